@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.18)
+project(phasecheck VERSION 0.1.0 LANGUAGES C)
+
+option(PHASECHECK_SERVICE "Build phasecheck-server and phasecheck-worker" ON)
+option(PHASECHECK_TESTS "Build the unit tests, which need cmocka" OFF)
+option(PHASECHECK_WERROR "Treat warnings as errors" OFF)
+set(PHASECHECK_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Assertions stay on in every build: a crash is better than a wrong pass.
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+
+add_compile_options(-std=c17 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
+add_compile_definitions(_GNU_SOURCE PHASECHECK_VERSION="${PROJECT_VERSION}")
+include_directories(${PROJECT_SOURCE_DIR})
+if(PHASECHECK_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(PHASECHECK_SANITIZE)
+  add_compile_options(-fsanitize=${PHASECHECK_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -O1)
+  add_link_options(-fsanitize=${PHASECHECK_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium)
+find_library(UNISTRING unistring REQUIRED)
+include(cmake/Embed.cmake)
+
+add_subdirectory(common)

@@ -1,0 +1,53 @@
+/* A set of named files, gathered from uploads, archives, folders and lists.
+ *
+ * The command line and the server both go through this, so that they agree on what is an input,
+ * what it is called, and in which order the inputs come. */
+#ifndef COMMON_BUNDLE_H
+#define COMMON_BUNDLE_H
+
+#include "common/error.h"
+#include "common/source.h"
+
+typedef struct {
+    uint64_t file_bytes;     /* "max-file-mib": default 16 MiB */
+    uint64_t unpacked_bytes; /* "max-unpacked-mib": default 1 GiB, over all archives */
+    uint64_t files;          /* "max-files": default 1,000,000 */
+} bundle_limits;
+
+bundle_limits bundle_default_limits(void);
+
+/* Sets a limit by the name above. An unknown name or a bad value is an ERROR_USAGE. */
+bool bundle_set_limit(bundle_limits *limits, const char *name, const char *value, error_info *err);
+
+typedef struct {
+    source_text source;
+    /* Not NULL if the file cannot be checked at all: too large, unreadable, a broken archive, or
+     * named outright and of no known kind. Then `source` is empty, and the file's result under
+     * each model is this error (see checker_refuse). */
+    const error_info *problem;
+} bundle_input;
+
+typedef struct bundle bundle;
+
+bundle *bundle_create(const bundle_limits *limits); /* NULL if memory is out */
+void bundle_destroy(bundle *files);
+
+/* Adds a file that the user named, copying it. An archive is unpacked, with its entries in name
+ * order. A `.cat` file is kept as a support file. Fails only where the whole set must be refused:
+ * past the limit on files or unpacked bytes (ERROR_LIMIT), or out of memory. */
+bool bundle_add_bytes(bundle *files, const char *name, const void *bytes, size_t size,
+                      error_info *err);
+
+/* The same for a file, folder, archive or `@list` on disk. */
+bool bundle_add_path(bundle *files, const char *path, error_info *err);
+
+/* What these return lives until the bundle changes or is destroyed. */
+size_t bundle_input_count(const bundle *files);
+const bundle_input *bundle_input_at(const bundle *files, size_t index);
+size_t bundle_support_count(const bundle *files);
+const source_text *bundle_support_at(const bundle *files, size_t index);
+
+/* Files that a folder or archive held and that are no input. */
+size_t bundle_skipped_count(const bundle *files);
+
+#endif

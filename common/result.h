@@ -1,0 +1,182 @@
+/* What the checker found in one file: plain data, which the report formats turn into text.
+ *
+ * A file_report and all that it points to live in its arena and never change, so threads may
+ * share it. Every string is valid UTF-8. Nothing but `seconds` depends on timing or on the number
+ * of threads, unless a limit cut the search short. */
+#ifndef COMMON_RESULT_H
+#define COMMON_RESULT_H
+
+#include "common/arena.h"
+#include "common/error.h"
+
+#include <jansson.h>
+
+typedef enum {
+    STATUS_PASS,
+    STATUS_FAIL,
+    STATUS_INCOMPLETE,
+    STATUS_ERROR,
+    STATUS_COUNT
+} result_status;
+
+typedef enum {
+    FINDING_DATA_RACE,
+    FINDING_OUT_OF_BOUNDS,
+    FINDING_NO_EXECUTION,
+    FINDING_FLAG,
+    FINDING_KIND_COUNT
+} finding_kind;
+
+typedef enum { QUANTIFIER_EXISTS, QUANTIFIER_NOT_EXISTS, QUANTIFIER_FORALL } result_quantifier;
+typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } result_answer; /* null, false, true */
+
+/* One event of an execution. A string is NULL where it does not apply. */
+typedef struct {
+    source_pos at;
+    const char *thread;         /* "P0", or "init" */
+    int32_t work_group, device; /* -1 for an initial write, and in a dialect with no placement */
+    const char *operation;      /* "read", "write", "fence" or "barrier" */
+    const char *location;       /* "x" or "y[1]"; `value` means something if this is set */
+    int64_t value;
+    bool atomic;
+    const char *order;   /* "relaxed", "acquire", ... */
+    const char *scope;   /* "work_group", "device", ... */
+    const char *regions; /* "global", "local" or "global|local" */
+    const char *label;   /* a barrier's */
+} result_event;
+
+/* `kind` is "sb", "rf", "co", "rmw", "bar", "sw" or "race". The ends index the witness's events.
+ * `sb` and `co` join neighbours only. */
+typedef struct {
+    const char *kind;
+    uint32_t from, to;
+} result_edge;
+
+typedef struct {
+    const result_event *events; /* initial writes, then each thread in program order */
+    const result_edge *edges;
+    size_t event_count, edge_count;
+} result_witness;
+
+typedef struct {
+    finding_kind kind;
+    const char *name;     /* the model's name for its flag, or NULL */
+    bool undefined;       /* the model raised it with `undefined_unless` */
+    const char *location; /* or NULL */
+    const char *message;
+    const char *cause; /* a race's, as a fixed word such as "relaxed_order"; or NULL */
+    const char *why;   /* a sentence on why it happens, or NULL */
+    const char *fix;   /* a sentence on what would prevent it, or NULL */
+    uint64_t count;    /* the executions that have it */
+    result_event accesses[2];
+    size_t access_count;
+    result_witness witness; /* empty for FINDING_NO_EXECUTION */
+} result_finding;
+
+typedef struct {
+    bool atomic;
+    const result_event *accesses;
+    /* The barriers, fences or atomics that order this phase after the one before. There are none
+     * for the first phase, and none where program order alone does it. */
+    const result_event *separators;
+    size_t access_count, separator_count;
+} result_phase;
+
+/* A location that has both plain and atomic accesses. */
+typedef struct {
+    const char *location;
+    result_answer phased;
+    const result_phase *phases; /* if phased: those of one execution with the most accesses */
+    size_t phase_count;
+    result_event unordered[2]; /* if not phased: a pair that breaks the phases */
+} result_phasing;
+
+typedef struct {
+    const char *name; /* "1:r0", "x" or "y[1]" */
+    bool is_register;
+    /* If not NULL, the register is a pointer to this location in every outcome, and its entry in
+     * `values` means nothing. */
+    const char *address_of;
+} result_term;
+
+typedef struct {
+    const int64_t *values; /* one per term */
+    uint64_t executions;
+    bool satisfies; /* the condition's proposition, without its quantifier */
+} result_outcome;
+
+typedef struct {
+    result_quantifier quantifier;
+    const char *text;    /* the proposition, spelt as herd7 does: `0:r0=1 /\ [x]=2` */
+    source_pos at;       /* of the quantifier */
+    result_answer holds; /* quantifier included; unknown if the search was cut before it settled */
+    uint64_t positive, negative; /* executions that do and do not satisfy the proposition */
+} result_condition;
+
+typedef struct {
+    const char *message;
+    source_pos at;
+} result_warning;
+
+typedef struct {
+    const char *file;
+    const char *name;       /* the test's title; NULL if it could not be read */
+    const char *model;      /* as the user named it; NULL if there is no default to choose */
+    const char *model_hash; /* SHA-256 in hex of its text and includes; NULL if it is broken */
+    result_status status;
+    error_info error; /* for STATUS_ERROR, when all that follows is empty */
+
+    bool complete;
+    const char *limit;        /* if not complete: "timeout", "memory" or "bound" */
+    const char *limit_detail; /* and a sentence that says what to raise */
+    uint64_t executions;      /* consistent ones in which every thread finishes */
+    uint64_t unfinished;      /* consistent ones in which a thread stops early */
+    result_condition condition;
+    double seconds; /* for the herd format only */
+
+    const result_term *terms;       /* registers, then locations, in herd7's order */
+    const result_outcome *outcomes; /* sorted by their values */
+    const result_finding *findings;
+    const result_phasing *phasings;
+    const char *const *assumes;
+    const result_warning *warnings;
+    size_t term_count, outcome_count, finding_count, phasing_count, assume_count, warning_count;
+} check_result;
+
+typedef struct {
+    const result_outcome *outcome;
+    const char *const *forbidden_by; /* the other model's axioms */
+    size_t axiom_count;
+} diff_outcome;
+
+typedef struct {
+    const check_result *result;
+    const diff_outcome *only; /* none unless both sides are complete */
+    size_t only_count;
+} diff_side;
+
+typedef struct {
+    diff_side sides[2]; /* the first model, and a further one */
+    result_answer same;
+} check_diff;
+
+typedef struct {
+    arena *mem;
+    const check_result *results; /* one per model, in their order */
+    const check_diff *diffs;     /* one per model after the first */
+    size_t result_count, diff_count;
+} file_report;
+
+void file_report_destroy(file_report *report);
+
+const char *result_status_name(result_status status);
+const char *result_finding_name(finding_kind kind);
+
+/* The exit status of `check`, from the number of results of each status. */
+int result_exit_code(const uint64_t counts[STATUS_COUNT]);
+
+/* The public JSON objects. The caller owns them; NULL if memory is out. */
+json_t *result_to_json(const check_result *result);
+json_t *result_diff_to_json(const check_diff *diff);
+
+#endif

@@ -1,0 +1,53 @@
+#include "common/source.h"
+
+#include <string.h>
+#include <strings.h>
+#include <unistr.h>
+
+void source_make_printable(char *text)
+{
+    uint8_t *at = (uint8_t *)text;
+    for (size_t left = strlen(text); left > 0;) {
+        ucs4_t character = 0;
+        int length = u8_mbtoucr(&character, at, left);
+        bool is_control = character < 0x20 || (character >= 0x7f && character < 0xa0);
+        if (length < 0 || is_control) {
+            *at = '?';
+            length = 1;
+        }
+        at += length;
+        left -= (size_t)length;
+    }
+}
+
+void source_normalize_path(char *path)
+{
+    char *root = path + (path[0] == '/');
+    char *floor = root; /* what lies before this is `..` steps, which cannot be taken back */
+    char *out = root;
+    for (const char *in = root; *in;) {
+        size_t length = strcspn(in, "/");
+        const char *next = in + length + (in[length] == '/');
+        bool is_up = length == 2 && in[0] == '.' && in[1] == '.';
+        if (is_up && out > floor) {
+            while (out > floor && *--out != '/')
+                continue;
+        } else if (length > 1 || (length == 1 && in[0] != '.')) {
+            if (out > root)
+                *out++ = '/';
+            memmove(out, in, length);
+            out += length;
+            if (is_up)
+                floor = out;
+        }
+        in = next;
+    }
+    *out = '\0';
+}
+
+bool source_has_extension(const char *name, const char *extension)
+{
+    size_t length = strlen(name);
+    size_t tail = strlen(extension);
+    return length >= tail && strcasecmp(name + length - tail, extension) == 0;
+}

@@ -1,0 +1,22 @@
+/* The built-in models, and what can be said of any model without running it. */
+#ifndef WORKER_MODELS_MODELS_H
+#define WORKER_MODELS_MODELS_H
+
+#include "common/error.h"
+#include "common/source.h"
+
+#include <jansson.h>
+
+size_t models_count(void);
+const char *models_name(size_t index);
+
+/* A built-in model's text, or NULL if none has that name. */
+const source_text *models_source(const char *name);
+
+/* Compiles a built-in model, or a `.cat` file that `files` finds, and returns
+ * {"name", "title", "hash", "builtin", "axioms": [], "flags": [], "assumes": [], "default_for":
+ * []}, which the caller owns. `files` may be NULL. On failure the position in `err` borrows a name
+ * from what `files` found. */
+json_t *models_describe(const char *name, const source_finder *files, error_info *err);
+
+#endif
