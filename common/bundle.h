@@ -6,6 +6,7 @@
 #define COMMON_BUNDLE_H
 
 #include "common/error.h"
+#include "common/options.h"
 #include "common/source.h"
 
 typedef struct {
@@ -15,6 +16,9 @@ typedef struct {
 } bundle_limits;
 
 bundle_limits bundle_default_limits(void);
+
+/* The limits in order, and NULL past the last. */
+const option_help *bundle_limit_help(size_t index);
 
 /* Sets a limit by the name above. An unknown name or a bad value is an ERROR_USAGE. */
 bool bundle_set_limit(bundle_limits *limits, const char *name, const char *value, error_info *err);
@@ -41,11 +45,19 @@ bool bundle_add_bytes(bundle *files, const char *name, const void *bytes, size_t
 /* The same for a file, folder, archive or `@list` on disk. */
 bool bundle_add_path(bundle *files, const char *path, error_info *err);
 
+/* Reads any file from disk under the bundle's size limit, without adding it: a model, say. The
+ * result lives as long as the bundle. */
+const source_text *bundle_read_file(bundle *files, const char *path, error_info *err);
+
 /* What these return lives until the bundle changes or is destroyed. */
 size_t bundle_input_count(const bundle *files);
 const bundle_input *bundle_input_at(const bundle *files, size_t index);
 size_t bundle_support_count(const bundle *files);
 const source_text *bundle_support_at(const bundle *files, size_t index);
+
+/* The support file added last under this name, or NULL. Names are as source_normalize_path leaves
+ * them. */
+const source_text *bundle_find_support(const bundle *files, const char *name);
 
 /* Files that a folder or archive held and that are no input. */
 size_t bundle_skipped_count(const bundle *files);

@@ -19,7 +19,18 @@ typedef struct {
     check_engine engine;  /* "engine" */
 } check_options;
 
+/* What a user is told about a setting. */
+typedef struct {
+    const char *name;
+    const char *placeholder; /* stands for the value in a synopsis */
+    const char *initial;     /* the default, as a user would write it */
+    const char *purpose;
+} option_help;
+
 check_options options_default(void);
+
+/* The table's rows in order, and NULL past the last. */
+const option_help *options_help(size_t index);
 
 bool options_has(const char *name);
 
@@ -31,5 +42,10 @@ bool options_from_json(check_options *options, const json_t *object, error_info 
 
 /* Every option, in the table's order. The caller owns the result; NULL if memory is out. */
 json_t *options_to_json(const check_options *options);
+
+/* Reads a whole number in a range, for any setting. Anything else is an ERROR_USAGE that names the
+ * setting. */
+bool options_parse_count(const char *name, const char *value, uint64_t least, uint64_t most,
+                         uint64_t *count, error_info *err);
 
 #endif

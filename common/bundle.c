@@ -1,0 +1,172 @@
+/* What a bundle holds, and how a file's name decides what it is. */
+#include "common/bundle_private.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+bundle *bundle_create(const bundle_limits *limits)
+{
+    arena *mem = arena_create(NULL);
+    bundle *files = mem ? ARENA_NEW(mem, bundle, 1) : NULL;
+    if (!files) {
+        arena_destroy(mem);
+        return NULL;
+    }
+    files->mem = mem;
+    files->limits = *limits;
+    return files;
+}
+
+void bundle_destroy(bundle *files)
+{
+    if (files)
+        arena_destroy(files->mem);
+}
+
+file_kind bundle_named_kind(const char *name)
+{
+    static const struct {
+        const char *extension;
+        file_kind kind;
+    } kinds[] = {
+        {".litmus", KIND_INPUT}, {".cl", KIND_INPUT},    {".spv", KIND_INPUT},
+        {".spvasm", KIND_INPUT}, {".ll", KIND_INPUT},    {".bc", KIND_INPUT},
+        {".cat", KIND_SUPPORT},  {".zip", KIND_ARCHIVE}, {".tar.gz", KIND_ARCHIVE},
+        {".tgz", KIND_ARCHIVE},  {".tar", KIND_ARCHIVE},
+    };
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        if (source_has_extension(name, kinds[i].extension))
+            return kinds[i].kind;
+    return KIND_OTHER;
+}
+
+file_kind bundle_member_kind(const char *name)
+{
+    /* macOS keeps a file's attributes in `._NAME`, also under __MACOSX/, and Emacs locks a file
+     * with a link called `.#NAME`. Both have the file's extension and none of its text. */
+    const char *base = basename(name);
+    if (base[0] == '.' && (base[1] == '_' || base[1] == '#'))
+        return KIND_OTHER;
+    file_kind kind = bundle_named_kind(name);
+    return kind == KIND_ARCHIVE ? KIND_OTHER : kind;
+}
+
+static bool count_against_limit(const bundle *files, uint64_t *seen, const char *what,
+                                error_info *err)
+{
+    if (++*seen <= files->limits.files)
+        return true;
+    return error_set(err, ERROR_LIMIT, NO_POS,
+                     "there are more than %" PRIu64 " %s; the setting max-files raises this limit",
+                     files->limits.files, what);
+}
+
+bool bundle_count_file(bundle *files, error_info *err)
+{
+    return count_against_limit(files, &files->files_seen, "files", err);
+}
+
+bool bundle_count_container(bundle *files, error_info *err)
+{
+    return count_against_limit(files, &files->containers_seen, "folders, archives and lists", err);
+}
+
+bool bundle_problem_too_large(const bundle *files, error_info *problem)
+{
+    return error_set(problem, ERROR_LIMIT, NO_POS,
+                     "the file is larger than %" PRIu64
+                     " MiB; the setting max-file-mib raises this limit",
+                     files->limits.file_bytes >> 20);
+}
+
+bool bundle_problem_unknown_kind(error_info *problem)
+{
+    return error_set(problem, ERROR_UNSUPPORTED, NO_POS,
+                     "this kind of file is not known: a test's name ends in .litmus, and an "
+                     "archive's in .zip, .tar.gz, .tgz or .tar");
+}
+
+static char *printable_copy(bundle *files, const char *name)
+{
+    char *copy = arena_string(files->mem, name, strlen(name));
+    if (copy)
+        source_make_printable(copy);
+    return copy;
+}
+
+bool bundle_keep(bundle *files, file_kind kind, const char *name, const char *text, size_t size,
+                 error_info *err)
+{
+    char *copy = printable_copy(files, name);
+    if (!copy || !text)
+        return error_no_memory(err);
+    source_text source = {copy, text, size};
+    if (kind == KIND_INPUT)
+        return LIST_ADD(files->mem, files->inputs, (bundle_input){source, NULL}) ||
+               error_no_memory(err);
+    source_normalize_path(copy);
+    return LIST_ADD(files->mem, files->supports, source) || error_no_memory(err);
+}
+
+bool bundle_keep_problem(bundle *files, const char *name, const error_info *problem,
+                         error_info *err)
+{
+    char *copy = printable_copy(files, name);
+    error_info *kept = arena_copy(files->mem, problem, 1, sizeof *problem);
+    if (!copy || !kept || problem->code == ERROR_MEMORY)
+        return error_no_memory(err);
+    kept->at = (source_pos){copy, 0, 0};
+    return LIST_ADD(files->mem, files->inputs, (bundle_input){{copy, "", 0}, kept}) ||
+           error_no_memory(err);
+}
+
+bool bundle_add_bytes(bundle *files, const char *name, const void *bytes, size_t size,
+                      error_info *err)
+{
+    file_kind kind = bundle_named_kind(name);
+    if (kind == KIND_ARCHIVE)
+        return bundle_unpack(files, &(archive_origin){name, -1, bytes, size}, err);
+    if (!bundle_count_file(files, err))
+        return false;
+    error_info problem;
+    if (kind == KIND_OTHER)
+        bundle_problem_unknown_kind(&problem);
+    else if (size > files->limits.file_bytes)
+        bundle_problem_too_large(files, &problem);
+    else
+        return bundle_keep(files, kind, name, arena_copy(files->mem, bytes, size, 1), size, err);
+    return bundle_keep_problem(files, name, &problem, err);
+}
+
+size_t bundle_input_count(const bundle *files)
+{
+    return files->inputs.count;
+}
+
+const bundle_input *bundle_input_at(const bundle *files, size_t index)
+{
+    return &files->inputs.items[index];
+}
+
+size_t bundle_support_count(const bundle *files)
+{
+    return files->supports.count;
+}
+
+const source_text *bundle_support_at(const bundle *files, size_t index)
+{
+    return &files->supports.items[index];
+}
+
+const source_text *bundle_find_support(const bundle *files, const char *name)
+{
+    for (size_t i = files->supports.count; i-- > 0;)
+        if (strcmp(files->supports.items[i].name, name) == 0)
+            return &files->supports.items[i];
+    return NULL;
+}
+
+size_t bundle_skipped_count(const bundle *files)
+{
+    return files->skipped;
+}

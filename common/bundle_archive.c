@@ -1,0 +1,254 @@
+/* Unpacking zip and tar archives into memory. Nothing is written to disk, and no link is followed.
+ *
+ * An archive is read to its end before any entry joins the bundle, so a damaged one is a single
+ * error and never a shorter suite that passes. */
+#include "common/bundle_private.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <inttypes.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TAR_BLOCK = 512, USUAL_TAR_HEADERS = 8 * TAR_BLOCK, READ_SIZE = 64 << 10 };
+
+typedef struct {
+    source_text source;
+    const error_info *problem;
+    file_kind kind;
+    size_t position; /* orders entries of the same name */
+} member;
+
+typedef struct {
+    bundle *files;
+    arena *scratch;
+    struct archive *reader;
+    LIST(member) members;
+    LIST(char) buffer;
+    size_t skipped;
+    error_info damage; /* its code is set when a step fails because of this archive alone */
+    error_info *err;
+} unpacker;
+
+static bool damaged(unpacker *job, const char *reason)
+{
+    return error_set(&job->damage, ERROR_SYNTAX, NO_POS, "cannot unpack the archive: %s",
+                     reason ? reason : "it is damaged");
+}
+
+static bool reader_failed(unpacker *job)
+{
+    return damaged(job, archive_error_string(job->reader));
+}
+
+static bool is_tar(const unpacker *job)
+{
+    return (archive_format(job->reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
+}
+
+static bool charge(unpacker *job, uint64_t bytes)
+{
+    bundle *files = job->files;
+    if (bytes > files->limits.unpacked_bytes - files->unpacked_bytes)
+        return error_set(job->err, ERROR_LIMIT, NO_POS,
+                         "the archives unpack to more than %" PRIu64
+                         " MiB; the setting max-unpacked-mib raises this limit",
+                         files->limits.unpacked_bytes >> 20);
+    files->unpacked_bytes += bytes;
+    return true;
+}
+
+/* A tar entry's stated size is what skipping it unpacks; a zip entry is skipped by seeking. */
+static bool skip_content(unpacker *job, struct archive_entry *entry)
+{
+    if (!charge(job, (uint64_t)archive_entry_size(entry)))
+        return false;
+    return archive_read_data_skip(job->reader) == ARCHIVE_OK || reader_failed(job);
+}
+
+/* Fills the buffer, and stops once it is past the limit on one file: a stated size may be a lie. */
+static bool read_content(unpacker *job)
+{
+    job->buffer.count = 0;
+    while (job->buffer.count <= job->files->limits.file_bytes) {
+        if (job->buffer.count == job->buffer.capacity &&
+            !arena_grow(job->scratch, (void **)&job->buffer.items, &job->buffer.capacity, 1))
+            return error_no_memory(job->err);
+        size_t room = job->buffer.capacity - job->buffer.count;
+        la_ssize_t got = archive_read_data(job->reader, job->buffer.items + job->buffer.count,
+                                           room < READ_SIZE ? room : READ_SIZE);
+        if (got <= 0)
+            return got == 0 || reader_failed(job);
+        job->buffer.count += (size_t)got;
+        if (!charge(job, (uint64_t)got))
+            return false;
+    }
+    return true;
+}
+
+static bool leaves_archive(const char *name)
+{
+    bool has_drive = name[0] && name[1] == ':' && name[2] == '/';
+    return name[0] == '/' || has_drive || strncmp(name, "../", 3) == 0 || strstr(name, "/../");
+}
+
+static bool is_acceptable(const unpacker *job, struct archive_entry *entry, const char *name,
+                          error_info *problem)
+{
+    if (leaves_archive(name))
+        return error_set(problem, ERROR_UNSUPPORTED, NO_POS,
+                         "a name in an archive may not be absolute or hold '..'");
+    if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry))
+        return error_set(problem, ERROR_UNSUPPORTED, NO_POS,
+                         "this entry is a link or a special file, and is not followed; "
+                         "put the file itself in the archive");
+    if ((uint64_t)archive_entry_size(entry) > job->files->limits.file_bytes)
+        return bundle_problem_too_large(job->files, problem);
+    return true;
+}
+
+static bool remember(unpacker *job, member found)
+{
+    found.position = job->members.count;
+    return ((found.source.text || found.problem) && LIST_ADD(job->scratch, job->members, found)) ||
+           error_no_memory(job->err);
+}
+
+/* Only an input's problem is a result: a model matters only to a check that asks for it. */
+static bool remember_problem(unpacker *job, member found, const error_info *problem)
+{
+    if (found.kind != KIND_INPUT)
+        return true;
+    found.problem = arena_copy(job->scratch, problem, 1, sizeof *problem);
+    return remember(job, found);
+}
+
+static bool read_member(unpacker *job, struct archive_entry *entry, char *name)
+{
+    member found = {.source.name = name, .kind = bundle_member_kind(name)};
+    job->skipped += found.kind != KIND_INPUT;
+    if (found.kind == KIND_OTHER)
+        return skip_content(job, entry);
+    if (!leaves_archive(name))
+        source_normalize_path(name);
+    error_info problem;
+    if (!is_acceptable(job, entry, name, &problem))
+        return skip_content(job, entry) && remember_problem(job, found, &problem);
+    if (!read_content(job))
+        return false;
+    if (job->buffer.count > job->files->limits.file_bytes) {
+        bundle_problem_too_large(job->files, &problem);
+        return remember_problem(job, found, &problem);
+    }
+    found.source.size = job->buffer.count;
+    found.source.text = arena_copy(job->files->mem, job->buffer.items, job->buffer.count, 1);
+    return remember(job, found);
+}
+
+/* The bytes of a tar stream that the last call for a header took. */
+static int64_t tar_header_bytes(const unpacker *job)
+{
+    return archive_filter_bytes(job->reader, 0) - archive_read_header_position(job->reader);
+}
+
+static bool read_entry(unpacker *job, struct archive_entry *entry)
+{
+    const char *stored = archive_entry_pathname(entry);
+    if (!stored)
+        return damaged(job, "an entry's name cannot be decoded");
+    /* Names and extended headers compress as well as content does, so they are not free. */
+    size_t length = strlen(stored);
+    bool has_long_headers = is_tar(job) && tar_header_bytes(job) > USUAL_TAR_HEADERS;
+    if (!charge(job, has_long_headers ? (uint64_t)tar_header_bytes(job) : length))
+        return false;
+    char *name = arena_string(job->scratch, stored, length);
+    if (!name)
+        return error_no_memory(job->err);
+    /* libarchive does this for a zip from Windows only if the name is valid UTF-8. */
+    for (char *at = name; !is_tar(job) && (at = strchr(at, '\\'));)
+        *at = '/';
+    if (archive_entry_filetype(entry) == AE_IFDIR || (length && name[length - 1] == '/'))
+        return bundle_count_container(job->files, job->err) && skip_content(job, entry);
+    return bundle_count_file(job->files, job->err) && read_member(job, entry, name);
+}
+
+static bool open_reader(unpacker *job, const archive_origin *origin)
+{
+    /* Other filters may start programs, and the streaming zip reader takes a cut file for whole. */
+    archive_read_support_format_zip_seekable(job->reader);
+    archive_read_support_format_tar(job->reader);
+    archive_read_support_filter_gzip(job->reader);
+    int status = origin->descriptor >= 0
+                     ? archive_read_open_fd(job->reader, origin->descriptor, READ_SIZE)
+                     : archive_read_open_memory(job->reader, origin->bytes, origin->size);
+    return status == ARCHIVE_OK || reader_failed(job);
+}
+
+static bool read_entries(unpacker *job)
+{
+    for (;;) {
+        struct archive_entry *entry = NULL;
+        int status = archive_read_next_header(job->reader, &entry);
+        /* libarchive also calls it the end when a tar file is cut between two entries. */
+        if (status == ARCHIVE_EOF)
+            return !is_tar(job) || tar_header_bytes(job) >= TAR_BLOCK ||
+                   damaged(job, "it is cut short");
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+            return reader_failed(job);
+        if (!read_entry(job, entry))
+            return false;
+    }
+}
+
+static int compare_members(const void *left, const void *right)
+{
+    const member *a = left;
+    const member *b = right;
+    int order = strcmp(a->source.name, b->source.name);
+    return order ? order : (a->position > b->position) - (a->position < b->position);
+}
+
+static bool keep_members(unpacker *job)
+{
+    if (job->members.count)
+        qsort(job->members.items, job->members.count, sizeof(member), compare_members);
+    job->files->skipped += job->skipped;
+    for (size_t i = 0; i < job->members.count; i++) {
+        const member *each = &job->members.items[i];
+        const source_text *source = &each->source;
+        bool ok = each->problem
+                      ? bundle_keep_problem(job->files, source->name, each->problem, job->err)
+                      : bundle_keep(job->files, each->kind, source->name, source->text,
+                                    source->size, job->err);
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+static bool unpack(unpacker *job, const archive_origin *origin)
+{
+    if (open_reader(job, origin) && read_entries(job))
+        return keep_members(job);
+    return job->damage.code != ERROR_NONE &&
+           bundle_keep_problem(job->files, origin->name, &job->damage, job->err);
+}
+
+bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err)
+{
+    if (!bundle_count_container(files, err))
+        return false;
+    /* libarchive gives names in the thread's locale, and none at all if they do not fit it. */
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t before = uselocale(utf8);
+    unpacker job = {
+        .files = files, .scratch = arena_create(NULL), .reader = archive_read_new(), .err = err};
+    bool ok = job.scratch && job.reader ? unpack(&job, origin) : error_no_memory(err);
+    archive_read_free(job.reader);
+    arena_destroy(job.scratch);
+    uselocale(before);
+    if (utf8)
+        freelocale(utf8);
+    return ok;
+}

@@ -1,0 +1,64 @@
+/* What the parts of a bundle share. Nothing outside common/bundle*.c includes this.
+ *
+ * There are two kinds of failure. A `problem` belongs to one file and becomes its result. `err`,
+ * with a return value of false, refuses the whole bundle. */
+#ifndef COMMON_BUNDLE_PRIVATE_H
+#define COMMON_BUNDLE_PRIVATE_H
+
+#include "common/arena.h"
+#include "common/bundle.h"
+
+#include <sys/stat.h>
+
+struct bundle {
+    arena *mem;
+    bundle_limits limits;
+    LIST(bundle_input) inputs;
+    LIST(source_text) supports;
+    size_t skipped;
+    uint64_t files_seen, containers_seen, unpacked_bytes;
+};
+
+typedef enum { KIND_OTHER, KIND_INPUT, KIND_SUPPORT, KIND_ARCHIVE } file_kind;
+
+/* What a file is when the user names it. */
+file_kind bundle_named_kind(const char *name);
+
+/* What it is when a folder or archive holds it: never KIND_ARCHIVE. */
+file_kind bundle_member_kind(const char *name);
+
+/* Count towards "max-files". Folders and lists have a count of their own under the same limit,
+ * which ends a walk through links or lists that multiply without ever naming a file. */
+bool bundle_count_file(bundle *files, error_info *err);
+bool bundle_count_container(bundle *files, error_info *err);
+
+/* These copy the name. `text` must live in the bundle's arena already. */
+bool bundle_keep(bundle *files, file_kind kind, const char *name, const char *text, size_t size,
+                 error_info *err);
+bool bundle_keep_problem(bundle *files, const char *name, const error_info *problem,
+                         error_info *err);
+
+/* These fill in a problem and return false. */
+bool bundle_problem_too_large(const bundle *files, error_info *problem);
+bool bundle_problem_unknown_kind(error_info *problem);
+
+/* bundle_archive.c: the archive is the open file `descriptor`, or `bytes` if that is negative. */
+typedef struct {
+    const char *name;
+    int descriptor;
+    const void *bytes;
+    size_t size;
+} archive_origin;
+
+bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err);
+
+/* bundle_disk.c: `status` is the path's, with links followed. */
+bool bundle_read_disk(bundle *files, const char *path, const struct stat *status,
+                      source_text *source, error_info *problem);
+bool bundle_add_disk(bundle *files, const char *path, const struct stat *status, error_info *err);
+bool bundle_add_unreadable(bundle *files, const char *path, int error_number, error_info *err);
+
+/* bundle_folder.c */
+bool bundle_add_folder(bundle *files, const char *path, error_info *err);
+
+#endif
