@@ -1,0 +1,199 @@
+#include "common/report_outcomes.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Past MOST_ROWS, a table still shows a few of the outcomes that settle the condition. */
+enum { MOST_ROWS = 64, MOST_LATE_ROWS = 8 };
+
+typedef struct {
+    const result_outcome *rows[MOST_ROWS + MOST_LATE_ROWS];
+    size_t count;
+} row_choice;
+
+static bool settles_condition(const check_result *result, const result_outcome *outcome)
+{
+    return outcome->satisfies != (result->condition.quantifier == QUANTIFIER_FORALL);
+}
+
+static row_choice choose_rows(const check_result *result)
+{
+    row_choice choice = {.count = 0};
+    for (size_t i = 0; i < result->outcome_count && choice.count < MOST_ROWS + MOST_LATE_ROWS; i++)
+        if (i < MOST_ROWS || settles_condition(result, &result->outcomes[i]))
+            choice.rows[choice.count++] = &result->outcomes[i];
+    return choice;
+}
+
+static int column_width(const check_result *result, const row_choice *choice, size_t column)
+{
+    const result_term *term = &result->terms[column];
+    int width = (int)strlen(term->name);
+    for (size_t i = 0; i < choice->count; i++) {
+        int needed = term->address_of
+                         ? (int)strlen(term->address_of)
+                         : snprintf(NULL, 0, "%" PRId64, choice->rows[i]->values[column]);
+        width = needed > width ? needed : width;
+    }
+    return width;
+}
+
+static void write_value(const report_pen *pen, const result_term *term, int64_t value, int width)
+{
+    if (term->address_of)
+        pen_text(pen, INK_PLAIN, "%*s", width, term->address_of);
+    else
+        fprintf(pen->out, "%*" PRId64, width, value);
+}
+
+static void write_row(const report_pen *pen, const check_result *result,
+                      const result_outcome *outcome, const int *widths)
+{
+    fputs("  ", pen->out);
+    for (size_t i = 0; i < result->term_count; i++)
+        write_value(pen, &result->terms[i], outcome->values[i], widths[i] + 2);
+    fprintf(pen->out, "  %10" PRIu64, outcome->executions);
+    if (settles_condition(result, outcome)) {
+        bool is_question = result->condition.quantifier == QUANTIFIER_EXISTS;
+        pen_text(pen, is_question ? INK_CYAN : INK_RED, "  <- %s the condition",
+                 is_question ? "satisfies" : "breaks");
+    }
+    pen_end(pen);
+}
+
+void report_outcome_table(const report_pen *pen, const check_result *result)
+{
+    pen_line(pen, "  %zu outcome%s in %" PRIu64 " execution%s%s%s", result->outcome_count,
+             pen_plural(result->outcome_count), result->executions, pen_plural(result->executions),
+             result->complete ? "" : " so far",
+             result->outcome_count && result->term_count ? ":" : "");
+    if (result->outcome_count == 0 || result->term_count == 0)
+        return;
+    int *widths = calloc(result->term_count, sizeof *widths);
+    if (!widths) {
+        pen_line(pen, "    (out of memory)");
+        return;
+    }
+    row_choice choice = choose_rows(result);
+    fputs("  ", pen->out);
+    for (size_t i = 0; i < result->term_count; i++) {
+        widths[i] = column_width(result, &choice, i);
+        pen_text(pen, INK_BOLD, "  %*s", widths[i], result->terms[i].name);
+    }
+    pen_line(pen, "  executions");
+    for (size_t i = 0; i < choice.count; i++)
+        write_row(pen, result, choice.rows[i], widths);
+    if (choice.count < result->outcome_count)
+        pen_line(pen, "    ... and %zu more; --format json or herd has them all",
+                 result->outcome_count - choice.count);
+    free(widths);
+}
+
+static void write_false_claim(const report_pen *pen, const result_condition *condition)
+{
+    bool is_forall = condition->quantifier == QUANTIFIER_FORALL;
+    uint64_t against = is_forall ? condition->negative : condition->positive;
+    pen_diagnostic(pen, SEVERITY_ERROR, condition->at);
+    pen_text(pen, INK_BOLD, "the claim %s (%s) is false in %" PRIu64 " execution%s",
+             pen_quantifier_name(condition->quantifier), condition->text, against,
+             pen_plural(against));
+    pen_end(pen);
+    pen_quote(pen, condition->at, NULL);
+}
+
+void report_condition(const report_pen *pen, const check_result *result)
+{
+    static const char *const answers[] = {
+        [ANSWER_UNKNOWN] = "is not settled",
+        [ANSWER_NO] = "does not hold",
+        [ANSWER_YES] = "holds",
+    };
+    const result_condition *condition = &result->condition;
+    if (condition->holds == ANSWER_NO && condition->quantifier != QUANTIFIER_EXISTS) {
+        write_false_claim(pen, condition);
+        return;
+    }
+    pen_text(pen, INK_PLAIN, "  condition: %s (%s) ", pen_quantifier_name(condition->quantifier),
+             condition->text);
+    pen_text(pen, INK_BOLD, "%s", answers[condition->holds]);
+    pen_line(pen, "; %" PRIu64 " of %" PRIu64 " executions match", condition->positive,
+             condition->positive + condition->negative);
+}
+
+static const char *model_of(const check_result *result)
+{
+    return result->model ? result->model : "the default model";
+}
+
+static void write_only_outcome(const report_pen *pen, const check_result *result,
+                               const diff_outcome *only, const char *other_model)
+{
+    fputs("   ", pen->out);
+    for (size_t i = 0; i < result->term_count; i++) {
+        pen_text(pen, INK_PLAIN, " %s=", result->terms[i].name);
+        write_value(pen, &result->terms[i], only->outcome->values[i], 0);
+    }
+    if (only->axiom_count)
+        pen_text(pen, INK_PLAIN, "  <- %s forbids it by ", other_model);
+    for (size_t i = 0; i < only->axiom_count; i++)
+        pen_text(pen, INK_BOLD, "%s%s", i ? ", " : "", only->forbidden_by[i]);
+    pen_end(pen);
+}
+
+static const result_finding *first_of_kind(const check_result *result, finding_kind kind)
+{
+    for (size_t i = 0; i < result->finding_count; i++)
+        if (result->findings[i].kind == kind)
+            return &result->findings[i];
+    return NULL;
+}
+
+static void write_only_finding(const report_pen *pen, const check_result *result,
+                               const result_finding *finding)
+{
+    pen_text(pen, INK_PLAIN, "  only %s finds %s", model_of(result),
+             result_finding_name(finding->kind));
+    for (size_t i = 0; i < finding->access_count; i++)
+        pen_text(pen, INK_PLAIN, " %s line %" PRIu32, i ? "and" : "at",
+                 finding->accesses[i].at.line);
+    pen_line(pen, ": %s", finding->message);
+}
+
+static void write_side(const report_pen *pen, const diff_side *side, const check_result *other)
+{
+    if (side->only_count)
+        pen_line(pen, "  only %s allows:", model_of(side->result));
+    for (size_t i = 0; i < side->only_count && i < MOST_ROWS; i++)
+        write_only_outcome(pen, side->result, &side->only[i], model_of(other));
+    if (side->only_count > MOST_ROWS)
+        pen_line(pen, "    ... and %zu more; --format json has them all",
+                 side->only_count - MOST_ROWS);
+    for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
+        const result_finding *finding = first_of_kind(side->result, kind);
+        if (finding && !first_of_kind(other, kind))
+            write_only_finding(pen, side->result, finding);
+    }
+}
+
+void report_diff(const report_pen *pen, const check_diff *diff)
+{
+    static const struct {
+        const char *words;
+        pen_ink ink;
+    } verdicts[] = {
+        [ANSWER_UNKNOWN] = {"could not be compared", INK_YELLOW},
+        [ANSWER_NO] = {"differ", INK_RED},
+        [ANSWER_YES] = {"agree", INK_GREEN},
+    };
+    const check_result *first = diff->sides[0].result;
+    const check_result *second = diff->sides[1].result;
+    pen_text(pen, INK_BOLD, "%s: ", first->file);
+    pen_text(pen, INK_PLAIN, "%s and %s ", model_of(first), model_of(second));
+    pen_text(pen, verdicts[diff->same].ink, "%s", verdicts[diff->same].words);
+    pen_end(pen);
+    if (diff->same != ANSWER_NO)
+        return;
+    write_side(pen, &diff->sides[0], second);
+    write_side(pen, &diff->sides[1], first);
+}
