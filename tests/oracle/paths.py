@@ -1,0 +1,216 @@
+"""Every path through one thread, with the reads' values left open."""
+
+from dataclasses import dataclass, field
+
+from oracle import syntax as s
+from oracle.events import Event, Meeting, Operation, Value, evaluate, mentioned_reads
+
+FETCH_OPERATORS = {
+    "fetch_add": "+",
+    "fetch_sub": "-",
+    "fetch_and": "&",
+    "fetch_or": "|",
+    "fetch_xor": "^",
+}
+
+
+@dataclass
+class Path:
+    events: list[Event] = field(default_factory=list)
+    guards: list[tuple[Value, bool]] = field(default_factory=list)  # each must have that truth
+    registers: dict[str, Value] = field(default_factory=dict)
+    # At most one of these says why the thread did not finish.
+    blocked_at: Meeting | None = None
+    cut_loop: s.While | None = None
+    out_of_bounds_line: int | None = None
+
+    @property
+    def finished(self) -> bool:
+        return not (self.blocked_at or self.cut_loop or self.out_of_bounds_line)
+
+
+def regions_of(program: s.Program, name: str) -> frozenset[str]:
+    if program.dialect == "C":
+        return frozenset([s.GLOBAL])
+    return frozenset(p.region for p in declarations(program, name) if p.region)
+
+
+def is_plain_location(program: s.Program, name: str) -> bool:
+    return any(not declared.atomic_type for declared in declarations(program, name))
+
+
+def declarations(program: s.Program, name: str) -> list[s.Parameter]:
+    return [p for thread in program.threads for p in thread.parameters if p.name == name]
+
+
+def paths_of(program: s.Program, thread: int, bound: int) -> list[Path]:
+    """Runs the thread once for each sequence of answers to the questions that it asks."""
+    paths = []
+    pending: list[list[bool]] = [[]]
+    while pending:
+        answers = pending.pop()
+        try:
+            paths.append(Run(program, thread, bound, answers).to_the_end())
+        except UnansweredError:
+            pending += [[*answers, False], [*answers, True]]
+    return paths
+
+
+class UnansweredError(Exception):
+    """The run came to a choice for which it was given no answer."""
+
+
+class StoppedError(Exception):
+    """The thread goes no further."""
+
+
+class Run:
+    def __init__(self, program: s.Program, number: int, bound: int, answers: list[bool]) -> None:
+        self.program = program
+        self.number = number
+        self.thread = program.threads[number]
+        self.bound = bound
+        self.answers = list(answers)
+        self.path = Path()
+        self.line = 0
+
+    def to_the_end(self) -> Path:
+        try:
+            self.block(self.thread.body)
+        except StoppedError:
+            assert not self.path.finished
+        return self.path
+
+    def choose(self) -> bool:
+        if not self.answers:
+            raise UnansweredError
+        return self.answers.pop(0)
+
+    def is_true(self, value: Value) -> bool:
+        if not mentioned_reads(value):
+            return evaluate(value, {}) != 0
+        answer = self.choose()
+        self.path.guards.append((value, answer))
+        return answer
+
+    def block(self, statements: list[s.Statement]) -> None:
+        for statement in statements:
+            self.line = statement.line
+            self.statement(statement)
+
+    def statement(self, statement: s.Statement) -> None:
+        match statement:
+            case s.Evaluate(expression, register):
+                value = self.value(expression)
+                if register:
+                    self.path.registers[register] = value
+            case s.Store(pointer, expression, mode):
+                cell = self.cell(pointer)
+                value = self.value(expression)
+                self.access("write", pointer, cell, mode).written = value
+            case s.Fence(regions, mode):
+                self.fence(regions, mode)
+            case s.Barrier():
+                self.barrier(statement)
+            case s.If(guard, then, otherwise):
+                self.block(then if self.is_true(self.value(guard)) else otherwise)
+            case s.While():
+                self.loop(statement)
+
+    def loop(self, loop: s.While) -> None:
+        for _ in range(self.bound):
+            self.line = loop.line
+            if not self.is_true(self.value(loop.guard)):
+                return
+            self.block(loop.body)
+        self.path.cut_loop = loop
+        raise StoppedError
+
+    def barrier(self, barrier: s.Barrier) -> None:
+        passes = sum(e.meeting.label == barrier.label for e in self.path.events if e.meeting)
+        meeting = Meeting(self.thread.device, self.thread.work_group, barrier.label, passes)
+        if self.choose():
+            self.path.blocked_at = meeting
+            raise StoppedError
+        self.fence(barrier.regions, s.Mode("acq_rel", "work_group")).meeting = meeting
+
+    def value(self, expression: s.Expression) -> Value:
+        match expression:
+            case s.Literal(number):
+                return number
+            case s.Register(name):
+                return self.path.registers.get(name, 0)
+            case s.Not(operand):
+                return Operation("==", self.value(operand), 0)
+            case s.Binary(operator, left, right):
+                return Operation(operator, self.value(left), self.value(right))
+            case s.Load(pointer, mode):
+                return self.access("read", pointer, self.cell(pointer), mode)
+            case s.Update():
+                return self.update(expression)
+            case s.CompareExchange():
+                return self.compare_exchange(expression)
+
+    def update(self, update: s.Update) -> Value:
+        cell = self.cell(update.pointer)
+        operand = self.value(update.operand)
+        read = self.access("read", update.pointer, cell, update.mode)
+        write = self.access("write", update.pointer, cell, update.mode)
+        write.update_of = read
+        if update.operation == "exchange":
+            write.written = operand
+        else:
+            write.written = Operation(FETCH_OPERATORS[update.operation], read, operand)
+        return read
+
+    def compare_exchange(self, cas: s.CompareExchange) -> Value:
+        in_c = self.program.dialect == "C"
+        cell, expected_cell = self.cell(cas.pointer), self.cell(cas.expected)
+        desired = self.value(cas.desired)
+        expected = self.access("read", cas.expected, expected_cell, None)
+        read = self.access("read", cas.pointer, cell, cas.mode)
+        if not in_c:
+            expected.scope = read.scope
+
+        equal = Operation("==", expected, read)
+        if in_c and cas.weak:
+            succeeds = self.choose()  # it may fail whatever the values are
+            if succeeds:
+                self.path.guards.append((equal, True))
+        else:
+            succeeds = self.is_true(equal)
+
+        if succeeds:
+            write = self.access("write", cas.pointer, cell, cas.mode)
+            write.written, write.update_of = desired, read
+            return 1
+        if in_c:
+            read.order = cas.failure_order or "seq_cst"
+        write = self.access("write", cas.expected, expected_cell, None)
+        write.written, write.scope = read, expected.scope
+        return 0
+
+    def cell(self, pointer: s.Pointer) -> str:
+        index = self.value(pointer.index) if pointer.index else 0
+        for position, cell in enumerate(self.program.cells(pointer.name)):
+            if self.is_true(Operation("==", index, position)):
+                return cell
+        self.path.out_of_bounds_line = self.line
+        raise StoppedError
+
+    def access(self, kind: str, pointer: s.Pointer, cell: str, mode: s.Mode | None) -> Event:
+        event = self.event(kind, regions_of(self.program, pointer.name), mode)
+        event.location = cell
+        event.on_plain_location = is_plain_location(self.program, pointer.name)
+        return event
+
+    def fence(self, regions: frozenset[str], mode: s.Mode) -> Event:
+        return self.event("fence", regions, mode)
+
+    def event(self, kind: str, regions: frozenset[str], mode: s.Mode | None) -> Event:
+        event = Event(kind, self.number, regions, self.line)
+        if mode:
+            event.order = mode.order or "seq_cst"
+            event.scope = None if mode.scope == "work_item" else mode.scope or "device"
+        self.path.events.append(event)
+        return event
