@@ -31,11 +31,14 @@ static void put_value(FILE *out, int64_t value)
     put_count(out, value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-/* `KEYWORD TITLE `, with which several lines start. */
+/* `KEYWORD TITLE `, with which several lines start. herd7 drops a title's `.litmus`. */
 static void put_heading(FILE *out, const char *keyword, const check_result *result)
 {
+    const char *title = result->name && result->name[0] ? result->name : result->file;
+    const char *dot = strrchr(title, '.');
+    bool has_extension = dot && strcmp(dot, ".litmus") == 0;
     put(out, keyword);
-    pen_put_printable(out, result->name ? result->name : result->file);
+    pen_put_printable(out, title, has_extension ? (size_t)(dot - title) : strlen(title));
     put(out, " ");
 }
 
@@ -107,7 +110,7 @@ static void put_flags(FILE *out, const check_result *result)
         put(out, "Flag *undef*\n");
     for (const char *name = next_flag(result, ""); name; name = next_flag(result, name)) {
         put(out, "Flag ");
-        pen_put_printable(out, name);
+        pen_put_printable(out, name, strlen(name));
         put(out, "\n");
     }
 }

@@ -30,12 +30,12 @@ static int put_character(FILE *out, const char **at, const char *end)
     return uc_width(character, "UTF-8");
 }
 
-void pen_put_printable(FILE *out, const char *text)
+void pen_put_printable(FILE *out, const char *text, size_t length)
 {
-    const char *end = text + strlen(text);
+    const char *end = text + length;
     while (text < end) {
         size_t plain = 0;
-        while (text[plain] >= ' ' && text[plain] <= '~')
+        while (text + plain < end && text[plain] >= ' ' && text[plain] <= '~')
             plain++;
         fwrite(text, 1, plain, out);
         text += plain;
@@ -58,7 +58,7 @@ static void write_formatted(const report_pen *pen, pen_ink ink, const char *form
     }
     if (is_colored)
         fputs(codes[ink], pen->out);
-    pen_put_printable(pen->out, text);
+    pen_put_printable(pen->out, text, strlen(text));
     if (is_colored)
         fputs("\033[0m", pen->out);
     free(text);

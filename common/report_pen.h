@@ -20,7 +20,7 @@ typedef enum { INK_PLAIN, INK_BOLD, INK_FAINT, INK_RED, INK_GREEN, INK_YELLOW, I
 typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } pen_severity;
 
 /* Writes `text` with `?` for each control character and each byte that is not UTF-8. */
-void pen_put_printable(FILE *out, const char *text);
+void pen_put_printable(FILE *out, const char *text, size_t length);
 
 /* A newline is a control character too: only pen_line and pen_end end a line. */
 void pen_text(const report_pen *pen, pen_ink ink, const char *format, ...)

@@ -67,7 +67,7 @@ static check_result sample_result(void)
     static const result_outcome outcome = {values, 3, false};
     return (check_result){
         .file = "t.litmus",
-        .name = "T",
+        .name = "T.litmus",
         .complete = true,
         .condition = {.quantifier = QUANTIFIER_NOT_EXISTS, .text = "[x]=1", .negative = 3},
         .seconds = 1.046,

@@ -1,0 +1,63 @@
+/* phasecheck: the checker with no server. */
+#include "cli/commands.h"
+#include "cli/console.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+static int run_command(const request *asked, arena *mem)
+{
+    if (asked->action == COMMAND_HELP) {
+        request_write_help(stdout);
+        return 0;
+    }
+    if (asked->action == COMMAND_VERSION) {
+        puts("phasecheck " PHASECHECK_VERSION);
+        return 0;
+    }
+    model_files models = {.files = bundle_create(&asked->limits), .mem = mem};
+    if (!models.files) {
+        error_no_memory(&models.failure);
+        return console_fail(&models.failure, NULL);
+    }
+    int status = asked->action == COMMAND_MODELS ? command_models(asked, &models)
+                                                 : command_check(asked, &models);
+    bundle_destroy(models.files);
+    return status;
+}
+
+static int run(int argc, char **argv, arena *mem)
+{
+    error_info err;
+    request asked;
+    if (!request_parse(&asked, mem, argc, argv, &err)) {
+        console_fail(&err, NULL);
+        fputs("Try 'phasecheck --help'.\n", stderr);
+        return EXIT_ERROR;
+    }
+    /* With stdout closed, the next file opened would take its place and swallow the report. */
+    if (fcntl(STDOUT_FILENO, F_GETFD) < 0)
+        return console_fail_to_write(errno);
+    int status = run_command(&asked, mem);
+    int write_error = console_flush();
+    return write_error ? console_fail_to_write(write_error) : status;
+}
+
+int main(int argc, char **argv)
+{
+    /* Lost output is reported through the exit status, like any other error. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    json_object_seed(0);
+    arena *mem = arena_create(NULL);
+    if (!mem) {
+        error_info err;
+        error_no_memory(&err);
+        return console_fail(&err, NULL);
+    }
+    int status = run(argc, argv, mem);
+    arena_destroy(mem);
+    return status;
+}
