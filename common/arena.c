@@ -77,13 +77,20 @@ void arena_reset(arena *mem)
         ASAN_POISON_MEMORY_REGION(each->bytes, each->size);
 }
 
+bool memory_budget_charge(memory_budget *budget, size_t size)
+{
+    if (atomic_fetch_add_explicit(&budget->used, size, memory_order_relaxed) + size <=
+        budget->limit)
+        return true;
+    atomic_fetch_sub_explicit(&budget->used, size, memory_order_relaxed);
+    return false;
+}
+
 static block *new_block(arena *mem, size_t size)
 {
-    memory_budget *budget = mem->budget;
-    bool affordable =
-        !budget || atomic_fetch_add_explicit(&budget->used, size, memory_order_relaxed) + size <=
-                       budget->limit;
-    block *fresh = affordable ? malloc(sizeof *fresh + size) : NULL;
+    if (mem->budget && !memory_budget_charge(mem->budget, size))
+        return NULL;
+    block *fresh = malloc(sizeof *fresh + size);
     if (!fresh) {
         refund(mem, size);
         return NULL;

@@ -14,6 +14,10 @@ typedef struct {
     atomic_size_t used;
 } memory_budget;
 
+/* Counts memory that is taken elsewhere against a budget. False, and nothing is counted, if that
+ * would pass its limit. */
+bool memory_budget_charge(memory_budget *budget, size_t size);
+
 typedef struct arena arena;
 
 /* `budget` may be NULL for no limit, and must outlive the arena. NULL if memory is out. */

@@ -107,9 +107,9 @@ typedef struct {
 
 typedef struct {
     result_quantifier quantifier;
-    const char *text;    /* the proposition, spelt as herd7 does: `0:r0=1 /\ [x]=2` */
+    const char *text;    /* the proposition, spelt as herd7 does; NULL if it was never read */
     source_pos at;       /* of the quantifier */
-    result_answer holds; /* quantifier included; unknown if the search was cut before it settled */
+    result_answer holds; /* quantifier included; unknown if time or memory ran out too soon */
     uint64_t positive, negative; /* executions that do and do not satisfy the proposition */
 } result_condition;
 
@@ -171,6 +171,9 @@ void file_report_destroy(file_report *report);
 
 const char *result_status_name(result_status status);
 const char *result_finding_name(finding_kind kind);
+
+/* The kinds of finding in a result, as a set of bits. */
+unsigned result_finding_kinds(const check_result *result);
 
 /* The exit status of `check`, from the number of results of each status. */
 int result_exit_code(const uint64_t counts[STATUS_COUNT]);

@@ -4,6 +4,8 @@
 
 #include "common/error.h"
 #include "common/source.h"
+#include "worker/cat/model.h"
+#include "worker/front/litmus.h"
 
 #include <jansson.h>
 
@@ -13,7 +15,15 @@ const char *models_name(size_t index);
 /* A built-in model's text, or NULL if none has that name. */
 const source_text *models_source(const char *name);
 
-/* Compiles a built-in model, or a `.cat` file that `files` finds, and returns
+/* The name of the model that a dialect gets when none is chosen. */
+const char *models_default(litmus_dialect dialect);
+
+/* Compiles a built-in model, or a `.cat` file that `files` finds, into `mem`. An unknown name is an
+ * ERROR_USAGE. `files` may be NULL. */
+const cat_model *models_compile(const char *name, const source_finder *files, uint32_t max_nesting,
+                                arena *mem, error_info *err);
+
+/* Compiles a model likewise, and returns
  * {"name", "title", "hash", "builtin", "axioms": [], "flags": [], "assumes": [], "default_for":
  * []}, which the caller owns. `files` may be NULL. On failure the position in `err` borrows a name
  * from what `files` found. */

@@ -1,0 +1,41 @@
+#include "common/result.h"
+
+void file_report_destroy(file_report *report)
+{
+    if (report)
+        arena_destroy(report->mem);
+}
+
+const char *result_status_name(result_status status)
+{
+    static const char *const names[STATUS_COUNT] = {"pass", "fail", "incomplete", "error"};
+    return names[status];
+}
+
+const char *result_finding_name(finding_kind kind)
+{
+    static const char *const names[FINDING_KIND_COUNT] = {
+        [FINDING_DATA_RACE] = "data_race",
+        [FINDING_OUT_OF_BOUNDS] = "out_of_bounds",
+        [FINDING_NO_EXECUTION] = "no_execution",
+        [FINDING_FLAG] = "flag",
+    };
+    return names[kind];
+}
+
+unsigned result_finding_kinds(const check_result *result)
+{
+    unsigned kinds = 0;
+    for (size_t i = 0; i < result->finding_count; i++)
+        kinds |= 1U << result->findings[i].kind;
+    return kinds;
+}
+
+int result_exit_code(const uint64_t counts[STATUS_COUNT])
+{
+    if (counts[STATUS_FAIL] > 0)
+        return 1;
+    if (counts[STATUS_ERROR] > 0)
+        return 2;
+    return counts[STATUS_INCOMPLETE] > 0 ? 3 : 0;
+}

@@ -1,0 +1,268 @@
+/* Results and diffs as the JSON objects of the public contract; docs/results.md lists the fields.
+ *
+ * A NULL value makes the object or array that it is put into NULL as well, so running out of memory
+ * can never give a result with a finding missing. */
+#include "common/result.h"
+
+static json_t *with(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new_nocheck(object, key, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static json_t *append(json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+static json_t *text_or_null(const char *text)
+{
+    return text ? json_string(text) : json_null();
+}
+
+static json_t *with_text_if_any(json_t *object, const char *key, const char *text)
+{
+    return text ? with(object, key, json_string(text)) : object;
+}
+
+static json_t *count_json(uint64_t count)
+{
+    return json_integer((json_int_t)count);
+}
+
+static json_t *answer_json(result_answer answer)
+{
+    return answer == ANSWER_UNKNOWN ? json_null() : json_boolean(answer == ANSWER_YES);
+}
+
+static json_t *texts_json(const char *const *texts, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        array = append(array, json_string(texts[i]));
+    return array;
+}
+
+static json_t *with_position(json_t *object, source_pos at)
+{
+    object = with(object, "file", text_or_null(at.file));
+    object = with(object, "line", count_json(at.line));
+    return with(object, "column", count_json(at.column));
+}
+
+static json_t *with_event(json_t *object, const result_event *event)
+{
+    object = with_position(object, event->at);
+    object = with(object, "thread", json_string(event->thread));
+    if (event->work_group >= 0) {
+        object = with(object, "work_group", json_integer(event->work_group));
+        object = with(object, "device", json_integer(event->device));
+    }
+    object = with(object, "operation", json_string(event->operation));
+    object = with(object, "atomic", json_boolean(event->atomic));
+    if (event->location) {
+        object = with(object, "location", json_string(event->location));
+        object = with(object, "value", json_integer(event->value));
+    }
+    object = with_text_if_any(object, "order", event->order);
+    object = with_text_if_any(object, "scope", event->scope);
+    object = with_text_if_any(object, "regions", event->regions);
+    return with_text_if_any(object, "label", event->label);
+}
+
+static json_t *events_json(const result_event *events, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        array = append(array, with_event(json_object(), &events[i]));
+    return array;
+}
+
+static json_t *witness_json(const result_witness *witness)
+{
+    json_t *events = json_array();
+    for (size_t i = 0; i < witness->event_count; i++)
+        events = append(events,
+                        with_event(with(json_object(), "id", count_json(i)), &witness->events[i]));
+    json_t *edges = json_array();
+    for (size_t i = 0; i < witness->edge_count; i++) {
+        const result_edge *edge = &witness->edges[i];
+        json_t *object = with(json_object(), "kind", json_string(edge->kind));
+        object = with(object, "from", count_json(edge->from));
+        edges = append(edges, with(object, "to", count_json(edge->to)));
+    }
+    return with(with(json_object(), "events", events), "edges", edges);
+}
+
+static json_t *finding_json(const result_finding *finding)
+{
+    json_t *object = with(json_object(), "kind", json_string(result_finding_name(finding->kind)));
+    if (finding->name) {
+        object = with(object, "name", json_string(finding->name));
+        object = with(object, "undefined", json_boolean(finding->undefined));
+    }
+    object = with(object, "location", text_or_null(finding->location));
+    object = with(object, "message", json_string(finding->message));
+    object = with_text_if_any(object, "cause", finding->cause);
+    object = with_text_if_any(object, "why", finding->why);
+    object = with_text_if_any(object, "fix", finding->fix);
+    object = with(object, "count", count_json(finding->count));
+    object = with(object, "accesses", events_json(finding->accesses, finding->access_count));
+    return with(object, "witness", witness_json(&finding->witness));
+}
+
+static json_t *phasing_json(const result_phasing *phasing)
+{
+    json_t *object = with(json_object(), "location", json_string(phasing->location));
+    object = with(object, "phased", answer_json(phasing->phased));
+    if (phasing->phased == ANSWER_NO)
+        return with(object, "unordered", events_json(phasing->unordered, 2));
+    if (phasing->phased == ANSWER_UNKNOWN)
+        return object;
+    json_t *phases = json_array();
+    for (size_t i = 0; i < phasing->phase_count; i++) {
+        const result_phase *phase = &phasing->phases[i];
+        json_t *entry =
+            with(json_object(), "kind", json_string(phase->atomic ? "atomic" : "plain"));
+        entry = with(entry, "after", events_json(phase->separators, phase->separator_count));
+        phases = append(phases,
+                        with(entry, "accesses", events_json(phase->accesses, phase->access_count)));
+    }
+    return with(object, "phases", phases);
+}
+
+static json_t *state_json(const check_result *result, const result_outcome *outcome)
+{
+    json_t *state = json_object();
+    for (size_t i = 0; i < result->term_count; i++) {
+        const result_term *term = &result->terms[i];
+        state = with(state, term->name,
+                     term->address_of ? json_string(term->address_of)
+                                      : json_integer(outcome->values[i]));
+    }
+    return with(json_object(), "state", state);
+}
+
+static json_t *outcomes_json(const check_result *result)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < result->outcome_count; i++) {
+        const result_outcome *outcome = &result->outcomes[i];
+        json_t *object =
+            with(state_json(result, outcome), "executions", count_json(outcome->executions));
+        array = append(array, with(object, "satisfies", json_boolean(outcome->satisfies)));
+    }
+    return array;
+}
+
+static json_t *condition_json(const result_condition *condition)
+{
+    static const char *const quantifiers[] = {"exists", "~exists", "forall"};
+    if (!condition->text)
+        return json_null();
+    const char *observation = "never";
+    if (condition->positive > 0)
+        observation = condition->negative > 0 ? "sometimes" : "always";
+    json_t *object =
+        with(json_object(), "quantifier", json_string(quantifiers[condition->quantifier]));
+    object = with(object, "holds", answer_json(condition->holds));
+    object = with(object, "observation", json_string(observation));
+    object = with(object, "text", json_string(condition->text));
+    object = with(object, "line", count_json(condition->at.line));
+    object = with(object, "column", count_json(condition->at.column));
+    object = with(object, "positive", count_json(condition->positive));
+    return with(object, "negative", count_json(condition->negative));
+}
+
+static json_t *message_json(const char *message, source_pos at)
+{
+    return with_position(with(json_object(), "message", json_string(message)), at);
+}
+
+static json_t *with_lists(json_t *object, const check_result *result)
+{
+    json_t *warnings = json_array();
+    for (size_t i = 0; i < result->warning_count; i++)
+        warnings =
+            append(warnings, message_json(result->warnings[i].message, result->warnings[i].at));
+    json_t *findings = json_array();
+    for (size_t i = 0; i < result->finding_count; i++)
+        findings = append(findings, finding_json(&result->findings[i]));
+    json_t *phases = json_array();
+    for (size_t i = 0; i < result->phasing_count; i++)
+        phases = append(phases, phasing_json(&result->phasings[i]));
+    object = with(object, "assumes", texts_json(result->assumes, result->assume_count));
+    object = with(object, "warnings", warnings);
+    object = with(object, "condition", condition_json(&result->condition));
+    object = with(object, "outcomes", outcomes_json(result));
+    object = with(object, "findings", findings);
+    return with(object, "phases", phases);
+}
+
+json_t *result_to_json(const check_result *result)
+{
+    json_t *object = with(json_object(), "file", json_string(result->file));
+    object = with(object, "name", text_or_null(result->name));
+    object = with(object, "model", text_or_null(result->model));
+    object = with(object, "status", json_string(result_status_name(result->status)));
+    if (result->status == STATUS_ERROR)
+        object = with(object, "error",
+                      with(message_json(result->error.message, result->error.at), "kind",
+                           json_string(error_code_name(result->error.code))));
+    object = with(object, "complete", json_boolean(result->complete));
+    object = with(object, "limit",
+                  result->limit
+                      ? json_pack("{ss ss}", "kind", result->limit, "message", result->limit_detail)
+                      : json_null());
+    object = with(object, "executions", count_json(result->executions));
+    object = with(object, "unfinished", count_json(result->unfinished));
+    object = with_lists(object, result);
+    object = with(object, "model_hash", text_or_null(result->model_hash));
+    object =
+        with(object, "tools", with(json_object(), "phasecheck", json_string(PHASECHECK_VERSION)));
+    return with(object, "cached", json_false());
+}
+
+static json_t *only_json(const diff_side *side)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < side->only_count; i++) {
+        const diff_outcome *only = &side->only[i];
+        array = append(array, with(state_json(side->result, only->outcome), "forbidden_by",
+                                   texts_json(only->forbidden_by, only->axiom_count)));
+    }
+    return array;
+}
+
+static json_t *kinds_json(const check_result *result)
+{
+    json_t *array = json_array();
+    for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        if (result_finding_kinds(result) >> kind & 1)
+            array = append(array, json_string(result_finding_name(kind)));
+    return array;
+}
+
+json_t *result_diff_to_json(const check_diff *diff)
+{
+    json_t *models = json_array();
+    json_t *only = json_object();
+    json_t *findings = json_object();
+    for (size_t i = 0; i < 2; i++) {
+        const check_result *result = diff->sides[i].result;
+        models = append(models, json_string(result->model));
+        only = with(only, result->model, only_json(&diff->sides[i]));
+        findings = with(findings, result->model, kinds_json(result));
+    }
+    json_t *object = with(json_object(), "file", json_string(diff->sides[0].result->file));
+    object = with(object, "name", text_or_null(diff->sides[0].result->name));
+    object = with(object, "models", models);
+    object = with(object, "same", answer_json(diff->same));
+    object = with(object, "only", only);
+    return with(object, "findings", findings);
+}

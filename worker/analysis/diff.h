@@ -1,0 +1,11 @@
+/* What differs between the results of one test under two models, and which axioms make it so. */
+#ifndef WORKER_ANALYSIS_DIFF_H
+#define WORKER_ANALYSIS_DIFF_H
+
+#include "worker/analysis/verdict.h"
+
+/* `diff->sides[i].result` must be set, and be the result under `models[i]`. If either is not
+ * complete, nothing else is looked at. False only if the machine's memory is out. */
+bool diff_compare(const verdict_task *task, const cat_model *const models[2], check_diff *diff);
+
+#endif

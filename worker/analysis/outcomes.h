@@ -1,0 +1,18 @@
+/* The outcome set of a search, and what it says of the test's condition. */
+#ifndef WORKER_ANALYSIS_OUTCOMES_H
+#define WORKER_ANALYSIS_OUTCOMES_H
+
+#include "worker/analysis/describe.h"
+#include "worker/enumerate/search.h"
+
+/* Fills the terms and the condition's text, which need no search. */
+void outcomes_report_question(describer *out, const question *asked, check_result *result);
+
+/* Fills the outcomes from a search with tallies, and settles the condition as far as they do.
+ * `has_all` says that no time or memory limit cut the search. */
+void outcomes_report(describer *out, const search *done, bool has_all, check_result *result);
+
+/* The order in which outcomes are listed. */
+int outcomes_compare(const int64_t *a, const int64_t *b, size_t term_count);
+
+#endif

@@ -1,0 +1,11 @@
+/* Says why nothing orders two racing accesses in one execution, and what would. */
+#ifndef WORKER_ANALYSIS_RACE_CAUSE_H
+#define WORKER_ANALYSIS_RACE_CAUSE_H
+
+#include "worker/analysis/describe.h"
+
+/* Fills `cause`, `why` and `fix`. The accesses are of two different threads. */
+void race_cause_explain(describer *out, const execution *found, uint32_t first, uint32_t second,
+                        result_finding *finding);
+
+#endif

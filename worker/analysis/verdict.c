@@ -1,0 +1,189 @@
+#include "worker/analysis/verdict.h"
+
+#include "worker/analysis/findings.h"
+#include "worker/analysis/outcomes.h"
+#include "worker/analysis/phases.h"
+
+#include <inttypes.h>
+
+static bool is_limit(const error_info *cause)
+{
+    return cause->code == ERROR_TIMEOUT || cause->code == ERROR_MEMORY;
+}
+
+static void report_limit(describer *out, const check_options *options, const error_info *cause,
+                         check_result *result)
+{
+    result->limit = error_code_name(cause->code);
+    result->limit_detail =
+        cause->code == ERROR_TIMEOUT
+            ? DESCRIBE(out, "the search ran out of time (%g s for the file); raise --timeout",
+                       options->timeout)
+            : DESCRIBE(out, "the search ran out of memory (%" PRIu64 " MiB); raise --memory",
+                       options->memory_mib);
+}
+
+bool verdict_abandon(const verdict_task *task, const error_info *cause, check_result *result)
+{
+    if (!is_limit(cause)) {
+        result->status = STATUS_ERROR;
+        result->error = *cause;
+        return true;
+    }
+    describer out = {.mem = task->report};
+    result->status = STATUS_INCOMPLETE;
+    report_limit(&out, task->options, cause, result);
+    if (task->test)
+        outcomes_report_question(&out, &task->test->asked, result);
+    return !out.failed;
+}
+
+static tally add_up(const search *done)
+{
+    tally total = {0};
+    const tally *each = NULL;
+    for (size_t i = 0; (each = search_visitor_state(done, i)); i++) {
+        total.finished += each->finished;
+        total.unfinished += each->unfinished;
+        total.filtered += each->filtered;
+        total.used_thin_air |= each->used_thin_air;
+        exhibit_merge(&total.blocked, &each->blocked);
+        exhibit_merge(&total.waiting, &each->waiting);
+        exhibit_merge(&total.lost, &each->lost);
+    }
+    return total;
+}
+
+static bool scopes_matter(const program *code)
+{
+    for (size_t f = 0; code->has_placement && f < code->functions.count; f++) {
+        const program_function *function = &code->functions.items[f];
+        for (uint32_t i = 0; i < function->length; i++)
+            if (function->code[i].scope != SCOPE_NONE)
+                return true;
+    }
+    return false;
+}
+
+static bool defines_races(const cat_model *model)
+{
+    for (size_t i = 0; i < model->flags.count; i++)
+        if (model->flags.items[i].is_race)
+            return true;
+    return false;
+}
+
+static void report_assumptions(describer *out, const verdict_task *task, const tally *total,
+                               check_result *result)
+{
+    enum { MOST_OF_OUR_OWN = 6 };
+    const cat_model *model = out->model;
+    const char **assumes =
+        describe_array(out, model->assumptions.count + MOST_OF_OUR_OWN, sizeof *assumes);
+    if (!assumes)
+        return;
+    size_t count = 0;
+    for (; count < model->assumptions.count; count++)
+        assumes[count] = model->assumptions.items[count];
+    if (!defines_races(model))
+        assumes[count++] = "the model defines no data race, so none is looked for";
+    if (model->axioms.count == 0)
+        assumes[count++] = "the model has no axiom, so it allows every candidate execution";
+    if (out->code->barrier_labels.count > 0 && !model->uses[BASE_SAME_BARRIER])
+        assumes[count++] = "the model does not mention `bar`, so a barrier is only a fence";
+    if (!model->uses[BASE_SAME_WORK_GROUP] && !model->uses[BASE_WORK_GROUP] &&
+        scopes_matter(out->code))
+        assumes[count++] = "the model ignores work-groups and scopes";
+    if (total->used_thin_air)
+        assumes[count++] = DESCRIBE(out,
+                                    "a value out of thin air is 0, one of the test's integers, or "
+                                    "%" PRId64 ", which stands for all others",
+                                    task->space->thin_air.items[task->space->thin_air.count - 1]);
+    if (total->waiting.key.count > 0)
+        assumes[count++] = "a loop that only waits goes on until it can end; waiting longer "
+                           "changes no outcome and hides no race";
+    result->assumes = assumes;
+    result->assume_count = count;
+}
+
+static result_event replay_stop(describer *out, search *done, const exhibit *stop)
+{
+    return describe_stop(out, search_replay(done, stop->key), stop->events[0]);
+}
+
+static void report_warnings(describer *out, const litmus_test *test, search *done,
+                            const tally *total, check_result *result)
+{
+    result_warning *warnings = describe_array(out, test->warnings.count + 1, sizeof *warnings);
+    if (!warnings)
+        return;
+    size_t count = 0;
+    for (; count < test->warnings.count; count++)
+        warnings[count] = (result_warning){describe_text(out, test->warnings.items[count].message),
+                                           test->warnings.items[count].at};
+    /* A thread that waits in a loop keeps others at their barriers, which is no news. */
+    if (total->blocked.key.count > 0 && total->waiting.key.count == 0 &&
+        total->lost.key.count == 0) {
+        result_event barrier = replay_stop(out, done, &total->blocked);
+        warnings[count++] = (result_warning){
+            DESCRIBE(out,
+                     "%s can wait here for a thread that never arrives; such an execution counts "
+                     "for races, and has no outcome",
+                     barrier.thread),
+            barrier.at};
+    }
+    result->warnings = warnings;
+    result->warning_count = count;
+}
+
+static result_status status_of(const check_result *result)
+{
+    bool is_claim = result->condition.quantifier != QUANTIFIER_EXISTS;
+    if (result->finding_count > 0 || (is_claim && result->condition.holds == ANSWER_NO))
+        return STATUS_FAIL;
+    return result->complete ? STATUS_PASS : STATUS_INCOMPLETE;
+}
+
+/* `cut` is the limit that stopped the search, or NULL. */
+static bool write_up(const verdict_task *task, const cat_model *model, search *done,
+                     const error_info *cut, check_result *result)
+{
+    describer out = {&task->test->code, model, task->report, false};
+    tally total = add_up(done);
+    if (cut) {
+        report_limit(&out, task->options, cut, result);
+    } else if (total.lost.key.count > 0) {
+        result_event loop = replay_stop(&out, done, &total.lost);
+        result->limit = "bound";
+        result->limit_detail =
+            DESCRIBE(&out, "the bound of %u stops %s in the loop on line %u; raise --bound",
+                     task->options->bound, loop.thread, loop.at.line);
+    }
+    result->complete = !result->limit;
+    result->executions = total.finished;
+    result->unfinished = total.unfinished;
+    outcomes_report_question(&out, &task->test->asked, result);
+    outcomes_report(&out, done, !cut, result);
+    findings_report(&out, done, &total, result);
+    phases_report(&out, done, result);
+    report_assumptions(&out, task, &total, result);
+    report_warnings(&out, task->test, done, &total, result);
+    result->status = status_of(result);
+    return !out.failed;
+}
+
+bool verdict_reach(const verdict_task *task, const cat_model *model, check_result *result)
+{
+    tally_plan plan;
+    execution_visitor visitor = tally_visitor(&plan);
+    search *run = tally_plan_create(&plan, model, task->space, task->limits.budget, task->work)
+                      ? search_create(task->space, model, &visitor, &task->limits)
+                      : NULL;
+    error_info cut;
+    bool ran_through = run ? search_run(run, &cut) : error_no_memory(&cut);
+    bool ok = run && (ran_through || is_limit(&cut))
+                  ? write_up(task, model, run, ran_through ? NULL : &cut, result)
+                  : verdict_abandon(task, &cut, result);
+    search_destroy(run);
+    return ok;
+}

@@ -1,0 +1,25 @@
+/* Searches one test under one model and writes up the result. */
+#ifndef WORKER_ANALYSIS_VERDICT_H
+#define WORKER_ANALYSIS_VERDICT_H
+
+#include "worker/enumerate/search.h"
+#include "worker/front/litmus.h"
+
+typedef struct {
+    const litmus_test *test;
+    const search_space *space;
+    const check_options *options;
+    search_limits limits;
+    arena *work;   /* within the budget */
+    arena *report; /* outside it, so that what was found can still be told once it is spent */
+} verdict_task;
+
+/* These fill all but the result's file, name and model, and are false only if the machine's memory
+ * is out. The result lives in `task->report`, and borrows from the model. */
+bool verdict_reach(const verdict_task *task, const cat_model *model, check_result *result);
+
+/* For when `cause` kept the search from starting: `incomplete` for time or memory, else `error`.
+ * `task->test` may be NULL. */
+bool verdict_abandon(const verdict_task *task, const error_info *cause, check_result *result);
+
+#endif

@@ -1,0 +1,109 @@
+#include "worker/cat/base.h"
+
+#include <string.h>
+
+const char *base_name(base_id base)
+{
+    static const char *const names[BASE_COUNT] = {
+        "_",   "R",   "W",   "F",   "BARRIER", "IW",   "NA",   "A",    "NAL", "RMW", "G",  "L",
+        "RLX", "CON", "ACQ", "REL", "ACQ_REL", "SC",   "WI",   "WG",   "DV",  "ALL", "po", "loc",
+        "int", "swg", "sdv", "bar", "rmw",     "data", "addr", "ctrl", "rf",  "co"};
+    return names[base];
+}
+
+static uint32_t bit_if(bool member, unsigned base)
+{
+    return (uint32_t)member << base;
+}
+
+static uint32_t sets_of(const event *e)
+{
+    bool is_access = event_is_access(e);
+    return bit_if(true, BASE_EVENTS) | bit_if(e->kind == EVENT_READ, BASE_READS) |
+           bit_if(e->kind == EVENT_WRITE, BASE_WRITES) | bit_if(!is_access, BASE_FENCES) |
+           bit_if(e->kind == EVENT_BARRIER, BASE_BARRIERS) | bit_if(!e->origin, BASE_INITIAL) |
+           bit_if(is_access && e->origin && e->order == ORDER_NONE, BASE_PLAIN) |
+           bit_if(is_access && e->order != ORDER_NONE, BASE_ATOMIC) |
+           bit_if(e->declared_plain, BASE_DECLARED_PLAIN) | bit_if(e->in_update, BASE_UPDATES) |
+           bit_if(e->regions & REGION_GLOBAL, BASE_GLOBAL) |
+           bit_if(e->regions & REGION_LOCAL, BASE_LOCAL) |
+           bit_if(e->order != ORDER_NONE, BASE_RELAXED + e->order - ORDER_RELAXED) |
+           bit_if(e->scope != SCOPE_NONE, BASE_WORK_ITEM + e->scope - SCOPE_WORK_ITEM);
+}
+
+void base_fill_sets(const candidate *graph, word *rows)
+{
+    matrix_shape shape = graph->shape;
+    memset(rows, 0, matrix_row(shape, BASE_SET_COUNT) * sizeof *rows);
+    for (uint32_t e = 0; e < shape.events; e++)
+        for (uint32_t sets = sets_of(&graph->events[e]); sets; sets &= sets - 1)
+            matrix_add(shape, rows, (size_t)__builtin_ctz(sets), e);
+}
+
+static void copy_row(matrix_shape shape, word *relation, uint32_t to, uint32_t from)
+{
+    for (size_t w = 0; w < shape.words; w++)
+        relation[matrix_row(shape, to) + w] = relation[matrix_row(shape, from) + w];
+}
+
+/* Each initial write's row gathers its location's accesses, which then copy it. */
+static void fill_same_location(const candidate *graph, word *out)
+{
+    for (uint32_t e = 0; e < graph->shape.events; e++)
+        if (event_is_access(&graph->events[e]))
+            matrix_add(graph->shape, out, graph->events[e].location, e);
+    for (uint32_t e = graph->thread_starts[0]; e < graph->shape.events; e++)
+        if (event_is_access(&graph->events[e]))
+            copy_row(graph->shape, out, e, graph->events[e].location);
+}
+
+static void fill_same_place(const candidate *graph, base_id base, word *out)
+{
+    const uint32_t *starts = graph->thread_starts;
+    for (uint32_t t = 0; t < graph->thread_count; t++) {
+        if (starts[t] == starts[t + 1])
+            continue;
+        for (uint32_t u = 0; u < graph->thread_count; u++) {
+            const program_thread *a = &graph->threads[t];
+            const program_thread *b = &graph->threads[u];
+            if (t == u || (base == BASE_SAME_WORK_GROUP && same_work_group(a, b)) ||
+                (base == BASE_SAME_DEVICE && same_device(a, b)))
+                set_add_range(out + matrix_row(graph->shape, starts[t]), starts[u], starts[u + 1]);
+        }
+        for (uint32_t e = starts[t] + 1; e < starts[t + 1]; e++)
+            copy_row(graph->shape, out, e, starts[t]);
+    }
+    for (uint32_t e = 0; base == BASE_SAME_THREAD && e < starts[0]; e++)
+        matrix_add(graph->shape, out, e, e);
+}
+
+static void fill_row(const candidate *graph, base_id base, uint32_t e, word *row)
+{
+    const event *from = &graph->events[e];
+    if (base == BASE_PROGRAM_ORDER) {
+        set_add_range(row, e + 1, graph->thread_starts[from->thread + 1]);
+    } else if (base == BASE_RMW && from->in_update && from->kind == EVENT_READ) {
+        set_add(row, e + 1);
+    } else if (base == BASE_SAME_BARRIER && from->kind == EVENT_BARRIER) {
+        for (uint32_t other = 0; other < graph->shape.events; other++)
+            if (candidate_barriers_meet(graph, from, &graph->events[other]))
+                set_add(row, other);
+    }
+}
+
+void base_fill_relation(const candidate *graph, base_id base, word *out)
+{
+    size_t bytes = matrix_size(graph->shape) * sizeof *out;
+    if (base >= BASE_DATA) {
+        memcpy(out, graph->dependencies[base - BASE_DATA], bytes);
+        return;
+    }
+    memset(out, 0, bytes);
+    if (base == BASE_SAME_LOCATION)
+        fill_same_location(graph, out);
+    else if (base == BASE_SAME_THREAD || base == BASE_SAME_WORK_GROUP || base == BASE_SAME_DEVICE)
+        fill_same_place(graph, base, out);
+    else
+        for (uint32_t e = graph->thread_starts[0]; e < graph->shape.events; e++)
+            fill_row(graph, base, e, out + matrix_row(graph->shape, e));
+}

@@ -1,0 +1,66 @@
+/* A candidate execution: all that passes from whoever makes candidates to the judge.
+ *
+ * The events are the initial writes, where event i writes location i, and then each thread's in
+ * program order. `rf` and `co` may be partly chosen: each is a pair of bounds. */
+#ifndef WORKER_CAT_CANDIDATE_H
+#define WORKER_CAT_CANDIDATE_H
+
+#include "common/index_map.h"
+#include "worker/cat/matrix.h"
+#include "worker/program/program.h"
+
+typedef enum { EVENT_READ, EVENT_WRITE, EVENT_FENCE, EVENT_BARRIER } event_kind;
+
+typedef struct {
+    const instruction *origin; /* NULL for an initial write */
+    uint32_t thread;           /* NO_INDEX for an initial write */
+    uint32_t location;         /* for a barrier, its label; NO_INDEX for a fence */
+    uint32_t passes;           /* how often the thread has already passed this barrier */
+    uint8_t kind, order, scope, regions;
+    bool declared_plain; /* its location's type */
+    bool in_update;      /* one of a read and the write right after it, which `rmw` joins */
+} event;
+
+static inline bool event_is_access(const event *e)
+{
+    return e->kind == EVENT_READ || e->kind == EVENT_WRITE;
+}
+
+typedef enum { BOUND_MUST, BOUND_MAY } bound_side;
+
+typedef struct {
+    word *bounds[2];  /* the pairs in every completion of the candidate, and those in any */
+    uint64_t version; /* the maker changes it whenever it changes the bounds */
+} chosen_relation;
+
+typedef enum { DEPENDS_DATA, DEPENDS_ADDRESS, DEPENDS_CONTROL, DEPENDS_COUNT } dependency_kind;
+
+typedef struct {
+    matrix_shape shape;
+    const event *events;
+    const program_thread *threads;
+    const uint32_t *thread_starts; /* each thread's first event, then the number of events */
+    uint32_t thread_count;
+    word *dependencies[DEPENDS_COUNT]; /* from reads; needed only if the model uses them */
+    chosen_relation rf, co;
+} candidate;
+
+static inline bool same_device(const program_thread *a, const program_thread *b)
+{
+    return a->device == b->device;
+}
+
+static inline bool same_work_group(const program_thread *a, const program_thread *b)
+{
+    return same_device(a, b) && a->work_group == b->work_group;
+}
+
+/* Whether two events are the same passage of one barrier by different threads. */
+static inline bool candidate_barriers_meet(const candidate *graph, const event *a, const event *b)
+{
+    return a->kind == EVENT_BARRIER && b->kind == EVENT_BARRIER && a->thread != b->thread &&
+           a->location == b->location && a->passes == b->passes &&
+           same_work_group(&graph->threads[a->thread], &graph->threads[b->thread]);
+}
+
+#endif

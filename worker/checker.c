@@ -1,0 +1,217 @@
+#include "worker/checker.h"
+
+#include "common/deadline.h"
+#include "worker/analysis/diff.h"
+#include "worker/models/models.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    const cat_model *compiled; /* NULL if it has a mistake */
+    error_info mistake;
+} chosen_model;
+
+struct checker {
+    arena *mem;
+    check_options options;
+    chosen_model *models; /* with `uses_defaults`, one for each dialect */
+    size_t model_count;   /* for each file */
+    bool uses_defaults;
+};
+
+static bool choose_model(checker *check, chosen_model *model, const char *name,
+                         const source_finder *files, error_info *err)
+{
+    char *shown = arena_string(check->mem, name, strlen(name));
+    if (!shown)
+        return error_no_memory(err);
+    source_make_printable(shown);
+    model->name = shown;
+    /* The limit on nesting is for users' files, and may be set too low for the built-in ones. */
+    uint32_t nesting = check->options.max_nesting;
+    if (models_source(name))
+        nesting = options_default().max_nesting;
+    model->compiled = models_compile(name, files, nesting, check->mem, &model->mistake);
+    if (model->compiled ||
+        (model->mistake.code != ERROR_USAGE && model->mistake.code != ERROR_MEMORY))
+        return true;
+    *err = model->mistake;
+    return false;
+}
+
+static bool choose_models(checker *check, const char *const *names, size_t count,
+                          const source_finder *files, error_info *err)
+{
+    check->uses_defaults = count == 0;
+    check->model_count = count ? count : 1;
+    check->models = ARENA_NEW(check->mem, chosen_model, count ? count : DIALECT_COUNT);
+    if (!check->models)
+        return error_no_memory(err);
+    for (litmus_dialect dialect = DIALECT_UNKNOWN + 1; !count && dialect < DIALECT_COUNT; dialect++)
+        if (!choose_model(check, &check->models[dialect], models_default(dialect), NULL, err))
+            return false;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (strcmp(names[earlier], names[i]) == 0)
+                return error_set(err, ERROR_USAGE, NO_POS, "the model `%s` is named twice",
+                                 names[i]);
+        if (!choose_model(check, &check->models[i], names[i], files, err))
+            return false;
+    }
+    return true;
+}
+
+checker *checker_create(const char *const *models, size_t model_count, const check_options *options,
+                        const source_finder *files, error_info *err)
+{
+    arena *mem = arena_create(NULL);
+    checker *check = mem ? ARENA_NEW(mem, checker, 1) : NULL;
+    if (check)
+        *check = (checker){.mem = mem, .options = *options};
+    if (check ? choose_models(check, models, model_count, files, err) : error_no_memory(err))
+        return check;
+    arena_destroy(mem);
+    return NULL;
+}
+
+void checker_destroy(checker *check)
+{
+    if (check)
+        arena_destroy(check->mem);
+}
+
+/* A report while it is being written. */
+typedef struct {
+    file_report *report;
+    check_result *results;
+    check_diff *diffs;
+    const char *file;
+} draft;
+
+static const char *keep_text(arena *mem, const char *text)
+{
+    return arena_string(mem, text, strlen(text));
+}
+
+static bool start_draft(draft *out, const checker *check, const char *file)
+{
+    arena *mem = arena_create(NULL);
+    if (!mem)
+        return false;
+    size_t count = check->model_count;
+    *out = (draft){ARENA_NEW(mem, file_report, 1), ARENA_NEW(mem, check_result, count),
+                   ARENA_NEW(mem, check_diff, count - 1), keep_text(mem, file)};
+    if (!out->report || !out->results || !out->diffs || !out->file) {
+        arena_destroy(mem);
+        return false;
+    }
+    *out->report = (file_report){mem, out->results, out->diffs, count, count - 1};
+    for (size_t i = 1; i < count; i++) {
+        out->diffs[i - 1].sides[0].result = &out->results[0];
+        out->diffs[i - 1].sides[1].result = &out->results[i];
+    }
+    return true;
+}
+
+static file_report *finish_draft(const draft *out, bool ok)
+{
+    if (ok)
+        return out->report;
+    file_report_destroy(out->report);
+    return NULL;
+}
+
+static const chosen_model *name_result(const checker *check, const draft *out, size_t index,
+                                       litmus_dialect dialect)
+{
+    const chosen_model *model = &check->models[check->uses_defaults ? dialect : index];
+    check_result *result = &out->results[index];
+    result->file = out->file;
+    result->model = model->name;
+    result->model_hash = model->compiled ? model->compiled->hash : NULL;
+    return model;
+}
+
+file_report *checker_refuse(const checker *check, const char *file, const error_info *problem)
+{
+    draft out;
+    if (!start_draft(&out, check, file))
+        return NULL;
+    error_info kept = *problem;
+    kept.at.file = problem->at.file ? keep_text(out.report->mem, problem->at.file) : out.file;
+    for (size_t i = 0; i < check->model_count; i++) {
+        name_result(check, &out, i, DIALECT_UNKNOWN);
+        out.results[i].status = STATUS_ERROR;
+        out.results[i].error = kept;
+    }
+    return finish_draft(&out, kept.at.file != NULL);
+}
+
+/* Reads the test and lays out its search. Sets `task->test` and `task->space` as far as it gets. */
+static bool prepare(verdict_task *task, const source_text *source, litmus_test *test,
+                    search_space *space, error_info *err)
+{
+    if (!task->work)
+        return error_no_memory(err);
+    if (!source_has_extension(source->name, ".litmus"))
+        return error_set(err, ERROR_UNSUPPORTED, (source_pos){source->name, 0, 0},
+                         "kernels are not supported; the inputs are .litmus files");
+    if (!litmus_parse(test, source, task->options, task->work, err))
+        return false;
+    task->test = test;
+    path_rules rules = {&test->code, &test->asked, task->options->bound, task->options->max_events,
+                        task->limits.deadline};
+    task->space = space;
+    return space_build(space, &rules, test->literals.items, test->literals.count, task->work,
+                       task->limits.budget, err);
+}
+
+/* Each model is sure of an equal part of the time left, so that a slow one cannot starve the rest.
+ */
+static bool check_under(verdict_task task, const chosen_model *model, size_t models_left,
+                        check_result *result)
+{
+    double start = deadline_now();
+    task.limits.deadline = start + (task.limits.deadline - start) / (double)models_left;
+    bool ok = verdict_reach(&task, model->compiled, result);
+    result->seconds = deadline_now() - start;
+    return ok;
+}
+
+file_report *checker_run(const checker *check, const source_text *source, atomic_int *spare_cores)
+{
+    draft out;
+    if (!start_draft(&out, check, source->name))
+        return NULL;
+    memory_budget budget = {.limit = (size_t)check->options.memory_mib << 20};
+    verdict_task task = {.options = &check->options,
+                         .limits = {deadline_now() + check->options.timeout, &budget, spare_cores},
+                         .work = arena_create(&budget),
+                         .report = out.report->mem};
+    litmus_test test = {0};
+    search_space space;
+    error_info obstacle;
+    bool is_ready = prepare(&task, &(source_text){out.file, source->text, source->size}, &test,
+                            &space, &obstacle);
+    const char *title = test.title ? keep_text(task.report, test.title) : NULL;
+    bool ok = title || !test.title;
+
+    for (size_t i = 0; ok && i < check->model_count; i++) {
+        const chosen_model *model = name_result(check, &out, i, test.dialect);
+        check_result *result = &out.results[i];
+        result->name = title;
+        if (model->name && !model->compiled)
+            ok = verdict_abandon(&task, &model->mistake, result);
+        else if (!is_ready)
+            ok = verdict_abandon(&task, &obstacle, result);
+        else
+            ok = check_under(task, model, check->model_count - i, result);
+    }
+    for (size_t i = 1; ok && i < check->model_count; i++) {
+        const cat_model *const pair[] = {check->models[0].compiled, check->models[i].compiled};
+        ok = diff_compare(&task, pair, &out.diffs[i - 1]);
+    }
+    arena_destroy(task.work);
+    return finish_draft(&out, ok);
+}

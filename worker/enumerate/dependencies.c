@@ -1,0 +1,45 @@
+#include "worker/enumerate/dependencies.h"
+
+#include <string.h>
+
+/* Relates each read that a formula mentions to the events in [from, to). It borrows the solver's
+ * stack and stamps, which hold nothing between choices. */
+static void relate(skeleton *self, dependency_kind kind, uint32_t root, uint32_t from, uint32_t to)
+{
+    value_solver *solver = &self->values;
+    size_t depth = 0;
+    solver->stamp++;
+    solver->stack[depth++] = root;
+    while (depth > 0) {
+        const formula *node = &solver->formulas[solver->stack[--depth]];
+        if (node->op == OP_LOAD)
+            set_add_range(self->graph.dependencies[kind] + matrix_row(self->graph.shape, node->a),
+                          from, to);
+        uint32_t operands[] = {node->a, node->b};
+        for (int i = node->op <= OP_EITHER ? 2 : node->op == OP_MOVE; i-- > 0;) {
+            if (solver->memos[operands[i]].stamp != solver->stamp)
+                solver->stack[depth++] = operands[i];
+            solver->memos[operands[i]].stamp = solver->stamp;
+        }
+    }
+}
+
+void dependencies_fill(skeleton *self)
+{
+    for (int kind = 0; kind < DEPENDS_COUNT; kind++)
+        memset(self->graph.dependencies[kind], 0, matrix_size(self->graph.shape) * sizeof(word));
+    for (uint32_t t = 0; t < self->graph.thread_count; t++) {
+        const thread_path *path = self->paths[t];
+        uint32_t first_formula = self->formula_starts[t];
+        uint32_t first = self->thread_starts[t];
+        for (uint32_t i = 0; i < path->events.count; i++) {
+            const path_event *step = &path->events.items[i];
+            relate(self, DEPENDS_ADDRESS, first_formula + step->offset, first + i, first + i + 1);
+            if (step->what.kind == EVENT_WRITE)
+                relate(self, DEPENDS_DATA, first_formula + step->value, first + i, first + i + 1);
+        }
+        for (size_t i = 0; i < path->branches.count; i++)
+            relate(self, DEPENDS_CONTROL, first_formula + path->branches.items[i].test,
+                   first + path->branches.items[i].first_event, self->thread_starts[t + 1]);
+    }
+}

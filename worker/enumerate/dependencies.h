@@ -1,0 +1,10 @@
+/* The relations `data`, `addr` and `ctrl`: from a read to each event whose value, address or
+ * presence mentions it. They are syntactic, so `r - r` still depends on r. */
+#ifndef WORKER_ENUMERATE_DEPENDENCIES_H
+#define WORKER_ENUMERATE_DEPENDENCIES_H
+
+#include "worker/enumerate/skeleton.h"
+
+void dependencies_fill(skeleton *self);
+
+#endif

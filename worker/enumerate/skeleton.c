@@ -1,0 +1,333 @@
+#include "worker/enumerate/skeleton.h"
+
+#include "common/deadline.h"
+#include "worker/enumerate/dependencies.h"
+
+#include <string.h>
+
+static bool create_matrices(skeleton *self, arena *mem)
+{
+    candidate *graph = &self->graph;
+    size_t size = matrix_size(matrix_shape_for(self->space->max_events));
+    word **matrices[] = {&self->accesses,        &self->possible_sources, &self->unplaced,
+                         &graph->rf.bounds[0],   &graph->rf.bounds[1],    &graph->co.bounds[0],
+                         &graph->co.bounds[1],   &graph->dependencies[0], &graph->dependencies[1],
+                         &graph->dependencies[2]};
+    size_t count = sizeof matrices / sizeof *matrices;
+    for (size_t i = 0; i < count - (self->wants_dependencies ? 0 : DEPENDS_COUNT); i++) {
+        *matrices[i] = ARENA_NEW(mem, word, size);
+        if (!*matrices[i])
+            return false;
+    }
+    return true;
+}
+
+static void add_initial_writes(skeleton *self)
+{
+    const program *code = self->space->code;
+    for (size_t i = 0; i < code->objects.count; i++) {
+        const program_object *object = &code->objects.items[i];
+        for (uint32_t element = 0; element < object->element_count; element++) {
+            uint32_t location = object->first_location + element;
+            self->events[location] = (event){NULL,
+                                             NO_INDEX,
+                                             location,
+                                             .kind = EVENT_WRITE,
+                                             .regions = object->regions,
+                                             .declared_plain = object->declared_plain};
+            self->values.of_event[location] = location;
+            self->values.formulas[location] = (formula){
+                OP_CONSTANT, .known = true, .value = program_initial_value(object, element)};
+        }
+    }
+    self->thread_starts[0] = self->formula_starts[0] = code->location_count;
+}
+
+bool skeleton_create(skeleton *self, const search_space *space, bool wants_dependencies, arena *mem)
+{
+    size_t threads = space->code->threads.count;
+    *self = (skeleton){
+        .space = space,
+        .paths = ARENA_NEW(mem, const thread_path *, threads),
+        .formula_starts = ARENA_NEW(mem, uint32_t, threads + 1),
+        .constraint_starts = ARENA_NEW(mem, uint32_t, threads + 1),
+        .term_formulas = ARENA_NEW(mem, uint32_t, space->asked->term_count),
+        .last_writes = ARENA_NEW(mem, uint32_t, space->code->location_count),
+        .decisions = ARENA_NEW(mem, decision, 2 * space->max_events),
+        .events = ARENA_NEW(mem, event, space->max_events),
+        .thread_starts = ARENA_NEW(mem, uint32_t, threads + 1),
+        .own_writes = ARENA_NEW(mem, uint32_t, space->max_events),
+        .wants_dependencies = wants_dependencies,
+    };
+    self->graph = (candidate){.events = self->events,
+                              .threads = space->code->threads.items,
+                              .thread_starts = self->thread_starts,
+                              .thread_count = (uint32_t)threads};
+    if (!self->paths || !self->formula_starts || !self->constraint_starts || !self->term_formulas ||
+        !self->last_writes || !self->decisions || !self->events || !self->thread_starts ||
+        !self->own_writes || !create_matrices(self, mem) ||
+        !values_create(&self->values, space, mem))
+        return false;
+    add_initial_writes(self);
+    return true;
+}
+
+static void append_path(skeleton *self, uint32_t thread)
+{
+    const thread_path *path = self->paths[thread];
+    value_solver *values = &self->values;
+    uint32_t first_event = self->thread_starts[thread];
+    uint32_t first_formula = self->formula_starts[thread];
+    for (size_t i = 0; i < path->formulas.count; i++) {
+        formula node = path->formulas.items[i];
+        node.a += node.op == OP_LOAD ? first_event : first_formula;
+        node.b += first_formula;
+        values->formulas[first_formula + i] = node;
+        values->is_direct &= node.known || node.op > OP_MULTIPLY;
+    }
+    for (size_t i = 0; i < path->events.count; i++) {
+        const path_event *step = &path->events.items[i];
+        self->events[first_event + i] = step->what;
+        values->of_event[first_event + i] = first_formula + step->value;
+        values->sources[first_event + i] = NO_INDEX;
+        values->is_direct &=
+            step->what.kind != EVENT_WRITE || path->formulas.items[step->value].known;
+    }
+    for (size_t i = 0; i < path->constraints.count; i++) {
+        values->constraints[values->constraint_count] = path->constraints.items[i];
+        values->constraints[values->constraint_count++].formula += first_formula;
+    }
+    const thread_paths *owner = &self->space->threads[thread];
+    for (size_t i = 0; i < owner->terms.count; i++)
+        self->term_formulas[owner->terms.items[i]] = first_formula + path->observed[i];
+    self->finishes &= path->end == PATH_FINISHES;
+    self->thread_starts[thread + 1] = first_event + (uint32_t)path->events.count;
+    self->formula_starts[thread + 1] = first_formula + (uint32_t)path->formulas.count;
+    self->constraint_starts[thread + 1] = values->constraint_count;
+}
+
+static word *row_of(const skeleton *self, word *matrix, uint32_t index)
+{
+    return matrix + matrix_row(self->graph.shape, index);
+}
+
+static void index_accesses(skeleton *self)
+{
+    uint32_t locations = self->thread_starts[0];
+    for (uint32_t location = 0; location < locations; location++)
+        self->last_writes[location] = location;
+    for (uint32_t e = locations; e < self->graph.shape.events; e++) {
+        const event *access = &self->events[e];
+        if (!event_is_access(access))
+            continue;
+        uint32_t last = self->last_writes[access->location];
+        self->own_writes[e] = self->events[last].thread == access->thread ? last : access->location;
+        set_add(row_of(self, self->accesses, access->location), e);
+        if (access->kind == EVENT_WRITE) {
+            set_add(row_of(self, self->unplaced, access->location), e);
+            self->last_writes[access->location] = e;
+        }
+    }
+}
+
+/* `co` starts at the initial write and extends program order. Returns whether that settles it. */
+static bool bound_coherence(skeleton *self, uint32_t location)
+{
+    const word *writes = row_of(self, self->unplaced, location);
+    word *must = self->graph.co.bounds[BOUND_MUST];
+    word *may = self->graph.co.bounds[BOUND_MAY];
+    bool settled = true;
+    EACH_IN (self->graph.shape, a, writes) {
+        set_add(row_of(self, must, location), a);
+        set_add(row_of(self, may, location), a);
+        EACH_IN (self->graph.shape, b, writes) {
+            bool same_thread = self->events[a].thread == self->events[b].thread;
+            if (same_thread && a < b)
+                set_add(row_of(self, must, a), b);
+            if (!same_thread || a < b)
+                set_add(row_of(self, may, a), b);
+            settled &= same_thread;
+        }
+    }
+    return settled;
+}
+
+static uint32_t offer_source(skeleton *self, uint32_t read, uint32_t write)
+{
+    uint32_t thread = self->events[read].thread;
+    uint32_t first = self->constraint_starts[thread];
+    uint32_t end = self->constraint_starts[thread + 1];
+    self->values.sources[read] = write;
+    bool admitted = first == end || values_admit(&self->values, first, end);
+    self->values.sources[read] = NO_INDEX;
+    if (admitted) {
+        set_add(row_of(self, self->possible_sources, read), write);
+        set_add(row_of(self, self->graph.rf.bounds[BOUND_MAY], write), read);
+    }
+    return admitted;
+}
+
+/* A read takes another thread's write, or the last of its own. Returns how many fit its path. */
+static uint32_t find_sources(skeleton *self, uint32_t read)
+{
+    const word *writes = row_of(self, self->unplaced, self->events[read].location);
+    uint32_t count = offer_source(self, read, self->own_writes[read]);
+    EACH_IN (self->graph.shape, write, writes)
+        if (self->events[write].thread != self->events[read].thread)
+            count += offer_source(self, read, write);
+    return count;
+}
+
+static void add_decision(skeleton *self, decision_kind kind, uint32_t subject)
+{
+    self->decisions[self->decision_count++] = (decision){kind, subject};
+}
+
+static skeleton_status plan_location(skeleton *self, uint32_t location, double deadline)
+{
+    const word *accesses = row_of(self, self->accesses, location);
+    bool is_ordered = bound_coherence(self, location);
+    bool has_updates = false;
+    EACH_IN (self->graph.shape, e, accesses)
+        has_updates |= self->events[e].in_update;
+    EACH_IN (self->graph.shape, e, accesses) {
+        if (is_ordered || self->events[e].kind != EVENT_WRITE)
+            continue;
+        add_decision(self, DECIDE_NEXT_WRITE, location);
+        if (has_updates)
+            add_decision(self, DECIDE_UPDATE_SOURCE, location);
+    }
+    EACH_IN (self->graph.shape, e, accesses) {
+        if (self->events[e].kind != EVENT_READ)
+            continue;
+        if (self->values.formula_count > 1000 && deadline_now() > deadline)
+            return SKELETON_OUT_OF_TIME;
+        uint32_t sources = find_sources(self, e);
+        if (sources == 0)
+            return SKELETON_IMPOSSIBLE;
+        if (self->events[e].in_update && !is_ordered)
+            continue;
+        if (sources == 1)
+            skeleton_set_source(self, e, skeleton_next_source(self, e, 0));
+        else
+            add_decision(self, DECIDE_SOURCE, e);
+    }
+    return SKELETON_READY;
+}
+
+static bool has_atomics(const skeleton *self, uint32_t location)
+{
+    const word *accesses = row_of(self, self->accesses, location);
+    EACH_IN (self->graph.shape, e, accesses)
+        if (self->events[e].order != ORDER_NONE)
+            return true;
+    return false;
+}
+
+static void clear_matrices(skeleton *self)
+{
+    candidate *graph = &self->graph;
+    word *matrices[] = {self->accesses,      self->possible_sources, self->unplaced,
+                        graph->rf.bounds[0], graph->rf.bounds[1],    graph->co.bounds[0],
+                        graph->co.bounds[1]};
+    for (size_t i = 0; i < sizeof matrices / sizeof *matrices; i++)
+        memset(matrices[i], 0, matrix_size(graph->shape) * sizeof(word));
+    graph->rf.version++;
+    graph->co.version++;
+}
+
+skeleton_status skeleton_load(skeleton *self, double deadline)
+{
+    uint32_t threads = self->graph.thread_count;
+    values_forget(&self->values);
+    self->finishes = self->values.is_direct = true;
+    self->values.constraint_count = self->decision_count = 0;
+    for (uint32_t t = 0; t < threads; t++)
+        append_path(self, t);
+    self->values.formula_count = self->formula_starts[threads];
+    self->graph.shape = matrix_shape_for(self->thread_starts[threads]);
+    clear_matrices(self);
+    index_accesses(self);
+
+    /* Atomics go first: they settle happens-before, which leaves a plain read few sources. */
+    for (int atomic = 1; atomic >= 0; atomic--) {
+        for (uint32_t location = 0; location < self->thread_starts[0]; location++) {
+            skeleton_status status = has_atomics(self, location) == atomic
+                                         ? plan_location(self, location, deadline)
+                                         : SKELETON_READY;
+            if (status != SKELETON_READY)
+                return status;
+        }
+    }
+    if (!values_admit(&self->values, 0, self->values.constraint_count))
+        return SKELETON_IMPOSSIBLE;
+    if (self->wants_dependencies)
+        dependencies_fill(self);
+    return SKELETON_READY;
+}
+
+uint32_t skeleton_next_write(const skeleton *self, uint32_t location, uint32_t from)
+{
+    matrix_shape shape = self->graph.shape;
+    const word *unplaced = row_of(self, self->unplaced, location);
+    for (uint32_t write = from; (write = set_next(shape, unplaced, write)) < shape.events; write++)
+        if (!set_has(unplaced, self->own_writes[write]))
+            return write;
+    return NO_INDEX;
+}
+
+uint32_t skeleton_next_source(const skeleton *self, uint32_t read, uint32_t from)
+{
+    uint32_t write = set_next(self->graph.shape, row_of(self, self->possible_sources, read), from);
+    return write < self->graph.shape.events ? write : NO_INDEX;
+}
+
+/* Putting a write next turns each open pair with an unplaced write into one that starts at it. */
+static void toggle_placement(skeleton *self, uint32_t write, const word *unplaced)
+{
+    chosen_relation *co = &self->graph.co;
+    EACH_IN (self->graph.shape, later, unplaced) {
+        if (self->events[later].thread == self->events[write].thread)
+            continue;
+        set_flip(row_of(self, co->bounds[BOUND_MUST], write), later);
+        set_flip(row_of(self, co->bounds[BOUND_MAY], later), write);
+    }
+    co->version++;
+}
+
+void skeleton_place_write(skeleton *self, uint32_t write)
+{
+    uint32_t location = self->events[write].location;
+    word *unplaced = row_of(self, self->unplaced, location);
+    set_flip(unplaced, write);
+    toggle_placement(self, write, unplaced);
+    self->last_writes[location] = write;
+}
+
+void skeleton_unplace_write(skeleton *self, uint32_t write)
+{
+    word *unplaced = row_of(self, self->unplaced, self->events[write].location);
+    toggle_placement(self, write, unplaced);
+    set_flip(unplaced, write);
+}
+
+static void toggle_source(skeleton *self, uint32_t read, uint32_t write)
+{
+    chosen_relation *rf = &self->graph.rf;
+    const word *sources = row_of(self, self->possible_sources, read);
+    EACH_IN (self->graph.shape, each, sources)
+        set_flip(row_of(self, rf->bounds[each == write ? BOUND_MUST : BOUND_MAY], each), read);
+    rf->version++;
+}
+
+void skeleton_set_source(skeleton *self, uint32_t read, uint32_t write)
+{
+    toggle_source(self, read, write);
+    self->values.sources[read] = write;
+}
+
+void skeleton_unset_source(skeleton *self, uint32_t read)
+{
+    toggle_source(self, read, self->values.sources[read]);
+    self->values.sources[read] = NO_INDEX;
+}
