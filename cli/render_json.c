@@ -1,38 +1,149 @@
 #include "cli/render_json.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+/* An outcome takes over ten times as much memory in jansson as in text, so a long list of them is
+ * converted this many at a time. */
+enum { SLICE = 256 };
 
 void render_json_opening(FILE *out)
 {
     fputs("{\"results\": [", out);
 }
 
-/* jansson hands over a token at a time, so the stream's lock is taken once, by the caller. */
 static int write_token(const char *text, size_t size, void *out)
 {
     return fwrite_unlocked(text, 1, size, out) == size ? 0 : -1;
 }
 
-/* Takes the reference to `value`, which is NULL if memory ran out. */
-static bool write_element(FILE *out, json_t *value, bool is_first)
+/* `value` is NULL if memory ran out. jansson hands over a token at a time, hence the one lock. */
+static bool write_value(FILE *out, const json_t *value, size_t flags)
 {
-    fputs(is_first ? "\n" : ",\n", out);
     flockfile(out);
-    bool ok = value && json_dump_callback(value, write_token, out, 0) == 0;
+    bool ok = value && json_dump_callback(value, write_token, out, JSON_ENCODE_ANY | flags) == 0;
     funlockfile(out);
-    json_decref(value);
+    return ok;
+}
+
+static bool write_key(FILE *out, const char *key, bool is_first)
+{
+    fputs(is_first ? "{" : ", ", out);
+    json_t *name = json_string(key);
+    bool ok = write_value(out, name, 0);
+    json_decref(name);
+    fputs(": ", out);
+    return ok;
+}
+
+static size_t slice_length(size_t start, size_t count)
+{
+    return count - start < SLICE ? count - start : SLICE;
+}
+
+static bool write_outcomes(FILE *out, const void *subject)
+{
+    const check_result *result = subject;
+    check_result slice = *result;
+    slice.finding_count = slice.phasing_count = slice.warning_count = 0;
+    bool ok = true;
+    fputs("[", out);
+    for (size_t start = 0; ok && start < result->outcome_count; start += SLICE) {
+        slice.outcomes = result->outcomes + start;
+        slice.outcome_count = slice_length(start, result->outcome_count);
+        json_t *object = result_to_json(&slice);
+        fputs(start ? ", " : "", out);
+        ok = write_value(out, json_object_get(object, "outcomes"), JSON_EMBED);
+        json_decref(object);
+    }
+    fputs("]", out);
+    return ok;
+}
+
+static check_diff without_outcomes(const check_diff *diff)
+{
+    check_diff bare = *diff;
+    bare.sides[0].only_count = bare.sides[1].only_count = 0;
+    return bare;
+}
+
+static bool write_side(FILE *out, const check_diff *diff, size_t index)
+{
+    const diff_side *side = &diff->sides[index];
+    check_diff slice = without_outcomes(diff);
+    bool ok = write_key(out, side->result->model, index == 0);
+    fputs("[", out);
+    for (size_t start = 0; ok && start < side->only_count; start += SLICE) {
+        slice.sides[index].only = side->only + start;
+        slice.sides[index].only_count = slice_length(start, side->only_count);
+        json_t *object = result_diff_to_json(&slice);
+        const json_t *sides = json_object_get(object, "only");
+        fputs(start ? ", " : "", out);
+        ok = write_value(out, json_object_get(sides, side->result->model), JSON_EMBED);
+        json_decref(object);
+    }
+    fputs("]", out);
+    return ok;
+}
+
+static bool write_sides(FILE *out, const void *diff)
+{
+    bool ok = write_side(out, diff, 0) && write_side(out, diff, 1);
+    fputs("}", out);
+    return ok;
+}
+
+/* Writes `object`, but leaves the member `long_key` to `write_long`. */
+static bool write_around(FILE *out, json_t *object, const char *long_key,
+                         bool (*write_long)(FILE *out, const void *subject), const void *subject)
+{
+    bool ok = object != NULL;
+    void *first = json_object_iter(object);
+    for (void *at = first; ok && at; at = json_object_iter_next(object, at)) {
+        const char *key = json_object_iter_key(at);
+        ok = write_key(out, key, at == first) &&
+             (strcmp(key, long_key) == 0 ? write_long(out, subject)
+                                         : write_value(out, json_object_iter_value(at), 0));
+    }
+    fputs("}", out);
+    return ok;
+}
+
+static bool write_result(FILE *out, const check_result *result)
+{
+    check_result bare = *result;
+    bare.outcome_count = 0;
+    bool is_long = result->outcome_count > SLICE;
+    json_t *object = result_to_json(is_long ? &bare : result);
+    bool ok = is_long ? write_around(out, object, "outcomes", write_outcomes, result)
+                      : write_value(out, object, 0);
+    json_decref(object);
+    return ok;
+}
+
+static bool write_diff(FILE *out, const check_diff *diff)
+{
+    check_diff bare = without_outcomes(diff);
+    bool is_long = diff->sides[0].only_count + diff->sides[1].only_count > SLICE;
+    json_t *object = result_diff_to_json(is_long ? &bare : diff);
+    bool ok = is_long ? write_around(out, object, "only", write_sides, diff)
+                      : write_value(out, object, 0);
+    json_decref(object);
     return ok;
 }
 
 bool render_json_file(FILE *results, FILE *diffs, const file_report *report, bool is_first)
 {
-    for (size_t i = 0; i < report->result_count; i++)
-        if (!write_element(results, result_to_json(&report->results[i]), is_first && i == 0))
-            return false;
-    for (size_t i = 0; i < report->diff_count; i++)
-        if (!write_element(diffs, result_diff_to_json(&report->diffs[i]), is_first && i == 0))
-            return false;
-    return true;
+    bool ok = true;
+    for (size_t i = 0; ok && i < report->result_count; i++) {
+        fputs(is_first && i == 0 ? "\n" : ",\n", results);
+        ok = write_result(results, &report->results[i]);
+    }
+    for (size_t i = 0; ok && i < report->diff_count; i++) {
+        fputs(is_first && i == 0 ? "\n" : ",\n", diffs);
+        ok = write_diff(diffs, &report->diffs[i]);
+    }
+    return ok;
 }
 
 void render_json_middle(FILE *out)

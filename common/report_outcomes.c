@@ -117,8 +117,9 @@ void report_condition(const report_pen *pen, const check_result *result)
     pen_text(pen, INK_PLAIN, "  condition: %s (%s) ", pen_quantifier_name(condition->quantifier),
              condition->text);
     pen_text(pen, INK_BOLD, "%s", answers[condition->holds]);
-    pen_line(pen, "; %" PRIu64 " of %" PRIu64 " executions match", condition->positive,
-             condition->positive + condition->negative);
+    uint64_t total = condition->positive + condition->negative;
+    pen_line(pen, "; matched by %" PRIu64 " of %" PRIu64 " execution%s%s", condition->positive,
+             total, pen_plural(total), result->complete ? "" : " so far");
 }
 
 static const char *model_of(const check_result *result)
@@ -149,17 +150,6 @@ static const result_finding *first_of_kind(const check_result *result, finding_k
     return NULL;
 }
 
-static void write_only_finding(const report_pen *pen, const check_result *result,
-                               const result_finding *finding)
-{
-    pen_text(pen, INK_PLAIN, "  only %s finds %s", model_of(result),
-             result_finding_name(finding->kind));
-    for (size_t i = 0; i < finding->access_count; i++)
-        pen_text(pen, INK_PLAIN, " %s line %" PRIu32, i ? "and" : "at",
-                 finding->accesses[i].at.line);
-    pen_line(pen, ": %s", finding->message);
-}
-
 static void write_side(const report_pen *pen, const diff_side *side, const check_result *other)
 {
     if (side->only_count)
@@ -172,7 +162,8 @@ static void write_side(const report_pen *pen, const diff_side *side, const check
     for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
         const result_finding *finding = first_of_kind(side->result, kind);
         if (finding && !first_of_kind(other, kind))
-            write_only_finding(pen, side->result, finding);
+            pen_line(pen, "  only %s finds: %s [%s]", model_of(side->result), finding->message,
+                     result_finding_name(kind));
     }
 }
 
