@@ -11,9 +11,10 @@ static bool gather_inputs(const request *asked, bundle *files, error_info *err)
     if (bundle_input_count(files) > 0)
         return true;
     size_t skipped = bundle_skipped_count(files);
-    if (skipped == 0 && bundle_support_count(files) > 0)
-        return error_set(err, ERROR_USAGE, NO_POS,
-                         "no input file was found: a .cat file is a model, and goes after --model");
+    if (skipped == 0)
+        return error_set(
+            err, ERROR_USAGE, NO_POS, "no input file was found%s",
+            bundle_support_count(files) ? ": a .cat file is a model, and goes after --model" : "");
     return error_set(err, ERROR_USAGE, NO_POS,
                      "no input file was found: a test's name ends in .litmus (%zu other file%s "
                      "skipped)",

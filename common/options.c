@@ -176,8 +176,7 @@ bool options_from_json(check_options *options, const json_t *object, error_info 
         return error_set(err, ERROR_USAGE, NO_POS, "the options must be a JSON object");
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach((json_t *)object, name, value)
-    {
+    json_object_foreach ((json_t *)object, name, value) {
         if (!set_from_json(options, name, value, err))
             return false;
     }

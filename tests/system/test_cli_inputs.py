@@ -61,6 +61,14 @@ def test_a_zip_entry_that_understates_its_size_is_not_read_past_the_limit(
     assert "max-file-mib" in result["error"]["message"]
 
 
+def test_an_altered_zip_is_an_error(phasecheck: Checker, tmp_path: Path) -> None:
+    path = tmp_path / "z.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("a.litmus", PASSING)
+    path.write_bytes(path.read_bytes().replace(b"0:r0=1", b"0:r0=2"))
+    assert statuses(phasecheck.report("check", path)) == [(str(path), "error")]
+
+
 def test_links_and_special_files_in_a_folder(phasecheck: Checker, tmp_path: Path) -> None:
     write_files(tmp_path, {"s/a.litmus": PASSING, "elsewhere/b.litmus": PASSING})
     (tmp_path / "s/loop").symlink_to(".")

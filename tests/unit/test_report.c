@@ -9,13 +9,14 @@
 
 #include <cmocka.h>
 
+enum { ROOM = 1024 };
+
 /* The caller frees the result. */
 static char *quote(const char *text, uint32_t line, uint32_t column)
 {
-    char *written = NULL;
-    size_t size = 0;
+    char *written = calloc(ROOM, 1);
     source_text source = {"t", text, strlen(text)};
-    report_pen pen = {open_memstream(&written, &size), false, &source};
+    report_pen pen = {fmemopen(written, ROOM, "w"), false, &source};
     pen_quote(&pen, (source_pos){"t", line, column}, NULL);
     fclose(pen.out);
     return written;
@@ -81,12 +82,11 @@ static check_result sample_result(void)
 /* The caller frees the result. */
 static char *herd_block(const check_result *result)
 {
-    char *written = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&written, &size);
+    char *written = calloc(ROOM, 1);
+    FILE *out = fmemopen(written, ROOM, "w");
     bool has_block = report_herd(out, result);
     fclose(out);
-    assert_int_equal(has_block, size > 0);
+    assert_int_equal(has_block, written[0] != '\0');
     return written;
 }
 
