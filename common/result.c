@@ -19,6 +19,10 @@ const char *result_finding_name(finding_kind kind)
         [FINDING_OUT_OF_BOUNDS] = "out_of_bounds",
         [FINDING_NO_EXECUTION] = "no_execution",
         [FINDING_FLAG] = "flag",
+        [FINDING_BARRIER_DIVERGENCE] = "barrier_divergence",
+        [FINDING_UNINITIALIZED_READ] = "uninitialized_read",
+        [FINDING_DEADLOCK] = "deadlock",
+        [FINDING_MIXED_ATOMICITY] = "mixed_atomicity",
     };
     return names[kind];
 }

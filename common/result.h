@@ -24,11 +24,28 @@ typedef enum {
     FINDING_OUT_OF_BOUNDS,
     FINDING_NO_EXECUTION,
     FINDING_FLAG,
+    FINDING_BARRIER_DIVERGENCE,
+    FINDING_UNINITIALIZED_READ,
+    FINDING_DEADLOCK,
+    FINDING_MIXED_ATOMICITY,
     FINDING_KIND_COUNT
 } finding_kind;
 
 typedef enum { QUANTIFIER_EXISTS, QUANTIFIER_NOT_EXISTS, QUANTIFIER_FORALL } result_quantifier;
 typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } result_answer; /* null, false, true */
+
+typedef struct {
+    const char *function;
+    source_pos at;
+} result_frame;
+
+/* Which of a kernel's work-items did something, and through which calls. */
+typedef struct {
+    uint32_t global_id[3], local_id[3], group_id[3];
+    uint32_t dimensions, sub_group;
+    const result_frame *stack; /* the innermost first */
+    size_t depth;
+} result_item;
 
 /* One event of an execution. A string is NULL where it does not apply. */
 typedef struct {
@@ -39,10 +56,12 @@ typedef struct {
     const char *location;       /* "x" or "y[1]"; `value` means something if this is set */
     int64_t value;
     bool atomic;
-    const char *order;   /* "relaxed", "acquire", ... */
-    const char *scope;   /* "work_group", "device", ... */
-    const char *regions; /* "global", "local" or "global|local" */
-    const char *label;   /* a barrier's */
+    const char *order;       /* "relaxed", "acquire", ... */
+    const char *scope;       /* "work_group", "device", ... */
+    const char *regions;     /* "global", "local" or "global|local" */
+    const char *label;       /* a barrier's */
+    const result_item *item; /* in a kernel */
+    bool lacks_value;        /* it is unwritten, or was not kept */
 } result_event;
 
 /* `kind` is "sb", "rf", "co", "rmw", "bar", "sw" or "race". The ends index the witness's events.
@@ -62,7 +81,11 @@ typedef struct {
     finding_kind kind;
     const char *name;     /* the model's name for its flag, or NULL */
     bool undefined;       /* the model raised it with `undefined_unless` */
-    const char *location; /* or NULL */
+    const char *location; /* or NULL. In a kernel it is the variable, and `element` has the rest. */
+    const char *element;  /* "tile[2].x", or NULL */
+    bool allowed;         /* by an @Allow, so that it is no failure */
+    bool same_value;      /* both racing accesses write one value */
+    bool same_sub_group;  /* so the code may work, but only by lock-step */
     const char *message;
     const char *cause; /* a race's, as a fixed word such as "relaxed_order"; or NULL */
     const char *why;   /* a sentence on why it happens, or NULL */

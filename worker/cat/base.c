@@ -5,9 +5,9 @@
 const char *base_name(base_id base)
 {
     static const char *const names[BASE_COUNT] = {
-        "_",   "R",   "W",   "F",   "BARRIER", "IW",   "NA",   "A",    "NAL", "RMW", "G",  "L",
-        "RLX", "CON", "ACQ", "REL", "ACQ_REL", "SC",   "WI",   "WG",   "DV",  "ALL", "po", "loc",
-        "int", "swg", "sdv", "bar", "rmw",     "data", "addr", "ctrl", "rf",  "co"};
+        "_",   "R",   "W",   "F",   "BARRIER", "IW",  "NA",  "A",    "NAL",  "RMW",  "G",   "L",
+        "RLX", "CON", "ACQ", "REL", "ACQ_REL", "SC",  "WI",  "SG",   "WG",   "DV",   "ALL", "po",
+        "loc", "int", "ssg", "swg", "sdv",     "bar", "rmw", "data", "addr", "ctrl", "rf",  "co"};
     return names[base];
 }
 
@@ -66,7 +66,8 @@ static void fill_same_place(const candidate *graph, base_id base, word *out)
         for (uint32_t u = 0; u < graph->thread_count; u++) {
             const program_thread *a = &graph->threads[t];
             const program_thread *b = &graph->threads[u];
-            if (t == u || (base == BASE_SAME_WORK_GROUP && same_work_group(a, b)) ||
+            if (t == u || (base == BASE_SAME_SUB_GROUP && same_sub_group(a, b)) ||
+                (base == BASE_SAME_WORK_GROUP && same_work_group(a, b)) ||
                 (base == BASE_SAME_DEVICE && same_device(a, b)))
                 set_add_range(out + matrix_row(graph->shape, starts[t]), starts[u], starts[u + 1]);
         }
@@ -101,7 +102,7 @@ void base_fill_relation(const candidate *graph, base_id base, word *out)
     memset(out, 0, bytes);
     if (base == BASE_SAME_LOCATION)
         fill_same_location(graph, out);
-    else if (base == BASE_SAME_THREAD || base == BASE_SAME_WORK_GROUP || base == BASE_SAME_DEVICE)
+    else if (base >= BASE_SAME_THREAD && base <= BASE_SAME_DEVICE)
         fill_same_place(graph, base, out);
     else
         for (uint32_t e = graph->thread_starts[0]; e < graph->shape.events; e++)

@@ -25,6 +25,7 @@ typedef enum {
     BASE_ACQ_REL,
     BASE_SEQ_CST,
     BASE_WORK_ITEM, /* from here in the order of memory_scope */
+    BASE_SUB_GROUP,
     BASE_WORK_GROUP,
     BASE_DEVICE,
     BASE_ALL_DEVICES,
@@ -33,6 +34,7 @@ typedef enum {
     BASE_PROGRAM_ORDER = BASE_SET_COUNT,
     BASE_SAME_LOCATION,
     BASE_SAME_THREAD,
+    BASE_SAME_SUB_GROUP,
     BASE_SAME_WORK_GROUP,
     BASE_SAME_DEVICE,
     BASE_SAME_BARRIER,

@@ -55,6 +55,11 @@ static inline bool same_work_group(const program_thread *a, const program_thread
     return same_device(a, b) && a->work_group == b->work_group;
 }
 
+static inline bool same_sub_group(const program_thread *a, const program_thread *b)
+{
+    return same_work_group(a, b) && a->sub_group == b->sub_group;
+}
+
 /* Whether two events are the same passage of one barrier by different threads. */
 static inline bool candidate_barriers_meet(const candidate *graph, const event *a, const event *b)
 {

@@ -378,7 +378,8 @@ static void parse_thread(litmus_parser *p)
     if (number >= p->max_events)
         scanner_fail(scan, ERROR_LIMIT, name.at,
                      "the test has more threads than the limit of %u events (max-events)", number);
-    program_thread thread = {arena_string(p->mem, name.text, (size_t)name.length), number, 0, 0};
+    program_thread thread = {arena_string(p->mem, name.text, (size_t)name.length), number, 0, 0,
+                             (int32_t)number};
     parse_placement(p, &thread);
 
     p->scope = (thread_scope){0};
@@ -394,7 +395,7 @@ static void parse_thread(litmus_parser *p)
 
     program_function function = {
         arena_copy(p->mem, p->code.items, p->code.count, sizeof *p->code.items),
-        (uint32_t)p->code.count, p->register_count};
+        (uint32_t)p->code.count, p->register_count, NULL};
     scanner_allocated(
         scan, thread.name && function.code && LIST_ADD(p->mem, code->functions, function) &&
                   LIST_ADD(p->mem, p->scopes, p->scope) && LIST_ADD(p->mem, code->threads, thread));

@@ -43,7 +43,7 @@ static uint8_t parse_scope(litmus_parser *p)
     if (p->test->dialect == DIALECT_C)
         scanner_fail(&p->scan, ERROR_SYNTAX, name.at,
                      "too many arguments: the C dialect has no scopes");
-    bool has_prefix = strip_prefix(&name, "memory_scope_");
+    bool has_prefix = strip_prefix(&name, "memory_scope_") && !token_is(name, "sub_group");
     for (int scope = SCOPE_WORK_ITEM; has_prefix && scope < SCOPE_COUNT; scope++) {
         if (token_is(name, program_scope_name(scope)) ||
             (scope == SCOPE_ALL_DEVICES && token_is(name, "all_devices"))) {

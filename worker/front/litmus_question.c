@@ -74,7 +74,7 @@ static pending_term *parse_register(question_parser *q)
     if (q->scan->failed)
         return NULL;
     const char *shown = arena_format(p->mem, "%u:%.*s", thread, name.length, name.text);
-    question_term term = {{shown, true, NULL}, thread, NO_INDEX};
+    question_term term = {{shown, true, NULL}, thread, .index = NO_INDEX};
     const binding *known = litmus_lookup(&p->scopes.items[thread], name);
     if (!known)
         return intern_unused(q, term, at);
@@ -89,7 +89,8 @@ static pending_term *intern_element(question_parser *q, const program_object *ob
 {
     uint32_t location = object->first_location + element;
     const char *name = program_location_name(&q->p->test->code, location, q->p->mem);
-    return intern_term(q, (question_term){{name, false, NULL}, NO_INDEX, location}, object->name);
+    return intern_term(q, (question_term){{name, false, NULL}, NO_INDEX, .index = location},
+                       object->name);
 }
 
 /* location = name ([ index ])? | [ location ]. In a list, an array stands for its elements. */
@@ -106,7 +107,8 @@ static pending_term *parse_location(question_parser *q, bool in_list)
     uint32_t index = index_map_find(&p->object_names, name.text, (size_t)name.length);
     if (index == NO_INDEX && !indexed) {
         const char *shown = arena_string(p->mem, name.text, (size_t)name.length);
-        return intern_unused(q, (question_term){{shown, false, NULL}, NO_INDEX, NO_INDEX}, name.at);
+        return intern_unused(q, (question_term){{shown, false, NULL}, NO_INDEX, .index = NO_INDEX},
+                             name.at);
     }
     const program_object *object = index == NO_INDEX ? NULL : &p->test->code.objects.items[index];
     if (!object || element >= object->element_count) {

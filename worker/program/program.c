@@ -5,7 +5,8 @@
 
 uint32_t program_type_size(value_type type)
 {
-    return type <= TYPE_I64 ? 1U << type : sizeof(int64_t);
+    static const uint8_t sizes[] = {1, 2, 4, 8, 8, 8, 2, 4, 8};
+    return sizes[type];
 }
 
 static int64_t wrap(int64_t value, value_type type)
@@ -97,8 +98,8 @@ const char *program_order_name(memory_ordering order)
 
 const char *program_scope_name(memory_scope scope)
 {
-    static const char *const names[SCOPE_COUNT] = {NULL, "work_item", "work_group", "device",
-                                                   "all_svm_devices"};
+    static const char *const names[SCOPE_COUNT] = {NULL,         "work_item", "sub_group",
+                                                   "work_group", "device",    "all_svm_devices"};
     return names[scope];
 }
 

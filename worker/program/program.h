@@ -18,6 +18,9 @@ typedef enum {
     TYPE_I64,
     TYPE_INTEGER, /* a litmus test's: 8 bytes that never wrap; an overflow is an error */
     TYPE_POINTER,
+    TYPE_F16, /* a register holds a float's bits, sign-extended like an integer's */
+    TYPE_F32,
+    TYPE_F64,
 } value_type;
 
 typedef enum {
@@ -34,6 +37,7 @@ typedef enum {
 typedef enum {
     SCOPE_NONE,
     SCOPE_WORK_ITEM,
+    SCOPE_SUB_GROUP,
     SCOPE_WORK_GROUP,
     SCOPE_DEVICE,
     SCOPE_ALL_DEVICES,
@@ -80,8 +84,69 @@ typedef enum {
     OP_LOOP_REPEAT,
     OP_LOOP_EXIT,
     OP_CALL,   /* result = function `immediate`, whose first b registers are copies of those at a */
-    OP_RETURN, /* gives a */
+    OP_RETURN, /* gives the b registers at a; a call takes as many, at `result` */
+
+    /* What follows is only in kernels, which have no loop marks. */
+    OP_FUNCTION,  /* result = the pure function `immediate` of a, b and c; see scalar.h */
+    OP_SELECT,    /* result = a != 0 ? b : c, which uses only the side that it takes */
+    OP_UNDEFINED, /* result = a value that was never written */
+    /* result = the work_item_query `immediate` in dimension a; of an image query, a is the image */
+    OP_QUERY,
+    /* result = a pointer to this item's private object `immediate`. With `update` set, the object
+     * also gets its initial bytes again, or none: it is the variable's declaration. */
+    OP_PRIVATE,
+    OP_COPY, /* c bytes from *b to *a, in plain accesses of `type`'s size */
+    /* result = the collective_kind `immediate` of a over the group that `group` names. It combines
+     * with `update`; b is the linear id of the item that a broadcast or shuffle takes from. */
+    OP_COLLECTIVE,
+    /* The group copies elements of `immediate` bytes to *a from *b. At c are the count, the stride
+     * on the global side, and an event to share or 0. result = the event. */
+    OP_ASYNC_COPY,
+    OP_ASYNC_WAIT, /* for the event a */
+    /* The four components, of `type`, at `result` = image a at the three coordinates at b, of
+     * `operand_type`, through the sampler c (its CLK_ flags). */
+    OP_IMAGE_READ,
+    OP_IMAGE_WRITE, /* image a at the three coordinates at b = the four components at c */
+    OP_PRINT,       /* uses the b registers at a, and prints nothing */
+    OP_UNREACHABLE,
+
+    /* Only as an `update`. */
+    OP_MIN,
+    OP_MAX,
+    OP_UNSIGNED_MIN,
+    OP_UNSIGNED_MAX,
 } opcode;
+
+typedef enum {
+    QUERY_GLOBAL_ID,
+    QUERY_LOCAL_ID,
+    QUERY_GROUP_ID,
+    QUERY_GLOBAL_SIZE,
+    QUERY_LOCAL_SIZE, /* smaller in the last group, if the sizes do not divide */
+    QUERY_ENQUEUED_LOCAL_SIZE,
+    QUERY_GROUP_COUNT,
+    QUERY_GLOBAL_OFFSET,
+    QUERY_DIMENSIONS, /* from here on, with no dimension */
+    QUERY_GLOBAL_LINEAR_ID,
+    QUERY_LOCAL_LINEAR_ID,
+    QUERY_SUB_GROUP_SIZE,
+    QUERY_MAX_SUB_GROUP_SIZE,
+    QUERY_SUB_GROUP_COUNT,
+    QUERY_SUB_GROUP_ID,
+    QUERY_SUB_GROUP_LOCAL_ID,
+    QUERY_IMAGE_WIDTH,
+    QUERY_IMAGE_HEIGHT,
+    QUERY_IMAGE_DEPTH, /* or the length of an array of images */
+    QUERY_IMAGE_ORDER,
+    QUERY_IMAGE_FORMAT,
+} work_item_query;
+
+typedef enum {
+    COLLECTIVE_REDUCE, /* `all` and `any` too, with OP_AND and OP_OR on 0 or 1 */
+    COLLECTIVE_INCLUSIVE_SCAN,
+    COLLECTIVE_EXCLUSIVE_SCAN,
+    COLLECTIVE_SHUFFLE, /* a broadcast too */
+} collective_kind;
 
 typedef struct {
     uint8_t op, update;                  /* opcode */
@@ -92,12 +157,51 @@ typedef struct {
     uint32_t result, a, b, c;
     uint32_t line, column;
     int64_t immediate;
+    uint8_t operand_type; /* value_type: of a, for OP_FUNCTION */
+    uint8_t group;        /* memory_scope: who meets at a kernel's barrier or collective */
+    bool result_unused;   /* of an update */
+    uint16_t file;        /* 0 for the program's `file`, else 1 plus an index into `headers` */
 } instruction;
 
 typedef struct {
     const instruction *code; /* ends in OP_RETURN */
     uint32_t length, register_count;
+    const char *name; /* a kernel's functions have one */
 } program_function;
+
+typedef enum { SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_PRIVATE } address_space;
+
+/* A type as the source declares it, for laying out inputs and for naming elements. */
+typedef struct data_type {
+    enum {
+        DATA_SCALAR,
+        DATA_POINTER,
+        DATA_VECTOR,
+        DATA_ARRAY,
+        DATA_STRUCT, /* or a union, whose members overlap */
+        DATA_IMAGE,
+        DATA_SAMPLER
+    } kind;
+    uint64_t size; /* in bytes, with padding */
+    value_type scalar;
+    bool is_unsigned, is_atomic; /* as far as the module tells */
+    address_space space;         /* that a pointer points into */
+    uint32_t count;              /* of components, elements, members, or an image's dimensions */
+    const struct data_type *element; /* of a pointer, vector or array; NULL for `void` */
+    const struct data_member *members;
+} data_type;
+
+typedef struct data_member {
+    const char *name; /* or NULL */
+    uint64_t offset;
+    const data_type *type;
+} data_member;
+
+/* Pixels lie in rows, with no padding. `order` and `format` are OpenCL's CL_RGBA, CL_FLOAT, ... */
+typedef struct {
+    uint32_t width, height, depth; /* 1 in a dimension that it lacks; `width` is 0 for no image */
+    uint32_t order, format, pixel_size;
+} image_layout;
 
 typedef struct {
     const char *name;
@@ -107,17 +211,28 @@ typedef struct {
     uint8_t regions;
     bool declared_plain;
     bool is_array;
-    uint8_t *initial; /* its bytes */
+    uint8_t *initial; /* its bytes; in a kernel NULL for none, which in global memory is zeros */
+
+    /* The rest is for kernels, whose objects have no `element_type` or locations. */
+    address_space space;
+    uint64_t size;         /* in bytes */
+    const data_type *type; /* of one element if `is_array`, else of the whole */
+    const char *id;        /* what assembly calls it, as `%17`; or NULL */
+    bool is_open;          /* its content is a guess */
+    bool is_unbounded;     /* its length was not stated: its `size` bytes repeat, both ways */
+    image_layout image;
 } program_object;
 
 typedef struct {
     const char *name;
     uint32_t function;
     int32_t device, work_group;
+    int32_t sub_group; /* within its work-group; in a litmus test, each thread has its own */
 } program_thread;
 
 typedef struct {
     const char *file;
+    LIST(const char *) headers; /* the other files that its instructions come from */
     LIST(program_object) objects;
     LIST(program_function) functions;
     LIST(program_thread) threads;
@@ -126,9 +241,32 @@ typedef struct {
     bool has_placement; /* whether the source speaks of work-groups, scopes and regions at all */
 } program;
 
+/* In a kernel a pointer is an ordinary 64-bit value, which may be cast, compared and stored. Its
+ * high bits are its object plus 1, and an offset may be negative. 0 is the null pointer. */
+enum { POINTER_OFFSET_BITS = 40 };
+
+static inline int64_t pointer_make(uint32_t object, int64_t offset)
+{
+    return (int64_t)((((uint64_t)object + 1) << POINTER_OFFSET_BITS) + (uint64_t)offset);
+}
+
+/* Not below the program's count of objects if the pointer is null or wild. */
+static inline uint32_t pointer_object(int64_t pointer)
+{
+    return (uint32_t)(((uint64_t)pointer + (1ULL << (POINTER_OFFSET_BITS - 1))) >>
+                      POINTER_OFFSET_BITS) -
+           1;
+}
+
+static inline int64_t pointer_offset(int64_t pointer)
+{
+    return (int64_t)((uint64_t)pointer << (64 - POINTER_OFFSET_BITS)) >> (64 - POINTER_OFFSET_BITS);
+}
+
 uint32_t program_type_size(value_type type);
 
-/* Applies one of the two-operand opcodes. False if a TYPE_INTEGER overflows. */
+/* Applies one of the two-operand opcodes, or any `update`, which alone may be on floats. False if a
+ * TYPE_INTEGER overflows. */
 bool program_compute(opcode op, value_type type, int64_t a, int64_t b, int64_t *result);
 
 const program_object *program_object_at(const program *code, uint32_t location);
@@ -139,7 +277,8 @@ const char *program_location_name(const program *code, uint32_t location, arena 
 
 static inline source_pos program_position(const program *code, const instruction *at)
 {
-    return (source_pos){code->file, at->line, at->column};
+    return (source_pos){at->file ? code->headers.items[at->file - 1] : code->file, at->line,
+                        at->column};
 }
 
 /* As OpenCL C spells them, without their prefixes; NULL for none. */

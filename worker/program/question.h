@@ -12,6 +12,10 @@ typedef struct {
     /* A location, or a register of the thread's function. NO_INDEX for a term that is always 0:
      * a pointer, or a name that the program never uses. */
     uint32_t index;
+    /* In a kernel, `index` is an object, and the term is the final value of `type` at this offset.
+     * Outcomes hold it as a register would. */
+    uint64_t offset;
+    value_type type;
 } question_term;
 
 typedef enum { PROP_TRUE, PROP_FALSE, PROP_COMPARE, PROP_NOT, PROP_AND, PROP_OR } proposition_kind;

@@ -1,0 +1,23 @@
+/* Turns any kernel input into SPIR-V. Compilers run confined, and see only the job's files. */
+#ifndef WORKER_FRONT_COMPILER_H
+#define WORKER_FRONT_COMPILER_H
+
+#include "worker/front/spirv.h"
+
+typedef struct {
+    const source_text *source;  /* .cl, .ll, .bc, .spv or .spvasm, in any letter case */
+    const source_finder *files; /* for what it includes; may be NULL */
+    /* Each is one word: -DNAME, -DNAME=VALUE, -IFOLDER, -cl-std=CL2.0, ... A folder is named as
+     * `files` knows it. Any option that could reach outside the job is refused by name. */
+    const char *const *options;
+    size_t option_count;
+    double deadline;
+    uint64_t memory_mib;
+} compile_request;
+
+/* What it fills, and the file name in `err`, live in `mem`. `tools` gets the versions of the
+ * programs that it ran, or NULL. Threads may call it at once. */
+bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_request *request,
+                       arena *mem, error_info *err);
+
+#endif

@@ -1,0 +1,24 @@
+/* SPIR-V of the Kernel flavour, lowered to bytecode. Nothing in a module is trusted. */
+#ifndef WORKER_FRONT_SPIRV_H
+#define WORKER_FRONT_SPIRV_H
+
+#include "common/source.h"
+#include "worker/program/module.h"
+
+typedef struct {
+    const char *file; /* the input's name */
+    const uint32_t *words;
+    size_t word_count;
+    /* It was compiled here, so the compiler's departures from the source are to be undone. Its
+     * debug information names files as the user does. */
+    bool from_source;
+    /* From assembly, else NULL: for each id below the bound its name with the `%`, or NULL; and
+     * for each instruction in turn its line, which is used where there is no OpLine. */
+    const char *const *id_names;
+    const uint32_t *lines;
+} spirv_binary;
+
+/* The module lives in `mem`, and borrows only `binary->file`. */
+bool spirv_lower(kernel_module *module, const spirv_binary *binary, arena *mem, error_info *err);
+
+#endif

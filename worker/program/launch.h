@@ -1,0 +1,43 @@
+/* One kernel with its sizes and arguments, and what is asked of it. Threads may share it. */
+#ifndef WORKER_PROGRAM_LAUNCH_H
+#define WORKER_PROGRAM_LAUNCH_H
+
+#include "worker/program/module.h"
+#include "worker/program/question.h"
+
+typedef struct {
+    uint32_t dimensions;
+    uint32_t global[3], local[3]; /* 1 in a dimension that is not used */
+    uint32_t sub_group;           /* items in one, in the order of their linear ids */
+} launch_sizes;
+
+typedef struct {
+    int64_t bits;
+    bool is_open; /* a guess */
+} launch_argument;
+
+typedef struct {
+    finding_kind kind;
+    uint32_t object; /* or NO_INDEX for any */
+} launch_allowance;
+
+typedef struct {
+    program code; /* the module's, with an object for each buffer after its own */
+    const kernel_entry *kernel;
+    launch_sizes sizes;
+    LIST(launch_argument) arguments; /* the kernel function's first registers */
+    /* With no @Output, `claim` is true and `text` is NULL. */
+    question asked;
+    LIST(launch_allowance) allowed;
+    bool wants_buffers; /* see launch_coverage */
+} launch;
+
+/* What a search saw, beyond its result. The caller zeroes it and provides the arrays. */
+typedef struct {
+    bool **reached; /* for each function and instruction: a shared access or a meeting that ran */
+    const instruction *open_branch, *open_address; /* one that an open input decided, or NULL */
+    /* With `wants_buffers`: for each object, NULL or room for its bytes as one execution ends. */
+    uint8_t **buffers;
+} launch_coverage;
+
+#endif

@@ -1,0 +1,36 @@
+/* The kernels of one file, lowered to bytecode. It has no threads until it is launched.
+ *
+ * Each variable in local, global or constant memory is an object, and so is each private variable
+ * that cannot live in registers. OpenCL has no recursion, so an item needs one copy of each. */
+#ifndef WORKER_PROGRAM_MODULE_H
+#define WORKER_PROGRAM_MODULE_H
+
+#include "worker/program/program.h"
+
+/* An argument starts in the kernel function's registers, from `first_register`: a scalar in one, a
+ * vector in one per component, a sampler as its CLK_ flags, and a pointer or an image as a pointer.
+ * A struct is a pointer to constant bytes, which the function itself copies. */
+typedef struct {
+    const char *name;
+    const char *id; /* what assembly calls it, as `%17`; or NULL */
+    const data_type *type;
+    uint32_t first_register;
+} kernel_parameter;
+
+typedef struct {
+    const char *name;
+    source_pos at;
+    uint32_t function;
+    LIST(kernel_parameter) parameters;
+    uint32_t required_local[3], required_sub_group; /* 0 if it requires none */
+    uint32_t dimensions;                            /* that it asks about, at least 1 */
+    /* Set if it cannot be lowered, which leaves the module's other kernels usable. */
+    const error_info *problem;
+} kernel_entry;
+
+typedef struct {
+    program code;
+    LIST(kernel_entry) kernels;
+} kernel_module;
+
+#endif
