@@ -1,0 +1,351 @@
+#include "common/wire.h"
+
+#include <string.h>
+
+enum { MAGIC_BYTES = 3, HEADER_BYTES = 5 };
+
+wire_type wire_type_of(byte_span message)
+{
+    if (message.size < HEADER_BYTES || memcmp(message.data, "PCW", MAGIC_BYTES) != 0)
+        return WIRE_UNKNOWN;
+    uint8_t version = (uint8_t)message.data[MAGIC_BYTES];
+    uint8_t type = (uint8_t)message.data[MAGIC_BYTES + 1];
+    if (type != WIRE_REFUSAL && version != WIRE_VERSION)
+        return WIRE_OTHER_VERSION;
+    return type < WIRE_OTHER_VERSION ? (wire_type)type : WIRE_UNKNOWN;
+}
+
+int wire_compare_leases(const void *left, const void *right)
+{
+    const wire_lease *a = left;
+    const wire_lease *b = right;
+    if (a->job != b->job)
+        return a->job < b->job ? -1 : 1;
+    if (a->position != b->position)
+        return a->position < b->position ? -1 : 1;
+    return (a->attempt > b->attempt) - (a->attempt < b->attempt);
+}
+
+/* Encoding */
+
+static void put_header(byte_buffer *out, wire_type type)
+{
+    const char header[HEADER_BYTES] = {'P', 'C', 'W', WIRE_VERSION, (char)type};
+    bytes_add(out, header, sizeof header);
+}
+
+static void put_span(byte_buffer *out, byte_span span)
+{
+    bytes_add_u32(out, (uint32_t)span.size);
+    bytes_add(out, span.data, span.size);
+}
+
+/* A string keeps its NUL, so that it can be used where it lies. NULL has length 0. */
+static void put_string(byte_buffer *out, const char *text)
+{
+    put_span(out, (byte_span){text, text ? strlen(text) + 1 : 0});
+}
+
+static void put_source(byte_buffer *out, const source_text *source)
+{
+    put_string(out, source->name);
+    put_span(out, (byte_span){source->text, source->size});
+}
+
+static void put_lease(byte_buffer *out, wire_lease lease)
+{
+    bytes_add_u64(out, lease.job);
+    bytes_add_u32(out, lease.position);
+    bytes_add_u32(out, lease.attempt);
+}
+
+static void put_leases(byte_buffer *out, const wire_leases *leases)
+{
+    bytes_add_u32(out, (uint32_t)leases->count);
+    for (size_t i = 0; i < leases->count; i++)
+        put_lease(out, leases->items[i]);
+}
+
+static void put_messages(byte_buffer *out, const wire_messages *messages)
+{
+    bytes_add_u32(out, (uint32_t)messages->count);
+    for (size_t i = 0; i < messages->count; i++)
+        put_span(out, messages->items[i]);
+}
+
+void wire_encode_wake(byte_buffer *out)
+{
+    put_header(out, WIRE_WAKE);
+}
+
+void wire_encode_refusal(byte_buffer *out, const char *reason)
+{
+    put_header(out, WIRE_REFUSAL);
+    put_string(out, reason);
+}
+
+void wire_encode_setup(byte_buffer *out, const wire_setup *setup)
+{
+    put_header(out, WIRE_SETUP);
+    bytes_add_u64(out, setup->job);
+    put_string(out, setup->options);
+    bytes_add_u32(out, (uint32_t)setup->models.count);
+    for (size_t i = 0; i < setup->models.count; i++)
+        put_string(out, setup->models.items[i]);
+    bytes_add_u32(out, (uint32_t)setup->files.count);
+    for (size_t i = 0; i < setup->files.count; i++)
+        put_source(out, &setup->files.items[i]);
+}
+
+void wire_encode_task(byte_buffer *out, const wire_task *task)
+{
+    put_header(out, WIRE_TASK);
+    put_lease(out, task->lease);
+    put_source(out, &task->source);
+    bytes_add_u32(out, task->problem.code);
+    put_string(out, task->problem.at.file);
+    bytes_add_u32(out, task->problem.at.line);
+    bytes_add_u32(out, task->problem.at.column);
+    put_string(out, task->problem.message);
+}
+
+void wire_encode_report(byte_buffer *out, const wire_report *report)
+{
+    put_header(out, WIRE_REPORT);
+    put_lease(out, report->lease);
+    bytes_add_u32(out, report->reusable);
+    bytes_add_u32(out, (uint32_t)report->results.count);
+    for (size_t i = 0; i < report->results.count; i++) {
+        const wire_result *result = &report->results.items[i];
+        put_string(out, result->model);
+        bytes_add_u32(out, result->status);
+        put_string(out, result->findings);
+        put_span(out, result->json);
+        bytes_add_u32(out, result->same);
+        put_span(out, result->diff_json);
+    }
+}
+
+void wire_encode_sync(byte_buffer *out, const wire_sync *sync)
+{
+    put_header(out, WIRE_SYNC);
+    bytes_add_u64(out, sync->sequence);
+    put_string(out, sync->host);
+    put_string(out, sync->version);
+    put_string(out, sync->build);
+    bytes_add_u32(out, sync->pid);
+    bytes_add_u32(out, sync->threads);
+    bytes_add_u64(out, sync->finished);
+    bytes_add_u32(out, sync->leaving);
+    bytes_add_u32(out, sync->wanted);
+    bytes_add_u32(out, (uint32_t)sync->known_jobs.count);
+    for (size_t i = 0; i < sync->known_jobs.count; i++)
+        bytes_add_u64(out, sync->known_jobs.items[i]);
+    put_leases(out, &sync->held);
+    put_leases(out, &sync->released);
+    put_messages(out, &sync->reports);
+}
+
+void wire_encode_reply(byte_buffer *out, const wire_reply *reply)
+{
+    put_header(out, WIRE_REPLY);
+    bytes_add_u64(out, reply->sequence);
+    put_leases(out, &reply->forget);
+    put_span(out, reply->setup);
+    put_messages(out, &reply->tasks);
+}
+
+/* Decoding. After the first fault a reader gives zeros and empty strings, so that it need only be
+ * tested at the end. A list grows as its items arrive, so a false count reserves nothing. */
+
+typedef struct {
+    byte_span rest;
+    arena *mem;
+    bool ok;
+} reader;
+
+static reader open_message(byte_span message, wire_type type, arena *mem)
+{
+    if (wire_type_of(message) != type)
+        return (reader){.ok = false};
+    return (reader){{message.data + HEADER_BYTES, message.size - HEADER_BYTES}, mem, true};
+}
+
+static bool close_message(const reader *in)
+{
+    return in->ok && in->rest.size == 0;
+}
+
+static bool require(reader *in, bool condition)
+{
+    in->ok = in->ok && condition;
+    return in->ok;
+}
+
+static byte_span take(reader *in, size_t size)
+{
+    if (!require(in, size <= in->rest.size))
+        return (byte_span){"", 0};
+    byte_span taken = {in->rest.data, size};
+    in->rest = (byte_span){in->rest.data + size, in->rest.size - size};
+    return taken;
+}
+
+static uint32_t get_u32(reader *in)
+{
+    byte_span bytes = take(in, sizeof(uint32_t));
+    return in->ok ? bytes_read_u32(bytes.data) : 0;
+}
+
+static uint64_t get_u64(reader *in)
+{
+    uint64_t high = get_u32(in);
+    return high << 32 | get_u32(in);
+}
+
+static uint32_t get_at_most(reader *in, uint32_t most)
+{
+    uint32_t value = get_u32(in);
+    return require(in, value <= most) ? value : 0;
+}
+
+static byte_span get_span(reader *in)
+{
+    return take(in, get_u32(in));
+}
+
+static const char *get_optional_string(reader *in)
+{
+    byte_span span = get_span(in);
+    if (span.size == 0)
+        return NULL;
+    span.size--;
+    return require(in, span.data[span.size] == '\0' && bytes_are_text(span)) ? span.data : NULL;
+}
+
+static const char *get_string(reader *in)
+{
+    const char *text = get_optional_string(in);
+    require(in, text != NULL);
+    return text ? text : "";
+}
+
+static source_text get_source(reader *in)
+{
+    const char *name = get_string(in);
+    byte_span text = get_span(in);
+    return (source_text){name, text.data, text.size};
+}
+
+static wire_lease get_lease(reader *in)
+{
+    wire_lease lease = {.job = get_u64(in)};
+    lease.position = get_u32(in);
+    lease.attempt = get_u32(in);
+    return lease;
+}
+
+static void get_leases(reader *in, wire_leases *leases)
+{
+    for (uint32_t left = get_u32(in); left > 0 && in->ok; left--)
+        require(in, LIST_ADD(in->mem, *leases, get_lease(in)));
+}
+
+static void get_messages(reader *in, wire_messages *messages)
+{
+    for (uint32_t left = get_at_most(in, WIRE_MAX_BATCH_TASKS); left > 0 && in->ok; left--)
+        require(in, LIST_ADD(in->mem, *messages, get_span(in)));
+}
+
+static bool looks_like_object(byte_span json)
+{
+    return json.size > 2 && json.data[0] == '{' && json.data[1] == '"' &&
+           json.data[json.size - 1] == '}';
+}
+
+static wire_result get_result(reader *in, bool is_first)
+{
+    wire_result result = {.model = get_optional_string(in)};
+    result.status = (result_status)get_at_most(in, STATUS_COUNT - 1);
+    result.findings = get_string(in);
+    result.json = get_span(in);
+    result.same = (result_answer)get_at_most(in, ANSWER_YES);
+    result.diff_json = get_span(in);
+    require(in, looks_like_object(result.json));
+    require(in, is_first ? result.diff_json.size == 0 : looks_like_object(result.diff_json));
+    return result;
+}
+
+bool wire_decode_refusal(byte_span message, const char **reason)
+{
+    reader in = open_message(message, WIRE_REFUSAL, NULL);
+    *reason = get_string(&in);
+    return close_message(&in);
+}
+
+bool wire_decode_setup(byte_span message, arena *mem, wire_setup *setup)
+{
+    reader in = open_message(message, WIRE_SETUP, mem);
+    *setup = (wire_setup){.job = get_u64(&in)};
+    setup->options = get_string(&in);
+    for (uint32_t left = get_u32(&in); left > 0 && in.ok; left--)
+        require(&in, LIST_ADD(mem, setup->models, get_string(&in)));
+    for (uint32_t left = get_u32(&in); left > 0 && in.ok; left--)
+        require(&in, LIST_ADD(mem, setup->files, get_source(&in)));
+    return close_message(&in);
+}
+
+bool wire_decode_task(byte_span message, wire_task *task)
+{
+    reader in = open_message(message, WIRE_TASK, NULL);
+    task->lease = get_lease(&in);
+    task->source = get_source(&in);
+    error_code code = (error_code)get_at_most(&in, ERROR_SYSTEM);
+    source_pos at = {.file = get_optional_string(&in)};
+    at.line = get_u32(&in);
+    at.column = get_u32(&in);
+    error_set(&task->problem, code, at, "%s", get_string(&in));
+    return close_message(&in);
+}
+
+bool wire_decode_report(byte_span message, arena *mem, wire_report *report)
+{
+    reader in = open_message(message, WIRE_REPORT, mem);
+    *report = (wire_report){.lease = get_lease(&in)};
+    report->reusable = get_at_most(&in, 1);
+    uint32_t count = get_u32(&in);
+    for (uint32_t i = 0; i < count && in.ok; i++)
+        require(&in, LIST_ADD(mem, report->results, get_result(&in, i == 0)));
+    return close_message(&in) && count > 0;
+}
+
+bool wire_decode_sync(byte_span message, arena *mem, wire_sync *sync)
+{
+    reader in = open_message(message, WIRE_SYNC, mem);
+    *sync = (wire_sync){.sequence = get_u64(&in)};
+    sync->host = get_string(&in);
+    sync->version = get_string(&in);
+    sync->build = get_string(&in);
+    sync->pid = get_at_most(&in, INT32_MAX);
+    sync->threads = get_at_most(&in, INT32_MAX);
+    sync->finished = get_u64(&in);
+    require(&in, sync->finished <= INT64_MAX);
+    sync->leaving = get_at_most(&in, 1);
+    sync->wanted = get_at_most(&in, WIRE_MAX_BATCH_TASKS);
+    for (uint32_t left = get_u32(&in); left > 0 && in.ok; left--)
+        require(&in, LIST_ADD(mem, sync->known_jobs, get_u64(&in)));
+    get_leases(&in, &sync->held);
+    get_leases(&in, &sync->released);
+    get_messages(&in, &sync->reports);
+    return close_message(&in);
+}
+
+bool wire_decode_reply(byte_span message, arena *mem, wire_reply *reply)
+{
+    reader in = open_message(message, WIRE_REPLY, mem);
+    *reply = (wire_reply){.sequence = get_u64(&in)};
+    get_leases(&in, &reply->forget);
+    reply->setup = get_span(&in);
+    get_messages(&in, &reply->tasks);
+    return close_message(&in);
+}

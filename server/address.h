@@ -1,0 +1,25 @@
+/* An address to listen on. Nothing authenticates a client or a worker, so it must be loopback. */
+#ifndef SERVER_ADDRESS_H
+#define SERVER_ADDRESS_H
+
+#include "common/error.h"
+
+#include <netinet/in.h>
+
+enum { ADDRESS_URL_BYTES = INET6_ADDRSTRLEN + 24 };
+
+typedef struct {
+    int family;
+    char host[INET6_ADDRSTRLEN]; /* in numbers */
+    uint16_t port;               /* 0 for any free one */
+} address;
+
+/* Reads HOST:PORT. A failure is an ERROR_USAGE that names `flag`. */
+bool address_parse(address *where, const char *flag, const char *text, error_info *err);
+
+void address_format(const address *where, const char *scheme, char url[ADDRESS_URL_BYTES]);
+
+/* Gives a listening socket, or -1, and puts the real port in `*where`. */
+int address_listen(address *where, error_info *err);
+
+#endif

@@ -1,0 +1,291 @@
+#include "server/broker/broker.h"
+
+#include "common/log.h"
+#include "common/process.h"
+#include "server/broker/exchange.h"
+#include "server/broker/peers.h"
+#include "server/store/jobs.h"
+#include "server/store/workers.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zmq.h>
+
+static const double chore_seconds = 0.5;
+static const double record_seconds = 0.5;
+
+/* After this server was away or stalled, live workers get this long to renew their leases. */
+static const double grace_seconds = 3;
+
+enum { TICK_MS = 100, MESSAGES_PER_TURN = 256 };
+
+struct broker {
+    void *context, *socket;
+    pthread_t thread;
+    bool started;
+    atomic_bool stopping;
+    const char *conninfo;
+    lease_terms terms;
+    endings *board;
+    PGconn *db; /* NULL while it is away */
+    peer_list peers;
+    uint64_t last_job;
+    double chores_at, attentive_since;
+    bool outage_logged;
+};
+
+static bool set_option(void *socket, int option, int value)
+{
+    return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
+}
+
+static bool bind_socket(broker *self, address *where)
+{
+    char endpoint[ADDRESS_URL_BYTES];
+    size_t size = sizeof endpoint;
+    int64_t max_size = WIRE_MAX_MESSAGE_BYTES;
+    address_format(where, "tcp", endpoint);
+    self->context = zmq_ctx_new();
+    void *socket = self->socket = zmq_socket(self->context, ZMQ_ROUTER);
+    bool ok = socket && zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_size, sizeof max_size) == 0 &&
+              set_option(socket, ZMQ_LINGER, 0) && set_option(socket, ZMQ_ROUTER_HANDOVER, 1) &&
+              set_option(socket, ZMQ_SNDHWM, 16) && set_option(socket, ZMQ_RCVHWM, 16) &&
+              set_option(socket, ZMQ_IPV6, where->family == AF_INET6) &&
+              zmq_bind(socket, endpoint) == 0 &&
+              zmq_getsockopt(socket, ZMQ_LAST_ENDPOINT, endpoint, &size) == 0;
+    if (ok)
+        where->port = (uint16_t)strtoul(strrchr(endpoint, ':') + 1, NULL, 10);
+    return ok;
+}
+
+broker *broker_create(address *where, error_info *err)
+{
+    broker *self = calloc(1, sizeof *self);
+    if (self && bind_socket(self, where))
+        return self;
+    error_set(err, ERROR_SYSTEM, NO_POS, "cannot listen for workers on %s port %u: %s", where->host,
+              where->port, zmq_strerror(errno));
+    broker_destroy(self);
+    return NULL;
+}
+
+/* Frees the message. One that cannot be delivered is dropped, as the protocol allows. */
+static void send_to(broker *self, byte_span id, byte_buffer *message)
+{
+    if (!message->failed &&
+        zmq_send(self->socket, id.data, id.size, ZMQ_SNDMORE | ZMQ_DONTWAIT) >= 0)
+        zmq_send(self->socket, message->data, message->size, ZMQ_DONTWAIT);
+    bytes_free(message);
+}
+
+static void refuse(broker *self, byte_span id, const char *reason)
+{
+    log_line("refused a worker: %s", reason);
+    byte_buffer message = {0};
+    wire_encode_refusal(&message, reason);
+    send_to(self, id, &message);
+}
+
+static void wake_hungry(broker *self)
+{
+    for (peer *worker = LIST_FIRST(&self->peers); worker; worker = LIST_NEXT(worker, link)) {
+        if (!worker->hungry)
+            continue;
+        byte_buffer message = {0};
+        wire_encode_wake(&message);
+        send_to(self, (byte_span){worker->id, strlen(worker->id)}, &message);
+        worker->hungry = false;
+    }
+}
+
+static void handle_failure(broker *self, const error_info *err)
+{
+    bool is_outage = PQstatus(self->db) != CONNECTION_OK;
+    if (!is_outage || !self->outage_logged)
+        log_line("%s", err->message);
+    self->outage_logged = is_outage;
+    if (is_outage) {
+        PQfinish(self->db);
+        self->db = NULL;
+    }
+}
+
+static bool record(broker *self, peer *worker, const wire_sync *sync, const wire_reply *reply,
+                   error_info *err)
+{
+    worker->heard_at = process_clock();
+    worker->hungry = sync->wanted > 0 && reply->tasks.count == 0;
+    if (!sync->leaving && worker->heard_at - worker->recorded_at < record_seconds)
+        return true;
+    worker->recorded_at = worker->heard_at;
+    return workers_record(self->db, worker->id, sync, sync->held.count + reply->tasks.count, err);
+}
+
+static void answer_sync(broker *self, byte_span id, byte_span message, arena *mem)
+{
+    wire_sync sync;
+    peer *worker = wire_decode_sync(message, mem, &sync) ? peers_get(&self->peers, id) : NULL;
+    if (!worker) {
+        refuse(self, id, "its message is malformed");
+        return;
+    }
+    error_info err = {0};
+    wire_reply reply;
+    queue_access queue = {self->db, mem, self->terms, worker->id};
+    if (exchange_run(&queue, &sync, &self->last_job, &reply, &err) &&
+        record(self, worker, &sync, &reply, &err)) {
+        byte_buffer answer = {0};
+        wire_encode_reply(&answer, &reply);
+        send_to(self, id, &answer);
+    } else if (err.code == ERROR_SYNTAX) {
+        refuse(self, id, err.message);
+    } else {
+        handle_failure(self, &err);
+    }
+}
+
+static void answer(broker *self, byte_span id, byte_span message)
+{
+    if (wire_type_of(message) == WIRE_OTHER_VERSION) {
+        refuse(self, id,
+               "it speaks another version of the protocol than phasecheck " PHASECHECK_VERSION);
+        return;
+    }
+    arena *mem = self->db ? arena_create(NULL) : NULL;
+    if (mem)
+        answer_sync(self, id, message, mem);
+    arena_destroy(mem);
+}
+
+static byte_span span_of(zmq_msg_t *frame)
+{
+    return (byte_span){zmq_msg_data(frame), zmq_msg_size(frame)};
+}
+
+/* False if no message is waiting. Only a message's last frame counts. */
+static bool serve_one(broker *self)
+{
+    zmq_msg_t id;
+    zmq_msg_t body;
+    zmq_msg_init(&id);
+    zmq_msg_init(&body);
+    bool received = zmq_msg_recv(&id, self->socket, ZMQ_DONTWAIT) >= 0;
+    for (bool more = received; more; more = received && zmq_msg_more(&body))
+        received = zmq_msg_recv(&body, self->socket, ZMQ_DONTWAIT) >= 0;
+    if (received)
+        answer(self, span_of(&id), span_of(&body));
+    zmq_msg_close(&id);
+    zmq_msg_close(&body);
+    return received;
+}
+
+static void relay_notifications(broker *self)
+{
+    if (!self->db)
+        return;
+    if (!PQconsumeInput(self->db)) {
+        error_info err;
+        error_set(&err, ERROR_SYSTEM, NO_POS, "database: the connection was lost");
+        handle_failure(self, &err);
+        return;
+    }
+    for (PGnotify *note = NULL; (note = PQnotifies(self->db)); PQfreemem(note)) {
+        if (strcmp(note->relname, CHANNEL_WORK) == 0)
+            wake_hungry(self);
+        else
+            endings_announce(self->board, note->extra);
+    }
+}
+
+static bool connect_database(broker *self, error_info *err)
+{
+    self->db = db_connect(self->conninfo, err);
+    if (self->db &&
+        !db_script(self->db,
+                   "SET synchronous_commit = off; LISTEN " CHANNEL_WORK "; LISTEN " CHANNEL_ENDED,
+                   err)) {
+        PQfinish(self->db);
+        self->db = NULL;
+    }
+    self->attentive_since = process_clock();
+    if (self->db && self->outage_logged) {
+        log_line("the database is back");
+        self->outage_logged = false;
+    }
+    return self->db != NULL;
+}
+
+static bool expire(broker *self, double now, error_info *err)
+{
+    if (now - self->attentive_since < grace_seconds)
+        return true;
+    int64_t count = 0;
+    peers_drop_silent(&self->peers, now - self->terms.seconds);
+    if (!queue_expire(self->db, &count, err))
+        return false;
+    if (count > 0)
+        log_line("%" PRId64 " leases ran out, and their tasks are queued again", count);
+    return workers_drop_silent(self->db, self->terms.seconds, err);
+}
+
+static void do_chores(broker *self)
+{
+    double now = process_clock();
+    if (now - self->chores_at < chore_seconds)
+        return;
+    if (now - self->chores_at > grace_seconds)
+        self->attentive_since = now;
+    self->chores_at = now;
+    error_info err;
+    if (!(self->db ? expire(self, now, &err) : connect_database(self, &err)))
+        handle_failure(self, &err);
+}
+
+static void *run(void *context)
+{
+    broker *self = context;
+    for (bool is_last_turn = false; !is_last_turn;) {
+        is_last_turn = atomic_load(&self->stopping); /* It takes the local workers' last words. */
+        zmq_pollitem_t polled[] = {{.socket = self->socket, .events = ZMQ_POLLIN},
+                                   {.fd = PQsocket(self->db), .events = ZMQ_POLLIN}};
+        zmq_poll(polled, 2, is_last_turn ? 0 : TICK_MS);
+        for (int served = 0; served < MESSAGES_PER_TURN && serve_one(self); served++) {
+            do_chores(self);
+            relay_notifications(self);
+        }
+        do_chores(self);
+        relay_notifications(self);
+    }
+    return NULL;
+}
+
+bool broker_start(broker *self, const char *conninfo, lease_terms terms, endings *board,
+                  error_info *err)
+{
+    self->conninfo = conninfo;
+    self->terms = terms;
+    self->board = board;
+    if (!connect_database(self, err))
+        return false;
+    self->started = pthread_create(&self->thread, NULL, run, self) == 0;
+    return self->started || error_set(err, ERROR_SYSTEM, NO_POS, "cannot start a thread");
+}
+
+void broker_destroy(broker *self)
+{
+    if (!self)
+        return;
+    atomic_store(&self->stopping, true);
+    if (self->started)
+        pthread_join(self->thread, NULL);
+    if (self->socket)
+        zmq_close(self->socket);
+    if (self->context)
+        zmq_ctx_term(self->context);
+    PQfinish(self->db);
+    peers_drop_silent(&self->peers, INFINITY);
+    free(self);
+}

@@ -1,0 +1,48 @@
+#include "server/broker/exchange.h"
+
+#include "server/store/reports.h"
+
+static bool take_reports(const queue_access *queue, const wire_sync *sync, wire_leases *forget,
+                         error_info *err)
+{
+    size_t count = sync->reports.count;
+    if (count == 0)
+        return true;
+    wire_report *reports = ARENA_NEW(queue->mem, wire_report, count);
+    if (!reports)
+        return error_no_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        if (!wire_decode_report(sync->reports.items[i], queue->mem, &reports[i]))
+            return error_set(err, ERROR_SYNTAX, NO_POS, "a report is malformed");
+        if (!LIST_ADD(queue->mem, *forget, reports[i].lease))
+            return error_no_memory(err);
+    }
+    return reports_store(queue->db, reports, count, sync->build, err);
+}
+
+static bool knows_job(const wire_sync *sync, uint64_t job)
+{
+    for (size_t i = 0; i < sync->known_jobs.count; i++)
+        if (sync->known_jobs.items[i] == job)
+            return true;
+    return false;
+}
+
+static bool give_tasks(const queue_access *queue, const wire_sync *sync, uint64_t *job,
+                       wire_reply *reply, error_info *err)
+{
+    if (sync->wanted > 0 && !queue_lease(queue, sync->wanted, job, &reply->tasks, err))
+        return false;
+    return reply->tasks.count == 0 || knows_job(sync, *job) ||
+           queue_load_setup(queue, *job, &reply->setup, err);
+}
+
+bool exchange_run(const queue_access *queue, const wire_sync *sync, uint64_t *last_job,
+                  wire_reply *reply, error_info *err)
+{
+    *reply = (wire_reply){.sequence = sync->sequence};
+    return queue_renew(queue, &sync->held, &reply->forget, err) &&
+           take_reports(queue, sync, &reply->forget, err) &&
+           queue_release(queue, &sync->released, err) &&
+           give_tasks(queue, sync, last_job, reply, err);
+}

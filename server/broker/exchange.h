@@ -1,0 +1,11 @@
+/* Carries out one SYNC in the database. Doing so twice is harmless. */
+#ifndef SERVER_BROKER_EXCHANGE_H
+#define SERVER_BROKER_EXCHANGE_H
+
+#include "server/store/queue.h"
+
+/* `*last_job` is as for queue_lease. A malformed report is an ERROR_SYNTAX. */
+bool exchange_run(const queue_access *queue, const wire_sync *sync, uint64_t *last_job,
+                  wire_reply *reply, error_info *err);
+
+#endif

@@ -1,0 +1,104 @@
+#include "server/crew.h"
+
+#include "common/log.h"
+#include "common/process.h"
+
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+static const double restart_seconds = 1; /* between two starts of one worker */
+static const double stop_seconds = 10;
+
+typedef struct {
+    pid_t pid; /* not above 0 while it is dead */
+    double started;
+} member;
+
+struct crew {
+    char program[PATH_MAX];
+    char threads[24];
+    const char *endpoint;
+    size_t count;
+    member members[];
+};
+
+static bool start(const crew *team, member *worker, error_info *err)
+{
+    const char *arguments[] = {team->program, "--server",    team->endpoint,
+                               "--threads",   team->threads, NULL};
+    process_spec spec = {.path = team->program, .arguments = arguments, .orphan_signal = SIGKILL};
+    *worker = (member){process_start(&spec, err), process_clock()};
+    return worker->pid > 0;
+}
+
+static bool find_program(crew *team, error_info *err)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    if (!self)
+        return error_set(err, ERROR_SYSTEM, NO_POS, "cannot find this program's folder: %m");
+    snprintf(team->program, sizeof team->program, "%s/phasecheck-worker", dirname(self));
+    free(self);
+    return true;
+}
+
+crew *crew_create(size_t count, uint64_t threads, const char *endpoint, error_info *err)
+{
+    crew *team = calloc(1, sizeof *team + count * sizeof(member));
+    if (!team) {
+        error_no_memory(err);
+        return NULL;
+    }
+    if (threads == 0 && count > 0)
+        threads = (process_core_count() + count - 1) / count;
+    snprintf(team->threads, sizeof team->threads, "%" PRIu64, threads);
+    team->endpoint = endpoint;
+    team->count = count;
+    bool ok = find_program(team, err);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = start(team, &team->members[i], err);
+    if (ok)
+        return team;
+    crew_destroy(team);
+    return NULL;
+}
+
+static void bury(member *worker, int status)
+{
+    char ending[96];
+    process_describe_end(status, ending, sizeof ending);
+    log_line("the local worker with pid %d %s", worker->pid, ending);
+    worker->pid = 0;
+}
+
+void crew_supervise(crew *team)
+{
+    for (member *worker = team->members; worker < team->members + team->count; worker++) {
+        int status = 0;
+        if (worker->pid > 0 && waitpid(worker->pid, &status, WNOHANG) == worker->pid)
+            bury(worker, status);
+        error_info err;
+        if (worker->pid <= 0 && process_clock() - worker->started >= restart_seconds &&
+            !start(team, worker, &err))
+            log_line("%s", err.message);
+    }
+}
+
+void crew_destroy(crew *team)
+{
+    if (!team)
+        return;
+    for (size_t i = 0; i < team->count; i++)
+        if (team->members[i].pid > 0)
+            kill(team->members[i].pid, SIGTERM);
+    for (member *worker = team->members; worker < team->members + team->count; worker++) {
+        int status = worker->pid > 0 ? process_stop(worker->pid, SIGCONT, stop_seconds) : 0;
+        if (status != 0)
+            bury(worker, status);
+    }
+    free(team);
+}

@@ -1,0 +1,68 @@
+#include "server/endings.h"
+
+#include "common/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static size_t bucket_of(const char *job_id)
+{
+    char digits[3] = {0};
+    memcpy(digits, job_id, strnlen(job_id, 2));
+    return strtoul(digits, NULL, 16) % ENDING_BUCKETS;
+}
+
+void endings_init(endings *board)
+{
+    *board = (endings){.closed = false};
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&board->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+    pthread_mutex_init(&board->lock, NULL);
+}
+
+void endings_destroy(endings *board)
+{
+    pthread_cond_destroy(&board->changed);
+    pthread_mutex_destroy(&board->lock);
+}
+
+void endings_announce(endings *board, const char *job_id)
+{
+    pthread_mutex_lock(&board->lock);
+    board->counts[bucket_of(job_id)]++;
+    pthread_cond_broadcast(&board->changed);
+    pthread_mutex_unlock(&board->lock);
+}
+
+void endings_close(endings *board)
+{
+    pthread_mutex_lock(&board->lock);
+    board->closed = true;
+    pthread_cond_broadcast(&board->changed);
+    pthread_mutex_unlock(&board->lock);
+}
+
+uint64_t endings_mark(endings *board, const char *job_id)
+{
+    pthread_mutex_lock(&board->lock);
+    uint64_t mark = board->counts[bucket_of(job_id)];
+    pthread_mutex_unlock(&board->lock);
+    return mark;
+}
+
+bool endings_wait(endings *board, const char *job_id, uint64_t mark, double seconds)
+{
+    double until = process_clock() + seconds;
+    struct timespec deadline = {.tv_sec = (time_t)until};
+    deadline.tv_nsec = (long)((until - (double)deadline.tv_sec) * 1e9);
+    pthread_mutex_lock(&board->lock);
+    while (!board->closed && board->counts[bucket_of(job_id)] == mark)
+        if (pthread_cond_timedwait(&board->changed, &board->lock, &deadline) != 0)
+            break;
+    bool is_open = !board->closed;
+    pthread_mutex_unlock(&board->lock);
+    return is_open;
+}

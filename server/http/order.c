@@ -1,0 +1,199 @@
+#include "server/http/order.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_MODELS = 64, MAX_LABELS = 64, MAX_LABEL_BYTES = 1024 };
+
+#define BAD(err, ...) error_set(err, ERROR_USAGE, NO_POS, __VA_ARGS__)
+
+static bool add_model(job_order *order, const char *start, size_t length, error_info *err)
+{
+    char *name = arena_string(order->mem, start, length);
+    if (!name)
+        return error_no_memory(err);
+    if (length == 0)
+        return BAD(err, "a model's name is empty");
+    if (order->models.count == MAX_MODELS)
+        return BAD(err, "a job can have at most %d models", MAX_MODELS);
+    for (size_t i = 0; i < order->models.count; i++)
+        if (strcmp(order->models.items[i], name) == 0)
+            return BAD(err, "the model '%.200s' is given twice", name);
+    return LIST_ADD(order->mem, order->models, name) || error_no_memory(err);
+}
+
+static bool add_models(job_order *order, const char *list, error_info *err)
+{
+    for (;; list++) {
+        list += strspn(list, " ");
+        size_t length = strcspn(list, ",");
+        if (!add_model(order, list, length, err))
+            return false;
+        list += length;
+        if (*list == '\0')
+            return true;
+    }
+}
+
+static bool set_label(json_t *labels, byte_span key, const char *value, error_info *err)
+{
+    if (key.size == 0 || !value)
+        return BAD(err, "a label is a key and a string, written KEY=VALUE outside JSON");
+    if (key.size + strlen(value) > MAX_LABEL_BYTES || json_object_size(labels) == MAX_LABELS)
+        return BAD(err, "a job can have at most %d labels, of at most %d bytes each", MAX_LABELS,
+                   MAX_LABEL_BYTES);
+    return json_object_setn_new(labels, key.data, key.size, json_string(value)) == 0 ||
+           error_no_memory(err);
+}
+
+bool order_add_label(json_t *labels, const char *text, error_info *err)
+{
+    size_t length = strcspn(text, "=");
+    return set_label(labels, (byte_span){text, length}, text[length] ? text + length + 1 : NULL,
+                     err);
+}
+
+static bool read_labels(job_order *order, json_t *labels, error_info *err)
+{
+    if (!json_is_object(labels))
+        return BAD(err, "labels must be a JSON object of strings");
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (labels, key, value) {
+        if (!set_label(order->labels, (byte_span){key, strlen(key)}, upload_text(value), err))
+            return false;
+    }
+    return true;
+}
+
+static bool set_no_cache(job_order *order, const char *value, error_info *err)
+{
+    order->no_cache = strcmp(value, "true") == 0 || strcmp(value, "1") == 0 || !value[0];
+    return order->no_cache || strcmp(value, "false") == 0 || strcmp(value, "0") == 0 ||
+           BAD(err, "no-cache must be true or false, not '%.80s'", value);
+}
+
+static bool read_field(job_order *order, const char *key, const char *value, error_info *err)
+{
+    if (strcmp(key, "model") == 0)
+        return add_models(order, value, err);
+    if (strcmp(key, "label") == 0)
+        return order_add_label(order->labels, value, err);
+    if (strcmp(key, "no-cache") == 0)
+        return set_no_cache(order, value, err);
+    if (strcmp(key, "labels") != 0)
+        return options_set(&order->options, key, value, err);
+    json_t *labels = json_loads(value, 0, NULL);
+    bool ok = read_labels(order, labels, err);
+    json_decref(labels);
+    return ok;
+}
+
+static bool read_models(job_order *order, const json_t *models, error_info *err)
+{
+    bool ok = json_is_array(models) || BAD(err, "models must be an array of names");
+    for (size_t i = 0; ok && i < json_array_size(models); i++) {
+        const char *name = upload_text(json_array_get(models, i));
+        ok = name ? add_models(order, name, err) : BAD(err, "models must be an array of names");
+    }
+    return ok;
+}
+
+static bool read_options(job_order *order, json_t *options, error_info *err)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (options, key, value) {
+        if (json_is_string(value) && !upload_text(value))
+            return BAD(err, "the option '%.80s' holds a NUL", key);
+    }
+    const json_t *no_cache = json_object_get(options, "no-cache");
+    if (no_cache && !json_is_boolean(no_cache))
+        return BAD(err, "no-cache must be true or false");
+    order->no_cache = json_is_true(no_cache);
+    json_object_del(options, "no-cache");
+    return options_from_json(&order->options, options, err);
+}
+
+static bool add_base64(bundle *files, const char *name, byte_span text, error_info *err)
+{
+    uint8_t *bytes = malloc(text.size + 1);
+    size_t size = 0;
+    if (!bytes)
+        return error_no_memory(err);
+    bool ok = sodium_base642bin(bytes, text.size, text.data, text.size, " \r\n", &size, NULL,
+                                sodium_base64_VARIANT_ORIGINAL) == 0
+                  ? bundle_add_bytes(files, name, bytes, size, err)
+                  : BAD(err, "the content of '%.200s' is not base64", name);
+    free(bytes);
+    return ok;
+}
+
+static bool read_file(bundle *files, json_t *file, size_t index, error_info *err)
+{
+    const char *name = NULL;
+    const char *encoding = "utf-8";
+    byte_span content = {0};
+    json_error_t error;
+    if (json_unpack_ex(file, &error, JSON_STRICT, "{ssss%s?s}", "name", &name, "content",
+                       &content.data, &content.size, "encoding", &encoding) != 0)
+        return BAD(err, "files[%zu] must have the strings name and content: %s", index, error.text);
+    if (!name[0] || !upload_text(json_object_get(file, "name")))
+        return BAD(err, "the name of files[%zu] is empty or holds a NUL", index);
+    if (strcmp(encoding, "base64") == 0)
+        return add_base64(files, name, content, err);
+    if (strcmp(encoding, "utf-8") != 0)
+        return BAD(err, "the encoding of files[%zu] must be utf-8 or base64", index);
+    return bundle_add_bytes(files, name, content.data, content.size, err);
+}
+
+static bool read_files(bundle *files, json_t *list, error_info *err)
+{
+    bool ok = json_is_array(list) || BAD(err, "files must be an array");
+    for (size_t i = 0; ok && i < json_array_size(list); i++)
+        ok = read_file(files, json_array_get(list, i), i, err);
+    json_array_clear(list); /* The bundle has its own copies. */
+    return ok;
+}
+
+static bool read_member(job_order *order, upload *body, const char *key, json_t *value,
+                        error_info *err)
+{
+    if (strcmp(key, "files") == 0)
+        return read_files(body->files, value, err);
+    if (strcmp(key, "models") == 0)
+        return read_models(order, value, err);
+    if (strcmp(key, "options") == 0)
+        return read_options(order, value, err);
+    if (strcmp(key, "labels") == 0)
+        return read_labels(order, value, err);
+    return BAD(err, "a job has files, models, options and labels, but no '%.80s'", key);
+}
+
+bool order_read(job_order *order, upload *body, error_info *err)
+{
+    *order = (job_order){
+        .mem = arena_create(NULL), .options = options_default(), .labels = json_object()};
+    if (!order->mem || !order->labels)
+        return error_no_memory(err);
+    for (size_t i = 0; i < json_array_size(body->fields); i++) {
+        const json_t *field = json_array_get(body->fields, i);
+        if (!read_field(order, json_string_value(json_array_get(field, 0)),
+                        json_string_value(json_array_get(field, 1)), err))
+            return false;
+    }
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (body->object, key, value) {
+        if (!json_is_null(value) && !read_member(order, body, key, value, err))
+            return false;
+    }
+    return true;
+}
+
+void order_free(job_order *order)
+{
+    arena_destroy(order->mem);
+    json_decref(order->labels);
+}

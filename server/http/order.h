@@ -1,0 +1,23 @@
+/* What a client asks for in a job, read from either kind of body. */
+#ifndef SERVER_HTTP_ORDER_H
+#define SERVER_HTTP_ORDER_H
+
+#include "common/arena.h"
+#include "server/http/upload.h"
+
+typedef struct {
+    arena *mem;
+    LIST(const char *) models;
+    check_options options;
+    bool no_cache;
+    json_t *labels;
+} job_order;
+
+/* Also adds a JSON body's files to the upload's bundle. Free the order even if this fails. */
+bool order_read(job_order *order, upload *body, error_info *err);
+void order_free(job_order *order);
+
+/* Adds a label, written KEY=VALUE, to an object. */
+bool order_add_label(json_t *labels, const char *text, error_info *err);
+
+#endif

@@ -1,0 +1,143 @@
+#include "server/http/request.h"
+
+#include "common/log.h"
+
+#include <poll.h>
+#include <stdarg.h>
+#include <string.h>
+
+static const struct {
+    unsigned status;
+    const char *type, *title;
+} problems[] = {
+    [PROBLEM_BAD_REQUEST] = {400, "bad-request", "The request is not valid"},
+    [PROBLEM_NOT_FOUND] = {404, "not-found", "There is no such resource"},
+    [PROBLEM_METHOD] = {405, "method-not-allowed", "The resource does not take this method"},
+    [PROBLEM_CONFLICT] = {409, "conflict", "The resource cannot be changed"},
+    [PROBLEM_TOO_LARGE] = {413, "too-large", "The request is past a limit"},
+    [PROBLEM_MEDIA_TYPE] = {415, "unsupported-media-type", "The body is of an unknown type"},
+    [PROBLEM_BAD_MODEL] = {422, "bad-model", "The model has a mistake"},
+    [PROBLEM_KEY_REUSED] = {422, "idempotency-key-reused", "The key belongs to another request"},
+    [PROBLEM_UNAVAILABLE] = {503, "unavailable", "The service cannot answer now"},
+};
+
+bool reply_bytes(request *call, unsigned status, byte_buffer body)
+{
+    bytes_free(&call->body);
+    call->status = status;
+    call->body = body;
+    return false;
+}
+
+static int append_json(const char *text, size_t size, void *buffer)
+{
+    bytes_add(buffer, text, size);
+    return 0;
+}
+
+bool reply_json(request *call, unsigned status, json_t *value)
+{
+    byte_buffer body = {0};
+    if (!value || json_dump_callback(value, append_json, &body, JSON_REAL_PRECISION(15)) != 0)
+        body.failed = true;
+    bytes_add_text(&body, "\n");
+    json_decref(value);
+    return reply_bytes(call, status, body);
+}
+
+bool reply_problem(request *call, problem_kind kind, const char *format, ...)
+{
+    char detail[1024];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(detail, sizeof detail, format, args);
+    va_end(args);
+    source_make_printable(detail);
+    unsigned status = problems[kind].status;
+    if (kind == PROBLEM_UNAVAILABLE)
+        reply_header(call, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+    return reply_json(call, status,
+                      json_pack("{ss+sssiss}", "type", "urn:phasecheck:", problems[kind].type,
+                                "title", problems[kind].title, "status", (int)status, "detail",
+                                detail));
+}
+
+bool reply_error(request *call, const error_info *err)
+{
+    if (err->code == ERROR_LIMIT)
+        return reply_problem(call, PROBLEM_TOO_LARGE, "%s", err->message);
+    if (err->code != ERROR_SYSTEM && err->code != ERROR_MEMORY)
+        return reply_problem(call, PROBLEM_BAD_REQUEST, "%s", err->message);
+    log_line("a request failed: %s", err->message);
+    return reply_problem(call, PROBLEM_UNAVAILABLE, "%s", err->message);
+}
+
+bool reply_no_memory(request *call)
+{
+    error_info err;
+    error_no_memory(&err);
+    return reply_error(call, &err);
+}
+
+void reply_header(request *call, const char *name, const char *format, ...)
+{
+    call->header_name = name;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(call->header_value, sizeof call->header_value, format, args);
+    va_end(args);
+}
+
+enum MHD_Result reply_send(request *call)
+{
+    struct MHD_Response *response =
+        call->body.failed ? NULL
+                          : MHD_create_response_from_buffer(call->body.size, call->body.data,
+                                                            MHD_RESPMEM_MUST_FREE);
+    if (!response)
+        return MHD_NO;
+    if (call->body.size > 0)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
+                                call->status >= MHD_HTTP_BAD_REQUEST ? "application/problem+json"
+                                                                     : "application/json");
+    call->body = (byte_buffer){0};
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    if (call->header_name)
+        MHD_add_response_header(response, call->header_name, call->header_value);
+    enum MHD_Result queued = MHD_queue_response(call->connection, call->status, response);
+    MHD_destroy_response(response);
+    return queued;
+}
+
+PGconn *request_db(request *call, error_info *err)
+{
+    if (!call->db)
+        call->db = pool_take(call->context->connections, err);
+    return call->db;
+}
+
+void request_return_db(request *call)
+{
+    pool_give(call->context->connections, call->db);
+    call->db = NULL;
+}
+
+const char *request_parameter(const request *call, const char *name)
+{
+    return MHD_lookup_connection_value(call->connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
+const char *request_header(const request *call, const char *name)
+{
+    return MHD_lookup_connection_value(call->connection, MHD_HEADER_KIND, name);
+}
+
+bool request_client_left(const request *call)
+{
+    struct pollfd socket = {
+        .fd = MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+                  ->connect_fd,
+        .events = POLLRDHUP};
+    return poll(&socket, 1, 0) > 0;
+}

@@ -1,0 +1,164 @@
+/* POST /v1/jobs */
+#include "common/log.h"
+#include "server/http/order.h"
+#include "server/http/routes.h"
+#include "server/store/library.h"
+#include "server/store/submit.h"
+#include "worker/models/models.h"
+#include "worker/node/build_id.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_KEY_BYTES = 255, FILE_OVERHEAD_BYTES = 16 };
+
+static bool read_idempotency_key(const request *call, arena *mem, const char **key, error_info *err)
+{
+    const char *text = request_header(call, "Idempotency-Key");
+    if (!text)
+        return true;
+    size_t length = strlen(text);
+    size_t quotes = length >= 2 && text[0] == '"' && text[length - 1] == '"';
+    byte_span bare = {text + quotes, length - 2 * quotes};
+    if (bare.size == 0 || bare.size > MAX_KEY_BYTES || !bytes_are_text(bare))
+        return error_set(err, ERROR_USAGE, NO_POS, "an Idempotency-Key is 1 to %d bytes of text",
+                         MAX_KEY_BYTES);
+    *key = arena_string(mem, bare.data, bare.size);
+    return *key || error_no_memory(err);
+}
+
+static const char *normalized(arena *mem, const char *name)
+{
+    char *copy = arena_string(mem, name, strlen(name));
+    if (copy)
+        source_normalize_path(copy);
+    return copy;
+}
+
+static bool refuse_model(const bundle *files, const char *name, error_info *err)
+{
+    if (bundle_support_count(files) > 0)
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "there is no model '%.200s'; a .cat file goes by its path in the upload, "
+                         "such as '%.200s'",
+                         name, bundle_support_at(files, 0)->name);
+    return error_set(err, ERROR_USAGE, NO_POS,
+                     "there is no model '%.200s'; GET /v1/models lists them, and a .cat file must "
+                     "be among the job's files",
+                     name);
+}
+
+static bool copy_stored_model(request *call, arena *mem, const char *name, job_request *job,
+                              error_info *err)
+{
+    json_t *model = NULL;
+    if (!request_db(call, err) || !library_get(call->db, name, &model, err))
+        return false;
+    if (!model)
+        return refuse_model(job->inputs, name, err);
+    const json_t *content = json_object_get(model, "content");
+    size_t size = json_string_length(content);
+    source_text copy = {name, arena_string(mem, json_string_value(content), size), size};
+    json_decref(model);
+    job->stored_model_count++;
+    return (copy.text && LIST_ADD(mem, job->setup.files, copy)) || error_no_memory(err);
+}
+
+/* An uploaded model may include any other .cat file, so they all go with it. */
+static bool copy_support_files(arena *mem, job_request *job, error_info *err)
+{
+    for (size_t i = 0; i < bundle_support_count(job->inputs); i++)
+        if (!LIST_ADD(mem, job->setup.files, *bundle_support_at(job->inputs, i)))
+            return error_no_memory(err);
+    return true;
+}
+
+static bool check_setup_size(const wire_setup *setup, error_info *err)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < setup->files.count; i++)
+        size +=
+            setup->files.items[i].size + strlen(setup->files.items[i].name) + FILE_OVERHEAD_BYTES;
+    return size <= WIRE_MAX_SETUP_BYTES ||
+           error_set(err, ERROR_LIMIT, NO_POS, "the job's .cat files take more than %d MiB",
+                     WIRE_MAX_SETUP_BYTES >> 20);
+}
+
+/* A name means a built-in model, or else an uploaded file, or else a stored model. */
+static bool resolve_models(request *call, const job_order *order, job_request *job, error_info *err)
+{
+    LIST(const char *) stored = {0};
+    bool any_uploaded = false;
+    for (size_t i = 0; i < order->models.count; i++) {
+        const char *name = order->models.items[i];
+        const char *path = normalized(order->mem, name);
+        if (!path || !LIST_ADD(order->mem, job->setup.models, name))
+            return error_no_memory(err);
+        if (models_source(name))
+            continue;
+        if (bundle_find_support(job->inputs, path))
+            any_uploaded = true;
+        else if (!LIST_ADD(order->mem, stored, name))
+            return error_no_memory(err);
+    }
+    bool ok = !any_uploaded || copy_support_files(order->mem, job, err);
+    for (size_t i = 0; ok && i < stored.count; i++)
+        ok = copy_stored_model(call, order->mem, stored.items[i], job, err);
+    return ok && check_setup_size(&job->setup, err);
+}
+
+/* With sorted keys, so that equal requests give equal hashes. */
+static bool dump_into(arena *mem, const json_t *value, const char **text)
+{
+    char *dump = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
+    *text = dump ? arena_string(mem, dump, strlen(dump)) : NULL;
+    free(dump);
+    return *text != NULL;
+}
+
+static bool prepare(request *call, const job_order *order, job_request *job, error_info *err)
+{
+    *job = (job_request){.inputs = call->upload->files, .no_cache = order->no_cache};
+    if (bundle_input_count(job->inputs) == 0)
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "the job has no input file: send tests, or archives that hold some");
+    json_t *options = options_to_json(&order->options);
+    bool dumped = dump_into(order->mem, options, &job->setup.options) &&
+                  dump_into(order->mem, order->labels, &job->labels);
+    json_decref(options);
+    return (dumped || error_no_memory(err)) &&
+           read_idempotency_key(call, order->mem, &job->idempotency_key, err) &&
+           resolve_models(call, order, job, err);
+}
+
+static bool answer(request *call, const submit_receipt *receipt)
+{
+    if (receipt->outcome == SUBMIT_KEY_TAKEN)
+        return reply_problem(call, PROBLEM_KEY_REUSED,
+                             "this Idempotency-Key made the job %s, from a different request",
+                             receipt->id);
+    if (receipt->outcome == SUBMIT_CREATED)
+        log_line("job %" PRId64 " is %s, with %zu tasks", receipt->number, receipt->id,
+                 bundle_input_count(call->upload->files));
+    error_info err;
+    json_t *job = NULL;
+    if (!jobs_get(call->db, receipt->id, &job, &err))
+        return reply_error(call, &err);
+    if (!job)
+        return reply_problem(call, PROBLEM_NOT_FOUND, "the job was deleted at once");
+    reply_header(call, MHD_HTTP_HEADER_LOCATION, "/v1/jobs/%s", receipt->id);
+    return reply_json(call, MHD_HTTP_ACCEPTED, job);
+}
+
+bool route_submit(request *call)
+{
+    error_info err;
+    job_order order;
+    job_request job;
+    submit_receipt receipt;
+    bool ok = order_read(&order, call->upload, &err) && prepare(call, &order, &job, &err) &&
+              request_db(call, &err) && submit_job(call->db, &job, build_id, &receipt, &err);
+    order_free(&order);
+    return ok ? answer(call, &receipt) : reply_error(call, &err);
+}

@@ -1,0 +1,185 @@
+#include "server/store/db.h"
+
+#include "common/log.h"
+
+#include <assert.h>
+#include <endian.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { ARRAY_COUNT_OFFSET = 12 };
+
+/* The queue goes from empty to a million rows between two looks by the statistics collector, so
+ * the planner is told what it cannot know: every statement here has an index made for it. */
+static const char session_settings[] =
+    "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;"
+    "SET max_parallel_workers_per_gather = 0; SET client_min_messages = warning;"
+    "SET default_transaction_isolation = 'read committed'; SET TimeZone = 'UTC'";
+
+static bool fail(PGconn *db, const PGresult *rows, error_info *err)
+{
+    const char *message = PQresultErrorField(rows, PG_DIAG_MESSAGE_PRIMARY);
+    if (!message)
+        message = PQerrorMessage(db);
+    return error_set(err, ERROR_SYSTEM, NO_POS, "database: %.*s", (int)strcspn(message, "\n"),
+                     message);
+}
+
+static void log_notice(void *context, const char *message)
+{
+    (void)context;
+    log_line("database: %.*s", (int)strcspn(message, "\n"), message);
+}
+
+PGconn *db_connect(const char *conninfo, error_info *err)
+{
+    /* What comes before `dbname` is a default, which `conninfo` may override. */
+    const char *const keys[] = {"connect_timeout", "tcp_user_timeout", "application_name",
+                                "dbname",          "client_encoding",  NULL};
+    const char *const values[] = {"10", "30000", "phasecheck-server", conninfo, "UTF8", NULL};
+    PGconn *db = PQconnectdbParams(keys, values, true);
+    PQsetNoticeProcessor(db, log_notice, NULL);
+    if (PQstatus(db) == CONNECTION_OK ? db_script(db, session_settings, err) : fail(db, NULL, err))
+        return db;
+    PQfinish(db);
+    return NULL;
+}
+
+static void start_array(db_array *array)
+{
+    /* Dimensions, a flag that the reader ignores, the type, the count and the first index. */
+    const uint32_t header[] = {1, 0, array->type, 0, 1};
+    if (array->bytes.size == 0)
+        for (size_t i = 0; i < sizeof header / sizeof *header; i++)
+            bytes_add_u32(&array->bytes, header[i]);
+}
+
+void db_array_add(db_array *array, const void *data, size_t size)
+{
+    start_array(array);
+    bytes_add_u32(&array->bytes, data ? (uint32_t)size : UINT32_MAX);
+    if (data)
+        bytes_add(&array->bytes, data, size);
+    array->count++;
+}
+
+void db_array_add_text(db_array *array, const char *text)
+{
+    db_array_add(array, text, text ? strlen(text) : 0);
+}
+
+void db_array_add_integer(db_array *array, int64_t value)
+{
+    uint64_t big = htobe64((uint64_t)value);
+    size_t size = array->type == DB_INT8 ? 8 : array->type == DB_INT4 ? 4 : 1;
+    db_array_add(array, (const char *)&big + sizeof big - size, size);
+}
+
+void db_arrays_clear(db_array *arrays, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        bytes_free(&arrays[i].bytes);
+        arrays[i].count = 0;
+    }
+}
+
+void db_bind_text(db_params *params, const char *text)
+{
+    assert(params->count < DB_MAX_PARAMS);
+    params->values[params->count++] = text;
+}
+
+void db_bind_integer(db_params *params, int64_t value)
+{
+    char *number = params->numbers[params->count];
+    db_bind_text(params, number);
+    snprintf(number, sizeof *params->numbers, "%" PRId64, value);
+}
+
+void db_bind_bytes(db_params *params, const void *data, size_t size)
+{
+    db_bind_text(params, data);
+    params->lengths[params->count - 1] = (int)size;
+    params->formats[params->count - 1] = 1;
+}
+
+void db_bind_arrays(db_params *params, db_array *arrays, size_t count)
+{
+    for (db_array *array = arrays; array < arrays + count; array++) {
+        start_array(array);
+        params->failed |= array->bytes.failed;
+        uint32_t big = htobe32(array->count);
+        if (!array->bytes.failed)
+            memcpy(array->bytes.data + ARRAY_COUNT_OFFSET, &big, sizeof big);
+        db_bind_bytes(params, array->bytes.data, array->bytes.size);
+    }
+}
+
+static PGresult *accept_rows(PGconn *db, PGresult *rows, error_info *err)
+{
+    ExecStatusType status = PQresultStatus(rows);
+    if (status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK)
+        return rows;
+    fail(db, rows, err);
+    PQclear(rows);
+    return NULL;
+}
+
+PGresult *db_query(PGconn *db, const char *sql, const db_params *params, error_info *err)
+{
+    static const db_params none;
+    params = params ? params : &none;
+    if (params->failed) {
+        error_no_memory(err);
+        return NULL;
+    }
+    PGresult *rows = PQexecParams(db, sql, params->count, NULL, params->values, params->lengths,
+                                  params->formats, 1);
+    return accept_rows(db, rows, err);
+}
+
+static bool discard(PGresult *rows)
+{
+    bool ok = rows != NULL;
+    PQclear(rows);
+    return ok;
+}
+
+bool db_execute(PGconn *db, const char *sql, const db_params *params, error_info *err)
+{
+    return discard(db_query(db, sql, params, err));
+}
+
+bool db_script(PGconn *db, const char *sql, error_info *err)
+{
+    return discard(accept_rows(db, PQexec(db, sql), err));
+}
+
+bool db_end_transaction(PGconn *db, bool ok, error_info *err)
+{
+    /* COMMIT of a failed transaction would report success. */
+    assert(!ok || PQtransactionStatus(db) != PQTRANS_INERROR);
+    if (ok)
+        return db_script(db, "COMMIT", err);
+    PQclear(PQexec(db, "ROLLBACK"));
+    return false;
+}
+
+byte_span db_bytes(const PGresult *rows, int row, int column)
+{
+    return (byte_span){PQgetvalue(rows, row, column), (size_t)PQgetlength(rows, row, column)};
+}
+
+int64_t db_integer(const PGresult *rows, int row, int column)
+{
+    byte_span big = db_bytes(rows, row, column);
+    uint64_t value = big.size > 0 && big.data[0] & 0x80 ? UINT64_MAX : 0;
+    for (size_t i = 0; i < big.size; i++)
+        value = value << 8 | (uint8_t)big.data[i];
+    return (int64_t)value;
+}
+
+const char *db_text(const PGresult *rows, int row, int column)
+{
+    return PQgetisnull(rows, row, column) ? NULL : PQgetvalue(rows, row, column);
+}

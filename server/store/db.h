@@ -1,0 +1,61 @@
+/* Talking to PostgreSQL. Every value travels as a parameter, never inside a statement's text.
+ * A connection belongs to one thread at a time. Every failure is an ERROR_SYSTEM. */
+#ifndef SERVER_STORE_DB_H
+#define SERVER_STORE_DB_H
+
+#include "common/bytes.h"
+#include "common/error.h"
+
+#include <libpq-fe.h>
+
+enum { DB_MAX_PARAMS = 20, DB_HASH_BYTES = 32 };
+
+/* `conninfo` is a URL or a keyword string, as libpq takes them. Close it with PQfinish. */
+PGconn *db_connect(const char *conninfo, error_info *err);
+
+/* PostgreSQL's fixed numbers for its types. */
+typedef enum { DB_BOOL = 16, DB_BYTEA = 17, DB_INT8 = 20, DB_INT4 = 23, DB_TEXT = 25 } db_type;
+
+/* A one-dimensional array in PostgreSQL's binary form: a column of a batch, for `unnest`. */
+typedef struct {
+    db_type type;
+    uint32_t count;
+    byte_buffer bytes;
+} db_array;
+
+void db_array_add(db_array *array, const void *data, size_t size); /* NULL adds a null */
+void db_array_add_text(db_array *array, const char *text);         /* likewise */
+void db_array_add_integer(db_array *array, int64_t value);         /* or a boolean */
+void db_arrays_clear(db_array *arrays, size_t count);
+
+/* The parameters $1, $2, ... of one statement. Zeroed, there are none. Values are borrowed. */
+typedef struct {
+    int count;
+    bool failed;
+    const char *values[DB_MAX_PARAMS];
+    int lengths[DB_MAX_PARAMS], formats[DB_MAX_PARAMS];
+    char numbers[DB_MAX_PARAMS][24];
+} db_params;
+
+void db_bind_text(db_params *params, const char *text); /* NULL is a null */
+void db_bind_integer(db_params *params, int64_t value); /* or a boolean */
+void db_bind_bytes(db_params *params, const void *data, size_t size);
+void db_bind_arrays(db_params *params, db_array *arrays, size_t count);
+
+/* Runs one statement; `params` may be NULL. The rows are in binary form, for the getters below, and
+ * the caller frees them with PQclear. */
+PGresult *db_query(PGconn *db, const char *sql, const db_params *params, error_info *err);
+bool db_execute(PGconn *db, const char *sql, const db_params *params, error_info *err);
+
+/* Runs any number of statements that have no parameters. */
+bool db_script(PGconn *db, const char *sql, error_info *err);
+
+/* Commits if `ok`, and otherwise rolls back. Returns whether it committed. */
+bool db_end_transaction(PGconn *db, bool ok, error_info *err);
+
+/* These lend from `rows`. A null reads as 0, NULL, or an empty span. */
+int64_t db_integer(const PGresult *rows, int row, int column); /* or a boolean */
+const char *db_text(const PGresult *rows, int row, int column);
+byte_span db_bytes(const PGresult *rows, int row, int column);
+
+#endif

@@ -1,0 +1,156 @@
+#include "server/store/jobs.h"
+
+#include "common/result.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define JOB_COLUMNS                                                                                \
+    "number::text, json_build_object("                                                             \
+    "  'id', id, 'state', state, 'tasks', tasks, 'done', done, 'cached', cached,"                  \
+    "  'summary', json_build_object("                                                              \
+    "    'pass', pass, 'fail', fail, 'incomplete', incomplete, 'error', error),"                   \
+    "  'skipped', skipped, 'differences', differences, 'status', NULL, 'exit_code', NULL,"         \
+    "  'models', models, 'options', options || jsonb_build_object('no-cache', no_cache),"          \
+    "  'labels', labels, 'created_at', created_at, 'started_at', started_at,"                      \
+    "  'finished_at', finished_at)"
+
+enum { COLUMN_NUMBER, COLUMN_JSON };
+
+bool jobs_is_id(const char *text)
+{
+    static const char shape[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+    for (size_t i = 0; i < sizeof shape; i++)
+        if (shape[i] == 'x' ? !isxdigit((unsigned char)text[i]) : text[i] != shape[i])
+            return false;
+    return true;
+}
+
+bool jobs_is_state(const char *text)
+{
+    static const char *const states[] = {"queued", "running", "done", "cancelled"};
+    for (size_t i = 0; i < sizeof states / sizeof *states; i++)
+        if (strcmp(text, states[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool is_in_state(const json_t *job, const char *state)
+{
+    return strcmp(json_string_value(json_object_get(job, "state")), state) == 0;
+}
+
+bool jobs_has_ended(const json_t *job)
+{
+    return is_in_state(job, "done") || is_in_state(job, "cancelled");
+}
+
+static bool add_verdict(json_t *job)
+{
+    static const result_status status_of_exit[] = {STATUS_PASS, STATUS_FAIL, STATUS_ERROR,
+                                                   STATUS_INCOMPLETE};
+    const json_t *summary = json_object_get(job, "summary");
+    uint64_t counts[STATUS_COUNT];
+    for (result_status status = 0; status < STATUS_COUNT; status++)
+        counts[status] =
+            (uint64_t)json_integer_value(json_object_get(summary, result_status_name(status)));
+    counts[STATUS_INCOMPLETE] += is_in_state(job, "cancelled");
+    int exit_code = result_exit_code(counts);
+    const char *status = result_status_name(status_of_exit[exit_code]);
+    return json_object_set_new(job, "status", json_string(status)) == 0 &&
+           json_object_set_new(job, "exit_code", json_integer(exit_code)) == 0;
+}
+
+static json_t *read_job(const PGresult *rows, int row, error_info *err)
+{
+    json_t *job = json_loads(db_text(rows, row, COLUMN_JSON), 0, NULL);
+    if (job && (!jobs_has_ended(job) || add_verdict(job)))
+        return job;
+    json_decref(job);
+    error_no_memory(err);
+    return NULL;
+}
+
+bool jobs_get(PGconn *db, const char *id, json_t **job, error_info *err)
+{
+    db_params params = {0};
+    db_bind_text(&params, id);
+    PGresult *rows = db_query(db, "SELECT " JOB_COLUMNS " FROM jobs WHERE id = $1", &params, err);
+    bool found = PQntuples(rows) > 0;
+    *job = found ? read_job(rows, 0, err) : NULL;
+    bool ok = found ? *job != NULL : rows != NULL;
+    PQclear(rows);
+    return ok;
+}
+
+json_t *jobs_list(PGconn *db, const job_filter *filter, error_info *err)
+{
+    db_params params = {0};
+    db_bind_integer(&params, filter->after);
+    db_bind_text(&params, filter->state);
+    db_bind_text(&params, filter->labels);
+    db_bind_integer(&params, filter->limit + 1);
+    PGresult *rows = db_query(db,
+                              "SELECT " JOB_COLUMNS " FROM jobs WHERE number < $1"
+                              " AND ($2::text IS NULL OR state = $2) AND labels @> $3"
+                              " ORDER BY jobs.number DESC LIMIT $4",
+                              &params, err);
+    if (!rows)
+        return NULL;
+    bool has_more = PQntuples(rows) > filter->limit;
+    int count = PQntuples(rows) - has_more;
+    const char *next = has_more ? db_text(rows, count - 1, COLUMN_NUMBER) : NULL;
+    json_t *page = json_pack("{s[]ss?}", "jobs", "next", next);
+    bool ok = page != NULL;
+    for (int row = 0; ok && row < count; row++)
+        ok = json_array_append_new(json_object_get(page, "jobs"), read_job(rows, row, err)) == 0;
+    PQclear(rows);
+    if (ok)
+        return page;
+    json_decref(page);
+    error_no_memory(err);
+    return NULL;
+}
+
+/* Runs `first`, which locks the job and gives its number, and then `second` with that number. They
+ * are apart so that the second sees all that was committed while the first waited. */
+static bool end_job(PGconn *db, const char *id, const char *first, const char *second, bool *found,
+                    error_info *err)
+{
+    if (!db_script(db, "BEGIN", err))
+        return false;
+    db_params by_id = {0};
+    db_bind_text(&by_id, id);
+    PGresult *rows = db_query(db, first, &by_id, err);
+    bool ok = rows != NULL;
+    *found = PQntuples(rows) > 0;
+    if (*found) {
+        db_params by_number = {0};
+        db_bind_integer(&by_number, db_integer(rows, 0, 0));
+        ok = db_execute(db, second, &by_number, err);
+    }
+    PQclear(rows);
+    return db_end_transaction(db, ok, err);
+}
+
+bool jobs_cancel(PGconn *db, const char *id, error_info *err)
+{
+    bool found = false;
+    return end_job(db, id,
+                   "UPDATE jobs SET state = 'cancelled', finished_at = clock_timestamp()"
+                   " WHERE id = $1 AND state IN ('queued', 'running')"
+                   " RETURNING number, pg_notify('" CHANNEL_ENDED "', id::text)",
+                   "DELETE FROM queue WHERE job = $1", &found, err);
+}
+
+bool jobs_delete(PGconn *db, const char *id, bool *found, error_info *err)
+{
+    return end_job(db, id,
+                   "DELETE FROM jobs WHERE id = $1"
+                   " RETURNING number, pg_notify('" CHANNEL_ENDED "', id::text)",
+                   "WITH queued AS (DELETE FROM queue WHERE job = $1),"
+                   " results AS (DELETE FROM task_results WHERE job = $1),"
+                   " diffs AS (DELETE FROM task_diffs WHERE job = $1)"
+                   " DELETE FROM tasks WHERE job = $1",
+                   found, err);
+}

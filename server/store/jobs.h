@@ -1,0 +1,41 @@
+/* Reading, cancelling and deleting jobs.
+ *
+ * Whoever changes a job's tasks or results locks its row in `jobs` first. The only exceptions are
+ * the lease operations in queue.h, which never wait for a lock. So nothing deadlocks. */
+#ifndef SERVER_STORE_JOBS_H
+#define SERVER_STORE_JOBS_H
+
+#include "server/store/db.h"
+
+#include <jansson.h>
+
+/* Notifications, which are only hints: the first has no payload, and the second a job's id. */
+#define CHANNEL_WORK "phasecheck_work"
+#define CHANNEL_ENDED "phasecheck_ended"
+
+enum { JOB_ID_LENGTH = 36 };
+
+/* The functions below take only an id that passes this. */
+bool jobs_is_id(const char *text);
+bool jobs_is_state(const char *text);
+
+/* Gives the public JSON object, which the caller owns, or NULL in `*job` if there is none. */
+bool jobs_get(PGconn *db, const char *id, json_t **job, error_info *err);
+bool jobs_has_ended(const json_t *job);
+
+typedef struct {
+    int64_t after; /* a cursor; INT64_MAX for the first page */
+    int64_t limit;
+    const char *state;  /* or NULL */
+    const char *labels; /* a JSON object that the job's labels must contain */
+} job_filter;
+
+/* Gives {"jobs": [...], "next": cursor or null}, the newest first. */
+json_t *jobs_list(PGconn *db, const job_filter *filter, error_info *err);
+
+/* Does nothing to a job that has ended or does not exist. */
+bool jobs_cancel(PGconn *db, const char *id, error_info *err);
+
+bool jobs_delete(PGconn *db, const char *id, bool *found, error_info *err);
+
+#endif

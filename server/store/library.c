@@ -1,0 +1,69 @@
+#include "server/store/library.h"
+
+#include <stdlib.h>
+
+bool library_put(PGconn *db, const source_text *model, const json_t *description, bool *created,
+                 error_info *err)
+{
+    char *json = json_dumps(description, JSON_COMPACT);
+    db_params params = {.failed = !json};
+    db_bind_text(&params, model->name);
+    db_bind_bytes(&params, model->size > 0 ? model->text : "", model->size);
+    db_bind_text(&params, json);
+    PGresult *rows = db_query(db,
+                              "INSERT INTO models VALUES ($1, $2, $3) ON CONFLICT (name)"
+                              " DO UPDATE SET content = $2, description = $3, updated_at = now()"
+                              " RETURNING NOT EXISTS (SELECT FROM models WHERE name = $1)",
+                              &params, err);
+    free(json);
+    if (!rows)
+        return false;
+    *created = db_integer(rows, 0, 0);
+    PQclear(rows);
+    return true;
+}
+
+static PGresult *query_by_name(PGconn *db, const char *sql, const char *name, error_info *err)
+{
+    db_params params = {0};
+    db_bind_text(&params, name);
+    return db_query(db, sql, &params, err);
+}
+
+bool library_get(PGconn *db, const char *name, json_t **model, error_info *err)
+{
+    PGresult *rows =
+        query_by_name(db, "SELECT description, content FROM models WHERE name = $1", name, err);
+    bool ok = rows != NULL;
+    *model = NULL;
+    if (PQntuples(rows) > 0) {
+        *model = json_loads(db_text(rows, 0, 0), 0, NULL);
+        if (json_object_set_new(*model, "content", json_string(db_text(rows, 0, 1))) != 0) {
+            json_decref(*model);
+            *model = NULL;
+            ok = error_no_memory(err);
+        }
+    }
+    PQclear(rows);
+    return ok;
+}
+
+bool library_list(PGconn *db, json_t *models, error_info *err)
+{
+    PGresult *rows = db_query(db, "SELECT description FROM models ORDER BY name", NULL, err);
+    bool ok = rows != NULL;
+    for (int row = 0; ok && row < PQntuples(rows); row++)
+        ok = json_array_append_new(models, json_loads(db_text(rows, row, 0), 0, NULL)) == 0 ||
+             error_no_memory(err);
+    PQclear(rows);
+    return ok;
+}
+
+bool library_delete(PGconn *db, const char *name, bool *found, error_info *err)
+{
+    PGresult *rows = query_by_name(db, "DELETE FROM models WHERE name = $1 RETURNING 1", name, err);
+    bool ok = rows != NULL;
+    *found = PQntuples(rows) > 0;
+    PQclear(rows);
+    return ok;
+}

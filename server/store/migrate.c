@@ -1,0 +1,69 @@
+#include "server/store/migrate.h"
+
+#include "common/log.h"
+#include "common/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+extern const source_text migrations[];
+extern const size_t migrations_count;
+
+/* The lock's number spells "phasechk". The version is read only once the lock is held. */
+static const char begin[] = "BEGIN; SET LOCAL enable_seqscan = on;"
+                            "SELECT pg_advisory_xact_lock(x'706861736563686b'::bigint);"
+                            "CREATE TABLE IF NOT EXISTS schema_migrations ("
+                            "  version integer PRIMARY KEY, name text NOT NULL,"
+                            "  applied_at timestamptz NOT NULL DEFAULT now())";
+
+static bool check_server(PGconn *db, error_info *err)
+{
+    const char *encoding = PQparameterStatus(db, "server_encoding");
+    if (PQserverVersion(db) < 130000)
+        return error_set(err, ERROR_SYSTEM, NO_POS, "PostgreSQL 13 or later is needed");
+    if (!encoding || (strcmp(encoding, "UTF8") != 0 && strcmp(encoding, "SQL_ASCII") != 0))
+        return error_set(err, ERROR_SYSTEM, NO_POS, "the database's encoding must be UTF8");
+    return true;
+}
+
+static bool read_version(PGconn *db, size_t *version, error_info *err)
+{
+    PGresult *rows = db_query(db, "SELECT max(version) FROM schema_migrations", NULL, err);
+    if (!rows)
+        return false;
+    *version = (size_t)db_integer(rows, 0, 0);
+    PQclear(rows);
+    return *version <= migrations_count ||
+           error_set(err, ERROR_SYSTEM, NO_POS,
+                     "the database has schema version %zu, which is newer than this server's %zu",
+                     *version, migrations_count);
+}
+
+static bool apply(PGconn *db, size_t version, error_info *err)
+{
+    const source_text *file = &migrations[version - 1];
+    char *script = strndup(file->text, file->size);
+    db_params params = {0};
+    db_bind_integer(&params, (int64_t)version);
+    db_bind_text(&params, file->name);
+    bool ok = (script ? db_script(db, script, err) : error_no_memory(err)) &&
+              db_execute(db, "INSERT INTO schema_migrations VALUES ($1, $2)", &params, err);
+    free(script);
+    if (ok)
+        log_line("applied the migration %s", file->name);
+    return ok;
+}
+
+bool migrate_database(const char *conninfo, error_info *err)
+{
+    PGconn *db = db_connect(conninfo, err);
+    if (!db)
+        return false;
+    size_t version = 0;
+    bool ok = check_server(db, err) && db_script(db, begin, err) && read_version(db, &version, err);
+    while (ok && version < migrations_count)
+        ok = apply(db, ++version, err);
+    ok = db_end_transaction(db, ok, err);
+    PQfinish(db);
+    return ok;
+}

@@ -1,0 +1,10 @@
+/* Brings a database's schema up to this build's, from the numbered files in sql/. */
+#ifndef SERVER_STORE_MIGRATE_H
+#define SERVER_STORE_MIGRATE_H
+
+#include "server/store/db.h"
+
+/* All or nothing, and safe for several servers at once. Refuses a schema newer than its own. */
+bool migrate_database(const char *conninfo, error_info *err);
+
+#endif

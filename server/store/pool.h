@@ -1,0 +1,17 @@
+/* A fixed number of database connections, opened when needed and shared among threads. */
+#ifndef SERVER_STORE_POOL_H
+#define SERVER_STORE_POOL_H
+
+#include "server/store/db.h"
+
+typedef struct pool pool;
+
+/* `conninfo` must outlive the pool. NULL if memory is out. */
+pool *pool_create(const char *conninfo, size_t size);
+void pool_destroy(pool *connections);
+
+/* Waits for a free connection. NULL if the database cannot be reached. */
+PGconn *pool_take(pool *connections, error_info *err);
+void pool_give(pool *connections, PGconn *db); /* which may be NULL */
+
+#endif

@@ -1,0 +1,207 @@
+#include "server/store/queue.h"
+
+#include "server/store/jobs.h"
+
+/* Rows are found by one index lookup each and then changed by their addresses, which no estimate of
+ * the planner's can turn into a scan of the whole queue. */
+static const char lease_sql[] =
+    "WITH turn AS MATERIALIZED (SELECT coalesce("
+    "    (SELECT job FROM queue WHERE expires IS NULL AND job > $1"
+    "     ORDER BY job, position LIMIT 1 FOR UPDATE SKIP LOCKED),"
+    "    (SELECT job FROM queue WHERE expires IS NULL"
+    "     ORDER BY job, position LIMIT 1 FOR UPDATE SKIP LOCKED)) AS job),"
+    " batch AS (SELECT ctid AS address, position, size FROM queue"
+    "   WHERE expires IS NULL AND job = (SELECT job FROM turn)"
+    "   ORDER BY position LIMIT $2 FOR UPDATE SKIP LOCKED),"
+    " leased AS (UPDATE queue SET attempt = attempt + 1, worker = $3,"
+    "     expires = clock_timestamp() + make_interval(secs => $4)"
+    "   WHERE ctid = ANY (ARRAY(SELECT address FROM"
+    "     (SELECT address, sum(size) OVER (ORDER BY position) - size AS before FROM batch) b"
+    "     WHERE before < $5))"
+    "   RETURNING job, position, attempt, lapses),"
+    " started AS (UPDATE jobs SET state = 'running', started_at = clock_timestamp()"
+    "   WHERE number = (SELECT number FROM jobs WHERE number = (SELECT job FROM turn)"
+    "                   AND state = 'queued' FOR NO KEY UPDATE SKIP LOCKED))"
+    " SELECT l.job, l.position, l.attempt, l.lapses, t.file,"
+    "   (SELECT content FROM sources WHERE hash = t.source),"
+    "   (t.problem ->> 'code')::int4, t.problem ->> 'message'"
+    " FROM (SELECT * FROM leased ORDER BY position) l,"
+    "   LATERAL (SELECT * FROM tasks WHERE job = l.job AND position = l.position OFFSET 0) t";
+
+enum { JOB, POSITION, ATTEMPT, LAPSES, FILE_NAME, CONTENT, PROBLEM_CODE, PROBLEM_MESSAGE };
+
+#define LEASES_SQL "unnest($1::int8[], $2::int4[], $3::int4[]) AS l (job, position, attempt)"
+#define SAME_LEASE_SQL "job = l.job AND position = l.position AND attempt = l.attempt"
+
+/* Most tasks finish within a second of their lease, and are spared the write. */
+static const char renew_sql[] =
+    "WITH renewed AS (UPDATE queue SET worker = $4,"
+    "     expires = clock_timestamp() + make_interval(secs => $5)"
+    "   WHERE ctid = ANY (ARRAY(SELECT q.ctid FROM " LEASES_SQL ", LATERAL ("
+    "     SELECT ctid FROM queue WHERE " SAME_LEASE_SQL
+    "     AND coalesce(expires < now() + make_interval(secs => $5 - 0.5), true)"
+    "     FOR UPDATE SKIP LOCKED) q)))"
+    " SELECT * FROM " LEASES_SQL " WHERE NOT EXISTS"
+    "   (SELECT FROM queue WHERE " SAME_LEASE_SQL " OFFSET 0)";
+
+static const char release_sql[] =
+    "UPDATE queue SET worker = NULL, expires = NULL"
+    " WHERE ctid = ANY (ARRAY(SELECT q.ctid FROM " LEASES_SQL ", LATERAL ("
+    "   SELECT ctid FROM queue WHERE " SAME_LEASE_SQL " AND worker = $4"
+    "   FOR UPDATE SKIP LOCKED) q))"
+    " RETURNING pg_notify('" CHANNEL_WORK "', '')";
+
+static const char expire_sql[] =
+    "UPDATE queue SET worker = NULL, expires = NULL, lapses = lapses + 1"
+    " WHERE ctid = ANY (ARRAY(SELECT ctid FROM queue WHERE expires < now() FOR UPDATE SKIP LOCKED))"
+    " RETURNING pg_notify('" CHANNEL_WORK "', '')";
+
+/* One row for the options, and then one for each model and each file. */
+static const char setup_sql[] =
+    "SELECT 0 AS part, 0 AS n, options::text, NULL::bytea FROM jobs WHERE number = $1"
+    " UNION ALL SELECT 1, n, model, NULL FROM jobs, unnest(models) WITH ORDINALITY AS m (model, n)"
+    "   WHERE number = $1"
+    " UNION ALL SELECT 2, position, name, (SELECT content FROM sources WHERE hash = source)"
+    "   FROM support_files WHERE job = $1"
+    " ORDER BY part, n";
+
+enum { PART_OPTIONS, PART_MODEL, PART_FILE };
+
+static wire_lease read_lease(const PGresult *rows, int row)
+{
+    return (wire_lease){(uint64_t)db_integer(rows, row, JOB),
+                        (uint32_t)db_integer(rows, row, POSITION),
+                        (uint32_t)db_integer(rows, row, ATTEMPT)};
+}
+
+static source_text read_source(const PGresult *rows, int row, int name_column)
+{
+    byte_span content = db_bytes(rows, row, name_column + 1);
+    return (source_text){db_text(rows, row, name_column), content.data, content.size};
+}
+
+/* Moves a buffer's bytes into the arena. */
+static bool keep(arena *mem, byte_buffer *buffer, byte_span *kept)
+{
+    kept->data = buffer->failed ? NULL : arena_copy(mem, buffer->data, buffer->size, 1);
+    kept->size = buffer->size;
+    bytes_free(buffer);
+    return kept->data != NULL;
+}
+
+static bool add_task(const queue_access *queue, const PGresult *rows, int row, wire_messages *tasks)
+{
+    wire_task task = {.lease = read_lease(rows, row), .source = read_source(rows, row, FILE_NAME)};
+    source_pos at = {.file = task.source.name};
+    if (db_text(rows, row, PROBLEM_MESSAGE))
+        error_set(&task.problem, (error_code)db_integer(rows, row, PROBLEM_CODE), at, "%s",
+                  db_text(rows, row, PROBLEM_MESSAGE));
+    else if (db_integer(rows, row, LAPSES) >= queue->terms.max_lapses)
+        error_set(&task.problem, ERROR_SYSTEM, at,
+                  "workers were lost %u times while they held this file; the server's setting "
+                  "max-lapses raises this limit",
+                  queue->terms.max_lapses);
+    byte_buffer buffer = {0};
+    byte_span message;
+    wire_encode_task(&buffer, &task);
+    return keep(queue->mem, &buffer, &message) && LIST_ADD(queue->mem, *tasks, message);
+}
+
+bool queue_lease(const queue_access *queue, uint32_t wanted, uint64_t *job, wire_messages *tasks,
+                 error_info *err)
+{
+    db_params params = {0};
+    db_bind_integer(&params, (int64_t)*job);
+    db_bind_integer(&params, wanted);
+    db_bind_text(&params, queue->worker);
+    db_bind_integer(&params, queue->terms.seconds);
+    db_bind_integer(&params, WIRE_BATCH_BYTES);
+    PGresult *rows = db_query(queue->db, lease_sql, &params, err);
+    bool ok = rows != NULL;
+    for (int row = 0; ok && row < PQntuples(rows); row++) {
+        *job = read_lease(rows, row).job;
+        ok = add_task(queue, rows, row, tasks) || error_no_memory(err);
+    }
+    PQclear(rows);
+    return ok;
+}
+
+bool queue_load_setup(const queue_access *queue, uint64_t job, byte_span *message, error_info *err)
+{
+    db_params params = {0};
+    db_bind_integer(&params, (int64_t)job);
+    PGresult *rows = db_query(queue->db, setup_sql, &params, err);
+    if (!rows)
+        return false;
+    wire_setup setup = {.job = job};
+    bool ok = true;
+    for (int row = 0; ok && row < PQntuples(rows); row++) {
+        int64_t part = db_integer(rows, row, 0);
+        source_text entry = read_source(rows, row, 2);
+        if (part == PART_OPTIONS)
+            setup.options = entry.name;
+        else if (part == PART_MODEL)
+            ok = LIST_ADD(queue->mem, setup.models, entry.name);
+        else
+            ok = LIST_ADD(queue->mem, setup.files, entry);
+    }
+    *message = (byte_span){0};
+    if (ok && setup.options) {
+        byte_buffer buffer = {0};
+        wire_encode_setup(&buffer, &setup);
+        ok = keep(queue->mem, &buffer, message);
+    }
+    PQclear(rows);
+    return ok || error_no_memory(err);
+}
+
+static PGresult *query_leases(const queue_access *queue, const char *sql, const wire_leases *leases,
+                              bool with_seconds, error_info *err)
+{
+    db_array columns[] = {{.type = DB_INT8}, {.type = DB_INT4}, {.type = DB_INT4}};
+    for (size_t i = 0; i < leases->count; i++) {
+        db_array_add_integer(&columns[JOB], (int64_t)leases->items[i].job);
+        db_array_add_integer(&columns[POSITION], leases->items[i].position);
+        db_array_add_integer(&columns[ATTEMPT], leases->items[i].attempt);
+    }
+    db_params params = {0};
+    db_bind_arrays(&params, columns, 3);
+    db_bind_text(&params, queue->worker);
+    if (with_seconds)
+        db_bind_integer(&params, queue->terms.seconds);
+    PGresult *rows = db_query(queue->db, sql, &params, err);
+    db_arrays_clear(columns, 3);
+    return rows;
+}
+
+bool queue_renew(const queue_access *queue, const wire_leases *held, wire_leases *lost,
+                 error_info *err)
+{
+    if (held->count == 0)
+        return true;
+    PGresult *rows = query_leases(queue, renew_sql, held, true, err);
+    bool ok = rows != NULL;
+    for (int row = 0; ok && row < PQntuples(rows); row++)
+        ok = LIST_ADD(queue->mem, *lost, read_lease(rows, row)) || error_no_memory(err);
+    PQclear(rows);
+    return ok;
+}
+
+bool queue_release(const queue_access *queue, const wire_leases *released, error_info *err)
+{
+    if (released->count == 0)
+        return true;
+    PGresult *rows = query_leases(queue, release_sql, released, false, err);
+    bool ok = rows != NULL;
+    PQclear(rows);
+    return ok;
+}
+
+bool queue_expire(PGconn *db, int64_t *count, error_info *err)
+{
+    PGresult *rows = db_query(db, expire_sql, NULL, err);
+    bool ok = rows != NULL;
+    *count = PQntuples(rows);
+    PQclear(rows);
+    return ok;
+}

@@ -1,0 +1,15 @@
+/* Stores what workers report. A report counts only if its lease is the task's latest, and storing
+ * it takes the task off the queue in the same transaction: so a task has exactly one set of
+ * results, however late or often they arrive. */
+#ifndef SERVER_STORE_REPORTS_H
+#define SERVER_STORE_REPORTS_H
+
+#include "common/wire.h"
+#include "server/store/db.h"
+
+/* Sorts `reports`. `build` is the checker that made them. On success each one is either on disk or
+ * not wanted. */
+bool reports_store(PGconn *db, wire_report *reports, size_t count, const char *build,
+                   error_info *err);
+
+#endif

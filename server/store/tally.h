@@ -1,0 +1,27 @@
+/* The one statement that counts finished tasks into their job and moves it towards `done`. */
+#ifndef SERVER_STORE_TALLY_H
+#define SERVER_STORE_TALLY_H
+
+#include "server/store/jobs.h"
+
+/* Ends a WITH statement whose parts `new_results` and `new_diffs` return the rows that they added
+ * for the job numbered $1, which is locked. */
+#define TALLY_SQL                                                                                  \
+    " UPDATE jobs j SET done = j.done + n.done, cached = j.cached + n.cached,"                     \
+    "   pass = j.pass + n.pass, fail = j.fail + n.fail,"                                           \
+    "   incomplete = j.incomplete + n.incomplete, error = j.error + n.error,"                      \
+    "   differences = j.differences + (SELECT count(*) FROM new_diffs WHERE NOT same),"            \
+    "   state = CASE WHEN j.done + n.done = j.tasks THEN 'done' ELSE 'running' END,"               \
+    "   started_at = coalesce(j.started_at, clock_timestamp()),"                                   \
+    "   finished_at = CASE WHEN j.done + n.done = j.tasks THEN clock_timestamp() END"              \
+    " FROM (SELECT count(*) FILTER (WHERE ordinal = 0) AS done,"                                   \
+    "         count(*) FILTER (WHERE ordinal = 0 AND cached) AS cached,"                           \
+    "         count(*) FILTER (WHERE status = 'pass') AS pass,"                                    \
+    "         count(*) FILTER (WHERE status = 'fail') AS fail,"                                    \
+    "         count(*) FILTER (WHERE status = 'incomplete') AS incomplete,"                        \
+    "         count(*) FILTER (WHERE status = 'error') AS error"                                   \
+    "       FROM new_results) n"                                                                   \
+    " WHERE j.number = $1 AND n.done > 0"                                                          \
+    " RETURNING CASE WHEN j.state = 'done' THEN pg_notify('" CHANNEL_ENDED "', j.id::text) END"
+
+#endif

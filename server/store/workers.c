@@ -1,0 +1,44 @@
+#include "server/store/workers.h"
+
+bool workers_record(PGconn *db, const char *id, const wire_sync *sync, size_t held, error_info *err)
+{
+    db_params params = {0};
+    db_bind_text(&params, id);
+    if (sync->leaving)
+        return db_execute(db, "DELETE FROM workers WHERE id = $1", &params, err);
+    db_bind_text(&params, sync->host);
+    db_bind_integer(&params, sync->pid);
+    db_bind_integer(&params, sync->threads);
+    db_bind_text(&params, sync->version);
+    db_bind_text(&params, sync->build);
+    db_bind_integer(&params, (int64_t)held);
+    db_bind_integer(&params, (int64_t)sync->finished);
+    return db_execute(db,
+                      "INSERT INTO workers VALUES ($1, $2, $3, $4, $5, $6, $7, $8)"
+                      " ON CONFLICT (id) DO UPDATE SET held = $7, finished = $8, seen_at = now()",
+                      &params, err);
+}
+
+bool workers_drop_silent(PGconn *db, uint32_t seconds, error_info *err)
+{
+    db_params params = {0};
+    db_bind_integer(&params, seconds);
+    return db_execute(db, "DELETE FROM workers WHERE seen_at < now() - make_interval(secs => $1)",
+                      &params, err);
+}
+
+bool workers_list(PGconn *db, byte_buffer *out, error_info *err)
+{
+    PGresult *rows =
+        db_query(db,
+                 "SELECT json_build_object('workers',"
+                 "  (SELECT coalesce(json_agg(w ORDER BY started_at, id), '[]') FROM workers w),"
+                 "  'queued', (SELECT count(*) FROM queue))",
+                 NULL, err);
+    if (!rows)
+        return false;
+    bytes_add_text(out, db_text(rows, 0, 0));
+    bytes_add_text(out, "\n");
+    PQclear(rows);
+    return !out->failed || error_no_memory(err);
+}

@@ -1,0 +1,18 @@
+/* Who is connected, to any server of this database. It is for display: leases do not depend on it.
+ */
+#ifndef SERVER_STORE_WORKERS_H
+#define SERVER_STORE_WORKERS_H
+
+#include "common/wire.h"
+#include "server/store/db.h"
+
+/* Records a worker as it describes itself, or removes it if it is leaving. */
+bool workers_record(PGconn *db, const char *id, const wire_sync *sync, size_t held,
+                    error_info *err);
+
+bool workers_drop_silent(PGconn *db, uint32_t seconds, error_info *err);
+
+/* Appends {"workers": [...], "queued": tasks not yet done} to `out`. */
+bool workers_list(PGconn *db, byte_buffer *out, error_info *err);
+
+#endif

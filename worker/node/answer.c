@@ -1,0 +1,115 @@
+#include "worker/node/answer.h"
+
+#include <string.h>
+
+static int append_json(const char *text, size_t size, void *buffer)
+{
+    bytes_add(buffer, text, size);
+    return 0;
+}
+
+/* Takes the reference to `value`. The span's data is NULL if memory is out. */
+static byte_span dump(arena *mem, json_t *value)
+{
+    byte_buffer text = {0};
+    byte_span copy = {0};
+    if (value && json_dump_callback(value, append_json, &text, JSON_COMPACT) == 0 && !text.failed)
+        copy = (byte_span){arena_copy(mem, text.data, text.size, 1), text.size};
+    bytes_free(&text);
+    json_decref(value);
+    return copy;
+}
+
+static const char *finding_kinds(arena *mem, const check_result *result)
+{
+    bool seen[FINDING_KIND_COUNT] = {false};
+    const char *kinds = "";
+    for (size_t i = 0; i < result->finding_count && kinds; i++) {
+        finding_kind kind = result->findings[i].kind;
+        if (!seen[kind])
+            kinds = arena_format(mem, "%s%s%s", kinds, i ? "," : "", result_finding_name(kind));
+        seen[kind] = true;
+    }
+    return kinds;
+}
+
+/* Time, memory and the machine's faults may all be different next time. */
+static bool would_repeat(const check_result *result)
+{
+    if (result->status != STATUS_ERROR)
+        return result->complete || strcmp(result->limit, "bound") == 0;
+    error_code code = result->error.code;
+    return code == ERROR_SYNTAX || code == ERROR_UNSUPPORTED || code == ERROR_LIMIT;
+}
+
+static bool add_result(arena *mem, wire_report *message, const check_result *result,
+                       const check_diff *diff)
+{
+    json_t *json = result_to_json(result);
+    json_object_del(json, "cached"); /* Only the server knows, each time that it serves this. */
+    wire_result entry = {.model = result->model,
+                         .status = result->status,
+                         .findings = finding_kinds(mem, result),
+                         .json = dump(mem, json),
+                         .diff_json = {"", 0}};
+    if (diff) {
+        entry.same = diff->same;
+        entry.diff_json = dump(mem, result_diff_to_json(diff));
+    }
+    message->reusable = message->reusable && would_repeat(result);
+    return entry.findings && entry.json.data && entry.diff_json.data &&
+           LIST_ADD(mem, message->results, entry);
+}
+
+static bool encode(byte_buffer *out, wire_lease lease, const file_report *report, bool reusable)
+{
+    arena *mem = arena_create(NULL);
+    wire_report message = {.lease = lease, .reusable = reusable};
+    bool ok = mem != NULL;
+    for (size_t i = 0; ok && i < report->result_count; i++)
+        ok = add_result(mem, &message, &report->results[i], i > 0 ? &report->diffs[i - 1] : NULL);
+    if (ok)
+        wire_encode_report(out, &message);
+    arena_destroy(mem);
+    return ok && !out->failed;
+}
+
+bool answer_with_report(byte_buffer *out, const wire_task *task, const file_report *report)
+{
+    return encode(out, task->lease, report, task->problem.code != ERROR_SYSTEM);
+}
+
+static check_result failed_result(const char *file, const char *model, const error_info *failure)
+{
+    check_result result = {.file = file, .model = model};
+    if (failure->code == ERROR_TIMEOUT || failure->code == ERROR_MEMORY) {
+        result.status = STATUS_INCOMPLETE;
+        result.limit = failure->code == ERROR_TIMEOUT ? "timeout" : "memory";
+        result.limit_detail = failure->message;
+    } else {
+        result.status = STATUS_ERROR;
+        result.error = *failure;
+        result.error.at = (source_pos){.file = file};
+    }
+    return result;
+}
+
+bool answer_with_failure(byte_buffer *out, const wire_task *task, const wire_setup *setup,
+                         const error_info *failure)
+{
+    size_t count = setup->models.count > 0 ? setup->models.count : 1;
+    arena *mem = arena_create(NULL);
+    check_result *results = mem ? ARENA_NEW(mem, check_result, count) : NULL;
+    check_diff *diffs = results ? ARENA_NEW(mem, check_diff, count) : NULL;
+    bool ok = diffs != NULL;
+    for (size_t i = 0; ok && i < count; i++) {
+        const char *model = setup->models.count > 0 ? setup->models.items[i] : NULL;
+        results[i] = failed_result(task->source.name, model, failure);
+        if (i > 0)
+            diffs[i - 1] = (check_diff){.sides = {{.result = results}, {.result = &results[i]}}};
+    }
+    file_report report = {mem, results, diffs, count, count - 1};
+    ok = ok && encode(out, task->lease, &report, false);
+    arena_destroy(mem);
+    return ok;
+}

@@ -1,0 +1,58 @@
+/* The tasks that a worker holds, from their lease until the server has stored their reports. */
+#ifndef WORKER_NODE_BACKLOG_H
+#define WORKER_NODE_BACKLOG_H
+
+#include "worker/node/setup.h"
+
+#include <sys/queue.h>
+
+typedef struct held_job {
+    TAILQ_ENTRY(held_job) link;
+    job_setup *setup;
+    size_t task_count;
+} held_job;
+
+/* A task is in `waiting`, in a slot, or in `finished`. */
+typedef struct held_task {
+    TAILQ_ENTRY(held_task) link;
+    held_job *job;
+    wire_lease lease;
+    byte_buffer message; /* the TASK, and in the end the REPORT */
+    double arrived;
+    uint32_t crashes;
+} held_task;
+
+typedef TAILQ_HEAD(held_task_list, held_task) held_task_list;
+
+typedef struct {
+    TAILQ_HEAD(held_job_list, held_job) jobs; /* the newest last */
+    held_task_list waiting, finished;
+    size_t waiting_count, finished_count;
+} backlog;
+
+void backlog_init(backlog *work);
+void backlog_clear(backlog *work);
+
+/* Adds a reply's setup and tasks. One that cannot be taken is left to its lease's expiry. */
+void backlog_accept(backlog *work, const wire_reply *reply);
+
+/* The next waiting task, or NULL. The caller ends by passing it to one of the three below. */
+held_task *backlog_take(backlog *work);
+void backlog_put_back(backlog *work, held_task *task);
+void backlog_finish(backlog *work, held_task *task, byte_buffer report); /* takes `report` */
+void backlog_drop(held_task *task);
+
+/* Drops the waiting and finished tasks that are among `sorted`. */
+void backlog_forget(backlog *work, const wire_leases *sorted);
+bool backlog_is_among(const held_task *task, const wire_leases *sorted);
+
+/* Drops the setups that no task needs, except the newest. */
+void backlog_prune_jobs(backlog *work);
+
+/* Gives up the waiting tasks that arrived before `time`, and lists them in `sync`. */
+bool backlog_release(backlog *work, double time, arena *mem, wire_sync *sync);
+
+/* Lists the known jobs, a batch of reports, and the other leases held. */
+bool backlog_describe(const backlog *work, arena *mem, wire_sync *sync);
+
+#endif

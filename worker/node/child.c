@@ -1,0 +1,158 @@
+#include "worker/node/child.h"
+
+#include "common/log.h"
+#include "worker/checker.h"
+#include "worker/node/answer.h"
+#include "worker/node/setup.h"
+
+#include <endian.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+/* A task that takes longer than this may leave much memory behind. */
+static const double long_task_seconds = 0.05;
+
+typedef struct {
+    atomic_int *spare_cores;
+    job_setup *setup;
+    checker *check; /* NULL if the setup has a problem */
+} child;
+
+static bool receive_exactly(char *data, size_t size)
+{
+    while (size > 0) {
+        ssize_t got = recv(CHILD_SOCKET_FD, data, size, MSG_WAITALL);
+        if (got <= 0)
+            return false;
+        data += got;
+        size -= (size_t)got;
+    }
+    return true;
+}
+
+static bool receive_message(byte_buffer *message)
+{
+    char length[sizeof(uint32_t)];
+    if (!receive_exactly(length, sizeof length))
+        return false;
+    size_t size = bytes_read_u32(length);
+    if (!bytes_reserve(message, size))
+        return false;
+    message->size = size;
+    return receive_exactly(message->data, size);
+}
+
+/* `frame` starts with room for the length, so that one write wakes the worker once. */
+static bool send_frame(const byte_buffer *frame)
+{
+    uint32_t length = htobe32((uint32_t)(frame->size - sizeof length));
+    memcpy(frame->data, &length, sizeof length);
+    for (size_t sent = 0; sent < frame->size;) {
+        ssize_t step = send(CHILD_SOCKET_FD, frame->data + sent, frame->size - sent, MSG_NOSIGNAL);
+        if (step < 0)
+            return false;
+        sent += (size_t)step;
+    }
+    return true;
+}
+
+static void drop_setup(child *self)
+{
+    checker_destroy(self->check);
+    setup_destroy(self->setup);
+    self->check = NULL;
+    self->setup = NULL;
+}
+
+static bool take_setup(child *self, byte_span message)
+{
+    drop_setup(self);
+    job_setup *setup = self->setup = setup_create(message);
+    if (setup && setup->problem.code == ERROR_NONE) {
+        source_finder finder = setup_finder(setup);
+        self->check = checker_create(setup->fields.models.items, setup->fields.models.count,
+                                     &setup->options, &finder, &setup->problem);
+    }
+    return setup != NULL;
+}
+
+static bool check_task(const child *self, const wire_task *task, byte_buffer *frame,
+                       error_info *err)
+{
+    if (!self->check) {
+        *err = self->setup->problem;
+        return false;
+    }
+    file_report *report = task->problem.code == ERROR_NONE
+                              ? checker_run(self->check, &task->source, self->spare_cores)
+                              : checker_refuse(self->check, task->source.name, &task->problem);
+    bool ok = report && answer_with_report(frame, task, report);
+    file_report_destroy(report);
+    if (!ok)
+        return error_set(err, ERROR_MEMORY, NO_POS, "the worker's machine ran out of memory");
+    if (frame->size > WIRE_MAX_REPORT_BYTES)
+        return error_set(err, ERROR_LIMIT, NO_POS,
+                         "the results of this file take more than the service's limit of %d MiB; "
+                         "use `phasecheck check` for it",
+                         WIRE_MAX_REPORT_BYTES >> 20);
+    return true;
+}
+
+static bool run_task(const child *self, byte_span message)
+{
+    wire_task task;
+    if (!self->setup || !wire_decode_task(message, &task))
+        return false;
+    double start = process_clock();
+    error_info failure = {0};
+    byte_buffer frame = {0};
+    bytes_add_u32(&frame, 0);
+    bool ok = check_task(self, &task, &frame, &failure);
+    if (!ok) {
+        bytes_free(&frame);
+        bytes_add_u32(&frame, 0);
+        ok = answer_with_failure(&frame, &task, &self->setup->fields, &failure);
+    }
+    ok = ok && send_frame(&frame);
+    bytes_free(&frame);
+    if (process_clock() - start > long_task_seconds)
+        malloc_trim(0); /* The next task's limit must not pay for this one. */
+    return ok;
+}
+
+/* When the machine runs short of memory, the kernel should take a child and spare the rest. */
+static void volunteer_for_oom_kill(void)
+{
+    FILE *score = fopen("/proc/self/oom_score_adj", "we");
+    if (score) {
+        fputs("1000", score);
+        fclose(score);
+    }
+}
+
+int child_main(void)
+{
+    child self = {.spare_cores = mmap(NULL, sizeof(atomic_int), PROT_READ | PROT_WRITE, MAP_SHARED,
+                                      CHILD_CORES_FD, 0)};
+    if (self.spare_cores == MAP_FAILED) {
+        log_line(CHILD_FLAG " is for the worker's own use");
+        return 2;
+    }
+    prctl(PR_SET_NAME, "phasecheck-task");
+    volunteer_for_oom_kill();
+    bool ok = true;
+    byte_buffer message = {0};
+    while (ok && receive_message(&message)) {
+        byte_span span = bytes_span(&message);
+        ok = wire_type_of(span) == WIRE_SETUP ? take_setup(&self, span) : run_task(&self, span);
+        bytes_free(&message);
+    }
+    bytes_free(&message);
+    drop_setup(&self);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,18 @@
+/* The process in which tasks run, one at a time, so that a crash or a kill costs one task.
+ *
+ * It reads SETUP and TASK messages from CHILD_SOCKET_FD and writes a REPORT for each task; each
+ * message has its length before it, in four bytes. CHILD_CORES_FD is shared memory that holds one
+ * atomic_int: the cores that the worker lends to this child. */
+#ifndef WORKER_NODE_CHILD_H
+#define WORKER_NODE_CHILD_H
+
+#include "common/process.h"
+
+#define CHILD_FLAG "--child"
+
+enum { CHILD_SOCKET_FD = PROCESS_FIRST_SHARED_FD, CHILD_CORES_FD };
+
+/* Serves until the worker closes the socket, and returns the exit status. */
+int child_main(void);
+
+#endif

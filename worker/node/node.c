@@ -1,0 +1,277 @@
+#include "worker/node/node.h"
+
+#include "common/log.h"
+#include "common/process.h"
+#include "worker/node/build_id.h"
+#include "worker/node/runner.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+#include <zmq.h>
+
+static const double batch_seconds = 0.1;   /* of work to hold for each slot */
+static const double report_seconds = 0.05; /* that a report may wait for company */
+static const double hoard_seconds = 1;     /* that a task may wait here, when others could run it */
+static const double resend_seconds = 2;
+static const double slowest_bytes_per_second = 4e6;
+static const double silence_seconds = 10;
+
+enum { MAX_TASKS_PER_SLOT = 256, FIRST_TASKS_PER_SLOT = 4, TICK_MS = 50, FAREWELL_MS = 500 };
+enum { POLL_SIGNALS, POLL_SERVER, POLL_SLOTS };
+
+typedef struct {
+    const char *endpoint;
+    char host[HOST_NAME_MAX + 1];
+    void *context, *socket;
+    int signals;
+    zmq_pollitem_t *polled;
+    arena *scratch;
+    backlog work;
+    runner run;
+    uint64_t sequence;
+    double sent_at, heard_at;
+    double resend_at; /* 0 unless a reply is awaited */
+    bool asked;       /* the last SYNC wanted tasks, and no WAKE has come since */
+    bool starved;     /* and it got none */
+    bool connected;
+} node;
+
+/* How many tasks to hold: many if they are quick, so that a round trip is spread over them, and
+ * one for each slot if they are slow, so that other workers get their share. */
+static size_t window(const node *self)
+{
+    double per_slot = fmax(1, fmin(batch_seconds / self->run.mean_seconds, MAX_TASKS_PER_SLOT));
+    return (size_t)fmin(floor(per_slot) * (double)self->run.slot_count, WIRE_MAX_BATCH_TASKS);
+}
+
+static size_t room(const node *self)
+{
+    size_t unfinished = self->work.waiting_count + self->run.busy_count;
+    size_t size = window(self);
+    bool server_lags = self->work.finished_count > WIRE_MAX_BATCH_TASKS;
+    return unfinished < size && !server_lags ? size - unfinished : 0;
+}
+
+static bool is_time_to_sync(const node *self, double now)
+{
+    if (self->resend_at > 0)
+        return now >= self->resend_at;
+    if (!self->starved && room(self) > 0 && self->work.waiting_count <= window(self) / 2)
+        return true;
+    if (self->work.finished_count > 0)
+        return self->run.busy_count == 0 || now - self->sent_at >= report_seconds;
+    return now - self->sent_at >= WIRE_HEARTBEAT_SECONDS;
+}
+
+static bool describe(node *self, double now, wire_sync *sync)
+{
+    double cutoff = sync->leaving ? INFINITY : now - hoard_seconds;
+    if (!backlog_release(&self->work, cutoff, self->scratch, sync))
+        return false;
+    if (sync->released.count > 0)
+        self->run.mean_seconds = hoard_seconds;
+    sync->wanted = sync->leaving ? 0 : (uint32_t)room(self);
+    for (size_t i = 0; i < self->run.slot_count; i++) {
+        const held_task *task = self->run.slots[i].task;
+        if (task && !LIST_ADD(self->scratch, sync->held, task->lease))
+            return false;
+    }
+    return backlog_describe(&self->work, self->scratch, sync);
+}
+
+static void send_sync(node *self, double now, bool leaving)
+{
+    wire_sync sync = {.sequence = ++self->sequence,
+                      .host = self->host,
+                      .version = PHASECHECK_VERSION,
+                      .build = build_id,
+                      .pid = (uint32_t)getpid(),
+                      .threads = (uint32_t)self->run.slot_count,
+                      .finished = self->run.finished,
+                      .leaving = leaving};
+    byte_buffer message = {.failed = !describe(self, now, &sync)};
+    wire_encode_sync(&message, &sync);
+    bool sent =
+        !message.failed && zmq_send(self->socket, message.data, message.size, ZMQ_DONTWAIT) >= 0;
+    double patience = sent ? resend_seconds : report_seconds;
+    self->resend_at = now + patience + (double)message.size / slowest_bytes_per_second;
+    self->sent_at = now;
+    self->asked = sync.wanted > 0;
+    bytes_free(&message);
+    arena_reset(self->scratch);
+}
+
+static void take_reply(node *self, wire_reply *reply)
+{
+    if (reply->forget.count > 0)
+        qsort(reply->forget.items, reply->forget.count, sizeof(wire_lease), wire_compare_leases);
+    backlog_forget(&self->work, &reply->forget);
+    runner_forget(&self->run, &reply->forget);
+    backlog_accept(&self->work, reply);
+    if (reply->sequence == self->sequence) {
+        self->resend_at = 0;
+        self->starved = self->asked && reply->tasks.count == 0;
+        backlog_prune_jobs(&self->work); /* No reply now in flight counts on one of them. */
+    }
+    if (!self->connected)
+        log_line("connected to %s", self->endpoint);
+    self->connected = true;
+    self->heard_at = process_clock();
+}
+
+static bool take_message(node *self, byte_span message, error_info *err)
+{
+    const char *reason = NULL;
+    wire_reply reply;
+    if (wire_decode_refusal(message, &reason))
+        return error_set(err, ERROR_USAGE, NO_POS, "the server refused this worker: %s", reason);
+    if (wire_type_of(message) == WIRE_WAKE)
+        self->asked = self->starved = false;
+    else if (wire_decode_reply(message, self->scratch, &reply))
+        take_reply(self, &reply);
+    else
+        log_line("ignored a malformed message from the server");
+    arena_reset(self->scratch);
+    return true;
+}
+
+static bool receive(node *self, error_info *err)
+{
+    zmq_msg_t frame;
+    zmq_msg_init(&frame);
+    bool ok = zmq_msg_recv(&frame, self->socket, ZMQ_DONTWAIT) < 0 ||
+              take_message(self, (byte_span){zmq_msg_data(&frame), zmq_msg_size(&frame)}, err);
+    zmq_msg_close(&frame);
+    return ok;
+}
+
+static bool wait_for_events(node *self, error_info *err)
+{
+    self->polled[POLL_SIGNALS] = (zmq_pollitem_t){.fd = self->signals, .events = ZMQ_POLLIN};
+    self->polled[POLL_SERVER] = (zmq_pollitem_t){.socket = self->socket, .events = ZMQ_POLLIN};
+    for (size_t i = 0; i < self->run.slot_count; i++) {
+        const slot *place = &self->run.slots[i];
+        self->polled[POLL_SLOTS + i] = (zmq_pollitem_t){
+            .fd = place->pid ? place->socket : -1,
+            .events = place->outgoing.size ? ZMQ_POLLIN | ZMQ_POLLOUT : ZMQ_POLLIN};
+    }
+    return zmq_poll(self->polled, (int)(POLL_SLOTS + self->run.slot_count), TICK_MS) >= 0 ||
+           errno == EINTR || error_set(err, ERROR_SYSTEM, NO_POS, "cannot poll: %m");
+}
+
+static void note_silence(node *self, double now)
+{
+    if (now - self->heard_at > silence_seconds) {
+        log_line("no answer from %s; still trying", self->endpoint);
+        self->connected = false;
+        self->heard_at = INFINITY;
+    }
+}
+
+static bool serve(node *self, error_info *err)
+{
+    for (;;) {
+        if (!runner_dispatch(&self->run, err))
+            return false;
+        double now = process_clock();
+        note_silence(self, now);
+        if (is_time_to_sync(self, now))
+            send_sync(self, now, false);
+        if (!wait_for_events(self, err))
+            return false;
+        if (self->polled[POLL_SIGNALS].revents)
+            return true;
+        for (size_t i = 0; i < self->run.slot_count; i++)
+            if (self->polled[POLL_SLOTS + i].revents)
+                runner_serve(&self->run, &self->run.slots[i]);
+        runner_enforce_limits(&self->run, process_clock());
+        if (self->polled[POLL_SERVER].revents && !receive(self, err))
+            return false;
+    }
+}
+
+static bool set_option(void *socket, int option, int value)
+{
+    return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
+}
+
+static bool connect_to_server(node *self, error_info *err)
+{
+    uint8_t random[8];
+    char id[2 * sizeof random + 1];
+    randombytes_buf(random, sizeof random);
+    sodium_bin2hex(id, sizeof id, random, sizeof random);
+    int64_t max_size = WIRE_MAX_MESSAGE_BYTES;
+    self->context = zmq_ctx_new();
+    void *socket = self->socket = zmq_socket(self->context, ZMQ_DEALER);
+    /* A SYNC is out of date within seconds, so none queues up for a server that is away. The
+     * transport's heartbeat finds a connection that died without a word. */
+    bool ok = socket && zmq_setsockopt(socket, ZMQ_ROUTING_ID, id, sizeof id - 1) == 0 &&
+              zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_size, sizeof max_size) == 0 &&
+              set_option(socket, ZMQ_IMMEDIATE, 1) && set_option(socket, ZMQ_SNDHWM, 4) &&
+              set_option(socket, ZMQ_LINGER, FAREWELL_MS) &&
+              set_option(socket, ZMQ_IPV6, strchr(self->endpoint, '[') != NULL) &&
+              set_option(socket, ZMQ_HEARTBEAT_IVL, 5000) &&
+              set_option(socket, ZMQ_HEARTBEAT_TIMEOUT, 60000) &&
+              zmq_connect(socket, self->endpoint) == 0;
+    if (!ok)
+        return error_set(err, ERROR_USAGE, NO_POS, "cannot connect to %s: %s", self->endpoint,
+                         zmq_strerror(errno));
+    log_line("worker %s has %zu threads", id, self->run.slot_count);
+    return true;
+}
+
+static bool catch_signals(node *self, error_info *err)
+{
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGINT);
+    sigprocmask(SIG_BLOCK, &stops, NULL);
+    self->signals = signalfd(-1, &stops, SFD_CLOEXEC);
+    return self->signals >= 0 || error_set(err, ERROR_SYSTEM, NO_POS, "cannot catch signals: %m");
+}
+
+bool node_run(const char *endpoint, uint32_t threads, error_info *err)
+{
+    node self = {.endpoint = endpoint,
+                 .signals = -1,
+                 .polled = calloc(POLL_SLOTS + threads, sizeof(zmq_pollitem_t)),
+                 .scratch = arena_create(NULL),
+                 .heard_at = process_clock()};
+    self.run = (runner){.work = &self.work,
+                        .slots = calloc(threads, sizeof(slot)),
+                        .slot_count = threads,
+                        .mean_seconds = batch_seconds / FIRST_TASKS_PER_SLOT};
+    backlog_init(&self.work);
+    gethostname(self.host, sizeof self.host - 1);
+    source_make_printable(self.host);
+
+    bool ok = self.polled && self.scratch && self.run.slots;
+    if (!ok)
+        error_no_memory(err);
+    ok = ok && catch_signals(&self, err) && connect_to_server(&self, err);
+    if (ok) {
+        ok = serve(&self, err);
+        runner_stop(&self.run);
+        send_sync(&self, process_clock(), true);
+    }
+    if (self.socket)
+        zmq_close(self.socket);
+    if (self.context)
+        zmq_ctx_term(self.context);
+    if (self.signals >= 0)
+        close(self.signals);
+    backlog_clear(&self.work);
+    arena_destroy(self.scratch);
+    free(self.run.slots);
+    free(self.polled);
+    return ok;
+}

@@ -1,0 +1,169 @@
+#include "worker/node/slot.h"
+
+#include "worker/node/child.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* The checker keeps to the limits by itself, and then keeps what it found. The kill is for when it
+ * does not, so it leaves room for the program and for writing the results. */
+static const double spare_share = 1.25;
+static const double spare_seconds = 3;
+static const double spare_mib = 256;
+static const double measure_seconds = 0.1;
+static const double exit_seconds = 5;
+
+enum { LENGTH_BYTES = sizeof(uint32_t), READ_BYTES = 64 << 10 };
+
+static atomic_int *map_counter(int memory)
+{
+    if (memory < 0 || ftruncate(memory, sizeof(atomic_int)) != 0)
+        return NULL;
+    void *counter = mmap(NULL, sizeof(atomic_int), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    return counter == MAP_FAILED ? NULL : counter;
+}
+
+static bool start_child(slot *place, error_info *err)
+{
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+        return error_set(err, ERROR_SYSTEM, NO_POS, "cannot make a socket: %m");
+    int memory = memfd_create("spare-cores", MFD_CLOEXEC);
+    atomic_int *counter = map_counter(memory);
+    /* This path names the running build even after an upgrade has replaced its file. */
+    process_spec spec = {.path = "/proc/self/exe",
+                         .arguments = (const char *[]){"phasecheck-task", CHILD_FLAG, NULL},
+                         .shared_fds = {sockets[1], memory},
+                         .shared_count = 2,
+                         .orphan_signal = SIGKILL};
+    if (!counter)
+        error_set(err, ERROR_SYSTEM, NO_POS, "cannot share memory: %m");
+    pid_t pid = counter ? process_start(&spec, err) : -1;
+    close(sockets[1]);
+    if (memory >= 0)
+        close(memory);
+    if (pid < 0) {
+        close(sockets[0]);
+        if (counter)
+            munmap(counter, sizeof *counter);
+        return false;
+    }
+    *place = (slot){.pid = pid, .socket = sockets[0], .spare_cores = counter};
+    return true;
+}
+
+static void enqueue(slot *place, byte_span message)
+{
+    bytes_add_u32(&place->outgoing, (uint32_t)message.size);
+    bytes_add(&place->outgoing, message.data, message.size);
+}
+
+static bool send_some(slot *place)
+{
+    if (place->outgoing.size == 0)
+        return true;
+    ssize_t step = send(place->socket, place->outgoing.data + place->sent,
+                        place->outgoing.size - place->sent, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (step < 0)
+        return errno == EAGAIN;
+    place->sent += (size_t)step;
+    if (place->sent == place->outgoing.size) {
+        bytes_free(&place->outgoing);
+        place->sent = 0;
+    }
+    return true;
+}
+
+bool slot_start(slot *place, held_task *task, error_info *err)
+{
+    if (!place->pid && !start_child(place, err))
+        return false;
+    if (place->job != task->lease.job)
+        enqueue(place, task->job->setup->message);
+    enqueue(place, bytes_span(&task->message));
+    if (place->outgoing.failed) {
+        bytes_free(&place->outgoing);
+        return error_no_memory(err);
+    }
+    place->job = task->lease.job;
+    place->task = task;
+    place->started = place->measured = process_clock();
+    send_some(place); /* A failure shows again in slot_pump. */
+    return true;
+}
+
+slot_state slot_pump(slot *place)
+{
+    byte_buffer *in = &place->incoming;
+    char *end = bytes_reserve(in, READ_BYTES);
+    if (!end || !send_some(place))
+        return SLOT_BROKEN;
+    ssize_t got = recv(place->socket, end, in->capacity - in->size, MSG_DONTWAIT);
+    if (got < 0 && errno == EAGAIN)
+        return SLOT_BUSY;
+    if (got <= 0 || !place->task)
+        return SLOT_BROKEN;
+    in->size += (size_t)got;
+    if (in->size < LENGTH_BYTES)
+        return SLOT_BUSY;
+    size_t expected = LENGTH_BYTES + (size_t)bytes_read_u32(in->data);
+    if (expected > WIRE_MAX_REPORT_BYTES || in->size > expected)
+        return SLOT_BROKEN;
+    return in->size == expected ? SLOT_FINISHED : SLOT_BUSY;
+}
+
+byte_buffer slot_take_report(slot *place)
+{
+    byte_buffer report = {0};
+    bytes_add(&report, place->incoming.data + LENGTH_BYTES, place->incoming.size - LENGTH_BYTES);
+    if (place->incoming.size > READ_BYTES)
+        bytes_free(&place->incoming);
+    place->incoming.size = 0;
+    return report;
+}
+
+bool slot_is_overrun(slot *place, double now, error_info *err)
+{
+    const check_options *options = &place->task->job->setup->options;
+    if (now - place->started > options->timeout * spare_share + spare_seconds)
+        return !error_set(err, ERROR_TIMEOUT, NO_POS,
+                          "the check was killed after it overran its %g s; raise --timeout",
+                          options->timeout);
+    if (now - place->measured < measure_seconds)
+        return false;
+    place->measured = now;
+    double resident_mib = (double)(process_resident_bytes(place->pid) >> 20);
+    if (resident_mib > (double)options->memory_mib * spare_share + spare_mib)
+        return !error_set(err, ERROR_MEMORY, NO_POS,
+                          "the check was killed after it overran its %" PRIu64
+                          " MiB; raise --memory",
+                          options->memory_mib);
+    return false;
+}
+
+void slot_lend_cores(slot *place, int cores)
+{
+    /* The search takes from this counter and gives back to it, so only the change is added. It is
+     * negative while cores that were called in are still in use. */
+    if (cores != place->lent_cores)
+        atomic_fetch_add(place->spare_cores, cores - place->lent_cores);
+    place->lent_cores = cores;
+}
+
+int slot_kill(slot *place)
+{
+    if (!place->pid)
+        return 0;
+    close(place->socket);
+    int status = process_stop(place->pid, place->task ? SIGKILL : SIGCONT, exit_seconds);
+    munmap(place->spare_cores, sizeof *place->spare_cores);
+    bytes_free(&place->outgoing);
+    bytes_free(&place->incoming);
+    *place = (slot){0};
+    return status;
+}
