@@ -35,13 +35,15 @@ def compare_result(case: Case, result: Json) -> Iterator[Comparison]:
     yield "unfinished", verdict.unfinished, result["unfinished"]
     yield from compare_completeness(case, result)
     yield from compare_findings(verdict, result)
+    yield from compare_phases(case.program, verdict, result)
 
-    holds = expected_condition(case.program, verdict, complete)
+    holds = condition_holds(case.program, verdict.outcomes)
     yield "condition", holds, result["condition"]["holds"]
-    phased = {entry["location"]: entry["phased"] for entry in result["phases"]}
-    yield "phases", expected_phases(case.program, verdict, complete), phased
+    positive = sum(n for o, n in verdict.outcomes.items() if satisfies(case.program.proposition, o))
+    yield "positive executions", positive, result["condition"]["positive"]
+    yield "negative executions", verdict.executions - positive, result["condition"]["negative"]
 
-    claim_is_false = holds is False and case.program.quantifier != "exists"
+    claim_is_false = not holds and case.program.quantifier != "exists"
     fails = claim_is_false or expected_kinds(verdict, complete)
     yield "status", "fail" if fails else "pass" if complete else "incomplete", result["status"]
 
@@ -94,18 +96,14 @@ def expected_kinds(verdict: Verdict, complete: bool) -> set[str]:
     return {kind for kind, present in found.items() if present}
 
 
-def expected_condition(program: s.Program, verdict: Verdict, complete: bool) -> bool | None:
-    deciding_answer = program.quantifier != "forall"
-    decided = any(satisfies(program.proposition, o) == deciding_answer for o in verdict.outcomes)
-    return condition_holds(program, verdict.outcomes) if complete or decided else None
-
-
-def expected_phases(program: s.Program, verdict: Verdict, complete: bool) -> dict[str, bool | None]:
-    otherwise = True if complete and verdict.executions + verdict.unfinished else None
-    return {
-        location: False if location in verdict.unphased_locations else otherwise
-        for location in mixed_locations(program)
-    }
+def compare_phases(program: s.Program, verdict: Verdict, result: Json) -> Iterator[Comparison]:
+    """A location of which only dead code has both kinds of access may be listed or left out."""
+    phased = {entry["location"]: entry["phased"] for entry in result["phases"]}
+    locations = verdict.plainly_accessed & verdict.atomically_accessed
+    locations |= mixed_locations(program) & phased.keys()
+    otherwise = True if result["complete"] and verdict.executions + verdict.unfinished else None
+    expected = {x: False if x in verdict.unphased_locations else otherwise for x in locations}
+    yield "phases", expected, phased
 
 
 def compare_diff(case: Case, diff: Json, by_model: dict[str, Json]) -> Iterator[Comparison]:

@@ -29,6 +29,12 @@ class Path:
         return not (self.blocked_at or self.cut_loop or self.out_of_bounds_line)
 
 
+@dataclass
+class Address:
+    parameter: str
+    cell: str | None  # None if out of range, which stops the thread when it accesses the address
+
+
 def regions_of(program: s.Program, name: str) -> frozenset[str]:
     if program.dialect == "C":
         return frozenset([s.GLOBAL])
@@ -41,6 +47,10 @@ def is_plain_location(program: s.Program, name: str) -> bool:
 
 def declarations(program: s.Program, name: str) -> list[s.Parameter]:
     return [p for thread in program.threads for p in thread.parameters if p.name == name]
+
+
+def scope_of(mode: s.Mode) -> str | None:
+    return None if mode.scope == "work_item" else mode.scope or "device"
 
 
 def paths_of(program: s.Program, thread: int, bound: int) -> list[Path]:
@@ -105,9 +115,9 @@ class Run:
                 if register:
                     self.path.registers[register] = value
             case s.Store(pointer, expression, mode):
-                cell = self.cell(pointer)
+                address = self.address(pointer)
                 value = self.value(expression)
-                self.access("write", pointer, cell, mode).written = value
+                self.access("write", address, mode).written = value
             case s.Fence(regions, mode):
                 self.fence(regions, mode)
             case s.Barrier():
@@ -145,17 +155,17 @@ class Run:
             case s.Binary(operator, left, right):
                 return Operation(operator, self.value(left), self.value(right))
             case s.Load(pointer, mode):
-                return self.access("read", pointer, self.cell(pointer), mode)
+                return self.access("read", self.address(pointer), mode)
             case s.Update():
                 return self.update(expression)
             case s.CompareExchange():
                 return self.compare_exchange(expression)
 
     def update(self, update: s.Update) -> Value:
-        cell = self.cell(update.pointer)
+        address = self.address(update.pointer)
         operand = self.value(update.operand)
-        read = self.access("read", update.pointer, cell, update.mode)
-        write = self.access("write", update.pointer, cell, update.mode)
+        read = self.access("read", address, update.mode)
+        write = self.access("write", address, update.mode)
         write.update_of = read
         if update.operation == "exchange":
             write.written = operand
@@ -165,12 +175,11 @@ class Run:
 
     def compare_exchange(self, cas: s.CompareExchange) -> Value:
         in_c = self.program.dialect == "C"
-        cell, expected_cell = self.cell(cas.pointer), self.cell(cas.expected)
+        address, expected_address = self.address(cas.pointer), self.address(cas.expected)
         desired = self.value(cas.desired)
-        expected = self.access("read", cas.expected, expected_cell, None)
-        read = self.access("read", cas.pointer, cell, cas.mode)
-        if not in_c:
-            expected.scope = read.scope
+        expected = self.access("read", expected_address, None)
+        expected.scope = None if in_c else scope_of(cas.mode)
+        read = self.access("read", address, cas.mode)
 
         equal = Operation("==", expected, read)
         if in_c and cas.weak:
@@ -181,27 +190,29 @@ class Run:
             succeeds = self.is_true(equal)
 
         if succeeds:
-            write = self.access("write", cas.pointer, cell, cas.mode)
+            write = self.access("write", address, cas.mode)
             write.written, write.update_of = desired, read
             return 1
         if in_c:
             read.order = cas.failure_order or "seq_cst"
-        write = self.access("write", cas.expected, expected_cell, None)
+        write = self.access("write", expected_address, None)
         write.written, write.scope = read, expected.scope
         return 0
 
-    def cell(self, pointer: s.Pointer) -> str:
+    def address(self, pointer: s.Pointer) -> Address:
         index = self.value(pointer.index) if pointer.index else 0
         for position, cell in enumerate(self.program.cells(pointer.name)):
             if self.is_true(Operation("==", index, position)):
-                return cell
-        self.path.out_of_bounds_line = self.line
-        raise StoppedError
+                return Address(pointer.name, cell)
+        return Address(pointer.name, None)
 
-    def access(self, kind: str, pointer: s.Pointer, cell: str, mode: s.Mode | None) -> Event:
-        event = self.event(kind, regions_of(self.program, pointer.name), mode)
-        event.location = cell
-        event.on_plain_location = is_plain_location(self.program, pointer.name)
+    def access(self, kind: str, address: Address, mode: s.Mode | None) -> Event:
+        if address.cell is None:
+            self.path.out_of_bounds_line = self.line
+            raise StoppedError
+        event = self.event(kind, regions_of(self.program, address.parameter), mode)
+        event.location = address.cell
+        event.on_plain_location = is_plain_location(self.program, address.parameter)
         return event
 
     def fence(self, regions: frozenset[str], mode: s.Mode) -> Event:
@@ -211,6 +222,6 @@ class Run:
         event = Event(kind, self.number, regions, self.line)
         if mode:
             event.order = mode.order or "seq_cst"
-            event.scope = None if mode.scope == "work_item" else mode.scope or "device"
+            event.scope = scope_of(mode)
         self.path.events.append(event)
         return event

@@ -111,7 +111,8 @@ def sc_order(rng: Random, new_thread: Callable[[], Pieces]) -> list[Body]:
     strong, weak = s.Mode("seq_cst"), s.Mode("relaxed")
 
     def between(thread: Pieces) -> tuple[s.Mode, Body]:
-        return (weak, [s.Fence(thread.flags(), strong)]) if thread.chance(0.4) else (strong, [])
+        fence = s.Fence(thread.flags(), s.Mode("seq_cst", "device" if thread.scoped else None))
+        return (weak, [fence]) if thread.chance(0.4) else (strong, [])
 
     def store(name: str, value: int, mode: s.Mode) -> s.Statement:
         return s.Store(s.Pointer(name), s.Literal(value), mode)

@@ -23,6 +23,8 @@ class Verdict:
     # Each pair of source lines that race, with the executions in which they do.
     races: dict[tuple[int, int], list[Candidate]] = field(default_factory=dict)
     out_of_bounds_lines: set[int] = field(default_factory=set)
+    plainly_accessed: set[str] = field(default_factory=set)
+    atomically_accessed: set[str] = field(default_factory=set)
     unphased_locations: set[str] = field(default_factory=set)
     cut_loops: list[s.While] = field(default_factory=list)
     deciding_axioms: set[str] = field(default_factory=set)  # each alone rejects some candidate
@@ -53,6 +55,8 @@ class Verdict:
         for lines in {(a.line, b.line) for a, b in unordered - own.exempt_from_races}:
             if lines[0] < lines[1]:
                 self.races.setdefault(lines, []).append(execution)
+        self.plainly_accessed |= {str(access.location) for access in frame.NA}
+        self.atomically_accessed |= {str(access.location) for access in frame.A}
         self.unphased_locations |= {
             str(a.location) for a, b in unordered if a in frame.NA and b in frame.A
         }
