@@ -2,33 +2,79 @@
 
 #include <string.h>
 
-static bool reads(const instruction *step, uint32_t reg)
+instruction_operands liveness_operands(const instruction *step)
 {
+    register_range a = {step->a, 1};
+    register_range b = {step->b, 1};
+    register_range c = {step->c, 1};
+    register_range none = {0, 0};
     switch (step->op) {
     case OP_MOVE:
     case OP_LOAD:
     case OP_JUMP_IF_ZERO:
-    case OP_RETURN:
-        return step->a == reg;
+    case OP_ASYNC_WAIT:
+        return (instruction_operands){{a}};
     case OP_OFFSET:
     case OP_STORE:
     case OP_UPDATE:
-        return step->a == reg || step->b == reg;
+        return (instruction_operands){{a, b}};
     case OP_COMPARE_EXCHANGE:
-        return step->a == reg || step->b == reg || step->c == reg;
+    case OP_FUNCTION:
+    case OP_SELECT:
+    case OP_COPY:
+        return (instruction_operands){{a, b, c}};
     case OP_CALL:
-        return reg >= step->a && reg < step->a + step->b;
+    case OP_RETURN:
+    case OP_PRINT:
+        return (instruction_operands){{{step->a, step->b}}};
+    case OP_QUERY:
+        return (instruction_operands){
+            {step->immediate < QUERY_DIMENSIONS || step->immediate >= QUERY_IMAGE_WIDTH ? a
+                                                                                        : none}};
+    case OP_COLLECTIVE:
+        return (instruction_operands){{a, step->immediate == COLLECTIVE_SHUFFLE ? b : none}};
+    case OP_ASYNC_COPY:
+        return (instruction_operands){{a, b, {step->c, 3}}};
+    case OP_IMAGE_READ:
+        return (instruction_operands){{a, {step->b, 3}, c}};
+    case OP_IMAGE_WRITE:
+        return (instruction_operands){{a, {step->b, 3}, {step->c, 4}}};
     default:
-        return step->op <= OP_EITHER && (step->a == reg || step->b == reg);
+        return step->op <= OP_EITHER ? (instruction_operands){{a, b}}
+                                     : (instruction_operands){{none}};
     }
 }
 
-static bool writes(const instruction *step, uint32_t reg)
+register_range liveness_results(const instruction *step)
 {
-    if (step->op == OP_COMPARE_EXCHANGE)
-        return step->result == reg || step->result + 1 == reg;
-    bool has_result = step->op <= OP_LOAD || step->op == OP_UPDATE || step->op == OP_CALL;
-    return has_result && step->result == reg;
+    switch (step->op) {
+    case OP_COMPARE_EXCHANGE:
+        return (register_range){step->result, 2};
+    case OP_IMAGE_READ:
+        return (register_range){step->result, 4};
+    case OP_UPDATE:
+    case OP_FUNCTION:
+    case OP_SELECT:
+    case OP_UNDEFINED:
+    case OP_QUERY:
+    case OP_PRIVATE:
+    case OP_COLLECTIVE:
+    case OP_ASYNC_COPY:
+        return (register_range){step->result, 1};
+    default:
+        return (register_range){step->result, step->op <= OP_LOAD};
+    }
+}
+
+static bool has(register_range range, uint32_t reg)
+{
+    return reg - range.first < range.count;
+}
+
+static bool reads(const instruction *step, uint32_t reg)
+{
+    instruction_operands used = liveness_operands(step);
+    return has(used.ranges[0], reg) || has(used.ranges[1], reg) || has(used.ranges[2], reg);
 }
 
 bool liveness_matters(const program_function *function, uint32_t from, uint32_t reg, bool observed,
@@ -44,7 +90,8 @@ bool liveness_matters(const program_function *function, uint32_t from, uint32_t 
             seen[at] = true;
             if (reads(step, reg) || (step->op == OP_RETURN && observed))
                 return true;
-            if (writes(step, reg) || step->op == OP_RETURN)
+            if (has(liveness_results(step), reg) || step->op == OP_RETURN ||
+                step->op == OP_UNREACHABLE)
                 break;
             if (step->op == OP_JUMP_IF_ZERO)
                 pending[pending_count++] = (uint32_t)step->immediate;

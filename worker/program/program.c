@@ -1,18 +1,30 @@
 #include "worker/program/program.h"
 
+#include "worker/program/number.h"
+
 #include <assert.h>
+#include <math.h>
 #include <string.h>
 
 uint32_t program_type_size(value_type type)
 {
-    static const uint8_t sizes[] = {1, 2, 4, 8, 8, 8, 2, 4, 8};
-    return sizes[type];
+    return number_width(type) / 8;
 }
 
-static int64_t wrap(int64_t value, value_type type)
+/* An exchange, and anything that only looks at the bits, is the same as on integers. */
+static bool compute_real(opcode op, value_type type, int64_t a, int64_t b, int64_t *result)
 {
-    uint32_t unused_bits = 64 - 8 * program_type_size(type);
-    return (int64_t)((uint64_t)value << unused_bits) >> unused_bits;
+    double left = number_real(a, type);
+    double right = number_real(b, type);
+    if (op == OP_ADD || op == OP_SUBTRACT)
+        *result = number_bits(op == OP_ADD ? left + right : left - right, type);
+    else if (op == OP_MULTIPLY)
+        *result = number_bits(left * right, type);
+    else if (op == OP_MIN || op == OP_MAX)
+        *result = number_bits(op == OP_MIN ? fmin(left, right) : fmax(left, right), type);
+    else
+        return false;
+    return true;
 }
 
 static int64_t compute_exact(opcode op, int64_t a, int64_t b)
@@ -32,6 +44,16 @@ static int64_t compute_exact(opcode op, int64_t a, int64_t b)
         return a < b;
     case OP_LESS_EQUAL:
         return a <= b;
+    case OP_MOVE:
+        return b;
+    case OP_MIN:
+        return a < b ? a : b;
+    case OP_MAX:
+        return a > b ? a : b;
+    case OP_UNSIGNED_MIN: /* extending the sign keeps the unsigned order */
+        return (uint64_t)a < (uint64_t)b ? a : b;
+    case OP_UNSIGNED_MAX:
+        return (uint64_t)a > (uint64_t)b ? a : b;
     case OP_BOTH:
         return a && b;
     default:
@@ -42,6 +64,8 @@ static int64_t compute_exact(opcode op, int64_t a, int64_t b)
 
 bool program_compute(opcode op, value_type type, int64_t a, int64_t b, int64_t *result)
 {
+    if (number_is_float(type) && compute_real(op, type, a, b, result))
+        return true;
     bool overflows = false;
     if (op == OP_ADD)
         overflows = __builtin_add_overflow(a, b, result);
@@ -53,7 +77,7 @@ bool program_compute(opcode op, value_type type, int64_t a, int64_t b, int64_t *
         *result = compute_exact(op, a, b);
     if (type == TYPE_INTEGER)
         return !overflows;
-    *result = wrap(*result, type);
+    *result = number_wrap(*result, type);
     return true;
 }
 
@@ -78,7 +102,7 @@ int64_t program_initial_value(const program_object *object, uint32_t element)
     size_t size = program_type_size(object->element_type);
     int64_t value = 0;
     memcpy(&value, object->initial + element * size, size);
-    return wrap(value, object->element_type);
+    return number_wrap(value, object->element_type);
 }
 
 const char *program_location_name(const program *code, uint32_t location, arena *mem)
