@@ -8,4 +8,6 @@ file(GLOB sources CONFIGURE_DEPENDS
      program/*.c)
 add_library(checker STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/model_files.c
                            ${CMAKE_CURRENT_BINARY_DIR}/library_files.c)
-target_link_libraries(checker PUBLIC common m)
+# The assembler alone: what pkg-config names would bring the optimiser too. It is written in C++.
+find_library(SPIRV_TOOLS SPIRV-Tools REQUIRED)
+target_link_libraries(checker PUBLIC common ${SPIRV_TOOLS} stdc++ m)

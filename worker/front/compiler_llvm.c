@@ -1,0 +1,80 @@
+/* LLVM IR to SPIR-V. Clang reads text and bitcode alike and prints them in one regular form, which
+ * is rewritten for the translator and assembled again. */
+#include "worker/front/compiler_private.h"
+
+#include <stdio.h>
+
+static const char version_advice[] =
+    "phasecheck reads the IR of LLVM 15 and older, with typed pointers, as `clang-15 -target "
+    "spir64 -g -c -emit-llvm` writes it";
+
+static bool report(compilation *job, const sandbox_result *run)
+{
+    diagnostic first;
+    if (!compiler_first_error(job, &first, run->messages))
+        return compiler_tool_failed(job, &job->clang, run);
+    return error_set(job->err, ERROR_SYNTAX, first.at, "%s (%s)", first.message, version_advice);
+}
+
+/* Naming the target also keeps a module from choosing one whose assembler would read files. */
+static bool convert(compilation *job, sandbox_result *run, const char *target, const char *action)
+{
+    static const char overlay[] = SANDBOX_FIRST_INPUT_PATH;
+    const char *arguments[] = {job->clang.path,
+                               "-cc1",
+                               "-triple",
+                               target,
+                               "-x",
+                               "ir",
+                               action,
+                               "-o",
+                               "-",
+                               "-O0",
+                               "-disable-llvm-passes",
+                               "-disable-free",
+                               "-fno-caret-diagnostics",
+                               "-ivfsoverlay",
+                               overlay,
+                               job->files.items[0].path,
+                               NULL};
+    const source_text *inputs = compiler_overlay_inputs(job);
+    return inputs && compiler_run(job, run, &job->clang, arguments, inputs, 2) &&
+           (run->status == 0 || report(job, run));
+}
+
+/* Clang tells only that it replaced a module's target, so each spelling has to be tried. */
+static bool print_module(compilation *job, sandbox_result *run, const char **target)
+{
+    static const char *const targets[] = {"spir64", "spir64-unknown-unknown", "spir",
+                                          "spir-unknown-unknown"};
+    for (size_t i = 0; i < sizeof targets / sizeof *targets; i++) {
+        *target = targets[i];
+        if (!convert(job, run, *target, "-emit-llvm"))
+            return false;
+        if (!strstr(run->messages, "overriding the module target"))
+            return true;
+    }
+    return error_set(job->err, ERROR_UNSUPPORTED, whole_input(job),
+                     "the module's target is not spir64 or spir; %s", version_advice);
+}
+
+bool compiler_compile_llvm(compilation *job, spirv_binary *binary)
+{
+    const source_text *source = job->request->source;
+    if (!compiler_add_file(job, source))
+        return false;
+    if (source->size >= 2 &&
+        (memcmp(source->text, "BC", 2) == 0 || memcmp(source->text, "\xde\xc0", 2) == 0))
+        job->files.items[0].source = *source;
+    sandbox_result run;
+    const char *target = NULL;
+    if (!print_module(job, &run, &target) || !compiler_rewrite_llvm(job, &run.output))
+        return false;
+    job->files.items[0].source.text = run.output.text;
+    job->files.items[0].source.size = run.output.size;
+    if (!convert(job, &run, target, "-emit-llvm-bc")) {
+        job->err->at = whole_input(job); /* the user has not seen the text that it points into */
+        return false;
+    }
+    return compiler_translate(job, binary, &run.output);
+}
