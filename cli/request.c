@@ -21,8 +21,8 @@ static const char *const format_names[] = {
 static const char *const absent_commands[] = {"refine", "laws",   "generate", "translate",
                                               "run",    "submit", NULL};
 static const char *const absent_formats[] = {"junit", "sarif", NULL};
-static const char *const absent_options[] = {
-    "kernel", "global", "local", "input", "seed", "count", "server", "optimize", "out", "to", NULL};
+static const char *const absent_options[] = {"seed", "count", "server", "optimize",
+                                             "out",  "to",    NULL};
 
 static const option_help own_options[] = {
     {"model", "A,B", NULL, "built-in models or .cat files (default: by the test's dialect)"},
@@ -190,8 +190,9 @@ static bool take(parser *p, int code, const char *word)
     case 'h':
         return answer(p, COMMAND_HELP);
     case 'D':
+        return take_option(p, "define", optarg);
     case 'I':
-        return not_available(p, "option", "-", code == 'D' ? "D" : "I");
+        return take_option(p, "include", optarg);
     case ':':
         return error_set(p->err, ERROR_USAGE, NO_POS, "the option '%.80s' needs a value", word);
     case '?':
@@ -229,7 +230,7 @@ bool request_parse(request *asked, arena *mem, int argc, char **argv, error_info
         return false;
     /* `-` hands over operands where they stand, and `:` leaves the complaining to us. */
     for (int code = 0, word = optind;
-         (code = getopt_long(argc, argv, "-:hD::I::", p.known.items, NULL)) != -1; word = optind) {
+         (code = getopt_long(argc, argv, "-:hD:I:", p.known.items, NULL)) != -1; word = optind) {
         if (!take(&p, code, argv[word]))
             return false;
         if (p.is_answered)
@@ -253,14 +254,16 @@ static void write_option(FILE *out, const option_help *help)
 
 void request_write_help(FILE *out)
 {
-    fputs("phasecheck finds every outcome and data race that a memory model allows a litmus test.\n"
+    fputs("phasecheck finds every outcome and data race that a memory model allows a kernel or a\n"
+          "litmus test.\n"
           "\n"
           "Usage:\n"
-          "  phasecheck check PATH...              check tests\n"
+          "  phasecheck check PATH...              check kernels and tests\n"
           "  phasecheck diff --model A,B PATH...   check them, and show only what differs\n"
           "  phasecheck models [NAME]              list the models, or print one\n"
           "\n"
-          "A PATH is a .litmus file, a folder, a .zip, .tar.gz, .tgz or .tar, or an @list.\n",
+          "A PATH is a .litmus, .cl, .spv, .spvasm, .ll or .bc file, a folder, a .zip, .tar.gz,\n"
+          ".tgz or .tar, or an @list.\n",
           out);
     for (size_t group = 0; group < GROUP_COUNT; group++) {
         fprintf(out, "\n%s:\n", groups[group].heading);

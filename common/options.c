@@ -6,12 +6,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
 
-typedef enum { TYPE_COUNT32, TYPE_COUNT64, TYPE_SECONDS, TYPE_ENGINE } option_type;
+typedef enum {
+    TYPE_COUNT32,
+    TYPE_COUNT64,
+    TYPE_SECONDS,
+    TYPE_ENGINE,
+    TYPE_SWITCH,
+    TYPE_SIZES,
+    TYPE_TEXT
+} option_type;
 
 typedef struct {
     option_help help;
     option_type type;
+    option_text text;
     size_t offset;
     uint64_t least, most;
 } option_row;
@@ -41,9 +51,52 @@ static const option_row table[] = {
      .offset = offsetof(check_options, max_events),
      .least = 1,
      .most = 32768},
-    {.help = {"engine", "E", "auto", "the search: auto or enumerate"},
+    {.help = {"engine", "E", "auto", "the search: auto, enumerate or explore"},
      .type = TYPE_ENGINE,
      .offset = offsetof(check_options, engine)},
+    {.help = {"max-work-items", "N", "16777216", "work-items in one launch"},
+     .type = TYPE_COUNT64,
+     .offset = offsetof(check_options, max_work_items),
+     .least = 1,
+     .most = INT32_MAX},
+    {.help = {"kernel", "NAME", NULL, "check this kernel (default: all in the file)"},
+     .type = TYPE_TEXT,
+     .text = TEXT_KERNEL},
+    {.help = {"global", "X,Y,Z", NULL, "work-items in the launch"},
+     .type = TYPE_SIZES,
+     .offset = offsetof(check_options, global)},
+    {.help = {"local", "X,Y,Z", NULL, "work-items in a work-group"},
+     .type = TYPE_SIZES,
+     .offset = offsetof(check_options, local)},
+    {.help = {"subgroup", "N", NULL, "work-items in a sub-group"},
+     .type = TYPE_COUNT32,
+     .offset = offsetof(check_options, sub_group),
+     .least = 1,
+     .most = INT32_MAX},
+    {.help = {"input", "TEXT", NULL, "a kernel's arguments, as in 'n = 8, out = zeros(8)'"},
+     .type = TYPE_TEXT,
+     .text = TEXT_INPUT},
+    {.help = {"output", "TEXT", NULL, "a kernel's condition, as in 'forall (out[0] == 1)'"},
+     .type = TYPE_TEXT,
+     .text = TEXT_OUTPUT},
+    {.help = {"filter", "TEXT", NULL, "count only a kernel's executions that end so"},
+     .type = TYPE_TEXT,
+     .text = TEXT_FILTER},
+    {.help = {"allow", "TEXT", NULL, "an intended finding, as in 'data_race found'"},
+     .type = TYPE_TEXT,
+     .text = TEXT_ALLOW},
+    {.help = {"define", "NAME[=VALUE]", NULL, "a macro for OpenCL C; also -D"},
+     .type = TYPE_TEXT,
+     .text = TEXT_DEFINE},
+    {.help = {"include", "FOLDER", NULL, "a folder of headers; also -I"},
+     .type = TYPE_TEXT,
+     .text = TEXT_INCLUDE},
+    {.help = {"cl-std", "VERSION", NULL, "the version of OpenCL C, as in CL2.0"},
+     .type = TYPE_TEXT,
+     .text = TEXT_CL_STD},
+    {.help = {"buffers", NULL, NULL, "add a kernel's final buffers to its JSON result"},
+     .type = TYPE_SWITCH,
+     .offset = offsetof(check_options, wants_buffers)},
 };
 
 enum { ROW_COUNT = sizeof table / sizeof *table };
@@ -51,10 +104,15 @@ enum { ROW_COUNT = sizeof table / sizeof *table };
 static const char *const engine_names[] = {
     [ENGINE_AUTO] = "auto",
     [ENGINE_ENUMERATE] = "enumerate",
+    [ENGINE_EXPLORE] = "explore",
 };
 
 static const option_row *find_row(const char *name)
 {
+    if (strcmp(name, "D") == 0)
+        name = "define";
+    else if (strcmp(name, "I") == 0)
+        name = "include";
     for (size_t i = 0; i < ROW_COUNT; i++)
         if (strcmp(table[i].help.name, name) == 0)
             return &table[i];
@@ -101,17 +159,82 @@ static bool parse_engine(const char *value, check_engine *engine, error_info *er
             return true;
         }
     }
-    if (strcmp(value, "explore") == 0)
-        return error_set(err, ERROR_USAGE, NO_POS,
-                         "the engine 'explore' is not available; use auto or enumerate");
-    return error_set(err, ERROR_USAGE, NO_POS, "engine must be auto or enumerate, not '%.80s'",
-                     value);
+    return error_set(err, ERROR_USAGE, NO_POS,
+                     "engine must be auto, enumerate or explore, not '%.80s'", value);
+}
+
+static bool parse_switch(const option_row *row, const char *value, bool *is_on, error_info *err)
+{
+    bool says_on = !value || strcmp(value, "true") == 0 || strcmp(value, "1") == 0;
+    if (!says_on && strcmp(value, "false") != 0 && strcmp(value, "0") != 0)
+        return error_set(err, ERROR_USAGE, NO_POS, "%s must be true or false, not '%.80s'",
+                         row->help.name, value);
+    *is_on = says_on;
+    return true;
+}
+
+static bool parse_sizes(const option_row *row, const char *value, option_sizes *sizes,
+                        error_info *err)
+{
+    option_sizes read = {0, {1, 1, 1}};
+    for (const char *at = value; read.dimensions < 3; at++) {
+        at += strspn(at, " ");
+        size_t digits = strspn(at, "0123456789");
+        uint64_t size = digits ? strtoull(at, NULL, 10) : 0;
+        if (size == 0 || size > UINT32_MAX)
+            break;
+        read.sizes[read.dimensions++] = (uint32_t)size;
+        at += digits + strspn(at + digits, " ");
+        if (!*at) {
+            *sizes = read;
+            return true;
+        }
+        if (*at != ',')
+            break;
+    }
+    return error_set(err, ERROR_USAGE, NO_POS,
+                     "%s must be one to three sizes from 1 to %" PRIu32
+                     ", as in 64,64, not '%.80s'",
+                     row->help.name, UINT32_MAX, value);
+}
+
+static bool add_text(check_options *options, const option_row *row, const char *value,
+                     error_info *err)
+{
+    size_t length = strlen(value);
+    if (length == 0 || u8_check((const uint8_t *)value, length))
+        return error_set(err, ERROR_USAGE, NO_POS, "%s must be some text in UTF-8", row->help.name);
+    if (length + 2 > sizeof options->texts - options->texts_size)
+        return error_set(
+            err, ERROR_USAGE, NO_POS,
+            "with this %s the options are longer than %d KiB; use directives in the file",
+            row->help.name, OPTIONS_TEXT_BYTES >> 10);
+    char *end = options->texts + options->texts_size;
+    *end = (char)row->text;
+    memcpy(end + 1, value, length + 1);
+    options->texts_size += (uint32_t)length + 2;
+    return true;
+}
+
+const char *options_next_text(const check_options *options, option_text which, const char *previous)
+{
+    const char *at = previous ? previous + strlen(previous) + 1 : options->texts;
+    for (; at < options->texts + options->texts_size; at += strlen(at + 1) + 2)
+        if (*at == (char)which)
+            return at + 1;
+    return NULL;
 }
 
 static bool set_row(check_options *options, const option_row *row, const char *value,
                     error_info *err)
 {
     void *field = (char *)options + row->offset;
+    if (row->type == TYPE_TEXT)
+        return add_text(options, row, value, err);
+    if (row->type == TYPE_SIZES)
+        return parse_sizes(row, value, field, err);
+    if (row->type == TYPE_SWITCH)
+        return parse_switch(row, value, field, err);
     if (row->type == TYPE_SECONDS)
         return parse_seconds(row, value, field, err);
     if (row->type == TYPE_ENGINE)
@@ -131,7 +254,8 @@ check_options options_default(void)
     check_options options = {0};
     for (size_t i = 0; i < ROW_COUNT; i++) {
         error_info err;
-        bool is_valid = set_row(&options, &table[i], table[i].help.initial, &err);
+        bool is_valid =
+            !table[i].help.initial || set_row(&options, &table[i], table[i].help.initial, &err);
         assert(is_valid);
         (void)is_valid;
     }
@@ -156,9 +280,28 @@ bool options_set(check_options *options, const char *name, const char *value, er
     return set_row(options, row, value, err);
 }
 
+static bool set_sizes_from_json(check_options *options, const option_row *row, const json_t *list,
+                                error_info *err)
+{
+    char text[80] = "";
+    size_t length = json_dumpb(list, text, sizeof text - 1, JSON_COMPACT | JSON_EMBED);
+    return set_row(options, row, length < sizeof text ? text : "...", err);
+}
+
 static bool set_from_json(check_options *options, const char *name, const json_t *value,
                           error_info *err)
 {
+    const option_row *row = find_row(name);
+    if (row && row->type == TYPE_SWITCH && json_is_boolean(value))
+        return set_row(options, row, json_is_true(value) ? "true" : "false", err);
+    if (row && row->type == TYPE_SIZES && json_is_array(value))
+        return set_sizes_from_json(options, row, value, err);
+    if (row && row->type == TYPE_TEXT && json_is_array(value)) {
+        for (size_t i = 0; i < json_array_size(value); i++)
+            if (!set_from_json(options, name, json_array_get(value, i), err))
+                return false;
+        return true;
+    }
     if (json_is_string(value))
         return options_set(options, name, json_string_value(value), err);
     if (!json_is_number(value))
@@ -183,6 +326,42 @@ bool options_from_json(check_options *options, const json_t *object, error_info 
     return true;
 }
 
+static json_t *sizes_to_json(const option_sizes *given)
+{
+    static const char *const formats[] = {"[]", "[I]", "[II]", "[III]"};
+    return json_pack(formats[given->dimensions], (json_int_t)given->sizes[0],
+                     (json_int_t)given->sizes[1], (json_int_t)given->sizes[2]);
+}
+
+static json_t *texts_to_json(const check_options *options, option_text which)
+{
+    json_t *list = json_array();
+    for (const char *text = NULL; (text = options_next_text(options, which, text));) {
+        if (json_array_append_new(list, json_string(text))) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return list;
+}
+
+static bool has_value(const check_options *options, const option_row *row)
+{
+    const void *field = (const char *)options + row->offset;
+    switch (row->type) {
+    case TYPE_COUNT32:
+        return *(const uint32_t *)field != 0;
+    case TYPE_SWITCH:
+        return *(const bool *)field;
+    case TYPE_SIZES:
+        return ((const option_sizes *)field)->dimensions != 0;
+    case TYPE_TEXT:
+        return options_next_text(options, row->text, NULL) != NULL;
+    default:
+        return true;
+    }
+}
+
 static json_t *row_to_json(const check_options *options, const option_row *row)
 {
     const void *field = (const char *)options + row->offset;
@@ -195,6 +374,12 @@ static json_t *row_to_json(const check_options *options, const option_row *row)
         return json_real(*(const double *)field);
     case TYPE_ENGINE:
         return json_string(engine_names[*(const check_engine *)field]);
+    case TYPE_SWITCH:
+        return json_boolean(*(const bool *)field);
+    case TYPE_SIZES:
+        return sizes_to_json(field);
+    case TYPE_TEXT:
+        return texts_to_json(options, row->text);
     }
     return NULL;
 }
@@ -203,7 +388,8 @@ json_t *options_to_json(const check_options *options)
 {
     json_t *object = json_object();
     for (size_t i = 0; i < ROW_COUNT; i++) {
-        if (json_object_set_new(object, table[i].help.name, row_to_json(options, &table[i]))) {
+        if (has_value(options, &table[i]) &&
+            json_object_set_new(object, table[i].help.name, row_to_json(options, &table[i]))) {
             json_decref(object);
             return NULL;
         }

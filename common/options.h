@@ -8,7 +8,26 @@
 #include <jansson.h>
 #include <stddef.h>
 
-typedef enum { ENGINE_AUTO, ENGINE_ENUMERATE } check_engine;
+typedef enum { ENGINE_AUTO, ENGINE_ENUMERATE, ENGINE_EXPLORE } check_engine;
+
+/* The options whose values are text. Each may be given several times. */
+typedef enum {
+    TEXT_KERNEL,
+    TEXT_INPUT,
+    TEXT_OUTPUT,
+    TEXT_FILTER,
+    TEXT_ALLOW,
+    TEXT_DEFINE,
+    TEXT_INCLUDE,
+    TEXT_CL_STD,
+} option_text;
+
+enum { OPTIONS_TEXT_BYTES = 64 << 10 };
+
+typedef struct {
+    uint32_t dimensions; /* 0 if it was not given */
+    uint32_t sizes[3];
+} option_sizes;
 
 typedef struct {
     uint32_t bound;       /* "bound": tests of a loop's guard; default 1 */
@@ -17,6 +36,15 @@ typedef struct {
     uint32_t max_nesting; /* "max-nesting": default 256, at most 2048 */
     uint32_t max_events;  /* "max-events": in one execution; default 4096, at most 32768 */
     check_engine engine;  /* "engine" */
+
+    uint64_t max_work_items;    /* "max-work-items" */
+    option_sizes global, local; /* "global", "local" */
+    uint32_t sub_group;         /* "subgroup", or 0 */
+    bool wants_buffers;         /* "buffers" */
+    /* Each text is its option_text in one byte, and then a string. They are kept in here, so that
+     * a copy of the options borrows nothing. */
+    uint32_t texts_size;
+    char texts[OPTIONS_TEXT_BYTES];
 } check_options;
 
 /* What a user is told about a setting. */
@@ -34,13 +62,20 @@ const option_help *options_help(size_t index);
 
 bool options_has(const char *name);
 
-/* Sets one option from text. An unknown name or a bad value is an ERROR_USAGE that names it. */
+/* The next value of a text option after `previous`, or its first after NULL. NULL at the end. */
+const char *options_next_text(const check_options *options, option_text which,
+                              const char *previous);
+
+/* Sets one option from text, which for a switch may be NULL. "D" and "I" stand for "define" and
+ * "include". An unknown name or a bad value is an ERROR_USAGE that names it. */
 bool options_set(check_options *options, const char *name, const char *value, error_info *err);
 
-/* Sets each member of a JSON object, whose values may be numbers or strings. */
+/* Sets each member of a JSON object, whose values may be numbers, strings, booleans, or
+ * lists of them. */
 bool options_from_json(check_options *options, const json_t *object, error_info *err);
 
-/* Every option, in the table's order. The caller owns the result; NULL if memory is out. */
+/* Every option that has a value, in the table's order. The caller owns the result; NULL if memory
+ * is out. */
 json_t *options_to_json(const check_options *options);
 
 /* Reads a whole number in a range, for any setting. Anything else is an ERROR_USAGE that names the

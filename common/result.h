@@ -8,6 +8,8 @@
 
 #include "common/arena.h"
 #include "common/error.h"
+#include "common/numeral.h"
+#include "common/source.h"
 
 #include <jansson.h>
 
@@ -79,13 +81,13 @@ typedef struct {
 
 typedef struct {
     finding_kind kind;
-    const char *name;     /* the model's name for its flag, or NULL */
     bool undefined;       /* the model raised it with `undefined_unless` */
-    const char *location; /* or NULL. In a kernel it is the variable, and `element` has the rest. */
-    const char *element;  /* "tile[2].x", or NULL */
     bool allowed;         /* by an @Allow, so that it is no failure */
     bool same_value;      /* both racing accesses write one value */
     bool same_sub_group;  /* so the code may work, but only by lock-step */
+    const char *name;     /* the model's name for its flag, or NULL */
+    const char *location; /* or NULL. In a kernel it is the variable, and `element` has the rest. */
+    const char *element;  /* "tile[2].x", or NULL */
     const char *message;
     const char *cause; /* a race's, as a fixed word such as "relaxed_order"; or NULL */
     const char *why;   /* a sentence on why it happens, or NULL */
@@ -120,6 +122,7 @@ typedef struct {
     /* If not NULL, the register is a pointer to this location in every outcome, and its entry in
      * `values` means nothing. */
     const char *address_of;
+    numeral_format format;
 } result_term;
 
 typedef struct {
@@ -142,6 +145,12 @@ typedef struct {
 } result_warning;
 
 typedef struct {
+    const char *name;
+    const uint8_t *bytes;
+    size_t size;
+} result_buffer;
+
+typedef struct {
     const char *file;
     const char *name;       /* the test's title; NULL if it could not be read */
     const char *model;      /* as the user named it; NULL if there is no default to choose */
@@ -150,7 +159,7 @@ typedef struct {
     error_info error; /* for STATUS_ERROR, when all that follows is empty */
 
     bool complete;
-    const char *limit;        /* if not complete: "timeout", "memory" or "bound" */
+    const char *limit;        /* if not complete: "timeout", "memory", "bound", "guess", ... */
     const char *limit_detail; /* and a sentence that says what to raise */
     uint64_t executions;      /* consistent ones in which every thread finishes */
     uint64_t unfinished;      /* consistent ones in which a thread stops early */
@@ -164,6 +173,12 @@ typedef struct {
     const char *const *assumes;
     const result_warning *warnings;
     size_t term_count, outcome_count, finding_count, phasing_count, assume_count, warning_count;
+
+    bool is_kernel;
+    const char *engine;           /* the search that ran, or NULL */
+    const char *compilers;        /* the versions of those that ran, or NULL */
+    const result_buffer *buffers; /* as one execution ends, if they were asked for */
+    size_t buffer_count;
 } check_result;
 
 typedef struct {
@@ -185,9 +200,11 @@ typedef struct {
 
 typedef struct {
     arena *mem;
-    const check_result *results; /* one per model, in their order */
-    const check_diff *diffs;     /* one per model after the first */
+    const check_result *results; /* for each kernel, one per model; none if the file is skipped */
+    const check_diff *diffs;     /* likewise, one per model after the first */
     size_t result_count, diff_count;
+    const source_text *headers; /* that the file includes, for quoting */
+    size_t header_count;
 } file_report;
 
 void file_report_destroy(file_report *report);

@@ -4,6 +4,10 @@
  * can never give a result with a finding missing. */
 #include "common/result.h"
 
+#include <math.h>
+#include <sodium.h>
+#include <stdlib.h>
+
 static json_t *with(json_t *object, const char *key, json_t *value)
 {
     if (json_object_set_new_nocheck(object, key, value) == 0)
@@ -55,6 +59,28 @@ static json_t *with_position(json_t *object, source_pos at)
     return with(object, "column", count_json(at.column));
 }
 
+static json_t *ids_json(const uint32_t *ids, uint32_t dimensions)
+{
+    json_t *array = json_array();
+    for (uint32_t i = 0; i < dimensions; i++)
+        array = append(array, count_json(ids[i]));
+    return array;
+}
+
+static json_t *with_item(json_t *object, const result_item *item)
+{
+    json_t *stack = json_array();
+    for (size_t i = 0; i < item->depth; i++) {
+        json_t *frame = with(json_object(), "function", text_or_null(item->stack[i].function));
+        stack = append(stack, with_position(frame, item->stack[i].at));
+    }
+    object = with(object, "global_id", ids_json(item->global_id, item->dimensions));
+    object = with(object, "local_id", ids_json(item->local_id, item->dimensions));
+    object = with(object, "group_id", ids_json(item->group_id, item->dimensions));
+    object = with(object, "sub_group", count_json(item->sub_group));
+    return with(object, "stack", stack);
+}
+
 static json_t *with_event(json_t *object, const result_event *event)
 {
     object = with_position(object, event->at);
@@ -63,11 +89,14 @@ static json_t *with_event(json_t *object, const result_event *event)
         object = with(object, "work_group", json_integer(event->work_group));
         object = with(object, "device", json_integer(event->device));
     }
+    if (event->item)
+        object = with_item(object, event->item);
     object = with(object, "operation", json_string(event->operation));
     object = with(object, "atomic", json_boolean(event->atomic));
     if (event->location) {
         object = with(object, "location", json_string(event->location));
-        object = with(object, "value", json_integer(event->value));
+        object =
+            with(object, "value", event->lacks_value ? json_null() : json_integer(event->value));
     }
     object = with_text_if_any(object, "order", event->order);
     object = with_text_if_any(object, "scope", event->scope);
@@ -99,7 +128,7 @@ static json_t *witness_json(const result_witness *witness)
     return with(with(json_object(), "events", events), "edges", edges);
 }
 
-static json_t *finding_json(const result_finding *finding)
+static json_t *finding_json(const result_finding *finding, bool is_kernel)
 {
     json_t *object = with(json_object(), "kind", json_string(result_finding_name(finding->kind)));
     if (finding->name) {
@@ -107,7 +136,14 @@ static json_t *finding_json(const result_finding *finding)
         object = with(object, "undefined", json_boolean(finding->undefined));
     }
     object = with(object, "location", text_or_null(finding->location));
+    object = with_text_if_any(object, "element", finding->element);
     object = with(object, "message", json_string(finding->message));
+    if (is_kernel)
+        object = with(object, "allowed", json_boolean(finding->allowed));
+    if (is_kernel && finding->kind == FINDING_DATA_RACE) {
+        object = with(object, "same_value", json_boolean(finding->same_value));
+        object = with(object, "same_sub_group", json_boolean(finding->same_sub_group));
+    }
     object = with_text_if_any(object, "cause", finding->cause);
     object = with_text_if_any(object, "why", finding->why);
     object = with_text_if_any(object, "fix", finding->fix);
@@ -136,6 +172,19 @@ static json_t *phasing_json(const result_phasing *phasing)
     return with(object, "phases", phases);
 }
 
+/* JSON has no infinity and no NaN, and jansson no integer above 2^63 - 1: those are strings. */
+static json_t *number_json(numeral_format format, int64_t bits)
+{
+    if (format == NUMERAL_SIGNED)
+        return json_integer(bits);
+    long double value = numeral_value(format, bits);
+    if (numeral_is_float(format) && isfinite(value))
+        return json_real(strtod(numeral_spell(format, bits).text, NULL));
+    if (!numeral_is_float(format) && value <= INT64_MAX)
+        return json_integer((json_int_t)value);
+    return json_string(numeral_spell(format, bits).text);
+}
+
 static json_t *state_json(const check_result *result, const result_outcome *outcome)
 {
     json_t *state = json_object();
@@ -143,7 +192,7 @@ static json_t *state_json(const check_result *result, const result_outcome *outc
         const result_term *term = &result->terms[i];
         state = with(state, term->name,
                      term->address_of ? json_string(term->address_of)
-                                      : json_integer(outcome->values[i]));
+                                      : number_json(term->format, outcome->values[i]));
     }
     return with(json_object(), "state", state);
 }
@@ -192,7 +241,7 @@ static json_t *with_lists(json_t *object, const check_result *result)
             append(warnings, message_json(result->warnings[i].message, result->warnings[i].at));
     json_t *findings = json_array();
     for (size_t i = 0; i < result->finding_count; i++)
-        findings = append(findings, finding_json(&result->findings[i]));
+        findings = append(findings, finding_json(&result->findings[i], result->is_kernel));
     json_t *phases = json_array();
     for (size_t i = 0; i < result->phasing_count; i++)
         phases = append(phases, phasing_json(&result->phasings[i]));
@@ -202,6 +251,21 @@ static json_t *with_lists(json_t *object, const check_result *result)
     object = with(object, "outcomes", outcomes_json(result));
     object = with(object, "findings", findings);
     return with(object, "phases", phases);
+}
+
+static json_t *buffers_json(const check_result *result)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < result->buffer_count; i++) {
+        const result_buffer *buffer = &result->buffers[i];
+        size_t room = 2 * buffer->size + 1;
+        char *hex = malloc(room);
+        object =
+            with(object, buffer->name,
+                 hex ? json_string(sodium_bin2hex(hex, room, buffer->bytes, buffer->size)) : NULL);
+        free(hex);
+    }
+    return object;
 }
 
 json_t *result_to_json(const check_result *result)
@@ -223,8 +287,11 @@ json_t *result_to_json(const check_result *result)
     object = with(object, "unfinished", count_json(result->unfinished));
     object = with_lists(object, result);
     object = with(object, "model_hash", text_or_null(result->model_hash));
-    object =
-        with(object, "tools", with(json_object(), "phasecheck", json_string(PHASECHECK_VERSION)));
+    if (result->buffers)
+        object = with(object, "buffers", buffers_json(result));
+    object = with_text_if_any(object, "engine", result->engine);
+    json_t *tools = with(json_object(), "phasecheck", json_string(PHASECHECK_VERSION));
+    object = with(object, "tools", with_text_if_any(tools, "compilers", result->compilers));
     return with(object, "cached", json_false());
 }
 

@@ -106,7 +106,7 @@ static bool start_draft(draft *out, const checker *check, const char *file)
         arena_destroy(mem);
         return false;
     }
-    *out->report = (file_report){mem, out->results, out->diffs, count, count - 1};
+    *out->report = (file_report){mem, out->results, out->diffs, count, count - 1, NULL, 0};
     for (size_t i = 1; i < count; i++) {
         out->diffs[i - 1].sides[0].result = &out->results[0];
         out->diffs[i - 1].sides[1].result = &out->results[i];

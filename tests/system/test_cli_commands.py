@@ -67,9 +67,9 @@ def test_exit_status(
         ("models --format herd", "text and json"),
         ("refine a b", "'refine' is not available"),
         ("check pass.litmus --format sarif", "'sarif' is not available"),
-        ("check pass.litmus --engine explore", "'explore' is not available"),
-        ("check pass.litmus --global 4,1,1", "'--global' is not available"),
-        ("check pass.litmus -DN=4", "'-D' is not available"),
+        ("check pass.litmus --engine fast", "auto, enumerate or explore"),
+        ("check pass.litmus --global 4,1,1,1", "one to three sizes"),
+        ("check pass.litmus -D", "needs a value"),
     ],
 )
 def test_bad_usage(phasecheck: Checker, folder: Path, arguments: str, words: str) -> None:

@@ -36,7 +36,7 @@ static void bad_values_are_refused_by_name_and_change_nothing(void **state)
         {"timeout", "nan"},      {"timeout", "inf"},
         {"timeout", "1e999"},    {"timeout", "1,5"},
         {"max-nesting", "2049"}, {"max-events", "32769"},
-        {"engine", "explore"},   {"engine", "fast"},
+        {"global", "4,0"},       {"engine", "fast"},
         {"colour", "1"},
     };
     check_options options = options_default();

@@ -27,6 +27,7 @@ typedef struct proposition {
     struct {
         const uint32_t *term; /* where the term's index is kept, or NULL for `value` */
         int64_t value;
+        numeral_format format;
     } sides[2];
 } proposition;
 
