@@ -64,6 +64,12 @@ uint32_t image_pixel_size(uint32_t order, uint32_t format)
     return channel ? order_of(order).count * program_type_size(channel->type) : 0;
 }
 
+bool image_has_component(const image_layout *image, uint32_t component)
+{
+    channel_order order = order_of(image->order);
+    return memchr(order.components, (int)component, order.count) != NULL;
+}
+
 static int64_t encode_channel(const channel_format *format, double value)
 {
     if (number_is_float(format->type))

@@ -57,6 +57,9 @@ uint32_t image_pixel_size(uint32_t order, uint32_t format);
 void image_encode(const image_layout *image, const double colour[4], uint8_t *pixel);
 void image_decode(const image_layout *image, const uint8_t *pixel, double colour[4]);
 
+/* Whether a pixel keeps this component of a colour. */
+bool image_has_component(const image_layout *image, uint32_t component);
+
 /* One of the pixels that a read blends. */
 typedef struct {
     int64_t offset; /* in bytes; negative for the border */
