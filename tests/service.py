@@ -25,6 +25,9 @@ HANG_SECONDS = 180
 
 READY_LINE = re.compile(r"listening on http://(\S+), and for workers on (\S+)\n")
 
+# libzmq hands its buffers between threads with atomics, which TSan cannot see in Debian's build.
+TSAN_SUPPRESSIONS = "race:libzmq.so\n"
+
 Files = Mapping[str, str | bytes]
 T = TypeVar("T")
 
@@ -107,12 +110,16 @@ class Response:
 class Daemon:
     def __init__(self, command: Iterable[object], log: Path, **options: Any) -> None:
         self.log_path = log
+        suppressions = log.with_suffix(".supp")
+        suppressions.write_text(TSAN_SUPPRESSIONS)
+        tsan_options = f"{os.environ.get('TSAN_OPTIONS', '')} suppressions='{suppressions}'"
         with log.open("wb") as output:
             self.process = subprocess.Popen(
                 list(map(str, command)),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
+                env=os.environ | {"TSAN_OPTIONS": tsan_options},
                 **options,
             )
         self.pid = self.process.pid

@@ -152,6 +152,18 @@ def test_a_child_that_overruns_its_time_is_killed(lab, database):
     assert "leases ran out" not in server.log(), "the heartbeat must outlast the lease"
 
 
+def test_a_child_that_overruns_its_memory_is_killed(server):
+    # The search fits, but the JSON of its 32,768 outcomes, with long names in each, does not.
+    names = [f"y{n}".ljust(400, "y") for n in range(23)]
+    terms = "; ".join([f"{n}:r0" for n in range(1, 16)] + names)
+    test = readers(15).replace("exists", f"locations [{terms};]\nexists")
+    test = test.replace("{ }", "{ " + "".join(f"{name} = 0; " for name in names) + "}")
+    job = server.run({"wide.litmus": test, "next.litmus": PASSING}, memory=64, timeout=9999)
+    wide, following = server.results(job)
+    assert (wide["status"], wide["limit"]["kind"]) == ("incomplete", "memory")
+    assert "killed" in wide["limit"]["message"] and following["status"] == "pass"
+
+
 def test_a_hard_test_gets_idle_cores_and_hands_back_its_neighbours(lab, database):
     server = lab.server("--database", database, "--workers", 0)
     narrow = lab.worker(server)
