@@ -2,8 +2,6 @@
  * is rewritten for the translator and assembled again. */
 #include "worker/front/compiler_private.h"
 
-#include <stdio.h>
-
 static const char version_advice[] =
     "phasecheck reads the IR of LLVM 15 and older, with typed pointers, as `clang-15 -target "
     "spir64 -g -c -emit-llvm` writes it";
@@ -58,23 +56,35 @@ static bool print_module(compilation *job, sandbox_result *run, const char **tar
                      "the module's target is not spir64 or spir; %s", version_advice);
 }
 
+static bool is_bitcode(const source_text *source)
+{
+    return source->size >= 2 &&
+           (memcmp(source->text, "BC", 2) == 0 || memcmp(source->text, "\xde\xc0", 2) == 0);
+}
+
 bool compiler_compile_llvm(compilation *job, spirv_binary *binary)
 {
     const source_text *source = job->request->source;
     if (!compiler_add_file(job, source))
         return false;
-    if (source->size >= 2 &&
-        (memcmp(source->text, "BC", 2) == 0 || memcmp(source->text, "\xde\xc0", 2) == 0))
-        job->files.items[0].source = *source;
+    source_text *input = &job->files.items[0].source;
+    if (is_bitcode(source))
+        *input = *source;
     sandbox_result run;
     const char *target = NULL;
-    if (!print_module(job, &run, &target) || !compiler_rewrite_llvm(job, &run.output))
+    if (!print_module(job, &run, &target) ||
+        (!is_bitcode(source) && !compiler_add_llvm_lines(job, &run.output, input)) ||
+        !compiler_rewrite_llvm(job, &run.output))
         return false;
-    job->files.items[0].source.text = run.output.text;
-    job->files.items[0].source.size = run.output.size;
+    *input = (source_text){source->name, run.output.text, run.output.size};
     if (!convert(job, &run, target, "-emit-llvm-bc")) {
         job->err->at = whole_input(job); /* the user has not seen the text that it points into */
         return false;
     }
-    return compiler_translate(job, binary, &run.output);
+    if (compiler_translate(job, binary, &run.output))
+        return true;
+    if (job->err->code == ERROR_UNSUPPORTED && strstr(input->text, " ptr addrspace("))
+        error_set(job->err, ERROR_UNSUPPORTED, whole_input(job),
+                  "the module has opaque pointers (`ptr`); %s", version_advice);
+    return false;
 }

@@ -62,6 +62,9 @@ bool compiler_compile_llvm(compilation *job, spirv_binary *binary);
 /* compiler_rewrite.c: replaces what the translator lacks, in IR as LLVM prints it. */
 bool compiler_rewrite_llvm(compilation *job, source_text *text);
 
+/* compiler_lines.c: `printed` is what LLVM makes of the user's text, `written`. */
+bool compiler_add_llvm_lines(compilation *job, source_text *printed, const source_text *written);
+
 /* compiler_tools.c */
 bool compiler_find_tools(compilation *job);
 bool compiler_run(compilation *job, sandbox_result *result, const compiler_tool *tool,

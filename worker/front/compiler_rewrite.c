@@ -121,12 +121,19 @@ static void rewrite_reduction(rewriter *state, const char *type, char *operation
             state->result, type, total, type, total, state->location);
 }
 
+/* Tells a debugger how to compute a variable, in terms that the translator may not know. */
+static bool is_debugger_formula(const char *line)
+{
+    return starts_with(line, "  call void @llvm.dbg.") &&
+           (strstr(line, "!DIExpression(DW_") || strstr(line, "!DIArgList("));
+}
+
 static void rewrite_line(rewriter *state, char *line)
 {
     char *equals = starts_with(line, "  %") ? find_outside(line, "=") : NULL;
     bool is_freeze = equals && starts_with(equals, "= freeze ");
     char *reduction = strstr(line, " " REDUCE);
-    if (reduction && starts_with(line, "declare "))
+    if ((reduction && starts_with(line, "declare ")) || is_debugger_formula(line))
         return;
     if (!is_freeze && !(equals && reduction > equals)) {
         fprintf(state->out, "%s\n", line);
@@ -152,10 +159,9 @@ bool compiler_rewrite_llvm(compilation *job, source_text *text)
 {
     char *rest = arena_string(job->scratch, text->text, text->size);
     /* A fixed buffer bounds what a hostile module can make of itself. */
-    size_t room = text->size + (1 << 16);
+    size_t room = 3 * text->size + (1 << 16);
     for (const char *at = text->text; (at = strstr(at, REDUCE)); at++)
         room += 1 << 14;
-    room += text->size;
     char *made = arena_alloc(job->scratch, room + 1, 1);
     rewriter state = {rest && made ? fmemopen(made, room, "w") : NULL};
     if (!state.out)
