@@ -1,4 +1,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(common STATIC ${sources})
 target_link_libraries(common PUBLIC m PkgConfig::JANSSON PkgConfig::ARCHIVE PkgConfig::SODIUM
-                                    ${UNISTRING} Threads::Threads)
+                                    PkgConfig::ZLIB ${UNISTRING} Threads::Threads)

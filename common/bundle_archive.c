@@ -201,6 +201,18 @@ static bool read_entries(unpacker *job)
     }
 }
 
+static bool check_gzip(unpacker *job, const archive_origin *origin)
+{
+    if (archive_filter_code(job->reader, 0) != ARCHIVE_FILTER_GZIP)
+        return true;
+    /* What follows the end of the tar file has not been charged yet. */
+    uint64_t seen = (uint64_t)archive_filter_bytes(job->reader, 0);
+    uint64_t left = job->files->limits.unpacked_bytes - job->files->unpacked_bytes;
+    uint64_t unpacked = 0;
+    const char *damage = bundle_gzip_damage(origin, seen + left, &unpacked);
+    return charge(job, unpacked > seen ? unpacked - seen : 0) && (!damage || damaged(job, damage));
+}
+
 static int compare_members(const void *left, const void *right)
 {
     const member *a = left;
@@ -229,7 +241,7 @@ static bool keep_members(unpacker *job)
 
 static bool unpack(unpacker *job, const archive_origin *origin)
 {
-    if (open_reader(job, origin) && read_entries(job))
+    if (open_reader(job, origin) && read_entries(job) && check_gzip(job, origin))
         return keep_members(job);
     return job->damage.code != ERROR_NONE &&
            bundle_keep_problem(job->files, origin->name, &job->damage, job->err);

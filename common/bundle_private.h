@@ -52,6 +52,10 @@ typedef struct {
 
 bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err);
 
+/* bundle_gzip.c: what is wrong with a gzip file, or NULL. It stops once `unpacked`, the number of
+ * bytes that came out, is past `limit`. */
+const char *bundle_gzip_damage(const archive_origin *origin, uint64_t limit, uint64_t *unpacked);
+
 /* bundle_disk.c: `status` is the path's, with links followed. */
 bool bundle_read_disk(bundle *files, const char *path, const struct stat *status,
                       source_text *source, error_info *problem);

@@ -1,5 +1,7 @@
 """Which files a run checks, what it calls them, and in what order."""
 
+import gzip
+import io
 import os
 import tarfile
 import zipfile
@@ -36,6 +38,36 @@ def test_a_folder_and_its_archives_give_the_same_inputs(
     report = phasecheck.report("check", path, cwd=tmp_path)
     assert statuses(report) == passes(*tests)
     assert report["skipped"] == len(others)
+
+
+def tar_of_one_test() -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        content = (PASSING + "\n// as it was packed\n").encode()
+        entry = tarfile.TarInfo("a.litmus")
+        entry.size = len(content)
+        archive.addfile(entry, io.BytesIO(content))
+    return packed.getvalue()
+
+
+def test_gzip_is_verified_by_its_checksum(phasecheck: Checker, tmp_path: Path) -> None:
+    tar = tar_of_one_test()
+    stored = gzip.compress(tar, compresslevel=0)
+    (tmp_path / "altered.tgz").write_bytes(stored.replace(b"was packed", b"is damaged"))
+    (tmp_path / "cut.tgz").write_bytes(gzip.compress(tar + bytes(1 << 20))[:-3])
+    (tmp_path / "joined.tgz").write_bytes(
+        gzip.compress(tar[:600]) + gzip.compress(tar[600:]) + bytes(512)
+    )
+    report = phasecheck.report("check", "altered.tgz", "cut.tgz", "joined.tgz", cwd=tmp_path)
+    assert statuses(report) == [("altered.tgz", "error"), ("cut.tgz", "error"), *passes("a.litmus")]
+    assert "gzip's check" in report["results"][0]["error"]["message"]
+
+
+def test_what_follows_a_tar_file_counts_as_unpacked(phasecheck: Checker, tmp_path: Path) -> None:
+    (tmp_path / "s.tgz").write_bytes(gzip.compress(tar_of_one_test() + bytes(3 << 20)))
+    done = phasecheck.run("check", tmp_path / "s.tgz", "--max-unpacked-mib", 1)
+    assert done.returncode == 2
+    assert "max-unpacked-mib" in done.stderr
 
 
 def test_a_zip_from_windows(phasecheck: Checker, tmp_path: Path) -> None:
