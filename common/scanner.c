@@ -98,6 +98,13 @@ static void skip_to_line_end(scanner *scan)
         step(scan);
 }
 
+/* Whether the `(*` ahead is C that a comment quotes, as in `if (*x)` or `(*(p + 1))`. */
+static bool quotes_dereference(const scanner *scan)
+{
+    unsigned char next = scan->end - scan->at > 2 ? (unsigned char)scan->at[2] : ' ';
+    return uc_is_alpha(next) || next == '_' || next == '(';
+}
+
 static void skip_block_comment(scanner *scan)
 {
     source_pos start = here(scan);
@@ -109,9 +116,7 @@ static void skip_block_comment(scanner *scan)
             return;
         }
         bool closes = starts(scan, '*', nests ? ')' : '/');
-        /* `(*x` is C being quoted in a comment, as in `if (*x)`, and opens nothing. */
-        bool opens = nests && starts(scan, '(', '*') && scan->end - scan->at > 2 &&
-                     !uc_is_alpha((unsigned char)scan->at[2]);
+        bool opens = nests && starts(scan, '(', '*') && !quotes_dereference(scan);
         open = open + opens - closes;
         step_by(scan, opens || closes ? 2 : 1);
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from checker_cli import Checker
+from litmus_text import Desk
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -22,6 +23,11 @@ def bin_dir() -> Path:
 @pytest.fixture(scope="session")
 def phasecheck(bin_dir: Path) -> Checker:
     return Checker(bin_dir / "phasecheck")
+
+
+@pytest.fixture
+def desk(phasecheck: Checker, tmp_path: Path) -> Desk:
+    return Desk(phasecheck, tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static const char SIGN_PAIRS[] = "==!=<=>=&&||/\\\\/=>++--+=-=<<>>";
+static const char SIGN_PAIRS[] = "==!=<=>=&&||/\\\\/=>++--+=-=*=&=|=^=<<>>";
 static const scanner_syntax OUTLINE = {SIGN_PAIRS, .ml_comments = true, .hash_comments = true};
 /* In a body `(*` starts `(*x)`. */
 static const scanner_syntax BODY = {SIGN_PAIRS, .ml_comments = false};
@@ -274,6 +274,23 @@ static void parse_initial_register(litmus_parser *p)
     scanner_allocated(&p->scan, LIST_ADD(p->mem, p->initial_registers, start));
 }
 
+static int compare_initial_registers(const void *left, const void *right)
+{
+    const initial_register *a = left;
+    const initial_register *b = right;
+    if (a->thread != b->thread)
+        return a->thread < b->thread ? -1 : 1;
+    return (a->name.text > b->name.text) - (a->name.text < b->name.text);
+}
+
+/* The first that no thread has taken yet, or NULL. */
+static const initial_register *next_initial_register(const litmus_parser *p)
+{
+    return p->registers_started < p->initial_registers.count
+               ? &p->initial_registers.items[p->registers_started]
+               : NULL;
+}
+
 /* state = { (type? (location | register) ;)* } */
 static void parse_initial_state(litmus_parser *p)
 {
@@ -292,6 +309,9 @@ static void parse_initial_state(litmus_parser *p)
         if (!scanner_sees(scan, "}"))
             scanner_expect(scan, ";");
     }
+    if (!scan->failed && p->initial_registers.count > 1)
+        qsort(p->initial_registers.items, p->initial_registers.count, sizeof(initial_register),
+              compare_initial_registers);
 }
 
 static int32_t parse_place_number(litmus_parser *p, const char *keyword)
@@ -349,13 +369,11 @@ static void parse_parameter(litmus_parser *p)
 static void parse_body(litmus_parser *p, uint32_t thread)
 {
     scanner *scan = &p->scan;
-    for (size_t i = 0; i < p->initial_registers.count; i++) {
-        const initial_register *start = &p->initial_registers.items[i];
-        if (start->thread == thread)
-            litmus_emit(p, start->name.at,
-                        (instruction){OP_CONSTANT, .result = litmus_register(p, start->name),
-                                      .immediate = start->value});
-    }
+    for (const initial_register *start = NULL;
+         (start = next_initial_register(p)) && start->thread == thread; p->registers_started++)
+        litmus_emit(p, start->name.at,
+                    (instruction){OP_CONSTANT, .result = litmus_register(p, start->name),
+                                  .immediate = start->value});
     scan->syntax = &BODY;
     scanner_expect(scan, "{");
     while (!scan->failed && !scanner_sees(scan, "}"))
@@ -413,12 +431,10 @@ bool litmus_parse(litmus_test *test, const source_text *source, const check_opti
         scanner_fail_expected(&p.scan, "the first thread, P0");
     while (sees_thread(&p))
         parse_thread(&p);
-    for (size_t i = 0; i < p.initial_registers.count; i++) {
-        const initial_register *start = &p.initial_registers.items[i];
-        if (start->thread >= test->code.threads.count)
-            scanner_fail(&p.scan, ERROR_SYNTAX, start->name.at, "there is no thread P%u",
-                         start->thread);
-    }
+    const initial_register *stray = next_initial_register(&p);
+    if (stray)
+        scanner_fail(&p.scan, ERROR_SYNTAX, stray->name.at, "there is no thread P%u",
+                     stray->thread);
     litmus_question(&p);
     return !p.scan.failed;
 }

@@ -27,7 +27,8 @@ static const binary_operator *find_operator(token sign)
 
 static void refuse_other_operator(litmus_parser *p)
 {
-    static const char *const signs[] = {"/", "%", "<<", ">>", "?", "++", "--", "+=", "-="};
+    static const char *const signs[] = {"/",  "%",  "<<", ">>", "?",  "++", "--",
+                                        "+=", "-=", "*=", "&=", "|=", "^="};
     for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
         if (scanner_sees(&p->scan, signs[i]))
             scanner_fail(&p->scan, ERROR_UNSUPPORTED, p->scan.next.at,

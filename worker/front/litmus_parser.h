@@ -31,8 +31,9 @@ typedef struct {
     litmus_test *test;
     uint32_t max_events;
     index_map object_names, label_names;
-    LIST(initial_register) initial_registers;
-    LIST(thread_scope) scopes; /* one per thread */
+    LIST(initial_register) initial_registers; /* sorted by thread */
+    size_t registers_started;                 /* how many of them the threads so far have taken */
+    LIST(thread_scope) scopes;                /* one per thread */
 
     /* The thread being read. Temporary registers are handed out afresh for each statement. */
     thread_scope scope;
