@@ -6,8 +6,12 @@
 
 void outcomes_report_question(describer *out, const question *asked, check_result *result)
 {
-    result->condition = (result_condition){
-        asked->quantifier, describe_text(out, asked->text), asked->at, ANSWER_UNKNOWN, 0, 0};
+    result->condition = (result_condition){asked->quantifier,
+                                           asked->text ? describe_text(out, asked->text) : NULL,
+                                           asked->at,
+                                           ANSWER_UNKNOWN,
+                                           0,
+                                           0};
     result_term *terms = describe_array(out, asked->shown_count, sizeof *terms);
     result->terms = terms;
     for (size_t i = 0; terms && i < asked->shown_count; i++) {
@@ -46,7 +50,6 @@ void outcomes_report(describer *out, const search *done, bool has_all, check_res
 {
     const tally *each = search_visitor_state(done, 0);
     const question *asked = each->plan->space->asked;
-    size_t width = asked->shown_count;
     size_t count = 0;
     for (size_t i = 0; (each = search_visitor_state(done, i)); i++)
         count += each->outcomes.keys.count;
@@ -58,6 +61,13 @@ void outcomes_report(describer *out, const search *done, bool has_all, check_res
         for (size_t o = 0; o < each->outcomes.keys.count; o++)
             *next++ = (result_outcome){each->outcomes.keys.items[o].bytes,
                                        each->outcome_counts.items[o], false};
+    outcomes_settle(out, asked, outcomes, count, has_all, result);
+}
+
+void outcomes_settle(describer *out, const question *asked, result_outcome *outcomes, size_t count,
+                     bool has_all, check_result *result)
+{
+    size_t width = asked->shown_count;
     qsort_r(outcomes, count, sizeof *outcomes, compare_outcomes, &width);
 
     size_t distinct = 0;

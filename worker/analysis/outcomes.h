@@ -12,6 +12,10 @@ void outcomes_report_question(describer *out, const question *asked, check_resul
  * `has_all` says that no time or memory limit cut the search. */
 void outcomes_report(describer *out, const search *done, bool has_all, check_result *result);
 
+/* The same from any list, which it sorts, folds and keeps. The values are copied. */
+void outcomes_settle(describer *out, const question *asked, result_outcome *outcomes, size_t count,
+                     bool has_all, check_result *result);
+
 /* The order in which outcomes are listed. */
 int outcomes_compare(const int64_t *a, const int64_t *b, size_t term_count);
 

@@ -4,7 +4,8 @@
 
 typedef struct {
     describer *out;
-    const skeleton *shape;
+    const candidate *graph;
+    const uint32_t *sources;
     const event *events;
     result_finding *finding;
 } inquiry;
@@ -19,11 +20,14 @@ static bool conclude(const inquiry *q, const char *cause, const char *why, const
 
 static const program_thread *thread_of(const inquiry *q, const event *e)
 {
-    return &q->shape->graph.threads[e->thread];
+    return &q->graph->threads[e->thread];
 }
 
 static memory_scope scope_needed(const inquiry *q, const event *a, const event *b)
 {
+    if (a->scope == SCOPE_SUB_GROUP && b->scope == SCOPE_SUB_GROUP &&
+        same_sub_group(thread_of(q, a), thread_of(q, b)))
+        return SCOPE_SUB_GROUP;
     if (same_work_group(thread_of(q, a), thread_of(q, b)))
         return SCOPE_WORK_GROUP;
     return same_device(thread_of(q, a), thread_of(q, b)) ? SCOPE_DEVICE : SCOPE_ALL_DEVICES;
@@ -62,12 +66,12 @@ static bool blame_scopes(const inquiry *q, const event *a, const event *b)
 
 static const event *thread_start(const inquiry *q, const event *e)
 {
-    return q->events + q->shape->thread_starts[e->thread];
+    return q->events + q->graph->thread_starts[e->thread];
 }
 
 static const event *thread_end(const inquiry *q, const event *e)
 {
-    return q->events + q->shape->thread_starts[e->thread + 1];
+    return q->events + q->graph->thread_starts[e->thread + 1];
 }
 
 static const char *fence_flag(const event *access)
@@ -75,24 +79,39 @@ static const char *fence_flag(const event *access)
     return access->regions & REGION_GLOBAL ? "CLK_GLOBAL_MEM_FENCE" : "CLK_LOCAL_MEM_FENCE";
 }
 
+static bool blame_sub_group_barrier(const inquiry *q, const event *early, const event *late)
+{
+    for (const event *a = early + 1; a < thread_end(q, early); a++)
+        for (const event *b = thread_start(q, late); a->kind == EVENT_BARRIER && b < late; b++)
+            if (b->origin == a->origin && a->origin->group == SCOPE_SUB_GROUP &&
+                scope_needed(q, early, late) == SCOPE_WORK_GROUP &&
+                !same_sub_group(thread_of(q, a), thread_of(q, b)))
+                return conclude(q, "narrow_scope",
+                                DESCRIBE(q->out,
+                                         "the barrier on line %u joins only a sub-group, and they "
+                                         "are in different ones",
+                                         a->origin->line),
+                                DESCRIBE(q->out, "use barrier(%s) there", fence_flag(early)));
+    return false;
+}
+
 static bool blame_barrier(const inquiry *q, const event *early, const event *late)
 {
     for (const event *a = early + 1; a < thread_end(q, early); a++) {
         for (const event *b = thread_start(q, late); a->kind == EVENT_BARRIER && b < late; b++) {
-            if (!candidate_barriers_meet(&q->shape->graph, a, b) ||
+            if (!candidate_barriers_meet(q->graph, a, b) ||
                 (a->regions & b->regions & early->regions))
                 continue;
             const event *lacking = a->regions & early->regions ? b : a;
-            return conclude(
-                q, "barrier_region",
-                DESCRIBE(q->out,
-                         "the barrier on line %u lies between them, but does not "
-                         "order %s memory",
-                         lacking->origin->line, program_regions_name(early->regions)),
-                DESCRIBE(q->out, "give that barrier %s in both threads", fence_flag(early)));
+            return conclude(q, "barrier_region",
+                            DESCRIBE(q->out,
+                                     "the barrier on line %u lies between them, but does not "
+                                     "order %s memory",
+                                     lacking->origin->line, program_regions_name(early->regions)),
+                            DESCRIBE(q->out, "add %s to that barrier's flags", fence_flag(early)));
         }
     }
-    return false;
+    return blame_sub_group_barrier(q, early, late);
 }
 
 /* The first event in [from, to) that is `access` or a fence, and has an order at least `wanted`. */
@@ -147,8 +166,8 @@ static bool blame_message(const inquiry *q, const event *early, const event *wri
 /* The atomic write after `early` that `read` takes, directly or through updates. */
 static const event *find_signal(const inquiry *q, const event *early, const event *read)
 {
-    for (uint32_t steps = 0; steps < q->shape->graph.shape.events; steps++) {
-        const event *write = q->events + q->shape->values.sources[read - q->events];
+    for (uint32_t steps = 0; steps < q->graph->shape.events; steps++) {
+        const event *write = q->events + q->sources[read - q->events];
         if (write->thread == early->thread && write > early && write->order != ORDER_NONE)
             return write;
         if (!write->in_update)
@@ -175,13 +194,13 @@ static void blame_absence(const inquiry *q, const event *a, const event *b)
         conclude(q, "no_synchronisation", "no release and acquire lead from one to the other",
                  "make both accesses atomic, or order them with a release store and an acquire "
                  "load that reads it");
-    else if (scope_needed(q, a, b) == SCOPE_WORK_GROUP)
+    else if (scope_needed(q, a, b) <= SCOPE_WORK_GROUP)
         conclude(q, "no_barrier", "no barrier, and no release and acquire, lies between them",
                  DESCRIBE(q->out, "put a barrier(%s) between them, or make both accesses atomic",
                           fence_flag(a)));
     else
         conclude(q, "different_work_groups",
-                 "the threads are in different work-groups, which no barrier joins, and no release "
+                 "they are in different work-groups, which no barrier joins, and no release "
                  "and acquire lead from one access to the other",
                  DESCRIBE(q->out,
                           "make both accesses atomic, or order them with a release and an acquire, "
@@ -192,7 +211,14 @@ static void blame_absence(const inquiry *q, const event *a, const event *b)
 void race_cause_explain(describer *out, const execution *found, uint32_t first, uint32_t second,
                         result_finding *finding)
 {
-    inquiry q = {out, found->shape, found->shape->events, finding};
+    race_cause_explain_among(out, &found->shape->graph, found->shape->values.sources, first, second,
+                             finding);
+}
+
+void race_cause_explain_among(describer *out, const candidate *graph, const uint32_t *sources,
+                              uint32_t first, uint32_t second, result_finding *finding)
+{
+    inquiry q = {out, graph, sources, graph->events, finding};
     const event *a = &q.events[first];
     const event *b = &q.events[second];
     if (a->order != ORDER_NONE && b->order != ORDER_NONE && blame_scopes(&q, a, b))

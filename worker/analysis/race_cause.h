@@ -8,4 +8,8 @@
 void race_cause_explain(describer *out, const execution *found, uint32_t first, uint32_t second,
                         result_finding *finding);
 
+/* The same for any events. `sources` gives each read's write. */
+void race_cause_explain_among(describer *out, const candidate *graph, const uint32_t *sources,
+                              uint32_t first, uint32_t second, result_finding *finding);
+
 #endif

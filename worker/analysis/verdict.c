@@ -11,8 +11,8 @@ static bool is_limit(const error_info *cause)
     return cause->code == ERROR_TIMEOUT || cause->code == ERROR_MEMORY;
 }
 
-static void report_limit(describer *out, const check_options *options, const error_info *cause,
-                         check_result *result)
+void verdict_report_limit(describer *out, const check_options *options, const error_info *cause,
+                          check_result *result)
 {
     result->limit = error_code_name(cause->code);
     result->limit_detail =
@@ -32,7 +32,7 @@ bool verdict_abandon(const verdict_task *task, const error_info *cause, check_re
     }
     describer out = {.mem = task->report};
     result->status = STATUS_INCOMPLETE;
-    report_limit(&out, task->options, cause, result);
+    verdict_report_limit(&out, task->options, cause, result);
     if (task->test)
         outcomes_report_question(&out, &task->test->asked, result);
     return !out.failed;
@@ -136,7 +136,7 @@ static void report_warnings(describer *out, const litmus_test *test, search *don
     result->warning_count = count;
 }
 
-static result_status status_of(const check_result *result)
+result_status verdict_status(const check_result *result)
 {
     bool is_claim = result->condition.quantifier != QUANTIFIER_EXISTS;
     if (result->finding_count > 0 || (is_claim && result->condition.holds == ANSWER_NO))
@@ -151,7 +151,7 @@ static bool write_up(const verdict_task *task, const cat_model *model, search *d
     describer out = {&task->test->code, model, task->report, false};
     tally total = add_up(done);
     if (cut) {
-        report_limit(&out, task->options, cut, result);
+        verdict_report_limit(&out, task->options, cut, result);
     } else if (total.lost.key.count > 0) {
         result_event loop = replay_stop(&out, done, &total.lost);
         result->limit = "bound";
@@ -168,7 +168,7 @@ static bool write_up(const verdict_task *task, const cat_model *model, search *d
     phases_report(&out, done, result);
     report_assumptions(&out, task, &total, result);
     report_warnings(&out, task->test, done, &total, result);
-    result->status = status_of(result);
+    result->status = verdict_status(result);
     return !out.failed;
 }
 

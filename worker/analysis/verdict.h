@@ -2,6 +2,7 @@
 #ifndef WORKER_ANALYSIS_VERDICT_H
 #define WORKER_ANALYSIS_VERDICT_H
 
+#include "worker/analysis/describe.h"
 #include "worker/enumerate/search.h"
 #include "worker/front/litmus.h"
 
@@ -21,5 +22,10 @@ bool verdict_reach(const verdict_task *task, const cat_model *model, check_resul
 /* For when `cause` kept the search from starting: `incomplete` for time or memory, else `error`.
  * `task->test` may be NULL. */
 bool verdict_abandon(const verdict_task *task, const error_info *cause, check_result *result);
+
+/* The status of a litmus test that was searched. */
+result_status verdict_status(const check_result *result);
+void verdict_report_limit(describer *out, const check_options *options, const error_info *cause,
+                          check_result *result);
 
 #endif

@@ -1,0 +1,182 @@
+/* Sends each shared access the cheapest way that is sound for it: straight to the initial bytes,
+ * through the shadow alone, or into the graph. */
+#include "worker/explore/run.h"
+
+/* False, and the run is over, if the access shows that a guess about its object was wrong. */
+static bool facts_hold(run_state *run, const machine_request *request)
+{
+    object_facts facts = run->setting->facts[request->object];
+    if (!facts.is_written && request->stop == WANTS_LOAD)
+        return true;
+    uint64_t alignment = (uint64_t)request->offset | request->size;
+    bool is_atomic = request->step->order != ORDER_NONE;
+    if (facts.is_written && alignment % facts.granule == 0 && (facts.has_atomics || !is_atomic))
+        return true;
+    while (alignment % facts.granule != 0)
+        facts.granule /= 2;
+    run->learnt[request->object] =
+        (object_facts){facts.granule, true, facts.has_atomics || is_atomic};
+    run_stop(run, RUN_WRONG_FACTS);
+    return false;
+}
+
+static trace trace_access(run_state *run, actor *self, const machine_request *request)
+{
+    self->tick++;
+    trace access = run_trace(run, self, request->stop == WANTS_LOAD ? EVENT_READ : EVENT_WRITE);
+    access.object = request->object;
+    access.offset = request->offset;
+    access.size = (uint8_t)request->size;
+    if (run->setting->is_c11)
+        access.regions = REGION_GLOBAL;
+    else if (run->setting->kernel)
+        access.regions = memory_space_of(run, self, access.object) == &run->now.global
+                             ? REGION_GLOBAL
+                             : REGION_LOCAL;
+    else
+        access.regions = run->setting->code->objects.items[access.object].regions;
+    if (request->step->op > OP_COMPARE_EXCHANGE) {
+        access.order = ORDER_NONE;
+        access.scope = SCOPE_NONE;
+    }
+    return access;
+}
+
+static void write_past_graph(run_state *run, memory_space *space, const trace *access,
+                             machine_value value)
+{
+    for (uint32_t at = 0; at < access->size; at += run->setting->facts[access->object].granule) {
+        cell *place = memory_cell(run, space, access->object, access->offset + at);
+        if (place && place->location)
+            place->location->is_dropped = true;
+    }
+    memory_write(run, space, access->object, access->offset, access->size, value);
+}
+
+/* With no race, the last write is the only one that a plain read can take. */
+static machine_value pass_through_shadow(run_state *run, actor *self, trace access,
+                                         machine_value value)
+{
+    memory_space *space = memory_space_of(run, self, access.object);
+    if (access.kind == EVENT_READ || access.merge_class) {
+        machine_value old = memory_read(run, space, access.object, access.offset, access.size);
+        old.bits = sign_extend(old.bits, access.size);
+        value = access.merge_class ? graph_updated(access.step, old, value) : old;
+    }
+    access.value = sign_extend(value.bits, access.size);
+    access.has_value = !value.unwritten;
+    shadow_record(run, self, &access);
+    if (access.kind == EVENT_WRITE) {
+        write_past_graph(run, space, &access, value);
+        self->effects++;
+    }
+    return value;
+}
+
+/* Whether any byte is in a racy range. Those before the first such range are counted in `free`. */
+static const cell *find_joined(run_state *run, const actor *self, const trace *access,
+                               uint32_t *free_bytes)
+{
+    memory_space *space = memory_space_of(run, self, access->object);
+    bool any = !run->setting->kernel || run->unit.joined_in_force > 0;
+    for (*free_bytes = any ? 0 : access->size; *free_bytes < access->size;
+         *free_bytes += run->setting->facts[access->object].granule) {
+        const cell *place = memory_cell(run, space, access->object, access->offset + *free_bytes);
+        if (place && place->joined_size)
+            return place;
+    }
+    return NULL;
+}
+
+/* Serves as much of a plain access as belongs to one location, and cuts `access` to that. */
+static bool serve_piece(run_state *run, actor *self, trace *access, machine_value *value)
+{
+    uint32_t free_bytes = 0;
+    const cell *joined = find_joined(run, self, access, &free_bytes);
+    if (free_bytes > 0) {
+        access->size = (uint8_t)free_bytes;
+    } else if (joined->joined_lead == 0 && joined->joined_size <= access->size &&
+               self->item < FIRST_COPIER) {
+        bool wrote = false;
+        access->size = joined->joined_size;
+        return graph_access(run, self, *access, value, &wrote);
+    } else {
+        access->size = run->setting->facts[access->object].granule;
+        run->now.has_loose_race = true;
+        run_leave_gap(run, self->item < FIRST_COPIER ? GAP_MIXED_SIZES : GAP_RACE, access->step);
+    }
+    *value = pass_through_shadow(run, self, *access, *value);
+    return true;
+}
+
+static bool serve_plain(run_state *run, actor *self, const machine_request *request, trace whole)
+{
+    if (self->bytes_done == 0)
+        self->gathered = (machine_value){.origin = request->object};
+    while (self->bytes_done < whole.size && run->now.status == RUN_GOING) {
+        uint32_t done = self->bytes_done;
+        trace piece = whole;
+        piece.offset += done;
+        piece.size = (uint8_t)(whole.size - done);
+        machine_value value = request->operands[0];
+        value.bits >>= 8 * done;
+        value.unwritten >>= done;
+        if (!serve_piece(run, self, &piece, &value))
+            return false;
+        uint64_t bits = (uint64_t)value.bits & UINT64_MAX >> (64 - 8 * piece.size);
+        self->gathered.bits = (int64_t)((uint64_t)self->gathered.bits | bits << 8 * done);
+        self->gathered.unwritten |= (uint8_t)((value.unwritten & ((1U << piece.size) - 1)) << done);
+        self->gathered.is_open |= value.is_open;
+        if (value.unwritten)
+            self->gathered.origin = value.origin;
+        self->bytes_done += piece.size;
+    }
+    self->bytes_done = 0;
+    return true;
+}
+
+static bool serve_atomic(run_state *run, actor *self, trace access, bool *wrote)
+{
+    uint32_t free_bytes = 0;
+    self->gathered = self->request->operands[0];
+    if (run->setting->kernel && !run->unit.unmerged[access.object] &&
+        !find_joined(run, self, &access, &free_bytes))
+        access.merge_class = shadow_merge_class(access.step, access.size);
+    if (!access.merge_class)
+        return graph_access(run, self, access, &self->gathered, wrote);
+    access.in_update = run->now.used_merging = true;
+    pass_through_shadow(run, self, access, self->gathered);
+    return true;
+}
+
+/* Leaves what was read in `gathered`. */
+static bool serve(run_state *run, actor *self, const machine_request *request, bool *wrote)
+{
+    if (!facts_hold(run, request))
+        return false;
+    if (!run->setting->facts[request->object].is_written) {
+        self->gathered =
+            memory_initial(run->setting, request->object, request->offset, request->size);
+        return true;
+    }
+    trace access = trace_access(run, self, request);
+    return access.order == ORDER_NONE ? serve_plain(run, self, request, access)
+                                      : serve_atomic(run, self, access, wrote);
+}
+
+bool access_serve(run_state *run, actor *self)
+{
+    bool wrote = false;
+    if (!serve(run, self, self->request, &wrote))
+        return false;
+    if (self->request->stop != WANTS_STORE)
+        machine_answer(self->vm, self->gathered, wrote);
+    return true;
+}
+
+machine_value access_for_copier(run_state *run, actor *copier, const machine_request *request)
+{
+    bool wrote = false;
+    serve(run, copier, request, &wrote);
+    return copier->gathered;
+}

@@ -1,0 +1,280 @@
+/* The fast search from the top: which rounds to run, and what to say when they do not finish.
+ *
+ * Most kernels end within a first short round. One that does not is next tried under random
+ * schedules, since a depth-first search varies only the end of a large launch; and then searched in
+ * full, unless that is hopeless or it has already failed. */
+#include "worker/explore/explore.h"
+
+#include "common/deadline.h"
+#include "worker/explore/round.h"
+#include "worker/explore/summary.h"
+#include "worker/kernel/search.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    FUEL_FOR_FIRST_ROUND = 4000000,
+    FUEL_FOR_SAMPLES = 20000000,
+    /* Once a kernel has failed, more search only adds to the list. */
+    FUEL_AFTER_FAILURE = 20000000,
+    FUEL_AFTER_FAILURE_IF_TINY = 400000000,
+    FUEL_FOR_SMALLER_LAUNCH = 100000000,
+    TINY_LAUNCH = 16,
+    LARGEST_LAUNCH_TO_JOIN = 64,
+    HOPELESS_LOG_SIZE = 64,
+};
+
+static uint8_t smallest_scalar(const data_type *type)
+{
+    if (!type || type->kind == DATA_POINTER || type->kind >= DATA_IMAGE)
+        return sizeof(int64_t);
+    if (type->kind == DATA_SCALAR)
+        return (uint8_t)program_type_size(type->scalar);
+    return type->kind == DATA_STRUCT ? sizeof(int64_t) : smallest_scalar(type->element);
+}
+
+static void survey_code(explore_setting *setting)
+{
+    const program *code = setting->code;
+    for (size_t f = 0; f < code->functions.count; f++) {
+        const program_function *body = &code->functions.items[f];
+        for (const instruction *step = body->code; step < body->code + body->length; step++) {
+            setting->has_fences |=
+                step->op == OP_FENCE || (step->op == OP_BARRIER && step->scope > step->group);
+            setting->needs_judge |=
+                step->order == ORDER_SEQ_CST || step->failure_order == ORDER_SEQ_CST;
+        }
+    }
+}
+
+/* Fills all but the limits. Returns the facts, or NULL if memory is out. */
+static object_facts *prepare(explore_setting *setting, arena *mem)
+{
+    const program *code = setting->code;
+    const launch *kernel = setting->kernel;
+    object_facts *facts = ARENA_NEW(mem, object_facts, 2 * code->objects.count);
+    setting->plan = machine_plan_create(code, kernel, mem);
+    if (!facts || !setting->plan)
+        return NULL;
+    for (size_t i = 0; i < code->objects.count; i++) {
+        const program_object *object = &code->objects.items[i];
+        facts[i] = kernel ? (object_facts){smallest_scalar(object->type),
+                                           object->space == SPACE_LOCAL, false}
+                          : (object_facts){sizeof(int64_t), true, true};
+    }
+    setting->facts = facts;
+    survey_code(setting);
+    setting->group_count = kernel ? (uint32_t)launch_group_count(&kernel->sizes) : 1;
+    const uint32_t *global = kernel ? kernel->sizes.global : NULL;
+    setting->item_count =
+        global ? (uint64_t)global[0] * global[1] * global[2] : code->threads.count;
+    setting->together =
+        setting->group_count == 1 || setting->asked->filter || kernel->wants_buffers;
+    setting->joins = setting->item_count <= LARGEST_LAUNCH_TO_JOIN;
+    return facts;
+}
+
+static bool is_exhausted(const ledger *book, const explore_setting *setting)
+{
+    return book->groups_exhausted == setting->group_count;
+}
+
+/* Whether the search of a launch with these sizes ends within a fixed amount of work. */
+static bool finishes(const explore_setting *whole, launch_sizes sizes, double deadline)
+{
+    launch smaller = *whole->kernel;
+    smaller.sizes = sizes;
+    smaller.wants_buffers = false;
+    explore_setting setting = {&smaller.code,           &smaller,
+                               .asked = &smaller.asked, .model = whole->model,
+                               .deadline = deadline,    .budget = whole->budget};
+    arena *mem = arena_create(whole->budget);
+    object_facts *facts = mem ? prepare(&setting, mem) : NULL;
+    ledger book;
+    ledger_create(&book, (describer){0}, NULL);
+    error_info ignored;
+    bool ends = facts &&
+                round_run(&setting, facts, &book, (round_rules){.fuel = FUEL_FOR_SMALLER_LAUNCH},
+                          &ignored) &&
+                is_exhausted(&book, &setting) && book.gap == GAP_NONE;
+    ledger_destroy(&book);
+    arena_destroy(mem);
+    return ends;
+}
+
+static const char *suggest_smaller_launch(describer *out, const explore_setting *setting,
+                                          double deadline)
+{
+    const launch_sizes *whole = &setting->kernel->sizes;
+    launch_sizes best = {0};
+    for (uint32_t items = 1; items < setting->item_count && items <= whole->global[0];
+         items += items < TINY_LAUNCH ? 1 : items) {
+        uint32_t local = items < whole->local[0] ? items : whole->local[0];
+        if (items % local != 0)
+            continue;
+        launch_sizes sizes = {whole->dimensions,
+                              {items, 1, 1},
+                              {local, 1, 1},
+                              local < whole->sub_group ? local : whole->sub_group};
+        if (!finishes(setting, sizes, deadline))
+            break;
+        best = sizes;
+    }
+    if (best.dimensions == 0)
+        return "no smaller launch that was tried finishes either";
+    const char *rest = &",1,1"[2 * (size_t)(3 - best.dimensions)];
+    return DESCRIBE(out, "the largest launch found to finish is --global %u%s --local %u%s",
+                    best.global[0], rest, best.local[0], rest);
+}
+
+static void explain_gap(describer *out, const ledger *book, check_result *result)
+{
+    static const char *const reasons[][2] = {
+        [GAP_RACE] = {"race", "the launch is too large to try every value that the race on line %u "
+                              "allows, so there may be further findings"},
+        [GAP_MIXED_SIZES] = {"race",
+                             "unordered accesses of different sizes overlap on line %u, and "
+                             "were tried in one order only; try --engine enumerate"},
+        [GAP_SEQ_CST] = {"size", "the execution is too large to check the seq_cst order on line %u "
+                                 "where it reads or writes out of turn; try a smaller launch"},
+        [GAP_ENDLESS] = {"loop", "the loop on line %u polls memory and also changes its own state, "
+                                 "so it has no end of executions"},
+        [GAP_BOUND] = {"bound", "the bound stops a thread in the loop on line %u; raise --bound"},
+    };
+    const char *text = reasons[book->gap][1];
+    const char *mark = strstr(text, "%u");
+    result->limit = reasons[book->gap][0];
+    result->limit_detail = DESCRIBE(out, "%.*s%u%s", (int)(mark - text), text,
+                                    book->gap_at ? book->gap_at->line : 0, mark + 2);
+}
+
+typedef struct {
+    explore_setting setting;
+    object_facts *facts;
+    ledger book;
+    error_info cut;
+    bool is_cut;
+    uint64_t sampled, searched; /* executions, of single groups where those were explored alone */
+} exploration;
+
+static bool run_round(exploration *self, round_rules rules)
+{
+    self->is_cut = !round_run(&self->setting, self->facts, &self->book, rules, &self->cut);
+    *(rules.is_sampling ? &self->sampled : &self->searched) = self->book.runs;
+    return !self->is_cut && !is_exhausted(&self->book, &self->setting);
+}
+
+static void search_kernel(exploration *self, atomic_int *spare_cores)
+{
+    explore_setting *setting = &self->setting;
+    if (!run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND, spare_cores}))
+        return;
+    bool is_hopeless = self->book.log_size > HOPELESS_LOG_SIZE || self->book.gap == GAP_ENDLESS;
+    /* Some time is kept back, to find a launch that would finish. */
+    double left = setting->deadline - deadline_now();
+    setting->deadline -= left < 15 ? left / 5 : 3;
+    if (!run_round(self, (round_rules){true, FUEL_FOR_SAMPLES, spare_cores}))
+        return;
+    uint64_t fuel = UINT64_MAX;
+    if (self->book.has_failure || is_hopeless)
+        fuel = setting->item_count <= TINY_LAUNCH && !is_hopeless ? FUEL_AFTER_FAILURE_IF_TINY
+                                                                  : FUEL_AFTER_FAILURE;
+    run_round(self, (round_rules){false, fuel, spare_cores});
+}
+
+static void explain_limit(exploration *self, const check_options *options, double deadline,
+                          check_result *result)
+{
+    describer *out = &self->book.out;
+    bool has_too_many = self->sampled > 0 && !is_exhausted(&self->book, &self->setting);
+    if (self->is_cut) {
+        verdict_report_limit(out, options, &self->cut, result);
+    } else if (self->book.gap != GAP_NONE) {
+        explain_gap(out, &self->book, result);
+    } else if (!is_exhausted(&self->book, &self->setting)) {
+        result->limit = self->book.has_failure ? "race" : "size";
+        result->limit_detail =
+            self->book.has_failure
+                ? "the kernel has already failed, so the search stopped early, and "
+                  "there may be further findings"
+                : "the launch has too many executions to finish";
+    }
+    if (has_too_many && result->limit && !self->book.has_failure && self->book.gap != GAP_ENDLESS)
+        result->limit_detail = DESCRIBE(out,
+                                        "%s; it covered %" PRIu64 " random schedules and %" PRIu64
+                                        " executions in order%s; %s",
+                                        result->limit_detail, self->sampled, self->searched,
+                                        self->setting.together ? "" : ", of single groups",
+                                        suggest_smaller_launch(out, &self->setting, deadline));
+}
+
+/* False if the machine's memory is out. */
+static bool conclude(exploration *self, const check_options *options, double deadline,
+                     check_result *result)
+{
+    bool is_error =
+        self->is_cut && self->cut.code != ERROR_TIMEOUT && self->cut.code != ERROR_MEMORY;
+    if (is_error) {
+        result->status = STATUS_ERROR;
+        result->error = self->cut;
+    } else {
+        explain_limit(self, options, deadline, result);
+        result->complete = !result->limit;
+        bool has_all = result->complete || (!self->is_cut && self->book.gap == GAP_BOUND);
+        summary_write(&self->book, &self->setting, has_all, result);
+    }
+    bool ok = !self->book.out.failed;
+    ledger_destroy(&self->book);
+    return ok;
+}
+
+bool explore_kernel(const kernel_task *task, check_result *result)
+{
+    static const char *const fairness[] = {
+        "scheduling is fair, also between work-groups: a loop that waits goes on until it can end"};
+    const launch *kernel = task->kernel;
+    program placed = kernel->code;
+    placed.has_placement = true;
+    exploration self = {.setting = {&kernel->code, kernel, .asked = &kernel->asked,
+                                    .model = task->model, .deadline = task->limits.deadline,
+                                    .budget = task->limits.budget}};
+    ledger_create(&self.book,
+                  (describer){.code = &placed, .model = task->model, .mem = task->report},
+                  task->coverage);
+    self.facts = prepare(&self.setting, task->work);
+    self.is_cut = !self.facts && !error_no_memory(&self.cut);
+    if (self.facts)
+        search_kernel(&self, task->limits.spare_cores);
+    result->assumes = fairness;
+    result->assume_count = self.book.saw_wait;
+    return conclude(&self, task->options, task->limits.deadline, result);
+}
+
+bool explore_litmus(const verdict_task *task, const cat_model *model, bool is_c11,
+                    check_result *result)
+{
+    const program *code = &task->test->code;
+    error_info refusal;
+    if (is_c11 && code->barrier_labels.count > 0) {
+        error_set(&refusal, ERROR_UNSUPPORTED, (source_pos){code->file, 0, 0},
+                  "the engine `explore` does not support barriers under rc11, which gives them no "
+                  "meaning");
+        return verdict_abandon(task, &refusal, result);
+    }
+    exploration self = {.setting = {code, .asked = &task->test->asked, .model = model,
+                                    .is_c11 = is_c11, .bound = task->options->bound,
+                                    .deadline = task->limits.deadline,
+                                    .budget = task->limits.budget}};
+    ledger_create(&self.book, (describer){.code = code, .model = model, .mem = task->report}, NULL);
+    self.facts = prepare(&self.setting, task->work);
+    self.is_cut = !self.facts && !error_no_memory(&self.cut);
+    if (self.facts)
+        run_round(&self, (round_rules){.fuel = UINT64_MAX});
+    result->assumes = model->assumptions.items;
+    result->assume_count = model->assumptions.count;
+    bool ok = conclude(&self, task->options, task->limits.deadline, result);
+    if (result->status != STATUS_ERROR)
+        result->status = verdict_status(result);
+    return ok;
+}

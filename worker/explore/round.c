@@ -1,0 +1,231 @@
+#include "worker/explore/round.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { FUEL_PER_RUN = 256, FUEL_BEFORE_HELP = 200000, MAX_HELPERS = 255, MOST_SAMPLES = 200 };
+
+typedef struct {
+    const explore_setting *setting;
+    ledger *book;
+    round_rules rules;
+    uint32_t unit_count;
+    atomic_uint next_unit;
+    atomic_bool cancelled;
+    /* Set by the thread that sets `cancelled`, and read after all have been joined. */
+    run_status verdict;
+    error_info err;
+    object_facts *learnt;
+    /* The first thread's. */
+    pthread_t helpers[MAX_HELPERS];
+    size_t helper_count;
+} round_state;
+
+static bool take_next_choice(run_state *run)
+{
+    run->unit.choices.count = run->now.choices_made;
+    for (; run->unit.choices.count > 0; run->unit.choices.count--) {
+        run_choice *last = &run->unit.choices.items[run->unit.choices.count - 1];
+        if (++last->taken < last->options + (last->may_put_off && last->put_off_by == NO_INDEX))
+            break;
+    }
+    run->unit.replayed = run->unit.choices.count;
+    return run->unit.choices.count > 0;
+}
+
+/* Knuth's estimate of a tree's size, from one path through it. */
+static void estimate_size(run_state *run)
+{
+    double log_size = 0;
+    for (size_t i = 0; i < run->now.choices_made; i++) {
+        const run_choice *each = &run->unit.choices.items[i];
+        if (each->put_off_by == NO_INDEX)
+            log_size += log2(each->options + each->may_put_off);
+    }
+    run->unit.log_size = log_size;
+}
+
+/* A litmus test counts executions for each finding, so its prefixes are left out. */
+static void take_in(round_state *round, run_state *run)
+{
+    const explore_setting *setting = run->setting;
+    run_status status = run->now.status;
+    if (status == RUN_ENDLESS && !setting->together)
+        run_stop(run, RUN_NEEDS_OTHERS);
+    if (status > RUN_ENDLESS && status != RUN_FAILED)
+        return;
+    if (!setting->together && status != RUN_FAILED)
+        footprint_add(round->book->shared, run);
+    bool has_ended = status == RUN_FINISHED || status == RUN_STUCK;
+    bool is_filtered = status == RUN_FINISHED || (status == RUN_STUCK && setting->kernel);
+    if (has_ended ? is_filtered && !product_passes_filter(run)
+                  : !setting->kernel || setting->asked->filter)
+        return;
+    ledger_add_run(round->book, run);
+    run->unit.runs += has_ended;
+    run->unit.stuck_runs += status == RUN_STUCK;
+    if (status == RUN_FINISHED)
+        product_note_outcome(run);
+}
+
+/* Returns whether the unit has another run to make. */
+static bool prepare_next_run(run_state *run)
+{
+    if (run->now.status != RUN_UNMERGED && run->unit.joined.count == run->unit.joined_in_force) {
+        if (run->unit.replayed == 0)
+            estimate_size(run);
+        return run->is_sampling || take_next_choice(run);
+    }
+    run->unit.joined_in_force = run->unit.joined.count;
+    run->unit.choices.count = run->unit.replayed = 0;
+    return true;
+}
+
+/* Returns whether it tried every execution. */
+static bool explore_unit(round_state *round, run_state *run)
+{
+    uint64_t fuel = round->rules.fuel / round->unit_count;
+    for (uint64_t runs = 0, start = 0;; runs += run->now.status != RUN_UNMERGED) {
+        if (runs == 1 && start == 0)
+            start = run->fuel_used;
+        if (runs > 0 &&
+            (run->fuel_used - start >= fuel || (run->is_sampling && runs >= MOST_SAMPLES)))
+            return false;
+        run_execute(run);
+        run->fuel_used += FUEL_PER_RUN;
+        take_in(round, run);
+        if (run->now.status > RUN_UNMERGED)
+            return false;
+        if (!prepare_next_run(run))
+            return true;
+    }
+}
+
+static void cancel(round_state *round, const run_state *run)
+{
+    if (atomic_exchange(&round->cancelled, true))
+        return;
+    round->verdict = run->now.status;
+    round->err = run->err;
+    if (round->verdict == RUN_WRONG_FACTS)
+        memcpy(round->learnt, run->learnt, run->setting->code->objects.count * sizeof *run->learnt);
+}
+
+static void work_on(round_state *round, run_state *run, uint32_t unit)
+{
+    const explore_setting *setting = round->setting;
+    arena_reset(run->unit_mem);
+    memset(&run->unit, 0, sizeof run->unit);
+    run->unit.first_group = unit;
+    run->unit.group_count = setting->together ? setting->group_count : 1;
+    run->unit.unmerged = ARENA_NEW(run->unit_mem, bool, setting->code->objects.count);
+    run->random = unit;
+    if (run_allocated(run, run->unit.unmerged != NULL))
+        ledger_add_unit(round->book, run, explore_unit(round, run));
+    if (run->now.status > RUN_UNMERGED)
+        cancel(round, run);
+}
+
+static bool equip(run_state *run, const round_state *round)
+{
+    const program *code = round->setting->code;
+    memory_budget *budget = round->setting->budget;
+    *run = (run_state){.setting = round->setting,
+                       .cancelled = &round->cancelled,
+                       .lasting = arena_create(budget),
+                       .unit_mem = arena_create(budget),
+                       .mem = arena_create(budget),
+                       .judge_mem = arena_create(budget),
+                       .is_sampling = round->rules.is_sampling};
+    if (!run->lasting || !run->unit_mem || !run->mem || !run->judge_mem)
+        return false;
+    run->learnt =
+        arena_copy(run->lasting, round->setting->facts, code->objects.count, sizeof *run->learnt);
+    if (!round->book->coverage || !round->book->coverage->reached)
+        return run->learnt != NULL;
+    bool **reached = ARENA_NEW(run->lasting, bool *, code->functions.count);
+    for (size_t f = 0; reached && f < code->functions.count; f++)
+        if (!(reached[f] = ARENA_NEW(run->lasting, bool, code->functions.items[f].length)))
+            return false;
+    run->reached = reached;
+    return run->learnt && reached;
+}
+
+static void *help(void *round);
+
+static void recruit(round_state *round)
+{
+    atomic_int *spare_cores = round->rules.spare_cores;
+    int spare = spare_cores ? atomic_load(spare_cores) : 0;
+    if (spare <= 0 || round->helper_count == MAX_HELPERS ||
+        atomic_load(&round->next_unit) >= round->unit_count ||
+        !atomic_compare_exchange_strong(spare_cores, &spare, spare - 1))
+        return;
+    if (pthread_create(&round->helpers[round->helper_count], NULL, help, round) == 0)
+        round->helper_count++;
+    else
+        atomic_fetch_add(spare_cores, 1);
+}
+
+static void work(round_state *round, bool is_first)
+{
+    run_state run;
+    if (!run_allocated(&run, equip(&run, round)))
+        cancel(round, &run);
+    while (!atomic_load(&round->cancelled)) {
+        uint32_t unit = atomic_fetch_add(&round->next_unit, 1);
+        if (unit >= round->unit_count)
+            break;
+        work_on(round, &run, unit);
+        if (is_first && run.fuel_used > FUEL_BEFORE_HELP)
+            recruit(round);
+    }
+    ledger_add_coverage(round->book, &run);
+    for (size_t i = 0; i < run.all_groups.count; i++)
+        arena_destroy(run.all_groups.items[i]->mem);
+    arena_destroy(run.lasting);
+    arena_destroy(run.unit_mem);
+    arena_destroy(run.mem);
+    arena_destroy(run.judge_mem);
+}
+
+static void *help(void *round)
+{
+    work(round, false);
+    return NULL;
+}
+
+/* RUN_GOING if nothing cut it short. */
+static run_status attempt(const explore_setting *setting, object_facts *learnt, ledger *book,
+                          round_rules rules, error_info *err)
+{
+    round_state round = {setting, book, rules, setting->together ? 1 : setting->group_count,
+                         .learnt = learnt};
+    work(&round, true);
+    for (size_t i = 0; i < round.helper_count; i++) {
+        pthread_join(round.helpers[i], NULL);
+        atomic_fetch_add(rules.spare_cores, 1);
+    }
+    *err = round.err;
+    return round.verdict;
+}
+
+bool round_run(explore_setting *setting, object_facts *facts, ledger *book, round_rules rules,
+               error_info *err)
+{
+    size_t object_count = setting->code->objects.count;
+    object_facts *learnt = facts + object_count;
+    for (;;) {
+        if (!ledger_start_round(book, setting))
+            return error_no_memory(err);
+        run_status verdict = attempt(setting, learnt, book, rules, err);
+        if (verdict == RUN_GOING || verdict == RUN_FAILED)
+            return (ledger_end_round(book, setting) || error_no_memory(err)) &&
+                   verdict == RUN_GOING;
+        if (verdict == RUN_WRONG_FACTS)
+            memcpy(facts, learnt, object_count * sizeof *facts);
+        else
+            setting->together = true;
+        ledger_clear(book);
+    }
+}

@@ -1,0 +1,400 @@
+/* One execution in the making, and the state that its parts share. Private to worker/explore.
+ *
+ * The search is stateless: each execution is run from the start, following a list of choices. Items
+ * run in a fixed order. A read takes one of the writes made so far, or is put off until a later one
+ * comes, which is tried only once some run has shown such a write. That gives each execution with
+ * no cycle of `sb` and `rf` exactly once. Only atomics, and locations found racy, are in the graph
+ * and branch. Other accesses have one possible source, and only pass through the shadow. */
+#ifndef WORKER_EXPLORE_RUN_H
+#define WORKER_EXPLORE_RUN_H
+
+#include "worker/cat/judge.h"
+#include "worker/explore/clock.h"
+#include "worker/explore/trace.h"
+
+typedef struct actor actor;
+typedef struct group_state group_state;
+
+/* What a release hands to an acquire. Lists of them never change, and have one entry per kind. */
+typedef struct message {
+    const struct message *next;
+    uint64_t reach;
+    uint8_t regions; /* of the release */
+    uint8_t via;     /* the regions in which it has got this far */
+    bool is_seq_cst;
+    const vector_clock *clocks[REGION_COUNT];
+} message;
+
+typedef struct {
+    const vector_clock *clocks[REGION_COUNT]; /* besides what its own group's barriers give */
+    const message *heard;                     /* by its reads, for a later fence to acquire */
+    const message *fenced;                    /* by its fences, for a later write to release */
+} knowledge;
+
+typedef struct graph_location graph_location;
+
+typedef struct graph_event {
+    trace what;
+    graph_location *location;
+    struct graph_event *previous; /* of its item */
+    uint32_t index;               /* in the run's list; NO_INDEX for an initial write */
+    /* A write. */
+    machine_value value;
+    const message *messages;
+    const message *sequence_head; /* under rc11, its item's releases on this location */
+    struct graph_event *readers;
+    bool is_taken; /* by an update, which follows it in `co` */
+    /* A read. */
+    struct graph_event *source, *next_reader;
+    uint32_t choice;  /* that chose its source, or NO_INDEX */
+    bool is_spurious; /* a weak compare-exchange that failed for no reason */
+    uint32_t meeting; /* a barrier's: the same for all that pass it together */
+} graph_event;
+
+struct graph_location {
+    LIST(graph_event *) writes;     /* in `co` */
+    LIST(graph_event *) unrivalled; /* reads for which no later write has been seen */
+    actor *parked;                  /* whose reads wait for a write here */
+    int64_t offset;
+    uint32_t size, number;
+    uint32_t open_count; /* writes that no update has taken */
+    bool is_dropped;     /* a plain write has replaced its history */
+};
+
+typedef struct shadow_entry {
+    trace what;
+    struct shadow_entry *next;
+} shadow_entry;
+
+/* The steps in one cell's history at which the kind of access or the instruction changes. */
+typedef struct phase_step {
+    trace what;
+    const struct phase_step *previous;
+    const instruction *acquire; /* its item's last */
+    uint32_t length, phase_count;
+} phase_step;
+
+enum { LIST_PLAIN_WRITES, LIST_PLAIN_READS, LIST_ATOMICS, LIST_COUNT };
+
+/* How a run has used a cell, for the footprint. The values between are merge classes. */
+enum { USAGE_NONE, USAGE_READ, USAGE_EXCLUSIVE = 127 };
+
+typedef struct {
+    uint64_t bits; /* its `co`-last value */
+    shadow_entry *lists[LIST_COUNT];
+    graph_location *location;
+    const phase_step *history;
+    uint32_t epoch, origin;
+    uint8_t unwritten, usage;
+    uint8_t joined_size, joined_lead; /* the racy range that it is in, and its own place there */
+    uint8_t kinds;                    /* of access seen: bit 0 plain, bit 1 atomic */
+    bool is_open, is_written;
+    bool has_copy;      /* by an asynchronous copy, which barriers do not order */
+    bool mixed_atomics; /* not all of its atomics are alike in reach, range and merging */
+} cell;
+
+enum { PAGE_CELLS = 16 };
+
+typedef struct {
+    int64_t number;
+    uint64_t object;
+} page_key;
+
+typedef struct {
+    page_key key;
+    cell cells[PAGE_CELLS];
+} page;
+
+/* The cells that have been touched, of global memory or of one group's local memory. */
+typedef struct {
+    arena *mem;
+    index_map numbers;
+    LIST(page *) pages;
+    page *recent[16];
+    shadow_entry *spare_entries;
+} memory_space;
+
+typedef enum {
+    ACTOR_READY,
+    ACTOR_PARKED,  /* its read is put off */
+    ACTOR_WAITING, /* in a loop that changes nothing, for the rest of this run */
+    ACTOR_MEETING,
+    ACTOR_STOPPED, /* by a litmus test's bound or array, or at unreachable code */
+    ACTOR_FINISHED,
+} actor_state;
+
+enum { VISITS_KEPT = 8 };
+
+typedef struct {
+    uint64_t fingerprint;
+    graph_event *last_event;
+} loop_visit;
+
+/* A litmus test's loop. */
+typedef struct loop_count {
+    struct loop_count *outer;
+    uint64_t fingerprint;
+    uint32_t turns, waits, effects, body_tick, body_length;
+    bool has_harmless_wait;
+} loop_count;
+
+struct actor {
+    machine *vm;
+    group_state *group;
+    /* All that follows is cleared for each run. */
+    const machine_request *request; /* not yet served, or NULL */
+    actor_state state;
+    uint32_t item, sub_group, tick, barriers;
+    const instruction *last_barrier, *last_acquire;
+    knowledge knows;
+    graph_event *last_event;
+
+    uint32_t bytes_done; /* of a plain access that spans several locations */
+    machine_value gathered;
+    uint32_t first_allowed; /* a read that was put off takes no write of a lower index */
+    actor *next_parked;
+    graph_event *failed_on; /* a write that was `co`-last when it did not end the item's loop */
+    bool is_examined, is_stale;
+
+    uint32_t effects; /* writes that changed something, and meetings */
+    uint32_t effects_at_visits, visit_count, idle_reads, slices;
+    uint64_t slice_fingerprint;
+    knowledge knew;     /* before its last read */
+    graph_event *cycle; /* when waiting: its last event before the turn that failed */
+    loop_visit *visits; /* its states at recent reads */
+    loop_count *loop;
+};
+
+typedef struct {
+    uint32_t epochs[REGION_COUNT];
+    uint32_t arrived;
+} meeting_place;
+
+typedef struct {
+    int64_t event;
+    uint32_t copier;
+} pending_copy;
+
+struct group_state {
+    actor *actors;
+    machine **machines; /* of the actors */
+    meeting_place *sub_groups;
+    arena *mem; /* for its local memory */
+    group_state *next_spare;
+    /* All that follows is cleared for each use. */
+    uint32_t id, size, unfinished, slot;
+    meeting_place whole;
+    const vector_clock *shared[REGION_COUNT]; /* what all of its items know */
+    LIST(pending_copy) copies;
+    memory_space local;
+};
+
+typedef struct {
+    uint32_t taken, options; /* taking option `options` puts a read off */
+    bool may_put_off;        /* some run has shown a later write that the read could take */
+    uint32_t put_off_by; /* the option whose failed turn of a loop stands for that, or NO_INDEX */
+} run_choice;
+
+/* Findings fold into one where all of this is equal. */
+typedef struct {
+    uint32_t kind, object;
+    uint32_t positions[2][3]; /* file, line, column */
+} sighting_identity;
+
+typedef struct {
+    sighting_identity identity;
+    /* A race's in the order in which they ran. An item that ended short of a barrier has no step.
+     */
+    trace events[2];
+    uint32_t event_count;
+} sighting;
+
+/* A litmus test's pair is listed by thread, and a kernel's by position. */
+static inline bool sighting_lists_first(const explore_setting *setting, const trace *a,
+                                        const trace *b)
+{
+    if (!setting->kernel)
+        return a->item < b->item;
+    if (a->step->file != b->step->file)
+        return a->step->file < b->step->file;
+    return a->step->line != b->step->line ? a->step->line < b->step->line
+                                          : a->step->column < b->step->column;
+}
+
+typedef struct {
+    const phase_step *longest;
+    const trace *unordered; /* two */
+    bool is_mixed;
+} phase_sighting;
+
+typedef enum {
+    RUN_GOING,
+    /* It came to rest. */
+    RUN_FINISHED,
+    RUN_STUCK,    /* some item never ends */
+    RUN_DEAD_END, /* only the prefix of other executions */
+    /* It was broken off. */
+    RUN_INCONSISTENT,
+    RUN_ENDLESS,
+    RUN_UNMERGED,     /* updates were merged that must not be */
+    RUN_WRONG_FACTS,  /* see `learnt` */
+    RUN_NEEDS_OTHERS, /* the group must not be explored alone */
+    RUN_FAILED,       /* see `err` */
+} run_status;
+
+/* Why a search that ended is not complete all the same. */
+typedef enum {
+    GAP_NONE,
+    GAP_RACE,
+    GAP_MIXED_SIZES,
+    GAP_SEQ_CST,
+    GAP_ENDLESS,
+    GAP_BOUND,
+} search_gap;
+
+typedef struct {
+    int64_t offset;
+    uint64_t object;
+} cell_key;
+
+typedef struct {
+    int64_t offset;
+    uint32_t size;
+} joined_range;
+
+typedef struct {
+    /* For as long as the thread works. */
+    const explore_setting *setting;
+    const atomic_bool *cancelled;
+    arena *lasting, *unit_mem, *mem;
+    LIST(group_state *) all_groups;
+    bool **reached;
+    const instruction *open_branch, *open_address;
+    object_facts *learnt;
+    judge *verdicts;
+    size_t judge_capacity;
+    arena *judge_mem;
+    uint64_t fuel_used, next_look_at_clock, random;
+    bool saw_wait;
+    bool is_sampling; /* choices and the order of items are random */
+    error_info err;
+
+    /* For one unit of work, a group or the whole launch, in `unit_mem`. */
+    struct {
+        uint32_t first_group, group_count;
+        LIST(run_choice) choices;
+        size_t replayed; /* choices that an earlier run has followed */
+        index_map joined_cells;
+        LIST(joined_range) joined;
+        size_t joined_in_force; /* the later ones wait for the search to start again */
+        bool *unmerged;         /* for each object */
+        index_map outcomes;     /* keyed by an effect on each term; see product.h */
+        LIST(uint64_t) outcome_counts;
+        uint64_t runs, stuck_runs;
+        double log_size; /* a guess at the binary logarithm of the number of executions */
+        search_gap gap;
+        const instruction *gap_at;
+    } unit;
+
+    /* For one execution, in `mem`. */
+    struct {
+        run_status status;
+        size_t choices_made;
+        uint64_t fuel_at_start;
+        uint32_t groups_started, groups_taken, group_shift, yields, stale_count;
+        uint32_t location_count, meeting_count, seq_cst_count, phase_steps;
+        bool used_merging, has_loose_race, lacks_barriers;
+        const instruction *cut_loop; /* where the bound stopped more than a wait */
+        group_state *spare_groups;
+        LIST(group_state *) groups; /* that have unfinished items */
+        LIST(actor *) ready;
+        size_t next_ready;
+        LIST(actor *) waiting;
+        LIST(graph_event *) events;
+        memory_space global;
+        index_map sighting_numbers;
+        LIST(sighting) sightings;
+        phase_sighting *phases; /* for each subject, or NULL for none */
+    } now;
+} run_state;
+
+/* run.c */
+void run_execute(run_state *run);
+void run_stop(run_state *run, run_status status);
+bool run_in_time(run_state *run); /* false once the run is over, for any reason */
+bool run_allocated(run_state *run, bool ok);
+void run_leave_gap(run_state *run, search_gap gap, const instruction *at);
+void run_make_ready(run_state *run, actor *self);
+uint32_t run_random(run_state *run, uint32_t below);
+uint32_t run_choose(run_state *run, uint32_t options, uint32_t *choice);
+trace run_trace(const run_state *run, const actor *self, event_kind kind);
+void run_sight(run_state *run, finding_kind kind, uint32_t object, const trace *first,
+               const trace *second);
+void run_report_fault(run_state *run, const actor *self, const machine_request *fault);
+
+/* groups.c */
+void groups_start_next(run_state *run);
+void groups_retire(run_state *run, group_state *group);
+void groups_note_open_inputs(run_state *run, const actor *self);
+uint32_t groups_sub_group_size(const explore_setting *setting);
+
+/* memory.c */
+uint64_t memory_object_size(const explore_setting *setting, uint32_t object);
+machine_value memory_initial(const explore_setting *setting, uint32_t object, int64_t offset,
+                             uint32_t size);
+memory_space *memory_space_of(run_state *run, const actor *self, uint32_t object);
+cell *memory_cell(run_state *run, memory_space *space, uint32_t object, int64_t offset);
+const cell *memory_touched_cell(const run_state *run, uint32_t object, int64_t offset);
+machine_value memory_read(run_state *run, memory_space *space, uint32_t object, int64_t offset,
+                          uint32_t size);
+void memory_write(run_state *run, memory_space *space, uint32_t object, int64_t offset,
+                  uint32_t size, machine_value value);
+machine_value memory_final(const run_state *run, uint32_t object, int64_t offset, uint32_t size);
+
+/* access.c: false if the item cannot go on yet */
+bool access_serve(run_state *run, actor *self);
+machine_value access_for_copier(run_state *run, actor *copier, const machine_request *request);
+
+/* shadow.c */
+void shadow_record(run_state *run, const actor *self, const trace *access);
+uint8_t shadow_merge_class(const instruction *step, uint32_t size);
+opcode shadow_merged_operation(uint8_t merge_class);
+
+/* history.c */
+void history_record(run_state *run, const actor *self, cell *place, const trace *access);
+void history_break(run_state *run, const trace *first, const trace *second);
+
+/* ordering.c */
+bool ordering_precedes(const trace *earlier, const actor *self);
+void ordering_read(run_state *run, actor *self, const graph_event *read);
+void ordering_write(run_state *run, actor *self, graph_event *write, const graph_event *read);
+void ordering_acquire_fence(run_state *run, actor *self, const trace *fence,
+                            const vector_clock **relayed);
+void ordering_release_fence(run_state *run, actor *self, const trace *fence,
+                            const vector_clock *const *relayed);
+
+/* graph.c */
+graph_event *graph_add_event(run_state *run, actor *self, const trace *what);
+bool graph_access(run_state *run, actor *self, trace access, machine_value *value, bool *wrote);
+void graph_park(run_state *run, actor *self, graph_location *location);
+machine_value graph_updated(const instruction *step, machine_value old, machine_value operand);
+
+/* consistency.c: stops the run unless the model allows the graph so far */
+void consistency_check(run_state *run);
+
+/* waits.c */
+bool waits_before_read(run_state *run, actor *self); /* false if it is a wait, and is dealt with */
+void waits_after_write(run_state *run, const graph_event *write);
+bool waits_after_slice(run_state *run, actor *self);
+bool waits_for_ever(const actor *self);
+bool waits_at_loop_mark(run_state *run, actor *self);
+
+/* meeting.c */
+void meeting_arrive(run_state *run, actor *self);
+bool meeting_find_divergence(run_state *run, const group_state *group);
+
+/* copies.c */
+void copies_start(run_state *run, group_state *group, uint32_t first, uint32_t count);
+void copies_wait(run_state *run, actor *self);
+
+#endif
