@@ -202,7 +202,7 @@ static bool serve(run_state *run, actor *self)
         copies_wait(run, self);
         return true;
     case WANTS_LOOP_MARK:
-        return waits_at_loop_mark(run, self);
+        return bound_at_loop_mark(run, self);
     case FAULT_OUT_OF_BOUNDS:
     case FAULT_UNWRITTEN:
         run_report_fault(run, self, self->request);

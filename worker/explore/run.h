@@ -133,8 +133,14 @@ typedef struct {
 /* A litmus test's loop. */
 typedef struct loop_count {
     struct loop_count *outer;
-    uint64_t fingerprint;
-    uint32_t turns, waits, effects, body_tick, body_length;
+    /* As the turn began. */
+    int64_t *registers;
+    const graph_event *last_event;
+    uint32_t effects;
+
+    uint32_t guard, turns, waits, body_tick;
+    uint32_t *scratch;
+    uint64_t accesses_of_last_wait; /* or 0 if the last turn was none */
     bool has_harmless_wait;
 } loop_count;
 
@@ -387,7 +393,9 @@ bool waits_before_read(run_state *run, actor *self); /* false if it is a wait, a
 void waits_after_write(run_state *run, const graph_event *write);
 bool waits_after_slice(run_state *run, actor *self);
 bool waits_for_ever(const actor *self);
-bool waits_at_loop_mark(run_state *run, actor *self);
+
+/* bound.c: false if the thread stops there */
+bool bound_at_loop_mark(run_state *run, actor *self);
 
 /* meeting.c */
 void meeting_arrive(run_state *run, actor *self);
