@@ -12,6 +12,9 @@
 #include <unistr.h>
 
 enum { MAX_FILES = 900, MAX_NAMES = 8192, LONGEST_NAME = 1024 };
+enum { OVERLAY_INPUT, PRELUDE_INPUT, FIRST_FILE_INPUT };
+
+static const char prelude[] = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
 
 const char *compiler_job_path(compilation *job, const char *name)
 {
@@ -150,13 +153,17 @@ static bool list_file(json_t *roots, const char *path, const char *contents)
                                                   "external-contents", contents)) == 0;
 }
 
+static const char *input_path(compilation *job, size_t input)
+{
+    return arena_format(job->scratch, SANDBOX_INPUT_FOLDER "%zu", SANDBOX_FIRST_INPUT + input);
+}
+
 static bool list_roots(compilation *job, json_t *roots)
 {
-    bool ok = list_file(roots, BUILTIN_FOLDER "/opencl-c-base.h", job->builtin_header);
+    bool ok = list_file(roots, BUILTIN_FOLDER "/opencl-c-base.h", job->builtin_header) &&
+              list_file(roots, PRELUDE_PATH, input_path(job, PRELUDE_INPUT));
     for (size_t i = 0; ok && i < job->files.count; i++)
-        ok = list_file(
-            roots, job->files.items[i].path,
-            arena_format(job->scratch, SANDBOX_INPUT_FOLDER "%zu", SANDBOX_FIRST_INPUT + 1 + i));
+        ok = list_file(roots, job->files.items[i].path, input_path(job, FIRST_FILE_INPUT + i));
     /* Clang drops a folder that does not exist, and with it the names that leave it by `..`. */
     for (size_t i = 0; ok && i < job->folders.count; i++)
         ok = json_array_append_new(roots, json_pack("{ss ss s[]}", "type", "directory", "name",
@@ -178,16 +185,16 @@ static const char *describe_overlay(compilation *job)
     return copy;
 }
 
-source_text *compiler_overlay_inputs(compilation *job)
+bool compiler_run_clang(compilation *job, sandbox_result *result, const char *const *arguments)
 {
-    source_text *inputs = ARENA_NEW(job->scratch, source_text, job->files.count + 1);
+    size_t count = FIRST_FILE_INPUT + job->files.count;
+    source_text *inputs = ARENA_NEW(job->scratch, source_text, count);
     const char *overlay = describe_overlay(job);
-    if (!inputs || !overlay) {
-        error_no_memory(job->err);
-        return NULL;
-    }
-    inputs[0] = (source_text){"overlay", overlay, strlen(overlay)};
+    if (!inputs || !overlay)
+        return error_no_memory(job->err);
+    inputs[OVERLAY_INPUT] = (source_text){"", overlay, strlen(overlay)};
+    inputs[PRELUDE_INPUT] = (source_text){"", prelude, strlen(prelude)};
     for (size_t i = 0; i < job->files.count; i++)
-        inputs[i + 1] = job->files.items[i].source;
-    return inputs;
+        inputs[FIRST_FILE_INPUT + i] = job->files.items[i].source;
+    return compiler_run(job, result, &job->clang, arguments, inputs, count);
 }

@@ -35,9 +35,7 @@ static bool convert(compilation *job, sandbox_result *run, const char *target, c
                                overlay,
                                job->files.items[0].path,
                                NULL};
-    const source_text *inputs = compiler_overlay_inputs(job);
-    return inputs && compiler_run(job, run, &job->clang, arguments, inputs, 2) &&
-           (run->status == 0 || report(job, run));
+    return compiler_run_clang(job, run, arguments) && (run->status == 0 || report(job, run));
 }
 
 /* Clang tells only that it replaced a module's target, so each spelling has to be tried. */

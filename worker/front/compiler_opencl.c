@@ -24,7 +24,7 @@ static const char *const fixed_arguments[] = {
     "-cc1", "-triple", "spir64", "-no-opaque-pointers", "-x", "cl", "-emit-llvm-bc", "-o", "-",
     "-disable-free", "-O0", "-disable-llvm-passes", "-debug-info-kind=limited", "-dwarf-version=4",
     "-cl-kernel-arg-info", "-finclude-default-header", "-fdeclare-opencl-builtins",
-    "-ffp-contract=on", "-D__IMAGE_SUPPORT__=1",
+    "-ffp-contract=on", "-D__IMAGE_SUPPORT__=1", "-include", PRELUDE_PATH,
     /* At -O0, a C99 inline function would lose its body. */
     "-fgnu89-inline",
     /* Portable code tests these macros, and then should take its portable branch. */
@@ -109,8 +109,7 @@ static bool run_clang(compilation *job, sandbox_result *run, const clang_options
         ok = add_word(job, &line, options->words.items[i]);
     ok = ok && add_word(job, &line, job->files.items[0].path) &&
          (LIST_ADD(job->scratch, line, NULL) || error_no_memory(job->err));
-    const source_text *inputs = ok ? compiler_overlay_inputs(job) : NULL;
-    return inputs && compiler_run(job, run, &job->clang, line.items, inputs, job->files.count + 1);
+    return ok && compiler_run_clang(job, run, line.items);
 }
 
 /* The length of the name in "'NAME' file not found", or 0 for any other message. */

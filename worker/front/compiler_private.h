@@ -78,6 +78,7 @@ bool compiler_translate(compilation *job, spirv_binary *binary, const source_tex
 #define JOB_FOLDER "/job/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_"
 #define JOB_ROOT "/job/root"
 #define BUILTIN_FOLDER "/builtin"
+#define PRELUDE_PATH "/builtin/prelude.h"
 const char *compiler_job_path(compilation *job, const char *name);
 bool compiler_add_file(compilation *job, const source_text *source);
 bool compiler_want(compilation *job, const char *name, size_t length);
@@ -85,8 +86,8 @@ bool compiler_want(compilation *job, const char *name, size_t length);
 bool compiler_want_quoted(compilation *job, const char *at, const char *end);
 /* Adds each file of the job that a wanted name could mean, and so on for what those name. */
 bool compiler_gather_includes(compilation *job);
-/* The inputs of a run of clang: the overlay that is all of its file system, then the files. */
-source_text *compiler_overlay_inputs(compilation *job);
+/* `arguments` must name SANDBOX_FIRST_INPUT_PATH as the overlay, which is then all that it sees. */
+bool compiler_run_clang(compilation *job, sandbox_result *result, const char *const *arguments);
 
 /* compiler_positions.c */
 typedef struct {
