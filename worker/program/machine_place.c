@@ -124,11 +124,13 @@ static int64_t query_item(const machine *self, work_item_query query)
     }
 }
 
-static cell query_image(const machine_plan *plan, work_item_query query, int64_t pointer)
+static cell query_object(const machine_plan *plan, work_item_query query, int64_t pointer)
 {
     if (pointer_object(pointer) >= plan->object_count)
         return (cell){0};
     const program_object *object = &plan->code->objects.items[pointer_object(pointer)];
+    if (query == QUERY_POINTER_SPACE)
+        return (cell){object->space};
     const image_layout *image = &object->image;
     const uint32_t answers[] = {image->width, image->height, image->depth, image->order,
                                 image->format};
@@ -140,7 +142,7 @@ cell machine_query(const machine *self, work_item_query query, cell operand)
     if (query >= QUERY_DIMENSIONS && query < QUERY_IMAGE_WIDTH)
         return (cell){query_item(self, query)};
     cell answer = query < QUERY_DIMENSIONS ? (cell){query_dimension(self, query, operand.bits)}
-                                           : query_image(self->plan, query, operand.bits);
+                                           : query_object(self->plan, query, operand.bits);
     answer.marks |= marks_smear(operand.marks, sizeof answer.bits);
     return answer;
 }

@@ -139,6 +139,7 @@ typedef enum {
     QUERY_IMAGE_DEPTH, /* or the length of an array of images */
     QUERY_IMAGE_ORDER,
     QUERY_IMAGE_FORMAT,
+    QUERY_POINTER_SPACE, /* the address_space that the pointer a reaches */
 } work_item_query;
 
 typedef enum {

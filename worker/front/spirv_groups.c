@@ -1,0 +1,148 @@
+/* What a work-group or sub-group does together: collectives and asynchronous copies. */
+#include "worker/front/spirv_private.h"
+
+static void collect(lowering *self, instruction step, uint32_t value_word)
+{
+    spirv_value value = spirv_operand(self, value_word), result = spirv_result(self);
+    step.op = OP_COLLECTIVE;
+    step.type = result.type->scalar;
+    for (uint32_t i = 0; i < result.count; i++) {
+        step.a = spirv_at(self, value, i);
+        result.registers[i] = spirv_compute(self, step);
+    }
+}
+
+static void combine(lowering *self, opcode update, collective_kind kind, uint32_t value_word)
+{
+    instruction step = {.update = update, .group = spirv_group_operand(self, 3), .immediate = kind};
+    step.b = spirv_constant(self, 0);
+    collect(self, step, value_word);
+}
+
+static collective_kind kind_of_operation(lowering *self)
+{
+    switch (spirv_word(self, self->op, 4)) {
+    case SpvGroupOperationReduce:
+        return COLLECTIVE_REDUCE;
+    case SpvGroupOperationInclusiveScan:
+        return COLLECTIVE_INCLUSIVE_SCAN;
+    case SpvGroupOperationExclusiveScan:
+        return COLLECTIVE_EXCLUSIVE_SCAN;
+    default:
+        spirv_unsupported(self, self->op);
+    }
+}
+
+static bool lower_reduction(lowering *self)
+{
+    static const struct {
+        SpvOp code;
+        opcode update;
+    } reductions[] = {
+        {SpvOpGroupIAdd, OP_ADD},          {SpvOpGroupFAdd, OP_ADD},
+        {SpvOpGroupSMin, OP_MIN},          {SpvOpGroupSMax, OP_MAX},
+        {SpvOpGroupFMin, OP_MIN},          {SpvOpGroupFMax, OP_MAX},
+        {SpvOpGroupUMin, OP_UNSIGNED_MIN}, {SpvOpGroupUMax, OP_UNSIGNED_MAX},
+    };
+    for (size_t i = 0; i < sizeof reductions / sizeof *reductions; i++) {
+        if (reductions[i].code == self->op->code) {
+            combine(self, reductions[i].update, kind_of_operation(self), 5);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void shuffle(lowering *self, memory_scope group, uint32_t value_word, uint32_t source)
+{
+    collect(self, (instruction){.group = group, .b = source, .immediate = COLLECTIVE_SHUFFLE},
+            value_word);
+}
+
+static uint32_t linear_id(lowering *self, spirv_value id)
+{
+    uint32_t linear = spirv_at(self, id, id.count - 1);
+    for (uint32_t i = id.count - 1; i-- > 0;) {
+        uint32_t size = spirv_query(self, QUERY_LOCAL_SIZE, TYPE_I64, spirv_constant(self, i));
+        linear = spirv_native(self, OP_MULTIPLY, TYPE_I64, linear, size);
+        linear = spirv_native(self, OP_ADD, TYPE_I64, linear, id.registers[i]);
+    }
+    return linear;
+}
+
+static uint32_t relative_id(lowering *self, opcode op, uint32_t word)
+{
+    uint32_t own = spirv_query(self, QUERY_SUB_GROUP_LOCAL_ID, TYPE_I32, spirv_constant(self, 0));
+    return spirv_native(self, op, TYPE_I32, own, spirv_scalar(self, word));
+}
+
+static void shuffle_relative(lowering *self, opcode op)
+{
+    shuffle(self, spirv_group_operand(self, 3), 4, relative_id(self, op, 5));
+}
+
+static void lower_async_copy(lowering *self)
+{
+    uint32_t extent[3];
+    for (uint32_t i = 0; i < 3; i++)
+        extent[i] = spirv_scalar(self, 6 + i);
+    instruction step = {.op = OP_ASYNC_COPY,
+                        .type = TYPE_I64,
+                        .group = spirv_group_operand(self, 3),
+                        .immediate =
+                            (int64_t)spirv_pointee(self, spirv_operand_type(self, 4))->size};
+    if (!step.immediate)
+        spirv_malformed(self, "it copies elements that have no size");
+    step.a = spirv_pointer(self, 4);
+    step.b = spirv_pointer(self, 5);
+    step.c = spirv_gather(self, extent, 3);
+    spirv_give(self, spirv_compute(self, step));
+}
+
+static void lower_wait(lowering *self)
+{
+    instruction step = {.op = OP_ASYNC_WAIT, .group = spirv_group_operand(self, 1)};
+    uint32_t events = spirv_pointer(self, 3);
+    spirv_loop loop = spirv_begin_loop(self, spirv_scalar(self, 2));
+    uint32_t event = spirv_offset(self, events, loop.index, program_type_size(TYPE_I64));
+    step.a = spirv_load(self, TYPE_I64, event, 0);
+    spirv_emit(self, step);
+    spirv_end_loop(self, loop);
+}
+
+bool spirv_lower_group(lowering *self)
+{
+    switch (self->op->code) {
+    case SpvOpGroupAll:
+    case SpvOpGroupAny:
+        combine(self, self->op->code == SpvOpGroupAll ? OP_AND : OP_OR, COLLECTIVE_REDUCE, 4);
+        return true;
+    case SpvOpGroupBroadcast:
+    case SpvOpGroupNonUniformShuffle:
+        shuffle(self, spirv_group_operand(self, 3), 4, linear_id(self, spirv_operand(self, 5)));
+        return true;
+    case SpvOpGroupNonUniformShuffleXor:
+        shuffle_relative(self, OP_XOR);
+        return true;
+    case SpvOpGroupNonUniformShuffleUp:
+        shuffle_relative(self, OP_SUBTRACT);
+        return true;
+    case SpvOpGroupNonUniformShuffleDown:
+        shuffle_relative(self, OP_ADD);
+        return true;
+    case SpvOpSubgroupShuffleINTEL:
+        shuffle(self, SCOPE_SUB_GROUP, 3, spirv_scalar(self, 4));
+        return true;
+    case SpvOpSubgroupShuffleXorINTEL:
+        shuffle(self, SCOPE_SUB_GROUP, 3, relative_id(self, OP_XOR, 4));
+        return true;
+    case SpvOpGroupAsyncCopy:
+        lower_async_copy(self);
+        return true;
+    case SpvOpGroupWaitEvents:
+        lower_wait(self);
+        return true;
+    default:
+        return lower_reduction(self);
+    }
+}

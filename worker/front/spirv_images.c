@@ -1,0 +1,116 @@
+/* Reads, writes and queries of images. An array's layer is always the third coordinate. */
+#include "worker/front/spirv_private.h"
+#include "worker/program/image.h"
+
+typedef struct {
+    uint32_t pointer, sampler;
+    uint32_t dimensions; /* without the layer */
+    bool is_array;
+} image_operand;
+
+static image_operand image_at(lowering *self, uint32_t index)
+{
+    spirv_value value = spirv_operand(self, index);
+    bool is_sampled = value.type->kind == SpvOpTypeSampledImage;
+    const spirv_type *type = is_sampled ? value.type->element : value.type;
+    if (type->kind != SpvOpTypeImage)
+        spirv_malformed(self, "an image is needed");
+    if (spirv_word(self, type->op, 6))
+        spirv_fail(self, ERROR_UNSUPPORTED, "a multisampled OpTypeImage is not supported");
+    SpvDim shape = type->op->words[3];
+    return (image_operand){.pointer = value.registers[0],
+                           .sampler = is_sampled ? value.registers[1]
+                                                 : spirv_constant(self, SAMPLER_FILTER_NEAREST),
+                           .dimensions = shape == SpvDim3D   ? 3
+                                         : shape == SpvDim2D ? 2
+                                                             : 1,
+                           .is_array = type->op->words[5] && shape != SpvDim3D};
+}
+
+static instruction access_at(lowering *self, image_operand image, uint32_t index)
+{
+    spirv_value given = spirv_operand(self, index);
+    uint32_t coordinates[3];
+    for (uint32_t i = 0; i < 3; i++)
+        coordinates[i] = i < image.dimensions ? spirv_at(self, given, i) : spirv_constant(self, 0);
+    if (image.is_array)
+        coordinates[2] = spirv_at(self, given, image.dimensions);
+    return (instruction){.operand_type = given.type->scalar,
+                         .a = image.pointer,
+                         .b = spirv_gather(self, coordinates, 3)};
+}
+
+static void lower_read(lowering *self)
+{
+    image_operand image = image_at(self, 3);
+    instruction step = access_at(self, image, 4);
+    spirv_value result = spirv_result(self);
+    if (result.count > 4)
+        spirv_malformed(self, "a pixel has at most four components");
+    step.op = OP_IMAGE_READ;
+    step.type = result.type->scalar;
+    step.c = image.sampler;
+    step.result = spirv_neighbours(self, 4);
+    spirv_emit(self, step);
+    for (uint32_t i = 0; i < result.count; i++)
+        result.registers[i] = step.result + i;
+}
+
+static void lower_write(lowering *self)
+{
+    instruction step = access_at(self, image_at(self, 1), 2);
+    spirv_value pixel = spirv_operand(self, 3);
+    uint32_t components[4];
+    for (uint32_t i = 0; i < 4; i++)
+        components[i] = spirv_spread(self, pixel, i);
+    step.op = OP_IMAGE_WRITE;
+    step.type = pixel.type->scalar;
+    step.c = spirv_gather(self, components, 4);
+    spirv_emit(self, step);
+}
+
+static void lower_size(lowering *self)
+{
+    image_operand image = image_at(self, 3);
+    spirv_value result = spirv_result(self);
+    for (uint32_t i = 0; i < result.count; i++) {
+        work_item_query query = i < image.dimensions ? QUERY_IMAGE_WIDTH + i : QUERY_IMAGE_DEPTH;
+        result.registers[i] = spirv_query(self, query, result.type->scalar, image.pointer);
+    }
+}
+
+/* SPIR-V counts orders and formats from 0, and OpenCL from `first`. */
+static void lower_channels(lowering *self, work_item_query query, int64_t first)
+{
+    uint32_t number = spirv_query(self, query, TYPE_I32, image_at(self, 3).pointer);
+    spirv_give(self,
+               spirv_native(self, OP_SUBTRACT, TYPE_I32, number, spirv_constant(self, first)));
+}
+
+bool spirv_lower_image(lowering *self)
+{
+    switch (self->op->code) {
+    case SpvOpImage:
+        spirv_give(self, image_at(self, 3).pointer);
+        return true;
+    case SpvOpImageRead:
+    case SpvOpImageSampleExplicitLod:
+        lower_read(self);
+        return true;
+    case SpvOpImageWrite:
+        lower_write(self);
+        return true;
+    case SpvOpImageQuerySize:
+    case SpvOpImageQuerySizeLod:
+        lower_size(self);
+        return true;
+    case SpvOpImageQueryOrder:
+        lower_channels(self, QUERY_IMAGE_ORDER, IMAGE_R);
+        return true;
+    case SpvOpImageQueryFormat:
+        lower_channels(self, QUERY_IMAGE_FORMAT, IMAGE_SNORM_INT8);
+        return true;
+    default:
+        return false;
+    }
+}

@@ -1,0 +1,185 @@
+/* Plain loads, stores and copies. */
+#include "worker/front/spirv_private.h"
+
+uint32_t spirv_load(lowering *self, value_type type, uint32_t pointer, uint64_t offset)
+{
+    uint32_t address = spirv_advance(self, pointer, (int64_t)offset);
+    return spirv_compute(self, (instruction){.op = OP_LOAD, .type = type, .a = address});
+}
+
+void spirv_store(lowering *self, value_type type, uint32_t pointer, uint64_t offset, uint32_t value)
+{
+    uint32_t address = spirv_advance(self, pointer, (int64_t)offset);
+    spirv_emit(self, (instruction){.op = OP_STORE, .type = type, .a = address, .b = value});
+}
+
+void spirv_copy(lowering *self, uint32_t to, uint32_t from, uint64_t size, uint64_t alignment)
+{
+    uint64_t both = size | alignment;
+    value_type piece = both & 1 ? TYPE_I8 : both & 2 ? TYPE_I16 : both & 4 ? TYPE_I32 : TYPE_I64;
+    uint32_t bytes = spirv_constant(self, (int64_t)size);
+    spirv_emit(self, (instruction){.op = OP_COPY, .type = piece, .a = to, .b = from, .c = bytes});
+}
+
+static void load_from_registers(lowering *self, uint32_t pointer)
+{
+    spirv_value result = spirv_result(self);
+    for (uint32_t i = 0; i < result.count; i++) {
+        spirv_lane lane = result.type->lanes[i];
+        uint32_t home = spirv_register_at(self, pointer, lane);
+        if (home != NO_INDEX)
+            result.registers[i] = spirv_native(self, OP_MOVE, lane.scalar, home, 0);
+    }
+}
+
+static void lower_load(lowering *self)
+{
+    if (spirv_is_in_registers(self, spirv_word(self, self->op, 3))) {
+        load_from_registers(self, self->op->words[3]);
+        return;
+    }
+    uint32_t pointer = spirv_pointer(self, 3);
+    spirv_value result = spirv_result(self);
+    /* clang loads a whole vector to get at one component. */
+    bool may_be_partial = self->binary->from_source && result.type->kind == SpvOpTypeVector;
+    for (uint32_t i = 0; i < result.count; i++) {
+        spirv_lane lane = result.type->lanes[i];
+        result.registers[i] = spirv_load(self, lane.scalar, pointer, lane.offset);
+        spirv_latest(self)->only_if_used = may_be_partial;
+    }
+}
+
+static bool same_place(spirv_place a, spirv_place b)
+{
+    return a.file == b.file && a.line == b.line && a.column == b.column;
+}
+
+/* To assign to some components, clang loads the vector, changes it and stores it, all at the place
+ * of the assignment. This gives that load, or NULL for any other store. */
+static const spirv_op *load_under_store(lowering *self)
+{
+    const spirv_op *store = self->op, *change = spirv_source_of(self, store, 2), *load;
+    if (!self->binary->from_source || spirv_type_of(self, change->type)->kind != SpvOpTypeVector)
+        return NULL;
+    if (change->code == SpvOpCompositeInsert)
+        load = spirv_source_of(self, change, 4);
+    else if (change->code == SpvOpVectorInsertDynamic ||
+             (change->code == SpvOpVectorShuffle &&
+              spirv_source_of(self, change, 4)->code != SpvOpUndef))
+        load = spirv_source_of(self, change, 3);
+    else
+        return NULL;
+    bool matches = load->code == SpvOpLoad && spirv_word(self, load, 3) == store->words[1] &&
+                   load->type == change->type && same_place(load->place, store->place);
+    return matches ? load : NULL;
+}
+
+static void store_indexed_component(lowering *self, uint32_t pointer, const spirv_op *insert)
+{
+    const spirv_type *component = spirv_type_of(self, insert->type)->element;
+    uint32_t index = spirv_at(self, spirv_value_of(self, insert->words[5]), 0);
+    spirv_store(self, component->scalar, spirv_offset(self, pointer, index, component->size), 0,
+                spirv_at(self, spirv_value_of(self, insert->words[4]), 0));
+}
+
+static void store_to_memory(lowering *self, spirv_value value)
+{
+    uint32_t pointer = spirv_pointer(self, 1);
+    const spirv_op *load = load_under_store(self), *change = spirv_source_of(self, self->op, 2);
+    if (load && change->code == SpvOpVectorInsertDynamic) {
+        store_indexed_component(self, pointer, change);
+        return;
+    }
+    for (uint32_t i = 0; i < value.count; i++) {
+        spirv_lane lane = value.type->lanes[i];
+        bool is_kept =
+            load && value.registers[i] == spirv_at(self, spirv_value_of(self, load->result), i);
+        bool is_padding = value.count > 1 && value.registers[i] == self->body.undefined;
+        if (!is_kept && !is_padding)
+            spirv_store(self, lane.scalar, pointer, lane.offset, value.registers[i]);
+    }
+}
+
+/* llvm-spirv writes `expected` back even when a compare-exchange succeeds. */
+static bool writes_back_expected(lowering *self)
+{
+    const spirv_op *exchange = spirv_source_of(self, self->op, 2);
+    if (!self->binary->from_source || !spirv_is_compare_exchange(exchange) ||
+        !spirv_local(self, exchange->result)->is_tested)
+        return false;
+    const spirv_op *expected = spirv_source_of(self, exchange, 8);
+    return expected->code == SpvOpLoad && spirv_word(self, expected, 3) == self->op->words[1];
+}
+
+static void store_if_failed(lowering *self, spirv_value value)
+{
+    uint32_t wrote = spirv_local(self, self->op->words[2])->wrote, done = spirv_label(self);
+    spirv_jump_if_zero(self, spirv_native(self, OP_XOR, TYPE_I8, wrote, spirv_constant(self, 1)),
+                       done);
+    store_to_memory(self, value);
+    spirv_place_label(self, done);
+}
+
+static void lower_store(lowering *self)
+{
+    spirv_value value = spirv_operand(self, 2);
+    uint32_t pointer = self->op->words[1];
+    if (spirv_is_in_registers(self, pointer)) {
+        for (uint32_t i = 0; i < value.count; i++) {
+            spirv_lane lane = value.type->lanes[i];
+            uint32_t home = spirv_register_at(self, pointer, lane);
+            if (home != NO_INDEX)
+                spirv_move(self, lane.scalar, home, value.registers[i]);
+        }
+    } else if (writes_back_expected(self)) {
+        store_if_failed(self, value);
+    } else {
+        store_to_memory(self, value);
+    }
+}
+
+static void lower_sized_copy(lowering *self)
+{
+    const spirv_op *op = self->op;
+    uint32_t to = spirv_pointer(self, 1), from = spirv_pointer(self, 2);
+    if (spirv_is_constant(self, spirv_word(self, op, 3))) {
+        bool is_aligned = op->count > 5 && (op->words[4] & SpvMemoryAccessAlignedMask);
+        spirv_copy(self, to, from, (uint64_t)spirv_constant_operand(self, 3),
+                   is_aligned ? op->words[5] : 1);
+        return;
+    }
+    uint32_t size = spirv_scalar(self, 3);
+    spirv_emit(self, (instruction){.op = OP_COPY, .type = TYPE_I8, .a = to, .b = from, .c = size});
+}
+
+static void lower_copy(lowering *self)
+{
+    const spirv_type *type = spirv_pointee(self, spirv_operand_type(self, 1));
+    spirv_copy(self, spirv_pointer(self, 1), spirv_pointer(self, 2), type->size, type->alignment);
+}
+
+bool spirv_lower_memory(lowering *self)
+{
+    switch (self->op->code) {
+    case SpvOpVariable:
+        spirv_lower_variable(self);
+        return true;
+    case SpvOpLifetimeStart:
+        spirv_declare(self, spirv_word(self, self->op, 1));
+        return true;
+    case SpvOpLoad:
+        lower_load(self);
+        return true;
+    case SpvOpStore:
+        lower_store(self);
+        return true;
+    case SpvOpCopyMemory:
+        lower_copy(self);
+        return true;
+    case SpvOpCopyMemorySized:
+        lower_sized_copy(self);
+        return true;
+    default:
+        return false;
+    }
+}

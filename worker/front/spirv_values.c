@@ -1,0 +1,148 @@
+/* Which registers hold each id's value, in the function that is being lowered. */
+#include "worker/front/spirv_private.h"
+
+#include <string.h>
+
+spirv_id *spirv_local(lowering *self, uint32_t id)
+{
+    spirv_id *entry = spirv_entry(self, id);
+    if (entry->owner != self->body.function + 1) {
+        entry->owner = self->body.function + 1;
+        entry->value = (spirv_value){0};
+        entry->variable = NULL;
+        entry->is_used = entry->is_tested = false;
+    }
+    return entry;
+}
+
+spirv_value spirv_blank(lowering *self, const spirv_type *type)
+{
+    uint32_t count = spirv_lane_count(self, type);
+    spirv_value value = {type, SPIRV_NEW(self, uint32_t, count), count};
+    for (uint32_t i = 0; i < count; i++)
+        value.registers[i] = self->body.undefined;
+    return value;
+}
+
+spirv_value spirv_fresh(lowering *self, const spirv_type *type)
+{
+    spirv_value value = spirv_blank(self, type);
+    for (uint32_t i = 0; i < value.count; i++)
+        value.registers[i] = spirv_register(self);
+    return value;
+}
+
+static spirv_value constant_value(lowering *self, uint32_t id)
+{
+    spirv_value value = spirv_blank(self, spirv_type_of_value(self, id));
+    const uint8_t *bytes = spirv_constant_bytes(self, id, value.type);
+    for (uint32_t i = 0; i < value.count; i++) {
+        spirv_lane lane = value.type->lanes[i];
+        uint64_t raw = 0;
+        memcpy(&raw, bytes + lane.offset, program_type_size(lane.scalar));
+        int64_t bits = spirv_sign_extend(raw, lane.scalar);
+        value.registers[i] =
+            lane.scalar == TYPE_POINTER ? spirv_address(self, bits) : spirv_constant(self, bits);
+    }
+    return value;
+}
+
+spirv_value spirv_value_of(lowering *self, uint32_t id)
+{
+    spirv_id *entry = spirv_local(self, id);
+    if (entry->value.type)
+        return entry->value;
+    const spirv_op *op = spirv_definition(self, id);
+    bool is_outside = op < self->body.start || op > self->body.end;
+    if (op->code == SpvOpUndef)
+        entry->value = spirv_blank(self, spirv_type_of(self, op->type));
+    else if (spirv_is_constant(self, id) || (op->code == SpvOpVariable && is_outside))
+        entry->value = constant_value(self, id);
+    else
+        spirv_fail(self, ERROR_SYNTAX, "malformed SPIR-V: %s has no value where it is used",
+                   spirv_assembly_name(self, id));
+    return entry->value;
+}
+
+spirv_value spirv_operand(lowering *self, uint32_t index)
+{
+    return spirv_value_of(self, spirv_word(self, self->op, index));
+}
+
+const spirv_type *spirv_operand_type(lowering *self, uint32_t index)
+{
+    return spirv_type_of_value(self, spirv_word(self, self->op, index));
+}
+
+spirv_value spirv_operand_like(lowering *self, uint32_t index, const spirv_type *type)
+{
+    spirv_value value = spirv_operand(self, index);
+    bool agrees = value.count == type->lane_count;
+    for (uint32_t i = 0; agrees && i < value.count; i++)
+        agrees = value.type->lanes[i].scalar == type->lanes[i].scalar;
+    if (!agrees)
+        spirv_malformed(self, "an operand has the wrong type");
+    return value;
+}
+
+uint32_t spirv_scalar(lowering *self, uint32_t index)
+{
+    spirv_value value = spirv_operand(self, index);
+    if (value.count != 1)
+        spirv_malformed(self, "an operand is not a scalar");
+    return value.registers[0];
+}
+
+uint32_t spirv_pointer(lowering *self, uint32_t index)
+{
+    spirv_storage(self, spirv_operand_type(self, index));
+    return spirv_scalar(self, index);
+}
+
+int64_t spirv_constant_operand(lowering *self, uint32_t index)
+{
+    return spirv_constant_bits(self, spirv_word(self, self->op, index));
+}
+
+uint32_t spirv_at(lowering *self, spirv_value value, uint64_t lane)
+{
+    if (lane >= value.count)
+        spirv_malformed(self, "an operand has too few components");
+    return value.registers[lane];
+}
+
+uint32_t spirv_spread(lowering *self, spirv_value value, uint32_t lane)
+{
+    return spirv_at(self, value, value.count == 1 ? 0 : lane);
+}
+
+spirv_value spirv_result(lowering *self)
+{
+    spirv_value value = spirv_blank(self, spirv_type_of(self, self->op->type));
+    return spirv_local(self, self->op->result)->value = value;
+}
+
+void spirv_give(lowering *self, uint32_t scalar)
+{
+    spirv_give_all(self, (spirv_value){.registers = &scalar, .count = 1});
+}
+
+void spirv_give_all(lowering *self, spirv_value value)
+{
+    spirv_value result = spirv_result(self);
+    if (result.count != value.count)
+        spirv_malformed(self, "its result has the wrong type");
+    memcpy(result.registers, value.registers, value.count * sizeof *value.registers);
+}
+
+uint32_t spirv_gather_operands(lowering *self, uint32_t first, uint32_t *count)
+{
+    LIST(uint32_t) registers = {0};
+    for (uint32_t i = first; i < self->op->count; i++) {
+        spirv_value value = spirv_operand(self, i);
+        for (uint32_t k = 0; k < value.count; k++)
+            SPIRV_ADD(self, registers, value.registers[k]);
+    }
+    *count = (uint32_t)registers.count;
+    return spirv_gather(self, registers.items, *count);
+}

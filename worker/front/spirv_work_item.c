@@ -1,0 +1,110 @@
+/* The built-in variables, whose loads are queries about the work-item. */
+#include "worker/front/spirv_private.h"
+
+static work_item_query query_of(lowering *self, const spirv_op *variable)
+{
+    static const struct {
+        SpvBuiltIn builtin;
+        work_item_query query;
+    } queries[] = {
+        {SpvBuiltInGlobalInvocationId, QUERY_GLOBAL_ID},
+        {SpvBuiltInLocalInvocationId, QUERY_LOCAL_ID},
+        {SpvBuiltInWorkgroupId, QUERY_GROUP_ID},
+        {SpvBuiltInGlobalSize, QUERY_GLOBAL_SIZE},
+        {SpvBuiltInWorkgroupSize, QUERY_LOCAL_SIZE},
+        {SpvBuiltInEnqueuedWorkgroupSize, QUERY_ENQUEUED_LOCAL_SIZE},
+        {SpvBuiltInNumWorkgroups, QUERY_GROUP_COUNT},
+        {SpvBuiltInGlobalOffset, QUERY_GLOBAL_OFFSET},
+        {SpvBuiltInWorkDim, QUERY_DIMENSIONS},
+        {SpvBuiltInGlobalLinearId, QUERY_GLOBAL_LINEAR_ID},
+        {SpvBuiltInLocalInvocationIndex, QUERY_LOCAL_LINEAR_ID},
+        {SpvBuiltInSubgroupSize, QUERY_SUB_GROUP_SIZE},
+        {SpvBuiltInSubgroupMaxSize, QUERY_MAX_SUB_GROUP_SIZE},
+        {SpvBuiltInNumSubgroups, QUERY_SUB_GROUP_COUNT},
+        {SpvBuiltInSubgroupId, QUERY_SUB_GROUP_ID},
+        {SpvBuiltInSubgroupLocalInvocationId, QUERY_SUB_GROUP_LOCAL_ID},
+    };
+    SpvBuiltIn builtin = spirv_entry(self, variable->result)->decorated.builtin;
+    for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
+        if (queries[i].builtin == builtin)
+            return queries[i].query;
+    spirv_fail(self, ERROR_UNSUPPORTED, "the built-in variable %s is not supported",
+               spirv_source_name(self, variable->result));
+}
+
+/* The built-in variable that a pointer is derived from, or NULL; and the last chain on the way. */
+static const spirv_op *builtin_under(lowering *self, const spirv_op *op, const spirv_op **chain)
+{
+    enum { MAX_STEPS = 4 };
+    for (int steps = 0; steps < MAX_STEPS; steps++) {
+        if (op->code == SpvOpVariable)
+            return spirv_entry(self, op->result)->decorated.is_builtin ? op : NULL;
+        if (spirv_is_chain(op->code) && !*chain)
+            *chain = op;
+        else if (!spirv_is_pointer_cast(op->code))
+            return NULL;
+        op = spirv_source_of(self, op, 3);
+    }
+    return NULL;
+}
+
+static uint32_t ask(lowering *self, work_item_query query, value_type type, uint32_t dimension,
+                    uint32_t dimensions)
+{
+    uint32_t answer = spirv_query(self, query, type, dimension);
+    spirv_latest(self)->dimensions = dimensions;
+    return answer;
+}
+
+static uint32_t ask_in(lowering *self, work_item_query query, value_type type, uint32_t dimension)
+{
+    return ask(self, query, type, spirv_constant(self, dimension),
+               query < QUERY_DIMENSIONS && dimension < 3 ? dimension + 1 : 1);
+}
+
+static uint32_t enqueued_sub_groups(lowering *self, value_type type)
+{
+    uint32_t items = spirv_constant(self, 1);
+    for (uint32_t i = 0; i < 3; i++) {
+        uint32_t size = spirv_query(self, QUERY_ENQUEUED_LOCAL_SIZE, type, spirv_constant(self, i));
+        items = spirv_native(self, OP_MULTIPLY, type, items, size);
+    }
+    uint32_t width = ask_in(self, QUERY_MAX_SUB_GROUP_SIZE, type, 0), one = spirv_constant(self, 1);
+    uint32_t last = spirv_native(self, OP_SUBTRACT, type, items, one);
+    return spirv_native(self, OP_ADD, type,
+                        spirv_binary_function(self, SpvOpUDiv, type, last, width), one);
+}
+
+static void load_builtin(lowering *self, const spirv_op *variable, const spirv_op *chain)
+{
+    value_type type = spirv_type_of(self, self->op->type)->scalar;
+    if (spirv_entry(self, variable->result)->decorated.builtin == SpvBuiltInNumEnqueuedSubgroups) {
+        spirv_give(self, enqueued_sub_groups(self, type));
+        return;
+    }
+    work_item_query query = query_of(self, variable);
+    if (!chain) {
+        spirv_value result = spirv_result(self);
+        for (uint32_t i = 0; i < result.count; i++)
+            result.registers[i] = ask_in(self, query, type, i);
+        return;
+    }
+    uint32_t index = chain->words[chain->count - 1];
+    if (spirv_is_constant(self, index))
+        spirv_give(self, ask_in(self, query, type, (uint32_t)spirv_constant_bits(self, index)));
+    else
+        spirv_give(self, ask(self, query, type, spirv_at(self, spirv_value_of(self, index), 0), 3));
+}
+
+bool spirv_lower_work_item(lowering *self)
+{
+    const spirv_op *op = self->op, *chain = NULL;
+    if (spirv_is_chain(op->code) || spirv_is_pointer_cast(op->code))
+        return builtin_under(self, op, &chain) != NULL;
+    if (op->code != SpvOpLoad)
+        return false;
+    const spirv_op *variable = builtin_under(self, spirv_source_of(self, op, 3), &chain);
+    if (variable)
+        load_builtin(self, variable, chain);
+    return variable != NULL;
+}
