@@ -1,9 +1,11 @@
 /* How lowering fails, and where it resumes. */
 #include "worker/front/spirv_private.h"
 
-#include <spirv-tools/libspirv.h>
 #include <stdarg.h>
 #include <stdio.h>
+
+/* From SPIRV-Tools, whose header defines a variable, so that only one C file can include it. */
+const char *spvOpcodeString(uint32_t opcode);
 
 source_pos spirv_position(const lowering *self, spirv_place place)
 {
