@@ -42,13 +42,12 @@ void scanner_fail_expected(scanner *scan, const char *what)
                      TOKEN_TEXT(scan->next));
 }
 
-bool scanner_allocated(scanner *scan, bool allocated)
+void scanner_fail_for_memory(scanner *scan)
 {
-    if (!allocated && !scan->failed) {
-        error_no_memory(scan->err);
-        stop(scan);
-    }
-    return allocated;
+    if (scan->failed)
+        return;
+    error_no_memory(scan->err);
+    stop(scan);
 }
 
 bool scanner_enter(scanner *scan)

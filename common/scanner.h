@@ -84,9 +84,15 @@ token scanner_expect_kind(scanner *scan, token_kind kind, const char *what);
 void scanner_fail(scanner *scan, error_code code, source_pos at, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 void scanner_fail_expected(scanner *scan, const char *what);
+void scanner_fail_for_memory(scanner *scan);
 
 /* Fails with ERROR_MEMORY unless `allocated`, which it returns. */
-bool scanner_allocated(scanner *scan, bool allocated);
+static inline bool scanner_allocated(scanner *scan, bool allocated)
+{
+    if (!allocated)
+        scanner_fail_for_memory(scan);
+    return allocated;
+}
 
 /* Brackets each recursive step of a parser. Past the limit on nesting, entering fails. */
 bool scanner_enter(scanner *scan);

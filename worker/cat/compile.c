@@ -1,6 +1,7 @@
 /* Runs the statements of a model and of the files that it includes. */
 #include "worker/cat/evaluate.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <sodium.h>
 
@@ -272,6 +273,7 @@ const cat_model *cat_compile(const source_text *source, const cat_sources *sourc
     crypto_hash_sha256_init(&c.hash);
     included_file prelude = {find_in(sources->library, "stdlib.cat"), true, false};
     included_file top = {source, source == find_in(sources->library, source->name), false};
+    assert(source && prelude.source);
     token title = {TOKEN_END, "", 0, NO_POS};
     const cat_scope *scope = run_file(&c, evaluate_primitives(&c.eval), prelude, NULL);
     scope = run_file(&c, scope, top, &title);

@@ -29,7 +29,7 @@ uint32_t litmus_temporary(litmus_parser *p)
 const binding *litmus_lookup(const thread_scope *scope, token name)
 {
     uint32_t index = index_map_find(&scope->names, name.text, (size_t)name.length);
-    return index == NO_INDEX ? NULL : &scope->bindings.items[index];
+    return index < scope->bindings.count ? &scope->bindings.items[index] : NULL;
 }
 
 void litmus_bind(litmus_parser *p, token name, binding meaning)
