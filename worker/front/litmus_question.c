@@ -31,16 +31,13 @@ static pending_term *intern_term(question_parser *q, question_term term, const c
 {
     arena *mem = q->p->mem;
     const char *name = term.shown_as.name;
-    if (q->scan->failed || !scanner_allocated(q->scan, name != NULL))
-        return NULL;
-    uint32_t index = index_map_add(&q->names, mem, name, strlen(name));
-    if (!scanner_allocated(q->scan, index != NO_INDEX))
+    uint32_t index = name ? index_map_add(&q->names, mem, name, strlen(name)) : NO_INDEX;
+    if (!scanner_allocated(q->scan, index != NO_INDEX) || q->scan->failed)
         return NULL;
     if (index == q->terms.count) {
-        pending_term *fresh = ARENA_NEW(mem, pending_term, 1);
+        pending_term *fresh = arena_copy(mem, &(pending_term){term, sort_name}, 1, sizeof *fresh);
         if (!scanner_allocated(q->scan, fresh && LIST_ADD(mem, q->terms, fresh)))
             return NULL;
-        *fresh = (pending_term){term, sort_name, false, 0};
     }
     q->terms.items[index]->shown |= q->showing;
     return q->terms.items[index];

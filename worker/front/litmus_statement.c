@@ -1,6 +1,8 @@
 /* The statements of a thread's body, and its names and registers. */
 #include "worker/front/litmus_parser.h"
 
+#include <assert.h>
+
 uint32_t litmus_emit(litmus_parser *p, source_pos at, instruction step)
 {
     step.type = step.op == OP_ADDRESS || step.op == OP_OFFSET ? TYPE_POINTER : TYPE_INTEGER;
@@ -29,7 +31,10 @@ uint32_t litmus_temporary(litmus_parser *p)
 const binding *litmus_lookup(const thread_scope *scope, token name)
 {
     uint32_t index = index_map_find(&scope->names, name.text, (size_t)name.length);
-    return index < scope->bindings.count ? &scope->bindings.items[index] : NULL;
+    if (index == NO_INDEX)
+        return NULL;
+    assert(scope->bindings.items);
+    return &scope->bindings.items[index];
 }
 
 void litmus_bind(litmus_parser *p, token name, binding meaning)
