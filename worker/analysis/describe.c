@@ -1,5 +1,7 @@
 #include "worker/analysis/describe.h"
 
+#include "worker/analysis/kernel_describe.h"
+
 #include <string.h>
 
 const char *describe_checked(describer *out, const char *text)
@@ -26,7 +28,7 @@ const char *describe_location(describer *out, uint32_t location)
         out, describe_checked(out, program_location_name(out->code, location, out->mem)));
 }
 
-static result_event describe_without_value(describer *out, const event *what)
+result_event describe_without_value(describer *out, const event *what)
 {
     static const char *const operations[] = {"read", "write", "fence", "barrier"};
     const program *code = out->code;
@@ -41,7 +43,8 @@ static result_event describe_without_value(describer *out, const event *what)
         shown.scope = program_scope_name(what->scope);
         shown.regions = program_regions_name(what->regions);
     }
-    if (what->kind == EVENT_BARRIER && code->barrier_labels.items[what->location][0])
+    if (what->kind == EVENT_BARRIER && what->location < code->barrier_labels.count &&
+        code->barrier_labels.items[what->location][0])
         shown.label = describe_text(out, code->barrier_labels.items[what->location]);
     if (!what->origin)
         return shown;
@@ -57,6 +60,8 @@ static result_event describe_without_value(describer *out, const event *what)
 
 result_event describe_event(describer *out, const execution *found, uint32_t index)
 {
+    if (found->shape->space->kernel)
+        return kernel_describe_event(out, found, index);
     const event *what = &found->shape->events[index];
     result_event shown = describe_without_value(out, what);
     if (event_is_access(what)) {

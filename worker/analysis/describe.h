@@ -22,6 +22,7 @@ const char *describe_checked(describer *out, const char *text);
 void *describe_array(describer *out, size_t count, size_t size);
 
 const char *describe_location(describer *out, uint32_t location);
+result_event describe_without_value(describer *out, const event *what);
 result_event describe_event(describer *out, const execution *found, uint32_t index);
 
 /* The barrier, access or loop at which a thread stops. */

@@ -74,10 +74,11 @@ static bool name_axioms(const search *done, const cat_model *other, size_t index
     return names != NULL;
 }
 
-/* If time or memory runs out here, the outcomes stand and their lists of axioms may be short. */
-static bool blame_axioms(const verdict_task *task, const cat_model *model, const cat_model *other,
-                         diff_outcome *only, size_t count)
+bool diff_blame_axioms(const verdict_task *task, const cat_model *model, const cat_model *other,
+                       diff_side *side)
 {
+    diff_outcome *only = (diff_outcome *)side->only;
+    size_t count = side->only_count;
     blame_plan plan = {.space = task->space, .other = other};
     size_t size = task->space->asked->shown_count * sizeof(int64_t);
     for (size_t i = 0; i < count; i++)
@@ -95,8 +96,7 @@ static bool blame_axioms(const verdict_task *task, const cat_model *model, const
     return ok;
 }
 
-static bool find_only(const verdict_task *task, const cat_model *const models[2], check_diff *diff,
-                      size_t side)
+static bool find_only(check_diff *diff, size_t side, arena *report)
 {
     const check_result *mine = diff->sides[side].result;
     const check_result *theirs = diff->sides[!side].result;
@@ -108,25 +108,32 @@ static bool find_only(const verdict_task *task, const cat_model *const models[2]
                (order = outcomes_compare(theirs->outcomes[next].values, mine->outcomes[i].values,
                                          mine->term_count)) < 0)
             next++;
-        if (order != 0 &&
-            !LIST_ADD(task->report, only, (diff_outcome){.outcome = &mine->outcomes[i]}))
+        if (order != 0 && !LIST_ADD(report, only, (diff_outcome){.outcome = &mine->outcomes[i]}))
             return false;
     }
     diff->sides[side].only = only.items;
     diff->sides[side].only_count = only.count;
-    return only.count == 0 ||
-           blame_axioms(task, models[side], models[!side], only.items, only.count);
+    return true;
 }
 
-bool diff_compare(const verdict_task *task, const cat_model *const models[2], check_diff *diff)
+bool diff_find(check_diff *diff, arena *report)
 {
     const diff_side *sides = diff->sides;
     if (!sides[0].result->complete || !sides[1].result->complete)
         return true;
-    if (!find_only(task, models, diff, 0) || !find_only(task, models, diff, 1))
+    if (!find_only(diff, 0, report) || !find_only(diff, 1, report))
         return false;
     bool same = sides[0].only_count == 0 && sides[1].only_count == 0 &&
                 result_finding_kinds(sides[0].result) == result_finding_kinds(sides[1].result);
     diff->same = same ? ANSWER_YES : ANSWER_NO;
     return true;
+}
+
+bool diff_compare(const verdict_task *task, const cat_model *const models[2], check_diff *diff)
+{
+    bool ok = diff_find(diff, task->report);
+    for (size_t side = 0; ok && side < 2; side++)
+        if (diff->sides[side].only_count > 0)
+            ok = diff_blame_axioms(task, models[side], models[!side], &diff->sides[side]);
+    return ok;
 }

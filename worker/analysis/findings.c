@@ -1,5 +1,6 @@
 #include "worker/analysis/findings.h"
 
+#include "worker/analysis/kernel_findings.h"
 #include "worker/analysis/race_cause.h"
 
 #include <inttypes.h>
@@ -98,17 +99,19 @@ static void describe_out_of_bounds(describer *out, const execution *found, uint3
                  object->name, object->element_count);
 }
 
-static result_finding describe_no_execution(describer *out, search *done, const tally *total)
+static result_finding describe_no_execution(describer *out, search *done, const tally *total,
+                                            bool is_kernel)
 {
     result_finding finding = {
         .kind = FINDING_NO_EXECUTION,
-        .message = "the model allows this test no execution at all",
+        .message = is_kernel ? "the model allows no execution in which every item finishes"
+                             : "the model allows this test no execution at all",
         .why = "every candidate breaks an axiom, so a claim holds, and no race is found, only "
                "vacuously"};
     if (total->filtered > 0) {
         finding.message = "no execution passes the filter";
         finding.why = "a claim then holds, and no race is found, only vacuously";
-    } else if (total->unfinished > 0) {
+    } else if (total->unfinished > 0 && !is_kernel) {
         finding.message = "there is no execution in which every thread finishes";
         finding.why = "a thread always stops at an access out of bounds";
         const exhibit *stop = total->waiting.key.count > 0 ? &total->waiting : &total->blocked;
@@ -126,7 +129,10 @@ void findings_report(describer *out, search *done, const tally *total, check_res
 {
     size_t count = 0;
     const finding_tally *merged = merge_findings(out, done, &count);
-    result_finding *findings = describe_array(out, count + 1, sizeof *findings);
+    const kernel_space *kernel =
+        ((const tally *)search_visitor_state(done, 0))->plan->space->kernel;
+    result_finding *findings = describe_array(
+        out, count + 1 + (kernel ? kernel->code.objects.count : 0), sizeof *findings);
     if (!findings)
         return;
     size_t witness_events = 0;
@@ -135,17 +141,23 @@ void findings_report(describer *out, search *done, const tally *total, check_res
         const execution *found = search_replay(done, seen->shown.key);
         result_finding *finding = &findings[i];
         *finding = (result_finding){.kind = seen->identity.kind, .count = seen->count};
-        if (finding->kind == FINDING_OUT_OF_BOUNDS)
-            describe_out_of_bounds(out, found, seen->shown.events[0], finding);
-        else
+        if (finding->kind == FINDING_DATA_RACE || finding->kind == FINDING_FLAG)
             describe_flag(out, found, seen, finding);
+        else if (!kernel)
+            describe_out_of_bounds(out, found, seen->shown.events[0], finding);
+        if (kernel)
+            kernel_finding_describe(out, found, seen, finding);
         bool is_pair = finding->kind == FINDING_DATA_RACE && finding->access_count == 2;
         if (witness_events < MAX_WITNESS_EVENTS)
             finding->witness = describe_witness(out, found, is_pair ? seen->shown.events : NULL);
         witness_events += finding->witness.event_count + finding->witness.edge_count / 4;
     }
-    if (result->complete && total->finished == 0)
-        findings[count++] = describe_no_execution(out, done, total);
+    if (kernel)
+        count += kernel_findings_of_mixing(out, kernel, findings + count);
     result->findings = findings;
     result->finding_count = count;
+    /* These say already why nothing finishes. */
+    unsigned stuck = 1U << FINDING_DEADLOCK | 1U << FINDING_BARRIER_DIVERGENCE;
+    if (result->complete && total->finished == 0 && !(result_finding_kinds(result) & stuck))
+        findings[result->finding_count++] = describe_no_execution(out, done, total, kernel != NULL);
 }

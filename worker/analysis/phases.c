@@ -1,6 +1,7 @@
 #include "worker/analysis/phases.h"
 
 #include "worker/analysis/tally.h"
+#include "worker/enumerate/kernel_space.h"
 
 typedef struct {
     describer *out;
@@ -126,26 +127,57 @@ static phase_tally merge_tallies(const search *done, size_t index)
     return merged;
 }
 
+/* A kernel has one entry for all the locations of a variable, and a litmus test one for each. */
+static uint32_t entry_of(const tally_plan *plan, size_t index)
+{
+    uint32_t location = plan->mixed_locations.items[index];
+    const kernel_space *kernel = plan->space->kernel;
+    return kernel ? kernel->locations.items[location].start.object : location;
+}
+
+static bool tells_more(const phase_tally *a, const phase_tally *b)
+{
+    return b->unordered.key.count == 0 &&
+           (a->unordered.key.count > 0 || a->access_count > b->access_count);
+}
+
+static void describe_phasing(describer *out, search *done, uint32_t location,
+                             const phase_tally *merged, bool complete, result_phasing *phasing)
+{
+    if (merged->unordered.key.count > 0) {
+        const execution *found = search_replay(done, merged->unordered.key);
+        phasing->phased = ANSWER_NO;
+        for (size_t side = 0; side < 2; side++)
+            phasing->unordered[side] = describe_event(out, found, merged->unordered.events[side]);
+    } else if (complete && merged->fullest.key.count > 0) {
+        phasing->phased = ANSWER_YES;
+        describe_phases(out, search_replay(done, merged->fullest.key), location,
+                        merged->access_count, phasing);
+    }
+}
+
 void phases_report(describer *out, search *done, check_result *result)
 {
     const tally_plan *plan = ((const tally *)search_visitor_state(done, 0))->plan;
-    result_phasing *phasings = describe_array(out, plan->mixed_locations.count, sizeof *phasings);
+    size_t count = plan->mixed_locations.count;
+    result_phasing *phasings = describe_array(out, count, sizeof *phasings);
     result->phasings = phasings;
-    for (size_t i = 0; phasings && i < plan->mixed_locations.count; i++) {
-        uint32_t location = plan->mixed_locations.items[i];
-        result_phasing *phasing = &phasings[result->phasing_count++];
-        phasing->location = describe_location(out, location);
-        phase_tally merged = merge_tallies(done, i);
-        if (merged.unordered.key.count > 0) {
-            const execution *found = search_replay(done, merged.unordered.key);
-            phasing->phased = ANSWER_NO;
-            for (size_t side = 0; side < 2; side++)
-                phasing->unordered[side] =
-                    describe_event(out, found, merged.unordered.events[side]);
-        } else if (result->complete && merged.fullest.key.count > 0) {
-            phasing->phased = ANSWER_YES;
-            describe_phases(out, search_replay(done, merged.fullest.key), location,
-                            merged.access_count, phasing);
+    for (size_t i = 0; phasings && i < count;) {
+        uint32_t entry = entry_of(plan, i);
+        size_t shown = i;
+        phase_tally best = merge_tallies(done, i);
+        for (i++; i < count && entry_of(plan, i) == entry; i++) {
+            phase_tally other = merge_tallies(done, i);
+            if (tells_more(&other, &best)) {
+                best = other;
+                shown = i;
+            }
         }
+        result_phasing *phasing = &phasings[result->phasing_count++];
+        phasing->location = plan->space->kernel
+                                ? describe_text(out, out->code->objects.items[entry].name)
+                                : describe_location(out, entry);
+        describe_phasing(out, done, plan->mixed_locations.items[shown], &best, result->complete,
+                         phasing);
     }
 }

@@ -1,5 +1,7 @@
 #include "worker/analysis/tally.h"
 
+#include "worker/analysis/kernel_tally.h"
+
 /* What an outcome will take in the report and as a JSON tree, which the budget must cover too. */
 enum { BYTES_PER_OUTCOME = 640, BYTES_PER_TERM = 128 };
 
@@ -37,6 +39,8 @@ static void *create(void *context, arena *mem)
     self->mem = mem;
     self->phases = ARENA_NEW(mem, phase_tally, plan->mixed_locations.count);
     self->terms = ARENA_NEW(mem, int64_t, plan->space->asked->term_count);
+    if (plan->space->kernel && !(self->kernel = kernel_tally_create(plan->space, mem)))
+        return NULL;
     return self->phases && self->terms ? self : NULL;
 }
 
@@ -67,16 +71,16 @@ static bool show(tally *self, exhibit *best, const execution *found, uint32_t fi
     return self->kept_key.choices != NULL;
 }
 
-static bool offer(tally *self, exhibit *best, const execution *found, uint32_t first,
-                  uint32_t second)
+bool tally_offer(tally *self, exhibit *best, const execution *found, uint32_t first,
+                 uint32_t second)
 {
     bool ok = !improves(best, found) || show(self, best, found, first, second);
     best->stretch = found->stretch;
     return ok;
 }
 
-static bool add_finding(tally *self, const execution *found, finding_identity identity,
-                        uint32_t first, uint32_t second)
+bool tally_add_finding(tally *self, const execution *found, finding_identity identity,
+                       uint32_t first, uint32_t second)
 {
     uint32_t index = index_map_find(&self->finding_indices, &identity, sizeof identity);
     if (index == NO_INDEX) {
@@ -92,12 +96,15 @@ static bool add_finding(tally *self, const execution *found, finding_identity id
     finding_tally *finding = &self->findings.items[index];
     finding->count += finding->last_visit != self->visits;
     finding->last_visit = self->visits;
-    return offer(self, &finding->shown, found, first, second);
+    return tally_offer(self, &finding->shown, found, first, second);
 }
 
 static bool add_race(tally *self, const execution *found, uint32_t first, uint32_t second)
 {
     const event *events[] = {&found->shape->events[first], &found->shape->events[second]};
+    if (self->kernel)
+        return tally_add_finding(self, found, kernel_race_identity(found, first, second), first,
+                                 second);
     finding_identity identity = {.kind = FINDING_DATA_RACE};
     for (size_t i = 0; i < 2; i++) {
         identity.lines_and_columns[2 * i] = events[i]->origin ? events[i]->origin->line : 0;
@@ -106,7 +113,7 @@ static bool add_race(tally *self, const execution *found, uint32_t first, uint32
     if (event_is_access(events[0]))
         identity.object =
             program_object_at(self->plan->space->code, events[0]->location)->first_location;
-    return add_finding(self, found, identity, first, second);
+    return tally_add_finding(self, found, identity, first, second);
 }
 
 /* A race is a finding for each pair. Any other flag is one finding, which shows its first pair. */
@@ -118,12 +125,12 @@ static bool add_flag(tally *self, const execution *found, const cat_check *flag)
     finding_identity identity = {.kind = flag->is_race ? FINDING_DATA_RACE : FINDING_FLAG,
                                  .flag = (uint32_t)(flag - model->flags.items)};
     if (!raised || model->nodes.items[flag->node].is_set)
-        return add_finding(self, found, identity, raised ? set_next(shape, raised, 0) : NO_INDEX,
-                           NO_INDEX);
+        return tally_add_finding(self, found, identity,
+                                 raised ? set_next(shape, raised, 0) : NO_INDEX, NO_INDEX);
     for (uint32_t a = 0; a < shape.events; a++) {
         EACH_IN (shape, b, raised + matrix_row(shape, a)) {
             if (!flag->is_race)
-                return add_finding(self, found, identity, a, a == b ? NO_INDEX : b);
+                return tally_add_finding(self, found, identity, a, a == b ? NO_INDEX : b);
             bool is_mirror = b < a && matrix_has(shape, raised, b, a);
             if (!is_mirror && !add_race(self, found, a < b ? a : b, a < b ? b : a))
                 return false;
@@ -159,7 +166,7 @@ static bool add_phases(tally *self, const execution *found, uint32_t location, p
     if (count > phases->access_count)
         phases->fullest.key.count = 0;
     phases->access_count = count;
-    return offer(self, &phases->fullest, found, NO_INDEX, NO_INDEX);
+    return tally_offer(self, &phases->fullest, found, NO_INDEX, NO_INDEX);
 }
 
 static bool add_stop(tally *self, const execution *found, uint32_t thread)
@@ -167,17 +174,18 @@ static bool add_stop(tally *self, const execution *found, uint32_t thread)
     const thread_path *path = found->shape->paths[thread];
     switch (path->end) {
     case PATH_BLOCKS:
-        return offer(self, &self->blocked, found, thread, NO_INDEX);
+        return tally_offer(self, &self->blocked, found, thread, NO_INDEX);
     case PATH_REACHES_BOUND:
-        return offer(self, execution_lost_at_bound(found, thread) ? &self->lost : &self->waiting,
-                     found, thread, NO_INDEX);
+        return tally_offer(self,
+                           execution_lost_at_bound(found, thread) ? &self->lost : &self->waiting,
+                           found, thread, NO_INDEX);
     case PATH_LEAVES_BOUNDS:
-        return add_finding(self, found,
-                           (finding_identity){FINDING_OUT_OF_BOUNDS,
-                                              0,
-                                              {path->stop->line, path->stop->column},
-                                              path->stop_object},
-                           thread, NO_INDEX);
+        return tally_add_finding(self, found,
+                                 (finding_identity){FINDING_OUT_OF_BOUNDS,
+                                                    0,
+                                                    {path->stop->line, path->stop->column},
+                                                    .object = path->stop_object},
+                                 thread, NO_INDEX);
     default:
         return true;
     }
@@ -204,20 +212,26 @@ static bool count_execution(tally *self, const execution *found)
 {
     const tally_plan *plan = self->plan;
     const skeleton *shape = found->shape;
-    bool ok = true;
+    const proposition *filter = plan->space->asked->filter;
+    bool ok = !self->kernel || kernel_tally_steer(self, found);
     if (shape->finishes) {
         execution_observe(found, self->terms);
-        const proposition *filter = plan->space->asked->filter;
         if (filter && !question_satisfied(filter, self->terms)) {
             self->filtered++;
-            return true;
+            return ok;
         }
-        ok = add_outcome(self);
+        ok = ok && add_outcome(self);
+    } else if (self->kernel) {
+        self->unfinished++;
+        if (filter && !kernel_tally_ends_as(self, found, filter))
+            return ok;
     } else {
         self->unfinished++;
         for (uint32_t thread = 0; ok && thread < shape->graph.thread_count; thread++)
             ok = add_stop(self, found, thread);
     }
+    if (self->kernel)
+        ok = ok && kernel_tally_count(self, found);
     self->used_thin_air |= shape->values.guessed_count > 0;
     for (size_t i = 0; ok && i < plan->model->flags.count; i++)
         if (judge_objects(found->verdicts, &plan->model->flags.items[i]))
@@ -238,4 +252,20 @@ static bool visit(void *state, const execution *found, error_info *err)
 execution_visitor tally_visitor(tally_plan *plan)
 {
     return (execution_visitor){plan, create, NULL, visit, NULL};
+}
+
+tally tally_add_up(const search *done)
+{
+    tally total = {0};
+    const tally *each = NULL;
+    for (size_t i = 0; (each = search_visitor_state(done, i)); i++) {
+        total.finished += each->finished;
+        total.unfinished += each->unfinished;
+        total.filtered += each->filtered;
+        total.used_thin_air |= each->used_thin_air;
+        exhibit_merge(&total.blocked, &each->blocked);
+        exhibit_merge(&total.waiting, &each->waiting);
+        exhibit_merge(&total.lost, &each->lost);
+    }
+    return total;
 }

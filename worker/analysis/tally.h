@@ -5,7 +5,7 @@
 #ifndef WORKER_ANALYSIS_TALLY_H
 #define WORKER_ANALYSIS_TALLY_H
 
-#include "worker/enumerate/execution.h"
+#include "worker/enumerate/search.h"
 
 /* The execution with the least key that shows something, and the events in it that do. */
 typedef struct {
@@ -19,11 +19,14 @@ typedef struct {
     uint32_t kind, flag;
     uint32_t lines_and_columns[4];
     uint32_t object;
+    uint32_t files[2];
 } finding_identity;
 
 typedef struct {
     finding_identity identity;
-    exhibit shown; /* of an access out of bounds, events[0] is the thread */
+    /* Of what is no race or flag, events[0] is the thread. In a kernel, events[1] is then a note of
+     * its path, or a thread that does not come to its barrier. */
+    exhibit shown;
     uint64_t count;
     uint64_t last_visit;
 } finding_tally;
@@ -53,6 +56,7 @@ typedef struct {
     /* For each way of stopping, a thread that does; events[0] is the thread. */
     exhibit blocked, waiting, lost;
     bool used_thin_air;
+    struct kernel_tally *kernel; /* NULL for a litmus test */
 
     int64_t *terms;
     execution_key kept_key; /* a copy of the current visit's, once one is needed */
@@ -61,6 +65,15 @@ typedef struct {
 bool tally_plan_create(tally_plan *plan, const cat_model *model, const search_space *space,
                        memory_budget *budget, arena *mem);
 execution_visitor tally_visitor(tally_plan *plan);
+
+/* For the tally of a kernel. Each is false if memory is out. */
+bool tally_offer(tally *self, exhibit *best, const execution *found, uint32_t first,
+                 uint32_t second);
+bool tally_add_finding(tally *self, const execution *found, finding_identity identity,
+                       uint32_t first, uint32_t second);
+
+/* The counts and stops of all threads of a search. */
+tally tally_add_up(const search *done);
 
 /* Makes `best` the earlier of the two. */
 void exhibit_merge(exhibit *best, const exhibit *other);

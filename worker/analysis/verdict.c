@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-static bool is_limit(const error_info *cause)
+bool verdict_is_limit(const error_info *cause)
 {
     return cause->code == ERROR_TIMEOUT || cause->code == ERROR_MEMORY;
 }
@@ -25,7 +25,7 @@ void verdict_report_limit(describer *out, const check_options *options, const er
 
 bool verdict_abandon(const verdict_task *task, const error_info *cause, check_result *result)
 {
-    if (!is_limit(cause)) {
+    if (!verdict_is_limit(cause)) {
         result->status = STATUS_ERROR;
         result->error = *cause;
         return true;
@@ -36,22 +36,6 @@ bool verdict_abandon(const verdict_task *task, const error_info *cause, check_re
     if (task->test)
         outcomes_report_question(&out, &task->test->asked, result);
     return !out.failed;
-}
-
-static tally add_up(const search *done)
-{
-    tally total = {0};
-    const tally *each = NULL;
-    for (size_t i = 0; (each = search_visitor_state(done, i)); i++) {
-        total.finished += each->finished;
-        total.unfinished += each->unfinished;
-        total.filtered += each->filtered;
-        total.used_thin_air |= each->used_thin_air;
-        exhibit_merge(&total.blocked, &each->blocked);
-        exhibit_merge(&total.waiting, &each->waiting);
-        exhibit_merge(&total.lost, &each->lost);
-    }
-    return total;
 }
 
 static bool scopes_matter(const program *code)
@@ -65,6 +49,15 @@ static bool scopes_matter(const program *code)
     return false;
 }
 
+static bool has_barriers(const program *code)
+{
+    for (size_t f = 0; f < code->functions.count; f++)
+        for (uint32_t i = 0; i < code->functions.items[f].length; i++)
+            if (code->functions.items[f].code[i].op == OP_BARRIER)
+                return true;
+    return false;
+}
+
 static bool defines_races(const cat_model *model)
 {
     for (size_t i = 0; i < model->flags.count; i++)
@@ -73,10 +66,10 @@ static bool defines_races(const cat_model *model)
     return false;
 }
 
-static void report_assumptions(describer *out, const verdict_task *task, const tally *total,
-                               check_result *result)
+void verdict_report_assumptions(describer *out, const search_space *space, const tally *total,
+                                check_result *result)
 {
-    enum { MOST_OF_OUR_OWN = 6 };
+    enum { MOST_OF_OUR_OWN = 7 };
     const cat_model *model = out->model;
     const char **assumes =
         describe_array(out, model->assumptions.count + MOST_OF_OUR_OWN, sizeof *assumes);
@@ -89,16 +82,19 @@ static void report_assumptions(describer *out, const verdict_task *task, const t
         assumes[count++] = "the model defines no data race, so none is looked for";
     if (model->axioms.count == 0)
         assumes[count++] = "the model has no axiom, so it allows every candidate execution";
-    if (out->code->barrier_labels.count > 0 && !model->uses[BASE_SAME_BARRIER])
+    if (has_barriers(out->code) && !model->uses[BASE_SAME_BARRIER])
         assumes[count++] = "the model does not mention `bar`, so a barrier is only a fence";
     if (!model->uses[BASE_SAME_WORK_GROUP] && !model->uses[BASE_WORK_GROUP] &&
         scopes_matter(out->code))
         assumes[count++] = "the model ignores work-groups and scopes";
+    if (space->kernel)
+        assumes[count++] =
+            "no read takes a write whose value, address or presence depends on that read";
     if (total->used_thin_air)
         assumes[count++] = DESCRIBE(out,
                                     "a value out of thin air is 0, one of the test's integers, or "
                                     "%" PRId64 ", which stands for all others",
-                                    task->space->thin_air.items[task->space->thin_air.count - 1]);
+                                    space->thin_air.items[space->thin_air.count - 1]);
     if (total->waiting.key.count > 0)
         assumes[count++] = "a loop that only waits goes on until it can end; waiting longer "
                            "changes no outcome and hides no race";
@@ -149,7 +145,7 @@ static bool write_up(const verdict_task *task, const cat_model *model, search *d
                      const error_info *cut, check_result *result)
 {
     describer out = {&task->test->code, model, task->report, false};
-    tally total = add_up(done);
+    tally total = tally_add_up(done);
     if (cut) {
         verdict_report_limit(&out, task->options, cut, result);
     } else if (total.lost.key.count > 0) {
@@ -166,7 +162,7 @@ static bool write_up(const verdict_task *task, const cat_model *model, search *d
     outcomes_report(&out, done, !cut, result);
     findings_report(&out, done, &total, result);
     phases_report(&out, done, result);
-    report_assumptions(&out, task, &total, result);
+    verdict_report_assumptions(&out, task->space, &total, result);
     report_warnings(&out, task->test, done, &total, result);
     result->status = verdict_status(result);
     return !out.failed;
@@ -181,7 +177,7 @@ bool verdict_reach(const verdict_task *task, const cat_model *model, check_resul
                       : NULL;
     error_info cut;
     bool ran_through = run ? search_run(run, &cut) : error_no_memory(&cut);
-    bool ok = run && (ran_through || is_limit(&cut))
+    bool ok = run && (ran_through || verdict_is_limit(&cut))
                   ? write_up(task, model, run, ran_through ? NULL : &cut, result)
                   : verdict_abandon(task, &cut, result);
     search_destroy(run);

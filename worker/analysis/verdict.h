@@ -3,7 +3,7 @@
 #define WORKER_ANALYSIS_VERDICT_H
 
 #include "worker/analysis/describe.h"
-#include "worker/enumerate/search.h"
+#include "worker/analysis/tally.h"
 #include "worker/front/litmus.h"
 
 typedef struct {
@@ -25,7 +25,12 @@ bool verdict_abandon(const verdict_task *task, const error_info *cause, check_re
 
 /* The status of a litmus test that was searched. */
 result_status verdict_status(const check_result *result);
+
+/* The parts that a kernel's verdict shares. A limit is time or memory. */
+bool verdict_is_limit(const error_info *cause);
 void verdict_report_limit(describer *out, const check_options *options, const error_info *cause,
                           check_result *result);
+void verdict_report_assumptions(describer *out, const search_space *space, const tally *total,
+                                check_result *result);
 
 #endif

@@ -2,6 +2,13 @@
 
 #include <string.h>
 
+static int operand_count(const formula *node)
+{
+    if (node->op >= OP_FUNCTION)
+        return 3;
+    return node->op <= OP_EITHER ? 2 : node->op == OP_MOVE;
+}
+
 /* Relates each read that a formula mentions to the events in [from, to). It borrows the solver's
  * stack and stamps, which hold nothing between choices. */
 static void relate(skeleton *self, dependency_kind kind, uint32_t root, uint32_t from, uint32_t to)
@@ -15,8 +22,8 @@ static void relate(skeleton *self, dependency_kind kind, uint32_t root, uint32_t
         if (node->op == OP_LOAD)
             set_add_range(self->graph.dependencies[kind] + matrix_row(self->graph.shape, node->a),
                           from, to);
-        uint32_t operands[] = {node->a, node->b};
-        for (int i = node->op <= OP_EITHER ? 2 : node->op == OP_MOVE; i-- > 0;) {
+        uint32_t operands[] = {node->a, node->b, node->c};
+        for (int i = operand_count(node); i-- > 0;) {
             if (solver->memos[operands[i]].stamp != solver->stamp)
                 solver->stack[depth++] = operands[i];
             solver->memos[operands[i]].stamp = solver->stamp;

@@ -1,5 +1,7 @@
 #include "worker/enumerate/execution.h"
 
+#include "worker/enumerate/kernel_skeleton.h"
+
 int execution_compare_keys(execution_key a, execution_key b)
 {
     for (uint32_t i = 0; i < a.count && i < b.count; i++)
@@ -16,6 +18,9 @@ void execution_observe(const execution *found, int64_t *values)
         const question_term *term = &asked->terms[i];
         if (term->index == NO_INDEX)
             values[i] = 0;
+        else if (shape->space->kernel)
+            values[i] = kernel_final_value(shape, term->index, (int64_t)term->offset,
+                                           program_type_size(term->type));
         else if (term->thread == NO_INDEX)
             values[i] = execution_value(found, shape->last_writes[term->index]);
         else

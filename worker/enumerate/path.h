@@ -11,13 +11,17 @@
 /* A value, in terms of earlier formulas. Formula 0 of a path is the constant 0. */
 typedef struct {
     /* A two-operand opcode on formulas a and b; OP_CONSTANT; OP_LOAD, the value of read event a;
-     * or OP_MOVE, which the path has decided and which only depends on formula a. */
+     * or OP_MOVE, which the path has decided and which only depends on formula a. From OP_FUNCTION
+     * on, it is a kernel's, and has three operands: see formula.h. */
     uint8_t op;
     uint8_t type;
     bool known; /* `value` holds whatever is read */
-    uint32_t a, b;
+    uint32_t a, b, c;
     int64_t value;
-    const instruction *origin;
+    union {
+        const instruction *origin;
+        uint32_t marks; /* of a kernel's constant, as the interpreter's cell has them */
+    };
 } formula;
 
 typedef struct {
@@ -29,6 +33,8 @@ typedef struct {
 typedef struct {
     event what;
     uint32_t value, offset; /* the formulas of an access's value and of its offset in bytes */
+    uint32_t context;       /* in a kernel, the chain of calls */
+    uint8_t piece, pieces;  /* in a kernel, an access has an event for each location in it */
 } path_event;
 
 typedef struct {
@@ -47,7 +53,17 @@ typedef struct {
     bool is_repeated; /* each of its accesses is made again later in the loop, or on leaving it */
 } possible_wait;
 
-typedef enum { PATH_FINISHES, PATH_BLOCKS, PATH_LEAVES_BOUNDS, PATH_REACHES_BOUND } path_end;
+typedef enum {
+    PATH_FINISHES,
+    PATH_BLOCKS,
+    PATH_LEAVES_BOUNDS,
+    PATH_REACHES_BOUND,
+    /* Only in kernels. */
+    PATH_WAITS,       /* after a turn of a loop that changed nothing */
+    PATH_UNEXPLORED,  /* at a choice that no execution had made when it was traced */
+    PATH_OUT_OF_FUEL, /* in a long computation */
+    PATH_FAILS,       /* at an instruction that cannot be run */
+} path_end;
 
 typedef struct {
     LIST(path_event) events;
@@ -61,6 +77,7 @@ typedef struct {
     /* Unless it finishes: the barrier, access or loop at which it stops. */
     const instruction *stop;
     uint32_t stop_object, stop_offset; /* of an access out of bounds; the offset is a formula */
+    const struct item_trail *trail;    /* what else a kernel's path has */
 } thread_path;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "common/deadline.h"
 #include "worker/enumerate/dependencies.h"
+#include "worker/enumerate/kernel_skeleton.h"
 
 #include <string.h>
 
@@ -40,7 +41,6 @@ static void add_initial_writes(skeleton *self)
                 OP_CONSTANT, .known = true, .value = program_initial_value(object, element)};
         }
     }
-    self->thread_starts[0] = self->formula_starts[0] = code->location_count;
 }
 
 bool skeleton_create(skeleton *self, const search_space *space, bool wants_dependencies, arena *mem)
@@ -68,7 +68,11 @@ bool skeleton_create(skeleton *self, const search_space *space, bool wants_depen
         !self->own_writes || !create_matrices(self, mem) ||
         !values_create(&self->values, space, mem))
         return false;
-    add_initial_writes(self);
+    if (space->kernel)
+        kernel_add_initial_writes(self);
+    else
+        add_initial_writes(self);
+    self->thread_starts[0] = self->formula_starts[0] = space->code->location_count;
     return true;
 }
 
@@ -82,6 +86,7 @@ static void append_path(skeleton *self, uint32_t thread)
         formula node = path->formulas.items[i];
         node.a += node.op == OP_LOAD ? first_event : first_formula;
         node.b += first_formula;
+        node.c += first_formula;
         values->formulas[first_formula + i] = node;
         values->is_direct &= node.known || node.op > OP_MULTIPLY;
     }
@@ -244,6 +249,8 @@ skeleton_status skeleton_load(skeleton *self, double deadline)
     self->values.constraint_count = self->decision_count = 0;
     for (uint32_t t = 0; t < threads; t++)
         append_path(self, t);
+    if (self->space->kernel)
+        kernel_link_collectives(self);
     self->values.formula_count = self->formula_starts[threads];
     self->graph.shape = matrix_shape_for(self->thread_starts[threads]);
     clear_matrices(self);

@@ -72,7 +72,7 @@ static size_t larger(size_t a, size_t b)
     return a > b ? a : b;
 }
 
-static void add_sizes(search_space *space, const thread_paths *thread)
+void space_add_sizes(search_space *space, const thread_paths *thread)
 {
     size_t events = 0;
     size_t formulas = 0;
@@ -100,7 +100,7 @@ bool space_build(search_space *space, const path_rules *rules, const int64_t *li
               error_no_memory(err);
     for (uint32_t t = 0; ok && t < code->threads.count; t++) {
         ok = path_enumerate(&space->threads[t], rules, t, mem, scratch, err);
-        add_sizes(space, &space->threads[t]);
+        space_add_sizes(space, &space->threads[t]);
         const program_function *entry = &code->functions.items[code->threads.items[t].function];
         if (ok && space->max_events > rules->max_events)
             ok = error_set(err, ERROR_LIMIT, program_position(code, entry->code),

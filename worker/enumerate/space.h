@@ -13,11 +13,15 @@ typedef struct {
     /* The values, ascending, that a read on a cycle of `rf` and data flow may return. */
     LIST(int64_t) thin_air;
     size_t max_events, max_formulas, max_constraints; /* of any choice of paths */
+    const struct kernel_space *kernel;                /* NULL for a litmus test */
 } search_space;
 
 /* It lives in `mem`. `literals` are the integers that the test mentions. */
 bool space_build(search_space *space, const path_rules *rules, const int64_t *literals,
                  size_t literal_count, arena *mem, memory_budget *budget, error_info *err);
+
+/* Makes the largest sizes allow for one more thread. */
+void space_add_sizes(search_space *space, const thread_paths *thread);
 
 /* Whether the last of `count` chosen paths agrees with the earlier ones on every barrier: all that
  * have its label pass it equally often, and some one of them does not come to it again. */

@@ -1,5 +1,7 @@
 #include "worker/enumerate/values.h"
 
+#include "worker/enumerate/formula.h"
+
 /* In rising order of what spreads from an operand to its user. */
 enum { KNOWN, OVERFLOWED, OPEN, VISITING };
 
@@ -21,7 +23,7 @@ bool values_create(value_solver *solver, const search_space *space, arena *mem)
 }
 
 /* The formulas that one takes its value from. Returns how many. */
-static int inputs_of(const value_solver *solver, uint32_t index, uint32_t inputs[2])
+static int inputs_of(const value_solver *solver, uint32_t index, uint32_t inputs[3])
 {
     const formula *node = &solver->formulas[index];
     if (node->known)
@@ -29,7 +31,8 @@ static int inputs_of(const value_solver *solver, uint32_t index, uint32_t inputs
     if (node->op != OP_LOAD) {
         inputs[0] = node->a;
         inputs[1] = node->b;
-        return 2;
+        inputs[2] = node->c;
+        return node->op < OP_FUNCTION ? 2 : 3;
     }
     if (solver->sources[node->a] == NO_INDEX)
         return 0;
@@ -50,8 +53,12 @@ static void settle(value_solver *solver, uint32_t index, const uint32_t *inputs,
     const formula_memo *a = &solver->memos[inputs[0]];
     const formula_memo *b = &solver->memos[inputs[1]];
     uint8_t worst = a->state > b->state ? a->state : b->state;
+    if (count == 3 && solver->memos[inputs[2]].state > worst)
+        worst = solver->memos[inputs[2]].state;
     memo->state = worst == VISITING ? OPEN : worst;
     memo->value = a->value;
+    if (worst == KNOWN && count == 3)
+        memo->value = formula_apply(node, a->value, b->value, solver->memos[inputs[2]].value);
     if (worst == KNOWN && count == 2 &&
         !program_compute(node->op, node->type, a->value, b->value, &memo->value)) {
         memo->state = OVERFLOWED;
@@ -70,12 +77,14 @@ static const formula_memo *evaluate(value_solver *solver, uint32_t root)
         uint32_t index = solver->stack[depth - 1];
         memos[index].stamp = solver->stamp;
         memos[index].state = VISITING;
-        uint32_t inputs[2];
+        uint32_t inputs[3];
         int count = memos[index].guess ? 0 : inputs_of(solver, index, inputs);
         if (count > 0 && memos[inputs[0]].stamp != solver->stamp) {
             solver->stack[depth++] = inputs[0];
         } else if (count > 1 && memos[inputs[1]].stamp != solver->stamp) {
             solver->stack[depth++] = inputs[1];
+        } else if (count > 2 && memos[inputs[2]].stamp != solver->stamp) {
+            solver->stack[depth++] = inputs[2];
         } else {
             settle(solver, index, inputs, count);
             depth--;
@@ -107,7 +116,7 @@ static bool reaches_itself(value_solver *solver, uint32_t read)
     solver->stamp++;
     solver->stack[depth++] = read;
     while (depth > 0) {
-        uint32_t inputs[2];
+        uint32_t inputs[3];
         for (int i = inputs_of(solver, solver->stack[--depth], inputs); i-- > 0;) {
             if (inputs[i] == read)
                 return true;
@@ -185,6 +194,8 @@ values_answer values_attempt(value_solver *solver, uint32_t attempt)
         return VALUES_SOLVED;
     if (attempt == 0)
         find_cyclic_reads(solver);
+    if (solver->cyclic_count > 0 && solver->space->thin_air.count == 0)
+        return VALUES_EXHAUSTED;
     for (uint32_t open_read = 0; solver->cyclic_count > 0;) {
         if (!guesses_fit(solver, &open_read))
             return VALUES_REJECTED;

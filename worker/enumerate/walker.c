@@ -1,6 +1,7 @@
 #include "worker/enumerate/walker.h"
 
 #include "common/deadline.h"
+#include "worker/enumerate/kernel_skeleton.h"
 
 #include <assert.h>
 #include <math.h>
@@ -186,14 +187,18 @@ static void visit_leaf(walker *self)
 /* Whether the walk should go below the option just taken. */
 static bool examine(walker *self, const level *top)
 {
+    const search_space *space = self->plan->space;
     if (top->what.kind == DECIDE_PATH) {
-        if (!space_barriers_agree(self->plan->space, self->shape.paths, self->depth))
+        if (space->kernel ? !kernel_meetings_agree(space->kernel, self->shape.paths, self->depth)
+                          : !space_barriers_agree(space, self->shape.paths, self->depth))
             return false;
         if (self->depth < self->threads)
             return true;
         if (!load_paths(self))
             return false;
     }
+    if (space->kernel && kernel_tears_atomic(&self->shape))
+        return false;
     if (self->depth == self->threads + self->shape.decision_count) {
         visit_leaf(self);
         return false;

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static int64_t identity(opcode op, value_type type)
+int64_t machine_identity(opcode op, value_type type)
 {
     bool is_float = number_is_float(type);
     int64_t greatest = INT64_MAX >> (64 - number_width(type));
@@ -62,7 +62,7 @@ void machine_collective(machine *const *items, uint32_t count)
         shuffle(items, count);
         return;
     }
-    cell total = {identity(step->update, step->type)};
+    cell total = {machine_identity(step->update, step->type)};
     for (uint32_t i = 0; i < count; i++) {
         cell before = total;
         total = i == 0 ? operand_of(items[0], 0) : combine(step, total, operand_of(items[i], 0));

@@ -233,6 +233,9 @@ bool machine_decode(machine_plan *plan, routine *target, arena *mem);
 /* The marks of a pure instruction's result, where an operand has unwritten bytes. */
 uint32_t machine_spread(const instruction *step, cell a, cell b, cell c);
 
+/* What a scan gives an item that has none before it. */
+int64_t machine_identity(opcode op, value_type type);
+
 void launch_place(const launch_sizes *sizes, uint32_t group, uint32_t item, item_place *place);
 cell machine_query(const machine *self, work_item_query query, cell operand);
 

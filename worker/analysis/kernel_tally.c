@@ -1,0 +1,174 @@
+#include "worker/analysis/kernel_tally.h"
+
+kernel_tally *kernel_tally_create(const search_space *space, arena *mem)
+{
+    kernel_tally *self = ARENA_NEW(mem, kernel_tally, 1);
+    if (self)
+        self->marks = ARENA_NEW(mem, uint32_t, space->max_formulas);
+    return self && self->marks ? self : NULL;
+}
+
+static bool comes_before(const instruction *a, const instruction *b)
+{
+    if (a->file != b->file)
+        return a->file < b->file;
+    return a->line != b->line ? a->line < b->line : a->column < b->column;
+}
+
+void kernel_keep_earlier(const instruction **best, const instruction *other)
+{
+    if (other && (!*best || comes_before(other, *best)))
+        *best = other;
+}
+
+static finding_identity identity_at(finding_kind kind, const instruction *step, uint32_t object)
+{
+    return (finding_identity){kind, 0, {step->line, step->column}, object, {step->file}};
+}
+
+finding_identity kernel_race_identity(const execution *found, uint32_t first, uint32_t second)
+{
+    static const instruction nowhere;
+    const event *events = found->shape->events;
+    const instruction *a = events[first].origin ? events[first].origin : &nowhere;
+    const instruction *b = events[second].origin ? events[second].origin : &nowhere;
+    const instruction *early = comes_before(b, a) ? b : a;
+    const instruction *late = early == a ? b : a;
+    const kernel_location *locations = found->shape->space->kernel->locations.items;
+    return (finding_identity){
+        FINDING_DATA_RACE,
+        0,
+        {early->line, early->column, late->line, late->column},
+        event_is_access(&events[first]) ? locations[events[first].location].start.object : NO_INDEX,
+        {early->file, late->file}};
+}
+
+static bool steer_thread(tally *self, const execution *found, uint32_t thread)
+{
+    skeleton *shape = found->shape;
+    const thread_path *path = shape->paths[thread];
+    kernel_tally *kernel = self->kernel;
+    if (path->end == PATH_OUT_OF_FUEL)
+        return tally_offer(self, &kernel->out_of_fuel, found, thread, NO_INDEX);
+    if (path->end == PATH_FAILS)
+        return tally_offer(self, &kernel->failed, found, thread, NO_INDEX);
+    if (path->end != PATH_UNEXPLORED)
+        return true;
+    choice_made made = {
+        path->trail->fork,
+        values_get(&shape->values, shape->formula_starts[thread] + path->trail->chosen)};
+    return index_map_add(&kernel->choices, self->mem, &made, sizeof made) != NO_INDEX &&
+           tally_offer(self, &kernel->unexplored, found, thread, NO_INDEX);
+}
+
+bool kernel_tally_steer(tally *self, const execution *found)
+{
+    bool ok = true;
+    for (uint32_t t = 0; ok && t < found->shape->graph.thread_count; t++)
+        ok = steer_thread(self, found, t);
+    return ok;
+}
+
+/* Whether another turn would read the same values, however long the thread waited. */
+static bool waits_for_ever(const execution *found, uint32_t thread)
+{
+    const skeleton *shape = found->shape;
+    for (uint32_t e = shape->thread_starts[thread] + shape->paths[thread]->trail->turn_start;
+         e < shape->thread_starts[thread + 1]; e++)
+        if (shape->events[e].kind == EVENT_READ &&
+            execution_value(found, e) !=
+                execution_value(found, shape->last_writes[shape->events[e].location]))
+            return false;
+    return true;
+}
+
+static bool is_stuck(const execution *found)
+{
+    for (uint32_t t = 0; t < found->shape->graph.thread_count; t++) {
+        path_end end = found->shape->paths[t]->end;
+        if (end == PATH_WAITS ? !waits_for_ever(found, t)
+                              : end != PATH_FINISHES && end != PATH_BLOCKS)
+            return false;
+    }
+    return true;
+}
+
+bool kernel_tally_ends_as(tally *self, const execution *found, const proposition *filter)
+{
+    if (!is_stuck(found))
+        return false;
+    execution_observe(found, self->terms);
+    return question_satisfied(filter, self->terms);
+}
+
+/* A thread that will never come to the meeting at which `thread` is blocked, or NO_INDEX. One that
+ * is held up by its own sub-group may yet come to a meeting of the work-group. */
+static uint32_t find_absent(const skeleton *shape, uint32_t thread)
+{
+    const thread_path *mine = shape->paths[thread];
+    meeting_width width = meeting_width_of(mine->stop);
+    for (uint32_t t = 0; t < shape->graph.thread_count; t++) {
+        const thread_path *other = shape->paths[t];
+        bool is_elsewhere = other->end == PATH_BLOCKS &&
+                            other->trail->awaited != mine->trail->awaited &&
+                            meeting_width_of(other->stop) <= width;
+        if ((other->end == PATH_FINISHES || is_elsewhere) &&
+            kernel_threads_meet(shape->space->code, width, thread, t))
+            return t;
+    }
+    return NO_INDEX;
+}
+
+static bool add_stops(tally *self, const execution *found)
+{
+    const skeleton *shape = found->shape;
+    bool stuck = is_stuck(found);
+    bool ok = true;
+    for (uint32_t t = 0; ok && t < shape->graph.thread_count; t++) {
+        const thread_path *path = shape->paths[t];
+        uint32_t absent = path->end == PATH_BLOCKS ? find_absent(shape, t) : NO_INDEX;
+        if (absent != NO_INDEX)
+            ok = tally_add_finding(self, found,
+                                   identity_at(FINDING_BARRIER_DIVERGENCE, path->stop, NO_INDEX), t,
+                                   absent);
+        else if (path->end == PATH_WAITS && stuck)
+            ok = tally_add_finding(self, found, identity_at(FINDING_DEADLOCK, path->stop, NO_INDEX),
+                                   t, NO_INDEX);
+        else if (path->end == PATH_WAITS)
+            ok = tally_offer(self, &self->waiting, found, t, NO_INDEX);
+    }
+    return ok;
+}
+
+static bool add_note(tally *self, const execution *found, uint32_t thread, uint32_t index)
+{
+    const path_note *note = &found->shape->paths[thread]->trail->notes[index];
+    kernel_tally *kernel = self->kernel;
+    if (note->kind == NOTE_OUT_OF_BOUNDS)
+        return tally_add_finding(self, found,
+                                 identity_at(FINDING_OUT_OF_BOUNDS, note->step, note->object),
+                                 thread, index);
+    cell marked = {0, kernel->marks[found->shape->formula_starts[thread] + note->formula]};
+    machine_value used = cell_export(marked, note->size);
+    if (used.is_open && note->kind <= NOTE_ADDRESS)
+        kernel_keep_earlier(
+            note->kind == NOTE_BRANCH ? &kernel->open_branch : &kernel->open_address, note->step);
+    return !used.unwritten ||
+           tally_add_finding(self, found,
+                             identity_at(FINDING_UNINITIALIZED_READ, note->step, used.origin),
+                             thread, index);
+}
+
+bool kernel_tally_count(tally *self, const execution *found)
+{
+    skeleton *shape = found->shape;
+    bool ok = shape->finishes
+                  ? tally_offer(self, &self->kernel->finished, found, NO_INDEX, NO_INDEX)
+                  : add_stops(self, found);
+    if (shape->space->kernel->has_marks)
+        kernel_find_marks(shape, self->kernel->marks);
+    for (uint32_t t = 0; t < shape->graph.thread_count; t++)
+        for (uint32_t i = 0; ok && i < shape->paths[t]->trail->note_count; i++)
+            ok = add_note(self, found, t, i);
+    return ok;
+}

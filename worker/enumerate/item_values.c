@@ -1,0 +1,171 @@
+/* An item's values: concrete wherever they can be, and otherwise formulas. Equal formulas are one,
+ * so that an item does not fork on what it has already decided. */
+#include "worker/enumerate/item.h"
+
+enum { MAX_UNWRAPPING = 16 };
+
+uint32_t item_add_formula(item_run *run, formula node)
+{
+    arena *scratch = run->plan->scratch;
+    uint64_t key[] = {node.op | node.type << 8 | (uint64_t)node.a << 32,
+                      node.b | (uint64_t)node.c << 32, (uint64_t)node.value,
+                      node.known ? node.marks : (uintptr_t)node.origin};
+    uint32_t index =
+        run->failed ? NO_INDEX : index_map_add(&run->formula_indices, scratch, key, sizeof key);
+    if (index == run->path.formulas.count &&
+        !(LIST_ADD(scratch, run->path.formulas, node) &&
+          LIST_ADD(scratch, run->pins, (formula_pin){node.known, node.value})))
+        index = NO_INDEX;
+    return item_allocated(run, index != NO_INDEX) ? index : 0;
+}
+
+uint32_t item_formula_of(item_run *run, item_value value)
+{
+    if (value.formula)
+        return value.formula;
+    run->plan->space->has_marks |= value.marks != 0;
+    return item_add_formula(
+        run, (formula){OP_CONSTANT, .known = true, .value = value.bits, .marks = value.marks});
+}
+
+bool item_knows(const item_run *run, item_value value, int64_t *bits)
+{
+    *bits = value.formula ? run->pins.items[value.formula].value : value.bits;
+    return !value.formula || run->pins.items[value.formula].is_set;
+}
+
+static cell cell_of(item_value value)
+{
+    return (cell){value.bits, value.marks};
+}
+
+/* What the path has decided stays a formula, for its dependencies and its marks. */
+item_value item_apply(item_run *run, formula node, item_value a, item_value b, item_value c)
+{
+    if (!(a.formula | b.formula | c.formula)) {
+        item_value result = {formula_apply(&node, a.bits, b.bits, c.bits), 0, 0};
+        if (a.marks | b.marks | c.marks)
+            result.marks = formula_marks(&node, cell_of(a), cell_of(b), cell_of(c));
+        return result;
+    }
+    node.a = item_formula_of(run, a);
+    node.b = item_formula_of(run, b);
+    node.c = item_formula_of(run, c);
+    uint32_t index = item_add_formula(run, node);
+    if (index && item_knows(run, a, &a.bits) && item_knows(run, b, &b.bits) &&
+        item_knows(run, c, &c.bits))
+        run->pins.items[index] = (formula_pin){true, formula_apply(&node, a.bits, b.bits, c.bits)};
+    return (item_value){.formula = index};
+}
+
+item_value item_compute(item_run *run, opcode op, value_type type, item_value a, item_value b)
+{
+    return item_apply(run, (formula){op, .type = type}, a, b, (item_value){0});
+}
+
+/* Turns the outcome of a test for equality into the value of its open operand, if that follows. */
+static bool unwrap(const item_run *run, uint32_t *index, int64_t *value)
+{
+    const formula *test = &run->path.formulas.items[*index];
+    if (test->op != OP_EQUAL && test->op != OP_NOT_EQUAL)
+        return false;
+    const formula_pin *pins = run->pins.items;
+    if (pins[test->a].is_set == pins[test->b].is_set)
+        return false;
+    uint32_t open = pins[test->a].is_set ? test->b : test->a;
+    int64_t other = pins[pins[test->a].is_set ? test->a : test->b].value;
+    bool are_equal = (*value != 0) == (test->op == OP_EQUAL);
+    uint8_t inner = run->path.formulas.items[open].op;
+    if (!are_equal && !(inner >= OP_EQUAL && inner <= OP_EITHER && (other == 0 || other == 1)))
+        return false;
+    *index = open;
+    *value = are_equal ? other : !other;
+    return true;
+}
+
+void item_assume(item_run *run, uint32_t index, int64_t value)
+{
+    if (run->stopped || !item_allocated(run, LIST_ADD(run->plan->scratch, run->path.constraints,
+                                                      (constraint){index, true, value})))
+        return;
+    int depth = 0;
+    do
+        run->pins.items[index] = (formula_pin){true, value};
+    while (depth++ < MAX_UNWRAPPING && unwrap(run, &index, &value));
+}
+
+static int64_t settle_within(item_run *run, item_value value, uint32_t range)
+{
+    int64_t bits = 0;
+    if (!item_knows(run, value, &bits)) {
+        bits = item_fork(run, value.formula, range);
+        item_assume(run, value.formula, bits);
+    }
+    run->history = item_mix(run->history, (uint64_t)bits);
+    return bits;
+}
+
+int64_t item_settle(item_run *run, item_value value)
+{
+    return settle_within(run, value, 0);
+}
+
+bool item_decide(item_run *run, item_value test)
+{
+    if (test.formula)
+        test = item_compute(run, OP_NOT_EQUAL, TYPE_I64, test, (item_value){0});
+    else
+        test.bits = test.bits != 0;
+    return settle_within(run, test, 2) != 0;
+}
+
+void item_use(item_run *run, item_value *value, note_kind kind, uint32_t size)
+{
+    uint32_t doubts = size_mask(size) | (kind > NOTE_ADDRESS ? 0 : MARK_OPEN);
+    if (!value->formula && !(value->marks & doubts))
+        return;
+    uint32_t used = item_formula_of(run, (item_value){0, value->marks, value->formula});
+    item_add_note(run, (path_note){.kind = kind, .formula = used, .size = size});
+    value->marks &= MARK_OPEN;
+}
+
+void item_scatter(item_value value, uint32_t size, item_byte *bytes)
+{
+    for (uint32_t i = 0; i < size; i++)
+        bytes[i] = value.formula ? (item_byte){.formula = value.formula, .part = (uint8_t)i}
+                                 : (item_byte){marks_with(value.marks, value.marks >> i & 1),
+                                               .bits = (uint8_t)(value.bits >> (8 * i))};
+}
+
+static item_value gather_concrete(const item_byte *bytes, uint32_t size)
+{
+    cell value = {0};
+    for (uint32_t i = 0; i < size; i++) {
+        value.bits |= (int64_t)((uint64_t)bytes[i].bits << (8 * i));
+        if (bytes[i].marks)
+            value.marks =
+                marks_join(value.marks, marks_with(bytes[i].marks, (bytes[i].marks & 1) << i));
+    }
+    value = cell_narrow(value, size);
+    return (item_value){value.bits, value.marks, 0};
+}
+
+item_value item_gather(item_run *run, const item_byte *bytes, uint32_t size)
+{
+    item_value value = gather_concrete(bytes, size);
+    for (uint32_t start = 0, end = 1; start < size; start = end++) {
+        const item_byte *first = &bytes[start];
+        if (!first->formula)
+            continue;
+        while (end < size && bytes[end].formula == first->formula &&
+               bytes[end].part == first->part + (end - start))
+            end++;
+        item_value source = {.formula = first->formula};
+        if (end - start == size && first->part == 0 &&
+            program_type_size(run->path.formulas.items[first->formula].type) == size)
+            return source;
+        value = item_apply(run, formula_splice(size, start, first->part, end - start), value,
+                           source, (item_value){0});
+    }
+    return value;
+}

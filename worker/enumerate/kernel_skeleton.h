@@ -1,0 +1,29 @@
+/* What a skeleton does only for a kernel. */
+#ifndef WORKER_ENUMERATE_KERNEL_SKELETON_H
+#define WORKER_ENUMERATE_KERNEL_SKELETON_H
+
+#include "worker/enumerate/kernel_space.h"
+#include "worker/enumerate/skeleton.h"
+
+void kernel_add_initial_writes(skeleton *self);
+
+/* Points each FORMULA_PEER at what the other item gives on its chosen path. */
+void kernel_link_collectives(skeleton *self);
+
+/* Whether the choices so far take apart an atomic access that spans several locations. */
+bool kernel_tears_atomic(const skeleton *self);
+
+/* An event that is no initial write, as its path has it. */
+static inline const path_event *kernel_path_event(const skeleton *self, uint32_t index)
+{
+    uint32_t thread = self->events[index].thread;
+    return &self->paths[thread]->events.items[index - self->thread_starts[thread]];
+}
+
+/* The rest need a whole execution. This is up to 8 bytes of global memory as it ends. */
+int64_t kernel_final_value(skeleton *self, uint32_t object, int64_t offset, uint32_t size);
+
+/* Fills the marks of each formula. */
+void kernel_find_marks(skeleton *self, uint32_t *marks);
+
+#endif
