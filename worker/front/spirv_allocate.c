@@ -40,6 +40,10 @@ static void measure_lives(allocation *work)
                 mention(work, *reads.first[row] + k, stretch, i, true);
         for (uint32_t k = 0; k < draft->result_count; k++)
             mention(work, draft->step.result + k, stretch, i, false);
+        /* The interpreter need not set a register again that only ever has one value. */
+        opcode op = draft->step.op;
+        if (op == OP_CONSTANT || op == OP_ADDRESS || op == OP_PRIVATE)
+            work->lives[draft->step.result].is_lasting = true;
     }
 }
 
@@ -104,6 +108,8 @@ static void resolve_labels(lowering *self, program_function *function)
         *code = draft->step;
         if (spirv_is_jump(draft))
             code->immediate = targets[code->immediate];
+        if (draft->declares)
+            code->immediate = spirv_variable_object(self, draft->declares) + 1;
         code++;
     }
 }

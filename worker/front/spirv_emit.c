@@ -49,9 +49,10 @@ static uint32_t result_count(opcode op)
 
 static spirv_draft draft_of(const lowering *self, instruction step)
 {
-    step.file = self->op->place.file;
-    step.line = self->op->place.line;
-    step.column = self->op->place.column;
+    spirv_place place = self->op->place.line ? self->op->place : self->body.place;
+    step.file = place.file;
+    step.line = place.line;
+    step.column = place.column;
     return (spirv_draft){.step = step, .result_count = result_count(step.op)};
 }
 

@@ -280,6 +280,7 @@ void spirv_lower_function(lowering *self, const spirv_op *function)
 {
     uint32_t index = spirv_function_index(self, function);
     self->body = (spirv_body){.function = index, .start = function};
+    self->body.place = spirv_function_place(self, function);
     find_blocks(self);
     spirv_find_variables(self);
     take_parameters(self);

@@ -1,6 +1,11 @@
 /* Reads, writes and queries of images. An array's layer is always the third coordinate. */
 #include "worker/front/spirv_private.h"
 #include "worker/program/image.h"
+#include "worker/program/scalar.h"
+
+#include <spirv/unified1/OpenCL.std.h>
+
+enum { FLOAT_HALF_BITS = 0x3f000000 };
 
 typedef struct {
     uint32_t pointer, sampler;
@@ -27,6 +32,35 @@ static image_operand image_at(lowering *self, uint32_t index)
                            .is_array = type->op->words[5] && shape != SpvDim3D};
 }
 
+static uint32_t as_float(lowering *self, value_type type, uint32_t number)
+{
+    return spirv_convert(self, SpvOpConvertSToF, type, TYPE_I32, number);
+}
+
+/* An array is sampled as a volume, but its layer is rounded and clamped whatever the sampler. This
+ * gives the coordinate at which that sampler takes just that slice. */
+static uint32_t slice_coordinate(lowering *self, image_operand image, work_item_query extent,
+                                 value_type type, uint32_t index)
+{
+    uint32_t count = spirv_query(self, extent, TYPE_I32, image.pointer);
+    uint32_t zero = spirv_constant(self, 0), one = spirv_constant(self, 1);
+    if (type == TYPE_F32) {
+        index = spirv_binary_function(self, SCALAR_OPENCL + OpenCLstd_Rint, type, index, index);
+        index = spirv_convert(self, SpvOpConvertFToS, TYPE_I32, type, index);
+    }
+    index = spirv_binary_function(self, SCALAR_OPENCL + OpenCLstd_SMin, TYPE_I32, index,
+                                  spirv_native(self, OP_SUBTRACT, TYPE_I32, count, one));
+    index = spirv_binary_function(self, SCALAR_OPENCL + OpenCLstd_SMax, TYPE_I32, index, zero);
+    if (type != TYPE_F32)
+        return index;
+    uint32_t is_normalized = spirv_native(self, OP_AND, TYPE_I32, image.sampler,
+                                          spirv_constant(self, SAMPLER_NORMALIZED_COORDS));
+    uint32_t scale = as_float(self, type, spirv_select(self, TYPE_I32, is_normalized, count, one));
+    uint32_t centre = spirv_binary_function(self, SpvOpFAdd, type, as_float(self, type, index),
+                                            spirv_constant(self, FLOAT_HALF_BITS));
+    return spirv_binary_function(self, SpvOpFDiv, type, centre, scale);
+}
+
 static instruction access_at(lowering *self, image_operand image, uint32_t index)
 {
     spirv_value given = spirv_operand(self, index);
@@ -35,6 +69,13 @@ static instruction access_at(lowering *self, image_operand image, uint32_t index
         coordinates[i] = i < image.dimensions ? spirv_at(self, given, i) : spirv_constant(self, 0);
     if (image.is_array)
         coordinates[2] = spirv_at(self, given, image.dimensions);
+    value_type type = given.type->scalar;
+    if (image.is_array && self->op->code != SpvOpImageWrite) {
+        coordinates[2] = slice_coordinate(self, image, QUERY_IMAGE_DEPTH, type, coordinates[2]);
+        if (image.dimensions == 1)
+            coordinates[1] =
+                slice_coordinate(self, image, QUERY_IMAGE_HEIGHT, type, coordinates[1]);
+    }
     return (instruction){.operand_type = given.type->scalar,
                          .a = image.pointer,
                          .b = spirv_gather(self, coordinates, 3)};

@@ -105,6 +105,7 @@ typedef struct {
     bool only_if_used;   /* it gets a component that the source may not have named */
     uint32_t dimensions; /* that a launch needs for this query to tell something */
     uint32_t result_count;
+    spirv_variable *declares; /* by an OP_UNDEFINED */
 } spirv_draft;
 
 typedef struct {
@@ -129,6 +130,7 @@ typedef struct {
 typedef struct {
     uint32_t function;
     const spirv_op *start, *end;
+    spirv_place place; /* of its head, for code that has none */
     LIST(spirv_block) blocks;
     uint32_t block, first_waiting, label_count;
     LIST(spirv_draft) prologue, code;
@@ -270,6 +272,8 @@ void spirv_give_all(lowering *self, spirv_value value);
 void spirv_create_globals(lowering *self);
 void spirv_find_variables(lowering *self);
 void spirv_lower_variable(lowering *self);
+/* For a variable in registers, it holds nothing, and only gives findings a name. */
+uint32_t spirv_variable_object(lowering *self, spirv_variable *variable);
 void spirv_declare(lowering *self, uint32_t pointer);
 uint32_t spirv_copy_argument(lowering *self, const spirv_op *parameter, uint32_t pointer);
 bool spirv_is_in_registers(lowering *self, uint32_t pointer);

@@ -56,10 +56,11 @@ uint16_t spirv_file(lowering *self, uint32_t string)
 {
     spirv_id *entry = spirv_entry(self, string);
     program *code = &self->module->code;
-    if (entry->number || !entry->op || entry->op->code != SpvOpString)
-        return entry->op && entry->op->code == SpvOpString ? (uint16_t)entry->number : 0;
-    if (!entry->name[0] || strcmp(entry->name, code->file) == 0)
+    if (!entry->op || entry->op->code != SpvOpString || !entry->name[0] ||
+        strcmp(entry->name, code->file) == 0)
         return 0;
+    if (entry->number)
+        return (uint16_t)entry->number;
     if (code->headers.count == UINT16_MAX)
         spirv_fail(self, ERROR_LIMIT, "the module names more than %d source files", UINT16_MAX);
     SPIRV_ADD(self, code->headers, entry->name);

@@ -214,7 +214,8 @@ static void clear_registers(lowering *self, spirv_variable *variable)
         else
             spirv_emit(
                 self,
-                (instruction){.op = OP_UNDEFINED, .type = type, .result = contents.registers[i]});
+                (instruction){.op = OP_UNDEFINED, .type = type, .result = contents.registers[i]})
+                ->declares = variable;
     }
 }
 
@@ -227,13 +228,19 @@ void spirv_declare(lowering *self, uint32_t pointer)
         private_address(self, variable->object, true);
 }
 
+uint32_t spirv_variable_object(lowering *self, spirv_variable *variable)
+{
+    if (variable->object == NO_INDEX)
+        variable->object = add_object(self, variable->op->result, variable->type, SPACE_PRIVATE);
+    return variable->object;
+}
+
 void spirv_lower_variable(lowering *self)
 {
     const spirv_id *entry = spirv_local(self, self->op->result);
     spirv_variable *variable = entry->variable;
     if (variable->escapes) {
-        variable->object = add_object(self, self->op->result, variable->type, SPACE_PRIVATE);
-        initialize(self, self->op, variable->object);
+        initialize(self, self->op, spirv_variable_object(self, variable));
         spirv_give(self, private_address(self, variable->object, !entry->is_declared));
     } else if (!entry->is_declared) {
         clear_registers(self, variable);

@@ -287,7 +287,7 @@ static bool emit_set(decoder *run, operation op)
 {
     const instruction *step = op.step;
     bool is_undefined = step->op == OP_UNDEFINED;
-    op.c = is_undefined ? MARK_UNWRITTEN : 0;
+    op.c = is_undefined ? MARK_UNWRITTEN | (uint32_t)step->immediate << MARK_ORIGIN_SHIFT : 0;
     if (step->op == OP_PRIVATE && step->update &&
         !emit_as(run, op, DO_DECLARE, run->plan->objects[step->immediate].slot))
         return false;

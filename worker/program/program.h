@@ -89,7 +89,7 @@ typedef enum {
     /* What follows is only in kernels, which have no loop marks. */
     OP_FUNCTION,  /* result = the pure function `immediate` of a, b and c; see scalar.h */
     OP_SELECT,    /* result = a != 0 ? b : c, which uses only the side that it takes */
-    OP_UNDEFINED, /* result = a value that was never written */
+    OP_UNDEFINED, /* result = an unwritten value; `immediate` is 0, or 1 plus its origin */
     /* result = the work_item_query `immediate` in dimension a; of an image query, a is the image */
     OP_QUERY,
     /* result = a pointer to this item's private object `immediate`. With `update` set, the object
