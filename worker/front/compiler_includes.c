@@ -14,8 +14,6 @@
 enum { MAX_FILES = 900, MAX_NAMES = 8192, LONGEST_NAME = 1024 };
 enum { OVERLAY_INPUT, PRELUDE_INPUT, FIRST_FILE_INPUT };
 
-static const char prelude[] = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
-
 const char *compiler_job_path(compilation *job, const char *name)
 {
     char *path = arena_format(job->scratch, "%s/%s", name[0] == '/' ? JOB_ROOT : JOB_FOLDER, name);
@@ -193,7 +191,7 @@ bool compiler_run_clang(compilation *job, sandbox_result *result, const char *co
     if (!inputs || !overlay)
         return error_no_memory(job->err);
     inputs[OVERLAY_INPUT] = (source_text){"", overlay, strlen(overlay)};
-    inputs[PRELUDE_INPUT] = (source_text){"", prelude, strlen(prelude)};
+    inputs[PRELUDE_INPUT] = (source_text){"", compiler_prelude, strlen(compiler_prelude)};
     for (size_t i = 0; i < job->files.count; i++)
         inputs[FIRST_FILE_INPUT + i] = job->files.items[i].source;
     return compiler_run(job, result, &job->clang, arguments, inputs, count);

@@ -148,27 +148,45 @@ static bool report(compilation *job, const sandbox_result *run)
                          : "");
 }
 
+/* 2.0 takes nearly all older code, but has more reserved words and other pointer types. */
+static bool compile(compilation *job, sandbox_result *run, const clang_options *options)
+{
+    if (!compile_as(job, run, options,
+                    options->chosen ? options->chosen : &languages[USUAL_LANGUAGE]))
+        return false;
+    if (run->status != 0 && !options->chosen) {
+        sandbox_result legacy = *run;
+        if (!compile_as(job, &legacy, options, &languages[LEGACY_LANGUAGE]))
+            return false;
+        if (legacy.status == 0)
+            *run = legacy;
+    }
+    return run->status == 0 || report(job, run);
+}
+
+static bool build(compilation *job, spirv_binary *binary, const clang_options *options)
+{
+    sandbox_result run = {0};
+    return compile(job, &run, options) && compiler_translate(job, binary, &run.output) &&
+           compiler_restore_positions(job, binary);
+}
+
+/* Macros in place of built-ins could upset a source, so they are for one that needs them. */
+static bool build_with_open_fences(compilation *job, spirv_binary *binary, clang_options *options)
+{
+    if (job->err->code != ERROR_UNSUPPORTED)
+        return false;
+    job->err->code = ERROR_NONE;
+    return add_word(job, &options->words, "-D" OPEN_FENCES_MACRO) && build(job, binary, options);
+}
+
 bool compiler_compile_opencl(compilation *job, spirv_binary *binary)
 {
     clang_options options = {0};
     for (size_t i = 0; i < job->request->option_count; i++)
         if (!read_option(job, &options, job->request->options[i]))
             return false;
-    sandbox_result run = {0};
-    if (!compiler_add_file(job, job->request->source) || !compiler_gather_includes(job) ||
-        !compile_as(job, &run, &options,
-                    options.chosen ? options.chosen : &languages[USUAL_LANGUAGE]))
-        return false;
-    /* 2.0 takes nearly all older code, but has more reserved words and other pointer types. */
-    if (run.status != 0 && !options.chosen) {
-        sandbox_result legacy = run;
-        if (!compile_as(job, &legacy, &options, &languages[LEGACY_LANGUAGE]))
-            return false;
-        if (legacy.status == 0)
-            run = legacy;
-    }
-    if (run.status != 0)
-        return report(job, &run);
     binary->from_source = true;
-    return compiler_translate(job, binary, &run.output) && compiler_restore_positions(job, binary);
+    return compiler_add_file(job, job->request->source) && compiler_gather_includes(job) &&
+           (build(job, binary, &options) || build_with_open_fences(job, binary, &options));
 }

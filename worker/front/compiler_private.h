@@ -65,6 +65,10 @@ bool compiler_rewrite_llvm(compilation *job, source_text *text);
 /* compiler_lines.c: `printed` is what LLVM makes of the user's text, `written`. */
 bool compiler_add_llvm_lines(compilation *job, source_text *printed, const source_text *written);
 
+/* compiler_prelude.c: with this macro, barriers and fences take operands that are not constant. */
+#define OPEN_FENCES_MACRO "__PHASECHECK_OPEN_FENCES"
+extern const char compiler_prelude[];
+
 /* compiler_tools.c */
 bool compiler_find_tools(compilation *job);
 bool compiler_run(compilation *job, sandbox_result *result, const compiler_tool *tool,

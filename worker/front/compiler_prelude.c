@@ -1,0 +1,24 @@
+/* What clang reads before an OpenCL C source. */
+#include "worker/front/compiler_private.h"
+
+/* The translator takes only constants as the operands of a barrier or fence, and at -O0 neither a
+ * variable nor a parameter is one. Its own SPIR-V built-ins take any value. The hexadecimal numbers
+ * are tables, of four bits an entry, from OpenCL's codes to SPIR-V's; each operand is used once. */
+const char compiler_prelude[] =
+    "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+    "#ifdef " OPEN_FENCES_MACRO "\n"
+    "__attribute__((overloadable, convergent)) void __spirv_ControlBarrier(int, int, int);\n"
+    "__attribute__((overloadable, convergent)) void __spirv_MemoryBarrier(int, int);\n"
+    "#define __pc_scope(s) (0x30124 >> 4 * (int)(s) & 15)\n"
+    "#define __pc_meaning(f, o) ((int)(0xba983210 >> 4 * ((f) & 7) & 15) << 8 | 1 << (o) >> 1)\n"
+    "#define __pc_barrier(g, f, s, ...) "
+    "__spirv_ControlBarrier(g, __pc_scope(s), __pc_meaning(f, __ATOMIC_SEQ_CST))\n"
+    "#define barrier(f) __pc_barrier(2, f, 1, 0)\n"
+    "#define work_group_barrier(...) __pc_barrier(2, __VA_ARGS__, 1, 0)\n"
+    "#define sub_group_barrier(...) __pc_barrier(3, __VA_ARGS__, 1, 0)\n"
+    "#define atomic_work_item_fence(f, o, s) "
+    "__spirv_MemoryBarrier(__pc_scope(s), __pc_meaning(f, o))\n"
+    "#define mem_fence(f) atomic_work_item_fence(f, __ATOMIC_ACQ_REL, 1)\n"
+    "#define read_mem_fence(f) atomic_work_item_fence(f, __ATOMIC_ACQUIRE, 1)\n"
+    "#define write_mem_fence(f) atomic_work_item_fence(f, __ATOMIC_RELEASE, 1)\n"
+    "#endif\n";
