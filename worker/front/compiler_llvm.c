@@ -79,6 +79,7 @@ bool compiler_compile_llvm(compilation *job, spirv_binary *binary)
         job->err->at = whole_input(job); /* the user has not seen the text that it points into */
         return false;
     }
+    binary->from_source = true;
     if (compiler_translate(job, binary, &run.output))
         return true;
     if (job->err->code == ERROR_UNSUPPORTED && strstr(input->text, " ptr addrspace("))
