@@ -51,7 +51,9 @@ def compare_result(case: Case, result: Json) -> Iterator[Comparison]:
 def compare_completeness(case: Case, result: Json) -> Iterator[Comparison]:
     """Which loops are mere waits is for the checker to prove; only clear cases are fixed here."""
     verdict = case.verdicts[result["model"]]
-    if all(only_reads(loop) for loop in verdict.cut_loops):
+    # Under Visibility, even a loop that only reads can allow an outcome by what it acquires.
+    has_visibility = result["model"] in ("opencl", "opencl-paa", "ropencl")
+    if all(only_reads(loop) and not has_visibility for loop in verdict.cut_loops):
         yield "complete", True, result["complete"]
     if not result["complete"]:
         yield "limit", "bound", result["limit"]["kind"]

@@ -89,6 +89,19 @@ def test_a_claim_that_holds_within_the_bound_is_no_pass(desk: Desk) -> None:
     assert (beyond["status"], beyond["condition"]["holds"]) == ("fail", False)
 
 
+def test_a_wait_that_makes_a_write_visible_is_not_cut_silently(desk: Desk) -> None:
+    test = opencl_test(
+        f"*d = 1; {store('x', 1, 'release')}",
+        store("x", 2),
+        f"while ({load('x', 'acquire')} != 2) {{}} int r0 = *d;",
+        question="exists (2:r0 = 1)",
+    )
+    shallow, deep = (desk.check(test, "--bound", bound) for bound in (1, 4))
+    assert (shallow["complete"], states(shallow)) == (False, {(0,)})
+    assert (deep["complete"], states(deep)) == (True, {(0,), (1,)})
+    assert desk.check(test, "--model", "opencl-phased")["complete"]
+
+
 def test_a_race_in_the_body_of_a_wait_is_found(desk: Desk) -> None:
     test = c_test("*d = 1; atomic_store(x, 1);", "while (atomic_load(x) == 0) { int r = *d; }")
     assert finding_kinds(desk.check(test)) == {"data_race"}
@@ -140,7 +153,9 @@ def test_values_out_of_thin_air_are_listed_as_an_assumption(desk: Desk) -> None:
 
 
 def test_phases_name_what_separates_them_or_the_pair_that_breaks_them(desk: Desk) -> None:
-    add = f"{GLOBAL_BARRIER} atomic_fetch_add_explicit(d, 1, memory_order_relaxed); {GLOBAL_BARRIER}"
+    add = (
+        f"{GLOBAL_BARRIER} atomic_fetch_add_explicit(d, 1, memory_order_relaxed); {GLOBAL_BARRIER}"
+    )
     (entry,) = desk.check(opencl_test(f"*d = 0; {add}", f"{add} int r = *d;"))["phases"]
     assert (entry["location"], entry["phased"]) == ("d", True)
     assert [

@@ -177,7 +177,9 @@ static bool add_stop(tally *self, const execution *found, uint32_t thread)
         return tally_offer(self, &self->blocked, found, thread, NO_INDEX);
     case PATH_REACHES_BOUND:
         return tally_offer(self,
-                           execution_lost_at_bound(found, thread) ? &self->lost : &self->waiting,
+                           execution_lost_at_bound(found, self->plan->model, thread)
+                               ? &self->lost
+                               : &self->waiting,
                            found, thread, NO_INDEX);
     case PATH_LEAVES_BOUNDS:
         return tally_add_finding(self, found,

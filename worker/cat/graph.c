@@ -277,6 +277,25 @@ static void renumber_node(cat_model *model, cat_node node, const uint32_t *numbe
     model->nodes.items[to] = node;
 }
 
+static bool can_shrink(const cat_model *model, bool *seen, uint32_t index)
+{
+    const cat_node *node = &model->nodes.items[index];
+    if (seen[index] || !node->varies || node->op == NODE_BASE)
+        return false;
+    seen[index] = true;
+    return (node->op == MATRIX_DIFFERENCE && model->nodes.items[node->b].varies) ||
+           can_shrink(model, seen, node->a) || can_shrink(model, seen, node->b);
+}
+
+static bool only_forbids(const cat_model *model, bool *seen)
+{
+    for (size_t i = 0; i < model->axioms.count; i++)
+        if (!model->axioms.items[i].wants_empty ||
+            can_shrink(model, seen, model->axioms.items[i].node))
+            return false;
+    return true;
+}
+
 bool graph_finish(cat_graph *graph)
 {
     cat_model *model = graph->model;
@@ -285,8 +304,10 @@ bool graph_finish(cat_graph *graph)
     bool *needed = ARENA_NEW(graph->mem, bool, count);
     uint32_t *numbers = ARENA_NEW(graph->mem, uint32_t, count + 1);
     uint32_t **roots = ARENA_NEW(graph->mem, uint32_t *, check_count + 2);
-    if (!needed || !numbers || !roots)
+    bool *seen = ARENA_NEW(graph->mem, bool, count);
+    if (!needed || !numbers || !roots || !seen)
         return allocated(graph, false);
+    model->only_forbids = only_forbids(model, seen);
     size_t root_count = 0;
     roots[root_count++] = &model->hb;
     roots[root_count++] = &model->sw;

@@ -45,6 +45,8 @@ typedef struct {
     LIST(const char *) assumptions; /* from `@assume` in its comments */
     uint32_t hb, sw;                /* the relations of these names, or NO_INDEX */
     bool uses[BASE_COUNT];
+    /* No axiom asks for `rf` or `co` to relate something, as Visibility asks of happens-before. */
+    bool only_forbids;
 } cat_model;
 
 typedef struct {

@@ -30,7 +30,7 @@ static inline int64_t execution_value(const execution *found, uint32_t access)
 void execution_observe(const execution *found, int64_t *values);
 
 /* Whether the loop bound stopped a thread in more than a mere wait. */
-bool execution_lost_at_bound(const execution *found, uint32_t thread);
+bool execution_lost_at_bound(const execution *found, const cat_model *model, uint32_t thread);
 
 typedef struct {
     void *context;

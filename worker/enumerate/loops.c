@@ -108,7 +108,7 @@ static void record_if_wait(tracer *run, size_t index, const bool *live)
                        (formula_pair){change->before.formula, change->after.formula});
     }
     possible_wait wait = {arena_copy(run->mem, pairs.items, pairs.count, sizeof *pairs.items),
-                          pairs.count, is_repeated(run, index)};
+                          pairs.count, is_repeated(run, index), turn->first_event, turn->end_event};
     tracer_allocated(run, ok && wait.pairs && LIST_ADD(run->scratch, run->path.waits, wait));
 }
 

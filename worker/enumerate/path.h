@@ -51,6 +51,7 @@ typedef struct {
     const formula_pair *pairs;
     size_t pair_count;
     bool is_repeated; /* each of its accesses is made again later in the loop, or on leaving it */
+    uint32_t first_event, end_event;
 } possible_wait;
 
 typedef enum {
