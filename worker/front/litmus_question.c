@@ -34,7 +34,7 @@ static pending_term *intern_term(question_parser *q, question_term term, const c
     uint32_t index = name ? index_map_add(&q->names, mem, name, strlen(name)) : NO_INDEX;
     if (!scanner_allocated(q->scan, index != NO_INDEX) || q->scan->failed)
         return NULL;
-    if (index == q->terms.count) {
+    if (index >= q->terms.count) {
         pending_term *fresh = arena_copy(mem, &(pending_term){term, sort_name}, 1, sizeof *fresh);
         if (!scanner_allocated(q->scan, fresh && LIST_ADD(mem, q->terms, fresh)))
             return NULL;
