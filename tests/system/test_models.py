@@ -8,6 +8,9 @@ from oracle.generate import random_program
 from oracle.models import MODELS
 from oracle.render import render
 
+# The search that a user's model gets, so that witnesses can be compared as well.
+GENERAL = ("--engine", "enumerate")
+
 STORE_BUFFERING = c_test(
     f"{store('x', 1)} int r = {load('y')};",
     f"{store('y', 1)} int r = {load('x')};",
@@ -142,7 +145,7 @@ def test_recursion_in_an_axiom_equals_the_closure_on_random_tests(desk: Desk) ->
     )
     assert recursive != source
     models = "rc11," + desk.save("recursive.cat", recursive)
-    results = desk.report(*random_tests(desk, 60), "--model", models)["results"]
+    results = desk.report(*random_tests(desk, 60), "--model", models, *GENERAL)["results"]
     assert [answer(each) for each in results[0::2]] == [answer(each) for each in results[1::2]]
 
 
@@ -150,7 +153,7 @@ def test_recursion_in_an_axiom_equals_the_closure_on_random_tests(desk: Desk) ->
 def test_a_copy_of_a_built_in_model_gives_its_results_and_hash(desk: Desk, name: str) -> None:
     source = desk.checker.run("models", name).stdout
     copy = desk.save("copy.cat", "\ufeff// mine\n" + source.replace("\n", " \r\n"))
-    results = desk.report(*random_tests(desk, 15), "--model", f"{name},{copy}")["results"]
+    results = desk.report(*random_tests(desk, 15), "--model", f"{name},{copy}", *GENERAL)["results"]
     for built_in, copied in zip(results[0::2], results[1::2], strict=True):
         assert copied == {**built_in, "model": copy}
 
@@ -221,10 +224,13 @@ def test_flags(desk: Desk, check: str, kind: str, undefined: bool, count: int) -
         ("if (r) {} *d = 1;", {"ctrl"}),
         ("*d = 1; if (r) {}", set()),
         ("while (r) {} d[r] = r;", {"data", "addr", "ctrl"}),
+        ("atomic_compare_exchange_strong(y, d, 1);", {"casdep"}),
     ],
 )
 def test_dependencies_are_syntactic(desk: Desk, body: str, expected: set[str]) -> None:
-    model = "".join(f"flag ~empty {name} as {name}\n" for name in ("data", "addr", "ctrl"))
+    model = "".join(
+        f"flag ~empty {name} as {name}\n" for name in ("data", "addr", "ctrl", "casdep")
+    )
     result = desk.check(c_test(f"int r = {load('x')}; {body}"), model=model)
     assert flags_raised(result) == expected
 

@@ -152,10 +152,15 @@ def test_values_out_of_thin_air_are_listed_as_an_assumption(desk: Desk) -> None:
     assert any("thin air" in text for text in allowed["assumes"])
 
 
+def test_a_cycle_that_no_listed_value_solves_is_still_an_assumption(desk: Desk) -> None:
+    threads = store("y", f"{load('x')} * 3 - 100"), store("x", load("y"))
+    result = desk.check(opencl_test(*threads, question="locations [x;]"), "--model", "opencl")
+    assert (50,) not in states(result)
+    assert any("thin air" in text for text in result["assumes"])
+
+
 def test_phases_name_what_separates_them_or_the_pair_that_breaks_them(desk: Desk) -> None:
-    add = (
-        f"{GLOBAL_BARRIER} atomic_fetch_add_explicit(d, 1, memory_order_relaxed); {GLOBAL_BARRIER}"
-    )
+    add = f"{GLOBAL_BARRIER} atomic_fetch_add(d, 1); {GLOBAL_BARRIER}"
     (entry,) = desk.check(opencl_test(f"*d = 0; {add}", f"{add} int r = *d;"))["phases"]
     assert (entry["location"], entry["phased"]) == ("d", True)
     assert [

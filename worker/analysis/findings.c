@@ -136,9 +136,12 @@ void findings_report(describer *out, search *done, const tally *total, check_res
     if (!findings)
         return;
     size_t witness_events = 0;
+    const execution *found = NULL;
     for (size_t i = 0; i < count; i++) {
         const finding_tally *seen = &merged[i];
-        const execution *found = search_replay(done, seen->shown.key);
+        /* One execution can show a race for every pair of its events, and a replay is not cheap. */
+        if (!found || execution_compare_keys(seen->shown.key, merged[i - 1].shown.key) != 0)
+            found = search_replay(done, seen->shown.key);
         result_finding *finding = &findings[i];
         *finding = (result_finding){.kind = seen->identity.kind, .count = seen->count};
         if (finding->kind == FINDING_DATA_RACE || finding->kind == FINDING_FLAG)

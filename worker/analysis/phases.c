@@ -50,12 +50,32 @@ static void sort_accesses(const timeline *line, uint32_t *accesses, uint32_t cou
     }
 }
 
-/* Happens-before leaves a's thread at the last event there that precedes b, and enters b's thread
- * at the first that a precedes. */
+static bool mark_barrier(const timeline *line, uint32_t a, uint32_t b, word *marks)
+{
+    const candidate *graph = line->graph;
+    const event *events = graph->events;
+    for (uint32_t i = a + 1; i < graph->thread_starts[events[a].thread + 1]; i++) {
+        if (events[i].kind != EVENT_BARRIER || !precedes(line, i, b))
+            continue;
+        for (uint32_t j = graph->thread_starts[events[b].thread]; j < b; j++) {
+            if (candidate_barriers_meet(graph, &events[i], &events[j]) && precedes(line, a, j)) {
+                set_add(marks, i);
+                set_add(marks, j);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A barrier is named before atomics that happen to synchronise as well. Otherwise happens-before
+ * leaves a's thread at the last event there that precedes b, and enters b's thread at the first
+ * that a precedes. */
 static void mark_link(const timeline *line, uint32_t a, uint32_t b, word *marks)
 {
     const candidate *graph = line->graph;
-    if (graph->events[a].thread == graph->events[b].thread || !precedes(line, a, b))
+    if (graph->events[a].thread == graph->events[b].thread || !precedes(line, a, b) ||
+        mark_barrier(line, a, b, marks))
         return;
     uint32_t leaves = graph->thread_starts[graph->events[a].thread + 1] - 1;
     while (!precedes(line, leaves, b))

@@ -2,8 +2,8 @@
 
 #include "worker/analysis/kernel_tally.h"
 
-/* What an outcome will take in the report and as a JSON tree, which the budget must cover too. */
-enum { BYTES_PER_OUTCOME = 640, BYTES_PER_TERM = 128 };
+/* What each will take in the report and as a JSON tree, which the budget must cover too. */
+enum { BYTES_PER_OUTCOME = 640, BYTES_PER_TERM = 128, BYTES_PER_FINDING = 8192 };
 
 bool tally_plan_create(tally_plan *plan, const cat_model *model, const search_space *space,
                        memory_budget *budget, arena *mem)
@@ -85,7 +85,7 @@ bool tally_add_finding(tally *self, const execution *found, finding_identity ide
     uint32_t index = index_map_find(&self->finding_indices, &identity, sizeof identity);
     if (index == NO_INDEX) {
         finding_tally fresh = {.identity = identity};
-        if (!memory_budget_charge(self->plan->budget, 4 * (size_t)BYTES_PER_OUTCOME) ||
+        if (!memory_budget_charge(self->plan->budget, BYTES_PER_FINDING) ||
             !show(self, &fresh.shown, found, first, second) ||
             !LIST_ADD(self->mem, self->findings, fresh))
             return false;
@@ -251,9 +251,15 @@ static bool visit(void *state, const execution *found, error_info *err)
     return count_execution(self, found) || error_no_memory(err);
 }
 
+static void note_rejected_guess(void *state)
+{
+    tally *self = state;
+    self->used_thin_air |= !self->plan->space->kernel;
+}
+
 execution_visitor tally_visitor(tally_plan *plan)
 {
-    return (execution_visitor){plan, create, NULL, visit, NULL};
+    return (execution_visitor){plan, create, NULL, visit, NULL, note_rejected_guess};
 }
 
 tally tally_add_up(const search *done)

@@ -5,9 +5,10 @@
 const char *base_name(base_id base)
 {
     static const char *const names[BASE_COUNT] = {
-        "_",   "R",   "W",   "F",   "BARRIER", "IW",  "NA",  "A",    "NAL",  "RMW",  "G",   "L",
-        "RLX", "CON", "ACQ", "REL", "ACQ_REL", "SC",  "WI",  "SG",   "WG",   "DV",   "ALL", "po",
-        "loc", "int", "ssg", "swg", "sdv",     "bar", "rmw", "data", "addr", "ctrl", "rf",  "co"};
+        "_",   "R",    "W",    "F",    "BARRIER", "IW",  "NA",      "A",   "NAL", "RMW",
+        "G",   "L",    "RLX",  "CON",  "ACQ",     "REL", "ACQ_REL", "SC",  "WI",  "SG",
+        "WG",  "DV",   "ALL",  "po",   "loc",     "int", "ssg",     "swg", "sdv", "bar",
+        "rmw", "data", "addr", "ctrl", "casdep",  "rf",  "co"};
     return names[base];
 }
 

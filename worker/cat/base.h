@@ -42,6 +42,7 @@ typedef enum {
     BASE_DATA, /* from here in the order of dependency_kind */
     BASE_ADDRESS,
     BASE_CONTROL,
+    BASE_COMPARISON,
     BASE_RF,
     BASE_CO,
     BASE_COUNT

@@ -33,7 +33,13 @@ typedef struct {
     uint64_t version; /* the maker changes it whenever it changes the bounds */
 } chosen_relation;
 
-typedef enum { DEPENDS_DATA, DEPENDS_ADDRESS, DEPENDS_CONTROL, DEPENDS_COUNT } dependency_kind;
+typedef enum {
+    DEPENDS_DATA,
+    DEPENDS_ADDRESS,
+    DEPENDS_CONTROL,
+    DEPENDS_COMPARISON,
+    DEPENDS_COUNT
+} dependency_kind;
 
 typedef struct {
     matrix_shape shape;

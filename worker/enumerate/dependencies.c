@@ -1,5 +1,7 @@
 #include "worker/enumerate/dependencies.h"
 
+#include "worker/enumerate/formula.h"
+
 #include <string.h>
 
 static int operand_count(const formula *node)
@@ -31,10 +33,27 @@ static void relate(skeleton *self, dependency_kind kind, uint32_t root, uint32_t
     }
 }
 
+/* `old` is what a compare-exchange read, which in a kernel may be joined from several events. */
+static void relate_comparison(skeleton *self, const formula *test, uint32_t old)
+{
+    const formula *node = &self->values.formulas[old];
+    if (node->op == OP_LOAD && self->events[node->a].origin == test->origin) {
+        relate(self, DEPENDS_COMPARISON, test->b, node->a, node->a + 1);
+    } else if (node->op == FORMULA_SPLICE) {
+        relate_comparison(self, test, node->a);
+        relate_comparison(self, test, node->b);
+    }
+}
+
 void dependencies_fill(skeleton *self)
 {
     for (int kind = 0; kind < DEPENDS_COUNT; kind++)
         memset(self->graph.dependencies[kind], 0, matrix_size(self->graph.shape) * sizeof(word));
+    for (uint32_t i = 0; i < self->values.formula_count; i++) {
+        const formula *node = &self->values.formulas[i];
+        if (node->op == OP_EQUAL && node->origin && node->origin->op == OP_COMPARE_EXCHANGE)
+            relate_comparison(self, node, node->a);
+    }
     for (uint32_t t = 0; t < self->graph.thread_count; t++) {
         const thread_path *path = self->paths[t];
         uint32_t first_formula = self->formula_starts[t];

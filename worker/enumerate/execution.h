@@ -40,6 +40,9 @@ typedef struct {
     void (*begin)(void *state, const candidate *graph);
     bool (*visit)(void *state, const execution *found, error_info *err);
     const cat_model *second_model; /* that the visitor judges by as well, or NULL */
+    /* May be NULL. Told when a consistent candidate has a cycle of values that a guess does not
+     * solve, since one that is never tried might. */
+    void (*reject_guess)(void *state);
 } execution_visitor;
 
 #endif

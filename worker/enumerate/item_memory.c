@@ -248,7 +248,8 @@ static item_value compare_exchange(item_run *run, memory_access *access, item_va
     if (run->failed)
         return (item_value){0};
     item_value old = read_value(run, access, outcome == EXCHANGES ? 2 : 1);
-    item_value equal = item_compute(run, OP_EQUAL, step->type, old, registers[step->b]);
+    item_value equal = item_apply(run, (formula){OP_EQUAL, .type = step->type, .origin = step}, old,
+                                  registers[step->b], (item_value){0});
     int64_t is_equal = 0;
     bool is_open = !item_knows(run, equal, &is_equal);
     if (is_open)

@@ -10,10 +10,10 @@ static bool create_matrices(skeleton *self, arena *mem)
 {
     candidate *graph = &self->graph;
     size_t size = matrix_size(matrix_shape_for(self->space->max_events));
-    word **matrices[] = {&self->accesses,        &self->possible_sources, &self->unplaced,
-                         &graph->rf.bounds[0],   &graph->rf.bounds[1],    &graph->co.bounds[0],
-                         &graph->co.bounds[1],   &graph->dependencies[0], &graph->dependencies[1],
-                         &graph->dependencies[2]};
+    word **matrices[] = {&self->accesses,         &self->possible_sources, &self->unplaced,
+                         &graph->rf.bounds[0],    &graph->rf.bounds[1],    &graph->co.bounds[0],
+                         &graph->co.bounds[1],    &graph->dependencies[0], &graph->dependencies[1],
+                         &graph->dependencies[2], &graph->dependencies[3]};
     size_t count = sizeof matrices / sizeof *matrices;
     for (size_t i = 0; i < count - (self->wants_dependencies ? 0 : DEPENDS_COUNT); i++) {
         *matrices[i] = ARENA_NEW(mem, word, size);

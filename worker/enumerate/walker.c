@@ -39,8 +39,8 @@ size_t walker_max_depth(const search_space *space)
 
 static bool uses_dependencies(const cat_model *model)
 {
-    return model &&
-           (model->uses[BASE_DATA] || model->uses[BASE_ADDRESS] || model->uses[BASE_CONTROL]);
+    return model && (model->uses[BASE_DATA] || model->uses[BASE_ADDRESS] ||
+                     model->uses[BASE_CONTROL] || model->uses[BASE_COMPARISON]);
 }
 
 walker *walker_create(const walk_plan *plan, arena *mem)
@@ -177,6 +177,8 @@ static void visit_leaf(walker *self)
         self->choices[self->depth] = attempt++;
         if (answer == VALUES_SOLVED)
             self->failed = !visitor->visit(self->visitor_state, &self->current, self->err);
+        else if (answer == VALUES_REJECTED && visitor->reject_guess)
+            visitor->reject_guess(self->visitor_state);
         else if (answer == VALUES_OVERFLOW)
             self->failed = !error_set(self->err, ERROR_UNSUPPORTED,
                                       program_position(self->plan->space->code, values->overflow),
