@@ -1,0 +1,52 @@
+/* The comments in which a kernel says how it is launched, and the options that stand for them. */
+#ifndef WORKER_FRONT_DIRECTIVES_H
+#define WORKER_FRONT_DIRECTIVES_H
+
+#include "common/arena.h"
+#include "common/options.h"
+#include "common/source.h"
+
+typedef enum {
+    DIRECTIVE_KERNEL,
+    DIRECTIVE_OPTIONS,
+    DIRECTIVE_LAUNCH,
+    DIRECTIVE_CONFIG,
+    DIRECTIVE_INPUT,
+    DIRECTIVE_OUTPUT,
+    DIRECTIVE_FILTER,
+    DIRECTIVE_ALLOW,
+    DIRECTIVE_KIND_COUNT
+} directive_kind;
+
+typedef struct {
+    directive_kind kind;
+    const char *text;   /* what follows the colon */
+    source_pos at;      /* of the text; an option's has only the file */
+    const char *option; /* the name of the option that gave it, or NULL for a comment */
+    bool is_shared;     /* by several kernels, so it may name another one's arguments */
+} directive;
+
+typedef LIST(directive) directive_list;
+
+/* One way to run a kernel. */
+typedef struct {
+    const char *kernel; /* NULL for each kernel of the file */
+    source_pos at;      /* of the name */
+    /* Those before the first @Kernel, then its own, then the options'. Where two disagree, an
+     * option wins, and otherwise the later one. */
+    directive_list lines;
+} configuration;
+
+typedef LIST(configuration) configuration_list;
+
+/* Gives at least one configuration. What the lines say is read later, against a kernel's types. */
+bool directives_find(configuration_list *found, const source_text *source,
+                     const check_options *options, arena *mem, error_info *err);
+
+typedef LIST(const char *) word_list;
+
+/* The words for the compiler, from @Options and from the options. */
+bool directives_compiler_words(word_list *words, const configuration *config,
+                               const check_options *options, arena *mem, error_info *err);
+
+#endif

@@ -1,0 +1,210 @@
+#include "worker/front/directives_binding.h"
+
+#include "worker/program/data.h"
+
+#include <string.h>
+
+void binding_size_buffer(program_object *object, uint64_t count)
+{
+    object->size = count * object->type->size;
+    object->element_count = count < UINT32_MAX ? (uint32_t)count : UINT32_MAX;
+}
+
+static uint32_t register_count(const data_type *type)
+{
+    return type->kind == DATA_VECTOR ? type->count : 1;
+}
+
+void binding_set_value(launch_argument *arguments, const kernel_parameter *declared,
+                       const uint8_t *bytes, bool is_open)
+{
+    const data_type *type = declared->type;
+    const data_type *scalar = type->kind == DATA_VECTOR ? type->element : type;
+    for (uint32_t i = 0; i < register_count(type); i++)
+        arguments[declared->first_register + i] = (launch_argument){data_load(scalar, bytes + i * scalar->size), is_open};
+}
+
+static program_object object_for(const bound_parameter *parameter)
+{
+    const data_type *type = parameter->declared->type;
+    program_object object = {.name = parameter->name, .id = parameter->declared->id, .type = type};
+    if (type->kind == DATA_POINTER) {
+        object.type = data_pointee(type);
+        object.space = type->space;
+        object.is_array = true;
+    } else if (type->kind != DATA_IMAGE) {
+        object.space = SPACE_CONSTANT;
+        object.size = type->size;
+    }
+    object.regions = object.space == SPACE_LOCAL ? REGION_LOCAL : REGION_GLOBAL;
+    return object;
+}
+
+static bool add_parameter(binding *bound, size_t index, arena *mem)
+{
+    launch *base = &bound->base;
+    const kernel_parameter *declared = &base->kernel->parameters.items[index];
+    bound_parameter *parameter = &bound->parameters[index];
+    *parameter = (bound_parameter){declared, declared->name, .object = NO_INDEX, .alias_of = NO_INDEX};
+    if (!parameter->name || !*parameter->name)
+        parameter->name = declared->id ? declared->id : arena_format(mem, "arg%zu", index);
+    while (base->arguments.count < declared->first_register + register_count(declared->type))
+        if (!LIST_ADD(mem, base->arguments, (launch_argument){0, false}))
+            return false;
+    int kind = declared->type->kind;
+    if (kind == DATA_SCALAR || kind == DATA_VECTOR || kind == DATA_SAMPLER)
+        return parameter->name != NULL;
+    parameter->object = (uint32_t)base->code.objects.count;
+    base->arguments.items[declared->first_register].bits = pointer_make(parameter->object, 0);
+    return parameter->name && LIST_ADD(mem, base->code.objects, object_for(parameter));
+}
+
+static bool start_binding(binding *bound, const binding_request *request)
+{
+    const program *code = &request->module->code;
+    size_t count = request->kernel->parameters.count;
+    *bound = (binding){.base = {.code = *code, .kernel = request->kernel, .wants_buffers = request->options->wants_buffers},
+                       .sizes_at = request->kernel->at,
+                       .parameters = ARENA_NEW(request->mem, bound_parameter, count),
+                       .parameter_count = count};
+    bound->base.code.objects.capacity = code->objects.count;
+    bound->base.code.objects.items = arena_copy(request->mem, code->objects.items, code->objects.count, sizeof(program_object));
+    bool ok = bound->parameters && bound->base.code.objects.items;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = add_parameter(bound, i, request->mem);
+    return ok;
+}
+
+/* clang calls a kernel's local variable `kernel.name`. */
+bool binder_is_called(const char *wanted, const char *name, const char *id)
+{
+    if (id && strcmp(id, wanted) == 0)
+        return true;
+    const char *dot = name ? strchr(name, '.') : NULL;
+    wanted += *wanted == '%';
+    return name && (strcmp(name, wanted) == 0 || (dot && strcmp(dot + 1, wanted) == 0));
+}
+
+static bool another_kernel_has(const binding_request *request, const char *name)
+{
+    for (size_t k = 0; k < request->module->kernels.count; k++) {
+        const kernel_entry *other = &request->module->kernels.items[k];
+        for (size_t i = 0; i < other->parameters.count; i++)
+            if (binder_is_called(name, other->parameters.items[i].name, other->parameters.items[i].id))
+                return true;
+    }
+    return false;
+}
+
+static void report_unknown(binder *self, const named_thing *thing)
+{
+    line_reader *in = &self->in;
+    const char *kernel = self->request->kernel->name;
+    if (thing->name[0] != '%' || in->line->option) {
+        reader_fail(in, thing->at, "the kernel `%s` has no argument or variable `%s`", kernel, thing->name);
+        return;
+    }
+    result_warning warning = {arena_format(in->mem, "the kernel `%s` has no argument or variable `%s`, so this %s", kernel, thing->name,
+                                           in->line->kind == DIRECTIVE_INPUT || in->line->kind == DIRECTIVE_ALLOW ? "is ignored" : "counts as 0"),
+                              reader_position(in, thing->at)};
+    reader_allocated(in, warning.message && LIST_ADD(in->mem, self->bound->warnings, warning));
+}
+
+named_thing binder_read_name(binder *self)
+{
+    named_thing thing = {.kind = NAMES_PARAMETER, .at = self->in.at};
+    thing.name = reader_name(&self->in, "the name of an argument");
+    self->uses_ids |= thing.name[0] == '%' && !self->in.line->option;
+    for (; !self->in.failed && thing.index < self->bound->parameter_count; thing.index++) {
+        const bound_parameter *each = &self->bound->parameters[thing.index];
+        if (binder_is_called(thing.name, each->name, each->declared->id))
+            return thing;
+    }
+    const program *code = &self->request->module->code;
+    thing.kind = NAMES_VARIABLE;
+    for (thing.index = 0; !self->in.failed && thing.index < code->objects.count; thing.index++) {
+        const program_object *each = &code->objects.items[thing.index];
+        bool may_be_meant = each->space != SPACE_PRIVATE || self->in.line->kind == DIRECTIVE_ALLOW;
+        if (may_be_meant && binder_is_called(thing.name, each->name, each->id))
+            return thing;
+    }
+    thing.kind = self->in.line->is_shared && another_kernel_has(self->request, thing.name) ? NAMES_ANOTHER_KERNELS : NAMES_NOTHING;
+    if (thing.kind == NAMES_NOTHING && !self->in.failed)
+        report_unknown(self, &thing);
+    return thing;
+}
+
+static finding_kind read_finding_kind(line_reader *in)
+{
+    for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        if (reader_accept(in, result_finding_name(kind)))
+            return kind;
+    reader_fail_expected(in, "a kind of finding, such as data_race");
+    return FINDING_DATA_RACE;
+}
+
+static void add_allowance(binder *self, bound_allowance allowance)
+{
+    line_reader *in = &self->in;
+    reader_allocated(in, LIST_ADD(in->mem, self->bound->allowances, allowance) &&
+                             LIST_ADD(in->mem, self->bound->base.allowed, allowance.allows));
+}
+
+/* Several kernels, or several functions, may each have a variable of the name. */
+static void allow_on_name(binder *self, bound_allowance allowance)
+{
+    named_thing thing = binder_read_name(self);
+    const program *code = &self->bound->base.code;
+    uint32_t own = thing.kind == NAMES_PARAMETER ? self->bound->parameters[thing.index].object : NO_INDEX;
+    if (thing.kind == NAMES_PARAMETER && own == NO_INDEX)
+        reader_fail(&self->in, thing.at, "`%s` is no location in memory", thing.name);
+    for (uint32_t i = 0; i < code->objects.count; i++) {
+        const program_object *each = &code->objects.items[i];
+        if (i == own || (thing.kind == NAMES_VARIABLE && binder_is_called(thing.name, each->name, each->id))) {
+            allowance.allows.object = i;
+            allowance.location = each->name;
+            add_allowance(self, allowance);
+        }
+    }
+}
+
+static void read_allowances(binder *self)
+{
+    line_reader *in = &self->in;
+    do {
+        bound_allowance allowance = {.at = reader_position(in, in->at)};
+        allowance.allows = (launch_allowance){read_finding_kind(in), NO_INDEX};
+        if (!reader_sees_name(in))
+            add_allowance(self, allowance);
+        while (reader_sees_name(in))
+            allow_on_name(self, allowance);
+    } while (reader_accept(in, ","));
+}
+
+static bool read_each(binder *self, directive_kind kind, void (*read)(binder *), error_info *err)
+{
+    const binding_request *request = self->request;
+    for (size_t i = 0; i < request->config->lines.count; i++) {
+        if (request->config->lines.items[i].kind != kind)
+            continue;
+        self->in = reader_start(&request->config->lines.items[i], request->options->max_nesting, request->mem, err);
+        read(self);
+        reader_expect_end(&self->in);
+        if (self->in.failed)
+            return false;
+    }
+    return true;
+}
+
+bool directives_bind(binding *bound, const binding_request *request, error_info *err)
+{
+    if (!start_binding(bound, request))
+        return error_no_memory(err);
+    binder self = {.bound = bound, .request = request};
+    return read_each(&self, DIRECTIVE_CONFIG, binder_read_config, err) &&
+           read_each(&self, DIRECTIVE_LAUNCH, binder_read_sizes, err) &&
+           read_each(&self, DIRECTIVE_INPUT, binder_read_inputs, err) &&
+           binder_settle_aliases(&self, err) &&
+           read_each(&self, DIRECTIVE_ALLOW, read_allowances, err) &&
+           binder_read_question(&self, err) && binder_settle_sizes(&self, err);
+}

@@ -1,0 +1,89 @@
+/* A configuration, read against the types of one kernel: a launch, as far as it is stated. */
+#ifndef WORKER_FRONT_DIRECTIVES_BINDING_H
+#define WORKER_FRONT_DIRECTIVES_BINDING_H
+
+#include "worker/front/directives_reader.h"
+#include "worker/program/launch.h"
+
+typedef struct {
+    const kernel_parameter *declared;
+    const char *name; /* never NULL */
+    bool is_stated;
+    /* That holds its buffer, image or struct; NO_INDEX for a value, and for a null pointer. */
+    uint32_t object;
+    uint64_t offset;       /* at which an alias points into its object */
+    uint32_t alias_of;     /* the parameter that owns that object, or NO_INDEX */
+    uint64_t asked_length; /* the bytes that a condition needs, if the length is not stated */
+    const uint8_t *value;  /* of a stated scalar or vector */
+} bound_parameter;
+
+typedef struct {
+    launch_allowance allows;
+    const char *location; /* or NULL */
+    source_pos at;
+} bound_allowance;
+
+typedef struct {
+    /* It lacks its sizes, and the content of what is not stated. */
+    launch base;
+    option_sizes global, local;
+    uint32_t sub_group; /* or 0 */
+    source_pos sizes_at;
+    bound_parameter *parameters;
+    size_t parameter_count;
+    LIST(bound_allowance) allowances;
+    LIST(result_warning) warnings;
+    LIST(const char *) assumes;
+} binding;
+
+typedef struct {
+    const kernel_module *module;
+    const kernel_entry *kernel;
+    const configuration *config;
+    const check_options *options;
+    arena *mem;
+} binding_request;
+
+bool directives_bind(binding *bound, const binding_request *request, error_info *err);
+
+/* The object for a buffer of `count` elements, with no content yet. */
+void binding_size_buffer(program_object *object, uint64_t count);
+
+/* Puts a scalar or vector into the registers of its parameter. */
+void binding_set_value(launch_argument *arguments, const kernel_parameter *declared,
+                       const uint8_t *bytes, bool is_open);
+
+/* The rest is shared by the parts that read each kind of directive. */
+
+typedef struct {
+    binding *bound;
+    const binding_request *request;
+    line_reader in;
+    bool uses_ids; /* as published SPIR-V tests do */
+} binder;
+
+typedef struct {
+    enum {
+        NAMES_PARAMETER,
+        NAMES_VARIABLE,
+        NAMES_ANOTHER_KERNELS, /* in a line that every kernel of the file shares */
+        NAMES_NOTHING,         /* which has been reported */
+    } kind;
+    uint32_t index; /* of the parameter or the object */
+    const char *name, *at;
+} named_thing;
+
+named_thing binder_read_name(binder *self);
+bool binder_is_called(const char *wanted, const char *name, const char *id);
+
+void binder_read_sizes(binder *self);
+void binder_read_config(binder *self);
+bool binder_settle_sizes(binder *self, error_info *err);
+void binder_read_inputs(binder *self);
+bool binder_settle_aliases(binder *self, error_info *err);
+bool binder_read_question(binder *self, error_info *err);
+
+void binder_read_image(binder *self, program_object *image);
+int64_t binder_read_sampler(binder *self);
+
+#endif

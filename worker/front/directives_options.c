@@ -1,0 +1,98 @@
+/* Turns @Options, and the options that win over it, into words for the compiler. */
+#include "worker/front/directives_reader.h"
+
+#include <string.h>
+
+/* The part of a word that says what it sets; 0 for one that adds to the others. */
+static size_t setting_length(const char *word)
+{
+    return strncmp(word, "-D", 2) == 0 || strncmp(word, "-cl-std=", 8) == 0 ? strcspn(word, "=(") : 0;
+}
+
+/* The word takes the place of an earlier one for the same macro or setting. */
+static bool add_word(word_list *words, const char *word, arena *mem)
+{
+    if (!word)
+        return false;
+    size_t length = setting_length(word);
+    for (size_t i = 0; length && i < words->count; i++) {
+        if (setting_length(words->items[i]) == length && strncmp(words->items[i], word, length) == 0) {
+            words->items[i] = word;
+            return true;
+        }
+    }
+    return LIST_ADD(mem, *words, word);
+}
+
+/* Up to a blank, as a shell reads it: quotes keep blanks, and are dropped. */
+static const char *read_word(line_reader *in, char **room)
+{
+    const char *start = in->at;
+    char *word = *room;
+    char quote = 0;
+    for (; *in->at && (quote || !strchr(" \t", *in->at)); in->at++) {
+        if (*in->at == quote)
+            quote = 0;
+        else if (!quote && strchr("\"'", *in->at))
+            quote = *in->at;
+        else
+            *(*room)++ = *in->at;
+    }
+    ++*room;
+    in->at += strspn(in->at, " \t");
+    if (quote)
+        reader_fail(in, start, "this quote is never closed");
+    return word;
+}
+
+/* A file names a folder from where it lies, so that it can be checked from anywhere. */
+static const char *folder_word(const char *file, const char *folder, arena *mem)
+{
+    const char *slash = folder[0] == '/' ? NULL : strrchr(file, '/');
+    return arena_format(mem, "-I%.*s%s", slash ? (int)(slash + 1 - file) : 0, file, folder);
+}
+
+static bool read_line(word_list *words, const directive *line, arena *mem, error_info *err)
+{
+    line_reader in = reader_start(line, 0, mem, err);
+    char *room = ARENA_NEW(mem, char, strlen(line->text) + 2);
+    if (!room)
+        return error_no_memory(err);
+    while (*in.at) {
+        const char *start = in.at;
+        const char *word = read_word(&in, &room);
+        bool is_folder = strncmp(word, "-I", 2) == 0;
+        if (is_folder || strncmp(word, "-D", 2) == 0 || strncmp(word, "-U", 2) == 0) {
+            if (!word[2] && !*in.at)
+                reader_fail(&in, start, "the option `%s` needs a value", word);
+            const char *value = word[2] || in.failed ? word + 2 : read_word(&in, &room);
+            word = is_folder ? folder_word(line->at.file, value, mem) : arena_format(mem, "%.2s%s", word, value);
+        } else if (word[0] != '-') {
+            reader_fail(&in, start, "expected an option such as -DNAME=1, found `%.80s`", word);
+        }
+        reader_allocated(&in, add_word(words, word, mem));
+    }
+    return !in.failed;
+}
+
+static bool add_options(word_list *words, const check_options *options, option_text which,
+                        const char *prefix, arena *mem, error_info *err)
+{
+    for (const char *text = NULL; (text = options_next_text(options, which, text));)
+        if (!add_word(words, arena_format(mem, "%s%s", prefix, text), mem))
+            return error_no_memory(err);
+    return true;
+}
+
+bool directives_compiler_words(word_list *words, const configuration *config,
+                               const check_options *options, arena *mem, error_info *err)
+{
+    /* The first folder that has a header wins, and the last value of a macro. */
+    if (!add_options(words, options, TEXT_INCLUDE, "-I", mem, err))
+        return false;
+    for (size_t i = 0; i < config->lines.count; i++)
+        if (config->lines.items[i].kind == DIRECTIVE_OPTIONS && !read_line(words, &config->lines.items[i], mem, err))
+            return false;
+    return add_options(words, options, TEXT_DEFINE, "-D", mem, err) &&
+           add_options(words, options, TEXT_CL_STD, "-cl-std=", mem, err);
+}

@@ -1,0 +1,124 @@
+/* @Launch and @Config. */
+#include "worker/front/directives_binding.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static option_sizes one_dimension(uint32_t size)
+{
+    return (option_sizes){1, {size, 1, 1}};
+}
+
+static option_sizes read_list(line_reader *in)
+{
+    option_sizes list = {0, {1, 1, 1}};
+    reader_expect(in, "=");
+    do {
+        if (list.dimensions == 3) {
+            reader_fail(in, in->at, "a launch has at most three dimensions");
+            break;
+        }
+        list.sizes[list.dimensions++] = (uint32_t)reader_count(in, 1, UINT32_MAX, "a size");
+    } while (reader_accept(in, ",") && !reader_sees_name(in));
+    return list;
+}
+
+void binder_read_sizes(binder *self)
+{
+    line_reader *in = &self->in;
+    binding *bound = self->bound;
+    bound->sizes_at = reader_position(in, in->at);
+    do {
+        if (reader_accept(in, "global")) {
+            bound->global = read_list(in);
+        } else if (reader_accept(in, "local")) {
+            bound->local = read_list(in);
+        } else if (reader_accept(in, "subgroup")) {
+            reader_expect(in, "=");
+            bound->sub_group = (uint32_t)reader_count(in, 1, INT32_MAX, "a size");
+            reader_accept(in, ",");
+        } else {
+            reader_fail_expected(in, "`global`, `local` or `subgroup`");
+        }
+    } while (*in->at);
+}
+
+void binder_read_config(binder *self)
+{
+    line_reader *in = &self->in;
+    const char *start = in->at;
+    uint32_t products[3];
+    uint64_t product = 1;
+    for (int i = 0; i < 3; i++) {
+        if (i > 0)
+            reader_expect(in, ",");
+        product *= reader_count(in, 1, UINT32_MAX, "a size");
+        if (product > UINT32_MAX)
+            reader_fail(in, start, "this is more than %" PRIu32 " work-items", UINT32_MAX);
+        products[i] = (uint32_t)product;
+    }
+    self->bound->sizes_at = reader_position(in, start);
+    self->bound->sub_group = products[0];
+    self->bound->local = one_dimension(products[1]);
+    self->bound->global = one_dimension(products[2]);
+}
+
+static bool apply_required(binding *bound, const kernel_entry *kernel, error_info *err)
+{
+    if (kernel->required_sub_group && bound->sub_group && bound->sub_group != kernel->required_sub_group)
+        return error_set(err, ERROR_USAGE, bound->sizes_at, "the kernel `%s` requires sub-groups of %" PRIu32,
+                         kernel->name, kernel->required_sub_group);
+    if (!bound->sub_group)
+        bound->sub_group = kernel->required_sub_group;
+    const uint32_t *required = kernel->required_local;
+    if (!required[0])
+        return true;
+    option_sizes local = one_dimension(required[0]);
+    for (uint32_t i = 1; i < 3; i++) {
+        if (required[i] > 1) {
+            local.sizes[i] = required[i];
+            local.dimensions = i + 1;
+        }
+    }
+    if (!bound->local.dimensions)
+        bound->local = local;
+    return memcmp(bound->local.sizes, local.sizes, sizeof local.sizes) == 0 ||
+           error_set(err, ERROR_USAGE, bound->sizes_at,
+                     "the kernel `%s` requires local=%" PRIu32 ",%" PRIu32 ",%" PRIu32 " (reqd_work_group_size)",
+                     kernel->name, local.sizes[0], local.sizes[1], local.sizes[2]);
+}
+
+static bool is_within_limit(const binding *bound, const option_sizes *list, uint64_t most, error_info *err)
+{
+    long double count = (long double)list->sizes[0] * list->sizes[1] * list->sizes[2];
+    return count <= most ||
+           error_set(err, ERROR_LIMIT, bound->sizes_at,
+                     "%.0Lf work-items are more than the limit of %" PRIu64 "; the setting max-work-items raises it",
+                     count, most);
+}
+
+bool binder_settle_sizes(binder *self, error_info *err)
+{
+    binding *bound = self->bound;
+    const check_options *options = self->request->options;
+    if (options->global.dimensions || options->local.dimensions)
+        bound->sizes_at = (source_pos){bound->base.code.file, 0, 0};
+    if (options->global.dimensions)
+        bound->global = options->global;
+    if (options->local.dimensions)
+        bound->local = options->local;
+    if (options->sub_group)
+        bound->sub_group = options->sub_group;
+    if (!apply_required(bound, self->request->kernel, err))
+        return false;
+    if (self->uses_ids && !bound->global.dimensions && !bound->local.dimensions) {
+        bound->global = bound->local = one_dimension(1);
+        if (!LIST_ADD(self->request->mem, bound->assumes, "the test has no @Config, so it runs one work-item"))
+            return error_no_memory(err);
+    }
+    for (uint32_t i = bound->global.dimensions; i > 0 && i < bound->local.dimensions; i++)
+        if (bound->local.sizes[i] > 1)
+            return error_set(err, ERROR_USAGE, bound->sizes_at, "the local size has more dimensions than the global size");
+    return is_within_limit(bound, &bound->global, options->max_work_items, err) &&
+           is_within_limit(bound, &bound->local, options->max_work_items, err);
+}

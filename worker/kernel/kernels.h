@@ -1,0 +1,27 @@
+/* Checks each kernel of a file under each model. */
+#ifndef WORKER_KERNEL_KERNELS_H
+#define WORKER_KERNEL_KERNELS_H
+
+#include "worker/kernel/search.h"
+
+typedef struct {
+    const char *name;
+    const cat_model *compiled; /* NULL if it has a mistake */
+    error_info mistake;
+    bool suits_explore; /* it says what the built-in opencl-phased says */
+} chosen_model;
+
+typedef struct {
+    const source_text *source;
+    const source_finder *headers; /* may be NULL */
+    bool may_lack_kernels;        /* then it gets no result, and otherwise an error */
+    const chosen_model *models;
+    size_t model_count;
+    const check_options *options;
+    atomic_int *spare_cores;
+} kernels_request;
+
+/* NULL only if the machine's memory is out. */
+file_report *kernels_check(const kernels_request *request);
+
+#endif

@@ -1,0 +1,183 @@
+/* Says what was guessed, and what the guesses leave open. */
+#include "worker/kernel/merge.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_LISTED_LINES = 32 };
+
+static const char *line_text(merger *self, source_pos at)
+{
+    const char *own = self->done->job->bound->base.code.file;
+    if (at.file && strcmp(at.file, own) != 0)
+        return merge_text(self, "%s:%" PRIu32, at.file, at.line);
+    return merge_text(self, "line %" PRIu32, at.line);
+}
+
+static void state_sizes(merger *self)
+{
+    const survey *done = self->done;
+    for (size_t i = 0; done->has_open_sizes && i < done->tried_count; i++) {
+        const launch_sizes *sizes = &done->shapes.sizes[i];
+        const char *text = merge_shape_text(self, sizes);
+        if (!done->tried[i].is_dismissed)
+            merge_assume(self, merge_text(self, "a guessed launch: %s subgroup=%" PRIu32, text, sizes->sub_group));
+        else if (i < done->shapes.usual_count)
+            merge_assume(self, merge_text(self, "the launch is not %s, which does not suit the kernel's local arrays", text));
+    }
+}
+
+/* The first place at which an open input decided an address, or a branch. */
+static const char *steered_at(merger *self, bool is_address)
+{
+    for (size_t i = 0; i < self->trials.count; i++) {
+        const launch_coverage *seen = &self->trials.items[i]->coverage;
+        const instruction *step = is_address ? seen->open_address : seen->open_branch;
+        if (step)
+            return merge_text(self, "%s at %s", is_address ? "an address" : "a branch",
+                              line_text(self, program_position(&self->done->job->bound->base.code, step)));
+    }
+    return NULL;
+}
+
+static const char *steering_text(merger *self)
+{
+    const char *address = steered_at(self, true);
+    const char *branch = steered_at(self, false);
+    const char *both = branch ? merge_list(self, address, " and ", branch) : address;
+    return both ? merge_text(self, "an open input reached %s", both) : NULL;
+}
+
+static bool all_ran_through(const merger *self)
+{
+    for (size_t i = 0; i < self->trials.count; i++)
+        if (!self->trials.items[i]->result.complete)
+            return false;
+    return true;
+}
+
+void merge_state_guesses(merger *self)
+{
+    const binding *bound = self->done->job->bound;
+    const char *open = NULL;
+    const char *unbounded = NULL;
+    state_sizes(self);
+    for (size_t i = 0; i < bound->parameter_count; i++) {
+        const bound_parameter *each = &bound->parameters[i];
+        int kind = each->declared->type->kind;
+        if (filling_is_open(each))
+            open = merge_list(self, open, ", ", each->name);
+        if (!each->is_stated && (kind == DATA_POINTER || kind == DATA_IMAGE))
+            unbounded = merge_list(self, unbounded, ", ", each->name);
+    }
+    if (unbounded)
+        merge_assume(self, merge_text(self, "no length is stated, so there are no bounds to break, for %s", unbounded));
+    if (!open)
+        return;
+    for (size_t i = 0; i < self->trials.count; i++)
+        merge_assume(self, merge_text(self, "a guess for the open inputs (%s): %s", open,
+                                      filling_describe(self->trials.items[i]->choice.inputs)));
+    const char *steering = steering_text(self);
+    if (steering)
+        merge_assume(self, merge_text(self, "%s, so other inputs may behave otherwise", steering));
+    else if (all_ran_through(self))
+        merge_assume(self, bound->base.asked.term_count
+                               ? "no open input reached an address or a branch, so the findings hold for all inputs; the condition was tested with the guesses only"
+                               : "no open input reached an address or a branch, so the verdict holds for all inputs");
+}
+
+static const char *missed_text(merger *self)
+{
+    const program *code = &self->done->job->bound->base.code;
+    source_pos listed[MOST_LISTED_LINES];
+    size_t count = 0;
+    const char *lines = NULL;
+    for (uint32_t f = 0; f < code->functions.count; f++) {
+        for (uint32_t i = 0; i < code->functions.items[f].length; i++) {
+            source_pos at = program_position(code, &code->functions.items[f].code[i]);
+            at.column = 0;
+            bool is_new = survey_missed(self->done, f, i);
+            for (size_t earlier = 0; is_new && earlier < count; earlier++)
+                is_new = !same_position(listed[earlier], at);
+            if (is_new && count == MOST_LISTED_LINES)
+                return merge_text(self, "%s and more", lines);
+            if (is_new) {
+                listed[count++] = at;
+                lines = merge_list(self, lines, ", ", line_text(self, at));
+            }
+        }
+    }
+    return lines;
+}
+
+static const char *example_value(merger *self, const data_type *type, const launch_sizes *sizes)
+{
+    uint64_t items = (uint64_t)sizes->global[0] * sizes->global[1] * sizes->global[2];
+    switch (type->kind) {
+    case DATA_POINTER:
+        return merge_text(self, "iota(%" PRIu64 ")", items);
+    case DATA_IMAGE:
+        return merge_text(self, "image(%" PRIu32 ", %" PRIu32 ", CL_RGBA CL_FLOAT, 0)", sizes->global[0], sizes->global[1]);
+    case DATA_SAMPLER:
+        return "CLK_ADDRESS_CLAMP_TO_EDGE";
+    default:
+        return merge_text(self, "%" PRIu32, type->size == 1 ? 1 : sizes->global[0]);
+    }
+}
+
+static const char *remedy_text(merger *self)
+{
+    const survey *done = self->done;
+    const binding *bound = done->job->bound;
+    const launch_sizes *sizes = &done->shapes.sizes[done->shapes.fitted < MOST_SHAPES ? done->shapes.fitted : 0];
+    const char *inputs = NULL;
+    for (size_t i = 0; i < bound->parameter_count; i++) {
+        const bound_parameter *each = &bound->parameters[i];
+        if (filling_is_open(each))
+            inputs = merge_list(self, inputs, ", ", merge_text(self, "%s = %s", each->name, example_value(self, each->declared->type, sizes)));
+    }
+    const char *lines = done->has_open_sizes ? merge_text(self, "`@Launch: %s`", merge_shape_text(self, sizes)) : NULL;
+    if (inputs)
+        lines = merge_list(self, lines, " and ", merge_text(self, "`@Input: %s`", inputs));
+    return merge_text(self, "to settle it, state the real values in the form %s", lines);
+}
+
+static const trial *first_cut(const merger *self)
+{
+    for (size_t i = 0; i < self->trials.count; i++)
+        if (!self->trials.items[i]->result.complete)
+            return self->trials.items[i];
+    return NULL;
+}
+
+static const char *cut_text(merger *self, const trial *cut)
+{
+    const check_result *result = &cut->result;
+    const char *cause = result->status == STATUS_ERROR ? result->error.message : result->limit_detail;
+    if (result->limit && strcmp(result->limit, "timeout") == 0)
+        cause = "it did not end in its part of --timeout";
+    return merge_text(self, "the search with %s%s%s was cut short (%s)", merge_shape_text(self, &cut->choice.sizes),
+                      self->done->has_open_inputs ? " and " : "",
+                      self->done->has_open_inputs ? filling_describe(cut->choice.inputs) : "", cause);
+}
+
+void merge_settle_limit(merger *self)
+{
+    const survey *done = self->done;
+    const char *steering = steering_text(self);
+    const trial *cut = first_cut(self);
+    if (!done->has_open_sizes && self->trials.count == 1 && !steering)
+        return;
+    const char *reasons = cut ? cut_text(self, cut) : done->is_cut_short ? "there was no time for every guess" : NULL;
+    if (steering)
+        reasons = merge_list(self, reasons, "; ", steering);
+    const char *missed = steering || done->has_open_sizes ? missed_text(self) : NULL;
+    if (missed)
+        reasons = merge_list(self, reasons, "; ", merge_text(self, "no guess reached the shared access or barrier at %s", missed));
+    if (self->has_doubts)
+        reasons = merge_list(self, reasons, "; ", "a finding shows under some guesses only");
+    if (self->outcomes_vary)
+        reasons = merge_list(self, reasons, "; ", "the condition's values depend on what was guessed");
+    self->result->limit = !reasons ? NULL : cut && cut->result.limit ? cut->result.limit : "guess";
+    self->result->limit_detail = reasons ? merge_text(self, "%s; %s", reasons, remedy_text(self)) : NULL;
+}

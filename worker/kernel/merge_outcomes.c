@@ -1,0 +1,69 @@
+/* Joins the trials' outcomes. The condition is settled only if they agree on it. */
+#include "worker/kernel/merge.h"
+
+#include "worker/analysis/outcomes.h"
+
+#include <stdlib.h>
+
+static int compare(const void *left, const void *right, void *term_count)
+{
+    return outcomes_compare(((const result_outcome *)left)->values,
+                            ((const result_outcome *)right)->values, *(size_t *)term_count);
+}
+
+static void fold_equal(check_result *result, result_outcome *outcomes, size_t count)
+{
+    if (count)
+        qsort_r(outcomes, count, sizeof *outcomes, compare, &result->term_count);
+    size_t distinct = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (distinct && compare(&outcomes[distinct - 1], &outcomes[i], &result->term_count) == 0)
+            outcomes[distinct - 1].executions += outcomes[i].executions;
+        else
+            outcomes[distinct++] = outcomes[i];
+    }
+    result->outcomes = outcomes;
+    result->outcome_count = distinct;
+}
+
+static bool same_outcomes(const check_result *a, const check_result *b)
+{
+    for (size_t i = 0; i < a->outcome_count && i < b->outcome_count; i++)
+        if (outcomes_compare(a->outcomes[i].values, b->outcomes[i].values, a->term_count) != 0)
+            return false;
+    return a->outcome_count == b->outcome_count;
+}
+
+void merge_outcomes(merger *self)
+{
+    check_result *result = self->result;
+    if (self->done->tried_count == 1 && self->trials.count == 1)
+        return;
+    LIST(result_outcome) all = {0};
+    const check_result *likeliest = &self->trials.items[0]->result;
+    result->executions = result->unfinished = 0;
+    result->condition = likeliest->condition;
+    result->condition.positive = result->condition.negative = 0;
+    result->terms = likeliest->terms;
+    result->term_count = likeliest->term_count;
+    for (size_t t = 0; t < self->trials.count; t++) {
+        const check_result *each = &self->trials.items[t]->result;
+        if (self->trials.items[t]->choice.inputs == FILL_MATCHING)
+            likeliest = each;
+        result->executions += each->executions;
+        result->unfinished += each->unfinished;
+        if (each->executions == 0 || each->term_count != result->term_count)
+            continue;
+        result->condition.positive += each->condition.positive;
+        result->condition.negative += each->condition.negative;
+        if (each->condition.holds != result->condition.holds) {
+            result->condition.holds = ANSWER_UNKNOWN;
+            self->outcomes_vary = true;
+        }
+        self->outcomes_vary |= !same_outcomes(likeliest, each);
+        for (size_t i = 0; i < each->outcome_count; i++)
+            self->failed |= !LIST_ADD(self->mem, all, each->outcomes[i]);
+    }
+    self->outcomes_vary &= result->condition.text != NULL;
+    fold_equal(result, all.items, all.count);
+}

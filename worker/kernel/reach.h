@@ -1,0 +1,17 @@
+/* What a kernel could do, read from its code alone. */
+#ifndef WORKER_KERNEL_REACH_H
+#define WORKER_KERNEL_REACH_H
+
+#include "worker/program/launch.h"
+
+typedef struct {
+    /* For each function, NULL if the kernel cannot call it; else for each instruction, whether it
+     * is a meeting or may touch global or local memory. */
+    bool **is_shared;
+    bool *is_used; /* for each object, whether the code takes its address */
+} kernel_reach;
+
+/* False if memory is out. */
+bool reach_find(kernel_reach *reach, const launch *kernel, arena *mem);
+
+#endif

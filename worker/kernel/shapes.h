@@ -1,0 +1,24 @@
+/* The sizes with which a kernel is tried, where its directives leave them open. */
+#ifndef WORKER_KERNEL_SHAPES_H
+#define WORKER_KERNEL_SHAPES_H
+
+#include "worker/front/directives_binding.h"
+#include "worker/kernel/reach.h"
+
+enum { MOST_SHAPES = 16 };
+
+typedef struct {
+    launch_sizes sizes[MOST_SHAPES];
+    size_t count;
+    /* Those after these are spares, for when all the usual ones break the kernel's arrays. */
+    size_t usual_count;
+    size_t fitted; /* the one that has the size of the kernel's local arrays, or MOST_SHAPES */
+} shape_list;
+
+/* The general search gets a smaller first launch. */
+shape_list shapes_choose(const binding *bound, const kernel_reach *reach, bool is_general);
+
+/* "global=8,8 local=4,4". NULL if memory is out. */
+const char *shapes_spell(const launch_sizes *sizes, arena *mem);
+
+#endif

@@ -1,0 +1,180 @@
+#include "worker/kernel/survey.h"
+
+#include "common/deadline.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A trial's part of the time limit: a guess may loop for ever, and guessed launches are small. */
+enum { STATED_SLICES = 8, GUESSED_SLICES = 100, SHRINK = 4, MOST_TIMEOUTS = 2 };
+static const double SHORTEST_SLICE = 0.1;
+
+static bool timed_out(const trial *run)
+{
+    return run->result.limit && strcmp(run->result.limit, "timeout") == 0;
+}
+
+static bool is_about_order(finding_kind kind)
+{
+    return kind == FINDING_DATA_RACE || kind == FINDING_MIXED_ATOMICITY || kind == FINDING_FLAG;
+}
+
+/* A trial that never came to the finding's accesses says nothing about it. */
+static bool speaks_against(const survey *self, const trial *run, const trial *likeliest, const result_finding *finding)
+{
+    if (!run || trial_shows(run, finding))
+        return false;
+    for (size_t i = 0; run->result.complete && i < finding->access_count; i++) {
+        source_pos at = finding->accesses[i].at;
+        if (trial_reached(self->job, likeliest, at) && !trial_reached(self->job, run, at))
+            return false;
+    }
+    return true;
+}
+
+/* A race between addresses that no input chose needs only the right branches, which some input
+ * takes. Any other finding must show with the likeliest inputs, and not vanish with others. */
+static bool is_firm(const survey *self, const shape_trials *shape, const result_finding *finding)
+{
+    bool is_race = is_about_order(finding->kind);
+    for (filling each = 0; each < FILLING_COUNT; each++) {
+        const trial *run = shape->trials[each];
+        if (run && trial_shows(run, finding) &&
+            (!trial_is_steered(run) || (is_race && each <= FILL_SMALL && !run->coverage.open_address)))
+            return true;
+    }
+    const trial *likeliest = shape->trials[FILL_MATCHING];
+    for (filling each = FILL_ZEROED; each <= FILL_SPREAD; each++)
+        if ((each != FILL_SMALL || !is_race) && speaks_against(self, shape->trials[each], likeliest, finding))
+            return false;
+    return trial_shows(likeliest, finding) != NULL;
+}
+
+static bool is_misfit(const survey *self, const shape_trials *shape)
+{
+    const check_result *result = &shape->trials[FILL_MATCHING]->result;
+    bool has[FINDING_KIND_COUNT] = {false};
+    for (size_t i = 0; self->has_open_sizes && i < result->finding_count; i++)
+        has[result->findings[i].kind] |= !result->findings[i].allowed && is_firm(self, shape, &result->findings[i]);
+    /* A missing barrier also leaves cells unwritten, whatever the size. */
+    return has[FINDING_OUT_OF_BOUNDS] || (has[FINDING_UNINITIALIZED_READ] && !has[FINDING_DATA_RACE]);
+}
+
+static bool suits(const shape_trials *shape)
+{
+    return !shape->is_misfit && shape->trials[FILL_MATCHING]->result.complete;
+}
+
+static bool any_shape_suits(const survey *self)
+{
+    for (size_t i = 0; i < self->tried_count; i++)
+        if (suits(&self->tried[i]))
+            return true;
+    return false;
+}
+
+finding_blame survey_blame(const survey *self, size_t shape, const result_finding *finding)
+{
+    if (!is_firm(self, &self->tried[shape], finding))
+        return BLAME_INPUTS;
+    if (!self->tried[shape].is_misfit)
+        return shape < self->shapes.usual_count || suits(&self->tried[shape]) ? BLAME_KERNEL : BLAME_SIZES;
+    size_t likeliest = self->shapes.fitted < self->tried_count ? self->shapes.fitted : 0;
+    bool is_excused = any_shape_suits(self) || !self->tried[likeliest].is_misfit;
+    return shape == likeliest && !is_excused ? BLAME_KERNEL : BLAME_SIZES;
+}
+
+bool survey_missed(const survey *self, uint32_t function, uint32_t index)
+{
+    const bool *is_shared = self->job->reach->is_shared[function];
+    if (!is_shared || !is_shared[index])
+        return false;
+    for (size_t i = 0; i < self->tried_count; i++) {
+        for (filling each = 0; !self->tried[i].is_dismissed && each < FILLING_COUNT; each++) {
+            const trial *run = self->tried[i].trials[each];
+            if (run && run->coverage.reached && run->coverage.reached[function][index])
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool missed_any(const survey *self)
+{
+    const program *code = &self->job->bound->base.code;
+    for (uint32_t f = 0; f < code->functions.count; f++)
+        for (uint32_t i = 0; i < code->functions.items[f].length; i++)
+            if (survey_missed(self, f, i))
+                return true;
+    return false;
+}
+
+static bool try_filling(survey *self, size_t shape, filling inputs, double seconds)
+{
+    guess choice = {self->shapes.sizes[shape], inputs, NO_INDEX, inputs};
+    const trial *run = trial_run(self->job, &choice, deadline_now() + seconds, shape == 0 && inputs == FILL_MATCHING);
+    self->tried[shape].trials[inputs] = run;
+    if (run && timed_out(run) && self->timeouts++ == 0)
+        self->slice = fmax(self->slice / SHRINK, SHORTEST_SLICE);
+    return run != NULL;
+}
+
+static bool try_shape(survey *self)
+{
+    size_t index = self->tried_count++;
+    shape_trials *shape = &self->tried[index];
+    bool is_stated = !self->has_open_inputs && !self->has_open_sizes;
+    if (!try_filling(self, index, FILL_MATCHING, is_stated ? INFINITY : self->slice))
+        return false;
+    const trial *first = shape->trials[FILL_MATCHING];
+    if (!is_stated && !self->has_open_sizes && timed_out(first) && !trial_is_steered(first) &&
+        !try_filling(self, index, FILL_MATCHING, INFINITY))
+        return false;
+    first = shape->trials[FILL_MATCHING];
+    bool has_terms = self->has_open_inputs && self->job->bound->base.asked.term_count > 0;
+    bool varies = first->result.status != STATUS_ERROR && (trial_is_steered(first) || has_terms);
+    for (filling each = FILL_ZEROED; varies && each < FILLING_COUNT; each++) {
+        bool is_needed = each <= FILL_SPREAD || (each == FILL_ONES && has_terms) ||
+                         (index == 0 && self->timeouts == 0 && missed_any(self));
+        if (is_needed && !try_filling(self, index, each, self->slice))
+            return false;
+    }
+    shape->is_misfit = is_misfit(self, shape);
+    return true;
+}
+
+static bool all_are_misfits(const survey *self)
+{
+    for (size_t i = 0; i < self->tried_count; i++)
+        if (!self->tried[i].is_misfit)
+            return false;
+    return true;
+}
+
+bool survey_run(survey *self, const kernel_case *job)
+{
+    const binding *bound = job->bound;
+    double slices = bound->global.dimensions ? STATED_SLICES : GUESSED_SLICES;
+    *self = (survey){.job = job,
+                     .shapes = shapes_choose(bound, job->reach, job->is_general),
+                     .has_open_sizes = !bound->global.dimensions || !bound->local.dimensions,
+                     .slice = fmax(job->options->timeout / slices, SHORTEST_SLICE)};
+    for (size_t i = 0; i < bound->parameter_count; i++)
+        self->has_open_inputs |= filling_is_open(&bound->parameters[i]);
+    while (self->tried_count < self->shapes.usual_count && self->timeouts < MOST_TIMEOUTS) {
+        if (!try_shape(self))
+            return false;
+        if (self->tried[0].trials[FILL_MATCHING]->result.status == STATUS_ERROR)
+            return true;
+    }
+    self->is_cut_short = self->tried_count < self->shapes.usual_count;
+    double deadline = deadline_now() + self->slice;
+    while (!self->is_cut_short && self->tried_count < self->shapes.count && all_are_misfits(self) && deadline_now() < deadline)
+        if (!try_shape(self))
+            return false;
+    size_t fitted = self->shapes.fitted;
+    bool fit_suits = fitted < self->tried_count && suits(&self->tried[fitted]);
+    for (size_t i = 0; i < self->tried_count; i++)
+        self->tried[i].is_dismissed = self->tried[i].is_misfit && (fit_suits || i >= self->shapes.usual_count);
+    return true;
+}

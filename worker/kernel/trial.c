@@ -1,0 +1,134 @@
+#include "worker/kernel/trial.h"
+
+#include "worker/analysis/verdict.h"
+
+#include <string.h>
+
+bool trial_abandon(const check_options *options, const error_info *cause, arena *report, check_result *result)
+{
+    return verdict_abandon(&(verdict_task){.options = options, .report = report}, cause, result);
+}
+
+static bool prepare_coverage(launch_coverage *coverage, const program *code, arena *mem)
+{
+    coverage->reached = ARENA_NEW(mem, bool *, code->functions.count);
+    for (size_t i = 0; coverage->reached && i < code->functions.count; i++) {
+        coverage->reached[i] = ARENA_NEW(mem, bool, code->functions.items[i].length);
+        if (!coverage->reached[i])
+            return false;
+    }
+    return coverage->reached != NULL;
+}
+
+static bool prepare_buffers(launch_coverage *coverage, const program *code, arena *mem)
+{
+    coverage->buffers = ARENA_NEW(mem, uint8_t *, code->objects.count);
+    for (size_t i = 0; coverage->buffers && i < code->objects.count; i++) {
+        const program_object *object = &code->objects.items[i];
+        if (object->space != SPACE_GLOBAL || !object->name || object->size == 0)
+            continue;
+        coverage->buffers[i] = ARENA_NEW(mem, uint8_t, object->size);
+        if (!coverage->buffers[i])
+            return false;
+    }
+    return coverage->buffers != NULL;
+}
+
+static bool keep_buffers(trial *run, const program *code, arena *report)
+{
+    result_buffer *buffers = ARENA_NEW(report, result_buffer, code->objects.count);
+    run->result.buffers = buffers;
+    for (size_t i = 0; buffers && i < code->objects.count; i++) {
+        const program_object *object = &code->objects.items[i];
+        if (!run->coverage.buffers[i])
+            continue;
+        result_buffer kept = {arena_string(report, object->name, strlen(object->name)),
+                              arena_copy(report, run->coverage.buffers[i], object->size, 1), object->size};
+        if (!kept.name || !kept.bytes)
+            return false;
+        buffers[run->result.buffer_count++] = kept;
+    }
+    return buffers != NULL;
+}
+
+/* A search may run a copy of the code, which is gone once it returns. */
+static bool keep_step(const instruction **step, arena *mem)
+{
+    return !*step || (*step = arena_copy(mem, *step, 1, sizeof **step));
+}
+
+static bool search_once(const kernel_case *job, trial *run, arena *work, double deadline, bool keeps_buffers)
+{
+    launch whole;
+    keeps_buffers &= job->bound->base.wants_buffers;
+    if (!work || !filling_apply(&whole, job->bound, &run->choice, work) ||
+        !prepare_coverage(&run->coverage, &whole.code, job->work) ||
+        (keeps_buffers && !prepare_buffers(&run->coverage, &whole.code, work))) {
+        error_info cause;
+        error_no_memory(&cause);
+        run->coverage.reached = NULL;
+        return trial_abandon(job->options, &cause, job->report, &run->result);
+    }
+    whole.wants_buffers = keeps_buffers;
+    kernel_task task = {&whole, job->model, job->options, job->limits, work, job->report, &run->coverage};
+    task.limits.deadline = deadline < task.limits.deadline ? deadline : task.limits.deadline;
+    bool ok = job->is_general ? enumerate_kernel(&task, &run->result) : explore_kernel(&task, &run->result);
+    return ok && keep_step(&run->coverage.open_branch, job->report) && keep_step(&run->coverage.open_address, job->report) &&
+           (!keeps_buffers || run->result.executions == 0 || keep_buffers(run, &whole.code, job->report));
+}
+
+trial *trial_run(const kernel_case *job, const guess *choice, double deadline, bool keeps_buffers)
+{
+    trial *run = ARENA_NEW(job->report, trial, 1);
+    if (!run)
+        return NULL;
+    run->choice = *choice;
+    run->result.file = job->bound->base.code.file;
+    arena *work = arena_create(job->limits.budget);
+    bool ok = search_once(job, run, work, deadline, keeps_buffers);
+    arena_destroy(work);
+    run->coverage.buffers = NULL;
+    return ok ? run : NULL;
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+bool same_position(source_pos a, source_pos b)
+{
+    return a.line == b.line && a.column == b.column && same_text(a.file, b.file);
+}
+
+bool same_finding(const result_finding *a, const result_finding *b)
+{
+    if (a->kind != b->kind || !same_text(a->name, b->name) || !same_text(a->location, b->location))
+        return false;
+    if (a->access_count == 0 || b->access_count == 0)
+        return a->access_count == b->access_count;
+    source_pos a_last = a->accesses[a->access_count - 1].at;
+    source_pos b_last = b->accesses[b->access_count - 1].at;
+    return (same_position(a->accesses[0].at, b->accesses[0].at) && same_position(a_last, b_last)) ||
+           (same_position(a->accesses[0].at, b_last) && same_position(a_last, b->accesses[0].at));
+}
+
+const result_finding *trial_shows(const trial *run, const result_finding *finding)
+{
+    for (size_t i = 0; i < run->result.finding_count; i++)
+        if (same_finding(&run->result.findings[i], finding))
+            return &run->result.findings[i];
+    return NULL;
+}
+
+bool trial_reached(const kernel_case *job, const trial *run, source_pos at)
+{
+    const program *code = &job->bound->base.code;
+    for (size_t f = 0; run->coverage.reached && f < code->functions.count; f++) {
+        const program_function *function = &code->functions.items[f];
+        for (uint32_t i = 0; i < function->length; i++)
+            if (run->coverage.reached[f][i] && same_position(program_position(code, &function->code[i]), at))
+                return true;
+    }
+    return false;
+}

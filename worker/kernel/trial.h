@@ -1,0 +1,47 @@
+/* One search of a kernel, with one guess for all that is not stated. */
+#ifndef WORKER_KERNEL_TRIAL_H
+#define WORKER_KERNEL_TRIAL_H
+
+#include "worker/kernel/filling.h"
+#include "worker/kernel/search.h"
+#include "worker/kernel/shapes.h"
+
+/* One configuration of a kernel under one model. */
+typedef struct {
+    const binding *bound;
+    const kernel_reach *reach;
+    const cat_model *model;
+    const check_options *options;
+    bool is_general; /* the search to use */
+    search_limits limits;
+    arena *work, *report;
+} kernel_case;
+
+typedef struct {
+    guess choice;
+    check_result result; /* in the report's arena */
+    launch_coverage coverage;
+} trial;
+
+/* With `keeps_buffers`, the result gets them if the launch wants them. NULL only if the machine's
+ * memory is out. */
+trial *trial_run(const kernel_case *job, const guess *choice, double deadline, bool keeps_buffers);
+
+/* Makes a result `incomplete` or an `error`, as `cause` demands. False if memory is out. */
+bool trial_abandon(const check_options *options, const error_info *cause, arena *report, check_result *result);
+
+static inline bool trial_is_steered(const trial *run)
+{
+    return run->coverage.open_branch || run->coverage.open_address;
+}
+
+/* The trial's finding of the same kind at the same places, or NULL. */
+const result_finding *trial_shows(const trial *run, const result_finding *finding);
+
+/* Whether a shared access or a meeting at this place ran. */
+bool trial_reached(const kernel_case *job, const trial *run, source_pos at);
+
+bool same_position(source_pos a, source_pos b);
+bool same_finding(const result_finding *a, const result_finding *b);
+
+#endif

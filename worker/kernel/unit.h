@@ -1,0 +1,33 @@
+/* A source, compiled and lowered with one set of the compiler's options. */
+#ifndef WORKER_KERNEL_UNIT_H
+#define WORKER_KERNEL_UNIT_H
+
+#include "worker/front/directives.h"
+#include "worker/program/module.h"
+
+/* Every file name in it lives in the report's arena. */
+typedef struct {
+    word_list words;
+    kernel_module module; /* empty if there is a problem */
+    const char *compilers;
+    error_info problem;
+} kernel_unit;
+
+/* Makes the units of one file, each once. */
+typedef struct {
+    source_text source; /* its name lives in `report` */
+    const source_finder *files;
+    const check_options *options;
+    double deadline;
+    arena *work, *report;
+    LIST(kernel_unit *) units;
+    LIST(source_text) headers; /* copies, in `report`, of those that were asked for */
+} unit_maker;
+
+/* NULL only if the machine's memory is out. */
+const kernel_unit *unit_make(unit_maker *maker, const configuration *config);
+
+/* Moves the position's file name into the report's arena. False if memory is out. */
+bool unit_keep_position(const unit_maker *maker, source_pos *at);
+
+#endif

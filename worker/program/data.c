@@ -1,0 +1,70 @@
+#include "worker/program/data.h"
+
+#include "worker/program/number.h"
+
+#include <math.h>
+
+const data_type *data_pointee(const data_type *pointer)
+{
+    static const data_type byte = {.kind = DATA_SCALAR, .size = 1, .scalar = TYPE_I8, .is_unsigned = true};
+    return pointer->element && pointer->element->size ? pointer->element : &byte;
+}
+
+bool data_has_parts(const data_type *type)
+{
+    return type->kind == DATA_VECTOR || type->kind == DATA_ARRAY || type->kind == DATA_STRUCT;
+}
+
+const data_type *data_part(const data_type *type, uint32_t index, uint64_t *offset)
+{
+    bool is_struct = type->kind == DATA_STRUCT;
+    *offset = is_struct ? type->members[index].offset : index * type->element->size;
+    return is_struct ? type->members[index].type : type->element;
+}
+
+numeral_format data_format(const data_type *scalar)
+{
+    if (number_is_float(scalar->scalar))
+        return NUMERAL_F16 + (scalar->scalar - TYPE_F16);
+    return scalar->is_unsigned && scalar->scalar <= TYPE_I64 ? NUMERAL_U8 + scalar->scalar : NUMERAL_SIGNED;
+}
+
+bool data_holds(const data_type *scalar, long double value)
+{
+    long double range = ldexpl(1, (int)number_width(scalar->scalar));
+    return number_is_float(scalar->scalar) || (value == truncl(value) && value >= -range / 2 && value < range);
+}
+
+int64_t data_bits(const data_type *scalar, long double value)
+{
+    if (number_is_float(scalar->scalar))
+        return number_round(value, scalar->scalar, ROUND_TO_EVEN);
+    if (!(value >= INT64_MIN && value <= UINT64_MAX))
+        return 0;
+    return number_wrap(value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value, scalar->scalar);
+}
+
+static size_t scalar_size(const data_type *scalar)
+{
+    return scalar->size < sizeof(int64_t) ? scalar->size : sizeof(int64_t);
+}
+
+void data_fill(const data_type *type, long double value, uint8_t *bytes)
+{
+    if (type->kind == DATA_SCALAR) {
+        int64_t bits = data_bits(type, value);
+        memcpy(bytes, &bits, scalar_size(type));
+    }
+    for (uint32_t i = 0; type->size && data_has_parts(type) && i < type->count; i++) {
+        uint64_t offset = 0;
+        const data_type *part = data_part(type, i, &offset);
+        data_fill(part, value, bytes + offset);
+    }
+}
+
+int64_t data_load(const data_type *scalar, const uint8_t *bytes)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, bytes, scalar_size(scalar));
+    return number_wrap(bits, scalar->scalar);
+}

@@ -1,0 +1,31 @@
+/* Lays numbers out in the bytes of a declared type. */
+#ifndef WORKER_PROGRAM_DATA_H
+#define WORKER_PROGRAM_DATA_H
+
+#include "common/numeral.h"
+#include "worker/program/program.h"
+
+/* What a pointer points to; bytes, for `void`. */
+const data_type *data_pointee(const data_type *pointer);
+
+bool data_has_parts(const data_type *type);
+
+/* A component, element or member, and its offset. */
+const data_type *data_part(const data_type *type, uint32_t index, uint64_t *offset);
+
+numeral_format data_format(const data_type *scalar);
+
+/* Whether a scalar can hold a number. An integer takes the signed and the unsigned range alike,
+ * since SPIR-V does not tell them apart. */
+bool data_holds(const data_type *scalar, long double value);
+
+/* The number as a register of that type holds it. An integer wraps. */
+int64_t data_bits(const data_type *scalar, long double value);
+
+/* Gives every scalar in a value the same number. Pointers and padding stay as they are. */
+void data_fill(const data_type *type, long double value, uint8_t *bytes);
+
+/* The register for the scalar at `bytes`. */
+int64_t data_load(const data_type *scalar, const uint8_t *bytes);
+
+#endif
