@@ -9,14 +9,15 @@ static bool gather_inputs(const request *asked, bundle *files, error_info *err)
         if (!bundle_add_path(files, asked->paths.items[i], err))
             return false;
     if (bundle_input_count(files) > 0)
-        return true;
+        return bundle_settle_headers(files, err);
     size_t skipped = bundle_skipped_count(files);
     if (skipped == 0)
         return error_set(
             err, ERROR_USAGE, NO_POS, "no input file was found%s",
             bundle_support_count(files) ? ": a .cat file is a model, and goes after --model" : "");
     return error_set(err, ERROR_USAGE, NO_POS,
-                     "no input file was found: a test's name ends in .litmus (%zu other file%s "
+                     "no input file was found: an input's name ends in .litmus, .cl, .spv, "
+                     ".spvasm, .ll or .bc (%zu other file%s "
                      "skipped)",
                      skipped, pen_plural(skipped));
 }
@@ -58,6 +59,9 @@ static int check_and_report(const request *asked, const checker *check, model_fi
     render_release(&render);
     if (tally.write_error)
         return console_fail_to_write(tally.write_error);
+    if (ok && tally.totals.files == 0)
+        ok = error_set(&err, ERROR_USAGE, NO_POS,
+                       "no input file was found: no file has a kernel to check");
     return ok ? exit_status(asked, &tally.totals) : console_fail(&err, NULL);
 }
 

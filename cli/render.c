@@ -41,16 +41,22 @@ static bool models_agree(const file_report *report)
     return true;
 }
 
+size_t render_separator_size(const renderer *render)
+{
+    return render->asked->format == FORMAT_JSON ? strlen(",") : 0;
+}
+
 bool render_file(const renderer *render, FILE *const streams[CHANNEL_COUNT],
-                 const file_report *report, const source_text *source, bool is_first)
+                 const file_report *report, const source_text *source)
 {
     bool is_diff = render->asked->action == COMMAND_DIFF;
-    report_pen pen = {streams[CHANNEL_REPORT], render->report.has_color, source};
-    report_pen notes = {streams[CHANNEL_NOTES], render->notes.has_color, source};
+    report_pen pen = {streams[CHANNEL_REPORT], render->report.has_color, source, report->headers,
+                      report->header_count};
+    report_pen notes = {streams[CHANNEL_NOTES], render->notes.has_color, source, report->headers,
+                        report->header_count};
     switch (render->asked->format) {
     case FORMAT_JSON:
-        return render_json_file(streams[CHANNEL_REPORT], streams[CHANNEL_DEFERRED], report,
-                                is_first);
+        return render_json_file(streams[CHANNEL_REPORT], streams[CHANNEL_DEFERRED], report);
     case FORMAT_HERD:
         if (is_diff && models_agree(report))
             break;

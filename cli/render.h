@@ -25,7 +25,10 @@ void render_release(renderer *render);
 /* Writes one file's piece to `streams` and nowhere else, so any thread may call it. False if memory
  * is out. */
 bool render_file(const renderer *render, FILE *const streams[CHANNEL_COUNT],
-                 const file_report *report, const source_text *source, bool is_first);
+                 const file_report *report, const source_text *source);
+
+/* Each piece of a report or of its diffs starts with a separator, which the first must drop. */
+size_t render_separator_size(const renderer *render);
 
 /* Shows the mistake in a model, which render_file leaves out unless the format is JSON. */
 void render_model_error(const renderer *render, const char *model, const error_info *error,

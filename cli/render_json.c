@@ -132,15 +132,15 @@ static bool write_diff(FILE *out, const check_diff *diff)
     return ok;
 }
 
-bool render_json_file(FILE *results, FILE *diffs, const file_report *report, bool is_first)
+bool render_json_file(FILE *results, FILE *diffs, const file_report *report)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < report->result_count; i++) {
-        fputs(is_first && i == 0 ? "\n" : ",\n", results);
+        fputs(",\n", results);
         ok = write_result(results, &report->results[i]);
     }
     for (size_t i = 0; ok && i < report->diff_count; i++) {
-        fputs(is_first && i == 0 ? "\n" : ",\n", diffs);
+        fputs(",\n", diffs);
         ok = write_diff(diffs, &report->diffs[i]);
     }
     return ok;

@@ -8,7 +8,7 @@
 void render_json_opening(FILE *out);
 
 /* False if memory is out. */
-bool render_json_file(FILE *results, FILE *diffs, const file_report *report, bool is_first);
+bool render_json_file(FILE *results, FILE *diffs, const file_report *report);
 
 void render_json_middle(FILE *out);
 void render_json_closing(FILE *out, const report_totals *totals);

@@ -6,6 +6,7 @@
  * takes helpers for a long search, such as the one that everybody is waiting for. */
 #include "cli/suite.h"
 
+#include "cli/header_files.h"
 #include "cli/progress.h"
 
 #include <pthread.h>
@@ -38,6 +39,7 @@ typedef struct {
     size_t next_to_take, next_to_write;
     piece *waiting[MOST_WAITING]; /* by file index, modulo the length */
     size_t waiting_bytes;
+    bool has_written[CHANNEL_COUNT];
     bool is_abandoned, lacks_memory;
     arena *mem;
     suite_tally *tally;
@@ -66,16 +68,23 @@ static piece *copy_piece(const piece *text)
     return copy;
 }
 
+static void write_channel(suite *run, const piece *text, size_t channel, FILE *out)
+{
+    if (text->sizes[channel] == 0)
+        return;
+    size_t dropped = run->has_written[channel] ? 0 : render_separator_size(run->render);
+    run->has_written[channel] = true;
+    fwrite(text->texts[channel] + dropped, 1, text->sizes[channel] - dropped, out);
+}
+
 static void write_piece(suite *run, const piece *text)
 {
     run->next_to_write++;
     if (piece_bytes(text) == 0 || run->is_abandoned)
         return;
-    if (text->sizes[CHANNEL_DEFERRED])
-        fwrite(text->texts[CHANNEL_DEFERRED], 1, text->sizes[CHANNEL_DEFERRED],
-               run->render->deferred);
+    write_channel(run, text, CHANNEL_DEFERRED, run->render->deferred);
     progress_pause(run->meter);
-    fwrite(text->texts[CHANNEL_REPORT], 1, text->sizes[CHANNEL_REPORT], stdout);
+    write_channel(run, text, CHANNEL_REPORT, stdout);
     if (text->sizes[CHANNEL_NOTES]) {
         fflush(stdout); /* under `2>&1`, a note must not land inside a block */
         fwrite(text->texts[CHANNEL_NOTES], 1, text->sizes[CHANNEL_NOTES], stderr);
@@ -110,7 +119,7 @@ static bool deliver(suite *run, size_t index, const piece *text)
 static bool add_to_tally(suite *run, const file_report *report)
 {
     report_totals_add(&run->tally->totals, report);
-    for (size_t i = 0; i < run->render->asked->models.count; i++) {
+    for (size_t i = 0; i < run->render->asked->models.count && i < report->result_count; i++) {
         error_info *kept = &run->tally->model_errors[i];
         if (kept->code != ERROR_NONE || !report_is_model_error(&report->results[i]))
             continue;
@@ -151,7 +160,7 @@ static bool render_on_desk(const suite *run, desk *own, const file_report *repor
         if (own->rendered.sizes[i] && fseek(own->streams[i], 0, SEEK_SET) != 0)
             return false;
     const source_text *source = &bundle_input_at(run->files, index)->source;
-    bool ok = render_file(run->render, own->streams, report, source, index == 0);
+    bool ok = render_file(run->render, own->streams, report, source);
     for (size_t i = 0; i < CHANNEL_COUNT; i++)
         ok = ok && fflush(own->streams[i]) == 0 && !ferror(own->streams[i]);
     return ok;
@@ -161,9 +170,13 @@ static bool render_on_desk(const suite *run, desk *own, const file_report *repor
 static bool check_file(suite *run, desk *own, size_t index)
 {
     const bundle_input *input = bundle_input_at(run->files, index);
+    header_files headers = {run->render->asked, run->files, input, NULL};
+    source_finder finder = header_files_finder(&headers);
+    checker_input file = {&input->source, &finder, input->may_lack_kernels};
     file_report *report = input->problem
                               ? checker_refuse(run->check, input->source.name, input->problem)
-                              : checker_run(run->check, &input->source, &run->spare_cores);
+                              : checker_run_input(run->check, &file, &run->spare_cores);
+    header_files_release(&headers);
     if (!report)
         return false;
     bool ok = render_on_desk(run, own, report, index);

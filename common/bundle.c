@@ -82,7 +82,8 @@ bool bundle_problem_too_large(const bundle *files, error_info *problem)
 bool bundle_problem_unknown_kind(error_info *problem)
 {
     return error_set(problem, ERROR_UNSUPPORTED, NO_POS,
-                     "this kind of file is not known: a test's name ends in .litmus, and an "
+                     "this kind of file is not known: an input's name ends in .litmus, .cl, .spv, "
+                     ".spvasm, .ll or .bc, and an "
                      "archive's in .zip, .tar.gz, .tgz or .tar");
 }
 
@@ -97,12 +98,18 @@ static char *printable_copy(bundle *files, const char *name)
 bool bundle_keep(bundle *files, file_kind kind, const char *name, const char *text, size_t size,
                  error_info *err)
 {
+    if (kind == KIND_OTHER)
+        return bundle_keep_header(files, name, text, size, err);
+    if (source_has_extension(name, ".cl") && !bundle_keep_header(files, name, text, size, err))
+        return false;
     char *copy = printable_copy(files, name);
     if (!copy || !text)
         return error_no_memory(err);
     source_text source = {copy, text, size};
     if (kind == KIND_INPUT)
-        return LIST_ADD(files->mem, files->inputs, (bundle_input){source, NULL}) ||
+        return LIST_ADD(files->mem, files->inputs,
+                        (bundle_input){source, NULL, files->archive,
+                                       files->archive || files->is_in_folder}) ||
                error_no_memory(err);
     source_normalize_path(copy);
     return LIST_ADD(files->mem, files->supports, source) || error_no_memory(err);
@@ -127,6 +134,9 @@ bool bundle_add_bytes(bundle *files, const char *name, const void *bytes, size_t
     if (kind == KIND_ARCHIVE)
         return bundle_unpack(files, &(archive_origin){name, -1, bytes, size}, err);
     if (!bundle_count_file(files, err))
+        return false;
+    if (kind == KIND_OTHER && size <= files->limits.file_bytes && bundle_is_text(bytes, size) &&
+        !bundle_keep_header(files, name, arena_copy(files->mem, bytes, size, 1), size, err))
         return false;
     error_info problem;
     if (kind == KIND_OTHER)

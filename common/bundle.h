@@ -29,6 +29,8 @@ typedef struct {
      * named outright and of no known kind. Then `source` is empty, and the file's result under
      * each model is this error (see checker_refuse). */
     const error_info *problem;
+    uint32_t archive;      /* as in a source_header */
+    bool may_lack_kernels; /* a folder or archive held it, or another file includes it */
 } bundle_input;
 
 typedef struct bundle bundle;
@@ -49,9 +51,14 @@ bool bundle_add_path(bundle *files, const char *path, error_info *err);
  * result lives as long as the bundle. */
 const source_text *bundle_read_file(bundle *files, const char *path, error_info *err);
 
+/* Once all files are added: finds those that the kernels may include. A named one of them is no
+ * longer an input with a problem. Headers in a folder on disk are left where they are. */
+bool bundle_settle_headers(bundle *files, error_info *err);
+
 /* What these return lives until the bundle changes or is destroyed. */
 size_t bundle_input_count(const bundle *files);
 const bundle_input *bundle_input_at(const bundle *files, size_t index);
+source_headers bundle_headers(const bundle *files);
 size_t bundle_support_count(const bundle *files);
 const source_text *bundle_support_at(const bundle *files, size_t index);
 

@@ -128,7 +128,8 @@ static bool read_member(unpacker *job, struct archive_entry *entry, char *name)
 {
     member found = {.source.name = name, .kind = bundle_member_kind(name)};
     job->skipped += found.kind != KIND_INPUT;
-    if (found.kind == KIND_OTHER)
+    /* Any other file may be a header. */
+    if (found.kind == KIND_OTHER && archive_entry_is_encrypted(entry))
         return skip_content(job, entry);
     if (!leaves_archive(name))
         source_normalize_path(name);
@@ -141,6 +142,8 @@ static bool read_member(unpacker *job, struct archive_entry *entry, char *name)
         bundle_problem_too_large(job->files, &problem);
         return remember_problem(job, found, &problem);
     }
+    if (found.kind == KIND_OTHER && !bundle_is_text(job->buffer.items, job->buffer.count))
+        return true;
     found.source.size = job->buffer.count;
     found.source.text = arena_copy(job->files->mem, job->buffer.items, job->buffer.count, 1);
     return remember(job, found);
@@ -256,7 +259,9 @@ bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err)
     locale_t before = uselocale(utf8);
     unpacker job = {
         .files = files, .scratch = arena_create(NULL), .reader = archive_read_new(), .err = err};
+    files->archive = ++files->archive_count;
     bool ok = job.scratch && job.reader ? unpack(&job, origin) : error_no_memory(err);
+    files->archive = 0;
     archive_read_free(job.reader);
     arena_destroy(job.scratch);
     uselocale(before);

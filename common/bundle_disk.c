@@ -104,9 +104,12 @@ bool bundle_add_disk(bundle *files, const char *path, const struct stat *status,
         return false;
     error_info problem;
     source_text source = {0};
+    bool is_read = bundle_read_disk(files, path, status, &source, &problem);
+    if (is_read && !bundle_keep(files, kind, path, source.text, source.size, err))
+        return false;
     if (kind == KIND_OTHER)
         bundle_problem_unknown_kind(&problem);
-    else if (bundle_read_disk(files, path, status, &source, &problem))
-        return bundle_keep(files, kind, path, source.text, source.size, err);
+    else if (is_read)
+        return true;
     return bundle_keep_problem(files, path, &problem, err);
 }

@@ -67,6 +67,7 @@ bool bundle_add_folder(bundle *files, const char *path, error_info *err)
     if (!walk)
         return bundle_add_unreadable(files, path, errno, err);
     bool ok = true;
+    files->is_in_folder = true;
     while (ok) {
         errno = 0;
         const FTSENT *entry = fts_read(walk);
@@ -76,6 +77,7 @@ bool bundle_add_folder(bundle *files, const char *path, error_info *err)
         }
         ok = visit(files, entry, err);
     }
+    files->is_in_folder = false;
     fts_close(walk);
     return ok;
 }

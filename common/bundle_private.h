@@ -15,6 +15,9 @@ struct bundle {
     bundle_limits limits;
     LIST(bundle_input) inputs;
     LIST(source_text) supports;
+    LIST(source_header) headers;
+    uint32_t archive, archive_count; /* the one that is being unpacked, or 0 */
+    bool is_in_folder;
     size_t skipped;
     uint64_t files_seen, containers_seen, unpacked_bytes;
 };
@@ -61,6 +64,11 @@ bool bundle_read_disk(bundle *files, const char *path, const struct stat *status
                       source_text *source, error_info *problem);
 bool bundle_add_disk(bundle *files, const char *path, const struct stat *status, error_info *err);
 bool bundle_add_unreadable(bundle *files, const char *path, int error_number, error_info *err);
+
+/* bundle_headers.c: `text` must live in the bundle's arena already. */
+bool bundle_is_text(const char *text, size_t size);
+bool bundle_keep_header(bundle *files, const char *name, const char *text, size_t size,
+                        error_info *err);
 
 /* bundle_folder.c */
 bool bundle_add_folder(bundle *files, const char *path, error_info *err);

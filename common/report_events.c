@@ -25,10 +25,12 @@ static phrase describe_action(const result_event *event)
 {
     phrase words = {""};
     if (event->location)
-        append(&words, "%s %s %.100s = %" PRId64, event->atomic ? "atomic" : "plain",
-               event->operation, event->location, event->value);
+        append(&words, "%s %s %.100s", event->atomic ? "atomic" : "plain", event->operation,
+               event->location);
     else
         append(&words, "%s", event->operation);
+    if (event->location && !event->lacks_value)
+        append(&words, " = %" PRId64, event->value);
     if (event->label)
         append(&words, " %.100s", event->label);
     bool is_barrier = strcmp(event->operation, "barrier") == 0;
@@ -43,11 +45,25 @@ static phrase describe_action(const result_event *event)
     return words;
 }
 
+static void append_ids(phrase *words, const char *what, const uint32_t *ids, uint32_t dimensions)
+{
+    append(words, "%s %s", what, dimensions > 1 ? "(" : "");
+    for (uint32_t i = 0; i < dimensions; i++)
+        append(words, "%s%" PRIu32, i ? "," : "", ids[i]);
+    append(words, "%s", dimensions > 1 ? ")" : "");
+}
+
 static phrase describe_access(const result_event *event)
 {
     phrase words = {""};
-    append(&words, "%s", event->thread);
-    if (event->work_group >= 0)
+    const result_item *item = event->item;
+    if (item) {
+        append_ids(&words, "work-item", item->global_id, item->dimensions);
+        append_ids(&words, " of group", item->group_id, item->dimensions);
+    } else {
+        append(&words, "%s", event->thread);
+    }
+    if (!item && event->work_group >= 0)
         append(&words, " (work-group %" PRId32 ", device %" PRId32 ")", event->work_group,
                event->device);
     append(&words, ": %s", describe_action(event).text);
@@ -110,27 +126,50 @@ static void write_witness(const report_pen *pen, const result_witness *witness)
         pen_line(pen, "    ... and %zu more; --format json has them all", count - shown);
 }
 
+static void write_callers(const report_pen *pen, const result_item *item)
+{
+    for (size_t i = 1; item && i < item->depth; i++) {
+        const char *callee = item->stack[i - 1].function;
+        pen_diagnostic(pen, SEVERITY_NOTE, item->stack[i].at);
+        pen_line(pen, "in %s, called from here", callee ? callee : "a function");
+        pen_quote(pen, item->stack[i].at, NULL);
+    }
+}
+
+static void write_explanation(const report_pen *pen, const result_finding *finding)
+{
+    if (finding->why)
+        pen_line(pen, "  why: %s", finding->why);
+    if (finding->same_value)
+        pen_line(pen, "  note: both write the same value, which is a race all the same");
+    if (finding->same_sub_group)
+        pen_line(pen,
+                 "  note: both are in one sub-group, so the code may work, but only by lock-step");
+    if (finding->fix)
+        pen_line(pen, "  fix: %s", finding->fix);
+}
+
 void report_finding(const report_pen *pen, const check_result *result,
                     const result_finding *finding)
 {
     source_pos whole_file = {result->file, 0, 0};
-    pen_diagnostic(pen, SEVERITY_ERROR,
+    pen_diagnostic(pen, finding->allowed ? SEVERITY_NOTE : SEVERITY_ERROR,
                    finding->access_count ? finding->accesses[0].at : whole_file);
     pen_text(pen, INK_BOLD, "%s", finding->message);
-    pen_line(pen, " [%s]", result_finding_name(finding->kind));
+    pen_line(pen, " [%s%s]", result_finding_name(finding->kind),
+             finding->allowed ? ", allowed" : "");
     for (size_t i = 0; i < finding->access_count; i++) {
         const result_event *access = &finding->accesses[i];
         if (i > 0) {
             pen_diagnostic(pen, SEVERITY_NOTE, access->at);
-            pen_line(pen, "the other access is here");
+            pen_line(pen, "the other %s is here", access->location ? "access" : "work-item");
         }
         pen_quote(pen, access->at, describe_access(access).text);
+        write_callers(pen, access->item);
     }
-    if (finding->why)
-        pen_line(pen, "  why: %s", finding->why);
-    if (finding->fix)
-        pen_line(pen, "  fix: %s", finding->fix);
-    if (finding->witness.event_count == 0)
+    write_explanation(pen, finding);
+    /* A kernel's witness may be no more than the accesses that were just shown. */
+    if (finding->witness.event_count <= (result->is_kernel ? finding->access_count : 0))
         return;
     if (finding->count > 1)
         pen_line(pen, "  witness, one of %" PRIu64 " such executions:", finding->count);

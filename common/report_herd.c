@@ -53,6 +53,8 @@ static void put_state(FILE *out, const check_result *result, const result_outcom
         put(out, is_bracketed ? "]=" : "=");
         if (term->address_of)
             put(out, term->address_of);
+        else if (term->format != NUMERAL_SIGNED)
+            put(out, numeral_spell(term->format, outcome->values[i]).text);
         else
             put_value(out, outcome->values[i]);
         put(out, ";");
@@ -63,9 +65,12 @@ static void put_state(FILE *out, const check_result *result, const result_outcom
 /* An access out of bounds ends its thread, so outcomes are missing: that must not read as `Ok`. */
 static bool is_undefined(const check_result *result)
 {
-    for (size_t i = 0; i < result->finding_count; i++)
-        if (result->findings[i].undefined || result->findings[i].kind == FINDING_OUT_OF_BOUNDS)
+    for (size_t i = 0; i < result->finding_count; i++) {
+        const result_finding *each = &result->findings[i];
+        if (result->is_kernel ? !each->allowed
+                              : each->undefined || each->kind == FINDING_OUT_OF_BOUNDS)
             return true;
+    }
     return false;
 }
 
@@ -121,7 +126,7 @@ static void put_condition(FILE *out, const check_result *result)
     put(out, "Condition ");
     put(out, pen_quantifier_name(condition->quantifier));
     put(out, " (");
-    put(out, condition->text);
+    put(out, condition->text ? condition->text : "true");
     put(out, ")\n");
     put_heading(out, "Observation ", result);
     put(out, !condition->positive ? "Never " : !condition->negative ? "Always " : "Sometimes ");
@@ -149,7 +154,8 @@ bool report_herd(FILE *out, const check_result *result)
         [QUANTIFIER_FORALL] = "Required",
     };
     if (result->status == STATUS_ERROR ||
-        (!result->complete && strcmp(result->limit, "bound") != 0))
+        (!result->complete && strcmp(result->limit, "bound") != 0 &&
+         strcmp(result->limit, "guess") != 0))
         return false;
     flockfile(out);
     put_heading(out, "Test ", result);

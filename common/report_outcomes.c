@@ -31,9 +31,10 @@ static int column_width(const check_result *result, const row_choice *choice, si
     const result_term *term = &result->terms[column];
     int width = (int)strlen(term->name);
     for (size_t i = 0; i < choice->count; i++) {
-        int needed = term->address_of
-                         ? (int)strlen(term->address_of)
-                         : snprintf(NULL, 0, "%" PRId64, choice->rows[i]->values[column]);
+        int needed =
+            term->address_of
+                ? (int)strlen(term->address_of)
+                : (int)strlen(numeral_spell(term->format, choice->rows[i]->values[column]).text);
         width = needed > width ? needed : width;
     }
     return width;
@@ -44,7 +45,7 @@ static void write_value(const report_pen *pen, const result_term *term, int64_t 
     if (term->address_of)
         pen_text(pen, INK_PLAIN, "%*s", width, term->address_of);
     else
-        fprintf(pen->out, "%*" PRId64, width, value);
+        fprintf(pen->out, "%*s", width, numeral_spell(term->format, value).text);
 }
 
 static void write_row(const report_pen *pen, const check_result *result,
@@ -64,6 +65,11 @@ static void write_row(const report_pen *pen, const check_result *result,
 
 void report_outcome_table(const report_pen *pen, const check_result *result)
 {
+    if (result->is_kernel && result->term_count == 0) {
+        pen_line(pen, "  %" PRIu64 " execution%s explored", result->executions,
+                 pen_plural(result->executions));
+        return;
+    }
     pen_line(pen, "  %zu outcome%s in %" PRIu64 " execution%s%s%s", result->outcome_count,
              pen_plural(result->outcome_count), result->executions, pen_plural(result->executions),
              result->complete ? "" : " so far",
@@ -95,9 +101,12 @@ static void write_false_claim(const report_pen *pen, const result_condition *con
     bool is_forall = condition->quantifier == QUANTIFIER_FORALL;
     uint64_t against = is_forall ? condition->negative : condition->positive;
     pen_diagnostic(pen, SEVERITY_ERROR, condition->at);
-    pen_text(pen, INK_BOLD, "the claim %s (%s) is false in %" PRIu64 " execution%s",
-             pen_quantifier_name(condition->quantifier), condition->text, against,
-             pen_plural(against));
+    if (condition->quantifier == QUANTIFIER_EXISTS)
+        pen_text(pen, INK_BOLD, "no execution meets exists (%s)", condition->text);
+    else
+        pen_text(pen, INK_BOLD, "the claim %s (%s) is false in %" PRIu64 " execution%s",
+                 pen_quantifier_name(condition->quantifier), condition->text, against,
+                 pen_plural(against));
     pen_end(pen);
     pen_quote(pen, condition->at, NULL);
 }
@@ -110,7 +119,10 @@ void report_condition(const report_pen *pen, const check_result *result)
         [ANSWER_YES] = "holds",
     };
     const result_condition *condition = &result->condition;
-    if (condition->holds == ANSWER_NO && condition->quantifier != QUANTIFIER_EXISTS) {
+    if (!condition->text)
+        return;
+    if (condition->holds == ANSWER_NO &&
+        (condition->quantifier != QUANTIFIER_EXISTS || result->is_kernel)) {
         write_false_claim(pen, condition);
         return;
     }
@@ -180,6 +192,8 @@ void report_diff(const report_pen *pen, const check_diff *diff)
     const check_result *first = diff->sides[0].result;
     const check_result *second = diff->sides[1].result;
     pen_text(pen, INK_BOLD, "%s: ", first->file);
+    if (first->is_kernel && first->name)
+        pen_text(pen, INK_PLAIN, "%s: ", first->name);
     pen_text(pen, INK_PLAIN, "%s and %s ", model_of(first), model_of(second));
     pen_text(pen, verdicts[diff->same].ink, "%s", verdicts[diff->same].words);
     pen_end(pen);

@@ -167,7 +167,10 @@ static int put_window(FILE *out, text_span line, uint32_t column)
 void pen_quote(const report_pen *pen, source_pos at, const char *label)
 {
     text_span line;
-    if (!find_line(pen->source, at, &line)) {
+    bool has_line = find_line(pen->source, at, &line);
+    for (size_t i = 0; !has_line && i < pen->header_count; i++)
+        has_line = find_line(&pen->headers[i], at, &line);
+    if (!has_line) {
         if (label)
             pen_line(pen, "    %s", label);
         return;

@@ -13,7 +13,9 @@
 typedef struct {
     FILE *out;
     bool has_color;
-    const source_text *source; /* positions in this file are quoted; may be NULL */
+    const source_text *source;  /* positions in this file are quoted; may be NULL */
+    const source_text *headers; /* and in these */
+    size_t header_count;
 } report_pen;
 
 typedef enum { INK_PLAIN, INK_BOLD, INK_FAINT, INK_RED, INK_GREEN, INK_YELLOW, INK_CYAN } pen_ink;

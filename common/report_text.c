@@ -17,7 +17,8 @@ static const pen_ink status_inks[STATUS_COUNT] = {
 
 void report_totals_add(report_totals *totals, const file_report *report)
 {
-    totals->files++;
+    totals->files += report->result_count > 0;
+    totals->skipped += report->result_count == 0;
     for (size_t i = 0; i < report->result_count; i++)
         totals->results[report->results[i].status]++;
     for (size_t i = 0; i < report->diff_count; i++)
@@ -40,7 +41,7 @@ static bool same_message(const char *a, source_pos a_at, const char *b, source_p
 static bool error_is_new(const file_report *report, const check_result *result)
 {
     for (const check_result *earlier = report->results; earlier < result; earlier++)
-        if (earlier->status == STATUS_ERROR &&
+        if (earlier->status == STATUS_ERROR && earlier->name == result->name &&
             same_message(earlier->error.message, earlier->error.at, result->error.message,
                          result->error.at))
             return false;
@@ -67,7 +68,9 @@ static void write_error(const report_pen *pen, const check_result *result)
 {
     source_pos at = or_whole_file(result->error.at, result);
     pen_message(pen, SEVERITY_ERROR, at, result->error.message);
-    if (strcmp(at.file, result->file) != 0)
+    if (result->is_kernel && result->name)
+        pen_line(pen, "  so the kernel %s of %s was not checked", result->name, result->file);
+    else if (strcmp(at.file, result->file) != 0)
         pen_message(pen, SEVERITY_NOTE, (source_pos){result->file, 0, 0},
                     "this file was being checked");
 }
@@ -97,10 +100,13 @@ static void write_diagnostics(const report_pen *pen, const file_report *report,
                         warning->message);
     }
     write_omission(pen, result->warning_count, "warnings");
-    for (size_t i = 0; i < result->finding_count && i < MOST_DIAGNOSTICS; i++)
-        report_finding(pen, result, &result->findings[i]);
+    size_t shown = 0;
+    for (int allowed = 0; allowed < 2; allowed++)
+        for (size_t i = 0; i < result->finding_count; i++)
+            if (result->findings[i].allowed == allowed && shown++ < MOST_DIAGNOSTICS)
+                report_finding(pen, result, &result->findings[i]);
     write_omission(pen, result->finding_count, "findings");
-    if (!result->complete)
+    if (result->limit)
         write_limit(pen, result);
 }
 
@@ -158,7 +164,7 @@ static bool write_shortfalls(const report_pen *pen, const file_report *report)
         const check_result *result = &report->results[i];
         if (result->status == STATUS_ERROR && error_is_new(report, result))
             write_error(pen, result);
-        else if (result->status != STATUS_ERROR && !result->complete)
+        else if (result->status != STATUS_ERROR && result->limit)
             write_limit(pen, result);
         else
             continue;

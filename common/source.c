@@ -51,3 +51,29 @@ bool source_has_extension(const char *name, const char *extension)
     size_t tail = strlen(extension);
     return length >= tail && strcasecmp(name + length - tail, extension) == 0;
 }
+
+const source_text *source_find_header(source_headers headers, uint32_t archive, const char *name)
+{
+    const source_text *other = NULL;
+    for (size_t i = headers.count; i-- > 0;) {
+        const source_header *each = &headers.items[i];
+        if (strcmp(each->source.name, name) != 0)
+            continue;
+        if (each->archive == archive)
+            return &each->source;
+        other = other ? other : &each->source;
+    }
+    return other;
+}
+
+bool source_is_compiled(const char *name)
+{
+    return source_has_extension(name, ".cl") || source_has_extension(name, ".ll") ||
+           source_has_extension(name, ".bc");
+}
+
+bool source_is_kernel(const char *name)
+{
+    return source_is_compiled(name) || source_has_extension(name, ".spv") ||
+           source_has_extension(name, ".spvasm");
+}

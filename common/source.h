@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* `name` is valid UTF-8. `text` is `size` arbitrary bytes, and need not end in a NUL. */
 typedef struct {
@@ -19,6 +20,24 @@ typedef struct {
     const source_text *(*find)(void *context, const char *name);
     void *context;
 } source_finder;
+
+/* A file that kernels may include. Archives are numbered from 1, and 0 stands for none. */
+typedef struct {
+    source_text source;
+    uint32_t archive;
+} source_header;
+
+typedef struct {
+    const source_header *items;
+    size_t count;
+} source_headers;
+
+/* The header of this name in the same archive, or else the last one of this name, or NULL. */
+const source_text *source_find_header(source_headers headers, uint32_t archive, const char *name);
+
+/* Whether a file's name is that of a kernel input, and of one that needs a compiler. */
+bool source_is_kernel(const char *name);
+bool source_is_compiled(const char *name);
 
 /* Replaces, in place, each control character and each byte that is not part of valid UTF-8 with
  * `?`, so that JSON, PostgreSQL and a terminal all take the string as plain text. */

@@ -2,15 +2,12 @@
 
 #include "common/deadline.h"
 #include "worker/analysis/diff.h"
+#include "worker/kernel/kernels.h"
 #include "worker/models/models.h"
 
 #include <string.h>
 
-typedef struct {
-    const char *name;
-    const cat_model *compiled; /* NULL if it has a mistake */
-    error_info mistake;
-} chosen_model;
+static const char KERNEL_MODEL[] = "opencl-phased";
 
 struct checker {
     arena *mem;
@@ -18,6 +15,7 @@ struct checker {
     chosen_model *models; /* with `uses_defaults`, one for each dialect */
     size_t model_count;   /* for each file */
     bool uses_defaults;
+    chosen_model kernel_default; /* the model that the fast search has built in */
 };
 
 static bool choose_model(checker *check, chosen_model *model, const char *name,
@@ -33,6 +31,9 @@ static bool choose_model(checker *check, chosen_model *model, const char *name,
     if (models_source(name))
         nesting = options_default().max_nesting;
     model->compiled = models_compile(name, files, nesting, check->mem, &model->mistake);
+    const cat_model *built_in = check->kernel_default.compiled;
+    model->suits_explore =
+        model->compiled && built_in && strcmp(model->compiled->hash, built_in->hash) == 0;
     if (model->compiled ||
         (model->mistake.code != ERROR_USAGE && model->mistake.code != ERROR_MEMORY))
         return true;
@@ -48,6 +49,8 @@ static bool choose_models(checker *check, const char *const *names, size_t count
     check->models = ARENA_NEW(check->mem, chosen_model, count ? count : DIALECT_COUNT);
     if (!check->models)
         return error_no_memory(err);
+    if (!choose_model(check, &check->kernel_default, KERNEL_MODEL, NULL, err))
+        return false;
     for (litmus_dialect dialect = DIALECT_UNKNOWN + 1; !count && dialect < DIALECT_COUNT; dialect++)
         if (!choose_model(check, &check->models[dialect], models_default(dialect), NULL, err))
             return false;
@@ -156,7 +159,7 @@ static bool prepare(verdict_task *task, const source_text *source, litmus_test *
         return error_no_memory(err);
     if (!source_has_extension(source->name, ".litmus"))
         return error_set(err, ERROR_UNSUPPORTED, (source_pos){source->name, 0, 0},
-                         "kernels are not supported; the inputs are .litmus files");
+                         "an input's name ends in .litmus, .cl, .spv, .spvasm, .ll or .bc");
     if (!litmus_parse(test, source, task->options, task->work, err))
         return false;
     task->test = test;
@@ -179,7 +182,8 @@ static bool check_under(verdict_task task, const chosen_model *model, size_t mod
     return ok;
 }
 
-file_report *checker_run(const checker *check, const source_text *source, atomic_int *spare_cores)
+static file_report *check_litmus(const checker *check, const source_text *source,
+                                 atomic_int *spare_cores)
 {
     draft out;
     if (!start_draft(&out, check, source->name))
@@ -214,4 +218,20 @@ file_report *checker_run(const checker *check, const source_text *source, atomic
     }
     arena_destroy(task.work);
     return finish_draft(&out, ok);
+}
+
+file_report *checker_run_input(const checker *check, const checker_input *input,
+                               atomic_int *spare_cores)
+{
+    if (!source_is_kernel(input->source->name))
+        return check_litmus(check, input->source, spare_cores);
+    return kernels_check(
+        &(kernels_request){input->source, input->headers, input->may_lack_kernels,
+                           check->uses_defaults ? &check->kernel_default : check->models,
+                           check->model_count, &check->options, spare_cores});
+}
+
+file_report *checker_run(const checker *check, const source_text *source, atomic_int *spare_cores)
+{
+    return checker_run_input(check, &(checker_input){.source = source}, spare_cores);
 }

@@ -26,6 +26,16 @@ void checker_destroy(checker *check);
  * the machine's memory is out. */
 file_report *checker_run(const checker *check, const source_text *source, atomic_int *spare_cores);
 
+typedef struct {
+    const source_text *source;
+    const source_finder *headers; /* all that a kernel can include; may be NULL */
+    bool may_lack_kernels;        /* then its report has no results, and otherwise an error */
+} checker_input;
+
+/* Like checker_run, for a file that is one of several. */
+file_report *checker_run_input(const checker *check, const checker_input *input,
+                               atomic_int *spare_cores);
+
 /* The report of a file that could not be checked: `problem`, under every model. */
 file_report *checker_refuse(const checker *check, const char *file, const error_info *problem);
 

@@ -6,14 +6,15 @@
 #include <strings.h>
 #include <unistr.h>
 
-static const char *const NAMES[DIRECTIVE_KIND_COUNT] = {
-    "Kernel", "Options", "Launch", "Config", "Input", "Output", "Filter", "Allow"};
+static const char *const NAMES[DIRECTIVE_KIND_COUNT] = {"Kernel", "Options", "Launch", "Config",
+                                                        "Input",  "Output",  "Filter", "Allow"};
 
 /* Tags of documentation, which look like directives. */
 static const char *const OTHER_TAGS[] = {
-    "author", "authors", "brief", "copyright", "created", "date", "deprecated", "description",
-    "details", "email", "example", "file", "filename", "fixme", "last", "licence", "license",
-    "name", "note", "param", "params", "return", "returns", "see", "since", "todo", "version", "warning"};
+    "author",      "authors", "brief",   "copyright", "created", "date",     "deprecated",
+    "description", "details", "email",   "example",   "file",    "filename", "fixme",
+    "last",        "licence", "license", "name",      "note",    "param",    "params",
+    "return",      "returns", "see",     "since",     "todo",    "version",  "warning"};
 
 typedef struct {
     const char *file, *end;
@@ -35,7 +36,8 @@ static bool is_near(const char *word, size_t length, const char *name, int edits
                          is_near(word, length, name + 1, edits - 1));
 }
 
-static bool judge_unknown(const finder *find, const char *word, size_t length, bool has_colon, source_pos at)
+static bool judge_unknown(const finder *find, const char *word, size_t length, bool has_colon,
+                          source_pos at)
 {
     for (size_t i = 0; i < sizeof OTHER_TAGS / sizeof *OTHER_TAGS; i++)
         if (is_near(word, length, OTHER_TAGS[i], 0))
@@ -43,13 +45,15 @@ static bool judge_unknown(const finder *find, const char *word, size_t length, b
     bool is_capital = length > 2 && isupper((unsigned char)word[0]);
     for (size_t i = 0; (has_colon || is_capital) && i < DIRECTIVE_KIND_COUNT; i++)
         if (is_near(word, length, NAMES[i], is_capital ? 2 : 1))
-            return error_set(find->err, ERROR_SYNTAX, at, "there is no directive `@%.*s%s`; write `@%s:`",
-                             (int)length, word, has_colon ? ":" : "", NAMES[i]);
+            return error_set(find->err, ERROR_SYNTAX, at,
+                             "there is no directive `@%.*s%s`; write `@%s:`", (int)length, word,
+                             has_colon ? ":" : "", NAMES[i]);
     if (!has_colon || !is_capital)
         return true;
     return error_set(find->err, ERROR_SYNTAX, at,
                      "there is no directive `@%.*s:`; the directives are @Kernel, @Options, "
-                     "@Launch, @Config, @Input, @Output, @Filter and @Allow", (int)(length < 80 ? length : 80), word);
+                     "@Launch, @Config, @Input, @Output, @Filter and @Allow",
+                     (int)(length < 80 ? length : 80), word);
 }
 
 static source_pos moved(source_pos at, const char *from, const char *to)
@@ -75,7 +79,8 @@ static bool read_comment(finder *find, const char *comment, size_t size, source_
         length++;
     char *colon = word + length + strspn(word + length, " \t");
     directive_kind kind = 0;
-    while (kind < DIRECTIVE_KIND_COUNT && (strlen(NAMES[kind]) != length || strncmp(NAMES[kind], word, length) != 0))
+    while (kind < DIRECTIVE_KIND_COUNT &&
+           (strlen(NAMES[kind]) != length || strncmp(NAMES[kind], word, length) != 0))
         kind++;
     if (kind == DIRECTIVE_KIND_COUNT || *colon != ':')
         return judge_unknown(find, word, length, *colon == ':', moved(at, text, mark));
@@ -152,7 +157,8 @@ static bool is_replaced(directive_kind kind, const check_options *options)
     return false;
 }
 
-static bool add_section(const finder *find, configuration *config, size_t first, const check_options *options)
+static bool add_section(const finder *find, configuration *config, size_t first,
+                        const check_options *options)
 {
     const directive *lines = find->lines.items;
     for (size_t i = first; i < find->lines.count && lines[i].kind != DIRECTIVE_KERNEL; i++)
@@ -167,11 +173,17 @@ static bool add_configuration(const finder *find, configuration_list *found, con
 {
     const char *chosen = options_next_text(options, TEXT_KERNEL, NULL);
     bool has_several = !chosen || options_next_text(options, TEXT_KERNEL, chosen);
-    bool ok = add_section(find, &config, 0, options) && (!own || add_section(find, &config, own, options));
+    bool ok = add_section(find, &config, 0, options) &&
+              (!own || add_section(find, &config, own, options));
     for (size_t i = 0; i < OPTION_LINE_COUNT; i++)
-        for (const char *text = NULL; ok && (text = options_next_text(options, OPTION_LINES[i].text, text));)
+        for (const char *text = NULL;
+             ok && (text = options_next_text(options, OPTION_LINES[i].text, text));)
             ok = LIST_ADD(find->mem, config.lines,
-                          (directive){OPTION_LINES[i].kind, text, {find->file, 0, 0}, OPTION_LINES[i].name, has_several});
+                          (directive){OPTION_LINES[i].kind,
+                                      text,
+                                      {find->file, 0, 0},
+                                      OPTION_LINES[i].name,
+                                      has_several});
     return (ok && LIST_ADD(find->mem, *found, config)) || error_no_memory(find->err);
 }
 
@@ -192,7 +204,9 @@ static bool add_configurations(const finder *find, configuration_list *found, co
             return false;
     }
     return found->count > before ||
-           add_configuration(find, found, (configuration){.kernel = wanted, .at = {find->file, 0, 0}}, 0, options);
+           add_configuration(find, found,
+                             (configuration){.kernel = wanted, .at = {find->file, 0, 0}}, 0,
+                             options);
 }
 
 bool directives_find(configuration_list *found, const source_text *source,
@@ -200,7 +214,8 @@ bool directives_find(configuration_list *found, const source_text *source,
 {
     finder find = {source->name, source->text + source->size, {0}, mem, err, false};
     bool is_c = source_has_extension(source->name, ".cl");
-    bool is_text = is_c || source_has_extension(source->name, ".spvasm") || source_has_extension(source->name, ".ll");
+    bool is_text = is_c || source_has_extension(source->name, ".spvasm") ||
+                   source_has_extension(source->name, ".ll");
     if (is_text && !find_lines(&find, source->text, is_c))
         return false;
     const char *wanted = options_next_text(options, TEXT_KERNEL, NULL);

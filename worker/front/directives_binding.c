@@ -21,7 +21,8 @@ void binding_set_value(launch_argument *arguments, const kernel_parameter *decla
     const data_type *type = declared->type;
     const data_type *scalar = type->kind == DATA_VECTOR ? type->element : type;
     for (uint32_t i = 0; i < register_count(type); i++)
-        arguments[declared->first_register + i] = (launch_argument){data_load(scalar, bytes + i * scalar->size), is_open};
+        arguments[declared->first_register + i] =
+            (launch_argument){data_load(scalar, bytes + i * scalar->size), is_open};
 }
 
 static program_object object_for(const bound_parameter *parameter)
@@ -45,7 +46,8 @@ static bool add_parameter(binding *bound, size_t index, arena *mem)
     launch *base = &bound->base;
     const kernel_parameter *declared = &base->kernel->parameters.items[index];
     bound_parameter *parameter = &bound->parameters[index];
-    *parameter = (bound_parameter){declared, declared->name, .object = NO_INDEX, .alias_of = NO_INDEX};
+    *parameter =
+        (bound_parameter){declared, declared->name, .object = NO_INDEX, .alias_of = NO_INDEX};
     if (!parameter->name || !*parameter->name)
         parameter->name = declared->id ? declared->id : arena_format(mem, "arg%zu", index);
     while (base->arguments.count < declared->first_register + register_count(declared->type))
@@ -63,12 +65,15 @@ static bool start_binding(binding *bound, const binding_request *request)
 {
     const program *code = &request->module->code;
     size_t count = request->kernel->parameters.count;
-    *bound = (binding){.base = {.code = *code, .kernel = request->kernel, .wants_buffers = request->options->wants_buffers},
+    *bound = (binding){.base = {.code = *code,
+                                .kernel = request->kernel,
+                                .wants_buffers = request->options->wants_buffers},
                        .sizes_at = request->kernel->at,
                        .parameters = ARENA_NEW(request->mem, bound_parameter, count),
                        .parameter_count = count};
     bound->base.code.objects.capacity = code->objects.count;
-    bound->base.code.objects.items = arena_copy(request->mem, code->objects.items, code->objects.count, sizeof(program_object));
+    bound->base.code.objects.items =
+        arena_copy(request->mem, code->objects.items, code->objects.count, sizeof(program_object));
     bool ok = bound->parameters && bound->base.code.objects.items;
     for (size_t i = 0; ok && i < count; i++)
         ok = add_parameter(bound, i, request->mem);
@@ -90,7 +95,8 @@ static bool another_kernel_has(const binding_request *request, const char *name)
     for (size_t k = 0; k < request->module->kernels.count; k++) {
         const kernel_entry *other = &request->module->kernels.items[k];
         for (size_t i = 0; i < other->parameters.count; i++)
-            if (binder_is_called(name, other->parameters.items[i].name, other->parameters.items[i].id))
+            if (binder_is_called(name, other->parameters.items[i].name,
+                                 other->parameters.items[i].id))
                 return true;
     }
     return false;
@@ -101,12 +107,17 @@ static void report_unknown(binder *self, const named_thing *thing)
     line_reader *in = &self->in;
     const char *kernel = self->request->kernel->name;
     if (thing->name[0] != '%' || in->line->option) {
-        reader_fail(in, thing->at, "the kernel `%s` has no argument or variable `%s`", kernel, thing->name);
+        reader_fail(in, thing->at, "the kernel `%s` has no argument or variable `%s`", kernel,
+                    thing->name);
         return;
     }
-    result_warning warning = {arena_format(in->mem, "the kernel `%s` has no argument or variable `%s`, so this %s", kernel, thing->name,
-                                           in->line->kind == DIRECTIVE_INPUT || in->line->kind == DIRECTIVE_ALLOW ? "is ignored" : "counts as 0"),
-                              reader_position(in, thing->at)};
+    result_warning warning = {
+        arena_format(in->mem, "the kernel `%s` has no argument or variable `%s`, so this %s",
+                     kernel, thing->name,
+                     in->line->kind == DIRECTIVE_INPUT || in->line->kind == DIRECTIVE_ALLOW
+                         ? "is ignored"
+                         : "counts as 0"),
+        reader_position(in, thing->at)};
     reader_allocated(in, warning.message && LIST_ADD(in->mem, self->bound->warnings, warning));
 }
 
@@ -128,7 +139,9 @@ named_thing binder_read_name(binder *self)
         if (may_be_meant && binder_is_called(thing.name, each->name, each->id))
             return thing;
     }
-    thing.kind = self->in.line->is_shared && another_kernel_has(self->request, thing.name) ? NAMES_ANOTHER_KERNELS : NAMES_NOTHING;
+    thing.kind = self->in.line->is_shared && another_kernel_has(self->request, thing.name)
+                     ? NAMES_ANOTHER_KERNELS
+                     : NAMES_NOTHING;
     if (thing.kind == NAMES_NOTHING && !self->in.failed)
         report_unknown(self, &thing);
     return thing;
@@ -155,12 +168,14 @@ static void allow_on_name(binder *self, bound_allowance allowance)
 {
     named_thing thing = binder_read_name(self);
     const program *code = &self->bound->base.code;
-    uint32_t own = thing.kind == NAMES_PARAMETER ? self->bound->parameters[thing.index].object : NO_INDEX;
+    uint32_t own =
+        thing.kind == NAMES_PARAMETER ? self->bound->parameters[thing.index].object : NO_INDEX;
     if (thing.kind == NAMES_PARAMETER && own == NO_INDEX)
         reader_fail(&self->in, thing.at, "`%s` is no location in memory", thing.name);
     for (uint32_t i = 0; i < code->objects.count; i++) {
         const program_object *each = &code->objects.items[i];
-        if (i == own || (thing.kind == NAMES_VARIABLE && binder_is_called(thing.name, each->name, each->id))) {
+        if (i == own ||
+            (thing.kind == NAMES_VARIABLE && binder_is_called(thing.name, each->name, each->id))) {
             allowance.allows.object = i;
             allowance.location = each->name;
             add_allowance(self, allowance);
@@ -187,7 +202,8 @@ static bool read_each(binder *self, directive_kind kind, void (*read)(binder *),
     for (size_t i = 0; i < request->config->lines.count; i++) {
         if (request->config->lines.items[i].kind != kind)
             continue;
-        self->in = reader_start(&request->config->lines.items[i], request->options->max_nesting, request->mem, err);
+        self->in = reader_start(&request->config->lines.items[i], request->options->max_nesting,
+                                request->mem, err);
         read(self);
         reader_expect_end(&self->in);
         if (self->in.failed)

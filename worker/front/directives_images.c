@@ -14,30 +14,61 @@ typedef struct {
     uint32_t value;
 } named_constant;
 
-static const named_constant ORDERS[] = {
-    {"R", IMAGE_R}, {"A", IMAGE_A}, {"RG", IMAGE_RG}, {"RA", IMAGE_RA}, {"RGBA", IMAGE_RGBA},
-    {"BGRA", IMAGE_BGRA}, {"ARGB", IMAGE_ARGB}, {"ABGR", IMAGE_ABGR}, {"INTENSITY", IMAGE_INTENSITY},
-    {"LUMINANCE", IMAGE_LUMINANCE}, {"DEPTH", IMAGE_DEPTH}, {NULL, 0}};
+static const named_constant ORDERS[] = {{"R", IMAGE_R},
+                                        {"A", IMAGE_A},
+                                        {"RG", IMAGE_RG},
+                                        {"RA", IMAGE_RA},
+                                        {"RGBA", IMAGE_RGBA},
+                                        {"BGRA", IMAGE_BGRA},
+                                        {"ARGB", IMAGE_ARGB},
+                                        {"ABGR", IMAGE_ABGR},
+                                        {"INTENSITY", IMAGE_INTENSITY},
+                                        {"LUMINANCE", IMAGE_LUMINANCE},
+                                        {"DEPTH", IMAGE_DEPTH},
+                                        {NULL, 0}};
 
 static const named_constant FORMATS[] = {
-    {"SNORM_INT8", IMAGE_SNORM_INT8}, {"SNORM_INT16", IMAGE_SNORM_INT16},
-    {"UNORM_INT8", IMAGE_UNORM_INT8}, {"UNORM_INT16", IMAGE_UNORM_INT16},
-    {"SIGNED_INT8", IMAGE_SIGNED_INT8}, {"SIGNED_INT16", IMAGE_SIGNED_INT16}, {"SIGNED_INT32", IMAGE_SIGNED_INT32},
-    {"UNSIGNED_INT8", IMAGE_UNSIGNED_INT8}, {"UNSIGNED_INT16", IMAGE_UNSIGNED_INT16}, {"UNSIGNED_INT32", IMAGE_UNSIGNED_INT32},
-    {"HALF_FLOAT", IMAGE_HALF_FLOAT}, {"FLOAT", IMAGE_FLOAT},
+    {"SNORM_INT8", IMAGE_SNORM_INT8},
+    {"SNORM_INT16", IMAGE_SNORM_INT16},
+    {"UNORM_INT8", IMAGE_UNORM_INT8},
+    {"UNORM_INT16", IMAGE_UNORM_INT16},
+    {"SIGNED_INT8", IMAGE_SIGNED_INT8},
+    {"SIGNED_INT16", IMAGE_SIGNED_INT16},
+    {"SIGNED_INT32", IMAGE_SIGNED_INT32},
+    {"UNSIGNED_INT8", IMAGE_UNSIGNED_INT8},
+    {"UNSIGNED_INT16", IMAGE_UNSIGNED_INT16},
+    {"UNSIGNED_INT32", IMAGE_UNSIGNED_INT32},
+    {"HALF_FLOAT", IMAGE_HALF_FLOAT},
+    {"FLOAT", IMAGE_FLOAT},
     /* As GLSL ends a format's name, and as OpenCL C calls a colour. */
-    {"8", IMAGE_UNORM_INT8}, {"16", IMAGE_UNORM_INT16}, {"8I", IMAGE_SIGNED_INT8}, {"16I", IMAGE_SIGNED_INT16},
-    {"32I", IMAGE_SIGNED_INT32}, {"8UI", IMAGE_UNSIGNED_INT8}, {"16UI", IMAGE_UNSIGNED_INT16},
-    {"32UI", IMAGE_UNSIGNED_INT32}, {"16F", IMAGE_HALF_FLOAT}, {"32F", IMAGE_FLOAT},
-    {"FLOAT4", IMAGE_FLOAT}, {"INT", IMAGE_SIGNED_INT32}, {"INT4", IMAGE_SIGNED_INT32},
-    {"UINT", IMAGE_UNSIGNED_INT32}, {"UINT4", IMAGE_UNSIGNED_INT32}, {NULL, 0}};
+    {"8", IMAGE_UNORM_INT8},
+    {"16", IMAGE_UNORM_INT16},
+    {"8I", IMAGE_SIGNED_INT8},
+    {"16I", IMAGE_SIGNED_INT16},
+    {"32I", IMAGE_SIGNED_INT32},
+    {"8UI", IMAGE_UNSIGNED_INT8},
+    {"16UI", IMAGE_UNSIGNED_INT16},
+    {"32UI", IMAGE_UNSIGNED_INT32},
+    {"16F", IMAGE_HALF_FLOAT},
+    {"32F", IMAGE_FLOAT},
+    {"FLOAT4", IMAGE_FLOAT},
+    {"INT", IMAGE_SIGNED_INT32},
+    {"INT4", IMAGE_SIGNED_INT32},
+    {"UINT", IMAGE_UNSIGNED_INT32},
+    {"UINT4", IMAGE_UNSIGNED_INT32},
+    {NULL, 0}};
 
 static const named_constant SAMPLER_FLAGS[] = {
-    {"CLK_NORMALIZED_COORDS_FALSE", 0}, {"CLK_NORMALIZED_COORDS_TRUE", SAMPLER_NORMALIZED_COORDS},
-    {"CLK_ADDRESS_NONE", 0}, {"CLK_ADDRESS_CLAMP_TO_EDGE", SAMPLER_ADDRESS_CLAMP_TO_EDGE},
-    {"CLK_ADDRESS_CLAMP", SAMPLER_ADDRESS_CLAMP}, {"CLK_ADDRESS_REPEAT", SAMPLER_ADDRESS_REPEAT},
+    {"CLK_NORMALIZED_COORDS_FALSE", 0},
+    {"CLK_NORMALIZED_COORDS_TRUE", SAMPLER_NORMALIZED_COORDS},
+    {"CLK_ADDRESS_NONE", 0},
+    {"CLK_ADDRESS_CLAMP_TO_EDGE", SAMPLER_ADDRESS_CLAMP_TO_EDGE},
+    {"CLK_ADDRESS_CLAMP", SAMPLER_ADDRESS_CLAMP},
+    {"CLK_ADDRESS_REPEAT", SAMPLER_ADDRESS_REPEAT},
     {"CLK_ADDRESS_MIRRORED_REPEAT", SAMPLER_ADDRESS_MIRRORED_REPEAT},
-    {"CLK_FILTER_NEAREST", SAMPLER_FILTER_NEAREST}, {"CLK_FILTER_LINEAR", SAMPLER_FILTER_LINEAR}, {NULL, 0}};
+    {"CLK_FILTER_NEAREST", SAMPLER_FILTER_NEAREST},
+    {"CLK_FILTER_LINEAR", SAMPLER_FILTER_LINEAR},
+    {NULL, 0}};
 
 static bool look_up(const named_constant *table, const char *name, uint32_t *value)
 {
@@ -76,7 +107,10 @@ static void read_format(line_reader *in, image_layout *image)
         const char *start = in->at;
         const char *word = reader_name(in, "an image format, such as CL_RGBA CL_FLOAT");
         if (!take_format_word(word, image))
-            reader_fail(in, start, "`%s` is no channel order or type that is supported; write, say, CL_RGBA CL_FLOAT", word);
+            reader_fail(
+                in, start,
+                "`%s` is no channel order or type that is supported; write, say, CL_RGBA CL_FLOAT",
+                word);
     } while (reader_accept(in, "|") || reader_accept(in, "/") || reader_sees_name(in) ||
              (reader_accept(in, ",") && strncasecmp(in->at, "CL", 2) == 0));
     image->pixel_size = image_pixel_size(image->order, image->format);
@@ -100,7 +134,8 @@ void binder_read_image(binder *self, program_object *image)
     reader_expect(in, "(");
     uint32_t sizes[3] = {1, 1, 1};
     for (int i = 0; i < 3 && (i == 0 || isdigit((unsigned char)*in->at)); i++) {
-        sizes[i] = (uint32_t)reader_count(in, 1, i < 2 ? MOST_PIXELS_ACROSS : MOST_IMAGE_DEPTH, "an image's size");
+        sizes[i] = (uint32_t)reader_count(in, 1, i < 2 ? MOST_PIXELS_ACROSS : MOST_IMAGE_DEPTH,
+                                          "an image's size");
         reader_expect(in, ",");
     }
     image->image = (image_layout){.width = sizes[0], .height = sizes[1], .depth = sizes[2]};

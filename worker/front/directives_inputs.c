@@ -13,7 +13,8 @@ static void check_fits(line_reader *in, const data_type *type, written_number nu
     while (type->kind == DATA_VECTOR || type->kind == DATA_ARRAY)
         type = type->element;
     if (type->kind == DATA_SCALAR && !data_holds(type, number.value))
-        reader_fail(in, number.at, "%.21Lg does not fit an integer of %u bits", number.value, number_width(type->scalar));
+        reader_fail(in, number.at, "%.21Lg does not fit an integer of %u bits", number.value,
+                    number_width(type->scalar));
     else if (type->kind == DATA_POINTER && number.value != 0)
         reader_fail(in, number.at, "a pointer in memory can only be given as 0");
 }
@@ -32,7 +33,8 @@ static void read_value(line_reader *in, const data_type *type, uint8_t *bytes)
     uint32_t count = data_has_parts(type) ? type->count : 1;
     for (uint32_t i = 0; *in->at && *in->at != '}'; i++) {
         if (i == count) {
-            reader_fail(in, in->at, "there is room for only %" PRIu32 " value%s in these braces", count, count == 1 ? "" : "s");
+            reader_fail(in, in->at, "there is room for only %" PRIu32 " value%s in these braces",
+                        count, count == 1 ? "" : "s");
             break;
         }
         uint64_t offset = 0;
@@ -128,10 +130,13 @@ static void read_buffer(line_reader *in, program_object *buffer)
         read_fill(in, buffer);
     } else if (reader_accept(in, "local")) {
         if (!is_local)
-            reader_fail(in, start, "`%s` does not point to local memory; use zeros(N)", buffer->name);
+            reader_fail(in, start, "`%s` does not point to local memory; use zeros(N)",
+                        buffer->name);
         read_length(in, buffer);
     } else {
-        reader_fail_expected(in, is_local ? "local(N)" : "a buffer: {...}, zeros(N), iota(N), fill(N, VALUE) or alias(NAME, N)");
+        reader_fail_expected(
+            in, is_local ? "local(N)"
+                         : "a buffer: {...}, zeros(N), iota(N), fill(N, VALUE) or alias(NAME, N)");
     }
     reader_expect(in, ")");
 }
@@ -141,10 +146,12 @@ static void read_alias(binder *self, bound_parameter *parameter)
     line_reader *in = &self->in;
     reader_expect(in, "(");
     named_thing other = binder_read_name(self);
-    const data_type *type = other.kind == NAMES_PARAMETER ? self->bound->parameters[other.index].declared->type : NULL;
+    const data_type *type =
+        other.kind == NAMES_PARAMETER ? self->bound->parameters[other.index].declared->type : NULL;
     if (!type || type->kind != DATA_POINTER ||
         (type->space == SPACE_LOCAL) != (parameter->declared->type->space == SPACE_LOCAL)) {
-        reader_fail(in, other.at, "`%s` is no buffer that `%s` can point into", other.name, parameter->name);
+        reader_fail(in, other.at, "`%s` is no buffer that `%s` can point into", other.name,
+                    parameter->name);
         return;
     }
     parameter->alias_of = other.index;
@@ -231,25 +238,29 @@ void binder_read_inputs(binder *self)
 bool binder_settle_aliases(binder *self, error_info *err)
 {
     binding *bound = self->bound;
-    for (bound_parameter *each = bound->parameters; each < bound->parameters + bound->parameter_count; each++) {
+    for (bound_parameter *each = bound->parameters;
+         each < bound->parameters + bound->parameter_count; each++) {
         if (each->alias_of == NO_INDEX)
             continue;
         const bound_parameter *owner = &bound->parameters[each->alias_of];
         for (size_t steps = 0; owner->alias_of != NO_INDEX; steps++) {
             if (steps == bound->parameter_count)
-                return error_set(err, ERROR_SYNTAX, self->in.line->at, "the alias `%s` leads round in a circle", each->name);
+                return error_set(err, ERROR_SYNTAX, self->in.line->at,
+                                 "the alias `%s` leads round in a circle", each->name);
             each->offset += owner->offset;
             owner = &bound->parameters[owner->alias_of];
         }
         program_object *buffer = &bound->base.code.objects.items[owner->object];
         if (owner->is_stated && each->offset > buffer->size)
-            return error_set(err, ERROR_SYNTAX, self->in.line->at, "the alias `%s` points past the end of `%s`", each->name, owner->name);
+            return error_set(err, ERROR_SYNTAX, self->in.line->at,
+                             "the alias `%s` points past the end of `%s`", each->name, owner->name);
         /* Constant memory is read without events, which would hide a write through the alias. */
         if (buffer->space == SPACE_CONSTANT && each->declared->type->space == SPACE_GLOBAL)
             buffer->space = SPACE_GLOBAL;
         each->alias_of = (uint32_t)(owner - bound->parameters);
         each->object = owner->object;
-        bound->base.arguments.items[each->declared->first_register].bits = pointer_make(owner->object, (int64_t)each->offset);
+        bound->base.arguments.items[each->declared->first_register].bits =
+            pointer_make(owner->object, (int64_t)each->offset);
     }
     return true;
 }

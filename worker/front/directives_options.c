@@ -6,7 +6,8 @@
 /* The part of a word that says what it sets; 0 for one that adds to the others. */
 static size_t setting_length(const char *word)
 {
-    return strncmp(word, "-D", 2) == 0 || strncmp(word, "-cl-std=", 8) == 0 ? strcspn(word, "=(") : 0;
+    return strncmp(word, "-D", 2) == 0 || strncmp(word, "-cl-std=", 8) == 0 ? strcspn(word, "=(")
+                                                                            : 0;
 }
 
 /* The word takes the place of an earlier one for the same macro or setting. */
@@ -16,7 +17,8 @@ static bool add_word(word_list *words, const char *word, arena *mem)
         return false;
     size_t length = setting_length(word);
     for (size_t i = 0; length && i < words->count; i++) {
-        if (setting_length(words->items[i]) == length && strncmp(words->items[i], word, length) == 0) {
+        if (setting_length(words->items[i]) == length &&
+            strncmp(words->items[i], word, length) == 0) {
             words->items[i] = word;
             return true;
         }
@@ -66,7 +68,8 @@ static bool read_line(word_list *words, const directive *line, arena *mem, error
             if (!word[2] && !*in.at)
                 reader_fail(&in, start, "the option `%s` needs a value", word);
             const char *value = word[2] || in.failed ? word + 2 : read_word(&in, &room);
-            word = is_folder ? folder_word(line->at.file, value, mem) : arena_format(mem, "%.2s%s", word, value);
+            word = is_folder ? folder_word(line->at.file, value, mem)
+                             : arena_format(mem, "%.2s%s", word, value);
         } else if (word[0] != '-') {
             reader_fail(&in, start, "expected an option such as -DNAME=1, found `%.80s`", word);
         }
@@ -91,7 +94,8 @@ bool directives_compiler_words(word_list *words, const configuration *config,
     if (!add_options(words, options, TEXT_INCLUDE, "-I", mem, err))
         return false;
     for (size_t i = 0; i < config->lines.count; i++)
-        if (config->lines.items[i].kind == DIRECTIVE_OPTIONS && !read_line(words, &config->lines.items[i], mem, err))
+        if (config->lines.items[i].kind == DIRECTIVE_OPTIONS &&
+            !read_line(words, &config->lines.items[i], mem, err))
             return false;
     return add_options(words, options, TEXT_DEFINE, "-D", mem, err) &&
            add_options(words, options, TEXT_CL_STD, "-cl-std=", mem, err);

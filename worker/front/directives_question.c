@@ -43,7 +43,8 @@ static uint64_t read_index(line_reader *in, place *at, uint64_t count)
     const char *start = in->at;
     uint64_t index = reader_count(in, 0, INT64_MAX, "an index");
     if (index >= count)
-        reader_fail(in, start, "`%s` has %" PRIu64 " element%s, so there is no [%" PRIu64 "]", at->name, count, count == 1 ? "" : "s", index);
+        reader_fail(in, start, "`%s` has %" PRIu64 " element%s, so there is no [%" PRIu64 "]",
+                    at->name, count, count == 1 ? "" : "s", index);
     reader_expect(in, "]");
     extend_name(in, at, arena_format(in->mem, "%s[%" PRIu64 "]", at->name, index));
     return in->failed ? 0 : index;
@@ -57,7 +58,8 @@ static uint32_t part_called(const data_type *type, const char *name)
         if (type->members[i].name && strcmp(type->members[i].name, name) == 0)
             return i;
     for (uint32_t i = 0; type->kind == DATA_VECTOR && i < type->count && i < 16; i++) {
-        if (strlen(name) == 2 && tolower((unsigned char)name[0]) == 's' && tolower((unsigned char)name[1]) == digits[i])
+        if (strlen(name) == 2 && tolower((unsigned char)name[0]) == 's' &&
+            tolower((unsigned char)name[1]) == digits[i])
             return i;
         if (strlen(name) == 1 && i < 4 && (name[0] == letters[0][i] || name[0] == letters[1][i]))
             return i;
@@ -95,9 +97,14 @@ static const uint32_t *add_term(asker *ask, uint32_t object, const place *at)
     for (size_t i = 0; i < ask->terms.count; i++)
         if (strcmp(ask->terms.items[i].shown_as.name, at->name) == 0)
             return ask->slots.items[i];
-    question_term term = {{.name = at->name, .format = data_format(at->type)}, NO_INDEX, object, at->offset, at->type->scalar};
+    question_term term = {{.name = at->name, .format = data_format(at->type)},
+                          NO_INDEX,
+                          object,
+                          at->offset,
+                          at->type->scalar};
     uint32_t *slot = ARENA_NEW(ask->in->mem, uint32_t, 1);
-    if (!reader_allocated(ask->in, slot && LIST_ADD(ask->in->mem, ask->slots, slot) && LIST_ADD(ask->in->mem, ask->terms, term)))
+    if (!reader_allocated(ask->in, slot && LIST_ADD(ask->in->mem, ask->slots, slot) &&
+                                       LIST_ADD(ask->in->mem, ask->terms, term)))
         return NULL;
     *slot = (uint32_t)ask->terms.count - 1;
     return slot;
@@ -117,18 +124,25 @@ static bool is_single(line_reader *in, const named_thing *thing, place *at)
 {
     read_selectors(in, at);
     if (at->type->kind != DATA_SCALAR)
-        reader_fail(in, thing->at, "`%s` is not a single number; name an element, member or component of it", at->name);
+        reader_fail(in, thing->at,
+                    "`%s` is not a single number; name an element, member or component of it",
+                    at->name);
     return !in->failed;
 }
 
-static operand read_location(asker *ask, const named_thing *thing, uint32_t index, bound_parameter *parameter)
+static operand read_location(asker *ask, const named_thing *thing, uint32_t index,
+                             bound_parameter *parameter)
 {
     binding *bound = ask->names->bound;
     const program_object *object = &bound->base.code.objects.items[index];
-    bound_parameter *owner = parameter && parameter->alias_of != NO_INDEX ? &bound->parameters[parameter->alias_of] : parameter;
-    place at = {parameter ? data_pointee(parameter->declared->type) : object->type, parameter ? parameter->offset : 0, thing->name};
+    bound_parameter *owner = parameter && parameter->alias_of != NO_INDEX
+                                 ? &bound->parameters[parameter->alias_of]
+                                 : parameter;
+    place at = {parameter ? data_pointee(parameter->declared->type) : object->type,
+                parameter ? parameter->offset : 0, thing->name};
     if (object->space == SPACE_LOCAL || !at.type) {
-        reader_fail(ask->in, thing->at, "`%s` is not in global memory, so it has no final value", thing->name);
+        reader_fail(ask->in, thing->at, "`%s` is not in global memory, so it has no final value",
+                    thing->name);
         return (operand){0};
     }
     /* Published tests write a variable that is no array as its element 0. */
@@ -148,7 +162,8 @@ static operand read_argument(asker *ask, const named_thing *thing)
     if (at.type->kind == DATA_POINTER)
         return read_location(ask, thing, parameter->object, parameter);
     if (at.type->kind == DATA_IMAGE || at.type->kind == DATA_SAMPLER)
-        reader_fail(ask->in, thing->at, "a condition cannot read the image or sampler `%s`", thing->name);
+        reader_fail(ask->in, thing->at, "a condition cannot read the image or sampler `%s`",
+                    thing->name);
     else if (!parameter->value)
         reader_fail(ask->in, thing->at, "`%s` has no value; give it one in an @Input", thing->name);
     else if (is_single(ask->in, thing, &at))
@@ -187,13 +202,16 @@ static void set_side(proposition *prop, int side, const operand *own, const oper
         (prop->comparison == OP_EQUAL || number_is_float(other->type->scalar)))
         type = other->type;
     else if (!type)
-        type = !data_holds(&whole, own->literal) ? &real : own->literal > INT64_MAX ? &large : &whole;
+        type = !data_holds(&whole, own->literal) ? &real
+               : own->literal > INT64_MAX        ? &large
+                                                 : &whole;
     prop->sides[side].term = own->term;
     prop->sides[side].value = own->type ? own->bits : data_bits(type, own->literal);
     prop->sides[side].format = data_format(type);
 }
 
-static proposition *new_proposition(line_reader *in, proposition_kind kind, const proposition *first)
+static proposition *new_proposition(line_reader *in, proposition_kind kind,
+                                    const proposition *first)
 {
     proposition *prop = ARENA_NEW(in->mem, proposition, 1);
     if (reader_allocated(in, prop != NULL))
@@ -207,8 +225,9 @@ static proposition *read_comparison(asker *ask)
         const char *sign;
         opcode op;
         bool is_swapped, is_negated;
-    } signs[] = {{"==", OP_EQUAL, false, false}, {"!=", OP_EQUAL, false, true}, {"<=", OP_LESS_EQUAL, false, false},
-                 {">=", OP_LESS_EQUAL, true, false}, {"<", OP_LESS, false, false}, {">", OP_LESS, true, false},
+    } signs[] = {{"==", OP_EQUAL, false, false},      {"!=", OP_EQUAL, false, true},
+                 {"<=", OP_LESS_EQUAL, false, false}, {">=", OP_LESS_EQUAL, true, false},
+                 {"<", OP_LESS, false, false},        {">", OP_LESS, true, false},
                  {"=", OP_EQUAL, false, false}};
     operand left = read_operand(ask);
     for (size_t i = 0; i < sizeof signs / sizeof *signs; i++) {
@@ -302,7 +321,8 @@ static const char *bare_text(line_reader *in, const char *text)
     while (length && isspace((unsigned char)text[length - 1]))
         length--;
     size_t close = 0;
-    for (long open = 0; close < length && (open += (text[close] == '(') - (text[close] == ')')) > 0;)
+    for (long open = 0;
+         close < length && (open += (text[close] == '(') - (text[close] == ')')) > 0;)
         close++;
     bool is_wrapped = text[0] == '(' && close + 1 == length;
     char *bare = arena_string(in->mem, text + is_wrapped, is_wrapped ? length - 2 : length);
@@ -321,7 +341,8 @@ static bool read_clauses(asker *ask, directive_kind kind, clause_list *clauses, 
     for (size_t i = 0; i < request->config->lines.count; i++) {
         if (request->config->lines.items[i].kind != kind)
             continue;
-        *in = reader_start(&request->config->lines.items[i], request->options->max_nesting, request->mem, err);
+        *in = reader_start(&request->config->lines.items[i], request->options->max_nesting,
+                           request->mem, err);
         size_t term_count = ask->terms.count;
         const char *start = in->at;
         clause read = {.at = reader_position(in, start)};
@@ -332,8 +353,11 @@ static bool read_clauses(asker *ask, directive_kind kind, clause_list *clauses, 
         reader_expect_end(in);
         if (ask->is_foreign)
             ask->terms.count = ask->slots.count = term_count;
-        else if (clauses->count && (read.quantifier == QUANTIFIER_EXISTS) != (clauses->items[0].quantifier == QUANTIFIER_EXISTS))
-            reader_fail(in, start, "`exists` cannot be combined with `forall` or `not exists`; give each its own @Kernel");
+        else if (clauses->count && (read.quantifier == QUANTIFIER_EXISTS) !=
+                                       (clauses->items[0].quantifier == QUANTIFIER_EXISTS))
+            reader_fail(in, start,
+                        "`exists` cannot be combined with `forall` or `not exists`; give each its "
+                        "own @Kernel");
         else
             reader_allocated(in, LIST_ADD(in->mem, *clauses, read));
         if (in->failed)
@@ -359,7 +383,8 @@ static bool combine(const clause_list *clauses, clause *all, arena *mem)
         bool is_negated = each->quantifier == QUANTIFIER_NOT_EXISTS;
         props[i] = (proposition){.kind = PROP_NOT, .first = each->prop};
         join(all->prop, is_negated ? &props[i] : each->prop);
-        all->text = arena_format(mem, "%s%s%s(%s)", i ? all->text : "", i ? " and " : "", is_negated ? "not " : "", each->text);
+        all->text = arena_format(mem, "%s%s%s(%s)", i ? all->text : "", i ? " and " : "",
+                                 is_negated ? "not " : "", each->text);
         if (!all->text)
             return false;
         all->at = clauses->items[0].at;
@@ -380,9 +405,16 @@ bool binder_read_question(binder *self, error_info *err)
         return false;
     clause claim;
     clause filter;
-    if (!combine(&outputs, &claim, self->request->mem) || !combine(&filters, &filter, self->request->mem))
+    if (!combine(&outputs, &claim, self->request->mem) ||
+        !combine(&filters, &filter, self->request->mem))
         return error_no_memory(err);
-    self->bound->base.asked = (question){ask.terms.items, ask.terms.count, shown_count, claim.prop,
-                                         filters.count ? filter.prop : NULL, claim.quantifier, claim.text, claim.at};
+    self->bound->base.asked = (question){ask.terms.items,
+                                         ask.terms.count,
+                                         shown_count,
+                                         claim.prop,
+                                         filters.count ? filter.prop : NULL,
+                                         claim.quantifier,
+                                         claim.text,
+                                         claim.at};
     return true;
 }

@@ -29,7 +29,8 @@ source_pos reader_position(const line_reader *in, const char *at)
 {
     source_pos place = in->line->at;
     if (place.line)
-        place.column += (uint32_t)u8_mbsnlen((const uint8_t *)in->line->text, (size_t)(at - in->line->text));
+        place.column +=
+            (uint32_t)u8_mbsnlen((const uint8_t *)in->line->text, (size_t)(at - in->line->text));
     return place;
 }
 
@@ -72,7 +73,8 @@ void reader_fail_expected(line_reader *in, const char *what)
 {
     size_t length = name_length(in->at);
     if (*in->at)
-        reader_fail(in, in->at, "expected %s, found `%.*s`", what, length ? (int)length : 1, in->at);
+        reader_fail(in, in->at, "expected %s, found `%.*s`", what, length ? (int)length : 1,
+                    in->at);
     else
         reader_fail(in, in->at, "expected %s, but the line ends", what);
 }
@@ -89,7 +91,8 @@ bool reader_allocated(line_reader *in, bool allocated)
 bool reader_accept(line_reader *in, const char *text)
 {
     size_t length = strlen(text);
-    if (strncmp(in->at, text, length) != 0 || (is_name_byte(*text) && name_length(in->at) != length))
+    if (strncmp(in->at, text, length) != 0 ||
+        (is_name_byte(*text) && name_length(in->at) != length))
         return false;
     move_to(in, in->at + length);
     return true;
@@ -154,7 +157,8 @@ uint64_t reader_count(line_reader *in, uint64_t least, uint64_t most, const char
     written_number number = reader_number(in);
     if (number.value >= least && number.value <= most && number.value == truncl(number.value))
         return (uint64_t)number.value;
-    reader_fail(in, number.at, "%s must be a whole number from %" PRIu64 " to %" PRIu64, what, least, most);
+    reader_fail(in, number.at, "%s must be a whole number from %" PRIu64 " to %" PRIu64, what,
+                least, most);
     return least;
 }
 

@@ -65,9 +65,11 @@ void binder_read_config(binder *self)
 
 static bool apply_required(binding *bound, const kernel_entry *kernel, error_info *err)
 {
-    if (kernel->required_sub_group && bound->sub_group && bound->sub_group != kernel->required_sub_group)
-        return error_set(err, ERROR_USAGE, bound->sizes_at, "the kernel `%s` requires sub-groups of %" PRIu32,
-                         kernel->name, kernel->required_sub_group);
+    if (kernel->required_sub_group && bound->sub_group &&
+        bound->sub_group != kernel->required_sub_group)
+        return error_set(err, ERROR_USAGE, bound->sizes_at,
+                         "the kernel `%s` requires sub-groups of %" PRIu32, kernel->name,
+                         kernel->required_sub_group);
     if (!bound->sub_group)
         bound->sub_group = kernel->required_sub_group;
     const uint32_t *required = kernel->required_local;
@@ -84,17 +86,19 @@ static bool apply_required(binding *bound, const kernel_entry *kernel, error_inf
         bound->local = local;
     return memcmp(bound->local.sizes, local.sizes, sizeof local.sizes) == 0 ||
            error_set(err, ERROR_USAGE, bound->sizes_at,
-                     "the kernel `%s` requires local=%" PRIu32 ",%" PRIu32 ",%" PRIu32 " (reqd_work_group_size)",
+                     "the kernel `%s` requires local=%" PRIu32 ",%" PRIu32 ",%" PRIu32
+                     " (reqd_work_group_size)",
                      kernel->name, local.sizes[0], local.sizes[1], local.sizes[2]);
 }
 
-static bool is_within_limit(const binding *bound, const option_sizes *list, uint64_t most, error_info *err)
+static bool is_within_limit(const binding *bound, const option_sizes *list, uint64_t most,
+                            error_info *err)
 {
     long double count = (long double)list->sizes[0] * list->sizes[1] * list->sizes[2];
-    return count <= most ||
-           error_set(err, ERROR_LIMIT, bound->sizes_at,
-                     "%.0Lf work-items are more than the limit of %" PRIu64 "; the setting max-work-items raises it",
-                     count, most);
+    return count <= most || error_set(err, ERROR_LIMIT, bound->sizes_at,
+                                      "%.0Lf work-items are more than the limit of %" PRIu64
+                                      "; the setting max-work-items raises it",
+                                      count, most);
 }
 
 bool binder_settle_sizes(binder *self, error_info *err)
@@ -113,12 +117,14 @@ bool binder_settle_sizes(binder *self, error_info *err)
         return false;
     if (self->uses_ids && !bound->global.dimensions && !bound->local.dimensions) {
         bound->global = bound->local = one_dimension(1);
-        if (!LIST_ADD(self->request->mem, bound->assumes, "the test has no @Config, so it runs one work-item"))
+        if (!LIST_ADD(self->request->mem, bound->assumes,
+                      "the test has no @Config, so it runs one work-item"))
             return error_no_memory(err);
     }
     for (uint32_t i = bound->global.dimensions; i > 0 && i < bound->local.dimensions; i++)
         if (bound->local.sizes[i] > 1)
-            return error_set(err, ERROR_USAGE, bound->sizes_at, "the local size has more dimensions than the global size");
+            return error_set(err, ERROR_USAGE, bound->sizes_at,
+                             "the local size has more dimensions than the global size");
     return is_within_limit(bound, &bound->global, options->max_work_items, err) &&
            is_within_limit(bound, &bound->local, options->max_work_items, err);
 }

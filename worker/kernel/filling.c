@@ -5,11 +5,17 @@
 #include "worker/program/number.h"
 
 /* A guessed buffer repeats. It is long enough that items which index it see distinct values. */
-enum { ELEMENTS_PER_ITEM = 16, FEWEST_ELEMENTS = 256, USUAL_MOST_BYTES = 16 << 20, SPREAD_STEP = 16, WIDEST_IMAGE = 64 };
+enum {
+    ELEMENTS_PER_ITEM = 16,
+    FEWEST_ELEMENTS = 256,
+    USUAL_MOST_BYTES = 16 << 20,
+    SPREAD_STEP = 16,
+    WIDEST_IMAGE = 64
+};
 
 typedef struct {
     filling inputs;
-    uint32_t width;  /* the launch's longest side */
+    uint32_t width; /* the launch's longest side */
     uint64_t items;
     uint32_t serial; /* counts the scalars that have been filled */
 } filler;
@@ -37,7 +43,8 @@ static long double scalar_value(filler *self, const data_type *scalar)
 {
     bool is_float = number_is_float(scalar->scalar);
     long double width = is_float ? 1 : self->width;
-    const long double values[FILLING_COUNT] = {width, width, 2, width * (2 + self->serial++ % 4), 0, 1};
+    const long double values[FILLING_COUNT] = {width, width, 2, width * (2 + self->serial++ % 4),
+                                               0,     1};
     long double value = values[self->inputs];
     return data_holds(scalar, 2 * value) ? value : 1;
 }
@@ -57,11 +64,13 @@ static long double element_value(filling inputs, uint64_t index, bool is_unsigne
 {
     static const int small[] = {0, 1, -1, 1, 3, -2, 2};
     int value = small[index % (sizeof small / sizeof *small)];
-    const long double values[FILLING_COUNT] = {index, 0, is_unsigned && value < 0 ? -value : value, index * SPREAD_STEP, 0, 1};
+    const long double values[FILLING_COUNT] = {
+        index, 0, is_unsigned && value < 0 ? -value : value, index * SPREAD_STEP, 0, 1};
     return values[inputs];
 }
 
-static bool fill_buffer(const filler *self, const bound_parameter *parameter, program_object *buffer, arena *mem)
+static bool fill_buffer(const filler *self, const bound_parameter *parameter,
+                        program_object *buffer, arena *mem)
 {
     uint64_t size = buffer->type->size;
     uint64_t count = self->items * ELEMENTS_PER_ITEM;
@@ -75,7 +84,8 @@ static bool fill_buffer(const filler *self, const bound_parameter *parameter, pr
     buffer->is_open = true;
     buffer->initial = ARENA_NEW(mem, uint8_t, buffer->size);
     for (uint64_t i = 0; buffer->initial && i < count; i++)
-        data_fill(buffer->type, element_value(self->inputs, i, buffer->type->is_unsigned), buffer->initial + i * size);
+        data_fill(buffer->type, element_value(self->inputs, i, buffer->type->is_unsigned),
+                  buffer->initial + i * size);
     return buffer->initial != NULL;
 }
 
@@ -83,8 +93,12 @@ static bool fill_image(const filler *self, program_object *image, arena *mem)
 {
     uint32_t dimensions = image->type->count;
     uint32_t side = dimensions > 2 && self->width > WIDEST_IMAGE ? WIDEST_IMAGE : self->width;
-    image->image = (image_layout){side, dimensions > 1 ? side : 1, dimensions > 2 ? side : 1,
-                                  IMAGE_RGBA, IMAGE_FLOAT, image_pixel_size(IMAGE_RGBA, IMAGE_FLOAT)};
+    image->image = (image_layout){side,
+                                  dimensions > 1 ? side : 1,
+                                  dimensions > 2 ? side : 1,
+                                  IMAGE_RGBA,
+                                  IMAGE_FLOAT,
+                                  image_pixel_size(IMAGE_RGBA, IMAGE_FLOAT)};
     /* A launch in one dimension may be far longer than any image is high. */
     if (dimensions > 1 && self->items < (uint64_t)side * side && side > WIDEST_IMAGE)
         image->image.height = WIDEST_IMAGE;
@@ -94,12 +108,14 @@ static bool fill_image(const filler *self, program_object *image, arena *mem)
     image->initial = ARENA_NEW(mem, uint8_t, image->size);
     for (uint64_t i = 0; image->initial && i < count; i++) {
         double value = (double)element_value(self->inputs, i, true);
-        image_encode(&image->image, (double[]){value, value, value, value}, image->initial + i * image->image.pixel_size);
+        image_encode(&image->image, (double[]){value, value, value, value},
+                     image->initial + i * image->image.pixel_size);
     }
     return image->initial != NULL;
 }
 
-static bool fill_parameter(filler *self, const bound_parameter *parameter, launch *whole, arena *mem)
+static bool fill_parameter(filler *self, const bound_parameter *parameter, launch *whole,
+                           arena *mem)
 {
     const data_type *type = parameter->declared->type;
     program_object *objects = whole->code.objects.items;
@@ -130,9 +146,11 @@ bool filling_apply(launch *whole, const binding *bound, const guess *choice, are
     const launch *base = &bound->base;
     *whole = *base;
     whole->sizes = choice->sizes;
-    whole->code.objects.items = arena_copy(mem, base->code.objects.items, base->code.objects.count, sizeof(program_object));
+    whole->code.objects.items =
+        arena_copy(mem, base->code.objects.items, base->code.objects.count, sizeof(program_object));
     whole->code.objects.capacity = base->code.objects.count;
-    whole->arguments.items = arena_copy(mem, base->arguments.items, base->arguments.count, sizeof(launch_argument));
+    whole->arguments.items =
+        arena_copy(mem, base->arguments.items, base->arguments.count, sizeof(launch_argument));
     whole->arguments.capacity = base->arguments.count;
     filler self = {.width = 1, .items = 1};
     for (int i = 0; i < 3; i++) {
@@ -142,7 +160,8 @@ bool filling_apply(launch *whole, const binding *bound, const guess *choice, are
     bool ok = whole->code.objects.items && whole->arguments.items;
     for (uint32_t i = 0; ok && i < bound->parameter_count; i++) {
         self.inputs = i == choice->exception ? choice->excepted : choice->inputs;
-        ok = bound->parameters[i].is_stated || fill_parameter(&self, &bound->parameters[i], whole, mem);
+        ok = bound->parameters[i].is_stated ||
+             fill_parameter(&self, &bound->parameters[i], whole, mem);
     }
     return ok;
 }

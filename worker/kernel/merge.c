@@ -35,9 +35,11 @@ void merge_assume(merger *self, const char *text)
 void merge_warn(merger *self, source_pos at, const char *text)
 {
     for (size_t i = 0; i < self->warnings.count; i++)
-        if (same_position(self->warnings.items[i].at, at) && strcmp(self->warnings.items[i].message, text) == 0)
+        if (same_position(self->warnings.items[i].at, at) &&
+            strcmp(self->warnings.items[i].message, text) == 0)
             return;
-    self->failed |= !LIST_ADD(self->mem, self->warnings, (result_warning){merge_text(self, "%s", text), at});
+    self->failed |=
+        !LIST_ADD(self->mem, self->warnings, (result_warning){merge_text(self, "%s", text), at});
 }
 
 const char *merge_shape_text(merger *self, const launch_sizes *sizes)
@@ -66,7 +68,8 @@ static void state_overlaps(merger *self)
         has_alias |= bound->parameters[i].alias_of != NO_INDEX;
     }
     if (buffers > 1)
-        merge_assume(self, has_alias ? "buffers do not overlap, but where an alias says so" : "buffers do not overlap");
+        merge_assume(self, has_alias ? "buffers do not overlap, but where an alias says so"
+                                     : "buffers do not overlap");
 }
 
 static void gather_notes(merger *self)
@@ -95,7 +98,8 @@ static bool is_matched(const merger *self, const bound_allowance *allowance)
     for (size_t i = 0; i < self->findings.count; i++) {
         const result_finding *each = &self->findings.items[i];
         if (each->allowed && each->kind == allowance->allows.kind &&
-            (!allowance->location || (each->location && strcmp(each->location, allowance->location) == 0)))
+            (!allowance->location ||
+             (each->location && strcmp(each->location, allowance->location) == 0)))
             return true;
     }
     return false;
@@ -108,8 +112,10 @@ static void warn_of_idle_allowances(merger *self)
         const bound_allowance *each = &bound->allowances.items[i];
         if (!is_matched(self, each))
             merge_warn(self, each->at,
-                       merge_text(self, "this @Allow matches nothing: no %s was found%s%s", result_finding_name(each->allows.kind),
-                                  each->location ? " on " : "", each->location ? each->location : ""));
+                       merge_text(self, "this @Allow matches nothing: no %s was found%s%s",
+                                  result_finding_name(each->allows.kind),
+                                  each->location ? " on " : "",
+                                  each->location ? each->location : ""));
     }
 }
 
@@ -152,7 +158,8 @@ bool merge_survey(const survey *done, check_result *result)
     merge_settle_limit(&self);
     if (!result->limit && !defines_races(done->job->model)) {
         result->limit = "model";
-        result->limit_detail = "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`";
+        result->limit_detail =
+            "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`";
     }
     warn_of_idle_allowances(&self);
     result->complete = !result->limit || strcmp(result->limit, "model") == 0;

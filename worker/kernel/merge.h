@@ -17,8 +17,8 @@ typedef struct {
     LIST(result_finding) findings;
     LIST(const char *) assumes;
     LIST(result_warning) warnings;
-    bool has_doubts;     /* a finding shows only under some guesses */
-    bool outcomes_vary;  /* with the guesses */
+    bool has_doubts;    /* a finding shows only under some guesses */
+    bool outcomes_vary; /* with the guesses */
     bool failed;
 } merger;
 

@@ -36,7 +36,8 @@ static const trial *probe(folder *self, const guess *choice)
 }
 
 /* The inputs that make the finding vanish when they alone are filled as in a trial without it. */
-static const char *find_causes(folder *self, const shape_trials *shape, const trial *run, const result_finding *finding)
+static const char *find_causes(folder *self, const shape_trials *shape, const trial *run,
+                               const result_finding *finding)
 {
     const binding *bound = self->out->done->job->bound;
     guess choice = run->choice;
@@ -48,7 +49,8 @@ static const char *find_causes(folder *self, const shape_trials *shape, const tr
         choice.exception = i;
         const trial *other = filling_is_open(&bound->parameters[i]) ? probe(self, &choice) : NULL;
         if (other && other->result.complete && !trial_shows(other, finding))
-            causes = merge_list(self->out, causes, " and ", merge_text(self->out, "`%s`", bound->parameters[i].name));
+            causes = merge_list(self->out, causes, " and ",
+                                merge_text(self->out, "`%s`", bound->parameters[i].name));
     }
     return causes ? causes : "the open inputs";
 }
@@ -65,15 +67,22 @@ static void doubt(folder *self, size_t shape, const trial *run, const result_fin
     out->failed |= !LIST_ADD(out->mem, self->doubts, finding);
     const char *reason =
         survey_blame(out->done, shape, finding) == BLAME_SIZES
-            ? merge_text(out, "it shows with the guess %s, which may not suit the kernel; state the @Launch",
-                         merge_shape_text(out, &run->choice.sizes))
-            : merge_text(out, "it shows with %s, and depends on %s; state that in an @Input", filling_describe(run->choice.inputs),
+            ? merge_text(
+                  out,
+                  "it shows with the guess %s, which may not suit the kernel; state the @Launch",
+                  merge_shape_text(out, &run->choice.sizes))
+            : merge_text(out, "it shows with %s, and depends on %s; state that in an @Input",
+                         filling_describe(run->choice.inputs),
                          find_causes(self, &out->done->tried[shape], run, finding));
-    source_pos at = finding->access_count ? finding->accesses[0].at : out->done->job->bound->base.kernel->at;
-    merge_warn(out, at, merge_text(out, "possible %s: %s; %s", result_finding_name(finding->kind), finding->message, reason));
+    source_pos at =
+        finding->access_count ? finding->accesses[0].at : out->done->job->bound->base.kernel->at;
+    merge_warn(out, at,
+               merge_text(out, "possible %s: %s; %s", result_finding_name(finding->kind),
+                          finding->message, reason));
 }
 
-static void keep_if_firm(folder *self, size_t shape, const trial *run, const result_finding *finding)
+static void keep_if_firm(folder *self, size_t shape, const trial *run,
+                         const result_finding *finding)
 {
     (void)run;
     merger *out = self->out;
@@ -81,7 +90,8 @@ static void keep_if_firm(folder *self, size_t shape, const trial *run, const res
         out->failed |= !LIST_ADD(out->mem, out->findings, *finding);
 }
 
-static void for_each_new(folder *self, void (*visit)(folder *, size_t, const trial *, const result_finding *))
+static void for_each_new(folder *self,
+                         void (*visit)(folder *, size_t, const trial *, const result_finding *))
 {
     const survey *done = self->out->done;
     for (size_t shape = 0; shape < done->tried_count; shape++) {
@@ -129,7 +139,8 @@ void merge_phases(merger *self)
         const check_result *each = &self->trials.items[t]->result;
         for (size_t p = 0; p < each->phasing_count; p++) {
             result_phasing next = each->phasings[p];
-            if (next.phased == ANSWER_NO && self->has_doubts && !has_race_at(self, next.unordered[0].at))
+            if (next.phased == ANSWER_NO && self->has_doubts &&
+                !has_race_at(self, next.unordered[0].at))
                 next.phased = ANSWER_UNKNOWN;
             size_t i = 0;
             while (i < all.count && strcmp(all.items[i].location, next.location) != 0)

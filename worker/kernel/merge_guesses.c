@@ -21,9 +21,14 @@ static void state_sizes(merger *self)
         const launch_sizes *sizes = &done->shapes.sizes[i];
         const char *text = merge_shape_text(self, sizes);
         if (!done->tried[i].is_dismissed)
-            merge_assume(self, merge_text(self, "a guessed launch: %s subgroup=%" PRIu32, text, sizes->sub_group));
+            merge_assume(self, merge_text(self, "a guessed launch: %s subgroup=%" PRIu32, text,
+                                          sizes->sub_group));
         else if (i < done->shapes.usual_count)
-            merge_assume(self, merge_text(self, "the launch is not %s, which does not suit the kernel's local arrays", text));
+            merge_assume(
+                self,
+                merge_text(self,
+                           "the launch is not %s, which does not suit the kernel's local arrays",
+                           text));
     }
 }
 
@@ -34,8 +39,9 @@ static const char *steered_at(merger *self, bool is_address)
         const launch_coverage *seen = &self->trials.items[i]->coverage;
         const instruction *step = is_address ? seen->open_address : seen->open_branch;
         if (step)
-            return merge_text(self, "%s at %s", is_address ? "an address" : "a branch",
-                              line_text(self, program_position(&self->done->job->bound->base.code, step)));
+            return merge_text(
+                self, "%s at %s", is_address ? "an address" : "a branch",
+                line_text(self, program_position(&self->done->job->bound->base.code, step)));
     }
     return NULL;
 }
@@ -71,7 +77,9 @@ void merge_state_guesses(merger *self)
             unbounded = merge_list(self, unbounded, ", ", each->name);
     }
     if (unbounded)
-        merge_assume(self, merge_text(self, "no length is stated, so there are no bounds to break, for %s", unbounded));
+        merge_assume(
+            self, merge_text(self, "no length is stated, so there are no bounds to break, for %s",
+                             unbounded));
     if (!open)
         return;
     for (size_t i = 0; i < self->trials.count; i++)
@@ -81,9 +89,12 @@ void merge_state_guesses(merger *self)
     if (steering)
         merge_assume(self, merge_text(self, "%s, so other inputs may behave otherwise", steering));
     else if (all_ran_through(self))
-        merge_assume(self, bound->base.asked.term_count
-                               ? "no open input reached an address or a branch, so the findings hold for all inputs; the condition was tested with the guesses only"
-                               : "no open input reached an address or a branch, so the verdict holds for all inputs");
+        merge_assume(self,
+                     bound->base.asked.term_count
+                         ? "no open input reached an address or a branch, so the findings hold for "
+                           "all inputs; the condition was tested with the guesses only"
+                         : "no open input reached an address or a branch, so the verdict holds for "
+                           "all inputs");
 }
 
 static const char *missed_text(merger *self)
@@ -117,7 +128,8 @@ static const char *example_value(merger *self, const data_type *type, const laun
     case DATA_POINTER:
         return merge_text(self, "iota(%" PRIu64 ")", items);
     case DATA_IMAGE:
-        return merge_text(self, "image(%" PRIu32 ", %" PRIu32 ", CL_RGBA CL_FLOAT, 0)", sizes->global[0], sizes->global[1]);
+        return merge_text(self, "image(%" PRIu32 ", %" PRIu32 ", CL_RGBA CL_FLOAT, 0)",
+                          sizes->global[0], sizes->global[1]);
     case DATA_SAMPLER:
         return "CLK_ADDRESS_CLAMP_TO_EDGE";
     default:
@@ -129,14 +141,19 @@ static const char *remedy_text(merger *self)
 {
     const survey *done = self->done;
     const binding *bound = done->job->bound;
-    const launch_sizes *sizes = &done->shapes.sizes[done->shapes.fitted < MOST_SHAPES ? done->shapes.fitted : 0];
+    const launch_sizes *sizes =
+        &done->shapes.sizes[done->shapes.fitted < MOST_SHAPES ? done->shapes.fitted : 0];
     const char *inputs = NULL;
     for (size_t i = 0; i < bound->parameter_count; i++) {
         const bound_parameter *each = &bound->parameters[i];
         if (filling_is_open(each))
-            inputs = merge_list(self, inputs, ", ", merge_text(self, "%s = %s", each->name, example_value(self, each->declared->type, sizes)));
+            inputs = merge_list(self, inputs, ", ",
+                                merge_text(self, "%s = %s", each->name,
+                                           example_value(self, each->declared->type, sizes)));
     }
-    const char *lines = done->has_open_sizes ? merge_text(self, "`@Launch: %s`", merge_shape_text(self, sizes)) : NULL;
+    const char *lines = done->has_open_sizes
+                            ? merge_text(self, "`@Launch: %s`", merge_shape_text(self, sizes))
+                            : NULL;
     if (inputs)
         lines = merge_list(self, lines, " and ", merge_text(self, "`@Input: %s`", inputs));
     return merge_text(self, "to settle it, state the real values in the form %s", lines);
@@ -153,12 +170,14 @@ static const trial *first_cut(const merger *self)
 static const char *cut_text(merger *self, const trial *cut)
 {
     const check_result *result = &cut->result;
-    const char *cause = result->status == STATUS_ERROR ? result->error.message : result->limit_detail;
+    const char *cause =
+        result->status == STATUS_ERROR ? result->error.message : result->limit_detail;
     if (result->limit && strcmp(result->limit, "timeout") == 0)
         cause = "it did not end in its part of --timeout";
-    return merge_text(self, "the search with %s%s%s was cut short (%s)", merge_shape_text(self, &cut->choice.sizes),
-                      self->done->has_open_inputs ? " and " : "",
-                      self->done->has_open_inputs ? filling_describe(cut->choice.inputs) : "", cause);
+    return merge_text(
+        self, "the search with %s%s%s was cut short (%s)",
+        merge_shape_text(self, &cut->choice.sizes), self->done->has_open_inputs ? " and " : "",
+        self->done->has_open_inputs ? filling_describe(cut->choice.inputs) : "", cause);
 }
 
 void merge_settle_limit(merger *self)
@@ -168,16 +187,22 @@ void merge_settle_limit(merger *self)
     const trial *cut = first_cut(self);
     if (!done->has_open_sizes && self->trials.count == 1 && !steering)
         return;
-    const char *reasons = cut ? cut_text(self, cut) : done->is_cut_short ? "there was no time for every guess" : NULL;
+    const char *reasons = cut                  ? cut_text(self, cut)
+                          : done->is_cut_short ? "there was no time for every guess"
+                                               : NULL;
     if (steering)
         reasons = merge_list(self, reasons, "; ", steering);
     const char *missed = steering || done->has_open_sizes ? missed_text(self) : NULL;
     if (missed)
-        reasons = merge_list(self, reasons, "; ", merge_text(self, "no guess reached the shared access or barrier at %s", missed));
+        reasons = merge_list(
+            self, reasons, "; ",
+            merge_text(self, "no guess reached the shared access or barrier at %s", missed));
     if (self->has_doubts)
         reasons = merge_list(self, reasons, "; ", "a finding shows under some guesses only");
     if (self->outcomes_vary)
-        reasons = merge_list(self, reasons, "; ", "the condition's values depend on what was guessed");
+        reasons =
+            merge_list(self, reasons, "; ", "the condition's values depend on what was guessed");
     self->result->limit = !reasons ? NULL : cut && cut->result.limit ? cut->result.limit : "guess";
-    self->result->limit_detail = reasons ? merge_text(self, "%s; %s", reasons, remedy_text(self)) : NULL;
+    self->result->limit_detail =
+        reasons ? merge_text(self, "%s; %s", reasons, remedy_text(self)) : NULL;
 }

@@ -5,9 +5,9 @@
 typedef struct {
     const program *code;
     kernel_reach *reach;
-    bool **may_point;   /* for each function that can be called, for each register */
-    bool *returns;      /* for each function, whether it may give such a pointer */
-    bool is_in_memory;  /* one has been stored, so that any load of 64 bits may give one */
+    bool **may_point;  /* for each function that can be called, for each register */
+    bool *returns;     /* for each function, whether it may give such a pointer */
+    bool is_in_memory; /* one has been stored, so that any load of 64 bits may give one */
     bool has_changed;
     arena *mem;
 } analysis;
@@ -79,7 +79,8 @@ static bool gives_pointer(analysis *self, const instruction *step, const bool *p
     case OP_SELECT:
         return points[step->b] || points[step->c];
     case OP_LOAD:
-        return step->type == TYPE_POINTER ? self->is_in_memory || points[step->a] : is_wide && self->is_in_memory;
+        return step->type == TYPE_POINTER ? self->is_in_memory || points[step->a]
+                                          : is_wide && self->is_in_memory;
     default:
         return false;
     }
@@ -124,14 +125,18 @@ static bool visit(analysis *self, uint32_t index)
 bool reach_find(kernel_reach *reach, const launch *kernel, arena *mem)
 {
     size_t count = kernel->code.functions.count;
-    *reach = (kernel_reach){ARENA_NEW(mem, bool *, count), ARENA_NEW(mem, bool, kernel->code.objects.count)};
-    analysis self = {&kernel->code, reach, ARENA_NEW(mem, bool *, count), ARENA_NEW(mem, bool, count), .mem = mem};
+    *reach = (kernel_reach){ARENA_NEW(mem, bool *, count),
+                            ARENA_NEW(mem, bool, kernel->code.objects.count)};
+    analysis self = {&kernel->code, reach, ARENA_NEW(mem, bool *, count),
+                     ARENA_NEW(mem, bool, count), .mem = mem};
     uint32_t entry = kernel->kernel->function;
-    if (!reach->is_shared || !reach->is_used || !self.may_point || !self.returns || !enter(&self, entry))
+    if (!reach->is_shared || !reach->is_used || !self.may_point || !self.returns ||
+        !enter(&self, entry))
         return false;
     for (size_t i = 0; i < kernel->kernel->parameters.count; i++) {
         const kernel_parameter *each = &kernel->kernel->parameters.items[i];
-        if (each->type->kind == DATA_IMAGE || (each->type->kind == DATA_POINTER && is_shared_space(each->type->space)))
+        if (each->type->kind == DATA_IMAGE ||
+            (each->type->kind == DATA_POINTER && is_shared_space(each->type->space)))
             self.may_point[entry][each->first_register] = true;
     }
     while (self.has_changed) {

@@ -49,7 +49,8 @@ static size_t add_shape(chooser *self, group_shape group, uint32_t groups)
     launch_sizes sizes = {self->dimensions, {1, 1, 1}, {1, 1, 1}, 0};
     for (uint32_t i = 0; i < self->dimensions; i++) {
         sizes.local[i] = group.sides[i];
-        sizes.global[i] = bound->global.dimensions ? bound->global.sizes[i] : groups * group.sides[i];
+        sizes.global[i] =
+            bound->global.dimensions ? bound->global.sizes[i] : groups * group.sides[i];
         if (!bound->local.dimensions)
             sizes.local[i] = divisor_below(sizes.global[i], group.sides[i]);
     }
@@ -77,7 +78,8 @@ static group_shape fit_array(const program_object *object, uint32_t dimensions)
     uint32_t rank = 0;
     if (object->is_array && object->type->size)
         lengths[rank++] = object->size / object->type->size;
-    for (const data_type *type = object->type; type->kind == DATA_ARRAY && rank < 8; type = type->element)
+    for (const data_type *type = object->type; type->kind == DATA_ARRAY && rank < 8;
+         type = type->element)
         lengths[rank++] = type->count;
     group_shape group = {{1, 1, 1}};
     for (uint32_t i = 0; i < rank; i++)
@@ -120,7 +122,9 @@ static group_shape fit_stated(const chooser *self, group_shape best)
     const binding *bound = self->bound;
     for (size_t i = 0; volume(best.sides) == 1 && i < bound->parameter_count; i++) {
         const bound_parameter *each = &bound->parameters[i];
-        const program_object *object = each->is_stated && each->object != NO_INDEX ? &bound->base.code.objects.items[each->object] : NULL;
+        const program_object *object = each->is_stated && each->object != NO_INDEX
+                                           ? &bound->base.code.objects.items[each->object]
+                                           : NULL;
         if (object && object->space == SPACE_LOCAL)
             best = fit_array(object, self->dimensions);
     }
@@ -138,7 +142,8 @@ static group_shape guess_groups(chooser *self, const kernel_reach *reach, bool i
     group_shape fit = fit_stated(self, fit_arrays(self, reach));
     if (volume(fit.sides) > 1)
         self->list.fitted = add_shape(self, fit, 2);
-    uint32_t sub_group = bound->sub_group && bound->sub_group < LARGEST_GROUP ? bound->sub_group : USUAL_SUB_GROUP;
+    uint32_t sub_group =
+        bound->sub_group && bound->sub_group < LARGEST_GROUP ? bound->sub_group : USUAL_SUB_GROUP;
     for (uint32_t items = 2 * sub_group; volume(fit.sides) <= sub_group; items *= 2) {
         group_shape wide = cube_of(items, self->dimensions);
         if (volume(wide.sides) > sub_group) {
@@ -173,7 +178,8 @@ shape_list shapes_choose(const binding *bound, const kernel_reach *reach, bool i
 
 static const char *spell_list(const uint32_t sides[3], uint32_t dimensions, arena *mem)
 {
-    char *text = arena_format(mem, "%" PRIu32 ",%" PRIu32 ",%" PRIu32, sides[0], sides[1], sides[2]);
+    char *text =
+        arena_format(mem, "%" PRIu32 ",%" PRIu32 ",%" PRIu32, sides[0], sides[1], sides[2]);
     for (uint32_t i = dimensions; text && i < 3; i++)
         *strrchr(text, ',') = '\0';
     return text;

@@ -20,7 +20,8 @@ static bool is_about_order(finding_kind kind)
 }
 
 /* A trial that never came to the finding's accesses says nothing about it. */
-static bool speaks_against(const survey *self, const trial *run, const trial *likeliest, const result_finding *finding)
+static bool speaks_against(const survey *self, const trial *run, const trial *likeliest,
+                           const result_finding *finding)
 {
     if (!run || trial_shows(run, finding))
         return false;
@@ -40,12 +41,14 @@ static bool is_firm(const survey *self, const shape_trials *shape, const result_
     for (filling each = 0; each < FILLING_COUNT; each++) {
         const trial *run = shape->trials[each];
         if (run && trial_shows(run, finding) &&
-            (!trial_is_steered(run) || (is_race && each <= FILL_SMALL && !run->coverage.open_address)))
+            (!trial_is_steered(run) ||
+             (is_race && each <= FILL_SMALL && !run->coverage.open_address)))
             return true;
     }
     const trial *likeliest = shape->trials[FILL_MATCHING];
     for (filling each = FILL_ZEROED; each <= FILL_SPREAD; each++)
-        if ((each != FILL_SMALL || !is_race) && speaks_against(self, shape->trials[each], likeliest, finding))
+        if ((each != FILL_SMALL || !is_race) &&
+            speaks_against(self, shape->trials[each], likeliest, finding))
             return false;
     return trial_shows(likeliest, finding) != NULL;
 }
@@ -55,9 +58,11 @@ static bool is_misfit(const survey *self, const shape_trials *shape)
     const check_result *result = &shape->trials[FILL_MATCHING]->result;
     bool has[FINDING_KIND_COUNT] = {false};
     for (size_t i = 0; self->has_open_sizes && i < result->finding_count; i++)
-        has[result->findings[i].kind] |= !result->findings[i].allowed && is_firm(self, shape, &result->findings[i]);
+        has[result->findings[i].kind] |=
+            !result->findings[i].allowed && is_firm(self, shape, &result->findings[i]);
     /* A missing barrier also leaves cells unwritten, whatever the size. */
-    return has[FINDING_OUT_OF_BOUNDS] || (has[FINDING_UNINITIALIZED_READ] && !has[FINDING_DATA_RACE]);
+    return has[FINDING_OUT_OF_BOUNDS] ||
+           (has[FINDING_UNINITIALIZED_READ] && !has[FINDING_DATA_RACE]);
 }
 
 static bool suits(const shape_trials *shape)
@@ -78,7 +83,8 @@ finding_blame survey_blame(const survey *self, size_t shape, const result_findin
     if (!is_firm(self, &self->tried[shape], finding))
         return BLAME_INPUTS;
     if (!self->tried[shape].is_misfit)
-        return shape < self->shapes.usual_count || suits(&self->tried[shape]) ? BLAME_KERNEL : BLAME_SIZES;
+        return shape < self->shapes.usual_count || suits(&self->tried[shape]) ? BLAME_KERNEL
+                                                                              : BLAME_SIZES;
     size_t likeliest = self->shapes.fitted < self->tried_count ? self->shapes.fitted : 0;
     bool is_excused = any_shape_suits(self) || !self->tried[likeliest].is_misfit;
     return shape == likeliest && !is_excused ? BLAME_KERNEL : BLAME_SIZES;
@@ -112,7 +118,8 @@ static bool missed_any(const survey *self)
 static bool try_filling(survey *self, size_t shape, filling inputs, double seconds)
 {
     guess choice = {self->shapes.sizes[shape], inputs, NO_INDEX, inputs};
-    const trial *run = trial_run(self->job, &choice, deadline_now() + seconds, shape == 0 && inputs == FILL_MATCHING);
+    const trial *run = trial_run(self->job, &choice, deadline_now() + seconds,
+                                 shape == 0 && inputs == FILL_MATCHING);
     self->tried[shape].trials[inputs] = run;
     if (run && timed_out(run) && self->timeouts++ == 0)
         self->slice = fmax(self->slice / SHRINK, SHORTEST_SLICE);
@@ -169,12 +176,14 @@ bool survey_run(survey *self, const kernel_case *job)
     }
     self->is_cut_short = self->tried_count < self->shapes.usual_count;
     double deadline = deadline_now() + self->slice;
-    while (!self->is_cut_short && self->tried_count < self->shapes.count && all_are_misfits(self) && deadline_now() < deadline)
+    while (!self->is_cut_short && self->tried_count < self->shapes.count && all_are_misfits(self) &&
+           deadline_now() < deadline)
         if (!try_shape(self))
             return false;
     size_t fitted = self->shapes.fitted;
     bool fit_suits = fitted < self->tried_count && suits(&self->tried[fitted]);
     for (size_t i = 0; i < self->tried_count; i++)
-        self->tried[i].is_dismissed = self->tried[i].is_misfit && (fit_suits || i >= self->shapes.usual_count);
+        self->tried[i].is_dismissed =
+            self->tried[i].is_misfit && (fit_suits || i >= self->shapes.usual_count);
     return true;
 }

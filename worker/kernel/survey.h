@@ -1,4 +1,5 @@
-/* The trials of one kernel, and which of their findings are the kernel's fault and not a guess's. */
+/* The trials of one kernel, and which of their findings are the kernel's fault and not a guess's.
+ */
 #ifndef WORKER_KERNEL_SURVEY_H
 #define WORKER_KERNEL_SURVEY_H
 
@@ -18,7 +19,7 @@ typedef struct {
     shape_trials tried[MOST_SHAPES];
     size_t tried_count;
     bool has_open_inputs, has_open_sizes;
-    double slice;      /* the seconds that the next trial gets */
+    double slice; /* the seconds that the next trial gets */
     unsigned timeouts;
     bool is_cut_short; /* a usual shape was left out, for lack of time */
 } survey;

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-bool trial_abandon(const check_options *options, const error_info *cause, arena *report, check_result *result)
+bool trial_abandon(const check_options *options, const error_info *cause, arena *report,
+                   check_result *result)
 {
     return verdict_abandon(&(verdict_task){.options = options, .report = report}, cause, result);
 }
@@ -43,7 +44,8 @@ static bool keep_buffers(trial *run, const program *code, arena *report)
         if (!run->coverage.buffers[i])
             continue;
         result_buffer kept = {arena_string(report, object->name, strlen(object->name)),
-                              arena_copy(report, run->coverage.buffers[i], object->size, 1), object->size};
+                              arena_copy(report, run->coverage.buffers[i], object->size, 1),
+                              object->size};
         if (!kept.name || !kept.bytes)
             return false;
         buffers[run->result.buffer_count++] = kept;
@@ -57,7 +59,8 @@ static bool keep_step(const instruction **step, arena *mem)
     return !*step || (*step = arena_copy(mem, *step, 1, sizeof **step));
 }
 
-static bool search_once(const kernel_case *job, trial *run, arena *work, double deadline, bool keeps_buffers)
+static bool search_once(const kernel_case *job, trial *run, arena *work, double deadline,
+                        bool keeps_buffers)
 {
     launch whole;
     keeps_buffers &= job->bound->base.wants_buffers;
@@ -70,11 +73,15 @@ static bool search_once(const kernel_case *job, trial *run, arena *work, double 
         return trial_abandon(job->options, &cause, job->report, &run->result);
     }
     whole.wants_buffers = keeps_buffers;
-    kernel_task task = {&whole, job->model, job->options, job->limits, work, job->report, &run->coverage};
+    kernel_task task = {&whole, job->model,  job->options,  job->limits,
+                        work,   job->report, &run->coverage};
     task.limits.deadline = deadline < task.limits.deadline ? deadline : task.limits.deadline;
-    bool ok = job->is_general ? enumerate_kernel(&task, &run->result) : explore_kernel(&task, &run->result);
-    return ok && keep_step(&run->coverage.open_branch, job->report) && keep_step(&run->coverage.open_address, job->report) &&
-           (!keeps_buffers || run->result.executions == 0 || keep_buffers(run, &whole.code, job->report));
+    bool ok = job->is_general ? enumerate_kernel(&task, &run->result)
+                              : explore_kernel(&task, &run->result);
+    return ok && keep_step(&run->coverage.open_branch, job->report) &&
+           keep_step(&run->coverage.open_address, job->report) &&
+           (!keeps_buffers || run->result.executions == 0 ||
+            keep_buffers(run, &whole.code, job->report));
 }
 
 trial *trial_run(const kernel_case *job, const guess *choice, double deadline, bool keeps_buffers)
@@ -127,7 +134,8 @@ bool trial_reached(const kernel_case *job, const trial *run, source_pos at)
     for (size_t f = 0; run->coverage.reached && f < code->functions.count; f++) {
         const program_function *function = &code->functions.items[f];
         for (uint32_t i = 0; i < function->length; i++)
-            if (run->coverage.reached[f][i] && same_position(program_position(code, &function->code[i]), at))
+            if (run->coverage.reached[f][i] &&
+                same_position(program_position(code, &function->code[i]), at))
                 return true;
     }
     return false;

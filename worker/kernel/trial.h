@@ -28,7 +28,8 @@ typedef struct {
 trial *trial_run(const kernel_case *job, const guess *choice, double deadline, bool keeps_buffers);
 
 /* Makes a result `incomplete` or an `error`, as `cause` demands. False if memory is out. */
-bool trial_abandon(const check_options *options, const error_info *cause, arena *report, check_result *result);
+bool trial_abandon(const check_options *options, const error_info *cause, arena *report,
+                   check_result *result);
 
 static inline bool trial_is_steered(const trial *run)
 {

@@ -20,12 +20,14 @@ bool unit_keep_position(const unit_maker *maker, source_pos *at)
 static const source_text *find_and_keep(void *context, const char *name)
 {
     unit_maker *maker = context;
-    const source_text *found = maker->files ? maker->files->find(maker->files->context, name) : NULL;
+    const source_text *found =
+        maker->files ? maker->files->find(maker->files->context, name) : NULL;
     for (size_t i = 0; found && i < maker->headers.count; i++)
         if (strcmp(maker->headers.items[i].name, found->name) == 0)
             return found;
     if (found) {
-        source_text copy = {found->name, arena_copy(maker->report, found->text, found->size, 1), found->size};
+        source_text copy = {found->name, arena_copy(maker->report, found->text, found->size, 1),
+                            found->size};
         if (copy.text && keep_text(maker->report, &copy.name))
             (void)LIST_ADD(maker->report, maker->headers, copy);
     }
@@ -47,14 +49,16 @@ static bool keep_names(const unit_maker *maker, kernel_module *module)
     for (size_t i = 0; ok && i < module->code.headers.count; i++)
         ok = keep_text(maker->report, &module->code.headers.items[i]);
     for (size_t i = 0; ok && i < module->kernels.count; i++)
-        ok = unit_keep_position(maker, &module->kernels.items[i].at) && keep_text(maker->report, &module->kernels.items[i].name);
+        ok = unit_keep_position(maker, &module->kernels.items[i].at) &&
+             keep_text(maker->report, &module->kernels.items[i].name);
     return ok;
 }
 
 static bool build(unit_maker *maker, kernel_unit *unit)
 {
-    compile_request request = {&maker->source, &(source_finder){find_and_keep, maker}, unit->words.items,
-                               unit->words.count, maker->deadline, maker->options->memory_mib};
+    compile_request request = {&maker->source,    &(source_finder){find_and_keep, maker},
+                               unit->words.items, unit->words.count,
+                               maker->deadline,   maker->options->memory_mib};
     spirv_binary binary;
     if (!compiler_to_spirv(&binary, &unit->compilers, &request, maker->work, &unit->problem) ||
         !spirv_lower(&unit->module, &binary, maker->work, &unit->problem))
@@ -68,7 +72,8 @@ const kernel_unit *unit_make(unit_maker *maker, const configuration *config)
     kernel_unit *unit = ARENA_NEW(maker->report, kernel_unit, 1);
     if (!unit)
         return NULL;
-    if (!directives_compiler_words(&unit->words, config, maker->options, maker->work, &unit->problem))
+    if (!directives_compiler_words(&unit->words, config, maker->options, maker->work,
+                                   &unit->problem))
         return unit;
     for (size_t i = 0; i < maker->units.count; i++)
         if (same_words(&maker->units.items[i]->words, &unit->words))

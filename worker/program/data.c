@@ -6,7 +6,8 @@
 
 const data_type *data_pointee(const data_type *pointer)
 {
-    static const data_type byte = {.kind = DATA_SCALAR, .size = 1, .scalar = TYPE_I8, .is_unsigned = true};
+    static const data_type byte = {
+        .kind = DATA_SCALAR, .size = 1, .scalar = TYPE_I8, .is_unsigned = true};
     return pointer->element && pointer->element->size ? pointer->element : &byte;
 }
 
@@ -26,13 +27,15 @@ numeral_format data_format(const data_type *scalar)
 {
     if (number_is_float(scalar->scalar))
         return NUMERAL_F16 + (scalar->scalar - TYPE_F16);
-    return scalar->is_unsigned && scalar->scalar <= TYPE_I64 ? NUMERAL_U8 + scalar->scalar : NUMERAL_SIGNED;
+    return scalar->is_unsigned && scalar->scalar <= TYPE_I64 ? NUMERAL_U8 + scalar->scalar
+                                                             : NUMERAL_SIGNED;
 }
 
 bool data_holds(const data_type *scalar, long double value)
 {
     long double range = ldexpl(1, (int)number_width(scalar->scalar));
-    return number_is_float(scalar->scalar) || (value == truncl(value) && value >= -range / 2 && value < range);
+    return number_is_float(scalar->scalar) ||
+           (value == truncl(value) && value >= -range / 2 && value < range);
 }
 
 int64_t data_bits(const data_type *scalar, long double value)

@@ -1,0 +1,19 @@
+/* Finds what one kernel includes: among the files that were named or unpacked, and on disk below
+ * its own folder, a folder that was named, or one given with -I. It can read nothing else. */
+#ifndef CLI_HEADER_FILES_H
+#define CLI_HEADER_FILES_H
+
+#include "cli/request.h"
+
+typedef struct {
+    const request *asked;
+    const bundle *files;
+    const bundle_input *input;
+    bundle *read; /* holds what was read from disk; NULL until then */
+} header_files;
+
+/* For one thread. */
+source_finder header_files_finder(header_files *headers);
+void header_files_release(header_files *headers);
+
+#endif
