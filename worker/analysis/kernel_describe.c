@@ -36,7 +36,7 @@ static const result_item *describe_item(describer *out, const kernel_chart *char
     }
     result_item *item = describe_array(out, 1, sizeof *item);
     if (item) {
-        *item = chart->items[thread];
+        *item = chart->items.items[thread];
         item->stack = stack.items;
         item->depth = stack.count;
     }

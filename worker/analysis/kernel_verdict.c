@@ -160,7 +160,7 @@ static void report_limit(describer *out, const kernel_task *task, const error_in
 
 static void report_coverage(const kernel_task *task, const search_round *round)
 {
-    const program *code = &round->space.code;
+    const program *code = &task->kernel->code;
     launch_coverage *coverage = task->coverage;
     kernel_tally total = add_up(round->run);
     kernel_keep_earlier(&coverage->open_branch, total.open_branch);

@@ -45,12 +45,30 @@ typedef struct item_frame {
     const instruction *step; /* that it is running */
 } item_frame;
 
+enum { COPY_TO, COPY_FROM, COPY_COUNT, COPY_STRIDE, COPY_OPERANDS };
+enum { COPY_BARRIERS = 3, MAX_COPIES = 64 };
+
+typedef struct {
+    const instruction *step; /* or NULL */
+    uint32_t meeting, context;
+    uint64_t regions;
+} copy_barrier;
+
+/* An asynchronous copy, as a group's first item asks for it. It has no padding, and is a key. */
+typedef struct {
+    const instruction *step;
+    uint32_t function, context, group, ordinal;
+    uint64_t operands[COPY_OPERANDS];
+    uint64_t awaited;                     /* a bit for each earlier copy */
+    copy_barrier barriers[COPY_BARRIERS]; /* that it follows; the last is the copy's own meeting */
+} copy_order;
+
 typedef struct {
     kernel_space *space;
     kernel_chart *chart;
     const path_rules *rules;
     arena *mem, *scratch;
-    index_map meetings; /* in `mem` */
+    index_map meetings, orders; /* in `mem` */
 } item_plan;
 
 typedef struct {
@@ -80,6 +98,7 @@ typedef struct {
     item_trail trail;
     LIST(path_note) notes;
     LIST(collective_offer) offers;
+    LIST(uint32_t) orders;
     LIST(item_ending) endings;
     index_map formula_indices, note_indices;
     LIST(formula_pin) pins; /* for each formula, what the constraints so far make it */
@@ -94,6 +113,8 @@ typedef struct {
     index_map written_indices;
     LIST(item_byte) written; /* what it last wrote to shared bytes, by their index in the layout */
     uint64_t waited_at, failed_weakly_at; /* steps, or 0 */
+    LIST(int64_t) copies;                 /* the event of each asynchronous one so far */
+    uint64_t awaited_copies;
 } item_run;
 
 /* Fills the thread's paths in the plan's space. */
@@ -132,6 +153,15 @@ item_value item_load(item_run *run, int64_t pointer, uint32_t size);
 bool item_store(item_run *run, int64_t pointer, uint32_t size, item_value value); /* in bounds? */
 void item_access(item_run *run);
 void item_copy(item_run *run);
+void item_signal(item_run *run, uint32_t copy, memory_ordering order); /* releases or acquires */
+
+/* item_copies.c */
+void item_start_copy(item_run *run);
+void item_await_copies(item_run *run);
+void item_run_copier(item_run *run);
+
+/* item_images.c */
+void item_access_image(item_run *run);
 
 /* item_loops.c */
 const item_flow *item_flow_of(item_run *run, uint32_t function);
@@ -139,6 +169,8 @@ void item_start_turn(item_run *run, uint32_t loop, bool is_repeat);
 uint64_t item_iterations(const item_run *run);
 
 /* item_meetings.c */
+uint32_t item_first_of(const item_run *run, meeting_width width); /* the threads of its group */
+uint32_t item_end_of(const item_run *run, meeting_width width);
 void item_fence(item_run *run);
 uint32_t item_meet(item_run *run); /* gives the meeting */
 void item_collective(item_run *run);
@@ -146,6 +178,7 @@ void item_collective(item_run *run);
 /* item_run.c */
 bool item_goes_on(item_run *run); /* counts a step against the limits */
 void item_mark_reached(item_run *run);
+bool item_begin(item_run *run, uint32_t function);
 void item_run_kernel(item_run *run);
 
 #endif

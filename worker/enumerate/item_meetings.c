@@ -1,6 +1,22 @@
 /* Fences, barriers and collectives. */
 #include "worker/enumerate/item.h"
 
+uint32_t item_first_of(const item_run *run, meeting_width width)
+{
+    uint32_t first = run->thread;
+    while (first > 0 && kernel_threads_meet(run->code, width, first - 1, first))
+        first--;
+    return first;
+}
+
+uint32_t item_end_of(const item_run *run, meeting_width width)
+{
+    uint32_t end = run->thread + 1;
+    while (end < run->code->threads.count && kernel_threads_meet(run->code, width, end - 1, end))
+        end++;
+    return end;
+}
+
 static void add_fence(item_run *run, event_kind kind, uint32_t meeting)
 {
     const instruction *step = run->frame->step;
@@ -79,13 +95,8 @@ void item_collective(item_run *run)
     offer.meeting = item_meet(run);
     item_allocated(run, LIST_ADD(run->plan->scratch, run->offers, offer));
     run->plan->space->has_collectives = true;
-    uint32_t first = run->thread;
-    uint32_t end = run->thread + 1;
-    while (first > 0 && kernel_threads_meet(run->code, meeting_width_of(step), first - 1, first))
-        first--;
-    while (end < run->code->threads.count &&
-           kernel_threads_meet(run->code, meeting_width_of(step), first, end))
-        end++;
+    uint32_t first = item_first_of(run, meeting_width_of(step));
+    uint32_t end = item_end_of(run, meeting_width_of(step));
     if (step->immediate == COLLECTIVE_INCLUSIVE_SCAN ||
         step->immediate == COLLECTIVE_EXCLUSIVE_SCAN)
         end = run->thread + (step->immediate == COLLECTIVE_INCLUSIVE_SCAN);

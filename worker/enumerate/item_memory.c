@@ -9,6 +9,8 @@ typedef struct {
     uint32_t size;
     address_space space;
     memory_ordering order;
+    memory_scope scope;
+    uint8_t regions;
     uint32_t offset; /* a formula that the address depends on */
     /* In shared memory: each byte's index in the layout, and the runs of bytes that are locations.
      */
@@ -57,7 +59,7 @@ static bool locate(item_run *run, int64_t pointer, uint32_t size, bool is_write,
     uint32_t object = pointer_object(pointer);
     int64_t offset = pointer_offset(pointer);
     const instruction *step = run->frame->step;
-    bool exists = object < run->code->objects.count;
+    bool exists = object < run->plan->chart->copy_flags;
     address_space space = exists ? run->code->objects.items[object].space : SPACE_GLOBAL;
     if (!exists || !is_inside(run, object, offset, size) || (is_write && space == SPACE_CONSTANT)) {
         item_add_note(run, (path_note){.kind = NOTE_OUT_OF_BOUNDS,
@@ -72,6 +74,8 @@ static bool locate(item_run *run, int64_t pointer, uint32_t size, bool is_write,
     access->size = size;
     access->space = space;
     access->order = step->order;
+    access->scope = step->order == ORDER_NONE ? SCOPE_NONE : step->scope;
+    access->regions = space == SPACE_LOCAL ? REGION_LOCAL : REGION_GLOBAL;
     access->offset = run->frame->registers[step->a].formula;
     access->piece_count = 0;
     return true;
@@ -159,8 +163,8 @@ static void add_piece(item_run *run, const memory_access *access, uint32_t piece
     what.thread = run->thread;
     what.location = access->pieces[piece].location;
     what.order = access->order;
-    what.scope = access->order == ORDER_NONE ? SCOPE_NONE : what.origin->scope;
-    what.regions = access->space == SPACE_LOCAL ? REGION_LOCAL : REGION_GLOBAL;
+    what.scope = access->scope;
+    what.regions = access->regions;
     item_add_event(run, (path_event){what, value, access->offset, .piece = (uint8_t)piece,
                                      .pieces = (uint8_t)access->piece_count});
 }
@@ -221,6 +225,21 @@ bool item_store(item_run *run, int64_t pointer, uint32_t size, item_value value)
     split(run, &access, true);
     perform(run, &access, false, &value);
     return true;
+}
+
+void item_signal(item_run *run, uint32_t copy, memory_ordering order)
+{
+    uint32_t group = (uint32_t)run->code->threads.items[run->thread].work_group;
+    memory_access flag = {
+        {run->plan->chart->copy_flags, group, copy}, 1, SPACE_LOCAL, order, SCOPE_WORK_GROUP,
+        .regions = REGION_GLOBAL | REGION_LOCAL};
+    bool is_write = order == ORDER_RELEASE;
+    split(run, &flag, is_write);
+    if (run->stopped)
+        return;
+    if (!is_write)
+        item_assume(run, piece_read(run, &flag, 0, 1), 1);
+    perform(run, &flag, !is_write, is_write ? &(item_value){.bits = 1} : NULL);
 }
 
 static item_value update(item_run *run, memory_access *access, item_value operand)

@@ -43,6 +43,7 @@ static void add_ending(item_run *run, path_end end, item_trail trail, size_t exc
     ending.path.stop = run->frame->step;
     ending.trail.context = run->context;
     ending.trail.note_count = run->notes.count;
+    ending.trail.order_count = run->orders.count;
     ending.trail.offer_count = run->offers.count;
     item_allocated(run, LIST_ADD(run->plan->scratch, run->endings, ending));
 }
@@ -118,7 +119,7 @@ static bool keep_paths(item_run *run, thread_paths *out)
     thread_path *whole = &run->path;
     if (!KEEP(run, whole->events) || !KEEP(run, whole->formulas) ||
         !KEEP(run, whole->constraints) || !KEEP(run, whole->branches) || !KEEP(run, run->notes) ||
-        !KEEP(run, run->offers) || !KEEP(run, run->endings))
+        !KEEP(run, run->offers) || !KEEP(run, run->orders) || !KEEP(run, run->endings))
         return false;
     for (size_t i = 0; i < run->endings.count; i++) {
         item_ending *ending = &run->endings.items[i];
@@ -129,6 +130,7 @@ static bool keep_paths(item_run *run, thread_paths *out)
         path.branches.items = whole->branches.items;
         path.trail = &ending->trail;
         ending->trail.notes = run->notes.items;
+        ending->trail.orders = run->orders.items;
         ending->trail.offers = run->offers.items;
         if ((ending->excluded > 0 && !exclude_options(run, ending, &path)) ||
             !LIST_ADD(run->plan->mem, out->paths, path))
@@ -145,7 +147,11 @@ static void trace_one(item_run *run)
     run->choices_replayed = run->choices.count;
     run->history = item_mix(0, run->thread);
     item_add_formula(run, (formula){OP_CONSTANT, .known = true});
-    if (!run->failed)
+    if (run->failed)
+        return;
+    if (is_copier(&run->code->threads.items[run->thread]))
+        item_run_copier(run);
+    else
         item_run_kernel(run);
     if (!run->failed && run->endings.count > 0)
         item_allocated(run, keep_paths(run, &run->plan->space->base.threads[run->thread]));

@@ -122,7 +122,7 @@ static item_value evaluate(item_run *run, const item_value *registers, const ins
     case OP_SELECT:
         return choose(run, registers, step);
     case OP_UNDEFINED:
-        return (item_value){.marks = MARK_UNWRITTEN};
+        return (item_value){.marks = MARK_UNWRITTEN | (uint32_t)step->immediate << MARK_ORIGIN_SHIFT};
     case OP_QUERY:
         return query(run, step);
     default:
@@ -169,17 +169,17 @@ static bool execute(item_run *run, item_value *registers, const instruction *ste
         call(run, step);
         break;
     case OP_ASYNC_COPY:
+        item_start_copy(run);
+        break;
     case OP_ASYNC_WAIT:
-        item_refuse(run, "the general search does not support asynchronous copies; use the model "
-                         "opencl-phased with the fast search");
+        item_await_copies(run);
         break;
     case OP_IMAGE_READ:
     case OP_IMAGE_WRITE:
-        item_refuse(run, "the general search does not support image accesses; use the model "
-                         "opencl-phased with the fast search");
+        item_access_image(run);
         break;
     case OP_UNREACHABLE:
-        item_refuse(run, "an item reaches code that is marked unreachable");
+        item_refuse(run, "a work-item reaches code that is marked as unreachable");
         break;
     case OP_PRINT:
         break;
@@ -209,26 +209,29 @@ static void run_function(item_run *run)
     }
 }
 
+bool item_begin(item_run *run, uint32_t function)
+{
+    size_t private_size = run->plan->chart->asker->plan->private_size;
+    run->frames = ARENA_NEW(run->plan->scratch, item_frame, run->code->functions.count);
+    run->memory = ARENA_NEW(run->plan->scratch, item_byte, private_size);
+    if (!item_allocated(run, run->frames && run->memory))
+        return false;
+    reset_privates(run, NO_INDEX);
+    run->frame = open_frame(run, function);
+    return run->frame != NULL;
+}
+
 void item_run_kernel(item_run *run)
 {
     const kernel_chart *chart = run->plan->chart;
     const launch *kernel = chart->kernel;
-    run->frames = ARENA_NEW(run->plan->scratch, item_frame, run->code->functions.count);
-    run->memory = ARENA_NEW(run->plan->scratch, item_byte, chart->asker->plan->private_size);
-    if (!item_allocated(run, run->frames && run->memory))
-        return;
-    run->frame = open_frame(run, kernel->kernel->function);
-    if (!run->frame)
+    if (!item_begin(run, kernel->kernel->function))
         return;
     for (size_t i = 0; i < kernel->arguments.count; i++)
         run->frame->registers[i] = (item_value){
             kernel->arguments.items[i].bits, kernel->arguments.items[i].is_open ? MARK_OPEN : 0, 0};
-    uint32_t first = run->thread;
-    while (first > 0 && kernel_threads_meet(run->code, MEETS_GROUP, first - 1, first))
-        first--;
-    machine_start(chart->asker, (uint32_t)run->code->threads.items[first].work_group,
-                  run->thread - first);
-    reset_privates(run, NO_INDEX);
+    machine_start(chart->asker, (uint32_t)run->code->threads.items[run->thread].work_group,
+                  run->thread - item_first_of(run, MEETS_GROUP));
     run_function(run);
     item_end(run, PATH_FINISHES);
 }

@@ -23,15 +23,31 @@ static bool add_threads(kernel_chart *chart)
     const launch_sizes *sizes = &chart->kernel->sizes;
     for (uint32_t group = 0; group < launch_group_count(sizes); group++) {
         for (uint32_t item = 0; item < launch_group_size(sizes, group); item++) {
-            result_item *ids = &chart->items[chart->code.threads.count];
-            launch_locate(sizes, group, item, ids);
-            program_thread thread = {name_item(ids, chart->mem), chart->kernel->kernel->function, 0,
-                                     (int32_t)group, (int32_t)ids->sub_group};
-            if (!thread.name || !LIST_ADD(chart->mem, chart->code.threads, thread))
+            result_item ids = {0};
+            launch_locate(sizes, group, item, &ids);
+            program_thread thread = {name_item(&ids, chart->mem), chart->kernel->kernel->function,
+                                     0, (int32_t)group, (int32_t)ids.sub_group};
+            if (!thread.name || !LIST_ADD(chart->mem, chart->items, ids) ||
+                !LIST_ADD(chart->mem, chart->code.threads, thread))
                 return false;
         }
     }
     return true;
+}
+
+static bool add_copy_flags(kernel_chart *chart)
+{
+    static const data_type byte = {DATA_SCALAR, 1, .scalar = TYPE_I8};
+    program_object flags = {"copy_done",
+                            .is_array = true,
+                            .initial = ARENA_NEW(chart->mem, uint8_t, MAX_COPIES),
+                            .space = SPACE_LOCAL,
+                            .size = MAX_COPIES,
+                            .type = &byte};
+    /* With no room to spare, the list moves and leaves the launch's own as it is. */
+    chart->code.objects.capacity = chart->code.objects.count;
+    chart->copy_flags = (uint32_t)chart->code.objects.count;
+    return flags.initial && LIST_ADD(chart->mem, chart->code.objects, flags);
 }
 
 bool kernel_chart_create(kernel_chart *chart, const launch *kernel, arena *mem, error_info *err)
@@ -46,15 +62,28 @@ bool kernel_chart_create(kernel_chart *chart, const launch *kernel, arena *mem, 
     *chart = (kernel_chart){kernel,
                             mem,
                             kernel->code,
-                            ARENA_NEW(mem, result_item, items),
-                            plan ? machine_create(plan, mem) : NULL,
-                            ARENA_NEW(mem, item_flow, kernel->code.functions.count),
+                            .asker = plan ? machine_create(plan, mem) : NULL,
+                            .flows = ARENA_NEW(mem, item_flow, kernel->code.functions.count),
                             .layout.mem = mem,
                             .fuel = FIRST_FUEL / items};
     chart->code.threads = (__typeof__(chart->code.threads)){0};
     chart->code.has_placement = true;
-    return (chart->items && chart->asker && chart->flows && add_threads(chart)) ||
+    return (chart->asker && chart->flows && add_copy_flags(chart) && add_threads(chart)) ||
            error_no_memory(err);
+}
+
+bool kernel_chart_add_copier(kernel_chart *chart, uint32_t leader, uint32_t ordinal)
+{
+    program_thread copier = chart->code.threads.items[leader];
+    copier.sub_group = ~(int32_t)ordinal;
+    for (size_t t = 0; t < chart->code.threads.count; t++)
+        if (same_sub_group(&chart->code.threads.items[t], &copier))
+            return true;
+    copier.name = arena_format(chart->mem, "group %d's asynchronous copy", copier.work_group);
+    result_item ids = chart->items.items[leader];
+    chart->layout.has_changed = true;
+    return copier.name && LIST_ADD(chart->mem, chart->items, ids) &&
+           LIST_ADD(chart->mem, chart->code.threads, copier);
 }
 
 bool kernel_chart_add_option(kernel_chart *chart, uint64_t fork, int64_t value)
@@ -107,7 +136,7 @@ static bool trace_all(item_plan *plan, error_info *err)
     kernel_space *space = plan->space;
     if (!start_pass(space, plan->chart, plan->mem))
         return error_no_memory(err);
-    plan->meetings = (index_map){0};
+    plan->meetings = plan->orders = (index_map){0};
     bool ok = within_limit(space, plan->rules->max_events, err);
     for (uint32_t t = 0; ok && t < space->code.threads.count; t++) {
         ok = item_enumerate(plan, t, err);
@@ -188,6 +217,8 @@ uint32_t kernel_space_locate(const kernel_space *space, memory_place place)
 bool kernel_threads_meet(const program *code, meeting_width width, uint32_t a, uint32_t b)
 {
     const program_thread *threads = code->threads.items;
+    if (is_copier(&threads[a]) || is_copier(&threads[b]))
+        return false;
     return width == MEETS_GROUP ? same_work_group(&threads[a], &threads[b])
                                 : same_sub_group(&threads[a], &threads[b]);
 }
@@ -207,9 +238,23 @@ static bool agree_within(const program *code, meeting_width width, const thread_
     return !all_wait;
 }
 
+static bool follows_order(const program_thread *threads, const thread_path *const *paths,
+                          uint32_t copier)
+{
+    uint32_t leader = 0;
+    while (!same_work_group(&threads[leader], &threads[copier]))
+        leader++;
+    const item_trail *asked = paths[leader]->trail;
+    uint32_t ordinal = copier_ordinal(&threads[copier]);
+    return paths[copier]->trail->order ==
+           (ordinal < asked->order_count ? asked->orders[ordinal] : 0);
+}
+
 bool kernel_meetings_agree(const kernel_space *space, const thread_path *const *paths,
                            uint32_t count)
 {
+    if (is_copier(&space->code.threads.items[count - 1]))
+        return follows_order(space->code.threads.items, paths, count - 1);
     return agree_within(&space->code, MEETS_GROUP, paths, count - 1) &&
            agree_within(&space->code, MEETS_SUB_GROUP, paths, count - 1);
 }

@@ -42,7 +42,9 @@ typedef enum { MEETS_GROUP, MEETS_SUB_GROUP } meeting_width;
 typedef struct item_trail {
     const path_note *notes;
     const collective_offer *offers;
-    size_t note_count, offer_count;
+    const uint32_t *orders; /* of a group's first item: a number for each asynchronous copy */
+    size_t note_count, offer_count, order_count;
+    uint32_t order;   /* of a copier: the one that it makes, or 0 for none */
     uint32_t met[2];  /* the last meeting of the work-group, and the last of either width */
     uint32_t context; /* of the path's `stop` */
 
@@ -58,6 +60,18 @@ static inline meeting_width meeting_width_of(const instruction *step)
     return step->group == SCOPE_SUB_GROUP ? MEETS_SUB_GROUP : MEETS_GROUP;
 }
 
+/* After the items come the threads that make asynchronous copies, which are in no sub-group. */
+static inline bool is_copier(const program_thread *thread)
+{
+    return thread->sub_group < 0;
+}
+
+/* Which of its work-group's copies it makes. */
+static inline uint32_t copier_ordinal(const program_thread *thread)
+{
+    return (uint32_t)~thread->sub_group;
+}
+
 typedef struct {
     const instruction *call;
     size_t caller; /* the context in which the call stands */
@@ -69,8 +83,9 @@ typedef LIST(int64_t) fork_options;
 typedef struct {
     const launch *kernel;
     arena *mem;
-    program code; /* the launch's, with threads */
-    result_item *items;
+    program code;            /* the launch's, with threads and with one more object: */
+    uint32_t copy_flags;     /* a byte for each asynchronous copy, which is set when it is done */
+    LIST(result_item) items; /* for each thread; a copier has its group's first */
     machine *asker;          /* answers queries, and has the plan of private memory */
     struct item_flow *flows; /* for each function */
     memory_layout layout;
@@ -92,7 +107,8 @@ typedef struct kernel_space {
 /* It lives in `mem`. A launch with too many items is an ERROR_LIMIT. */
 bool kernel_chart_create(kernel_chart *chart, const launch *kernel, arena *mem, error_info *err);
 
-/* False if memory is out. */
+/* These are false if memory is out. `leader` is the first thread of the copier's group. */
+bool kernel_chart_add_copier(kernel_chart *chart, uint32_t leader, uint32_t ordinal);
 bool kernel_chart_add_option(kernel_chart *chart, uint64_t fork, int64_t value);
 
 /* Traces every item; of `rules`, only the limits are used. The space lives in `mem`, which this
