@@ -2,6 +2,7 @@
 
 #include "common/deadline.h"
 #include "worker/analysis/diff.h"
+#include "worker/explore/explore.h"
 #include "worker/kernel/kernels.h"
 #include "worker/models/models.h"
 
@@ -170,6 +171,20 @@ static bool prepare(verdict_task *task, const source_text *source, litmus_test *
                        task->limits.budget, err);
 }
 
+static bool explore_under(const verdict_task *task, const chosen_model *model, check_result *result)
+{
+    bool is_c11 = strcmp(model->name, "rc11") == 0;
+    if (is_c11 || model->suits_explore)
+        return explore_litmus(task, model->compiled, is_c11, result);
+    error_info refusal;
+    error_set(
+        &refusal, ERROR_UNSUPPORTED, (source_pos){result->file, 0, 0},
+        "the engine explore has the rules of opencl-phased and rc11 built in, and cannot check "
+        "a test under %s; use --engine enumerate",
+        model->name);
+    return verdict_abandon(task, &refusal, result);
+}
+
 /* Each model is sure of an equal part of the time left, so that a slow one cannot starve the rest.
  */
 static bool check_under(verdict_task task, const chosen_model *model, size_t models_left,
@@ -177,7 +192,10 @@ static bool check_under(verdict_task task, const chosen_model *model, size_t mod
 {
     double start = deadline_now();
     task.limits.deadline = start + (task.limits.deadline - start) / (double)models_left;
-    bool ok = verdict_reach(&task, model->compiled, result);
+    bool explores = task.options->engine == ENGINE_EXPLORE;
+    bool ok = explores ? explore_under(&task, model, result)
+                       : verdict_reach(&task, model->compiled, result);
+    result->engine = explores ? "explore" : "enumerate";
     result->seconds = deadline_now() - start;
     return ok;
 }

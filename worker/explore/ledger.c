@@ -87,16 +87,22 @@ static void add_finding(ledger *self, run_state *run, const sighting *seen, uint
                      (index == self->findings.count && LIST_ADD(self->mem, self->findings, fresh))))
         return;
     ledger_finding *known = &self->findings.items[index];
-    uint64_t count = known->finding.count + 1;
+    uint64_t count = known->finding.count;
+    if (known->counted_round != self->round)
+        known->in_round = 0;
+    known->counted_round = self->round;
+    known->in_round += run->now.status == RUN_FINISHED || run->now.status == RUN_STUCK;
     if (rank < known->rank) {
         known->rank = rank;
         known->finding = narrate_finding(&self->out, run, seen);
         known->finding.allowed = is_allowed(run->setting->kernel, seen->identity);
         self->has_failure |= !known->finding.allowed;
-        if (count == 1)
+        if (count == 0)
             run_allocated(run, memory_budget_charge(run->setting->budget, BYTES_PER_FINDING));
     }
-    known->finding.count = count;
+    /* Rounds may meet the same executions, and a prefix stands for at least one. */
+    count = count > known->in_round ? count : known->in_round;
+    known->finding.count = count > 0 ? count : 1;
 }
 
 static void add_phases(ledger *self, const run_state *run, const phase_sighting *seen,

@@ -12,7 +12,9 @@
 typedef struct {
     sighting_identity identity;
     result_finding finding;
-    uint64_t rank; /* of the showing that it holds */
+    uint64_t rank;     /* of the showing that it holds */
+    uint64_t in_round; /* executions that have it */
+    uint32_t counted_round;
 } ledger_finding;
 
 typedef struct {
