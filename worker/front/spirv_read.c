@@ -209,6 +209,7 @@ void spirv_read(lowering *self)
     self->ids = SPIRV_NEW(self, spirv_id *, self->bound);
     split(self, words);
     spirv_place place = {0};
+    bool in_function = false;
     for (size_t i = 0; i < self->ops.count; i++) {
         spirv_op *op = &self->ops.items[i];
         self->op = op;
@@ -217,6 +218,9 @@ void spirv_read(lowering *self)
             op->place = place;
         define(self, op);
         annotate(self, op);
+        in_function = op->code == SpvOpFunction || (in_function && op->code != SpvOpFunctionEnd);
     }
+    if (in_function)
+        spirv_malformed(self, "the module ends inside a function");
     self->op = NULL;
 }

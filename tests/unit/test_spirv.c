@@ -1,0 +1,201 @@
+/* Lowering takes any words: a damaged module gives an error, or a program that can be trusted. */
+#include "common/deadline.h"
+#include "worker/front/compiler.h"
+#include "worker/program/liveness.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum { HEADER_WORDS = 5, BOUND_WORD = 3, DAMAGED_MODULES = 4000, MEMORY_LIMIT = 16 << 20 };
+
+static const char source[] =
+    "typedef struct { uchar tag; atomic_int count; float3 at[2]; } Cell;\n"
+    "constant int table[2][2] = {{1, 2}, {3, 4}};\n"
+    "constant int *constant row = table[1];\n"
+    "float2 turn(float2 v, memory_order order, global Cell *cell) {\n"
+    "  int seen = 0;\n"
+    "  while (!atomic_compare_exchange_weak_explicit(&cell->count, &seen, 1, order, order));\n"
+    "  return v.yx; }\n"
+    "kernel void all_of_it(global Cell *cells, global int *out, read_only image2d_t image,\n"
+    "                      sampler_t sampler, Cell given) {\n"
+    "  local int tile[4]; int few[3] = {0}; float whole; size_t id = get_global_id(1);\n"
+    "  event_t event = async_work_group_copy(tile, out, 4, 0); wait_group_events(1, &event);\n"
+    "  switch (out[id]) { case 1: few[id] = row[1]; case 2: cells[id].at[1].y = 1; }\n"
+    "  float4 pixel = read_imagef(image, sampler, turn(given.at[0].xy, *out, cells));\n"
+    "  pixel[id] = fract(length(pixel), &whole); barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "  vstore4(convert_int4_sat(pixel), id, out); printf(\"%d\", few[1] && as_char4(*out).z);\n"
+    "  atomic_add(to_global((int *)out), work_group_reduce_add(tile[id])); }\n";
+
+typedef struct {
+    arena *mem;
+    spirv_binary binary;
+} sample;
+
+static int compile_sample(void **state)
+{
+    arena *mem = arena_create(NULL);
+    sample *made = ARENA_NEW(mem, sample, 1);
+    compile_request request = {.source = &(source_text){"sample.cl", source, strlen(source)},
+                               .deadline = deadline_now() + 600,
+                               .memory_mib = 4096};
+    const char *tools;
+    error_info err;
+    made->mem = mem;
+    *state = made;
+    return !compiler_to_spirv(&made->binary, &tools, &request, mem, &err);
+}
+
+static int free_sample(void **state)
+{
+    arena_destroy(((sample *)*state)->mem);
+    return 0;
+}
+
+static void assert_instruction_sound(const program *code, const program_function *function,
+                                     const instruction *step)
+{
+    instruction_operands operands = liveness_operands(step);
+    for (size_t i = 0; i < sizeof operands.ranges / sizeof *operands.ranges; i++)
+        assert_true(operands.ranges[i].first + operands.ranges[i].count <=
+                    function->register_count);
+    assert_true(step->result < function->register_count && step->file <= code->headers.count);
+    if (step->op == OP_JUMP || step->op == OP_JUMP_IF_ZERO)
+        assert_in_range(step->immediate, 0, function->length - 1);
+    if (step->op == OP_ADDRESS || step->op == OP_PRIVATE)
+        assert_true((uint64_t)step->immediate < code->objects.count);
+    if (step->op == OP_CALL)
+        assert_true((uint64_t)step->immediate < code->functions.count);
+}
+
+static void assert_sound(const program *code)
+{
+    for (size_t i = 0; i < code->functions.count; i++) {
+        const program_function *function = &code->functions.items[i];
+        assert_int_equal(function->code[function->length - 1].op, OP_RETURN);
+        for (uint32_t at = 0; at < function->length; at++)
+            assert_instruction_sound(code, function, &function->code[at]);
+    }
+}
+
+/* ERROR_NONE if the words give one kernel, and that is usable. */
+static error_code lower(const uint32_t *words, size_t count, size_t memory)
+{
+    memory_budget budget = {.limit = memory};
+    arena *mem = arena_create(&budget);
+    if (!mem)
+        return ERROR_MEMORY;
+    spirv_binary binary = {"sample.cl", words, count, .from_source = true};
+    kernel_module module;
+    error_info err = {0};
+    if (spirv_lower(&module, &binary, mem, &err)) {
+        assert_sound(&module.code);
+        if (module.kernels.count != 1)
+            error_set(&err, ERROR_USAGE, NO_POS, "no kernel");
+        else if (module.kernels.items[0].problem)
+            err = *module.kernels.items[0].problem;
+    } else {
+        assert_int_not_equal(err.code, ERROR_NONE);
+    }
+    assert_true(err.code == ERROR_NONE || err.message[0]);
+    arena_destroy(mem);
+    return err.code;
+}
+
+/* On the heap and with no room to spare, so that a sanitizer sees a read past the end. */
+static uint32_t *copy_of(const spirv_binary *binary, size_t count)
+{
+    uint32_t *words = malloc(count * sizeof *words);
+    assert_non_null(words);
+    return memcpy(words, binary->words, count * sizeof *words);
+}
+
+static void either_byte_order_is_read(void **state)
+{
+    const spirv_binary *binary = &((sample *)*state)->binary;
+    uint32_t *words = copy_of(binary, binary->word_count);
+    assert_int_equal(lower(words, binary->word_count, MEMORY_LIMIT), ERROR_NONE);
+    for (size_t i = 0; i < binary->word_count; i++)
+        words[i] = __builtin_bswap32(words[i]);
+    assert_int_equal(lower(words, binary->word_count, MEMORY_LIMIT), ERROR_NONE);
+    free(words);
+}
+
+static void a_truncated_module_has_no_usable_kernel(void **state)
+{
+    const spirv_binary *binary = &((sample *)*state)->binary;
+    for (size_t count = 1; count < binary->word_count; count++) {
+        uint32_t *words = copy_of(binary, count);
+        assert_int_not_equal(lower(words, count, MEMORY_LIMIT), ERROR_NONE);
+        free(words);
+    }
+}
+
+static uint32_t next_random(uint64_t *seed)
+{
+    *seed = *seed * 6364136223846793005ULL + 1442695040888963407ULL;
+    return (uint32_t)(*seed >> 32);
+}
+
+static uint32_t damaged(uint32_t word, uint32_t bound, uint64_t *seed)
+{
+    switch (next_random(seed) % 4) {
+    case 0:
+        return word ^ 1U << next_random(seed) % 32;
+    case 1:
+        return word + next_random(seed) % 9 - 4;
+    default: /* another id, or another opcode */
+        return (word & 0xffff0000) | next_random(seed) % bound;
+    }
+}
+
+static void a_damaged_module_is_refused_or_sound(void **state)
+{
+    const spirv_binary *binary = &((sample *)*state)->binary;
+    uint64_t seed = 1;
+    size_t refused = 0;
+    for (size_t round = 0; round < DAMAGED_MODULES; round++) {
+        uint32_t *words = copy_of(binary, binary->word_count);
+        for (size_t i = 0; i <= round % 3; i++) {
+            size_t at = HEADER_WORDS + next_random(&seed) % (binary->word_count - HEADER_WORDS);
+            words[at] = damaged(words[at], words[BOUND_WORD], &seed);
+        }
+        refused += lower(words, binary->word_count, MEMORY_LIMIT) != ERROR_NONE;
+        free(words);
+    }
+    assert_in_range(refused, 1, DAMAGED_MODULES - 1);
+}
+
+static void running_out_of_memory_is_reported(void **state)
+{
+    const spirv_binary *binary = &((sample *)*state)->binary;
+    size_t memory = 1 << 10;
+    error_code outcome;
+    while ((outcome = lower(binary->words, binary->word_count, memory)) == ERROR_MEMORY)
+        memory += memory / 4;
+    assert_int_equal(outcome, ERROR_NONE);
+    assert_true(memory > 1 << 10);
+}
+
+static void a_shader_module_is_unsupported(void **state)
+{
+    (void)state;
+    /* The header, and OpMemoryModel Logical GLSL450. */
+    const uint32_t words[] = {0x07230203, 0x10000, 0, 1, 0, 3 << 16 | 14, 0, 1};
+    assert_int_equal(lower(words, sizeof words / sizeof *words, MEMORY_LIMIT), ERROR_UNSUPPORTED);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(either_byte_order_is_read),
+        cmocka_unit_test(a_truncated_module_has_no_usable_kernel),
+        cmocka_unit_test(a_damaged_module_is_refused_or_sound),
+        cmocka_unit_test(running_out_of_memory_is_reported),
+        cmocka_unit_test(a_shader_module_is_unsupported),
+    };
+    return cmocka_run_group_tests(tests, compile_sample, free_sample);
+}
