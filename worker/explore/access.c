@@ -144,7 +144,10 @@ static bool serve_atomic(run_state *run, actor *self, trace access, bool *wrote)
         access.merge_class = shadow_merge_class(access.step, access.size);
     if (!access.merge_class)
         return graph_access(run, self, access, &self->gathered, wrote);
-    access.in_update = run->now.used_merging = true;
+    bool follows_others = self->barriers > 0 || self->last_acquire;
+    run->now.merged_after_fence |=
+        self->knows.fenced || (follows_others && run->now.has_seq_cst_fence);
+    access.in_update = true;
     pass_through_shadow(run, self, access, self->gathered);
     return true;
 }

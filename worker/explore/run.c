@@ -11,7 +11,9 @@ enum {
     FUEL_PER_LOOK_AT_CLOCK = 1 << 16,
     /* A group that runs this long alone may be polling for another. */
     FUEL_ALONE = 400000000,
+    /* Groups that get nowhere may be polling for one that has not started. */
     YIELDS_PER_NEW_GROUP = 16,
+    FUEL_PER_NEW_GROUP = 20000000,
     SAMPLED_ITEMS_AT_ONCE = 2048,
 };
 
@@ -158,6 +160,7 @@ static void pass_fence(run_state *run, actor *self)
     self->tick++;
     trace fence = run_trace(run, self, EVENT_FENCE);
     graph_add_event(run, self, &fence);
+    run->now.has_seq_cst_fence |= fence.order == ORDER_SEQ_CST;
     ordering_acquire_fence(run, self, &fence, relayed);
     ordering_release_fence(run, self, &fence, relayed);
 }
@@ -261,7 +264,9 @@ static bool wants_another_group(run_state *run, size_t ready)
 {
     if (run->now.groups_started == run->unit.group_count)
         return false;
-    if (ready == 0 || run->now.yields >= YIELDS_PER_NEW_GROUP) {
+    if (ready == 0 || run->now.yields >= YIELDS_PER_NEW_GROUP ||
+        run->fuel_used - run->now.fuel_at_last_group > FUEL_PER_NEW_GROUP) {
+        run->now.fuel_at_last_group = run->fuel_used;
         run->now.yields = 0;
         return true;
     }
@@ -337,6 +342,8 @@ void run_execute(run_state *run)
     for (actor *self = NULL; run_in_time(run) && (self = next_actor(run));)
         if (run->now.status == RUN_GOING)
             advance(run, self);
+    if (run->now.merged_after_fence && run->now.location_count > 0)
+        shadow_unmerge_all(run);
     if (run->now.status == RUN_GOING)
         run_stop(run, come_to_rest(run));
     for (size_t g = 0; run->now.status != RUN_FAILED && g < run->now.groups.count; g++)

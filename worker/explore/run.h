@@ -306,10 +306,10 @@ typedef struct {
     struct {
         run_status status;
         size_t choices_made;
-        uint64_t fuel_at_start;
+        uint64_t fuel_at_start, fuel_at_last_group;
         uint32_t groups_started, groups_taken, group_shift, yields, stale_count;
         uint32_t location_count, meeting_count, seq_cst_count, phase_steps;
-        bool used_merging, has_loose_race, lacks_barriers;
+        bool merged_after_fence, has_seq_cst_fence, has_loose_race, lacks_barriers;
         const instruction *cut_loop; /* where the bound stopped more than a wait */
         group_state *spare_groups;
         LIST(group_state *) groups; /* that have unfinished items */
@@ -363,6 +363,7 @@ machine_value access_for_copier(run_state *run, actor *copier, const machine_req
 
 /* shadow.c */
 void shadow_record(run_state *run, const actor *self, const trace *access);
+void shadow_unmerge_all(run_state *run);
 uint8_t shadow_merge_class(const instruction *step, uint32_t size);
 opcode shadow_merged_operation(uint8_t merge_class);
 

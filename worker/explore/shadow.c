@@ -63,14 +63,19 @@ static void unmerge(run_state *run, uint32_t object)
     run_stop(run, RUN_UNMERGED);
 }
 
+/* A real update may pass what one fence released to another, and a merged one passes nothing. So
+ * where one followed a fence, neither a race nor the graph's choices can be trusted. */
+void shadow_unmerge_all(run_state *run)
+{
+    for (uint32_t object = 0; object < run->setting->code->objects.count; object++)
+        unmerge(run, object);
+}
+
 static void report_race(run_state *run, const cell *place, const trace *earlier,
                         const trace *access)
 {
-    /* A merged update passes nothing from a release fence to an acquire fence, as a real one may.
-     */
-    if (run->now.used_merging && run->setting->has_fences) {
-        for (uint32_t object = 0; object < run->setting->code->objects.count; object++)
-            unmerge(run, object);
+    if (run->now.merged_after_fence) {
+        shadow_unmerge_all(run);
         return;
     }
     run_sight(run, FINDING_DATA_RACE, access->object, earlier, access);
