@@ -186,9 +186,14 @@ static bool write_image(machine *self, const operation *op, const image_access *
         offset = offset * lengths[i] + at;
     }
     offset *= image->pixel_size;
-    if (!is_inside)
-        return access->object->is_unbounded ||
-               fault(self, access->index, (int64_t)offset, image->pixel_size, true);
+    if (!is_inside && !access->object->is_unbounded)
+        return fault(self, access->index, (int64_t)offset, image->pixel_size, true);
+    if (!is_inside) {
+        /* The image's size is a guess, and it has decided that this write goes nowhere. */
+        if (!self->open_address)
+            self->open_address = op->step;
+        return true;
+    }
     transfer_state *write = &self->transfer;
     if (!write->is_active && !encode_colour(self, op, image))
         return false;
