@@ -1,5 +1,6 @@
 """What is measured, and the target of each measurement."""
 
+import json
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -9,12 +10,15 @@ from bench.herd_log import answers_in
 from bench.measure import Measurement, measure
 from bench.programs import Herd, Phasecheck
 from bench.report import Report
-from bench.workloads import litmus_file, stated_executions
+from bench.workloads import EXAMPLES, FOLDER, litmus_file, stated_executions, stated_items
 
 SWEEP_TIMES_HERD = 30
 SWEEP_PEAK_MIB = 100
 SINGLE_TEST_TIMES_HERD = 100
 TWO_THREADS_TIMES_ONE = 1.7
+LARGE_KERNEL_SECONDS = 60
+LARGE_KERNEL_PEAK_MIB = 4096
+SMALL_KERNEL_SECONDS = 0.5
 
 
 @dataclass
@@ -79,6 +83,33 @@ class Experiments:
         ratio = one.wall_seconds / two.wall_seconds
         self.expect_ratio(
             f"{name}: 2 threads against 1, by the clock", ratio, TWO_THREADS_TIMES_ONE
+        )
+
+    def large_kernel(self, name: str) -> None:
+        path = FOLDER / f"{name}.cl"
+        runs = measure(*(self.phasecheck.check_kernel(path, threads) for threads in (1, 2)))
+        for what, ours in zip((name, f"{name}, 2 threads"), runs, strict=True):
+            self.record_kernel(what, path, ours, LARGE_KERNEL_SECONDS)
+            self.report.add_target(
+                f"{what}: peak memory",
+                f"at most {LARGE_KERNEL_PEAK_MIB} MiB",
+                f"{ours.peak_mib:.1f} MiB",
+                ours.peak_mib <= LARGE_KERNEL_PEAK_MIB,
+            )
+
+    def small_kernel(self, name: str) -> None:
+        path = EXAMPLES / f"{name}.cl"
+        [ours] = measure(self.phasecheck.check_kernel(path, 1))
+        self.record_kernel(name, path, ours, SMALL_KERNEL_SECONDS)
+
+    def record_kernel(self, what: str, path: Path, ours: Measurement, seconds: float) -> None:
+        [result] = json.loads(ours.output)["results"]
+        self.report.add_measurement(what, "phasecheck", ours, stated_items(path), "items")
+        self.report.add_target(
+            f"{what}: a complete verdict, compile included",
+            f"within {seconds} s",
+            f"{result['status']} in {ours.wall_seconds:.2f} s",
+            result["complete"] and ours.wall_seconds <= seconds,
         )
 
     def record(self, name: str, what: str, ours: Measurement) -> None:

@@ -35,6 +35,11 @@ WORKLOADS: dict[str, Callable[[Experiments, str], object]] = {
     "sb-20": Experiments.alone,
     "inc-9": Experiments.alone,
     "cowr-6": Experiments.alone,
+    "histogram": Experiments.large_kernel,
+    "reduction": Experiments.large_kernel,
+    "transpose": Experiments.large_kernel,
+    "phased-histogram": Experiments.small_kernel,
+    "claim-then-publish": Experiments.small_kernel,
 }
 
 

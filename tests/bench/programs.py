@@ -19,6 +19,9 @@ class Phasecheck:
         options = ["--format", "herd", "--threads", str(threads), "--timeout", "600"]
         return [self.program, "check", "--model", model, *options, tests]
 
+    def check_kernel(self, kernel: Path, threads: int) -> Command:
+        return [self.program, "check", "--format", "json", "--threads", str(threads), kernel]
+
     def version(self) -> str:
         return output_of([self.program, "--version"]).splitlines()[0]
 

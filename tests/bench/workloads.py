@@ -1,9 +1,11 @@
-"""The benchmark's own litmus tests."""
+"""The benchmark's own litmus tests and kernels."""
 
+import math
 import re
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
+EXAMPLES = FOLDER.parents[1] / "docs" / "examples"
 
 
 def litmus_file(name: str) -> Path:
@@ -16,3 +18,10 @@ def stated_executions(name: str) -> int:
     if not stated:
         raise ValueError(f"{litmus_file(name)} does not say how many executions it has")
     return int(stated[1])
+
+
+def stated_items(kernel: Path) -> int:
+    stated = re.search(r"@Launch: global=([\d,]+)", kernel.read_text())
+    if not stated:
+        raise ValueError(f"{kernel} does not state its launch")
+    return math.prod(int(size) for size in stated[1].split(","))

@@ -65,6 +65,7 @@ static machine_value pass_through_shadow(run_state *run, actor *self, trace acce
     }
     access.value = sign_extend(value.bits, access.size);
     access.has_value = !value.unwritten;
+    self->last_plain_tick = access.tick;
     shadow_record(run, self, &access);
     if (access.kind == EVENT_WRITE) {
         write_past_graph(run, space, &access, value);

@@ -150,7 +150,7 @@ struct actor {
     /* All that follows is cleared for each run. */
     const machine_request *request; /* not yet served, or NULL */
     actor_state state;
-    uint32_t item, sub_group, tick, barriers;
+    uint32_t item, sub_group, tick, last_plain_tick, barriers;
     const instruction *last_barrier, *last_acquire;
     knowledge knows;
     graph_event *last_event;

@@ -91,7 +91,8 @@ static void end_single_turn(run_state *run, actor *self, graph_event *read)
         choice->put_off_by = choice->taken;
     if (choice && choice->put_off_by != choice->taken) {
         self->state = ACTOR_WAITING;
-        if (choice->put_off_by == NO_INDEX)
+        /* With no rival write to come, only the turn's plain accesses can still meet a race. */
+        if (choice->put_off_by == NO_INDEX && self->last_plain_tick > read->what.tick)
             grow_stale(run, self);
         else
             run_stop(run, RUN_DEAD_END);
