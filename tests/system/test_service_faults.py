@@ -153,8 +153,9 @@ def test_a_child_that_overruns_its_time_is_killed(lab, database):
 
 
 def test_a_child_that_overruns_its_memory_is_killed(server):
-    # The search fits, but the JSON of its 32,768 outcomes, with long names in each, does not.
-    names = [f"y{n}".ljust(400, "y") for n in range(23)]
+    # The budget does not count names, so the JSON of these outcomes grows far past it, and for
+    # long enough that the worker is sure to see it.
+    names = [f"y{n}".ljust(3000, "y") for n in range(23)]
     terms = "; ".join([f"{n}:r0" for n in range(1, 16)] + names)
     test = readers(15).replace("exists", f"locations [{terms};]\nexists")
     test = test.replace("{ }", "{ " + "".join(f"{name} = 0; " for name in names) + "}")
