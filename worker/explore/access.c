@@ -6,10 +6,10 @@
 static bool facts_hold(run_state *run, const machine_request *request)
 {
     object_facts facts = run->setting->facts[request->object];
-    if (!facts.is_written && request->stop == WANTS_LOAD)
+    bool is_atomic = request->step->order != ORDER_NONE;
+    if (!facts.is_written && request->stop == WANTS_LOAD && !is_atomic)
         return true;
     uint64_t alignment = (uint64_t)request->offset | request->size;
-    bool is_atomic = request->step->order != ORDER_NONE;
     if (facts.is_written && alignment % facts.granule == 0 && (facts.has_atomics || !is_atomic))
         return true;
     while (alignment % facts.granule != 0)
@@ -74,7 +74,7 @@ static machine_value pass_through_shadow(run_state *run, actor *self, trace acce
     return value;
 }
 
-/* Whether any byte is in a racy range. Those before the first such range are counted in `free`. */
+/* The first cell of an access that is in a racy range, or NULL. It counts the bytes before it. */
 static const cell *find_joined(run_state *run, const actor *self, const trace *access,
                                uint32_t *free_bytes)
 {
@@ -89,20 +89,39 @@ static const cell *find_joined(run_state *run, const actor *self, const trace *a
     return NULL;
 }
 
+/* A read of part of a location takes a write of the whole, and conflicts only in its own bytes. */
+static bool serve_in_graph(run_state *run, actor *self, const trace *part, const cell *joined,
+                           machine_value *value)
+{
+    trace whole = *part;
+    whole.offset -= joined->joined_lead;
+    whole.size = joined->joined_size;
+    bool wrote = false;
+    if (!graph_access(run, self, whole, value, &wrote))
+        return false;
+    value->bits >>= 8 * joined->joined_lead;
+    value->unwritten >>= joined->joined_lead;
+    trace done = self->last_event->what;
+    done.offset = part->offset;
+    done.size = part->size;
+    done.value = sign_extend(value->bits, part->size);
+    shadow_record(run, self, &done);
+    return true;
+}
+
 /* Serves as much of a plain access as belongs to one location, and cuts `access` to that. */
 static bool serve_piece(run_state *run, actor *self, trace *access, machine_value *value)
 {
     uint32_t free_bytes = 0;
     const cell *joined = find_joined(run, self, access, &free_bytes);
-    if (free_bytes > 0) {
-        access->size = (uint8_t)free_bytes;
-    } else if (joined->joined_lead == 0 && joined->joined_size <= access->size &&
-               self->item < FIRST_COPIER) {
-        bool wrote = false;
-        access->size = joined->joined_size;
-        return graph_access(run, self, *access, value, &wrote);
-    } else {
-        access->size = run->setting->facts[access->object].granule;
+    uint32_t room =
+        free_bytes > 0 ? free_bytes : (uint32_t)(joined->joined_size - joined->joined_lead);
+    if (room < access->size)
+        access->size = (uint8_t)room;
+    if (free_bytes == 0) {
+        if (self->item < FIRST_COPIER &&
+            (access->kind == EVENT_READ || access->size == joined->joined_size))
+            return serve_in_graph(run, self, access, joined, value);
         run->now.has_loose_race = true;
         run_leave_gap(run, self->item < FIRST_COPIER ? GAP_MIXED_SIZES : GAP_RACE, access->step);
     }
@@ -143,8 +162,12 @@ static bool serve_atomic(run_state *run, actor *self, trace access, bool *wrote)
     if (run->setting->kernel && !run->unit.unmerged[access.object] &&
         !find_joined(run, self, &access, &free_bytes))
         access.merge_class = shadow_merge_class(access.step, access.size);
-    if (!access.merge_class)
-        return graph_access(run, self, access, &self->gathered, wrote);
+    if (!access.merge_class) {
+        bool goes_on = graph_access(run, self, access, &self->gathered, wrote);
+        if (goes_on)
+            shadow_record(run, self, &self->last_event->what);
+        return goes_on;
+    }
     bool follows_others = self->barriers > 0 || self->last_acquire;
     run->now.merged_after_fence |=
         self->knows.fenced || (follows_others && run->now.has_seq_cst_fence);

@@ -327,7 +327,5 @@ bool graph_access(run_state *run, actor *self, trace access, machine_value *valu
     if (looks_back && (run->now.seq_cst_count > 1 || !access.regions) &&
         run->now.choices_made >= run->unit.replayed)
         consistency_check(run);
-    if (run->now.status == RUN_GOING)
-        shadow_record(run, self, &self->last_event->what);
-    return true;
+    return run->now.status == RUN_GOING;
 }

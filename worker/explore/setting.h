@@ -8,7 +8,7 @@
 /* Guesses that spare the search work. A run that proves one wrong starts the pass again. */
 typedef struct {
     uint8_t granule; /* bytes that no access splits, and so share a cell of the shadow */
-    bool is_written; /* if not, it needs no shadow */
+    bool is_written; /* or read atomically; if not, it needs no shadow */
     bool has_atomics;
 } object_facts;
 
