@@ -95,6 +95,11 @@ void wire_encode_setup(byte_buffer *out, const wire_setup *setup)
     bytes_add_u32(out, (uint32_t)setup->files.count);
     for (size_t i = 0; i < setup->files.count; i++)
         put_source(out, &setup->files.items[i]);
+    bytes_add_u32(out, (uint32_t)setup->headers.count);
+    for (size_t i = 0; i < setup->headers.count; i++) {
+        put_source(out, &setup->headers.items[i].source);
+        bytes_add_u32(out, setup->headers.items[i].archive);
+    }
 }
 
 void wire_encode_task(byte_buffer *out, const wire_task *task)
@@ -107,6 +112,8 @@ void wire_encode_task(byte_buffer *out, const wire_task *task)
     bytes_add_u32(out, task->problem.at.line);
     bytes_add_u32(out, task->problem.at.column);
     put_string(out, task->problem.message);
+    bytes_add_u32(out, task->archive);
+    bytes_add_u32(out, task->may_lack_kernels);
 }
 
 void wire_encode_report(byte_buffer *out, const wire_report *report)
@@ -144,6 +151,7 @@ void wire_encode_sync(byte_buffer *out, const wire_sync *sync)
     put_leases(out, &sync->held);
     put_leases(out, &sync->released);
     put_messages(out, &sync->reports);
+    put_string(out, sync->compilers);
 }
 
 void wire_encode_reply(byte_buffer *out, const wire_reply *reply)
@@ -272,7 +280,7 @@ static wire_result get_result(reader *in, bool is_first)
     result.same = (result_answer)get_at_most(in, ANSWER_YES);
     result.diff_json = get_span(in);
     require(in, looks_like_object(result.json));
-    require(in, is_first ? result.diff_json.size == 0 : looks_like_object(result.diff_json));
+    require(in, result.diff_json.size == 0 || (!is_first && looks_like_object(result.diff_json)));
     return result;
 }
 
@@ -292,6 +300,11 @@ bool wire_decode_setup(byte_span message, arena *mem, wire_setup *setup)
         require(&in, LIST_ADD(mem, setup->models, get_string(&in)));
     for (uint32_t left = get_u32(&in); left > 0 && in.ok; left--)
         require(&in, LIST_ADD(mem, setup->files, get_source(&in)));
+    for (uint32_t left = get_u32(&in); left > 0 && in.ok; left--) {
+        source_header header = {.source = get_source(&in)};
+        header.archive = get_u32(&in);
+        require(&in, LIST_ADD(mem, setup->headers, header));
+    }
     return close_message(&in);
 }
 
@@ -305,6 +318,8 @@ bool wire_decode_task(byte_span message, wire_task *task)
     at.line = get_u32(&in);
     at.column = get_u32(&in);
     error_set(&task->problem, code, at, "%s", get_string(&in));
+    task->archive = get_u32(&in);
+    task->may_lack_kernels = get_at_most(&in, 1);
     return close_message(&in);
 }
 
@@ -316,7 +331,7 @@ bool wire_decode_report(byte_span message, arena *mem, wire_report *report)
     uint32_t count = get_u32(&in);
     for (uint32_t i = 0; i < count && in.ok; i++)
         require(&in, LIST_ADD(mem, report->results, get_result(&in, i == 0)));
-    return close_message(&in) && count > 0;
+    return close_message(&in);
 }
 
 bool wire_decode_sync(byte_span message, arena *mem, wire_sync *sync)
@@ -337,6 +352,7 @@ bool wire_decode_sync(byte_span message, arena *mem, wire_sync *sync)
     get_leases(&in, &sync->held);
     get_leases(&in, &sync->released);
     get_messages(&in, &sync->reports);
+    sync->compilers = get_optional_string(&in);
     return close_message(&in);
 }
 

@@ -58,13 +58,16 @@ typedef struct {
     uint64_t job;
     const char *options; /* a JSON object */
     LIST(const char *) models;
-    LIST(source_text) files;
+    LIST(source_text) files; /* models */
+    LIST(source_header) headers;
 } wire_setup;
 
 typedef struct {
     wire_lease lease;
     source_text source;
     error_info problem; /* unless its code is ERROR_NONE, the file is refused with it */
+    uint32_t archive;   /* these two as in a bundle_input */
+    bool may_lack_kernels;
 } wire_task;
 
 /* A result's JSON, with what the server files it under, so that the server need not parse it. */
@@ -73,14 +76,14 @@ typedef struct {
     result_status status;
     const char *findings; /* their kinds, joined by commas */
     byte_span json;       /* an object with at least one member, and without "cached" */
-    result_answer same;   /* as the first model */
-    byte_span diff_json;  /* empty for the first model, and only for it */
+    result_answer same;   /* as its kernel's first model */
+    byte_span diff_json;  /* empty for each kernel's first model, and only for it */
 } wire_result;
 
 typedef struct {
     wire_lease lease;
     bool reusable;             /* a second run would give the same */
-    LIST(wire_result) results; /* at least one */
+    LIST(wire_result) results; /* none for a file that is skipped */
 } wire_report;
 
 typedef struct {
@@ -93,6 +96,7 @@ typedef struct {
     LIST(uint64_t) known_jobs; /* whose setups it has */
     wire_leases held, released;
     wire_messages reports;
+    const char *compilers; /* their versions, or NULL if it has none */
 } wire_sync;
 
 typedef struct {

@@ -43,12 +43,13 @@ CREATE TABLE jobs (
     CHECK (done <= tasks)
 ) WITH (fillfactor = 70);
 
--- A job's own models and what they include.
+-- A job's own models and what they include, and the headers of its kernels.
 CREATE TABLE support_files (
     job      bigint NOT NULL REFERENCES jobs ON DELETE CASCADE,
     position integer NOT NULL,
     name     text NOT NULL,
     source   bytea NOT NULL REFERENCES sources,
+    archive  integer,  -- for a header: which archive of the upload held it, or 0
     PRIMARY KEY (job, position)
 );
 
@@ -59,6 +60,8 @@ CREATE TABLE tasks (
     file     text NOT NULL,
     source   bytea NOT NULL,
     problem  jsonb,  -- why the file cannot be checked at all
+    archive  integer NOT NULL,
+    may_lack_kernels boolean NOT NULL,  -- then it is skipped, and otherwise an error
     PRIMARY KEY (job, position)
 );
 
@@ -69,7 +72,8 @@ CREATE TABLE queue (
     size     integer NOT NULL,            -- of the source
     attempt  integer NOT NULL DEFAULT 0,  -- goes up with each lease
     lapses   integer NOT NULL DEFAULT 0,  -- leases that ran out
-    key      bytea NOT NULL,              -- a hash of the file, its name, the models and options
+    key      bytea NOT NULL,              -- a hash of the file, its name and all that it is checked with
+    compiled boolean NOT NULL,            -- so that its results depend on the compilers too
     worker   text,
     expires  timestamptz,
     PRIMARY KEY (job, position),
@@ -84,10 +88,10 @@ CREATE TABLE task_results (
     position  integer NOT NULL,
     ordinal   integer NOT NULL,  -- among the task's results, from 0
     model     text,
-    status    text NOT NULL,
+    status    text NOT NULL,     -- or 'skipped', in the one row of a file that has no results
     findings  text[] NOT NULL,   -- their kinds
     cached    boolean NOT NULL,
-    document  bytea NOT NULL,
+    document  bytea,
     reuse_key bytea,             -- on a task's first result: queue.key hashed with the build
     PRIMARY KEY (job, position, ordinal)
 );
@@ -121,6 +125,7 @@ CREATE TABLE workers (
     build      text NOT NULL,
     held       integer NOT NULL,
     finished   bigint NOT NULL,
+    compilers  text,
     started_at timestamptz NOT NULL DEFAULT now(),
     seen_at    timestamptz NOT NULL DEFAULT now()
 );
@@ -141,7 +146,7 @@ JOIN tasks t ON (t.job, t.position) = (r.job, r.position)
 JOIN documents d ON d.hash = r.document;
 
 CREATE VIEW outcomes AS
-SELECT j.id AS job, r.position, t.file, r.model, o.state, o.executions, o.satisfies
+SELECT j.id AS job, r.position, t.file, d.body ->> 'name' AS name, r.model, o.state, o.executions, o.satisfies
 FROM task_results r
 JOIN jobs j ON j.number = r.job
 JOIN tasks t ON (t.job, t.position) = (r.job, r.position)
@@ -150,8 +155,8 @@ CROSS JOIN jsonb_to_recordset(nullif(d.body::jsonb -> 'outcomes', 'null'))
     AS o (state jsonb, executions numeric, satisfies boolean);
 
 CREATE VIEW findings AS
-SELECT j.id AS job, r.position, t.file, r.model, f.finding ->> 'kind' AS kind,
-       f.finding ->> 'location' AS location, f.finding ->> 'message' AS message, f.finding
+SELECT j.id AS job, r.position, t.file, d.body ->> 'name' AS name, r.model,
+       f.finding ->> 'kind' AS kind, f.finding ->> 'location' AS location, f.finding ->> 'message' AS message, f.finding
 FROM task_results r
 JOIN jobs j ON j.number = r.job
 JOIN tasks t ON (t.job, t.position) = (r.job, r.position)

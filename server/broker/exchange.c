@@ -17,7 +17,7 @@ static bool take_reports(const queue_access *queue, const wire_sync *sync, wire_
         if (!LIST_ADD(queue->mem, *forget, reports[i].lease))
             return error_no_memory(err);
     }
-    return reports_store(queue->db, reports, count, sync->build, err);
+    return reports_store(queue->db, reports, count, sync, err);
 }
 
 static bool knows_job(const wire_sync *sync, uint64_t job)

@@ -74,14 +74,20 @@ static bool copy_support_files(arena *mem, job_request *job, error_info *err)
     return true;
 }
 
-static bool check_setup_size(const wire_setup *setup, error_info *err)
+static bool check_setup_size(const job_request *job, error_info *err)
 {
+    const wire_setup *setup = &job->setup;
+    source_headers headers = bundle_headers(job->inputs);
     size_t size = 0;
+    for (size_t i = 0; i < headers.count; i++)
+        size += headers.items[i].source.size + strlen(headers.items[i].source.name) +
+                FILE_OVERHEAD_BYTES;
     for (size_t i = 0; i < setup->files.count; i++)
         size +=
             setup->files.items[i].size + strlen(setup->files.items[i].name) + FILE_OVERHEAD_BYTES;
     return size <= WIRE_MAX_SETUP_BYTES ||
-           error_set(err, ERROR_LIMIT, NO_POS, "the job's .cat files take more than %d MiB",
+           error_set(err, ERROR_LIMIT, NO_POS,
+                     "the job's .cat files and headers take more than %d MiB",
                      WIRE_MAX_SETUP_BYTES >> 20);
 }
 
@@ -105,7 +111,7 @@ static bool resolve_models(request *call, const job_order *order, job_request *j
     bool ok = !any_uploaded || copy_support_files(order->mem, job, err);
     for (size_t i = 0; ok && i < stored.count; i++)
         ok = copy_stored_model(call, order->mem, stored.items[i], job, err);
-    return ok && check_setup_size(&job->setup, err);
+    return ok && check_setup_size(job, err);
 }
 
 /* With sorted keys, so that equal requests give equal hashes. */
@@ -121,8 +127,11 @@ static bool prepare(request *call, const job_order *order, job_request *job, err
 {
     *job = (job_request){.inputs = call->upload->files, .no_cache = order->no_cache};
     if (bundle_input_count(job->inputs) == 0)
-        return error_set(err, ERROR_USAGE, NO_POS,
-                         "the job has no input file: send tests, or archives that hold some");
+        return error_set(
+            err, ERROR_USAGE, NO_POS,
+            "the job has no input file: send kernels or tests, or archives that hold some");
+    if (!bundle_settle_headers(call->upload->files, err))
+        return false;
     json_t *options = options_to_json(&order->options);
     bool dumped = dump_into(order->mem, options, &job->setup.options) &&
                   dump_into(order->mem, order->labels, &job->labels);

@@ -55,6 +55,8 @@ static bool add_verdict(json_t *job)
         counts[status] =
             (uint64_t)json_integer_value(json_object_get(summary, result_status_name(status)));
     counts[STATUS_INCOMPLETE] += is_in_state(job, "cancelled");
+    /* Every file was skipped, so the job had no input after all. */
+    counts[STATUS_ERROR] += result_exit_code(counts) == 0 && counts[STATUS_PASS] == 0;
     int exit_code = result_exit_code(counts);
     const char *status = result_status_name(status_of_exit[exit_code]);
     return json_object_set_new(job, "status", json_string(status)) == 0 &&

@@ -17,10 +17,10 @@ enum { PAGE_BYTES = 16 << 20 };
     "   LATERAL (SELECT size, body FROM documents WHERE hash = document OFFSET 0) d"               \
     " WINDOW w AS (ORDER BY position, ordinal) ORDER BY position, ordinal"
 
-static const char results_sql[] =
-    PAGE_SQL("task_results", "cached",
-             "($5::text IS NULL OR status = $5) AND ($6::text IS NULL OR model = $6)"
-             " AND ($7::text IS NULL OR $7 = ANY (findings))");
+static const char results_sql[] = PAGE_SQL("task_results", "cached",
+                                           "document IS NOT NULL AND ($5::text IS NULL OR status = "
+                                           "$5) AND ($6::text IS NULL OR model = $6)"
+                                           " AND ($7::text IS NULL OR $7 = ANY (findings))");
 
 static const char diffs_sql[] =
     PAGE_SQL("task_diffs", "false",

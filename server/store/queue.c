@@ -24,11 +24,22 @@ static const char lease_sql[] =
     "                   AND state = 'queued' FOR NO KEY UPDATE SKIP LOCKED))"
     " SELECT l.job, l.position, l.attempt, l.lapses, t.file,"
     "   (SELECT content FROM sources WHERE hash = t.source),"
-    "   (t.problem ->> 'code')::int4, t.problem ->> 'message'"
+    "   (t.problem ->> 'code')::int4, t.problem ->> 'message', t.archive, t.may_lack_kernels"
     " FROM (SELECT * FROM leased ORDER BY position) l,"
     "   LATERAL (SELECT * FROM tasks WHERE job = l.job AND position = l.position OFFSET 0) t";
 
-enum { JOB, POSITION, ATTEMPT, LAPSES, FILE_NAME, CONTENT, PROBLEM_CODE, PROBLEM_MESSAGE };
+enum {
+    JOB,
+    POSITION,
+    ATTEMPT,
+    LAPSES,
+    FILE_NAME,
+    CONTENT,
+    PROBLEM_CODE,
+    PROBLEM_MESSAGE,
+    ARCHIVE,
+    MAY_LACK_KERNELS
+};
 
 #define LEASES_SQL "unnest($1::int8[], $2::int4[], $3::int4[]) AS l (job, position, attempt)"
 #define SAME_LEASE_SQL "job = l.job AND position = l.position AND attempt = l.attempt"
@@ -58,14 +69,16 @@ static const char expire_sql[] =
 
 /* One row for the options, and then one for each model and each file. */
 static const char setup_sql[] =
-    "SELECT 0 AS part, 0 AS n, options::text, NULL::bytea FROM jobs WHERE number = $1"
-    " UNION ALL SELECT 1, n, model, NULL FROM jobs, unnest(models) WITH ORDINALITY AS m (model, n)"
+    "SELECT 0 AS part, 0 AS n, options::text, NULL::bytea, NULL::int4 FROM jobs WHERE number = $1"
+    " UNION ALL SELECT 1, n, model, NULL, NULL FROM jobs, unnest(models) WITH ORDINALITY AS m "
+    "(model, n)"
     "   WHERE number = $1"
-    " UNION ALL SELECT 2, position, name, (SELECT content FROM sources WHERE hash = source)"
-    "   FROM support_files WHERE job = $1"
+    " UNION ALL SELECT 2 + (archive IS NOT NULL)::int4, position, name,"
+    "   (SELECT content FROM sources WHERE hash = source), archive FROM support_files WHERE job = "
+    "$1"
     " ORDER BY part, n";
 
-enum { PART_OPTIONS, PART_MODEL, PART_FILE };
+enum { PART_OPTIONS, PART_MODEL, PART_FILE, PART_HEADER };
 
 static wire_lease read_lease(const PGresult *rows, int row)
 {
@@ -92,6 +105,8 @@ static bool keep(arena *mem, byte_buffer *buffer, byte_span *kept)
 static bool add_task(const queue_access *queue, const PGresult *rows, int row, wire_messages *tasks)
 {
     wire_task task = {.lease = read_lease(rows, row), .source = read_source(rows, row, FILE_NAME)};
+    task.archive = (uint32_t)db_integer(rows, row, ARCHIVE);
+    task.may_lack_kernels = db_integer(rows, row, MAY_LACK_KERNELS);
     source_pos at = {.file = task.source.name};
     if (db_text(rows, row, PROBLEM_MESSAGE))
         error_set(&task.problem, (error_code)db_integer(rows, row, PROBLEM_CODE), at, "%s",
@@ -142,8 +157,11 @@ bool queue_load_setup(const queue_access *queue, uint64_t job, byte_span *messag
             setup.options = entry.name;
         else if (part == PART_MODEL)
             ok = LIST_ADD(queue->mem, setup.models, entry.name);
-        else
+        else if (part == PART_FILE)
             ok = LIST_ADD(queue->mem, setup.files, entry);
+        else
+            ok = LIST_ADD(queue->mem, setup.headers,
+                          (source_header){entry, (uint32_t)db_integer(rows, row, 4)});
     }
     *message = (byte_span){0};
     if (ok && setup.options) {

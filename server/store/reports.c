@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A row of the input is one result, with the diff between it and its task's first result. */
+/* A row of the input is one result, with the diff between it and its kernel's first result. */
 enum {
     POSITION,
     ORDINAL,
@@ -30,9 +30,10 @@ static const db_type column_types[COLUMN_COUNT] = {DB_INT4, DB_INT4,  DB_TEXT,  
 static const char claim_sql[] =
     "WITH good AS (SELECT l.n, q.* FROM unnest($2::int4[], $3::int4[])"
     "   WITH ORDINALITY AS l (position, attempt, n), LATERAL ("
-    "     SELECT ctid AS address, key FROM queue"
+    "     SELECT ctid AS address, key, compiled FROM queue"
     "     WHERE job = $1 AND position = l.position AND attempt = l.attempt FOR UPDATE) q)"
-    " SELECT n - 1, sha256(key || $4), address::text FROM good ORDER BY n";
+    " SELECT n - 1, sha256(key || $4 || CASE WHEN compiled THEN $5::bytea ELSE '' END),"
+    " address::text FROM good ORDER BY n";
 
 /* Documents go in by the order of their hashes, so that two servers cannot deadlock over them. */
 static const char store_sql[] =
@@ -44,8 +45,8 @@ static const char store_sql[] =
     "     first_status, first_findings, same, diff_body)),"
     " new_documents AS (INSERT INTO documents"
     "   SELECT hash, length(body), convert_from(body, 'UTF8')::json"
-    "   FROM (SELECT hash, body FROM input"
-    "         UNION ALL SELECT diff_hash, diff_body FROM input WHERE ordinal > 0) d"
+    "   FROM (SELECT hash, body FROM input WHERE body IS NOT NULL"
+    "         UNION ALL SELECT diff_hash, diff_body FROM input WHERE diff_body IS NOT NULL) d"
     "   ORDER BY hash ON CONFLICT DO NOTHING),"
     " new_results AS (INSERT INTO task_results SELECT $1, position, ordinal, model, status,"
     "     string_to_array(findings, ','), false, hash, reuse_key"
@@ -53,17 +54,21 @@ static const char store_sql[] =
     " new_diffs AS (INSERT INTO task_diffs SELECT $1, position, ordinal,"
     "     ARRAY[first_model, model], ARRAY[first_status, status],"
     "     string_to_array(first_findings, ',') || string_to_array(findings, ','), same, diff_hash"
-    "   FROM input WHERE ordinal > 0 RETURNING same)" TALLY_SQL;
+    "   FROM input WHERE diff_body IS NOT NULL RETURNING same)" TALLY_SQL;
 
 static void add_rows(db_array *columns, const wire_report *report, byte_span reuse_key)
 {
-    const wire_result *first = report->results.items;
-    for (size_t i = 0; i < report->results.count; i++) {
-        const wire_result *result = &report->results.items[i];
+    static const wire_result skipped = {.findings = ""};
+    const wire_result *first = &skipped;
+    for (size_t i = 0; i == 0 || i < report->results.count; i++) {
+        const wire_result *result = report->results.count ? &report->results.items[i] : &skipped;
+        bool has_diff = result->diff_json.size > 0;
+        first = has_diff ? first : result;
         db_array_add_integer(&columns[POSITION], report->lease.position);
         db_array_add_integer(&columns[ORDINAL], (int64_t)i);
         db_array_add_text(&columns[MODEL], result->model);
-        db_array_add_text(&columns[STATUS], result_status_name(result->status));
+        db_array_add_text(&columns[STATUS],
+                          result == &skipped ? "skipped" : result_status_name(result->status));
         db_array_add_text(&columns[FINDINGS], result->findings);
         db_array_add(&columns[BODY], result->json.data, result->json.size);
         db_array_add(&columns[REUSE_KEY], i == 0 && report->reusable ? reuse_key.data : NULL,
@@ -73,13 +78,13 @@ static void add_rows(db_array *columns, const wire_report *report, byte_span reu
         db_array_add_text(&columns[FIRST_FINDINGS], first->findings);
         char same = (char)(result->same == ANSWER_YES);
         db_array_add(&columns[SAME], result->same == ANSWER_UNKNOWN ? NULL : &same, 1);
-        db_array_add(&columns[DIFF_BODY], i > 0 ? result->diff_json.data : NULL,
+        db_array_add(&columns[DIFF_BODY], has_diff ? result->diff_json.data : NULL,
                      result->diff_json.size);
     }
 }
 
-static PGresult *claim(PGconn *db, const wire_report *reports, size_t count, const char *build,
-                       error_info *err)
+static PGresult *claim(PGconn *db, const wire_report *reports, size_t count,
+                       const wire_sync *worker, error_info *err)
 {
     db_array columns[] = {{.type = DB_INT4}, {.type = DB_INT4}};
     for (size_t i = 0; i < count; i++) {
@@ -89,7 +94,9 @@ static PGresult *claim(PGconn *db, const wire_report *reports, size_t count, con
     db_params params = {0};
     db_bind_integer(&params, (int64_t)reports->lease.job);
     db_bind_arrays(&params, columns, 2);
-    db_bind_bytes(&params, build, strlen(build));
+    const char *compilers = worker->compilers ? worker->compilers : "";
+    db_bind_bytes(&params, worker->build, strlen(worker->build));
+    db_bind_bytes(&params, compilers, strlen(compilers));
     PGresult *rows = db_query(db, claim_sql, &params, err);
     db_arrays_clear(columns, 2);
     return rows;
@@ -121,8 +128,8 @@ static bool store_claimed(PGconn *db, const wire_report *reports, const PGresult
     return ok;
 }
 
-static bool store_for_job(PGconn *db, const wire_report *reports, size_t count, const char *build,
-                          error_info *err)
+static bool store_for_job(PGconn *db, const wire_report *reports, size_t count,
+                          const wire_sync *worker, error_info *err)
 {
     /* The broker's other writes can be lost without harm, and do not wait for the disk. */
     if (!db_script(db, "BEGIN; SET LOCAL synchronous_commit TO DEFAULT", err))
@@ -131,7 +138,7 @@ static bool store_for_job(PGconn *db, const wire_report *reports, size_t count, 
     db_bind_integer(&params, (int64_t)reports->lease.job);
     bool locked =
         db_execute(db, "SELECT FROM jobs WHERE number = $1 FOR NO KEY UPDATE", &params, err);
-    PGresult *claimed = locked ? claim(db, reports, count, build, err) : NULL;
+    PGresult *claimed = locked ? claim(db, reports, count, worker, err) : NULL;
     bool ok = claimed && store_claimed(db, reports, claimed, err);
     PQclear(claimed);
     return db_end_transaction(db, ok, err);
@@ -143,7 +150,7 @@ static int compare_reports(const void *left, const void *right)
                                &((const wire_report *)right)->lease);
 }
 
-bool reports_store(PGconn *db, wire_report *reports, size_t count, const char *build,
+bool reports_store(PGconn *db, wire_report *reports, size_t count, const wire_sync *worker,
                    error_info *err)
 {
     if (count > 1)
@@ -151,7 +158,7 @@ bool reports_store(PGconn *db, wire_report *reports, size_t count, const char *b
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && reports[end].lease.job == reports[first].lease.job)
             end++;
-        if (!store_for_job(db, reports + first, end - first, build, err))
+        if (!store_for_job(db, reports + first, end - first, worker, err))
             return false;
     }
     return true;

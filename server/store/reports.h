@@ -7,9 +7,9 @@
 #include "common/wire.h"
 #include "server/store/db.h"
 
-/* Sorts `reports`. `build` is the checker that made them. On success each one is either on disk or
+/* Sorts `reports`. `worker` is the checker that made them. On success each one is either on disk or
  * not wanted. */
-bool reports_store(PGconn *db, wire_report *reports, size_t count, const char *build,
+bool reports_store(PGconn *db, wire_report *reports, size_t count, const wire_sync *worker,
                    error_info *err);
 
 #endif

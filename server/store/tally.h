@@ -8,6 +8,7 @@
  * for the job numbered $1, which is locked. */
 #define TALLY_SQL                                                                                  \
     " UPDATE jobs j SET done = j.done + n.done, cached = j.cached + n.cached,"                     \
+    "   skipped = j.skipped + n.skipped,"                                                          \
     "   pass = j.pass + n.pass, fail = j.fail + n.fail,"                                           \
     "   incomplete = j.incomplete + n.incomplete, error = j.error + n.error,"                      \
     "   differences = j.differences + (SELECT count(*) FROM new_diffs WHERE NOT same),"            \
@@ -16,6 +17,7 @@
     "   finished_at = CASE WHEN j.done + n.done = j.tasks THEN clock_timestamp() END"              \
     " FROM (SELECT count(*) FILTER (WHERE ordinal = 0) AS done,"                                   \
     "         count(*) FILTER (WHERE ordinal = 0 AND cached) AS cached,"                           \
+    "         count(*) FILTER (WHERE status = 'skipped') AS skipped,"                              \
     "         count(*) FILTER (WHERE status = 'pass') AS pass,"                                    \
     "         count(*) FILTER (WHERE status = 'fail') AS fail,"                                    \
     "         count(*) FILTER (WHERE status = 'incomplete') AS incomplete,"                        \

@@ -13,10 +13,12 @@ bool workers_record(PGconn *db, const char *id, const wire_sync *sync, size_t he
     db_bind_text(&params, sync->build);
     db_bind_integer(&params, (int64_t)held);
     db_bind_integer(&params, (int64_t)sync->finished);
-    return db_execute(db,
-                      "INSERT INTO workers VALUES ($1, $2, $3, $4, $5, $6, $7, $8)"
-                      " ON CONFLICT (id) DO UPDATE SET held = $7, finished = $8, seen_at = now()",
-                      &params, err);
+    db_bind_text(&params, sync->compilers);
+    return db_execute(
+        db,
+        "INSERT INTO workers VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+        " ON CONFLICT (id) DO UPDATE SET held = $7, finished = $8, compilers = $9, seen_at = now()",
+        &params, err);
 }
 
 bool workers_drop_silent(PGconn *db, uint32_t seconds, error_info *err)

@@ -20,4 +20,7 @@ typedef struct {
 bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_request *request,
                        arena *mem, error_info *err);
 
+/* What `tools` would get, in `mem`; NULL if a compiler is missing. It runs none. */
+const char *compiler_versions(arena *mem);
+
 #endif

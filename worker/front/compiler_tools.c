@@ -80,6 +80,14 @@ bool compiler_find_tools(compilation *job)
            find_builtin_header(job);
 }
 
+const char *compiler_versions(arena *mem)
+{
+    error_info missing;
+    compile_request request = {.source = &(source_text){"", "", 0}};
+    compilation job = {.request = &request, .mem = mem, .scratch = mem, .err = &missing};
+    return compiler_find_tools(&job) ? job.versions : NULL;
+}
+
 bool compiler_run(compilation *job, sandbox_result *result, const compiler_tool *tool,
                   const char *const *arguments, const source_text *inputs, size_t input_count)
 {

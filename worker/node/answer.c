@@ -37,7 +37,8 @@ static const char *finding_kinds(arena *mem, const check_result *result)
 static bool would_repeat(const check_result *result)
 {
     if (result->status != STATUS_ERROR)
-        return result->complete || strcmp(result->limit, "bound") == 0;
+        return result->complete || strcmp(result->limit, "bound") == 0 ||
+               strcmp(result->limit, "guess") == 0;
     error_code code = result->error.code;
     return code == ERROR_SYNTAX || code == ERROR_UNSUPPORTED || code == ERROR_LIMIT;
 }
@@ -66,8 +67,11 @@ static bool encode(byte_buffer *out, wire_lease lease, const file_report *report
     arena *mem = arena_create(NULL);
     wire_report message = {.lease = lease, .reusable = reusable};
     bool ok = mem != NULL;
-    for (size_t i = 0; ok && i < report->result_count; i++)
-        ok = add_result(mem, &message, &report->results[i], i > 0 ? &report->diffs[i - 1] : NULL);
+    for (size_t i = 0, next = 0; ok && i < report->result_count; i++) {
+        const check_result *result = &report->results[i];
+        bool has_diff = next < report->diff_count && report->diffs[next].sides[1].result == result;
+        ok = add_result(mem, &message, result, has_diff ? &report->diffs[next++] : NULL);
+    }
     if (ok)
         wire_encode_report(out, &message);
     arena_destroy(mem);

@@ -81,6 +81,18 @@ static bool take_setup(child *self, byte_span message)
     return setup != NULL;
 }
 
+typedef struct {
+    source_headers headers;
+    uint32_t archive;
+} task_headers;
+
+/* A kernel can include only what came in its job's upload. */
+static const source_text *find_header(void *context, const char *name)
+{
+    const task_headers *own = context;
+    return source_find_header(own->headers, own->archive, name);
+}
+
 static bool check_task(const child *self, const wire_task *task, byte_buffer *frame,
                        error_info *err)
 {
@@ -88,8 +100,12 @@ static bool check_task(const child *self, const wire_task *task, byte_buffer *fr
         *err = self->setup->problem;
         return false;
     }
+    const wire_setup *job = &self->setup->fields;
+    task_headers own = {{job->headers.items, job->headers.count}, task->archive};
+    checker_input input = {&task->source, &(source_finder){find_header, &own},
+                           task->may_lack_kernels};
     file_report *report = task->problem.code == ERROR_NONE
-                              ? checker_run(self->check, &task->source, self->spare_cores)
+                              ? checker_run_input(self->check, &input, self->spare_cores)
                               : checker_refuse(self->check, task->source.name, &task->problem);
     bool ok = report && answer_with_report(frame, task, report);
     file_report_destroy(report);

@@ -2,6 +2,7 @@
 
 #include "common/log.h"
 #include "common/process.h"
+#include "worker/front/compiler.h"
 #include "worker/node/build_id.h"
 #include "worker/node/runner.h"
 
@@ -92,6 +93,7 @@ static void send_sync(node *self, double now, bool leaving)
                       .host = self->host,
                       .version = PHASECHECK_VERSION,
                       .build = build_id,
+                      .compilers = compiler_versions(self->scratch),
                       .pid = (uint32_t)getpid(),
                       .threads = (uint32_t)self->run.slot_count,
                       .finished = self->run.finished,
