@@ -33,6 +33,20 @@ static bool speaks_against(const survey *self, const trial *run, const trial *li
     return true;
 }
 
+/* Code that accumulates into a cell, or uses an atomic on it, expects indexes to repeat. */
+static bool expects_collisions(const trial *run, const result_finding *finding)
+{
+    for (size_t i = 0; finding->access_count == 2 && i < run->result.finding_count; i++) {
+        const result_finding *each = &run->result.findings[i];
+        const result_event *pair = each->accesses;
+        bool is_update = each->kind == FINDING_DATA_RACE && pair[0].at.line == pair[1].at.line &&
+                         strcmp(pair[0].operation, pair[1].operation) != 0;
+        if (is_update && (same_position(finding->accesses[0].at, pair[0].at) || same_position(finding->accesses[0].at, pair[1].at)))
+            return true;
+    }
+    return finding->accesses[0].atomic || finding->accesses[1].atomic;
+}
+
 /* A race between addresses that no input chose needs only the right branches, which some input
  * takes. Any other finding must show with the likeliest inputs, and not vanish with others. */
 static bool is_firm(const survey *self, const shape_trials *shape, const result_finding *finding)
@@ -46,6 +60,10 @@ static bool is_firm(const survey *self, const shape_trials *shape, const result_
             return true;
     }
     const trial *likeliest = shape->trials[FILL_MATCHING];
+    const trial *zeroed = shape->trials[FILL_ZEROED];
+    const result_finding *collision = is_race && zeroed ? trial_shows(zeroed, finding) : NULL;
+    if (collision && !trial_shows(likeliest, finding))
+        return expects_collisions(zeroed, collision);
     for (filling each = FILL_ZEROED; each <= FILL_SPREAD; each++)
         if ((each != FILL_SMALL || !is_race) &&
             speaks_against(self, shape->trials[each], likeliest, finding))
