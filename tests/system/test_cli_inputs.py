@@ -144,7 +144,7 @@ def test_a_list_may_repeat_but_not_include_itself(phasecheck: Checker, tmp_path:
         ("notes.txt", PASSING, ".litmus"),
         ("broken.zip", "PK", "cannot unpack"),
         ("big.litmus", PASSING + " " * (1 << 20), "max-file-mib"),
-        ("kernel.cl", "kernel void k() {}", ""),
+        ("kernel.cl", "int helper() { return 1; }", "no kernel"),
     ],
     ids=lambda value: str(value)[:14],
 )

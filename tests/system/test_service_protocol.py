@@ -71,7 +71,7 @@ class ScriptedWorker:
         """Returns the leases to forget and the new ones."""
         identity = string("host") + string("0") + string("another build") + number(1) + number(1)
         wishes = number(False) + number(wanted) + listing([])
-        lists = listing(held) + listing([]) + listing(reports)
+        lists = listing(held) + listing([]) + listing(reports) + string("no compilers")
         reply = Reader(
             self.exchange(header(SYNC) + bytes(8) + identity + bytes(8) + wishes + lists)
         )

@@ -58,6 +58,10 @@ static const char *find_causes(folder *self, const shape_trials *shape, const tr
 static void doubt(folder *self, size_t shape, const trial *run, const result_finding *finding)
 {
     merger *out = self->out;
+    /* Addresses made from sizes that do not match the launch collide in most kernels. */
+    if (finding->kind == FINDING_DATA_RACE && run->choice.inputs >= FILL_SMALL &&
+        run->coverage.open_address)
+        return;
     out->has_doubts = true;
     for (size_t i = 0; i < self->doubts.count; i++)
         if (same_finding(self->doubts.items[i], finding))
@@ -104,6 +108,17 @@ static void for_each_new(folder *self,
     }
 }
 
+static bool has_race_between_groups(const merger *self)
+{
+    for (size_t i = 0; i < self->findings.count; i++) {
+        const result_finding *each = &self->findings.items[i];
+        if (each->kind == FINDING_DATA_RACE &&
+            each->accesses[0].work_group != each->accesses[1].work_group)
+            return true;
+    }
+    return false;
+}
+
 void merge_findings(merger *self)
 {
     const survey *done = self->done;
@@ -115,6 +130,11 @@ void merge_findings(merger *self)
     folder fold = {.out = self, .deadline = deadline_now() + done->slice / 2};
     for_each_new(&fold, keep_if_firm);
     for_each_new(&fold, doubt);
+    if (!done->job->bound->global.dimensions && !done->job->reach->tells_groups_apart &&
+        has_race_between_groups(self))
+        merge_warn(self, done->job->bound->base.kernel->at,
+                   "this kernel never asks which work-group it is in, and was tried with two; if "
+                   "it is made for one, say so in a @Launch");
 }
 
 static bool has_race_at(const merger *self, source_pos at)
@@ -139,7 +159,7 @@ void merge_phases(merger *self)
         const check_result *each = &self->trials.items[t]->result;
         for (size_t p = 0; p < each->phasing_count; p++) {
             result_phasing next = each->phasings[p];
-            if (next.phased == ANSWER_NO && self->has_doubts &&
+            if (next.phased == ANSWER_NO && self->trials.count > 1 &&
                 !has_race_at(self, next.unordered[0].at))
                 next.phased = ANSWER_UNKNOWN;
             size_t i = 0;

@@ -111,6 +111,10 @@ static bool visit(analysis *self, uint32_t index)
         const instruction *step = &function->code[i];
         if (step->op == OP_CALL && !follow_call(self, step, points))
             return false;
+        if (step->op == OP_QUERY)
+            self->reach->tells_groups_apart |= step->immediate == QUERY_GLOBAL_ID ||
+                                               step->immediate == QUERY_GROUP_ID ||
+                                               step->immediate == QUERY_GLOBAL_LINEAR_ID;
         if (step->op == OP_STORE)
             mark(self, &self->is_in_memory, points[step->b]);
         for (uint32_t r = 0; step->op == OP_RETURN && r < step->b; r++)

@@ -9,6 +9,7 @@ typedef struct {
      * is a meeting or may touch global or local memory. */
     bool **is_shared;
     bool *is_used; /* for each object, whether the code takes its address */
+    bool tells_groups_apart;
 } kernel_reach;
 
 /* False if memory is out. */
