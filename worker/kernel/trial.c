@@ -133,8 +133,9 @@ bool trial_reached(const kernel_case *job, const trial *run, source_pos at)
     const program *code = &job->bound->base.code;
     for (size_t f = 0; run->coverage.reached && f < code->functions.count; f++) {
         const program_function *function = &code->functions.items[f];
-        for (uint32_t i = 0; i < function->length; i++)
-            if (run->coverage.reached[f][i] &&
+        const bool *is_shared = job->reach->is_shared[f];
+        for (uint32_t i = 0; is_shared && i < function->length; i++)
+            if (is_shared[i] && run->coverage.reached[f][i] &&
                 same_position(program_position(code, &function->code[i]), at))
                 return true;
     }
