@@ -137,6 +137,8 @@ static phase_tally merge_tallies(const search *done, size_t index)
     for (size_t i = 0; (each = search_visitor_state(done, i)); i++) {
         const phase_tally *other = &each->phases[index];
         exhibit_merge(&merged.unordered, &other->unordered);
+        merged.has_kind[0] |= other->has_kind[0];
+        merged.has_kind[1] |= other->has_kind[1];
         if (other->access_count > merged.access_count && other->fullest.key.count > 0) {
             merged.access_count = other->access_count;
             merged.fullest = other->fullest;
@@ -155,10 +157,17 @@ static uint32_t entry_of(const tally_plan *plan, size_t index)
     return kernel ? kernel->locations.items[location].start.object : location;
 }
 
+/* A path may go on where no execution does, so its accesses may never be made. */
+static bool is_really_mixed(const phase_tally *seen)
+{
+    return seen->unordered.key.count > 0 || (seen->has_kind[0] && seen->has_kind[1]);
+}
+
 static bool tells_more(const phase_tally *a, const phase_tally *b)
 {
-    return b->unordered.key.count == 0 &&
-           (a->unordered.key.count > 0 || a->access_count > b->access_count);
+    if (!is_really_mixed(a) || b->unordered.key.count > 0)
+        return false;
+    return !is_really_mixed(b) || a->unordered.key.count > 0 || a->access_count > b->access_count;
 }
 
 static void describe_phasing(describer *out, search *done, uint32_t location,
@@ -193,6 +202,8 @@ void phases_report(describer *out, search *done, check_result *result)
                 shown = i;
             }
         }
+        if (plan->space->kernel && !is_really_mixed(&best))
+            continue;
         result_phasing *phasing = &phasings[result->phasing_count++];
         phasing->location = plan->space->kernel
                                 ? describe_text(out, out->code->objects.items[entry].name)

@@ -156,6 +156,7 @@ static bool add_phases(tally *self, const execution *found, uint32_t location, p
     uint32_t count = 0;
     EACH_IN (shape, a, accesses) {
         count++;
+        phases->has_kind[events->events[a].order != ORDER_NONE] = true;
         for (uint32_t b = a; (b = set_next(shape, accesses, b + 1)) < shape.events;)
             if (breaks_phases(&events->events[a], &events->events[b]) &&
                 !matrix_has(shape, hb, a, b) && !matrix_has(shape, hb, b, a))

@@ -35,6 +35,7 @@ typedef struct {
     exhibit unordered; /* a plain and an atomic access */
     exhibit fullest;
     uint32_t access_count; /* in `fullest` */
+    bool has_kind[2];      /* whether some execution has a plain access, and an atomic one */
 } phase_tally;
 
 typedef struct {

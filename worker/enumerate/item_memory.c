@@ -151,8 +151,6 @@ static void remember(item_run *run, const memory_access *access, const item_byte
                                                        LIST_ADD(scratch, run->written, bytes[i]))))
             return;
         run->written.items[index] = bytes[i];
-        if (access->space == SPACE_GLOBAL)
-            run->written.items[index].marks &= MARK_OPEN;
     }
 }
 

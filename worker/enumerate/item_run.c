@@ -122,7 +122,8 @@ static item_value evaluate(item_run *run, const item_value *registers, const ins
     case OP_SELECT:
         return choose(run, registers, step);
     case OP_UNDEFINED:
-        return (item_value){.marks = MARK_UNWRITTEN | (uint32_t)step->immediate << MARK_ORIGIN_SHIFT};
+        return (item_value){.marks = MARK_UNWRITTEN | (uint32_t)step->immediate
+                                                          << MARK_ORIGIN_SHIFT};
     case OP_QUERY:
         return query(run, step);
     default:

@@ -125,6 +125,13 @@ static cell cell_at(skeleton *self, const uint32_t *marks, uint32_t index)
     return (cell){values_get(&self->values, index), marks[index]};
 }
 
+/* Such a write is reported if its value is unwritten, and then counts as written. */
+static bool store_is_use(const event *write)
+{
+    return write->regions == REGION_GLOBAL && write->origin && write->origin->op != OP_COPY &&
+           write->origin->op != OP_ASYNC_COPY;
+}
+
 static uint32_t marks_of(skeleton *self, const formula *node, const uint32_t *marks)
 {
     if (node->known)
@@ -132,8 +139,7 @@ static uint32_t marks_of(skeleton *self, const formula *node, const uint32_t *ma
     if (node->op == OP_LOAD) {
         uint32_t source = self->values.sources[node->a];
         uint32_t written = marks[self->values.of_event[source]];
-        /* Storing it to global memory was the use. */
-        return self->events[source].regions & REGION_GLOBAL ? written & MARK_OPEN : written;
+        return store_is_use(&self->events[source]) ? written & MARK_OPEN : written;
     }
     if (!(marks[node->a] | marks[node->b] | marks[node->c]))
         return 0;
