@@ -2,23 +2,12 @@
 
 #include <inttypes.h>
 
-static bool is_allowed(const kernel_space *space, finding_kind kind, uint32_t object)
-{
-    const launch *kernel = space->chart->kernel;
-    for (size_t i = 0; i < kernel->allowed.count; i++) {
-        const launch_allowance *each = &kernel->allowed.items[i];
-        if (each->kind == kind && (each->object == NO_INDEX || each->object == object))
-            return true;
-    }
-    return false;
-}
-
 static void place_finding(describer *out, const kernel_space *space, uint32_t object,
                           result_finding *finding)
 {
     finding->location =
         object == NO_INDEX ? NULL : describe_text(out, out->code->objects.items[object].name);
-    finding->allowed = is_allowed(space, finding->kind, object);
+    finding->allowed = launch_allows(space->chart->kernel, finding->kind, object);
 }
 
 static uint32_t object_of(const skeleton *shape, uint32_t index)

@@ -66,17 +66,6 @@ bool ledger_end_round(ledger *self, const explore_setting *setting)
     return product_unite(&self->known, &self->product, setting);
 }
 
-static bool is_allowed(const launch *kernel, sighting_identity identity)
-{
-    for (size_t i = 0; kernel && i < kernel->allowed.count; i++) {
-        launch_allowance allowance = kernel->allowed.items[i];
-        if (allowance.kind == identity.kind &&
-            (allowance.object == NO_INDEX || allowance.object == identity.object))
-            return true;
-    }
-    return false;
-}
-
 static void add_finding(ledger *self, run_state *run, const sighting *seen, uint64_t rank)
 {
     uint32_t index =
@@ -95,7 +84,9 @@ static void add_finding(ledger *self, run_state *run, const sighting *seen, uint
     if (rank < known->rank) {
         known->rank = rank;
         known->finding = narrate_finding(&self->out, run, seen);
-        known->finding.allowed = is_allowed(run->setting->kernel, seen->identity);
+        known->finding.allowed =
+            run->setting->kernel &&
+            launch_allows(run->setting->kernel, seen->identity.kind, seen->identity.object);
         self->has_failure |= !known->finding.allowed;
         if (count == 0)
             run_allocated(run, memory_budget_charge(run->setting->budget, BYTES_PER_FINDING));
@@ -195,7 +186,7 @@ void ledger_add_coverage(ledger *self, const run_state *run)
         keep_earlier(&self->coverage->open_branch, run->open_branch);
         keep_earlier(&self->coverage->open_address, run->open_address);
     }
-    for (size_t f = 0; run->reached && f < code->functions.count; f++)
+    for (size_t f = 0; run->reached && self->coverage && f < code->functions.count; f++)
         for (uint32_t i = 0; self->coverage->reached[f] && i < code->functions.items[f].length; i++)
             self->coverage->reached[f][i] |= run->reached[f][i];
     pthread_mutex_unlock(&self->lock);

@@ -1,5 +1,6 @@
 #include "worker/explore/narrate.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 static uint32_t acting_item(const trace *at)
@@ -187,8 +188,10 @@ result_finding narrate_finding(describer *out, const run_state *run, const sight
     uint32_t object = seen->identity.object;
     if (object < setting->code->objects.count)
         finding.location = describe_text(out, setting->code->objects.items[object].name);
-    for (uint32_t i = 0; i < seen->event_count && seen->events[i].step; i++)
-        finding.accesses[finding.access_count++] = narrate_event(out, setting, &seen->events[i]);
+    assert(seen->events[0].step && (seen->events[1].step || finding.kind != FINDING_DATA_RACE));
+    finding.access_count = seen->event_count == 2 && seen->events[1].step ? 2 : 1;
+    for (size_t i = 0; i < finding.access_count; i++)
+        finding.accesses[i] = narrate_event(out, setting, &seen->events[i]);
     if (finding.kind == FINDING_DATA_RACE) {
         narrate_race(out, run, seen, &finding);
     } else if (finding.kind == FINDING_OUT_OF_BOUNDS) {

@@ -23,15 +23,6 @@ void run_stop(run_state *run, run_status status)
         run->now.status = status;
 }
 
-bool run_allocated(run_state *run, bool ok)
-{
-    if (!ok) {
-        error_no_memory(&run->err);
-        run_stop(run, RUN_FAILED);
-    }
-    return ok;
-}
-
 bool run_in_time(run_state *run)
 {
     if (run->fuel_used >= run->next_look_at_clock && run->now.status == RUN_GOING) {

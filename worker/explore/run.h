@@ -77,7 +77,7 @@ typedef struct phase_step {
 enum { LIST_PLAIN_WRITES, LIST_PLAIN_READS, LIST_ATOMICS, LIST_COUNT };
 
 /* How a run has used a cell, for the footprint. The values between are merge classes. */
-enum { USAGE_NONE, USAGE_READ, USAGE_EXCLUSIVE = 127 };
+enum { USAGE_NONE, USAGE_ATOMIC_READ, USAGE_READ, USAGE_EXCLUSIVE = 127 };
 
 typedef struct {
     uint64_t bits; /* its `co`-last value */
@@ -328,7 +328,6 @@ typedef struct {
 void run_execute(run_state *run);
 void run_stop(run_state *run, run_status status);
 bool run_in_time(run_state *run); /* false once the run is over, for any reason */
-bool run_allocated(run_state *run, bool ok);
 void run_leave_gap(run_state *run, search_gap gap, const instruction *at);
 void run_make_ready(run_state *run, actor *self);
 uint32_t run_random(run_state *run, uint32_t below);
@@ -337,6 +336,15 @@ trace run_trace(const run_state *run, const actor *self, event_kind kind);
 void run_sight(run_state *run, finding_kind kind, uint32_t object, const trace *first,
                const trace *second);
 void run_report_fault(run_state *run, const actor *self, const machine_request *fault);
+
+static inline bool run_allocated(run_state *run, bool ok)
+{
+    if (!ok) {
+        error_no_memory(&run->err);
+        run_stop(run, RUN_FAILED);
+    }
+    return ok;
+}
 
 /* groups.c */
 void groups_start_next(run_state *run);

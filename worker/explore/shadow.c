@@ -160,6 +160,9 @@ static bool are_alike(const explore_setting *setting, const trace *a, const trac
 static void note_usage(cell *place, const trace *access)
 {
     uint8_t usage = access->kind == EVENT_READ ? USAGE_READ : USAGE_EXCLUSIVE;
+    /* Told apart so that groups that read a location in both ways meet, and it gets its phases. */
+    if (usage == USAGE_READ && access->order != ORDER_NONE)
+        usage = USAGE_ATOMIC_READ;
     if (access->merge_class && access->scope >= SCOPE_DEVICE)
         usage = access->merge_class;
     place->usage = place->usage == USAGE_NONE || place->usage == usage ? usage : USAGE_EXCLUSIVE;

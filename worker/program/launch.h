@@ -32,6 +32,16 @@ typedef struct {
     bool wants_buffers; /* see launch_coverage */
 } launch;
 
+static inline bool launch_allows(const launch *kernel, finding_kind kind, uint32_t object)
+{
+    for (size_t i = 0; i < kernel->allowed.count; i++) {
+        const launch_allowance *each = &kernel->allowed.items[i];
+        if (each->kind == kind && (each->object == NO_INDEX || each->object == object))
+            return true;
+    }
+    return false;
+}
+
 /* What a search saw, beyond its result. The caller zeroes it and provides the arrays. */
 typedef struct {
     bool **reached; /* for each function and instruction: a shared access or a meeting that ran */
