@@ -81,7 +81,8 @@ CASES = {
     ),
     "conversions": Case(
         "float f = in[5] * 0.5f; out[0] = convert_int_rte(f); out[1] = convert_int_rtp(f);"
-        "out[2] = convert_uchar_sat(in[3] * 100); out[3] = convert_char2_sat((int2)(-in[2] * 99)).y;"
+        "out[2] = convert_uchar_sat(in[3] * 100);"
+        "out[3] = convert_char2_sat((int2)(-in[2] * 99)).y;"
         "out[4] = convert_char_sat((uint)-in[1]); out[5] = convert_uint_sat((char)-in[1]);",
         (2, 3, 255, -128, 127, 0),
     ),
@@ -126,7 +127,8 @@ CASES = {
     "library": Case(
         "float whole; int e; out[0] = 4 * fract(in[9] / 4.0f, &whole); out[1] = whole;"
         "frexp((float)in[8], &e); out[2] = e; out[3] = clamp((int2)in[9], 1, 4).y;"
-        "out[4] = mad24(in[2], 3, 4); out[5] = fmax((float2)in[1], 6.0f).y; out[6] = popcount(in[7]);",
+        "out[4] = mad24(in[2], 3, 4); out[5] = fmax((float2)in[1], 6.0f).y;"
+        "out[6] = popcount(in[7]);",
         (1, 2, 4, 4, 10, 6, 3),
     ),
     "structs": Case(
@@ -395,3 +397,29 @@ def test_a_problem_stops_only_the_kernels_that_reach_it(
     ]:
         assert results[name]["error"]["line"] == line
         assert words in results[name]["error"]["message"]
+
+
+def test_orders_that_a_wrapper_is_never_given_are_not_missed(
+    phasecheck: Checker, tmp_path: Path
+) -> None:
+    text = PRELUDE + (
+        "kernel void wrapped(global int *flag)"
+        "{ publish(flag, memory_order_release, memory_scope_device); }"
+    )
+    assert check(phasecheck, tmp_path / "open.cl", text)["wrapped"]["status"] == "pass"
+
+
+def test_llvm_keeps_an_explicit_scope_on_a_global_pointer(
+    phasecheck: Checker, tmp_path: Path
+) -> None:
+    add = "@_Z25atomic_fetch_add_explicitPU3AS1VU7_Atomicii12memory_order12memory_scope"
+    text = f"""; @Launch: {APART}
+        target triple = "spir64"
+        declare spir_func i32 {add}(i32 addrspace(1)*, i32, i32, i32)
+        define spir_kernel void @narrow(i32 addrspace(1)* %count) {{
+          call spir_func i32 {add}(i32 addrspace(1)* %count, i32 1, i32 0, i32 1)
+          ret void
+        }}
+        !opencl.ocl.version = !{{!0}}
+        !0 = !{{i32 3, i32 0}}"""
+    assert finding_kinds(check(phasecheck, tmp_path / "narrow.ll", text)["narrow"]) == {"data_race"}

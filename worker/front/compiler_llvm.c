@@ -79,7 +79,9 @@ bool compiler_compile_llvm(compilation *job, spirv_binary *binary)
         job->err->at = whole_input(job); /* the user has not seen the text that it points into */
         return false;
     }
-    binary->from_source = true;
+    /* Once translated, these would look like legacy atomics, and have their scope widened. */
+    binary->from_source =
+        !strstr(input->text, "_explicitPU3AS1") && !strstr(input->text, "__spirv_Atomic");
     if (compiler_translate(job, binary, &run.output))
         return true;
     if (job->err->code == ERROR_UNSUPPORTED && strstr(input->text, " ptr addrspace("))

@@ -72,6 +72,8 @@ static void emit_settled(lowering *self, instruction step, const setting *open);
 static void branch_on(lowering *self, instruction step, const setting *open)
 {
     uint32_t operand = spirv_scalar(self, open->word), done = spirv_label(self);
+    if (!step.choice)
+        step.choice = done % UINT16_MAX + 1;
     for (const meaning_row *row = open->rows;; row++) {
         ((uint8_t *)&step)[open->field] = row->meaning;
         if (!row->mask)
@@ -104,12 +106,18 @@ static void emit_settled(lowering *self, instruction step, const setting *open)
         spirv_emit(self, step);
 }
 
-/* llvm-spirv gives the legacy functions Workgroup scope even on global memory. They alone take a
- * pointer to a named address space; those of OpenCL 2.0 take a generic one. */
+static bool has_legacy_form(lowering *self, const spirv_op *op)
+{
+    return op->code >= SpvOpAtomicExchange && op->code <= SpvOpAtomicXor &&
+           op->code != SpvOpAtomicCompareExchangeWeak && spirv_type_of(self, op->type)->size >= 4;
+}
+
+/* llvm-spirv gives the legacy functions Workgroup scope even on global memory. They take a pointer
+ * to a named address space, where their namesakes in OpenCL 2.0 take a generic one. */
 static bool is_legacy_on_global(lowering *self, uint32_t pointer)
 {
     const spirv_op *op = self->op;
-    return self->binary->from_source &&
+    return self->binary->from_source && has_legacy_form(self, op) &&
            spirv_storage(self, spirv_operand_type(self, pointer)) ==
                SpvStorageClassCrossWorkgroup &&
            spirv_is_constant(self, spirv_word(self, op, pointer + 1)) &&

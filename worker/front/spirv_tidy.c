@@ -150,16 +150,19 @@ static void drop_overwritten(tidying *work)
     for (size_t i = work->length; i-- > 0;) {
         spirv_draft *draft = &work->code[i];
         spirv_reads reads = spirv_reads_of(draft);
-        if (spirv_is_jump(draft) || reads.row_count)
+        if (spirv_is_jump(draft))
             run++;
         if (is_pure(draft) && work->facts[draft->step.result].dead_in == run) {
             draft->is_dropped = true;
             continue;
         }
-        if (draft->result_count && !reads.row_count)
+        if (draft->result_count)
             work->facts[draft->step.result].dead_in = run;
         for (uint32_t k = 0; k < reads.single_count; k++)
             work->facts[*reads.single[k]].dead_in = 0;
+        for (uint32_t row = 0; row < reads.row_count; row++)
+            for (uint32_t k = 0; k < reads.length[row]; k++)
+                work->facts[*reads.first[row] + k].dead_in = 0;
     }
 }
 

@@ -109,19 +109,30 @@ finding_blame survey_blame(const survey *self, size_t shape, const result_findin
     return shape == likeliest && !is_excused ? BLAME_KERNEL : BLAME_SIZES;
 }
 
+static bool was_reached(const survey *self, uint32_t function, uint32_t index)
+{
+    for (size_t i = 0; i < self->tried_count; i++) {
+        for (filling each = 0; !self->tried[i].is_dismissed && each < FILLING_COUNT; each++) {
+            const trial *run = self->tried[i].trials[each];
+            if (run && run->coverage.reached && run->coverage.reached[function][index])
+                return true;
+        }
+    }
+    return false;
+}
+
 bool survey_missed(const survey *self, uint32_t function, uint32_t index)
 {
     const bool *is_shared = self->job->reach->is_shared[function];
     if (!is_shared || !is_shared[index])
         return false;
-    for (size_t i = 0; i < self->tried_count; i++) {
-        for (filling each = 0; !self->tried[i].is_dismissed && each < FILLING_COUNT; each++) {
-            const trial *run = self->tried[i].trials[each];
-            if (run && run->coverage.reached && run->coverage.reached[function][index])
-                return false;
-        }
-    }
-    return true;
+    const program_function *owner = &self->job->bound->base.code.functions.items[function];
+    const instruction *step = &owner->code[index];
+    for (uint32_t i = 0; step->choice && i < owner->length; i++)
+        if (owner->code[i].choice == step->choice && owner->code[i].line == step->line &&
+            owner->code[i].column == step->column && was_reached(self, function, i))
+            return false;
+    return !was_reached(self, function, index);
 }
 
 static bool missed_any(const survey *self)

@@ -162,6 +162,9 @@ typedef struct {
     uint8_t group;        /* memory_scope: who meets at a kernel's barrier or collective */
     bool result_unused;   /* of an update */
     uint16_t file;        /* 0 for the program's `file`, else 1 plus an index into `headers` */
+    /* If not 0, those at its position with the same number are one operation of the source, whose
+     * order, scope or regions are chosen at run time. */
+    uint16_t choice;
 } instruction;
 
 typedef struct {
