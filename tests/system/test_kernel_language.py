@@ -404,7 +404,7 @@ def test_orders_that_a_wrapper_is_never_given_are_not_missed(
 ) -> None:
     text = PRELUDE + (
         "kernel void wrapped(global int *flag)"
-        "{ publish(flag, memory_order_release, memory_scope_device); }"
+        "{ if (!ID) publish(flag, memory_order_release, memory_scope_device); }"
     )
     assert check(phasecheck, tmp_path / "open.cl", text)["wrapped"]["status"] == "pass"
 
@@ -423,3 +423,23 @@ def test_llvm_keeps_an_explicit_scope_on_a_global_pointer(
         !opencl.ocl.version = !{{!0}}
         !0 = !{{i32 3, i32 0}}"""
     assert finding_kinds(check(phasecheck, tmp_path / "narrow.ll", text)["narrow"]) == {"data_race"}
+
+
+def test_floats_are_exchanged_and_added(phasecheck: Checker, tmp_path: Path) -> None:
+    case = Case(
+        "global atomic_float *sum = (global atomic_float *)out; float seen = atomic_load(sum);"
+        "while (!atomic_compare_exchange_strong(sum, &seen, seen + 1)); double zero = 0;"
+        "atomic_fetch_add(sum + 1, 0.5f); atomic_compare_exchange_strong_explicit("
+        "(global atomic_double *)out + 1, &zero, 2, memory_order_relaxed, memory_order_relaxed);",
+        (0x40000000, 0x3F800000, 0, 0x40000000),
+        APART,
+    )
+    text = PRELUDE + kernel_text("floats", case)
+    assert_as_expected(check(phasecheck, tmp_path / "floats.cl", text)["floats"], case)
+
+
+def test_private_accesses_do_not_count_as_unreached(phasecheck: Checker, tmp_path: Path) -> None:
+    text = """kernel void staged(global int *out) {
+        int few[2] = {0}; size_t id = get_global_id(0);
+        out[id] = 1; few[id % 2] = 2; out[id] = few[1]; }"""
+    assert check(phasecheck, tmp_path / "open.cl", text)["staged"]["status"] == "pass"

@@ -1,19 +1,25 @@
 /* Turns a draft into a function: numbers its registers closely, and resolves its labels. A value
- * that lives only between two labels shares its register with others of its kind. */
+ * that lives only between two labels shares its register with others of its kind: numbers with
+ * numbers, and addresses with those that derive from the same pointer, so that an analysis can
+ * tell from a register alone which memory it may reach. */
 #include "worker/front/spirv_private.h"
+
+typedef LIST(uint32_t) register_pool;
 
 typedef struct {
     uint32_t stretch; /* of its first mention, counted from 1 */
     size_t last;      /* the instruction that mentions it last */
     bool is_lasting, is_placed;
     uint32_t place;
+    register_pool *pool;   /* that it is taken from, unless it lasts */
+    register_pool derived; /* for addresses that derive from it */
 } register_life;
 
 typedef struct {
     lowering *owner;
     register_life *lives;
     uint32_t count;
-    LIST(uint32_t) spare;
+    register_pool numbers;
 } allocation;
 
 static void mention(allocation *work, uint32_t reg, uint32_t stretch, size_t at, bool is_read)
@@ -23,6 +29,12 @@ static void mention(allocation *work, uint32_t reg, uint32_t stretch, size_t at,
                         (life->stretch ? life->stretch != stretch : is_read);
     life->stretch = stretch;
     life->last = at;
+}
+
+/* The interpreter sets a constant only once if nothing else writes its register. */
+static bool needs_own_register(const instruction *step)
+{
+    return step->op == OP_CONSTANT || (step->type == TYPE_POINTER && step->op != OP_OFFSET);
 }
 
 static void measure_lives(allocation *work)
@@ -40,9 +52,7 @@ static void measure_lives(allocation *work)
                 mention(work, *reads.first[row] + k, stretch, i, true);
         for (uint32_t k = 0; k < draft->result_count; k++)
             mention(work, draft->step.result + k, stretch, i, false);
-        /* The interpreter need not set a register again that only ever has one value. */
-        opcode op = draft->step.op;
-        if (op == OP_CONSTANT || op == OP_ADDRESS || op == OP_PRIVATE)
+        if (draft->result_count && needs_own_register(&draft->step))
             work->lives[draft->step.result].is_lasting = true;
     }
 }
@@ -65,14 +75,23 @@ static void release(allocation *work, register_life *life, size_t at)
     if (life->is_lasting || !life->is_placed || life->last != at)
         return;
     life->is_placed = false;
-    SPIRV_ADD(work->owner, work->spare, life->place);
+    SPIRV_ADD(work->owner, *life->pool, life->place);
+}
+
+static register_pool *pool_for(allocation *work, const instruction *step)
+{
+    if (step->op != OP_OFFSET)
+        return &work->numbers;
+    register_life *base = &work->lives[step->a];
+    return base->is_lasting ? &base->derived : base->pool;
 }
 
 static void place_registers(allocation *work, spirv_draft *draft, size_t at)
 {
     register_life *result = draft->result_count ? &work->lives[draft->step.result] : NULL;
     if (result && !result->is_placed) {
-        result->place = work->spare.count ? work->spare.items[--work->spare.count] : work->count++;
+        register_pool *pool = result->pool = pool_for(work, &draft->step);
+        result->place = pool->count ? pool->items[--pool->count] : work->count++;
         result->is_placed = true;
     }
     draft->step.result = result ? result->place : 0;

@@ -78,7 +78,7 @@ uint32_t spirv_compute(lowering *self, instruction step)
 static uint32_t invariant(lowering *self, opcode op, value_type type, int64_t immediate)
 {
     spirv_body *body = &self->body;
-    int64_t key[] = {op, immediate};
+    int64_t key[] = {op, type, immediate};
     uint32_t index = index_map_add(&body->constants, self->mem, key, sizeof key);
     if (index == NO_INDEX)
         spirv_allocated(self, NULL);
@@ -106,8 +106,8 @@ uint32_t spirv_address(lowering *self, int64_t pointer)
     uint32_t object = pointer_object(pointer);
     if (object >= self->module->code.objects.count)
         return spirv_constant(self, pointer);
-    uint32_t start = invariant(self, OP_ADDRESS, TYPE_POINTER, object);
-    return pointer_offset(pointer) ? spirv_constant(self, pointer) : start;
+    return pointer_offset(pointer) ? invariant(self, OP_CONSTANT, TYPE_POINTER, pointer)
+                                   : invariant(self, OP_ADDRESS, TYPE_POINTER, object);
 }
 
 uint32_t spirv_native(lowering *self, opcode op, value_type type, uint32_t a, uint32_t b)
