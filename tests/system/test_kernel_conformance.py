@@ -9,13 +9,17 @@ KERNELS = Path(__file__).resolve().parents[1] / "data" / "kernels"
 
 
 def rows_and_results(phasecheck: Checker, folder: Path) -> list[tuple[dict[str, str], Json]]:
-    results = phasecheck.report("check", folder.name, cwd=folder.parent)["results"]
-    assert [result["error"] for result in results if result["status"] == "error"] == []
-    by_file = {result["file"]: result for result in results}
     with (folder / "expected.tsv").open() as table:
         rows = list(csv.DictReader(table, delimiter="\t"))
-    assert {f"{folder.name}/{row['file']}" for row in rows} == set(by_file)
-    return [(row, by_file[f"{folder.name}/{row['file']}"]) for row in rows]
+    # A race is met early, and a few racy tests have very many executions after it.
+    whole = {row["file"] for row in rows if (row.get("check"), row["expected"]) != ("race", "yes")}
+    racy = {row["file"] for row in rows} - whole
+    results = phasecheck.report("check", *sorted(whole), cwd=folder)["results"]
+    if racy:
+        results += phasecheck.report("check", "--timeout=2", *sorted(racy), cwd=folder)["results"]
+    assert [result["error"] for result in results if result["status"] == "error"] == []
+    by_file = {result["file"]: result for result in results}
+    return [(row, by_file[row["file"]]) for row in rows]
 
 
 def test_each_kernel_gets_its_findings_and_no_others(phasecheck: Checker) -> None:

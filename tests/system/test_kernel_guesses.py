@@ -19,7 +19,7 @@ K(fixed_tile) { local int t[128]; t[L] = in[I]; BARRIER; out[I] = t[127 - L]; }
 K(tiny_tile) { local int t[8]; t[L] = in[I]; BARRIER; out[I] = t[0]; }
 K(open_tile, local int *t) { t[L] = in[I]; BARRIER; out[I] = t[0]; }
 __attribute__((reqd_work_group_size(3, 1, 1))) K(required) { out[get_group_id(0) * 3 + L] = 1; }
-K(private_only) { int a[2] = {0}; if (I > 5000) a[I % 2] = 1; out[I] = a[0]; }
+K(private_only) { int a[2] = {in[I], 0}; if (I > 5000) a[I % 2] = a[I % 3]; out[I] = a[0]; }
 K(shift) { in[I] = in[I + 1]; }
 K(guarded_count, int n) { if (I < n) out[0]++; }
 K(histogram) { out[in[I]]++; }

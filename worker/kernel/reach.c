@@ -2,10 +2,16 @@
  * marks err towards "shared", which can only make a guessed result `incomplete`. */
 #include "worker/kernel/reach.h"
 
+#include "worker/program/liveness.h"
+
+#include <string.h>
+
 typedef struct {
     const program *code;
     kernel_reach *reach;
     bool **may_point;  /* for each function that can be called, for each register */
+    bool **points_now; /* likewise, at the instruction that is being followed */
+    bool **is_target;  /* for each function and instruction, whether a jump or a call leads there */
     bool *returns;     /* for each function, whether it may give such a pointer */
     bool is_in_memory; /* one has been stored, so that any load of 64 bits may give one */
     bool has_changed;
@@ -31,10 +37,19 @@ static bool enter(analysis *self, uint32_t index)
     self->has_changed = true;
     self->may_point[index] = ARENA_NEW(self->mem, bool, function->register_count + 1);
     self->reach->is_shared[index] = ARENA_NEW(self->mem, bool, function->length);
-    return self->may_point[index] && self->reach->is_shared[index];
+    self->points_now[index] = ARENA_NEW(self->mem, bool, function->register_count + 1);
+    bool *is_target = self->is_target[index] = ARENA_NEW(self->mem, bool, function->length);
+    if (!self->may_point[index] || !self->reach->is_shared[index] || !self->points_now[index] ||
+        !is_target)
+        return false;
+    is_target[0] = true;
+    for (uint32_t i = 0; i < function->length; i++)
+        if (function->code[i].op == OP_JUMP || function->code[i].op == OP_JUMP_IF_ZERO)
+            is_target[function->code[i].immediate] = true;
+    return true;
 }
 
-static bool follow_call(analysis *self, const instruction *step, bool *points)
+static bool follow_call(analysis *self, uint32_t caller, const instruction *step, bool *points)
 {
     uint32_t callee = (uint32_t)step->immediate;
     if (!enter(self, callee))
@@ -42,10 +57,13 @@ static bool follow_call(analysis *self, const instruction *step, bool *points)
     for (uint32_t i = 0; i < step->b; i++)
         mark(self, &self->may_point[callee][i], points[step->a + i]);
     const program_function *function = &self->code->functions.items[callee];
-    for (uint32_t at = 0; self->returns[callee] && at < function->length; at++) {
-        const instruction *exit = &function->code[at];
-        for (uint32_t i = 0; exit->op == OP_RETURN && i < exit->b; i++)
-            mark(self, &points[step->result + i], self->may_point[callee][exit->a + i]);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < function->length; i++)
+        if (function->code[i].op == OP_RETURN && function->code[i].b > count)
+            count = function->code[i].b;
+    for (uint32_t i = step->result; i < step->result + count; i++) {
+        points[i] = self->returns[callee];
+        mark(self, &self->may_point[caller][i], points[i]);
     }
     return true;
 }
@@ -103,25 +121,38 @@ static bool is_shared(const instruction *step, const bool *points)
     }
 }
 
+static bool follow_step(analysis *self, uint32_t index, const instruction *step, bool *points)
+{
+    if (step->op == OP_CALL)
+        return follow_call(self, index, step, points);
+    if (step->op == OP_QUERY)
+        self->reach->tells_groups_apart |= step->immediate == QUERY_GLOBAL_ID ||
+                                           step->immediate == QUERY_GROUP_ID ||
+                                           step->immediate == QUERY_GLOBAL_LINEAR_ID;
+    if (step->op == OP_STORE)
+        mark(self, &self->is_in_memory, points[step->b]);
+    for (uint32_t i = 0; step->op == OP_RETURN && i < step->b; i++)
+        mark(self, &self->returns[index], points[step->a + i]);
+    bool is_pointer = gives_pointer(self, step, points);
+    register_range results = liveness_results(step);
+    for (uint32_t i = results.first; i < results.first + results.count; i++) {
+        points[i] = is_pointer;
+        mark(self, &self->may_point[index][i], is_pointer);
+    }
+    return true;
+}
+
+/* Registers are reused, so between two jump targets each is followed value by value. */
 static bool visit(analysis *self, uint32_t index)
 {
     const program_function *function = &self->code->functions.items[index];
-    bool *points = self->may_point[index];
+    bool *points = self->points_now[index];
     for (uint32_t i = 0; i < function->length; i++) {
-        const instruction *step = &function->code[i];
-        if (step->op == OP_CALL && !follow_call(self, step, points))
+        if (self->is_target[index][i])
+            memcpy(points, self->may_point[index], function->register_count);
+        self->reach->is_shared[index][i] = is_shared(&function->code[i], points);
+        if (!follow_step(self, index, &function->code[i], points))
             return false;
-        if (step->op == OP_QUERY)
-            self->reach->tells_groups_apart |= step->immediate == QUERY_GLOBAL_ID ||
-                                               step->immediate == QUERY_GROUP_ID ||
-                                               step->immediate == QUERY_GLOBAL_LINEAR_ID;
-        if (step->op == OP_STORE)
-            mark(self, &self->is_in_memory, points[step->b]);
-        for (uint32_t r = 0; step->op == OP_RETURN && r < step->b; r++)
-            mark(self, &self->returns[index], points[step->a + r]);
-        if (gives_pointer(self, step, points))
-            mark(self, &points[step->result], true);
-        self->reach->is_shared[index][i] = is_shared(step, points);
     }
     return true;
 }
@@ -131,11 +162,16 @@ bool reach_find(kernel_reach *reach, const launch *kernel, arena *mem)
     size_t count = kernel->code.functions.count;
     *reach = (kernel_reach){ARENA_NEW(mem, bool *, count),
                             ARENA_NEW(mem, bool, kernel->code.objects.count)};
-    analysis self = {&kernel->code, reach, ARENA_NEW(mem, bool *, count),
-                     ARENA_NEW(mem, bool, count), .mem = mem};
+    analysis self = {&kernel->code,
+                     reach,
+                     ARENA_NEW(mem, bool *, count),
+                     ARENA_NEW(mem, bool *, count),
+                     ARENA_NEW(mem, bool *, count),
+                     ARENA_NEW(mem, bool, count),
+                     .mem = mem};
     uint32_t entry = kernel->kernel->function;
-    if (!reach->is_shared || !reach->is_used || !self.may_point || !self.returns ||
-        !enter(&self, entry))
+    if (!reach->is_shared || !reach->is_used || !self.may_point || !self.points_now ||
+        !self.is_target || !self.returns || !enter(&self, entry))
         return false;
     for (size_t i = 0; i < kernel->kernel->parameters.count; i++) {
         const kernel_parameter *each = &kernel->kernel->parameters.items[i];
