@@ -227,3 +227,18 @@ def test_updates_between_fences_order_other_atomics(desk: Desk) -> None:
                out[id] = atomic_load_explicit(a + 1 - id, {RELAXED});"""
     result = check(desk, "global=2 local=1", body, output="forall (out[0] == 1 or out[1] == 1)")
     assert result["status"] == "pass"
+
+
+def test_a_failed_turn_races_with_what_follows_the_loop(desk: Desk) -> None:
+    body = f"""int seen = 0;
+               if (id == 0) {{ atomic_store_explicit(a, 1, {RELAXED});
+                               if (atomic_load_explicit(a + 1, {RELAXED})) d[0] = 1; }}
+               else {{ while (!atomic_load_explicit(a, {RELAXED})) seen = d[0];
+                       atomic_store_explicit(a + 1, 1, {RELAXED}); }}"""
+    assert finding_kinds(check(desk, "global=2 local=2", body)) == {"data_race"}
+
+
+def test_a_read_that_is_put_off_races_with_a_plain_write(desk: Desk) -> None:
+    body = """if (id == 0) out[0] = atomic_fetch_max(a, 1);
+              else { while (atomic_exchange(a, 1)) {} *(global int *)a = 1; }"""
+    assert finding_kinds(check(desk, "global=2 local=2", body)) == {"data_race", "deadlock"}

@@ -48,7 +48,7 @@ static void write_past_graph(run_state *run, memory_space *space, const trace *a
     for (uint32_t at = 0; at < access->size; at += run->setting->facts[access->object].granule) {
         cell *place = memory_cell(run, space, access->object, access->offset + at);
         if (place && place->location)
-            place->location->is_dropped = true;
+            graph_drop(run, place->location);
     }
     memory_write(run, space, access->object, access->offset, access->size, value);
 }

@@ -19,6 +19,31 @@ graph_event *graph_add_event(run_state *run, actor *self, const trace *what)
     return added;
 }
 
+static void wake_readers(run_state *run, graph_location *location)
+{
+    actor *oldest_first = NULL;
+    while (location->parked) {
+        actor *reader = location->parked;
+        location->parked = reader->next_parked;
+        reader->next_parked = oldest_first;
+        oldest_first = reader;
+    }
+    for (; oldest_first; oldest_first = oldest_first->next_parked)
+        run_make_ready(run, oldest_first);
+}
+
+/* A read that was put off is unordered with whatever replaces the location's history. It is made at
+ * once, so that the shadow sees the two. */
+void graph_drop(run_state *run, graph_location *location)
+{
+    location->is_dropped = true;
+    for (actor *reader = location->parked; reader; reader = reader->next_parked) {
+        reader->first_allowed = 0;
+        reader->failed_on = NULL;
+    }
+    wake_readers(run, location);
+}
+
 /* A location's history starts from the bytes that it has when the graph first needs it. */
 static graph_location *find_location(run_state *run, const actor *self, const trace *access)
 {
@@ -54,7 +79,7 @@ static graph_location *find_location(run_state *run, const actor *self, const tr
         if (place->location && !place->location->is_dropped && place->joined_size)
             run_leave_gap(run, GAP_MIXED_SIZES, access->step);
         if (place->location)
-            place->location->is_dropped = true;
+            graph_drop(run, place->location);
         place->location = fresh;
     }
     return fresh;
@@ -186,19 +211,6 @@ static size_t choose_position(run_state *run, const actor *self, const graph_loc
     for (uint32_t skipped = count > 1 ? run_choose(run, count, &choice) : 0; skipped > 0;)
         skipped -= !location->writes.items[--position]->is_taken;
     return position;
-}
-
-static void wake_readers(run_state *run, graph_location *location)
-{
-    actor *oldest_first = NULL;
-    while (location->parked) {
-        actor *reader = location->parked;
-        location->parked = reader->next_parked;
-        reader->next_parked = oldest_first;
-        oldest_first = reader;
-    }
-    for (; oldest_first; oldest_first = oldest_first->next_parked)
-        run_make_ready(run, oldest_first);
 }
 
 /* Returns whether it went anywhere but last. `read` is that of the same update, or NULL. */

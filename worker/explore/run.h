@@ -391,6 +391,7 @@ void ordering_release_fence(run_state *run, actor *self, const trace *fence,
 /* graph.c */
 graph_event *graph_add_event(run_state *run, actor *self, const trace *what);
 bool graph_access(run_state *run, actor *self, trace access, machine_value *value, bool *wrote);
+void graph_drop(run_state *run, graph_location *location);
 void graph_park(run_state *run, actor *self, graph_location *location);
 machine_value graph_updated(const instruction *step, machine_value old, machine_value operand);
 

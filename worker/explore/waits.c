@@ -1,29 +1,41 @@
 /* Loops that only wait.
  *
  * An item waits when it comes to a read in the very state that it had at an earlier one, having
- * changed nothing since. Any execution is as good with that turn left out, so the turn is explored
- * once, for its findings, and never followed by another.
+ * changed nothing since. An execution keeps its outcome when that turn is left out, and a finding
+ * needs at most one such turn, so a run has at most one from which an item goes on.
  *
  * A turn with a single read is undone, and the run goes on as the one in which that read was put
  * off. After any other turn the item stays where it is. That run is a deadlock if nothing that the
- * turn read ever changes; if something does, the item is stale, and the run goes on only to show
- * what the failed turn races with, for which one stale item at a time is enough. */
+ * turn read ever changes; if something does, the turn is stale, and is the run's one. */
 #include "worker/explore/run.h"
 
 /* A loop that polls and also counts is no wait. It gives way to the others now and then. */
 enum { READS_PER_SLICE = 64, MAX_IDLE_READS = 20000 };
 
+/* Whether leaving the loop is sure to make the turn's accesses again, and so to meet their races.
+ */
+static bool is_repeated_on_leaving(const actor *self)
+{
+    const graph_event *first = NULL;
+    for (const graph_event *each = self->last_event; each != self->cycle; each = each->previous) {
+        if (each->location && each->what.step != self->request->step)
+            return false;
+        first = each;
+    }
+    return first && self->last_plain_tick < first->what.tick;
+}
+
 static void grow_stale(run_state *run, actor *self)
 {
-    if (run->is_sampling) {
+    if (!run->is_sampling && ++run->now.stale_count > 1) {
+        run_stop(run, RUN_DEAD_END);
+    } else if (!run->is_sampling && is_repeated_on_leaving(self)) {
+        self->is_stale = true;
+    } else {
         self->visit_count = 0;
         self->is_examined = false;
         run_make_ready(run, self);
-        return;
     }
-    self->is_stale = true;
-    if (++run->now.stale_count > 1)
-        run_stop(run, RUN_DEAD_END);
 }
 
 static bool was_overtaken(const graph_event *read)
@@ -86,13 +98,15 @@ static void end_single_turn(run_state *run, actor *self, graph_event *read)
     bool on_last =
         !read->is_spurious && read->source == location->writes.items[location->writes.count - 1];
     run_choice *choice = read->choice == NO_INDEX ? NULL : &run->unit.choices.items[read->choice];
-    if (choice && choice->put_off_by == NO_INDEX && (on_last || choice->may_put_off) &&
+    if (choice && choice->put_off_by == NO_INDEX &&
+        (on_last || (choice->may_put_off && self->last_plain_tick < read->what.tick)) &&
         run->now.choices_made >= run->unit.replayed)
         choice->put_off_by = choice->taken;
     if (choice && choice->put_off_by != choice->taken) {
         self->state = ACTOR_WAITING;
-        /* With no rival write to come, only the turn's plain accesses can still meet a race. */
-        if (choice->put_off_by == NO_INDEX && self->last_plain_tick > read->what.tick)
+        self->cycle = read->previous;
+        /* The read itself can race only with a rival write, and the put-off run shows that. */
+        if (!is_repeated_on_leaving(self))
             grow_stale(run, self);
         else
             run_stop(run, RUN_DEAD_END);
