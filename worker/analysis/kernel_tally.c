@@ -119,24 +119,30 @@ static uint32_t find_absent(const skeleton *shape, uint32_t thread)
     return NO_INDEX;
 }
 
-/* A wait that a divergence may have caused is no finding of its own. */
+static bool group_diverges(const skeleton *shape, uint32_t thread)
+{
+    for (uint32_t t = 0; t < shape->graph.thread_count; t++)
+        if (shape->paths[t]->end == PATH_BLOCKS &&
+            kernel_threads_meet(shape->space->code, MEETS_GROUP, thread, t) &&
+            find_absent(shape, t) != NO_INDEX)
+            return true;
+    return false;
+}
+
+/* A wait that its group's divergence may have caused is no finding of its own. */
 static bool add_stops(tally *self, const execution *found)
 {
     const skeleton *shape = found->shape;
-    bool is_deadlock = is_stuck(found);
+    bool stuck = is_stuck(found);
     bool ok = true;
     for (uint32_t t = 0; ok && t < shape->graph.thread_count; t++) {
         const thread_path *path = shape->paths[t];
         uint32_t absent = path->end == PATH_BLOCKS ? find_absent(shape, t) : NO_INDEX;
-        if (absent == NO_INDEX)
-            continue;
-        is_deadlock = false;
-        ok = tally_add_finding(
-            self, found, identity_at(FINDING_BARRIER_DIVERGENCE, path->stop, NO_INDEX), t, absent);
-    }
-    for (uint32_t t = 0; ok && t < shape->graph.thread_count; t++) {
-        const thread_path *path = shape->paths[t];
-        if (path->end == PATH_WAITS && is_deadlock)
+        if (absent != NO_INDEX)
+            ok = tally_add_finding(self, found,
+                                   identity_at(FINDING_BARRIER_DIVERGENCE, path->stop, NO_INDEX), t,
+                                   absent);
+        else if (path->end == PATH_WAITS && stuck && !group_diverges(shape, t))
             ok = tally_add_finding(self, found, identity_at(FINDING_DEADLOCK, path->stop, NO_INDEX),
                                    t, NO_INDEX);
         else if (path->end == PATH_WAITS)
