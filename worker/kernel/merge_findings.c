@@ -108,15 +108,25 @@ static void for_each_new(folder *self,
     }
 }
 
-static bool has_race_between_groups(const merger *self)
+/* Groups that differ only where the kernel never asks do the same work, so their race is either a
+ * forgotten id or a launch that the host never makes. */
+static void warn_of_twin_groups(merger *self, const result_finding *finding)
 {
-    for (size_t i = 0; i < self->findings.count; i++) {
-        const result_finding *each = &self->findings.items[i];
-        if (each->kind == FINDING_DATA_RACE &&
-            each->accesses[0].work_group != each->accesses[1].work_group)
-            return true;
-    }
-    return false;
+    const kernel_case *job = self->done->job;
+    const result_item *first = finding->accesses[0].item;
+    const result_item *second = finding->accesses[1].item;
+    if (job->bound->global.dimensions || finding->kind != FINDING_DATA_RACE || !first || !second)
+        return;
+    unsigned differing = 0;
+    for (unsigned i = 0; i < 3; i++)
+        differing |= (unsigned)(first->group_id[i] != second->group_id[i]) << i;
+    if (differing && !(differing & job->reach->asks_groups))
+        merge_warn(
+            self, job->bound->base.kernel->at,
+            merge_text(self,
+                       "the guessed launch has two work-groups in dimension %d, which the "
+                       "kernel does not tell apart; if it is meant for one, state the @Launch",
+                       __builtin_ctz(differing)));
 }
 
 void merge_findings(merger *self)
@@ -130,11 +140,8 @@ void merge_findings(merger *self)
     folder fold = {.out = self, .deadline = deadline_now() + done->slice / 2};
     for_each_new(&fold, keep_if_firm);
     for_each_new(&fold, doubt);
-    if (!done->job->bound->global.dimensions && !done->job->reach->tells_groups_apart &&
-        has_race_between_groups(self))
-        merge_warn(self, done->job->bound->base.kernel->at,
-                   "this kernel never asks which work-group it is in, and was tried with two; if "
-                   "it is made for one, say so in a @Launch");
+    for (size_t i = 0; i < self->findings.count; i++)
+        warn_of_twin_groups(self, &self->findings.items[i]);
 }
 
 static bool has_race_at(const merger *self, source_pos at)

@@ -121,14 +121,38 @@ static bool is_shared(const instruction *step, const bool *points)
     }
 }
 
+/* A bit for the dimension that a query asks about; all three if that is not plain. */
+static unsigned dimensions_asked(const program_function *function, const instruction *query)
+{
+    enum { ALL = 7 };
+    const instruction *step = query;
+    while (query->immediate < QUERY_DIMENSIONS && step > function->code) {
+        register_range results = liveness_results(--step);
+        if (query->a < results.first || query->a >= results.first + results.count)
+            continue;
+        bool is_plain = step->op == OP_CONSTANT && (uint64_t)step->immediate < 3;
+        return is_plain ? 1U << step->immediate : ALL;
+    }
+    return ALL;
+}
+
+static void note_query(kernel_reach *reach, const program_function *function,
+                       const instruction *step)
+{
+    int64_t query = step->immediate;
+    bool is_global = query == QUERY_GLOBAL_ID || query == QUERY_GLOBAL_LINEAR_ID;
+    if (is_global || query == QUERY_GROUP_ID)
+        reach->asks_groups |= dimensions_asked(function, step);
+    if (query != QUERY_GROUP_ID && query != QUERY_GROUP_COUNT && query < QUERY_IMAGE_WIDTH)
+        reach->asks_items |= dimensions_asked(function, step);
+}
+
 static bool follow_step(analysis *self, uint32_t index, const instruction *step, bool *points)
 {
     if (step->op == OP_CALL)
         return follow_call(self, index, step, points);
     if (step->op == OP_QUERY)
-        self->reach->tells_groups_apart |= step->immediate == QUERY_GLOBAL_ID ||
-                                           step->immediate == QUERY_GROUP_ID ||
-                                           step->immediate == QUERY_GLOBAL_LINEAR_ID;
+        note_query(self->reach, &self->code->functions.items[index], step);
     if (step->op == OP_STORE)
         mark(self, &self->is_in_memory, points[step->b]);
     for (uint32_t i = 0; step->op == OP_RETURN && i < step->b; i++)

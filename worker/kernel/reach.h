@@ -9,7 +9,8 @@ typedef struct {
      * is a meeting or may touch global or local memory. */
     bool **is_shared;
     bool *is_used; /* for each object, whether the code takes its address */
-    bool tells_groups_apart;
+    /* A bit for each dimension in which it asks about the items of a group, or about groups. */
+    unsigned asks_items, asks_groups;
 } kernel_reach;
 
 /* False if memory is out. */

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     const binding *bound;
     uint32_t dimensions;
+    uint32_t group_dimensions; /* in the rest, a guessed group is one item thick */
     shape_list list;
 } chooser;
 
@@ -101,7 +102,7 @@ static group_shape fit_arrays(const chooser *self, const kernel_reach *reach)
         const program_object *object = &code->objects.items[i];
         if (!reach->is_used[i] || object->space != SPACE_LOCAL || !object->type)
             continue;
-        group_shape fit = fit_array(object, self->dimensions);
+        group_shape fit = fit_array(object, self->group_dimensions);
         if (volume(fit.sides) > volume(best.sides) && volume(fit.sides) <= LARGEST_GROUP)
             best = fit;
     }
@@ -126,7 +127,7 @@ static group_shape fit_stated(const chooser *self, group_shape best)
                                            ? &bound->base.code.objects.items[each->object]
                                            : NULL;
         if (object && object->space == SPACE_LOCAL)
-            best = fit_array(object, self->dimensions);
+            best = fit_array(object, self->group_dimensions);
     }
     return best;
 }
@@ -134,8 +135,9 @@ static group_shape fit_stated(const chooser *self, group_shape best)
 static group_shape guess_groups(chooser *self, const kernel_reach *reach, bool is_general)
 {
     const binding *bound = self->bound;
-    uint32_t side = self->dimensions == 1 && !is_general ? 4 : 2;
-    group_shape small = {{side, side, side}};
+    uint32_t side = self->group_dimensions == 1 && !is_general ? 4 : 2;
+    group_shape small = {
+        {side, self->group_dimensions > 1 ? side : 1, self->group_dimensions > 2 ? side : 1}};
     if (bound->global.dimensions && bound->global.sizes[0] <= side)
         small.sides[0] = (bound->global.sizes[0] + 1) / 2;
     add_shape(self, small, 2);
@@ -145,7 +147,7 @@ static group_shape guess_groups(chooser *self, const kernel_reach *reach, bool i
     uint32_t sub_group =
         bound->sub_group && bound->sub_group < LARGEST_GROUP ? bound->sub_group : USUAL_SUB_GROUP;
     for (uint32_t items = 2 * sub_group; volume(fit.sides) <= sub_group; items *= 2) {
-        group_shape wide = cube_of(items, self->dimensions);
+        group_shape wide = cube_of(items, self->group_dimensions);
         if (volume(wide.sides) > sub_group) {
             add_shape(self, wide, 2);
             break;
@@ -156,11 +158,17 @@ static group_shape guess_groups(chooser *self, const kernel_reach *reach, bool i
 
 shape_list shapes_choose(const binding *bound, const kernel_reach *reach, bool is_general)
 {
-    chooser self = {bound, bound->global.dimensions, {.fitted = MOST_SHAPES}};
+    chooser self = {bound, bound->global.dimensions, .list = {.fitted = MOST_SHAPES}};
     if (!self.dimensions) {
         uint32_t asked = bound->base.kernel->dimensions;
         self.dimensions = bound->local.dimensions > asked ? bound->local.dimensions : asked;
     }
+    /* Items that differ only where the kernel asks for nothing but the group would be twins. */
+    self.group_dimensions = self.dimensions;
+    while (reach->asks_items && self.group_dimensions > 1 &&
+           reach->asks_items >> (self.group_dimensions - 1) == 0 &&
+           reach->asks_groups >> (self.group_dimensions - 1) & 1)
+        self.group_dimensions--;
     group_shape likely;
     memcpy(likely.sides, bound->local.sizes, sizeof likely.sides);
     if (bound->local.dimensions)
@@ -172,7 +180,7 @@ shape_list shapes_choose(const binding *bound, const kernel_reach *reach, bool i
         add_shape(&self, likely, 1);
     static const uint32_t spares[] = {256, 128, 64, 32, 16, 8, 512, 1024, 4, 2};
     for (size_t i = 0; !bound->local.dimensions && i < sizeof spares / sizeof *spares; i++)
-        add_shape(&self, cube_of(spares[i], self.dimensions), 2);
+        add_shape(&self, cube_of(spares[i], self.group_dimensions), 2);
     return self.list;
 }
 

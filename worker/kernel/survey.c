@@ -72,14 +72,21 @@ static bool is_firm(const survey *self, const shape_trials *shape, const result_
     return trial_shows(likeliest, finding) != NULL;
 }
 
+static bool is_global_race(const result_finding *finding)
+{
+    const char *regions = finding->accesses[0].regions;
+    return finding->kind == FINDING_DATA_RACE && regions && strcmp(regions, "global") == 0;
+}
+
 static bool is_misfit(const survey *self, const shape_trials *shape)
 {
     const check_result *result = &shape->trials[FILL_MATCHING]->result;
     bool has[FINDING_KIND_COUNT] = {false};
     for (size_t i = 0; self->has_open_sizes && i < result->finding_count; i++)
-        has[result->findings[i].kind] |=
-            !result->findings[i].allowed && is_firm(self, shape, &result->findings[i]);
-    /* A missing barrier also leaves cells unwritten, whatever the size. */
+        has[result->findings[i].kind] |= !result->findings[i].allowed &&
+                                         !is_global_race(&result->findings[i]) &&
+                                         is_firm(self, shape, &result->findings[i]);
+    /* A missing barrier also leaves cells unwritten, whatever the size, and races on them. */
     return has[FINDING_OUT_OF_BOUNDS] ||
            (has[FINDING_UNINITIALIZED_READ] && !has[FINDING_DATA_RACE]);
 }
