@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A trial's part of the time limit: a guess may loop for ever, and guessed launches are small. */
-enum { STATED_SLICES = 8, GUESSED_SLICES = 100, SHRINK = 4, MOST_TIMEOUTS = 2 };
+enum { STATED_SLICES = 8, GUESSED_SLICES = 100, SPARE_SLICES = 10, SHRINK = 4, MOST_TIMEOUTS = 2 };
 static const double SHORTEST_SLICE = 0.1;
 
 static bool timed_out(const trial *run)
@@ -86,14 +86,20 @@ static bool is_misfit(const survey *self, const shape_trials *shape)
         has[result->findings[i].kind] |= !result->findings[i].allowed &&
                                          !is_global_race(&result->findings[i]) &&
                                          is_firm(self, shape, &result->findings[i]);
+    /* Where the smallest group cannot fill a tile of unknown size, too large a one overlaps in it.
+     */
+    if (has[FINDING_DATA_RACE] && self->tried[0].is_misfit && self->shapes.fitted == MOST_SHAPES)
+        return true;
     /* A missing barrier also leaves cells unwritten, whatever the size, and races on them. */
     return has[FINDING_OUT_OF_BOUNDS] ||
            (has[FINDING_UNINITIALIZED_READ] && !has[FINDING_DATA_RACE]);
 }
 
+/* The search of a kernel with a race seldom ends, but one whole execution shows what fits. */
 static bool suits(const shape_trials *shape)
 {
-    return !shape->is_misfit && shape->trials[FILL_MATCHING]->result.complete;
+    const check_result *result = &shape->trials[FILL_MATCHING]->result;
+    return !shape->is_misfit && (result->complete || result->executions > 0);
 }
 
 static bool any_shape_suits(const survey *self)
@@ -205,14 +211,15 @@ bool survey_run(survey *self, const kernel_case *job)
                      .slice = fmax(job->options->timeout / slices, SHORTEST_SLICE)};
     for (size_t i = 0; i < bound->parameter_count; i++)
         self->has_open_inputs |= filling_is_open(&bound->parameters[i]);
-    while (self->tried_count < self->shapes.usual_count && self->timeouts < MOST_TIMEOUTS) {
+    while (self->tried_count < self->shapes.usual_count &&
+           (self->timeouts < MOST_TIMEOUTS || all_are_misfits(self))) {
         if (!try_shape(self))
             return false;
         if (self->tried[0].trials[FILL_MATCHING]->result.status == STATUS_ERROR)
             return true;
     }
     self->is_cut_short = self->tried_count < self->shapes.usual_count;
-    double deadline = deadline_now() + self->slice;
+    double deadline = deadline_now() + job->options->timeout / SPARE_SLICES;
     while (!self->is_cut_short && self->tried_count < self->shapes.count && all_are_misfits(self) &&
            deadline_now() < deadline)
         if (!try_shape(self))
