@@ -50,4 +50,4 @@ def test_a_race_between_groups_that_the_kernel_cannot_tell_apart_says_so(
 ) -> None:
     result = check(phasecheck, tmp_path, "kernel void k(global int *a) { a[get_local_id(0)] = 1; }")
     assert finding_kinds(result) == {"data_race"}
-    assert any("meant for one" in warning["message"] for warning in result["warnings"])
+    assert any("made for one" in warning["message"] for warning in result["warnings"])

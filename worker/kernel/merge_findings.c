@@ -125,7 +125,7 @@ static void warn_of_twin_groups(merger *self, const result_finding *finding)
             self, job->bound->base.kernel->at,
             merge_text(self,
                        "the guessed launch has two work-groups in dimension %d, which the "
-                       "kernel does not tell apart; if it is meant for one, state the @Launch",
+                       "kernel does not tell apart; if it is made for one, state the @Launch",
                        __builtin_ctz(differing)));
 }
 
