@@ -37,10 +37,6 @@ static void wake_readers(run_state *run, graph_location *location)
 void graph_drop(run_state *run, graph_location *location)
 {
     location->is_dropped = true;
-    for (actor *reader = location->parked; reader; reader = reader->next_parked) {
-        reader->first_allowed = 0;
-        reader->failed_on = NULL;
-    }
     wake_readers(run, location);
 }
 
@@ -172,6 +168,7 @@ static uint32_t list_options(const read_menu *menu, uint32_t wanted, read_option
 void graph_park(run_state *run, actor *self, graph_location *location)
 {
     self->state = ACTOR_PARKED;
+    self->parked_on = location;
     self->first_allowed = (uint32_t)run->now.events.count + 1;
     self->next_parked = location->parked;
     location->parked = self;
@@ -181,6 +178,8 @@ void graph_park(run_state *run, actor *self, graph_location *location)
 static bool choose_source(run_state *run, actor *self, graph_location *location, bool in_region,
                           read_option *option, uint32_t *choice)
 {
+    if (self->parked_on != location)
+        self->first_allowed = 0;
     read_menu menu = {self, location, self->request, in_region, location->writes.count - 1};
     /* In a chain of updates only the last write is free, whatever the item has seen. */
     if (self->request->stop != WANTS_UPDATE || location->open_count > 1 || !in_region)

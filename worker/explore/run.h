@@ -158,6 +158,7 @@ struct actor {
     uint32_t bytes_done; /* of a plain access that spans several locations */
     machine_value gathered;
     uint32_t first_allowed; /* a read that was put off takes no write of a lower index */
+    const graph_location *parked_on;
     actor *next_parked;
     graph_event *failed_on; /* a write that was `co`-last when it did not end the item's loop */
     bool is_examined, is_stale;
