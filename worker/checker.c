@@ -173,7 +173,7 @@ static bool prepare(verdict_task *task, const source_text *source, litmus_test *
 
 static bool explore_under(const verdict_task *task, const chosen_model *model, check_result *result)
 {
-    bool is_c11 = strcmp(model->name, "rc11") == 0;
+    bool is_c11 = model->name && strcmp(model->name, "rc11") == 0;
     if (is_c11 || model->suits_explore)
         return explore_litmus(task, model->compiled, is_c11, result);
     error_info refusal;

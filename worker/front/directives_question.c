@@ -326,8 +326,10 @@ static const char *bare_text(line_reader *in, const char *text)
         close++;
     bool is_wrapped = text[0] == '(' && close + 1 == length;
     char *bare = arena_string(in->mem, text + is_wrapped, is_wrapped ? length - 2 : length);
-    if (!reader_allocated(in, bare != NULL))
+    if (!bare) {
+        reader_allocated(in, false);
         return "";
+    }
     for (char *at = bare; (at = strpbrk(at, "\t\r\n"));)
         *at = ' ';
     source_make_printable(bare);

@@ -159,10 +159,17 @@ static const char *remedy_text(merger *self)
     return merge_text(self, "to settle it, state the real values in the form %s", lines);
 }
 
+/* Its race is not reported, and that an input steered it already makes the result `incomplete`. */
+static bool is_cut_by_own_race(const trial *run)
+{
+    return run->choice.inputs >= FILL_SMALL && run->coverage.open_address && run->result.limit &&
+           strcmp(run->result.limit, "race") == 0;
+}
+
 static const trial *first_cut(const merger *self)
 {
     for (size_t i = 0; i < self->trials.count; i++)
-        if (!self->trials.items[i]->result.complete)
+        if (!self->trials.items[i]->result.complete && !is_cut_by_own_race(self->trials.items[i]))
             return self->trials.items[i];
     return NULL;
 }
