@@ -32,6 +32,7 @@ K(matrix, int width) { out[get_global_id(1) * width + I] = 1; }
 K(scatter, int value) { out[in[I]] = value; }
 K(lookup) { int table[2] = {1, 2}; out[I] = table[in[I]]; }
 K(half_tile) { local int t[64]; t[L] = t[L + 32] = 1; BARRIER; out[I] = t[L]; }
+K(swap, int k) { in[I] = 0; atomic_cmpxchg(in + I, k - 777, 5); out[I * (in[I] != 5)] = 1; }
 K(rare) { if (I == 5000) out[0] = 1; }
 K(endless, int n) { for (int i = 0; i != n + 1; i += 2) out[I] = i; }
 """
@@ -97,6 +98,7 @@ def test_findings_fold_across_guesses(results: dict[str, Json]) -> None:
     ("kernel", "words"),
     [
         ("guarded", "reached a branch at line"),
+        ("swap", "a branch at line"),
         ("matrix", "reached an address at line"),
         ("rare", "no guess reached the shared access or barrier at line"),
     ],

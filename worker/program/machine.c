@@ -52,6 +52,10 @@ void machine_start(machine *self, uint32_t group, uint32_t item)
 
 void machine_answer(machine *self, machine_value value, bool wrote)
 {
+    /* Whether a compare-exchange writes is a branch, even if the code never looks. */
+    if (self->request.stop == WANTS_COMPARE_EXCHANGE && !self->open_branch &&
+        (value.is_open || self->request.operands[0].is_open))
+        self->open_branch = self->request.step;
     self->answer = cell_import(value);
     self->wrote = wrote;
     self->has_answer = true;
