@@ -171,17 +171,36 @@ static bool prepare(verdict_task *task, const source_text *source, litmus_test *
                        task->limits.budget, err);
 }
 
+static bool is_c11(const chosen_model *model)
+{
+    return model->name && strcmp(model->name, "rc11") == 0;
+}
+
+/* rc11 gives barriers no meaning, and the fast search knows them only as OpenCL's. */
+static bool can_explore(const litmus_test *test, const chosen_model *model)
+{
+    return model->suits_explore || (is_c11(model) && test->code.barrier_labels.count == 0);
+}
+
+/* The general search takes far less time for each execution, but tries every combination of the
+ * threads' paths, where the fast search follows only those that can happen. */
+static bool prefers_explore(const verdict_task *task, const chosen_model *model)
+{
+    enum { MOST_COMBINATIONS = 65536 };
+    if (task->options->engine != ENGINE_AUTO)
+        return task->options->engine == ENGINE_EXPLORE;
+    return can_explore(task->test, model) && space_combinations(task->space) > MOST_COMBINATIONS;
+}
+
 static bool explore_under(const verdict_task *task, const chosen_model *model, check_result *result)
 {
-    bool is_c11 = model->name && strcmp(model->name, "rc11") == 0;
-    if (is_c11 || model->suits_explore)
-        return explore_litmus(task, model->compiled, is_c11, result);
+    if (can_explore(task->test, model))
+        return explore_litmus(task, model->compiled, is_c11(model), result);
     error_info refusal;
-    error_set(
-        &refusal, ERROR_UNSUPPORTED, (source_pos){result->file, 0, 0},
-        "the engine explore has the rules of opencl-phased and rc11 built in, and cannot check "
-        "a test under %s; use --engine enumerate",
-        model->name);
+    error_set(&refusal, ERROR_UNSUPPORTED, (source_pos){result->file, 0, 0},
+              "the engine explore has built in the rules of opencl-phased, and of rc11 without "
+              "barriers, and cannot check this test under %s; use --engine enumerate",
+              model->name);
     return verdict_abandon(task, &refusal, result);
 }
 
@@ -192,7 +211,7 @@ static bool check_under(verdict_task task, const chosen_model *model, size_t mod
 {
     double start = deadline_now();
     task.limits.deadline = start + (task.limits.deadline - start) / (double)models_left;
-    bool explores = task.options->engine == ENGINE_EXPLORE;
+    bool explores = prefers_explore(&task, model);
     bool ok = explores ? explore_under(&task, model, result)
                        : verdict_reach(&task, model->compiled, result);
     result->engine = explores ? "explore" : "enumerate";

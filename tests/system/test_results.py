@@ -237,3 +237,10 @@ def test_witnesses_are_capped_and_findings_are_not(desk: Desk) -> None:
     assert len(findings) == 400
     assert findings[0]["witness"]["events"]
     assert not findings[-1]["witness"]["events"]
+
+
+def test_a_test_with_very_many_branches_gets_the_fast_search(desk: Desk) -> None:
+    relay = [f"if ({load(f'a + {n}', 'acquire')}) {store(f'a + {n + 1}', 1)}" for n in range(40)]
+    result = desk.check(c_test(*relay, question="exists (a[40] = 1)", state="int a[41] = {1};"))
+    assert (result["engine"], result["status"], result["executions"]) == ("explore", "pass", 40)
+    assert states(result) == {(0,), (1,)}

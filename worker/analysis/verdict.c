@@ -107,29 +107,32 @@ static result_event replay_stop(describer *out, search *done, const exhibit *sto
     return describe_stop(out, search_replay(done, stop->key), stop->events[0]);
 }
 
+result_warning *verdict_report_warnings(describer *out, const litmus_test *test,
+                                        check_result *result)
+{
+    result_warning *warnings = describe_array(out, test->warnings.count + 1, sizeof *warnings);
+    result->warnings = warnings;
+    for (size_t i = 0; warnings && i < test->warnings.count; i++)
+        warnings[result->warning_count++] = (result_warning){
+            describe_text(out, test->warnings.items[i].message), test->warnings.items[i].at};
+    return warnings;
+}
+
 static void report_warnings(describer *out, const litmus_test *test, search *done,
                             const tally *total, check_result *result)
 {
-    result_warning *warnings = describe_array(out, test->warnings.count + 1, sizeof *warnings);
-    if (!warnings)
-        return;
-    size_t count = 0;
-    for (; count < test->warnings.count; count++)
-        warnings[count] = (result_warning){describe_text(out, test->warnings.items[count].message),
-                                           test->warnings.items[count].at};
+    result_warning *warnings = verdict_report_warnings(out, test, result);
     /* A thread that waits in a loop keeps others at their barriers, which is no news. */
-    if (total->blocked.key.count > 0 && total->waiting.key.count == 0 &&
+    if (warnings && total->blocked.key.count > 0 && total->waiting.key.count == 0 &&
         total->lost.key.count == 0) {
         result_event barrier = replay_stop(out, done, &total->blocked);
-        warnings[count++] = (result_warning){
+        warnings[result->warning_count++] = (result_warning){
             DESCRIBE(out,
                      "%s can wait here for a thread that never arrives; such an execution counts "
                      "for races, and has no outcome",
                      barrier.thread),
             barrier.at};
     }
-    result->warnings = warnings;
-    result->warning_count = count;
 }
 
 result_status verdict_status(const check_result *result)

@@ -113,6 +113,18 @@ bool space_build(search_space *space, const path_rules *rules, const int64_t *li
     return ok;
 }
 
+double space_combinations(const search_space *space)
+{
+    double combinations = 1;
+    for (size_t t = 0; t < space->code->threads.count; t++) {
+        size_t count = 0;
+        for (size_t i = 0; i < space->threads[t].paths.count; i++)
+            count += space->threads[t].paths.items[i].end != PATH_BLOCKS;
+        combinations *= (double)count;
+    }
+    return combinations;
+}
+
 static bool blocks_at(const thread_path *path, uint32_t label)
 {
     return path->end == PATH_BLOCKS && path->stop->immediate == label;

@@ -23,6 +23,9 @@ bool space_build(search_space *space, const path_rules *rules, const int64_t *li
 /* Makes the largest sizes allow for one more thread. */
 void space_add_sizes(search_space *space, const thread_paths *thread);
 
+/* The choices of a path for each thread, leaving out those that block, which pair up at once. */
+double space_combinations(const search_space *space);
+
 /* Whether the last of `count` chosen paths agrees with the earlier ones on every barrier: all that
  * have its label pass it equally often, and some one of them does not come to it again. */
 bool space_barriers_agree(const search_space *space, const thread_path *const *paths,

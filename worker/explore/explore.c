@@ -255,13 +255,6 @@ bool explore_litmus(const verdict_task *task, const cat_model *model, bool is_c1
                     check_result *result)
 {
     const program *code = &task->test->code;
-    error_info refusal;
-    if (is_c11 && code->barrier_labels.count > 0) {
-        error_set(&refusal, ERROR_UNSUPPORTED, (source_pos){code->file, 0, 0},
-                  "the engine `explore` does not support barriers under rc11, which gives them no "
-                  "meaning");
-        return verdict_abandon(task, &refusal, result);
-    }
     exploration self = {.setting = {code, .asked = &task->test->asked, .model = model,
                                     .is_c11 = is_c11, .bound = task->options->bound,
                                     .deadline = task->limits.deadline,
@@ -273,6 +266,7 @@ bool explore_litmus(const verdict_task *task, const cat_model *model, bool is_c1
         run_round(&self, (round_rules){.fuel = UINT64_MAX});
     result->assumes = model->assumptions.items;
     result->assume_count = model->assumptions.count;
+    verdict_report_warnings(&self.book.out, task->test, result);
     bool ok = conclude(&self, task->options, task->limits.deadline, result);
     if (result->status != STATUS_ERROR)
         result->status = verdict_status(result);
