@@ -32,7 +32,6 @@ K(matrix, int width) { out[get_global_id(1) * width + I] = 1; }
 K(scatter, int value) { out[in[I]] = value; }
 K(lookup) { int table[2] = {1, 2}; out[I] = table[in[I]]; }
 K(half_tile) { local int t[64]; t[L] = t[L + 32] = 1; BARRIER; out[I] = t[L]; }
-K(swap, int k) { in[I] = 0; atomic_cmpxchg(in + I, k - 777, 5); out[I * (in[I] != 5)] = 1; }
 K(rare) { if (I == 5000) out[0] = 1; }
 K(endless, int n) { for (int i = 0; i != n + 1; i += 2) out[I] = i; }
 """
@@ -98,7 +97,6 @@ def test_findings_fold_across_guesses(results: dict[str, Json]) -> None:
     ("kernel", "words"),
     [
         ("guarded", "reached a branch at line"),
-        ("swap", "a branch at line"),
         ("matrix", "reached an address at line"),
         ("rare", "no guess reached the shared access or barrier at line"),
     ],
@@ -136,3 +134,15 @@ def test_a_condition_on_open_data_is_not_settled(phasecheck: Checker, tmp_path: 
     options = ("--global=1", "--local=1", "--output=forall (out[0] == 0)")
     [result] = phasecheck.report("check", path, *options)["results"]
     assert (result["status"], result["condition"]["holds"]) == ("incomplete", None)
+
+
+@pytest.mark.parametrize("engine", ["explore", "enumerate"])
+@pytest.mark.parametrize("known", ["x = {0}", "k = 1"])
+def test_a_compare_exchange_is_a_branch(
+    phasecheck: Checker, tmp_path: Path, engine: str, known: str
+) -> None:
+    path = tmp_path / "k.cl"
+    path.write_text("kernel void k(global int *x, int k) { atomic_cmpxchg(x, k, 5); }")
+    options = ("--global=1", "--local=1", "--input", known, "--engine", engine)
+    [result] = phasecheck.report("check", path, *options)["results"]
+    assert result["status"] == "incomplete" and "a branch at line 1" in result["limit"]["message"]

@@ -267,6 +267,11 @@ static item_value compare_exchange(item_run *run, memory_access *access, item_va
     item_value old = read_value(run, access, outcome == EXCHANGES ? 2 : 1);
     item_value equal = item_apply(run, (formula){OP_EQUAL, .type = step->type, .origin = step}, old,
                                   registers[step->b], (item_value){0});
+    /* For an open value it is a branch. No byte is used, since only the comparand must be written.
+     */
+    item_value sides[] = {old, registers[step->b]};
+    for (int i = 0; i < 2; i++)
+        item_use(run, &sides[i], NOTE_BRANCH, 0);
     int64_t is_equal = 0;
     bool is_open = !item_knows(run, equal, &is_equal);
     if (is_open)
