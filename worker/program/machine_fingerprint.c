@@ -57,19 +57,6 @@ static uint64_t mix_private(uint64_t hash, const machine *self)
     return hash;
 }
 
-static uint64_t mix_asked(uint64_t hash, const machine *self, const question *asked)
-{
-    const program_function *source = self->running->source;
-    uint32_t at = (uint32_t)(self->at->step - source->code);
-    for (size_t i = 0; i < asked->term_count; i++) {
-        const question_term *term = &asked->terms[i];
-        if (term->thread == self->item && term->index != NO_INDEX &&
-            liveness_matters(source, at, term->index, true, self->scratch))
-            hash = mix(hash, machine_register(self, term->index));
-    }
-    return hash;
-}
-
 static uint64_t mix_transfer(uint64_t hash, const transfer_state *transfer)
 {
     hash = mix_cell(mix(mix(hash, transfer->done), transfer->is_holding), transfer->held);
@@ -85,7 +72,7 @@ static bool is_in_loop(const machine *self)
     return self->at->is_in_loop;
 }
 
-uint64_t machine_fingerprint(const machine *self, const question *asked)
+uint64_t machine_fingerprint(const machine *self)
 {
     if (!is_in_loop(self))
         return 0;
@@ -97,8 +84,6 @@ uint64_t machine_fingerprint(const machine *self, const question *asked)
         hash = mix_transfer(hash, &self->transfer);
     if (self->has_answer)
         hash = mix(mix_cell(hash, self->answer), self->wrote);
-    if (asked && !self->plan->kernel)
-        hash = mix_asked(hash, self, asked);
     return hash ? hash : 1;
 }
 
