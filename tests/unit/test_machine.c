@@ -259,14 +259,14 @@ static void a_spin_through_a_call_repeats_its_fingerprint(void **state)
     };
     machine *item = start(*state, code, COUNT(code));
     expect(item, WANTS_LOAD);
-    uint64_t first = machine_fingerprint(item, NULL);
+    uint64_t first = machine_fingerprint(item);
     assert_int_not_equal(first, 0);
     answer(item, 3);
     expect(item, WANTS_LOAD);
-    assert_int_equal(machine_fingerprint(item, NULL), first);
+    assert_int_equal(machine_fingerprint(item), first);
     answer(item, 5);
     expect(item, WANTS_STORE);
-    assert_int_equal(machine_fingerprint(item, NULL), 0);
+    assert_int_equal(machine_fingerprint(item), 0);
 }
 
 static void progress_changes_the_fingerprint(void **state)
@@ -280,9 +280,9 @@ static void progress_changes_the_fingerprint(void **state)
     for (int i = 0; i < 2; i++) {
         machine *item = start(*state, i ? in_memory : in_register, 2);
         expect(item, WANTS_BARRIER);
-        uint64_t first = machine_fingerprint(item, NULL);
+        uint64_t first = machine_fingerprint(item);
         expect(item, WANTS_BARRIER);
-        assert_int_not_equal(machine_fingerprint(item, NULL), first);
+        assert_int_not_equal(machine_fingerprint(item), first);
     }
 }
 
@@ -291,9 +291,9 @@ static void fuel_ends_an_empty_loop(void **state)
     program_function code = CODE(JUMP(0), RETURN);
     machine *item = start(*state, &code, 1);
     expect(item, OUT_OF_FUEL);
-    uint64_t first = machine_fingerprint(item, NULL);
+    uint64_t first = machine_fingerprint(item);
     expect(item, OUT_OF_FUEL);
-    assert_true(first != 0 && machine_fingerprint(item, NULL) == first);
+    assert_true(first != 0 && machine_fingerprint(item) == first);
 }
 
 static uint64_t iterations_at_barrier(machine *item)
@@ -386,18 +386,15 @@ static void a_litmus_thread_marks_loops_and_never_wraps(void **state)
     program test = {.objects = {&(program_object){"x", TYPE_INTEGER, 1}, 1},
                     .functions = {&code, 1},
                     .threads = {&(program_thread){"P0"}, 1}};
-    question asked = {&(question_term){.index = 4}, 1};
     self->plan = machine_plan_create(&test, NULL, self->mem);
     machine *thread = another(self, 0);
     expect(thread, WANTS_LOOP_MARK);
     expect(thread, WANTS_LOAD);
-    uint64_t unseen = machine_fingerprint(thread, NULL);
-    uint64_t seen = machine_fingerprint(thread, &asked);
+    uint64_t unseen = machine_fingerprint(thread);
     answer(thread, 1);
     expect(thread, WANTS_LOOP_MARK);
     expect(thread, WANTS_LOAD);
-    assert_int_equal(machine_fingerprint(thread, NULL), unseen);
-    assert_int_not_equal(machine_fingerprint(thread, &asked), seen);
+    assert_int_equal(machine_fingerprint(thread), unseen);
     answer(thread, INT64_MAX);
     expect(thread, FAULT_OVERFLOW);
 }

@@ -151,7 +151,7 @@ bool waits_before_read(run_state *run, actor *self)
     if (!run->setting->kernel || self->is_examined || self->bytes_done > 0)
         return true;
     self->is_examined = true;
-    uint64_t fingerprint = machine_fingerprint(self->vm, NULL);
+    uint64_t fingerprint = machine_fingerprint(self->vm);
     forget_if_changed(self);
     for (uint32_t i = 0; fingerprint && i < self->visit_count && i < VISITS_KEPT; i++) {
         if (self->visits[i].fingerprint != fingerprint)
@@ -197,7 +197,7 @@ void waits_after_write(run_state *run, const graph_event *write)
 bool waits_after_slice(run_state *run, actor *self)
 {
     forget_if_changed(self);
-    uint64_t fingerprint = machine_fingerprint(self->vm, NULL);
+    uint64_t fingerprint = machine_fingerprint(self->vm);
     if (fingerprint && self->slices > 0 && fingerprint == self->slice_fingerprint &&
         self->cycle == self->last_event) {
         stay_waiting(run, self, self->last_event);

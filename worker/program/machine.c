@@ -16,10 +16,8 @@ machine *machine_create(const machine_plan *plan, arena *mem)
     self->privates = ARENA_NEW(mem, private_state, plan->privates.count + 1);
     self->bytes = ARENA_NEW(mem, uint8_t, plan->private_size + PRIVATE_SLACK);
     self->byte_marks = ARENA_NEW(mem, uint8_t, plan->private_size + PRIVATE_SLACK);
-    self->scratch =
-        ARENA_NEW(mem, uint32_t, plan->kernel ? 1 : 2 * (size_t)plan->longest_function + 1);
     if (!self->registers || !self->stack || !self->counters || !self->privates || !self->bytes ||
-        !self->byte_marks || !self->scratch)
+        !self->byte_marks)
         return NULL;
     for (size_t i = 0; i < plan->constants.count; i++)
         self->registers[plan->constants.items[i].reg].bits = plan->constants.items[i].bits;

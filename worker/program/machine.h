@@ -74,9 +74,8 @@ const machine_request *machine_run(machine *self, int64_t *fuel);
 void machine_answer(machine *self, machine_value value, bool wrote);
 
 /* A hash of all that decides what the item does from here on: where it is, with its callers, its
- * live registers and its private memory. It is 0, at once, where the item is in no loop. In a
- * litmus test the registers in `asked` are live at the end; it may be NULL. */
-uint64_t machine_fingerprint(const machine *self, const question *asked);
+ * live registers and its private memory. It is 0, at once, where the item is in no loop. */
+uint64_t machine_fingerprint(const machine *self);
 
 /* A number for the chain of calls that the item is in: equal chains have equal numbers, in all
  * machines of a plan. */
@@ -90,7 +89,7 @@ const instruction *machine_caller(const machine_plan *plan, uint32_t *context, u
  * since it entered, as a hash. Items are at the same barrier if step, context and this agree. */
 uint64_t machine_iterations(const machine *self);
 
-/* A register of the entry function, once the item has finished. */
+/* A register of the entry function. */
 int64_t machine_register(const machine *self, uint32_t reg);
 
 /* The first branch, or address, that an open value has decided since the start; or NULL. */

@@ -171,7 +171,6 @@ struct machine {
     uint64_t *counters;
     private_state *privates;
     uint8_t *bytes, *byte_marks;
-    uint32_t *scratch; /* for liveness_matters, in a litmus test */
     transfer_state transfer;
 };
 
