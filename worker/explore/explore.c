@@ -18,7 +18,8 @@ enum {
     FUEL_FOR_SAMPLES = 20000000,
     /* Once a kernel has failed, more search only adds to the list. */
     FUEL_AFTER_FAILURE = 20000000,
-    FUEL_AFTER_FAILURE_IF_TINY = 400000000,
+    /* Unless it is tiny and has a condition, which a full search would settle. */
+    FUEL_TO_SETTLE_CONDITION = 400000000,
     FUEL_FOR_SMALLER_LAUNCH = 100000000,
     TINY_LAUNCH = 16,
     LARGEST_LAUNCH_TO_JOIN = 64,
@@ -177,9 +178,9 @@ static void search_kernel(exploration *self, atomic_int *spare_cores)
     if (!run_round(self, (round_rules){true, FUEL_FOR_SAMPLES, spare_cores}))
         return;
     uint64_t fuel = UINT64_MAX;
+    bool can_settle = setting->item_count <= TINY_LAUNCH && setting->asked->text && !is_hopeless;
     if (self->book.has_failure || is_hopeless)
-        fuel = setting->item_count <= TINY_LAUNCH && !is_hopeless ? FUEL_AFTER_FAILURE_IF_TINY
-                                                                  : FUEL_AFTER_FAILURE;
+        fuel = can_settle ? FUEL_TO_SETTLE_CONDITION : FUEL_AFTER_FAILURE;
     run_round(self, (round_rules){false, fuel, spare_cores});
 }
 

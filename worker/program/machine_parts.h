@@ -124,7 +124,7 @@ struct machine_plan {
     LIST(plan_constant) constants; /* registers that are set once, when a machine is made */
     LIST(uint32_t) outer_counters; /* for each counter, that of the loop around, or NO_INDEX */
     size_t register_count, private_size;
-    uint32_t height, longest_function;
+    uint32_t height;
 };
 
 /* What is known of a byte of private memory. */

@@ -88,8 +88,6 @@ static bool reach(planner *run, uint32_t function, uint32_t depth)
     plan->register_count += source->register_count;
     if (self->height > plan->height)
         plan->height = self->height;
-    if (source->length > plan->longest_function)
-        plan->longest_function = source->length;
     return plan->register_count <= MAX_REGISTERS && LIST_ADD(run->mem, run->callees_first, self);
 }
 
