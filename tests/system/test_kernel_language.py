@@ -64,6 +64,34 @@ def handover(order: str, scope: str) -> str:
 
 
 CASES = {
+    "barrier_before_break": Case(
+        "for (int i = 0; i < 2; i++) if (i == ID) { barrier(CLK_LOCAL_MEM_FENCE); break; }",
+        launch=PAIR,
+        findings=("barrier_divergence",),
+    ),
+    "barrier_after_break": Case(
+        "for (int i = 0;; i++) { if (i == ID) break; if (i > 9) barrier(CLK_LOCAL_MEM_FENCE); }"
+        "barrier(CLK_LOCAL_MEM_FENCE);",
+        launch=PAIR,
+    ),
+    "unwritten_member_copied": Case(
+        "Item item; item.tag = 1; item.pair[0] = 2; item.at = 0; *to = item;",
+        findings=UNWRITTEN,
+        parameters=", global Item *to",
+        inputs=", to = zeros(1)",
+    ),
+    "unwritten_padding_copied": Case(
+        "Item item; item.tag = item.pair[0] = item.pair[1] = 2; item.at = 0; *to = item;"
+        "Word word; word.bytes[0] = 1; *words = word;",
+        parameters=", global Item *to, global Word *words",
+        inputs=", to = zeros(1), words = zeros(1)",
+    ),
+    "image_read_outside": Case(
+        "read_imagef(picture, (int2)(2, 0));",
+        findings=("out_of_bounds",),
+        parameters=", read_only image2d_t picture",
+        inputs=", picture = image(2, 2, r32f, 0)",
+    ),
     "integer_widths": Case(
         "char c = in[15] * 17; uchar u = c; short s = u << 8; ulong l = (uint)c;"
         "out[0] = c; out[1] = u; out[2] = s; out[3] = (l + 1) >> 32; out[4] = ~in[1];",
@@ -358,6 +386,25 @@ def test_pointers_survive_32_bit_addresses(phasecheck: Checker, tmp_path: Path) 
     results = check(phasecheck, tmp_path / "short.ll", text)
     for name in names:
         assert_as_expected(results[name], CASES[name])
+
+
+def test_a_pointer_too_far_for_32_bits_is_explained(phasecheck: Checker, tmp_path: Path) -> None:
+    text = """; @Launch: global=1
+        target triple = "spir"
+        define spir_kernel void @far(i32 addrspace(1)* %p) {
+          %q = getelementptr i32, i32 addrspace(1)* %p, i32 100000000
+          %n = ptrtoint i32 addrspace(1)* %q to i32
+          store i32 %n, i32 addrspace(1)* %p
+          ret void
+        }"""
+    result = check(phasecheck, tmp_path / "far.ll", text, "--engine", "enumerate")["far"]
+    assert "compile for spir64" in result["error"]["message"]
+
+
+def test_a_condition_in_a_block_comment_is_refused(phasecheck: Checker, tmp_path: Path) -> None:
+    text = "/**\n * @Output: forall (out[0] == 1)\n */\nkernel void k(global int *out) {}"
+    (result,) = check(phasecheck, tmp_path / "block.cl", text).values()
+    assert (result["error"]["line"], result["error"]["column"]) == (2, 4)
 
 
 def test_a_weak_exchange_may_fail_with_the_right_value(phasecheck: Checker, tmp_path: Path) -> None:

@@ -3,6 +3,7 @@
 #include "worker/front/compiler.h"
 #include "worker/program/liveness.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -91,7 +92,7 @@ static error_code lower(const uint32_t *words, size_t count, size_t memory)
     spirv_binary binary = {"sample.cl", words, count, .from_source = true};
     kernel_module module;
     error_info err = {0};
-    if (spirv_lower(&module, &binary, mem, &err)) {
+    if (spirv_lower(&module, &binary, INFINITY, mem, &err)) {
         assert_sound(&module.code);
         if (module.kernels.count != 1)
             error_set(&err, ERROR_USAGE, NO_POS, "no kernel");
@@ -188,6 +189,15 @@ static void a_shader_module_is_unsupported(void **state)
     assert_int_equal(lower(words, sizeof words / sizeof *words, MEMORY_LIMIT), ERROR_UNSUPPORTED);
 }
 
+static void lowering_stops_at_its_deadline(void **state)
+{
+    sample *made = *state;
+    kernel_module module;
+    error_info err = {0};
+    assert_false(spirv_lower(&module, &made->binary, deadline_now(), made->mem, &err));
+    assert_int_equal(err.code, ERROR_TIMEOUT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -195,6 +205,7 @@ int main(void)
         cmocka_unit_test(a_truncated_module_has_no_usable_kernel),
         cmocka_unit_test(a_damaged_module_is_refused_or_sound),
         cmocka_unit_test(running_out_of_memory_is_reported),
+        cmocka_unit_test(lowering_stops_at_its_deadline),
         cmocka_unit_test(a_shader_module_is_unsupported),
     };
     return cmocka_run_group_tests(tests, compile_sample, free_sample);

@@ -1,6 +1,7 @@
 /* An item's accesses. Only tracked bytes make events, and only those that another item may write
  * give formulas. */
 #include "worker/enumerate/item.h"
+#include "worker/program/data.h"
 
 enum { MAX_ACCESS = sizeof(int64_t) };
 
@@ -329,6 +330,16 @@ void item_access(item_run *run)
         registers[step->result] = old;
 }
 
+static void use_as_copied(item_run *run, int64_t to, uint32_t size, item_value *piece)
+{
+    if (!is_global(run, to))
+        return;
+    uint32_t used = data_unpadded_members(&run->code->objects.items[pointer_object(to)],
+                                          pointer_offset(to), size);
+    if (used)
+        item_use(run, piece, NOTE_STORE, used);
+}
+
 void item_copy(item_run *run)
 {
     const instruction *step = run->frame->step;
@@ -341,6 +352,7 @@ void item_copy(item_run *run)
         while (size > length - done)
             size /= 2;
         item_value piece = item_load(run, (int64_t)(from + done), size);
+        use_as_copied(run, (int64_t)(to + done), size, &piece);
         if (!item_store(run, (int64_t)(to + done), size, piece))
             return;
     }

@@ -180,7 +180,7 @@ static bool execute(item_run *run, item_value *registers, const instruction *ste
         item_access_image(run);
         break;
     case OP_UNREACHABLE:
-        item_refuse(run, "a work-item reaches code that is marked as unreachable");
+        item_refuse(run, program_stop_message(run->frame->step));
         break;
     case OP_PRINT:
         break;

@@ -186,7 +186,7 @@ bool compiler_compile_opencl(compilation *job, spirv_binary *binary)
     for (size_t i = 0; i < job->request->option_count; i++)
         if (!read_option(job, &options, job->request->options[i]))
             return false;
-    binary->from_source = true;
+    binary->from_source = binary->is_in_source_order = true;
     return compiler_add_file(job, job->request->source) && compiler_gather_includes(job) &&
            (build(job, binary, &options) || build_with_open_fences(job, binary, &options));
 }

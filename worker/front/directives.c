@@ -120,6 +120,22 @@ static const char *comment_start(const char *at, const char *end, bool is_c, boo
     return at;
 }
 
+/* To pass over a condition in a block comment would be to pass a kernel unchecked. These forms
+ * cannot be prose, and one that was commented out still has its own `//`. */
+static bool check_block_line(const finder *find, const char *line, const char *end, source_pos at)
+{
+    static const char *const FORMS[] = {"@Launch: global", "@Output: forall", "@Output: exists",
+                                        "@Output: not exists"};
+    const char *mark = line;
+    while (mark < end && strchr("/* \t", *mark) && !starts(mark, end, "//"))
+        mark++;
+    for (size_t i = 0; i < sizeof FORMS / sizeof *FORMS; i++)
+        if (starts(mark, end, FORMS[i]))
+            return error_set(find->err, ERROR_SYNTAX, moved(at, line, mark),
+                             "a directive must be in a `//` comment");
+    return true;
+}
+
 static bool find_lines(finder *find, const char *at, bool is_c)
 {
     at += starts(at, find->end, "\xef\xbb\xbf") ? 3 : 0;
@@ -128,6 +144,8 @@ static bool find_lines(finder *find, const char *at, bool is_c)
         const char *end = at;
         while (end < find->end && *end != '\n' && *end != '\r')
             end++;
+        if (is_c && !check_block_line(find, at, end, (source_pos){find->file, number, 1}))
+            return false;
         const char *comment = comment_start(at, end, is_c, &in_block);
         if (comment < end && !read_comment(find, comment, (size_t)(end - comment),
                                            moved((source_pos){find->file, number, 1}, at, comment)))

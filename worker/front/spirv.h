@@ -12,6 +12,7 @@ typedef struct {
     /* It was compiled here, so the compiler's departures from the source are to be undone. Its
      * debug information names files as the user does. */
     bool from_source;
+    bool is_in_source_order; /* nothing has moved its blocks */
     /* From assembly, else NULL: for each id below the bound its name with the `%`, or NULL; and
      * for each instruction in turn its line, which is used where there is no OpLine. */
     const char *const *id_names;
@@ -19,6 +20,7 @@ typedef struct {
 } spirv_binary;
 
 /* The module lives in `mem`, and borrows only `binary->file`. */
-bool spirv_lower(kernel_module *module, const spirv_binary *binary, arena *mem, error_info *err);
+bool spirv_lower(kernel_module *module, const spirv_binary *binary, double deadline, arena *mem,
+                 error_info *err);
 
 #endif

@@ -146,5 +146,6 @@ void spirv_allocate(lowering *self, program_function *function)
             *dimensions = body->code.items[i].dimensions;
     }
     function->register_count = work.count ? work.count : 1;
+    function->is_in_source_order = self->binary->is_in_source_order;
     resolve_labels(self, function);
 }

@@ -58,6 +58,7 @@ static spirv_draft draft_of(const lowering *self, instruction step)
 
 spirv_draft *spirv_emit(lowering *self, instruction step)
 {
+    spirv_step(self);
     SPIRV_ADD(self, self->body.code, draft_of(self, step));
     return spirv_latest(self);
 }

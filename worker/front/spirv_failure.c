@@ -1,4 +1,5 @@
 /* How lowering fails, and where it resumes. */
+#include "common/deadline.h"
 #include "worker/front/spirv_private.h"
 
 #include <stdarg.h>
@@ -47,8 +48,16 @@ void *spirv_allocated(lowering *self, void *memory)
     longjmp(*self->escape, 1);
 }
 
+void spirv_step(lowering *self)
+{
+    enum { STEPS_PER_LOOK = 1024 };
+    if (self->steps++ % STEPS_PER_LOOK == 0 && !deadline_check(self->deadline, self->err))
+        longjmp(*self->escape, 1);
+}
+
 void spirv_descend(lowering *self)
 {
+    spirv_step(self);
     if (++self->depth > SPIRV_MAX_DEPTH)
         spirv_fail(self, ERROR_LIMIT,
                    "a type or constant contains itself, or is nested more than %d deep",
@@ -76,7 +85,7 @@ bool spirv_try(lowering *self, void (*task)(lowering *, const spirv_op *), const
 {
     if (spirv_attempt(self, task, op))
         return true;
-    if (self->err->code == ERROR_MEMORY)
+    if (self->err->code == ERROR_MEMORY || self->err->code == ERROR_TIMEOUT)
         longjmp(*self->escape, 1);
     return false;
 }

@@ -232,6 +232,7 @@ static void lower_blocks(lowering *self)
     spirv_body *body = &self->body;
     body->blocks.items[0].is_reached = true;
     while (body->first_waiting < body->blocks.count) {
+        spirv_step(self);
         body->block = body->first_waiting++;
         spirv_block *block = &body->blocks.items[body->block];
         if (!block->is_reached || block->is_lowered)

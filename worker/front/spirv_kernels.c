@@ -129,7 +129,7 @@ static void check_calls(lowering *self, spirv_function *function, uint32_t depth
 static void empty_function(program_function *function)
 {
     static const instruction code[] = {{.op = OP_UNREACHABLE}, {.op = OP_RETURN}};
-    *function = (program_function){code, sizeof code / sizeof *code, 1, function->name};
+    *function = (program_function){code, sizeof code / sizeof *code, 1, function->name, false};
 }
 
 static void lower_functions(lowering *self)
@@ -163,11 +163,13 @@ static void lower_module(lowering *self, const spirv_op *none)
     }
 }
 
-bool spirv_lower(kernel_module *module, const spirv_binary *binary, arena *mem, error_info *err)
+bool spirv_lower(kernel_module *module, const spirv_binary *binary, double deadline, arena *mem,
+                 error_info *err)
 {
     *module = (kernel_module){.code = {.file = binary->file, .has_placement = true}};
     error_info failure = {0};
-    lowering self = {.binary = binary, .module = module, .mem = mem, .err = &failure};
+    lowering self = {
+        .binary = binary, .module = module, .mem = mem, .err = &failure, .deadline = deadline};
     if (spirv_attempt(&self, lower_module, NULL))
         return true;
     *err = failure;

@@ -53,7 +53,7 @@ static uint32_t shorten_address(lowering *self, uint32_t pointer)
     uint32_t address = move_object_bits(self, pointer, POINTER_OFFSET_BITS, SHORT_OFFSET_BITS);
     uint32_t fits = spirv_label(self), back = widen_address(self, address);
     spirv_jump_if_zero(self, spirv_native(self, OP_NOT_EQUAL, TYPE_I64, back, pointer), fits);
-    spirv_emit(self, (instruction){.op = OP_UNREACHABLE});
+    spirv_emit(self, (instruction){.op = OP_UNREACHABLE, .immediate = STOP_AT_LONG_ADDRESS});
     spirv_place_label(self, fits);
     return address;
 }

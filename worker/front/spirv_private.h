@@ -148,6 +148,8 @@ typedef struct {
     error_info *err;
     jmp_buf *escape;
     uint32_t depth;
+    double deadline;
+    uint32_t steps;
 
     LIST(spirv_op) ops;
     spirv_id **ids;
@@ -169,7 +171,9 @@ bool spirv_attempt(lowering *self, void (*task)(lowering *, const spirv_op *), c
 /* Likewise, but running out of memory fails the caller too. */
 bool spirv_try(lowering *self, void (*task)(lowering *, const spirv_op *), const spirv_op *op);
 void *spirv_allocated(lowering *self, void *memory);
-void spirv_descend(lowering *self); /* the caller takes `depth` down again */
+void spirv_descend(lowering *self);
+/* Counts a small piece of work, and fails once the deadline has passed. */
+void spirv_step(lowering *self); /* the caller takes `depth` down again */
 source_pos spirv_position(const lowering *self, spirv_place place);
 
 #define SPIRV_NEW(self, type, count)                                                               \

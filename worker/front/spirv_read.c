@@ -31,6 +31,7 @@ const char *spirv_text(lowering *self, const spirv_op *op, uint32_t index)
 
 spirv_id *spirv_entry(lowering *self, uint32_t id)
 {
+    spirv_step(self);
     if (id == 0 || id >= self->bound)
         spirv_malformed(self, "an id is outside the module's bound");
     if (!self->ids[id])

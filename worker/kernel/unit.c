@@ -61,7 +61,7 @@ static bool build(unit_maker *maker, kernel_unit *unit)
                                maker->deadline,   maker->options->memory_mib};
     spirv_binary binary;
     if (!compiler_to_spirv(&binary, &unit->compilers, &request, maker->work, &unit->problem) ||
-        !spirv_lower(&unit->module, &binary, maker->work, &unit->problem))
+        !spirv_lower(&unit->module, &binary, maker->deadline, maker->work, &unit->problem))
         return false;
     unit->problem.code = ERROR_NONE;
     return true;

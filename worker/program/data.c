@@ -71,3 +71,40 @@ int64_t data_load(const data_type *scalar, const uint8_t *bytes)
     memcpy(&bits, bytes, scalar_size(scalar));
     return number_wrap(bits, scalar->scalar);
 }
+
+static bool is_unpadded(const data_type *type, uint64_t offset)
+{
+    if (!type || offset >= type->size)
+        return false;
+    if (type->kind == DATA_VECTOR || type->kind == DATA_ARRAY)
+        return type->element && type->element->size && offset / type->element->size < type->count &&
+               is_unpadded(type->element, offset % type->element->size);
+    if (type->kind != DATA_STRUCT)
+        return true;
+    if (type->count > 1 && type->members[type->count - 1].offset == 0)
+        return false;
+    for (uint32_t i = type->count; i-- > 0;) {
+        const data_member *member = &type->members[i];
+        if (member->offset <= offset)
+            return member->name && is_unpadded(member->type, offset - member->offset);
+    }
+    return false;
+}
+
+uint32_t data_unpadded_bytes(const program_object *object, int64_t offset, uint32_t size)
+{
+    const data_type *type = object->type;
+    uint32_t count = 0;
+    while (type && type->size && offset >= 0 && count < size &&
+           is_unpadded(type, ((uint64_t)offset + count) % type->size))
+        count++;
+    return count;
+}
+
+uint32_t data_unpadded_members(const program_object *object, int64_t offset, uint32_t size)
+{
+    const data_type *type = object->type;
+    while (type && type->kind == DATA_ARRAY)
+        type = type->element;
+    return type && type->kind == DATA_STRUCT ? data_unpadded_bytes(object, offset, size) : 0;
+}

@@ -56,6 +56,7 @@ typedef struct {
     visit *visits;
     uint32_t *in_order, *pending;
     uint32_t visited;
+    bool is_in_source_order;
 } walk;
 
 static void walk_depth_first(walk *run)
@@ -81,6 +82,29 @@ static void walk_depth_first(walk *run)
     }
 }
 
+static bool is_entered_only_from(const walk *run, uint32_t block, uint32_t first, uint32_t last)
+{
+    for (uint32_t edge = run->visits[block].first_edge_in; edge-- > 0;) {
+        if (edge / 2 < first || edge / 2 > last)
+            return false;
+        edge = run->visits[edge / 2].next_edge_in[edge % 2];
+    }
+    return true;
+}
+
+/* The code before a `break` or `return` never leads back to the header, but the source has it in an
+ * iteration, and so a barrier there has one. */
+static void adopt_exits(walk *run, flow_loop loop, uint32_t index, uint32_t last)
+{
+    flow_block *blocks = run->graph->blocks;
+    for (uint32_t block = loop.header + 1; block < last; block++)
+        if (!is_entered_only_from(run, block, loop.header, last))
+            return;
+    for (uint32_t block = loop.header + 1; block < last; block++)
+        if (blocks[block].is_reachable && blocks[block].loop == loop.parent)
+            blocks[block].loop = index;
+}
+
 /* A header's loop is those of its descendants that lead back to it. Inner loops come later, and
  * take their blocks over. */
 static bool find_loop(walk *run, uint32_t header, arena *mem)
@@ -89,10 +113,12 @@ static bool find_loop(walk *run, uint32_t header, arena *mem)
     const visit *top = &run->visits[header];
     flow_loop loop = {header, blocks[header].loop, false};
     uint32_t index = (uint32_t)run->graph->loops.count;
+    uint32_t last = header;
     size_t count = 0;
     run->pending[count++] = header;
     while (count > 0) {
         uint32_t block = run->pending[--count];
+        last = block > last ? block : last;
         for (uint32_t edge = run->visits[block].first_edge_in; edge-- > 0;) {
             uint32_t source = edge / 2;
             const visit *from = &run->visits[source];
@@ -106,6 +132,8 @@ static bool find_loop(walk *run, uint32_t header, arena *mem)
             edge = from->next_edge_in[edge % 2];
         }
     }
+    if (run->is_in_source_order && !loop.has_side_entry)
+        adopt_exits(run, loop, index, last);
     return blocks[header].loop != index || LIST_ADD(mem, run->graph->loops, loop);
 }
 
@@ -116,7 +144,8 @@ bool flow_build(flow_graph *graph, const program_function *function, arena *mem)
         return false;
     walk run = {graph, ARENA_NEW(mem, visit, graph->block_count),
                 ARENA_NEW(mem, uint32_t, graph->block_count),
-                ARENA_NEW(mem, uint32_t, graph->block_count)};
+                ARENA_NEW(mem, uint32_t, graph->block_count),
+                .is_in_source_order = function->is_in_source_order};
     if (!run.visits || !run.in_order || !run.pending)
         return false;
     walk_depth_first(&run);

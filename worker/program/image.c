@@ -160,6 +160,16 @@ static axis_taps sample_axis(double at, uint32_t length, uint32_t sampler)
                        {1 - part, part}};
 }
 
+/* With no addressing mode such a read is undefined, so it is sent past the image's end. */
+static bool misses_image(const uint32_t lengths[3], uint32_t dimensions, const double at[3],
+                         uint32_t sampler)
+{
+    for (uint32_t i = 0; !(sampler & SAMPLER_ADDRESS_MASK) && i < dimensions && i < 3; i++)
+        if (!(at[i] >= 0 && at[i] < (sampler & SAMPLER_NORMALIZED_COORDS ? 1 : lengths[i])))
+            return true;
+    return false;
+}
+
 uint32_t image_sample(const image_layout *image, uint32_t dimensions, const double at[3],
                       bool is_exact, uint32_t sampler, image_tap taps[IMAGE_MAX_TAPS])
 {
@@ -170,6 +180,10 @@ uint32_t image_sample(const image_layout *image, uint32_t dimensions, const doub
     for (uint32_t i = 0; i < 3; i++)
         axes[i] = i < dimensions ? sample_axis(at[i], lengths[i], sampler)
                                  : (axis_taps){{clamp_index(rint(at[i]), lengths[i])}, {1}};
+    if (misses_image(lengths, dimensions, at, sampler)) {
+        taps[0] = (image_tap){(int64_t)lengths[0] * lengths[1] * lengths[2] * image->pixel_size, 1};
+        return 1;
+    }
     uint32_t count = 0;
     for (uint32_t corner = 0; corner < IMAGE_MAX_TAPS; corner++) {
         image_tap tap = {0, 1};

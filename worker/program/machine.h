@@ -33,7 +33,7 @@ typedef enum {
      * to constant memory counts. `is_write`, `offset` and `size` are set. */
     FAULT_OUT_OF_BOUNDS,
     /* operands[0] is unwritten, and decides a branch or an address, or is stored to global memory
-     * other than by a copy. The item goes on as if it were written. */
+     * other than as padding. The item goes on as if it were written. */
     FAULT_UNWRITTEN,
     FAULT_OVERFLOW,    /* of a TYPE_INTEGER; the item cannot go on */
     FAULT_UNREACHABLE, /* likewise */

@@ -1,4 +1,5 @@
 /* Copies and image accesses: each is a series of plain accesses, any of which may stop. */
+#include "worker/program/data.h"
 #include "worker/program/machine_parts.h"
 
 #include <math.h>
@@ -33,6 +34,16 @@ static uint32_t piece_size(const machine *self, const operation *op, uint64_t re
     return size;
 }
 
+static bool use_as_copied(machine *self, int64_t to, uint32_t size, cell *piece)
+{
+    uint32_t index = pointer_object(to);
+    if (!(piece->marks & MARK_UNWRITTEN) || index >= self->plan->object_count ||
+        self->plan->objects[index].space != SPACE_GLOBAL)
+        return true;
+    const program_object *object = &self->plan->code->objects.items[index];
+    return machine_use(self, piece, data_unpadded_members(object, pointer_offset(to), size));
+}
+
 bool machine_copy(machine *self, const operation *op)
 {
     transfer_state *copy = &self->transfer;
@@ -41,7 +52,7 @@ bool machine_copy(machine *self, const operation *op)
             !use_addresses(self, op, op->c, 1))
             return false;
         *copy = (transfer_state){.is_active = true};
-    } else if (copy->is_holding) {
+    } else if (copy->is_holding && self->request.stop != FAULT_UNWRITTEN) {
         copy->held = cell_narrow(self->answer, self->request.size);
     } else if (self->request.stop == FAULT_OUT_OF_BOUNDS) {
         return finish(self); /* the rest of a wild length could take for ever */
@@ -55,9 +66,12 @@ bool machine_copy(machine *self, const operation *op)
             if (!machine_read(self, advance(self->registers[op->b].bits, start), size, &copy->held))
                 return false;
         }
+        int64_t to = advance(self->registers[op->a].bits, start);
+        if (!use_as_copied(self, to, size, &copy->held))
+            return false;
         cell value = copy->held;
         *copy = (transfer_state){.is_active = true, .done = start + size};
-        if (!machine_write(self, advance(self->registers[op->a].bits, start), size, value))
+        if (!machine_write(self, to, size, value))
             return false;
     }
     return finish(self);

@@ -132,3 +132,11 @@ const char *program_regions_name(unsigned regions)
     static const char *const names[] = {NULL, "global", "local", "global|local"};
     return names[regions];
 }
+
+const char *program_stop_message(const instruction *step)
+{
+    return step->immediate == STOP_AT_LONG_ADDRESS
+               ? "with 32-bit addresses, a pointer can be cast to an integer only within the first "
+                 "16 MiB of one of 255 objects; compile for spir64"
+               : "a work-item reaches code that is marked as unreachable";
+}

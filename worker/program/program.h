@@ -108,7 +108,7 @@ typedef enum {
     OP_IMAGE_READ,
     OP_IMAGE_WRITE, /* image a at the three coordinates at b = the four components at c */
     OP_PRINT,       /* uses the b registers at a, and prints nothing */
-    OP_UNREACHABLE,
+    OP_UNREACHABLE, /* `immediate` is a stop_reason */
 
     /* Only as an `update`. */
     OP_MIN,
@@ -170,10 +170,16 @@ typedef struct {
 typedef struct {
     const instruction *code; /* ends in OP_RETURN */
     uint32_t length, register_count;
-    const char *name; /* a kernel's functions have one */
+    const char *name;        /* a kernel's functions have one */
+    bool is_in_source_order; /* so that what lies amid a loop's code was written in its body */
 } program_function;
 
 typedef enum { SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_PRIVATE } address_space;
+
+typedef enum { STOP_AS_MARKED, STOP_AT_LONG_ADDRESS } stop_reason;
+
+/* Why an item cannot pass an OP_UNREACHABLE. */
+const char *program_stop_message(const instruction *step);
 
 /* A type as the source declares it, for laying out inputs and for naming elements. */
 typedef struct data_type {
