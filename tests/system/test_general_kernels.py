@@ -188,6 +188,14 @@ def test_only_a_wait_orders_a_copy(bench: Bench, waits: bool) -> None:
     assert finding_kinds(result) == (set() if waits else {"data_race"})
 
 
+def test_a_copy_of_unwritten_bytes_is_no_use_but_stays_unwritten(bench: Bench) -> None:
+    copy = """local int row[1];
+        event_t done = async_work_group_copy(g, row, 1, 0);
+        wait_group_events(1, &done);"""
+    assert bench.check(copy)["findings"] == []
+    assert finding_kinds(bench.check(copy + "if (g[0]) g[1 + id] = 1;")) == {"uninitialized_read"}
+
+
 def test_images(bench: Bench) -> None:
     text = """\
 // @Options: -cl-std=CL2.0

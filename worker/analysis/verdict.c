@@ -95,7 +95,10 @@ void verdict_report_assumptions(describer *out, const search_space *space, const
                                     "a value out of thin air is 0, one of the test's integers, or "
                                     "%" PRId64 ", which stands for all others",
                                     space->thin_air.items[space->thin_air.count - 1]);
-    if (total->waiting.key.count > 0)
+    if (total->waiting.key.count > 0 && space->kernel)
+        assumes[count++] =
+            "a loop that only waits goes on until it can end, and one failed turn stands for all";
+    else if (total->waiting.key.count > 0)
         assumes[count++] = "a loop that only waits goes on until it can end; waiting longer "
                            "changes no outcome and hides no race";
     result->assumes = assumes;

@@ -113,6 +113,7 @@ typedef struct {
     index_map written_indices;
     LIST(item_byte) written; /* what it last wrote to shared bytes, by their index in the layout */
     uint64_t waited_at, failed_weakly_at; /* steps, or 0 */
+    uint32_t wait_start, wait_end;        /* the events of the last wait */
     LIST(int64_t) copies;                 /* the event of each asynchronous one so far */
     uint64_t awaited_copies;
 } item_run;
@@ -166,6 +167,7 @@ void item_access_image(item_run *run);
 /* item_loops.c */
 const item_flow *item_flow_of(item_run *run, uint32_t function);
 void item_start_turn(item_run *run, uint32_t loop, bool is_repeat);
+bool item_repeats_wait(const item_run *run);
 uint64_t item_iterations(const item_run *run);
 
 /* item_meetings.c */

@@ -4,7 +4,7 @@
  * leaves live registers and private memory as they were. An execution keeps its outcome when a wait
  * is taken out, and keeps each finding that the wait has no part in. A finding has at most one
  * access of an item, so one wait on a path is enough: the path may end after it, which is how a
- * deadlock shows, or go on, and is dropped if it waits again. */
+ * deadlock shows, or go on, and is dropped if it waits again or makes the same accesses again. */
 #include "worker/enumerate/item.h"
 
 static const register_list *live_at(live_sets *sets, uint32_t block, const bool *none, arena *mem)
@@ -116,11 +116,31 @@ static void take_wait(item_run *run, const loop_turn *turn)
         return;
     }
     run->waited_at = run->steps;
+    run->wait_start = turn->first_event;
+    run->wait_end = (uint32_t)run->path.events.count;
     item_trail trail = run->trail;
     trail.turn_start = turn->first_event;
     /* A weak compare-exchange does not fail for ever. */
     if (run->failed_weakly_at <= turn->start_step)
         item_may_end(run, PATH_WAITS, trail);
+}
+
+/* What races with a wait's access, and needs the item to go on, also races with the same access in
+ * the next turn, unless it needs a write that comes before that. */
+bool item_repeats_wait(const item_run *run)
+{
+    const path_event *events = run->path.events.items;
+    uint32_t count = run->wait_end - run->wait_start;
+    if (count == 0 || run->path.events.count != run->wait_end + count)
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        const event *before = &events[run->wait_start + i].what;
+        const event *again = &events[run->wait_end + i].what;
+        if (before->origin != again->origin || before->location != again->location ||
+            before->kind != again->kind || (again->kind == EVENT_WRITE && i + 1 < count))
+            return false;
+    }
+    return true;
 }
 
 /* Private memory can be large, so a loop whose registers count is spared the copy. If it then does

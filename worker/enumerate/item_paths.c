@@ -20,6 +20,7 @@ void item_add_event(item_run *run, path_event added)
 {
     added.context = run->context;
     item_allocated(run, LIST_ADD(run->plan->scratch, run->path.events, added));
+    run->stopped |= item_repeats_wait(run);
 }
 
 void item_add_note(item_run *run, path_note note)
@@ -89,8 +90,10 @@ int64_t item_fork(item_run *run, uint32_t chosen, uint32_t range)
     fork_options options = options_at(run, trail.fork);
     if (range == 0 || options.count < range)
         add_ending(run, PATH_UNEXPLORED, trail, options.count);
-    run->stopped |= options.count == 0;
-    return run->stopped ? 0 : options.items[item_choose(run, (uint32_t)options.count)];
+    if (options.count > 0)
+        return options.items[item_choose(run, (uint32_t)options.count)];
+    run->stopped = true;
+    return 0;
 }
 
 /* An unexplored path has the constraints so far, and one against each option that is explored. */

@@ -22,7 +22,8 @@ void item_mark_reached(item_run *run)
     bool **reached = &run->plan->space->reached[run->frame->function];
     if (!*reached)
         *reached = ARENA_NEW(run->plan->mem, bool, function->length);
-    if (item_allocated(run, *reached != NULL))
+    item_allocated(run, *reached != NULL);
+    if (*reached)
         (*reached)[run->frame->step - function->code] = true;
 }
 
@@ -67,7 +68,7 @@ static void call(item_run *run, const instruction *step)
     call_context link = {step, run->context};
     uint32_t context = index_map_add(&chart->contexts, chart->mem, &link, sizeof link);
     item_frame *callee = open_frame(run, (uint32_t)step->immediate);
-    if (!item_allocated(run, callee && context != NO_INDEX))
+    if (!callee || !item_allocated(run, context != NO_INDEX))
         return;
     memcpy(callee->registers, caller->registers + step->a, step->b * sizeof(item_value));
     run->frame = callee;

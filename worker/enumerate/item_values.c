@@ -58,8 +58,20 @@ item_value item_apply(item_run *run, formula node, item_value a, item_value b, i
     return (item_value){.formula = index};
 }
 
+/* Registers are sign-extended, so every test for equality can be spelt in one way. */
+static item_value compare(item_run *run, item_value a, item_value b)
+{
+    bool swaps = a.formula < b.formula;
+    return item_apply(run, (formula){OP_EQUAL, .type = TYPE_I64}, swaps ? b : a, swaps ? a : b,
+                      (item_value){0});
+}
+
 item_value item_compute(item_run *run, opcode op, value_type type, item_value a, item_value b)
 {
+    if (op == OP_EQUAL && (a.formula || b.formula))
+        return compare(run, a, b);
+    if (op == OP_NOT_EQUAL && (a.formula || b.formula))
+        return compare(run, compare(run, a, b), (item_value){0});
     return item_apply(run, (formula){op, .type = type}, a, b, (item_value){0});
 }
 
@@ -67,14 +79,14 @@ item_value item_compute(item_run *run, opcode op, value_type type, item_value a,
 static bool unwrap(const item_run *run, uint32_t *index, int64_t *value)
 {
     const formula *test = &run->path.formulas.items[*index];
-    if (test->op != OP_EQUAL && test->op != OP_NOT_EQUAL)
+    if (test->op != OP_EQUAL)
         return false;
     const formula_pin *pins = run->pins.items;
     if (pins[test->a].is_set == pins[test->b].is_set)
         return false;
     uint32_t open = pins[test->a].is_set ? test->b : test->a;
     int64_t other = pins[pins[test->a].is_set ? test->a : test->b].value;
-    bool are_equal = (*value != 0) == (test->op == OP_EQUAL);
+    bool are_equal = *value != 0;
     uint8_t inner = run->path.formulas.items[open].op;
     if (!are_equal && !(inner >= OP_EQUAL && inner <= OP_EITHER && (other == 0 || other == 1)))
         return false;

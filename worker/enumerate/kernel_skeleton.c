@@ -2,10 +2,12 @@
 
 #include "worker/enumerate/formula.h"
 
+#include <assert.h>
 #include <string.h>
 
 static formula initial_value(const program *code, const kernel_location *location)
 {
+    assert(location->size > 0);
     cell value = {0};
     for (uint32_t i = 0; i < location->size; i++) {
         cell byte = layout_initial_byte(code, location->start.object, location->start.offset + i);
@@ -115,6 +117,7 @@ static uint8_t final_byte(skeleton *self, memory_place place)
 int64_t kernel_final_value(skeleton *self, uint32_t object, int64_t offset, uint32_t size)
 {
     uint64_t bits = 0;
+    assert(size > 0);
     for (uint32_t i = 0; i < size; i++)
         bits |= (uint64_t)final_byte(self, (memory_place){object, 0, offset + i}) << (8 * i);
     return cell_narrow((cell){(int64_t)bits, 0}, size).bits;
