@@ -232,6 +232,16 @@ static void unwritten_bytes_spread_only_where_they_matter(void **state)
     }
 }
 
+static void a_value_may_be_put_together_bit_by_bit(void **state)
+{
+    for (int shifts = 31; shifts <= 32; shifts++) {
+        program_function code = CODE({OP_UNDEFINED, .result = 1}, SET(2, 1), SET(3, shifts),
+                                     APPLY(SpvOpShiftLeftLogical, 1, 1, 2), BINARY(OP_ADD, 4, 4, 2),
+                                     BINARY(OP_EQUAL, 5, 4, 3), UNLESS(5, 3), UNLESS(1, 8), RETURN);
+        expect(start(*state, &code, 1), shifts == 32 ? FINISHED : FAULT_UNWRITTEN);
+    }
+}
+
 static void a_copy_keeps_unwritten_bytes_and_their_origin(void **state)
 {
     program_function code =
@@ -436,6 +446,7 @@ int main(void)
         TEST(null_and_constant_memory_take_no_writes),
         TEST(an_open_input_is_followed_through_private_memory),
         TEST(unwritten_bytes_spread_only_where_they_matter),
+        TEST(a_value_may_be_put_together_bit_by_bit),
         TEST(a_copy_keeps_unwritten_bytes_and_their_origin),
         TEST(a_spin_through_a_call_repeats_its_fingerprint),
         TEST(progress_changes_the_fingerprint),

@@ -12,8 +12,8 @@ typedef struct {
 } channel_order;
 
 typedef struct {
-    value_type type;
     double low, high; /* of an integer in memory */
+    value_type type;
     bool is_normalized;
 } channel_format;
 
@@ -40,18 +40,18 @@ static channel_order order_of(uint32_t order)
 static const channel_format *format_of(uint32_t format)
 {
     static const channel_format formats[] = {
-        [0] = {TYPE_I8, INT8_MIN, INT8_MAX, true},
-        [IMAGE_SNORM_INT16 - IMAGE_SNORM_INT8] = {TYPE_I16, INT16_MIN, INT16_MAX, true},
-        [IMAGE_UNORM_INT8 - IMAGE_SNORM_INT8] = {TYPE_I8, 0, UINT8_MAX, true},
-        [IMAGE_UNORM_INT16 - IMAGE_SNORM_INT8] = {TYPE_I16, 0, UINT16_MAX, true},
-        [IMAGE_SIGNED_INT8 - IMAGE_SNORM_INT8] = {TYPE_I8, INT8_MIN, INT8_MAX},
-        [IMAGE_SIGNED_INT16 - IMAGE_SNORM_INT8] = {TYPE_I16, INT16_MIN, INT16_MAX},
-        [IMAGE_SIGNED_INT32 - IMAGE_SNORM_INT8] = {TYPE_I32, INT32_MIN, INT32_MAX},
-        [IMAGE_UNSIGNED_INT8 - IMAGE_SNORM_INT8] = {TYPE_I8, 0, UINT8_MAX},
-        [IMAGE_UNSIGNED_INT16 - IMAGE_SNORM_INT8] = {TYPE_I16, 0, UINT16_MAX},
-        [IMAGE_UNSIGNED_INT32 - IMAGE_SNORM_INT8] = {TYPE_I32, 0, UINT32_MAX},
-        [IMAGE_HALF_FLOAT - IMAGE_SNORM_INT8] = {TYPE_F16, -INFINITY, INFINITY},
-        [IMAGE_FLOAT - IMAGE_SNORM_INT8] = {TYPE_F32, -INFINITY, INFINITY},
+        [0] = {INT8_MIN, INT8_MAX, TYPE_I8, true},
+        [IMAGE_SNORM_INT16 - IMAGE_SNORM_INT8] = {INT16_MIN, INT16_MAX, TYPE_I16, true},
+        [IMAGE_UNORM_INT8 - IMAGE_SNORM_INT8] = {0, UINT8_MAX, TYPE_I8, true},
+        [IMAGE_UNORM_INT16 - IMAGE_SNORM_INT8] = {0, UINT16_MAX, TYPE_I16, true},
+        [IMAGE_SIGNED_INT8 - IMAGE_SNORM_INT8] = {INT8_MIN, INT8_MAX, TYPE_I8},
+        [IMAGE_SIGNED_INT16 - IMAGE_SNORM_INT8] = {INT16_MIN, INT16_MAX, TYPE_I16},
+        [IMAGE_SIGNED_INT32 - IMAGE_SNORM_INT8] = {INT32_MIN, INT32_MAX, TYPE_I32},
+        [IMAGE_UNSIGNED_INT8 - IMAGE_SNORM_INT8] = {0, UINT8_MAX, TYPE_I8},
+        [IMAGE_UNSIGNED_INT16 - IMAGE_SNORM_INT8] = {0, UINT16_MAX, TYPE_I16},
+        [IMAGE_UNSIGNED_INT32 - IMAGE_SNORM_INT8] = {0, UINT32_MAX, TYPE_I32},
+        [IMAGE_HALF_FLOAT - IMAGE_SNORM_INT8] = {-INFINITY, INFINITY, TYPE_F16},
+        [IMAGE_FLOAT - IMAGE_SNORM_INT8] = {-INFINITY, INFINITY, TYPE_F32},
     };
     uint32_t index = format - IMAGE_SNORM_INT8;
     bool is_known = index < sizeof formats / sizeof *formats && formats[index].high > 0;

@@ -11,7 +11,8 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 
 static uint64_t mix_cell(uint64_t hash, cell value)
 {
-    return mix(mix(hash, value.bits), value.marks & (MARK_UNWRITTEN | MARK_OPEN));
+    uint64_t marks = value.marks & (MARK_UNWRITTEN | MARK_OPEN);
+    return mix(mix(hash, value.bits), marks << 32 | value.spared);
 }
 
 static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size)

@@ -9,7 +9,7 @@ bool machine_use(machine *self, cell *value, uint32_t size)
         return true;
     self->request.operands[0] = cell_export(*value, size);
     self->request.object = self->request.operands[0].origin;
-    value->marks &= MARK_OPEN;
+    *value = (cell){value->bits, value->marks & MARK_OPEN};
     return machine_halt(self, FAULT_UNWRITTEN);
 }
 

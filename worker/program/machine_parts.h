@@ -12,6 +12,9 @@
 typedef struct {
     int64_t bits;
     uint32_t marks;
+    /* Of the low 32 bits, those that are written though their byte is marked, so that a value may
+     * be put together bit by bit. Memory forgets them. */
+    uint32_t spared;
 } cell;
 
 enum { MARK_UNWRITTEN = 0xff, MARK_OPEN = 0x100, MARK_ORIGIN_SHIFT = 9 };
@@ -214,7 +217,7 @@ static inline cell cell_import(machine_value value)
 /* The low bytes, as a register holds them. */
 static inline cell cell_narrow(cell value, uint32_t size)
 {
-    uint32_t unused = 64 - 8 * size;
+    uint32_t unused = (64 - 8 * size) % 64;
     return (cell){(int64_t)((uint64_t)value.bits << unused) >> unused,
                   marks_with(value.marks, value.marks & size_mask(size))};
 }
@@ -229,8 +232,8 @@ static inline bool machine_halt(machine *self, machine_stop stop)
 /* Fills the routine's code. Those that it calls are decoded. False if memory is out. */
 bool machine_decode(machine_plan *plan, routine *target, arena *mem);
 
-/* The marks of a pure instruction's result, where an operand has unwritten bytes. */
-uint32_t machine_spread(const instruction *step, cell a, cell b, cell c);
+/* A pure instruction's result, without its bits, where an operand has unwritten bytes. */
+cell machine_spread(const instruction *step, cell a, cell b, cell c);
 
 /* What a scan gives an item that has none before it. */
 int64_t machine_identity(opcode op, value_type type);

@@ -1,6 +1,8 @@
 /* Where an item is in its launch, and what it learns when it asks. */
 #include "worker/program/machine_parts.h"
 
+#include <assert.h>
+
 static uint32_t divide_up(uint32_t total, uint32_t part)
 {
     return total / part + (total % part != 0);
@@ -22,6 +24,7 @@ static uint32_t take_digit(uint32_t *id, uint32_t total, uint32_t part)
     if ((uint64_t)digit * part < total)
         return digit;
     uint32_t base = divide_up(total, part);
+    assert(base > 0);
     *id = digit / base;
     return digit % base;
 }

@@ -96,10 +96,11 @@ HOT uint64_t evaluate(const operation *op, uint64_t a, uint64_t b)
 
 HOT void put(cell *registers, const operation *op, int64_t bits, uint32_t third)
 {
-    uint32_t marks = registers[op->a].marks | registers[op->b].marks | registers[third].marks;
-    if (__builtin_expect(marks & MARK_UNWRITTEN, 0))
-        marks = machine_spread(op->step, registers[op->a], registers[op->b], registers[third]);
-    registers[op->result] = (cell){bits, marks};
+    cell result = {0, registers[op->a].marks | registers[op->b].marks | registers[third].marks};
+    if (__builtin_expect(result.marks & MARK_UNWRITTEN, 0))
+        result = machine_spread(op->step, registers[op->a], registers[op->b], registers[third]);
+    result.bits = bits;
+    registers[op->result] = result;
 }
 
 static bool compute(machine *self, const operation *op)
@@ -118,6 +119,8 @@ HOT cell choose(const cell *registers, const operation *op)
     cell test = registers[op->a];
     cell chosen = registers[test.bits ? op->b : op->c];
     chosen.marks = marks_join(chosen.marks, marks_smear(test.marks, sizeof chosen.bits));
+    if (test.marks & MARK_UNWRITTEN)
+        chosen.spared = 0;
     return chosen;
 }
 
@@ -127,6 +130,24 @@ static bool use_in_branch(machine *self, const operation *op)
     if (test->marks & MARK_OPEN && !self->open_branch)
         self->open_branch = op->step;
     return machine_use(self, test, sizeof test->bits);
+}
+
+HOT bool jump(machine *self, const operation **at, int64_t fuel)
+{
+    const operation *op = *at;
+    if (op->kind == DO_BRANCH) {
+        const cell *test = &self->registers[op->a];
+        if (test->marks && !use_in_branch(self, op))
+            return false;
+        if (test->bits) {
+            *at = op + 1;
+            return true;
+        }
+    }
+    if (fuel <= 0 && op->checks_fuel)
+        return machine_halt(self, OUT_OF_FUEL);
+    *at = op->target;
+    return true;
 }
 
 HOT const operation *call(machine *self, const operation *op)
@@ -280,19 +301,14 @@ const machine_request *machine_run(machine *self, int64_t *fuel)
             uint64_t bits = evaluate(op, registers[op->a].bits, registers[op->b].bits);
             put(registers, op, (int64_t)(bits << op->unused) >> op->unused, op->a);
             op++;
-        } else if (op->kind == DO_BRANCH && registers[op->a].marks && !use_in_branch(self, op)) {
-            break;
-        } else if (op->kind == DO_JUMP || (op->kind == DO_BRANCH && !registers[op->a].bits)) {
-            if (left <= 0 && op->checks_fuel) {
-                machine_halt(self, OUT_OF_FUEL);
+        } else if (op->kind == DO_JUMP || op->kind == DO_BRANCH) {
+            if (!jump(self, &op, left))
                 break;
-            }
-            op = op->target;
         } else if (op->kind == DO_CALL) {
             op = call(self, op);
         } else if (op->kind == DO_RETURN && self->depth > 0) {
             op = leave(self, op);
-        } else if (op->kind == DO_BRANCH || perform(self, op, registers)) {
+        } else if (perform(self, op, registers)) {
             op++;
         } else {
             break;

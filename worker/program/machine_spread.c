@@ -14,7 +14,7 @@ static partial partial_of(cell value, value_type type)
     uint64_t unknown = 0;
     for (uint32_t i = 0; i < sizeof unknown; i++)
         unknown |= (value.marks >> i & 1) * 0xffULL << 8 * i;
-    return (partial){value.bits, number_wrap(unknown, type)};
+    return (partial){value.bits, number_wrap(unknown & ~(uint64_t)value.spared, type)};
 }
 
 static uint64_t lowest(partial value)
@@ -64,6 +64,11 @@ static uint64_t moved(const instruction *step, partial a, uint64_t b)
     return (uint64_t)scalar_apply(step, (int64_t)a.unknown, (int64_t)b, 0);
 }
 
+static bool is_comparison(int64_t function)
+{
+    return function >= SpvOpIEqual && function <= SpvOpFUnordGreaterThanEqual;
+}
+
 static uint64_t unknown_bits(const instruction *step, partial a, partial b, partial c)
 {
     uint64_t either = a.unknown | b.unknown;
@@ -109,11 +114,11 @@ static uint64_t unknown_bits(const instruction *step, partial a, partial b, part
     case SCALAR_OPENCL + OpenCLstd_Select:
         return c.unknown ? UINT64_MAX : c.bits ? b.unknown : a.unknown;
     default:
-        return UINT64_MAX;
+        return is_comparison(function_of(step)) ? 1 : UINT64_MAX;
     }
 }
 
-uint32_t machine_spread(const instruction *step, cell a, cell b, cell c)
+cell machine_spread(const instruction *step, cell a, cell b, cell c)
 {
     /* A test's `type` need not be that of what it compares. */
     bool is_test = step->op >= OP_EQUAL && step->op <= OP_EITHER;
@@ -125,5 +130,6 @@ uint32_t machine_spread(const instruction *step, cell a, cell b, cell c)
     uint32_t unwritten = 0;
     for (uint32_t i = 0; i < program_type_size(step->type); i++)
         unwritten |= (uint32_t)((unknown >> 8 * i & 0xff) != 0) << i;
-    return marks_with(marks_join(marks_join(a.marks, b.marks), c.marks), unwritten);
+    uint32_t marks = marks_with(marks_join(marks_join(a.marks, b.marks), c.marks), unwritten);
+    return (cell){.marks = marks, .spared = unwritten ? ~(uint32_t)unknown : 0};
 }
