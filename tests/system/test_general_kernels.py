@@ -214,6 +214,30 @@ kernel void k(read_write image2d_t picture, global int *out) {
     assert finding_kinds(bench.report("check", racy)["results"][0]) == {"data_race"}
 
 
+@pytest.mark.parametrize(
+    ("statement", "status"),
+    [
+        ("g[2 + id] = g[!id] + 1;", "pass"),
+        ("if (g[!id] == 777) g[2] = 1;", "incomplete"),
+        ("atomic_cmpxchg(g + 2, g[!id], 5);", "incomplete"),
+    ],
+)
+def test_a_guess_is_followed_through_shared_memory(
+    bench: Bench, statement: str, status: str
+) -> None:
+    text = f"""\
+// @Launch: global=2 local=2
+// @Input: g = zeros(4)
+kernel void k(global int *g, int guessed) {{
+  int id = get_global_id(0);
+  g[id] = guessed;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  {statement}
+}}
+"""
+    assert bench.report("check", text)["results"][0]["status"] == status
+
+
 def test_a_large_launch_points_to_the_fast_search(bench: Bench) -> None:
     result = bench.check("atomic_inc(g);", "--model", "opencl", launch="global=4096 local=64")
     assert (result["status"], result["limit"]["kind"]) == ("incomplete", "size")

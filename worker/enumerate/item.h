@@ -83,7 +83,6 @@ typedef struct {
 typedef struct {
     thread_path path; /* its lists have only their counts */
     item_trail trail;
-    size_t excluded; /* the chart's options for its fork, which it does not take */
 } item_ending;
 
 typedef struct {

@@ -34,12 +34,12 @@ void item_add_note(item_run *run, path_note note)
         item_allocated(run, LIST_ADD(run->plan->scratch, run->notes, note));
 }
 
-static void add_ending(item_run *run, path_end end, item_trail trail, size_t excluded)
+void item_may_end(item_run *run, path_end end, item_trail trail)
 {
     /* The run before has given the paths that end within the choices that it shares. */
     if (run->stopped || run->choices_made < run->choices_replayed)
         return;
-    item_ending ending = {run->path, trail, excluded};
+    item_ending ending = {run->path, trail};
     ending.path.end = end;
     ending.path.stop = run->frame->step;
     ending.trail.context = run->context;
@@ -47,11 +47,6 @@ static void add_ending(item_run *run, path_end end, item_trail trail, size_t exc
     ending.trail.order_count = run->orders.count;
     ending.trail.offer_count = run->offers.count;
     item_allocated(run, LIST_ADD(run->plan->scratch, run->endings, ending));
-}
-
-void item_may_end(item_run *run, path_end end, item_trail trail)
-{
-    add_ending(run, end, trail, 0);
 }
 
 void item_end(item_run *run, path_end end)
@@ -89,7 +84,7 @@ int64_t item_fork(item_run *run, uint32_t chosen, uint32_t range)
     trail.chosen = chosen;
     fork_options options = options_at(run, trail.fork);
     if (range == 0 || options.count < range)
-        add_ending(run, PATH_UNEXPLORED, trail, options.count);
+        item_may_end(run, PATH_UNEXPLORED, trail);
     if (options.count > 0)
         return options.items[item_choose(run, (uint32_t)options.count)];
     run->stopped = true;
@@ -99,13 +94,13 @@ int64_t item_fork(item_run *run, uint32_t chosen, uint32_t range)
 /* An unexplored path has the constraints so far, and one against each option that is explored. */
 static bool exclude_options(const item_run *run, const item_ending *ending, thread_path *path)
 {
+    fork_options options = options_at(run, ending->trail.fork);
     size_t shared = path->constraints.count;
-    constraint *all = ARENA_NEW(run->plan->mem, constraint, shared + ending->excluded);
+    constraint *all = ARENA_NEW(run->plan->mem, constraint, shared + options.count);
     if (!all)
         return false;
     memcpy(all, path->constraints.items, shared * sizeof *all);
-    fork_options options = options_at(run, ending->trail.fork);
-    for (size_t i = 0; i < ending->excluded; i++)
+    for (size_t i = 0; i < options.count; i++)
         all[path->constraints.count++] =
             (constraint){ending->trail.chosen, false, options.items[i]};
     path->constraints.items = all;
@@ -135,7 +130,7 @@ static bool keep_paths(item_run *run, thread_paths *out)
         ending->trail.notes = run->notes.items;
         ending->trail.orders = run->orders.items;
         ending->trail.offers = run->offers.items;
-        if ((ending->excluded > 0 && !exclude_options(run, ending, &path)) ||
+        if ((path.end == PATH_UNEXPLORED && !exclude_options(run, ending, &path)) ||
             !LIST_ADD(run->plan->mem, out->paths, path))
             return false;
     }

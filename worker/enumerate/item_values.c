@@ -2,6 +2,8 @@
  * so that an item does not fork on what it has already decided. */
 #include "worker/enumerate/item.h"
 
+#include <assert.h>
+
 enum { MAX_UNWRAPPING = 16 };
 
 uint32_t item_add_formula(item_run *run, formula node)
@@ -151,6 +153,7 @@ void item_scatter(item_value value, uint32_t size, item_byte *bytes)
 
 static item_value gather_concrete(const item_byte *bytes, uint32_t size)
 {
+    assert(size > 0);
     cell value = {0};
     for (uint32_t i = 0; i < size; i++) {
         value.bits |= (int64_t)((uint64_t)bytes[i].bits << (8 * i));
