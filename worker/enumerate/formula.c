@@ -80,6 +80,7 @@ uint32_t formula_marks(const formula *node, cell a, cell b, cell c)
         return machine_spread(node->op == OP_FUNCTION
                                   ? node->origin
                                   : &(instruction){.op = node->op, .type = node->type},
-                              a, b, c);
+                              a, b, c)
+            .marks;
     }
 }

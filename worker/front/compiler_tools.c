@@ -36,11 +36,13 @@ static bool find_tool(compilation *job, compiler_tool *tool, const char *setting
     const char *chosen = getenv(setting);
     const char *name = chosen && *chosen ? chosen : usual;
     char path[PATH_MAX];
-    if (!search_path(path, name))
-        return error_set(job->err, ERROR_SYSTEM, whole_input(job),
-                         "cannot find %s, which OpenCL C and LLVM IR need: install it with `apt "
-                         "install clang-15 llvm-spirv-15`, or set %s to its path",
-                         name, setting);
+    if (!search_path(path, name)) {
+        error_set(job->err, ERROR_SYSTEM, whole_input(job),
+                  "cannot find %s, which OpenCL C and LLVM IR need: install it with `apt "
+                  "install clang-15 llvm-spirv-15`, or set %s to its path",
+                  name, setting);
+        return false;
+    }
     tool->path = arena_format(job->scratch, "%s", path);
     tool->libraries = arena_format(job->scratch, "%.*s../lib", (int)(basename(path) - path), path);
     return (tool->path && tool->libraries) || error_no_memory(job->err);
