@@ -41,10 +41,15 @@ arena *arena_create(memory_budget *budget)
     return mem;
 }
 
+void memory_budget_refund(memory_budget *budget, size_t size)
+{
+    atomic_fetch_sub_explicit(&budget->used, size, memory_order_relaxed);
+}
+
 static void refund(arena *mem, size_t size)
 {
     if (mem->budget)
-        atomic_fetch_sub_explicit(&mem->budget->used, size, memory_order_relaxed);
+        memory_budget_refund(mem->budget, size);
 }
 
 static void free_blocks(arena *mem, block *list)
@@ -82,7 +87,7 @@ bool memory_budget_charge(memory_budget *budget, size_t size)
     if (atomic_fetch_add_explicit(&budget->used, size, memory_order_relaxed) + size <=
         budget->limit)
         return true;
-    atomic_fetch_sub_explicit(&budget->used, size, memory_order_relaxed);
+    memory_budget_refund(budget, size);
     return false;
 }
 

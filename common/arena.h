@@ -18,6 +18,8 @@ typedef struct {
  * would pass its limit. */
 bool memory_budget_charge(memory_budget *budget, size_t size);
 
+void memory_budget_refund(memory_budget *budget, size_t size);
+
 typedef struct arena arena;
 
 /* `budget` may be NULL for no limit, and must outlive the arena. NULL if memory is out. */

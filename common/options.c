@@ -97,6 +97,12 @@ static const option_row table[] = {
     {.help = {"buffers", NULL, NULL, "add a kernel's final buffers to its JSON result"},
      .type = TYPE_SWITCH,
      .offset = offsetof(check_options, wants_buffers)},
+    {.help = {"no-batches", NULL, NULL, "run a kernel's work-items one at a time"},
+     .type = TYPE_SWITCH,
+     .offset = offsetof(check_options, without_batches)},
+    {.help = {"no-symmetry", NULL, NULL, "explore every order of identical work-items"},
+     .type = TYPE_SWITCH,
+     .offset = offsetof(check_options, without_symmetry)},
 };
 
 enum { ROW_COUNT = sizeof table / sizeof *table };

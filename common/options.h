@@ -41,6 +41,8 @@ typedef struct {
     option_sizes global, local; /* "global", "local" */
     uint32_t sub_group;         /* "subgroup", or 0 */
     bool wants_buffers;         /* "buffers" */
+    bool without_batches;       /* "no-batches" */
+    bool without_symmetry;      /* "no-symmetry" */
     /* Each text is its option_text in one byte, and then a string. They are kept in here, so that
      * a copy of the options borrows nothing. */
     uint32_t texts_size;

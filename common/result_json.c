@@ -290,6 +290,7 @@ json_t *result_to_json(const check_result *result)
     if (result->buffers)
         object = with(object, "buffers", buffers_json(result));
     object = with_text_if_any(object, "engine", result->engine);
+    object = with_text_if_any(object, "shortcut", result->shortcut);
     json_t *tools = with(json_object(), "phasecheck", json_string(PHASECHECK_VERSION));
     object = with(object, "tools", with_text_if_any(tools, "compilers", result->compilers));
     return with(object, "cached", json_false());

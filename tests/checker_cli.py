@@ -39,11 +39,32 @@ class Checker:
         return done
 
     def report(self, *args: object, cwd: Path | None = None) -> Json:
-        """The document that `phasecheck ARGS... --format json` prints."""
+        """The document that `phasecheck ARGS... --format json` prints.
+
+        What vector batches answered is asked again without them, so that every test of a kernel
+        is one of both interpreters.
+        """
+        document = self.document(*args, cwd=cwd)
+        results = document.get("results", [])
+        if any(result.get("shortcut") == "batches" for result in results):
+            plain = self.document(*args, "--no-batches", cwd=cwd)["results"]
+            for ours, theirs in zip(results, plain, strict=True):
+                ran_out = (theirs["limit"] or {}).get("kind") == "timeout"
+                if ours.get("shortcut") == "batches" and (theirs["findings"] or not ran_out):
+                    assert without_examples(ours) == without_examples(theirs)
+        return document
+
+    def document(self, *args: object, cwd: Path | None = None) -> Json:
         done = self.run(*args, "--format", "json", cwd=cwd)
         assert done.stdout, f"exit {done.returncode} with no report\n{done.stderr}"
         document: Json = json.loads(done.stdout)
         return document
+
+
+def without_examples(result: Json) -> Json:
+    """A result without the history that illustrates its phases, which may be any group's."""
+    phases = [(entry["location"], entry["phased"]) for entry in result["phases"]]
+    return result | {"phases": phases, "shortcut": None}
 
 
 def finding_kinds(result: Json) -> set[str]:

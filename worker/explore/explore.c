@@ -6,9 +6,11 @@
 #include "worker/explore/explore.h"
 
 #include "common/deadline.h"
+#include "worker/explore/batched.h"
 #include "worker/explore/round.h"
 #include "worker/explore/summary.h"
 #include "worker/kernel/search.h"
+#include "worker/program/data.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -25,15 +27,6 @@ enum {
     LARGEST_LAUNCH_TO_JOIN = 64,
     HOPELESS_LOG_SIZE = 64,
 };
-
-static uint8_t smallest_scalar(const data_type *type)
-{
-    if (!type || type->kind == DATA_POINTER || type->kind >= DATA_IMAGE)
-        return sizeof(int64_t);
-    if (type->kind == DATA_SCALAR)
-        return (uint8_t)program_type_size(type->scalar);
-    return type->kind == DATA_STRUCT ? sizeof(int64_t) : smallest_scalar(type->element);
-}
 
 static void survey_code(explore_setting *setting)
 {
@@ -60,7 +53,7 @@ static object_facts *prepare(explore_setting *setting, arena *mem)
         return NULL;
     for (size_t i = 0; i < code->objects.count; i++) {
         const program_object *object = &code->objects.items[i];
-        facts[i] = kernel ? (object_facts){smallest_scalar(object->type),
+        facts[i] = kernel ? (object_facts){data_smallest_scalar(object->type),
                                            object->space == SPACE_LOCAL, false}
                           : (object_facts){sizeof(int64_t), true, true};
     }
@@ -166,10 +159,10 @@ static bool run_round(exploration *self, round_rules rules)
     return !self->is_cut && !is_exhausted(&self->book, &self->setting);
 }
 
-static void search_kernel(exploration *self, atomic_int *spare_cores)
+static void search_kernel(exploration *self, atomic_int *spare_cores, uint32_t first_group)
 {
     explore_setting *setting = &self->setting;
-    if (!run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND, spare_cores}))
+    if (!run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND, spare_cores, first_group}))
         return;
     bool is_hopeless = self->book.log_size > HOPELESS_LOG_SIZE || self->book.gap == GAP_ENDLESS;
     /* Some time is kept back, to find a launch that would finish. */
@@ -245,8 +238,13 @@ bool explore_kernel(const kernel_task *task, check_result *result)
                   task->coverage);
     self.facts = prepare(&self.setting, task->work);
     self.is_cut = !self.facts && !error_no_memory(&self.cut);
-    if (self.facts)
-        search_kernel(&self, task->limits.spare_cores);
+    atomic_int *spare_cores = task->limits.spare_cores;
+    uint32_t suspect = 0;
+    if (self.facts && !task->options->without_batches &&
+        batched_settle(&self.setting, self.facts, &self.book, spare_cores, &suspect))
+        result->shortcut = "batches";
+    else if (self.facts)
+        search_kernel(&self, spare_cores, suspect);
     result->assumes = fairness;
     result->assume_count = self.book.saw_wait;
     return conclude(&self, task->options, task->limits.deadline, result);

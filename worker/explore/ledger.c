@@ -20,6 +20,7 @@ void ledger_clear(ledger *self)
     memset(&self->findings, 0, sizeof self->findings);
     self->phases = NULL;
     self->has_failure = self->has_buffers = false;
+    self->clearings++;
 }
 
 void ledger_destroy(ledger *self)

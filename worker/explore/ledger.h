@@ -29,7 +29,7 @@ typedef struct {
     describer out;        /* if its `mem` is NULL, findings are not wanted */
     launch_coverage *coverage;
     arena *mem;
-    uint32_t round;
+    uint32_t round, clearings;
 
     index_map finding_numbers;
     LIST(ledger_finding) findings;

@@ -161,6 +161,16 @@ bool product_start(outcome_set *set, const explore_setting *setting)
     return count != NULL;
 }
 
+bool product_start_at(outcome_set *set, const explore_setting *setting, const int64_t *values)
+{
+    product_destroy(set);
+    uint64_t *count =
+        create_set(set, setting) ? count_of(set, values, setting->asked->shown_count) : NULL;
+    if (count)
+        *count = 1;
+    return count != NULL;
+}
+
 static bool changes_nothing(const run_state *unit_done)
 {
     if (unit_done->unit.outcome_counts.count != 1 || unit_done->unit.outcome_counts.items[0] != 1)

@@ -15,6 +15,7 @@ typedef struct {
 
 /* All of these are false if memory is out. A set is zeroed before it starts. */
 bool product_start(outcome_set *set, const explore_setting *setting);
+bool product_start_at(outcome_set *set, const explore_setting *setting, const int64_t *values);
 bool product_multiply(outcome_set *set, const run_state *unit_done);
 bool product_unite(outcome_set *set, const outcome_set *other, const explore_setting *setting);
 void product_destroy(outcome_set *set);

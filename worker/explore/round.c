@@ -1,9 +1,11 @@
 #include "worker/explore/round.h"
 
+#include "common/helpers.h"
+
 #include <math.h>
 #include <string.h>
 
-enum { FUEL_PER_RUN = 256, FUEL_BEFORE_HELP = 200000, MAX_HELPERS = 255, MOST_SAMPLES = 200 };
+enum { FUEL_PER_RUN = 256, FUEL_BEFORE_HELP = 200000, MOST_SAMPLES = 200 };
 
 typedef struct {
     const explore_setting *setting;
@@ -16,9 +18,7 @@ typedef struct {
     run_status verdict;
     error_info err;
     object_facts *learnt;
-    /* The first thread's. */
-    pthread_t helpers[MAX_HELPERS];
-    size_t helper_count;
+    helper_team helpers; /* the first thread's */
 } round_state;
 
 static bool take_next_choice(run_state *run)
@@ -153,20 +153,6 @@ static bool equip(run_state *run, const round_state *round)
 
 static void *help(void *round);
 
-static void recruit(round_state *round)
-{
-    atomic_int *spare_cores = round->rules.spare_cores;
-    int spare = spare_cores ? atomic_load(spare_cores) : 0;
-    if (spare <= 0 || round->helper_count == MAX_HELPERS ||
-        atomic_load(&round->next_unit) >= round->unit_count ||
-        !atomic_compare_exchange_strong(spare_cores, &spare, spare - 1))
-        return;
-    if (pthread_create(&round->helpers[round->helper_count], NULL, help, round) == 0)
-        round->helper_count++;
-    else
-        atomic_fetch_add(spare_cores, 1);
-}
-
 static void work(round_state *round, bool is_first)
 {
     run_state run;
@@ -176,9 +162,13 @@ static void work(round_state *round, bool is_first)
         uint32_t unit = atomic_fetch_add(&round->next_unit, 1);
         if (unit >= round->unit_count)
             break;
-        work_on(round, &run, unit);
-        if (is_first && run.fuel_used > FUEL_BEFORE_HELP)
-            recruit(round);
+        work_on(round, &run,
+                round->setting->together
+                    ? 0
+                    : (round->rules.first_group + unit) % round->setting->group_count);
+        if (is_first && run.fuel_used > FUEL_BEFORE_HELP &&
+            atomic_load(&round->next_unit) < round->unit_count)
+            helpers_recruit(&round->helpers, help, round);
     }
     ledger_add_coverage(round->book, &run);
     for (size_t i = 0; i < run.all_groups.count; i++)
@@ -199,13 +189,15 @@ static void *help(void *round)
 static run_status attempt(const explore_setting *setting, object_facts *learnt, ledger *book,
                           round_rules rules, error_info *err)
 {
-    round_state round = {setting, book, rules, setting->together ? 1 : setting->group_count,
-                         .learnt = learnt};
+    bool has_one_unit = setting->together || rules.is_first_group_only;
+    round_state round = {setting,
+                         book,
+                         rules,
+                         has_one_unit ? 1 : setting->group_count,
+                         .learnt = learnt,
+                         .helpers.spare_cores = rules.spare_cores};
     work(&round, true);
-    for (size_t i = 0; i < round.helper_count; i++) {
-        pthread_join(round.helpers[i], NULL);
-        atomic_fetch_add(rules.spare_cores, 1);
-    }
+    helpers_join(&round.helpers);
     *err = round.err;
     return round.verdict;
 }

@@ -10,6 +10,8 @@ typedef struct {
      * seconds, so that a result does not depend on the machine. */
     uint64_t fuel;
     atomic_int *spare_cores;
+    uint32_t first_group; /* where groups are explored alone */
+    bool is_first_group_only;
 } round_rules;
 
 /* Starts over by itself whenever a guess in `setting` fails, and corrects it there and in `facts`,

@@ -6,26 +6,19 @@
 
 enum { FIRST_MERGE_CLASS = USAGE_READ + 1, OWN_ENTRIES_SEARCHED = 8, MAX_JOINED_CELLS = 512 };
 
-static const opcode MERGEABLE[] = {OP_ADD, OP_AND, OP_OR,           OP_XOR,
-                                   OP_MIN, OP_MAX, OP_UNSIGNED_MIN, OP_UNSIGNED_MAX};
-
 /* Not 0 for an update that commutes with all others of its class, and that nobody can observe. */
 uint8_t shadow_merge_class(const instruction *step, uint32_t size)
 {
-    if (step->op != OP_UPDATE || !step->result_unused || step->order != ORDER_RELAXED ||
-        step->type > TYPE_I64 || size < sizeof(int32_t))
+    unsigned kind = program_merge_kind(step);
+    if (kind == MERGE_KIND_COUNT)
         return 0;
-    opcode operation = step->update == OP_SUBTRACT ? OP_ADD : step->update;
-    for (size_t i = 0; i < sizeof MERGEABLE / sizeof *MERGEABLE; i++)
-        if (MERGEABLE[i] == operation)
-            return (uint8_t)(FIRST_MERGE_CLASS + 4 * i + (size == sizeof(int64_t) ? 2 : 0) +
-                             (step->scope == SCOPE_ALL_DEVICES));
-    return 0;
+    return (uint8_t)(FIRST_MERGE_CLASS + 4 * kind + (size == sizeof(int64_t) ? 2 : 0) +
+                     (step->scope == SCOPE_ALL_DEVICES));
 }
 
 opcode shadow_merged_operation(uint8_t merge_class)
 {
-    return MERGEABLE[(merge_class - FIRST_MERGE_CLASS) / 4];
+    return program_merged_operation((merge_class - FIRST_MERGE_CLASS) / 4);
 }
 
 static bool same_range(const trace *a, const trace *b)

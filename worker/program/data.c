@@ -23,6 +23,15 @@ const data_type *data_part(const data_type *type, uint32_t index, uint64_t *offs
     return is_struct ? type->members[index].type : type->element;
 }
 
+uint8_t data_smallest_scalar(const data_type *type)
+{
+    if (!type || type->kind == DATA_POINTER || type->kind >= DATA_IMAGE)
+        return sizeof(int64_t);
+    if (type->kind == DATA_SCALAR)
+        return (uint8_t)program_type_size(type->scalar);
+    return type->kind == DATA_STRUCT ? sizeof(int64_t) : data_smallest_scalar(type->element);
+}
+
 numeral_format data_format(const data_type *scalar)
 {
     if (number_is_float(scalar->scalar))

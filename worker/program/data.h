@@ -13,6 +13,9 @@ bool data_has_parts(const data_type *type);
 /* A component, element or member, and its offset. */
 const data_type *data_part(const data_type *type, uint32_t index, uint64_t *offset);
 
+/* A first guess at the size of the accesses to a value of this type, which may be NULL. */
+uint8_t data_smallest_scalar(const data_type *type);
+
 numeral_format data_format(const data_type *scalar);
 
 /* Whether a scalar can hold a number. An integer takes the signed and the unsigned range alike,

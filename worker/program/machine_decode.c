@@ -318,9 +318,6 @@ static bool emit(decoder *run, uint32_t at)
         return emit_jump(run, op, run->graph.block_of[at]);
     case DO_STOP:
         return emit_as(run, op, DO_STOP, stop_of(op.step));
-    case DO_OFFSET:
-        op.unused = 0;
-        break;
     case DO_CALL: /* `c` is what it adds to the context */
         op.callee = &run->plan->routines[op.step->immediate];
         op.c = run->next_context;

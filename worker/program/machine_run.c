@@ -1,14 +1,7 @@
 /* The interpreter's loop. A machine stays at the operation that stopped it, and completes that
  * when it runs again. */
-#include "worker/program/machine_parts.h"
+#include "worker/program/machine_evaluate.h"
 #include "worker/program/scalar.h"
-
-#define HOT static inline __attribute__((always_inline))
-
-HOT float single(uint64_t bits)
-{
-    return (float)number_real((int64_t)bits, TYPE_F32);
-}
 
 /* An offset too large for a pointer must not carry it into another object. */
 static int64_t far_offset(int64_t pointer, int64_t index, int64_t stride)
@@ -27,71 +20,6 @@ HOT int64_t offset_pointer(int64_t pointer, int64_t index, int64_t stride)
     if (overflows || pointer_object(moved) != pointer_object(pointer))
         return far_offset(pointer, index, stride);
     return moved;
-}
-
-/* Extending the sign keeps the unsigned order, so comparisons need not know the width. */
-HOT uint64_t evaluate(const operation *op, uint64_t a, uint64_t b)
-{
-    switch (op->kind) {
-    case DO_ADD:
-        return a + b;
-    case DO_SUBTRACT:
-        return a - b;
-    case DO_MULTIPLY:
-        return a * b;
-    case DO_AND:
-        return a & b;
-    case DO_OR:
-        return a | b;
-    case DO_XOR:
-        return a ^ b;
-    case DO_EQUAL:
-        return a == b;
-    case DO_NOT_EQUAL:
-        return a != b;
-    case DO_LESS:
-        return (int64_t)a < (int64_t)b;
-    case DO_LESS_EQUAL:
-        return (int64_t)a <= (int64_t)b;
-    case DO_GREATER:
-        return (int64_t)a > (int64_t)b;
-    case DO_GREATER_EQUAL:
-        return (int64_t)a >= (int64_t)b;
-    case DO_BELOW:
-        return a < b;
-    case DO_BELOW_EQUAL:
-        return a <= b;
-    case DO_ABOVE:
-        return a > b;
-    case DO_ABOVE_EQUAL:
-        return a >= b;
-    case DO_SHIFT_LEFT:
-        return a << (b & (63 - op->unused));
-    case DO_SHIFT_RIGHT:
-        return (a & UINT64_MAX >> op->unused) >> (b & (63 - op->unused));
-    case DO_SHIFT_SIGNED:
-        return (int64_t)a >> (b & (63 - op->unused));
-    case DO_DIVIDE:
-        b &= UINT64_MAX >> op->unused;
-        return b ? (a & UINT64_MAX >> op->unused) / b : 0;
-    case DO_MODULO:
-        b &= UINT64_MAX >> op->unused;
-        return b ? (a & UINT64_MAX >> op->unused) % b : 0;
-    case DO_EXTEND:
-        return a & UINT64_MAX >> op->operand_unused;
-    case DO_EXTEND_SIGNED:
-        return a;
-    case DO_FLOAT_ADD:
-        return number_bits(single(a) + single(b), TYPE_F32);
-    case DO_FLOAT_SUBTRACT:
-        return number_bits(single(a) - single(b), TYPE_F32);
-    case DO_FLOAT_MULTIPLY:
-        return number_bits(single(a) * single(b), TYPE_F32);
-    case DO_FLOAT_DIVIDE:
-        return number_bits(single(a) / single(b), TYPE_F32);
-    default:
-        return offset_pointer((int64_t)a, (int64_t)b, op->immediate);
-    }
 }
 
 HOT void put(cell *registers, const operation *op, int64_t bits, uint32_t third)
@@ -203,6 +131,10 @@ static bool ask_group(machine *self, const operation *op)
 HOT bool perform(machine *self, const operation *op, cell *registers)
 {
     switch (op->kind) {
+    case DO_OFFSET:
+        put(registers, op,
+            offset_pointer(registers[op->a].bits, registers[op->b].bits, op->immediate), op->a);
+        return true;
     case DO_MOVE:
         registers[op->result] = registers[op->a];
         return true;
@@ -297,8 +229,9 @@ const machine_request *machine_run(machine *self, int64_t *fuel)
     int64_t left = *fuel;
     for (;;) {
         left--;
-        if (op->kind <= DO_OFFSET) {
-            uint64_t bits = evaluate(op, registers[op->a].bits, registers[op->b].bits);
+        if (op->kind < DO_OFFSET) {
+            uint64_t bits =
+                machine_evaluate(op->kind, op, registers[op->a].bits, registers[op->b].bits);
             put(registers, op, (int64_t)(bits << op->unused) >> op->unused, op->a);
             op++;
         } else if (op->kind == DO_JUMP || op->kind == DO_BRANCH) {

@@ -279,6 +279,13 @@ uint32_t program_type_size(value_type type);
  * TYPE_INTEGER overflows. */
 bool program_compute(opcode op, value_type type, int64_t a, int64_t b, int64_t *result);
 
+/* An update can be merged with others of its kind if they commute and nobody can observe it. */
+enum { MERGE_KIND_COUNT = 8 };
+
+/* MERGE_KIND_COUNT for any other instruction. */
+unsigned program_merge_kind(const instruction *step);
+opcode program_merged_operation(unsigned merge_kind);
+
 const program_object *program_object_at(const program *code, uint32_t location);
 int64_t program_initial_value(const program_object *object, uint32_t element);
 
