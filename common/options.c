@@ -12,11 +12,13 @@ typedef enum {
     TYPE_COUNT32,
     TYPE_COUNT64,
     TYPE_SECONDS,
-    TYPE_ENGINE,
+    TYPE_CHOICE,
     TYPE_SWITCH,
     TYPE_SIZES,
     TYPE_TEXT
 } option_type;
+
+enum { CHOICE_COUNT = 3 };
 
 typedef struct {
     option_help help;
@@ -24,6 +26,7 @@ typedef struct {
     option_text text;
     size_t offset;
     uint64_t least, most;
+    const char *choices[CHOICE_COUNT]; /* in the order of the field's enum */
 } option_row;
 
 static const option_row table[] = {
@@ -52,8 +55,9 @@ static const option_row table[] = {
      .least = 1,
      .most = 32768},
     {.help = {"engine", "E", "auto", "the search: auto, enumerate or explore"},
-     .type = TYPE_ENGINE,
-     .offset = offsetof(check_options, engine)},
+     .type = TYPE_CHOICE,
+     .offset = offsetof(check_options, engine),
+     .choices = {"auto", "enumerate", "explore"}},
     {.help = {"max-work-items", "N", "16777216", "work-items in one launch"},
      .type = TYPE_COUNT64,
      .offset = offsetof(check_options, max_work_items),
@@ -100,18 +104,14 @@ static const option_row table[] = {
     {.help = {"no-batches", NULL, NULL, "run a kernel's work-items one at a time"},
      .type = TYPE_SWITCH,
      .offset = offsetof(check_options, without_batches)},
-    {.help = {"no-symmetry", NULL, NULL, "explore every order of identical work-items"},
-     .type = TYPE_SWITCH,
-     .offset = offsetof(check_options, without_symmetry)},
+    {.help = {"merge-states", "WHEN", "auto",
+              "merge a kernel's equal states: auto, always or never"},
+     .type = TYPE_CHOICE,
+     .offset = offsetof(check_options, merges_states),
+     .choices = {"auto", "always", "never"}},
 };
 
 enum { ROW_COUNT = sizeof table / sizeof *table };
-
-static const char *const engine_names[] = {
-    [ENGINE_AUTO] = "auto",
-    [ENGINE_ENUMERATE] = "enumerate",
-    [ENGINE_EXPLORE] = "explore",
-};
 
 static const option_row *find_row(const char *name)
 {
@@ -157,16 +157,17 @@ static bool parse_seconds(const option_row *row, const char *value, double *seco
     return true;
 }
 
-static bool parse_engine(const char *value, check_engine *engine, error_info *err)
+static bool parse_choice(const option_row *row, const char *value, unsigned *choice,
+                         error_info *err)
 {
-    for (size_t i = 0; i < sizeof engine_names / sizeof *engine_names; i++) {
-        if (strcmp(engine_names[i], value) == 0) {
-            *engine = (check_engine)i;
+    for (unsigned i = 0; i < CHOICE_COUNT; i++) {
+        if (strcmp(row->choices[i], value) == 0) {
+            *choice = i;
             return true;
         }
     }
-    return error_set(err, ERROR_USAGE, NO_POS,
-                     "engine must be auto, enumerate or explore, not '%.80s'", value);
+    return error_set(err, ERROR_USAGE, NO_POS, "%s must be %s, %s or %s, not '%.80s'",
+                     row->help.name, row->choices[0], row->choices[1], row->choices[2], value);
 }
 
 static bool parse_switch(const option_row *row, const char *value, bool *is_on, error_info *err)
@@ -243,8 +244,8 @@ static bool set_row(check_options *options, const option_row *row, const char *v
         return parse_switch(row, value, field, err);
     if (row->type == TYPE_SECONDS)
         return parse_seconds(row, value, field, err);
-    if (row->type == TYPE_ENGINE)
-        return parse_engine(value, field, err);
+    if (row->type == TYPE_CHOICE)
+        return parse_choice(row, value, field, err);
     uint64_t count = 0;
     if (!options_parse_count(row->help.name, value, row->least, row->most, &count, err))
         return false;
@@ -378,8 +379,8 @@ static json_t *row_to_json(const check_options *options, const option_row *row)
         return json_integer((json_int_t) * (const uint64_t *)field);
     case TYPE_SECONDS:
         return json_real(*(const double *)field);
-    case TYPE_ENGINE:
-        return json_string(engine_names[*(const check_engine *)field]);
+    case TYPE_CHOICE:
+        return json_string(row->choices[*(const unsigned *)field]);
     case TYPE_SWITCH:
         return json_boolean(*(const bool *)field);
     case TYPE_SIZES:

@@ -9,6 +9,7 @@
 #include <stddef.h>
 
 typedef enum { ENGINE_AUTO, ENGINE_ENUMERATE, ENGINE_EXPLORE } check_engine;
+typedef enum { WHEN_AUTO, WHEN_ALWAYS, WHEN_NEVER } option_when;
 
 /* The options whose values are text. Each may be given several times. */
 typedef enum {
@@ -42,7 +43,7 @@ typedef struct {
     uint32_t sub_group;         /* "subgroup", or 0 */
     bool wants_buffers;         /* "buffers" */
     bool without_batches;       /* "no-batches" */
-    bool without_symmetry;      /* "no-symmetry" */
+    option_when merges_states;  /* "merge-states" */
     /* Each text is its option_text in one byte, and then a string. They are kept in here, so that
      * a copy of the options borrows nothing. */
     uint32_t texts_size;

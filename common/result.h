@@ -176,7 +176,7 @@ typedef struct {
 
     bool is_kernel;
     const char *engine;           /* the search that ran, or NULL */
-    const char *shortcut;         /* "batches" or "symmetry", if it gave the answer; or NULL */
+    const char *shortcut;         /* "batches" or "merged_states", if one gave the answer */
     const char *compilers;        /* the versions of those that ran, or NULL */
     const result_buffer *buffers; /* as one execution ends, if they were asked for */
     size_t buffer_count;

@@ -333,10 +333,22 @@ bool judge_may_allow(judge *self)
     return keeps_open_axioms(self, false);
 }
 
+bool judge_must_allow(judge *self)
+{
+    start_round(self, false);
+    for (size_t i = 0; i < self->open_count; i++)
+        if (!surely_content(self, self->open_axioms[i]))
+            return false;
+    return !self->expired;
+}
+
 bool judge_allows(judge *self)
 {
-    if (!keeps_open_axioms(self, true))
-        return false;
+    return keeps_open_axioms(self, true) && judge_accepts(self);
+}
+
+bool judge_accepts(judge *self)
+{
     /* What a caller will ask next is settled now, so that it cannot expire half way. */
     if (self->is_slow) {
         for (size_t i = 0; i < self->model->flags.count; i++)

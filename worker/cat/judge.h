@@ -26,8 +26,14 @@ void judge_lift_deadline(judge *self);
 /* False if no completion of the candidate is consistent. True promises nothing. */
 bool judge_may_allow(judge *self);
 
+/* True if every completion is consistent. False promises nothing. */
+bool judge_must_allow(judge *self);
+
 /* The rest need `rf` and `co` chosen in full. */
 bool judge_allows(judge *self);
+
+/* Stands for judge_allows where the candidate is known to be consistent. */
+bool judge_accepts(judge *self);
 
 /* Whether an axiom is broken, or a flag raised. */
 bool judge_objects(judge *self, const cat_check *check);

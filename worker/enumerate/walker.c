@@ -2,6 +2,7 @@
 
 #include "common/deadline.h"
 #include "worker/enumerate/kernel_skeleton.h"
+#include "worker/enumerate/referee.h"
 
 #include <assert.h>
 #include <math.h>
@@ -13,13 +14,16 @@ typedef struct {
     decision what; /* a DECIDE_UPDATE_SOURCE is resolved to its read, or to NO_INDEX for none */
     uint32_t next; /* the option to take next, or NO_INDEX */
     bool applied;
-    bool forced; /* it had one option, so the judge has little new to look at */
+    bool forced; /* it had one option */
+    bool is_narrowed;
+    word sources; /* if it is narrowed, its options */
 } level;
 
 struct walker {
     const walk_plan *plan;
     skeleton shape;
     execution current;
+    referee rules;
     void *visitor_state;
     uint32_t threads;
     level *levels;
@@ -57,6 +61,8 @@ walker *walker_create(const walk_plan *plan, arena *mem)
     self->current =
         (execution){&self->shape, judge_create(plan->model, plan->space->max_events, mem),
                     .key.choices = self->choices};
+    self->rules = (referee){plan->model, &self->shape, self->current.verdicts, mem,
+                            walker_max_depth(plan->space)};
     self->visitor_state = plan->visitor->create(plan->visitor->context, mem);
     self->fuel = FUEL_PER_PAUSE;
     self->step_cost =
@@ -82,8 +88,13 @@ static bool spend(walker *self)
     return !self->failed;
 }
 
-static uint32_t option_from(const walker *self, decision what, uint32_t from)
+static uint32_t option_from(const walker *self, const level *top, uint32_t from)
 {
+    decision what = top->what;
+    if (top->is_narrowed) {
+        word rest = from < WORD_BITS ? top->sources >> from : 0;
+        return rest ? from + (uint32_t)__builtin_ctzll(rest) : NO_INDEX;
+    }
     switch (what.kind) {
     case DECIDE_PATH:
         return from < self->plan->space->threads[what.subject].paths.count ? from : NO_INDEX;
@@ -106,12 +117,19 @@ static level *open_level(walker *self)
         what =
             (decision){DECIDE_SOURCE, self->shape.events[write].in_update ? write - 1 : NO_INDEX};
     }
-    self->levels[depth] = (level){what, option_from(self, what, 0), false, true};
-    return &self->levels[depth];
+    level *top = &self->levels[depth];
+    *top = (level){what, .forced = true};
+    if (self->rules.now.has_learnt && what.kind == DECIDE_SOURCE && what.subject != NO_INDEX) {
+        top->is_narrowed = true;
+        top->sources = foresight_sources(self->rules.ahead, &self->shape, what.subject);
+    }
+    top->next = option_from(self, top, 0);
+    return top;
 }
 
 static void take_back(walker *self, level *top)
 {
+    referee_leave(&self->rules, self->depth);
     if (top->applied && top->what.kind == DECIDE_NEXT_WRITE)
         skeleton_unplace_write(&self->shape, self->choices[self->depth - 1]);
     else if (top->applied && top->what.kind == DECIDE_SOURCE && top->what.subject != NO_INDEX)
@@ -151,7 +169,7 @@ static bool load_paths(walker *self)
     fail_if_expired(self, status == SKELETON_OUT_OF_TIME);
     self->is_loaded = status == SKELETON_READY;
     if (self->is_loaded) {
-        judge_begin(self->current.verdicts, &self->shape.graph, self->deadline);
+        referee_begin(&self->rules, self->deadline);
         if (self->plan->visitor->begin)
             self->plan->visitor->begin(self->visitor_state, &self->shape.graph);
     }
@@ -168,7 +186,7 @@ static void visit_leaf(walker *self)
 {
     const execution_visitor *visitor = self->plan->visitor;
     value_solver *values = &self->shape.values;
-    if (!values_fit(self) || !judge_allows(self->current.verdicts))
+    if (!values_fit(self) || !referee_admits_leaf(&self->rules))
         return;
     self->current.key.count = self->depth + 1;
     uint32_t attempt = 0;
@@ -207,7 +225,7 @@ static bool examine(walker *self, const level *top)
     }
     if (top->what.kind == DECIDE_SOURCE && !values_fit(self))
         return false;
-    return top->forced || judge_may_allow(self->current.verdicts);
+    return referee_admits_subtree(&self->rules, self->depth, top->forced);
 }
 
 /* Leaves `count` levels open, each with its choice made and no other to come. */
@@ -246,7 +264,7 @@ bool walker_walk(walker *self, const walk_share *share, error_info *err)
             self->depth--;
             continue;
         }
-        top->next = option_from(self, top->what, option + 1);
+        top->next = option_from(self, top, option + 1);
         top->forced &= top->next == NO_INDEX;
         take_option(self, top, option);
         if (examine(self, top))

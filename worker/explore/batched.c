@@ -52,8 +52,9 @@ bool batched_settle(const explore_setting *setting, const object_facts *facts, l
                        book->coverage};
     batch_verdict verdict = {0};
     bool is_settled = mem && batch_run(&task, &verdict, mem) &&
-                      trace_phases(setting, facts, book, verdict.mixing_groups, mem) &&
-                      product_start_at(&book->known, setting, verdict.terms);
+                      trace_phases(setting, facts, book, verdict.mixing_groups, mem);
+    product_destroy(&book->known);
+    is_settled = is_settled && product_add(&book->known, setting, verdict.terms, 1);
     arena_destroy(mem);
     *suspect = verdict.suspect;
     if (is_settled)

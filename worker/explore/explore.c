@@ -1,6 +1,7 @@
 /* The fast search from the top: which rounds to run, and what to say when they do not finish.
  *
- * Most kernels end within a first short round. One that does not is next tried under random
+ * Most kernels are settled by one run in vector batches, or end within a first short round. Next,
+ * merging equal states may show that the kernel is clean. If not, it is tried under random
  * schedules, since a depth-first search varies only the end of a large launch; and then searched in
  * full, unless that is hopeless or it has already failed. */
 #include "worker/explore/explore.h"
@@ -8,6 +9,7 @@
 #include "common/deadline.h"
 #include "worker/explore/batched.h"
 #include "worker/explore/round.h"
+#include "worker/explore/states.h"
 #include "worker/explore/summary.h"
 #include "worker/kernel/search.h"
 #include "worker/program/data.h"
@@ -149,6 +151,7 @@ typedef struct {
     ledger book;
     error_info cut;
     bool is_cut;
+    const char *shortcut;
     uint64_t sampled, searched; /* executions, of single groups where those were explored alone */
 } exploration;
 
@@ -159,10 +162,31 @@ static bool run_round(exploration *self, round_rules rules)
     return !self->is_cut && !is_exhausted(&self->book, &self->setting);
 }
 
-static void search_kernel(exploration *self, atomic_int *spare_cores, uint32_t first_group)
+/* Returns whether there is more to do. */
+static bool try_quick_ways(exploration *self, const check_options *options, atomic_int *spare_cores)
 {
     explore_setting *setting = &self->setting;
-    if (!run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND, spare_cores, first_group}))
+    uint32_t suspect = 0;
+    if (!options->without_batches &&
+        batched_settle(setting, self->facts, &self->book, spare_cores, &suspect)) {
+        self->shortcut = "batches";
+        return false;
+    }
+    bool is_open =
+        run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND, spare_cores, suspect});
+    bool merges =
+        options->merges_states == WHEN_AUTO ? is_open : options->merges_states == WHEN_ALWAYS;
+    if (merges && !self->is_cut && states_settle(setting, &self->book)) {
+        self->shortcut = "merged_states";
+        return false;
+    }
+    return is_open;
+}
+
+static void search_kernel(exploration *self, const check_options *options, atomic_int *spare_cores)
+{
+    explore_setting *setting = &self->setting;
+    if (!try_quick_ways(self, options, spare_cores))
         return;
     bool is_hopeless = self->book.log_size > HOPELESS_LOG_SIZE || self->book.gap == GAP_ENDLESS;
     /* Some time is kept back, to find a launch that would finish. */
@@ -238,13 +262,9 @@ bool explore_kernel(const kernel_task *task, check_result *result)
                   task->coverage);
     self.facts = prepare(&self.setting, task->work);
     self.is_cut = !self.facts && !error_no_memory(&self.cut);
-    atomic_int *spare_cores = task->limits.spare_cores;
-    uint32_t suspect = 0;
-    if (self.facts && !task->options->without_batches &&
-        batched_settle(&self.setting, self.facts, &self.book, spare_cores, &suspect))
-        result->shortcut = "batches";
-    else if (self.facts)
-        search_kernel(&self, spare_cores, suspect);
+    if (self.facts)
+        search_kernel(&self, task->options, task->limits.spare_cores);
+    result->shortcut = self.shortcut;
     result->assumes = fairness;
     result->assume_count = self.book.saw_wait;
     return conclude(&self, task->options, task->limits.deadline, result);

@@ -1,8 +1,5 @@
 #include "worker/explore/product.h"
 
-/* Counts multiply over groups, and stop at the largest integer that any JSON reader keeps exact. */
-#define MOST_EXECUTIONS (UINT64_C(1) << 53)
-
 /* What an outcome will take in the report and as a JSON tree, which the budget must cover too. */
 enum { BYTES_PER_OUTCOME = 640, BYTES_PER_TERM = 128 };
 
@@ -161,14 +158,15 @@ bool product_start(outcome_set *set, const explore_setting *setting)
     return count != NULL;
 }
 
-bool product_start_at(outcome_set *set, const explore_setting *setting, const int64_t *values)
+bool product_add(outcome_set *set, const explore_setting *setting, const int64_t *values,
+                 uint64_t count)
 {
-    product_destroy(set);
-    uint64_t *count =
-        create_set(set, setting) ? count_of(set, values, setting->asked->shown_count) : NULL;
-    if (count)
-        *count = 1;
-    return count != NULL;
+    uint64_t *total = set->mem || create_set(set, setting)
+                          ? count_of(set, values, setting->asked->shown_count)
+                          : NULL;
+    if (total)
+        *total = product_sum(*total, count);
+    return total != NULL;
 }
 
 static bool changes_nothing(const run_state *unit_done)
@@ -204,8 +202,7 @@ bool product_multiply(outcome_set *set, const run_state *unit_done)
                                                     unit_done->unit.outcome_counts.items[b], &more);
             ok = count != NULL;
             if (ok)
-                *count =
-                    overflows || more > MOST_EXECUTIONS - *count ? MOST_EXECUTIONS : *count + more;
+                *count = overflows ? MOST_EXECUTIONS : product_sum(*count, more);
         }
     }
     product_destroy(set);

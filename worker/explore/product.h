@@ -7,6 +7,14 @@
 
 #include "worker/explore/run.h"
 
+/* Counts multiply over groups, and stop at the largest integer that any JSON reader keeps exact. */
+#define MOST_EXECUTIONS (UINT64_C(1) << 53)
+
+static inline uint64_t product_sum(uint64_t count, uint64_t more)
+{
+    return more > MOST_EXECUTIONS - count ? MOST_EXECUTIONS : count + more;
+}
+
 typedef struct {
     arena *mem;
     index_map values; /* of the shown terms */
@@ -15,7 +23,8 @@ typedef struct {
 
 /* All of these are false if memory is out. A set is zeroed before it starts. */
 bool product_start(outcome_set *set, const explore_setting *setting);
-bool product_start_at(outcome_set *set, const explore_setting *setting, const int64_t *values);
+bool product_add(outcome_set *set, const explore_setting *setting, const int64_t *values,
+                 uint64_t count);
 bool product_multiply(outcome_set *set, const run_state *unit_done);
 bool product_unite(outcome_set *set, const outcome_set *other, const explore_setting *setting);
 void product_destroy(outcome_set *set);

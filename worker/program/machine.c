@@ -48,6 +48,21 @@ void machine_start(machine *self, uint32_t group, uint32_t item)
     }
 }
 
+void machine_assign(machine *self, const machine *other)
+{
+    const machine_plan *plan = self->plan;
+    machine own = *self;
+    *self = *other;
+    self->registers = memcpy(own.registers, other->registers, plan->register_count * sizeof(cell));
+    self->stack = memcpy(own.stack, other->stack, other->depth * sizeof *own.stack);
+    self->counters =
+        memcpy(own.counters, other->counters, plan->outer_counters.count * sizeof *own.counters);
+    self->privates =
+        memcpy(own.privates, other->privates, plan->privates.count * sizeof *own.privates);
+    self->bytes = memcpy(own.bytes, other->bytes, plan->private_size);
+    self->byte_marks = memcpy(own.byte_marks, other->byte_marks, plan->private_size);
+}
+
 void machine_answer(machine *self, machine_value value, bool wrote)
 {
     /* Whether a compare-exchange writes is a branch, even if the code never looks. */
@@ -57,6 +72,11 @@ void machine_answer(machine *self, machine_value value, bool wrote)
     self->answer = cell_import(value);
     self->wrote = wrote;
     self->has_answer = true;
+}
+
+const machine_request *machine_last_request(const machine *self)
+{
+    return &self->request;
 }
 
 uint32_t machine_context(const machine *self)

@@ -56,6 +56,12 @@ typedef struct {
 typedef struct machine_plan machine_plan;
 const machine_plan *machine_plan_create(const program *code, const launch *kernel, arena *mem);
 
+/* Whether any code that the launch can reach asks this. */
+bool machine_plan_asks(const machine_plan *plan, work_item_query query);
+
+/* The widest that any atomic access names, or SCOPE_NONE. */
+memory_scope machine_plan_widest_scope(const machine_plan *plan);
+
 typedef struct machine machine;
 
 /* One can be started any number of times. It allocates nothing after this. */
@@ -65,9 +71,14 @@ machine *machine_create(const machine_plan *plan, arena *mem);
  * thread. */
 void machine_start(machine *self, uint32_t group, uint32_t item);
 
+/* Puts a machine in the state of another of the same plan. */
+void machine_assign(machine *self, const machine *other);
+
 /* Runs until it stops. It takes from `*fuel` at least one for each jump backwards, and about one
  * for each instruction. The request is the machine's, and stays as it is until the next run. */
 const machine_request *machine_run(machine *self, int64_t *fuel);
+
+const machine_request *machine_last_request(const machine *self);
 
 /* Before the next run, after a request that has a result. `wrote` is for a compare-exchange. Only
  * the low `size` bytes of a value from memory are looked at. */
@@ -76,6 +87,9 @@ void machine_answer(machine *self, machine_value value, bool wrote);
 /* A hash of all that decides what the item does from here on: where it is, with its callers, its
  * live registers and its private memory. It is 0, at once, where the item is in no loop. */
 uint64_t machine_fingerprint(const machine *self);
+
+/* The same hash anywhere, with the turns of the loops around meetings. */
+uint64_t machine_digest(const machine *self);
 
 /* A number for the chain of calls that the item is in: equal chains have equal numbers, in all
  * machines of a plan. */

@@ -90,7 +90,8 @@ static bool list_live(decoder *run, uint32_t index)
         live_sets_drop_results(&run->sets, step);
         if (step->op != OP_CALL)
             live_sets_add_operands(&run->sets, step);
-        if (step->op == OP_CALL || (may_loop && may_stop(step, at))) {
+        bool may_rest = step->order != ORDER_NONE || step->op == OP_BARRIER;
+        if (step->op == OP_CALL || may_rest || (may_loop && may_stop(step, at))) {
             run->live[at] = live_sets_list(&run->sets, run->is_constant, run->mem);
             if (!run->live[at])
                 return false;

@@ -73,10 +73,8 @@ static bool is_in_loop(const machine *self)
     return self->at->is_in_loop;
 }
 
-uint64_t machine_fingerprint(const machine *self)
+static uint64_t hash_state(const machine *self)
 {
-    if (!is_in_loop(self))
-        return 0;
     uint64_t hash = mix_frame(self->request.stop + 1, self, self->running, self->at);
     for (uint32_t i = 0; i < self->depth; i++)
         hash = mix_frame(hash, self, self->stack[i].caller, self->stack[i].call);
@@ -86,6 +84,16 @@ uint64_t machine_fingerprint(const machine *self)
     if (self->has_answer)
         hash = mix(mix_cell(hash, self->answer), self->wrote);
     return hash ? hash : 1;
+}
+
+uint64_t machine_fingerprint(const machine *self)
+{
+    return is_in_loop(self) ? hash_state(self) : 0;
+}
+
+uint64_t machine_digest(const machine *self)
+{
+    return mix(hash_state(self), machine_iterations(self));
 }
 
 static uint64_t mix_counters(uint64_t hash, const machine *self, const operation *op)

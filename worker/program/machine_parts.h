@@ -128,6 +128,8 @@ struct machine_plan {
     LIST(uint32_t) outer_counters; /* for each counter, that of the loop around, or NO_INDEX */
     size_t register_count, private_size;
     uint32_t height;
+    uint32_t queries; /* a bit for each work_item_query */
+    memory_scope widest_scope;
 };
 
 /* What is known of a byte of private memory. */

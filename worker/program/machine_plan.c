@@ -57,6 +57,16 @@ static bool survey(planner *run, routine *self, const instruction *step, uint32_
     case OP_PRIVATE:
         return plan->objects[step->immediate].space != SPACE_PRIVATE ||
                place_private(run, (uint32_t)step->immediate, self);
+    case OP_QUERY:
+        plan->queries |= 1U << step->immediate;
+        return true;
+    case OP_LOAD:
+    case OP_STORE:
+    case OP_UPDATE:
+    case OP_COMPARE_EXCHANGE:
+        if (step->order != ORDER_NONE && step->scope > plan->widest_scope)
+            plan->widest_scope = step->scope;
+        return true;
     case OP_BARRIER:
     case OP_COLLECTIVE:
     case OP_ASYNC_COPY:
@@ -141,6 +151,16 @@ const machine_plan *machine_plan_create(const program *code, const launch *kerne
         if (!machine_decode(plan, run.callees_first.items[i], mem))
             return NULL;
     return plan;
+}
+
+bool machine_plan_asks(const machine_plan *plan, work_item_query query)
+{
+    return plan->queries >> query & 1;
+}
+
+memory_scope machine_plan_widest_scope(const machine_plan *plan)
+{
+    return plan->widest_scope;
 }
 
 /* A function's contexts are in a row: its own, then those of each of its calls in turn. */
