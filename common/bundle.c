@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { MOST_BYTES_UNSPOOLED = 1 << 20 };
+
 bundle *bundle_create(const bundle_limits *limits)
 {
     arena *mem = arena_create(NULL);
@@ -19,8 +21,35 @@ bundle *bundle_create(const bundle_limits *limits)
 
 void bundle_destroy(bundle *files)
 {
-    if (files)
-        arena_destroy(files->mem);
+    if (!files)
+        return;
+    spool_destroy(files->spooled);
+    arena_destroy(files->mem);
+}
+
+void bundle_use_spool(bundle *files)
+{
+    files->may_spool = true;
+}
+
+void bundle_unload(const bundle *files)
+{
+    if (files->spooled)
+        spool_unload(files->spooled);
+}
+
+const char *bundle_hold(bundle *files, const void *bytes, size_t size, error_info *err)
+{
+    files->held_bytes += size;
+    if (files->may_spool && files->held_bytes > MOST_BYTES_UNSPOOLED && size > 0) {
+        if (!files->spooled)
+            files->spooled = spool_create(err);
+        return files->spooled ? spool_add(files->spooled, bytes, size, err) : NULL;
+    }
+    const char *copy = arena_copy(files->mem, bytes, size, 1);
+    if (!copy)
+        error_no_memory(err);
+    return copy;
 }
 
 file_kind bundle_named_kind(const char *name)
@@ -127,25 +156,48 @@ bool bundle_keep_problem(bundle *files, const char *name, const error_info *prob
            error_no_memory(err);
 }
 
-bool bundle_add_bytes(bundle *files, const char *name, const void *bytes, size_t size,
-                      error_info *err)
+static bool add_file(bundle *files, const char *name, const void *bytes, size_t size, error_info *err)
 {
     file_kind kind = bundle_named_kind(name);
-    if (kind == KIND_ARCHIVE)
-        return bundle_unpack(files, &(archive_origin){name, -1, bytes, size}, err);
     if (!bundle_count_file(files, err))
         return false;
-    if (kind == KIND_OTHER && size <= files->limits.file_bytes && bundle_is_text(bytes, size) &&
-        !bundle_keep_header(files, name, arena_copy(files->mem, bytes, size, 1), size, err))
-        return false;
+    bool fits = size <= files->limits.file_bytes;
+    if (fits && (kind != KIND_OTHER || bundle_is_text(bytes, size))) {
+        const char *text = bundle_hold(files, bytes, size, err);
+        if (!text || !bundle_keep(files, kind, name, text, size, err))
+            return false;
+    }
     error_info problem;
     if (kind == KIND_OTHER)
         bundle_problem_unknown_kind(&problem);
-    else if (size > files->limits.file_bytes)
+    else if (!fits)
         bundle_problem_too_large(files, &problem);
     else
-        return bundle_keep(files, kind, name, arena_copy(files->mem, bytes, size, 1), size, err);
+        return true;
     return bundle_keep_problem(files, name, &problem, err);
+}
+
+static bool flush(bundle *files, error_info *err)
+{
+    return !files->spooled || spool_flush(files->spooled, err);
+}
+
+bool bundle_names_archive(const char *name)
+{
+    return bundle_named_kind(name) == KIND_ARCHIVE;
+}
+
+bool bundle_add_bytes(bundle *files, const char *name, const void *bytes, size_t size,
+                      error_info *err)
+{
+    bool ok = bundle_names_archive(name) ? bundle_unpack(files, &(archive_origin){name, -1, bytes, size}, err)
+                                         : add_file(files, name, bytes, size, err);
+    return ok && flush(files, err);
+}
+
+bool bundle_add_archive(bundle *files, const char *name, int descriptor, error_info *err)
+{
+    return bundle_unpack(files, &(archive_origin){name, descriptor}, err) && flush(files, err);
 }
 
 size_t bundle_input_count(const bundle *files)

@@ -38,11 +38,20 @@ typedef struct bundle bundle;
 bundle *bundle_create(const bundle_limits *limits); /* NULL if memory is out */
 void bundle_destroy(bundle *files);
 
+/* From now on, content past the first few MiB is kept in a temporary file. Whoever reads much of it
+ * calls bundle_unload now and then, which frees the memory that reading took. */
+void bundle_use_spool(bundle *files);
+void bundle_unload(const bundle *files);
+
 /* Adds a file that the user named, copying it. An archive is unpacked, with its entries in name
  * order. A `.cat` file is kept as a support file. Fails only where the whole set must be refused:
  * past the limit on files or unpacked bytes (ERROR_LIMIT), or out of memory. */
 bool bundle_add_bytes(bundle *files, const char *name, const void *bytes, size_t size,
                       error_info *err);
+
+/* The same for an archive that is open. */
+bool bundle_names_archive(const char *name);
+bool bundle_add_archive(bundle *files, const char *name, int descriptor, error_info *err);
 
 /* The same for a file, folder, archive or `@list` on disk. */
 bool bundle_add_path(bundle *files, const char *path, error_info *err);

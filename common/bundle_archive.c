@@ -1,4 +1,4 @@
-/* Unpacking zip and tar archives into memory. Nothing is written to disk, and no link is followed.
+/* Unpacking zip and tar archives into a bundle. No name in them is ever a path on disk, and no link is followed.
  *
  * An archive is read to its end before any entry joins the bundle, so a damaged one is a single
  * error and never a shorter suite that passes. */
@@ -145,8 +145,8 @@ static bool read_member(unpacker *job, struct archive_entry *entry, char *name)
     if (found.kind == KIND_OTHER && !bundle_is_text(job->buffer.items, job->buffer.count))
         return true;
     found.source.size = job->buffer.count;
-    found.source.text = arena_copy(job->files->mem, job->buffer.items, job->buffer.count, 1);
-    return remember(job, found);
+    found.source.text = bundle_hold(job->files, job->buffer.items, job->buffer.count, job->err);
+    return found.source.text && remember(job, found);
 }
 
 /* The bytes of a tar stream that the last call for a header took. */

@@ -7,6 +7,7 @@
 
 #include "common/arena.h"
 #include "common/bundle.h"
+#include "common/spool.h"
 
 #include <sys/stat.h>
 
@@ -17,7 +18,9 @@ struct bundle {
     LIST(source_text) supports;
     LIST(source_header) headers;
     uint32_t archive, archive_count; /* the one that is being unpacked, or 0 */
-    bool is_in_folder;
+    bool is_in_folder, may_spool;
+    spool *spooled;
+    size_t held_bytes;
     size_t skipped;
     uint64_t files_seen, containers_seen, unpacked_bytes;
 };
@@ -35,7 +38,10 @@ file_kind bundle_member_kind(const char *name);
 bool bundle_count_file(bundle *files, error_info *err);
 bool bundle_count_container(bundle *files, error_info *err);
 
-/* These copy the name. `text` must live in the bundle's arena already. */
+/* A copy that lasts as long as the bundle. NULL on failure. */
+const char *bundle_hold(bundle *files, const void *bytes, size_t size, error_info *err);
+
+/* These copy the name. `text` must last as long as the bundle. */
 bool bundle_keep(bundle *files, file_kind kind, const char *name, const char *text, size_t size,
                  error_info *err);
 bool bundle_keep_problem(bundle *files, const char *name, const error_info *problem,
@@ -65,7 +71,7 @@ bool bundle_read_disk(bundle *files, const char *path, const struct stat *status
 bool bundle_add_disk(bundle *files, const char *path, const struct stat *status, error_info *err);
 bool bundle_add_unreadable(bundle *files, const char *path, int error_number, error_info *err);
 
-/* bundle_headers.c: `text` must live in the bundle's arena already. */
+/* bundle_headers.c: `text` must last as long as the bundle. */
 bool bundle_is_text(const char *text, size_t size);
 bool bundle_keep_header(bundle *files, const char *name, const char *text, size_t size,
                         error_info *err);

@@ -121,6 +121,7 @@ void wire_encode_report(byte_buffer *out, const wire_report *report)
     put_header(out, WIRE_REPORT);
     put_lease(out, report->lease);
     bytes_add_u32(out, report->reusable);
+    bytes_add_u32(out, report->microseconds);
     bytes_add_u32(out, (uint32_t)report->results.count);
     for (size_t i = 0; i < report->results.count; i++) {
         const wire_result *result = &report->results.items[i];
@@ -328,6 +329,7 @@ bool wire_decode_report(byte_span message, arena *mem, wire_report *report)
     reader in = open_message(message, WIRE_REPORT, mem);
     *report = (wire_report){.lease = get_lease(&in)};
     report->reusable = get_at_most(&in, 1);
+    report->microseconds = get_u32(&in);
     uint32_t count = get_u32(&in);
     for (uint32_t i = 0; i < count && in.ok; i++)
         require(&in, LIST_ADD(mem, report->results, get_result(&in, i == 0)));

@@ -83,6 +83,7 @@ typedef struct {
 typedef struct {
     wire_lease lease;
     bool reusable;             /* a second run would give the same */
+    uint32_t microseconds;     /* that it took, or UINT32_MAX if more */
     LIST(wire_result) results; /* none for a file that is skipped */
 } wire_report;
 

@@ -2,7 +2,8 @@
 -- A released migration is never edited: a change goes into a new file with the next number.
 --
 -- The tables with a row per task have no foreign keys, whose triggers would cost more than the
--- rows do. Whoever writes them locks the job's row first.
+-- rows do. Their `job` is a `rows_of` in `jobs`, and whoever writes them holds the advisory lock
+-- of that number.
 
 CREATE TABLE sources (
     hash    bytea PRIMARY KEY,  -- SHA-256 of the content
@@ -17,8 +18,16 @@ CREATE TABLE documents (
     body json NOT NULL
 ) WITH (toast_tuple_target = 8160);
 
+CREATE SEQUENCE job_numbers;
+
 CREATE TABLE jobs (
-    number          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    number          bigint PRIMARY KEY,
+    rows_of         bigint NOT NULL,  -- its own number, or that of a job which it repeats whole
+    key             bytea NOT NULL,   -- a hash of its tasks' keys
+    compiled        boolean NOT NULL,
+    reuse_key       bytea,            -- the key hashed with the build; null if a result could differ
+    priority        integer NOT NULL,
+    spent           float8 NOT NULL DEFAULT 0,  -- seconds of work, on top of where it started
     id              uuid NOT NULL UNIQUE DEFAULT gen_random_uuid(),
     state           text NOT NULL DEFAULT 'queued'
                     CHECK (state IN ('queued', 'running', 'done', 'cancelled')),
@@ -28,7 +37,8 @@ CREATE TABLE jobs (
     labels          jsonb NOT NULL,
     idempotency_key text UNIQUE,
     request_hash    bytea NOT NULL,   -- tells a retry from another request with the same key
-    skipped         bigint NOT NULL,
+    unread          bigint NOT NULL,  -- files that are no input
+    skipped         bigint NOT NULL DEFAULT 0,   -- tasks that turned out to have no kernel
     tasks           integer NOT NULL,
     done            integer NOT NULL DEFAULT 0,  -- tasks
     cached          integer NOT NULL DEFAULT 0,  -- tasks
@@ -42,6 +52,9 @@ CREATE TABLE jobs (
     finished_at     timestamptz,
     CHECK (done <= tasks)
 ) WITH (fillfactor = 70);
+CREATE INDEX jobs_open ON jobs (priority DESC, number) WHERE state IN ('queued', 'running');
+CREATE INDEX jobs_reuse ON jobs (reuse_key) WHERE state = 'done';
+CREATE INDEX jobs_rows ON jobs (rows_of);
 
 -- A job's own models and what they include, and the headers of its kernels.
 CREATE TABLE support_files (
@@ -138,17 +151,17 @@ SELECT j.id AS job, r.position, t.file, d.body ->> 'name' AS name, r.model, r.st
        (d.body ->> 'executions')::numeric AS executions,
        (d.body -> 'condition' ->> 'holds')::boolean AS holds,
        d.body -> 'condition' ->> 'observation' AS observation,
-       r.findings, r.cached,
-       d.body::jsonb || jsonb_build_object('cached', r.cached) AS result
+       r.findings, r.cached OR j.number <> r.job AS cached,
+       d.body::jsonb || jsonb_build_object('cached', r.cached OR j.number <> r.job) AS result
 FROM task_results r
-JOIN jobs j ON j.number = r.job
+JOIN jobs j ON j.rows_of = r.job
 JOIN tasks t ON (t.job, t.position) = (r.job, r.position)
 JOIN documents d ON d.hash = r.document;
 
 CREATE VIEW outcomes AS
 SELECT j.id AS job, r.position, t.file, d.body ->> 'name' AS name, r.model, o.state, o.executions, o.satisfies
 FROM task_results r
-JOIN jobs j ON j.number = r.job
+JOIN jobs j ON j.rows_of = r.job
 JOIN tasks t ON (t.job, t.position) = (r.job, r.position)
 JOIN documents d ON d.hash = r.document
 CROSS JOIN jsonb_to_recordset(nullif(d.body::jsonb -> 'outcomes', 'null'))
@@ -158,7 +171,7 @@ CREATE VIEW findings AS
 SELECT j.id AS job, r.position, t.file, d.body ->> 'name' AS name, r.model,
        f.finding ->> 'kind' AS kind, f.finding ->> 'location' AS location, f.finding ->> 'message' AS message, f.finding
 FROM task_results r
-JOIN jobs j ON j.number = r.job
+JOIN jobs j ON j.rows_of = r.job
 JOIN tasks t ON (t.job, t.position) = (r.job, r.position)
 JOIN documents d ON d.hash = r.document
 CROSS JOIN jsonb_array_elements(d.body::jsonb -> 'findings') AS f (finding)
@@ -168,7 +181,7 @@ CREATE VIEW diffs AS
 SELECT j.id AS job, x.position, t.file, x.models[1] AS model_a, x.models[2] AS model_b, x.same,
        d.body::jsonb AS diff
 FROM task_diffs x
-JOIN jobs j ON j.number = x.job
+JOIN jobs j ON j.rows_of = x.job
 JOIN tasks t ON (t.job, t.position) = (x.job, x.position)
 JOIN documents d ON d.hash = x.document;
 

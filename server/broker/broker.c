@@ -32,7 +32,6 @@ struct broker {
     endings *board;
     PGconn *db; /* NULL while it is away */
     peer_list peers;
-    uint64_t last_job;
     double chores_at, attentive_since;
     bool outage_logged;
 };
@@ -135,7 +134,7 @@ static void answer_sync(broker *self, byte_span id, byte_span message, arena *me
     error_info err = {0};
     wire_reply reply;
     queue_access queue = {self->db, mem, self->terms, worker->id};
-    if (exchange_run(&queue, &sync, &self->last_job, &reply, &err) &&
+    if (exchange_run(&queue, &sync, &reply, &err) &&
         record(self, worker, &sync, &reply, &err)) {
         byte_buffer answer = {0};
         wire_encode_reply(&answer, &reply);

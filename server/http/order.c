@@ -1,5 +1,7 @@
 #include "server/http/order.h"
 
+#include "server/store/jobs.h"
+
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,6 +76,15 @@ static bool set_no_cache(job_order *order, const char *value, error_info *err)
            BAD(err, "no-cache must be true or false, not '%.80s'", value);
 }
 
+static bool set_priority(job_order *order, bool is_number, long long value, error_info *err)
+{
+    if (!is_number || value < -JOB_MOST_PRIORITY || value > JOB_MOST_PRIORITY)
+        return BAD(err, "priority must be a whole number from -%d to %d", JOB_MOST_PRIORITY,
+                   JOB_MOST_PRIORITY);
+    order->priority = (int)value;
+    return true;
+}
+
 static bool read_field(job_order *order, const char *key, const char *value, error_info *err)
 {
     if (strcmp(key, "model") == 0)
@@ -82,6 +93,11 @@ static bool read_field(job_order *order, const char *key, const char *value, err
         return order_add_label(order->labels, value, err);
     if (strcmp(key, "no-cache") == 0)
         return set_no_cache(order, value, err);
+    if (strcmp(key, "priority") == 0) {
+        char *end = NULL;
+        long long number = strtoll(value, &end, 10);
+        return set_priority(order, end != value && !*end, number, err);
+    }
     if (strcmp(key, "labels") != 0)
         return options_set(&order->options, key, value, err);
     json_t *labels = json_loads(value, 0, NULL);
@@ -113,6 +129,10 @@ static bool read_options(job_order *order, json_t *options, error_info *err)
         return BAD(err, "no-cache must be true or false");
     order->no_cache = json_is_true(no_cache);
     json_object_del(options, "no-cache");
+    const json_t *priority = json_object_get(options, "priority");
+    if (priority && !set_priority(order, json_is_integer(priority), json_integer_value(priority), err))
+        return false;
+    json_object_del(options, "priority");
     return options_from_json(&order->options, options, err);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     LIST(const char *) models;
     check_options options;
     bool no_cache;
+    int priority;
     json_t *labels;
 } job_order;
 

@@ -1,12 +1,14 @@
 #include "server/http/upload.h"
 
+#include "common/spool.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 /* The form parser moves what is left of its buffer after every line, so the buffer is small. */
-enum { FORM_BUFFER_BYTES = 8 << 10, MAX_FIELD_BYTES = 64 << 10 };
+enum { FORM_BUFFER_BYTES = 8 << 10, MAX_FIELD_BYTES = 64 << 10, LARGE_PART_BYTES = 1 << 20 };
 enum { JSON_VALUES_PER_FILE = 4, JSON_OTHER_VALUES = 10000 };
 
 const char *upload_text(const json_t *value)
@@ -37,7 +39,11 @@ static bool add_file(request *call, const char *key, const char *name, byte_span
         return reply_problem(call, PROBLEM_BAD_REQUEST,
                              "a file belongs in a part named 'file', not '%.80s'", key);
     error_info err;
-    if (!bundle_add_bytes(call->upload->files, name, content.data, content.size, &err))
+    upload *body = call->upload;
+    bool ok = !body->archive ? bundle_add_bytes(body->files, name, content.data, content.size, &err)
+                             : (fseek(body->archive, 0, SEEK_SET) == 0 || spool_fail(&err)) &&
+                                   bundle_add_archive(body->files, name, fileno(body->archive), &err);
+    if (!ok)
         return reply_error(call, &err);
     return !is_model || add_field(call, key, (byte_span){name, strlen(name)});
 }
@@ -59,6 +65,9 @@ static void forget_part(upload *body)
     free(body->key);
     free(body->filename);
     body->key = body->filename = NULL;
+    if (body->archive)
+        fclose(body->archive);
+    body->archive = NULL;
     bytes_free(&body->content);
 }
 
@@ -81,13 +90,31 @@ static bool begin_part(request *call, const char *key, const char *filename)
 {
     upload *body = call->upload;
     /* The parser may announce a part with no data, and then again with its first data. */
-    if (body->content.size == 0 && is_same(body->key, key) && is_same(body->filename, filename))
+    if (body->content.size == 0 && !body->archive && is_same(body->key, key) && is_same(body->filename, filename))
         return true;
     if (!end_part(call))
         return false;
     body->key = strdup(key);
     body->filename = filename ? strdup(filename) : NULL;
     return (body->key && (body->filename || !filename)) || reply_no_memory(call);
+}
+
+/* Of a part that is no archive, only as much is kept as shows that it is too large. */
+static bool extend_part(request *call, byte_span data)
+{
+    upload *body = call->upload;
+    if (body->content.size <= call->context->config->limits.file_bytes)
+        bytes_add(&body->content, data.data, data.size);
+    if (!body->filename || !bundle_names_archive(body->filename) || body->content.failed ||
+        (!body->archive && body->content.size < LARGE_PART_BYTES))
+        return true;
+    error_info err;
+    if (!body->archive && !(body->archive = spool_open_file(&err)))
+        return reply_error(call, &err);
+    byte_span held = bytes_span(&body->content);
+    body->content.size = 0;
+    return fwrite(held.data, 1, held.size, body->archive) == held.size || spool_fail(&err) ||
+           reply_error(call, &err);
 }
 
 static enum MHD_Result take_form_data(void *context, enum MHD_ValueKind kind, const char *key,
@@ -107,8 +134,7 @@ static enum MHD_Result take_form_data(void *context, enum MHD_ValueKind kind, co
     }
     if (offset == 0 && !begin_part(call, key, filename))
         return MHD_NO;
-    bytes_add(&call->upload->content, data, size);
-    return MHD_YES;
+    return extend_part(call, (byte_span){data, size}) ? MHD_YES : MHD_NO;
 }
 
 static bool has_type(const char *header, const char *type)
@@ -131,6 +157,7 @@ bool upload_begin(request *call)
     body->fields = json_array();
     if (!body->files || !body->fields)
         return reply_no_memory(call);
+    bundle_use_spool(body->files);
     if (is_form)
         body->form =
             MHD_create_post_processor(call->connection, FORM_BUFFER_BYTES, take_form_data, call);

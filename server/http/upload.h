@@ -5,12 +5,15 @@
 
 #include "server/http/request.h"
 
+#include <stdio.h>
+
 typedef struct upload {
     bundle *files;
     json_t *object; /* the body, if it is JSON; its strings may hold NULs */
     json_t *fields; /* otherwise an array of [name, value], for the parts that are not files */
     struct MHD_PostProcessor *form;
     byte_buffer content;  /* of the JSON, or of the current part */
+    FILE *archive;        /* takes over from `content` in a large archive */
     char *key, *filename; /* of the current part */
     size_t field_bytes;
 } upload;

@@ -10,7 +10,7 @@
     "  'id', id, 'state', state, 'tasks', tasks, 'done', done, 'cached', cached,"                  \
     "  'summary', json_build_object("                                                              \
     "    'pass', pass, 'fail', fail, 'incomplete', incomplete, 'error', error),"                   \
-    "  'skipped', skipped, 'differences', differences, 'status', NULL, 'exit_code', NULL,"         \
+    "  'skipped', unread + skipped, 'priority', priority, 'differences', differences, 'status', NULL, 'exit_code', NULL,"         \
     "  'models', models, 'options', options || jsonb_build_object('no-cache', no_cache),"          \
     "  'labels', labels, 'created_at', created_at, 'started_at', started_at,"                      \
     "  'finished_at', finished_at)"
@@ -114,22 +114,23 @@ json_t *jobs_list(PGconn *db, const job_filter *filter, error_info *err)
     return NULL;
 }
 
-/* Runs `first`, which locks the job and gives its number, and then `second` with that number. They
- * are apart so that the second sees all that was committed while the first waited. */
-static bool end_job(PGconn *db, const char *id, const char *first, const char *second, bool *found,
+/* Locks the job, and then runs one statement with its id and one with its `rows_of`. They are
+ * apart so that each sees all that was committed while the one before waited. */
+static bool end_job(PGconn *db, const char *id, const char *const *statements, bool *found,
                     error_info *err)
 {
     if (!db_script(db, "BEGIN", err))
         return false;
     db_params by_id = {0};
     db_bind_text(&by_id, id);
-    PGresult *rows = db_query(db, first, &by_id, err);
+    PGresult *rows = db_query(
+        db, "SELECT rows_of, pg_advisory_xact_lock(rows_of) FROM jobs WHERE id = $1", &by_id, err);
     bool ok = rows != NULL;
     *found = PQntuples(rows) > 0;
     if (*found) {
         db_params by_number = {0};
         db_bind_integer(&by_number, db_integer(rows, 0, 0));
-        ok = db_execute(db, second, &by_number, err);
+        ok = db_execute(db, statements[0], &by_id, err) && db_execute(db, statements[1], &by_number, err);
     }
     PQclear(rows);
     return db_end_transaction(db, ok, err);
@@ -137,22 +138,21 @@ static bool end_job(PGconn *db, const char *id, const char *first, const char *s
 
 bool jobs_cancel(PGconn *db, const char *id, error_info *err)
 {
+    static const char *const statements[] = {
+        "UPDATE jobs SET state = 'cancelled', finished_at = clock_timestamp()"
+        " WHERE id = $1 AND state IN ('queued', 'running')"
+        " RETURNING pg_notify('" CHANNEL_ENDED "', id::text)",
+        "DELETE FROM queue WHERE job = $1"};
     bool found = false;
-    return end_job(db, id,
-                   "UPDATE jobs SET state = 'cancelled', finished_at = clock_timestamp()"
-                   " WHERE id = $1 AND state IN ('queued', 'running')"
-                   " RETURNING number, pg_notify('" CHANNEL_ENDED "', id::text)",
-                   "DELETE FROM queue WHERE job = $1", &found, err);
+    return end_job(db, id, statements, &found, err);
 }
 
 bool jobs_delete(PGconn *db, const char *id, bool *found, error_info *err)
 {
-    return end_job(db, id,
-                   "DELETE FROM jobs WHERE id = $1"
-                   " RETURNING number, pg_notify('" CHANNEL_ENDED "', id::text)",
-                   "WITH queued AS (DELETE FROM queue WHERE job = $1),"
-                   " results AS (DELETE FROM task_results WHERE job = $1),"
-                   " diffs AS (DELETE FROM task_diffs WHERE job = $1)"
-                   " DELETE FROM tasks WHERE job = $1",
-                   found, err);
+#define ORPHANED " WHERE job = $1 AND NOT EXISTS (SELECT FROM jobs WHERE rows_of = $1)"
+    static const char *const statements[] = {
+        "DELETE FROM jobs WHERE id = $1 RETURNING pg_notify('" CHANNEL_ENDED "', id::text)",
+        "WITH queued AS (DELETE FROM queue" ORPHANED "), results AS (DELETE FROM task_results" ORPHANED "),"
+        " diffs AS (DELETE FROM task_diffs" ORPHANED ") DELETE FROM tasks" ORPHANED};
+    return end_job(db, id, statements, found, err);
 }

@@ -1,7 +1,8 @@
 /* Reading, cancelling and deleting jobs.
  *
- * Whoever changes a job's tasks or results locks its row in `jobs` first. The only exceptions are
- * the lease operations in queue.h, which never wait for a lock. So nothing deadlocks. */
+ * Whoever changes a job's tasks or results first takes the advisory lock of its `rows_of`: shared
+ * to store reports, and exclusive to end the job. The row in `jobs` is locked last, and the lease
+ * operations in queue.h never wait for a lock. So nothing deadlocks. */
 #ifndef SERVER_STORE_JOBS_H
 #define SERVER_STORE_JOBS_H
 
@@ -13,7 +14,10 @@
 #define CHANNEL_WORK "phasecheck_work"
 #define CHANNEL_ENDED "phasecheck_ended"
 
-enum { JOB_ID_LENGTH = 36 };
+/* So many jobs share the workers at a time, the oldest first. */
+#define SHARING_JOBS "100"
+
+enum { JOB_ID_LENGTH = 36, JOB_MOST_PRIORITY = 100 };
 
 /* The functions below take only an id that passes this. */
 bool jobs_is_id(const char *text);

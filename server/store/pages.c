@@ -6,18 +6,24 @@
 
 enum { PAGE_BYTES = 16 << 20 };
 
+/* The tasks that one page looks through, so that a filter which matches little takes no longer in a
+ * larger job. */
+#define PAGE_REACH 100000
+#define AS_TEXT(number) #number
+#define REACH_SQL(tasks) " AND position <= $2::int4 + " AS_TEXT(tasks) "::int8"
+
 /* One row more than the limit tells whether there is a next page. A page also ends early, at the
  * first row without a body, once it has PAGE_BYTES. */
 #define PAGE_SQL(table, cached, filter)                                                            \
     "SELECT position, ordinal, cached, CASE WHEN sum(size) OVER w - size < $8"                     \
     "   AND row_number() OVER w <= $4 THEN body END"                                               \
     " FROM (SELECT position, ordinal, document, " cached " AS cached FROM " table                  \
-    "   WHERE job = $1 AND (position, ordinal) > ($2::int4, $3::int4) AND " filter                 \
+    "   WHERE job = $1 AND (position, ordinal) > ($2::int4, $3::int4)" REACH_SQL(PAGE_REACH) " AND " filter                 \
     "   ORDER BY position, ordinal LIMIT $4 + 1) page,"                                            \
     "   LATERAL (SELECT size, body FROM documents WHERE hash = document OFFSET 0) d"               \
     " WINDOW w AS (ORDER BY position, ordinal) ORDER BY position, ordinal"
 
-static const char results_sql[] = PAGE_SQL("task_results", "cached",
+static const char results_sql[] = PAGE_SQL("task_results", "cached OR $9",
                                            "document IS NOT NULL AND ($5::text IS NULL OR status = "
                                            "$5) AND ($6::text IS NULL OR model = $6)"
                                            " AND ($7::text IS NULL OR $7 = ANY (findings))");
@@ -56,8 +62,9 @@ static void write_row(const PGresult *rows, int row, page_kind kind, byte_buffer
     bytes_add_text(out, "}");
 }
 
-static void write_page(const PGresult *rows, page_kind kind, byte_buffer *out)
+static void write_page(const PGresult *rows, const page_request *request, int64_t tasks, byte_buffer *out)
 {
+    page_kind kind = request->kind;
     bytes_add_text(out, kind == PAGE_RESULTS ? "{\"results\":[" : "{\"diffs\":[");
     int row = 0;
     for (; row < PQntuples(rows) && !PQgetisnull(rows, row, BODY); row++)
@@ -66,16 +73,18 @@ static void write_page(const PGresult *rows, page_kind kind, byte_buffer *out)
     if (row < PQntuples(rows))
         snprintf(next, sizeof next, "\"%" PRId64 ".%" PRId64 "\"",
                  db_integer(rows, row - 1, POSITION), db_integer(rows, row - 1, ORDINAL));
+    else if (request->after_position + PAGE_REACH + 1 < tasks)
+        snprintf(next, sizeof next, "\"%" PRId64 ".%d\"", request->after_position + PAGE_REACH, INT32_MAX);
     bytes_add_text(out, "],\"next\":");
     bytes_add_text(out, next);
     bytes_add_text(out, "}\n");
 }
 
-static bool read_page(PGconn *db, const page_request *request, int64_t job, byte_buffer *out,
+static bool read_page(PGconn *db, const page_request *request, const PGresult *job, byte_buffer *out,
                       error_info *err)
 {
     db_params params = {0};
-    db_bind_integer(&params, job);
+    db_bind_integer(&params, db_integer(job, 0, 0));
     db_bind_integer(&params, request->after_position);
     db_bind_integer(&params, request->after_ordinal);
     db_bind_integer(&params, request->limit);
@@ -85,11 +94,13 @@ static bool read_page(PGconn *db, const page_request *request, int64_t job, byte
     db_bind_integer(&params, PAGE_BYTES);
     if (request->kind == PAGE_DIFFS)
         db_bind_text(&params, request->same);
+    else
+        db_bind_integer(&params, db_integer(job, 0, 1));
     PGresult *rows =
         db_query(db, request->kind == PAGE_RESULTS ? results_sql : diffs_sql, &params, err);
     if (!rows)
         return false;
-    write_page(rows, request->kind, out);
+    write_page(rows, request, db_integer(job, 0, 2), out);
     PQclear(rows);
     return !out->failed || error_no_memory(err);
 }
@@ -99,9 +110,9 @@ bool pages_read(PGconn *db, const page_request *request, byte_buffer *out, bool 
 {
     db_params params = {0};
     db_bind_text(&params, request->job);
-    PGresult *job = db_query(db, "SELECT number FROM jobs WHERE id = $1", &params, err);
+    PGresult *job = db_query(db, "SELECT rows_of, rows_of <> number, tasks FROM jobs WHERE id = $1", &params, err);
     *found = PQntuples(job) > 0;
-    bool ok = *found ? read_page(db, request, db_integer(job, 0, 0), out, err) : job != NULL;
+    bool ok = *found ? read_page(db, request, job, out, err) : job != NULL;
     PQclear(job);
     return ok;
 }

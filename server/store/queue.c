@@ -2,14 +2,19 @@
 
 #include "server/store/jobs.h"
 
-/* Rows are found by one index lookup each and then changed by their addresses, which no estimate of
+/* The turn is that of the job which has had the least time, among those of the highest priority. A
+ * lease counts as a millisecond, so that jobs take turns before any report has come.
+ *
+ * Rows are found by one index lookup each and then changed by their addresses, which no estimate of
  * the planner's can turn into a scan of the whole queue. */
 static const char lease_sql[] =
-    "WITH turn AS MATERIALIZED (SELECT coalesce("
-    "    (SELECT job FROM queue WHERE expires IS NULL AND job > $1"
-    "     ORDER BY job, position LIMIT 1 FOR UPDATE SKIP LOCKED),"
-    "    (SELECT job FROM queue WHERE expires IS NULL"
-    "     ORDER BY job, position LIMIT 1 FOR UPDATE SKIP LOCKED)) AS job),"
+    "WITH turn AS MATERIALIZED (SELECT job FROM"
+    "   (SELECT * FROM (SELECT number, priority, spent FROM jobs, LATERAL"
+    "       (SELECT FROM queue WHERE expires IS NULL AND job = number ORDER BY position LIMIT 1) waiting"
+    "     WHERE state IN ('queued', 'running') ORDER BY priority DESC, number LIMIT " SHARING_JOBS ") j"
+    "    ORDER BY priority DESC, spent, number OFFSET 0) j,"
+    "   LATERAL (SELECT job FROM queue WHERE expires IS NULL AND job = number"
+    "            ORDER BY position LIMIT 1 FOR UPDATE SKIP LOCKED) free LIMIT 1),"
     " batch AS (SELECT ctid AS address, position, size FROM queue"
     "   WHERE expires IS NULL AND job = (SELECT job FROM turn)"
     "   ORDER BY position LIMIT $2 FOR UPDATE SKIP LOCKED),"
@@ -19,9 +24,10 @@ static const char lease_sql[] =
     "     (SELECT address, sum(size) OVER (ORDER BY position) - size AS before FROM batch) b"
     "     WHERE before < $5))"
     "   RETURNING job, position, attempt, lapses),"
-    " started AS (UPDATE jobs SET state = 'running', started_at = clock_timestamp()"
+    " started AS (UPDATE jobs SET state = 'running', spent = spent + $1,"
+    "     started_at = coalesce(started_at, clock_timestamp())"
     "   WHERE number = (SELECT number FROM jobs WHERE number = (SELECT job FROM turn)"
-    "                   AND state = 'queued' FOR NO KEY UPDATE SKIP LOCKED))"
+    "                   AND state IN ('queued', 'running') FOR NO KEY UPDATE SKIP LOCKED))"
     " SELECT l.job, l.position, l.attempt, l.lapses, t.file,"
     "   (SELECT content FROM sources WHERE hash = t.source),"
     "   (t.problem ->> 'code')::int4, t.problem ->> 'message', t.archive, t.may_lack_kernels"
@@ -126,7 +132,7 @@ bool queue_lease(const queue_access *queue, uint32_t wanted, uint64_t *job, wire
                  error_info *err)
 {
     db_params params = {0};
-    db_bind_integer(&params, (int64_t)*job);
+    db_bind_text(&params, "0.001");
     db_bind_integer(&params, wanted);
     db_bind_text(&params, queue->worker);
     db_bind_integer(&params, queue->terms.seconds);

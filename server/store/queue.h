@@ -20,8 +20,7 @@ typedef struct {
     const char *worker;
 } queue_access;
 
-/* Leases up to `wanted` tasks of one job, and adds their TASK messages to `tasks`. Jobs take turns:
- * `*job` is the one served last, and becomes the one served now. */
+/* Leases up to `wanted` tasks of the job whose turn it is, and adds their TASK messages to `tasks`. */
 bool queue_lease(const queue_access *queue, uint32_t wanted, uint64_t *job, wire_messages *tasks,
                  error_info *err);
 

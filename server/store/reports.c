@@ -35,7 +35,8 @@ static const char claim_sql[] =
     " SELECT n - 1, sha256(key || $4 || CASE WHEN compiled THEN $5::bytea ELSE '' END),"
     " address::text FROM good ORDER BY n";
 
-/* Documents go in by the order of their hashes, so that two servers cannot deadlock over them. */
+/* Documents go in by the order of their hashes, so that two servers cannot deadlock over them. The
+ * tally counts them only so that they are in before it locks the job's row. */
 static const char store_sql[] =
     "WITH claimed AS (DELETE FROM queue WHERE ctid = ANY ($2::text[]::tid[])),"
     " input AS (SELECT *, sha256(body) AS hash, sha256(diff_body) AS diff_hash"
@@ -47,14 +48,17 @@ static const char store_sql[] =
     "   SELECT hash, length(body), convert_from(body, 'UTF8')::json"
     "   FROM (SELECT hash, body FROM input WHERE body IS NOT NULL"
     "         UNION ALL SELECT diff_hash, diff_body FROM input WHERE diff_body IS NOT NULL) d"
-    "   ORDER BY hash ON CONFLICT DO NOTHING),"
+    "   ORDER BY hash ON CONFLICT DO NOTHING RETURNING 1),"
     " new_results AS (INSERT INTO task_results SELECT $1, position, ordinal, model, status,"
     "     string_to_array(findings, ','), false, hash, reuse_key"
     "   FROM input RETURNING ordinal, status, cached),"
     " new_diffs AS (INSERT INTO task_diffs SELECT $1, position, ordinal,"
     "     ARRAY[first_model, model], ARRAY[first_status, status],"
     "     string_to_array(first_findings, ',') || string_to_array(findings, ','), same, diff_hash"
-    "   FROM input WHERE diff_body IS NOT NULL RETURNING same)" TALLY_SQL;
+    "   FROM input WHERE diff_body IS NOT NULL RETURNING same)" TALLY_SQL(
+    "spent = spent + $15::int8 / 1e6 + 0 * (SELECT count(*) FROM new_documents),"
+    " reuse_key = CASE WHEN $16 AND reuse_key ="
+    "   sha256(key || $17 || CASE WHEN compiled THEN $18::bytea ELSE '' END) THEN reuse_key END,");
 
 static void add_rows(db_array *columns, const wire_report *report, byte_span reuse_key)
 {
@@ -83,6 +87,13 @@ static void add_rows(db_array *columns, const wire_report *report, byte_span reu
     }
 }
 
+static void bind_tools(db_params *params, const wire_sync *worker)
+{
+    const char *compilers = worker->compilers ? worker->compilers : "";
+    db_bind_bytes(params, worker->build, strlen(worker->build));
+    db_bind_bytes(params, compilers, strlen(compilers));
+}
+
 static PGresult *claim(PGconn *db, const wire_report *reports, size_t count,
                        const wire_sync *worker, error_info *err)
 {
@@ -94,15 +105,13 @@ static PGresult *claim(PGconn *db, const wire_report *reports, size_t count,
     db_params params = {0};
     db_bind_integer(&params, (int64_t)reports->lease.job);
     db_bind_arrays(&params, columns, 2);
-    const char *compilers = worker->compilers ? worker->compilers : "";
-    db_bind_bytes(&params, worker->build, strlen(worker->build));
-    db_bind_bytes(&params, compilers, strlen(compilers));
+    bind_tools(&params, worker);
     PGresult *rows = db_query(db, claim_sql, &params, err);
     db_arrays_clear(columns, 2);
     return rows;
 }
 
-static bool store_claimed(PGconn *db, const wire_report *reports, const PGresult *claimed,
+static bool store_claimed(PGconn *db, const wire_report *reports, const PGresult *claimed, const wire_sync *worker,
                           error_info *err)
 {
     db_array addresses = {.type = DB_TEXT};
@@ -110,6 +119,8 @@ static bool store_claimed(PGconn *db, const wire_report *reports, const PGresult
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         columns[i] = (db_array){.type = column_types[i]};
     const wire_report *previous = NULL;
+    int64_t microseconds = 0;
+    bool are_reusable = true;
     for (int row = 0; row < PQntuples(claimed); row++) {
         const wire_report *report = &reports[db_integer(claimed, row, 0)];
         if (previous && previous->lease.position == report->lease.position)
@@ -117,11 +128,16 @@ static bool store_claimed(PGconn *db, const wire_report *reports, const PGresult
         add_rows(columns, report, db_bytes(claimed, row, 1));
         db_array_add_text(&addresses, db_text(claimed, row, 2));
         previous = report;
+        microseconds += report->microseconds;
+        are_reusable &= report->reusable;
     }
     db_params params = {0};
     db_bind_integer(&params, (int64_t)reports->lease.job);
     db_bind_arrays(&params, &addresses, 1);
     db_bind_arrays(&params, columns, COLUMN_COUNT);
+    db_bind_integer(&params, microseconds);
+    db_bind_integer(&params, are_reusable);
+    bind_tools(&params, worker);
     bool ok = !previous || db_execute(db, store_sql, &params, err);
     db_arrays_clear(&addresses, 1);
     db_arrays_clear(columns, COLUMN_COUNT);
@@ -137,9 +153,9 @@ static bool store_for_job(PGconn *db, const wire_report *reports, size_t count,
     db_params params = {0};
     db_bind_integer(&params, (int64_t)reports->lease.job);
     bool locked =
-        db_execute(db, "SELECT FROM jobs WHERE number = $1 FOR NO KEY UPDATE", &params, err);
+        db_execute(db, "SELECT pg_advisory_xact_lock_shared($1)", &params, err);
     PGresult *claimed = locked ? claim(db, reports, count, worker, err) : NULL;
-    bool ok = claimed && store_claimed(db, reports, claimed, err);
+    bool ok = claimed && store_claimed(db, reports, claimed, worker, err);
     PQclear(claimed);
     return db_end_transaction(db, ok, err);
 }

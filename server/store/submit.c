@@ -1,124 +1,19 @@
 #include "server/store/submit.h"
 
+#include "server/store/fingerprints.h"
 #include "server/store/tally.h"
 
-#include <endian.h>
-#include <sodium.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { BATCH_ROWS = 5000, BATCH_BYTES = 8 << 20 };
 
 typedef struct {
-    uint8_t bytes[DB_HASH_BYTES];
-} hash;
-
-typedef struct {
     PGconn *db;
     const job_request *request;
     const char *build;
-    size_t input_count, first_header, file_count;
-    source_headers headers;
-    hash *sources; /* of the inputs, then of the models, and then of the headers */
-    hash setup, included;
+    fingerprints known;
     error_info *err;
 } submission;
-
-static const source_text *file_at(const submission *job, size_t index)
-{
-    if (index >= job->first_header)
-        return &job->headers.items[index - job->first_header].source;
-    return index < job->input_count ? &bundle_input_at(job->request->inputs, index)->source
-                                    : &job->request->setup.files.items[index - job->input_count];
-}
-
-/* With its NUL, so that no two sequences of fields give the same bytes. */
-static void mix_text(crypto_generichash_state *state, const char *text)
-{
-    crypto_generichash_update(state, (const uint8_t *)text, strlen(text) + 1);
-}
-
-static void mix_hash(crypto_generichash_state *state, hash value)
-{
-    crypto_generichash_update(state, value.bytes, sizeof value.bytes);
-}
-
-static void mix_number(crypto_generichash_state *state, uint32_t value)
-{
-    value = htobe32(value);
-    crypto_generichash_update(state, (const uint8_t *)&value, sizeof value);
-}
-
-static hash finish_hash(crypto_generichash_state *state)
-{
-    hash value;
-    crypto_generichash_final(state, value.bytes, sizeof value.bytes);
-    return value;
-}
-
-static void mix_files(crypto_generichash_state *state, const submission *job, size_t first,
-                      size_t end)
-{
-    for (size_t i = first; i < end; i++) {
-        mix_text(state, file_at(job, i)->name);
-        mix_hash(state, job->sources[i]);
-        if (i >= job->first_header)
-            mix_number(state, job->headers.items[i - job->first_header].archive);
-    }
-}
-
-static void start_with_choices(crypto_generichash_state *state, const wire_setup *setup)
-{
-    crypto_generichash_init(state, NULL, 0, DB_HASH_BYTES);
-    mix_text(state, setup->options);
-    for (size_t i = 0; i < setup->models.count; i++)
-        mix_text(state, setup->models.items[i]);
-    mix_text(state, "");
-}
-
-static hash hash_setup(const submission *job)
-{
-    crypto_generichash_state state;
-    start_with_choices(&state, &job->request->setup);
-    mix_files(&state, job, job->input_count, job->first_header);
-    return finish_hash(&state);
-}
-
-static hash hash_headers(const submission *job)
-{
-    crypto_generichash_state state;
-    crypto_generichash_init(&state, NULL, 0, DB_HASH_BYTES);
-    mix_files(&state, job, job->first_header, job->file_count);
-    return finish_hash(&state);
-}
-
-static hash hash_request(const submission *job)
-{
-    crypto_generichash_state state;
-    start_with_choices(&state, &job->request->setup);
-    mix_text(&state, job->request->labels);
-    mix_text(&state, job->request->no_cache ? "no-cache" : "");
-    mix_files(&state, job, 0, job->first_header - job->request->stored_model_count);
-    mix_hash(&state, job->included);
-    return finish_hash(&state);
-}
-
-/* The name is part of it, since a result quotes the name. */
-static hash hash_task(const submission *job, size_t index, const bundle_input *input)
-{
-    crypto_generichash_state state;
-    crypto_generichash_init(&state, NULL, 0, DB_HASH_BYTES);
-    mix_hash(&state, job->setup);
-    mix_files(&state, job, index, index + 1);
-    mix_text(&state, input->problem ? input->problem->message : "");
-    if (source_is_kernel(input->source.name))
-        mix_number(&state, input->may_lack_kernels);
-    if (source_has_extension(input->source.name, ".cl")) {
-        mix_hash(&state, job->included);
-        mix_number(&state, job->headers.count ? input->archive : 0);
-    }
-    return finish_hash(&state);
-}
 
 static bool run_batch(const submission *job, const char *sql, db_params params, db_array *columns,
                       size_t count)
@@ -131,20 +26,21 @@ static bool run_batch(const submission *job, const char *sql, db_params params, 
 
 /* Each batch commits by itself and in the order of its hashes, so that two uploads with files in
  * common cannot deadlock. Content that no job comes to use does no harm. */
-static bool store_sources(const submission *job)
+static bool store_sources(const submission *job, size_t first, size_t end)
 {
     static const char sql[] = "INSERT INTO sources SELECT * FROM unnest($1::bytea[], $2::bytea[])"
                               " ORDER BY 1 ON CONFLICT DO NOTHING";
     db_array columns[] = {{.type = DB_BYTEA}, {.type = DB_BYTEA}};
     bool ok = true;
-    for (size_t i = 0; ok && i < job->file_count; i++) {
-        const source_text *file = file_at(job, i);
-        crypto_hash_sha256(job->sources[i].bytes, (const uint8_t *)file->text, file->size);
-        db_array_add(&columns[0], job->sources[i].bytes, DB_HASH_BYTES);
+    for (size_t i = first; ok && i < end; i++) {
+        const source_text *file = fingerprints_file(&job->known, i);
+        db_array_add(&columns[0], job->known.sources[i].bytes, DB_HASH_BYTES);
         db_array_add(&columns[1], file->size > 0 ? file->text : "", file->size);
         if (columns[1].count == BATCH_ROWS || columns[1].bytes.size > BATCH_BYTES ||
-            i + 1 == job->file_count)
+            i + 1 == end) {
             ok = run_batch(job, sql, (db_params){0}, columns, 2);
+            bundle_unload(job->request->inputs);
+        }
     }
     return ok;
 }
@@ -173,11 +69,41 @@ static bool find_earlier(const submission *job, hash content, submit_receipt *re
     return found;
 }
 
-/* If a request with the same key is still in progress, this waits for it. */
-static bool insert_job(const submission *job, submit_receipt *receipt)
+/* The compilers that all workers have. While they differ, nothing compiled is reused. */
+#define TOOLS_SQL \
+    "WITH tools AS MATERIALIZED (SELECT CASE WHEN count(DISTINCT compilers) = 1" \
+    "   THEN convert_to(min(compilers), 'UTF8') END AS compilers FROM workers),"
+
+#define NEW_JOB_SQL(columns, values) \
+    TOOLS_SQL " new AS MATERIALIZED (SELECT nextval('job_numbers') AS number, sha256($9::bytea || $11 ||" \
+    "   CASE WHEN $10 THEN (SELECT compilers FROM tools) ELSE '' END) AS reuse_key)" \
+    " INSERT INTO jobs (number, reuse_key, models, options, no_cache, labels, idempotency_key," \
+    "   request_hash, unread, tasks, key, compiled, priority, " columns ")" \
+    " SELECT new.number, new.reuse_key, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $12, " values \
+    " ON CONFLICT (idempotency_key) DO NOTHING RETURNING number, id::text"
+
+/* It starts level with the job that has had the least, so that it neither waits for the others nor
+ * makes them wait. */
+static const char fresh_job_sql[] =
+    NEW_JOB_SQL("rows_of, spent", "number, (SELECT coalesce(min(spent), 0) FROM (SELECT spent FROM jobs"
+    "   WHERE state IN ('queued', 'running') AND priority = $12 ORDER BY number LIMIT " SHARING_JOBS ") j)"
+    " FROM new") ", pg_notify('" CHANNEL_WORK "', '')";
+
+/* A job that repeats a finished one whole has no rows of its own. */
+static const char borrowing_job_sql[] = NEW_JOB_SQL(
+    "rows_of, state, done, cached, skipped, pass, fail, incomplete, error, differences,"
+    " started_at, finished_at",
+    "rows_of, state, done, done, skipped, pass, fail, incomplete, error, differences, now(), now()"
+    " FROM new, LATERAL (SELECT * FROM jobs WHERE reuse_key = new.reuse_key AND state = 'done'"
+    "   LIMIT 1 FOR KEY SHARE SKIP LOCKED) old WHERE NOT $3");
+
+static const char *const job_sql[] = {fresh_job_sql, borrowing_job_sql};
+
+/* If a request with the same key is still in progress, this waits for it. The receipt has no number
+ * if there was nothing to borrow. */
+static bool insert_job(const submission *job, bool borrows, submit_receipt *receipt)
 {
     const job_request *request = job->request;
-    hash content = hash_request(job);
     db_array models = {.type = DB_TEXT};
     for (size_t i = 0; i < request->setup.models.count; i++)
         db_array_add_text(&models, request->setup.models.items[i]);
@@ -187,21 +113,20 @@ static bool insert_job(const submission *job, submit_receipt *receipt)
     db_bind_integer(&params, request->no_cache);
     db_bind_text(&params, request->labels);
     db_bind_text(&params, request->idempotency_key);
-    db_bind_bytes(&params, content.bytes, sizeof content.bytes);
+    db_bind_bytes(&params, job->known.whole_request.bytes, DB_HASH_BYTES);
     db_bind_integer(&params, (int64_t)bundle_skipped_count(request->inputs));
-    db_bind_integer(&params, (int64_t)job->input_count);
-    PGresult *rows =
-        db_query(job->db,
-                 "INSERT INTO jobs (models, options, no_cache, labels, idempotency_key,"
-                 "  request_hash, skipped, tasks) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)"
-                 " ON CONFLICT (idempotency_key) DO NOTHING"
-                 " RETURNING number, id::text, pg_notify('" CHANNEL_WORK "', '')",
-                 &params, job->err);
+    db_bind_integer(&params, (int64_t)job->known.input_count);
+    db_bind_bytes(&params, job->known.all_tasks.bytes, DB_HASH_BYTES);
+    db_bind_integer(&params, job->known.has_compiled);
+    db_bind_bytes(&params, job->build, strlen(job->build));
+    db_bind_integer(&params, request->priority);
+    PGresult *rows = db_query(job->db, job_sql[borrows], &params, job->err);
     db_arrays_clear(&models, 1);
     bool created = PQntuples(rows) > 0;
+    *receipt = (submit_receipt){0};
     if (created)
         read_receipt(rows, SUBMIT_CREATED, receipt);
-    bool ok = created || (rows && find_earlier(job, content, receipt));
+    bool ok = created || (rows && (borrows || find_earlier(job, job->known.whole_request, receipt)));
     PQclear(rows);
     return ok;
 }
@@ -213,13 +138,13 @@ static bool insert_support(const submission *job, int64_t number)
         " FROM unnest($2::text[], $3::bytea[], $4::int4[])"
         " WITH ORDINALITY AS f (name, source, archive, n)";
     db_array columns[] = {{.type = DB_TEXT}, {.type = DB_BYTEA}, {.type = DB_INT4}};
-    for (size_t i = job->input_count; i < job->file_count; i++) {
-        db_array_add_text(&columns[0], file_at(job, i)->name);
-        db_array_add(&columns[1], job->sources[i].bytes, DB_HASH_BYTES);
+    for (size_t i = job->known.input_count; i < job->known.file_count; i++) {
+        db_array_add_text(&columns[0], fingerprints_file(&job->known, i)->name);
+        db_array_add(&columns[1], job->known.sources[i].bytes, DB_HASH_BYTES);
         db_array_add_integer(&columns[2],
-                             i < job->first_header
+                             i < job->known.first_header
                                  ? -1
-                                 : (int64_t)job->headers.items[i - job->first_header].archive);
+                                 : (int64_t)job->known.headers.items[i - job->known.first_header].archive);
     }
     db_params params = {0};
     db_bind_integer(&params, number);
@@ -227,11 +152,8 @@ static bool insert_support(const submission *job, int64_t number)
 }
 
 /* A task is either copied from an earlier one with its key, or queued. `OFFSET 0` keeps each lookup
- * on its index, whatever the planner believes of the table. The compilers are those that all
- * workers have; while they differ, nothing compiled is reused. */
-static const char insert_tasks_sql[] =
-    "WITH tools AS MATERIALIZED (SELECT CASE WHEN count(DISTINCT compilers) = 1"
-    "   THEN convert_to(min(compilers), 'UTF8') END AS compilers FROM workers),"
+ * on its index, whatever the planner believes of the table. */
+static const char insert_tasks_sql[] = TOOLS_SQL
     " input AS ("
     "  SELECT i.*, hit.job AS old_job, hit.position AS old_position"
     "  FROM unnest($4::int4[], $5::text[], $6::bytea[], $7::int4[], $8::bytea[], $9::int4[],"
@@ -260,7 +182,7 @@ static const char insert_tasks_sql[] =
     "    d.same, d.document"
     "  FROM input i, LATERAL (SELECT * FROM task_diffs"
     "                         WHERE job = i.old_job AND position = i.old_position OFFSET 0) d"
-    "  RETURNING same)" TALLY_SQL;
+    "  RETURNING same)" TALLY_SQL("");
 
 static bool insert_tasks(const submission *job, int64_t number)
 {
@@ -286,46 +208,44 @@ static bool insert_tasks(const submission *job, int64_t number)
     db_bind_integer(&params, job->request->no_cache);
     db_bind_bytes(&params, job->build, strlen(job->build));
     bool ok = true;
-    for (size_t i = 0; ok && i < job->input_count; i++) {
+    for (size_t i = 0; ok && i < job->known.input_count; i++) {
         const bundle_input *input = bundle_input_at(job->request->inputs, i);
-        hash key = hash_task(job, i, input);
         db_array_add_integer(&columns[POSITION], (int64_t)i);
         db_array_add_text(&columns[NAME], input->source.name);
-        db_array_add(&columns[SOURCE], job->sources[i].bytes, DB_HASH_BYTES);
+        db_array_add(&columns[SOURCE], job->known.sources[i].bytes, DB_HASH_BYTES);
         db_array_add_integer(&columns[SIZE], (int64_t)input->source.size);
-        db_array_add(&columns[KEY], key.bytes, DB_HASH_BYTES);
+        db_array_add(&columns[KEY], job->known.tasks[i].bytes, DB_HASH_BYTES);
         db_array_add_integer(&columns[CODE], input->problem ? input->problem->code : ERROR_NONE);
         db_array_add_text(&columns[MESSAGE], input->problem ? input->problem->message : NULL);
         db_array_add_integer(&columns[ARCHIVE], input->archive);
         db_array_add_integer(&columns[MAY_LACK], input->may_lack_kernels);
         db_array_add_integer(&columns[COMPILED], source_is_compiled(input->source.name));
         if (columns[NAME].count == BATCH_ROWS || columns[NAME].bytes.size > BATCH_BYTES ||
-            i + 1 == job->input_count)
+            i + 1 == job->known.input_count)
             ok = run_batch(job, insert_tasks_sql, params, columns, COLUMN_COUNT);
     }
     return ok;
+}
+
+static bool insert_all(const submission *job, bool borrows, submit_receipt *receipt)
+{
+    if (!db_script(job->db, "BEGIN", job->err))
+        return false;
+    bool ok = insert_job(job, borrows, receipt);
+    if (ok && receipt->outcome == SUBMIT_CREATED && receipt->number)
+        ok = insert_support(job, receipt->number) && (borrows || insert_tasks(job, receipt->number));
+    return db_end_transaction(job->db, ok, job->err);
 }
 
 bool submit_job(PGconn *db, const job_request *request, const char *build, submit_receipt *receipt,
                 error_info *err)
 {
     submission job = {.db = db, .request = request, .build = build, .err = err};
-    job.input_count = bundle_input_count(request->inputs);
-    job.headers = bundle_headers(request->inputs);
-    job.first_header = job.input_count + request->setup.files.count;
-    job.file_count = job.first_header + job.headers.count;
-    job.sources = calloc(job.file_count, sizeof *job.sources);
-    if (!job.sources)
-        return error_no_memory(err);
-    bool ok = store_sources(&job) && db_script(db, "BEGIN", err);
-    if (ok) {
-        job.setup = hash_setup(&job);
-        job.included = hash_headers(&job);
-        ok = insert_job(&job, receipt);
-        if (ok && receipt->outcome == SUBMIT_CREATED)
-            ok = insert_support(&job, receipt->number) && insert_tasks(&job, receipt->number);
-        ok = db_end_transaction(db, ok, err);
-    }
-    free(job.sources);
+    bool ok = fingerprints_take(&job.known, request, err) &&
+              store_sources(&job, job.known.input_count, job.known.file_count) &&
+              insert_all(&job, true, receipt);
+    if (ok && !receipt->number)
+        ok = store_sources(&job, 0, job.known.input_count) && insert_all(&job, false, receipt);
+    fingerprints_free(&job.known);
     return ok;
 }

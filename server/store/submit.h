@@ -13,6 +13,7 @@ typedef struct {
     const char *idempotency_key; /* or NULL */
     size_t stored_model_count;   /* the last files of the setup, which the request did not hold */
     bool no_cache;
+    int priority;
 } job_request;
 
 typedef enum {

@@ -1,9 +1,10 @@
-"""Measures phasecheck beside herd7 and prints Markdown tables. Run it on a quiet machine.
+"""Measures phasecheck beside its peers and prints Markdown tables. Run it on a quiet machine.
 
 environment:
   PHASECHECK_BIN           the folder of an optimised build (default: build/bin)
   PHASECHECK_CORPUS        the folder that holds c11-sweep.tar.gz; without it, no sweep
-  PHASECHECK_HERD7         the herd7 program; without it, no comparison
+  PHASECHECK_HERD7, PHASECHECK_GENMC, PHASECHECK_OCLGRIND
+                           herd7, genmc and oclgrind-kernel, if not on PATH; absent ones are skipped
   PHASECHECK_HERD7_LIBDIR  the folder of herd7's rc11.cat (default: what `herd7 -libdir` says)
 
 The exit status is 0 if every answer is right and every measured target is met, 1 if not, and 2 if
@@ -14,70 +15,79 @@ import argparse
 import os
 import platform
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
-from bench.experiments import Experiments
+from bench.kernels import KernelExperiments
+from bench.litmus import LitmusExperiments
 from bench.measure import BenchmarkError
-from bench.programs import Herd, Phasecheck
+from bench.programs import GenMC, Herd, Oclgrind, Phasecheck
 from bench.report import Report
+from bench.throughput import ServiceExperiments
 
 ROOT = Path(__file__).resolve().parents[2]
 
-WORKLOADS: dict[str, Callable[[Experiments, str], object]] = {
-    "sweep": Experiments.sweep,
-    "sb-10": Experiments.beside_herd,
-    "readers-12": Experiments.beside_herd,
-    "cowr-4": Experiments.beside_herd,
-    "readers-21": Experiments.two_threads,
-    "sb-20": Experiments.alone,
-    "inc-9": Experiments.alone,
-    "cowr-6": Experiments.alone,
-    "histogram": Experiments.large_kernel,
-    "reduction": Experiments.large_kernel,
-    "transpose": Experiments.large_kernel,
-    "phased-histogram": Experiments.small_kernel,
-    "claim-then-publish": Experiments.small_kernel,
-}
+Peer = TypeVar("Peer", Herd, GenMC, Oclgrind)
+Workloads = dict[str, Callable[[str], object]]
+
+
+def workloads(report: Report) -> Workloads:
+    folder = ROOT / (os.environ.get("PHASECHECK_BIN") or "build/bin")
+    phasecheck = Phasecheck(folder / "phasecheck")
+    report.notes.append(f"{phasecheck.version()} on {machine()}.")
+    herd = peer("HERD7", "herd7", report, lambda path: Herd.at(str(path), os.environ.get("PHASECHECK_HERD7_LIBDIR")))
+    genmc = peer("GENMC", "genmc", report, GenMC)
+    oclgrind = peer("OCLGRIND", "oclgrind-kernel", report, Oclgrind)
+    corpus = os.environ.get("PHASECHECK_CORPUS")
+    litmus = LitmusExperiments(phasecheck, herd, genmc, ROOT / corpus if corpus else None, report)
+    kernels = KernelExperiments(phasecheck, oclgrind, genmc, report)
+    service = ServiceExperiments(folder, report)
+    return {
+        "sweep": litmus.sweep,
+        **dict.fromkeys(["sb-10", "readers-12", "cowr-4"], litmus.beside_herd),
+        **dict.fromkeys(["sb-20", "inc-9", "readers-21", "cowr-6"], litmus.beside_genmc),
+        "inc-10": litmus.two_threads,
+        **dict.fromkeys(["histogram", "reduction", "transpose"], kernels.large),
+        **dict.fromkeys(["phased-histogram", "claim-then-publish"], kernels.small),
+        **dict.fromkeys(["cas-lock", "ticket-lock", "grid-barrier"], kernels.contenders),
+        "service": service.large_job,
+        "coordinator": service.coordinator,
+    }
+
+
+def peer(setting: str, name: str, report: Report, make: Callable[[Path], Peer]) -> Peer | None:
+    path = os.environ.get(f"PHASECHECK_{setting}") or shutil.which(name)
+    if not path:
+        report.notes.append(f"{name} was skipped: it is not on PATH or in PHASECHECK_{setting}.")
+        return None
+    found = make(Path(path))
+    report.notes.append(f"Peer: {found.version()}.")
+    return found
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument(
-        "workload", nargs="*", help=f"some of {', '.join(WORKLOADS)} (default: all)"
-    )
-    names = parser.parse_args().workload or list(WORKLOADS)
-    if unknown := set(names) - set(WORKLOADS):
-        parser.error(f"no such workload: {', '.join(sorted(unknown))}")
-
+    parser.add_argument("workload", nargs="*", help="a name from the tables (default: all)")
+    names = parser.parse_args().workload
+    report = Report()
     try:
-        experiments = from_environment()
-        for name in names:
+        known = workloads(report)
+        if set(names) - set(known):
+            parser.error(f"the workloads are {', '.join(known)}")
+        for name in names or known:
             print(f"measuring {name}", file=sys.stderr)
-            WORKLOADS[name](experiments, name)
+            known[name](name)
     except (BenchmarkError, OSError, subprocess.CalledProcessError) as error:
         print(f"{parser.prog}: {error}", file=sys.stderr)
         return 2
-    print(experiments.report.markdown())
-    return 0 if experiments.report.all_well else 1
-
-
-def from_environment() -> Experiments:
-    phasecheck = Phasecheck(ROOT / (os.environ.get("PHASECHECK_BIN") or "build/bin") / "phasecheck")
-    corpus = os.environ.get("PHASECHECK_CORPUS")
-    peer = os.environ.get("PHASECHECK_HERD7")
-    herd = Herd.at(peer, os.environ.get("PHASECHECK_HERD7_LIBDIR")) if peer else None
-    notes = [
-        f"{phasecheck.version()} on {machine()}.",
-        f"The peer is {herd.version()}." if herd else "herd7 was skipped: set PHASECHECK_HERD7.",
-        "Times are medians and include starting the process. One thread is used unless a row says "
-        "otherwise.",
-    ]
-    return Experiments(phasecheck, herd, ROOT / corpus if corpus else None, Report(notes=notes))
+    print(report.markdown())
+    return 0 if report.all_well else 1
 
 
 def machine() -> str:

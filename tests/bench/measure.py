@@ -14,7 +14,8 @@ Command = Sequence[str | Path]
 
 FEWEST_RUNS = 5
 FEWEST_SECONDS = 2.0
-LONG_RUN_SECONDS = 10.0  # one run of this length is steady enough
+LONG_RUN_SECONDS = 8.0  # one run of this length is steady enough
+PEER_MEMORY_BYTES = 12 << 30
 
 
 class BenchmarkError(Exception):
@@ -42,7 +43,7 @@ class Measurement:
         return median(timing.wall_seconds for timing in self.timings)
 
 
-def measure(*commands: Command) -> list[Measurement]:
+def measure(*commands: Command, keeps_output: bool = True) -> list[Measurement]:
     """The commands take turns, so that a change in the machine's speed touches them alike."""
     with tempfile.TemporaryDirectory() as scratch:
         log, peak = Path(scratch, "log"), Path(scratch, "peak")
@@ -50,7 +51,7 @@ def measure(*commands: Command) -> list[Measurement]:
         for command in commands:
             timing = run_once([*peak_memory_wrapper(peak), *command], log)
             peak_mib = int(peak.read_text().split()[-1]) / 1024
-            measurements.append(Measurement(log.read_text(), peak_mib, [timing]))
+            measurements.append(Measurement(log.read_text() if keeps_output else "", peak_mib, [timing]))
         if all(first.wall_seconds >= LONG_RUN_SECONDS for first in measurements):
             return measurements
 
@@ -62,6 +63,17 @@ def measure(*commands: Command) -> list[Measurement]:
             for command, measurement in zip(commands, measurements, strict=True):
                 measurement.timings.append(run_once(command, log))
         return measurements
+
+
+def seconds_within(command: Command, limit: float) -> float | None:
+    """How long a run takes to succeed, or None if it does not within the time and the memory."""
+    start = time.perf_counter()
+    capped = ["prlimit", f"--as={PEER_MEMORY_BYTES}", *command]
+    try:
+        done = subprocess.run(capped, capture_output=True, timeout=limit, check=False)
+    except subprocess.TimeoutExpired:
+        return None
+    return time.perf_counter() - start if done.returncode == 0 else None
 
 
 def peak_memory_wrapper(report: Path) -> Command:

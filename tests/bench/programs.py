@@ -1,5 +1,6 @@
-"""The command lines of the two programs that are compared."""
+"""The command lines of the programs that are compared."""
 
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,8 +20,9 @@ class Phasecheck:
         options = ["--format", "herd", "--threads", str(threads), "--timeout", "600"]
         return [self.program, "check", "--model", model, *options, tests]
 
-    def check_kernel(self, kernel: Path, threads: int) -> Command:
-        return [self.program, "check", "--format", "json", "--threads", str(threads), kernel]
+    def check_kernel(self, kernel: Path, threads: int, *options: str) -> Command:
+        usual = ["--format", "json", "--threads", str(threads)]
+        return [self.program, "check", *usual, *options, kernel]
 
     def version(self) -> str:
         return output_of([self.program, "--version"]).splitlines()[0]
@@ -43,3 +45,31 @@ class Herd:
 
     def version(self) -> str:
         return "herd7 " + output_of([self.program, "-version"]).split(",")[0].strip()
+
+
+@dataclass(frozen=True)
+class GenMC:
+    program: Path
+
+    def check(self, source: Path, uses_symmetry: bool) -> Command:
+        symmetry = [] if uses_symmetry else ["--disable-sr"]
+        return [self.program, "--rc11", "--disable-estimation", *symmetry, source]
+
+    @staticmethod
+    def executions_in(output: str) -> int:
+        stated = re.search(r"complete executions explored: (\d+)", output)
+        return int(stated[1]) if stated else 0
+
+    def version(self) -> str:
+        return output_of([self.program, "--version"]).splitlines()[1].strip()
+
+
+@dataclass(frozen=True)
+class Oclgrind:
+    program: Path
+
+    def check(self, simulation: Path) -> Command:
+        return [self.program, "--data-races", simulation]
+
+    def version(self) -> str:
+        return output_of([self.program, "--version"]).strip().splitlines()[0]

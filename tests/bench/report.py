@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from bench.measure import Measurement
 
 
+TWO_THREADS_TIMES_ONE = 1.8
+
+
 @dataclass
 class Report:
     measurements: list[list[str]] = field(default_factory=list)
@@ -30,6 +33,26 @@ class Report:
     def add_target(self, what: str, target: str, measured: str, met: bool) -> None:
         self.targets.append([what, target, measured, "yes" if met else "**no**"])
         self.all_well &= met
+
+    def expect_count(self, what: str, counted: int, expected: int) -> None:
+        self.add_target(what, f"{expected:,}", f"{counted:,}", counted == expected)
+
+    def expect_ratio(self, what: str, ratio: float, least: float) -> None:
+        self.add_target(what, f"at least {least} times", f"{ratio:,.2f} times", ratio >= least)
+
+    def expect_at_most(self, what: str, amount: float, most: float, unit: str) -> None:
+        self.add_target(what, f"at most {most:,} {unit}", f"{amount:,.2f} {unit}", amount <= most)
+
+    def expect_speedup(self, what: str, one: Measurement, two: Measurement) -> None:
+        """Starting up is too much of a short run for it to have a target."""
+        what, ratio = f"{what}: 2 threads against 1", one.wall_seconds / two.wall_seconds
+        if one.wall_seconds > 1:
+            self.expect_ratio(what, ratio, TWO_THREADS_TIMES_ONE)
+        else:
+            self.add_figure(what, f"{ratio:.2f} times")
+
+    def add_figure(self, what: str, measured: str) -> None:
+        self.targets.append([what, "", measured, ""])
 
     def markdown(self) -> str:
         columns = ["Workload", "Program", "Runs", "CPU s", "Wall s", "Per CPU second", "Peak MiB"]

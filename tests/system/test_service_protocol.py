@@ -1,85 +1,11 @@
-"""A scripted worker, which can be late, repeat itself or speak nonsense when the test says so."""
-
-import json
-import struct
+"""The server as a scripted worker sees it, which can be late, repeat itself or speak nonsense."""
 
 import pytest
 import zmq
 
 from cli_samples import PASSING
-from service import HANG_SECONDS, eventually
-
-REFUSAL, SYNC, REPLY, WAKE, TASK, REPORT = 1, 2, 3, 4, 6, 7
-HEADER_BYTES, LEASE_BYTES = 5, 16
-
-
-def header(kind, version=1):
-    return b"PCW" + bytes([version, kind])
-
-
-def number(value):
-    return struct.pack(">I", value)
-
-
-def span(data):
-    return number(len(data)) + data
-
-
-def string(text):
-    return span(text.encode() + b"\0")
-
-
-def listing(items):
-    return number(len(items)) + b"".join(items)
-
-
-def report(lease, name):
-    body = json.dumps({"name": name}).encode()
-    result = string("rc11") + number(0) + string("") + span(body) + number(0) + span(b"")
-    return span(header(REPORT) + lease + number(True) + listing([result]))
-
-
-class Reader:
-    def __init__(self, data):
-        self.data = data
-
-    def take(self, size):
-        taken, self.data = self.data[:size], self.data[size:]
-        return taken
-
-    def number(self):
-        return int.from_bytes(self.take(4), "big")
-
-    def span(self):
-        return self.take(self.number())
-
-
-class ScriptedWorker:
-    def __init__(self, context, server, name):
-        self.socket = context.socket(zmq.DEALER)
-        self.socket.routing_id = name.encode()
-        self.socket.rcvtimeo = HANG_SECONDS * 1000
-        self.socket.connect(server.broker)
-
-    def exchange(self, message):
-        self.socket.send(message)
-        while (answer := self.socket.recv()) == header(WAKE):
-            continue
-        return answer
-
-    def sync(self, wanted=0, held=(), reports=()):
-        """Returns the leases to forget and the new ones."""
-        identity = string("host") + string("0") + string("another build") + number(1) + number(1)
-        wishes = number(False) + number(wanted) + listing([])
-        lists = listing(held) + listing([]) + listing(reports) + string("no compilers")
-        reply = Reader(
-            self.exchange(header(SYNC) + bytes(8) + identity + bytes(8) + wishes + lists)
-        )
-        assert reply.take(HEADER_BYTES + 8) == header(REPLY) + bytes(8)
-        forget = [reply.take(LEASE_BYTES) for _ in range(reply.number())]
-        reply.span()
-        tasks = [reply.span() for _ in range(reply.number())]
-        return forget, [task[HEADER_BYTES:][:LEASE_BYTES] for task in tasks]
+from scripted_worker import REFUSAL, SYNC, TASK, WAKE, ScriptedWorker, header, job_of, report
+from service import eventually
 
 
 @pytest.fixture
@@ -90,7 +16,7 @@ def bare(lab, database):
 @pytest.fixture
 def connect(bare):
     context = zmq.Context()
-    yield lambda name: ScriptedWorker(context, bare, name)
+    yield lambda name: ScriptedWorker(context, bare.broker, name)
     context.destroy(linger=0)
 
 
@@ -118,8 +44,35 @@ def test_a_hungry_worker_is_woken_and_jobs_take_turns(bare, connect):
     bare.submit({f"{n}.litmus": PASSING for n in range(9)})
     assert worker.socket.recv() == header(WAKE)
     bare.submit({"small.litmus": PASSING})
-    jobs = [int.from_bytes(worker.sync(wanted=2)[1][0][:8], "big") for _ in range(4)]
-    assert jobs == [1, 2, 1, 1]
+    first, second, third, fourth = (job_of(worker.sync(wanted=2)[1][0]) for _ in range(4))
+    assert first == third == fourth < second
+
+
+def many(name, count):
+    return {f"{name}{n}.litmus": PASSING for n in range(count)}
+
+
+def test_jobs_share_time_and_not_turns(bare, connect):
+    worker = connect("worker")
+    bare.submit(many("hard", 50))
+    [hard] = worker.sync(wanted=1)[1]
+    [hard] = worker.sync(wanted=1, reports=[report(hard, "hard", seconds=500)])[1]
+    easy_job = bare.submit(many("easy", 30))
+    _, leases = worker.sync(wanted=1, reports=[report(hard, "hard", seconds=10)])
+    served = 0
+    while job_of(leases[0]) != job_of(hard):
+        _, leases = worker.sync(wanted=1, reports=[report(leases[0], "easy", seconds=0.5)])
+        served += 1
+    assert served == bare.job(easy_job)["done"] == 20
+
+
+def test_a_higher_priority_goes_first(bare, connect):
+    worker = connect("worker")
+    jobs = [bare.submit(many(f"p{priority}", 2), priority=priority) for priority in (-5, 0, 7)]
+    assert [bare.job(each)["priority"] for each in jobs] == [-5, 0, 7]
+    served = [job_of(worker.sync(wanted=1)[1][0]) for _ in range(6)]
+    assert served == sorted(served, reverse=True) and len(set(served)) == 3
+    assert "from -100 to 100" in bare.upload(many("x", 1), priority=101).problem(400)
 
 
 def test_nonsense_and_other_versions_are_refused(bare, connect):

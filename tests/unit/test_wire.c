@@ -39,7 +39,7 @@ static void sample_report(byte_buffer *out)
     wire_result results[] = {
         {NULL, STATUS_ERROR, "", SPAN("{\"a\":1}"), ANSWER_UNKNOWN, SPAN("")},
         {"sc", STATUS_FAIL, "data_race,flag", SPAN("{\"b\":2}"), ANSWER_NO, SPAN("{\"c\":3}")}};
-    wire_encode_report(out, &(wire_report){lease, true, LIST_OF(results)});
+    wire_encode_report(out, &(wire_report){lease, true, 1500, LIST_OF(results)});
 }
 
 static void sample_sync(byte_buffer *out)

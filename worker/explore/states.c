@@ -82,8 +82,10 @@ static bool note_outcome(layered_search *self, uint64_t ways)
     for (size_t i = 0; i < asked->term_count; i++) {
         const question_term *term = &asked->terms[i];
         uint32_t size = program_type_size(term->type);
+        if (term->index == NO_INDEX || size == 0)
+            continue;
         uint64_t bits = 0;
-        for (uint32_t at = 0; term->index != NO_INDEX && at < size; at++)
+        for (uint32_t at = 0; at < size; at++)
             bits |= (uint64_t)final_byte(search, term->index, (int64_t)term->offset + at) << 8 * at;
         self->terms[i] = sign_extend((int64_t)bits, size);
     }
@@ -111,11 +113,11 @@ static bool is_in_turn(const layered_search *self, uint32_t item)
 }
 
 /* Lists the items that can update next. NO_INDEX to give up. */
-static uint32_t list_choices(layered_search *self, bool keeps_turns, uint32_t choices[MOST_CHOICES])
+static uint32_t list_choices(layered_search *self, bool in_turn, uint32_t choices[MOST_CHOICES])
 {
     uint32_t count = 0;
     for (uint32_t item = 0; item < self->search.item_count; item++) {
-        move_status status = keeps_turns && !is_in_turn(self, item)
+        move_status status = in_turn && !is_in_turn(self, item)
                                  ? MOVE_BLOCKED
                                  : states_can_update(&self->search, item);
         if (status == MOVE_REFUSED || (status == MOVE_POSSIBLE && count == MOST_CHOICES))
@@ -126,24 +128,45 @@ static uint32_t list_choices(layered_search *self, bool keeps_turns, uint32_t ch
     return count;
 }
 
+static bool keeps_turns(const layered_search *self)
+{
+    return self->are_groups_alike || self->are_items_alike;
+}
+
+static bool advance(layered_search *self, uint32_t item)
+{
+    self->search.now.points[item] |= keeps_turns(self) ? POINT_HAS_MOVED : 0;
+    return states_update(&self->search, item) && states_come_to_rest(&self->search);
+}
+
+/* A state that is alone in its layer and has one way on need not be stored. */
+static bool follow_chain(layered_search *self, uint64_t ways, uint32_t choices[MOST_CHOICES])
+{
+    uint32_t count = 1;
+    for (uint32_t steps = 0; count == 1; steps++) {
+        if (steps > MOST_LAYERS || deadline_now() > self->search.deadline || !advance(self, choices[0]))
+            return false;
+        count = list_choices(self, keeps_turns(self), choices);
+    }
+    return count != NO_INDEX && keep_state(self, ways);
+}
+
 static bool expand(layered_search *self, const layer *from, size_t index)
 {
-    state_search *search = &self->search;
-    bool has_turns = self->are_groups_alike || self->are_items_alike;
     uint64_t ways = from->entries.items[index].ways;
     uint32_t choices[MOST_CHOICES];
     load_state(self, from, index);
-    uint32_t count = list_choices(self, has_turns, choices);
-    if (count == 0 && has_turns)
+    uint32_t count = list_choices(self, keeps_turns(self), choices);
+    if (count == 0 && keeps_turns(self))
         count = list_choices(self, false, choices);
     if (count == 0 || count == NO_INDEX)
         return count == 0 && note_outcome(self, ways);
+    if (count == 1 && from->entries.count == 1)
+        return follow_chain(self, ways, choices);
     for (uint32_t i = 0; i < count; i++) {
         if (i > 0)
             load_state(self, from, index);
-        search->now.points[choices[i]] |= has_turns ? POINT_HAS_MOVED : 0;
-        if (!states_update(search, choices[i]) || !states_come_to_rest(search) ||
-            !keep_state(self, ways))
+        if (!advance(self, choices[i]) || !keep_state(self, ways))
             return false;
     }
     return true;

@@ -1,5 +1,6 @@
 #include "worker/node/answer.h"
 
+#include <math.h>
 #include <string.h>
 
 static int append_json(const char *text, size_t size, void *buffer)
@@ -62,10 +63,10 @@ static bool add_result(arena *mem, wire_report *message, const check_result *res
            LIST_ADD(mem, message->results, entry);
 }
 
-static bool encode(byte_buffer *out, wire_lease lease, const file_report *report, bool reusable)
+static bool encode(byte_buffer *out, wire_lease lease, double seconds, const file_report *report, bool reusable)
 {
     arena *mem = arena_create(NULL);
-    wire_report message = {.lease = lease, .reusable = reusable};
+    wire_report message = {.lease = lease, .reusable = reusable, .microseconds = (uint32_t)fmin(seconds * 1e6, UINT32_MAX)};
     bool ok = mem != NULL;
     for (size_t i = 0, next = 0; ok && i < report->result_count; i++) {
         const check_result *result = &report->results[i];
@@ -78,9 +79,9 @@ static bool encode(byte_buffer *out, wire_lease lease, const file_report *report
     return ok && !out->failed;
 }
 
-bool answer_with_report(byte_buffer *out, const wire_task *task, const file_report *report)
+bool answer_with_report(byte_buffer *out, const wire_task *task, double seconds, const file_report *report)
 {
-    return encode(out, task->lease, report, task->problem.code != ERROR_SYSTEM);
+    return encode(out, task->lease, seconds, report, task->problem.code != ERROR_SYSTEM);
 }
 
 static check_result failed_result(const char *file, const char *model, const error_info *failure)
@@ -98,7 +99,7 @@ static check_result failed_result(const char *file, const char *model, const err
     return result;
 }
 
-bool answer_with_failure(byte_buffer *out, const wire_task *task, const wire_setup *setup,
+bool answer_with_failure(byte_buffer *out, const wire_task *task, double seconds, const wire_setup *setup,
                          const error_info *failure)
 {
     size_t count = setup->models.count > 0 ? setup->models.count : 1;
@@ -113,7 +114,7 @@ bool answer_with_failure(byte_buffer *out, const wire_task *task, const wire_set
             diffs[i - 1] = (check_diff){.sides = {{.result = results}, {.result = &results[i]}}};
     }
     file_report report = {mem, results, diffs, count, count - 1};
-    ok = ok && encode(out, task->lease, &report, false);
+    ok = ok && encode(out, task->lease, seconds, &report, false);
     arena_destroy(mem);
     return ok;
 }

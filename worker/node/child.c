@@ -100,6 +100,7 @@ static bool check_task(const child *self, const wire_task *task, byte_buffer *fr
         *err = self->setup->problem;
         return false;
     }
+    double start = process_clock();
     const wire_setup *job = &self->setup->fields;
     task_headers own = {{job->headers.items, job->headers.count}, task->archive};
     checker_input input = {&task->source, &(source_finder){find_header, &own},
@@ -107,7 +108,7 @@ static bool check_task(const child *self, const wire_task *task, byte_buffer *fr
     file_report *report = task->problem.code == ERROR_NONE
                               ? checker_run_input(self->check, &input, self->spare_cores)
                               : checker_refuse(self->check, task->source.name, &task->problem);
-    bool ok = report && answer_with_report(frame, task, report);
+    bool ok = report && answer_with_report(frame, task, process_clock() - start, report);
     file_report_destroy(report);
     if (!ok)
         return error_set(err, ERROR_MEMORY, NO_POS, "the worker's machine ran out of memory");
@@ -132,7 +133,7 @@ static bool run_task(const child *self, byte_span message)
     if (!ok) {
         bytes_free(&frame);
         bytes_add_u32(&frame, 0);
-        ok = answer_with_failure(&frame, &task, &self->setup->fields, &failure);
+        ok = answer_with_failure(&frame, &task, process_clock() - start, &self->setup->fields, &failure);
     }
     ok = ok && send_frame(&frame);
     bytes_free(&frame);

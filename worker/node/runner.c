@@ -46,12 +46,12 @@ static void finish(runner *run, held_task *task, byte_buffer report)
 }
 
 /* Where not even a report of the failure can be made, the lease lapses and the task runs again. */
-static void fail(runner *run, held_task *task, const error_info *failure)
+static void fail(runner *run, held_task *task, double seconds, const error_info *failure)
 {
     wire_task fields;
     byte_buffer report = {0};
     if (wire_decode_task(bytes_span(&task->message), &fields) &&
-        answer_with_failure(&report, &fields, &task->job->setup->fields, failure)) {
+        answer_with_failure(&report, &fields, seconds, &task->job->setup->fields, failure)) {
         log_line("job %" PRIu64 ", %s: %s", task->lease.job, fields.source.name, failure->message);
         finish(run, task, report);
     } else {
@@ -71,6 +71,7 @@ static held_task *interrupt(runner *run, slot *place, int *status)
 static void handle_crash(runner *run, slot *place)
 {
     int status = 0;
+    double seconds = process_clock() - place->started;
     held_task *task = interrupt(run, place, &status);
     char ending[96];
     process_describe_end(status, ending, sizeof ending);
@@ -85,7 +86,7 @@ static void handle_crash(runner *run, slot *place)
     error_set(&failure, ERROR_SYSTEM, NO_POS,
               "the checker crashed on this file %d times; the last time it %s", MAX_CRASHES,
               ending);
-    fail(run, task, &failure);
+    fail(run, task, seconds, &failure);
 }
 
 static void collect(runner *run, slot *place)
@@ -115,9 +116,11 @@ void runner_enforce_limits(runner *run, double now)
 {
     int status = 0;
     error_info overrun;
-    for (size_t i = 0; i < run->slot_count; i++)
+    for (size_t i = 0; i < run->slot_count; i++) {
+        double seconds = now - run->slots[i].started;
         if (run->slots[i].task && slot_is_overrun(&run->slots[i], now, &overrun))
-            fail(run, interrupt(run, &run->slots[i], &status), &overrun);
+            fail(run, interrupt(run, &run->slots[i], &status), seconds, &overrun);
+    }
 }
 
 void runner_forget(runner *run, const wire_leases *sorted)

@@ -1,6 +1,5 @@
-"""What is measured, and the target of each measurement."""
+"""The measurements of litmus tests, and the target of each."""
 
-import json
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -8,23 +7,24 @@ from pathlib import Path
 
 from bench.herd_log import answers_in
 from bench.measure import Measurement, measure
-from bench.programs import Herd, Phasecheck
+from bench.programs import GenMC, Herd, Phasecheck
 from bench.report import Report
-from bench.workloads import EXAMPLES, FOLDER, litmus_file, stated_executions, stated_items
+from bench.twins import of_litmus_test
+from bench.workloads import litmus_file, stated_executions
 
-SWEEP_TIMES_HERD = 30
+SWEEP_TIMES_HERD = 100
+USERS_MODEL_TIMES_BUILT_IN = 0.5
 SWEEP_PEAK_MIB = 100
 SINGLE_TEST_TIMES_HERD = 100
-TWO_THREADS_TIMES_ONE = 1.7
-LARGE_KERNEL_SECONDS = 60
-LARGE_KERNEL_PEAK_MIB = 4096
-SMALL_KERNEL_SECONDS = 0.5
+TIMES_GENMC = 10
+SINGLE_TEST_PEAK_MIB = 64
 
 
 @dataclass
-class Experiments:
+class LitmusExperiments:
     phasecheck: Phasecheck
     herd: Herd | None
+    genmc: GenMC | None
     corpus: Path | None
     report: Report
 
@@ -47,18 +47,17 @@ class Experiments:
                 [theirs] = measure(self.herd.check(listing))
                 self.report.add_measurement(workload, "herd7", theirs, len(tests), "tests")
             commands = [self.phasecheck.check(listing, model) for model in models.values()]
-            for label, ours in zip(models, measure(*commands), strict=True):
+            runs = measure(*commands)
+            for label, ours in zip(models, runs, strict=True):
                 what = f"{workload}, {label}"
                 self.report.add_measurement(what, "phasecheck", ours, len(tests), "tests")
-                self.expect_count(
+                self.report.expect_count(
                     f"{what}: tests answered", len(answers_in(ours.output)), len(tests)
                 )
-                self.report.add_target(
-                    f"{what}: peak memory",
-                    f"at most {SWEEP_PEAK_MIB} MiB",
-                    f"{ours.peak_mib:.1f} MiB",
-                    ours.peak_mib <= SWEEP_PEAK_MIB,
-                )
+                self.report.expect_at_most(f"{what}: peak memory", ours.peak_mib, SWEEP_PEAK_MIB, "MiB")
+                if ours is not runs[0]:
+                    ratio = runs[0].cpu_seconds / ours.cpu_seconds
+                    self.report.expect_ratio(f"{what}: against the built-in", ratio, USERS_MODEL_TIMES_BUILT_IN)
                 if theirs:
                     self.compare(what, ours, theirs, SWEEP_TIMES_HERD)
 
@@ -71,6 +70,21 @@ class Experiments:
             )
             self.compare(name, ours, theirs, SINGLE_TEST_TIMES_HERD)
 
+    def beside_genmc(self, name: str) -> None:
+        ours = self.alone(name)
+        self.report.expect_at_most(f"{name}: peak memory", ours.peak_mib, SINGLE_TEST_PEAK_MIB, "MiB")
+        if not self.genmc:
+            return
+        with tempfile.TemporaryDirectory() as scratch:
+            twin = Path(scratch, "twin.c")
+            twin.write_text(of_litmus_test(litmus_file(name).read_text()))
+            [theirs] = measure(self.genmc.check(twin, uses_symmetry=False))
+        counted = self.genmc.executions_in(theirs.output)
+        self.report.add_measurement(name, "GenMC", theirs, counted, "executions")
+        self.report.expect_count(f"{name}: GenMC's executions", counted, stated_executions(name))
+        ratio = theirs.cpu_seconds / ours.cpu_seconds
+        self.report.expect_ratio(f"{name}: against GenMC, by CPU time", ratio, TIMES_GENMC)
+
     def alone(self, name: str) -> Measurement:
         [ours] = measure(self.phasecheck.check(litmus_file(name)))
         self.record(name, name, ours)
@@ -80,54 +94,17 @@ class Experiments:
         one, two = measure(*(self.phasecheck.check(litmus_file(name), threads=n) for n in (1, 2)))
         self.record(name, name, one)
         self.record(name, f"{name}, 2 threads", two)
-        ratio = one.wall_seconds / two.wall_seconds
-        self.expect_ratio(
-            f"{name}: 2 threads against 1, by the clock", ratio, TWO_THREADS_TIMES_ONE
-        )
-
-    def large_kernel(self, name: str) -> None:
-        path = FOLDER / f"{name}.cl"
-        runs = measure(*(self.phasecheck.check_kernel(path, threads) for threads in (1, 2)))
-        for what, ours in zip((name, f"{name}, 2 threads"), runs, strict=True):
-            self.record_kernel(what, path, ours, LARGE_KERNEL_SECONDS)
-            self.report.add_target(
-                f"{what}: peak memory",
-                f"at most {LARGE_KERNEL_PEAK_MIB} MiB",
-                f"{ours.peak_mib:.1f} MiB",
-                ours.peak_mib <= LARGE_KERNEL_PEAK_MIB,
-            )
-
-    def small_kernel(self, name: str) -> None:
-        path = EXAMPLES / f"{name}.cl"
-        [ours] = measure(self.phasecheck.check_kernel(path, 1))
-        self.record_kernel(name, path, ours, SMALL_KERNEL_SECONDS)
-
-    def record_kernel(self, what: str, path: Path, ours: Measurement, seconds: float) -> None:
-        [result] = json.loads(ours.output)["results"]
-        self.report.add_measurement(what, "phasecheck", ours, stated_items(path), "items")
-        self.report.add_target(
-            f"{what}: a complete verdict, compile included",
-            f"within {seconds} s",
-            f"{result['status']} in {ours.wall_seconds:.2f} s",
-            result["complete"] and ours.wall_seconds <= seconds,
-        )
+        self.report.expect_speedup(name, one, two)
 
     def record(self, name: str, what: str, ours: Measurement) -> None:
         counted = sum(answer.executions for answer in answers_in(ours.output))
         self.report.add_measurement(what, "phasecheck", ours, counted, "executions")
-        self.expect_count(f"{what}: executions", counted, stated_executions(name))
+        self.report.expect_count(f"{what}: executions", counted, stated_executions(name))
 
     def compare(self, what: str, ours: Measurement, theirs: Measurement, times: float) -> None:
         answers = answers_in(ours.output)
         agreeing = sum(a == b for a, b in zip(answers, answers_in(theirs.output), strict=False))
-        self.expect_count(f"{what}: answers equal to herd7's", agreeing, max(len(answers), 1))
+        self.report.expect_count(f"{what}: answers equal to herd7's", agreeing, max(len(answers), 1))
         ratio = theirs.cpu_seconds / ours.cpu_seconds
-        self.expect_ratio(f"{what}: against herd7, by CPU time", ratio, times)
+        self.report.expect_ratio(f"{what}: against herd7, by CPU time", ratio, times)
 
-    def expect_count(self, what: str, counted: int, expected: int) -> None:
-        self.report.add_target(what, f"{expected:,}", f"{counted:,}", counted == expected)
-
-    def expect_ratio(self, what: str, ratio: float, least: float) -> None:
-        self.report.add_target(
-            what, f"at least {least} times", f"{ratio:,.2f} times", ratio >= least
-        )

@@ -1,0 +1,111 @@
+#include "common/spool.h"
+
+#include "common/arena.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The file is mapped in windows, and no copy straddles two. Its holes take no room. */
+static const size_t window_unit = (size_t)64 << 20;
+
+typedef struct {
+    char *start;
+    size_t size;
+} window;
+
+struct spool {
+    arena *mem;
+    FILE *file;
+    LIST(window) windows;
+    size_t mapped; /* the bytes of all windows */
+    size_t left;   /* in the last one */
+};
+
+bool spool_fail(error_info *err)
+{
+    return error_set(err, ERROR_SYSTEM, NO_POS, "cannot write a temporary file: %m");
+}
+
+FILE *spool_open_file(error_info *err)
+{
+    const char *folder = getenv("TMPDIR");
+    char *path = NULL;
+    if (asprintf(&path, "%s/phasecheck-XXXXXX", folder && *folder ? folder : P_tmpdir) < 0) {
+        error_no_memory(err);
+        return NULL;
+    }
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    FILE *file = descriptor >= 0 && unlink(path) == 0 ? fdopen(descriptor, "w+") : NULL;
+    if (!file)
+        spool_fail(err);
+    if (!file && descriptor >= 0)
+        close(descriptor);
+    free(path);
+    return file;
+}
+
+spool *spool_create(error_info *err)
+{
+    arena *mem = arena_create(NULL);
+    spool *self = mem ? ARENA_NEW(mem, spool, 1) : NULL;
+    if (!self)
+        error_no_memory(err);
+    if (self && (self->file = spool_open_file(err))) {
+        self->mem = mem;
+        return self;
+    }
+    arena_destroy(mem);
+    return NULL;
+}
+
+void spool_destroy(spool *self)
+{
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->windows.count; i++)
+        munmap(self->windows.items[i].start, self->windows.items[i].size);
+    fclose(self->file);
+    arena_destroy(self->mem);
+}
+
+static bool open_window(spool *self, size_t least, error_info *err)
+{
+    size_t size = (least / window_unit + 1) * window_unit;
+    off_t offset = (off_t)self->mapped;
+    char *start = mmap(NULL, size, PROT_READ, MAP_SHARED, fileno(self->file), offset);
+    if (start == MAP_FAILED)
+        return error_no_memory(err);
+    if (!LIST_ADD(self->mem, self->windows, (window){start, size})) {
+        munmap(start, size);
+        return error_no_memory(err);
+    }
+    self->mapped += size;
+    self->left = size;
+    return fseeko(self->file, offset, SEEK_SET) == 0 || spool_fail(err);
+}
+
+const char *spool_add(spool *self, const void *bytes, size_t size, error_info *err)
+{
+    if (size >= self->left && !open_window(self, size, err))
+        return NULL;
+    if (fwrite(bytes, 1, size, self->file) != size) {
+        spool_fail(err);
+        return NULL;
+    }
+    const window *last = &self->windows.items[self->windows.count - 1];
+    self->left -= size;
+    return last->start + last->size - self->left - size;
+}
+
+bool spool_flush(spool *self, error_info *err)
+{
+    return fflush(self->file) == 0 || spool_fail(err);
+}
+
+void spool_unload(const spool *self)
+{
+    for (size_t i = 0; i < self->windows.count; i++)
+        madvise(self->windows.items[i].start, self->windows.items[i].size, MADV_DONTNEED);
+}

@@ -1,0 +1,148 @@
+#include "server/store/fingerprints.h"
+
+#include <endian.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BYTES_BETWEEN_UNLOADS = 8 << 20 };
+
+const source_text *fingerprints_file(const fingerprints *job, size_t index)
+{
+    if (index >= job->first_header)
+        return &job->headers.items[index - job->first_header].source;
+    return index < job->input_count ? &bundle_input_at(job->request->inputs, index)->source
+                                    : &job->request->setup.files.items[index - job->input_count];
+}
+
+/* With its NUL, so that no two sequences of fields give the same bytes. */
+static void mix_text(crypto_generichash_state *state, const char *text)
+{
+    crypto_generichash_update(state, (const uint8_t *)text, strlen(text) + 1);
+}
+
+static void mix_hash(crypto_generichash_state *state, hash value)
+{
+    crypto_generichash_update(state, value.bytes, sizeof value.bytes);
+}
+
+static void mix_number(crypto_generichash_state *state, uint32_t value)
+{
+    value = htobe32(value);
+    crypto_generichash_update(state, (const uint8_t *)&value, sizeof value);
+}
+
+static hash finish_hash(crypto_generichash_state *state)
+{
+    hash value;
+    crypto_generichash_final(state, value.bytes, sizeof value.bytes);
+    return value;
+}
+
+static void mix_files(crypto_generichash_state *state, const fingerprints *job, size_t first,
+                      size_t end)
+{
+    for (size_t i = first; i < end; i++) {
+        mix_text(state, fingerprints_file(job, i)->name);
+        mix_hash(state, job->sources[i]);
+        if (i >= job->first_header)
+            mix_number(state, job->headers.items[i - job->first_header].archive);
+    }
+}
+
+static void start_with_choices(crypto_generichash_state *state, const wire_setup *setup)
+{
+    crypto_generichash_init(state, NULL, 0, DB_HASH_BYTES);
+    mix_text(state, setup->options);
+    for (size_t i = 0; i < setup->models.count; i++)
+        mix_text(state, setup->models.items[i]);
+    mix_text(state, "");
+}
+
+static hash hash_setup(const fingerprints *job)
+{
+    crypto_generichash_state state;
+    start_with_choices(&state, &job->request->setup);
+    mix_files(&state, job, job->input_count, job->first_header);
+    return finish_hash(&state);
+}
+
+static hash hash_headers(const fingerprints *job)
+{
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, DB_HASH_BYTES);
+    mix_files(&state, job, job->first_header, job->file_count);
+    return finish_hash(&state);
+}
+
+static hash hash_request(const fingerprints *job, hash included)
+{
+    crypto_generichash_state state;
+    start_with_choices(&state, &job->request->setup);
+    mix_text(&state, job->request->labels);
+    mix_text(&state, job->request->no_cache ? "no-cache" : "");
+    mix_number(&state, (uint32_t)job->request->priority);
+    mix_files(&state, job, 0, job->first_header - job->request->stored_model_count);
+    mix_hash(&state, included);
+    return finish_hash(&state);
+}
+
+/* The name is part of it, since a result quotes the name. */
+static hash hash_task(const fingerprints *job, size_t index, hash setup, hash included)
+{
+    const bundle_input *input = bundle_input_at(job->request->inputs, index);
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, DB_HASH_BYTES);
+    mix_hash(&state, setup);
+    mix_files(&state, job, index, index + 1);
+    mix_text(&state, input->problem ? input->problem->message : "");
+    if (source_is_kernel(input->source.name))
+        mix_number(&state, input->may_lack_kernels);
+    if (source_has_extension(input->source.name, ".cl")) {
+        mix_hash(&state, included);
+        mix_number(&state, job->headers.count ? input->archive : 0);
+    }
+    return finish_hash(&state);
+}
+
+static void hash_sources(fingerprints *job)
+{
+    for (size_t i = 0, loaded = 0; i < job->file_count; i++) {
+        const source_text *file = fingerprints_file(job, i);
+        crypto_hash_sha256(job->sources[i].bytes, (const uint8_t *)file->text, file->size);
+        loaded += file->size;
+        if (loaded > BYTES_BETWEEN_UNLOADS) {
+            bundle_unload(job->request->inputs);
+            loaded = 0;
+        }
+    }
+}
+
+bool fingerprints_take(fingerprints *self, const job_request *request, error_info *err)
+{
+    *self = (fingerprints){request, bundle_input_count(request->inputs),
+                           .headers = bundle_headers(request->inputs)};
+    self->first_header = self->input_count + request->setup.files.count;
+    self->file_count = self->first_header + self->headers.count;
+    self->sources = calloc(self->file_count + self->input_count, sizeof(hash));
+    if (!self->sources)
+        return error_no_memory(err);
+    self->tasks = self->sources + self->file_count;
+    hash_sources(self);
+    hash setup = hash_setup(self);
+    hash included = hash_headers(self);
+    for (size_t i = 0; i < self->input_count; i++) {
+        self->tasks[i] = hash_task(self, i, setup, included);
+        self->has_compiled |= source_is_compiled(fingerprints_file(self, i)->name);
+    }
+    crypto_generichash(self->all_tasks.bytes, DB_HASH_BYTES, self->tasks->bytes,
+                       self->input_count * sizeof(hash), NULL, 0);
+    if (request->idempotency_key)
+        self->whole_request = hash_request(self, included);
+    return true;
+}
+
+void fingerprints_free(fingerprints *self)
+{
+    free(self->sources);
+}
