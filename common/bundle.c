@@ -156,7 +156,8 @@ bool bundle_keep_problem(bundle *files, const char *name, const error_info *prob
            error_no_memory(err);
 }
 
-static bool add_file(bundle *files, const char *name, const void *bytes, size_t size, error_info *err)
+static bool add_file(bundle *files, const char *name, const void *bytes, size_t size,
+                     error_info *err)
 {
     file_kind kind = bundle_named_kind(name);
     if (!bundle_count_file(files, err))
@@ -190,8 +191,9 @@ bool bundle_names_archive(const char *name)
 bool bundle_add_bytes(bundle *files, const char *name, const void *bytes, size_t size,
                       error_info *err)
 {
-    bool ok = bundle_names_archive(name) ? bundle_unpack(files, &(archive_origin){name, -1, bytes, size}, err)
-                                         : add_file(files, name, bytes, size, err);
+    bool ok = bundle_names_archive(name)
+                  ? bundle_unpack(files, &(archive_origin){name, -1, bytes, size}, err)
+                  : add_file(files, name, bytes, size, err);
     return ok && flush(files, err);
 }
 

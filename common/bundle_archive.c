@@ -1,4 +1,5 @@
-/* Unpacking zip and tar archives into a bundle. No name in them is ever a path on disk, and no link is followed.
+/* Unpacking zip and tar archives into a bundle. No name in them is ever a path on disk, and no link
+ * is followed.
  *
  * An archive is read to its end before any entry joins the bundle, so a damaged one is a single
  * error and never a shorter suite that passes. */

@@ -134,8 +134,7 @@ static void answer_sync(broker *self, byte_span id, byte_span message, arena *me
     error_info err = {0};
     wire_reply reply;
     queue_access queue = {self->db, mem, self->terms, worker->id};
-    if (exchange_run(&queue, &sync, &reply, &err) &&
-        record(self, worker, &sync, &reply, &err)) {
+    if (exchange_run(&queue, &sync, &reply, &err) && record(self, worker, &sync, &reply, &err)) {
         byte_buffer answer = {0};
         wire_encode_reply(&answer, &reply);
         send_to(self, id, &answer);

@@ -130,7 +130,8 @@ static bool read_options(job_order *order, json_t *options, error_info *err)
     order->no_cache = json_is_true(no_cache);
     json_object_del(options, "no-cache");
     const json_t *priority = json_object_get(options, "priority");
-    if (priority && !set_priority(order, json_is_integer(priority), json_integer_value(priority), err))
+    if (priority &&
+        !set_priority(order, json_is_integer(priority), json_integer_value(priority), err))
         return false;
     json_object_del(options, "priority");
     return options_from_json(&order->options, options, err);

@@ -125,7 +125,8 @@ static bool dump_into(arena *mem, const json_t *value, const char **text)
 
 static bool prepare(request *call, const job_order *order, job_request *job, error_info *err)
 {
-    *job = (job_request){.inputs = call->upload->files, .no_cache = order->no_cache, .priority = order->priority};
+    *job = (job_request){
+        .inputs = call->upload->files, .no_cache = order->no_cache, .priority = order->priority};
     if (bundle_input_count(job->inputs) == 0)
         return error_set(
             err, ERROR_USAGE, NO_POS,

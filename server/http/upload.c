@@ -40,9 +40,10 @@ static bool add_file(request *call, const char *key, const char *name, byte_span
                              "a file belongs in a part named 'file', not '%.80s'", key);
     error_info err;
     upload *body = call->upload;
-    bool ok = !body->archive ? bundle_add_bytes(body->files, name, content.data, content.size, &err)
-                             : (fseek(body->archive, 0, SEEK_SET) == 0 || spool_fail(&err)) &&
-                                   bundle_add_archive(body->files, name, fileno(body->archive), &err);
+    bool ok = !body->archive
+                  ? bundle_add_bytes(body->files, name, content.data, content.size, &err)
+                  : (fseek(body->archive, 0, SEEK_SET) == 0 || spool_fail(&err)) &&
+                        bundle_add_archive(body->files, name, fileno(body->archive), &err);
     if (!ok)
         return reply_error(call, &err);
     return !is_model || add_field(call, key, (byte_span){name, strlen(name)});
@@ -90,7 +91,8 @@ static bool begin_part(request *call, const char *key, const char *filename)
 {
     upload *body = call->upload;
     /* The parser may announce a part with no data, and then again with its first data. */
-    if (body->content.size == 0 && !body->archive && is_same(body->key, key) && is_same(body->filename, filename))
+    if (body->content.size == 0 && !body->archive && is_same(body->key, key) &&
+        is_same(body->filename, filename))
         return true;
     if (!end_part(call))
         return false;

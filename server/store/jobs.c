@@ -10,7 +10,8 @@
     "  'id', id, 'state', state, 'tasks', tasks, 'done', done, 'cached', cached,"                  \
     "  'summary', json_build_object("                                                              \
     "    'pass', pass, 'fail', fail, 'incomplete', incomplete, 'error', error),"                   \
-    "  'skipped', unread + skipped, 'priority', priority, 'differences', differences, 'status', NULL, 'exit_code', NULL,"         \
+    "  'skipped', unread + skipped, 'priority', priority, 'differences', differences, 'status', "  \
+    "NULL, 'exit_code', NULL,"                                                                     \
     "  'models', models, 'options', options || jsonb_build_object('no-cache', no_cache),"          \
     "  'labels', labels, 'created_at', created_at, 'started_at', started_at,"                      \
     "  'finished_at', finished_at)"
@@ -130,7 +131,8 @@ static bool end_job(PGconn *db, const char *id, const char *const *statements, b
     if (*found) {
         db_params by_number = {0};
         db_bind_integer(&by_number, db_integer(rows, 0, 0));
-        ok = db_execute(db, statements[0], &by_id, err) && db_execute(db, statements[1], &by_number, err);
+        ok = db_execute(db, statements[0], &by_id, err) &&
+             db_execute(db, statements[1], &by_number, err);
     }
     PQclear(rows);
     return db_end_transaction(db, ok, err);
@@ -152,7 +154,8 @@ bool jobs_delete(PGconn *db, const char *id, bool *found, error_info *err)
 #define ORPHANED " WHERE job = $1 AND NOT EXISTS (SELECT FROM jobs WHERE rows_of = $1)"
     static const char *const statements[] = {
         "DELETE FROM jobs WHERE id = $1 RETURNING pg_notify('" CHANNEL_ENDED "', id::text)",
-        "WITH queued AS (DELETE FROM queue" ORPHANED "), results AS (DELETE FROM task_results" ORPHANED "),"
+        "WITH queued AS (DELETE FROM queue" ORPHANED
+        "), results AS (DELETE FROM task_results" ORPHANED "),"
         " diffs AS (DELETE FROM task_diffs" ORPHANED ") DELETE FROM tasks" ORPHANED};
     return end_job(db, id, statements, found, err);
 }

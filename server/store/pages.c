@@ -18,10 +18,11 @@ enum { PAGE_BYTES = 16 << 20 };
     "SELECT position, ordinal, cached, CASE WHEN sum(size) OVER w - size < $8"                     \
     "   AND row_number() OVER w <= $4 THEN body END"                                               \
     " FROM (SELECT position, ordinal, document, " cached " AS cached FROM " table                  \
-    "   WHERE job = $1 AND (position, ordinal) > ($2::int4, $3::int4)" REACH_SQL(PAGE_REACH) " AND " filter                 \
-    "   ORDER BY position, ordinal LIMIT $4 + 1) page,"                                            \
-    "   LATERAL (SELECT size, body FROM documents WHERE hash = document OFFSET 0) d"               \
-    " WINDOW w AS (ORDER BY position, ordinal) ORDER BY position, ordinal"
+    "   WHERE job = $1 AND (position, ordinal) > ($2::int4, $3::int4)" REACH_SQL(                  \
+        PAGE_REACH) " AND " filter "   ORDER BY position, ordinal LIMIT $4 + 1) page,"             \
+                    "   LATERAL (SELECT size, body FROM documents WHERE hash = document OFFSET "   \
+                    "0) d"                                                                         \
+                    " WINDOW w AS (ORDER BY position, ordinal) ORDER BY position, ordinal"
 
 static const char results_sql[] = PAGE_SQL("task_results", "cached OR $9",
                                            "document IS NOT NULL AND ($5::text IS NULL OR status = "
@@ -62,7 +63,8 @@ static void write_row(const PGresult *rows, int row, page_kind kind, byte_buffer
     bytes_add_text(out, "}");
 }
 
-static void write_page(const PGresult *rows, const page_request *request, int64_t tasks, byte_buffer *out)
+static void write_page(const PGresult *rows, const page_request *request, int64_t tasks,
+                       byte_buffer *out)
 {
     page_kind kind = request->kind;
     bytes_add_text(out, kind == PAGE_RESULTS ? "{\"results\":[" : "{\"diffs\":[");
@@ -74,14 +76,15 @@ static void write_page(const PGresult *rows, const page_request *request, int64_
         snprintf(next, sizeof next, "\"%" PRId64 ".%" PRId64 "\"",
                  db_integer(rows, row - 1, POSITION), db_integer(rows, row - 1, ORDINAL));
     else if (request->after_position + PAGE_REACH + 1 < tasks)
-        snprintf(next, sizeof next, "\"%" PRId64 ".%d\"", request->after_position + PAGE_REACH, INT32_MAX);
+        snprintf(next, sizeof next, "\"%" PRId64 ".%d\"", request->after_position + PAGE_REACH,
+                 INT32_MAX);
     bytes_add_text(out, "],\"next\":");
     bytes_add_text(out, next);
     bytes_add_text(out, "}\n");
 }
 
-static bool read_page(PGconn *db, const page_request *request, const PGresult *job, byte_buffer *out,
-                      error_info *err)
+static bool read_page(PGconn *db, const page_request *request, const PGresult *job,
+                      byte_buffer *out, error_info *err)
 {
     db_params params = {0};
     db_bind_integer(&params, db_integer(job, 0, 0));
@@ -110,7 +113,8 @@ bool pages_read(PGconn *db, const page_request *request, byte_buffer *out, bool 
 {
     db_params params = {0};
     db_bind_text(&params, request->job);
-    PGresult *job = db_query(db, "SELECT rows_of, rows_of <> number, tasks FROM jobs WHERE id = $1", &params, err);
+    PGresult *job = db_query(db, "SELECT rows_of, rows_of <> number, tasks FROM jobs WHERE id = $1",
+                             &params, err);
     *found = PQntuples(job) > 0;
     bool ok = *found ? read_page(db, request, job, out, err) : job != NULL;
     PQclear(job);

@@ -10,8 +10,10 @@
 static const char lease_sql[] =
     "WITH turn AS MATERIALIZED (SELECT job FROM"
     "   (SELECT * FROM (SELECT number, priority, spent FROM jobs, LATERAL"
-    "       (SELECT FROM queue WHERE expires IS NULL AND job = number ORDER BY position LIMIT 1) waiting"
-    "     WHERE state IN ('queued', 'running') ORDER BY priority DESC, number LIMIT " SHARING_JOBS ") j"
+    "       (SELECT FROM queue WHERE expires IS NULL AND job = number ORDER BY position LIMIT 1) "
+    "waiting"
+    "     WHERE state IN ('queued', 'running') ORDER BY priority DESC, number LIMIT " SHARING_JOBS
+    ") j"
     "    ORDER BY priority DESC, spent, number OFFSET 0) j,"
     "   LATERAL (SELECT job FROM queue WHERE expires IS NULL AND job = number"
     "            ORDER BY position LIMIT 1 FOR UPDATE SKIP LOCKED) free LIMIT 1),"

@@ -20,7 +20,8 @@ typedef struct {
     const char *worker;
 } queue_access;
 
-/* Leases up to `wanted` tasks of the job whose turn it is, and adds their TASK messages to `tasks`. */
+/* Leases up to `wanted` tasks of the job whose turn it is, and adds their TASK messages to `tasks`.
+ */
 bool queue_lease(const queue_access *queue, uint32_t wanted, uint64_t *job, wire_messages *tasks,
                  error_info *err);
 

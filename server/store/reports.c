@@ -56,9 +56,10 @@ static const char store_sql[] =
     "     ARRAY[first_model, model], ARRAY[first_status, status],"
     "     string_to_array(first_findings, ',') || string_to_array(findings, ','), same, diff_hash"
     "   FROM input WHERE diff_body IS NOT NULL RETURNING same)" TALLY_SQL(
-    "spent = spent + $15::int8 / 1e6 + 0 * (SELECT count(*) FROM new_documents),"
-    " reuse_key = CASE WHEN $16 AND reuse_key ="
-    "   sha256(key || $17 || CASE WHEN compiled THEN $18::bytea ELSE '' END) THEN reuse_key END,");
+        "spent = spent + $15::int8 / 1e6 + 0 * (SELECT count(*) FROM new_documents),"
+        " reuse_key = CASE WHEN $16 AND reuse_key ="
+        "   sha256(key || $17 || CASE WHEN compiled THEN $18::bytea ELSE '' END) THEN reuse_key "
+        "END,");
 
 static void add_rows(db_array *columns, const wire_report *report, byte_span reuse_key)
 {
@@ -111,8 +112,8 @@ static PGresult *claim(PGconn *db, const wire_report *reports, size_t count,
     return rows;
 }
 
-static bool store_claimed(PGconn *db, const wire_report *reports, const PGresult *claimed, const wire_sync *worker,
-                          error_info *err)
+static bool store_claimed(PGconn *db, const wire_report *reports, const PGresult *claimed,
+                          const wire_sync *worker, error_info *err)
 {
     db_array addresses = {.type = DB_TEXT};
     db_array columns[COLUMN_COUNT];
@@ -152,8 +153,7 @@ static bool store_for_job(PGconn *db, const wire_report *reports, size_t count,
         return false;
     db_params params = {0};
     db_bind_integer(&params, (int64_t)reports->lease.job);
-    bool locked =
-        db_execute(db, "SELECT pg_advisory_xact_lock_shared($1)", &params, err);
+    bool locked = db_execute(db, "SELECT pg_advisory_xact_lock_shared($1)", &params, err);
     PGresult *claimed = locked ? claim(db, reports, count, worker, err) : NULL;
     bool ok = claimed && store_claimed(db, reports, claimed, worker, err);
     PQclear(claimed);

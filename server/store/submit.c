@@ -36,8 +36,7 @@ static bool store_sources(const submission *job, size_t first, size_t end)
         const source_text *file = fingerprints_file(&job->known, i);
         db_array_add(&columns[0], job->known.sources[i].bytes, DB_HASH_BYTES);
         db_array_add(&columns[1], file->size > 0 ? file->text : "", file->size);
-        if (columns[1].count == BATCH_ROWS || columns[1].bytes.size > BATCH_BYTES ||
-            i + 1 == end) {
+        if (columns[1].count == BATCH_ROWS || columns[1].bytes.size > BATCH_BYTES || i + 1 == end) {
             ok = run_batch(job, sql, (db_params){0}, columns, 2);
             bundle_unload(job->request->inputs);
         }
@@ -70,23 +69,28 @@ static bool find_earlier(const submission *job, hash content, submit_receipt *re
 }
 
 /* The compilers that all workers have. While they differ, nothing compiled is reused. */
-#define TOOLS_SQL \
-    "WITH tools AS MATERIALIZED (SELECT CASE WHEN count(DISTINCT compilers) = 1" \
+#define TOOLS_SQL                                                                                  \
+    "WITH tools AS MATERIALIZED (SELECT CASE WHEN count(DISTINCT compilers) = 1"                   \
     "   THEN convert_to(min(compilers), 'UTF8') END AS compilers FROM workers),"
 
-#define NEW_JOB_SQL(columns, values) \
-    TOOLS_SQL " new AS MATERIALIZED (SELECT nextval('job_numbers') AS number, sha256($9::bytea || $11 ||" \
-    "   CASE WHEN $10 THEN (SELECT compilers FROM tools) ELSE '' END) AS reuse_key)" \
-    " INSERT INTO jobs (number, reuse_key, models, options, no_cache, labels, idempotency_key," \
-    "   request_hash, unread, tasks, key, compiled, priority, " columns ")" \
-    " SELECT new.number, new.reuse_key, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $12, " values \
-    " ON CONFLICT (idempotency_key) DO NOTHING RETURNING number, id::text"
+#define NEW_JOB_SQL(columns, values)                                                               \
+    TOOLS_SQL                                                                                      \
+        " new AS MATERIALIZED (SELECT nextval('job_numbers') AS number, sha256($9::bytea || $11 "  \
+        "||"                                                                                       \
+        "   CASE WHEN $10 THEN (SELECT compilers FROM tools) ELSE '' END) AS reuse_key)"           \
+        " INSERT INTO jobs (number, reuse_key, models, options, no_cache, labels, "                \
+        "idempotency_key,"                                                                         \
+        "   request_hash, unread, tasks, key, compiled, priority, " columns ")"                    \
+        " SELECT new.number, new.reuse_key, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $12, " values \
+        " ON CONFLICT (idempotency_key) DO NOTHING RETURNING number, id::text"
 
 /* It starts level with the job that has had the least, so that it neither waits for the others nor
  * makes them wait. */
-static const char fresh_job_sql[] =
-    NEW_JOB_SQL("rows_of, spent", "number, (SELECT coalesce(min(spent), 0) FROM (SELECT spent FROM jobs"
-    "   WHERE state IN ('queued', 'running') AND priority = $12 ORDER BY number LIMIT " SHARING_JOBS ") j)"
+static const char fresh_job_sql[] = NEW_JOB_SQL(
+    "rows_of, spent",
+    "number, (SELECT coalesce(min(spent), 0) FROM (SELECT spent FROM jobs"
+    "   WHERE state IN ('queued', 'running') AND priority = $12 ORDER BY number LIMIT " SHARING_JOBS
+    ") j)"
     " FROM new") ", pg_notify('" CHANNEL_WORK "', '')";
 
 /* A job that repeats a finished one whole has no rows of its own. */
@@ -126,7 +130,8 @@ static bool insert_job(const submission *job, bool borrows, submit_receipt *rece
     *receipt = (submit_receipt){0};
     if (created)
         read_receipt(rows, SUBMIT_CREATED, receipt);
-    bool ok = created || (rows && (borrows || find_earlier(job, job->known.whole_request, receipt)));
+    bool ok =
+        created || (rows && (borrows || find_earlier(job, job->known.whole_request, receipt)));
     PQclear(rows);
     return ok;
 }
@@ -141,10 +146,11 @@ static bool insert_support(const submission *job, int64_t number)
     for (size_t i = job->known.input_count; i < job->known.file_count; i++) {
         db_array_add_text(&columns[0], fingerprints_file(&job->known, i)->name);
         db_array_add(&columns[1], job->known.sources[i].bytes, DB_HASH_BYTES);
-        db_array_add_integer(&columns[2],
-                             i < job->known.first_header
-                                 ? -1
-                                 : (int64_t)job->known.headers.items[i - job->known.first_header].archive);
+        db_array_add_integer(
+            &columns[2],
+            i < job->known.first_header
+                ? -1
+                : (int64_t)job->known.headers.items[i - job->known.first_header].archive);
     }
     db_params params = {0};
     db_bind_integer(&params, number);
@@ -233,7 +239,8 @@ static bool insert_all(const submission *job, bool borrows, submit_receipt *rece
         return false;
     bool ok = insert_job(job, borrows, receipt);
     if (ok && receipt->outcome == SUBMIT_CREATED && receipt->number)
-        ok = insert_support(job, receipt->number) && (borrows || insert_tasks(job, receipt->number));
+        ok =
+            insert_support(job, receipt->number) && (borrows || insert_tasks(job, receipt->number));
     return db_end_transaction(job->db, ok, job->err);
 }
 

@@ -6,8 +6,8 @@
 
 /* Ends a WITH statement whose parts `new_results` and `new_diffs` return the rows that they added
  * for the job numbered $1. `changes` are further assignments, each with its comma. */
-#define TALLY_SQL(changes)                                                                                  \
-    " UPDATE jobs j SET " changes " done = j.done + n.done, cached = j.cached + n.cached,"                     \
+#define TALLY_SQL(changes)                                                                         \
+    " UPDATE jobs j SET " changes " done = j.done + n.done, cached = j.cached + n.cached,"         \
     "   skipped = j.skipped + n.skipped,"                                                          \
     "   pass = j.pass + n.pass, fail = j.fail + n.fail,"                                           \
     "   incomplete = j.incomplete + n.incomplete, error = j.error + n.error,"                      \

@@ -108,7 +108,9 @@ class KernelExperiments:
     def race(self, name: str, are_alike: bool) -> None:
         """Finds how many contenders each program finishes, with all of its own reductions."""
         counts = ALIKE_COUNTS if are_alike else DISTINCT_COUNTS
-        what = f"{name}: {'identical' if are_alike else 'distinct'} threads in {CONTENDER_SECONDS} s"
+        what = (
+            f"{name}: {'identical' if are_alike else 'distinct'} threads in {CONTENDER_SECONDS} s"
+        )
         share = f"-DSHARE={'1' if are_alike else '(get_global_id(0)+1)'}"
         ours, seconds = most_finished(
             counts,

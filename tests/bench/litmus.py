@@ -54,10 +54,14 @@ class LitmusExperiments:
                 self.report.expect_count(
                     f"{what}: tests answered", len(answers_in(ours.output)), len(tests)
                 )
-                self.report.expect_at_most(f"{what}: peak memory", ours.peak_mib, SWEEP_PEAK_MIB, "MiB")
+                self.report.expect_at_most(
+                    f"{what}: peak memory", ours.peak_mib, SWEEP_PEAK_MIB, "MiB"
+                )
                 if ours is not runs[0]:
                     ratio = runs[0].cpu_seconds / ours.cpu_seconds
-                    self.report.expect_ratio(f"{what}: against the built-in", ratio, USERS_MODEL_TIMES_BUILT_IN)
+                    self.report.expect_ratio(
+                        f"{what}: against the built-in", ratio, USERS_MODEL_TIMES_BUILT_IN
+                    )
                 if theirs:
                     self.compare(what, ours, theirs, SWEEP_TIMES_HERD)
 
@@ -72,7 +76,9 @@ class LitmusExperiments:
 
     def beside_genmc(self, name: str) -> None:
         ours = self.alone(name)
-        self.report.expect_at_most(f"{name}: peak memory", ours.peak_mib, SINGLE_TEST_PEAK_MIB, "MiB")
+        self.report.expect_at_most(
+            f"{name}: peak memory", ours.peak_mib, SINGLE_TEST_PEAK_MIB, "MiB"
+        )
         if not self.genmc:
             return
         with tempfile.TemporaryDirectory() as scratch:
@@ -104,7 +110,8 @@ class LitmusExperiments:
     def compare(self, what: str, ours: Measurement, theirs: Measurement, times: float) -> None:
         answers = answers_in(ours.output)
         agreeing = sum(a == b for a, b in zip(answers, answers_in(theirs.output), strict=False))
-        self.report.expect_count(f"{what}: answers equal to herd7's", agreeing, max(len(answers), 1))
+        self.report.expect_count(
+            f"{what}: answers equal to herd7's", agreeing, max(len(answers), 1)
+        )
         ratio = theirs.cpu_seconds / ours.cpu_seconds
         self.report.expect_ratio(f"{what}: against herd7, by CPU time", ratio, times)
-

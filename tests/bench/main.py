@@ -39,7 +39,12 @@ def workloads(report: Report) -> Workloads:
     folder = ROOT / (os.environ.get("PHASECHECK_BIN") or "build/bin")
     phasecheck = Phasecheck(folder / "phasecheck")
     report.notes.append(f"{phasecheck.version()} on {machine()}.")
-    herd = peer("HERD7", "herd7", report, lambda path: Herd.at(str(path), os.environ.get("PHASECHECK_HERD7_LIBDIR")))
+    herd = peer(
+        "HERD7",
+        "herd7",
+        report,
+        lambda path: Herd.at(str(path), os.environ.get("PHASECHECK_HERD7_LIBDIR")),
+    )
     genmc = peer("GENMC", "genmc", report, GenMC)
     oclgrind = peer("OCLGRIND", "oclgrind-kernel", report, Oclgrind)
     corpus = os.environ.get("PHASECHECK_CORPUS")

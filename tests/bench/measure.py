@@ -51,7 +51,9 @@ def measure(*commands: Command, keeps_output: bool = True) -> list[Measurement]:
         for command in commands:
             timing = run_once([*peak_memory_wrapper(peak), *command], log)
             peak_mib = int(peak.read_text().split()[-1]) / 1024
-            measurements.append(Measurement(log.read_text() if keeps_output else "", peak_mib, [timing]))
+            measurements.append(
+                Measurement(log.read_text() if keeps_output else "", peak_mib, [timing])
+            )
         if all(first.wall_seconds >= LONG_RUN_SECONDS for first in measurements):
             return measurements
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from bench.measure import Measurement
 
-
 TWO_THREADS_TIMES_ONE = 1.8
 
 

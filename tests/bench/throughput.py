@@ -69,7 +69,10 @@ def wait_out(server: Server, job_id: str) -> Json:
 
 def made_up_report(lease: bytes) -> bytes:
     def document(kind: bytes, size: int) -> bytes:
-        return b'{"%s":"%s"}' % (kind, hashlib.shake_128(kind + lease).hexdigest(size // 2).encode())
+        return b'{"%s":"%s"}' % (
+            kind,
+            hashlib.shake_128(kind + lease).hexdigest(size // 2).encode(),
+        )
 
     second = passing_result("b", document(b"b", RESULT_BYTES), document(b"diff", DIFF_BYTES))
     return report_of(lease, [passing_result("a", document(b"a", RESULT_BYTES)), second])
@@ -128,7 +131,9 @@ class ServiceExperiments:
             self.report.add_figure(f"{what}: the command line", f"{alone.wall_seconds:.1f} s")
             for label, seconds in [("cold", cold), ("again", again), ("one file edited", edited)]:
                 self.report.add_figure(f"{what}: {label}", f"{seconds:.2f} s")
-            self.report.expect_count(f"{what}: results", sum(jobs[1]["summary"].values()), 2 * TESTS)
+            self.report.expect_count(
+                f"{what}: results", sum(jobs[1]["summary"].values()), 2 * TESTS
+            )
             ratio = alone.wall_seconds / cold
             self.report.expect_ratio(f"{what}: against the command line", ratio, TIMES_COMMAND_LINE)
             self.report.expect_ratio(f"{what}: again against cold", cold / again, REPEAT_TIMES_COLD)

@@ -33,11 +33,15 @@ def count_proofs(phasecheck: Checker, folder: Path, header: str, kernels: list[s
         phasecheck.document("check", "--no-batches", "--merge-states", when, folder / "random.cl")
         for when in ("always", "never")
     )
+    proofs = 0
     for kernel, ours, theirs in zip(kernels, merged["results"], searched["results"], strict=True):
         assert ours["status"] != "error", ours["error"]
-        assert answer(ours) == answer(theirs), kernel
+        # Otherwise both ran the search proper, which time may cut at different points.
+        if ours.get("shortcut") == "merged_states":
+            assert answer(ours) == answer(theirs), kernel
+            proofs += 1
     assert merged["summary"]["fail"] > 0
-    return sum(result.get("shortcut") == "merged_states" for result in merged["results"])
+    return proofs
 
 
 @pytest.mark.parametrize("first", range(0, COUNT, KERNELS_PER_FILE))

@@ -30,7 +30,9 @@ def test_a_repeated_job_outlives_the_one_that_it_repeats(server):
         assert uncached(server.results(third)) == uncached(expected["results"])
     assert all(result["cached"] for result in server.results(third))
     assert server.diffs(third) == expected["diffs"]
-    assert server.sql("SELECT count(*) FROM results WHERE job = %s AND cached", third["id"]) == [(6,)]
+    assert server.sql("SELECT count(*) FROM results WHERE job = %s AND cached", third["id"]) == [
+        (6,)
+    ]
     server.request("DELETE", f"/v1/jobs/{third['id']}").expect(204)
     assert task_rows() == 0
 

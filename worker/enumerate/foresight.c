@@ -25,7 +25,7 @@ struct foresight {
 };
 
 #define EACH_BIT(member, set)                                                                      \
-    for (word rest_##member = (set), (member) = 0;                                                   \
+    for (word rest_##member = (set), (member) = 0;                                                 \
          rest_##member && ((member) = (word)__builtin_ctzll(rest_##member), true);                 \
          rest_##member &= rest_##member - 1)
 

@@ -144,7 +144,8 @@ static bool follow_chain(layered_search *self, uint64_t ways, uint32_t choices[M
 {
     uint32_t count = 1;
     for (uint32_t steps = 0; count == 1; steps++) {
-        if (steps > MOST_LAYERS || deadline_now() > self->search.deadline || !advance(self, choices[0]))
+        if (steps > MOST_LAYERS || deadline_now() > self->search.deadline ||
+            !advance(self, choices[0]))
             return false;
         count = list_choices(self, keeps_turns(self), choices);
     }

@@ -60,7 +60,8 @@ static const fact *fact_at(const state_search *self, uint32_t number)
 static bool has_no_older_source(state_search *self, uint32_t item, uint32_t location)
 {
     bool always_writes = states_point_of(self, item)->request->stop == WANTS_UPDATE;
-    for (fact_kind kind = always_writes ? FACT_OVERWRITTEN : FACT_UPDATED; kind <= FACT_OVERWRITTEN; kind++) {
+    for (fact_kind kind = always_writes ? FACT_OVERWRITTEN : FACT_UPDATED; kind <= FACT_OVERWRITTEN;
+         kind++) {
         for (size_t i = 0; i < self->locations.items[location].facts[kind].count; i++) {
             uint32_t number = self->locations.items[location].facts[kind].items[i];
             reaction does;

@@ -63,10 +63,13 @@ static bool add_result(arena *mem, wire_report *message, const check_result *res
            LIST_ADD(mem, message->results, entry);
 }
 
-static bool encode(byte_buffer *out, wire_lease lease, double seconds, const file_report *report, bool reusable)
+static bool encode(byte_buffer *out, wire_lease lease, double seconds, const file_report *report,
+                   bool reusable)
 {
     arena *mem = arena_create(NULL);
-    wire_report message = {.lease = lease, .reusable = reusable, .microseconds = (uint32_t)fmin(seconds * 1e6, UINT32_MAX)};
+    wire_report message = {.lease = lease,
+                           .reusable = reusable,
+                           .microseconds = (uint32_t)fmin(seconds * 1e6, UINT32_MAX)};
     bool ok = mem != NULL;
     for (size_t i = 0, next = 0; ok && i < report->result_count; i++) {
         const check_result *result = &report->results[i];
@@ -79,7 +82,8 @@ static bool encode(byte_buffer *out, wire_lease lease, double seconds, const fil
     return ok && !out->failed;
 }
 
-bool answer_with_report(byte_buffer *out, const wire_task *task, double seconds, const file_report *report)
+bool answer_with_report(byte_buffer *out, const wire_task *task, double seconds,
+                        const file_report *report)
 {
     return encode(out, task->lease, seconds, report, task->problem.code != ERROR_SYSTEM);
 }
@@ -99,8 +103,8 @@ static check_result failed_result(const char *file, const char *model, const err
     return result;
 }
 
-bool answer_with_failure(byte_buffer *out, const wire_task *task, double seconds, const wire_setup *setup,
-                         const error_info *failure)
+bool answer_with_failure(byte_buffer *out, const wire_task *task, double seconds,
+                         const wire_setup *setup, const error_info *failure)
 {
     size_t count = setup->models.count > 0 ? setup->models.count : 1;
     arena *mem = arena_create(NULL);

@@ -133,7 +133,8 @@ static bool run_task(const child *self, byte_span message)
     if (!ok) {
         bytes_free(&frame);
         bytes_add_u32(&frame, 0);
-        ok = answer_with_failure(&frame, &task, process_clock() - start, &self->setup->fields, &failure);
+        ok = answer_with_failure(&frame, &task, process_clock() - start, &self->setup->fields,
+                                 &failure);
     }
     ok = ok && send_frame(&frame);
     bytes_free(&frame);
