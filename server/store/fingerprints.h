@@ -22,6 +22,6 @@ typedef struct {
 bool fingerprints_take(fingerprints *self, const job_request *request, error_info *err);
 void fingerprints_free(fingerprints *self);
 
-const source_text *fingerprints_file(const fingerprints *self, size_t index);
+const source_text *fingerprints_file(const fingerprints *job, size_t index);
 
 #endif

@@ -119,9 +119,10 @@ class KernelExperiments:
             ),
         )
         measured = f"{ours:,}, in {seconds:.1f} s"
-        if not (genmc := self.genmc):
+        if not self.genmc:
             self.report.add_figure(what, measured)
             return
+        genmc: GenMC = self.genmc
         with tempfile.TemporaryDirectory() as scratch:
 
             def twin(count: int) -> Command:
