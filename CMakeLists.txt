@@ -3,6 +3,7 @@ project(phasecheck VERSION 0.1.0 LANGUAGES C)
 
 option(PHASECHECK_SERVICE "Build phasecheck-server and phasecheck-worker" ON)
 option(PHASECHECK_TESTS "Build the unit tests, which need cmocka" OFF)
+option(PHASECHECK_FUZZ "Build the fuzzers, which need clang; see tests/fuzz/run" OFF)
 option(PHASECHECK_WERROR "Treat warnings as errors" OFF)
 set(PHASECHECK_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 
@@ -28,6 +29,11 @@ if(PHASECHECK_SANITIZE)
   add_link_options(-fsanitize=${PHASECHECK_SANITIZE})
 endif()
 
+if(PHASECHECK_FUZZ)
+  # The arenas ask for gcc's macro, which clang lacks.
+  add_compile_definitions(__SANITIZE_ADDRESS__)
+endif()
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
@@ -47,4 +53,7 @@ endif()
 if(PHASECHECK_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+endif()
+if(PHASECHECK_TESTS OR PHASECHECK_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -1,6 +1,8 @@
 #include "common/bytes.h"
 
 #include <endian.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistr.h>
@@ -34,6 +36,21 @@ void bytes_add(byte_buffer *buffer, const void *data, size_t size)
 void bytes_add_text(byte_buffer *buffer, const char *text)
 {
     bytes_add(buffer, text, strlen(text));
+}
+
+void bytes_add_format(byte_buffer *buffer, const char *format, ...)
+{
+    char *text = NULL;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    if (length < 0) {
+        buffer->failed = true;
+        return;
+    }
+    bytes_add(buffer, text, (size_t)length);
+    free(text);
 }
 
 void bytes_add_u32(byte_buffer *buffer, uint32_t value)

@@ -2,8 +2,15 @@
 #ifndef COMMON_LOG_H
 #define COMMON_LOG_H
 
-/* Writes the time, the program and the message as one line, whatever bytes the arguments hold.
- * Any thread may call it. */
-void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#include "common/error.h"
+
+/* Takes "text" or "json". Call it before any thread starts. */
+bool log_set_format(const char *name, error_info *err);
+const char *log_format(void);
+
+/* Writes the time, the program, the job's id unless it is NULL, and the message as one line,
+ * whatever bytes the arguments hold. Any thread may call it. */
+void log_job(const char *job_id, const char *format, ...) __attribute__((format(printf, 2, 3)));
+#define log_line(...) log_job(NULL, __VA_ARGS__)
 
 #endif

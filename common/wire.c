@@ -100,6 +100,8 @@ void wire_encode_setup(byte_buffer *out, const wire_setup *setup)
         put_source(out, &setup->headers.items[i].source);
         bytes_add_u32(out, setup->headers.items[i].archive);
     }
+    put_string(out, setup->id);
+    bytes_add_u32(out, setup->owner);
 }
 
 void wire_encode_task(byte_buffer *out, const wire_task *task)
@@ -306,6 +308,8 @@ bool wire_decode_setup(byte_span message, arena *mem, wire_setup *setup)
         header.archive = get_u32(&in);
         require(&in, LIST_ADD(mem, setup->headers, header));
     }
+    setup->id = get_string(&in);
+    setup->owner = get_u32(&in);
     return close_message(&in);
 }
 

@@ -60,6 +60,8 @@ typedef struct {
     LIST(const char *) models;
     LIST(source_text) files; /* models */
     LIST(source_header) headers;
+    const char *id; /* the one that users know */
+    uint32_t owner; /* no child runs the tasks of two owners */
 } wire_setup;
 
 typedef struct {

@@ -13,7 +13,7 @@ typedef union {
     struct sockaddr_in6 v6;
 } socket_address;
 
-static bool is_loopback(const address *where)
+bool address_is_loopback(const address *where)
 {
     struct in_addr v4;
     struct in6_addr v6;
@@ -36,10 +36,12 @@ bool address_parse(address *where, const char *flag, const char *text, error_inf
     snprintf(where->host, sizeof where->host, "%.*s", length - 2 * brackets, text + brackets);
     if (strcmp(where->host, "localhost") == 0)
         snprintf(where->host, sizeof where->host, "127.0.0.1");
-    return is_loopback(where) ||
+    if (strcmp(where->host, "*") == 0)
+        snprintf(where->host, sizeof where->host, "0.0.0.0");
+    struct in6_addr parsed;
+    return inet_pton(where->family, where->host, &parsed) == 1 ||
            error_set(err, ERROR_USAGE, NO_POS,
-                     "--%s must be a loopback address (127.0.0.1, localhost or [::1]), not '%.*s': "
-                     "the server has no authentication",
+                     "--%s needs localhost or an address in numbers, such as 0.0.0.0 or [::1], not '%.*s'",
                      flag, length, text);
 }
 

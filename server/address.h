@@ -1,4 +1,4 @@
-/* An address to listen on. Nothing authenticates a client or a worker, so it must be loopback. */
+/* An address to listen on. */
 #ifndef SERVER_ADDRESS_H
 #define SERVER_ADDRESS_H
 
@@ -16,6 +16,8 @@ typedef struct {
 
 /* Reads HOST:PORT. A failure is an ERROR_USAGE that names `flag`. */
 bool address_parse(address *where, const char *flag, const char *text, error_info *err);
+
+bool address_is_loopback(const address *where);
 
 void address_format(const address *where, const char *scheme, char url[ADDRESS_URL_BYTES]);
 

@@ -293,6 +293,36 @@ cluster *cluster_create(const datadir *data, const char *bin, error_info *err)
     return NULL;
 }
 
+cluster *cluster_attach(const char *data, const char *bin)
+{
+    error_info unused; /* Starting the cluster instead meets the same trouble, and reports it. */
+    datadir shared = {data, open(data, O_RDONLY | O_DIRECTORY | O_CLOEXEC), -1};
+    cluster *self = malloc(sizeof *self);
+    if (self) {
+        *self = (cluster){.data = &shared, .folder = -1, .log = -1};
+        bool found = find_programs(self, bin, &unused) &&
+                     open_in_data(self, FOLDER, O_RDONLY | O_DIRECTORY, &self->folder, &unused);
+        self->data = NULL;
+        set_conninfo(self, "phasecheck");
+        if (!found || PQping(self->conninfo) != PQPING_OK) {
+            cluster_destroy(self);
+            self = NULL;
+        }
+    }
+    datadir_close(&shared);
+    return self;
+}
+
+const char *cluster_programs(const cluster *self)
+{
+    return self->bin;
+}
+
+int cluster_socket_folder(const cluster *self)
+{
+    return self->folder;
+}
+
 const char *cluster_conninfo(const cluster *self)
 {
     return self->conninfo;

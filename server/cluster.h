@@ -16,7 +16,12 @@ typedef struct cluster cluster;
  * be NULL. `data` must outlive the cluster, and so must the calling thread. */
 cluster *cluster_create(const datadir *data, const char *bin, error_info *err);
 
+/* The cluster in the folder `data`, if another process is running it; otherwise NULL. */
+cluster *cluster_attach(const char *data, const char *bin);
+
 const char *cluster_conninfo(const cluster *self);
+const char *cluster_programs(const cluster *self); /* their folder */
+int cluster_socket_folder(const cluster *self);
 
 /* Starts PostgreSQL again if it has died. To be called often. */
 void cluster_supervise(cluster *self);

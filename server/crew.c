@@ -9,7 +9,10 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static const double restart_seconds = 1; /* between two starts of one worker */
 static const double stop_seconds = 10;
@@ -21,17 +24,20 @@ typedef struct {
 
 struct crew {
     char program[PATH_MAX];
-    char threads[24];
-    const char *endpoint;
+    char threads[24], drain[24], endpoint[ADDRESS_URL_BYTES];
+    double drain_seconds;
+    const char **environment;
+    int key_file; /* or -1 */
     size_t count;
     member members[];
 };
 
 static bool start(const crew *team, member *worker, error_info *err)
 {
-    const char *arguments[] = {team->program, "--server",    team->endpoint,
-                               "--threads",   team->threads, NULL};
-    process_spec spec = {.path = team->program, .arguments = arguments, .orphan_signal = SIGKILL};
+    const char *arguments[] = {team->program, "--server", team->endpoint, "--threads", team->threads,
+        "--drain", team->drain, "--log-format", log_format(), team->key_file >= 0 ? "--key=/proc/self/fd/3" : NULL, NULL};
+    process_spec spec = {.path = team->program, .arguments = arguments, .environment = team->environment,
+        .shared_fds = {team->key_file}, .shared_count = team->key_file >= 0, .orphan_signal = SIGKILL};
     *worker = (member){process_start(&spec, err), process_clock()};
     return worker->pid > 0;
 }
@@ -46,19 +52,50 @@ static bool find_program(crew *team, error_info *err)
     return true;
 }
 
-crew *crew_create(size_t count, uint64_t threads, const char *endpoint, error_info *err)
+/* The key goes in a file in memory, and so into no argument and onto no disk. */
+static bool share_key(crew *team, const worker_key *key, error_info *err)
 {
+    team->key_file = memfd_create("worker-key", MFD_CLOEXEC);
+    return team->key_file >= 0 ? worker_key_write(key, team->key_file, err)
+                               : error_set(err, ERROR_SYSTEM, NO_POS, "cannot share a key: %m");
+}
+
+/* Workers have no business with the database. */
+static bool choose_environment(crew *team, error_info *err)
+{
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    team->environment = calloc(count + 1, sizeof *team->environment);
+    for (size_t i = 0, kept = 0; team->environment && i < count; i++)
+        if (strncmp(environ[i], "PG", 2) != 0)
+            team->environment[kept++] = environ[i];
+    return team->environment || error_no_memory(err);
+}
+
+static void choose_endpoint(crew *team, address broker)
+{
+    if (strcmp(broker.host, "0.0.0.0") == 0 || strcmp(broker.host, "::") == 0)
+        snprintf(broker.host, sizeof broker.host, "%s", broker.family == AF_INET ? "127.0.0.1" : "::1");
+    address_format(&broker, "tcp", team->endpoint);
+}
+
+crew *crew_create(const settings *config, const worker_key *key, error_info *err)
+{
+    size_t count = config->workers;
     crew *team = calloc(1, sizeof *team + count * sizeof(member));
     if (!team) {
         error_no_memory(err);
         return NULL;
     }
-    if (threads == 0 && count > 0)
-        threads = (process_core_count() + count - 1) / count;
-    snprintf(team->threads, sizeof team->threads, "%" PRIu64, threads);
-    team->endpoint = endpoint;
+    uint64_t share = count ? (process_core_count() + count - 1) / count : 0;
+    snprintf(team->threads, sizeof team->threads, "%" PRIu64, config->threads ? config->threads : share);
+    snprintf(team->drain, sizeof team->drain, "%" PRIu64, config->drain_seconds);
+    team->drain_seconds = (double)config->drain_seconds;
+    choose_endpoint(team, config->broker);
     team->count = count;
-    bool ok = find_program(team, err);
+    team->key_file = -1;
+    bool ok = find_program(team, err) && choose_environment(team, err) && (!key || share_key(team, key, err));
     for (size_t i = 0; ok && i < count; i++)
         ok = start(team, &team->members[i], err);
     if (ok)
@@ -96,9 +133,12 @@ void crew_destroy(crew *team)
         if (team->members[i].pid > 0)
             kill(team->members[i].pid, SIGTERM);
     for (member *worker = team->members; worker < team->members + team->count; worker++) {
-        int status = worker->pid > 0 ? process_stop(worker->pid, SIGCONT, stop_seconds) : 0;
+        int status = worker->pid > 0 ? process_stop(worker->pid, SIGCONT, team->drain_seconds + stop_seconds) : 0;
         if (status != 0)
             bury(worker, status);
     }
+    if (team->key_file >= 0)
+        close(team->key_file);
+    free(team->environment);
     free(team);
 }

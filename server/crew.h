@@ -2,20 +2,19 @@
 #ifndef SERVER_CREW_H
 #define SERVER_CREW_H
 
-#include "common/error.h"
-
-#include <stddef.h>
+#include "common/worker_key.h"
+#include "server/settings.h"
 
 typedef struct crew crew;
 
-/* Starts `count` copies of the phasecheck-worker that lies beside this program. With `threads` 0
- * they share the cores. `endpoint` must outlive the crew. */
-crew *crew_create(size_t count, uint64_t threads, const char *endpoint, error_info *err);
+/* Starts copies of the phasecheck-worker that lies beside this program. `key` is NULL if they need
+ * none. */
+crew *crew_create(const settings *config, const worker_key *key, error_info *err);
 
 /* Replaces the workers that have died. To be called often. */
 void crew_supervise(crew *team);
 
-/* Stops them, which hands their tasks back. */
+/* Lets them finish what they are running, and hand the rest back. */
 void crew_destroy(crew *team);
 
 #endif

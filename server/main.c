@@ -1,10 +1,13 @@
 /* phasecheck-server: starts the parts in order, watches its child processes, and stops the parts in
  * the opposite order. */
 #include "common/log.h"
+#include "server/admin/admin.h"
 #include "server/broker/broker.h"
 #include "server/cluster.h"
 #include "server/crew.h"
 #include "server/http/http.h"
+#include "server/janitor.h"
+#include "server/store/keys.h"
 #include "server/store/migrate.h"
 #include "worker/node/build_id.h"
 
@@ -19,53 +22,94 @@ typedef struct {
     settings config;
     char url[ADDRESS_URL_BYTES], endpoint[ADDRESS_URL_BYTES];
     datadir data;
-    int listener;
+    int listener, broker_listener;
     endings board;
+    metrics counts;
+    bool workers_need_keys;
+    curve_pair own_key;
+    worker_key local_key;
     cluster *private_cluster;
     broker *workers;
     crew *local_workers;
-    http_context routes;
-    struct MHD_Daemon *http;
+    pool *connections;
+    janitor *cleaner;
+    http_server *http;
 } server;
 
 /* Ports come before the database, so that a clash is reported at once. */
 static bool claim_resources(server *self, error_info *err)
 {
     settings *config = &self->config;
-    if (!config->database && !datadir_open(&self->data, config->data, err))
+    if (!config->database[0] && !datadir_open(&self->data, config->data, err))
         return false;
     self->listener = address_listen(&config->listen, err);
-    self->workers = self->listener >= 0 ? broker_create(&config->broker, err) : NULL;
-    address_format(&config->listen, "http", self->url);
+    self->broker_listener = self->listener >= 0 ? address_listen(&config->broker, err) : -1;
+    address_format(&config->listen, config->tls_cert ? "https" : "http", self->url);
     address_format(&config->broker, "tcp", self->endpoint);
-    return self->workers != NULL;
+    return self->broker_listener >= 0;
+}
+
+static bool settle_access(server *self, PGconn *db, error_info *err)
+{
+    credential_census census;
+    if (!keys_take_census(db, &census, err))
+        return false;
+    if (settings_is_exposed(&self->config) && !census.has_live_token)
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "beyond loopback, or behind a proxy, the server needs a token: run "
+                         "`phasecheck-server token create NAME` with the same --data or --database");
+    if (!address_is_loopback(&self->config.broker) && !census.has_live_key)
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "beyond loopback, workers need a key: run `phasecheck-server key create "
+                         "NAME --out FILE` with the same --data or --database");
+    if (!address_is_loopback(&self->config.listen) && !self->config.tls_cert)
+        log_line("HTTP is not encrypted, and tokens cross the network: give --tls-cert, or put a proxy in front");
+    /* Where clients are not trusted for being local, neither are workers. */
+    self->workers_need_keys = census.has_had_any;
+    return !self->workers_need_keys ||
+           (keys_of_broker(db, &self->own_key, err) && keys_make(db, &self->local_key, err));
 }
 
 static const char *open_database(server *self, error_info *err)
 {
     const char *conninfo = self->config.database;
-    if (!conninfo) {
+    if (!conninfo[0]) {
         self->private_cluster = cluster_create(&self->data, self->config.postgres_bin, err);
         conninfo = self->private_cluster ? cluster_conninfo(self->private_cluster) : NULL;
     }
-    return conninfo && migrate_database(conninfo, err) ? conninfo : NULL;
+    PGconn *db = conninfo ? db_connect(conninfo, err) : NULL;
+    bool ok = db && migrate_database(db, err) && settle_access(self, db, err);
+    PQfinish(db);
+    return ok ? conninfo : NULL;
+}
+
+static bool start_workers(server *self, const char *conninfo, error_info *err)
+{
+    const settings *config = &self->config;
+    broker_plan plan = {.endpoint = self->endpoint,
+                        .conninfo = conninfo,
+                        .terms = {(uint32_t)config->lease_seconds, (uint32_t)config->max_lapses},
+                        .board = &self->board,
+                        .counts = &self->counts,
+                        .own_key = self->workers_need_keys ? &self->own_key : NULL,
+                        .local_key = self->local_key.own.public_key};
+    self->workers = broker_start(&plan, &self->broker_listener, err);
+    if (self->workers)
+        self->local_workers = crew_create(config, self->workers_need_keys ? &self->local_key : NULL, err);
+    return self->local_workers != NULL;
 }
 
 static bool start(server *self, error_info *err)
 {
-    const settings *config = &self->config;
     const char *conninfo = claim_resources(self, err) ? open_database(self, err) : NULL;
-    lease_terms terms = {(uint32_t)config->lease_seconds, (uint32_t)config->max_lapses};
-    if (!conninfo || !broker_start(self->workers, conninfo, terms, &self->board, err))
+    if (!conninfo || !start_workers(self, conninfo, err))
         return false;
-    self->local_workers = crew_create(config->workers, config->threads, self->endpoint, err);
-    if (!self->local_workers)
-        return false;
-    self->routes =
-        (http_context){config, pool_create(conninfo, POOL_SIZE), &self->board, self->endpoint};
-    if (!self->routes.connections)
+    self->connections = pool_create(conninfo, POOL_SIZE);
+    if (!self->connections)
         return error_no_memory(err);
-    self->http = http_start(&self->routes, self->listener, err);
+    self->cleaner = janitor_start(self->connections, self->config.keep_days, err);
+    http_context routes = {&self->config, self->connections, &self->board, self->endpoint, &self->counts};
+    self->http = self->cleaner ? http_start(&routes, self->listener, err) : NULL;
     if (self->http)
         self->listener = -1;
     return self->http != NULL;
@@ -87,6 +131,7 @@ static void supervise(server *self, const sigset_t *stops)
         if (self->private_cluster)
             cluster_supervise(self->private_cluster);
         crew_supervise(self->local_workers);
+        http_supervise(self->http);
     }
     log_line("stopping");
 }
@@ -97,12 +142,20 @@ static void stop(server *self)
     http_stop(self->http);
     if (self->listener >= 0)
         close(self->listener);
-    pool_destroy(self->routes.connections);
+    if (self->broker_listener >= 0)
+        close(self->broker_listener);
+    janitor_stop(self->cleaner);
+    pool_destroy(self->connections);
     crew_destroy(self->local_workers);
     broker_destroy(self->workers);
     cluster_destroy(self->private_cluster);
     datadir_close(&self->data);
     endings_destroy(&self->board);
+}
+
+static int exit_status_of(const error_info *err)
+{
+    return err->code == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
 }
 
 static int serve(const settings *config)
@@ -117,7 +170,7 @@ static int serve(const settings *config)
     signal(SIGCHLD, SIG_DFL);
     json_object_seed(0);
 
-    server self = {.config = *config, .data = {.folder = -1, .lock = -1}, .listener = -1};
+    server self = {.config = *config, .data = {.folder = -1, .lock = -1}, .listener = -1, .broker_listener = -1};
     endings_init(&self.board);
     error_info err = {0};
     bool ok = start(&self, &err);
@@ -128,7 +181,16 @@ static int serve(const settings *config)
         log_line("%s", err.message);
     }
     stop(&self);
-    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+    return ok ? EXIT_SUCCESS : exit_status_of(&err);
+}
+
+static int administer(const settings *config)
+{
+    error_info err;
+    if (admin_run(config, &err))
+        return EXIT_SUCCESS;
+    fprintf(stderr, "phasecheck-server: %s\n", err.message);
+    return exit_status_of(&err);
 }
 
 int main(int argc, char **argv)
@@ -139,11 +201,13 @@ int main(int argc, char **argv)
         fprintf(stderr, "phasecheck-server: %s\nTry 'phasecheck-server --help'.\n", err.message);
         return EXIT_USAGE;
     }
-    if (config.action == ACTION_SERVE)
-        return sodium_init() < 0 ? EXIT_FAILURE : serve(&config);
     if (config.action == ACTION_HELP)
         settings_print_help(stdout);
-    else
+    else if (config.action == ACTION_VERSION)
         printf("phasecheck-server %s (build %s)\n", PHASECHECK_VERSION, build_id);
+    else if (sodium_init() < 0)
+        return EXIT_FAILURE;
+    else
+        return config.action == ACTION_SERVE ? serve(&config) : administer(&config);
     return EXIT_SUCCESS;
 }

@@ -1,6 +1,7 @@
 """Real servers and workers for the tests. Each is checked for sanitizer reports when it ends."""
 
 import contextlib
+import copy
 import http.client
 import io
 import json
@@ -23,7 +24,7 @@ from checker_cli import SANITIZER_REPORT, Json
 # Only there to end a hang.
 HANG_SECONDS = 180
 
-READY_LINE = re.compile(r"listening on http://(\S+), and for workers on (\S+)\n")
+READY_LINE = re.compile(r"listening on https?://(\S+), and for workers on (\S+)\n")
 
 # libzmq hands its buffers between threads with atomics, which TSan cannot see in Debian's build.
 TSAN_SUPPRESSIONS = "race:libzmq.so\n"
@@ -119,7 +120,7 @@ class Daemon:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                env=os.environ | {"TSAN_OPTIONS": tsan_options},
+                env=os.environ | {"TSAN_OPTIONS": tsan_options} | options.pop("env", {}),
                 **options,
             )
         self.pid = self.process.pid
@@ -146,6 +147,7 @@ class Server(Daemon):
     address: str
     broker: str
     data: Path
+    token: str | None = None
 
     def await_ready(self) -> None:
         def ready_line() -> re.Match[str] | None:
@@ -160,12 +162,20 @@ class Server(Daemon):
         if isinstance(body, dict):
             body = json.dumps(body)
             headers = {"Content-Type": "application/json", **(headers or {})}
+        if self.token:
+            headers = {"Authorization": f"Bearer {self.token}", **(headers or {})}
         connection = http.client.HTTPConnection(self.address, timeout=2 * HANG_SECONDS)
         with contextlib.closing(connection):
             connection.request(method, path, body, dict(headers or {}))
             answer = connection.getresponse()
             text = answer.read()
-        return Response(answer.status, answer.headers, json.loads(text) if text else None)
+        is_json = text and answer.headers["Content-Type"].endswith(("/json", "+json"))
+        return Response(answer.status, answer.headers, json.loads(text) if is_json else text.decode() or None)
+
+    def using(self, token: str | None) -> "Server":
+        twin = copy.copy(self)
+        twin.token = token
+        return twin
 
     def get(self, path: str, **query: object) -> Any:
         return self.request("GET", f"{path}?{urlencode(query)}" if query else path).expect(200)
@@ -250,7 +260,7 @@ class Lab:
     def launch(self, *flags: object, data: Path | None = None, **options: Any) -> Server:
         data = data or self.folder / "data"
         program = self.bin_dir / "phasecheck-server"
-        command = [program, "--data", data, "--listen", "127.0.0.1:0", *flags]
+        command = [program, "--data", data, "--listen", "127.0.0.1:0", "--drain", 1, *flags]
         server = Server(command, self.next_log(), **options)
         server.data = data
         self.cleanup.callback(server.stop)
@@ -266,9 +276,16 @@ class Lab:
         server = self.launch(*flags, data=data)
         return server.process.wait(HANG_SECONDS), server.log()
 
-    def worker(self, server: Server, threads: int = 1) -> Daemon:
+    def admin(self, *words: object, status: int = 0) -> str:
+        """The output of one of the server's commands, or its complaint if it is to fail."""
+        command = [self.bin_dir / "phasecheck-server", "--data", self.folder / "data", *words]
+        done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+        assert done.returncode == status and not SANITIZER_REPORT.search(done.stderr), done.stderr
+        return (done.stderr if status else done.stdout).strip()
+
+    def worker(self, server: Server, threads: int = 1, *flags: object, **options: Any) -> Daemon:
         program = self.bin_dir / "phasecheck-worker"
-        command = [program, "--server", server.broker, "--threads", threads]
-        worker = Daemon(command, self.next_log())
+        command = [program, "--server", server.broker, "--threads", threads, "--drain", 0, *flags]
+        worker = Daemon([*options.pop("launcher", []), *command], self.next_log(), **options)
         self.cleanup.callback(worker.stop)
         return worker

@@ -4,6 +4,7 @@
 #include "common/process.h"
 #include "server/broker/exchange.h"
 #include "server/broker/peers.h"
+#include "server/broker/porter.h"
 #include "server/store/jobs.h"
 #include "server/store/workers.h"
 
@@ -16,20 +17,31 @@
 
 static const double chore_seconds = 0.5;
 static const double record_seconds = 0.5;
+static const double vet_seconds = 1; /* that a revoked key may go on working */
 
 /* After this server was away or stalled, live workers get this long to renew their leases. */
 static const double grace_seconds = 3;
 
-enum { TICK_MS = 100, MESSAGES_PER_TURN = 256 };
+enum { TICK_MS = 100, MESSAGES_PER_TURN = 256, HANDSHAKE_MS = 10000 };
+
+/* A broker that stalls within a transaction holds rows that other brokers need. PostgreSQL ends one
+ * that is between statements, and those brokers end one that stalled within a statement. */
+#define SESSION_NAME "phasecheck-broker"
+static const char session_sql[] =
+    "SET synchronous_commit = off; SET application_name = '" SESSION_NAME "';"
+    "SET idle_in_transaction_session_timeout = '3s'; LISTEN " CHANNEL_WORK "; LISTEN " CHANNEL_ENDED;
+static const char end_stalled_sql[] =
+    "SELECT pg_terminate_backend(pid) FROM pg_stat_get_activity(NULL) WHERE application_name = '" SESSION_NAME "'"
+    " AND datid = (SELECT oid FROM pg_database WHERE datname = current_database())"
+    " AND wait_event_type = 'Client' AND xact_start < now() - make_interval(secs => $1)";
 
 struct broker {
     void *context, *socket;
     pthread_t thread;
     bool started;
     atomic_bool stopping;
-    const char *conninfo;
-    lease_terms terms;
-    endings *board;
+    broker_plan plan;
+    porter door;
     PGconn *db; /* NULL while it is away */
     peer_list peers;
     double chores_at, attentive_since;
@@ -41,34 +53,21 @@ static bool set_option(void *socket, int option, int value)
     return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
 }
 
-static bool bind_socket(broker *self, address *where)
+static bool bind_socket(broker *self, int listener, error_info *err)
 {
-    char endpoint[ADDRESS_URL_BYTES];
-    size_t size = sizeof endpoint;
     int64_t max_size = WIRE_MAX_MESSAGE_BYTES;
-    address_format(where, "tcp", endpoint);
+    const broker_plan *plan = &self->plan;
     self->context = zmq_ctx_new();
     void *socket = self->socket = zmq_socket(self->context, ZMQ_ROUTER);
-    bool ok = socket && zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_size, sizeof max_size) == 0 &&
-              set_option(socket, ZMQ_LINGER, 0) && set_option(socket, ZMQ_ROUTER_HANDOVER, 1) &&
-              set_option(socket, ZMQ_SNDHWM, 16) && set_option(socket, ZMQ_RCVHWM, 16) &&
-              set_option(socket, ZMQ_IPV6, where->family == AF_INET6) &&
-              zmq_bind(socket, endpoint) == 0 &&
-              zmq_getsockopt(socket, ZMQ_LAST_ENDPOINT, endpoint, &size) == 0;
-    if (ok)
-        where->port = (uint16_t)strtoul(strrchr(endpoint, ':') + 1, NULL, 10);
-    return ok;
-}
-
-broker *broker_create(address *where, error_info *err)
-{
-    broker *self = calloc(1, sizeof *self);
-    if (self && bind_socket(self, where))
-        return self;
-    error_set(err, ERROR_SYSTEM, NO_POS, "cannot listen for workers on %s port %u: %s", where->host,
-              where->port, zmq_strerror(errno));
-    broker_destroy(self);
-    return NULL;
+    self->door = (porter){.local_key = plan->local_key, .counts = plan->counts};
+    return (socket && zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_size, sizeof max_size) == 0 &&
+            set_option(socket, ZMQ_LINGER, 0) && set_option(socket, ZMQ_ROUTER_HANDOVER, 1) &&
+            set_option(socket, ZMQ_SNDHWM, 16) && set_option(socket, ZMQ_RCVHWM, 16) &&
+            set_option(socket, ZMQ_TCP_KEEPALIVE, 1) && set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, 60) &&
+            set_option(socket, ZMQ_HANDSHAKE_IVL, HANDSHAKE_MS) && set_option(socket, ZMQ_USE_FD, listener) &&
+            (!plan->own_key || porter_open(&self->door, self->context, socket, plan->own_key)) &&
+            zmq_bind(socket, plan->endpoint) == 0) ||
+           error_set(err, ERROR_SYSTEM, NO_POS, "cannot listen for workers on %s: %s", plan->endpoint, zmq_strerror(errno));
 }
 
 /* Frees the message. One that cannot be delivered is dropped, as the protocol allows. */
@@ -83,6 +82,7 @@ static void send_to(broker *self, byte_span id, byte_buffer *message)
 static void refuse(broker *self, byte_span id, const char *reason)
 {
     log_line("refused a worker: %s", reason);
+    self->plan.counts->refused_workers++;
     byte_buffer message = {0};
     wire_encode_refusal(&message, reason);
     send_to(self, id, &message);
@@ -106,6 +106,7 @@ static void handle_failure(broker *self, const error_info *err)
     if (!is_outage || !self->outage_logged)
         log_line("%s", err->message);
     self->outage_logged = is_outage;
+    self->plan.counts->database_failures++;
     if (is_outage) {
         PQfinish(self->db);
         self->db = NULL;
@@ -123,7 +124,27 @@ static bool record(broker *self, peer *worker, const wire_sync *sync, const wire
     return workers_record(self->db, worker->id, sync, sync->held.count + reply->tasks.count, err);
 }
 
-static void answer_sync(broker *self, byte_span id, byte_span message, arena *mem)
+/* The handshake admitted the key, but it may have been revoked since. */
+static bool has_good_key(broker *self, byte_span id, peer *worker, const char *key)
+{
+    if (!self->door.socket)
+        return true;
+    if (key && strcmp(worker->key, key) == 0 && process_clock() - worker->vetted_at < vet_seconds)
+        return true;
+    error_info err;
+    bool is_admitted = false;
+    if (key && !porter_admits(&self->door, self->db, key, &is_admitted, &err)) {
+        handle_failure(self, &err);
+    } else if (!is_admitted) {
+        refuse(self, id, "its key was revoked");
+    } else {
+        snprintf(worker->key, sizeof worker->key, "%s", key);
+        worker->vetted_at = process_clock();
+    }
+    return is_admitted;
+}
+
+static void answer_sync(broker *self, byte_span id, const char *key, byte_span message, arena *mem)
 {
     wire_sync sync;
     peer *worker = wire_decode_sync(message, mem, &sync) ? peers_get(&self->peers, id) : NULL;
@@ -131,10 +152,13 @@ static void answer_sync(broker *self, byte_span id, byte_span message, arena *me
         refuse(self, id, "its message is malformed");
         return;
     }
+    if (!has_good_key(self, id, worker, key))
+        return;
     error_info err = {0};
     wire_reply reply;
-    queue_access queue = {self->db, mem, self->terms, worker->id};
+    queue_access queue = {self->db, mem, self->plan.terms, worker->id};
     if (exchange_run(&queue, &sync, &reply, &err) && record(self, worker, &sync, &reply, &err)) {
+        self->plan.counts->reports += sync.reports.count;
         byte_buffer answer = {0};
         wire_encode_reply(&answer, &reply);
         send_to(self, id, &answer);
@@ -145,7 +169,7 @@ static void answer_sync(broker *self, byte_span id, byte_span message, arena *me
     }
 }
 
-static void answer(broker *self, byte_span id, byte_span message)
+static void answer(broker *self, byte_span id, const char *key, byte_span message)
 {
     if (wire_type_of(message) == WIRE_OTHER_VERSION) {
         refuse(self, id,
@@ -154,7 +178,7 @@ static void answer(broker *self, byte_span id, byte_span message)
     }
     arena *mem = self->db ? arena_create(NULL) : NULL;
     if (mem)
-        answer_sync(self, id, message, mem);
+        answer_sync(self, id, key, message, mem);
     arena_destroy(mem);
 }
 
@@ -174,7 +198,7 @@ static bool serve_one(broker *self)
     for (bool more = received; more; more = received && zmq_msg_more(&body))
         received = zmq_msg_recv(&body, self->socket, ZMQ_DONTWAIT) >= 0;
     if (received)
-        answer(self, span_of(&id), span_of(&body));
+        answer(self, span_of(&id), zmq_msg_gets(&body, "User-Id"), span_of(&body));
     zmq_msg_close(&id);
     zmq_msg_close(&body);
     return received;
@@ -191,20 +215,20 @@ static void relay_notifications(broker *self)
         return;
     }
     for (PGnotify *note = NULL; (note = PQnotifies(self->db)); PQfreemem(note)) {
-        if (strcmp(note->relname, CHANNEL_WORK) == 0)
+        if (strcmp(note->relname, CHANNEL_WORK) == 0) {
             wake_hungry(self);
-        else
-            endings_announce(self->board, note->extra);
+        } else {
+            endings_announce(self->plan.board, note->extra);
+            if (note->be_pid == PQbackendPID(self->db))
+                log_job(note->extra, "done");
+        }
     }
 }
 
 static bool connect_database(broker *self, error_info *err)
 {
-    self->db = db_connect(self->conninfo, err);
-    if (self->db &&
-        !db_script(self->db,
-                   "SET synchronous_commit = off; LISTEN " CHANNEL_WORK "; LISTEN " CHANNEL_ENDED,
-                   err)) {
+    self->db = db_connect(self->plan.conninfo, err);
+    if (self->db && !db_script(self->db, session_sql, err)) {
         PQfinish(self->db);
         self->db = NULL;
     }
@@ -221,12 +245,15 @@ static bool expire(broker *self, double now, error_info *err)
     if (now - self->attentive_since < grace_seconds)
         return true;
     int64_t count = 0;
-    peers_drop_silent(&self->peers, now - self->terms.seconds);
-    if (!queue_expire(self->db, &count, err))
+    peers_drop_silent(&self->peers, now - self->plan.terms.seconds);
+    db_params params = {0};
+    db_bind_integer(&params, self->plan.terms.seconds);
+    if (!db_execute(self->db, end_stalled_sql, &params, err) || !queue_expire(self->db, &count, err))
         return false;
+    self->plan.counts->lapses += (uint64_t)count;
     if (count > 0)
         log_line("%" PRId64 " leases ran out, and their tasks are queued again", count);
-    return workers_drop_silent(self->db, self->terms.seconds, err);
+    return workers_drop_silent(self->db, self->plan.terms.seconds, err);
 }
 
 static void do_chores(broker *self)
@@ -248,8 +275,10 @@ static void *run(void *context)
     for (bool is_last_turn = false; !is_last_turn;) {
         is_last_turn = atomic_load(&self->stopping); /* It takes the local workers' last words. */
         zmq_pollitem_t polled[] = {{.socket = self->socket, .events = ZMQ_POLLIN},
-                                   {.fd = PQsocket(self->db), .events = ZMQ_POLLIN}};
-        zmq_poll(polled, 2, is_last_turn ? 0 : TICK_MS);
+                                   {.fd = PQsocket(self->db), .events = ZMQ_POLLIN},
+                                   {.socket = self->door.socket, .fd = -1, .events = ZMQ_POLLIN}};
+        zmq_poll(polled, 3, is_last_turn ? 0 : TICK_MS);
+        porter_serve(&self->door, self->db);
         for (int served = 0; served < MESSAGES_PER_TURN && serve_one(self); served++) {
             do_chores(self);
             relay_notifications(self);
@@ -260,16 +289,23 @@ static void *run(void *context)
     return NULL;
 }
 
-bool broker_start(broker *self, const char *conninfo, lease_terms terms, endings *board,
-                  error_info *err)
+broker *broker_start(const broker_plan *plan, int *listener, error_info *err)
 {
-    self->conninfo = conninfo;
-    self->terms = terms;
-    self->board = board;
-    if (!connect_database(self, err))
-        return false;
-    self->started = pthread_create(&self->thread, NULL, run, self) == 0;
-    return self->started || error_set(err, ERROR_SYSTEM, NO_POS, "cannot start a thread");
+    broker *self = calloc(1, sizeof *self);
+    if (!self) {
+        error_no_memory(err);
+        return NULL;
+    }
+    self->plan = *plan;
+    if (connect_database(self, err) && bind_socket(self, *listener, err)) {
+        *listener = -1;
+        self->started = pthread_create(&self->thread, NULL, run, self) == 0;
+        if (self->started)
+            return self;
+        error_set(err, ERROR_SYSTEM, NO_POS, "cannot start a thread");
+    }
+    broker_destroy(self);
+    return NULL;
 }
 
 void broker_destroy(broker *self)
@@ -281,6 +317,8 @@ void broker_destroy(broker *self)
         pthread_join(self->thread, NULL);
     if (self->socket)
         zmq_close(self->socket);
+    if (self->door.socket)
+        zmq_close(self->door.socket);
     if (self->context)
         zmq_ctx_term(self->context);
     PQfinish(self->db);

@@ -4,18 +4,25 @@
 #ifndef SERVER_BROKER_BROKER_H
 #define SERVER_BROKER_BROKER_H
 
-#include "server/address.h"
+#include "common/worker_key.h"
 #include "server/endings.h"
+#include "server/metrics.h"
 #include "server/store/queue.h"
 
 typedef struct broker broker;
 
-/* Binds, and puts the real port in `*where`. */
-broker *broker_create(address *where, error_info *err);
+typedef struct {
+    const char *endpoint, *conninfo;
+    lease_terms terms;
+    endings *board;
+    metrics *counts;
+    const curve_pair *own_key; /* NULL if workers need no key */
+    const char *local_key;     /* the public key of this server's own workers */
+} broker_plan;
 
-/* `conninfo` and `board` must outlive the broker. */
-bool broker_start(broker *self, const char *conninfo, lease_terms terms, endings *board,
-                  error_info *err);
+/* Takes over `*listener`, which is bound to the endpoint, and sets it to -1. What the plan points
+ * to must outlive the broker. */
+broker *broker_start(const broker_plan *plan, int *listener, error_info *err);
 
 void broker_destroy(broker *self);
 

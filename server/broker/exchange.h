@@ -4,7 +4,7 @@
 
 #include "server/store/queue.h"
 
-/* `*last_job` is as for queue_lease. A malformed report is an ERROR_SYNTAX. */
+/* A malformed report is an ERROR_SYNTAX. */
 bool exchange_run(const queue_access *queue, const wire_sync *sync, wire_reply *reply,
                   error_info *err);
 

@@ -3,6 +3,7 @@
 #define SERVER_BROKER_PEERS_H
 
 #include "common/bytes.h"
+#include "common/worker_key.h"
 
 #include <sys/queue.h>
 
@@ -11,7 +12,8 @@ enum { PEER_ID_BYTES = 64 };
 typedef struct peer {
     LIST_ENTRY(peer) link;
     char id[PEER_ID_BYTES + 1];
-    double heard_at, recorded_at;
+    char key[CURVE_KEY_LENGTH + 1]; /* that was good at `vetted_at` */
+    double heard_at, recorded_at, vetted_at;
     bool hungry; /* it asked for tasks, got none, and has not been woken since */
 } peer;
 

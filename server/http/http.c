@@ -1,107 +1,37 @@
 #include "server/http/http.h"
 
-#include "server/http/routes.h"
+#include "common/process.h"
+#include "server/http/router.h"
 #include "server/http/upload.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
-enum { IDLE_SECONDS = 60, MAX_PARAMETERS = 7 };
+/* A connection that the doorman has cut still counts until its thread has ended. */
+enum { CLOSING_CONNECTIONS = 256 };
+
+struct http_server {
+    http_context routes;
+    struct MHD_Daemon *daemon;
+    char *tls[2]; /* the certificate and the key */
+    atomic_int in_progress;
+    atomic_bool is_draining;
+};
 
 /* A client that is still sending would see a broken pipe and not the refusal, so this much more
  * than the limit is read and thrown away before hanging up. */
 static const uint64_t discard_bytes = 1 << 30;
 
 typedef struct {
-    const char *method, *path; /* `*` stands for one step of the path */
-    bool (*handler)(request *call);
-    bool takes_body;
-    const char *parameters[MAX_PARAMETERS];
-} route;
-
-static const route routes[] = {
-    {"GET", "/", .handler = route_index},
-    {"GET", "/healthz", .handler = route_health},
-    {"GET", "/readyz", .handler = route_ready},
-    {"GET", "/v1/workers", .handler = route_workers},
-    {"POST", "/v1/jobs", route_submit, .takes_body = true},
-    {"GET", "/v1/jobs", route_list_jobs, .parameters = {"limit", "after", "state", "label"}},
-    {"GET", "/v1/jobs/*", route_get_job, .parameters = {"wait"}},
-    {"DELETE", "/v1/jobs/*", .handler = route_delete_job},
-    {"POST", "/v1/jobs/*/cancel", .handler = route_cancel_job},
-    {"GET", "/v1/jobs/*/results", route_results,
-     .parameters = {"limit", "after", "status", "model", "finding"}},
-    {"GET", "/v1/jobs/*/diffs", route_diffs,
-     .parameters = {"limit", "after", "status", "model", "finding", "same"}},
-    {"GET", "/v1/models", .handler = route_list_models},
-    {"POST", "/v1/models", route_store_model, .takes_body = true},
-    {"GET", "/v1/models/*", .handler = route_get_model},
-    {"DELETE", "/v1/models/*", .handler = route_delete_model},
-};
-
-typedef struct {
     request call;
     const route *target;
-    char name[128];
+    http_server *server;
     bool has_nul, has_begun;
     uint64_t received;
 } exchange;
-
-static bool match_path(const char *pattern, const char *path, exchange *state)
-{
-    for (; *pattern; pattern++) {
-        size_t length = *pattern == '*' ? strcspn(path, "/") : *pattern == *path;
-        if (length == 0 || length >= sizeof state->name)
-            return false;
-        if (*pattern == '*')
-            snprintf(state->name, sizeof state->name, "%.*s", (int)length, path);
-        path += length;
-    }
-    return *path == '\0';
-}
-
-static bool find_route(exchange *state, const char *method, const char *path)
-{
-    char allowed[64] = "";
-    const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
-    for (const route *each = routes; each < routes + sizeof routes / sizeof *routes; each++) {
-        if (!match_path(each->path, path, state))
-            continue;
-        if (strcmp(each->method, wanted) == 0) {
-            state->target = each;
-            return true;
-        }
-        size_t used = strlen(allowed);
-        snprintf(allowed + used, sizeof allowed - used, "%s%s", used ? ", " : "", each->method);
-    }
-    if (!allowed[0])
-        return reply_problem(&state->call, PROBLEM_NOT_FOUND, "there is no route %.200s", path);
-    reply_header(&state->call, MHD_HTTP_HEADER_ALLOW, "%s", allowed);
-    return reply_problem(&state->call, PROBLEM_METHOD, "%.200s takes %s", path, allowed);
-}
-
-/* A misspelt or repeated filter that was ignored would give a wrong answer that looks right. */
-static enum MHD_Result vet_parameter(void *context, enum MHD_ValueKind kind, const char *key,
-                                     const char *value)
-{
-    (void)kind;
-    exchange *state = context;
-    request *call = &state->call;
-    const char *const *known = state->target->parameters;
-    while (*known && strcmp(*known, key) != 0)
-        known++;
-    if (!key[0] && !value)
-        return MHD_YES;
-    if (!*known)
-        reply_problem(call, PROBLEM_BAD_REQUEST, "this route has no parameter '%.80s'", key);
-    else if (!value || !bytes_are_text((byte_span){value, strlen(value)}))
-        reply_problem(call, PROBLEM_BAD_REQUEST, "the parameter '%s' needs a value in UTF-8", key);
-    else if (value != request_parameter(call, key))
-        reply_problem(call, PROBLEM_BAD_REQUEST, "the parameter '%s' is given twice", key);
-    return call->status ? MHD_NO : MHD_YES;
-}
 
 static uint64_t upload_limit(const request *call)
 {
@@ -122,17 +52,19 @@ static bool begin(exchange *state, const char *method, const char *path)
     request *call = &state->call;
     const char *length = request_header(call, MHD_HTTP_HEADER_CONTENT_LENGTH);
     uint64_t declared = length ? strtoull(length, NULL, 10) : 0;
-    if (declared > upload_limit(call)) {
-        refuse_size(call);
-        return true;
-    }
-    if (state->has_nul || !bytes_are_text((byte_span){path, strlen(path)}))
+    if (atomic_load(&state->server->is_draining))
+        reply_problem(call, PROBLEM_UNAVAILABLE, "the server is stopping");
+    else if (state->has_nul || !bytes_are_text((byte_span){path, strlen(path)}))
         reply_problem(call, PROBLEM_BAD_REQUEST, "the URL holds a NUL or is not UTF-8");
-    else if (find_route(state, method, path))
-        MHD_get_connection_values(call->connection, MHD_GET_ARGUMENT_KIND, vet_parameter, state);
-    if (!call->status && state->target->takes_body)
+    else
+        state->target = router_find(call, method, path);
+    bool is_too_large = declared > upload_limit(call);
+    if (state->target && is_too_large)
+        refuse_size(call);
+    else if (state->target && state->target->takes_body)
         upload_begin(call);
-    return call->status && request_header(call, MHD_HTTP_HEADER_EXPECT);
+    doorman_await(call->context->door, call->guest, 0);
+    return is_too_large || (call->status && request_header(call, MHD_HTTP_HEADER_EXPECT));
 }
 
 static enum MHD_Result take_piece(exchange *state, const char *data, size_t size)
@@ -141,21 +73,31 @@ static enum MHD_Result take_piece(exchange *state, const char *data, size_t size
     state->received += size;
     if (!call->status && state->received > upload_limit(call))
         refuse_size(call);
-    if (!call->status && call->upload)
+    if (!call->status && call->upload) {
+        doorman_credit(call->context->door, call->guest, size);
         upload_feed(call, data, size);
+    }
     if (call->status)
         upload_discard(call);
     return state->received <= upload_limit(call) + discard_bytes ? MHD_YES : MHD_NO;
 }
 
+static enum MHD_Result answer(request *call, double start)
+{
+    metrics_count_response(call->context->counts, call->status, process_clock() - start - call->waited);
+    return reply_send(call);
+}
+
 static enum MHD_Result finish(exchange *state)
 {
     request *call = &state->call;
+    double start = process_clock();
+    doorman_serve(call->context->door, call->guest);
     if (!call->status && (!call->upload || upload_end(call)))
         state->target->handler(call);
     request_return_db(call);
     upload_discard(call);
-    return reply_send(call);
+    return answer(call, start);
 }
 
 /* Called once for the headers, once for each piece of the body, and once more at its end. */
@@ -171,7 +113,8 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
         return MHD_NO;
     if (!state->has_begun) {
         state->has_begun = true;
-        return begin(state, method, path) ? reply_send(&state->call) : MHD_YES;
+        state->server->in_progress++;
+        return begin(state, method, path) ? answer(&state->call, process_clock()) : MHD_YES;
     }
     size_t piece = *size;
     *size = 0;
@@ -183,7 +126,11 @@ static void *open_exchange(void *context, const char *url, struct MHD_Connection
 {
     exchange *state = calloc(1, sizeof *state);
     if (state) {
-        state->call = (request){.context = context, .connection = connection, .name = state->name};
+        state->server = context;
+        state->call = (request){
+            .context = &state->server->routes,
+            .connection = connection,
+            .guest = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context};
         state->has_nul = url && strstr(url, "%00");
     }
     return state;
@@ -198,6 +145,8 @@ static void close_exchange(void *context, struct MHD_Connection *connection, voi
     exchange *state = *stored;
     if (!state)
         return;
+    state->server->in_progress -= state->has_begun;
+    doorman_await(state->call.context->door, state->call.guest, 0);
     upload_discard(&state->call);
     bytes_free(&state->call.body);
     free(state);
@@ -213,26 +162,99 @@ static void allow_many_descriptors(void)
     }
 }
 
-struct MHD_Daemon *http_start(http_context *context, int listener, error_info *err)
+static void track_connection(void *context, struct MHD_Connection *connection, void **guest,
+                             enum MHD_ConnectionNotificationCode event)
 {
-    allow_many_descriptors();
-    struct MHD_OptionItem options[] = {
-        {MHD_OPTION_LISTEN_SOCKET, listener, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)context->config->max_connections, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL},
-        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)open_exchange, context},
-        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)close_exchange, NULL},
-        {MHD_OPTION_END, 0, NULL}};
-    struct MHD_Daemon *daemon =
-        MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
-                         0, NULL, NULL, handle, NULL, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
-    if (!daemon)
-        error_set(err, ERROR_SYSTEM, NO_POS, "cannot start the HTTP server: %m");
-    return daemon;
+    http_server *self = context;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED)
+        doorman_leave(self->routes.door, *guest);
+    else
+        *guest = doorman_enter(self->routes.door,
+                               MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
 }
 
-void http_stop(struct MHD_Daemon *daemon)
+static bool read_pem(const char *path, char **text, error_info *err)
 {
-    if (daemon)
-        MHD_stop_daemon(daemon);
+    size_t room = 0;
+    FILE *file = fopen(path, "re");
+    bool ok = (file && getdelim(text, &room, '\0', file) > 0) ||
+              error_set(err, ERROR_USAGE, NO_POS, "cannot read %s: %m", path);
+    if (file)
+        fclose(file);
+    return ok;
+}
+
+static bool start_daemon(http_server *self, int listener, error_info *err)
+{
+    const settings *config = self->routes.config;
+    struct MHD_OptionItem options[] = {
+        {MHD_OPTION_LISTEN_SOCKET, listener, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)config->max_connections + CLOSING_CONNECTIONS, NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)config->client_seconds, NULL},
+        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)open_exchange, self},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)close_exchange, NULL},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)track_connection, self},
+        {config->tls_cert ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, self->tls[0]},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, self->tls[1]},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
+        {MHD_OPTION_END, 0, NULL}};
+    unsigned flags = MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC;
+    self->daemon = MHD_start_daemon(flags | (config->tls_cert ? MHD_USE_TLS : 0), 0, NULL, NULL, handle, NULL,
+                                    MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    if (!self->daemon && config->tls_cert)
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "cannot serve HTTPS: %s and %s must be a PEM certificate and its unencrypted key",
+                         config->tls_cert, config->tls_key);
+    return self->daemon || error_set(err, ERROR_SYSTEM, NO_POS, "cannot start the HTTP server: %m");
+}
+
+http_server *http_start(const http_context *context, int listener, error_info *err)
+{
+    allow_many_descriptors();
+    const settings *config = context->config;
+    http_server *self = calloc(1, sizeof *self);
+    if (self) {
+        self->routes = *context;
+        self->routes.door = doorman_create(config->max_connections, (double)config->client_seconds, context->counts);
+        self->routes.meter = rates_create();
+    }
+    if (!self || !self->routes.door || !self->routes.meter)
+        error_no_memory(err);
+    else if ((!config->tls_cert || (read_pem(config->tls_cert, &self->tls[0], err) &&
+                                    read_pem(config->tls_key, &self->tls[1], err))) &&
+             start_daemon(self, listener, err))
+        return self;
+    http_stop(self);
+    return NULL;
+}
+
+void http_supervise(http_server *self)
+{
+    doorman_patrol(self->routes.door);
+}
+
+static void drain(http_server *self)
+{
+    atomic_store(&self->is_draining, true);
+    int listener = MHD_quiesce_daemon(self->daemon);
+    /* Newcomers are refused at once, and so can turn to another server. */
+    shutdown(listener, SHUT_RDWR);
+    double deadline = process_clock() + (double)self->routes.config->drain_seconds;
+    while (atomic_load(&self->in_progress) > 0 && process_clock() < deadline)
+        process_sleep(0.01);
+    MHD_stop_daemon(self->daemon);
+    close(listener);
+}
+
+void http_stop(http_server *self)
+{
+    if (!self)
+        return;
+    if (self->daemon)
+        drain(self);
+    doorman_destroy(self->routes.door);
+    rates_destroy(self->routes.meter);
+    free(self->tls[0]);
+    free(self->tls[1]);
+    free(self);
 }

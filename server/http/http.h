@@ -1,13 +1,18 @@
-/* The REST API. Each connection has a thread, so a route may simply block. */
+/* The HTTP server. Each connection has a thread, so a route may simply block. */
 #ifndef SERVER_HTTP_HTTP_H
 #define SERVER_HTTP_HTTP_H
 
 #include "server/http/request.h"
 
-/* Takes over `listener` if it succeeds. `context` must outlive the daemon. */
-struct MHD_Daemon *http_start(http_context *context, int listener, error_info *err);
+typedef struct http_server http_server;
 
-/* Waits for the requests in progress, so close the board of endings first. */
-void http_stop(struct MHD_Daemon *daemon);
+/* Takes over `listener` if it succeeds. What `context` points to must outlive the server. */
+http_server *http_start(const http_context *context, int listener, error_info *err);
+
+/* Closes overdue connections. To be called often. */
+void http_supervise(http_server *self);
+
+/* Lets the requests in progress finish, so close the board of endings first. */
+void http_stop(http_server *self);
 
 #endif

@@ -1,6 +1,7 @@
 #include "server/http/request.h"
 
 #include "common/log.h"
+#include "server/store/jobs.h"
 
 #include <poll.h>
 #include <stdarg.h>
@@ -11,6 +12,9 @@ static const struct {
     const char *type, *title;
 } problems[] = {
     [PROBLEM_BAD_REQUEST] = {400, "bad-request", "The request is not valid"},
+    [PROBLEM_UNAUTHORIZED] = {401, "unauthorized", "The request needs a token"},
+    [PROBLEM_FORBIDDEN] = {403, "forbidden", "The request is not allowed"},
+    [PROBLEM_TOO_MANY] = {429, "too-many", "The request must wait"},
     [PROBLEM_NOT_FOUND] = {404, "not-found", "There is no such resource"},
     [PROBLEM_METHOD] = {405, "method-not-allowed", "The resource does not take this method"},
     [PROBLEM_CONFLICT] = {409, "conflict", "The resource cannot be changed"},
@@ -54,7 +58,7 @@ bool reply_problem(request *call, problem_kind kind, const char *format, ...)
     va_end(args);
     source_make_printable(detail);
     unsigned status = problems[kind].status;
-    if (kind == PROBLEM_UNAVAILABLE)
+    if (kind == PROBLEM_UNAVAILABLE || (kind == PROBLEM_TOO_MANY && !call->header_name))
         reply_header(call, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     return reply_json(call, status,
                       json_pack("{ss+sssiss}", "type", "urn:phasecheck:", problems[kind].type,
@@ -68,7 +72,7 @@ bool reply_error(request *call, const error_info *err)
         return reply_problem(call, PROBLEM_TOO_LARGE, "%s", err->message);
     if (err->code != ERROR_SYSTEM && err->code != ERROR_MEMORY)
         return reply_problem(call, PROBLEM_BAD_REQUEST, "%s", err->message);
-    log_line("a request failed: %s", err->message);
+    log_job(jobs_is_id(call->name) ? call->name : NULL, "a request failed: %s", err->message);
     return reply_problem(call, PROBLEM_UNAVAILABLE, "%s", err->message);
 }
 
@@ -88,8 +92,22 @@ void reply_header(request *call, const char *name, const char *format, ...)
     va_end(args);
 }
 
+void reply_location(request *call, const char *collection, const char *name)
+{
+    const char *base = call->context->config->base_path;
+    reply_header(call, MHD_HTTP_HEADER_LOCATION, "%s%s%s", base ? base : "", collection, name);
+}
+
+static const char *content_type_of(const request *call)
+{
+    if (call->status >= MHD_HTTP_BAD_REQUEST)
+        return "application/problem+json";
+    return call->content_type ? call->content_type : "application/json";
+}
+
 enum MHD_Result reply_send(request *call)
 {
+    doorman_await(call->context->door, call->guest, call->body.size);
     struct MHD_Response *response =
         call->body.failed ? NULL
                           : MHD_create_response_from_buffer(call->body.size, call->body.data,
@@ -97,9 +115,7 @@ enum MHD_Result reply_send(request *call)
     if (!response)
         return MHD_NO;
     if (call->body.size > 0)
-        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
-                                call->status >= MHD_HTTP_BAD_REQUEST ? "application/problem+json"
-                                                                     : "application/json");
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type_of(call));
     call->body = (byte_buffer){0};
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");

@@ -4,6 +4,8 @@
 #define SERVER_HTTP_REQUEST_H
 
 #include "server/endings.h"
+#include "server/http/doorman.h"
+#include "server/http/rates.h"
 #include "server/settings.h"
 #include "server/store/pool.h"
 
@@ -14,22 +16,32 @@ typedef struct {
     pool *connections;
     endings *board;
     const char *endpoint; /* the broker's */
+    metrics *counts;
+    doorman *door; /* these two are the HTTP server's own */
+    rates *meter;
 } http_context;
 
 typedef struct {
     const http_context *context;
     struct MHD_Connection *connection;
-    const char *name;      /* what the route's `*` matched */
+    visitor *guest;
+    token caller;
+    double waited; /* seconds, for a job to end */
+    char name[128];      /* what the route's `*` matched */
     struct upload *upload; /* on a route that takes a body */
     PGconn *db;
     unsigned status; /* 0 until it is answered */
     byte_buffer body;
+    const char *content_type; /* NULL for JSON */
     const char *header_name; /* one more response header, or NULL */
-    char header_value[128];
+    char header_value[256];
 } request;
 
 typedef enum {
     PROBLEM_BAD_REQUEST,
+    PROBLEM_UNAUTHORIZED,
+    PROBLEM_FORBIDDEN,
+    PROBLEM_TOO_MANY,
     PROBLEM_NOT_FOUND,
     PROBLEM_METHOD,
     PROBLEM_CONFLICT,
@@ -43,7 +55,7 @@ typedef enum {
 /* Takes the reference to `value`, which is NULL if memory ran out. */
 bool reply_json(request *call, unsigned status, json_t *value);
 
-/* Takes the buffer, which holds JSON or nothing. */
+/* Takes the buffer, which holds JSON or nothing unless `content_type` is set. */
 bool reply_bytes(request *call, unsigned status, byte_buffer body);
 
 /* An RFC 9457 problem document. */
@@ -54,6 +66,9 @@ bool reply_no_memory(request *call);
 
 void reply_header(request *call, const char *name, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* Sets Location to a path of this service, as clients see it. */
+void reply_location(request *call, const char *collection, const char *name);
 
 enum MHD_Result reply_send(request *call);
 

@@ -1,6 +1,8 @@
 /* The routes that read and end jobs. */
+#include "common/log.h"
 #include "common/process.h"
 #include "common/result.h"
+#include "server/http/access.h"
 #include "server/http/order.h"
 #include "server/http/routes.h"
 #include "server/store/jobs.h"
@@ -90,20 +92,15 @@ static bool read_wait(const request *call, double *seconds)
     return end != text && *end == '\0' && asked >= 0;
 }
 
-bool route_get_job(request *call)
+static bool reply_when_ended(request *call, double seconds)
 {
-    double seconds = 0;
-    if (!jobs_is_id(call->name))
-        return reply_no_job(call);
-    if (!read_wait(call, &seconds))
-        return reply_problem(call, PROBLEM_BAD_REQUEST, "wait must be a number of seconds");
     endings *board = call->context->board;
-    for (double deadline = process_clock() + seconds;;) {
+    for (double start = process_clock();; call->waited = process_clock() - start) {
         uint64_t mark = endings_mark(board, call->name);
         json_t *job = fetch_job(call);
         if (!job)
             return false;
-        double left = deadline - process_clock();
+        double left = start + seconds - process_clock();
         if (jobs_has_ended(job) || left <= 0 || request_client_left(call) ||
             !endings_wait(board, call->name, mark, fmin(left, recheck_seconds)))
             return reply_json(call, MHD_HTTP_OK, job);
@@ -111,25 +108,53 @@ bool route_get_job(request *call)
     }
 }
 
+bool route_get_job(request *call)
+{
+    double seconds = 0;
+    if (!jobs_is_id(call->name))
+        return reply_no_job(call);
+    if (!read_wait(call, &seconds))
+        return reply_problem(call, PROBLEM_BAD_REQUEST, "wait must be a number of seconds");
+    if (seconds == 0)
+        return reply_when_ended(call, 0);
+    if (!doorman_begin_wait(call->context->door))
+        return reply_problem(call, PROBLEM_TOO_MANY,
+                             "too many requests are waiting for jobs; the server's setting max-connections raises this limit");
+    reply_when_ended(call, seconds);
+    doorman_end_wait(call->context->door);
+    return false;
+}
+
+static bool may_change_job(request *call)
+{
+    if (!jobs_is_id(call->name))
+        return reply_no_job(call);
+    json_t *job = fetch_job(call);
+    bool may = job && access_may_change(call, job);
+    json_decref(job);
+    return may;
+}
+
 bool route_cancel_job(request *call)
 {
     error_info err;
-    if (!jobs_is_id(call->name))
-        return reply_no_job(call);
+    if (!may_change_job(call))
+        return false;
     if (!request_db(call, &err) || !jobs_cancel(call->db, call->name, &err))
         return reply_error(call, &err);
-    json_t *job = fetch_job(call);
-    return job && reply_json(call, MHD_HTTP_OK, job);
+    log_job(call->name, "cancelled%s%s", call->caller.number ? " by " : "", call->caller.name);
+    return reply_when_ended(call, 0);
 }
 
 bool route_delete_job(request *call)
 {
     error_info err;
     bool found = false;
-    if (!jobs_is_id(call->name))
-        return reply_no_job(call);
+    if (!may_change_job(call))
+        return false;
     if (!request_db(call, &err) || !jobs_delete(call->db, call->name, &found, &err))
         return reply_error(call, &err);
+    log_job(call->name, "deleted%s%s", call->caller.number ? " by " : "", call->caller.name);
     return found ? reply_bytes(call, MHD_HTTP_NO_CONTENT, (byte_buffer){0}) : reply_no_job(call);
 }
 

@@ -131,7 +131,7 @@ bool route_store_model(request *call)
         json_decref(description);
         return reply_error(call, &err);
     }
-    reply_header(call, MHD_HTTP_HEADER_LOCATION, "/v1/models/%s", model.name);
+    reply_location(call, "/v1/models/", model.name);
     return reply_json(call, created ? MHD_HTTP_CREATED : MHD_HTTP_OK, description);
 }
 

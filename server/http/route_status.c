@@ -34,3 +34,14 @@ bool route_workers(request *call)
     bytes_free(&body);
     return reply_error(call, &err);
 }
+
+bool route_metrics(request *call)
+{
+    error_info err;
+    byte_buffer body = {0};
+    call->content_type = "text/plain; version=0.0.4; charset=utf-8";
+    if (request_db(call, &err) && metrics_write(call->context->counts, call->db, &body, &err))
+        return reply_bytes(call, MHD_HTTP_OK, body);
+    bytes_free(&body);
+    return reply_error(call, &err);
+}

@@ -7,7 +7,6 @@
 #include "worker/models/models.h"
 #include "worker/node/build_id.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -126,7 +125,7 @@ static bool dump_into(arena *mem, const json_t *value, const char **text)
 static bool prepare(request *call, const job_order *order, job_request *job, error_info *err)
 {
     *job = (job_request){
-        .inputs = call->upload->files, .no_cache = order->no_cache, .priority = order->priority};
+        .inputs = call->upload->files, .no_cache = order->no_cache, .priority = order->priority, .owner = &call->caller};
     if (bundle_input_count(job->inputs) == 0)
         return error_set(
             err, ERROR_USAGE, NO_POS,
@@ -149,15 +148,15 @@ static bool answer(request *call, const submit_receipt *receipt)
                              "this Idempotency-Key made the job %s, from a different request",
                              receipt->id);
     if (receipt->outcome == SUBMIT_CREATED)
-        log_line("job %" PRId64 " is %s, with %zu tasks", receipt->number, receipt->id,
-                 bundle_input_count(call->upload->files));
+        log_job(receipt->id, "accepted, with %zu tasks%s%s", bundle_input_count(call->upload->files),
+                call->caller.number ? ", from " : "", call->caller.name);
     error_info err;
     json_t *job = NULL;
     if (!jobs_get(call->db, receipt->id, &job, &err))
         return reply_error(call, &err);
     if (!job)
         return reply_problem(call, PROBLEM_NOT_FOUND, "the job was deleted at once");
-    reply_header(call, MHD_HTTP_HEADER_LOCATION, "/v1/jobs/%s", receipt->id);
+    reply_location(call, "/v1/jobs/", receipt->id);
     return reply_json(call, MHD_HTTP_ACCEPTED, job);
 }
 
@@ -166,9 +165,11 @@ bool route_submit(request *call)
     error_info err;
     job_order order;
     job_request job;
-    submit_receipt receipt;
+    submit_receipt receipt = {0};
     bool ok = order_read(&order, call->upload, &err) && prepare(call, &order, &job, &err) &&
               request_db(call, &err) && submit_job(call->db, &job, build_id, &receipt, &err);
     order_free(&order);
+    if (receipt.quota == QUOTA_MUST_WAIT)
+        return reply_problem(call, PROBLEM_TOO_MANY, "%s", err.message);
     return ok ? answer(call, &receipt) : reply_error(call, &err);
 }

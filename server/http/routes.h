@@ -27,5 +27,6 @@ bool route_index(request *call);
 bool route_health(request *call);
 bool route_ready(request *call);
 bool route_workers(request *call);
+bool route_metrics(request *call);
 
 #endif

@@ -5,16 +5,20 @@
 #include <assert.h>
 #include <endian.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { ARRAY_COUNT_OFFSET = 12 };
 
 /* The queue goes from empty to a million rows between two looks by the statistics collector, so
- * the planner is told what it cannot know: every statement here has an index made for it. */
+ * the planner is told what it cannot know: every statement here has an index made for it.
+ * A server that stalls or is cut off must not keep its locks. */
 static const char session_settings[] =
     "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;"
     "SET max_parallel_workers_per_gather = 0; SET client_min_messages = warning;"
-    "SET default_transaction_isolation = 'read committed'; SET TimeZone = 'UTC'";
+    "SET default_transaction_isolation = 'read committed'; SET TimeZone = 'UTC';"
+    "SET idle_in_transaction_session_timeout = '60s'; SET tcp_keepalives_idle = 5;"
+    "SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 5";
 
 static bool fail(PGconn *db, const PGresult *rows, error_info *err)
 {
@@ -31,12 +35,23 @@ static void log_notice(void *context, const char *message)
     log_line("database: %.*s", (int)strcspn(message, "\n"), message);
 }
 
+/* libpq's own complaint would quote the text, with any password in it. */
+static bool is_well_formed(const char *conninfo, error_info *err)
+{
+    PQconninfoOption *options = PQconninfoParse(conninfo, NULL);
+    bool ok = options || !strpbrk(conninfo, "=:");
+    PQconninfoFree(options);
+    return ok || error_set(err, ERROR_SYSTEM, NO_POS,
+                           "database: this is neither a postgresql:// URL nor KEYWORD=VALUE pairs");
+}
+
 PGconn *db_connect(const char *conninfo, error_info *err)
 {
+    if (!is_well_formed(conninfo, err))
+        return NULL;
     /* What comes before `dbname` is a default, which `conninfo` may override. */
-    const char *const keys[] = {"connect_timeout", "tcp_user_timeout", "application_name",
-                                "dbname",          "client_encoding",  NULL};
-    const char *const values[] = {"10", "30000", "phasecheck-server", conninfo, "UTF8", NULL};
+    const char *const keys[] = {"connect_timeout", "tcp_user_timeout", "keepalives_idle", "keepalives_interval", "application_name", "dbname", "client_encoding", NULL};
+    const char *const values[] = {"10", "15000", "5", "2", "phasecheck-server", conninfo, "UTF8", NULL};
     PGconn *db = PQconnectdbParams(keys, values, true);
     PQsetNoticeProcessor(db, log_notice, NULL);
     if (PQstatus(db) == CONNECTION_OK ? db_script(db, session_settings, err) : fail(db, NULL, err))
@@ -148,6 +163,13 @@ static bool discard(PGresult *rows)
 bool db_execute(PGconn *db, const char *sql, const db_params *params, error_info *err)
 {
     return discard(db_query(db, sql, params, err));
+}
+
+bool db_count(PGconn *db, const char *sql, const db_params *params, int64_t *count, error_info *err)
+{
+    PGresult *rows = db_query(db, sql, params, err);
+    *count = rows ? strtoll(PQcmdTuples(rows), NULL, 10) : 0;
+    return discard(rows);
 }
 
 bool db_script(PGconn *db, const char *sql, error_info *err)

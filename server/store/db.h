@@ -10,6 +10,11 @@
 
 enum { DB_MAX_PARAMS = 20, DB_HASH_BYTES = 32 };
 
+/* Keys of advisory locks, apart from those of jobs, which are single numbers. Whoever is about to
+ * refer to stored content shares the first, and content is freed only by its sole holder. */
+#define DB_CONTENT_LOCK "1, 0"
+#define DB_QUOTA_LOCKS "2"
+
 /* `conninfo` is a URL or a keyword string, as libpq takes them. Close it with PQfinish. */
 PGconn *db_connect(const char *conninfo, error_info *err);
 
@@ -46,6 +51,9 @@ void db_bind_arrays(db_params *params, db_array *arrays, size_t count);
  * the caller frees them with PQclear. */
 PGresult *db_query(PGconn *db, const char *sql, const db_params *params, error_info *err);
 bool db_execute(PGconn *db, const char *sql, const db_params *params, error_info *err);
+
+/* Also counts the rows that the statement gave or changed. */
+bool db_count(PGconn *db, const char *sql, const db_params *params, int64_t *count, error_info *err);
 
 /* Runs any number of statements that have no parameters. */
 bool db_script(PGconn *db, const char *sql, error_info *err);

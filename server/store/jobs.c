@@ -14,7 +14,8 @@
     "NULL, 'exit_code', NULL,"                                                                     \
     "  'models', models, 'options', options || jsonb_build_object('no-cache', no_cache),"          \
     "  'labels', labels, 'created_at', created_at, 'started_at', started_at,"                      \
-    "  'finished_at', finished_at)"
+    "  'finished_at', finished_at, 'bytes', bytes," \
+    "  'owner', (SELECT name FROM tokens WHERE tokens.number = owner))"
 
 enum { COLUMN_NUMBER, COLUMN_JSON };
 
@@ -153,9 +154,14 @@ bool jobs_delete(PGconn *db, const char *id, bool *found, error_info *err)
 {
 #define ORPHANED " WHERE job = $1 AND NOT EXISTS (SELECT FROM jobs WHERE rows_of = $1)"
     static const char *const statements[] = {
-        "DELETE FROM jobs WHERE id = $1 RETURNING pg_notify('" CHANNEL_ENDED "', id::text)",
-        "WITH queued AS (DELETE FROM queue" ORPHANED
-        "), results AS (DELETE FROM task_results" ORPHANED "),"
-        " diffs AS (DELETE FROM task_diffs" ORPHANED ") DELETE FROM tasks" ORPHANED};
+        "WITH support AS (INSERT INTO litter (hash) SELECT source FROM support_files"
+        "   WHERE job = (SELECT number FROM jobs WHERE id = $1))"
+        " DELETE FROM jobs WHERE id = $1 RETURNING pg_notify('" CHANNEL_ENDED "', id::text)",
+        "WITH queued AS (DELETE FROM queue" ORPHANED "),"
+        " results AS (DELETE FROM task_results" ORPHANED " RETURNING document),"
+        " diffs AS (DELETE FROM task_diffs" ORPHANED " RETURNING document),"
+        " files AS (DELETE FROM tasks" ORPHANED " RETURNING source)"
+        " INSERT INTO litter (hash) SELECT * FROM results WHERE document IS NOT NULL"
+        " UNION ALL TABLE diffs UNION ALL TABLE files"};
     return end_job(db, id, statements, found, err);
 }

@@ -54,16 +54,11 @@ static bool apply(PGconn *db, size_t version, error_info *err)
     return ok;
 }
 
-bool migrate_database(const char *conninfo, error_info *err)
+bool migrate_database(PGconn *db, error_info *err)
 {
-    PGconn *db = db_connect(conninfo, err);
-    if (!db)
-        return false;
     size_t version = 0;
     bool ok = check_server(db, err) && db_script(db, begin, err) && read_version(db, &version, err);
     while (ok && version < migrations_count)
         ok = apply(db, ++version, err);
-    ok = db_end_transaction(db, ok, err);
-    PQfinish(db);
-    return ok;
+    return db_end_transaction(db, ok, err);
 }

@@ -5,6 +5,6 @@
 #include "server/store/db.h"
 
 /* All or nothing, and safe for several servers at once. Refuses a schema newer than its own. */
-bool migrate_database(const char *conninfo, error_info *err);
+bool migrate_database(PGconn *db, error_info *err);
 
 #endif

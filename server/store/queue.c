@@ -75,9 +75,10 @@ static const char expire_sql[] =
     " WHERE ctid = ANY (ARRAY(SELECT ctid FROM queue WHERE expires < now() FOR UPDATE SKIP LOCKED))"
     " RETURNING pg_notify('" CHANNEL_WORK "', '')";
 
-/* One row for the options, and then one for each model and each file. */
+/* One row for the options, one for each model and each file, and one for the id and the owner. */
 static const char setup_sql[] =
     "SELECT 0 AS part, 0 AS n, options::text, NULL::bytea, NULL::int4 FROM jobs WHERE number = $1"
+    " UNION ALL SELECT 4, 0, id::text, NULL, owner FROM jobs WHERE number = $1"
     " UNION ALL SELECT 1, n, model, NULL, NULL FROM jobs, unnest(models) WITH ORDINALITY AS m "
     "(model, n)"
     "   WHERE number = $1"
@@ -86,7 +87,7 @@ static const char setup_sql[] =
     "$1"
     " ORDER BY part, n";
 
-enum { PART_OPTIONS, PART_MODEL, PART_FILE, PART_HEADER };
+enum { PART_OPTIONS, PART_MODEL, PART_FILE, PART_HEADER, PART_IDENTITY };
 
 static wire_lease read_lease(const PGresult *rows, int row)
 {
@@ -161,7 +162,10 @@ bool queue_load_setup(const queue_access *queue, uint64_t job, byte_span *messag
     for (int row = 0; ok && row < PQntuples(rows); row++) {
         int64_t part = db_integer(rows, row, 0);
         source_text entry = read_source(rows, row, 2);
-        if (part == PART_OPTIONS)
+        if (part == PART_IDENTITY) {
+            setup.id = entry.name;
+            setup.owner = (uint32_t)db_integer(rows, row, 4);
+        } else if (part == PART_OPTIONS)
             setup.options = entry.name;
         else if (part == PART_MODEL)
             ok = LIST_ADD(queue->mem, setup.models, entry.name);
@@ -225,9 +229,5 @@ bool queue_release(const queue_access *queue, const wire_leases *released, error
 
 bool queue_expire(PGconn *db, int64_t *count, error_info *err)
 {
-    PGresult *rows = db_query(db, expire_sql, NULL, err);
-    bool ok = rows != NULL;
-    *count = PQntuples(rows);
-    PQclear(rows);
-    return ok;
+    return db_count(db, expire_sql, NULL, count, err);
 }

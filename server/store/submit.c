@@ -6,12 +6,14 @@
 #include <string.h>
 
 enum { BATCH_ROWS = 5000, BATCH_BYTES = 8 << 20 };
+enum { BYTES_OF_A_TASKS_ROWS = 512 }; /* roughly, with their indexes */
 
 typedef struct {
     PGconn *db;
     const job_request *request;
     const char *build;
     fingerprints known;
+    quota_claim claim;
     error_info *err;
 } submission;
 
@@ -25,7 +27,7 @@ static bool run_batch(const submission *job, const char *sql, db_params params, 
 }
 
 /* Each batch commits by itself and in the order of its hashes, so that two uploads with files in
- * common cannot deadlock. Content that no job comes to use does no harm. */
+ * common cannot deadlock. Content that no job comes to use is found by a later sweep. */
 static bool store_sources(const submission *job, size_t first, size_t end)
 {
     static const char sql[] = "INSERT INTO sources SELECT * FROM unnest($1::bytea[], $2::bytea[])"
@@ -51,21 +53,23 @@ static void read_receipt(const PGresult *rows, submit_outcome outcome, submit_re
     snprintf(receipt->id, sizeof receipt->id, "%s", db_text(rows, 0, 1));
 }
 
-static bool find_earlier(const submission *job, hash content, submit_receipt *receipt)
+/* The receipt gets no number if there is none. */
+static bool find_earlier(const submission *job, submit_receipt *receipt)
 {
+    if (!job->request->idempotency_key)
+        return true;
     db_params params = {0};
     db_bind_text(&params, job->request->idempotency_key);
-    db_bind_bytes(&params, content.bytes, sizeof content.bytes);
+    db_bind_bytes(&params, job->known.whole_request.bytes, DB_HASH_BYTES);
+    db_bind_integer(&params, job->request->owner->number);
     PGresult *rows = db_query(
-        job->db, "SELECT number, id::text, request_hash = $2 FROM jobs WHERE idempotency_key = $1",
+        job->db, "SELECT number, id::text, request_hash = $2 FROM jobs WHERE owner = $3 AND idempotency_key = $1",
         &params, job->err);
-    bool found = PQntuples(rows) > 0;
-    if (found)
+    bool ok = rows != NULL;
+    if (PQntuples(rows) > 0)
         read_receipt(rows, db_integer(rows, 0, 2) ? SUBMIT_REPEATED : SUBMIT_KEY_TAKEN, receipt);
-    else if (rows)
-        error_set(job->err, ERROR_SYSTEM, NO_POS, "the job with this key was just deleted");
     PQclear(rows);
-    return found;
+    return ok;
 }
 
 /* The compilers that all workers have. While they differ, nothing compiled is reused. */
@@ -80,9 +84,9 @@ static bool find_earlier(const submission *job, hash content, submit_receipt *re
         "   CASE WHEN $10 THEN (SELECT compilers FROM tools) ELSE '' END) AS reuse_key)"           \
         " INSERT INTO jobs (number, reuse_key, models, options, no_cache, labels, "                \
         "idempotency_key,"                                                                         \
-        "   request_hash, unread, tasks, key, compiled, priority, " columns ")"                    \
-        " SELECT new.number, new.reuse_key, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $12, " values \
-        " ON CONFLICT (idempotency_key) DO NOTHING RETURNING number, id::text"
+        "   request_hash, unread, tasks, key, compiled, priority, owner, bytes, " columns ")"                    \
+        " SELECT new.number, new.reuse_key, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $12, $13, $14, " values \
+        " ON CONFLICT (owner, idempotency_key) DO NOTHING RETURNING number, id::text"
 
 /* It starts level with the job that has had the least, so that it neither waits for the others nor
  * makes them wait. */
@@ -124,6 +128,8 @@ static bool insert_job(const submission *job, bool borrows, submit_receipt *rece
     db_bind_integer(&params, job->known.has_compiled);
     db_bind_bytes(&params, job->build, strlen(job->build));
     db_bind_integer(&params, request->priority);
+    db_bind_integer(&params, request->owner->number);
+    db_bind_integer(&params, (int64_t)job->claim.bytes);
     PGresult *rows = db_query(job->db, job_sql[borrows], &params, job->err);
     db_arrays_clear(&models, 1);
     bool created = PQntuples(rows) > 0;
@@ -131,7 +137,7 @@ static bool insert_job(const submission *job, bool borrows, submit_receipt *rece
     if (created)
         read_receipt(rows, SUBMIT_CREATED, receipt);
     bool ok =
-        created || (rows && (borrows || find_earlier(job, job->known.whole_request, receipt)));
+        created || (rows && (borrows || find_earlier(job, receipt)));
     PQclear(rows);
     return ok;
 }
@@ -238,21 +244,49 @@ static bool insert_all(const submission *job, bool borrows, submit_receipt *rece
     if (!db_script(job->db, "BEGIN", job->err))
         return false;
     bool ok = insert_job(job, borrows, receipt);
+    quota_claim claim = job->claim;
+    claim.job = receipt->number;
+    /* The quota comes last, so that a large upload does not hold back its owner's small ones. */
     if (ok && receipt->outcome == SUBMIT_CREATED && receipt->number)
-        ok =
-            insert_support(job, receipt->number) && (borrows || insert_tasks(job, receipt->number));
+        ok = insert_support(job, receipt->number) && (borrows || insert_tasks(job, receipt->number)) &&
+             quota_admit(job->db, &claim, &receipt->quota, job->err);
     return db_end_transaction(job->db, ok, job->err);
+}
+
+static bool store(const submission *job, submit_receipt *receipt)
+{
+    if (!db_script(job->db, "SELECT pg_advisory_lock_shared(" DB_CONTENT_LOCK ")", job->err))
+        return false;
+    bool ok = store_sources(job, job->known.input_count, job->known.file_count) &&
+              insert_all(job, true, receipt);
+    if (ok && !receipt->number)
+        ok = store_sources(job, 0, job->known.input_count) && insert_all(job, false, receipt);
+    error_info lost; /* only with the connection, and so with the lock */
+    db_script(job->db, "SELECT pg_advisory_unlock_all()", &lost);
+    return ok && (receipt->number || error_set(job->err, ERROR_SYSTEM, NO_POS, "the job with this key was just deleted"));
+}
+
+static quota_claim claim_of(const submission *job)
+{
+    quota_claim claim = {job->request->owner, job->known.input_count, strlen(job->request->labels) + strlen(job->request->setup.options)};
+    for (size_t i = 0; i < job->known.file_count; i++) {
+        const source_text *file = fingerprints_file(&job->known, i);
+        claim.bytes += file->size + strlen(file->name) + BYTES_OF_A_TASKS_ROWS;
+    }
+    return claim;
 }
 
 bool submit_job(PGconn *db, const job_request *request, const char *build, submit_receipt *receipt,
                 error_info *err)
 {
     submission job = {.db = db, .request = request, .build = build, .err = err};
-    bool ok = fingerprints_take(&job.known, request, err) &&
-              store_sources(&job, job.known.input_count, job.known.file_count) &&
-              insert_all(&job, true, receipt);
-    if (ok && !receipt->number)
-        ok = store_sources(&job, 0, job.known.input_count) && insert_all(&job, false, receipt);
+    *receipt = (submit_receipt){0};
+    /* A retry gets its job even if that job has used up the quota. */
+    bool ok = fingerprints_take(&job.known, request, err) && find_earlier(&job, receipt);
+    if (ok && !receipt->number) {
+        job.claim = claim_of(&job);
+        ok = quota_admit(db, &job.claim, &receipt->quota, err) && store(&job, receipt);
+    }
     fingerprints_free(&job.known);
     return ok;
 }

@@ -5,6 +5,7 @@
 #include "common/bundle.h"
 #include "common/wire.h"
 #include "server/store/jobs.h"
+#include "server/store/quota.h"
 
 typedef struct {
     const bundle *inputs;
@@ -14,6 +15,7 @@ typedef struct {
     size_t stored_model_count;   /* the last files of the setup, which the request did not hold */
     bool no_cache;
     int priority;
+    const token *owner;
 } job_request;
 
 typedef enum {
@@ -24,6 +26,7 @@ typedef enum {
 
 typedef struct {
     submit_outcome outcome;
+    quota_verdict quota; /* tells, after a failure, whether a limit was the cause */
     int64_t number;
     char id[JOB_ID_LENGTH + 1];
 } submit_receipt;

@@ -96,8 +96,9 @@ class KernelExperiments:
     def record(self, what: str, path: Path, ours: Measurement) -> None:
         [result] = json.loads(ours.output)["results"]
         self.report.add_measurement(what, "phasecheck", ours, stated_items(path), "items")
-        if not result["complete"]:
-            self.report.add_target(f"{what}: verdict", "complete", result["status"], met=False)
+        # Only the example of a race is meant to fail.
+        if result["status"] != ("fail" if path.stem == "claim-then-publish" else "pass"):
+            self.report.add_target(f"{what}: verdict", "as expected", result["status"], met=False)
 
     def contenders(self, name: str) -> None:
         self.race(name, are_alike=False)

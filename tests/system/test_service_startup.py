@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # Databases in use were made by these files. A change to the schema is a new file.
 RELEASED_MIGRATIONS = {
     "0001_jobs.sql": "d8ef5a043e9769ef758a152a653beadd3fc64a54d20b11e780503ce88d479a65",
+    "0002_access.sql": "05b0932227eab79ba954c0b4dc475cfced2bec7bc8379c327957b36191d333a5",
 }
 
 
@@ -31,10 +32,12 @@ def test_released_migrations_are_unchanged_and_numbered_in_order():
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        (["--listen", "0.0.0.0:0"], "loopback"),
-        (["--listen", "[::]:0"], "loopback"),
-        (["--listen", ":0"], "loopback"),
-        (["--broker", "tcp://*:0"], "loopback"),
+        (["--listen", ":0"], "in numbers"),
+        (["--tls-cert", "a.pem"], "go together"),
+        (["--base-path", "/a/"], "no slash"),
+        (["--role", "admin"], "is for `token create`"),
+        (["token", "create"], "whole command"),
+        (["key", "create", "a"], "--out"),
         (["--broker", "127.0.0.1:0"], "tcp://"),
         (["--listen", "127.0.0.1:65536"], "HOST:PORT"),
         (["--workers", "-1"], "workers must be"),

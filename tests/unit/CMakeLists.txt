@@ -8,3 +8,9 @@ foreach(source IN LISTS sources)
   target_link_libraries(${name} PRIVATE checker common PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+foreach(function arena_create arena_alloc arena_copy arena_string arena_format arena_grow
+                 memory_budget_charge malloc calloc realloc sandbox_run)
+  target_link_options(test_allocation PRIVATE LINKER:--wrap=${function})
+endforeach()
+set_tests_properties(test_allocation PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

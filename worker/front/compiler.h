@@ -23,4 +23,8 @@ bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_r
 /* What `tools` would get, in `mem`; NULL if a compiler is missing. It runs none. */
 const char *compiler_versions(arena *mem);
 
+/* The programs and folders that compiling reads, in `mem`. Those of a missing compiler are NULL. */
+enum { COMPILER_PATHS = 4 };
+void compiler_paths(arena *mem, const char *paths[COMPILER_PATHS]);
+
 #endif

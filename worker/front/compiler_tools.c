@@ -82,12 +82,27 @@ bool compiler_find_tools(compilation *job)
            find_builtin_header(job);
 }
 
+static compilation survey_tools(arena *mem)
+{
+    static const source_text nothing = {"", "", 0};
+    static const compile_request request = {.source = &nothing};
+    error_info missing;
+    compilation job = {.request = &request, .mem = mem, .scratch = mem, .err = &missing};
+    compiler_find_tools(&job);
+    job.err = NULL;
+    return job;
+}
+
 const char *compiler_versions(arena *mem)
 {
-    error_info missing;
-    compile_request request = {.source = &(source_text){"", "", 0}};
-    compilation job = {.request = &request, .mem = mem, .scratch = mem, .err = &missing};
-    return compiler_find_tools(&job) ? job.versions : NULL;
+    return survey_tools(mem).versions;
+}
+
+void compiler_paths(arena *mem, const char *paths[COMPILER_PATHS])
+{
+    compilation job = survey_tools(mem);
+    const char *found[] = {job.clang.path, job.clang.libraries, job.translator.path, job.translator.libraries};
+    memcpy(paths, found, sizeof found);
 }
 
 bool compiler_run(compilation *job, sandbox_result *result, const compiler_tool *tool,

@@ -1,13 +1,11 @@
 #include "worker/front/sandbox.h"
 
+#include "common/confine.h"
 #include "common/deadline.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/filter.h>
-#include <linux/landlock.h>
-#include <linux/seccomp.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -15,7 +13,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,48 +26,6 @@ enum {
 
 /* Everything down to become_program runs between fork and exec, where another thread may have held
  * any lock: system calls only. */
-
-static void allow_reading(int ruleset, const char *path)
-{
-    struct landlock_path_beneath_attr rule = {.allowed_access = LANDLOCK_ACCESS_FS_READ_FILE |
-                                                                LANDLOCK_ACCESS_FS_EXECUTE,
-                                              .parent_fd = open(path, O_PATH | O_CLOEXEC)};
-    if (rule.parent_fd < 0)
-        return;
-    syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
-    close(rule.parent_fd);
-}
-
-static bool restrict_files(const sandbox_job *job)
-{
-    static const char *const system_paths[] = {"/usr/lib", "/usr/lib64", "/usr/bin",        "/lib",
-                                               "/lib64",   "/bin",       "/etc/ld.so.cache"};
-    /* Every right that the first version of Landlock knows. */
-    struct landlock_ruleset_attr rights = {.handled_access_fs =
-                                               (LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1};
-    int ruleset = (int)syscall(SYS_landlock_create_ruleset, &rights, sizeof rights, 0);
-    if (ruleset < 0) /* the kernel lacks it, has it turned off, or a container hides it */
-        return errno == ENOSYS || errno == EOPNOTSUPP || errno == EPERM;
-    for (size_t i = 0; i < sizeof system_paths / sizeof *system_paths; i++)
-        allow_reading(ruleset, system_paths[i]);
-    allow_reading(ruleset, job->arguments[0]);
-    allow_reading(ruleset, job->libraries);
-    return syscall(SYS_landlock_restrict_self, ruleset, 0) == 0 && close(ruleset) == 0;
-}
-
-static bool forbid_sockets(void)
-{
-    struct sock_filter steps[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 2, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_io_uring_setup, 1, 0),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-    };
-    struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
-    /* EINVAL is a kernel, or an emulator, with no seccomp. */
-    return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0 || errno == EINVAL;
-}
 
 /* A limit that is already tighter stays. */
 static bool set_limit(int resource, rlim_t value)
@@ -124,8 +79,7 @@ static _Noreturn void become_program(const sandbox_job *job, pid_t parent, int o
     sigemptyset(&none);
     if (arrange_descriptors(output, messages) && setsid() >= 0 && chdir("/") == 0 &&
         sigprocmask(SIG_SETMASK, &none, NULL) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
-        getppid() == parent && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && restrict_files(job) &&
-        forbid_sockets() && place_inputs(job) && limit_resources(job))
+        getppid() == parent && confine_process((const char *[]){job->arguments[0], job->libraries, NULL}) && place_inputs(job) && limit_resources(job))
         execve(job->arguments[0], (char *const *)job->arguments, (char *const *)environment);
     const char *reason = strerrordesc_np(errno);
     _exit(reason && write(STDERR_FILENO, reason, strlen(reason)) < 0 ? 1 : CANNOT_START);

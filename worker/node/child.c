@@ -1,7 +1,9 @@
 #include "worker/node/child.h"
 
+#include "common/confine.h"
 #include "common/log.h"
 #include "worker/checker.h"
+#include "worker/front/compiler.h"
 #include "worker/node/answer.h"
 #include "worker/node/setup.h"
 
@@ -13,6 +15,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 /* A task that takes longer than this may leave much memory behind. */
 static const double long_task_seconds = 0.05;
@@ -153,6 +156,20 @@ static void volunteer_for_oom_kill(void)
     }
 }
 
+static bool confine(void)
+{
+    closefrom(CHILD_CORES_FD);
+    arena *mem = arena_create(NULL);
+    const char *readable[1 + COMPILER_PATHS + 1] = {"/proc/self"};
+    if (mem)
+        compiler_paths(mem, &readable[1]);
+    bool ok = mem && confine_process(readable);
+    if (!ok)
+        log_line("cannot confine a task: %m");
+    arena_destroy(mem);
+    return ok;
+}
+
 int child_main(void)
 {
     child self = {.spare_cores = mmap(NULL, sizeof(atomic_int), PROT_READ | PROT_WRITE, MAP_SHARED,
@@ -163,7 +180,7 @@ int child_main(void)
     }
     prctl(PR_SET_NAME, "phasecheck-task");
     volunteer_for_oom_kill();
-    bool ok = true;
+    bool ok = confine();
     byte_buffer message = {0};
     while (ok && receive_message(&message)) {
         byte_span span = bytes_span(&message);

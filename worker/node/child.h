@@ -1,4 +1,5 @@
 /* The process in which tasks run, one at a time, so that a crash or a kill costs one task.
+ * It confines itself before it reads anything.
  *
  * It reads SETUP and TASK messages from CHILD_SOCKET_FD and writes a REPORT for each task; each
  * message has its length before it, in four bytes. CHILD_CORES_FD is shared memory that holds one

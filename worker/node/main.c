@@ -1,26 +1,37 @@
 /* phasecheck-worker: runs a server's tasks. It keeps nothing and never sees the database. */
+#include "common/confine.h"
 #include "common/log.h"
+#include "common/options.h"
 #include "worker/node/build_id.h"
 #include "worker/node/child.h"
 #include "worker/node/node.h"
 
 #include <getopt.h>
+#include <math.h>
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
-enum { EXIT_USAGE = 2, MAX_THREADS = 1024 };
+enum { EXIT_USAGE = 2, MAX_THREADS = 1024, MAX_SECONDS = 86400, DEFAULT_DRAIN_SECONDS = 10 };
 
 static const char help[] =
-    "Usage: phasecheck-worker --server tcp://HOST:PORT [--threads N]\n"
+    "phasecheck-worker runs the tasks of a phasecheck-server.\n"
     "\n"
-    "Runs the tasks of a phasecheck-server.\n"
+    "Usage:\n"
+    "  phasecheck-worker --server tcp://HOST:PORT\n"
     "\n"
-    "  --server ENDPOINT  the server's --broker\n"
-    "  --threads N        cores to use, across tasks and within one (default: all)\n"
-    "  --help, --version\n";
+    "Options:\n"
+    "  --server ENDPOINT    the server's --broker\n"
+    "  --key FILE           from `phasecheck-server key create`\n"
+    "  --threads N          cores to use, across tasks and within one (default: all)\n"
+    "  --drain S            that running tasks get to finish after SIGTERM (default: 10)\n"
+    "  --exit-when-idle S   exit once the queue has been empty for so long\n"
+    "  --log-format F       text or json (default: text)\n"
+    "  --help               show this text\n"
+    "  --version            show the version\n";
 
 static int refuse(const char *reason)
 {
@@ -30,17 +41,38 @@ static int refuse(const char *reason)
     return EXIT_USAGE;
 }
 
-static uint32_t parse_threads(const char *text)
+static bool take_flag(node_plan *plan, worker_key *key, int flag, error_info *err)
 {
-    char *end = NULL;
-    long threads = strtol(text, &end, 10);
-    return *end == '\0' && threads >= 1 && threads <= MAX_THREADS ? (uint32_t)threads : 0;
+    uint64_t seconds = 0;
+    switch (flag) {
+    case 's':
+        plan->endpoint = optarg;
+        return true;
+    case 'k':
+        plan->key = key;
+        return worker_key_read(key, optarg, err);
+    case 't':
+        return options_parse_count("threads", optarg, 1, MAX_THREADS, &plan->threads, err);
+    case 'd':
+        return options_parse_count("drain", optarg, 0, MAX_SECONDS, &plan->drain_seconds, err);
+    case 'i':
+        if (!options_parse_count("exit-when-idle", optarg, 0, MAX_SECONDS, &seconds, err))
+            return false;
+        plan->idle_seconds = (double)seconds;
+        return true;
+    default:
+        return log_set_format(optarg, err);
+    }
 }
 
-static int work(const char *endpoint, uint32_t threads)
+static int work(const node_plan *plan)
 {
+    /* Even with no Landlock, a task can then neither trace this process nor read its key. */
+    prctl(PR_SET_DUMPABLE, 0);
+    if (!confine_covers_files())
+        log_line("this kernel has no Landlock, so tasks can reach the files of this user");
     error_info err = {0};
-    if (node_run(endpoint, threads, &err))
+    if (node_run(plan, &err))
         return EXIT_SUCCESS;
     log_line("%s", err.message);
     return err.code == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
@@ -49,7 +81,11 @@ static int work(const char *endpoint, uint32_t threads)
 int main(int argc, char **argv)
 {
     static const struct option flags[] = {{"server", required_argument, NULL, 's'},
+                                          {"key", required_argument, NULL, 'k'},
                                           {"threads", required_argument, NULL, 't'},
+                                          {"drain", required_argument, NULL, 'd'},
+                                          {"exit-when-idle", required_argument, NULL, 'i'},
+                                          {"log-format", required_argument, NULL, 'l'},
                                           {"help", no_argument, NULL, 'h'},
                                           {"version", no_argument, NULL, 'v'},
                                           {0}};
@@ -58,25 +94,20 @@ int main(int argc, char **argv)
     if (argc == 2 && strcmp(argv[1], CHILD_FLAG) == 0)
         return child_main();
 
-    const char *endpoint = "";
-    uint32_t threads = process_core_count();
+    error_info err;
+    worker_key key;
+    node_plan plan = {"", NULL, process_core_count(), DEFAULT_DRAIN_SECONDS, INFINITY};
     for (int flag = 0; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;) {
-        if (flag == 's')
-            endpoint = optarg;
-        else if (flag == 't')
-            threads = parse_threads(optarg);
-        else if (flag == 'h')
+        if (flag == 'h')
             return fputs(help, stdout) < 0;
-        else if (flag == 'v')
+        if (flag == 'v')
             return printf("phasecheck-worker %s (build %s)\n", PHASECHECK_VERSION, build_id) < 0;
-        else
-            return refuse(NULL);
+        if (flag == '?' || !take_flag(&plan, &key, flag, &err))
+            return refuse(flag == '?' ? NULL : err.message);
     }
     if (optind < argc)
         return refuse("it takes only options");
-    if (strncmp(endpoint, "tcp://", strlen("tcp://")) != 0)
+    if (strncmp(plan.endpoint, "tcp://", strlen("tcp://")) != 0)
         return refuse("--server must be given, as tcp://HOST:PORT");
-    if (threads == 0)
-        return refuse("--threads must be a number from 1 to 1024");
-    return work(endpoint, threads);
+    return work(&plan);
 }

@@ -4,15 +4,14 @@
 #include "common/process.h"
 #include "worker/front/compiler.h"
 #include "worker/node/build_id.h"
+#include "worker/node/link.h"
 #include "worker/node/runner.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <signal.h>
-#include <sodium.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 #include <zmq.h>
@@ -23,14 +22,15 @@ static const double hoard_seconds = 1;     /* that a task may wait here, when ot
 static const double resend_seconds = 2;
 static const double slowest_bytes_per_second = 4e6;
 static const double silence_seconds = 10;
+static const double absence_seconds = 120; /* of the server, after which an idle worker gives up */
 
-enum { MAX_TASKS_PER_SLOT = 256, FIRST_TASKS_PER_SLOT = 4, TICK_MS = 50, FAREWELL_MS = 500 };
-enum { POLL_SIGNALS, POLL_SERVER, POLL_SLOTS };
+enum { MAX_TASKS_PER_SLOT = 256, FIRST_TASKS_PER_SLOT = 4, TICK_MS = 50 };
+enum { POLL_SIGNALS, POLL_SERVER, POLL_HANDSHAKES, POLL_SLOTS };
 
 typedef struct {
-    const char *endpoint;
+    const node_plan *plan;
     char host[HOST_NAME_MAX + 1];
-    void *context, *socket;
+    server_link link;
     int signals;
     zmq_pollitem_t *polled;
     arena *scratch;
@@ -42,6 +42,9 @@ typedef struct {
     bool asked;       /* the last SYNC wanted tasks, and no WAKE has come since */
     bool starved;     /* and it got none */
     bool connected;
+    bool silence_logged;
+    double busy_at;  /* when it last held a task */
+    double leave_at; /* INFINITY until it is signalled */
 } node;
 
 /* How many tasks to hold: many if they are quick, so that a round trip is spread over them, and
@@ -52,12 +55,17 @@ static size_t window(const node *self)
     return (size_t)fmin(floor(per_slot) * (double)self->run.slot_count, WIRE_MAX_BATCH_TASKS);
 }
 
+static bool is_draining(const node *self)
+{
+    return isfinite(self->leave_at);
+}
+
 static size_t room(const node *self)
 {
     size_t unfinished = self->work.waiting_count + self->run.busy_count;
     size_t size = window(self);
     bool server_lags = self->work.finished_count > WIRE_MAX_BATCH_TASKS;
-    return unfinished < size && !server_lags ? size - unfinished : 0;
+    return unfinished < size && !server_lags && !is_draining(self) ? size - unfinished : 0;
 }
 
 static bool is_time_to_sync(const node *self, double now)
@@ -73,7 +81,7 @@ static bool is_time_to_sync(const node *self, double now)
 
 static bool describe(node *self, double now, wire_sync *sync)
 {
-    double cutoff = sync->leaving ? INFINITY : now - hoard_seconds;
+    double cutoff = sync->leaving || is_draining(self) ? INFINITY : now - hoard_seconds;
     if (!backlog_release(&self->work, cutoff, self->scratch, sync))
         return false;
     if (sync->released.count > 0)
@@ -101,7 +109,7 @@ static void send_sync(node *self, double now, bool leaving)
     byte_buffer message = {.failed = !describe(self, now, &sync)};
     wire_encode_sync(&message, &sync);
     bool sent =
-        !message.failed && zmq_send(self->socket, message.data, message.size, ZMQ_DONTWAIT) >= 0;
+        !message.failed && zmq_send(self->link.socket, message.data, message.size, ZMQ_DONTWAIT) >= 0;
     double patience = sent ? resend_seconds : report_seconds;
     self->resend_at = now + patience + (double)message.size / slowest_bytes_per_second;
     self->sent_at = now;
@@ -123,8 +131,9 @@ static void take_reply(node *self, wire_reply *reply)
         backlog_prune_jobs(&self->work); /* No reply now in flight counts on one of them. */
     }
     if (!self->connected)
-        log_line("connected to %s", self->endpoint);
+        log_line("connected to %s", self->plan->endpoint);
     self->connected = true;
+    self->silence_logged = false;
     self->heard_at = process_clock();
 }
 
@@ -148,7 +157,7 @@ static bool receive(node *self, error_info *err)
 {
     zmq_msg_t frame;
     zmq_msg_init(&frame);
-    bool ok = zmq_msg_recv(&frame, self->socket, ZMQ_DONTWAIT) < 0 ||
+    bool ok = zmq_msg_recv(&frame, self->link.socket, ZMQ_DONTWAIT) < 0 ||
               take_message(self, (byte_span){zmq_msg_data(&frame), zmq_msg_size(&frame)}, err);
     zmq_msg_close(&frame);
     return ok;
@@ -157,7 +166,8 @@ static bool receive(node *self, error_info *err)
 static bool wait_for_events(node *self, error_info *err)
 {
     self->polled[POLL_SIGNALS] = (zmq_pollitem_t){.fd = self->signals, .events = ZMQ_POLLIN};
-    self->polled[POLL_SERVER] = (zmq_pollitem_t){.socket = self->socket, .events = ZMQ_POLLIN};
+    self->polled[POLL_SERVER] = (zmq_pollitem_t){.socket = self->link.socket, .events = ZMQ_POLLIN};
+    self->polled[POLL_HANDSHAKES] = (zmq_pollitem_t){.socket = self->link.monitor, .events = ZMQ_POLLIN};
     for (size_t i = 0; i < self->run.slot_count; i++) {
         const slot *place = &self->run.slots[i];
         self->polled[POLL_SLOTS + i] = (zmq_pollitem_t){
@@ -170,26 +180,59 @@ static bool wait_for_events(node *self, error_info *err)
 
 static void note_silence(node *self, double now)
 {
-    if (now - self->heard_at > silence_seconds) {
-        log_line("no answer from %s; still trying", self->endpoint);
+    if (now - self->heard_at > silence_seconds && !self->silence_logged) {
+        log_line("no answer from %s; still trying%s", self->plan->endpoint,
+                 self->plan->key && !self->connected ? ". Is the key from this server's database?" : "");
         self->connected = false;
-        self->heard_at = INFINITY;
+        self->silence_logged = true;
     }
+}
+
+static void take_signal(node *self, double now)
+{
+    struct signalfd_siginfo signal;
+    if (read(self->signals, &signal, sizeof signal) < 0)
+        return;
+    self->leave_at = is_draining(self) ? now : now + (double)self->plan->drain_seconds;
+    if (self->run.busy_count > 0)
+        log_line("stopping: %zu running tasks get up to %.0f s", self->run.busy_count, self->leave_at - now);
+}
+
+static bool is_done(node *self, double now)
+{
+    bool holds_work = self->run.busy_count + self->work.finished_count > 0;
+    if (is_draining(self))
+        return !holds_work || now >= self->leave_at;
+    if (holds_work || self->work.waiting_count > 0)
+        self->busy_at = now;
+    /* Only a server's word can show that the queue is empty. */
+    if (!self->starved || self->heard_at - self->busy_at < self->plan->idle_seconds)
+        return false;
+    log_line("the queue is empty");
+    return true;
+}
+
+static bool is_abandoned(const node *self, double now, error_info *err)
+{
+    return now - self->heard_at > fmax(self->plan->idle_seconds, absence_seconds) &&
+           !error_set(err, ERROR_SYSTEM, NO_POS, "no answer from %s; giving up", self->plan->endpoint);
 }
 
 static bool serve(node *self, error_info *err)
 {
-    for (;;) {
-        if (!runner_dispatch(&self->run, err))
-            return false;
+    while (!is_done(self, process_clock())) {
         double now = process_clock();
+        if (is_abandoned(self, now, err) || (!is_draining(self) && !runner_dispatch(&self->run, err)))
+            return false;
         note_silence(self, now);
         if (is_time_to_sync(self, now))
             send_sync(self, now, false);
         if (!wait_for_events(self, err))
             return false;
         if (self->polled[POLL_SIGNALS].revents)
-            return true;
+            take_signal(self, process_clock());
+        if (self->polled[POLL_HANDSHAKES].revents && !link_check_handshake(&self->link, err))
+            return false;
         for (size_t i = 0; i < self->run.slot_count; i++)
             if (self->polled[POLL_SLOTS + i].revents)
                 runner_serve(&self->run, &self->run.slots[i]);
@@ -197,36 +240,6 @@ static bool serve(node *self, error_info *err)
         if (self->polled[POLL_SERVER].revents && !receive(self, err))
             return false;
     }
-}
-
-static bool set_option(void *socket, int option, int value)
-{
-    return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
-}
-
-static bool connect_to_server(node *self, error_info *err)
-{
-    uint8_t random[8];
-    char id[2 * sizeof random + 1];
-    randombytes_buf(random, sizeof random);
-    sodium_bin2hex(id, sizeof id, random, sizeof random);
-    int64_t max_size = WIRE_MAX_MESSAGE_BYTES;
-    self->context = zmq_ctx_new();
-    void *socket = self->socket = zmq_socket(self->context, ZMQ_DEALER);
-    /* A SYNC is out of date within seconds, so none queues up for a server that is away. The
-     * transport's heartbeat finds a connection that died without a word. */
-    bool ok = socket && zmq_setsockopt(socket, ZMQ_ROUTING_ID, id, sizeof id - 1) == 0 &&
-              zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_size, sizeof max_size) == 0 &&
-              set_option(socket, ZMQ_IMMEDIATE, 1) && set_option(socket, ZMQ_SNDHWM, 4) &&
-              set_option(socket, ZMQ_LINGER, FAREWELL_MS) &&
-              set_option(socket, ZMQ_IPV6, strchr(self->endpoint, '[') != NULL) &&
-              set_option(socket, ZMQ_HEARTBEAT_IVL, 5000) &&
-              set_option(socket, ZMQ_HEARTBEAT_TIMEOUT, 60000) &&
-              zmq_connect(socket, self->endpoint) == 0;
-    if (!ok)
-        return error_set(err, ERROR_USAGE, NO_POS, "cannot connect to %s: %s", self->endpoint,
-                         zmq_strerror(errno));
-    log_line("worker %s has %zu threads", id, self->run.slot_count);
     return true;
 }
 
@@ -241,9 +254,10 @@ static bool catch_signals(node *self, error_info *err)
     return self->signals >= 0 || error_set(err, ERROR_SYSTEM, NO_POS, "cannot catch signals: %m");
 }
 
-bool node_run(const char *endpoint, uint32_t threads, error_info *err)
+bool node_run(const node_plan *plan, error_info *err)
 {
-    node self = {.endpoint = endpoint,
+    size_t threads = plan->threads;
+    node self = {.plan = plan, .leave_at = INFINITY, .busy_at = process_clock(),
                  .signals = -1,
                  .polled = calloc(POLL_SLOTS + threads, sizeof(zmq_pollitem_t)),
                  .scratch = arena_create(NULL),
@@ -259,16 +273,14 @@ bool node_run(const char *endpoint, uint32_t threads, error_info *err)
     bool ok = self.polled && self.scratch && self.run.slots;
     if (!ok)
         error_no_memory(err);
-    ok = ok && catch_signals(&self, err) && connect_to_server(&self, err);
+    ok = ok && catch_signals(&self, err) && link_open(&self.link, plan->endpoint, plan->key, err);
     if (ok) {
+        log_line("worker %s has %zu threads", self.link.id, threads);
         ok = serve(&self, err);
         runner_stop(&self.run);
         send_sync(&self, process_clock(), true);
     }
-    if (self.socket)
-        zmq_close(self.socket);
-    if (self.context)
-        zmq_ctx_term(self.context);
+    link_close(&self.link);
     if (self.signals >= 0)
         close(self.signals);
     backlog_clear(&self.work);

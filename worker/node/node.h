@@ -2,9 +2,17 @@
 #ifndef WORKER_NODE_NODE_H
 #define WORKER_NODE_NODE_H
 
-#include "common/error.h"
+#include "common/worker_key.h"
 
-/* Runs until SIGTERM or SIGINT, and then hands its unfinished tasks back. */
-bool node_run(const char *endpoint, uint32_t threads, error_info *err);
+typedef struct {
+    const char *endpoint;
+    const worker_key *key; /* or NULL */
+    uint64_t threads;
+    uint64_t drain_seconds; /* that running tasks get after SIGTERM or SIGINT; a second one ends them */
+    double idle_seconds;    /* with no work, after which it exits; may be INFINITY */
+} node_plan;
+
+/* Runs until it is signalled or idle, and then hands its unfinished tasks back. */
+bool node_run(const node_plan *plan, error_info *err);
 
 #endif

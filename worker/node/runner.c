@@ -4,8 +4,6 @@
 #include "common/process.h"
 #include "worker/node/answer.h"
 
-#include <inttypes.h>
-
 enum { MAX_CRASHES = 3 };
 
 static const double newest_task_weight = 0.125;
@@ -52,7 +50,7 @@ static void fail(runner *run, held_task *task, double seconds, const error_info 
     byte_buffer report = {0};
     if (wire_decode_task(bytes_span(&task->message), &fields) &&
         answer_with_failure(&report, &fields, seconds, &task->job->setup->fields, failure)) {
-        log_line("job %" PRIu64 ", %s: %s", task->lease.job, fields.source.name, failure->message);
+        log_job(task->job->setup->fields.id, "%s: %s", fields.source.name, failure->message);
         finish(run, task, report);
     } else {
         bytes_free(&report);
@@ -75,7 +73,7 @@ static void handle_crash(runner *run, slot *place)
     held_task *task = interrupt(run, place, &status);
     char ending[96];
     process_describe_end(status, ending, sizeof ending);
-    log_line("a child %s", ending);
+    log_job(task ? task->job->setup->fields.id : NULL, "a child %s", ending);
     if (!task)
         return;
     if (++task->crashes < MAX_CRASHES) {

@@ -28,6 +28,21 @@ static atomic_int *map_counter(int memory)
     return counter == MAP_FAILED ? NULL : counter;
 }
 
+static const char *const passed_variables[] = {"PATH=", "LD_LIBRARY_PATH=", "PHASECHECK_CLANG=", "PHASECHECK_LLVM_SPIRV=",
+    "ASAN_OPTIONS=", "TSAN_OPTIONS=", "UBSAN_OPTIONS="};
+enum { PASSED_COUNT = sizeof passed_variables / sizeof *passed_variables };
+
+/* A worker's environment often holds a cluster's secrets. */
+static void choose_environment(const char *chosen[PASSED_COUNT + 1])
+{
+    size_t count = 0;
+    for (char **variable = environ; *variable; variable++)
+        for (size_t i = 0; i < PASSED_COUNT && count < PASSED_COUNT; i++)
+            if (strncmp(*variable, passed_variables[i], strlen(passed_variables[i])) == 0)
+                chosen[count++] = *variable;
+    chosen[count] = NULL;
+}
+
 static bool start_child(slot *place, error_info *err)
 {
     int sockets[2];
@@ -35,9 +50,12 @@ static bool start_child(slot *place, error_info *err)
         return error_set(err, ERROR_SYSTEM, NO_POS, "cannot make a socket: %m");
     int memory = memfd_create("spare-cores", MFD_CLOEXEC);
     atomic_int *counter = map_counter(memory);
+    const char *environment[PASSED_COUNT + 1];
+    choose_environment(environment);
     /* This path names the running build even after an upgrade has replaced its file. */
     process_spec spec = {.path = "/proc/self/exe",
                          .arguments = (const char *[]){"phasecheck-task", CHILD_FLAG, NULL},
+                         .environment = environment,
                          .shared_fds = {sockets[1], memory},
                          .shared_count = 2,
                          .orphan_signal = SIGKILL};
@@ -81,8 +99,13 @@ static bool send_some(slot *place)
 
 bool slot_start(slot *place, held_task *task, error_info *err)
 {
+    /* Should one owner's input take over a child, it must not get to answer for another's. */
+    uint32_t owner = task->job->setup->fields.owner;
+    if (place->owner != owner)
+        slot_kill(place);
     if (!place->pid && !start_child(place, err))
         return false;
+    place->owner = owner;
     if (place->job != task->lease.job)
         enqueue(place, task->job->setup->message);
     enqueue(place, bytes_span(&task->message));
@@ -95,6 +118,18 @@ bool slot_start(slot *place, held_task *task, error_info *err)
     place->started = place->measured = process_clock();
     send_some(place); /* A failure shows again in slot_pump. */
     return true;
+}
+
+/* The server would refuse the whole worker for a malformed report, and believe one on any lease. */
+static bool is_own_report(const slot *place)
+{
+    byte_span message = {place->incoming.data + LENGTH_BYTES, place->incoming.size - LENGTH_BYTES};
+    arena *mem = arena_create(NULL);
+    wire_report report;
+    bool ok = mem && wire_decode_report(message, mem, &report) &&
+              wire_compare_leases(&report.lease, &place->task->lease) == 0;
+    arena_destroy(mem);
+    return ok;
 }
 
 slot_state slot_pump(slot *place)
@@ -114,7 +149,9 @@ slot_state slot_pump(slot *place)
     size_t expected = LENGTH_BYTES + (size_t)bytes_read_u32(in->data);
     if (expected > WIRE_MAX_REPORT_BYTES || in->size > expected)
         return SLOT_BROKEN;
-    return in->size == expected ? SLOT_FINISHED : SLOT_BUSY;
+    if (in->size < expected)
+        return SLOT_BUSY;
+    return is_own_report(place) ? SLOT_FINISHED : SLOT_BROKEN;
 }
 
 byte_buffer slot_take_report(slot *place)

@@ -1,0 +1,101 @@
+/* Making, listing and revoking tokens and workers' keys. */
+#include "server/admin/admin.h"
+#include "server/store/keys.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#define STATE_SQL                                                                                  \
+    "coalesce('revoked ' || revoked_at::date, 'since ' || created_at::date)"
+
+static bool vet_name(const char *name, error_info *err)
+{
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._@-");
+    return (length > 0 && length <= TOKEN_NAME_BYTES && !name[length]) ||
+           error_set(err, ERROR_USAGE, NO_POS, "a name is 1 to %d letters, digits, '.', '_', '@' and '-'", TOKEN_NAME_BYTES);
+}
+
+static bool create_token(const admin_session *session, error_info *err)
+{
+    const settings *config = session->config;
+    token wanted = {.role = tokens_role_named(config->role), .limits = config->quota};
+    snprintf(wanted.name, sizeof wanted.name, "%s", config->operand);
+    char secret[TOKEN_SECRET_BYTES];
+    return tokens_create(session->db, &wanted, secret, err) &&
+           ((puts(secret) >= 0 && fflush(stdout) == 0) ||
+            error_set(err, ERROR_SYSTEM, NO_POS, "cannot write the token: %m"));
+}
+
+static bool create_key(const admin_session *session, error_info *err)
+{
+    const char *path = session->config->key_file;
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0)
+        return error_set(err, ERROR_USAGE, NO_POS, "cannot create %s: %m", path);
+    worker_key key;
+    bool ok = keys_make(session->db, &key, err) && worker_key_write(&key, file, err) &&
+              keys_enrol(session->db, session->config->operand, &key, err);
+    close(file);
+    if (!ok)
+        unlink(path);
+    return ok;
+}
+
+static bool create(const admin_session *session, error_info *err)
+{
+    credential_census before;
+    if (!vet_name(session->config->operand, err) || !keys_take_census(session->db, &before, err))
+        return false;
+    /* Nobody holds a credential that could not be written out, so none is kept. */
+    bool ok = db_script(session->db, "BEGIN", err) &&
+              (session->config->action == ACTION_TOKEN_CREATE ? create_token(session, err) : create_key(session, err));
+    if (!db_end_transaction(session->db, ok, err))
+        return false;
+    if (!before.has_had_any)
+        fputs("phasecheck-server: this is the first token or key. If a server is running, restart it, "
+              "so that it asks workers for keys.\n", stderr);
+    return true;
+}
+
+static bool list(PGconn *db, const char *sql, error_info *err)
+{
+    PGresult *rows = db_query(db, sql, NULL, err);
+    bool ok = rows != NULL;
+    for (int row = 0; row < PQntuples(rows); row++)
+        puts(db_text(rows, row, 0));
+    PQclear(rows);
+    return ok;
+}
+
+static bool revoke_one(const admin_session *session, const char *sql, error_info *err)
+{
+    const char *name = session->config->operand;
+    db_params params = {0};
+    db_bind_text(&params, name);
+    int64_t count = 0;
+    return vet_name(name, err) && db_count(session->db, sql, &params, &count, err) &&
+           (count > 0 || error_set(err, ERROR_USAGE, NO_POS, "there is none called '%s'", name));
+}
+
+bool admin_credentials(const admin_session *session, error_info *err)
+{
+#define REVOKE_SQL " SET revoked_at = coalesce(revoked_at, now()) WHERE name = $1"
+    switch (session->config->action) {
+    case ACTION_TOKEN_LIST:
+        return list(session->db,
+                    "SELECT format('%-20s %-7s %-19s %s requests a minute, %s of %s tasks queued,"
+                    " %s of %s MiB stored', name, role, " STATE_SQL ", rate, coalesce(queued, 0), max_queued,"
+                    " coalesce(round(stored / 1048576), 0), max_stored_mib) FROM tokens t, LATERAL (SELECT"
+                    "   sum(tasks - done) FILTER (WHERE finished_at IS NULL) AS queued, sum(bytes) AS stored"
+                    "   FROM jobs WHERE owner = t.number) used ORDER BY name", err);
+    case ACTION_KEY_LIST:
+        return list(session->db, "SELECT format('%-20s %s', name, " STATE_SQL ") FROM worker_keys ORDER BY name", err);
+    case ACTION_TOKEN_REVOKE:
+        return revoke_one(session, "UPDATE tokens" REVOKE_SQL, err);
+    case ACTION_KEY_REVOKE:
+        return revoke_one(session, "UPDATE worker_keys" REVOKE_SQL, err);
+    default:
+        return create(session, err);
+    }
+}

@@ -1,0 +1,100 @@
+#include "server/http/access.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+/* Any port will do, since a tunnel changes it. */
+static bool names_loopback(const char *host)
+{
+    char text[ADDRESS_URL_BYTES];
+    size_t length = host[0] == '[' ? strcspn(host, "]") + 1 : strcspn(host, ":");
+    snprintf(text, sizeof text, "%.*s:0", (int)length, host);
+    address named;
+    error_info unused;
+    return strcasecmp(text, "localhost:0") == 0 ||
+           (address_parse(&named, "", text, &unused) && address_is_loopback(&named));
+}
+
+/* With no tokens, a request is trusted for being local. A page on another site can also make a
+ * browser send one, even under that site's own name if it resolves to loopback, and so can a proxy.
+ * Gives the header that betrays this, or NULL. */
+static const char *foreign_header(const request *call)
+{
+    const char *host = request_header(call, MHD_HTTP_HEADER_HOST);
+    const char *origin = request_header(call, "Origin");
+    const char *authority = origin ? strstr(origin, "://") : NULL;
+    if (host && !names_loopback(host))
+        return "Host";
+    if (origin && (!authority || !host || strcasecmp(authority + strlen("://"), host) != 0))
+        return "Origin";
+    static const char *const proxied[] = {"Forwarded", "X-Forwarded-For", "X-Real-IP"};
+    for (size_t i = 0; i < sizeof proxied / sizeof *proxied; i++)
+        if (request_header(call, proxied[i]))
+            return proxied[i];
+    return NULL;
+}
+
+static const char *bearer_of(const request *call)
+{
+    static const char scheme[] = "Bearer ";
+    const char *header = request_header(call, MHD_HTTP_HEADER_AUTHORIZATION);
+    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
+        return NULL;
+    return header + strlen(scheme) + strspn(header + strlen(scheme), " ");
+}
+
+static bool refuse_stranger(request *call)
+{
+    reply_header(call, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer realm=\"phasecheck\"");
+    return reply_problem(call, PROBLEM_UNAUTHORIZED, "%s",
+                         bearer_of(call) ? "the token is unknown or revoked"
+                                         : "send a token, as the header `Authorization: Bearer TOKEN`");
+}
+
+static bool admit_holder(request *call, token_role needed)
+{
+    const token *caller = &call->caller;
+    if (caller->number == 0)
+        return refuse_stranger(call);
+    double wait = rates_take(call->context->meter, caller);
+    if (wait > 0) {
+        reply_header(call, MHD_HTTP_HEADER_RETRY_AFTER, "%.0f", ceil(wait));
+        return reply_problem(call, PROBLEM_TOO_MANY,
+                             "the token '%s' may make %" PRIu64 " requests a minute (its rate)",
+                             caller->name, caller->limits.rate);
+    }
+    return caller->role >= needed ||
+           reply_problem(call, PROBLEM_FORBIDDEN, "this needs the role %s, and the token '%s' has the role %s",
+                         tokens_role_name(needed), caller->name, tokens_role_name(caller->role));
+}
+
+bool access_admit(request *call, token_role needed)
+{
+    bool is_exposed = settings_is_exposed(call->context->config);
+    const char *foreign = foreign_header(call);
+    if (needed == ROLE_NONE && (is_exposed || !foreign))
+        return true;
+    if (is_exposed && !bearer_of(call))
+        return refuse_stranger(call);
+    error_info err;
+    bool ok = request_db(call, &err) && tokens_identify(call->db, bearer_of(call), &call->caller, &err);
+    request_return_db(call);
+    if (!ok)
+        return reply_error(call, &err);
+    if (!is_exposed && call->caller.number == 0 && call->caller.role != ROLE_NONE)
+        return !foreign ||
+               reply_problem(call, PROBLEM_FORBIDDEN,
+                             "the header %s shows that this request comes from elsewhere, and a server "
+                             "with no tokens takes only local ones; see `phasecheck-server token create`",
+                             foreign);
+    return needed == ROLE_NONE || admit_holder(call, needed);
+}
+
+bool access_may_change(request *call, const json_t *job)
+{
+    const char *owner = json_string_value(json_object_get(job, "owner"));
+    return call->caller.role == ROLE_ADMIN || (owner && strcmp(owner, call->caller.name) == 0) ||
+           reply_problem(call, PROBLEM_FORBIDDEN, "only the job's owner or an admin may do this");
+}

@@ -1,0 +1,13 @@
+/* Who may make a request. A function here that returns false has answered it. */
+#ifndef SERVER_HTTP_ACCESS_H
+#define SERVER_HTTP_ACCESS_H
+
+#include "server/http/request.h"
+
+/* Sets the request's `caller`, unless the route needs ROLE_NONE. */
+bool access_admit(request *call, token_role needed);
+
+/* Only a job's owner, or an admin, may change it. */
+bool access_may_change(request *call, const json_t *job);
+
+#endif

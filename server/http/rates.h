@@ -1,0 +1,15 @@
+/* Each token's rate of requests to this server. A minute's worth may come at once. */
+#ifndef SERVER_HTTP_RATES_H
+#define SERVER_HTTP_RATES_H
+
+#include "server/store/tokens.h"
+
+typedef struct rates rates;
+
+rates *rates_create(void); /* NULL if memory is out */
+void rates_destroy(rates *meter);
+
+/* Counts a request and gives 0, or gives the seconds until one is allowed. Any thread may call it. */
+double rates_take(rates *meter, const token *holder);
+
+#endif

@@ -1,0 +1,107 @@
+#include "server/janitor.h"
+
+#include "common/log.h"
+#include "common/process.h"
+#include "server/store/jobs.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+static const double round_seconds = 1;
+static const double nap_seconds = 0.02;
+static const double sweep_seconds = 24 * 3600;
+
+struct janitor {
+    pool *connections;
+    uint64_t keep_days;
+    double sweep_at;
+    pthread_t thread;
+    atomic_bool stopping;
+};
+
+#define UNUSED_SOURCE                                                                              \
+    " NOT EXISTS (SELECT FROM tasks WHERE source = hash)"                                          \
+    " AND NOT EXISTS (SELECT FROM support_files WHERE source = hash)"
+
+/* An upload that was cut short has left sources that no job ever referred to. */
+static const char sweep_sql[] = "INSERT INTO litter (hash) SELECT hash FROM sources WHERE" UNUSED_SOURCE;
+
+/* As one script, it needs nothing more from this process once it has the lock. Writers queue up
+ * behind a wait for that lock, so the wait is short. */
+static const char free_sql[] =
+    "SET LOCAL lock_timeout = 50; SELECT pg_advisory_xact_lock(" DB_CONTENT_LOCK ");"
+    "WITH batch AS (DELETE FROM litter WHERE number = ANY"
+    "   (ARRAY(SELECT number FROM litter ORDER BY number LIMIT 1000)) RETURNING hash),"
+    " sources AS (DELETE FROM sources WHERE hash = ANY (ARRAY(SELECT hash FROM batch,"
+    "   LATERAL (SELECT WHERE" UNUSED_SOURCE " OFFSET 0) unused)))"
+    " DELETE FROM documents WHERE hash = ANY (ARRAY(SELECT hash FROM batch, LATERAL (SELECT WHERE"
+    "   NOT EXISTS (SELECT FROM task_results WHERE document = hash)"
+    "   AND NOT EXISTS (SELECT FROM task_diffs WHERE document = hash) OFFSET 0) unused))";
+
+static bool expire_one(const janitor *self, PGconn *db, bool *found, error_info *err)
+{
+    db_params params = {0};
+    db_bind_integer(&params, (int64_t)self->keep_days);
+    PGresult *rows = db_query(db,
+                              "SELECT id::text FROM jobs WHERE finished_at < now() - make_interval(days => $1)"
+                              " ORDER BY finished_at LIMIT 1",
+                              &params, err);
+    bool ok = rows && (PQntuples(rows) == 0 || jobs_delete(db, db_text(rows, 0, 0), found, err));
+    if (ok && *found)
+        log_job(db_text(rows, 0, 0), "deleted, since it is older than keep-days");
+    PQclear(rows);
+    return ok;
+}
+
+/* Whether it did something, and so may have more to do. */
+static bool do_a_little(janitor *self, PGconn *db)
+{
+    error_info err;
+    bool expired = false;
+    if (self->keep_days > 0 && !expire_one(self, db, &expired, &err))
+        log_line("%s", err.message);
+    if (process_clock() >= self->sweep_at && db_script(db, sweep_sql, &err))
+        self->sweep_at = process_clock() + sweep_seconds;
+    int64_t litter = 0;
+    /* It fails while an upload holds the lock, and the next round tries again. */
+    bool freed = db_count(db, "SELECT FROM litter ORDER BY number LIMIT 1", NULL, &litter, &err) &&
+                 litter > 0 && db_script(db, free_sql, &err);
+    return expired || freed;
+}
+
+static void *run(void *context)
+{
+    janitor *self = context;
+    for (double wake_at = 0; !atomic_load(&self->stopping); process_sleep(nap_seconds)) {
+        if (process_clock() < wake_at)
+            continue;
+        error_info outage; /* which the broker logs */
+        PGconn *db = pool_take(self->connections, &outage);
+        wake_at = db && do_a_little(self, db) ? 0 : process_clock() + round_seconds;
+        pool_give(self->connections, db);
+    }
+    return NULL;
+}
+
+janitor *janitor_start(pool *connections, uint64_t keep_days, error_info *err)
+{
+    janitor *self = malloc(sizeof *self);
+    if (self) {
+        *self = (janitor){.connections = connections, .keep_days = keep_days};
+        if (pthread_create(&self->thread, NULL, run, self) == 0)
+            return self;
+    }
+    free(self);
+    error_set(err, ERROR_SYSTEM, NO_POS, "cannot start a thread");
+    return NULL;
+}
+
+void janitor_stop(janitor *self)
+{
+    if (!self)
+        return;
+    atomic_store(&self->stopping, true);
+    pthread_join(self->thread, NULL);
+    free(self);
+}

@@ -1,0 +1,26 @@
+/* The CURVE keys of the servers and the workers. */
+#ifndef SERVER_STORE_KEYS_H
+#define SERVER_STORE_KEYS_H
+
+#include "common/worker_key.h"
+#include "server/store/db.h"
+
+/* The servers' pair, which is made when it is first asked for. */
+bool keys_of_broker(PGconn *db, curve_pair *pair, error_info *err);
+
+/* A new key for a worker, which nothing admits yet. */
+bool keys_make(PGconn *db, worker_key *key, error_info *err);
+
+/* A name can be used again once it is revoked. */
+bool keys_enrol(PGconn *db, const char *name, const worker_key *key, error_info *err);
+
+bool keys_admits(PGconn *db, const char *public_key, bool *is_admitted, error_info *err);
+
+typedef struct {
+    bool has_live_token, has_live_key;
+    bool has_had_any;
+} credential_census;
+
+bool keys_take_census(PGconn *db, credential_census *census, error_info *err);
+
+#endif

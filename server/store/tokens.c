@@ -1,0 +1,74 @@
+#include "server/store/tokens.h"
+
+#include <sodium.h>
+#include <string.h>
+
+static const char *const role_names[] = {"none", "read", "submit", "admin"};
+
+token_role tokens_role_named(const char *name)
+{
+    token_role role = ROLE_ADMIN;
+    while (role > ROLE_NONE && strcmp(role_names[role], name) != 0)
+        role--;
+    return role;
+}
+
+const char *tokens_role_name(token_role role)
+{
+    return role_names[role];
+}
+
+/* It is hashed here, so that not even the database's log of statements can show it. */
+static void bind_hash(db_params *params, const char *secret, uint8_t hash[DB_HASH_BYTES])
+{
+    crypto_hash_sha256(hash, (const uint8_t *)secret, strlen(secret));
+    db_bind_bytes(params, hash, DB_HASH_BYTES);
+}
+
+bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYTES], error_info *err)
+{
+    uint8_t random[32];
+    uint8_t hash[DB_HASH_BYTES];
+    randombytes_buf(random, sizeof random);
+    /* The prefix lets a scanner for leaked secrets know one. */
+    sodium_bin2hex(stpcpy(secret, "pck_"), 2 * sizeof random + 1, random, sizeof random);
+    db_params params = {0};
+    db_bind_text(&params, wanted->name);
+    bind_hash(&params, secret, hash);
+    db_bind_text(&params, role_names[wanted->role]);
+    db_bind_integer(&params, (int64_t)wanted->limits.rate);
+    db_bind_integer(&params, (int64_t)wanted->limits.queued);
+    db_bind_integer(&params, (int64_t)wanted->limits.stored_mib);
+    int64_t created = 0;
+    return db_count(db,
+                    "INSERT INTO tokens (name, hash, role, rate, max_queued, max_stored_mib)"
+                    " VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (name) DO UPDATE SET hash = $2,"
+                    "   role = $3, rate = $4, max_queued = $5, max_stored_mib = $6,"
+                    "   created_at = now(), revoked_at = NULL WHERE tokens.revoked_at IS NOT NULL",
+                    &params, &created, err) &&
+           (created > 0 || error_set(err, ERROR_USAGE, NO_POS,
+                                     "there is a token '%s' already; revoke it first", wanted->name));
+}
+
+bool tokens_identify(PGconn *db, const char *secret, token *holder, error_info *err)
+{
+    uint8_t hash[DB_HASH_BYTES];
+    db_params params = {0};
+    bind_hash(&params, secret ? secret : "", hash);
+    PGresult *rows = db_query(db,
+                              "SELECT number, name, role, rate, max_queued, max_stored_mib FROM tokens"
+                              "   WHERE hash = $1 AND revoked_at IS NULL"
+                              " UNION ALL SELECT 0, '', 'admin', 0, 0, 0 WHERE (SELECT min(number) FROM tokens) IS NULL",
+                              &params, err);
+    *holder = (token){.role = ROLE_NONE};
+    if (PQntuples(rows) > 0) {
+        holder->number = (int32_t)db_integer(rows, 0, 0);
+        snprintf(holder->name, sizeof holder->name, "%s", db_text(rows, 0, 1));
+        holder->role = tokens_role_named(db_text(rows, 0, 2));
+        holder->limits = (token_limits){(uint64_t)db_integer(rows, 0, 3), (uint64_t)db_integer(rows, 0, 4),
+                                        (uint64_t)db_integer(rows, 0, 5)};
+    }
+    bool ok = rows != NULL;
+    PQclear(rows);
+    return ok;
+}

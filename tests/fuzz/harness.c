@@ -1,0 +1,43 @@
+#include "tests/fuzz/harness.h"
+
+#include "common/report_herd.h"
+#include "common/report_text.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+check_options harness_options(void)
+{
+    check_options options = options_default();
+    options.timeout = 0.02;
+    options.memory_mib = 64;
+    return options;
+}
+
+/* jansson refuses a string that is not UTF-8, and the service could then store no result. */
+static void require_json(json_t *value)
+{
+    assert(value);
+    json_decref(value);
+}
+
+void harness_check(const checker *check, const source_text *source)
+{
+    file_report *report = checker_run(check, source, NULL);
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    assert(report && out);
+    report_text(&(report_pen){.out = out, .source = source}, report);
+    for (size_t i = 0; i < report->result_count; i++) {
+        const check_result *result = &report->results[i];
+        assert(result->status != STATUS_PASS || result->complete);
+        report_herd(out, result);
+        require_json(result_to_json(result));
+    }
+    for (size_t i = 0; i < report->diff_count; i++)
+        require_json(result_diff_to_json(&report->diffs[i]));
+    fclose(out);
+    free(text);
+    file_report_destroy(report);
+}

@@ -1,0 +1,77 @@
+"""Writes the fuzzers' first inputs, all from the project's own files and generators."""
+
+import gzip
+import io
+import subprocess
+import sys
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import scripted_worker as wire
+from oracle.generate import random_program
+from oracle.render import render
+from service import tar_gz
+
+ROOT = Path(__file__).resolve().parents[2]
+
+DIRECTIVES = [
+    "@Kernel: k\n@Launch: global=4,2 local=2,1 subgroup=2\n@Options: -DN=4 -I inc\n@Kernel: k",
+    "@Input: out = iota(8), tile = local(4), n = -0x7f, v = {1.5f, inf, nan}\n@Allow: data_race out",
+    "@Input: in = {{1, {2.5, 3}, {4, 5}}, {6}}, out = alias(in, 1)\n@Filter: in[1][2][0] != n",
+    "@Input: picture = image(4, 2, CL_RGBA CL_UNORM_INT8, {1, 0, 0, 1}), out = fill(3, 7)",
+    "@Input: picture = image(2, 2, r32f, iota), sampler = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR",
+    "@Input: in = zeros(2)\n@Output: forall (out[0] <= 6 and not (in[0][1].x == 2.5 or n > 1))",
+    "@Input: %out = {0, 1}, in = NULL\n@Config: 2, 1, 1\n@Output: not exists (%out[1] == 1)",
+]
+
+
+def own_files(pattern: str) -> list[Path]:
+    return [path for top in ("docs", "tests", "worker") for path in (ROOT / top).rglob(pattern)]
+
+
+def modules() -> Iterator[bytes]:
+    clang = ["clang-15", "-target", "spir64", "-cl-std=CL2.0", "-c", "-emit-llvm", "-o", "-"]
+    for index, path in enumerate(own_files("*.cl")):
+        flags = [["-O0"], ["-O0", "-g"], ["-O1"]][index % 3]
+        bitcode = subprocess.run([*clang, *flags, str(path)], capture_output=True).stdout
+        yield subprocess.run(["llvm-spirv-15", "-o", "-"], input=bitcode, capture_output=True).stdout
+
+
+def archives() -> Iterator[bytes]:
+    files = {"é/a.litmus": "C a", "k.cl": '#include "h.x"', "h.x": "", "m.cat": "", "../b.cl": ""}
+    yield tar_gz(files)
+    yield gzip.decompress(tar_gz(files))
+    for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w", method) as archive:
+            for name, text in files.items():
+                archive.writestr(name, text)
+        yield packed.getvalue()
+
+
+def messages() -> Iterator[bytes]:
+    lease = bytes(wire.LEASE_BYTES)
+    yield wire.sync_message(1, [lease], [wire.report(lease, "name")])
+    yield wire.report(lease, "name")[4:]
+    yield from (wire.header(kind) + bytes(48) for kind in range(8))
+
+
+def main(folder: Path) -> None:
+    seeds = {
+        "litmus": [path.read_bytes() for path in own_files("*.litmus")]
+        + [render(random_program(seed)).encode() for seed in range(200)],
+        "cat": [path.read_bytes() for path in own_files("*.cat")],
+        "spirv": list(modules()),
+        "directives": [text.encode() for text in DIRECTIVES],
+        "wire": list(messages()),
+        "bundle": list(archives()),
+    }
+    for target, inputs in seeds.items():
+        (folder / target).mkdir(parents=True)
+        for index, content in enumerate(inputs):
+            (folder / target / str(index)).write_bytes(content)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
