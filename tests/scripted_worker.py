@@ -3,6 +3,7 @@
 import json
 import struct
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import zmq
@@ -86,8 +87,11 @@ def read_reply(message: bytes) -> tuple[Leases, Leases]:
 
 
 class ScriptedWorker:
-    def __init__(self, context: Any, broker: str, name: str) -> None:
+    def __init__(self, context: Any, broker: str, name: str, key: Path | None = None) -> None:
         self.socket = context.socket(zmq.DEALER)
+        if key:
+            for part, text in json.loads(key.read_text()).items():
+                setattr(self.socket, f"curve_{part}key", text.encode())
         self.socket.routing_id = name.encode()
         self.socket.rcvtimeo = HANG_SECONDS * 1000
         self.socket.connect(broker)

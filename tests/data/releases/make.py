@@ -1,0 +1,54 @@
+"""Stores jobs of every kind with a build, and keeps its database and its answers.
+
+After adding a migration: PYTHONPATH=tests python3 tests/data/releases/make.py build/bin
+The files of earlier schemas are never made again.
+"""
+
+import gzip
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from cli_samples import BROKEN, PASSING, RACY, STORE_BUFFERING
+from service import Lab, Server
+
+HERE = Path(__file__).parent
+MODEL = "acyclic po | rf | co as order\n"
+KERNEL = '#include "n.h"\n// @Launch: global=2 local=2\nkernel void k(global int *a) { *a = N; }\n'
+
+
+def fill(server: Server) -> list[str]:
+    server.request("POST", "/v1/models", {"name": "stored", "content": MODEL}).expect(201)
+    suite = {"é.litmus": PASSING, "b.litmus": RACY, "c.litmus": BROKEN, "d.litmus": STORE_BUFFERING}
+    jobs = [server.run(suite | {"m.cat": MODEL}, model="rc11,m.cat,stored", label="a=b") for _ in "12"]
+    jobs.append(server.run({"k.cl": KERNEL, "n.h": "#define N 1\n"}))
+    paths = [f"/v1/jobs/{job['id']}{part}" for job in jobs for part in ("", "/results", "/diffs")]
+    return [*paths, "/v1/models/stored"]
+
+
+def main(lab: Lab) -> None:
+    server = lab.server("--workers", 0)
+    [(version,)] = server.sql("SELECT max(version) FROM schema_migrations")
+    worker = lab.worker(server)
+    server.token = lab.admin("token", "create", "keeper", "--role", "admin") if version > 1 else None
+    answers = {path: server.get(path) for path in fill(server)}
+    worker.stop()
+    unfinished = server.submit({"x.litmus": PASSING, "y.litmus": RACY})
+    with server.conninfo() as conninfo:
+        dump = subprocess.check_output(["pg_dump", "--no-owner", "--no-privileges", conninfo])
+    # Only some releases of psql know these lines.
+    dump = re.sub(rb"(?m)^\\(un)?restrict .*\n", b"", dump)
+    then = {"token": server.token, "answers": answers, "unfinished": unfinished}
+    for kind, content in [("sql", dump), ("json", json.dumps(then).encode())]:
+        with (HERE / f"schema-{version}.{kind}.gz").open("xb") as file:
+            file.write(gzip.compress(content, mtime=0))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Lab(Path(sys.argv[1]).resolve(), Path(scratch))
+        with bench.cleanup:
+            main(bench)
