@@ -238,7 +238,7 @@ static void print_row(FILE *out, const option_help *help)
 {
     char synopsis[MAX_NAME];
     snprintf(synopsis, sizeof synopsis, "--%s %s", help->name, help->placeholder);
-    fprintf(out, "  %-26s%s", synopsis, help->purpose);
+    fprintf(out, "  %-24s  %s", synopsis, help->purpose);
     if (help->initial)
         fprintf(out, " (default: %s)", help->initial);
     fputc('\n', out);

@@ -35,7 +35,8 @@ bool workers_list(PGconn *db, byte_buffer *out, error_info *err)
         db_query(db,
                  "SELECT json_build_object('workers',"
                  "  (SELECT coalesce(json_agg(w ORDER BY started_at, id), '[]') FROM workers w),"
-                 "  'queued', (SELECT count(*) FROM queue))",
+                 "  'queued', (SELECT coalesce(sum(tasks - done), 0) FROM jobs"
+                 "    WHERE state IN ('queued', 'running')))",
                  NULL, err);
     if (!rows)
         return false;
