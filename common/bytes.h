@@ -24,7 +24,8 @@ char *bytes_reserve(byte_buffer *buffer, size_t size);
 
 void bytes_add(byte_buffer *buffer, const void *data, size_t size);
 void bytes_add_text(byte_buffer *buffer, const char *text); /* without its NUL */
-void bytes_add_format(byte_buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void bytes_add_format(byte_buffer *buffer, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* Integers are big-endian, as networks and PostgreSQL have them. */
 void bytes_add_u32(byte_buffer *buffer, uint32_t value);

@@ -28,14 +28,21 @@
 
 /* Debian 12's headers predate these. */
 enum { SCOPES_SINCE_VERSION = 6, SCOPE_SIGNALS = 1 << 1 };
-enum { CALL_FCHMODAT2 = 452, CALL_SETXATTRAT = 463, CALL_REMOVEXATTRAT = 466, FIRST_X32_CALL = 1 << 30 };
+enum {
+    CALL_FCHMODAT2 = 452,
+    CALL_SETXATTRAT = 463,
+    CALL_REMOVEXATTRAT = 466,
+    FIRST_X32_CALL = 1 << 30
+};
 
 /* Besides sockets, these change a file or reach a secret in ways that Landlock does not see. */
 static const uint32_t forbidden_calls[] = {
-    SYS_socket, SYS_io_uring_setup, SYS_truncate, SYS_fchmod, SYS_fchmodat, CALL_FCHMODAT2, SYS_fchown, SYS_fchownat, SYS_utimensat,
-    SYS_setxattr, SYS_lsetxattr, CALL_SETXATTRAT, SYS_removexattr, SYS_lremovexattr, CALL_REMOVEXATTRAT, SYS_keyctl, SYS_shmat,
+    SYS_socket,     SYS_io_uring_setup, SYS_truncate,    SYS_fchmod,       SYS_fchmodat,
+    CALL_FCHMODAT2, SYS_fchown,         SYS_fchownat,    SYS_utimensat,    SYS_setxattr,
+    SYS_lsetxattr,  CALL_SETXATTRAT,    SYS_removexattr, SYS_lremovexattr, CALL_REMOVEXATTRAT,
+    SYS_keyctl,     SYS_shmat,
 #ifdef SYS_chmod
-    SYS_chmod, SYS_chown, SYS_lchown, SYS_utime, SYS_utimes,
+    SYS_chmod,      SYS_chown,          SYS_lchown,      SYS_utime,        SYS_utimes,
 #endif
 #ifdef SYS_socketcall
     SYS_socketcall,
@@ -55,9 +62,9 @@ bool confine_covers_files(void)
 static void allow_reading(int ruleset, const char *const *paths)
 {
     for (; *paths; paths++) {
-        struct landlock_path_beneath_attr rule = {
-            .allowed_access = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_EXECUTE,
-            .parent_fd = open(*paths, O_PATH | O_CLOEXEC)};
+        struct landlock_path_beneath_attr rule = {.allowed_access = LANDLOCK_ACCESS_FS_READ_FILE |
+                                                                    LANDLOCK_ACCESS_FS_EXECUTE,
+                                                  .parent_fd = open(*paths, O_PATH | O_CLOEXEC)};
         struct stat status;
         if (rule.parent_fd < 0)
             continue;
@@ -71,8 +78,9 @@ static void allow_reading(int ruleset, const char *const *paths)
 /* This also keeps it from tracing, or reading the memory of, any process outside. */
 static bool restrict_files(const char *const *readable)
 {
-    static const char *const system_paths[] = {"/usr/lib", "/usr/lib64", "/usr/bin", "/lib",
-                                               "/lib64", "/bin", "/etc/ld.so.cache", "/dev/null", NULL};
+    static const char *const system_paths[] = {
+        "/usr/lib", "/usr/lib64",       "/usr/bin",  "/lib", "/lib64",
+        "/bin",     "/etc/ld.so.cache", "/dev/null", NULL};
     /* Every right that the first version knows, and truncation since the third. */
     long version = landlock_version();
     uint64_t last_right = LANDLOCK_ACCESS_FS_MAKE_SYM << (version >= 3 ? 2 : 0);
@@ -102,7 +110,8 @@ static bool forbid_calls(void)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
     };
     for (size_t i = 0; i < COUNT; i++)
-        steps[FIRST + i] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, forbidden_calls[i], COUNT - i, 0);
+        steps[FIRST + i] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K,
+                                                        forbidden_calls[i], COUNT - i, 0);
     struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
     /* EINVAL is a kernel, or an emulator, with no seccomp. */
     return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0 || errno == EINVAL;

@@ -17,7 +17,8 @@ bool log_set_format(const char *name, error_info *err)
 {
     writes_json = strcmp(name, "json") == 0;
     return writes_json || strcmp(name, "text") == 0 ||
-           error_set(err, ERROR_USAGE, NO_POS, "log-format must be text or json, not '%.80s'", name);
+           error_set(err, ERROR_USAGE, NO_POS, "log-format must be text or json, not '%.80s'",
+                     name);
 }
 
 const char *log_format(void)
@@ -27,8 +28,9 @@ const char *log_format(void)
 
 static void write_json(const char *stamp, const char *job_id, const char *message)
 {
-    json_t *entry = json_pack("{ss ss si ss* ss}", "time", stamp, "program",
-                              program_invocation_short_name, "pid", getpid(), "job", job_id, "message", message);
+    json_t *entry =
+        json_pack("{ss ss si ss* ss}", "time", stamp, "program", program_invocation_short_name,
+                  "pid", getpid(), "job", job_id, "message", message);
     char *line = json_dumps(entry, JSON_COMPACT);
     if (line)
         fprintf(stderr, "%s\n", line);

@@ -28,9 +28,10 @@ bool worker_key_read(worker_key *key, const char *path, error_info *err)
         return error_set(err, ERROR_USAGE, NO_POS, "cannot read the key %s: %m", path);
     json_t *file = json_loadf(stream, 0, NULL);
     fclose(stream);
-    bool ok = take(file, "public", key->own.public_key) && take(file, "secret", key->own.secret_key) &&
-              take(file, "server", key->server_key);
+    bool ok = take(file, "public", key->own.public_key) &&
+              take(file, "secret", key->own.secret_key) && take(file, "server", key->server_key);
     json_decref(file);
-    return ok || error_set(err, ERROR_USAGE, NO_POS,
-                           "%s is not a key file as `phasecheck-server key create` writes it", path);
+    return ok ||
+           error_set(err, ERROR_USAGE, NO_POS,
+                     "%s is not a key file as `phasecheck-server key create` writes it", path);
 }

@@ -41,7 +41,8 @@ bool address_parse(address *where, const char *flag, const char *text, error_inf
     struct in6_addr parsed;
     return inet_pton(where->family, where->host, &parsed) == 1 ||
            error_set(err, ERROR_USAGE, NO_POS,
-                     "--%s needs localhost or an address in numbers, such as 0.0.0.0 or [::1], not '%.*s'",
+                     "--%s needs localhost or an address in numbers, such as 0.0.0.0 or [::1], not "
+                     "'%.*s'",
                      flag, length, text);
 }
 

@@ -34,10 +34,23 @@ struct crew {
 
 static bool start(const crew *team, member *worker, error_info *err)
 {
-    const char *arguments[] = {team->program, "--server", team->endpoint, "--threads", team->threads,
-        "--drain", team->drain, "--log-format", log_format(), team->key_file >= 0 ? "--key=/proc/self/fd/3" : NULL, NULL};
-    process_spec spec = {.path = team->program, .arguments = arguments, .environment = team->environment,
-        .shared_fds = {team->key_file}, .shared_count = team->key_file >= 0, .orphan_signal = SIGKILL};
+    const char *arguments[] = {team->program,
+                               "--server",
+                               team->endpoint,
+                               "--threads",
+                               team->threads,
+                               "--drain",
+                               team->drain,
+                               "--log-format",
+                               log_format(),
+                               team->key_file >= 0 ? "--key=/proc/self/fd/3" : NULL,
+                               NULL};
+    process_spec spec = {.path = team->program,
+                         .arguments = arguments,
+                         .environment = team->environment,
+                         .shared_fds = {team->key_file},
+                         .shared_count = team->key_file >= 0,
+                         .orphan_signal = SIGKILL};
     *worker = (member){process_start(&spec, err), process_clock()};
     return worker->pid > 0;
 }
@@ -76,7 +89,8 @@ static bool choose_environment(crew *team, error_info *err)
 static void choose_endpoint(crew *team, address broker)
 {
     if (strcmp(broker.host, "0.0.0.0") == 0 || strcmp(broker.host, "::") == 0)
-        snprintf(broker.host, sizeof broker.host, "%s", broker.family == AF_INET ? "127.0.0.1" : "::1");
+        snprintf(broker.host, sizeof broker.host, "%s",
+                 broker.family == AF_INET ? "127.0.0.1" : "::1");
     address_format(&broker, "tcp", team->endpoint);
 }
 
@@ -89,13 +103,15 @@ crew *crew_create(const settings *config, const worker_key *key, error_info *err
         return NULL;
     }
     uint64_t share = count ? (process_core_count() + count - 1) / count : 0;
-    snprintf(team->threads, sizeof team->threads, "%" PRIu64, config->threads ? config->threads : share);
+    snprintf(team->threads, sizeof team->threads, "%" PRIu64,
+             config->threads ? config->threads : share);
     snprintf(team->drain, sizeof team->drain, "%" PRIu64, config->drain_seconds);
     team->drain_seconds = (double)config->drain_seconds;
     choose_endpoint(team, config->broker);
     team->count = count;
     team->key_file = -1;
-    bool ok = find_program(team, err) && choose_environment(team, err) && (!key || share_key(team, key, err));
+    bool ok = find_program(team, err) && choose_environment(team, err) &&
+              (!key || share_key(team, key, err));
     for (size_t i = 0; ok && i < count; i++)
         ok = start(team, &team->members[i], err);
     if (ok)
@@ -133,7 +149,9 @@ void crew_destroy(crew *team)
         if (team->members[i].pid > 0)
             kill(team->members[i].pid, SIGTERM);
     for (member *worker = team->members; worker < team->members + team->count; worker++) {
-        int status = worker->pid > 0 ? process_stop(worker->pid, SIGCONT, team->drain_seconds + stop_seconds) : 0;
+        int status = worker->pid > 0
+                         ? process_stop(worker->pid, SIGCONT, team->drain_seconds + stop_seconds)
+                         : 0;
         if (status != 0)
             bury(worker, status);
     }

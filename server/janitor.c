@@ -25,7 +25,8 @@ struct janitor {
     " AND NOT EXISTS (SELECT FROM support_files WHERE source = hash)"
 
 /* An upload that was cut short has left sources that no job ever referred to. */
-static const char sweep_sql[] = "INSERT INTO litter (hash) SELECT hash FROM sources WHERE" UNUSED_SOURCE;
+static const char sweep_sql[] =
+    "INSERT INTO litter (hash) SELECT hash FROM sources WHERE" UNUSED_SOURCE;
 
 /* As one script, it needs nothing more from this process once it has the lock. Writers queue up
  * behind a wait for that lock, so the wait is short. */
@@ -43,10 +44,11 @@ static bool expire_one(const janitor *self, PGconn *db, bool *found, error_info 
 {
     db_params params = {0};
     db_bind_integer(&params, (int64_t)self->keep_days);
-    PGresult *rows = db_query(db,
-                              "SELECT id::text FROM jobs WHERE finished_at < now() - make_interval(days => $1)"
-                              " ORDER BY finished_at LIMIT 1",
-                              &params, err);
+    PGresult *rows =
+        db_query(db,
+                 "SELECT id::text FROM jobs WHERE finished_at < now() - make_interval(days => $1)"
+                 " ORDER BY finished_at LIMIT 1",
+                 &params, err);
     bool ok = rows && (PQntuples(rows) == 0 || jobs_delete(db, db_text(rows, 0, 0), found, err));
     if (ok && *found)
         log_job(db_text(rows, 0, 0), "deleted, since it is older than keep-days");

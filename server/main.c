@@ -55,15 +55,17 @@ static bool settle_access(server *self, PGconn *db, error_info *err)
     if (!keys_take_census(db, &census, err))
         return false;
     if (settings_is_exposed(&self->config) && !census.has_live_token)
-        return error_set(err, ERROR_USAGE, NO_POS,
-                         "beyond loopback, or behind a proxy, the server needs a token: run "
-                         "`phasecheck-server token create NAME` with the same --data or --database");
+        return error_set(
+            err, ERROR_USAGE, NO_POS,
+            "beyond loopback, or behind a proxy, the server needs a token: run "
+            "`phasecheck-server token create NAME` with the same --data or --database");
     if (!address_is_loopback(&self->config.broker) && !census.has_live_key)
         return error_set(err, ERROR_USAGE, NO_POS,
                          "beyond loopback, workers need a key: run `phasecheck-server key create "
                          "NAME --out FILE` with the same --data or --database");
     if (!address_is_loopback(&self->config.listen) && !self->config.tls_cert)
-        log_line("HTTP is not encrypted, and tokens cross the network: give --tls-cert, or put a proxy in front");
+        log_line("HTTP is not encrypted, and tokens cross the network: give --tls-cert, or put a "
+                 "proxy in front");
     /* Where clients are not trusted for being local, neither are workers. */
     self->workers_need_keys = census.has_had_any;
     return !self->workers_need_keys ||
@@ -95,7 +97,8 @@ static bool start_workers(server *self, const char *conninfo, error_info *err)
                         .local_key = self->local_key.own.public_key};
     self->workers = broker_start(&plan, &self->broker_listener, err);
     if (self->workers)
-        self->local_workers = crew_create(config, self->workers_need_keys ? &self->local_key : NULL, err);
+        self->local_workers =
+            crew_create(config, self->workers_need_keys ? &self->local_key : NULL, err);
     return self->local_workers != NULL;
 }
 
@@ -108,7 +111,8 @@ static bool start(server *self, error_info *err)
     if (!self->connections)
         return error_no_memory(err);
     self->cleaner = janitor_start(self->connections, self->config.keep_days, err);
-    http_context routes = {&self->config, self->connections, &self->board, self->endpoint, &self->counts};
+    http_context routes = {&self->config, self->connections, &self->board, self->endpoint,
+                           &self->counts};
     self->http = self->cleaner ? http_start(&routes, self->listener, err) : NULL;
     if (self->http)
         self->listener = -1;
@@ -170,7 +174,10 @@ static int serve(const settings *config)
     signal(SIGCHLD, SIG_DFL);
     json_object_seed(0);
 
-    server self = {.config = *config, .data = {.folder = -1, .lock = -1}, .listener = -1, .broker_listener = -1};
+    server self = {.config = *config,
+                   .data = {.folder = -1, .lock = -1},
+                   .listener = -1,
+                   .broker_listener = -1};
     endings_init(&self.board);
     error_info err = {0};
     bool ok = start(&self, &err);

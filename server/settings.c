@@ -52,25 +52,42 @@ static const setting_row table[] = {
      FIELD(COUNT, max_upload_mib),
      .least = 1,
      .most = 1 << 20},
-    {{"tls-cert", "FILE", NULL, "serve HTTPS with this PEM certificate chain"}, FIELD(TEXT, tls_cert)},
+    {{"tls-cert", "FILE", NULL, "serve HTTPS with this PEM certificate chain"},
+     FIELD(TEXT, tls_cert)},
     {{"tls-key", "FILE", NULL, "and this PEM key"}, FIELD(TEXT, tls_key)},
     {{"base-path", "/PATH", NULL, "under which a proxy shows the service"}, FIELD(TEXT, base_path)},
     {{"client-timeout", "S", "30", "that a client may be idle or take over its headers"},
-     FIELD(COUNT, client_seconds), .least = 1, .most = 3600},
+     FIELD(COUNT, client_seconds),
+     .least = 1,
+     .most = 3600},
     {{"drain", "S", "10", "that requests, and then tasks, get to finish after SIGTERM"},
-     FIELD(COUNT, drain_seconds), .most = 86400},
+     FIELD(COUNT, drain_seconds),
+     .most = 86400},
     {{"keep-days", "N", "0", "after which an ended job is deleted; 0 is never"},
-     FIELD(COUNT, keep_days), .most = 100000},
+     FIELD(COUNT, keep_days),
+     .most = 100000},
     {{"log-format", "F", "text", "text or json"}, FIELD(TEXT, log_format)},
-    {{"role", "ROLE", "submit", "of a new token: read, submit or admin"}, FIELD(TEXT, role),
+    {{"role", "ROLE", "submit", "of a new token: read, submit or admin"},
+     FIELD(TEXT, role),
      .only_for = ACTION_TOKEN_CREATE},
-    {{"rate", "N", "6000", "a new token's requests a minute"}, FIELD(COUNT, quota.rate),
-     .least = 1, .most = INT32_MAX, .only_for = ACTION_TOKEN_CREATE},
-    {{"max-queued", "N", "1000000", "a new token's unfinished tasks"}, FIELD(COUNT, quota.queued),
-     .least = 1, .most = INT32_MAX, .only_for = ACTION_TOKEN_CREATE},
-    {{"max-stored-mib", "MIB", "65536", "a new token's uploads and results"}, FIELD(COUNT, quota.stored_mib),
-     .least = 1, .most = INT32_MAX, .only_for = ACTION_TOKEN_CREATE},
-    {{"out", "FILE", NULL, "where a new key is written"}, FIELD(TEXT, key_file), .only_for = ACTION_KEY_CREATE},
+    {{"rate", "N", "6000", "a new token's requests a minute"},
+     FIELD(COUNT, quota.rate),
+     .least = 1,
+     .most = INT32_MAX,
+     .only_for = ACTION_TOKEN_CREATE},
+    {{"max-queued", "N", "1000000", "a new token's unfinished tasks"},
+     FIELD(COUNT, quota.queued),
+     .least = 1,
+     .most = INT32_MAX,
+     .only_for = ACTION_TOKEN_CREATE},
+    {{"max-stored-mib", "MIB", "65536", "a new token's uploads and results"},
+     FIELD(COUNT, quota.stored_mib),
+     .least = 1,
+     .most = INT32_MAX,
+     .only_for = ACTION_TOKEN_CREATE},
+    {{"out", "FILE", NULL, "where a new key is written"},
+     FIELD(TEXT, key_file),
+     .only_for = ACTION_KEY_CREATE},
 };
 
 static const struct {
@@ -118,7 +135,8 @@ static bool is_bundle_limit(const char *name)
 }
 
 /* Sets `*needs` if the option belongs to one command. */
-static bool set(settings *config, const char *name, char *value, const setting_row **needs, error_info *err)
+static bool set(settings *config, const char *name, char *value, const setting_row **needs,
+                error_info *err)
 {
     const setting_row *row = table;
     while (row < table + ROW_COUNT && strcmp(row->help.name, name) != 0)
@@ -151,16 +169,19 @@ static bool check_limits(const bundle_limits *limits, error_info *err)
 
 static bool is_base_path(const char *path)
 {
-    static const char characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._~-/";
+    static const char characters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._~-/";
     size_t length = strspn(path, characters);
-    return path[0] == '/' && !path[length] && length <= MAX_NAME && path[length - 1] != '/' && !strstr(path, "//");
+    return path[0] == '/' && !path[length] && length <= MAX_NAME && path[length - 1] != '/' &&
+           !strstr(path, "//");
 }
 
 static bool check(const settings *config, const setting_row *needs, error_info *err)
 {
     const char *complaint = NULL;
     if (needs && needs->only_for != config->action)
-        return error_set(err, ERROR_USAGE, NO_POS, "--%s is for `%s`", needs->help.name, commands[needs->only_for].words);
+        return error_set(err, ERROR_USAGE, NO_POS, "--%s is for `%s`", needs->help.name,
+                         commands[needs->only_for].words);
     if (!config->tls_cert != !config->tls_key)
         complaint = "--tls-cert and --tls-key go together";
     else if (config->base_path && !is_base_path(config->base_path))
@@ -169,11 +190,13 @@ static bool check(const settings *config, const setting_row *needs, error_info *
         complaint = "--role must be read, submit or admin";
     else if (config->action == ACTION_KEY_CREATE && !config->key_file)
         complaint = "`key create` needs --out FILE";
-    return complaint ? error_set(err, ERROR_USAGE, NO_POS, "%s", complaint)
-                     : check_limits(&config->limits, err) && log_set_format(config->log_format, err);
+    return complaint
+               ? error_set(err, ERROR_USAGE, NO_POS, "%s", complaint)
+               : check_limits(&config->limits, err) && log_set_format(config->log_format, err);
 }
 
-static bool choose_command(settings *config, const char *const *words, size_t count, error_info *err)
+static bool choose_command(settings *config, const char *const *words, size_t count,
+                           error_info *err)
 {
     for (settings_action action = 0; action < sizeof commands / sizeof *commands; action++) {
         size_t named = count - (count > 0 && commands[action].operand[0]);
@@ -186,7 +209,8 @@ static bool choose_command(settings *config, const char *const *words, size_t co
             return true;
         }
     }
-    return error_set(err, ERROR_USAGE, NO_POS, "'%s' is not an option, nor the start of a whole command", words[0]);
+    return error_set(err, ERROR_USAGE, NO_POS,
+                     "'%s' is not an option, nor the start of a whole command", words[0]);
 }
 
 static bool set_defaults(settings *config, error_info *err)
@@ -247,7 +271,8 @@ static void print_row(FILE *out, const option_help *help)
 void settings_print_help(FILE *out)
 {
     fputs("phasecheck-server takes jobs over HTTP, hands their tasks to workers, and keeps the\n"
-          "results in PostgreSQL.\n\nUsage:\n", out);
+          "results in PostgreSQL.\n\nUsage:\n",
+          out);
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
         char synopsis[MAX_NAME];
         snprintf(synopsis, sizeof synopsis, "%s %s", commands[i].words, commands[i].operand);
@@ -258,5 +283,7 @@ void settings_print_help(FILE *out)
         print_row(out, &table[i].help);
     for (size_t i = 0; bundle_limit_help(i); i++)
         print_row(out, bundle_limit_help(i));
-    fputs("  --help                    show this text\n  --version                 show the version\n", out);
+    fputs("  --help                    show this text\n  --version                 show the "
+          "version\n",
+          out);
 }

@@ -30,7 +30,7 @@ typedef struct {
     const char *operand; /* a command's name or file */
     const char *data;
     char database[SETTINGS_DATABASE_BYTES]; /* empty for a private cluster */
-    const char *postgres_bin; /* NULL to look for it */
+    const char *postgres_bin;               /* NULL to look for it */
     address listen, broker;
     uint64_t workers;
     uint64_t threads; /* of each local worker; 0 to share the cores among them */

@@ -26,9 +26,18 @@ class Rig:
         self.lab, self.dice = lab, dice
         self.key = lab.folder / "worker.key"
         self.faults: list[Callable[[], None]] = [
-            self.kill_worker, self.stall_worker, self.end_worker, self.kill_server, self.stall_server,
-            self.end_server, self.restart_database, self.kill_database, self.kill_database_in_commit,
-            self.cut_database_connections, self.cut_worker_connection, self.report_late_and_twice,
+            self.kill_worker,
+            self.stall_worker,
+            self.end_worker,
+            self.kill_server,
+            self.stall_server,
+            self.end_server,
+            self.restart_database,
+            self.kill_database,
+            self.kill_database_in_commit,
+            self.cut_database_connections,
+            self.cut_worker_connection,
+            self.report_late_and_twice,
             self.join_with_another_version,
         ]
         self.island = self.equip()
@@ -138,7 +147,7 @@ class Rig:
         self.sql("SELECT")
 
     def kill_database_in_commit(self) -> None:
-        """Waiting for a standby that is not there holds a commit between the disk and its answer."""
+        """Waiting for an absent standby holds a commit between the disk and its answer."""
         self.sql("ALTER SYSTEM SET synchronous_standby_names = 'absent'")
         self.sql("SELECT pg_reload_conf()")
         eventually(lambda: self.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'SyncRep'"))
@@ -196,7 +205,11 @@ class Rig:
 
         lease = eventually(lambda: insist(wanted=1))[0]
         query = "SELECT 1 FROM queue WHERE (job, position, attempt) = (%s, %s, %s)"
-        place = (job_of(lease), int.from_bytes(lease[8:12], "big"), int.from_bytes(lease[12:], "big"))
+        place = (
+            job_of(lease),
+            int.from_bytes(lease[8:12], "big"),
+            int.from_bytes(lease[12:], "big"),
+        )
         eventually(lambda: not self.sql(query, *place))
         for _ in range(2):
             eventually(lambda: lease in insist(reports=[report(lease, "false")] * 2))

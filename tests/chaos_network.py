@@ -26,7 +26,11 @@ class Relay:
 
     def pump(self, near: socket.socket) -> None:
         born = self.generation
-        with near, contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.port)) as far:
+        with (
+            near,
+            contextlib.suppress(OSError),
+            socket.create_connection(("127.0.0.1", self.port)) as far,
+        ):
             while born == self.generation:
                 for source in select.select([near, far], [], [], 0.05)[0]:
                     if not (data := source.recv(4096)):

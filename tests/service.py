@@ -128,6 +128,10 @@ class Daemon:
     def log(self) -> str:
         return self.log_path.read_text()
 
+    def memory_mib(self, field: str = "VmRSS") -> float:
+        [kib] = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())
+        return int(kib) / 1024
+
     def kill(self) -> None:
         self.process.kill()
         self.process.wait()
@@ -170,7 +174,9 @@ class Server(Daemon):
             answer = connection.getresponse()
             text = answer.read()
         is_json = text and answer.headers["Content-Type"].endswith(("/json", "+json"))
-        return Response(answer.status, answer.headers, json.loads(text) if is_json else text.decode() or None)
+        return Response(
+            answer.status, answer.headers, json.loads(text) if is_json else text.decode() or None
+        )
 
     def using(self, token: str | None) -> "Server":
         twin = copy.copy(self)

@@ -12,7 +12,8 @@ static bool may_use_folder(const settings *config, error_info *err)
     snprintf(path, sizeof path, "%s/postgres", config->data);
     return config->action == ACTION_TOKEN_CREATE || config->action == ACTION_KEY_CREATE ||
            config->action == ACTION_RESTORE || access(path, F_OK) == 0 ||
-           error_set(err, ERROR_USAGE, NO_POS, "cannot find a cluster in --data %s: %m", config->data);
+           error_set(err, ERROR_USAGE, NO_POS, "cannot find a cluster in --data %s: %m",
+                     config->data);
 }
 
 static const char *find_database(admin_session *session, datadir *data, error_info *err)
@@ -21,7 +22,8 @@ static const char *find_database(admin_session *session, datadir *data, error_in
     if (config->database[0])
         return config->database;
     session->private_cluster = cluster_attach(config->data, config->postgres_bin);
-    if (!session->private_cluster && may_use_folder(config, err) && datadir_open(data, config->data, err))
+    if (!session->private_cluster && may_use_folder(config, err) &&
+        datadir_open(data, config->data, err))
         session->private_cluster = cluster_create(data, config->postgres_bin, err);
     return session->private_cluster ? cluster_conninfo(session->private_cluster) : NULL;
 }

@@ -26,7 +26,8 @@ static bool export_connection(const admin_session *session, error_info *err)
 }
 
 /* `arguments` starts with a free place and the program's name. */
-static bool run_tool(const admin_session *session, const char **arguments, int archive, error_info *err)
+static bool run_tool(const admin_session *session, const char **arguments, int archive,
+                     error_info *err)
 {
     const char *name = arguments[1];
     const cluster *own = session->private_cluster;
@@ -53,7 +54,8 @@ static bool run_tool(const admin_session *session, const char **arguments, int a
 static bool find_schema(PGconn *db, bool *has_schema, error_info *err)
 {
     int64_t count = 0;
-    bool ok = db_count(db, "SELECT WHERE to_regclass('schema_migrations') IS NOT NULL", NULL, &count, err);
+    bool ok = db_count(db, "SELECT WHERE to_regclass('schema_migrations') IS NOT NULL", NULL,
+                       &count, err);
     *has_schema = count > 0;
     return ok;
 }
@@ -72,7 +74,9 @@ bool admin_backup(const admin_session *session, error_info *err)
     int archive = mkostemp(partial, O_CLOEXEC);
     if (archive < 0)
         return error_set(err, ERROR_USAGE, NO_POS, "cannot create %s: %m", path);
-    const char *arguments[] = {NULL, "pg_dump", "--format=custom", "--compress=1", "--no-password", "--file", ARCHIVE_PATH, NULL};
+    const char *arguments[] = {
+        NULL,         "pg_dump", "--format=custom", "--compress=1", "--no-password", "--file",
+        ARCHIVE_PATH, NULL};
     bool ok = run_tool(session, arguments, archive, err) &&
               ((fsync(archive) == 0 && rename(partial, path) == 0) ||
                error_set(err, ERROR_SYSTEM, NO_POS, "cannot write %s: %m", path));
@@ -93,8 +97,9 @@ bool admin_restore(const admin_session *session, error_info *err)
     int archive = open(session->config->operand, O_RDONLY | O_CLOEXEC);
     if (archive < 0)
         return error_set(err, ERROR_USAGE, NO_POS, "cannot read %s: %m", session->config->operand);
-    const char *arguments[] = {NULL, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges",
-                               "--no-password", "--dbname=", ARCHIVE_PATH, NULL};
+    const char *arguments[] = {NULL,         "pg_restore",      "--single-transaction",
+                               "--no-owner", "--no-privileges", "--no-password",
+                               "--dbname=",  ARCHIVE_PATH,      NULL};
     bool ok = run_tool(session, arguments, archive, err);
     close(archive);
     return ok;

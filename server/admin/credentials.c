@@ -6,14 +6,15 @@
 #include <string.h>
 #include <unistd.h>
 
-#define STATE_SQL                                                                                  \
-    "coalesce('revoked ' || revoked_at::date, 'since ' || created_at::date)"
+#define STATE_SQL "coalesce('revoked ' || revoked_at::date, 'since ' || created_at::date)"
 
 static bool vet_name(const char *name, error_info *err)
 {
-    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._@-");
+    size_t length =
+        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._@-");
     return (length > 0 && length <= TOKEN_NAME_BYTES && !name[length]) ||
-           error_set(err, ERROR_USAGE, NO_POS, "a name is 1 to %d letters, digits, '.', '_', '@' and '-'", TOKEN_NAME_BYTES);
+           error_set(err, ERROR_USAGE, NO_POS,
+                     "a name is 1 to %d letters, digits, '.', '_', '@' and '-'", TOKEN_NAME_BYTES);
 }
 
 static bool create_token(const admin_session *session, error_info *err)
@@ -49,12 +50,15 @@ static bool create(const admin_session *session, error_info *err)
         return false;
     /* Nobody holds a credential that could not be written out, so none is kept. */
     bool ok = db_script(session->db, "BEGIN", err) &&
-              (session->config->action == ACTION_TOKEN_CREATE ? create_token(session, err) : create_key(session, err));
+              (session->config->action == ACTION_TOKEN_CREATE ? create_token(session, err)
+                                                              : create_key(session, err));
     if (!db_end_transaction(session->db, ok, err))
         return false;
     if (!before.has_had_any)
-        fputs("phasecheck-server: this is the first token or key. If a server is running, restart it, "
-              "so that it asks workers for keys.\n", stderr);
+        fputs("phasecheck-server: this is the first token or key. If a server is running, restart "
+              "it, "
+              "so that it asks workers for keys.\n",
+              stderr);
     return true;
 }
 
@@ -83,14 +87,20 @@ bool admin_credentials(const admin_session *session, error_info *err)
 #define REVOKE_SQL " SET revoked_at = coalesce(revoked_at, now()) WHERE name = $1"
     switch (session->config->action) {
     case ACTION_TOKEN_LIST:
-        return list(session->db,
-                    "SELECT format('%-20s %-7s %-19s %s requests a minute, %s of %s tasks queued,"
-                    " %s of %s MiB stored', name, role, " STATE_SQL ", rate, coalesce(queued, 0), max_queued,"
-                    " coalesce(round(stored / 1048576), 0), max_stored_mib) FROM tokens t, LATERAL (SELECT"
-                    "   sum(tasks - done) FILTER (WHERE finished_at IS NULL) AS queued, sum(bytes) AS stored"
-                    "   FROM jobs WHERE owner = t.number) used ORDER BY name", err);
+        return list(
+            session->db,
+            "SELECT format('%-20s %-7s %-19s %s requests a minute, %s of %s tasks queued,"
+            " %s of %s MiB stored', name, role, " STATE_SQL
+            ", rate, coalesce(queued, 0), max_queued,"
+            " coalesce(round(stored / 1048576), 0), max_stored_mib) FROM tokens t, LATERAL (SELECT"
+            "   sum(tasks - done) FILTER (WHERE finished_at IS NULL) AS queued, sum(bytes) AS "
+            "stored"
+            "   FROM jobs WHERE owner = t.number) used ORDER BY name",
+            err);
     case ACTION_KEY_LIST:
-        return list(session->db, "SELECT format('%-20s %s', name, " STATE_SQL ") FROM worker_keys ORDER BY name", err);
+        return list(session->db,
+                    "SELECT format('%-20s %s', name, " STATE_SQL ") FROM worker_keys ORDER BY name",
+                    err);
     case ACTION_TOKEN_REVOKE:
         return revoke_one(session, "UPDATE tokens" REVOKE_SQL, err);
     case ACTION_KEY_REVOKE:

@@ -29,9 +29,11 @@ enum { TICK_MS = 100, MESSAGES_PER_TURN = 256, HANDSHAKE_MS = 10000 };
 #define SESSION_NAME "phasecheck-broker"
 static const char session_sql[] =
     "SET synchronous_commit = off; SET application_name = '" SESSION_NAME "';"
-    "SET idle_in_transaction_session_timeout = '3s'; LISTEN " CHANNEL_WORK "; LISTEN " CHANNEL_ENDED;
+    "SET idle_in_transaction_session_timeout = '3s'; LISTEN " CHANNEL_WORK
+    "; LISTEN " CHANNEL_ENDED;
 static const char end_stalled_sql[] =
-    "SELECT pg_terminate_backend(pid) FROM pg_stat_get_activity(NULL) WHERE application_name = '" SESSION_NAME "'"
+    "SELECT pg_terminate_backend(pid) FROM pg_stat_get_activity(NULL) WHERE application_name = "
+    "'" SESSION_NAME "'"
     " AND datid = (SELECT oid FROM pg_database WHERE datname = current_database())"
     " AND wait_event_type = 'Client' AND xact_start < now() - make_interval(secs => $1)";
 
@@ -63,11 +65,14 @@ static bool bind_socket(broker *self, int listener, error_info *err)
     return (socket && zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_size, sizeof max_size) == 0 &&
             set_option(socket, ZMQ_LINGER, 0) && set_option(socket, ZMQ_ROUTER_HANDOVER, 1) &&
             set_option(socket, ZMQ_SNDHWM, 16) && set_option(socket, ZMQ_RCVHWM, 16) &&
-            set_option(socket, ZMQ_TCP_KEEPALIVE, 1) && set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, 60) &&
-            set_option(socket, ZMQ_HANDSHAKE_IVL, HANDSHAKE_MS) && set_option(socket, ZMQ_USE_FD, listener) &&
+            set_option(socket, ZMQ_TCP_KEEPALIVE, 1) &&
+            set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, 60) &&
+            set_option(socket, ZMQ_HANDSHAKE_IVL, HANDSHAKE_MS) &&
+            set_option(socket, ZMQ_USE_FD, listener) &&
             (!plan->own_key || porter_open(&self->door, self->context, socket, plan->own_key)) &&
             zmq_bind(socket, plan->endpoint) == 0) ||
-           error_set(err, ERROR_SYSTEM, NO_POS, "cannot listen for workers on %s: %s", plan->endpoint, zmq_strerror(errno));
+           error_set(err, ERROR_SYSTEM, NO_POS, "cannot listen for workers on %s: %s",
+                     plan->endpoint, zmq_strerror(errno));
 }
 
 /* Frees the message. One that cannot be delivered is dropped, as the protocol allows. */
@@ -248,7 +253,8 @@ static bool expire(broker *self, double now, error_info *err)
     peers_drop_silent(&self->peers, now - self->plan.terms.seconds);
     db_params params = {0};
     db_bind_integer(&params, self->plan.terms.seconds);
-    if (!db_execute(self->db, end_stalled_sql, &params, err) || !queue_expire(self->db, &count, err))
+    if (!db_execute(self->db, end_stalled_sql, &params, err) ||
+        !queue_expire(self->db, &count, err))
         return false;
     self->plan.counts->lapses += (uint64_t)count;
     if (count > 0)

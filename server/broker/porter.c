@@ -21,11 +21,13 @@ bool porter_open(porter *self, void *context, void *router, const curve_pair *ow
     return self->socket && zmq_setsockopt(self->socket, ZMQ_LINGER, &off, sizeof off) == 0 &&
            zmq_bind(self->socket, "inproc://zeromq.zap.01") == 0 &&
            zmq_setsockopt(router, ZMQ_CURVE_SERVER, &on, sizeof on) == 0 &&
-           zmq_setsockopt(router, ZMQ_CURVE_SECRETKEY, own->secret_key, CURVE_KEY_LENGTH + 1) == 0 &&
+           zmq_setsockopt(router, ZMQ_CURVE_SECRETKEY, own->secret_key, CURVE_KEY_LENGTH + 1) ==
+               0 &&
            zmq_setsockopt(router, ZMQ_ZAP_DOMAIN, "workers", strlen("workers")) == 0;
 }
 
-bool porter_admits(const porter *self, PGconn *db, const char *key, bool *is_admitted, error_info *err)
+bool porter_admits(const porter *self, PGconn *db, const char *key, bool *is_admitted,
+                   error_info *err)
 {
     *is_admitted = strcmp(key, self->local_key) == 0;
     return *is_admitted || (db && keys_admits(db, key, is_admitted, err));

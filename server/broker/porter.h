@@ -6,7 +6,7 @@
 #include "server/store/keys.h"
 
 typedef struct {
-    void *socket;           /* NULL if workers need no key */
+    void *socket;          /* NULL if workers need no key */
     const char *local_key; /* the public key of this server's own workers */
     metrics *counts;
 } porter;
@@ -18,6 +18,7 @@ bool porter_open(porter *self, void *context, void *router, const curve_pair *ow
 void porter_serve(const porter *self, PGconn *db);
 
 /* Whether a key is good now. The property "User-Id" of a message has its sender's. */
-bool porter_admits(const porter *self, PGconn *db, const char *key, bool *is_admitted, error_info *err);
+bool porter_admits(const porter *self, PGconn *db, const char *key, bool *is_admitted,
+                   error_info *err);
 
 #endif

@@ -49,8 +49,9 @@ static bool refuse_stranger(request *call)
 {
     reply_header(call, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer realm=\"phasecheck\"");
     return reply_problem(call, PROBLEM_UNAUTHORIZED, "%s",
-                         bearer_of(call) ? "the token is unknown or revoked"
-                                         : "send a token, as the header `Authorization: Bearer TOKEN`");
+                         bearer_of(call)
+                             ? "the token is unknown or revoked"
+                             : "send a token, as the header `Authorization: Bearer TOKEN`");
 }
 
 static bool admit_holder(request *call, token_role needed)
@@ -66,7 +67,8 @@ static bool admit_holder(request *call, token_role needed)
                              caller->name, caller->limits.rate);
     }
     return caller->role >= needed ||
-           reply_problem(call, PROBLEM_FORBIDDEN, "this needs the role %s, and the token '%s' has the role %s",
+           reply_problem(call, PROBLEM_FORBIDDEN,
+                         "this needs the role %s, and the token '%s' has the role %s",
                          tokens_role_name(needed), caller->name, tokens_role_name(caller->role));
 }
 
@@ -79,16 +81,18 @@ bool access_admit(request *call, token_role needed)
     if (is_exposed && !bearer_of(call))
         return refuse_stranger(call);
     error_info err;
-    bool ok = request_db(call, &err) && tokens_identify(call->db, bearer_of(call), &call->caller, &err);
+    bool ok =
+        request_db(call, &err) && tokens_identify(call->db, bearer_of(call), &call->caller, &err);
     request_return_db(call);
     if (!ok)
         return reply_error(call, &err);
     if (!is_exposed && call->caller.number == 0 && call->caller.role != ROLE_NONE)
         return !foreign ||
-               reply_problem(call, PROBLEM_FORBIDDEN,
-                             "the header %s shows that this request comes from elsewhere, and a server "
-                             "with no tokens takes only local ones; see `phasecheck-server token create`",
-                             foreign);
+               reply_problem(
+                   call, PROBLEM_FORBIDDEN,
+                   "the header %s shows that this request comes from elsewhere, and a server "
+                   "with no tokens takes only local ones; see `phasecheck-server token create`",
+                   foreign);
     return needed == ROLE_NONE || admit_holder(call, needed);
 }
 

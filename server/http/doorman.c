@@ -99,7 +99,8 @@ static void set_deadline(doorman *door, visitor *guest, double deadline)
 
 void doorman_await(doorman *door, visitor *guest, uint64_t bytes)
 {
-    set_deadline(door, guest, process_clock() + door->patience + (double)bytes / slowest_bytes_per_second);
+    set_deadline(door, guest,
+                 process_clock() + door->patience + (double)bytes / slowest_bytes_per_second);
 }
 
 void doorman_credit(doorman *door, visitor *guest, uint64_t bytes)

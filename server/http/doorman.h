@@ -9,7 +9,8 @@
 typedef struct doorman doorman;
 typedef struct visitor visitor;
 
-doorman *doorman_create(size_t places, double patience, metrics *counts); /* NULL if memory is out */
+doorman *doorman_create(size_t places, double patience,
+                        metrics *counts); /* NULL if memory is out */
 void doorman_destroy(doorman *door);
 
 /* NULL, with the socket shut down, if memory is out. The others take a NULL visitor. */

@@ -84,7 +84,8 @@ static enum MHD_Result take_piece(exchange *state, const char *data, size_t size
 
 static enum MHD_Result answer(request *call, double start)
 {
-    metrics_count_response(call->context->counts, call->status, process_clock() - start - call->waited);
+    metrics_count_response(call->context->counts, call->status,
+                           process_clock() - start - call->waited);
     return reply_send(call);
 }
 
@@ -130,7 +131,8 @@ static void *open_exchange(void *context, const char *url, struct MHD_Connection
         state->call = (request){
             .context = &state->server->routes,
             .connection = connection,
-            .guest = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context};
+            .guest = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+                         ->socket_context};
         state->has_nul = url && strstr(url, "%00");
     }
     return state;
@@ -169,8 +171,9 @@ static void track_connection(void *context, struct MHD_Connection *connection, v
     if (event == MHD_CONNECTION_NOTIFY_CLOSED)
         doorman_leave(self->routes.door, *guest);
     else
-        *guest = doorman_enter(self->routes.door,
-                               MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+        *guest = doorman_enter(
+            self->routes.door,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
 }
 
 static bool read_pem(const char *path, char **text, error_info *err)
@@ -189,7 +192,8 @@ static bool start_daemon(http_server *self, int listener, error_info *err)
     const settings *config = self->routes.config;
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, listener, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)config->max_connections + CLOSING_CONNECTIONS, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)config->max_connections + CLOSING_CONNECTIONS,
+         NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)config->client_seconds, NULL},
         {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)open_exchange, self},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)close_exchange, NULL},
@@ -199,12 +203,13 @@ static bool start_daemon(http_server *self, int listener, error_info *err)
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
         {MHD_OPTION_END, 0, NULL}};
     unsigned flags = MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC;
-    self->daemon = MHD_start_daemon(flags | (config->tls_cert ? MHD_USE_TLS : 0), 0, NULL, NULL, handle, NULL,
-                                    MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    self->daemon = MHD_start_daemon(flags | (config->tls_cert ? MHD_USE_TLS : 0), 0, NULL, NULL,
+                                    handle, NULL, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
     if (!self->daemon && config->tls_cert)
-        return error_set(err, ERROR_USAGE, NO_POS,
-                         "cannot serve HTTPS: %s and %s must be a PEM certificate and its unencrypted key",
-                         config->tls_cert, config->tls_key);
+        return error_set(
+            err, ERROR_USAGE, NO_POS,
+            "cannot serve HTTPS: %s and %s must be a PEM certificate and its unencrypted key",
+            config->tls_cert, config->tls_key);
     return self->daemon || error_set(err, ERROR_SYSTEM, NO_POS, "cannot start the HTTP server: %m");
 }
 
@@ -215,7 +220,8 @@ http_server *http_start(const http_context *context, int listener, error_info *e
     http_server *self = calloc(1, sizeof *self);
     if (self) {
         self->routes = *context;
-        self->routes.door = doorman_create(config->max_connections, (double)config->client_seconds, context->counts);
+        self->routes.door = doorman_create(config->max_connections, (double)config->client_seconds,
+                                           context->counts);
         self->routes.meter = rates_create();
     }
     if (!self || !self->routes.door || !self->routes.meter)

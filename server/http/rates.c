@@ -11,7 +11,8 @@ static const double minute = 60;
 struct rates {
     arena *mem;
     pthread_mutex_t lock;
-    LIST(double) paid_until; /* by a token's number: when its requests so far will have been earned */
+    LIST(double)
+    paid_until; /* by a token's number: when its requests so far will have been earned */
 };
 
 rates *rates_create(void)
@@ -41,7 +42,8 @@ double rates_take(rates *meter, const token *holder)
     while (ok && meter->paid_until.count <= number)
         ok = LIST_ADD(meter->mem, meter->paid_until, 0);
     if (ok) {
-        double owed = fmax(meter->paid_until.items[number] - now, 0) + minute / (double)holder->limits.rate;
+        double owed =
+            fmax(meter->paid_until.items[number] - now, 0) + minute / (double)holder->limits.rate;
         wait = fmax(owed - minute, 0);
         if (wait == 0)
             meter->paid_until.items[number] = now + owed;

@@ -9,7 +9,8 @@ typedef struct rates rates;
 rates *rates_create(void); /* NULL if memory is out */
 void rates_destroy(rates *meter);
 
-/* Counts a request and gives 0, or gives the seconds until one is allowed. Any thread may call it. */
+/* Counts a request and gives 0, or gives the seconds until one is allowed. Any thread may call it.
+ */
 double rates_take(rates *meter, const token *holder);
 
 #endif

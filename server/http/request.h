@@ -26,14 +26,14 @@ typedef struct {
     struct MHD_Connection *connection;
     visitor *guest;
     token caller;
-    double waited; /* seconds, for a job to end */
-    char name[128];      /* what the route's `*` matched */
+    double waited;         /* seconds, for a job to end */
+    char name[128];        /* what the route's `*` matched */
     struct upload *upload; /* on a route that takes a body */
     PGconn *db;
     unsigned status; /* 0 until it is answered */
     byte_buffer body;
     const char *content_type; /* NULL for JSON */
-    const char *header_name; /* one more response header, or NULL */
+    const char *header_name;  /* one more response header, or NULL */
     char header_value[256];
 } request;
 

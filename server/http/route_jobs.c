@@ -95,7 +95,8 @@ static bool read_wait(const request *call, double *seconds)
 static bool reply_when_ended(request *call, double seconds)
 {
     endings *board = call->context->board;
-    for (double start = process_clock();; call->waited = process_clock() - start) {
+    double start = process_clock();
+    for (;;) {
         uint64_t mark = endings_mark(board, call->name);
         json_t *job = fetch_job(call);
         if (!job)
@@ -105,6 +106,7 @@ static bool reply_when_ended(request *call, double seconds)
             !endings_wait(board, call->name, mark, fmin(left, recheck_seconds)))
             return reply_json(call, MHD_HTTP_OK, job);
         json_decref(job);
+        call->waited = process_clock() - start;
     }
 }
 
@@ -119,7 +121,8 @@ bool route_get_job(request *call)
         return reply_when_ended(call, 0);
     if (!doorman_begin_wait(call->context->door))
         return reply_problem(call, PROBLEM_TOO_MANY,
-                             "too many requests are waiting for jobs; the server's setting max-connections raises this limit");
+                             "too many requests are waiting for jobs; the server's setting "
+                             "max-connections raises this limit");
     reply_when_ended(call, seconds);
     doorman_end_wait(call->context->door);
     return false;

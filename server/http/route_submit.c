@@ -124,8 +124,10 @@ static bool dump_into(arena *mem, const json_t *value, const char **text)
 
 static bool prepare(request *call, const job_order *order, job_request *job, error_info *err)
 {
-    *job = (job_request){
-        .inputs = call->upload->files, .no_cache = order->no_cache, .priority = order->priority, .owner = &call->caller};
+    *job = (job_request){.inputs = call->upload->files,
+                         .no_cache = order->no_cache,
+                         .priority = order->priority,
+                         .owner = &call->caller};
     if (bundle_input_count(job->inputs) == 0)
         return error_set(
             err, ERROR_USAGE, NO_POS,
@@ -148,8 +150,9 @@ static bool answer(request *call, const submit_receipt *receipt)
                              "this Idempotency-Key made the job %s, from a different request",
                              receipt->id);
     if (receipt->outcome == SUBMIT_CREATED)
-        log_job(receipt->id, "accepted, with %zu tasks%s%s", bundle_input_count(call->upload->files),
-                call->caller.number ? ", from " : "", call->caller.name);
+        log_job(receipt->id, "accepted, with %zu tasks%s%s",
+                bundle_input_count(call->upload->files), call->caller.number ? ", from " : "",
+                call->caller.name);
     error_info err;
     json_t *job = NULL;
     if (!jobs_get(call->db, receipt->id, &job, &err))

@@ -12,7 +12,8 @@ static const route routes[] = {
     {"GET", "/metrics", ROLE_READ, .handler = route_metrics},
     {"GET", "/v1/workers", ROLE_READ, .handler = route_workers},
     {"POST", "/v1/jobs", ROLE_SUBMIT, route_submit, .takes_body = true},
-    {"GET", "/v1/jobs", ROLE_READ, route_list_jobs, .parameters = {"limit", "after", "state", "label"}},
+    {"GET", "/v1/jobs", ROLE_READ, route_list_jobs,
+     .parameters = {"limit", "after", "state", "label"}},
     {"GET", "/v1/jobs/*", ROLE_READ, route_get_job, .parameters = {"wait"}},
     {"DELETE", "/v1/jobs/*", ROLE_SUBMIT, .handler = route_delete_job},
     {"POST", "/v1/jobs/*/cancel", ROLE_SUBMIT, .handler = route_cancel_job},
@@ -104,6 +105,7 @@ const route *router_find(request *call, const char *method, const char *path)
     path = without_base(call, path);
     const route *target = path ? find_route(call, method, path) : NULL;
     if (target && access_admit(call, target->needs))
-        MHD_get_connection_values(call->connection, MHD_GET_ARGUMENT_KIND, vet_parameter, &(vetting){call, target});
+        MHD_get_connection_values(call->connection, MHD_GET_ARGUMENT_KIND, vet_parameter,
+                                  &(vetting){call, target});
     return call->status ? NULL : target;
 }

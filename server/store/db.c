@@ -50,8 +50,11 @@ PGconn *db_connect(const char *conninfo, error_info *err)
     if (!is_well_formed(conninfo, err))
         return NULL;
     /* What comes before `dbname` is a default, which `conninfo` may override. */
-    const char *const keys[] = {"connect_timeout", "tcp_user_timeout", "keepalives_idle", "keepalives_interval", "application_name", "dbname", "client_encoding", NULL};
-    const char *const values[] = {"10", "15000", "5", "2", "phasecheck-server", conninfo, "UTF8", NULL};
+    const char *const keys[] = {
+        "connect_timeout",  "tcp_user_timeout", "keepalives_idle", "keepalives_interval",
+        "application_name", "dbname",           "client_encoding", NULL};
+    const char *const values[] = {"10",     "15000", "5", "2", "phasecheck-server",
+                                  conninfo, "UTF8",  NULL};
     PGconn *db = PQconnectdbParams(keys, values, true);
     PQsetNoticeProcessor(db, log_notice, NULL);
     if (PQstatus(db) == CONNECTION_OK ? db_script(db, session_settings, err) : fail(db, NULL, err))

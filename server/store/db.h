@@ -53,7 +53,8 @@ PGresult *db_query(PGconn *db, const char *sql, const db_params *params, error_i
 bool db_execute(PGconn *db, const char *sql, const db_params *params, error_info *err);
 
 /* Also counts the rows that the statement gave or changed. */
-bool db_count(PGconn *db, const char *sql, const db_params *params, int64_t *count, error_info *err);
+bool db_count(PGconn *db, const char *sql, const db_params *params, int64_t *count,
+              error_info *err);
 
 /* Runs any number of statements that have no parameters. */
 bool db_script(PGconn *db, const char *sql, error_info *err);

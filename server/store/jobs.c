@@ -14,7 +14,7 @@
     "NULL, 'exit_code', NULL,"                                                                     \
     "  'models', models, 'options', options || jsonb_build_object('no-cache', no_cache),"          \
     "  'labels', labels, 'created_at', created_at, 'started_at', started_at,"                      \
-    "  'finished_at', finished_at, 'bytes', bytes," \
+    "  'finished_at', finished_at, 'bytes', bytes,"                                                \
     "  'owner', (SELECT name FROM tokens WHERE tokens.number = owner))"
 
 enum { COLUMN_NUMBER, COLUMN_JSON };

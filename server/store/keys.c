@@ -15,10 +15,11 @@ bool keys_of_broker(PGconn *db, curve_pair *pair, error_info *err)
     db_params params = {0};
     db_bind_text(&params, pair->public_key);
     db_bind_text(&params, pair->secret_key);
-    PGresult *rows = db_query(db,
-                              "INSERT INTO broker_key VALUES (true, $1, $2) ON CONFLICT (is_the_one)"
-                              " DO UPDATE SET is_the_one = true RETURNING public_key, secret_key",
-                              &params, err);
+    PGresult *rows =
+        db_query(db,
+                 "INSERT INTO broker_key VALUES (true, $1, $2) ON CONFLICT (is_the_one)"
+                 " DO UPDATE SET is_the_one = true RETURNING public_key, secret_key",
+                 &params, err);
     if (!rows)
         return false;
     snprintf(pair->public_key, sizeof pair->public_key, "%s", db_text(rows, 0, 0));
@@ -47,8 +48,8 @@ bool keys_enrol(PGconn *db, const char *name, const worker_key *key, error_info 
                     " SET public_key = $2, created_at = now(), revoked_at = NULL"
                     " WHERE worker_keys.revoked_at IS NOT NULL",
                     &params, &created, err) &&
-           (created > 0 ||
-            error_set(err, ERROR_USAGE, NO_POS, "there is a key '%s' already; revoke it first", name));
+           (created > 0 || error_set(err, ERROR_USAGE, NO_POS,
+                                     "there is a key '%s' already; revoke it first", name));
 }
 
 bool keys_admits(PGconn *db, const char *public_key, bool *is_admitted, error_info *err)
@@ -71,7 +72,8 @@ bool keys_take_census(PGconn *db, credential_census *census, error_info *err)
                               NULL, err);
     if (!rows)
         return false;
-    *census = (credential_census){db_integer(rows, 0, 0), db_integer(rows, 0, 1), db_integer(rows, 0, 2)};
+    *census =
+        (credential_census){db_integer(rows, 0, 0), db_integer(rows, 0, 1), db_integer(rows, 0, 2)};
     PQclear(rows);
     return true;
 }

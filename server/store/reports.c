@@ -57,7 +57,8 @@ static const char store_sql[] =
     "     string_to_array(first_findings, ',') || string_to_array(findings, ','), same, diff_hash"
     "   FROM input WHERE diff_body IS NOT NULL RETURNING same)" TALLY_SQL(
         "spent = spent + $15::int8 / 1e6 + 0 * (SELECT count(*) FROM new_documents),"
-        " bytes = bytes + (SELECT sum(coalesce(length(body), 0) + coalesce(length(diff_body), 0)) FROM input),"
+        " bytes = bytes + (SELECT sum(coalesce(length(body), 0) + coalesce(length(diff_body), 0)) "
+        "FROM input),"
         " reuse_key = CASE WHEN $16 AND reuse_key ="
         "   sha256(key || $17 || CASE WHEN compiled THEN $18::bytea ELSE '' END) THEN reuse_key "
         "END,");
@@ -154,7 +155,11 @@ static bool store_for_job(PGconn *db, const wire_report *reports, size_t count,
         return false;
     db_params params = {0};
     db_bind_integer(&params, (int64_t)reports->lease.job);
-    bool locked = db_execute(db, "SELECT pg_advisory_xact_lock_shared($1), pg_advisory_xact_lock_shared(" DB_CONTENT_LOCK ")", &params, err);
+    bool locked = db_execute(
+        db,
+        "SELECT pg_advisory_xact_lock_shared($1), pg_advisory_xact_lock_shared(" DB_CONTENT_LOCK
+        ")",
+        &params, err);
     PGresult *claimed = locked ? claim(db, reports, count, worker, err) : NULL;
     bool ok = claimed && store_claimed(db, reports, claimed, worker, err);
     PQclear(claimed);

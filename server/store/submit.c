@@ -62,9 +62,10 @@ static bool find_earlier(const submission *job, submit_receipt *receipt)
     db_bind_text(&params, job->request->idempotency_key);
     db_bind_bytes(&params, job->known.whole_request.bytes, DB_HASH_BYTES);
     db_bind_integer(&params, job->request->owner->number);
-    PGresult *rows = db_query(
-        job->db, "SELECT number, id::text, request_hash = $2 FROM jobs WHERE owner = $3 AND idempotency_key = $1",
-        &params, job->err);
+    PGresult *rows = db_query(job->db,
+                              "SELECT number, id::text, request_hash = $2 FROM jobs WHERE owner = "
+                              "$3 AND idempotency_key = $1",
+                              &params, job->err);
     bool ok = rows != NULL;
     if (PQntuples(rows) > 0)
         read_receipt(rows, db_integer(rows, 0, 2) ? SUBMIT_REPEATED : SUBMIT_KEY_TAKEN, receipt);
@@ -79,14 +80,14 @@ static bool find_earlier(const submission *job, submit_receipt *receipt)
 
 #define NEW_JOB_SQL(columns, values)                                                               \
     TOOLS_SQL                                                                                      \
-        " new AS MATERIALIZED (SELECT nextval('job_numbers') AS number, sha256($9::bytea || $11 "  \
-        "||"                                                                                       \
-        "   CASE WHEN $10 THEN (SELECT compilers FROM tools) ELSE '' END) AS reuse_key)"           \
-        " INSERT INTO jobs (number, reuse_key, models, options, no_cache, labels, "                \
-        "idempotency_key,"                                                                         \
-        "   request_hash, unread, tasks, key, compiled, priority, owner, bytes, " columns ")"                    \
-        " SELECT new.number, new.reuse_key, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $12, $13, $14, " values \
-        " ON CONFLICT (owner, idempotency_key) DO NOTHING RETURNING number, id::text"
+    " new AS MATERIALIZED (SELECT nextval('job_numbers') AS number, sha256($9::bytea || $11 "      \
+    "||"                                                                                           \
+    "   CASE WHEN $10 THEN (SELECT compilers FROM tools) ELSE '' END) AS reuse_key)"               \
+    " INSERT INTO jobs (number, reuse_key, models, options, no_cache, labels, "                    \
+    "idempotency_key,"                                                                             \
+    "   request_hash, unread, tasks, key, compiled, priority, owner, bytes, " columns ")"          \
+    " SELECT new.number, new.reuse_key, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $12, $13, "       \
+    "$14, " values " ON CONFLICT (owner, idempotency_key) DO NOTHING RETURNING number, id::text"
 
 /* It starts level with the job that has had the least, so that it neither waits for the others nor
  * makes them wait. */
@@ -136,8 +137,7 @@ static bool insert_job(const submission *job, bool borrows, submit_receipt *rece
     *receipt = (submit_receipt){0};
     if (created)
         read_receipt(rows, SUBMIT_CREATED, receipt);
-    bool ok =
-        created || (rows && (borrows || find_earlier(job, receipt)));
+    bool ok = created || (rows && (borrows || find_earlier(job, receipt)));
     PQclear(rows);
     return ok;
 }
@@ -248,7 +248,8 @@ static bool insert_all(const submission *job, bool borrows, submit_receipt *rece
     claim.job = receipt->number;
     /* The quota comes last, so that a large upload does not hold back its owner's small ones. */
     if (ok && receipt->outcome == SUBMIT_CREATED && receipt->number)
-        ok = insert_support(job, receipt->number) && (borrows || insert_tasks(job, receipt->number)) &&
+        ok = insert_support(job, receipt->number) &&
+             (borrows || insert_tasks(job, receipt->number)) &&
              quota_admit(job->db, &claim, &receipt->quota, job->err);
     return db_end_transaction(job->db, ok, job->err);
 }
@@ -263,12 +264,14 @@ static bool store(const submission *job, submit_receipt *receipt)
         ok = store_sources(job, 0, job->known.input_count) && insert_all(job, false, receipt);
     error_info lost; /* only with the connection, and so with the lock */
     db_script(job->db, "SELECT pg_advisory_unlock_all()", &lost);
-    return ok && (receipt->number || error_set(job->err, ERROR_SYSTEM, NO_POS, "the job with this key was just deleted"));
+    return ok && (receipt->number || error_set(job->err, ERROR_SYSTEM, NO_POS,
+                                               "the job with this key was just deleted"));
 }
 
 static quota_claim claim_of(const submission *job)
 {
-    quota_claim claim = {job->request->owner, job->known.input_count, strlen(job->request->labels) + strlen(job->request->setup.options)};
+    quota_claim claim = {job->request->owner, job->known.input_count,
+                         strlen(job->request->labels) + strlen(job->request->setup.options)};
     for (size_t i = 0; i < job->known.file_count; i++) {
         const source_text *file = fingerprints_file(&job->known, i);
         claim.bytes += file->size + strlen(file->name) + BYTES_OF_A_TASKS_ROWS;

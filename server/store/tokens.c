@@ -25,7 +25,8 @@ static void bind_hash(db_params *params, const char *secret, uint8_t hash[DB_HAS
     db_bind_bytes(params, hash, DB_HASH_BYTES);
 }
 
-bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYTES], error_info *err)
+bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYTES],
+                   error_info *err)
 {
     uint8_t random[32];
     uint8_t hash[DB_HASH_BYTES];
@@ -46,8 +47,9 @@ bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYT
                     "   role = $3, rate = $4, max_queued = $5, max_stored_mib = $6,"
                     "   created_at = now(), revoked_at = NULL WHERE tokens.revoked_at IS NOT NULL",
                     &params, &created, err) &&
-           (created > 0 || error_set(err, ERROR_USAGE, NO_POS,
-                                     "there is a token '%s' already; revoke it first", wanted->name));
+           (created > 0 ||
+            error_set(err, ERROR_USAGE, NO_POS, "there is a token '%s' already; revoke it first",
+                      wanted->name));
 }
 
 bool tokens_identify(PGconn *db, const char *secret, token *holder, error_info *err)
@@ -55,18 +57,20 @@ bool tokens_identify(PGconn *db, const char *secret, token *holder, error_info *
     uint8_t hash[DB_HASH_BYTES];
     db_params params = {0};
     bind_hash(&params, secret ? secret : "", hash);
-    PGresult *rows = db_query(db,
-                              "SELECT number, name, role, rate, max_queued, max_stored_mib FROM tokens"
-                              "   WHERE hash = $1 AND revoked_at IS NULL"
-                              " UNION ALL SELECT 0, '', 'admin', 0, 0, 0 WHERE (SELECT min(number) FROM tokens) IS NULL",
-                              &params, err);
+    PGresult *rows = db_query(
+        db,
+        "SELECT number, name, role, rate, max_queued, max_stored_mib FROM tokens"
+        "   WHERE hash = $1 AND revoked_at IS NULL"
+        " UNION ALL SELECT 0, '', 'admin', 0, 0, 0 WHERE (SELECT min(number) FROM tokens) IS NULL",
+        &params, err);
     *holder = (token){.role = ROLE_NONE};
     if (PQntuples(rows) > 0) {
         holder->number = (int32_t)db_integer(rows, 0, 0);
         snprintf(holder->name, sizeof holder->name, "%s", db_text(rows, 0, 1));
         holder->role = tokens_role_named(db_text(rows, 0, 2));
-        holder->limits = (token_limits){(uint64_t)db_integer(rows, 0, 3), (uint64_t)db_integer(rows, 0, 4),
-                                        (uint64_t)db_integer(rows, 0, 5)};
+        holder->limits =
+            (token_limits){(uint64_t)db_integer(rows, 0, 3), (uint64_t)db_integer(rows, 0, 4),
+                           (uint64_t)db_integer(rows, 0, 5)};
     }
     bool ok = rows != NULL;
     PQclear(rows);

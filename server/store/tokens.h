@@ -25,7 +25,8 @@ token_role tokens_role_named(const char *name); /* ROLE_NONE if there is none */
 const char *tokens_role_name(token_role role);
 
 /* Fills `secret`. A name can be used again once it is revoked, and then keeps its jobs. */
-bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYTES], error_info *err);
+bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYTES],
+                   error_info *err);
 
 /* Gives the holder of `secret`, which may be NULL: the anonymous admin if there has never been a
  * token, and otherwise one with ROLE_NONE if it is unknown or revoked. */

@@ -27,7 +27,7 @@ from bench.litmus import LitmusExperiments
 from bench.measure import BenchmarkError
 from bench.programs import GenMC, Herd, Oclgrind, Phasecheck
 from bench.report import Report
-from bench.throughput import ServiceExperiments
+from bench.stress import StressExperiments
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -50,7 +50,7 @@ def workloads(report: Report) -> Workloads:
     corpus = os.environ.get("PHASECHECK_CORPUS")
     litmus = LitmusExperiments(phasecheck, herd, genmc, ROOT / corpus if corpus else None, report)
     kernels = KernelExperiments(phasecheck, oclgrind, genmc, report)
-    service = ServiceExperiments(folder, report)
+    service = StressExperiments(folder, report)
     return {
         "sweep": litmus.sweep,
         **dict.fromkeys(["sb-10", "readers-12", "cowr-4"], litmus.beside_herd),
@@ -61,6 +61,8 @@ def workloads(report: Report) -> Workloads:
         **dict.fromkeys(["cas-lock", "ticket-lock", "grid-barrier"], kernels.contenders),
         "service": service.large_job,
         "coordinator": service.coordinator,
+        "crowd": service.crowd,
+        "failover": service.failover,
     }
 
 

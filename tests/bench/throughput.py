@@ -6,7 +6,6 @@ PHASECHECK_BENCH_TESTS is the size of the large job (default 100,000).
 import contextlib
 import hashlib
 import os
-import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -54,11 +53,6 @@ def seconds_of(action: Callable[[], object]) -> float:
     start = time.perf_counter()
     action()
     return time.perf_counter() - start
-
-
-def peak_mib(server: Server) -> float:
-    [kib] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())
-    return int(kib) / 1024
 
 
 def wait_out(server: Server, job_id: str) -> Json:
@@ -137,7 +131,9 @@ class ServiceExperiments:
             ratio = alone.wall_seconds / cold
             self.report.expect_ratio(f"{what}: against the command line", ratio, TIMES_COMMAND_LINE)
             self.report.expect_ratio(f"{what}: again against cold", cold / again, REPEAT_TIMES_COLD)
-            self.report.expect_at_most(f"{what}: server", peak_mib(server), SERVER_PEAK_MIB, "MiB")
+            self.report.expect_at_most(
+                f"{what}: server", server.memory_mib("VmHWM"), SERVER_PEAK_MIB, "MiB"
+            )
             self.pages(what, server, jobs[0]["id"])
 
     def latency(self, server: Server, texts: list[str]) -> None:

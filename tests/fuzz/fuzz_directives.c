@@ -1,6 +1,6 @@
 /* A kernel's directives, read against a kernel that has an argument of each kind. */
-#include "tests/fuzz/harness.h"
 #include "common/bytes.h"
+#include "tests/fuzz/harness.h"
 
 static const char module[] =
     "\nOpCapability Addresses\nOpCapability Kernel\nOpCapability Int64\nOpCapability ImageBasic\n"

@@ -8,7 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         error_info err;
         check_options options = harness_options();
         options_set(&options, "global", "2", &err);
-        check = checker_create((const char *[]){"opencl-phased", "opencl"}, 2, &options, NULL, &err);
+        check =
+            checker_create((const char *[]){"opencl-phased", "opencl"}, 2, &options, NULL, &err);
     }
     harness_check(check, &(source_text){"module.spv", (const char *)data, size});
     return 0;

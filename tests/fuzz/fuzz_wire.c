@@ -1,6 +1,6 @@
 /* The wire protocol: what decodes must encode to something that decodes to the same again. */
-#include "tests/fuzz/harness.h"
 #include "common/wire.h"
+#include "tests/fuzz/harness.h"
 
 #include <assert.h>
 #include <string.h>

@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 DIRECTIVES = [
     "@Kernel: k\n@Launch: global=4,2 local=2,1 subgroup=2\n@Options: -DN=4 -I inc\n@Kernel: k",
-    "@Input: out = iota(8), tile = local(4), n = -0x7f, v = {1.5f, inf, nan}\n@Allow: data_race out",
+    "@Input: out = iota(8), tile = local(4), n = -0x7, v = {1.5f, inf, nan}\n@Allow: data_race out",
     "@Input: in = {{1, {2.5, 3}, {4, 5}}, {6}}, out = alias(in, 1)\n@Filter: in[1][2][0] != n",
     "@Input: picture = image(4, 2, CL_RGBA CL_UNORM_INT8, {1, 0, 0, 1}), out = fill(3, 7)",
     "@Input: picture = image(2, 2, r32f, iota), sampler = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR",
@@ -35,7 +35,9 @@ def modules() -> Iterator[bytes]:
     for index, path in enumerate(own_files("*.cl")):
         flags = [["-O0"], ["-O0", "-g"], ["-O1"]][index % 3]
         bitcode = subprocess.run([*clang, *flags, str(path)], capture_output=True).stdout
-        yield subprocess.run(["llvm-spirv-15", "-o", "-"], input=bitcode, capture_output=True).stdout
+        yield subprocess.run(
+            ["llvm-spirv-15", "-o", "-"], input=bitcode, capture_output=True
+        ).stdout
 
 
 def archives() -> Iterator[bytes]:

@@ -75,7 +75,9 @@ def make_suite(phasecheck, folder, index):
     seeds = range(index * TESTS_PER_JOB, (index + 1) * TESTS_PER_JOB)
     archive = tar_gz({f"{seed}.litmus": render(random_program(seed)) for seed in seeds})
     (folder / "suite.tar.gz").write_bytes(archive)
-    return {"suite.tar.gz": archive}, phasecheck.report("check", "--model", MODELS, folder / "suite.tar.gz")
+    return {"suite.tar.gz": archive}, phasecheck.report(
+        "check", "--model", MODELS, folder / "suite.tar.gz"
+    )
 
 
 @pytest.mark.release_only
@@ -95,7 +97,9 @@ def test_no_fault_loses_a_job_or_changes_a_result(lab, phasecheck):
                 fault()
                 # Half of the time, the next one strikes before the service has recovered.
                 goal = client.checked + dice.randrange(2)
-                eventually(lambda goal=goal: client.checked >= goal or any(run.done() for run in runs))
+                eventually(
+                    lambda goal=goal: client.checked >= goal or any(run.done() for run in runs)
+                )
                 if any(run.done() for run in runs):
                     break
         finally:

@@ -45,7 +45,10 @@ def use_as_ordinary_user(prefix, home):
     with lab.cleanup:
         files = {path.name: path.read_bytes() for path in examples.glob("*.cl")}
         summary = lab.server(**account).run(files)["summary"]
-    assert summary == Checker(prefix / "bin/phasecheck").document("check", *examples.glob("*.cl"))["summary"]
+    assert (
+        summary
+        == Checker(prefix / "bin/phasecheck").document("check", *examples.glob("*.cl"))["summary"]
+    )
     assert summary["pass"] and summary["fail"]
 
 

@@ -249,3 +249,18 @@ def test_empty_and_damaged_files_are_errors(phasecheck: Checker, tmp_path: Path)
             (tmp_path / f"{i}.{extension}").write_bytes(content)
     results = phasecheck.report("check", *sorted(tmp_path.iterdir()))["results"]
     assert [result["status"] for result in results] == ["error"] * 20
+
+
+def test_assembly_that_was_copied_from_a_web_page(phasecheck: Checker, tmp_path: Path) -> None:
+    text = """OpCapability Addresses
+        OpCapability Kernel
+        OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %k "k"
+        %void = OpTypeVoid
+        %type = OpTypeFunction %void
+        %k = OpFunction %void None %type
+        %entry = OpLabel
+        OpReturn
+        OpFunctionEnd"""
+    (tmp_path / "k.spvasm").write_text(text.replace(" ", "\N{NO-BREAK SPACE}"))
+    assert phasecheck.report("check", tmp_path / "k.spvasm")["summary"]["pass"] == 1

@@ -43,7 +43,9 @@ def test_with_no_tokens_a_foreign_request_is_refused(server, headers):
     [name] = headers
     assert name in server.request("GET", "/v1/jobs", None, headers).problem(403)
     assert name in server.request("GET", "/healthz", None, headers).problem(403)
-    assert name in server.request("POST", "/v1/jobs", form(ONE, {}), FORM_TYPE | headers).problem(403)
+    assert name in server.request("POST", "/v1/jobs", form(ONE, {}), FORM_TYPE | headers).problem(
+        403
+    )
 
 
 @pytest.mark.parametrize("host", ["localhost:9", "LOCALHOST", "127.0.0.2:80", "[::1]:8080"])
@@ -68,7 +70,12 @@ def test_an_exposed_server_needs_live_credentials(lab, database, admin):
 def test_roles_owners_and_revocation(server, database, admin, start):
     secrets = {
         name: admin("token", "create", name, "--role", role)
-        for name, role in [("reader", "read"), ("ci", "submit"), ("other", "submit"), ("boss", "admin")]
+        for name, role in [
+            ("reader", "read"),
+            ("ci", "submit"),
+            ("other", "submit"),
+            ("boss", "admin"),
+        ]
     }
     service = start()
     reader, ci, other, boss = map(service.using, secrets.values())
@@ -98,7 +105,9 @@ def test_roles_owners_and_revocation(server, database, admin, start):
         admin("token", "revoke", name)
     assert ci.request("GET", "/v1/jobs").problem(401)
     assert service.request("GET", "/v1/jobs").problem(401)
-    service.using(admin("token", "create", "ci")).request("DELETE", f"/v1/jobs/{ids[0]}").expect(204)
+    service.using(admin("token", "create", "ci")).request("DELETE", f"/v1/jobs/{ids[0]}").expect(
+        204
+    )
     stored = server.sql("SELECT tokens::text FROM tokens", database=database.rpartition("=")[2])
     written = service.log() + admin("token", "list") + str(stored)
     assert "revoked" in written and not any(secret[4:] in written for secret in secrets.values())
@@ -152,7 +161,11 @@ def test_only_a_worker_with_a_live_key_gets_tasks(lab, admin, start):
 
 def test_secrets_reach_neither_arguments_nor_workers_nor_tasks(lab, database, admin):
     token = admin("token", "create", "ci")
-    secrets = {"PGPASSWORD": "hunter2", "PHASECHECK_DATABASE": "password=hunter2", "CLOUD": "hunter3"}
+    secrets = {
+        "PGPASSWORD": "hunter2",
+        "PHASECHECK_DATABASE": "password=hunter2",
+        "CLOUD": "hunter3",
+    }
     service = lab.server("--database", f"{database} password=hunter2", env=secrets).using(token)
     service.submit({"a.litmus": readers(40)})
     [worker] = children(service.pid)
@@ -174,11 +187,16 @@ def test_tls_under_a_base_path(lab, database, admin, start):
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
     names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key]
     subprocess.run([*request.split(), *names], check=True, capture_output=True)
-    headers = FORM_TYPE | {"Authorization": f"Bearer {admin('token', 'create', 'ci')}", "Host": "ci.example"}
+    headers = FORM_TYPE | {
+        "Authorization": f"Bearer {admin('token', 'create', 'ci')}",
+        "Host": "ci.example",
+    }
     status, log = lab.refusal("--database", database, "--tls-cert", key, "--tls-key", cert)
     assert status == 2 and "PEM certificate" in log
     service = start("--tls-cert", cert, "--tls-key", key, "--base-path", "/tools/pc")
-    link = http.client.HTTPSConnection(service.address, context=ssl.create_default_context(cafile=cert))
+    link = http.client.HTTPSConnection(
+        service.address, context=ssl.create_default_context(cafile=cert)
+    )
     for method, path, body, status, location in [
         ("POST", "/tools/pc/v1/jobs", form(ONE, {}), 202, "/tools/pc/v1/jobs/"),
         ("POST", "/v1/jobs", form(ONE, {}), 202, "/tools/pc/v1/jobs/"),
@@ -218,7 +236,11 @@ def test_waiting_requests_leave_places_for_others(start):
 
 @pytest.mark.parametrize(
     "opening",
-    [b"GET /healthz HTTP/1.1\r\nX: ", b"POST /v1/jobs HTTP/1.1\r\nContent-Type: application/json\r\nContent-Length: 999999\r\n\r\n"],
+    [
+        b"GET /healthz HTTP/1.1\r\nX: ",
+        b"POST /v1/jobs HTTP/1.1\r\nContent-Type: application/json\r\n"
+        b"Content-Length: 999999\r\n\r\n",
+    ],
 )
 def test_a_client_that_trickles_is_cut_off(start, opening):
     service = start("--client-timeout", 1, "--workers", 0)

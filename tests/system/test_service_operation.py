@@ -21,7 +21,9 @@ OWN_MODEL = {"mine.cat": "acyclic po | rf | co as order\n"}
 
 def samples(service):
     lines = service.get("/metrics").splitlines()
-    return {name: float(value) for name, value in (line.split() for line in lines if line[0] != "#")}
+    return {
+        name: float(value) for name, value in (line.split() for line in lines if line[0] != "#")
+    }
 
 
 def test_metrics_follow_the_queue_and_the_alerts_name_real_ones(lab, database):
@@ -45,9 +47,19 @@ def test_json_logs_of_server_and_worker_carry_the_job(lab, database):
     os.kill(eventually(lambda: children(worker))[0], signal.SIGKILL)
     service.wait(job_id)
     service.stop()
-    entries = [json.loads(line) for line in service.log().splitlines() if "is listening" not in line]
-    about_job = [(entry["program"], entry["message"].split()[0]) for entry in entries if entry.get("job") == job_id]
-    assert set(about_job) == {("phasecheck-server", "accepted,"), ("phasecheck-worker", "a"), ("phasecheck-server", "done")}
+    entries = [
+        json.loads(line) for line in service.log().splitlines() if "is listening" not in line
+    ]
+    about_job = [
+        (entry["program"], entry["message"].split()[0])
+        for entry in entries
+        if entry.get("job") == job_id
+    ]
+    assert set(about_job) == {
+        ("phasecheck-server", "accepted,"),
+        ("phasecheck-worker", "a"),
+        ("phasecheck-server", "done"),
+    }
 
 
 def test_a_worker_finishes_its_task_after_sigterm_unless_told_twice(lab, database):
@@ -126,8 +138,13 @@ def test_a_backup_restores_into_a_private_cluster_and_into_a_database(lab, datab
     lab.admin("backup", cold)
     assert cold.stat().st_mode & 0o077 == 0
     (lab.folder / "cut.dump").write_bytes(cold.read_bytes()[:-500])
-    assert "pg_restore" in lab.admin("--database", database, "restore", lab.folder / "cut.dump", status=1)
-    for archive, flags in [(live, ("--data", lab.folder / "new")), (cold, ("--database", database))]:
+    assert "pg_restore" in lab.admin(
+        "--database", database, "restore", lab.folder / "cut.dump", status=1
+    )
+    for archive, flags in [
+        (live, ("--data", lab.folder / "new")),
+        (cold, ("--database", database)),
+    ]:
         lab.admin(*flags, "restore", archive)
         restored = lab.server(*flags).using(token)
         assert restored.job(job["id"]) == job and restored.report(job) == report
@@ -155,8 +172,15 @@ def test_the_latest_schema_has_a_fixture():
 def test_what_a_release_stored_opens_whole(lab, database, dump):
     psql = ["psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", database]
     subprocess.run(psql, input=gzip.decompress(dump.read_bytes()), check=True, capture_output=True)
-    then = json.loads(gzip.decompress(dump.with_name(dump.name.replace(".sql", ".json")).read_bytes()))
+    then = json.loads(
+        gzip.decompress(dump.with_name(dump.name.replace(".sql", ".json")).read_bytes())
+    )
     service = lab.server("--database", database).using(then["token"])
     for path, answer in then["answers"].items():
         assert contains(service.get(path), answer), path
-    assert service.wait(then["unfinished"])["summary"] == {"pass": 1, "fail": 1, "incomplete": 0, "error": 0}
+    assert service.wait(then["unfinished"])["summary"] == {
+        "pass": 1,
+        "fail": 1,
+        "incomplete": 0,
+        "error": 0,
+    }

@@ -68,13 +68,16 @@ static crypto_hash_sha256_state key_of(const sandbox_job *job)
     for (const char *const *word = job->arguments; *word; word++)
         crypto_hash_sha256_update(&state, (const uint8_t *)*word, strlen(*word));
     for (size_t i = 0; i < job->input_count; i++)
-        crypto_hash_sha256_update(&state, (const uint8_t *)job->inputs[i].text, job->inputs[i].size);
+        crypto_hash_sha256_update(&state, (const uint8_t *)job->inputs[i].text,
+                                  job->inputs[i].size);
     return state;
 }
 
 /* The compilers run once for each input, or they would take all of the time. */
-bool __real_sandbox_run(sandbox_result *result, const sandbox_job *job, arena *mem, error_info *err);
-bool __wrap_sandbox_run(sandbox_result *result, const sandbox_job *job, arena *mem, error_info *err);
+bool __real_sandbox_run(sandbox_result *result, const sandbox_job *job, arena *mem,
+                        error_info *err);
+bool __wrap_sandbox_run(sandbox_result *result, const sandbox_job *job, arena *mem,
+                        error_info *err);
 bool __wrap_sandbox_run(sandbox_result *result, const sandbox_job *job, arena *mem, error_info *err)
 {
     static struct {
@@ -109,9 +112,12 @@ static json_t *answer_of(const check_result *result)
     assert_non_null(whole);
     json_t *states = json_array();
     for (size_t i = 0; i < result->outcome_count; i++)
-        json_array_append(states, json_object_get(json_array_get(json_object_get(whole, "outcomes"), i), "state"));
+        json_array_append(
+            states,
+            json_object_get(json_array_get(json_object_get(whole, "outcomes"), i), "state"));
     json_decref(whole);
-    return json_pack("[iibo]", result->status, result_finding_kinds(result), result->complete, states);
+    return json_pack("[iibo]", result->status, result_finding_kinds(result), result->complete,
+                     states);
 }
 
 /* An array with one answer for each result, or NULL if the checker gave up. */
@@ -162,7 +168,8 @@ static void sweep(const char *path, size_t most_tries)
         for (int for_good = 0; for_good < 2; for_good++) {
             json_t *answers = check_with_faults(source, first, for_good ? SIZE_MAX : first);
             if (!is_honest(answers, calm))
-                fail_msg("%s, allocation %zu, for good %d: %s", path, first, for_good, json_dumps(answers, 0));
+                fail_msg("%s, allocation %zu, for good %d: %s", path, first, for_good,
+                         json_dumps(answers, 0));
             changed += !json_equal(answers, calm);
             json_decref(answers);
         }
@@ -175,9 +182,9 @@ static void sweep(const char *path, size_t most_tries)
 static void failed_allocations_never_change_an_answer(void **state)
 {
     static const char *const usual[] = {
-        "docs/examples/message-passing.litmus", "docs/examples/phased-counter.litmus",
+        "docs/examples/message-passing.litmus",   "docs/examples/phased-counter.litmus",
         "docs/examples/stale-atomic-load.litmus", "docs/examples/phased-histogram.cl",
-        "tests/data/kernels/match-counter.cl", NULL};
+        "tests/data/kernels/match-counter.cl",    NULL};
     const char *const *named = *state;
     for (const char *const *path = *named ? named : usual; *path; path++)
         sweep(*path, *named ? SIZE_MAX : 150);

@@ -90,7 +90,8 @@ static void it_reads_only_what_is_offered(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(it_has_no_sockets_and_changes_no_attributes),
-                                       cmocka_unit_test(it_reads_only_what_is_offered)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(it_has_no_sockets_and_changes_no_attributes),
+        cmocka_unit_test(it_reads_only_what_is_offered)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -25,7 +25,8 @@ static void sample_setup(byte_buffer *out)
 {
     const char *models[] = {"rc11", "m\xc3\xa9.cat"};
     source_text files[] = {{"m\xc3\xa9.cat", "a\0\xff", 3}, {"empty.cat", "", 0}};
-    wire_encode_setup(out, &(wire_setup){lease.job, "{}", LIST_OF(models), LIST_OF(files), .id = "id"});
+    wire_encode_setup(out,
+                      &(wire_setup){lease.job, "{}", LIST_OF(models), LIST_OF(files), .id = "id"});
 }
 
 static void sample_task(byte_buffer *out)

@@ -101,7 +101,8 @@ const char *compiler_versions(arena *mem)
 void compiler_paths(arena *mem, const char *paths[COMPILER_PATHS])
 {
     compilation job = survey_tools(mem);
-    const char *found[] = {job.clang.path, job.clang.libraries, job.translator.path, job.translator.libraries};
+    const char *found[] = {job.clang.path, job.clang.libraries, job.translator.path,
+                           job.translator.libraries};
     memcpy(paths, found, sizeof found);
 }
 

@@ -79,7 +79,9 @@ static _Noreturn void become_program(const sandbox_job *job, pid_t parent, int o
     sigemptyset(&none);
     if (arrange_descriptors(output, messages) && setsid() >= 0 && chdir("/") == 0 &&
         sigprocmask(SIG_SETMASK, &none, NULL) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
-        getppid() == parent && confine_process((const char *[]){job->arguments[0], job->libraries, NULL}) && place_inputs(job) && limit_resources(job))
+        getppid() == parent &&
+        confine_process((const char *[]){job->arguments[0], job->libraries, NULL}) &&
+        place_inputs(job) && limit_resources(job))
         execve(job->arguments[0], (char *const *)job->arguments, (char *const *)environment);
     const char *reason = strerrordesc_np(errno);
     _exit(reason && write(STDERR_FILENO, reason, strlen(reason)) < 0 ? 1 : CANNOT_START);

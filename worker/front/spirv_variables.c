@@ -49,6 +49,8 @@ static void create_global(lowering *self, const spirv_op *op)
 
 void spirv_create_globals(lowering *self)
 {
+    if (self->ops.count == 0)
+        return;
     const spirv_op *end = self->ops.items;
     for (; end < self->ops.items + self->ops.count && end->code != SpvOpFunction; end++)
         if (end->code == SpvOpVariable)

@@ -25,7 +25,8 @@ static bool watch_handshakes(server_link *link)
     link->monitor = zmq_socket(link->context, ZMQ_PAIR);
     return link->monitor &&
            zmq_socket_monitor(link->socket, address,
-                              ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL) == 0 &&
+                              ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
+                                  ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL) == 0 &&
            zmq_connect(link->monitor, address) == 0;
 }
 
@@ -52,7 +53,8 @@ bool link_open(server_link *link, const char *endpoint, const worker_key *key, e
                         set_key(socket, ZMQ_CURVE_PUBLICKEY, key->own.public_key) &&
                         set_key(socket, ZMQ_CURVE_SECRETKEY, key->own.secret_key))) &&
               watch_handshakes(link) && zmq_connect(socket, endpoint) == 0;
-    return ok || error_set(err, ERROR_USAGE, NO_POS, "cannot connect to %s: %s", endpoint, zmq_strerror(errno));
+    return ok || error_set(err, ERROR_USAGE, NO_POS, "cannot connect to %s: %s", endpoint,
+                           zmq_strerror(errno));
 }
 
 void link_close(server_link *link)
@@ -80,10 +82,14 @@ bool link_check_handshake(const server_link *link, error_info *err)
     memcpy(&kind, event, sizeof kind);
     memcpy(&value, event + sizeof kind, sizeof value);
     if (kind == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH)
-        return error_set(err, ERROR_USAGE, NO_POS, "the server refused this worker: its key is unknown or revoked");
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "the server refused this worker: its key is unknown or revoked");
     if (value != ZMQ_PROTOCOL_ERROR_ZMTP_MECHANISM_MISMATCH)
-        return error_set(err, ERROR_SYSTEM, NO_POS, "the handshake failed; is --server a server's --broker?");
+        return error_set(err, ERROR_SYSTEM, NO_POS,
+                         "the handshake failed; is --server a server's --broker?");
     return error_set(err, ERROR_USAGE, NO_POS, "%s",
-                     link->has_key ? "the server asks for no key; restart it if it has been running since before its first key"
-                                   : "the server refused this worker: it needs --key, from `phasecheck-server key create`");
+                     link->has_key ? "the server asks for no key; restart it if it has been "
+                                     "running since before its first key"
+                                   : "the server refused this worker: it needs --key, from "
+                                     "`phasecheck-server key create`");
 }

@@ -108,8 +108,8 @@ static void send_sync(node *self, double now, bool leaving)
                       .leaving = leaving};
     byte_buffer message = {.failed = !describe(self, now, &sync)};
     wire_encode_sync(&message, &sync);
-    bool sent =
-        !message.failed && zmq_send(self->link.socket, message.data, message.size, ZMQ_DONTWAIT) >= 0;
+    bool sent = !message.failed &&
+                zmq_send(self->link.socket, message.data, message.size, ZMQ_DONTWAIT) >= 0;
     double patience = sent ? resend_seconds : report_seconds;
     self->resend_at = now + patience + (double)message.size / slowest_bytes_per_second;
     self->sent_at = now;
@@ -167,7 +167,8 @@ static bool wait_for_events(node *self, error_info *err)
 {
     self->polled[POLL_SIGNALS] = (zmq_pollitem_t){.fd = self->signals, .events = ZMQ_POLLIN};
     self->polled[POLL_SERVER] = (zmq_pollitem_t){.socket = self->link.socket, .events = ZMQ_POLLIN};
-    self->polled[POLL_HANDSHAKES] = (zmq_pollitem_t){.socket = self->link.monitor, .events = ZMQ_POLLIN};
+    self->polled[POLL_HANDSHAKES] =
+        (zmq_pollitem_t){.socket = self->link.monitor, .events = ZMQ_POLLIN};
     for (size_t i = 0; i < self->run.slot_count; i++) {
         const slot *place = &self->run.slots[i];
         self->polled[POLL_SLOTS + i] = (zmq_pollitem_t){
@@ -182,7 +183,8 @@ static void note_silence(node *self, double now)
 {
     if (now - self->heard_at > silence_seconds && !self->silence_logged) {
         log_line("no answer from %s; still trying%s", self->plan->endpoint,
-                 self->plan->key && !self->connected ? ". Is the key from this server's database?" : "");
+                 self->plan->key && !self->connected ? ". Is the key from this server's database?"
+                                                     : "");
         self->connected = false;
         self->silence_logged = true;
     }
@@ -195,7 +197,8 @@ static void take_signal(node *self, double now)
         return;
     self->leave_at = is_draining(self) ? now : now + (double)self->plan->drain_seconds;
     if (self->run.busy_count > 0)
-        log_line("stopping: %zu running tasks get up to %.0f s", self->run.busy_count, self->leave_at - now);
+        log_line("stopping: %zu running tasks get up to %.0f s", self->run.busy_count,
+                 self->leave_at - now);
 }
 
 static bool is_done(node *self, double now)
@@ -215,14 +218,16 @@ static bool is_done(node *self, double now)
 static bool is_abandoned(const node *self, double now, error_info *err)
 {
     return now - self->heard_at > fmax(self->plan->idle_seconds, absence_seconds) &&
-           !error_set(err, ERROR_SYSTEM, NO_POS, "no answer from %s; giving up", self->plan->endpoint);
+           !error_set(err, ERROR_SYSTEM, NO_POS, "no answer from %s; giving up",
+                      self->plan->endpoint);
 }
 
 static bool serve(node *self, error_info *err)
 {
     while (!is_done(self, process_clock())) {
         double now = process_clock();
-        if (is_abandoned(self, now, err) || (!is_draining(self) && !runner_dispatch(&self->run, err)))
+        if (is_abandoned(self, now, err) ||
+            (!is_draining(self) && !runner_dispatch(&self->run, err)))
             return false;
         note_silence(self, now);
         if (is_time_to_sync(self, now))
@@ -257,7 +262,9 @@ static bool catch_signals(node *self, error_info *err)
 bool node_run(const node_plan *plan, error_info *err)
 {
     size_t threads = plan->threads;
-    node self = {.plan = plan, .leave_at = INFINITY, .busy_at = process_clock(),
+    node self = {.plan = plan,
+                 .leave_at = INFINITY,
+                 .busy_at = process_clock(),
                  .signals = -1,
                  .polled = calloc(POLL_SLOTS + threads, sizeof(zmq_pollitem_t)),
                  .scratch = arena_create(NULL),

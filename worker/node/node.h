@@ -8,8 +8,9 @@ typedef struct {
     const char *endpoint;
     const worker_key *key; /* or NULL */
     uint64_t threads;
-    uint64_t drain_seconds; /* that running tasks get after SIGTERM or SIGINT; a second one ends them */
-    double idle_seconds;    /* with no work, after which it exits; may be INFINITY */
+    uint64_t
+        drain_seconds; /* that running tasks get after SIGTERM or SIGINT; a second one ends them */
+    double idle_seconds; /* with no work, after which it exits; may be INFINITY */
 } node_plan;
 
 /* Runs until it is signalled or idle, and then hands its unfinished tasks back. */

@@ -28,8 +28,9 @@ static atomic_int *map_counter(int memory)
     return counter == MAP_FAILED ? NULL : counter;
 }
 
-static const char *const passed_variables[] = {"PATH=", "LD_LIBRARY_PATH=", "PHASECHECK_CLANG=", "PHASECHECK_LLVM_SPIRV=",
-    "ASAN_OPTIONS=", "TSAN_OPTIONS=", "UBSAN_OPTIONS="};
+static const char *const passed_variables[] = {
+    "PATH=",         "LD_LIBRARY_PATH=", "PHASECHECK_CLANG=", "PHASECHECK_LLVM_SPIRV=",
+    "ASAN_OPTIONS=", "TSAN_OPTIONS=",    "UBSAN_OPTIONS="};
 enum { PASSED_COUNT = sizeof passed_variables / sizeof *passed_variables };
 
 /* A worker's environment often holds a cluster's secrets. */

@@ -13,7 +13,7 @@ typedef struct {
     int socket;
     atomic_int *spare_cores; /* shared with the child */
     int lent_cores;
-    uint64_t job; /* whose setup the child has */
+    uint64_t job;   /* whose setup the child has */
     uint32_t owner; /* of that job */
     held_task *task;
     double started, measured;

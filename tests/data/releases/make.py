@@ -23,7 +23,9 @@ KERNEL = '#include "n.h"\n// @Launch: global=2 local=2\nkernel void k(global int
 def fill(server: Server) -> list[str]:
     server.request("POST", "/v1/models", {"name": "stored", "content": MODEL}).expect(201)
     suite = {"é.litmus": PASSING, "b.litmus": RACY, "c.litmus": BROKEN, "d.litmus": STORE_BUFFERING}
-    jobs = [server.run(suite | {"m.cat": MODEL}, model="rc11,m.cat,stored", label="a=b") for _ in "12"]
+    jobs = [
+        server.run(suite | {"m.cat": MODEL}, model="rc11,m.cat,stored", label="a=b") for _ in "12"
+    ]
     jobs.append(server.run({"k.cl": KERNEL, "n.h": "#define N 1\n"}))
     paths = [f"/v1/jobs/{job['id']}{part}" for job in jobs for part in ("", "/results", "/diffs")]
     return [*paths, "/v1/models/stored"]
@@ -33,7 +35,9 @@ def main(lab: Lab) -> None:
     server = lab.server("--workers", 0)
     [(version,)] = server.sql("SELECT max(version) FROM schema_migrations")
     worker = lab.worker(server)
-    server.token = lab.admin("token", "create", "keeper", "--role", "admin") if version > 1 else None
+    server.token = (
+        lab.admin("token", "create", "keeper", "--role", "admin") if version > 1 else None
+    )
     answers = {path: server.get(path) for path in fill(server)}
     worker.stop()
     unfinished = server.submit({"x.litmus": PASSING, "y.litmus": RACY})
