@@ -5,8 +5,14 @@
 #include "cli/model_files.h"
 #include "cli/request.h"
 
-/* `check` and `diff`. The inputs are added to the bundle of `models`. */
-int command_check(const request *asked, model_files *models);
+/* `check` and `diff`, on this machine. */
+int command_check(const request *asked, arena *mem);
+
+/* Those that end in a report of a server's jobs: `submit`, `wait` and `fetch`. */
+int command_submit(const request *asked, arena *mem);
+
+/* `jobs` and `cancel`. */
+int command_jobs(const request *asked);
 
 int command_models(const request *asked, model_files *models);
 

@@ -4,7 +4,7 @@
 
 #include "common/report_pen.h"
 
-enum { EXIT_DIFFERENT = 1, EXIT_ERROR = 2, EXIT_INCOMPLETE = 3 };
+enum { EXIT_ERROR = 2 };
 
 /* Whether the stream is a terminal that understands escape sequences. */
 bool console_is_terminal(FILE *stream);

@@ -19,16 +19,21 @@ static bool lies_below(const char *name, const char *folder, size_t length)
 
 static bool may_read(const header_files *headers, const char *name)
 {
-    const request *asked = headers->asked;
+    const section *from = headers->load->from;
     for (const char *folder = NULL;
-         (folder = options_next_text(&asked->options, TEXT_INCLUDE, folder));)
+         (folder = options_next_text(&headers->load->options, TEXT_INCLUDE, folder));)
         if (lies_below(name, folder, strlen(folder)))
             return true;
     if (headers->input->archive)
         return false;
-    for (size_t i = 0; i < asked->paths.count; i++)
-        if (lies_below(name, asked->paths.items[i], strlen(asked->paths.items[i])))
+    for (size_t i = 0; i < from->paths.count; i++)
+        if (lies_below(name, from->paths.items[i], strlen(from->paths.items[i])))
             return true;
+    for (size_t i = 0; i < from->fragments.count; i++) {
+        const char *fragment = from->fragments.items[i];
+        if (lies_below(name, fragment, (size_t)(basename(fragment) - fragment)))
+            return true;
+    }
     const char *source = headers->input->source.name;
     return lies_below(name, source, (size_t)(basename(source) - source));
 }
@@ -38,7 +43,7 @@ static const source_text *read_from_disk(header_files *headers, const char *name
     if (!may_read(headers, name))
         return NULL;
     if (!headers->read)
-        headers->read = bundle_create(&headers->asked->limits);
+        headers->read = bundle_create(headers->limits);
     error_info absent; /* the compiler reports it, if it wants the file at all */
     return headers->read ? bundle_read_file(headers->read, name, &absent) : NULL;
 }
@@ -47,10 +52,12 @@ static const source_text *find(void *context, const char *name)
 {
     header_files *headers = context;
     uint32_t archive = headers->input->archive;
-    const source_text *found = archive ? NULL : read_from_disk(headers, name);
+    /* On disk, a fragment is still wrapped. */
+    bool prefers_bundle = archive || headers->load->from->fragments.count > 0;
+    const source_text *found = prefers_bundle ? NULL : read_from_disk(headers, name);
     if (!found)
-        found = source_find_header(bundle_headers(headers->files), archive, name);
-    return found || !archive ? found : read_from_disk(headers, name);
+        found = source_find_header(bundle_headers(headers->load->models.files), archive, name);
+    return found || !prefers_bundle ? found : read_from_disk(headers, name);
 }
 
 source_finder header_files_finder(header_files *headers)

@@ -3,11 +3,11 @@
 #ifndef CLI_HEADER_FILES_H
 #define CLI_HEADER_FILES_H
 
-#include "cli/request.h"
+#include "cli/workload.h"
 
 typedef struct {
-    const request *asked;
-    const bundle *files;
+    const workload *load;
+    const bundle_limits *limits;
     const bundle_input *input;
     bundle *read; /* holds what was read from disk; NULL until then */
 } header_files;

@@ -1,4 +1,4 @@
-/* phasecheck: the checker with no server. */
+/* phasecheck: the checker with no server, and the client of one. */
 #include "cli/commands.h"
 #include "cli/console.h"
 
@@ -17,13 +17,16 @@ static int run_command(const request *asked, arena *mem)
         puts("phasecheck " PHASECHECK_VERSION);
         return 0;
     }
+    if (asked->action == COMMAND_JOBS || asked->action == COMMAND_CANCEL)
+        return command_jobs(asked);
+    if (asked->action != COMMAND_MODELS)
+        return asked->server ? command_submit(asked, mem) : command_check(asked, mem);
     model_files models = {.files = bundle_create(&asked->limits), .mem = mem};
     if (!models.files) {
         error_no_memory(&models.failure);
         return console_fail(&models.failure, NULL);
     }
-    int status = asked->action == COMMAND_MODELS ? command_models(asked, &models)
-                                                 : command_check(asked, &models);
+    int status = command_models(asked, &models);
     bundle_destroy(models.files);
     return status;
 }

@@ -130,6 +130,11 @@ void progress_count_file(progress *meter)
     atomic_fetch_add_explicit(&meter->files_done, 1, memory_order_relaxed);
 }
 
+void progress_set_count(progress *meter, size_t files_done)
+{
+    atomic_store_explicit(&meter->files_done, files_done, memory_order_relaxed);
+}
+
 void progress_pause(progress *meter)
 {
     pthread_mutex_lock(&meter->lock);

@@ -16,6 +16,7 @@ int progress_stop(progress *meter);
 
 /* The rest may be called from any thread. */
 void progress_count_file(progress *meter);
+void progress_set_count(progress *meter, size_t files_done);
 
 /* Write to stdout and stderr only between these two, which keep the bar out of the way. The second
  * returns false once a write to stdout has failed. */

@@ -1,36 +1,47 @@
 #include "cli/request.h"
 
+#include "common/process.h"
+
 #include <getopt.h>
-#include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { MOST_THREADS = 1024 };
+enum { MOST_THREADS = 1024, DEFAULT_PATIENCE = 30, MOST_PATIENCE = 86400 };
 
 /* What getopt_long returns. It takes an abbreviation that fits several options with the same code
  * for the first of them, so each long option has its own: FIRST_LONG plus its index. */
 enum { OPERAND = 1, FIRST_LONG = 256 };
 
-static const char *const command_names[] = {
-    [COMMAND_CHECK] = "check", [COMMAND_DIFF] = "diff",       [COMMAND_MODELS] = "models",
-    [COMMAND_HELP] = "help",   [COMMAND_VERSION] = "version", NULL,
-};
-static const char *const format_names[] = {
-    [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_HERD] = "herd", NULL};
+static const char *const command_names[] = {"check", "diff", "models", "submit", "jobs", "wait", "fetch", "cancel", "help", "version", NULL};
 
 /* Names that are kept for features that this build lacks. */
-static const char *const absent_commands[] = {"refine", "laws",   "generate", "translate",
-                                              "run",    "submit", NULL};
-static const char *const absent_formats[] = {"junit", "sarif", NULL};
-static const char *const absent_options[] = {"seed", "count", "server", "optimize",
-                                             "out",  "to",    NULL};
+static const char *const absent_commands[] = {"refine", "laws", "generate", "translate", "run", NULL};
+static const char *const absent_options[] = {"seed", "count", "optimize", "out", "to", NULL};
 
 static const option_help own_options[] = {
     {"model", "A,B", NULL, "built-in models or .cat files (default: by the test's dialect)"},
-    {"format", "F", "text", "text, json or herd"},
+    {"format", "F", "text", REPORT_FORMAT_NAMES},
     {"threads", "N", NULL, "threads to use (default: the cores available)"},
+    {"project", "FILE", NULL, "what to check, and how (default with no PATH: phasecheck.ini)"},
+    {"expect", "FILE", NULL, "expected verdicts, as a table or herd's kinds"},
+    {"baseline", "FILE", NULL, "an earlier JSON report, or with a server a job's id"},
     {"help", NULL, NULL, "show this text"},
     {"version", NULL, NULL, "show the version"},
 };
+
+static const option_help server_options[] = {
+    {"server", "URL", NULL, "the server to use"},
+    {"label", "KEY=VALUE", NULL, "label the job; for `jobs`, list only those that have it"},
+    {"priority", "N", NULL, "from -100 to 100; higher goes first (default: 0)"},
+    {"no-cache", NULL, NULL, "reuse no earlier result"},
+    {"detach", NULL, NULL, "print the job's id, and do not wait for it"},
+    {"patience", "S", "30", "how long to keep trying a server that is away"},
+};
+
+static const option_help *server_help(size_t index)
+{
+    return index < sizeof server_options / sizeof *server_options ? &server_options[index] : NULL;
+}
 
 static const option_help *own_help(size_t index)
 {
@@ -43,6 +54,7 @@ static const struct {
 } groups[] = {
     {"Options", own_help},
     {"The search", options_help},
+    {"With a server", server_help},
     {"Limits on input", bundle_limit_help},
 };
 
@@ -52,6 +64,8 @@ typedef struct {
     request *asked;
     arena *mem;
     LIST(struct option) known;
+    check_options trial; /* on which each setting is tried */
+    const char *server_option; /* one that was given, and needs a server */
     bool has_command;
     bool is_answered; /* by --help or --version, whatever else is there */
     error_info *err;
@@ -64,14 +78,6 @@ static int find_name(const char *const *names, const char *name)
         if (strcmp(names[i], name) == 0)
             return i;
     return -1;
-}
-
-static size_t available_cores(void)
-{
-    cpu_set_t cores;
-    /* This fails only on a machine with more cores than the set has room for. */
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores)
-                                                           : MOST_THREADS;
 }
 
 static bool declare(parser *p, const char *name, int argument)
@@ -99,7 +105,7 @@ static bool not_available(parser *p, const char *what, const char *prefix, const
                      what, prefix, name);
 }
 
-static bool add_models(parser *p, const char *list)
+bool request_split_models(name_list *models, const char *list, arena *mem, error_info *err)
 {
     for (const char *start = list;;) {
         start += strspn(start, " ");
@@ -108,27 +114,14 @@ static bool add_models(parser *p, const char *list)
         while (end > start && end[-1] == ' ')
             end--;
         if (end == start)
-            return error_set(p->err, ERROR_USAGE, NO_POS, "--model '%.200s' has an empty name",
-                             list);
-        const char *name = arena_string(p->mem, start, (size_t)(end - start));
-        if (!name || !LIST_ADD(p->mem, p->asked->models, name))
-            return error_no_memory(p->err);
+            return error_set(err, ERROR_USAGE, NO_POS, "--model '%.200s' has an empty name", list);
+        const char *name = arena_string(mem, start, (size_t)(end - start));
+        if (!name || !LIST_ADD(mem, *models, name))
+            return error_no_memory(err);
         if (!*comma)
             return true;
         start = comma + 1;
     }
-}
-
-static bool set_format(parser *p, const char *name)
-{
-    if (find_name(absent_formats, name) >= 0)
-        return not_available(p, "format", "", name);
-    int format = find_name(format_names, name);
-    if (format < 0)
-        return error_set(p->err, ERROR_USAGE, NO_POS,
-                         "format must be text, json or herd, not '%.80s'", name);
-    p->asked->format = (report_format)format;
-    return true;
 }
 
 static bool set_threads(parser *p, const char *value)
@@ -147,6 +140,29 @@ static bool answer(parser *p, command action)
     return true;
 }
 
+static bool add_name(parser *p, name_list *list, const char *name)
+{
+    return LIST_ADD(p->mem, *list, name) || error_no_memory(p->err);
+}
+
+static bool take_server_option(parser *p, const char *name, const char *value)
+{
+    request *asked = p->asked;
+    /* A script may give both `check` and `submit` the same words. */
+    p->server_option = strcmp(name, "no-cache") == 0 ? p->server_option : name;
+    if (strcmp(name, "label") == 0)
+        return add_name(p, &asked->labels, value);
+    if (strcmp(name, "patience") == 0)
+        return options_parse_count(name, value, 0, MOST_PATIENCE, &asked->patience, p->err);
+    if (strcmp(name, "server") == 0)
+        asked->server = value;
+    else if (strcmp(name, "priority") == 0)
+        asked->priority = value;
+    else
+        *(strcmp(name, "detach") == 0 ? &asked->detaches : &asked->no_cache) = true;
+    return true;
+}
+
 static bool take_option(parser *p, const char *name, const char *value)
 {
     if (strcmp(name, "help") == 0)
@@ -156,26 +172,36 @@ static bool take_option(parser *p, const char *name, const char *value)
     if (find_name(absent_options, name) >= 0)
         return not_available(p, "option", "--", name);
     if (strcmp(name, "model") == 0)
-        return add_models(p, value);
+        return request_split_models(&p->asked->models, value, p->mem, p->err);
     if (strcmp(name, "format") == 0)
-        return set_format(p, value);
+        return report_format_named(value, &p->asked->format, p->err);
     if (strcmp(name, "threads") == 0)
         return set_threads(p, value);
+    if (strcmp(name, "expect") == 0)
+        return add_name(p, &p->asked->expectations, value);
+    if (strcmp(name, "project") == 0 || strcmp(name, "baseline") == 0) {
+        *(name[0] == 'p' ? &p->asked->project : &p->asked->baseline) = value;
+        return true;
+    }
+    for (size_t i = 0; server_help(i); i++)
+        if (strcmp(server_help(i)->name, name) == 0)
+            return take_server_option(p, name, value);
     if (options_has(name))
-        return options_set(&p->asked->options, name, value, p->err);
+        return options_set(&p->trial, name, value, p->err) &&
+               (LIST_ADD(p->mem, p->asked->settings, (option_setting){name, value}) || error_no_memory(p->err));
     return bundle_set_limit(&p->asked->limits, name, value, p->err);
 }
 
 static bool take_operand(parser *p, const char *word)
 {
     if (p->has_command)
-        return LIST_ADD(p->mem, p->asked->paths, word) || error_no_memory(p->err);
+        return add_name(p, &p->asked->paths, word);
     if (find_name(absent_commands, word) >= 0)
         return not_available(p, "command", "", word);
     int action = find_name(command_names, word);
     if (action < 0)
         return error_set(p->err, ERROR_USAGE, NO_POS,
-                         "there is no command '%.200s'; the commands are check, diff and models",
+                         "there is no command '%.200s'; the commands are check, diff, models, submit, jobs, wait, fetch and cancel",
                          word);
     p->asked->action = (command)action;
     p->has_command = true;
@@ -202,30 +228,46 @@ static bool take(parser *p, int code, const char *word)
     }
 }
 
-static bool validate(const parser *p)
+static const char *find_fault(const parser *p)
 {
     const request *asked = p->asked;
-    bool checks_files = asked->action == COMMAND_CHECK || asked->action == COMMAND_DIFF;
-    const char *complaint = NULL;
+    command action = asked->action;
     if (!p->has_command)
-        complaint = "name a command: check, diff or models";
-    else if (asked->action == COMMAND_DIFF && asked->models.count < 2)
-        complaint = "diff needs at least two models, as in --model opencl,opencl-paa";
-    else if (checks_files && asked->paths.count == 0)
-        complaint = "name at least one file, folder, archive or @list";
-    else if (asked->action == COMMAND_MODELS && (asked->paths.count > 1 || asked->models.count))
-        complaint = "models takes one name at most, as in: phasecheck models rc11";
-    else if (asked->action == COMMAND_MODELS && asked->format == FORMAT_HERD)
-        complaint = "models has the formats text and json";
-    return !complaint || error_set(p->err, ERROR_USAGE, NO_POS, "%s", complaint);
+        return "name a command, such as check, diff, models or submit";
+    if (action == COMMAND_MODELS && (asked->paths.count > 1 || asked->models.count))
+        return "models takes one name at most, as in: phasecheck models rc11";
+    if ((action == COMMAND_MODELS || action == COMMAND_JOBS) && asked->format > FORMAT_JSON)
+        return action == COMMAND_JOBS ? "jobs has the formats text and json" : "models has the formats text and json";
+    if (action >= COMMAND_SUBMIT && action <= COMMAND_CANCEL && !asked->server)
+        return "name a server, with --server URL or PHASECHECK_SERVER";
+    if (p->server_option && !asked->server)
+        return p->server_option;
+    if (action >= COMMAND_WAIT && action <= COMMAND_CANCEL && asked->paths.count == 0)
+        return "name at least one job, by the id that `submit --detach` or `jobs` printed";
+    if (action == COMMAND_JOBS && (asked->paths.count > 0 || asked->labels.count > 1))
+        return "jobs takes no names, and one --label at most";
+    if (action == COMMAND_DIFF && (asked->baseline || asked->expectations.count))
+        return "--baseline and --expect are for check, not diff";
+    return NULL;
+}
+
+static bool validate(const parser *p)
+{
+    const char *server = getenv("PHASECHECK_SERVER");
+    /* `check` stays on this machine unless it is told otherwise in so many words. */
+    if (!p->asked->server && p->asked->action >= COMMAND_SUBMIT && server && *server)
+        p->asked->server = server;
+    const char *fault = find_fault(p);
+    if (fault && fault == p->server_option)
+        return error_set(p->err, ERROR_USAGE, NO_POS, "--%s is for a job on a server", fault);
+    return !fault || error_set(p->err, ERROR_USAGE, NO_POS, "%s", fault);
 }
 
 bool request_parse(request *asked, arena *mem, int argc, char **argv, error_info *err)
 {
-    *asked = (request){.threads = available_cores(),
-                       .options = options_default(),
+    *asked = (request){.threads = process_core_count(), .patience = DEFAULT_PATIENCE,
                        .limits = bundle_default_limits()};
-    parser p = {.asked = asked, .mem = mem, .err = err};
+    parser p = {.asked = asked, .mem = mem, .trial = options_default(), .err = err};
     if (!declare_options(&p))
         return false;
     /* `-` hands over operands where they stand, and `:` leaves the complaining to us. */
@@ -261,16 +303,26 @@ void request_write_help(FILE *out)
           "  phasecheck check PATH...              check kernels and tests\n"
           "  phasecheck diff --model A,B PATH...   check them, and show only what differs\n"
           "  phasecheck models [NAME]              list the models, or print one\n"
+          "  phasecheck submit PATH...             check them on a server\n"
+          "  phasecheck jobs                       list a server's jobs\n"
+          "  phasecheck wait ID...                 wait for jobs, and report on them\n"
+          "  phasecheck fetch ID...                report on jobs that have ended\n"
+          "  phasecheck cancel ID...               cancel jobs\n"
           "\n"
           "A PATH is a .litmus, .cl, .spv, .spvasm, .ll or .bc file, a folder, a .zip, .tar.gz,\n"
-          ".tgz or .tar, or an @list.\n",
+          ".tgz or .tar, or an @list. With none, phasecheck.ini says what to check.\n",
           out);
     for (size_t group = 0; group < GROUP_COUNT; group++) {
         fprintf(out, "\n%s:\n", groups[group].heading);
         for (size_t i = 0; groups[group].row(i); i++)
             write_option(out, groups[group].row(i));
     }
-    fputs("\nExit status: 1 if a result is a fail (for diff: if the models differ); otherwise 2\n"
-          "for bad usage or an error; otherwise 3 if a search is incomplete; otherwise 0.\n",
+    fputs("\nEnvironment:\n"
+          "  PHASECHECK_SERVER        the server, for submit and the commands on jobs\n"
+          "  PHASECHECK_TOKEN         a token for it\n"
+          "  PHASECHECK_CA_FILE       the certificates to trust, instead of the system's\n"
+          "\nExit status: 1 if a result is a fail (for diff: if the models differ; with --expect or\n"
+          "--baseline: if there is a deviation); otherwise 2 for bad usage or an error; otherwise 3\n"
+          "if a search is incomplete; otherwise 0.\n",
           out);
 }

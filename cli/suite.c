@@ -15,120 +15,90 @@
 
 /* The stack is set because the default follows `ulimit -s`, and the checker's parsers recurse. */
 enum { MOST_WAITING = 4096, MOST_WAITING_BYTES = 16 << 20, STACK_BYTES = 16 << 20 };
+enum { REPORT_BYTES = 64 << 10 }; /* what one that is not rendered counts for */
 
+/* Where the format depends on earlier files, a piece is the report itself, not yet rendered. */
 typedef struct {
-    char *texts[CHANNEL_COUNT];
-    size_t sizes[CHANNEL_COUNT];
+    report_piece text;
+    file_report *report;
+    size_t bytes;
 } piece;
-
-/* A thread's memory streams, which write into `rendered`. */
-typedef struct {
-    FILE *streams[CHANNEL_COUNT];
-    piece rendered;
-} desk;
 
 typedef struct {
     const checker *check;
+    const workload *load;
     const bundle *files;
-    const renderer *render;
+    const request *asked;
     progress *meter;
     atomic_int spare_cores;
 
     pthread_mutex_t lock; /* over all that follows */
     pthread_cond_t advanced;
+    reporter *out;
     size_t next_to_take, next_to_write;
     piece *waiting[MOST_WAITING]; /* by file index, modulo the length */
     size_t waiting_bytes;
-    bool has_written[CHANNEL_COUNT];
     bool is_abandoned, lacks_memory;
-    arena *mem;
-    suite_tally *tally;
 } suite;
 
-static size_t piece_bytes(const piece *text)
+/* The copy is one allocation, and takes over the report. NULL if memory is out. */
+static piece *move_piece(piece *from)
 {
-    size_t bytes = 0;
-    for (size_t i = 0; i < CHANNEL_COUNT; i++)
-        bytes += text->sizes[i];
-    return bytes;
-}
-
-/* The copy is one allocation. NULL if memory is out. */
-static piece *copy_piece(const piece *text)
-{
-    piece *copy = malloc(sizeof *copy + piece_bytes(text));
+    piece *copy = malloc(sizeof *copy + (from->report ? 0 : from->bytes));
     if (!copy)
         return NULL;
+    *copy = *from;
     char *next = (char *)(copy + 1);
-    for (size_t i = 0; i < CHANNEL_COUNT; i++) {
-        copy->texts[i] = next;
-        copy->sizes[i] = text->sizes[i];
-        next = mempcpy(next, text->texts[i], text->sizes[i]);
+    for (size_t i = 0; !from->report && i < CHANNEL_COUNT; i++) {
+        copy->text.texts[i] = next;
+        next = mempcpy(next, from->text.texts[i], from->text.sizes[i]);
     }
+    from->report = NULL;
     return copy;
 }
 
-static void write_channel(suite *run, const piece *text, size_t channel, FILE *out)
+static void free_piece(piece *copy)
 {
-    if (text->sizes[channel] == 0)
-        return;
-    size_t dropped = run->has_written[channel] ? 0 : render_separator_size(run->render);
-    run->has_written[channel] = true;
-    fwrite(text->texts[channel] + dropped, 1, text->sizes[channel] - dropped, out);
+    if (copy)
+        file_report_destroy(copy->report);
+    free(copy);
 }
 
-static void write_piece(suite *run, const piece *text)
+static void write_piece(suite *run, const piece *next)
 {
-    run->next_to_write++;
-    if (piece_bytes(text) == 0 || run->is_abandoned)
+    const source_text *source = &bundle_input_at(run->files, run->next_to_write++)->source;
+    if (next->bytes == 0 || run->is_abandoned)
         return;
-    write_channel(run, text, CHANNEL_DEFERRED, run->render->deferred);
+    error_info no_memory;
     progress_pause(run->meter);
-    write_channel(run, text, CHANNEL_REPORT, stdout);
-    if (text->sizes[CHANNEL_NOTES]) {
-        fflush(stdout); /* under `2>&1`, a note must not land inside a block */
-        fwrite(text->texts[CHANNEL_NOTES], 1, text->sizes[CHANNEL_NOTES], stderr);
-    }
-    if (!progress_resume(run->meter))
-        run->is_abandoned = true;
+    if (next->report)
+        run->lacks_memory |= !reporter_add(run->out, next->report, source, &no_memory);
+    else
+        reporter_write(run->out, &next->text);
+    run->is_abandoned = !progress_resume(run->meter) || run->lacks_memory;
 }
 
 static void write_waiting_pieces(suite *run)
 {
     for (piece **slot = NULL; *(slot = &run->waiting[run->next_to_write % MOST_WAITING]);) {
         write_piece(run, *slot);
-        run->waiting_bytes -= piece_bytes(*slot);
-        free(*slot);
+        run->waiting_bytes -= (*slot)->bytes;
+        free_piece(*slot);
         *slot = NULL;
     }
 }
 
-static bool deliver(suite *run, size_t index, const piece *text)
+static bool deliver(suite *run, size_t index, piece *next)
 {
     if (index == run->next_to_write) {
-        write_piece(run, text);
+        write_piece(run, next);
         write_waiting_pieces(run);
         pthread_cond_broadcast(&run->advanced);
         return true;
     }
-    run->waiting[index % MOST_WAITING] = copy_piece(text);
-    run->waiting_bytes += piece_bytes(text);
+    run->waiting[index % MOST_WAITING] = move_piece(next);
+    run->waiting_bytes += next->bytes;
     return run->waiting[index % MOST_WAITING] != NULL;
-}
-
-static bool add_to_tally(suite *run, const file_report *report)
-{
-    report_totals_add(&run->tally->totals, report);
-    for (size_t i = 0; i < run->render->asked->models.count && i < report->result_count; i++) {
-        error_info *kept = &run->tally->model_errors[i];
-        if (kept->code != ERROR_NONE || !report_is_model_error(&report->results[i]))
-            continue;
-        *kept = report->results[i].error;
-        kept->at.file = arena_string(run->mem, kept->at.file, strlen(kept->at.file));
-        if (!kept->at.file)
-            return false;
-    }
-    return true;
 }
 
 static bool is_too_far_ahead(const suite *run)
@@ -154,57 +124,46 @@ static bool take_file(suite *run, size_t *index)
     return has_file;
 }
 
-static bool render_on_desk(const suite *run, desk *own, const file_report *report, size_t index)
+static file_report *check_input(suite *run, const bundle_input *input)
 {
-    for (size_t i = 0; i < CHANNEL_COUNT; i++)
-        if (own->rendered.sizes[i] && fseek(own->streams[i], 0, SEEK_SET) != 0)
-            return false;
-    const source_text *source = &bundle_input_at(run->files, index)->source;
-    bool ok = render_file(run->render, own->streams, report, source);
-    for (size_t i = 0; i < CHANNEL_COUNT; i++)
-        ok = ok && fflush(own->streams[i]) == 0 && !ferror(own->streams[i]);
-    return ok;
+    if (input->problem)
+        return checker_refuse(run->check, input->source.name, input->problem);
+    header_files headers = {run->load, &run->asked->limits, input, NULL};
+    source_finder finder = header_files_finder(&headers);
+    file_report *report = checker_run_input(run->check, &(checker_input){&input->source, &finder, input->may_lack_kernels}, &run->spare_cores);
+    header_files_release(&headers);
+    return report;
 }
 
 /* False if memory is out. */
-static bool check_file(suite *run, desk *own, size_t index)
+static bool check_file(suite *run, report_desk *own, size_t index)
 {
     const bundle_input *input = bundle_input_at(run->files, index);
-    header_files headers = {run->render->asked, run->files, input, NULL};
-    source_finder finder = header_files_finder(&headers);
-    checker_input file = {&input->source, &finder, input->may_lack_kernels};
-    file_report *report = input->problem
-                              ? checker_refuse(run->check, input->source.name, input->problem)
-                              : checker_run_input(run->check, &file, &run->spare_cores);
-    header_files_release(&headers);
+    file_report *report = check_input(run, input);
     if (!report)
         return false;
-    bool ok = render_on_desk(run, own, report, index);
+    bool is_rendered = reporter_is_piecewise(run->out);
+    bool ok = !is_rendered || reporter_render(run->out, own, report, &input->source);
+    piece next = {own->rendered, is_rendered ? NULL : report, is_rendered ? 0 : REPORT_BYTES};
+    for (size_t i = 0; i < CHANNEL_COUNT; i++)
+        next.bytes += next.text.sizes[i];
     progress_count_file(run->meter);
     pthread_mutex_lock(&run->lock);
-    ok = ok && add_to_tally(run, report) && deliver(run, index, &own->rendered);
+    ok = ok && (!is_rendered || reporter_count(run->out, report)) && deliver(run, index, &next);
     pthread_mutex_unlock(&run->lock);
-    file_report_destroy(report);
+    file_report_destroy(is_rendered ? report : next.report);
     return ok;
 }
 
 static void *work(void *context)
 {
     suite *run = context;
-    desk own = {0};
+    report_desk own = {0};
     bool ok = true;
-    for (size_t i = 0; i < CHANNEL_COUNT; i++) {
-        own.streams[i] = open_memstream(&own.rendered.texts[i], &own.rendered.sizes[i]);
-        ok = ok && own.streams[i];
-    }
     for (size_t index = 0; ok && take_file(run, &index);)
         ok = check_file(run, &own, index);
     atomic_fetch_add(&run->spare_cores, 1);
-    for (size_t i = 0; i < CHANNEL_COUNT; i++) {
-        if (own.streams[i])
-            fclose(own.streams[i]);
-        free(own.rendered.texts[i]);
-    }
+    report_desk_release(&own);
     if (!ok) {
         pthread_mutex_lock(&run->lock);
         run->is_abandoned = run->lacks_memory = true;
@@ -233,31 +192,29 @@ static bool work_on_threads(suite *run, pthread_t *threads, size_t count, error_
            error_set(err, ERROR_SYSTEM, NO_POS, "cannot start a thread: %s", strerror(failure));
 }
 
-bool suite_run(const checker *check, const bundle *files, const renderer *render, arena *mem,
-               suite_tally *tally, error_info *err)
+bool suite_run(const checker *check, const workload *load, const request *asked, reporter *out, int *write_error, error_info *err)
 {
-    const request *asked = render->asked;
+    const bundle *files = load->models.files;
     size_t file_count = bundle_input_count(files);
     size_t thread_count = asked->threads < file_count ? asked->threads : file_count;
-    *tally = (suite_tally){.totals.skipped = bundle_skipped_count(files),
-                           .model_errors = ARENA_NEW(mem, error_info, asked->models.count)};
-    pthread_t *threads = ARENA_NEW(mem, pthread_t, thread_count);
-    if (!threads || !tally->model_errors)
+    out->totals.skipped += bundle_skipped_count(files);
+    pthread_t *threads = ARENA_NEW(load->models.mem, pthread_t, thread_count);
+    if (!threads)
         return error_no_memory(err);
     suite run = {.check = check,
+                 .load = load,
                  .files = files,
-                 .render = render,
+                 .asked = asked,
                  .meter = progress_start(file_count, err),
                  .spare_cores = (int)(asked->threads - thread_count),
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .advanced = PTHREAD_COND_INITIALIZER,
-                 .mem = mem,
-                 .tally = tally};
+                 .out = out};
     if (!run.meter)
         return false;
     bool ok = work_on_threads(&run, threads, thread_count, err);
-    tally->write_error = progress_stop(run.meter);
+    *write_error = progress_stop(run.meter);
     for (size_t i = 0; i < MOST_WAITING; i++)
-        free(run.waiting[i]);
+        free_piece(run.waiting[i]);
     return run.lacks_memory ? error_no_memory(err) : ok;
 }

@@ -1,19 +1,12 @@
-/* Checking every input of a bundle on several threads, with the output in input order. */
+/* Checking every input of a workload on several threads, with the output in input order. */
 #ifndef CLI_SUITE_H
 #define CLI_SUITE_H
 
-#include "cli/render.h"
+#include "cli/workload.h"
 #include "worker/checker.h"
 
-typedef struct {
-    report_totals totals;
-    error_info *model_errors; /* one per model asked for; ERROR_NONE unless it is broken */
-    int write_error;          /* an `errno` if stdout failed, which ends the run early */
-} suite_tally;
-
-/* Writes each file's piece of the report. What `tally` points to is put in `mem`. Fails if memory
- * or threads run out. */
-bool suite_run(const checker *check, const bundle *files, const renderer *render, arena *mem,
-               suite_tally *tally, error_info *err);
+/* Gives each file to the reporter. Fails if memory or threads run out. `*write_error` gets an
+ * `errno` if stdout failed, which ends the run early. */
+bool suite_run(const checker *check, const workload *load, const request *asked, reporter *out, int *write_error, error_info *err);
 
 #endif

@@ -21,6 +21,7 @@ install_program(phasecheck 1)
 install(FILES deploy/completion/_phasecheck DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libcurl4)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-15, llvm-spirv-15")
 
 if(PHASECHECK_SERVICE)
@@ -29,7 +30,7 @@ if(PHASECHECK_SERVICE)
   install(DIRECTORY deploy/docker deploy/kubernetes deploy/prometheus deploy/slurm
           DESTINATION ${CMAKE_INSTALL_DOCDIR}/deploy)
   install(DIRECTORY deploy/systemd/ DESTINATION lib/systemd/system)
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS adduser)
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", adduser")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS postgresql)
   set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/deploy/debian/postinst
                                          ${PROJECT_SOURCE_DIR}/deploy/debian/prerm)

@@ -61,7 +61,7 @@ file_kind bundle_named_kind(const char *name)
         {".litmus", KIND_INPUT}, {".cl", KIND_INPUT},    {".spv", KIND_INPUT},
         {".spvasm", KIND_INPUT}, {".ll", KIND_INPUT},    {".bc", KIND_INPUT},
         {".cat", KIND_SUPPORT},  {".zip", KIND_ARCHIVE}, {".tar.gz", KIND_ARCHIVE},
-        {".tgz", KIND_ARCHIVE},  {".tar", KIND_ARCHIVE},
+        {".tgz", KIND_ARCHIVE},  {".tar", KIND_ARCHIVE}, {BUNDLE_PACKED_EXTENSION, KIND_ARCHIVE},
     };
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (source_has_extension(name, kinds[i].extension))
@@ -200,6 +200,16 @@ bool bundle_add_bytes(bundle *files, const char *name, const void *bytes, size_t
 bool bundle_add_archive(bundle *files, const char *name, int descriptor, error_info *err)
 {
     return bundle_unpack(files, &(archive_origin){name, descriptor}, err) && flush(files, err);
+}
+
+bool bundle_add_header(bundle *files, const source_text *file, error_info *err)
+{
+    return bundle_keep_header(files, file->name, file->text, file->size, err);
+}
+
+bool bundle_add_model(bundle *files, const source_text *file, error_info *err)
+{
+    return bundle_keep(files, KIND_SUPPORT, file->name, file->text, file->size, err);
 }
 
 size_t bundle_input_count(const bundle *files)

@@ -53,7 +53,15 @@ bool bundle_add_bytes(bundle *files, const char *name, const void *bytes, size_t
 bool bundle_names_archive(const char *name);
 bool bundle_add_archive(bundle *files, const char *name, int descriptor, error_info *err);
 
-/* The same for a file, folder, archive or `@list` on disk. */
+/* Writes the whole bundle as one file, which counts as an archive if its name ends so. */
+#define BUNDLE_PACKED_EXTENSION ".pcbundle"
+bool bundle_pack(const bundle *files, int descriptor, error_info *err);
+
+/* Adds a header, or a model's file, whatever its name. `file` must last as long as the bundle. */
+bool bundle_add_header(bundle *files, const source_text *file, error_info *err);
+bool bundle_add_model(bundle *files, const source_text *file, error_info *err);
+
+/* Like bundle_add_bytes, for a file, folder, archive or `@list` on disk. */
 bool bundle_add_path(bundle *files, const char *path, error_info *err);
 
 /* Reads any file from disk under the bundle's size limit, without adding it: a model, say. The

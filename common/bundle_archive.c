@@ -48,16 +48,20 @@ static bool is_tar(const unpacker *job)
     return (archive_format(job->reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
 }
 
-static bool charge(unpacker *job, uint64_t bytes)
+bool bundle_count_unpacked(bundle *files, uint64_t bytes, error_info *err)
 {
-    bundle *files = job->files;
     if (bytes > files->limits.unpacked_bytes - files->unpacked_bytes)
-        return error_set(job->err, ERROR_LIMIT, NO_POS,
+        return error_set(err, ERROR_LIMIT, NO_POS,
                          "the archives unpack to more than %" PRIu64
                          " MiB; the setting max-unpacked-mib raises this limit",
                          files->limits.unpacked_bytes >> 20);
     files->unpacked_bytes += bytes;
     return true;
+}
+
+static bool charge(unpacker *job, uint64_t bytes)
+{
+    return bundle_count_unpacked(job->files, bytes, job->err);
 }
 
 /* A tar entry's stated size is what skipping it unpacks; a zip entry is skipped by seeking. */
@@ -255,6 +259,8 @@ bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err)
 {
     if (!bundle_count_container(files, err))
         return false;
+    if (source_has_extension(origin->name, BUNDLE_PACKED_EXTENSION))
+        return bundle_read_packed(files, origin, err);
     /* libarchive gives names in the thread's locale, and none at all if they do not fit it. */
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     locale_t before = uselocale(utf8);

@@ -38,6 +38,9 @@ file_kind bundle_member_kind(const char *name);
 bool bundle_count_file(bundle *files, error_info *err);
 bool bundle_count_container(bundle *files, error_info *err);
 
+/* Counts towards "max-unpacked-mib". */
+bool bundle_count_unpacked(bundle *files, uint64_t bytes, error_info *err);
+
 /* A copy that lasts as long as the bundle. NULL on failure. */
 const char *bundle_hold(bundle *files, const void *bytes, size_t size, error_info *err);
 
@@ -60,6 +63,9 @@ typedef struct {
 } archive_origin;
 
 bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err);
+
+/* bundle_packed.c */
+bool bundle_read_packed(bundle *files, const archive_origin *origin, error_info *err);
 
 /* bundle_gzip.c: what is wrong with a gzip file, or NULL. It stops once `unpacked`, the number of
  * bytes that came out, is past `limit`. */

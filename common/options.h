@@ -44,6 +44,7 @@ typedef struct {
     bool wants_buffers;         /* "buffers" */
     bool without_batches;       /* "no-batches" */
     option_when merges_states;  /* "merge-states" */
+    uint32_t cycles;            /* "cycles" */
     /* Each text is its option_text in one byte, and then a string. They are kept in here, so that
      * a copy of the options borrows nothing. */
     uint32_t texts_size;

@@ -6,11 +6,6 @@
 
 enum { MOST_WITNESS_ROWS = 40, MOST_PHASES = 12, MOST_LISTED_EVENTS = 6 };
 
-/* A short description. Absurdly long names are cut. */
-typedef struct {
-    char text[320];
-} phrase;
-
 __attribute__((format(printf, 2, 3))) static void append(phrase *words, const char *format, ...)
 {
     size_t used = strlen(words->text);
@@ -20,8 +15,7 @@ __attribute__((format(printf, 2, 3))) static void append(phrase *words, const ch
     va_end(args);
 }
 
-/* "plain write x = 1", "atomic read y = 0 (acquire, device)" or "barrier B1 (global)". */
-static phrase describe_action(const result_event *event)
+phrase report_action(const result_event *event)
 {
     phrase words = {""};
     if (event->location)
@@ -53,7 +47,7 @@ static void append_ids(phrase *words, const char *what, const uint32_t *ids, uin
     append(words, "%s", dimensions > 1 ? ")" : "");
 }
 
-static phrase describe_access(const result_event *event)
+phrase report_access(const result_event *event)
 {
     phrase words = {""};
     const result_item *item = event->item;
@@ -66,7 +60,7 @@ static phrase describe_access(const result_event *event)
     if (!item && event->work_group >= 0)
         append(&words, " (work-group %" PRId32 ", device %" PRId32 ")", event->work_group,
                event->device);
-    append(&words, ": %s", describe_action(event).text);
+    append(&words, ": %s", report_action(event).text);
     return words;
 }
 
@@ -118,7 +112,7 @@ static void write_witness(const report_pen *pen, const result_witness *witness)
     for (size_t row = 0; row < shown; row++) {
         const result_event *event = &witness->events[initial_count + row];
         pen_text(pen, INK_PLAIN, "    #%-2zu %-3s line %-3" PRIu32 " %s", row + 1, event->thread,
-                 event->at.line, describe_action(event).text);
+                 event->at.line, report_action(event).text);
         write_incoming_edges(pen, witness, initial_count + row, initial_count);
         pen_end(pen);
     }
@@ -164,7 +158,7 @@ void report_finding(const report_pen *pen, const check_result *result,
             pen_diagnostic(pen, SEVERITY_NOTE, access->at);
             pen_line(pen, "the other %s is here", access->location ? "access" : "work-item");
         }
-        pen_quote(pen, access->at, describe_access(access).text);
+        pen_quote(pen, access->at, report_access(access).text);
         write_callers(pen, access->item);
     }
     write_explanation(pen, finding);
@@ -215,7 +209,7 @@ void report_phasing(const report_pen *pen, const result_phasing *phasing)
         pen_line(pen, "  phases: %s is not phased, since nothing orders", phasing->location);
         for (size_t i = 0; i < 2; i++)
             pen_line(pen, "    line %" PRIu32 ", %s", phasing->unordered[i].at.line,
-                     describe_access(&phasing->unordered[i]).text);
+                     report_access(&phasing->unordered[i]).text);
     } else {
         pen_line(pen, "  phases: it is not known whether %s is phased", phasing->location);
     }

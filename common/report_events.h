@@ -4,6 +4,17 @@
 
 #include "common/report_pen.h"
 
+/* A short description. Absurdly long names are cut. */
+typedef struct {
+    char text[320];
+} phrase;
+
+/* "plain write x = 1", "atomic read y = 0 (acquire, device)" or "barrier B1 (global)". */
+phrase report_action(const result_event *event);
+
+/* The same, after who does it. */
+phrase report_access(const result_event *event);
+
 void report_finding(const report_pen *pen, const check_result *result,
                     const result_finding *finding);
 void report_phasing(const report_pen *pen, const result_phasing *phasing);

@@ -121,8 +121,7 @@ void report_condition(const report_pen *pen, const check_result *result)
     const result_condition *condition = &result->condition;
     if (!condition->text)
         return;
-    if (condition->holds == ANSWER_NO &&
-        (condition->quantifier != QUANTIFIER_EXISTS || result->is_kernel)) {
+    if (result_has_false_claim(result)) {
         write_false_claim(pen, condition);
         return;
     }

@@ -1,5 +1,7 @@
 #include "common/result.h"
 
+#include <string.h>
+
 void file_report_destroy(file_report *report)
 {
     if (report)
@@ -27,6 +29,22 @@ const char *result_finding_name(finding_kind kind)
     return names[kind];
 }
 
+result_status result_status_named(const char *name)
+{
+    result_status status = 0;
+    while (status < STATUS_COUNT && strcmp(result_status_name(status), name) != 0)
+        status++;
+    return status;
+}
+
+finding_kind result_finding_named(const char *name)
+{
+    finding_kind kind = 0;
+    while (kind < FINDING_KIND_COUNT && strcmp(result_finding_name(kind), name) != 0)
+        kind++;
+    return kind;
+}
+
 unsigned result_finding_kinds(const check_result *result)
 {
     unsigned kinds = 0;
@@ -42,4 +60,18 @@ int result_exit_code(const uint64_t counts[STATUS_COUNT])
     if (counts[STATUS_ERROR] > 0)
         return 2;
     return counts[STATUS_INCOMPLETE] > 0 ? 3 : 0;
+}
+
+bool result_has_false_claim(const check_result *result)
+{
+    const result_condition *condition = &result->condition;
+    return condition->text && condition->holds == ANSWER_NO &&
+           (condition->quantifier != QUANTIFIER_EXISTS || result->is_kernel);
+}
+
+const char *result_observation(const result_condition *condition)
+{
+    if (condition->positive == 0)
+        return "never";
+    return condition->negative > 0 ? "sometimes" : "always";
 }

@@ -92,6 +92,7 @@ typedef struct {
     const char *cause; /* a race's, as a fixed word such as "relaxed_order"; or NULL */
     const char *why;   /* a sentence on why it happens, or NULL */
     const char *fix;   /* a sentence on what would prevent it, or NULL */
+    const char *fingerprint; /* the same after an edit that only moves its lines */
     uint64_t count;    /* the executions that have it */
     result_event accesses[2];
     size_t access_count;
@@ -180,6 +181,8 @@ typedef struct {
     const char *compilers;        /* the versions of those that ran, or NULL */
     const result_buffer *buffers; /* as one execution ends, if they were asked for */
     size_t buffer_count;
+    const char *version; /* of the phasecheck that made it; NULL for this one */
+    bool cached;
 } check_result;
 
 typedef struct {
@@ -194,9 +197,20 @@ typedef struct {
     size_t only_count;
 } diff_side;
 
+/* An execution with an outcome that only one side has, and how it breaks an axiom of the other. */
+typedef struct {
+    uint32_t side, outcome; /* an index into that side's `only` */
+    const char *axiom;
+    result_witness witness;
+    /* Among the witness's events. Besides its kinds there are "fr", "rf-1", "init", "loc" and "rel". */
+    const result_edge *steps;
+    size_t step_count;
+} diff_cycle;
+
 typedef struct {
     diff_side sides[2]; /* the first model, and a further one */
     result_answer same;
+    LIST(diff_cycle) cycles;
 } check_diff;
 
 typedef struct {
@@ -213,8 +227,18 @@ void file_report_destroy(file_report *report);
 const char *result_status_name(result_status status);
 const char *result_finding_name(finding_kind kind);
 
+/* These give the count of their kind if there is no such name. */
+result_status result_status_named(const char *name);
+finding_kind result_finding_named(const char *name);
+
 /* The kinds of finding in a result, as a set of bits. */
 unsigned result_finding_kinds(const check_result *result);
+
+/* Whether the condition makes the result a `fail`. */
+bool result_has_false_claim(const check_result *result);
+
+/* "never", "sometimes" or "always". */
+const char *result_observation(const result_condition *condition);
 
 /* The exit status of `check`, from the number of results of each status. */
 int result_exit_code(const uint64_t counts[STATUS_COUNT]);
@@ -222,5 +246,12 @@ int result_exit_code(const uint64_t counts[STATUS_COUNT]);
 /* The public JSON objects. The caller owns them; NULL if memory is out. */
 json_t *result_to_json(const check_result *result);
 json_t *result_diff_to_json(const check_diff *diff);
+
+/* The way back, for all but `seconds`. The result lives in `mem` and borrows the JSON's strings.
+ * False if the JSON is no such object, or memory is out. */
+bool result_from_json(check_result *result, const json_t *object, arena *mem);
+
+/* Likewise for one file's {"results": [...], "diffs": [...]}. */
+bool result_file_from_json(file_report *report, const json_t *object, arena *mem);
 
 #endif

@@ -112,19 +112,24 @@ static json_t *events_json(const result_event *events, size_t count)
     return array;
 }
 
+static json_t *edges_json(const result_edge *edges, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_t *object = with(json_object(), "kind", json_string(edges[i].kind));
+        object = with(object, "from", count_json(edges[i].from));
+        array = append(array, with(object, "to", count_json(edges[i].to)));
+    }
+    return array;
+}
+
 static json_t *witness_json(const result_witness *witness)
 {
     json_t *events = json_array();
     for (size_t i = 0; i < witness->event_count; i++)
         events = append(events,
                         with_event(with(json_object(), "id", count_json(i)), &witness->events[i]));
-    json_t *edges = json_array();
-    for (size_t i = 0; i < witness->edge_count; i++) {
-        const result_edge *edge = &witness->edges[i];
-        json_t *object = with(json_object(), "kind", json_string(edge->kind));
-        object = with(object, "from", count_json(edge->from));
-        edges = append(edges, with(object, "to", count_json(edge->to)));
-    }
+    json_t *edges = edges_json(witness->edges, witness->edge_count);
     return with(with(json_object(), "events", events), "edges", edges);
 }
 
@@ -147,6 +152,7 @@ static json_t *finding_json(const result_finding *finding, bool is_kernel)
     object = with_text_if_any(object, "cause", finding->cause);
     object = with_text_if_any(object, "why", finding->why);
     object = with_text_if_any(object, "fix", finding->fix);
+    object = with_text_if_any(object, "fingerprint", finding->fingerprint);
     object = with(object, "count", count_json(finding->count));
     object = with(object, "accesses", events_json(finding->accesses, finding->access_count));
     return with(object, "witness", witness_json(&finding->witness));
@@ -214,13 +220,10 @@ static json_t *condition_json(const result_condition *condition)
     static const char *const quantifiers[] = {"exists", "~exists", "forall"};
     if (!condition->text)
         return json_null();
-    const char *observation = "never";
-    if (condition->positive > 0)
-        observation = condition->negative > 0 ? "sometimes" : "always";
     json_t *object =
         with(json_object(), "quantifier", json_string(quantifiers[condition->quantifier]));
     object = with(object, "holds", answer_json(condition->holds));
-    object = with(object, "observation", json_string(observation));
+    object = with(object, "observation", json_string(result_observation(condition)));
     object = with(object, "text", json_string(condition->text));
     object = with(object, "line", count_json(condition->at.line));
     object = with(object, "column", count_json(condition->at.column));
@@ -291,9 +294,9 @@ json_t *result_to_json(const check_result *result)
         object = with(object, "buffers", buffers_json(result));
     object = with_text_if_any(object, "engine", result->engine);
     object = with_text_if_any(object, "shortcut", result->shortcut);
-    json_t *tools = with(json_object(), "phasecheck", json_string(PHASECHECK_VERSION));
+    json_t *tools = with(json_object(), "phasecheck", json_string(result->version ? result->version : PHASECHECK_VERSION));
     object = with(object, "tools", with_text_if_any(tools, "compilers", result->compilers));
-    return with(object, "cached", json_false());
+    return with(object, "cached", json_boolean(result->cached));
 }
 
 static json_t *only_json(const diff_side *side)
@@ -316,6 +319,20 @@ static json_t *kinds_json(const check_result *result)
     return array;
 }
 
+static json_t *cycles_json(const check_diff *diff)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < diff->cycles.count; i++) {
+        const diff_cycle *cycle = &diff->cycles.items[i];
+        json_t *object = with(json_object(), "only", json_string(diff->sides[cycle->side].result->model));
+        object = with(object, "outcome", count_json(cycle->outcome));
+        object = with(object, "axiom", json_string(cycle->axiom));
+        object = with(object, "steps", edges_json(cycle->steps, cycle->step_count));
+        array = append(array, with(object, "witness", witness_json(&cycle->witness)));
+    }
+    return array;
+}
+
 json_t *result_diff_to_json(const check_diff *diff)
 {
     json_t *models = json_array();
@@ -332,5 +349,6 @@ json_t *result_diff_to_json(const check_diff *diff)
     object = with(object, "models", models);
     object = with(object, "same", answer_json(diff->same));
     object = with(object, "only", only);
-    return with(object, "findings", findings);
+    object = with(object, "findings", findings);
+    return diff->cycles.count ? with(object, "cycles", cycles_json(diff)) : object;
 }

@@ -77,3 +77,13 @@ bool source_is_kernel(const char *name)
     return source_is_compiled(name) || source_has_extension(name, ".spv") ||
            source_has_extension(name, ".spvasm");
 }
+
+static const source_text *find_among(void *files, const char *name)
+{
+    return source_find_header(*(const source_headers *)files, 0, name);
+}
+
+source_finder source_finder_among(const source_headers *files)
+{
+    return (source_finder){find_among, (void *)files};
+}

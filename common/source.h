@@ -35,6 +35,9 @@ typedef struct {
 /* The header of this name in the same archive, or else the last one of this name, or NULL. */
 const source_text *source_find_header(source_headers headers, uint32_t archive, const char *name);
 
+/* Finds the last of these files that has a name. */
+source_finder source_finder_among(const source_headers *files);
+
 /* Whether a file's name is that of a kernel input, and of one that needs a compiler. */
 bool source_is_kernel(const char *name);
 bool source_is_compiled(const char *name);

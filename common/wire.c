@@ -133,6 +133,7 @@ void wire_encode_report(byte_buffer *out, const wire_report *report)
         put_span(out, result->json);
         bytes_add_u32(out, result->same);
         put_span(out, result->diff_json);
+        put_string(out, result->axioms ? result->axioms : "");
     }
 }
 
@@ -282,6 +283,7 @@ static wire_result get_result(reader *in, bool is_first)
     result.json = get_span(in);
     result.same = (result_answer)get_at_most(in, ANSWER_YES);
     result.diff_json = get_span(in);
+    result.axioms = get_string(in);
     require(in, looks_like_object(result.json));
     require(in, result.diff_json.size == 0 || (!is_first && looks_like_object(result.diff_json)));
     return result;

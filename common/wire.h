@@ -80,6 +80,7 @@ typedef struct {
     byte_span json;       /* an object with at least one member, and without "cached" */
     result_answer same;   /* as its kernel's first model */
     byte_span diff_json;  /* empty for each kernel's first model, and only for it */
+    const char *axioms;   /* that the diff names, joined by commas */
 } wire_result;
 
 typedef struct {

@@ -6,8 +6,13 @@ pkg_check_modules(PQ REQUIRED IMPORTED_TARGET libpq)
 file(GLOB migrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sql/*.sql)
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/migrations.c migrations ${migrations})
 
+file(GLOB web_files CONFIGURE_DEPENDS web/*)
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.*)
+embed_files(${CMAKE_CURRENT_BINARY_DIR}/web_files.c web_files ${web_files})
+embed_files(${CMAKE_CURRENT_BINARY_DIR}/example_files.c example_files ${examples})
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_executable(phasecheck-server ${sources} ${CMAKE_CURRENT_BINARY_DIR}/migrations.c)
+add_executable(phasecheck-server ${sources} migrations.c web_files.c example_files.c)
 target_link_libraries(phasecheck-server PRIVATE checker common build_id PkgConfig::ZMQ
                                                 PkgConfig::MICROHTTPD PkgConfig::PQ m)
 add_dependencies(phasecheck-server phasecheck-worker)

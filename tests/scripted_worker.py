@@ -42,7 +42,7 @@ def job_of(lease: bytes) -> int:
 
 
 def passing_result(model: str, body: bytes, diff: bytes = b"") -> bytes:
-    return string(model) + number(0) + string("") + span(body) + number(0) + span(diff)
+    return string(model) + number(0) + string("") + span(body) + number(0) + span(diff) + string("")
 
 
 def report_of(lease: bytes, results: Sequence[bytes], seconds: float = 0) -> bytes:

@@ -2,7 +2,10 @@
 
 #include "common/deadline.h"
 #include "worker/analysis/diff.h"
+#include "worker/analysis/fingerprint.h"
 #include "worker/explore/explore.h"
+#include "worker/front/compiler.h"
+#include "worker/front/directives.h"
 #include "worker/kernel/kernels.h"
 #include "worker/models/models.h"
 
@@ -257,15 +260,40 @@ static file_report *check_litmus(const checker *check, const source_text *source
     return finish_draft(&out, ok);
 }
 
-file_report *checker_run_input(const checker *check, const checker_input *input,
-                               atomic_int *spare_cores)
+static file_report *check_kernels(const checker *check, const checker_input *input, atomic_int *spare_cores)
 {
-    if (!source_is_kernel(input->source->name))
-        return check_litmus(check, input->source, spare_cores);
     return kernels_check(
         &(kernels_request){input->source, input->headers, input->may_lack_kernels,
                            check->uses_defaults ? &check->kernel_default : check->models,
                            check->model_count, &check->options, spare_cores});
+}
+
+file_report *checker_run_input(const checker *check, const checker_input *input,
+                               atomic_int *spare_cores)
+{
+    file_report *report = source_is_kernel(input->source->name)
+                              ? check_kernels(check, input, spare_cores)
+                              : check_litmus(check, input->source, spare_cores);
+    if (!report || fingerprint_findings(report, input->source))
+        return report;
+    file_report_destroy(report);
+    return NULL;
+}
+
+bool checker_seek_headers(const check_options *options, const checker_input *input)
+{
+    error_info err = {0};
+    configuration_list configs = {0};
+    arena *mem = arena_create(NULL);
+    bool ok = mem && directives_find(&configs, input->source, options, mem, &err);
+    for (size_t i = 0; ok && i < configs.count && err.code != ERROR_MEMORY; i++) {
+        word_list words = {0};
+        if (directives_compiler_words(&words, &configs.items[i], options, mem, &err))
+            compiler_seek_includes(&(compile_request){input->source, input->headers, words.items, words.count,
+                                                      deadline_now() + options->timeout}, mem, &err);
+    }
+    arena_destroy(mem);
+    return mem && err.code != ERROR_MEMORY;
 }
 
 file_report *checker_run(const checker *check, const source_text *source, atomic_int *spare_cores)

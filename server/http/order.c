@@ -85,6 +85,8 @@ static bool set_priority(job_order *order, bool is_number, long long value, erro
     return true;
 }
 
+static bool read_options(job_order *order, json_t *options, error_info *err);
+
 static bool read_field(job_order *order, const char *key, const char *value, error_info *err)
 {
     if (strcmp(key, "model") == 0)
@@ -98,11 +100,12 @@ static bool read_field(job_order *order, const char *key, const char *value, err
         long long number = strtoll(value, &end, 10);
         return set_priority(order, end != value && !*end, number, err);
     }
-    if (strcmp(key, "labels") != 0)
+    bool is_labels = strcmp(key, "labels") == 0;
+    if (!is_labels && strcmp(key, "options") != 0)
         return options_set(&order->options, key, value, err);
-    json_t *labels = json_loads(value, 0, NULL);
-    bool ok = read_labels(order, labels, err);
-    json_decref(labels);
+    json_t *object = json_loads(value, 0, NULL);
+    bool ok = is_labels ? read_labels(order, object, err) : read_options(order, object, err);
+    json_decref(object);
     return ok;
 }
 

@@ -3,9 +3,11 @@
 #include "common/log.h"
 #include "server/store/jobs.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     unsigned status;
@@ -17,7 +19,7 @@ static const struct {
     [PROBLEM_TOO_MANY] = {429, "too-many", "The request must wait"},
     [PROBLEM_NOT_FOUND] = {404, "not-found", "There is no such resource"},
     [PROBLEM_METHOD] = {405, "method-not-allowed", "The resource does not take this method"},
-    [PROBLEM_CONFLICT] = {409, "conflict", "The resource cannot be changed"},
+    [PROBLEM_CONFLICT] = {409, "conflict", "The resource is in another state"},
     [PROBLEM_TOO_LARGE] = {413, "too-large", "The request is past a limit"},
     [PROBLEM_MEDIA_TYPE] = {415, "unsupported-media-type", "The body is of an unknown type"},
     [PROBLEM_BAD_MODEL] = {422, "bad-model", "The model has a mistake"},
@@ -25,12 +27,29 @@ static const struct {
     [PROBLEM_UNAVAILABLE] = {503, "unavailable", "The service cannot answer now"},
 };
 
+/* The dashboard runs only its own scripts, talks only to this server, and can turn no string into
+ * markup. */
+static const char content_policy[] =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+
 bool reply_bytes(request *call, unsigned status, byte_buffer body)
 {
     bytes_free(&call->body);
     call->status = status;
     call->body = body;
     return false;
+}
+
+bool reply_file(request *call, const char *content_type, FILE *file)
+{
+    int descriptor = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
+    call->content_type = content_type;
+    call->response_size = (uint64_t)ftello(file);
+    call->response = descriptor >= 0 ? MHD_create_response_from_fd64(call->response_size, descriptor) : NULL;
+    if (!call->response && descriptor >= 0)
+        close(descriptor);
+    return reply_bytes(call, MHD_HTTP_OK, (byte_buffer){.failed = !call->response});
 }
 
 static int append_json(const char *text, size_t size, void *buffer)
@@ -107,17 +126,18 @@ static const char *content_type_of(const request *call)
 
 enum MHD_Result reply_send(request *call)
 {
-    doorman_await(call->context->door, call->guest, call->body.size);
-    struct MHD_Response *response =
-        call->body.failed ? NULL
-                          : MHD_create_response_from_buffer(call->body.size, call->body.data,
-                                                            MHD_RESPMEM_MUST_FREE);
+    doorman_await(call->context->door, call->guest, call->body.size + call->response_size);
+    struct MHD_Response *response = call->response;
+    if (!response && !call->body.failed)
+        response = MHD_create_response_from_buffer(call->body.size, call->body.data, MHD_RESPMEM_MUST_FREE);
     if (!response)
         return MHD_NO;
-    if (call->body.size > 0)
+    if (call->body.size > 0 || call->response)
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type_of(call));
     call->body = (byte_buffer){0};
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(response, "Content-Security-Policy", content_policy);
+    MHD_add_response_header(response, "Referrer-Policy", "no-referrer");
     MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
     if (call->header_name)
         MHD_add_response_header(response, call->header_name, call->header_value);
@@ -147,6 +167,40 @@ const char *request_parameter(const request *call, const char *name)
 const char *request_header(const request *call, const char *name)
 {
     return MHD_lookup_connection_value(call->connection, MHD_HEADER_KIND, name);
+}
+
+bool request_limit(const request *call, int64_t *limit, error_info *err)
+{
+    enum { DEFAULT_PAGE = 100, MAX_PAGE = 1000 };
+    const char *text = request_parameter(call, "limit");
+    uint64_t count = DEFAULT_PAGE;
+    bool ok = !text || options_parse_count("limit", text, 1, INT32_MAX, &count, err);
+    *limit = count < MAX_PAGE ? (int64_t)count : MAX_PAGE;
+    return ok;
+}
+
+bool request_refuse_cursor(error_info *err)
+{
+    return error_set(err, ERROR_USAGE, NO_POS, "after must be the `next` of an earlier page");
+}
+
+json_t *request_job(request *call, const char *id)
+{
+    error_info err;
+    json_t *job = NULL;
+    if (jobs_is_id(id) && (!request_db(call, &err) || !jobs_get(call->db, id, &job, &err)))
+        reply_error(call, &err);
+    else if (!job)
+        reply_problem(call, PROBLEM_NOT_FOUND, "there is no job '%s'", id);
+    request_return_db(call);
+    return job;
+}
+
+bool request_begin_wait(request *call)
+{
+    return doorman_begin_wait(call->context->door) ||
+           reply_problem(call, PROBLEM_TOO_MANY,
+                         "too many requests are waiting for jobs; the server's setting max-connections raises this limit");
 }
 
 bool request_client_left(const request *call)

@@ -28,11 +28,14 @@ typedef struct {
     token caller;
     double waited;         /* seconds, for a job to end */
     char name[128];        /* what the route's `*` matched */
+    char second_name[128]; /* and its second `*` */
     struct upload *upload; /* on a route that takes a body */
     PGconn *db;
     unsigned status; /* 0 until it is answered */
     byte_buffer body;
     const char *content_type; /* NULL for JSON */
+    struct MHD_Response *response; /* if not NULL, it stands for `body` */
+    uint64_t response_size;
     const char *header_name;  /* one more response header, or NULL */
     char header_value[256];
 } request;
@@ -58,6 +61,9 @@ bool reply_json(request *call, unsigned status, json_t *value);
 /* Takes the buffer, which holds JSON or nothing unless `content_type` is set. */
 bool reply_bytes(request *call, unsigned status, byte_buffer body);
 
+/* Sends all that has been written and flushed. The caller still closes the file. */
+bool reply_file(request *call, const char *content_type, FILE *file);
+
 /* An RFC 9457 problem document. */
 bool reply_problem(request *call, problem_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -79,6 +85,14 @@ void request_return_db(request *call);
 /* NULL if absent. A query parameter is known to be text. */
 const char *request_parameter(const request *call, const char *name);
 const char *request_header(const request *call, const char *name);
+
+/* The parameter `limit` of a page, and the error for an `after` that is no cursor. */
+bool request_limit(const request *call, int64_t *limit, error_info *err);
+bool request_refuse_cursor(error_info *err);
+
+/* These two have answered if they fail. The caller owns the job, and ends the wait at the doorman. */
+json_t *request_job(request *call, const char *id);
+bool request_begin_wait(request *call);
 
 bool request_client_left(const request *call);
 

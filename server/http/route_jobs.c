@@ -1,18 +1,13 @@
 /* The routes that read and end jobs. */
 #include "common/log.h"
 #include "common/process.h"
-#include "common/result.h"
 #include "server/http/access.h"
 #include "server/http/order.h"
 #include "server/http/routes.h"
 #include "server/store/jobs.h"
-#include "server/store/pages.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-
-enum { DEFAULT_PAGE = 100, MAX_PAGE = 1000 };
 
 static const double max_wait_seconds = 3600;
 static const double recheck_seconds = 1; /* in case a notification is lost */
@@ -22,20 +17,6 @@ static bool reply_no_job(request *call)
     return reply_problem(call, PROBLEM_NOT_FOUND, "there is no job '%s'", call->name);
 }
 
-static bool read_limit(const request *call, int64_t *limit, error_info *err)
-{
-    const char *text = request_parameter(call, "limit");
-    uint64_t count = DEFAULT_PAGE;
-    bool ok = !text || options_parse_count("limit", text, 1, INT32_MAX, &count, err);
-    *limit = count < MAX_PAGE ? (int64_t)count : MAX_PAGE;
-    return ok;
-}
-
-static bool refuse_cursor(error_info *err)
-{
-    return error_set(err, ERROR_USAGE, NO_POS, "after must be the `next` of an earlier page");
-}
-
 static bool read_job_filter(const request *call, job_filter *filter, json_t *labels,
                             error_info *err)
 {
@@ -43,12 +24,12 @@ static bool read_job_filter(const request *call, job_filter *filter, json_t *lab
     const char *label = request_parameter(call, "label");
     uint64_t cursor = INT64_MAX;
     if (after && !options_parse_count("after", after, 0, INT64_MAX, &cursor, err))
-        return refuse_cursor(err);
-    *filter = (job_filter){.after = (int64_t)cursor, .state = request_parameter(call, "state")};
+        return request_refuse_cursor(err);
+    *filter = (job_filter){.after = (int64_t)cursor, .state = request_parameter(call, "state"), .search = request_parameter(call, "search")};
     if (filter->state && !jobs_is_state(filter->state))
         return error_set(err, ERROR_USAGE, NO_POS,
                          "state must be queued, running, done or cancelled");
-    return read_limit(call, &filter->limit, err) && (!label || order_add_label(labels, label, err));
+    return request_limit(call, &filter->limit, err) && (!label || order_add_label(labels, label, err));
 }
 
 bool route_list_jobs(request *call)
@@ -68,19 +49,6 @@ bool route_list_jobs(request *call)
     return page ? reply_json(call, MHD_HTTP_OK, page) : reply_error(call, &err);
 }
 
-/* If it returns NULL it has answered. */
-static json_t *fetch_job(request *call)
-{
-    error_info err;
-    json_t *job = NULL;
-    if (!request_db(call, &err) || !jobs_get(call->db, call->name, &job, &err))
-        reply_error(call, &err);
-    else if (!job)
-        reply_no_job(call);
-    request_return_db(call);
-    return job;
-}
-
 static bool read_wait(const request *call, double *seconds)
 {
     const char *text = request_parameter(call, "wait");
@@ -98,7 +66,7 @@ static bool reply_when_ended(request *call, double seconds)
     double start = process_clock();
     for (;;) {
         uint64_t mark = endings_mark(board, call->name);
-        json_t *job = fetch_job(call);
+        json_t *job = request_job(call, call->name);
         if (!job)
             return false;
         double left = start + seconds - process_clock();
@@ -119,10 +87,8 @@ bool route_get_job(request *call)
         return reply_problem(call, PROBLEM_BAD_REQUEST, "wait must be a number of seconds");
     if (seconds == 0)
         return reply_when_ended(call, 0);
-    if (!doorman_begin_wait(call->context->door))
-        return reply_problem(call, PROBLEM_TOO_MANY,
-                             "too many requests are waiting for jobs; the server's setting "
-                             "max-connections raises this limit");
+    if (!request_begin_wait(call))
+        return false;
     reply_when_ended(call, seconds);
     doorman_end_wait(call->context->door);
     return false;
@@ -130,9 +96,7 @@ bool route_get_job(request *call)
 
 static bool may_change_job(request *call)
 {
-    if (!jobs_is_id(call->name))
-        return reply_no_job(call);
-    json_t *job = fetch_job(call);
+    json_t *job = request_job(call, call->name);
     bool may = job && access_may_change(call, job);
     json_decref(job);
     return may;
@@ -159,63 +123,4 @@ bool route_delete_job(request *call)
         return reply_error(call, &err);
     log_job(call->name, "deleted%s%s", call->caller.number ? " by " : "", call->caller.name);
     return found ? reply_bytes(call, MHD_HTTP_NO_CONTENT, (byte_buffer){0}) : reply_no_job(call);
-}
-
-static bool is_status(const char *name)
-{
-    for (result_status status = 0; status < STATUS_COUNT; status++)
-        if (strcmp(name, result_status_name(status)) == 0)
-            return true;
-    return false;
-}
-
-static bool is_answer(const char *name)
-{
-    return strcmp(name, "true") == 0 || strcmp(name, "false") == 0 || strcmp(name, "null") == 0;
-}
-
-static bool read_page_request(const request *call, page_kind kind, page_request *page,
-                              error_info *err)
-{
-    *page = (page_request){.kind = kind,
-                           .job = call->name,
-                           .after_position = -1,
-                           .status = request_parameter(call, "status"),
-                           .model = request_parameter(call, "model"),
-                           .finding = request_parameter(call, "finding"),
-                           .same = request_parameter(call, "same")};
-    const char *after = request_parameter(call, "after");
-    if (after && !pages_set_cursor(page, after))
-        return refuse_cursor(err);
-    if (page->status && !is_status(page->status))
-        return error_set(err, ERROR_USAGE, NO_POS,
-                         "status must be pass, fail, incomplete or error");
-    if (page->same && !is_answer(page->same))
-        return error_set(err, ERROR_USAGE, NO_POS, "same must be true, false or null");
-    return read_limit(call, &page->limit, err);
-}
-
-static bool serve_page(request *call, page_kind kind)
-{
-    if (!jobs_is_id(call->name))
-        return reply_no_job(call);
-    error_info err;
-    page_request page;
-    byte_buffer body = {0};
-    bool found = false;
-    if (read_page_request(call, kind, &page, &err) && request_db(call, &err) &&
-        pages_read(call->db, &page, &body, &found, &err))
-        return found ? reply_bytes(call, MHD_HTTP_OK, body) : reply_no_job(call);
-    bytes_free(&body);
-    return reply_error(call, &err);
-}
-
-bool route_results(request *call)
-{
-    return serve_page(call, PAGE_RESULTS);
-}
-
-bool route_diffs(request *call)
-{
-    return serve_page(call, PAGE_DIFFS);
 }

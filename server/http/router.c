@@ -6,14 +6,18 @@
 #include <string.h>
 
 static const route routes[] = {
-    {"GET", "/", ROLE_READ, .handler = route_index},
+    {"GET", "/", ROLE_NONE, .handler = route_dashboard},
+    {"GET", "/assets/*", ROLE_NONE, .handler = route_asset},
+    {"GET", "/examples/*", ROLE_NONE, .handler = route_example},
+    {"GET", "/v1/openapi.json", ROLE_NONE, .handler = route_openapi},
+    {"GET", "/v1/capabilities", ROLE_READ, .handler = route_capabilities},
     {"GET", "/healthz", ROLE_NONE, .handler = route_health},
     {"GET", "/readyz", ROLE_NONE, .handler = route_ready},
     {"GET", "/metrics", ROLE_READ, .handler = route_metrics},
     {"GET", "/v1/workers", ROLE_READ, .handler = route_workers},
     {"POST", "/v1/jobs", ROLE_SUBMIT, route_submit, .takes_body = true},
     {"GET", "/v1/jobs", ROLE_READ, route_list_jobs,
-     .parameters = {"limit", "after", "state", "label"}},
+     .parameters = {"limit", "after", "state", "label", "search"}},
     {"GET", "/v1/jobs/*", ROLE_READ, route_get_job, .parameters = {"wait"}},
     {"DELETE", "/v1/jobs/*", ROLE_SUBMIT, .handler = route_delete_job},
     {"POST", "/v1/jobs/*/cancel", ROLE_SUBMIT, .handler = route_cancel_job},
@@ -21,6 +25,13 @@ static const route routes[] = {
      .parameters = {"limit", "after", "status", "model", "finding"}},
     {"GET", "/v1/jobs/*/diffs", ROLE_READ, route_diffs,
      .parameters = {"limit", "after", "status", "model", "finding", "same"}},
+    {"GET", "/v1/jobs/*/files", ROLE_READ, route_files,
+     .parameters = {"limit", "after", "detail", "status", "model", "finding", "same", "axiom", "search"}},
+    {"GET", "/v1/jobs/*/support", ROLE_READ, .handler = route_support},
+    {"GET", "/v1/jobs/*/axioms", ROLE_READ, .handler = route_axioms},
+    {"GET", "/v1/jobs/*/report", ROLE_READ, route_report, .parameters = {"format"}},
+    {"GET", "/v1/jobs/*/events", ROLE_READ, .handler = route_events},
+    {"GET", "/v1/jobs/*/compare/*", ROLE_READ, .handler = route_compare},
     {"GET", "/v1/models", ROLE_READ, .handler = route_list_models},
     {"POST", "/v1/models", ROLE_ADMIN, route_store_model, .takes_body = true},
     {"GET", "/v1/models/*", ROLE_READ, .handler = route_get_model},
@@ -29,12 +40,14 @@ static const route routes[] = {
 
 static bool match_path(const char *pattern, const char *path, request *call)
 {
-    for (; *pattern; pattern++) {
+    for (char *name = call->name; *pattern; pattern++) {
         size_t length = *pattern == '*' ? strcspn(path, "/") : *pattern == *path;
         if (length == 0 || length >= sizeof call->name)
             return false;
-        if (*pattern == '*')
-            snprintf(call->name, sizeof call->name, "%.*s", (int)length, path);
+        if (*pattern == '*') {
+            snprintf(name, sizeof call->name, "%.*s", (int)length, path);
+            name = call->second_name;
+        }
         path += length;
     }
     return *path == '\0';

@@ -15,6 +15,7 @@
     "  'models', models, 'options', options || jsonb_build_object('no-cache', no_cache),"          \
     "  'labels', labels, 'created_at', created_at, 'started_at', started_at,"                      \
     "  'finished_at', finished_at, 'bytes', bytes,"                                                \
+    "  'first_file', (SELECT file FROM tasks WHERE job = rows_of AND position = 0)," \
     "  'owner', (SELECT name FROM tokens WHERE tokens.number = owner))"
 
 enum { COLUMN_NUMBER, COLUMN_JSON };
@@ -42,9 +43,14 @@ static bool is_in_state(const json_t *job, const char *state)
     return strcmp(json_string_value(json_object_get(job, "state")), state) == 0;
 }
 
+bool jobs_was_cancelled(const json_t *job)
+{
+    return is_in_state(job, "cancelled");
+}
+
 bool jobs_has_ended(const json_t *job)
 {
-    return is_in_state(job, "done") || is_in_state(job, "cancelled");
+    return is_in_state(job, "done") || jobs_was_cancelled(job);
 }
 
 static bool add_verdict(json_t *job)
@@ -56,7 +62,7 @@ static bool add_verdict(json_t *job)
     for (result_status status = 0; status < STATUS_COUNT; status++)
         counts[status] =
             (uint64_t)json_integer_value(json_object_get(summary, result_status_name(status)));
-    counts[STATUS_INCOMPLETE] += is_in_state(job, "cancelled");
+    counts[STATUS_INCOMPLETE] += jobs_was_cancelled(job);
     /* Every file was skipped, so the job had no input after all. */
     counts[STATUS_ERROR] += result_exit_code(counts) == 0 && counts[STATUS_PASS] == 0;
     int exit_code = result_exit_code(counts);
@@ -94,9 +100,14 @@ json_t *jobs_list(PGconn *db, const job_filter *filter, error_info *err)
     db_bind_text(&params, filter->state);
     db_bind_text(&params, filter->labels);
     db_bind_integer(&params, filter->limit + 1);
+    db_bind_text(&params, filter->search);
     PGresult *rows = db_query(db,
                               "SELECT " JOB_COLUMNS " FROM jobs WHERE number < $1"
                               " AND ($2::text IS NULL OR state = $2) AND labels @> $3"
+                              " AND ($5::text IS NULL OR strpos(lower(concat_ws(' ', id, models,"
+                              "   (SELECT string_agg(key || '=' || value, ' ') FROM jsonb_each_text(labels)),"
+                              "   (SELECT name FROM tokens WHERE tokens.number = owner),"
+                              "   (SELECT file FROM tasks WHERE job = rows_of AND position = 0))), lower($5)) > 0)"
                               " ORDER BY jobs.number DESC LIMIT $4",
                               &params, err);
     if (!rows)

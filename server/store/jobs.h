@@ -26,12 +26,14 @@ bool jobs_is_state(const char *text);
 /* Gives the public JSON object, which the caller owns, or NULL in `*job` if there is none. */
 bool jobs_get(PGconn *db, const char *id, json_t **job, error_info *err);
 bool jobs_has_ended(const json_t *job);
+bool jobs_was_cancelled(const json_t *job);
 
 typedef struct {
     int64_t after; /* a cursor; INT64_MAX for the first page */
     int64_t limit;
     const char *state;  /* or NULL */
     const char *labels; /* a JSON object that the job's labels must contain */
+    const char *search; /* a part of its id, models, labels, owner or first file; or NULL */
 } job_filter;
 
 /* Gives {"jobs": [...], "next": cursor or null}, the newest first. */

@@ -19,12 +19,13 @@ enum {
     FIRST_FINDINGS,
     SAME,
     DIFF_BODY,
+    AXIOMS,
     COLUMN_COUNT
 };
 
 static const db_type column_types[COLUMN_COUNT] = {DB_INT4, DB_INT4,  DB_TEXT,  DB_TEXT,
                                                    DB_TEXT, DB_BYTEA, DB_BYTEA, DB_TEXT,
-                                                   DB_TEXT, DB_TEXT,  DB_BOOL,  DB_BYTEA};
+                                                   DB_TEXT, DB_TEXT,  DB_BOOL,  DB_BYTEA, DB_TEXT};
 
 /* Gives the index of each report whose lease is good, and the key for reusing it. */
 static const char claim_sql[] =
@@ -41,9 +42,9 @@ static const char store_sql[] =
     "WITH claimed AS (DELETE FROM queue WHERE ctid = ANY ($2::text[]::tid[])),"
     " input AS (SELECT *, sha256(body) AS hash, sha256(diff_body) AS diff_hash"
     "   FROM unnest($3::int4[], $4::int4[], $5::text[], $6::text[], $7::text[], $8::bytea[],"
-    "     $9::bytea[], $10::text[], $11::text[], $12::text[], $13::bool[], $14::bytea[])"
+    "     $9::bytea[], $10::text[], $11::text[], $12::text[], $13::bool[], $14::bytea[], $15::text[])"
     "   AS i (position, ordinal, model, status, findings, body, reuse_key, first_model,"
-    "     first_status, first_findings, same, diff_body)),"
+    "     first_status, first_findings, same, diff_body, axioms)),"
     " new_documents AS (INSERT INTO documents"
     "   SELECT hash, length(body), convert_from(body, 'UTF8')::json"
     "   FROM (SELECT hash, body FROM input WHERE body IS NOT NULL"
@@ -54,13 +55,14 @@ static const char store_sql[] =
     "   FROM input RETURNING ordinal, status, cached),"
     " new_diffs AS (INSERT INTO task_diffs SELECT $1, position, ordinal,"
     "     ARRAY[first_model, model], ARRAY[first_status, status],"
-    "     string_to_array(first_findings, ',') || string_to_array(findings, ','), same, diff_hash"
+    "     string_to_array(first_findings, ',') || string_to_array(findings, ','), same, diff_hash,"
+    "     string_to_array(axioms, ',')"
     "   FROM input WHERE diff_body IS NOT NULL RETURNING same)" TALLY_SQL(
-        "spent = spent + $15::int8 / 1e6 + 0 * (SELECT count(*) FROM new_documents),"
+        "spent = spent + $16::int8 / 1e6 + 0 * (SELECT count(*) FROM new_documents),"
         " bytes = bytes + (SELECT sum(coalesce(length(body), 0) + coalesce(length(diff_body), 0)) "
         "FROM input),"
-        " reuse_key = CASE WHEN $16 AND reuse_key ="
-        "   sha256(key || $17 || CASE WHEN compiled THEN $18::bytea ELSE '' END) THEN reuse_key "
+        " reuse_key = CASE WHEN $17 AND reuse_key ="
+        "   sha256(key || $18 || CASE WHEN compiled THEN $19::bytea ELSE '' END) THEN reuse_key "
         "END,");
 
 static void add_rows(db_array *columns, const wire_report *report, byte_span reuse_key)
@@ -87,6 +89,7 @@ static void add_rows(db_array *columns, const wire_report *report, byte_span reu
         db_array_add(&columns[SAME], result->same == ANSWER_UNKNOWN ? NULL : &same, 1);
         db_array_add(&columns[DIFF_BODY], has_diff ? result->diff_json.data : NULL,
                      result->diff_json.size);
+        db_array_add_text(&columns[AXIOMS], result->axioms);
     }
 }
 

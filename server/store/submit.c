@@ -191,7 +191,7 @@ static const char insert_tasks_sql[] = TOOLS_SQL
     "  RETURNING ordinal, status, cached),"
     " new_diffs AS ("
     "  INSERT INTO task_diffs SELECT $1, i.position, d.ordinal, d.models, d.statuses, d.findings,"
-    "    d.same, d.document"
+    "    d.same, d.document, d.axioms"
     "  FROM input i, LATERAL (SELECT * FROM task_diffs"
     "                         WHERE job = i.old_job AND position = i.old_position OFFSET 0) d"
     "  RETURNING same)" TALLY_SQL("");

@@ -2,15 +2,20 @@
  * with that outcome is put before the other model. */
 #include "worker/analysis/diff.h"
 
+#include "worker/analysis/cycle.h"
 #include "worker/analysis/outcomes.h"
 
 #include <math.h>
 #include <string.h>
 
+enum { MOST_DRAWN_EVENTS = 256 };
+
 typedef struct {
     const search_space *space;
     const cat_model *other;
     index_map outcomes; /* numbered as in the side's `only` */
+    uint32_t *drawn; /* for each of those, its number from 1 among those that get a cycle, or 0 */
+    uint32_t drawn_count;
 } blame_plan;
 
 typedef struct {
@@ -18,6 +23,8 @@ typedef struct {
     judge *verdicts;
     int64_t *terms;
     bool *broken; /* for each outcome, for each axiom */
+    execution_key *keys; /* the least of each outcome that is drawn */
+    arena *mem;
 } blame;
 
 static void *create(void *context, arena *mem)
@@ -28,8 +35,9 @@ static void *create(void *context, arena *mem)
         return NULL;
     *self = (blame){plan, judge_create(plan->other, plan->space->max_events, mem),
                     ARENA_NEW(mem, int64_t, plan->space->asked->term_count),
-                    arena_alloc(mem, plan->outcomes.keys.count, plan->other->axioms.count)};
-    return self->verdicts && self->terms && self->broken ? self : NULL;
+                    arena_alloc(mem, plan->outcomes.keys.count, plan->other->axioms.count),
+                    ARENA_NEW(mem, execution_key, plan->drawn_count + 1), mem};
+    return self->verdicts && self->terms && self->broken && self->keys ? self : NULL;
 }
 
 static void begin(void *state, const candidate *graph)
@@ -37,9 +45,19 @@ static void begin(void *state, const candidate *graph)
     judge_begin(((blame *)state)->verdicts, graph, INFINITY);
 }
 
+static bool keep_if_less(execution_key *kept, execution_key key, arena *mem)
+{
+    if (kept->choices && execution_compare_keys(*kept, key) <= 0)
+        return true;
+    uint32_t *copy = ARENA_NEW(mem, uint32_t, key.count + 1);
+    for (uint32_t i = 0; copy && i < key.count; i++)
+        copy[i] = key.choices[i];
+    *kept = (execution_key){copy, key.count};
+    return copy != NULL;
+}
+
 static bool visit(void *state, const execution *found, error_info *err)
 {
-    (void)err;
     blame *self = state;
     const question *asked = self->plan->space->asked;
     if (!found->shape->finishes)
@@ -53,7 +71,8 @@ static bool visit(void *state, const execution *found, error_info *err)
     bool *broken = self->broken + index * other->axioms.count;
     for (size_t i = 0; i < other->axioms.count; i++)
         broken[i] = broken[i] || judge_objects(self->verdicts, &other->axioms.items[i]);
-    return true;
+    uint32_t drawn = self->plan->drawn[index];
+    return !drawn || keep_if_less(&self->keys[drawn], found->key, self->mem) || error_no_memory(err);
 }
 
 static bool name_axioms(const search *done, const cat_model *other, size_t index,
@@ -74,24 +93,65 @@ static bool name_axioms(const search *done, const cat_model *other, size_t index
     return names != NULL;
 }
 
-bool diff_blame_axioms(const verdict_task *task, const cat_model *model, const cat_model *other,
-                       diff_side *side)
+/* Outcomes that settle the condition are the ones that people ask about. */
+static void choose_drawn(blame_plan *plan, const diff_side *side, uint32_t most)
 {
-    diff_outcome *only = (diff_outcome *)side->only;
-    size_t count = side->only_count;
-    blame_plan plan = {.space = task->space, .other = other};
+    bool settles = side->result->condition.quantifier != QUANTIFIER_FORALL;
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < side->only_count && plan->drawn_count < most; i++)
+            if ((side->only[i].outcome->satisfies == settles) == (pass == 0))
+                plan->drawn[i] = ++plan->drawn_count;
+}
+
+static execution_key least_key(const search *done, uint32_t drawn)
+{
+    execution_key least = {0};
+    const blame *each = NULL;
+    for (size_t thread = 0; (each = search_visitor_state(done, thread)); thread++) {
+        execution_key key = each->keys[drawn];
+        if (key.choices && (!least.choices || execution_compare_keys(key, least) < 0))
+            least = key;
+    }
+    return least;
+}
+
+static bool draw_cycle(const verdict_task *task, search *done, const cat_model *model, execution_key key,
+                       diff_cycle *cycle)
+{
+    const blame *first = search_visitor_state(done, 0);
+    const execution *found = search_replay(done, key);
+    const candidate *graph = &found->shape->graph;
+    if (graph->shape.events > MOST_DRAWN_EVENTS)
+        return false;
+    describer out = {task->space->code, model, task->report};
+    cycle->witness = describe_witness(&out, found, NULL);
+    judge_begin(first->verdicts, graph, INFINITY);
+    return !out.failed && cycle_explain(cycle, first->plan->other, first->verdicts, graph->shape, task->report);
+}
+
+bool diff_blame_axioms(const verdict_task *task, const cat_model *model, const cat_model *other,
+                       check_diff *diff, uint32_t side)
+{
+    diff_outcome *only = (diff_outcome *)diff->sides[side].only;
+    size_t count = diff->sides[side].only_count;
+    blame_plan plan = {task->space, other, .drawn = ARENA_NEW(task->work, uint32_t, count)};
     size_t size = task->space->asked->shown_count * sizeof(int64_t);
     for (size_t i = 0; i < count; i++)
-        if (index_map_add(&plan.outcomes, task->work, only[i].outcome->values, size) == NO_INDEX)
+        if (!plan.drawn || index_map_add(&plan.outcomes, task->work, only[i].outcome->values, size) == NO_INDEX)
             return true;
+    choose_drawn(&plan, &diff->sides[side], task->options->cycles);
     execution_visitor visitor = {&plan, create, begin, visit, other};
     search *run = search_create(task->space, model, &visitor, &task->limits);
     error_info cut;
-    if (run)
-        search_run(run, &cut);
+    bool is_whole = run && search_run(run, &cut);
     bool ok = true;
-    for (size_t i = 0; run && ok && i < count; i++)
+    for (uint32_t i = 0; run && ok && i < count; i++) {
         ok = name_axioms(run, other, i, &only[i], task->report);
+        execution_key key = is_whole && plan.drawn[i] ? least_key(run, plan.drawn[i]) : (execution_key){0};
+        diff_cycle cycle = {side, i};
+        if (ok && key.choices && draw_cycle(task, run, model, key, &cycle))
+            ok = LIST_ADD(task->report, diff->cycles, cycle);
+    }
     search_destroy(run);
     return ok;
 }
@@ -132,8 +192,8 @@ bool diff_find(check_diff *diff, arena *report)
 bool diff_compare(const verdict_task *task, const cat_model *const models[2], check_diff *diff)
 {
     bool ok = diff_find(diff, task->report);
-    for (size_t side = 0; ok && side < 2; side++)
+    for (uint32_t side = 0; ok && side < 2; side++)
         if (diff->sides[side].only_count > 0)
-            ok = diff_blame_axioms(task, models[side], models[!side], &diff->sides[side]);
+            ok = diff_blame_axioms(task, models[side], models[!side], diff, side);
     return ok;
 }

@@ -9,9 +9,9 @@
 bool diff_compare(const verdict_task *task, const cat_model *const models[2], check_diff *diff);
 
 /* Its two steps. The first fills all but the axioms. The second searches `task->space` under the
- * side's `model`; if time or memory runs out, the lists of axioms may be short. */
+ * side's `model`; if time or memory runs out, the lists of axioms and of cycles may be short. */
 bool diff_find(check_diff *diff, arena *report);
 bool diff_blame_axioms(const verdict_task *task, const cat_model *model, const cat_model *other,
-                       diff_side *side);
+                       check_diff *diff, uint32_t side);
 
 #endif

@@ -213,7 +213,7 @@ bool enumerate_kernel(const kernel_task *task, check_result *result)
 }
 
 static bool blame_axioms(const kernel_task *task, const cat_model *model, const cat_model *other,
-                         diff_side *side)
+                         check_diff *diff, uint32_t side)
 {
     survey whole;
     error_info cut;
@@ -221,7 +221,7 @@ static bool blame_axioms(const kernel_task *task, const cat_model *model, const 
     if (survey_run(&whole, task, model, &cut)) {
         verdict_task again = {
             NULL, &whole.latest->space.base, task->options, task->limits, whole.mem, task->report};
-        ok = diff_blame_axioms(&again, model, other, side);
+        ok = diff_blame_axioms(&again, model, other, diff, side);
     }
     survey_destroy(&whole);
     return ok;
@@ -233,6 +233,6 @@ bool enumerate_kernel_diff(const kernel_task *task, const cat_model *const model
     bool ok = diff_find(diff, task->report);
     for (size_t side = 0; ok && side < 2; side++)
         if (diff->sides[side].only_count > 0)
-            ok = blame_axioms(task, models[side], models[!side], &diff->sides[side]);
+            ok = blame_axioms(task, models[side], models[!side], diff, side);
     return ok;
 }

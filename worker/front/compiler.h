@@ -20,6 +20,9 @@ typedef struct {
 bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_request *request,
                        arena *mem, error_info *err);
 
+/* Only asks the request's finder for the files that compiling OpenCL C would offer to clang. */
+bool compiler_seek_includes(const compile_request *request, arena *mem, error_info *err);
+
 /* What `tools` would get, in `mem`; NULL if a compiler is missing. It runs none. */
 const char *compiler_versions(arena *mem);
 

@@ -180,13 +180,24 @@ static bool build_with_open_fences(compilation *job, spirv_binary *binary, clang
     return add_word(job, &options->words, "-D" OPEN_FENCES_MACRO) && build(job, binary, options);
 }
 
+static bool gather(compilation *job, clang_options *options)
+{
+    for (size_t i = 0; i < job->request->option_count; i++)
+        if (!read_option(job, options, job->request->options[i]))
+            return false;
+    return compiler_add_file(job, job->request->source) && compiler_gather_includes(job);
+}
+
+bool compiler_seek_includes(const compile_request *request, arena *mem, error_info *err)
+{
+    compilation job = {.request = request, .mem = mem, .scratch = mem, .err = err};
+    return gather(&job, &(clang_options){0});
+}
+
 bool compiler_compile_opencl(compilation *job, spirv_binary *binary)
 {
     clang_options options = {0};
-    for (size_t i = 0; i < job->request->option_count; i++)
-        if (!read_option(job, &options, job->request->options[i]))
-            return false;
     binary->from_source = binary->is_in_source_order = true;
-    return compiler_add_file(job, job->request->source) && compiler_gather_includes(job) &&
+    return gather(job, &options) &&
            (build(job, binary, &options) || build_with_open_fences(job, binary, &options));
 }

@@ -121,3 +121,8 @@ json_t *models_describe(const char *name, const source_finder *files, error_info
     arena_destroy(mem);
     return description;
 }
+
+bool models_is_built_in(const char *name)
+{
+    return models_source(name) != NULL;
+}

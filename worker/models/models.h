@@ -15,6 +15,8 @@ const char *models_name(size_t index);
 /* A built-in model's text, or NULL if none has that name. */
 const source_text *models_source(const char *name);
 
+bool models_is_built_in(const char *name);
+
 /* The name of the model that a dialect gets when none is chosen. */
 const char *models_default(litmus_dialect dialect);
 

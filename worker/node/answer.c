@@ -1,5 +1,7 @@
 #include "worker/node/answer.h"
 
+#include "common/index_map.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -34,6 +36,23 @@ static const char *finding_kinds(arena *mem, const check_result *result)
     return kinds;
 }
 
+static const char *blamed_axioms(arena *mem, const check_diff *diff)
+{
+    index_map seen = {0};
+    const char *names = "";
+    for (const diff_side *side = diff->sides; side < diff->sides + 2; side++) {
+        for (size_t i = 0; i < side->only_count; i++) {
+            for (size_t k = 0; names && k < side->only[i].axiom_count; k++) {
+                const char *axiom = side->only[i].forbidden_by[k];
+                size_t count = seen.keys.count;
+                if (index_map_add(&seen, mem, axiom, strlen(axiom)) >= count)
+                    names = arena_format(mem, "%s%s%s", names, count ? "," : "", axiom);
+            }
+        }
+    }
+    return names;
+}
+
 /* Time, memory and the machine's faults may all be different next time. */
 static bool would_repeat(const check_result *result)
 {
@@ -53,13 +72,13 @@ static bool add_result(arena *mem, wire_report *message, const check_result *res
                          .status = result->status,
                          .findings = finding_kinds(mem, result),
                          .json = dump(mem, json),
-                         .diff_json = {"", 0}};
+                         .diff_json = {"", 0}, .axioms = diff ? blamed_axioms(mem, diff) : ""};
     if (diff) {
         entry.same = diff->same;
         entry.diff_json = dump(mem, result_diff_to_json(diff));
     }
     message->reusable = message->reusable && would_repeat(result);
-    return entry.findings && entry.json.data && entry.diff_json.data &&
+    return entry.findings && entry.axioms && entry.json.data && entry.diff_json.data &&
            LIST_ADD(mem, message->results, entry);
 }
 

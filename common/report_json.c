@@ -1,4 +1,4 @@
-#include "cli/render_json.h"
+#include "common/report_json.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -7,7 +7,7 @@
  * converted this many at a time. */
 enum { SLICE = 256 };
 
-void render_json_opening(FILE *out)
+void report_json_opening(FILE *out)
 {
     fputs("{\"results\": [", out);
 }
@@ -132,7 +132,7 @@ static bool write_diff(FILE *out, const check_diff *diff)
     return ok;
 }
 
-bool render_json_file(FILE *results, FILE *diffs, const file_report *report)
+bool report_json_file(FILE *results, FILE *diffs, const file_report *report)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < report->result_count; i++) {
@@ -146,16 +146,21 @@ bool render_json_file(FILE *results, FILE *diffs, const file_report *report)
     return ok;
 }
 
-void render_json_middle(FILE *out)
+void report_json_middle(FILE *out)
 {
     fputs("\n], \"diffs\": [", out);
 }
 
-void render_json_closing(FILE *out, const report_totals *totals)
+void report_json_closing(FILE *out, const report_totals *totals, const json_t *changes)
 {
     fputs("\n], \"summary\": {", out);
     for (result_status status = 0; status < STATUS_COUNT; status++)
         fprintf(out, "%s\"%s\": %" PRIu64, status ? ", " : "", result_status_name(status),
                 totals->results[status]);
-    fprintf(out, "}, \"skipped\": %" PRIu64 "}\n", totals->skipped);
+    fprintf(out, "}, \"skipped\": %" PRIu64, totals->skipped);
+    if (changes) {
+        fputs(",\n\"changes\": ", out);
+        write_value(out, changes, 0);
+    }
+    fputs("}\n", out);
 }

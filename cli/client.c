@@ -1,0 +1,246 @@
+#include "cli/client.h"
+
+#include "cli/curl.h"
+#include "common/bytes.h"
+#include "common/process.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double first_pause_seconds = 0.1;
+static const double longest_pause_seconds = 2;
+
+/* A server says nothing while it stores an upload, and a million files take minutes. */
+enum { CONNECT_SECONDS = 10, SILENT_SECONDS = 30, SILENT_UPLOAD_SECONDS = 900 };
+
+static volatile sig_atomic_t caught_signal;
+
+struct client {
+    curl_library curl;
+    CURL *handle;
+    const request *asked;
+    const char *token; /* or NULL */
+    char complaint[CURL_ERROR_SIZE];
+};
+
+typedef struct {
+    const char *path;
+    bool is_post;
+    curl_mime *form;
+    struct curl_slist *headers;
+    bool is_sent; /* the whole form, at some attempt */
+} call;
+
+static void catch_signal(int number)
+{
+    caught_signal = number;
+}
+
+int client_take_signal(void)
+{
+    int number = caught_signal;
+    caught_signal = 0;
+    return number;
+}
+
+client *client_open(const request *asked, error_info *err)
+{
+    client *link = calloc(1, sizeof *link);
+    if (!link || sodium_init() < 0) {
+        error_no_memory(err);
+    } else if (curl_load(&link->curl, err) && ((link->handle = link->curl.easy_init()) || error_no_memory(err))) {
+        link->asked = asked;
+        link->token = getenv("PHASECHECK_TOKEN");
+        struct sigaction once = {.sa_handler = catch_signal, .sa_flags = SA_RESETHAND | SA_RESTART};
+        sigaction(SIGINT, &once, NULL);
+        sigaction(SIGTERM, &once, NULL);
+        return link;
+    }
+    free(link);
+    return NULL;
+}
+
+void client_close(client *link)
+{
+    if (!link)
+        return;
+    link->curl.easy_cleanup(link->handle);
+    link->curl.global_cleanup();
+    free(link);
+}
+
+url_part client_escape(const char *text)
+{
+    url_part part = {""};
+    for (char *end = part.text; *text && end < part.text + sizeof part.text - 4; text++)
+        end += sprintf(end, (isascii(*text) && isalnum(*text)) || *text == '-' ? "%c" : "%%%02X", (unsigned char)*text);
+    return part;
+}
+
+static size_t take_bytes(char *data, size_t size, size_t count, void *body)
+{
+    bytes_add(body, data, size * count);
+    return ((byte_buffer *)body)->failed ? 0 : size * count;
+}
+
+/* Once an upload is out there may be a job, whose id is needed to cancel it. */
+static int should_stop(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send, curl_off_t sent)
+{
+    (void)to_get;
+    (void)got;
+    call *what = context;
+    what->is_sent |= what->form && to_send > 0 && sent >= to_send;
+    return caught_signal && !what->is_sent;
+}
+
+static CURLcode attempt(client *link, call *what, byte_buffer *body)
+{
+    const char *server = link->asked->server;
+    int length = (int)strlen(server);
+    while (length > 0 && server[length - 1] == '/')
+        length--;
+    char url[3 * sizeof(url_part)];
+    snprintf(url, sizeof url, "%.*s%s", length, server, what->path);
+    const curl_library *curl = &link->curl;
+    CURL *handle = link->handle;
+    curl->easy_reset(handle);
+    curl->set(handle, CURLOPT_URL, url);
+    curl->set(handle, CURLOPT_USERAGENT, "phasecheck/" PHASECHECK_VERSION);
+    curl->set(handle, CURLOPT_HTTPHEADER, what->headers);
+    curl->set(handle, CURLOPT_ERRORBUFFER, link->complaint);
+    curl->set(handle, CURLOPT_WRITEFUNCTION, take_bytes);
+    curl->set(handle, CURLOPT_WRITEDATA, body);
+    curl->set(handle, CURLOPT_XFERINFOFUNCTION, should_stop);
+    curl->set(handle, CURLOPT_XFERINFODATA, what);
+    curl->set(handle, CURLOPT_NOPROGRESS, 0L);
+    curl->set(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl->set(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl->set(handle, CURLOPT_LOW_SPEED_TIME, (long)(what->form ? SILENT_UPLOAD_SECONDS : SILENT_SECONDS));
+    const char *authorities = getenv("PHASECHECK_CA_FILE");
+    if (authorities && *authorities)
+        curl->set(handle, CURLOPT_CAINFO, authorities);
+    if (what->form)
+        curl->set(handle, CURLOPT_MIMEPOST, what->form);
+    else if (what->is_post)
+        curl->set(handle, CURLOPT_POSTFIELDS, "");
+    link->complaint[0] = '\0';
+    return curl->easy_perform(handle);
+}
+
+static bool may_pass(CURLcode code, long status)
+{
+    if (code == CURLE_OK)
+        return status == 429 || status == 502 || status == 503 || status == 504;
+    return code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_OPERATION_TIMEDOUT ||
+           code == CURLE_GOT_NOTHING || code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR || code == CURLE_PARTIAL_FILE ||
+           code == CURLE_SSL_CONNECT_ERROR;
+}
+
+/* The URL is left out, since it may hold a password. */
+static void describe_failure(const client *link, CURLcode code, long status, const json_t *answer, error_info *err)
+{
+    const char *detail = json_string_value(json_object_get(answer, "detail"));
+    if (code != CURLE_OK)
+        error_set(err, ERROR_SYSTEM, NO_POS, "cannot reach the server: %s", link->complaint[0] ? link->complaint : link->curl.easy_strerror(code));
+    else if (status == 401 && !(link->token && *link->token))
+        error_set(err, ERROR_USAGE, NO_POS, "the server needs a token; set PHASECHECK_TOKEN");
+    else
+        error_set(err, ERROR_SYSTEM, NO_POS, "the server answered %ld: %s", status, detail ? detail : "this is not phasecheck's API; is the URL right?");
+}
+
+static bool add_header(const client *link, call *what, const char *name, const char *value)
+{
+    char line[1024];
+    /* A secret store often leaves a line ending on a token. */
+    snprintf(line, sizeof line, "%s%.*s", name, (int)strcspn(value, "\r\n"), value);
+    struct curl_slist *longer = link->curl.slist_append(what->headers, line);
+    what->headers = longer ? longer : what->headers;
+    return longer != NULL;
+}
+
+static json_t *insist(client *link, call *what, error_info *err)
+{
+    double give_up_at = INFINITY;
+    double pause = first_pause_seconds;
+    while (!caught_signal) {
+        byte_buffer body = {0};
+        long status = 0;
+        curl_off_t retry_after = 0;
+        CURLcode code = attempt(link, what, &body);
+        link->curl.get(link->handle, CURLINFO_RESPONSE_CODE, &status);
+        link->curl.get(link->handle, CURLINFO_RETRY_AFTER, &retry_after);
+        json_t *answer = code == CURLE_OK ? json_loadb(bytes_span(&body).data, body.size, JSON_ALLOW_NUL, NULL) : NULL;
+        bytes_free(&body);
+        if (json_is_object(answer) && status / 100 == 2)
+            return answer;
+        describe_failure(link, code, status, answer, err);
+        json_decref(answer);
+        double now = process_clock();
+        bool is_first = !isfinite(give_up_at);
+        give_up_at = fmin(give_up_at, now + (double)link->asked->patience);
+        if (!caught_signal && (!may_pass(code, status) || now >= give_up_at))
+            return NULL;
+        if (is_first && !caught_signal)
+            fprintf(stderr, "phasecheck: %s; trying again for %.0f s\n", err->message, give_up_at - now);
+        double wake_at = fmin(now + fmax(pause, (double)retry_after), give_up_at);
+        while (!caught_signal && process_clock() < wake_at)
+            process_sleep(first_pause_seconds / 2);
+        pause = fmin(2 * pause, longest_pause_seconds);
+    }
+    error_set(err, ERROR_SYSTEM, NO_POS, "interrupted");
+    return NULL;
+}
+
+static json_t *perform(client *link, call what, error_info *err)
+{
+    json_t *answer = NULL;
+    if (!link->token || !*link->token || add_header(link, &what, "Authorization: Bearer ", link->token) || error_no_memory(err))
+        answer = insist(link, &what, err);
+    link->curl.slist_free_all(what.headers);
+    return answer;
+}
+
+json_t *client_get(client *link, const char *path, error_info *err)
+{
+    return perform(link, (call){path}, err);
+}
+
+json_t *client_cancel(client *link, const char *job_id, error_info *err)
+{
+    char path[2 * sizeof(url_part)];
+    snprintf(path, sizeof path, "/v1/jobs/%s/cancel", client_escape(job_id).text);
+    return perform(link, (call){path, true}, err);
+}
+
+static bool fill_form(const curl_library *curl, curl_mime *form, FILE *packed, const option_setting *fields, size_t count)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        curl_mimepart *part = curl->mime_addpart(form);
+        ok = curl->mime_name(part, fields[i].name) == CURLE_OK && curl->mime_data(part, fields[i].value, CURL_ZERO_TERMINATED) == CURLE_OK;
+    }
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(packed));
+    curl_mimepart *part = curl->mime_addpart(form);
+    return ok && curl->mime_name(part, "file") == CURLE_OK && curl->mime_filedata(part, path) == CURLE_OK &&
+           curl->mime_filename(part, "upload" BUNDLE_PACKED_EXTENSION) == CURLE_OK;
+}
+
+json_t *client_submit(client *link, FILE *packed, const option_setting *fields, size_t count, error_info *err)
+{
+    uint8_t random[16];
+    char key[2 * sizeof random + 1];
+    randombytes_buf(random, sizeof random);
+    sodium_bin2hex(key, sizeof key, random, sizeof random);
+    call what = {"/v1/jobs", true, link->curl.mime_init(link->handle)};
+    json_t *job = NULL;
+    if ((what.form && fill_form(&link->curl, what.form, packed, fields, count) && add_header(link, &what, "Idempotency-Key: ", key)) || error_no_memory(err))
+        job = perform(link, what, err);
+    link->curl.easy_reset(link->handle);
+    link->curl.mime_free(what.form);
+    return job;
+}

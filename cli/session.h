@@ -1,0 +1,33 @@
+/* One run that ends in a report: its project, what it is held against, and its reporter. */
+#ifndef CLI_SESSION_H
+#define CLI_SESSION_H
+
+#include "cli/expectations.h"
+#include "cli/model_files.h"
+#include "cli/project.h"
+#include "common/baseline.h"
+
+typedef struct {
+    const request *asked;
+    arena *mem;
+    model_files own;  /* for the project's file and the like, which may be large */
+    project plan;
+    report_plan wanted;
+    expectations expected;
+    baseline *base;        /* or NULL */
+    const char *base_job;  /* a server's, which the caller must add to `base`; or NULL */
+    reporter out;
+    bool is_open;
+} session;
+
+/* Reads the project, unless the command is about existing jobs, and the gates. */
+bool session_prepare(session *run, const request *asked, arena *mem, error_info *err);
+
+/* Starts the report if it has not started. What can be refused should be refused before. */
+bool session_open(session *run, error_info *err);
+
+/* Ends the report if `ok`, and otherwise shows the error if there is one. Either way it frees the session, and gives
+ * the exit status. `models` finds what a mistake in a model quotes. */
+int session_end(session *run, bool ok, const source_finder *models, error_info *err);
+
+#endif

@@ -1,0 +1,256 @@
+#include "common/baseline.h"
+
+#include "common/index_map.h"
+
+#include <limits.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *fingerprint, *message;
+    finding_kind kind;
+    source_pos at;
+    bool is_seen;
+} known_finding;
+
+typedef struct known_result {
+    const char *file, *name, *model, *model_hash;
+    result_status status;
+    bool complete, has_false_claim, is_seen;
+    result_answer holds;
+    size_t outcome_count;
+    uint8_t outcomes[crypto_generichash_BYTES_MIN];
+    LIST(known_finding) findings; /* but for allowed ones */
+    uint32_t next;                /* of the same file and name, or NO_INDEX */
+} known_result;
+
+typedef struct {
+    uint32_t first, last;
+} chain;
+
+struct baseline {
+    bool (*is_built_in)(const char *model);
+    arena *mem;
+    LIST(known_result) results;
+    index_map subjects;
+    LIST(chain) chains; /* for each subject */
+    bool failed;
+};
+
+baseline *baseline_create(bool (*is_built_in)(const char *model), arena *mem)
+{
+    baseline *base = ARENA_NEW(mem, baseline, 1);
+    if (base)
+        *base = (baseline){is_built_in, mem};
+    return base;
+}
+
+static const char *keep(baseline *base, const char *text)
+{
+    const char *copy = text ? arena_string(base->mem, text, strlen(text)) : NULL;
+    base->failed |= text && !copy;
+    return copy;
+}
+
+/* `./a.cl` is `a.cl`. */
+static size_t subject_of(const check_result *result, char key[2 * PATH_MAX])
+{
+    snprintf(key, PATH_MAX, "%s", result->file);
+    source_normalize_path(key);
+    char *name = strchr(key, '\0') + 1;
+    snprintf(name, PATH_MAX, "%s", result->name ? result->name : "");
+    return (size_t)(strchr(name, '\0') - key);
+}
+
+/* By their spelling, which is the same whether they come from the checker or from JSON. */
+static void hash_outcomes(const check_result *result, uint8_t hash[crypto_generichash_BYTES_MIN])
+{
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, crypto_generichash_BYTES_MIN);
+    for (size_t i = 0; i < result->outcome_count; i++) {
+        for (size_t k = 0; k < result->term_count; k++) {
+            const result_term *term = &result->terms[k];
+            numeral_text number = numeral_spell(term->format, result->outcomes[i].values[k]);
+            const char *value = term->address_of ? term->address_of : number.text;
+            crypto_generichash_update(&state, (const uint8_t *)term->name, strlen(term->name) + 1);
+            crypto_generichash_update(&state, (const uint8_t *)value, strlen(value) + 1);
+        }
+    }
+    crypto_generichash_final(&state, hash, crypto_generichash_BYTES_MIN);
+}
+
+static source_pos position_of(const result_finding *finding)
+{
+    return finding->access_count ? finding->accesses[0].at : NO_POS;
+}
+
+/* A result that was stored before there were fingerprints has only its message to go by. */
+static const char *fingerprint_of(const result_finding *finding)
+{
+    return finding->fingerprint ? finding->fingerprint : finding->message;
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    return strcmp(((const known_finding *)left)->fingerprint, ((const known_finding *)right)->fingerprint);
+}
+
+bool baseline_add(baseline *base, const check_result *result)
+{
+    known_result known = {keep(base, result->file), keep(base, result->name), keep(base, result->model),
+                          keep(base, result->model_hash), result->status, result->complete, result_has_false_claim(result),
+                          .holds = result->condition.holds, .outcome_count = result->outcome_count, .next = NO_INDEX};
+    hash_outcomes(result, known.outcomes);
+    for (size_t i = 0; i < result->finding_count; i++) {
+        const result_finding *finding = &result->findings[i];
+        known_finding kept = {keep(base, fingerprint_of(finding)), keep(base, finding->message), finding->kind, position_of(finding)};
+        kept.at.file = keep(base, kept.at.file);
+        base->failed |= !finding->allowed && !LIST_ADD(base->mem, known.findings, kept);
+    }
+    char key[2 * PATH_MAX];
+    uint32_t index = (uint32_t)base->results.count;
+    uint32_t subject = index_map_add(&base->subjects, base->mem, key, subject_of(result, key));
+    if (base->failed || subject == NO_INDEX || !LIST_ADD(base->mem, base->results, known))
+        return false;
+    if (known.findings.count > 1)
+        qsort(known.findings.items, known.findings.count, sizeof(known_finding), compare_findings);
+    if (subject == base->chains.count)
+        return LIST_ADD(base->mem, base->chains, (chain){index, index});
+    base->results.items[base->chains.items[subject].last].next = index;
+    base->chains.items[subject].last = index;
+    return true;
+}
+
+static bool are_equal(const char *left, const char *right)
+{
+    return left && right ? strcmp(left, right) == 0 : left == right;
+}
+
+/* A file that could not be read, or a model with a mistake, leaves no hash. */
+static bool is_same_model(const baseline *base, const known_result *known, const check_result *result)
+{
+    if (known->model_hash && result->model_hash && strcmp(known->model_hash, result->model_hash) == 0)
+        return true;
+    return are_equal(known->model, result->model) &&
+           (!known->model_hash || !result->model_hash || base->is_built_in(result->model));
+}
+
+static known_result *find_unseen(const baseline *base, const check_result *result)
+{
+    char key[2 * PATH_MAX];
+    uint32_t subject = index_map_find(&base->subjects, key, subject_of(result, key));
+    uint32_t at = subject == NO_INDEX ? NO_INDEX : base->chains.items[subject].first;
+    for (; at != NO_INDEX; at = base->results.items[at].next)
+        if (!base->results.items[at].is_seen && is_same_model(base, &base->results.items[at], result))
+            return &base->results.items[at];
+    return NULL;
+}
+
+static void note_new_findings(known_result *known, const file_report *report, size_t index, change_log *log)
+{
+    const check_result *result = &report->results[index];
+    for (size_t i = 0; i < result->finding_count; i++) {
+        const result_finding *finding = &result->findings[i];
+        known_finding wanted = {fingerprint_of(finding)};
+        known_finding *match = known->findings.count ? bsearch(&wanted, known->findings.items, known->findings.count, sizeof wanted, compare_findings) : NULL;
+        if (match)
+            match->is_seen = true;
+        if (match || finding->allowed)
+            continue;
+        change entry = change_of_result(CHANGE_NEW, true, report, index);
+        entry.at = position_of(finding);
+        entry.finding = result_finding_name(finding->kind);
+        entry.fingerprint = finding->fingerprint;
+        changes_add(log, entry, "%s", finding->message);
+    }
+    if (result_has_false_claim(result) && !known->has_false_claim) {
+        change entry = change_of_result(CHANGE_NEW, true, report, index);
+        entry.at = result->condition.at;
+        changes_add(log, entry, "the condition does not hold");
+    }
+}
+
+/* Only a complete search shows that something is gone. */
+static void note_fixes(const known_result *known, const file_report *report, size_t index, change_log *log)
+{
+    const check_result *result = &report->results[index];
+    change entry = change_of_result(CHANGE_FIXED, false, report, index);
+    if (known->has_false_claim && !result_has_false_claim(result))
+        changes_add(log, entry, "the condition no longer fails");
+    if (!known->complete && known->status != STATUS_FAIL)
+        changes_add(log, entry, "it was %s, and is now complete", known->status == STATUS_ERROR ? "an error" : "incomplete");
+    for (size_t i = 0; i < known->findings.count; i++) {
+        const known_finding *finding = &known->findings.items[i];
+        entry.at = finding->at;
+        entry.finding = result_finding_name(finding->kind);
+        entry.fingerprint = finding->fingerprint;
+        if (!finding->is_seen)
+            changes_add(log, entry, "%s", finding->message);
+    }
+}
+
+static void note_shortfall(change entry, const check_result *result, const char *lead, change_log *log)
+{
+    bool is_error = result->status == STATUS_ERROR;
+    entry.at = is_error ? result->error.at : NO_POS;
+    changes_add(log, entry, "%s %s: %s", lead, is_error ? "an error" : "incomplete", is_error ? result->error.message : result->limit_detail);
+}
+
+static void compare(known_result *known, const file_report *report, size_t index, change_log *log)
+{
+    const check_result *result = &report->results[index];
+    change changed = change_of_result(CHANGE_CHANGED, true, report, index);
+    known->is_seen = true;
+    note_new_findings(known, report, index, log);
+    if (!result->complete) {
+        if (known->complete || (result->status != known->status && result->status != STATUS_FAIL))
+            note_shortfall(changed, result, "it is now", log);
+        return;
+    }
+    size_t before = log->list.count;
+    note_fixes(known, report, index, log);
+    uint8_t outcomes[sizeof known->outcomes];
+    hash_outcomes(result, outcomes);
+    /* A fix is meant to change the outcomes. */
+    changed.is_deviation = log->list.count == before;
+    if (known->complete && memcmp(outcomes, known->outcomes, sizeof outcomes) != 0)
+        changes_add(log, changed, "it has other outcomes: %zu, where there were %zu", result->outcome_count, known->outcome_count);
+    else if (known->complete && known->holds != result->condition.holds)
+        changes_add(log, changed, "the condition has another answer");
+}
+
+static void judge(void *context, const file_report *report, bool *is_excused, change_log *log)
+{
+    (void)is_excused;
+    for (size_t i = 0; i < report->result_count; i++) {
+        const check_result *result = &report->results[i];
+        known_result *known = find_unseen(context, result);
+        if (known)
+            compare(known, report, i, log);
+        else if (result->status == STATUS_PASS)
+            changes_add(log, change_of_result(CHANGE_ADDED, false, report, i), "it passes");
+        else if (result->status == STATUS_FAIL)
+            note_new_findings(&(known_result){0}, report, i, log);
+        else
+            note_shortfall(change_of_result(CHANGE_NEW, true, report, i), result, "it is", log);
+    }
+}
+
+static void finish(void *context, change_log *log)
+{
+    const baseline *base = context;
+    for (size_t i = 0; i < base->results.count; i++) {
+        const known_result *known = &base->results.items[i];
+        /* A file that could not be read had no name to go missing. */
+        bool was_unread = known->status == STATUS_ERROR && !known->name;
+        if (!known->is_seen)
+            changes_add(log, (change){was_unread ? CHANGE_FIXED : CHANGE_MISSING, !was_unread, known->file, known->name, known->model},
+                        "%s", was_unread ? "its error is gone" : "the baseline has this result, and this run does not");
+    }
+}
+
+report_gate baseline_gate(baseline *base)
+{
+    return (report_gate){base, judge, finish};
+}

@@ -1,0 +1,85 @@
+#include "common/changes.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+static const char *keep(change_log *log, const char *text)
+{
+    const char *copy = text ? arena_string(log->mem, text, strlen(text)) : NULL;
+    log->failed |= text && !copy;
+    return copy;
+}
+
+void changes_add(change_log *log, change entry, const char *format, ...)
+{
+    char message[1024];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    source_make_printable(message);
+    entry.message = message;
+    entry.at.file = entry.at.file ? entry.at.file : entry.file;
+    const char **texts[] = {&entry.file, &entry.name, &entry.model, &entry.message, &entry.at.file, &entry.fingerprint};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        *texts[i] = keep(log, *texts[i]);
+    log->deviations += entry.is_deviation;
+    log->failed = log->failed || !LIST_ADD(log->mem, log->list, entry);
+}
+
+change change_of_result(change_kind kind, bool is_deviation, const file_report *report, size_t index)
+{
+    const check_result *result = &report->results[index];
+    return (change){kind, is_deviation, result->file, result->name, result->model, .result = index};
+}
+
+const char *change_kind_name(change_kind kind)
+{
+    static const char *const names[CHANGE_KIND_COUNT] = {"new", "fixed", "changed", "missing", "added"};
+    return names[kind];
+}
+
+static json_t *change_json(const change *entry)
+{
+    return json_pack("{ss ss? ss? sb ss ss* ss* s{ss sI sI}}", "file", entry->file, "name", entry->name, "model", entry->model,
+                     "deviation", entry->is_deviation, "message", entry->message, "finding", entry->finding,
+                     "fingerprint", entry->fingerprint, "at", "file", entry->at.file, "line",
+                     (json_int_t)entry->at.line, "column", (json_int_t)entry->at.column);
+}
+
+json_t *changes_to_json(const change_log *log)
+{
+    json_t *object = json_pack("{sI}", "deviations", (json_int_t)log->deviations);
+    bool ok = true;
+    for (change_kind kind = 0; ok && kind < CHANGE_KIND_COUNT; kind++)
+        ok = json_object_set_new(object, change_kind_name(kind), json_array()) == 0;
+    for (size_t i = 0; ok && i < log->list.count; i++) {
+        const change *entry = &log->list.items[i];
+        ok = json_array_append_new(json_object_get(object, change_kind_name(entry->kind)), change_json(entry)) == 0;
+    }
+    if (ok)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+void changes_write_text(const report_pen *pen, const change_log *log)
+{
+    size_t counts[CHANGE_KIND_COUNT] = {0};
+    for (size_t i = 0; i < log->list.count; i++) {
+        const change *entry = &log->list.items[i];
+        counts[entry->kind]++;
+        if (entry->kind == CHANGE_ADDED)
+            continue;
+        pen_diagnostic(pen, entry->is_deviation ? SEVERITY_ERROR : SEVERITY_NOTE, entry->at);
+        pen_text(pen, INK_BOLD, "%s: ", change_kind_name(entry->kind));
+        pen_text(pen, INK_PLAIN, "%s", entry->name ? entry->name : entry->file);
+        if (entry->model)
+            pen_text(pen, INK_PLAIN, " under %s", entry->model);
+        pen_line(pen, ": %s", entry->message);
+    }
+    pen_text(pen, log->deviations ? INK_RED : INK_GREEN, "%zu deviation%s", log->deviations, pen_plural(log->deviations));
+    for (change_kind kind = 0; kind < CHANGE_KIND_COUNT; kind++)
+        pen_text(pen, INK_PLAIN, "%s%zu %s", kind ? ", " : "; ", counts[kind], change_kind_name(kind));
+    pen_end(pen);
+}

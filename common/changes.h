@@ -1,0 +1,55 @@
+/* How a run departs from a baseline, or from the verdicts that were expected. */
+#ifndef COMMON_CHANGES_H
+#define COMMON_CHANGES_H
+
+#include "common/report_pen.h"
+
+typedef enum {
+    CHANGE_NEW,     /* a finding, or a result that is no pass */
+    CHANGE_FIXED,
+    CHANGE_CHANGED, /* a verdict, or the outcomes */
+    CHANGE_MISSING,
+    CHANGE_ADDED,   /* a result that passes */
+    CHANGE_KIND_COUNT
+} change_kind;
+
+typedef struct {
+    change_kind kind;
+    bool is_deviation;
+    const char *file, *name, *model; /* the last two may be NULL */
+    const char *message;
+    source_pos at;
+    const char *finding, *fingerprint; /* a finding's kind; both NULL if it is about none */
+    size_t result; /* its index in the file's report, unless it is missing */
+} change;
+
+/* Start with `mem` set. Running out of memory sticks in `failed`. */
+typedef struct {
+    arena *mem;
+    LIST(change) list;
+    size_t deviations;
+    bool failed;
+} change_log;
+
+/* Copies every string. */
+void changes_add(change_log *log, change entry, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* One about the whole of a report's result. */
+change change_of_result(change_kind kind, bool is_deviation, const file_report *report, size_t index);
+
+const char *change_kind_name(change_kind kind);
+
+/* {"deviations", "new": [], "fixed": [], ...}. The caller owns it; NULL if memory is out. */
+json_t *changes_to_json(const change_log *log);
+void changes_write_text(const report_pen *pen, const change_log *log);
+
+/* What a run is held against. */
+typedef struct {
+    void *context;
+    /* Gets the files in order. It sets `is_excused` for a result whose `error` or `incomplete` is
+     * as it should be. */
+    void (*judge)(void *context, const file_report *report, bool *is_excused, change_log *log);
+    void (*finish)(void *context, change_log *log);
+} report_gate;
+
+#endif

@@ -1,0 +1,18 @@
+/* The JSON report, written piece by piece with one result or diff a line. The document is:
+ * the opening, each file's results, the middle, each file's diffs, and the closing. */
+#ifndef COMMON_REPORT_JSON_H
+#define COMMON_REPORT_JSON_H
+
+#include "common/report_text.h"
+
+void report_json_opening(FILE *out);
+
+/* False if memory is out. */
+bool report_json_file(FILE *results, FILE *diffs, const file_report *report);
+
+void report_json_middle(FILE *out);
+
+/* `changes` may be NULL. */
+void report_json_closing(FILE *out, const report_totals *totals, const json_t *changes);
+
+#endif

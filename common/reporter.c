@@ -1,0 +1,285 @@
+#include "common/reporter.h"
+
+#include "common/report_herd.h"
+#include "common/report_json.h"
+#include "common/spool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *media_type;
+} formats[FORMAT_COUNT] = {
+    [FORMAT_TEXT] = {"text", "text/plain; charset=utf-8"},
+    [FORMAT_JSON] = {"json", "application/json"},
+    [FORMAT_HERD] = {"herd", "text/plain; charset=utf-8"},
+    [FORMAT_JUNIT] = {"junit", "application/xml"},
+    [FORMAT_SARIF] = {"sarif", "application/sarif+json"},
+    [FORMAT_CSV] = {"csv", "text/csv; charset=utf-8"},
+    [FORMAT_DOT] = {"dot", "text/vnd.graphviz; charset=utf-8"},
+};
+
+bool report_format_named(const char *name, report_format *format, error_info *err)
+{
+    for (*format = 0; *format < FORMAT_COUNT; ++*format)
+        if (strcmp(formats[*format].name, name) == 0)
+            return true;
+    return error_set(err, ERROR_USAGE, NO_POS, "format must be " REPORT_FORMAT_NAMES ", not '%.80s'", name);
+}
+
+const char *report_media_type(report_format format)
+{
+    return formats[format].media_type;
+}
+
+void report_desk_release(report_desk *desk)
+{
+    for (size_t i = 0; i < CHANNEL_COUNT; i++) {
+        if (desk->streams[i])
+            fclose(desk->streams[i]);
+        free(desk->rendered.texts[i]);
+    }
+}
+
+bool reporter_open(reporter *self, const report_plan *plan, error_info *err)
+{
+    *self = (reporter){*plan, .mem = arena_create(NULL), .sarif = {plan->report.out, plan->root}};
+    self->changes.mem = self->mem;
+    if (plan->format == FORMAT_JSON)
+        report_json_opening(plan->report.out);
+    else if (plan->format == FORMAT_SARIF)
+        sarif_write_opening(&self->sarif);
+    else if (plan->format == FORMAT_CSV)
+        csv_write_opening(plan->report.out);
+    return self->mem || error_no_memory(err);
+}
+
+void reporter_release(reporter *self)
+{
+    if (self->deferred)
+        fclose(self->deferred);
+    report_desk_release(&self->desk);
+    arena_destroy(self->mem);
+}
+
+static bool is_by_entry(report_format format)
+{
+    return format == FORMAT_JUNIT || format == FORMAT_SARIF || format == FORMAT_CSV;
+}
+
+bool reporter_is_piecewise(const reporter *self)
+{
+    return self->plan.gate_count == 0 && !is_by_entry(self->plan.format);
+}
+
+static bool is_hidden(const report_plan *plan, const file_report *report)
+{
+    for (size_t i = 0; i < report->diff_count; i++)
+        if (report->diffs[i].same != ANSWER_YES)
+            return false;
+    return plan->only_differences;
+}
+
+static bool render(const report_plan *plan, FILE *const *streams, const file_report *report, const source_text *source)
+{
+    report_pen pen = {streams[CHANNEL_REPORT], plan->report.has_color, source, report->headers, report->header_count};
+    report_pen notes = {streams[CHANNEL_NOTES], plan->notes.has_color, source, report->headers, report->header_count};
+    if (plan->format == FORMAT_JSON)
+        return report_json_file(pen.out, streams[CHANNEL_DEFERRED], report);
+    if (plan->format == FORMAT_TEXT) {
+        (plan->only_differences ? report_text_differences : report_text)(&pen, report);
+    } else if (!is_hidden(plan, report)) {
+        for (size_t i = 0; plan->format == FORMAT_HERD && i < report->result_count; i++)
+            report_herd(pen.out, &report->results[i]);
+        if (plan->format == FORMAT_DOT)
+            dot_write_file(pen.out, report);
+        report_text_shortfalls(&notes, report);
+    }
+    return true;
+}
+
+bool reporter_render(const reporter *self, report_desk *desk, const file_report *report, const source_text *source)
+{
+    for (size_t i = 0; i < CHANNEL_COUNT; i++) {
+        if (!desk->streams[i])
+            desk->streams[i] = open_memstream(&desk->rendered.texts[i], &desk->rendered.sizes[i]);
+        if (!desk->streams[i] || (desk->rendered.sizes[i] && fseek(desk->streams[i], 0, SEEK_SET) != 0))
+            return false;
+    }
+    bool ok = render(&self->plan, desk->streams, report, source);
+    for (size_t i = 0; i < CHANNEL_COUNT; i++)
+        ok = ok && fflush(desk->streams[i]) == 0 && !ferror(desk->streams[i]);
+    return ok;
+}
+
+static bool note_mistake(reporter *self, const check_result *result)
+{
+    for (size_t i = 0; i < self->mistakes.count; i++)
+        if (strcmp(self->mistakes.items[i].model, result->model) == 0)
+            return true;
+    model_mistake mistake = {arena_format(self->mem, "%s", result->model), result->error};
+    mistake.error.at.file = arena_format(self->mem, "%s", result->error.at.file);
+    return mistake.model && mistake.error.at.file && LIST_ADD(self->mem, self->mistakes, mistake);
+}
+
+bool reporter_count(reporter *self, const file_report *report)
+{
+    report_totals_add(&self->totals, report);
+    for (size_t i = 0; i < report->result_count; i++)
+        if (report_is_model_error(&report->results[i]) && !note_mistake(self, &report->results[i]))
+            return false;
+    return true;
+}
+
+/* NULL if it cannot be made, which reporter_close then reports. */
+static FILE *deferred_file(reporter *self)
+{
+    error_info unused;
+    if (!self->deferred && !self->has_written[CHANNEL_DEFERRED])
+        self->deferred = spool_open_file(&unused);
+    self->has_written[CHANNEL_DEFERRED] = true;
+    return self->deferred;
+}
+
+void reporter_write(reporter *self, const report_piece *piece)
+{
+    for (report_channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+        if (piece->sizes[channel] == 0)
+            continue;
+        /* Each piece of JSON starts with a comma, which the first must drop. */
+        size_t dropped = self->plan.format == FORMAT_JSON && !self->has_written[channel];
+        FILE *out = channel == CHANNEL_DEFERRED ? deferred_file(self) : channel == CHANNEL_NOTES ? self->plan.notes.out : self->plan.report.out;
+        self->has_written[channel] = true;
+        if (channel == CHANNEL_NOTES)
+            fflush(self->plan.report.out); /* under `2>&1`, a note must not land inside a block */
+        if (out)
+            fwrite(piece->texts[channel] + dropped, 1, piece->sizes[channel] - dropped, out);
+    }
+}
+
+static bool write_entry(reporter *self, const report_entry *entry)
+{
+    if (self->plan.format == FORMAT_JUNIT)
+        return !deferred_file(self) || junit_write_case(self->deferred, entry, &self->junit);
+    if (self->plan.format == FORMAT_CSV)
+        return csv_write_row(self->plan.report.out, entry);
+    sarif_write_entry(&self->sarif, entry);
+    return !self->sarif.failed;
+}
+
+bool reporter_add(reporter *self, const file_report *report, const source_text *source, error_info *err)
+{
+    const report_plan *plan = &self->plan;
+    size_t before = self->changes.list.count;
+    bool *is_excused = calloc(report->result_count + 1, sizeof *is_excused);
+    bool ok = is_excused && reporter_count(self, report);
+    for (size_t i = 0; ok && i < plan->gate_count; i++)
+        plan->gates[i].judge(plan->gates[i].context, report, is_excused, &self->changes);
+    size_t count = self->changes.list.count - before;
+    for (size_t i = 0; ok && i < report->result_count; i++) {
+        self->unexcused[report->results[i].status] += !is_excused[i];
+        report_entry entry = {report, i, source, plan->gate_count > 0, is_excused[i], count ? &self->changes.list.items[before] : NULL, count};
+        ok = !is_by_entry(plan->format) || is_hidden(plan, report) || write_entry(self, &entry);
+    }
+    free(is_excused);
+    if (ok && !is_by_entry(plan->format) && (ok = reporter_render(self, &self->desk, report, source)))
+        reporter_write(self, &self->desk.rendered);
+    return (ok && !self->changes.failed) || error_no_memory(err);
+}
+
+static void write_mistakes(const reporter *self, report_pen pen, const source_finder *models)
+{
+    for (size_t i = 0; pen.out && i < self->mistakes.count; i++) {
+        const model_mistake *mistake = &self->mistakes.items[i];
+        pen.source = models->find(models->context, mistake->error.at.file);
+        pen_message(&pen, SEVERITY_ERROR, mistake->error.at, mistake->error.message);
+        pen_diagnostic(&pen, SEVERITY_NOTE, NO_POS);
+        pen_line(&pen, "so nothing was checked under %s", mistake->model);
+        pen_end(&pen);
+    }
+}
+
+static bool copy_deferred(const reporter *self, error_info *err)
+{
+    FILE *deferred = self->deferred;
+    if (!self->has_written[CHANNEL_DEFERRED])
+        return true;
+    if (!deferred || fflush(deferred) != 0 || ferror(deferred) || fseek(deferred, 0, SEEK_SET) != 0)
+        return spool_fail(err);
+    char block[BUFSIZ];
+    for (size_t size = 0; (size = fread(block, 1, sizeof block, deferred)) > 0;)
+        fwrite(block, 1, size, self->plan.report.out);
+    return !ferror(deferred) || spool_fail(err);
+}
+
+static void write_missing(reporter *self, const change *missing)
+{
+    if (self->plan.format == FORMAT_JUNIT && deferred_file(self))
+        junit_write_missing(self->deferred, missing, &self->junit);
+    else if (self->plan.format == FORMAT_SARIF)
+        sarif_write_missing(&self->sarif, missing);
+    else if (self->plan.format == FORMAT_CSV)
+        csv_write_missing(self->plan.report.out, missing);
+}
+
+static bool close_json(const reporter *self, error_info *err)
+{
+    json_t *changes = self->plan.gate_count ? changes_to_json(&self->changes) : NULL;
+    report_json_middle(self->plan.report.out);
+    bool ok = (changes || !self->plan.gate_count || error_no_memory(err)) && copy_deferred(self, err);
+    if (ok)
+        report_json_closing(self->plan.report.out, &self->totals, changes);
+    json_decref(changes);
+    return ok;
+}
+
+static bool close_junit(const reporter *self, error_info *err)
+{
+    junit_write_opening(self->plan.report.out, &self->junit);
+    if (!copy_deferred(self, err))
+        return false;
+    junit_write_closing(self->plan.report.out);
+    return true;
+}
+
+bool reporter_close(reporter *self, const source_finder *models, error_info *err)
+{
+    const report_plan *plan = &self->plan;
+    size_t before = self->changes.list.count;
+    for (size_t i = 0; i < plan->gate_count; i++)
+        plan->gates[i].finish(plan->gates[i].context, &self->changes);
+    for (size_t i = before; i < self->changes.list.count; i++)
+        if (self->changes.list.items[i].is_deviation)
+            write_missing(self, &self->changes.list.items[i]);
+    if (self->changes.failed || self->sarif.failed)
+        return error_no_memory(err);
+    if (plan->format == FORMAT_JSON)
+        return close_json(self, err);
+    if (plan->format == FORMAT_SARIF)
+        sarif_write_closing(&self->sarif, reporter_exit_code(self));
+    if (plan->format == FORMAT_JUNIT && !close_junit(self, err))
+        return false;
+    report_pen pen = plan->format == FORMAT_TEXT ? plan->report : plan->notes;
+    write_mistakes(self, pen, models);
+    /* A report for a program goes to a file, which would leave a CI job's log empty. */
+    if (pen.out && (plan->format == FORMAT_TEXT || is_by_entry(plan->format)))
+        report_text_summary(&pen, &self->totals);
+    if (pen.out && plan->gate_count > 0)
+        changes_write_text(&pen, &self->changes);
+    return true;
+}
+
+int reporter_exit_code(const reporter *self)
+{
+    uint64_t counts[STATUS_COUNT];
+    memcpy(counts, self->plan.gate_count ? self->unexcused : self->totals.results, sizeof counts);
+    if (self->plan.gate_count > 0) {
+        counts[STATUS_FAIL] = self->changes.deviations;
+    } else if (self->plan.only_differences) {
+        counts[STATUS_FAIL] = self->totals.diffs[ANSWER_NO];
+        /* Not the count of `incomplete`: a search that was cut after a finding is a `fail`. */
+        counts[STATUS_INCOMPLETE] = self->totals.diffs[ANSWER_UNKNOWN];
+    }
+    counts[STATUS_ERROR] += self->totals.files == 0;
+    return result_exit_code(counts);
+}

@@ -1,0 +1,102 @@
+/* GET /v1/jobs/ID/events: a job's progress as server-sent events. */
+#include "common/process.h"
+#include "server/http/routes.h"
+#include "server/store/jobs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const double look_seconds = 0.25;
+static const double comment_seconds = 0.9; /* less than any --client-timeout */
+
+typedef struct {
+    request call; /* a copy, since the stream can outlive the request's own */
+    json_t *last;
+    byte_buffer pending;
+    size_t sent;
+    bool has_ended;
+} stream;
+
+static void add_event(stream *self, json_t *job)
+{
+    self->has_ended = jobs_has_ended(job);
+    char *data = json_dumps(job, JSON_COMPACT);
+    self->pending.failed |= !data;
+    if (data)
+        bytes_add_format(&self->pending, "event: %s\ndata: %s\n\n", self->has_ended ? "end" : "progress", data);
+    free(data);
+    json_decref(self->last);
+    self->last = json_incref(job);
+}
+
+/* False if the job or the server is gone. The stream then stops with no `end`. */
+static bool await_news(stream *self)
+{
+    request *call = &self->call;
+    for (double start = process_clock(); process_clock() - start < comment_seconds;) {
+        uint64_t mark = endings_mark(call->context->board, call->name);
+        if (!endings_wait(call->context->board, call->name, mark, look_seconds))
+            return false;
+        json_t *job = request_job(call, call->name);
+        if (!job)
+            return false;
+        if (!json_equal(job, self->last))
+            add_event(self, job);
+        json_decref(job);
+        if (self->pending.size > 0)
+            return true;
+    }
+    bytes_add_text(&self->pending, ":\n\n");
+    return true;
+}
+
+static ssize_t read_stream(void *context, uint64_t offset, char *into, size_t room)
+{
+    (void)offset;
+    stream *self = context;
+    if (self->sent == self->pending.size) {
+        self->sent = self->pending.size = 0;
+        doorman_serve(self->call.context->door, self->call.guest);
+        if (self->has_ended || !await_news(self))
+            return MHD_CONTENT_READER_END_OF_STREAM;
+    }
+    if (self->pending.failed)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    size_t size = self->pending.size - self->sent < room ? self->pending.size - self->sent : room;
+    memcpy(into, self->pending.data + self->sent, size);
+    self->sent += size;
+    doorman_await(self->call.context->door, self->call.guest, size);
+    return (ssize_t)size;
+}
+
+static void close_stream(void *context)
+{
+    stream *self = context;
+    doorman_end_wait(self->call.context->door);
+    json_decref(self->last);
+    bytes_free(&self->pending);
+    bytes_free(&self->call.body);
+    free(self);
+}
+
+bool route_events(request *call)
+{
+    json_t *job = request_job(call, call->name);
+    if (job && request_begin_wait(call)) {
+        stream *self = malloc(sizeof *self);
+        if (self) {
+            *self = (stream){*call};
+            add_event(self, job);
+            call->response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BUFSIZ, read_stream, self, close_stream);
+        } else {
+            doorman_end_wait(call->context->door);
+        }
+        if (self && !call->response)
+            close_stream(self);
+        call->content_type = "text/event-stream";
+        reply_header(call, "X-Accel-Buffering", "no"); /* for nginx */
+        reply_bytes(call, MHD_HTTP_OK, (byte_buffer){.failed = !call->response});
+    }
+    json_decref(job);
+    return false;
+}

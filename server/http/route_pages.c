@@ -1,0 +1,106 @@
+/* The routes that give parts of a job's results. */
+#include "common/result.h"
+#include "server/http/routes.h"
+#include "server/store/files.h"
+#include "server/store/jobs.h"
+#include "server/store/pages.h"
+
+#include <string.h>
+
+static bool vet_filters(const request *call, error_info *err)
+{
+    const char *status = request_parameter(call, "status");
+    const char *same = request_parameter(call, "same");
+    if (status && result_status_named(status) == STATUS_COUNT)
+        return error_set(err, ERROR_USAGE, NO_POS, "status must be pass, fail, incomplete or error");
+    return !same || strcmp(same, "true") == 0 || strcmp(same, "false") == 0 || strcmp(same, "null") == 0 ||
+           error_set(err, ERROR_USAGE, NO_POS, "same must be true, false or null");
+}
+
+static bool reply_part(request *call, bool ok, byte_buffer *body, const error_info *err)
+{
+    if (ok)
+        return reply_bytes(call, MHD_HTTP_OK, *body);
+    bytes_free(body);
+    return reply_error(call, err);
+}
+
+static bool serve_page(request *call, page_kind kind)
+{
+    page_request page = {.kind = kind,
+                         .job = call->name,
+                         .after_position = -1,
+                         .status = request_parameter(call, "status"),
+                         .model = request_parameter(call, "model"),
+                         .finding = request_parameter(call, "finding"),
+                         .same = request_parameter(call, "same")};
+    const char *after = request_parameter(call, "after");
+    error_info err;
+    byte_buffer body = {0};
+    bool found = false;
+    bool ok = !jobs_is_id(call->name) ||
+              ((!after || pages_set_cursor(&page, after) || request_refuse_cursor(&err)) && vet_filters(call, &err) &&
+               request_limit(call, &page.limit, &err) && request_db(call, &err) && pages_read(call->db, &page, &body, &found, &err));
+    if (ok && !found)
+        return reply_problem(call, PROBLEM_NOT_FOUND, "there is no job '%s'", call->name);
+    return reply_part(call, ok, &body, &err);
+}
+
+bool route_results(request *call)
+{
+    return serve_page(call, PAGE_RESULTS);
+}
+
+bool route_diffs(request *call)
+{
+    return serve_page(call, PAGE_DIFFS);
+}
+
+static bool has_job(request *call)
+{
+    json_t *job = request_job(call, call->name);
+    bool found = job != NULL;
+    json_decref(job);
+    return found;
+}
+
+static bool read_files_request(const request *call, files_request *page, error_info *err)
+{
+    static const char *const details[] = {"brief", "results", "sources"};
+    *page = (files_request){call->name, -1, .status = request_parameter(call, "status"), .model = request_parameter(call, "model"),
+                            .finding = request_parameter(call, "finding"), .same = request_parameter(call, "same"),
+                            .axiom = request_parameter(call, "axiom"), .search = request_parameter(call, "search")};
+    const char *detail = request_parameter(call, "detail");
+    while (detail && strcmp(details[page->detail], detail) != 0)
+        if (++page->detail > DETAIL_SOURCES)
+            return error_set(err, ERROR_USAGE, NO_POS, "detail must be brief, results or sources");
+    const char *after = request_parameter(call, "after");
+    uint64_t position = 0;
+    if (after && !options_parse_count("after", after, 0, INT32_MAX, &position, err))
+        return request_refuse_cursor(err);
+    page->after = after ? (int64_t)position : -1;
+    return vet_filters(call, err) && request_limit(call, &page->limit, err);
+}
+
+bool route_files(request *call)
+{
+    error_info err;
+    files_request page;
+    byte_buffer body = {0};
+    return has_job(call) &&
+           reply_part(call, read_files_request(call, &page, &err) && request_db(call, &err) && files_read(call->db, &page, &body, &err), &body, &err);
+}
+
+bool route_support(request *call)
+{
+    error_info err;
+    byte_buffer body = {0};
+    return has_job(call) && reply_part(call, request_db(call, &err) && files_read_support(call->db, call->name, &body, &err), &body, &err);
+}
+
+bool route_axioms(request *call)
+{
+    error_info err;
+    byte_buffer body = {0};
+    return has_job(call) && reply_part(call, request_db(call, &err) && files_count_axioms(call->db, call->name, &body, &err), &body, &err);
+}

@@ -1,0 +1,164 @@
+/* The routes that go through a whole job: its report, and its comparison with another. */
+#include "common/baseline.h"
+#include "common/job_reader.h"
+#include "common/reporter.h"
+#include "common/spool.h"
+#include "server/http/routes.h"
+#include "server/store/files.h"
+#include "server/store/jobs.h"
+#include "worker/models/models.h"
+
+#include <stdlib.h>
+
+enum { FILES_PER_PAGE = 200 };
+
+typedef struct {
+    request *call;
+    files_request page;
+    reporter *out;      /* one of these two takes the files */
+    baseline *base;
+    change_log *changes; /* if not NULL, they are held against `base`, and not added to it */
+} walk;
+
+static json_t *parse(byte_buffer *text, bool ok, error_info *err)
+{
+    json_t *value = ok ? json_loadb(text->data, text->size, JSON_ALLOW_NUL, NULL) : NULL;
+    if (ok && !value)
+        error_no_memory(err);
+    bytes_free(text);
+    return value;
+}
+
+/* Other requests get the connection between pages. */
+static json_t *fetch_page(void *context, const char *after, error_info *err)
+{
+    walk *self = context;
+    byte_buffer text = {0};
+    self->page.after = after ? strtoll(after, NULL, 10) : -1;
+    bool ok = (!request_client_left(self->call) || error_set(err, ERROR_USAGE, NO_POS, "the client has left")) &&
+              request_db(self->call, err) && files_read(self->call->db, &self->page, &text, err);
+    request_return_db(self->call);
+    return parse(&text, ok, err);
+}
+
+static bool take_file(void *context, const file_report *report, const source_text *source, error_info *err)
+{
+    walk *self = context;
+    if (self->out)
+        return reporter_add(self->out, report, source, err);
+    if (self->changes)
+        baseline_gate(self->base).judge(self->base, report, NULL, self->changes);
+    for (size_t i = 0; !self->changes && i < report->result_count; i++)
+        if (!baseline_add(self->base, &report->results[i]))
+            return error_no_memory(err);
+    return true;
+}
+
+static bool walk_job(walk self, const json_t *job, const json_t *support, error_info *err)
+{
+    self.page.job = json_string_value(json_object_get(job, "id"));
+    self.page.limit = FILES_PER_PAGE;
+    self.page.detail = support ? DETAIL_SOURCES : DETAIL_RESULTS;
+    json_t *still = NULL;
+    bool ok = job_reader_run(&(job_reader){job, support, &self, fetch_page, take_file}, err) &&
+              request_db(self.call, err) && jobs_get(self.call->db, self.page.job, &still, err) &&
+              (still || error_set(err, ERROR_USAGE, NO_POS, "the job was deleted meanwhile"));
+    json_decref(still);
+    request_return_db(self.call);
+    return ok;
+}
+
+/* If it returns NULL it has answered. */
+static json_t *fetch_ended_job(request *call, const char *id)
+{
+    json_t *job = request_job(call, id);
+    if (!job || jobs_has_ended(job))
+        return job;
+    reply_problem(call, PROBLEM_CONFLICT, "the job %s has not ended; GET it with ?wait= first", id);
+    json_decref(job);
+    return NULL;
+}
+
+static bool write_report(request *call, const json_t *job, report_format format, FILE *file, error_info *err)
+{
+    byte_buffer text = {0};
+    bool quotes = format == FORMAT_TEXT || format == FORMAT_JUNIT;
+    json_t *support = quotes ? parse(&text, request_db(call, err) && files_read_support(call->db, call->name, &text, err), err) : NULL;
+    if (quotes && !support)
+        return false;
+    reporter out;
+    source_headers models;
+    source_finder finder = source_finder_among(&models);
+    bool ok = reporter_open(&out, &(report_plan){format, .report.out = file}, err) &&
+              (job_reader_support(&models, support, "model", out.mem) || error_no_memory(err));
+    out.totals.skipped = (uint64_t)json_integer_value(json_object_get(job, "skipped"));
+    ok = ok && walk_job((walk){call, .out = &out}, job, support, err) && reporter_close(&out, &finder, err) &&
+         ((fflush(file) == 0 && !ferror(file)) || spool_fail(err));
+    reporter_release(&out);
+    json_decref(support);
+    return ok;
+}
+
+/* It is written out first, so that a failure cannot leave a client with half of a report and 200. */
+bool route_report(request *call)
+{
+    error_info err;
+    report_format format = FORMAT_JSON;
+    const char *name = request_parameter(call, "format");
+    if (name && !report_format_named(name, &format, &err))
+        return reply_error(call, &err);
+    json_t *job = fetch_ended_job(call, call->name);
+    if (!job)
+        return false;
+    FILE *file = spool_open_file(&err);
+    if (file && write_report(call, job, format, file, &err))
+        reply_file(call, report_media_type(format), file);
+    else
+        reply_error(call, &err);
+    if (file)
+        fclose(file);
+    json_decref(job);
+    return false;
+}
+
+static json_t *comparison_of(const change_log *changes, const json_t *job, const json_t *base)
+{
+    const json_t *summary = json_object_get(job, "summary");
+    uint64_t counts[STATUS_COUNT] = {
+        [STATUS_FAIL] = changes->deviations,
+        [STATUS_INCOMPLETE] = (uint64_t)json_integer_value(json_object_get(summary, "incomplete")) + jobs_was_cancelled(job),
+        [STATUS_ERROR] = (uint64_t)json_integer_value(json_object_get(summary, "error"))};
+    json_t *answer = json_pack("{sO sO si}", "job", json_object_get(job, "id"), "base", json_object_get(base, "id"), "exit_code", result_exit_code(counts));
+    if (!changes->failed && json_object_update_new(answer, changes_to_json(changes)) == 0)
+        return answer;
+    json_decref(answer);
+    return NULL;
+}
+
+static bool compare(request *call, const json_t *job, const json_t *base)
+{
+    error_info err;
+    change_log changes = {arena_create(NULL)};
+    baseline *known = changes.mem ? baseline_create(models_is_built_in, changes.mem) : NULL;
+    /* Files whose results are the same in both need not be read. */
+    bool ok = (known || error_no_memory(&err)) &&
+              walk_job((walk){call, {.unlike = call->name}, .base = known}, base, NULL, &err) &&
+              walk_job((walk){call, {.unlike = call->second_name}, .base = known, .changes = &changes}, job, NULL, &err);
+    if (ok) {
+        baseline_gate(known).finish(known, &changes);
+        reply_json(call, MHD_HTTP_OK, comparison_of(&changes, job, base));
+    }
+    arena_destroy(changes.mem);
+    return !ok && reply_error(call, &err);
+}
+
+bool route_compare(request *call)
+{
+    json_t *job = fetch_ended_job(call, call->name);
+    json_t *base = job ? fetch_ended_job(call, call->second_name) : NULL;
+    if (base)
+        compare(call, job, base);
+    json_decref(job);
+    json_decref(base);
+    return false;
+}

@@ -1,0 +1,34 @@
+/* A job file by file, in input order. The functions here take the id of a job, and give nothing if
+ * there is no such job. */
+#ifndef SERVER_STORE_FILES_H
+#define SERVER_STORE_FILES_H
+
+#include "server/store/db.h"
+
+typedef enum {
+    DETAIL_BRIEF,   /* of each result and diff, only what a matrix shows */
+    DETAIL_RESULTS, /* the whole results and diffs */
+    DETAIL_SOURCES, /* and the file's content */
+} files_detail;
+
+typedef struct {
+    const char *job;
+    int64_t after; /* a position; -1 for the first page */
+    int64_t limit;
+    files_detail detail;
+    /* Each is NULL for any. A file matches if one of its results, or diffs, does. */
+    const char *status, *model, *finding, *same, *axiom;
+    const char *search; /* a part of the file's name */
+    const char *unlike; /* a job; a file is left out if that job has exactly its results */
+} files_request;
+
+/* Appends {"files": [...], "next": cursor or null} to `out`. */
+bool files_read(PGconn *db, const files_request *request, byte_buffer *out, error_info *err);
+
+/* Appends {"files": [...]}, with the job's own models and its headers. */
+bool files_read_support(PGconn *db, const char *job, byte_buffer *out, error_info *err);
+
+/* Appends {"axioms": [{"axiom", "differences"}]}, the most frequent first. */
+bool files_count_axioms(PGconn *db, const char *job, byte_buffer *out, error_info *err);
+
+#endif
