@@ -1,0 +1,112 @@
+// Builds elements. Strings always become text nodes, so nothing from a user can become markup.
+
+/** @typedef {Node | string | number | null | undefined | false} Child */
+/** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Attributes */
+
+/**
+ * @template {Element} E
+ * @param {E} element
+ * @param {(Child | Child[])[]} children
+ */
+export function fill(element, ...children) {
+  const present = children.flat().filter((child) => child || child === 0);
+  element.replaceChildren(...present.map((child) => (child instanceof Node ? child : String(child))));
+  return element;
+}
+
+/**
+ * @template {Element} E
+ * @param {E} element
+ * @param {Attributes} attributes
+ */
+function equip(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name.replace(/^on/, ""), value);
+    else if (value !== false && value !== undefined) element.setAttribute(name, value === true ? "" : String(value));
+  }
+  return element;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes | string} attributes A string is the class.
+ * @param {(Child | Child[])[]} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  const named = typeof attributes === "string" ? { class: attributes || undefined } : attributes;
+  return fill(equip(document.createElement(tag), named), ...children);
+}
+
+/**
+ * @param {string} tag
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
+export function svg(tag, attributes, ...children) {
+  return fill(equip(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), ...children);
+}
+
+/** Redraws only what has changed, and keeps the keyboard's place.
+ * @param {HTMLElement} place
+ * @param {(Child | Child[])[]} children
+ */
+export function refresh(place, ...children) {
+  const next = fill(/** @type {HTMLElement} */ (place.cloneNode()), ...children);
+  if (next.isEqualNode(place)) return;
+  const focused = document.activeElement;
+  const twins = (/** @type {Element} */ root) =>
+    [...root.querySelectorAll("a, button, input, [tabindex]")].filter((each) => each.cloneNode().isEqualNode(focused?.cloneNode() ?? null));
+  const index = focused && place.contains(focused) ? twins(place).indexOf(focused) : -1;
+  place.replaceChildren(...next.childNodes);
+  if (index >= 0) /** @type {HTMLElement | undefined} */ (twins(place)[index])?.focus();
+}
+
+/** @param {number} number @param {string} noun */
+export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+/** @param {string} tone @param {string} text */
+export const badge = (tone, text = tone) => h("span", `badge ${tone}`, text);
+
+/** @param {string} name @param {HTMLElement} control */
+export const field = (name, control) => h("label", "field", h("span", "", name), control);
+
+/** @param {string} title @param {Child[]} advice */
+export const notice = (title, ...advice) => h("div", "card stack notice", h("h2", "", title), h("p", "faint", advice));
+
+export const loading = () => h("p", { class: "card notice faint", role: "status" }, "Loading…");
+
+/** @param {unknown} error */
+export const problem = (error) => h("p", { class: "problem", role: "alert" }, error instanceof Error ? error.message : String(error));
+
+/** A region that may scroll, and so must take the keyboard.
+ * @param {string} name @param {string} classes @param {Child} content
+ */
+export const scroller = (name, classes, content) => h("div", { class: `scroll ${classes}`, tabindex: 0, role: "group", "aria-label": name }, content);
+
+/** @param {string} name @param {Child[]} headings @param {HTMLElement[]} rows @param {string} classes */
+export function table(name, headings, rows, classes = "card flush") {
+  const head = h("tr", "", headings.map((heading) => h("th", { scope: "col" }, heading)));
+  return scroller(name, classes, h("table", "", h("thead", "", head), h("tbody", "", rows)));
+}
+
+/** @param {[string, number][]} pairs */
+export const figures = (pairs) =>
+  h("dl", "figures", pairs.map(([name, value]) => h("div", "card", h("dt", "", name), h("dd", "", value.toLocaleString("en")))));
+
+/** @param {string[][]} choices Each is a value and its text. @param {Attributes} attributes @param {string | null} chosen */
+export const select = (choices, attributes, chosen = "") =>
+  h("select", attributes, choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+
+/** @param {string} stamp */
+export const moment = (stamp) =>
+  h("time", { datetime: stamp }, new Date(stamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }));
+
+/** A view's URL, without the parameters that are empty.
+ * @param {string} path @param {Record<string, unknown>} query
+ */
+export function link(path, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value || value === 0);
+  const search = String(new URLSearchParams(given.map(([name, value]) => [name, String(value)])));
+  return search ? `${path}?${search}` : path;
+}

@@ -1,0 +1,46 @@
+// The parts of the API's objects that the dashboard reads. docs/results.md describes them.
+
+/**
+ * @typedef {{file: string | null, line: number, column: number}} Position
+ * @typedef {Position & {thread: string, work_group?: number, device?: number, operation: string,
+ *   atomic: boolean, location?: string, value?: number | null, order?: string, scope?: string,
+ *   regions?: string, label?: string}} Step
+ * @typedef {{kind: string, from: number, to: number}} Edge
+ * @typedef {{events: Step[], edges: Edge[]}} Witness
+ * @typedef {{kind: string, message: string, allowed?: boolean, why?: string, fix?: string,
+ *   count: number, accesses: Step[], witness: Witness}} Finding
+ * @typedef {Record<string, number | string>} State
+ * @typedef {{location: string, phased: boolean | null, unordered?: Step[],
+ *   phases?: {kind: string, accesses: Step[], after: Step[]}[]}} Phasing
+ * @typedef {{file: string, name: string | null, model: string | null, status: string,
+ *   complete: boolean, cached: boolean, executions: number, limit: {message: string} | null,
+ *   error?: Position & {message: string}, warnings: (Position & {message: string})[],
+ *   assumes: string[], findings: Finding[], phases: Phasing[],
+ *   outcomes: {state: State, executions: number, satisfies: boolean}[],
+ *   condition: {quantifier: string, text: string, holds: boolean | null, line: number,
+ *     column: number} | null}} Result
+ * @typedef {{only: string, outcome: number, axiom: string, steps: Edge[], witness: Witness}} Cycle
+ * @typedef {{models: string[], same: boolean | null, cycles?: Cycle[],
+ *   only: Record<string, {state: State, forbidden_by: string[]}[]>}} Diff
+ * @typedef {{file: string, content: string, encoding?: string, archive: number}} Source
+ * @typedef {Source & {position: number, done: boolean, results: Result[], diffs: Diff[]}} Checked
+ * @typedef {{position: number, file: string, done: boolean,
+ *   results: {name: string | null, model: string | null, status: string, findings: string[],
+ *     observation: string | null}[],
+ *   diffs: {same: boolean | null, axioms: string[]}[]}} Brief
+ * @typedef {{id: string, state: string, status: string | null, tasks: number, done: number,
+ *   differences: number, summary: Record<string, number>, models: string[],
+ *   labels: Record<string, string>, owner: string | null, first_file: string,
+ *   created_at: string}} Job
+ * @typedef {{id: string, host: string, pid: number, threads: number, version: string,
+ *   compilers: string | null, held: number, finished: number, started_at: string}} Node
+ * @typedef {{file: string, name: string | null, model: string | null, message: string,
+ *   deviation: boolean, at: Position}} Change
+ */
+
+/**
+ * What a view gets. `signal` fires when the user leaves it.
+ * @typedef {{parts: string[], query: URLSearchParams, signal: AbortSignal}} Visit
+ */
+
+export {};
