@@ -1,7 +1,11 @@
 # Only its header: see curl.h.
 pkg_check_modules(CURL REQUIRED libcurl)
-include_directories(${CURL_INCLUDE_DIRS})
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(phasecheck ${sources})
-target_link_libraries(phasecheck PRIVATE checker common ${CMAKE_DL_LIBS})
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+add_library(commands STATIC ${sources})
+target_include_directories(commands PRIVATE ${CURL_INCLUDE_DIRS})
+target_link_libraries(commands PUBLIC checker common ${CMAKE_DL_LIBS})
+
+add_executable(phasecheck main.c)
+target_link_libraries(phasecheck PRIVATE commands)

@@ -52,7 +52,8 @@ client *client_open(const request *asked, error_info *err)
     client *link = calloc(1, sizeof *link);
     if (!link || sodium_init() < 0) {
         error_no_memory(err);
-    } else if (curl_load(&link->curl, err) && ((link->handle = link->curl.easy_init()) || error_no_memory(err))) {
+    } else if (curl_load(&link->curl, err) &&
+               ((link->handle = link->curl.easy_init()) || error_no_memory(err))) {
         link->asked = asked;
         link->token = getenv("PHASECHECK_TOKEN");
         struct sigaction once = {.sa_handler = catch_signal, .sa_flags = SA_RESETHAND | SA_RESTART};
@@ -77,7 +78,8 @@ url_part client_escape(const char *text)
 {
     url_part part = {""};
     for (char *end = part.text; *text && end < part.text + sizeof part.text - 4; text++)
-        end += sprintf(end, (isascii(*text) && isalnum(*text)) || *text == '-' ? "%c" : "%%%02X", (unsigned char)*text);
+        end += sprintf(end, (isascii(*text) && isalnum(*text)) || *text == '-' ? "%c" : "%%%02X",
+                       (unsigned char)*text);
     return part;
 }
 
@@ -88,7 +90,8 @@ static size_t take_bytes(char *data, size_t size, size_t count, void *body)
 }
 
 /* Once an upload is out there may be a job, whose id is needed to cancel it. */
-static int should_stop(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send, curl_off_t sent)
+static int should_stop(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
+                       curl_off_t sent)
 {
     (void)to_get;
     (void)got;
@@ -119,7 +122,8 @@ static CURLcode attempt(client *link, call *what, byte_buffer *body)
     curl->set(handle, CURLOPT_NOPROGRESS, 0L);
     curl->set(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl->set(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl->set(handle, CURLOPT_LOW_SPEED_TIME, (long)(what->form ? SILENT_UPLOAD_SECONDS : SILENT_SECONDS));
+    curl->set(handle, CURLOPT_LOW_SPEED_TIME,
+              (long)(what->form ? SILENT_UPLOAD_SECONDS : SILENT_SECONDS));
     const char *authorities = getenv("PHASECHECK_CA_FILE");
     if (authorities && *authorities)
         curl->set(handle, CURLOPT_CAINFO, authorities);
@@ -135,21 +139,25 @@ static bool may_pass(CURLcode code, long status)
 {
     if (code == CURLE_OK)
         return status == 429 || status == 502 || status == 503 || status == 504;
-    return code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_OPERATION_TIMEDOUT ||
-           code == CURLE_GOT_NOTHING || code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR || code == CURLE_PARTIAL_FILE ||
+    return code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST ||
+           code == CURLE_OPERATION_TIMEDOUT || code == CURLE_GOT_NOTHING ||
+           code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR || code == CURLE_PARTIAL_FILE ||
            code == CURLE_SSL_CONNECT_ERROR;
 }
 
 /* The URL is left out, since it may hold a password. */
-static void describe_failure(const client *link, CURLcode code, long status, const json_t *answer, error_info *err)
+static void describe_failure(const client *link, CURLcode code, long status, const json_t *answer,
+                             error_info *err)
 {
     const char *detail = json_string_value(json_object_get(answer, "detail"));
     if (code != CURLE_OK)
-        error_set(err, ERROR_SYSTEM, NO_POS, "cannot reach the server: %s", link->complaint[0] ? link->complaint : link->curl.easy_strerror(code));
+        error_set(err, ERROR_SYSTEM, NO_POS, "cannot reach the server: %s",
+                  link->complaint[0] ? link->complaint : link->curl.easy_strerror(code));
     else if (status == 401 && !(link->token && *link->token))
         error_set(err, ERROR_USAGE, NO_POS, "the server needs a token; set PHASECHECK_TOKEN");
     else
-        error_set(err, ERROR_SYSTEM, NO_POS, "the server answered %ld: %s", status, detail ? detail : "this is not phasecheck's API; is the URL right?");
+        error_set(err, ERROR_SYSTEM, NO_POS, "the server answered %ld: %s", status,
+                  detail ? detail : "this is not phasecheck's API; is the URL right?");
 }
 
 static bool add_header(const client *link, call *what, const char *name, const char *value)
@@ -173,7 +181,9 @@ static json_t *insist(client *link, call *what, error_info *err)
         CURLcode code = attempt(link, what, &body);
         link->curl.get(link->handle, CURLINFO_RESPONSE_CODE, &status);
         link->curl.get(link->handle, CURLINFO_RETRY_AFTER, &retry_after);
-        json_t *answer = code == CURLE_OK ? json_loadb(bytes_span(&body).data, body.size, JSON_ALLOW_NUL, NULL) : NULL;
+        json_t *answer = code == CURLE_OK
+                             ? json_loadb(bytes_span(&body).data, body.size, JSON_ALLOW_NUL, NULL)
+                             : NULL;
         bytes_free(&body);
         if (json_is_object(answer) && status / 100 == 2)
             return answer;
@@ -185,7 +195,8 @@ static json_t *insist(client *link, call *what, error_info *err)
         if (!caught_signal && (!may_pass(code, status) || now >= give_up_at))
             return NULL;
         if (is_first && !caught_signal)
-            fprintf(stderr, "phasecheck: %s; trying again for %.0f s\n", err->message, give_up_at - now);
+            fprintf(stderr, "phasecheck: %s; trying again for %.0f s\n", err->message,
+                    give_up_at - now);
         double wake_at = fmin(now + fmax(pause, (double)retry_after), give_up_at);
         while (!caught_signal && process_clock() < wake_at)
             process_sleep(first_pause_seconds / 2);
@@ -198,7 +209,8 @@ static json_t *insist(client *link, call *what, error_info *err)
 static json_t *perform(client *link, call what, error_info *err)
 {
     json_t *answer = NULL;
-    if (!link->token || !*link->token || add_header(link, &what, "Authorization: Bearer ", link->token) || error_no_memory(err))
+    if (!link->token || !*link->token ||
+        add_header(link, &what, "Authorization: Bearer ", link->token) || error_no_memory(err))
         answer = insist(link, &what, err);
     link->curl.slist_free_all(what.headers);
     return answer;
@@ -216,21 +228,25 @@ json_t *client_cancel(client *link, const char *job_id, error_info *err)
     return perform(link, (call){path, true}, err);
 }
 
-static bool fill_form(const curl_library *curl, curl_mime *form, FILE *packed, const option_setting *fields, size_t count)
+static bool fill_form(const curl_library *curl, curl_mime *form, FILE *packed,
+                      const option_setting *fields, size_t count)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         curl_mimepart *part = curl->mime_addpart(form);
-        ok = curl->mime_name(part, fields[i].name) == CURLE_OK && curl->mime_data(part, fields[i].value, CURL_ZERO_TERMINATED) == CURLE_OK;
+        ok = curl->mime_name(part, fields[i].name) == CURLE_OK &&
+             curl->mime_data(part, fields[i].value, CURL_ZERO_TERMINATED) == CURLE_OK;
     }
     char path[64];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(packed));
     curl_mimepart *part = curl->mime_addpart(form);
-    return ok && curl->mime_name(part, "file") == CURLE_OK && curl->mime_filedata(part, path) == CURLE_OK &&
+    return ok && curl->mime_name(part, "file") == CURLE_OK &&
+           curl->mime_filedata(part, path) == CURLE_OK &&
            curl->mime_filename(part, "upload" BUNDLE_PACKED_EXTENSION) == CURLE_OK;
 }
 
-json_t *client_submit(client *link, FILE *packed, const option_setting *fields, size_t count, error_info *err)
+json_t *client_submit(client *link, FILE *packed, const option_setting *fields, size_t count,
+                      error_info *err)
 {
     uint8_t random[16];
     char key[2 * sizeof random + 1];
@@ -238,7 +254,9 @@ json_t *client_submit(client *link, FILE *packed, const option_setting *fields, 
     sodium_bin2hex(key, sizeof key, random, sizeof random);
     call what = {"/v1/jobs", true, link->curl.mime_init(link->handle)};
     json_t *job = NULL;
-    if ((what.form && fill_form(&link->curl, what.form, packed, fields, count) && add_header(link, &what, "Idempotency-Key: ", key)) || error_no_memory(err))
+    if ((what.form && fill_form(&link->curl, what.form, packed, fields, count) &&
+         add_header(link, &what, "Idempotency-Key: ", key)) ||
+        error_no_memory(err))
         job = perform(link, what, err);
     link->curl.easy_reset(link->handle);
     link->curl.mime_free(what.form);

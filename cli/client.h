@@ -19,7 +19,8 @@ json_t *client_get(client *link, const char *path, error_info *err);
 json_t *client_cancel(client *link, const char *job_id, error_info *err);
 
 /* Sends a packed bundle, with fields that are pairs of a name and a value, and gives the job. */
-json_t *client_submit(client *link, FILE *packed, const option_setting *fields, size_t count, error_info *err);
+json_t *client_submit(client *link, FILE *packed, const option_setting *fields, size_t count,
+                      error_info *err);
 
 /* A text as part of a URL; as much of it as fits. */
 typedef struct {

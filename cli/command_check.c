@@ -12,7 +12,8 @@ static bool check_workload(session *run, workload *load, int *write_error, error
     bool ok = check && load->models.failure.code == ERROR_NONE;
     if (load->models.failure.code != ERROR_NONE)
         *err = load->models.failure;
-    ok = ok && session_open(run, err) && suite_run(check, load, run->asked, &run->out, write_error, err);
+    ok = ok && session_open(run, err) &&
+         suite_run(check, load, run->asked, &run->out, write_error, err);
     checker_destroy(check);
     return ok;
 }
@@ -26,7 +27,8 @@ int command_check(const request *asked, arena *mem)
     bool ok = session_prepare(&run, asked, mem, &err);
     for (size_t i = 0; ok && !write_error && i < run.plan.sections.count; i++) {
         workload_release(&load);
-        ok = workload_gather(&load, &run.plan.sections.items[i], &asked->limits, mem, &err) && check_workload(&run, &load, &write_error, &err);
+        ok = workload_gather(&load, &run.plan.sections.items[i], &asked->limits, mem, &err) &&
+             check_workload(&run, &load, &write_error, &err);
     }
     source_finder models = model_files_finder(&load.models);
     int status = session_end(&run, ok && !write_error, &models, write_error ? NULL : &err);

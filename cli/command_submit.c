@@ -57,7 +57,8 @@ static bool submit_sections(remote *self, error_info *err)
     json_decref(greeting);
     for (size_t i = 0; ok && i < self->run.plan.sections.count; i++) {
         workload_release(&self->load);
-        ok = workload_gather(&self->load, &self->run.plan.sections.items[i], &asked->limits, self->run.mem, err) &&
+        ok = workload_gather(&self->load, &self->run.plan.sections.items[i], &asked->limits,
+                             self->run.mem, err) &&
              add_job(self, upload_workload(self->link, &self->load, asked, err), err);
     }
     return ok;
@@ -88,12 +89,14 @@ static json_t *fetch_page(void *context, const char *after, error_info *err)
 {
     remote *self = context;
     char rest[sizeof(url_part) + 64];
-    snprintf(rest, sizeof rest, "/files?limit=500&detail=%s%s%s", self->support ? "sources" : "results", after ? "&after=" : "",
+    snprintf(rest, sizeof rest, "/files?limit=500&detail=%s%s%s",
+             self->support ? "sources" : "results", after ? "&after=" : "",
              client_escape(after ? after : "").text);
     return get_job(self, self->id, rest, err);
 }
 
-static bool take_file(void *context, const file_report *report, const source_text *source, error_info *err)
+static bool take_file(void *context, const file_report *report, const source_text *source,
+                      error_info *err)
 {
     remote *self = context;
     self->results += report->result_count;
@@ -111,15 +114,19 @@ static bool read_job(remote *self, const json_t *job, bool quotes, error_info *e
     self->id = text_of(job, "id");
     self->results = 0;
     if (!has_ended(job))
-        return error_set(err, ERROR_USAGE, NO_POS, "the job %s has not ended; `phasecheck wait` waits for it", self->id);
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "the job %s has not ended; `phasecheck wait` waits for it", self->id);
     json_decref(self->support);
     self->support = quotes ? get_job(self, self->id, "/support", err) : NULL;
-    if ((quotes && !self->support) || !job_reader_run(&(job_reader){job, self->support, self, fetch_page, take_file}, err))
+    if ((quotes && !self->support) ||
+        !job_reader_run(&(job_reader){job, self->support, self, fetch_page, take_file}, err))
         return false;
     uint64_t expected = 0;
     for (result_status status = 0; status < STATUS_COUNT; status++)
         expected += count_of(json_object_get(job, "summary"), result_status_name(status));
-    return self->results >= expected || error_set(err, ERROR_SYSTEM, NO_POS, "the job %s was deleted while it was being read", self->id);
+    return self->results >= expected ||
+           error_set(err, ERROR_SYSTEM, NO_POS, "the job %s was deleted while it was being read",
+                     self->id);
 }
 
 static bool read_base_job(remote *self, error_info *err)
@@ -138,7 +145,9 @@ static bool report_jobs(remote *self, error_info *err)
     bool ok = true;
     for (size_t i = 0; ok && i < json_array_size(self->jobs); i++) {
         const json_t *job = json_array_get(self->jobs, i);
-        ok = (!has_ended(job) || session_open(&self->run, err)) && read_job(self, job, format != FORMAT_JSON && format != FORMAT_SARIF && format != FORMAT_CSV, err);
+        ok = (!has_ended(job) || session_open(&self->run, err)) &&
+             read_job(self, job,
+                      format != FORMAT_JSON && format != FORMAT_SARIF && format != FORMAT_CSV, err);
         self->run.out.totals.skipped += count_of(job, "skipped");
     }
     return ok;
@@ -147,14 +156,16 @@ static bool report_jobs(remote *self, error_info *err)
 static bool carry_out(remote *self, bool submits, error_info *err)
 {
     const request *asked = self->run.asked;
-    bool ok = (!self->run.base_job || read_base_job(self, err)) && (!submits || submit_sections(self, err));
+    bool ok = (!self->run.base_job || read_base_job(self, err)) &&
+              (!submits || submit_sections(self, err));
     for (size_t i = 0; ok && !submits && i < asked->paths.count; i++)
         ok = add_job(self, get_job(self, asked->paths.items[i], "", err), err);
     for (size_t i = 0; ok && submits && asked->detaches && i < json_array_size(self->jobs); i++)
         pen_line(&self->run.wanted.report, "%s", text_of(json_array_get(self->jobs, i), "id"));
     if (submits && asked->detaches)
         return ok;
-    return ok && (asked->action == COMMAND_FETCH || await_jobs(self, err)) && report_jobs(self, err);
+    return ok && (asked->action == COMMAND_FETCH || await_jobs(self, err)) &&
+           report_jobs(self, err);
 }
 
 static void cancel_jobs(const remote *self)
@@ -162,9 +173,11 @@ static void cancel_jobs(const remote *self)
     for (size_t i = 0; i < json_array_size(self->jobs); i++) {
         error_info err;
         const json_t *job = json_array_get(self->jobs, i);
-        json_t *answer = has_ended(job) ? NULL : client_cancel(self->link, text_of(job, "id"), &err);
+        json_t *answer =
+            has_ended(job) ? NULL : client_cancel(self->link, text_of(job, "id"), &err);
         if (!has_ended(job))
-            fprintf(stderr, "phasecheck: the job %s %s\n", client_escape(text_of(job, "id")).text, answer ? "is cancelled" : "could not be cancelled");
+            fprintf(stderr, "phasecheck: the job %s %s\n", client_escape(text_of(job, "id")).text,
+                    answer ? "is cancelled" : "could not be cancelled");
         json_decref(answer);
     }
 }
@@ -174,12 +187,14 @@ int command_submit(const request *asked, arena *mem)
     error_info err;
     remote self = {.jobs = json_array()};
     bool submits = asked->action != COMMAND_WAIT && asked->action != COMMAND_FETCH;
-    bool ok = session_prepare(&self.run, asked, mem, &err) && (self.link = client_open(asked, &err)) && carry_out(&self, submits, &err);
+    bool ok = session_prepare(&self.run, asked, mem, &err) &&
+              (self.link = client_open(asked, &err)) && carry_out(&self, submits, &err);
     int signal_number = client_take_signal();
     if (signal_number && submits)
         cancel_jobs(&self);
     for (size_t i = 0; !ok && !signal_number && submits && i < json_array_size(self.jobs); i++)
-        fprintf(stderr, "phasecheck: the job %s is on the server\n", client_escape(text_of(json_array_get(self.jobs, i), "id")).text);
+        fprintf(stderr, "phasecheck: the job %s is on the server\n",
+                client_escape(text_of(json_array_get(self.jobs, i), "id")).text);
     source_headers models = {0};
     source_finder finder = source_finder_among(&models);
     ok = ok && (job_reader_support(&models, self.support, "model", mem) || error_no_memory(&err));

@@ -8,8 +8,9 @@
 
 #define CURL_FUNCTIONS(each)                                                                       \
     each(easy_init) each(easy_reset) each(easy_perform) each(easy_cleanup) each(easy_strerror)     \
-    each(slist_append) each(slist_free_all) each(mime_init) each(mime_addpart) each(mime_name)     \
-    each(mime_data) each(mime_filedata) each(mime_filename) each(mime_free) each(global_cleanup)
+        each(slist_append) each(slist_free_all) each(mime_init) each(mime_addpart) each(mime_name) \
+            each(mime_data) each(mime_filedata) each(mime_filename) each(mime_free)                \
+                each(global_cleanup)
 
 typedef struct {
 #define CURL_DECLARE(name) __typeof__(curl_##name) *(name);

@@ -27,7 +27,8 @@ static size_t name_key(const char *name, char key[PATH_MAX])
 static bool link_row(expectations *all, const char *key, size_t size)
 {
     uint32_t index = index_map_add(&all->keys, all->mem, key, size);
-    if (index == NO_INDEX || (index == all->first_links.count && !LIST_ADD(all->mem, all->first_links, NO_INDEX)))
+    if (index == NO_INDEX ||
+        (index == all->first_links.count && !LIST_ADD(all->mem, all->first_links, NO_INDEX)))
         return false;
     expectation_link link = {(uint32_t)all->rows.count, all->first_links.items[index]};
     all->first_links.items[index] = (uint32_t)all->links.count;
@@ -38,7 +39,8 @@ bool expectations_add(expectations *all, expectation row, const char *path)
 {
     char key[PATH_MAX];
     /* A file in an archive goes by its path in there, wherever the table is. */
-    bool ok = path ? link_row(all, key, path_key(all, path, key)) && link_row(all, key, member_key(row.file, key))
+    bool ok = path ? link_row(all, key, path_key(all, path, key)) &&
+                         link_row(all, key, member_key(row.file, key))
                    : link_row(all, key, name_key(row.name, key));
     return ok && LIST_ADD(all->mem, all->rows, row);
 }
@@ -48,7 +50,8 @@ static bool has_name(const expectation *row, const check_result *result)
     char wanted[PATH_MAX];
     char actual[PATH_MAX];
     size_t size = row->name ? name_key(row->name, wanted) : 0;
-    return !row->name || (result->name && name_key(result->name, actual) == size && memcmp(wanted, actual, size) == 0);
+    return !row->name || (result->name && name_key(result->name, actual) == size &&
+                          memcmp(wanted, actual, size) == 0);
 }
 
 /* A file that could not be read has no model, and so is held against every row about it. */
@@ -73,9 +76,11 @@ static bool is_settled(const expectation *row, const check_result *result)
     if (row->check == EXPECT_RACE)
         return has_race(result);
     if (row->check == EXPECT_KIND)
-        return row->value == KIND_UNKNOWN || (row->value == KIND_ALLOWED && condition->positive > 0);
+        return row->value == KIND_UNKNOWN ||
+               (row->value == KIND_ALLOWED && condition->positive > 0);
     if (row->check == EXPECT_CONDITION)
-        return (condition->quantifier == QUANTIFIER_FORALL ? condition->negative : condition->positive) > 0;
+        return (condition->quantifier == QUANTIFIER_FORALL ? condition->negative
+                                                           : condition->positive) > 0;
     return true;
 }
 
@@ -84,10 +89,15 @@ static const char *departure(const expectation *row, const check_result *result)
 {
     static const char *const answers[] = {"not settled", "no", "yes"};
     const result_condition *condition = &result->condition;
-    bool holds_kind[] = {condition->positive > 0, condition->positive == 0, condition->negative == 0, true};
+    bool holds_kind[] = {condition->positive > 0, condition->positive == 0,
+                         condition->negative == 0, true};
     switch (row->check) {
     case EXPECT_CONDITION:
-        return condition->holds == (row->value ? ANSWER_YES : ANSWER_NO) ? NULL : answers[condition->holds];
+        if (!condition->text)
+            return "no condition";
+        return condition->holds == (row->value ? ANSWER_YES : ANSWER_NO)
+                   ? NULL
+                   : answers[condition->holds];
     case EXPECT_RACE:
         return has_race(result) == row->value ? NULL : answers[ANSWER_NO + has_race(result)];
     case EXPECT_COMPLETE:
@@ -107,11 +117,13 @@ typedef struct {
     change_log *log;
 } hearing;
 
-static void deviate(const hearing *case_of, const expectation *row, size_t index, const char *actual)
+static void deviate(const hearing *case_of, const expectation *row, size_t index,
+                    const char *actual)
 {
     static const char *const subjects[] = {"condition: ", "race: ", "complete: ", "", "", ""};
-    changes_add(case_of->log, change_of_result(CHANGE_CHANGED, true, case_of->report, index), "%s:%u expects %s%s, and got: %s",
-                row->at.file, row->at.line, subjects[row->check], row->words, actual);
+    changes_add(case_of->log, change_of_result(CHANGE_CHANGED, true, case_of->report, index),
+                "%s:%u expects %s%s, and got: %s", row->at.file, row->at.line, subjects[row->check],
+                row->words, actual);
 }
 
 /* The kinds of finding that a row lists may be spread over a file's kernels. */
@@ -129,7 +141,8 @@ static void judge_row(const hearing *case_of, expectation *row)
         const char *actual = departure(row, result);
         if (result->status == STATUS_ERROR && (row->check != EXPECT_STATUS || actual))
             actual = result->error.message;
-        else if (!actual && !result->complete && !case_of->may_be_cut[i] && !is_settled(row, result))
+        else if (!actual && !result_is_conclusive(result) && !case_of->may_be_cut[i] &&
+                 !is_settled(row, result))
             actual = "a search that is not complete";
         if (actual)
             deviate(case_of, row, i, actual);
@@ -140,7 +153,8 @@ static void judge_row(const hearing *case_of, expectation *row)
 
 static void note_leave_to_be_cut(const hearing *case_of, expectation *row)
 {
-    bool allows = (row->check == EXPECT_COMPLETE && !row->value) || (row->check == EXPECT_STATUS && row->value == STATUS_INCOMPLETE);
+    bool allows = (row->check == EXPECT_COMPLETE && !row->value) ||
+                  (row->check == EXPECT_STATUS && row->value == STATUS_INCOMPLETE);
     for (size_t i = 0; allows && i < case_of->report->result_count; i++)
         case_of->may_be_cut[i] |= applies(row, &case_of->report->results[i]);
 }
@@ -149,14 +163,17 @@ static bool visit_rows(expectations *all, const hearing *case_of, const char *ke
 {
     uint32_t index = index_map_find(&all->keys, key, size);
     for (int pass = 0; index != NO_INDEX && pass < 2; pass++)
-        for (uint32_t at = all->first_links.items[index]; at != NO_INDEX; at = all->links.items[at].next)
-            (pass ? judge_row : note_leave_to_be_cut)(case_of, &all->rows.items[all->links.items[at].row]);
+        for (uint32_t at = all->first_links.items[index]; at != NO_INDEX;
+             at = all->links.items[at].next)
+            (pass ? judge_row : note_leave_to_be_cut)(case_of,
+                                                      &all->rows.items[all->links.items[at].row]);
     return index != NO_INDEX;
 }
 
 static void note_model(expectations *all, const char *identity, change_log *log)
 {
-    log->failed |= identity && index_map_add(&all->models_run, all->mem, identity, strlen(identity)) == NO_INDEX;
+    log->failed |= identity && index_map_add(&all->models_run, all->mem, identity,
+                                             strlen(identity)) == NO_INDEX;
 }
 
 static void judge(void *context, const file_report *report, bool *is_excused, change_log *log)
@@ -174,7 +191,8 @@ static void judge(void *context, const file_report *report, bool *is_excused, ch
             note_model(all, report->results[i].model, log);
             note_model(all, report->results[i].model_hash, log);
             if (!is_listed && !all->excuses_others && report->results[i].status == STATUS_FAIL)
-                changes_add(log, change_of_result(CHANGE_NEW, true, report, i), "it fails, and no expectation mentions it");
+                changes_add(log, change_of_result(CHANGE_NEW, true, report, i),
+                            "it fails, and no expectation mentions it");
         }
     }
     free(case_of.may_be_cut);
@@ -188,15 +206,19 @@ static void finish(void *context, change_log *log)
     for (size_t i = 0; i < all->rows.count; i++) {
         const expectation *row = &all->rows.items[i];
         const char *model = row->model_hash ? row->model_hash : row->model;
-        if (!row->is_seen && model && index_map_find(&all->models_run, model, strlen(model)) == NO_INDEX)
+        if (!row->is_seen && model &&
+            index_map_find(&all->models_run, model, strlen(model)) == NO_INDEX)
             continue;
         relevant++;
         if (!row->is_seen)
-            changes_add(log, (change){CHANGE_MISSING, true, row->file ? row->file : row->name, row->name, row->model, .at = row->at},
+            changes_add(log,
+                        (change){CHANGE_MISSING, true, row->file ? row->file : row->name, row->name,
+                                 row->model, .at = row->at},
                         "a verdict is expected, and this run has none");
     }
     if (relevant == 0)
-        changes_add(log, (change){CHANGE_MISSING, true, all->rows.items->at.file}, "every row is for a model that was not run; choose it with --model");
+        changes_add(log, (change){CHANGE_MISSING, true, all->rows.items->at.file},
+                    "every row is for a model that was not run; choose it with --model");
 }
 
 report_gate expectations_gate(expectations *all)

@@ -5,7 +5,14 @@
 #include "common/changes.h"
 #include "common/index_map.h"
 
-typedef enum { EXPECT_CONDITION, EXPECT_RACE, EXPECT_COMPLETE, EXPECT_STATUS, EXPECT_FINDINGS, EXPECT_KIND } expectation_check;
+typedef enum {
+    EXPECT_CONDITION,
+    EXPECT_RACE,
+    EXPECT_COMPLETE,
+    EXPECT_STATUS,
+    EXPECT_FINDINGS,
+    EXPECT_KIND
+} expectation_check;
 typedef enum { KIND_ALLOWED, KIND_FORBIDDEN, KIND_REQUIRED, KIND_UNKNOWN } herd_kind;
 
 typedef struct {
@@ -29,7 +36,7 @@ typedef struct {
     const source_finder *models;
     bool excuses_others; /* a failure that no row covers is left to a baseline */
     LIST(expectation) rows;
-    index_map keys; /* absolute paths, and tests' names */
+    index_map keys;             /* absolute paths, and tests' names */
     LIST(uint32_t) first_links; /* for each key */
     LIST(expectation_link) links;
     index_map models_run; /* their names and hashes */

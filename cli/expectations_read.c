@@ -65,7 +65,10 @@ static bool read_kinds_of_finding(expectation *row, error_info *err)
         snprintf(term, sizeof term, "%.*s", (int)strcspn(at, ", +"), at);
         finding_kind kind = result_finding_named(term);
         if (kind == FINDING_KIND_COUNT)
-            return error_set(err, ERROR_SYNTAX, row->at, "expected `clean`, a status, or kinds of finding such as data_race, not '%s'", term);
+            return error_set(
+                err, ERROR_SYNTAX, row->at,
+                "expected `clean`, a status, or kinds of finding such as data_race, not '%s'",
+                term);
         row->value |= 1U << kind;
     }
     return row->value || error_set(err, ERROR_SYNTAX, row->at, "this row expects nothing");
@@ -80,31 +83,38 @@ static bool read_verdict(expectation *row, const char *check, error_info *err)
     int status = find_word(statuses, row->words);
     int answer = find_word(answers, row->words);
     if (kind < 0)
-        return error_set(err, ERROR_SYNTAX, row->at, "the check must be condition, race, complete or status, not '%.80s'", check);
+        return error_set(err, ERROR_SYNTAX, row->at,
+                         "the check must be condition, race, complete or status, not '%.80s'",
+                         check);
     if (kind >= EXPECT_STATUS && status < 0)
         return read_kinds_of_finding(row, err);
     row->check = kind < EXPECT_STATUS ? (expectation_check)kind : EXPECT_STATUS;
     row->value = (unsigned)(kind < EXPECT_STATUS ? answer % 2 : status % STATUS_COUNT);
-    return kind >= EXPECT_STATUS || answer >= 0 || error_set(err, ERROR_SYNTAX, row->at, "expected yes or no, not '%.80s'", row->words);
+    return kind >= EXPECT_STATUS || answer >= 0 ||
+           error_set(err, ERROR_SYNTAX, row->at, "expected yes or no, not '%.80s'", row->words);
 }
 
 static bool hash_model(expectations *all, expectation *row, error_info *err)
 {
     const expectation *previous = NULL;
     for (size_t i = all->rows.count; !previous && i-- > 0;)
-        if (all->rows.items[i].model_hash && all->rows.items[i].at.file == row->at.file && strcmp(all->rows.items[i].model, row->model) == 0)
+        if (all->rows.items[i].model_hash && all->rows.items[i].at.file == row->at.file &&
+            strcmp(all->rows.items[i].model, row->model) == 0)
             previous = &all->rows.items[i];
     const char *path = previous ? NULL : lines_path(row->at.file, row->model, all->mem);
     if (!previous && !path)
         return error_no_memory(err);
-    const cat_model *model = previous ? NULL : models_compile(path, all->models, options_default().max_nesting, all->mem, err);
+    const cat_model *model =
+        previous ? NULL
+                 : models_compile(path, all->models, options_default().max_nesting, all->mem, err);
     if (!previous && !model && !err->at.file)
         err->at = row->at;
     row->model_hash = previous ? previous->model_hash : model ? model->hash : NULL;
     return row->model_hash != NULL;
 }
 
-static bool read_row(expectations *all, const layout *table, char *line, source_pos at, error_info *err)
+static bool read_row(expectations *all, const layout *table, char *line, source_pos at,
+                     error_info *err)
 {
     const char *cells[COLUMN_COUNT] = {"", "", "", "", ""};
     bool is_empty = true;
@@ -119,8 +129,10 @@ static bool read_row(expectations *all, const layout *table, char *line, source_
     if (!*cells[COLUMN_FILE])
         return error_set(err, ERROR_SYNTAX, at, "this row names no file");
     expectation row = {at, cells[COLUMN_FILE], *cells[COLUMN_NAME] ? cells[COLUMN_NAME] : NULL,
-                       *cells[COLUMN_MODEL] ? cells[COLUMN_MODEL] : NULL, .words = cells[COLUMN_EXPECTED]};
-    if (!read_verdict(&row, cells[COLUMN_CHECK], err) || (row.model && source_has_extension(row.model, ".cat") && !hash_model(all, &row, err)))
+                       *cells[COLUMN_MODEL] ? cells[COLUMN_MODEL] : NULL,
+                       .words = cells[COLUMN_EXPECTED]};
+    if (!read_verdict(&row, cells[COLUMN_CHECK], err) ||
+        (row.model && source_has_extension(row.model, ".cat") && !hash_model(all, &row, err)))
         return false;
     const char *path = lines_path(at.file, row.file, all->mem);
     return (path && expectations_add(all, row, path)) || error_no_memory(err);
@@ -128,15 +140,21 @@ static bool read_row(expectations *all, const layout *table, char *line, source_
 
 static bool read_kind(expectations *all, char *line, source_pos at, error_info *err)
 {
-    static const char *const kinds[] = {"Allowed", "Forbidden", "Required", "Unknown", "Allow", "Forbid", "Require", "---", NULL};
+    static const char *const kinds[] = {"Allowed", "Forbidden", "Required", "Unknown", "Allow",
+                                        "Forbid",  "Require",   "---",      NULL};
     char *rest = NULL;
     const char *name = strtok_r(line, " \t", &rest);
     const char *term = strtok_r(NULL, " \t", &rest);
     int kind = term ? find_word(kinds, strspn(term, "?") == 3 ? "Unknown" : term) : -1;
     if (kind < 0)
         return error_set(err, ERROR_SYNTAX, at,
-                         "expected a test's name and Allowed, Forbidden or Required; or else a table whose heading has `file` and `expected`");
-    return expectations_add(all, (expectation){at, .name = name, .check = EXPECT_KIND, .value = (unsigned)kind % 4, .words = term}, NULL) || error_no_memory(err);
+                         "expected a test's name and Allowed, Forbidden or Required; or else a "
+                         "table whose heading has `file` and `expected`");
+    return expectations_add(all,
+                            (expectation){at, .name = name, .check = EXPECT_KIND,
+                                          .value = (unsigned)kind % 4, .words = term},
+                            NULL) ||
+           error_no_memory(err);
 }
 
 bool expectations_read(expectations *all, const source_text *source, error_info *err)
@@ -153,8 +171,10 @@ bool expectations_read(expectations *all, const source_text *source, error_info 
     size_t before = all->rows.count;
     for (size_t i = is_table ? heading + 1 : 0; i < lines.count; i++) {
         source_pos at = {source->name, lines.items[i].number, 1};
-        if (!(is_table ? read_row(all, &table, lines.items[i].text, at, err) : read_kind(all, lines.items[i].text, at, err)))
+        if (!(is_table ? read_row(all, &table, lines.items[i].text, at, err)
+                       : read_kind(all, lines.items[i].text, at, err)))
             return false;
     }
-    return all->rows.count > before || error_set(err, ERROR_SYNTAX, (source_pos){source->name}, "this file expects nothing");
+    return all->rows.count > before ||
+           error_set(err, ERROR_SYNTAX, (source_pos){source->name}, "this file expects nothing");
 }

@@ -45,10 +45,14 @@ static bool keep_raw_strings(byte_buffer *out, const source_text *file, error_in
     for (const char *delimiter = NULL; (delimiter = find_raw_string(at, end));) {
         const char *code = after(delimiter, end, "(", 1);
         char closing[LONGEST_DELIMITER + sizeof ")\""];
-        int length = snprintf(closing, sizeof closing, ")%.*s\"", (int)(code - 1 - delimiter), delimiter);
-        const char *stop = code > delimiter && length < (int)sizeof closing ? memmem(code, (size_t)(end - code), closing, (size_t)length) : NULL;
+        int length =
+            snprintf(closing, sizeof closing, ")%.*s\"", (int)(code - 1 - delimiter), delimiter);
+        const char *stop = code > delimiter && length < (int)sizeof closing
+                               ? memmem(code, (size_t)(end - code), closing, (size_t)length)
+                               : NULL;
         if (!stop)
-            return error_set(err, ERROR_SYNTAX, (source_pos){file->name}, "a raw string in this fragment never ends");
+            return error_set(err, ERROR_SYNTAX, (source_pos){file->name},
+                             "a raw string in this fragment never ends");
         add_blanks(out, at, code);
         bytes_add(out, code, (size_t)(stop - code));
         at = stop + length;
@@ -64,7 +68,8 @@ static bool add_piece(const char *path, bundle *files, arena *mem, error_info *e
     const source_text *file = bundle_read_file(files, path, err);
     byte_buffer code = {0};
     bool ok = file && keep_raw_strings(&code, file, err);
-    source_text piece = {path, code.failed ? NULL : arena_string(mem, bytes_span(&code).data, code.size), code.size};
+    source_text piece = {
+        path, code.failed ? NULL : arena_string(mem, bytes_span(&code).data, code.size), code.size};
     bytes_free(&code);
     return ok && bundle_add_header(files, &piece, err);
 }
@@ -89,7 +94,8 @@ bool fragments_join(const section *from, bundle *files, arena *mem, error_info *
         add_include(&joined, from->title, from->fragments.items[i]);
         ok = add_piece(from->fragments.items[i], files, mem, err);
     }
-    ok = ok && (!joined.failed || error_no_memory(err)) && bundle_add_bytes(files, from->title, joined.data, joined.size, err);
+    ok = ok && (!joined.failed || error_no_memory(err)) &&
+         bundle_add_bytes(files, from->title, joined.data, joined.size, err);
     bytes_free(&joined);
     return ok;
 }

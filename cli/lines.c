@@ -29,7 +29,8 @@ bool lines_split(text_lines *lines, const source_text *source, arena *mem, error
         char *next = text + length + 1 + (text[length] == '\r' && text[length + 1] == '\n');
         char first = text[strspn(text, " \t")];
         if (first != '#' && !bytes_are_text((byte_span){text, length}))
-            return error_set(err, ERROR_SYNTAX, (source_pos){source->name, number, 1}, "this is not UTF-8 text; save the file as UTF-8");
+            return error_set(err, ERROR_SYNTAX, (source_pos){source->name, number, 1},
+                             "this is not UTF-8 text; save the file as UTF-8");
         text[length] = '\0';
         replace_no_break_spaces(text);
         first = text[strspn(text, " \t")];

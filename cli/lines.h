@@ -19,7 +19,8 @@ bool lines_split(text_lines *lines, const source_text *source, arena *mem, error
 /* Cuts blanks from both ends, in place. */
 char *lines_trim(char *text);
 
-/* `name` as seen from here, given that it is relative to the folder of `file`. NULL if memory is out. */
+/* `name` as seen from here, given that it is relative to the folder of `file`. NULL if memory is
+ * out. */
 char *lines_path(const char *file, const char *name, arena *mem);
 
 #endif

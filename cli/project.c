@@ -28,8 +28,9 @@ static bool add_models(reader *in, section *into, const char *value)
     name_list names = {0};
     bool ok = request_split_models(&names, value, in->mem, in->err);
     for (size_t i = 0; ok && i < names.count; i++)
-        ok = source_has_extension(names.items[i], ".cat") ? add_path(in, &into->models, names.items[i])
-                                                          : LIST_ADD(in->mem, into->models, names.items[i]) || error_no_memory(in->err);
+        ok = source_has_extension(names.items[i], ".cat")
+                 ? add_path(in, &into->models, names.items[i])
+                 : LIST_ADD(in->mem, into->models, names.items[i]) || error_no_memory(in->err);
     return ok;
 }
 
@@ -42,19 +43,22 @@ static bool add_setting(reader *in, section *into, const char *name, const char 
     }
     in->trial.texts_size = 0;
     return options_set(&in->trial, name, value, in->err) &&
-           (LIST_ADD(in->mem, into->settings, (option_setting){name, value}) || error_no_memory(in->err));
+           (LIST_ADD(in->mem, into->settings, (option_setting){name, value}) ||
+            error_no_memory(in->err));
 }
 
 static bool read_setting(reader *in, char *line)
 {
     char *equals = strchr(line, '=');
     if (!equals)
-        return error_set(in->err, ERROR_SYNTAX, NO_POS, "expected NAME = VALUE, [PATH], or a comment that starts with #");
+        return error_set(in->err, ERROR_SYNTAX, NO_POS,
+                         "expected NAME = VALUE, [PATH], or a comment that starts with #");
     *equals = '\0';
     const char *name = lines_trim(line);
     char *value = lines_trim(equals + 1);
     size_t length = strlen(value);
-    if (length >= 2 && strchr("\"'", value[0]) && strchr(value + 1, value[0]) == value + length - 1) {
+    if (length >= 2 && strchr("\"'", value[0]) &&
+        strchr(value + 1, value[0]) == value + length - 1) {
         value[length - 1] = '\0';
         value++;
     }
@@ -63,19 +67,23 @@ static bool read_setting(reader *in, char *line)
     section *into = is_shared ? &in->shared : &plan->sections.items[plan->sections.count - 1];
     bool is_gate = strcmp(name, "expect") == 0 || strcmp(name, "baseline") == 0;
     if (is_shared ? strcmp(name, "fragment") == 0 : is_gate)
-        return error_set(in->err, ERROR_SYNTAX, NO_POS, "`%s` belongs %s", name, is_shared ? "in a section" : "before the first section");
+        return error_set(in->err, ERROR_SYNTAX, NO_POS, "`%s` belongs %s", name,
+                         is_shared ? "in a section" : "before the first section");
     if (strcmp(name, "baseline") == 0)
-        return (plan->baseline = lines_path(in->source->name, value, in->mem)) || error_no_memory(in->err);
+        return (plan->baseline = lines_path(in->source->name, value, in->mem)) ||
+               error_no_memory(in->err);
     if (is_gate || strcmp(name, "fragment") == 0)
         return add_path(in, is_gate ? &plan->expectations : &into->fragments, value);
-    return strcmp(name, "model") == 0 ? add_models(in, into, value) : add_setting(in, into, name, value);
+    return strcmp(name, "model") == 0 ? add_models(in, into, value)
+                                      : add_setting(in, into, name, value);
 }
 
 static bool read_heading(reader *in, char *line)
 {
     char *close = strrchr(line, ']');
     if (!close || close[1] || close == line + 1)
-        return error_set(in->err, ERROR_SYNTAX, NO_POS, "a section starts with [PATH] on a line of its own");
+        return error_set(in->err, ERROR_SYNTAX, NO_POS,
+                         "a section starts with [PATH] on a line of its own");
     *close = '\0';
     section next = {lines_path(in->source->name, lines_trim(line + 1), in->mem)};
     return (next.title && LIST_ADD(in->mem, in->plan->sections, next)) || error_no_memory(in->err);
@@ -88,14 +96,16 @@ static bool read_lines(reader *in)
         return false;
     for (size_t i = 0; i < lines.count; i++) {
         char *line = lines_trim(lines.items[i].text);
-        source_pos at = {in->source->name, lines.items[i].number, (uint32_t)(line - lines.items[i].text) + 1};
+        source_pos at = {in->source->name, lines.items[i].number,
+                         (uint32_t)(line - lines.items[i].text) + 1};
         if (*line != ';' && !(*line == '[' ? read_heading(in, line) : read_setting(in, line))) {
             in->err->at = at;
             return false;
         }
     }
     return in->plan->sections.count > 0 ||
-           error_set(in->err, ERROR_SYNTAX, (source_pos){in->source->name}, "there is no section; name a file or folder as [PATH]");
+           error_set(in->err, ERROR_SYNTAX, (source_pos){in->source->name},
+                     "there is no section; name a file or folder as [PATH]");
 }
 
 /* A pattern that matches nothing stays, and so becomes an `error` result. */
@@ -121,7 +131,8 @@ static bool expand(section *each, arena *mem)
 static bool inherit(section *each, const section *shared, const request *asked, arena *mem)
 {
     setting_list all = {0};
-    const option_setting *lists[] = {shared->settings.items, each->settings.items, asked->settings.items};
+    const option_setting *lists[] = {shared->settings.items, each->settings.items,
+                                     asked->settings.items};
     size_t counts[] = {shared->settings.count, each->settings.count, asked->settings.count};
     for (size_t list = 0; list < 3; list++)
         for (size_t i = 0; i < counts[list]; i++)
@@ -138,17 +149,21 @@ static bool is_chosen(const section *each, const request *asked, arena *mem)
     for (size_t i = 0; i < asked->paths.count; i++) {
         const char *path = lines_path("", asked->paths.items[i], mem);
         size_t length = path ? strlen(path) - (path[strlen(path) - 1] == '/') : 0;
-        if (path && strncmp(each->title, path, length) == 0 && (!each->title[length] || each->title[length] == '/'))
+        if (path && strncmp(each->title, path, length) == 0 &&
+            (!each->title[length] || each->title[length] == '/'))
             return true;
     }
     return asked->paths.count == 0;
 }
 
-bool project_make(project *plan, const request *asked, const source_text *source, arena *mem, error_info *err)
+bool project_make(project *plan, const request *asked, const source_text *source, arena *mem,
+                  error_info *err)
 {
     *plan = (project){0};
     reader in = {plan, source, .trial = options_default(), .mem = mem, .err = err};
-    if (source ? !read_lines(&in) : !LIST_ADD(mem, plan->sections, (section){.paths = asked->paths}) && !error_no_memory(err))
+    if (source ? !read_lines(&in)
+               : !LIST_ADD(mem, plan->sections, (section){.paths = asked->paths}) &&
+                     !error_no_memory(err))
         return false;
     size_t kept = 0;
     for (size_t i = 0; i < plan->sections.count; i++) {
@@ -161,5 +176,6 @@ bool project_make(project *plan, const request *asked, const source_text *source
     plan->sections.count = kept;
     plan->baseline = asked->baseline ? asked->baseline : plan->baseline;
     plan->expectations = asked->expectations.count ? asked->expectations : plan->expectations;
-    return kept > 0 || error_set(err, ERROR_USAGE, NO_POS, "no section of the project lies at or below these paths");
+    return kept > 0 || error_set(err, ERROR_USAGE, NO_POS,
+                                 "no section of the project lies at or below these paths");
 }

@@ -23,6 +23,7 @@ typedef struct {
 
 /* It lives in `mem`, and so does the file name in `err`. `source` is the project's file, or NULL to
  * go by the command line alone. */
-bool project_make(project *plan, const request *asked, const source_text *source, arena *mem, error_info *err);
+bool project_make(project *plan, const request *asked, const source_text *source, arena *mem,
+                  error_info *err);
 
 #endif

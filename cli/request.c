@@ -12,10 +12,12 @@ enum { MOST_THREADS = 1024, DEFAULT_PATIENCE = 30, MOST_PATIENCE = 86400 };
  * for the first of them, so each long option has its own: FIRST_LONG plus its index. */
 enum { OPERAND = 1, FIRST_LONG = 256 };
 
-static const char *const command_names[] = {"check", "diff", "models", "submit", "jobs", "wait", "fetch", "cancel", "help", "version", NULL};
+static const char *const command_names[] = {"check", "diff",   "models", "submit",  "jobs", "wait",
+                                            "fetch", "cancel", "help",   "version", NULL};
 
 /* Names that are kept for features that this build lacks. */
-static const char *const absent_commands[] = {"refine", "laws", "generate", "translate", "run", NULL};
+static const char *const absent_commands[] = {"refine",    "laws", "generate",
+                                              "translate", "run",  NULL};
 static const char *const absent_options[] = {"seed", "count", "optimize", "out", "to", NULL};
 
 static const option_help own_options[] = {
@@ -64,7 +66,7 @@ typedef struct {
     request *asked;
     arena *mem;
     LIST(struct option) known;
-    check_options trial; /* on which each setting is tried */
+    check_options trial;       /* on which each setting is tried */
     const char *server_option; /* one that was given, and needs a server */
     bool has_command;
     bool is_answered; /* by --help or --version, whatever else is there */
@@ -188,7 +190,8 @@ static bool take_option(parser *p, const char *name, const char *value)
             return take_server_option(p, name, value);
     if (options_has(name))
         return options_set(&p->trial, name, value, p->err) &&
-               (LIST_ADD(p->mem, p->asked->settings, (option_setting){name, value}) || error_no_memory(p->err));
+               (LIST_ADD(p->mem, p->asked->settings, (option_setting){name, value}) ||
+                error_no_memory(p->err));
     return bundle_set_limit(&p->asked->limits, name, value, p->err);
 }
 
@@ -201,7 +204,8 @@ static bool take_operand(parser *p, const char *word)
     int action = find_name(command_names, word);
     if (action < 0)
         return error_set(p->err, ERROR_USAGE, NO_POS,
-                         "there is no command '%.200s'; the commands are check, diff, models, submit, jobs, wait, fetch and cancel",
+                         "there is no command '%.200s'; the commands are check, diff, models, "
+                         "submit, jobs, wait, fetch and cancel",
                          word);
     p->asked->action = (command)action;
     p->has_command = true;
@@ -237,7 +241,8 @@ static const char *find_fault(const parser *p)
     if (action == COMMAND_MODELS && (asked->paths.count > 1 || asked->models.count))
         return "models takes one name at most, as in: phasecheck models rc11";
     if ((action == COMMAND_MODELS || action == COMMAND_JOBS) && asked->format > FORMAT_JSON)
-        return action == COMMAND_JOBS ? "jobs has the formats text and json" : "models has the formats text and json";
+        return action == COMMAND_JOBS ? "jobs has the formats text and json"
+                                      : "models has the formats text and json";
     if (action >= COMMAND_SUBMIT && action <= COMMAND_CANCEL && !asked->server)
         return "name a server, with --server URL or PHASECHECK_SERVER";
     if (p->server_option && !asked->server)
@@ -265,7 +270,8 @@ static bool validate(const parser *p)
 
 bool request_parse(request *asked, arena *mem, int argc, char **argv, error_info *err)
 {
-    *asked = (request){.threads = process_core_count(), .patience = DEFAULT_PATIENCE,
+    *asked = (request){.threads = process_core_count(),
+                       .patience = DEFAULT_PATIENCE,
                        .limits = bundle_default_limits()};
     parser p = {.asked = asked, .mem = mem, .trial = options_default(), .err = err};
     if (!declare_options(&p))
@@ -317,12 +323,13 @@ void request_write_help(FILE *out)
         for (size_t i = 0; groups[group].row(i); i++)
             write_option(out, groups[group].row(i));
     }
-    fputs("\nEnvironment:\n"
-          "  PHASECHECK_SERVER        the server, for submit and the commands on jobs\n"
-          "  PHASECHECK_TOKEN         a token for it\n"
-          "  PHASECHECK_CA_FILE       the certificates to trust, instead of the system's\n"
-          "\nExit status: 1 if a result is a fail (for diff: if the models differ; with --expect or\n"
-          "--baseline: if there is a deviation); otherwise 2 for bad usage or an error; otherwise 3\n"
-          "if a search is incomplete; otherwise 0.\n",
-          out);
+    fputs(
+        "\nEnvironment:\n"
+        "  PHASECHECK_SERVER        the server, for submit and the commands on jobs\n"
+        "  PHASECHECK_TOKEN         a token for it\n"
+        "  PHASECHECK_CA_FILE       the certificates to trust, instead of the system's\n"
+        "\nExit status: 1 if a result is a fail (for diff: if the models differ; with --expect or\n"
+        "--baseline: if there is a deviation); otherwise 2 for bad usage or an error; otherwise 3\n"
+        "if a search is incomplete; otherwise 0.\n",
+        out);
 }

@@ -13,17 +13,21 @@ static bool read_project(session *run, error_info *err)
 {
     const request *asked = run->asked;
     bool names_jobs = asked->action == COMMAND_WAIT || asked->action == COMMAND_FETCH;
-    const char *path = asked->project || asked->paths.count || names_jobs ? asked->project : default_project;
+    const char *path =
+        asked->project || asked->paths.count || names_jobs ? asked->project : default_project;
     if (path == default_project && access(path, F_OK) != 0)
-        return error_set(err, ERROR_USAGE, NO_POS, "name at least one file, folder, archive or @list, or write a %s", path);
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "name at least one file, folder, archive or @list, or write a %s", path);
     const source_text *source = path ? bundle_read_file(run->own.files, path, err) : NULL;
     request without_paths = *asked;
     without_paths.paths.count = 0;
-    if ((path && !source) || !project_make(&run->plan, names_jobs ? &without_paths : asked, source, run->mem, err))
+    if ((path && !source) ||
+        !project_make(&run->plan, names_jobs ? &without_paths : asked, source, run->mem, err))
         return false;
     for (size_t i = 0; asked->action == COMMAND_DIFF && i < run->plan.sections.count; i++)
         if (run->plan.sections.items[i].models.count < 2)
-            return error_set(err, ERROR_USAGE, NO_POS, "diff needs at least two models, as in --model opencl,opencl-paa");
+            return error_set(err, ERROR_USAGE, NO_POS,
+                             "diff needs at least two models, as in --model opencl,opencl-paa");
     return true;
 }
 
@@ -32,7 +36,8 @@ static bool read_expectations(session *run, error_info *err)
     source_finder models = model_files_finder(&run->own);
     run->expected = (expectations){run->mem, run->wanted.root, &models, run->plan.baseline != NULL};
     for (size_t i = 0; i < run->plan.expectations.count; i++) {
-        const source_text *source = bundle_read_file(run->own.files, run->plan.expectations.items[i], err);
+        const source_text *source =
+            bundle_read_file(run->own.files, run->plan.expectations.items[i], err);
         if (!source || !expectations_read(&run->expected, source, err))
             return false;
     }
@@ -61,15 +66,20 @@ bool session_prepare(session *run, const request *asked, arena *mem, error_info 
     bundle_limits limits = asked->limits;
     limits.file_bytes = SSIZE_MAX; /* A baseline is as large as its sweep. */
     char folder[PATH_MAX];
-    *run = (session){asked, mem, {bundle_create(&limits), mem},
-                     .wanted = {asked->format, asked->action == COMMAND_DIFF, console_pen(stdout), console_pen(stderr),
-                                .root = arena_format(mem, "%s", getcwd(folder, sizeof folder) ? folder : "/")}};
+    *run = (session){
+        asked,
+        mem,
+        {bundle_create(&limits), mem},
+        .wanted = {asked->format, asked->action == COMMAND_DIFF, console_pen(stdout),
+                   console_pen(stderr),
+                   .root = arena_format(mem, "%s", getcwd(folder, sizeof folder) ? folder : "/")}};
     if (!run->own.files || !run->wanted.root)
         return error_no_memory(err);
     if (!read_project(run, err))
         return false;
-    return asked->action == COMMAND_DIFF || ((!run->plan.expectations.count || read_expectations(run, err)) &&
-                                             (!run->plan.baseline || read_baseline(run, err)));
+    return asked->action == COMMAND_DIFF ||
+           ((!run->plan.expectations.count || read_expectations(run, err)) &&
+            (!run->plan.baseline || read_baseline(run, err)));
 }
 
 bool session_open(session *run, error_info *err)
@@ -84,7 +94,9 @@ int session_end(session *run, bool ok, const source_finder *models, error_info *
     int status = 0;
     if (ok && run->is_open) {
         ok = reporter_close(&run->out, models, err) &&
-             (run->out.totals.files > 0 || error_set(err, ERROR_USAGE, NO_POS, "no input file was found: no file has a kernel to check"));
+             (run->out.totals.files > 0 ||
+              error_set(err, ERROR_USAGE, NO_POS,
+                        "no input file was found: no file has a kernel to check"));
         status = reporter_exit_code(&run->out);
     }
     if (!ok)

@@ -10,12 +10,12 @@
 typedef struct {
     const request *asked;
     arena *mem;
-    model_files own;  /* for the project's file and the like, which may be large */
+    model_files own; /* for the project's file and the like, which may be large */
     project plan;
     report_plan wanted;
     expectations expected;
-    baseline *base;        /* or NULL */
-    const char *base_job;  /* a server's, which the caller must add to `base`; or NULL */
+    baseline *base;       /* or NULL */
+    const char *base_job; /* a server's, which the caller must add to `base`; or NULL */
     reporter out;
     bool is_open;
 } session;
@@ -26,8 +26,8 @@ bool session_prepare(session *run, const request *asked, arena *mem, error_info 
 /* Starts the report if it has not started. What can be refused should be refused before. */
 bool session_open(session *run, error_info *err);
 
-/* Ends the report if `ok`, and otherwise shows the error if there is one. Either way it frees the session, and gives
- * the exit status. `models` finds what a mistake in a model quotes. */
+/* Ends the report if `ok`, and otherwise shows the error if there is one. Either way it frees the
+ * session, and gives the exit status. `models` finds what a mistake in a model quotes. */
 int session_end(session *run, bool ok, const source_finder *models, error_info *err);
 
 #endif

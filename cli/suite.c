@@ -130,7 +130,9 @@ static file_report *check_input(suite *run, const bundle_input *input)
         return checker_refuse(run->check, input->source.name, input->problem);
     header_files headers = {run->load, &run->asked->limits, input, NULL};
     source_finder finder = header_files_finder(&headers);
-    file_report *report = checker_run_input(run->check, &(checker_input){&input->source, &finder, input->may_lack_kernels}, &run->spare_cores);
+    file_report *report = checker_run_input(
+        run->check, &(checker_input){&input->source, &finder, input->may_lack_kernels},
+        &run->spare_cores);
     header_files_release(&headers);
     return report;
 }
@@ -192,7 +194,8 @@ static bool work_on_threads(suite *run, pthread_t *threads, size_t count, error_
            error_set(err, ERROR_SYSTEM, NO_POS, "cannot start a thread: %s", strerror(failure));
 }
 
-bool suite_run(const checker *check, const workload *load, const request *asked, reporter *out, int *write_error, error_info *err)
+bool suite_run(const checker *check, const workload *load, const request *asked, reporter *out,
+               int *write_error, error_info *err)
 {
     const bundle *files = load->models.files;
     size_t file_count = bundle_input_count(files);

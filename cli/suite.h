@@ -7,6 +7,7 @@
 
 /* Gives each file to the reporter. Fails if memory or threads run out. `*write_error` gets an
  * `errno` if stdout failed, which ends the run early. */
-bool suite_run(const checker *check, const workload *load, const request *asked, reporter *out, int *write_error, error_info *err);
+bool suite_run(const checker *check, const workload *load, const request *asked, reporter *out,
+               int *write_error, error_info *err);
 
 #endif

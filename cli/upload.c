@@ -25,9 +25,12 @@ static const source_text *collect(void *context, const char *name)
     const source_text *file = self->inner.find(self->inner.context, name);
     size_t count = self->names.keys.count;
     source_headers known = bundle_headers(self->files);
-    bool is_bundled = known.count > 0 && (const void *)file >= (const void *)known.items && (const void *)file < (const void *)(known.items + known.count);
-    if (file && !is_bundled && index_map_add(&self->names, self->mem, name, strlen(name)) >= count) {
-        source_text copy = {arena_format(self->mem, "%s", name), arena_string(self->mem, file->text, file->size), file->size};
+    bool is_bundled = known.count > 0 && (const void *)file >= (const void *)known.items &&
+                      (const void *)file < (const void *)(known.items + known.count);
+    if (file && !is_bundled &&
+        index_map_add(&self->names, self->mem, name, strlen(name)) >= count) {
+        source_text copy = {arena_format(self->mem, "%s", name),
+                            arena_string(self->mem, file->text, file->size), file->size};
         self->failed |= !copy.name || !copy.text || !LIST_ADD(self->mem, self->found, copy);
     }
     return file;
@@ -43,7 +46,8 @@ static bool add_headers(workload *load, const request *asked, error_info *err)
             continue;
         header_files headers = {load, &asked->limits, input, NULL};
         seen.inner = header_files_finder(&headers);
-        bool ok = checker_seek_headers(&load->options, &(checker_input){&input->source, &(source_finder){collect, &seen}});
+        bool ok = checker_seek_headers(
+            &load->options, &(checker_input){&input->source, &(source_finder){collect, &seen}});
         seen.failed |= !ok;
         header_files_release(&headers);
     }
@@ -53,14 +57,16 @@ static bool add_headers(workload *load, const request *asked, error_info *err)
     return ok;
 }
 
-/* Compiling a model reads its files. A mistake in it, or an unknown name, is the server's to tell. */
+/* Compiling a model reads its files. A mistake in it, or an unknown name, is the server's to tell.
+ */
 static bool add_models(workload *load, error_info *err)
 {
     model_files *models = &load->models;
     source_finder finder = model_files_finder(models);
     for (size_t i = 0; i < load->from->models.count; i++) {
         error_info mistake;
-        models_compile(load->from->models.items[i], &finder, load->options.max_nesting, models->mem, &mistake);
+        models_compile(load->from->models.items[i], &finder, load->options.max_nesting, models->mem,
+                       &mistake);
     }
     if (models->failure.code != ERROR_NONE) {
         *err = models->failure;
@@ -89,7 +95,9 @@ static bool list_fields(setting_list *fields, const workload *load, const reques
         ok = add_field(fields, mem, "model", load->from->models.items[i]);
     for (size_t i = 0; ok && i < asked->labels.count; i++)
         ok = add_field(fields, mem, "label", asked->labels.items[i]);
-    return ok && (!load->from->title || add_field(fields, mem, "label", arena_format(mem, "section=%s", load->from->title))) &&
+    return ok &&
+           (!load->from->title ||
+            add_field(fields, mem, "label", arena_format(mem, "section=%s", load->from->title))) &&
            (!asked->priority || add_field(fields, mem, "priority", asked->priority)) &&
            (!asked->no_cache || add_field(fields, mem, "no-cache", "true"));
 }
@@ -97,10 +105,13 @@ static bool list_fields(setting_list *fields, const workload *load, const reques
 json_t *upload_workload(client *link, workload *load, const request *asked, error_info *err)
 {
     setting_list fields = {0};
-    if (!add_headers(load, asked, err) || !add_models(load, err) || (!list_fields(&fields, load, asked) && !error_no_memory(err)))
+    if (!add_headers(load, asked, err) || !add_models(load, err) ||
+        (!list_fields(&fields, load, asked) && !error_no_memory(err)))
         return NULL;
     FILE *packed = spool_open_file(err);
-    json_t *job = packed && bundle_pack(load->models.files, fileno(packed), err) ? client_submit(link, packed, fields.items, fields.count, err) : NULL;
+    json_t *job = packed && bundle_pack(load->models.files, fileno(packed), err)
+                      ? client_submit(link, packed, fields.items, fields.count, err)
+                      : NULL;
     if (packed)
         fclose(packed);
     return job;

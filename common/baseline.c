@@ -80,6 +80,11 @@ static void hash_outcomes(const check_result *result, uint8_t hash[crypto_generi
     crypto_generichash_final(&state, hash, crypto_generichash_BYTES_MIN);
 }
 
+static result_answer answer_of(const check_result *result)
+{
+    return result->condition.text ? result->condition.holds : ANSWER_UNKNOWN;
+}
+
 static source_pos position_of(const result_finding *finding)
 {
     return finding->access_count ? finding->accesses[0].at : NO_POS;
@@ -93,18 +98,27 @@ static const char *fingerprint_of(const result_finding *finding)
 
 static int compare_findings(const void *left, const void *right)
 {
-    return strcmp(((const known_finding *)left)->fingerprint, ((const known_finding *)right)->fingerprint);
+    return strcmp(((const known_finding *)left)->fingerprint,
+                  ((const known_finding *)right)->fingerprint);
 }
 
 bool baseline_add(baseline *base, const check_result *result)
 {
-    known_result known = {keep(base, result->file), keep(base, result->name), keep(base, result->model),
-                          keep(base, result->model_hash), result->status, result->complete, result_has_false_claim(result),
-                          .holds = result->condition.holds, .outcome_count = result->outcome_count, .next = NO_INDEX};
+    known_result known = {keep(base, result->file),
+                          keep(base, result->name),
+                          keep(base, result->model),
+                          keep(base, result->model_hash),
+                          result->status,
+                          result_is_conclusive(result),
+                          result_has_false_claim(result),
+                          .holds = answer_of(result),
+                          .outcome_count = result->outcome_count,
+                          .next = NO_INDEX};
     hash_outcomes(result, known.outcomes);
     for (size_t i = 0; i < result->finding_count; i++) {
         const result_finding *finding = &result->findings[i];
-        known_finding kept = {keep(base, fingerprint_of(finding)), keep(base, finding->message), finding->kind, position_of(finding)};
+        known_finding kept = {keep(base, fingerprint_of(finding)), keep(base, finding->message),
+                              finding->kind, position_of(finding)};
         kept.at.file = keep(base, kept.at.file);
         base->failed |= !finding->allowed && !LIST_ADD(base->mem, known.findings, kept);
     }
@@ -128,9 +142,11 @@ static bool are_equal(const char *left, const char *right)
 }
 
 /* A file that could not be read, or a model with a mistake, leaves no hash. */
-static bool is_same_model(const baseline *base, const known_result *known, const check_result *result)
+static bool is_same_model(const baseline *base, const known_result *known,
+                          const check_result *result)
 {
-    if (known->model_hash && result->model_hash && strcmp(known->model_hash, result->model_hash) == 0)
+    if (known->model_hash && result->model_hash &&
+        strcmp(known->model_hash, result->model_hash) == 0)
         return true;
     return are_equal(known->model, result->model) &&
            (!known->model_hash || !result->model_hash || base->is_built_in(result->model));
@@ -142,18 +158,23 @@ static known_result *find_unseen(const baseline *base, const check_result *resul
     uint32_t subject = index_map_find(&base->subjects, key, subject_of(result, key));
     uint32_t at = subject == NO_INDEX ? NO_INDEX : base->chains.items[subject].first;
     for (; at != NO_INDEX; at = base->results.items[at].next)
-        if (!base->results.items[at].is_seen && is_same_model(base, &base->results.items[at], result))
+        if (!base->results.items[at].is_seen &&
+            is_same_model(base, &base->results.items[at], result))
             return &base->results.items[at];
     return NULL;
 }
 
-static void note_new_findings(known_result *known, const file_report *report, size_t index, change_log *log)
+static void note_new_findings(known_result *known, const file_report *report, size_t index,
+                              change_log *log)
 {
     const check_result *result = &report->results[index];
     for (size_t i = 0; i < result->finding_count; i++) {
         const result_finding *finding = &result->findings[i];
         known_finding wanted = {fingerprint_of(finding)};
-        known_finding *match = known->findings.count ? bsearch(&wanted, known->findings.items, known->findings.count, sizeof wanted, compare_findings) : NULL;
+        known_finding *match = known->findings.count
+                                   ? bsearch(&wanted, known->findings.items, known->findings.count,
+                                             sizeof wanted, compare_findings)
+                                   : NULL;
         if (match)
             match->is_seen = true;
         if (match || finding->allowed)
@@ -172,14 +193,16 @@ static void note_new_findings(known_result *known, const file_report *report, si
 }
 
 /* Only a complete search shows that something is gone. */
-static void note_fixes(const known_result *known, const file_report *report, size_t index, change_log *log)
+static void note_fixes(const known_result *known, const file_report *report, size_t index,
+                       change_log *log)
 {
     const check_result *result = &report->results[index];
     change entry = change_of_result(CHANGE_FIXED, false, report, index);
     if (known->has_false_claim && !result_has_false_claim(result))
         changes_add(log, entry, "the condition no longer fails");
     if (!known->complete && known->status != STATUS_FAIL)
-        changes_add(log, entry, "it was %s, and is now complete", known->status == STATUS_ERROR ? "an error" : "incomplete");
+        changes_add(log, entry, "it was %s, and is now complete",
+                    known->status == STATUS_ERROR ? "an error" : "incomplete");
     for (size_t i = 0; i < known->findings.count; i++) {
         const known_finding *finding = &known->findings.items[i];
         entry.at = finding->at;
@@ -190,11 +213,13 @@ static void note_fixes(const known_result *known, const file_report *report, siz
     }
 }
 
-static void note_shortfall(change entry, const check_result *result, const char *lead, change_log *log)
+static void note_shortfall(change entry, const check_result *result, const char *lead,
+                           change_log *log)
 {
     bool is_error = result->status == STATUS_ERROR;
     entry.at = is_error ? result->error.at : NO_POS;
-    changes_add(log, entry, "%s %s: %s", lead, is_error ? "an error" : "incomplete", is_error ? result->error.message : result->limit_detail);
+    changes_add(log, entry, "%s %s: %s", lead, is_error ? "an error" : "incomplete",
+                is_error ? result->error.message : result->limit_detail);
 }
 
 static void compare(known_result *known, const file_report *report, size_t index, change_log *log)
@@ -203,7 +228,7 @@ static void compare(known_result *known, const file_report *report, size_t index
     change changed = change_of_result(CHANGE_CHANGED, true, report, index);
     known->is_seen = true;
     note_new_findings(known, report, index, log);
-    if (!result->complete) {
+    if (!result_is_conclusive(result)) {
         if (known->complete || (result->status != known->status && result->status != STATUS_FAIL))
             note_shortfall(changed, result, "it is now", log);
         return;
@@ -215,8 +240,9 @@ static void compare(known_result *known, const file_report *report, size_t index
     /* A fix is meant to change the outcomes. */
     changed.is_deviation = log->list.count == before;
     if (known->complete && memcmp(outcomes, known->outcomes, sizeof outcomes) != 0)
-        changes_add(log, changed, "it has other outcomes: %zu, where there were %zu", result->outcome_count, known->outcome_count);
-    else if (known->complete && known->holds != result->condition.holds)
+        changes_add(log, changed, "it has other outcomes: %zu, where there were %zu",
+                    result->outcome_count, known->outcome_count);
+    else if (known->complete && known->holds != answer_of(result))
         changes_add(log, changed, "the condition has another answer");
 }
 
@@ -245,8 +271,12 @@ static void finish(void *context, change_log *log)
         /* A file that could not be read had no name to go missing. */
         bool was_unread = known->status == STATUS_ERROR && !known->name;
         if (!known->is_seen)
-            changes_add(log, (change){was_unread ? CHANGE_FIXED : CHANGE_MISSING, !was_unread, known->file, known->name, known->model},
-                        "%s", was_unread ? "its error is gone" : "the baseline has this result, and this run does not");
+            changes_add(log,
+                        (change){was_unread ? CHANGE_FIXED : CHANGE_MISSING, !was_unread,
+                                 known->file, known->name, known->model},
+                        "%s",
+                        was_unread ? "its error is gone"
+                                   : "the baseline has this result, and this run does not");
     }
 }
 

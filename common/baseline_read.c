@@ -27,7 +27,8 @@ static bool refuse(const cursor *in, const char *reason)
         at.line += next == '\n';
         at.column = next == '\n' ? 1 : at.column + ((next & 0xc0) != 0x80);
     }
-    return error_set(in->err, ERROR_SYNTAX, at, "%s; a baseline is the output of --format json, in UTF-8", reason);
+    return error_set(in->err, ERROR_SYNTAX, at,
+                     "%s; a baseline is the output of --format json, in UTF-8", reason);
 }
 
 static bool expect(cursor *in, char wanted)
@@ -52,8 +53,9 @@ static bool add_result(cursor *in, baseline *base, const json_t *object)
 {
     check_result result;
     arena *mem = arena_create(NULL);
-    bool ok = mem && result_from_json(&result, object, mem) ? baseline_add(base, &result) || error_no_memory(in->err)
-                                                            : refuse(in, "what ends here is no result");
+    bool ok = mem && result_from_json(&result, object, mem)
+                  ? baseline_add(base, &result) || error_no_memory(in->err)
+                  : refuse(in, "what ends here is no result");
     arena_destroy(mem);
     return ok;
 }
@@ -78,7 +80,8 @@ static bool read_member(cursor *in, baseline *base)
 
 bool baseline_read(baseline *base, const source_text *report, error_info *err)
 {
-    cursor in = {report, report->size >= 3 && memcmp(report->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0, err};
+    cursor in = {report, report->size >= 3 && memcmp(report->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0,
+                 err};
     bool has_results = false;
     if (!expect(&in, '{'))
         return false;

@@ -20,14 +20,16 @@ void changes_add(change_log *log, change entry, const char *format, ...)
     source_make_printable(message);
     entry.message = message;
     entry.at.file = entry.at.file ? entry.at.file : entry.file;
-    const char **texts[] = {&entry.file, &entry.name, &entry.model, &entry.message, &entry.at.file, &entry.fingerprint};
+    const char **texts[] = {&entry.file,    &entry.name,    &entry.model,
+                            &entry.message, &entry.at.file, &entry.fingerprint};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         *texts[i] = keep(log, *texts[i]);
     log->deviations += entry.is_deviation;
     log->failed = log->failed || !LIST_ADD(log->mem, log->list, entry);
 }
 
-change change_of_result(change_kind kind, bool is_deviation, const file_report *report, size_t index)
+change change_of_result(change_kind kind, bool is_deviation, const file_report *report,
+                        size_t index)
 {
     const check_result *result = &report->results[index];
     return (change){kind, is_deviation, result->file, result->name, result->model, .result = index};
@@ -35,15 +37,17 @@ change change_of_result(change_kind kind, bool is_deviation, const file_report *
 
 const char *change_kind_name(change_kind kind)
 {
-    static const char *const names[CHANGE_KIND_COUNT] = {"new", "fixed", "changed", "missing", "added"};
+    static const char *const names[CHANGE_KIND_COUNT] = {"new", "fixed", "changed", "missing",
+                                                         "added"};
     return names[kind];
 }
 
 static json_t *change_json(const change *entry)
 {
-    return json_pack("{ss ss? ss? sb ss ss* ss* s{ss sI sI}}", "file", entry->file, "name", entry->name, "model", entry->model,
-                     "deviation", entry->is_deviation, "message", entry->message, "finding", entry->finding,
-                     "fingerprint", entry->fingerprint, "at", "file", entry->at.file, "line",
+    return json_pack("{ss ss? ss? sb ss ss* ss* s{ss sI sI}}", "file", entry->file, "name",
+                     entry->name, "model", entry->model, "deviation", entry->is_deviation,
+                     "message", entry->message, "finding", entry->finding, "fingerprint",
+                     entry->fingerprint, "at", "file", entry->at.file, "line",
                      (json_int_t)entry->at.line, "column", (json_int_t)entry->at.column);
 }
 
@@ -55,7 +59,8 @@ json_t *changes_to_json(const change_log *log)
         ok = json_object_set_new(object, change_kind_name(kind), json_array()) == 0;
     for (size_t i = 0; ok && i < log->list.count; i++) {
         const change *entry = &log->list.items[i];
-        ok = json_array_append_new(json_object_get(object, change_kind_name(entry->kind)), change_json(entry)) == 0;
+        ok = json_array_append_new(json_object_get(object, change_kind_name(entry->kind)),
+                                   change_json(entry)) == 0;
     }
     if (ok)
         return object;
@@ -78,8 +83,10 @@ void changes_write_text(const report_pen *pen, const change_log *log)
             pen_text(pen, INK_PLAIN, " under %s", entry->model);
         pen_line(pen, ": %s", entry->message);
     }
-    pen_text(pen, log->deviations ? INK_RED : INK_GREEN, "%zu deviation%s", log->deviations, pen_plural(log->deviations));
+    pen_text(pen, log->deviations ? INK_RED : INK_GREEN, "%zu deviation%s", log->deviations,
+             pen_plural(log->deviations));
     for (change_kind kind = 0; kind < CHANGE_KIND_COUNT; kind++)
-        pen_text(pen, INK_PLAIN, "%s%zu %s", kind ? ", " : "; ", counts[kind], change_kind_name(kind));
+        pen_text(pen, INK_PLAIN, "%s%zu %s", kind ? ", " : "; ", counts[kind],
+                 change_kind_name(kind));
     pen_end(pen);
 }

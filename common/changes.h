@@ -5,11 +5,11 @@
 #include "common/report_pen.h"
 
 typedef enum {
-    CHANGE_NEW,     /* a finding, or a result that is no pass */
+    CHANGE_NEW, /* a finding, or a result that is no pass */
     CHANGE_FIXED,
     CHANGE_CHANGED, /* a verdict, or the outcomes */
     CHANGE_MISSING,
-    CHANGE_ADDED,   /* a result that passes */
+    CHANGE_ADDED, /* a result that passes */
     CHANGE_KIND_COUNT
 } change_kind;
 
@@ -20,7 +20,7 @@ typedef struct {
     const char *message;
     source_pos at;
     const char *finding, *fingerprint; /* a finding's kind; both NULL if it is about none */
-    size_t result; /* its index in the file's report, unless it is missing */
+    size_t result;                     /* its index in the file's report, unless it is missing */
 } change;
 
 /* Start with `mem` set. Running out of memory sticks in `failed`. */
@@ -32,10 +32,12 @@ typedef struct {
 } change_log;
 
 /* Copies every string. */
-void changes_add(change_log *log, change entry, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void changes_add(change_log *log, change entry, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* One about the whole of a report's result. */
-change change_of_result(change_kind kind, bool is_deviation, const file_report *report, size_t index);
+change change_of_result(change_kind kind, bool is_deviation, const file_report *report,
+                        size_t index);
 
 const char *change_kind_name(change_kind kind);
 

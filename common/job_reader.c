@@ -7,14 +7,16 @@ static bool read_source(source_header *file, const json_t *entry, arena *mem)
 {
     const json_t *content = json_object_get(entry, "content");
     source_text *source = &file->source;
-    *source = (source_text){json_string_value(json_object_get(entry, "file")), json_string_value(content), json_string_length(content)};
+    *source = (source_text){json_string_value(json_object_get(entry, "file")),
+                            json_string_value(content), json_string_length(content)};
     file->archive = (uint32_t)json_integer_value(json_object_get(entry, "archive"));
     if (!source->name || !source->text || !json_object_get(entry, "encoding"))
         return source->name && source->text;
     const char *encoded = source->text;
     uint8_t *bytes = ARENA_NEW(mem, uint8_t, source->size + 1);
     source->text = (const char *)bytes;
-    return bytes && sodium_base642bin(bytes, source->size, encoded, source->size, NULL, &source->size, NULL, sodium_base64_VARIANT_ORIGINAL) == 0;
+    return bytes && sodium_base642bin(bytes, source->size, encoded, source->size, NULL,
+                                      &source->size, NULL, sodium_base64_VARIANT_ORIGINAL) == 0;
 }
 
 bool job_reader_support(source_headers *files, const json_t *support, const char *role, arena *mem)
@@ -23,8 +25,10 @@ bool job_reader_support(source_headers *files, const json_t *support, const char
     source_header *items = ARENA_NEW(mem, source_header, json_array_size(entries) + 1);
     *files = (source_headers){items, 0};
     for (size_t i = 0; items && i < json_array_size(entries); i++) {
-        const char *its_role = json_string_value(json_object_get(json_array_get(entries, i), "role"));
-        if (its_role && strcmp(its_role, role) == 0 && !read_source(&items[files->count++], json_array_get(entries, i), mem))
+        const char *its_role =
+            json_string_value(json_object_get(json_array_get(entries, i), "role"));
+        if (its_role && strcmp(its_role, role) == 0 &&
+            !read_source(&items[files->count++], json_array_get(entries, i), mem))
             return false;
     }
     return items != NULL;
@@ -50,25 +54,36 @@ static bool stand_in(file_report *report, const json_t *job, const char *file, a
     check_diff *diffs = ARENA_NEW(mem, check_diff, count);
     for (size_t i = 0; results && diffs && i < count; i++) {
         const char *model = json_string_value(json_array_get(models, i));
-        results[i] = (check_result){file, NULL, model ? model : "the default model", .status = STATUS_INCOMPLETE, .limit = "cancelled",
-                                    .limit_detail = "the job was cancelled before this file was checked"};
+        results[i] =
+            (check_result){file,
+                           NULL,
+                           model ? model : "the default model",
+                           .status = STATUS_INCOMPLETE,
+                           .limit = "cancelled",
+                           .limit_detail = "the job was cancelled before this file was checked"};
         diffs[i] = (check_diff){.sides = {{results}, {&results[i]}}};
     }
     *report = (file_report){NULL, results, diffs ? diffs + 1 : NULL, count, count - 1};
     return file && results && diffs;
 }
 
-static bool take_file(const job_reader *reader, const json_t *entry, source_headers headers, arena *mem, error_info *err)
+static bool take_file(const job_reader *reader, const json_t *entry, source_headers headers,
+                      arena *mem, error_info *err)
 {
     file_report report;
     source_header file = {0};
     const char *name = json_string_value(json_object_get(entry, "file"));
-    bool ok = json_is_true(json_object_get(entry, "done")) ? result_file_from_json(&report, entry, mem) : stand_in(&report, reader->job, name, mem);
+    bool ok = json_is_true(json_object_get(entry, "done"))
+                  ? result_file_from_json(&report, entry, mem)
+                  : stand_in(&report, reader->job, name, mem);
     if (ok && reader->support)
-        ok = read_source(&file, entry, mem) && (!source_is_kernel(name) || offer_headers(&report, headers, file.archive, mem));
+        ok = read_source(&file, entry, mem) &&
+             (!source_is_kernel(name) || offer_headers(&report, headers, file.archive, mem));
     if (!ok)
-        return error_set(err, ERROR_SYSTEM, NO_POS, "cannot read the results of %.200s", name ? name : "a file");
-    return report.result_count == 0 || reader->take(reader->context, &report, reader->support ? &file.source : NULL, err);
+        return error_set(err, ERROR_SYSTEM, NO_POS, "cannot read the results of %.200s",
+                         name ? name : "a file");
+    return report.result_count == 0 ||
+           reader->take(reader->context, &report, reader->support ? &file.source : NULL, err);
 }
 
 bool job_reader_run(const job_reader *reader, error_info *err)
@@ -76,14 +91,17 @@ bool job_reader_run(const job_reader *reader, error_info *err)
     arena *kept = arena_create(NULL);
     arena *scratch = arena_create(NULL);
     source_headers headers;
-    bool ok = (kept && scratch && job_reader_support(&headers, reader->support, "header", kept)) || error_no_memory(err);
+    bool ok = (kept && scratch && job_reader_support(&headers, reader->support, "header", kept)) ||
+              error_no_memory(err);
     json_t *page = NULL;
-    for (const char *after = NULL; ok && (!page || after); after = json_string_value(json_object_get(page, "next"))) {
+    for (const char *after = NULL; ok && (!page || after);
+         after = json_string_value(json_object_get(page, "next"))) {
         json_t *next = reader->fetch(reader->context, after, err);
         json_decref(page);
         page = next;
         const json_t *files = json_object_get(page, "files");
-        ok = page && (json_is_array(files) || error_set(err, ERROR_SYSTEM, NO_POS, "a page of results is malformed"));
+        ok = page && (json_is_array(files) ||
+                      error_set(err, ERROR_SYSTEM, NO_POS, "a page of results is malformed"));
         for (size_t i = 0; ok && i < json_array_size(files); i++) {
             ok = take_file(reader, json_array_get(files, i), headers, scratch, err);
             arena_reset(scratch);

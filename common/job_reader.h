@@ -12,12 +12,14 @@ typedef struct {
     json_t *(*fetch)(void *context, const char *after, error_info *err);
     /* Gets each file but the skipped ones. One that a cancelled job never reached is `incomplete`.
      * `source` is NULL if the pages have none. */
-    bool (*take)(void *context, const file_report *report, const source_text *source, error_info *err);
+    bool (*take)(void *context, const file_report *report, const source_text *source,
+                 error_info *err);
 } job_reader;
 
 bool job_reader_run(const job_reader *reader, error_info *err);
 
-/* The files of an answer of /support that have this role. They live in `mem`, and borrow from it. */
+/* The files of an answer of /support that have this role. They live in `mem`, and borrow from it.
+ */
 bool job_reader_support(source_headers *files, const json_t *support, const char *role, arena *mem);
 
 #endif

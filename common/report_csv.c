@@ -5,11 +5,29 @@
 
 #include <string.h>
 
-enum { FILE_NAME, NAME, MODEL, STATUS, COMPLETE, EXECUTIONS, OUTCOMES, HOLDS, OBSERVATION, FINDINGS, SAME, AXIOMS, CHANGE, MESSAGE, COLUMN_COUNT };
+enum {
+    FILE_NAME,
+    NAME,
+    MODEL,
+    STATUS,
+    COMPLETE,
+    EXECUTIONS,
+    OUTCOMES,
+    HOLDS,
+    OBSERVATION,
+    FINDINGS,
+    SAME,
+    AXIOMS,
+    CHANGE,
+    MESSAGE,
+    COLUMN_COUNT
+};
 
-static const char *const headings[COLUMN_COUNT] = {"file", "name", "model", "status", "complete", "executions", "outcomes", "holds",
-                                                   "observation", "findings", "same", "axioms", "change", "message"};
-static const char *const answers[] = {[ANSWER_UNKNOWN] = "", [ANSWER_NO] = "false", [ANSWER_YES] = "true"};
+static const char *const headings[COLUMN_COUNT] = {
+    "file",  "name",        "model",    "status", "complete", "executions", "outcomes",
+    "holds", "observation", "findings", "same",   "axioms",   "change",     "message"};
+static const char *const answers[] = {
+    [ANSWER_UNKNOWN] = "", [ANSWER_NO] = "false", [ANSWER_YES] = "true"};
 
 /* A spreadsheet runs what starts like a formula, even in quotes, and takes `'` to mean text. Where
  * it splits cells at semicolons, each part is such a start. */
@@ -82,12 +100,16 @@ bool csv_write_row(FILE *out, const report_entry *entry)
             add_once(&lists[CHANGE], change_kind_name(entry->changes[i].kind));
     numeral_text executions = numeral_spell(NUMERAL_U64, (int64_t)result->executions);
     numeral_text outcomes = numeral_spell(NUMERAL_U64, (int64_t)result->outcome_count);
-    const char *message = result->finding_count ? result->findings[0].message : result->limit_detail;
-    put_row(out, (const char *[COLUMN_COUNT]){result->file, result->name, result->model, result_status_name(result->status),
-        result->complete ? "true" : "false", executions.text, outcomes.text, answers[result->condition.holds],
-        result->condition.text ? result_observation(&result->condition) : "", text_of(&lists[FINDINGS]),
-        diff ? answers[diff->same] : "", text_of(&lists[AXIOMS]), text_of(&lists[CHANGE]),
-        result->status == STATUS_ERROR ? result->error.message : message});
+    const char *message =
+        result->finding_count ? result->findings[0].message : result->limit_detail;
+    put_row(out, (const char *[COLUMN_COUNT]){
+                     result->file, result->name, result->model, result_status_name(result->status),
+                     result->complete ? "true" : "false", executions.text, outcomes.text,
+                     result->condition.text ? answers[result->condition.holds] : "",
+                     result->condition.text ? result_observation(&result->condition) : "",
+                     text_of(&lists[FINDINGS]), diff ? answers[diff->same] : "",
+                     text_of(&lists[AXIOMS]), text_of(&lists[CHANGE]),
+                     result->status == STATUS_ERROR ? result->error.message : message});
     bool ok = true;
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
         ok &= !lists[i].failed;
@@ -98,6 +120,7 @@ bool csv_write_row(FILE *out, const report_entry *entry)
 
 void csv_write_missing(FILE *out, const change *missing)
 {
-    put_row(out, (const char *[COLUMN_COUNT]){missing->file, missing->name, missing->model,
-                                              [CHANGE] = change_kind_name(missing->kind), missing->message});
+    put_row(out, (const char *[COLUMN_COUNT]){
+                     missing->file, missing->name,
+                     missing->model, [CHANGE] = change_kind_name(missing->kind), missing->message});
 }

@@ -31,10 +31,12 @@ static void put_attribute(FILE *out, const char *name, const char *value)
     fputc('"', out);
 }
 
-static void open_case(FILE *out, const char *file, const char *name, const char *model, double seconds)
+static void open_case(FILE *out, const char *file, const char *name, const char *model,
+                      double seconds)
 {
     char title[1024];
-    snprintf(title, sizeof title, "%s%s%s", name ? name : file, model ? " under " : "", model ? model : "");
+    snprintf(title, sizeof title, "%s%s%s", name ? name : file, model ? " under " : "",
+             model ? model : "");
     fputs("<testcase", out);
     put_attribute(out, "classname", file);
     put_attribute(out, "name", title);
@@ -42,7 +44,8 @@ static void open_case(FILE *out, const char *file, const char *name, const char 
     fprintf(out, " time=\"%.3f\">", seconds);
 }
 
-static void put_problem(FILE *out, const char *element, const char *type, const char *message, const char *body)
+static void put_problem(FILE *out, const char *element, const char *type, const char *message,
+                        const char *body)
 {
     fprintf(out, "\n<%s", element);
     put_attribute(out, "type", type);
@@ -57,7 +60,8 @@ static char *text_of(const report_entry *entry)
     char *text = NULL;
     size_t size = 0;
     const file_report *report = entry->report;
-    report_pen pen = {open_memstream(&text, &size), false, entry->source, report->headers, report->header_count};
+    report_pen pen = {open_memstream(&text, &size), false, entry->source, report->headers,
+                      report->header_count};
     if (!pen.out)
         return NULL;
     const check_result *result = &report->results[entry->index];
@@ -99,7 +103,8 @@ bool junit_write_case(FILE *out, const report_entry *entry, junit_totals *totals
     const char *type = NULL;
     const char *failure = find_failure(entry, &type);
     /* Many readers show a skipped case as green, so a search that was cut is an error. */
-    bool is_error = !failure && !entry->is_excused && (result->status == STATUS_ERROR || result->status == STATUS_INCOMPLETE);
+    bool is_error = !failure && !entry->is_excused &&
+                    (result->status == STATUS_ERROR || result->status == STATUS_INCOMPLETE);
     char *text = failure || is_error ? text_of(entry) : NULL;
     if ((failure || is_error) && !text)
         return false;
@@ -107,17 +112,20 @@ bool junit_write_case(FILE *out, const report_entry *entry, junit_totals *totals
     if (failure)
         put_problem(out, "failure", type, failure, text);
     else if (is_error)
-        put_problem(out, "error", result_status_name(result->status), result->limit ? result->limit_detail : result->error.message, text);
+        put_problem(out, "error", result_status_name(result->status),
+                    result->limit ? result->limit_detail : result->error.message, text);
     fputs("</testcase>\n", out);
     free(text);
-    *totals = (junit_totals){totals->tests + 1, totals->failures + (failure != NULL), totals->errors + is_error, totals->seconds + result->seconds};
+    *totals = (junit_totals){totals->tests + 1, totals->failures + (failure != NULL),
+                             totals->errors + is_error, totals->seconds + result->seconds};
     return true;
 }
 
 void junit_write_missing(FILE *out, const change *missing, junit_totals *totals)
 {
     open_case(out, missing->file, missing->name, missing->model, 0);
-    put_problem(out, "failure", change_kind_name(missing->kind), missing->message, missing->message);
+    put_problem(out, "failure", change_kind_name(missing->kind), missing->message,
+                missing->message);
     fputs("</testcase>\n", out);
     totals->tests++;
     totals->failures++;
@@ -127,9 +135,11 @@ void junit_write_opening(FILE *out, const junit_totals *totals)
 {
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
     for (int is_inner = 0; is_inner < 2; is_inner++)
-        fprintf(out, "<%s name=\"phasecheck\" tests=\"%" PRIu64 "\" failures=\"%" PRIu64 "\" errors=\"%" PRIu64 "\"%s time=\"%.3f\">\n",
-                is_inner ? "testsuite" : "testsuites", totals->tests, totals->failures, totals->errors,
-                is_inner ? " skipped=\"0\"" : "", totals->seconds);
+        fprintf(out,
+                "<%s name=\"phasecheck\" tests=\"%" PRIu64 "\" failures=\"%" PRIu64
+                "\" errors=\"%" PRIu64 "\"%s time=\"%.3f\">\n",
+                is_inner ? "testsuite" : "testsuites", totals->tests, totals->failures,
+                totals->errors, is_inner ? " skipped=\"0\"" : "", totals->seconds);
 }
 
 void junit_write_closing(FILE *out)

@@ -11,33 +11,55 @@
 #include <string.h>
 
 enum { MOST_RESULTS = 25000, MESSAGE_BYTES = 4096 };
-enum { RULE_CONDITION = FINDING_KIND_COUNT, RULE_INCOMPLETE, RULE_ERROR, RULE_DEVIATION, RULE_COUNT };
+enum {
+    RULE_CONDITION = FINDING_KIND_COUNT,
+    RULE_INCOMPLETE,
+    RULE_ERROR,
+    RULE_DEVIATION,
+    RULE_COUNT
+};
 
 static const struct {
     const char *id, *title, *description, *help;
 } rules[RULE_COUNT] = {
-    [FINDING_DATA_RACE] = {NULL, "Data race", "Two accesses to one location conflict, and nothing orders them.",
-                           "Put a barrier between them, or a release and an acquire whose scope reaches both."},
-    [FINDING_OUT_OF_BOUNDS] = {NULL, "Access out of bounds", "An access lies outside its buffer or array.",
+    [FINDING_DATA_RACE] =
+        {NULL, "Data race", "Two accesses to one location conflict, and nothing orders them.",
+         "Put a barrier between them, or a release and an acquire whose scope reaches both."},
+    [FINDING_OUT_OF_BOUNDS] = {NULL, "Access out of bounds",
+                               "An access lies outside its buffer or array.",
                                "Guard the index, or correct the stated launch and inputs."},
-    [FINDING_NO_EXECUTION] = {NULL, "No execution", "No execution finishes, so every claim would hold vacuously.",
+    [FINDING_NO_EXECUTION] = {NULL, "No execution",
+                              "No execution finishes, so every claim would hold vacuously.",
                               "Look at the model, the filter, and threads that always stop."},
-    [FINDING_FLAG] = {NULL, "The model raises a flag", "An execution meets a test that the model flags.", "The model's file defines the flag."},
-    [FINDING_BARRIER_DIVERGENCE] = {NULL, "Barrier divergence", "The items of a work-group do not all reach the same barrier.",
-                                    "Move the barrier out of code that only some of the items run."},
-    [FINDING_UNINITIALIZED_READ] = {NULL, "Use of an unwritten value", "An unwritten value decides a branch or an address, or reaches global memory.",
-                                    "Write the memory first, with a barrier if another item does so."},
-    [FINDING_DEADLOCK] = {NULL, "Deadlock", "Every unfinished work-item waits for ever.", "Make sure that some item ends the wait."},
-    [FINDING_MIXED_ATOMICITY] = {NULL, "Mixed atomicity", "A location has both plain and atomic accesses, which the model `opencl` gives no meaning.",
+    [FINDING_FLAG] = {NULL, "The model raises a flag",
+                      "An execution meets a test that the model flags.",
+                      "The model's file defines the flag."},
+    [FINDING_BARRIER_DIVERGENCE] =
+        {NULL, "Barrier divergence", "The items of a work-group do not all reach the same barrier.",
+         "Move the barrier out of code that only some of the items run."},
+    [FINDING_UNINITIALIZED_READ] =
+        {NULL, "Use of an unwritten value",
+         "An unwritten value decides a branch or an address, or reaches global memory.",
+         "Write the memory first, with a barrier if another item does so."},
+    [FINDING_DEADLOCK] = {NULL, "Deadlock", "Every unfinished work-item waits for ever.",
+                          "Make sure that some item ends the wait."},
+    [FINDING_MIXED_ATOMICITY] = {NULL, "Mixed atomicity",
+                                 "A location has both plain and atomic accesses, which the model "
+                                 "`opencl` gives no meaning.",
                                  "Use one kind of access, or a model with atomicity per access."},
-    [RULE_CONDITION] = {"condition", "The condition does not hold", "The model allows what the file's condition rules out.",
+    [RULE_CONDITION] = {"condition", "The condition does not hold",
+                        "The model allows what the file's condition rules out.",
                         "The text format lists the outcomes that break it."},
-    [RULE_INCOMPLETE] = {"incomplete", "The search is incomplete", "A limit cut the search, so it may have missed findings.",
+    [RULE_INCOMPLETE] = {"incomplete", "The search is incomplete",
+                         "A limit cut the search, so it may have missed findings.",
                          "Raise the limit that the message names, or state a smaller launch."},
-    [RULE_ERROR] = {"error", "The file was not checked", "The file or the model has a mistake, or uses something unsupported.",
+    [RULE_ERROR] = {"error", "The file was not checked",
+                    "The file or the model has a mistake, or uses something unsupported.",
                     "The message gives the cause."},
-    [RULE_DEVIATION] = {"deviation", "A verdict has moved", "A result differs from the baseline or from what is expected, or is missing.",
-                        "If this is intended, renew the baseline or the expectation."},
+    [RULE_DEVIATION] =
+        {"deviation", "A verdict has moved",
+         "A result differs from the baseline or from what is expected, or is missing.",
+         "If this is intended, renew the baseline or the expectation."},
 };
 
 static const char *rule_id(size_t rule)
@@ -57,12 +79,16 @@ static void write_value(sarif_writer *writer, const char *lead, json_t *value)
 
 void sarif_write_opening(sarif_writer *writer)
 {
-    fputs("{\"$schema\": \"https://json.schemastore.org/sarif-2.1.0.json\", \"version\": \"2.1.0\", \"runs\": [{\n"
-          "\"tool\": {\"driver\": {\"name\": \"phasecheck\", \"version\": \"" PHASECHECK_VERSION "\", \"rules\": [", writer->out);
+    fputs("{\"$schema\": \"https://json.schemastore.org/sarif-2.1.0.json\", \"version\": "
+          "\"2.1.0\", \"runs\": [{\n"
+          "\"tool\": {\"driver\": {\"name\": \"phasecheck\", \"version\": \"" PHASECHECK_VERSION
+          "\", \"rules\": [",
+          writer->out);
     for (size_t i = 0; i < RULE_COUNT; i++)
         write_value(writer, i ? ",\n" : "\n",
-                    json_pack("{ss s{ss} s{ss} s{ss}}", "id", rule_id(i), "shortDescription", "text", rules[i].title,
-                              "fullDescription", "text", rules[i].description, "help", "text", rules[i].help));
+                    json_pack("{ss s{ss} s{ss} s{ss}}", "id", rule_id(i), "shortDescription",
+                              "text", rules[i].title, "fullDescription", "text",
+                              rules[i].description, "help", "text", rules[i].help));
     fputs("\n]}}, \"columnKind\": \"unicodeCodePoints\", \"results\": [", writer->out);
 }
 
@@ -73,10 +99,14 @@ static json_t *uri_of(const sarif_writer *writer, const char *file)
     snprintf(path, sizeof path, "%s", file);
     source_normalize_path(path);
     size_t root = writer->root ? strlen(writer->root) : 0;
-    const char *at = root && strncmp(path, writer->root, root) == 0 && path[root] == '/' ? path + root + 1 : path;
+    const char *at = root && strncmp(path, writer->root, root) == 0 && path[root] == '/'
+                         ? path + root + 1
+                         : path;
     char *end = stpcpy(uri, *at == '/' ? "file://" : "");
     for (; *at; at++)
-        end += sprintf(end, (isascii(*at) && isalnum(*at)) || strchr("/-._~+", *at) ? "%c" : "%%%02X", (unsigned char)*at);
+        end +=
+            sprintf(end, (isascii(*at) && isalnum(*at)) || strchr("/-._~+", *at) ? "%c" : "%%%02X",
+                    (unsigned char)*at);
     return json_string(uri);
 }
 
@@ -85,8 +115,9 @@ static json_t *location_of(const sarif_writer *writer, source_pos at, const char
 {
     json_int_t line = at.line ? at.line : 1;
     json_int_t column = at.column ? at.column : 1;
-    return json_pack("{s{s{so} s{sI sI sI sI}}}", "physicalLocation", "artifactLocation", "uri", uri_of(writer, at.file ? at.file : file),
-                     "region", "startLine", line, "startColumn", column, "endLine", line, "endColumn", column + 1);
+    return json_pack("{s{s{so} s{sI sI sI sI}}}", "physicalLocation", "artifactLocation", "uri",
+                     uri_of(writer, at.file ? at.file : file), "region", "startLine", line,
+                     "startColumn", column, "endLine", line, "endColumn", column + 1);
 }
 
 /* `[text](target)` in a message would be a link. */
@@ -97,8 +128,10 @@ static json_t *message_of(const char *words)
     source_make_printable(text);
     byte_buffer safe = {0};
     for (const char *at = text; *at; at++)
-        bytes_add(&safe, at[0] == ']' && at[1] == '(' ? "] " : at, at[0] == ']' && at[1] == '(' ? 2 : 1);
-    json_t *message = safe.failed ? NULL : json_pack("{ss%}", "text", bytes_span(&safe).data, safe.size);
+        bytes_add(&safe, at[0] == ']' && at[1] == '(' ? "] " : at,
+                  at[0] == ']' && at[1] == '(' ? 2 : 1);
+    json_t *message =
+        safe.failed ? NULL : json_pack("{ss%}", "text", bytes_span(&safe).data, safe.size);
     bytes_free(&safe);
     return message;
 }
@@ -133,16 +166,21 @@ static void write_alert(sarif_writer *writer, const alert *what, const char *wor
     const char *why = finding ? finding->why : NULL;
     const char *fix = finding ? finding->fix : NULL;
     char text[MESSAGE_BYTES];
-    snprintf(text, sizeof text, "%s under %s: %s.%s%s%s%s%s%s", name, model, words, why ? " Why: " : "", why ? why : "", why ? "." : "",
-             fix ? " Fix: " : "", fix ? fix : "", fix ? "." : "");
-    json_t *result = json_pack("{ss sI ss so s[o] s{ss++++} ss*}", "ruleId", rule_id(what->rule), "ruleIndex", (json_int_t)what->rule,
-                               "level", what->level, "message", message_of(text), "locations", location_of(writer, what->at, what->file),
-                               "partialFingerprints", "primaryLocationLineHash", model, "/", what->fingerprint ? "" : name, "/",
-                               what->fingerprint ? what->fingerprint : rule_id(what->rule), "baselineState", what->state);
+    snprintf(text, sizeof text, "%s under %s: %s.%s%s%s%s%s%s", name, model, words,
+             why ? " Why: " : "", why ? why : "", why ? "." : "", fix ? " Fix: " : "",
+             fix ? fix : "", fix ? "." : "");
+    json_t *result = json_pack(
+        "{ss sI ss so s[o] s{ss++++} ss*}", "ruleId", rule_id(what->rule), "ruleIndex",
+        (json_int_t)what->rule, "level", what->level, "message", message_of(text), "locations",
+        location_of(writer, what->at, what->file), "partialFingerprints", "primaryLocationLineHash",
+        model, "/", what->fingerprint ? "" : name, "/",
+        what->fingerprint ? what->fingerprint : rule_id(what->rule), "baselineState", what->state);
     if (finding && finding->access_count > 1)
-        writer->failed |= json_object_set_new(result, "relatedLocations", related_to(writer, what)) != 0;
+        writer->failed |=
+            json_object_set_new(result, "relatedLocations", related_to(writer, what)) != 0;
     if (finding && finding->allowed)
-        writer->failed |= json_object_set_new(result, "suppressions", json_pack("[{ss}]", "kind", "inSource")) != 0;
+        writer->failed |= json_object_set_new(result, "suppressions",
+                                              json_pack("[{ss}]", "kind", "inSource")) != 0;
     write_value(writer, writer->count > 1 ? ",\n" : "\n", result);
 }
 
@@ -158,7 +196,8 @@ static bool is_new(const report_entry *entry, const char *fingerprint)
 }
 
 /* What a baseline or an expectation accepts is still shown, but as a note. */
-static void write_graded(sarif_writer *writer, const report_entry *entry, alert what, const char *words)
+static void write_graded(sarif_writer *writer, const report_entry *entry, alert what,
+                         const char *words)
 {
     bool is_accepted = entry->is_gated && !is_new(entry, what.fingerprint);
     what.level = is_accepted || (what.finding && what.finding->allowed) ? "note" : "error";
@@ -170,7 +209,8 @@ static void write_graded(sarif_writer *writer, const report_entry *entry, alert 
 void sarif_write_entry(sarif_writer *writer, const report_entry *entry)
 {
     const check_result *result = &entry->report->results[entry->index];
-    const alert plain = {.level = "error", .file = result->file, .name = result->name, .model = result->model};
+    const alert plain = {
+        .level = "error", .file = result->file, .name = result->name, .model = result->model};
     for (size_t i = 0; i < result->finding_count; i++) {
         alert what = plain;
         what.finding = &result->findings[i];
@@ -185,29 +225,38 @@ void sarif_write_entry(sarif_writer *writer, const report_entry *entry)
         what.at = result->condition.at;
         write_graded(writer, entry, what, "the condition does not hold");
     }
-    if (!result->complete) {
+    if (!result_is_conclusive(result)) {
         what.rule = result->limit ? RULE_INCOMPLETE : RULE_ERROR;
-        what.level = entry->is_excused || result->status == STATUS_FAIL ? "note" : result->limit ? "warning" : "error";
+        what.level = entry->is_excused || result->status == STATUS_FAIL ? "note"
+                     : result->limit                                    ? "warning"
+                                                                        : "error";
         what.at = result->error.at;
         write_alert(writer, &what, result->limit ? result->limit_detail : result->error.message);
     }
     what = plain;
     what.rule = RULE_DEVIATION;
     for (size_t i = 0; i < entry->change_count; i++)
-        if (entry->changes[i].result == entry->index && entry->changes[i].kind == CHANGE_CHANGED && entry->changes[i].is_deviation)
+        if (entry->changes[i].result == entry->index && entry->changes[i].kind == CHANGE_CHANGED &&
+            entry->changes[i].is_deviation)
             write_alert(writer, &what, entry->changes[i].message);
 }
 
 void sarif_write_missing(sarif_writer *writer, const change *missing)
 {
-    write_alert(writer, &(alert){RULE_DEVIATION, "error", missing->file, missing->name, missing->model, missing->at}, missing->message);
+    write_alert(writer,
+                &(alert){RULE_DEVIATION, "error", missing->file, missing->name, missing->model,
+                         missing->at},
+                missing->message);
 }
 
 void sarif_write_closing(sarif_writer *writer, int exit_code)
 {
-    fprintf(writer->out, "\n], \"invocations\": [{\"executionSuccessful\": %s, \"exitCode\": %d", exit_code == 2 ? "false" : "true", exit_code);
+    fprintf(writer->out, "\n], \"invocations\": [{\"executionSuccessful\": %s, \"exitCode\": %d",
+            exit_code == 2 ? "false" : "true", exit_code);
     if (writer->count > MOST_RESULTS)
-        fprintf(writer->out, ", \"toolExecutionNotifications\": [{\"level\": \"error\", \"message\": {\"text\": \"%" PRIu64
-                " further results were left out, since GitHub takes at most %d.\"}}]", writer->count - MOST_RESULTS, MOST_RESULTS);
+        fprintf(writer->out,
+                ", \"toolExecutionNotifications\": [{\"level\": \"error\", \"message\": {\"text\": "
+                "\"%" PRIu64 " further results were left out, since GitHub takes at most %d.\"}}]",
+                writer->count - MOST_RESULTS, MOST_RESULTS);
     fputs("}]}]}\n", writer->out);
 }

@@ -24,7 +24,8 @@ bool report_format_named(const char *name, report_format *format, error_info *er
     for (*format = 0; *format < FORMAT_COUNT; ++*format)
         if (strcmp(formats[*format].name, name) == 0)
             return true;
-    return error_set(err, ERROR_USAGE, NO_POS, "format must be " REPORT_FORMAT_NAMES ", not '%.80s'", name);
+    return error_set(err, ERROR_USAGE, NO_POS,
+                     "format must be " REPORT_FORMAT_NAMES ", not '%.80s'", name);
 }
 
 const char *report_media_type(report_format format)
@@ -80,10 +81,13 @@ static bool is_hidden(const report_plan *plan, const file_report *report)
     return plan->only_differences;
 }
 
-static bool render(const report_plan *plan, FILE *const *streams, const file_report *report, const source_text *source)
+static bool render(const report_plan *plan, FILE *const *streams, const file_report *report,
+                   const source_text *source)
 {
-    report_pen pen = {streams[CHANNEL_REPORT], plan->report.has_color, source, report->headers, report->header_count};
-    report_pen notes = {streams[CHANNEL_NOTES], plan->notes.has_color, source, report->headers, report->header_count};
+    report_pen pen = {streams[CHANNEL_REPORT], plan->report.has_color, source, report->headers,
+                      report->header_count};
+    report_pen notes = {streams[CHANNEL_NOTES], plan->notes.has_color, source, report->headers,
+                        report->header_count};
     if (plan->format == FORMAT_JSON)
         return report_json_file(pen.out, streams[CHANNEL_DEFERRED], report);
     if (plan->format == FORMAT_TEXT) {
@@ -98,12 +102,14 @@ static bool render(const report_plan *plan, FILE *const *streams, const file_rep
     return true;
 }
 
-bool reporter_render(const reporter *self, report_desk *desk, const file_report *report, const source_text *source)
+bool reporter_render(const reporter *self, report_desk *desk, const file_report *report,
+                     const source_text *source)
 {
     for (size_t i = 0; i < CHANNEL_COUNT; i++) {
         if (!desk->streams[i])
             desk->streams[i] = open_memstream(&desk->rendered.texts[i], &desk->rendered.sizes[i]);
-        if (!desk->streams[i] || (desk->rendered.sizes[i] && fseek(desk->streams[i], 0, SEEK_SET) != 0))
+        if (!desk->streams[i] ||
+            (desk->rendered.sizes[i] && fseek(desk->streams[i], 0, SEEK_SET) != 0))
             return false;
     }
     bool ok = render(&self->plan, desk->streams, report, source);
@@ -148,7 +154,9 @@ void reporter_write(reporter *self, const report_piece *piece)
             continue;
         /* Each piece of JSON starts with a comma, which the first must drop. */
         size_t dropped = self->plan.format == FORMAT_JSON && !self->has_written[channel];
-        FILE *out = channel == CHANNEL_DEFERRED ? deferred_file(self) : channel == CHANNEL_NOTES ? self->plan.notes.out : self->plan.report.out;
+        FILE *out = channel == CHANNEL_DEFERRED ? deferred_file(self)
+                    : channel == CHANNEL_NOTES  ? self->plan.notes.out
+                                                : self->plan.report.out;
         self->has_written[channel] = true;
         if (channel == CHANNEL_NOTES)
             fflush(self->plan.report.out); /* under `2>&1`, a note must not land inside a block */
@@ -167,7 +175,8 @@ static bool write_entry(reporter *self, const report_entry *entry)
     return !self->sarif.failed;
 }
 
-bool reporter_add(reporter *self, const file_report *report, const source_text *source, error_info *err)
+bool reporter_add(reporter *self, const file_report *report, const source_text *source,
+                  error_info *err)
 {
     const report_plan *plan = &self->plan;
     size_t before = self->changes.list.count;
@@ -178,11 +187,15 @@ bool reporter_add(reporter *self, const file_report *report, const source_text *
     size_t count = self->changes.list.count - before;
     for (size_t i = 0; ok && i < report->result_count; i++) {
         self->unexcused[report->results[i].status] += !is_excused[i];
-        report_entry entry = {report, i, source, plan->gate_count > 0, is_excused[i], count ? &self->changes.list.items[before] : NULL, count};
+        report_entry entry = {report,        i,
+                              source,        plan->gate_count > 0,
+                              is_excused[i], count ? &self->changes.list.items[before] : NULL,
+                              count};
         ok = !is_by_entry(plan->format) || is_hidden(plan, report) || write_entry(self, &entry);
     }
     free(is_excused);
-    if (ok && !is_by_entry(plan->format) && (ok = reporter_render(self, &self->desk, report, source)))
+    if (ok && !is_by_entry(plan->format) &&
+        (ok = reporter_render(self, &self->desk, report, source)))
         reporter_write(self, &self->desk.rendered);
     return (ok && !self->changes.failed) || error_no_memory(err);
 }
@@ -226,7 +239,8 @@ static bool close_json(const reporter *self, error_info *err)
 {
     json_t *changes = self->plan.gate_count ? changes_to_json(&self->changes) : NULL;
     report_json_middle(self->plan.report.out);
-    bool ok = (changes || !self->plan.gate_count || error_no_memory(err)) && copy_deferred(self, err);
+    bool ok =
+        (changes || !self->plan.gate_count || error_no_memory(err)) && copy_deferred(self, err);
     if (ok)
         report_json_closing(self->plan.report.out, &self->totals, changes);
     json_decref(changes);

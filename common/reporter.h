@@ -6,7 +6,16 @@
 #include "common/report_formats.h"
 #include "common/report_text.h"
 
-typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_HERD, FORMAT_JUNIT, FORMAT_SARIF, FORMAT_CSV, FORMAT_DOT, FORMAT_COUNT } report_format;
+typedef enum {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_HERD,
+    FORMAT_JUNIT,
+    FORMAT_SARIF,
+    FORMAT_CSV,
+    FORMAT_DOT,
+    FORMAT_COUNT
+} report_format;
 
 #define REPORT_FORMAT_NAMES "text, json, herd, junit, sarif, csv or dot"
 
@@ -69,12 +78,14 @@ bool reporter_open(reporter *self, const report_plan *plan, error_info *err);
 void reporter_release(reporter *self);
 
 /* Takes the next file. `source` is for quoting, and may be NULL. */
-bool reporter_add(reporter *self, const file_report *report, const source_text *source, error_info *err);
+bool reporter_add(reporter *self, const file_report *report, const source_text *source,
+                  error_info *err);
 
 /* The same in three steps, where the reporter `is_piecewise`. Any thread may render, in any order.
  * The other two need a lock, and pieces are written in order. False if memory is out. */
 bool reporter_is_piecewise(const reporter *self);
-bool reporter_render(const reporter *self, report_desk *desk, const file_report *report, const source_text *source);
+bool reporter_render(const reporter *self, report_desk *desk, const file_report *report,
+                     const source_text *source);
 bool reporter_count(reporter *self, const file_report *report);
 void reporter_write(reporter *self, const report_piece *piece);
 

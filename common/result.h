@@ -89,11 +89,11 @@ typedef struct {
     const char *location; /* or NULL. In a kernel it is the variable, and `element` has the rest. */
     const char *element;  /* "tile[2].x", or NULL */
     const char *message;
-    const char *cause; /* a race's, as a fixed word such as "relaxed_order"; or NULL */
-    const char *why;   /* a sentence on why it happens, or NULL */
-    const char *fix;   /* a sentence on what would prevent it, or NULL */
+    const char *cause;       /* a race's, as a fixed word such as "relaxed_order"; or NULL */
+    const char *why;         /* a sentence on why it happens, or NULL */
+    const char *fix;         /* a sentence on what would prevent it, or NULL */
     const char *fingerprint; /* the same after an edit that only moves its lines */
-    uint64_t count;    /* the executions that have it */
+    uint64_t count;          /* the executions that have it */
     result_event accesses[2];
     size_t access_count;
     result_witness witness; /* empty for FINDING_NO_EXECUTION */
@@ -202,7 +202,8 @@ typedef struct {
     uint32_t side, outcome; /* an index into that side's `only` */
     const char *axiom;
     result_witness witness;
-    /* Among the witness's events. Besides its kinds there are "fr", "rf-1", "init", "loc" and "rel". */
+    /* Among the witness's events. Besides its kinds there are "fr", "rf-1", "init", "loc" and
+     * "rel". */
     const result_edge *steps;
     size_t step_count;
 } diff_cycle;
@@ -233,6 +234,13 @@ finding_kind result_finding_named(const char *name);
 
 /* The kinds of finding in a result, as a set of bits. */
 unsigned result_finding_kinds(const check_result *result);
+
+/* Whether finding nothing means that there is nothing. A complete search is not enough where a
+ * kernel's model defines no race. */
+static inline bool result_is_conclusive(const check_result *result)
+{
+    return result->complete && !result->limit;
+}
 
 /* Whether the condition makes the result a `fail`. */
 bool result_has_false_claim(const check_result *result);

@@ -294,7 +294,8 @@ json_t *result_to_json(const check_result *result)
         object = with(object, "buffers", buffers_json(result));
     object = with_text_if_any(object, "engine", result->engine);
     object = with_text_if_any(object, "shortcut", result->shortcut);
-    json_t *tools = with(json_object(), "phasecheck", json_string(result->version ? result->version : PHASECHECK_VERSION));
+    json_t *tools = with(json_object(), "phasecheck",
+                         json_string(result->version ? result->version : PHASECHECK_VERSION));
     object = with(object, "tools", with_text_if_any(tools, "compilers", result->compilers));
     return with(object, "cached", json_boolean(result->cached));
 }
@@ -324,7 +325,8 @@ static json_t *cycles_json(const check_diff *diff)
     json_t *array = json_array();
     for (size_t i = 0; i < diff->cycles.count; i++) {
         const diff_cycle *cycle = &diff->cycles.items[i];
-        json_t *object = with(json_object(), "only", json_string(diff->sides[cycle->side].result->model));
+        json_t *object =
+            with(json_object(), "only", json_string(diff->sides[cycle->side].result->model));
         object = with(object, "outcome", count_json(cycle->outcome));
         object = with(object, "axiom", json_string(cycle->axiom));
         object = with(object, "steps", edges_json(cycle->steps, cycle->step_count));

@@ -38,7 +38,8 @@ static result_answer answer_of(const json_t *value)
 
 static source_pos position_of(const json_t *object)
 {
-    return (source_pos){optional_text(object, "file"), (uint32_t)count_of(object, "line"), (uint32_t)count_of(object, "column")};
+    return (source_pos){optional_text(object, "file"), (uint32_t)count_of(object, "line"),
+                        (uint32_t)count_of(object, "column")};
 }
 
 static void *allocate(reader *in, size_t *count, size_t size)
@@ -73,9 +74,12 @@ static const result_item *read_item(reader *in, const json_t *object)
     if (!item)
         return NULL;
     for (size_t i = 0; i < dimensions && i < 3; i++, item->dimensions++) {
-        item->global_id[i] = (uint32_t)json_integer_value(json_array_get(GET(object, "global_id"), i));
-        item->local_id[i] = (uint32_t)json_integer_value(json_array_get(GET(object, "local_id"), i));
-        item->group_id[i] = (uint32_t)json_integer_value(json_array_get(GET(object, "group_id"), i));
+        item->global_id[i] =
+            (uint32_t)json_integer_value(json_array_get(GET(object, "global_id"), i));
+        item->local_id[i] =
+            (uint32_t)json_integer_value(json_array_get(GET(object, "local_id"), i));
+        item->group_id[i] =
+            (uint32_t)json_integer_value(json_array_get(GET(object, "group_id"), i));
     }
     item->sub_group = (uint32_t)count_of(object, "sub_group");
     READ_ALL(in, item->stack, item->depth, GET(object, "stack"), read_frame);
@@ -103,7 +107,8 @@ static result_event read_event(reader *in, const json_t *object)
 
 static result_edge read_edge(reader *in, const json_t *object)
 {
-    return (result_edge){text_of(in, GET(object, "kind")), (uint32_t)count_of(object, "from"), (uint32_t)count_of(object, "to")};
+    return (result_edge){text_of(in, GET(object, "kind")), (uint32_t)count_of(object, "from"),
+                         (uint32_t)count_of(object, "to")};
 }
 
 static void check_ends(reader *in, const result_edge *edges, size_t count, size_t event_count)
@@ -157,7 +162,8 @@ static result_phase read_phase(reader *in, const json_t *object)
 
 static result_phasing read_phasing(reader *in, const json_t *object)
 {
-    result_phasing phasing = {text_of(in, GET(object, "location")), answer_of(GET(object, "phased"))};
+    result_phasing phasing = {text_of(in, GET(object, "location")),
+                              answer_of(GET(object, "phased"))};
     READ_ALL(in, phasing.phases, phasing.phase_count, GET(object, "phases"), read_phase);
     for (size_t i = 0; i < 2 && phasing.phased == ANSWER_NO; i++)
         phasing.unordered[i] = read_event(in, json_array_get(GET(object, "unordered"), i));
@@ -191,7 +197,8 @@ static void read_terms(reader *in, check_result *result, const json_t *outcomes)
         terms[i].name = json_object_iter_key(member);
         terms[i].is_register = strchr(terms[i].name, ':') != NULL;
         for (size_t k = 0; k < json_array_size(outcomes); k++)
-            widen_term(&terms[i], GET(GET(json_array_get(outcomes, k), "state"), terms[i].name), result->is_kernel);
+            widen_term(&terms[i], GET(GET(json_array_get(outcomes, k), "state"), terms[i].name),
+                       result->is_kernel);
     }
     result->terms = terms;
 }
@@ -213,7 +220,8 @@ static result_outcome read_outcome(reader *in, const check_result *result, const
     int64_t *values = allocate(in, &count, sizeof *values);
     for (size_t i = 0; i < count; i++)
         values[i] = bits_of(&result->terms[i], GET(GET(object, "state"), result->terms[i].name));
-    return (result_outcome){values, count_of(object, "executions"), json_is_true(GET(object, "satisfies"))};
+    return (result_outcome){values, count_of(object, "executions"),
+                            json_is_true(GET(object, "satisfies"))};
 }
 
 static void read_outcomes(reader *in, check_result *result, const json_t *array)
@@ -232,12 +240,17 @@ static void read_condition(reader *in, check_result *result, const json_t *objec
     result->condition = (result_condition){QUANTIFIER_FORALL, .positive = result->executions};
     if (!json_is_object(object))
         return;
-    result->condition = (result_condition){QUANTIFIER_FORALL, text_of(in, GET(object, "text")), position_of(object),
-                                           answer_of(GET(object, "holds")), count_of(object, "positive"), count_of(object, "negative")};
+    result->condition = (result_condition){QUANTIFIER_FORALL,
+                                           text_of(in, GET(object, "text")),
+                                           position_of(object),
+                                           answer_of(GET(object, "holds")),
+                                           count_of(object, "positive"),
+                                           count_of(object, "negative")};
     result->condition.at.file = result->file;
     const char *quantifier = text_of(in, GET(object, "quantifier"));
     if (strcmp(quantifier, "forall") != 0)
-        result->condition.quantifier = quantifier[0] == '~' ? QUANTIFIER_NOT_EXISTS : QUANTIFIER_EXISTS;
+        result->condition.quantifier =
+            quantifier[0] == '~' ? QUANTIFIER_NOT_EXISTS : QUANTIFIER_EXISTS;
 }
 
 static void read_buffers(reader *in, check_result *result, json_t *object)
@@ -245,7 +258,8 @@ static void read_buffers(reader *in, check_result *result, json_t *object)
     result->buffer_count = json_object_size(object);
     result_buffer *buffers = object ? allocate(in, &result->buffer_count, sizeof *buffers) : NULL;
     void *member = json_object_iter(object);
-    for (size_t i = 0; buffers && i < result->buffer_count; i++, member = json_object_iter_next(object, member)) {
+    for (size_t i = 0; buffers && i < result->buffer_count;
+         i++, member = json_object_iter_next(object, member)) {
         const char *hex = text_of(in, json_object_iter_value(member));
         size_t size = strlen(hex) / 2;
         uint8_t *bytes = allocate(in, &size, 1);
@@ -259,14 +273,18 @@ static void read_status(reader *in, check_result *result, const json_t *object)
 {
     result->status = result_status_named(text_of(in, GET(object, "status")));
     result->complete = json_is_true(GET(object, "complete"));
-    in->failed |= result->status == STATUS_COUNT || (result->status == STATUS_PASS && !result->complete);
+    in->failed |=
+        result->status == STATUS_COUNT || (result->status == STATUS_PASS && !result->complete);
     if (result->status == STATUS_ERROR) {
         const json_t *error = GET(object, "error");
         error_code code = ERROR_SYNTAX;
-        while (code < ERROR_SYSTEM && strcmp(error_code_name(code), text_of(in, GET(error, "kind"))) != 0)
+        while (code < ERROR_SYSTEM &&
+               strcmp(error_code_name(code), text_of(in, GET(error, "kind"))) != 0)
             code++;
-        error_set(&result->error, code, position_of(error), "%s", text_of(in, GET(error, "message")));
-    } else if (!result->complete) {
+        error_set(&result->error, code, position_of(error), "%s",
+                  text_of(in, GET(error, "message")));
+    } else if (!result->complete || result->status == STATUS_INCOMPLETE ||
+               json_is_object(GET(object, "limit"))) {
         result->limit = text_of(in, GET(GET(object, "limit"), "kind"));
         result->limit_detail = text_of(in, GET(GET(object, "limit"), "message"));
     }
@@ -314,7 +332,8 @@ static void read_side(reader *in, diff_side *side, const json_t *sides)
         const json_t *object = json_array_get(array, i);
         outcomes[i] = read_outcome(in, side->result, object);
         only[i].outcome = &outcomes[i];
-        READ_ALL(in, only[i].forbidden_by, only[i].axiom_count, GET(object, "forbidden_by"), text_of);
+        READ_ALL(in, only[i].forbidden_by, only[i].axiom_count, GET(object, "forbidden_by"),
+                 text_of);
     }
     side->only = only;
 }
@@ -328,12 +347,14 @@ static void read_diff(reader *in, check_diff *diff, const json_t *object)
     }
     for (size_t i = 0; !in->failed && i < json_array_size(GET(object, "cycles")); i++) {
         const json_t *entry = json_array_get(GET(object, "cycles"), i);
-        diff_cycle cycle = {strcmp(text_of(in, GET(entry, "only")), diff->sides[0].result->model) != 0,
+        diff_cycle cycle = {strcmp(text_of(in, GET(entry, "only")), diff->sides[0].result->model) !=
+                                0,
                             (uint32_t)count_of(entry, "outcome"), text_of(in, GET(entry, "axiom")),
                             read_witness(in, GET(entry, "witness"))};
         READ_ALL(in, cycle.steps, cycle.step_count, GET(entry, "steps"), read_edge);
         check_ends(in, cycle.steps, cycle.step_count, cycle.witness.event_count);
-        in->failed |= cycle.outcome >= diff->sides[cycle.side].only_count || !LIST_ADD(in->mem, diff->cycles, cycle);
+        in->failed |= cycle.outcome >= diff->sides[cycle.side].only_count ||
+                      !LIST_ADD(in->mem, diff->cycles, cycle);
     }
 }
 

@@ -260,7 +260,8 @@ static file_report *check_litmus(const checker *check, const source_text *source
     return finish_draft(&out, ok);
 }
 
-static file_report *check_kernels(const checker *check, const checker_input *input, atomic_int *spare_cores)
+static file_report *check_kernels(const checker *check, const checker_input *input,
+                                  atomic_int *spare_cores)
 {
     return kernels_check(
         &(kernels_request){input->source, input->headers, input->may_lack_kernels,
@@ -289,8 +290,10 @@ bool checker_seek_headers(const check_options *options, const checker_input *inp
     for (size_t i = 0; ok && i < configs.count && err.code != ERROR_MEMORY; i++) {
         word_list words = {0};
         if (directives_compiler_words(&words, &configs.items[i], options, mem, &err))
-            compiler_seek_includes(&(compile_request){input->source, input->headers, words.items, words.count,
-                                                      deadline_now() + options->timeout}, mem, &err);
+            compiler_seek_includes(&(compile_request){input->source, input->headers, words.items,
+                                                      words.count,
+                                                      deadline_now() + options->timeout},
+                                   mem, &err);
     }
     arena_destroy(mem);
     return mem && err.code != ERROR_MEMORY;

@@ -31,7 +31,8 @@ static const struct {
  * markup. */
 static const char content_policy[] =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for "
+    "'script'";
 
 bool reply_bytes(request *call, unsigned status, byte_buffer body)
 {
@@ -46,7 +47,8 @@ bool reply_file(request *call, const char *content_type, FILE *file)
     int descriptor = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
     call->content_type = content_type;
     call->response_size = (uint64_t)ftello(file);
-    call->response = descriptor >= 0 ? MHD_create_response_from_fd64(call->response_size, descriptor) : NULL;
+    call->response =
+        descriptor >= 0 ? MHD_create_response_from_fd64(call->response_size, descriptor) : NULL;
     if (!call->response && descriptor >= 0)
         close(descriptor);
     return reply_bytes(call, MHD_HTTP_OK, (byte_buffer){.failed = !call->response});
@@ -129,7 +131,8 @@ enum MHD_Result reply_send(request *call)
     doorman_await(call->context->door, call->guest, call->body.size + call->response_size);
     struct MHD_Response *response = call->response;
     if (!response && !call->body.failed)
-        response = MHD_create_response_from_buffer(call->body.size, call->body.data, MHD_RESPMEM_MUST_FREE);
+        response = MHD_create_response_from_buffer(call->body.size, call->body.data,
+                                                   MHD_RESPMEM_MUST_FREE);
     if (!response)
         return MHD_NO;
     if (call->body.size > 0 || call->response)
@@ -200,7 +203,8 @@ bool request_begin_wait(request *call)
 {
     return doorman_begin_wait(call->context->door) ||
            reply_problem(call, PROBLEM_TOO_MANY,
-                         "too many requests are waiting for jobs; the server's setting max-connections raises this limit");
+                         "too many requests are waiting for jobs; the server's setting "
+                         "max-connections raises this limit");
 }
 
 bool request_client_left(const request *call)

@@ -33,10 +33,10 @@ typedef struct {
     PGconn *db;
     unsigned status; /* 0 until it is answered */
     byte_buffer body;
-    const char *content_type; /* NULL for JSON */
+    const char *content_type;      /* NULL for JSON */
     struct MHD_Response *response; /* if not NULL, it stands for `body` */
     uint64_t response_size;
-    const char *header_name;  /* one more response header, or NULL */
+    const char *header_name; /* one more response header, or NULL */
     char header_value[256];
 } request;
 
@@ -90,7 +90,8 @@ const char *request_header(const request *call, const char *name);
 bool request_limit(const request *call, int64_t *limit, error_info *err);
 bool request_refuse_cursor(error_info *err);
 
-/* These two have answered if they fail. The caller owns the job, and ends the wait at the doorman. */
+/* These two have answered if they fail. The caller owns the job, and ends the wait at the doorman.
+ */
 json_t *request_job(request *call, const char *id);
 bool request_begin_wait(request *call);
 

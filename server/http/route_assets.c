@@ -1,4 +1,5 @@
-/* The files that are built into the server: the dashboard, its examples and the API's description. */
+/* The files that are built into the server: the dashboard, its examples and the API's description.
+ */
 #include "server/http/routes.h"
 
 #include <string.h>
@@ -8,8 +9,11 @@ extern const size_t web_files_count, example_files_count;
 
 static const char *media_type_of(const char *name)
 {
-    static const char *const types[][2] = {{".html", "text/html; charset=utf-8"}, {".js", "text/javascript; charset=utf-8"},
-        {".css", "text/css; charset=utf-8"}, {".svg", "image/svg+xml"}, {".json", "application/json"}};
+    static const char *const types[][2] = {{".html", "text/html; charset=utf-8"},
+                                           {".js", "text/javascript; charset=utf-8"},
+                                           {".css", "text/css; charset=utf-8"},
+                                           {".svg", "image/svg+xml"},
+                                           {".json", "application/json"}};
     for (size_t i = 0; i < sizeof types / sizeof *types; i++)
         if (source_has_extension(name, types[i][0]))
             return types[i][1];

@@ -23,7 +23,8 @@ static void add_event(stream *self, json_t *job)
     char *data = json_dumps(job, JSON_COMPACT);
     self->pending.failed |= !data;
     if (data)
-        bytes_add_format(&self->pending, "event: %s\ndata: %s\n\n", self->has_ended ? "end" : "progress", data);
+        bytes_add_format(&self->pending, "event: %s\ndata: %s\n\n",
+                         self->has_ended ? "end" : "progress", data);
     free(data);
     json_decref(self->last);
     self->last = json_incref(job);
@@ -87,7 +88,8 @@ bool route_events(request *call)
         if (self) {
             *self = (stream){*call};
             add_event(self, job);
-            call->response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BUFSIZ, read_stream, self, close_stream);
+            call->response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BUFSIZ,
+                                                               read_stream, self, close_stream);
         } else {
             doorman_end_wait(call->context->door);
         }

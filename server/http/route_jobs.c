@@ -25,11 +25,14 @@ static bool read_job_filter(const request *call, job_filter *filter, json_t *lab
     uint64_t cursor = INT64_MAX;
     if (after && !options_parse_count("after", after, 0, INT64_MAX, &cursor, err))
         return request_refuse_cursor(err);
-    *filter = (job_filter){.after = (int64_t)cursor, .state = request_parameter(call, "state"), .search = request_parameter(call, "search")};
+    *filter = (job_filter){.after = (int64_t)cursor,
+                           .state = request_parameter(call, "state"),
+                           .search = request_parameter(call, "search")};
     if (filter->state && !jobs_is_state(filter->state))
         return error_set(err, ERROR_USAGE, NO_POS,
                          "state must be queued, running, done or cancelled");
-    return request_limit(call, &filter->limit, err) && (!label || order_add_label(labels, label, err));
+    return request_limit(call, &filter->limit, err) &&
+           (!label || order_add_label(labels, label, err));
 }
 
 bool route_list_jobs(request *call)

@@ -12,8 +12,10 @@ static bool vet_filters(const request *call, error_info *err)
     const char *status = request_parameter(call, "status");
     const char *same = request_parameter(call, "same");
     if (status && result_status_named(status) == STATUS_COUNT)
-        return error_set(err, ERROR_USAGE, NO_POS, "status must be pass, fail, incomplete or error");
-    return !same || strcmp(same, "true") == 0 || strcmp(same, "false") == 0 || strcmp(same, "null") == 0 ||
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "status must be pass, fail, incomplete or error");
+    return !same || strcmp(same, "true") == 0 || strcmp(same, "false") == 0 ||
+           strcmp(same, "null") == 0 ||
            error_set(err, ERROR_USAGE, NO_POS, "same must be true, false or null");
 }
 
@@ -39,8 +41,9 @@ static bool serve_page(request *call, page_kind kind)
     byte_buffer body = {0};
     bool found = false;
     bool ok = !jobs_is_id(call->name) ||
-              ((!after || pages_set_cursor(&page, after) || request_refuse_cursor(&err)) && vet_filters(call, &err) &&
-               request_limit(call, &page.limit, &err) && request_db(call, &err) && pages_read(call->db, &page, &body, &found, &err));
+              ((!after || pages_set_cursor(&page, after) || request_refuse_cursor(&err)) &&
+               vet_filters(call, &err) && request_limit(call, &page.limit, &err) &&
+               request_db(call, &err) && pages_read(call->db, &page, &body, &found, &err));
     if (ok && !found)
         return reply_problem(call, PROBLEM_NOT_FOUND, "there is no job '%s'", call->name);
     return reply_part(call, ok, &body, &err);
@@ -67,9 +70,14 @@ static bool has_job(request *call)
 static bool read_files_request(const request *call, files_request *page, error_info *err)
 {
     static const char *const details[] = {"brief", "results", "sources"};
-    *page = (files_request){call->name, -1, .status = request_parameter(call, "status"), .model = request_parameter(call, "model"),
-                            .finding = request_parameter(call, "finding"), .same = request_parameter(call, "same"),
-                            .axiom = request_parameter(call, "axiom"), .search = request_parameter(call, "search")};
+    *page = (files_request){call->name,
+                            -1,
+                            .status = request_parameter(call, "status"),
+                            .model = request_parameter(call, "model"),
+                            .finding = request_parameter(call, "finding"),
+                            .same = request_parameter(call, "same"),
+                            .axiom = request_parameter(call, "axiom"),
+                            .search = request_parameter(call, "search")};
     const char *detail = request_parameter(call, "detail");
     while (detail && strcmp(details[page->detail], detail) != 0)
         if (++page->detail > DETAIL_SOURCES)
@@ -88,19 +96,28 @@ bool route_files(request *call)
     files_request page;
     byte_buffer body = {0};
     return has_job(call) &&
-           reply_part(call, read_files_request(call, &page, &err) && request_db(call, &err) && files_read(call->db, &page, &body, &err), &body, &err);
+           reply_part(call,
+                      read_files_request(call, &page, &err) && request_db(call, &err) &&
+                          files_read(call->db, &page, &body, &err),
+                      &body, &err);
 }
 
 bool route_support(request *call)
 {
     error_info err;
     byte_buffer body = {0};
-    return has_job(call) && reply_part(call, request_db(call, &err) && files_read_support(call->db, call->name, &body, &err), &body, &err);
+    return has_job(call) && reply_part(call,
+                                       request_db(call, &err) &&
+                                           files_read_support(call->db, call->name, &body, &err),
+                                       &body, &err);
 }
 
 bool route_axioms(request *call)
 {
     error_info err;
     byte_buffer body = {0};
-    return has_job(call) && reply_part(call, request_db(call, &err) && files_count_axioms(call->db, call->name, &body, &err), &body, &err);
+    return has_job(call) && reply_part(call,
+                                       request_db(call, &err) &&
+                                           files_count_axioms(call->db, call->name, &body, &err),
+                                       &body, &err);
 }

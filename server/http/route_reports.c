@@ -15,7 +15,7 @@ enum { FILES_PER_PAGE = 200 };
 typedef struct {
     request *call;
     files_request page;
-    reporter *out;      /* one of these two takes the files */
+    reporter *out; /* one of these two takes the files */
     baseline *base;
     change_log *changes; /* if not NULL, they are held against `base`, and not added to it */
 } walk;
@@ -35,13 +35,15 @@ static json_t *fetch_page(void *context, const char *after, error_info *err)
     walk *self = context;
     byte_buffer text = {0};
     self->page.after = after ? strtoll(after, NULL, 10) : -1;
-    bool ok = (!request_client_left(self->call) || error_set(err, ERROR_USAGE, NO_POS, "the client has left")) &&
+    bool ok = (!request_client_left(self->call) ||
+               error_set(err, ERROR_USAGE, NO_POS, "the client has left")) &&
               request_db(self->call, err) && files_read(self->call->db, &self->page, &text, err);
     request_return_db(self->call);
     return parse(&text, ok, err);
 }
 
-static bool take_file(void *context, const file_report *report, const source_text *source, error_info *err)
+static bool take_file(void *context, const file_report *report, const source_text *source,
+                      error_info *err)
 {
     walk *self = context;
     if (self->out)
@@ -79,11 +81,16 @@ static json_t *fetch_ended_job(request *call, const char *id)
     return NULL;
 }
 
-static bool write_report(request *call, const json_t *job, report_format format, FILE *file, error_info *err)
+static bool write_report(request *call, const json_t *job, report_format format, FILE *file,
+                         error_info *err)
 {
     byte_buffer text = {0};
     bool quotes = format == FORMAT_TEXT || format == FORMAT_JUNIT;
-    json_t *support = quotes ? parse(&text, request_db(call, err) && files_read_support(call->db, call->name, &text, err), err) : NULL;
+    json_t *support = quotes ? parse(&text,
+                                     request_db(call, err) &&
+                                         files_read_support(call->db, call->name, &text, err),
+                                     err)
+                             : NULL;
     if (quotes && !support)
         return false;
     reporter out;
@@ -92,14 +99,16 @@ static bool write_report(request *call, const json_t *job, report_format format,
     bool ok = reporter_open(&out, &(report_plan){format, .report.out = file}, err) &&
               (job_reader_support(&models, support, "model", out.mem) || error_no_memory(err));
     out.totals.skipped = (uint64_t)json_integer_value(json_object_get(job, "skipped"));
-    ok = ok && walk_job((walk){call, .out = &out}, job, support, err) && reporter_close(&out, &finder, err) &&
+    ok = ok && walk_job((walk){call, .out = &out}, job, support, err) &&
+         reporter_close(&out, &finder, err) &&
          ((fflush(file) == 0 && !ferror(file)) || spool_fail(err));
     reporter_release(&out);
     json_decref(support);
     return ok;
 }
 
-/* It is written out first, so that a failure cannot leave a client with half of a report and 200. */
+/* It is written out first, so that a failure cannot leave a client with half of a report and 200.
+ */
 bool route_report(request *call)
 {
     error_info err;
@@ -126,9 +135,11 @@ static json_t *comparison_of(const change_log *changes, const json_t *job, const
     const json_t *summary = json_object_get(job, "summary");
     uint64_t counts[STATUS_COUNT] = {
         [STATUS_FAIL] = changes->deviations,
-        [STATUS_INCOMPLETE] = (uint64_t)json_integer_value(json_object_get(summary, "incomplete")) + jobs_was_cancelled(job),
+        [STATUS_INCOMPLETE] = (uint64_t)json_integer_value(json_object_get(summary, "incomplete")) +
+                              jobs_was_cancelled(job),
         [STATUS_ERROR] = (uint64_t)json_integer_value(json_object_get(summary, "error"))};
-    json_t *answer = json_pack("{sO sO si}", "job", json_object_get(job, "id"), "base", json_object_get(base, "id"), "exit_code", result_exit_code(counts));
+    json_t *answer = json_pack("{sO sO si}", "job", json_object_get(job, "id"), "base",
+                               json_object_get(base, "id"), "exit_code", result_exit_code(counts));
     if (!changes->failed && json_object_update_new(answer, changes_to_json(changes)) == 0)
         return answer;
     json_decref(answer);
@@ -141,9 +152,11 @@ static bool compare(request *call, const json_t *job, const json_t *base)
     change_log changes = {arena_create(NULL)};
     baseline *known = changes.mem ? baseline_create(models_is_built_in, changes.mem) : NULL;
     /* Files whose results are the same in both need not be read. */
-    bool ok = (known || error_no_memory(&err)) &&
-              walk_job((walk){call, {.unlike = call->name}, .base = known}, base, NULL, &err) &&
-              walk_job((walk){call, {.unlike = call->second_name}, .base = known, .changes = &changes}, job, NULL, &err);
+    bool ok =
+        (known || error_no_memory(&err)) &&
+        walk_job((walk){call, {.unlike = call->name}, .base = known}, base, NULL, &err) &&
+        walk_job((walk){call, {.unlike = call->second_name}, .base = known, .changes = &changes},
+                 job, NULL, &err);
     if (ok) {
         baseline_gate(known).finish(known, &changes);
         reply_json(call, MHD_HTTP_OK, comparison_of(&changes, job, base));

@@ -8,7 +8,9 @@ static json_t *describe_options(void)
     json_t *options = json_array();
     const option_help *help = NULL;
     for (size_t i = 0; (help = options_help(i)); i++) {
-        if (json_array_append_new(options, json_pack("{ss ss? ss}", "name", help->name, "default", help->initial, "purpose", help->purpose)) != 0) {
+        if (json_array_append_new(options, json_pack("{ss ss? ss}", "name", help->name, "default",
+                                                     help->initial, "purpose", help->purpose)) !=
+            0) {
             json_decref(options);
             return NULL;
         }
@@ -18,20 +20,24 @@ static json_t *describe_options(void)
 
 static json_t *describe_limits(const settings *config)
 {
-    return json_pack("{sI sI sI sI}", "max-upload-mib", (json_int_t)config->max_upload_mib, "max-file-mib", (json_int_t)(config->limits.file_bytes >> 20),
-                     "max-unpacked-mib", (json_int_t)(config->limits.unpacked_bytes >> 20), "max-files", (json_int_t)config->limits.files);
+    return json_pack("{sI sI sI sI}", "max-upload-mib", (json_int_t)config->max_upload_mib,
+                     "max-file-mib", (json_int_t)(config->limits.file_bytes >> 20),
+                     "max-unpacked-mib", (json_int_t)(config->limits.unpacked_bytes >> 20),
+                     "max-files", (json_int_t)config->limits.files);
 }
 
 bool route_capabilities(request *call)
 {
     const token *caller = &call->caller;
-    return reply_json(call, MHD_HTTP_OK,
-                      json_pack("{ss ss ss ss s{ss? ss} s[ssssss] s[sssssss] so so so}", "name", "phasecheck", "version", PHASECHECK_VERSION,
-                                "build", build_id, "broker", call->context->endpoint,
-                                "caller", "name", caller->number ? caller->name : NULL, "role", tokens_role_name(caller->role),
-                                "inputs", ".litmus", ".cl", ".spv", ".spvasm", ".ll", ".bc",
-                                "formats", "text", "json", "herd", "junit", "sarif", "csv", "dot",
-                                "options", describe_options(), "limits", describe_limits(call->context->config), "examples", route_example_names()));
+    return reply_json(
+        call, MHD_HTTP_OK,
+        json_pack("{ss ss ss ss s{ss? ss} s[ssssss] s[sssssss] so so so}", "name", "phasecheck",
+                  "version", PHASECHECK_VERSION, "build", build_id, "broker",
+                  call->context->endpoint, "caller", "name", caller->number ? caller->name : NULL,
+                  "role", tokens_role_name(caller->role), "inputs", ".litmus", ".cl", ".spv",
+                  ".spvasm", ".ll", ".bc", "formats", "text", "json", "herd", "junit", "sarif",
+                  "csv", "dot", "options", describe_options(), "limits",
+                  describe_limits(call->context->config), "examples", route_example_names()));
 }
 
 bool route_health(request *call)

@@ -1,5 +1,5 @@
-/* The routes, which router.c lists with their paths. Each answers its request before it returns, and
- * so returns false (see request.h). */
+/* The routes, which router.c lists with their paths. Each answers its request before it returns,
+ * and so returns false (see request.h). */
 #ifndef SERVER_HTTP_ROUTES_H
 #define SERVER_HTTP_ROUTES_H
 

@@ -9,7 +9,8 @@
 enum { REACH = 50000, PAGE_BYTES = 16 << 20 };
 
 #define JOB_SQL "(SELECT rows_of FROM jobs WHERE id = $1)"
-#define WINDOW_SQL " WHERE job = " JOB_SQL " AND position > $2::int4 AND position <= $2::int4 + $3::int8"
+#define WINDOW_SQL                                                                                 \
+    " WHERE job = " JOB_SQL " AND position > $2::int4 AND position <= $2::int4 + $3::int8"
 
 /* Each filter gives positions in order from one index, and the planner is left no other way. */
 #define RESULT_TEST                                                                                \
@@ -21,14 +22,19 @@ enum { REACH = 50000, PAGE_BYTES = 16 << 20 };
 #define NAME_TEST " AND ($10::text IS NULL OR strpos(lower(file), lower($10)) > 0)"
 #define SAME_TASK " WHERE job = " JOB_SQL " AND position = p.position"
 #define CHOOSE_SQL(table, test)                                                                    \
-    "SELECT position FROM (SELECT DISTINCT position FROM " table WINDOW_SQL test " ORDER BY position OFFSET 0) p" \
-    " WHERE (coalesce($5, $6, $7) IS NULL OR EXISTS (SELECT FROM task_results" SAME_TASK RESULT_TEST " OFFSET 0))" \
-    " AND (coalesce($8, $9) IS NULL OR EXISTS (SELECT FROM task_diffs" SAME_TASK DIFF_TEST " OFFSET 0))" \
+    "SELECT position FROM (SELECT DISTINCT position FROM " table WINDOW_SQL test                   \
+    " ORDER BY position OFFSET 0) p"                                                               \
+    " WHERE (coalesce($5, $6, $7) IS NULL OR EXISTS (SELECT FROM task_results" SAME_TASK           \
+        RESULT_TEST " OFFSET 0))"                                                                  \
+    " AND (coalesce($8, $9) IS NULL OR EXISTS (SELECT FROM task_diffs" SAME_TASK DIFF_TEST         \
+    " OFFSET 0))"                                                                                  \
     " AND ($10::text IS NULL OR EXISTS (SELECT FROM tasks" SAME_TASK NAME_TEST " OFFSET 0))"       \
-    " AND ($11::uuid IS NULL OR NOT EXISTS (SELECT FROM (SELECT ARRAY(SELECT document FROM task_results" SAME_TASK \
-    "     ORDER BY ordinal) AS documents OFFSET 0) ours, LATERAL (SELECT job, position FROM task_results" \
-    "     WHERE document = documents[1] AND job + 0 = (SELECT rows_of FROM jobs WHERE id = $11) OFFSET 0) twin" \
-    "   WHERE documents = ARRAY(SELECT document FROM task_results WHERE job = twin.job" \
+    " AND ($11::uuid IS NULL OR NOT EXISTS (SELECT FROM (SELECT ARRAY(SELECT document FROM "       \
+    "task_results" SAME_TASK "     ORDER BY ordinal) AS documents OFFSET 0) ours, LATERAL "        \
+                             "(SELECT job, position FROM task_results"                             \
+    "     WHERE document = documents[1] AND job + 0 = (SELECT rows_of FROM jobs WHERE id = $11) "  \
+    "OFFSET 0) twin"                                                                               \
+    "   WHERE documents = ARRAY(SELECT document FROM task_results WHERE job = twin.job"            \
     "     AND position = twin.position ORDER BY ordinal) OFFSET 0)) ORDER BY position LIMIT $4"
 
 #define CACHED_SQL "(r.cached OR (SELECT rows_of <> number FROM jobs WHERE id = $1))"
@@ -37,24 +43,29 @@ enum { REACH = 50000, PAGE_BYTES = 16 << 20 };
 
 /* Sizes come first, so that no body is read for a row that will not be sent. */
 #define FILES_SQL(result, diff)                                                                    \
-    "SELECT position, to_json(file)::text, EXISTS (SELECT FROM task_results" OF_TASK " OFFSET 0),"          \
-    "   (SELECT string_agg(" result ", ',' ORDER BY ordinal) FROM task_results r" DOCUMENT_SQL OF_TASK ")," \
+    "SELECT position, to_json(file)::text, EXISTS (SELECT FROM task_results" OF_TASK " OFFSET 0)," \
+    "   (SELECT string_agg(" result                                                                \
+    ", ',' ORDER BY ordinal) FROM task_results r" DOCUMENT_SQL OF_TASK "),"                        \
     "   (SELECT string_agg(" diff ", ',' ORDER BY ordinal) FROM task_diffs x" OF_TASK "),"         \
     "   CASE WHEN $4 THEN (SELECT content FROM sources WHERE hash = source) END, archive"          \
     " FROM (SELECT *, sum(size) OVER (ORDER BY position) - size AS before FROM (SELECT t.*,"       \
     "     (SELECT coalesce(sum(size), 0) FROM task_results" DOCUMENT_SQL OF_TASK ")"               \
-    "     + CASE WHEN $4 THEN (SELECT length(content) FROM sources WHERE hash = source) ELSE 0 END AS size" \
-    "   FROM unnest($2::int4[]) p (position), LATERAL (SELECT * FROM tasks" SAME_TASK " OFFSET 0) t OFFSET 0) sized) t" \
+    "     + CASE WHEN $4 THEN (SELECT length(content) FROM sources WHERE hash = source) ELSE 0 "   \
+    "END AS size"                                                                                  \
+    "   FROM unnest($2::int4[]) p (position), LATERAL (SELECT * FROM tasks" SAME_TASK              \
+    " OFFSET 0) t OFFSET 0) sized) t"                                                              \
     " WHERE before < $3 ORDER BY position"
 
-static const char whole_sql[] = FILES_SQL(
-    "left(body::text, -1) || ',\"cached\":' || " CACHED_SQL " || '}'",
-    "(SELECT body::text FROM documents WHERE hash = x.document)");
+static const char whole_sql[] =
+    FILES_SQL("left(body::text, -1) || ',\"cached\":' || " CACHED_SQL " || '}'",
+              "(SELECT body::text FROM documents WHERE hash = x.document)");
 
-static const char brief_sql[] = FILES_SQL(
-    "(SELECT json_build_object('name', name, 'model', r.model, 'status', r.status, 'findings', r.findings,"
-    "   'observation', condition -> 'observation')::text FROM json_to_record(body) AS (name text, condition json))",
-    "json_build_object('models', models, 'same', same, 'axioms', axioms)::text");
+static const char brief_sql[] =
+    FILES_SQL("(SELECT json_build_object('name', name, 'model', r.model, 'status', r.status, "
+              "'findings', r.findings,"
+              "   'observation', condition -> 'observation')::text FROM json_to_record(body) AS "
+              "(name text, condition json))",
+              "json_build_object('models', models, 'same', same, 'axioms', axioms)::text");
 
 enum { POSITION, FILE_NAME, IS_DONE, RESULTS, DIFFS, CONTENT, ARCHIVE };
 
@@ -66,18 +77,22 @@ static void write_content(byte_buffer *out, byte_span content)
     json_t *text = is_text ? json_stringn_nocheck(content.data, content.size) : NULL;
     char *written = is_text ? json_dumps(text, JSON_ENCODE_ANY) : malloc(room);
     if (written && !is_text)
-        sodium_bin2base64(written, room, (const uint8_t *)content.data, content.size, sodium_base64_VARIANT_ORIGINAL);
+        sodium_bin2base64(written, room, (const uint8_t *)content.data, content.size,
+                          sodium_base64_VARIANT_ORIGINAL);
     out->failed |= !written;
     if (written)
-        bytes_add_format(out, is_text ? ",\"content\":%s" : ",\"encoding\":\"base64\",\"content\":\"%s\"", written);
+        bytes_add_format(
+            out, is_text ? ",\"content\":%s" : ",\"encoding\":\"base64\",\"content\":\"%s\"",
+            written);
     free(written);
     json_decref(text);
 }
 
 static void write_file(const PGresult *rows, int row, files_detail detail, byte_buffer *out)
 {
-    bytes_add_format(out, "%s\n{\"position\":%" PRId64 ",\"file\":%s,\"done\":%s,\"results\":[", row ? "," : "",
-                     db_integer(rows, row, POSITION), db_text(rows, row, FILE_NAME), db_integer(rows, row, IS_DONE) ? "true" : "false");
+    bytes_add_format(out, "%s\n{\"position\":%" PRId64 ",\"file\":%s,\"done\":%s,\"results\":[",
+                     row ? "," : "", db_integer(rows, row, POSITION), db_text(rows, row, FILE_NAME),
+                     db_integer(rows, row, IS_DONE) ? "true" : "false");
     bytes_add_text(out, PQgetvalue(rows, row, RESULTS));
     bytes_add_text(out, "],\"diffs\":[");
     bytes_add_text(out, PQgetvalue(rows, row, DIFFS));
@@ -96,15 +111,21 @@ static PGresult *choose(PGconn *db, const files_request *request, error_info *er
     db_bind_integer(&params, request->after);
     db_bind_integer(&params, REACH);
     db_bind_integer(&params, request->limit + 1);
-    const char *filters[] = {request->status, request->model, request->finding, request->same, request->axiom, request->search, request->unlike};
+    const char *filters[] = {request->status, request->model,  request->finding, request->same,
+                             request->axiom,  request->search, request->unlike};
     for (size_t i = 0; i < sizeof filters / sizeof *filters; i++)
         db_bind_text(&params, filters[i]);
-    if (request->search || !(request->status || request->model || request->finding || request->same || request->axiom))
+    if (request->search ||
+        !(request->status || request->model || request->finding || request->same || request->axiom))
         return db_query(db, CHOOSE_SQL("tasks", NAME_TEST), &params, err);
-    return db_query(db, request->same || request->axiom ? CHOOSE_SQL("task_diffs", DIFF_TEST) : CHOOSE_SQL("task_results", RESULT_TEST), &params, err);
+    return db_query(db,
+                    request->same || request->axiom ? CHOOSE_SQL("task_diffs", DIFF_TEST)
+                                                    : CHOOSE_SQL("task_results", RESULT_TEST),
+                    &params, err);
 }
 
-static PGresult *fetch(PGconn *db, const files_request *request, const PGresult *chosen, error_info *err)
+static PGresult *fetch(PGconn *db, const files_request *request, const PGresult *chosen,
+                       error_info *err)
 {
     db_array positions = {.type = DB_INT4};
     for (int row = 0; row < PQntuples(chosen) && row < request->limit; row++)
@@ -114,18 +135,21 @@ static PGresult *fetch(PGconn *db, const files_request *request, const PGresult 
     db_bind_arrays(&params, &positions, 1);
     db_bind_integer(&params, PAGE_BYTES);
     db_bind_integer(&params, request->detail == DETAIL_SOURCES);
-    PGresult *rows = db_query(db, request->detail == DETAIL_BRIEF ? brief_sql : whole_sql, &params, err);
+    PGresult *rows =
+        db_query(db, request->detail == DETAIL_BRIEF ? brief_sql : whole_sql, &params, err);
     db_arrays_clear(&positions, 1);
     return rows;
 }
 
-static bool write_next(PGconn *db, const files_request *request, int64_t last, byte_buffer *out, error_info *err)
+static bool write_next(PGconn *db, const files_request *request, int64_t last, byte_buffer *out,
+                       error_info *err)
 {
     db_params params = {0};
     db_bind_text(&params, request->job);
     db_bind_integer(&params, last);
     int64_t has_more = 0;
-    if (!db_count(db, "SELECT FROM jobs WHERE id = $1 AND tasks - 1 > $2::int8", &params, &has_more, err))
+    if (!db_count(db, "SELECT FROM jobs WHERE id = $1 AND tasks - 1 > $2::int8", &params, &has_more,
+                  err))
         return false;
     if (has_more)
         bytes_add_format(out, "],\"next\":\"%" PRId64 "\"}\n", last);
@@ -142,7 +166,8 @@ bool files_read(PGconn *db, const files_request *request, byte_buffer *out, erro
     bytes_add_text(out, "{\"files\":[");
     for (int row = 0; row < count; row++)
         write_file(rows, row, request->detail, out);
-    int64_t last = count > 0 && count < PQntuples(chosen) ? db_integer(rows, count - 1, POSITION) : request->after + REACH;
+    int64_t last = count > 0 && count < PQntuples(chosen) ? db_integer(rows, count - 1, POSITION)
+                                                          : request->after + REACH;
     bool ok = rows && write_next(db, request, last, out, err);
     PQclear(rows);
     PQclear(chosen);
@@ -158,15 +183,17 @@ static PGresult *query_job(PGconn *db, const char *sql, const char *job, error_i
 
 bool files_read_support(PGconn *db, const char *job, byte_buffer *out, error_info *err)
 {
-    PGresult *rows = query_job(db,
-                               "SELECT to_json(name)::text, archive, (SELECT content FROM sources WHERE hash = source)"
-                               " FROM support_files WHERE job = (SELECT number FROM jobs WHERE id = $1) ORDER BY position",
-                               job, err);
+    PGresult *rows = query_job(
+        db,
+        "SELECT to_json(name)::text, archive, (SELECT content FROM sources WHERE hash = source)"
+        " FROM support_files WHERE job = (SELECT number FROM jobs WHERE id = $1) ORDER BY position",
+        job, err);
     if (!rows)
         return false;
     bytes_add_text(out, "{\"files\":[");
     for (int row = 0; row < PQntuples(rows); row++) {
-        bytes_add_format(out, "%s\n{\"file\":%s,\"role\":\"%s\",\"archive\":%" PRId64, row ? "," : "", db_text(rows, row, 0),
+        bytes_add_format(out, "%s\n{\"file\":%s,\"role\":\"%s\",\"archive\":%" PRId64,
+                         row ? "," : "", db_text(rows, row, 0),
                          PQgetisnull(rows, row, 1) ? "model" : "header", db_integer(rows, row, 1));
         write_content(out, db_bytes(rows, row, 2));
         bytes_add_text(out, "}");
@@ -178,11 +205,15 @@ bool files_read_support(PGconn *db, const char *job, byte_buffer *out, error_inf
 
 bool files_count_axioms(PGconn *db, const char *job, byte_buffer *out, error_info *err)
 {
-    PGresult *rows = query_job(db,
-                               "SELECT json_build_object('axioms', coalesce(json_agg(a ORDER BY differences DESC, axiom), '[]'))::text"
-                               " FROM (SELECT axiom, sum(n) AS differences FROM (SELECT axioms, count(*) AS n FROM task_diffs"
-                               "   WHERE job = " JOB_SQL " AND NOT same GROUP BY axioms) sets, unnest(axioms) axiom GROUP BY axiom) a",
-                               job, err);
+    PGresult *rows =
+        query_job(db,
+                  "SELECT json_build_object('axioms', coalesce(json_agg(a ORDER BY differences "
+                  "DESC, axiom), '[]'))::text"
+                  " FROM (SELECT axiom, sum(n) AS differences FROM (SELECT axioms, count(*) AS n "
+                  "FROM task_diffs"
+                  "   WHERE job = " JOB_SQL
+                  " AND NOT same GROUP BY axioms) sets, unnest(axioms) axiom GROUP BY axiom) a",
+                  job, err);
     if (!rows)
         return false;
     bytes_add_format(out, "%s\n", db_text(rows, 0, 0));

@@ -15,7 +15,7 @@
     "  'models', models, 'options', options || jsonb_build_object('no-cache', no_cache),"          \
     "  'labels', labels, 'created_at', created_at, 'started_at', started_at,"                      \
     "  'finished_at', finished_at, 'bytes', bytes,"                                                \
-    "  'first_file', (SELECT file FROM tasks WHERE job = rows_of AND position = 0)," \
+    "  'first_file', (SELECT file FROM tasks WHERE job = rows_of AND position = 0),"               \
     "  'owner', (SELECT name FROM tokens WHERE tokens.number = owner))"
 
 enum { COLUMN_NUMBER, COLUMN_JSON };
@@ -101,15 +101,16 @@ json_t *jobs_list(PGconn *db, const job_filter *filter, error_info *err)
     db_bind_text(&params, filter->labels);
     db_bind_integer(&params, filter->limit + 1);
     db_bind_text(&params, filter->search);
-    PGresult *rows = db_query(db,
-                              "SELECT " JOB_COLUMNS " FROM jobs WHERE number < $1"
-                              " AND ($2::text IS NULL OR state = $2) AND labels @> $3"
-                              " AND ($5::text IS NULL OR strpos(lower(concat_ws(' ', id, models,"
-                              "   (SELECT string_agg(key || '=' || value, ' ') FROM jsonb_each_text(labels)),"
-                              "   (SELECT name FROM tokens WHERE tokens.number = owner),"
-                              "   (SELECT file FROM tasks WHERE job = rows_of AND position = 0))), lower($5)) > 0)"
-                              " ORDER BY jobs.number DESC LIMIT $4",
-                              &params, err);
+    PGresult *rows = db_query(
+        db,
+        "SELECT " JOB_COLUMNS " FROM jobs WHERE number < $1"
+        " AND ($2::text IS NULL OR state = $2) AND labels @> $3"
+        " AND ($5::text IS NULL OR strpos(lower(concat_ws(' ', id, models,"
+        "   (SELECT string_agg(key || '=' || value, ' ') FROM jsonb_each_text(labels)),"
+        "   (SELECT name FROM tokens WHERE tokens.number = owner),"
+        "   (SELECT file FROM tasks WHERE job = rows_of AND position = 0))), lower($5)) > 0)"
+        " ORDER BY jobs.number DESC LIMIT $4",
+        &params, err);
     if (!rows)
         return NULL;
     bool has_more = PQntuples(rows) > filter->limit;

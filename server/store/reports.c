@@ -23,9 +23,9 @@ enum {
     COLUMN_COUNT
 };
 
-static const db_type column_types[COLUMN_COUNT] = {DB_INT4, DB_INT4,  DB_TEXT,  DB_TEXT,
-                                                   DB_TEXT, DB_BYTEA, DB_BYTEA, DB_TEXT,
-                                                   DB_TEXT, DB_TEXT,  DB_BOOL,  DB_BYTEA, DB_TEXT};
+static const db_type column_types[COLUMN_COUNT] = {DB_INT4,  DB_INT4,  DB_TEXT, DB_TEXT, DB_TEXT,
+                                                   DB_BYTEA, DB_BYTEA, DB_TEXT, DB_TEXT, DB_TEXT,
+                                                   DB_BOOL,  DB_BYTEA, DB_TEXT};
 
 /* Gives the index of each report whose lease is good, and the key for reusing it. */
 static const char claim_sql[] =
@@ -42,7 +42,8 @@ static const char store_sql[] =
     "WITH claimed AS (DELETE FROM queue WHERE ctid = ANY ($2::text[]::tid[])),"
     " input AS (SELECT *, sha256(body) AS hash, sha256(diff_body) AS diff_hash"
     "   FROM unnest($3::int4[], $4::int4[], $5::text[], $6::text[], $7::text[], $8::bytea[],"
-    "     $9::bytea[], $10::text[], $11::text[], $12::text[], $13::bool[], $14::bytea[], $15::text[])"
+    "     $9::bytea[], $10::text[], $11::text[], $12::text[], $13::bool[], $14::bytea[], "
+    "$15::text[])"
     "   AS i (position, ordinal, model, status, findings, body, reuse_key, first_model,"
     "     first_status, first_findings, same, diff_body, axioms)),"
     " new_documents AS (INSERT INTO documents"

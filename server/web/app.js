@@ -29,18 +29,35 @@ function signIn() {
   const wasRefused = token.get() !== null;
   token.clear();
   find("#sign-out").hidden = true;
-  const input = h("input", { type: "password", required: true, pattern: "\\s*\\w+\\s*", autocomplete: "current-password" });
+  const input = h("input", {
+    type: "password",
+    required: true,
+    pattern: "\\s*\\w+\\s*",
+    autocomplete: "current-password",
+  });
   const submit = (/** @type {Event} */ event) => {
     event.preventDefault();
     token.set(input.value.trim());
     route();
   };
-  fill(main, h("form", { class: "card stack narrow", onsubmit: submit },
-    h("h1", "", "Sign in"),
-    h("p", "faint", "This server needs a token. Its operator makes one with ", h("code", "", "phasecheck-server token create"), "."),
-    wasRefused && problem("That token is unknown or revoked."),
-    field("Token", input),
-    h("button", "primary", "Sign in")));
+  fill(
+    main,
+    h(
+      "form",
+      { class: "card stack narrow", onsubmit: submit },
+      h("h1", "", "Sign in"),
+      h(
+        "p",
+        "faint",
+        "This server needs a token. Its operator makes one with ",
+        h("code", "", "phasecheck-server token create"),
+        ".",
+      ),
+      wasRefused && problem("That token is unknown or revoked."),
+      field("Token", input),
+      h("button", "primary", "Sign in"),
+    ),
+  );
   document.title = "Sign in · phasecheck";
   input.focus();
 }
@@ -81,7 +98,8 @@ async function route() {
 }
 
 function showTheme() {
-  const theme = localStorage.getItem("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+  const theme =
+    localStorage.getItem("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
   document.documentElement.dataset.theme = theme;
   find("#theme").textContent = theme === "dark" ? "Light" : "Dark";
 }

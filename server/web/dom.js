@@ -56,7 +56,9 @@ export function refresh(place, ...children) {
   if (next.isEqualNode(place)) return;
   const focused = document.activeElement;
   const twins = (/** @type {Element} */ root) =>
-    [...root.querySelectorAll("a, button, input, [tabindex]")].filter((each) => each.cloneNode().isEqualNode(focused?.cloneNode() ?? null));
+    [...root.querySelectorAll("a, button, input, [tabindex]")].filter((each) =>
+      each.cloneNode().isEqualNode(focused?.cloneNode() ?? null),
+    );
   const index = focused && place.contains(focused) ? twins(place).indexOf(focused) : -1;
   place.replaceChildren(...next.childNodes);
   if (index >= 0) /** @type {HTMLElement | undefined} */ (twins(place)[index])?.focus();
@@ -77,30 +79,48 @@ export const notice = (title, ...advice) => h("div", "card stack notice", h("h2"
 export const loading = () => h("p", { class: "card notice faint", role: "status" }, "Loading…");
 
 /** @param {unknown} error */
-export const problem = (error) => h("p", { class: "problem", role: "alert" }, error instanceof Error ? error.message : String(error));
+export const problem = (error) =>
+  h("p", { class: "problem", role: "alert" }, error instanceof Error ? error.message : String(error));
 
 /** A region that may scroll, and so must take the keyboard.
  * @param {string} name @param {string} classes @param {Child} content
  */
-export const scroller = (name, classes, content) => h("div", { class: `scroll ${classes}`, tabindex: 0, role: "group", "aria-label": name }, content);
+export const scroller = (name, classes, content) =>
+  h("div", { class: `scroll ${classes}`, tabindex: 0, role: "group", "aria-label": name }, content);
 
 /** @param {string} name @param {Child[]} headings @param {HTMLElement[]} rows @param {string} classes */
 export function table(name, headings, rows, classes = "card flush") {
-  const head = h("tr", "", headings.map((heading) => h("th", { scope: "col" }, heading)));
+  const head = h(
+    "tr",
+    "",
+    headings.map((heading) => h("th", { scope: "col" }, heading)),
+  );
   return scroller(name, classes, h("table", "", h("thead", "", head), h("tbody", "", rows)));
 }
 
 /** @param {[string, number][]} pairs */
 export const figures = (pairs) =>
-  h("dl", "figures", pairs.map(([name, value]) => h("div", "card", h("dt", "", name), h("dd", "", value.toLocaleString("en")))));
+  h(
+    "dl",
+    "figures",
+    pairs.map(([name, value]) => h("div", "card", h("dt", "", name), h("dd", "", value.toLocaleString("en")))),
+  );
 
 /** @param {string[][]} choices Each is a value and its text. @param {Attributes} attributes @param {string | null} chosen */
 export const select = (choices, attributes, chosen = "") =>
-  h("select", attributes, choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+  h(
+    "select",
+    attributes,
+    choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
 
 /** @param {string} stamp */
 export const moment = (stamp) =>
-  h("time", { datetime: stamp }, new Date(stamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }));
+  h(
+    "time",
+    { datetime: stamp },
+    new Date(stamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
+  );
 
 /** A view's URL, without the parameters that are empty.
  * @param {string} path @param {Record<string, unknown>} query

@@ -11,7 +11,10 @@ export function createEditor(name) {
   /** @param {number[]} lines */
   function mark(lines = []) {
     const length = Math.min(area.value.split("\n").length, MOST_NUMBERS);
-    fill(gutter, Array.from({ length }, (_, index) => h("div", lines.includes(index + 1) ? "marked" : "", index + 1)));
+    fill(
+      gutter,
+      Array.from({ length }, (_, index) => h("div", lines.includes(index + 1) ? "marked" : "", index + 1)),
+    );
     gutter.scrollTop = area.scrollTop;
   }
   area.addEventListener("input", () => mark());

@@ -12,7 +12,16 @@ const TOP = 84;
 const MOST_EVENTS = 150;
 
 /** @type {Record<string, string>} */
-const SHORT = { relaxed: "rlx", acquire: "acq", release: "rel", seq_cst: "sc", work_item: "item", sub_group: "sg", work_group: "wg", device: "dev" };
+const SHORT = {
+  relaxed: "rlx",
+  acquire: "acq",
+  release: "rel",
+  seq_cst: "sc",
+  work_item: "item",
+  sub_group: "sg",
+  work_group: "wg",
+  device: "dev",
+};
 
 /** @param {string} text @param {number} length */
 const clipped = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
@@ -26,7 +35,12 @@ export function actionOf(step) {
 /** @param {Step} step */
 function detailOf(step) {
   if (step.thread === "init") return "initial value";
-  const traits = step.operation === "barrier" ? [step.regions] : step.location && !step.atomic ? ["plain"] : [step.order, step.scope];
+  const traits =
+    step.operation === "barrier"
+      ? [step.regions]
+      : step.location && !step.atomic
+        ? ["plain"]
+        : [step.order, step.scope];
   return [...traits.map((trait) => trait && (SHORT[trait] ?? trait)), `line ${step.line}`].filter(Boolean).join(" · ");
 }
 
@@ -35,9 +49,20 @@ function detailOf(step) {
  */
 function rowsOf(shown, events, edges) {
   /** @type {[number, number, number][]} */
-  const order = shown.flatMap((index, place) => (place > 0 && events[shown[place - 1]].thread === events[index].thread ? [[shown[place - 1], index, 1]] : []));
+  const order = shown.flatMap((index, place) =>
+    place > 0 && events[shown[place - 1]].thread === events[index].thread ? [[shown[place - 1], index, 1]] : [],
+  );
   /** @type {[number, number, number][]} */
-  const meetings = edges.flatMap(({ kind, from, to }) => (kind === "bar" ? [[from, to, 0], [to, from, 0]] : kind === "sw" ? [[from, to, 0]] : []));
+  const meetings = edges.flatMap(({ kind, from, to }) =>
+    kind === "bar"
+      ? [
+          [from, to, 0],
+          [to, from, 0],
+        ]
+      : kind === "sw"
+        ? [[from, to, 0]]
+        : [],
+  );
   for (const rules of [[...order, ...meetings], order]) {
     const rows = events.map(() => 0);
     for (let round = 0; round <= shown.length; round++) {
@@ -56,17 +81,28 @@ function rowsOf(shown, events, edges) {
 function courseOf(a, b, isStraight, lane) {
   const [halfWidth, halfHeight] = [BOX.width / 2, BOX.height / 2];
   if (isStraight) {
-    const [start, end] = [{ x: a.x, y: a.y + halfHeight }, { x: b.x, y: b.y - halfHeight }];
+    const [start, end] = [
+      { x: a.x, y: a.y + halfHeight },
+      { x: b.x, y: b.y - halfHeight },
+    ];
     return [start, start, end, end];
   }
   if (a.x === b.x) {
     const side = a.y < b.y ? 1 : -1;
     const [x, bulge] = [a.x + side * halfWidth, side * (26 + 14 * lane)];
-    return [{ x, y: a.y + side * 10 }, { x: x + bulge, y: a.y + side * 10 }, { x: x + bulge, y: b.y - side * 10 }, { x, y: b.y - side * 10 }];
+    return [
+      { x, y: a.y + side * 10 },
+      { x: x + bulge, y: a.y + side * 10 },
+      { x: x + bulge, y: b.y - side * 10 },
+      { x, y: b.y - side * 10 },
+    ];
   }
   const side = Math.sign(b.x - a.x);
   const shift = [0, 13, -13][lane % 3];
-  const [start, end] = [{ x: a.x + side * halfWidth, y: a.y + shift }, { x: b.x - side * halfWidth, y: b.y + shift }];
+  const [start, end] = [
+    { x: a.x + side * halfWidth, y: a.y + shift },
+    { x: b.x - side * halfWidth, y: b.y + shift },
+  ];
   // One that skips columns along a row arches over the boxes between.
   const lift = a.y === b.y && Math.abs(b.x - a.x) > PITCH.x ? PITCH.y * 0.62 : 0;
   const reach = lift ? 10 : 46;
@@ -76,7 +112,8 @@ function courseOf(a, b, isStraight, lane) {
 /** @param {Point[]} course @param {number} t */
 function along(course, t) {
   const weights = [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t ** 3];
-  const sum = (/** @type {"x" | "y"} */ axis) => course.reduce((total, point, index) => total + point[axis] * weights[index], 0);
+  const sum = (/** @type {"x" | "y"} */ axis) =>
+    course.reduce((total, point, index) => total + point[axis] * weights[index], 0);
   return { x: sum("x"), y: sum("y") };
 }
 
@@ -91,15 +128,19 @@ function edgeOf({ kind }, course, weight) {
   const [start, ...rest] = course;
   const isVertical = course.every((point) => point.x === start.x);
   const label = along(course, start.x === course[3].x || start.y === course[3].y ? 0.5 : 0.34);
-  return svg("g", { class: `edge ${kind} ${weight}` },
+  return svg(
+    "g",
+    { class: `edge ${kind} ${weight}` },
     svg("path", { d: `M${start.x},${start.y} C${rest.map((point) => `${point.x},${point.y}`).join(" ")}` }),
     arrowhead(course[3], along(course, 0.9)),
     (kind === "race" || kind === "bar") && arrowhead(start, along(course, 0.1)),
-    svg("text", { x: label.x + (isVertical ? 18 : 0), y: label.y + 4 }, kind === "rf-1" ? "rf⁻¹" : kind));
+    svg("text", { x: label.x + (isVertical ? 18 : 0), y: label.y + 4 }, kind === "rf-1" ? "rf⁻¹" : kind),
+  );
 }
 
 /** @param {Step} step */
-const groupOf = (step) => (step.work_group === undefined ? "" : `work-group ${step.work_group}${step.device ? ` of device ${step.device}` : ""}`);
+const groupOf = (step) =>
+  step.work_group === undefined ? "" : `work-group ${step.work_group}${step.device ? ` of device ${step.device}` : ""}`;
 
 /** @param {Step[]} leaders The first event of each column. @param {number} height */
 function frameOf(leaders, height) {
@@ -109,7 +150,9 @@ function frameOf(leaders, height) {
     const opens = !group || column === 0 || groupOf(leaders[column - 1]) !== group;
     const x = column * PITCH.x;
     return [
-      opens && leader.thread !== "init" && svg("rect", { class: "group", x: x + 8, y: 1, width: span * PITCH.x - 16, height: height - 2, rx: 10 }),
+      opens &&
+        leader.thread !== "init" &&
+        svg("rect", { class: "group", x: x + 8, y: 1, width: span * PITCH.x - 16, height: height - 2, rx: 10 }),
       opens && svg("text", { class: "faint", x: x + (span * PITCH.x) / 2, y: 22 }, group),
       svg("text", { class: "thread", x: x + PITCH.x / 2, y: 46 }, clipped(leader.thread, 30)),
     ];
@@ -120,28 +163,45 @@ function frameOf(leaders, height) {
  * @param {import("./types.js").Witness} witness @param {Edge[]} steps
  */
 function edgesToDraw({ events, edges }, steps) {
-  const joins = (/** @type {Edge} */ a, /** @type {Edge} */ b, kind = a.kind) => a.from === b.from && a.to === b.to && b.kind === kind;
-  return [...steps, ...edges.filter((edge) =>
-    !steps.some((step) => joins(edge, step)) &&
-    (events[edge.from].thread !== "init" || (edge.kind === "rf" && !steps.length)) &&
-    !(edge.kind === "sb" && edges.some((other) => joins(edge, other, "rmw"))))];
+  const joins = (/** @type {Edge} */ a, /** @type {Edge} */ b, kind = a.kind) =>
+    a.from === b.from && a.to === b.to && b.kind === kind;
+  return [
+    ...steps,
+    ...edges.filter(
+      (edge) =>
+        !steps.some((step) => joins(edge, step)) &&
+        (events[edge.from].thread !== "init" || (edge.kind === "rf" && !steps.length)) &&
+        !(edge.kind === "sb" && edges.some((other) => joins(edge, other, "rmw"))),
+    ),
+  ];
 }
 
 /** @param {import("./types.js").Witness} witness @param {Edge[]} steps These are drawn in bold. */
 export function graphOf(witness, steps = []) {
   const { events } = witness;
-  if (events.length > MOST_EVENTS) return h("p", "faint", `With ${counted(events.length, "event")} it is too large to draw. The job's report has it as DOT.`);
+  if (events.length > MOST_EVENTS)
+    return h(
+      "p",
+      "faint",
+      `With ${counted(events.length, "event")} it is too large to draw. The job's report has it as DOT.`,
+    );
   const edges = edgesToDraw(witness, steps);
-  const touches = (/** @type {number} */ index, /** @type {Edge[]} */ some) => some.some((edge) => edge.from === index || edge.to === index);
+  const touches = (/** @type {number} */ index, /** @type {Edge[]} */ some) =>
+    some.some((edge) => edge.from === index || edge.to === index);
   const shown = [...events.keys()].filter((index) => events[index].thread !== "init" || touches(index, edges));
-  const leaders = shown.map((index) => events[index]).filter((step, place, all) => all.findIndex((each) => each.thread === step.thread) === place);
+  const leaders = shown
+    .map((index) => events[index])
+    .filter((step, place, all) => all.findIndex((each) => each.thread === step.thread) === place);
   leaders.sort((a, b) => (a.device ?? -1) - (b.device ?? -1) || (a.work_group ?? -1) - (b.work_group ?? -1));
   const rows = rowsOf(shown, events, edges);
   const places = events.map((step, index) => ({
     x: (leaders.findIndex((leader) => leader.thread === step.thread) + 0.5) * PITCH.x,
     y: TOP + rows[index] * PITCH.y,
   }));
-  const [width, height] = [leaders.length * PITCH.x, TOP + Math.max(0, ...shown.map((index) => rows[index])) * PITCH.y + 56];
+  const [width, height] = [
+    leaders.length * PITCH.x,
+    TOP + Math.max(0, ...shown.map((index) => rows[index])) * PITCH.y + 56,
+  ];
   const stressed = steps.length ? steps : edges.filter((edge) => edge.kind === "race");
 
   /** @type {Map<string, number>} */
@@ -155,13 +215,41 @@ export function graphOf(witness, steps = []) {
     const weight = stressed.includes(edge) ? "strong" : steps.length ? "weak" : "";
     return edgeOf(edge, courseOf(places[edge.from], places[edge.to], isStraight, lane), weight);
   });
-  const boxes = shown.map((index) => svg("g", { transform: `translate(${places[index].x} ${places[index].y})` },
-    svg("title", {}, actionOf(events[index])),
-    svg("rect", { class: touches(index, stressed) ? "event involved" : "event", x: -BOX.width / 2, y: -BOX.height / 2, ...BOX, rx: 7 }),
-    svg("text", { class: "action", y: -3 }, clipped(actionOf(events[index]), 23)),
-    svg("text", { class: "faint", y: 13 }, detailOf(events[index]))));
+  const boxes = shown.map((index) =>
+    svg(
+      "g",
+      { transform: `translate(${places[index].x} ${places[index].y})` },
+      svg("title", {}, actionOf(events[index])),
+      svg("rect", {
+        class: touches(index, stressed) ? "event involved" : "event",
+        x: -BOX.width / 2,
+        y: -BOX.height / 2,
+        ...BOX,
+        rx: 7,
+      }),
+      svg("text", { class: "action", y: -3 }, clipped(actionOf(events[index]), 23)),
+      svg("text", { class: "faint", y: 13 }, detailOf(events[index])),
+    ),
+  );
   const told = (/** @type {number} */ index) => `${events[index].thread}'s ${actionOf(events[index])}`;
-  const story = edges.filter((edge) => edge.kind !== "sb" || stressed.includes(edge)).map((edge) => `${edge.kind} from ${told(edge.from)} to ${told(edge.to)}`);
-  return scroller("Graph of the execution", "", svg("svg", { class: "graph", width, height, role: "img", "aria-label": story.join("; ") || shown.map(told).join("; ") },
-    frameOf(leaders, height), arrows.reverse(), boxes));
+  const story = edges
+    .filter((edge) => edge.kind !== "sb" || stressed.includes(edge))
+    .map((edge) => `${edge.kind} from ${told(edge.from)} to ${told(edge.to)}`);
+  const picture = svg(
+    "svg",
+    {
+      class: "graph",
+      width,
+      height,
+      viewBox: `0 0 ${width} ${height}`,
+      role: "img",
+      "aria-label": story.join("; ") || shown.map(told).join("; "),
+    },
+    frameOf(leaders, height),
+    arrows.reverse(),
+    boxes,
+  );
+  // It shrinks to fit while it can still be read, and then scrolls.
+  picture.style.minWidth = `${0.7 * width}px`;
+  return scroller("Graph of the execution", "", picture);
 }

@@ -32,13 +32,25 @@ export function sourceOf(source, marks) {
   if (text === null) return h("p", "faint", `${source.file} is binary.`);
   const lines = text.replace(/(\r\n|\r|\n)$/, "").split(/\r\n|\r|\n/);
   const isShown = (/** @type {number} */ number) =>
-    marks.length ? lines.length <= WHOLE_FILE_LINES || marks.some((mark) => Math.abs(mark.line - number) <= LINES_AROUND) : number <= MOST_LINES;
+    marks.length
+      ? lines.length <= WHOLE_FILE_LINES || marks.some((mark) => Math.abs(mark.line - number) <= LINES_AROUND)
+      : number <= MOST_LINES;
   const rows = lines.flatMap((whole, index) => {
     if (!isShown(index + 1)) return index === 0 || isShown(index) ? [h("div", "gap", "⋯")] : [];
     const line = whole.slice(0, MOST_CHARACTERS);
     const here = marks.filter((mark) => Math.min(mark.line, lines.length) === index + 1);
-    const row = h("div", here.length ? "line marked" : "line", h("span", "number", index + 1), h("span", "", underlined(line, here[0]?.column ?? 0)));
-    return [row, ...here.map((mark) => h("div", "remark marked", mark.text))];
+    const row = h(
+      "div",
+      here.length ? "line marked" : "line",
+      h("span", "number", index + 1),
+      h("span", "", underlined(line, here[0]?.column ?? 0)),
+    );
+    return [row, ...here.map((mark) => h("div", "remark marked", h("p", "", mark.text)))];
   });
-  return h("figure", "", h("figcaption", "faint mono", source.file), scroller(`Source of ${source.file}`, "source", h("div", "", rows)));
+  return h(
+    "figure",
+    "",
+    h("figcaption", "faint mono", source.file),
+    scroller(`Source of ${source.file}`, "source", h("div", "", rows)),
+  );
 }

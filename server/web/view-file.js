@@ -21,18 +21,35 @@ export async function readFile(id, position, signal) {
 /** @param {import("./types.js").Visit} visit */
 export async function showFile({ parts: [id, position], query, signal }) {
   const [place, trouble, refusal] = [h("div", "stack"), h("div"), h("div")];
-  await watch(async () => {
-    /** @type {import("./types.js").Job} */
-    const job = await get(jobPath(id), {}, signal);
-    const { file, support } = await readFile(id, Number(position), signal);
-    const isSettled = file.done || job.status !== null;
-    if (!isSettled && place.firstChild) return true;
-    const pending = job.status ? notice("Not checked", "The job was cancelled first.") : notice("Waiting for a worker", "The answer will appear here.");
-    fill(place,
-      h("div", "row", h("a", { href: `#/jobs/${id}` }, `← ${job.tasks > 1 ? titleOf(job) : "The job"}`), labelsOf(job)),
-      h("div", "row apart", h("h1", "", file.file), !file.done && cancelButton(job, refusal)),
-      file.done ? answerOf(file, support, Number(query.get("kernel")), (kernel) => link(`#/jobs/${id}/files/${position}`, { kernel })) : pending);
-    return !isSettled;
-  }, trouble, signal);
+  await watch(
+    async () => {
+      /** @type {import("./types.js").Job} */
+      const job = await get(jobPath(id), {}, signal);
+      const { file, support } = await readFile(id, Number(position), signal);
+      const isSettled = file.done || job.status !== null;
+      if (!isSettled && place.firstChild) return true;
+      const pending = job.status
+        ? notice("Not checked", "The job was cancelled first.")
+        : notice("Waiting for a worker", "The answer will appear here.");
+      fill(
+        place,
+        h(
+          "div",
+          "row",
+          h("a", { href: `#/jobs/${id}` }, `← ${job.tasks > 1 ? titleOf(job) : "The job"}`),
+          labelsOf(job),
+        ),
+        h("div", "row apart", h("h1", "", file.file), !file.done && cancelButton(job, refusal)),
+        file.done
+          ? answerOf(file, support, Number(query.get("kernel")), (kernel) =>
+              link(`#/jobs/${id}/files/${position}`, { kernel }),
+            )
+          : pending,
+      );
+      return !isSettled;
+    },
+    trouble,
+    signal,
+  );
   return [trouble, place, refusal];
 }

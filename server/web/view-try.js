@@ -20,27 +20,68 @@ const readExample = async (name, signal) => (await send(`examples/${encodeURICom
  */
 function nameFor(name, text) {
   const isLitmus = /^[ \t]*(C|OPENCL|PTX|VULKAN)[ \t]+\S+/im.test(text) && /\b(exists|forall)\b/.test(text);
-  const kind = isLitmus ? ".litmus" : /OpMemoryModel/.test(text) ? ".spvasm" : /^define /m.test(text) ? ".ll" : /\b(__)?kernel\b/.test(text) ? ".cl" : "";
+  const kind = isLitmus
+    ? ".litmus"
+    : /OpMemoryModel/.test(text)
+      ? ".spvasm"
+      : /^define /m.test(text)
+        ? ".ll"
+        : /\b(__)?kernel\b/.test(text)
+          ? ".cl"
+          : "";
   const stem = name.trim().replace(EDITABLE, "") || "test";
   return stem + (kind || (name.match(EDITABLE)?.[0] ?? ".cl"));
 }
 
 /** @param {{name: string, title: string}[]} known @param {AbortSignal} signal */
 function createModels(known, signal) {
-  const ticks = [...known.map((model) => model.name), OWN_MODEL].map((value) => h("input", { type: "checkbox", value }));
+  const ticks = [...known.map((model) => model.name), OWN_MODEL].map((value) =>
+    h("input", { type: "checkbox", value }),
+  );
   const own = ticks[ticks.length - 1];
   const editor = createEditor("Your model");
-  const start = select(known.map((model) => [model.name, model.name]), {});
-  const panel = h("div", { class: "card stack", hidden: true }, h("div", "row fields apart", h("h2", "", OWN_MODEL), field("Start from", start)), editor.element);
-  const load = () => get(`models/${start.value}`, {}, signal).then((model) => (editor.text = model.content), (error) => panel.append(problem(error)));
+  const start = select(
+    known.map((model) => [model.name, model.name]),
+    {},
+  );
+  const panel = h(
+    "div",
+    { class: "card stack", hidden: true },
+    h("div", "row fields apart", h("h2", "", OWN_MODEL), field("Start from", start)),
+    editor.element,
+  );
+  const load = () =>
+    get(`models/${start.value}`, {}, signal).then(
+      (model) => (editor.text = model.content),
+      (error) => panel.append(problem(error)),
+    );
   start.addEventListener("change", load);
   own.addEventListener("change", () => {
     panel.hidden = !own.checked;
     if (!editor.text) load();
   });
-  const rows = ticks.map((tick, index) => h("label", "tick", tick, h("span", "", h("span", "mono", tick.value), " ", h("span", "faint", known[index]?.title ?? "Edit a model of your own"))));
+  const rows = ticks.map((tick, index) =>
+    h(
+      "label",
+      "tick",
+      tick,
+      h(
+        "span",
+        "",
+        h("span", "mono", tick.value),
+        " ",
+        h("span", "faint", known[index]?.title ?? "Edit a model of your own"),
+      ),
+    ),
+  );
   return {
-    list: h("fieldset", "", h("legend", "", "Models"), h("p", "faint", "With none, each kind of file gets its default. With several, each is compared with the first."), rows),
+    list: h(
+      "fieldset",
+      "",
+      h("legend", "", "Models"),
+      h("p", "faint", "With none, each kind of file gets its default. With several, each is compared with the first."),
+      rows,
+    ),
     panel,
     editor,
     chosen: () => ticks.filter((tick) => tick.checked).map((tick) => tick.value),
@@ -66,14 +107,21 @@ export async function showTry({ query, signal }) {
   /** @param {File[]} files */
   async function take(files) {
     const edited = files.find((file) => EDITABLE.test(file.name) && file.size < MOST_EDITED_BYTES);
-    if (edited || files.some((file) => !/\.(h|cat)$/i.test(file.name))) [name.value, editor.text] = [edited?.name ?? "", (await edited?.text()) ?? ""];
+    if (edited || files.some((file) => !/\.(h|cat)$/i.test(file.name)))
+      [name.value, editor.text] = [edited?.name ?? "", (await edited?.text()) ?? ""];
     const model = files.find((file) => /\.cat$/i.test(file.name));
     if (model) {
       models.editor.text = await model.text();
       models.choose([...models.chosen(), OWN_MODEL]);
     }
     attached = files.filter((file) => file !== edited && file !== model);
-    fill(attachedList, attached.length > 0 && [h("span", "faint", `Also sent: ${attached.map((file) => file.name).join(", ")}`), h("button", { type: "button", onclick: () => take([]) }, "Remove")]);
+    fill(
+      attachedList,
+      attached.length > 0 && [
+        h("span", "faint", `Also sent: ${attached.map((file) => file.name).join(", ")}`),
+        h("button", { type: "button", onclick: () => take([]) }, "Remove"),
+      ],
+    );
   }
 
   /** @param {string} id */
@@ -89,15 +137,22 @@ export async function showTry({ query, signal }) {
   /** @param {Awaited<ReturnType<typeof showAnswer>>} checked */
   function draw({ job, file, support }) {
     const marks = file.results.flatMap(marksOf);
-    const linesOf = (/** @type {string} */ wanted) => marks.filter((mark) => mark.file === wanted).map((mark) => mark.line);
+    const linesOf = (/** @type {string} */ wanted) =>
+      marks.filter((mark) => mark.file === wanted).map((mark) => mark.line);
     editor.mark(linesOf(file.file));
     models.editor.mark(linesOf(OWN_MODEL));
-    fill(answer, file.done ? answerOf(file, support, Number(query.get("kernel")), (kernel) => link("#/try", { job: job.id, kernel })) : notice("Not checked", "The job was cancelled."));
+    fill(
+      answer,
+      file.done
+        ? answerOf(file, support, Number(query.get("kernel")), (kernel) => link("#/try", { job: job.id, kernel }))
+        : notice("Not checked", "The job was cancelled."),
+    );
   }
 
   async function check() {
     const body = new FormData();
-    if (editor.text.trim()) body.append("file", new Blob([editor.text]), (name.value = nameFor(name.value, editor.text)));
+    if (editor.text.trim())
+      body.append("file", new Blob([editor.text]), (name.value = nameFor(name.value, editor.text)));
     for (const file of attached) body.append("file", file);
     if (models.chosen().includes(OWN_MODEL)) body.append("file", new Blob([models.editor.text]), OWN_MODEL);
     for (const model of models.chosen()) body.append("model", model);
@@ -120,13 +175,43 @@ export async function showTry({ query, signal }) {
   };
   const example = query.get("example") ?? FIRST_EXAMPLE;
   const names = service.examples.filter((/** @type {string} */ each) => EDITABLE.test(each));
-  const examples = select([["", "Pick one…"], ...names.map((/** @type {string} */ each) => [each, each])], { name: "example" }, query.has("job") ? "" : example);
-  examples.addEventListener("change", () => examples.value && (location.hash = link("#/try", { example: examples.value })));
+  const examples = select(
+    [["", "Pick one…"], ...names.map((/** @type {string} */ each) => [each, each])],
+    { name: "example" },
+    query.has("job") ? "" : example,
+  );
+  examples.addEventListener(
+    "change",
+    () => examples.value && (location.hash = link("#/try", { example: examples.value })),
+  );
   picker.addEventListener("change", () => take([...(picker.files ?? [])]));
-  const form = h("form", { class: "split", onsubmit },
-    h("div", "stack", h("div", "card stack", h("div", "row fields", field("Example", examples), field("File name", name)), editor.element, attachedList), models.panel),
-    h("div", "card stack", models.list, field("Or choose files or an archive; you can also drop them here", picker), h("div", "row", submit, h("span", "faint", "Ctrl+Enter"))));
-  form.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit());
+  const form = h(
+    "form",
+    { class: "split", onsubmit },
+    h(
+      "div",
+      "stack",
+      h(
+        "div",
+        "card stack",
+        h("div", "row fields", field("Example", examples), field("File name", name)),
+        editor.element,
+        attachedList,
+      ),
+      models.panel,
+    ),
+    h(
+      "div",
+      "card stack",
+      models.list,
+      field("Or choose files or an archive; you can also drop them here", picker),
+      h("div", "row", submit, h("span", "faint", "Ctrl+Enter")),
+    ),
+  );
+  form.addEventListener(
+    "keydown",
+    (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit(),
+  );
   for (const kind of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
     form.addEventListener(kind, (event) => {
       if (!event.dataTransfer?.types.includes("Files")) return;
@@ -142,11 +227,18 @@ export async function showTry({ query, signal }) {
     [name.value, editor.text] = [checked.file.file, textOf(checked.file) ?? ""];
     models.editor.text = checked.support.find((file) => file.file === OWN_MODEL)?.content ?? "";
     models.choose(checked.job.models);
-    attached = checked.support.filter((file) => ![OWN_MODEL, name.value].includes(file.file)).map((file) => new File([textOf(file) ?? ""], file.file));
+    attached = checked.support
+      .filter((file) => ![OWN_MODEL, name.value].includes(file.file))
+      .map((file) => new File([textOf(file) ?? ""], file.file));
     draw(checked);
   } else {
     [name.value, editor.text] = [example, await readExample(example, signal)];
     if (/^OPENCL/m.test(editor.text)) models.choose(["opencl", "opencl-paa"]);
   }
-  return [h("h1", "", "Try it"), h("p", "faint", "Paste a kernel or a litmus test, and see every outcome and race that a memory model allows it."), form, answer];
+  return [
+    h("h1", "", "Try it"),
+    h("p", "faint", "Paste a kernel or a litmus test, and see every outcome and race that a memory model allows it."),
+    form,
+    answer,
+  ];
 }

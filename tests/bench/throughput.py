@@ -150,6 +150,14 @@ class ServiceExperiments:
             "diffs": ["", "same=false", "same=null", "status=error", "finding=deadlock"],
         }
 
+        files = ["", "status=fail", "status=error", "finding=deadlock", "search=none", "same=false"]
+        files += [
+            "axiom=SC",
+            "same=true&finding=deadlock",
+            "search=1&status=error",
+            "detail=sources",
+        ]
+
         def fetch(path: str) -> float:
             return median(seconds_of(lambda: server.get(path)) for _ in range(3))
 
@@ -159,7 +167,17 @@ class ServiceExperiments:
             for query in queries
             for position in (0, TESTS // 2, TESTS - 200)
         )
-        self.report.expect_at_most(f"{what}: the slowest page", 1000 * slowest, PAGE_MS, "ms")
+        slowest_files = max(
+            fetch(f"/v1/jobs/{job_id}/files?after={position}&{query}")
+            for query in files
+            for position in (0, TESTS // 2, TESTS - 200)
+        )
+        for kind, seconds in [
+            ("the slowest page of results or diffs", slowest),
+            ("the slowest page of files", slowest_files),
+            ("the count of axioms", fetch(f"/v1/jobs/{job_id}/axioms")),
+        ]:
+            self.report.expect_at_most(f"{what}: {kind}", 1000 * seconds, PAGE_MS, "ms")
 
     def coordinator(self, name: str) -> None:
         """Workers take quick tasks in batches, and slow ones singly."""

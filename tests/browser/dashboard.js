@@ -37,13 +37,19 @@ async function audit(name) {
   await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() => window.axe.run());
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  assert.deepEqual(serious.map(({ id, nodes }) => `${name}: ${id}: ${nodes[0].html}`), []);
+  assert.deepEqual(
+    serious.map(({ id, nodes }) => `${name}: ${id}: ${nodes[0].html}`),
+    [],
+  );
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} scrolls sideways`);
 }
 
 /** Checks the view in both themes, and on a phone. */
 async function inspect(name) {
-  for (const [suffix, width] of [["", 1280], ["-dark-narrow", 390]]) {
+  for (const [suffix, width] of [
+    ["", 1280],
+    ["-dark-narrow", 390],
+  ]) {
     await page.setViewportSize({ width, height: 860 });
     await audit(name + suffix);
     if (pictures) await page.screenshot({ path: `${pictures}/${name}${suffix}.png`, fullPage: true });
@@ -96,11 +102,14 @@ test("mistakes in a pasted test and in an edited model are marked", async () => 
 test("a dropped archive becomes a sweep, which filters and pages", async () => {
   await visit("/try?example=store-buffering.litmus", "Try it");
   await page.waitForFunction(() => document.querySelector("textarea").value.includes("exists ("));
-  const files = await page.evaluateHandle((bytes) => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File([new Uint8Array(bytes)], "suite.tar.gz"));
-    return transfer;
-  }, [...(await readFile(archive))]);
+  const files = await page.evaluateHandle(
+    (bytes) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([new Uint8Array(bytes)], "suite.tar.gz"));
+      return transfer;
+    },
+    [...(await readFile(archive))],
+  );
   await page.dispatchEvent("form", "drop", { dataTransfer: files });
   await see("Also sent: suite.tar.gz");
   await press("Check");
@@ -112,10 +121,14 @@ test("a dropped archive becomes a sweep, which filters and pages", async () => {
   await page.getByRole("link", { name: "Next page" }).click();
   await see("First page");
   await page.getByLabel("Only where the models differ").check();
-  await page.waitForFunction(() => [...document.querySelectorAll("tbody tr")].every((row) => row.querySelector(".differ")));
+  await page.waitForFunction(() =>
+    [...document.querySelectorAll("tbody tr")].every((row) => row.querySelector(".differ")),
+  );
   assert.match(page.url(), /same=false/);
   await page.getByLabel("Status").selectOption("fail");
-  await page.waitForFunction(() => [...document.querySelectorAll("tbody tr")].every((row) => row.querySelector(".fail")));
+  await page.waitForFunction(() =>
+    [...document.querySelectorAll("tbody tr")].every((row) => row.querySelector(".fail")),
+  );
   await inspect("sweep");
   const [download] = await Promise.all([page.waitForEvent("download"), press("Download")]);
   assert.match(await readFile(await download.path(), "utf8"), /\d+ files: /);
@@ -130,7 +143,11 @@ test("a result has its outcomes, the cycle that forbids one, and its phases", as
   assert.deepEqual((await page.locator(".graph .strong text").allTextContents()).sort(), ["fr", "fr", "sb", "sb"]);
   await inspect("cycle");
   await visit(`/jobs/${jobs.examples}/files/1`, "phased-counter");
-  assert.deepEqual(await page.locator(".timeline").first().locator("li:not(.between) strong").allTextContents(), ["plain", "atomic", "plain"]);
+  assert.deepEqual(await page.locator(".timeline").first().locator("li:not(.between) strong").allTextContents(), [
+    "plain",
+    "atomic",
+    "plain",
+  ]);
   await inspect("phases");
   await visit(`/jobs/${jobs.examples}/files/2`, "narrow-scope");
   await see("work-group 1");
@@ -158,7 +175,10 @@ test("jobs are searched, compared, watched and cancelled", async () => {
   await page.waitForFunction(() => document.querySelectorAll("tbody tr").length === 2);
   for (const tick of await page.getByRole("checkbox").all()) await tick.check();
   await press("Compare two jobs");
-  await page.getByRole("row", { name: /new .*data race/ }).first().waitFor();
+  await page
+    .getByRole("row", { name: /new .*data race/ })
+    .first()
+    .waitFor();
   await inspect("compare");
 });
 

@@ -26,8 +26,12 @@ def submit_jobs(server, archive):
         server.run({"histogram.cl": text, "a.litmus": PASSING}, labels=labels)
     jobs = {
         "sweep": server.run({"suite.tar.gz": archive.read_bytes()}, model="opencl,opencl-paa,sc"),
-        "examples": server.run({name: (EXAMPLES / name).read_text() for name in names}, model="opencl-paa,sc"),
-        "markup": server.run({f"{MARKUP}.litmus": hostile, "b.litmus": PASSING}, label=f"note={MARKUP}"),
+        "examples": server.run(
+            {name: (EXAMPLES / name).read_text() for name in names}, model="opencl-paa,sc"
+        ),
+        "markup": server.run(
+            {f"{MARKUP}.litmus": hostile, "b.litmus": PASSING}, label=f"note={MARKUP}"
+        ),
     }
     server.submit({"endless.litmus": readers(40)}, timeout=3600, priority=-1, memory=256)
     return {name: job["id"] for name, job in jobs.items()}
@@ -35,7 +39,9 @@ def submit_jobs(server, archive):
 
 def test_the_dashboard(bin_dir, tmp_path):
     archive = tmp_path / "suite.tar.gz"
-    archive.write_bytes(tar_gz({f"random/{n:03}.litmus": render(random_program(n)) for n in range(150)}))
+    archive.write_bytes(
+        tar_gz({f"random/{n:03}.litmus": render(random_program(n)) for n in range(150)})
+    )
     lab = Lab(bin_dir, tmp_path)
     with lab.cleanup:
         token = lab.admin("token", "create", "ci")

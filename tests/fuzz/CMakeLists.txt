@@ -1,7 +1,7 @@
 # With PHASECHECK_FUZZ each target is a fuzzer. Otherwise it is a test, which replays its findings.
 file(GLOB sources CONFIGURE_DEPENDS fuzz_*.c)
 add_library(fuzz_harness STATIC harness.c)
-target_link_libraries(fuzz_harness PUBLIC checker common)
+target_link_libraries(fuzz_harness PUBLIC commands)
 foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})

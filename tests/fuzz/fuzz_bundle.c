@@ -28,5 +28,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                 vet(bundle_input_at(files, k), &limits);
         bundle_destroy(files);
     }
+    /* A packed bundle keeps names as a user gave them. zlib also reads it uncompressed. */
+    error_info err;
+    bundle *files = bundle_create(&limits);
+    if (bundle_add_bytes(files, BUNDLE_PACKED_EXTENSION, data, size, &err))
+        bundle_settle_headers(files, &err);
+    bundle_destroy(files);
     return 0;
 }

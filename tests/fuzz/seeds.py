@@ -25,6 +25,12 @@ DIRECTIVES = [
     "@Input: %out = {0, 1}, in = NULL\n@Config: 2, 1, 1\n@Output: not exists (%out[1] == 1)",
 ]
 
+HAND_WRITTEN = [
+    "model = a.cat, sc\nexpect = e\n; c\n[k]\nfragment = f\ninput = 'n = 1'\ninclude = ..\\i",
+    'Title\nfile;model;name;check;expected\n"a";sc;k;race;yes\nb;;;;data_race, flag\nc;;;;clean',
+    "# kinds\nMP Allowed\nSB\tForbid\nLB ???",
+]
+
 
 def own_files(pattern: str) -> list[Path]:
     return [path for top in ("docs", "tests", "worker") for path in (ROOT / top).rglob(pattern)]
@@ -42,6 +48,7 @@ def modules() -> Iterator[bytes]:
 
 def archives() -> Iterator[bytes]:
     files = {"é/a.litmus": "C a", "k.cl": '#include "h.x"', "h.x": "", "m.cat": "", "../b.cl": ""}
+    yield b"phasecheck bundle 1\ni 0 4 1\nk.clxh 1 1 0\nhp 1 1 1\nabm 0 1 0\nme 2 0 0\n"
     yield tar_gz(files)
     yield gzip.decompress(tar_gz(files))
     for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -59,6 +66,14 @@ def messages() -> Iterator[bytes]:
     yield from (wire.header(kind) + bytes(48) for kind in range(8))
 
 
+def reports(program: Path) -> Iterator[bytes]:
+    for path in (ROOT / "docs/examples").iterdir():
+        words = ["check", "--format=json", "--buffers", "--model=opencl-phased,sc", path.name]
+        yield subprocess.run(
+            [program.resolve(), *words], cwd=path.parent, capture_output=True
+        ).stdout
+
+
 def main(folder: Path) -> None:
     seeds = {
         "litmus": [path.read_bytes() for path in own_files("*.litmus")]
@@ -66,6 +81,8 @@ def main(folder: Path) -> None:
         "cat": [path.read_bytes() for path in own_files("*.cat")],
         "spirv": list(modules()),
         "directives": [text.encode() for text in DIRECTIVES],
+        "results": list(reports(folder.parent / "bin/phasecheck")),
+        "project": [text.encode() for text in HAND_WRITTEN],
         "wire": list(messages()),
         "bundle": list(archives()),
     }

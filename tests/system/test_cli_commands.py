@@ -66,7 +66,6 @@ def test_exit_status(
         ("models rc12", "rc12"),
         ("models --format herd", "text and json"),
         ("refine a b", "'refine' is not available"),
-        ("check pass.litmus --format sarif", "'sarif' is not available"),
         ("check pass.litmus --engine fast", "auto, enumerate or explore"),
         ("check pass.litmus --global 4,1,1,1", "one to three sizes"),
         ("check pass.litmus -D", "needs a value"),
@@ -93,7 +92,7 @@ def test_the_manual_has_every_option_in_the_help(phasecheck: Checker) -> None:
     assert done.returncode == 0
     assert {"--model", "--timeout", "--max-files"} <= set(options)
     docs = Path(__file__).parents[2] / "docs"
-    manual = (docs / "commands.md").read_text() + (docs / "limits.md").read_text()
+    manual = "".join((docs / f"{page}.md").read_text() for page in ("commands", "limits", "ci"))
     assert [option for option in options if f"`{option}" not in manual] == []
     assert phasecheck.run("--version").stdout.startswith("phasecheck ")
 

@@ -358,9 +358,9 @@ def test_limits_are_named_when_they_refuse(lab, database):
 
 def test_the_service_describes_itself(server):
     assert server.get("/healthz") == server.get("/readyz") == {"status": "ok"}
-    index = server.get("/")
+    index = server.get("/v1/capabilities")
     assert index["broker"] == server.broker
-    [worker] = eventually(lambda: server.get(index["links"]["workers"])["workers"])
+    [worker] = eventually(lambda: server.get("/v1/workers")["workers"])
     assert (worker["threads"], worker["build"]) == (2, index["build"])
 
 

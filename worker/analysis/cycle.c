@@ -49,9 +49,15 @@ static void add_step(tracer *self, const char *kind, uint32_t from, uint32_t to)
 
 static const char *kind_of(base_id base)
 {
-    static const char *const kinds[BASE_COUNT] = {
-        [BASE_PROGRAM_ORDER] = "sb", [BASE_SAME_LOCATION] = "loc", [BASE_SAME_BARRIER] = "bar", [BASE_RMW] = "rmw",
-        [BASE_DATA] = "sb", [BASE_ADDRESS] = "sb", [BASE_CONTROL] = "sb", [BASE_RF] = "rf", [BASE_CO] = "co"};
+    static const char *const kinds[BASE_COUNT] = {[BASE_PROGRAM_ORDER] = "sb",
+                                                  [BASE_SAME_LOCATION] = "loc",
+                                                  [BASE_SAME_BARRIER] = "bar",
+                                                  [BASE_RMW] = "rmw",
+                                                  [BASE_DATA] = "sb",
+                                                  [BASE_ADDRESS] = "sb",
+                                                  [BASE_CONTROL] = "sb",
+                                                  [BASE_RF] = "rf",
+                                                  [BASE_CO] = "co"};
     return kinds[base] ? kinds[base] : "rel";
 }
 
@@ -117,8 +123,11 @@ static int interest(const tracer *self, uint32_t node)
     if (term.varies)
         return 3;
     if (term.op == NODE_BASE)
-        return term.a == BASE_PROGRAM_ORDER || term.a == BASE_RMW || term.a == BASE_SAME_BARRIER ? 2 : 0;
-    return term.op == MATRIX_SEQUENCE || term.op == MATRIX_CLOSURE || term.op == MATRIX_FROM || term.op == MATRIX_TO;
+        return term.a == BASE_PROGRAM_ORDER || term.a == BASE_RMW || term.a == BASE_SAME_BARRIER
+                   ? 2
+                   : 0;
+    return term.op == MATRIX_SEQUENCE || term.op == MATRIX_CLOSURE || term.op == MATRIX_FROM ||
+           term.op == MATRIX_TO;
 }
 
 static bool is_base(const tracer *self, uint32_t node, base_id base)
@@ -137,7 +146,8 @@ static void trace_pair(tracer *self, uint32_t node, uint32_t from, uint32_t to)
     else if (op == MATRIX_UNION)
         trace_pair(self, relates(self, term.a, from, to) ? term.a : term.b, from, to);
     else if (op == MATRIX_INTERSECTION)
-        trace_pair(self, interest(self, term.a) >= interest(self, term.b) ? term.a : term.b, from, to);
+        trace_pair(self, interest(self, term.a) >= interest(self, term.b) ? term.a : term.b, from,
+                   to);
     else if (op == MATRIX_DIFFERENCE || op == MATRIX_TO || op == MATRIX_FROM)
         trace_pair(self, op == MATRIX_FROM ? term.b : term.a, from, to);
     else if (op == MATRIX_CLOSURE)
@@ -175,8 +185,12 @@ static void trace_member(tracer *self, uint32_t node, uint32_t member)
     else if (term.op == MATRIX_UNION)
         trace_member(self, holds(self, term.a, member) ? term.a : term.b, member);
     else if (term.op == MATRIX_INTERSECTION || term.op == MATRIX_DIFFERENCE)
-        trace_member(self, term.op == MATRIX_DIFFERENCE || node_at(self, term.a).varies ? term.a : term.b, member);
-    for (uint32_t other = 0; (term.op == MATRIX_DOMAIN || term.op == MATRIX_RANGE) && other < self->shape.events; other++) {
+        trace_member(self,
+                     term.op == MATRIX_DIFFERENCE || node_at(self, term.a).varies ? term.a : term.b,
+                     member);
+    for (uint32_t other = 0;
+         (term.op == MATRIX_DOMAIN || term.op == MATRIX_RANGE) && other < self->shape.events;
+         other++) {
         uint32_t from = term.op == MATRIX_DOMAIN ? member : other;
         uint32_t to = term.op == MATRIX_DOMAIN ? other : member;
         if (relates(self, term.a, from, to)) {
@@ -191,17 +205,20 @@ static void trace_relation(tracer *self, uint32_t node, const word *relation)
 {
     uint32_t from = 0;
     uint32_t to = 0;
-    while ((to = set_next(self->shape, relation + matrix_row(self->shape, from), 0)) == self->shape.events)
+    while ((to = set_next(self->shape, relation + matrix_row(self->shape, from), 0)) ==
+           self->shape.events)
         from++;
     cat_node term = node_at(self, node);
-    if (term.op == MATRIX_INTERSECTION && interest(self, term.a) > 0 && interest(self, term.b) > 0) {
+    if (term.op == MATRIX_INTERSECTION && interest(self, term.a) > 0 &&
+        interest(self, term.b) > 0) {
         trace_pair(self, term.a, from, to);
         node = term.b;
     }
     trace_pair(self, node, from, to);
 }
 
-bool cycle_explain(diff_cycle *cycle, const cat_model *model, judge *verdicts, matrix_shape shape, arena *mem)
+bool cycle_explain(diff_cycle *cycle, const cat_model *model, judge *verdicts, matrix_shape shape,
+                   arena *mem)
 {
     const cat_check *axiom = model->axioms.items;
     size_t index = 0;

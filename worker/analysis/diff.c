@@ -22,7 +22,7 @@ typedef struct {
     const blame_plan *plan;
     judge *verdicts;
     int64_t *terms;
-    bool *broken; /* for each outcome, for each axiom */
+    bool *broken;        /* for each outcome, for each axiom */
     execution_key *keys; /* the least of each outcome that is drawn */
     arena *mem;
 } blame;
@@ -33,10 +33,12 @@ static void *create(void *context, arena *mem)
     blame *self = ARENA_NEW(mem, blame, 1);
     if (!self)
         return NULL;
-    *self = (blame){plan, judge_create(plan->other, plan->space->max_events, mem),
+    *self = (blame){plan,
+                    judge_create(plan->other, plan->space->max_events, mem),
                     ARENA_NEW(mem, int64_t, plan->space->asked->term_count),
                     arena_alloc(mem, plan->outcomes.keys.count, plan->other->axioms.count),
-                    ARENA_NEW(mem, execution_key, plan->drawn_count + 1), mem};
+                    ARENA_NEW(mem, execution_key, plan->drawn_count + 1),
+                    mem};
     return self->verdicts && self->terms && self->broken && self->keys ? self : NULL;
 }
 
@@ -72,7 +74,8 @@ static bool visit(void *state, const execution *found, error_info *err)
     for (size_t i = 0; i < other->axioms.count; i++)
         broken[i] = broken[i] || judge_objects(self->verdicts, &other->axioms.items[i]);
     uint32_t drawn = self->plan->drawn[index];
-    return !drawn || keep_if_less(&self->keys[drawn], found->key, self->mem) || error_no_memory(err);
+    return !drawn || keep_if_less(&self->keys[drawn], found->key, self->mem) ||
+           error_no_memory(err);
 }
 
 static bool name_axioms(const search *done, const cat_model *other, size_t index,
@@ -115,8 +118,8 @@ static execution_key least_key(const search *done, uint32_t drawn)
     return least;
 }
 
-static bool draw_cycle(const verdict_task *task, search *done, const cat_model *model, execution_key key,
-                       diff_cycle *cycle)
+static bool draw_cycle(const verdict_task *task, search *done, const cat_model *model,
+                       execution_key key, diff_cycle *cycle)
 {
     const blame *first = search_visitor_state(done, 0);
     const execution *found = search_replay(done, key);
@@ -126,7 +129,8 @@ static bool draw_cycle(const verdict_task *task, search *done, const cat_model *
     describer out = {task->space->code, model, task->report};
     cycle->witness = describe_witness(&out, found, NULL);
     judge_begin(first->verdicts, graph, INFINITY);
-    return !out.failed && cycle_explain(cycle, first->plan->other, first->verdicts, graph->shape, task->report);
+    return !out.failed &&
+           cycle_explain(cycle, first->plan->other, first->verdicts, graph->shape, task->report);
 }
 
 bool diff_blame_axioms(const verdict_task *task, const cat_model *model, const cat_model *other,
@@ -137,7 +141,8 @@ bool diff_blame_axioms(const verdict_task *task, const cat_model *model, const c
     blame_plan plan = {task->space, other, .drawn = ARENA_NEW(task->work, uint32_t, count)};
     size_t size = task->space->asked->shown_count * sizeof(int64_t);
     for (size_t i = 0; i < count; i++)
-        if (!plan.drawn || index_map_add(&plan.outcomes, task->work, only[i].outcome->values, size) == NO_INDEX)
+        if (!plan.drawn ||
+            index_map_add(&plan.outcomes, task->work, only[i].outcome->values, size) == NO_INDEX)
             return true;
     choose_drawn(&plan, &diff->sides[side], task->options->cycles);
     execution_visitor visitor = {&plan, create, begin, visit, other};
@@ -147,7 +152,8 @@ bool diff_blame_axioms(const verdict_task *task, const cat_model *model, const c
     bool ok = true;
     for (uint32_t i = 0; run && ok && i < count; i++) {
         ok = name_axioms(run, other, i, &only[i], task->report);
-        execution_key key = is_whole && plan.drawn[i] ? least_key(run, plan.drawn[i]) : (execution_key){0};
+        execution_key key =
+            is_whole && plan.drawn[i] ? least_key(run, plan.drawn[i]) : (execution_key){0};
         diff_cycle cycle = {side, i};
         if (ok && key.choices && draw_cycle(task, run, model, key, &cycle))
             ok = LIST_ADD(task->report, diff->cycles, cycle);

@@ -44,9 +44,11 @@ static void index_lines(printer *self, const source_text *file, line_starts *sta
 static uint64_t mix_line(printer *self, uint64_t hash, source_pos at)
 {
     size_t index = 0;
-    while (at.file && index < self->report->header_count && strcmp(self->report->headers[index].name, at.file) != 0)
+    while (at.file && index < self->report->header_count &&
+           strcmp(self->report->headers[index].name, at.file) != 0)
         index++;
-    const source_text *file = index < self->report->header_count ? &self->report->headers[index] : self->source;
+    const source_text *file =
+        index < self->report->header_count ? &self->report->headers[index] : self->source;
     if (!at.file || at.line == 0 || strcmp(file->name, at.file) != 0)
         return hash;
     line_starts *starts = &self->lines[index];
@@ -66,7 +68,8 @@ static uint64_t mix_line(printer *self, uint64_t hash, source_pos at)
 
 static uint64_t hash_of(printer *self, const check_result *result, const result_finding *finding)
 {
-    uint64_t hash = mix_text(mix_text(empty_hash, result->name), result_finding_name(finding->kind));
+    uint64_t hash =
+        mix_text(mix_text(empty_hash, result->name), result_finding_name(finding->kind));
     hash = mix_text(hash, finding->location);
     if (finding->kind == FINDING_FLAG)
         hash = mix_text(hash, finding->name);
@@ -89,7 +92,8 @@ static void print_result(printer *self, const check_result *result)
         uint64_t hash = hash_of(self, result, finding);
         uint32_t index = index_map_add(&hashes, self->mem, &hash, sizeof hash);
         if (index != NO_INDEX)
-            finding->fingerprint = arena_format(self->report->mem, "%016" PRIx64 ":%u", hash, ++counts[index]);
+            finding->fingerprint =
+                arena_format(self->report->mem, "%016" PRIx64 ":%u", hash, ++counts[index]);
         self->failed |= !finding->fingerprint;
     }
 }
@@ -102,7 +106,8 @@ bool fingerprint_findings(file_report *report, const source_text *source)
             continue;
         if (!self.mem) {
             self.mem = arena_create(NULL);
-            self.lines = self.mem ? ARENA_NEW(self.mem, line_starts, report->header_count + 1) : NULL;
+            self.lines =
+                self.mem ? ARENA_NEW(self.mem, line_starts, report->header_count + 1) : NULL;
         }
         self.failed = !self.lines;
         if (self.lines)

@@ -72,7 +72,8 @@ static bool add_result(arena *mem, wire_report *message, const check_result *res
                          .status = result->status,
                          .findings = finding_kinds(mem, result),
                          .json = dump(mem, json),
-                         .diff_json = {"", 0}, .axioms = diff ? blamed_axioms(mem, diff) : ""};
+                         .diff_json = {"", 0},
+                         .axioms = diff ? blamed_axioms(mem, diff) : ""};
     if (diff) {
         entry.same = diff->same;
         entry.diff_json = dump(mem, result_diff_to_json(diff));

@@ -1,0 +1,27 @@
+/* The files that people write for CI: a project, and expected verdicts. */
+#include "cli/expectations.h"
+#include "cli/project.h"
+#include "tests/fuzz/harness.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    error_info err;
+    project plan;
+    arena *mem = arena_create(NULL);
+    /* An absolute pattern could walk the whole disk. */
+    for (size_t i = 0; i < size; i++)
+        size = data[i] == '*' || data[i] == '?' ? i : size;
+    source_text source = {"phasecheck.ini", size ? (const char *)data : "", size};
+    project_make(&plan, &(request){0}, &source, mem, &err);
+    expectations expected = {mem, "/"};
+    if (expectations_read(&expected, &source, &err)) {
+        report_gate gate = expectations_gate(&expected);
+        change_log log = {mem};
+        check_result result = {"a", "k", "sc", .complete = true};
+        gate.judge(gate.context, &(file_report){.results = &result, .result_count = 1},
+                   &(bool){false}, &log);
+        gate.finish(gate.context, &log);
+    }
+    arena_destroy(mem);
+    return 0;
+}

@@ -1,0 +1,34 @@
+/* Results as a client or a baseline reads them back, through every format. */
+#include "common/baseline.h"
+#include "common/reporter.h"
+#include "tests/fuzz/harness.h"
+#include "worker/models/models.h"
+
+static void write_as(report_format format, const file_report *report, baseline *base)
+{
+    error_info err;
+    FILE *sink = fopen("/dev/null", "we");
+    report_plan plan = {format, false, {sink}, {sink}, {baseline_gate(base)}, 1};
+    source_finder no_models = source_finder_among(&(source_headers){0});
+    reporter out;
+    if (reporter_open(&out, &plan, &err) && reporter_add(&out, report, NULL, &err))
+        reporter_close(&out, &no_models, &err);
+    reporter_release(&out);
+    fclose(sink);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    error_info err;
+    arena *mem = arena_create(NULL);
+    baseline *base = baseline_create(models_is_built_in, mem);
+    baseline_read(base, &(source_text){"base.json", (const char *)data, size}, &err);
+    json_t *object = json_loadb((const char *)data, size, 0, NULL);
+    file_report report;
+    if (object && result_file_from_json(&report, object, mem))
+        for (report_format format = 0; format < FORMAT_COUNT; format++)
+            write_as(format, &report, base);
+    json_decref(object);
+    arena_destroy(mem);
+    return 0;
+}
