@@ -179,7 +179,8 @@ static void note_model(expectations *all, const char *identity, change_log *log)
 static void judge(void *context, const file_report *report, bool *is_excused, change_log *log)
 {
     expectations *all = context;
-    hearing case_of = {report, is_excused, calloc(report->result_count + 1, sizeof(bool)), log};
+    hearing case_of = {report, NULL, calloc(report->result_count + 1, sizeof(bool)), log};
+    case_of.is_covered = is_excused;
     log->failed |= !case_of.may_be_cut;
     if (case_of.may_be_cut && report->result_count > 0) {
         char key[PATH_MAX];

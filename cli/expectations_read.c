@@ -24,10 +24,11 @@ static char *next_cell(char **line, char separator)
     char *to = cell;
     bool is_quoted = *from == '"';
     for (from += is_quoted; *from && (is_quoted || *from != separator); from++) {
-        if (is_quoted && *from == '"' && from[1] != '"')
+        bool is_quote = is_quoted && *from == '"';
+        if (is_quote && from[1] != '"')
             is_quoted = false;
         else
-            *to++ = is_quoted && *from == '"' ? *from++ : *from;
+            *to++ = *(from += is_quote);
     }
     *line = *from ? from + 1 : from;
     *to = '\0';

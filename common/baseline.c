@@ -246,6 +246,7 @@ static void compare(known_result *known, const file_report *report, size_t index
         changes_add(log, changed, "the condition has another answer");
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): it is a report_gate's
 static void judge(void *context, const file_report *report, bool *is_excused, change_log *log)
 {
     (void)is_excused;

@@ -95,7 +95,7 @@ void sarif_write_opening(sarif_writer *writer)
 static json_t *uri_of(const sarif_writer *writer, const char *file)
 {
     char path[PATH_MAX];
-    char uri[3 * PATH_MAX + sizeof "file://"];
+    char uri[3 * sizeof path + sizeof "file://"];
     snprintf(path, sizeof path, "%s", file);
     source_normalize_path(path);
     size_t root = writer->root ? strlen(writer->root) : 0;

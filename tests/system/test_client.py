@@ -34,8 +34,13 @@ TREE = {
     "suite/notes.txt": "skipped",
     "suite/numbers.cl": NUMBERS,
     "suite/helpers.cl": "int twice(int n) { return 2 * n; }\n",
-    "suite/k.cl": '#include "put.inc"\n// @Launch: global=2 local=2\nkernel void k(global int *a) { put(a); }\n',
-    "include/put.inc": '#include "deep/n.h"\nvoid put(global int *a) { *a = N + get_global_id(0); }\n',
+    "suite/k.cl": (
+        '#include "put.inc"\n// @Launch: global=2 local=2\n'
+        "kernel void k(global int *a) { put(a); }\n"
+    ),
+    "include/put.inc": (
+        '#include "deep/n.h"\nvoid put(global int *a) { *a = N + get_global_id(0); }\n'
+    ),
     "include/deep/n.h": "#define N 1\n",
     "models/mine.cat": 'include "parts/order.cat"\nacyclic order as Order\n',
     "models/parts/order.cat": "let order = po | rf | co | fr\n",
@@ -186,7 +191,7 @@ REVERSE = """kernel void reverse(global const int *in, global int *out)
 
 
 def test_the_pipelines_of_the_manual(lab, database, bin_dir, tmp_path):
-    """A clean commit passes, one without its barrier fails on that line, and no server is no pass."""
+    """A clean commit passes, one with no barrier fails on its lines, and no server is no pass."""
     docs = Path(__file__).resolve().parents[2] / "docs"
     manual = (docs / "ci.md").read_text()
     [project] = re.findall(r"```ini\n(.*?)```", manual, re.DOTALL)

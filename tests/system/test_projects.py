@@ -85,8 +85,13 @@ def test_a_mistake_in_a_project_is_an_error(phasecheck, tmp_path, text, words):
 FRAGMENTS = {
     "phasecheck.ini": "[build/put]\nfragment = src/common.opencl\nfragment = src/host.cpp\n"
     "fragment = end.txt\nglobal = 2\nlocal = 2\n",
-    "src/common.opencl": '// It\'s for R"(the host)".\nR"(\n#define PUT(a) *a = get_global_id(0)\n)"\n',
-    "src/host.cpp": '#include <string>\nauto é = R"cl(kernel void k(global int *a) {\n)cl" /* " */\n  R"(  *a = 1;)";\n',
+    "src/common.opencl": (
+        '// It\'s for R"(the host)".\nR"(\n#define PUT(a) *a = get_global_id(0)\n)"\n'
+    ),
+    "src/host.cpp": (
+        '#include <string>\nauto é = R"cl(kernel void k(global int *a) {\n'
+        ')cl" /* " */\n  R"(  *a = 1;)";\n'
+    ),
     "end.txt": "PUT(a);\n}",
 }
 
@@ -134,10 +139,16 @@ def changes(phasecheck, tmp_path):
 
 
 SUITE = {"s/race.litmus": RACY, "s/sb.litmus": STORE_BUFFERING}
-TABLE = "file\tmodel\tcheck\texpected\nrace.litmus\trc11\trace\tyes\nsb.litmus\trc11\tcondition\tyes\nsb.litmus\tsc\tcondition\tno\n"
+TABLE = (
+    "file\tmodel\tcheck\texpected\nrace.litmus\trc11\trace\tyes\n"
+    "sb.litmus\trc11\tcondition\tyes\nsb.litmus\tsc\tcondition\tno\n"
+)
 TABLES = {
     "table": TABLE,
-    "spreadsheet": '\ufeffOur verdicts;;\r\n;;\r\nExpected;File;Why\r\ndata_race;race.litmus;"a; b"\r\nclean;"sb.litmus";\r\n;;\r\n',
+    "spreadsheet": (
+        "\ufeffOur verdicts;;\r\n;;\r\nExpected;File;Why\r\n"
+        'data_race;race.litmus;"a; b"\r\nclean;"sb.litmus";\r\n;;\r\n'
+    ),
     "kinds": "# herd's\nRace Allowed\nSB\tAllow\n",
 }
 
