@@ -5,8 +5,9 @@
 #include <sodium.h>
 #include <stdlib.h>
 
-/* A page looks through at most so many tasks, and ends early once it has so many bytes. */
-enum { REACH = 50000, PAGE_BYTES = 16 << 20 };
+/* A page looks through at most so many tasks, and ends early once it has so many bytes. Filters on
+ * two tables cost a lookup for each task, and so reach less far. */
+enum { REACH = 50000, SHORT_REACH = 5000, PAGE_BYTES = 16 << 20 };
 
 #define JOB_SQL "(SELECT rows_of FROM jobs WHERE id = $1)"
 #define WINDOW_SQL                                                                                 \
@@ -31,7 +32,7 @@ enum { REACH = 50000, PAGE_BYTES = 16 << 20 };
     " AND ($10::text IS NULL OR EXISTS (SELECT FROM tasks" SAME_TASK NAME_TEST " OFFSET 0))"       \
     " AND ($11::uuid IS NULL OR NOT EXISTS (SELECT FROM (SELECT ARRAY(SELECT document FROM "       \
     "task_results" SAME_TASK "     ORDER BY ordinal) AS documents OFFSET 0) ours, LATERAL "        \
-                             "(SELECT job, position FROM task_results"                             \
+    "(SELECT job, position FROM task_results"                                                      \
     "     WHERE document = documents[1] AND job + 0 = (SELECT rows_of FROM jobs WHERE id = $11) "  \
     "OFFSET 0) twin"                                                                               \
     "   WHERE documents = ARRAY(SELECT document FROM task_results WHERE job = twin.job"            \
@@ -104,23 +105,39 @@ static void write_file(const PGresult *rows, int row, files_detail detail, byte_
     bytes_add_text(out, "}");
 }
 
+static bool tests_results(const files_request *request)
+{
+    return request->status || request->model || request->finding;
+}
+
+static bool tests_diffs(const files_request *request)
+{
+    return request->same || request->axiom;
+}
+
+static int64_t reach_of(const files_request *request)
+{
+    return tests_results(request) + tests_diffs(request) + (request->search != NULL) > 1
+               ? SHORT_REACH
+               : REACH;
+}
+
 static PGresult *choose(PGconn *db, const files_request *request, error_info *err)
 {
     db_params params = {0};
     db_bind_text(&params, request->job);
     db_bind_integer(&params, request->after);
-    db_bind_integer(&params, REACH);
+    db_bind_integer(&params, reach_of(request));
     db_bind_integer(&params, request->limit + 1);
     const char *filters[] = {request->status, request->model,  request->finding, request->same,
                              request->axiom,  request->search, request->unlike};
     for (size_t i = 0; i < sizeof filters / sizeof *filters; i++)
         db_bind_text(&params, filters[i]);
-    if (request->search ||
-        !(request->status || request->model || request->finding || request->same || request->axiom))
+    if (request->search || !(tests_results(request) || tests_diffs(request)))
         return db_query(db, CHOOSE_SQL("tasks", NAME_TEST), &params, err);
     return db_query(db,
-                    request->same || request->axiom ? CHOOSE_SQL("task_diffs", DIFF_TEST)
-                                                    : CHOOSE_SQL("task_results", RESULT_TEST),
+                    tests_diffs(request) ? CHOOSE_SQL("task_diffs", DIFF_TEST)
+                                         : CHOOSE_SQL("task_results", RESULT_TEST),
                     &params, err);
 }
 
@@ -167,7 +184,7 @@ bool files_read(PGconn *db, const files_request *request, byte_buffer *out, erro
     for (int row = 0; row < count; row++)
         write_file(rows, row, request->detail, out);
     int64_t last = count > 0 && count < PQntuples(chosen) ? db_integer(rows, count - 1, POSITION)
-                                                          : request->after + REACH;
+                                                          : request->after + reach_of(request);
     bool ok = rows && write_next(db, request, last, out, err);
     PQclear(rows);
     PQclear(chosen);

@@ -3,11 +3,20 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/queue.h>
+
+/* Connections are handed over in order, so that no request waits while later ones are served. */
+typedef struct waiter {
+    STAILQ_ENTRY(waiter) link;
+    pthread_cond_t served;
+    bool is_served;
+    PGconn *db;
+} waiter;
 
 struct pool {
     const char *conninfo;
     pthread_mutex_t lock;
-    pthread_cond_t returned;
+    STAILQ_HEAD(, waiter) waiters;
     size_t free_count;
     PGconn *free[]; /* a stack, with NULL for one that is not open */
 };
@@ -19,7 +28,7 @@ pool *pool_create(const char *conninfo, size_t size)
         connections->conninfo = conninfo;
         connections->free_count = size;
         pthread_mutex_init(&connections->lock, NULL);
-        pthread_cond_init(&connections->returned, NULL);
+        STAILQ_INIT(&connections->waiters);
     }
     return connections;
 }
@@ -31,15 +40,21 @@ void pool_destroy(pool *connections)
     for (size_t i = 0; i < connections->free_count; i++)
         PQfinish(connections->free[i]);
     pthread_mutex_destroy(&connections->lock);
-    pthread_cond_destroy(&connections->returned);
     free(connections);
 }
 
 static void push(pool *connections, PGconn *db)
 {
     pthread_mutex_lock(&connections->lock);
-    connections->free[connections->free_count++] = db;
-    pthread_cond_signal(&connections->returned);
+    waiter *first = STAILQ_FIRST(&connections->waiters);
+    if (first) {
+        STAILQ_REMOVE_HEAD(&connections->waiters, link);
+        first->db = db;
+        first->is_served = true;
+        pthread_cond_signal(&first->served);
+    } else {
+        connections->free[connections->free_count++] = db;
+    }
     pthread_mutex_unlock(&connections->lock);
 }
 
@@ -50,13 +65,25 @@ static bool is_usable(const PGconn *db)
     return PQtransactionStatus(db) == PQTRANS_IDLE && poll(&socket, 1, 0) == 0;
 }
 
+static PGconn *pop(pool *connections)
+{
+    waiter self = {.served = PTHREAD_COND_INITIALIZER};
+    pthread_mutex_lock(&connections->lock);
+    self.is_served = connections->free_count > 0;
+    if (self.is_served)
+        self.db = connections->free[--connections->free_count];
+    else
+        STAILQ_INSERT_TAIL(&connections->waiters, &self, link);
+    while (!self.is_served)
+        pthread_cond_wait(&self.served, &connections->lock);
+    pthread_mutex_unlock(&connections->lock);
+    pthread_cond_destroy(&self.served);
+    return self.db;
+}
+
 PGconn *pool_take(pool *connections, error_info *err)
 {
-    pthread_mutex_lock(&connections->lock);
-    while (connections->free_count == 0)
-        pthread_cond_wait(&connections->returned, &connections->lock);
-    PGconn *db = connections->free[--connections->free_count];
-    pthread_mutex_unlock(&connections->lock);
+    PGconn *db = pop(connections);
     if (db && is_usable(db))
         return db;
     PQfinish(db);

@@ -211,13 +211,9 @@ def test_the_pipelines_of_the_manual(lab, database, bin_dir, tmp_path):
         return subprocess.run(["sh", "-c", script], cwd=repository, env=environment).returncode
 
     def commit(kernel):
+        author = "-c user.name=t -c user.email=t@localhost"
         write_files(repository, {"phasecheck.ini": project, "kernels/reverse.cl": kernel})
-        assert (
-            run(
-                "git init -q && git add . && git -c user.name=t -c user.email=t@localhost commit -qm t"
-            )
-            == 0
-        )
+        assert run(f"git init -q && git add . && git {author} commit -qm t") == 0
 
     def marked_lines():
         [sarif] = json.loads((repository / "phasecheck.sarif").read_text())["runs"]
