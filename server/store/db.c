@@ -5,10 +5,29 @@
 #include <assert.h>
 #include <endian.h>
 #include <inttypes.h>
+#include <libpq-events.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { ARRAY_COUNT_OFFSET = 12 };
+enum { ARRAY_COUNT_OFFSET = 12, MOST_ROUTINES = 32 };
+
+/* The statements that a connection has prepared, each under its index. */
+typedef struct {
+    size_t count;
+    const char *sql[MOST_ROUTINES];
+} routines;
+
+static int own_routines(PGEventId event, void *details, void *unused)
+{
+    (void)unused;
+    if (event == PGEVT_REGISTER) {
+        PGconn *db = ((PGEventRegister *)details)->conn;
+        PQsetInstanceData(db, own_routines, calloc(1, sizeof(routines)));
+    } else if (event == PGEVT_CONNDESTROY) {
+        free(PQinstanceData(((PGEventConnDestroy *)details)->conn, own_routines));
+    }
+    return true;
+}
 
 /* The queue goes from empty to a million rows between two looks by the statistics collector, so
  * the planner is told what it cannot know: every statement here has an index made for it.
@@ -56,6 +75,7 @@ PGconn *db_connect(const char *conninfo, error_info *err)
     const char *const values[] = {"10",     "15000", "5", "2", "phasecheck-server",
                                   conninfo, "UTF8",  NULL};
     PGconn *db = PQconnectdbParams(keys, values, true);
+    PQregisterEventProc(db, own_routines, "routines", NULL);
     PQsetNoticeProcessor(db, log_notice, NULL);
     if (PQstatus(db) == CONNECTION_OK ? db_script(db, session_settings, err) : fail(db, NULL, err))
         return db;
@@ -143,6 +163,25 @@ static PGresult *accept_rows(PGconn *db, PGresult *rows, error_info *err)
     return NULL;
 }
 
+static PGresult *run_routine(PGconn *db, routines *known, const char *sql, const db_params *params)
+{
+    size_t index = 0;
+    while (index < known->count && known->sql[index] != sql)
+        index++;
+    assert(index < MOST_ROUTINES);
+    char name[24];
+    snprintf(name, sizeof name, "routine%zu", index);
+    if (index == known->count) {
+        PGresult *prepared = PQprepare(db, name, sql, params->count, NULL);
+        if (PQresultStatus(prepared) != PGRES_COMMAND_OK)
+            return prepared;
+        PQclear(prepared);
+        known->sql[known->count++] = sql;
+    }
+    return PQexecPrepared(db, name, params->count, params->values, params->lengths, params->formats,
+                          1);
+}
+
 PGresult *db_query(PGconn *db, const char *sql, const db_params *params, error_info *err)
 {
     static const db_params none;
@@ -151,8 +190,10 @@ PGresult *db_query(PGconn *db, const char *sql, const db_params *params, error_i
         error_no_memory(err);
         return NULL;
     }
-    PGresult *rows = PQexecParams(db, sql, params->count, NULL, params->values, params->lengths,
-                                  params->formats, 1);
+    routines *known = params->is_routine ? PQinstanceData(db, own_routines) : NULL;
+    PGresult *rows = known ? run_routine(db, known, sql, params)
+                           : PQexecParams(db, sql, params->count, NULL, params->values,
+                                          params->lengths, params->formats, 1);
     return accept_rows(db, rows, err);
 }
 

@@ -37,6 +37,9 @@ void db_arrays_clear(db_array *arrays, size_t count);
 typedef struct {
     int count;
     bool failed;
+    /* The statement is a constant that runs often, and whose best plan does not depend on its
+     * values. Each connection then plans it once. */
+    bool is_routine;
     const char *values[DB_MAX_PARAMS];
     int lengths[DB_MAX_PARAMS], formats[DB_MAX_PARAMS];
     char numbers[DB_MAX_PARAMS][24];

@@ -83,7 +83,7 @@ static json_t *read_job(const PGresult *rows, int row, error_info *err)
 
 bool jobs_get(PGconn *db, const char *id, json_t **job, error_info *err)
 {
-    db_params params = {0};
+    db_params params = {.is_routine = true};
     db_bind_text(&params, id);
     PGresult *rows = db_query(db, "SELECT " JOB_COLUMNS " FROM jobs WHERE id = $1", &params, err);
     bool found = PQntuples(rows) > 0;

@@ -8,7 +8,7 @@ enum { PAGE_BYTES = 16 << 20 };
 
 /* The tasks that one page looks through, so that a filter which matches little takes no longer in a
  * larger job. */
-#define PAGE_REACH 100000
+#define PAGE_REACH 50000
 #define AS_TEXT(number) #number
 #define REACH_SQL(tasks) " AND position <= $2::int4 + " AS_TEXT(tasks) "::int8"
 

@@ -134,7 +134,7 @@ static bool add_task(const queue_access *queue, const PGresult *rows, int row, w
 bool queue_lease(const queue_access *queue, uint32_t wanted, uint64_t *job, wire_messages *tasks,
                  error_info *err)
 {
-    db_params params = {0};
+    db_params params = {.is_routine = true};
     db_bind_text(&params, "0.001");
     db_bind_integer(&params, wanted);
     db_bind_text(&params, queue->worker);
@@ -152,7 +152,7 @@ bool queue_lease(const queue_access *queue, uint32_t wanted, uint64_t *job, wire
 
 bool queue_load_setup(const queue_access *queue, uint64_t job, byte_span *message, error_info *err)
 {
-    db_params params = {0};
+    db_params params = {.is_routine = true};
     db_bind_integer(&params, (int64_t)job);
     PGresult *rows = db_query(queue->db, setup_sql, &params, err);
     if (!rows)
@@ -194,7 +194,7 @@ static PGresult *query_leases(const queue_access *queue, const char *sql, const 
         db_array_add_integer(&columns[POSITION], leases->items[i].position);
         db_array_add_integer(&columns[ATTEMPT], leases->items[i].attempt);
     }
-    db_params params = {0};
+    db_params params = {.is_routine = true};
     db_bind_arrays(&params, columns, 3);
     db_bind_text(&params, queue->worker);
     if (with_seconds)

@@ -109,7 +109,7 @@ static PGresult *claim(PGconn *db, const wire_report *reports, size_t count,
         db_array_add_integer(&columns[0], reports[i].lease.position);
         db_array_add_integer(&columns[1], reports[i].lease.attempt);
     }
-    db_params params = {0};
+    db_params params = {.is_routine = true};
     db_bind_integer(&params, (int64_t)reports->lease.job);
     db_bind_arrays(&params, columns, 2);
     bind_tools(&params, worker);
@@ -138,7 +138,7 @@ static bool store_claimed(PGconn *db, const wire_report *reports, const PGresult
         microseconds += report->microseconds;
         are_reusable &= report->reusable;
     }
-    db_params params = {0};
+    db_params params = {.is_routine = true};
     db_bind_integer(&params, (int64_t)reports->lease.job);
     db_bind_arrays(&params, &addresses, 1);
     db_bind_arrays(&params, columns, COLUMN_COUNT);
@@ -157,7 +157,7 @@ static bool store_for_job(PGconn *db, const wire_report *reports, size_t count,
     /* The broker's other writes can be lost without harm, and do not wait for the disk. */
     if (!db_script(db, "BEGIN; SET LOCAL synchronous_commit TO DEFAULT", err))
         return false;
-    db_params params = {0};
+    db_params params = {.is_routine = true};
     db_bind_integer(&params, (int64_t)reports->lease.job);
     bool locked = db_execute(
         db,

@@ -116,7 +116,7 @@ static bool insert_job(const submission *job, bool borrows, submit_receipt *rece
     db_array models = {.type = DB_TEXT};
     for (size_t i = 0; i < request->setup.models.count; i++)
         db_array_add_text(&models, request->setup.models.items[i]);
-    db_params params = {0};
+    db_params params = {.is_routine = true};
     db_bind_arrays(&params, &models, 1);
     db_bind_text(&params, request->setup.options);
     db_bind_integer(&params, request->no_cache);
@@ -215,7 +215,7 @@ static bool insert_tasks(const submission *job, int64_t number)
                           {.type = DB_INT4}, {.type = DB_BYTEA}, {.type = DB_INT4},
                           {.type = DB_TEXT}, {.type = DB_INT4},  {.type = DB_INT4},
                           {.type = DB_INT4}};
-    db_params params = {0};
+    db_params params = {.is_routine = true};
     db_bind_integer(&params, number);
     db_bind_integer(&params, job->request->no_cache);
     db_bind_bytes(&params, job->build, strlen(job->build));

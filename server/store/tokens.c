@@ -55,7 +55,7 @@ bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYT
 bool tokens_identify(PGconn *db, const char *secret, token *holder, error_info *err)
 {
     uint8_t hash[DB_HASH_BYTES];
-    db_params params = {0};
+    db_params params = {.is_routine = true};
     bind_hash(&params, secret ? secret : "", hash);
     PGresult *rows = db_query(
         db,

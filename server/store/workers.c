@@ -2,7 +2,7 @@
 
 bool workers_record(PGconn *db, const char *id, const wire_sync *sync, size_t held, error_info *err)
 {
-    db_params params = {0};
+    db_params params = {.is_routine = true};
     db_bind_text(&params, id);
     if (sync->leaving)
         return db_execute(db, "DELETE FROM workers WHERE id = $1", &params, err);
