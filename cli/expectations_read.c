@@ -118,6 +118,12 @@ static bool read_row(expectations *all, const layout *table, char *line, source_
                      error_info *err)
 {
     const char *cells[COLUMN_COUNT] = {"", "", "", "", ""};
+    size_t quotes = 0;
+    for (const char *next = line; (next = strchr(next, '"')); next++)
+        quotes++;
+    if (quotes % 2 && strstr(line, (char[]){table->separator, '"', '\0'}))
+        return error_set(err, ERROR_SYNTAX, at,
+                         "a quoted cell must end on the line where it starts");
     bool is_empty = true;
     for (int place = 0; *line; place++) {
         const char *cell = next_cell(&line, table->separator);

@@ -3,6 +3,7 @@
 
 #include "cli/lines.h"
 
+#include <ctype.h>
 #include <glob.h>
 #include <string.h>
 #include <unistd.h>
@@ -54,7 +55,10 @@ static bool read_setting(reader *in, char *line)
         return error_set(in->err, ERROR_SYNTAX, NO_POS,
                          "expected NAME = VALUE, [PATH], or a comment that starts with #");
     *equals = '\0';
-    const char *name = lines_trim(line);
+    char *name = lines_trim(line);
+    /* D and I are the only names that have capitals. */
+    for (char *at = name; *at && name[1]; at++)
+        *at = (char)tolower((unsigned char)*at);
     char *value = lines_trim(equals + 1);
     size_t length = strlen(value);
     if (length >= 2 && strchr("\"'", value[0]) &&
@@ -89,16 +93,30 @@ static bool read_heading(reader *in, char *line)
     return (next.title && LIST_ADD(in->mem, in->plan->sections, next)) || error_no_memory(in->err);
 }
 
+/* It starts with `#` or `;` after a blank, outside double quotes. */
+static void cut_comment(char *line)
+{
+    bool is_quoted = false;
+    for (char *at = line; *at; at++) {
+        is_quoted ^= *at == '"';
+        if (!is_quoted && strchr("#;", *at) && (at == line || isblank((unsigned char)at[-1]))) {
+            *at = '\0';
+            return;
+        }
+    }
+}
+
 static bool read_lines(reader *in)
 {
     text_lines lines = {0};
     if (!lines_split(&lines, in->source, in->mem, in->err))
         return false;
     for (size_t i = 0; i < lines.count; i++) {
+        cut_comment(lines.items[i].text);
         char *line = lines_trim(lines.items[i].text);
         source_pos at = {in->source->name, lines.items[i].number,
                          (uint32_t)(line - lines.items[i].text) + 1};
-        if (*line != ';' && !(*line == '[' ? read_heading(in, line) : read_setting(in, line))) {
+        if (*line && !(*line == '[' ? read_heading(in, line) : read_setting(in, line))) {
             in->err->at = at;
             return false;
         }

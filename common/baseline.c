@@ -20,7 +20,7 @@ typedef struct known_result {
     bool complete, has_false_claim, is_seen;
     result_answer holds;
     size_t outcome_count;
-    uint8_t outcomes[crypto_generichash_BYTES_MIN];
+    uint64_t outcomes;            /* their hash */
     LIST(known_finding) findings; /* but for allowed ones */
     uint32_t next;                /* of the same file and name, or NO_INDEX */
 } known_result;
@@ -63,21 +63,30 @@ static size_t subject_of(const check_result *result, char key[2 * PATH_MAX])
     return (size_t)(strchr(name, '\0') - key);
 }
 
-/* By their spelling, which is the same whether they come from the checker or from JSON. */
-static void hash_outcomes(const check_result *result, uint8_t hash[crypto_generichash_BYTES_MIN])
+static uint64_t hash_of(const void *bytes, size_t size, uint64_t seed)
 {
-    crypto_generichash_state state;
-    crypto_generichash_init(&state, NULL, 0, crypto_generichash_BYTES_MIN);
+    uint64_t key[crypto_shorthash_KEYBYTES / sizeof(uint64_t)] = {seed};
+    uint64_t hash = 0;
+    crypto_shorthash((uint8_t *)&hash, bytes, size, (const uint8_t *)key);
+    return hash;
+}
+
+/* By their spelling, which is the same whether they come from the checker or from JSON, and as
+ * sums, since a tool may have sorted the JSON's members. */
+static uint64_t hash_outcomes(const check_result *result)
+{
+    uint64_t all = 0;
     for (size_t i = 0; i < result->outcome_count; i++) {
+        uint64_t state = 0;
         for (size_t k = 0; k < result->term_count; k++) {
             const result_term *term = &result->terms[k];
             numeral_text number = numeral_spell(term->format, result->outcomes[i].values[k]);
             const char *value = term->address_of ? term->address_of : number.text;
-            crypto_generichash_update(&state, (const uint8_t *)term->name, strlen(term->name) + 1);
-            crypto_generichash_update(&state, (const uint8_t *)value, strlen(value) + 1);
+            state += hash_of(value, strlen(value), hash_of(term->name, strlen(term->name), 0));
         }
+        all += hash_of(&state, sizeof state, 0);
     }
-    crypto_generichash_final(&state, hash, crypto_generichash_BYTES_MIN);
+    return all;
 }
 
 static result_answer answer_of(const check_result *result)
@@ -114,7 +123,7 @@ bool baseline_add(baseline *base, const check_result *result)
                           .holds = answer_of(result),
                           .outcome_count = result->outcome_count,
                           .next = NO_INDEX};
-    hash_outcomes(result, known.outcomes);
+    known.outcomes = hash_outcomes(result);
     for (size_t i = 0; i < result->finding_count; i++) {
         const result_finding *finding = &result->findings[i];
         known_finding kept = {keep(base, fingerprint_of(finding)), keep(base, finding->message),
@@ -235,11 +244,9 @@ static void compare(known_result *known, const file_report *report, size_t index
     }
     size_t before = log->list.count;
     note_fixes(known, report, index, log);
-    uint8_t outcomes[sizeof known->outcomes];
-    hash_outcomes(result, outcomes);
     /* A fix is meant to change the outcomes. */
     changed.is_deviation = log->list.count == before;
-    if (known->complete && memcmp(outcomes, known->outcomes, sizeof outcomes) != 0)
+    if (known->complete && hash_outcomes(result) != known->outcomes)
         changes_add(log, changed, "it has other outcomes: %zu, where there were %zu",
                     result->outcome_count, known->outcome_count);
     else if (known->complete && known->holds != answer_of(result))

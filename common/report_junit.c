@@ -40,7 +40,6 @@ static void open_case(FILE *out, const char *file, const char *name, const char 
     fputs("<testcase", out);
     put_attribute(out, "classname", file);
     put_attribute(out, "name", title);
-    put_attribute(out, "file", file);
     fprintf(out, " time=\"%.3f\">", seconds);
 }
 

@@ -11,9 +11,9 @@ KERNEL = "kernel void k(global int *a) {\n    a[get_global_id(0) / SHARE] = get_
 PROJECT = """# A title
 model = opencl-phased
 input = a = zeros(4)
-local = 2
+Local = 2  # a remark
 
-[src/k.cl]
+[src/k.cl] ; another
 define = SHARE=1
 global = 4
 
@@ -269,6 +269,15 @@ def test_a_baseline_and_compare_agree_on_what_changed(
         "base": base,
         "exit_code": status,
     }
+
+
+def test_a_baseline_may_have_its_members_sorted(changes, phasecheck, tmp_path):
+    write_files(tmp_path, {"a.litmus": PASSING.replace("exists", "locations [x]\nexists")})
+    report = phasecheck.report("check", "a.litmus", cwd=tmp_path)
+    for outcome in report["results"][0]["outcomes"]:
+        outcome["state"] = dict(reversed(outcome["state"].items()))
+    (tmp_path / "base.json").write_text(json.dumps(report))
+    assert changes("a.litmus", "--baseline=base.json") == (0, [])
 
 
 def test_a_baseline_knows_a_model_by_its_content(changes, phasecheck, tmp_path):
