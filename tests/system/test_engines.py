@@ -29,8 +29,9 @@ Pair = tuple[Json, Json]
 
 
 def both_searches(phasecheck: Checker, *args: object, cwd: Path) -> Iterator[Pair]:
+    # A file's kernels share its time, which must not run out even under a sanitizer.
     general, fast = (
-        phasecheck.report("check", "--engine", engine, *args, cwd=cwd)["results"]
+        phasecheck.report("check", "--timeout=3000", "--engine", engine, *args, cwd=cwd)["results"]
         for engine in ("enumerate", "explore")
     )
     assert {result["engine"] for result in general} == {"enumerate"}
