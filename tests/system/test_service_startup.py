@@ -107,6 +107,7 @@ def test_the_cluster_lives_under_a_long_odd_and_private_path(lab):
     check_life_cycle(lab, lab.folder / ("long " * 40) / 'it\'s "$odd", é\\' / "data")
 
 
+@pytest.mark.release_only
 @pytest.mark.skipif(os.geteuid() != 0, reason="the other tests already run as an ordinary user")
 def test_the_cluster_runs_as_an_ordinary_user(bin_dir):
     nobody = pwd.getpwnam("nobody")
