@@ -4,17 +4,6 @@
 
 #include <string.h>
 
-static void replace_no_break_spaces(char *text)
-{
-    char *kept = text;
-    for (; *text; text++) {
-        bool is_space = strncmp(text, "\xc2\xa0", 2) == 0;
-        text += is_space;
-        *kept++ = (char)(is_space ? ' ' : *text);
-    }
-    *kept = '\0';
-}
-
 bool lines_split(text_lines *lines, const source_text *source, arena *mem, error_info *err)
 {
     char *text = arena_string(mem, source->text, source->size);
@@ -32,7 +21,7 @@ bool lines_split(text_lines *lines, const source_text *source, arena *mem, error
             return error_set(err, ERROR_SYNTAX, (source_pos){source->name, number, 1},
                              "this is not UTF-8 text; save the file as UTF-8");
         text[length] = '\0';
-        replace_no_break_spaces(text);
+        source_replace_no_break_spaces(text, length);
         first = text[strspn(text, " \t")];
         if (first && first != '#' && !LIST_ADD(mem, *lines, (text_line){text, number}))
             return error_no_memory(err);

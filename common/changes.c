@@ -15,9 +15,8 @@ void changes_add(change_log *log, change entry, const char *format, ...)
     char message[1024];
     va_list args;
     va_start(args, format);
-    vsnprintf(message, sizeof message, format, args);
+    source_format_printable(message, sizeof message, format, args);
     va_end(args);
-    source_make_printable(message);
     entry.message = message;
     entry.at.file = entry.at.file ? entry.at.file : entry.file;
     const char **texts[] = {&entry.file,    &entry.name,    &entry.model,

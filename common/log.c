@@ -43,9 +43,8 @@ void log_job(const char *job_id, const char *format, ...)
     char message[1024];
     va_list args;
     va_start(args, format);
-    vsnprintf(message, sizeof message, format, args);
+    source_format_printable(message, sizeof message, format, args);
     va_end(args);
-    source_make_printable(message);
 
     char stamp[32];
     struct tm parts;

@@ -1,5 +1,6 @@
 #include "common/source.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <unistr.h>
@@ -86,4 +87,22 @@ static const source_text *find_among(void *files, const char *name)
 source_finder source_finder_among(const source_headers *files)
 {
     return (source_finder){find_among, (void *)files};
+}
+
+void source_format_printable(char *text, size_t room, const char *format, va_list args)
+{
+    vsnprintf(text, room, format, args);
+    source_make_printable(text);
+}
+
+size_t source_replace_no_break_spaces(char *text, size_t size)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < size; i++) {
+        bool is_space = strncmp(text + i, "\xc2\xa0", 2) == 0;
+        i += is_space;
+        text[kept++] = (char)(is_space ? ' ' : text[i]);
+    }
+    text[kept] = '\0';
+    return kept;
 }

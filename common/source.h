@@ -2,6 +2,7 @@
 #ifndef COMMON_SOURCE_H
 #define COMMON_SOURCE_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -45,6 +46,14 @@ bool source_is_compiled(const char *name);
 /* Replaces, in place, each control character and each byte that is not part of valid UTF-8 with
  * `?`, so that JSON, PostgreSQL and a terminal all take the string as plain text. */
 void source_make_printable(char *text);
+
+/* vsnprintf, and then the same. */
+void source_format_printable(char *text, size_t room, const char *format, va_list args)
+    __attribute__((format(printf, 3, 0)));
+
+/* Text that was copied from a web page has no-break spaces. This makes each a space, in place, and
+ * gives the new size. `text` has a NUL after its `size` bytes, and keeps one. */
+size_t source_replace_no_break_spaces(char *text, size_t size);
 
 /* Removes `.` and `a/..` steps and doubled slashes from a path, in place. */
 void source_normalize_path(char *path);

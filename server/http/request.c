@@ -75,9 +75,8 @@ bool reply_problem(request *call, problem_kind kind, const char *format, ...)
     char detail[1024];
     va_list args;
     va_start(args, format);
-    vsnprintf(detail, sizeof detail, format, args);
+    source_format_printable(detail, sizeof detail, format, args);
     va_end(args);
-    source_make_printable(detail);
     unsigned status = problems[kind].status;
     if (kind == PROBLEM_UNAVAILABLE || (kind == PROBLEM_TOO_MANY && !call->header_name))
         reply_header(call, MHD_HTTP_HEADER_RETRY_AFTER, "1");
@@ -102,6 +101,19 @@ bool reply_no_memory(request *call)
     error_info err;
     error_no_memory(&err);
     return reply_error(call, &err);
+}
+
+bool reply_no_job(request *call, const char *id)
+{
+    return reply_problem(call, PROBLEM_NOT_FOUND, "there is no job '%s'", id);
+}
+
+bool reply_part(request *call, bool ok, byte_buffer *body, const error_info *err)
+{
+    if (ok)
+        return reply_bytes(call, MHD_HTTP_OK, *body);
+    bytes_free(body);
+    return reply_error(call, err);
 }
 
 void reply_header(request *call, const char *name, const char *format, ...)
@@ -194,7 +206,7 @@ json_t *request_job(request *call, const char *id)
     if (jobs_is_id(id) && (!request_db(call, &err) || !jobs_get(call->db, id, &job, &err)))
         reply_error(call, &err);
     else if (!job)
-        reply_problem(call, PROBLEM_NOT_FOUND, "there is no job '%s'", id);
+        reply_no_job(call, id);
     request_return_db(call);
     return job;
 }

@@ -69,6 +69,10 @@ bool reply_problem(request *call, problem_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 bool reply_error(request *call, const error_info *err);
 bool reply_no_memory(request *call);
+bool reply_no_job(request *call, const char *id);
+
+/* 200 with the buffer if `ok`, and otherwise the error. Either way it takes the buffer. */
+bool reply_part(request *call, bool ok, byte_buffer *body, const error_info *err);
 
 void reply_header(request *call, const char *name, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -12,11 +12,6 @@
 static const double max_wait_seconds = 3600;
 static const double recheck_seconds = 1; /* in case a notification is lost */
 
-static bool reply_no_job(request *call)
-{
-    return reply_problem(call, PROBLEM_NOT_FOUND, "there is no job '%s'", call->name);
-}
-
 static bool read_job_filter(const request *call, job_filter *filter, json_t *labels,
                             error_info *err)
 {
@@ -85,7 +80,7 @@ bool route_get_job(request *call)
 {
     double seconds = 0;
     if (!jobs_is_id(call->name))
-        return reply_no_job(call);
+        return reply_no_job(call, call->name);
     if (!read_wait(call, &seconds))
         return reply_problem(call, PROBLEM_BAD_REQUEST, "wait must be a number of seconds");
     if (seconds == 0)
@@ -125,5 +120,6 @@ bool route_delete_job(request *call)
     if (!request_db(call, &err) || !jobs_delete(call->db, call->name, &found, &err))
         return reply_error(call, &err);
     log_job(call->name, "deleted%s%s", call->caller.number ? " by " : "", call->caller.name);
-    return found ? reply_bytes(call, MHD_HTTP_NO_CONTENT, (byte_buffer){0}) : reply_no_job(call);
+    return found ? reply_bytes(call, MHD_HTTP_NO_CONTENT, (byte_buffer){0})
+                 : reply_no_job(call, call->name);
 }

@@ -19,14 +19,6 @@ static bool vet_filters(const request *call, error_info *err)
            error_set(err, ERROR_USAGE, NO_POS, "same must be true, false or null");
 }
 
-static bool reply_part(request *call, bool ok, byte_buffer *body, const error_info *err)
-{
-    if (ok)
-        return reply_bytes(call, MHD_HTTP_OK, *body);
-    bytes_free(body);
-    return reply_error(call, err);
-}
-
 static bool serve_page(request *call, page_kind kind)
 {
     page_request page = {.kind = kind,
@@ -45,7 +37,7 @@ static bool serve_page(request *call, page_kind kind)
                vet_filters(call, &err) && request_limit(call, &page.limit, &err) &&
                request_db(call, &err) && pages_read(call->db, &page, &body, &found, &err));
     if (ok && !found)
-        return reply_problem(call, PROBLEM_NOT_FOUND, "there is no job '%s'", call->name);
+        return reply_no_job(call, call->name);
     return reply_part(call, ok, &body, &err);
 }
 

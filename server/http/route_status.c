@@ -57,10 +57,8 @@ bool route_workers(request *call)
 {
     error_info err;
     byte_buffer body = {0};
-    if (request_db(call, &err) && workers_list(call->db, &body, &err))
-        return reply_bytes(call, MHD_HTTP_OK, body);
-    bytes_free(&body);
-    return reply_error(call, &err);
+    bool ok = request_db(call, &err) && workers_list(call->db, &body, &err);
+    return reply_part(call, ok, &body, &err);
 }
 
 bool route_metrics(request *call)
@@ -68,8 +66,6 @@ bool route_metrics(request *call)
     error_info err;
     byte_buffer body = {0};
     call->content_type = "text/plain; version=0.0.4; charset=utf-8";
-    if (request_db(call, &err) && metrics_write(call->context->counts, call->db, &body, &err))
-        return reply_bytes(call, MHD_HTTP_OK, body);
-    bytes_free(&body);
-    return reply_error(call, &err);
+    bool ok = request_db(call, &err) && metrics_write(call->context->counts, call->db, &body, &err);
+    return reply_part(call, ok, &body, &err);
 }

@@ -1,5 +1,5 @@
 /* The wire protocol: messages survive the trip, and damaged ones are refused without harm. */
-#include "common/wire.h"
+#include "tests/unit/recode.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -65,29 +65,6 @@ static void (*const samples[])(byte_buffer *) = {sample_refusal, sample_setup, s
                                                  sample_report,  sample_sync,  sample_reply};
 
 enum { SAMPLE_COUNT = sizeof samples / sizeof *samples };
-
-/* Offers a message to every decoder, and encodes what they accept. */
-static void recode(byte_span message, arena *mem, byte_buffer *out)
-{
-    const char *reason = NULL;
-    wire_setup setup;
-    wire_task task;
-    wire_report report;
-    wire_sync sync;
-    wire_reply reply;
-    if (wire_decode_refusal(message, &reason))
-        wire_encode_refusal(out, reason);
-    if (wire_decode_setup(message, mem, &setup))
-        wire_encode_setup(out, &setup);
-    if (wire_decode_task(message, &task))
-        wire_encode_task(out, &task);
-    if (wire_decode_report(message, mem, &report))
-        wire_encode_report(out, &report);
-    if (wire_decode_sync(message, mem, &sync))
-        wire_encode_sync(out, &sync);
-    if (wire_decode_reply(message, mem, &reply))
-        wire_encode_reply(out, &reply);
-}
 
 /* Decodes a copy of exactly `size` bytes, so that ASan sees any read past them. */
 static byte_buffer recoded(const char *data, size_t size)

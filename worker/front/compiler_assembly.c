@@ -135,26 +135,13 @@ static size_t count_instructions(const spirv_binary *binary)
     return count;
 }
 
-/* Text that was copied from a web page has them. The text is the job's own copy. */
-static void replace_no_break_spaces(source_text *source)
-{
-    char *text = (char *)source->text;
-    size_t kept = 0;
-    for (size_t i = 0; i < source->size; i++) {
-        bool is_space = starts_with(text + i, "\xc2\xa0");
-        i += is_space;
-        text[kept++] = (char)(is_space ? ' ' : text[i]);
-    }
-    text[kept] = '\0';
-    source->size = kept;
-}
-
 bool compiler_assemble(compilation *job, spirv_binary *binary)
 {
     assembly text = {job};
     if (!compiler_plain_text(job, &text.source, job->request->source))
         return false;
-    replace_no_break_spaces(&text.source);
+    /* The text is the job's own copy. */
+    text.source.size = source_replace_no_break_spaces((char *)text.source.text, text.source.size);
     if (strlen(text.source.text) < text.source.size)
         return error_set(job->err, ERROR_SYNTAX,
                          position_of(&text.source, strlen(text.source.text)),
