@@ -27,7 +27,7 @@ int command_check(const request *asked, arena *mem)
     bool ok = session_prepare(&run, asked, mem, &err);
     for (size_t i = 0; ok && !write_error && i < run.plan.sections.count; i++) {
         workload_release(&load);
-        ok = workload_gather(&load, &run.plan.sections.items[i], &asked->limits, mem, &err) &&
+        ok = workload_gather(&load, &run.plan.sections.items[i], asked, mem, &err) &&
              check_workload(&run, &load, &write_error, &err);
     }
     source_finder models = model_files_finder(&load.models);

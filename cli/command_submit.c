@@ -57,8 +57,8 @@ static bool submit_sections(remote *self, error_info *err)
     json_decref(greeting);
     for (size_t i = 0; ok && i < self->run.plan.sections.count; i++) {
         workload_release(&self->load);
-        ok = workload_gather(&self->load, &self->run.plan.sections.items[i], &asked->limits,
-                             self->run.mem, err) &&
+        ok = workload_gather(&self->load, &self->run.plan.sections.items[i], asked, self->run.mem,
+                             err) &&
              add_job(self, upload_workload(self->link, &self->load, asked, err), err);
     }
     return ok;

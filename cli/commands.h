@@ -5,7 +5,7 @@
 #include "cli/model_files.h"
 #include "cli/request.h"
 
-/* `check` and `diff`, on this machine. */
+/* `check`, `diff`, `refine` and `laws`, on this machine. */
 int command_check(const request *asked, arena *mem);
 
 /* Those that end in a report of a server's jobs: `submit`, `wait` and `fetch`. */
@@ -13,6 +13,8 @@ int command_submit(const request *asked, arena *mem);
 
 /* `jobs` and `cancel`. */
 int command_jobs(const request *asked);
+
+int command_generate(const request *asked, arena *mem);
 
 int command_models(const request *asked, model_files *models);
 

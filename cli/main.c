@@ -19,6 +19,8 @@ static int run_command(const request *asked, arena *mem)
     }
     if (asked->action == COMMAND_JOBS || asked->action == COMMAND_CANCEL)
         return command_jobs(asked);
+    if (asked->action == COMMAND_GENERATE)
+        return command_generate(asked, mem);
     if (asked->action != COMMAND_MODELS)
         return asked->server ? command_submit(asked, mem) : command_check(asked, mem);
     model_files models = {.files = bundle_create(&asked->limits), .mem = mem};

@@ -12,13 +12,26 @@ enum { MOST_THREADS = 1024, DEFAULT_PATIENCE = 30, MOST_PATIENCE = 86400 };
  * for the first of them, so each long option has its own: FIRST_LONG plus its index. */
 enum { OPERAND = 1, FIRST_LONG = 256 };
 
-static const char *const command_names[] = {"check", "diff",   "models", "submit",  "jobs", "wait",
-                                            "fetch", "cancel", "help",   "version", NULL};
+static const char *const command_names[] = {"check",  "diff",   "refine",  "laws", "generate",
+                                            "models", "submit", "jobs",    "wait", "fetch",
+                                            "cancel", "help",   "version", NULL};
 
 /* Names that are kept for features that this build lacks. */
-static const char *const absent_commands[] = {"refine",    "laws", "generate",
-                                              "translate", "run",  NULL};
-static const char *const absent_options[] = {"seed", "count", "optimize", "out", "to", NULL};
+static const char *const absent_commands[] = {"translate", "run", NULL};
+static const char *const absent_options[] = {"to", NULL};
+
+/* Abbreviations that scripts may use, and that would otherwise fit two options. */
+static const struct {
+    const char *abbreviation, *name;
+} aliases[] = {
+    {"cl", "cl-std"}, {"fi", "filter"}, {"g", "global"}, {"la", "label"}, {"pa", "patience"}};
+
+/* They choose programs on this machine, so no job can carry them. */
+static const struct {
+    const char *name, *variable;
+} tool_options[] = {{"clang", "PHASECHECK_CLANG"},
+                    {"opt", "PHASECHECK_OPT"},
+                    {"llvm-spirv", "PHASECHECK_LLVM_SPIRV"}};
 
 static const option_help own_options[] = {
     {"model", "A,B", NULL, "built-in models or .cat files (default: by the test's dialect)"},
@@ -27,6 +40,10 @@ static const option_help own_options[] = {
     {"project", "FILE", NULL, "what to check, and how (default with no PATH: phasecheck.ini)"},
     {"expect", "FILE", NULL, "expected verdicts, as a table or herd's kinds"},
     {"baseline", "FILE", NULL, "an earlier JSON report, or with a server a job's id"},
+    {"out", "FOLDER", NULL, "where generate writes its tests, and laws its counterexamples"},
+    {"clang", "PROGRAM", NULL, "the compiler of OpenCL C (default: clang-15)"},
+    {"opt", "PROGRAM", NULL, "the optimiser for refine (default: opt-15)"},
+    {"llvm-spirv", "PROGRAM", NULL, "the translator to SPIR-V (default: llvm-spirv-15)"},
     {"help", NULL, NULL, "show this text"},
     {"version", NULL, NULL, "show the version"},
 };
@@ -68,6 +85,7 @@ typedef struct {
     LIST(struct option) known;
     check_options trial;       /* on which each setting is tried */
     const char *server_option; /* one that was given, and needs a server */
+    const char *tool_option;   /* and one that cannot have any */
     bool has_command;
     bool is_answered; /* by --help or --version, whatever else is there */
     error_info *err;
@@ -98,6 +116,8 @@ static bool declare_options(parser *p)
     }
     for (size_t i = 0; absent_options[i]; i++)
         ok = ok && declare(p, absent_options[i], optional_argument);
+    for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++)
+        ok = ok && declare(p, aliases[i].abbreviation, required_argument);
     return (ok && declare(p, NULL, 0)) || error_no_memory(p->err);
 }
 
@@ -165,8 +185,27 @@ static bool take_server_option(parser *p, const char *name, const char *value)
     return true;
 }
 
+static bool add_setting(parser *p, const char *name, const char *value)
+{
+    return options_set(&p->trial, name, value, p->err) &&
+           (LIST_ADD(p->mem, p->asked->settings, (option_setting){name, value}) ||
+            error_no_memory(p->err));
+}
+
 static bool take_option(parser *p, const char *name, const char *value)
 {
+    for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++)
+        name = strcmp(name, aliases[i].abbreviation) == 0 ? aliases[i].name : name;
+    for (size_t i = 0; i < sizeof tool_options / sizeof *tool_options; i++) {
+        if (strcmp(name, tool_options[i].name) == 0) {
+            p->tool_option = name;
+            return setenv(tool_options[i].variable, value, 1) == 0 || error_no_memory(p->err);
+        }
+    }
+    if (strcmp(name, "out") == 0) {
+        p->asked->out = value;
+        return true;
+    }
     if (strcmp(name, "help") == 0)
         return answer(p, COMMAND_HELP);
     if (strcmp(name, "version") == 0)
@@ -189,9 +228,7 @@ static bool take_option(parser *p, const char *name, const char *value)
         if (strcmp(server_help(i)->name, name) == 0)
             return take_server_option(p, name, value);
     if (options_has(name))
-        return options_set(&p->trial, name, value, p->err) &&
-               (LIST_ADD(p->mem, p->asked->settings, (option_setting){name, value}) ||
-                error_no_memory(p->err));
+        return add_setting(p, name, value);
     return bundle_set_limit(&p->asked->limits, name, value, p->err);
 }
 
@@ -204,8 +241,8 @@ static bool take_operand(parser *p, const char *word)
     int action = find_name(command_names, word);
     if (action < 0)
         return error_set(p->err, ERROR_USAGE, NO_POS,
-                         "there is no command '%.200s'; the commands are check, diff, models, "
-                         "submit, jobs, wait, fetch and cancel",
+                         "there is no command '%.200s'; the commands are check, diff, refine, "
+                         "laws, generate, models, submit, jobs, wait, fetch and cancel",
                          word);
     p->asked->action = (command)action;
     p->has_command = true;
@@ -232,6 +269,38 @@ static bool take(parser *p, int code, const char *word)
     }
 }
 
+static const char *find_research_fault(const parser *p)
+{
+    const request *asked = p->asked;
+    command action = asked->action;
+    bool has_laws = options_last_text(&p->trial, TEXT_LAW);
+    bool refines = options_ask_for_compiler(&p->trial) || options_last_text(&p->trial, TEXT_BEFORE);
+    bool is_any_job = action == COMMAND_SUBMIT;
+    if (refines && action != COMMAND_REFINE && !is_any_job)
+        return "--optimize, --passes and --before are for refine";
+    if ((has_laws && action != COMMAND_LAWS && !is_any_job) ||
+        (p->trial.searches && action != COMMAND_DIFF && !is_any_job))
+        return "--law is for laws, and --search for diff";
+    if (asked->pairs_paths &&
+        (asked->project ||
+         (asked->paths.count != 2 && (asked->paths.count != 1 || asked->models.count != 2))))
+        return "refine takes BEFORE and AFTER, or kernels with --optimize or --passes";
+    if ((refines || asked->pairs_paths) && asked->models.count > 2)
+        return "refine takes one model, or one for BEFORE and one for AFTER";
+    if (has_laws && asked->models.count == 0)
+        return "name the models to try, as in --model opencl-paa";
+    if (p->trial.searches && asked->models.count < 2)
+        return "diff needs at least two models, as in --model opencl,opencl-paa";
+    if (action == COMMAND_GENERATE && (!asked->out || asked->server || asked->paths.count))
+        return "generate writes to a folder on this machine, as in: generate --out tests";
+    if (asked->out && action != COMMAND_GENERATE && !has_laws && !p->trial.searches &&
+        action != COMMAND_WAIT && action != COMMAND_FETCH)
+        return "--out is for generate, laws and diff --search";
+    return p->tool_option && asked->server ? "--clang, --opt and --llvm-spirv are for this "
+                                             "machine; a server's workers use their own"
+                                           : NULL;
+}
+
 static const char *find_fault(const parser *p)
 {
     const request *asked = p->asked;
@@ -253,15 +322,43 @@ static const char *find_fault(const parser *p)
         return "jobs takes no names, and one --label at most";
     if (action == COMMAND_DIFF && (asked->baseline || asked->expectations.count))
         return "--baseline and --expect are for check, not diff";
-    return NULL;
+    return find_research_fault(p);
 }
 
-static bool validate(const parser *p)
+static bool has_setting(const request *asked, const char *name)
+{
+    for (size_t i = 0; i < asked->settings.count; i++)
+        if (strcmp(asked->settings.items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* A command is a job with some options implied. */
+static bool imply_settings(parser *p)
+{
+    request *asked = p->asked;
+    command action = asked->action;
+    if ((action == COMMAND_LAWS && !has_setting(asked, "law") && !add_setting(p, "law", "all")) ||
+        (action == COMMAND_GENERATE && !has_setting(asked, "generator") &&
+         !add_setting(p, "generator", "mixed")))
+        return false;
+    asked->makes_tests = bundle_needs_no_input(&p->trial);
+    asked->shows_only_diffs = action == COMMAND_DIFF && !p->trial.searches;
+    asked->pairs_paths = action == COMMAND_REFINE && !options_ask_for_compiler(&p->trial) &&
+                         !has_setting(asked, "before");
+    /* --size and --count say how long to search. */
+    return (action != COMMAND_LAWS && !p->trial.searches) || asked->server ||
+           has_setting(asked, "timeout") || add_setting(p, "timeout", "10000000");
+}
+
+static bool validate(parser *p)
 {
     const char *server = getenv("PHASECHECK_SERVER");
     /* `check` stays on this machine unless it is told otherwise in so many words. */
     if (!p->asked->server && p->asked->action >= COMMAND_SUBMIT && server && *server)
         p->asked->server = server;
+    if (!imply_settings(p))
+        return false;
     const char *fault = find_fault(p);
     if (fault && fault == p->server_option)
         return error_set(p->err, ERROR_USAGE, NO_POS, "--%s is for a job on a server", fault);
@@ -308,6 +405,11 @@ void request_write_help(FILE *out)
           "Usage:\n"
           "  phasecheck check PATH...              check kernels and tests\n"
           "  phasecheck diff --model A,B PATH...   check them, and show only what differs\n"
+          "  phasecheck diff --model A,B --search  find the smallest tests that differ\n"
+          "  phasecheck refine BEFORE AFTER        find behaviour that AFTER adds\n"
+          "  phasecheck refine --optimize 2 PATH   find behaviour that the compiler adds\n"
+          "  phasecheck laws --model M             search for counterexamples to the laws\n"
+          "  phasecheck generate --out FOLDER      write a suite of litmus tests\n"
           "  phasecheck models [NAME]              list the models, or print one\n"
           "  phasecheck submit PATH...             check them on a server\n"
           "  phasecheck jobs                       list a server's jobs\n"

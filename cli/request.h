@@ -8,6 +8,9 @@
 typedef enum {
     COMMAND_CHECK,
     COMMAND_DIFF,
+    COMMAND_REFINE,
+    COMMAND_LAWS,
+    COMMAND_GENERATE,
     COMMAND_MODELS,
     COMMAND_SUBMIT,
     COMMAND_JOBS,
@@ -34,6 +37,10 @@ typedef struct {
     bundle_limits limits;
     const char *project, *baseline; /* or NULL */
     name_list expectations;
+    const char *out;       /* the folder for generated tests or counterexamples, or NULL */
+    bool makes_tests;      /* so it needs no path */
+    bool shows_only_diffs; /* `diff` on files */
+    bool pairs_paths;      /* `refine BEFORE AFTER` */
 
     const char *server; /* NULL if the work is done here */
     name_list labels;

@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include "cli/console.h"
+#include "cli/test_files.h"
 #include "worker/models/models.h"
 
 #include <limits.h>
@@ -13,8 +14,9 @@ static bool read_project(session *run, error_info *err)
 {
     const request *asked = run->asked;
     bool names_jobs = asked->action == COMMAND_WAIT || asked->action == COMMAND_FETCH;
-    const char *path =
-        asked->project || asked->paths.count || names_jobs ? asked->project : default_project;
+    const char *path = asked->project || asked->paths.count || names_jobs || asked->makes_tests
+                           ? asked->project
+                           : default_project;
     if (path == default_project && access(path, F_OK) != 0)
         return error_set(err, ERROR_USAGE, NO_POS,
                          "name at least one file, folder, archive or @list, or write a %s", path);
@@ -70,8 +72,7 @@ bool session_prepare(session *run, const request *asked, arena *mem, error_info 
         asked,
         mem,
         {bundle_create(&limits), mem},
-        .wanted = {asked->format, asked->action == COMMAND_DIFF, console_pen(stdout),
-                   console_pen(stderr),
+        .wanted = {asked->format, asked->shows_only_diffs, console_pen(stdout), console_pen(stderr),
                    .root = arena_format(mem, "%s", getcwd(folder, sizeof folder) ? folder : "/")}};
     if (!run->own.files || !run->wanted.root)
         return error_no_memory(err);
@@ -97,6 +98,7 @@ int session_end(session *run, bool ok, const source_finder *models, error_info *
              (run->out.totals.files > 0 ||
               error_set(err, ERROR_USAGE, NO_POS,
                         "no input file was found: no file has a kernel to check"));
+        ok = ok && (!run->asked->out || test_files_write_laws(run->asked->out, run->out.laws, err));
         status = reporter_exit_code(&run->out);
     }
     if (!ok)

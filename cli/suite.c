@@ -8,6 +8,7 @@
 
 #include "cli/header_files.h"
 #include "cli/progress.h"
+#include "common/task.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -71,10 +72,14 @@ static void write_piece(suite *run, const piece *next)
         return;
     error_info no_memory;
     progress_pause(run->meter);
-    if (next->report)
-        run->lacks_memory |= !reporter_add(run->out, next->report, source, &no_memory);
-    else
+    if (next->report) {
+        opened_task task;
+        run->lacks_memory |= !task_open(&task, source) ||
+                             !reporter_add(run->out, next->report, &task.source, &no_memory);
+        task_close(&task);
+    } else {
         reporter_write(run->out, &next->text);
+    }
     run->is_abandoned = !progress_resume(run->meter) || run->lacks_memory;
 }
 
@@ -124,16 +129,20 @@ static bool take_file(suite *run, size_t *index)
     return has_file;
 }
 
-static file_report *check_input(suite *run, const bundle_input *input)
+static file_report *check_input(suite *run, const bundle_input *input, const opened_task *task)
 {
     if (input->problem)
         return checker_refuse(run->check, input->source.name, input->problem);
     header_files headers = {run->load, &run->asked->limits, input, NULL};
-    source_finder finder = header_files_finder(&headers);
-    file_report *report = checker_run_input(
-        run->check, &(checker_input){&input->source, &finder, input->may_lack_kernels},
-        &run->spare_cores);
+    header_files earlier = headers;
+    earlier.input = &(bundle_input){task->before.source, NULL, task->before.archive};
+    source_finder finders[] = {header_files_finder(&earlier), header_files_finder(&headers)};
+    checker_input before = {&task->before.source, &finders[0]};
+    checker_input whole = {&task->source, &finders[1], input->may_lack_kernels,
+                           before.source->name ? &before : NULL, task->laws};
+    file_report *report = checker_run_input(run->check, &whole, &run->spare_cores);
     header_files_release(&headers);
+    header_files_release(&earlier);
     return report;
 }
 
@@ -141,11 +150,13 @@ static file_report *check_input(suite *run, const bundle_input *input)
 static bool check_file(suite *run, report_desk *own, size_t index)
 {
     const bundle_input *input = bundle_input_at(run->files, index);
-    file_report *report = check_input(run, input);
+    opened_task task;
+    file_report *report = task_open(&task, &input->source) ? check_input(run, input, &task) : NULL;
+    bool is_rendered = reporter_is_piecewise(run->out);
+    bool ok = report && (!is_rendered || reporter_render(run->out, own, report, &task.source));
+    task_close(&task);
     if (!report)
         return false;
-    bool is_rendered = reporter_is_piecewise(run->out);
-    bool ok = !is_rendered || reporter_render(run->out, own, report, &input->source);
     piece next = {own->rendered, is_rendered ? NULL : report, is_rendered ? 0 : REPORT_BYTES};
     for (size_t i = 0; i < CHANNEL_COUNT; i++)
         next.bytes += next.text.sizes[i];

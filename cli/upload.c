@@ -3,6 +3,7 @@
 #include "cli/header_files.h"
 #include "common/index_map.h"
 #include "common/spool.h"
+#include "common/task.h"
 #include "worker/checker.h"
 #include "worker/models/models.h"
 
@@ -36,20 +37,33 @@ static const source_text *collect(void *context, const char *name)
     return file;
 }
 
+static void seek_headers(collector *seen, const workload *load, const request *asked,
+                         const bundle_input *input)
+{
+    if (!input->source.name || !source_is_opencl(input->source.name))
+        return;
+    header_files headers = {load, &asked->limits, input, NULL};
+    seen->inner = header_files_finder(&headers);
+    bool ok = checker_seek_headers(
+        &load->options, &(checker_input){&input->source, &(source_finder){collect, seen}});
+    seen->failed |= !ok;
+    header_files_release(&headers);
+}
+
 static bool add_headers(workload *load, const request *asked, error_info *err)
 {
     bundle *files = load->models.files;
     collector seen = {.files = files, .mem = load->models.mem};
     for (size_t i = 0; !seen.failed && i < bundle_input_count(files); i++) {
         const bundle_input *input = bundle_input_at(files, i);
-        if (input->problem || !source_has_extension(input->source.name, ".cl"))
+        if (input->problem)
             continue;
-        header_files headers = {load, &asked->limits, input, NULL};
-        seen.inner = header_files_finder(&headers);
-        bool ok = checker_seek_headers(
-            &load->options, &(checker_input){&input->source, &(source_finder){collect, &seen}});
-        seen.failed |= !ok;
-        header_files_release(&headers);
+        opened_task task;
+        seen.failed = !task_open(&task, &input->source);
+        seek_headers(&seen, load, asked, &(bundle_input){task.source, NULL, input->archive});
+        seek_headers(&seen, load, asked,
+                     &(bundle_input){task.before.source, NULL, task.before.archive});
+        task_close(&task);
     }
     bool ok = !seen.failed || error_no_memory(err);
     for (size_t i = 0; ok && i < seen.found.count; i++)

@@ -17,21 +17,35 @@ static bool refuse_empty(const workload *load, error_info *err)
                      skipped, pen_plural(skipped));
 }
 
-bool workload_gather(workload *load, const section *from, const bundle_limits *limits, arena *mem,
+/* One path, under two models, is held against itself. */
+static bool gather_pairs(bundle *files, const name_list *paths, error_info *err)
+{
+    const char *const roots[] = {paths->items[0], paths->items[paths->count - 1]};
+    if (!bundle_add_path(files, roots[0], err))
+        return false;
+    size_t split = bundle_input_count(files);
+    return bundle_add_path(files, roots[1], err) && bundle_pair(files, split, roots, err);
+}
+
+bool workload_gather(workload *load, const section *from, const request *asked, arena *mem,
                      error_info *err)
 {
-    bundle *files = bundle_create(limits);
+    bundle *files = bundle_create(&asked->limits);
     *load = (workload){from, options_default(), {files, mem}};
     bool ok = files || error_no_memory(err);
     for (size_t i = 0; ok && i < from->settings.count; i++)
         ok = options_set(&load->options, from->settings.items[i].name,
                          from->settings.items[i].value, err);
-    for (size_t i = 0; ok && i < from->paths.count; i++)
+    for (size_t i = 0; ok && !asked->pairs_paths && i < from->paths.count; i++)
         ok = bundle_add_path(files, from->paths.items[i], err);
-    if (!ok || (from->fragments.count > 0 && !fragments_join(from, files, mem, err)))
+    if (!ok || (asked->pairs_paths && !gather_pairs(files, &from->paths, err)) ||
+        (from->fragments.count > 0 && !fragments_join(from, files, mem, err)))
         return false;
-    return bundle_input_count(files) > 0 ? bundle_settle_headers(files, err)
-                                         : refuse_empty(load, err);
+    if (bundle_input_count(files) == 0 && !asked->makes_tests)
+        return refuse_empty(load, err);
+    /* A server makes a job's tasks itself. */
+    return bundle_settle_headers(files, err) &&
+           (asked->server || bundle_make_tasks(files, &load->options, false, err));
 }
 
 void workload_release(workload *load)

@@ -12,7 +12,7 @@ typedef struct {
 } workload;
 
 /* Finding no input is an error. Release it even if this fails. */
-bool workload_gather(workload *load, const section *from, const bundle_limits *limits, arena *mem,
+bool workload_gather(workload *load, const section *from, const request *asked, arena *mem,
                      error_info *err);
 void workload_release(workload *load);
 

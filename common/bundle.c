@@ -129,7 +129,8 @@ bool bundle_keep(bundle *files, file_kind kind, const char *name, const char *te
 {
     if (kind == KIND_OTHER)
         return bundle_keep_header(files, name, text, size, err);
-    if (source_has_extension(name, ".cl") && !bundle_keep_header(files, name, text, size, err))
+    if (source_is_opencl(name) && text && !task_is_packed(&(source_text){name, text, size}) &&
+        !bundle_keep_header(files, name, text, size, err))
         return false;
     char *copy = printable_copy(files, name);
     if (!copy || !text)

@@ -72,6 +72,18 @@ const source_text *bundle_read_file(bundle *files, const char *path, error_info 
  * longer an input with a problem. Headers in a folder on disk are left where they are. */
 bool bundle_settle_headers(bundle *files, error_info *err);
 
+/* Once the headers are settled: makes the inputs into the tasks that the options ask for (see
+ * task.h). With `splits_laws` each law is a task, and otherwise they share one. */
+bool bundle_make_tasks(bundle *files, const check_options *options, bool splits_laws,
+                       error_info *err);
+
+/* Whether the options ask for tasks that need no file. */
+bool bundle_needs_no_input(const check_options *options);
+
+/* Holds each input from `split` on against its counterpart among those before. `roots` are the
+ * paths that named the two sides; either may be NULL. */
+bool bundle_pair(bundle *files, size_t split, const char *const roots[2], error_info *err);
+
 /* What these return lives until the bundle changes or is destroyed. */
 size_t bundle_input_count(const bundle *files);
 const bundle_input *bundle_input_at(const bundle *files, size_t index);

@@ -266,8 +266,10 @@ bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err)
     locale_t before = uselocale(utf8);
     unpacker job = {
         .files = files, .scratch = arena_create(NULL), .reader = archive_read_new(), .err = err};
-    files->archive = ++files->archive_count;
-    bool ok = job.scratch && job.reader ? unpack(&job, origin) : error_no_memory(err);
+    const char *name = arena_format(files->mem, "%s", origin->name);
+    bool ok = name && LIST_ADD(files->mem, files->archive_names, name);
+    files->archive = (uint32_t)files->archive_names.count;
+    ok = ok && job.scratch && job.reader ? unpack(&job, origin) : error_no_memory(err);
     files->archive = 0;
     archive_read_free(job.reader);
     arena_destroy(job.scratch);

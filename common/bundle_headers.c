@@ -75,7 +75,7 @@ static bool is_included(const included_names *found, const char *name)
 static bool has_opencl(const bundle *files)
 {
     for (size_t i = 0; i < files->inputs.count; i++)
-        if (source_has_extension(files->inputs.items[i].source.name, ".cl"))
+        if (task_has_name(&files->inputs.items[i].source, source_is_opencl))
             return true;
     return false;
 }
@@ -108,6 +108,11 @@ bool bundle_settle_headers(bundle *files, error_info *err)
     for (size_t i = 0; i < files->headers.count; i++)
         if (!note_includes(&found, &files->headers.items[i].source, files->mem))
             return error_no_memory(err);
+    for (size_t i = 0; i < files->inputs.count; i++) {
+        const source_text *input = &files->inputs.items[i].source;
+        if (task_is_packed(input) && !note_includes(&found, input, files->mem))
+            return error_no_memory(err);
+    }
     settle_inputs(files, &found);
     size_t kept = 0;
     for (size_t i = 0; i < files->headers.count; i++)

@@ -8,6 +8,7 @@
 #include "common/arena.h"
 #include "common/bundle.h"
 #include "common/spool.h"
+#include "common/task.h"
 
 #include <sys/stat.h>
 
@@ -17,7 +18,8 @@ struct bundle {
     LIST(bundle_input) inputs;
     LIST(source_text) supports;
     LIST(source_header) headers;
-    uint32_t archive, archive_count; /* the one that is being unpacked, or 0 */
+    LIST(const char *) archive_names;
+    uint32_t archive; /* the one that is being unpacked, or 0 */
     bool is_in_folder, may_spool;
     spool *spooled;
     size_t held_bytes;
@@ -81,6 +83,12 @@ bool bundle_add_unreadable(bundle *files, const char *path, int error_number, er
 bool bundle_is_text(const char *text, size_t size);
 bool bundle_keep_header(bundle *files, const char *name, const char *text, size_t size,
                         error_info *err);
+
+/* bundle_tasks.c: adds what is in `packed` as the content of `input`, and empties `packed`. */
+bool bundle_keep_task(bundle *files, bundle_input input, byte_buffer *packed, error_info *err);
+
+/* bundle_pairs.c: one side is the file, folder or archive of this name. */
+bool bundle_pair_by_name(bundle *files, const char *before, error_info *err);
 
 /* bundle_folder.c */
 bool bundle_add_folder(bundle *files, const char *path, error_info *err);

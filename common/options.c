@@ -15,7 +15,8 @@ typedef enum {
     TYPE_CHOICE,
     TYPE_SWITCH,
     TYPE_SIZES,
-    TYPE_TEXT
+    TYPE_TEXT,
+    TYPE_OPTIONAL /* an option_number */
 } option_type;
 
 enum { CHOICE_COUNT = 3 };
@@ -113,6 +114,44 @@ static const option_row table[] = {
      .type = TYPE_CHOICE,
      .offset = offsetof(check_options, merges_states),
      .choices = {"auto", "always", "never"}},
+    {.help = {"optimize", "LEVEL", NULL,
+              "hold each kernel against what -O1, -O2 or -O3 makes of it"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, optimize),
+     .most = 3},
+    {.help = {"passes", "PIPELINE", NULL, "likewise with these passes, as in 'mem2reg,gvn'"},
+     .type = TYPE_TEXT,
+     .text = TEXT_PASSES},
+    {.help = {"before", "NAME", NULL, "hold the other inputs against this file, folder or archive"},
+     .type = TYPE_TEXT,
+     .text = TEXT_BEFORE},
+    {.help = {"law", "NAME", NULL, "a law or a group of laws to try (default for laws: all)"},
+     .type = TYPE_TEXT,
+     .text = TEXT_LAW},
+    {.help = {"search", NULL, NULL, "for diff: find the smallest tests that tell models apart"},
+     .type = TYPE_SWITCH,
+     .offset = offsetof(check_options, searches)},
+    {.help = {"size", "N", NULL, "try laws on every program up to this size (default: 3)"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, size),
+     .most = 8},
+    {.help = {"generator", "KIND", NULL,
+              "make tests instead of reading them: mixed, random or cycles"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, generator),
+     .choices = {"mixed", "random", "cycles"}},
+    {.help = {"seed", "N", NULL, "of generated tests (default: 1)"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, seed),
+     .most = UINT64_C(1) << 53},
+    {.help = {"first", "N", NULL, "the number of the first generated test (default: 0)"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, first),
+     .most = 1000000000},
+    {.help = {"count", "N", NULL, "generated tests (default: 100; for laws, 50000)"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, count),
+     .most = 1000000000},
 };
 
 enum { ROW_COUNT = sizeof table / sizeof *table };
@@ -236,6 +275,32 @@ const char *options_next_text(const check_options *options, option_text which, c
     return NULL;
 }
 
+const char *options_last_text(const check_options *options, option_text which)
+{
+    const char *last = NULL;
+    for (const char *text = NULL; (text = options_next_text(options, which, text));)
+        last = text;
+    return last;
+}
+
+bool options_ask_for_compiler(const check_options *options)
+{
+    return options->optimize.is_given || options_last_text(options, TEXT_PASSES);
+}
+
+static bool parse_optional(const option_row *row, const char *value, option_number *number,
+                           error_info *err)
+{
+    unsigned choice = 0;
+    uint64_t count = 0;
+    if (row->choices[0]
+            ? !parse_choice(row, value, &choice, err)
+            : !options_parse_count(row->help.name, value, row->least, row->most, &count, err))
+        return false;
+    *number = (option_number){true, row->choices[0] ? choice : count};
+    return true;
+}
+
 static bool set_row(check_options *options, const option_row *row, const char *value,
                     error_info *err)
 {
@@ -250,6 +315,8 @@ static bool set_row(check_options *options, const option_row *row, const char *v
         return parse_seconds(row, value, field, err);
     if (row->type == TYPE_CHOICE)
         return parse_choice(row, value, field, err);
+    if (row->type == TYPE_OPTIONAL)
+        return parse_optional(row, value, field, err);
     uint64_t count = 0;
     if (!options_parse_count(row->help.name, value, row->least, row->most, &count, err))
         return false;
@@ -368,6 +435,8 @@ static bool has_value(const check_options *options, const option_row *row)
         return ((const option_sizes *)field)->dimensions != 0;
     case TYPE_TEXT:
         return options_next_text(options, row->text, NULL) != NULL;
+    case TYPE_OPTIONAL:
+        return ((const option_number *)field)->is_given;
     default:
         return true;
     }
@@ -391,6 +460,10 @@ static json_t *row_to_json(const check_options *options, const option_row *row)
         return sizes_to_json(field);
     case TYPE_TEXT:
         return texts_to_json(options, row->text);
+    case TYPE_OPTIONAL: {
+        uint64_t value = ((const option_number *)field)->value;
+        return row->choices[0] ? json_string(row->choices[value]) : json_integer((json_int_t)value);
+    }
     }
     return NULL;
 }

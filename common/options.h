@@ -21,6 +21,9 @@ typedef enum {
     TEXT_DEFINE,
     TEXT_INCLUDE,
     TEXT_CL_STD,
+    TEXT_LAW,
+    TEXT_PASSES,
+    TEXT_BEFORE,
 } option_text;
 
 enum { OPTIONS_TEXT_BYTES = 64 << 10 };
@@ -29,6 +32,17 @@ typedef struct {
     uint32_t dimensions; /* 0 if it was not given */
     uint32_t sizes[3];
 } option_sizes;
+
+/* A number, or the index of a choice, that has no default of its own. */
+typedef struct {
+    bool is_given;
+    uint64_t value;
+} option_number;
+
+static inline uint64_t option_or(option_number number, uint64_t usual)
+{
+    return number.is_given ? number.value : usual;
+}
 
 typedef struct {
     uint32_t bound;       /* "bound": tests of a loop's guard; default 1 */
@@ -45,6 +59,11 @@ typedef struct {
     bool without_batches;       /* "no-batches" */
     option_when merges_states;  /* "merge-states" */
     uint32_t cycles;            /* "cycles" */
+
+    option_number optimize;                      /* "optimize" */
+    option_number generator, seed, first, count; /* likewise by their names */
+    option_number size;                          /* "size" */
+    bool searches;                               /* "search" */
     /* Each text is its option_text in one byte, and then a string. They are kept in here, so that
      * a copy of the options borrows nothing. */
     uint32_t texts_size;
@@ -69,6 +88,12 @@ bool options_has(const char *name);
 /* The next value of a text option after `previous`, or its first after NULL. NULL at the end. */
 const char *options_next_text(const check_options *options, option_text which,
                               const char *previous);
+
+/* The value that was given last, or NULL. */
+const char *options_last_text(const check_options *options, option_text which);
+
+/* Whether each kernel is held against what a compiler makes of it. */
+bool options_ask_for_compiler(const check_options *options);
 
 /* Sets one option from text, which for a switch may be NULL. "D" and "I" stand for "define" and
  * "include". An unknown name or a bad value is an ERROR_USAGE that names it. */

@@ -104,7 +104,7 @@ static void write_incoming_edges(const report_pen *pen, const result_witness *wi
     }
 }
 
-static void write_witness(const report_pen *pen, const result_witness *witness)
+void report_witness(const report_pen *pen, const result_witness *witness)
 {
     size_t initial_count = count_initial_writes(witness);
     size_t count = witness->event_count - initial_count;
@@ -169,7 +169,7 @@ void report_finding(const report_pen *pen, const check_result *result,
         pen_line(pen, "  witness, one of %" PRIu64 " such executions:", finding->count);
     else
         pen_line(pen, "  witness:");
-    write_witness(pen, &finding->witness);
+    report_witness(pen, &finding->witness);
 }
 
 static void write_event_list(const report_pen *pen, const result_event *events, size_t count)

@@ -151,7 +151,8 @@ void report_json_middle(FILE *out)
     fputs("\n], \"diffs\": [", out);
 }
 
-void report_json_closing(FILE *out, const report_totals *totals, const json_t *changes)
+void report_json_closing(FILE *out, const report_totals *totals, const json_t *changes,
+                         const json_t *laws)
 {
     fputs("\n], \"summary\": {", out);
     for (result_status status = 0; status < STATUS_COUNT; status++)
@@ -162,5 +163,9 @@ void report_json_closing(FILE *out, const report_totals *totals, const json_t *c
         fputs(",\n\"changes\": ", out);
         write_value(out, changes, 0);
     }
-    fputs("}\n", out);
+    for (size_t i = 0; i < json_array_size(laws); i++) {
+        fputs(i ? ",\n" : ",\n\"laws\": [\n", out);
+        write_value(out, json_array_get(laws, i), 0);
+    }
+    fputs(laws ? "\n]}\n" : "}\n", out);
 }

@@ -13,6 +13,7 @@ bool report_json_file(FILE *results, FILE *diffs, const file_report *report);
 void report_json_middle(FILE *out);
 
 /* `changes` may be NULL. */
-void report_json_closing(FILE *out, const report_totals *totals, const json_t *changes);
+void report_json_closing(FILE *out, const report_totals *totals, const json_t *changes,
+                         const json_t *laws);
 
 #endif

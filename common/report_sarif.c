@@ -47,6 +47,12 @@ static const struct {
                                  "A location has both plain and atomic accesses, which the model "
                                  "`opencl` gives no meaning.",
                                  "Use one kind of access, or a model with atomicity per access."},
+    [FINDING_NEW_BEHAVIOUR] =
+        {NULL, "New behaviour",
+         "The later version has an outcome or a fault that the earlier lacks.",
+         "The message names what is new, and the pass if a compiler did it."},
+    [FINDING_BROKEN_LAW] = {NULL, "A law is broken", "A program shows that the model breaks a law.",
+                            "The text format prints the program and the execution."},
     [RULE_CONDITION] = {"condition", "The condition does not hold",
                         "The model allows what the file's condition rules out.",
                         "The text format lists the outcomes that break it."},

@@ -1,6 +1,7 @@
 #include "common/report_text.h"
 
 #include "common/report_events.h"
+#include "common/report_laws.h"
 #include "common/report_outcomes.h"
 
 #include <inttypes.h>
@@ -141,7 +142,9 @@ void report_text(const report_pen *pen, const file_report *report)
 {
     for (size_t i = 0; i < report->result_count; i++) {
         const check_result *result = &report->results[i];
-        if (result->status != STATUS_ERROR)
+        if (result->status != STATUS_ERROR && result->law)
+            report_law(pen, result);
+        else if (result->status != STATUS_ERROR)
             write_result(pen, report, result);
         else if (error_is_new(report, result))
             write_error(pen, result);

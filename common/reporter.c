@@ -2,6 +2,7 @@
 
 #include "common/report_herd.h"
 #include "common/report_json.h"
+#include "common/report_laws.h"
 #include "common/spool.h"
 
 #include <stdlib.h>
@@ -59,6 +60,7 @@ void reporter_release(reporter *self)
 {
     if (self->deferred)
         fclose(self->deferred);
+    json_decref(self->laws);
     report_desk_release(&self->desk);
     arena_destroy(self->mem);
 }
@@ -131,9 +133,14 @@ static bool note_mistake(reporter *self, const check_result *result)
 bool reporter_count(reporter *self, const file_report *report)
 {
     report_totals_add(&self->totals, report);
-    for (size_t i = 0; i < report->result_count; i++)
-        if (report_is_model_error(&report->results[i]) && !note_mistake(self, &report->results[i]))
+    for (size_t i = 0; i < report->result_count; i++) {
+        const check_result *result = &report->results[i];
+        if (result->law && !self->laws)
+            self->laws = json_array();
+        if ((report_is_model_error(result) && !note_mistake(self, result)) ||
+            (result->law && json_array_append_new(self->laws, result_law_to_json(result)) != 0))
             return false;
+    }
     return true;
 }
 
@@ -242,7 +249,7 @@ static bool close_json(const reporter *self, error_info *err)
     bool ok =
         (changes || !self->plan.gate_count || error_no_memory(err)) && copy_deferred(self, err);
     if (ok)
-        report_json_closing(self->plan.report.out, &self->totals, changes);
+        report_json_closing(self->plan.report.out, &self->totals, changes, self->laws);
     json_decref(changes);
     return ok;
 }
@@ -254,6 +261,14 @@ static bool close_junit(const reporter *self, error_info *err)
         return false;
     junit_write_closing(self->plan.report.out);
     return true;
+}
+
+static uint64_t count_results(const report_totals *totals)
+{
+    uint64_t count = 0;
+    for (result_status status = 0; status < STATUS_COUNT; status++)
+        count += totals->results[status];
+    return count;
 }
 
 bool reporter_close(reporter *self, const source_finder *models, error_info *err)
@@ -276,7 +291,10 @@ bool reporter_close(reporter *self, const source_finder *models, error_info *err
     report_pen pen = plan->format == FORMAT_TEXT ? plan->report : plan->notes;
     write_mistakes(self, pen, models);
     /* A report for a program goes to a file, which would leave a CI job's log empty. */
-    if (pen.out && (plan->format == FORMAT_TEXT || is_by_entry(plan->format)))
+    bool sums_up = pen.out && (plan->format == FORMAT_TEXT || is_by_entry(plan->format));
+    if (sums_up && self->laws && json_array_size(self->laws) == count_results(&self->totals))
+        report_law_table(&pen, self->laws);
+    else if (sums_up)
         report_text_summary(&pen, &self->totals);
     if (pen.out && plan->gate_count > 0)
         changes_write_text(&pen, &self->changes);

@@ -67,6 +67,7 @@ typedef struct {
     bool has_written[CHANNEL_COUNT];
     report_desk desk;
     LIST(model_mistake) mistakes;
+    json_t *laws; /* a list, or NULL while there are none */
     change_log changes;
     uint64_t unexcused[STATUS_COUNT];
     junit_totals junit;

@@ -25,6 +25,8 @@ const char *result_finding_name(finding_kind kind)
         [FINDING_UNINITIALIZED_READ] = "uninitialized_read",
         [FINDING_DEADLOCK] = "deadlock",
         [FINDING_MIXED_ATOMICITY] = "mixed_atomicity",
+        [FINDING_NEW_BEHAVIOUR] = "new_behaviour",
+        [FINDING_BROKEN_LAW] = "broken_law",
     };
     return names[kind];
 }

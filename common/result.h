@@ -30,6 +30,8 @@ typedef enum {
     FINDING_UNINITIALIZED_READ,
     FINDING_DEADLOCK,
     FINDING_MIXED_ATOMICITY,
+    FINDING_NEW_BEHAVIOUR, /* from here, those that no single program has */
+    FINDING_BROKEN_LAW,
     FINDING_KIND_COUNT
 } finding_kind;
 
@@ -151,6 +153,30 @@ typedef struct {
     size_t size;
 } result_buffer;
 
+/* What the search for a counterexample to one law came to. The result's name is the law's. */
+typedef struct {
+    const char *statement;
+    const char *against; /* the other model, where two are compared; or NULL */
+    result_answer holds;
+    uint64_t tested; /* the programs to which the law applied */
+    uint32_t size;   /* up to which every program was tried */
+    uint64_t small_count, random_count, seed;
+    const char *counterexample; /* a litmus test, or NULL */
+    const char *const *related; /* what the law makes of it */
+    size_t related_count;
+} result_law;
+
+/* What a refined file was held against. */
+typedef struct {
+    const char *before, *before_model;
+    const char *pipeline; /* "-O2" or the user's passes, if a compiler made the file; or NULL */
+    /* The first of its passes after which there is new behaviour, or NULL; and which run of a pass
+     * that is, as LLVM's -opt-bisect-limit counts them. */
+    const char *pass;
+    uint32_t pass_number;
+    source_pos affected; /* an operation that the pass changed; its line is 0 if none is known */
+} result_refinement;
+
 typedef struct {
     const char *file;
     const char *name;       /* the test's title; NULL if it could not be read */
@@ -181,7 +207,9 @@ typedef struct {
     const char *compilers;        /* the versions of those that ran, or NULL */
     const result_buffer *buffers; /* as one execution ends, if they were asked for */
     size_t buffer_count;
-    const char *version; /* of the phasecheck that made it; NULL for this one */
+    const result_law *law;               /* or NULL */
+    const result_refinement *refinement; /* or NULL */
+    const char *version;                 /* of the phasecheck that made it; NULL for this one */
     bool cached;
 } check_result;
 
@@ -253,6 +281,7 @@ int result_exit_code(const uint64_t counts[STATUS_COUNT]);
 
 /* The public JSON objects. The caller owns them; NULL if memory is out. */
 json_t *result_to_json(const check_result *result);
+json_t *result_law_to_json(const check_result *result);
 json_t *result_diff_to_json(const check_diff *diff);
 
 /* The way back, for all but `seconds`. The result lives in `mem` and borrows the JSON's strings.

@@ -271,6 +271,35 @@ static json_t *buffers_json(const check_result *result)
     return object;
 }
 
+json_t *result_law_to_json(const check_result *result)
+{
+    const result_law *law = result->law;
+    json_t *object = with(json_object(), "law", text_or_null(result->name));
+    object = with(object, "model", text_or_null(result->model));
+    object = with_text_if_any(object, "against", law->against);
+    object = with(object, "holds", answer_json(law->holds));
+    object = with(object, "tested", count_json(law->tested));
+    object = with(object, "counterexample", text_or_null(law->counterexample));
+    object = with(object, "related", texts_json(law->related, law->related_count));
+    object = with(object, "statement", json_string(law->statement));
+    return with(object, "searched",
+                json_pack("{sI sI sI sI}", "size", (json_int_t)law->size, "small",
+                          (json_int_t)law->small_count, "random", (json_int_t)law->random_count,
+                          "seed", (json_int_t)law->seed));
+}
+
+static json_t *refinement_json(const result_refinement *compared)
+{
+    json_t *object = with(json_object(), "before", json_string(compared->before));
+    object = with(object, "before_model", text_or_null(compared->before_model));
+    object = with_text_if_any(object, "pipeline", compared->pipeline);
+    if (!compared->pass)
+        return object;
+    object = with(object, "pass", json_string(compared->pass));
+    object = with(object, "pass_number", count_json(compared->pass_number));
+    return compared->affected.line ? with_position(object, compared->affected) : object;
+}
+
 json_t *result_to_json(const check_result *result)
 {
     json_t *object = with(json_object(), "file", json_string(result->file));
@@ -292,6 +321,10 @@ json_t *result_to_json(const check_result *result)
     object = with(object, "model_hash", text_or_null(result->model_hash));
     if (result->buffers)
         object = with(object, "buffers", buffers_json(result));
+    if (result->law)
+        object = with(object, "law", result_law_to_json(result));
+    if (result->refinement)
+        object = with(object, "refinement", refinement_json(result->refinement));
     object = with_text_if_any(object, "engine", result->engine);
     object = with_text_if_any(object, "shortcut", result->shortcut);
     json_t *tools = with(json_object(), "phasecheck",

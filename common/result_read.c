@@ -290,6 +290,33 @@ static void read_status(reader *in, check_result *result, const json_t *object)
     }
 }
 
+static const result_law *read_law(reader *in, const json_t *object)
+{
+    result_law *law = object ? allocate(in, &(size_t){0}, sizeof *law) : NULL;
+    if (!law)
+        return NULL;
+    const json_t *searched = GET(object, "searched");
+    *law = (result_law){text_of(in, GET(object, "statement")),  optional_text(object, "against"),
+                        answer_of(GET(object, "holds")),        count_of(object, "tested"),
+                        (uint32_t)count_of(searched, "size"),   count_of(searched, "small"),
+                        count_of(searched, "random"),           count_of(searched, "seed"),
+                        optional_text(object, "counterexample")};
+    in->failed |= !optional_text(object, "law") || !optional_text(object, "model");
+    READ_ALL(in, law->related, law->related_count, GET(object, "related"), text_of);
+    return law;
+}
+
+static const result_refinement *read_refinement(reader *in, const json_t *object)
+{
+    result_refinement *compared = object ? allocate(in, &(size_t){0}, sizeof *compared) : NULL;
+    if (compared)
+        *compared = (result_refinement){
+            text_of(in, GET(object, "before")),        optional_text(object, "before_model"),
+            optional_text(object, "pipeline"),         optional_text(object, "pass"),
+            (uint32_t)count_of(object, "pass_number"), position_of(object)};
+    return compared;
+}
+
 static check_result read_result(reader *in, const json_t *object)
 {
     check_result result = {.file = text_of(in, GET(object, "file")),
@@ -304,6 +331,8 @@ static check_result read_result(reader *in, const json_t *object)
                            .version = optional_text(GET(object, "tools"), "phasecheck"),
                            .cached = json_is_true(GET(object, "cached"))};
     result.is_kernel = source_is_kernel(result.file);
+    result.law = read_law(in, GET(object, "law"));
+    result.refinement = read_refinement(in, GET(object, "refinement"));
     read_status(in, &result, object);
     read_condition(in, &result, GET(object, "condition"));
     read_outcomes(in, &result, GET(object, "outcomes"));

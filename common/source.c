@@ -67,6 +67,11 @@ const source_text *source_find_header(source_headers headers, uint32_t archive, 
     return other;
 }
 
+bool source_is_opencl(const char *name)
+{
+    return source_has_extension(name, ".cl");
+}
+
 bool source_is_compiled(const char *name)
 {
     return source_has_extension(name, ".cl") || source_has_extension(name, ".ll") ||

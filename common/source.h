@@ -42,6 +42,7 @@ source_finder source_finder_among(const source_headers *files);
 /* Whether a file's name is that of a kernel input, and of one that needs a compiler. */
 bool source_is_kernel(const char *name);
 bool source_is_compiled(const char *name);
+bool source_is_opencl(const char *name);
 
 /* Replaces, in place, each control character and each byte that is not part of valid UTF-8 with
  * `?`, so that JSON, PostgreSQL and a terminal all take the string as plain text. */

@@ -7,6 +7,7 @@
 #include "worker/front/compiler.h"
 #include "worker/front/directives.h"
 #include "worker/kernel/kernels.h"
+#include "worker/laws/laws.h"
 #include "worker/models/models.h"
 
 #include <string.h>
@@ -269,9 +270,28 @@ static file_report *check_kernels(const checker *check, const checker_input *inp
                            check->model_count, &check->options, spare_cores});
 }
 
+static file_report *refuse_usage(const checker *check, const checker_input *input, const char *text)
+{
+    error_info problem;
+    error_set(&problem, ERROR_USAGE, NO_POS, "%s", text);
+    return checker_refuse(check, input->source->name, &problem);
+}
+
+static file_report *check_laws(const checker *check, const checker_input *input,
+                               atomic_int *spare_cores)
+{
+    bool compares = input->laws & LAWS_OF_TWO_MODELS;
+    if (check->uses_defaults || (compares && check->model_count < 2))
+        return refuse_usage(check, input, "laws need a model, and a search needs two");
+    return laws_check(&(laws_request){input->laws, check->models, check->model_count,
+                                      &check->options, spare_cores});
+}
+
 file_report *checker_run_input(const checker *check, const checker_input *input,
                                atomic_int *spare_cores)
 {
+    if (input->laws)
+        return check_laws(check, input, spare_cores);
     file_report *report = source_is_kernel(input->source->name)
                               ? check_kernels(check, input, spare_cores)
                               : check_litmus(check, input->source, spare_cores);

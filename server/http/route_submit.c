@@ -128,11 +128,12 @@ static bool prepare(request *call, const job_order *order, job_request *job, err
                          .no_cache = order->no_cache,
                          .priority = order->priority,
                          .owner = &call->caller};
-    if (bundle_input_count(job->inputs) == 0)
+    if (bundle_input_count(job->inputs) == 0 && !bundle_needs_no_input(&order->options))
         return error_set(
             err, ERROR_USAGE, NO_POS,
             "the job has no input file: send kernels or tests, or archives that hold some");
-    if (!bundle_settle_headers(call->upload->files, err))
+    if (!bundle_settle_headers(call->upload->files, err) ||
+        !bundle_make_tasks(call->upload->files, &order->options, true, err))
         return false;
     json_t *options = options_to_json(&order->options);
     bool dumped = dump_into(order->mem, options, &job->setup.options) &&

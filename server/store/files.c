@@ -1,5 +1,7 @@
 #include "server/store/files.h"
 
+#include "common/task.h"
+
 #include <inttypes.h>
 #include <jansson.h>
 #include <sodium.h>
@@ -89,6 +91,20 @@ static void write_content(byte_buffer *out, byte_span content)
     json_decref(text);
 }
 
+static void write_task(byte_buffer *out, byte_span stored)
+{
+    opened_task task;
+    out->failed |= !task_open(&task, &(source_text){"", stored.data, stored.size});
+    write_content(out, (byte_span){task.source.text, task.source.size});
+    const source_text *before = &task.before.source;
+    if (before->name) {
+        bytes_add_format(out, ",\"before\":{\"archive\":%" PRIu32, task.before.archive);
+        write_content(out, (byte_span){before->text, before->size});
+        bytes_add_text(out, "}");
+    }
+    task_close(&task);
+}
+
 static void write_file(const PGresult *rows, int row, files_detail detail, byte_buffer *out)
 {
     bytes_add_format(out, "%s\n{\"position\":%" PRId64 ",\"file\":%s,\"done\":%s,\"results\":[",
@@ -100,7 +116,7 @@ static void write_file(const PGresult *rows, int row, files_detail detail, byte_
     bytes_add_text(out, "]");
     if (detail == DETAIL_SOURCES) {
         bytes_add_format(out, ",\"archive\":%" PRId64, db_integer(rows, row, ARCHIVE));
-        write_content(out, db_bytes(rows, row, CONTENT));
+        write_task(out, db_bytes(rows, row, CONTENT));
     }
     bytes_add_text(out, "}");
 }

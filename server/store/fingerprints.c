@@ -1,5 +1,7 @@
 #include "server/store/fingerprints.h"
 
+#include "common/task.h"
+
 #include <endian.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -98,7 +100,7 @@ static hash hash_task(const fingerprints *job, size_t index, hash setup, hash in
     mix_text(&state, input->problem ? input->problem->message : "");
     if (source_is_kernel(input->source.name))
         mix_number(&state, input->may_lack_kernels);
-    if (source_has_extension(input->source.name, ".cl")) {
+    if (task_has_name(&input->source, source_is_opencl)) {
         mix_hash(&state, included);
         mix_number(&state, job->headers.count ? input->archive : 0);
     }
@@ -133,7 +135,7 @@ bool fingerprints_take(fingerprints *self, const job_request *request, error_inf
     hash included = hash_headers(self);
     for (size_t i = 0; i < self->input_count; i++) {
         self->tasks[i] = hash_task(self, i, setup, included);
-        self->has_compiled |= source_is_compiled(fingerprints_file(self, i)->name);
+        self->has_compiled |= task_has_name(fingerprints_file(self, i), source_is_compiled);
     }
     crypto_generichash(self->all_tasks.bytes, DB_HASH_BYTES, self->tasks->bytes,
                        self->input_count * sizeof(hash), NULL, 0);

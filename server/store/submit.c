@@ -1,5 +1,6 @@
 #include "server/store/submit.h"
 
+#include "common/task.h"
 #include "server/store/fingerprints.h"
 #include "server/store/tally.h"
 
@@ -231,7 +232,7 @@ static bool insert_tasks(const submission *job, int64_t number)
         db_array_add_text(&columns[MESSAGE], input->problem ? input->problem->message : NULL);
         db_array_add_integer(&columns[ARCHIVE], input->archive);
         db_array_add_integer(&columns[MAY_LACK], input->may_lack_kernels);
-        db_array_add_integer(&columns[COMPILED], source_is_compiled(input->source.name));
+        db_array_add_integer(&columns[COMPILED], task_has_name(&input->source, source_is_compiled));
         if (columns[NAME].count == BATCH_ROWS || columns[NAME].bytes.size > BATCH_BYTES ||
             i + 1 == job->known.input_count)
             ok = run_batch(job, insert_tasks_sql, params, columns, COLUMN_COUNT);

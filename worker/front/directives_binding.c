@@ -149,7 +149,7 @@ named_thing binder_read_name(binder *self)
 
 static finding_kind read_finding_kind(line_reader *in)
 {
-    for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+    for (finding_kind kind = 0; kind < FINDING_NEW_BEHAVIOUR; kind++)
         if (reader_accept(in, result_finding_name(kind)))
             return kind;
     reader_fail_expected(in, "a kind of finding, such as data_race");

@@ -3,13 +3,7 @@
 #define WORKER_KERNEL_KERNELS_H
 
 #include "worker/kernel/search.h"
-
-typedef struct {
-    const char *name;
-    const cat_model *compiled; /* NULL if it has a mistake */
-    error_info mistake;
-    bool suits_explore; /* it says what the built-in opencl-phased says */
-} chosen_model;
+#include "worker/models/models.h"
 
 typedef struct {
     const source_text *source;

@@ -9,6 +9,13 @@
 
 #include <jansson.h>
 
+typedef struct {
+    const char *name;
+    const cat_model *compiled; /* NULL if it has a mistake */
+    error_info mistake;
+    bool suits_explore; /* it says what the built-in opencl-phased says */
+} chosen_model;
+
 size_t models_count(void);
 const char *models_name(size_t index);
 

@@ -2,6 +2,7 @@
 
 #include "common/confine.h"
 #include "common/log.h"
+#include "common/task.h"
 #include "worker/checker.h"
 #include "worker/front/compiler.h"
 #include "worker/node/answer.h"
@@ -106,13 +107,19 @@ static bool check_task(const child *self, const wire_task *task, byte_buffer *fr
     double start = process_clock();
     const wire_setup *job = &self->setup->fields;
     task_headers own = {{job->headers.items, job->headers.count}, task->archive};
-    checker_input input = {&task->source, &(source_finder){find_header, &own},
-                           task->may_lack_kernels};
+    opened_task opened;
+    bool ok = task_open(&opened, &task->source);
+    task_headers earlier = {own.headers, opened.before.archive};
+    checker_input before = {&opened.before.source, &(source_finder){find_header, &earlier}};
+    checker_input input = {&opened.source, &(source_finder){find_header, &own},
+                           task->may_lack_kernels, before.source->name ? &before : NULL,
+                           opened.laws};
     file_report *report = task->problem.code == ERROR_NONE
                               ? checker_run_input(self->check, &input, self->spare_cores)
                               : checker_refuse(self->check, task->source.name, &task->problem);
-    bool ok = report && answer_with_report(frame, task, process_clock() - start, report);
+    ok = ok && report && answer_with_report(frame, task, process_clock() - start, report);
     file_report_destroy(report);
+    task_close(&opened);
     if (!ok)
         return error_set(err, ERROR_MEMORY, NO_POS, "the worker's machine ran out of memory");
     if (frame->size > WIRE_MAX_REPORT_BYTES)

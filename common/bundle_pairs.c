@@ -1,0 +1,158 @@
+/* Which earlier version each file is held against. */
+#include "common/bundle_private.h"
+
+#include "common/index_map.h"
+
+#include <string.h>
+
+enum { BEFORE, AFTER, SIDE_COUNT };
+
+/* Files are matched by their path below their side's root; then by that path without the extension,
+ * since compiling changes it. */
+typedef enum { BY_PATH, BY_STEM } match_rule;
+
+typedef struct {
+    const bundle_input *inputs;
+    size_t count;
+    size_t root_length;
+    const bundle_input **partners;
+} side;
+
+/* The length of `root` and the slashes after it, if `name` lies in that folder; or else 0. */
+static size_t length_below(const char *name, const char *root)
+{
+    size_t length = root ? strlen(root) : 0;
+    while (length > 0 && root[length - 1] == '/')
+        length--;
+    return length > 0 && strncmp(name, root, length) == 0 && name[length] == '/'
+               ? length + strspn(name + length, "/")
+               : 0;
+}
+
+/* An archive or a list has no root of its own, so the folder that holds all its files serves. */
+static size_t find_root(const side *self, const char *root)
+{
+    const char *first = self->inputs[0].source.name;
+    size_t length = length_below(first, root);
+    if (length == 0)
+        length = (size_t)(basename(first) - first);
+    for (size_t i = 1; i < self->count; i++)
+        while (length > 0 && (first[length - 1] != '/' ||
+                              strncmp(first, self->inputs[i].source.name, length) != 0))
+            length--;
+    return length;
+}
+
+static byte_span key_of(const side *self, size_t index, match_rule rule)
+{
+    const char *path = self->inputs[index].source.name + self->root_length;
+    const char *dot = strrchr(basename(path), '.');
+    return (byte_span){path, rule == BY_STEM && dot ? (size_t)(dot - path) : strlen(path)};
+}
+
+/* One earlier version may have several later ones, but not the other way round. */
+static bool match(side *sides, match_rule rule, arena *mem)
+{
+    index_map keys = {0};
+    LIST(size_t) owners = {0};
+    for (size_t i = 0; i < sides[BEFORE].count; i++) {
+        byte_span key = key_of(&sides[BEFORE], i, rule);
+        uint32_t number = index_map_add(&keys, mem, key.data, key.size);
+        if (number < owners.count)
+            owners.items[number] = SIZE_MAX;
+        else if (number == NO_INDEX || !LIST_ADD(mem, owners, i))
+            return false;
+    }
+    for (size_t i = 0; i < sides[AFTER].count; i++) {
+        byte_span key = key_of(&sides[AFTER], i, rule);
+        uint32_t number = index_map_find(&keys, key.data, key.size);
+        if (sides[AFTER].partners[i] || number >= owners.count || owners.items[number] == SIZE_MAX)
+            continue;
+        sides[AFTER].partners[i] = &sides[BEFORE].inputs[owners.items[number]];
+        sides[BEFORE].partners[owners.items[number]] = &sides[AFTER].inputs[i];
+    }
+    return true;
+}
+
+static bool keep_lone(bundle *files, const bundle_input *input, const char *lacking,
+                      error_info *err)
+{
+    error_info problem;
+    error_set(&problem, ERROR_USAGE, NO_POS,
+              "%s has no one file of this name, with this extension or another", lacking);
+    return bundle_keep_problem(files, input->source.name,
+                               input->problem ? input->problem : &problem, err);
+}
+
+static bool keep_pair(bundle *files, const bundle_input *before, const bundle_input *after,
+                      byte_buffer *packed, error_info *err)
+{
+    if (!before)
+        return keep_lone(files, after, "BEFORE", err);
+    if (before->problem || after->problem)
+        return keep_lone(files, before->problem ? before : after, "", err);
+    bundle_input pair = *after;
+    pair.may_lack_kernels &= before->may_lack_kernels;
+    task_pack_pair(packed, &(source_header){before->source, before->archive}, &after->source);
+    return bundle_keep_task(files, pair, packed, err);
+}
+
+static bool keep_all(bundle *files, const side *sides, error_info *err)
+{
+    memset(&files->inputs, 0, sizeof files->inputs);
+    byte_buffer packed = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < sides[AFTER].count; i++)
+        ok = keep_pair(files, sides[AFTER].partners[i], &sides[AFTER].inputs[i], &packed, err);
+    for (size_t i = 0; ok && i < sides[BEFORE].count; i++)
+        ok = sides[BEFORE].partners[i] || keep_lone(files, &sides[BEFORE].inputs[i], "AFTER", err);
+    bytes_free(&packed);
+    return ok;
+}
+
+bool bundle_pair(bundle *files, size_t split, const char *const roots[2], error_info *err)
+{
+    size_t count = files->inputs.count;
+    if (split == 0 || split >= count)
+        return error_set(err, ERROR_USAGE, NO_POS, "no input file was found in %s",
+                         split == 0 ? "BEFORE" : "AFTER");
+    const bundle_input **partners = ARENA_NEW(files->mem, const bundle_input *, count);
+    const bundle_input *inputs = files->inputs.items;
+    if (!partners)
+        return error_no_memory(err);
+    side sides[] = {{inputs, split, 0, partners},
+                    {inputs + split, count - split, 0, partners + split}};
+    for (size_t i = 0; i < SIDE_COUNT; i++)
+        sides[i].root_length = find_root(&sides[i], roots[i]);
+    /* Two files that were named outright belong together, whatever they are called. */
+    if (count == 2 && !(inputs[0].may_lack_kernels && inputs[1].may_lack_kernels)) {
+        partners[0] = &inputs[1];
+        partners[1] = &inputs[0];
+    }
+    if (!match(sides, BY_PATH, files->mem) || !match(sides, BY_STEM, files->mem))
+        return error_no_memory(err);
+    return keep_all(files, sides, err);
+}
+
+static bool is_part_of(const bundle *files, const bundle_input *input, const char *name)
+{
+    return strcmp(input->source.name, name) == 0 || length_below(input->source.name, name) > 0 ||
+           (input->archive - 1 < files->archive_names.count &&
+            strcmp(files->archive_names.items[input->archive - 1], name) == 0);
+}
+
+bool bundle_pair_by_name(bundle *files, const char *before, error_info *err)
+{
+    size_t count = files->inputs.count;
+    const bundle_input *given = arena_copy(files->mem, files->inputs.items, count, sizeof *given);
+    if (!given)
+        return error_no_memory(err);
+    size_t split = 0;
+    for (size_t i = 0; i < count; i++)
+        if (is_part_of(files, &given[i], before))
+            files->inputs.items[split++] = given[i];
+    for (size_t i = 0, next = split; i < count; i++)
+        if (!is_part_of(files, &given[i], before))
+            files->inputs.items[next++] = given[i];
+    return bundle_pair(files, split, (const char *const[]){before, NULL}, err);
+}

@@ -1,0 +1,122 @@
+/* After the mark comes a letter for the kind, and then:
+ *   r  the generator, the seed, the number and the attempt, in four, eight, eight and four bytes
+ *   l  the name of each law, with a NUL after it
+ *   p  the archive and the size of the earlier version, in four bytes each; its name and a NUL; its
+ *      content; and that of the later version */
+#include "common/task.h"
+
+#include <string.h>
+
+static const char mark[] = "\0phasecheck task 1";
+
+enum { RECIPE = 'r', LAWS = 'l', PAIR = 'p', RECIPE_BYTES = 24, PAIR_BYTES = 8 };
+
+static void start(byte_buffer *out, char kind)
+{
+    bytes_add(out, mark, sizeof mark);
+    bytes_add(out, &kind, 1);
+}
+
+void task_pack_recipe(byte_buffer *out, const test_recipe *recipe)
+{
+    start(out, RECIPE);
+    bytes_add_u32(out, recipe->kind);
+    bytes_add_u64(out, recipe->seed);
+    bytes_add_u64(out, recipe->number);
+    bytes_add_u32(out, recipe->attempt);
+}
+
+void task_pack_laws(byte_buffer *out, law_set laws)
+{
+    start(out, LAWS);
+    for (law_id law = 0; law < LAW_COUNT; law++)
+        if (laws >> law & 1)
+            bytes_add(out, law_name(law), strlen(law_name(law)) + 1);
+}
+
+void task_pack_pair(byte_buffer *out, const source_header *before, const source_text *after)
+{
+    start(out, PAIR);
+    bytes_add_u32(out, before->archive);
+    bytes_add_u32(out, (uint32_t)before->source.size);
+    bytes_add(out, before->source.name, strlen(before->source.name) + 1);
+    bytes_add(out, before->source.text, before->source.size);
+    bytes_add(out, after->text, after->size);
+}
+
+bool task_is_packed(const source_text *input)
+{
+    return input->size > sizeof mark && memcmp(input->text, mark, sizeof mark) == 0;
+}
+
+/* Empty if the input is not of this kind. */
+static byte_span body_of(const source_text *input, char kind)
+{
+    if (!task_is_packed(input) || input->text[sizeof mark] != kind)
+        return (byte_span){0};
+    return (byte_span){input->text + sizeof mark + 1, input->size - sizeof mark - 1};
+}
+
+static uint64_t read_u64(const char *data)
+{
+    return (uint64_t)bytes_read_u32(data) << 32 | bytes_read_u32(data + 4);
+}
+
+/* What is malformed is left as a file, which no front end will take. */
+static void open_recipe(opened_task *task, byte_span body)
+{
+    if (body.size != RECIPE_BYTES || bytes_read_u32(body.data) >= GENERATOR_COUNT)
+        return;
+    recipe_write(&task->generated,
+                 &(test_recipe){bytes_read_u32(body.data), read_u64(body.data + 4),
+                                read_u64(body.data + 12), bytes_read_u32(body.data + 20)});
+    task->source.text = bytes_span(&task->generated).data;
+    task->source.size = task->generated.size;
+}
+
+static void open_laws(opened_task *task, byte_span body)
+{
+    if (body.size == 0 || body.data[body.size - 1] != '\0')
+        return;
+    for (size_t at = 0; at < body.size; at += strlen(body.data + at) + 1)
+        for (law_id law = 0; law < LAW_COUNT; law++)
+            task->laws |= (law_set)(strcmp(law_name(law), body.data + at) == 0) << law;
+    task->source.size = 0;
+}
+
+static void open_pair(opened_task *task, byte_span body)
+{
+    if (body.size <= PAIR_BYTES)
+        return;
+    byte_span name = {body.data + PAIR_BYTES,
+                      strnlen(body.data + PAIR_BYTES, body.size - PAIR_BYTES)};
+    size_t size = bytes_read_u32(body.data + 4);
+    size_t end = PAIR_BYTES + name.size + 1 + size;
+    if (end > body.size || !bytes_are_text(name))
+        return;
+    task->before =
+        (source_header){{name.data, body.data + end - size, size}, bytes_read_u32(body.data)};
+    task->source.text = body.data + end;
+    task->source.size = body.size - end;
+}
+
+bool task_open(opened_task *task, const source_text *input)
+{
+    *task = (opened_task){*input};
+    open_recipe(task, body_of(input, RECIPE));
+    open_laws(task, body_of(input, LAWS));
+    open_pair(task, body_of(input, PAIR));
+    return !task->generated.failed;
+}
+
+void task_close(opened_task *task)
+{
+    bytes_free(&task->generated);
+}
+
+bool task_has_name(const source_text *input, bool (*test)(const char *name))
+{
+    opened_task task = {*input};
+    open_pair(&task, body_of(input, PAIR));
+    return test(input->name) || (task.before.source.name && test(task.before.source.name));
+}

@@ -1,0 +1,31 @@
+/* What one input of a job stands for. Most are a file to check. The rest are packed as bytes that
+ * no file starts with, so that they are queued, stored and cached as files are. Stored jobs hold
+ * them, so a later release must still read what this one packs. */
+#ifndef COMMON_TASK_H
+#define COMMON_TASK_H
+
+#include "common/generate.h"
+#include "common/law_names.h"
+#include "common/source.h"
+
+typedef struct {
+    source_text source;   /* under the input's name; empty for laws */
+    source_header before; /* what `source` is held against, if it has a name */
+    law_set laws;
+    byte_buffer generated;
+} opened_task;
+
+void task_pack_recipe(byte_buffer *out, const test_recipe *recipe);
+void task_pack_laws(byte_buffer *out, law_set laws);
+void task_pack_pair(byte_buffer *out, const source_header *before, const source_text *after);
+
+bool task_is_packed(const source_text *input);
+
+/* It borrows from `input`. False if memory is out; close it either way. */
+bool task_open(opened_task *task, const source_text *input);
+void task_close(opened_task *task);
+
+/* Whether the name of the input, or of what it is held against, passes the test. */
+bool task_has_name(const source_text *input, bool (*test)(const char *name));
+
+#endif

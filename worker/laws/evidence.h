@@ -1,0 +1,11 @@
+/* Turns a program that breaks a law into litmus tests, a finding and its witness. */
+#ifndef WORKER_LAWS_EVIDENCE_H
+#define WORKER_LAWS_EVIDENCE_H
+
+#include "worker/analysis/describe.h"
+#include "worker/laws/hunt.h"
+
+void evidence_write(describer *out, const hunt_plan *plan, law_id law, const sketch *form,
+                    check_result *result, result_law *told);
+
+#endif

@@ -1,0 +1,170 @@
+/* Programs are tried a batch at a time, on all cores, and the verdicts are then counted in order.
+ */
+#include "worker/laws/hunt.h"
+
+#include "common/deadline.h"
+#include "common/helpers.h"
+#include "worker/laws/small.h"
+
+#include <stdlib.h>
+
+/* Shrinking may end in a local minimum, so a law stays open for a few counterexamples. */
+enum { BATCH = 1024, CHUNK = 8, MOST_COUNTEREXAMPLES = 8 };
+
+typedef struct {
+    sketch form;
+    law_set applies, breaks;
+} entry;
+
+typedef struct {
+    const hunt_plan *plan;
+    law_record *records;
+    law_set open;
+    bool is_random;
+    entry *batch;
+    size_t count;
+    atomic_size_t next;
+    atomic_bool has_failed;
+    error_info failure; /* written by whoever sets `has_failed` */
+} hunt;
+
+static probe open_probe(const hunt_plan *plan)
+{
+    probe tool = {plan->options,
+                  {plan->limits.deadline, plan->limits.budget, NULL},
+                  arena_create(plan->limits.budget)};
+    if (!tool.mem)
+        error_no_memory(&tool.failure);
+    return tool;
+}
+
+static void close_probe(hunt *self, probe *tool)
+{
+    if (probe_has_failed(tool) && !atomic_exchange(&self->has_failed, true))
+        self->failure = tool->failure;
+    arena_destroy(tool->mem);
+    bytes_free(&tool->text);
+}
+
+static void try_entry(const hunt *self, probe *tool, entry *each)
+{
+    arena_reset(tool->mem);
+    hearing heard = {tool, &self->plan->models, &each->form};
+    breach found;
+    each->applies = each->breaks = 0;
+    for (law_id law = 0; law < LAW_COUNT; law++) {
+        law_verdict verdict =
+            self->open >> law & 1 ? law_try(law, &heard, &found) : LAW_DOES_NOT_APPLY;
+        each->applies |= (law_set)(verdict != LAW_DOES_NOT_APPLY) << law;
+        each->breaks |= (law_set)(verdict == LAW_BROKEN) << law;
+    }
+}
+
+static void *try_batch(void *context)
+{
+    hunt *self = context;
+    probe tool = open_probe(self->plan);
+    for (size_t start = 0;
+         !probe_has_failed(&tool) && (start = atomic_fetch_add(&self->next, CHUNK)) < self->count;)
+        for (size_t i = start; i < start + CHUNK && i < self->count; i++)
+            try_entry(self, &tool, &self->batch[i]);
+    close_probe(self, &tool);
+    return NULL;
+}
+
+static void keep_counterexample(hunt *self, law_id law, const sketch *form)
+{
+    law_record *record = &self->records[law];
+    probe tool = open_probe(self->plan);
+    sketch shrunk = tool.mem ? law_shrink(law, &tool, &self->plan->models, form) : *form;
+    close_probe(self, &tool);
+    if (record->counterexamples++ == 0 || sketch_size(&shrunk) < sketch_size(&record->smallest))
+        record->smallest = shrunk;
+    if (record->counterexamples == MOST_COUNTEREXAMPLES ||
+        sketch_size(&record->smallest) <= record->size + 1)
+        self->open &= ~(1U << law);
+}
+
+static void count_entry(hunt *self, const entry *each)
+{
+    for (law_id law = 0; law < LAW_COUNT; law++) {
+        law_record *record = &self->records[law];
+        if (!(self->open >> law & 1))
+            continue;
+        ++*(self->is_random ? &record->random_count : &record->small_count);
+        record->tested += each->applies >> law & 1;
+        if (each->breaks >> law & 1)
+            keep_counterexample(self, law, &each->form);
+    }
+}
+
+/* Whether there is more to do. */
+static bool flush(hunt *self)
+{
+    helper_team team = {self->plan->limits.spare_cores};
+    atomic_store(&self->next, 0);
+    for (size_t i = 0; i == team.count && i < self->count / CHUNK; i++)
+        helpers_recruit(&team, try_batch, self);
+    try_batch(self);
+    helpers_join(&team);
+    for (size_t i = 0; i < self->count && !atomic_load(&self->has_failed); i++)
+        count_entry(self, &self->batch[i]);
+    self->count = 0;
+    if (self->open && deadline_now() > self->plan->limits.deadline &&
+        !atomic_exchange(&self->has_failed, true))
+        error_set(&self->failure, ERROR_TIMEOUT, NO_POS, "the time ran out");
+    return self->open && !atomic_load(&self->has_failed);
+}
+
+static bool take(void *context, const sketch *form)
+{
+    hunt *self = context;
+    self->batch[self->count++].form = *form;
+    return self->count < BATCH || flush(self);
+}
+
+static bool try_small(hunt *self)
+{
+    for (unsigned size = 1; size <= self->plan->size; size++) {
+        if (!small_programs(size, self->plan->words, take, self) || !flush(self))
+            return false;
+        for (law_id law = 0; law < LAW_COUNT; law++)
+            if (self->open >> law & 1)
+                self->records[law].size = size;
+    }
+    return true;
+}
+
+static void try_random(hunt *self)
+{
+    const hunt_plan *plan = self->plan;
+    test_suite suite;
+    if (!suite_open(&suite, plan->first, plan->count, plan->words, plan->limits.budget,
+                    &self->failure)) {
+        atomic_store(&self->has_failed, true);
+        return;
+    }
+    self->is_random = true;
+    bool goes_on = true;
+    for (uint64_t i = 0; goes_on && i < plan->count; i++) {
+        sketch form;
+        suite_next(&suite, &form);
+        sketch_tidy(&form);
+        goes_on = take(self, &form);
+    }
+    if (goes_on)
+        flush(self);
+    suite_close(&suite);
+}
+
+bool hunt_run(const hunt_plan *plan, law_record *records, error_info *err)
+{
+    hunt self = {plan, records, plan->laws, .batch = malloc(BATCH * sizeof(entry))};
+    if (!self.batch)
+        return error_no_memory(err);
+    if (try_small(&self))
+        try_random(&self);
+    free(self.batch);
+    *err = self.failure;
+    return !atomic_load(&self.has_failed);
+}

@@ -1,0 +1,30 @@
+/* The search for counterexamples: every small program, and then random ones. What it finds does not
+ * depend on the number of threads, nor on which other laws are tried beside a law. */
+#ifndef WORKER_LAWS_HUNT_H
+#define WORKER_LAWS_HUNT_H
+
+#include "common/generate.h"
+#include "worker/laws/law.h"
+
+typedef struct {
+    law_set laws;
+    model_cast models;
+    test_vocabulary words;
+    unsigned size;
+    test_recipe first;
+    uint64_t count;
+    const check_options *options;
+    search_limits limits;
+} hunt_plan;
+
+typedef struct {
+    uint64_t tested, small_count, random_count;
+    unsigned size;            /* that was searched in full */
+    unsigned counterexamples; /* that were shrunk */
+    sketch smallest;
+} law_record;
+
+/* `records` has one for each law. False if a limit cut the search; they then hold what it found. */
+bool hunt_run(const hunt_plan *plan, law_record *records, error_info *err);
+
+#endif

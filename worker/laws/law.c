@@ -1,0 +1,133 @@
+#include "worker/laws/law.h"
+
+const behaviour *hearing_ask(hearing *self, model_role role)
+{
+    const cat_model *model = self->models->compiled[role];
+    if (model == self->models->compiled[ROLE_TRIED])
+        role = ROLE_TRIED;
+    if (!self->subject)
+        self->subject = probe_prepare(self->tool, self->form);
+    if (!self->is_known[role])
+        self->behaviours[role] = probe_search(self->tool, self->subject, model, NULL);
+    self->is_known[role] = true;
+    return &self->behaviours[role];
+}
+
+static law_verdict blame(breach *found, breach_kind kind, model_role has, model_role lacks)
+{
+    found->kind = kind;
+    found->has = has;
+    found->lacks = lacks;
+    return LAW_BROKEN;
+}
+
+static law_verdict try_outcomes(hearing *self, model_role fewer, model_role more, breach *found)
+{
+    return behaviour_exceeds(hearing_ask(self, fewer), hearing_ask(self, more), &found->outcome)
+               ? blame(found, SHOWS_OUTCOME, fewer, more)
+               : LAW_KEPT;
+}
+
+static law_verdict try_findings(hearing *self, model_role fewer, model_role more, breach *found)
+{
+    const behaviour *seen = hearing_ask(self, fewer);
+    if (seen->races && !hearing_ask(self, more)->races)
+        return blame(found, SHOWS_RACE, fewer, more);
+    if (seen->raises_flag && !hearing_ask(self, more)->raises_flag)
+        return blame(found, SHOWS_FLAG, fewer, more);
+    return LAW_KEPT;
+}
+
+static bool is_all_seq_cst(const sketch *form)
+{
+    unsigned scopes = 0;
+    EACH_THREAD (form, thread) {
+        EACH_STEP (thread, step) {
+            if (step_is_access(step) && step_has_scope(step) && step->order != AS_SEQ_CST)
+                return false;
+            scopes |= (unsigned)step_has_scope(step) << step->scope;
+        }
+    }
+    return __builtin_popcount(scopes) <= 1;
+}
+
+/* Each location has just the kind of access that its type says. */
+static bool is_unmixed(const sketch *form)
+{
+    uint8_t uses[SKETCH_LOCATIONS];
+    sketch_find_uses(form, uses);
+    for (size_t i = 0; i < form->location_count; i++)
+        if (uses[i] != (form->locations[i].is_declared_plain ? USED_PLAINLY : USED_ATOMICALLY))
+            return false;
+    return true;
+}
+
+typedef struct {
+    hearing *original;
+    law_id law;
+    breach *found;
+    law_verdict verdict;
+} transformation;
+
+static bool try_rewritten(void *context, const sketch *rewritten)
+{
+    transformation *self = context;
+    probe *tool = self->original->tool;
+    const behaviour *before = hearing_ask(self->original, ROLE_TRIED);
+    /* A program with no execution is has-execution's concern, not a compiler's. */
+    if (before->races || (!before->has_execution && self->law != LAW_MONOTONE))
+        return false;
+    behaviour after = probe_search(tool, probe_prepare(tool, rewritten),
+                                   self->original->models->compiled[ROLE_TRIED], NULL);
+    bool adds_outcome = behaviour_exceeds(&after, before, &self->found->outcome);
+    self->verdict = LAW_KEPT;
+    if (!adds_outcome && !after.races)
+        return true;
+    self->verdict =
+        blame(self->found, after.races ? SHOWS_RACE : SHOWS_OUTCOME, ROLE_TRIED, ROLE_TRIED);
+    self->found->related[self->found->related_count++] = *rewritten;
+    self->found->is_in_related = true;
+    return false;
+}
+
+law_verdict law_try(law_id law, hearing *self, breach *found)
+{
+    found->related_count = 0;
+    found->is_in_related = false;
+    switch (law) {
+    case LAW_HAS_EXECUTION:
+        return hearing_ask(self, ROLE_TRIED)->has_execution
+                   ? LAW_KEPT
+                   : try_outcomes(self, ROLE_SC, ROLE_TRIED, found);
+    case LAW_ALLOWS_SC:
+        return try_outcomes(self, ROLE_SC, ROLE_TRIED, found);
+    case LAW_HIDES_NO_RACE:
+        return hearing_ask(self, ROLE_SC)->races ? try_findings(self, ROLE_SC, ROLE_TRIED, found)
+                                                 : LAW_DOES_NOT_APPLY;
+    case LAW_DRF_SC:
+        if (!is_all_seq_cst(self->form) || hearing_ask(self, ROLE_SC)->races)
+            return LAW_DOES_NOT_APPLY;
+        return try_outcomes(self, ROLE_TRIED, ROLE_SC, found) == LAW_BROKEN
+                   ? LAW_BROKEN
+                   : try_outcomes(self, ROLE_SC, ROLE_TRIED, found);
+    case LAW_CONSERVATIVE:
+        return is_unmixed(self->form) && !hearing_ask(self, ROLE_OPENCL)->races
+                   ? try_outcomes(self, ROLE_TRIED, ROLE_OPENCL, found)
+                   : LAW_DOES_NOT_APPLY;
+    case LAW_PHASED:
+        return law_try_phased(self, found);
+    case LAW_NO_EXTRA_RACE_FREE_OUTCOME:
+        return hearing_ask(self, ROLE_TRIED)->races || hearing_ask(self, ROLE_OTHER)->races
+                   ? LAW_DOES_NOT_APPLY
+                   : try_outcomes(self, ROLE_TRIED, ROLE_OTHER, found);
+    case LAW_NO_EXTRA_OUTCOME:
+        return try_outcomes(self, ROLE_TRIED, ROLE_OTHER, found);
+    case LAW_NO_EXTRA_FINDING:
+        return try_findings(self, ROLE_TRIED, ROLE_OTHER, found);
+    default: {
+        transformation trying = {self, law, found, LAW_DOES_NOT_APPLY};
+        law_rewrite(law, self->form, try_rewritten, &trying);
+        return trying.verdict;
+    }
+    }
+}

@@ -1,0 +1,59 @@
+/* The laws, and how each is tried on one program. docs/phased-atomicity.md states them at length.
+ */
+#ifndef WORKER_LAWS_LAW_H
+#define WORKER_LAWS_LAW_H
+
+#include "common/law_names.h"
+#include "worker/laws/probe.h"
+
+/* The model on trial, and those that it is held against. */
+typedef enum { ROLE_TRIED, ROLE_SC, ROLE_OPENCL, ROLE_OTHER, ROLE_COUNT } model_role;
+
+typedef struct {
+    const cat_model *compiled[ROLE_COUNT];
+    const char *names[ROLE_COUNT];
+} model_cast;
+
+/* One program. Each model searches it once, for all laws. */
+typedef struct {
+    probe *tool;
+    const model_cast *models;
+    const sketch *form;
+    const specimen *subject;
+    behaviour behaviours[ROLE_COUNT];
+    bool is_known[ROLE_COUNT];
+} hearing;
+
+typedef enum { LAW_DOES_NOT_APPLY, LAW_KEPT, LAW_BROKEN } law_verdict;
+typedef enum { SHOWS_OUTCOME, SHOWS_RACE, SHOWS_FLAG } breach_kind;
+
+enum { MOST_RELATED = 8 };
+
+/* Something that one side has and the other lacks. The sides are two models, or else the program
+ * and what the law rewrites it to. */
+typedef struct {
+    breach_kind kind;
+    packed_outcome outcome;
+    model_role has, lacks;
+    sketch related[MOST_RELATED];
+    size_t related_count;
+    bool is_in_related; /* in the first */
+} breach;
+
+const behaviour *hearing_ask(hearing *self, model_role role);
+
+/* `found` is filled if the law is broken. */
+law_verdict law_try(law_id law, hearing *self, breach *found);
+
+/* rewrites.c: calls `take` with each program that one use of a transformation gives, until it
+ * returns false. */
+typedef bool rewrite_taker(void *context, const sketch *rewritten);
+void law_rewrite(law_id law, const sketch *form, rewrite_taker *take, void *context);
+
+/* phased.c */
+law_verdict law_try_phased(hearing *self, breach *found);
+
+/* shrink.c: a program that breaks the law, and of which no simpler one does. */
+sketch law_shrink(law_id law, probe *tool, const model_cast *models, const sketch *form);
+
+#endif

@@ -1,0 +1,153 @@
+#include "worker/laws/laws.h"
+
+#include "common/deadline.h"
+#include "worker/analysis/verdict.h"
+#include "worker/laws/evidence.h"
+#include "worker/laws/hunt.h"
+
+#include <string.h>
+
+enum { USUAL_SIZE = 3, USUAL_COUNT = 50000 };
+
+typedef struct {
+    const laws_request *request;
+    describer out;
+    model_cast references;
+    search_limits limits;
+    check_result *results;
+    size_t round_count;
+} inquiry;
+
+static bool knows_gpus(const cat_model *model)
+{
+    static const base_id signs[] = {BASE_SAME_BARRIER, BASE_SAME_WORK_GROUP, BASE_SAME_DEVICE,
+                                    BASE_WORK_GROUP,   BASE_GLOBAL,          BASE_LOCAL};
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        if (model->uses[signs[i]])
+            return true;
+    return false;
+}
+
+static hunt_plan plan_round(const inquiry *self, const chosen_model *tried,
+                            const chosen_model *other)
+{
+    const check_options *options = self->request->options;
+    hunt_plan plan = {self->request->laws,
+                      self->references,
+                      {!knows_gpus(tried->compiled) && !knows_gpus(other->compiled),
+                       !tried->compiled->uses[BASE_DECLARED_PLAIN] &&
+                           !other->compiled->uses[BASE_DECLARED_PLAIN]},
+                      (unsigned)option_or(options->size, USUAL_SIZE),
+                      suite_start(options),
+                      option_or(options->count, USUAL_COUNT),
+                      options,
+                      self->limits};
+    plan.models.compiled[ROLE_TRIED] = tried->compiled;
+    plan.models.names[ROLE_TRIED] = tried->name;
+    plan.models.compiled[ROLE_OTHER] = other->compiled;
+    plan.models.names[ROLE_OTHER] = other->name;
+    for (model_role role = ROLE_SC; role <= ROLE_OPENCL; role++)
+        if (strcmp(plan.models.compiled[role]->hash, tried->compiled->hash) == 0)
+            plan.models.compiled[role] = tried->compiled;
+    return plan;
+}
+
+static void write_up(inquiry *self, const hunt_plan *plan, law_id law, const law_record *record,
+                     const error_info *cut, check_result *result, result_law *told)
+{
+    static const char *const no_gpu[] = {"the model knows no work-groups, scopes or barriers, so "
+                                         "no program had any"};
+    *told =
+        (result_law){told->statement, told->against,       ANSWER_YES,           record->tested,
+                     record->size,    record->small_count, record->random_count, plan->first.seed};
+    result->assumes = no_gpu;
+    result->assume_count = plan->words.no_gpu;
+    result->complete = record->counterexamples > 0 || !cut;
+    if (record->counterexamples > 0) {
+        told->holds = ANSWER_NO;
+        result->status = STATUS_FAIL;
+        evidence_write(&self->out, plan, law, &record->smallest, result, told);
+    } else if (cut) {
+        told->holds = ANSWER_UNKNOWN;
+        verdict_task task = {.options = plan->options, .report = self->out.mem};
+        self->out.failed |= !verdict_abandon(&task, cut, result);
+        result->error.at = (source_pos){result->file, 0, 0};
+    }
+}
+
+/* The results are in the order of the laws, so each round fills every `round_count`th. */
+static void run_round(inquiry *self, size_t round, const chosen_model *tried,
+                      const chosen_model *other)
+{
+    const chosen_model *broken = !tried->compiled ? tried : !other->compiled ? other : NULL;
+    law_record *records = describe_array(&self->out, LAW_COUNT, sizeof *records);
+    hunt_plan plan = {0};
+    error_info cut;
+    bool is_whole = false;
+    double start = deadline_now();
+    if (!broken && records) {
+        plan = plan_round(self, tried, other);
+        plan.limits.deadline =
+            start + (plan.limits.deadline - start) / (double)(self->round_count - round);
+        is_whole = hunt_run(&plan, records, &cut);
+    }
+    check_result *result = self->results + round;
+    for (law_id law = 0; records && law < LAW_COUNT; law++) {
+        result_law *told =
+            self->request->laws >> law & 1 ? describe_array(&self->out, 1, sizeof *told) : NULL;
+        if (!told)
+            continue;
+        *told = (result_law){law_statement(law), other == tried ? NULL : other->name};
+        *result = (check_result){law_name(law), law_name(law),
+                                 tried->name,   broken ? NULL : tried->compiled->hash,
+                                 .law = told,   .seconds = deadline_now() - start};
+        if (broken) {
+            result->status = STATUS_ERROR;
+            result->error = broken->mistake;
+        } else {
+            write_up(self, &plan, law, &records[law], is_whole ? NULL : &cut, result, told);
+        }
+        result += self->round_count;
+    }
+}
+
+static bool compile_references(inquiry *self)
+{
+    model_cast *cast = &self->references;
+    cast->names[ROLE_SC] = "sc";
+    cast->names[ROLE_OPENCL] = "opencl";
+    error_info no_memory;
+    for (model_role role = ROLE_SC; role <= ROLE_OPENCL; role++)
+        cast->compiled[role] = models_compile(
+            cast->names[role], NULL, options_default().max_nesting, self->out.mem, &no_memory);
+    return cast->compiled[ROLE_SC] && cast->compiled[ROLE_OPENCL];
+}
+
+file_report *laws_check(const laws_request *request)
+{
+    arena *mem = arena_create(NULL);
+    if (!mem)
+        return NULL;
+    memory_budget budget = {.limit = (size_t)request->options->memory_mib << 20};
+    bool compares = request->laws & LAWS_OF_TWO_MODELS;
+    inquiry self = {
+        request,
+        {.mem = mem},
+        .limits = {deadline_now() + request->options->timeout, &budget, request->spare_cores},
+        .round_count = compares ? 2 * (request->model_count - 1) : request->model_count};
+    size_t count = self.round_count * (size_t)__builtin_popcount(request->laws);
+    self.results = describe_array(&self.out, count, sizeof *self.results);
+    file_report *report = describe_array(&self.out, 1, sizeof *report);
+    self.out.failed |= !compile_references(&self);
+    for (size_t i = 0; !self.out.failed && i < self.round_count; i++) {
+        const chosen_model *pair[] = {&request->models[compares ? 0 : i],
+                                      &request->models[compares ? i / 2 + 1 : i]};
+        run_round(&self, i, pair[i % 2], pair[1 - i % 2]);
+    }
+    if (self.out.failed) {
+        arena_destroy(mem);
+        return NULL;
+    }
+    *report = (file_report){mem, self.results, .result_count = count};
+    return report;
+}

@@ -1,0 +1,153 @@
+/* The law `phased`. A phase's location must start with the value that the phase before it ends
+ * with. Copying that value would take a thread and more synchronisation, which could hide a
+ * difference. So it is guessed instead: there is one rewriting for each guess, and each keeps only
+ * the executions in which its guess comes true. */
+#include "worker/laws/law.h"
+
+enum { MOST_PHASES = 8, MOST_REWRITINGS = 64 };
+
+typedef struct {
+    hearing *original;
+    sketch split;
+    sketch_step *accesses[SKETCH_ACCESSES]; /* in `split` */
+    unsigned access_count;
+    uint8_t successors[SKETCH_LOCATIONS]; /* of each phase but a last one */
+    size_t first_phase;                   /* the locations before it are the program's own */
+
+    behaviour all; /* of the rewritings so far */
+    unsigned rewritings;
+    breach *found;
+} splitting;
+
+static bool conflict(const sketch_step *a, const sketch_step *b)
+{
+    return a->location == b->location && (step_writes(a) || step_writes(b));
+}
+
+/* The least phases, even for plain accesses and odd for atomic ones, in which a conflicting pair
+ * that is not in one phase is always ordered as its phases are. */
+static bool number_phases(const splitting *self, const access_order *order, unsigned *phases)
+{
+    for (unsigned a = 0; a < self->access_count; a++)
+        phases[a] = self->accesses[a]->order != AS_PLAIN;
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (unsigned a = 0; a < self->access_count; a++) {
+            for (unsigned b = 0; b < self->access_count; b++) {
+                bool binds = (order->precedes[a] | order->unordered[a]) >> b & 1 ||
+                             order->unordered[b] >> a & 1;
+                if (!binds || phases[b] >= phases[a] ||
+                    !conflict(self->accesses[a], self->accesses[b]))
+                    continue;
+                if ((phases[b] += 2) >= MOST_PHASES)
+                    return false;
+                has_changed = true;
+            }
+        }
+    }
+    return true;
+}
+
+/* The last phase keeps the location's name, so that outcomes need no translating. */
+static bool split_location(splitting *self, uint8_t whole, const unsigned *phases)
+{
+    sketch *split = &self->split;
+    unsigned used = 0;
+    for (unsigned a = 0; a < self->access_count; a++)
+        used |= (unsigned)(self->accesses[a]->location == whole) << phases[a];
+    uint8_t number = 0;
+    for (unsigned phase = 0; used >> phase; phase++) {
+        if (!(used >> phase & 1))
+            continue;
+        bool is_last = used >> phase == 1;
+        if (!is_last && split->location_count == SKETCH_LOCATIONS)
+            return false;
+        uint8_t own = is_last ? whole : split->location_count++;
+        if (number++ > 0)
+            self->successors[split->location_count - 2 + is_last] = own;
+        split->locations[own] = (sketch_location){split->locations[whole].is_local, phase % 2 == 0,
+                                                  .phase = is_last ? 0 : number, .whole = whole};
+        for (unsigned a = 0; a < self->access_count; a++)
+            if (self->accesses[a]->location == whole && phases[a] == phase)
+                self->accesses[a]->location = own;
+    }
+    return true;
+}
+
+static bool search_rewriting(splitting *self)
+{
+    probe *tool = self->original->tool;
+    breach *found = self->found;
+    behaviour seen = probe_search(tool, probe_prepare(tool, &self->split),
+                                  self->original->models->compiled[ROLE_TRIED], NULL);
+    found->is_in_related =
+        behaviour_exceeds(&seen, hearing_ask(self->original, ROLE_TRIED), &found->outcome);
+    if (found->is_in_related)
+        found->related_count = 0;
+    if (seen.outcomes.keys.count > 0 && found->related_count < MOST_RELATED)
+        found->related[found->related_count++] = self->split;
+    for (size_t i = 0; i < seen.outcomes.keys.count; i++)
+        if (index_map_add(&self->all.outcomes, tool->mem, seen.outcomes.keys.items[i].bytes,
+                          sizeof(packed_outcome)) == NO_INDEX)
+            return error_no_memory(&tool->failure);
+    return !found->is_in_related && ++self->rewritings <= MOST_REWRITINGS;
+}
+
+/* A phase ends with a value that it writes, or with the one that it started with. */
+static bool guess_values(splitting *self, size_t phase)
+{
+    if (phase == self->split.location_count)
+        return search_rewriting(self);
+    sketch_location *locations = self->split.locations;
+    unsigned values = 1U << locations[phase].initial;
+    for (unsigned a = 0; a < self->access_count; a++)
+        if (self->accesses[a]->location == phase && step_writes(self->accesses[a]))
+            values |= 1U << self->accesses[a]->value;
+    for (uint8_t value = 0; values >> value; value++) {
+        locations[phase].wanted = value + 1;
+        locations[self->successors[phase]].initial = value;
+        if (values >> value & 1 && !guess_values(self, phase + 1))
+            return false;
+    }
+    return true;
+}
+
+static bool split_all(splitting *self, const uint8_t *uses)
+{
+    hearing *original = self->original;
+    EACH_THREAD (&self->split, thread)
+        EACH_STEP (thread, step)
+            if (step_is_access(step))
+                self->accesses[self->access_count++] = step;
+    access_order order = {0};
+    probe_search(original->tool, original->subject, original->models->compiled[ROLE_TRIED], &order);
+    unsigned phases[SKETCH_ACCESSES] = {0};
+    if (!number_phases(self, &order, phases))
+        return false;
+    for (size_t i = 0; i < self->first_phase; i++)
+        if (uses[i] == (USED_PLAINLY | USED_ATOMICALLY) &&
+            !split_location(self, (uint8_t)i, phases))
+            return false;
+    return true;
+}
+
+law_verdict law_try_phased(hearing *self, breach *found)
+{
+    uint8_t uses[SKETCH_LOCATIONS];
+    sketch_find_uses(self->form, uses);
+    bool is_mixed = false;
+    for (size_t i = 0; i < self->form->location_count; i++)
+        is_mixed |= uses[i] == (USED_PLAINLY | USED_ATOMICALLY);
+    if (!is_mixed)
+        return LAW_DOES_NOT_APPLY;
+    const behaviour *whole = hearing_ask(self, ROLE_TRIED);
+    splitting split = {self, *self->form, .first_phase = self->form->location_count,
+                       .found = found};
+    if (whole->races || !whole->has_execution || !split_all(&split, uses))
+        return LAW_DOES_NOT_APPLY;
+    found->kind = SHOWS_OUTCOME;
+    found->has = found->lacks = ROLE_TRIED;
+    if (!guess_values(&split, split.first_phase))
+        return found->is_in_related ? LAW_BROKEN : LAW_DOES_NOT_APPLY;
+    return behaviour_exceeds(whole, &split.all, &found->outcome) ? LAW_BROKEN : LAW_KEPT;
+}

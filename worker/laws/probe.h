@@ -1,0 +1,63 @@
+/* What a model allows a sketch. It goes through the sketch's text and the general search, as
+ * `check` would, so that whatever is found here can be reproduced there. */
+#ifndef WORKER_LAWS_PROBE_H
+#define WORKER_LAWS_PROBE_H
+
+#include "common/sketch.h"
+#include "worker/enumerate/search.h"
+#include "worker/front/litmus.h"
+
+/* It belongs to one thread. A failure sticks, and from then on the answers mean nothing. */
+typedef struct {
+    const check_options *options;
+    search_limits limits;
+    arena *mem;
+    byte_buffer text;
+    error_info failure;
+} probe;
+
+/* Four bits for each term: the registers of each thread in order, and then the locations. */
+typedef uint64_t packed_outcome;
+enum { OUTCOME_TERMS = 16, TERM_BITS = 4, TERM_MASK = 15 };
+
+typedef struct {
+    const sketch *form;
+    litmus_test test;
+    search_space space;
+    uint8_t shifts[OUTCOME_TERMS]; /* for each of the test's terms, its place in an outcome */
+} specimen;
+
+/* The accesses of a sketch are numbered in the order of its text. */
+typedef struct {
+    uint16_t precedes[SKETCH_ACCESSES];  /* in some execution, by hb or within a thread */
+    uint16_t unordered[SKETCH_ACCESSES]; /* in some execution that has both */
+} access_order;
+
+typedef struct {
+    bool has_execution, races, raises_flag;
+    index_map outcomes; /* of packed_outcomes */
+} behaviour;
+
+static inline bool probe_has_failed(const probe *self)
+{
+    return self->failure.code != ERROR_NONE;
+}
+
+/* What these give lasts until the probe's arena is reset. A specimen borrows its sketch, and is
+ * NULL after a failure. `text` is that of the sketch, and `order` may be NULL. */
+const specimen *probe_read(probe *self, const sketch *form, const source_text *text);
+const specimen *probe_prepare(probe *self, const sketch *form);
+behaviour probe_search(probe *self, const specimen *subject, const cat_model *model,
+                       access_order *order);
+
+/* Finds an outcome that only the first has. */
+bool behaviour_exceeds(const behaviour *self, const behaviour *other, packed_outcome *extra);
+
+/* Between an outcome and the values of a specimen's terms, which are in another order. */
+packed_outcome specimen_pack(const specimen *subject, const int64_t *values);
+void specimen_unpack(const specimen *subject, packed_outcome outcome, int64_t *values);
+
+/* Makes the sketch's condition ask for this outcome. */
+void sketch_ask_for(sketch *form, packed_outcome outcome);
+
+#endif

@@ -1,0 +1,148 @@
+/* Takes any simplification that keeps the law broken, until none does. Each makes the test shorter,
+ * or moves something towards a default, so this ends. */
+#include "worker/laws/law.h"
+
+#include <string.h>
+
+typedef struct {
+    law_id law;
+    probe *tool;
+    const model_cast *models;
+    sketch best;
+} shrinking;
+
+static bool offer(shrinking *self, sketch simpler)
+{
+    if (!sketch_is_sensible(&simpler))
+        return false;
+    sketch_tidy(&simpler);
+    if (simpler.location_count == 0 || memcmp(&simpler, &self->best, sizeof simpler) == 0)
+        return false;
+    arena_reset(self->tool->mem);
+    breach found;
+    if (law_try(self->law, &(hearing){self->tool, self->models, &simpler}, &found) != LAW_BROKEN ||
+        probe_has_failed(self->tool))
+        return false;
+    self->best = simpler;
+    return true;
+}
+
+/* With the step go the branches on its register, and the dependencies. */
+static void drop_step(sketch_thread *thread, size_t index)
+{
+    uint8_t target = thread->steps[index].target;
+    sketch_remove(thread, index);
+    for (size_t i = thread->length; target && i-- > 0;) {
+        if (thread->steps[i].source == target && thread->steps[i].kind == STEP_IF)
+            sketch_remove(thread, i);
+        else if (thread->steps[i].source == target)
+            thread->steps[i].source = 0;
+    }
+}
+
+typedef enum { DROP_BARRIER, DROP_LOCATION } sweep_kind;
+
+static sketch without_all(sketch form, sweep_kind kind, unsigned which)
+{
+    EACH_THREAD (&form, thread) {
+        for (size_t i = thread->length; i-- > 0;) {
+            const sketch_step *step = &thread->steps[i];
+            if (kind == DROP_BARRIER ? step->kind == STEP_BARRIER && step->value == which + 1
+                                     : step_is_access(step) && step->location == which)
+                drop_step(thread, i);
+        }
+    }
+    return form;
+}
+
+static bool remove_something(shrinking *self)
+{
+    for (size_t t = 0; t < self->best.thread_count; t++) {
+        sketch simpler = self->best;
+        simpler.threads[t] = (sketch_thread){0};
+        if (offer(self, simpler))
+            return true;
+    }
+    for (unsigned which = 0; which < SKETCH_NAMES; which++)
+        if (offer(self, without_all(self->best, DROP_LOCATION, which)) ||
+            offer(self, without_all(self->best, DROP_BARRIER, which)))
+            return true;
+    for (size_t t = 0; t < self->best.thread_count; t++) {
+        for (size_t i = 0; i < self->best.threads[t].length; i++) {
+            sketch simpler = self->best;
+            drop_step(&simpler.threads[t], i);
+            if (self->best.threads[t].steps[i].kind != STEP_BARRIER && offer(self, simpler))
+                return true;
+        }
+    }
+    return false;
+}
+
+typedef enum { PLAIN_GROUPS, PLAIN_SCOPES, PLAIN_REGIONS, PLAIN_TYPES, PLAIN_COUNT } default_kind;
+
+static sketch with_default(sketch form, default_kind kind)
+{
+    if (kind == PLAIN_TYPES)
+        sketch_declare_by_use(&form);
+    for (size_t i = 0; kind == PLAIN_REGIONS && i < form.location_count; i++)
+        form.locations[i].is_local = false;
+    EACH_THREAD (&form, thread) {
+        if (kind == PLAIN_GROUPS)
+            thread->group = thread->device = 0;
+        EACH_STEP (thread, step) {
+            step->scope = kind == PLAIN_SCOPES ? FOR_DEVICE : step->scope;
+            step->regions = kind == PLAIN_REGIONS && step->regions ? IN_GLOBAL : step->regions;
+        }
+    }
+    return form;
+}
+
+enum { STEP_VARIANTS = 5 + AS_SEQ_CST };
+
+static bool simplify_step(sketch_thread *thread, size_t index, unsigned variant)
+{
+    sketch_step *step = &thread->steps[index];
+    if (variant < 2 && step->kind == STEP_EXCHANGE) {
+        step->kind = variant ? STEP_STORE : STEP_LOAD;
+        *(variant ? &step->target : &step->value) = 0;
+        if (!step_takes_order(step->kind, step->order))
+            step->order = step->order != AS_ACQ_REL ? AS_RELAXED
+                          : variant                 ? AS_RELEASE
+                                                    : AS_ACQUIRE;
+    } else if (variant == 2) {
+        step->scope = FOR_DEVICE;
+    } else if (variant == 3 && step->kind == STEP_STORE) {
+        step->source = 0;
+    } else if (variant == 4 && step->kind == STEP_FENCE) {
+        step->regions = IN_GLOBAL;
+    } else if (variant > 5 && variant - 5 < step->order) {
+        step->order = (uint8_t)(variant - 5);
+        return step_takes_order(step->kind, step->order);
+    }
+    return true;
+}
+
+static bool simplify_something(shrinking *self)
+{
+    for (default_kind kind = 0; kind < PLAIN_COUNT; kind++)
+        if (offer(self, with_default(self->best, kind)))
+            return true;
+    for (size_t t = 0; t < self->best.thread_count; t++) {
+        for (size_t i = 0; i < self->best.threads[t].length; i++) {
+            for (unsigned variant = 0; variant < STEP_VARIANTS; variant++) {
+                sketch simpler = self->best;
+                if (simplify_step(&simpler.threads[t], i, variant) && offer(self, simpler))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+sketch law_shrink(law_id law, probe *tool, const model_cast *models, const sketch *form)
+{
+    shrinking self = {law, tool, models, *form};
+    while (remove_something(&self) || simplify_something(&self))
+        continue;
+    return self.best;
+}

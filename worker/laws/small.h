@@ -1,0 +1,12 @@
+/* Every small program, once. docs/phased-atomicity.md says which programs those are. */
+#ifndef WORKER_LAWS_SMALL_H
+#define WORKER_LAWS_SMALL_H
+
+#include "common/generate.h"
+
+typedef bool small_taker(void *context, const sketch *form);
+
+/* Those of just this size. It stops, and gives false, when `take` does. */
+bool small_programs(unsigned size, test_vocabulary words, small_taker *take, void *context);
+
+#endif
