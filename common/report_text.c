@@ -111,6 +111,24 @@ static void write_diagnostics(const report_pen *pen, const file_report *report,
         write_limit(pen, result);
 }
 
+static void write_refinement(const report_pen *pen, const check_result *result)
+{
+    const result_refinement *held = result->refinement;
+    if (held->pass) {
+        pen_diagnostic(pen, SEVERITY_NOTE, or_whole_file(held->affected, result));
+        pen_line(pen, "the first pass after which this shows is %s, number %u of %s%s", held->pass,
+                 held->pass_number, held->pipeline,
+                 held->affected.line ? "; it changes this line" : "");
+        pen_quote(pen, held->affected, NULL);
+    }
+    pen_text(pen, INK_PLAIN, "  ");
+    if (held->pipeline)
+        pen_text(pen, INK_PLAIN, "compiled with %s, ", held->pipeline);
+    pen_line(pen, "%s %s under %s",
+             result->status == STATUS_PASS ? "it adds no behaviour to" : "it was held against",
+             held->before, held->before_model);
+}
+
 static void write_result(const report_pen *pen, const file_report *report,
                          const check_result *result)
 {
@@ -120,6 +138,8 @@ static void write_result(const report_pen *pen, const file_report *report,
     pen_text(pen, status_inks[result->status], "%s", result_status_name(result->status));
     pen_end(pen);
     write_diagnostics(pen, report, result);
+    if (result->refinement)
+        write_refinement(pen, result);
     report_outcome_table(pen, result);
     if (result->unfinished)
         pen_line(pen, "  in %" PRIu64 " further execution%s a thread stops early",

@@ -3,12 +3,13 @@
 #include "common/deadline.h"
 #include "worker/analysis/diff.h"
 #include "worker/analysis/fingerprint.h"
-#include "worker/explore/explore.h"
 #include "worker/front/compiler.h"
 #include "worker/front/directives.h"
 #include "worker/kernel/kernels.h"
 #include "worker/laws/laws.h"
+#include "worker/litmus_check.h"
 #include "worker/models/models.h"
+#include "worker/refine/refine.h"
 
 #include <string.h>
 
@@ -156,73 +157,6 @@ file_report *checker_refuse(const checker *check, const char *file, const error_
     return finish_draft(&out, kept.at.file != NULL);
 }
 
-/* Reads the test and lays out its search. Sets `task->test` and `task->space` as far as it gets. */
-static bool prepare(verdict_task *task, const source_text *source, litmus_test *test,
-                    search_space *space, error_info *err)
-{
-    if (!task->work)
-        return error_no_memory(err);
-    if (!source_has_extension(source->name, ".litmus"))
-        return error_set(err, ERROR_UNSUPPORTED, (source_pos){source->name, 0, 0},
-                         "an input's name ends in .litmus, .cl, .spv, .spvasm, .ll or .bc");
-    if (!litmus_parse(test, source, task->options, task->work, err))
-        return false;
-    task->test = test;
-    path_rules rules = {&test->code, &test->asked, task->options->bound, task->options->max_events,
-                        task->limits.deadline};
-    task->space = space;
-    return space_build(space, &rules, test->literals.items, test->literals.count, task->work,
-                       task->limits.budget, err);
-}
-
-static bool is_c11(const chosen_model *model)
-{
-    return model->name && strcmp(model->name, "rc11") == 0;
-}
-
-/* rc11 gives barriers no meaning, and the fast search knows them only as OpenCL's. */
-static bool can_explore(const litmus_test *test, const chosen_model *model)
-{
-    return model->suits_explore || (is_c11(model) && test->code.barrier_labels.count == 0);
-}
-
-/* The general search takes far less time for each execution, but tries every combination of the
- * threads' paths, where the fast search follows only those that can happen. */
-static bool prefers_explore(const verdict_task *task, const chosen_model *model)
-{
-    enum { MOST_COMBINATIONS = 65536 };
-    if (task->options->engine != ENGINE_AUTO)
-        return task->options->engine == ENGINE_EXPLORE;
-    return can_explore(task->test, model) && space_combinations(task->space) > MOST_COMBINATIONS;
-}
-
-static bool explore_under(const verdict_task *task, const chosen_model *model, check_result *result)
-{
-    if (can_explore(task->test, model))
-        return explore_litmus(task, model->compiled, is_c11(model), result);
-    error_info refusal;
-    error_set(&refusal, ERROR_UNSUPPORTED, (source_pos){result->file, 0, 0},
-              "the engine explore has built in the rules of opencl-phased, and of rc11 without "
-              "barriers, and cannot check this test under %s; use --engine enumerate",
-              model->name);
-    return verdict_abandon(task, &refusal, result);
-}
-
-/* Each model is sure of an equal part of the time left, so that a slow one cannot starve the rest.
- */
-static bool check_under(verdict_task task, const chosen_model *model, size_t models_left,
-                        check_result *result)
-{
-    double start = deadline_now();
-    task.limits.deadline = start + (task.limits.deadline - start) / (double)models_left;
-    bool explores = prefers_explore(&task, model);
-    bool ok = explores ? explore_under(&task, model, result)
-                       : verdict_reach(&task, model->compiled, result);
-    result->engine = explores ? "explore" : "enumerate";
-    result->seconds = deadline_now() - start;
-    return ok;
-}
-
 static file_report *check_litmus(const checker *check, const source_text *source,
                                  atomic_int *spare_cores)
 {
@@ -237,8 +171,9 @@ static file_report *check_litmus(const checker *check, const source_text *source
     litmus_test test = {0};
     search_space space;
     error_info obstacle;
-    bool is_ready = prepare(&task, &(source_text){out.file, source->text, source->size}, &test,
-                            &space, &obstacle);
+    bool is_ready = litmus_check_read(&task, &(source_text){out.file, source->text, source->size},
+                                      NULL, &test, &obstacle) &&
+                    litmus_check_prepare(&task, &space, &obstacle);
     const char *title = test.title ? keep_text(task.report, test.title) : NULL;
     bool ok = title || !test.title;
 
@@ -251,7 +186,7 @@ static file_report *check_litmus(const checker *check, const source_text *source
         else if (!is_ready)
             ok = verdict_abandon(&task, &obstacle, result);
         else
-            ok = check_under(task, model, check->model_count - i, result);
+            ok = litmus_check_under(task, model, check->model_count - i, result);
     }
     for (size_t i = 1; ok && i < check->model_count; i++) {
         const cat_model *const pair[] = {check->models[0].compiled, check->models[i].compiled};
@@ -287,14 +222,44 @@ static file_report *check_laws(const checker *check, const checker_input *input,
                                       &check->options, spare_cores});
 }
 
+static file_report *check_refinement(const checker *check, const checker_input *input,
+                                     atomic_int *spare_cores)
+{
+    const checker_input *before = input->before ? input->before : input;
+    bool is_kernel = source_is_kernel(before->source->name);
+    if (check->model_count > 2)
+        return refuse_usage(check, input, "refine takes one model, or one for each side");
+    if (is_kernel != source_is_kernel(input->source->name))
+        return refuse_usage(check, input, "a litmus test and a kernel cannot be compared");
+    if (!is_kernel && options_ask_for_compiler(&check->options))
+        return refuse_usage(check, input, "--optimize and --passes are for kernels");
+    const chosen_model *models =
+        is_kernel && check->uses_defaults ? &check->kernel_default : check->models;
+    refine_request request = {{{before->source, before->headers, models},
+                               {input->source, input->headers, &models[check->model_count - 1]}},
+                              !is_kernel && check->uses_defaults ? check->models : NULL,
+                              check->kernel_default.compiled,
+                              input->may_lack_kernels,
+                              &check->options,
+                              spare_cores};
+    return is_kernel ? refine_kernels(&request) : refine_litmus(&request);
+}
+
+static file_report *check_program(const checker *check, const checker_input *input,
+                                  atomic_int *spare_cores)
+{
+    if (input->before || options_ask_for_compiler(&check->options))
+        return check_refinement(check, input, spare_cores);
+    return source_is_kernel(input->source->name) ? check_kernels(check, input, spare_cores)
+                                                 : check_litmus(check, input->source, spare_cores);
+}
+
 file_report *checker_run_input(const checker *check, const checker_input *input,
                                atomic_int *spare_cores)
 {
     if (input->laws)
         return check_laws(check, input, spare_cores);
-    file_report *report = source_is_kernel(input->source->name)
-                              ? check_kernels(check, input, spare_cores)
-                              : check_litmus(check, input->source, spare_cores);
+    file_report *report = check_program(check, input, spare_cores);
     if (!report || fingerprint_findings(report, input->source))
         return report;
     file_report_destroy(report);

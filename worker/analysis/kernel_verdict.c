@@ -6,6 +6,7 @@
 #include "worker/analysis/kernel_tally.h"
 #include "worker/analysis/outcomes.h"
 #include "worker/analysis/phases.h"
+#include "worker/analysis/sample.h"
 #include "worker/kernel/search.h"
 
 #include <string.h>
@@ -188,6 +189,35 @@ static void write_up(describer *out, const search_round *round, check_result *re
     verdict_report_assumptions(out, &round->space.base, &total, result);
 }
 
+static void exhibit_outcome(describer *out, const kernel_task *task, const search_round *round,
+                            check_result *result)
+{
+    const launch *kernel = task->kernel;
+    const question_term *term = &kernel->asked.terms[kernel->exhibited_term];
+    const char *element =
+        launch_element_name(&kernel->code.objects.items[term->index], (int64_t)term->offset,
+                            program_type_size(term->type), task->work);
+    result_finding *shown = describe_array(out, 1, sizeof *shown);
+    sample found;
+    if (!shown || !element ||
+        !sample_find(
+            out, &(sample_request){&round->space.base, kernel->exhibited, .limits = task->limits},
+            &found))
+        return;
+    *shown = (result_finding){FINDING_NEW_BEHAVIOUR, .witness = found.witness};
+    for (size_t i = 0; i < found.witness.event_count; i++) {
+        const result_event *each = &found.witness.events[i];
+        if (each->item && each->location && strcmp(each->location, element) == 0 &&
+            strcmp(each->operation, "write") == 0 &&
+            (!shown->access_count || each->value == kernel->exhibited[kernel->exhibited_term])) {
+            shown->accesses[0] = *each;
+            shown->access_count = 1;
+        }
+    }
+    result->findings = shown;
+    result->finding_count = 1;
+}
+
 bool enumerate_kernel(const kernel_task *task, check_result *result)
 {
     survey whole;
@@ -203,6 +233,8 @@ bool enumerate_kernel(const kernel_task *task, check_result *result)
             write_up(&out, round, result);
             if (task->coverage)
                 report_coverage(task, round);
+            if (task->kernel->exhibited)
+                exhibit_outcome(&out, task, round, result);
         }
     } else {
         result->status = STATUS_ERROR;

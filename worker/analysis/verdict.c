@@ -58,14 +58,6 @@ static bool has_barriers(const program *code)
     return false;
 }
 
-static bool defines_races(const cat_model *model)
-{
-    for (size_t i = 0; i < model->flags.count; i++)
-        if (model->flags.items[i].is_race)
-            return true;
-    return false;
-}
-
 void verdict_report_assumptions(describer *out, const search_space *space, const tally *total,
                                 check_result *result)
 {
@@ -78,7 +70,7 @@ void verdict_report_assumptions(describer *out, const search_space *space, const
     size_t count = 0;
     for (; count < model->assumptions.count; count++)
         assumes[count] = model->assumptions.items[count];
-    if (!defines_races(model))
+    if (!cat_defines_races(model))
         assumes[count++] = "the model defines no data race, so none is looked for";
     if (model->axioms.count == 0)
         assumes[count++] = "the model has no axiom, so it allows every candidate execution";

@@ -59,4 +59,12 @@ typedef struct {
 const cat_model *cat_compile(const source_text *source, const cat_sources *sources, arena *mem,
                              error_info *err);
 
+static inline bool cat_defines_races(const cat_model *model)
+{
+    for (size_t i = 0; i < model->flags.count; i++)
+        if (model->flags.items[i].is_race)
+            return true;
+    return false;
+}
+
 #endif

@@ -66,6 +66,10 @@ static machine_value pass_through_shadow(run_state *run, actor *self, trace acce
     access.value = sign_extend(value.bits, access.size);
     access.has_value = !value.unwritten;
     self->last_plain_tick = access.tick;
+    if (run->poison_mem && poison_is_on(run, &access))
+        return (machine_value){value.bits, access.object, UINT8_MAX, value.is_open};
+    if (run->setting->kernel && run->setting->kernel->exhibited)
+        run_allocated(run, LIST_ADD(run->mem, run->now.other_accesses, access));
     shadow_record(run, self, &access);
     if (access.kind == EVENT_WRITE) {
         write_past_graph(run, space, &access, value);

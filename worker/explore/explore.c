@@ -65,8 +65,8 @@ static object_facts *prepare(explore_setting *setting, arena *mem)
     const uint32_t *global = kernel ? kernel->sizes.global : NULL;
     setting->item_count =
         global ? (uint64_t)global[0] * global[1] * global[2] : code->threads.count;
-    setting->together =
-        setting->group_count == 1 || setting->asked->filter || kernel->wants_buffers;
+    setting->together = setting->group_count == 1 || setting->asked->filter ||
+                        kernel->wants_buffers || kernel->exhibited;
     setting->joins = setting->item_count <= LARGEST_LAUNCH_TO_JOIN;
     return facts;
 }
@@ -167,6 +167,9 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
 {
     explore_setting *setting = &self->setting;
     uint32_t suspect = 0;
+    if (setting->kernel->exhibited) /* which the shortcuts cannot show */
+        return run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND}) &&
+               !self->book.has_failure;
     if (!options->without_batches &&
         batched_settle(setting, self->facts, &self->book, spare_cores, &suspect)) {
         self->shortcut = "batches";

@@ -200,7 +200,7 @@ result_finding narrate_finding(describer *out, const run_state *run, const sight
         narrate_divergence(out, setting, seen, &finding);
     } else if (finding.kind == FINDING_DEADLOCK) {
         narrate_deadlock(out, &finding);
-    } else {
+    } else if (finding.kind == FINDING_UNINITIALIZED_READ) {
         finding.message =
             DESCRIBE(out, "%s uses a value%s%s that was never written, on line %u",
                      finding.accesses[0].thread, finding.location ? " from " : "",

@@ -100,6 +100,39 @@ bool product_passes_filter(run_state *run)
     return question_satisfied(asked->filter, values);
 }
 
+static bool writes_term(const trace *access, const question_term *term)
+{
+    return access->kind == EVENT_WRITE && access->object == term->index &&
+           access->offset < (int64_t)(term->offset + program_type_size(term->type)) &&
+           access->offset + access->size > (int64_t)term->offset;
+}
+
+/* If nothing wrote the term, any access will do to choose the item that is shown. */
+static const trace *last_write(const run_state *run, const question_term *term)
+{
+    const cell *place = memory_touched_cell(run, term->index, (int64_t)term->offset);
+    const graph_location *location = place ? place->location : NULL;
+    if (location && !location->is_dropped && location->writes.count > 1)
+        return &location->writes.items[location->writes.count - 1]->what;
+    const trace *others = run->now.other_accesses.items;
+    for (size_t i = run->now.other_accesses.count; i-- > 0;)
+        if (i == 0 || writes_term(&others[i], term))
+            return &others[i];
+    return run->now.events.count ? &run->now.events.items[0]->what : NULL;
+}
+
+void product_sight_exhibit(run_state *run)
+{
+    const launch *kernel = run->setting->kernel;
+    for (size_t i = 0; i < kernel->asked.shown_count; i++)
+        if (final_value(run, &kernel->asked.terms[i]).value != kernel->exhibited[i])
+            return;
+    const question_term *term = &kernel->asked.terms[kernel->exhibited_term];
+    const trace *write = last_write(run, term);
+    if (write && write->step)
+        run_sight(run, FINDING_NEW_BEHAVIOUR, term->index, write, NULL);
+}
+
 void product_note_outcome(run_state *run)
 {
     const question *asked = run->setting->asked;

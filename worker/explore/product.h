@@ -32,6 +32,9 @@ void product_destroy(outcome_set *set);
 /* Whether the final state of a run passes the filter, if there is one. */
 bool product_passes_filter(run_state *run);
 
+/* Makes a sighting of a finished run that has the launch's exhibited outcome. */
+void product_sight_exhibit(run_state *run);
+
 /* Counts a finished run among its unit's outcomes. */
 void product_note_outcome(run_state *run);
 

@@ -61,6 +61,8 @@ static void take_in(round_state *round, run_state *run)
     if (has_ended ? is_filtered && !product_passes_filter(run)
                   : !setting->kernel || setting->asked->filter)
         return;
+    if (status == RUN_FINISHED && setting->kernel && setting->kernel->exhibited)
+        product_sight_exhibit(run);
     ledger_add_run(round->book, run);
     run->unit.runs += has_ended;
     run->unit.stuck_runs += status == RUN_STUCK;
@@ -91,7 +93,10 @@ static bool explore_unit(round_state *round, run_state *run)
         if (runs > 0 &&
             (run->fuel_used - start >= fuel || (run->is_sampling && runs >= MOST_SAMPLES)))
             return false;
-        run_execute(run);
+        if (run->poison_mem)
+            poison_execute(run);
+        else
+            run_execute(run);
         run->fuel_used += FUEL_PER_RUN;
         take_in(round, run);
         if (run->now.status > RUN_UNMERGED)
@@ -139,6 +144,9 @@ static bool equip(run_state *run, const round_state *round)
                        .is_sampling = round->rules.is_sampling};
     if (!run->lasting || !run->unit_mem || !run->mem || !run->judge_mem)
         return false;
+    const launch *kernel = round->setting->kernel;
+    if (kernel && kernel->poisons_racy_loads && !(run->poison_mem = arena_create(budget)))
+        return false;
     run->learnt =
         arena_copy(run->lasting, round->setting->facts, code->objects.count, sizeof *run->learnt);
     if (!round->book->coverage || !round->book->coverage->reached)
@@ -177,6 +185,7 @@ static void work(round_state *round, bool is_first)
     arena_destroy(run.unit_mem);
     arena_destroy(run.mem);
     arena_destroy(run.judge_mem);
+    arena_destroy(run.poison_mem);
 }
 
 static void *help(void *round)

@@ -285,6 +285,9 @@ typedef struct {
     bool saw_wait;
     bool is_sampling; /* choices and the order of items are random */
     error_info err;
+    /* The loads that earlier tries of this execution have shown to race; see poison.c. */
+    index_map poisoned;
+    arena *poison_mem;
 
     /* For one unit of work, a group or the whole launch, in `unit_mem`. */
     struct {
@@ -311,6 +314,7 @@ typedef struct {
         uint32_t groups_started, groups_taken, group_shift, yields, stale_count;
         uint32_t location_count, meeting_count, seq_cst_count, phase_steps;
         bool merged_after_fence, has_seq_cst_fence, has_loose_race, lacks_barriers;
+        bool has_new_poison;
         const instruction *cut_loop; /* where the bound stopped more than a wait */
         group_state *spare_groups;
         LIST(group_state *) groups; /* that have unfinished items */
@@ -318,6 +322,7 @@ typedef struct {
         size_t next_ready;
         LIST(actor *) waiting;
         LIST(graph_event *) events;
+        LIST(trace) other_accesses; /* kept only for an exhibit */
         memory_space global;
         index_map sighting_numbers;
         LIST(sighting) sightings;
@@ -375,6 +380,11 @@ void shadow_record(run_state *run, const actor *self, const trace *access);
 void shadow_unmerge_all(run_state *run);
 uint8_t shadow_merge_class(const instruction *step, uint32_t size);
 opcode shadow_merged_operation(uint8_t merge_class);
+
+/* poison.c */
+void poison_execute(run_state *run);
+bool poison_excuses(run_state *run, const trace *earlier, const trace *later);
+bool poison_is_on(const run_state *run, const trace *access);
 
 /* history.c */
 void history_record(run_state *run, const actor *self, cell *place, const trace *access);

@@ -52,6 +52,14 @@ static void choose_events(drawing *made, const run_state *run, const sighting *s
         if (is_wanted && each->source)
             show(made, &each->source->what, each->source);
     }
+    bool is_small = run->now.events.count + run->now.other_accesses.count <= WHOLE_GRAPH_UP_TO;
+    uint32_t own = 0;
+    for (size_t i = run->now.other_accesses.count; i-- > 0;) {
+        const trace *each = &run->now.other_accesses.items[i];
+        if (is_small || (trace_same_item(each, &seen->events[0]) &&
+                         each->tick <= seen->events[0].tick && own++ < EVENTS_PER_ITEM))
+            show(made, each, NULL);
+    }
     for (uint32_t side = 0; side < seen->event_count; side++)
         if (seen->events[side].step)
             show(made, &seen->events[side], NULL);

@@ -48,6 +48,12 @@ bool compiler_plain_text(compilation *job, source_text *plain, const source_text
 static bool convert(compilation *job, spirv_binary *binary)
 {
     const source_text *source = job->request->source;
+    bool is_spirv =
+        source_has_extension(source->name, ".spv") || source_has_extension(source->name, ".spvasm");
+    if (is_spirv && runs_passes(job))
+        return error_set(job->err, ERROR_USAGE, whole_input(job),
+                         "LLVM's passes need OpenCL C or LLVM IR, and this is SPIR-V; to check "
+                         "another optimiser, give refine its input and its output");
     if (source_has_extension(source->name, ".spv"))
         return compiler_read_binary(job, binary, source);
     if (has_mark(source, "\xff\xfe") || has_mark(source, "\xfe\xff"))

@@ -4,6 +4,15 @@
 
 #include "worker/front/spirv.h"
 
+/* For a compile that is compared with another. Floating point then gets none of its freedoms. */
+typedef struct {
+    const char *pipeline; /* as opt's -passes takes it; NULL for the source as written */
+    unsigned level;       /* that clang prepares the IR for, from 1 */
+    int limit;            /* how many of the passes run, or -1 for all */
+} compile_passes;
+
+typedef LIST(const char *) pass_list;
+
 typedef struct {
     const source_text *source;  /* .cl, .ll, .bc, .spv or .spvasm, in any letter case */
     const source_finder *files; /* for what it includes; may be NULL */
@@ -13,6 +22,8 @@ typedef struct {
     size_t option_count;
     double deadline;
     uint64_t memory_mib;
+    const compile_passes *passes; /* or NULL */
+    pass_list *passes_run;        /* gets their names, if there is a pipeline */
 } compile_request;
 
 /* What it fills, and the file name in `err`, live in `mem`. `tools` gets the versions of the
@@ -27,7 +38,7 @@ bool compiler_seek_includes(const compile_request *request, arena *mem, error_in
 const char *compiler_versions(arena *mem);
 
 /* The programs and folders that compiling reads, in `mem`. Those of a missing compiler are NULL. */
-enum { COMPILER_PATHS = 4 };
+enum { COMPILER_PATHS = 6 };
 void compiler_paths(arena *mem, const char *paths[COMPILER_PATHS]);
 
 #endif

@@ -2,16 +2,12 @@
  * is rewritten for the translator and assembled again. */
 #include "worker/front/compiler_private.h"
 
-static const char version_advice[] =
-    "phasecheck reads the IR of LLVM 15 and older, with typed pointers, as `clang-15 -target "
-    "spir64 -g -c -emit-llvm` writes it";
-
 static bool report(compilation *job, const sandbox_result *run)
 {
     diagnostic first;
     if (!compiler_first_error(job, &first, run->messages))
         return compiler_tool_failed(job, &job->clang, run);
-    return error_set(job->err, ERROR_SYNTAX, first.at, "%s (%s)", first.message, version_advice);
+    return error_set(job->err, ERROR_SYNTAX, first.at, "%s (%s)", first.message, VERSION_ADVICE);
 }
 
 /* Naming the target also keeps a module from choosing one whose assembler would read files. */
@@ -51,13 +47,33 @@ static bool print_module(compilation *job, sandbox_result *run, const char **tar
             return true;
     }
     return error_set(job->err, ERROR_UNSUPPORTED, whole_input(job),
-                     "the module's target is not spir64 or spir; %s", version_advice);
+                     "the module's target is not spir64 or spir; %s", VERSION_ADVICE);
 }
 
 static bool is_bitcode(const source_text *source)
 {
     return source->size >= 2 &&
            (memcmp(source->text, "BC", 2) == 0 || memcmp(source->text, "\xde\xc0", 2) == 0);
+}
+
+/* Clang marks what it compiles at -O0, and passes would leave all of that alone. */
+static bool lift_optnone(compilation *job, source_text *text)
+{
+    static const char *const marks[] = {" noinline", " optnone"};
+    char *copy = arena_string(job->scratch, text->text, text->size);
+    if (!copy)
+        return error_no_memory(job->err);
+    for (char *line = copy; (line = strstr(line, "\nattributes #")); line++) {
+        size_t length = strcspn(line + 1, "\n");
+        bool is_marked = memmem(line, length, marks[1], strlen(marks[1]));
+        for (size_t i = 0; is_marked && i < sizeof marks / sizeof *marks; i++) {
+            char *mark = memmem(line, length, marks[i], strlen(marks[i]));
+            if (mark)
+                memset(mark, ' ', strlen(marks[i]));
+        }
+    }
+    text->text = copy;
+    return true;
 }
 
 bool compiler_compile_llvm(compilation *job, spirv_binary *binary)
@@ -75,7 +91,8 @@ bool compiler_compile_llvm(compilation *job, spirv_binary *binary)
         !compiler_rewrite_llvm(job, &run.output))
         return false;
     *input = (source_text){source->name, run.output.text, run.output.size};
-    if (!convert(job, &run, target, "-emit-llvm-bc")) {
+    if (runs_passes(job) ? !lift_optnone(job, &run.output) || !compiler_run_passes(job, &run.output)
+                         : !convert(job, &run, target, "-emit-llvm-bc")) {
         job->err->at = whole_input(job); /* the user has not seen the text that it points into */
         return false;
     }
@@ -86,6 +103,6 @@ bool compiler_compile_llvm(compilation *job, spirv_binary *binary)
         return true;
     if (job->err->code == ERROR_UNSUPPORTED && strstr(input->text, " ptr addrspace("))
         error_set(job->err, ERROR_UNSUPPORTED, whole_input(job),
-                  "the module has opaque pointers (`ptr`); %s", version_advice);
+                  "the module has opaque pointers (`ptr`); %s", VERSION_ADVICE);
     return false;
 }

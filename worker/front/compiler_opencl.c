@@ -21,10 +21,10 @@ typedef struct {
 } clang_options;
 
 static const char *const fixed_arguments[] = {
-    "-cc1", "-triple", "spir64", "-no-opaque-pointers", "-x", "cl", "-emit-llvm-bc", "-o", "-",
-    "-disable-free", "-O0", "-disable-llvm-passes", "-debug-info-kind=limited", "-dwarf-version=4",
-    "-cl-kernel-arg-info", "-finclude-default-header", "-fdeclare-opencl-builtins",
-    "-ffp-contract=on", "-D__IMAGE_SUPPORT__=1", "-include", PRELUDE_PATH,
+    "-cc1", "-triple", "spir64", "-x", "cl", "-emit-llvm-bc", "-o", "-", "-disable-free",
+    "-disable-llvm-passes", "-debug-info-kind=limited", "-dwarf-version=4", "-cl-kernel-arg-info",
+    "-finclude-default-header", "-fdeclare-opencl-builtins", "-D__IMAGE_SUPPORT__=1", "-include",
+    PRELUDE_PATH,
     /* At -O0, a C99 inline function would lose its body. */
     "-fgnu89-inline",
     /* Portable code tests these macros, and then should take its portable branch. */
@@ -39,8 +39,11 @@ static const char *const fixed_arguments[] = {
     ("-fdebug-compilation-dir=" JOB_FOLDER), ("-fmacro-prefix-map=" JOB_FOLDER "/="),
     ("-fmacro-prefix-map=" JOB_ROOT "="), NULL};
 
-static const char *const passed_options[] = {"-cl-single-precision-constant",
-                                             "-cl-fast-relaxed-math", "-cl-finite-math-only", NULL};
+/* With what stands for each where results are compared, which such a freedom would change. */
+static const char *const passed_options[][2] = {
+    {"-cl-single-precision-constant", "-cl-single-precision-constant"},
+    {"-cl-fast-relaxed-math", "-D__FAST_RELAXED_MATH__=1"},
+    {"-cl-finite-math-only", "-D__FINITE_MATH_ONLY__=1"}};
 
 /* These only permit optimisations, or concern warnings. */
 static const char *const ignored_options[] = {"-cl-mad-enable",
@@ -80,8 +83,10 @@ static bool read_option(compilation *job, clang_options *options, const char *wo
 {
     if (starts_with(word, "-I") && word[2] && !u8_check((const uint8_t *)word, strlen(word)))
         return add_folder(job, options, word + 2);
-    if (((starts_with(word, "-D") || starts_with(word, "-U")) && word[2]) ||
-        is_among(passed_options, word))
+    for (size_t i = 0; i < sizeof passed_options / sizeof *passed_options; i++)
+        if (strcmp(word, passed_options[i][0]) == 0)
+            return add_word(job, &options->words, passed_options[i][job->request->passes != NULL]);
+    if ((starts_with(word, "-D") || starts_with(word, "-U")) && word[2])
         return add_word(job, &options->words, word) &&
                compiler_want_quoted(job, word, word + strlen(word));
     for (size_t i = 0; i < sizeof languages / sizeof *languages; i++)
@@ -96,6 +101,15 @@ static bool read_option(compilation *job, clang_options *options, const char *wo
                      word);
 }
 
+static bool add_code_options(compilation *job, word_list *line)
+{
+    const compile_passes *passes = job->request->passes;
+    return add_word(job, line,
+                    arena_format(job->scratch, "-O%u", runs_passes(job) ? passes->level : 0)) &&
+           add_word(job, line, passes ? "-ffp-contract=off" : "-ffp-contract=on") &&
+           (job->clang_version < 15 || add_word(job, line, "-no-opaque-pointers"));
+}
+
 static bool run_clang(compilation *job, sandbox_result *run, const clang_options *options,
                       const language *version)
 {
@@ -103,8 +117,8 @@ static bool run_clang(compilation *job, sandbox_result *run, const clang_options
     bool ok = add_word(job, &line, job->clang.path);
     for (const char *const *word = fixed_arguments; ok && *word; word++)
         ok = add_word(job, &line, *word);
-    ok =
-        ok && add_word(job, &line, version->option) && add_word(job, &line, version->version_macro);
+    ok = ok && add_code_options(job, &line) && add_word(job, &line, version->option) &&
+         add_word(job, &line, version->version_macro);
     for (size_t i = 0; ok && i < options->words.count; i++)
         ok = add_word(job, &line, options->words.items[i]);
     ok = ok && add_word(job, &line, job->files.items[0].path) &&
@@ -139,7 +153,8 @@ static bool compile_as(compilation *job, sandbox_result *run, const clang_option
 static bool report(compilation *job, const sandbox_result *run)
 {
     diagnostic first;
-    if (!compiler_first_error(job, &first, run->messages))
+    if (!compiler_first_error(job, &first, run->messages) ||
+        starts_with(first.message, "unknown argument"))
         return compiler_tool_failed(job, &job->clang, run);
     return error_set(job->err, ERROR_SYNTAX, first.at, "%s%s", first.message,
                      missing_name_length(first.message)
@@ -167,8 +182,9 @@ static bool compile(compilation *job, sandbox_result *run, const clang_options *
 static bool build(compilation *job, spirv_binary *binary, const clang_options *options)
 {
     sandbox_result run = {0};
-    return compile(job, &run, options) && compiler_translate(job, binary, &run.output) &&
-           compiler_restore_positions(job, binary);
+    return compile(job, &run, options) &&
+           (!runs_passes(job) || compiler_run_passes(job, &run.output)) &&
+           compiler_translate(job, binary, &run.output) && compiler_restore_positions(job, binary);
 }
 
 /* Macros in place of built-ins could upset a source, so they are for one that needs them. */
@@ -197,7 +213,8 @@ bool compiler_seek_includes(const compile_request *request, arena *mem, error_in
 bool compiler_compile_opencl(compilation *job, spirv_binary *binary)
 {
     clang_options options = {0};
-    binary->from_source = binary->is_in_source_order = true;
+    binary->from_source = true;
+    binary->is_in_source_order = !runs_passes(job);
     return gather(job, &options) &&
            (build(job, binary, &options) || build_with_open_fences(job, binary, &options));
 }

@@ -30,7 +30,8 @@ typedef struct {
     arena *mem; /* for the result and for errors */
     arena *scratch;
     error_info *err;
-    compiler_tool clang, translator;
+    compiler_tool clang, translator, optimizer;
+    unsigned clang_version;     /* the major one */
     const char *builtin_header; /* clang's opencl-c-base.h */
     const char *versions;
     LIST(job_file) files; /* the input comes first */
@@ -49,6 +50,15 @@ static inline source_pos whole_input(const compilation *job)
     return (source_pos){job->request->source->name, 0, 0};
 }
 
+static inline bool runs_passes(const compilation *job)
+{
+    return job->request->passes && job->request->passes->pipeline;
+}
+
+#define VERSION_ADVICE                                                                             \
+    "phasecheck reads the IR of LLVM 15 and older, with typed pointers, as `clang-15 -target "     \
+    "spir64 -g -c -emit-llvm` writes it"
+
 /* compiler.c */
 bool compiler_read_binary(compilation *job, spirv_binary *binary, const source_text *bytes);
 /* A copy with no byte order mark, with `\n` for a lone `\r`, and with a NUL after it. */
@@ -58,6 +68,9 @@ bool compiler_plain_text(compilation *job, source_text *plain, const source_text
 bool compiler_assemble(compilation *job, spirv_binary *binary);
 bool compiler_compile_opencl(compilation *job, spirv_binary *binary);
 bool compiler_compile_llvm(compilation *job, spirv_binary *binary);
+
+/* compiler_passes.c: runs the request's passes on IR of either form, and leaves bitcode. */
+bool compiler_run_passes(compilation *job, source_text *module);
 
 /* compiler_rewrite.c: replaces what the translator lacks, in IR as LLVM prints it. */
 bool compiler_rewrite_llvm(compilation *job, source_text *text);
@@ -71,6 +84,10 @@ extern const char compiler_prelude[];
 
 /* compiler_tools.c */
 bool compiler_find_tools(compilation *job);
+sandbox_job compiler_task(const compilation *job, const compiler_tool *tool,
+                          const char *const *arguments, const source_text *inputs,
+                          size_t input_count);
+bool compiler_run_task(compilation *job, sandbox_result *result, const sandbox_job *task);
 bool compiler_run(compilation *job, sandbox_result *result, const compiler_tool *tool,
                   const char *const *arguments, const source_text *inputs, size_t input_count);
 /* Sets the error for a run that failed and named no position. */

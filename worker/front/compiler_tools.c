@@ -1,4 +1,4 @@
-/* Finding and running clang and the translator from LLVM to SPIR-V. */
+/* Finding and running clang, opt and the translator from LLVM to SPIR-V. */
 #include "worker/front/compiler_private.h"
 
 #include "common/process.h"
@@ -39,7 +39,7 @@ static bool find_tool(compilation *job, compiler_tool *tool, const char *setting
     if (!search_path(path, name)) {
         error_set(job->err, ERROR_SYSTEM, whole_input(job),
                   "cannot find %s, which OpenCL C and LLVM IR need: install it with `apt "
-                  "install clang-15 llvm-spirv-15`, or set %s to its path",
+                  "install clang-15 llvm-15 llvm-spirv-15`, or set %s to its path",
                   name, setting);
         return false;
     }
@@ -64,7 +64,8 @@ static bool find_builtin_header(compilation *job)
         job->builtin_header = arena_format(job->scratch, "%s", path);
         job->versions =
             arena_format(job->mem, "clang %s, %s", each->d_name, basename(job->translator.path));
-        is_preferred = starts_with(each->d_name, "15.");
+        job->clang_version = (unsigned)strtoul(each->d_name, NULL, 10);
+        is_preferred = job->clang_version == 15;
     }
     if (versions)
         closedir(versions);
@@ -75,11 +76,16 @@ static bool find_builtin_header(compilation *job)
                      job->clang.path, job->clang.libraries);
 }
 
+static bool find_optimizer(compilation *job)
+{
+    return find_tool(job, &job->optimizer, "PHASECHECK_OPT", "opt-15");
+}
+
 bool compiler_find_tools(compilation *job)
 {
     return find_tool(job, &job->clang, "PHASECHECK_CLANG", "clang-15") &&
            find_tool(job, &job->translator, "PHASECHECK_LLVM_SPIRV", "llvm-spirv-15") &&
-           find_builtin_header(job);
+           find_builtin_header(job) && (!runs_passes(job) || find_optimizer(job));
 }
 
 static compilation survey_tools(arena *mem)
@@ -89,6 +95,7 @@ static compilation survey_tools(arena *mem)
     error_info missing;
     compilation job = {.request = &request, .mem = mem, .scratch = mem, .err = &missing};
     compiler_find_tools(&job);
+    find_optimizer(&job);
     job.err = NULL;
     return job;
 }
@@ -101,24 +108,42 @@ const char *compiler_versions(arena *mem)
 void compiler_paths(arena *mem, const char *paths[COMPILER_PATHS])
 {
     compilation job = survey_tools(mem);
-    const char *found[] = {job.clang.path, job.clang.libraries, job.translator.path,
-                           job.translator.libraries};
+    const char *found[] = {job.clang.path,           job.clang.libraries, job.translator.path,
+                           job.translator.libraries, job.optimizer.path,  job.optimizer.libraries};
     memcpy(paths, found, sizeof found);
+}
+
+sandbox_job compiler_task(const compilation *job, const compiler_tool *tool,
+                          const char *const *arguments, const source_text *inputs,
+                          size_t input_count)
+{
+    return (sandbox_job){.arguments = arguments,
+                         .libraries = tool->libraries,
+                         .inputs = inputs,
+                         .input_count = input_count,
+                         .deadline = job->request->deadline,
+                         .memory_mib = job->request->memory_mib};
+}
+
+bool compiler_run_task(compilation *job, sandbox_result *result, const sandbox_job *task)
+{
+    if (sandbox_run(result, task, job->scratch, job->err))
+        return true;
+    job->err->at = whole_input(job);
+    return false;
 }
 
 bool compiler_run(compilation *job, sandbox_result *result, const compiler_tool *tool,
                   const char *const *arguments, const source_text *inputs, size_t input_count)
 {
-    sandbox_job run = {.arguments = arguments,
-                       .libraries = tool->libraries,
-                       .inputs = inputs,
-                       .input_count = input_count,
-                       .deadline = job->request->deadline,
-                       .memory_mib = job->request->memory_mib};
-    if (sandbox_run(result, &run, job->scratch, job->err))
-        return true;
-    job->err->at = whole_input(job);
-    return false;
+    sandbox_job task = compiler_task(job, tool, arguments, inputs, input_count);
+    return compiler_run_task(job, result, &task);
+}
+
+static bool has_chosen_tools(void)
+{
+    return getenv("PHASECHECK_CLANG") || getenv("PHASECHECK_OPT") ||
+           getenv("PHASECHECK_LLVM_SPIRV");
 }
 
 bool compiler_tool_failed(compilation *job, const compiler_tool *tool, const sandbox_result *run)
@@ -135,8 +160,11 @@ bool compiler_tool_failed(compilation *job, const compiler_tool *tool, const san
     for (char *at = text; (at = strchr(at, '\n'));)
         *at = ' ';
     return error_set(job->err, ERROR_UNSUPPORTED, whole_input(job),
-                     "%s cannot handle this file, and %s%s%s", basename(tool->path), ending,
-                     *text ? ": " : "", text);
+                     "%s cannot handle this file, and %s%s%.280s%s", basename(tool->path), ending,
+                     *text ? ": " : "", text,
+                     has_chosen_tools() ? "; the versions that work are clang and opt 14 or 15, "
+                                          "with an opt no older than clang, and llvm-spirv 15"
+                                        : "");
 }
 
 bool compiler_translate(compilation *job, spirv_binary *binary, const source_text *bitcode)

@@ -422,6 +422,12 @@ static void parse_thread(litmus_parser *p)
 bool litmus_parse(litmus_test *test, const source_text *source, const check_options *options,
                   arena *mem, error_info *err)
 {
+    return litmus_parse_observing(test, source, NULL, options, mem, err);
+}
+
+bool litmus_parse_observing(litmus_test *test, const source_text *source, const question *other,
+                            const check_options *options, arena *mem, error_info *err)
+{
     *test = (litmus_test){.code.file = source->name};
     litmus_parser p = {.mem = mem, .test = test, .max_events = options->max_events};
     scanner_start(&p.scan, source, &OUTLINE, options->max_nesting, err);
@@ -435,6 +441,6 @@ bool litmus_parse(litmus_test *test, const source_text *source, const check_opti
     if (stray)
         scanner_fail(&p.scan, ERROR_SYNTAX, stray->name.at, "there is no thread P%u",
                      stray->thread);
-    litmus_question(&p);
+    litmus_question(&p, other);
     return !p.scan.failed;
 }

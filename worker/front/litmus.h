@@ -22,6 +22,10 @@ typedef struct {
 bool litmus_parse(litmus_test *test, const source_text *source, const check_options *options,
                   arena *mem, error_info *err);
 
+/* Likewise, with the outcome widened by those of another test's terms that this one has. */
+bool litmus_parse_observing(litmus_test *test, const source_text *source, const question *other,
+                            const check_options *options, arena *mem, error_info *err);
+
 const char *litmus_dialect_name(litmus_dialect dialect);
 
 #endif

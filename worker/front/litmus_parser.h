@@ -79,6 +79,6 @@ operand litmus_constant(litmus_parser *p, source_pos at, int64_t value);
 operand litmus_call(litmus_parser *p, token name, token label);
 
 /* litmus_question.c: everything after the threads */
-void litmus_question(litmus_parser *p);
+void litmus_question(litmus_parser *p, const question *other); /* `other` may be NULL */
 
 #endif

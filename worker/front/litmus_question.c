@@ -60,6 +60,14 @@ static pending_term *intern_unused(question_parser *q, question_term term, sourc
     return unused;
 }
 
+static pending_term *intern_register(question_parser *q, question_term term, const binding *known)
+{
+    term.index = known->reg;
+    if (known->object != NO_INDEX)
+        term.shown_as.address_of = q->p->test->code.objects.items[known->object].name;
+    return intern_term(q, term, term.shown_as.name);
+}
+
 /* register = thread : name */
 static pending_term *parse_register(question_parser *q)
 {
@@ -75,12 +83,7 @@ static pending_term *parse_register(question_parser *q)
     const char *shown = arena_format(p->mem, "%u:%.*s", thread, name.length, name.text);
     question_term term = {{shown, true, NULL}, thread, .index = NO_INDEX};
     const binding *known = litmus_lookup(&p->scopes.items[thread], name);
-    if (!known)
-        return intern_unused(q, term, at);
-    term.index = known->reg;
-    if (known->object != NO_INDEX)
-        term.shown_as.address_of = p->test->code.objects.items[known->object].name;
-    return intern_term(q, term, shown);
+    return known ? intern_register(q, term, known) : intern_unused(q, term, at);
 }
 
 static pending_term *intern_element(question_parser *q, const program_object *object,
@@ -351,8 +354,29 @@ static result_quantifier parse_quantifier(scanner *scan)
     return negated ? QUANTIFIER_NOT_EXISTS : QUANTIFIER_EXISTS;
 }
 
+static void observe_if_present(question_parser *q, const question_term *foreign)
+{
+    const litmus_parser *p = q->p;
+    const char *name = foreign->shown_as.name;
+    if (foreign->thread != NO_INDEX) {
+        const char *own = strchr(name, ':') + 1;
+        const binding *known = foreign->thread < p->scopes.count
+                                   ? litmus_lookup(&p->scopes.items[foreign->thread],
+                                                   (token){TOKEN_WORD, own, (int)strlen(own)})
+                                   : NULL;
+        if (known)
+            intern_register(q, (question_term){{name, true, NULL}, foreign->thread}, known);
+        return;
+    }
+    size_t length = strcspn(name, "[");
+    uint32_t index = index_map_find(&p->object_names, name, length);
+    uint64_t element = name[length] ? strtoull(name + length + 1, NULL, 10) : 0;
+    if (index != NO_INDEX && element < p->test->code.objects.items[index].element_count)
+        intern_element(q, &p->test->code.objects.items[index], (uint32_t)element);
+}
+
 /* question = locations? (filter or)? (quantifier or)? */
-void litmus_question(litmus_parser *p)
+void litmus_question(litmus_parser *p, const question *other)
 {
     question_parser q = {.p = p, .scan = &p->scan, .showing = true};
     question *asked = &p->test->asked;
@@ -373,6 +397,8 @@ void litmus_question(litmus_parser *p)
     parse_locations(&q);
     if (q.scan->next.kind != TOKEN_END)
         scanner_fail_expected(q.scan, "the end of the test");
+    for (size_t i = 0; other && !q.scan->failed && i < other->shown_count; i++)
+        observe_if_present(&q, &other->terms[i]);
     if (!claim || q.scan->failed)
         return;
     asked->claim = &claim->prop;

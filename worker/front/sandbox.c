@@ -97,6 +97,11 @@ static bool cannot_run(const sandbox_job *job, error_info *err)
     return error_set(err, ERROR_SYSTEM, NO_POS, "cannot run %s: %m", job->arguments[0]);
 }
 
+static size_t message_room(const sandbox_job *job)
+{
+    return job->message_bytes ? job->message_bytes : MESSAGE_BYTES;
+}
+
 /* Reads until the program ends. False if the deadline comes first. */
 static bool collect_messages(char *messages, int from, const sandbox_job *job)
 {
@@ -105,8 +110,8 @@ static bool collect_messages(char *messages, int from, const sandbox_job *job)
         struct pollfd wanted = {from, POLLIN};
         if (poll(&wanted, 1, (int)(seconds_left(job) * 1000) + 1) <= 0)
             continue;
-        bool has_room = used < MESSAGE_BYTES;
-        ssize_t got = has_room ? read(from, messages + used, MESSAGE_BYTES - used)
+        bool has_room = used < message_room(job);
+        ssize_t got = has_room ? read(from, messages + used, message_room(job) - used)
                                : read(from, excess, sizeof excess);
         if (got == 0)
             return true;
@@ -173,7 +178,7 @@ static bool read_output(sandbox_result *result, const sandbox_job *job, int outp
 
 bool sandbox_run(sandbox_result *result, const sandbox_job *job, arena *mem, error_info *err)
 {
-    *result = (sandbox_result){.messages = arena_alloc(mem, MESSAGE_BYTES + 1, 1)};
+    *result = (sandbox_result){.messages = arena_alloc(mem, message_room(job) + 1, 1)};
     if (!result->messages)
         return error_no_memory(err);
     int output = memfd_create("output", MFD_CLOEXEC);

@@ -20,6 +20,7 @@ typedef struct {
     size_t input_count;
     double deadline;
     uint64_t memory_mib;
+    size_t message_bytes; /* to keep of standard error, or 0 for enough to show a mistake */
 } sandbox_job;
 
 typedef struct {

@@ -49,14 +49,6 @@ const char *merge_shape_text(merger *self, const launch_sizes *sizes)
     return text ? text : "";
 }
 
-static bool defines_races(const cat_model *model)
-{
-    for (size_t i = 0; i < model->flags.count; i++)
-        if (model->flags.items[i].is_race)
-            return true;
-    return false;
-}
-
 static void state_overlaps(merger *self)
 {
     const binding *bound = self->done->job->bound;
@@ -77,7 +69,7 @@ static void gather_notes(merger *self)
     const kernel_case *job = self->done->job;
     for (size_t i = 0; i < job->model->assumptions.count; i++)
         merge_assume(self, job->model->assumptions.items[i]);
-    if (!defines_races(job->model))
+    if (!cat_defines_races(job->model))
         merge_assume(self, "the model defines no data race, so none is looked for");
     for (size_t i = 0; i < job->bound->warnings.count; i++)
         merge_warn(self, job->bound->warnings.items[i].at, job->bound->warnings.items[i].message);
@@ -156,7 +148,7 @@ bool merge_survey(const survey *done, check_result *result)
     merge_phases(&self);
     merge_state_guesses(&self);
     merge_settle_limit(&self);
-    if (!result->limit && !defines_races(done->job->model)) {
+    if (!result->limit && !cat_defines_races(done->job->model)) {
         result->limit = "model";
         result->limit_detail =
             "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`";

@@ -10,6 +10,23 @@ bool trial_abandon(const check_options *options, const error_info *cause, arena 
     return verdict_abandon(&(verdict_task){.options = options, .report = report}, cause, result);
 }
 
+bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info *err)
+{
+    check_engine engine = job->options->engine;
+    if (!model->compiled) {
+        *err = model->mistake;
+        return false;
+    }
+    if (engine == ENGINE_EXPLORE && !model->suits_explore)
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "the engine explore has the rules of opencl-phased built in, and cannot "
+                         "check a kernel under %s; use --engine enumerate",
+                         model->name);
+    job->model = model->compiled;
+    job->is_general = engine == ENGINE_ENUMERATE || !model->suits_explore;
+    return true;
+}
+
 static bool prepare_coverage(launch_coverage *coverage, const program *code, arena *mem)
 {
     coverage->reached = ARENA_NEW(mem, bool *, code->functions.count);

@@ -5,6 +5,7 @@
 #include "worker/kernel/filling.h"
 #include "worker/kernel/search.h"
 #include "worker/kernel/shapes.h"
+#include "worker/models/models.h"
 
 /* One configuration of a kernel under one model. */
 typedef struct {
@@ -16,6 +17,10 @@ typedef struct {
     search_limits limits;
     arena *work, *report;
 } kernel_case;
+
+/* Sets the model and the search. False if the model has a mistake, or the options ask for a search
+ * that cannot use it. */
+bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info *err);
 
 typedef struct {
     guess choice;

@@ -1,7 +1,5 @@
 #include "worker/kernel/unit.h"
 
-#include "worker/front/compiler.h"
-
 #include <string.h>
 
 static bool keep_text(arena *mem, const char **text)
@@ -58,7 +56,8 @@ static bool build(unit_maker *maker, kernel_unit *unit)
 {
     compile_request request = {&maker->source,    &(source_finder){find_and_keep, maker},
                                unit->words.items, unit->words.count,
-                               maker->deadline,   maker->options->memory_mib};
+                               maker->deadline,   maker->options->memory_mib,
+                               maker->passes,     &unit->passes_run};
     spirv_binary binary;
     if (!compiler_to_spirv(&binary, &unit->compilers, &request, maker->work, &unit->problem) ||
         !spirv_lower(&unit->module, &binary, maker->deadline, maker->work, &unit->problem))

@@ -2,6 +2,7 @@
 #ifndef WORKER_KERNEL_UNIT_H
 #define WORKER_KERNEL_UNIT_H
 
+#include "worker/front/compiler.h"
 #include "worker/front/directives.h"
 #include "worker/program/module.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     word_list words;
     kernel_module module; /* empty if there is a problem */
     const char *compilers;
+    pass_list passes_run; /* in the maker's `work` */
     error_info problem;
 } kernel_unit;
 
@@ -21,7 +23,8 @@ typedef struct {
     double deadline;
     arena *work, *report;
     LIST(kernel_unit *) units;
-    LIST(source_text) headers; /* copies, in `report`, of those that were asked for */
+    LIST(source_text) headers;    /* copies, in `report`, of those that were asked for */
+    const compile_passes *passes; /* or NULL */
 } unit_maker;
 
 /* NULL only if the machine's memory is out. */

@@ -48,6 +48,19 @@ static bool number_phases(const splitting *self, const access_order *order, unsi
     return true;
 }
 
+/* Accesses that never run together could be put in either order, and in the wrong one a guess can
+ * make itself come true. */
+static bool phases_are_witnessed(const splitting *self, const access_order *order,
+                                 const unsigned *phases)
+{
+    for (unsigned a = 0; a < self->access_count; a++)
+        for (unsigned b = 0; b < self->access_count; b++)
+            if (phases[a] < phases[b] && conflict(self->accesses[a], self->accesses[b]) &&
+                !(order->precedes[a] >> b & 1))
+                return false;
+    return true;
+}
+
 /* The last phase keeps the location's name, so that outcomes need no translating. */
 static bool split_location(splitting *self, uint8_t whole, const unsigned *phases)
 {
@@ -122,7 +135,7 @@ static bool split_all(splitting *self, const uint8_t *uses)
     access_order order = {0};
     probe_search(original->tool, original->subject, original->models->compiled[ROLE_TRIED], &order);
     unsigned phases[SKETCH_ACCESSES] = {0};
-    if (!number_phases(self, &order, phases))
+    if (!number_phases(self, &order, phases) || !phases_are_witnessed(self, &order, phases))
         return false;
     for (size_t i = 0; i < self->first_phase; i++)
         if (uses[i] == (USED_PLAINLY | USED_ATOMICALLY) &&

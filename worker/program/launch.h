@@ -30,6 +30,12 @@ typedef struct {
     question asked;
     LIST(launch_allowance) allowed;
     bool wants_buffers; /* see launch_coverage */
+    /* In the fast search, a plain load that races is no finding, and gives an unwritten value. */
+    bool poisons_racy_loads;
+    /* If not NULL, an outcome. An execution that has it becomes a FINDING_NEW_BEHAVIOUR, about the
+     * last write to one of its terms. */
+    const int64_t *exhibited;
+    size_t exhibited_term;
 } launch;
 
 static inline bool launch_allows(const launch *kernel, finding_kind kind, uint32_t object)

@@ -15,6 +15,9 @@ enum { SCALAR_OPENCL = 0x10000, SCALAR_SECOND = 0x20000 };
 /* A conversion's `update`: 0 for the default rounding or 1 plus a SpvFPRoundingMode, and this. */
 enum { SCALAR_SATURATES = 0x80 };
 
+/* The `update` of an fma or a mad that is not fused. */
+enum { SCALAR_ROUNDS_PRODUCT = 0x40 };
+
 bool scalar_supports(int64_t function);
 
 /* Defined for every input: what OpenCL leaves open, such as a division by 0, gives some value. */

@@ -1,5 +1,6 @@
 /* The functions of OpenCL.std on floats. All are computed on doubles, and the half_ and native_
  * ones as exactly as the others. */
+#include "worker/program/scalar.h"
 #include "worker/program/scalar_parts.h"
 
 #include <math.h>
@@ -237,6 +238,11 @@ static double fused(double a, double b, double c, value_type type)
     return type == TYPE_F32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
 }
 
+static double rounded_product(double a, double b, value_type type)
+{
+    return number_real(number_bits(a * b, type), type);
+}
+
 static uint64_t above_floor(double x, value_type type)
 {
     if (isinf(x) || x == 0)
@@ -269,6 +275,8 @@ static bool irregular(const scalar_call *call, uint64_t *result)
     switch (call->function) {
     case OpenCLstd_Fma:
     case OpenCLstd_Mad:
+        if (call->conversion == SCALAR_ROUNDS_PRODUCT)
+            return give(result, number_bits(rounded_product(a, b, call->type) + c, call->type));
         return give(result, number_bits(fused(a, b, c, call->type), call->type));
     case OpenCLstd_FClamp:
         return give(result, number_bits(fmin(fmax(a, b), c), call->type));

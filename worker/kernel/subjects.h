@@ -1,0 +1,28 @@
+/* The kernels of a file, each with every way in which its directives launch it. */
+#ifndef WORKER_KERNEL_SUBJECTS_H
+#define WORKER_KERNEL_SUBJECTS_H
+
+#include "worker/front/directives_binding.h"
+#include "worker/kernel/reach.h"
+#include "worker/kernel/unit.h"
+
+/* What gets one result under each model. */
+typedef struct {
+    const configuration *config;
+    const kernel_unit *unit;    /* or NULL */
+    const kernel_entry *kernel; /* NULL if there is a problem */
+    const char *name;
+    error_info problem;
+} subject;
+
+typedef LIST(subject) subject_list;
+
+/* With `may_lack_kernels`, a file that has none gets no subject, and otherwise one with a problem.
+ * The list lives in the report's arena. False if memory is out. */
+bool subjects_find(subject_list *found, unit_maker *maker, bool may_lack_kernels);
+
+/* False if the subject has a problem, or now gets one. `work` is NULL if memory was out. */
+bool subject_bind(subject *checked, const check_options *options, binding *bound,
+                  kernel_reach *reach, arena *work);
+
+#endif

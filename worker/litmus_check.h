@@ -1,0 +1,21 @@
+/* The steps from a litmus test's text to its result under one model, by the search that suits it.
+ */
+#ifndef WORKER_LITMUS_CHECK_H
+#define WORKER_LITMUS_CHECK_H
+
+#include "worker/analysis/verdict.h"
+#include "worker/models/models.h"
+
+/* Sets `task->test`. For `other`, which may be NULL, see litmus_parse_observing. */
+bool litmus_check_read(verdict_task *task, const source_text *source, const question *other,
+                       litmus_test *test, error_info *err);
+
+/* Lays out the search, and sets `task->space`. */
+bool litmus_check_prepare(verdict_task *task, search_space *space, error_info *err);
+
+/* Each model is sure of an equal part of the time left, so that a slow one cannot starve the rest.
+ * False only if the machine's memory is out. */
+bool litmus_check_under(verdict_task task, const chosen_model *model, size_t models_left,
+                        check_result *result);
+
+#endif

@@ -1,0 +1,155 @@
+#include "worker/refine/culprit.h"
+
+#include "common/deadline.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { STAGE_SOUND, STAGE_BROKEN, STAGE_UNKNOWN } stage_verdict;
+
+/* The kernel after some of the passes. */
+typedef struct {
+    uint32_t passes_run;
+    arena *work, *mem;
+    const kernel_module *module;
+} stage;
+
+static void stage_destroy(stage *self)
+{
+    arena_destroy(self->work);
+    arena_destroy(self->mem);
+}
+
+static stage_verdict stage_try(stage *self, const culprit_request *request, uint32_t passes_run)
+{
+    contest rules = request->rules;
+    *self = (stage){passes_run, arena_create(rules.cases[AFTER].limits.budget), arena_create(NULL)};
+    const unit_maker *whole = request->maker;
+    compile_passes passes = *whole->passes;
+    passes.limit = (int)passes_run;
+    unit_maker maker = {whole->source, whole->files, whole->options,   whole->deadline,
+                        self->work,    self->mem,    .passes = &passes};
+    const kernel_unit *unit = self->work && self->mem ? unit_make(&maker, request->config) : NULL;
+    const kernel_entry *kernel = NULL;
+    for (size_t i = 0; unit && i < unit->module.kernels.count; i++)
+        if (strcmp(unit->module.kernels.items[i].name, rules.versions[AFTER].kernel->name) == 0)
+            kernel = &unit->module.kernels.items[i];
+    if (!unit || !kernel || kernel->problem)
+        return STAGE_UNKNOWN;
+    self->module = &unit->module;
+    rules.versions[AFTER] = (kernel_version){self->module, kernel};
+    rules.wants_witness = false;
+    ruling verdict = {.out.mem = self->mem, .names = {"", ""}};
+    error_info ignored;
+    uint64_t executions = 0;
+    if (contest_hold(&rules, &verdict, &executions, &ignored) != CONTEST_HELD)
+        return STAGE_UNKNOWN;
+    if (verdict.has_new_behaviour)
+        return STAGE_BROKEN;
+    return verdict.limit ? STAGE_UNKNOWN : STAGE_SOUND;
+}
+
+/* Code between two passes may not translate, and then the nearest that does stands in. False if
+ * none between the two ends does. */
+static bool narrow(const culprit_request *request, stage *sound, stage *broken)
+{
+    uint32_t width = broken->passes_run - sound->passes_run;
+    for (uint32_t i = 0; i < width && deadline_now() < request->maker->deadline; i++) {
+        uint32_t step = i % 2 ? width / 2 + (i + 1) / 2 : width / 2 - i / 2;
+        if (step == 0 || step >= width)
+            continue;
+        stage middle;
+        stage_verdict verdict = stage_try(&middle, request, sound->passes_run + step);
+        stage *end = verdict == STAGE_SOUND ? sound : broken;
+        stage_destroy(verdict == STAGE_UNKNOWN ? &middle : end);
+        if (verdict != STAGE_UNKNOWN) {
+            *end = middle;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool concerns_others(const instruction *step)
+{
+    return (step->op >= OP_LOAD && step->op <= OP_BARRIER) || step->op == OP_COPY ||
+           (step->op >= OP_COLLECTIVE && step->op <= OP_IMAGE_WRITE);
+}
+
+/* A hash of the instructions of a kind at one place, and of how many meetings come before each in
+ * its function, so that it changes if one is dropped, repeated or moved across a barrier. */
+static uint64_t signature(const program *code, const instruction *like, source_pos at)
+{
+    uint64_t sum = 0;
+    for (size_t f = 0; f < code->functions.count; f++) {
+        const program_function *function = &code->functions.items[f];
+        uint64_t meetings = 1;
+        for (const instruction *step = function->code; step < function->code + function->length;
+             step++) {
+            meetings += step->op == OP_BARRIER || step->op == OP_FENCE || step->order != ORDER_NONE;
+            if (step->op == like->op && step->line == at.line &&
+                same_position(program_position(code, step), at))
+                sum += meetings << 24 | 1;
+        }
+    }
+    return sum;
+}
+
+/* Accesses come before arithmetic, what the pass dropped before what it moved, and what is at or
+ * just before the symptom before the rest. */
+static source_pos find_affected(const program *sound, const program *broken, source_pos symptom)
+{
+    enum { FAR = 1 << 24, COUNT_MASK = FAR - 1 };
+    source_pos best = NO_POS;
+    uint64_t least = UINT64_MAX;
+    for (size_t f = 0; f < sound->functions.count; f++) {
+        const program_function *function = &sound->functions.items[f];
+        for (const instruction *step = function->code; step < function->code + function->length;
+             step++) {
+            source_pos at = program_position(sound, step);
+            uint64_t rank = at.line <= symptom.line ? symptom.line - at.line : FAR + at.line;
+            rank += concerns_others(step) ? 0 : 8 * FAR;
+            if (at.line == 0 || rank >= least)
+                continue;
+            uint64_t change = signature(sound, step, at) ^ signature(broken, step, at);
+            rank += change & COUNT_MASK ? 0 : 4 * FAR;
+            if (change && rank < least) {
+                least = rank;
+                best = at;
+            }
+        }
+    }
+    return best;
+}
+
+void culprit_find(const culprit_request *request, ruling *verdict, result_refinement *found)
+{
+    describer *out = &verdict->out;
+    source_pos kernel_at = request->rules.versions[AFTER].kernel->at;
+    stage broken = {(uint32_t)request->passes->count,
+                    .module = request->rules.versions[AFTER].module};
+    stage sound;
+    stage_verdict start = stage_try(&sound, request, 0);
+    bool goes_on = start != STAGE_BROKEN;
+    while (goes_on && broken.passes_run - sound.passes_run > 1)
+        goes_on = narrow(request, &sound, &broken);
+    if (start == STAGE_BROKEN || broken.passes_run == 0) {
+        ruling_warn(verdict, kernel_at, "the new behaviour is there before any pass has run");
+    } else if (!goes_on || !sound.module) {
+        ruling_warn(
+            verdict, kernel_at,
+            DESCRIBE(out,
+                     "one of the passes %u to %u adds the behaviour, but the code between them "
+                     "could not be checked, or not in time",
+                     sound.passes_run + 1, broken.passes_run));
+    } else {
+        found->pass = describe_text(out, request->passes->items[sound.passes_run]);
+        found->pass_number = broken.passes_run;
+        found->affected =
+            find_affected(&sound.module->code, &broken.module->code, request->symptom);
+        if (found->affected.file)
+            found->affected.file = describe_text(out, found->affected.file);
+    }
+    stage_destroy(&sound);
+    stage_destroy(&broken);
+}

@@ -1,0 +1,19 @@
+/* Finds the first of a compiler's passes after which a kernel has new behaviour. */
+#ifndef WORKER_REFINE_CULPRIT_H
+#define WORKER_REFINE_CULPRIT_H
+
+#include "worker/kernel/unit.h"
+#include "worker/refine/contest.h"
+
+typedef struct {
+    contest rules;           /* one that the whole pipeline loses */
+    const unit_maker *maker; /* that ran the whole pipeline */
+    const configuration *config;
+    const pass_list *passes;
+    source_pos symptom; /* where the new behaviour shows; its line is 0 if that is not known */
+} culprit_request;
+
+/* Fills the pass and what it affected, or leaves a warning on why it could not. */
+void culprit_find(const culprit_request *request, ruling *verdict, result_refinement *found);
+
+#endif

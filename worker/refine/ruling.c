@@ -1,0 +1,153 @@
+#include "worker/refine/ruling.h"
+
+#include "worker/kernel/trial.h"
+
+#include <string.h>
+
+void ruling_name_sides(ruling *self, const refine_request *request)
+{
+    const refine_side *sides = request->sides;
+    bool is_one_file = strcmp(sides[BEFORE].source->name, sides[AFTER].source->name) == 0;
+    bool is_told_by_model = is_one_file && sides[BEFORE].model != sides[AFTER].model;
+    for (size_t i = 0; i < SIDE_COUNT; i++)
+        self->names[i] =
+            DESCRIBE(&self->out, "%s%s%s", sides[i].source->name, is_told_by_model ? " under " : "",
+                     is_told_by_model ? sides[i].model->name : "");
+    if (is_one_file && options_ask_for_compiler(request->options)) {
+        self->names[BEFORE] = "the source";
+        self->names[AFTER] = "the compiled code";
+    }
+}
+
+void ruling_add(ruling *self, result_finding finding)
+{
+    self->out.failed |= !LIST_ADD(self->out.mem, self->findings, finding);
+    self->has_new_behaviour |= finding.kind == FINDING_NEW_BEHAVIOUR;
+}
+
+void ruling_warn(ruling *self, source_pos at, const char *message)
+{
+    for (size_t i = 0; i < self->warnings.count; i++)
+        if (same_position(self->warnings.items[i].at, at) &&
+            strcmp(self->warnings.items[i].message, message) == 0)
+            return;
+    self->out.failed |= !LIST_ADD(self->out.mem, self->warnings, (result_warning){message, at});
+}
+
+void ruling_assume(ruling *self, const char *text)
+{
+    for (size_t i = 0; i < self->assumes.count; i++)
+        if (strcmp(self->assumes.items[i], text) == 0)
+            return;
+    self->out.failed |= !LIST_ADD(self->out.mem, self->assumes, text);
+}
+
+void ruling_doubt(ruling *self, const char *limit, const char *detail)
+{
+    if (self->limit)
+        return;
+    self->limit = limit;
+    self->limit_detail = detail;
+}
+
+void ruling_take_notes(ruling *self, const check_result *side)
+{
+    for (size_t i = 0; i < side->warning_count; i++)
+        ruling_warn(self, side->warnings[i].at, side->warnings[i].message);
+    for (size_t i = 0; i < side->assume_count; i++)
+        ruling_assume(self, side->assumes[i]);
+}
+
+void ruling_heed_limit(ruling *self, size_t side, const check_result *result)
+{
+    if (result->limit)
+        ruling_doubt(self, result->limit,
+                     DESCRIBE(&self->out, "in %s, %s", self->names[side], result->limit_detail));
+}
+
+const result_finding *finding_of_kind(const check_result *result, finding_kind kind)
+{
+    for (size_t i = 0; i < result->finding_count; i++)
+        if (result->findings[i].kind == kind)
+            return &result->findings[i];
+    return NULL;
+}
+
+static const char *lacks_reading(ruling *self, size_t side, const result_finding *mixed)
+{
+    return DESCRIBE(&self->out,
+                    "%s has no faithful reading under this model, because %s has both kinds of "
+                    "access, plain and atomic; use opencl-phased",
+                    self->names[side], mixed->location ? mixed->location : "a location");
+}
+
+bool ruling_admits(ruling *self, const check_result *before)
+{
+    const result_finding *mixed = finding_of_kind(before, FINDING_MIXED_ATOMICITY);
+    const result_finding *race = finding_of_kind(before, FINDING_DATA_RACE);
+    if (mixed) {
+        ruling_add(self, *mixed);
+        ruling_doubt(self, "model", lacks_reading(self, BEFORE, mixed));
+    } else if (race) {
+        ruling_warn(self, race->accesses[0].at, race->message);
+        ruling_doubt(self, "race",
+                     DESCRIBE(&self->out,
+                              "%s already has a data race, so it may do anything; `phasecheck "
+                              "check` explains the race",
+                              self->names[BEFORE]));
+    }
+    return !mixed && !race;
+}
+
+static bool differ(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) != 0;
+}
+
+/* Lines move between versions, and a compiler renames what is not an argument. */
+static bool has_like(const check_result *before, const result_finding *fault)
+{
+    for (size_t i = 0; i < before->finding_count; i++) {
+        const result_finding *each = &before->findings[i];
+        if (each->kind == fault->kind &&
+            !(fault->kind == FINDING_FLAG && differ(each->name, fault->name)) &&
+            !(fault->kind == FINDING_OUT_OF_BOUNDS && differ(each->location, fault->location)))
+            return true;
+    }
+    return false;
+}
+
+void ruling_compare_faults(ruling *self, const check_result *before, const check_result *after)
+{
+    for (size_t i = 0; i < after->finding_count; i++) {
+        result_finding fault = after->findings[i];
+        if (has_like(before, &fault))
+            continue;
+        if (fault.kind == FINDING_MIXED_ATOMICITY)
+            fault.why = lacks_reading(self, AFTER, &fault);
+        fault.cause = result_finding_name(fault.kind);
+        fault.message = DESCRIBE(&self->out, "%s has a %s that %s does not: %s", self->names[AFTER],
+                                 fault.kind == FINDING_DATA_RACE ? "race" : "fault",
+                                 self->names[BEFORE], fault.message);
+        fault.kind = FINDING_NEW_BEHAVIOUR;
+        ruling_add(self, fault);
+    }
+}
+
+bool ruling_close(const ruling *self, check_result *result)
+{
+    result->status = self->limit ? STATUS_INCOMPLETE : STATUS_PASS;
+    if (self->has_new_behaviour)
+        result->status = STATUS_FAIL;
+    result->complete = !self->limit;
+    result->limit = self->limit;
+    result->limit_detail = self->limit_detail;
+    result->condition = (result_condition){0}; /* it plays no part in the verdict */
+    result->findings = self->findings.items;
+    result->finding_count = self->findings.count;
+    result->warnings = self->warnings.items;
+    result->warning_count = self->warnings.count;
+    result->assumes = self->assumes.items;
+    result->assume_count = self->assumes.count;
+    return !self->out.failed;
+}

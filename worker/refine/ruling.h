@@ -1,0 +1,42 @@
+/* The result of a comparison while it is being made, for litmus tests and kernels alike. */
+#ifndef WORKER_REFINE_RULING_H
+#define WORKER_REFINE_RULING_H
+
+#include "worker/analysis/describe.h"
+#include "worker/refine/refine.h"
+
+typedef struct {
+    describer out;
+    const char *names[SIDE_COUNT]; /* of the sides, for sentences */
+    LIST(result_finding) findings;
+    LIST(result_warning) warnings;
+    LIST(const char *) assumes;
+    const char *limit, *limit_detail; /* the first reason why finding nothing proves nothing */
+    bool has_new_behaviour;
+} ruling;
+
+void ruling_name_sides(ruling *self, const refine_request *request);
+
+void ruling_add(ruling *self, result_finding finding);
+void ruling_warn(ruling *self, source_pos at, const char *message);
+void ruling_assume(ruling *self, const char *text);
+void ruling_doubt(ruling *self, const char *limit, const char *detail);
+
+/* Takes over a side's warnings and assumptions. */
+void ruling_take_notes(ruling *self, const check_result *side);
+
+/* Doubts if the search of a side is not conclusive. */
+void ruling_heed_limit(ruling *self, size_t side, const check_result *result);
+
+/* False, with the reason as a doubt, if the first side races or its model gives it no reading. */
+bool ruling_admits(ruling *self, const check_result *before);
+
+/* Adds each fault of `after` whose like `before` does not have. */
+void ruling_compare_faults(ruling *self, const check_result *before, const check_result *after);
+
+/* Fills the status, limit, findings, warnings and assumptions. False if memory ran out. */
+bool ruling_close(const ruling *self, check_result *result);
+
+const result_finding *finding_of_kind(const check_result *result, finding_kind kind);
+
+#endif
