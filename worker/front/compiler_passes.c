@@ -63,7 +63,8 @@ bool compiler_run_passes(compilation *job, source_text *module)
     if (!pipeline || !limit)
         return error_no_memory(job->err);
     const char *optimize[] = {job->optimizer.path, pipeline, limit, "-S", input, "-o", "-", NULL};
-    const char *assemble[] = {job->optimizer.path, input, "-o", "-", NULL};
+    /* The translator aborts at a switch on fewer than eight bits. */
+    const char *assemble[] = {job->optimizer.path, "-passes=lowerswitch", input, "-o", "-", NULL};
     return run_optimizer(job, optimize, module, true) && compiler_rewrite_llvm(job, module) &&
            run_optimizer(job, assemble, module, false);
 }

@@ -5,6 +5,7 @@
 #include "worker/front/compiler.h"
 #include "worker/front/sandbox.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { SPIRV_HEADER_WORDS = 5 };
@@ -74,6 +75,10 @@ bool compiler_run_passes(compilation *job, source_text *module);
 
 /* compiler_rewrite.c: replaces what the translator lacks, in IR as LLVM prints it. */
 bool compiler_rewrite_llvm(compilation *job, source_text *text);
+
+/* compiler_intrinsics.c: renames such an intrinsic in a line of IR. If the line declares it, it
+ * also writes a definition, and gives true. */
+bool compiler_replace_intrinsic(FILE *out, char *line);
 
 /* compiler_lines.c: `printed` is what LLVM makes of the user's text, `written`. */
 bool compiler_add_llvm_lines(compilation *job, source_text *printed, const source_text *written);

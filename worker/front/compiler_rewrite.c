@@ -1,4 +1,5 @@
-/* Replaces what optimised IR has and the translator lacks: `freeze`, and reductions of a vector. */
+/* Replaces what optimised IR has and the translator lacks: `freeze`, reductions of a vector, and
+ * some intrinsics. */
 #include "worker/front/compiler_private.h"
 
 #include <stdio.h>
@@ -133,7 +134,8 @@ static void rewrite_line(rewriter *state, char *line)
     char *equals = starts_with(line, "  %") ? find_outside(line, "=") : NULL;
     bool is_freeze = equals && starts_with(equals, "= freeze ");
     char *reduction = strstr(line, " " REDUCE);
-    if ((reduction && starts_with(line, "declare ")) || is_debugger_formula(line))
+    if ((reduction && starts_with(line, "declare ")) || is_debugger_formula(line) ||
+        compiler_replace_intrinsic(state->out, line))
         return;
     if (!is_freeze && !(equals && reduction > equals)) {
         fprintf(state->out, "%s\n", line);

@@ -166,7 +166,7 @@ int64_t spirv_constant_bits(lowering *self, uint32_t id)
             spirv_fail(self, ERROR_UNSUPPORTED, "OpSpecConstantOp is supported only on scalars");
         spirv_malformed(self, "a scalar constant is needed");
     }
-    entry->bits = spirv_sign_extend(evaluate(self, entry->op, type), type->scalar);
+    entry->bits = spirv_literal(type, evaluate(self, entry->op, type));
     entry->has_bits = true;
     self->depth--;
     return entry->bits;

@@ -167,7 +167,7 @@ static void lower_switch(lowering *self)
     for (uint32_t i = 3; i < op->count; i += width + 1) {
         uint32_t block = block_at(self, i + width);
         uint64_t number = op->words[i] | (width == 2 ? (uint64_t)op->words[i + 1] << 32 : 0);
-        lower_case(self, selector, type, spirv_sign_extend(number, type), block);
+        lower_case(self, selector, type, spirv_literal(spirv_operand_type(self, 1), number), block);
     }
     take_edge(self, block_at(self, 2));
 }
@@ -214,6 +214,8 @@ static void lower_instruction(lowering *self)
         return;
     if (op->code == SpvOpLabel || op->code == SpvOpFunctionEnd)
         spirv_malformed(self, "the block before it has no branch or return");
+    if (spirv_lower_odd_width(self))
+        return;
     if (op->code == SpvOpFunctionCall)
         lower_call(self);
     else if (op->code == SpvOpExtInst)

@@ -51,6 +51,7 @@ struct spirv_type {
     const spirv_part *members;
     const spirv_lane *lanes; /* NULL if it has more than SPIRV_MAX_LANES */
     bool holds_pointer;
+    uint8_t odd_width; /* of an integer that is narrower than `scalar`, or 0 */
 };
 
 /* The register of each lane. Values share registers, so taking one apart costs nothing. */
@@ -285,6 +286,7 @@ bool spirv_is_in_registers(lowering *self, uint32_t pointer);
 uint32_t spirv_register_at(lowering *self, uint32_t pointer, spirv_lane lane);
 
 /* Each of these lowers the current instruction, or gives false if it is not of its kind. */
+bool spirv_lower_odd_width(lowering *self);
 bool spirv_lower_arithmetic(lowering *self);
 bool spirv_lower_composite(lowering *self);
 bool spirv_lower_pointer(lowering *self);
@@ -303,6 +305,11 @@ void spirv_lower_import(lowering *self, const char *name);
 void spirv_map(lowering *self, int64_t function, uint32_t first, uint32_t count,
                spirv_value result);
 value_type spirv_integer_like(value_type type);
+
+/* spirv_odd_widths.c */
+uint8_t spirv_odd_width(lowering *self, const spirv_op *type);
+void spirv_refuse_odd_width(lowering *self, uint32_t type, const char *where);
+int64_t spirv_literal(const spirv_type *type, uint64_t bits); /* as a register holds it */
 
 /* spirv_composites.c */
 uint32_t spirv_pick(lowering *self, spirv_value from, uint32_t index);

@@ -16,6 +16,8 @@ static value_type number_type(lowering *self, const spirv_op *op)
 {
     bool is_float = op->code == SpvOpTypeFloat;
     uint32_t width = spirv_word(self, op, 2);
+    if (spirv_odd_width(self, op))
+        return width < 32 ? TYPE_I32 : TYPE_I64;
     if (width == 8 && !is_float)
         return TYPE_I8;
     if (width == 16)
@@ -35,6 +37,7 @@ static _Noreturn void too_large(lowering *self)
 
 static void make_row(lowering *self, spirv_type *type, uint64_t count)
 {
+    spirv_refuse_odd_width(self, spirv_word(self, type->op, 2), "in a vector or an array");
     const spirv_type *element = spirv_type_of(self, spirv_word(self, type->op, 2));
     if (count > max_size / (element->size ? element->size : 1))
         too_large(self);
@@ -72,6 +75,7 @@ static void make_struct(lowering *self, spirv_type *type)
     type->count = type->op->count - 2;
     spirv_part *members = SPIRV_NEW(self, spirv_part, type->count);
     for (uint32_t i = 0; i < type->count; i++) {
+        spirv_refuse_odd_width(self, type->op->words[2 + i], "in a struct");
         const spirv_type *member = spirv_type_of(self, type->op->words[2 + i]);
         uint64_t alignment = is_packed ? 1 : member->alignment;
         members[i] = (spirv_part){member, round_up(type->size, alignment), type->lane_count};
@@ -107,8 +111,12 @@ static void lay_out(lowering *self, spirv_type *type)
     case SpvOpTypeInt:
     case SpvOpTypeFloat:
         make_scalar(type, number_type(self, type->op));
+        type->odd_width = spirv_odd_width(self, type->op);
         break;
     case SpvOpTypePointer:
+        spirv_refuse_odd_width(self, spirv_word(self, type->op, 3), "in memory");
+        make_scalar(type, TYPE_POINTER);
+        break;
     case SpvOpTypeImage:
         make_scalar(type, TYPE_POINTER);
         break;
