@@ -151,6 +151,10 @@ bool bundle_pair_by_name(bundle *files, const char *before, error_info *err)
     for (size_t i = 0; i < count; i++)
         if (is_part_of(files, &given[i], before))
             files->inputs.items[split++] = given[i];
+    if (split == 0)
+        return error_set(
+            err, ERROR_USAGE, NO_POS,
+            "before names '%.200s', which is no input file, folder or archive of the job", before);
     for (size_t i = 0, next = split; i < count; i++)
         if (!is_part_of(files, &given[i], before))
             files->inputs.items[next++] = given[i];

@@ -31,10 +31,14 @@ static void write_extent(const report_pen *pen, const result_law *law)
              law->random_count, law->seed, law->tested);
 }
 
-static const char *verdict_of(result_answer holds, bool is_tested)
+static const char *verdict_of(result_answer holds, bool is_tested, bool compares)
 {
-    if (holds != ANSWER_YES)
-        return holds == ANSWER_NO ? "broken" : "unknown";
+    if (holds == ANSWER_UNKNOWN)
+        return "unknown";
+    if (compares)
+        return holds == ANSWER_NO ? "differs" : "agrees";
+    if (holds == ANSWER_NO)
+        return "broken";
     return is_tested ? "holds" : "untested";
 }
 
@@ -45,7 +49,7 @@ void report_law(const report_pen *pen, const check_result *result)
     pen_text(pen, INK_BOLD, "%s", result->name);
     pen_text(pen, INK_PLAIN, " under %s%s%s: ", result->model, law->against ? ", against " : "",
              law->against ? law->against : "");
-    pen_text(pen, inks[law->holds], "%s", verdict_of(law->holds, law->tested > 0));
+    pen_text(pen, inks[law->holds], "%s", verdict_of(law->holds, law->tested > 0, law->against));
     pen_end(pen);
     pen_line(pen, "  law: %s", law->statement);
     write_extent(pen, law);
@@ -100,6 +104,6 @@ void report_law_table(const report_pen *pen, const json_t *laws)
         write_cell(
             pen, laws, i, (i + 1) % columns == 0,
             verdict_of(json_is_boolean(holds) ? ANSWER_NO + json_is_true(holds) : ANSWER_UNKNOWN,
-                       json_integer_value(tested) > 0));
+                       json_integer_value(tested) > 0, *member(laws, i, "against")));
     }
 }

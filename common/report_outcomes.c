@@ -14,7 +14,8 @@ typedef struct {
 
 static bool settles_condition(const check_result *result, const result_outcome *outcome)
 {
-    return outcome->satisfies != (result->condition.quantifier == QUANTIFIER_FORALL);
+    return result->condition.text &&
+           outcome->satisfies != (result->condition.quantifier == QUANTIFIER_FORALL);
 }
 
 static row_choice choose_rows(const check_result *result)

@@ -78,3 +78,25 @@ def write_files(folder: Path, files: dict[str, str | bytes]) -> None:
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def message_passing(order: str, data: str = "atomic", observed: str = "1:r0=1 /\\ 1:r1=0") -> str:
+    """The flag is stored with `order`. Plain data is read only once the flag is seen."""
+    relaxed = "memory_order_relaxed, memory_scope_device"
+    write, read = "*x = 1;", "int r1 = 0; if (r0) { r1 = *x; }"
+    if data == "atomic":
+        write = f"atomic_store_explicit(x, 1, {relaxed});"
+        read = f"int r1 = atomic_load_explicit(x, {relaxed});"
+    parameters = f"(global {'atomic_int' if data == 'atomic' else 'int'}* x, global atomic_int* y)"
+    return f"""OPENCL mp
+{{ [x] = 0; [y] = 0; }}
+P0@wg 0, dev 0 {parameters} {{
+  {write}
+  atomic_store_explicit(y, 1, memory_order_{order}, memory_scope_device);
+}}
+P1@wg 1, dev 0 {parameters} {{
+  int r0 = atomic_load_explicit(y, memory_order_acquire, memory_scope_device);
+  {read}
+}}
+exists ({observed})
+"""

@@ -7,7 +7,9 @@ import { badge, counted, h, problem } from "./dom.js";
 
 /** @param {Job} job */
 export const titleOf = (job) =>
-  job.tasks > 1 ? `${job.first_file} and ${counted(job.tasks - 1, "other file")}` : job.first_file;
+  job.tasks > 1
+    ? `${job.first_file} and ${counted(job.tasks - 1, isAboutLaws(job) ? "other law" : "other file")}`
+    : job.first_file;
 
 /** @param {Job} job */
 export const stateOf = (job) => badge(job.state === "done" ? (job.status ?? "") : job.state);
@@ -34,4 +36,21 @@ export function cancelButton(job, trouble) {
   return (
     !job.status && h("button", { type: "button", onclick: cancel, "aria-label": `Cancel ${titleOf(job)}` }, "Cancel")
   );
+}
+
+/** What a job's files each have a result for, and whether those are compared with the first.
+ * @param {Job} job
+ */
+export function columnsOf({ models, options }) {
+  const [first, ...others] = models;
+  if (options.search)
+    return { names: others.flatMap((other) => [`${first} against ${other}`, `${other} against ${first}`]) };
+  if (["before", "optimize", "passes"].some((name) => name in options))
+    return { names: [models.join(" to ") || "Refinement"] };
+  return { names: models.length ? models : ["Result"], isCompared: others.length > 0 && !options.law };
+}
+
+/** @param {Job} job */
+export function isAboutLaws({ options }) {
+  return Boolean(options.law || options.search);
 }

@@ -2,6 +2,7 @@
 
 import { badge, counted, h, notice, scroller, table } from "./dom.js";
 import { actionOf, graphOf } from "./graph.js";
+import { lawOf } from "./laws.js";
 import { sourceOf } from "./source.js";
 
 /** @typedef {import("./types.js").Result} Result */
@@ -300,6 +301,26 @@ function phasesOf(results) {
   );
 }
 
+/** @param {Result} result @param {import("./types.js").Checked} file @param {Source[]} sources */
+function refinementOf({ refinement: held, status }, file, sources) {
+  if (!held) return null;
+  const subject = held.pipeline ? `What ${held.pipeline} makes of it` : "It";
+  const verb = status === "pass" ? "adds no behaviour to" : "was held against";
+  const marks = held.line
+    ? [{ file: file.file, column: 0, ...held, line: held.line, text: `${held.pass} changes this.` }]
+    : [];
+  return besideSource(
+    sources,
+    marks,
+    [
+      h("h2", "", held.pass ? `The new behaviour starts with ${held.pass}` : "Refinement"),
+      held.pass && h("p", "", `That is pass number ${held.pass_number} of `, h("code", "", held.pipeline), "."),
+      h("p", "faint", `${subject} ${verb} ${held.before} under ${held.before_model ?? "the default model"}.`),
+    ],
+    file.before && sourceOf({ ...file.before, file: held.before }, []),
+  );
+}
+
 /** @param {Result[]} results */
 function caveatsOf(results) {
   const warnings = results.flatMap((result) =>
@@ -326,6 +347,10 @@ function caveatsOf(results) {
  * @param {(kernel: number) => string} linkTo
  */
 export function answerOf(file, support, kernel, linkTo) {
+  if (file.results.some((result) => result.law))
+    return file.results.flatMap((result) =>
+      result.law && !result.error ? [lawOf(result, result.law)] : findingsOf([result], support),
+    );
   const kernels = file.results.length - file.diffs.length;
   if (kernels === 0) return [notice("Skipped", "This file has no kernel.")];
   const width = file.results.length / kernels;
@@ -352,10 +377,12 @@ export function answerOf(file, support, kernel, linkTo) {
       ),
     table("Verdicts", ["Model", "Status", "Explored", results[0].name ?? "Details"], results.map(verdictOf)),
     ...findings,
+    refinementOf(results[0], file, sources),
     outcomesOf(results, diffs),
     ...diffs.flatMap(cyclesOf),
     phasesOf(results),
-    !findings.length && h("section", "card", sourceOf(file, [])),
+    !results.some((result) => marksOf(result).length || (result.findings.length && !result.refinement)) &&
+      h("section", "card", sourceOf(file, [])),
     caveatsOf(results),
   ];
 }

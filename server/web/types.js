@@ -12,10 +12,15 @@
  * @typedef {Record<string, number | string>} State
  * @typedef {{location: string, phased: boolean | null, unordered?: Step[],
  *   phases?: {kind: string, accesses: Step[], after: Step[]}[]}} Phasing
+ * @typedef {{model: string, against?: string, holds: boolean | null, tested: number,
+ *   statement: string, counterexample: string | null, related: string[],
+ *   searched: {size: number, small: number, random: number, seed: number}}} Law
+ * @typedef {Partial<Position> & {before: string, before_model: string | null, pipeline?: string,
+ *   pass?: string, pass_number?: number}} Refinement
  * @typedef {{file: string, name: string | null, model: string | null, status: string,
  *   complete: boolean, cached: boolean, executions: number, limit: {message: string} | null,
  *   error?: Position & {message: string}, warnings: (Position & {message: string})[],
- *   assumes: string[], findings: Finding[], phases: Phasing[],
+ *   assumes: string[], findings: Finding[], phases: Phasing[], law?: Law, refinement?: Refinement,
  *   outcomes: {state: State, executions: number, satisfies: boolean}[],
  *   condition: {quantifier: string, text: string, holds: boolean | null, line: number,
  *     column: number} | null}} Result
@@ -23,7 +28,8 @@
  * @typedef {{models: string[], same: boolean | null, cycles?: Cycle[],
  *   only: Record<string, {state: State, forbidden_by: string[]}[]>}} Diff
  * @typedef {{file: string, content: string, encoding?: string, archive: number}} Source
- * @typedef {Source & {position: number, done: boolean, results: Result[], diffs: Diff[]}} Checked
+ * @typedef {Source & {position: number, done: boolean, results: Result[], diffs: Diff[],
+ *   before?: Omit<Source, "file">}} Checked
  * @typedef {{position: number, file: string, done: boolean,
  *   results: {name: string | null, model: string | null, status: string, findings: string[],
  *     observation: string | null}[],
@@ -31,7 +37,7 @@
  * @typedef {{id: string, state: string, status: string | null, tasks: number, done: number,
  *   differences: number, summary: Record<string, number>, models: string[],
  *   labels: Record<string, string>, owner: string | null, first_file: string,
- *   created_at: string}} Job
+ *   options: Record<string, unknown>, created_at: string}} Job
  * @typedef {{id: string, host: string, pid: number, threads: number, version: string,
  *   compilers: string | null, held: number, finished: number, started_at: string}} Node
  * @typedef {{file: string, name: string | null, model: string | null, message: string,

@@ -16,7 +16,8 @@ import {
   select,
   table,
 } from "./dom.js";
-import { cancelButton, labelsOf, progressOf, stateOf, titleOf } from "./jobs.js";
+import { cancelButton, columnsOf, isAboutLaws, labelsOf, progressOf, stateOf, titleOf } from "./jobs.js";
+import { lawBadge } from "./laws.js";
 
 /** @typedef {import("./types.js").Job} Job */
 /** @typedef {import("./types.js").Brief} Brief */
@@ -32,6 +33,8 @@ const FINDINGS = [
   "no_execution",
   "mixed_atomicity",
   "flag",
+  "new_behaviour",
+  "broken_law",
 ];
 const EXTENSIONS = { text: "txt", json: "json", csv: "csv", junit: "xml", sarif: "sarif", herd: "log", dot: "dot" };
 
@@ -81,11 +84,15 @@ function differenceOf(diffs) {
  * @param {Job} job @param {Brief} file
  */
 function rowsOf(job, file) {
-  const width = Math.max(job.models.length, 1);
-  const count = file.results.length / width;
+  const { names, isCompared } = columnsOf(job);
+  const width = Math.max(names.length, 1);
+  const count = Math.ceil(file.results.length / width);
+  const isLaw = isAboutLaws(job);
+  /** @type {typeof cellOf} */
+  const lawCellOf = (result) => h("td", "", lawBadge(result.status, Boolean(job.options.search)));
   /** @param {number} kernel @param {HTMLElement[]} cells */
   const row = (kernel, cells) => {
-    const name = !/\.litmus$/i.test(file.file) && file.results[kernel * width]?.name;
+    const name = !isLaw && !/\.litmus$/i.test(file.file) && file.results[kernel * width]?.name;
     const anchor = h(
       "a",
       { href: link(`#/jobs/${job.id}/files/${file.position}`, { kernel: kernel || null }) },
@@ -97,14 +104,18 @@ function rowsOf(job, file) {
     const waiting = job.status ? "cancelled" : "waiting";
     return [
       row(0, [
-        h("td", { class: "faint", colspan: width + Number(width > 1) }, file.done ? "skipped: no kernel" : waiting),
+        h(
+          "td",
+          { class: "faint", colspan: width + Number(Boolean(isCompared)) },
+          file.done ? "skipped: no kernel" : waiting,
+        ),
       ]),
     ];
   }
   return Array.from({ length: count }, (_, kernel) =>
     row(kernel, [
-      ...file.results.slice(kernel * width, (kernel + 1) * width).map(cellOf),
-      ...(width > 1 ? [differenceOf(file.diffs.slice(kernel * (width - 1), (kernel + 1) * (width - 1)))] : []),
+      ...file.results.slice(kernel * width, (kernel + 1) * width).map(isLaw ? lawCellOf : cellOf),
+      ...(isCompared ? [differenceOf(file.diffs.slice(kernel * (width - 1), (kernel + 1) * (width - 1)))] : []),
     ]),
   );
 }
@@ -140,10 +151,8 @@ function filtersOf(here, job, filters) {
     field("File", h("input", { type: "search", name: "search", value: filters.search ?? "" })),
     field("Status", choice("status", Object.keys(job.summary))),
     field("Finding", choice("finding", FINDINGS)),
-    job.models.length > 1 && [
-      field("Under model", choice("model", job.models)),
-      tick("same", "false", "Only where the models differ"),
-    ],
+    job.models.length > 1 && field("Under model", choice("model", job.models)),
+    columnsOf(job).isCompared && tick("same", "false", "Only where the models differ"),
     filters.axiom && tick("axiom", filters.axiom, `By ${filters.axiom}`),
   );
   return form;
@@ -190,7 +199,7 @@ export async function showSweep({ parts: [id], query, signal }) {
         readPage(id, filters, query.get("after"), signal),
         job.differences > 0 ? get(`${jobPath(id)}/axioms`, {}, signal) : { axioms: [] },
       ]);
-      const isCompared = job.models.length > 1;
+      const { names, isCompared } = columnsOf(job);
       refresh(
         head,
         h(
@@ -204,18 +213,14 @@ export async function showSweep({ parts: [id], query, signal }) {
           "row",
           stateOf(job),
           progressOf(job),
-          h("span", "faint", `${counted(job.tasks, "file")}, `, moment(job.created_at)),
+          h("span", "faint", `${counted(job.tasks, isAboutLaws(job) ? "law" : "file")}, `, moment(job.created_at)),
           labelsOf(job),
         ),
         figures(Object.entries(isCompared ? { ...job.summary, differences: job.differences } : job.summary)),
         chartOf(here, axioms),
       );
       if (!controls.firstChild) fill(controls, filtersOf(here, job, filters));
-      const headings = [
-        "File",
-        ...(job.models.length ? job.models : ["Result"]),
-        ...(isCompared ? ["Difference"] : []),
-      ];
+      const headings = [isAboutLaws(job) ? "Law" : "File", ...names, ...(isCompared ? ["Difference"] : [])];
       refresh(
         matrix,
         page.files.length

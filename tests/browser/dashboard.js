@@ -154,6 +154,32 @@ test("a result has its outcomes, the cycle that forbids one, and its phases", as
   await inspect("race");
 });
 
+test("laws make a table, and a broken one shows its test and execution", async () => {
+  await visit(`/jobs/${jobs.laws}`, "1 other law");
+  assert.deepEqual(await page.locator("tbody .badge").allTextContents(), ["broken", "holds", "broken", "holds"]);
+  await inspect("laws");
+  await page.getByRole("link", { name: "has-execution" }).click();
+  await page.locator(".source").getByText("atomic_exchange_explicit").first().waitFor();
+  await see("Every program up to size 2 was tried");
+  assert.equal(await page.locator(".graph").count(), 1);
+  await inspect("law");
+});
+
+test("a refinement shows the new behaviour, the pass and the earlier version", async () => {
+  await visit(`/jobs/${jobs.compiled}/files/0`, "restrict-across-barrier");
+  await see("out[1] = 20");
+  await see(/starts with \w+Pass$/);
+  assert.deepEqual(await page.locator(".source .line.marked .number").allTextContents(), ["14", "14"]);
+  await inspect("compiled");
+  await visit(`/jobs/${jobs.refined}`, "new.litmus");
+  await see("sc to opencl-paa");
+  await page.getByRole("link", { name: "new.litmus" }).click();
+  await see("has the outcome 1:r0 = 1, 1:r1 = 0");
+  await page.getByLabel("Source of old.litmus").getByText("memory_order_release").waitFor();
+  await page.getByLabel("Source of new.litmus").waitFor();
+  await inspect("refined");
+});
+
 test("markup in a name, a label and a source stays text", async () => {
   for (const hash of [`/jobs/${jobs.markup}/files/0`, `/jobs/${jobs.markup}`, "/jobs?search=onerror"]) {
     await visit(hash, hash.includes("?") ? "Jobs" : markup);

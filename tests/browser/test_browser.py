@@ -6,13 +6,14 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from cli_samples import PASSING, RACY, readers
+from cli_samples import PASSING, RACY, message_passing, readers
 from oracle.generate import random_program
 from oracle.render import render
 from service import Lab, tar_gz
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[1] / "docs/examples"
+RESTRICT = EXAMPLES / "restrict-across-barrier.cl"
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
@@ -28,6 +29,13 @@ def submit_jobs(server, archive):
         "sweep": server.run({"suite.tar.gz": archive.read_bytes()}, model="opencl,opencl-paa,sc"),
         "examples": server.run(
             {name: (EXAMPLES / name).read_text() for name in names}, model="opencl-paa,sc"
+        ),
+        "laws": server.run({}, model="opencl,sc", law="has-execution,drf-sc", size=2, count=50),
+        "compiled": server.run({RESTRICT.name: RESTRICT.read_text()}, optimize=2),
+        "refined": server.run(
+            {"old.litmus": message_passing("release"), "new.litmus": message_passing("relaxed")},
+            before="old.litmus",
+            model="sc,opencl-paa",
         ),
         "markup": server.run(
             {f"{MARKUP}.litmus": hostile, "b.litmus": PASSING}, label=f"note={MARKUP}"

@@ -102,6 +102,14 @@ def test_real_answers_fit_the_description(server):
     for name in server.get("/v1/capabilities")["formats"]:
         ask("GET", "/v1/jobs/{id}/report", id=job, query=f"?format={name}")
     ask("GET", "/v1/jobs/{id}/files", id=job, query="?detail=sources")
+    for files, options in [
+        ({}, {"model": "opencl,sc", "search": "true", "size": 2, "count": 0}),
+        ({"a.litmus": PASSING, "b.litmus": RACY}, {"before": "a.litmus"}),
+        ({"k.cl": EXAMPLES["restrict-across-barrier.cl"]}, {"passes": "mem2reg,gvn"}),
+    ]:
+        other = server.run(files, **options)["id"]
+        ask("GET", "/v1/jobs/{id}/files", id=other, query="?detail=sources")
+        ask("GET", "/v1/jobs/{id}/report", id=other, query="?format=json")
     ask("POST", "/v1/jobs/{id}/cancel", id=job)
     ask("DELETE", "/v1/jobs/{id}", id=job)
     ask("DELETE", "/v1/models/{name}", name="app.js")

@@ -3,8 +3,6 @@
 #include "common/deadline.h"
 #include "worker/program/machine.h"
 
-#include <inttypes.h>
-#include <spirv/unified1/OpenCL.std.h>
 #include <string.h>
 
 enum { GROWTH = 16, MOST_GROWTHS = 2, MOST_ELEMENTS_SHOWN = 4, WITNESS_SLICES = 8 };
@@ -210,13 +208,13 @@ static const result_outcome *find_new_outcome(bout *self)
  * with rounded products: first with the first version's own fma kept, and then without. */
 static bool differs_by_contraction(bout *self)
 {
-    bool has_fma[SIDE_COUNT];
-    bool has_mad = false;
-    for (size_t side = 0; side < SIDE_COUNT; side++) {
-        has_fma[side] = mirror_calls(&self->launches[side].code, OpenCLstd_Fma);
-        has_mad |= mirror_calls(&self->launches[side].code, OpenCLstd_Mad);
-    }
-    int tries = has_fma[BEFORE] && has_fma[AFTER] ? 2 : has_mad || has_fma[AFTER];
+    fused_products before;
+    fused_products after;
+    if (!has_memory(self, mirror_find_products(&self->launches[BEFORE], &before, self->mem)) ||
+        !has_memory(self, mirror_find_products(&self->launches[AFTER], &after, self->mem)))
+        return false;
+    int tries =
+        before.has_fma && after.has_fma ? 2 : before.has_mad || after.has_mad || after.has_fma;
     bout rounded = *self;
     bool is_explained = false;
     for (int i = 0; i < tries && !is_explained; i++) {

@@ -194,13 +194,26 @@ static bool applies(const instruction *step, uint32_t function)
     return step->op == OP_FUNCTION && step->immediate == SCALAR_OPENCL + function;
 }
 
-bool mirror_calls(const program *code, uint32_t function)
+static void survey_products(const program *code, uint32_t function, bool *is_seen,
+                            fused_products *found)
 {
-    for (size_t f = 0; f < code->functions.count; f++)
-        for (uint32_t i = 0; i < code->functions.items[f].length; i++)
-            if (applies(&code->functions.items[f].code[i], function))
-                return true;
-    return false;
+    const program_function *body = &code->functions.items[function];
+    is_seen[function] = true;
+    for (const instruction *step = body->code; step < body->code + body->length; step++) {
+        found->has_mad |= applies(step, OpenCLstd_Mad);
+        found->has_fma |= applies(step, OpenCLstd_Fma);
+        if (step->op == OP_CALL && !is_seen[step->immediate])
+            survey_products(code, (uint32_t)step->immediate, is_seen, found);
+    }
+}
+
+bool mirror_find_products(const launch *whole, fused_products *found, arena *mem)
+{
+    bool *is_seen = ARENA_NEW(mem, bool, whole->code.functions.count);
+    *found = (fused_products){0};
+    if (is_seen)
+        survey_products(&whole->code, whole->kernel->function, is_seen, found);
+    return is_seen != NULL;
 }
 
 bool mirror_unfuse(program *code, bool includes_fma, arena *mem)

@@ -29,8 +29,11 @@ bool mirror_launch(launch *copy, const launch *original, const kernel_version *b
 /* A term's value in a form that does not depend on the version, nor on which NaN it is. */
 int64_t mirror_value(const launch *whole, const kernel_version *own, size_t term, int64_t bits);
 
-/* Whether any code applies this function of OpenCL.std. */
-bool mirror_calls(const program *code, uint32_t function);
+/* In the kernel, or in what it calls. */
+typedef struct {
+    bool has_mad, has_fma;
+} fused_products;
+bool mirror_find_products(const launch *whole, fused_products *found, arena *mem);
 
 /* Makes each mad, and if wanted each fma, round its product. */
 bool mirror_unfuse(program *code, bool includes_fma, arena *mem);

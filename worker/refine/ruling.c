@@ -14,6 +14,7 @@ void ruling_name_sides(ruling *self, const refine_request *request)
             DESCRIBE(&self->out, "%s%s%s", sides[i].source->name, is_told_by_model ? " under " : "",
                      is_told_by_model ? sides[i].model->name : "");
     if (is_one_file && options_ask_for_compiler(request->options)) {
+        self->is_compiled = true;
         self->names[BEFORE] = "the source";
         self->names[AFTER] = "the compiled code";
     }
@@ -87,7 +88,7 @@ bool ruling_admits(ruling *self, const check_result *before)
     const result_finding *race = finding_of_kind(before, FINDING_DATA_RACE);
     if (mixed) {
         ruling_add(self, *mixed);
-        ruling_doubt(self, "model", lacks_reading(self, BEFORE, mixed));
+        ruling_doubt(self, "model", lacks_reading(self, self->is_compiled ? AFTER : BEFORE, mixed));
     } else if (race) {
         ruling_warn(self, race->accesses[0].at, race->message);
         ruling_doubt(self, "race",

@@ -13,6 +13,7 @@ typedef struct {
     LIST(const char *) assumes;
     const char *limit, *limit_detail; /* the first reason why finding nothing proves nothing */
     bool has_new_behaviour;
+    bool is_compiled; /* the second side is what passes have made of the first */
 } ruling;
 
 void ruling_name_sides(ruling *self, const refine_request *request);
