@@ -30,6 +30,8 @@ static int open_folder(const char *folder, error_info *err)
 
 static bool write_test(int folder, const source_text *test, error_info *err)
 {
+    /* On ext4, a file that is truncated and written again goes to the disk at once. */
+    unlinkat(folder, test->name, 0);
     int file = openat(folder, test->name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     errno = file < 0 ? errno : ENOSPC; /* the cause of a short write */
     bool ok = file >= 0 && write(file, test->text, test->size) == (ssize_t)test->size;

@@ -27,6 +27,7 @@ from bench.litmus import LitmusExperiments
 from bench.measure import BenchmarkError
 from bench.programs import GenMC, Herd, Oclgrind, Phasecheck
 from bench.report import Report
+from bench.research import ResearchExperiments
 from bench.stress import StressExperiments
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -50,6 +51,7 @@ def workloads(report: Report) -> Workloads:
     corpus = os.environ.get("PHASECHECK_CORPUS")
     litmus = LitmusExperiments(phasecheck, herd, genmc, ROOT / corpus if corpus else None, report)
     kernels = KernelExperiments(phasecheck, oclgrind, genmc, report)
+    research = ResearchExperiments(phasecheck, report)
     service = StressExperiments(folder, report)
     return {
         "sweep": litmus.sweep,
@@ -59,6 +61,8 @@ def workloads(report: Report) -> Workloads:
         **dict.fromkeys(["histogram", "reduction", "transpose"], kernels.large),
         **dict.fromkeys(["phased-histogram", "claim-then-publish"], kernels.small),
         **dict.fromkeys(["cas-lock", "ticket-lock", "grid-barrier"], kernels.contenders),
+        "generate": research.generate,
+        "laws": research.laws,
         "service": service.large_job,
         "coordinator": service.coordinator,
         "crowd": service.crowd,

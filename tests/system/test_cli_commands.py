@@ -99,7 +99,8 @@ def test_the_manual_has_every_option_in_the_help(phasecheck: Checker) -> None:
     assert done.returncode == 0
     assert {"--model", "--timeout", "--max-files"} <= set(options)
     docs = Path(__file__).parents[2] / "docs"
-    manual = "".join((docs / f"{page}.md").read_text() for page in ("commands", "limits", "ci"))
+    pages = ("commands", "limits", "ci", "refine", "laws")
+    manual = "".join((docs / f"{page}.md").read_text() for page in pages)
     assert [option for option in options if f"`{option}" not in manual] == []
     assert phasecheck.run("--version").stdout.startswith("phasecheck ")
 
