@@ -52,12 +52,14 @@ typedef struct {
     sketch_thread threads[SKETCH_THREADS];
 } sketch;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the second argument is a name that is declared. */
 #define EACH_THREAD(test, thread)                                                                  \
     for (__typeof__(&(test)->threads[0]) thread = (test)->threads;                                 \
          (thread) < (test)->threads + (test)->thread_count; (thread)++)
 #define EACH_STEP(thread, step)                                                                    \
     for (__typeof__(&(thread)->steps[0]) step = (thread)->steps;                                   \
          (step) < (thread)->steps + (thread)->length; (step)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool step_is_access(const sketch_step *step)
 {

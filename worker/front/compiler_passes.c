@@ -10,15 +10,18 @@ static bool take_pass_names(compilation *job, sandbox_result *run)
 {
     pass_list *names = job->request->passes_run;
     *names = (pass_list){0};
-    char *rest = run->messages;
     char *others = run->messages;
-    for (char *line; (line = strsep(&rest, "\n"));) {
+    for (char *line = run->messages, *rest = NULL; *line; line = rest) {
+        rest = line + strcspn(line, "\n");
+        bool is_ended = *rest;
+        *rest = '\0';
+        rest += is_ended;
         const char *name = strstr(line, ") ");
         if (!starts_with(line, "BISECT: ")) {
             size_t length = strlen(line);
             memmove(others, line, length);
             others += length;
-            if (rest)
+            if (is_ended)
                 *others++ = '\n';
         } else if (starts_with(line, "BISECT: running") && name) {
             const char *end = strstr(name, " on ");
