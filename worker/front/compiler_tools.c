@@ -39,7 +39,7 @@ static bool find_tool(compilation *job, compiler_tool *tool, const char *setting
     if (!search_path(path, name)) {
         error_set(job->err, ERROR_SYSTEM, whole_input(job),
                   "cannot find %s, which OpenCL C and LLVM IR need: install it with `apt "
-                  "install clang-15 llvm-15 llvm-spirv-15`, or set %s to its path",
+                  "install clang-15 llvm-spirv-15 llvm-15`, or set %s to its path",
                   name, setting);
         return false;
     }
