@@ -37,7 +37,8 @@ static bool is_c11(const chosen_model *model)
 /* rc11 gives barriers no meaning, and the fast search knows them only as OpenCL's. */
 static bool can_explore(const litmus_test *test, const chosen_model *model)
 {
-    return model->suits_explore || (is_c11(model) && test->code.barrier_labels.count == 0);
+    return test->code.family == FAMILY_OPENCL &&
+           (model->suits_explore || (is_c11(model) && test->code.barrier_labels.count == 0));
 }
 
 /* The general search takes far less time for each execution, but tries every combination of the
@@ -65,6 +66,9 @@ static bool explore_under(const verdict_task *task, const chosen_model *model, c
 bool litmus_check_under(verdict_task task, const chosen_model *model, size_t models_left,
                         check_result *result)
 {
+    error_info refusal;
+    if (!models_suit(model, task.test->code.family, result->file, &refusal))
+        return verdict_abandon(&task, &refusal, result);
     double start = deadline_now();
     task.limits.deadline = start + (task.limits.deadline - start) / (double)models_left;
     bool explores = prefers_explore(&task, model);

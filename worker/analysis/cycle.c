@@ -57,7 +57,8 @@ static const char *kind_of(base_id base)
                                                   [BASE_ADDRESS] = "sb",
                                                   [BASE_CONTROL] = "sb",
                                                   [BASE_RF] = "rf",
-                                                  [BASE_CO] = "co"};
+                                                  [BASE_CO] = "co",
+                                                  [BASE_FENCE_ORDER] = "sc"};
     return kinds[base] ? kinds[base] : "rel";
 }
 

@@ -40,8 +40,9 @@ result_event describe_without_value(describer *out, const event *what)
                           .atomic = event_is_access(what) && what->order != ORDER_NONE,
                           .order = program_order_name(what->order)};
     if (code->has_placement) {
-        shown.scope = program_scope_name(what->scope);
-        shown.regions = program_regions_name(what->regions);
+        shown.scope = program_scope_name_in(code, what->origin, what->scope);
+        if (code->family == FAMILY_OPENCL)
+            shown.regions = program_regions_name(what->regions);
     }
     if (what->kind == EVENT_BARRIER && what->location < code->barrier_labels.count &&
         code->barrier_labels.items[what->location][0])

@@ -88,10 +88,16 @@ static void describe_out_of_bounds(describer *out, const execution *found, uint3
                                    result_finding *finding)
 {
     const thread_path *path = found->shape->paths[thread];
-    const program_object *object = &out->code->objects.items[path->stop_object];
     int64_t bytes =
         values_get(&found->shape->values, found->shape->formula_starts[thread] + path->stop_offset);
     finding->accesses[finding->access_count++] = describe_stop(out, found, thread);
+    if (path->stop->op == OP_BARRIER) {
+        finding->message = DESCRIBE(
+            out, "%s names barrier %" PRId64 ", and there are only 0 to %d; the thread stops there",
+            finding->accesses[0].thread, bytes, BARRIER_NAMES - 1);
+        return;
+    }
+    const program_object *object = &out->code->objects.items[path->stop_object];
     finding->location = describe_text(out, object->name);
     finding->message =
         DESCRIBE(out, "%s accesses element %" PRId64 " of %s, which has %u; the thread stops there",

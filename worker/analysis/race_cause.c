@@ -208,11 +208,44 @@ static void blame_absence(const inquiry *q, const event *a, const event *b)
                           program_scope_name(scope_needed(q, a, b))));
 }
 
+static void blame_in_vulkan(const inquiry *q, const event *a, const event *b, bool is_ordered)
+{
+    if (a->reference != b->reference)
+        conclude(q, "different_references", "they go through different references to the location",
+                 "use one reference, or order them through the device domain");
+    else if (!(event_tags(a) & event_tags(b) & TAG_NON_PRIVATE))
+        conclude(q, "private_access",
+                 "one of them is private, so nothing orders it with another invocation",
+                 "make both non-private; in GLSL, declare the variable `coherent`");
+    else if (a->order != ORDER_NONE && b->order != ORDER_NONE)
+        conclude(q, "narrow_scope", "the scope of one does not include the other",
+                 "give both a scope that includes both invocations");
+    else if (is_ordered)
+        conclude(q, "not_available",
+                 "one happens before the other, but the write is not made available and visible in "
+                 "a domain that they share",
+                 "add availability and visibility, at a wide enough scope, to the accesses or to "
+                 "what orders them");
+    else
+        conclude(
+            q, "no_synchronisation",
+            "no release and acquire on their storage class lead from one to the other",
+            "put a barrier, or a release and an acquire, with that storage class between them");
+}
+
 void race_cause_explain(describer *out, const execution *found, uint32_t first, uint32_t second,
                         result_finding *finding)
 {
-    race_cause_explain_among(out, &found->shape->graph, found->shape->values.sources, first, second,
-                             finding);
+    const candidate *graph = &found->shape->graph;
+    if (cat_family(out->model) == FAMILY_VULKAN) {
+        const word *hb = judge_value(found->verdicts, out->model->hb);
+        blame_in_vulkan(&(inquiry){.finding = finding}, &graph->events[first],
+                        &graph->events[second],
+                        matrix_has(graph->shape, hb, first, second) ||
+                            matrix_has(graph->shape, hb, second, first));
+        return;
+    }
+    race_cause_explain_among(out, graph, found->shape->values.sources, first, second, finding);
 }
 
 void race_cause_explain_among(describer *out, const candidate *graph, const uint32_t *sources,

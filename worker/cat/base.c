@@ -5,10 +5,14 @@
 const char *base_name(base_id base)
 {
     static const char *const names[BASE_COUNT] = {
-        "_",   "R",    "W",    "F",    "BARRIER", "IW",  "NA",      "A",   "NAL", "RMW",
-        "G",   "L",    "RLX",  "CON",  "ACQ",     "REL", "ACQ_REL", "SC",  "WI",  "SG",
-        "WG",  "DV",   "ALL",  "po",   "loc",     "int", "ssg",     "swg", "sdv", "bar",
-        "rmw", "data", "addr", "ctrl", "casdep",  "rf",  "co"};
+        "_", "R", "W", "F", "BARRIER", "IW", "NA", "A", "NAL", "RMW", "G", "L", "RLX", "CON", "ACQ",
+        "REL", "ACQ_REL", "SC", "WI", "SG", "WG", "DV", "ALL",
+        /* The tags. */
+        "TEX", "SUR", "CONST", "ALIAS", "SC0", "SC1", "SC2", "SC3", "SEMSC0", "SEMSC1", "SEMSC2",
+        "SEMSC3", "AV", "VIS", "SEMAV", "SEMVIS", "NONPRIV", "QF", "AVDEVICE", "VISDEVICE",
+        /* The relations. */
+        "po", "loc", "int", "ssg", "swg", "sdv", "bar", "rmw", "vloc", "ssw", "data", "addr",
+        "ctrl", "casdep", "rf", "co", "fence-order"};
     return names[base];
 }
 
@@ -17,12 +21,14 @@ static uint32_t bit_if(bool member, unsigned base)
     return (uint32_t)member << base;
 }
 
-static uint32_t sets_of(const event *e)
+static uint64_t sets_of(const event *e)
 {
     bool is_access = event_is_access(e);
-    return bit_if(true, BASE_EVENTS) | bit_if(e->kind == EVENT_READ, BASE_READS) |
-           bit_if(e->kind == EVENT_WRITE, BASE_WRITES) | bit_if(!is_access, BASE_FENCES) |
-           bit_if(e->kind == EVENT_BARRIER, BASE_BARRIERS) | bit_if(!e->origin, BASE_INITIAL) |
+    uint64_t tags = event_tags(e) & ((1U << TAGS_FOR_MODELS) - 1);
+    return tags << BASE_FIRST_TAG | bit_if(true, BASE_EVENTS) |
+           bit_if(e->kind == EVENT_READ, BASE_READS) | bit_if(e->kind == EVENT_WRITE, BASE_WRITES) |
+           bit_if(!is_access, BASE_FENCES) | bit_if(e->kind == EVENT_BARRIER, BASE_BARRIERS) |
+           bit_if(!e->origin, BASE_INITIAL) |
            bit_if(is_access && e->origin && e->order == ORDER_NONE, BASE_PLAIN) |
            bit_if(is_access && e->order != ORDER_NONE, BASE_ATOMIC) |
            bit_if(e->declared_plain, BASE_DECLARED_PLAIN) | bit_if(e->in_update, BASE_UPDATES) |
@@ -37,8 +43,8 @@ void base_fill_sets(const candidate *graph, word *rows)
     matrix_shape shape = graph->shape;
     memset(rows, 0, matrix_row(shape, BASE_SET_COUNT) * sizeof *rows);
     for (uint32_t e = 0; e < shape.events; e++)
-        for (uint32_t sets = sets_of(&graph->events[e]); sets; sets &= sets - 1)
-            matrix_add(shape, rows, (size_t)__builtin_ctz(sets), e);
+        for (uint64_t sets = sets_of(&graph->events[e]); sets; sets &= sets - 1)
+            matrix_add(shape, rows, (size_t)__builtin_ctzll(sets), e);
 }
 
 static void copy_row(matrix_shape shape, word *relation, uint32_t to, uint32_t from)
@@ -56,6 +62,17 @@ static void fill_same_location(const candidate *graph, word *out)
     for (uint32_t e = graph->thread_starts[0]; e < graph->shape.events; e++)
         if (event_is_access(&graph->events[e]))
             copy_row(graph->shape, out, e, graph->events[e].location);
+}
+
+static void fill_same_reference(const candidate *graph, word *out)
+{
+    fill_same_location(graph, out);
+    for (uint32_t e = 0; e < graph->shape.events; e++) {
+        word *row = out + matrix_row(graph->shape, e);
+        EACH_IN (graph->shape, other, row)
+            if (graph->events[other].reference != graph->events[e].reference)
+                set_flip(row, other);
+    }
 }
 
 static void fill_same_place(const candidate *graph, base_id base, word *out)
@@ -88,8 +105,14 @@ static void fill_row(const candidate *graph, base_id base, uint32_t e, word *row
         set_add(row, e + 1);
     } else if (base == BASE_SAME_BARRIER && from->kind == EVENT_BARRIER) {
         for (uint32_t other = 0; other < graph->shape.events; other++)
-            if (candidate_barriers_meet(graph, from, &graph->events[other]))
+            if (candidate_barriers_meet(graph, from, &graph->events[other]) && !from->is_late &&
+                !(event_tags(&graph->events[other]) & TAG_ARRIVES))
                 set_add(row, other);
+    } else if (base == BASE_SYSTEM_ORDER) {
+        for (uint64_t later = graph->threads[from->thread].precedes; later; later &= later - 1) {
+            const uint32_t *start = &graph->thread_starts[__builtin_ctzll(later)];
+            set_add_range(row, start[0], start[1]);
+        }
     }
 }
 
@@ -103,6 +126,8 @@ void base_fill_relation(const candidate *graph, base_id base, word *out)
     memset(out, 0, bytes);
     if (base == BASE_SAME_LOCATION)
         fill_same_location(graph, out);
+    else if (base == BASE_SAME_REFERENCE)
+        fill_same_reference(graph, out);
     else if (base >= BASE_SAME_THREAD && base <= BASE_SAME_DEVICE)
         fill_same_place(graph, base, out);
     else

@@ -29,7 +29,9 @@ typedef enum {
     BASE_WORK_GROUP,
     BASE_DEVICE,
     BASE_ALL_DEVICES,
-    BASE_SET_COUNT,
+    BASE_FIRST_TAG, /* from here in the order of an instruction's tags */
+    BASE_FIRST_VULKAN_TAG = BASE_FIRST_TAG + 4,
+    BASE_SET_COUNT = BASE_FIRST_TAG + TAGS_FOR_MODELS,
 
     BASE_PROGRAM_ORDER = BASE_SET_COUNT,
     BASE_SAME_LOCATION,
@@ -39,12 +41,15 @@ typedef enum {
     BASE_SAME_DEVICE,
     BASE_SAME_BARRIER,
     BASE_RMW,
+    BASE_SAME_REFERENCE,
+    BASE_SYSTEM_ORDER,
     BASE_DATA, /* from here in the order of dependency_kind */
     BASE_ADDRESS,
     BASE_CONTROL,
     BASE_COMPARISON,
     BASE_RF,
     BASE_CO,
+    BASE_FENCE_ORDER, /* the candidate's `co`, of which a model sees the pairs of fences */
     BASE_COUNT
 } base_id;
 

@@ -15,11 +15,29 @@ typedef struct {
     const instruction *origin; /* NULL for an initial write */
     uint32_t thread;           /* NO_INDEX for an initial write */
     uint32_t location;         /* for a barrier, its label; NO_INDEX for a fence */
-    uint32_t passes;           /* how often the thread has already passed this barrier */
+    union {
+        uint32_t passes;    /* how often the thread has already passed this barrier */
+        uint32_t reference; /* of an access: 0, or the number of its alias */
+    };
     uint8_t kind, order, scope, regions;
     bool declared_plain; /* its location's type */
     bool in_update;      /* one of a read and the write right after it, which `rmw` joins */
+    uint8_t name;        /* of a barrier that has one */
+    bool is_late;        /* it passes a barrier whose quorum others have made */
 } event;
+
+static inline uint32_t event_tags(const event *e)
+{
+    return e->origin ? e->origin->tags : 0;
+}
+
+/* Whether two accesses to one location are sure to take effect in program order: an alias or a
+ * proxy makes one thread act as several. */
+static inline bool event_same_strand(const event *a, const event *b)
+{
+    return a->thread == b->thread && a->reference == b->reference &&
+           !((event_tags(a) ^ event_tags(b)) & TAG_PROXIES);
+}
 
 static inline bool event_is_access(const event *e)
 {
@@ -70,7 +88,7 @@ static inline bool same_sub_group(const program_thread *a, const program_thread 
 static inline bool candidate_barriers_meet(const candidate *graph, const event *a, const event *b)
 {
     return a->kind == EVENT_BARRIER && b->kind == EVENT_BARRIER && a->thread != b->thread &&
-           a->location == b->location && a->passes == b->passes &&
+           a->location == b->location && a->passes == b->passes && a->name == b->name &&
            same_work_group(&graph->threads[a->thread], &graph->threads[b->thread]);
 }
 

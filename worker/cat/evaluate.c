@@ -71,9 +71,15 @@ const cat_scope *evaluate_primitives(cat_evaluator *eval)
                                            (cat_value){VALUE_PRIMITIVE, .node = MATRIX_DOMAIN});
     scope = evaluate_bind(eval, scope, word_for("range"),
                           (cat_value){VALUE_PRIMITIVE, .node = MATRIX_RANGE});
-    for (base_id base = 0; base < BASE_COUNT; base++)
-        scope = evaluate_bind(eval, scope, word_for(base_name(base)),
-                              node_value(graph_base(&eval->graph, base)));
+    cat_graph *graph = &eval->graph;
+    for (base_id base = 0; base < BASE_COUNT; base++) {
+        uint32_t node = graph_base(graph, base);
+        if (base == BASE_FENCE_ORDER)
+            node = graph_apply(
+                graph, MATRIX_SEQUENCE,
+                graph_apply(graph, MATRIX_IDENTITY, graph_base(graph, BASE_FENCES), 0), node);
+        scope = evaluate_bind(eval, scope, word_for(base_name(base)), node_value(node));
+    }
     return scope;
 }
 

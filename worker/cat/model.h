@@ -59,6 +59,15 @@ typedef struct {
 const cat_model *cat_compile(const source_text *source, const cat_sources *sources, arena *mem,
                              error_info *err);
 
+/* That of the programs which have what it speaks of. A model of OpenCL's suits any program. */
+static inline program_family cat_family(const cat_model *model)
+{
+    for (base_id base = BASE_FIRST_TAG; base < BASE_SET_COUNT; base++)
+        if (model->uses[base])
+            return base < BASE_FIRST_VULKAN_TAG ? FAMILY_PTX : FAMILY_VULKAN;
+    return FAMILY_OPENCL;
+}
+
 static inline bool cat_defines_races(const cat_model *model)
 {
     for (size_t i = 0; i < model->flags.count; i++)

@@ -74,10 +74,14 @@ static void find_widest_bounds(foresight *self, const skeleton *shape)
         } else if (access->kind == EVENT_WRITE) {
             EACH_BIT (other, writes_at(shape, access->location) & ~only(access->location)) {
                 bool is_fixed =
-                    e == access->location || shape->events[other].thread == access->thread;
+                    e == access->location || event_same_strand(&shape->events[other], access);
                 widest->co[BOUND_MUST][e] |= is_fixed && e < other ? only(other) : 0;
                 widest->co[BOUND_MAY][e] |= !is_fixed || e < other ? only(other) : 0;
             }
+        } else if (shape->orders_fences) {
+            for (uint32_t other = 0; other < shape->graph.shape.events; other++)
+                widest->co[BOUND_MAY][e] |=
+                    event_is_access(&shape->events[other]) ? 0 : only(other);
         }
     }
 }

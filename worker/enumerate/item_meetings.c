@@ -20,8 +20,16 @@ uint32_t item_end_of(const item_run *run, meeting_width width)
 static void add_fence(item_run *run, event_kind kind, uint32_t meeting)
 {
     const instruction *step = run->frame->step;
-    item_add_event(run, (path_event){.what = {step, run->thread, meeting, 0, kind, step->order,
-                                              step->scope, step->regions, false, false}});
+    item_add_event(run, (path_event){.what = {step,
+                                              run->thread,
+                                              meeting,
+                                              {0},
+                                              kind,
+                                              step->order,
+                                              step->scope,
+                                              step->regions,
+                                              false,
+                                              false}});
 }
 
 void item_fence(item_run *run)

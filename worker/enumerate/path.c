@@ -67,7 +67,8 @@ static bool locate(tracer *run, const instruction *step, symbolic pointer, path_
         stop(run, PATH_LEAVES_BOUNDS, step);
     }
     *access = (path_event){{step, run->thread, object->first_location + element,
-                            .order = step->order, .scope = step->scope, .regions = object->regions,
+                            .reference = (uint32_t)step->immediate, .order = step->order,
+                            .scope = step->scope, .regions = object->regions,
                             .declared_plain = object->declared_plain},
                            .offset = pointer.formula};
     return !run->stopped;
@@ -98,6 +99,8 @@ static uint32_t compare_exchange(tracer *run, const symbolic *registers, const i
         tracer_assume(run, (constraint){equal, !writes, 0});
     if (writes) {
         add_update(run, access, read, registers[step->c].formula);
+    } else if (step->tags & TAG_ALWAYS_WRITES) {
+        add_update(run, access, read, read);
     } else {
         access.what.order = step->failure_order;
         add_access(run, access, EVENT_READ, read);
@@ -129,21 +132,49 @@ static void access_memory(tracer *run, symbolic *registers, const instruction *s
     registers[step->result] = (symbolic){read, 0};
 }
 
-/* Whether the others arrive is not known here, so a barrier forks: pass it, or block before it. */
-static void fence(tracer *run, const instruction *step)
+/* False if the thread stops there. */
+static bool name_barrier(tracer *run, const symbolic *registers, const instruction *step,
+                         path_event *barrier)
 {
-    event what = {step,        run->thread, NO_INDEX,      0,     EVENT_FENCE,
-                  step->order, step->scope, step->regions, false, false};
+    static const program_object names = {.element_type = TYPE_I8, .element_count = BARRIER_NAMES};
+    uint32_t name =
+        step->tags & TAG_NAMED ? select_element(run, &names, registers[step->a].formula) : 0;
+    if (name == NO_INDEX) {
+        run->path.stop_offset = registers[step->a].formula;
+        stop(run, PATH_LEAVES_BOUNDS, step);
+    }
+    barrier->what.name = (uint8_t)name;
+    int64_t quorum = 0;
+    if (step->tags & TAG_QUORUM && !tracer_value(run, registers[step->b].formula, &quorum))
+        refuse(run, ERROR_UNSUPPORTED, step, "a quorum that depends on a read is not supported");
+    barrier->value = tracer_constant(run, quorum);
+    return !run->stopped;
+}
+
+/* Whether the others arrive is not known here, so a barrier forks: pass it, or block before it.
+ * One with a quorum may also be passed late. */
+static void fence(tracer *run, const symbolic *registers, const instruction *step)
+{
+    path_event added = {{step, run->thread, NO_INDEX, .kind = EVENT_FENCE, step->order, step->scope,
+                         step->regions}};
     if (step->op == OP_BARRIER) {
-        if (tracer_choose(run, 2) == 1) {
+        enum { PASSES, BLOCKS, IS_LATE };
+        added.what.kind = EVENT_BARRIER;
+        added.what.location = (uint32_t)step->immediate;
+        added.what.passes = run->path.passes[added.what.location];
+        if (!name_barrier(run, registers, step, &added))
+            return;
+        uint32_t way =
+            step->tags & TAG_ARRIVES ? PASSES : tracer_choose(run, step->tags & TAG_QUORUM ? 3 : 2);
+        if (way == BLOCKS) {
+            run->path.arrival = added;
             stop(run, PATH_BLOCKS, step);
             return;
         }
-        what.kind = EVENT_BARRIER;
-        what.location = (uint32_t)step->immediate;
-        what.passes = run->path.passes[what.location]++;
+        added.what.is_late = way == IS_LATE;
+        run->path.passes[added.what.location]++;
     }
-    add_event(run, (path_event){.what = what});
+    add_event(run, added);
 }
 
 static bool is_zero(tracer *run, uint32_t test)
@@ -213,7 +244,7 @@ static bool execute(tracer *run, const call_frame *frame, const instruction *ste
         return false;
     case OP_FENCE:
     case OP_BARRIER:
-        fence(run, step);
+        fence(run, frame->registers, step);
         return false;
     case OP_JUMP:
         return true;

@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     event what;
-    uint32_t value, offset; /* the formulas of an access's value and of its offset in bytes */
+    uint32_t value, offset; /* the formulas of an access's value or a quorum, and of an offset */
     uint32_t context;       /* in a kernel, the chain of calls */
     uint8_t piece, pieces;  /* in a kernel, an access has an event for each location in it */
 } path_event;
@@ -78,6 +78,7 @@ typedef struct {
     /* Unless it finishes: the barrier, access or loop at which it stops. */
     const instruction *stop;
     uint32_t stop_object, stop_offset; /* of an access out of bounds; the offset is a formula */
+    path_event arrival;                /* at the barrier where a litmus test's thread blocks */
     const struct item_trail *trail;    /* what else a kernel's path has */
 } thread_path;
 

@@ -58,6 +58,7 @@ bool skeleton_create(skeleton *self, const search_space *space, bool wants_depen
         .thread_starts = ARENA_NEW(mem, uint32_t, threads + 1),
         .own_writes = ARENA_NEW(mem, uint32_t, space->max_events),
         .wants_dependencies = wants_dependencies,
+        .unplaced_fences = ARENA_NEW(mem, word, matrix_shape_for(space->max_events).words),
     };
     self->graph = (candidate){.events = self->events,
                               .threads = space->code->threads.items,
@@ -65,7 +66,7 @@ bool skeleton_create(skeleton *self, const search_space *space, bool wants_depen
                               .thread_count = (uint32_t)threads};
     if (!self->paths || !self->formula_starts || !self->constraint_starts || !self->term_formulas ||
         !self->last_writes || !self->decisions || !self->events || !self->thread_starts ||
-        !self->own_writes || !create_matrices(self, mem) ||
+        !self->own_writes || !self->unplaced_fences || !create_matrices(self, mem) ||
         !values_create(&self->values, space, mem))
         return false;
     if (space->kernel)
@@ -88,7 +89,7 @@ static void append_path(skeleton *self, uint32_t thread)
         node.b += first_formula;
         node.c += first_formula;
         values->formulas[first_formula + i] = node;
-        values->is_direct &= node.known || node.op > OP_MULTIPLY;
+        values->is_direct &= node.known || node.op > OP_DIVIDE;
     }
     for (size_t i = 0; i < path->events.count; i++) {
         const path_event *step = &path->events.items[i];
@@ -116,6 +117,15 @@ static word *row_of(const skeleton *self, word *matrix, uint32_t index)
     return matrix + matrix_row(self->graph.shape, index);
 }
 
+static uint32_t last_write_of_strand(const skeleton *self, const event *access, uint32_t from)
+{
+    for (uint32_t e = from + 1; e-- > self->thread_starts[access->thread];)
+        if (self->events[e].kind == EVENT_WRITE && self->events[e].location == access->location &&
+            event_same_strand(&self->events[e], access))
+            return e;
+    return access->location;
+}
+
 static void index_accesses(skeleton *self)
 {
     uint32_t locations = self->thread_starts[0];
@@ -126,7 +136,9 @@ static void index_accesses(skeleton *self)
         if (!event_is_access(access))
             continue;
         uint32_t last = self->last_writes[access->location];
-        self->own_writes[e] = self->events[last].thread == access->thread ? last : access->location;
+        self->own_writes[e] = self->events[last].thread == access->thread
+                                  ? last_write_of_strand(self, access, last)
+                                  : access->location;
         set_add(row_of(self, self->accesses, access->location), e);
         if (access->kind == EVENT_WRITE) {
             set_add(row_of(self, self->unplaced, access->location), e);
@@ -135,26 +147,32 @@ static void index_accesses(skeleton *self)
     }
 }
 
-/* `co` starts at the initial write and extends program order. Returns whether that settles it. */
-static bool bound_coherence(skeleton *self, uint32_t location)
+/* The order extends program order in each strand. Returns whether that settles it. */
+static bool bound_order(skeleton *self, const word *members)
 {
-    const word *writes = row_of(self, self->unplaced, location);
     word *must = self->graph.co.bounds[BOUND_MUST];
     word *may = self->graph.co.bounds[BOUND_MAY];
     bool settled = true;
-    EACH_IN (self->graph.shape, a, writes) {
-        set_add(row_of(self, must, location), a);
-        set_add(row_of(self, may, location), a);
-        EACH_IN (self->graph.shape, b, writes) {
-            bool same_thread = self->events[a].thread == self->events[b].thread;
-            if (same_thread && a < b)
+    EACH_IN (self->graph.shape, a, members) {
+        EACH_IN (self->graph.shape, b, members) {
+            bool same_strand = event_same_strand(&self->events[a], &self->events[b]);
+            if (same_strand && a < b)
                 set_add(row_of(self, must, a), b);
-            if (!same_thread || a < b)
+            if (!same_strand || a < b)
                 set_add(row_of(self, may, a), b);
-            settled &= same_thread;
+            settled &= same_strand;
         }
     }
     return settled;
+}
+
+static bool bound_coherence(skeleton *self, uint32_t location)
+{
+    const word *writes = row_of(self, self->unplaced, location);
+    for (bound_side side = BOUND_MUST; side <= BOUND_MAY; side++)
+        memcpy(row_of(self, self->graph.co.bounds[side], location), writes,
+               self->graph.shape.words * sizeof *writes);
+    return bound_order(self, writes);
 }
 
 static uint32_t offer_source(skeleton *self, uint32_t read, uint32_t write)
@@ -172,13 +190,13 @@ static uint32_t offer_source(skeleton *self, uint32_t read, uint32_t write)
     return admitted;
 }
 
-/* A read takes another thread's write, or the last of its own. Returns how many fit its path. */
+/* A read takes another strand's write, or the last of its own. Returns how many fit its path. */
 static uint32_t find_sources(skeleton *self, uint32_t read)
 {
     const word *writes = row_of(self, self->unplaced, self->events[read].location);
     uint32_t count = offer_source(self, read, self->own_writes[read]);
     EACH_IN (self->graph.shape, write, writes)
-        if (self->events[write].thread != self->events[read].thread)
+        if (!event_same_strand(&self->events[write], &self->events[read]))
             count += offer_source(self, read, write);
     return count;
 }
@@ -220,6 +238,17 @@ static skeleton_status plan_location(skeleton *self, uint32_t location, double d
     return SKELETON_READY;
 }
 
+static void plan_fences(skeleton *self)
+{
+    memset(self->unplaced_fences, 0, self->graph.shape.words * sizeof(word));
+    for (uint32_t e = self->thread_starts[0]; e < self->graph.shape.events; e++)
+        if (self->events[e].kind == EVENT_FENCE && self->events[e].order == ORDER_SEQ_CST)
+            set_add(self->unplaced_fences, e);
+    if (!bound_order(self, self->unplaced_fences))
+        EACH_IN (self->graph.shape, e, self->unplaced_fences)
+            add_decision(self, DECIDE_NEXT_FENCE, 0);
+}
+
 static bool has_atomics(const skeleton *self, uint32_t location)
 {
     const word *accesses = row_of(self, self->accesses, location);
@@ -255,6 +284,8 @@ skeleton_status skeleton_load(skeleton *self, double deadline)
     self->graph.shape = matrix_shape_for(self->thread_starts[threads]);
     clear_matrices(self);
     index_accesses(self);
+    if (self->orders_fences)
+        plan_fences(self);
 
     /* Atomics go first: they settle happens-before, which leaves a plain read few sources. */
     for (int atomic = 1; atomic >= 0; atomic--) {
@@ -294,12 +325,30 @@ static void toggle_placement(skeleton *self, uint32_t write, const word *unplace
 {
     chosen_relation *co = &self->graph.co;
     EACH_IN (self->graph.shape, later, unplaced) {
-        if (self->events[later].thread == self->events[write].thread)
+        if (event_same_strand(&self->events[later], &self->events[write]))
             continue;
         set_flip(row_of(self, co->bounds[BOUND_MUST], write), later);
         set_flip(row_of(self, co->bounds[BOUND_MAY], later), write);
     }
     co->version++;
+}
+
+/* Only the first that is left of each thread. */
+uint32_t skeleton_next_fence(const skeleton *self, uint32_t from)
+{
+    uint32_t thread = NO_INDEX;
+    EACH_IN (self->graph.shape, fence, self->unplaced_fences) {
+        if (fence >= from && self->events[fence].thread != thread)
+            return fence;
+        thread = self->events[fence].thread;
+    }
+    return NO_INDEX;
+}
+
+void skeleton_toggle_fence(skeleton *self, uint32_t fence)
+{
+    set_flip(self->unplaced_fences, fence);
+    toggle_placement(self, fence, self->unplaced_fences);
 }
 
 void skeleton_place_write(skeleton *self, uint32_t write)

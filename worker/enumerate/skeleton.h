@@ -10,6 +10,7 @@ typedef enum {
     DECIDE_PATH,       /* of thread `subject` */
     DECIDE_NEXT_WRITE, /* in the `co` of location `subject` */
     DECIDE_SOURCE,     /* of read `subject` */
+    DECIDE_NEXT_FENCE, /* in the order of the seq_cst fences */
     /* Of the read of the update just put in `co`, if it is one. Deciding it there and then lets
      * atomicity and the values cut off an order of writes after its first wrong step. */
     DECIDE_UPDATE_SOURCE,
@@ -38,8 +39,10 @@ typedef struct {
     event *events;
     uint32_t *thread_starts;
     uint32_t
-        *own_writes; /* for each access, its thread's last earlier write there, or the initial */
+        *own_writes; /* for each access, its strand's last earlier write there, or the initial */
     bool wants_dependencies;
+    bool orders_fences;    /* the caller sets this */
+    word *unplaced_fences; /* like a row of `unplaced` */
 } skeleton;
 
 bool skeleton_create(skeleton *self, const search_space *space, bool wants_dependencies,
@@ -55,6 +58,10 @@ uint32_t skeleton_next_write(const skeleton *self, uint32_t location, uint32_t f
 
 /* The first write from `from` on that a read may take, or NO_INDEX. */
 uint32_t skeleton_next_source(const skeleton *self, uint32_t read, uint32_t from);
+
+/* Likewise for the order of fences, which the candidate's `co` holds too. */
+uint32_t skeleton_next_fence(const skeleton *self, uint32_t from);
+void skeleton_toggle_fence(skeleton *self, uint32_t fence); /* places it, or takes it back */
 
 /* Choices are taken back in the reverse of the order in which they were made. */
 void skeleton_place_write(skeleton *self, uint32_t write);

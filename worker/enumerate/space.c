@@ -1,5 +1,7 @@
 #include "worker/enumerate/space.h"
 
+#include "worker/enumerate/named_barriers.h"
+
 #include <stdlib.h>
 
 static int compare_integers(const void *left, const void *right)
@@ -151,6 +153,8 @@ static bool label_agrees(const search_space *space, const thread_path *const *pa
 bool space_barriers_agree(const search_space *space, const thread_path *const *paths,
                           uint32_t count)
 {
+    if (space->code->family != FAMILY_OPENCL)
+        return space->code->barrier_labels.count == 0 || named_barriers_agree(space, paths, count);
     const word *labels = space->labels + (count - 1) * space->label_words;
     for (uint32_t label = 0; label < space->code->barrier_labels.count; label++)
         if (set_has(labels, label) && !label_agrees(space, paths, count - 1, label))

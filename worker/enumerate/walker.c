@@ -54,6 +54,9 @@ walker *walker_create(const walk_plan *plan, arena *mem)
         uses_dependencies(plan->model) || uses_dependencies(plan->visitor->second_model);
     if (!self || !skeleton_create(&self->shape, plan->space, wants_dependencies, mem))
         return NULL;
+    const cat_model *second = plan->visitor->second_model;
+    self->shape.orders_fences =
+        plan->model->uses[BASE_FENCE_ORDER] || (second && second->uses[BASE_FENCE_ORDER]);
     self->plan = plan;
     self->threads = (uint32_t)plan->space->code->threads.count;
     self->levels = ARENA_NEW(mem, level, walker_max_depth(plan->space));
@@ -100,6 +103,8 @@ static uint32_t option_from(const walker *self, const level *top, uint32_t from)
         return from < self->plan->space->threads[what.subject].paths.count ? from : NO_INDEX;
     case DECIDE_NEXT_WRITE:
         return skeleton_next_write(&self->shape, what.subject, from);
+    case DECIDE_NEXT_FENCE:
+        return skeleton_next_fence(&self->shape, from);
     default:
         if (what.subject == NO_INDEX)
             return from == 0 ? 0 : NO_INDEX;
@@ -134,6 +139,8 @@ static void take_back(walker *self, level *top)
         skeleton_unplace_write(&self->shape, self->choices[self->depth - 1]);
     else if (top->applied && top->what.kind == DECIDE_SOURCE && top->what.subject != NO_INDEX)
         skeleton_unset_source(&self->shape, top->what.subject);
+    else if (top->applied && top->what.kind == DECIDE_NEXT_FENCE)
+        skeleton_toggle_fence(&self->shape, self->choices[self->depth - 1]);
     top->applied = false;
 }
 
@@ -146,6 +153,8 @@ static void take_option(walker *self, level *top, uint32_t option)
             &self->plan->space->threads[what.subject].paths.items[option];
     } else if (what.kind == DECIDE_NEXT_WRITE) {
         skeleton_place_write(&self->shape, option);
+    } else if (what.kind == DECIDE_NEXT_FENCE) {
+        skeleton_toggle_fence(&self->shape, option);
     } else if (what.subject != NO_INDEX) {
         skeleton_set_source(&self->shape, what.subject, option);
     }

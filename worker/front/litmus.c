@@ -12,7 +12,7 @@ static const scanner_syntax BODY = {SIGN_PAIRS, .ml_comments = false};
 
 const char *litmus_dialect_name(litmus_dialect dialect)
 {
-    static const char *const names[DIALECT_COUNT] = {NULL, "OPENCL", "C"};
+    static const char *const names[DIALECT_COUNT] = {NULL, "OPENCL", "C", "PTX", "Vulkan"};
     return names[dialect];
 }
 
@@ -66,7 +66,7 @@ uint32_t litmus_thread_number(litmus_parser *p)
     return number;
 }
 
-static bool sees_thread(const litmus_parser *p)
+bool litmus_sees_thread(const litmus_parser *p)
 {
     return p->scan.next.kind == TOKEN_WORD && thread_number_of(p->scan.next) != NO_INDEX;
 }
@@ -141,10 +141,11 @@ static void parse_dialect(litmus_parser *p)
     if (p->test->dialect != DIALECT_UNKNOWN)
         return;
     if (word.kind == TOKEN_WORD)
-        scanner_fail(&p->scan, ERROR_UNSUPPORTED, word.at,
-                     "the dialect `%.*s` is not supported; a test starts with OPENCL or C",
-                     TOKEN_TEXT(word));
-    scanner_fail_expected(&p->scan, "OPENCL or C, the test's dialect");
+        scanner_fail(
+            &p->scan, ERROR_UNSUPPORTED, word.at,
+            "the dialect `%.*s` is not supported; a test starts with OPENCL, C, PTX or Vulkan",
+            TOKEN_TEXT(word));
+    scanner_fail_expected(&p->scan, "OPENCL, C, PTX or Vulkan, the test's dialect");
 }
 
 /* header = dialect title (rest of the line | string | Key=value line)* */
@@ -163,10 +164,14 @@ static void parse_header(litmus_parser *p)
     if (source_has_extension(name, ".litmus"))
         *strrchr(name, '.') = '\0';
     p->test->title = name;
-    p->test->code.has_placement = p->test->dialect == DIALECT_OPENCL;
+    p->test->code.has_placement = p->test->dialect != DIALECT_C;
+    if (litmus_has_rows(p->test->dialect))
+        p->test->code.family = p->test->dialect == DIALECT_PTX ? FAMILY_PTX : FAMILY_VULKAN;
 
-    while (scan->next.kind != TOKEN_END && !scanner_sees(scan, "{") && !sees_thread(p)) {
-        if (scan->next.kind == TOKEN_STRING)
+    /* Published tests with rows have notes here whose quotes do not pair up. */
+    bool takes_notes = litmus_has_rows(p->test->dialect);
+    while (scan->next.kind != TOKEN_END && !scanner_sees(scan, "{") && !litmus_sees_thread(p)) {
+        if (scan->next.kind == TOKEN_STRING || (takes_notes && scan->next.at.line > title.at.line))
             scanner_take(scan);
         else if (scan->next.at.line == title.at.line ||
                  (scan->next.kind == TOKEN_WORD && token_is(scanner_peek(scan), "=")))
@@ -191,8 +196,8 @@ static program_object *add_object(litmus_parser *p, token name, int64_t element_
         .element_type = TYPE_INTEGER,
         .element_count = (uint32_t)element_count,
         .first_location = code->location_count,
-        /* C has one memory, which the OpenCL models see as the global region. */
-        .regions = code->has_placement ? 0 : REGION_GLOBAL,
+        /* The other dialects have one memory, which the OpenCL models see as the global region. */
+        .regions = p->test->dialect == DIALECT_OPENCL ? 0 : REGION_GLOBAL,
         .initial = arena_alloc(p->mem, (size_t)element_count, sizeof(int64_t)),
     };
     bool added =
@@ -202,6 +207,41 @@ static program_object *add_object(litmus_parser *p, token name, int64_t element_
         return NULL;
     code->location_count += object.element_count;
     return &code->objects.items[code->objects.count - 1];
+}
+
+location_alias litmus_find_location(const litmus_parser *p, token name)
+{
+    uint32_t alias = index_map_find(&p->alias_names, name.text, (size_t)name.length);
+    if (alias < p->aliases.count)
+        return p->aliases.items[alias];
+    return (location_alias){index_map_find(&p->object_names, name.text, (size_t)name.length), 0};
+}
+
+location_alias litmus_use_location(litmus_parser *p, token name)
+{
+    if (litmus_find_location(p, name).object == NO_INDEX)
+        add_object(p, name, 1);
+    return litmus_find_location(p, name);
+}
+
+/* alias = name (@ proxy)? aliases name. Only a generic one is another address for the location. */
+static void parse_alias(litmus_parser *p, token name)
+{
+    scanner *scan = &p->scan;
+    bool is_generic = !scanner_accept(scan, "@") || scanner_accept(scan, "generic");
+    if (!is_generic && !scanner_accept(scan, "surface") && !scanner_accept(scan, "texture") &&
+        !scanner_accept(scan, "constant"))
+        scanner_fail_expected(scan, "generic, surface, texture or constant");
+    scanner_expect(scan, "aliases");
+    location_alias alias =
+        litmus_use_location(p, scanner_expect_kind(scan, TOKEN_WORD, "a location"));
+    if (is_generic)
+        alias.reference = (uint32_t)p->aliases.count + 1;
+    if (!p->test->first_alias)
+        p->test->first_alias = arena_string(p->mem, name.text, (size_t)name.length);
+    scanner_allocated(scan, p->test->first_alias && LIST_ADD(p->mem, p->aliases, alias) &&
+                                index_map_add(&p->alias_names, p->mem, name.text,
+                                              (size_t)name.length) != NO_INDEX);
 }
 
 static void parse_initial_value(litmus_parser *p, program_object *object, uint32_t element)
@@ -241,13 +281,20 @@ static void parse_initial_location(litmus_parser *p)
     scanner *scan = &p->scan;
     bool bracketed = scanner_accept(scan, "[");
     token name = scanner_expect_kind(scan, TOKEN_WORD, "a location");
-    if (!bracketed && scan->next.kind == TOKEN_WORD && scan->next.at.line == name.at.line)
+    bool is_alias = litmus_has_rows(p->test->dialect) &&
+                    (scanner_sees(scan, "@") || scanner_sees(scan, "aliases"));
+    if (!bracketed && !is_alias && scan->next.kind == TOKEN_WORD &&
+        scan->next.at.line == name.at.line)
         scanner_fail(scan, ERROR_UNSUPPORTED, name.at,
                      "the type `%.*s` is not supported; use `int` or `atomic_int`",
                      TOKEN_TEXT(name));
-    if (index_map_find(&p->object_names, name.text, (size_t)name.length) != NO_INDEX)
+    if (litmus_find_location(p, name).object != NO_INDEX)
         scanner_fail(scan, ERROR_SYNTAX, name.at, "`%.*s` already has an initial value",
                      TOKEN_TEXT(name));
+    if (is_alias) {
+        parse_alias(p, name);
+        return;
+    }
     bool is_array = !bracketed && scanner_accept(scan, "[");
     int64_t count = is_array ? litmus_integer(p, false) : 1;
     if (count == 0)
@@ -314,7 +361,7 @@ static void parse_initial_state(litmus_parser *p)
               compare_initial_registers);
 }
 
-static int32_t parse_place_number(litmus_parser *p, const char *keyword)
+int32_t litmus_place_number(litmus_parser *p, const char *keyword)
 {
     scanner_expect(&p->scan, keyword);
     source_pos at = p->scan.next.at;
@@ -337,9 +384,9 @@ static void parse_placement(litmus_parser *p, program_thread *thread)
     }
     if (!scanner_accept(scan, "@"))
         scanner_fail_expected(scan, "the thread's placement, such as `@wg 0, dev 0`");
-    thread->work_group = parse_place_number(p, "wg");
+    thread->work_group = litmus_place_number(p, "wg");
     scanner_expect(scan, ",");
-    thread->device = parse_place_number(p, "dev");
+    thread->device = litmus_place_number(p, "dev");
 }
 
 /* parameter = type * name */
@@ -366,14 +413,31 @@ static void parse_parameter(litmus_parser *p)
     litmus_bind(p, name, (binding){(uint32_t)(object - code->objects.items), NO_INDEX});
 }
 
-static void parse_body(litmus_parser *p, uint32_t thread)
+void litmus_start_registers(litmus_parser *p, uint32_t thread)
 {
-    scanner *scan = &p->scan;
     for (const initial_register *start = NULL;
          (start = next_initial_register(p)) && start->thread == thread; p->registers_started++)
         litmus_emit(p, start->name.at,
                     (instruction){OP_CONSTANT, .result = litmus_register(p, start->name),
                                   .immediate = start->value});
+}
+
+void litmus_finish_thread(litmus_parser *p, program_thread thread)
+{
+    program *code = &p->test->code;
+    program_function function = {
+        arena_copy(p->mem, p->code.items, p->code.count, sizeof *p->code.items),
+        (uint32_t)p->code.count, p->register_count, NULL};
+    scanner_allocated(&p->scan, thread.name && function.code &&
+                                    LIST_ADD(p->mem, code->functions, function) &&
+                                    LIST_ADD(p->mem, p->scopes, p->scope) &&
+                                    LIST_ADD(p->mem, code->threads, thread));
+}
+
+static void parse_body(litmus_parser *p, uint32_t thread)
+{
+    scanner *scan = &p->scan;
+    litmus_start_registers(p, thread);
     scan->syntax = &BODY;
     scanner_expect(scan, "{");
     while (!scan->failed && !scanner_sees(scan, "}"))
@@ -410,13 +474,7 @@ static void parse_thread(litmus_parser *p)
     }
     scanner_expect(scan, ")");
     parse_body(p, number);
-
-    program_function function = {
-        arena_copy(p->mem, p->code.items, p->code.count, sizeof *p->code.items),
-        (uint32_t)p->code.count, p->register_count, NULL};
-    scanner_allocated(
-        scan, thread.name && function.code && LIST_ADD(p->mem, code->functions, function) &&
-                  LIST_ADD(p->mem, p->scopes, p->scope) && LIST_ADD(p->mem, code->threads, thread));
+    litmus_finish_thread(p, thread);
 }
 
 bool litmus_parse(litmus_test *test, const source_text *source, const check_options *options,
@@ -433,14 +491,19 @@ bool litmus_parse_observing(litmus_test *test, const source_text *source, const 
     scanner_start(&p.scan, source, &OUTLINE, options->max_nesting, err);
     parse_header(&p);
     parse_initial_state(&p);
-    if (!sees_thread(&p))
+    if (litmus_has_rows(test->dialect))
+        litmus_parse_rows(&p);
+    else if (!litmus_sees_thread(&p))
         scanner_fail_expected(&p.scan, "the first thread, P0");
-    while (sees_thread(&p))
+    while (!litmus_has_rows(test->dialect) && litmus_sees_thread(&p))
         parse_thread(&p);
     const initial_register *stray = next_initial_register(&p);
     if (stray)
         scanner_fail(&p.scan, ERROR_SYNTAX, stray->name.at, "there is no thread P%u",
                      stray->thread);
+    test->scopes = p.scopes.items;
+    test->question_start =
+        p.scan.next.kind == TOKEN_END ? source->size : (size_t)(p.scan.next.text - source->text);
     litmus_question(&p, other);
     return !p.scan.failed;
 }

@@ -1,4 +1,4 @@
-/* Litmus tests in the OPENCL and C dialects, lowered to a program and a question. */
+/* Litmus tests in each dialect, lowered to a program and a question. */
 #ifndef WORKER_FRONT_LITMUS_H
 #define WORKER_FRONT_LITMUS_H
 
@@ -6,7 +6,14 @@
 #include "common/source.h"
 #include "worker/program/question.h"
 
-typedef enum { DIALECT_UNKNOWN, DIALECT_OPENCL, DIALECT_C, DIALECT_COUNT } litmus_dialect;
+typedef enum {
+    DIALECT_UNKNOWN,
+    DIALECT_OPENCL,
+    DIALECT_C,
+    DIALECT_PTX,
+    DIALECT_VULKAN,
+    DIALECT_COUNT
+} litmus_dialect;
 
 typedef struct {
     litmus_dialect dialect;
@@ -15,6 +22,12 @@ typedef struct {
     question asked;
     LIST(int64_t) literals; /* every integer that it mentions as a value, with repeats */
     LIST(result_warning) warnings;
+
+    /* For translating it. */
+    const struct thread_scope *scopes;
+    const struct row_thread *rows; /* in a dialect of rows; see litmus_rows.h */
+    size_t question_start;         /* in the source */
+    const char *first_alias;       /* or NULL */
 } litmus_test;
 
 /* What `test` points to lives in `mem`, except that positions borrow `source->name`. On failure
@@ -27,5 +40,13 @@ bool litmus_parse_observing(litmus_test *test, const source_text *source, const 
                             const check_options *options, arena *mem, error_info *err);
 
 const char *litmus_dialect_name(litmus_dialect dialect);
+
+static inline bool litmus_has_rows(litmus_dialect dialect)
+{
+    return dialect == DIALECT_PTX || dialect == DIALECT_VULKAN;
+}
+
+/* For each of a thread's registers its name, or NULL for a temporary. NULL if memory is out. */
+const char **litmus_register_names(const litmus_test *test, uint32_t thread, arena *mem);
 
 #endif

@@ -73,7 +73,7 @@ static uint8_t parse_fence_flags(litmus_parser *p)
     return regions;
 }
 
-static uint32_t find_label(litmus_parser *p, token label)
+uint32_t litmus_barrier_label(litmus_parser *p, token label)
 {
     program *code = &p->test->code;
     uint32_t index = index_map_add(&p->label_names, p->mem, label.text, (size_t)label.length);
@@ -99,7 +99,7 @@ static bool parse_fence(litmus_parser *p, token name, token label)
         step.scope = parse_scope(p);
     } else if (is_opencl && token_is(name, "barrier")) {
         step = (instruction){OP_BARRIER, .order = ORDER_ACQ_REL, .scope = SCOPE_WORK_GROUP,
-                             .immediate = find_label(p, label)};
+                             .immediate = litmus_barrier_label(p, label)};
         step.regions = parse_fence_flags(p);
     } else {
         return false;

@@ -7,6 +7,7 @@
 
 #include "common/scanner.h"
 #include "worker/front/litmus.h"
+#include "worker/front/litmus_rows.h"
 
 /* What a name means in a thread: a pointer parameter, or else a register. */
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
     uint32_t reg;
 } binding;
 
-typedef struct {
+typedef struct thread_scope {
     index_map names;
     LIST(binding) bindings;
 } thread_scope;
@@ -26,11 +27,16 @@ typedef struct {
 } initial_register;
 
 typedef struct {
+    uint32_t object, reference;
+} location_alias;
+
+typedef struct {
     scanner scan;
     arena *mem;
     litmus_test *test;
     uint32_t max_events;
-    index_map object_names, label_names;
+    index_map object_names, label_names, alias_names;
+    LIST(location_alias) aliases;
     LIST(initial_register) initial_registers; /* sorted by thread */
     size_t registers_started;                 /* how many of them the threads so far have taken */
     LIST(thread_scope) scopes;                /* one per thread */
@@ -53,6 +59,14 @@ typedef struct {
 int64_t litmus_integer(litmus_parser *p, bool negative); /* takes a number token */
 int64_t litmus_value(litmus_parser *p);                  /* -? number, kept among the literals */
 uint32_t litmus_thread_number(litmus_parser *p);         /* takes `0` or `P0` */
+int32_t litmus_place_number(litmus_parser *p, const char *keyword);
+bool litmus_sees_thread(const litmus_parser *p);
+/* The object of a location or an alias, or NO_INDEX. */
+location_alias litmus_find_location(const litmus_parser *p, token name);
+location_alias litmus_use_location(litmus_parser *p, token name); /* declares it if it is new */
+void litmus_start_registers(litmus_parser *p, uint32_t thread);
+/* Keeps the code and the scope that have been read, as the next thread's. */
+void litmus_finish_thread(litmus_parser *p, program_thread thread);
 bool litmus_sees_type(const litmus_parser *p);
 typedef struct {
     bool is_atomic;
@@ -69,6 +83,16 @@ const binding *litmus_lookup(const thread_scope *scope, token name);
 void litmus_bind(litmus_parser *p, token name, binding meaning);
 uint32_t litmus_register(litmus_parser *p, token name); /* declares it if it is new */
 
+/* litmus_rows.c: all the threads of a PTX or Vulkan test. */
+void litmus_parse_rows(litmus_parser *p);
+
+/* litmus_mnemonics.c: an instruction other than a label or a jump. */
+void litmus_parse_instruction(litmus_parser *p, token name, row_step *row);
+row_value litmus_row_value(litmus_parser *p);
+
+/* litmus_jumps.c: emits a thread's rows, with the marks of the loops that its jumps make. */
+void litmus_emit_rows(litmus_parser *p, const row_thread *rows);
+
 /* litmus_expression.c */
 operand litmus_expression(litmus_parser *p);
 uint32_t litmus_integer_operand(litmus_parser *p, operand value); /* reads a place */
@@ -77,6 +101,7 @@ operand litmus_constant(litmus_parser *p, source_pos at, int64_t value);
 
 /* litmus_call.c: the arguments of the function `name`, from the `(`. `label` may be empty. */
 operand litmus_call(litmus_parser *p, token name, token label);
+uint32_t litmus_barrier_label(litmus_parser *p, token label);
 
 /* litmus_question.c: everything after the threads */
 void litmus_question(litmus_parser *p, const question *other); /* `other` may be NULL */

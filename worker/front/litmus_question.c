@@ -106,7 +106,7 @@ static pending_term *parse_location(question_parser *q, bool in_list)
     int64_t element = indexed ? litmus_integer(p, false) : 0;
     for (int open = bracketed + indexed; open > 0; open--)
         scanner_expect(q->scan, "]");
-    uint32_t index = index_map_find(&p->object_names, name.text, (size_t)name.length);
+    uint32_t index = litmus_find_location(p, name).object;
     if (index == NO_INDEX && !indexed) {
         const char *shown = arena_string(p->mem, name.text, (size_t)name.length);
         return intern_unused(q, (question_term){{shown, false, NULL}, NO_INDEX, .index = NO_INDEX},
@@ -181,7 +181,12 @@ static const char *parse_right_side(question_parser *q, const pending_term *left
     return term_text(q, right);
 }
 
-/* atom = term (= | == | != | < | <= | > | >=) (integer | term) */
+static bool sees_integer(const question_parser *q)
+{
+    return !sees_register(q) && (q->scan->next.kind == TOKEN_NUMBER || scanner_sees(q->scan, "-"));
+}
+
+/* atom = (term | integer) (= | == | != | < | <= | > | >=) (integer | term) */
 static parsed_proposition *parse_atom(question_parser *q)
 {
     static const struct {
@@ -192,14 +197,19 @@ static parsed_proposition *parse_atom(question_parser *q)
                  {"!=", "=", OP_EQUAL, true},        {"<", "<", OP_LESS, false},
                  {"<=", "<=", OP_LESS_EQUAL, false}, {">", "<=", OP_LESS_EQUAL, true},
                  {">=", "<", OP_LESS, true}};
-    const pending_term *left = parse_term(q, false);
+    static const pending_term no_term;
+    bool is_integer = sees_integer(q);
+    int64_t value = is_integer ? litmus_value(q->p) : 0;
+    const pending_term *left = is_integer ? &no_term : parse_term(q, false);
     parsed_proposition *atom = new_proposition(q, PROP_COMPARE, NULL);
     for (size_t i = 0; left && atom && i < sizeof signs / sizeof *signs; i++) {
         if (!scanner_accept(q->scan, signs[i].sign))
             continue;
         atom->prop.comparison = signs[i].comparison;
-        atom->prop.sides[0].term = &left->position;
-        const char *left_text = term_text(q, left);
+        atom->prop.sides[0].term = is_integer ? NULL : &left->position;
+        atom->prop.sides[0].value = value;
+        const char *left_text =
+            is_integer ? arena_format(q->p->mem, "%" PRId64, value) : term_text(q, left);
         const char *right_text = parse_right_side(q, left, &atom->prop);
         if (left_text && right_text)
             atom->text = arena_format(q->p->mem, "%s%s%s", left_text, signs[i].shown, right_text);
@@ -384,6 +394,7 @@ void litmus_question(litmus_parser *p, const question *other)
     if (scanner_accept(q.scan, "filter")) {
         q.showing = false;
         const parsed_proposition *filter = parse_chain(&q, PROP_OR);
+        scanner_accept(q.scan, ";");
         asked->filter = filter ? &filter->prop : NULL;
         q.showing = true;
     }

@@ -61,6 +61,20 @@ uint32_t litmus_register(litmus_parser *p, token name)
     return known->reg;
 }
 
+const char **litmus_register_names(const litmus_test *test, uint32_t thread, arena *mem)
+{
+    const thread_scope *scope = &test->scopes[thread];
+    const char **names =
+        ARENA_NEW(mem, const char *, test->code.functions.items[thread].register_count);
+    for (size_t i = 0; names && i < scope->bindings.count; i++) {
+        const index_key *key = &scope->names.keys.items[i];
+        if (scope->bindings.items[i].object == NO_INDEX &&
+            !(names[scope->bindings.items[i].reg] = arena_string(mem, key->bytes, key->size)))
+            return NULL;
+    }
+    return names;
+}
+
 static void parse_assigned_value(litmus_parser *p, token name)
 {
     uint32_t reg = litmus_register(p, name);

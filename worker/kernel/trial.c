@@ -17,6 +17,8 @@ bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info 
         *err = model->mistake;
         return false;
     }
+    if (!models_suit(model, job->bound->base.code.family, NULL, err))
+        return false;
     if (engine == ENGINE_EXPLORE && !model->suits_explore)
         return error_set(err, ERROR_USAGE, NO_POS,
                          "the engine explore has the rules of opencl-phased built in, and cannot "

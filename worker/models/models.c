@@ -7,8 +7,8 @@
 extern const source_text model_files[], library_files[];
 extern const size_t model_files_count, library_files_count;
 
-static const char *const NAMES[] = {"opencl",        "opencl-paa", "ropencl",
-                                    "opencl-phased", "rc11",       "sc"};
+static const char *const NAMES[] = {"opencl", "opencl-paa", "ropencl", "opencl-phased", "rc11",
+                                    "sc",     "ptx-6.0",    "ptx-7.5", "vulkan"};
 
 size_t models_count(void)
 {
@@ -22,8 +22,10 @@ const char *models_name(size_t index)
 
 const char *models_default(litmus_dialect dialect)
 {
-    static const char *const defaults[DIALECT_COUNT] = {
-        [DIALECT_OPENCL] = "opencl-paa", [DIALECT_C] = "rc11"};
+    static const char *const defaults[DIALECT_COUNT] = {[DIALECT_OPENCL] = "opencl-paa",
+                                                        [DIALECT_C] = "rc11",
+                                                        [DIALECT_PTX] = "ptx-7.5",
+                                                        [DIALECT_VULKAN] = "vulkan"};
     return defaults[dialect];
 }
 
@@ -125,4 +127,18 @@ json_t *models_describe(const char *name, const source_finder *files, error_info
 bool models_is_built_in(const char *name)
 {
     return models_source(name) != NULL;
+}
+
+bool models_suit(const chosen_model *model, program_family family, const char *file,
+                 error_info *err)
+{
+    program_family needed = cat_family(model->compiled);
+    return needed == FAMILY_OPENCL || needed == family ||
+           error_set(err, ERROR_UNSUPPORTED, (source_pos){file, 0, 0},
+                     "the model %s speaks of %s; a litmus test can be translated with `phasecheck "
+                     "translate --to %s`",
+                     model->name,
+                     needed == FAMILY_PTX ? "proxies, which only PTX has"
+                                          : "storage classes, which only Vulkan has",
+                     needed == FAMILY_PTX ? "ptx" : "vulkan");
 }

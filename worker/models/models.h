@@ -16,6 +16,10 @@ typedef struct {
     bool suits_explore; /* it says what the built-in opencl-phased says */
 } chosen_model;
 
+/* False if the model speaks of what programs of this family do not have. */
+bool models_suit(const chosen_model *model, program_family family, const char *file,
+                 error_info *err);
+
 size_t models_count(void);
 const char *models_name(size_t index);
 

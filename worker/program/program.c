@@ -30,6 +30,8 @@ static bool compute_real(opcode op, value_type type, int64_t a, int64_t b, int64
 static int64_t compute_exact(opcode op, int64_t a, int64_t b)
 {
     switch (op) {
+    case OP_DIVIDE:
+        return b ? a / b : -1;
     case OP_AND:
         return a & b;
     case OP_OR:
@@ -73,6 +75,8 @@ bool program_compute(opcode op, value_type type, int64_t a, int64_t b, int64_t *
         overflows = __builtin_sub_overflow(a, b, result);
     else if (op == OP_MULTIPLY)
         overflows = __builtin_mul_overflow(a, b, result);
+    else if (op == OP_DIVIDE && b == -1)
+        overflows = __builtin_sub_overflow(0, a, result);
     else
         *result = compute_exact(op, a, b);
     if (type == TYPE_INTEGER)
@@ -144,6 +148,14 @@ const char *program_scope_name(memory_scope scope)
     static const char *const names[SCOPE_COUNT] = {NULL,         "work_item", "sub_group",
                                                    "work_group", "device",    "all_svm_devices"};
     return names[scope];
+}
+
+const char *program_scope_name_in(const program *code, const instruction *step, memory_scope scope)
+{
+    static const char *const in_ptx[SCOPE_COUNT] = {[SCOPE_WORK_GROUP] = "cta", "gpu", "sys"};
+    if (step && step->tags & TAG_QUEUE_FAMILY)
+        return "queue_family";
+    return code->family == FAMILY_PTX ? in_ptx[scope] : program_scope_name(scope);
 }
 
 const char *program_regions_name(unsigned regions)

@@ -46,12 +46,50 @@ typedef enum {
 
 enum { REGION_GLOBAL = 1, REGION_LOCAL = 2 };
 
+/* Whose vocabulary a program speaks. C's is a part of OpenCL's.
+ *
+ * PTX's cta, gpu and sys are the last three scopes. Vulkan's queue family is a thread's `device`,
+ * and its scope is SCOPE_DEVICE with a tag. */
+typedef enum { FAMILY_OPENCL, FAMILY_PTX, FAMILY_VULKAN } program_family;
+
+/* What PTX and Vulkan say of an instruction, besides its order and scope. */
+enum {
+    TAG_TEXTURE = 1 << 0, /* the proxy of an access or a fence, if it is not the generic one */
+    TAG_SURFACE = 1 << 1,
+    TAG_CONSTANT = 1 << 2,
+    TAG_ALIAS = 1 << 3,
+    TAG_CLASS_0 = 1 << 4,     /* an access's storage class, and three more */
+    TAG_SEMANTICS_0 = 1 << 8, /* likewise, those that it orders */
+    TAG_AVAILABLE = 1 << 12,
+    TAG_VISIBLE = 1 << 13,
+    TAG_MAKES_AVAILABLE = 1 << 14, /* in its semantics */
+    TAG_MAKES_VISIBLE = 1 << 15,
+    TAG_NON_PRIVATE = 1 << 16,
+    TAG_QUEUE_FAMILY = 1 << 17,
+    TAG_DEVICE_AVAILABLE = 1 << 18, /* a fence that stands for an operation of the API */
+    TAG_DEVICE_VISIBLE = 1 << 19,
+    TAGS_FOR_MODELS = 20, /* those so far are sets of a model */
+
+    TAG_ALWAYS_WRITES = 1 << 20, /* a compare-exchange that fails puts back what it read */
+    TAG_ARRIVES = 1 << 21,       /* a barrier that waits for nobody */
+    TAG_NAMED = 1 << 22,         /* a barrier that meets only those with the same value in a */
+    TAG_NAME_IS_FIXED = 1 << 23, /* and then c is that value itself */
+    TAG_QUORUM = 1 << 24,        /* one that opens once as many as b have come */
+
+    TAG_PROXIES = TAG_TEXTURE | TAG_SURFACE | TAG_CONSTANT,
+    TAG_CLASSES = 15 * TAG_CLASS_0,
+    TAG_SEMANTICS = 15 * TAG_SEMANTICS_0,
+};
+
+enum { BARRIER_NAMES = 16 };
+
 /* `result`, `a`, `b` and `c` are registers. */
 typedef enum {
     /* result = a OP b, in `type`. Integers are signed, and a test gives 0 or 1. */
     OP_ADD,
     OP_SUBTRACT,
     OP_MULTIPLY,
+    OP_DIVIDE, /* only in a litmus test; by 0, it gives -1 */
     OP_AND,
     OP_OR,
     OP_XOR,
@@ -67,6 +105,7 @@ typedef enum {
     OP_ADDRESS,  /* result = the start of object `immediate` */
     OP_OFFSET,   /* result = pointer a, plus b times `immediate` bytes */
 
+    /* In a litmus test, an access's `immediate` is 0, or numbers the alias that it goes through. */
     OP_LOAD,   /* result = *a */
     OP_STORE,  /* *a = b */
     OP_UPDATE, /* result = *a, and at once *a = result `update` b; OP_MOVE there is an exchange */
@@ -165,6 +204,7 @@ typedef struct {
     /* If not 0, those at its position with the same number are one operation of the source, whose
      * order, scope or regions are chosen at run time. */
     uint16_t choice;
+    uint32_t tags;
 } instruction;
 
 typedef struct {
@@ -238,6 +278,7 @@ typedef struct {
     uint32_t function;
     int32_t device, work_group;
     int32_t sub_group; /* within its work-group; in a litmus test, each thread has its own */
+    uint64_t precedes; /* a bit for each thread that the Vulkan API orders after it */
 } program_thread;
 
 typedef struct {
@@ -248,6 +289,7 @@ typedef struct {
     LIST(program_thread) threads;
     LIST(const char *) barrier_labels;
     uint32_t location_count;
+    program_family family;
     bool has_placement; /* whether the source speaks of work-groups, scopes and regions at all */
 } program;
 
@@ -301,6 +343,8 @@ static inline source_pos program_position(const program *code, const instruction
 /* As OpenCL C spells them, without their prefixes; NULL for none. */
 const char *program_order_name(memory_ordering order);
 const char *program_scope_name(memory_scope scope);
+/* As the program's family does. */
+const char *program_scope_name_in(const program *code, const instruction *step, memory_scope scope);
 const char *program_regions_name(unsigned regions);
 
 #endif
