@@ -1,6 +1,9 @@
 #include "common/report_json.h"
 
+#include "common/bytes.h"
+
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* An outcome takes over ten times as much memory in jansson as in text, so a long list of them is
@@ -41,14 +44,68 @@ static size_t slice_length(size_t start, size_t count)
     return count - start < SLICE ? count - start : SLICE;
 }
 
+/* A litmus test's terms are such, and their names need no escapes. */
+static bool has_plain_terms(const check_result *result)
+{
+    for (size_t i = 0; i < result->term_count; i++) {
+        const result_term *term = &result->terms[i];
+        if (term->address_of || term->format != NUMERAL_SIGNED || strpbrk(term->name, "\"\\"))
+            return false;
+    }
+    return !result->is_kernel;
+}
+
+static void add_integer(byte_buffer *text, int64_t value)
+{
+    if (value >= 0 && value < 10)
+        bytes_add(text, &"0123456789"[value], 1);
+    else
+        bytes_add_format(text, "%" PRId64, value);
+}
+
+/* Sorted outcomes share most of their terms with the one before, so only the rest is spelt anew.
+ * Building each in jansson takes ten times as long as finding it. */
+static bool write_plain_outcomes(FILE *out, const check_result *result)
+{
+    size_t *starts = calloc(result->term_count + 1, sizeof *starts);
+    byte_buffer text = {.failed = !starts};
+    bytes_add_text(&text, ", {\"state\": {");
+    for (size_t i = 0; starts && !text.failed && i < result->outcome_count; i++) {
+        const result_outcome *outcome = &result->outcomes[i];
+        size_t term = 0;
+        while (i > 0 && term < result->term_count &&
+               outcome->values[term] == outcome[-1].values[term])
+            term++;
+        text.size = i > 0 ? starts[term] : text.size;
+        for (; starts[term] = text.size, term < result->term_count; term++) {
+            bytes_add_text(&text, term ? ", \"" : "\"");
+            bytes_add_text(&text, result->terms[term].name);
+            bytes_add_text(&text, "\": ");
+            add_integer(&text, outcome->values[term]);
+        }
+        bytes_add_text(&text, "}, \"executions\": ");
+        add_integer(&text, (int64_t)outcome->executions);
+        bytes_add_text(&text,
+                       outcome->satisfies ? ", \"satisfies\": true}" : ", \"satisfies\": false}");
+        size_t skipped = i > 0 ? 0 : strlen(", ");
+        if (!text.failed)
+            fwrite(text.data + skipped, 1, text.size - skipped, out);
+    }
+    bool ok = !text.failed;
+    bytes_free(&text);
+    free(starts);
+    return ok;
+}
+
 static bool write_outcomes(FILE *out, const void *subject)
 {
     const check_result *result = subject;
     check_result slice = *result;
     slice.finding_count = slice.phasing_count = slice.warning_count = 0;
-    bool ok = true;
     fputs("[", out);
-    for (size_t start = 0; ok && start < result->outcome_count; start += SLICE) {
+    bool is_plain = has_plain_terms(result);
+    bool ok = !is_plain || write_plain_outcomes(out, result);
+    for (size_t start = 0; ok && !is_plain && start < result->outcome_count; start += SLICE) {
         slice.outcomes = result->outcomes + start;
         slice.outcome_count = slice_length(start, result->outcome_count);
         json_t *object = result_to_json(&slice);

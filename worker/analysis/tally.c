@@ -2,6 +2,8 @@
 
 #include "worker/analysis/kernel_tally.h"
 
+#include <string.h>
+
 /* What each will take in the report and as a JSON tree, which the budget must cover too. */
 enum { BYTES_PER_OUTCOME = 640, BYTES_PER_TERM = 128, BYTES_PER_FINDING = 8192 };
 
@@ -94,6 +96,10 @@ bool tally_add_finding(tally *self, const execution *found, finding_identity ide
             return false;
     }
     finding_tally *finding = &self->findings.items[index];
+    if (self->last_races.flag == NULL && finding->last_visit != self->visits &&
+        identity.kind == FINDING_DATA_RACE &&
+        !LIST_ADD(self->mem, self->last_races.findings, index))
+        return false;
     finding->count += finding->last_visit != self->visits;
     finding->last_visit = self->visits;
     return tally_offer(self, &finding->shown, found, first, second);
@@ -116,6 +122,49 @@ static bool add_race(tally *self, const execution *found, uint32_t first, uint32
     return tally_add_finding(self, found, identity, first, second);
 }
 
+/* Neighbouring executions mostly have the same races, and the first of them is the witness. */
+static bool repeats_races(tally *self, const execution *found, const cat_check *flag,
+                          const word *pairs)
+{
+    size_t size = matrix_size(found->shape->graph.shape) * sizeof *pairs;
+    if (self->last_races.flag != flag || self->last_races.loads != found->shape->loads ||
+        self->last_races.stretch != found->stretch ||
+        memcmp(self->last_races.pairs, pairs, size) != 0)
+        return false;
+    for (size_t i = 0; i < self->last_races.findings.count; i++) {
+        finding_tally *finding = &self->findings.items[self->last_races.findings.items[i]];
+        finding->count += finding->last_visit != self->visits;
+        finding->last_visit = self->visits;
+    }
+    return true;
+}
+
+static bool add_races(tally *self, const execution *found, const cat_check *flag, const word *pairs)
+{
+    if (repeats_races(self, found, flag, pairs))
+        return true;
+    matrix_shape shape = found->shape->graph.shape;
+    self->last_races.flag = NULL;
+    self->last_races.findings.count = 0;
+    for (uint32_t a = 0; a < shape.events; a++) {
+        EACH_IN (shape, b, pairs + matrix_row(shape, a)) {
+            bool is_mirror = b < a && matrix_has(shape, pairs, b, a);
+            if (!is_mirror && !add_race(self, found, a < b ? a : b, a < b ? b : a))
+                return false;
+        }
+    }
+    if (!self->last_races.pairs)
+        self->last_races.pairs = ARENA_NEW(
+            self->mem, word, matrix_size(matrix_shape_for(self->plan->space->max_events)));
+    if (!self->last_races.pairs)
+        return false;
+    memcpy(self->last_races.pairs, pairs, matrix_size(shape) * sizeof *pairs);
+    self->last_races.flag = flag;
+    self->last_races.loads = found->shape->loads;
+    self->last_races.stretch = found->stretch;
+    return true;
+}
+
 /* A race is a finding for each pair. Any other flag is one finding, which shows its first pair. */
 static bool add_flag(tally *self, const execution *found, const cat_check *flag)
 {
@@ -127,15 +176,11 @@ static bool add_flag(tally *self, const execution *found, const cat_check *flag)
     if (!raised || model->nodes.items[flag->node].is_set)
         return tally_add_finding(self, found, identity,
                                  raised ? set_next(shape, raised, 0) : NO_INDEX, NO_INDEX);
-    for (uint32_t a = 0; a < shape.events; a++) {
-        EACH_IN (shape, b, raised + matrix_row(shape, a)) {
-            if (!flag->is_race)
-                return tally_add_finding(self, found, identity, a, a == b ? NO_INDEX : b);
-            bool is_mirror = b < a && matrix_has(shape, raised, b, a);
-            if (!is_mirror && !add_race(self, found, a < b ? a : b, a < b ? b : a))
-                return false;
-        }
-    }
+    if (flag->is_race)
+        return add_races(self, found, flag, raised);
+    for (uint32_t a = 0; a < shape.events; a++)
+        EACH_IN (shape, b, raised + matrix_row(shape, a))
+            return tally_add_finding(self, found, identity, a, a == b ? NO_INDEX : b);
     return true;
 }
 

@@ -52,6 +52,13 @@ typedef struct {
     index_map outcomes; /* keyed by the values of the shown terms */
     LIST(uint64_t) outcome_counts;
     index_map finding_indices;
+    /* The last relation of races that was counted, and the findings that it made. */
+    struct {
+        const cat_check *flag;
+        uint64_t loads, stretch;
+        word *pairs;
+        LIST(uint32_t) findings;
+    } last_races;
     LIST(finding_tally) findings;
     phase_tally *phases; /* for each mixed location */
     /* For each way of stopping, a thread that does; events[0] is the thread. */

@@ -26,7 +26,8 @@ typedef struct {
 
 typedef struct {
     bound sides[2];
-    bool frozen; /* then its value is in sides[BOUND_MUST] */
+    bool frozen;     /* then its value is in sides[BOUND_MUST] */
+    bool was_frozen; /* before judge_narrow */
 } node_state;
 
 struct judge {
@@ -308,6 +309,35 @@ void judge_begin(judge *self, const candidate *graph, double deadline)
         }
     }
     /* So that what rests on the newly frozen nodes is looked at again, and freezes too. */
+    self->round++;
+}
+
+void judge_narrow(judge *self)
+{
+    start_round(self, false);
+    for (uint32_t i = 0; i < self->model->nodes.count; i++)
+        self->states[i].was_frozen = self->states[i].frozen;
+    for (uint32_t i = 0; i < self->model->nodes.count; i++) {
+        const cat_node *node = &self->nodes[i];
+        if (node->op == NODE_RECURSIVE)
+            return; /* what follows may be in the middle of an iteration */
+        const bound *must = value_of(self, i, BOUND_MUST);
+        const bound *may = value_of(self, i, BOUND_MAY);
+        self->states[i].frozen |=
+            node->op < MATRIX_OP_COUNT && must->empty == may->empty &&
+            (must->empty || memcmp(must->bits, may->bits, size_of(self, node) * sizeof(word)) == 0);
+    }
+}
+
+void judge_widen(judge *self)
+{
+    for (node_state *state = self->states; state < self->states + self->model->nodes.count;
+         state++) {
+        for (bound_side side = BOUND_MUST; state->frozen != state->was_frozen && side <= BOUND_MAY;
+             side++)
+            state->sides[side].sources[0] = 0;
+        state->frozen = state->was_frozen;
+    }
     self->round++;
 }
 

@@ -15,6 +15,11 @@ judge *judge_create(const cat_model *model, size_t max_events, arena *mem);
  * only within the bounds that they have now. */
 void judge_begin(judge *self, const candidate *graph, double deadline);
 
+/* Until judge_widen, the maker stays within the bounds that `rf` and `co` have now. What those
+ * already decide is then not looked at again. These do not nest. */
+void judge_narrow(judge *self);
+void judge_widen(judge *self);
+
 /* Whether the deadline passed in the middle of a verdict. From then on it allows nothing, and its
  * other answers mean nothing. */
 bool judge_expired(const judge *self);

@@ -1,6 +1,6 @@
 #include "worker/cat/matrix.h"
 
-/* Each kernel is written once for rows of any width, and inlined with a width of 1 as well. */
+/* Each kernel is written once for rows of any width, and inlined with widths of 1 and 2 as well. */
 #define KERNEL static inline __attribute__((always_inline)) void
 
 enum { MAX_WORDS = MATRIX_MAX_EVENTS / WORD_BITS };
@@ -208,6 +208,8 @@ void matrix_apply(matrix_op op, matrix_shape shape, size_t size, word *restrict 
             out[w] = a[w] & ~b[w];
     } else if (shape.words == 1) {
         apply(op, shape.events, 1, out, a, b);
+    } else if (shape.words == 2) {
+        apply(op, shape.events, 2, out, a, b);
     } else {
         apply(op, shape.events, shape.words, out, a, b);
     }

@@ -273,6 +273,7 @@ static void clear_matrices(skeleton *self)
 skeleton_status skeleton_load(skeleton *self, double deadline)
 {
     uint32_t threads = self->graph.thread_count;
+    self->loads++;
     values_forget(&self->values);
     self->finishes = self->values.is_direct = true;
     self->values.constraint_count = self->decision_count = 0;
@@ -289,6 +290,7 @@ skeleton_status skeleton_load(skeleton *self, double deadline)
 
     /* Atomics go first: they settle happens-before, which leaves a plain read few sources. */
     for (int atomic = 1; atomic >= 0; atomic--) {
+        self->atomic_decisions = self->decision_count;
         for (uint32_t location = 0; location < self->thread_starts[0]; location++) {
             skeleton_status status = has_atomics(self, location) == atomic
                                          ? plan_location(self, location, deadline)

@@ -35,11 +35,13 @@ typedef struct {
     uint32_t *last_writes;  /* for each location, the last that was put in `co` */
     decision *decisions;    /* in the order in which to take them */
     uint32_t decision_count;
+    uint32_t atomic_decisions; /* those of locations that have atomics, which come first */
 
     event *events;
     uint32_t *thread_starts;
     uint32_t
         *own_writes; /* for each access, its strand's last earlier write there, or the initial */
+    uint64_t loads;  /* so far */
     bool wants_dependencies;
     bool orders_fences;    /* the caller sets this */
     word *unplaced_fences; /* like a row of `unplaced` */

@@ -6,9 +6,10 @@
 
 #include <assert.h>
 #include <math.h>
+#include <string.h>
 
 /* A step costs more with more events; a pause comes after about 500 steps of a small test. */
-enum { FUEL_PER_PAUSE = 16384, FUEL_PER_STEP = 16 };
+enum { FUEL_PER_PAUSE = 16384, FUEL_PER_STEP = 16, DECISIONS_WORTH_SIFTING = 10 };
 
 typedef struct {
     decision what; /* a DECIDE_UPDATE_SOURCE is resolved to its read, or to NO_INDEX for none */
@@ -30,6 +31,9 @@ struct walker {
     uint32_t *choices; /* the option taken at each level, and then the attempt at values */
     uint32_t depth;    /* the open levels */
     bool is_loaded;    /* the skeleton and the judge are those of the paths in `choices` */
+    /* Below the choice at this depth, or 0, a read is not offered the sources in its row. */
+    uint32_t sifted_depth;
+    word *refuted;
     double deadline;
     int64_t fuel, step_cost;
     error_info *err;
@@ -61,6 +65,7 @@ walker *walker_create(const walk_plan *plan, arena *mem)
     self->threads = (uint32_t)plan->space->code->threads.count;
     self->levels = ARENA_NEW(mem, level, walker_max_depth(plan->space));
     self->choices = ARENA_NEW(mem, uint32_t, walker_max_depth(plan->space));
+    self->refuted = ARENA_NEW(mem, word, matrix_size(matrix_shape_for(plan->space->max_events)));
     self->current =
         (execution){&self->shape, judge_create(plan->model, plan->space->max_events, mem),
                     .key.choices = self->choices};
@@ -71,8 +76,10 @@ walker *walker_create(const walk_plan *plan, arena *mem)
     self->step_cost =
         FUEL_PER_STEP + (int64_t)(plan->space->max_formulas / 8 +
                                   matrix_size(matrix_shape_for(plan->space->max_events)));
-    return self->levels && self->choices && self->current.verdicts && self->visitor_state ? self
-                                                                                          : NULL;
+    return self->levels && self->choices && self->refuted && self->current.verdicts &&
+                   self->visitor_state
+               ? self
+               : NULL;
 }
 
 void *walker_visitor_state(const walker *self)
@@ -89,6 +96,40 @@ static bool spend(walker *self)
                        !self->plan->pause(self->plan->context, self, self->err);
     }
     return !self->failed;
+}
+
+static uint32_t source_from(const walker *self, uint32_t read, uint32_t from)
+{
+    uint32_t write = skeleton_next_source(&self->shape, read, from);
+    while (self->sifted_depth && write != NO_INDEX &&
+           matrix_has(self->shape.graph.shape, self->refuted, read, write))
+        write = skeleton_next_source(&self->shape, read, write + 1);
+    return write;
+}
+
+/* Once the atomics are chosen, so is most of a model. With too many events for foresight, each
+ * source of a plain read is put to the judge once here, and not in every branch below. */
+static void sift_sources(walker *self)
+{
+    skeleton *shape = &self->shape;
+    matrix_shape rows = shape->graph.shape;
+    if (self->depth != self->threads + shape->atomic_decisions || rows.words == 1 ||
+        shape->decision_count < shape->atomic_decisions + DECISIONS_WORTH_SIFTING)
+        return;
+    judge_narrow(self->current.verdicts);
+    self->sifted_depth = self->depth;
+    memset(self->refuted, 0, matrix_size(rows) * sizeof(word));
+    for (uint32_t i = shape->atomic_decisions; i < shape->decision_count; i++) {
+        uint32_t read = shape->decisions[i].subject;
+        for (uint32_t write = 0; shape->decisions[i].kind == DECIDE_SOURCE &&
+                                 (write = skeleton_next_source(shape, read, write)) != NO_INDEX;
+             write++) {
+            skeleton_set_source(shape, read, write);
+            if (!judge_may_allow(self->current.verdicts))
+                matrix_add(rows, self->refuted, read, write);
+            skeleton_unset_source(shape, read);
+        }
+    }
 }
 
 static uint32_t option_from(const walker *self, const level *top, uint32_t from)
@@ -108,7 +149,7 @@ static uint32_t option_from(const walker *self, const level *top, uint32_t from)
     default:
         if (what.subject == NO_INDEX)
             return from == 0 ? 0 : NO_INDEX;
-        return skeleton_next_source(&self->shape, what.subject, from);
+        return source_from(self, what.subject, from);
     }
 }
 
@@ -135,6 +176,10 @@ static level *open_level(walker *self)
 static void take_back(walker *self, level *top)
 {
     referee_leave(&self->rules, self->depth);
+    if (self->depth == self->sifted_depth) {
+        judge_widen(self->current.verdicts);
+        self->sifted_depth = 0;
+    }
     if (top->applied && top->what.kind == DECIDE_NEXT_WRITE)
         skeleton_unplace_write(&self->shape, self->choices[self->depth - 1]);
     else if (top->applied && top->what.kind == DECIDE_SOURCE && top->what.subject != NO_INDEX)
@@ -234,11 +279,14 @@ static bool examine(walker *self, const level *top)
     }
     if (top->what.kind == DECIDE_SOURCE && !values_fit(self))
         return false;
-    return referee_admits_subtree(&self->rules, self->depth, top->forced);
+    if (!referee_admits_subtree(&self->rules, self->depth, top->forced))
+        return false;
+    sift_sources(self);
+    return true;
 }
 
 /* Leaves `count` levels open, each with its choice made and no other to come. */
-static bool follow(walker *self, const uint32_t *choices, uint32_t count)
+static bool follow(walker *self, const uint32_t *choices, uint32_t count, bool walks_on)
 {
     values_forget(&self->shape.values);
     for (; self->depth > 0; self->depth--)
@@ -249,6 +297,8 @@ static bool follow(walker *self, const uint32_t *choices, uint32_t count)
         take_option(self, top, choices[self->depth - 1]);
         if (self->depth == self->threads && !load_paths(self))
             return false;
+        if (walks_on && self->depth >= self->threads)
+            sift_sources(self);
     }
     return true;
 }
@@ -258,7 +308,7 @@ bool walker_walk(walker *self, const walk_share *share, error_info *err)
     self->err = err;
     self->deadline = self->plan->deadline;
     self->current.stretch++;
-    if (!follow(self, share->choices, share->count > 0 ? share->count - 1 : 0))
+    if (!follow(self, share->choices, share->count > 0 ? share->count - 1 : 0, true))
         return !self->failed;
     level *first = open_level(self);
     if (share->count > 0) {
@@ -306,7 +356,7 @@ const execution *walker_replay(walker *self, execution_key key)
     judge_lift_deadline(self->current.verdicts);
     self->deadline = INFINITY;
     self->failed = false;
-    bool reached = follow(self, key.choices, key.count - 1);
+    bool reached = follow(self, key.choices, key.count - 1, false);
     assert(reached);
     for (uint32_t attempt = 0; attempt <= key.choices[key.count - 1]; attempt++)
         values_attempt(&self->shape.values, attempt);
