@@ -58,10 +58,19 @@ file_kind bundle_named_kind(const char *name)
         const char *extension;
         file_kind kind;
     } kinds[] = {
-        {".litmus", KIND_INPUT}, {".cl", KIND_INPUT},    {".spv", KIND_INPUT},
-        {".spvasm", KIND_INPUT}, {".ll", KIND_INPUT},    {".bc", KIND_INPUT},
-        {".cat", KIND_SUPPORT},  {".zip", KIND_ARCHIVE}, {".tar.gz", KIND_ARCHIVE},
-        {".tgz", KIND_ARCHIVE},  {".tar", KIND_ARCHIVE}, {BUNDLE_PACKED_EXTENSION, KIND_ARCHIVE},
+        {".litmus", KIND_INPUT},
+        {".cl", KIND_INPUT},
+        {".spv", KIND_INPUT},
+        {".spvasm", KIND_INPUT},
+        {".comp", KIND_INPUT},
+        {".ll", KIND_INPUT},
+        {".bc", KIND_INPUT},
+        {".cat", KIND_SUPPORT},
+        {".zip", KIND_ARCHIVE},
+        {".tar.gz", KIND_ARCHIVE},
+        {".tgz", KIND_ARCHIVE},
+        {".tar", KIND_ARCHIVE},
+        {BUNDLE_PACKED_EXTENSION, KIND_ARCHIVE},
     };
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (source_has_extension(name, kinds[i].extension))

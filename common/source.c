@@ -81,7 +81,7 @@ bool source_is_compiled(const char *name)
 bool source_is_kernel(const char *name)
 {
     return source_is_compiled(name) || source_has_extension(name, ".spv") ||
-           source_has_extension(name, ".spvasm");
+           source_has_extension(name, ".spvasm") || source_has_extension(name, ".comp");
 }
 
 static const source_text *find_among(void *files, const char *name)

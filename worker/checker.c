@@ -40,6 +40,13 @@ static bool choose_model(checker *check, chosen_model *model, const char *name,
     const cat_model *built_in = check->kernel_default.compiled;
     model->suits_explore =
         model->compiled && built_in && strcmp(model->compiled->hash, built_in->hash) == 0;
+    if (model->compiled && cat_family(model->compiled) == FAMILY_VULKAN) {
+        built_in = models_source(name)
+                       ? model->compiled
+                       : models_compile(models_default(DIALECT_VULKAN), NULL,
+                                        options_default().max_nesting, check->mem, err);
+        model->is_vulkan = built_in && strcmp(model->compiled->hash, built_in->hash) == 0;
+    }
     if (model->compiled ||
         (model->mistake.code != ERROR_USAGE && model->mistake.code != ERROR_MEMORY))
         return true;
@@ -202,7 +209,8 @@ static file_report *check_kernels(const checker *check, const checker_input *inp
     return kernels_check(
         &(kernels_request){input->source, input->headers, input->may_lack_kernels,
                            check->uses_defaults ? &check->kernel_default : check->models,
-                           check->model_count, &check->options, spare_cores});
+                           check->model_count, &check->options, spare_cores,
+                           check->uses_defaults ? &check->models[DIALECT_VULKAN] : NULL});
 }
 
 static file_report *refuse_usage(const checker *check, const checker_input *input, const char *text)
@@ -218,6 +226,13 @@ static file_report *check_laws(const checker *check, const checker_input *input,
     bool compares = input->laws & LAWS_OF_TWO_MODELS;
     if (check->uses_defaults || (compares && check->model_count < 2))
         return refuse_usage(check, input, "laws need a model, and a search needs two");
+    error_info problem;
+    for (size_t i = 0; i < check->model_count; i++)
+        if (check->models[i].compiled &&
+            !models_suit(&check->models[i], FAMILY_OPENCL, NULL, &problem))
+            return refuse_usage(
+                check, input,
+                "laws are tried on OpenCL tests, which a model of PTX or Vulkan cannot judge");
     return laws_check(&(laws_request){input->laws, check->models, check->model_count,
                                       &check->options, spare_cores});
 }
@@ -237,7 +252,7 @@ static file_report *check_refinement(const checker *check, const checker_input *
         is_kernel && check->uses_defaults ? &check->kernel_default : check->models;
     refine_request request = {{{before->source, before->headers, models},
                                {input->source, input->headers, &models[check->model_count - 1]}},
-                              !is_kernel && check->uses_defaults ? check->models : NULL,
+                              check->uses_defaults ? check->models : NULL,
                               check->kernel_default.compiled,
                               input->may_lack_kernels,
                               &check->options,

@@ -24,6 +24,7 @@ static uint32_t bit_if(bool member, unsigned base)
 static uint64_t sets_of(const event *e)
 {
     bool is_access = event_is_access(e);
+    unsigned scope = e->scope ? e->scope : event_tags(e) / TAG_DOMAIN;
     uint64_t tags = event_tags(e) & ((1U << TAGS_FOR_MODELS) - 1);
     return tags << BASE_FIRST_TAG | bit_if(true, BASE_EVENTS) |
            bit_if(e->kind == EVENT_READ, BASE_READS) | bit_if(e->kind == EVENT_WRITE, BASE_WRITES) |
@@ -35,7 +36,7 @@ static uint64_t sets_of(const event *e)
            bit_if(e->regions & REGION_GLOBAL, BASE_GLOBAL) |
            bit_if(e->regions & REGION_LOCAL, BASE_LOCAL) |
            bit_if(e->order != ORDER_NONE, BASE_RELAXED + e->order - ORDER_RELAXED) |
-           bit_if(e->scope != SCOPE_NONE, BASE_WORK_ITEM + e->scope - SCOPE_WORK_ITEM);
+           bit_if(scope != SCOPE_NONE, BASE_WORK_ITEM + scope - SCOPE_WORK_ITEM);
 }
 
 void base_fill_sets(const candidate *graph, word *rows)

@@ -48,11 +48,9 @@ bool compiler_plain_text(compilation *job, source_text *plain, const source_text
 static bool convert(compilation *job, spirv_binary *binary)
 {
     const source_text *source = job->request->source;
-    bool is_spirv =
-        source_has_extension(source->name, ".spv") || source_has_extension(source->name, ".spvasm");
-    if (is_spirv && runs_passes(job))
+    if (!source_is_compiled(source->name) && runs_passes(job))
         return error_set(job->err, ERROR_USAGE, whole_input(job),
-                         "LLVM's passes need OpenCL C or LLVM IR, and this is SPIR-V; to check "
+                         "LLVM's passes need OpenCL C or LLVM IR, and this is neither; to check "
                          "another optimiser, give refine its input and its output");
     if (source_has_extension(source->name, ".spv"))
         return compiler_read_binary(job, binary, source);
@@ -61,12 +59,16 @@ static bool convert(compilation *job, spirv_binary *binary)
                          "this file is in UTF-16; save it as UTF-8");
     if (source_has_extension(source->name, ".spvasm"))
         return compiler_assemble(job, binary);
+    if (source_has_extension(source->name, ".comp")) {
+        job->versions = "glslang";
+        return compiler_find_glslang(job) && compiler_compile_glsl(job, binary);
+    }
     if (source_has_extension(source->name, ".cl"))
         return compiler_find_tools(job) && compiler_compile_opencl(job, binary);
     if (source_has_extension(source->name, ".ll") || source_has_extension(source->name, ".bc"))
         return compiler_find_tools(job) && compiler_compile_llvm(job, binary);
     return error_set(job->err, ERROR_USAGE, whole_input(job),
-                     "a kernel's file name ends in .cl, .ll, .bc, .spv or .spvasm");
+                     "a kernel's file name ends in .cl, .comp, .ll, .bc, .spv or .spvasm");
 }
 
 bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_request *request,

@@ -14,7 +14,7 @@ typedef struct {
 typedef LIST(const char *) pass_list;
 
 typedef struct {
-    const source_text *source;  /* .cl, .ll, .bc, .spv or .spvasm, in any letter case */
+    const source_text *source;  /* .cl, .comp, .ll, .bc, .spv or .spvasm, in any letter case */
     const source_finder *files; /* for what it includes; may be NULL */
     /* Each is one word: -DNAME, -DNAME=VALUE, -IFOLDER, -cl-std=CL2.0, ... A folder is named as
      * `files` knows it. Any option that could reach outside the job is refused by name. */
@@ -38,7 +38,7 @@ bool compiler_seek_includes(const compile_request *request, arena *mem, error_in
 const char *compiler_versions(arena *mem);
 
 /* The programs and folders that compiling reads, in `mem`. Those of a missing compiler are NULL. */
-enum { COMPILER_PATHS = 6 };
+enum { COMPILER_PATHS = 8 };
 void compiler_paths(arena *mem, const char *paths[COMPILER_PATHS]);
 
 #endif

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <spirv-tools/libspirv.h>
 #include <spirv/unified1/spirv.h>
+#include <stdlib.h>
 
 enum { PROBE_WORDS = 3 };
 
@@ -135,8 +136,36 @@ static size_t count_instructions(const spirv_binary *binary)
     return count;
 }
 
+/* Newer tools write some things that this assembler refuses, and that change nothing here: another
+ * source language, another instruction of a non-semantic set, and -1 for an unsigned constant. */
+static bool repair(assembly *text)
+{
+    const error_info *problem = text->job->err;
+    char *line = (char *)text->source.text;
+    for (uint32_t i = 1; i < problem->at.line && strchr(line, '\n'); i++)
+        line = strchr(line, '\n') + 1;
+    size_t length = strcspn(line, "\n");
+    if (starts_with(problem->message, "Invalid source language") ||
+        starts_with(problem->message, "Couldn't translate unknown extended instruction name")) {
+        memset(line, ' ', length);
+        return length > 0;
+    }
+    char *sign = memmem(line, length, " -", 2);
+    char *rest = NULL;
+    long long value = sign ? strtoll(sign, &rest, 0) : 0;
+    if (!starts_with(problem->message, "Cannot put a negative number") || value >= 0 ||
+        value < INT32_MIN)
+        return false;
+    const char *start = text->source.text;
+    text->source.text = arena_format(text->job->scratch, "%.*s !%u%s", (int)(sign - start), start,
+                                     (uint32_t)value, rest);
+    text->source.size = text->source.text ? strlen(text->source.text) : 0;
+    return text->source.text != NULL;
+}
+
 bool compiler_assemble(compilation *job, spirv_binary *binary)
 {
+    enum { MOST_REPAIRS = 64 };
     assembly text = {job};
     if (!compiler_plain_text(job, &text.source, job->request->source))
         return false;
@@ -146,13 +175,16 @@ bool compiler_assemble(compilation *job, spirv_binary *binary)
         return error_set(job->err, ERROR_SYNTAX,
                          position_of(&text.source, strlen(text.source.text)),
                          "assembly text cannot hold a NUL byte; a binary goes in a .spv file");
-    source_text probed;
-    if (!scan(&text) || !append_probes(&text, &probed))
-        return error_no_memory(job->err);
-    if (!assemble(&text, &probed, binary)) {
+    for (int repairs = 0;; repairs++) {
+        source_text probed;
+        text.ids.count = text.lines.count = 0;
+        if (!scan(&text) || !append_probes(&text, &probed))
+            return error_no_memory(job->err);
+        if (assemble(&text, &probed, binary))
+            break;
         /* The text alone gives the better message, if it is cut short. */
-        assemble(&text, &text.source, binary);
-        return false;
+        if (assemble(&text, &text.source, binary) || repairs == MOST_REPAIRS || !repair(&text))
+            return false;
     }
     if (!read_probes(&text, binary))
         return false;

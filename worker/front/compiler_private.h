@@ -31,7 +31,7 @@ typedef struct {
     arena *mem; /* for the result and for errors */
     arena *scratch;
     error_info *err;
-    compiler_tool clang, translator, optimizer;
+    compiler_tool clang, translator, optimizer, glslang;
     unsigned clang_version;     /* the major one */
     const char *builtin_header; /* clang's opencl-c-base.h */
     const char *versions;
@@ -65,9 +65,10 @@ bool compiler_read_binary(compilation *job, spirv_binary *binary, const source_t
 /* A copy with no byte order mark, with `\n` for a lone `\r`, and with a NUL after it. */
 bool compiler_plain_text(compilation *job, source_text *plain, const source_text *saved);
 
-/* compiler_assembly.c, compiler_opencl.c, compiler_llvm.c */
+/* compiler_assembly.c, compiler_opencl.c, compiler_glsl.c, compiler_llvm.c */
 bool compiler_assemble(compilation *job, spirv_binary *binary);
 bool compiler_compile_opencl(compilation *job, spirv_binary *binary);
+bool compiler_compile_glsl(compilation *job, spirv_binary *binary);
 bool compiler_compile_llvm(compilation *job, spirv_binary *binary);
 
 /* compiler_passes.c: runs the request's passes on IR of either form, and leaves bitcode. */
@@ -89,6 +90,7 @@ extern const char compiler_prelude[];
 
 /* compiler_tools.c */
 bool compiler_find_tools(compilation *job);
+bool compiler_find_glslang(compilation *job);
 sandbox_job compiler_task(const compilation *job, const compiler_tool *tool,
                           const char *const *arguments, const source_text *inputs,
                           size_t input_count);

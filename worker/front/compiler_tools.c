@@ -38,9 +38,11 @@ static bool find_tool(compilation *job, compiler_tool *tool, const char *setting
     char path[PATH_MAX];
     if (!search_path(path, name)) {
         error_set(job->err, ERROR_SYSTEM, whole_input(job),
-                  "cannot find %s, which OpenCL C and LLVM IR need: install it with `apt "
-                  "install clang-15 llvm-spirv-15 llvm-15`, or set %s to its path",
-                  name, setting);
+                  "cannot find %s, which %s, or set %s to its path", name,
+                  tool == &job->glslang ? "GLSL needs: install it with `apt install glslang-tools`"
+                                        : "OpenCL C and LLVM IR need: install it with `apt install "
+                                          "clang-15 llvm-spirv-15 llvm-15`",
+                  setting);
         return false;
     }
     tool->path = arena_format(job->scratch, "%s", path);
@@ -81,6 +83,11 @@ static bool find_optimizer(compilation *job)
     return find_tool(job, &job->optimizer, "PHASECHECK_OPT", "opt-15");
 }
 
+bool compiler_find_glslang(compilation *job)
+{
+    return find_tool(job, &job->glslang, "PHASECHECK_GLSLANG", "glslangValidator");
+}
+
 bool compiler_find_tools(compilation *job)
 {
     return find_tool(job, &job->clang, "PHASECHECK_CLANG", "clang-15") &&
@@ -96,6 +103,7 @@ static compilation survey_tools(arena *mem)
     compilation job = {.request = &request, .mem = mem, .scratch = mem, .err = &missing};
     compiler_find_tools(&job);
     find_optimizer(&job);
+    compiler_find_glslang(&job);
     job.err = NULL;
     return job;
 }
@@ -108,8 +116,9 @@ const char *compiler_versions(arena *mem)
 void compiler_paths(arena *mem, const char *paths[COMPILER_PATHS])
 {
     compilation job = survey_tools(mem);
-    const char *found[] = {job.clang.path,           job.clang.libraries, job.translator.path,
-                           job.translator.libraries, job.optimizer.path,  job.optimizer.libraries};
+    const char *found[] = {job.clang.path,           job.clang.libraries,  job.translator.path,
+                           job.translator.libraries, job.optimizer.path,   job.optimizer.libraries,
+                           job.glslang.path,         job.glslang.libraries};
     memcpy(paths, found, sizeof found);
 }
 

@@ -231,7 +231,8 @@ bool directives_find(configuration_list *found, const source_text *source,
                      const check_options *options, arena *mem, error_info *err)
 {
     finder find = {source->name, source->text + source->size, {0}, mem, err, false};
-    bool is_c = source_has_extension(source->name, ".cl");
+    bool is_c =
+        source_has_extension(source->name, ".cl") || source_has_extension(source->name, ".comp");
     bool is_text = is_c || source_has_extension(source->name, ".spvasm") ||
                    source_has_extension(source->name, ".ll");
     if (is_text && !find_lines(&find, source->text, is_c))

@@ -5,6 +5,7 @@
 #include "common/arena.h"
 #include "common/options.h"
 #include "common/source.h"
+#include "worker/program/module.h"
 
 typedef enum {
     DIRECTIVE_KERNEL,
@@ -42,6 +43,10 @@ typedef LIST(configuration) configuration_list;
 /* Gives at least one configuration. What the lines say is read later, against a kernel's types. */
 bool directives_find(configuration_list *found, const source_text *source,
                      const check_options *options, arena *mem, error_info *err);
+
+/* Each `NAME = WORD` of the inputs, any of which may be for a specialisation constant. */
+bool directives_specializations(specialization_list *found, const configuration *config,
+                                arena *mem);
 
 typedef LIST(const char *) word_list;
 

@@ -10,6 +10,36 @@ void binding_size_buffer(program_object *object, uint64_t count)
     object->element_count = count < UINT32_MAX ? (uint32_t)count : UINT32_MAX;
 }
 
+const data_type *binding_size_block(program_object *object, uint64_t count, arena *mem)
+{
+    data_type *types = arena_copy(
+        mem, (data_type[]){*object->type, *object->type->members[object->type->count - 1].type}, 2,
+        sizeof *types);
+    data_member *members =
+        arena_copy(mem, object->type->members, object->type->count, sizeof *members);
+    if (!types || !members)
+        return NULL;
+    data_member *tail = &members[types[0].count - 1];
+    types[1].count = (uint32_t)count;
+    types[1].size = count * data_stride(&types[1]);
+    tail->type = &types[1];
+    types[0].members = members;
+    object->size = types[0].size = tail->offset + types[1].size;
+    object->type = &types[0];
+    return tail->type;
+}
+
+bool binding_set_part(program_object *object, const kernel_parameter *declared,
+                      const uint8_t *bytes, arena *mem)
+{
+    uint8_t *whole = object->initial ? arena_copy(mem, object->initial, object->size, 1)
+                                     : ARENA_NEW(mem, uint8_t, object->size);
+    if (whole)
+        memcpy(whole + declared->offset, bytes, declared->type->size);
+    object->initial = whole;
+    return whole != NULL;
+}
+
 static uint32_t register_count(const data_type *type)
 {
     return type->kind == DATA_VECTOR ? type->count : 1;
@@ -50,6 +80,10 @@ static bool add_parameter(binding *bound, size_t index, arena *mem)
         (bound_parameter){declared, declared->name, .object = NO_INDEX, .alias_of = NO_INDEX};
     if (!parameter->name || !*parameter->name)
         parameter->name = declared->id ? declared->id : arena_format(mem, "arg%zu", index);
+    if (declared->variable) {
+        parameter->object = declared->variable - 1;
+        return parameter->name != NULL;
+    }
     while (base->arguments.count < declared->first_register + register_count(declared->type))
         if (!LIST_ADD(mem, base->arguments, (launch_argument){0, false}))
             return false;
@@ -102,6 +136,17 @@ static bool another_kernel_has(const binding_request *request, const char *name)
     return false;
 }
 
+/* Its value has gone into the module already. */
+static bool is_specialized(const binder *self, const char *name)
+{
+    const kernel_module *module = self->request->module;
+    for (size_t i = 0; self->in.line->kind == DIRECTIVE_INPUT && i < module->constant_names.count;
+         i++)
+        if (strcmp(module->constant_names.items[i], name) == 0)
+            return true;
+    return false;
+}
+
 static void report_unknown(binder *self, const named_thing *thing)
 {
     line_reader *in = &self->in;
@@ -139,7 +184,8 @@ named_thing binder_read_name(binder *self)
         if (may_be_meant && binder_is_called(thing.name, each->name, each->id))
             return thing;
     }
-    thing.kind = self->in.line->is_shared && another_kernel_has(self->request, thing.name)
+    thing.kind = is_specialized(self, thing.name) ||
+                         (self->in.line->is_shared && another_kernel_has(self->request, thing.name))
                      ? NAMES_ANOTHER_KERNELS
                      : NAMES_NOTHING;
     if (thing.kind == NAMES_NOTHING && !self->in.failed)

@@ -34,6 +34,7 @@ typedef struct {
     LIST(bound_allowance) allowances;
     LIST(result_warning) warnings;
     LIST(const char *) assumes;
+    bool allows_any_input; /* as a published shader does where it states none */
 } binding;
 
 typedef struct {
@@ -48,6 +49,12 @@ bool directives_bind(binding *bound, const binding_request *request, error_info 
 
 /* The object for a buffer of `count` elements, with no content yet. */
 void binding_size_buffer(program_object *object, uint64_t count);
+
+/* Gives the array at the end of a shader's block its length, and returns that array's type. Both
+ * are NULL or false if memory is out. */
+const data_type *binding_size_block(program_object *object, uint64_t count, arena *mem);
+bool binding_set_part(program_object *object, const kernel_parameter *declared,
+                      const uint8_t *bytes, arena *mem);
 
 /* Puts a scalar or vector into the registers of its parameter. */
 void binding_set_value(launch_argument *arguments, const kernel_parameter *declared,

@@ -203,12 +203,14 @@ static void read_variable(binder *self, const named_thing *thing)
         reader_fail(in, thing->at, "`%s` cannot be given a value", thing->name);
         return;
     }
-    if (!variable->is_array && variable->type->kind == DATA_ARRAY)
+    bool is_buffer =
+        variable->is_array || (variable->type->kind == DATA_ARRAY && !variable->type->stride);
+    if (!variable->is_array && is_buffer)
         given.type = variable->type->element;
     uint8_t *bytes = zeroed(in, variable->size);
     if (!bytes)
         return;
-    if (variable->is_array || variable->type->kind == DATA_ARRAY) {
+    if (is_buffer) {
         read_buffer(in, &given);
         if (given.size > variable->size)
             reader_fail(in, thing->at, "this is longer than the variable `%s`", thing->name);
@@ -218,6 +220,62 @@ static void read_variable(binder *self, const named_thing *thing)
         read_value(in, variable->type, bytes);
     }
     variable->initial = bytes;
+    for (size_t i = 0; i < self->bound->parameter_count; i++)
+        self->bound->parameters[i].is_stated |= self->bound->parameters[i].object == thing->index;
+}
+
+/* block = { (value ,)* buffer } | buffer, which is the array at its end after a head of zeros */
+static void read_open_ended(line_reader *in, program_object *block)
+{
+    const data_type *type = block->type;
+    const data_member *tail = &type->members[type->count - 1];
+    uint8_t *head = zeroed(in, type->size);
+    bool is_listed = reader_accept(in, "{");
+    for (const data_member *each = type->members; head && is_listed && each < tail; each++) {
+        read_value(in, each->type, head + each->offset);
+        reader_expect(in, ",");
+    }
+    program_object elements = {block->name, .type = tail->type->element};
+    if (elements.type->size == 0)
+        reader_fail(in, in->at, "`%s` cannot be given a value", block->name);
+    else
+        read_buffer(in, &elements);
+    if (is_listed)
+        reader_expect(in, "}");
+    if (in->failed ||
+        !reader_allocated(in, binding_size_block(block, elements.element_count, in->mem)) ||
+        !(block->initial = zeroed(in, block->size)))
+        return;
+    memcpy(block->initial, head, tail->offset);
+    for (uint64_t i = 0; elements.initial && i < elements.element_count; i++)
+        memcpy(block->initial + tail->offset + i * data_stride(tail->type),
+               elements.initial + i * elements.type->size, elements.type->size);
+}
+
+/* Named by its id, as in published tests, a buffer is written with the block around its array. */
+static void read_resource(binder *self, bound_parameter *parameter, const named_thing *thing)
+{
+    line_reader *in = &self->in;
+    const kernel_parameter *declared = parameter->declared;
+    program_object *object = &self->bound->base.code.objects.items[parameter->object];
+    parameter->is_stated = true;
+    if (declared->is_part) {
+        uint8_t *bytes = zeroed(in, declared->type->size);
+        if (bytes)
+            read_value(in, declared->type, bytes);
+        if (bytes)
+            reader_allocated(in, binding_set_part(object, declared, bytes, in->mem));
+    } else if (declared->type->kind == DATA_POINTER) {
+        bool is_wrapped = declared->wrapped_as && thing->name[0] == '%' && reader_accept(in, "{");
+        read_buffer(in, object);
+        if (is_wrapped)
+            reader_expect(in, "}");
+    } else if (declared->type->is_open_ended) {
+        read_open_ended(in, object);
+    } else {
+        read_variable(self,
+                      &(named_thing){NAMES_VARIABLE, parameter->object, thing->name, thing->at});
+    }
 }
 
 void binder_read_inputs(binder *self)
@@ -226,7 +284,10 @@ void binder_read_inputs(binder *self)
     do {
         named_thing thing = binder_read_name(self);
         reader_expect(in, "=");
-        if (thing.kind == NAMES_PARAMETER)
+        if (thing.kind == NAMES_PARAMETER &&
+            self->bound->parameters[thing.index].declared->variable)
+            read_resource(self, &self->bound->parameters[thing.index], &thing);
+        else if (thing.kind == NAMES_PARAMETER)
             read_parameter(self, &self->bound->parameters[thing.index]);
         else if (thing.kind == NAMES_VARIABLE)
             read_variable(self, &thing);

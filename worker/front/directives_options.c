@@ -100,3 +100,33 @@ bool directives_compiler_words(word_list *words, const configuration *config,
     return add_options(words, options, TEXT_DEFINE, "-D", mem, err) &&
            add_options(words, options, TEXT_CL_STD, "-cl-std=", mem, err);
 }
+
+static char *trimmed(const char *start, const char *end, arena *mem)
+{
+    static const char blanks[] = " \t\r\n";
+    while (start < end && strchr(blanks, *start))
+        start++;
+    while (end > start && strchr(blanks, end[-1]))
+        end--;
+    return arena_string(mem, start, (size_t)(end - start));
+}
+
+bool directives_specializations(specialization_list *found, const configuration *config, arena *mem)
+{
+    for (size_t i = 0; i < config->lines.count; i++) {
+        const directive *line = &config->lines.items[i];
+        const char *start = line->text;
+        for (const char *at = start; line->kind == DIRECTIVE_INPUT && *(at += strcspn(at, ",="));) {
+            if (*at++ == ',') {
+                start = at;
+                continue;
+            }
+            specialization given = {trimmed(start, at - 1, mem),
+                                    trimmed(at, at + strcspn(at, ",="), mem)};
+            if (!given.name || !given.value || !LIST_ADD(mem, *found, given))
+                return false;
+            start = at;
+        }
+    }
+    return true;
+}

@@ -145,6 +145,11 @@ static operand read_location(asker *ask, const named_thing *thing, uint32_t inde
                     thing->name);
         return (operand){0};
     }
+    const char *wrapper = parameter ? parameter->declared->wrapped_as : NULL;
+    if (wrapper && thing->name[0] == '%' && reader_accept(ask->in, "["))
+        read_index(ask->in, &at, 1);
+    else if (wrapper && *wrapper && reader_accept(ask->in, "."))
+        reader_expect(ask->in, wrapper);
     /* Published tests write a variable that is no array as its element 0. */
     if (object->is_array || (!data_has_parts(at.type) && *ask->in->at == '['))
         read_element(ask->in, &at, !owner || owner->is_stated ? object->size : MOST_OPEN_BYTES);
@@ -161,6 +166,14 @@ static operand read_argument(asker *ask, const named_thing *thing)
     place at = {parameter->declared->type, 0, thing->name};
     if (at.type->kind == DATA_POINTER)
         return read_location(ask, thing, parameter->object, parameter);
+    if (parameter->declared->variable && !parameter->declared->is_part)
+        return read_location(ask, thing, parameter->object, NULL);
+    if (parameter->declared->is_part) {
+        at.offset = parameter->declared->offset;
+        return is_single(ask->in, thing, &at)
+                   ? (operand){.type = at.type, .term = add_term(ask, parameter->object, &at)}
+                   : (operand){0};
+    }
     if (at.type->kind == DATA_IMAGE || at.type->kind == DATA_SAMPLER)
         reader_fail(ask->in, thing->at, "a condition cannot read the image or sampler `%s`",
                     thing->name);

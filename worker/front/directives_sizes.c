@@ -115,6 +115,7 @@ bool binder_settle_sizes(binder *self, error_info *err)
         bound->sub_group = options->sub_group;
     if (!apply_required(bound, self->request->kernel, err))
         return false;
+    bound->allows_any_input = self->uses_ids && bound->base.code.family == FAMILY_VULKAN;
     if (self->uses_ids && !bound->global.dimensions && !bound->local.dimensions) {
         bound->global = bound->local = one_dimension(1);
         if (!LIST_ADD(self->request->mem, bound->assumes,

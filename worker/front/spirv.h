@@ -17,6 +17,8 @@ typedef struct {
      * for each instruction in turn its line, which is used where there is no OpLine. */
     const char *const *id_names;
     const uint32_t *lines;
+    bool has_one_file;                   /* whatever its lines are said to belong to */
+    specialization_list specializations; /* those that name no constant are passed over */
 } spirv_binary;
 
 /* The module lives in `mem`, and borrows only `binary->file`. */

@@ -27,6 +27,18 @@ static const native_operation natives[] = {
     {SpvOpSGreaterThanEqual, OP_LESS_EQUAL, true},
 };
 
+bool spirv_native_of(SpvOp code, opcode *op, bool *is_swapped)
+{
+    for (size_t i = 0; i < sizeof natives / sizeof *natives; i++) {
+        if (natives[i].code == code) {
+            *op = natives[i].op;
+            *is_swapped = natives[i].is_swapped;
+            return true;
+        }
+    }
+    return false;
+}
+
 value_type spirv_integer_like(value_type type)
 {
     uint32_t size = program_type_size(type);
@@ -183,11 +195,10 @@ bool spirv_lower_arithmetic(lowering *self)
     const spirv_op *op = self->op;
     if (lower_special(self))
         return true;
-    for (size_t i = 0; i < sizeof natives / sizeof *natives; i++) {
-        if (natives[i].code == op->code) {
-            lower_native(self, &natives[i]);
-            return true;
-        }
+    native_operation native;
+    if (spirv_native_of(op->code, &native.op, &native.is_swapped)) {
+        lower_native(self, &native);
+        return true;
     }
     if (!op->type || !scalar_supports(op->code))
         return false;

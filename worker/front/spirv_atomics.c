@@ -58,6 +58,19 @@ static uint8_t meaning_of(const meaning_row *row, int64_t operand)
     return row->meaning;
 }
 
+/* One dispatch has one queue family. */
+memory_scope spirv_scope_of(int64_t operand)
+{
+    return operand == SpvScopeQueueFamily || operand == SpvScopeCrossDevice
+               ? SCOPE_DEVICE
+               : meaning_of(scopes, operand);
+}
+
+memory_ordering spirv_order_of(int64_t semantics)
+{
+    return meaning_of(orders, semantics);
+}
+
 memory_scope spirv_group_operand(lowering *self, uint32_t index)
 {
     memory_scope group = meaning_of(scopes, spirv_constant_operand(self, index));
@@ -90,6 +103,15 @@ static void branch_on(lowering *self, instruction step, const setting *open)
     }
     emit_settled(self, step, open + 1);
     spirv_place_label(self, done);
+}
+
+/* The first setting is the scope, and the second comes from the semantics. */
+static void emit_ordered(lowering *self, instruction step, const setting *open)
+{
+    if (self->is_shader)
+        spirv_emit_in_shader(self, step, open[0].word, open[1].word);
+    else
+        emit_settled(self, step, open);
 }
 
 static void emit_settled(lowering *self, instruction step, const setting *open)
@@ -134,7 +156,7 @@ static void emit_atomic(lowering *self, instruction step, uint32_t pointer)
         open[2] = SETTING(orders, pointer + 3, failure_order);
     step.a = spirv_pointer(self, pointer);
     step.scope = SCOPE_DEVICE;
-    emit_settled(self, step, is_legacy_on_global(self, pointer) ? open + 1 : open);
+    emit_ordered(self, step, is_legacy_on_global(self, pointer) ? open + 1 : open);
 }
 
 static value_type result_scalar(lowering *self)
@@ -205,7 +227,7 @@ static void lower_fence(lowering *self)
 {
     setting open[4] = {SETTING(scopes, 1, scope), SETTING(orders, 2, order),
                        SETTING(regions, 2, regions)};
-    emit_settled(self, (instruction){.op = OP_FENCE}, open);
+    emit_ordered(self, (instruction){.op = OP_FENCE}, open);
 }
 
 static void lower_barrier(lowering *self)
@@ -213,7 +235,7 @@ static void lower_barrier(lowering *self)
     setting open[3] = {SETTING(scopes, 2, scope), SETTING(regions, 3, regions)};
     instruction step = {
         .op = OP_BARRIER, .order = ORDER_ACQ_REL, .group = spirv_group_operand(self, 1)};
-    emit_settled(self, step, open);
+    emit_ordered(self, step, open);
 }
 
 static bool lower_plain_update(lowering *self)

@@ -1,4 +1,4 @@
-/* The values of constants. A specialisation constant has its default. */
+/* The values of constants. A specialisation constant has its default, unless it was given one. */
 #include "worker/front/spirv_private.h"
 #include "worker/program/image.h"
 #include "worker/program/scalar.h"
@@ -44,9 +44,12 @@ bool spirv_chain_offset(lowering *self, const spirv_op *op, uint32_t base, int64
         if (!spirv_is_constant(self, op->words[i]))
             return false;
         int64_t index = spirv_constant_bits(self, op->words[i]);
-        spirv_part part = steps_first && i == base + 1
-                              ? (spirv_part){type, (uint64_t)index * type->size}
-                              : spirv_part_of(self, type, index);
+        spirv_part part =
+            steps_first && i == base + 1
+                ? (spirv_part){type, (uint64_t)index *
+                                         spirv_pointer_stride(
+                                             self, spirv_type_of_value(self, op->words[base]))}
+                : spirv_part_of(self, type, index);
         bytes += part.offset;
         type = part.type;
     }
@@ -62,6 +65,10 @@ static int64_t spec_operand(lowering *self, const spirv_op *op, uint32_t index)
 static int64_t spec_extract(lowering *self, const spirv_op *op)
 {
     const spirv_op *part = spirv_source_of(self, op, SPEC_OPERANDS);
+    if (part == self->open_group_size)
+        spirv_fail(self, ERROR_UNSUPPORTED,
+                   "a constant that depends on a work-group size which the shader leaves open is "
+                   "not supported");
     for (uint32_t i = SPEC_OPERANDS + 1; i < op->count; i++) {
         if (part->code == SpvOpConstantNull)
             return 0;
@@ -76,6 +83,13 @@ static int64_t spec_arithmetic(lowering *self, const spirv_op *op, SpvOp code, v
 {
     int64_t a = spec_operand(self, op, 0);
     int64_t b = op->count > SPEC_OPERANDS + 1 ? spec_operand(self, op, 1) : a;
+    opcode native = OP_MOVE;
+    bool is_swapped = false;
+    int64_t result = 0;
+    if (spirv_native_of(code, &native, &is_swapped) &&
+        program_compute(native, spirv_integer_like(type), is_swapped ? b : a, is_swapped ? a : b,
+                        &result))
+        return result;
     if (!scalar_supports(code))
         spirv_unsupported(self, &(spirv_op){.code = code});
     instruction step = {.op = OP_FUNCTION,

@@ -16,8 +16,8 @@ static const data_member *plain_members(lowering *self, const spirv_type *type)
 {
     data_member *members = SPIRV_NEW(self, data_member, type->count);
     for (uint32_t i = 0; i < type->count; i++)
-        members[i] =
-            (data_member){NULL, type->members[i].offset, plain_data(self, type->members[i].type)};
+        members[i] = (data_member){spirv_member(self, type->op, i).name, type->members[i].offset,
+                                   plain_data(self, type->members[i].type)};
     return members;
 }
 
@@ -41,9 +41,14 @@ static const data_type *plain_data(lowering *self, const spirv_type *type)
     if (type->element) {
         data.kind = type->kind == SpvOpTypeVector ? DATA_VECTOR : DATA_ARRAY;
         data.element = plain_data(self, type->element);
+        data.stride = type->stride == type->element->size ? 0 : type->stride;
     } else if (type->members || !type->size) {
         data.kind = DATA_STRUCT;
         data.members = type->members ? plain_members(self, type) : NULL;
+        data.is_open_ended = type->members && type->count > 0 &&
+                             type->members[type->count - 1].type->kind == SpvOpTypeRuntimeArray;
+    } else if (type->kind == SpvOpTypeInt && self->is_shader) {
+        data.is_unsigned = spirv_word(self, type->op, 3) == 0 && !self->reflection.count;
     } else if (type->kind == SpvOpTypePointer) {
         data.kind = DATA_POINTER;
         data.space = spirv_space(spirv_storage(self, type));

@@ -214,7 +214,7 @@ static void lower_instruction(lowering *self)
         return;
     if (op->code == SpvOpLabel || op->code == SpvOpFunctionEnd)
         spirv_malformed(self, "the block before it has no branch or return");
-    if (spirv_lower_odd_width(self))
+    if (spirv_lower_odd_width(self) || (self->is_shader && spirv_lower_in_shader(self)))
         return;
     if (op->code == SpvOpFunctionCall)
         lower_call(self);

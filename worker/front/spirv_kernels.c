@@ -72,11 +72,12 @@ static void read_modes(lowering *self, const spirv_op *entry_function, kernel_en
 static void add_kernel(lowering *self, const spirv_op *entry_point)
 {
     self->op = entry_point;
-    if (spirv_word(self, entry_point, 1) != SpvExecutionModelKernel)
+    if (spirv_word(self, entry_point, 1) !=
+        (self->is_shader ? SpvExecutionModelGLCompute : SpvExecutionModelKernel))
         spirv_fail(self, ERROR_UNSUPPORTED,
-                   "this is a Shader module; only SPIR-V of the Kernel flavour is supported");
+                   "of a Shader module's entry points, only GLCompute is supported");
     const spirv_op *entry_function = spirv_source_of(self, entry_point, 2);
-    const spirv_op *function = unwrapped(self, entry_function);
+    const spirv_op *function = self->is_shader ? entry_function : unwrapped(self, entry_function);
     kernel_entry kernel = {.name = spirv_text(self, entry_point, 3),
                            .function = spirv_function_index(self, function),
                            .at = spirv_position(self, spirv_function_place(self, function))};
@@ -84,8 +85,11 @@ static void add_kernel(lowering *self, const spirv_op *entry_point)
     if (!described->debug && !described->name)
         self->module->code.functions.items[kernel.function].name = kernel.name;
     read_modes(self, entry_function, &kernel);
+    if (self->is_shader)
+        spirv_read_shader_modes(self, entry_function, &kernel);
     SPIRV_ADD(self, self->module->kernels, kernel);
-    if (!spirv_try(self, read_parameters, entry_function))
+    if (self->is_shader ? !spirv_try(self, spirv_add_resources, entry_point)
+                        : !spirv_try(self, read_parameters, entry_function))
         last_kernel(self)->problem = keep_error(self);
 }
 
@@ -149,6 +153,8 @@ static void lower_module(lowering *self, const spirv_op *none)
     (void)none;
     spirv_read(self);
     spirv_read_debug(self);
+    if (self->is_shader)
+        spirv_read_shader(self);
     spirv_create_globals(self);
     for (size_t i = 0; i < self->ops.count; i++)
         if (self->ops.items[i].code == SpvOpEntryPoint)

@@ -108,7 +108,8 @@ void spirv_lower_library(lowering *self)
         spirv_malformed(self, "it names no instruction set");
     const char *name = spirv_entry(self, set->result)->name;
     bool is_opencl = strcmp(name, "OpenCL.std") == 0 && function < SCALAR_OPENCL;
-    if (is_opencl && lower_special(self, function))
+    if (is_opencl ? lower_special(self, function)
+                  : strcmp(name, "GLSL.std.450") == 0 && spirv_lower_glsl(self, function))
         return;
     if (!is_opencl || !scalar_supports(SCALAR_OPENCL + function))
         spirv_fail(self, ERROR_UNSUPPORTED, "the instruction OpExtInst %u of %s is not supported",

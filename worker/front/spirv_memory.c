@@ -4,13 +4,17 @@
 uint32_t spirv_load(lowering *self, value_type type, uint32_t pointer, uint64_t offset)
 {
     uint32_t address = spirv_advance(self, pointer, (int64_t)offset);
-    return spirv_compute(self, (instruction){.op = OP_LOAD, .type = type, .a = address});
+    return spirv_compute(
+        self, (instruction){.op = OP_LOAD, .type = type, .a = address, .tags = self->access_tags});
 }
 
 void spirv_store(lowering *self, value_type type, uint32_t pointer, uint64_t offset, uint32_t value)
 {
     uint32_t address = spirv_advance(self, pointer, (int64_t)offset);
-    spirv_emit(self, (instruction){.op = OP_STORE, .type = type, .a = address, .b = value});
+    spirv_emit(
+        self,
+        (instruction){
+            .op = OP_STORE, .type = type, .a = address, .b = value, .tags = self->access_tags});
 }
 
 void spirv_copy(lowering *self, uint32_t to, uint32_t from, uint64_t size, uint64_t alignment)

@@ -19,11 +19,13 @@ static void lower_chain(lowering *self)
             type = member.type;
             continue;
         }
+        uint64_t stride =
+            is_step ? spirv_pointer_stride(self, spirv_operand_type(self, 3)) : type->stride;
         type = is_step ? type : type->element;
         if (spirv_is_constant(self, op->words[i]))
-            fixed += (uint64_t)spirv_constant_operand(self, i) * type->size;
+            fixed += (uint64_t)spirv_constant_operand(self, i) * stride;
         else
-            pointer = spirv_offset(self, pointer, spirv_scalar(self, i), type->size);
+            pointer = spirv_offset(self, pointer, spirv_scalar(self, i), stride);
     }
     spirv_give(self, spirv_advance(self, pointer, (int64_t)fixed));
 }

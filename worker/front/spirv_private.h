@@ -51,6 +51,7 @@ struct spirv_type {
     const spirv_part *members;
     const spirv_lane *lanes; /* NULL if it has more than SPIRV_MAX_LANES */
     bool holds_pointer;
+    uint64_t stride;   /* of a vector's or an array's elements */
     uint8_t odd_width; /* of an integer that is narrower than `scalar`, or 0 */
 };
 
@@ -71,10 +72,20 @@ typedef struct {
 } spirv_variable;
 
 typedef struct {
+    const char *name;
+    uint32_t offset;
+    bool has_offset, is_coherent;
+} spirv_member_notes;
+
+typedef struct {
     bool is_builtin, is_packed, is_by_value, is_constant, is_unsigned;
     SpvBuiltIn builtin;
     uint8_t conversion; /* as in scalar.h */
     const char *linkage_name;
+    /* In shaders. */
+    bool is_coherent, is_specializable, has_binding;
+    uint32_t stride, set, binding, specialization;
+    LIST(spirv_member_notes) members;
 } spirv_decorations;
 
 typedef struct {
@@ -157,6 +168,10 @@ typedef struct {
     uint32_t bound;
     bool has_short_addresses; /* Physical32 */
     LIST(spirv_function) functions;
+    bool is_shader, has_old_model;     /* GLSL450, and not Vulkan */
+    const spirv_op *open_group_size;   /* the WorkgroupSize constant, if the launch decides it */
+    LIST(const spirv_op *) reflection; /* clspv's */
+    uint32_t access_tags;              /* for the loads and stores that are being emitted */
 
     const spirv_op *op; /* the current one, where an error is reported */
     spirv_body body;
@@ -195,6 +210,7 @@ uint16_t spirv_file(lowering *self, uint32_t string);
 const spirv_type *spirv_type_of(lowering *self, uint32_t id);
 const spirv_type *spirv_type_of_value(lowering *self, uint32_t id);
 const spirv_type *spirv_pointee(lowering *self, const spirv_type *pointer);
+uint64_t spirv_pointer_stride(lowering *self, const spirv_type *pointer);
 SpvStorageClass spirv_storage(lowering *self, const spirv_type *pointer);
 address_space spirv_space(SpvStorageClass storage);
 spirv_part spirv_part_of(lowering *self, const spirv_type *whole, int64_t index);
@@ -275,6 +291,7 @@ void spirv_give_all(lowering *self, spirv_value value);
 
 /* spirv_variables.c */
 void spirv_create_globals(lowering *self);
+uint32_t spirv_size_table(lowering *self);
 void spirv_find_variables(lowering *self);
 void spirv_lower_variable(lowering *self);
 /* For a variable in registers, it holds nothing, and only gives findings a name. */
@@ -304,7 +321,29 @@ void spirv_lower_import(lowering *self, const char *name);
 /* spirv_arithmetic.c: a scalar function of the `count` operands from word `first`, lane by lane. */
 void spirv_map(lowering *self, int64_t function, uint32_t first, uint32_t count,
                spirv_value result);
+bool spirv_native_of(SpvOp code, opcode *op, bool *is_swapped);
 value_type spirv_integer_like(value_type type);
+
+/* spirv_shader_notes.c */
+void spirv_annotate_shader(lowering *self, const spirv_op *op);
+spirv_member_notes spirv_member(lowering *self, const spirv_op *structure, uint32_t index);
+void spirv_read_shader(lowering *self);
+void spirv_read_shader_modes(lowering *self, const spirv_op *function, kernel_entry *kernel);
+/* The operands of clspv's reflection, which count from 0, are constants. */
+uint32_t spirv_reflected(lowering *self, const spirv_op *op, uint32_t operand);
+
+/* spirv_resources.c */
+void spirv_add_resources(lowering *self, const spirv_op *entry_point);
+bool spirv_is_open_local(lowering *self, const spirv_op *variable);
+
+/* spirv_shader_memory.c */
+void spirv_tag_access(lowering *self, uint32_t pointer, uint32_t first_operand);
+void spirv_emit_in_shader(lowering *self, instruction step, uint32_t scope, uint32_t semantics);
+bool spirv_shader_value(lowering *self, uint32_t id, spirv_value *value);
+bool spirv_lower_in_shader(lowering *self);
+
+/* spirv_glsl.c: false if GLSL.std.450's function is not supported. */
+bool spirv_lower_glsl(lowering *self, uint32_t function);
 
 /* spirv_odd_widths.c */
 uint8_t spirv_odd_width(lowering *self, const spirv_op *type);
@@ -321,6 +360,8 @@ void spirv_store(lowering *self, value_type type, uint32_t pointer, uint64_t off
 void spirv_copy(lowering *self, uint32_t to, uint32_t from, uint64_t size, uint64_t alignment);
 
 /* spirv_atomics.c */
+memory_scope spirv_scope_of(int64_t operand);
+memory_ordering spirv_order_of(int64_t semantics);
 memory_scope spirv_group_operand(lowering *self, uint32_t index);
 bool spirv_is_compare_exchange(const spirv_op *op);
 /* The compare-exchange whose success this comparison asks for, or NULL. */

@@ -57,8 +57,8 @@ uint16_t spirv_file(lowering *self, uint32_t string)
 {
     spirv_id *entry = spirv_entry(self, string);
     program *code = &self->module->code;
-    if (!entry->op || entry->op->code != SpvOpString || !entry->name[0] ||
-        strcmp(entry->name, code->file) == 0)
+    if (self->binary->has_one_file || !entry->op || entry->op->code != SpvOpString ||
+        !entry->name[0] || strcmp(entry->name, code->file) == 0)
         return 0;
     if (entry->number)
         return (uint16_t)entry->number;
@@ -172,9 +172,11 @@ static void decorate_as_group(lowering *self, const spirv_op *op)
 
 static void read_memory_model(lowering *self, const spirv_op *op)
 {
-    if (spirv_word(self, op, 2) != SpvMemoryModelOpenCL)
-        spirv_fail(self, ERROR_UNSUPPORTED,
-                   "this is a Shader module; only SPIR-V of the Kernel flavour is supported");
+    self->is_shader = spirv_word(self, op, 2) != SpvMemoryModelOpenCL;
+    self->has_old_model = op->words[2] != SpvMemoryModelVulkan;
+    self->module->code.family = self->is_shader ? FAMILY_VULKAN : FAMILY_OPENCL;
+    if (self->is_shader && op->words[1] != SpvAddressingModelLogical)
+        spirv_fail(self, ERROR_UNSUPPORTED, "a shader with physical addresses is not supported");
     self->has_short_addresses = op->words[1] == SpvAddressingModelPhysical32;
 }
 
@@ -188,6 +190,8 @@ static void annotate(lowering *self, const spirv_op *op)
         decorate_as_group(self, op);
     else if (op->code == SpvOpMemoryModel)
         read_memory_model(self, op);
+    if (self->is_shader)
+        spirv_annotate_shader(self, op);
 }
 
 /* Code that a compiler adds has no line of its own. Unless the assembly can supply one, it takes

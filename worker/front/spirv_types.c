@@ -39,12 +39,16 @@ static void make_row(lowering *self, spirv_type *type, uint64_t count)
 {
     spirv_refuse_odd_width(self, spirv_word(self, type->op, 2), "in a vector or an array");
     const spirv_type *element = spirv_type_of(self, spirv_word(self, type->op, 2));
-    if (count > max_size / (element->size ? element->size : 1))
+    uint32_t stride = spirv_entry(self, type->op->result)->decorated.stride;
+    if (stride && stride < element->size)
+        spirv_malformed(self, "an array's stride is less than the size of its elements");
+    type->stride = stride ? stride : element->size;
+    if (count > max_size / (type->stride ? type->stride : 1))
         too_large(self);
     type->element = element;
     type->scalar = element->scalar;
     type->count = count;
-    type->size = count * element->size;
+    type->size = count * type->stride;
     type->alignment = element->alignment;
     type->lane_count = count * element->lane_count;
     type->holds_pointer = element->holds_pointer;
@@ -59,6 +63,8 @@ static void make_vector(lowering *self, spirv_type *type)
     make_row(self, type, count);
     if (type->element->lane_count != 1 || type->element->count)
         spirv_malformed(self, "a vector's component is not a scalar");
+    if (self->is_shader) /* where another member may follow right after three components */
+        return;
     while (type->alignment < type->size)
         type->alignment *= 2;
     type->size = type->alignment;
@@ -69,17 +75,32 @@ static uint64_t round_up(uint64_t size, uint64_t alignment)
     return (size + alignment - 1) / alignment * alignment;
 }
 
+/* No access can reach an integer of an odd width, so a struct that has one is laid out afresh. */
+static bool has_explicit_layout(lowering *self, const spirv_op *structure)
+{
+    for (uint32_t i = 2; i < structure->count; i++)
+        if (!spirv_member(self, structure, i - 2).has_offset ||
+            spirv_odd_width(self, spirv_source_of(self, structure, i)))
+            return false;
+    return true;
+}
+
 static void make_struct(lowering *self, spirv_type *type)
 {
+    bool is_explicit = has_explicit_layout(self, type->op);
     bool is_packed = spirv_entry(self, type->op->result)->decorated.is_packed;
     type->count = type->op->count - 2;
     spirv_part *members = SPIRV_NEW(self, spirv_part, type->count);
     for (uint32_t i = 0; i < type->count; i++) {
-        spirv_refuse_odd_width(self, type->op->words[2 + i], "in a struct");
+        if (!self->is_shader)
+            spirv_refuse_odd_width(self, type->op->words[2 + i], "in a struct");
         const spirv_type *member = spirv_type_of(self, type->op->words[2 + i]);
-        uint64_t alignment = is_packed ? 1 : member->alignment;
+        uint64_t alignment = is_packed || is_explicit ? 1 : member->alignment;
         members[i] = (spirv_part){member, round_up(type->size, alignment), type->lane_count};
-        type->size = members[i].offset + member->size;
+        if (is_explicit)
+            members[i].offset = spirv_member(self, type->op, i).offset;
+        if (members[i].offset + member->size > type->size)
+            type->size = members[i].offset + member->size;
         type->lane_count += member->lane_count;
         type->holds_pointer |= member->holds_pointer;
         if (alignment > type->alignment)
@@ -132,6 +153,9 @@ static void lay_out(lowering *self, spirv_type *type)
         break;
     case SpvOpTypeArray:
         make_row(self, type, (uint64_t)spirv_constant_bits(self, spirv_word(self, type->op, 3)));
+        break;
+    case SpvOpTypeRuntimeArray:
+        make_row(self, type, 0);
         break;
     case SpvOpTypeStruct:
         make_struct(self, type);
@@ -195,14 +219,23 @@ const spirv_type *spirv_pointee(lowering *self, const spirv_type *pointer)
     return spirv_type_of(self, spirv_word(self, pointer->op, 3));
 }
 
+uint64_t spirv_pointer_stride(lowering *self, const spirv_type *pointer)
+{
+    uint32_t stride = spirv_entry(self, pointer->op->result)->decorated.stride;
+    return stride ? stride : spirv_pointee(self, pointer)->size;
+}
+
 address_space spirv_space(SpvStorageClass storage)
 {
     switch (storage) {
     case SpvStorageClassUniformConstant:
+    case SpvStorageClassPushConstant:
         return SPACE_CONSTANT;
     case SpvStorageClassWorkgroup:
         return SPACE_LOCAL;
     case SpvStorageClassFunction:
+    case SpvStorageClassPrivate:
+    case SpvStorageClassInput:
         return SPACE_PRIVATE;
     default:
         return SPACE_GLOBAL;
@@ -213,7 +246,7 @@ address_space spirv_space(SpvStorageClass storage)
 spirv_part spirv_part_of(lowering *self, const spirv_type *whole, int64_t index)
 {
     if (whole->element)
-        return (spirv_part){whole->element, (uint64_t)index * whole->element->size,
+        return (spirv_part){whole->element, (uint64_t)index * whole->stride,
                             (uint64_t)index * whole->element->lane_count};
     if (!whole->members || (uint64_t)index >= whole->count)
         spirv_malformed(self, "an index names no member");

@@ -53,6 +53,9 @@ spirv_value spirv_value_of(lowering *self, uint32_t id)
     if (entry->value.type)
         return entry->value;
     const spirv_op *op = spirv_definition(self, id);
+    spirv_value computed;
+    if (self->is_shader && spirv_shader_value(self, id, &computed))
+        return computed;
     bool is_outside = op < self->body.start || op > self->body.end;
     if (op->code == SpvOpUndef)
         entry->value = spirv_blank(self, spirv_type_of(self, op->type));

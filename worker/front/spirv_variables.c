@@ -7,7 +7,7 @@ enum { MAX_REGISTER_LANES = 64, INITIALIZER = 4 };
 static uint32_t add_object(lowering *self, uint32_t id, const spirv_type *type, address_space space)
 {
     const data_type *data = spirv_variable_data(self, id, type);
-    bool is_array = data->kind == DATA_ARRAY;
+    bool is_array = data->kind == DATA_ARRAY && !data->stride;
     program_object object = {.name = spirv_source_name(self, id),
                              .id = spirv_assembly_name(self, id),
                              .regions = space == SPACE_LOCAL     ? REGION_LOCAL
@@ -24,7 +24,7 @@ static uint32_t add_object(lowering *self, uint32_t id, const spirv_type *type, 
 static void initialize(lowering *self, const spirv_op *op, uint32_t object)
 {
     if (op->count <= INITIALIZER || spirv_source_of(self, op, INITIALIZER)->code == SpvOpUndef ||
-        op->words[3] == SpvStorageClassWorkgroup)
+        (op->words[3] == SpvStorageClassWorkgroup && !self->is_shader))
         return;
     const spirv_type *type = spirv_pointee(self, spirv_type_of(self, op->type));
     uint8_t *bytes = spirv_constant_bytes(self, op->words[INITIALIZER], type);
@@ -39,12 +39,26 @@ static void create_global(lowering *self, const spirv_op *op)
     bool has_value = op->count > INITIALIZER;
     if (storage == SpvStorageClassFunction && has_value && entry->decorated.is_constant)
         storage = SpvStorageClassUniformConstant;
-    if (entry->decorated.is_builtin ||
-        (storage != SpvStorageClassCrossWorkgroup && storage != SpvStorageClassWorkgroup &&
-         (storage != SpvStorageClassUniformConstant || !has_value)))
+    bool is_memory = storage == SpvStorageClassUniformConstant
+                         ? has_value
+                         : self->is_shader || storage == SpvStorageClassCrossWorkgroup ||
+                               storage == SpvStorageClassWorkgroup;
+    if (entry->decorated.is_builtin || !is_memory)
         return;
     const spirv_type *type = spirv_pointee(self, spirv_type_of(self, op->type));
     entry->number = add_object(self, op->result, type, spirv_space(storage)) + 1;
+}
+
+uint32_t spirv_size_table(lowering *self)
+{
+    program *code = &self->module->code;
+    if (!code->size_table) {
+        program_object table = {"sizes", .regions = REGION_GLOBAL, .space = SPACE_CONSTANT,
+                                .size = code->objects.count * sizeof(uint32_t)};
+        SPIRV_ADD(self, code->objects, table);
+        code->size_table = (uint32_t)code->objects.count;
+    }
+    return code->size_table - 1;
 }
 
 void spirv_create_globals(lowering *self)

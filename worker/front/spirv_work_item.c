@@ -82,7 +82,14 @@ static void load_builtin(lowering *self, const spirv_op *variable, const spirv_o
         spirv_give(self, enqueued_sub_groups(self, type));
         return;
     }
+    if (spirv_entry(self, variable->result)->decorated.builtin == SpvBuiltInDeviceIndex) {
+        spirv_give(self, spirv_constant(self, 0));
+        return;
+    }
     work_item_query query = query_of(self, variable);
+    /* In a shader, SubgroupSize does not shrink in a last, partial sub-group. */
+    if (self->is_shader && query == QUERY_SUB_GROUP_SIZE)
+        query = QUERY_MAX_SUB_GROUP_SIZE;
     if (!chain) {
         spirv_value result = spirv_result(self);
         for (uint32_t i = 0; i < result.count; i++)

@@ -69,14 +69,48 @@ static long double element_value(filling inputs, uint64_t index, bool is_unsigne
     return values[inputs];
 }
 
+static uint64_t guess_length(const filler *self, const bound_parameter *parameter, uint64_t size)
+{
+    uint64_t count = self->items * ELEMENTS_PER_ITEM;
+    count = count < FEWEST_ELEMENTS ? FEWEST_ELEMENTS : count;
+    size = size ? size : 1;
+    count = count > USUAL_MOST_BYTES / size ? USUAL_MOST_BYTES / size + 1 : count;
+    return count * size < parameter->asked_length ? parameter->asked_length / size + 1 : count;
+}
+
+static bool fill_block(filler *self, const bound_parameter *parameter, program_object *block,
+                       arena *mem)
+{
+    const data_type *head = block->type;
+    const data_member *tail = &head->members[head->count - 1];
+    const data_type *array =
+        binding_size_block(block, guess_length(self, parameter, data_stride(tail->type)), mem);
+    block->is_open = block->is_unbounded = true;
+    block->initial = array ? ARENA_NEW(mem, uint8_t, block->size + head->size) : NULL;
+    if (!block->initial)
+        return false;
+    fill_value(self, head, block->initial);
+    for (uint64_t i = 0; i < array->count; i++)
+        data_fill(array->element, element_value(self->inputs, i, array->element->is_unsigned),
+                  block->initial + tail->offset + i * data_stride(array));
+    return true;
+}
+
+static bool fill_size_table(program *code, arena *mem)
+{
+    program_object *table = &code->objects.items[code->size_table - 1];
+    uint32_t *sizes = ARENA_NEW(mem, uint32_t, code->size_table);
+    for (uint32_t i = 0; sizes && i < code->size_table; i++)
+        sizes[i] = (uint32_t)code->objects.items[i].size;
+    table->initial = (uint8_t *)sizes;
+    return sizes != NULL;
+}
+
 static bool fill_buffer(const filler *self, const bound_parameter *parameter,
                         program_object *buffer, arena *mem)
 {
     uint64_t size = buffer->type->size;
-    uint64_t count = self->items * ELEMENTS_PER_ITEM;
-    count = count < FEWEST_ELEMENTS ? FEWEST_ELEMENTS : count;
-    count = count > USUAL_MOST_BYTES / size ? USUAL_MOST_BYTES / size + 1 : count;
-    count = count * size < parameter->asked_length ? parameter->asked_length / size + 1 : count;
+    uint64_t count = guess_length(self, parameter, size);
     binding_size_buffer(buffer, count);
     buffer->is_unbounded = true;
     if (buffer->space == SPACE_LOCAL)
@@ -121,6 +155,8 @@ static bool fill_parameter(filler *self, const bound_parameter *parameter, launc
     program_object *objects = whole->code.objects.items;
     if (type->kind == DATA_POINTER)
         return fill_buffer(self, parameter, &objects[parameter->object], mem);
+    if (type->is_open_ended)
+        return fill_block(self, parameter, &objects[parameter->object], mem);
     if (type->kind == DATA_IMAGE)
         return fill_image(self, &objects[parameter->object], mem);
     if (type->kind == DATA_SAMPLER) {
@@ -134,10 +170,13 @@ static bool fill_parameter(filler *self, const bound_parameter *parameter, launc
     fill_value(self, type, bytes);
     if (parameter->object == NO_INDEX) {
         binding_set_value(whole->arguments.items, parameter->declared, bytes, true);
-    } else {
-        objects[parameter->object].initial = bytes;
-        objects[parameter->object].is_open = true;
+        return true;
     }
+    program_object *object = &objects[parameter->object];
+    object->is_open = true;
+    if (parameter->declared->is_part)
+        return binding_set_part(object, parameter->declared, bytes, mem);
+    object->initial = bytes;
     return true;
 }
 
@@ -163,5 +202,5 @@ bool filling_apply(launch *whole, const binding *bound, const guess *choice, are
         ok = bound->parameters[i].is_stated ||
              fill_parameter(&self, &bound->parameters[i], whole, mem);
     }
-    return ok;
+    return ok && (!whole->code.size_table || fill_size_table(&whole->code, mem));
 }

@@ -33,7 +33,8 @@ static bool check_under(const file_check *self, kernel_case job, const chosen_mo
     survey trials;
     if (!survey_run(&trials, &job) || !merge_survey(&trials, result))
         return false;
-    result->engine = job.is_general ? "enumerate" : "explore";
+    if (!result->engine)
+        result->engine = job.is_general ? "enumerate" : "explore";
     result->seconds = deadline_now() - start;
     return result->status != STATUS_ERROR || unit_keep_position(&self->maker, &result->error.at);
 }
@@ -69,6 +70,9 @@ static bool check_subject(file_check *self, subject *checked, check_result *resu
                           check_diff *diffs)
 {
     const chosen_model *models = self->request->models;
+    if (self->request->shader_model && checked->unit &&
+        checked->unit->module.code.family == FAMILY_VULKAN)
+        models = self->request->shader_model;
     size_t count = self->request->model_count;
     binding bound;
     kernel_reach reach;

@@ -13,6 +13,7 @@ typedef struct {
     size_t model_count;
     const check_options *options;
     atomic_int *spare_cores;
+    const chosen_model *shader_model; /* if not NULL, a shader takes this one instead */
 } kernels_request;
 
 /* NULL only if the machine's memory is out. */

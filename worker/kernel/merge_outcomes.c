@@ -64,6 +64,10 @@ void merge_outcomes(merger *self)
         for (size_t i = 0; i < each->outcome_count; i++)
             self->failed |= !LIST_ADD(self->mem, all, each->outcomes[i]);
     }
+    const result_condition *asked = &result->condition;
+    if (self->done->job->bound->allows_any_input &&
+        (asked->quantifier == QUANTIFIER_FORALL ? asked->negative : asked->positive) > 0)
+        result->condition.holds = asked->quantifier == QUANTIFIER_EXISTS ? ANSWER_YES : ANSWER_NO;
     self->outcomes_vary &= result->condition.text != NULL;
     fold_equal(result, all.items, all.count);
 }

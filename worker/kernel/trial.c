@@ -19,13 +19,18 @@ bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info 
     }
     if (!models_suit(model, job->bound->base.code.family, NULL, err))
         return false;
-    if (engine == ENGINE_EXPLORE && !model->suits_explore)
+    if (model->is_vulkan && engine != ENGINE_ENUMERATE &&
+        !reduction_make(&job->reduced, &job->bound->base.code, job->reach, job->work))
+        return error_no_memory(err);
+    bool may_explore = model->suits_explore || job->reduced.functions;
+    if (engine == ENGINE_EXPLORE && !may_explore)
         return error_set(err, ERROR_USAGE, NO_POS,
-                         "the engine explore has the rules of opencl-phased built in, and cannot "
-                         "check a kernel under %s; use --engine enumerate",
+                         "the engine explore has the rules of opencl-phased built in, and of "
+                         "vulkan for barriers and relaxed atomics, and cannot "
+                         "check this kernel under %s; use --engine enumerate",
                          model->name);
     job->model = model->compiled;
-    job->is_general = engine == ENGINE_ENUMERATE || !model->suits_explore;
+    job->is_general = engine == ENGINE_ENUMERATE || !may_explore;
     return true;
 }
 
@@ -78,6 +83,39 @@ static bool keep_step(const instruction **step, arena *mem)
     return !*step || (*step = arena_copy(mem, *step, 1, sizeof **step));
 }
 
+/* A shader with atomics goes to the general search while it is tiny, since only that one has load
+ * buffering. It also has the last word on a race that the reduction may have made. */
+bool trial_search(const kernel_case *job, const kernel_task *task, check_result *result)
+{
+    enum { TINY_LAUNCH = 4, SMALL_LAUNCH = 16 };
+    const reduced_shader *reduced = &job->reduced;
+    if (!reduced->functions)
+        return job->is_general ? enumerate_kernel(task, result) : explore_kernel(task, result);
+    const uint32_t *global = task->kernel->sizes.global;
+    uint64_t items = job->options->engine == ENGINE_EXPLORE
+                         ? UINT64_MAX
+                         : (uint64_t)global[0] * global[1] * global[2];
+    if (!reduced->has_atomics || items > TINY_LAUNCH) {
+        launch *simpler = arena_copy(task->work, task->kernel, 1, sizeof *simpler);
+        if (!simpler)
+            return false;
+        simpler->code.functions.items = reduced->functions;
+        kernel_task fast = *task;
+        fast.kernel = simpler;
+        check_result found = {.file = result->file, .engine = "explore"};
+        if (!explore_kernel(&fast, &found) ||
+            !reduction_note_assumption(reduced, &found, task->report))
+            return false;
+        bool races = result_finding_kinds(&found) >> FINDING_DATA_RACE & 1;
+        if (!races || (reduced->is_exact && items > SMALL_LAUNCH)) {
+            *result = found;
+            return true;
+        }
+    }
+    result->engine = "enumerate";
+    return enumerate_kernel(task, result);
+}
+
 static bool search_once(const kernel_case *job, trial *run, arena *work, double deadline,
                         bool keeps_buffers)
 {
@@ -95,9 +133,8 @@ static bool search_once(const kernel_case *job, trial *run, arena *work, double 
     kernel_task task = {&whole, job->model,  job->options,  job->limits,
                         work,   job->report, &run->coverage};
     task.limits.deadline = deadline < task.limits.deadline ? deadline : task.limits.deadline;
-    bool ok = job->is_general ? enumerate_kernel(&task, &run->result)
-                              : explore_kernel(&task, &run->result);
-    return ok && keep_step(&run->coverage.open_branch, job->report) &&
+    return trial_search(job, &task, &run->result) &&
+           keep_step(&run->coverage.open_branch, job->report) &&
            keep_step(&run->coverage.open_address, job->report) &&
            (!keeps_buffers || run->result.executions == 0 ||
             keep_buffers(run, &whole.code, job->report));

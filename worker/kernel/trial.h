@@ -3,6 +3,7 @@
 #define WORKER_KERNEL_TRIAL_H
 
 #include "worker/kernel/filling.h"
+#include "worker/kernel/reduction.h"
 #include "worker/kernel/search.h"
 #include "worker/kernel/shapes.h"
 #include "worker/models/models.h"
@@ -16,11 +17,16 @@ typedef struct {
     bool is_general; /* the search to use */
     search_limits limits;
     arena *work, *report;
+    /* If its functions are not NULL, the model is vulkan, and the fast search may run these. */
+    reduced_shader reduced;
 } kernel_case;
 
 /* Sets the model and the search. False if the model has a mistake, or the options ask for a search
  * that cannot use it. */
 bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info *err);
+
+/* By the search that suits the case and the launch. */
+bool trial_search(const kernel_case *job, const kernel_task *task, check_result *result);
 
 typedef struct {
     guess choice;

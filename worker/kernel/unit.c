@@ -52,7 +52,7 @@ static bool keep_names(const unit_maker *maker, kernel_module *module)
     return ok;
 }
 
-static bool build(unit_maker *maker, kernel_unit *unit)
+static bool build(unit_maker *maker, kernel_unit *unit, const configuration *config)
 {
     compile_request request = {&maker->source,    &(source_finder){find_and_keep, maker},
                                unit->words.items, unit->words.count,
@@ -60,6 +60,8 @@ static bool build(unit_maker *maker, kernel_unit *unit)
                                maker->passes,     &unit->passes_run};
     spirv_binary binary;
     if (!compiler_to_spirv(&binary, &unit->compilers, &request, maker->work, &unit->problem) ||
+        !(directives_specializations(&binary.specializations, config, maker->work) ||
+          error_no_memory(&unit->problem)) ||
         !spirv_lower(&unit->module, &binary, maker->deadline, maker->work, &unit->problem))
         return false;
     unit->problem.code = ERROR_NONE;
@@ -75,9 +77,12 @@ const kernel_unit *unit_make(unit_maker *maker, const configuration *config)
                                    &unit->problem))
         return unit;
     for (size_t i = 0; i < maker->units.count; i++)
-        if (same_words(&maker->units.items[i]->words, &unit->words))
+        if (same_words(&maker->units.items[i]->words, &unit->words) &&
+            !maker->units.items[i]->is_specialized)
             return maker->units.items[i];
-    if (!build(maker, unit))
+    bool is_built = build(maker, unit, config);
+    unit->is_specialized = unit->module.constant_names.count > 0;
+    if (!is_built)
         unit->module = (kernel_module){0};
     return keep_names(maker, &unit->module) && keep_text(maker->report, &unit->compilers) &&
                    LIST_ADD(maker->report, maker->units, unit)

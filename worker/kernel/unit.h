@@ -11,6 +11,7 @@ typedef struct {
     word_list words;
     kernel_module module; /* empty if there is a problem */
     const char *compilers;
+    bool is_specialized;  /* so that it serves one configuration */
     pass_list passes_run; /* in the maker's `work` */
     error_info problem;
 } kernel_unit;

@@ -14,6 +14,7 @@ typedef struct {
     const cat_model *compiled; /* NULL if it has a mistake */
     error_info mistake;
     bool suits_explore; /* it says what the built-in opencl-phased says */
+    bool is_vulkan;     /* likewise */
 } chosen_model;
 
 /* False if the model speaks of what programs of this family do not have. */

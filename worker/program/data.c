@@ -19,7 +19,7 @@ bool data_has_parts(const data_type *type)
 const data_type *data_part(const data_type *type, uint32_t index, uint64_t *offset)
 {
     bool is_struct = type->kind == DATA_STRUCT;
-    *offset = is_struct ? type->members[index].offset : index * type->element->size;
+    *offset = is_struct ? type->members[index].offset : index * data_stride(type);
     return is_struct ? type->members[index].type : type->element;
 }
 

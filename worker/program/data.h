@@ -8,6 +8,11 @@
 /* What a pointer points to; bytes, for `void`. */
 const data_type *data_pointee(const data_type *pointer);
 
+static inline uint64_t data_stride(const data_type *array)
+{
+    return array->stride ? array->stride : array->element->size;
+}
+
 bool data_has_parts(const data_type *type);
 
 /* A component, element or member, and its offset. */

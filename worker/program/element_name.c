@@ -1,4 +1,5 @@
 /* Names a range of an object's bytes as the source would. */
+#include "worker/program/data.h"
 #include "worker/program/machine.h"
 
 #include <inttypes.h>
@@ -14,6 +15,8 @@ typedef struct {
 static bool enter_element(part *at, const data_type *element, bool is_component, arena *mem)
 {
     int64_t stride = element ? (int64_t)element->size : at->size;
+    if (element != at->type && at->type->stride)
+        stride = (int64_t)at->type->stride;
     if (stride <= 0)
         return false;
     int64_t index = at->offset / stride - (at->offset % stride < 0);
@@ -61,7 +64,7 @@ static bool enter(part *at, bool is_whole, arena *mem)
     if ((type->kind != DATA_ARRAY && type->kind != DATA_VECTOR) || !type->element ||
         type->element->size == 0 || !holds(type, at->offset, at->size))
         return false;
-    return holds(type->element, at->offset % (int64_t)type->element->size, at->size) &&
+    return holds(type->element, at->offset % (int64_t)data_stride(type), at->size) &&
            enter_element(at, type->element, type->kind == DATA_VECTOR, mem);
 }
 

@@ -15,7 +15,20 @@ typedef struct {
     const char *id; /* what assembly calls it, as `%17`; or NULL */
     const data_type *type;
     uint32_t first_register;
+    /* A shader's parameter has no register. It is one of the module's objects, whose index plus 1
+     * this is, or with `is_part` the value at an offset in one. */
+    uint32_t variable;
+    bool is_part;
+    uint64_t offset;
+    /* If not NULL, the buffer is a block around one array, the member of this name. */
+    const char *wrapped_as;
 } kernel_parameter;
+
+/* A name for a specialisation constant, and the text of the value that it is given. */
+typedef struct {
+    const char *name, *value;
+} specialization;
+typedef LIST(specialization) specialization_list;
 
 typedef struct {
     const char *name;
@@ -31,6 +44,7 @@ typedef struct {
 typedef struct {
     program code;
     LIST(kernel_entry) kernels;
+    LIST(const char *) constant_names; /* those of its specialisation constants, and their ids */
 } kernel_module;
 
 #endif

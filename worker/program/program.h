@@ -76,6 +76,10 @@ enum {
     TAG_NAME_IS_FIXED = 1 << 23, /* and then c is that value itself */
     TAG_QUORUM = 1 << 24,        /* one that opens once as many as b have come */
 
+    /* A plain access's scope of availability or visibility, times this. It is not its `scope`,
+     * which under the OpenCL models would keep it from racing. */
+    TAG_DOMAIN = 1 << 25,
+
     TAG_PROXIES = TAG_TEXTURE | TAG_SURFACE | TAG_CONSTANT,
     TAG_CLASSES = 15 * TAG_CLASS_0,
     TAG_SEMANTICS = 15 * TAG_SEMANTICS_0,
@@ -239,6 +243,8 @@ typedef struct data_type {
     uint32_t count;              /* of components, elements, members, or an image's dimensions */
     const struct data_type *element; /* of a pointer, vector or array; NULL for `void` */
     const struct data_member *members;
+    uint64_t stride;    /* of an array whose elements do not lie side by side; else 0 */
+    bool is_open_ended; /* a shader's block whose last member is an array of any length */
 } data_type;
 
 typedef struct data_member {
@@ -290,6 +296,8 @@ typedef struct {
     LIST(const char *) barrier_labels;
     uint32_t location_count;
     program_family family;
+    /* 1 plus the constant object that holds each object's size in 32 bits, or 0 for none. */
+    uint32_t size_table;
     bool has_placement; /* whether the source speaks of work-groups, scopes and regions at all */
 } program;
 

@@ -36,8 +36,7 @@ static bool search_as(bout *self, const kernel_case *job, const launch *whole, c
                         self->verdict->out.mem,
                         &(launch_coverage){0}};
     *result = (check_result){.file = whole->code.file};
-    has_memory(self, work && (job->is_general ? enumerate_kernel(&task, result)
-                                              : explore_kernel(&task, result)));
+    has_memory(self, work && trial_search(job, &task, result));
     arena_destroy(work);
     if (!self->has_failed && result->status == STATUS_ERROR) {
         *self->err = result->error;
@@ -320,7 +319,8 @@ static void compare(bout *self)
 {
     ruling *verdict = self->verdict;
     const check_result *after = &self->results[AFTER];
-    if (finding_of_kind(after, FINDING_DATA_RACE) && !excuse_hoisted_loads(self))
+    if (finding_of_kind(after, FINDING_DATA_RACE) &&
+        self->launches[AFTER].code.family == FAMILY_OPENCL && !excuse_hoisted_loads(self))
         return;
     ruling_take_notes(verdict, after);
     ruling_compare_faults(verdict, &self->results[BEFORE], after);
