@@ -16,6 +16,8 @@ int command_jobs(const request *asked);
 
 int command_generate(const request *asked, arena *mem);
 
+int command_translate(const request *asked, arena *mem);
+
 int command_models(const request *asked, model_files *models);
 
 #endif

@@ -21,6 +21,8 @@ static int run_command(const request *asked, arena *mem)
         return command_jobs(asked);
     if (asked->action == COMMAND_GENERATE)
         return command_generate(asked, mem);
+    if (asked->action == COMMAND_TRANSLATE)
+        return command_translate(asked, mem);
     if (asked->action != COMMAND_MODELS)
         return asked->server ? command_submit(asked, mem) : command_check(asked, mem);
     model_files models = {.files = bundle_create(&asked->limits), .mem = mem};

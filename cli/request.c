@@ -1,6 +1,7 @@
 #include "cli/request.h"
 
 #include "common/process.h"
+#include "worker/translate/translate.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -12,13 +13,9 @@ enum { MOST_THREADS = 1024, DEFAULT_PATIENCE = 30, MOST_PATIENCE = 86400 };
  * for the first of them, so each long option has its own: FIRST_LONG plus its index. */
 enum { OPERAND = 1, FIRST_LONG = 256 };
 
-static const char *const command_names[] = {"check",  "diff",   "refine",  "laws", "generate",
-                                            "models", "submit", "jobs",    "wait", "fetch",
-                                            "cancel", "help",   "version", NULL};
-
-/* Names that are kept for features that this build lacks. */
-static const char *const absent_commands[] = {"translate", "run", NULL};
-static const char *const absent_options[] = {"to", NULL};
+static const char *const command_names[] = {
+    "check",  "diff", "refine", "laws",  "generate", "translate", "run",     "models",
+    "submit", "jobs", "wait",   "fetch", "cancel",   "help",      "version", NULL};
 
 /* Abbreviations that scripts may use, and that would otherwise fit two options. */
 static const struct {
@@ -40,7 +37,8 @@ static const option_help own_options[] = {
     {"project", "FILE", NULL, "what to check, and how (default with no PATH: phasecheck.ini)"},
     {"expect", "FILE", NULL, "expected verdicts, as a table or herd's kinds"},
     {"baseline", "FILE", NULL, "an earlier JSON report, or with a server a job's id"},
-    {"out", "FOLDER", NULL, "where generate writes its tests, and laws its counterexamples"},
+    {"out", "FOLDER", NULL, "where generate, translate and laws write their tests"},
+    {"to", "DIALECT", NULL, "what to translate to: ptx, vulkan, opencl or c"},
     {"clang", "PROGRAM", NULL, "the compiler of OpenCL C (default: clang-15)"},
     {"opt", "PROGRAM", NULL, "the optimiser for refine (default: opt-15)"},
     {"llvm-spirv", "PROGRAM", NULL, "the translator to SPIR-V (default: llvm-spirv-15)"},
@@ -114,17 +112,9 @@ static bool declare_options(parser *p)
         for (size_t i = 0; (help = groups[group].row(i)); i++)
             ok = ok && declare(p, help->name, help->placeholder ? required_argument : no_argument);
     }
-    for (size_t i = 0; absent_options[i]; i++)
-        ok = ok && declare(p, absent_options[i], optional_argument);
     for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++)
         ok = ok && declare(p, aliases[i].abbreviation, required_argument);
     return (ok && declare(p, NULL, 0)) || error_no_memory(p->err);
-}
-
-static bool not_available(parser *p, const char *what, const char *prefix, const char *name)
-{
-    return error_set(p->err, ERROR_USAGE, NO_POS, "the %s '%s%s' is not available in this version",
-                     what, prefix, name);
 }
 
 bool request_split_models(name_list *models, const char *list, arena *mem, error_info *err)
@@ -202,16 +192,14 @@ static bool take_option(parser *p, const char *name, const char *value)
             return setenv(tool_options[i].variable, value, 1) == 0 || error_no_memory(p->err);
         }
     }
-    if (strcmp(name, "out") == 0) {
-        p->asked->out = value;
+    if (strcmp(name, "out") == 0 || strcmp(name, "to") == 0) {
+        *(name[0] == 'o' ? &p->asked->out : &p->asked->target) = value;
         return true;
     }
     if (strcmp(name, "help") == 0)
         return answer(p, COMMAND_HELP);
     if (strcmp(name, "version") == 0)
         return answer(p, COMMAND_VERSION);
-    if (find_name(absent_options, name) >= 0)
-        return not_available(p, "option", "--", name);
     if (strcmp(name, "model") == 0)
         return request_split_models(&p->asked->models, value, p->mem, p->err);
     if (strcmp(name, "format") == 0)
@@ -236,14 +224,13 @@ static bool take_operand(parser *p, const char *word)
 {
     if (p->has_command)
         return add_name(p, &p->asked->paths, word);
-    if (find_name(absent_commands, word) >= 0)
-        return not_available(p, "command", "", word);
     int action = find_name(command_names, word);
     if (action < 0)
-        return error_set(p->err, ERROR_USAGE, NO_POS,
-                         "there is no command '%.200s'; the commands are check, diff, refine, "
-                         "laws, generate, models, submit, jobs, wait, fetch and cancel",
-                         word);
+        return error_set(
+            p->err, ERROR_USAGE, NO_POS,
+            "there is no command '%.200s'; the commands are check, diff, refine, "
+            "laws, generate, translate, run, models, submit, jobs, wait, fetch and cancel",
+            word);
     p->asked->action = (command)action;
     p->has_command = true;
     return true;
@@ -293,9 +280,15 @@ static const char *find_research_fault(const parser *p)
         return "diff needs at least two models, as in --model opencl,opencl-paa";
     if (action == COMMAND_GENERATE && (!asked->out || asked->server || asked->paths.count))
         return "generate writes to a folder on this machine, as in: generate --out tests";
-    if (asked->out && action != COMMAND_GENERATE && !has_laws && !p->trial.searches &&
-        action != COMMAND_WAIT && action != COMMAND_FETCH)
-        return "--out is for generate, laws and diff --search";
+    if (action == COMMAND_TRANSLATE ? !asked->target || !translate_dialect_named(asked->target)
+                                    : asked->target != NULL)
+        return "translate, and only that, takes --to ptx, vulkan, opencl or c";
+    if (action == COMMAND_TRANSLATE &&
+        (asked->server || asked->project || !(asked->paths.count || asked->makes_tests)))
+        return "translate rewrites tests on this machine, as in: translate --to ptx TEST.litmus";
+    if (asked->out && action != COMMAND_GENERATE && action != COMMAND_TRANSLATE && !has_laws &&
+        !p->trial.searches && action != COMMAND_WAIT && action != COMMAND_FETCH)
+        return "--out is for generate, translate, laws and diff --search";
     return p->tool_option && asked->server ? "--clang, --opt and --llvm-spirv are for this "
                                              "machine; a server's workers use their own"
                                            : NULL;
@@ -410,6 +403,8 @@ void request_write_help(FILE *out)
           "  phasecheck refine --optimize 2 PATH   find behaviour that the compiler adds\n"
           "  phasecheck laws --model M             search for counterexamples to the laws\n"
           "  phasecheck generate --out FOLDER      write a suite of litmus tests\n"
+          "  phasecheck translate --to D PATH...   rewrite litmus tests in another dialect\n"
+          "  phasecheck run PATH...                run litmus tests on an OpenCL device\n"
           "  phasecheck models [NAME]              list the models, or print one\n"
           "  phasecheck submit PATH...             check them on a server\n"
           "  phasecheck jobs                       list a server's jobs\n"
@@ -417,8 +412,8 @@ void request_write_help(FILE *out)
           "  phasecheck fetch ID...                report on jobs that have ended\n"
           "  phasecheck cancel ID...               cancel jobs\n"
           "\n"
-          "A PATH is a .litmus, .cl, .spv, .spvasm, .ll or .bc file, a folder, a .zip, .tar.gz,\n"
-          ".tgz or .tar, or an @list. With none, phasecheck.ini says what to check.\n",
+          "A PATH is a .litmus, .cl, .comp, .spv, .spvasm, .ll or .bc file, a folder, a .zip,\n"
+          ".tar.gz, .tgz or .tar, or an @list. With none, phasecheck.ini says what to check.\n",
           out);
     for (size_t group = 0; group < GROUP_COUNT; group++) {
         fprintf(out, "\n%s:\n", groups[group].heading);

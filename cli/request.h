@@ -11,6 +11,8 @@ typedef enum {
     COMMAND_REFINE,
     COMMAND_LAWS,
     COMMAND_GENERATE,
+    COMMAND_TRANSLATE,
+    COMMAND_RUN,
     COMMAND_MODELS,
     COMMAND_SUBMIT,
     COMMAND_JOBS,
@@ -38,6 +40,7 @@ typedef struct {
     const char *project, *baseline; /* or NULL */
     name_list expectations;
     const char *out;       /* the folder for generated tests or counterexamples, or NULL */
+    const char *target;    /* the dialect to translate to */
     bool makes_tests;      /* so it needs no path */
     bool shows_only_diffs; /* `diff` on files */
     bool pairs_paths;      /* `refine BEFORE AFTER` */

@@ -58,6 +58,25 @@ bool test_files_write_suite(const char *folder, const bundle *tasks, error_info 
     return ok;
 }
 
+bool test_files_write_copy(const char *folder, const source_text *test, const char *original,
+                           error_info *err)
+{
+    const char *name = basename(test->name);
+    char parent[PATH_MAX];
+    snprintf(parent, sizeof parent, "%s/%.*s", folder, (int)(name - test->name), test->name);
+    int descriptor = open_folder(parent, err);
+    if (descriptor < 0)
+        return false;
+    struct stat before, after;
+    bool is_same = stat(original, &before) == 0 && fstatat(descriptor, name, &after, 0) == 0 &&
+                   before.st_dev == after.st_dev && before.st_ino == after.st_ino;
+    bool ok = is_same ? error_set(err, ERROR_USAGE, (source_pos){original},
+                                  "--out would replace this test; name another folder")
+                      : write_test(descriptor, &(source_text){name, test->text, test->size}, err);
+    close(descriptor);
+    return ok;
+}
+
 /* The title may come from a server, so only its harmless start names the file. */
 static bool write_by_title(int folder, const json_t *text, error_info *err)
 {

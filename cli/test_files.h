@@ -8,4 +8,8 @@
 bool test_files_write_suite(const char *folder, const bundle *tasks, error_info *err);
 bool test_files_write_laws(const char *folder, const json_t *laws, error_info *err);
 
+/* Writes `test` under its name, which may have folders, unless that is the file `original`. */
+bool test_files_write_copy(const char *folder, const source_text *test, const char *original,
+                           error_info *err);
+
 #endif

@@ -13,7 +13,7 @@ static bool refuse_empty(const workload *load, error_info *err)
             bundle_support_count(files) ? ": a .cat file is a model, and goes after --model" : "");
     return error_set(err, ERROR_USAGE, at,
                      "no input file was found: an input's name ends in .litmus, .cl, .spv, "
-                     ".spvasm, .ll or .bc (%zu other file%s skipped)",
+                     ".spvasm, .comp, .ll or .bc (%zu other file%s skipped)",
                      skipped, pen_plural(skipped));
 }
 

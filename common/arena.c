@@ -165,21 +165,26 @@ char *arena_string(arena *mem, const char *text, size_t length)
     return copy;
 }
 
+char *arena_vformat(arena *mem, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    char brief[512];
+    size_t length = (size_t)vsnprintf(brief, sizeof brief, format, arguments);
+    char *text =
+        length < sizeof brief ? arena_string(mem, brief, length) : take(mem, length + 1, 1);
+    if (text && length >= sizeof brief)
+        vsnprintf(text, length + 1, format, again);
+    va_end(again);
+    return text;
+}
+
 char *arena_format(arena *mem, const char *format, ...)
 {
-    char brief[512];
-    va_list args;
-    va_start(args, format);
-    size_t length = (size_t)vsnprintf(brief, sizeof brief, format, args);
-    va_end(args);
-    if (length < sizeof brief)
-        return arena_string(mem, brief, length);
-    char *text = take(mem, length + 1, 1);
-    if (text) {
-        va_start(args, format);
-        vsnprintf(text, length + 1, format, args);
-        va_end(args);
-    }
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = arena_vformat(mem, format, arguments);
+    va_end(arguments);
     return text;
 }
 

@@ -5,6 +5,7 @@
 #ifndef COMMON_ARENA_H
 #define COMMON_ARENA_H
 
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,6 +34,8 @@ void arena_reset(arena *mem);
 void *arena_alloc(arena *mem, size_t count, size_t size); /* zeroed */
 void *arena_copy(arena *mem, const void *items, size_t count, size_t size);
 char *arena_string(arena *mem, const char *text, size_t length);
+char *arena_vformat(arena *mem, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 char *arena_format(arena *mem, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #define ARENA_NEW(mem, type, count) ((type *)arena_alloc(mem, count, sizeof(type)))

@@ -121,7 +121,7 @@ bool bundle_problem_unknown_kind(error_info *problem)
 {
     return error_set(problem, ERROR_UNSUPPORTED, NO_POS,
                      "this kind of file is not known: an input's name ends in .litmus, .cl, .spv, "
-                     ".spvasm, .ll or .bc, and an "
+                     ".spvasm, .comp, .ll or .bc, and an "
                      "archive's in .zip, .tar.gz, .tgz or .tar");
 }
 

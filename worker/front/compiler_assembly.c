@@ -136,6 +136,19 @@ static size_t count_instructions(const spirv_binary *binary)
     return count;
 }
 
+/* Whether the id that ends at `end` is declared as a 64-bit integer. */
+static bool is_wide_integer(const char *all, const char *end)
+{
+    const char *id = memrchr(all, '%', (size_t)(end - all));
+    size_t length = id ? strcspn(id, " \t\r\n") : 0;
+    for (const char *at = all; id && (at = strstr(at + 1, "OpTypeInt 64"));) {
+        const char *declared = memrchr(all, '%', (size_t)(at - all));
+        if (declared && strcspn(declared, " \t=") == length && memcmp(declared, id, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Newer tools write some things that this assembler refuses, and that change nothing here: another
  * source language, another instruction of a non-semantic set, and -1 for an unsigned constant. */
 static bool repair(assembly *text)
@@ -153,12 +166,15 @@ static bool repair(assembly *text)
     char *sign = memmem(line, length, " -", 2);
     char *rest = NULL;
     long long value = sign ? strtoll(sign, &rest, 0) : 0;
-    if (!starts_with(problem->message, "Cannot put a negative number") || value >= 0 ||
-        value < INT32_MIN)
+    if (!starts_with(problem->message, "Cannot put a negative number") || value >= 0)
         return false;
     const char *start = text->source.text;
-    text->source.text = arena_format(text->job->scratch, "%.*s !%u%s", (int)(sign - start), start,
-                                     (uint32_t)value, rest);
+    bool is_wide = is_wide_integer(start, sign);
+    if (!is_wide && value < INT32_MIN)
+        return false;
+    text->source.text = arena_format(text->job->scratch, "%.*s %s%llu%s", (int)(sign - start),
+                                     start, is_wide ? "" : "!",
+                                     is_wide ? (unsigned long long)value : (uint32_t)value, rest);
     text->source.size = text->source.text ? strlen(text->source.text) : 0;
     return text->source.text != NULL;
 }

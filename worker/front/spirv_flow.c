@@ -199,9 +199,9 @@ static bool lower_terminator(lowering *self)
 static bool makes_no_code(lowering *self, const spirv_op *op)
 {
     return is_filler(self, op) || op->code == SpvOpPhi || op->code == SpvOpUndef ||
-           op->code == SpvOpLoopMerge || op->code == SpvOpSelectionMerge ||
-           op->code == SpvOpLoopControlINTEL || op->code == SpvOpLifetimeStop ||
-           op->code == SpvOpAssumeTrueKHR;
+           op->code == SpvOpConstant || op->code == SpvOpLoopMerge ||
+           op->code == SpvOpSelectionMerge || op->code == SpvOpLoopControlINTEL ||
+           op->code == SpvOpLifetimeStop || op->code == SpvOpAssumeTrueKHR;
 }
 
 static void lower_instruction(lowering *self)

@@ -58,7 +58,7 @@ bool spirv_is_open_local(lowering *self, const spirv_op *variable)
 static const char *reflected_name(lowering *self, const spirv_op *argument)
 {
     uint32_t word = KERNEL_WORD + 2 + operand_count(argument);
-    if (word >= argument->count)
+    if (word >= argument->count || !spirv_entry(self, argument->words[word])->op)
         return NULL;
     const spirv_op *info = spirv_source_of(self, argument, word);
     return spirv_entry(self, spirv_word(self, info, NAME_WORD))->name;
@@ -95,8 +95,10 @@ static bool add_reflected(lowering *self, const spirv_op *variable, uint32_t fun
     bool is_split = variable->words[3] == SpvStorageClassPushConstant && self->reflection.count > 0;
     for (size_t i = 0; i < self->reflection.count; i++) {
         const spirv_op *argument = self->reflection.items[i];
-        if (!describes(self, argument, variable) ||
-            spirv_word(self, spirv_source_of(self, argument, KERNEL_WORD), KERNEL_WORD) != function)
+        if (!describes(self, argument, variable))
+            continue;
+        const spirv_op *owner = spirv_entry(self, spirv_word(self, argument, KERNEL_WORD))->op;
+        if (!owner || spirv_word(self, owner, KERNEL_WORD) != function)
             continue;
         const char *name = reflected_name(self, argument);
         uint32_t count = operand_count(argument);
@@ -161,7 +163,7 @@ static void add_resource(lowering *self, const spirv_op *variable, uint32_t func
                                                .offset = data->members[i].offset});
     if (is_open_block && !data->is_open_ended)
         return;
-    if (variable->words[3] == SpvStorageClassWorkgroup) {
+    if (variable->words[3] == SpvStorageClassWorkgroup || type->kind == SpvOpTypeRuntimeArray) {
         point_at_elements(self, &whole, data);
     } else if (is_mere_array(data)) {
         whole.wrapped_as = data->members[0].name ? data->members[0].name : "";

@@ -57,7 +57,7 @@ static void make_row(lowering *self, spirv_type *type, uint64_t count)
 static void make_vector(lowering *self, spirv_type *type)
 {
     uint32_t count = spirv_word(self, type->op, 3);
-    if (count == 0 || count > SPIRV_MAX_COMPONENTS)
+    if (count == 0 || count > (self->is_shader ? SPIRV_MAX_LANES : SPIRV_MAX_COMPONENTS))
         spirv_fail(self, ERROR_UNSUPPORTED, "OpTypeVector of %u components is not supported",
                    count);
     make_row(self, type, count);

@@ -167,7 +167,10 @@ static bool fill_parameter(filler *self, const bound_parameter *parameter, launc
     uint8_t *bytes = ARENA_NEW(mem, uint8_t, type->size);
     if (!bytes)
         return false;
-    fill_value(self, type, bytes);
+    /* A shader's variable is a buffer, even if it holds one value. */
+    if (self->inputs != FILL_ZEROED || !parameter->declared->variable ||
+        parameter->declared->is_part)
+        fill_value(self, type, bytes);
     if (parameter->object == NO_INDEX) {
         binding_set_value(whole->arguments.items, parameter->declared, bytes, true);
         return true;

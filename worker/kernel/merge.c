@@ -111,6 +111,21 @@ static void warn_of_idle_allowances(merger *self)
     }
 }
 
+/* A search takes a shader's undefined value as 0, which can show that a state exists, but not that
+ * a claim holds in every state. */
+static void doubt_claim(merger *self)
+{
+    result_condition *claim = &self->result->condition;
+    if (self->done->job->bound->base.code.family != FAMILY_VULKAN || !claim->text ||
+        claim->quantifier == QUANTIFIER_EXISTS || claim->holds != ANSWER_YES ||
+        !(result_finding_kinds(self->result) >> FINDING_UNINITIALIZED_READ & 1))
+        return;
+    claim->holds = ANSWER_NO;
+    merge_warn(self, NO_POS,
+               "the condition is not guaranteed: an undefined value, which is shown as 0, may be "
+               "anything");
+}
+
 static result_status status_of(const check_result *result)
 {
     for (size_t i = 0; i < result->finding_count; i++)
@@ -157,6 +172,7 @@ bool merge_survey(const survey *done, check_result *result)
     result->complete = !result->limit || strcmp(result->limit, "model") == 0;
     result->findings = self.findings.items;
     result->finding_count = self.findings.count;
+    doubt_claim(&self);
     result->assumes = self.assumes.items;
     result->assume_count = self.assumes.count;
     result->warnings = self.warnings.items;

@@ -10,14 +10,17 @@ typedef struct {
 
 typedef struct {
     class_usage classes[REGIONS]; /* of buffers, and of shared memory */
-    bool has_fences, is_beyond;
+    bool has_fences, has_releases, has_outputs, has_acquires, is_beyond;
 } shader_usage;
 
 static void note_access(shader_usage *usage, const instruction *step)
 {
     class_usage *own = &usage->classes[!!(step->tags & TAG_CLASS_0 << 1)];
     memory_scope domain = step->order ? step->scope : step->tags / TAG_DOMAIN;
-    usage->is_beyond |= step->order > ORDER_RELAXED || step->tags & TAG_CLASS_0 << 3;
+    usage->has_releases |= step->order == ORDER_RELEASE;
+    usage->is_beyond |= (step->order > ORDER_RELAXED && step->order != ORDER_RELEASE) ||
+                        step->failure_order > ORDER_RELAXED;
+    usage->has_outputs |= (step->tags & TAG_CLASS_0 << 3) != 0;
     own->atomic_scopes |= step->order ? 1U << step->scope : 0;
     *(step->tags & TAG_NON_PRIVATE ? &own->has_non_private : &own->has_private) = true;
     if (domain < own->narrowest_domain)
@@ -48,6 +51,7 @@ static shader_usage survey(const program *code, const kernel_reach *reach)
             const instruction *step = &body->code[i];
             if (step->op >= OP_LOAD && step->op < OP_FENCE && reach->is_shared[f][i])
                 note_access(&usage, step);
+            usage.has_acquires |= step->op == OP_FENCE || step->op == OP_BARRIER;
             usage.has_fences |= step->op == OP_FENCE && !is_beside_barrier(body, step);
             reaches_beyond |= (step->op == OP_FENCE || step->op == OP_BARRIER) &&
                               step->order > ORDER_RELAXED && step->regions & REGION_GLOBAL &&
@@ -56,6 +60,8 @@ static shader_usage survey(const program *code, const kernel_reach *reach)
                               step->group < SCOPE_WORK_GROUP && step->scope > step->group;
         }
     }
+    /* A release that nothing can acquire is as good as relaxed. Outputs have no region. */
+    usage.is_beyond |= (usage.has_releases || usage.has_outputs) && usage.has_acquires;
     /* With atomics, such a fence or barrier synchronises items that do not meet at it. */
     usage.is_beyond |= (usage.has_fences || reaches_beyond) &&
                        (usage.classes[0].atomic_scopes || usage.classes[1].atomic_scopes);
@@ -103,6 +109,8 @@ bool reduction_make(reduced_shader *made, const program *code, const kernel_reac
                 reduce_barrier(&steps[i], &usage, &made->is_exact);
             else if (steps[i].op == OP_FENCE)
                 steps[i] = (instruction){OP_JUMP, .immediate = i + 1, .line = steps[i].line};
+            else if (steps[i].op >= OP_LOAD && steps[i].op < OP_FENCE && steps[i].order)
+                steps[i].order = ORDER_RELAXED;
         }
         body->code = steps;
     }

@@ -1,0 +1,64 @@
+/* A litmus test in no dialect: nested branches and loops over registers and locations. */
+#ifndef WORKER_TRANSLATE_OUTLINE_H
+#define WORKER_TRANSLATE_OUTLINE_H
+
+#include "worker/front/litmus.h"
+#include "worker/front/litmus_rows.h"
+
+typedef enum {
+    LINE_SET, /* result = the values, combined by `step.op`; OP_MOVE takes the first */
+    LINE_ACCESS,
+    LINE_FENCE,
+    LINE_BARRIER,
+    LINE_IF, /* the comparison `step.op` holds of the values */
+    LINE_ELSE,
+    LINE_END_IF,
+    LINE_LOOP,
+    LINE_WHILE, /* compares likewise, and else leaves its loop, of which it is the only exit */
+    LINE_REPEAT,
+} line_kind;
+
+typedef struct {
+    uint32_t object; /* or NO_INDEX */
+    row_value index;
+} outline_place;
+
+typedef struct {
+    line_kind kind;
+    instruction step; /* without its registers */
+    uint32_t result;  /* or NO_INDEX */
+    row_value values[2];
+    outline_place place;
+    /* Of C's compare-exchange, whose value is the second and whose result is whether it wrote. */
+    outline_place expected;
+    source_pos at;
+} outline_line;
+
+typedef struct {
+    LIST(outline_line) lines;
+    const char **names; /* of its registers; NULL for a temporary */
+    uint32_t register_count;
+} outline_thread;
+
+typedef struct {
+    const litmus_test *test;
+    const source_text *source;
+    outline_thread *threads;
+    /* No name of the test is this and then a digit, so new ones can be. */
+    const char *free_prefix;
+} outline;
+
+bool outline_make(outline *made, const litmus_test *test, const source_text *source, arena *mem,
+                  error_info *err);
+
+/* Appends the lines of a thread that is a column of instructions. */
+bool outline_add_rows(outline_thread *own, const row_thread *rows, arena *mem, error_info *err);
+
+static inline bool outline_compares(opcode op)
+{
+    return op >= OP_EQUAL && op <= OP_LESS_EQUAL;
+}
+
+void outline_negate(outline_line *comparison);
+
+#endif

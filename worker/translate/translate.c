@@ -1,0 +1,169 @@
+#include "worker/translate/translate.h"
+
+#include "worker/translate/writer.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+litmus_dialect translate_dialect_named(const char *name)
+{
+    for (int dialect = DIALECT_UNKNOWN + 1; dialect < DIALECT_COUNT; dialect++)
+        if (strcasecmp(name, litmus_dialect_name(dialect)) == 0)
+            return dialect;
+    return DIALECT_UNKNOWN;
+}
+
+const char *writer_text(writer *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vformat(self->mem, format, arguments);
+    va_end(arguments);
+    if (!text && !self->failed)
+        self->failed = !error_no_memory(self->err);
+    return text ? text : "";
+}
+
+void writer_refuse(writer *self, source_pos at, const char *what)
+{
+    if (!self->failed)
+        error_set(self->err, ERROR_UNSUPPORTED, at, "the %s dialect cannot say %s",
+                  litmus_dialect_name(self->target), what);
+    self->failed = true;
+}
+
+void writer_start_thread(writer *self, uint32_t thread)
+{
+    self->thread = thread;
+    self->next_register = self->shape->threads[thread].register_count;
+}
+
+const char *writer_register(writer *self, uint32_t reg)
+{
+    const outline_thread *own = &self->shape->threads[self->thread];
+    return reg < own->register_count && own->names[reg]
+               ? own->names[reg]
+               : writer_text(self, "%s%u", self->shape->free_prefix, reg);
+}
+
+const char *writer_value(writer *self, row_value value)
+{
+    return value.reg == NO_INDEX ? writer_text(self, "%" PRId64, value.constant)
+                                 : writer_register(self, value.reg);
+}
+
+memory_ordering writer_order(const instruction *step)
+{
+    memory_ordering order = step->order == ORDER_CONSUME ? ORDER_ACQUIRE : step->order;
+    if (step->op != OP_LOAD && step->op != OP_STORE)
+        return order;
+    memory_ordering half = step->op == OP_LOAD ? ORDER_ACQUIRE : ORDER_RELEASE;
+    if (order < ORDER_ACQUIRE || order == ORDER_SEQ_CST)
+        return order;
+    return order == half || order == ORDER_ACQ_REL ? half : ORDER_RELAXED;
+}
+
+unsigned writer_regions(const writer *self, const outline_line *line)
+{
+    if (line->kind != LINE_ACCESS)
+        return line->step.regions;
+    unsigned regions = self->shape->test->code.objects.items[line->place.object].regions;
+    return regions ? regions : REGION_GLOBAL;
+}
+
+static void refuse_what_only_the_source_has(writer *self)
+{
+    static const struct {
+        uint32_t tags;
+        const char *what;
+    } features[] = {
+        {TAG_PROXIES | TAG_ALIAS, "a proxy"},
+        {TAG_DEVICE_AVAILABLE | TAG_DEVICE_VISIBLE, "`avdevice` or `visdevice`"},
+        {TAG_ARRIVES, "a barrier that only arrives"},
+        {TAG_NAMED, "a barrier with a name or a quorum"},
+    };
+    const litmus_test *test = self->shape->test;
+    source_pos start = {test->code.file, 1, 1};
+    for (size_t t = 0; t < test->code.threads.count; t++) {
+        const outline_thread *own = &self->shape->threads[t];
+        for (size_t i = 0; i < own->lines.count; i++)
+            for (size_t f = 0; f < sizeof features / sizeof *features; f++)
+                if (own->lines.items[i].step.tags & features[f].tags)
+                    writer_refuse(self, own->lines.items[i].at, features[f].what);
+        if (test->code.threads.items[t].precedes)
+            writer_refuse(self, start, "`ssw`");
+        if (self->target == DIALECT_VULKAN &&
+            test->code.threads.items[t].device != test->code.threads.items[0].device)
+            writer_refuse(self, start, "that threads are on different devices");
+    }
+    if (test->first_alias)
+        writer_refuse(self, start,
+                      writer_text(self, "that `%s` is an alias of this kind", test->first_alias));
+}
+
+/* Vulkan's queue families share a device, so their work-groups need numbers of their own. */
+static program_thread *place_threads(const litmus_test *test, arena *mem)
+{
+    const program_thread *given = test->code.threads.items;
+    program_thread *places = arena_copy(mem, given, test->code.threads.count, sizeof *given);
+    for (size_t t = 0; places && test->dialect == DIALECT_VULKAN && t < test->code.threads.count;
+         t++) {
+        int32_t first = 0;
+        while (given[first].device != given[t].device ||
+               given[first].work_group != given[t].work_group)
+            first++;
+        places[t].work_group = first;
+        places[t].device = 0;
+    }
+    return places;
+}
+
+static bool write_test(source_text *made, writer *self)
+{
+    const litmus_test *test = self->shape->test;
+    const source_text *source = self->shape->source;
+    char *text = NULL;
+    size_t size = 0;
+    self->places = place_threads(test, self->mem);
+    self->out = self->places ? open_memstream(&text, &size) : NULL;
+    if (!self->out)
+        return error_no_memory(self->err);
+    refuse_what_only_the_source_has(self);
+    fprintf(self->out, "%s %s\n", litmus_dialect_name(self->target), test->title);
+    (litmus_has_rows(self->target) ? writer_write_rows : writer_write_functions)(self);
+    for (size_t i = test->question_start; i < source->size; i++)
+        if (source->text[i] != '\r' || source->text[i + 1] != '\n')
+            fputc(source->text[i] == '\r' ? '\n' : source->text[i], self->out);
+    if (test->question_start < source->size && !strchr("\r\n", source->text[source->size - 1]))
+        fputc('\n', self->out);
+    bool is_whole = !ferror(self->out);
+    is_whole &= fclose(self->out) == 0;
+    *made =
+        (source_text){source->name, is_whole ? arena_string(self->mem, text, size) : NULL, size};
+    free(text);
+    return !self->failed && (made->text || error_no_memory(self->err));
+}
+
+bool translate_test(source_text *made, const source_text *source, litmus_dialect target,
+                    const check_options *options, arena *mem, error_info *err)
+{
+    litmus_test test;
+    outline shape;
+    if (!litmus_parse(&test, source, options, mem, err))
+        return false;
+    *made = *source;
+    if (test.dialect == target)
+        return true;
+    if (!outline_make(&shape, &test, source, mem, err) ||
+        !write_test(made, &(writer){&shape, target, .mem = mem, .err = err}))
+        return false;
+    /* A name of the source may be a keyword of the target. */
+    error_info clash;
+    return litmus_parse(&test, made, options, mem, &clash) ||
+           error_set(err, ERROR_UNSUPPORTED, (source_pos){source->name, 1, 1},
+                     "the %s dialect cannot say this test: %s", litmus_dialect_name(target),
+                     clash.message);
+}
