@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "cli/console.h"
+#include "worker/front/capabilities.h"
 #include "worker/models/models.h"
 
 #include <string.h>
@@ -31,6 +32,19 @@ static void write_listing(const json_t *models)
             write_joined(&pen, dialects, ", ");
             pen_text(&pen, INK_PLAIN, ")");
         }
+        pen_end(&pen);
+    }
+}
+
+static void write_capabilities(json_t *lists)
+{
+    report_pen pen = console_pen(stdout);
+    const char *kind = NULL;
+    json_t *names = NULL;
+    pen_end(&pen);
+    json_object_foreach (lists, kind, names) {
+        pen_text(&pen, INK_BOLD, "%s: ", kind);
+        write_joined(&pen, names, ", ");
         pen_end(&pen);
     }
 }
@@ -74,13 +88,15 @@ static bool describe_all(json_t *models, error_info *err)
 
 static bool list_models(report_format format, error_info *err)
 {
-    json_t *document = json_pack("{s:[]}", "models");
+    json_t *document = json_pack("{s:[] so}", "models", "capabilities", capabilities_describe());
     json_t *models = json_object_get(document, "models");
     bool ok = models ? describe_all(models, err) : error_no_memory(err);
     if (ok && format == FORMAT_JSON)
         ok = write_json(document, err);
-    else if (ok)
+    if (ok && format != FORMAT_JSON) {
         write_listing(models);
+        write_capabilities(json_object_get(document, "capabilities"));
+    }
     json_decref(document);
     return ok;
 }

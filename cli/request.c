@@ -268,6 +268,10 @@ static const char *find_research_fault(const parser *p)
     if ((has_laws && action != COMMAND_LAWS && !is_any_job) ||
         (p->trial.searches && action != COMMAND_DIFF && !is_any_job))
         return "--law is for laws, and --search for diff";
+    bool has_device = options_last_text(&p->trial, TEXT_DEVICE);
+    if (has_device ? action != COMMAND_RUN && !is_any_job
+                   : p->trial.placement.is_given || p->trial.runs.is_given)
+        return "--device, --placement and --runs are for run";
     if (asked->pairs_paths &&
         (asked->project ||
          (asked->paths.count != 2 && (asked->paths.count != 1 || asked->models.count != 2))))
@@ -333,7 +337,9 @@ static bool imply_settings(parser *p)
     command action = asked->action;
     if ((action == COMMAND_LAWS && !has_setting(asked, "law") && !add_setting(p, "law", "all")) ||
         (action == COMMAND_GENERATE && !has_setting(asked, "generator") &&
-         !add_setting(p, "generator", "mixed")))
+         !add_setting(p, "generator", "mixed")) ||
+        (action == COMMAND_RUN && !has_setting(asked, "device") &&
+         !add_setting(p, "device", "any")))
         return false;
     asked->makes_tests = bundle_needs_no_input(&p->trial);
     asked->shows_only_diffs = action == COMMAND_DIFF && !p->trial.searches;

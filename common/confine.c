@@ -59,24 +59,24 @@ bool confine_covers_files(void)
     return landlock_version() > 0;
 }
 
-static void allow_reading(int ruleset, const char *const *paths)
+static void allow(int ruleset, const char *const *paths, uint64_t on_files, uint64_t on_folders)
 {
     for (; *paths; paths++) {
-        struct landlock_path_beneath_attr rule = {.allowed_access = LANDLOCK_ACCESS_FS_READ_FILE |
-                                                                    LANDLOCK_ACCESS_FS_EXECUTE,
-                                                  .parent_fd = open(*paths, O_PATH | O_CLOEXEC)};
+        struct landlock_path_beneath_attr rule = {
+            .allowed_access = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_EXECUTE | on_files,
+            .parent_fd = open(*paths, O_PATH | O_CLOEXEC)};
         struct stat status;
         if (rule.parent_fd < 0)
             continue;
         if (fstat(rule.parent_fd, &status) == 0 && S_ISDIR(status.st_mode))
-            rule.allowed_access |= LANDLOCK_ACCESS_FS_READ_DIR;
+            rule.allowed_access |= LANDLOCK_ACCESS_FS_READ_DIR | on_folders;
         syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
         close(rule.parent_fd);
     }
 }
 
 /* This also keeps it from tracing, or reading the memory of, any process outside. */
-static bool restrict_files(const char *const *readable)
+static bool restrict_files(const char *const *readable, const char *const *writable)
 {
     static const char *const system_paths[] = {
         "/usr/lib", "/usr/lib64",       "/usr/bin",  "/lib", "/lib64",
@@ -92,8 +92,9 @@ static bool restrict_files(const char *const *readable)
     int ruleset = (int)syscall(SYS_landlock_create_ruleset, &rights, sizeof rights, 0);
     if (ruleset < 0)
         return false;
-    allow_reading(ruleset, system_paths);
-    allow_reading(ruleset, readable);
+    allow(ruleset, system_paths, 0, 0);
+    allow(ruleset, readable, 0, 0);
+    allow(ruleset, writable, LANDLOCK_ACCESS_FS_WRITE_FILE, rights.files);
     return syscall(SYS_landlock_restrict_self, ruleset, 0) == 0 && close(ruleset) == 0;
 }
 
@@ -126,6 +127,11 @@ static bool drop_capabilities(void)
 
 bool confine_process(const char *const *readable)
 {
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && restrict_files(readable) &&
+    return confine_process_writing(readable, (const char *[]){NULL});
+}
+
+bool confine_process_writing(const char *const *readable, const char *const *writable)
+{
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && restrict_files(readable, writable) &&
            drop_capabilities() && forbid_calls();
 }

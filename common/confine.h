@@ -10,6 +10,9 @@
  * fails; a kernel with no Landlock is no failure. */
 bool confine_process(const char *const *readable);
 
+/* The same, but it may change what lies below `writable`. */
+bool confine_process_writing(const char *const *readable, const char *const *writable);
+
 /* Whether the kernel has Landlock, without which files are not confined. */
 bool confine_covers_files(void);
 

@@ -152,6 +152,20 @@ static const option_row table[] = {
      .type = TYPE_OPTIONAL,
      .offset = offsetof(check_options, count),
      .most = 1000000000},
+    {.help = {"device", "NAME", NULL,
+              "run litmus tests on this OpenCL device (default for run: any)"},
+     .type = TYPE_TEXT,
+     .text = TEXT_DEVICE},
+    {.help = {"placement", "P", NULL,
+              "move their threads: same-sub-group, same-group or separate-groups"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, placement),
+     .choices = {"same-sub-group", "same-group", "separate-groups"}},
+    {.help = {"runs", "N", NULL, "of each test on the device (default: 1000000)"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, runs),
+     .least = 1,
+     .most = UINT64_C(1) << 40},
 };
 
 enum { ROW_COUNT = sizeof table / sizeof *table };
@@ -286,6 +300,12 @@ const char *options_last_text(const check_options *options, option_text which)
 bool options_ask_for_compiler(const check_options *options)
 {
     return options->optimize.is_given || options_last_text(options, TEXT_PASSES);
+}
+
+const char *options_placement_name(const check_options *options)
+{
+    return options->placement.is_given ? find_row("placement")->choices[options->placement.value]
+                                       : "as-written";
 }
 
 static bool parse_optional(const option_row *row, const char *value, option_number *number,

@@ -10,6 +10,7 @@
 
 typedef enum { ENGINE_AUTO, ENGINE_ENUMERATE, ENGINE_EXPLORE } check_engine;
 typedef enum { WHEN_AUTO, WHEN_ALWAYS, WHEN_NEVER } option_when;
+typedef enum { PLACE_IN_SUB_GROUP, PLACE_IN_GROUP, PLACE_IN_GROUPS } option_placement;
 
 /* The options whose values are text. Each may be given several times. */
 typedef enum {
@@ -24,6 +25,7 @@ typedef enum {
     TEXT_LAW,
     TEXT_PASSES,
     TEXT_BEFORE,
+    TEXT_DEVICE,
 } option_text;
 
 enum { OPTIONS_TEXT_BYTES = 64 << 10 };
@@ -63,6 +65,7 @@ typedef struct {
     option_number optimize;                      /* "optimize" */
     option_number generator, seed, first, count; /* likewise by their names */
     option_number size;                          /* "size" */
+    option_number placement, runs;               /* "placement", "runs" */
     bool searches;                               /* "search" */
     /* Each text is its option_text in one byte, and then a string. They are kept in here, so that
      * a copy of the options borrows nothing. */
@@ -94,6 +97,9 @@ const char *options_last_text(const check_options *options, option_text which);
 
 /* Whether each kernel is held against what a compiler makes of it. */
 bool options_ask_for_compiler(const check_options *options);
+
+/* As the option spells it, or "as-written". */
+const char *options_placement_name(const check_options *options);
 
 /* Sets one option from text, which for a switch may be NULL. "D" and "I" stand for "define" and
  * "include". An unknown name or a bad value is an ERROR_USAGE that names it. */

@@ -64,8 +64,52 @@ static void write_row(const report_pen *pen, const check_result *result,
     pen_end(pen);
 }
 
+static void write_sighting(const report_pen *pen, const check_result *result,
+                           const result_sighting *row)
+{
+    pen_text(pen, INK_PLAIN, "  %10" PRIu64 "  ", row->outcome.executions);
+    pen_text(pen, row->allowed == ANSWER_NO ? INK_RED : INK_PLAIN, "%-9s ",
+             row->allowed == ANSWER_YES  ? "allowed"
+             : row->allowed == ANSWER_NO ? "forbidden"
+                                         : "unknown");
+    for (size_t i = 0; i < result->term_count; i++) {
+        pen_text(pen, INK_PLAIN, " %s=", result->terms[i].name);
+        write_value(pen, &result->terms[i], row->outcome.values[i], 0);
+    }
+    if (settles_condition(result, &row->outcome))
+        pen_text(pen, INK_CYAN, "  <- %s the condition",
+                 result->condition.quantifier == QUANTIFIER_EXISTS ? "satisfies" : "breaks");
+    pen_end(pen);
+}
+
+static void write_histogram(const report_pen *pen, const check_result *result)
+{
+    const result_observed *run = result->observed;
+    size_t hidden = 0;
+    pen_line(pen, "  %" PRIu64 " run%s on %s; placement: %s; atomics: %s", run->runs,
+             pen_plural(run->runs), run->device, run->placement, run->atomics);
+    pen_text(pen, INK_BOLD, "  %10s  %-9s  outcome", "observed", "model");
+    pen_end(pen);
+    for (size_t i = 0; i < run->sighting_count; i++) {
+        if (i < MOST_ROWS || run->sightings[i].outcome.executions > 0)
+            write_sighting(pen, result, &run->sightings[i]);
+        else
+            hidden++;
+    }
+    if (hidden)
+        pen_line(pen, "    ... and %zu more that were not seen; --format json has them all",
+                 hidden);
+    if (run->unfinished || run->filtered)
+        pen_line(pen, "  %" PRIu64 " runs did not finish, and the filter dropped %" PRIu64,
+                 run->unfinished, run->filtered);
+}
+
 void report_outcome_table(const report_pen *pen, const check_result *result)
 {
+    if (result->observed) {
+        write_histogram(pen, result);
+        return;
+    }
     if (result->is_kernel && result->term_count == 0) {
         pen_line(pen, "  %" PRIu64 " execution%s explored", result->executions,
                  pen_plural(result->executions));
@@ -104,6 +148,9 @@ static void write_false_claim(const report_pen *pen, const result_condition *con
     pen_diagnostic(pen, SEVERITY_ERROR, condition->at);
     if (condition->quantifier == QUANTIFIER_EXISTS)
         pen_text(pen, INK_BOLD, "no execution meets exists (%s)", condition->text);
+    else if (against == 0)
+        pen_text(pen, INK_BOLD, "the claim %s (%s) is not guaranteed",
+                 pen_quantifier_name(condition->quantifier), condition->text);
     else
         pen_text(pen, INK_BOLD, "the claim %s (%s) is false in %" PRIu64 " execution%s",
                  pen_quantifier_name(condition->quantifier), condition->text, against,
@@ -120,7 +167,7 @@ void report_condition(const report_pen *pen, const check_result *result)
         [ANSWER_YES] = "holds",
     };
     const result_condition *condition = &result->condition;
-    if (!condition->text)
+    if (!condition->text || result->observed)
         return;
     if (result_has_false_claim(result)) {
         write_false_claim(pen, condition);

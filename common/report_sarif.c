@@ -51,6 +51,10 @@ static const struct {
         {NULL, "New behaviour",
          "The later version has an outcome or a fault that the earlier lacks.",
          "The message names what is new, and the pass if a compiler did it."},
+    [FINDING_FORBIDDEN_OUTCOME] =
+        {NULL, "A device broke the model",
+         "A run on a device ended with an outcome that the model forbids.",
+         "Use a weaker model for this device, or report the test to the maker of its driver."},
     [FINDING_BROKEN_LAW] = {NULL, "A law is broken", "A program shows that the model breaks a law.",
                             "The text format prints the program and the execution."},
     [RULE_CONDITION] = {"condition", "The condition does not hold",

@@ -27,6 +27,7 @@ const char *result_finding_name(finding_kind kind)
         [FINDING_MIXED_ATOMICITY] = "mixed_atomicity",
         [FINDING_NEW_BEHAVIOUR] = "new_behaviour",
         [FINDING_BROKEN_LAW] = "broken_law",
+        [FINDING_FORBIDDEN_OUTCOME] = "forbidden_outcome",
     };
     return names[kind];
 }
@@ -67,7 +68,7 @@ int result_exit_code(const uint64_t counts[STATUS_COUNT])
 bool result_has_false_claim(const check_result *result)
 {
     const result_condition *condition = &result->condition;
-    return condition->text && condition->holds == ANSWER_NO &&
+    return condition->text && condition->holds == ANSWER_NO && !result->observed &&
            (condition->quantifier != QUANTIFIER_EXISTS || result->is_kernel);
 }
 

@@ -32,6 +32,7 @@ typedef enum {
     FINDING_MIXED_ATOMICITY,
     FINDING_NEW_BEHAVIOUR, /* from here, those that no single program has */
     FINDING_BROKEN_LAW,
+    FINDING_FORBIDDEN_OUTCOME,
     FINDING_KIND_COUNT
 } finding_kind;
 
@@ -178,6 +179,20 @@ typedef struct {
 } result_refinement;
 
 typedef struct {
+    result_outcome outcome; /* whose `executions` are the runs that ended so, and may be 0 */
+    result_answer allowed;  /* unknown if the test races, or the search was cut short */
+} result_sighting;
+
+/* What a device did with a test. */
+typedef struct {
+    const char *device, *placement;
+    const char *atomics;                 /* "explicit", "ptx" or "legacy" */
+    uint64_t runs, unfinished, filtered; /* the last two have no outcome */
+    const result_sighting *sightings;    /* all that were seen or are allowed, sorted */
+    size_t sighting_count;
+} result_observed;
+
+typedef struct {
     const char *file;
     const char *name;       /* the test's title; NULL if it could not be read */
     const char *model;      /* as the user named it; NULL if there is no default to choose */
@@ -209,7 +224,11 @@ typedef struct {
     size_t buffer_count;
     const result_law *law;               /* or NULL */
     const result_refinement *refinement; /* or NULL */
-    const char *version;                 /* of the phasecheck that made it; NULL for this one */
+    const result_observed *observed;     /* or NULL */
+    bool depends_on_device;
+    const char *const *capabilities; /* that its program needs */
+    size_t capability_count;
+    const char *version; /* of the phasecheck that made it; NULL for this one */
     bool cached;
 } check_result;
 

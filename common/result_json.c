@@ -300,6 +300,24 @@ static json_t *refinement_json(const result_refinement *compared)
     return compared->affected.line ? with_position(object, compared->affected) : object;
 }
 
+static json_t *observed_json(const check_result *result)
+{
+    const result_observed *run = result->observed;
+    json_t *rows = json_array();
+    for (size_t i = 0; i < run->sighting_count; i++) {
+        const result_sighting *each = &run->sightings[i];
+        json_t *row =
+            with(state_json(result, &each->outcome), "runs", count_json(each->outcome.executions));
+        row = with(row, "satisfies", json_boolean(each->outcome.satisfies));
+        rows = append(rows, with(row, "allowed", answer_json(each->allowed)));
+    }
+    json_t *object =
+        json_pack("{ss ss ss sI sI sI}", "device", run->device, "placement", run->placement,
+                  "atomics", run->atomics, "runs", (json_int_t)run->runs, "unfinished",
+                  (json_int_t)run->unfinished, "filtered", (json_int_t)run->filtered);
+    return with(object, "outcomes", rows);
+}
+
 json_t *result_to_json(const check_result *result)
 {
     json_t *object = with(json_object(), "file", json_string(result->file));
@@ -325,6 +343,11 @@ json_t *result_to_json(const check_result *result)
         object = with(object, "law", result_law_to_json(result));
     if (result->refinement)
         object = with(object, "refinement", refinement_json(result->refinement));
+    if (result->observed)
+        object = with(object, "observed", observed_json(result));
+    if (result->capability_count)
+        object = with(object, "capabilities",
+                      texts_json(result->capabilities, result->capability_count));
     object = with_text_if_any(object, "engine", result->engine);
     object = with_text_if_any(object, "shortcut", result->shortcut);
     json_t *tools = with(json_object(), "phasecheck",

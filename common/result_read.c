@@ -317,6 +317,30 @@ static const result_refinement *read_refinement(reader *in, const json_t *object
     return compared;
 }
 
+static void read_observed(reader *in, check_result *result, const json_t *object)
+{
+    const json_t *rows = GET(object, "outcomes");
+    result_observed *run = object ? allocate(in, &(size_t){0}, sizeof *run) : NULL;
+    if (!run)
+        return;
+    *run = (result_observed){
+        text_of(in, GET(object, "device")),     text_of(in, GET(object, "placement")),
+        text_of(in, GET(object, "atomics")),    count_of(object, "runs"),
+        count_of(object, "unfinished"),         count_of(object, "filtered"),
+        .sighting_count = json_array_size(rows)};
+    if (result->outcome_count == 0)
+        read_terms(in, result, rows);
+    result_sighting *sightings = allocate(in, &run->sighting_count, sizeof *sightings);
+    for (size_t i = 0; i < run->sighting_count; i++) {
+        const json_t *row = json_array_get(rows, i);
+        sightings[i] =
+            (result_sighting){read_outcome(in, result, row), answer_of(GET(row, "allowed"))};
+        sightings[i].outcome.executions = count_of(row, "runs");
+    }
+    run->sightings = sightings;
+    result->observed = run;
+}
+
 static check_result read_result(reader *in, const json_t *object)
 {
     check_result result = {.file = text_of(in, GET(object, "file")),
@@ -336,6 +360,9 @@ static check_result read_result(reader *in, const json_t *object)
     read_status(in, &result, object);
     read_condition(in, &result, GET(object, "condition"));
     read_outcomes(in, &result, GET(object, "outcomes"));
+    read_observed(in, &result, GET(object, "observed"));
+    READ_ALL(in, result.capabilities, result.capability_count, GET(object, "capabilities"),
+             text_of);
     read_buffers(in, &result, GET(object, "buffers"));
     READ_ALL(in, result.findings, result.finding_count, GET(object, "findings"), read_finding);
     READ_ALL(in, result.phasings, result.phasing_count, GET(object, "phases"), read_phasing);

@@ -120,3 +120,19 @@ bool task_has_name(const source_text *input, bool (*test)(const char *name))
     open_pair(&task, body_of(input, PAIR));
     return test(input->name) || (task.before.source.name && test(task.before.source.name));
 }
+
+static bool is_glsl(const char *name)
+{
+    return source_has_extension(name, ".comp");
+}
+
+const char *task_need(const source_text *input, const check_options *options)
+{
+    if (options_last_text(options, TEXT_DEVICE))
+        return "device";
+    if (!task_has_name(input, source_is_compiled))
+        return NULL;
+    if (task_has_name(input, is_glsl))
+        return "glslang";
+    return options_ask_for_compiler(options) ? "opt" : "clang";
+}

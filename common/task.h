@@ -6,6 +6,7 @@
 
 #include "common/generate.h"
 #include "common/law_names.h"
+#include "common/options.h"
 #include "common/source.h"
 
 typedef struct {
@@ -24,6 +25,9 @@ bool task_is_packed(const source_text *input);
 /* It borrows from `input`. False if memory is out; close it either way. */
 bool task_open(opened_task *task, const source_text *input);
 void task_close(opened_task *task);
+
+/* What a worker must have for it: "device", "opt", "clang" or "glslang"; NULL for nothing. */
+const char *task_need(const source_text *input, const check_options *options);
 
 /* Whether the name of the input, or of what it is held against, passes the test. */
 bool task_has_name(const source_text *input, bool (*test)(const char *name));

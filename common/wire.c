@@ -156,6 +156,10 @@ void wire_encode_sync(byte_buffer *out, const wire_sync *sync)
     put_leases(out, &sync->released);
     put_messages(out, &sync->reports);
     put_string(out, sync->compilers);
+    if (!sync->abilities)
+        return;
+    put_string(out, sync->abilities);
+    put_string(out, sync->devices);
 }
 
 void wire_encode_reply(byte_buffer *out, const wire_reply *reply)
@@ -361,6 +365,10 @@ bool wire_decode_sync(byte_span message, arena *mem, wire_sync *sync)
     get_leases(&in, &sync->released);
     get_messages(&in, &sync->reports);
     sync->compilers = get_optional_string(&in);
+    if (in.ok && in.rest.size > 0) {
+        sync->abilities = get_string(&in);
+        sync->devices = get_string(&in);
+    }
     return close_message(&in);
 }
 

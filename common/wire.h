@@ -101,6 +101,8 @@ typedef struct {
     wire_leases held, released;
     wire_messages reports;
     const char *compilers; /* their versions, or NULL if it has none */
+    /* Each has one name on a line. A worker that says nothing of these is offered every task. */
+    const char *abilities, *devices;
 } wire_sync;
 
 typedef struct {

@@ -3,6 +3,8 @@
 #include "common/deadline.h"
 #include "worker/analysis/diff.h"
 #include "worker/analysis/fingerprint.h"
+#include "worker/device/device.h"
+#include "worker/front/capabilities.h"
 #include "worker/front/compiler.h"
 #include "worker/front/directives.h"
 #include "worker/kernel/kernels.h"
@@ -178,8 +180,10 @@ static file_report *check_litmus(const checker *check, const source_text *source
     litmus_test test = {0};
     search_space space;
     error_info obstacle;
+    bool runs = options_last_text(&check->options, TEXT_DEVICE);
     bool is_ready = litmus_check_read(&task, &(source_text){out.file, source->text, source->size},
                                       NULL, &test, &obstacle) &&
+                    (!runs || device_place(&test, &check->options, &obstacle)) &&
                     litmus_check_prepare(&task, &space, &obstacle);
     const char *title = test.title ? keep_text(task.report, test.title) : NULL;
     bool ok = title || !test.title;
@@ -199,6 +203,9 @@ static file_report *check_litmus(const checker *check, const source_text *source
         const cat_model *const pair[] = {check->models[0].compiled, check->models[i].compiled};
         ok = diff_compare(&task, pair, &out.diffs[i - 1]);
     }
+    ok = ok && (!runs || device_observe(&task, out.results, check->model_count));
+    for (size_t i = 0; ok && is_ready && i < check->model_count; i++)
+        ok = capabilities_note_litmus(&out.results[i], &test, task.report);
     arena_destroy(task.work);
     return finish_draft(&out, ok);
 }
@@ -263,6 +270,9 @@ static file_report *check_refinement(const checker *check, const checker_input *
 static file_report *check_program(const checker *check, const checker_input *input,
                                   atomic_int *spare_cores)
 {
+    if (options_last_text(&check->options, TEXT_DEVICE) &&
+        (input->before || source_is_kernel(input->source->name)))
+        return refuse_usage(check, input, "only a litmus test can be run on a device");
     if (input->before || options_ask_for_compiler(&check->options))
         return check_refinement(check, input, spare_cores);
     return source_is_kernel(input->source->name) ? check_kernels(check, input, spare_cores)

@@ -1,6 +1,7 @@
 /* The routes that tell how the service is. */
 #include "server/http/routes.h"
 #include "server/store/workers.h"
+#include "worker/front/capabilities.h"
 #include "worker/node/build_id.h"
 
 static json_t *describe_options(void)
@@ -29,15 +30,18 @@ static json_t *describe_limits(const settings *config)
 bool route_capabilities(request *call)
 {
     const token *caller = &call->caller;
-    return reply_json(
-        call, MHD_HTTP_OK,
-        json_pack("{ss ss ss ss s{ss? ss} s[ssssss] s[sssssss] so so so}", "name", "phasecheck",
-                  "version", PHASECHECK_VERSION, "build", build_id, "broker",
-                  call->context->endpoint, "caller", "name", caller->number ? caller->name : NULL,
-                  "role", tokens_role_name(caller->role), "inputs", ".litmus", ".cl", ".spv",
-                  ".spvasm", ".ll", ".bc", "formats", "text", "json", "herd", "junit", "sarif",
-                  "csv", "dot", "options", describe_options(), "limits",
-                  describe_limits(call->context->config), "examples", route_example_names()));
+    json_t *answer = json_pack(
+        "{ss ss ss ss s{ss? ss} s[sssssss] s[sssssss] so so so}", "name", "phasecheck", "version",
+        PHASECHECK_VERSION, "build", build_id, "broker", call->context->endpoint, "caller", "name",
+        caller->number ? caller->name : NULL, "role", tokens_role_name(caller->role), "inputs",
+        ".litmus", ".cl", ".spv", ".spvasm", ".ll", ".bc", ".comp", "formats", "text", "json",
+        "herd", "junit", "sarif", "csv", "dot", "options", describe_options(), "limits",
+        describe_limits(call->context->config), "examples", route_example_names());
+    if (json_object_update_new(answer, capabilities_describe()) != 0) {
+        json_decref(answer);
+        answer = NULL;
+    }
+    return reply_json(call, MHD_HTTP_OK, answer);
 }
 
 bool route_health(request *call)

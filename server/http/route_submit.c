@@ -125,6 +125,7 @@ static bool dump_into(arena *mem, const json_t *value, const char **text)
 static bool prepare(request *call, const job_order *order, job_request *job, error_info *err)
 {
     *job = (job_request){.inputs = call->upload->files,
+                         .options = &order->options,
                          .no_cache = order->no_cache,
                          .priority = order->priority,
                          .owner = &call->caller};

@@ -2,6 +2,15 @@
 
 #include "server/store/jobs.h"
 
+#include <string.h>
+
+/* A task that no connected worker can run goes to any of them, to be refused. */
+#define OWN_NEED_SQL                                                                               \
+    "(need IS NULL OR $6::text IS NULL OR need = ANY (string_to_array($6, E'\\n')))"
+#define WAITING_SQL                                                                                \
+    "expires IS NULL AND (" OWN_NEED_SQL                                                           \
+    " OR need <> ALL (ARRAY(SELECT unnest(abilities) FROM workers WHERE id <> $3)))"
+
 /* The turn is that of the job which has had the least time, among those of the highest priority. A
  * lease counts as a millisecond, so that jobs take turns before any report has come.
  *
@@ -10,29 +19,31 @@
 static const char lease_sql[] =
     "WITH turn AS MATERIALIZED (SELECT job FROM"
     "   (SELECT * FROM (SELECT number, priority, spent FROM jobs, LATERAL"
-    "       (SELECT FROM queue WHERE expires IS NULL AND job = number ORDER BY position LIMIT 1) "
-    "waiting"
+    "       (SELECT FROM queue WHERE " WAITING_SQL " AND job = number"
+    "        ORDER BY position LIMIT 1) waiting"
     "     WHERE state IN ('queued', 'running') ORDER BY priority DESC, number LIMIT " SHARING_JOBS
     ") j"
     "    ORDER BY priority DESC, spent, number OFFSET 0) j,"
-    "   LATERAL (SELECT job FROM queue WHERE expires IS NULL AND job = number"
+    "   LATERAL (SELECT job FROM queue WHERE " WAITING_SQL " AND job = number"
     "            ORDER BY position LIMIT 1 FOR UPDATE SKIP LOCKED) free LIMIT 1),"
     " batch AS (SELECT ctid AS address, position, size FROM queue"
-    "   WHERE expires IS NULL AND job = (SELECT job FROM turn)"
+    "   WHERE " WAITING_SQL " AND job = (SELECT job FROM turn)"
     "   ORDER BY position LIMIT $2 FOR UPDATE SKIP LOCKED),"
     " leased AS (UPDATE queue SET attempt = attempt + 1, worker = $3,"
     "     expires = clock_timestamp() + make_interval(secs => $4)"
     "   WHERE ctid = ANY (ARRAY(SELECT address FROM"
     "     (SELECT address, sum(size) OVER (ORDER BY position) - size AS before FROM batch) b"
     "     WHERE before < $5))"
-    "   RETURNING job, position, attempt, lapses),"
+    "   RETURNING job, position, attempt, lapses,"
+    "     CASE WHEN NOT " OWN_NEED_SQL " THEN need END AS lacking),"
     " started AS (UPDATE jobs SET state = 'running', spent = spent + $1,"
     "     started_at = coalesce(started_at, clock_timestamp())"
     "   WHERE number = (SELECT number FROM jobs WHERE number = (SELECT job FROM turn)"
     "                   AND state IN ('queued', 'running') FOR NO KEY UPDATE SKIP LOCKED))"
     " SELECT l.job, l.position, l.attempt, l.lapses, t.file,"
     "   (SELECT content FROM sources WHERE hash = t.source),"
-    "   (t.problem ->> 'code')::int4, t.problem ->> 'message', t.archive, t.may_lack_kernels"
+    "   (t.problem ->> 'code')::int4, t.problem ->> 'message', t.archive, t.may_lack_kernels,"
+    "   l.lacking"
     " FROM (SELECT * FROM leased ORDER BY position) l,"
     "   LATERAL (SELECT * FROM tasks WHERE job = l.job AND position = l.position OFFSET 0) t";
 
@@ -46,7 +57,8 @@ enum {
     PROBLEM_CODE,
     PROBLEM_MESSAGE,
     ARCHIVE,
-    MAY_LACK_KERNELS
+    MAY_LACK_KERNELS,
+    LACKING
 };
 
 #define LEASES_SQL "unnest($1::int8[], $2::int4[], $3::int4[]) AS l (job, position, attempt)"
@@ -111,6 +123,15 @@ static bool keep(arena *mem, byte_buffer *buffer, byte_span *kept)
     return kept->data != NULL;
 }
 
+static const char *describe_need(const char *need)
+{
+    if (strcmp(need, "device") == 0)
+        return "an OpenCL device";
+    return strcmp(need, "glslang") == 0
+               ? "glslangValidator (`apt install glslang-tools`)"
+               : "clang-15 and its tools (`apt install clang-15 llvm-spirv-15 llvm-15`)";
+}
+
 static bool add_task(const queue_access *queue, const PGresult *rows, int row, wire_messages *tasks)
 {
     wire_task task = {.lease = read_lease(rows, row), .source = read_source(rows, row, FILE_NAME)};
@@ -120,6 +141,9 @@ static bool add_task(const queue_access *queue, const PGresult *rows, int row, w
     if (db_text(rows, row, PROBLEM_MESSAGE))
         error_set(&task.problem, (error_code)db_integer(rows, row, PROBLEM_CODE), at, "%s",
                   db_text(rows, row, PROBLEM_MESSAGE));
+    else if (db_text(rows, row, LACKING))
+        error_set(&task.problem, ERROR_SYSTEM, at, "no connected worker can run this: it needs %s",
+                  describe_need(db_text(rows, row, LACKING)));
     else if (db_integer(rows, row, LAPSES) >= queue->terms.max_lapses)
         error_set(&task.problem, ERROR_SYSTEM, at,
                   "workers were lost %u times while they held this file; the server's setting "
@@ -140,6 +164,7 @@ bool queue_lease(const queue_access *queue, uint32_t wanted, uint64_t *job, wire
     db_bind_text(&params, queue->worker);
     db_bind_integer(&params, queue->terms.seconds);
     db_bind_integer(&params, WIRE_BATCH_BYTES);
+    db_bind_text(&params, queue->abilities);
     PGresult *rows = db_query(queue->db, lease_sql, &params, err);
     bool ok = rows != NULL;
     for (int row = 0; ok && row < PQntuples(rows); row++) {

@@ -170,8 +170,8 @@ static const char insert_tasks_sql[] = TOOLS_SQL
     " input AS ("
     "  SELECT i.*, hit.job AS old_job, hit.position AS old_position"
     "  FROM unnest($4::int4[], $5::text[], $6::bytea[], $7::int4[], $8::bytea[], $9::int4[],"
-    "              $10::text[], $11::int4[], $12::int4[], $13::int4[])"
-    "    AS i (position, file, source, size, key, code, message, archive, may_lack, compiled)"
+    "              $10::text[], $11::int4[], $12::int4[], $13::int4[], $14::text[])"
+    "    AS i (position, file, source, size, key, code, message, archive, may_lack, compiled, need)"
     "  LEFT JOIN LATERAL (SELECT job, position FROM task_results"
     "                     WHERE NOT $2 AND reuse_key = sha256(i.key || $3 ||"
     "    CASE WHEN compiled = 1 THEN (SELECT compilers FROM tools) ELSE '' END) LIMIT 1) hit ON "
@@ -182,8 +182,8 @@ static const char insert_tasks_sql[] = TOOLS_SQL
     "    archive, may_lack = 1"
     "  FROM input),"
     " queued AS ("
-    "  INSERT INTO queue (job, position, size, key, compiled)"
-    "  SELECT $1, position, size, key, compiled = 1 FROM input WHERE old_job IS NULL),"
+    "  INSERT INTO queue (job, position, size, key, compiled, need)"
+    "  SELECT $1, position, size, key, compiled = 1, need FROM input WHERE old_job IS NULL),"
     " new_results AS ("
     "  INSERT INTO task_results SELECT $1, i.position, r.ordinal, r.model, r.status, r.findings,"
     "    true, r.document, r.reuse_key"
@@ -210,12 +210,13 @@ static bool insert_tasks(const submission *job, int64_t number)
         ARCHIVE,
         MAY_LACK,
         COMPILED,
+        NEED,
         COLUMN_COUNT
     };
     db_array columns[] = {{.type = DB_INT4}, {.type = DB_TEXT},  {.type = DB_BYTEA},
                           {.type = DB_INT4}, {.type = DB_BYTEA}, {.type = DB_INT4},
                           {.type = DB_TEXT}, {.type = DB_INT4},  {.type = DB_INT4},
-                          {.type = DB_INT4}};
+                          {.type = DB_INT4}, {.type = DB_TEXT}};
     db_params params = {.is_routine = true};
     db_bind_integer(&params, number);
     db_bind_integer(&params, job->request->no_cache);
@@ -233,6 +234,8 @@ static bool insert_tasks(const submission *job, int64_t number)
         db_array_add_integer(&columns[ARCHIVE], input->archive);
         db_array_add_integer(&columns[MAY_LACK], input->may_lack_kernels);
         db_array_add_integer(&columns[COMPILED], task_has_name(&input->source, source_is_compiled));
+        db_array_add_text(&columns[NEED],
+                          input->problem ? NULL : task_need(&input->source, job->request->options));
         if (columns[NAME].count == BATCH_ROWS || columns[NAME].bytes.size > BATCH_BYTES ||
             i + 1 == job->known.input_count)
             ok = run_batch(job, insert_tasks_sql, params, columns, COLUMN_COUNT);

@@ -10,6 +10,7 @@
 typedef struct {
     const bundle *inputs;
     wire_setup setup;
+    const check_options *options;
     const char *labels;          /* a JSON object */
     const char *idempotency_key; /* or NULL */
     size_t stored_model_count;   /* the last files of the setup, which the request did not hold */

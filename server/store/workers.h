@@ -1,4 +1,5 @@
-/* Who is connected, to any server of this database. It is for display: leases do not depend on it.
+/* Who is connected, to any server of this database. It tells which tasks nobody can run; no lease
+ * that is held depends on it.
  */
 #ifndef SERVER_STORE_WORKERS_H
 #define SERVER_STORE_WORKERS_H

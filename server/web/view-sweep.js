@@ -35,6 +35,7 @@ const FINDINGS = [
   "flag",
   "new_behaviour",
   "broken_law",
+  "forbidden_outcome",
 ];
 const EXTENSIONS = { text: "txt", json: "json", csv: "csv", junit: "xml", sarif: "sarif", herd: "log", dot: "dot" };
 

@@ -306,8 +306,47 @@ skeleton_status skeleton_load(skeleton *self, double deadline)
     return SKELETON_READY;
 }
 
+static bool write_alike(const skeleton *self, uint32_t one, uint32_t other)
+{
+    const formula *a = &self->values.formulas[self->values.of_event[one]];
+    const formula *b = &self->values.formulas[self->values.of_event[other]];
+    return a->known && b->known && a->value == b->value;
+}
+
+/* Whether it is the latest of the writes of its value that are their threads' last. */
+static bool may_come_last(const skeleton *self, const word *writes, uint32_t write)
+{
+    EACH_IN (self->graph.shape, other, writes) {
+        if (other > write && self->own_writes[other] == write)
+            return false;
+        bool is_last = other > write && write_alike(self, other, write);
+        EACH_IN (self->graph.shape, later, writes)
+            is_last &= self->own_writes[later] != other;
+        if (is_last)
+            return false;
+    }
+    return true;
+}
+
+/* The writes go in their own order, but for one that may be kept for the end. */
+static uint32_t next_merged_write(const skeleton *self, uint32_t location, uint32_t from)
+{
+    matrix_shape shape = self->graph.shape;
+    const word *unplaced = row_of(self, self->unplaced, location);
+    uint32_t first = set_next(shape, unplaced, 0), second = set_next(shape, unplaced, first + 1);
+    bool is_kept = self->last_writes[location] > first;
+    if (from <= first && (!is_kept || second >= shape.events))
+        return first;
+    return from <= second && second < shape.events &&
+                   may_come_last(self, row_of(self, self->accesses, location), first)
+               ? second
+               : NO_INDEX;
+}
+
 uint32_t skeleton_next_write(const skeleton *self, uint32_t location, uint32_t from)
 {
+    if (self->space->kernel && self->space->kernel->chart->kernel->merges_stores)
+        return next_merged_write(self, location, from);
     matrix_shape shape = self->graph.shape;
     const word *unplaced = row_of(self, self->unplaced, location);
     for (uint32_t write = from; (write = set_next(shape, unplaced, write)) < shape.events; write++)

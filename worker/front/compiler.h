@@ -38,7 +38,7 @@ bool compiler_seek_includes(const compile_request *request, arena *mem, error_in
 const char *compiler_versions(arena *mem);
 
 /* The programs and folders that compiling reads, in `mem`. Those of a missing compiler are NULL. */
-enum { COMPILER_PATHS = 8 };
+enum { COMPILER_PATH_OF_OPT = 4, COMPILER_PATH_OF_GLSLANG = 6, COMPILER_PATHS = 8 };
 void compiler_paths(arena *mem, const char *paths[COMPILER_PATHS]);
 
 #endif

@@ -1,4 +1,5 @@
 /* The instructions of the PTX and Vulkan dialects: a name, qualifiers after dots, and operands. */
+#include "worker/front/capabilities.h"
 #include "worker/front/litmus_parser.h"
 
 typedef struct {
@@ -108,6 +109,14 @@ static const mnemonic mnemonics[] = {
     {"avdevice", DIALECT_VULKAN, OP_FENCE, "", "", TAG_DEVICE_AVAILABLE},
     {"visdevice", DIALECT_VULKAN, OP_FENCE, "", "", TAG_DEVICE_VISIBLE},
 };
+
+const char *litmus_instruction_name(litmus_dialect dialect, size_t index)
+{
+    for (size_t i = 0; i < sizeof mnemonics / sizeof *mnemonics; i++)
+        if (mnemonics[i].dialect == dialect && index-- == 0)
+            return mnemonics[i].name;
+    return NULL;
+}
 
 typedef struct {
     litmus_parser *p;

@@ -155,6 +155,7 @@ static void lower_module(lowering *self, const spirv_op *none)
     spirv_read_debug(self);
     if (self->is_shader)
         spirv_read_shader(self);
+    spirv_note_declarations(self);
     spirv_create_globals(self);
     for (size_t i = 0; i < self->ops.count; i++)
         if (self->ops.items[i].code == SpvOpEntryPoint)

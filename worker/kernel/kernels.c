@@ -1,6 +1,7 @@
 #include "worker/kernel/kernels.h"
 
 #include "common/deadline.h"
+#include "worker/front/capabilities.h"
 #include "worker/kernel/merge.h"
 #include "worker/kernel/subjects.h"
 
@@ -93,6 +94,8 @@ static bool check_subject(file_check *self, subject *checked, check_result *resu
         else
             ok = check_under(self, job, &models[i], &results[i]);
         label(self, checked, &models[i], &results[i]);
+        ok = ok && (!is_ready || capabilities_note_kernel(&results[i], &checked->unit->module,
+                                                          reach.is_shared, self->maker.report));
     }
     for (size_t i = 1; ok && i < count; i++) {
         diffs[i - 1] = (check_diff){.sides = {{.result = &results[0]}, {.result = &results[i]}}};

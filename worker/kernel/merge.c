@@ -111,6 +111,24 @@ static void warn_of_idle_allowances(merger *self)
     }
 }
 
+/* Shared memory is often copied out whole, with padding that no claim speaks of. */
+static bool uses_undefined_value(const merger *self)
+{
+    const program *code = &self->done->job->bound->base.code;
+    for (size_t f = 0; f < self->findings.count; f++) {
+        const result_finding *finding = &self->findings.items[f];
+        bool counts = finding->kind == FINDING_UNINITIALIZED_READ;
+        for (size_t i = 0; counts && finding->location && i < code->objects.count; i++) {
+            const program_object *object = &code->objects.items[i];
+            counts = object->space != SPACE_LOCAL || !object->name ||
+                     strcmp(object->name, finding->location) != 0;
+        }
+        if (counts)
+            return true;
+    }
+    return false;
+}
+
 /* A search takes a shader's undefined value as 0, which can show that a state exists, but not that
  * a claim holds in every state. */
 static void doubt_claim(merger *self)
@@ -118,7 +136,7 @@ static void doubt_claim(merger *self)
     result_condition *claim = &self->result->condition;
     if (self->done->job->bound->base.code.family != FAMILY_VULKAN || !claim->text ||
         claim->quantifier == QUANTIFIER_EXISTS || claim->holds != ANSWER_YES ||
-        !(result_finding_kinds(self->result) >> FINDING_UNINITIALIZED_READ & 1))
+        !uses_undefined_value(self))
         return;
     claim->holds = ANSWER_NO;
     merge_warn(self, NO_POS,

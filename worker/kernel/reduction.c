@@ -10,6 +10,7 @@ typedef struct {
 
 typedef struct {
     class_usage classes[REGIONS]; /* of buffers, and of shared memory */
+    unsigned store_types;         /* as a set of bits; all of them if there is any other access */
     bool has_fences, has_releases, has_outputs, has_acquires, is_beyond;
 } shader_usage;
 
@@ -17,6 +18,7 @@ static void note_access(shader_usage *usage, const instruction *step)
 {
     class_usage *own = &usage->classes[!!(step->tags & TAG_CLASS_0 << 1)];
     memory_scope domain = step->order ? step->scope : step->tags / TAG_DOMAIN;
+    usage->store_types |= step->op == OP_STORE && step->order ? 1U << step->type : ~0U;
     usage->has_releases |= step->order == ORDER_RELEASE;
     usage->is_beyond |= (step->order > ORDER_RELAXED && step->order != ORDER_RELEASE) ||
                         step->failure_order > ORDER_RELAXED;
@@ -51,6 +53,7 @@ static shader_usage survey(const program *code, const kernel_reach *reach)
             const instruction *step = &body->code[i];
             if (step->op >= OP_LOAD && step->op < OP_FENCE && reach->is_shared[f][i])
                 note_access(&usage, step);
+            usage.store_types |= step->op > OP_RETURN && reach->is_shared[f][i] ? ~0U : 0;
             usage.has_acquires |= step->op == OP_FENCE || step->op == OP_BARRIER;
             usage.has_fences |= step->op == OP_FENCE && !is_beside_barrier(body, step);
             reaches_beyond |= (step->op == OP_FENCE || step->op == OP_BARRIER) &&
@@ -89,6 +92,7 @@ bool reduction_make(reduced_shader *made, const program *code, const kernel_reac
 {
     shader_usage usage = survey(code, reach);
     *made = (reduced_shader){.is_exact = !usage.has_fences};
+    made->only_stores = !usage.has_acquires && __builtin_popcount(usage.store_types) == 1;
     if (usage.is_beyond)
         return true;
     /* Vulkan needs only that each scope includes the other, and the fast search that they are

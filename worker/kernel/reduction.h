@@ -11,7 +11,8 @@
 typedef struct {
     program_function *functions; /* NULL if the shader synchronises in other ways */
     bool has_atomics;
-    bool is_exact; /* nothing was lost, so a race is one under `vulkan` too */
+    bool only_stores; /* atomically and in one width, with no fence or barrier */
+    bool is_exact;    /* nothing was lost, so a race is one under `vulkan` too */
 } reduced_shader;
 
 /* Both are false if memory is out. */

@@ -95,13 +95,19 @@ bool trial_search(const kernel_case *job, const kernel_task *task, check_result 
     uint64_t items = job->options->engine == ENGINE_EXPLORE
                          ? UINT64_MAX
                          : (uint64_t)global[0] * global[1] * global[2];
+    launch *simpler = arena_copy(task->work, task->kernel, 1, sizeof *simpler);
+    if (!simpler)
+        return false;
+    kernel_task fast = *task;
+    fast.kernel = simpler;
+    if (reduced->only_stores && items > TINY_LAUNCH && items <= SMALL_LAUNCH) {
+        simpler->merges_stores = true;
+        result->engine = "enumerate";
+        result->shortcut = "merged_stores";
+        return enumerate_kernel(&fast, result);
+    }
     if (!reduced->has_atomics || items > TINY_LAUNCH) {
-        launch *simpler = arena_copy(task->work, task->kernel, 1, sizeof *simpler);
-        if (!simpler)
-            return false;
         simpler->code.functions.items = reduced->functions;
-        kernel_task fast = *task;
-        fast.kernel = simpler;
         check_result found = {.file = result->file, .engine = "explore"};
         if (!explore_kernel(&fast, &found) ||
             !reduction_note_assumption(reduced, &found, task->report))

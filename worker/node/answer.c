@@ -56,6 +56,8 @@ static const char *blamed_axioms(arena *mem, const check_diff *diff)
 /* Time, memory and the machine's faults may all be different next time. */
 static bool would_repeat(const check_result *result)
 {
+    if (result->depends_on_device)
+        return false;
     if (result->status != STATUS_ERROR)
         return result->complete || strcmp(result->limit, "bound") == 0 ||
                strcmp(result->limit, "guess") == 0;

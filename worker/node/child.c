@@ -9,6 +9,7 @@
 #include "worker/node/setup.h"
 
 #include <endian.h>
+#include <glob.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -163,21 +164,41 @@ static void volunteer_for_oom_kill(void)
     }
 }
 
-static bool confine(void)
+/* A driver reads its settings, opens its device's files, and compiles in a folder. */
+static bool confine_with_devices(const char *folder)
+{
+    static const char *const readable[] = {"/proc",      "/sys",         "/etc/OpenCL",
+                                           "/usr/share", "/usr/include", "/usr/local",
+                                           "/opt",       "/dev/urandom", NULL};
+    glob_t writable = {0};
+    glob("/dev/{dri,kfd,nvidia*,null}", GLOB_BRACE, NULL, &writable);
+    bool ok = glob(folder, GLOB_APPEND | GLOB_NOCHECK | GLOB_NOESCAPE, NULL, &writable) == 0 &&
+              setenv("TMPDIR", folder, 1) == 0 && setenv("HOME", folder, 1) == 0 &&
+              confine_process_writing(readable, (const char *const *)writable.gl_pathv);
+    globfree(&writable);
+    return ok;
+}
+
+static bool confine(const char *device_folder)
 {
     closefrom(CHILD_CORES_FD);
     arena *mem = arena_create(NULL);
     const char *readable[1 + COMPILER_PATHS + 1] = {"/proc/self"};
+    const char *paths[COMPILER_PATHS] = {0};
     if (mem)
-        compiler_paths(mem, &readable[1]);
-    bool ok = mem && confine_process(readable);
+        compiler_paths(mem, paths);
+    for (size_t i = 0, count = 1; i < COMPILER_PATHS; i++)
+        if (paths[i])
+            readable[count++] = paths[i];
+    bool ok =
+        mem && (device_folder ? confine_with_devices(device_folder) : confine_process(readable));
     if (!ok)
         log_line("cannot confine a task: %m");
     arena_destroy(mem);
     return ok;
 }
 
-int child_main(void)
+int child_main(const char *device_folder)
 {
     child self = {.spare_cores = mmap(NULL, sizeof(atomic_int), PROT_READ | PROT_WRITE, MAP_SHARED,
                                       CHILD_CORES_FD, 0)};
@@ -187,7 +208,7 @@ int child_main(void)
     }
     prctl(PR_SET_NAME, "phasecheck-task");
     volunteer_for_oom_kill();
-    bool ok = confine();
+    bool ok = confine(device_folder);
     byte_buffer message = {0};
     while (ok && receive_message(&message)) {
         byte_span span = bytes_span(&message);
@@ -196,5 +217,7 @@ int child_main(void)
     }
     bytes_free(&message);
     drop_setup(&self);
+    if (device_folder) /* A driver frees little, which is no leak of ours. */
+        _exit(ok ? EXIT_SUCCESS : EXIT_FAILURE);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -13,7 +13,8 @@
 
 enum { CHILD_SOCKET_FD = PROCESS_FIRST_SHARED_FD, CHILD_CORES_FD };
 
-/* Serves until the worker closes the socket, and returns the exit status. */
-int child_main(void);
+/* Serves until the worker closes the socket, and returns the exit status. A child that is given a
+ * folder may use devices, whose drivers write there. */
+int child_main(const char *device_folder);
 
 #endif

@@ -4,6 +4,7 @@
 #include "common/options.h"
 #include "worker/node/build_id.h"
 #include "worker/node/child.h"
+#include "worker/node/equipment.h"
 #include "worker/node/node.h"
 
 #include <getopt.h>
@@ -91,8 +92,10 @@ int main(int argc, char **argv)
                                           {0}};
     if (sodium_init() < 0 || signal(SIGPIPE, SIG_IGN) == SIG_ERR)
         return EXIT_FAILURE;
-    if (argc == 2 && strcmp(argv[1], CHILD_FLAG) == 0)
-        return child_main();
+    if ((argc == 2 || argc == 3) && strcmp(argv[1], CHILD_FLAG) == 0)
+        return child_main(argv[2]);
+    if (argc == 2 && strcmp(argv[1], EQUIPMENT_FLAG) == 0)
+        return equipment_main();
 
     error_info err;
     worker_key key;

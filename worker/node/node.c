@@ -4,6 +4,7 @@
 #include "common/process.h"
 #include "worker/front/compiler.h"
 #include "worker/node/build_id.h"
+#include "worker/node/equipment.h"
 #include "worker/node/link.h"
 #include "worker/node/runner.h"
 
@@ -30,6 +31,7 @@ enum { POLL_SIGNALS, POLL_SERVER, POLL_HANDSHAKES, POLL_SLOTS };
 typedef struct {
     const node_plan *plan;
     char host[HOST_NAME_MAX + 1];
+    char devices[EQUIPMENT_TEXT_BYTES];
     server_link link;
     int signals;
     zmq_pollitem_t *polled;
@@ -102,6 +104,8 @@ static void send_sync(node *self, double now, bool leaving)
                       .version = PHASECHECK_VERSION,
                       .build = build_id,
                       .compilers = compiler_versions(self->scratch),
+                      .abilities = equipment_abilities(self->devices, self->scratch),
+                      .devices = self->devices,
                       .pid = (uint32_t)getpid(),
                       .threads = (uint32_t)self->run.slot_count,
                       .finished = self->run.finished,
@@ -276,6 +280,7 @@ bool node_run(const node_plan *plan, error_info *err)
     backlog_init(&self.work);
     gethostname(self.host, sizeof self.host - 1);
     source_make_printable(self.host);
+    equipment_find_devices(self.devices);
 
     bool ok = self.polled && self.scratch && self.run.slots;
     if (!ok)

@@ -3,8 +3,11 @@
 #include "worker/node/child.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -28,9 +31,18 @@ static atomic_int *map_counter(int memory)
     return counter == MAP_FAILED ? NULL : counter;
 }
 
-static const char *const passed_variables[] = {
-    "PATH=",         "LD_LIBRARY_PATH=", "PHASECHECK_CLANG=", "PHASECHECK_LLVM_SPIRV=",
-    "ASAN_OPTIONS=", "TSAN_OPTIONS=",    "UBSAN_OPTIONS="};
+static const char *const passed_variables[] = {"PATH=",
+                                               "LD_LIBRARY_PATH=",
+                                               "PHASECHECK_CLANG=",
+                                               "PHASECHECK_LLVM_SPIRV=",
+                                               "PHASECHECK_OPT=",
+                                               "PHASECHECK_GLSLANG=",
+                                               "OCL_ICD_VENDORS=",
+                                               "OCL_ICD_FILENAMES=",
+                                               "CUDA_VISIBLE_DEVICES=",
+                                               "ASAN_OPTIONS=",
+                                               "TSAN_OPTIONS=",
+                                               "UBSAN_OPTIONS="};
 enum { PASSED_COUNT = sizeof passed_variables / sizeof *passed_variables };
 
 /* A worker's environment often holds a cluster's secrets. */
@@ -44,7 +56,34 @@ static void choose_environment(const char *chosen[PASSED_COUNT + 1])
     chosen[count] = NULL;
 }
 
-static bool start_child(slot *place, error_info *err)
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+static void remove_folder(char *folder)
+{
+    enum { MOST_OPEN = 16 };
+    if (folder)
+        nftw(folder, remove_entry, MOST_OPEN, FTW_DEPTH | FTW_PHYS);
+    free(folder);
+}
+
+static char *make_folder(error_info *err)
+{
+    const char *parent = getenv("TMPDIR");
+    char *folder = NULL;
+    if (asprintf(&folder, "%s/phasecheck-device-XXXXXX", parent && *parent ? parent : P_tmpdir) < 0)
+        folder = NULL;
+    if (folder && mkdtemp(folder))
+        return folder;
+    error_set(err, ERROR_SYSTEM, NO_POS, "cannot make a folder for the device's driver: %m");
+    free(folder);
+    return NULL;
+}
+
+static bool start_child(slot *place, char *device_folder, error_info *err)
 {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
@@ -55,7 +94,8 @@ static bool start_child(slot *place, error_info *err)
     choose_environment(environment);
     /* This path names the running build even after an upgrade has replaced its file. */
     process_spec spec = {.path = "/proc/self/exe",
-                         .arguments = (const char *[]){"phasecheck-task", CHILD_FLAG, NULL},
+                         .arguments =
+                             (const char *[]){"phasecheck-task", CHILD_FLAG, device_folder, NULL},
                          .environment = environment,
                          .shared_fds = {sockets[1], memory},
                          .shared_count = 2,
@@ -72,7 +112,8 @@ static bool start_child(slot *place, error_info *err)
             munmap(counter, sizeof *counter);
         return false;
     }
-    *place = (slot){.pid = pid, .socket = sockets[0], .spare_cores = counter};
+    *place = (slot){
+        .pid = pid, .socket = sockets[0], .spare_cores = counter, .device_folder = device_folder};
     return true;
 }
 
@@ -102,10 +143,14 @@ bool slot_start(slot *place, held_task *task, error_info *err)
 {
     /* Should one owner's input take over a child, it must not get to answer for another's. */
     uint32_t owner = task->job->setup->fields.owner;
-    if (place->owner != owner)
+    bool uses_device = options_last_text(&task->job->setup->options, TEXT_DEVICE);
+    if (place->owner != owner || uses_device != (place->device_folder != NULL))
         slot_kill(place);
-    if (!place->pid && !start_child(place, err))
+    char *folder = uses_device && !place->pid ? make_folder(err) : NULL;
+    if (!place->pid && ((uses_device && !folder) || !start_child(place, folder, err))) {
+        remove_folder(folder);
         return false;
+    }
     place->owner = owner;
     if (place->job != task->lease.job)
         enqueue(place, task->job->setup->message);
@@ -202,6 +247,7 @@ int slot_kill(slot *place)
     munmap(place->spare_cores, sizeof *place->spare_cores);
     bytes_free(&place->outgoing);
     bytes_free(&place->incoming);
+    remove_folder(place->device_folder);
     *place = (slot){0};
     return status;
 }

@@ -13,8 +13,9 @@ typedef struct {
     int socket;
     atomic_int *spare_cores; /* shared with the child */
     int lent_cores;
-    uint64_t job;   /* whose setup the child has */
-    uint32_t owner; /* of that job */
+    uint64_t job;        /* whose setup the child has */
+    uint32_t owner;      /* of that job */
+    char *device_folder; /* that of a child which may use devices; else NULL */
     held_task *task;
     double started, measured;
     byte_buffer outgoing, incoming;

@@ -32,6 +32,9 @@ typedef struct {
     bool wants_buffers; /* see launch_coverage */
     /* In the fast search, a plain load that races is no finding, and gives an unwritten value. */
     bool poisons_racy_loads;
+    /* Nothing reads or orders its stores, so the general search tries one order of a location's
+     * stores for each value that can come last. */
+    bool merges_stores;
     /* If not NULL, an outcome. An execution that has it becomes a FINDING_NEW_BEHAVIOUR, about the
      * last write to one of its terms. */
     const int64_t *exhibited;

@@ -45,6 +45,7 @@ typedef struct {
     program code;
     LIST(kernel_entry) kernels;
     LIST(const char *) constant_names; /* those of its specialisation constants, and their ids */
+    LIST(const char *) declared;       /* what it needs, as a result's `capabilities` name it */
 } kernel_module;
 
 #endif
