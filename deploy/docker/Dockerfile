@@ -11,7 +11,7 @@ COPY --from=build /build/phasecheck_*.deb /tmp/
 RUN useradd --system --uid 950 --user-group --home-dir /var/lib/phasecheck phasecheck \
     && apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        /tmp/phasecheck_*.deb clang-15 llvm-15 llvm-spirv-15 postgresql ca-certificates curl \
+        /tmp/phasecheck_*.deb clang-15 llvm-15 llvm-spirv-15 glslang-tools postgresql ca-certificates curl \
     && rm -rf /tmp/*.deb /var/lib/apt/lists/* \
     && install -d -o phasecheck -g phasecheck -m 700 /var/lib/phasecheck /keys
 USER 950

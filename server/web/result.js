@@ -3,6 +3,7 @@
 import { badge, counted, h, notice, scroller, table } from "./dom.js";
 import { actionOf, graphOf } from "./graph.js";
 import { lawOf } from "./laws.js";
+import { observedOf } from "./observed.js";
 import { sourceOf } from "./source.js";
 
 /** @typedef {import("./types.js").Result} Result */
@@ -378,7 +379,7 @@ export function answerOf(file, support, kernel, linkTo) {
     table("Verdicts", ["Model", "Status", "Explored", results[0].name ?? "Details"], results.map(verdictOf)),
     ...findings,
     refinementOf(results[0], file, sources),
-    outcomesOf(results, diffs),
+    results.some((result) => result.observed) ? observedOf(results) : outcomesOf(results, diffs),
     ...diffs.flatMap(cyclesOf),
     phasesOf(results),
     !results.some((result) => marksOf(result).length || (result.findings.length && !result.refinement)) &&

@@ -21,6 +21,8 @@
  *   complete: boolean, cached: boolean, executions: number, limit: {message: string} | null,
  *   error?: Position & {message: string}, warnings: (Position & {message: string})[],
  *   assumes: string[], findings: Finding[], phases: Phasing[], law?: Law, refinement?: Refinement,
+ *   observed?: {device: string, placement: string, runs: number, unfinished: number,
+ *     outcomes: {state: Record<string, unknown>, runs: number, allowed: boolean | null}[]},
  *   outcomes: {state: State, executions: number, satisfies: boolean}[],
  *   condition: {quantifier: string, text: string, holds: boolean | null, line: number,
  *     column: number} | null}} Result
@@ -39,7 +41,7 @@
  *   labels: Record<string, string>, owner: string | null, first_file: string,
  *   options: Record<string, unknown>, created_at: string}} Job
  * @typedef {{id: string, host: string, pid: number, threads: number, version: string,
- *   compilers: string | null, held: number, finished: number, started_at: string}} Node
+ *   compilers: string | null, devices: string[], held: number, finished: number, started_at: string}} Node
  * @typedef {{file: string, name: string | null, model: string | null, message: string,
  *   deviation: boolean, at: Position}} Change
  */

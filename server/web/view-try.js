@@ -9,7 +9,7 @@ import { readFile } from "./view-file.js";
 
 const OWN_MODEL = "mine.cat";
 const FIRST_EXAMPLE = "claim-then-publish.cl";
-const EDITABLE = /\.(litmus|cl|spvasm|ll)$/i;
+const EDITABLE = /\.(litmus|cl|comp|spvasm|ll)$/i;
 const MOST_EDITED_BYTES = 1 << 20;
 
 /** @param {string} name @param {AbortSignal} signal */
@@ -28,7 +28,9 @@ function nameFor(name, text) {
         ? ".ll"
         : /\b(__)?kernel\b/.test(text)
           ? ".cl"
-          : "";
+          : /^\s*#version\b/m.test(text)
+            ? ".comp"
+            : "";
   const stem = name.trim().replace(EDITABLE, "") || "test";
   return stem + (kind || (name.match(EDITABLE)?.[0] ?? ".cl"));
 }

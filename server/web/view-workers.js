@@ -60,6 +60,7 @@ export async function showWorkers({ signal }) {
           ),
           h("td", "", node.version),
           h("td", "faint", node.compilers ?? "none"),
+          h("td", "faint", node.devices.join(", ") || "none"),
           h("td", "faint", moment(node.started_at)),
         ),
       );
@@ -86,7 +87,17 @@ export async function showWorkers({ signal }) {
         rows.length
           ? table(
               "Workers",
-              ["Worker", "Threads", "Holds", "Tasks a second", "Finished", "Version", "Compilers", "Connected"],
+              [
+                "Worker",
+                "Threads",
+                "Holds",
+                "Tasks a second",
+                "Finished",
+                "Version",
+                "Compilers",
+                "Devices",
+                "Connected",
+              ],
               rows,
             )
           : notice(

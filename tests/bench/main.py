@@ -28,6 +28,7 @@ from bench.measure import BenchmarkError
 from bench.programs import GenMC, Herd, Oclgrind, Phasecheck
 from bench.report import Report
 from bench.research import ResearchExperiments
+from bench.stack import StackExperiments
 from bench.stress import StressExperiments
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -52,6 +53,7 @@ def workloads(report: Report) -> Workloads:
     litmus = LitmusExperiments(phasecheck, herd, genmc, ROOT / corpus if corpus else None, report)
     kernels = KernelExperiments(phasecheck, oclgrind, genmc, report)
     research = ResearchExperiments(phasecheck, report)
+    stack = StackExperiments(phasecheck, litmus.corpus, report)
     service = StressExperiments(folder, report)
     return {
         "sweep": litmus.sweep,
@@ -63,6 +65,9 @@ def workloads(report: Report) -> Workloads:
         **dict.fromkeys(["cas-lock", "ticket-lock", "grid-barrier"], kernels.contenders),
         "generate": research.generate,
         "laws": research.laws,
+        "ptx-and-vulkan": stack.suites,
+        "shader": stack.shader,
+        "device": stack.device,
         "service": service.large_job,
         "coordinator": service.coordinator,
         "crowd": service.crowd,

@@ -180,6 +180,16 @@ test("a refinement shows the new behaviour, the pass and the earlier version", a
   await inspect("refined");
 });
 
+test("a run shows what was observed beside what is allowed", async () => {
+  await visit(`/jobs/${jobs.device}/files/0`, "mp.litmus");
+  await see(/^Observed on /);
+  await see(/^1,000 runs/);
+  const rows = page.getByRole("table", { name: "Observed outcomes" }).locator("tbody tr");
+  assert.equal(await rows.count(), 4);
+  assert.equal(await rows.getByText("allowed").count(), 7);
+  await inspect("device");
+});
+
 test("markup in a name, a label and a source stays text", async () => {
   for (const hash of [`/jobs/${jobs.markup}/files/0`, `/jobs/${jobs.markup}`, "/jobs?search=onerror"]) {
     await visit(hash, hash.includes("?") ? "Jobs" : markup);

@@ -37,6 +37,12 @@ def submit_jobs(server, archive):
             before="old.litmus",
             model="sc,opencl-paa",
         ),
+        "device": server.run(
+            {"mp.litmus": message_passing("relaxed")},
+            device="any",
+            runs=1000,
+            model="opencl-paa,sc",
+        ),
         "markup": server.run(
             {f"{MARKUP}.litmus": hostile, "b.litmus": PASSING}, label=f"note={MARKUP}"
         ),

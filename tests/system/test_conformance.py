@@ -64,6 +64,47 @@ def test_published_verdicts(reports: Reports, corpus: Path, suite: str, threads:
     assert wrong == []
 
 
+# Only one item of this shader stores, so nothing races. It reaches OpUnreachable, which is an
+# error here.
+WRONG_ROWS = {("vulkan-spirv", "basic/unreachable-3.1.1.spvasm", "race")}
+
+
+@pytest.mark.parametrize(
+    "suite",
+    ["ptx-litmus", "vulkan-litmus", pytest.param("vulkan-spirv", marks=pytest.mark.release_only)],
+)
+def test_published_verdicts_below_opencl(phasecheck: Checker, corpus: Path, suite: str) -> None:
+    with (corpus / suite / "expected.tsv").open() as table:
+        rows = list(csv.DictReader(table, delimiter="\t"))
+    assert rows
+    wrong = set()
+    for model in {row["model"] for row in rows}:
+        own = [row for row in rows if row["model"] == model]
+        # A race is met early, and a few racy tests have very many executions after it.
+        whole = {row["file"] for row in own if (row["check"], row["expected"]) != ("race", "yes")}
+        racy = {row["file"] for row in own} - whole
+        results = {}
+        for files, seconds in ((whole, 600), (racy, 3 if suite == "vulkan-spirv" else 600)):
+            words = ["check", "--model", model, "--timeout", seconds, *sorted(files)]
+            found = phasecheck.document(*words, cwd=corpus / suite)["results"] if files else []
+            results |= {result["file"]: result for result in found}
+        for row in own:
+            result = results[row["file"]]
+            answer = (
+                (result["condition"] or {}).get("holds")
+                if row["check"] == "condition"
+                else "data_race" in finding_kinds(result)
+            )
+            is_vacuous = "no_execution" in finding_kinds(result) and suite == "vulkan-spirv"
+            if (
+                result["status"] == "error"
+                or is_vacuous
+                or answer is not (row["expected"] == "yes")
+            ):
+                wrong.add((suite, row["file"], row["check"]))
+    assert wrong == {row for row in WRONG_ROWS if row[0] == suite}
+
+
 @with_thread_counts
 @pytest.mark.parametrize("suite", SUITES)
 def test_outcome_sets(reports: Reports, corpus: Path, suite: str, threads: int) -> None:

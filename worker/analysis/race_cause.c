@@ -197,7 +197,7 @@ static void blame_absence(const inquiry *q, const event *a, const event *b)
     else if (scope_needed(q, a, b) <= SCOPE_WORK_GROUP)
         conclude(q, "no_barrier", "no barrier, and no release and acquire, lies between them",
                  DESCRIBE(q->out, "put a barrier(%s) between them, or make both accesses atomic",
-                          fence_flag(a)));
+                          q->out->code->family == FAMILY_OPENCL ? fence_flag(a) : ""));
     else
         conclude(q, "different_work_groups",
                  "they are in different work-groups, which no barrier joins, and no release "

@@ -334,13 +334,12 @@ static uint32_t next_merged_write(const skeleton *self, uint32_t location, uint3
     matrix_shape shape = self->graph.shape;
     const word *unplaced = row_of(self, self->unplaced, location);
     uint32_t first = set_next(shape, unplaced, 0), second = set_next(shape, unplaced, first + 1);
-    bool is_kept = self->last_writes[location] > first;
+    const word *writes = row_of(self, self->accesses, location);
+    bool is_kept = set_next(shape, writes, first + 1) != second;
     if (from <= first && (!is_kept || second >= shape.events))
         return first;
-    return from <= second && second < shape.events &&
-                   may_come_last(self, row_of(self, self->accesses, location), first)
-               ? second
-               : NO_INDEX;
+    return from <= second && second < shape.events && may_come_last(self, writes, first) ? second
+                                                                                         : NO_INDEX;
 }
 
 uint32_t skeleton_next_write(const skeleton *self, uint32_t location, uint32_t from)

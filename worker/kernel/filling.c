@@ -96,7 +96,7 @@ static bool fill_block(filler *self, const bound_parameter *parameter, program_o
     return true;
 }
 
-static bool fill_size_table(program *code, arena *mem)
+bool filling_size_table(program *code, arena *mem)
 {
     program_object *table = &code->objects.items[code->size_table - 1];
     uint32_t *sizes = ARENA_NEW(mem, uint32_t, code->size_table);
@@ -205,5 +205,5 @@ bool filling_apply(launch *whole, const binding *bound, const guess *choice, are
         ok = bound->parameters[i].is_stated ||
              fill_parameter(&self, &bound->parameters[i], whole, mem);
     }
-    return ok && (!whole->code.size_table || fill_size_table(&whole->code, mem));
+    return ok && (!whole->code.size_table || filling_size_table(&whole->code, mem));
 }

@@ -19,10 +19,12 @@ bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info 
     }
     if (!models_suit(model, job->bound->base.code.family, NULL, err))
         return false;
+    reduced_shader reduced = {0};
     if (model->is_vulkan && engine != ENGINE_ENUMERATE &&
-        !reduction_make(&job->reduced, &job->bound->base.code, job->reach, job->work))
+        !reduction_make(&reduced, &job->bound->base.code, job->reach, job->work))
         return error_no_memory(err);
-    bool may_explore = model->suits_explore || job->reduced.functions;
+    job->reduces = reduced.functions != NULL;
+    bool may_explore = model->suits_explore || job->reduces;
     if (engine == ENGINE_EXPLORE && !may_explore)
         return error_set(err, ERROR_USAGE, NO_POS,
                          "the engine explore has the rules of opencl-phased built in, and of "
@@ -88,9 +90,15 @@ static bool keep_step(const instruction **step, arena *mem)
 bool trial_search(const kernel_case *job, const kernel_task *task, check_result *result)
 {
     enum { TINY_LAUNCH = 4, SMALL_LAUNCH = 16 };
-    const reduced_shader *reduced = &job->reduced;
+    /* In a refinement, the task's code may be another version than the case's. */
+    kernel_reach reach;
+    reduced_shader *reduced = &(reduced_shader){0};
+    if (job->reduces && (!reach_find(&reach, task->kernel, task->work) ||
+                         !reduction_make(reduced, &task->kernel->code, &reach, task->work)))
+        return false;
     if (!reduced->functions)
-        return job->is_general ? enumerate_kernel(task, result) : explore_kernel(task, result);
+        return job->is_general || job->reduces ? enumerate_kernel(task, result)
+                                               : explore_kernel(task, result);
     const uint32_t *global = task->kernel->sizes.global;
     uint64_t items = job->options->engine == ENGINE_EXPLORE
                          ? UINT64_MAX

@@ -17,8 +17,7 @@ typedef struct {
     bool is_general; /* the search to use */
     search_limits limits;
     arena *work, *report;
-    /* If its functions are not NULL, the model is vulkan, and the fast search may run these. */
-    reduced_shader reduced;
+    bool reduces; /* the model is vulkan, so the fast search runs a reduction of the code */
 } kernel_case;
 
 /* Sets the model and the search. False if the model has a mistake, or the options ask for a search

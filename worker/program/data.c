@@ -86,8 +86,8 @@ static bool is_unpadded(const data_type *type, uint64_t offset)
     if (!type || offset >= type->size)
         return false;
     if (type->kind == DATA_VECTOR || type->kind == DATA_ARRAY)
-        return type->element && type->element->size && offset / type->element->size < type->count &&
-               is_unpadded(type->element, offset % type->element->size);
+        return type->element && type->element->size && offset / data_stride(type) < type->count &&
+               is_unpadded(type->element, offset % data_stride(type));
     if (type->kind != DATA_STRUCT)
         return true;
     if (type->count > 1 && type->members[type->count - 1].offset == 0)

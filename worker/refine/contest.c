@@ -132,6 +132,8 @@ static const result_event *racing_load(const result_finding *race)
 static bool excuse_hoisted_loads(bout *self)
 {
     check_result *after = &self->results[AFTER];
+    if (self->launches[AFTER].code.family != FAMILY_OPENCL) /* whose rules it has */
+        return true;
     for (size_t i = 0; i < after->finding_count; i++)
         if (after->findings[i].kind == FINDING_DATA_RACE && !racing_load(&after->findings[i]))
             return true;

@@ -187,6 +187,15 @@ static bool compare_versions(kernel_pair *self, check_result *result)
     return ruling_close(verdict, result) || error_no_memory(&self->problem);
 }
 
+static const chosen_model *model_of(const kernel_pair *self, size_t side)
+{
+    const refine_request *request = self->files->request;
+    const kernel_unit *unit = self->first->unit;
+    return request->dialect_models && unit && unit->module.code.family == FAMILY_VULKAN
+               ? &request->dialect_models[DIALECT_VULKAN]
+               : request->sides[side].model;
+}
+
 static bool prepare_cases(kernel_pair *self, binding *bound, kernel_reach *reach, size_t pairs_left,
                           arena *work)
 {
@@ -207,7 +216,7 @@ static bool prepare_cases(kernel_pair *self, binding *bound, kernel_reach *reach
         kernel_case *job = &self->rules.cases[side];
         *job = (kernel_case){bound, reach,  NULL, request->options,
                              false, limits, work, self->verdict.out.mem};
-        if (!trial_choose_model(job, request->sides[side].model, &self->problem))
+        if (!trial_choose_model(job, model_of(self, side), &self->problem))
             return false;
     }
     return true;
@@ -235,7 +244,8 @@ static bool refine_subject(file_pair *files, size_t index, check_result *result)
               (unit_keep_position(maker, &self.problem.at) &&
                trial_abandon(request->options, &self.problem, maker->report, result));
     arena_destroy(work);
-    const chosen_model *model = request->sides[AFTER].model;
+    const chosen_model *model = model_of(&self, AFTER);
+    self.held->before_model = model_of(&self, BEFORE)->name;
     const kernel_unit *unit =
         self.second.unit && self.second.unit->compilers ? self.second.unit : self.first->unit;
     result->file = maker->source.name;

@@ -1,5 +1,6 @@
 #include "worker/refine/mirror.h"
 
+#include "worker/kernel/filling.h"
 #include "worker/program/data.h"
 #include "worker/program/number.h"
 #include "worker/program/scalar.h"
@@ -19,6 +20,29 @@ static bool take_same_value(const data_type *a, const data_type *b)
     return a->size == b->size && (a->kind != DATA_SCALAR || a->scalar == b->scalar);
 }
 
+/* The like of a variable in another version, or NO_INDEX. */
+static uint32_t counterpart(const program_object *variable, const program *other)
+{
+    for (uint32_t i = 0; variable->name && i < other->objects.count; i++) {
+        const program_object *each = &other->objects.items[i];
+        if (each->name && strcmp(each->name, variable->name) == 0 &&
+            each->space == variable->space && each->size == variable->size)
+            return i;
+    }
+    return NO_INDEX;
+}
+
+/* A shader's inputs are its variables, which are paired by name. */
+static bool is_same_resource(const kernel_version *before, const kernel_parameter *first,
+                             const kernel_version *after, const kernel_parameter *second)
+{
+    if (!first->variable || !second->variable)
+        return first->variable == second->variable;
+    return first->offset == second->offset &&
+           counterpart(&before->module->code.objects.items[first->variable - 1],
+                       &after->module->code) == second->variable - 1;
+}
+
 bool mirror_check_arguments(const kernel_version *before, const kernel_version *after,
                             error_info *err)
 {
@@ -31,11 +55,14 @@ bool mirror_check_arguments(const kernel_version *before, const kernel_version *
                          second->name, second->parameters.count, first->parameters.count,
                          before->module->code.file);
     for (size_t i = 0; i < first->parameters.count; i++)
-        if (!take_same_value(first->parameters.items[i].type, second->parameters.items[i].type))
-            return error_set(err, ERROR_USAGE, second->at,
-                             "argument %zu of `%.100s` has another type in %s, so the two cannot "
-                             "get the same inputs",
-                             i + 1, second->name, before->module->code.file);
+        if (!take_same_value(first->parameters.items[i].type, second->parameters.items[i].type) ||
+            !is_same_resource(before, &first->parameters.items[i], after,
+                              &second->parameters.items[i]))
+            return error_set(
+                err, ERROR_USAGE, second->at,
+                "argument %zu of `%.100s` has another type or resource in %s, so the two cannot "
+                "get the same inputs",
+                i + 1, second->name, before->module->code.file);
     return true;
 }
 
@@ -43,18 +70,6 @@ question mirror_no_question(void)
 {
     static const proposition always = {PROP_TRUE};
     return (question){.claim = &always, .quantifier = QUANTIFIER_FORALL};
-}
-
-/* The like of a variable in another version, or NO_INDEX. */
-static uint32_t counterpart(const program_object *variable, const program *other)
-{
-    for (uint32_t i = 0; variable->name && i < other->objects.count; i++) {
-        const program_object *each = &other->objects.items[i];
-        if (each->name && strcmp(each->name, variable->name) == 0 &&
-            each->space == variable->space && each->size == variable->size)
-            return i;
-    }
-    return NO_INDEX;
 }
 
 typedef struct {
@@ -106,7 +121,8 @@ bool mirror_observe(launch *whole, const kernel_version *own, const kernel_versi
     for (; self.object < whole->code.objects.count; self.object++) {
         const program_object *object = &whole->code.objects.items[self.object];
         bool is_shared = self.object >= own->module->code.objects.count ||
-                         counterpart(object, &other->module->code) != NO_INDEX;
+                         counterpart(&own->module->code.objects.items[self.object],
+                                     &other->module->code) != NO_INDEX;
         if (object->space == SPACE_GLOBAL && is_shared && !observe_object(&self, object))
             return false;
     }
@@ -121,6 +137,7 @@ static bool copy_objects(launch *copy, const launch *original, const program *be
                          uint32_t *places, arena *mem)
 {
     program *code = &copy->code;
+    const program unbound = *code;
     code->objects.capacity = code->objects.count;
     code->objects.items =
         arena_copy(mem, code->objects.items, code->objects.count, sizeof(program_object));
@@ -130,18 +147,25 @@ static bool copy_objects(launch *copy, const launch *original, const program *be
             places[i] = (uint32_t)code->objects.count;
             if (!LIST_ADD(mem, code->objects, *object))
                 return false;
-        } else if ((places[i] = counterpart(object, code)) != NO_INDEX &&
-                   object->initial != before->objects.items[i].initial) {
-            code->objects.items[places[i]].initial = object->initial;
+        } else if ((places[i] = counterpart(&before->objects.items[i], &unbound)) != NO_INDEX &&
+                   (object->initial != before->objects.items[i].initial ||
+                    object->size != before->objects.items[i].size) &&
+                   i + 1 != before->size_table) {
+            program_object *own = &code->objects.items[places[i]];
+            if (code->family == FAMILY_VULKAN)
+                *own = *object;
+            own->initial = object->initial;
         }
     }
-    return code->objects.items != NULL;
+    return code->objects.items && (!code->size_table || filling_size_table(code, mem));
 }
 
 static bool copy_arguments(launch *copy, const launch *original, const uint32_t *places, arena *mem)
 {
     for (size_t i = 0; i < copy->kernel->parameters.count; i++) {
         const kernel_parameter *from = &original->kernel->parameters.items[i];
+        if (from->variable)
+            continue;
         uint32_t first = copy->kernel->parameters.items[i].first_register;
         int kind = from->type->kind;
         uint32_t count = kind == DATA_VECTOR ? from->type->count : 1;

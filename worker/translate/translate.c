@@ -44,6 +44,8 @@ void writer_start_thread(writer *self, uint32_t thread)
 const char *writer_register(writer *self, uint32_t reg)
 {
     const outline_thread *own = &self->shape->threads[self->thread];
+    if (self->inlined_text && reg == self->inlined)
+        return self->inlined_text;
     return reg < own->register_count && own->names[reg]
                ? own->names[reg]
                : writer_text(self, "%s%u", self->shape->free_prefix, reg);

@@ -124,9 +124,27 @@ static void write_barrier(body *self, const outline_line *line)
 static const outline_line *write_block(body *self, const outline_line *line,
                                        const outline_line *end, int indent);
 
-/* What a loop does before its test is written before the loop, and again at the end of its body. */
+static bool is_tested_at_once(const writer *to, const outline_line *line)
+{
+    return line->kind == LINE_ACCESS && line[1].kind == LINE_WHILE && !needs_own_expected(line) &&
+           line->result != NO_INDEX && !to->shape->threads[to->thread].names[line->result];
+}
+
+/* What a loop does before its test goes into the guard if it can, so that a wait stays one.
+ * Otherwise it is written before the loop, and again at the end of its body. */
 static const outline_line *write_loop(body *self, const outline_line *loop, const outline_line *end)
 {
+    const outline_line *load = loop + 1;
+    if (is_tested_at_once(self->to, load)) {
+        self->to->inlined = load->result;
+        self->to->inlined_text =
+            load->step.order ? atomic_call(self->to, load) : pointer(self->to, load->place, true);
+        SAY(self, "while (%s) {", expression(self->to, load + 1));
+        self->to->inlined_text = NULL;
+        const outline_line *last = write_block(self, load + 2, end, 1);
+        SAY(self, "%s", "}");
+        return last;
+    }
     const outline_line *test = write_block(self, loop + 1, end, 0);
     for (const outline_line *line = loop + 1; line < test; line++)
         if (line->kind == LINE_LOOP)

@@ -53,17 +53,20 @@ static void write_set(column *self, const outline_line *line)
             writer_value(to, line->values[1]));
         return;
     }
-    uint32_t other = self->label_count++, done = self->label_count++;
+    /* Only a branch can compare. */
+    uint32_t done = self->label_count++;
+    bool is_operand = line->result == line->values[0].reg || line->result == line->values[1].reg;
+    const char *truth = is_operand ? writer_register(to, to->next_register++) : result;
+    PUT(self, "ld %s, %d", truth, op == OP_EITHER);
     for (size_t i = 0; !outline_compares(op) && i < 2; i++)
         PUT(self, "%s %s, 0, %s", op == OP_BOTH ? "beq" : "bne", writer_value(to, line->values[i]),
-            label(self, other));
+            label(self, done));
     if (outline_compares(op))
-        jump_unless(self, *line, other);
-    PUT(self, "ld %s, %d", result, op != OP_EITHER);
-    PUT(self, "goto %s", label(self, done));
-    PUT(self, "%s:", label(self, other));
-    PUT(self, "ld %s, %d", result, op == OP_EITHER);
+        jump_unless(self, *line, done);
+    PUT(self, "ld %s, %d", truth, op != OP_EITHER);
     PUT(self, "%s:", label(self, done));
+    if (is_operand)
+        PUT(self, "ld %s, %s", result, truth);
 }
 
 static const char *ptx_scope(memory_scope scope)

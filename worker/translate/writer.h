@@ -17,6 +17,8 @@ typedef struct {
 
     uint32_t thread;
     uint32_t next_register; /* that the thread does not have */
+    uint32_t inlined;       /* a temporary that is spelt as this text, unless that is NULL */
+    const char *inlined_text;
 } writer;
 
 /* These note a failure in the writer, whose output is then thrown away. */

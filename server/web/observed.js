@@ -1,0 +1,47 @@
+// What a device did with a test, beside what each model allows.
+import { badge, h, table } from "./dom.js";
+
+/** @param {boolean | null | undefined} allowed */
+function verdict(allowed) {
+  if (allowed === true) return badge("pass", "allowed");
+  return allowed === null ? badge("incomplete", "unknown") : badge("fail", "forbidden");
+}
+
+/** @param {import("./types.js").Result[]} results */
+export function observedOf(results) {
+  const runs = results.flatMap((result) =>
+    result.observed ? [{ model: result.model ?? "", ...result.observed }] : [],
+  );
+  const spell = (/** @type {Record<string, unknown>} */ state) =>
+    Object.entries(state)
+      .map(([name, value]) => `${name}=${value}`)
+      .join(" ");
+  const byModel = runs.map((run) => new Map(run.outcomes.map((each) => [spell(each.state), each])));
+  const states = new Map(byModel.flatMap((each) => [...each]));
+  const { device, placement, runs: count, unfinished } = runs[0];
+  return h(
+    "section",
+    "card stack",
+    h("h2", "", `Observed on ${device}`),
+    h(
+      "p",
+      "faint",
+      `${count.toLocaleString("en")} runs, of which ${unfinished} did not finish. Placement: ${placement}.`,
+    ),
+    table(
+      "Observed outcomes",
+      ["Outcome", "Runs", ...runs.map((run) => run.model)],
+      [...states].map(([state, each]) =>
+        h(
+          "tr",
+          "",
+          h("td", "", h("code", "", state)),
+          h("td", "", each.runs.toLocaleString("en")),
+          byModel.map((seen) =>
+            h("td", "", seen.has(state) ? verdict(seen.get(state)?.allowed) : h("span", "faint", "not found")),
+          ),
+        ),
+      ),
+    ),
+  );
+}
