@@ -24,10 +24,12 @@ class StackExperiments:
             self.report.add_figure(workload, "not run: PHASECHECK_CORPUS is not set")
             return
         folders = [self.corpus / "ptx-litmus", self.corpus / "vulkan-litmus"]
-        [taken] = measure([self.phasecheck.program, "check", "--format", "json", *folders])
-        results = json.loads(taken.output)["results"]
-        self.report.add_measurement(workload, "phasecheck", taken, len(results), "tests")
-        self.report.expect_at_most(workload, taken.wall_seconds, SUITES_SECONDS, "s")
+        words = [self.phasecheck.program, "check", *folders]
+        text, whole = measure(words, [*words, "--format", "json"])
+        count = len(json.loads(whole.output)["results"])
+        self.report.add_measurement(workload, "phasecheck", text, count, "tests")
+        self.report.add_measurement(f"{workload}, as JSON", "phasecheck", whole, count, "tests")
+        self.report.expect_at_most(workload, text.wall_seconds, SUITES_SECONDS, "s")
 
     def shader(self, workload: str) -> None:
         for items in (1 << 20, 10 << 20):

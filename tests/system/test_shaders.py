@@ -102,7 +102,9 @@ def test_merged_stores_have_the_outcomes_of_all_orders(check):
 
 
 def test_a_file_as_windows_saves_it(check):
-    result = check("\ufeff" + SUMS.replace("\n", "\r\n"), name="Größe.COMP")
+    result = check(
+        "\ufeff" + SUMS.replace("\n", "\r\n").replace("    ", "\u00a0"), name="Größe.COMP"
+    )
     assert result["status"] == "pass"
 
 

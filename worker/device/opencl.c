@@ -25,11 +25,12 @@ enum {
 
 #define FUNCTIONS(X)                                                                               \
     X(GetPlatformIDs)                                                                              \
-    X(GetDeviceIDs) X(GetDeviceInfo) X(CreateContext) X(CreateCommandQueue)                        \
-        X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo) X(CreateKernel)          \
-            X(CreateBuffer) X(SetKernelArg) X(EnqueueWriteBuffer) X(EnqueueReadBuffer)             \
-                X(EnqueueNDRangeKernel) X(ReleaseMemObject) X(ReleaseKernel) X(ReleaseProgram)     \
-                    X(ReleaseCommandQueue) X(ReleaseContext)
+    X(GetDeviceIDs)                                                                                \
+    X(GetDeviceInfo)                                                                               \
+    X(CreateContext) X(CreateCommandQueue) X(CreateProgramWithSource) X(BuildProgram)              \
+        X(GetProgramBuildInfo) X(CreateKernel) X(CreateBuffer) X(SetKernelArg)                     \
+            X(EnqueueWriteBuffer) X(EnqueueReadBuffer) X(EnqueueNDRangeKernel) X(ReleaseMemObject) \
+                X(ReleaseKernel) X(ReleaseProgram) X(ReleaseCommandQueue) X(ReleaseContext)
 
 static opencl_device describe(const opencl_api *api, cl_handle id, arena *mem)
 {

@@ -37,6 +37,8 @@ bool compiler_compile_glsl(compilation *job, spirv_binary *binary)
     source_text source;
     if (!arguments || !compiler_plain_text(job, &source, request->source))
         return error_no_memory(job->err);
+    /* The text is the job's own copy. */
+    source.size = source_replace_no_break_spaces((char *)source.text, source.size);
     /* glslang would look for the file on this machine. */
     if (strstr(source.text, "_include_directive") ||
         strstr(source.text, "_shading_language_include"))

@@ -83,7 +83,7 @@ static char *make_folder(error_info *err)
     return NULL;
 }
 
-static bool start_child(slot *place, char *device_folder, error_info *err)
+static bool start_child(slot *place, const char *device_folder, error_info *err)
 {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
@@ -112,8 +112,7 @@ static bool start_child(slot *place, char *device_folder, error_info *err)
             munmap(counter, sizeof *counter);
         return false;
     }
-    *place = (slot){
-        .pid = pid, .socket = sockets[0], .spare_cores = counter, .device_folder = device_folder};
+    *place = (slot){.pid = pid, .socket = sockets[0], .spare_cores = counter};
     return true;
 }
 
@@ -151,6 +150,8 @@ bool slot_start(slot *place, held_task *task, error_info *err)
         remove_folder(folder);
         return false;
     }
+    if (folder)
+        place->device_folder = folder;
     place->owner = owner;
     if (place->job != task->lease.job)
         enqueue(place, task->job->setup->message);

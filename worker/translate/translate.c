@@ -137,7 +137,7 @@ static bool write_test(source_text *made, writer *self)
     fprintf(self->out, "%s %s\n", litmus_dialect_name(self->target), test->title);
     (litmus_has_rows(self->target) ? writer_write_rows : writer_write_functions)(self);
     for (size_t i = test->question_start; i < source->size; i++)
-        if (source->text[i] != '\r' || source->text[i + 1] != '\n')
+        if (source->text[i] != '\r' || i + 1 == source->size || source->text[i + 1] != '\n')
             fputc(source->text[i] == '\r' ? '\n' : source->text[i], self->out);
     if (test->question_start < source->size && !strchr("\r\n", source->text[source->size - 1]))
         fputc('\n', self->out);
