@@ -24,7 +24,7 @@ class StackExperiments:
             self.report.add_figure(workload, "not run: PHASECHECK_CORPUS is not set")
             return
         folders = [self.corpus / "ptx-litmus", self.corpus / "vulkan-litmus"]
-        words = [self.phasecheck.program, "check", *folders]
+        words = [str(self.phasecheck.program), "check", *map(str, folders)]
         text, whole = measure(words, [*words, "--format", "json"])
         count = len(json.loads(whole.output)["results"])
         self.report.add_measurement(workload, "phasecheck", text, count, "tests")

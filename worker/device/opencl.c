@@ -23,15 +23,6 @@ enum {
     LONGEST_TEXT = 1024,
 };
 
-#define FUNCTIONS(X)                                                                               \
-    X(GetPlatformIDs)                                                                              \
-    X(GetDeviceIDs)                                                                                \
-    X(GetDeviceInfo)                                                                               \
-    X(CreateContext) X(CreateCommandQueue) X(CreateProgramWithSource) X(BuildProgram)              \
-        X(GetProgramBuildInfo) X(CreateKernel) X(CreateBuffer) X(SetKernelArg)                     \
-            X(EnqueueWriteBuffer) X(EnqueueReadBuffer) X(EnqueueNDRangeKernel) X(ReleaseMemObject) \
-                X(ReleaseKernel) X(ReleaseProgram) X(ReleaseCommandQueue) X(ReleaseContext)
-
 static opencl_device describe(const opencl_api *api, cl_handle id, arena *mem)
 {
     opencl_device device = {id};
@@ -68,8 +59,26 @@ bool opencl_load(opencl_library *library, arena *mem, error_info *err)
     opencl_api *api = &library->api;
     void *loader = dlopen("libOpenCL.so.1", RTLD_NOW);
     bool ok = loader != NULL;
-#define FIND(name) ok = ok && (api->name = dlsym(loader, "cl" #name));
-    FUNCTIONS(FIND)
+#define FIND(name) ok = ok && (api->name = dlsym(loader, "cl" #name))
+    FIND(GetPlatformIDs);
+    FIND(GetDeviceIDs);
+    FIND(GetDeviceInfo);
+    FIND(CreateContext);
+    FIND(CreateCommandQueue);
+    FIND(CreateProgramWithSource);
+    FIND(BuildProgram);
+    FIND(GetProgramBuildInfo);
+    FIND(CreateKernel);
+    FIND(CreateBuffer);
+    FIND(SetKernelArg);
+    FIND(EnqueueWriteBuffer);
+    FIND(EnqueueReadBuffer);
+    FIND(EnqueueNDRangeKernel);
+    FIND(ReleaseMemObject);
+    FIND(ReleaseKernel);
+    FIND(ReleaseProgram);
+    FIND(ReleaseCommandQueue);
+    FIND(ReleaseContext);
     if (!ok)
         return error_set(err, ERROR_SYSTEM, NO_POS,
                          "running a test needs OpenCL's loader (the package ocl-icd-libopencl1) "
