@@ -181,11 +181,11 @@ static void running_out_of_memory_is_reported(void **state)
     assert_true(memory > 1 << 10);
 }
 
-static void a_shader_module_is_unsupported(void **state)
+static void a_shader_with_physical_addresses_is_unsupported(void **state)
 {
     (void)state;
-    /* The header, and OpMemoryModel Logical GLSL450. */
-    const uint32_t words[] = {0x07230203, 0x10000, 0, 1, 0, 3 << 16 | 14, 0, 1};
+    /* The header, and OpMemoryModel Physical64 GLSL450. */
+    const uint32_t words[] = {0x07230203, 0x10000, 0, 1, 0, 3 << 16 | 14, 2, 1};
     assert_int_equal(lower(words, sizeof words / sizeof *words, MEMORY_LIMIT), ERROR_UNSUPPORTED);
 }
 
@@ -206,7 +206,7 @@ int main(void)
         cmocka_unit_test(a_damaged_module_is_refused_or_sound),
         cmocka_unit_test(running_out_of_memory_is_reported),
         cmocka_unit_test(lowering_stops_at_its_deadline),
-        cmocka_unit_test(a_shader_module_is_unsupported),
+        cmocka_unit_test(a_shader_with_physical_addresses_is_unsupported),
     };
     return cmocka_run_group_tests(tests, compile_sample, free_sample);
 }
