@@ -114,13 +114,15 @@ class Daemon:
         suppressions = log.with_suffix(".supp")
         suppressions.write_text(TSAN_SUPPRESSIONS)
         tsan_options = f"{os.environ.get('TSAN_OPTIONS', '')} suppressions='{suppressions}'"
+        # Looking for devices is slow, and starts a child that is no task.
+        usual = {"TSAN_OPTIONS": tsan_options, "PHASECHECK_DEVICES": "none"}
         with log.open("wb") as output:
             self.process = subprocess.Popen(
                 list(map(str, command)),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                env=os.environ | {"TSAN_OPTIONS": tsan_options} | options.pop("env", {}),
+                env=os.environ | usual | options.pop("env", {}),
                 **options,
             )
         self.pid = self.process.pid

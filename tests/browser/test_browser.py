@@ -59,7 +59,9 @@ def test_the_dashboard(bin_dir, tmp_path):
     lab = Lab(bin_dir, tmp_path)
     with lab.cleanup:
         token = lab.admin("token", "create", "ci")
-        server = lab.server("--base-path", "/tools/pc", "--threads", 2).using(token)
+        server = lab.server(
+            "--base-path", "/tools/pc", "--threads", 2, env={"PHASECHECK_DEVICES": ""}
+        ).using(token)
         scene = {
             "url": f"http://{server.address}/tools/pc/",
             "token": token,

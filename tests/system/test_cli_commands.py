@@ -100,7 +100,7 @@ def test_the_manual_has_every_option_in_the_help(phasecheck: Checker) -> None:
     assert done.returncode == 0
     assert {"--model", "--timeout", "--max-files"} <= set(options)
     docs = Path(__file__).parents[2] / "docs"
-    pages = ("commands", "limits", "ci", "refine", "laws")
+    pages = ("commands", "limits", "ci", "refine", "laws", "devices")
     manual = "".join((docs / f"{page}.md").read_text() for page in pages)
     assert [option for option in options if f"`{option}" not in manual] == []
     assert phasecheck.run("--version").stdout.startswith("phasecheck ")
@@ -162,7 +162,9 @@ def test_lost_output_is_an_error(phasecheck: Checker, folder: Path, arguments: s
 
 def test_a_printed_model_can_be_run_as_a_file(phasecheck: Checker, folder: Path) -> None:
     models = {model["name"]: model for model in phasecheck.report("models")["models"]}
-    assert [line.split()[0] for line in phasecheck.run("models").stdout.splitlines()] == [*models]
+    listing, capabilities = phasecheck.run("models").stdout.split("\n\n")
+    assert [line.split()[0] for line in listing.splitlines()] == [*models]
+    assert capabilities.startswith("dialects: OPENCL, C, PTX, Vulkan\n")
     text = phasecheck.run("models", "rc11").stdout
     assert phasecheck.report("models", "rc11") == models["rc11"] | {"source": text}
     write_files(folder, {"mine.cat": text})

@@ -1,6 +1,5 @@
 """Litmus tests on PoCL, here and as jobs. No test depends on a weak outcome showing."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -104,11 +103,11 @@ def test_a_machine_with_no_driver_says_so(run, monkeypatch, tmp_path):
 def test_a_task_goes_to_a_worker_that_can_run_it(lab, phasecheck, tmp_path):
     server = lab.server("--workers", 0)
     files = {"sb.litmus": STORE_BUFFERING}
-    lab.worker(server, env=os.environ | {"PHASECHECK_DEVICES": "none"})
+    lab.worker(server, env={"PHASECHECK_DEVICES": "none"})
     [refused] = server.results(server.run(files, device="any"))
     assert "no connected worker can run this: it needs an OpenCL" in refused["error"]["message"]
 
-    lab.worker(server)
+    lab.worker(server, env={"PHASECHECK_DEVICES": ""})
     [able] = eventually(
         lambda: [each for each in server.get("/v1/workers")["workers"] if each["devices"]] or None
     )

@@ -12,7 +12,7 @@ MANUAL = Path(__file__).resolve().parents[2] / "docs/litmus.md"
 # Each has a § where the error must point, then its kind and a part of its message.
 MISTAKES = [
     ("§", "syntax", "OPENCL, C, PTX or Vulkan"),
-    ("§PTX test\n{}", "unsupported", "`PTX`"),
+    ("§AArch64 test\n{}", "unsupported", "`AArch64`"),
     ("C test\n§junk here\n{}", "syntax", "initial state"),
     ("C test\n{}§\n", "syntax", "the first thread"),
     ("C test\n{}\n§P1() {}", "syntax", "expected P0"),

@@ -20,6 +20,7 @@ RELEASED_MIGRATIONS = {
     "0001_jobs.sql": "d8ef5a043e9769ef758a152a653beadd3fc64a54d20b11e780503ce88d479a65",
     "0002_access.sql": "05b0932227eab79ba954c0b4dc475cfced2bec7bc8379c327957b36191d333a5",
     "0003_axioms.sql": "b2cff6eaf82b70f144113ef52a554f4491b0d601d167c9693c61ce2c8b508494",
+    "0004_abilities.sql": "54129067d3e8da617c10473ececcc885a17283d18ca1da800917a6ba96818519",
 }
 
 

@@ -280,12 +280,14 @@ bool node_run(const node_plan *plan, error_info *err)
     backlog_init(&self.work);
     gethostname(self.host, sizeof self.host - 1);
     source_make_printable(self.host);
-    equipment_find_devices(self.devices);
 
     bool ok = self.polled && self.scratch && self.run.slots;
     if (!ok)
         error_no_memory(err);
-    ok = ok && catch_signals(&self, err) && link_open(&self.link, plan->endpoint, plan->key, err);
+    ok = ok && catch_signals(&self, err);
+    if (ok)
+        equipment_find_devices(self.devices);
+    ok = ok && link_open(&self.link, plan->endpoint, plan->key, err);
     if (ok) {
         log_line("worker %s has %zu threads", self.link.id, threads);
         ok = serve(&self, err);
