@@ -184,7 +184,7 @@ test("a run shows what was observed beside what is allowed", async () => {
   await visit(`/jobs/${jobs.device}/files/0`, "mp.litmus");
   await see(/^Observed on /);
   await see(/^1,000 runs/);
-  const rows = page.getByRole("table", { name: "Observed outcomes" }).locator("tbody tr");
+  const rows = page.getByLabel("Observed outcomes").locator("tbody tr");
   assert.equal(await rows.count(), 4);
   assert.equal(await rows.getByText("allowed").count(), 7);
   await inspect("device");
