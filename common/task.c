@@ -126,10 +126,18 @@ static bool is_glsl(const char *name)
     return source_has_extension(name, ".comp");
 }
 
-const char *task_need(const source_text *input, const check_options *options)
+const char *task_need(const source_text *input, const check_options *options,
+                      char room[TASK_NEED_BYTES])
 {
-    if (options_last_text(options, TEXT_DEVICE))
-        return "device";
+    const char *device = options_last_text(options, TEXT_DEVICE);
+    if (device) {
+        bool is_named = *device && strcmp(device, "any") != 0;
+        /* No device has a name too long for the room, and any worker with one can say so. */
+        return is_named && snprintf(room, TASK_NEED_BYTES, TASK_NAMED_DEVICE "%s", device) <
+                               TASK_NEED_BYTES
+                   ? room
+                   : "device";
+    }
     if (!task_has_name(input, source_is_compiled))
         return NULL;
     if (task_has_name(input, is_glsl))

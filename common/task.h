@@ -26,8 +26,13 @@ bool task_is_packed(const source_text *input);
 bool task_open(opened_task *task, const source_text *input);
 void task_close(opened_task *task);
 
-/* What a worker must have for it: "device", "opt", "clang" or "glslang"; NULL for nothing. */
-const char *task_need(const source_text *input, const check_options *options);
+#define TASK_NAMED_DEVICE "device:"
+enum { TASK_NEED_BYTES = 1024 };
+
+/* What a worker must have for it: "device", "opt", "clang" or "glslang"; NULL for nothing. For a
+ * certain device it is TASK_NAMED_DEVICE and the option's value, which are written to `room`. */
+const char *task_need(const source_text *input, const check_options *options,
+                      char room[TASK_NEED_BYTES]);
 
 /* Whether the name of the input, or of what it is held against, passes the test. */
 bool task_has_name(const source_text *input, bool (*test)(const char *name));

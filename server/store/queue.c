@@ -1,15 +1,34 @@
 #include "server/store/queue.h"
 
+#include "common/task.h"
 #include "server/store/jobs.h"
 
 #include <string.h>
 
-/* A task that no connected worker can run goes to any of them, to be refused. */
+/* Whether the task asks for one of the `devices`, an array of names, by the rules of opencl_choose.
+ * `count` is the most that one worker has. */
+#define WANTED_DEVICE_SQL "substr(need, length('" TASK_NAMED_DEVICE "') + 1)"
+#define HAS_DEVICE_SQL(devices, count)                                                             \
+    "CASE WHEN NOT starts_with(need, '" TASK_NAMED_DEVICE "') THEN false"                          \
+    " WHEN " WANTED_DEVICE_SQL " ~ '^[0-9]+$' THEN " WANTED_DEVICE_SQL "::numeric < " count        \
+    " ELSE strpos(lower(array_to_string(" devices ", E'\\n')), lower(" WANTED_DEVICE_SQL           \
+    ")) > 0 END"
+
+#define OWN_DEVICES_SQL "string_to_array(coalesce($7, ''), E'\\n')"
+#define OWN_DEVICE_SQL HAS_DEVICE_SQL(OWN_DEVICES_SQL, "cardinality(" OWN_DEVICES_SQL ")")
 #define OWN_NEED_SQL                                                                               \
-    "(need IS NULL OR $6::text IS NULL OR need = ANY (string_to_array($6, E'\\n')))"
-#define WAITING_SQL                                                                                \
-    "expires IS NULL AND (" OWN_NEED_SQL                                                           \
-    " OR need <> ALL (ARRAY(SELECT unnest(abilities) FROM workers WHERE id <> $3)))"
+    "(need IS NULL OR $6::text IS NULL OR need = ANY (string_to_array($6, E'\\n')) "               \
+    "OR " OWN_DEVICE_SQL ")"
+
+#define OF_OTHERS_SQL(what) "(SELECT " what " FROM workers WHERE id <> $3)"
+#define OTHERS_DEVICE_SQL                                                                          \
+    HAS_DEVICE_SQL("ARRAY" OF_OTHERS_SQL("unnest(devices)"),                                       \
+                   OF_OTHERS_SQL("coalesce(max(cardinality(devices)), 0)"))
+#define OTHERS_NEED_SQL                                                                            \
+    "(need = ANY (ARRAY" OF_OTHERS_SQL("unnest(abilities)") ") OR " OTHERS_DEVICE_SQL ")"
+
+/* A task that no connected worker can run goes to any of them, to be refused. */
+#define WAITING_SQL "expires IS NULL AND (" OWN_NEED_SQL " OR NOT " OTHERS_NEED_SQL ")"
 
 /* The turn is that of the job which has had the least time, among those of the highest priority. A
  * lease counts as a millisecond, so that jobs take turns before any report has come.
@@ -123,13 +142,21 @@ static bool keep(arena *mem, byte_buffer *buffer, byte_span *kept)
     return kept->data != NULL;
 }
 
-static const char *describe_need(const char *need)
+static void refuse_need(error_info *problem, source_pos at, const char *need)
 {
+    const char *what = "clang-15 and its tools (`apt install clang-15 llvm-spirv-15 llvm-15`)";
+    const char *name = "";
     if (strcmp(need, "device") == 0)
-        return "an OpenCL device";
-    return strcmp(need, "glslang") == 0
-               ? "glslangValidator (`apt install glslang-tools`)"
-               : "clang-15 and its tools (`apt install clang-15 llvm-spirv-15 llvm-15`)";
+        what = "an OpenCL device";
+    else if (strcmp(need, "glslang") == 0)
+        what = "glslangValidator (`apt install glslang-tools`)";
+    else if (strncmp(need, TASK_NAMED_DEVICE, strlen(TASK_NAMED_DEVICE)) == 0) {
+        what = "an OpenCL device that is ";
+        name = need + strlen(TASK_NAMED_DEVICE);
+    }
+    const char *quote = *name ? "'" : "";
+    error_set(problem, ERROR_SYSTEM, at, "no connected worker can run this: it needs %s%s%s%s",
+              what, quote, name, quote);
 }
 
 static bool add_task(const queue_access *queue, const PGresult *rows, int row, wire_messages *tasks)
@@ -142,8 +169,7 @@ static bool add_task(const queue_access *queue, const PGresult *rows, int row, w
         error_set(&task.problem, (error_code)db_integer(rows, row, PROBLEM_CODE), at, "%s",
                   db_text(rows, row, PROBLEM_MESSAGE));
     else if (db_text(rows, row, LACKING))
-        error_set(&task.problem, ERROR_SYSTEM, at, "no connected worker can run this: it needs %s",
-                  describe_need(db_text(rows, row, LACKING)));
+        refuse_need(&task.problem, at, db_text(rows, row, LACKING));
     else if (db_integer(rows, row, LAPSES) >= queue->terms.max_lapses)
         error_set(&task.problem, ERROR_SYSTEM, at,
                   "workers were lost %u times while they held this file; the server's setting "
@@ -165,6 +191,7 @@ bool queue_lease(const queue_access *queue, uint32_t wanted, uint64_t *job, wire
     db_bind_integer(&params, queue->terms.seconds);
     db_bind_integer(&params, WIRE_BATCH_BYTES);
     db_bind_text(&params, queue->abilities);
+    db_bind_text(&params, queue->devices);
     PGresult *rows = db_query(queue->db, lease_sql, &params, err);
     bool ok = rows != NULL;
     for (int row = 0; ok && row < PQntuples(rows); row++) {

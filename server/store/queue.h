@@ -18,7 +18,7 @@ typedef struct {
     arena *mem; /* for all that is returned */
     lease_terms terms;
     const char *worker;
-    const char *abilities; /* as in its wire_sync */
+    const char *abilities, *devices; /* as in its wire_sync */
 } queue_access;
 
 /* Leases up to `wanted` tasks of the job whose turn it is, and adds their TASK messages to `tasks`.

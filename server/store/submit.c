@@ -234,8 +234,9 @@ static bool insert_tasks(const submission *job, int64_t number)
         db_array_add_integer(&columns[ARCHIVE], input->archive);
         db_array_add_integer(&columns[MAY_LACK], input->may_lack_kernels);
         db_array_add_integer(&columns[COMPILED], task_has_name(&input->source, source_is_compiled));
-        db_array_add_text(&columns[NEED],
-                          input->problem ? NULL : task_need(&input->source, job->request->options));
+        char room[TASK_NEED_BYTES];
+        const char *need = task_need(&input->source, job->request->options, room);
+        db_array_add_text(&columns[NEED], input->problem ? NULL : need);
         if (columns[NAME].count == BATCH_ROWS || columns[NAME].bytes.size > BATCH_BYTES ||
             i + 1 == job->known.input_count)
             ok = run_batch(job, insert_tasks_sql, params, columns, COLUMN_COUNT);

@@ -122,3 +122,20 @@ def test_a_task_goes_to_a_worker_that_can_run_it(lab, phasecheck, tmp_path):
     write_files(tmp_path, files)
     words = ["run", "--runs", 1000, "sb.litmus", "--server", f"http://{server.address}"]
     assert "1000 runs on " in phasecheck.run(*words, cwd=tmp_path).stdout
+
+
+def test_a_named_device_goes_to_the_worker_that_has_it(lab):
+    server = lab.server("--workers", 0)
+    for drivers in ("basic", "pthread pthread"):
+        lab.worker(server, env={"PHASECHECK_DEVICES": "", "POCL_DEVICES": drivers})
+    eventually(lambda: len(server.get("/v1/workers")["workers"]) == 2 or None)
+    many = {f"{number}.litmus": STORE_BUFFERING for number in range(4)}
+
+    for wanted, driver in (("BASIC", "basic"), ("pthread", "pthread"), ("1", "pthread")):
+        results = server.results(server.run(many, device=wanted, runs=100))
+        assert [each["observed"]["device"].split("-")[0] for each in results] == [driver] * 4
+    for wanted in ("2", "9" * 30, "it's 100%"):
+        refused = server.results(server.run(many, device=wanted))
+        assert {each["error"]["message"] for each in refused} == {
+            f"no connected worker can run this: it needs an OpenCL device that is '{wanted}'"
+        }

@@ -3,6 +3,7 @@
 #include "common/process.h"
 #include "worker/device/opencl.h"
 #include "worker/front/compiler.h"
+#include "worker/node/environment.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -21,10 +22,14 @@ void equipment_find_devices(char names[EQUIPMENT_TEXT_BYTES])
     names[0] = '\0';
     if ((setting && strcmp(setting, "none") == 0) || pipe2(ends, O_CLOEXEC) != 0)
         return;
+    /* With any other environment it might find devices that a task cannot. */
+    const char *environment[ENVIRONMENT_ROOM];
+    environment_choose(environment);
     error_info err;
     pid_t pid = process_start(
         &(process_spec){.path = "/proc/self/exe",
                         .arguments = (const char *[]){"phasecheck-devices", EQUIPMENT_FLAG, NULL},
+                        .environment = environment,
                         .shared_fds = {ends[1]},
                         .shared_count = 1,
                         .orphan_signal = SIGKILL},

@@ -1,6 +1,7 @@
 #include "worker/node/slot.h"
 
 #include "worker/node/child.h"
+#include "worker/node/environment.h"
 
 #include <errno.h>
 #include <ftw.h>
@@ -29,31 +30,6 @@ static atomic_int *map_counter(int memory)
         return NULL;
     void *counter = mmap(NULL, sizeof(atomic_int), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
     return counter == MAP_FAILED ? NULL : counter;
-}
-
-static const char *const passed_variables[] = {"PATH=",
-                                               "LD_LIBRARY_PATH=",
-                                               "PHASECHECK_CLANG=",
-                                               "PHASECHECK_LLVM_SPIRV=",
-                                               "PHASECHECK_OPT=",
-                                               "PHASECHECK_GLSLANG=",
-                                               "OCL_ICD_VENDORS=",
-                                               "OCL_ICD_FILENAMES=",
-                                               "CUDA_VISIBLE_DEVICES=",
-                                               "ASAN_OPTIONS=",
-                                               "TSAN_OPTIONS=",
-                                               "UBSAN_OPTIONS="};
-enum { PASSED_COUNT = sizeof passed_variables / sizeof *passed_variables };
-
-/* A worker's environment often holds a cluster's secrets. */
-static void choose_environment(const char *chosen[PASSED_COUNT + 1])
-{
-    size_t count = 0;
-    for (char **variable = environ; *variable; variable++)
-        for (size_t i = 0; i < PASSED_COUNT && count < PASSED_COUNT; i++)
-            if (strncmp(*variable, passed_variables[i], strlen(passed_variables[i])) == 0)
-                chosen[count++] = *variable;
-    chosen[count] = NULL;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
@@ -90,8 +66,8 @@ static bool start_child(slot *place, const char *device_folder, error_info *err)
         return error_set(err, ERROR_SYSTEM, NO_POS, "cannot make a socket: %m");
     int memory = memfd_create("spare-cores", MFD_CLOEXEC);
     atomic_int *counter = map_counter(memory);
-    const char *environment[PASSED_COUNT + 1];
-    choose_environment(environment);
+    const char *environment[ENVIRONMENT_ROOM];
+    environment_choose(environment);
     /* This path names the running build even after an upgrade has replaced its file. */
     process_spec spec = {.path = "/proc/self/exe",
                          .arguments =
