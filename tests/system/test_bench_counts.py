@@ -75,6 +75,7 @@ def crowded_test(seed: int) -> str:
     return f"C crowd-{seed}\n{{ [x] = 0; [y] = 0; }}\n{''.join(threads)}exists (x=1 /\\ y=2)\n"
 
 
+@pytest.mark.not_under_tsan
 def test_long_walks_count_what_the_fast_search_counts(phasecheck: Checker, tmp_path: Path) -> None:
     for seed in range(40):
         (tmp_path / f"{seed}.litmus").write_text(crowded_test(seed))

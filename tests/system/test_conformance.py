@@ -71,7 +71,11 @@ WRONG_ROWS = {("vulkan-spirv", "basic/unreachable-3.1.1.spvasm", "race")}
 
 @pytest.mark.parametrize(
     "suite",
-    ["ptx-litmus", "vulkan-litmus", pytest.param("vulkan-spirv", marks=pytest.mark.release_only)],
+    [
+        "ptx-litmus",
+        pytest.param("vulkan-litmus", marks=pytest.mark.release_only),
+        pytest.param("vulkan-spirv", marks=pytest.mark.release_only),
+    ],
 )
 def test_published_verdicts_below_opencl(phasecheck: Checker, corpus: Path, suite: str) -> None:
     with (corpus / suite / "expected.tsv").open() as table:

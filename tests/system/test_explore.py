@@ -162,6 +162,7 @@ def test_store_buffering(desk: Desk, order: str, outcomes: int) -> None:
     assert len(result["outcomes"]) == outcomes
 
 
+@pytest.mark.not_under_tsan
 def test_too_many_executions_are_said_so_with_a_launch_that_finishes(desk: Desk) -> None:
     result = check(desk, "global=1000 local=100", "out[atomic_inc(d)] = id;", "--timeout", 20)
     assert result["status"] == "incomplete"

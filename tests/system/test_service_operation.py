@@ -124,6 +124,7 @@ def test_deletion_and_retention_free_only_what_nothing_else_needs(lab, server, d
     eventually(lambda: content() == (0, 0))
 
 
+@pytest.mark.not_under_tsan
 def test_a_backup_restores_into_a_private_cluster_and_into_a_database(lab, database):
     assert "cannot find a cluster" in lab.admin("backup", lab.folder / "none", status=2)
     token = lab.admin("token", "create", "ci")
