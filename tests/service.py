@@ -27,7 +27,8 @@ HANG_SECONDS = 180
 READY_LINE = re.compile(r"listening on https?://(\S+), and for workers on (\S+)\n")
 
 # libzmq hands its buffers between threads with atomics, which TSan cannot see in Debian's build.
-TSAN_SUPPRESSIONS = "race:libzmq.so\n"
+# Where it deciphers one, the stack can end in libsodium. Nothing else here uses a secret box.
+TSAN_SUPPRESSIONS = "race:libzmq.so\nrace:crypto_secretbox_\n"
 
 Files = Mapping[str, str | bytes]
 T = TypeVar("T")

@@ -108,6 +108,7 @@ def test_the_sweep_survives_a_killed_database_and_a_worker_back_from_a_stall(
     assert server.report(job) == calm_report
 
 
+# Under TSan, a busy machine can take so long over a full batch that the broker counts as stalled.
 @pytest.mark.not_under_tsan
 def test_two_servers_share_one_database(lab, database, sweep, calm_report):
     pair = [lab.launch("--database", database, "--threads", 1) for _ in range(2)]
