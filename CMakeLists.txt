@@ -24,8 +24,9 @@ if(PHASECHECK_WERROR)
   add_compile_options(-Werror)
 endif()
 if(PHASECHECK_SANITIZE)
+  # Their reports need only lines, and the rest of -g is a quarter of the build's time.
   add_compile_options(-fsanitize=${PHASECHECK_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer -O1)
+                      -fno-omit-frame-pointer -O1 -g1)
   add_link_options(-fsanitize=${PHASECHECK_SANITIZE})
 endif()
 

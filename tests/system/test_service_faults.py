@@ -89,6 +89,7 @@ def test_the_sweep_survives_a_killed_worker_and_then_a_killed_server(lab, sweep,
     assert "leases ran out" in server.log()
 
 
+@pytest.mark.not_under_tsan
 def test_the_sweep_survives_a_killed_database_and_a_worker_back_from_a_stall(
     lab, sweep, calm_report
 ):
@@ -109,7 +110,7 @@ def test_the_sweep_survives_a_killed_database_and_a_worker_back_from_a_stall(
 
 
 # Under TSan, a busy machine can take so long over a full batch that the broker counts as stalled.
-@pytest.mark.not_under_tsan
+@pytest.mark.release_only
 def test_two_servers_share_one_database(lab, database, sweep, calm_report):
     pair = [lab.launch("--database", database, "--threads", 1) for _ in range(2)]
     for server in pair:

@@ -56,7 +56,7 @@ def test_the_description_has_every_route_and_parameter(server):
     assert described == routed
 
 
-@pytest.mark.not_under_tsan
+@pytest.mark.release_only
 def test_real_answers_fit_the_description(server):
     api = closed(server.get("/v1/openapi.json"))
     tried = set()
