@@ -126,18 +126,20 @@ static bool is_glsl(const char *name)
     return source_has_extension(name, ".comp");
 }
 
-const char *task_need(const source_text *input, const check_options *options,
-                      char room[TASK_NEED_BYTES])
+const char *task_device_need(const check_options *options, char room[TASK_NEED_BYTES])
 {
     const char *device = options_last_text(options, TEXT_DEVICE);
-    if (device) {
-        bool is_named = *device && strcmp(device, "any") != 0;
-        /* No device has a name too long for the room, and any worker with one can say so. */
-        return is_named && snprintf(room, TASK_NEED_BYTES, TASK_NAMED_DEVICE "%s", device) <
-                               TASK_NEED_BYTES
-                   ? room
-                   : "device";
-    }
+    if (!device)
+        return NULL;
+    if (!*device || strcmp(device, "any") == 0)
+        return "device";
+    /* No device has a name too long for the room, and any worker with one can say so. */
+    int length = snprintf(room, TASK_NEED_BYTES, TASK_NAMED_DEVICE "%s", device);
+    return length < TASK_NEED_BYTES ? room : "device";
+}
+
+const char *task_compiler_need(const source_text *input, const check_options *options)
+{
     if (!task_has_name(input, source_is_compiled))
         return NULL;
     if (task_has_name(input, is_glsl))

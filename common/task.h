@@ -29,10 +29,12 @@ void task_close(opened_task *task);
 #define TASK_NAMED_DEVICE "device:"
 enum { TASK_NEED_BYTES = 1024 };
 
-/* What a worker must have for it: "device", "opt", "clang" or "glslang"; NULL for nothing. For a
- * certain device it is TASK_NAMED_DEVICE and the option's value, which are written to `room`. */
-const char *task_need(const source_text *input, const check_options *options,
-                      char room[TASK_NEED_BYTES]);
+/* What a worker must have for every task of a job on a device: "device", or for a certain one
+ * TASK_NAMED_DEVICE and the option's value, which are written to `room`. NULL for other jobs. */
+const char *task_device_need(const check_options *options, char room[TASK_NEED_BYTES]);
+
+/* What a worker must have for any other task: "opt", "clang" or "glslang"; NULL for nothing. */
+const char *task_compiler_need(const source_text *input, const check_options *options);
 
 /* Whether the name of the input, or of what it is held against, passes the test. */
 bool task_has_name(const source_text *input, bool (*test)(const char *name));

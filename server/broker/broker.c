@@ -161,7 +161,8 @@ static void answer_sync(broker *self, byte_span id, const char *key, byte_span m
         return;
     error_info err = {0};
     wire_reply reply;
-    queue_access queue = {self->db, mem, self->plan.terms, worker->id};
+    queue_access queue = {self->db,       mem,         self->plan.terms, worker->id,
+                          sync.abilities, sync.devices};
     if (exchange_run(&queue, &sync, &reply, &err) && record(self, worker, &sync, &reply, &err)) {
         self->plan.counts->reports += sync.reports.count;
         byte_buffer answer = {0};

@@ -32,10 +32,7 @@ static bool give_tasks(const queue_access *queue, const wire_sync *sync, wire_re
                        error_info *err)
 {
     uint64_t job = 0;
-    queue_access able = *queue;
-    able.abilities = sync->abilities;
-    able.devices = sync->devices;
-    if (sync->wanted > 0 && !queue_lease(&able, sync->wanted, &job, &reply->tasks, err))
+    if (sync->wanted > 0 && !queue_lease(queue, sync->wanted, &job, &reply->tasks, err))
         return false;
     return reply->tasks.count == 0 || knows_job(sync, job) ||
            queue_load_setup(queue, job, &reply->setup, err);

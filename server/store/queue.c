@@ -142,21 +142,25 @@ static bool keep(arena *mem, byte_buffer *buffer, byte_span *kept)
     return kept->data != NULL;
 }
 
+static const char *describe_need(const char *need)
+{
+    if (strcmp(need, "device") == 0)
+        return "an OpenCL device";
+    return strcmp(need, "glslang") == 0
+               ? "glslangValidator (`apt install glslang-tools`)"
+               : "clang-15 and its tools (`apt install clang-15 llvm-spirv-15 llvm-15`)";
+}
+
+#define NOBODY_CAN "no connected worker can run this: it needs "
+
 static void refuse_need(error_info *problem, source_pos at, const char *need)
 {
-    const char *what = "clang-15 and its tools (`apt install clang-15 llvm-spirv-15 llvm-15`)";
-    const char *name = "";
-    if (strcmp(need, "device") == 0)
-        what = "an OpenCL device";
-    else if (strcmp(need, "glslang") == 0)
-        what = "glslangValidator (`apt install glslang-tools`)";
-    else if (strncmp(need, TASK_NAMED_DEVICE, strlen(TASK_NAMED_DEVICE)) == 0) {
-        what = "an OpenCL device that is ";
-        name = need + strlen(TASK_NAMED_DEVICE);
-    }
-    const char *quote = *name ? "'" : "";
-    error_set(problem, ERROR_SYSTEM, at, "no connected worker can run this: it needs %s%s%s%s",
-              what, quote, name, quote);
+    size_t prefix = strlen(TASK_NAMED_DEVICE);
+    if (strncmp(need, TASK_NAMED_DEVICE, prefix) == 0)
+        error_set(problem, ERROR_SYSTEM, at, NOBODY_CAN "an OpenCL device that is '%s'",
+                  need + prefix);
+    else
+        error_set(problem, ERROR_SYSTEM, at, NOBODY_CAN "%s", describe_need(need));
 }
 
 static bool add_task(const queue_access *queue, const PGresult *rows, int row, wire_messages *tasks)

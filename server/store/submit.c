@@ -221,6 +221,8 @@ static bool insert_tasks(const submission *job, int64_t number)
     db_bind_integer(&params, number);
     db_bind_integer(&params, job->request->no_cache);
     db_bind_bytes(&params, job->build, strlen(job->build));
+    char room[TASK_NEED_BYTES];
+    const char *device = task_device_need(job->request->options, room);
     bool ok = true;
     for (size_t i = 0; ok && i < job->known.input_count; i++) {
         const bundle_input *input = bundle_input_at(job->request->inputs, i);
@@ -234,9 +236,10 @@ static bool insert_tasks(const submission *job, int64_t number)
         db_array_add_integer(&columns[ARCHIVE], input->archive);
         db_array_add_integer(&columns[MAY_LACK], input->may_lack_kernels);
         db_array_add_integer(&columns[COMPILED], task_has_name(&input->source, source_is_compiled));
-        char room[TASK_NEED_BYTES];
-        const char *need = task_need(&input->source, job->request->options, room);
-        db_array_add_text(&columns[NEED], input->problem ? NULL : need);
+        const char *need = NULL;
+        if (!input->problem)
+            need = device ? device : task_compiler_need(&input->source, job->request->options);
+        db_array_add_text(&columns[NEED], need);
         if (columns[NAME].count == BATCH_ROWS || columns[NAME].bytes.size > BATCH_BYTES ||
             i + 1 == job->known.input_count)
             ok = run_batch(job, insert_tasks_sql, params, columns, COLUMN_COUNT);

@@ -110,6 +110,7 @@ def test_the_sweep_survives_a_killed_database_and_a_worker_back_from_a_stall(
 
 
 # Under TSan, a busy machine can take so long over a full batch that the broker counts as stalled.
+# ASan has the other sweeps.
 @pytest.mark.release_only
 def test_two_servers_share_one_database(lab, database, sweep, calm_report):
     pair = [lab.launch("--database", database, "--threads", 1) for _ in range(2)]
