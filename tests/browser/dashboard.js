@@ -72,6 +72,25 @@ test("signing in takes a good token, from the keyboard", async () => {
   await inspect("workers");
 });
 
+// This comes early, since the endless job keeps the cores busy until it is cancelled.
+test("jobs are searched, compared, watched and cancelled", async () => {
+  await visit("/jobs", "Jobs");
+  await page.getByRole("progressbar").waitFor();
+  await inspect("jobs");
+  await press("Cancel endless.litmus");
+  await page.locator("tbody").getByText("cancelled").waitFor();
+  await page.getByRole("searchbox").fill("repository=demo");
+  await page.keyboard.press("Enter");
+  await page.waitForFunction(() => document.querySelectorAll("tbody tr").length === 2);
+  for (const tick of await page.getByRole("checkbox").all()) await tick.check();
+  await press("Compare two jobs");
+  await page
+    .getByRole("row", { name: /new .*data race/ })
+    .first()
+    .waitFor();
+  await inspect("compare");
+});
+
 test("an example's race is marked, explained and drawn, and the URL brings it back", async () => {
   await visit("/try", "Try it");
   await page.getByLabel("Source").press("Control+Enter");
@@ -198,24 +217,6 @@ test("markup in a name, a label and a source stays text", async () => {
     assert.equal(await page.locator("main img, main script").count(), 0);
   }
   assert.deepEqual(complaints, []);
-});
-
-test("jobs are searched, compared, watched and cancelled", async () => {
-  await visit("/jobs", "Jobs");
-  await page.getByRole("progressbar").waitFor();
-  await inspect("jobs");
-  await press("Cancel endless.litmus");
-  await page.locator("tbody").getByText("cancelled").waitFor();
-  await page.getByRole("searchbox").fill("repository=demo");
-  await page.keyboard.press("Enter");
-  await page.waitForFunction(() => document.querySelectorAll("tbody tr").length === 2);
-  for (const tick of await page.getByRole("checkbox").all()) await tick.check();
-  await press("Compare two jobs");
-  await page
-    .getByRole("row", { name: /new .*data race/ })
-    .first()
-    .waitFor();
-  await inspect("compare");
 });
 
 test("a missing job, an empty list and a lost server say so", async () => {

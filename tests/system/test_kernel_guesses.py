@@ -33,7 +33,6 @@ K(scatter, int value) { out[in[I]] = value; }
 K(lookup) { int table[2] = {1, 2}; out[I] = table[in[I]]; }
 K(half_tile) { local int t[64]; t[L] = t[L + 32] = 1; BARRIER; out[I] = t[L]; }
 K(rare) { if (I == 5000) out[0] = 1; }
-K(endless, int n) { for (int i = 0; i != n + 1; i += 2) out[I] = i; }
 """
 
 
@@ -123,9 +122,13 @@ def test_a_guess_that_may_be_at_fault_warns(
     assert words in results[kernel]["warnings"][0]["message"]
 
 
-def test_an_endless_guess_is_cut(results: dict[str, Json]) -> None:
-    assert results["endless"]["status"] == "incomplete"
-    assert "its part of --timeout" in results["endless"]["limit"]["message"]
+def test_an_endless_guess_is_cut(phasecheck: Checker, tmp_path: Path) -> None:
+    path = tmp_path / "k.cl"
+    path.write_text("""kernel void k(global int *out, int n) {
+        for (int i = 0; i != n + 1; i += 2) out[get_global_id(0)] = i; }""")
+    [result] = phasecheck.report("check", path, "--timeout", 20)["results"]
+    assert result["status"] == "incomplete"
+    assert "its part of --timeout" in result["limit"]["message"]
 
 
 def test_a_condition_on_open_data_is_not_settled(phasecheck: Checker, tmp_path: Path) -> None:
