@@ -82,6 +82,7 @@ def test_a_fresh_clone(place):
     source, build = place / "source", place / "build"
     run("git", "clone", "--quiet", "--depth=1", ROOT.as_uri(), source)
     configure = ["cmake", "-S", source, "-B", build, "-DCMAKE_BUILD_TYPE=None"]
+    configure.append("-DCMAKE_RULE_MESSAGES=OFF")
     run(*configure, "-DPHASECHECK_SERVICE=OFF")
     run("cmake", "--build", build, "--parallel", os.cpu_count())
     assert [path.name for path in (build / "bin").iterdir()] == ["phasecheck"]
