@@ -4,6 +4,7 @@
 #include "worker/front/capabilities.h"
 #include "worker/kernel/merge.h"
 #include "worker/kernel/subjects.h"
+#include "worker/refine/kernel_diff.h"
 
 #include <string.h>
 
@@ -38,22 +39,6 @@ static bool check_under(const file_check *self, kernel_case job, const chosen_mo
         result->engine = job.is_general ? "enumerate" : "explore";
     result->seconds = deadline_now() - start;
     return result->status != STATUS_ERROR || unit_keep_position(&self->maker, &result->error.at);
-}
-
-/* Axioms are named on the first guess. */
-static bool compare(const kernel_case *job, const cat_model *const models[2], check_diff *diff)
-{
-    if (!diff->sides[0].result->complete || !diff->sides[1].result->complete)
-        return true;
-    guess choice = {shapes_choose(job->bound, job->reach, true).sizes[0], FILL_MATCHING, NO_INDEX,
-                    FILL_MATCHING};
-    launch whole;
-    if (!filling_apply(&whole, job->bound, &choice, job->work))
-        return true;
-    whole.wants_buffers = false;
-    kernel_task task = {&whole,    NULL,        job->options,         job->limits,
-                        job->work, job->report, &(launch_coverage){0}};
-    return enumerate_kernel_diff(&task, models, diff);
 }
 
 static void label(const file_check *self, const subject *checked, const chosen_model *model,
@@ -100,8 +85,8 @@ static bool check_subject(file_check *self, subject *checked, check_result *resu
     for (size_t i = 1; ok && i < count; i++) {
         diffs[i - 1] = (check_diff){.sides = {{.result = &results[0]}, {.result = &results[i]}}};
         ok = !is_ready ||
-             compare(&job, (const cat_model *const[]){models[0].compiled, models[i].compiled},
-                     &diffs[i - 1]);
+             kernel_diff_compare(&job, (const chosen_model *const[]){&models[0], &models[i]},
+                                 &diffs[i - 1]);
     }
     arena_destroy(job.work);
     return ok;
