@@ -64,8 +64,13 @@ static const char *reflected_name(lowering *self, const spirv_op *argument)
     return spirv_entry(self, spirv_word(self, info, NAME_WORD))->name;
 }
 
+/* The current instruction is the parameter's variable. */
 static void add_parameter(lowering *self, kernel_parameter parameter)
 {
+    const spirv_decorations *notes = &spirv_entry(self, self->op->result)->decorated;
+    parameter.has_binding = notes->has_binding;
+    parameter.set = notes->set;
+    parameter.binding = notes->binding;
     kernel_entry *kernel = &self->module->kernels.items[self->module->kernels.count - 1];
     SPIRV_ADD(self, kernel->parameters, parameter);
 }

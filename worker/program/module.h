@@ -22,6 +22,9 @@ typedef struct {
     uint64_t offset;
     /* If not NULL, the buffer is a block around one array, the member of this name. */
     const char *wrapped_as;
+    /* The descriptor of a shader's buffer. Push constants and shared memory have none. */
+    bool has_binding;
+    uint32_t set, binding;
 } kernel_parameter;
 
 /* A name for a specialisation constant, and the text of the value that it is given. */
