@@ -51,10 +51,30 @@ def results(phasecheck: Checker, tmp_path_factory: pytest.TempPathFactory) -> di
 @pytest.mark.parametrize(
     "kernel", ["scale", "grid", "fixed_tile", "tiny_tile", "open_tile", "required", "private_only"]
 )
-def test_a_kernel_that_no_input_steers_passes(results: dict[str, Json], kernel: str) -> None:
+def test_a_guessed_launch_never_passes(results: dict[str, Json], kernel: str) -> None:
     result = results[kernel]
-    assert (result["status"], result["warnings"]) == ("pass", [])
-    assert any("holds for all inputs" in line for line in result["assumes"])
+    assert (result["status"], result["warnings"]) == ("incomplete", [])
+    assert result["limit"]["kind"] == "guess" and "`@Launch: global=" in result["limit"]["message"]
+    assert not any("for all inputs" in line for line in result["assumes"])
+
+
+@pytest.mark.parametrize(
+    ("sizes", "status"),
+    [
+        (["--global=8"], "incomplete"),
+        (["--local=4"], "incomplete"),
+        (["--global=8", "--local=4"], "pass"),
+        (["--global=1"], "pass"),
+    ],
+)
+def test_only_a_whole_launch_passes_for_all_inputs(
+    phasecheck: Checker, tmp_path: Path, sizes: list[str], status: str
+) -> None:
+    path = tmp_path / "k.cl"
+    path.write_text("kernel void k(global int *a, int by) { a[get_global_id(0) % 256] *= by; }")
+    [result] = phasecheck.report("check", path, *sizes)["results"]
+    assert result["status"] == status
+    assert any("holds for all inputs" in line for line in result["assumes"]) == (status == "pass")
 
 
 @pytest.mark.parametrize(

@@ -263,4 +263,4 @@ def test_assembly_that_was_copied_from_a_web_page(phasecheck: Checker, tmp_path:
         OpReturn
         OpFunctionEnd"""
     (tmp_path / "k.spvasm").write_text(text.replace(" ", "\N{NO-BREAK SPACE}"))
-    assert phasecheck.report("check", tmp_path / "k.spvasm")["summary"]["pass"] == 1
+    assert phasecheck.report("check", tmp_path / "k.spvasm", "--global=1")["summary"]["pass"] == 1

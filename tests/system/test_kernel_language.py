@@ -435,7 +435,7 @@ def test_a_problem_stops_only_the_kernels_that_reach_it(
         kernel void undefined(global int *out) { *out = elsewhere(2); }
         kernel void votes(global int *out) { *out = sub_group_elect(); }
         kernel void sound(global int *out) { out[get_global_id(0)] = 1; }"""
-    results = check(phasecheck, tmp_path / "mixed.cl", text)
+    results = check(phasecheck, tmp_path / "mixed.cl", text, "--global=4", "--local=2")
     assert results["sound"]["status"] == "pass"
     for name, line, words in [
         ("recursive", 2, "down is recursive"),
@@ -453,7 +453,8 @@ def test_orders_that_a_wrapper_is_never_given_are_not_missed(
         "kernel void wrapped(global int *flag)"
         "{ if (!ID) publish(flag, memory_order_release, memory_scope_device); }"
     )
-    assert check(phasecheck, tmp_path / "open.cl", text)["wrapped"]["status"] == "pass"
+    limit = check(phasecheck, tmp_path / "open.cl", text)["wrapped"]["limit"]
+    assert limit["kind"] == "guess" and "reached" not in limit["message"]
 
 
 def test_llvm_keeps_an_explicit_scope_on_a_global_pointer(
@@ -489,4 +490,5 @@ def test_private_accesses_do_not_count_as_unreached(phasecheck: Checker, tmp_pat
     text = """kernel void staged(global int *out) {
         int few[2] = {0}; size_t id = get_global_id(0);
         out[id] = 1; few[id % 2] = 2; out[id] = few[1]; }"""
-    assert check(phasecheck, tmp_path / "open.cl", text)["staged"]["status"] == "pass"
+    limit = check(phasecheck, tmp_path / "open.cl", text)["staged"]["limit"]
+    assert limit["kind"] == "guess" and "reached" not in limit["message"]

@@ -98,7 +98,8 @@ def test_without_directives_several_inputs_and_far_elements_count(phasecheck, tm
         text = kernels({name: pair[side] for name, pair in pairs.items()})
         (tmp_path / f"{side}.cl").write_text(text)
     results = by_name(phasecheck.document("refine", "0.cl", "1.cl", cwd=tmp_path))
-    assert [verdict_of(result) for result in results.values()] == ["pass", "outcome", "outcome"]
+    verdicts = [verdict_of(result) for result in results.values()]
+    assert verdicts == ["incomplete", "outcome", "outcome"]
 
 
 def test_kernels_that_cannot_be_paired_are_errors(phasecheck, tmp_path):

@@ -88,7 +88,7 @@ void merge_state_guesses(merger *self)
     const char *steering = steering_text(self);
     if (steering)
         merge_assume(self, merge_text(self, "%s, so other inputs may behave otherwise", steering));
-    else if (all_ran_through(self))
+    else if (!self->done->has_open_sizes && all_ran_through(self))
         merge_assume(self,
                      bound->base.asked.term_count
                          ? "no open input reached an address or a branch, so the findings hold for "
@@ -197,6 +197,9 @@ void merge_settle_limit(merger *self)
     const char *reasons = cut                  ? cut_text(self, cut)
                           : done->is_cut_short ? "there was no time for every guess"
                                                : NULL;
+    if (done->has_open_sizes)
+        reasons = merge_list(self, reasons, "; ",
+                             "the launch was guessed, and others may behave otherwise");
     if (steering)
         reasons = merge_list(self, reasons, "; ", steering);
     const char *missed = steering || done->has_open_sizes ? missed_text(self) : NULL;

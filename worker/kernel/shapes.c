@@ -156,6 +156,12 @@ static group_shape guess_groups(chooser *self, const kernel_reach *reach, bool i
     return volume(fit.sides) > 1 ? fit : small;
 }
 
+bool shapes_are_open(const binding *bound)
+{
+    return !bound->global.dimensions ||
+           (!bound->local.dimensions && volume(bound->global.sizes) > 1);
+}
+
 shape_list shapes_choose(const binding *bound, const kernel_reach *reach, bool is_general)
 {
     chooser self = {bound, bound->global.dimensions, .list = {.fitted = MOST_SHAPES}};

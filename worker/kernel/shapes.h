@@ -15,6 +15,9 @@ typedef struct {
     size_t fitted; /* the one that has the size of the kernel's local arrays, or MOST_SHAPES */
 } shape_list;
 
+/* Whether the directives and the kernel leave more than one global or local size possible. */
+bool shapes_are_open(const binding *bound);
+
 /* The general search gets a smaller first launch. */
 shape_list shapes_choose(const binding *bound, const kernel_reach *reach, bool is_general);
 

@@ -207,7 +207,7 @@ bool survey_run(survey *self, const kernel_case *job)
     double slices = bound->global.dimensions ? STATED_SLICES : GUESSED_SLICES;
     *self = (survey){.job = job,
                      .shapes = shapes_choose(bound, job->reach, job->is_general),
-                     .has_open_sizes = !bound->global.dimensions || !bound->local.dimensions,
+                     .has_open_sizes = shapes_are_open(bound),
                      .slice = fmax(job->options->timeout / slices, SHORTEST_SLICE)};
     for (size_t i = 0; i < bound->parameter_count; i++)
         self->has_open_inputs |= filling_is_open(&bound->parameters[i]);
