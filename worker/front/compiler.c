@@ -78,6 +78,9 @@ bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_r
     compilation job = {
         .request = request, .mem = mem, .scratch = arena_create(&budget), .err = err};
     *binary = (spirv_binary){.file = request->source->name};
+    for (size_t i = 0; i < request->option_count; i++)
+        if (strcmp(request->options[i], UNIFORM_GROUPS_OPTION) == 0)
+            binary->uniform_groups_reason = "the option " UNIFORM_GROUPS_OPTION;
     bool ok = job.scratch ? convert(&job, binary) : error_no_memory(err);
     if (tools)
         *tools = job.versions;

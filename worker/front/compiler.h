@@ -13,6 +13,9 @@ typedef struct {
 
 typedef LIST(const char *) pass_list;
 
+/* The one option that also bears on a module that is compiled already. */
+#define UNIFORM_GROUPS_OPTION "-cl-uniform-work-group-size"
+
 typedef struct {
     const source_text *source;  /* .cl, .comp, .ll, .bc, .spv or .spvasm, in any letter case */
     const source_finder *files; /* for what it includes; may be NULL */

@@ -91,6 +91,9 @@ bool compiler_compile_llvm(compilation *job, spirv_binary *binary)
         !compiler_rewrite_llvm(job, &run.output))
         return false;
     *input = (source_text){source->name, run.output.text, run.output.size};
+    if (strstr(input->text, "\"uniform-work-group-size\"=\"true\"") &&
+        !strstr(input->text, "\"uniform-work-group-size\"=\"false\""))
+        binary->uniform_groups_reason = "the kernel's attribute uniform-work-group-size";
     if (runs_passes(job) ? !lift_optnone(job, &run.output) || !compiler_run_passes(job, &run.output)
                          : !convert(job, &run, target, "-emit-llvm-bc")) {
         job->err->at = whole_input(job); /* the user has not seen the text that it points into */

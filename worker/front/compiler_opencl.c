@@ -164,17 +164,21 @@ static bool report(compilation *job, const sandbox_result *run)
 }
 
 /* 2.0 takes nearly all older code, but has more reserved words and other pointer types. */
-static bool compile(compilation *job, sandbox_result *run, const clang_options *options)
+static bool compile(compilation *job, spirv_binary *binary, sandbox_result *run,
+                    const clang_options *options)
 {
-    if (!compile_as(job, run, options,
-                    options->chosen ? options->chosen : &languages[USUAL_LANGUAGE]))
+    const language *version = options->chosen ? options->chosen : &languages[USUAL_LANGUAGE];
+    if (!compile_as(job, run, options, version))
         return false;
+    if (starts_with(version->option, "-cl-std=CL1"))
+        binary->uniform_groups_reason = "OpenCL C before 2.0";
     if (run->status != 0 && !options->chosen) {
         sandbox_result legacy = *run;
         if (!compile_as(job, &legacy, options, &languages[LEGACY_LANGUAGE]))
             return false;
         if (legacy.status == 0)
             *run = legacy;
+        binary->uniform_groups_reason = "OpenCL C 1.2 (the file does not compile as 2.0)";
     }
     return run->status == 0 || report(job, run);
 }
@@ -182,7 +186,7 @@ static bool compile(compilation *job, sandbox_result *run, const clang_options *
 static bool build(compilation *job, spirv_binary *binary, const clang_options *options)
 {
     sandbox_result run = {0};
-    return compile(job, &run, options) &&
+    return compile(job, binary, &run, options) &&
            (!runs_passes(job) || compiler_run_passes(job, &run.output)) &&
            compiler_translate(job, binary, &run.output) && compiler_restore_positions(job, binary);
 }

@@ -25,16 +25,36 @@ typedef struct {
     source_pos at;      /* of the text; an option's has only the file */
     const char *option; /* the name of the option that gave it, or NULL for a comment */
     bool is_shared;     /* by several kernels, so it may name another one's arguments */
+    /* The comment that directly follows it, unless that has a tag; or NULL. */
+    const char *next_comment;
+    source_pos next_comment_at;
 } directive;
 
 typedef LIST(directive) directive_list;
+
+/* As in "Launch". */
+const char *directive_name(directive_kind kind);
+
+/* Whether neither line of a configuration wins over the other, so that they must agree. */
+static inline bool directives_are_peers(const directive *a, const directive *b)
+{
+    return a && b && !a->option && !b->option && a->is_shared == b->is_shared;
+}
+
+/* All of a file's directives, in order. */
+bool directives_in_comments(directive_list *lines, const source_text *source, arena *mem,
+                            error_info *err);
+
+/* The header itself, or if it has a directive, a text in `mem` that is an error to include. NULL if
+ * memory is out. */
+const source_text *directives_guard_header(const source_text *header, arena *mem);
 
 /* One way to run a kernel. */
 typedef struct {
     const char *kernel; /* NULL for each kernel of the file */
     source_pos at;      /* of the name */
-    /* Those before the first @Kernel, then its own, then the options'. Where two disagree, an
-     * option wins, and otherwise the later one. */
+    /* Those before the first @Kernel, then its own, then the options'. Each of these three wins
+     * over those before it. */
     directive_list lines;
 } configuration;
 

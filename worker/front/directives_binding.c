@@ -1,5 +1,6 @@
 #include "worker/front/directives_binding.h"
 
+#include "worker/front/directives_forms.h"
 #include "worker/program/data.h"
 
 #include <string.h>
@@ -124,15 +125,38 @@ bool binder_is_called(const char *wanted, const char *name, const char *id)
     return name && (strcmp(name, wanted) == 0 || (dot && strcmp(dot + 1, wanted) == 0));
 }
 
-static bool another_kernel_has(const binding_request *request, const char *name)
+bool binder_has_parameter(const kernel_entry *kernel, const char *name)
 {
-    for (size_t k = 0; k < request->module->kernels.count; k++) {
-        const kernel_entry *other = &request->module->kernels.items[k];
-        for (size_t i = 0; i < other->parameters.count; i++)
-            if (binder_is_called(name, other->parameters.items[i].name,
-                                 other->parameters.items[i].id))
-                return true;
-    }
+    for (size_t i = 0; i < kernel->parameters.count; i++)
+        if (binder_is_called(name, kernel->parameters.items[i].name,
+                             kernel->parameters.items[i].id))
+            return true;
+    return false;
+}
+
+bool binder_may_be_for(const binder *self, const kernel_entry *other)
+{
+    const check_options *options = self->request->options;
+    const char *chosen = options_next_text(options, TEXT_KERNEL, NULL);
+    if (!self->in.line->option || !chosen)
+        return self->in.line->is_shared;
+    while (chosen && strcmp(chosen, other->name) != 0)
+        chosen = options_next_text(options, TEXT_KERNEL, chosen);
+    return chosen != NULL;
+}
+
+bool binder_is_for_assembly(const binder *self)
+{
+    return source_has_extension(self->request->module->code.file, ".spvasm");
+}
+
+static bool another_kernel_has(const binder *self, const char *name)
+{
+    const kernel_module *module = self->request->module;
+    for (size_t i = 0; i < module->kernels.count; i++)
+        if (binder_may_be_for(self, &module->kernels.items[i]) &&
+            binder_has_parameter(&module->kernels.items[i], name))
+            return true;
     return false;
 }
 
@@ -151,7 +175,7 @@ static void report_unknown(binder *self, const named_thing *thing)
 {
     line_reader *in = &self->in;
     const char *kernel = self->request->kernel->name;
-    if (thing->name[0] != '%' || in->line->option) {
+    if (thing->name[0] != '%' || in->line->option || !binder_is_for_assembly(self)) {
         reader_fail(in, thing->at, "the kernel `%s` has no argument or variable `%s`", kernel,
                     thing->name);
         return;
@@ -170,7 +194,8 @@ named_thing binder_read_name(binder *self)
 {
     named_thing thing = {.kind = NAMES_PARAMETER, .at = self->in.at};
     thing.name = reader_name(&self->in, "the name of an argument");
-    self->uses_ids |= thing.name[0] == '%' && !self->in.line->option;
+    self->uses_ids |=
+        thing.name[0] == '%' && !self->in.line->option && binder_is_for_assembly(self);
     for (; !self->in.failed && thing.index < self->bound->parameter_count; thing.index++) {
         const bound_parameter *each = &self->bound->parameters[thing.index];
         if (binder_is_called(thing.name, each->name, each->declared->id))
@@ -184,8 +209,7 @@ named_thing binder_read_name(binder *self)
         if (may_be_meant && binder_is_called(thing.name, each->name, each->id))
             return thing;
     }
-    thing.kind = is_specialized(self, thing.name) ||
-                         (self->in.line->is_shared && another_kernel_has(self->request, thing.name))
+    thing.kind = is_specialized(self, thing.name) || another_kernel_has(self, thing.name)
                      ? NAMES_ANOTHER_KERNELS
                      : NAMES_NOTHING;
     if (thing.kind == NAMES_NOTHING && !self->in.failed)
@@ -242,15 +266,27 @@ static void read_allowances(binder *self)
     } while (reader_accept(in, ","));
 }
 
-static bool read_each(binder *self, directive_kind kind, void (*read)(binder *), error_info *err)
+static bool check_unwrapped(const binding_request *request, error_info *err)
+{
+    const directive_list *lines = &request->config->lines;
+    for (size_t i = 0; i < lines->count; i++)
+        if (!directive_check_unwrapped(&lines->items[i], request->module, err))
+            return false;
+    return true;
+}
+
+typedef void (*line_readers[DIRECTIVE_KIND_COUNT])(binder *self);
+
+/* Reads, in order, the lines of the kinds that have a reader. */
+static bool read_each(binder *self, const line_readers readers, error_info *err)
 {
     const binding_request *request = self->request;
     for (size_t i = 0; i < request->config->lines.count; i++) {
-        if (request->config->lines.items[i].kind != kind)
+        const directive *line = &request->config->lines.items[i];
+        if (!readers[line->kind])
             continue;
-        self->in = reader_start(&request->config->lines.items[i], request->options->max_nesting,
-                                request->mem, err);
-        read(self);
+        self->in = reader_start(line, request->options->max_nesting, request->mem, err);
+        readers[line->kind](self);
         reader_expect_end(&self->in);
         if (self->in.failed)
             return false;
@@ -260,13 +296,14 @@ static bool read_each(binder *self, directive_kind kind, void (*read)(binder *),
 
 bool directives_bind(binding *bound, const binding_request *request, error_info *err)
 {
+    static const line_readers launch_readers = {[DIRECTIVE_CONFIG] = binder_read_config,
+                                                [DIRECTIVE_LAUNCH] = binder_read_sizes,
+                                                [DIRECTIVE_INPUT] = binder_read_inputs};
+    static const line_readers allowance_readers = {[DIRECTIVE_ALLOW] = read_allowances};
     if (!start_binding(bound, request))
         return error_no_memory(err);
     binder self = {.bound = bound, .request = request};
-    return read_each(&self, DIRECTIVE_CONFIG, binder_read_config, err) &&
-           read_each(&self, DIRECTIVE_LAUNCH, binder_read_sizes, err) &&
-           read_each(&self, DIRECTIVE_INPUT, binder_read_inputs, err) &&
-           binder_settle_aliases(&self, err) &&
-           read_each(&self, DIRECTIVE_ALLOW, read_allowances, err) &&
+    return check_unwrapped(request, err) && read_each(&self, launch_readers, err) &&
+           binder_settle_aliases(&self, err) && read_each(&self, allowance_readers, err) &&
            binder_read_question(&self, err) && binder_settle_sizes(&self, err);
 }

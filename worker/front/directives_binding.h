@@ -15,6 +15,7 @@ typedef struct {
     uint32_t alias_of;     /* the parameter that owns that object, or NO_INDEX */
     uint64_t asked_length; /* the bytes that a condition needs, if the length is not stated */
     const uint8_t *value;  /* of a stated scalar or vector */
+    source_pos stated_at;
 } bound_parameter;
 
 typedef struct {
@@ -62,11 +63,22 @@ void binding_set_value(launch_argument *arguments, const kernel_parameter *decla
 
 /* The rest is shared by the parts that read each kind of directive. */
 
+struct given_input {
+    const directive *line;
+    bool is_variable;
+    uint32_t index;
+    const char *value; /* its text, in the line */
+    size_t length;
+};
+
 typedef struct {
     binding *bound;
     const binding_request *request;
     line_reader in;
     bool uses_ids; /* as published SPIR-V tests do */
+    /* The lines that last gave each size. */
+    const directive *global_line, *local_line, *sub_group_line;
+    LIST(struct given_input) inputs;
 } binder;
 
 typedef struct {
@@ -82,6 +94,13 @@ typedef struct {
 
 named_thing binder_read_name(binder *self);
 bool binder_is_called(const char *wanted, const char *name, const char *id);
+bool binder_has_parameter(const kernel_entry *kernel, const char *name);
+
+/* Whether a line that does not fit this kernel may be meant for `other`. */
+bool binder_may_be_for(const binder *self, const kernel_entry *other);
+
+/* Published SPIR-V tests set up what no host could, such as the content of local memory. */
+bool binder_is_for_assembly(const binder *self);
 
 void binder_read_sizes(binder *self);
 void binder_read_config(binder *self);

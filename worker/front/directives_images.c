@@ -134,8 +134,12 @@ void binder_read_image(binder *self, program_object *image)
     reader_expect(in, "(");
     uint32_t sizes[3] = {1, 1, 1};
     for (int i = 0; i < 3 && (i == 0 || isdigit((unsigned char)*in->at)); i++) {
+        const char *start = in->at;
         sizes[i] = (uint32_t)reader_count(in, 1, i < 2 ? MOST_PIXELS_ACROSS : MOST_IMAGE_DEPTH,
                                           "an image's size");
+        if (sizes[i] > 1 && (uint32_t)i >= image->type->count)
+            reader_fail(in, start, "the image `%s` has only %s", image->name,
+                        image->type->count == 1 ? "one dimension" : "two dimensions");
         reader_expect(in, ",");
     }
     image->image = (image_layout){.width = sizes[0], .height = sizes[1], .depth = sizes[2]};
@@ -171,7 +175,11 @@ int64_t binder_read_sampler(binder *self)
             flag = (uint32_t)reader_count(in, 0, UINT8_MAX, "a sampler");
         else if (!look_up(SAMPLER_FLAGS, reader_name(in, "a sampler's CLK_ flags"), &flag))
             reader_fail(in, start, "this is none of a sampler's flags, such as CLK_FILTER_NEAREST");
+        if (flags & SAMPLER_ADDRESS_MASK && flag & SAMPLER_ADDRESS_MASK)
+            reader_fail(in, start, "a sampler has only one addressing mode");
         flags |= flag;
+        if (flags & SAMPLER_FILTER_NEAREST && flags & SAMPLER_FILTER_LINEAR)
+            reader_fail(in, start, "a sampler has only one filter mode");
     } while (reader_accept(in, "|") || (is_wrapped && reader_accept(in, ",")));
     if (is_wrapped)
         reader_expect(in, ")");

@@ -4,6 +4,7 @@
 #include "worker/program/data.h"
 #include "worker/program/number.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 static const uint64_t MOST_BYTES = 1ULL << (POINTER_OFFSET_BITS - 2);
@@ -161,6 +162,33 @@ static void read_alias(binder *self, bound_parameter *parameter)
     reader_expect(in, ")");
 }
 
+/* A host can give a local pointer nothing but a size, and can create no empty buffer. */
+static void read_pointer(binder *self, bound_parameter *parameter, launch_argument *argument)
+{
+    line_reader *in = &self->in;
+    const char *start = in->at;
+    program_object *buffer = &self->bound->base.code.objects.items[parameter->object];
+    line_reader ahead = *in;
+    bool is_local = buffer->space == SPACE_LOCAL;
+    if (is_local && !binder_is_for_assembly(self) && !reader_accept(&ahead, "local"))
+        reader_fail(in, start,
+                    "`%s` points to local memory, of which a host gives only the size; write "
+                    "local(N)",
+                    parameter->name);
+    argument->bits = reader_accept(in, "NULL") ? 0 : pointer_make(parameter->object, 0);
+    if (in->at != start)
+        return;
+    if (reader_accept(in, "alias")) {
+        read_alias(self, parameter);
+        return;
+    }
+    read_buffer(in, buffer);
+    if (buffer->size == 0)
+        reader_fail(in, start, "OpenCL refuses %s",
+                    is_local ? "local memory of size 0 (CL_INVALID_ARG_SIZE)"
+                             : "a buffer of size 0 (CL_INVALID_BUFFER_SIZE); pass NULL instead");
+}
+
 static void read_parameter(binder *self, bound_parameter *parameter)
 {
     line_reader *in = &self->in;
@@ -168,6 +196,7 @@ static void read_parameter(binder *self, bound_parameter *parameter)
     const data_type *type = parameter->declared->type;
     launch_argument *argument = &base->arguments.items[parameter->declared->first_register];
     parameter->is_stated = true;
+    parameter->stated_at = reader_position(in, in->at);
     parameter->alias_of = NO_INDEX;
     parameter->offset = 0;
     if (type->kind == DATA_SAMPLER) {
@@ -175,12 +204,7 @@ static void read_parameter(binder *self, bound_parameter *parameter)
     } else if (type->kind == DATA_IMAGE) {
         binder_read_image(self, &base->code.objects.items[parameter->object]);
     } else if (type->kind == DATA_POINTER) {
-        bool is_null = reader_accept(in, "NULL");
-        argument->bits = is_null ? 0 : pointer_make(parameter->object, 0);
-        if (!is_null && reader_accept(in, "alias"))
-            read_alias(self, parameter);
-        else if (!is_null)
-            read_buffer(in, &base->code.objects.items[parameter->object]);
+        read_pointer(self, parameter, argument);
     } else {
         uint8_t *bytes = zeroed(in, type->size);
         if (!bytes)
@@ -278,12 +302,51 @@ static void read_resource(binder *self, bound_parameter *parameter, const named_
     }
 }
 
+/* A compiler puts the value of a constant into the code that reads it, so another would be lost. */
+static void check_settable(binder *self, const named_thing *thing)
+{
+    const program_object *variable = &self->bound->base.code.objects.items[thing->index];
+    if (variable->space != SPACE_GLOBAL && !binder_is_for_assembly(self))
+        reader_fail(&self->in, thing->at, "no host can give a value to the %s variable `%s`",
+                    variable->space == SPACE_LOCAL ? "local" : "constant", thing->name);
+}
+
+static bool is_same_text(const struct given_input *a, const struct given_input *b)
+{
+    return a->length == b->length && memcmp(a->value, b->value, a->length) == 0;
+}
+
+/* `value` is where the input's value started. */
+static void check_given_once(binder *self, const named_thing *thing, const char *value)
+{
+    line_reader *in = &self->in;
+    struct given_input given = {in->line, thing->kind == NAMES_VARIABLE, thing->index, value,
+                                (size_t)(in->at - value)};
+    while (given.length && isspace((unsigned char)value[given.length - 1]))
+        given.length--;
+    for (size_t i = 0; i < self->inputs.count; i++) {
+        struct given_input *earlier = &self->inputs.items[i];
+        if (earlier->is_variable != given.is_variable || earlier->index != given.index)
+            continue;
+        if (directives_are_peers(earlier->line, given.line) && !is_same_text(earlier, &given))
+            reader_fail(in, thing->at,
+                        "line %" PRIu32 " gives `%s` another value; " ANOTHER_CONFIGURATION,
+                        earlier->line->at.line, thing->name);
+        *earlier = given;
+        return;
+    }
+    reader_allocated(in, LIST_ADD(in->mem, self->inputs, given));
+}
+
 void binder_read_inputs(binder *self)
 {
     line_reader *in = &self->in;
     do {
         named_thing thing = binder_read_name(self);
         reader_expect(in, "=");
+        const char *value = in->at;
+        if (thing.kind == NAMES_VARIABLE)
+            check_settable(self, &thing);
         if (thing.kind == NAMES_PARAMETER &&
             self->bound->parameters[thing.index].declared->variable)
             read_resource(self, &self->bound->parameters[thing.index], &thing);
@@ -293,7 +356,44 @@ void binder_read_inputs(binder *self)
             read_variable(self, &thing);
         else
             reader_skip_item(in);
+        if (thing.kind == NAMES_PARAMETER || thing.kind == NAMES_VARIABLE)
+            check_given_once(self, &thing, value);
     } while (reader_accept(in, ",") && *in->at);
+}
+
+/* A struct that is packed shows it by a member's offset, or by its size. */
+static uint64_t alignment_of(const data_type *type)
+{
+    if (type->kind == DATA_ARRAY)
+        return alignment_of(type->element);
+    if (type->kind != DATA_STRUCT)
+        return type->size ? type->size : 1;
+    uint64_t most = 1;
+    for (uint32_t i = 0; i < type->count; i++) {
+        uint64_t member = alignment_of(type->members[i].type);
+        if (type->members[i].offset % member != 0)
+            return 1;
+        most = member > most ? member : most;
+    }
+    return type->size % most == 0 ? most : 1;
+}
+
+static bool check_alias(const binding *bound, const bound_parameter *alias,
+                        const bound_parameter *owner, error_info *err)
+{
+    uint64_t alignment = alignment_of(data_pointee(alias->declared->type));
+    if (bound->base.arguments.items[owner->declared->first_register].bits == 0)
+        return error_set(err, ERROR_SYNTAX, alias->stated_at,
+                         "the alias `%s` points into `%s`, which is NULL", alias->name,
+                         owner->name);
+    if (owner->is_stated && alias->offset > bound->base.code.objects.items[owner->object].size)
+        return error_set(err, ERROR_SYNTAX, alias->stated_at,
+                         "the alias `%s` points past the end of `%s`", alias->name, owner->name);
+    return alias->offset % alignment == 0 ||
+           error_set(err, ERROR_SYNTAX, alias->stated_at,
+                     "the alias `%s` points to byte %" PRIu64 " of `%s`, but OpenCL requires a "
+                     "pointer of its type to be aligned to %" PRIu64 " bytes",
+                     alias->name, alias->offset, owner->name, alignment);
 }
 
 bool binder_settle_aliases(binder *self, error_info *err)
@@ -306,15 +406,14 @@ bool binder_settle_aliases(binder *self, error_info *err)
         const bound_parameter *owner = &bound->parameters[each->alias_of];
         for (size_t steps = 0; owner->alias_of != NO_INDEX; steps++) {
             if (steps == bound->parameter_count)
-                return error_set(err, ERROR_SYNTAX, self->in.line->at,
+                return error_set(err, ERROR_SYNTAX, each->stated_at,
                                  "the alias `%s` leads round in a circle", each->name);
             each->offset += owner->offset;
             owner = &bound->parameters[owner->alias_of];
         }
         program_object *buffer = &bound->base.code.objects.items[owner->object];
-        if (owner->is_stated && each->offset > buffer->size)
-            return error_set(err, ERROR_SYNTAX, self->in.line->at,
-                             "the alias `%s` points past the end of `%s`", each->name, owner->name);
+        if (!check_alias(bound, each, owner, err))
+            return false;
         /* Constant memory is read without events, which would hide a write through the alias. */
         if (buffer->space == SPACE_CONSTANT && each->declared->type->space == SPACE_GLOBAL)
             buffer->space = SPACE_GLOBAL;

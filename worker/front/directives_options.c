@@ -1,4 +1,6 @@
 /* Turns @Options, and the options that win over it, into words for the compiler. */
+#include "worker/front/compiler.h"
+#include "worker/front/directives_forms.h"
 #include "worker/front/directives_reader.h"
 
 #include <string.h>
@@ -6,8 +8,20 @@
 /* The part of a word that says what it sets; 0 for one that adds to the others. */
 static size_t setting_length(const char *word)
 {
-    return strncmp(word, "-D", 2) == 0 || strncmp(word, "-cl-std=", 8) == 0 ? strcspn(word, "=(")
-                                                                            : 0;
+    bool is_macro = strncmp(word, "-D", 2) == 0 || strncmp(word, "-U", 2) == 0;
+    return is_macro || strncmp(word, "-cl-std=", 8) == 0 ? strcspn(word, "=(") : 0;
+}
+
+/* The earlier word for the same macro or setting, or NULL. */
+static const char **find_setting(const word_list *words, const char *word)
+{
+    size_t length = setting_length(word);
+    for (size_t i = 0; length && i < words->count; i++)
+        if (setting_length(words->items[i]) == length &&
+            (word[1] == 'c') == (words->items[i][1] == 'c') &&
+            strncmp(words->items[i] + 2, word + 2, length - 2) == 0)
+            return &words->items[i];
+    return NULL;
 }
 
 /* The word takes the place of an earlier one for the same macro or setting. */
@@ -15,15 +29,10 @@ static bool add_word(word_list *words, const char *word, arena *mem)
 {
     if (!word)
         return false;
-    size_t length = setting_length(word);
-    for (size_t i = 0; length && i < words->count; i++) {
-        if (setting_length(words->items[i]) == length &&
-            strncmp(words->items[i], word, length) == 0) {
-            words->items[i] = word;
-            return true;
-        }
-    }
-    return LIST_ADD(mem, *words, word);
+    const char **earlier = find_setting(words, word);
+    if (earlier)
+        *earlier = word;
+    return earlier || LIST_ADD(mem, *words, word);
 }
 
 /* Up to a blank, as a shell reads it: quotes keep blanks, and are dropped. */
@@ -54,8 +63,28 @@ static const char *folder_word(const char *file, const char *folder, arena *mem)
     return arena_format(mem, "-I%.*s%s", slash ? (int)(slash + 1 - file) : 0, file, folder);
 }
 
-static bool read_line(word_list *words, const directive *line, arena *mem, error_info *err)
+static bool has_effect(const char *word, const char *file)
 {
+    if (source_has_extension(file, ".comp"))
+        return word[1] == 'D' || word[1] == 'U' || word[1] == 'I';
+    return source_is_opencl(file) || strcmp(word, UNIFORM_GROUPS_OPTION) == 0;
+}
+
+/* `peers` are the words of this line, and of those that it does not win over. */
+static void check_word(line_reader *in, const char *at, const char *word, const word_list *peers)
+{
+    const char **earlier = find_setting(peers, word);
+    if (!has_effect(word, in->line->at.file))
+        reader_fail(in, at, "the option `%.80s` has no effect on this kind of file", word);
+    else if (earlier && (*earlier)[1] == word[1] && strcmp(*earlier, word) != 0)
+        reader_fail(in, at, "`%.80s` contradicts `%.80s`; " ANOTHER_CONFIGURATION, word, *earlier);
+}
+
+static bool read_line(word_list *words, word_list *peers, const directive *line, arena *mem,
+                      error_info *err)
+{
+    if (!directive_check_unwrapped(line, NULL, err))
+        return false;
     line_reader in = reader_start(line, 0, mem, err);
     char *room = ARENA_NEW(mem, char, strlen(line->text) + 2);
     if (!room)
@@ -73,7 +102,9 @@ static bool read_line(word_list *words, const directive *line, arena *mem, error
         } else if (word[0] != '-') {
             reader_fail(&in, start, "expected an option such as -DNAME=1, found `%.80s`", word);
         }
-        reader_allocated(&in, add_word(words, word, mem));
+        if (word && !in.failed)
+            check_word(&in, start, word, peers);
+        reader_allocated(&in, add_word(words, word, mem) && add_word(peers, word, mem));
     }
     return !in.failed;
 }
@@ -93,10 +124,14 @@ bool directives_compiler_words(word_list *words, const configuration *config,
     /* The first folder that has a header wins, and the last value of a macro. */
     if (!add_options(words, options, TEXT_INCLUDE, "-I", mem, err))
         return false;
-    for (size_t i = 0; i < config->lines.count; i++)
-        if (config->lines.items[i].kind == DIRECTIVE_OPTIONS &&
-            !read_line(words, &config->lines.items[i], mem, err))
+    word_list shared = {0};
+    word_list own = {0};
+    for (size_t i = 0; i < config->lines.count; i++) {
+        const directive *line = &config->lines.items[i];
+        if (line->kind == DIRECTIVE_OPTIONS &&
+            !read_line(words, line->is_shared ? &shared : &own, line, mem, err))
             return false;
+    }
     return add_options(words, options, TEXT_DEFINE, "-D", mem, err) &&
            add_options(words, options, TEXT_CL_STD, "-cl-std=", mem, err);
 }

@@ -14,7 +14,9 @@ typedef struct {
     line_reader *in;
     LIST(question_term) terms;
     LIST(uint32_t *) slots; /* where each term's index is kept */
-    bool is_foreign;        /* the line is about another kernel of the file */
+    /* The arguments that the line names, and the first of them that this kernel lacks. */
+    word_list arguments;
+    named_thing foreign;
 } asker;
 
 /* One side of a comparison. */
@@ -194,12 +196,15 @@ static operand read_operand(asker *ask)
     if (!reader_sees_name(in) || (!ahead.failed && *ahead.at != '['))
         return (operand){.literal = reader_number(in).value};
     named_thing thing = binder_read_name(ask->names);
+    if (thing.kind == NAMES_PARAMETER || thing.kind == NAMES_ANOTHER_KERNELS)
+        reader_allocated(in, LIST_ADD(in->mem, ask->arguments, thing.name));
     if (thing.kind == NAMES_PARAMETER)
         return read_argument(ask, &thing);
     if (thing.kind == NAMES_VARIABLE)
         return read_location(ask, &thing, thing.index, NULL);
-    ask->is_foreign |= thing.kind == NAMES_ANOTHER_KERNELS;
-    in->at += strcspn(in->at, "=!<>");
+    if (thing.kind == NAMES_ANOTHER_KERNELS && !ask->foreign.name)
+        ask->foreign = thing;
+    reader_skip_selectors(in);
     return (operand){0};
 }
 
@@ -349,6 +354,29 @@ static const char *bare_text(line_reader *in, const char *text)
     return bare;
 }
 
+static bool has_arguments(const kernel_entry *kernel, const word_list *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (!binder_has_parameter(kernel, names->items[i]))
+            return false;
+    return true;
+}
+
+/* This kernel leaves the line alone, so another must take it. */
+static void check_taken_elsewhere(const asker *ask)
+{
+    const binding_request *request = ask->names->request;
+    for (size_t i = 0; i < request->module->kernels.count; i++) {
+        const kernel_entry *other = &request->module->kernels.items[i];
+        if (binder_may_be_for(ask->names, other) && has_arguments(other, &ask->arguments))
+            return;
+    }
+    reader_fail(ask->in, ask->foreign.at,
+                "no kernel has all the arguments that this condition names (`%s` lacks `%s`), so "
+                "none would check it; write a condition for each kernel",
+                request->kernel->name, ask->foreign.name);
+}
+
 static bool read_clauses(asker *ask, directive_kind kind, clause_list *clauses, error_info *err)
 {
     const binding_request *request = ask->names->request;
@@ -363,13 +391,15 @@ static bool read_clauses(asker *ask, directive_kind kind, clause_list *clauses, 
         clause read = {.at = reader_position(in, start)};
         read.quantifier = kind == DIRECTIVE_OUTPUT ? read_quantifier(in) : QUANTIFIER_FORALL;
         read.text = bare_text(in, in->at);
-        ask->is_foreign = false;
+        ask->arguments.count = 0;
+        ask->foreign.name = NULL;
         read.prop = read_chain(ask, PROP_OR);
         reader_expect_end(in);
-        if (ask->is_foreign)
+        if (ask->foreign.name) {
             ask->terms.count = ask->slots.count = term_count;
-        else if (clauses->count && (read.quantifier == QUANTIFIER_EXISTS) !=
-                                       (clauses->items[0].quantifier == QUANTIFIER_EXISTS))
+            check_taken_elsewhere(ask);
+        } else if (clauses->count && (read.quantifier == QUANTIFIER_EXISTS) !=
+                                         (clauses->items[0].quantifier == QUANTIFIER_EXISTS))
             reader_fail(in, start,
                         "`exists` cannot be combined with `forall` or `not exists`; give each its "
                         "own @Kernel");

@@ -76,7 +76,8 @@ void reader_fail_expected(line_reader *in, const char *what)
         reader_fail(in, in->at, "expected %s, found `%.*s`", what, length ? (int)length : 1,
                     in->at);
     else
-        reader_fail(in, in->at, "expected %s, but the line ends", what);
+        reader_fail(in, in->at, "expected %s, but the line ends%s", what,
+                    in->line->next_comment ? "; a directive cannot be wrapped" : "");
 }
 
 bool reader_allocated(line_reader *in, bool allocated)
@@ -131,6 +132,25 @@ const char *reader_name(line_reader *in, const char *what)
     source_make_printable(name);
     move_to(in, in->at + length);
     return name;
+}
+
+size_t reader_skip_name(line_reader *in)
+{
+    size_t length = reader_sees_name(in) ? name_length(in->at) : 0;
+    move_to(in, in->at + length);
+    return length;
+}
+
+void reader_skip_selectors(line_reader *in)
+{
+    while (reader_accept(in, ".") || *in->at == '[') {
+        if (!reader_accept(in, "[")) {
+            reader_skip_name(in);
+            continue;
+        }
+        move_to(in, in->at + strcspn(in->at, "]"));
+        reader_expect(in, "]");
+    }
 }
 
 written_number reader_number(line_reader *in)

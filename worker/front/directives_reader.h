@@ -5,6 +5,9 @@
 
 #include "worker/front/directives.h"
 
+/* Ends the message for two lines that disagree. */
+#define ANOTHER_CONFIGURATION "start each configuration with a line `@Kernel: NAME`"
+
 typedef struct {
     const directive *line;
     const char *at; /* never at a blank */
@@ -41,6 +44,10 @@ bool reader_sees_name(const line_reader *in);
 
 /* A name, which may start with `%`; "" on failure. */
 const char *reader_name(line_reader *in, const char *what);
+
+/* These pass over a name, giving its length or 0, and over the `[1].x` after one. */
+size_t reader_skip_name(line_reader *in);
+void reader_skip_selectors(line_reader *in);
 
 written_number reader_number(line_reader *in);
 uint64_t reader_count(line_reader *in, uint64_t least, uint64_t most, const char *what);

@@ -23,19 +23,42 @@ static option_sizes read_list(line_reader *in)
     return list;
 }
 
+/* `last` is the line that gave the size before, and becomes this one. */
+static void check_agrees(binder *self, const directive **last, bool is_same, const char *at)
+{
+    if (!is_same && directives_are_peers(*last, self->in.line))
+        reader_fail(&self->in, at, "line %" PRIu32 " gives another size; " ANOTHER_CONFIGURATION,
+                    (*last)->at.line);
+    *last = self->in.line;
+}
+
+static void set_list(binder *self, option_sizes *list, const directive **last, option_sizes given,
+                     const char *at)
+{
+    check_agrees(self, last, memcmp(list, &given, sizeof given) == 0, at);
+    *list = given;
+}
+
+static void set_sub_group(binder *self, uint32_t given, const char *at)
+{
+    check_agrees(self, &self->sub_group_line, self->bound->sub_group == given, at);
+    self->bound->sub_group = given;
+}
+
 void binder_read_sizes(binder *self)
 {
     line_reader *in = &self->in;
     binding *bound = self->bound;
     bound->sizes_at = reader_position(in, in->at);
     do {
+        const char *start = in->at;
         if (reader_accept(in, "global")) {
-            bound->global = read_list(in);
+            set_list(self, &bound->global, &self->global_line, read_list(in), start);
         } else if (reader_accept(in, "local")) {
-            bound->local = read_list(in);
+            set_list(self, &bound->local, &self->local_line, read_list(in), start);
         } else if (reader_accept(in, "subgroup")) {
             reader_expect(in, "=");
-            bound->sub_group = (uint32_t)reader_count(in, 1, INT32_MAX, "a size");
+            set_sub_group(self, (uint32_t)reader_count(in, 1, INT32_MAX, "a size"), start);
             reader_accept(in, ",");
         } else {
             reader_fail_expected(in, "`global`, `local` or `subgroup`");
@@ -58,9 +81,9 @@ void binder_read_config(binder *self)
         products[i] = (uint32_t)product;
     }
     self->bound->sizes_at = reader_position(in, start);
-    self->bound->sub_group = products[0];
-    self->bound->local = one_dimension(products[1]);
-    self->bound->global = one_dimension(products[2]);
+    set_sub_group(self, products[0], start);
+    set_list(self, &self->bound->local, &self->local_line, one_dimension(products[1]), start);
+    set_list(self, &self->bound->global, &self->global_line, one_dimension(products[2]), start);
 }
 
 static bool apply_required(binding *bound, const kernel_entry *kernel, error_info *err)
@@ -101,6 +124,37 @@ static bool is_within_limit(const binding *bound, const option_sizes *list, uint
                                       count, most);
 }
 
+/* Whether `list` has a size above 1 in a dimension that `other` leaves out. */
+static bool has_more_dimensions(const option_sizes *list, const option_sizes *other)
+{
+    for (uint32_t i = other->dimensions; i > 0 && i < list->dimensions; i++)
+        if (list->sizes[i] > 1)
+            return true;
+    return false;
+}
+
+/* clEnqueueNDRangeKernel takes one number of dimensions for both sizes. */
+static bool check_local_dimensions(const binding *bound, error_info *err)
+{
+    return bound->base.code.family == FAMILY_VULKAN ||
+           !has_more_dimensions(&bound->global, &bound->local) ||
+           error_set(err, ERROR_USAGE, bound->sizes_at,
+                     "the local size has fewer dimensions than the global size; give it a size "
+                     "for each, as in local=%" PRIu32 ",1",
+                     bound->local.sizes[0]);
+}
+
+static bool check_uniform(const binding *bound, const char *reason, error_info *err)
+{
+    for (uint32_t i = 0; reason && bound->local.dimensions && i < bound->global.dimensions; i++)
+        if (bound->global.sizes[i] % bound->local.sizes[i] != 0)
+            return error_set(err, ERROR_USAGE, bound->sizes_at,
+                             "the global size %" PRIu32 " is no multiple of the local size %" PRIu32
+                             ", which %s requires (CL_INVALID_WORK_GROUP_SIZE)",
+                             bound->global.sizes[i], bound->local.sizes[i], reason);
+    return true;
+}
+
 bool binder_settle_sizes(binder *self, error_info *err)
 {
     binding *bound = self->bound;
@@ -113,7 +167,7 @@ bool binder_settle_sizes(binder *self, error_info *err)
         bound->local = options->local;
     if (options->sub_group)
         bound->sub_group = options->sub_group;
-    if (!apply_required(bound, self->request->kernel, err))
+    if (!check_local_dimensions(bound, err) || !apply_required(bound, self->request->kernel, err))
         return false;
     bound->allows_any_input = self->uses_ids && bound->base.code.family == FAMILY_VULKAN;
     if (self->uses_ids && !bound->global.dimensions && !bound->local.dimensions) {
@@ -122,10 +176,10 @@ bool binder_settle_sizes(binder *self, error_info *err)
                       "the test has no @Config, so it runs one work-item"))
             return error_no_memory(err);
     }
-    for (uint32_t i = bound->global.dimensions; i > 0 && i < bound->local.dimensions; i++)
-        if (bound->local.sizes[i] > 1)
-            return error_set(err, ERROR_USAGE, bound->sizes_at,
-                             "the local size has more dimensions than the global size");
-    return is_within_limit(bound, &bound->global, options->max_work_items, err) &&
+    if (has_more_dimensions(&bound->local, &bound->global))
+        return error_set(err, ERROR_USAGE, bound->sizes_at,
+                         "the local size has more dimensions than the global size");
+    return check_uniform(bound, self->request->module->uniform_groups_reason, err) &&
+           is_within_limit(bound, &bound->global, options->max_work_items, err) &&
            is_within_limit(bound, &bound->local, options->max_work_items, err);
 }

@@ -18,6 +18,7 @@ typedef struct {
     const char *const *id_names;
     const uint32_t *lines;
     bool has_one_file;                   /* whatever its lines are said to belong to */
+    const char *uniform_groups_reason;   /* as in a kernel_module */
     specialization_list specializations; /* those that name no constant are passed over */
 } spirv_binary;
 

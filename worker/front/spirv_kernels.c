@@ -174,6 +174,7 @@ bool spirv_lower(kernel_module *module, const spirv_binary *binary, double deadl
                  error_info *err)
 {
     *module = (kernel_module){.code = {.file = binary->file, .has_placement = true}};
+    module->uniform_groups_reason = binary->uniform_groups_reason;
     error_info failure = {0};
     lowering self = {
         .binary = binary, .module = module, .mem = mem, .err = &failure, .deadline = deadline};

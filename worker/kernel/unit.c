@@ -32,6 +32,13 @@ static const source_text *find_and_keep(void *context, const char *name)
     return found;
 }
 
+static const source_text *find_header(void *context, const char *name)
+{
+    const unit_maker *maker = context;
+    const source_text *found = find_and_keep(context, name);
+    return found ? directives_guard_header(found, maker->work) : NULL;
+}
+
 static bool same_words(const word_list *a, const word_list *b)
 {
     for (size_t i = 0; i < a->count && i < b->count; i++)
@@ -54,7 +61,7 @@ static bool keep_names(const unit_maker *maker, kernel_module *module)
 
 static bool build(unit_maker *maker, kernel_unit *unit, const configuration *config)
 {
-    compile_request request = {&maker->source,    &(source_finder){find_and_keep, maker},
+    compile_request request = {&maker->source,    &(source_finder){find_header, maker},
                                unit->words.items, unit->words.count,
                                maker->deadline,   maker->options->memory_mib,
                                maker->passes,     &unit->passes_run};

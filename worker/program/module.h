@@ -49,6 +49,8 @@ typedef struct {
     LIST(kernel_entry) kernels;
     LIST(const char *) constant_names; /* those of its specialisation constants, and their ids */
     LIST(const char *) declared;       /* what it needs, as a result's `capabilities` name it */
+    /* If not NULL, why OpenCL launches its kernels only in whole work-groups. */
+    const char *uniform_groups_reason;
 } kernel_module;
 
 #endif
