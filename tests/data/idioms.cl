@@ -36,3 +36,6 @@ K(wides) { ulong a = (uint)in[I+4], b = (uint)in[7]; out[I] = a * b > 0xffffffff
 K(fminmax) { float f = in[I], g = in[I+4]; out[I] = as_int(f < g ? f : g) ^ as_int(-f * -g) ^ (int)(float)(short)in[I]; }
 K(trailing) { uint v = in[I] | 256; int n = 0; while (!(v & 1)) { v >>= 1; n++; } out[I] = n; }
 K(zeroes) { int a[16] = {0}; a[in[I] & 15] = 1; out[I] = a[3] + a[in[I+4] & 15]; }
+K(long_cubes) { long s = 0; for (long i = 0; i < in[I]; i++) s += i * i * i; out[I] = s >> 3; }
+K(long_vector) { int n = 0; for (int i = 0; i < 32; i++) n += ((global uchar *)in)[i] > I; out[I] = n; }
+K(nibble) { uint v = in[I] & 15; out[I] = (v & 1) << 3 | (v & 2) << 1 | (v & 4) >> 1 | (v & 8) >> 3; }

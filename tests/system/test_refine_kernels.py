@@ -175,7 +175,7 @@ def test_mixed_access_has_no_reading_under_opencl(phasecheck):
 
 def test_what_the_optimiser_makes_of_common_idioms_is_read_right(phasecheck):
     report = phasecheck.document("refine", "--optimize", 3, TESTS / "data/idioms.cl")
-    assert report["summary"] == {"pass": 32, "fail": 0, "incomplete": 0, "error": 0}
+    assert report["summary"] == {"pass": 35, "fail": 0, "incomplete": 0, "error": 0}
 
 
 @pytest.mark.release_only

@@ -1,5 +1,5 @@
-/* Replaces what optimised IR has and the translator lacks: `freeze`, reductions of a vector, and
- * some intrinsics. */
+/* Replaces what optimised IR has and the translator lacks or gets wrong: `freeze`, reductions of a
+ * vector, wide extensions of a test, and some intrinsics. */
 #include "worker/front/compiler_private.h"
 
 #include <stdio.h>
@@ -57,6 +57,25 @@ static void rewrite_freeze(const rewriter *state, char *operand)
     else
         fputs("i1 false", state->out);
     fprintf(state->out, ", %s%s, %s%s%s\n", operand, defined, operand, defined, state->location);
+}
+
+/* The translator sets only the lowest 64 bits where it extends the sign of a test. */
+static bool extends_test_widely(const char *equals)
+{
+    const char *to = starts_with(equals, "= sext ") ? strstr(equals, " to ") : NULL;
+    const char *width = to ? strchr(to, 'i') : NULL;
+    return width && strtoul(width + 1, NULL, 10) > 64 &&
+           (starts_with(equals, "= sext i1 ") || strstr(equals, " x i1> "));
+}
+
+static void rewrite_extension(rewriter *state, char *operands)
+{
+    cut(operands, ",");
+    unsigned made = state->next_name++;
+    fprintf(state->out, TEMPORARY " = zext %s%s\n", made, operands, state->location);
+    const char *to = strstr(operands, " to ");
+    fprintf(state->out, "%s = sub %s zeroinitializer, " TEMPORARY "%s\n", state->result,
+            to ? to + strlen(" to ") : "", made, state->location);
 }
 
 /* Combines two temporaries, and gives the one that holds the result. */
@@ -133,11 +152,12 @@ static void rewrite_line(rewriter *state, char *line)
 {
     char *equals = starts_with(line, "  %") ? find_outside(line, "=") : NULL;
     bool is_freeze = equals && starts_with(equals, "= freeze ");
+    bool is_extension = equals && extends_test_widely(equals);
     char *reduction = strstr(line, " " REDUCE);
     if ((reduction && starts_with(line, "declare ")) || is_debugger_formula(line) ||
         compiler_replace_intrinsic(state->out, line))
         return;
-    if (!is_freeze && !(equals && reduction > equals)) {
+    if (!is_freeze && !is_extension && !(equals && reduction > equals)) {
         fprintf(state->out, "%s\n", line);
         return;
     }
@@ -149,6 +169,8 @@ static void rewrite_line(rewriter *state, char *line)
     rewriter step = {state->out, state->next_name, line, location};
     if (is_freeze) {
         rewrite_freeze(&step, equals + strlen("= freeze "));
+    } else if (is_extension) {
+        rewrite_extension(&step, equals + strlen("= sext "));
     } else {
         *reduction = '\0';
         const char *type = strrchr(equals, ' ');

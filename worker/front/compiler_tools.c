@@ -182,7 +182,7 @@ bool compiler_translate(compilation *job, spirv_binary *binary, const source_tex
     static const char extensions[] =
         "--spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
         "+SPV_KHR_bit_instructions,+SPV_KHR_subgroup_rotate,+SPV_INTEL_subgroups,"
-        "+SPV_INTEL_arbitrary_precision_integers";
+        "+SPV_INTEL_arbitrary_precision_integers,+SPV_INTEL_vector_compute";
     static const char input[] = SANDBOX_FIRST_INPUT_PATH;
     const char *arguments[] = {job->translator.path, extensions, input, "-o", "-", NULL};
     sandbox_result run;

@@ -194,6 +194,10 @@ static void write_constant(lowering *self, uint32_t id, const spirv_type *type, 
         spirv_malformed(self, "a constant has the wrong type");
     if (!type->size || op->code == SpvOpConstantNull || op->code == SpvOpUndef)
         return;
+    if (spirv_is_wide(actual) && !actual->count) {
+        spirv_wide_literal(self, op, bytes);
+        return;
+    }
     if (op->code != SpvOpConstantComposite && op->code != SpvOpSpecConstantComposite) {
         int64_t bits = spirv_constant_bits(self, id);
         memcpy(bytes, &bits, type->size);

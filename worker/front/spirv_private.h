@@ -52,7 +52,7 @@ struct spirv_type {
     const spirv_lane *lanes; /* NULL if it has more than SPIRV_MAX_LANES */
     bool holds_pointer;
     uint64_t stride;   /* of a vector's or an array's elements */
-    uint8_t odd_width; /* of an integer that is narrower than `scalar`, or 0 */
+    uint8_t odd_width; /* of an integer, or a vector's, that is not that of `scalar`; or 0 */
 };
 
 /* The register of each lane. Values share registers, so taking one apart costs nothing. */
@@ -348,9 +348,24 @@ bool spirv_lower_in_shader(lowering *self);
 bool spirv_lower_glsl(lowering *self, uint32_t function);
 
 /* spirv_odd_widths.c */
+enum { SPIRV_REGISTER_BITS = 64 };
 uint8_t spirv_odd_width(lowering *self, const spirv_op *type);
+/* What LLVM's `with.overflow` intrinsics give: the only struct that may hold such an integer. */
+bool spirv_is_overflow_pair(lowering *self, const spirv_op *type);
 void spirv_refuse_odd_width(lowering *self, uint32_t type, const char *where);
-int64_t spirv_literal(const spirv_type *type, uint64_t bits); /* as a register holds it */
+_Noreturn void spirv_refuse_odd_operation(lowering *self);
+int64_t spirv_literal(const spirv_type *type, uint64_t bits); /* as its last register holds it */
+/* The lowest `count` bits of a register, extended with zeros, or with the highest of them. */
+uint32_t spirv_low_bits(lowering *self, value_type type, uint32_t value, unsigned count);
+uint32_t spirv_signed_bits(lowering *self, value_type type, uint32_t value, unsigned count);
+
+/* spirv_wide_integers.c */
+static inline bool spirv_is_wide(const spirv_type *type)
+{
+    return type->odd_width > SPIRV_REGISTER_BITS;
+}
+void spirv_wide_literal(lowering *self, const spirv_op *constant, uint8_t *bytes);
+void spirv_lower_wide(lowering *self);
 
 /* spirv_composites.c */
 uint32_t spirv_pick(lowering *self, spirv_value from, uint32_t index);

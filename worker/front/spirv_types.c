@@ -30,6 +30,16 @@ static value_type number_type(lowering *self, const spirv_op *op)
                is_float ? "OpTypeFloat" : "OpTypeInt", width);
 }
 
+static void make_number(lowering *self, spirv_type *type)
+{
+    make_scalar(type, number_type(self, type->op));
+    type->odd_width = spirv_odd_width(self, type->op);
+    if (spirv_is_wide(type)) {
+        type->size *= 2;
+        type->lane_count = 2;
+    }
+}
+
 static _Noreturn void too_large(lowering *self)
 {
     spirv_fail(self, ERROR_LIMIT, "a type is larger than %llu bytes", (unsigned long long)max_size);
@@ -37,7 +47,8 @@ static _Noreturn void too_large(lowering *self)
 
 static void make_row(lowering *self, spirv_type *type, uint64_t count)
 {
-    spirv_refuse_odd_width(self, spirv_word(self, type->op, 2), "in a vector or an array");
+    if (type->kind != SpvOpTypeVector)
+        spirv_refuse_odd_width(self, spirv_word(self, type->op, 2), "in an array");
     const spirv_type *element = spirv_type_of(self, spirv_word(self, type->op, 2));
     uint32_t stride = spirv_entry(self, type->op->result)->decorated.stride;
     if (stride && stride < element->size)
@@ -57,11 +68,12 @@ static void make_row(lowering *self, spirv_type *type, uint64_t count)
 static void make_vector(lowering *self, spirv_type *type)
 {
     uint32_t count = spirv_word(self, type->op, 3);
-    if (count == 0 || count > (self->is_shader ? SPIRV_MAX_LANES : SPIRV_MAX_COMPONENTS))
+    if (count == 0 || count > SPIRV_MAX_LANES)
         spirv_fail(self, ERROR_UNSUPPORTED, "OpTypeVector of %u components is not supported",
                    count);
     make_row(self, type, count);
-    if (type->element->lane_count != 1 || type->element->count)
+    type->odd_width = type->element->odd_width;
+    if (type->element->lane_count != 1U + spirv_is_wide(type) || type->element->count)
         spirv_malformed(self, "a vector's component is not a scalar");
     if (self->is_shader) /* where another member may follow right after three components */
         return;
@@ -92,7 +104,7 @@ static void make_struct(lowering *self, spirv_type *type)
     type->count = type->op->count - 2;
     spirv_part *members = SPIRV_NEW(self, spirv_part, type->count);
     for (uint32_t i = 0; i < type->count; i++) {
-        if (!self->is_shader)
+        if (!self->is_shader && !spirv_is_overflow_pair(self, type->op))
             spirv_refuse_odd_width(self, type->op->words[2 + i], "in a struct");
         const spirv_type *member = spirv_type_of(self, type->op->words[2 + i]);
         uint64_t alignment = is_packed || is_explicit ? 1 : member->alignment;
@@ -131,8 +143,7 @@ static void lay_out(lowering *self, spirv_type *type)
         break;
     case SpvOpTypeInt:
     case SpvOpTypeFloat:
-        make_scalar(type, number_type(self, type->op));
-        type->odd_width = spirv_odd_width(self, type->op);
+        make_number(self, type);
         break;
     case SpvOpTypePointer:
         spirv_refuse_odd_width(self, spirv_word(self, type->op, 3), "in memory");
@@ -171,6 +182,8 @@ static void list_lanes(lowering *self, spirv_type *type)
 {
     spirv_lane *lanes = SPIRV_NEW(self, spirv_lane, type->lane_count);
     lanes[0].scalar = type->scalar;
+    if (spirv_is_wide(type))
+        lanes[1] = (spirv_lane){sizeof(int64_t), TYPE_I64};
     for (uint64_t i = 0; type->lane_count && i < type->count; i++) {
         spirv_part part = spirv_part_of(self, type, (int64_t)i);
         for (uint64_t k = 0; k < part.type->lane_count; k++) {
