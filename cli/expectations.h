@@ -22,7 +22,10 @@ typedef struct {
     expectation_check check;
     unsigned value; /* a boolean, a status, a set of kinds of finding, or a herd_kind */
     const char *words;
+    const char *path; /* `file` as seen from the working folder */
+    uint32_t launch;  /* its number, or 0 for any */
     bool is_seen;
+    size_t last_search; /* that found it, since two keys can lead to one row */
 } expectation;
 
 typedef struct {
@@ -39,14 +42,21 @@ typedef struct {
     index_map keys;             /* absolute paths, and tests' names */
     LIST(uint32_t) first_links; /* for each key */
     LIST(expectation_link) links;
+    LIST(expectation *) found; /* by the last search */
+    size_t searches;
     index_map models_run; /* their names and hashes */
 } expectations;
 
 /* expectations_read.c */
 bool expectations_read(expectations *all, const source_text *source, error_info *err);
 
-/* expectations.c. `path` is the row's file as seen from here, or NULL. False if memory is out. */
-bool expectations_add(expectations *all, expectation row, const char *path);
+/* expectations.c. These two are false if memory is out. The second leaves in `found` the rows about
+ * the result's file. */
+bool expectations_add(expectations *all, expectation row);
+bool expectations_find(expectations *all, const check_result *result);
+bool expectations_match_name(const expectation *row, const char *name);
+
+/* expectations_judge.c */
 report_gate expectations_gate(expectations *all);
 
 #endif

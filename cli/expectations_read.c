@@ -1,14 +1,23 @@
-/* A table has a heading with the columns `file` and `expected`, and perhaps `model`, `name` and
- * `check`. Any other file is herd's: a test's name and its kind on each line. */
+/* A table has a heading with the columns `file` and `expected`, and perhaps `model`, `name`,
+ * `launch` and `check`. Any other file is herd's: a test's name and its kind on each line. */
 #include "cli/expectations.h"
 
 #include "cli/lines.h"
+#include "common/options.h"
 #include "worker/models/models.h"
 
 #include <string.h>
 #include <strings.h>
 
-enum { COLUMN_FILE, COLUMN_EXPECTED, COLUMN_MODEL, COLUMN_NAME, COLUMN_CHECK, COLUMN_COUNT };
+enum {
+    COLUMN_FILE,
+    COLUMN_EXPECTED,
+    COLUMN_MODEL,
+    COLUMN_NAME,
+    COLUMN_CHECK,
+    COLUMN_LAUNCH,
+    COLUMN_COUNT
+};
 enum { MOST_CELLS = 64 };
 
 typedef struct {
@@ -45,15 +54,20 @@ static int find_word(const char *const *words, const char *term)
 
 static bool read_heading(layout *table, const char *text)
 {
-    static const char *const headings[] = {"file", "expected", "model", "name", "check", NULL};
+    static const char *const headings[] = {"file",  "expected", "model", "name",
+                                           "check", "launch",   NULL};
     char copy[4096];
     snprintf(copy, sizeof copy, "%s", text);
-    *table = (layout){copy[strcspn(copy, "\t,;|")], {-1, -1, -1, -1, -1}};
+    *table = (layout){copy[strcspn(copy, "\t,;|")], {-1, -1, -1, -1, -1, -1}};
     char *rest = copy;
     for (int place = 0; *rest && place < MOST_CELLS; place++) {
-        int column = find_word(headings, next_cell(&rest, table->separator));
+        const char *heading = next_cell(&rest, table->separator);
+        int column = find_word(headings, heading);
         if (column >= 0)
             table->places[column] = place;
+        /* To ignore this column would make a row for one kernel a row for its whole file. */
+        else if (strcasecmp(heading, "kernel") == 0 && table->places[COLUMN_NAME] < 0)
+            table->places[COLUMN_NAME] = place;
     }
     return table->places[COLUMN_FILE] >= 0 && table->places[COLUMN_EXPECTED] >= 0;
 }
@@ -95,6 +109,17 @@ static bool read_verdict(expectation *row, const char *check, error_info *err)
            error_set(err, ERROR_SYNTAX, row->at, "expected yes or no, not '%.80s'", row->words);
 }
 
+static bool read_launch(expectation *row, const char *cell, error_info *err)
+{
+    uint64_t number = 0;
+    if (*cell && !options_parse_count("launch", cell, 1, UINT32_MAX, &number, err)) {
+        err->at = row->at;
+        return false;
+    }
+    row->launch = (uint32_t)number;
+    return true;
+}
+
 static bool hash_model(expectations *all, expectation *row, error_info *err)
 {
     const expectation *previous = NULL;
@@ -117,7 +142,7 @@ static bool hash_model(expectations *all, expectation *row, error_info *err)
 static bool read_row(expectations *all, const layout *table, char *line, source_pos at,
                      error_info *err)
 {
-    const char *cells[COLUMN_COUNT] = {"", "", "", "", ""};
+    const char *cells[COLUMN_COUNT] = {"", "", "", "", "", ""};
     size_t quotes = 0;
     for (const char *next = line; (next = strchr(next, '"')); next++)
         quotes++;
@@ -139,10 +164,11 @@ static bool read_row(expectations *all, const layout *table, char *line, source_
                        *cells[COLUMN_MODEL] ? cells[COLUMN_MODEL] : NULL,
                        .words = cells[COLUMN_EXPECTED]};
     if (!read_verdict(&row, cells[COLUMN_CHECK], err) ||
+        !read_launch(&row, cells[COLUMN_LAUNCH], err) ||
         (row.model && source_has_extension(row.model, ".cat") && !hash_model(all, &row, err)))
         return false;
-    const char *path = lines_path(at.file, row.file, all->mem);
-    return (path && expectations_add(all, row, path)) || error_no_memory(err);
+    row.path = lines_path(at.file, row.file, all->mem);
+    return (row.path && expectations_add(all, row)) || error_no_memory(err);
 }
 
 static bool read_kind(expectations *all, char *line, source_pos at, error_info *err)
@@ -157,10 +183,8 @@ static bool read_kind(expectations *all, char *line, source_pos at, error_info *
         return error_set(err, ERROR_SYNTAX, at,
                          "expected a test's name and Allowed, Forbidden or Required; or else a "
                          "table whose heading has `file` and `expected`");
-    return expectations_add(all,
-                            (expectation){at, .name = name, .check = EXPECT_KIND,
-                                          .value = (unsigned)kind % 4, .words = term},
-                            NULL) ||
+    return expectations_add(all, (expectation){at, .name = name, .check = EXPECT_KIND,
+                                               .value = (unsigned)kind % 4, .words = term}) ||
            error_no_memory(err);
 }
 

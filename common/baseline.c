@@ -17,7 +17,8 @@ typedef struct {
 typedef struct known_result {
     const char *file, *name, *model, *model_hash;
     result_status status;
-    bool complete, has_false_claim, is_seen;
+    bool complete, has_false_claim, ran_out, is_seen;
+    uint32_t launch;
     result_answer holds;
     size_t outcome_count;
     uint64_t outcomes;            /* their hash */
@@ -35,6 +36,7 @@ struct baseline {
     LIST(known_result) results;
     index_map subjects;
     LIST(chain) chains; /* for each subject */
+    launch_counter counter;
     bool failed;
 };
 
@@ -120,10 +122,14 @@ bool baseline_add(baseline *base, const check_result *result)
                           result->status,
                           result_is_conclusive(result),
                           result_has_false_claim(result),
+                          result_ran_out(result),
                           .holds = answer_of(result),
                           .outcome_count = result->outcome_count,
                           .next = NO_INDEX};
     known.outcomes = hash_outcomes(result);
+    known.launch =
+        launch_number_next(&base->counter, base->mem, result->file, result->name, result->model);
+    base->failed |= known.launch == 0;
     for (size_t i = 0; i < result->finding_count; i++) {
         const result_finding *finding = &result->findings[i];
         known_finding kept = {keep(base, fingerprint_of(finding)), keep(base, finding->message),
@@ -186,19 +192,11 @@ static void note_new_findings(known_result *known, const file_report *report, si
                                    : NULL;
         if (match)
             match->is_seen = true;
-        if (match || finding->allowed)
-            continue;
-        change entry = change_of_result(CHANGE_NEW, true, report, index);
-        entry.at = position_of(finding);
-        entry.finding = result_finding_name(finding->kind);
-        entry.fingerprint = finding->fingerprint;
-        changes_add(log, entry, "%s", finding->message);
+        else if (!finding->allowed)
+            changes_add(log, change_of_finding(report, index, finding), "%s", finding->message);
     }
-    if (result_has_false_claim(result) && !known->has_false_claim) {
-        change entry = change_of_result(CHANGE_NEW, true, report, index);
-        entry.at = result->condition.at;
-        changes_add(log, entry, "the condition does not hold");
-    }
+    if (result_has_false_claim(result) && !known->has_false_claim)
+        changes_add(log, change_of_false_claim(report, index), "the condition does not hold");
 }
 
 /* Only a complete search shows that something is gone. */
@@ -238,7 +236,8 @@ static void compare(known_result *known, const file_report *report, size_t index
     known->is_seen = true;
     note_new_findings(known, report, index, log);
     if (!result_is_conclusive(result)) {
-        if (known->complete || (result->status != known->status && result->status != STATUS_FAIL))
+        if (known->complete || (result_ran_out(result) && !known->ran_out) ||
+            (result->status != known->status && result->status != STATUS_FAIL))
             note_shortfall(changed, result, "it is now", log);
         return;
     }
@@ -281,7 +280,7 @@ static void finish(void *context, change_log *log)
         if (!known->is_seen)
             changes_add(log,
                         (change){was_unread ? CHANGE_FIXED : CHANGE_MISSING, !was_unread,
-                                 known->file, known->name, known->model},
+                                 known->file, known->name, known->model, .launch = known->launch},
                         "%s",
                         was_unread ? "its error is gone"
                                    : "the baseline has this result, and this run does not");

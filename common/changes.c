@@ -1,5 +1,6 @@
 #include "common/changes.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -10,6 +11,18 @@ static const char *keep(change_log *log, const char *text)
     return copy;
 }
 
+bool changes_start_file(change_log *log, const file_report *report)
+{
+    log->launches.count = 0;
+    for (size_t i = 0; !log->failed && i < report->result_count; i++) {
+        const check_result *result = &report->results[i];
+        uint32_t number =
+            launch_number_next(&log->counter, log->mem, result->file, result->name, result->model);
+        log->failed = number == 0 || !LIST_ADD(log->mem, log->launches, number);
+    }
+    return !log->failed;
+}
+
 void changes_add(change_log *log, change entry, const char *format, ...)
 {
     char message[1024];
@@ -18,6 +31,8 @@ void changes_add(change_log *log, change entry, const char *format, ...)
     source_format_printable(message, sizeof message, format, args);
     va_end(args);
     entry.message = message;
+    assert(entry.launch || entry.result < log->launches.count);
+    entry.launch = entry.launch ? entry.launch : log->launches.items[entry.result];
     entry.at.file = entry.at.file ? entry.at.file : entry.file;
     const char **texts[] = {&entry.file,    &entry.name,    &entry.model,
                             &entry.message, &entry.at.file, &entry.fingerprint};
@@ -34,6 +49,22 @@ change change_of_result(change_kind kind, bool is_deviation, const file_report *
     return (change){kind, is_deviation, result->file, result->name, result->model, .result = index};
 }
 
+change change_of_finding(const file_report *report, size_t index, const result_finding *finding)
+{
+    change entry = change_of_result(CHANGE_NEW, true, report, index);
+    entry.at = finding->access_count ? finding->accesses[0].at : NO_POS;
+    entry.finding = result_finding_name(finding->kind);
+    entry.fingerprint = finding->fingerprint;
+    return entry;
+}
+
+change change_of_false_claim(const file_report *report, size_t index)
+{
+    change entry = change_of_result(CHANGE_NEW, true, report, index);
+    entry.at = report->results[index].condition.at;
+    return entry;
+}
+
 const char *change_kind_name(change_kind kind)
 {
     static const char *const names[CHANGE_KIND_COUNT] = {"new", "fixed", "changed", "missing",
@@ -43,11 +74,12 @@ const char *change_kind_name(change_kind kind)
 
 static json_t *change_json(const change *entry)
 {
-    return json_pack("{ss ss? ss? sb ss ss* ss* s{ss sI sI}}", "file", entry->file, "name",
-                     entry->name, "model", entry->model, "deviation", entry->is_deviation,
-                     "message", entry->message, "finding", entry->finding, "fingerprint",
-                     entry->fingerprint, "at", "file", entry->at.file, "line",
-                     (json_int_t)entry->at.line, "column", (json_int_t)entry->at.column);
+    return json_pack("{ss ss? sI ss? sb ss ss* ss* s{ss sI sI}}", "file", entry->file, "name",
+                     entry->name, "launch", (json_int_t)entry->launch, "model", entry->model,
+                     "deviation", entry->is_deviation, "message", entry->message, "finding",
+                     entry->finding, "fingerprint", entry->fingerprint, "at", "file",
+                     entry->at.file, "line", (json_int_t)entry->at.line, "column",
+                     (json_int_t)entry->at.column);
 }
 
 json_t *changes_to_json(const change_log *log)
@@ -77,7 +109,8 @@ void changes_write_text(const report_pen *pen, const change_log *log)
             continue;
         pen_diagnostic(pen, entry->is_deviation ? SEVERITY_ERROR : SEVERITY_NOTE, entry->at);
         pen_text(pen, INK_BOLD, "%s: ", change_kind_name(entry->kind));
-        pen_text(pen, INK_PLAIN, "%s", entry->name ? entry->name : entry->file);
+        pen_text(pen, INK_PLAIN, "%s%s", entry->name ? entry->name : entry->file,
+                 launch_number_suffix(entry->launch).text);
         if (entry->model)
             pen_text(pen, INK_PLAIN, " under %s", entry->model);
         pen_line(pen, ": %s", entry->message);

@@ -20,12 +20,13 @@ enum {
     AXIOMS,
     CHANGE,
     MESSAGE,
+    LAUNCH,
     COLUMN_COUNT
 };
 
 static const char *const headings[COLUMN_COUNT] = {
-    "file",  "name",        "model",    "status", "complete", "executions", "outcomes",
-    "holds", "observation", "findings", "same",   "axioms",   "change",     "message"};
+    "file",        "name",     "model", "status", "complete", "executions", "outcomes", "holds",
+    "observation", "findings", "same",  "axioms", "change",   "message",    "launch"};
 static const char *const answers[] = {
     [ANSWER_UNKNOWN] = "", [ANSWER_NO] = "false", [ANSWER_YES] = "true"};
 
@@ -84,6 +85,18 @@ static const check_diff *diff_of(const report_entry *entry)
     return NULL;
 }
 
+/* The reason for the status comes before a finding that is allowed. */
+static const char *message_of(const check_result *result)
+{
+    if (result->status == STATUS_ERROR)
+        return result->error.message;
+    for (size_t i = 0; i < result->finding_count; i++)
+        if (!result->findings[i].allowed)
+            return result->findings[i].message;
+    return result->limit || !result->finding_count ? result->limit_detail
+                                                   : result->findings[0].message;
+}
+
 bool csv_write_row(FILE *out, const report_entry *entry)
 {
     const check_result *result = &entry->report->results[entry->index];
@@ -100,16 +113,15 @@ bool csv_write_row(FILE *out, const report_entry *entry)
             add_once(&lists[CHANGE], change_kind_name(entry->changes[i].kind));
     numeral_text executions = numeral_spell(NUMERAL_U64, (int64_t)result->executions);
     numeral_text outcomes = numeral_spell(NUMERAL_U64, (int64_t)result->outcome_count);
-    const char *message =
-        result->finding_count ? result->findings[0].message : result->limit_detail;
-    put_row(out, (const char *[COLUMN_COUNT]){
-                     result->file, result->name, result->model, result_status_name(result->status),
-                     result->complete ? "true" : "false", executions.text, outcomes.text,
-                     result->condition.text ? answers[result->condition.holds] : "",
-                     result->condition.text ? result_observation(&result->condition) : "",
-                     text_of(&lists[FINDINGS]), diff ? answers[diff->same] : "",
-                     text_of(&lists[AXIOMS]), text_of(&lists[CHANGE]),
-                     result->status == STATUS_ERROR ? result->error.message : message});
+    numeral_text launch = numeral_spell(NUMERAL_U64, entry->launch);
+    put_row(out,
+            (const char *[COLUMN_COUNT]){
+                result->file, result->name, result->model, result_status_name(result->status),
+                result->complete ? "true" : "false", executions.text, outcomes.text,
+                result->condition.text ? answers[result->condition.holds] : "",
+                result->condition.text ? result_observation(&result->condition) : "",
+                text_of(&lists[FINDINGS]), diff ? answers[diff->same] : "", text_of(&lists[AXIOMS]),
+                text_of(&lists[CHANGE]), message_of(result), launch.text});
     bool ok = true;
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
         ok &= !lists[i].failed;
@@ -120,7 +132,9 @@ bool csv_write_row(FILE *out, const report_entry *entry)
 
 void csv_write_missing(FILE *out, const change *missing)
 {
-    put_row(out, (const char *[COLUMN_COUNT]){
-                     missing->file, missing->name,
-                     missing->model, [CHANGE] = change_kind_name(missing->kind), missing->message});
+    numeral_text launch = numeral_spell(NUMERAL_U64, missing->launch);
+    put_row(out,
+            (const char *[COLUMN_COUNT]){missing->file, missing->name,
+                                         missing->model, [CHANGE] = change_kind_name(missing->kind),
+                                         missing->message, launch.text});
 }

@@ -12,6 +12,7 @@ typedef struct {
     bool is_gated, is_excused;
     const change *changes; /* of the whole file */
     size_t change_count;
+    uint32_t launch; /* its number */
 } report_entry;
 
 typedef struct {

@@ -31,16 +31,16 @@ static void put_attribute(FILE *out, const char *name, const char *value)
     fputc('"', out);
 }
 
-static void open_case(FILE *out, const char *file, const char *name, const char *model,
-                      double seconds)
+static void open_case(FILE *out, const char *file, const char *name, uint32_t launch,
+                      const char *model, double seconds)
 {
-    char title[1024];
-    snprintf(title, sizeof title, "%s%s%s", name ? name : file, model ? " under " : "",
-             model ? model : "");
     fputs("<testcase", out);
     put_attribute(out, "classname", file);
-    put_attribute(out, "name", title);
-    fprintf(out, " time=\"%.3f\">", seconds);
+    fputs(" name=\"", out);
+    put_escaped(out, name ? name : file);
+    fprintf(out, "%s%s", launch_number_suffix(launch).text, model ? " under " : "");
+    put_escaped(out, model ? model : "");
+    fprintf(out, "\" time=\"%.3f\">", seconds);
 }
 
 static void put_problem(FILE *out, const char *element, const char *type, const char *message,
@@ -107,7 +107,7 @@ bool junit_write_case(FILE *out, const report_entry *entry, junit_totals *totals
     char *text = failure || is_error ? text_of(entry) : NULL;
     if ((failure || is_error) && !text)
         return false;
-    open_case(out, result->file, result->name, result->model, result->seconds);
+    open_case(out, result->file, result->name, entry->launch, result->model, result->seconds);
     if (failure)
         put_problem(out, "failure", type, failure, text);
     else if (is_error)
@@ -122,7 +122,7 @@ bool junit_write_case(FILE *out, const report_entry *entry, junit_totals *totals
 
 void junit_write_missing(FILE *out, const change *missing, junit_totals *totals)
 {
-    open_case(out, missing->file, missing->name, missing->model, 0);
+    open_case(out, missing->file, missing->name, missing->launch, missing->model, 0);
     put_problem(out, "failure", change_kind_name(missing->kind), missing->message,
                 missing->message);
     fputs("</testcase>\n", out);

@@ -153,6 +153,7 @@ typedef struct {
     const char *fingerprint; /* or NULL */
     const char *state;       /* against a baseline, or NULL */
     const result_finding *finding;
+    uint32_t launch;
 } alert;
 
 static json_t *related_to(const sarif_writer *writer, const alert *what)
@@ -166,6 +167,13 @@ static json_t *related_to(const sarif_writer *writer, const alert *what)
     return NULL;
 }
 
+/* It is not among `partialFingerprints`, which GitHub's uploader computes from the source. */
+static json_t *fingerprint_of(const alert *what, const char *name, const char *model)
+{
+    return json_sprintf("%s/%s%s/%s", model, name, launch_number_suffix(what->launch).text,
+                        what->fingerprint ? what->fingerprint : rule_id(what->rule));
+}
+
 static void write_alert(sarif_writer *writer, const alert *what, const char *words)
 {
     if (++writer->count > MOST_RESULTS)
@@ -176,30 +184,34 @@ static void write_alert(sarif_writer *writer, const alert *what, const char *wor
     const char *why = finding ? finding->why : NULL;
     const char *fix = finding ? finding->fix : NULL;
     char text[MESSAGE_BYTES];
-    snprintf(text, sizeof text, "%s under %s: %s.%s%s%s%s%s%s", name, model, words,
-             why ? " Why: " : "", why ? why : "", why ? "." : "", fix ? " Fix: " : "",
-             fix ? fix : "", fix ? "." : "");
-    json_t *result = json_pack(
-        "{ss sI ss so s[o] s{ss++++} ss*}", "ruleId", rule_id(what->rule), "ruleIndex",
-        (json_int_t)what->rule, "level", what->level, "message", message_of(text), "locations",
-        location_of(writer, what->at, what->file), "partialFingerprints", "primaryLocationLineHash",
-        model, "/", what->fingerprint ? "" : name, "/",
-        what->fingerprint ? what->fingerprint : rule_id(what->rule), "baselineState", what->state);
+    snprintf(text, sizeof text, "%s%s under %s: %s.%s%s%s%s%s%s", name,
+             launch_number_suffix(what->launch).text, model, words, why ? " Why: " : "",
+             why ? why : "", why ? "." : "", fix ? " Fix: " : "", fix ? fix : "", fix ? "." : "");
+    json_t *result =
+        json_pack("{ss sI ss so s[o] s{so} ss*}", "ruleId", rule_id(what->rule), "ruleIndex",
+                  (json_int_t)what->rule, "level", what->level, "message", message_of(text),
+                  "locations", location_of(writer, what->at, what->file), "fingerprints",
+                  "phasecheck/v1", fingerprint_of(what, name, model), "baselineState", what->state);
     if (finding && finding->access_count > 1)
         writer->failed |=
             json_object_set_new(result, "relatedLocations", related_to(writer, what)) != 0;
-    if (finding && finding->allowed)
-        writer->failed |= json_object_set_new(result, "suppressions",
-                                              json_pack("[{ss}]", "kind", "inSource")) != 0;
     write_value(writer, writer->count > 1 ? ",\n" : "\n", result);
 }
 
-static bool is_new(const report_entry *entry, const char *fingerprint)
+/* A change with no fingerprint is about the false claim if it has a line, and otherwise about the
+ * whole result. */
+static bool is_about(const change *each, const alert *what)
+{
+    if (each->fingerprint)
+        return what->fingerprint && strcmp(each->fingerprint, what->fingerprint) == 0;
+    return each->at.line == 0 || what->rule == RULE_CONDITION;
+}
+
+static bool is_new(const report_entry *entry, const alert *what)
 {
     for (size_t i = 0; i < entry->change_count; i++) {
         const change *each = &entry->changes[i];
-        if (each->result == entry->index && each->kind == CHANGE_NEW &&
-            (!each->fingerprint || (fingerprint && strcmp(each->fingerprint, fingerprint) == 0)))
+        if (each->result == entry->index && each->kind == CHANGE_NEW && is_about(each, what))
             return true;
     }
     return false;
@@ -209,8 +221,8 @@ static bool is_new(const report_entry *entry, const char *fingerprint)
 static void write_graded(sarif_writer *writer, const report_entry *entry, alert what,
                          const char *words)
 {
-    bool is_accepted = entry->is_gated && !is_new(entry, what.fingerprint);
-    what.level = is_accepted || (what.finding && what.finding->allowed) ? "note" : "error";
+    bool is_accepted = entry->is_gated && !is_new(entry, &what);
+    what.level = is_accepted ? "note" : "error";
     if (entry->is_gated)
         what.state = is_accepted ? "unchanged" : "new";
     write_alert(writer, &what, words);
@@ -219,9 +231,15 @@ static void write_graded(sarif_writer *writer, const report_entry *entry, alert 
 void sarif_write_entry(sarif_writer *writer, const report_entry *entry)
 {
     const check_result *result = &entry->report->results[entry->index];
-    const alert plain = {
-        .level = "error", .file = result->file, .name = result->name, .model = result->model};
+    const alert plain = {.level = "error",
+                         .file = result->file,
+                         .name = result->name,
+                         .model = result->model,
+                         .launch = entry->launch};
     for (size_t i = 0; i < result->finding_count; i++) {
+        /* GitHub opens an alert for every result, whatever its level or its `suppressions`. */
+        if (result->findings[i].allowed)
+            continue;
         alert what = plain;
         what.finding = &result->findings[i];
         what.rule = what.finding->kind;
@@ -255,7 +273,7 @@ void sarif_write_missing(sarif_writer *writer, const change *missing)
 {
     write_alert(writer,
                 &(alert){RULE_DEVIATION, "error", missing->file, missing->name, missing->model,
-                         missing->at},
+                         missing->at, .launch = missing->launch},
                 missing->message);
 }
 

@@ -188,16 +188,18 @@ bool reporter_add(reporter *self, const file_report *report, const source_text *
     const report_plan *plan = &self->plan;
     size_t before = self->changes.list.count;
     bool *is_excused = calloc(report->result_count + 1, sizeof *is_excused);
-    bool ok = is_excused && reporter_count(self, report);
-    for (size_t i = 0; ok && i < plan->gate_count; i++)
+    bool is_numbered = !reporter_is_piecewise(self) && report->result_count > 0;
+    bool ok = is_excused && reporter_count(self, report) &&
+              (!is_numbered || changes_start_file(&self->changes, report));
+    for (size_t i = 0; ok && is_numbered && i < plan->gate_count; i++)
         plan->gates[i].judge(plan->gates[i].context, report, is_excused, &self->changes);
     size_t count = self->changes.list.count - before;
-    for (size_t i = 0; ok && i < report->result_count; i++) {
+    for (size_t i = 0; ok && is_numbered && i < report->result_count; i++) {
         self->unexcused[report->results[i].status] += !is_excused[i];
         report_entry entry = {report,        i,
                               source,        plan->gate_count > 0,
                               is_excused[i], count ? &self->changes.list.items[before] : NULL,
-                              count};
+                              count,         self->changes.launches.items[i]};
         ok = !is_by_entry(plan->format) || is_hidden(plan, report) || write_entry(self, &entry);
     }
     free(is_excused);
@@ -232,10 +234,20 @@ static bool copy_deferred(const reporter *self, error_info *err)
     return !ferror(deferred) || spool_fail(err);
 }
 
+/* Several rows can miss one result, and their cases still need distinct names. */
+static void write_missing_case(reporter *self, change missing)
+{
+    change_log *log = &self->changes;
+    missing.launch =
+        launch_number_next(&log->counter, log->mem, missing.file, missing.name, missing.model);
+    log->failed |= missing.launch == 0;
+    junit_write_missing(self->deferred, &missing, &self->junit);
+}
+
 static void write_missing(reporter *self, const change *missing)
 {
     if (self->plan.format == FORMAT_JUNIT && deferred_file(self))
-        junit_write_missing(self->deferred, missing, &self->junit);
+        write_missing_case(self, *missing);
     else if (self->plan.format == FORMAT_SARIF)
         sarif_write_missing(&self->sarif, missing);
     else if (self->plan.format == FORMAT_CSV)

@@ -65,6 +65,12 @@ int result_exit_code(const uint64_t counts[STATUS_COUNT])
     return counts[STATUS_INCOMPLETE] > 0 ? 3 : 0;
 }
 
+bool result_ran_out(const check_result *result)
+{
+    return result->limit &&
+           (strcmp(result->limit, "timeout") == 0 || strcmp(result->limit, "memory") == 0);
+}
+
 bool result_has_false_claim(const check_result *result)
 {
     const result_condition *condition = &result->condition;

@@ -289,6 +289,9 @@ static inline bool result_is_conclusive(const check_result *result)
     return result->complete && !result->limit;
 }
 
+/* Whether time or memory cut the search. */
+bool result_ran_out(const check_result *result);
+
 /* Whether the condition makes the result a `fail`. */
 bool result_has_false_claim(const check_result *result);
 

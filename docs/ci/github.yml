@@ -8,6 +8,7 @@ on:
   pull_request:
 
 permissions:
+  actions: read # which upload-sarif needs in a private repository
   contents: read
   security-events: write
 

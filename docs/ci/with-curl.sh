@@ -20,9 +20,12 @@ give_up() {
     exit 2
 }
 
+# A run that gives up must not leave the last one's report behind.
+rm -f phasecheck.sarif
 archive=$(mktemp) || exit 2
 trap 'rm -f "$archive"' EXIT
-tar -czf "$archive" "$folder" || exit 2
+# The server follows no link, so tar must.
+tar -chzf "$archive" -- "$folder" || exit 2
 job=$(api "" --header "Idempotency-Key: $(od -An -N16 -tx1 /dev/urandom | tr -d ' ')" \
     --form "file=@$archive;filename=sources.tar.gz" "$@") || give_up "the job was not accepted. $job"
 id=$(printf '%s\n' "$job" | sed -n 's/^{"id": "\([0-9a-f-]*\)".*/\1/p')

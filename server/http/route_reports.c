@@ -48,7 +48,7 @@ static bool take_file(void *context, const file_report *report, const source_tex
     walk *self = context;
     if (self->out)
         return reporter_add(self->out, report, source, err);
-    if (self->changes)
+    if (self->changes && changes_start_file(self->changes, report))
         baseline_gate(self->base).judge(self->base, report, NULL, self->changes);
     for (size_t i = 0; !self->changes && i < report->result_count; i++)
         if (!baseline_add(self->base, &report->results[i]))

@@ -42,8 +42,8 @@
  *   options: Record<string, unknown>, created_at: string}} Job
  * @typedef {{id: string, host: string, pid: number, threads: number, version: string,
  *   compilers: string | null, devices: string[], held: number, finished: number, started_at: string}} Node
- * @typedef {{file: string, name: string | null, model: string | null, message: string,
- *   deviation: boolean, at: Position}} Change
+ * @typedef {{file: string, name: string | null, launch: number, model: string | null,
+ *   message: string, deviation: boolean, at: Position}} Change
  */
 
 /**

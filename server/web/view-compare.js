@@ -27,7 +27,7 @@ export async function showComparison({ parts: [id, baseId], signal }) {
   const changes = KINDS.flatMap((kind) => answer[kind].map((/** @type {Change} */ change) => ({ kind, ...change })));
   const rows = changes
     .slice(0, MOST_ROWS)
-    .map(({ kind, file, name, model, message, at }) =>
+    .map(({ kind, file, name, launch, model, message, at }) =>
       h(
         "tr",
         "",
@@ -41,7 +41,7 @@ export async function showComparison({ parts: [id, baseId], signal }) {
             at.line ? `${at.file}:${at.line}` : file,
           ),
         ),
-        h("td", "mono", name),
+        h("td", "mono", name, launch > 1 && ` #${launch}`),
         h("td", "", model),
         h("td", "", message),
       ),

@@ -18,8 +18,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         report_gate gate = expectations_gate(&expected);
         change_log log = {mem};
         check_result result = {"a", "k", "sc", .complete = true};
-        gate.judge(gate.context, &(file_report){.results = &result, .result_count = 1},
-                   &(bool){false}, &log);
+        result_finding race = {FINDING_DATA_RACE, .message = "a race"};
+        check_result launches[] = {result, result};
+        launches[1].status = STATUS_FAIL;
+        launches[1].findings = &race;
+        launches[1].finding_count = 1;
+        file_report report = {.results = launches, .result_count = 2};
+        if (changes_start_file(&log, &report))
+            gate.judge(gate.context, &report, (bool[2]){false}, &log);
         gate.finish(gate.context, &log);
     }
     arena_destroy(mem);

@@ -151,15 +151,18 @@ TABLES = {
     ),
     "kinds": "# herd's\nRace Allowed\nSB\tAllow\n",
 }
+RACES = "file,expected\nrace.litmus,data_race\n"
 
 
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
 def test_expectations_accept_known_failures_and_miss_nothing(changes, tmp_path, table):
-    write_files(tmp_path, SUITE | {"s/expected.txt": table})
+    write_files(tmp_path, SUITE | {"s/expected.txt": table, "s/races.txt": RACES})
     words = ("--expect", tmp_path / "s/expected.txt")
+    if table == TABLES["kinds"]:
+        words += ("--expect", "s/races.txt")
     assert changes("s", *words) == (0, [])
-    status, [(kind, _)] = changes("s/sb.litmus", *words)
-    assert (status, kind) == (1, "missing")
+    status, found = changes("s/sb.litmus", *words)
+    assert (status, {kind for kind, _ in found}) == (1, {"missing"})
     write_files(tmp_path, {"s/new.litmus": RACY.replace("C Race", "C New")})
     assert changes("s", *words) == (1, [("new", "s/new.litmus")])
     write_files(
@@ -203,14 +206,12 @@ def test_an_expectation_needs_a_complete_search_and_its_model(changes, phasechec
 
 
 @pytest.mark.release_only
-def test_the_published_table_is_met(phasecheck, corpus):
+def test_the_published_table_is_met_but_for_the_races_that_it_leaves_out(phasecheck, corpus):
     folder = corpus / "c11-litmus"
-    assert (
-        phasecheck.run(
-            "check", "--model", "rc11", "--expect", folder / "expected.tsv", folder
-        ).returncode
-        == 0
-    )
+    words = ("--model", "rc11", "--expect", folder / "expected.tsv", folder)
+    changes = phasecheck.document("check", *words)["changes"]
+    assert changes["changed"] == changes["missing"] == []
+    assert {change["finding"] for change in changes["new"]} == {"data_race"}
 
 
 SECOND_RACE = (

@@ -62,9 +62,7 @@ def test_sarif_has_what_github_requires(report):
     places = {}
     for result in run["results"]:
         assert rules[result["ruleIndex"]]["id"] == result["ruleId"]
-        assert (
-            result["partialFingerprints"]["primaryLocationLineHash"] and result["message"]["text"]
-        )
+        assert "partialFingerprints" not in result and result["message"]["text"]
         place = result["locations"][0]["physicalLocation"]
         places[result["ruleId"]] = (place["artifactLocation"]["uri"], place["region"]["startLine"])
     assert places == {
