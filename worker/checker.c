@@ -1,6 +1,7 @@
 #include "worker/checker.h"
 
 #include "common/deadline.h"
+#include "common/time_share.h"
 #include "worker/analysis/diff.h"
 #include "worker/analysis/fingerprint.h"
 #include "worker/device/device.h"
@@ -166,6 +167,47 @@ file_report *checker_refuse(const checker *check, const char *file, const error_
     return finish_draft(&out, kept.at.file != NULL);
 }
 
+typedef struct {
+    const checker *check;
+    const draft *out;
+    const verdict_task *task;
+    litmus_dialect dialect;
+    const char *title;
+    const error_info *obstacle; /* NULL if the test can be searched */
+} litmus_job;
+
+/* Two results are compared in the turn of the later one, so that a third model which never ends
+ * cannot take the time for it. */
+static bool compare_models(const litmus_job *job, size_t index, double deadline)
+{
+    const chosen_model *models = job->check->models;
+    const check_result *results = job->out->results;
+    verdict_task task = *job->task;
+    task.limits.deadline = deadline;
+    for (size_t i = 1; i < job->check->model_count; i++) {
+        check_diff *diff = &job->out->diffs[i - 1];
+        if ((index != 0 && index != i) || !results[0].file || !results[i].file)
+            continue;
+        *diff = (check_diff){.sides = {{.result = &results[0]}, {.result = &results[i]}}};
+        if (!diff_compare(&task, (const cat_model *const[]){models[0].compiled, models[i].compiled},
+                          diff))
+            return false;
+    }
+    return true;
+}
+
+static bool check_litmus_under(void *context, size_t index, double deadline, void *found)
+{
+    const litmus_job *job = context;
+    check_result *result = found;
+    const chosen_model *model = name_result(job->check, job->out, index, job->dialect);
+    const error_info *obstacle = model->name && !model->compiled ? &model->mistake : job->obstacle;
+    result->name = job->title;
+    return (obstacle ? verdict_abandon(job->task, obstacle, result)
+                     : litmus_check_under(*job->task, model, deadline, result)) &&
+           compare_models(job, index, deadline);
+}
+
 static file_report *check_litmus(const checker *check, const source_text *source,
                                  atomic_int *spare_cores)
 {
@@ -186,23 +228,11 @@ static file_report *check_litmus(const checker *check, const source_text *source
                     (!runs || device_place(&test, &check->options, &obstacle)) &&
                     litmus_check_prepare(&task, &space, &obstacle);
     const char *title = test.title ? keep_text(task.report, test.title) : NULL;
-    bool ok = title || !test.title;
-
-    for (size_t i = 0; ok && i < check->model_count; i++) {
-        const chosen_model *model = name_result(check, &out, i, test.dialect);
-        check_result *result = &out.results[i];
-        result->name = title;
-        if (model->name && !model->compiled)
-            ok = verdict_abandon(&task, &model->mistake, result);
-        else if (!is_ready)
-            ok = verdict_abandon(&task, &obstacle, result);
-        else
-            ok = litmus_check_under(task, model, check->model_count - i, result);
-    }
-    for (size_t i = 1; ok && i < check->model_count; i++) {
-        const cat_model *const pair[] = {check->models[0].compiled, check->models[i].compiled};
-        ok = diff_compare(&task, pair, &out.diffs[i - 1]);
-    }
+    litmus_job job = {check, &out, &task, test.dialect, title, is_ready ? NULL : &obstacle};
+    bool ok =
+        (title || !test.title) &&
+        time_share_run(&(time_share){check->model_count, check_litmus_under, &job, out.results,
+                                     sizeof *out.results, task.limits.deadline, &budget});
     ok = ok && (!runs || device_observe(&task, out.results, check->model_count));
     for (size_t i = 0; ok && is_ready && i < check->model_count; i++)
         ok = capabilities_note_litmus(&out.results[i], &test, task.report);

@@ -63,14 +63,14 @@ static bool explore_under(const verdict_task *task, const chosen_model *model, c
     return verdict_abandon(task, &refusal, result);
 }
 
-bool litmus_check_under(verdict_task task, const chosen_model *model, size_t models_left,
+bool litmus_check_under(verdict_task task, const chosen_model *model, double deadline,
                         check_result *result)
 {
     error_info refusal;
     if (!models_suit(model, task.test->code.family, result->file, &refusal))
         return verdict_abandon(&task, &refusal, result);
     double start = deadline_now();
-    task.limits.deadline = start + (task.limits.deadline - start) / (double)models_left;
+    task.limits.deadline = deadline;
     bool explores = prefers_explore(&task, model);
     bool ok = explores ? explore_under(&task, model, result)
                        : verdict_reach(&task, model->compiled, result);

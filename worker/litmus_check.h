@@ -13,9 +13,8 @@ bool litmus_check_read(verdict_task *task, const source_text *source, const ques
 /* Lays out the search, and sets `task->space`. */
 bool litmus_check_prepare(verdict_task *task, search_space *space, error_info *err);
 
-/* Each model is sure of an equal part of the time left, so that a slow one cannot starve the rest.
- * False only if the machine's memory is out. */
-bool litmus_check_under(verdict_task task, const chosen_model *model, size_t models_left,
+/* Searches until `deadline`, in place of the task's. False only if the machine's memory is out. */
+bool litmus_check_under(verdict_task task, const chosen_model *model, double deadline,
                         check_result *result);
 
 #endif

@@ -1,6 +1,7 @@
 #include "worker/kernel/kernels.h"
 
 #include "common/deadline.h"
+#include "common/time_share.h"
 #include "worker/front/capabilities.h"
 #include "worker/kernel/merge.h"
 #include "worker/kernel/subjects.h"
@@ -13,7 +14,8 @@ typedef struct {
     unit_maker maker;
     search_limits limits;
     subject_list subjects;
-    size_t searches_left;
+    check_result *results;
+    check_diff *diffs;
 } file_check;
 
 static bool abandon(const file_check *self, error_info cause, check_result *result)
@@ -22,8 +24,6 @@ static bool abandon(const file_check *self, error_info cause, check_result *resu
            trial_abandon(self->request->options, &cause, self->maker.report, result);
 }
 
-/* Each search is sure of an equal part of the time left, so that a slow one cannot starve the rest.
- */
 static bool check_under(const file_check *self, kernel_case job, const chosen_model *model,
                         check_result *result)
 {
@@ -31,7 +31,6 @@ static bool check_under(const file_check *self, kernel_case job, const chosen_mo
     if (!trial_choose_model(&job, model, &cause))
         return abandon(self, cause, result);
     double start = deadline_now();
-    job.limits.deadline = start + (job.limits.deadline - start) / (double)self->searches_left;
     survey trials;
     if (!survey_run(&trials, &job) || !merge_survey(&trials, result))
         return false;
@@ -52,14 +51,37 @@ static void label(const file_check *self, const subject *checked, const chosen_m
     result->is_kernel = true;
 }
 
-static bool check_subject(file_check *self, subject *checked, check_result *results,
-                          check_diff *diffs)
+/* Two results are compared in the turn of the later one, so that a kernel which never ends cannot
+ * take the time for it. */
+static bool compare_models(const file_check *self, const kernel_case *job,
+                           const chosen_model *models, size_t index)
 {
+    size_t count = self->request->model_count;
+    size_t model = index % count;
+    const check_result *results = self->results + (index - model);
+    check_diff *diffs = self->diffs + index / count * (count - 1);
+    for (size_t i = 1; i < count; i++) {
+        if ((model != 0 && model != i) || !results[0].file || !results[i].file)
+            continue;
+        diffs[i - 1] = (check_diff){.sides = {{.result = &results[0]}, {.result = &results[i]}}};
+        if (job && !kernel_diff_compare(job, (const chosen_model *const[]){&models[0], &models[i]},
+                                        &diffs[i - 1]))
+            return false;
+    }
+    return true;
+}
+
+/* The index counts each subject under each model. */
+static bool check_subject(void *context, size_t index, double deadline, void *found)
+{
+    const file_check *self = context;
+    check_result *result = found;
+    subject *checked = &self->subjects.items[index / self->request->model_count];
     const chosen_model *models = self->request->models;
     if (self->request->shader_model && checked->unit &&
         checked->unit->module.code.family == FAMILY_VULKAN)
         models = self->request->shader_model;
-    size_t count = self->request->model_count;
+    const chosen_model *model = &models[index % self->request->model_count];
     binding bound;
     kernel_reach reach;
     kernel_case job = {&bound,
@@ -70,24 +92,15 @@ static bool check_subject(file_check *self, subject *checked, check_result *resu
                        self->limits,
                        arena_create(self->limits.budget),
                        self->maker.report};
+    job.limits.deadline = deadline;
     bool is_ready = subject_bind(checked, job.options, &bound, &reach, job.work);
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++, self->searches_left--) {
-        if (!models[i].compiled || !is_ready)
-            ok = abandon(self, models[i].compiled ? checked->problem : models[i].mistake,
-                         &results[i]);
-        else
-            ok = check_under(self, job, &models[i], &results[i]);
-        label(self, checked, &models[i], &results[i]);
-        ok = ok && (!is_ready || capabilities_note_kernel(&results[i], &checked->unit->module,
-                                                          reach.is_shared, self->maker.report));
-    }
-    for (size_t i = 1; ok && i < count; i++) {
-        diffs[i - 1] = (check_diff){.sides = {{.result = &results[0]}, {.result = &results[i]}}};
-        ok = !is_ready ||
-             kernel_diff_compare(&job, (const chosen_model *const[]){&models[0], &models[i]},
-                                 &diffs[i - 1]);
-    }
+    bool ok = model->compiled && is_ready
+                  ? check_under(self, job, model, result)
+                  : abandon(self, model->compiled ? checked->problem : model->mistake, result);
+    label(self, checked, model, result);
+    ok = ok && (!is_ready || capabilities_note_kernel(result, &checked->unit->module,
+                                                      reach.is_shared, self->maker.report));
+    ok = ok && compare_models(self, is_ready ? &job : NULL, models, index);
     arena_destroy(job.work);
     return ok;
 }
@@ -109,12 +122,11 @@ static file_report *check_subjects(file_check *self)
                             count * (models - 1),
                             self->maker.headers.items,
                             self->maker.headers.count};
-    self->searches_left = count * models;
-    for (size_t i = 0; i < count; i++)
-        if (!check_subject(self, &self->subjects.items[i], results + i * models,
-                           diffs + i * (models - 1)))
-            return NULL;
-    return report;
+    self->results = results;
+    self->diffs = diffs;
+    time_share turns = {count * models,        check_subject,      self, results, sizeof *results,
+                        self->limits.deadline, self->limits.budget};
+    return time_share_run(&turns) ? report : NULL;
 }
 
 file_report *kernels_check(const kernels_request *request)

@@ -1,6 +1,7 @@
 #include "worker/laws/laws.h"
 
 #include "common/deadline.h"
+#include "common/time_share.h"
 #include "worker/analysis/verdict.h"
 #include "worker/laws/evidence.h"
 #include "worker/laws/hunt.h"
@@ -14,8 +15,6 @@ typedef struct {
     describer out;
     model_cast references;
     search_limits limits;
-    check_result *results;
-    size_t round_count;
 } inquiry;
 
 static bool knows_gpus(const cat_model *model)
@@ -75,10 +74,15 @@ static void write_up(inquiry *self, const hunt_plan *plan, law_id law, const law
     }
 }
 
-/* The results are in the order of the laws, so each round fills every `round_count`th. */
-static void run_round(inquiry *self, size_t round, const chosen_model *tried,
-                      const chosen_model *other)
+/* Tries every law on one model, or on one ordered pair, and gives a result for each. */
+static bool run_round(void *context, size_t round, double deadline, void *results)
 {
+    inquiry *self = context;
+    bool compares = self->request->laws & LAWS_OF_TWO_MODELS;
+    const chosen_model *pair[] = {&self->request->models[compares ? 0 : round],
+                                  &self->request->models[compares ? round / 2 + 1 : round]};
+    const chosen_model *tried = pair[round % 2];
+    const chosen_model *other = pair[1 - round % 2];
     const chosen_model *broken = !tried->compiled ? tried : !other->compiled ? other : NULL;
     law_record *records = describe_array(&self->out, LAW_COUNT, sizeof *records);
     hunt_plan plan = {0};
@@ -87,11 +91,10 @@ static void run_round(inquiry *self, size_t round, const chosen_model *tried,
     double start = deadline_now();
     if (!broken && records) {
         plan = plan_round(self, tried, other);
-        plan.limits.deadline =
-            start + (plan.limits.deadline - start) / (double)(self->round_count - round);
+        plan.limits.deadline = deadline;
         is_whole = hunt_run(&plan, records, &cut);
     }
-    check_result *result = self->results + round;
+    check_result *result = results;
     for (law_id law = 0; records && law < LAW_COUNT; law++) {
         result_law *told =
             self->request->laws >> law & 1 ? describe_array(&self->out, 1, sizeof *told) : NULL;
@@ -107,8 +110,9 @@ static void run_round(inquiry *self, size_t round, const chosen_model *tried,
         } else {
             write_up(self, &plan, law, &records[law], is_whole ? NULL : &cut, result, told);
         }
-        result += self->round_count;
+        result++;
     }
+    return !self->out.failed;
 }
 
 static bool compile_references(inquiry *self)
@@ -133,21 +137,22 @@ file_report *laws_check(const laws_request *request)
     inquiry self = {
         request,
         {.mem = mem},
-        .limits = {deadline_now() + request->options->timeout, &budget, request->spare_cores},
-        .round_count = compares ? 2 * (request->model_count - 1) : request->model_count};
-    size_t count = self.round_count * (size_t)__builtin_popcount(request->laws);
-    self.results = describe_array(&self.out, count, sizeof *self.results);
+        .limits = {deadline_now() + request->options->timeout, &budget, request->spare_cores}};
+    size_t rounds = compares ? 2 * (request->model_count - 1) : request->model_count;
+    size_t laws = (size_t)__builtin_popcount(request->laws);
+    size_t count = rounds * laws;
+    check_result *by_round = describe_array(&self.out, count, sizeof *by_round);
+    check_result *by_law = describe_array(&self.out, count, sizeof *by_law);
     file_report *report = describe_array(&self.out, 1, sizeof *report);
-    self.out.failed |= !compile_references(&self);
-    for (size_t i = 0; !self.out.failed && i < self.round_count; i++) {
-        const chosen_model *pair[] = {&request->models[compares ? 0 : i],
-                                      &request->models[compares ? i / 2 + 1 : i]};
-        run_round(&self, i, pair[i % 2], pair[1 - i % 2]);
-    }
+    time_share turns = {
+        rounds, run_round, &self, by_round, laws * sizeof *by_round, self.limits.deadline, &budget};
+    self.out.failed = self.out.failed || !compile_references(&self) || !time_share_run(&turns);
     if (self.out.failed) {
         arena_destroy(mem);
         return NULL;
     }
-    *report = (file_report){mem, self.results, .result_count = count};
+    for (size_t i = 0; i < count; i++)
+        by_law[i] = by_round[i % rounds * laws + i / rounds];
+    *report = (file_report){mem, by_law, .result_count = count};
     return report;
 }

@@ -1,5 +1,6 @@
 /* Two litmus tests are compared on each term that either observes and both have. */
 #include "common/deadline.h"
+#include "common/time_share.h"
 #include "worker/analysis/sample.h"
 #include "worker/litmus_check.h"
 #include "worker/refine/refine.h"
@@ -167,6 +168,14 @@ static bool read_sides(comparison *self, const refine_request *request, error_in
     return true;
 }
 
+static bool search_side(void *context, size_t index, double deadline, void *found)
+{
+    const tested_side *side = &((const comparison *)context)->sides[index];
+    check_result *result = found;
+    result->file = side->source.name;
+    return litmus_check_under(side->task, side->model, deadline, result);
+}
+
 static bool compare_tests(comparison *self, const refine_request *request, check_result *result)
 {
     tested_side *sides = self->sides;
@@ -175,10 +184,13 @@ static bool compare_tests(comparison *self, const refine_request *request, check
         !litmus_check_prepare(&sides[BEFORE].task, &sides[BEFORE].space, &obstacle) ||
         !litmus_check_prepare(&sides[AFTER].task, &sides[AFTER].space, &obstacle))
         return verdict_abandon(&sides[AFTER].task, &obstacle, result);
+    check_result found[SIDE_COUNT] = {0};
+    const search_limits *limits = &sides[BEFORE].task.limits;
+    if (!time_share_run(&(time_share){SIDE_COUNT, search_side, self, found, sizeof *found,
+                                      limits->deadline, limits->budget}))
+        return false;
     for (size_t i = 0; i < SIDE_COUNT; i++) {
-        sides[i].result.file = sides[i].source.name;
-        if (!litmus_check_under(sides[i].task, sides[i].model, SIDE_COUNT - i, &sides[i].result))
-            return false;
+        sides[i].result = found[i];
         if (sides[i].result.status == STATUS_ERROR) {
             *result = sides[i].result;
             return true;
