@@ -51,3 +51,28 @@ def test_a_race_between_groups_that_the_kernel_cannot_tell_apart_says_so(
     result = check(phasecheck, tmp_path, "kernel void k(global int *a) { a[get_local_id(0)] = 1; }")
     assert finding_kinds(result) == {"data_race"}
     assert any("made for one" in warning["message"] for warning in result["warnings"])
+
+
+UNREACHED = """// @Launch: global=4 local=4
+// @Input: out = zeros(8), n = 4
+kernel void k(global int *out, int n) {
+    int few[2] = {0, 1};
+    if (get_global_id(0) >= n)
+        out[0] = 1;
+    if (n > 4)
+        barrier(CLK_GLOBAL_MEM_FENCE);
+    if (n > 100)
+        few[n % 2] = 5;
+    out[get_global_id(0)] = few[n % 2];
+}"""
+
+
+@pytest.mark.parametrize("engine", ["explore", "enumerate"])
+def test_a_stated_launch_warns_of_what_it_leaves_unreached(
+    phasecheck: Checker, tmp_path: Path, engine: str
+) -> None:
+    (tmp_path / "k.cl").write_text(UNREACHED)
+    [result] = phasecheck.report("check", tmp_path / "k.cl", "--engine", engine)["results"]
+    [warning] = result["warnings"]
+    assert (result["status"], warning["line"]) == ("pass", 6)
+    assert "barrier at line 6, line 8, so" in warning["message"]

@@ -37,6 +37,21 @@ static int compare_outcomes(const void *left, const void *right, void *term_coun
                             ((const result_outcome *)right)->values, *(size_t *)term_count);
 }
 
+void outcomes_unite(check_result *result, result_outcome *outcomes, size_t count, size_t width)
+{
+    if (count > 0)
+        qsort_r(outcomes, count, sizeof *outcomes, compare_outcomes, &width);
+    size_t distinct = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (distinct > 0 && compare_outcomes(&outcomes[distinct - 1], &outcomes[i], &width) == 0)
+            outcomes[distinct - 1].executions += outcomes[i].executions;
+        else
+            outcomes[distinct++] = outcomes[i];
+    }
+    result->outcomes = outcomes;
+    result->outcome_count = distinct;
+}
+
 static void settle_condition(result_condition *condition, bool has_all)
 {
     uint64_t decisive =
@@ -68,23 +83,14 @@ void outcomes_settle(describer *out, const question *asked, result_outcome *outc
                      bool has_all, check_result *result)
 {
     size_t width = asked->shown_count;
-    qsort_r(outcomes, count, sizeof *outcomes, compare_outcomes, &width);
-
-    size_t distinct = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (distinct > 0 && compare_outcomes(&outcomes[distinct - 1], &outcomes[i], &width) == 0)
-            outcomes[distinct - 1].executions += outcomes[i].executions;
-        else
-            outcomes[distinct++] = outcomes[i];
-    }
-    for (result_outcome *outcome = outcomes; outcome < outcomes + distinct; outcome++) {
+    outcomes_unite(result, outcomes, count, width);
+    for (result_outcome *outcome = outcomes; outcome < outcomes + result->outcome_count;
+         outcome++) {
         outcome->satisfies = question_satisfied(asked->claim, outcome->values);
         *(outcome->satisfies ? &result->condition.positive : &result->condition.negative) +=
             outcome->executions;
         outcome->values = arena_copy(out->mem, outcome->values, width, sizeof *outcome->values);
         out->failed |= !outcome->values;
     }
-    result->outcomes = outcomes;
-    result->outcome_count = distinct;
     settle_condition(&result->condition, has_all);
 }

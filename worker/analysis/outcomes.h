@@ -16,6 +16,9 @@ void outcomes_report(describer *out, const search *done, bool has_all, check_res
 void outcomes_settle(describer *out, const question *asked, result_outcome *outcomes, size_t count,
                      bool has_all, check_result *result);
 
+/* Sorts and folds a list of outcomes of `width` terms in place, and makes it the result's. */
+void outcomes_unite(check_result *result, result_outcome *outcomes, size_t count, size_t width);
+
 /* The order in which outcomes are listed. */
 int outcomes_compare(const int64_t *a, const int64_t *b, size_t term_count);
 

@@ -3,7 +3,7 @@
 #include "common/deadline.h"
 #include "common/time_share.h"
 #include "worker/front/capabilities.h"
-#include "worker/kernel/merge.h"
+#include "worker/kernel/advice.h"
 #include "worker/kernel/subjects.h"
 #include "worker/refine/kernel_diff.h"
 
@@ -31,9 +31,10 @@ static bool check_under(const file_check *self, kernel_case job, const chosen_mo
     if (!trial_choose_model(&job, model, &cause))
         return abandon(self, cause, result);
     double start = deadline_now();
-    survey trials;
-    if (!survey_run(&trials, &job) || !merge_survey(&trials, result))
+    assessment found;
+    if (!assess_kernel(&found, &job) || !advice_add(&found, &job))
         return false;
+    *result = found.result;
     if (!result->engine)
         result->engine = job.is_general ? "enumerate" : "explore";
     result->seconds = deadline_now() - start;

@@ -1,18 +1,10 @@
 /* Says what was guessed, and what the guesses leave open. */
 #include "worker/kernel/merge.h"
 
+#include "worker/kernel/coverage.h"
+
 #include <inttypes.h>
 #include <string.h>
-
-enum { MOST_LISTED_LINES = 32 };
-
-static const char *line_text(merger *self, source_pos at)
-{
-    const char *own = self->done->job->bound->base.code.file;
-    if (at.file && strcmp(at.file, own) != 0)
-        return merge_text(self, "%s:%" PRIu32, at.file, at.line);
-    return merge_text(self, "line %" PRIu32, at.line);
-}
 
 static void state_sizes(merger *self)
 {
@@ -35,13 +27,16 @@ static void state_sizes(merger *self)
 /* The first place at which an open input decided an address, or a branch. */
 static const char *steered_at(merger *self, bool is_address)
 {
+    const program *code = &self->done->job->bound->base.code;
     for (size_t i = 0; i < self->trials.count; i++) {
         const launch_coverage *seen = &self->trials.items[i]->coverage;
         const instruction *step = is_address ? seen->open_address : seen->open_branch;
-        if (step)
-            return merge_text(
-                self, "%s at %s", is_address ? "an address" : "a branch",
-                line_text(self, program_position(&self->done->job->bound->base.code, step)));
+        if (!step)
+            continue;
+        describer out = {.mem = self->mem};
+        const char *line = coverage_line_text(&out, code, program_position(code, step));
+        self->failed |= out.failed;
+        return merge_text(self, "%s at %s", is_address ? "an address" : "a branch", line);
     }
     return NULL;
 }
@@ -52,14 +47,6 @@ static const char *steering_text(merger *self)
     const char *branch = steered_at(self, false);
     const char *both = branch ? merge_list(self, address, " and ", branch) : address;
     return both ? merge_text(self, "an open input reached %s", both) : NULL;
-}
-
-static bool all_ran_through(const merger *self)
-{
-    for (size_t i = 0; i < self->trials.count; i++)
-        if (!self->trials.items[i]->result.complete)
-            return false;
-    return true;
 }
 
 void merge_state_guesses(merger *self)
@@ -88,7 +75,7 @@ void merge_state_guesses(merger *self)
     const char *steering = steering_text(self);
     if (steering)
         merge_assume(self, merge_text(self, "%s, so other inputs may behave otherwise", steering));
-    else if (!self->done->has_open_sizes && all_ran_through(self))
+    else if (!self->done->has_open_sizes && survey_ran_through(self->done))
         merge_assume(self,
                      bound->base.asked.term_count
                          ? "no open input reached an address or a branch, so the findings hold for "
@@ -99,64 +86,16 @@ void merge_state_guesses(merger *self)
 
 static const char *missed_text(merger *self)
 {
-    const program *code = &self->done->job->bound->base.code;
-    source_pos listed[MOST_LISTED_LINES];
-    size_t count = 0;
+    const kernel_case *job = self->done->job;
+    bool **reached = coverage_create(&job->bound->base.code, self->mem);
+    describer out = {.mem = self->mem, .failed = !reached};
     const char *lines = NULL;
-    for (uint32_t f = 0; f < code->functions.count; f++) {
-        for (uint32_t i = 0; i < code->functions.items[f].length; i++) {
-            source_pos at = program_position(code, &code->functions.items[f].code[i]);
-            at.column = 0;
-            bool is_new = survey_missed(self->done, f, i);
-            for (size_t earlier = 0; is_new && earlier < count; earlier++)
-                is_new = !same_position(listed[earlier], at);
-            if (is_new && count == MOST_LISTED_LINES)
-                return merge_text(self, "%s and more", lines);
-            if (is_new) {
-                listed[count++] = at;
-                lines = merge_list(self, lines, ", ", line_text(self, at));
-            }
-        }
+    if (reached) {
+        survey_add_reached(self->done, reached);
+        lines = coverage_missed_lines(&out, &job->bound->base.code, job->reach, reached);
     }
+    self->failed |= out.failed;
     return lines;
-}
-
-static const char *example_value(merger *self, const data_type *type, const launch_sizes *sizes)
-{
-    uint64_t items = (uint64_t)sizes->global[0] * sizes->global[1] * sizes->global[2];
-    switch (type->kind) {
-    case DATA_POINTER:
-        return merge_text(self, "iota(%" PRIu64 ")", items);
-    case DATA_IMAGE:
-        return merge_text(self, "image(%" PRIu32 ", %" PRIu32 ", CL_RGBA CL_FLOAT, 0)",
-                          sizes->global[0], sizes->global[1]);
-    case DATA_SAMPLER:
-        return "CLK_ADDRESS_CLAMP_TO_EDGE";
-    default:
-        return merge_text(self, "%" PRIu32, type->size == 1 ? 1 : sizes->global[0]);
-    }
-}
-
-static const char *remedy_text(merger *self)
-{
-    const survey *done = self->done;
-    const binding *bound = done->job->bound;
-    const launch_sizes *sizes =
-        &done->shapes.sizes[done->shapes.fitted < MOST_SHAPES ? done->shapes.fitted : 0];
-    const char *inputs = NULL;
-    for (size_t i = 0; i < bound->parameter_count; i++) {
-        const bound_parameter *each = &bound->parameters[i];
-        if (filling_is_open(each))
-            inputs = merge_list(self, inputs, ", ",
-                                merge_text(self, "%s = %s", each->name,
-                                           example_value(self, each->declared->type, sizes)));
-    }
-    const char *lines = done->has_open_sizes
-                            ? merge_text(self, "`@Launch: %s`", merge_shape_text(self, sizes))
-                            : NULL;
-    if (inputs)
-        lines = merge_list(self, lines, " and ", merge_text(self, "`@Input: %s`", inputs));
-    return merge_text(self, "to settle it, state the real values in the form %s", lines);
 }
 
 /* Its race is not reported, and that an input steered it already makes the result `incomplete`. */
@@ -202,7 +141,7 @@ void merge_settle_limit(merger *self)
                              "the launch was guessed, and others may behave otherwise");
     if (steering)
         reasons = merge_list(self, reasons, "; ", steering);
-    const char *missed = steering || done->has_open_sizes ? missed_text(self) : NULL;
+    const char *missed = done->has_open_sizes ? missed_text(self) : NULL;
     if (missed)
         reasons = merge_list(
             self, reasons, "; ",
@@ -213,6 +152,5 @@ void merge_settle_limit(merger *self)
         reasons =
             merge_list(self, reasons, "; ", "the condition's values depend on what was guessed");
     self->result->limit = !reasons ? NULL : cut && cut->result.limit ? cut->result.limit : "guess";
-    self->result->limit_detail =
-        reasons ? merge_text(self, "%s; %s", reasons, remedy_text(self)) : NULL;
+    self->result->limit_detail = reasons;
 }

@@ -3,29 +3,6 @@
 
 #include "worker/analysis/outcomes.h"
 
-#include <stdlib.h>
-
-static int compare(const void *left, const void *right, void *term_count)
-{
-    return outcomes_compare(((const result_outcome *)left)->values,
-                            ((const result_outcome *)right)->values, *(size_t *)term_count);
-}
-
-static void fold_equal(check_result *result, result_outcome *outcomes, size_t count)
-{
-    if (count)
-        qsort_r(outcomes, count, sizeof *outcomes, compare, &result->term_count);
-    size_t distinct = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (distinct && compare(&outcomes[distinct - 1], &outcomes[i], &result->term_count) == 0)
-            outcomes[distinct - 1].executions += outcomes[i].executions;
-        else
-            outcomes[distinct++] = outcomes[i];
-    }
-    result->outcomes = outcomes;
-    result->outcome_count = distinct;
-}
-
 static bool same_outcomes(const check_result *a, const check_result *b)
 {
     for (size_t i = 0; i < a->outcome_count && i < b->outcome_count; i++)
@@ -69,5 +46,5 @@ void merge_outcomes(merger *self)
         (asked->quantifier == QUANTIFIER_FORALL ? asked->negative : asked->positive) > 0)
         result->condition.holds = asked->quantifier == QUANTIFIER_EXISTS ? ANSWER_YES : ANSWER_NO;
     self->outcomes_vary &= result->condition.text != NULL;
-    fold_equal(result, all.items, all.count);
+    outcomes_unite(result, all.items, all.count, result->term_count);
 }

@@ -1,6 +1,7 @@
 #include "worker/kernel/survey.h"
 
 #include "common/deadline.h"
+#include "worker/kernel/coverage.h"
 
 #include <math.h>
 #include <string.h>
@@ -122,40 +123,31 @@ finding_blame survey_blame(const survey *self, size_t shape, const result_findin
     return shape == likeliest && !is_excused ? BLAME_KERNEL : BLAME_SIZES;
 }
 
-static bool was_reached(const survey *self, uint32_t function, uint32_t index)
+void survey_add_reached(const survey *self, bool *const *reached)
 {
-    for (size_t i = 0; i < self->tried_count; i++) {
-        for (filling each = 0; !self->tried[i].is_dismissed && each < FILLING_COUNT; each++) {
-            const trial *run = self->tried[i].trials[each];
-            if (run && run->coverage.reached && run->coverage.reached[function][index])
-                return true;
-        }
-    }
-    return false;
+    for (size_t i = 0; i < self->tried_count; i++)
+        for (filling each = 0; !self->tried[i].is_dismissed && each < FILLING_COUNT; each++)
+            if (self->tried[i].trials[each])
+                coverage_add(reached, self->tried[i].trials[each]->coverage.reached,
+                             &self->job->bound->base.code);
 }
 
-bool survey_missed(const survey *self, uint32_t function, uint32_t index)
+bool survey_ran_through(const survey *self)
 {
-    const bool *is_shared = self->job->reach->is_shared[function];
-    if (!is_shared || !is_shared[index])
-        return false;
-    const program_function *owner = &self->job->bound->base.code.functions.items[function];
-    const instruction *step = &owner->code[index];
-    for (uint32_t i = 0; step->choice && i < owner->length; i++)
-        if (owner->code[i].choice == step->choice && owner->code[i].line == step->line &&
-            owner->code[i].column == step->column && was_reached(self, function, i))
-            return false;
-    return !was_reached(self, function, index);
+    for (size_t i = 0; i < self->tried_count; i++)
+        for (filling each = 0; !self->tried[i].is_dismissed && each < FILLING_COUNT; each++)
+            if (self->tried[i].trials[each] && !self->tried[i].trials[each]->result.complete)
+                return false;
+    return true;
 }
 
 static bool missed_any(const survey *self)
 {
-    const program *code = &self->job->bound->base.code;
-    for (uint32_t f = 0; f < code->functions.count; f++)
-        for (uint32_t i = 0; i < code->functions.items[f].length; i++)
-            if (survey_missed(self, f, i))
-                return true;
-    return false;
+    const kernel_case *job = self->job;
+    bool **reached = coverage_create(&job->bound->base.code, job->work);
+    if (reached)
+        survey_add_reached(self, reached);
+    return !reached || coverage_count_missed(&job->bound->base.code, job->reach, reached, NULL) > 0;
 }
 
 static bool try_filling(survey *self, size_t shape, filling inputs, double seconds)

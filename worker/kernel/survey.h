@@ -31,7 +31,8 @@ typedef enum { BLAME_KERNEL, BLAME_INPUTS, BLAME_SIZES } finding_blame;
 
 finding_blame survey_blame(const survey *self, size_t shape, const result_finding *finding);
 
-/* Whether no trial ran an instruction that is shared. */
-bool survey_missed(const survey *self, uint32_t function, uint32_t index);
+/* These leave out the shapes that were dismissed. */
+void survey_add_reached(const survey *self, bool *const *reached);
+bool survey_ran_through(const survey *self);
 
 #endif

@@ -8,6 +8,8 @@
 #include "worker/kernel/shapes.h"
 #include "worker/models/models.h"
 
+#include <string.h>
+
 /* One configuration of a kernel under one model. */
 typedef struct {
     const binding *bound;
@@ -44,6 +46,13 @@ bool trial_abandon(const check_options *options, const error_info *cause, arena 
 static inline bool trial_is_steered(const trial *run)
 {
     return run->coverage.open_branch || run->coverage.open_address;
+}
+
+/* Whether time or memory cut the search, so that it may end with a higher limit. */
+static inline bool trial_lacks_resources(const check_result *result)
+{
+    return result->limit &&
+           (strcmp(result->limit, "timeout") == 0 || strcmp(result->limit, "memory") == 0);
 }
 
 /* The trial's finding of the same kind at the same places, or NULL. */

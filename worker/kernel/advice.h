@@ -1,0 +1,10 @@
+/* Says which directives would settle a result that rests on a guess. */
+#ifndef WORKER_KERNEL_ADVICE_H
+#define WORKER_KERNEL_ADVICE_H
+
+#include "worker/kernel/assess.h"
+
+/* Adds the advice to the result's limit. False only if the machine's memory is out. */
+bool advice_add(assessment *found, const kernel_case *job);
+
+#endif
