@@ -1,5 +1,6 @@
 """Servers for the tests of the service."""
 
+import subprocess
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,3 +32,19 @@ def database(server: Server) -> Iterator[str]:
     server.sql(f"CREATE DATABASE {name}")
     with server.conninfo(name) as conninfo:
         yield conninfo
+
+
+@pytest.fixture
+def check_shader(phasecheck, tmp_path):
+    """Checks a shader's text, or with a `target` the binary that glslang makes of it."""
+
+    def one(text, *options, name="s.comp", target=None):
+        (tmp_path / name).write_bytes(text.encode())
+        if target:
+            compiler = ["glslangValidator", "--quiet", "--target-env", target, "-o", "s.spv", name]
+            subprocess.run(compiler, cwd=tmp_path, check=True)
+            name = "s.spv"
+        [result] = phasecheck.report("check", *options, name, cwd=tmp_path)["results"]
+        return result
+
+    return one

@@ -47,28 +47,18 @@ void main() {
 """
 
 
-@pytest.fixture
-def check(phasecheck, tmp_path):
-    def one(text, *options, name="s.comp"):
-        (tmp_path / name).write_bytes(text.encode())
-        [result] = phasecheck.report("check", *options, name, cwd=tmp_path)["results"]
-        return result
-
-    return one
-
-
-def test_bindings_and_constants_reach_the_fast_search(check):
-    result = check(SUMS)
+def test_bindings_and_constants_reach_the_fast_search(check_shader):
+    result = check_shader(SUMS)
     assert (result["status"], result["model"], result["engine"]) == ("pass", "vulkan", "explore")
     assert {"spirv:Shader", "builtin:LocalInvocationId"} <= set(result["capabilities"])
-    assert check(SUMS, "--input", "FACTOR = 4")["condition"]["holds"] is False
+    assert check_shader(SUMS, "--input", "FACTOR = 4")["condition"]["holds"] is False
 
 
 @pytest.mark.parametrize("engine", ["explore", "enumerate"])
-def test_both_searches_need_the_barrier(check, engine):
+def test_both_searches_need_the_barrier(check_shader, engine):
     small = ["--engine", engine, "--global", 4, "--output", "forall (total == 12)"]
     clean, racy = (
-        check(text.replace("16", "4").replace("s = 8", "s = 2"), *small)
+        check_shader(text.replace("16", "4").replace("s = 8", "s = 2"), *small)
         for text in (SUMS, RACY_SUMS)
     )
     assert clean["status"] == "pass"
@@ -78,13 +68,13 @@ def test_both_searches_need_the_barrier(check, engine):
 @pytest.mark.parametrize(
     ("qualifier", "races"), [("devicecoherent", False), ("workgroupcoherent", True), ("", True)]
 )
-def test_a_handover_needs_availability_at_its_scope(check, qualifier, races):
-    result = check(HANDOVER.replace("QUALIFIER", qualifier))
+def test_a_handover_needs_availability_at_its_scope(check_shader, qualifier, races):
+    result = check_shader(HANDOVER.replace("QUALIFIER", qualifier))
     assert finding_kinds(result) == ({"data_race"} if races else set())
     assert result["complete"]
 
 
-def test_merged_stores_have_the_outcomes_of_all_orders(check):
+def test_merged_stores_have_the_outcomes_of_all_orders(check_shader):
     text = HANDOVER.split("void main")[0].replace("QUALIFIER", "") + (
         "void main() {\n"
         "    uint i = gl_WorkGroupID.x;\n"
@@ -94,15 +84,18 @@ def test_merged_stores_have_the_outcomes_of_all_orders(check):
         "}\n"
     )
     options = ["--global", 5, "--output", "exists (data == 7 and flag == 2)"]
-    merged, whole = check(text, *options), check(text, *options, "--engine", "enumerate")
+    merged, whole = (
+        check_shader(text, *options),
+        check_shader(text, *options, "--engine", "enumerate"),
+    )
     assert (merged["shortcut"], merged["executions"]) == ("merged_stores", 12)
     assert [each["state"] for each in merged["outcomes"]] == [
         each["state"] for each in whole["outcomes"]
     ]
 
 
-def test_a_file_as_windows_saves_it(check):
-    result = check(
+def test_a_file_as_windows_saves_it(check_shader):
+    result = check_shader(
         "\ufeff" + SUMS.replace("\n", "\r\n").replace("    ", "\u00a0"), name="Größe.COMP"
     )
     assert result["status"] == "pass"
@@ -111,8 +104,8 @@ def test_a_file_as_windows_saves_it(check):
 @pytest.mark.parametrize(
     ("line", "words"), [("void f() { oops; }", "oops"), ('#include "other.glsl"', "include")]
 )
-def test_a_mistake_has_its_line(check, line, words):
-    error = check(f"#version 450\n{line}\nvoid main() {{}}\n")["error"]
+def test_a_mistake_has_its_line(check_shader, line, words):
+    error = check_shader(f"#version 450\n{line}\nvoid main() {{}}\n")["error"]
     assert words in error["message"]
     assert error["line"] == 2
 

@@ -295,7 +295,9 @@ static bool aim(batch_machine *self, access *what, access_kind kind, int64_t poi
         is_local ? self->locals[what->index].bytes : setting->buffers[what->index].changes;
     what->shadow = is_local ? (void *)self->locals[what->index].shadow
                             : (void *)setting->buffers[what->index].shadow;
-    what->item_visit = self->epochs[is_local] << SHADOW_EPOCH_SHIFT |
+    /* No barrier orders a private access, so such an object stays in its first epoch. */
+    bool is_incoherent = setting->plan->code->objects.items[what->index].is_incoherent;
+    what->item_visit = (is_incoherent ? 1 : self->epochs[is_local]) << SHADOW_EPOCH_SHIFT |
                        usage_of(what, kind, size, SCOPE_WORK_GROUP) << SHADOW_USE_SHIFT |
                        (what->is_atomic ? SHADOW_ATOMIC : SHADOW_PLAIN);
     what->group_visit =

@@ -137,6 +137,11 @@ static void explain_gap(describer *out, const ledger *book, check_result *result
         [GAP_ENDLESS] = {"loop", "the loop on line %u polls memory and also changes its own state, "
                                  "so it has no end of executions"},
         [GAP_BOUND] = {"bound", "the bound stops a thread in the loop on line %u; raise --bound"},
+        [GAP_LOAD_BUFFERING] = {"load_buffering",
+                                "the atomic on line %u may read from one that comes after it, "
+                                "since no memory barrier orders them, and the launch is too large "
+                                "to try that; add the memory barrier, or use a smaller launch"},
+        [GAP_CONTENTION] = {"size", "too many atomics contend, as the one on line %u does"},
     };
     const char *text = reasons[book->gap][1];
     const char *mark = strstr(text, "%u");

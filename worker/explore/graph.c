@@ -12,6 +12,7 @@ graph_event *graph_add_event(run_state *run, actor *self, const trace *what)
     *added = (graph_event){.what = *what,
                            .previous = self->last_event,
                            .index = (uint32_t)run->now.events.count - 1,
+                           .group_barriers = self->group->whole.barriers_passed,
                            .choice = NO_INDEX};
     self->last_event = added;
     run->now.seq_cst_count += what->order == ORDER_SEQ_CST;

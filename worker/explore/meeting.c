@@ -98,6 +98,7 @@ static void pass_barrier(run_state *run, group_state *group, party all)
             group->shared[region] = shared[region];
     }
     run->now.meeting_count++;
+    all.place->barriers_passed++;
     for (uint32_t i = all.first; i < all.first + all.count; i++)
         after_barrier(run, &group->actors[i], shared);
 }

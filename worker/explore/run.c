@@ -335,6 +335,9 @@ void run_execute(run_state *run)
             advance(run, self);
     if (run->now.merged_after_fence && run->now.location_count > 0)
         shadow_unmerge_all(run);
+    const launch *kernel = run->setting->kernel;
+    if (run->now.status == RUN_GOING && kernel && kernel->may_buffer_loads)
+        load_buffering_check(run);
     if (run->now.status == RUN_GOING)
         run_stop(run, come_to_rest(run));
     for (size_t g = 0; run->now.status != RUN_FAILED && g < run->now.groups.count; g++)

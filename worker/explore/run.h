@@ -38,6 +38,7 @@ typedef struct graph_event {
     graph_location *location;
     struct graph_event *previous; /* of its item */
     uint32_t index;               /* in the run's list; NO_INDEX for an initial write */
+    uint32_t group_barriers;      /* that its whole group had passed */
     /* A write. */
     machine_value value;
     const message *messages;
@@ -174,7 +175,7 @@ struct actor {
 
 typedef struct {
     uint32_t epochs[REGION_COUNT];
-    uint32_t arrived;
+    uint32_t arrived, barriers_passed;
 } meeting_place;
 
 typedef struct {
@@ -257,6 +258,8 @@ typedef enum {
     GAP_SEQ_CST,
     GAP_ENDLESS,
     GAP_BOUND,
+    GAP_LOAD_BUFFERING,
+    GAP_CONTENTION,
 } search_gap;
 
 typedef struct {
@@ -408,6 +411,9 @@ machine_value graph_updated(const instruction *step, machine_value old, machine_
 
 /* consistency.c: stops the run unless the model allows the graph so far */
 void consistency_check(run_state *run);
+
+/* load_buffering.c: leaves a gap if a cycle that the run hints at may be allowed */
+void load_buffering_check(run_state *run);
 
 /* waits.c */
 bool waits_before_read(run_state *run, actor *self); /* false if it is a wait, and is dealt with */

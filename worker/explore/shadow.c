@@ -81,7 +81,10 @@ static bool compare(run_state *run, const actor *self, const cell *place, const 
                     const trace *access)
 {
     if ((earlier->kind != EVENT_WRITE && access->kind != EVENT_WRITE) ||
-        trace_same_item(earlier, access) || ordering_precedes(earlier, self))
+        trace_same_item(earlier, access))
+        return false;
+    if (ordering_precedes(earlier, self) && !program_is_private(earlier->step) &&
+        !program_is_private(access->step))
         return false;
     if ((earlier->order == ORDER_NONE) != (access->order == ORDER_NONE))
         history_break(run, earlier, access);
@@ -170,6 +173,7 @@ static void record_in_cell(run_state *run, const actor *self, memory_space *spac
     /* Where only one group comes, a barrier orders all that the cell remembers. */
     uint32_t epoch = self->group->whole.epochs[access->regions == REGION_LOCAL];
     if (place->epoch != epoch && !place->has_copy &&
+        !setting->code->objects.items[access->object].is_incoherent &&
         (run->unit.group_count == 1 || space != &run->now.global))
         forget(space, place);
     place->epoch = epoch;

@@ -105,7 +105,8 @@ static bool start_binding(binding *bound, const binding_request *request)
                                 .wants_buffers = request->options->wants_buffers},
                        .sizes_at = request->kernel->at,
                        .parameters = ARENA_NEW(request->mem, bound_parameter, count),
-                       .parameter_count = count};
+                       .parameter_count = count,
+                       .request = *request};
     bound->base.code.objects.capacity = code->objects.count;
     bound->base.code.objects.items =
         arena_copy(request->mem, code->objects.items, code->objects.count, sizeof(program_object));
@@ -246,8 +247,8 @@ static void allow_on_name(binder *self, bound_allowance allowance)
         const program_object *each = &code->objects.items[i];
         if (i == own ||
             (thing.kind == NAMES_VARIABLE && binder_is_called(thing.name, each->name, each->id))) {
-            allowance.allows.object = i;
-            allowance.location = each->name;
+            allowance.allows.object = program_holder(code, i);
+            allowance.location = code->objects.items[allowance.allows.object].name;
             add_allowance(self, allowance);
         }
     }
@@ -304,6 +305,7 @@ bool directives_bind(binding *bound, const binding_request *request, error_info 
         return error_no_memory(err);
     binder self = {.bound = bound, .request = request};
     return check_unwrapped(request, err) && read_each(&self, launch_readers, err) &&
-           binder_settle_aliases(&self, err) && read_each(&self, allowance_readers, err) &&
-           binder_read_question(&self, err) && binder_settle_sizes(&self, err);
+           binder_settle_aliases(&self, err) && binder_settle_views(&self, err) &&
+           read_each(&self, allowance_readers, err) && binder_read_question(&self, err) &&
+           binder_settle_sizes(&self, err);
 }

@@ -24,19 +24,15 @@ typedef struct {
     source_pos at;
 } bound_allowance;
 
+/* What one input says of a buffer that several of a shader's blocks share. */
 typedef struct {
-    /* It lacks its sizes, and the content of what is not stated. */
-    launch base;
-    option_sizes global, local;
-    uint32_t sub_group; /* or 0 */
-    source_pos sizes_at;
-    bound_parameter *parameters;
-    size_t parameter_count;
-    LIST(bound_allowance) allowances;
-    LIST(result_warning) warnings;
-    LIST(const char *) assumes;
-    bool allows_any_input; /* as a published shader does where it states none */
-} binding;
+    uint32_t object; /* that holds the bytes */
+    uint64_t offset, size;
+    const uint8_t *bytes; /* NULL for zeros */
+    bool sets_length;
+    const char *name;
+    const directive *line;
+} stated_span;
 
 typedef struct {
     const kernel_module *module;
@@ -46,7 +42,28 @@ typedef struct {
     arena *mem;
 } binding_request;
 
+typedef struct {
+    /* It lacks its sizes, and the content of what is not stated. */
+    launch base;
+    option_sizes global, local;
+    uint32_t sub_group; /* or 0 */
+    source_pos sizes_at;
+    bound_parameter *parameters;
+    size_t parameter_count;
+    LIST(stated_span) spans; /* a later one wins */
+    LIST(bound_allowance) allowances;
+    LIST(result_warning) warnings;
+    LIST(const char *) assumes;
+    bool allows_any_input;   /* as a published shader does where it states none */
+    binding_request request; /* that made it */
+} binding;
+
 bool directives_bind(binding *bound, const binding_request *request, error_info *err);
+
+/* The local size that the options or the lines state, before any kernel is known. It has no
+ * dimensions if they state none. `directives_bind` reports the mistakes of those lines. */
+option_sizes directives_local_size(const configuration *config, const check_options *options,
+                                   arena *mem);
 
 /* The object for a buffer of `count` elements, with no content yet. */
 void binding_size_buffer(program_object *object, uint64_t count);
@@ -56,6 +73,10 @@ void binding_size_buffer(program_object *object, uint64_t count);
 const data_type *binding_size_block(program_object *object, uint64_t count, arena *mem);
 bool binding_set_part(program_object *object, const kernel_parameter *declared,
                       const uint8_t *bytes, arena *mem);
+
+/* Writes the stated spans into a copy of the binding's objects, once the open ones are filled.
+ * False if memory is out. */
+bool binding_merge_views(const binding *bound, program *code, arena *mem);
 
 /* Puts a scalar or vector into the registers of its parameter. */
 void binding_set_value(launch_argument *arguments, const kernel_parameter *declared,
@@ -105,8 +126,10 @@ bool binder_is_for_assembly(const binder *self);
 void binder_read_sizes(binder *self);
 void binder_read_config(binder *self);
 bool binder_settle_sizes(binder *self, error_info *err);
+bool binder_settle_dispatch(binder *self, error_info *err);
 void binder_read_inputs(binder *self);
 bool binder_settle_aliases(binder *self, error_info *err);
+bool binder_settle_views(binder *self, error_info *err);
 bool binder_read_question(binder *self, error_info *err);
 
 void binder_read_image(binder *self, program_object *image);

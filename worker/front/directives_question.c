@@ -94,8 +94,22 @@ static void read_selectors(line_reader *in, place *at)
     }
 }
 
+/* One of a shader's blocks may be longer than the buffer that another with its binding states. */
+static uint32_t holder_of(asker *ask, uint32_t object, const place *at)
+{
+    const binding *bound = ask->names->bound;
+    uint32_t holder = program_holder(&bound->base.code, object);
+    for (size_t i = 0; holder != object && i < bound->parameter_count; i++)
+        if (bound->parameters[i].object == holder && bound->parameters[i].is_stated &&
+            at->offset + at->type->size > bound->base.code.objects.items[holder].size)
+            reader_fail(ask->in, ask->in->at, "`%s` lies past the end of `%s`", at->name,
+                        bound->parameters[i].name);
+    return holder;
+}
+
 static const uint32_t *add_term(asker *ask, uint32_t object, const place *at)
 {
+    object = holder_of(ask, object, at);
     for (size_t i = 0; i < ask->terms.count; i++)
         if (strcmp(ask->terms.items[i].shown_as.name, at->name) == 0)
             return ask->slots.items[i];

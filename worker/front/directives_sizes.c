@@ -86,6 +86,22 @@ void binder_read_config(binder *self)
     set_list(self, &self->bound->global, &self->global_line, one_dimension(products[2]), start);
 }
 
+option_sizes directives_local_size(const configuration *config, const check_options *options,
+                                   arena *mem)
+{
+    binder self = {.bound = &(binding){.sub_group = 0}};
+    error_info ignored;
+    for (size_t i = 0; i < config->lines.count; i++) {
+        const directive *line = &config->lines.items[i];
+        self.in = reader_start(line, 0, mem, &ignored);
+        if (line->kind == DIRECTIVE_LAUNCH)
+            binder_read_sizes(&self);
+        else if (line->kind == DIRECTIVE_CONFIG)
+            binder_read_config(&self);
+    }
+    return options->local.dimensions ? options->local : self.bound->local;
+}
+
 static bool apply_required(binding *bound, const kernel_entry *kernel, error_info *err)
 {
     if (kernel->required_sub_group && bound->sub_group &&
@@ -96,7 +112,7 @@ static bool apply_required(binding *bound, const kernel_entry *kernel, error_inf
     if (!bound->sub_group)
         bound->sub_group = kernel->required_sub_group;
     const uint32_t *required = kernel->required_local;
-    if (!required[0])
+    if (!required[0] || bound->base.code.family == FAMILY_VULKAN)
         return true;
     option_sizes local = one_dimension(required[0]);
     for (uint32_t i = 1; i < 3; i++) {
@@ -168,6 +184,8 @@ bool binder_settle_sizes(binder *self, error_info *err)
     if (options->sub_group)
         bound->sub_group = options->sub_group;
     if (!check_local_dimensions(bound, err) || !apply_required(bound, self->request->kernel, err))
+        return false;
+    if (bound->base.code.family == FAMILY_VULKAN && !binder_settle_dispatch(self, err))
         return false;
     bound->allows_any_input = self->uses_ids && bound->base.code.family == FAMILY_VULKAN;
     if (self->uses_ids && !bound->global.dimensions && !bound->local.dimensions) {

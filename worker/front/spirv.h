@@ -5,7 +5,7 @@
 #include "common/source.h"
 #include "worker/program/module.h"
 
-typedef struct {
+typedef struct spirv_binary {
     const char *file; /* the input's name */
     const uint32_t *words;
     size_t word_count;
@@ -20,9 +20,13 @@ typedef struct {
     bool has_one_file;                   /* whatever its lines are said to belong to */
     const char *uniform_groups_reason;   /* as in a kernel_module */
     specialization_list specializations; /* those that name no constant are passed over */
+    /* The stated size of a shader's groups, or zeros; and whose it is, or NULL for each one's. */
+    uint32_t local[3];
+    const char *entry_point;
 } spirv_binary;
 
-/* The module lives in `mem`, and borrows only `binary->file`. */
+/* The module lives in `mem`, and borrows `binary->file`. One that keeps its `binary` borrows all
+ * that this points to. */
 bool spirv_lower(kernel_module *module, const spirv_binary *binary, double deadline, arena *mem,
                  error_info *err);
 

@@ -65,10 +65,9 @@ static int64_t spec_operand(lowering *self, const spirv_op *op, uint32_t index)
 static int64_t spec_extract(lowering *self, const spirv_op *op)
 {
     const spirv_op *part = spirv_source_of(self, op, SPEC_OPERANDS);
-    if (part == self->open_group_size)
+    if (part == self->launch_group_size)
         spirv_fail(self, ERROR_UNSUPPORTED,
-                   "a constant that depends on a work-group size which the shader leaves open is "
-                   "not supported");
+                   "a constant that depends on a work-group size with no SpecId is not supported");
     for (uint32_t i = SPEC_OPERANDS + 1; i < op->count; i++) {
         if (part->code == SpvOpConstantNull)
             return 0;
@@ -131,7 +130,7 @@ static int64_t variable_address(lowering *self, const spirv_op *op)
         spirv_fail(self, ERROR_UNSUPPORTED,
                    "the variable %s has no definition, or a type or storage that is not supported",
                    spirv_source_name(self, op->result));
-    return pointer_make(number - 1, 0);
+    return pointer_make(program_holder(&self->module->code, number - 1), 0);
 }
 
 static int64_t sampler_flags(lowering *self, const spirv_op *op)

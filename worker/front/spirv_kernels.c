@@ -86,7 +86,7 @@ static void add_kernel(lowering *self, const spirv_op *entry_point)
         self->module->code.functions.items[kernel.function].name = kernel.name;
     read_modes(self, entry_function, &kernel);
     if (self->is_shader)
-        spirv_read_shader_modes(self, entry_function, &kernel);
+        spirv_read_group_size(self, entry_function, &kernel);
     SPIRV_ADD(self, self->module->kernels, kernel);
     if (self->is_shader ? !spirv_try(self, spirv_add_resources, entry_point)
                         : !spirv_try(self, read_parameters, entry_function))
@@ -148,6 +148,16 @@ static void lower_functions(lowering *self)
     }
 }
 
+/* A guessed launch must have each dimension in which the shader fixes a size, or ties one. */
+static void prepare_for_guesses(lowering *self, kernel_entry *kernel)
+{
+    for (uint32_t i = kernel->dimensions; i < 3; i++)
+        if (kernel->open_local[i] ? kernel->open_local[i] <= i : kernel->required_local[i] > 1)
+            kernel->dimensions = i + 1;
+    self->module->binary =
+        spirv_allocated(self, arena_copy(self->mem, self->binary, 1, sizeof *self->binary));
+}
+
 static void lower_module(lowering *self, const spirv_op *none)
 {
     (void)none;
@@ -157,6 +167,8 @@ static void lower_module(lowering *self, const spirv_op *none)
         spirv_read_shader(self);
     spirv_note_declarations(self);
     spirv_create_globals(self);
+    if (self->is_shader)
+        spirv_find_views(self);
     for (size_t i = 0; i < self->ops.count; i++)
         if (self->ops.items[i].code == SpvOpEntryPoint)
             add_kernel(self, &self->ops.items[i]);
@@ -167,6 +179,8 @@ static void lower_module(lowering *self, const spirv_op *none)
         kernel->dimensions = function->dimensions ? function->dimensions : 1;
         if (!kernel->problem)
             kernel->problem = function->problem;
+        if (kernel_has_open_local(kernel))
+            prepare_for_guesses(self, kernel);
     }
 }
 

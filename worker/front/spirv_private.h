@@ -83,7 +83,8 @@ typedef struct {
     uint8_t conversion; /* as in scalar.h */
     const char *linkage_name;
     /* In shaders. */
-    bool is_coherent, is_specializable, has_binding;
+    bool is_coherent, is_specializable, has_binding, is_block;
+    bool is_open_size; /* of a group, and neither the inputs nor the launch give it a value */
     uint32_t stride, set, binding, specialization;
     LIST(spirv_member_notes) members;
 } spirv_decorations;
@@ -99,6 +100,7 @@ typedef struct {
     bool has_bits;
     int64_t bits;    /* of a scalar constant */
     uint32_t number; /* 1 plus its index as an object, function, block or header; or 0 */
+    uint64_t users;  /* of a shader's variable or function: its entry points, by `spirv_user_bit` */
 
     /* The rest holds only within the function that `owner` numbers. */
     uint32_t owner;
@@ -169,8 +171,9 @@ typedef struct {
     bool has_short_addresses; /* Physical32 */
     LIST(spirv_function) functions;
     bool is_shader, has_old_model;     /* GLSL450, and not Vulkan */
-    const spirv_op *open_group_size;   /* the WorkgroupSize constant, if the launch decides it */
+    const spirv_op *launch_group_size; /* a WorkgroupSize constant that has no value of its own */
     LIST(const spirv_op *) reflection; /* clspv's */
+    uint32_t fence_semantics;          /* those of all its memory barriers */
     uint32_t access_tags;              /* for the loads and stores that are being emitted */
 
     const spirv_op *op; /* the current one, where an error is reported */
@@ -291,7 +294,6 @@ void spirv_give_all(lowering *self, spirv_value value);
 
 /* spirv_variables.c */
 void spirv_create_globals(lowering *self);
-uint32_t spirv_size_table(lowering *self);
 void spirv_find_variables(lowering *self);
 void spirv_lower_variable(lowering *self);
 /* For a variable in registers, it holds nothing, and only gives findings a name. */
@@ -330,9 +332,17 @@ spirv_member_notes spirv_member(lowering *self, const spirv_op *structure, uint3
 const char *spirv_name_of_builtin(SpvBuiltIn builtin); /* NULL if it is not supported */
 void spirv_note_declarations(lowering *self);
 void spirv_read_shader(lowering *self);
-void spirv_read_shader_modes(lowering *self, const spirv_op *function, kernel_entry *kernel);
 /* The operands of clspv's reflection, which count from 0, are constants. */
 uint32_t spirv_reflected(lowering *self, const spirv_op *op, uint32_t operand);
+
+/* spirv_specialization.c */
+void spirv_specialize(lowering *self);
+bool spirv_is_group_size(lowering *self, const spirv_op *op); /* the WorkgroupSize constant */
+void spirv_read_group_size(lowering *self, const spirv_op *function, kernel_entry *kernel);
+
+/* spirv_views.c */
+void spirv_find_views(lowering *self);
+uint64_t spirv_user_bit(size_t entry_point); /* the last entry points share one */
 
 /* spirv_resources.c */
 void spirv_add_resources(lowering *self, const spirv_op *entry_point);

@@ -132,7 +132,7 @@ static void point_at_elements(lowering *self, kernel_parameter *whole, const dat
                            .element = &types[1]};
     whole->type = &types[0];
     object->type = &types[1];
-    object->is_array = true;
+    object->is_array = object->has_any_length = true;
     object->size = 0;
 }
 
@@ -150,6 +150,10 @@ static void add_resource(lowering *self, const spirv_op *variable, uint32_t func
     const spirv_id *entry = spirv_entry(self, variable->result);
     const spirv_type *type = spirv_pointee(self, spirv_type_of(self, variable->type));
     const data_type *data = spirv_variable_data(self, variable->result, type);
+    if (data->kind == DATA_ARRAY && data->element->is_open_ended)
+        spirv_fail(self, ERROR_UNSUPPORTED,
+                   "`%s` is an array of buffers of any length, which is not supported",
+                   spirv_source_name(self, variable->result));
     kernel_parameter whole = {spirv_source_name(self, variable->result),
                               spirv_assembly_name(self, variable->result), data,
                               .variable = entry->number};
@@ -187,15 +191,12 @@ static bool is_listed(const spirv_op *entry_point, const spirv_op *variable)
 
 void spirv_add_resources(lowering *self, const spirv_op *entry_point)
 {
-    enum { LISTS_ALL_FROM = 0x10400 };
-    size_t entry_points = 0;
-    for (const spirv_op *op = self->ops.items; op->code != SpvOpFunction; op++)
-        entry_points += op->code == SpvOpEntryPoint;
-    bool takes_all = entry_points == 1 || self->binary->words[1] < LISTS_ALL_FROM;
+    uint64_t user = spirv_user_bit(self->module->kernels.count - 1);
     for (self->op = self->ops.items; self->op->code != SpvOpFunction; self->op++) {
         const spirv_op *op = self->op;
         uint32_t number = op->code == SpvOpVariable ? spirv_entry(self, op->result)->number : 0;
-        if (!number || op->count > 4 || !(takes_all || is_listed(entry_point, op)))
+        if (!number || op->count > 4 ||
+            !(spirv_entry(self, op->result)->users & user || is_listed(entry_point, op)))
             continue;
         if (self->module->code.objects.items[number - 1].space < SPACE_LOCAL ||
             spirv_is_open_local(self, op))

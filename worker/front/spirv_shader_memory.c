@@ -1,8 +1,9 @@
 /* What is particular to a shader's accesses: their tags, and the values that come from its launch.
  *
  * A module of the GLSL450 memory model is read as the Vulkan one would have it. Accesses to shared
- * and to coherent variables are available and visible, and a memory barrier right beside a control
- * barrier lends it its storage classes, which is how GLSL orders a buffer within a group. */
+ * and to coherent variables are available and visible, and a control barrier acquires whatever a
+ * memory barrier of the group has released before it. That is how GLSL orders a buffer within a
+ * group: `memoryBarrierBuffer(); barrier();` needs no second memory barrier. */
 #include "worker/front/spirv_private.h"
 
 #include <spirv/unified1/NonSemanticClspvReflection.h>
@@ -41,12 +42,28 @@ static bool is_coherent(lowering *self, pointer_origin origin)
 {
     if (spirv_entry(self, origin.base->result)->decorated.is_coherent)
         return true;
-    const spirv_op *block = spirv_pointee(self, spirv_type_of_value(self, origin.base->result))->op;
+    const spirv_type *block = spirv_pointee(self, spirv_type_of_value(self, origin.base->result));
+    uint32_t word = 4;
+    for (; block->element; block = block->element) /* an array of descriptors */
+        word++;
     const spirv_op *chain = origin.chain;
-    bool has_index = chain && chain->count > 4 && spirv_is_constant(self, chain->words[4]);
-    return spirv_member(self, block,
-                        has_index ? (uint32_t)spirv_constant_bits(self, chain->words[4]) : 0)
+    bool has_index = chain && chain->count > word && spirv_is_constant(self, chain->words[word]);
+    return spirv_member(self, block->op,
+                        has_index ? (uint32_t)spirv_constant_bits(self, chain->words[word]) : 0)
         .is_coherent;
+}
+
+/* A pointer that does not come straight from a variable may reach any. */
+static void note_private_access(lowering *self, pointer_origin origin, SpvStorageClass storage)
+{
+    const program *code = &self->module->code;
+    uint32_t number = spirv_entry(self, origin.base->result)->number;
+    if (origin.base->code == SpvOpVariable && number)
+        code->objects.items[program_holder(code, number - 1)].is_incoherent = true;
+    else if (spirv_space(storage) != SPACE_PRIVATE)
+        for (size_t i = 0; i < code->objects.count; i++, spirv_step(self))
+            code->objects.items[i].is_incoherent |=
+                code->objects.items[i].space == spirv_space(storage);
 }
 
 void spirv_tag_access(lowering *self, uint32_t pointer, uint32_t first_operand)
@@ -67,6 +84,8 @@ void spirv_tag_access(lowering *self, uint32_t pointer, uint32_t first_operand)
         self->access_tags |= TAG_AVAILABLE | TAG_VISIBLE;
     if (domain || mask & SpvMemoryAccessNonPrivatePointerMask)
         self->access_tags |= TAG_NON_PRIVATE;
+    else
+        note_private_access(self, origin, storage);
 }
 
 static uint32_t semantics_tags(uint32_t semantics)
@@ -85,17 +104,6 @@ static uint32_t semantics_tags(uint32_t semantics)
     return found;
 }
 
-static uint32_t semantics_beside(lowering *self, int direction)
-{
-    uint32_t semantics = 0;
-    for (const spirv_op *op = self->op + direction;
-         op->code == SpvOpMemoryBarrier || op->code == SpvOpLine; op += direction)
-        if (op->code == SpvOpMemoryBarrier &&
-            spirv_scope_of(spirv_constant_bits(self, spirv_word(self, op, 1))) >= SCOPE_WORK_GROUP)
-            semantics |= (uint32_t)spirv_constant_bits(self, spirv_word(self, op, 2));
-    return semantics;
-}
-
 /* Vulkan takes seq_cst as acq_rel. */
 static uint8_t order_of(uint32_t semantics)
 {
@@ -103,12 +111,28 @@ static uint8_t order_of(uint32_t semantics)
     return order == ORDER_SEQ_CST ? ORDER_ACQ_REL : order;
 }
 
+static uint8_t regions_of(uint32_t tags)
+{
+    return (tags & TAG_SEMANTICS_0 ? REGION_GLOBAL : 0) |
+           (tags & TAG_SEMANTICS_0 << 1 ? REGION_LOCAL : 0);
+}
+
+static void acquire_after(lowering *self, const instruction *barrier)
+{
+    uint32_t tags =
+        semantics_tags(self->fence_semantics) & (TAG_SEMANTICS_0 | TAG_SEMANTICS_0 << 1);
+    uint32_t own = barrier->order == ORDER_ACQ_REL ? barrier->tags & TAG_SEMANTICS : 0;
+    /* It names the barrier's own classes too, so that one chain of happens-before can order both.
+     */
+    if (tags & ~own)
+        spirv_emit(self, (instruction){OP_FENCE, .order = ORDER_ACQUIRE, .scope = barrier->group,
+                                       .regions = regions_of(tags | own), .tags = tags | own});
+}
+
 /* `scope` and `semantics` index the instruction's words. An atomic's pointer comes before them. */
 void spirv_emit_in_shader(lowering *self, instruction step, uint32_t scope, uint32_t semantics)
 {
     uint32_t bits = (uint32_t)spirv_constant_operand(self, semantics);
-    if (step.op == OP_BARRIER && self->has_old_model)
-        bits |= semantics_beside(self, -1) | semantics_beside(self, 1);
     step.scope = spirv_scope_of(spirv_constant_operand(self, scope));
     step.order = order_of(bits);
     step.tags = semantics_tags(bits);
@@ -118,10 +142,11 @@ void spirv_emit_in_shader(lowering *self, instruction step, uint32_t scope, uint
         step.tags |= class_tag(storage_at(self, origin_of(self, self->op->words[scope - 1]))) |
                      TAG_NON_PRIVATE | TAG_AVAILABLE | TAG_VISIBLE;
     else if (step.order != ORDER_RELAXED)
-        step.regions = (step.tags & TAG_SEMANTICS_0 ? REGION_GLOBAL : 0) |
-                       (step.tags & TAG_SEMANTICS_0 << 1 ? REGION_LOCAL : 0);
+        step.regions = regions_of(step.tags);
     if (step.op != OP_FENCE || step.order != ORDER_RELAXED)
         spirv_emit(self, step);
+    if (step.op == OP_BARRIER && self->has_old_model)
+        acquire_after(self, &step);
 }
 
 static uint32_t ask(lowering *self, work_item_query query, uint32_t dimension)
@@ -133,7 +158,7 @@ static uint32_t ask(lowering *self, work_item_query query, uint32_t dimension)
 bool spirv_shader_value(lowering *self, uint32_t id, spirv_value *value)
 {
     const spirv_id *entry = spirv_entry(self, id);
-    const spirv_op *size = self->open_group_size;
+    const spirv_op *size = self->launch_group_size;
     bool is_private = entry->op->code == SpvOpVariable && entry->number &&
                       self->module->code.objects.items[entry->number - 1].space == SPACE_PRIVATE;
     if (!is_private && (!size || entry->op != size))
@@ -202,13 +227,15 @@ static void lower_array_length(lowering *self)
         spirv_unsupported(self, self->op);
     spirv_part array = spirv_part_of(self, spirv_pointee(self, spirv_operand_type(self, 3)),
                                      spirv_word(self, self->op, 4));
-    uint32_t size =
-        spirv_load(self, TYPE_I32, spirv_address(self, pointer_make(spirv_size_table(self), 0)),
-                   sizeof(uint32_t) * (variable->number - 1));
-    size = spirv_native(self, OP_SUBTRACT, TYPE_I32, size,
-                        spirv_constant(self, (int64_t)array.offset));
-    spirv_give(self, spirv_binary_function(self, SpvOpUDiv, TYPE_I32, size,
-                                           spirv_constant(self, (int64_t)array.type->stride)));
+    uint32_t offset = spirv_constant(self, (int64_t)array.offset);
+    uint32_t size = spirv_query(self, QUERY_OBJECT_SIZE, TYPE_I64, spirv_pointer(self, 3));
+    /* Another block with the same binding may have made the buffer shorter than this one's head. */
+    uint32_t bytes = spirv_select(
+        self, TYPE_I64, spirv_native(self, OP_LESS, TYPE_I64, offset, size),
+        spirv_native(self, OP_SUBTRACT, TYPE_I64, size, offset), spirv_constant(self, 0));
+    uint32_t count = spirv_binary_function(self, SpvOpUDiv, TYPE_I64, bytes,
+                                           spirv_constant(self, (int64_t)array.type->stride));
+    spirv_give(self, spirv_convert(self, SpvOpUConvert, TYPE_I32, TYPE_I64, count));
 }
 
 /* Each side has its own storage class, so it is a load and a store. */

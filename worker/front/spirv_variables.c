@@ -49,18 +49,6 @@ static void create_global(lowering *self, const spirv_op *op)
     entry->number = add_object(self, op->result, type, spirv_space(storage)) + 1;
 }
 
-uint32_t spirv_size_table(lowering *self)
-{
-    program *code = &self->module->code;
-    if (!code->size_table) {
-        program_object table = {"sizes", .regions = REGION_GLOBAL, .space = SPACE_CONSTANT,
-                                .size = code->objects.count * sizeof(uint32_t)};
-        SPIRV_ADD(self, code->objects, table);
-        code->size_table = (uint32_t)code->objects.count;
-    }
-    return code->size_table - 1;
-}
-
 void spirv_create_globals(lowering *self)
 {
     if (self->ops.count == 0)

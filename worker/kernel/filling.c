@@ -96,16 +96,6 @@ static bool fill_block(filler *self, const bound_parameter *parameter, program_o
     return true;
 }
 
-bool filling_size_table(program *code, arena *mem)
-{
-    program_object *table = &code->objects.items[code->size_table - 1];
-    uint32_t *sizes = ARENA_NEW(mem, uint32_t, code->size_table);
-    for (uint32_t i = 0; sizes && i < code->size_table; i++)
-        sizes[i] = (uint32_t)code->objects.items[i].size;
-    table->initial = (uint8_t *)sizes;
-    return sizes != NULL;
-}
-
 static bool fill_buffer(const filler *self, const bound_parameter *parameter,
                         program_object *buffer, arena *mem)
 {
@@ -205,5 +195,5 @@ bool filling_apply(launch *whole, const binding *bound, const guess *choice, are
         ok = bound->parameters[i].is_stated ||
              fill_parameter(&self, &bound->parameters[i], whole, mem);
     }
-    return ok && (!whole->code.size_table || filling_size_table(&whole->code, mem));
+    return ok && binding_merge_views(bound, &whole->code, mem);
 }

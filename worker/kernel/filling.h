@@ -32,7 +32,4 @@ bool filling_apply(launch *whole, const binding *bound, const guess *choice, are
 /* "scalars equal to the launch's width and buffers of zeros". */
 const char *filling_describe(filling inputs);
 
-/* Writes the sizes of a shader's objects into its `size_table`. False if memory is out. */
-bool filling_size_table(program *code, arena *mem);
-
 #endif

@@ -1,8 +1,9 @@
-/* Restates a shader that has only barriers and relaxed atomics in the fast search's terms.
+/* Restates a shader that has only barriers, fences and relaxed atomics in the fast search's terms.
  *
- * A barrier keeps a region only if under `vulkan` it orders every access of that storage class.
- * What the fast search then finds ordered is location-ordered, so a launch that has no race there
- * has none under `vulkan`. */
+ * Fences are dropped. A barrier keeps a region only if under `vulkan`, with the fences around it,
+ * it orders every non-private access of that storage class. So the reduced shader is ordered no
+ * more than the real one: it has all of its races, and all of its executions but those with load
+ * buffering. */
 #ifndef WORKER_KERNEL_REDUCTION_H
 #define WORKER_KERNEL_REDUCTION_H
 
@@ -11,13 +12,14 @@
 typedef struct {
     program_function *functions; /* NULL if the shader synchronises in other ways */
     bool has_atomics;
-    bool only_stores; /* atomically and in one width, with no fence or barrier */
-    bool is_exact;    /* nothing was lost, so a race is one under `vulkan` too */
+    bool only_stores;      /* atomically and in one width, with no fence or barrier */
+    bool is_exact;         /* no order was lost, so it has no further races or executions */
+    bool may_buffer_loads; /* an atomic read may be followed by an atomic write */
+    bool mixes_privacy;    /* a barrier keeps a region in which there are private accesses */
 } reduced_shader;
 
-/* Both are false if memory is out. */
+/* False if memory is out. */
 bool reduction_make(reduced_shader *made, const program *code, const kernel_reach *reach,
                     arena *mem);
-bool reduction_note_assumption(const reduced_shader *reduced, check_result *result, arena *mem);
 
 #endif

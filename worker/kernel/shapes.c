@@ -1,5 +1,7 @@
 #include "worker/kernel/shapes.h"
 
+#include "worker/kernel/open_groups.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -48,13 +50,15 @@ static size_t add_shape(chooser *self, group_shape group, uint32_t groups)
 {
     const binding *bound = self->bound;
     launch_sizes sizes = {self->dimensions, {1, 1, 1}, {1, 1, 1}, 0};
-    for (uint32_t i = 0; i < self->dimensions; i++) {
-        sizes.local[i] = group.sides[i];
-        sizes.global[i] =
-            bound->global.dimensions ? bound->global.sizes[i] : groups * group.sides[i];
-        if (!bound->local.dimensions)
-            sizes.local[i] = divisor_below(sizes.global[i], group.sides[i]);
-    }
+    const uint32_t *global = bound->global.dimensions ? bound->global.sizes : NULL;
+    for (uint32_t i = 0; i < self->dimensions; i++)
+        sizes.local[i] = global && !bound->local.dimensions
+                             ? divisor_below(global[i], group.sides[i])
+                             : group.sides[i];
+    if (!bound->local.dimensions)
+        open_groups_fit(bound->base.kernel, global, sizes.local);
+    for (uint32_t i = 0; i < self->dimensions; i++)
+        sizes.global[i] = global ? global[i] : groups * sizes.local[i];
     sizes.sub_group = bound->sub_group ? bound->sub_group : USUAL_SUB_GROUP;
     if (sizes.sub_group > volume(sizes.local))
         sizes.sub_group = volume(sizes.local);

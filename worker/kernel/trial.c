@@ -1,6 +1,7 @@
 #include "worker/kernel/trial.h"
 
 #include "worker/analysis/verdict.h"
+#include "worker/kernel/open_groups.h"
 
 #include <string.h>
 
@@ -85,16 +86,30 @@ static bool keep_step(const instruction **step, arena *mem)
     return !*step || (*step = arena_copy(mem, *step, 1, sizeof **step));
 }
 
+/* The survey knows only the case's own code, so coverage of a specialised shader is mapped to it.
+ */
+static bool map_coverage(const kernel_case *job, trial *run, const program *variant)
+{
+    bool **own = run->coverage.reached;
+    if (!prepare_coverage(&run->coverage, &job->bound->base.code, job->work))
+        return false;
+    open_groups_map_coverage(run->coverage.reached, &job->bound->base.code, own, variant);
+    return true;
+}
+
 static bool search_once(const kernel_case *job, trial *run, arena *work, double deadline,
                         bool keeps_buffers)
 {
     launch whole;
+    error_info cause;
+    error_no_memory(&cause);
     keeps_buffers &= job->bound->base.wants_buffers;
-    if (!work || !filling_apply(&whole, job->bound, &run->choice, work) ||
+    const binding *bound = work ? open_groups_specialize(job->bound, &run->choice.sizes,
+                                                         job->limits.deadline, work, &cause)
+                                : NULL;
+    if (!bound || !filling_apply(&whole, bound, &run->choice, work) ||
         !prepare_coverage(&run->coverage, &whole.code, job->work) ||
         (keeps_buffers && !prepare_buffers(&run->coverage, &whole.code, work))) {
-        error_info cause;
-        error_no_memory(&cause);
         run->coverage.reached = NULL;
         return trial_abandon(job->options, &cause, job->report, &run->result);
     }
@@ -103,6 +118,7 @@ static bool search_once(const kernel_case *job, trial *run, arena *work, double 
                         work,   job->report, &run->coverage};
     task.limits.deadline = deadline < task.limits.deadline ? deadline : task.limits.deadline;
     return trial_search(job, &task, &run->result) &&
+           (bound == job->bound || map_coverage(job, run, &whole.code)) &&
            keep_step(&run->coverage.open_branch, job->report) &&
            keep_step(&run->coverage.open_address, job->report) &&
            (!keeps_buffers || run->result.executions == 0 ||

@@ -1,5 +1,7 @@
 #include "worker/kernel/unit.h"
 
+#include "worker/front/directives_binding.h"
+
 #include <string.h>
 
 static bool keep_text(arena *mem, const char **text)
@@ -59,6 +61,17 @@ static bool keep_names(const unit_maker *maker, kernel_module *module)
     return ok;
 }
 
+static bool specialize(spirv_binary *binary, const unit_maker *maker, const configuration *config,
+                       error_info *err)
+{
+    option_sizes local = directives_local_size(config, maker->options, maker->work);
+    if (local.dimensions)
+        memcpy(binary->local, local.sizes, sizeof binary->local);
+    binary->entry_point = config->kernel;
+    return directives_specializations(&binary->specializations, config, maker->work) ||
+           error_no_memory(err);
+}
+
 static bool build(unit_maker *maker, kernel_unit *unit, const configuration *config)
 {
     compile_request request = {&maker->source,    &(source_finder){find_header, maker},
@@ -67,8 +80,7 @@ static bool build(unit_maker *maker, kernel_unit *unit, const configuration *con
                                maker->passes,     &unit->passes_run};
     spirv_binary binary;
     if (!compiler_to_spirv(&binary, &unit->compilers, &request, maker->work, &unit->problem) ||
-        !(directives_specializations(&binary.specializations, config, maker->work) ||
-          error_no_memory(&unit->problem)) ||
+        !specialize(&binary, maker, config, &unit->problem) ||
         !spirv_lower(&unit->module, &binary, maker->deadline, maker->work, &unit->problem))
         return false;
     unit->problem.code = ERROR_NONE;

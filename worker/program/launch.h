@@ -35,6 +35,9 @@ typedef struct {
     /* Nothing reads or orders its stores, so the general search tries one order of a location's
      * stores for each value that can come last. */
     bool merges_stores;
+    /* The model allows load buffering, so the fast search is not complete where there may be any.
+     */
+    bool may_buffer_loads;
     /* If not NULL, an outcome. An execution that has it becomes a FINDING_NEW_BEHAVIOUR, about the
      * last write to one of its terms. */
     const int64_t *exhibited;

@@ -134,6 +134,8 @@ static cell query_object(const machine_plan *plan, work_item_query query, int64_
     const program_object *object = &plan->code->objects.items[pointer_object(pointer)];
     if (query == QUERY_POINTER_SPACE)
         return (cell){object->space};
+    if (query == QUERY_OBJECT_SIZE)
+        return (cell){(int64_t)object->size, object->is_unbounded ? MARK_OPEN : 0};
     const image_layout *image = &object->image;
     const uint32_t answers[] = {image->width, image->height, image->depth, image->order,
                                 image->format};

@@ -39,10 +39,19 @@ typedef struct {
     uint32_t function;
     LIST(kernel_parameter) parameters;
     uint32_t required_local[3], required_sub_group; /* 0 if it requires none */
-    uint32_t dimensions;                            /* that it asks about, at least 1 */
+    /* For each size of a shader's groups that a launch has yet to choose, 1 plus the first
+     * dimension that has the same constant; else 0. Its `required_local` is then only what it was
+     * lowered with. */
+    uint8_t open_local[3];
+    uint32_t dimensions; /* that it asks about, at least 1 */
     /* Set if it cannot be lowered, which leaves the module's other kernels usable. */
     const error_info *problem;
 } kernel_entry;
+
+static inline bool kernel_has_open_local(const kernel_entry *kernel)
+{
+    return kernel->open_local[0] || kernel->open_local[1] || kernel->open_local[2];
+}
 
 typedef struct {
     program code;
@@ -51,6 +60,7 @@ typedef struct {
     LIST(const char *) declared;       /* what it needs, as a result's `capabilities` name it */
     /* If not NULL, why OpenCL launches its kernels only in whole work-groups. */
     const char *uniform_groups_reason;
+    const struct spirv_binary *binary; /* if a kernel has an open size, to lower it again */
 } kernel_module;
 
 #endif

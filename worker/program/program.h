@@ -183,6 +183,7 @@ typedef enum {
     QUERY_IMAGE_ORDER,
     QUERY_IMAGE_FORMAT,
     QUERY_POINTER_SPACE, /* the address_space that the pointer a reaches */
+    QUERY_OBJECT_SIZE,   /* in bytes, of the object that a points into */
 } work_item_query;
 
 typedef enum {
@@ -276,6 +277,11 @@ typedef struct {
     const char *id;        /* what assembly calls it, as `%17`; or NULL */
     bool is_open;          /* its content is a guess */
     bool is_unbounded;     /* its length was not stated: its `size` bytes repeat, both ways */
+    bool is_incoherent;    /* a shader may access it privately; see `program_is_private` */
+    bool has_any_length;   /* a shader's array whose length the host chooses */
+    /* 1 plus the object that holds its bytes, if it is only another block of that memory; or 0. No
+     * code points to it. */
+    uint32_t view_of;
     image_layout image;
 } program_object;
 
@@ -296,10 +302,14 @@ typedef struct {
     LIST(const char *) barrier_labels;
     uint32_t location_count;
     program_family family;
-    /* 1 plus the constant object that holds each object's size in 32 bits, or 0 for none. */
-    uint32_t size_table;
     bool has_placement; /* whether the source speaks of work-groups, scopes and regions at all */
 } program;
+
+static inline uint32_t program_holder(const program *code, uint32_t object)
+{
+    uint32_t view_of = code->objects.items[object].view_of;
+    return view_of ? view_of - 1 : object;
+}
 
 /* In a kernel a pointer is an ordinary 64-bit value, which may be cast, compared and stored. Its
  * high bits are its object plus 1, and an offset may be negative. 0 is the null pointer. */
@@ -328,6 +338,12 @@ uint32_t program_type_size(value_type type);
 /* Applies one of the two-operand opcodes, or any `update`, which alone may be on floats. False if a
  * TYPE_INTEGER overflows. */
 bool program_compute(opcode op, value_type type, int64_t a, int64_t b, int64_t *result);
+
+/* Whether it is one of Vulkan's private accesses, which nothing orders with another item's. */
+static inline bool program_is_private(const instruction *access)
+{
+    return access->tags & TAG_CLASSES && !(access->tags & TAG_NON_PRIVATE);
+}
 
 /* An update can be merged with others of its kind if they commute and nobody can observe it. */
 enum { MERGE_KIND_COUNT = 8 };

@@ -149,15 +149,14 @@ static bool copy_objects(launch *copy, const launch *original, const program *be
                 return false;
         } else if ((places[i] = counterpart(&before->objects.items[i], &unbound)) != NO_INDEX &&
                    (object->initial != before->objects.items[i].initial ||
-                    object->size != before->objects.items[i].size) &&
-                   i + 1 != before->size_table) {
+                    object->size != before->objects.items[i].size)) {
             program_object *own = &code->objects.items[places[i]];
             if (code->family == FAMILY_VULKAN)
                 *own = *object;
             own->initial = object->initial;
         }
     }
-    return code->objects.items && (!code->size_table || filling_size_table(code, mem));
+    return code->objects.items != NULL;
 }
 
 static bool copy_arguments(launch *copy, const launch *original, const uint32_t *places, arena *mem)
