@@ -22,8 +22,9 @@ bool litmus_check_read(verdict_task *task, const source_text *source, const ques
 bool litmus_check_prepare(verdict_task *task, search_space *space, error_info *err)
 {
     const litmus_test *test = task->test;
-    path_rules rules = {&test->code, &test->asked, task->options->bound, task->options->max_events,
-                        task->limits.deadline};
+    path_rules rules = {
+        &test->code,           &test->asked,      task->options->bound, task->options->max_events,
+        task->limits.deadline, test->ranks.items, test->ranks.count};
     task->space = space;
     return space_build(space, &rules, test->literals.items, test->literals.count, task->work,
                        task->limits.budget, err);
@@ -46,6 +47,9 @@ static bool can_explore(const litmus_test *test, const chosen_model *model)
 static bool prefers_explore(const verdict_task *task, const chosen_model *model)
 {
     enum { MOST_COMBINATIONS = 65536 };
+    /* The fast search's clocks need each thread's events in one order. */
+    if (task->test->ranks.count > 0)
+        return false;
     if (task->options->engine != ENGINE_AUTO)
         return task->options->engine == ENGINE_EXPLORE;
     return can_explore(task->test, model) && space_combinations(task->space) > MOST_COMBINATIONS;
@@ -63,6 +67,20 @@ static bool explore_under(const verdict_task *task, const chosen_model *model, c
     return verdict_abandon(task, &refusal, result);
 }
 
+static bool warn_of_other_engine(arena *mem, check_result *result)
+{
+    result_warning *warnings = ARENA_NEW(mem, result_warning, result->warning_count + 1);
+    if (!warnings)
+        return false;
+    for (size_t i = 0; i < result->warning_count; i++)
+        warnings[i] = result->warnings[i];
+    warnings[result->warning_count++] = (result_warning){
+        "the engine explore cannot leave operands unsequenced, so enumerate checked this test",
+        {result->file, 0, 0}};
+    result->warnings = warnings;
+    return true;
+}
+
 bool litmus_check_under(verdict_task task, const chosen_model *model, double deadline,
                         check_result *result)
 {
@@ -74,6 +92,8 @@ bool litmus_check_under(verdict_task task, const chosen_model *model, double dea
     bool explores = prefers_explore(&task, model);
     bool ok = explores ? explore_under(&task, model, result)
                        : verdict_reach(&task, model->compiled, result);
+    if (ok && !explores && task.options->engine == ENGINE_EXPLORE)
+        ok = warn_of_other_engine(task.report, result);
     result->engine = explores ? "explore" : "enumerate";
     result->seconds = deadline_now() - start;
     return ok;

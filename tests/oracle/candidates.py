@@ -67,7 +67,8 @@ def candidates_of(program: s.Program, bound: int, budget: Budget) -> Iterator[Ca
                     continue
                 for co in coherence_orders(frame, budget):
                     budget.spend(STEPS_PER_CANDIDATE)
-                    yield Candidate(frame, rf, co, returned)
+                    if not splits_update(frame, source, co):
+                        yield Candidate(frame, rf, co, returned)
 
 
 def initial_writes(program: s.Program) -> list[Event]:
@@ -115,9 +116,22 @@ def participants(program: s.Program, meeting: Meeting) -> set[int]:
 
 def sources_of(frame: Frame, read: Event) -> list[Event]:
     writes = [e for e in frame.events if e in frame.W and e.location == read.location]
-    own = [write for write in writes if write in frame.IW or (write, read) in frame.sb]
-    others = [write for write in writes if write.thread not in (None, read.thread)]
-    return [own[-1], *others]
+    earlier = [write for write in writes if (write, read) in frame.sb]
+    last = [a for a in earlier if not any((a, b) in frame.sb for b in earlier)]
+    others = [
+        write
+        for write in writes
+        if write.thread not in (None, read.thread) or (write, read) in frame.unsequenced
+    ]
+    return [*(last or frame.IW.intersection(writes)), *others]
+
+
+def splits_update(frame: Frame, source: dict[Event, Event], co: Pairs) -> bool:
+    """Whether a write comes between the two halves of an update that it is unsequenced with."""
+    return any(
+        update.update_of and (source[update.update_of], write) in co and (write, update) in co
+        for write, update in frame.unsequenced
+    )
 
 
 def solutions(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from oracle import syntax as s
 from oracle.events import Event
 from oracle.paths import Path
-from oracle.relations import Relation, identity, total_order
+from oracle.relations import Relation, identity, inverse, total_order
 
 Pairs = Relation[Event]
 
@@ -34,7 +34,9 @@ class Frame:
         self.Acq = self.those(lambda e: e.order in ("acquire", "acq_rel", "seq_cst")) - self.W
 
         self.id = identity(self.events)
-        self.sb = {pair for path in paths for pair in total_order(path.events)}
+        self.sb = {pair for path in paths for pair in total_order(path.events) - path.unsequenced}
+        self.unsequenced = {pair for path in paths for pair in path.unsequenced}
+        self.unsequenced |= inverse(self.unsequenced)
         self.rmw = {(e.update_of, e) for e in self.events if e.update_of}
         self.wi = self.id | self.pairs(lambda a, b: a.thread is not None and a.thread == b.thread)
         self.loc = self.pairs(lambda a, b: a.location is not None and a.location == b.location)

@@ -4,7 +4,7 @@ from random import Random
 
 from oracle import syntax as s
 from oracle.pieces import Pieces
-from oracle.shapes import LOCATIONS, RECIPES, Body, free_form
+from oracle.shapes import LOCATIONS, RECIPES, Body, free_form, one_expression
 from oracle.style import Style
 
 
@@ -13,8 +13,11 @@ def random_program(seed: int) -> s.Program:
     dialect = rng.choice(["OPENCL", "OPENCL", "C"])
     shape, draw_style = rng.choice(RECIPES)
     style = draw_style(rng)
-    names = LOCATIONS[:2] if shape is free_form else LOCATIONS
-    initial = {name: initial_values(rng, 0.25 if shape is free_form else 0.05) for name in names}
+    if shape is one_expression:
+        dialect = rng.choice(["OPENCL", "C", "C", "C"])
+    is_free = shape in (free_form, one_expression)
+    names = LOCATIONS[:2] if is_free else LOCATIONS
+    initial = {name: initial_values(rng, 0.25 if is_free else 0.05) for name in names}
     bodies = shape(rng, lambda: Pieces(rng, style, dialect, initial))
 
     initial = {name: initial[name] for name in names if name in pointers_in(bodies)} or {"x": [0]}

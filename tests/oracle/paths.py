@@ -1,6 +1,9 @@
 """Every path through one thread, with the reads' values left open."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
 
 from oracle import syntax as s
 from oracle.events import Event, Meeting, Operation, Value, evaluate, mentioned_reads
@@ -19,6 +22,7 @@ class Path:
     events: list[Event] = field(default_factory=list)
     guards: list[tuple[Value, bool]] = field(default_factory=list)  # each must have that truth
     registers: dict[str, Value] = field(default_factory=dict)
+    unsequenced: set[tuple[Event, Event]] = field(default_factory=set)  # in the order of the text
     # At most one of these says why the thread did not finish.
     blocked_at: Meeting | None = None
     cut_loop: s.While | None = None
@@ -51,6 +55,16 @@ def declarations(program: s.Program, name: str) -> list[s.Parameter]:
 
 def scope_of(mode: s.Mode) -> str | None:
     return None if mode.scope == "work_item" else mode.scope or "device"
+
+
+def may_skip_access(program: s.Program, node: object) -> bool:
+    """Whether the node is an `&&` or `||` of C with an access on its right."""
+    return (
+        program.dialect == "C"
+        and isinstance(node, s.Binary)
+        and node.operator in ("&&", "||")
+        and any(isinstance(n, s.Load | s.Update | s.CompareExchange) for n in s.walk(node.right))
+    )
 
 
 def paths_of(program: s.Program, thread: int, bound: int) -> list[Path]:
@@ -103,6 +117,18 @@ class Run:
         self.path.guards.append((value, answer))
         return answer
 
+    def operands(self, *evaluations: Callable[[], Any]) -> list[Any]:
+        """Their values. In C, no event of one is sequenced with any of another."""
+        events, start, values = self.path.events, len(self.path.events), []
+        for evaluation in evaluations:
+            middle = len(events)
+            try:
+                values.append(evaluation())
+            finally:
+                if self.program.dialect == "C":
+                    self.path.unsequenced |= set(product(events[start:middle], events[middle:]))
+        return values
+
     def block(self, statements: list[s.Statement]) -> None:
         for statement in statements:
             self.line = statement.line
@@ -115,8 +141,9 @@ class Run:
                 if register:
                     self.path.registers[register] = value
             case s.Store(pointer, expression, mode):
-                address = self.address(pointer)
-                value = self.value(expression)
+                address, value = self.operands(
+                    lambda: self.address(pointer), lambda: self.value(expression)
+                )
                 self.access("write", address, mode).written = value
             case s.Fence(regions, mode):
                 self.fence(regions, mode)
@@ -128,7 +155,8 @@ class Run:
                 self.loop(statement)
 
     def loop(self, loop: s.While) -> None:
-        for _ in range(self.bound):
+        may_skip = any(may_skip_access(self.program, node) for node in s.walk(loop.guard))
+        for _ in range(max(self.bound, 2) if may_skip else self.bound):
             self.line = loop.line
             if not self.is_true(self.value(loop.guard)):
                 return
@@ -152,8 +180,13 @@ class Run:
                 return self.path.registers.get(name, 0)
             case s.Not(operand):
                 return Operation("==", self.value(operand), 0)
+            case s.Binary(operator, left, right) if may_skip_access(self.program, expression):
+                if self.is_true(self.value(left)) == (operator == "||"):
+                    return int(operator == "||")
+                return Operation("!=", self.value(right), 0)
             case s.Binary(operator, left, right):
-                return Operation(operator, self.value(left), self.value(right))
+                sides = self.operands(lambda: self.value(left), lambda: self.value(right))
+                return Operation(operator, *sides)
             case s.Load(pointer, mode):
                 return self.access("read", self.address(pointer), mode)
             case s.Update():
@@ -162,8 +195,9 @@ class Run:
                 return self.compare_exchange(expression)
 
     def update(self, update: s.Update) -> Value:
-        address = self.address(update.pointer)
-        operand = self.value(update.operand)
+        address, operand = self.operands(
+            lambda: self.address(update.pointer), lambda: self.value(update.operand)
+        )
         read = self.access("read", address, update.mode)
         write = self.access("write", address, update.mode)
         write.update_of = read
@@ -175,8 +209,11 @@ class Run:
 
     def compare_exchange(self, cas: s.CompareExchange) -> Value:
         in_c = self.program.dialect == "C"
-        address, expected_address = self.address(cas.pointer), self.address(cas.expected)
-        desired = self.value(cas.desired)
+        address, expected_address, desired = self.operands(
+            lambda: self.address(cas.pointer),
+            lambda: self.address(cas.expected),
+            lambda: self.value(cas.desired),
+        )
         expected = self.access("read", expected_address, None)
         expected.scope = None if in_c else scope_of(cas.mode)
         read = self.access("read", address, cas.mode)

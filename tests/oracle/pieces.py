@@ -98,6 +98,26 @@ class Pieces:
             target, expected, self.value(), mode, failure_order, self.chance(0.4)
         )
 
+    def several_accesses(self, count: int) -> s.Expression:
+        """Operators, calls and indices, nested so that they make about `count` accesses."""
+        name = self.location()
+        if count == 1:
+            kind = self.rng.choice(
+                [*[self.load] * 5, self.update, self.update, self.compare_exchange]
+            )
+            return kind(name)
+        if self.chance(0.15):
+            return s.Update("exchange", *self.place_and_value(name, count - 1), self.mode({}))
+        left = self.rng.randrange(1, count)
+        operator = self.rng.choice(["+", "+", "-", "&&", "||", self.rng.choice(list(OPERATORS))])
+        return s.Binary(operator, self.several_accesses(left), self.several_accesses(count - left))
+
+    def place_and_value(self, name: str, count: int) -> tuple[s.Pointer, s.Expression]:
+        if count == 1 or len(self.initial[name]) == 1:
+            return self.pointer(name), self.several_accesses(count)
+        index = s.Binary("&", self.several_accesses(1), s.Literal(1))
+        return s.Pointer(name, index), self.several_accesses(count - 1)
+
     def keep(self, value: s.Expression) -> s.Evaluate:
         if not self.registers or self.chance(0.9):
             self.registers.append(f"r{len(self.registers)}")

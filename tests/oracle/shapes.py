@@ -179,6 +179,23 @@ def one_location(rng: Random, new_thread: Callable[[], Pieces]) -> list[Body]:
     ]
 
 
+def one_expression(rng: Random, new_thread: Callable[[], Pieces]) -> list[Body]:
+    """Several accesses in one statement, which C leaves unsequenced or skips."""
+    writer, user = new_thread(), new_thread()
+    count = rng.choice([2, 2, 2, 3])
+    body: Body = [user.access(user.location())] if user.chance(0.3) else []
+    if user.chance(0.15):
+        sides = [s.Not(user.load(user.location())) for _ in range(2)]
+        body.append(s.While(s.Binary(rng.choice(["&&", "||", "&"]), *sides), []))
+    elif user.chance(0.25):
+        body.append(s.Store(*user.place_and_value("x", count), user.mode_or_plain(FOR_STORE)))
+    else:
+        body.append(user.keep(user.several_accesses(count)))
+    if user.chance(0.4):
+        body.append(user.access(user.location()))
+    return [[writer.write("x"), (writer.write if writer.chance(0.7) else writer.read)("y")], body]
+
+
 # Repeats are weights. The rarer clauses of the models show only where scopes do not get in the way.
 RECIPES: list[tuple[Shape, Callable[[Random], Style]]] = [
     *[(free_form, random_style)] * 4,
@@ -188,4 +205,6 @@ RECIPES: list[tuple[Shape, Callable[[Random], Style]]] = [
     (sc_order, synchronising_style),
     (thin_air, random_style),
     (one_location, random_style),
+    (one_expression, random_style),
+    (one_expression, synchronising_style),
 ]

@@ -35,7 +35,8 @@ def both_searches(phasecheck: Checker, *args: object, cwd: Path) -> Iterator[Pai
         for engine in ("enumerate", "explore")
     )
     assert {result["engine"] for result in general} == {"enumerate"}
-    assert {result["engine"] for result in fast} == {"explore"}
+    # A test with unsequenced operands goes to the general search, which says so.
+    assert {r["engine"] for r in fast if "unsequenced" not in str(r["warnings"])} == {"explore"}
     return zip(general, fast, strict=True)
 
 

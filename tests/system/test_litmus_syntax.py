@@ -100,10 +100,12 @@ def test_expressions_mean_what_they_do_in_c(desk: Desk) -> None:
     assert {text: outcome["state"][f"0:r{i}"] for i, text in enumerate(values)} == values
 
 
-def test_operands_run_from_the_left_with_no_short_circuit(desk: Desk) -> None:
+@pytest.mark.parametrize(
+    ("dialect", "expected"), [(opencl_test, {(0, 9, 1)}), (c_test, {(0, 9, 0), (9, 9, 0)})]
+)
+def test_only_c_has_unsequenced_operands_and_short_circuits(desk: Desk, dialect, expected) -> None:
     body = "int r = *x - atomic_exchange(x, 9); int s = 0 && atomic_fetch_add(y, 1);"
-    result = desk.check(c_test(body, state="x = 4;", question="locations [0:r; x; y;]"))
-    assert states(result) == {(0, 9, 1)}
+    assert states(desk.check(dialect(body, question="locations [0:r; x; y;]"))) == expected
 
 
 def test_initial_registers_come_in_any_order(desk: Desk) -> None:
@@ -182,3 +184,19 @@ def test_input_past_a_limit_is_refused_by_name(desk: Desk, text: str, setting: s
     error = desk.check(text)["error"]
     assert error["kind"] == "limit"
     assert setting in error["message"]
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        c_test("int r = *x;"),
+        opencl_test("int r = *x;"),
+        "PTX t\n{}\nP0@cta 0, gpu 0;\nld.weak r, x;\n",
+        "Vulkan t\n{}\nP0@sg 0, wg 0, qf 0;\nld.sc0 r, x;\n",
+    ],
+    ids=["c", "opencl", "ptx", "vulkan"],
+)
+def test_each_name_that_only_the_question_has_gets_a_warning(desk: Desk, test: str) -> None:
+    question = "locations [u; x;]\nfilter (0:v = 0)\nexists (0:r = w \\/ 0:x = z)\n"
+    warnings = desk.check(test + question)["warnings"]
+    assert {w["message"].split("`")[1] for w in warnings} - {"0:x"} == {"u", "0:v", "w", "z"}

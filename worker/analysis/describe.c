@@ -114,12 +114,27 @@ static void add_coherence_edge(edge_list *list, const candidate *graph, uint32_t
             add_edge(list, "co", write, next);
 }
 
+/* To each event that follows in program order with none between. Taken in the order of the text,
+ * those have falling ranks. */
+static void add_program_order_edges(edge_list *list, const candidate *graph, uint32_t e)
+{
+    const event *events = graph->events;
+    uint32_t last = NO_INDEX;
+    for (uint32_t next = e + 1; next < graph->thread_starts[events[e].thread + 1]; next++) {
+        if (!event_is_sequenced(&events[e], &events[next]) ||
+            (last != NO_INDEX && event_is_sequenced(&events[last], &events[next])))
+            continue;
+        add_edge(list, "sb", e, next);
+        last = next;
+    }
+}
+
 static void add_edges_of(edge_list *list, const execution *found, const word *sw, uint32_t e)
 {
     const candidate *graph = &found->shape->graph;
     const event *what = &graph->events[e];
-    if (what->origin && e + 1 < graph->thread_starts[what->thread + 1])
-        add_edge(list, "sb", e, e + 1);
+    if (what->origin)
+        add_program_order_edges(list, graph, e);
     if (what->kind == EVENT_READ)
         add_edge(list, "rf", found->shape->values.sources[e], e);
     if (what->kind == EVENT_READ && what->in_update)

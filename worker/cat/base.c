@@ -101,7 +101,11 @@ static void fill_row(const candidate *graph, base_id base, uint32_t e, word *row
 {
     const event *from = &graph->events[e];
     if (base == BASE_PROGRAM_ORDER) {
-        set_add_range(row, e + 1, graph->thread_starts[from->thread + 1]);
+        uint32_t end = graph->thread_starts[from->thread + 1];
+        set_add_range(row, e + 1, end);
+        for (uint32_t later = e + 1; from->rank && later < end; later++)
+            if (!event_is_sequenced(from, &graph->events[later]))
+                set_flip(row, later);
     } else if (base == BASE_RMW && from->in_update && from->kind == EVENT_READ) {
         set_add(row, e + 1);
     } else if (base == BASE_SAME_BARRIER && from->kind == EVENT_BARRIER) {

@@ -1,7 +1,7 @@
 /* A candidate execution: all that passes from whoever makes candidates to the judge.
  *
  * The events are the initial writes, where event i writes location i, and then each thread's in
- * program order. `rf` and `co` may be partly chosen: each is a pair of bounds. */
+ * the order of its text. `rf` and `co` may be partly chosen: each is a pair of bounds. */
 #ifndef WORKER_CAT_CANDIDATE_H
 #define WORKER_CAT_CANDIDATE_H
 
@@ -24,7 +24,14 @@ typedef struct {
     bool in_update;      /* one of a read and the write right after it, which `rmw` joins */
     uint8_t name;        /* of a barrier that has one */
     bool is_late;        /* it passes a barrier whose quorum others have made */
+    uint32_t rank;       /* if it is below an earlier event's of its thread, they are unsequenced */
 } event;
+
+/* Whether program order relates two events of one thread, which lie in one array. */
+static inline bool event_is_sequenced(const event *a, const event *b)
+{
+    return a->rank == b->rank || (a < b) == (a->rank < b->rank);
+}
 
 static inline uint32_t event_tags(const event *e)
 {
@@ -36,7 +43,7 @@ static inline uint32_t event_tags(const event *e)
 static inline bool event_same_strand(const event *a, const event *b)
 {
     return a->thread == b->thread && a->reference == b->reference &&
-           !((event_tags(a) ^ event_tags(b)) & TAG_PROXIES);
+           !((event_tags(a) ^ event_tags(b)) & TAG_PROXIES) && event_is_sequenced(a, b);
 }
 
 static inline bool event_is_access(const event *e)

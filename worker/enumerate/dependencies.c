@@ -45,6 +45,20 @@ static void relate_comparison(skeleton *self, const formula *test, uint32_t old)
     }
 }
 
+/* A branch within one operand does not control the other. */
+static void drop_unsequenced_control(skeleton *self)
+{
+    matrix_shape shape = self->graph.shape;
+    for (uint32_t read = self->thread_starts[0]; read < shape.events; read++) {
+        if (!self->events[read].rank)
+            continue;
+        word *row = self->graph.dependencies[DEPENDS_CONTROL] + matrix_row(shape, read);
+        EACH_IN (shape, later, row)
+            if (!event_is_sequenced(&self->events[read], &self->events[later]))
+                set_flip(row, later);
+    }
+}
+
 void dependencies_fill(skeleton *self)
 {
     for (int kind = 0; kind < DEPENDS_COUNT; kind++)
@@ -68,4 +82,5 @@ void dependencies_fill(skeleton *self)
             relate(self, DEPENDS_CONTROL, first_formula + path->branches.items[i].test,
                    first + path->branches.items[i].first_event, self->thread_starts[t + 1]);
     }
+    drop_unsequenced_control(self);
 }

@@ -44,7 +44,7 @@ static word writes_at(const skeleton *shape, uint32_t location)
 
 size_t foresight_cost(const skeleton *shape)
 {
-    if (shape->graph.shape.words > 1)
+    if (shape->graph.shape.words > 1 || shape->has_unsequenced_writes)
         return SIZE_MAX;
     size_t cost = 0;
     for (uint32_t e = 0; e < shape->graph.shape.events; e++)

@@ -6,6 +6,7 @@
  * loses nothing if the loop had a wait whose accesses are made again later, or had two waits. */
 #include "worker/enumerate/tracer.h"
 
+#include "worker/program/flow.h"
 #include "worker/program/liveness.h"
 
 #include <string.h>
@@ -77,7 +78,8 @@ static bool same_accesses(const path_event *events, const iteration *a, const it
 static bool is_repeated(const tracer *run, size_t index)
 {
     const iteration *turn = &run->iterations.items[index];
-    bool body_is_silent = true;
+    /* The test that ends the loop makes the guard's accesses again, unless it may skip some. */
+    bool body_is_silent = !flow_guard_may_skip(run->path.stop);
     for (uint32_t e = turn->body_event; e < turn->end_event; e++)
         body_is_silent &= !event_is_access(&run->path.events.items[e].what);
     return body_is_silent || (index + 1 < run->iterations.count &&
@@ -130,7 +132,8 @@ void tracer_repeat_loop(tracer *run, const call_frame *frame, const instruction 
 {
     open_loop *loop = &run->loops.items[run->loops.count - 1];
     end_iteration(run, frame, loop);
-    if (run->failed || run->iterations.count - loop->first_iteration < run->rules->bound)
+    if (run->failed ||
+        run->iterations.count - loop->first_iteration < flow_loop_bound(repeat, run->rules->bound))
         return;
     run->path.end = PATH_REACHES_BOUND;
     run->path.stop = repeat;

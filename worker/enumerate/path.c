@@ -19,8 +19,24 @@ static void stop(tracer *run, path_end end, const instruction *step)
     run->stopped = true;
 }
 
+static const program_function *entry_of(const tracer *run)
+{
+    const program *code = run->rules->code;
+    return &code->functions.items[code->threads.items[run->thread].function];
+}
+
+static void raise_ranks(tracer *run, const instruction *repeat)
+{
+    uint32_t length = entry_of(run)->length;
+    if (run->rank_base > UINT32_MAX - 2 * (uint64_t)length)
+        refuse(run, ERROR_LIMIT, repeat, "this loop turns too often; lower --bound");
+    run->rank_base += length;
+}
+
 static void add_event(tracer *run, path_event added)
 {
+    if (run->ranks)
+        added.what.rank = run->rank_base + run->ranks[added.what.origin - entry_of(run)->code];
     if (!run->failed && run->path.events.count >= run->rules->max_events) {
         error_set(run->err, ERROR_LIMIT, program_position(run->rules->code, added.what.origin),
                   "an execution has more than the limit of %u events (max-events)",
@@ -259,6 +275,8 @@ static bool execute(tracer *run, const call_frame *frame, const instruction *ste
         return false;
     case OP_LOOP_REPEAT:
         tracer_repeat_loop(run, frame, step);
+        if (run->ranks)
+            raise_ranks(run, step);
         return true;
     case OP_LOOP_EXIT:
         tracer_leave_loop(run);
@@ -304,8 +322,7 @@ static void trace_one(tracer *run, thread_paths *out)
     arena_reset(run->scratch);
     size_t kept = offsetof(tracer, path);
     memset((char *)run + kept, 0, sizeof *run - kept);
-    call_frame entry = {&code->functions.items[code->threads.items[run->thread].function], NULL,
-                        true};
+    call_frame entry = {entry_of(run), NULL, true};
     entry.registers = ARENA_NEW(run->scratch, symbolic, entry.function->register_count);
     run->path.passes = ARENA_NEW(run->scratch, uint32_t, code->barrier_labels.count);
     tracer_add(run, (formula){OP_CONSTANT, .known = true});
@@ -329,7 +346,13 @@ static bool take_next_choice(tracer *run)
 bool path_enumerate(thread_paths *out, const path_rules *rules, uint32_t thread, arena *mem,
                     arena *scratch, error_info *err)
 {
-    tracer run = {rules, out, thread, mem, scratch, .err = err};
+    tracer run = {rules,
+                  out,
+                  thread,
+                  mem,
+                  scratch,
+                  .err = err,
+                  .ranks = thread < rules->ranked_threads ? rules->ranks[thread] : NULL};
     do
         trace_one(&run, out);
     while (!run.failed && take_next_choice(&run));

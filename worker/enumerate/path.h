@@ -92,6 +92,9 @@ typedef struct {
     const question *asked;
     uint32_t bound, max_events;
     double deadline;
+    /* For the first threads, NULL or the rank of each instruction, which its events take. */
+    const uint32_t *const *ranks;
+    size_t ranked_threads;
 } path_rules;
 
 /* Adds the thread's paths to `out`, whose `terms` must be filled. They live in `mem`; `scratch` is

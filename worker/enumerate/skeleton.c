@@ -131,6 +131,7 @@ static void index_accesses(skeleton *self)
     uint32_t locations = self->thread_starts[0];
     for (uint32_t location = 0; location < locations; location++)
         self->last_writes[location] = location;
+    self->has_unsequenced_writes = false;
     for (uint32_t e = locations; e < self->graph.shape.events; e++) {
         const event *access = &self->events[e];
         if (!event_is_access(access))
@@ -141,6 +142,8 @@ static void index_accesses(skeleton *self)
                                   : access->location;
         set_add(row_of(self, self->accesses, access->location), e);
         if (access->kind == EVENT_WRITE) {
+            self->has_unsequenced_writes |= self->events[last].rank > access->rank &&
+                                            self->events[last].thread == access->thread;
             set_add(row_of(self, self->unplaced, access->location), e);
             self->last_writes[access->location] = e;
         }
@@ -190,13 +193,29 @@ static uint32_t offer_source(skeleton *self, uint32_t read, uint32_t write)
     return admitted;
 }
 
+static bool comes_before(const skeleton *self, uint32_t a, uint32_t b)
+{
+    return a < b && event_same_strand(&self->events[a], &self->events[b]);
+}
+
+/* Whether a write is sequenced before a read, and none of `writes` comes between. */
+static bool is_last_before(const skeleton *self, const word *writes, uint32_t write, uint32_t read)
+{
+    EACH_IN (self->graph.shape, other, writes)
+        if (comes_before(self, write, other) && comes_before(self, other, read))
+            return false;
+    return comes_before(self, write, read);
+}
+
 /* A read takes another strand's write, or the last of its own. Returns how many fit its path. */
 static uint32_t find_sources(skeleton *self, uint32_t read)
 {
     const word *writes = row_of(self, self->unplaced, self->events[read].location);
     uint32_t count = offer_source(self, read, self->own_writes[read]);
     EACH_IN (self->graph.shape, write, writes)
-        if (!event_same_strand(&self->events[write], &self->events[read]))
+        if (!event_same_strand(&self->events[write], &self->events[read]) ||
+            (self->has_unsequenced_writes && write != self->own_writes[read] &&
+             is_last_before(self, writes, write, read)))
             count += offer_source(self, read, write);
     return count;
 }
@@ -342,8 +361,23 @@ static uint32_t next_merged_write(const skeleton *self, uint32_t location, uint3
                                                                                          : NO_INDEX;
 }
 
+static uint32_t next_unsequenced_write(const skeleton *self, uint32_t location, uint32_t from)
+{
+    const word *unplaced = row_of(self, self->unplaced, location);
+    EACH_IN (self->graph.shape, write, unplaced) {
+        bool is_ready = write >= from;
+        EACH_IN (self->graph.shape, earlier, unplaced)
+            is_ready &= !comes_before(self, earlier, write);
+        if (is_ready)
+            return write;
+    }
+    return NO_INDEX;
+}
+
 uint32_t skeleton_next_write(const skeleton *self, uint32_t location, uint32_t from)
 {
+    if (self->has_unsequenced_writes)
+        return next_unsequenced_write(self, location, from);
     if (self->space->kernel && self->space->kernel->chart->kernel->merges_stores)
         return next_merged_write(self, location, from);
     matrix_shape shape = self->graph.shape;
@@ -354,8 +388,33 @@ uint32_t skeleton_next_write(const skeleton *self, uint32_t location, uint32_t f
     return NO_INDEX;
 }
 
+/* Whether a write of the same thread lies, in `co`, between a source and the update that it is
+ * unsequenced with. A model's axiom of atomicity often speaks only of other threads' writes. */
+static bool splits_update(const skeleton *self, uint32_t source, uint32_t read)
+{
+    word *co = self->graph.co.bounds[BOUND_MUST];
+    const word *later = row_of(self, co, source);
+    EACH_IN (self->graph.shape, write, later)
+        if (self->events[write].thread == self->events[read].thread &&
+            !event_is_sequenced(&self->events[write], &self->events[read]) &&
+            set_has(row_of(self, co, write), read + 1))
+            return true;
+    return false;
+}
+
+static uint32_t next_atomic_source(const skeleton *self, uint32_t read, uint32_t from)
+{
+    const word *sources = row_of(self, self->possible_sources, read);
+    EACH_IN (self->graph.shape, write, sources)
+        if (write >= from && !splits_update(self, write, read))
+            return write;
+    return NO_INDEX;
+}
+
 uint32_t skeleton_next_source(const skeleton *self, uint32_t read, uint32_t from)
 {
+    if (self->has_unsequenced_writes && self->events[read].in_update)
+        return next_atomic_source(self, read, from);
     uint32_t write = set_next(self->graph.shape, row_of(self, self->possible_sources, read), from);
     return write < self->graph.shape.events ? write : NO_INDEX;
 }

@@ -43,6 +43,8 @@ typedef struct {
         *own_writes; /* for each access, its strand's last earlier write there, or the initial */
     uint64_t loads;  /* so far */
     bool wants_dependencies;
+    /* To one location, by one thread. An access may then follow several last writes of its own. */
+    bool has_unsequenced_writes;
     bool orders_fences;    /* the caller sets this */
     word *unplaced_fences; /* like a row of `unplaced` */
 } skeleton;

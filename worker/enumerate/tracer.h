@@ -48,10 +48,12 @@ typedef struct {
     uint64_t steps;
     error_info *err;
     bool failed;
+    const uint32_t *ranks; /* or NULL */
 
     thread_path path;
     size_t choices_made;
     uint32_t call_depth;
+    uint32_t rank_base; /* which puts each turn of a loop above all before it */
     bool stopped, impossible;
     LIST(open_loop) loops;
     LIST(iteration) iterations; /* of the open loops, outermost first */

@@ -1,6 +1,8 @@
 /* A litmus test's loops are bounded. enumerate/loops.c says when that loses nothing. */
 #include "worker/explore/run.h"
 
+#include "worker/program/flow.h"
+
 #include "worker/program/liveness.h"
 
 static const program_function *function_of(const run_state *run, const actor *self)
@@ -73,14 +75,16 @@ static bool repeat_loop(run_state *run, actor *self, loop_count *loop)
 {
     uint64_t accesses = accesses_of_turn(self, loop);
     bool is_wait = !begin_turn(run, self, loop);
-    loop->has_harmless_wait |= accesses == loop->accesses_of_last_wait ||
-                               (is_wait && (!body_has_accesses(self, loop) || ++loop->waits == 2));
+    const instruction *repeat = self->request->step;
+    bool is_repeated = !flow_guard_may_skip(repeat) && !body_has_accesses(self, loop);
+    loop->has_harmless_wait |=
+        accesses == loop->accesses_of_last_wait || (is_wait && (is_repeated || ++loop->waits == 2));
     loop->accesses_of_last_wait = is_wait ? accesses : 0;
     loop->last_event = self->last_event;
-    if (++loop->turns < run->setting->bound)
+    if (++loop->turns < flow_loop_bound(repeat, run->setting->bound))
         return true;
     if (!loop->has_harmless_wait)
-        run->now.cut_loop = self->request->step;
+        run->now.cut_loop = repeat;
     self->state = ACTOR_STOPPED;
     return false;
 }

@@ -474,6 +474,7 @@ static void parse_thread(litmus_parser *p)
     }
     scanner_expect(scan, ")");
     parse_body(p, number);
+    litmus_keep_ranks(p);
     litmus_finish_thread(p, thread);
 }
 

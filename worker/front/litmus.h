@@ -22,6 +22,9 @@ typedef struct {
     question asked;
     LIST(int64_t) literals; /* every integer that it mentions as a value, with repeats */
     LIST(result_warning) warnings;
+    /* Empty unless some accesses are unsequenced. Otherwise, for each thread up to the last that
+     * has such, NULL or the ranks of its instructions; see litmus_sequencing.c. */
+    LIST(const uint32_t *) ranks;
 
     /* For translating it. */
     const struct thread_scope *scopes;

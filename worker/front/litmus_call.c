@@ -132,10 +132,15 @@ static const instruction *find_atomic(token stem)
     return NULL;
 }
 
-static operand next_argument(litmus_parser *p)
+/* `start` is the first instruction of the call's arguments. */
+static uint32_t next_argument(litmus_parser *p, uint32_t start,
+                              uint32_t (*convert)(litmus_parser *, operand))
 {
+    uint32_t middle = litmus_here(p);
     scanner_expect(&p->scan, ",");
-    return litmus_expression(p);
+    uint32_t reg = convert(p, litmus_expression(p));
+    litmus_leave_unsequenced(p, start, middle);
+    return reg;
 }
 
 static void parse_orders_and_scope(litmus_parser *p, instruction *step)
@@ -180,12 +185,13 @@ static operand parse_atomic(litmus_parser *p, source_pos at, instruction step, b
 {
     step.order = step.failure_order = ORDER_SEQ_CST;
     step.scope = SCOPE_DEVICE;
+    uint32_t start = litmus_here(p);
     step.a = litmus_pointer_operand(p, litmus_expression(p));
     uint32_t expected = 0;
     if (step.op == OP_COMPARE_EXCHANGE)
-        expected = litmus_pointer_operand(p, next_argument(p));
+        expected = next_argument(p, start, litmus_pointer_operand);
     if (step.op != OP_LOAD)
-        step.b = litmus_integer_operand(p, next_argument(p));
+        step.b = next_argument(p, start, litmus_integer_operand);
     if (is_explicit)
         parse_orders_and_scope(p, &step);
     step.result = litmus_temporary(p);

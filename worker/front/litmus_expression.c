@@ -1,4 +1,6 @@
-/* Expressions, with C's precedence. Operands run left to right, and none is skipped. */
+/* Expressions, with C's precedence. In the OPENCL dialect, operands run from left to right and none
+ * is skipped. The C dialect has C's rules: operands are unsequenced, except that `&&` and `||` test
+ * the left one first, and skip the right one if that settles the value. */
 #include "worker/front/litmus_parser.h"
 
 typedef struct {
@@ -102,6 +104,7 @@ static operand parse_name(litmus_parser *p)
 static operand parse_primary(litmus_parser *p)
 {
     scanner *scan = &p->scan;
+    uint32_t start = litmus_here(p);
     operand value = {OPERAND_INTEGER, 0, scan->next.at};
     if (scan->next.kind == TOKEN_NUMBER) {
         value = litmus_constant(p, value.at, litmus_value(p));
@@ -118,7 +121,10 @@ static operand parse_primary(litmus_parser *p)
         scanner_fail_expected(scan, "an expression");
     }
     if (scanner_accept(scan, "[") && scanner_enter(scan)) {
-        value = emit_offset(p, value, litmus_expression(p), 1);
+        uint32_t middle = litmus_here(p);
+        operand index = read_if_place(p, litmus_expression(p));
+        litmus_leave_unsequenced(p, start, middle);
+        value = emit_offset(p, value, index, 1);
         value.kind = OPERAND_PLACE;
         scanner_expect(scan, "]");
         scanner_leave(scan);
@@ -176,9 +182,48 @@ static operand combine(litmus_parser *p, const binary_operator *sign, source_pos
         p, at, (instruction){sign->op, .a = sign->swapped ? b : a, .b = sign->swapped ? a : b});
 }
 
+static operand parse_binary(litmus_parser *p, int lowest);
+
+static uint32_t emit_test(litmus_parser *p, source_pos at, opcode op, uint32_t result, uint32_t reg)
+{
+    uint32_t zero = litmus_constant(p, at, 0).reg;
+    litmus_emit(p, at, (instruction){op, .result = result, .a = reg, .b = zero});
+    return result;
+}
+
+/* Takes the instructions from `start` to `end` out. Those after them have no jump. */
+static void remove_code(litmus_parser *p, uint32_t start, uint32_t end)
+{
+    memmove(p->code.items + start, p->code.items + end,
+            (p->code.count - end) * sizeof *p->code.items);
+    p->code.count -= end - start;
+}
+
+/* A right operand with no access needs no branch, which would double the thread's paths. */
+static operand parse_short_circuit(litmus_parser *p, const binary_operator *sign, source_pos at,
+                                   operand left)
+{
+    uint32_t first = litmus_integer_operand(p, left);
+    uint32_t start = litmus_here(p);
+    uint32_t result = emit_test(p, at, OP_NOT_EQUAL, litmus_temporary(p), first);
+    uint32_t goes_on = emit_test(p, at, sign->op == OP_BOTH ? OP_NOT_EQUAL : OP_EQUAL,
+                                 litmus_temporary(p), result);
+    uint32_t skip = litmus_emit(p, at, (instruction){OP_JUMP_IF_ZERO, .a = goes_on});
+    uint32_t second = litmus_integer_operand(p, parse_binary(p, sign->precedence + 1));
+    if (!p->scan.failed && !litmus_has_access(p, skip, litmus_here(p))) {
+        remove_code(p, start, skip + 1);
+        return emit_value(p, at, (instruction){sign->op, .a = first, .b = second});
+    }
+    emit_test(p, at, OP_NOT_EQUAL, result, second);
+    litmus_land_jump(p, skip);
+    p->short_circuits++;
+    return (operand){OPERAND_INTEGER, result, at};
+}
+
 static operand parse_binary(litmus_parser *p, int lowest)
 {
     scanner *scan = &p->scan;
+    uint32_t start = litmus_here(p);
     operand left = parse_unary(p);
     while (scan->next.kind == TOKEN_SIGN && !strchr(",;)", scan->next.text[0])) {
         const binary_operator *sign = find_operator(scan->next);
@@ -187,8 +232,15 @@ static operand parse_binary(litmus_parser *p, int lowest)
         if (!sign || sign->precedence < lowest)
             break;
         source_pos at = scanner_take(scan).at;
+        if (p->test->dialect == DIALECT_C && (sign->op == OP_BOTH || sign->op == OP_EITHER)) {
+            left = parse_short_circuit(p, sign, at, left);
+            continue;
+        }
         left = read_if_place(p, left);
-        left = combine(p, sign, at, left, parse_binary(p, sign->precedence + 1));
+        uint32_t middle = litmus_here(p);
+        operand right = read_if_place(p, parse_binary(p, sign->precedence + 1));
+        litmus_leave_unsequenced(p, start, middle);
+        left = combine(p, sign, at, left, right);
     }
     return left;
 }

@@ -30,6 +30,11 @@ typedef struct {
     uint32_t object, reference;
 } location_alias;
 
+/* The instructions of two neighbouring operands. */
+typedef struct {
+    uint32_t start, middle, end;
+} operand_pair;
+
 typedef struct {
     scanner scan;
     arena *mem;
@@ -47,7 +52,15 @@ typedef struct {
     LIST(uint32_t) temporaries; /* each is the first of two neighbours */
     size_t temporaries_in_use;
     uint32_t register_count;
+    LIST(operand_pair) unsequenced;
+    size_t short_circuits; /* so far, that may skip an access */
 } litmus_parser;
+
+/* The index of the next instruction. */
+static inline uint32_t litmus_here(const litmus_parser *p)
+{
+    return (uint32_t)p->code.count;
+}
 
 typedef struct {
     enum { OPERAND_INTEGER, OPERAND_POINTER, OPERAND_PLACE, OPERAND_NOTHING } kind;
@@ -98,6 +111,12 @@ operand litmus_expression(litmus_parser *p);
 uint32_t litmus_integer_operand(litmus_parser *p, operand value); /* reads a place */
 uint32_t litmus_pointer_operand(litmus_parser *p, operand value);
 operand litmus_constant(litmus_parser *p, source_pos at, int64_t value);
+
+/* litmus_sequencing.c */
+bool litmus_has_access(const litmus_parser *p, uint32_t start, uint32_t end);
+/* For the operand from `start` to `middle`, and the one from there to the last instruction. */
+void litmus_leave_unsequenced(litmus_parser *p, uint32_t start, uint32_t middle);
+void litmus_keep_ranks(litmus_parser *p); /* before the thread is finished */
 
 /* litmus_call.c: the arguments of the function `name`, from the `(`. `label` may be empty. */
 operand litmus_call(litmus_parser *p, token name, token label);

@@ -45,18 +45,23 @@ static pending_term *intern_term(question_parser *q, question_term term, const c
     return q->terms.items[index];
 }
 
+static void warn_unused(question_parser *q, const char *name, const char *consequence,
+                        source_pos at)
+{
+    result_warning warning = {
+        name ? arena_format(q->p->mem, "the test never uses `%s`, so %s", name, consequence) : NULL,
+        at};
+    scanner_allocated(q->scan,
+                      warning.message && LIST_ADD(q->p->mem, q->p->test->warnings, warning));
+}
+
 /* Such a term is 0 by the dialect's defaults, but it is more often a slip of the pen. */
 static pending_term *intern_unused(question_parser *q, question_term term, source_pos at)
 {
     size_t known = q->terms.count;
     pending_term *unused = intern_term(q, term, term.shown_as.name);
-    if (unused && q->terms.count > known) {
-        result_warning warning = {
-            arena_format(q->p->mem, "the test never uses `%s`, so it is 0", term.shown_as.name),
-            at};
-        scanner_allocated(q->scan,
-                          warning.message && LIST_ADD(q->p->mem, q->p->test->warnings, warning));
-    }
+    if (unused && q->terms.count > known)
+        warn_unused(q, term.shown_as.name, "it is 0", at);
     return unused;
 }
 
@@ -168,7 +173,10 @@ static const char *parse_right_side(question_parser *q, const pending_term *left
     if (address && !sees_register(q)) {
         token name = scanner_expect_kind(q->scan, TOKEN_WORD, "a location");
         atom->kind = token_is(name, address) ? PROP_TRUE : PROP_FALSE;
-        return arena_string(q->p->mem, name.text, (size_t)name.length);
+        const char *text = arena_string(q->p->mem, name.text, (size_t)name.length);
+        if (litmus_find_location(q->p, name).object == NO_INDEX)
+            warn_unused(q, text, "no pointer equals it", name.at);
+        return text;
     }
     if (q->scan->next.kind != TOKEN_WORD && !sees_register(q) && !scanner_sees(q->scan, "["))
         scanner_fail_expected(q->scan, "an integer");

@@ -129,10 +129,12 @@ static void parse_if(litmus_parser *p, source_pos at)
 static void parse_while(litmus_parser *p, source_pos at)
 {
     uint32_t guard = litmus_emit(p, at, (instruction){.op = OP_LOOP_ENTER}) + 1;
+    size_t short_circuits = p->short_circuits;
     uint32_t leave = parse_guard(p, at);
+    bool guard_may_skip = p->short_circuits > short_circuits;
     litmus_emit(p, at, (instruction){.op = OP_LOOP_BODY});
     litmus_statement(p);
-    litmus_emit(p, at, (instruction){OP_LOOP_REPEAT, .immediate = guard});
+    litmus_emit(p, at, (instruction){OP_LOOP_REPEAT, .b = guard_may_skip, .immediate = guard});
     litmus_land_jump(p, leave);
     litmus_emit(p, at, (instruction){.op = OP_LOOP_EXIT});
 }
@@ -140,6 +142,7 @@ static void parse_while(litmus_parser *p, source_pos at)
 /* effect = expression | place = expression */
 static void parse_effect(litmus_parser *p)
 {
+    uint32_t start = litmus_here(p);
     operand target = litmus_expression(p);
     if (target.kind != OPERAND_PLACE)
         return;
@@ -147,7 +150,9 @@ static void parse_effect(litmus_parser *p)
         litmus_integer_operand(p, target);
         return;
     }
+    uint32_t middle = litmus_here(p);
     uint32_t value = litmus_integer_operand(p, litmus_expression(p));
+    litmus_leave_unsequenced(p, start, middle);
     litmus_emit(p, target.at, (instruction){OP_STORE, .a = target.reg, .b = value});
 }
 

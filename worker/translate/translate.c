@@ -135,6 +135,10 @@ static bool write_test(source_text *made, writer *self)
         return error_no_memory(self->err);
     refuse_what_only_the_source_has(self);
     fprintf(self->out, "%s %s\n", litmus_dialect_name(self->target), test->title);
+    if (test->ranks.count > 0)
+        fputs("(* The source leaves some operands unsequenced. Here they run from left to right, "
+              "which may lose outcomes. *)\n",
+              self->out);
     (litmus_has_rows(self->target) ? writer_write_rows : writer_write_functions)(self);
     for (size_t i = test->question_start; i < source->size; i++)
         if (source->text[i] != '\r' || i + 1 == source->size || source->text[i + 1] != '\n')
