@@ -77,6 +77,9 @@ bool bundle_settle_headers(bundle *files, error_info *err);
 bool bundle_make_tasks(bundle *files, const check_options *options, bool splits_laws,
                        error_info *err);
 
+/* An input that could not be read may have been one. */
+bool bundle_may_have_kernel(const bundle *files);
+
 /* Whether the options ask for tasks that need no file. */
 bool bundle_needs_no_input(const check_options *options);
 

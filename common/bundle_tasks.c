@@ -74,13 +74,16 @@ bool bundle_needs_no_input(const check_options *options)
     return tries_laws(options) || options->generator.is_given;
 }
 
-/* Whether an option that stands for a directive has no kernel to apply to. An input that could not
- * be read may have been one, and has its own error. */
-static bool has_idle_directive(const bundle *files, const check_options *options)
+bool bundle_may_have_kernel(const bundle *files)
 {
     for (size_t i = 0; i < files->inputs.count; i++)
         if (files->inputs.items[i].problem || source_is_kernel(files->inputs.items[i].source.name))
-            return false;
+            return true;
+    return false;
+}
+
+static bool has_directives(const check_options *options)
+{
     return options_last_text(options, TEXT_INPUT) || options_last_text(options, TEXT_OUTPUT) ||
            options_last_text(options, TEXT_FILTER) || options_last_text(options, TEXT_ALLOW);
 }
@@ -91,7 +94,7 @@ static const char *find_fault(const bundle *files, const check_options *options)
     bool has_before = options_last_text(options, TEXT_BEFORE);
     if (generates && files->inputs.count > 0)
         return "law, search and generator make their own tests, and take no input file";
-    if (has_idle_directive(files, options))
+    if (has_directives(options) && !bundle_may_have_kernel(files))
         return "input, output, filter and allow are for kernels, and no file is one";
     if (options->searches && options_last_text(options, TEXT_LAW))
         return "give either law or search";
