@@ -47,6 +47,16 @@ static const struct {
                                  "A location has both plain and atomic accesses, which the model "
                                  "`opencl` gives no meaning.",
                                  "Use one kind of access, or a model with atomicity per access."},
+    [FINDING_UNDEFINED_VALUE] =
+        {NULL, "Use of an undefined value",
+         "An undefined result decides a branch or an address, or reaches global memory.",
+         "The message names the operation. Keep its operands within the range that it defines."},
+    [FINDING_MISALIGNED_ACCESS] = {NULL, "Misaligned access",
+                                   "An address is not a multiple of its type's alignment.",
+                                   "Align the address, or use vload and vstore."},
+    [FINDING_UNAWAITED_COPY] = {NULL, "Asynchronous copy that is never awaited",
+                                "The kernel ends while an asynchronous copy may be under way.",
+                                "Pass the copy's event to wait_group_events."},
     [FINDING_NEW_BEHAVIOUR] =
         {NULL, "New behaviour",
          "The later version has an outcome or a fault that the earlier lacks.",

@@ -30,6 +30,9 @@ typedef enum {
     FINDING_UNINITIALIZED_READ,
     FINDING_DEADLOCK,
     FINDING_MIXED_ATOMICITY,
+    FINDING_UNDEFINED_VALUE,
+    FINDING_MISALIGNED_ACCESS,
+    FINDING_UNAWAITED_COPY,
     FINDING_NEW_BEHAVIOUR, /* from here, those that no single program has */
     FINDING_BROKEN_LAW,
     FINDING_FORBIDDEN_OUTCOME,
@@ -63,7 +66,7 @@ typedef struct {
     bool atomic;
     const char *order;       /* "relaxed", "acquire", ... */
     const char *scope;       /* "work_group", "device", ... */
-    const char *regions;     /* "global", "local" or "global|local" */
+    const char *regions;     /* "global", "local", "image", or several joined by "|" */
     const char *label;       /* a barrier's */
     const result_item *item; /* in a kernel */
     bool lacks_value;        /* it is unwritten, or was not kept */
@@ -84,8 +87,10 @@ typedef struct {
 
 typedef struct {
     finding_kind kind;
-    bool undefined;       /* the model raised it with `undefined_unless` */
-    bool allowed;         /* by an @Allow, so that it is no failure */
+    bool undefined; /* the model raised it with `undefined_unless` */
+    bool allowed;   /* by an @Allow, so that it is no failure */
+    /* The search did not follow all that can happen after it. This is not part of the JSON. */
+    bool leaves_untested;
     bool same_value;      /* both racing accesses write one value */
     bool same_sub_group;  /* so the code may work, but only by lock-step */
     const char *name;     /* the model's name for its flag, or NULL */

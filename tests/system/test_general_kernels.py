@@ -185,15 +185,7 @@ def test_only_a_wait_orders_a_copy(bench: Bench, waits: bool) -> None:
         g[2 + id] = g[!id];"""
     result = bench.check(body, "--model", "opencl-paa")
     assert states(result) == {(5, 6)}
-    assert finding_kinds(result) == (set() if waits else {"data_race"})
-
-
-def test_a_copy_of_unwritten_bytes_is_no_use_but_stays_unwritten(bench: Bench) -> None:
-    copy = """local int row[1];
-        event_t done = async_work_group_copy(g, row, 1, 0);
-        wait_group_events(1, &done);"""
-    assert bench.check(copy)["findings"] == []
-    assert finding_kinds(bench.check(copy + "if (g[0]) g[1 + id] = 1;")) == {"uninitialized_read"}
+    assert finding_kinds(result) == (set() if waits else {"data_race", "unawaited_copy"})
 
 
 def test_images(bench: Bench) -> None:

@@ -288,6 +288,7 @@ CASES = {
     ),
     "images": Case(
         "write_imagei(picture, (int2)(1, 0), (int4)(1, 2, 3, in[4]));"
+        "atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_acq_rel, memory_scope_work_item);"
         "out[0] = read_imagei(picture, (int2)(1, 0)).w; out[1] = get_image_dim(picture).x;"
         "out[2] = read_imagef(source, clamping, (float2)(0.5f, 0.5f)).x;"
         "out[3] = read_imagef(source, clamping, (int2)(-1, 0)).x;"
@@ -309,7 +310,9 @@ CASES = {
     ),
     "same_component": Case("((global int4 *)out)->y = ID;", launch=APART, findings=RACE),
     "padding_of_three_vector": Case(
-        "if (ID) out[3] = 4; else *(global int3 *)out = (int3)(1, 2, 3);", (1, 2, 3, 4), APART
+        "if (ID) out[3] = 4; else *(global int3 *)out = (int3)(1, 2, 3);",
+        launch=APART,
+        findings=RACE,
     ),
     "partly_written_values": Case(
         "int2 v; v.x = 1; Item a, b; a.tag = 2; b = a; out[0] = v.x + b.tag;", (3,)

@@ -156,7 +156,7 @@ static void a_restart_forgets_the_last_item(void **state)
     machine *item = start(*state, &code, 1);
     for (int round = 0; round < 2; round++) {
         assert_int_equal(expect(item, WANTS_STORE)->operands[0].bits, 1);
-        assert_int_equal(expect(item, FAULT_UNWRITTEN)->operands[0].origin, PRIVATE);
+        assert_int_equal(expect(item, FAULT_NOTICED)->fault.origin, PRIVATE);
         assert_int_equal(expect(item, WANTS_STORE)->operands[0].unwritten, 0);
         machine_start(item, 1, 1);
     }
@@ -170,8 +170,8 @@ static void every_space_has_bounds(void **state)
             program_function code = CODE(ADDRESS(1, object), SET(2, indexes[i]), OFFSET(3, 1, 2),
                                          LOAD(4, 3), UNLESS(4, 5), STORE(3, 4), RETURN);
             machine *item = start(*state, &code, 1);
-            assert_int_equal(expect(item, FAULT_OUT_OF_BOUNDS)->object, object);
-            assert_true(expect(item, FAULT_OUT_OF_BOUNDS)->is_write);
+            assert_int_equal(expect(item, FAULT_OUT_OF_BOUNDS)->fault.object, object);
+            assert_true(expect(item, FAULT_OUT_OF_BOUNDS)->fault.is_write);
             expect(item, FINISHED);
         }
     }
@@ -181,14 +181,14 @@ static void null_and_constant_memory_take_no_writes(void **state)
 {
     program_function code = CODE(STORE(0, 0), ADDRESS(1, TABLE), STORE(1, 0), RETURN);
     machine *item = start(*state, &code, 1);
-    assert_int_equal(expect(item, FAULT_OUT_OF_BOUNDS)->object, NO_INDEX);
-    assert_int_equal(expect(item, FAULT_OUT_OF_BOUNDS)->object, TABLE);
+    assert_int_equal(expect(item, FAULT_OUT_OF_BOUNDS)->fault.object, NO_INDEX);
+    assert_int_equal(expect(item, FAULT_OUT_OF_BOUNDS)->fault.object, TABLE);
 }
 
 static void an_open_input_is_followed_through_private_memory(void **state)
 {
     program_function code =
-        CODE(ADDRESS(1, ENDLESS), SET(2, -3), OFFSET(3, 1, 2), LOAD(4, 3), DECLARE(5, PRIVATE),
+        CODE(ADDRESS(1, ENDLESS), SET(2, 5), OFFSET(3, 1, 2), LOAD(4, 3), DECLARE(5, PRIVATE),
              STORE(5, 4), LOAD(6, 5), BARRIER, UNLESS(6, 9), OFFSET(7, 5, 6), STORE(7, 2), RETURN);
     machine *item = start(*state, &code, 1);
     expect(item, WANTS_BARRIER);
@@ -238,7 +238,7 @@ static void a_value_may_be_put_together_bit_by_bit(void **state)
         program_function code = CODE({OP_UNDEFINED, .result = 1}, SET(2, 1), SET(3, shifts),
                                      APPLY(SpvOpShiftLeftLogical, 1, 1, 2), BINARY(OP_ADD, 4, 4, 2),
                                      BINARY(OP_EQUAL, 5, 4, 3), UNLESS(5, 3), UNLESS(1, 8), RETURN);
-        expect(start(*state, &code, 1), shifts == 32 ? FINISHED : FAULT_UNWRITTEN);
+        expect(start(*state, &code, 1), shifts == 32 ? FINISHED : FAULT_NOTICED);
     }
 }
 
@@ -256,7 +256,7 @@ static void a_copy_keeps_unwritten_bytes_and_their_origin(void **state)
     assert_int_equal(expect(item, WANTS_STORE)->operands[0].unwritten, 0xc);
     const machine_request *rest = expect(item, WANTS_STORE);
     assert_true(rest->offset == 4 && rest->size == 2 && rest->operands[0].bits == 9);
-    assert_int_equal(expect(item, FAULT_UNWRITTEN)->operands[0].origin, LOCAL);
+    assert_int_equal(expect(item, FAULT_NOTICED)->fault.origin, LOCAL);
     expect(item, FINISHED);
 }
 
@@ -381,7 +381,7 @@ static void an_image_blends_with_its_border_and_has_bounds(void **state)
     machine *item = start(*state, &code, 1);
     assert_int_equal(expect(item, WANTS_LOAD)->offset, 12);
     answer(item, number_bits(6, TYPE_F32));
-    assert_int_equal(expect(item, FAULT_OUT_OF_BOUNDS)->object, PICTURE);
+    assert_int_equal(expect(item, FAULT_OUT_OF_BOUNDS)->fault.object, PICTURE);
     expect(item, FINISHED);
     assert_int_equal(machine_register(item, 5), number_bits(3, TYPE_F32));
 }

@@ -1,5 +1,7 @@
 #include "worker/analysis/kernel_findings.h"
 
+#include "worker/analysis/kernel_faults.h"
+
 #include <inttypes.h>
 
 static void place_finding(describer *out, const kernel_space *space, uint32_t object,
@@ -32,46 +34,31 @@ static void describe_race(const execution *found, const uint32_t *pair, result_f
         same_sub_group(&graph->threads[a->thread], &graph->threads[b->thread]);
 }
 
-static void describe_out_of_bounds(describer *out, const kernel_space *space, uint32_t thread,
-                                   const path_note *note, result_finding *finding)
+static void describe_fault(describer *out, const skeleton *shape, const finding_tally *seen,
+                           result_finding *finding)
 {
-    event what = {note->step, thread, .kind = note->is_write ? EVENT_WRITE : EVENT_READ,
-                  .order = note->step->order, .scope = note->step->scope};
-    result_event *access = &finding->accesses[finding->access_count++];
-    *access = kernel_describe_step(out, space, what, note->context);
-    const char *verb = note->is_write ? "writes" : "reads";
-    if (note->object == NO_INDEX) {
-        finding->message = DESCRIBE(out, "%s %s through a null or wild pointer on line %u",
-                                    access->thread, verb, access->at.line);
+    const kernel_space *space = shape->space->kernel;
+    const launch *kernel = space->chart->kernel;
+    uint32_t thread = seen->shown.events[0];
+    if (thread == NO_INDEX) {
+        const question_term *term = &kernel->asked.terms[seen->shown.events[1]];
+        item_fault fault = {FAULT_USE_IN_OUTCOME, seen->identity.object, term->index,
+                            program_type_size(term->type), (int64_t)term->offset};
+        kernel_fault_describe(out, kernel, NULL, &fault, finding);
         return;
     }
-    const program_object *object = &out->code->objects.items[note->object];
-    finding->element = access->location =
-        kernel_describe_element(out, note->object, note->offset, note->size);
-    finding->message =
-        note->is_write && object->space == SPACE_CONSTANT
-            ? DESCRIBE(out, "%s writes %s on line %u, which is constant", access->thread,
-                       finding->element, access->at.line)
-            : DESCRIBE(out, "%s %s %s on line %u, outside the %" PRIu64 " bytes of %s",
-                       access->thread, verb, finding->element, access->at.line, object->size,
-                       object->name);
-}
-
-static void describe_unwritten(describer *out, const kernel_space *space, uint32_t thread,
-                               const path_note *note, result_finding *finding)
-{
-    static const char *const uses[] = {[NOTE_BRANCH] = "branches on",
-                                       [NOTE_ADDRESS] = "makes an address from",
-                                       [NOTE_COMPARISON] = "compares and exchanges with",
-                                       [NOTE_STORE] = "stores to global memory"};
-    result_event *use = &finding->accesses[finding->access_count++];
-    *use = kernel_describe_step(out, space, (event){note->step, thread, .kind = EVENT_READ},
-                                note->context);
-    finding->message =
-        DESCRIBE(out, "on line %u, %s %s a value%s%s that was never written", use->at.line,
-                 use->thread, uses[note->kind], finding->location ? " from " : "",
-                 finding->location ? finding->location : "");
-    finding->fix = "write it first, on every path that leads here";
+    const path_note *note = &shape->paths[thread]->trail->notes[seen->shown.events[1]];
+    item_fault fault = note->fault;
+    event what = {note->step, thread, .kind = fault.is_write ? EVENT_WRITE : EVENT_READ};
+    if (fault_is_use(&fault)) {
+        fault.origin = seen->identity.object;
+    } else {
+        what.order = note->step->order;
+        what.scope = note->step->scope;
+    }
+    finding->accesses[finding->access_count++] =
+        kernel_describe_step(out, space, what, note->context);
+    kernel_fault_describe(out, kernel, note->step, &fault, finding);
 }
 
 static result_event describe_meeting(describer *out, const skeleton *shape, uint32_t thread)
@@ -105,8 +92,12 @@ static void describe_divergence(describer *out, const skeleton *shape, const uin
         return;
     }
     finding->accesses[finding->access_count++] = describe_meeting(out, shape, threads[1]);
+    bool has_arguments = stop->op == OP_ASYNC_COPY || stop->op == OP_ASYNC_WAIT;
+    if (absent->stop == stop && has_arguments)
+        finding->fix = "give every item the same arguments: the group makes one copy together";
     finding->why = absent->stop == stop
-                       ? DESCRIBE(out, "%s is there in another iteration, or by other calls", name)
+                       ? DESCRIBE(out, "%s is there %sin another iteration, or by other calls",
+                                  name, has_arguments ? "with other arguments, " : "")
                        : DESCRIBE(out, "%s waits on line %u instead", name, absent->stop->line);
 }
 
@@ -151,14 +142,12 @@ void kernel_finding_describe(describer *out, const execution *found, const findi
         place_finding(out, space, describe_deadlock(out, found, shown[0], finding), finding);
         return;
     }
-    place_finding(out, space, seen->identity.object, finding);
-    const path_note *notes = shape->paths[shown[0]]->trail->notes;
-    if (finding->kind == FINDING_BARRIER_DIVERGENCE)
+    if (finding->kind == FINDING_BARRIER_DIVERGENCE) {
+        place_finding(out, space, NO_INDEX, finding);
         describe_divergence(out, shape, shown, finding);
-    else if (finding->kind == FINDING_OUT_OF_BOUNDS)
-        describe_out_of_bounds(out, space, shown[0], &notes[shown[1]], finding);
-    else
-        describe_unwritten(out, space, shown[0], &notes[shown[1]], finding);
+        return;
+    }
+    describe_fault(out, shape, seen, finding);
 }
 
 static result_finding describe_mixing(describer *out, const kernel_space *space,

@@ -151,23 +151,62 @@ static bool add_stops(tally *self, const execution *found)
     return ok;
 }
 
+static bool is_fault(skeleton *shape, const uint32_t *marks, uint32_t thread, const path_note *note,
+                     item_fault *fault)
+{
+    uint32_t found = marks[shape->formula_starts[thread] + note->formula];
+    *fault = note->fault;
+    if (note->kind != NOTE_USE)
+        return note->kind == NOTE_FAULT ||
+               (note->kind == NOTE_FAULT_IF_FIXED && !(found & MARK_OPEN));
+    fault->origin = marks_origin(found);
+    return machine_use_is_fault(fault->kind, found, note->bytes);
+}
+
+static void note_open_inputs(kernel_tally *kernel, skeleton *shape, uint32_t thread,
+                             const path_note *note)
+{
+    uint32_t index = shape->formula_starts[thread] + note->formula;
+    if (note->kind == NOTE_GUESS && kernel_guess_defines(shape, kernel->marks, note->step, index))
+        kernel_keep_earlier(&kernel->open_branch, note->step);
+    if (note->kind == NOTE_USE && kernel->marks[index] & MARK_OPEN && fault_steers(&note->fault))
+        kernel_keep_earlier(note->fault.kind == FAULT_USE_IN_ADDRESS ? &kernel->open_address
+                                                                     : &kernel->open_branch,
+                            note->step);
+}
+
 static bool add_note(tally *self, const execution *found, uint32_t thread, uint32_t index)
 {
     const path_note *note = &found->shape->paths[thread]->trail->notes[index];
-    kernel_tally *kernel = self->kernel;
-    if (note->kind == NOTE_OUT_OF_BOUNDS)
-        return tally_add_finding(self, found,
-                                 identity_at(FINDING_OUT_OF_BOUNDS, note->step, note->object),
-                                 thread, index);
-    cell marked = {0, kernel->marks[found->shape->formula_starts[thread] + note->formula]};
-    machine_value used = cell_export(marked, note->size);
-    if (used.is_open && note->kind <= NOTE_ADDRESS)
-        kernel_keep_earlier(
-            note->kind == NOTE_BRANCH ? &kernel->open_branch : &kernel->open_address, note->step);
-    return !used.unwritten ||
-           tally_add_finding(self, found,
-                             identity_at(FINDING_UNINITIALIZED_READ, note->step, used.origin),
-                             thread, index);
+    note_open_inputs(self->kernel, found->shape, thread, note);
+    item_fault fault;
+    if (!is_fault(found->shape, self->kernel->marks, thread, note, &fault))
+        return true;
+    finding_identity identity =
+        identity_at(fault_finding_kind(&fault), note->step, fault_subject(&fault));
+    identity.flag = fault_steers(&fault);
+    return tally_add_finding(self, found, identity, thread, index);
+}
+
+static bool add_unknown_terms(tally *self, const execution *found)
+{
+    const launch *kernel = found->shape->space->kernel->chart->kernel;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < kernel->asked.term_count; i++) {
+        item_fault fault = fault_of_use(FAULT_USE_IN_OUTCOME, NO_INDEX);
+        if (kernel_ends_unknown(found->shape, self->kernel->marks, &kernel->asked.terms[i],
+                                &fault.origin) &&
+            fault_spoils_outcome(kernel, fault.origin))
+            ok = tally_add_finding(
+                self, found, (finding_identity){fault_finding_kind(&fault), .object = fault.origin},
+                NO_INDEX, i);
+    }
+    return ok;
+}
+
+bool kernel_tally_is_premature(const execution *found)
+{
+    return found->shape->shuffles_early && !is_stuck(found);
 }
 
 bool kernel_tally_count(tally *self, const execution *found)
@@ -178,6 +217,8 @@ bool kernel_tally_count(tally *self, const execution *found)
                   : add_stops(self, found);
     if (shape->space->kernel->has_marks)
         kernel_find_marks(shape, self->kernel->marks);
+    if (shape->space->kernel->has_marks && shape->finishes)
+        ok = ok && add_unknown_terms(self, found);
     for (uint32_t t = 0; t < shape->graph.thread_count; t++)
         for (uint32_t i = 0; ok && i < shape->paths[t]->trail->note_count; i++)
             ok = add_note(self, found, t, i);

@@ -29,6 +29,10 @@ bool kernel_tally_steer(tally *self, const execution *found);
 /* Whether an unfinished execution can go no further, and passes the filter as it stands. */
 bool kernel_tally_ends_as(tally *self, const execution *found, const proposition *filter);
 
+/* Whether a shuffle has run without an item that may still come to it. Such an execution shows
+ * nothing. */
+bool kernel_tally_is_premature(const execution *found);
+
 /* Adds the findings that the model does not define. */
 bool kernel_tally_count(tally *self, const execution *found);
 

@@ -74,8 +74,16 @@ static const event *thread_end(const inquiry *q, const event *e)
     return q->events + q->graph->thread_starts[e->thread + 1];
 }
 
+/* To a model, an access to an image is in global memory too. */
+static uint8_t region_of(const event *access)
+{
+    return access->regions & REGION_IMAGE ? REGION_IMAGE : access->regions;
+}
+
 static const char *fence_flag(const event *access)
 {
+    if (access->regions & REGION_IMAGE)
+        return "CLK_IMAGE_MEM_FENCE";
     return access->regions & REGION_GLOBAL ? "CLK_GLOBAL_MEM_FENCE" : "CLK_LOCAL_MEM_FENCE";
 }
 
@@ -100,14 +108,21 @@ static bool blame_barrier(const inquiry *q, const event *early, const event *lat
     for (const event *a = early + 1; a < thread_end(q, early); a++) {
         for (const event *b = thread_start(q, late); a->kind == EVENT_BARRIER && b < late; b++) {
             if (!candidate_barriers_meet(q->graph, a, b) ||
-                (a->regions & b->regions & early->regions))
+                (a->regions & b->regions & region_of(early)))
                 continue;
-            const event *lacking = a->regions & early->regions ? b : a;
+            const event *lacking = a->regions & region_of(early) ? b : a;
+            if (lacking->origin->narrowed & region_of(early))
+                return conclude(q, "narrow_scope",
+                                DESCRIBE(q->out,
+                                         "the barrier on line %u lies between them, but its memory "
+                                         "scope does not include both",
+                                         lacking->origin->line),
+                                "give that barrier memory_scope_work_group");
             return conclude(q, "barrier_region",
                             DESCRIBE(q->out,
                                      "the barrier on line %u lies between them, but does not "
                                      "order %s memory",
-                                     lacking->origin->line, program_regions_name(early->regions)),
+                                     lacking->origin->line, program_regions_name(region_of(early))),
                             DESCRIBE(q->out, "add %s to that barrier's flags", fence_flag(early)));
         }
     }
@@ -260,7 +275,14 @@ void race_cause_explain_among(describer *out, const candidate *graph, const uint
         conclude(&q, "no_region",
                  "the location is in no address space, so happens-before never orders it",
                  "declare its pointer `global` or `local`");
-    else if (!blame_barrier(&q, a, b) && !blame_barrier(&q, b, a) && !blame_atomics(&q, a, b) &&
-             !blame_atomics(&q, b, a))
+    else if (blame_barrier(&q, a, b) || blame_barrier(&q, b, a))
+        return;
+    else if (region_of(a) == REGION_IMAGE)
+        conclude(&q, "image_region",
+                 "only a barrier that names images orders them, and only within a work-group",
+                 same_work_group(thread_of(&q, a), thread_of(&q, b))
+                     ? "put a barrier(CLK_IMAGE_MEM_FENCE) that every item reaches between them"
+                     : "give each work-group its own pixels, or split the kernel in two");
+    else if (!blame_atomics(&q, a, b) && !blame_atomics(&q, b, a))
         blame_absence(&q, a, b);
 }

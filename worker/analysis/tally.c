@@ -271,7 +271,8 @@ static bool count_execution(tally *self, const execution *found)
         ok = ok && add_outcome(self);
     } else if (self->kernel) {
         self->unfinished++;
-        if (filter && !kernel_tally_ends_as(self, found, filter))
+        if (kernel_tally_is_premature(found) ||
+            (filter && !kernel_tally_ends_as(self, found, filter)))
             return ok;
     } else {
         self->unfinished++;

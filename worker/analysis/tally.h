@@ -25,7 +25,8 @@ typedef struct {
 typedef struct {
     finding_identity identity;
     /* Of what is no race or flag, events[0] is the thread. In a kernel, events[1] is then a note of
-     * its path, or a thread that does not come to its barrier. */
+     * its path, or a thread that does not come to its barrier. A fault of the outcome has no
+     * thread, and its term. */
     exhibit shown;
     uint64_t count;
     uint64_t last_visit;

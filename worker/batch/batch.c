@@ -151,6 +151,19 @@ static int64_t final_value(const batch_launch *whole, const question_term *term)
     return number_wrap(bits, term->type);
 }
 
+static bool ends_unknown(const batch_launch *whole, const question_term *term)
+{
+    if (term->index == NO_INDEX || !whole->buffers[term->index].shadow)
+        return false;
+    uint64_t end = term->offset + program_type_size(term->type);
+    uint64_t size = whole->setting.plan->objects[term->index].size;
+    for (uint64_t at = term->offset; at < end && at < size; at++)
+        if (whole->buffers[term->index].shadow[at / whole->facts[term->index].granule] &
+            LANE_UNWRITTEN)
+            return true;
+    return false;
+}
+
 static void add_coverage(const batch_launch *whole, launch_coverage *coverage)
 {
     const machine_plan *plan = whole->setting.plan;
@@ -173,8 +186,11 @@ static bool conclude(const batch_launch *whole, batch_verdict *verdict, arena *m
     verdict->mixing_groups = ARENA_NEW(mem, uint32_t, plan->object_count);
     if (!verdict->terms || !verdict->mixing_groups)
         return false;
-    for (size_t i = 0; i < asked->shown_count; i++)
+    for (size_t i = 0; i < asked->shown_count; i++) {
+        if (ends_unknown(whole, &asked->terms[i]))
+            return false;
         verdict->terms[i] = final_value(whole, &asked->terms[i]);
+    }
     for (uint32_t i = 0; i < plan->object_count; i++)
         verdict->mixing_groups[i] = ~(uint32_t)whole->mixing_ranks[i];
     if (whole->task->coverage)

@@ -135,14 +135,64 @@ HOT bool offset(batch_machine *self, const operation *op)
     return !wild;
 }
 
-HOT void select_lanes(batch_machine *self, const operation *op)
+static void note_open_branch(batch_machine *self, const operation *op)
+{
+    if (!self->open_branch.step)
+        self->open_branch = (batch_sighting){op->step, self->group};
+}
+
+HOT void define_lanes(batch_machine *self, const operation *op)
+{
+    const program *code = self->setting->plan->code;
+    if (batch_count_true(self, op->b) == self->active.count) {
+        if (batch_any_marks(self, op->b) & LANE_OPEN &&
+            fault_depends_on_guess(code, op->step, true))
+            note_open_branch(self, op);
+        join_marks(self, op->result, op->a, op->b, op->a);
+    } else {
+        const int64_t *test = batch_values(self, op->b);
+        const uint8_t *test_marks = batch_marks(self, op->b);
+        const uint8_t *marks = batch_marks(self, op->a);
+        uint8_t *out = batch_marks(self, op->result);
+        EACH_LANE(self, {
+            if (test_marks[lane] & LANE_OPEN && fault_depends_on_guess(code, op->step, test[lane]))
+                note_open_branch(self, op);
+            out[lane] = marks[lane] | test_marks[lane] |
+                        (test[lane] || test_marks[lane] ? 0 : LANE_UNWRITTEN);
+        });
+        self->is_marked[op->result] = true;
+    }
+    int64_t *out = batch_values(self, op->result);
+    const int64_t *values = batch_values(self, op->a);
+    EACH_LANE(self, out[lane] = values[lane]);
+}
+
+HOT bool check_indices(batch_machine *self, const operation *op)
+{
+    const int64_t *indices = batch_values(self, op->b);
+    const int64_t *counts = batch_values(self, op->c);
+    int64_t outside = 0; /* in its sign, since no count is negative */
+    EACH_LANE(self, outside |= indices[lane] |
+                               (int64_t)((uint64_t)counts[lane] - 1 - (uint64_t)indices[lane]));
+    return outside >= 0 && batch_use(self, op->b, op->step, &self->open_address);
+}
+
+HOT bool select_lanes(batch_machine *self, const operation *op)
 {
     const int64_t *test = batch_values(self, op->a);
     if (self->is_marked[op->a] | self->is_marked[op->b] | self->is_marked[op->c]) {
         uint8_t *out = batch_marks(self, op->result);
         const uint8_t *marks = batch_marks(self, op->a);
         const uint8_t *sides[] = {batch_marks(self, op->c), batch_marks(self, op->b)};
-        EACH_LANE(self, out[lane] = marks[lane] | sides[test[lane] != 0][lane]);
+        bool hides_unwritten = false;
+        EACH_LANE(self, {
+            hides_unwritten |=
+                marks[lane] & LANE_OPEN && sides[test[lane] == 0][lane] & LANE_UNWRITTEN;
+            out[lane] = marks[lane] | sides[test[lane] != 0][lane];
+        });
+        /* A lane's mark may overstate what is unwritten, so only the search proper can tell. */
+        if (hides_unwritten)
+            return false;
         self->is_marked[op->result] = true;
     } else {
         batch_mark(self, op->result, 0);
@@ -154,6 +204,7 @@ HOT void select_lanes(batch_machine *self, const operation *op)
         int64_t chosen = -(int64_t)(test[lane] != 0);
         out[lane] = (yes[lane] & chosen) | (no[lane] & ~chosen);
     });
+    return true;
 }
 
 static bool apply_one_by_one(batch_machine *self, const operation *op)
@@ -271,8 +322,12 @@ VECTORISED bool batch_compute(batch_machine *self, const operation *op)
         batch_set(self, op->result, op->immediate, op->c ? LANE_UNWRITTEN : 0);
         return true;
     case DO_SELECT:
-        select_lanes(self, op);
+        return select_lanes(self, op);
+    case DO_DEFINED_IF:
+        define_lanes(self, op);
         return true;
+    case DO_CHECK_INDEX:
+        return check_indices(self, op);
     case DO_QUERY:
         query(self, op);
         return true;

@@ -1,4 +1,4 @@
-/* Barriers and collectives, with the whole group at them. */
+/* Barriers and collectives, with all lanes at them that can come. */
 #include "worker/batch/parts.h"
 
 bool batch_in_step(const batch_machine *self, const operation *op)
@@ -10,15 +10,24 @@ bool batch_in_step(const batch_machine *self, const operation *op)
     return true;
 }
 
+static bool is_active(const batch_machine *self, uint64_t lane)
+{
+    return self->active.mask.words[lane / 64] >> lane % 64 & 1;
+}
+
 static void shuffle(batch_machine *self, const operation *op, uint32_t first, uint32_t count)
 {
-    const int64_t *values = batch_values(self, self->first_spare) + first;
-    const uint8_t *marks = batch_marks(self, self->first_spare) + first;
+    const int64_t *values = batch_values(self, self->first_spare);
+    const uint8_t *marks = batch_marks(self, self->first_spare);
     for (uint32_t lane = first; lane < first + count; lane++) {
-        uint64_t source = (uint64_t)batch_values(self, op->b)[lane];
-        source = source < count ? source : lane - first;
-        batch_marks(self, op->result)[lane] = marks[source] | batch_marks(self, op->b)[lane];
-        batch_values(self, op->result)[lane] = values[source];
+        if (!is_active(self, lane))
+            continue;
+        uint64_t id = (uint64_t)batch_values(self, op->b)[lane];
+        uint64_t source = id < count ? first + id : lane;
+        bool takes_part = is_active(self, source);
+        batch_marks(self, op->result)[lane] =
+            (takes_part ? marks[source] : LANE_UNWRITTEN) | batch_marks(self, op->b)[lane];
+        batch_values(self, op->result)[lane] = takes_part ? values[source] : 0;
     }
 }
 
@@ -58,7 +67,7 @@ static void run_collective(batch_machine *self, const operation *op)
     batch_move(self, self->first_spare, op->a);
     for (uint32_t first = 0; first < self->size; first += width) {
         uint32_t count = self->size - first < width ? self->size - first : width;
-        if (op->immediate == COLLECTIVE_SHUFFLE)
+        if (op->immediate >= COLLECTIVE_SHUFFLE)
             shuffle(self, op, first, count);
         else
             combine(self, op, first, count);
@@ -69,7 +78,9 @@ static void run_collective(batch_machine *self, const operation *op)
 /* A sub-group's barrier is given no effect, so a kernel that needs one is not found clean. */
 bool batch_meet(batch_machine *self, const operation *op)
 {
-    if (self->active.count != self->size)
+    bool is_shuffle = op->kind == DO_GROUP && op->immediate == COLLECTIVE_SHUFFLE &&
+                      op->step->group == SCOPE_SUB_GROUP;
+    if (self->active.count != self->size && !is_shuffle)
         return false;
     batch_note_site(self, op->step);
     if (op->kind == DO_GROUP) {

@@ -7,6 +7,7 @@ typedef enum { LOADS, STORES, UPDATES } access_kind;
 typedef struct {
     const instruction *step;
     bool is_atomic;
+    uint64_t alignment_mask;
     const int64_t *pointers, *operands;
     const uint8_t *operand_marks;
     int64_t *results;
@@ -136,7 +137,7 @@ HOT bool serve_global(access *what, access_kind kind, size_t lane, uint64_t offs
     _Atomic uint64_t *words =
         (_Atomic uint64_t *)what->shadow + (offset >> __builtin_ctzll(granule));
     uint32_t marks = 0;
-    if (kind != LOADS && what->operand_marks[lane] & LANE_UNWRITTEN)
+    if (kind != LOADS && what->operand_marks[lane] & LANE_UNWRITTEN && !what->step->stores_padding)
         return false;
     for (size_t at = 0; at < size; at += granule)
         if (!claim_cell(what, kind, words++, lane, &marks))
@@ -183,11 +184,15 @@ HOT const uint16_t *serve_lanes(const batch_machine *self, access *shared, acces
     const uint16_t *end = self->active.list + self->active.count;
     const uint8_t *initial = what.object->initial;
     uint32_t initial_marks = what.object->is_open ? LANE_OPEN : 0;
-    uint64_t misaligned = (what.is_atomic ? size : granule) - 1;
+    uint64_t in_cell = where >= IN_LOCAL ? (what.is_atomic ? size : granule) - 1 : 0;
+    uint64_t aligned_bits = what.alignment_mask | in_cell;
+    uint64_t lead = what.step->alignment_lead;
+    if (lead & in_cell)
+        return next;
     for (; next < end; next++) {
         size_t lane = *next;
         uint64_t offset = (uint64_t)what.pointers[lane] - what.start;
-        if (offset > what.last_offset || (where >= IN_LOCAL && offset & misaligned))
+        if (offset > what.last_offset || (offset & aligned_bits) != lead)
             break;
         if (where == IN_INITIAL_BYTES)
             give(&what, lane, initial ? read_bytes(initial + offset, size) : 0, initial_marks,
@@ -307,8 +312,13 @@ static bool aim(batch_machine *self, access *what, access_kind kind, int64_t poi
 }
 
 /* A buffer whose length was not stated repeats. */
-static bool read_past_end(access *what, size_t lane, size_t size)
+static bool read_past_end(const batch_machine *self, const operation *op, access *what, size_t lane)
 {
+    size_t size = op->size;
+    fault_kind kind;
+    if (fault_in_address(self->setting->plan->code, op->step, what->pointers[lane], &kind) &&
+        !(kind == FAULT_BELOW_BUFFER && batch_marks(self, op->a)[lane] & LANE_OPEN))
+        return false;
     const plan_object *object = what->object;
     int64_t length = (int64_t)object->size;
     int64_t offset = (pointer_offset(what->pointers[lane]) % length + length) % length;
@@ -328,6 +338,7 @@ static bool run_access(batch_machine *self, const operation *op, access_kind kin
     uint32_t operand = kind == LOADS ? op->a : op->b;
     access what = {op->step,
                    op->step->op != OP_COPY && op->step->order != ORDER_NONE,
+                   op->address_mask & UINT8_MAX,
                    batch_values(self, op->a),
                    batch_values(self, operand),
                    batch_marks(self, operand),
@@ -343,7 +354,7 @@ static bool run_access(batch_machine *self, const operation *op, access_kind kin
         what.seen = 0;
         next = serve(self, &what, kind, where, first, op->size);
         if (next == first &&
-            !(where == IN_INITIAL_BYTES && read_past_end(&what, *next++, op->size)))
+            !(where == IN_INITIAL_BYTES && read_past_end(self, op, &what, *next++)))
             return false;
         is_marked |= (what.seen & SHADOW_MARKS) != 0;
         self->mixings[what.index].is_mixed |= (what.seen & SHADOW_MIXED) != 0;
@@ -363,8 +374,13 @@ bool batch_access(batch_machine *self, const operation *op)
 bool batch_copy(batch_machine *self, const operation *op)
 {
     uint32_t held = self->first_spare;
-    operation load = {.step = op->step, .size = op->size, .result = held, .a = held + 1};
-    operation store = {.step = op->step, .a = held + 2, .b = held};
+    operation load = {.step = op->step,
+                      .size = op->size,
+                      .result = held,
+                      .a = held + 1,
+                      .address_mask = op->address_mask};
+    operation store = {
+        .step = op->step, .a = held + 2, .b = held, .address_mask = op->address_mask};
     if (!batch_use(self, op->a, op->step, &self->open_address) ||
         !batch_use(self, op->b, op->step, &self->open_address) ||
         !batch_use(self, op->c, op->step, &self->open_address) || !batch_is_uniform(self, op->c))
@@ -380,6 +396,7 @@ bool batch_copy(batch_machine *self, const operation *op)
         store.size = load.size;
         if (!run_access(self, &load, LOADS) || !run_access(self, &store, STORES))
             return false;
+        load.address_mask = store.address_mask = 0; /* only the first piece must be aligned */
         EACH_LANE(self, (from[lane] += load.size, to[lane] += load.size));
     }
     return true;

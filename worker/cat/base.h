@@ -18,6 +18,7 @@ typedef enum {
     BASE_UPDATES,
     BASE_GLOBAL,
     BASE_LOCAL,
+    BASE_IMAGE,
     BASE_RELAXED, /* from here in the order of memory_ordering */
     BASE_CONSUME,
     BASE_ACQUIRE,

@@ -33,6 +33,12 @@ static inline bool event_is_sequenced(const event *a, const event *b)
     return a->rank == b->rank || (a < b) == (a->rank < b->rank);
 }
 
+/* An image lies in global memory, so to a model an access to one is in both regions. */
+static inline uint8_t event_regions(event_kind kind, uint8_t regions)
+{
+    return kind <= EVENT_WRITE && regions == REGION_IMAGE ? REGION_IMAGE | REGION_GLOBAL : regions;
+}
+
 static inline uint32_t event_tags(const event *e)
 {
     return e->origin ? e->origin->tags : 0;

@@ -43,6 +43,7 @@ int64_t formula_apply(const formula *node, int64_t a, int64_t b, int64_t c)
         return scalar_apply(node->origin, a, b, c);
     case OP_SELECT:
         return a ? b : c;
+    case OP_DEFINED_IF:
     case FORMULA_PEER:
         return a;
     case FORMULA_SPLICE:
@@ -70,6 +71,8 @@ uint32_t formula_marks(const formula *node, cell a, cell b, cell c)
         return spliced_marks(splice_of(node), a.marks, b.marks);
     case FORMULA_PEER:
         return a.marks;
+    case OP_DEFINED_IF:
+        return machine_defined_marks(node->origin, a, b);
     case OP_SELECT:
         return marks_join(a.bits ? b.marks : c.marks, marks_smear(a.marks, sizeof a.bits));
     case FORMULA_OFFSET:

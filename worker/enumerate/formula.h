@@ -1,5 +1,5 @@
-/* The formulas that only kernels have: OP_FUNCTION, OP_SELECT, the minima and maxima of updates,
- * and those below. An operand that one lacks is formula 0. */
+/* The formulas that only kernels have: OP_FUNCTION, OP_SELECT, OP_DEFINED_IF, the minima and maxima
+ * of updates, and those below. An operand that one lacks is formula 0. */
 #ifndef WORKER_ENUMERATE_FORMULA_H
 #define WORKER_ENUMERATE_FORMULA_H
 

@@ -64,6 +64,11 @@ typedef struct {
 } copy_order;
 
 typedef struct {
+    int64_t event;
+    path_note unawaited; /* for a path that ends without waiting for it */
+} started_copy;
+
+typedef struct {
     kernel_space *space;
     kernel_chart *chart;
     const path_rules *rules;
@@ -113,7 +118,8 @@ typedef struct {
     LIST(item_byte) written; /* what it last wrote to shared bytes, by their index in the layout */
     uint64_t waited_at, failed_weakly_at; /* steps, or 0 */
     uint32_t wait_start, wait_end;        /* the events of the last wait */
-    LIST(int64_t) copies;                 /* the event of each asynchronous one so far */
+    LIST(started_copy) copies;
+    uint32_t image_fence; /* the number of its events up to its last fence that names images */
     uint64_t awaited_copies;
 } item_run;
 
@@ -124,7 +130,7 @@ bool item_enumerate(item_plan *plan, uint32_t thread, error_info *err);
 bool item_allocated(item_run *run, bool ok);
 uint64_t item_mix(uint64_t hash, uint64_t value);
 void item_add_event(item_run *run, path_event added);
-void item_add_note(item_run *run, path_note note);
+void item_add_note(item_run *run, path_note note); /* at the current step, unless it has one */
 void item_may_end(item_run *run, path_end end, item_trail trail); /* and the run goes on */
 void item_end(item_run *run, path_end end);
 void item_refuse(item_run *run, const char *obstacle);
@@ -142,15 +148,20 @@ bool item_knows(const item_run *run, item_value value, int64_t *bits);
 void item_assume(item_run *run, uint32_t index, int64_t value);
 int64_t item_settle(item_run *run, item_value value);
 bool item_decide(item_run *run, item_value test);
-void item_use(item_run *run, item_value *value, note_kind kind, uint32_t size);
+void item_use(item_run *run, item_value *value, fault_kind use, uint32_t size);
+void item_use_bytes(item_run *run, item_value *value, fault_kind use, uint32_t bytes);
+item_value item_define(item_run *run, formula node, item_value a, item_value b, item_value c);
 void item_scatter(item_value value, uint32_t size, item_byte *bytes);
 item_value item_gather(item_run *run, const item_byte *bytes, uint32_t size);
 
 /* item_memory.c */
 void item_reset_private(item_run *run, uint32_t object);
 int64_t item_address(item_run *run, uint32_t reg);
+void item_check_address(item_run *run, uint32_t reg, int64_t pointer, bool is_write);
+void item_check_index(item_run *run);
 item_value item_load(item_run *run, int64_t pointer, uint32_t size);
 bool item_store(item_run *run, int64_t pointer, uint32_t size, item_value value); /* in bounds? */
+bool item_has_unfenced_write(item_run *run, int64_t pixel);
 void item_access(item_run *run);
 void item_copy(item_run *run);
 void item_signal(item_run *run, uint32_t copy, memory_ordering order); /* releases or acquires */
@@ -158,6 +169,7 @@ void item_signal(item_run *run, uint32_t copy, memory_ordering order); /* releas
 /* item_copies.c */
 void item_start_copy(item_run *run);
 void item_await_copies(item_run *run);
+void item_note_unawaited_copies(item_run *run);
 void item_run_copier(item_run *run);
 
 /* item_images.c */
@@ -173,7 +185,8 @@ uint64_t item_iterations(const item_run *run);
 uint32_t item_first_of(const item_run *run, meeting_width width); /* the threads of its group */
 uint32_t item_end_of(const item_run *run, meeting_width width);
 void item_fence(item_run *run);
-uint32_t item_meet(item_run *run); /* gives the meeting */
+/* Gives the meeting. Items are at the same one only if their `arguments`, a hash, are equal. */
+uint32_t item_meet(item_run *run, uint64_t arguments);
 void item_collective(item_run *run);
 
 /* item_run.c */

@@ -2,6 +2,7 @@
  * that the group's first item may order there. It follows the group's last barriers and the copies
  * that were waited for, and ends by releasing a flag, which a wait acquires. */
 #include "worker/enumerate/item.h"
+#include "worker/program/data.h"
 
 static void order_copy(item_run *run, copy_order order)
 {
@@ -44,10 +45,16 @@ void item_start_copy(item_run *run)
     bool leads = item_first_of(run, MEETS_GROUP) == run->thread;
     copy_order order = {.awaited = run->awaited_copies};
     const uint32_t sources[] = {step->a, step->b, step->c, step->c + 1};
-    for (size_t i = 0; leads && i < COPY_OPERANDS; i++)
-        order.operands[i] = (uint64_t)item_address(run, sources[i]);
     int64_t shared_event = item_address(run, step->c + 2);
-    item_meet(run);
+    uint64_t arguments = item_mix(0, (uint64_t)shared_event);
+    for (size_t i = 0; i < COPY_OPERANDS; i++) {
+        order.operands[i] = (uint64_t)item_address(run, sources[i]);
+        arguments = item_mix(arguments, order.operands[i]);
+    }
+    int64_t to = (int64_t)order.operands[COPY_TO];
+    item_check_address(run, step->a, to, true);
+    item_check_address(run, step->b, (int64_t)order.operands[COPY_FROM], false);
+    item_meet(run, arguments);
     if (run->stopped)
         return;
     /* An item that is alone makes the copy itself, after all that it has done. */
@@ -59,19 +66,41 @@ void item_start_copy(item_run *run)
         order_copy(run, order);
     }
     int64_t name = shared_event ? shared_event : (int64_t)run->copies.count + 1;
-    item_allocated(run, LIST_ADD(run->plan->scratch, run->copies, name));
+    path_note unawaited = {step, fault_of_access(run->code, FAULT_UNAWAITED_COPY, to, 0, true),
+                           .context = run->context};
+    item_allocated(run, LIST_ADD(run->plan->scratch, run->copies, (started_copy){name, unawaited}));
     run->frame->registers[step->result] = (item_value){.bits = name};
 }
 
 void item_await_copies(item_run *run)
 {
     int64_t name = item_address(run, run->frame->step->a);
+    item_meet(run, (uint64_t)name);
     for (uint32_t i = 0; i < run->copies.count; i++) {
-        if (run->copies.items[i] != name || run->awaited_copies >> i & 1)
+        if (run->copies.items[i].event != name || run->awaited_copies >> i & 1)
             continue;
         item_signal(run, i, ORDER_ACQUIRE);
         run->awaited_copies |= (uint64_t)1 << i;
     }
+}
+
+void item_note_unawaited_copies(item_run *run)
+{
+    for (uint32_t i = 0; i < run->copies.count; i++)
+        if (!(run->awaited_copies >> i & 1))
+            item_add_note(run, run->copies.items[i].unawaited);
+}
+
+/* The copy takes whole elements, so only what is no padding in global memory is used. */
+static bool copy_piece(item_run *run, int64_t to, int64_t from, uint32_t size)
+{
+    item_value piece = item_load(run, from, size);
+    uint32_t target = pointer_object(to);
+    if (target < run->code->objects.count && run->code->objects.items[target].space == SPACE_GLOBAL)
+        item_use_bytes(
+            run, &piece, FAULT_USE_IN_STORE,
+            data_unpadded_mask(&run->code->objects.items[target], pointer_offset(to), size));
+    return item_store(run, to, size, piece);
 }
 
 /* It ends at the first write out of bounds, since a wild count could take for ever. */
@@ -91,8 +120,7 @@ static void copy_elements(item_run *run, const copy_order *order)
         uint64_t to = operands[COPY_TO] + i * (gathers ? element : stride);
         for (uint64_t at = 0; at < element; at += size)
             if (++run->steps > run->plan->rules->max_events ||
-                !item_store(run, (int64_t)(to + at), size,
-                            item_load(run, (int64_t)(from + at), size)))
+                !copy_piece(run, (int64_t)(to + at), (int64_t)(from + at), size))
                 return;
     }
 }

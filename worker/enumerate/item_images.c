@@ -25,11 +25,13 @@ static uint32_t read_pixel(item_run *run, uint32_t object, int64_t offset, doubl
     for (uint32_t at = 0; offset >= 0 && at < image->pixel_size; at += piece_size(image)) {
         item_value piece = item_load(run, pointer_make(object, offset + at), piece_size(image));
         if (piece.formula)
-            item_use(run, &piece, NOTE_BRANCH, piece_size(image));
+            item_use(run, &piece, FAULT_USE_IN_BRANCH, piece_size(image));
         int64_t bits = item_settle(run, piece);
         memcpy(pixel + at, &bits, piece_size(image));
-        marks |= piece.marks;
+        marks = marks_join(marks, piece.marks);
     }
+    if (offset >= 0 && item_has_unfenced_write(run, pointer_make(object, offset)))
+        marks = marks_join(marks, marks_from(run->frame->step->origin));
     image_decode(image, offset < 0 ? NULL : pixel, colour);
     return marks;
 }
@@ -49,7 +51,7 @@ static void read_image(item_run *run, uint32_t object, const int64_t place[3])
     uint32_t marks = 0;
     for (uint32_t tap = 0; tap < count; tap++) {
         double colour[4];
-        marks |= read_pixel(run, object, taps[tap].offset, colour);
+        marks = marks_join(marks, read_pixel(run, object, taps[tap].offset, colour));
         for (int i = 0; i < 4; i++)
             blend[i] = tap ? blend[i] + taps[tap].weight * colour[i] : taps[tap].weight * colour[i];
     }
@@ -58,7 +60,8 @@ static void read_image(item_run *run, uint32_t object, const int64_t place[3])
         int64_t bits = number_is_float(step->type)
                            ? number_bits(blend[i], step->type)
                            : number_wrap((uint64_t)whole_number, step->type);
-        run->frame->registers[step->result + i] = (item_value){bits, marks & MARK_OPEN, 0};
+        run->frame->registers[step->result + i] =
+            (item_value){bits, marks_smear(marks, program_type_size(step->type)), 0};
     }
 }
 
@@ -75,9 +78,9 @@ static uint32_t encode_colour(item_run *run, const image_layout *image, uint8_t 
         if (!image_has_component(image, i))
             continue;
         /* Making a formula concrete loses its marks, so that counts as a branch on it. */
-        item_use(run, component, component->formula ? NOTE_BRANCH : NOTE_STORE,
+        item_use(run, component, component->formula ? FAULT_USE_IN_BRANCH : FAULT_USE_IN_STORE,
                  program_type_size(step->type));
-        marks |= component->marks & MARK_OPEN;
+        marks = marks_join(marks, component->marks);
         int64_t bits = item_settle(run, *component);
         if (number_is_float(step->type))
             colour[i] = number_real(bits, step->type);
@@ -101,15 +104,16 @@ static void write_image(item_run *run, uint32_t object, const int64_t place[3])
     }
     offset *= image->pixel_size;
     if (!is_inside && !whole->is_unbounded)
-        item_add_note(run, (path_note){.kind = NOTE_OUT_OF_BOUNDS,
-                                       .offset = (int64_t)offset,
-                                       .size = image->pixel_size,
-                                       .object = object,
-                                       .is_write = true});
+        item_add_note(run,
+                      (path_note){.fault = {FAULT_OUTSIDE_OBJECT, NO_INDEX, object,
+                                            image->pixel_size, (int64_t)offset, .is_write = true}});
+    /* The image's size is a guess, and it has decided that this write goes nowhere. */
+    if (!is_inside && whole->is_unbounded)
+        item_use(run, &(item_value){.marks = MARK_OPEN}, FAULT_USE_IN_ADDRESS, 0);
     uint8_t pixel[IMAGE_MAX_PIXEL_SIZE] = {0};
     uint32_t marks = is_inside ? encode_colour(run, image, pixel) : 0;
     for (uint32_t at = 0; is_inside && at < image->pixel_size; at += piece_size(image)) {
-        item_value piece = {.marks = marks};
+        item_value piece = {.marks = marks_smear(marks, piece_size(image))};
         memcpy(&piece.bits, pixel + at, piece_size(image));
         item_store(run, pointer_make(object, (int64_t)(offset + at)), piece_size(image), piece);
     }
@@ -127,8 +131,8 @@ void item_access_image(item_run *run)
         (is_write ? write_image : read_image)(run, object, place);
         return;
     }
-    item_add_note(
-        run, (path_note){.kind = NOTE_OUT_OF_BOUNDS, .object = NO_INDEX, .is_write = is_write});
+    item_add_note(run, (path_note){.fault = fault_of_access(run->code, FAULT_OUTSIDE_OBJECT, 0, 0,
+                                                            is_write)});
     for (uint32_t i = 0; !is_write && i < 4; i++)
         run->frame->registers[step->result + i] = (item_value){0};
 }

@@ -30,6 +30,8 @@ static void add_fence(item_run *run, event_kind kind, uint32_t meeting)
                                               step->regions,
                                               false,
                                               false}});
+    if ((step->regions | step->narrowed) & REGION_IMAGE)
+        run->image_fence = (uint32_t)run->path.events.count;
 }
 
 void item_fence(item_run *run)
@@ -43,20 +45,37 @@ static uint32_t number(item_run *run, const uint64_t *key, size_t size)
     return item_allocated(run, index != NO_INDEX) ? index + 1 : 0;
 }
 
-/* Whether the others arrive is not known here, so the item may block before it, or pass. */
-uint32_t item_meet(item_run *run)
+static uint32_t identify_meeting(item_run *run, uint64_t arguments)
 {
     const program_thread *thread = &run->code->threads.items[run->thread];
     meeting_width width = meeting_width_of(run->frame->step);
-    uint32_t *met = run->trail.met;
     uint64_t key[] = {(uintptr_t)run->frame->step,
                       run->context,
                       item_iterations(run),
                       (uint64_t)thread->work_group,
                       width == MEETS_GROUP ? 0 : (uint64_t)thread->sub_group,
-                      met[width]};
+                      run->trail.met[width],
+                      arguments};
+    return number(run, key, sizeof key);
+}
+
+/* A shuffle waits for nobody here. Those that come to the same one are found once every item's
+ * path has been chosen. */
+static uint32_t join_shuffle(item_run *run)
+{
+    uint32_t meeting = identify_meeting(run, 0);
+    item_mark_reached(run);
+    add_fence(run, EVENT_BARRIER, meeting);
+    return meeting;
+}
+
+/* Whether the others arrive is not known here, so the item may block before it, or pass. */
+uint32_t item_meet(item_run *run, uint64_t arguments)
+{
+    meeting_width width = meeting_width_of(run->frame->step);
+    uint32_t *met = run->trail.met;
     item_trail blocked = run->trail;
-    blocked.awaited = number(run, key, sizeof key);
+    blocked.awaited = identify_meeting(run, arguments);
     item_mark_reached(run);
     item_may_end(run, PATH_BLOCKS, blocked);
     uint64_t sequence[] = {met[MEETS_SUB_GROUP], blocked.awaited};
@@ -69,7 +88,8 @@ uint32_t item_meet(item_run *run)
 
 static item_value offer_of(item_run *run, uint32_t meeting, uint32_t thread)
 {
-    formula peer = {FORMULA_PEER, run->frame->step->type, .value = (int64_t)meeting << 32 | thread};
+    formula peer = {FORMULA_PEER, run->frame->step->type, .value = (int64_t)meeting << 32 | thread,
+                    .origin = run->frame->step};
     return (item_value){.formula = item_add_formula(run, peer)};
 }
 
@@ -84,7 +104,6 @@ static item_value combine(item_run *run, uint32_t meeting, uint32_t first, uint3
     return total;
 }
 
-/* An item that names one outside the group may get any value, and gets its own. */
 static item_value shuffle(item_run *run, uint32_t meeting, uint32_t first, uint32_t end)
 {
     const instruction *step = run->frame->step;
@@ -100,7 +119,9 @@ void item_collective(item_run *run)
     const instruction *step = run->frame->step;
     item_value *registers = run->frame->registers;
     collective_offer offer = {.formula = item_formula_of(run, registers[step->a])};
-    offer.meeting = item_meet(run);
+    bool is_uniform = step->immediate != COLLECTIVE_SHUFFLE || step->group != SCOPE_SUB_GROUP;
+    offer.meeting = is_uniform ? item_meet(run, 0) : join_shuffle(run);
+    run->plan->space->has_marks |= !is_uniform;
     item_allocated(run, LIST_ADD(run->plan->scratch, run->offers, offer));
     run->plan->space->has_collectives = true;
     uint32_t first = item_first_of(run, meeting_width_of(step));
@@ -108,7 +129,7 @@ void item_collective(item_run *run)
     if (step->immediate == COLLECTIVE_INCLUSIVE_SCAN ||
         step->immediate == COLLECTIVE_EXCLUSIVE_SCAN)
         end = run->thread + (step->immediate == COLLECTIVE_INCLUSIVE_SCAN);
-    registers[step->result] = step->immediate == COLLECTIVE_SHUFFLE
+    registers[step->result] = step->immediate >= COLLECTIVE_SHUFFLE
                                   ? shuffle(run, offer.meeting, first, end)
                                   : combine(run, offer.meeting, first, end);
 }

@@ -51,6 +51,19 @@ static bool is_inside(const item_run *run, uint32_t index, int64_t offset, uint3
     return object->is_unbounded || (offset >= 0 && (uint64_t)offset + size <= object->size);
 }
 
+static item_fault stray_access(const item_run *run, int64_t pointer, uint32_t size, bool is_write)
+{
+    return fault_of_access(&run->plan->chart->kernel->code, FAULT_OUTSIDE_OBJECT, pointer, size,
+                           is_write);
+}
+
+static item_value stray_value(const item_run *run, int64_t pointer, uint32_t size)
+{
+    item_fault fault = stray_access(run, pointer, size, false);
+    cell value = cell_import(machine_stray_value(run->plan->chart->asker->plan, &fault));
+    return (item_value){.marks = cell_narrow(value, size).marks};
+}
+
 /* False if it is out of bounds, or the run has stopped. */
 static bool locate(item_run *run, int64_t pointer, uint32_t size, bool is_write,
                    memory_access *access)
@@ -63,11 +76,7 @@ static bool locate(item_run *run, int64_t pointer, uint32_t size, bool is_write,
     bool exists = object < run->plan->chart->copy_flags;
     address_space space = exists ? run->code->objects.items[object].space : SPACE_GLOBAL;
     if (!exists || !is_inside(run, object, offset, size) || (is_write && space == SPACE_CONSTANT)) {
-        item_add_note(run, (path_note){.kind = NOTE_OUT_OF_BOUNDS,
-                                       .offset = offset,
-                                       .size = size,
-                                       .object = exists ? object : NO_INDEX,
-                                       .is_write = is_write});
+        item_add_note(run, (path_note){.fault = stray_access(run, pointer, size, is_write)});
         return false;
     }
     uint32_t group = (uint32_t)run->code->threads.items[run->thread].work_group;
@@ -76,7 +85,8 @@ static bool locate(item_run *run, int64_t pointer, uint32_t size, bool is_write,
     access->space = space;
     access->order = step->order;
     access->scope = step->order == ORDER_NONE ? SCOPE_NONE : step->scope;
-    access->regions = space == SPACE_LOCAL ? REGION_LOCAL : REGION_GLOBAL;
+    access->regions =
+        event_regions(EVENT_WRITE, program_region_of(&run->code->objects.items[object]));
     access->offset = run->frame->registers[step->a].formula;
     access->piece_count = 0;
     return true;
@@ -198,16 +208,64 @@ static void perform(item_run *run, const memory_access *access, bool reads,
 int64_t item_address(item_run *run, uint32_t reg)
 {
     item_value *pointer = &run->frame->registers[reg];
-    item_use(run, pointer, NOTE_ADDRESS, sizeof pointer->bits);
+    item_use(run, pointer, FAULT_USE_IN_ADDRESS, sizeof pointer->bits);
     return item_settle(run, *pointer);
 }
 
-/* Out of bounds it gives a value whose use is not reported, which is as good as written. */
+void item_check_address(item_run *run, uint32_t reg, int64_t pointer, bool is_write)
+{
+    const program *code = &run->plan->chart->kernel->code;
+    const instruction *step = run->frame->step;
+    fault_kind kind;
+    if (run->stopped || !fault_in_address(code, step, pointer, &kind))
+        return;
+    path_note note = {
+        .fault = fault_of_access(code, kind, pointer, program_type_size(step->type), is_write)};
+    if (kind == FAULT_BELOW_BUFFER) {
+        item_value address = run->frame->registers[reg];
+        note.kind = NOTE_FAULT_IF_FIXED;
+        note.formula = item_formula_of(run, (item_value){0, address.marks, address.formula});
+    }
+    item_add_note(run, note);
+}
+
+/* The access itself reports an index that is unwritten. */
+void item_check_index(item_run *run)
+{
+    const instruction *step = run->frame->step;
+    item_value *registers = run->frame->registers;
+    item_use_bytes(run, &registers[step->b], FAULT_USE_IN_ADDRESS, 0);
+    int64_t index = item_settle(run, registers[step->b]);
+    int64_t count = item_settle(run, registers[step->c]);
+    if ((uint64_t)index < (uint64_t)count || registers[step->b].marks & MARK_UNWRITTEN)
+        return;
+    item_fault fault = fault_of_access(&run->plan->chart->kernel->code, FAULT_SUBSCRIPT,
+                                       item_settle(run, registers[step->a]),
+                                       program_type_size(step->type), step->update);
+    fault.index = index;
+    fault.count = count;
+    if (!run->stopped)
+        item_add_note(run, (path_note){.fault = fault});
+}
+
+/* Whether the item has written this pixel since its last image fence. */
+bool item_has_unfenced_write(item_run *run, int64_t pixel)
+{
+    uint32_t location = kernel_space_locate(
+        run->plan->space, (memory_place){pointer_object(pixel), 0, pointer_offset(pixel)});
+    for (size_t e = run->image_fence; location != NO_INDEX && e < run->path.events.count; e++) {
+        const event *what = &run->path.events.items[e].what;
+        if (what->kind == EVENT_WRITE && what->location == location)
+            return true;
+    }
+    return false;
+}
+
 item_value item_load(item_run *run, int64_t pointer, uint32_t size)
 {
     memory_access access;
     if (!locate(run, pointer, size, false, &access))
-        return (item_value){0};
+        return stray_value(run, pointer, size);
     split(run, &access, false);
     if (run->failed)
         return (item_value){0};
@@ -268,11 +326,6 @@ static item_value compare_exchange(item_run *run, memory_access *access, item_va
     item_value old = read_value(run, access, outcome == EXCHANGES ? 2 : 1);
     item_value equal = item_apply(run, (formula){OP_EQUAL, .type = step->type, .origin = step}, old,
                                   registers[step->b], (item_value){0});
-    /* For an open value it is a branch. No byte is used, since only the comparand must be written.
-     */
-    item_value sides[] = {old, registers[step->b]};
-    for (int i = 0; i < 2; i++)
-        item_use(run, &sides[i], NOTE_BRANCH, 0);
     int64_t is_equal = 0;
     bool is_open = !item_knows(run, equal, &is_equal);
     if (is_open)
@@ -283,6 +336,8 @@ static item_value compare_exchange(item_run *run, memory_access *access, item_va
         access->order = step->failure_order;
     perform(run, access, true, outcome == EXCHANGES ? &registers[step->c] : NULL);
     run->history = item_mix(run->history, outcome);
+    item_use(run, &old, FAULT_USE_IN_COMPARISON, access->size);
+    equal.marks &= MARK_OPEN;
     if (is_open)
         item_fork(run, 0, 1);
     if (outcome == FAILS_WEAKLY)
@@ -305,20 +360,21 @@ void item_access(item_run *run)
     uint32_t size = program_type_size(step->type);
     int64_t pointer = item_address(run, step->a);
     bool compares = step->op == OP_COMPARE_EXCHANGE;
+    item_check_address(run, step->a, pointer, step->op != OP_LOAD);
     if (step->op == OP_LOAD) {
         registers[step->result] = item_load(run, pointer, size);
         return;
     }
     if (compares)
-        item_use(run, &registers[step->b], NOTE_COMPARISON, size);
-    if (is_global(run, pointer))
-        item_use(run, &registers[compares ? step->c : step->b], NOTE_STORE, size);
+        item_use(run, &registers[step->b], FAULT_USE_IN_COMPARISON, size);
+    if (is_global(run, pointer) && !step->stores_padding)
+        item_use(run, &registers[compares ? step->c : step->b], FAULT_USE_IN_STORE, size);
     if (step->op == OP_STORE) {
         item_store(run, pointer, size, registers[step->b]);
         return;
     }
     /* Out of bounds a comparison seems to succeed, so that a loop around it ends. */
-    item_value old = compares ? registers[step->b] : (item_value){0};
+    item_value old = compares ? registers[step->b] : stray_value(run, pointer, size);
     item_value wrote = {.bits = 1};
     memory_access access;
     if (locate(run, pointer, size, true, &access))
@@ -337,7 +393,7 @@ static void use_as_copied(item_run *run, int64_t to, uint32_t size, item_value *
     uint32_t used = data_unpadded_members(&run->code->objects.items[pointer_object(to)],
                                           pointer_offset(to), size);
     if (used)
-        item_use(run, piece, NOTE_STORE, used);
+        item_use_bytes(run, piece, FAULT_USE_IN_STORE, used);
 }
 
 void item_copy(item_run *run)
@@ -347,6 +403,8 @@ void item_copy(item_run *run)
     uint64_t from = (uint64_t)item_address(run, step->b);
     uint64_t length = (uint64_t)item_address(run, step->c);
     uint32_t size = program_type_size(step->type);
+    item_check_address(run, step->a, (int64_t)to, true);
+    item_check_address(run, step->b, (int64_t)from, false);
     /* It ends at the first write out of bounds, since a wild length could take for ever. */
     for (uint64_t done = 0; done < length && item_goes_on(run); done += size) {
         while (size > length - done)

@@ -25,10 +25,13 @@ void item_add_event(item_run *run, path_event added)
 
 void item_add_note(item_run *run, path_note note)
 {
-    note.step = run->frame->step;
-    note.context = run->context;
+    if (!note.step) {
+        note.step = run->frame->step;
+        note.context = run->context;
+    }
     path_note key = note;
-    key.offset = 0; /* findings fold, so one access out of bounds stands for a loop of them */
+    /* Findings fold, so one access out of bounds stands for a loop of them. */
+    key.fault.offset = key.fault.index = 0;
     uint32_t index = index_map_add(&run->note_indices, run->plan->scratch, &key, sizeof key);
     if (item_allocated(run, index != NO_INDEX) && index == run->notes.count)
         item_allocated(run, LIST_ADD(run->plan->scratch, run->notes, note));

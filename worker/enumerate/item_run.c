@@ -97,8 +97,8 @@ static item_value choose(item_run *run, const item_value *registers, const instr
     item_value test = registers[step->a];
     if (!test.formula && !test.marks)
         return registers[test.bits ? step->b : step->c];
-    return item_apply(run, (formula){OP_SELECT, .type = TYPE_I64}, test, registers[step->b],
-                      registers[step->c]);
+    return item_define(run, (formula){OP_SELECT, .type = TYPE_I64}, test, registers[step->b],
+                       registers[step->c]);
 }
 
 /* The result of an instruction that only sets a register. */
@@ -122,6 +122,11 @@ static item_value evaluate(item_run *run, const item_value *registers, const ins
                           registers[step->a], registers[step->b], registers[step->c]);
     case OP_SELECT:
         return choose(run, registers, step);
+    case OP_DEFINED_IF:
+        if (!registers[step->b].formula && !registers[step->b].marks && registers[step->b].bits)
+            return registers[step->a];
+        return item_define(run, (formula){OP_DEFINED_IF, step->type, .origin = step},
+                           registers[step->a], registers[step->b], (item_value){0});
     case OP_UNDEFINED:
         return (item_value){.marks = MARK_UNWRITTEN | (uint32_t)step->immediate
                                                           << MARK_ORIGIN_SHIFT};
@@ -134,7 +139,7 @@ static item_value evaluate(item_run *run, const item_value *registers, const ins
 
 static bool is_zero(item_run *run, item_value *test)
 {
-    item_use(run, test, NOTE_BRANCH, sizeof test->bits);
+    item_use(run, test, FAULT_USE_IN_BRANCH, sizeof test->bits);
     path_branch branch = {test->formula, (uint32_t)run->path.events.count};
     if (test->formula)
         item_allocated(run, LIST_ADD(run->plan->scratch, run->path.branches, branch));
@@ -158,11 +163,14 @@ static bool execute(item_run *run, item_value *registers, const instruction *ste
     case OP_COPY:
         item_copy(run);
         break;
+    case OP_CHECK_INDEX:
+        item_check_index(run);
+        break;
     case OP_FENCE:
         item_fence(run);
         break;
     case OP_BARRIER:
-        item_meet(run);
+        item_meet(run, 0);
         break;
     case OP_COLLECTIVE:
         item_collective(run);
@@ -235,5 +243,7 @@ void item_run_kernel(item_run *run)
     machine_start(chart->asker, (uint32_t)run->code->threads.items[run->thread].work_group,
                   run->thread - item_first_of(run, MEETS_GROUP));
     run_function(run);
+    if (!run->stopped)
+        item_note_unawaited_copies(run);
     item_end(run, PATH_FINISHES);
 }

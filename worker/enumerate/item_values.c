@@ -46,7 +46,7 @@ item_value item_apply(item_run *run, formula node, item_value a, item_value b, i
 {
     if (!(a.formula | b.formula | c.formula)) {
         item_value result = {formula_apply(&node, a.bits, b.bits, c.bits), 0, 0};
-        if (a.marks | b.marks | c.marks)
+        if (a.marks | b.marks | c.marks || node.op == OP_DEFINED_IF)
             result.marks = formula_marks(&node, cell_of(a), cell_of(b), cell_of(c));
         return result;
     }
@@ -133,14 +133,38 @@ bool item_decide(item_run *run, item_value test)
     return settle_within(run, test, 2) != 0;
 }
 
-void item_use(item_run *run, item_value *value, note_kind kind, uint32_t size)
+void item_use_bytes(item_run *run, item_value *value, fault_kind use, uint32_t bytes)
 {
-    uint32_t doubts = size_mask(size) | (kind > NOTE_ADDRESS ? 0 : MARK_OPEN);
-    if (!value->formula && !(value->marks & doubts))
+    bool steers = use != FAULT_USE_IN_STORE && value->marks & MARK_OPEN;
+    bool is_fault = machine_use_is_fault(use, value->marks, bytes);
+    if (!value->formula && !steers && !is_fault)
         return;
     uint32_t used = item_formula_of(run, (item_value){0, value->marks, value->formula});
-    item_add_note(run, (path_note){.kind = kind, .formula = used, .size = size});
-    value->marks &= MARK_OPEN;
+    item_add_note(run, (path_note){.kind = NOTE_USE,
+                                   .fault = fault_of_use(use, NO_INDEX),
+                                   .formula = used,
+                                   .bytes = bytes});
+    if (is_fault)
+        value->marks = machine_marks_after_use(run->plan->chart->asker->plan, use, value->marks);
+}
+
+void item_use(item_run *run, item_value *value, fault_kind use, uint32_t size)
+{
+    item_use_bytes(run, value, use, size_mask(size));
+}
+
+/* As item_apply, for the OP_DEFINED_IF or OP_SELECT that the item is running. */
+item_value item_define(item_run *run, formula node, item_value a, item_value b, item_value c)
+{
+    item_value result = item_apply(run, node, a, b, c);
+    if (result.formula) {
+        run->plan->space->has_marks |= node.op == OP_DEFINED_IF;
+        item_add_note(run, (path_note){.kind = NOTE_GUESS, .formula = result.formula});
+    } else if (machine_guess_defines(run->code, run->frame->step, cell_of(a), cell_of(b),
+                                     cell_of(c))) {
+        item_use(run, &(item_value){.marks = MARK_OPEN}, FAULT_USE_IN_BRANCH, 0);
+    }
+    return result;
 }
 
 void item_scatter(item_value value, uint32_t size, item_byte *bytes)

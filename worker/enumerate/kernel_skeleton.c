@@ -23,31 +23,43 @@ void kernel_add_initial_writes(skeleton *self)
     const kernel_space *space = self->space->kernel;
     for (uint32_t i = 0; i < space->locations.count; i++) {
         const kernel_location *location = &space->locations.items[i];
-        bool is_local = space->code.objects.items[location->start.object].space == SPACE_LOCAL;
+        uint8_t region = program_region_of(&space->code.objects.items[location->start.object]);
         self->events[i] = (event){NULL,
                                   NO_INDEX,
                                   i,
                                   .kind = EVENT_WRITE,
-                                  .regions = is_local ? REGION_LOCAL : REGION_GLOBAL,
+                                  .regions = event_regions(EVENT_WRITE, region),
                                   .declared_plain = location->declared_plain};
         self->values.of_event[i] = i;
         self->values.formulas[i] = initial_value(&space->code, location);
     }
 }
 
+static const collective_offer *find_offer(const item_trail *trail, uint32_t meeting)
+{
+    for (size_t i = 0; i < trail->offer_count; i++)
+        if (trail->offers[i].meeting == meeting)
+            return &trail->offers[i];
+    return NULL;
+}
+
 void kernel_link_collectives(skeleton *self)
 {
+    self->shuffles_early = false;
     if (!self->space->kernel->has_collectives)
         return;
     for (uint32_t i = 0; i < self->formula_starts[self->graph.thread_count]; i++) {
         formula *node = &self->values.formulas[i];
         if (node->op != FORMULA_PEER)
             continue;
-        uint32_t thread = (uint32_t)node->value;
-        const collective_offer *offer = self->paths[thread]->trail->offers;
-        while (offer->meeting != node->value >> 32)
-            offer++;
-        node->a = self->formula_starts[thread] + offer->formula;
+        const thread_path *peer = self->paths[(uint32_t)node->value];
+        const collective_offer *offer = find_offer(peer->trail, (uint32_t)(node->value >> 32));
+        if (offer) {
+            node->a = self->formula_starts[(uint32_t)node->value] + offer->formula;
+            continue;
+        }
+        *node = (formula){OP_CONSTANT, node->type, true, .marks = marks_from(node->origin->origin)};
+        self->shuffles_early |= peer->end != PATH_FINISHES && peer->end != PATH_BLOCKS;
     }
 }
 
@@ -128,26 +140,59 @@ static cell cell_at(skeleton *self, const uint32_t *marks, uint32_t index)
     return (cell){values_get(&self->values, index), marks[index]};
 }
 
-/* Such a write is reported if its value is unwritten, and then counts as written. */
+/* Such a write is reported if its value is unwritten. */
 static bool store_is_use(const event *write)
 {
-    return write->regions == REGION_GLOBAL && write->origin && write->origin->op != OP_COPY &&
-           write->origin->op != OP_ASYNC_COPY;
+    return write->regions & REGION_GLOBAL && write->origin && write->origin->op != OP_COPY &&
+           write->origin->op != OP_ASYNC_COPY && !write->origin->stores_padding;
+}
+
+static uint32_t marks_of_write(const skeleton *self, uint32_t write, const uint32_t *marks)
+{
+    uint32_t written = marks[self->values.of_event[write]];
+    if (!(written & MARK_UNWRITTEN) || !store_is_use(&self->events[write]))
+        return written;
+    return machine_marks_after_use(self->space->kernel->chart->asker->plan, FAULT_USE_IN_STORE,
+                                   written);
 }
 
 static uint32_t marks_of(skeleton *self, const formula *node, const uint32_t *marks)
 {
     if (node->known)
         return node->marks;
-    if (node->op == OP_LOAD) {
-        uint32_t source = self->values.sources[node->a];
-        uint32_t written = marks[self->values.of_event[source]];
-        return store_is_use(&self->events[source]) ? written & MARK_OPEN : written;
-    }
-    if (!(marks[node->a] | marks[node->b] | marks[node->c]))
+    if (node->op == OP_LOAD)
+        return marks_of_write(self, self->values.sources[node->a], marks);
+    if (!(marks[node->a] | marks[node->b] | marks[node->c]) && node->op != OP_DEFINED_IF)
         return 0;
     return formula_marks(node, cell_at(self, marks, node->a), cell_at(self, marks, node->b),
                          cell_at(self, marks, node->c));
+}
+
+bool kernel_guess_defines(skeleton *self, const uint32_t *marks, const instruction *step,
+                          uint32_t index)
+{
+    const formula *node = &self->values.formulas[index];
+    return (marks[node->a] | marks[node->b]) & MARK_OPEN &&
+           machine_guess_defines(self->space->code, step, cell_at(self, marks, node->a),
+                                 cell_at(self, marks, node->b), cell_at(self, marks, node->c));
+}
+
+bool kernel_ends_unknown(const skeleton *self, const uint32_t *marks, const question_term *term,
+                         uint32_t *origin)
+{
+    const kernel_space *space = self->space->kernel;
+    for (uint32_t i = 0; term->index != NO_INDEX && i < program_type_size(term->type); i++) {
+        memory_place place = {term->index, 0, (int64_t)term->offset + i};
+        uint32_t location = kernel_space_locate(space, place);
+        if (location == NO_INDEX)
+            continue;
+        uint32_t last = marks_of_write(self, self->last_writes[location], marks);
+        if (last >> (place.offset - space->locations.items[location].start.offset) & 1) {
+            *origin = marks_origin(last);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Operands come first within a thread, so each pass carries marks one step between threads. */

@@ -7,7 +7,8 @@
 
 void kernel_add_initial_writes(skeleton *self);
 
-/* Points each FORMULA_PEER at what the other item gives on its chosen path. */
+/* Points each FORMULA_PEER at what the other item gives on its chosen path. If that path does
+ * not have the shuffle, the value is undefined. */
 void kernel_link_collectives(skeleton *self);
 
 /* Whether the choices so far take apart an atomic access that spans several locations. */
@@ -25,5 +26,13 @@ int64_t kernel_final_value(skeleton *self, uint32_t object, int64_t offset, uint
 
 /* Fills the marks of each formula. */
 void kernel_find_marks(skeleton *self, uint32_t *marks);
+
+/* machine_guess_defines, for the formula that `step` has made. */
+bool kernel_guess_defines(skeleton *self, const uint32_t *marks, const instruction *step,
+                          uint32_t index);
+
+/* Whether a term ends with an unwritten or undefined byte. */
+bool kernel_ends_unknown(const skeleton *self, const uint32_t *marks, const question_term *term,
+                         uint32_t *origin);
 
 #endif

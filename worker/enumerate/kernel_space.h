@@ -14,21 +14,18 @@
 enum { KERNEL_MAX_ITEMS = 256 };
 
 typedef enum {
-    NOTE_OUT_OF_BOUNDS,
-    NOTE_BRANCH,
-    NOTE_ADDRESS,
-    NOTE_COMPARISON,
-    NOTE_STORE
+    NOTE_FAULT,          /* in every execution that takes the path */
+    NOTE_FAULT_IF_FIXED, /* unless an open input decides the formula */
+    NOTE_USE,            /* of a formula that may be unwritten or open */
+    NOTE_GUESS,          /* a formula that is put to machine_guess_defines */
 } note_kind;
 
-/* Something on a path that is no event: an access out of bounds, or a use of a value that may be
- * unwritten or open. It has no padding, so that it can be a key. */
+/* Something on a path that is no event. It has no padding, so that it can be a key. */
 typedef struct {
     const instruction *step;
-    int64_t offset;
+    item_fault fault; /* without its origin, for a use */
     uint32_t kind, context;
-    uint32_t formula, size;    /* that is used, and the bytes that are used or accessed */
-    uint32_t object, is_write; /* of an access out of bounds */
+    uint32_t formula, bytes; /* a bit for each byte that is used */
 } path_note;
 
 typedef struct {

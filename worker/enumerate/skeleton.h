@@ -26,7 +26,8 @@ typedef struct {
     const thread_path **paths; /* the caller fills these before skeleton_load */
     candidate graph;
     value_solver values;
-    bool finishes;                                /* every thread does */
+    bool shuffles_early; /* from an item whose path stops short, and may yet come to the shuffle */
+    bool finishes;       /* every thread does */
     uint32_t *formula_starts, *constraint_starts; /* for each thread, and one past the last */
     uint32_t *term_formulas;                      /* for the question's registers */
     word *accesses;         /* row l: those of location l, without its initial write */

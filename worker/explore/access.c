@@ -30,9 +30,7 @@ static trace trace_access(run_state *run, actor *self, const machine_request *re
     if (run->setting->is_c11)
         access.regions = REGION_GLOBAL;
     else if (run->setting->kernel)
-        access.regions = memory_space_of(run, self, access.object) == &run->now.global
-                             ? REGION_GLOBAL
-                             : REGION_LOCAL;
+        access.regions = program_region_of(&run->setting->code->objects.items[access.object]);
     else
         access.regions = run->setting->code->objects.items[access.object].regions;
     if (request->step->op > OP_COMPARE_EXCHANGE) {
@@ -191,8 +189,17 @@ static bool serve(run_state *run, actor *self, const machine_request *request, b
         return true;
     }
     trace access = trace_access(run, self, request);
-    return access.order == ORDER_NONE ? serve_plain(run, self, request, access)
-                                      : serve_atomic(run, self, access, wrote);
+    if (access.order != ORDER_NONE)
+        return serve_atomic(run, self, access, wrote);
+    bool is_stale =
+        request->step->op == OP_IMAGE_READ && shadow_has_unfenced_write(run, self, &access);
+    if (!serve_plain(run, self, request, access))
+        return false;
+    if (is_stale) {
+        self->gathered.unwritten = UINT8_MAX;
+        self->gathered.origin = request->step->origin;
+    }
+    return true;
 }
 
 bool access_serve(run_state *run, actor *self)

@@ -30,7 +30,7 @@ static bool leads_to(const trace *early, const trace *late, uint8_t regions)
 {
     if (trace_same_item(early, late))
         return early->tick < late->tick;
-    size_t region = regions == REGION_LOCAL;
+    size_t region = regions >> 1;
     return early->group == late->group && early->epochs[region] < late->epochs[region];
 }
 

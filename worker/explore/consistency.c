@@ -67,7 +67,7 @@ static void add_events(layout *made, const run_state *run)
                     .kind = what->kind,
                     .order = what->order,
                     .scope = what->scope,
-                    .regions = what->regions,
+                    .regions = event_regions(what->kind, what->regions),
                     .in_update = what->in_update};
     }
     made->starts[made->graph.thread_count] = next;
@@ -88,7 +88,7 @@ static void add_relations(layout *made, const graph_event *each)
     if (!location || made->is_ordered[location->number])
         return;
     made->is_ordered[location->number] = true;
-    made->events[location->number].regions = each->what.regions;
+    made->events[location->number].regions = event_regions(EVENT_WRITE, each->what.regions);
     for (size_t a = 0; a < location->writes.count; a++)
         for (size_t b = a + 1; b < location->writes.count; b++)
             matrix_add(graph->shape, graph->co.bounds[0],

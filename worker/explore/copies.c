@@ -1,8 +1,22 @@
 /* Asynchronous copies. Each is made at once, by an item of its own that follows the group's last
  * barrier and that nothing but waiting for its event comes after. */
 #include "worker/explore/run.h"
+#include "worker/program/data.h"
 
 enum { TO, FROM, COUNT, STRIDE, EVENT };
+
+/* The copy takes whole elements, so only what is no padding in global memory is used. */
+static machine_value use_as_stored(run_state *run, const actor *copier, machine_value value)
+{
+    const machine_request *request = copier->request;
+    const program_object *object = &run->setting->code->objects.items[request->object];
+    if (!value.unwritten || value.origin == ORIGIN_ALLOWED || object->space != SPACE_GLOBAL ||
+        !(value.unwritten & data_unpadded_mask(object, request->offset, request->size)))
+        return value;
+    item_fault fault = fault_of_use(FAULT_USE_IN_STORE, value.origin);
+    run_report_fault(run, copier, &fault);
+    return machine_stored_value(run->setting->plan, value);
+}
 
 static machine_value access_bytes(run_state *run, actor *copier, const actor *leader,
                                   int64_t pointer, uint32_t size, const machine_value *written)
@@ -15,21 +29,22 @@ static machine_value access_bytes(run_state *run, actor *copier, const actor *le
                                .size = size,
                                .offset = pointer_offset(pointer),
                                .is_write = written != NULL};
-    if (written)
-        request.operands[0] = *written;
     copier->request = &request;
-    machine_value value = {0};
+    machine_value value;
     const program_object *object = request.object < setting->code->objects.count
                                        ? &setting->code->objects.items[request.object]
                                        : NULL;
     if (object && object->space != SPACE_PRIVATE &&
         (object->is_unbounded ||
          (request.offset >= 0 && (uint64_t)request.offset + size <= object->size))) {
+        if (written)
+            request.operands[0] = use_as_stored(run, copier, *written);
         value = access_for_copier(run, copier, &request);
     } else {
-        request.stop = FAULT_OUT_OF_BOUNDS;
-        request.object = object ? request.object : NO_INDEX;
-        run_report_fault(run, copier, &request);
+        item_fault fault =
+            fault_of_access(setting->code, FAULT_OUTSIDE_OBJECT, pointer, size, written != NULL);
+        run_report_fault(run, copier, &fault);
+        value = machine_stray_value(setting->plan, &fault);
     }
     copier->request = NULL;
     return value;
@@ -63,6 +78,9 @@ void copies_start(run_state *run, group_state *group, uint32_t first, uint32_t c
     const actor *leader = &group->actors[first];
     const machine_value *operands = leader->request->operands;
     pending_copy copy = {operands[EVENT].bits, FIRST_COPIER + (uint32_t)group->copies.count};
+    item_fault unawaited =
+        fault_of_access(run->setting->code, FAULT_UNAWAITED_COPY, operands[TO].bits, 0, true);
+    copy.start = run_trace_fault(run, leader, &unawaited);
     if (copy.event == 0)
         copy.event = (int64_t)group->copies.count + 1;
     actor copier = {.vm = leader->vm,
@@ -84,18 +102,31 @@ void copies_start(run_state *run, group_state *group, uint32_t first, uint32_t c
         machine_answer(group->machines[i], (machine_value){.bits = copy.event}, false);
 }
 
-/* All items must wait alike, so what one has waited for also precedes the group's next copy. */
-void copies_wait(run_state *run, actor *self)
+/* What the items have waited for also precedes the group's next copy. */
+void copies_wait(run_state *run, group_state *group, uint32_t first, uint32_t count)
 {
-    group_state *group = self->group;
     for (size_t i = 0; i < group->copies.count; i++) {
-        const pending_copy *copy = &group->copies.items[i];
+        pending_copy *copy = &group->copies.items[i];
         clock_entry done = {clock_key(CLOCK_ITEM, group->id, copy->copier), UINT32_MAX};
-        if (copy->event != self->request->operands[0].bits)
+        if (copy->event != group->actors[first].request->operands[0].bits || copy->is_awaited)
             continue;
-        for (int region = 0; region < REGION_COUNT; region++)
-            run_allocated(run, clock_raise(&group->shared[region], &done, 1, run->mem) &&
-                                   clock_raise(&self->knows.clocks[region], &done, 1, run->mem));
+        copy->is_awaited = true;
+        for (int region = 0; region < REGION_COUNT; region++) {
+            run_allocated(run, clock_raise(&group->shared[region], &done, 1, run->mem));
+            for (actor *self = group->actors + first; self < group->actors + first + count; self++)
+                run_allocated(run, clock_raise(&self->knows.clocks[region], &done, 1, run->mem));
+        }
     }
     run->fuel_used += group->copies.count;
+}
+
+void copies_report_unawaited(run_state *run, const group_state *group)
+{
+    for (size_t i = 0; i < group->copies.count; i++) {
+        trace start = group->copies.items[i].start;
+        item_fault fault = {FAULT_UNAWAITED_COPY, NO_INDEX, start.object, .is_write = true};
+        start.object = NO_INDEX;
+        if (!group->copies.items[i].is_awaited)
+            run_sight_fault(run, &fault, &start);
+    }
 }

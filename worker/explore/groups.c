@@ -25,7 +25,8 @@ static group_state *create_group(run_state *run)
     group->actors = ARENA_NEW(run->lasting, actor, size);
     group->machines = ARENA_NEW(run->lasting, machine *, size);
     group->sub_groups = ARENA_NEW(run->lasting, meeting_place, size);
-    bool ok = group->mem && group->actors && group->machines && group->sub_groups;
+    group->present = ARENA_NEW(run->lasting, machine *, size);
+    bool ok = group->mem && group->actors && group->machines && group->sub_groups && group->present;
     for (uint32_t i = 0; ok && i < size; i++) {
         group->machines[i] = machine_create(run->setting->plan, run->lasting);
         ok = group->machines[i] != NULL;

@@ -85,9 +85,6 @@ static void add_finding(ledger *self, run_state *run, const sighting *seen, uint
     if (rank < known->rank) {
         known->rank = rank;
         known->finding = narrate_finding(&self->out, run, seen);
-        known->finding.allowed =
-            run->setting->kernel &&
-            launch_allows(run->setting->kernel, seen->identity.kind, seen->identity.object);
         self->has_failure |= !known->finding.allowed;
         if (count == 0)
             run_allocated(run, memory_budget_charge(run->setting->budget, BYTES_PER_FINDING));

@@ -20,15 +20,28 @@ static party party_of(const run_state *run, const actor *self)
                    &group->sub_groups[self->sub_group]};
 }
 
-static bool at_same_point(const actor *a, const actor *b)
+/* The items make one copy, or wait for one, so they must all name the same. */
+static bool have_same_arguments(const machine_request *a, const machine_request *b)
+{
+    size_t count = a->stop == WANTS_ASYNC_COPY ? sizeof a->operands / sizeof *a->operands
+                                               : a->stop == WANTS_ASYNC_WAIT;
+    for (size_t i = 0; i < count; i++)
+        if (a->operands[i].bits != b->operands[i].bits)
+            return false;
+    return true;
+}
+
+bool meeting_at_same_point(const actor *a, const actor *b)
 {
     return b->state == ACTOR_MEETING && a->request->step == b->request->step &&
            machine_context(a->vm) == machine_context(b->vm) &&
-           machine_iterations(a->vm) == machine_iterations(b->vm);
+           machine_iterations(a->vm) == machine_iterations(b->vm) &&
+           have_same_arguments(a->request, b->request);
 }
 
-static void resume(run_state *run, actor *self)
+void meeting_resume(run_state *run, actor *self)
 {
+    run->now.shuffling -= shuffles_holds(self);
     self->request = NULL;
     self->effects++;
     run_make_ready(run, self);
@@ -82,6 +95,8 @@ static void after_barrier(run_state *run, actor *self, const vector_clock *const
         if (acts_as_fence(run, step))
             ordering_release_fence(run, self, &barrier, NULL);
     }
+    if ((step->regions | step->narrowed) & REGION_IMAGE)
+        self->image_fence_tick = self->tick;
     self->barriers++;
     self->last_barrier = step;
 }
@@ -89,7 +104,7 @@ static void after_barrier(run_state *run, actor *self, const vector_clock *const
 static void pass_barrier(run_state *run, group_state *group, party all)
 {
     const instruction *step = group->actors[all.first].request->step;
-    const vector_clock *shared[REGION_COUNT] = {NULL, NULL};
+    const vector_clock *shared[REGION_COUNT] = {NULL};
     for (uint32_t i = all.first; i < all.first + all.count; i++)
         before_barrier(run, &group->actors[i], shared);
     for (int region = 0; region < REGION_COUNT; region++) {
@@ -124,7 +139,7 @@ static void arrive_at_label(run_state *run, const actor *self)
     const program_thread *threads = run->setting->code->threads.items;
     int64_t label = self->request->step->immediate;
     actor *actors = self->group->actors;
-    const vector_clock *shared[REGION_COUNT] = {NULL, NULL};
+    const vector_clock *shared[REGION_COUNT] = {NULL};
     run->now.meeting_count++;
     for (int stage = 0; stage < 3; stage++) {
         for (uint32_t t = 0; t < self->group->size; t++) {
@@ -137,7 +152,7 @@ static void arrive_at_label(run_state *run, const actor *self)
                 before_barrier(run, &actors[t], shared);
             if (stage == 2 && is_at_label(&actors[t], label)) {
                 after_barrier(run, &actors[t], shared);
-                resume(run, &actors[t]);
+                meeting_resume(run, &actors[t]);
             }
         }
     }
@@ -152,20 +167,24 @@ void meeting_arrive(run_state *run, actor *self)
     }
     group_state *group = self->group;
     party all = party_of(run, self);
+    if (shuffles_holds(self))
+        shuffles_arrive(run, self);
     if (++all.place->arrived < all.count)
         return;
     for (uint32_t i = all.first; i < all.first + all.count; i++)
-        if (!at_same_point(self, &group->actors[i]))
+        if (!meeting_at_same_point(self, &group->actors[i]))
             return;
     all.place->arrived = 0;
     if (self->request->stop == WANTS_BARRIER)
         pass_barrier(run, group, all);
     else if (self->request->stop == WANTS_COLLECTIVE)
         machine_collective(group->machines + all.first, all.count);
-    else
+    else if (self->request->stop == WANTS_ASYNC_COPY)
         copies_start(run, group, all.first, all.count);
+    else
+        copies_wait(run, group, all.first, all.count);
     for (uint32_t i = all.first; i < all.first + all.count; i++)
-        resume(run, &group->actors[i]);
+        meeting_resume(run, &group->actors[i]);
 }
 
 /* Whether `other`, one of those that `self` waits for, is sure never to come. */
@@ -174,7 +193,7 @@ static bool has_diverged(const run_state *run, const actor *self, const actor *o
     if (other->state != ACTOR_MEETING)
         return other->state == ACTOR_FINISHED;
     party theirs = party_of(run, other);
-    return self->item - theirs.first < theirs.count && !at_same_point(self, other);
+    return self->item - theirs.first < theirs.count && !meeting_at_same_point(self, other);
 }
 
 /* With nobody left to run, reports each meeting that can never be complete. */
@@ -186,7 +205,8 @@ bool meeting_find_divergence(run_state *run, const group_state *group)
         if (self->state != ACTOR_MEETING)
             continue;
         party all = party_of(run, self);
-        if (checked && party_of(run, checked).place == all.place && at_same_point(self, checked))
+        if (checked && party_of(run, checked).place == all.place &&
+            meeting_at_same_point(self, checked))
             continue;
         checked = self;
         for (uint32_t i = all.first; i < all.first + all.count; i++) {

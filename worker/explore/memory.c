@@ -124,6 +124,8 @@ void memory_write(run_state *run, memory_space *space, uint32_t object, int64_t 
                   uint32_t size, machine_value value)
 {
     uint32_t granule = run->setting->facts[object].granule;
+    if (value.unwritten && space == &run->now.global)
+        run->now.has_unknown_global = true;
     for (uint32_t done = 0; done < size; done += granule) {
         cell *place = memory_cell(run, space, object, offset + done);
         if (!place)
@@ -134,6 +136,20 @@ void memory_write(run_state *run, memory_space *space, uint32_t object, int64_t 
         place->is_open = value.is_open;
         place->is_written = true;
     }
+}
+
+/* Whether the run has left an unwritten or undefined byte in a kernel's term. */
+bool memory_ends_unknown(const run_state *run, const question_term *term, uint32_t *origin)
+{
+    for (uint32_t i = 0; i < program_type_size(term->type); i++) {
+        const cell *place = memory_touched_cell(run, term->index, (int64_t)term->offset + i);
+        uint64_t lead = (term->offset + i) % run->setting->facts[term->index].granule;
+        if (place && place->unwritten >> lead & 1) {
+            *origin = place->origin;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Any bytes of global memory as the run has left them. `unwritten` marks those that it did not. */

@@ -1,5 +1,7 @@
 #include "worker/explore/narrate.h"
 
+#include "worker/analysis/kernel_faults.h"
+
 #include <assert.h>
 #include <inttypes.h>
 
@@ -123,27 +125,15 @@ static void narrate_race(describer *out, const run_state *run, const sighting *s
     narrate_race_cause(out, run, seen, finding);
 }
 
-static void narrate_out_of_bounds(describer *out, const explore_setting *setting, const trace *at,
-                                  result_finding *finding)
+static void narrate_litmus_overrun(describer *out, const explore_setting *setting, const trace *at,
+                                   result_finding *finding)
 {
     const result_event *access = &finding->accesses[0];
-    if (at->object == NO_INDEX) {
-        finding->message =
-            DESCRIBE(out, "%s %ss through a pointer that is null, or points at nothing",
-                     access->thread, access->operation);
-        return;
-    }
-    uint64_t size = memory_object_size(setting, at->object);
     finding->element = access->location;
-    if (at->offset >= 0 && (uint64_t)at->offset + at->size <= size)
-        finding->message =
-            DESCRIBE(out, "%s writes %s, which it may only read", access->thread, access->location);
-    else
-        finding->message = DESCRIBE(out,
-                                    "%s %ss %s, out of bounds: %u bytes at offset %" PRId64
-                                    " of %s, which has %" PRIu64,
-                                    access->thread, access->operation, access->location, at->size,
-                                    at->offset, finding->location, size);
+    finding->message = DESCRIBE(
+        out, "%s %ss %s, out of bounds: %u bytes at offset %" PRId64 " of %s, which has %" PRIu64,
+        access->thread, access->operation, access->location, at->size, at->offset,
+        finding->location, memory_object_size(setting, at->object));
 }
 
 static void narrate_divergence(describer *out, const explore_setting *setting, const sighting *seen,
@@ -155,9 +145,12 @@ static void narrate_divergence(describer *out, const explore_setting *setting, c
     const char *fate = "ends without reaching it";
     if (there->step && there->step != here->step)
         fate = DESCRIBE(out, "waits at another, on line %u", there->step->line);
+    else if (there->step && there->context != here->context)
+        fate = "reaches it through another call";
     else if (there->step)
-        fate = there->context == here->context ? "reaches it in another turn of a loop"
-                                               : "reaches it through another call";
+        fate = here->step->op == OP_ASYNC_COPY || here->step->op == OP_ASYNC_WAIT
+                   ? "reaches it with other arguments, or in another turn of a loop"
+                   : "reaches it in another turn of a loop";
     finding->message =
         DESCRIBE(out, "%s waits at the %s on line %u, but %s %s", finding->accesses[0].thread, what,
                  here->step->line, narrate_item(out, setting, there), fate);
@@ -168,6 +161,8 @@ static void narrate_divergence(describer *out, const explore_setting *setting, c
                  here->step->group == SCOPE_SUB_GROUP ? "sub-group" : "work-group", what);
     finding->fix = "move it out of the branch or loop that only some items take, and let no item "
                    "return before it";
+    if (there->step == here->step && here->step->op >= OP_ASYNC_COPY)
+        finding->fix = "give every item the same arguments: the group makes one copy together";
 }
 
 static void narrate_deadlock(describer *out, result_finding *finding)
@@ -188,26 +183,23 @@ result_finding narrate_finding(describer *out, const run_state *run, const sight
     uint32_t object = seen->identity.object;
     if (object < setting->code->objects.count)
         finding.location = describe_text(out, setting->code->objects.items[object].name);
-    assert(seen->events[0].step && (seen->events[1].step || finding.kind != FINDING_DATA_RACE));
-    finding.access_count = seen->event_count == 2 && seen->events[1].step ? 2 : 1;
-    for (size_t i = 0; i < finding.access_count; i++)
-        finding.accesses[i] = narrate_event(out, setting, &seen->events[i]);
-    if (finding.kind == FINDING_DATA_RACE) {
-        narrate_race(out, run, seen, &finding);
-    } else if (finding.kind == FINDING_OUT_OF_BOUNDS) {
-        narrate_out_of_bounds(out, setting, &seen->events[0], &finding);
-    } else if (finding.kind == FINDING_BARRIER_DIVERGENCE) {
-        narrate_divergence(out, setting, seen, &finding);
-    } else if (finding.kind == FINDING_DEADLOCK) {
-        narrate_deadlock(out, &finding);
-    } else if (finding.kind == FINDING_UNINITIALIZED_READ) {
-        finding.message =
-            DESCRIBE(out, "%s uses a value%s%s that was never written, on line %u",
-                     finding.accesses[0].thread, finding.location ? " from " : "",
-                     finding.location ? finding.location : "", finding.accesses[0].at.line);
-        finding.why = "local and private memory start with no value, and this one decides a "
-                      "branch or an address, or is stored to global memory";
+    assert(seen->events[1].step || finding.kind != FINDING_DATA_RACE);
+    while (finding.access_count < seen->event_count && seen->events[finding.access_count].step) {
+        finding.accesses[finding.access_count] =
+            narrate_event(out, setting, &seen->events[finding.access_count]);
+        finding.access_count++;
     }
+    finding.allowed = setting->kernel && launch_allows(setting->kernel, finding.kind, object);
+    if (seen->has_fault && setting->kernel)
+        kernel_fault_describe(out, setting->kernel, seen->events[0].step, &seen->fault, &finding);
+    else if (seen->has_fault)
+        narrate_litmus_overrun(out, setting, &seen->events[0], &finding);
+    else if (finding.kind == FINDING_DATA_RACE)
+        narrate_race(out, run, seen, &finding);
+    else if (finding.kind == FINDING_BARRIER_DIVERGENCE)
+        narrate_divergence(out, setting, seen, &finding);
+    else if (finding.kind == FINDING_DEADLOCK)
+        narrate_deadlock(out, &finding);
     finding.witness = narrate_witness(out, run, seen);
     return finding;
 }

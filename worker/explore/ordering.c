@@ -25,7 +25,8 @@ static bool precedes_in(const trace *earlier, const actor *self, int region)
 bool ordering_precedes(const trace *earlier, const actor *self)
 {
     return (earlier->regions & REGION_GLOBAL && precedes_in(earlier, self, 0)) ||
-           (earlier->regions & REGION_LOCAL && precedes_in(earlier, self, 1));
+           (earlier->regions & REGION_LOCAL && precedes_in(earlier, self, 1)) ||
+           (earlier->regions & REGION_IMAGE && precedes_in(earlier, self, 2));
 }
 
 static bool is_alike(const message *a, const message *b)
@@ -51,7 +52,7 @@ static const message *with_message(run_state *run, const message *list, message 
     if (!alike)
         return prepend(run, list, &added);
     bool grows = false;
-    for (int region = 0; region < REGION_COUNT; region++) {
+    for (int region = 0; region < FENCED_REGION_COUNT; region++) {
         const vector_clock *joined = alike->clocks[region];
         run_allocated(run, clock_join(&joined, added.clocks[region], run->mem));
         grows |= joined != alike->clocks[region];
@@ -90,10 +91,10 @@ static void acquire(run_state *run, actor *self, const trace *end, const message
         if (!reach || list->reach != reach || !via)
             continue;
         if ((list->is_seq_cst && end->order == ORDER_SEQ_CST) ||
-            (list->regions == BOTH_REGIONS && end->regions == BOTH_REGIONS))
+            (list->regions == BOTH_REGIONS && (end->regions & BOTH_REGIONS) == BOTH_REGIONS))
             via = BOTH_REGIONS;
         self->last_acquire = end->step;
-        for (int region = 0; region < REGION_COUNT; region++) {
+        for (int region = 0; region < FENCED_REGION_COUNT; region++) {
             bool is_inside = end->regions >> region & 1;
             if (via >> region & 1 && (is_inside || relayed))
                 run_allocated(run,
@@ -107,12 +108,12 @@ static const message *release(run_state *run, const actor *self, const trace *en
                               const message *list, const vector_clock *const *relayed)
 {
     message sent = {.reach = trace_reach(run->setting, end),
-                    .regions = end->regions,
-                    .via = end->regions,
+                    .regions = end->regions & BOTH_REGIONS,
+                    .via = end->regions & BOTH_REGIONS,
                     .is_seq_cst = end->order == ORDER_SEQ_CST};
     if (end->order < ORDER_RELEASE || !sent.reach || !sent.via)
         return list;
-    for (int region = 0; region < REGION_COUNT; region++) {
+    for (int region = 0; region < FENCED_REGION_COUNT; region++) {
         if (!(end->regions >> region & 1)) {
             sent.clocks[region] = relayed ? relayed[region] : NULL;
             continue;

@@ -133,6 +133,21 @@ void product_sight_exhibit(run_state *run)
         run_sight(run, FINDING_NEW_BEHAVIOUR, term->index, write, NULL);
 }
 
+void product_sight_unknown_terms(run_state *run)
+{
+    const question *asked = run->setting->asked;
+    for (size_t i = 0; run->now.has_unknown_global && i < asked->term_count; i++) {
+        const question_term *term = &asked->terms[i];
+        uint32_t origin = NO_INDEX;
+        if (is_in_memory(term) && memory_ends_unknown(run, term, &origin) &&
+            fault_spoils_outcome(run->setting->kernel, origin))
+            run_sight_fault(run,
+                            &(item_fault){FAULT_USE_IN_OUTCOME, origin, term->index,
+                                          program_type_size(term->type), (int64_t)term->offset},
+                            &(trace){.object = NO_INDEX});
+    }
+}
+
 void product_note_outcome(run_state *run)
 {
     const question *asked = run->setting->asked;

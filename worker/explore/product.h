@@ -36,6 +36,7 @@ bool product_passes_filter(run_state *run);
 void product_sight_exhibit(run_state *run);
 
 /* Counts a finished run among its unit's outcomes. */
+void product_sight_unknown_terms(run_state *run);
 void product_note_outcome(run_state *run);
 
 #endif

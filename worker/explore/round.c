@@ -63,6 +63,8 @@ static void take_in(round_state *round, run_state *run)
         return;
     if (status == RUN_FINISHED && setting->kernel && setting->kernel->exhibited)
         product_sight_exhibit(run);
+    if (status == RUN_FINISHED)
+        product_sight_unknown_terms(run);
     ledger_add_run(round->book, run);
     run->unit.runs += has_ended;
     run->unit.stuck_runs += status == RUN_STUCK;

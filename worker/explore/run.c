@@ -91,8 +91,8 @@ trace run_trace(const run_state *run, const actor *self, event_kind kind)
                   .sub_group = self->sub_group,
                   .tick = self->tick,
                   .barriers = self->barriers,
-                  .epochs = {UINT32_MAX, UINT32_MAX},
-                  .sub_epochs = {UINT32_MAX, UINT32_MAX},
+                  .epochs = {UINT32_MAX, UINT32_MAX, UINT32_MAX},
+                  .sub_epochs = {UINT32_MAX, UINT32_MAX, UINT32_MAX},
                   .object = NO_INDEX,
                   .function = self->request->function,
                   .context = machine_context(self->vm),
@@ -116,41 +116,61 @@ static void set_position(uint32_t position[3], const trace *at)
                3 * sizeof *position);
 }
 
-/* Findings wait for the end of the run, since a filter may discard it. `second` may be NULL. */
+/* Findings wait for the end of the run, since a filter may discard it. */
+static void add_sighting(run_state *run, const sighting *seen)
+{
+    uint32_t index =
+        index_map_add(&run->now.sighting_numbers, run->mem, &seen->identity, sizeof seen->identity);
+    if (run_allocated(run, index != NO_INDEX) && index == run->now.sightings.count)
+        run_allocated(run, LIST_ADD(run->mem, run->now.sightings, *seen));
+}
+
+/* `second` may be NULL. */
 void run_sight(run_state *run, finding_kind kind, uint32_t object, const trace *first,
                const trace *second)
 {
-    sighting_identity identity = {.kind = kind, .object = object};
+    sighting seen = {{kind, object}, {*first, second ? *second : *first}, second ? 2 : 1};
     bool swaps = second && second->step && sighting_lists_first(run->setting, second, first);
-    set_position(identity.positions[0], swaps ? second : first);
-    set_position(identity.positions[1], swaps ? first : second);
-    uint32_t index =
-        index_map_add(&run->now.sighting_numbers, run->mem, &identity, sizeof identity);
-    if (!run_allocated(run, index != NO_INDEX) || index < run->now.sightings.count)
-        return;
-    sighting seen = {identity, {*first, second ? *second : *first}, second ? 2 : 1};
-    run_allocated(run, LIST_ADD(run->mem, run->now.sightings, seen));
+    set_position(seen.identity.positions[0], swaps ? second : first);
+    set_position(seen.identity.positions[1], swaps ? first : second);
+    add_sighting(run, &seen);
 }
 
-void run_report_fault(run_state *run, const actor *self, const machine_request *fault)
+/* `at` has no step for a fault of the outcome. */
+void run_sight_fault(run_state *run, const item_fault *fault, const trace *at)
 {
-    bool is_bounds = fault->stop == FAULT_OUT_OF_BOUNDS;
-    trace at = run_trace(run, self, is_bounds && fault->is_write ? EVENT_WRITE : EVENT_READ);
-    if (is_bounds) {
-        at.object = fault->object;
-        at.offset = fault->offset;
-        at.size = (uint8_t)fault->size;
-    }
-    run_sight(run, is_bounds ? FINDING_OUT_OF_BOUNDS : FINDING_UNINITIALIZED_READ,
-              is_bounds ? fault->object : fault->operands[0].origin, &at, NULL);
+    sighting seen = {{fault_finding_kind(fault), fault_subject(fault), fault_steers(fault)},
+                     {*at, *at},
+                     at->step != NULL,
+                     true,
+                     *fault};
+    set_position(seen.identity.positions[0], at);
+    add_sighting(run, &seen);
+}
+
+trace run_trace_fault(const run_state *run, const actor *self, const item_fault *fault)
+{
+    trace at = run_trace(run, self, fault->is_write ? EVENT_WRITE : EVENT_READ);
+    at.object = fault->object;
+    at.offset = fault->offset;
+    at.size = (uint8_t)fault->size;
+    return at;
+}
+
+void run_report_fault(run_state *run, const actor *self, const item_fault *fault)
+{
+    trace at = run_trace_fault(run, self, fault);
+    run_sight_fault(run, fault, &at);
 }
 
 static void pass_fence(run_state *run, actor *self)
 {
-    const vector_clock *relayed[REGION_COUNT] = {NULL, NULL};
+    const vector_clock *relayed[REGION_COUNT] = {NULL};
     self->tick++;
     trace fence = run_trace(run, self, EVENT_FENCE);
     graph_add_event(run, self, &fence);
+    if (fence.regions & REGION_IMAGE)
+        self->image_fence_tick = self->tick;
     run->now.has_seq_cst_fence |= fence.order == ORDER_SEQ_CST;
     ordering_acquire_fence(run, self, &fence, relayed);
     ordering_release_fence(run, self, &fence, relayed);
@@ -167,8 +187,10 @@ static void finish(run_state *run, actor *self)
 {
     self->state = ACTOR_FINISHED;
     groups_note_open_inputs(run, self);
-    if (--self->group->unfinished == 0)
-        groups_retire(run, self->group);
+    if (--self->group->unfinished > 0)
+        return;
+    copies_report_unawaited(run, self->group);
+    groups_retire(run, self->group);
 }
 
 static void give_way(run_state *run, actor *self)
@@ -178,6 +200,7 @@ static void give_way(run_state *run, actor *self)
     self->request = NULL;
     run->now.yields++;
     run_make_ready(run, self);
+    shuffles_run_complete(run);
 }
 
 /* Returns whether the item goes straight on. */
@@ -192,14 +215,11 @@ static bool serve(run_state *run, actor *self)
     case WANTS_FENCE:
         pass_fence(run, self);
         return true;
-    case WANTS_ASYNC_WAIT:
-        copies_wait(run, self);
-        return true;
     case WANTS_LOOP_MARK:
         return bound_at_loop_mark(run, self);
     case FAULT_OUT_OF_BOUNDS:
-    case FAULT_UNWRITTEN:
-        run_report_fault(run, self, self->request);
+    case FAULT_NOTICED:
+        run_report_fault(run, self, &self->request->fault);
         if (!run->setting->kernel)
             self->state = ACTOR_STOPPED;
         return run->setting->kernel != NULL;
@@ -223,7 +243,7 @@ static bool serve(run_state *run, actor *self)
 
 static void note_reached(run_state *run, const machine_request *request)
 {
-    if (run->reached && request->step && request->stop < FAULT_UNWRITTEN) {
+    if (run->reached && request->step && request->stop < FAULT_NOTICED) {
         const instruction *code = run->setting->code->functions.items[request->function].code;
         run->reached[request->function][request->step - code] = true;
     }
@@ -269,9 +289,13 @@ static bool wants_another_group(run_state *run, size_t ready)
 /* NULL once nobody can run. */
 static actor *next_actor(run_state *run)
 {
+    if (run->now.ready.count == run->now.next_ready)
+        shuffles_run_complete(run);
     while (run->now.status == RUN_GOING &&
            wants_another_group(run, run->now.ready.count - run->now.next_ready))
         groups_start_next(run);
+    if (run->now.ready.count == run->now.next_ready && run->now.shuffling > 0)
+        shuffles_run_incomplete(run);
     size_t ready = run->now.ready.count - run->now.next_ready;
     if (ready == 0)
         return NULL;
@@ -340,6 +364,7 @@ void run_execute(run_state *run)
         load_buffering_check(run);
     if (run->now.status == RUN_GOING)
         run_stop(run, come_to_rest(run));
+    shuffles_end_run(run);
     for (size_t g = 0; run->now.status != RUN_FAILED && g < run->now.groups.count; g++)
         for (uint32_t i = 0; i < run->now.groups.items[g]->size; i++)
             groups_note_open_inputs(run, &run->now.groups.items[g]->actors[i]);

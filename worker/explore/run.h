@@ -22,7 +22,7 @@ typedef struct message {
     uint8_t regions; /* of the release */
     uint8_t via;     /* the regions in which it has got this far */
     bool is_seq_cst;
-    const vector_clock *clocks[REGION_COUNT];
+    const vector_clock *clocks[FENCED_REGION_COUNT];
 } message;
 
 typedef struct {
@@ -145,6 +145,14 @@ typedef struct loop_count {
     bool has_harmless_wait;
 } loop_count;
 
+/* A shuffle that ran without an item, on the guess that the item never comes to it. */
+typedef struct missed_shuffle {
+    const instruction *step;
+    uint64_t iterations;
+    uint32_t context;
+    const struct missed_shuffle *next;
+} missed_shuffle;
+
 struct actor {
     machine *vm;
     group_state *group;
@@ -171,6 +179,8 @@ struct actor {
     graph_event *cycle; /* when waiting: its last event before the turn that failed */
     loop_visit *visits; /* its states at recent reads */
     loop_count *loop;
+    const missed_shuffle *missed;
+    uint32_t image_fence_tick; /* of its last fence or barrier that names images */
 };
 
 typedef struct {
@@ -181,11 +191,14 @@ typedef struct {
 typedef struct {
     int64_t event;
     uint32_t copier;
+    bool is_awaited;
+    trace start; /* its `object` is the one that it writes */
 } pending_copy;
 
 struct group_state {
     actor *actors;
     machine **machines; /* of the actors */
+    machine **present;  /* room for those that take part in a shuffle */
     meeting_place *sub_groups;
     arena *mem; /* for its local memory */
     group_state *next_spare;
@@ -205,7 +218,7 @@ typedef struct {
 
 /* Findings fold into one where all of this is equal. */
 typedef struct {
-    uint32_t kind, object;
+    uint32_t kind, object, steers;
     uint32_t positions[2][3]; /* file, line, column */
 } sighting_identity;
 
@@ -215,6 +228,8 @@ typedef struct {
      */
     trace events[2];
     uint32_t event_count;
+    bool has_fault;
+    item_fault fault;
 } sighting;
 
 /* A litmus test's pair is listed by thread, and a kernel's by position. */
@@ -317,7 +332,10 @@ typedef struct {
         uint32_t groups_started, groups_taken, group_shift, yields, stale_count;
         uint32_t location_count, meeting_count, seq_cst_count, phase_steps;
         bool merged_after_fence, has_seq_cst_fence, has_loose_race, lacks_barriers;
-        bool has_new_poison;
+        bool has_new_poison, has_guessed_shuffle;
+        uint32_t shuffling; /* items that wait at a shuffle */
+        size_t sightings_before_guess;
+        bool has_unknown_global;     /* an unwritten or undefined value went to global memory */
         const instruction *cut_loop; /* where the bound stopped more than a wait */
         group_state *spare_groups;
         LIST(group_state *) groups; /* that have unfinished items */
@@ -344,7 +362,9 @@ uint32_t run_choose(run_state *run, uint32_t options, uint32_t *choice);
 trace run_trace(const run_state *run, const actor *self, event_kind kind);
 void run_sight(run_state *run, finding_kind kind, uint32_t object, const trace *first,
                const trace *second);
-void run_report_fault(run_state *run, const actor *self, const machine_request *fault);
+trace run_trace_fault(const run_state *run, const actor *self, const item_fault *fault);
+void run_sight_fault(run_state *run, const item_fault *fault, const trace *at);
+void run_report_fault(run_state *run, const actor *self, const item_fault *fault);
 
 static inline bool run_allocated(run_state *run, bool ok)
 {
@@ -372,6 +392,7 @@ machine_value memory_read(run_state *run, memory_space *space, uint32_t object, 
                           uint32_t size);
 void memory_write(run_state *run, memory_space *space, uint32_t object, int64_t offset,
                   uint32_t size, machine_value value);
+bool memory_ends_unknown(const run_state *run, const question_term *term, uint32_t *origin);
 machine_value memory_final(const run_state *run, uint32_t object, int64_t offset, uint32_t size);
 
 /* access.c: false if the item cannot go on yet */
@@ -380,6 +401,7 @@ machine_value access_for_copier(run_state *run, actor *copier, const machine_req
 
 /* shadow.c */
 void shadow_record(run_state *run, const actor *self, const trace *access);
+bool shadow_has_unfenced_write(run_state *run, const actor *self, const trace *read);
 void shadow_unmerge_all(run_state *run);
 uint8_t shadow_merge_class(const instruction *step, uint32_t size);
 opcode shadow_merged_operation(uint8_t merge_class);
@@ -426,10 +448,20 @@ bool bound_at_loop_mark(run_state *run, actor *self);
 
 /* meeting.c */
 void meeting_arrive(run_state *run, actor *self);
+bool meeting_at_same_point(const actor *a, const actor *b);
+void meeting_resume(run_state *run, actor *self);
 bool meeting_find_divergence(run_state *run, const group_state *group);
+
+/* shuffles.c */
+bool shuffles_holds(const actor *self); /* whether it waits at one */
+void shuffles_arrive(run_state *run, const actor *self);
+void shuffles_run_complete(run_state *run);   /* each to which nobody else can come */
+void shuffles_run_incomplete(run_state *run); /* one, when nothing else can happen */
+void shuffles_end_run(run_state *run);
 
 /* copies.c */
 void copies_start(run_state *run, group_state *group, uint32_t first, uint32_t count);
-void copies_wait(run_state *run, actor *self);
+void copies_wait(run_state *run, group_state *group, uint32_t first, uint32_t count);
+void copies_report_unawaited(run_state *run, const group_state *group);
 
 #endif

@@ -171,7 +171,7 @@ static void record_in_cell(run_state *run, const actor *self, memory_space *spac
 {
     const explore_setting *setting = run->setting;
     /* Where only one group comes, a barrier orders all that the cell remembers. */
-    uint32_t epoch = self->group->whole.epochs[access->regions == REGION_LOCAL];
+    uint32_t epoch = self->group->whole.epochs[trace_region(access)];
     if (place->epoch != epoch && !place->has_copy &&
         !setting->code->objects.items[access->object].is_incoherent &&
         (run->unit.group_count == 1 || space != &run->now.global))
@@ -199,6 +199,17 @@ static void record_in_cell(run_state *run, const actor *self, memory_space *spac
     note_usage(place, access);
     if (setting->facts[access->object].has_atomics)
         history_record(run, self, place, access);
+}
+
+/* Whether the item has written this pixel since its last image fence. */
+bool shadow_has_unfenced_write(run_state *run, const actor *self, const trace *read)
+{
+    const cell *place = memory_cell(run, &run->now.global, read->object, read->offset);
+    for (const shadow_entry *entry = place ? place->lists[LIST_PLAIN_WRITES] : NULL; entry;
+         entry = entry->next)
+        if (trace_same_item(&entry->what, read) && entry->what.tick > self->image_fence_tick)
+            return true;
+    return false;
 }
 
 void shadow_record(run_state *run, const actor *self, const trace *access)

@@ -61,17 +61,18 @@ static void load_state(layered_search *self, const layer *from, size_t index)
            self->unknown_words * sizeof(word));
 }
 
-static uint8_t final_byte(const state_search *search, uint32_t object, int64_t offset)
+static machine_value final_byte(const state_search *search, uint32_t object, int64_t offset)
 {
     uint32_t index = states_location_at(search, object, offset);
     if (index >= search->room.locations)
-        return (uint8_t)memory_initial(search->setting, object, offset, 1).bits;
+        return memory_initial(search->setting, object, offset, 1);
     const state_location *location = &search->locations.items[index];
     machine_value value = search->values.items[search->now.memory[index] ^ location->initial];
-    return (uint8_t)(value.bits >> 8 * (offset - location->offset));
+    value.bits = (uint8_t)(value.bits >> 8 * (offset - location->offset));
+    return value;
 }
 
-/* False unless every item has finished. */
+/* False unless every item has finished, and every term has a known value. */
 static bool note_outcome(layered_search *self, uint64_t ways)
 {
     const state_search *search = &self->search;
@@ -85,8 +86,12 @@ static bool note_outcome(layered_search *self, uint64_t ways)
         if (term->index == NO_INDEX || size == 0)
             continue;
         uint64_t bits = 0;
-        for (uint32_t at = 0; at < size; at++)
-            bits |= (uint64_t)final_byte(search, term->index, (int64_t)term->offset + at) << 8 * at;
+        for (uint32_t at = 0; at < size; at++) {
+            machine_value byte = final_byte(search, term->index, (int64_t)term->offset + at);
+            if (byte.unwritten)
+                return false;
+            bits |= (uint64_t)byte.bits << 8 * at;
+        }
         self->terms[i] = sign_extend((int64_t)bits, size);
     }
     return (asked->filter && !question_satisfied(asked->filter, self->terms)) ||

@@ -75,6 +75,8 @@ static bool describe_access(state_search *self, item_point *point)
     bool has_order = step->op <= OP_COMPARE_EXCHANGE && step->order != ORDER_NONE;
     if (!self->setting->facts[request->object].is_written)
         return request->stop == WANTS_LOAD && !has_order;
+    if (program_region_of(&self->setting->code->objects.items[request->object]) == REGION_IMAGE)
+        return false;
     point->location = find_location(self, request, point->item);
     if (point->location == NO_INDEX)
         return false;

@@ -14,7 +14,9 @@ static int by_position(const void *left, const void *right)
         for (size_t part = 0; part < 3; part++)
             if (a->positions[side][part] != b->positions[side][part])
                 return a->positions[side][part] < b->positions[side][part] ? -1 : 1;
-    return (a->object > b->object) - (a->object < b->object);
+    if (a->object != b->object)
+        return a->object < b->object ? -1 : 1;
+    return (int)a->steers - (int)b->steers;
 }
 
 static void write_findings(ledger *book, const explore_setting *setting, check_result *result)

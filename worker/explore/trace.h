@@ -4,7 +4,8 @@
 
 #include "worker/explore/setting.h"
 
-enum { REGION_COUNT = 2 };
+/* Region n has the bit 1 << n. Atomics and fences pass on only what happens in the first two. */
+enum { REGION_COUNT = 3, FENCED_REGION_COUNT = 2 };
 
 /* An asynchronous copy acts as an item of its own, numbered from here. */
 #define FIRST_COPIER (UINT32_C(1) << 30)
@@ -28,6 +29,12 @@ typedef struct {
 static inline int64_t sign_extend(int64_t bits, uint32_t size)
 {
     return (int64_t)((uint64_t)bits << (64 - 8 * size)) >> (64 - 8 * size);
+}
+
+/* The number of an access's region. In a litmus test it may have none. */
+static inline int trace_region(const trace *access)
+{
+    return access->regions >> 1;
 }
 
 static inline bool trace_same_item(const trace *a, const trace *b)

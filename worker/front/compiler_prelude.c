@@ -15,7 +15,7 @@ const char compiler_prelude[] =
     "__spirv_ControlBarrier(g, __pc_scope(s), __pc_meaning(f, __ATOMIC_SEQ_CST))\n"
     "#define barrier(f) __pc_barrier(2, f, 1, 0)\n"
     "#define work_group_barrier(...) __pc_barrier(2, __VA_ARGS__, 1, 0)\n"
-    "#define sub_group_barrier(...) __pc_barrier(3, __VA_ARGS__, 1, 0)\n"
+    "#define sub_group_barrier(...) __pc_barrier(3, __VA_ARGS__, 4, 0)\n"
     "#define atomic_work_item_fence(f, o, s) "
     "__spirv_MemoryBarrier(__pc_scope(s), __pc_meaning(f, o))\n"
     "#define mem_fence(f) atomic_work_item_fence(f, __ATOMIC_ACQ_REL, 1)\n"
@@ -37,4 +37,9 @@ const char compiler_prelude[] =
     "#define atomic_compare_exchange_weak_explicit(...) "
     "__pc_exchange(atomic_compare_exchange_weak_explicit, __VA_ARGS__)\n"
     "#endif\n"
+    /* The translator gives a sub-group's barrier the work-group's scope unless it names one. */
+    "#elif __OPENCL_C_VERSION__ >= 200\n"
+    "#define __pc_sub_group_barrier(f, s, ...) sub_group_barrier(f, s)\n"
+    "#define sub_group_barrier(...) __pc_sub_group_barrier(__VA_ARGS__, memory_scope_sub_group, "
+    "0)\n"
     "#endif\n";

@@ -148,6 +148,20 @@ static bool is_debugger_formula(const char *line)
            (strstr(line, "!DIExpression(DW_") || strstr(line, "!DIArgList("));
 }
 
+/* The translator gives a sub-group's barrier the work-group's scope unless it names one. */
+static bool name_barrier_scope(FILE *out, const char *line)
+{
+    static const char name[] = "@_Z17sub_group_barrierj(";
+    const char *start = strstr(line, name);
+    const char *end = start ? strchr(start, ')') : NULL;
+    if (!end || starts_with(line, "define "))
+        return false;
+    const char *flags = start + strlen(name);
+    fprintf(out, "%.*s@_Z17sub_group_barrierjj(%.*s, i32%s%s\n", (int)(start - line), line,
+            (int)(end - flags), flags, starts_with(line, "declare ") ? "" : " 4", end);
+    return true;
+}
+
 static void rewrite_line(rewriter *state, char *line)
 {
     char *equals = starts_with(line, "  %") ? find_outside(line, "=") : NULL;
@@ -155,7 +169,7 @@ static void rewrite_line(rewriter *state, char *line)
     bool is_extension = equals && extends_test_widely(equals);
     char *reduction = strstr(line, " " REDUCE);
     if ((reduction && starts_with(line, "declare ")) || is_debugger_formula(line) ||
-        compiler_replace_intrinsic(state->out, line))
+        compiler_replace_intrinsic(state->out, line) || name_barrier_scope(state->out, line))
         return;
     if (!is_freeze && !is_extension && !(equals && reduction > equals)) {
         fprintf(state->out, "%s\n", line);

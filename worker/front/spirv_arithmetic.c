@@ -1,5 +1,5 @@
 /* Arithmetic, comparisons and conversions, lane by lane. */
-#include "worker/front/spirv_private.h"
+#include "worker/front/spirv_checks.h"
 #include "worker/program/scalar.h"
 
 typedef struct {
@@ -79,7 +79,7 @@ void spirv_map(lowering *self, int64_t function, uint32_t first, uint32_t count,
         step.a = spirv_spread(self, a, i);
         step.b = spirv_spread(self, b, i);
         step.c = spirv_spread(self, c, i);
-        result.registers[i] = spirv_compute(self, step);
+        result.registers[i] = spirv_restrict_to_domain(self, &step, spirv_compute(self, step));
     }
 }
 

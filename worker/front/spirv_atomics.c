@@ -1,12 +1,14 @@
 /* Atomics, fences and barriers. The bytecode fixes their orders, scopes and regions, so one that
  * is only known at run time becomes a branch over all that it can be. */
-#include "worker/front/spirv_private.h"
+#include "worker/front/spirv_checks.h"
 
 #include <stddef.h>
 
 enum {
-    LOCAL_BITS = SpvMemorySemanticsWorkgroupMemoryMask,
-    GLOBAL_BITS = SpvMemorySemanticsCrossWorkgroupMemoryMask | SpvMemorySemanticsImageMemoryMask,
+    LOCAL_BIT = SpvMemorySemanticsWorkgroupMemoryMask,
+    GLOBAL_BIT = SpvMemorySemanticsCrossWorkgroupMemoryMask,
+    IMAGE_BIT = SpvMemorySemanticsImageMemoryMask,
+    REGION_BITS = LOCAL_BIT | GLOBAL_BIT | IMAGE_BIT,
     ACQUIRE_BIT = SpvMemorySemanticsAcquireMask,
     RELEASE_BIT = SpvMemorySemanticsReleaseMask,
 };
@@ -36,10 +38,14 @@ static const meaning_row scopes[] = {
 };
 
 static const meaning_row regions[] = {
-    {LOCAL_BITS | GLOBAL_BITS, 0, 0},
-    {GLOBAL_BITS, 0, REGION_LOCAL},
-    {LOCAL_BITS, 0, REGION_GLOBAL},
-    {0, 0, REGION_LOCAL | REGION_GLOBAL},
+    {REGION_BITS, 0, 0},
+    {REGION_BITS, LOCAL_BIT, REGION_LOCAL},
+    {REGION_BITS, GLOBAL_BIT, REGION_GLOBAL},
+    {REGION_BITS, LOCAL_BIT | GLOBAL_BIT, REGION_LOCAL | REGION_GLOBAL},
+    {REGION_BITS, IMAGE_BIT, REGION_IMAGE},
+    {REGION_BITS, IMAGE_BIT | LOCAL_BIT, REGION_IMAGE | REGION_LOCAL},
+    {REGION_BITS, IMAGE_BIT | GLOBAL_BIT, REGION_IMAGE | REGION_GLOBAL},
+    {0, 0, REGION_IMAGE | REGION_LOCAL | REGION_GLOBAL},
 };
 
 /* A field of the instruction that an operand decides. A list of them ends in one with no rows. */
@@ -114,6 +120,25 @@ static void emit_ordered(lowering *self, instruction step, const setting *open)
         emit_settled(self, step, open);
 }
 
+/* All items meet at a barrier, but it orders memory only within its scope. OpenCL C ignores the
+ * scope of a work-group's barrier for local memory. */
+static void emit_barrier(lowering *self, instruction step)
+{
+    if (step.scope >= step.group) {
+        spirv_emit(self, step);
+        return;
+    }
+    instruction narrow = step;
+    bool keeps_local = self->binary->from_source && step.group == SCOPE_WORK_GROUP;
+    step.scope = step.group;
+    step.regions &= keeps_local ? REGION_LOCAL : 0;
+    step.narrowed = narrow.regions &= ~step.regions;
+    spirv_emit(self, step);
+    narrow.group = SCOPE_SUB_GROUP;
+    if (narrow.scope == SCOPE_SUB_GROUP && narrow.regions)
+        spirv_emit(self, narrow);
+}
+
 static void emit_settled(lowering *self, instruction step, const setting *open)
 {
     for (; open->rows; open++) {
@@ -124,7 +149,9 @@ static void emit_settled(lowering *self, instruction step, const setting *open)
         ((uint8_t *)&step)[open->field] =
             meaning_of(open->rows, spirv_constant_operand(self, open->word));
     }
-    if (step.op != OP_FENCE || step.order != ORDER_RELAXED)
+    if (step.op == OP_BARRIER)
+        emit_barrier(self, step);
+    else if (step.op != OP_FENCE || step.order != ORDER_RELAXED)
         spirv_emit(self, step);
 }
 
@@ -156,6 +183,7 @@ static void emit_atomic(lowering *self, instruction step, uint32_t pointer)
         open[2] = SETTING(orders, pointer + 3, failure_order);
     step.a = spirv_pointer(self, pointer);
     step.scope = SCOPE_DEVICE;
+    spirv_set_alignment(self, &step, program_type_size(step.type), 0);
     emit_ordered(self, step, is_legacy_on_global(self, pointer) ? open + 1 : open);
 }
 

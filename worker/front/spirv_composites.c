@@ -1,5 +1,5 @@
 /* Taking vectors, structs and arrays apart and putting them together. */
-#include "worker/front/spirv_private.h"
+#include "worker/front/spirv_checks.h"
 
 #include <string.h>
 
@@ -79,6 +79,8 @@ static void lower_dynamic_extract(lowering *self)
     spirv_value from = spirv_operand(self, 3);
     bool is_fixed = spirv_is_constant(self, spirv_word(self, self->op, 4)) &&
                     (uint64_t)spirv_constant_operand(self, 4) < from.count;
+    if (!is_fixed)
+        spirv_check_component(self, spirv_scalar(self, 4), from.count, false);
     spirv_give(self, is_fixed ? from.registers[spirv_constant_operand(self, 4)]
                               : spirv_pick(self, from, spirv_scalar(self, 4)));
 }
@@ -88,6 +90,7 @@ static void lower_dynamic_insert(lowering *self)
     spirv_value old = spirv_operand(self, 3);
     uint32_t component = spirv_scalar(self, 4), index = spirv_scalar(self, 5);
     spirv_value result = spirv_result(self);
+    spirv_check_component(self, index, result.count, true);
     for (uint32_t i = 0; i < result.count; i++) {
         result.registers[i] = spirv_select(self, result.type->scalar, is_lane(self, index, i),
                                            component, spirv_at(self, old, i));

@@ -26,6 +26,7 @@ uint32_t spirv_gather(lowering *self, const uint32_t *registers, uint32_t count)
 static uint32_t result_count(opcode op)
 {
     switch (op) {
+    case OP_CHECK_INDEX:
     case OP_STORE:
     case OP_FENCE:
     case OP_BARRIER:

@@ -1,5 +1,5 @@
 /* Lowers one function: its parameters, blocks, branches and calls. */
-#include "worker/front/spirv_private.h"
+#include "worker/front/spirv_checks.h"
 
 uint32_t spirv_function_index(lowering *self, const spirv_op *function)
 {
@@ -214,6 +214,7 @@ static void lower_instruction(lowering *self)
         return;
     if (op->code == SpvOpLabel || op->code == SpvOpFunctionEnd)
         spirv_malformed(self, "the block before it has no branch or return");
+    spirv_check_subscripts(self);
     if (spirv_lower_odd_width(self) || (self->is_shader && spirv_lower_in_shader(self)))
         return;
     if (op->code == SpvOpFunctionCall)
@@ -287,6 +288,7 @@ void spirv_lower_function(lowering *self, const spirv_op *function)
     find_blocks(self);
     spirv_find_variables(self);
     take_parameters(self);
+    spirv_prepare_subscripts(self);
     lower_blocks(self);
     spirv_emit(self, (instruction){.op = OP_RETURN});
     spirv_tidy(self);

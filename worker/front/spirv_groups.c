@@ -1,5 +1,5 @@
 /* What a work-group or sub-group does together: collectives and asynchronous copies. */
-#include "worker/front/spirv_private.h"
+#include "worker/front/spirv_checks.h"
 
 static void collect(lowering *self, instruction step, uint32_t value_word)
 {
@@ -53,27 +53,78 @@ static bool lower_reduction(lowering *self)
     return false;
 }
 
+static uint32_t local_size(lowering *self, uint32_t dimension)
+{
+    return spirv_query(self, QUERY_LOCAL_SIZE, TYPE_I64, spirv_constant(self, dimension));
+}
+
+static uint32_t group_size(lowering *self, memory_scope group)
+{
+    if (group == SCOPE_SUB_GROUP)
+        return spirv_query(self, QUERY_SUB_GROUP_SIZE, TYPE_I64, spirv_constant(self, 0));
+    uint32_t size = local_size(self, 0);
+    for (uint32_t i = 1; i < 3; i++)
+        size = spirv_native(self, OP_MULTIPLY, TYPE_I64, size, local_size(self, i));
+    return size;
+}
+
+/* What is taken through an undefined id is undefined in the same way. */
+static uint32_t id_within(lowering *self, uint32_t id, uint32_t size)
+{
+    return spirv_defined_if(self, TYPE_I64, id, spirv_is_below(self, id, size),
+                            UNDEFINED_ID_OUTSIDE_GROUP);
+}
+
 static void shuffle(lowering *self, memory_scope group, uint32_t value_word, uint32_t source)
 {
-    collect(self, (instruction){.group = group, .b = source, .immediate = COLLECTIVE_SHUFFLE},
+    collect(self,
+            (instruction){.group = group,
+                          .b = id_within(self, source, group_size(self, group)),
+                          .immediate = COLLECTIVE_SHUFFLE,
+                          .origin = spirv_origin(self, UNDEFINED_INACTIVE_ITEM)},
             value_word);
 }
 
-static uint32_t linear_id(lowering *self, spirv_value id)
+static uint32_t linear_id(lowering *self, memory_scope group, spirv_value id)
 {
-    uint32_t linear = spirv_at(self, id, id.count - 1);
-    for (uint32_t i = id.count - 1; i-- > 0;) {
-        uint32_t size = spirv_query(self, QUERY_LOCAL_SIZE, TYPE_I64, spirv_constant(self, i));
-        linear = spirv_native(self, OP_MULTIPLY, TYPE_I64, linear, size);
-        linear = spirv_native(self, OP_ADD, TYPE_I64, linear, id.registers[i]);
+    if (id.count == 1)
+        return id_within(self, id.registers[0], group_size(self, group));
+    uint32_t linear = spirv_constant(self, 0);
+    for (uint32_t i = id.count; i-- > 0;) {
+        uint32_t size = local_size(self, i);
+        linear = spirv_native(self, OP_ADD, TYPE_I64,
+                              spirv_native(self, OP_MULTIPLY, TYPE_I64, linear, size),
+                              id_within(self, id.registers[i], size));
     }
     return linear;
 }
 
+static void lower_broadcast(lowering *self)
+{
+    memory_scope group = spirv_group_operand(self, 3);
+    uint32_t source = linear_id(self, group, spirv_operand(self, 5));
+    if (!spirv_is_constant(self, self->op->words[5])) {
+        uint32_t common = spirv_compute(self, (instruction){.op = OP_COLLECTIVE,
+                                                            .update = OP_COMMON,
+                                                            .type = TYPE_I64,
+                                                            .a = source,
+                                                            .b = source,
+                                                            .immediate = COLLECTIVE_REDUCE,
+                                                            .group = group});
+        source = spirv_defined_if(self, TYPE_I64, common,
+                                  spirv_native(self, OP_EQUAL, TYPE_I64, common, source),
+                                  UNDEFINED_UNEQUAL_IDS);
+    }
+    collect(self, (instruction){.group = group, .b = source, .immediate = COLLECTIVE_BROADCAST}, 4);
+}
+
 static uint32_t relative_id(lowering *self, opcode op, uint32_t word)
 {
-    uint32_t own = spirv_query(self, QUERY_SUB_GROUP_LOCAL_ID, TYPE_I32, spirv_constant(self, 0));
-    return spirv_native(self, op, TYPE_I32, own, spirv_scalar(self, word));
+    uint32_t own = spirv_query(self, QUERY_SUB_GROUP_LOCAL_ID, TYPE_I64, spirv_constant(self, 0));
+    uint32_t distance =
+        spirv_convert(self, SpvOpUConvert, TYPE_I64, spirv_operand_type(self, word)->scalar,
+                      spirv_scalar(self, word));
+    return spirv_native(self, op, TYPE_I64, own, distance);
 }
 
 static void shuffle_relative(lowering *self, opcode op)
@@ -86,11 +137,13 @@ static void lower_async_copy(lowering *self)
     uint32_t extent[3];
     for (uint32_t i = 0; i < 3; i++)
         extent[i] = spirv_scalar(self, 6 + i);
+    extent[1] = spirv_defined_if(self, TYPE_I64, extent[1], extent[1], UNDEFINED_ZERO_STRIDE);
+    const spirv_type *element = spirv_pointee(self, spirv_operand_type(self, 4));
     instruction step = {.op = OP_ASYNC_COPY,
-                        .type = TYPE_I64,
+                        .type = element->scalar,
                         .group = spirv_group_operand(self, 3),
-                        .immediate =
-                            (int64_t)spirv_pointee(self, spirv_operand_type(self, 4))->size};
+                        .immediate = (int64_t)element->size};
+    spirv_set_alignment(self, &step, element->alignment, 0);
     if (!step.immediate)
         spirv_malformed(self, "it copies elements that have no size");
     step.a = spirv_pointer(self, 4);
@@ -118,8 +171,10 @@ bool spirv_lower_group(lowering *self)
         combine(self, self->op->code == SpvOpGroupAll ? OP_AND : OP_OR, COLLECTIVE_REDUCE, 4);
         return true;
     case SpvOpGroupBroadcast:
+        lower_broadcast(self);
+        return true;
     case SpvOpGroupNonUniformShuffle:
-        shuffle(self, spirv_group_operand(self, 3), 4, linear_id(self, spirv_operand(self, 5)));
+        shuffle(self, spirv_group_operand(self, 3), 4, spirv_scalar(self, 5));
         return true;
     case SpvOpGroupNonUniformShuffleXor:
         shuffle_relative(self, OP_XOR);

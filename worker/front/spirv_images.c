@@ -1,6 +1,7 @@
 /* Reads, writes and queries of images. An array's layer is always the third coordinate. */
-#include "worker/front/spirv_private.h"
+#include "worker/front/spirv_checks.h"
 #include "worker/program/image.h"
+#include "worker/program/number.h"
 #include "worker/program/scalar.h"
 
 #include <spirv/unified1/OpenCL.std.h>
@@ -81,6 +82,42 @@ static instruction access_at(lowering *self, image_operand image, uint32_t index
                          .b = spirv_gather(self, coordinates, 3)};
 }
 
+/* Whether the image's format is one for this kind of access, whose operands start at word `mask`.
+ * Only a module of SPIR-V 1.4 or later tells the integer accesses apart by sign. */
+static uint32_t format_suits(lowering *self, uint32_t image, value_type type, uint32_t mask)
+{
+    uint32_t operands = mask < self->op->count ? self->op->words[mask] : 0;
+    int64_t first =
+        operands & SpvImageOperandsZeroExtendMask ? IMAGE_UNSIGNED_INT8 : IMAGE_SIGNED_INT8;
+    int64_t end =
+        operands & SpvImageOperandsSignExtendMask ? IMAGE_UNSIGNED_INT8 : IMAGE_HALF_FLOAT;
+    uint32_t format = spirv_query(self, QUERY_IMAGE_FORMAT, TYPE_I32, image);
+    uint32_t is_among = spirv_is_below(
+        self, spirv_native(self, OP_SUBTRACT, TYPE_I64, format, spirv_constant(self, first)),
+        spirv_constant(self, end - first));
+    return spirv_native(self, OP_XOR, TYPE_I8, is_among,
+                        spirv_constant(self, number_is_float(type)));
+}
+
+static uint32_t flags_of(lowering *self, uint32_t sampler, int64_t flags)
+{
+    return spirv_native(self, OP_AND, TYPE_I32, sampler, spirv_constant(self, flags));
+}
+
+static uint32_t sampler_suits(lowering *self, const instruction *read)
+{
+    bool is_exact = !number_is_float(read->operand_type);
+    int64_t banned = is_exact ? SAMPLER_NORMALIZED_COORDS | SAMPLER_FILTER_LINEAR
+                              : (number_is_float(read->type) ? 0 : SAMPLER_FILTER_LINEAR);
+    uint32_t never_repeats = spirv_is_below(self, flags_of(self, read->c, SAMPLER_ADDRESS_MASK),
+                                            spirv_constant(self, SAMPLER_ADDRESS_REPEAT));
+    uint32_t addresses = spirv_native(self, OP_OR, TYPE_I8, never_repeats,
+                                      flags_of(self, read->c, SAMPLER_NORMALIZED_COORDS));
+    uint32_t is_allowed = spirv_native(self, OP_EQUAL, TYPE_I32, flags_of(self, read->c, banned),
+                                       spirv_constant(self, 0));
+    return spirv_native(self, OP_AND, TYPE_I8, addresses, is_allowed);
+}
+
 static void lower_read(lowering *self)
 {
     image_operand image = image_at(self, 3);
@@ -92,9 +129,16 @@ static void lower_read(lowering *self)
     step.type = result.type->scalar;
     step.c = image.sampler;
     step.result = spirv_neighbours(self, 4);
+    step.origin = spirv_origin(self, UNDEFINED_UNFENCED_PIXEL);
     spirv_emit(self, step);
+    uint32_t format = format_suits(self, step.a, step.type, 5);
+    uint32_t sampler =
+        self->op->code == SpvOpImageRead ? spirv_constant(self, 1) : sampler_suits(self, &step);
     for (uint32_t i = 0; i < result.count; i++)
-        result.registers[i] = step.result + i;
+        result.registers[i] = spirv_defined_if(
+            self, step.type,
+            spirv_defined_if(self, step.type, step.result + i, format, UNDEFINED_IMAGE_FORMAT),
+            sampler, UNDEFINED_SAMPLER);
 }
 
 static void lower_write(lowering *self)
@@ -102,10 +146,12 @@ static void lower_write(lowering *self)
     instruction step = access_at(self, image_at(self, 1), 2);
     spirv_value pixel = spirv_operand(self, 3);
     uint32_t components[4];
-    for (uint32_t i = 0; i < 4; i++)
-        components[i] = spirv_spread(self, pixel, i);
     step.op = OP_IMAGE_WRITE;
     step.type = pixel.type->scalar;
+    uint32_t format = format_suits(self, step.a, step.type, 4);
+    for (uint32_t i = 0; i < 4; i++)
+        components[i] = spirv_defined_if(self, step.type, spirv_spread(self, pixel, i), format,
+                                         UNDEFINED_IMAGE_FORMAT);
     step.c = spirv_gather(self, components, 4);
     spirv_emit(self, step);
 }

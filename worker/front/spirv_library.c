@@ -1,5 +1,5 @@
 /* The instructions of OpenCL.std. */
-#include "worker/front/spirv_private.h"
+#include "worker/front/spirv_checks.h"
 #include "worker/program/scalar.h"
 
 #include <spirv/unified1/OpenCL.std.h>
@@ -14,9 +14,11 @@ static void lower_with_second_result(lowering *self, uint32_t function, uint32_t
         spirv_blank(self, spirv_pointee(self, spirv_operand_type(self, FIRST + count)));
     spirv_map(self, SCALAR_OPENCL + function, FIRST, count, spirv_result(self));
     spirv_map(self, SCALAR_OPENCL + SCALAR_SECOND + function, FIRST, count, second);
-    for (uint32_t i = 0; i < second.count; i++)
+    for (uint32_t i = 0; i < second.count; i++) {
         spirv_store(self, second.type->scalar, pointer, second.type->lanes[i].offset,
                     second.registers[i]);
+        spirv_demand_alignment(self, second.type->alignment, second.type->lanes[i].offset);
+    }
 }
 
 /* A vector's component selects by its top bit, and a scalar by any. */

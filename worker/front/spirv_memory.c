@@ -1,5 +1,48 @@
 /* Plain loads, stores and copies. */
-#include "worker/front/spirv_private.h"
+#include "worker/front/spirv_checks.h"
+
+enum { LARGEST_ALIGNMENT = 128 }; /* that of the widest vector */
+
+/* A shader cannot misalign a pointer. */
+void spirv_set_alignment(const lowering *self, instruction *step, uint64_t alignment,
+                         uint64_t offset)
+{
+    alignment &= -alignment;
+    if (self->is_shader || alignment < 2)
+        return;
+    step->alignment = alignment < LARGEST_ALIGNMENT ? alignment : LARGEST_ALIGNMENT;
+    step->alignment_lead = offset % step->alignment;
+}
+
+void spirv_demand_alignment(lowering *self, uint64_t alignment, uint64_t offset)
+{
+    spirv_set_alignment(self, &spirv_latest(self)->step, alignment, offset);
+}
+
+static bool is_in_packed_struct(lowering *self, const spirv_op *pointer)
+{
+    for (int i = 0; i < SPIRV_MAX_DEPTH && spirv_is_chain(pointer->code); i++) {
+        pointer = spirv_source_of(self, pointer, 3);
+        const spirv_type *whole = spirv_pointee(self, spirv_type_of(self, pointer->type));
+        while (whole->element)
+            whole = whole->element;
+        if (spirv_entry(self, whole->op->result)->decorated.is_packed)
+            return true;
+    }
+    return false;
+}
+
+/* What a load or store states in the operands from word `mask`, or else its type's. */
+static uint64_t alignment_of(lowering *self, uint32_t pointer, uint32_t mask,
+                             const spirv_type *type)
+{
+    const spirv_op *op = self->op;
+    if (self->is_shader)
+        return 1;
+    if (op->count > mask + 1 && op->words[mask] & SpvMemoryAccessAlignedMask)
+        return op->words[mask + 1];
+    return is_in_packed_struct(self, spirv_source_of(self, op, pointer)) ? 1 : type->alignment;
+}
 
 uint32_t spirv_load(lowering *self, value_type type, uint32_t pointer, uint64_t offset)
 {
@@ -23,6 +66,7 @@ void spirv_copy(lowering *self, uint32_t to, uint32_t from, uint64_t size, uint6
     value_type piece = both & 1 ? TYPE_I8 : both & 2 ? TYPE_I16 : both & 4 ? TYPE_I32 : TYPE_I64;
     uint32_t bytes = spirv_constant(self, (int64_t)size);
     spirv_emit(self, (instruction){.op = OP_COPY, .type = piece, .a = to, .b = from, .c = bytes});
+    spirv_demand_alignment(self, alignment, 0);
 }
 
 static void load_from_registers(lowering *self, uint32_t pointer)
@@ -46,9 +90,11 @@ static void lower_load(lowering *self)
     spirv_value result = spirv_result(self);
     /* clang loads a whole vector to get at one component. */
     bool may_be_partial = self->binary->from_source && result.type->kind == SpvOpTypeVector;
+    uint64_t alignment = alignment_of(self, 3, 4, result.type);
     for (uint32_t i = 0; i < result.count; i++) {
         spirv_lane lane = result.type->lanes[i];
         result.registers[i] = spirv_load(self, lane.scalar, pointer, lane.offset);
+        spirv_demand_alignment(self, alignment, lane.offset);
         spirv_latest(self)->only_if_used = may_be_partial;
     }
 }
@@ -84,6 +130,18 @@ static void store_indexed_component(lowering *self, uint32_t pointer, const spir
     uint32_t index = spirv_at(self, spirv_value_of(self, insert->words[5]), 0);
     spirv_store(self, component->scalar, spirv_offset(self, pointer, index, component->size), 0,
                 spirv_at(self, spirv_value_of(self, insert->words[4]), 0));
+    spirv_demand_alignment(self, component->size, 0);
+}
+
+/* The store writes the lane, though the program has given it no value. That is no fault until
+ * something uses what is there. */
+static void store_undefined(lowering *self, uint32_t pointer, spirv_lane lane, bool is_fourth)
+{
+    uint32_t origin = spirv_origin(self, is_fourth ? UNDEFINED_FOURTH_COMPONENT : UNDEFINED_PART);
+    uint32_t value = spirv_compute(
+        self, (instruction){.op = OP_UNDEFINED, .type = lane.scalar, .immediate = origin + 1});
+    spirv_store(self, lane.scalar, pointer, lane.offset, value);
+    spirv_latest(self)->step.stores_padding = true;
 }
 
 static void store_to_memory(lowering *self, spirv_value value)
@@ -94,14 +152,24 @@ static void store_to_memory(lowering *self, spirv_value value)
         store_indexed_component(self, pointer, change);
         return;
     }
+    uint64_t alignment = alignment_of(self, 1, 3, value.type);
+    bool is_vector = value.type->kind == SpvOpTypeVector;
     for (uint32_t i = 0; i < value.count; i++) {
         spirv_lane lane = value.type->lanes[i];
         bool is_kept =
             load && value.registers[i] == spirv_at(self, spirv_value_of(self, load->result), i);
-        bool is_padding = value.count > 1 && value.registers[i] == self->body.undefined;
-        if (!is_kept && !is_padding)
+        if (is_kept)
+            continue;
+        if (value.count > 1 && value.registers[i] == self->body.undefined)
+            store_undefined(self, pointer, lane, is_vector && value.count == 4 && i == 3);
+        else
             spirv_store(self, lane.scalar, pointer, lane.offset, value.registers[i]);
+        spirv_demand_alignment(self, alignment, lane.offset);
     }
+    /* In OpenCL, a vector of three takes the room of four. */
+    if (is_vector && value.count == 3 && !load && !self->is_shader)
+        store_undefined(self, pointer, (spirv_lane){3 * value.type->stride, value.type->scalar},
+                        true);
 }
 
 /* llvm-spirv writes `expected` back even when a compare-exchange succeeds. */

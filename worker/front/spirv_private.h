@@ -69,6 +69,7 @@ typedef struct {
     bool escapes;         /* so that it is an object, and not registers */
     spirv_value contents; /* if it does not escape */
     uint32_t object;      /* NO_INDEX until it has one */
+    uint32_t subscript;   /* 0, or two registers with the subscript that a pointer came from */
 } spirv_variable;
 
 typedef struct {

@@ -30,6 +30,7 @@ spirv_reads spirv_reads_of(spirv_draft *draft)
     case OP_COMPARE_EXCHANGE:
     case OP_FUNCTION:
     case OP_SELECT:
+    case OP_CHECK_INDEX:
     case OP_COPY:
         return singles(step, 3);
     case OP_CALL:
@@ -56,7 +57,7 @@ static bool is_pure(const spirv_draft *draft)
 {
     opcode op = draft->step.op;
     return op <= OP_OFFSET || op == OP_FUNCTION || op == OP_SELECT || op == OP_UNDEFINED ||
-           op == OP_QUERY || (op == OP_PRIVATE && !draft->step.update);
+           op == OP_DEFINED_IF || op == OP_QUERY || (op == OP_PRIVATE && !draft->step.update);
 }
 
 typedef struct {

@@ -32,6 +32,20 @@ spirv_value spirv_fresh(lowering *self, const spirv_type *type)
     return value;
 }
 
+/* A constant's bytes cannot tell which of its parts are OpUndef, as the fourth of a 3-vector is. */
+static void clear_undefined_parts(lowering *self, const spirv_op *constant, const spirv_type *type,
+                                  uint32_t *registers)
+{
+    for (uint64_t i = 0; constant->code == SpvOpUndef && i < type->lane_count; i++)
+        registers[i] = self->body.undefined;
+    for (uint32_t i = 0; constant->code == SpvOpConstantComposite && i < type->count; i++) {
+        spirv_part part = spirv_part_of(self, type, i);
+        if (part.type->lane_count > 0)
+            clear_undefined_parts(self, spirv_source_of(self, constant, 3 + i), part.type,
+                                  registers + part.first_lane);
+    }
+}
+
 static spirv_value constant_value(lowering *self, uint32_t id)
 {
     spirv_value value = spirv_blank(self, spirv_type_of_value(self, id));
@@ -44,6 +58,7 @@ static spirv_value constant_value(lowering *self, uint32_t id)
         value.registers[i] =
             lane.scalar == TYPE_POINTER ? spirv_address(self, bits) : spirv_constant(self, bits);
     }
+    clear_undefined_parts(self, spirv_definition(self, id), value.type, value.registers);
     return value;
 }
 

@@ -1,5 +1,5 @@
 /* vload, vstore and their forms for halves. */
-#include "worker/front/spirv_private.h"
+#include "worker/front/spirv_checks.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 
@@ -19,6 +19,14 @@ static uint32_t start_of(lowering *self, uint32_t offset_word, uint32_t count, v
                         stride * program_type_size(stored));
 }
 
+static void demand_alignment(lowering *self, uint32_t count, value_type stored, vector_access how,
+                             uint64_t lane)
+{
+    uint64_t size = program_type_size(stored);
+    spirv_demand_alignment(self, how.is_aligned ? (count == 3 ? 4 : count) * size : size,
+                           lane * size);
+}
+
 static bool lower_load(lowering *self, vector_access how)
 {
     spirv_value result = spirv_result(self);
@@ -26,6 +34,7 @@ static bool lower_load(lowering *self, vector_access how)
     uint32_t start = start_of(self, FIRST, result.count, stored, how);
     for (uint64_t i = 0; i < result.count; i++) {
         uint32_t value = spirv_load(self, stored, start, i * program_type_size(stored));
+        demand_alignment(self, result.count, stored, how, i);
         result.registers[i] = spirv_convert(self, SpvOpFConvert, type, stored, value);
     }
     return true;
@@ -42,6 +51,7 @@ static bool lower_store(lowering *self, vector_access how)
             spirv_latest(self)->step.update =
                 1 + (spirv_word(self, self->op, FIRST + 3) & SpvFPRoundingModeRTN);
         spirv_store(self, stored, start, i * program_type_size(stored), value);
+        demand_alignment(self, data.count, stored, how, i);
     }
     return true;
 }

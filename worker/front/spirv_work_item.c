@@ -124,9 +124,33 @@ static void load_builtin(lowering *self, const spirv_op *variable, const spirv_o
         spirv_give(self, ask(self, query, type, spirv_at(self, spirv_value_of(self, index), 0), 3));
 }
 
+/* llvm-spirv turns get_global_id(d) into a component of a vector of three, though OpenCL C also
+ * defines the result past those. */
+static bool lower_component(lowering *self)
+{
+    const spirv_op *load = spirv_source_of(self, self->op, 3), *chain = NULL;
+    const spirv_op *variable = load->code == SpvOpLoad
+                                   ? builtin_under(self, spirv_source_of(self, load, 3), &chain)
+                                   : NULL;
+    if (!variable || chain || self->is_shader)
+        return false;
+    work_item_query query = query_of(self, variable);
+    value_type type = spirv_type_of(self, self->op->type)->scalar;
+    uint32_t index = spirv_word(self, self->op, 4);
+    if (self->op->code == SpvOpCompositeExtract)
+        spirv_give(self, ask_in(self, query, type, index));
+    else if (spirv_is_constant(self, index))
+        spirv_give(self, ask_in(self, query, type, (uint32_t)spirv_constant_bits(self, index)));
+    else
+        spirv_give(self, ask(self, query, type, spirv_scalar(self, 4), 3));
+    return true;
+}
+
 bool spirv_lower_work_item(lowering *self)
 {
     const spirv_op *op = self->op, *chain = NULL;
+    if (op->code == SpvOpVectorExtractDynamic || op->code == SpvOpCompositeExtract)
+        return lower_component(self);
     if (spirv_is_chain(op->code) || spirv_is_pointer_cast(op->code))
         return builtin_under(self, op, &chain) != NULL;
     if (op->code != SpvOpLoad)

@@ -1,5 +1,7 @@
 #include "worker/kernel/merge.h"
 
+#include "worker/program/fault.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,6 +66,18 @@ static void state_overlaps(merger *self)
                                      : "buffers do not overlap");
 }
 
+/* The searches do not try the inputs that would make these operations undefined. */
+static void state_operand_assumptions(merger *self)
+{
+    const program *code = &self->done->job->bound->base.code;
+    for (size_t f = 0; self->done->has_open_inputs && f < code->functions.count; f++) {
+        const program_function *body = &code->functions.items[f];
+        for (uint32_t i = 0; self->done->job->reach->is_shared[f] && i < body->length; i++)
+            if (body->code[i].op == OP_DEFINED_IF && fault_assumption(code, &body->code[i]))
+                merge_assume(self, fault_assumption(code, &body->code[i]));
+    }
+}
+
 static void gather_notes(merger *self)
 {
     const kernel_case *job = self->done->job;
@@ -81,6 +95,7 @@ static void gather_notes(merger *self)
             merge_warn(self, each->warnings[i].at, each->warnings[i].message);
     }
     state_overlaps(self);
+    state_operand_assumptions(self);
     for (size_t i = 0; i < job->bound->assumes.count; i++)
         merge_assume(self, job->bound->assumes.items[i]);
 }
@@ -144,6 +159,36 @@ static void doubt_claim(merger *self)
                "anything");
 }
 
+static const char *untested_after(const result_finding *finding)
+{
+    if (finding->kind == FINDING_BARRIER_DIVERGENCE || finding->kind == FINDING_DEADLOCK)
+        return "the items stop there, so what follows it was not run";
+    if (finding->kind == FINDING_NO_EXECUTION)
+        return "no execution tested the kernel";
+    if (!finding->leaves_untested)
+        return NULL;
+    return "the result then rests on a value that is not known, and only one value was tried";
+}
+
+/* An @Allow excuses a finding, and not what that finding kept the search from trying. */
+static void limit_by_allowances(merger *self)
+{
+    for (size_t i = 0; !self->result->limit && i < self->findings.count; i++) {
+        const result_finding *each = &self->findings.items[i];
+        if (!each->allowed || !untested_after(each))
+            continue;
+        result_condition *claim = &self->result->condition;
+        if (claim->holds == ANSWER_YES && claim->quantifier != QUANTIFIER_EXISTS)
+            claim->holds = ANSWER_UNKNOWN;
+        self->result->limit = "allow";
+        self->result->limit_detail = merge_text(
+            self, "the %s%s is allowed, but %s; mend it to have the rest checked",
+            result_finding_name(each->kind),
+            each->access_count ? merge_text(self, " on line %u", each->accesses[0].at.line) : "",
+            untested_after(each));
+    }
+}
+
 static result_status status_of(const check_result *result)
 {
     for (size_t i = 0; i < result->finding_count; i++)
@@ -181,6 +226,7 @@ bool merge_survey(const survey *done, check_result *result)
     merge_phases(&self);
     merge_state_guesses(&self);
     merge_settle_limit(&self);
+    limit_by_allowances(&self);
     if (!result->limit && !cat_defines_races(done->job->model)) {
         result->limit = "model";
         result->limit_detail =

@@ -87,6 +87,7 @@ static bool gives_pointer(analysis *self, const instruction *step, const bool *p
     case OP_MOVE:
     case OP_OFFSET:
     case OP_FUNCTION:
+    case OP_DEFINED_IF:
         return points[step->a];
     case OP_ADD:
     case OP_SUBTRACT:

@@ -110,10 +110,18 @@ uint32_t data_unpadded_bytes(const program_object *object, int64_t offset, uint3
     return count;
 }
 
+uint32_t data_unpadded_mask(const program_object *object, int64_t offset, uint32_t size)
+{
+    uint32_t mask = 0;
+    for (uint32_t i = 0; i < size; i++)
+        mask |= data_unpadded_bytes(object, offset + i, 1) << i;
+    return mask;
+}
+
 uint32_t data_unpadded_members(const program_object *object, int64_t offset, uint32_t size)
 {
     const data_type *type = object->type;
     while (type && type->kind == DATA_ARRAY)
         type = type->element;
-    return type && type->kind == DATA_STRUCT ? data_unpadded_bytes(object, offset, size) : 0;
+    return type && type->kind == DATA_STRUCT ? data_unpadded_mask(object, offset, size) : 0;
 }

@@ -40,6 +40,9 @@ int64_t data_load(const data_type *scalar, const uint8_t *bytes);
  * not, nor those of a struct without debug information, which may be a union. */
 uint32_t data_unpadded_bytes(const program_object *object, int64_t offset, uint32_t size);
 
+/* A bit for each of these bytes that is sure to be no padding. */
+uint32_t data_unpadded_mask(const program_object *object, int64_t offset, uint32_t size);
+
 /* The same for a copy of a struct, or 0 if the object's type says nothing of its padding. */
 uint32_t data_unpadded_members(const program_object *object, int64_t offset, uint32_t size);
 

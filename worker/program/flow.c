@@ -62,14 +62,18 @@ typedef struct {
 static void walk_depth_first(walk *run)
 {
     size_t depth = 0;
+    uint32_t rank = run->graph->block_count;
     for (uint32_t next = 0;;) {
         if (next != NO_INDEX && !run->graph->blocks[next].is_reachable) {
             run->graph->blocks[next].is_reachable = true;
             run->visits[next].order = run->visited;
             run->in_order[run->visited++] = run->pending[depth++] = next;
         }
-        while (depth > 0 && run->visits[run->pending[depth - 1]].edges_taken == 2)
-            run->visits[run->pending[--depth]].order_end = run->visited;
+        while (depth > 0 && run->visits[run->pending[depth - 1]].edges_taken == 2) {
+            uint32_t done = run->pending[--depth];
+            run->visits[done].order_end = run->visited;
+            run->graph->blocks[done].rank = --rank;
+        }
         if (depth == 0)
             return;
         uint32_t source = run->pending[depth - 1];

@@ -9,6 +9,7 @@ typedef struct {
     uint32_t first, end;    /* instructions */
     uint32_t successors[2]; /* the next block and a jump's target; NO_INDEX for none */
     uint32_t loop;          /* the innermost around it, or NO_INDEX */
+    uint32_t rank;          /* in reverse postorder: it rises along every edge but a back edge */
     bool is_reachable;
 } flow_block;
 

@@ -15,12 +15,14 @@ instruction_operands liveness_operands(const instruction *step)
     case OP_ASYNC_WAIT:
         return (instruction_operands){{a}};
     case OP_OFFSET:
+    case OP_DEFINED_IF:
     case OP_STORE:
     case OP_UPDATE:
         return (instruction_operands){{a, b}};
     case OP_COMPARE_EXCHANGE:
     case OP_FUNCTION:
     case OP_SELECT:
+    case OP_CHECK_INDEX:
     case OP_COPY:
         return (instruction_operands){{a, b, c}};
     case OP_CALL:
@@ -32,7 +34,7 @@ instruction_operands liveness_operands(const instruction *step)
             {step->immediate < QUERY_DIMENSIONS || step->immediate >= QUERY_IMAGE_WIDTH ? a
                                                                                         : none}};
     case OP_COLLECTIVE:
-        return (instruction_operands){{a, step->immediate == COLLECTIVE_SHUFFLE ? b : none}};
+        return (instruction_operands){{a, step->immediate >= COLLECTIVE_SHUFFLE ? b : none}};
     case OP_ASYNC_COPY:
         return (instruction_operands){{a, b, {step->c, 3}}};
     case OP_IMAGE_READ:
@@ -55,6 +57,7 @@ register_range liveness_results(const instruction *step)
     case OP_UPDATE:
     case OP_FUNCTION:
     case OP_SELECT:
+    case OP_DEFINED_IF:
     case OP_UNDEFINED:
     case OP_QUERY:
     case OP_PRIVATE:

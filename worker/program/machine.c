@@ -34,6 +34,7 @@ void machine_start(machine *self, uint32_t group, uint32_t item)
     self->at = entry->code;
     self->depth = self->context = 0;
     self->has_stopped = self->has_answer = self->transfer.is_active = false;
+    self->checks_made = 0;
     self->open_branch = self->open_address = NULL;
     self->item = item;
     self->run++;

@@ -5,11 +5,11 @@
 #ifndef WORKER_PROGRAM_MACHINE_H
 #define WORKER_PROGRAM_MACHINE_H
 
-#include "worker/program/launch.h"
+#include "worker/program/fault.h"
 
 typedef struct {
     int64_t bits;      /* sign-extended from its type */
-    uint32_t origin;   /* if any of it is unwritten: the object that it came from, or NO_INDEX */
+    uint32_t origin;   /* if any of it is unwritten: where from; see fault.h */
     uint8_t unwritten; /* a bit for each byte */
     bool is_open;      /* it depends on a guessed input */
 } machine_value;
@@ -28,13 +28,11 @@ typedef enum {
     WANTS_ASYNC_WAIT, /* for operands[0] */
     WANTS_LOOP_MARK,  /* a litmus test's; a REPEAT jumps when the item is run again */
 
-    /* The item goes on when it is run again: a read gives an unwritten value, whose use is not
-     * reported, and a write is dropped. `object` is NO_INDEX for a null or wild pointer. A write
-     * to constant memory counts. `is_write`, `offset` and `size` are set. */
+    /* With FAULT_OUTSIDE_OBJECT in `fault`. The item goes on when it is run again: a read gives
+     * what machine_stray_value says, and a write is dropped. */
     FAULT_OUT_OF_BOUNDS,
-    /* operands[0] is unwritten, and decides a branch or an address, or is stored to global memory
-     * other than as padding. The item goes on as if it were written. */
-    FAULT_UNWRITTEN,
+    /* With any other `fault`. The item goes on with the same operation, as if there were none. */
+    FAULT_NOTICED,
     FAULT_OVERFLOW,    /* of a TYPE_INTEGER; the item cannot go on */
     FAULT_UNREACHABLE, /* likewise */
     OUT_OF_FUEL,
@@ -49,6 +47,7 @@ typedef struct {
     int64_t offset;
     bool is_write;
     machine_value operands[5];
+    item_fault fault;
 } machine_request;
 
 /* What all items of a launch share; threads may too. `kernel` is NULL for a litmus
@@ -110,8 +109,20 @@ int64_t machine_register(const machine *self, uint32_t reg);
 const instruction *machine_open_branch(const machine *self);
 const instruction *machine_open_address(const machine *self);
 
-/* Gives each of `count` items its result of a collective, from their requests. */
+/* What a read out of bounds gives. It is 0, since its uses would only repeat the finding. If the
+ * finding is allowed, they are the only sign that the rest of the run rests on that 0. */
+machine_value machine_stray_value(const machine_plan *plan, const item_fault *fault);
+
+/* The value that goes to global memory in place of one whose store there was a fault. */
+machine_value machine_stored_value(const machine_plan *plan, machine_value value);
+
+/* Gives each of `count` items its result of a collective, from their requests. One that takes no
+ * part in a shuffle is NULL. */
 void machine_collective(machine *const *items, uint32_t count);
+
+/* Orders the places at which two items have stopped, with their calls and iterations, so that the
+ * first precedes the second whenever it could still come to where the second is. */
+bool machine_precedes(const machine *first, const machine *second);
 
 /* The groups of a launch, and the items of one, which has fewer at an edge that does not divide. */
 uint64_t launch_group_count(const launch_sizes *sizes);

@@ -1,6 +1,7 @@
 /* Reductions, scans and shuffles over the items of a group. */
 #include "worker/program/machine_parts.h"
 
+#include <assert.h>
 #include <math.h>
 
 int64_t machine_identity(opcode op, value_type type)
@@ -35,13 +36,16 @@ static void give(machine *item, cell value)
     item->has_answer = true;
 }
 
-/* An item that names one outside the group may get any value, and gets its own. */
 static void shuffle(machine *const *items, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
-        cell source = operand_of(items[i], 1);
-        cell value = operand_of(items[(uint64_t)source.bits < count ? source.bits : i], 0);
-        value.marks = marks_join(value.marks, marks_smear(source.marks, items[i]->at->size));
+        if (!items[i])
+            continue;
+        cell id = operand_of(items[i], 1);
+        const machine *source = items[(uint64_t)id.bits < count ? id.bits : i];
+        cell value =
+            source ? operand_of(source, 0) : (cell){0, marks_from(items[i]->request.step->origin)};
+        value.marks = marks_join(value.marks, marks_smear(id.marks, items[i]->at->size));
         give(items[i], value);
     }
 }
@@ -55,13 +59,12 @@ static cell combine(const instruction *step, cell a, cell b)
 
 void machine_collective(machine *const *items, uint32_t count)
 {
-    if (count == 0)
-        return;
-    const instruction *step = items[0]->request.step;
-    if (step->immediate == COLLECTIVE_SHUFFLE) {
+    assert(count > 0);
+    if (!items[0] || items[0]->request.step->immediate >= COLLECTIVE_SHUFFLE) {
         shuffle(items, count);
         return;
     }
+    const instruction *step = items[0]->request.step;
     cell total = {machine_identity(step->update, step->type)};
     for (uint32_t i = 0; i < count; i++) {
         cell before = total;

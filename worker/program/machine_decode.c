@@ -233,6 +233,8 @@ static operation_kind kind_of(const instruction *step)
         [OP_CALL] = DO_CALL,
         [OP_RETURN] = DO_RETURN,
         [OP_SELECT] = DO_SELECT,
+        [OP_DEFINED_IF] = DO_DEFINED_IF,
+        [OP_CHECK_INDEX] = DO_CHECK_INDEX,
         [OP_UNDEFINED] = DO_SET,
         [OP_QUERY] = DO_QUERY,
         [OP_PRIVATE] = DO_SET,
@@ -271,6 +273,8 @@ static operation operation_at(const decoder *run, uint32_t at)
                        .a = frame + step->a,
                        .b = frame + step->b,
                        .c = frame + step->c,
+                       .alignment_lead = step->alignment_lead,
+                       .address_mask = run->plan->kernel ? fault_address_mask(step) : 0,
                        .counter = counter_of(run, loop),
                        .immediate = step->immediate,
                        .step = step,
@@ -319,6 +323,10 @@ static bool emit(decoder *run, uint32_t at)
         return emit_jump(run, op, run->graph.block_of[at]);
     case DO_STOP:
         return emit_as(run, op, DO_STOP, stop_of(op.step));
+    case DO_ATOMIC:
+        if (op.step->op == OP_COMPARE_EXCHANGE && run->plan->kernel)
+            return LIST_ADD(run->mem, run->code, op) && emit_as(run, op, DO_USE_COMPARED, 0);
+        break;
     case DO_CALL: /* `c` is what it adds to the context */
         op.callee = &run->plan->routines[op.step->immediate];
         op.c = run->next_context;
@@ -368,5 +376,6 @@ bool machine_decode(machine_plan *plan, routine *target, arena *mem)
             op->target = &run.code.items[run.block_starts[op->immediate / 2] + op->immediate % 2];
     }
     target->code = run.code.items;
+    target->graph = run.graph;
     return true;
 }

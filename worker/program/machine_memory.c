@@ -3,23 +3,6 @@
 
 static const uint64_t EACH_BYTE = UINT64_MAX / 0xff;
 
-bool machine_use(machine *self, cell *value, uint32_t size)
-{
-    if (!(value->marks & size_mask(size)))
-        return true;
-    self->request.operands[0] = cell_export(*value, size);
-    self->request.object = self->request.operands[0].origin;
-    *value = (cell){value->bits, value->marks & MARK_OPEN};
-    return machine_halt(self, FAULT_UNWRITTEN);
-}
-
-bool machine_use_address(machine *self, const operation *op, cell *value)
-{
-    if (value->marks & MARK_OPEN && !self->open_address)
-        self->open_address = op->step;
-    return machine_use(self, value, sizeof value->bits);
-}
-
 static bool is_shared(const plan_object *object)
 {
     return object->space == SPACE_GLOBAL || object->space == SPACE_LOCAL;
@@ -29,6 +12,14 @@ bool machine_is_shared(const machine_plan *plan, int64_t pointer)
 {
     uint32_t index = pointer_object(pointer);
     return index < plan->object_count && is_shared(&plan->objects[index]);
+}
+
+bool machine_stray(machine *self, int64_t pointer, uint32_t size, bool is_write)
+{
+    self->request.fault =
+        fault_of_access(self->plan->code, FAULT_OUTSIDE_OBJECT, pointer, size, is_write);
+    self->answer = cell_import(machine_stray_value(self->plan, &self->request.fault));
+    return machine_halt(self, FAULT_OUT_OF_BOUNDS);
 }
 
 /* Describes the access in the request. NULL if it is a fault. */
@@ -48,12 +39,8 @@ static inline const plan_object *locate(machine *self, int64_t pointer, uint32_t
             (offset >= 0 && (uint64_t)offset + size <= object->size) || object->is_unbounded;
         if (is_inside && !(is_write && object->space == SPACE_CONSTANT))
             return object;
-    } else {
-        request->object = NO_INDEX;
     }
-    /* A value whose use is not reported is as good as written. */
-    self->answer = (cell){0};
-    machine_halt(self, FAULT_OUT_OF_BOUNDS);
+    machine_stray(self, pointer, size, is_write);
     return NULL;
 }
 
@@ -166,12 +153,19 @@ inline bool machine_write(machine *self, int64_t pointer, uint32_t size, cell va
     return true;
 }
 
+static inline bool check_address(machine *self, const operation *op)
+{
+    return ((uint64_t)self->registers[op->a].bits & op->address_mask) == op->alignment_lead ||
+           machine_check_addresses(self, op, 1);
+}
+
 bool machine_load(machine *self, const operation *op)
 {
     cell *pointer = &self->registers[op->a];
     if (pointer->marks && !machine_use_address(self, op, pointer))
         return false;
-    return machine_read(self, pointer->bits, op->size, &self->registers[op->result]);
+    return check_address(self, op) &&
+           machine_read(self, pointer->bits, op->size, &self->registers[op->result]);
 }
 
 static bool use_as_stored(machine *self, const operation *op, cell *value)
@@ -179,7 +173,8 @@ static bool use_as_stored(machine *self, const operation *op, cell *value)
     uint32_t index = pointer_object(self->registers[op->a].bits);
     bool is_global =
         index < self->plan->object_count && self->plan->objects[index].space == SPACE_GLOBAL;
-    return !is_global || machine_use(self, value, op->size);
+    return !is_global || op->step->stores_padding ||
+           machine_use(self, FAULT_USE_IN_STORE, value, op->size);
 }
 
 bool machine_store(machine *self, const operation *op)
@@ -190,7 +185,7 @@ bool machine_store(machine *self, const operation *op)
         return false;
     if (value->marks & MARK_UNWRITTEN && !use_as_stored(self, op, value))
         return false;
-    return machine_write(self, pointer->bits, op->size, *value);
+    return check_address(self, op) && machine_write(self, pointer->bits, op->size, *value);
 }
 
 /* A generic pointer may lead an atomic to private memory. */
@@ -220,8 +215,8 @@ bool machine_atomic(machine *self, const operation *op)
     cell *registers = self->registers;
     bool compares = op->step->op == OP_COMPARE_EXCHANGE;
     if (!machine_use_address(self, op, &registers[op->a]) ||
-        (compares && !machine_use(self, &registers[op->b], op->size)) ||
-        !use_as_stored(self, op, &registers[compares ? op->c : op->b]))
+        (compares && !machine_use(self, FAULT_USE_IN_COMPARISON, &registers[op->b], op->size)) ||
+        !use_as_stored(self, op, &registers[compares ? op->c : op->b]) || !check_address(self, op))
         return false;
     const plan_object *object = locate(self, registers[op->a].bits, op->size, true);
     if (!object) {

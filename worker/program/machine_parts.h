@@ -53,6 +53,9 @@ typedef enum {
     DO_MOVE,
     DO_SET, /* to `immediate`, with the marks `c` */
     DO_SELECT,
+    DO_DEFINED_IF,
+    DO_CHECK_INDEX,
+    DO_USE_COMPARED, /* the old value of the compare-exchange before it */
     DO_FUNCTION,
     DO_COMPUTE,
     DO_QUERY,
@@ -79,7 +82,9 @@ typedef struct operation {
     uint8_t unused, operand_unused; /* bits of a register, above its type and its operand's */
     bool is_in_loop, checks_fuel;
     uint32_t result, a, b, c;
-    uint32_t counter; /* of the innermost counted loop around it, or NO_INDEX */
+    uint8_t alignment_lead;
+    uint64_t address_mask; /* with the lead, a quick test for fault_in_address */
+    uint32_t counter;      /* of the innermost counted loop around it, or NO_INDEX */
     union {
         int64_t immediate;
         const struct operation *target;
@@ -93,6 +98,7 @@ typedef struct operation {
 typedef struct routine {
     const program_function *source; /* NULL if no thread can reach it */
     const operation *code;
+    flow_graph graph;
     uint32_t function, frame, parameter_count;
     uint32_t context_count; /* chains of calls that begin in it, with the empty one */
     uint32_t height;        /* the length of the longest */
@@ -165,6 +171,7 @@ struct machine {
     const routine *running;
     uint32_t depth, context;
     bool has_stopped, has_answer, wrote;
+    uint8_t checks_made; /* by the operation that is starting again after a fault */
     cell answer;
     machine_request request;
 
@@ -231,6 +238,22 @@ static inline bool machine_halt(machine *self, machine_stop stop)
     return false;
 }
 
+static inline bool machine_notice(machine *self, item_fault fault)
+{
+    self->request.fault = fault;
+    return machine_halt(self, FAULT_NOTICED);
+}
+
+static inline uint32_t marks_origin(uint32_t marks)
+{
+    return (marks >> MARK_ORIGIN_SHIFT) - 1;
+}
+
+static inline uint32_t marks_from(uint32_t origin)
+{
+    return MARK_UNWRITTEN | (origin + 1) << MARK_ORIGIN_SHIFT;
+}
+
 /* Fills the routine's code. Those that it calls are decoded. False if memory is out. */
 bool machine_decode(machine_plan *plan, routine *target, arena *mem);
 
@@ -243,10 +266,30 @@ int64_t machine_identity(opcode op, value_type type);
 void launch_place(const launch_sizes *sizes, uint32_t group, uint32_t item, item_place *place);
 cell machine_query(const machine *self, work_item_query query, cell operand);
 
-/* A fault if any of the register's low `size` bytes is unwritten. It counts as written after that,
- * so that the operation can start again. */
-bool machine_use(machine *self, cell *value, uint32_t size);
+/* The marks of an OP_DEFINED_IF's result. */
+uint32_t machine_defined_marks(const instruction *step, cell value, cell test);
+
+/* Whether other inputs could make the result of an OP_DEFINED_IF or an OP_SELECT undefined. */
+bool machine_guess_defines(const program *code, const instruction *step, cell a, cell b, cell c);
+
+/* Whether it is a fault to use these bytes, a bit for each, of a value with these marks. */
+bool machine_use_is_fault(fault_kind use, uint32_t marks, uint32_t bytes);
+
+/* The marks that a value keeps once such a fault has been reported. */
+uint32_t machine_marks_after_use(const machine_plan *plan, fault_kind use, uint32_t marks);
+
+/* Stops at such a fault, and changes the marks so that the operation can start again. */
+bool machine_use(machine *self, fault_kind use, cell *value, uint32_t size);
 bool machine_use_address(machine *self, const operation *op, cell *value);
+
+/* Stops once for each of the operation's first `count` pointers, a and b, that has a fault by
+ * fault_in_address. It must be the last check before the operation takes effect. */
+bool machine_check_addresses(machine *self, const operation *op, uint32_t count);
+
+bool machine_check_index(machine *self, const operation *op);
+
+/* Stops at an access outside its object. */
+bool machine_stray(machine *self, int64_t pointer, uint32_t size, bool is_write);
 
 bool machine_is_shared(const machine_plan *plan, int64_t pointer);
 bool machine_read(machine *self, int64_t pointer, uint32_t size, cell *value);

@@ -42,9 +42,29 @@ static bool compute(machine *self, const operation *op)
     return true;
 }
 
-HOT cell choose(const cell *registers, const operation *op)
+static void note_guess(machine *self, const operation *op)
+{
+    const cell *registers = self->registers;
+    if (!self->open_branch && machine_guess_defines(self->plan->code, op->step, registers[op->a],
+                                                    registers[op->b], registers[op->c]))
+        self->open_branch = op->step;
+}
+
+HOT cell define_if(machine *self, const cell *registers, const operation *op)
+{
+    cell value = registers[op->a];
+    cell test = registers[op->b];
+    if (test.bits && !test.marks)
+        return value;
+    note_guess(self, op);
+    return (cell){value.bits, machine_defined_marks(op->step, value, test)};
+}
+
+HOT cell choose(machine *self, const cell *registers, const operation *op)
 {
     cell test = registers[op->a];
+    if (test.marks)
+        note_guess(self, op);
     cell chosen = registers[test.bits ? op->b : op->c];
     chosen.marks = marks_join(chosen.marks, marks_smear(test.marks, sizeof chosen.bits));
     if (test.marks & MARK_UNWRITTEN)
@@ -57,7 +77,7 @@ static bool use_in_branch(machine *self, const operation *op)
     cell *test = &self->registers[op->a];
     if (test->marks & MARK_OPEN && !self->open_branch)
         self->open_branch = op->step;
-    return machine_use(self, test, sizeof test->bits);
+    return machine_use(self, FAULT_USE_IN_BRANCH, test, sizeof test->bits);
 }
 
 HOT bool jump(machine *self, const operation **at, int64_t fuel)
@@ -107,13 +127,13 @@ static bool ask_group(machine *self, const operation *op)
     cell *registers = self->registers;
     machine_value *operands = self->request.operands;
     if (op->step->op == OP_COLLECTIVE) {
-        bool shuffles = op->immediate == COLLECTIVE_SHUFFLE;
+        bool shuffles = op->immediate >= COLLECTIVE_SHUFFLE;
         operands[0] = cell_export(registers[op->a], op->size);
         operands[1] = cell_export(shuffles ? registers[op->b] : (cell){0}, sizeof(int64_t));
         return machine_halt(self, WANTS_COLLECTIVE);
     }
     if (op->step->op == OP_ASYNC_WAIT) {
-        if (!machine_use(self, &registers[op->a], sizeof(int64_t)))
+        if (!machine_use_address(self, op, &registers[op->a]))
             return false;
         operands[0] = cell_export(registers[op->a], sizeof(int64_t));
         return machine_halt(self, WANTS_ASYNC_WAIT);
@@ -124,7 +144,7 @@ static bool ask_group(machine *self, const operation *op)
             return false;
         operands[i] = cell_export(registers[sources[i]], sizeof(int64_t));
     }
-    return machine_halt(self, WANTS_ASYNC_COPY);
+    return machine_check_addresses(self, op, 2) && machine_halt(self, WANTS_ASYNC_COPY);
 }
 
 /* For an operation that leads to the next. False if it stops. */
@@ -142,8 +162,17 @@ HOT bool perform(machine *self, const operation *op, cell *registers)
         registers[op->result] = (cell){op->immediate, op->c};
         return true;
     case DO_SELECT:
-        registers[op->result] = choose(registers, op);
+        registers[op->result] = choose(self, registers, op);
         return true;
+    case DO_DEFINED_IF:
+        registers[op->result] = define_if(self, registers, op);
+        return true;
+    case DO_CHECK_INDEX:
+        return machine_check_index(self, op);
+    case DO_USE_COMPARED:
+        /* The flag that says whether it wrote has the same marks, and is no second finding. */
+        registers[op->result + 1].marks &= MARK_OPEN;
+        return machine_use(self, FAULT_USE_IN_COMPARISON, &registers[op->result], op->size);
     case DO_FUNCTION:
         put(registers, op,
             scalar_apply(op->step, registers[op->a].bits, registers[op->b].bits,
@@ -204,7 +233,7 @@ HOT const operation *resume(machine *self)
     switch (self->request.stop) {
     case OUT_OF_FUEL:
         return op->target;
-    case FAULT_UNWRITTEN:
+    case FAULT_NOTICED:
     case FAULT_OVERFLOW:
     case FAULT_UNREACHABLE:
     case FINISHED:

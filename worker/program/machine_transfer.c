@@ -41,7 +41,8 @@ static bool use_as_copied(machine *self, int64_t to, uint32_t size, cell *piece)
         self->plan->objects[index].space != SPACE_GLOBAL)
         return true;
     const program_object *object = &self->plan->code->objects.items[index];
-    return machine_use(self, piece, data_unpadded_members(object, pointer_offset(to), size));
+    return !(piece->marks & data_unpadded_members(object, pointer_offset(to), size)) ||
+           machine_use(self, FAULT_USE_IN_STORE, piece, size);
 }
 
 bool machine_copy(machine *self, const operation *op)
@@ -49,10 +50,10 @@ bool machine_copy(machine *self, const operation *op)
     transfer_state *copy = &self->transfer;
     if (!copy->is_active) {
         if (!use_addresses(self, op, op->a, 1) || !use_addresses(self, op, op->b, 1) ||
-            !use_addresses(self, op, op->c, 1))
+            !use_addresses(self, op, op->c, 1) || !machine_check_addresses(self, op, 2))
             return false;
         *copy = (transfer_state){.is_active = true};
-    } else if (copy->is_holding && self->request.stop != FAULT_UNWRITTEN) {
+    } else if (copy->is_holding && self->request.stop != FAULT_NOTICED) {
         copy->held = cell_narrow(self->answer, self->request.size);
     } else if (self->request.stop == FAULT_OUT_OF_BOUNDS) {
         return finish(self); /* the rest of a wild length could take for ever */
@@ -167,24 +168,27 @@ static bool encode_colour(machine *self, const operation *op, const image_layout
     uint32_t marks = 0;
     for (uint32_t i = 0; i < 4; i++) {
         cell *component = &self->registers[op->c + i];
-        if (image_has_component(image, i) && !machine_use(self, component, op->size))
+        if (image_has_component(image, i) &&
+            !machine_use(self, FAULT_USE_IN_STORE, component, op->size))
             return false;
-        marks |= component->marks & MARK_OPEN;
+        marks = marks_join(marks, image_has_component(image, i) ? component->marks
+                                                                : component->marks & MARK_OPEN);
         if (number_is_float(type))
             colour[i] = number_real(component->bits, type);
         else
             colour[i] = is_unsigned ? (double)number_unsigned(component->bits, type)
                                     : (double)component->bits;
     }
-    self->transfer = (transfer_state){.is_active = true, .held.marks = marks};
+    self->transfer =
+        (transfer_state){.is_active = true, .held.marks = marks_smear(marks, sizeof(int64_t))};
     image_encode(image, colour, self->transfer.pixel);
     return true;
 }
 
 static bool fault(machine *self, uint32_t object, int64_t offset, uint32_t size, bool is_write)
 {
-    self->request =
-        (machine_request){.object = object, .offset = offset, .size = size, .is_write = is_write};
+    self->request.fault =
+        (item_fault){FAULT_OUTSIDE_OBJECT, NO_INDEX, object, size, offset, .is_write = is_write};
     return machine_halt(self, FAULT_OUT_OF_BOUNDS);
 }
 

@@ -56,6 +56,8 @@ static int64_t compute_exact(opcode op, int64_t a, int64_t b)
         return (uint64_t)a < (uint64_t)b ? a : b;
     case OP_UNSIGNED_MAX:
         return (uint64_t)a > (uint64_t)b ? a : b;
+    case OP_COMMON:
+        return a == b ? a : -1;
     case OP_BOTH:
         return a && b;
     default:
@@ -160,7 +162,9 @@ const char *program_scope_name_in(const program *code, const instruction *step, 
 
 const char *program_regions_name(unsigned regions)
 {
-    static const char *const names[] = {NULL, "global", "local", "global|local"};
+    static const char *const names[] = {
+        NULL,    "global",       "local",       "global|local",
+        "image", "global|image", "local|image", "global|local|image"};
     return names[regions];
 }
 

@@ -44,7 +44,8 @@ typedef enum {
     SCOPE_COUNT
 } memory_scope;
 
-enum { REGION_GLOBAL = 1, REGION_LOCAL = 2 };
+/* Only kernels have images. Nothing but a barrier orders them between two work-items. */
+enum { REGION_GLOBAL = 1, REGION_LOCAL = 2, REGION_IMAGE = 4 };
 
 /* Whose vocabulary a program speaks. C's is a part of OpenCL's.
  *
@@ -130,8 +131,12 @@ typedef enum {
     OP_RETURN, /* gives the b registers at a; a call takes as many, at `result` */
 
     /* What follows is only in kernels, which have no loop marks. */
-    OP_FUNCTION,  /* result = the pure function `immediate` of a, b and c; see scalar.h */
-    OP_SELECT,    /* result = a != 0 ? b : c, which uses only the side that it takes */
+    OP_FUNCTION,   /* result = the pure function `immediate` of a, b and c; see scalar.h */
+    OP_SELECT,     /* result = a != 0 ? b : c, which uses only the side that it takes */
+    OP_DEFINED_IF, /* result = a, which is an undefined value from `origin` if b is 0 */
+    /* A fault unless index b is below c, as unsigned numbers. a is the address that is accessed
+     * through it, and `update` is set for a write. */
+    OP_CHECK_INDEX,
     OP_UNDEFINED, /* result = an unwritten value; `immediate` is 0, or 1 plus its origin */
     /* result = the work_item_query `immediate` in dimension a; of an image query, a is the image */
     OP_QUERY,
@@ -145,10 +150,11 @@ typedef enum {
     /* The group copies elements of `immediate` bytes to *a from *b. At c are the count, the stride
      * on the global side, and an event to share or 0. result = the event. */
     OP_ASYNC_COPY,
-    OP_ASYNC_WAIT, /* for the event a */
+    OP_ASYNC_WAIT, /* the group waits for the event a */
     /* The four components, of `type`, at `result` = image a at the three coordinates at b, of
      * `operand_type`, through the sampler c (its CLK_ flags). */
-    OP_IMAGE_READ,
+    OP_IMAGE_READ,  /* `origin` is for a pixel that the item has written since its last image fence
+                     */
     OP_IMAGE_WRITE, /* image a at the three coordinates at b = the four components at c */
     OP_PRINT,       /* uses the b registers at a, and prints nothing */
     OP_UNREACHABLE, /* `immediate` is a stop_reason */
@@ -158,6 +164,7 @@ typedef enum {
     OP_MAX,
     OP_UNSIGNED_MIN,
     OP_UNSIGNED_MAX,
+    OP_COMMON, /* a if both are equal, and else -1 */
 } opcode;
 
 typedef enum {
@@ -190,7 +197,11 @@ typedef enum {
     COLLECTIVE_REDUCE, /* `all` and `any` too, with OP_AND and OP_OR on 0 or 1 */
     COLLECTIVE_INCLUSIVE_SCAN,
     COLLECTIVE_EXCLUSIVE_SCAN,
-    COLLECTIVE_SHUFFLE, /* a broadcast too */
+    /* These two take the value of the item that b names, or the item's own if there is none. Only
+     * a shuffle need not be reached by all: it takes place among the items that do reach it, and
+     * gives a value from `origin` for one that does not. */
+    COLLECTIVE_SHUFFLE,
+    COLLECTIVE_BROADCAST,
 } collective_kind;
 
 typedef struct {
@@ -203,6 +214,7 @@ typedef struct {
     uint32_t line, column;
     int64_t immediate;
     uint8_t operand_type; /* value_type: of a, for OP_FUNCTION */
+    uint8_t narrowed;     /* the regions that a barrier names, but with a scope below its `group` */
     uint8_t group;        /* memory_scope: who meets at a kernel's barrier or collective */
     bool result_unused;   /* of an update */
     uint16_t file;        /* 0 for the program's `file`, else 1 plus an index into `headers` */
@@ -210,6 +222,11 @@ typedef struct {
      * order, scope or regions are chosen at run time. */
     uint16_t choice;
     uint32_t tags;
+    uint32_t origin; /* of the undefined values that it may give; see fault.h */
+    /* Of a kernel's access: its address, less `alignment_lead`, must be a multiple of `alignment`,
+     * unless that is 0. The lead is the place of one lane in the access that the source makes. */
+    uint8_t alignment, alignment_lead;
+    bool stores_padding; /* so that it is no use of the undefined value that it stores */
 } instruction;
 
 typedef struct {
@@ -293,6 +310,33 @@ typedef struct {
     uint64_t precedes; /* a bit for each thread that the Vulkan API orders after it */
 } program_thread;
 
+/* Why a language leaves a result undefined. */
+typedef enum {
+    UNDEFINED_DIVISION_BY_ZERO,
+    UNDEFINED_DIVISION_OVERFLOW,
+    UNDEFINED_NEGATIVE_REMAINDER,
+    UNDEFINED_SHIFT,
+    UNDEFINED_BIT_FIELD,
+    UNDEFINED_CLAMP,
+    UNDEFINED_CONVERSION,
+    UNDEFINED_ID_OUTSIDE_GROUP,
+    UNDEFINED_UNEQUAL_IDS,
+    UNDEFINED_INACTIVE_ITEM,
+    UNDEFINED_FOURTH_COMPONENT,
+    UNDEFINED_PART,
+    UNDEFINED_ZERO_STRIDE,
+    UNDEFINED_IMAGE_FORMAT,
+    UNDEFINED_SAMPLER,
+    UNDEFINED_UNFENCED_PIXEL,
+    UNDEFINED_CAUSE_COUNT
+} undefined_cause;
+
+typedef struct {
+    undefined_cause cause;
+    uint32_t line;
+    uint16_t file; /* as in an instruction */
+} undefined_source;
+
 typedef struct {
     const char *file;
     LIST(const char *) headers; /* the other files that its instructions come from */
@@ -300,6 +344,7 @@ typedef struct {
     LIST(program_function) functions;
     LIST(program_thread) threads;
     LIST(const char *) barrier_labels;
+    LIST(undefined_source) undefined_sources;
     uint32_t location_count;
     program_family family;
     bool has_placement; /* whether the source speaks of work-groups, scopes and regions at all */
@@ -331,6 +376,14 @@ static inline uint32_t pointer_object(int64_t pointer)
 static inline int64_t pointer_offset(int64_t pointer)
 {
     return (int64_t)((uint64_t)pointer << (64 - POINTER_OFFSET_BITS)) >> (64 - POINTER_OFFSET_BITS);
+}
+
+/* Of a kernel's object in shared memory. */
+static inline uint8_t program_region_of(const program_object *object)
+{
+    if (object->image.width > 0)
+        return REGION_IMAGE;
+    return object->space == SPACE_LOCAL ? REGION_LOCAL : REGION_GLOBAL;
 }
 
 uint32_t program_type_size(value_type type);

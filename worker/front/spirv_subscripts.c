@@ -1,0 +1,197 @@
+/* Checks that a subscript stays within its own array, where that array is part of something larger
+ * and so the object's bounds do not tell.
+ *
+ * The check is made at the access, since forming the address one past the end is allowed. Pointer
+ * arithmetic ends it: a pointer may walk through a whole nested array. */
+#include "worker/front/spirv_checks.h"
+
+enum { MOST_STEPS = 32, BASE = 3, FIRST_INDEX = 4 };
+
+typedef struct {
+    uint32_t index, count; /* registers */
+} subscript;
+
+typedef LIST(subscript) subscript_list;
+
+/* An optimiser turns pointer arithmetic into subscripts, which LLVM lets leave their arrays. Clang
+ * marks each function that it has not optimised as one not to inline. */
+static bool has_source_subscripts(lowering *self)
+{
+    return self->is_shader || self->binary->is_in_source_order ||
+           spirv_word(self, self->body.start, 3) & SpvFunctionControlDontInlineMask;
+}
+
+static bool has_step(const spirv_op *chain)
+{
+    return chain->code == SpvOpPtrAccessChain || chain->code == SpvOpInBoundsPtrAccessChain;
+}
+
+static bool moves_pointer(lowering *self, const spirv_op *chain)
+{
+    if (!has_step(chain))
+        return false;
+    uint32_t step = spirv_word(self, chain, FIRST_INDEX);
+    return !spirv_is_constant(self, step) || spirv_constant_bits(self, step) != 0;
+}
+
+/* In C, an array of one element may end a struct that is allocated with room for more. */
+static bool needs_check(lowering *self, const spirv_type *array, uint32_t index)
+{
+    return array->count > !self->is_shader &&
+           (!spirv_is_constant(self, index) ||
+            (uint64_t)spirv_constant_bits(self, index) >= array->count);
+}
+
+/* With no list, it only tells whether there are any. */
+static bool list_in_chain(lowering *self, const spirv_op *chain, subscript_list *found)
+{
+    const spirv_op *base = spirv_source_of(self, chain, BASE);
+    const spirv_type *pointer = spirv_type_of_value(self, base->result);
+    const spirv_type *type = spirv_pointee(self, pointer);
+    uint32_t first = FIRST_INDEX + has_step(chain);
+    /* Unoptimised, clang gives each subscript a chain of its own. */
+    bool is_merged =
+        !self->is_shader && !self->binary->is_in_source_order && chain->count > first + 1;
+    if (is_merged || spirv_storage(self, pointer) == SpvStorageClassInput)
+        return false;
+    bool has_any = false;
+    for (uint32_t i = first; i < chain->count; i++) {
+        uint32_t index = chain->words[i];
+        bool is_whole_object = i == first && base->code == SpvOpVariable;
+        bool is_checked = type->element && !is_whole_object && needs_check(self, type, index);
+        if (is_checked && found)
+            SPIRV_ADD(self, *found,
+                      (subscript){spirv_at(self, spirv_value_of(self, index), 0),
+                                  spirv_constant(self, (int64_t)type->count)});
+        has_any |= is_checked;
+        type = type->element ? type->element
+                             : spirv_part_of(self, type, spirv_constant_bits(self, index)).type;
+    }
+    return has_any;
+}
+
+/* The variable in registers that a load or store of a whole pointer names, or NULL. */
+static spirv_variable *pointer_variable(lowering *self, uint32_t address)
+{
+    spirv_variable *variable = spirv_local(self, address)->variable;
+    return variable && !variable->escapes && variable->type->kind == SpvOpTypePointer ? variable
+                                                                                      : NULL;
+}
+
+/* Those that lead to a pointer, the last one first. */
+static bool list_subscripts(lowering *self, uint32_t pointer, subscript_list *found)
+{
+    bool has_any = false;
+    const spirv_op *op = spirv_definition(self, pointer);
+    for (int i = 0; i < MOST_STEPS && (spirv_is_chain(op->code) || spirv_is_pointer_cast(op->code));
+         i++) {
+        has_any |= spirv_is_chain(op->code) && list_in_chain(self, op, found);
+        if (moves_pointer(self, op))
+            return has_any;
+        op = spirv_source_of(self, op, BASE);
+    }
+    const spirv_variable *carrier =
+        op->code == SpvOpLoad ? pointer_variable(self, spirv_word(self, op, 3)) : NULL;
+    if (carrier && carrier->subscript && found)
+        SPIRV_ADD(self, *found, (subscript){carrier->subscript, carrier->subscript + 1});
+    return has_any;
+}
+
+static void carry(lowering *self, const spirv_variable *carrier, const subscript_list *found)
+{
+    subscript last = found->count ? found->items[0]
+                                  : (subscript){spirv_constant(self, 0), spirv_constant(self, 1)};
+    spirv_move(self, TYPE_I64, carrier->subscript, last.index);
+    spirv_move(self, TYPE_I64, carrier->subscript + 1, last.count);
+}
+
+/* After `p = &s.a[i]`, the variable p carries the subscript to the accesses through it. */
+void spirv_prepare_subscripts(lowering *self)
+{
+    if (!has_source_subscripts(self))
+        return;
+    for (self->op = self->body.start; self->op < self->body.end; self->op++) {
+        spirv_variable *carrier = self->op->code == SpvOpStore
+                                      ? pointer_variable(self, spirv_word(self, self->op, 1))
+                                      : NULL;
+        if (!carrier || carrier->subscript ||
+            !list_subscripts(self, spirv_word(self, self->op, 2), NULL))
+            continue;
+        carrier->subscript = spirv_neighbours(self, 2);
+        carry(self, carrier, &(subscript_list){0});
+    }
+    self->op = self->body.start;
+}
+
+static void emit_check(lowering *self, uint32_t address, value_type type, subscript checked,
+                       bool is_write)
+{
+    spirv_emit(self, (instruction){.op = OP_CHECK_INDEX,
+                                   .update = is_write,
+                                   .type = type,
+                                   .a = address,
+                                   .b = checked.index,
+                                   .c = checked.count});
+}
+
+/* A variable in registers has an address only so that the finding can name it. */
+static uint32_t address_to_show(lowering *self, uint32_t word)
+{
+    uint32_t pointer = self->op->words[word];
+    if (!spirv_is_in_registers(self, pointer))
+        return spirv_pointer(self, word);
+    const spirv_id *entry = spirv_local(self, pointer);
+    return spirv_constant(
+        self, pointer_make(spirv_variable_object(self, entry->variable), entry->offset));
+}
+
+static void check_access(lowering *self, uint32_t word, bool is_write)
+{
+    subscript_list found = {0};
+    list_subscripts(self, spirv_word(self, self->op, word), &found);
+    for (size_t i = 0; i < found.count; i++)
+        emit_check(self, address_to_show(self, word),
+                   spirv_pointee(self, spirv_operand_type(self, word))->scalar, found.items[i],
+                   is_write);
+}
+
+static void check_store(lowering *self)
+{
+    check_access(self, 1, true);
+    const spirv_variable *carrier = pointer_variable(self, self->op->words[1]);
+    if (!carrier || !carrier->subscript)
+        return;
+    subscript_list found = {0};
+    list_subscripts(self, spirv_word(self, self->op, 2), &found);
+    carry(self, carrier, &found);
+}
+
+static bool is_update(SpvOp code)
+{
+    return (code >= SpvOpAtomicExchange && code <= SpvOpAtomicXor) ||
+           code == SpvOpAtomicFlagTestAndSet || code == SpvOpAtomicFAddEXT ||
+           code == SpvOpAtomicFMinEXT || code == SpvOpAtomicFMaxEXT;
+}
+
+void spirv_check_subscripts(lowering *self)
+{
+    SpvOp code = self->op->code;
+    if (!has_source_subscripts(self))
+        return;
+    if (code == SpvOpStore)
+        check_store(self);
+    else if (code == SpvOpLoad || code == SpvOpAtomicLoad || is_update(code))
+        check_access(self, 3, is_update(code));
+    else if (code == SpvOpAtomicStore || code == SpvOpAtomicFlagClear)
+        check_access(self, 1, true);
+    else if (code == SpvOpCopyMemory || code == SpvOpCopyMemorySized)
+        for (uint32_t word = 1; word <= 2; word++)
+            check_access(self, word, word == 1);
+}
+
+void spirv_check_component(lowering *self, uint32_t index, uint32_t count, bool is_write)
+{
+    if (has_source_subscripts(self))
+        emit_check(self, spirv_constant(self, 0), TYPE_I8,
+                   (subscript){index, spirv_constant(self, count)}, is_write);
+}
