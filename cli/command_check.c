@@ -12,8 +12,10 @@ static bool check_workload(session *run, workload *load, int *write_error, error
     bool ok = check && load->models.failure.code == ERROR_NONE;
     if (load->models.failure.code != ERROR_NONE)
         *err = load->models.failure;
-    ok = ok && session_open(run, err) &&
-         suite_run(check, load, run->asked, &run->out, write_error, err);
+    ok = ok && session_open(run, err);
+    if (ok)
+        session_start_section(run, load->from);
+    ok = ok && suite_run(check, load, run->asked, &run->out, write_error, err);
     checker_destroy(check);
     return ok;
 }

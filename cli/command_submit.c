@@ -108,14 +108,18 @@ static bool take_file(void *context, const file_report *report, const source_tex
     return true;
 }
 
+static bool check_ended(const json_t *job, error_info *err)
+{
+    return has_ended(job) || error_set(err, ERROR_USAGE, NO_POS,
+                                       "the job %s has not ended; `phasecheck wait` waits for it",
+                                       text_of(job, "id"));
+}
+
 /* Results that went missing on the way must not read as a clean run. */
 static bool read_job(remote *self, const json_t *job, bool quotes, error_info *err)
 {
     self->id = text_of(job, "id");
     self->results = 0;
-    if (!has_ended(job))
-        return error_set(err, ERROR_USAGE, NO_POS,
-                         "the job %s has not ended; `phasecheck wait` waits for it", self->id);
     json_decref(self->support);
     self->support = quotes ? get_job(self, self->id, "/support", err) : NULL;
     if ((quotes && !self->support) ||
@@ -133,24 +137,38 @@ static bool read_base_job(remote *self, error_info *err)
 {
     json_t *job = get_job(self, self->run.base_job, "", err);
     self->is_baseline = true;
-    bool ok = job && read_job(self, job, false, err);
+    bool ok = job && check_ended(job, err) && read_job(self, job, false, err);
     self->is_baseline = false;
     json_decref(job);
     return ok;
 }
 
-static bool report_jobs(remote *self, error_info *err)
+/* `from` is NULL for a job that this run did not submit. */
+static bool report_job(remote *self, const json_t *job, const section *from, error_info *err)
 {
     report_format format = self->run.asked->format;
-    bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(self->jobs); i++) {
-        const json_t *job = json_array_get(self->jobs, i);
-        ok = (!has_ended(job) || session_open(&self->run, err)) &&
-             read_job(self, job,
-                      format != FORMAT_JSON && format != FORMAT_SARIF && format != FORMAT_CSV, err);
-        self->run.out.totals.skipped += count_of(job, "skipped");
-    }
+    reporter *out = &self->run.out;
+    if (!check_ended(job, err) || !session_open(&self->run, err))
+        return false;
+    if (from)
+        session_start_section(&self->run, from);
+    else
+        omissions_add_job(&out->omitted, job);
+    /* The job's count also has the files that its pages do not name. */
+    uint64_t skipped = out->totals.skipped + count_of(job, "skipped");
+    bool ok = read_job(
+        self, job, format != FORMAT_JSON && format != FORMAT_SARIF && format != FORMAT_CSV, err);
+    out->totals.skipped = skipped;
     return ok;
+}
+
+static bool report_jobs(remote *self, bool has_submitted, error_info *err)
+{
+    for (size_t i = 0; i < json_array_size(self->jobs); i++)
+        if (!report_job(self, json_array_get(self->jobs, i),
+                        has_submitted ? &self->run.plan.sections.items[i] : NULL, err))
+            return false;
+    return true;
 }
 
 static bool carry_out(remote *self, bool submits, error_info *err)
@@ -165,7 +183,7 @@ static bool carry_out(remote *self, bool submits, error_info *err)
     if (submits && asked->detaches)
         return ok;
     return ok && (asked->action == COMMAND_FETCH || await_jobs(self, err)) &&
-           report_jobs(self, err);
+           report_jobs(self, submits, err);
 }
 
 static void cancel_jobs(const remote *self)

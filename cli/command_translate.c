@@ -61,6 +61,8 @@ static bool translate_one(translation *self, const source_text *source, arena *m
 
 static bool translate_input(translation *self, const bundle_input *input)
 {
+    if (task_skip_reason(&input->source))
+        return true;
     error_info err;
     opened_task task;
     arena *mem = arena_create(NULL);
@@ -82,11 +84,16 @@ int command_translate(const request *asked, arena *mem)
     workload load = {0};
     bool ok = project_make(&plan, asked, NULL, mem, &err) &&
               workload_gather(&load, &plan.sections.items[0], asked, mem, &err);
-    size_t count = ok ? bundle_input_count(load.models.files) : 0, refused = 0;
+    size_t files = ok ? bundle_input_count(load.models.files) : 0, count = 0, refused = 0;
+    for (size_t i = 0; i < files; i++)
+        count += !task_skip_reason(&bundle_input_at(load.models.files, i)->source);
+    if (ok && count == 0)
+        ok =
+            error_set(&err, ERROR_USAGE, NO_POS, "no input file was found: every file was skipped");
     if (count > 1 && !asked->out)
         ok = error_set(&err, ERROR_USAGE, NO_POS, "several tests need a folder: add --out FOLDER");
     translation self = {asked, &load.options, .mem = mem};
-    for (size_t i = 0; ok && i < count; i++)
+    for (size_t i = 0; ok && i < files; i++)
         refused += !translate_input(&self, bundle_input_at(load.models.files, i));
     report_pen pen = console_pen(stdout);
     if (ok && asked->out && asked->format == FORMAT_JSON)

@@ -1,5 +1,9 @@
 #include "cli/header_files.h"
 
+#include "common/index_map.h"
+#include "common/task.h"
+#include "worker/checker.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -68,4 +72,58 @@ source_finder header_files_finder(header_files *headers)
 void header_files_release(header_files *headers)
 {
     bundle_destroy(headers->read);
+}
+
+/* Notes each header that is found on disk, once. */
+typedef struct {
+    source_finder inner;
+    const bundle *files;
+    arena *mem;
+    index_map names;
+    LIST(source_text) found;
+    bool failed;
+} collector;
+
+static const source_text *collect(void *context, const char *name)
+{
+    collector *self = context;
+    const source_text *file = self->inner.find(self->inner.context, name);
+    size_t count = self->names.keys.count;
+    source_headers known = bundle_headers(self->files);
+    bool is_bundled = known.count > 0 && (const void *)file >= (const void *)known.items &&
+                      (const void *)file < (const void *)(known.items + known.count);
+    if (file && !is_bundled &&
+        index_map_add(&self->names, self->mem, name, strlen(name)) >= count) {
+        source_text copy = {arena_format(self->mem, "%s", name),
+                            arena_string(self->mem, file->text, file->size), file->size};
+        self->failed |= !copy.name || !copy.text || !LIST_ADD(self->mem, self->found, copy);
+    }
+    return file;
+}
+
+static void seek_headers(collector *seen, const workload *load, const request *asked,
+                         const bundle_input *input)
+{
+    header_files headers = {load, &asked->limits, input, NULL};
+    seen->inner = header_files_finder(&headers);
+    bool ok = checker_seek_headers(
+        &load->options, &(checker_input){&input->source, &(source_finder){collect, seen}});
+    seen->failed |= !ok;
+    header_files_release(&headers);
+}
+
+bool header_files_gather(workload *load, const request *asked, error_info *err)
+{
+    bundle *files = load->models.files;
+    collector seen = {.files = files, .mem = load->models.mem};
+    for (size_t i = 0; !seen.failed && i < bundle_input_count(files); i++) {
+        const bundle_input *input = bundle_input_at(files, i);
+        if (!input->problem && source_is_opencl(input->source.name) &&
+            !task_is_packed(&input->source))
+            seek_headers(&seen, load, asked, input);
+    }
+    bool ok = !seen.failed || error_no_memory(err);
+    for (size_t i = 0; ok && i < seen.found.count; i++)
+        ok = bundle_add_header(files, &seen.found.items[i], err);
+    return ok;
 }

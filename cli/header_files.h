@@ -16,4 +16,7 @@ typedef struct {
 source_finder header_files_finder(header_files *headers);
 void header_files_release(header_files *headers);
 
+/* Adds to the workload's bundle all that its kernels may include from the disk. */
+bool header_files_gather(workload *load, const request *asked, error_info *err);
+
 #endif

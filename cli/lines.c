@@ -6,6 +6,8 @@
 
 bool lines_split(text_lines *lines, const source_text *source, arena *mem, error_info *err)
 {
+    if (!source_check_fetched(source, err))
+        return false;
     char *text = arena_string(mem, source->text, source->size);
     if (!text)
         return error_no_memory(err);

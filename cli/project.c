@@ -35,13 +35,26 @@ static bool add_models(reader *in, section *into, const char *value)
     return ok;
 }
 
+/* Only a pattern that starts at a folder depends on where the project's file lies. */
+static const char *pattern_from_here(const reader *in, const char *value)
+{
+    char *pattern = arena_format(in->mem, "%s", value);
+    for (char *at = pattern; at && (at = strchr(at, '\\'));)
+        *at = '/';
+    if (!pattern || (strncmp(pattern, "./", 2) != 0 && strncmp(pattern, "../", 3) != 0))
+        return pattern;
+    const char *path = lines_path(in->source->name, pattern, in->mem);
+    return path && path[0] != '/' ? arena_format(in->mem, "./%s", path) : path;
+}
+
 static bool add_setting(reader *in, section *into, const char *name, const char *value)
 {
-    if (strcmp(name, "include") == 0 || strcmp(name, "I") == 0) {
+    if (strcmp(name, "include") == 0 || strcmp(name, "I") == 0)
         value = lines_path(in->source->name, value, in->mem);
-        if (!value)
-            return error_no_memory(in->err);
-    }
+    else if (strcmp(name, "exclude") == 0)
+        value = pattern_from_here(in, value);
+    if (!value)
+        return error_no_memory(in->err);
     in->trial.texts_size = 0;
     return options_set(&in->trial, name, value, in->err) &&
            (LIST_ADD(in->mem, into->settings, (option_setting){name, value}) ||
@@ -156,6 +169,7 @@ static bool inherit(section *each, const section *shared, const request *asked, 
         for (size_t i = 0; i < counts[list]; i++)
             if (!LIST_ADD(mem, all, lists[list][i]))
                 return false;
+    each->own_settings = each->settings;
     each->settings = all;
     if (asked->models.count || !each->models.count)
         each->models = asked->models.count ? asked->models : shared->models;
@@ -192,6 +206,10 @@ bool project_make(project *plan, const request *asked, const source_text *source
             plan->sections.items[kept++] = each;
     }
     plan->sections.count = kept;
+    section bare = {0};
+    if (!inherit(&bare, &in.shared, asked, mem))
+        return error_no_memory(err);
+    plan->common_settings = bare.settings;
     plan->baseline = asked->baseline ? asked->baseline : plan->baseline;
     plan->expectations = asked->expectations.count ? asked->expectations : plan->expectations;
     return kept > 0 || error_set(err, ERROR_USAGE, NO_POS,

@@ -12,11 +12,14 @@ typedef struct {
     name_list paths;     /* none if there are fragments */
     name_list fragments; /* which are joined into one kernel file called `title` */
     name_list models;
-    setting_list settings; /* the project's, the section's and the command line's, all valid */
+    setting_list settings;     /* the project's, the section's and the command line's, all valid */
+    setting_list own_settings; /* the section's alone */
 } section;
 
 typedef struct {
     LIST(section) sections;
+    setting_list
+        common_settings; /* the project's and the command line's, which every section has */
     name_list expectations;
     const char *baseline; /* or NULL */
 } project;

@@ -20,8 +20,8 @@ static const char *const command_names[] = {
 /* Abbreviations that scripts may use, and that would otherwise fit two options. */
 static const struct {
     const char *abbreviation, *name;
-} aliases[] = {
-    {"cl", "cl-std"}, {"fi", "filter"}, {"g", "global"}, {"la", "label"}, {"pa", "patience"}};
+} aliases[] = {{"cl", "cl-std"}, {"ex", "expect"}, {"fi", "filter"},
+               {"g", "global"},  {"la", "label"},  {"pa", "patience"}};
 
 /* They choose programs on this machine, so no job can carry them. */
 static const struct {

@@ -90,14 +90,29 @@ bool session_open(session *run, error_info *err)
     return was_open || reporter_open(&run->out, &run->wanted, err);
 }
 
+static void add_selectors(session *run, const setting_list *settings, const char *section_title)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        const option_setting *each = &settings->items[i];
+        bool is_kernel = strcmp(each->name, "kernel") == 0;
+        if (is_kernel || strcmp(each->name, "exclude") == 0)
+            omissions_add_selector(&run->out.omitted, is_kernel ? TEXT_KERNEL : TEXT_EXCLUDE,
+                                   each->value, section_title);
+    }
+}
+
+void session_start_section(session *run, const section *next)
+{
+    omissions_end_section(&run->out.omitted);
+    add_selectors(run, &run->plan.common_settings, NULL);
+    add_selectors(run, &next->own_settings, next->title);
+}
+
 int session_end(session *run, bool ok, const source_finder *models, error_info *err)
 {
     int status = 0;
     if (ok && run->is_open) {
-        ok = reporter_close(&run->out, models, err) &&
-             (run->out.totals.files > 0 ||
-              error_set(err, ERROR_USAGE, NO_POS,
-                        "no input file was found: no file has a kernel to check"));
+        ok = reporter_close(&run->out, models, err);
         ok = ok && (!run->asked->out || test_files_write_laws(run->asked->out, run->out.laws, err));
         status = reporter_exit_code(&run->out);
     }

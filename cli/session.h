@@ -26,6 +26,9 @@ bool session_prepare(session *run, const request *asked, arena *mem, error_info 
 /* Starts the report if it has not started. What can be refused should be refused before. */
 bool session_open(session *run, error_info *err);
 
+/* Tells the open report which section's files come next. */
+void session_start_section(session *run, const section *next);
+
 /* Ends the report if `ok`, and otherwise shows the error if there is one. Either way it frees the
  * session, and gives the exit status. `models` finds what a mistake in a model quotes. */
 int session_end(session *run, bool ok, const source_finder *models, error_info *err);

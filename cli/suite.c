@@ -137,9 +137,14 @@ static file_report *check_input(suite *run, const bundle_input *input, const ope
     header_files earlier = headers;
     earlier.input = &(bundle_input){task->before.source, NULL, task->before.archive};
     source_finder finders[] = {header_files_finder(&earlier), header_files_finder(&headers)};
-    checker_input before = {&task->before.source, &finders[0]};
-    checker_input whole = {&task->source, &finders[1], input->may_lack_kernels,
-                           before.source->name ? &before : NULL, task->laws};
+    checker_input before = {&task->before.source, &finders[0], .includers = task->before_includers};
+    checker_input whole = {&task->source,
+                           &finders[1],
+                           input->may_lack_kernels,
+                           before.source->name ? &before : NULL,
+                           task->laws,
+                           task->includers,
+                           task->skipped};
     file_report *report = checker_run_input(run->check, &whole, &run->spare_cores);
     header_files_release(&headers);
     header_files_release(&earlier);
@@ -152,7 +157,7 @@ static bool check_file(suite *run, report_desk *own, size_t index)
     const bundle_input *input = bundle_input_at(run->files, index);
     opened_task task;
     file_report *report = task_open(&task, &input->source) ? check_input(run, input, &task) : NULL;
-    bool is_rendered = reporter_is_piecewise(run->out);
+    bool is_rendered = report && report->result_count > 0 && reporter_is_piecewise(run->out);
     bool ok = report && (!is_rendered || reporter_render(run->out, own, report, &task.source));
     task_close(&task);
     if (!report)

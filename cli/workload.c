@@ -1,6 +1,7 @@
 #include "cli/workload.h"
 
 #include "cli/fragments.h"
+#include "cli/header_files.h"
 
 #include <strings.h>
 
@@ -20,13 +21,29 @@ static bool refuse_empty(const workload *load, error_info *err)
 }
 
 /* One path, under two models, is held against itself. */
-static bool gather_pairs(bundle *files, const name_list *paths, error_info *err)
+static bool add_sides(bundle *files, const name_list *paths, error_info *err)
 {
-    const char *const roots[] = {paths->items[0], paths->items[paths->count - 1]};
-    if (!bundle_add_path(files, roots[0], err))
+    if (!bundle_add_path(files, paths->items[0], err))
         return false;
-    size_t split = bundle_input_count(files);
-    return bundle_add_path(files, roots[1], err) && bundle_pair(files, split, roots, err);
+    bundle_mark_before(files);
+    return bundle_add_path(files, paths->items[paths->count - 1], err);
+}
+
+/* A server needs the headers on disk, and an input may include another through one of them. */
+static bool settle_inputs(workload *load, const request *asked, error_info *err)
+{
+    bundle *files = load->models.files;
+    if (!bundle_exclude(files, &load->options, err) || !bundle_settle_headers(files, err))
+        return false;
+    if ((asked->server || bundle_may_include_inputs(files)) &&
+        !header_files_gather(load, asked, err))
+        return false;
+    const name_list *paths = &load->from->paths;
+    return bundle_find_includers(files, &load->options, err) &&
+           (!asked->pairs_paths ||
+            bundle_pair(files,
+                        (const char *const[]){paths->items[0], paths->items[paths->count - 1]},
+                        err));
 }
 
 static bool is_directive(const char *name)
@@ -55,14 +72,14 @@ bool workload_gather(workload *load, const section *from, const request *asked, 
     bool ok = files || error_no_memory(err);
     for (size_t i = 0; ok && !asked->pairs_paths && i < from->paths.count; i++)
         ok = bundle_add_path(files, from->paths.items[i], err);
-    if (!ok || (asked->pairs_paths && !gather_pairs(files, &from->paths, err)) ||
+    if (!ok || (asked->pairs_paths && !add_sides(files, &from->paths, err)) ||
         (from->fragments.count > 0 && !fragments_join(from, files, mem, err)) ||
         !apply_settings(load, err))
         return false;
     if (bundle_input_count(files) == 0 && !asked->makes_tests)
         return refuse_empty(load, err);
     /* A server makes a job's tasks itself. */
-    return bundle_settle_headers(files, err) &&
+    return settle_inputs(load, asked, err) &&
            (asked->server || bundle_make_tasks(files, &load->options, false, err));
 }
 

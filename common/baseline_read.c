@@ -83,7 +83,7 @@ bool baseline_read(baseline *base, const source_text *report, error_info *err)
     cursor in = {report, report->size >= 3 && memcmp(report->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0,
                  err};
     bool has_results = false;
-    if (!expect(&in, '{'))
+    if (!source_check_fetched(report, err) || !expect(&in, '{'))
         return false;
     for (bool has_more = true; has_more; has_more = takes(&in, ',')) {
         json_t *key = read_value(&in);

@@ -1,5 +1,7 @@
-/* What a bundle holds, and how a file's name decides what it is. */
+/* What a bundle holds. */
 #include "common/bundle_private.h"
+
+#include "common/path_pattern.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -52,43 +54,6 @@ const char *bundle_hold(bundle *files, const void *bytes, size_t size, error_inf
     return copy;
 }
 
-file_kind bundle_named_kind(const char *name)
-{
-    static const struct {
-        const char *extension;
-        file_kind kind;
-    } kinds[] = {
-        {".litmus", KIND_INPUT},
-        {".cl", KIND_INPUT},
-        {".spv", KIND_INPUT},
-        {".spvasm", KIND_INPUT},
-        {".comp", KIND_INPUT},
-        {".ll", KIND_INPUT},
-        {".bc", KIND_INPUT},
-        {".cat", KIND_SUPPORT},
-        {".zip", KIND_ARCHIVE},
-        {".tar.gz", KIND_ARCHIVE},
-        {".tgz", KIND_ARCHIVE},
-        {".tar", KIND_ARCHIVE},
-        {BUNDLE_PACKED_EXTENSION, KIND_ARCHIVE},
-    };
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (source_has_extension(name, kinds[i].extension))
-            return kinds[i].kind;
-    return KIND_OTHER;
-}
-
-file_kind bundle_member_kind(const char *name)
-{
-    /* macOS keeps a file's attributes in `._NAME`, also under __MACOSX/, and Emacs locks a file
-     * with a link called `.#NAME`. Both have the file's extension and none of its text. */
-    const char *base = basename(name);
-    if (base[0] == '.' && (base[1] == '_' || base[1] == '#'))
-        return KIND_OTHER;
-    file_kind kind = bundle_named_kind(name);
-    return kind == KIND_ARCHIVE ? KIND_OTHER : kind;
-}
-
 static bool count_against_limit(const bundle *files, uint64_t *seen, const char *what,
                                 error_info *err)
 {
@@ -117,14 +82,6 @@ bool bundle_problem_too_large(const bundle *files, error_info *problem)
                      files->limits.file_bytes >> 20);
 }
 
-bool bundle_problem_unknown_kind(error_info *problem)
-{
-    return error_set(problem, ERROR_UNSUPPORTED, NO_POS,
-                     "this kind of file is not known: an input's name ends in .litmus, .cl, .spv, "
-                     ".spvasm, .comp, .ll or .bc, and an "
-                     "archive's in .zip, .tar.gz, .tgz or .tar");
-}
-
 static char *printable_copy(bundle *files, const char *name)
 {
     char *copy = arena_string(files->mem, name, strlen(name));
@@ -133,13 +90,22 @@ static char *printable_copy(bundle *files, const char *name)
     return copy;
 }
 
+/* One input may include another. */
+static bool keep_as_header(bundle *files, const source_text *input, error_info *err)
+{
+    if (!bundle_flush(files, err))
+        return false;
+    source_text file = task_file(input);
+    return task_is_packed(&file) || bundle_keep_header(files, file.name, file.text, file.size, err);
+}
+
 bool bundle_keep(bundle *files, file_kind kind, const char *name, const char *text, size_t size,
                  error_info *err)
 {
-    if (kind == KIND_OTHER)
+    if (!is_read_kind(kind))
         return bundle_keep_header(files, name, text, size, err);
-    if (source_is_opencl(name) && text && !task_is_packed(&(source_text){name, text, size}) &&
-        !bundle_keep_header(files, name, text, size, err))
+    if (source_is_opencl(name) && text &&
+        !keep_as_header(files, &(source_text){name, text, size}, err))
         return false;
     char *copy = printable_copy(files, name);
     if (!copy || !text)
@@ -166,21 +132,59 @@ bool bundle_keep_problem(bundle *files, const char *name, const error_info *prob
            error_no_memory(err);
 }
 
+static bool hold_skipped(bundle *files, bundle_input *input, skip_reason reason, error_info *err)
+{
+    byte_buffer packed = {0};
+    task_pack_skipped(&packed, reason);
+    input->problem = NULL;
+    bool ok = bundle_hold_task(files, input, &packed, err);
+    bytes_free(&packed);
+    return ok;
+}
+
+bool bundle_keep_skipped(bundle *files, const char *name, skip_reason reason, error_info *err)
+{
+    bundle_input input = {{printable_copy(files, name)}, .archive = files->archive};
+    return hold_skipped(files, &input, reason, err) &&
+           (LIST_ADD(files->mem, files->inputs, input) || error_no_memory(err));
+}
+
+static bool is_excluded(const char *name, const check_options *options)
+{
+    for (const char *pattern = NULL; (pattern = options_next_text(options, TEXT_EXCLUDE, pattern));)
+        if (path_pattern_matches(pattern, name))
+            return true;
+    return false;
+}
+
+bool bundle_exclude(bundle *files, const check_options *options, error_info *err)
+{
+    for (size_t i = 0; i < files->inputs.count; i++) {
+        bundle_input *input = &files->inputs.items[i];
+        if (is_excluded(input->source.name, options) &&
+            !hold_skipped(files, input, SKIP_EXCLUDED, err))
+            return false;
+    }
+    return bundle_flush(files, err);
+}
+
 static bool add_file(bundle *files, const char *name, const void *bytes, size_t size,
                      error_info *err)
 {
     file_kind kind = bundle_named_kind(name);
     if (!bundle_count_file(files, err))
         return false;
+    error_info problem;
+    if (kind == KIND_INPUT && !source_check_fetched(&(source_text){name, bytes, size}, &problem))
+        return bundle_keep_problem(files, name, &problem, err);
     bool fits = size <= files->limits.file_bytes;
-    if (fits && (kind != KIND_OTHER || bundle_is_text(bytes, size))) {
+    if (fits && (is_read_kind(kind) || bundle_is_text(bytes, size))) {
         const char *text = bundle_hold(files, bytes, size, err);
         if (!text || !bundle_keep(files, kind, name, text, size, err))
             return false;
     }
-    error_info problem;
-    if (kind == KIND_OTHER)
-        bundle_problem_unknown_kind(&problem);
+    if (!is_read_kind(kind))
+        bundle_problem_of_kind(name, &problem);
     else if (!fits)
         bundle_problem_too_large(files, &problem);
     else
@@ -188,14 +192,9 @@ static bool add_file(bundle *files, const char *name, const void *bytes, size_t 
     return bundle_keep_problem(files, name, &problem, err);
 }
 
-static bool flush(bundle *files, error_info *err)
+bool bundle_flush(bundle *files, error_info *err)
 {
     return !files->spooled || spool_flush(files->spooled, err);
-}
-
-bool bundle_names_archive(const char *name)
-{
-    return bundle_named_kind(name) == KIND_ARCHIVE;
 }
 
 bool bundle_add_bytes(bundle *files, const char *name, const void *bytes, size_t size,
@@ -204,12 +203,13 @@ bool bundle_add_bytes(bundle *files, const char *name, const void *bytes, size_t
     bool ok = bundle_names_archive(name)
                   ? bundle_unpack(files, &(archive_origin){name, -1, bytes, size}, err)
                   : add_file(files, name, bytes, size, err);
-    return ok && flush(files, err);
+    return ok && bundle_flush(files, err);
 }
 
 bool bundle_add_archive(bundle *files, const char *name, int descriptor, error_info *err)
 {
-    return bundle_unpack(files, &(archive_origin){name, descriptor}, err) && flush(files, err);
+    return bundle_unpack(files, &(archive_origin){name, descriptor}, err) &&
+           bundle_flush(files, err);
 }
 
 bool bundle_add_header(bundle *files, const source_text *file, error_info *err)

@@ -31,6 +31,7 @@ typedef struct {
     const error_info *problem;
     uint32_t archive;      /* as in a source_header */
     bool may_lack_kernels; /* a folder or archive held it, or another file includes it */
+    bool is_before;        /* it is an earlier version, for bundle_pair */
 } bundle_input;
 
 typedef struct bundle bundle;
@@ -68,24 +69,36 @@ bool bundle_add_path(bundle *files, const char *path, error_info *err);
  * result lives as long as the bundle. */
 const source_text *bundle_read_file(bundle *files, const char *path, error_info *err);
 
-/* Once all files are added: finds those that the kernels may include. A named one of them is no
+/* Once all files are added: makes each input that the option "exclude" matches a task that is
+ * skipped. Kernels may still include it. */
+bool bundle_exclude(bundle *files, const check_options *options, error_info *err);
+
+/* Then: finds the files that the kernels may include. A named one of them is no
  * longer an input with a problem. Headers in a folder on disk are left where they are. */
 bool bundle_settle_headers(bundle *files, error_info *err);
 
-/* Once the headers are settled: makes the inputs into the tasks that the options ask for (see
+/* Once the headers are settled and all added: gives each OpenCL C input's task the inputs that may
+ * include it. The first says whether there can be any. */
+bool bundle_may_include_inputs(const bundle *files);
+bool bundle_find_includers(bundle *files, const check_options *options, error_info *err);
+
+/* Last: makes the inputs into the tasks that the options ask for (see
  * task.h). With `splits_laws` each law is a task, and otherwise they share one. */
 bool bundle_make_tasks(bundle *files, const check_options *options, bool splits_laws,
                        error_info *err);
 
-/* An input that could not be read may have been one. */
+/* An input that could not be read, or is excluded, may have been one. */
 bool bundle_may_have_kernel(const bundle *files);
 
 /* Whether the options ask for tasks that need no file. */
 bool bundle_needs_no_input(const check_options *options);
 
-/* Holds each input from `split` on against its counterpart among those before. `roots` are the
- * paths that named the two sides; either may be NULL. */
-bool bundle_pair(bundle *files, size_t split, const char *const roots[2], error_info *err);
+/* The inputs that were added so far are the earlier versions. */
+void bundle_mark_before(bundle *files);
+
+/* Holds each other input against its counterpart among those. `roots` are the paths that named the
+ * two sides; either may be NULL. */
+bool bundle_pair(bundle *files, const char *const roots[2], error_info *err);
 
 /* What these return lives until the bundle changes or is destroyed. */
 size_t bundle_input_count(const bundle *files);

@@ -11,6 +11,7 @@
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { TAR_BLOCK = 512, USUAL_TAR_HEADERS = 8 * TAR_BLOCK, READ_SIZE = 64 << 10 };
 
@@ -18,6 +19,7 @@ typedef struct {
     source_text source;
     const error_info *problem;
     file_kind kind;
+    bool is_link;
     size_t position; /* orders entries of the same name */
 } member;
 
@@ -27,7 +29,6 @@ typedef struct {
     struct archive *reader;
     LIST(member) members;
     LIST(char) buffer;
-    size_t skipped;
     error_info damage; /* its code is set when a step fails because of this archive alone */
     error_info *err;
 } unpacker;
@@ -116,28 +117,27 @@ static bool is_acceptable(const unpacker *job, struct archive_entry *entry, cons
 static bool remember(unpacker *job, member found)
 {
     found.position = job->members.count;
-    return ((found.source.text || found.problem) && LIST_ADD(job->scratch, job->members, found)) ||
-           error_no_memory(job->err);
+    return LIST_ADD(job->scratch, job->members, found) || error_no_memory(job->err);
 }
 
 /* Only an input's problem is a result: a model matters only to a check that asks for it. */
 static bool remember_problem(unpacker *job, member found, const error_info *problem)
 {
-    if (found.kind != KIND_INPUT)
-        return true;
-    found.problem = arena_copy(job->scratch, problem, 1, sizeof *problem);
+    if (found.kind == KIND_INPUT &&
+        !(found.problem = arena_copy(job->scratch, problem, 1, sizeof *problem)))
+        return error_no_memory(job->err);
     return remember(job, found);
 }
 
 static bool read_member(unpacker *job, struct archive_entry *entry, char *name)
 {
-    member found = {.source.name = name, .kind = bundle_member_kind(name)};
-    job->skipped += found.kind != KIND_INPUT;
-    /* Any other file may be a header. */
-    if (found.kind == KIND_OTHER && archive_entry_is_encrypted(entry))
-        return skip_content(job, entry);
+    member found = {.source.name = name,
+                    .kind = bundle_member_kind(name),
+                    .is_link = archive_entry_filetype(entry) == AE_IFLNK};
     if (!leaves_archive(name))
         source_normalize_path(name);
+    if (!is_read_kind(found.kind) && archive_entry_is_encrypted(entry))
+        return skip_content(job, entry) && remember(job, found);
     error_info problem;
     if (!is_acceptable(job, entry, name, &problem))
         return skip_content(job, entry) && remember_problem(job, found, &problem);
@@ -147,8 +147,12 @@ static bool read_member(unpacker *job, struct archive_entry *entry, char *name)
         bundle_problem_too_large(job->files, &problem);
         return remember_problem(job, found, &problem);
     }
-    if (found.kind == KIND_OTHER && !bundle_is_text(job->buffer.items, job->buffer.count))
-        return true;
+    source_text content = {name, job->buffer.items, job->buffer.count};
+    if (found.kind == KIND_INPUT && !source_check_fetched(&content, &problem))
+        return remember_problem(job, found, &problem);
+    /* Any other text may be a header. */
+    if (!is_read_kind(found.kind) && !bundle_is_text(job->buffer.items, job->buffer.count))
+        return remember(job, found);
     found.source.size = job->buffer.count;
     found.source.text = bundle_hold(job->files, job->buffer.items, job->buffer.count, job->err);
     return found.source.text && remember(job, found);
@@ -229,22 +233,24 @@ static int compare_members(const void *left, const void *right)
     return order ? order : (a->position > b->position) - (a->position < b->position);
 }
 
+static bool keep_member(bundle *files, const member *each, error_info *err)
+{
+    const source_text *source = &each->source;
+    if (each->problem)
+        return bundle_keep_problem(files, source->name, each->problem, err);
+    return (!source->text ||
+            bundle_keep(files, each->kind, source->name, source->text, source->size, err)) &&
+           (each->kind == KIND_INPUT || bundle_pass_over(files, source, each->is_link, err));
+}
+
 static bool keep_members(unpacker *job)
 {
     if (job->members.count)
         qsort(job->members.items, job->members.count, sizeof(member), compare_members);
-    job->files->skipped += job->skipped;
-    for (size_t i = 0; i < job->members.count; i++) {
-        const member *each = &job->members.items[i];
-        const source_text *source = &each->source;
-        bool ok = each->problem
-                      ? bundle_keep_problem(job->files, source->name, each->problem, job->err)
-                      : bundle_keep(job->files, each->kind, source->name, source->text,
-                                    source->size, job->err);
-        if (!ok)
-            return false;
-    }
-    return true;
+    bool ok = bundle_flush(job->files, job->err);
+    for (size_t i = 0; ok && i < job->members.count; i++)
+        ok = keep_member(job->files, &job->members.items[i], job->err);
+    return ok;
 }
 
 static bool unpack(unpacker *job, const archive_origin *origin)
@@ -255,10 +261,24 @@ static bool unpack(unpacker *job, const archive_origin *origin)
            bundle_keep_problem(job->files, origin->name, &job->damage, job->err);
 }
 
+static bool check_fetched(const archive_origin *origin, error_info *problem)
+{
+    char start[64];
+    source_text file = {origin->name, origin->bytes, origin->size};
+    if (origin->descriptor >= 0) {
+        ssize_t got = pread(origin->descriptor, start, sizeof start, 0);
+        file = (source_text){origin->name, start, got > 0 ? (size_t)got : 0};
+    }
+    return source_check_fetched(&file, problem);
+}
+
 bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err)
 {
     if (!bundle_count_container(files, err))
         return false;
+    error_info problem;
+    if (!check_fetched(origin, &problem))
+        return bundle_keep_problem(files, origin->name, &problem, err);
     if (source_has_extension(origin->name, BUNDLE_PACKED_EXTENSION))
         return bundle_read_packed(files, origin, err);
     /* libarchive gives names in the thread's locale, and none at all if they do not fit it. */

@@ -104,11 +104,12 @@ bool bundle_add_disk(bundle *files, const char *path, const struct stat *status,
         return false;
     error_info problem;
     source_text source = {0};
-    bool is_read = bundle_read_disk(files, path, status, &source, &problem);
+    bool is_read = bundle_read_disk(files, path, status, &source, &problem) &&
+                   (kind != KIND_INPUT || source_check_fetched(&source, &problem));
     if (is_read && !bundle_keep(files, kind, path, source.text, source.size, err))
         return false;
-    if (kind == KIND_OTHER)
-        bundle_problem_unknown_kind(&problem);
+    if (!is_read_kind(kind))
+        bundle_problem_of_kind(path, &problem);
     else if (is_read)
         return true;
     return bundle_keep_problem(files, path, &problem, err);

@@ -31,16 +31,18 @@ static bool add_member(bundle *files, const FTSENT *entry, error_info *err)
         return bundle_add_unreadable(files, entry->fts_path, ENOENT, err);
     if (kind == KIND_INPUT)
         return bundle_add_disk(files, entry->fts_path, entry->fts_statp, err);
-    files->skipped++;
     if (!bundle_count_file(files, err))
         return false;
     /* A model that cannot be read matters only to a check that asks for it, which then fails. */
     error_info problem;
-    source_text source = {0};
-    if (kind == KIND_SUPPORT &&
-        bundle_read_disk(files, entry->fts_path, entry->fts_statp, &source, &problem))
-        return bundle_keep(files, kind, entry->fts_path, source.text, source.size, err);
-    return true;
+    source_text source = {entry->fts_path};
+    bool is_wanted = kind == KIND_SUPPORT ||
+                     bundle_judges_by_content(entry->fts_name, (uint64_t)entry->fts_statp->st_size);
+    if (is_wanted && !bundle_read_disk(files, entry->fts_path, entry->fts_statp, &source, &problem))
+        source = (source_text){entry->fts_path};
+    return (kind != KIND_SUPPORT || !source.text ||
+            bundle_keep(files, kind, source.name, source.text, source.size, err)) &&
+           bundle_pass_over(files, &source, entry->fts_info == FTS_SLNONE, err);
 }
 
 static bool visit(bundle *files, const FTSENT *entry, error_info *err)

@@ -62,7 +62,7 @@ static bool add_list(bundle *files, const open_list *list, error_info *err)
     source_text source = {0};
     if (!may_enter(list, &problem) ||
         !bundle_read_disk(files, list->path, list->status, &source, &problem) ||
-        !is_text(&source, &problem))
+        !source_check_fetched(&source, &problem) || !is_text(&source, &problem))
         return bundle_keep_problem(files, list->path, &problem, err);
     const char *line = source.text;
     const char *end = line + source.size;

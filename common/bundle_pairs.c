@@ -99,7 +99,11 @@ static bool keep_pair(bundle *files, const bundle_input *before, const bundle_in
 
 static bool keep_all(bundle *files, const side *sides, error_info *err)
 {
-    memset(&files->inputs, 0, sizeof files->inputs);
+    size_t skipped = 0;
+    for (size_t i = 0; i < files->inputs.count; i++)
+        if (task_skip_reason(&files->inputs.items[i].source))
+            files->inputs.items[skipped++] = files->inputs.items[i];
+    files->inputs.count = skipped;
     byte_buffer packed = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < sides[AFTER].count; i++)
@@ -110,24 +114,42 @@ static bool keep_all(bundle *files, const side *sides, error_info *err)
     return ok;
 }
 
-bool bundle_pair(bundle *files, size_t split, const char *const roots[2], error_info *err)
+/* Copies the inputs of one side, but for those that are skipped. False if memory is out. */
+static bool gather_side(side *self, const bundle *files, bool is_before)
 {
-    size_t count = files->inputs.count;
-    if (split == 0 || split >= count)
-        return error_set(err, ERROR_USAGE, NO_POS, "no input file was found in %s",
-                         split == 0 ? "BEFORE" : "AFTER");
-    const bundle_input **partners = ARENA_NEW(files->mem, const bundle_input *, count);
-    const bundle_input *inputs = files->inputs.items;
-    if (!partners)
-        return error_no_memory(err);
-    side sides[] = {{inputs, split, 0, partners},
-                    {inputs + split, count - split, 0, partners + split}};
-    for (size_t i = 0; i < SIDE_COUNT; i++)
+    bundle_input *inputs = ARENA_NEW(files->mem, bundle_input, files->inputs.count);
+    *self = (side){inputs,
+                   .partners = ARENA_NEW(files->mem, const bundle_input *, files->inputs.count)};
+    for (size_t i = 0; inputs && i < files->inputs.count; i++) {
+        const bundle_input *input = &files->inputs.items[i];
+        if (input->is_before == is_before && !task_skip_reason(&input->source))
+            inputs[self->count++] = *input;
+    }
+    return inputs && self->partners;
+}
+
+void bundle_mark_before(bundle *files)
+{
+    for (size_t i = 0; i < files->inputs.count; i++)
+        files->inputs.items[i].is_before = true;
+}
+
+bool bundle_pair(bundle *files, const char *const roots[2], error_info *err)
+{
+    side sides[SIDE_COUNT];
+    for (size_t i = 0; i < SIDE_COUNT; i++) {
+        if (!gather_side(&sides[i], files, i == BEFORE))
+            return error_no_memory(err);
+        if (sides[i].count == 0)
+            return error_set(err, ERROR_USAGE, NO_POS, "no input file was found in %s",
+                             i == BEFORE ? "BEFORE" : "AFTER");
         sides[i].root_length = find_root(&sides[i], roots[i]);
+    }
     /* Two files that were named outright belong together, whatever they are called. */
-    if (count == 2 && !(inputs[0].may_lack_kernels && inputs[1].may_lack_kernels)) {
-        partners[0] = &inputs[1];
-        partners[1] = &inputs[0];
+    if (sides[BEFORE].count == 1 && sides[AFTER].count == 1 &&
+        !(sides[BEFORE].inputs->may_lack_kernels && sides[AFTER].inputs->may_lack_kernels)) {
+        sides[BEFORE].partners[0] = sides[AFTER].inputs;
+        sides[AFTER].partners[0] = sides[BEFORE].inputs;
     }
     if (!match(sides, BY_PATH, files->mem) || !match(sides, BY_STEM, files->mem))
         return error_no_memory(err);
@@ -143,20 +165,15 @@ static bool is_part_of(const bundle *files, const bundle_input *input, const cha
 
 bool bundle_pair_by_name(bundle *files, const char *before, error_info *err)
 {
-    size_t count = files->inputs.count;
-    const bundle_input *given = arena_copy(files->mem, files->inputs.items, count, sizeof *given);
-    if (!given)
-        return error_no_memory(err);
-    size_t split = 0;
-    for (size_t i = 0; i < count; i++)
-        if (is_part_of(files, &given[i], before))
-            files->inputs.items[split++] = given[i];
-    if (split == 0)
+    bool has_before = false;
+    for (size_t i = 0; i < files->inputs.count; i++) {
+        bundle_input *input = &files->inputs.items[i];
+        input->is_before = is_part_of(files, input, before);
+        has_before |= input->is_before;
+    }
+    if (!has_before)
         return error_set(
             err, ERROR_USAGE, NO_POS,
             "before names '%.200s', which is no input file, folder or archive of the job", before);
-    for (size_t i = 0, next = split; i < count; i++)
-        if (!is_part_of(files, &given[i], before))
-            files->inputs.items[next++] = given[i];
-    return bundle_pair(files, split, (const char *const[]){before, NULL}, err);
+    return bundle_pair(files, (const char *const[]){before, NULL}, err);
 }

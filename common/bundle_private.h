@@ -27,13 +27,26 @@ struct bundle {
     uint64_t files_seen, containers_seen, unpacked_bytes;
 };
 
-typedef enum { KIND_OTHER, KIND_INPUT, KIND_SUPPORT, KIND_ARCHIVE } file_kind;
+/* KIND_FOREIGN is a kernel in a language, or under an extension, that phasecheck does not read. */
+typedef enum { KIND_OTHER, KIND_INPUT, KIND_SUPPORT, KIND_ARCHIVE, KIND_FOREIGN } file_kind;
 
-/* What a file is when the user names it. */
+/* Whether phasecheck itself reads such a file. Any other is at most a header. */
+static inline bool is_read_kind(file_kind kind)
+{
+    return kind == KIND_INPUT || kind == KIND_SUPPORT;
+}
+
+/* bundle_kinds.c: what a file is when the user names it. */
 file_kind bundle_named_kind(const char *name);
 
-/* What it is when a folder or archive holds it: never KIND_ARCHIVE. */
+/* What it is when a folder or archive holds it. */
 file_kind bundle_member_kind(const char *name);
+
+/* Accounts for a member of a folder or archive that is no input: as an error, as a file that
+ * reports name, or in the count alone. `file->text` is NULL if it was not read, and it need be read
+ * only if it is judged by its content. */
+bool bundle_pass_over(bundle *files, const source_text *file, bool is_broken_link, error_info *err);
+bool bundle_judges_by_content(const char *name, uint64_t size);
 
 /* Count towards "max-files". Folders and lists have a count of their own under the same limit,
  * which ends a walk through links or lists that multiply without ever naming a file. */
@@ -46,15 +59,19 @@ bool bundle_count_unpacked(bundle *files, uint64_t bytes, error_info *err);
 /* A copy that lasts as long as the bundle. NULL on failure. */
 const char *bundle_hold(bundle *files, const void *bytes, size_t size, error_info *err);
 
+/* Makes what was held readable. */
+bool bundle_flush(bundle *files, error_info *err);
+
 /* These copy the name. `text` must last as long as the bundle. */
 bool bundle_keep(bundle *files, file_kind kind, const char *name, const char *text, size_t size,
                  error_info *err);
 bool bundle_keep_problem(bundle *files, const char *name, const error_info *problem,
                          error_info *err);
+bool bundle_keep_skipped(bundle *files, const char *name, skip_reason reason, error_info *err);
 
 /* These fill in a problem and return false. */
 bool bundle_problem_too_large(const bundle *files, error_info *problem);
-bool bundle_problem_unknown_kind(error_info *problem);
+bool bundle_problem_of_kind(const char *name, error_info *problem);
 
 /* bundle_archive.c: the archive is the open file `descriptor`, or `bytes` if that is negative. */
 typedef struct {
@@ -84,7 +101,9 @@ bool bundle_is_text(const char *text, size_t size);
 bool bundle_keep_header(bundle *files, const char *name, const char *text, size_t size,
                         error_info *err);
 
-/* bundle_tasks.c: adds what is in `packed` as the content of `input`, and empties `packed`. */
+/* bundle_tasks.c: these make what is in `packed` the content of `input`, and empty `packed`. The
+ * second also adds the input. */
+bool bundle_hold_task(bundle *files, bundle_input *input, byte_buffer *packed, error_info *err);
 bool bundle_keep_task(bundle *files, bundle_input input, byte_buffer *packed, error_info *err);
 
 /* bundle_pairs.c: one side is the file, folder or archive of this name. */

@@ -5,14 +5,19 @@
 
 enum { USUAL_COUNT = 100 };
 
+bool bundle_hold_task(bundle *files, bundle_input *input, byte_buffer *packed, error_info *err)
+{
+    if (packed->failed || !input->source.name)
+        return error_no_memory(err);
+    input->source.text = bundle_hold(files, packed->data, packed->size, err);
+    input->source.size = packed->size;
+    packed->size = 0;
+    return input->source.text != NULL;
+}
+
 bool bundle_keep_task(bundle *files, bundle_input input, byte_buffer *packed, error_info *err)
 {
-    if (packed->failed || !input.source.name)
-        return error_no_memory(err);
-    input.source.text = bundle_hold(files, packed->data, packed->size, err);
-    input.source.size = packed->size;
-    packed->size = 0;
-    return input.source.text &&
+    return bundle_hold_task(files, &input, packed, err) &&
            (LIST_ADD(files->mem, files->inputs, input) || error_no_memory(err));
 }
 
@@ -76,9 +81,12 @@ bool bundle_needs_no_input(const check_options *options)
 
 bool bundle_may_have_kernel(const bundle *files)
 {
-    for (size_t i = 0; i < files->inputs.count; i++)
-        if (files->inputs.items[i].problem || source_is_kernel(files->inputs.items[i].source.name))
+    for (size_t i = 0; i < files->inputs.count; i++) {
+        const bundle_input *input = &files->inputs.items[i];
+        if (input->problem || source_is_kernel(input->source.name) ||
+            task_skip_reason(&input->source) == SKIP_EXCLUDED)
             return true;
+    }
     return false;
 }
 
@@ -123,5 +131,5 @@ bool bundle_make_tasks(bundle *files, const check_options *options, bool splits_
               : options->generator.is_given ? add_recipes(files, options, &packed, err)
                                             : !before || bundle_pair_by_name(files, before, err);
     bytes_free(&packed);
-    return ok && (!files->spooled || spool_flush(files->spooled, err));
+    return ok && bundle_flush(files, err);
 }

@@ -79,11 +79,15 @@ static bool take_file(const job_reader *reader, const json_t *entry, source_head
     if (ok && reader->support)
         ok = read_source(&file, entry, mem) &&
              (!source_is_kernel(name) || offer_headers(&report, headers, file.archive, mem));
+    if (ok && report.result_count == 0) {
+        report.skipped = (skipped_file){
+            name, skip_reason_named(json_string_value(json_object_get(entry, "skipped")))};
+        ok = name && report.skipped.reason;
+    }
     if (!ok)
         return error_set(err, ERROR_SYSTEM, NO_POS, "cannot read the results of %.200s",
                          name ? name : "a file");
-    return report.result_count == 0 ||
-           reader->take(reader->context, &report, reader->support ? &file.source : NULL, err);
+    return reader->take(reader->context, &report, reader->support ? &file.source : NULL, err);
 }
 
 bool job_reader_run(const job_reader *reader, error_info *err)

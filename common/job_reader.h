@@ -10,7 +10,7 @@ typedef struct {
     void *context;
     /* Gives the page after a cursor, which is NULL for the first; or NULL on failure. */
     json_t *(*fetch)(void *context, const char *after, error_info *err);
-    /* Gets each file but the skipped ones. One that a cancelled job never reached is `incomplete`.
+    /* Gets each file. One that a cancelled job never reached is `incomplete`.
      * `source` is NULL if the pages have none. */
     bool (*take)(void *context, const file_report *report, const source_text *source,
                  error_info *err);

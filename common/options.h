@@ -26,6 +26,7 @@ typedef enum {
     TEXT_PASSES,
     TEXT_BEFORE,
     TEXT_DEVICE,
+    TEXT_EXCLUDE,
 } option_text;
 
 enum { OPTIONS_TEXT_BYTES = 64 << 10 };

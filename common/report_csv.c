@@ -138,3 +138,18 @@ void csv_write_missing(FILE *out, const change *missing)
                                          missing->model, [CHANGE] = change_kind_name(missing->kind),
                                          missing->message, launch.text});
 }
+
+void csv_write_closing(FILE *out, const omissions *omitted)
+{
+    for (size_t i = 0; i < omitted->skipped.count; i++) {
+        const skipped_file *each = &omitted->skipped.items[i];
+        put_row(
+            out,
+            (const char *[COLUMN_COUNT]){
+                each->file, [STATUS] = "skipped", [MESSAGE] = skip_reason_message(each->reason)});
+    }
+    for (size_t i = 0; i < omitted->notices.count; i++)
+        if (omitted->notices.items[i].severity == SEVERITY_ERROR)
+            put_row(out, (const char *[COLUMN_COUNT]){
+                             [STATUS] = "error", [MESSAGE] = omitted->notices.items[i].message});
+}

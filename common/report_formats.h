@@ -3,6 +3,7 @@
 #define COMMON_REPORT_FORMATS_H
 
 #include "common/changes.h"
+#include "common/omissions.h"
 
 /* One result, with what the run's gates made of it. */
 typedef struct {
@@ -20,11 +21,11 @@ typedef struct {
     double seconds;
 } junit_totals;
 
-/* False if memory is out. */
+/* Those that give a value give false if memory is out. */
 bool junit_write_case(FILE *out, const report_entry *entry, junit_totals *totals);
 void junit_write_missing(FILE *out, const change *missing, junit_totals *totals);
-void junit_write_opening(FILE *out, const junit_totals *totals);
-void junit_write_closing(FILE *out);
+void junit_write_opening(FILE *out, const junit_totals *totals, const omissions *omitted);
+bool junit_write_closing(FILE *out, const omissions *omitted);
 
 /* Start with `out` set, and `root` if absolute names below that folder should become relative. */
 typedef struct {
@@ -37,11 +38,12 @@ typedef struct {
 void sarif_write_opening(sarif_writer *writer);
 void sarif_write_entry(sarif_writer *writer, const report_entry *entry);
 void sarif_write_missing(sarif_writer *writer, const change *missing);
-void sarif_write_closing(sarif_writer *writer, int exit_code);
+void sarif_write_closing(sarif_writer *writer, const omissions *omitted, int exit_code);
 
 void csv_write_opening(FILE *out);
 bool csv_write_row(FILE *out, const report_entry *entry);
 void csv_write_missing(FILE *out, const change *missing);
+void csv_write_closing(FILE *out, const omissions *omitted);
 
 /* A graph for each witness, and for each cycle of a diff. */
 void dot_write_file(FILE *out, const file_report *report);

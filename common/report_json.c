@@ -208,7 +208,7 @@ void report_json_middle(FILE *out)
     fputs("\n], \"diffs\": [", out);
 }
 
-void report_json_closing(FILE *out, const report_totals *totals, const json_t *changes,
+void report_json_closing(FILE *out, const report_totals *totals, const json_t *rest,
                          const json_t *laws)
 {
     fputs("\n], \"summary\": {", out);
@@ -216,9 +216,9 @@ void report_json_closing(FILE *out, const report_totals *totals, const json_t *c
         fprintf(out, "%s\"%s\": %" PRIu64, status ? ", " : "", result_status_name(status),
                 totals->results[status]);
     fprintf(out, "}, \"skipped\": %" PRIu64, totals->skipped);
-    if (changes) {
-        fputs(",\n\"changes\": ", out);
-        write_value(out, changes, 0);
+    if (json_object_size(rest) > 0) {
+        fputs(",\n", out);
+        write_value(out, rest, JSON_EMBED);
     }
     for (size_t i = 0; i < json_array_size(laws); i++) {
         fputs(i ? ",\n" : ",\n\"laws\": [\n", out);

@@ -12,8 +12,8 @@ bool report_json_file(FILE *results, FILE *diffs, const file_report *report);
 
 void report_json_middle(FILE *out);
 
-/* `changes` may be NULL. */
-void report_json_closing(FILE *out, const report_totals *totals, const json_t *changes,
+/* `rest` is an object whose members are added to the document. */
+void report_json_closing(FILE *out, const report_totals *totals, const json_t *rest,
                          const json_t *laws);
 
 #endif

@@ -130,18 +130,50 @@ void junit_write_missing(FILE *out, const change *missing, junit_totals *totals)
     totals->failures++;
 }
 
-void junit_write_opening(FILE *out, const junit_totals *totals)
+void junit_write_opening(FILE *out, const junit_totals *totals, const omissions *omitted)
 {
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
-    for (int is_inner = 0; is_inner < 2; is_inner++)
+    for (int is_inner = 0; is_inner < 2; is_inner++) {
         fprintf(out,
                 "<%s name=\"phasecheck\" tests=\"%" PRIu64 "\" failures=\"%" PRIu64
-                "\" errors=\"%" PRIu64 "\"%s time=\"%.3f\">\n",
-                is_inner ? "testsuite" : "testsuites", totals->tests, totals->failures,
-                totals->errors, is_inner ? " skipped=\"0\"" : "", totals->seconds);
+                "\" errors=\"%" PRIu64 "\"",
+                is_inner ? "testsuite" : "testsuites",
+                totals->tests + omitted->skipped.count + omitted->error_count, totals->failures,
+                totals->errors + omitted->error_count);
+        if (is_inner)
+            fprintf(out, " skipped=\"%zu\"", omitted->skipped.count);
+        fprintf(out, " time=\"%.3f\">\n", totals->seconds);
+    }
 }
 
-void junit_write_closing(FILE *out)
+static bool write_skipped(FILE *out, const omissions *omitted)
 {
+    launch_counter repeats = {0};
+    for (size_t i = 0; i < omitted->skipped.count; i++) {
+        const skipped_file *each = &omitted->skipped.items[i];
+        uint32_t number = launch_number_next(&repeats, omitted->mem, each->file, NULL, NULL);
+        if (number == 0)
+            return false;
+        open_case(out, each->file, "skipped", number, NULL, 0);
+        fputs("<skipped", out);
+        put_attribute(out, "message", skip_reason_message(each->reason));
+        fputs("/></testcase>\n", out);
+    }
+    return true;
+}
+
+bool junit_write_closing(FILE *out, const omissions *omitted)
+{
+    bool ok = write_skipped(out, omitted);
+    uint32_t number = 0;
+    for (size_t i = 0; i < omitted->notices.count; i++) {
+        const run_notice *each = &omitted->notices.items[i];
+        if (each->severity != SEVERITY_ERROR)
+            continue;
+        open_case(out, "phasecheck", "the run", ++number, NULL, 0);
+        put_problem(out, "error", "error", each->message, each->message);
+        fputs("</testcase>\n", out);
+    }
     fputs("</testsuite>\n</testsuites>\n", out);
+    return ok;
 }

@@ -287,14 +287,46 @@ void sarif_write_missing(sarif_writer *writer, const change *missing)
                 missing->message);
 }
 
-void sarif_write_closing(sarif_writer *writer, int exit_code)
+/* Takes the reference to `locations`, which may be NULL. */
+static void notify(sarif_writer *writer, json_t *list, const char *level, const char *text,
+                   json_t *locations)
 {
-    fprintf(writer->out, "\n], \"invocations\": [{\"executionSuccessful\": %s, \"exitCode\": %d",
-            exit_code == 2 ? "false" : "true", exit_code);
-    if (writer->count > MOST_RESULTS)
-        fprintf(writer->out,
-                ", \"toolExecutionNotifications\": [{\"level\": \"error\", \"message\": {\"text\": "
-                "\"%" PRIu64 " further results were left out, since GitHub takes at most %d.\"}}]",
-                writer->count - MOST_RESULTS, MOST_RESULTS);
-    fputs("}]}]}\n", writer->out);
+    writer->failed |=
+        json_array_append_new(list, json_pack("{ss so so*}", "level", level, "message",
+                                              message_of(text), "locations", locations)) != 0;
+}
+
+/* These are about the run, and do not become alerts. */
+static json_t *notifications_of(sarif_writer *writer, const omissions *omitted)
+{
+    json_t *list = json_array();
+    char text[MESSAGE_BYTES];
+    for (size_t i = 0; i < omitted->notices.count; i++) {
+        const run_notice *each = &omitted->notices.items[i];
+        notify(writer, list, each->severity == SEVERITY_ERROR ? "error" : "warning", each->message,
+               NULL);
+    }
+    if (writer->count > MOST_RESULTS) {
+        snprintf(text, sizeof text,
+                 "%" PRIu64 " further results were left out, since GitHub takes at most %d.",
+                 writer->count - MOST_RESULTS, MOST_RESULTS);
+        notify(writer, list, "error", text, NULL);
+    }
+    for (size_t i = 0; i < omitted->skipped.count; i++) {
+        const skipped_file *each = &omitted->skipped.items[i];
+        snprintf(text, sizeof text, "%s was skipped: %s.", each->file,
+                 skip_reason_message(each->reason));
+        notify(writer, list, "note", text,
+               json_pack("[o]", location_of(writer, NO_POS, each->file)));
+    }
+    return list;
+}
+
+void sarif_write_closing(sarif_writer *writer, const omissions *omitted, int exit_code)
+{
+    write_value(writer, "\n], \"invocations\": [",
+                json_pack("{sb si so}", "executionSuccessful", exit_code != 2, "exitCode",
+                          exit_code, "toolExecutionNotifications",
+                          notifications_of(writer, omitted)));
+    fputs("]}]}\n", writer->out);
 }

@@ -46,7 +46,7 @@ void report_desk_release(report_desk *desk)
 bool reporter_open(reporter *self, const report_plan *plan, error_info *err)
 {
     *self = (reporter){*plan, .mem = arena_create(NULL), .sarif = {plan->report.out, plan->root}};
-    self->changes.mem = self->mem;
+    self->changes.mem = self->omitted.mem = self->mem;
     if (plan->format == FORMAT_JSON)
         report_json_opening(plan->report.out);
     else if (plan->format == FORMAT_SARIF)
@@ -133,6 +133,7 @@ static bool note_mistake(reporter *self, const check_result *result)
 bool reporter_count(reporter *self, const file_report *report)
 {
     report_totals_add(&self->totals, report);
+    omissions_note_file(&self->omitted, report);
     for (size_t i = 0; i < report->result_count; i++) {
         const check_result *result = &report->results[i];
         if (result->law && !self->laws)
@@ -185,13 +186,15 @@ static bool write_entry(reporter *self, const report_entry *entry)
 bool reporter_add(reporter *self, const file_report *report, const source_text *source,
                   error_info *err)
 {
+    if (report->result_count == 0)
+        return reporter_count(self, report) || error_no_memory(err);
     const report_plan *plan = &self->plan;
     size_t before = self->changes.list.count;
-    bool *is_excused = calloc(report->result_count + 1, sizeof *is_excused);
-    bool is_numbered = !reporter_is_piecewise(self) && report->result_count > 0;
+    bool *is_excused = calloc(report->result_count, sizeof *is_excused);
+    bool is_numbered = !reporter_is_piecewise(self);
     bool ok = is_excused && reporter_count(self, report) &&
               (!is_numbered || changes_start_file(&self->changes, report));
-    for (size_t i = 0; ok && is_numbered && i < plan->gate_count; i++)
+    for (size_t i = 0; ok && i < plan->gate_count; i++)
         plan->gates[i].judge(plan->gates[i].context, report, is_excused, &self->changes);
     size_t count = self->changes.list.count - before;
     for (size_t i = 0; ok && is_numbered && i < report->result_count; i++) {
@@ -211,7 +214,7 @@ bool reporter_add(reporter *self, const file_report *report, const source_text *
 
 static void write_mistakes(const reporter *self, report_pen pen, const source_finder *models)
 {
-    for (size_t i = 0; pen.out && i < self->mistakes.count; i++) {
+    for (size_t i = 0; i < self->mistakes.count; i++) {
         const model_mistake *mistake = &self->mistakes.items[i];
         pen.source = models->find(models->context, mistake->error.at.file);
         pen_message(&pen, SEVERITY_ERROR, mistake->error.at, mistake->error.message);
@@ -256,23 +259,41 @@ static void write_missing(reporter *self, const change *missing)
 
 static bool close_json(const reporter *self, error_info *err)
 {
-    json_t *changes = self->plan.gate_count ? changes_to_json(&self->changes) : NULL;
+    json_t *rest = omissions_to_json(&self->omitted);
+    bool ok = rest && (!self->plan.gate_count ||
+                       json_object_set_new(rest, "changes", changes_to_json(&self->changes)) == 0);
     report_json_middle(self->plan.report.out);
-    bool ok =
-        (changes || !self->plan.gate_count || error_no_memory(err)) && copy_deferred(self, err);
+    ok = (ok || error_no_memory(err)) && copy_deferred(self, err);
     if (ok)
-        report_json_closing(self->plan.report.out, &self->totals, changes, self->laws);
-    json_decref(changes);
+        report_json_closing(self->plan.report.out, &self->totals, rest, self->laws);
+    json_decref(rest);
     return ok;
 }
 
 static bool close_junit(const reporter *self, error_info *err)
 {
-    junit_write_opening(self->plan.report.out, &self->junit);
+    junit_write_opening(self->plan.report.out, &self->junit, &self->omitted);
     if (!copy_deferred(self, err))
         return false;
-    junit_write_closing(self->plan.report.out);
-    return true;
+    return junit_write_closing(self->plan.report.out, &self->omitted) || error_no_memory(err);
+}
+
+static bool close_format(reporter *self, error_info *err)
+{
+    switch (self->plan.format) {
+    case FORMAT_JSON:
+        return close_json(self, err);
+    case FORMAT_JUNIT:
+        return close_junit(self, err);
+    case FORMAT_SARIF:
+        sarif_write_closing(&self->sarif, &self->omitted, reporter_exit_code(self));
+        return !self->sarif.failed || error_no_memory(err);
+    case FORMAT_CSV:
+        csv_write_closing(self->plan.report.out, &self->omitted);
+        return true;
+    default:
+        return true;
+    }
 }
 
 static uint64_t count_results(const report_totals *totals)
@@ -281,6 +302,25 @@ static uint64_t count_results(const report_totals *totals)
     for (result_status status = 0; status < STATUS_COUNT; status++)
         count += totals->results[status];
     return count;
+}
+
+static void write_ending(const reporter *self, const source_finder *models)
+{
+    const report_plan *plan = &self->plan;
+    report_pen pen = plan->format == FORMAT_TEXT ? plan->report : plan->notes;
+    if (!pen.out)
+        return;
+    fflush(plan->report.out);
+    write_mistakes(self, pen, models);
+    omissions_write_skipped(&pen, &self->omitted);
+    /* A report for a program goes to a file, which would leave a CI job's log empty. */
+    bool sums_up = plan->format == FORMAT_TEXT || is_by_entry(plan->format);
+    if (sums_up && self->laws && json_array_size(self->laws) == count_results(&self->totals))
+        report_law_table(&pen, self->laws);
+    else if (sums_up)
+        report_text_summary(&pen, &self->totals);
+    if (plan->gate_count > 0)
+        changes_write_text(&pen, &self->changes);
 }
 
 bool reporter_close(reporter *self, const source_finder *models, error_info *err)
@@ -292,24 +332,18 @@ bool reporter_close(reporter *self, const source_finder *models, error_info *err
     for (size_t i = before; i < self->changes.list.count; i++)
         if (self->changes.list.items[i].is_deviation)
             write_missing(self, &self->changes.list.items[i]);
-    if (self->changes.failed || self->sarif.failed)
+    omissions_close(&self->omitted, self->totals.files > 0);
+    if (self->changes.failed || self->omitted.failed)
         return error_no_memory(err);
-    if (plan->format == FORMAT_JSON)
-        return close_json(self, err);
-    if (plan->format == FORMAT_SARIF)
-        sarif_write_closing(&self->sarif, reporter_exit_code(self));
-    if (plan->format == FORMAT_JUNIT && !close_junit(self, err))
+    if (!close_format(self, err))
         return false;
-    report_pen pen = plan->format == FORMAT_TEXT ? plan->report : plan->notes;
-    write_mistakes(self, pen, models);
-    /* A report for a program goes to a file, which would leave a CI job's log empty. */
-    bool sums_up = pen.out && (plan->format == FORMAT_TEXT || is_by_entry(plan->format));
-    if (sums_up && self->laws && json_array_size(self->laws) == count_results(&self->totals))
-        report_law_table(&pen, self->laws);
-    else if (sums_up)
-        report_text_summary(&pen, &self->totals);
-    if (pen.out && plan->gate_count > 0)
-        changes_write_text(&pen, &self->changes);
+    if (plan->format != FORMAT_JSON)
+        write_ending(self, models);
+    /* What is wrong with the run as a whole goes where a usage error would, if there is such a
+     * place. */
+    fflush(plan->report.out);
+    if (plan->notes.out || plan->format == FORMAT_TEXT)
+        omissions_write_notices(plan->notes.out ? &plan->notes : &plan->report, &self->omitted);
     return true;
 }
 
@@ -324,6 +358,6 @@ int reporter_exit_code(const reporter *self)
         /* Not the count of `incomplete`: a search that was cut after a finding is a `fail`. */
         counts[STATUS_INCOMPLETE] = self->totals.diffs[ANSWER_UNKNOWN];
     }
-    counts[STATUS_ERROR] += self->totals.files == 0;
+    counts[STATUS_ERROR] += self->omitted.error_count;
     return result_exit_code(counts);
 }

@@ -69,6 +69,7 @@ typedef struct {
     LIST(model_mistake) mistakes;
     json_t *laws; /* a list, or NULL while there are none */
     change_log changes;
+    omissions omitted;
     uint64_t unexcused[STATUS_COUNT];
     junit_totals junit;
     sarif_writer sarif;
@@ -82,8 +83,9 @@ void reporter_release(reporter *self);
 bool reporter_add(reporter *self, const file_report *report, const source_text *source,
                   error_info *err);
 
-/* The same in three steps, where the reporter `is_piecewise`. Any thread may render, in any order.
- * The other two need a lock, and pieces are written in order. False if memory is out. */
+/* The same in three steps, where the reporter `is_piecewise` and the file is not skipped. Any
+ * thread may render, in any order. The other two need a lock, and pieces are written in order.
+ * False if memory is out. */
 bool reporter_is_piecewise(const reporter *self);
 bool reporter_render(const reporter *self, report_desk *desk, const file_report *report,
                      const source_text *source);

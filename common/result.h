@@ -9,6 +9,7 @@
 #include "common/arena.h"
 #include "common/error.h"
 #include "common/numeral.h"
+#include "common/skip_reason.h"
 #include "common/source.h"
 
 #include <jansson.h>
@@ -273,6 +274,7 @@ typedef struct {
     size_t result_count, diff_count;
     const source_text *headers; /* that the file includes, for quoting */
     size_t header_count;
+    skipped_file skipped; /* if there are no results */
 } file_report;
 
 void file_report_destroy(file_report *report);

@@ -267,7 +267,11 @@ void scanner_start(scanner *scan, const source_text *source, const scanner_synta
                       .max_depth = max_depth,
                       .err = err};
     scan->previous_end = here(scan);
-    read_token(scan);
+    error_info pointer;
+    if (source_check_fetched(source, &pointer))
+        read_token(scan);
+    else
+        scanner_fail(scan, pointer.code, pointer.at, "%s", pointer.message);
 }
 
 token scanner_take(scanner *scan)

@@ -84,6 +84,20 @@ bool source_is_kernel(const char *name)
            source_has_extension(name, ".spvasm") || source_has_extension(name, ".comp");
 }
 
+bool source_check_fetched(const source_text *source, error_info *err)
+{
+    static const char *const starts[] = {"version https://git-lfs.github.com/spec/",
+                                         "version https://hawser.github.com/spec/"};
+    size_t mark = source->size >= 3 && memcmp(source->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+        if (source->size - mark >= strlen(starts[i]) &&
+            memcmp(source->text + mark, starts[i], strlen(starts[i])) == 0)
+            return error_set(
+                err, ERROR_SYSTEM, (source_pos){source->name, 1, 1},
+                "this is a Git LFS pointer, and not the file itself; run `git lfs pull`");
+    return true;
+}
+
 static const source_text *find_among(void *files, const char *name)
 {
     return source_find_header(*(const source_headers *)files, 0, name);

@@ -2,6 +2,8 @@
 #ifndef COMMON_SOURCE_H
 #define COMMON_SOURCE_H
 
+#include "common/error.h"
+
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -43,6 +45,9 @@ source_finder source_finder_among(const source_headers *files);
 bool source_is_kernel(const char *name);
 bool source_is_compiled(const char *name);
 bool source_is_opencl(const char *name);
+
+/* False if the file is the pointer that Git LFS leaves in place of one that was not fetched. */
+bool source_check_fetched(const source_text *source, error_info *err);
 
 /* Replaces, in place, each control character and each byte that is not part of valid UTF-8 with
  * `?`, so that JSON, PostgreSQL and a terminal all take the string as plain text. */

@@ -2,14 +2,18 @@
  *   r  the generator, the seed, the number and the attempt, in four, eight, eight and four bytes
  *   l  the name of each law, with a NUL after it
  *   p  the archive and the size of the earlier version, in four bytes each; its name and a NUL; its
- *      content; and that of the later version */
+ *      content; and that of the later version
+ *   s  why the file is skipped, in one byte
+ *   i  the size of the file's includers, in four bytes; for each its size in four bytes, its name
+ *      and a NUL, and its content; and the file's content */
 #include "common/task.h"
 
 #include <string.h>
 
 static const char mark[] = "\0phasecheck task 1";
 
-enum { RECIPE = 'r', LAWS = 'l', PAIR = 'p', RECIPE_BYTES = 24, PAIR_BYTES = 8 };
+enum { RECIPE = 'r', LAWS = 'l', PAIR = 'p', SKIPPED = 's', INCLUDED = 'i' };
+enum { RECIPE_BYTES = 24, PAIR_BYTES = 8, SIZE_BYTES = 4 };
 
 static void start(byte_buffer *out, char kind)
 {
@@ -42,6 +46,42 @@ void task_pack_pair(byte_buffer *out, const source_header *before, const source_
     bytes_add(out, before->source.name, strlen(before->source.name) + 1);
     bytes_add(out, before->source.text, before->source.size);
     bytes_add(out, after->text, after->size);
+}
+
+void task_pack_skipped(byte_buffer *out, skip_reason reason)
+{
+    start(out, SKIPPED);
+    bytes_add(out, &(uint8_t){(uint8_t)reason}, 1);
+}
+
+void task_pack_included(byte_buffer *out, byte_span includers, const source_text *file)
+{
+    start(out, INCLUDED);
+    bytes_add_u32(out, (uint32_t)includers.size);
+    bytes_add(out, includers.data, includers.size);
+    bytes_add(out, file->text, file->size);
+}
+
+void task_add_includer(byte_buffer *includers, const source_text *file)
+{
+    bytes_add_u32(includers, (uint32_t)file->size);
+    bytes_add(includers, file->name, strlen(file->name) + 1);
+    bytes_add(includers, file->text, file->size);
+}
+
+bool task_take_includer(byte_span *includers, source_text *file)
+{
+    if (includers->size <= SIZE_BYTES)
+        return false;
+    const char *data = includers->data;
+    byte_span name = {data + SIZE_BYTES, strnlen(data + SIZE_BYTES, includers->size - SIZE_BYTES)};
+    size_t size = bytes_read_u32(data);
+    size_t end = SIZE_BYTES + name.size + 1 + size;
+    if (end > includers->size || !bytes_are_text(name))
+        return false;
+    *file = (source_text){name.data, data + end - size, size};
+    *includers = (byte_span){data + end, includers->size - end};
+    return true;
 }
 
 bool task_is_packed(const source_text *input)
@@ -100,12 +140,42 @@ static void open_pair(opened_task *task, byte_span body)
     task->source.size = body.size - end;
 }
 
+/* Gives the includers, and leaves only the file in `source`. */
+static byte_span open_included(source_text *source)
+{
+    byte_span body = body_of(source, INCLUDED);
+    if (body.size < SIZE_BYTES || bytes_read_u32(body.data) > body.size - SIZE_BYTES)
+        return (byte_span){0};
+    byte_span includers = {body.data + SIZE_BYTES, bytes_read_u32(body.data)};
+    source->text = includers.data + includers.size;
+    source->size = body.size - SIZE_BYTES - includers.size;
+    return includers;
+}
+
+source_text task_file(const source_text *input)
+{
+    source_text file = *input;
+    open_included(&file);
+    return file;
+}
+
+skip_reason task_skip_reason(const source_text *input)
+{
+    byte_span body = body_of(input, SKIPPED);
+    return body.size == 1 && (uint8_t)*body.data < SKIP_REASON_COUNT ? (skip_reason)*body.data
+                                                                     : SKIP_NONE;
+}
+
 bool task_open(opened_task *task, const source_text *input)
 {
     *task = (opened_task){*input};
     open_recipe(task, body_of(input, RECIPE));
     open_laws(task, body_of(input, LAWS));
     open_pair(task, body_of(input, PAIR));
+    task->includers = open_included(&task->source);
+    task->before_includers = open_included(&task->before.source);
+    task->skipped = task_skip_reason(input);
+    task->source.size = task->skipped ? 0 : task->source.size;
     return !task->generated.failed;
 }
 
@@ -140,7 +210,7 @@ const char *task_device_need(const check_options *options, char room[TASK_NEED_B
 
 const char *task_compiler_need(const source_text *input, const check_options *options)
 {
-    if (!task_has_name(input, source_is_compiled))
+    if (!task_has_name(input, source_is_compiled) || task_skip_reason(input))
         return NULL;
     if (task_has_name(input, is_glsl))
         return "glslang";

@@ -7,6 +7,7 @@
 #include "common/generate.h"
 #include "common/law_names.h"
 #include "common/options.h"
+#include "common/skip_reason.h"
 #include "common/source.h"
 
 typedef struct {
@@ -14,12 +15,30 @@ typedef struct {
     source_header before; /* what `source` is held against, if it has a name */
     law_set laws;
     byte_buffer generated;
+    skip_reason skipped; /* if it was clear before any check; then `source` is empty */
+    /* The inputs that may include `source`, and `before`; see task_take_includer. */
+    byte_span includers, before_includers;
 } opened_task;
 
 void task_pack_recipe(byte_buffer *out, const test_recipe *recipe);
 void task_pack_laws(byte_buffer *out, law_set laws);
 void task_pack_pair(byte_buffer *out, const source_header *before, const source_text *after);
+void task_pack_skipped(byte_buffer *out, skip_reason reason);
 
+/* `includers` was written by task_add_includer. A packed task can be one side of a pair. */
+void task_pack_included(byte_buffer *out, byte_span includers, const source_text *file);
+void task_add_includer(byte_buffer *includers, const source_text *file);
+
+/* Moves the first includer into `file`, which borrows from them. False if there is none. */
+bool task_take_includer(byte_span *includers, source_text *file);
+
+/* More than packing adds to the sizes of the files and their names. */
+enum { TASK_PACKING_BYTES = 64 };
+
+/* The input without the includers that were packed with it. */
+source_text task_file(const source_text *input);
+
+skip_reason task_skip_reason(const source_text *input);
 bool task_is_packed(const source_text *input);
 
 /* It borrows from `input`. False if memory is out; close it either way. */

@@ -135,6 +135,8 @@ void wire_encode_report(byte_buffer *out, const wire_report *report)
         put_span(out, result->diff_json);
         put_string(out, result->axioms ? result->axioms : "");
     }
+    if (report->skipped)
+        bytes_add_u32(out, report->skipped);
 }
 
 void wire_encode_sync(byte_buffer *out, const wire_sync *sync)
@@ -343,6 +345,10 @@ bool wire_decode_report(byte_span message, arena *mem, wire_report *report)
     uint32_t count = get_u32(&in);
     for (uint32_t i = 0; i < count && in.ok; i++)
         require(&in, LIST_ADD(mem, report->results, get_result(&in, i == 0)));
+    if (in.ok && count == 0 && in.rest.size > 0) {
+        report->skipped = get_at_most(&in, SKIP_REASON_COUNT - 1);
+        require(&in, report->skipped != SKIP_NONE);
+    }
     return close_message(&in);
 }
 

@@ -88,6 +88,7 @@ typedef struct {
     bool reusable;             /* a second run would give the same */
     uint32_t microseconds;     /* that it took, or UINT32_MAX if more */
     LIST(wire_result) results; /* none for a file that is skipped */
+    skip_reason skipped;       /* why; it is sent only if it is not SKIP_NONE */
 } wire_report;
 
 typedef struct {

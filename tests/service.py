@@ -223,7 +223,9 @@ class Server(Daemon):
 
     def report(self, job: Json) -> Json:
         """A job in the shape of `phasecheck check --format json`."""
-        return {
+        files = self.pages(f"/v1/jobs/{job['id']}/files", "files", limit=1000)
+        skipped = [{"file": f["file"], "reason": f["skipped"]} for f in files if "skipped" in f]
+        return ({"skipped_files": skipped} if skipped else {}) | {
             "results": self.results(job, limit=1000),
             "diffs": self.diffs(job, limit=1000),
             "summary": job["summary"],

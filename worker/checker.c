@@ -8,6 +8,7 @@
 #include "worker/front/capabilities.h"
 #include "worker/front/compiler.h"
 #include "worker/front/directives.h"
+#include "worker/kernel/includers.h"
 #include "worker/kernel/kernels.h"
 #include "worker/laws/laws.h"
 #include "worker/litmus_check.h"
@@ -309,12 +310,84 @@ static file_report *check_program(const checker *check, const checker_input *inp
                                                  : check_litmus(check, input->source, spare_cores);
 }
 
+static file_report *report_skipped(const char *file, skip_reason reason)
+{
+    arena *mem = arena_create(NULL);
+    file_report *report = mem ? ARENA_NEW(mem, file_report, 1) : NULL;
+    if (report)
+        *report = (file_report){mem, .skipped = {keep_text(mem, file), reason}};
+    if (report && report->skipped.file)
+        return report;
+    arena_destroy(mem);
+    return NULL;
+}
+
+/* Why the file that gave this report may be skipped, if it may. `problem` is set if that could not
+ * be found out. */
+static skip_reason find_skip_reason(const checker *check, const checker_input *input,
+                                    const file_report *report, error_info *problem)
+{
+    if (report->result_count == 0)
+        return options_last_text(&check->options, TEXT_KERNEL) ? SKIP_OTHER_KERNELS
+                                                               : SKIP_NO_KERNEL;
+    for (size_t i = 0; i < report->result_count; i++) {
+        const check_result *result = &report->results[i];
+        if (result->status != STATUS_ERROR ||
+            (result->error.code != ERROR_SYNTAX && result->error.code != ERROR_UNSUPPORTED))
+            return SKIP_NONE;
+    }
+    includers_request request = {input->source, input->includers, input->headers, &check->options};
+    return includers_cover(&request, problem) ? SKIP_INCLUDED : SKIP_NONE;
+}
+
+/* A refinement goes by the kernels of the earlier version. Where that is skipped, the later one
+ * must have nothing to check either, or else `problem` says what it has. */
+static skip_reason find_later_skip_reason(const checker *check, const checker_input *input,
+                                          error_info *problem)
+{
+    file_report *report = check_kernels(check, input, NULL);
+    if (!report) {
+        error_no_memory(problem);
+        return SKIP_NONE;
+    }
+    skip_reason reason = find_skip_reason(check, input, report, problem);
+    const check_result *first = report->results;
+    if (!reason && problem->code == ERROR_NONE && first->status == STATUS_ERROR)
+        error_set(problem, first->error.code, NO_POS, "%s", first->error.message);
+    else if (!reason && problem->code == ERROR_NONE)
+        error_set(problem, ERROR_USAGE, NO_POS,
+                  "it has a kernel to check, and %.200s has none to hold it against",
+                  input->before->source->name);
+    file_report_destroy(report);
+    return reason;
+}
+
+static file_report *check_or_skip(const checker *check, const checker_input *input,
+                                  atomic_int *spare_cores)
+{
+    file_report *report = check_program(check, input, spare_cores);
+    if (!report)
+        return NULL;
+    error_info problem = {0};
+    skip_reason reason =
+        find_skip_reason(check, input->before ? input->before : input, report, &problem);
+    if (reason && input->before)
+        reason = find_later_skip_reason(check, input, &problem);
+    if (!reason && problem.code == ERROR_NONE)
+        return report;
+    file_report_destroy(report);
+    return reason ? report_skipped(input->source->name, reason)
+                  : checker_refuse(check, input->source->name, &problem);
+}
+
 file_report *checker_run_input(const checker *check, const checker_input *input,
                                atomic_int *spare_cores)
 {
+    if (input->skipped)
+        return report_skipped(input->source->name, input->skipped);
     if (input->laws)
         return check_laws(check, input, spare_cores);
-    file_report *report = check_program(check, input, spare_cores);
+    file_report *report = check_or_skip(check, input, spare_cores);
     if (!report || fingerprint_findings(report, input->source))
         return report;
     file_report_destroy(report);

@@ -3,6 +3,7 @@
 #ifndef WORKER_CHECKER_H
 #define WORKER_CHECKER_H
 
+#include "common/bytes.h"
 #include "common/law_names.h"
 #include "common/options.h"
 #include "common/result.h"
@@ -30,10 +31,12 @@ file_report *checker_run(const checker *check, const source_text *source, atomic
 typedef struct checker_input {
     const source_text *source;
     const source_finder *headers; /* all that a kernel can include; may be NULL */
-    bool may_lack_kernels;        /* then its report has no results, and otherwise an error */
+    bool may_lack_kernels;        /* then it is skipped if it has none, and otherwise an error */
     /* If not NULL, the question is whether `source` adds behaviour to this one. */
     const struct checker_input *before;
-    law_set laws; /* if there are any, they are tried, and `source` is not read */
+    law_set laws;        /* if there are any, they are tried, and `source` is not read */
+    byte_span includers; /* these two as in an opened_task */
+    skip_reason skipped;
 } checker_input;
 
 /* Like checker_run, for a file that is one of several. */

@@ -98,9 +98,11 @@ static bool write_report(request *call, const json_t *job, report_format format,
     source_finder finder = source_finder_among(&models);
     bool ok = reporter_open(&out, &(report_plan){format, .report.out = file}, err) &&
               (job_reader_support(&models, support, "model", out.mem) || error_no_memory(err));
+    if (ok)
+        omissions_add_job(&out.omitted, job);
+    ok = ok && walk_job((walk){call, .out = &out}, job, support, err);
     out.totals.skipped = (uint64_t)json_integer_value(json_object_get(job, "skipped"));
-    ok = ok && walk_job((walk){call, .out = &out}, job, support, err) &&
-         reporter_close(&out, &finder, err) &&
+    ok = ok && reporter_close(&out, &finder, err) &&
          ((fflush(file) == 0 && !ferror(file)) || spool_fail(err));
     reporter_release(&out);
     json_decref(support);
@@ -137,7 +139,8 @@ static json_t *comparison_of(const change_log *changes, const json_t *job, const
         [STATUS_FAIL] = changes->deviations,
         [STATUS_INCOMPLETE] = (uint64_t)json_integer_value(json_object_get(summary, "incomplete")) +
                               jobs_was_cancelled(job),
-        [STATUS_ERROR] = (uint64_t)json_integer_value(json_object_get(summary, "error"))};
+        [STATUS_ERROR] = (uint64_t)json_integer_value(json_object_get(summary, "error")) +
+                         jobs_has_own_error(job)};
     json_t *answer = json_pack("{sO sO si}", "job", json_object_get(job, "id"), "base",
                                json_object_get(base, "id"), "exit_code", result_exit_code(counts));
     if (!changes->failed && json_object_update_new(answer, changes_to_json(changes)) == 0)

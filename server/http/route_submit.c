@@ -133,8 +133,10 @@ static bool prepare(request *call, const job_order *order, job_request *job, err
         return error_set(
             err, ERROR_USAGE, NO_POS,
             "the job has no input file: send kernels or tests, or archives that hold some");
-    if (!bundle_settle_headers(call->upload->files, err) ||
-        !bundle_make_tasks(call->upload->files, &order->options, true, err))
+    bundle *files = call->upload->files;
+    if (!bundle_exclude(files, &order->options, err) || !bundle_settle_headers(files, err) ||
+        !bundle_find_includers(files, &order->options, err) ||
+        !bundle_make_tasks(files, &order->options, true, err))
         return false;
     json_t *options = options_to_json(&order->options);
     bool dumped = dump_into(order->mem, options, &job->setup.options) &&

@@ -50,7 +50,9 @@ enum { REACH = 50000, SHORT_REACH = 5000, PAGE_BYTES = 16 << 20 };
     "   (SELECT string_agg(" result                                                                \
     ", ',' ORDER BY ordinal) FROM task_results r" DOCUMENT_SQL OF_TASK "),"                        \
     "   (SELECT string_agg(" diff ", ',' ORDER BY ordinal) FROM task_diffs x" OF_TASK "),"         \
-    "   CASE WHEN $4 THEN (SELECT content FROM sources WHERE hash = source) END, archive"          \
+    "   CASE WHEN $4 THEN (SELECT content FROM sources WHERE hash = source) END, archive,"         \
+    "   (SELECT coalesce(findings[1], 'no_kernel') FROM task_results" OF_TASK                      \
+    "    AND ordinal = 0 AND status = 'skipped')"                                                  \
     " FROM (SELECT *, sum(size) OVER (ORDER BY position) - size AS before FROM (SELECT t.*,"       \
     "     (SELECT coalesce(sum(size), 0) FROM task_results" DOCUMENT_SQL OF_TASK ")"               \
     "     + CASE WHEN $4 THEN (SELECT length(content) FROM sources WHERE hash = source) ELSE 0 "   \
@@ -70,7 +72,7 @@ static const char brief_sql[] =
               "(name text, condition json))",
               "json_build_object('models', models, 'same', same, 'axioms', axioms)::text");
 
-enum { POSITION, FILE_NAME, IS_DONE, RESULTS, DIFFS, CONTENT, ARCHIVE };
+enum { POSITION, FILE_NAME, IS_DONE, RESULTS, DIFFS, CONTENT, ARCHIVE, SKIPPED };
 
 /* As in an upload. */
 static void write_content(byte_buffer *out, byte_span content)
@@ -114,6 +116,8 @@ static void write_file(const PGresult *rows, int row, files_detail detail, byte_
     bytes_add_text(out, "],\"diffs\":[");
     bytes_add_text(out, PQgetvalue(rows, row, DIFFS));
     bytes_add_text(out, "]");
+    if (db_text(rows, row, SKIPPED))
+        bytes_add_format(out, ",\"skipped\":\"%s\"", db_text(rows, row, SKIPPED));
     if (detail == DETAIL_SOURCES) {
         bytes_add_format(out, ",\"archive\":%" PRId64, db_integer(rows, row, ARCHIVE));
         write_task(out, db_bytes(rows, row, CONTENT));

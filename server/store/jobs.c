@@ -5,6 +5,15 @@
 #include <ctype.h>
 #include <string.h>
 
+/* The values of the option `kernel` that name no result. A litmus test's title is no kernel. */
+#define UNMATCHED_KERNELS_SQL                                                                      \
+    "ARRAY(SELECT name FROM jsonb_array_elements_text(options -> 'kernel') AS wanted (name)"       \
+    " WHERE state = 'done' AND NOT EXISTS (SELECT FROM tasks t,"                                   \
+    "   LATERAL (SELECT document FROM task_results"                                                \
+    "     WHERE job = t.job AND position = t.position OFFSET 0) r,"                                \
+    "   LATERAL (SELECT body FROM documents WHERE hash = document OFFSET 0) d"                     \
+    "   WHERE t.job = rows_of AND file NOT ILIKE '%.litmus' AND body ->> 'name' = name OFFSET 0))"
+
 #define JOB_COLUMNS                                                                                \
     "number::text, json_build_object("                                                             \
     "  'id', id, 'state', state, 'tasks', tasks, 'done', done, 'cached', cached,"                  \
@@ -15,6 +24,7 @@
     "  'models', models, 'options', options || jsonb_build_object('no-cache', no_cache),"          \
     "  'labels', labels, 'created_at', created_at, 'started_at', started_at,"                      \
     "  'finished_at', finished_at, 'bytes', bytes,"                                                \
+    "  'unmatched_kernels', " UNMATCHED_KERNELS_SQL ","                                            \
     "  'first_file', (SELECT file FROM tasks WHERE job = rows_of AND position = 0),"               \
     "  'owner', (SELECT name FROM tokens WHERE tokens.number = owner))"
 
@@ -53,6 +63,16 @@ bool jobs_has_ended(const json_t *job)
     return is_in_state(job, "done") || jobs_was_cancelled(job);
 }
 
+bool jobs_has_own_error(const json_t *job)
+{
+    json_int_t results = 0;
+    for (result_status status = 0; status < STATUS_COUNT; status++)
+        results += json_integer_value(
+            json_object_get(json_object_get(job, "summary"), result_status_name(status)));
+    return (results == 0 && !jobs_was_cancelled(job)) ||
+           json_array_size(json_object_get(job, "unmatched_kernels")) > 0;
+}
+
 static bool add_verdict(json_t *job)
 {
     static const result_status status_of_exit[] = {STATUS_PASS, STATUS_FAIL, STATUS_ERROR,
@@ -63,8 +83,7 @@ static bool add_verdict(json_t *job)
         counts[status] =
             (uint64_t)json_integer_value(json_object_get(summary, result_status_name(status)));
     counts[STATUS_INCOMPLETE] += jobs_was_cancelled(job);
-    /* Every file was skipped, so the job had no input after all. */
-    counts[STATUS_ERROR] += result_exit_code(counts) == 0 && counts[STATUS_PASS] == 0;
+    counts[STATUS_ERROR] += jobs_has_own_error(job);
     int exit_code = result_exit_code(counts);
     const char *status = result_status_name(status_of_exit[exit_code]);
     return json_object_set_new(job, "status", json_string(status)) == 0 &&

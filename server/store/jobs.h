@@ -26,6 +26,9 @@ bool jobs_is_state(const char *text);
 /* Gives the public JSON object, which the caller owns, or NULL in `*job` if there is none. */
 bool jobs_get(PGconn *db, const char *id, json_t **job, error_info *err);
 bool jobs_has_ended(const json_t *job);
+
+/* Whether a job that has ended skipped every file, or lacks a kernel that it was to check. */
+bool jobs_has_own_error(const json_t *job);
 bool jobs_was_cancelled(const json_t *job);
 
 typedef struct {

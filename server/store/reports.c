@@ -68,7 +68,9 @@ static const char store_sql[] =
 
 static void add_rows(db_array *columns, const wire_report *report, byte_span reuse_key)
 {
-    static const wire_result skipped = {.findings = ""};
+    /* The one row of a skipped file has the reason where a result has its kinds of finding. */
+    const wire_result skipped = {.findings =
+                                     report->skipped ? skip_reason_name(report->skipped) : ""};
     const wire_result *first = &skipped;
     for (size_t i = 0; i == 0 || i < report->results.count; i++) {
         const wire_result *result = report->results.count ? &report->results.items[i] : &skipped;

@@ -54,3 +54,25 @@ export function columnsOf({ models, options }) {
 export function isAboutLaws({ options }) {
   return Boolean(options.law || options.search);
 }
+
+/** @type {Record<string, string>} */
+const SKIP_REASONS = {
+  no_kernel: "no kernel",
+  included: "checked where it is included",
+  other_kernels: "no kernel that was asked for",
+  excluded: "excluded",
+  archive: "an archive inside an archive or folder",
+  link: "a link that cannot be followed",
+};
+
+/** @param {{skipped?: string}} file */
+export const skipReasonOf = (file) => SKIP_REASONS[file.skipped ?? "no_kernel"];
+
+/** The name of one of a file's kernels, with its number if it is a further launch.
+ * @param {{name: string | null}[]} results @param {number} width How many each kernel has. @param {number} kernel
+ */
+export function launchNameOf(results, width, kernel) {
+  const name = results[kernel * width]?.name;
+  const earlier = results.slice(0, kernel * width).filter((result) => result.name === name).length / width;
+  return name && earlier ? `${name} #${earlier + 1}` : name;
+}

@@ -2,6 +2,7 @@
 
 import { badge, counted, h, notice, scroller, table } from "./dom.js";
 import { actionOf, graphOf } from "./graph.js";
+import { launchNameOf, skipReasonOf } from "./jobs.js";
 import { lawOf } from "./laws.js";
 import { observedOf } from "./observed.js";
 import { sourceOf } from "./source.js";
@@ -353,7 +354,7 @@ export function answerOf(file, support, kernel, linkTo) {
       result.law && !result.error ? [lawOf(result, result.law)] : findingsOf([result], support),
     );
   const kernels = file.results.length - file.diffs.length;
-  if (kernels === 0) return [notice("Skipped", "This file has no kernel.")];
+  if (kernels === 0) return [notice("Skipped", `This file has no result: ${skipReasonOf(file)}.`)];
   const width = file.results.length / kernels;
   const shown = kernel > 0 && kernel < kernels ? kernel : 0;
   const resultsOf = (/** @type {number} */ index) => file.results.slice(index * width, (index + 1) * width);
@@ -370,7 +371,7 @@ export function answerOf(file, support, kernel, linkTo) {
           h(
             "a",
             { class: "button", href: linkTo(index), "aria-current": index === shown && "true" },
-            resultsOf(index)[0].name,
+            launchNameOf(file.results, width, index),
             " ",
             resultsOf(index).map((result) => badge(result.status)),
           ),

@@ -31,15 +31,16 @@
  *   only: Record<string, {state: State, forbidden_by: string[]}[]>}} Diff
  * @typedef {{file: string, content: string, encoding?: string, archive: number}} Source
  * @typedef {Source & {position: number, done: boolean, results: Result[], diffs: Diff[],
+ *   skipped?: string,
  *   before?: Omit<Source, "file">}} Checked
- * @typedef {{position: number, file: string, done: boolean,
+ * @typedef {{position: number, file: string, done: boolean, skipped?: string,
  *   results: {name: string | null, model: string | null, status: string, findings: string[],
  *     observation: string | null}[],
  *   diffs: {same: boolean | null, axioms: string[]}[]}} Brief
  * @typedef {{id: string, state: string, status: string | null, tasks: number, done: number,
  *   differences: number, summary: Record<string, number>, models: string[],
  *   labels: Record<string, string>, owner: string | null, first_file: string,
- *   options: Record<string, unknown>, created_at: string}} Job
+ *   unmatched_kernels: string[], options: Record<string, unknown>, created_at: string}} Job
  * @typedef {{id: string, host: string, pid: number, threads: number, version: string,
  *   compilers: string | null, devices: string[], held: number, finished: number, started_at: string}} Node
  * @typedef {{file: string, name: string | null, launch: number, model: string | null,

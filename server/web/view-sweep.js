@@ -16,7 +16,17 @@ import {
   select,
   table,
 } from "./dom.js";
-import { cancelButton, columnsOf, isAboutLaws, labelsOf, progressOf, stateOf, titleOf } from "./jobs.js";
+import {
+  cancelButton,
+  columnsOf,
+  isAboutLaws,
+  labelsOf,
+  launchNameOf,
+  progressOf,
+  skipReasonOf,
+  stateOf,
+  titleOf,
+} from "./jobs.js";
 import { lawBadge } from "./laws.js";
 
 /** @typedef {import("./types.js").Job} Job */
@@ -96,7 +106,7 @@ function rowsOf(job, file) {
   const lawCellOf = (result) => h("td", "", lawBadge(result.status, Boolean(job.options.search)));
   /** @param {number} kernel @param {HTMLElement[]} cells */
   const row = (kernel, cells) => {
-    const name = !isLaw && !/\.litmus$/i.test(file.file) && file.results[kernel * width]?.name;
+    const name = !isLaw && !/\.litmus$/i.test(file.file) && launchNameOf(file.results, width, kernel);
     const anchor = h(
       "a",
       { href: link(`#/jobs/${job.id}/files/${file.position}`, { kernel: kernel || null }) },
@@ -111,7 +121,7 @@ function rowsOf(job, file) {
         h(
           "td",
           { class: "faint", colspan: width + Number(Boolean(isCompared)) },
-          file.done ? "skipped: no kernel" : waiting,
+          file.done ? `skipped: ${skipReasonOf(file)}` : waiting,
         ),
       ]),
     ];
@@ -220,6 +230,7 @@ export async function showSweep({ parts: [id], query, signal }) {
           h("span", "faint", `${counted(job.tasks, isAboutLaws(job) ? "law" : "file")}, `, moment(job.created_at)),
           labelsOf(job),
         ),
+        job.unmatched_kernels.map((name) => problem(`The option kernel names ${name}, which matches no kernel.`)),
         figures(Object.entries(isCompared ? { ...job.summary, differences: job.differences } : job.summary)),
         chartOf(here, axioms),
       );

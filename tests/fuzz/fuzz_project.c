@@ -1,6 +1,7 @@
-/* The files that people write for CI: a project, and expected verdicts. */
+/* The files that people write for CI: a project with its patterns, and expected verdicts. */
 #include "cli/expectations.h"
 #include "cli/project.h"
+#include "common/path_pattern.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -8,6 +9,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     error_info err;
     project plan;
     arena *mem = arena_create(NULL);
+    const char *line = arena_string(mem, size ? (const char *)data : "", size);
+    path_pattern_matches(line, "src/old/A.CU");
+    path_pattern_matches("**/old/**/*.c[lu]", line);
     /* An absolute pattern could walk the whole disk. */
     for (size_t i = 0; i < size; i++)
         size = data[i] == '*' || data[i] == '?' ? i : size;

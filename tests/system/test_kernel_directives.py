@@ -113,7 +113,7 @@ def test_each_configuration_gives_a_result(desk: Desk) -> None:
     kernel void unlisted() {}"""
     results = check_all(desk, text)
     statuses = [result["status"] for result in results]
-    assert statuses == ["pass", "fail", "fail", "pass", "fail", "error"]
+    assert statuses == ["pass", "fail", "fail", "pass", "fail", "error", "pass"]
     assert (results[4]["condition"], finding_kinds(results[4])) == (None, {"no_execution"})
     assert "k, unlisted" in results[5]["error"]["message"]
 

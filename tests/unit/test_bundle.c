@@ -1,6 +1,7 @@
 /* Bundles made from bytes, as the server makes them. tests/system/test_cli_inputs.py has those made
  * from folders and lists, and archives that other programs wrote. */
 #include "common/bundle.h"
+#include "common/task.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -121,14 +122,15 @@ static void archives_give_inputs_in_name_order(void **state)
         bundle *files = create(NULL, NULL);
         error_info err;
         assert_true(add_archive(files, kind, entries, &err));
-        assert_int_equal(bundle_input_count(files), 4);
+        assert_int_equal(bundle_input_count(files), 5);
         expect_input(files, 0, "d-e.litmus", "e");
         expect_input(files, 1, "d/b.litmus", "old");
         expect_input(files, 2, "d/b.litmus", "new");
         expect_input(files, 3, "empty.litmus", "");
+        assert_int_equal(task_skip_reason(&bundle_input_at(files, 4)->source), SKIP_ARCHIVE);
         assert_int_equal(bundle_support_count(files), 1);
         assert_non_null(bundle_find_support(files, "d/m.cat"));
-        assert_int_equal(bundle_skipped_count(files), 3);
+        assert_int_equal(bundle_skipped_count(files), 2);
         bundle_destroy(files);
     }
 }

@@ -93,6 +93,19 @@ static bool scan_directives(compilation *job, source_text source)
     return true;
 }
 
+/* A header that was not fetched is an error only if it is included. */
+static bool offer_header(compilation *job, source_text header, const char *name)
+{
+    error_info pointer;
+    if (!source_check_fetched(&header, &pointer)) {
+        header.text = arena_format(job->scratch, "#error %s\n", pointer.message);
+        if (!header.text)
+            return error_no_memory(job->err);
+        header.size = strlen(header.text);
+    }
+    return add_file_as(job, &header, name);
+}
+
 static bool offer_from(compilation *job, const char *folder, size_t first_name)
 {
     const source_finder *finder = job->request->files;
@@ -103,7 +116,7 @@ static bool offer_from(compilation *job, const char *folder, size_t first_name)
             continue;
         source_normalize_path(name);
         const source_text *found = finder->find(finder->context, name);
-        if (found && !add_file_as(job, found, name))
+        if (found && !offer_header(job, *found, name))
             return false;
     }
     return deadline_check(job->request->deadline, job->err);

@@ -95,3 +95,10 @@ bool directives_find(configuration_list *found, const source_text *source,
     } while (wanted && (wanted = options_next_text(options, TEXT_KERNEL, wanted)));
     return true;
 }
+
+bool directives_find_written(configuration_list *found, const source_text *source, arena *mem,
+                             error_info *err)
+{
+    static const check_options none;
+    return directives_find(found, source, &none, mem, err);
+}

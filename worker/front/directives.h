@@ -64,6 +64,10 @@ typedef LIST(configuration) configuration_list;
 bool directives_find(configuration_list *found, const source_text *source,
                      const check_options *options, arena *mem, error_info *err);
 
+/* The same as the file alone has them, whatever the options choose or replace. */
+bool directives_find_written(configuration_list *found, const source_text *source, arena *mem,
+                             error_info *err);
+
 /* Each `NAME = WORD` of the inputs, any of which may be for a specialisation constant. */
 bool directives_specializations(specialization_list *found, const configuration *config,
                                 arena *mem);

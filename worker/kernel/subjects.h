@@ -17,7 +17,8 @@ typedef struct {
 
 typedef LIST(subject) subject_list;
 
-/* With `may_lack_kernels`, a file that has none gets no subject, and otherwise one with a problem.
+/* Those that @Kernel lines list come first. With `may_lack_kernels`, a file gets no subject if it
+ * compiles and has neither kernel nor directive, or only kernels that --kernel does not name.
  * The list lives in the report's arena. False if memory is out. */
 bool subjects_find(subject_list *found, unit_maker *maker, bool may_lack_kernels);
 

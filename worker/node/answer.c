@@ -91,7 +91,8 @@ static bool encode(byte_buffer *out, wire_lease lease, double seconds, const fil
     arena *mem = arena_create(NULL);
     wire_report message = {.lease = lease,
                            .reusable = reusable,
-                           .microseconds = (uint32_t)fmin(seconds * 1e6, UINT32_MAX)};
+                           .microseconds = (uint32_t)fmin(seconds * 1e6, UINT32_MAX),
+                           .skipped = report->skipped.reason};
     bool ok = mem != NULL;
     for (size_t i = 0, next = 0; ok && i < report->result_count; i++) {
         const check_result *result = &report->results[i];

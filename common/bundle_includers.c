@@ -1,0 +1,197 @@
+/* Finds the inputs that may include each OpenCL C input, and packs them into its task. If the file
+ * turns out not to compile alone, the checker compiles them to see whether one does include it.
+ *
+ * A file counts as including every file whose name, without folders, stands in one of its
+ * preprocessor lines. Counting too many is harmless, and counting too few gives an `error`. */
+#include "common/bundle_private.h"
+
+#include "common/index_map.h"
+
+#include <string.h>
+
+enum { MOST_INCLUDER_BYTES = 1 << 20 };
+
+typedef LIST(uint32_t) index_list;
+
+/* All the files of one name. */
+typedef struct {
+    index_list inputs;
+    index_list mentioned_by; /* indexes of names */
+    size_t last_walk;
+} name_node;
+
+typedef struct {
+    arena *mem;
+    index_map names;
+    LIST(name_node) nodes;
+    bool failed;
+} include_graph;
+
+static bool takes_part(const bundle_input *input)
+{
+    return !input->problem && source_is_opencl(input->source.name) &&
+           !task_is_packed(&input->source);
+}
+
+/* NO_INDEX if memory is out. */
+static uint32_t node_of(include_graph *graph, const char *path)
+{
+    const char *name = basename(path);
+    uint32_t index = index_map_add(&graph->names, graph->mem, name, strlen(name));
+    if (index == graph->nodes.count && !LIST_ADD(graph->mem, graph->nodes, (name_node){0}))
+        index = NO_INDEX;
+    graph->failed |= index == NO_INDEX;
+    return index;
+}
+
+static void note_words(include_graph *graph, uint32_t from, byte_span line, const char *separators)
+{
+    for (size_t start = 0, end = 0; start < line.size; start = ++end) {
+        while (end < line.size && !strchr(separators, line.data[end]))
+            end++;
+        uint32_t to = index_map_find(&graph->names, line.data + start, end - start);
+        if (to == NO_INDEX)
+            continue;
+        index_list *list = &graph->nodes.items[to].mentioned_by;
+        if (list->count == 0 || list->items[list->count - 1] != from)
+            graph->failed |= !LIST_ADD(graph->mem, *list, from);
+    }
+}
+
+/* A name in quotes may have blanks, and one that a macro puts in quotes has none around it. */
+static void note_line(include_graph *graph, uint32_t from, byte_span line)
+{
+    note_words(graph, from, line, "\"<>/\\");
+    note_words(graph, from, line, "\"<>/\\ \t(),='");
+}
+
+/* A line with `@` may be an @Options that defines a macro. */
+static void note_mentions(include_graph *graph, const source_text *file)
+{
+    uint32_t from = node_of(graph, file->name);
+    for (size_t at = 0; !graph->failed && at < file->size; at++) {
+        if (file->text[at] != '#' && file->text[at] != '@')
+            continue;
+        size_t start = at;
+        while (at < file->size && (file->text[at] != '\n' || file->text[at - 1] == '\\'))
+            at++;
+        note_line(graph, from,
+                  (byte_span){file->text + start, at - start - (file->text[at - 1] == '\r')});
+    }
+}
+
+static void add_nodes(include_graph *graph, const bundle *files)
+{
+    for (size_t i = 0; !graph->failed && i < files->inputs.count; i++) {
+        const bundle_input *input = &files->inputs.items[i];
+        uint32_t index = takes_part(input) ? node_of(graph, input->source.name) : NO_INDEX;
+        if (index != NO_INDEX)
+            graph->failed = !LIST_ADD(graph->mem, graph->nodes.items[index].inputs, (uint32_t)i);
+    }
+    for (size_t i = 0; !graph->failed && i < files->headers.count; i++)
+        node_of(graph, files->headers.items[i].source.name);
+}
+
+static void add_edges(include_graph *graph, const bundle *files, const check_options *options)
+{
+    for (size_t i = 0; !graph->failed && i < files->headers.count; i++)
+        note_mentions(graph, &files->headers.items[i].source);
+    for (size_t i = 0; !graph->failed && i < files->inputs.count; i++) {
+        const bundle_input *input = &files->inputs.items[i];
+        if (!takes_part(input))
+            continue;
+        note_mentions(graph, &input->source);
+        for (const char *text = NULL;
+             !graph->failed && (text = options_next_text(options, TEXT_DEFINE, text));)
+            note_line(graph, node_of(graph, input->source.name), (byte_span){text, strlen(text)});
+    }
+}
+
+/* The names from which a chain of mentions leads to `target`, the nearest first. */
+static void walk_up(include_graph *graph, uint32_t target, size_t walk, index_list *reached)
+{
+    reached->count = 0;
+    for (size_t next = 0; !graph->failed && next <= reached->count; next++) {
+        const index_list *above =
+            &graph->nodes.items[next ? reached->items[next - 1] : target].mentioned_by;
+        for (size_t i = 0; i < above->count; i++) {
+            name_node *node = &graph->nodes.items[above->items[i]];
+            if (node->last_walk != walk)
+                graph->failed |= !LIST_ADD(graph->mem, *reached, above->items[i]);
+            node->last_walk = walk;
+        }
+    }
+}
+
+/* Those that nothing includes come first, since they are the likeliest to compile. */
+static void pack_includers(byte_buffer *out, const include_graph *graph, const index_list *reached,
+                           const bundle_input *inputs, size_t target, uint64_t room)
+{
+    for (int is_included = 0; is_included < 2; is_included++) {
+        for (size_t i = 0; i < reached->count; i++) {
+            const name_node *node = &graph->nodes.items[reached->items[i]];
+            if ((node->mentioned_by.count > 0) != is_included)
+                continue;
+            for (size_t k = 0; k < node->inputs.count && out->size < MOST_INCLUDER_BYTES; k++) {
+                const source_text *includer = &inputs[node->inputs.items[k]].source;
+                if (node->inputs.items[k] != target &&
+                    out->size + includer->size + strlen(includer->name) < room)
+                    task_add_includer(out, includer);
+            }
+        }
+    }
+}
+
+/* A server holds a packed task to the limit on one file. */
+static uint64_t room_beside(const bundle *files, const source_text *file)
+{
+    uint64_t used = file->size + TASK_PACKING_BYTES;
+    return used < files->limits.file_bytes ? files->limits.file_bytes - used : 0;
+}
+
+static bool pack_all(bundle *files, include_graph *graph, error_info *err)
+{
+    const bundle_input *inputs =
+        arena_copy(graph->mem, files->inputs.items, files->inputs.count, sizeof *inputs);
+    index_list reached = {0};
+    byte_buffer includers = {0};
+    byte_buffer packed = {0};
+    bool ok = inputs || error_no_memory(err);
+    for (size_t i = 0; ok && !graph->failed && i < files->inputs.count; i++) {
+        const source_text *file = &inputs[i].source;
+        if (!takes_part(&inputs[i]))
+            continue;
+        walk_up(graph, node_of(graph, file->name), i + 1, &reached);
+        includers.size = 0;
+        pack_includers(&includers, graph, &reached, inputs, i, room_beside(files, file));
+        graph->failed |= includers.failed;
+        if (includers.size == 0)
+            continue;
+        task_pack_included(&packed, bytes_span(&includers), file);
+        ok = bundle_hold_task(files, &files->inputs.items[i], &packed, err);
+    }
+    bytes_free(&includers);
+    bytes_free(&packed);
+    return ok;
+}
+
+bool bundle_may_include_inputs(const bundle *files)
+{
+    size_t count = 0;
+    for (size_t i = 0; count < 2 && i < files->inputs.count; i++)
+        count += takes_part(&files->inputs.items[i]);
+    return count > 1;
+}
+
+bool bundle_find_includers(bundle *files, const check_options *options, error_info *err)
+{
+    if (!bundle_may_include_inputs(files))
+        return true;
+    include_graph graph = {arena_create(NULL)};
+    graph.failed = !graph.mem;
+    add_nodes(&graph, files);
+    add_edges(&graph, files, options);
+    bool ok = graph.failed || pack_all(files, &graph, err);
+    arena_destroy(graph.mem);
+    return ok && (graph.failed ? error_no_memory(err) : bundle_flush(files, err));
+}
