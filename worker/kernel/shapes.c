@@ -25,6 +25,12 @@ static uint32_t volume(const uint32_t sides[3])
     return items < UINT32_MAX ? (uint32_t)items : UINT32_MAX;
 }
 
+void shapes_set_sub_group(launch_sizes *sizes, uint32_t size)
+{
+    size = size ? size : USUAL_SUB_GROUP;
+    sizes->sub_group = size < volume(sizes->local) ? size : volume(sizes->local);
+}
+
 static uint32_t power_below(uint32_t count)
 {
     return 1U << (31 - __builtin_clz(count));
@@ -59,9 +65,7 @@ static size_t add_shape(chooser *self, group_shape group, uint32_t groups)
         open_groups_fit(bound->base.kernel, global, sizes.local);
     for (uint32_t i = 0; i < self->dimensions; i++)
         sizes.global[i] = global ? global[i] : groups * sizes.local[i];
-    sizes.sub_group = bound->sub_group ? bound->sub_group : USUAL_SUB_GROUP;
-    if (sizes.sub_group > volume(sizes.local))
-        sizes.sub_group = volume(sizes.local);
+    shapes_set_sub_group(&sizes, bound->sub_group);
     size_t index = 0;
     while (index < self->list.count && memcmp(&self->list.sizes[index], &sizes, sizeof sizes) != 0)
         index++;

@@ -35,8 +35,9 @@ static uint64_t largest_group(const binding *bound)
 }
 
 /* The last is the first that holds a whole group, since all larger ones divide it alike. */
-static void choose_sizes(sized_results *all, const binding *bound)
+void sub_groups_choose_sizes(sized_results *all, const binding *bound)
 {
+    all->count = 0;
     for (uint32_t size = SMALLEST_SIZE; all->count < MOST_SUB_GROUP_SIZES; size *= 2) {
         if (size <= USUAL_SUB_GROUP)
             all->usual = all->count;
@@ -82,7 +83,7 @@ bool sub_groups_sweep(sub_group_sweep *sweep, const kernel_case *job, check_resu
 {
     assert(job->bound->sub_group == 0);
     sweeper self = {sweep, job};
-    choose_sizes(&self.all, job->bound);
+    sub_groups_choose_sizes(&self.all, job->bound);
     if (!time_share_run(&(time_share){self.all.count, check_size, &self, self.all.results,
                                       sizeof *result, job->limits.deadline, job->limits.budget}))
         return false;

@@ -24,7 +24,7 @@ typedef struct {
  * machine's memory is out. */
 bool sub_groups_sweep(sub_group_sweep *sweep, const kernel_case *job, check_result *result);
 
-/* The rest is shared with sub_groups_combine.c. */
+/* The rest is shared with sub_groups_combine.c, and with the comparison of two models. */
 
 typedef struct {
     uint32_t sizes[MOST_SUB_GROUP_SIZES]; /* ascending */
@@ -33,6 +33,7 @@ typedef struct {
     size_t usual; /* the one whose result gives examples, such as buffers */
 } sized_results;
 
+void sub_groups_choose_sizes(sized_results *all, const binding *bound);
 bool sub_groups_combine(const sized_results *all, arena *mem, check_result *result);
 
 #endif
