@@ -176,16 +176,29 @@ static bool inherit(section *each, const section *shared, const request *asked, 
     return true;
 }
 
+static bool lies_at_or_below(const section *each, const char *name, arena *mem)
+{
+    const char *path = lines_path("", name, mem);
+    size_t length = path ? strlen(path) - (path[strlen(path) - 1] == '/') : 0;
+    return path && strncmp(each->title, path, length) == 0 &&
+           (!each->title[length] || each->title[length] == '/');
+}
+
 static bool is_chosen(const section *each, const request *asked, arena *mem)
 {
-    for (size_t i = 0; i < asked->paths.count; i++) {
-        const char *path = lines_path("", asked->paths.items[i], mem);
-        size_t length = path ? strlen(path) - (path[strlen(path) - 1] == '/') : 0;
-        if (path && strncmp(each->title, path, length) == 0 &&
-            (!each->title[length] || each->title[length] == '/'))
+    for (size_t i = 0; i < asked->paths.count; i++)
+        if (lies_at_or_below(each, asked->paths.items[i], mem))
             return true;
-    }
     return asked->paths.count == 0;
+}
+
+static bool check_chooses(const project *plan, const char *path, arena *mem, error_info *err)
+{
+    for (size_t i = 0; i < plan->sections.count; i++)
+        if (lies_at_or_below(&plan->sections.items[i], path, mem))
+            return true;
+    return error_set(err, ERROR_USAGE, NO_POS,
+                     "no section of the project lies at or below '%.200s'", path);
 }
 
 bool project_make(project *plan, const request *asked, const source_text *source, arena *mem,
@@ -212,6 +225,8 @@ bool project_make(project *plan, const request *asked, const source_text *source
     plan->common_settings = bare.settings;
     plan->baseline = asked->baseline ? asked->baseline : plan->baseline;
     plan->expectations = asked->expectations.count ? asked->expectations : plan->expectations;
-    return kept > 0 || error_set(err, ERROR_USAGE, NO_POS,
-                                 "no section of the project lies at or below these paths");
+    for (size_t i = 0; source && i < asked->paths.count; i++)
+        if (!check_chooses(plan, asked->paths.items[i], mem, err))
+            return false;
+    return true;
 }

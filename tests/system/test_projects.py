@@ -62,6 +62,8 @@ def test_the_command_line_wins_and_chooses_sections(phasecheck, server, tmp_path
         "submit", "--server", f"http://{server.address}", *words, cwd=tmp_path
     )
     assert remote == report
+    misspelt = phasecheck.run("check", *words, "p/test", cwd=tmp_path)
+    assert misspelt.returncode == 2 and "at or below 'p/test'" in misspelt.stderr
 
 
 @pytest.mark.parametrize(
