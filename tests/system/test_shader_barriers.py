@@ -47,6 +47,16 @@ def test_a_buffer_is_released_before_the_barrier(
     result = check_shader(text.replace("BETWEEN", between), *options)
     assert (result["status"], result["engine"]) == ("fail" if races else "pass", engine)
     assert finding_kinds(result) == ({"data_race"} if races else set())
+    assert not any("CLK_" in each["fix"] for each in result["findings"])
+
+
+def test_a_launch_too_large_to_confirm_a_race_names_it(check_shader):
+    text = EXCHANGE.replace("MODEL", "").replace("QUALIFIER", "coherent")
+    text = text.replace("BETWEEN", "memoryBarrierBuffer(); t[id] = 0u; barrier();")
+    inputs = ["--input", "o = zeros(512), t = zeros(512)"]
+    large = check_shader(text, "--global", 512, *inputs)
+    assert large["status"] == "incomplete" and "data race on t" in large["limit"]["message"]
+    assert check_shader(text, "--global", 4, *inputs)["status"] == "fail"
 
 
 COUNTER = """// @Input: count = 100, other = 0

@@ -103,12 +103,32 @@ static bool blame_sub_group_barrier(const inquiry *q, const event *early, const 
     return false;
 }
 
+static const char *shader_barrier_fix(const event *access)
+{
+    return access->regions & REGION_GLOBAL ? "call memoryBarrierBuffer() before that barrier, and "
+                                             "under the Vulkan memory model also after it"
+                                           : "use barrier() there";
+}
+
+static bool blame_privacy(const inquiry *q, const event *barrier)
+{
+    return conclude(
+        q, "private_access",
+        DESCRIBE(q->out, "one of them is private, so the barrier on line %u cannot order them",
+                 barrier->origin->line),
+        "declare the buffer `coherent`, and call memoryBarrierBuffer() before that barrier");
+}
+
 static bool blame_barrier(const inquiry *q, const event *early, const event *late)
 {
+    bool is_private = program_is_private(early->origin) || program_is_private(late->origin);
     for (const event *a = early + 1; a < thread_end(q, early); a++) {
         for (const event *b = thread_start(q, late); a->kind == EVENT_BARRIER && b < late; b++) {
-            if (!candidate_barriers_meet(q->graph, a, b) ||
-                (a->regions & b->regions & region_of(early)))
+            if (!candidate_barriers_meet(q->graph, a, b))
+                continue;
+            if (is_private)
+                return blame_privacy(q, a);
+            if (a->regions & b->regions & region_of(early))
                 continue;
             const event *lacking = a->regions & region_of(early) ? b : a;
             if (lacking->origin->narrowed & region_of(early))
@@ -118,12 +138,15 @@ static bool blame_barrier(const inquiry *q, const event *early, const event *lat
                                          "scope does not include both",
                                          lacking->origin->line),
                                 "give that barrier memory_scope_work_group");
-            return conclude(q, "barrier_region",
-                            DESCRIBE(q->out,
-                                     "the barrier on line %u lies between them, but does not "
-                                     "order %s memory",
-                                     lacking->origin->line, program_regions_name(region_of(early))),
-                            DESCRIBE(q->out, "add %s to that barrier's flags", fence_flag(early)));
+            return conclude(
+                q, "barrier_region",
+                DESCRIBE(q->out,
+                         "the barrier on line %u lies between them, but does not "
+                         "order %s memory",
+                         lacking->origin->line, program_regions_name(region_of(early))),
+                q->out->code->family == FAMILY_VULKAN
+                    ? shader_barrier_fix(early)
+                    : DESCRIBE(q->out, "add %s to that barrier's flags", fence_flag(early)));
         }
     }
     return blame_sub_group_barrier(q, early, late);
@@ -242,10 +265,10 @@ static void blame_in_vulkan(const inquiry *q, const event *a, const event *b, bo
                  "add availability and visibility, at a wide enough scope, to the accesses or to "
                  "what orders them");
     else
-        conclude(
-            q, "no_synchronisation",
-            "no release and acquire on their storage class lead from one to the other",
-            "put a barrier, or a release and an acquire, with that storage class between them");
+        conclude(q, "no_synchronisation",
+                 "no release and acquire on their storage class lead from one to the other",
+                 "put a barrier, or a release and an acquire, with that storage class between "
+                 "them; for a buffer in GLSL, memoryBarrierBuffer() and then barrier()");
 }
 
 void race_cause_explain(describer *out, const execution *found, uint32_t first, uint32_t second,

@@ -211,8 +211,9 @@ static void note_losses(reducer *self, const instruction *step, path_facts facts
     for (unsigned storage = 0; storage < CLASSES; storage++) {
         self->acquires_through_atomic |=
             facts & HAS_READ && acquires(step, storage, SCOPE_SUB_GROUP);
-        if (step->op == OP_BARRIER && !(step->regions >> storage & 1))
-            self->made->is_exact &= !(facts & matched_at(step, storage));
+        if (step->op == OP_BARRIER && !(step->regions >> storage & 1) &&
+            facts & matched_at(step, storage))
+            self->made->lossy_regions |= 1U << storage;
     }
 }
 
@@ -259,7 +260,8 @@ static bool reduce(reducer *self, const program *copy, const kernel_reach *reach
     for (size_t f = 0; self->made->may_buffer_loads && f < copy->functions.count; f++)
         for (uint32_t i = 0; i < bodies[f].length; i++)
             simplify_exchange(&editable(&bodies[f])[i]);
-    self->made->is_exact &= !self->releases_through_atomic || !self->acquires_through_atomic;
+    if (self->releases_through_atomic && self->acquires_through_atomic)
+        self->made->lossy_regions = REGION_GLOBAL | REGION_LOCAL;
     return facts != NULL;
 }
 
@@ -279,7 +281,7 @@ bool reduction_make(reduced_shader *made, const program *code, const kernel_reac
                     arena *mem)
 {
     shader_usage usage = survey(code, reach);
-    *made = (reduced_shader){.is_exact = true};
+    *made = (reduced_shader){0};
     /* A release that nothing can acquire is as good as relaxed. Outputs have no region. */
     if (usage.has_acquires || ((usage.has_releases || usage.has_outputs) && usage.has_barriers))
         return true;
@@ -287,8 +289,9 @@ bool reduction_make(reduced_shader *made, const program *code, const kernel_reac
     /* Vulkan needs only that each scope includes the other, and the fast search that they are
      * equal. */
     for (unsigned storage = 0; storage < CLASSES; storage++) {
-        made->has_atomics |= usage.classes[storage].atomic_scopes != 0;
-        made->is_exact &= __builtin_popcount(usage.classes[storage].atomic_scopes) <= 1;
+        int scopes = __builtin_popcount(usage.classes[storage].atomic_scopes);
+        made->atomic_regions |= (scopes > 0) << storage;
+        made->lossy_regions |= (scopes > 1) << storage;
     }
     program copy = *code;
     copy.functions.items = made->functions = copy_functions(code, mem);

@@ -11,9 +11,10 @@
 
 typedef struct {
     program_function *functions; /* NULL if the shader synchronises in other ways */
-    bool has_atomics;
-    bool only_stores;      /* atomically and in one width, with no fence or barrier */
-    bool is_exact;         /* no order was lost, so it has no further races or executions */
+    bool only_stores;            /* atomically and in one width, with no fence or barrier */
+    /* The regions that have atomics, and those in which order was lost. Only in the latter can it
+     * have races or executions that the shader has not. */
+    uint8_t atomic_regions, lossy_regions;
     bool may_buffer_loads; /* an atomic read may be followed by an atomic write */
     bool mixes_privacy;    /* a barrier keeps a region in which there are private accesses */
 } reduced_shader;

@@ -13,9 +13,17 @@ static uint64_t item_count(const kernel_task *task)
     return (uint64_t)global[0] * global[1] * global[2];
 }
 
-static bool has_race(const check_result *result)
+static bool has_race_in(const check_result *result, unsigned regions)
 {
-    return result_finding_kinds(result) >> FINDING_DATA_RACE & 1;
+    for (size_t i = 0; i < result->finding_count; i++) {
+        const result_finding *each = &result->findings[i];
+        if (each->kind != FINDING_DATA_RACE)
+            continue;
+        bool is_local = strcmp(each->accesses[0].regions, program_regions_name(REGION_LOCAL)) == 0;
+        if (regions & (is_local ? REGION_LOCAL : REGION_GLOBAL))
+            return true;
+    }
+    return false;
 }
 
 /* Vulkan lets a plain read that races take more values than the fast search tries. */
@@ -45,12 +53,11 @@ static bool has_failed(const check_result *result)
 static bool may_be_spurious(const reduced_shader *reduced, const launch *kernel,
                             const check_result *found)
 {
-    if (reduced->is_exact)
-        return false;
     bool ends_alike =
         found->finding_count == 0 && !kernel->asked.filter &&
         (kernel->asked.term_count == 0 || (found->complete && found->outcome_count == 1));
-    return has_race(found) || (reduced->has_atomics && !ends_alike);
+    return has_race_in(found, reduced->lossy_regions) ||
+           (reduced->atomic_regions & reduced->lossy_regions && !ends_alike);
 }
 
 /* Makes the result incomplete if it may lack executions that `vulkan` allows, and returns whether
@@ -92,6 +99,23 @@ static bool search_in_general(const kernel_task *task, check_result *result)
     return enumerate_kernel(task, result);
 }
 
+/* A launch that is too large to confirm a finding still says where to look. */
+static bool confirm_in_general(const kernel_task *task, const check_result *found,
+                               check_result *result)
+{
+    if (!search_in_general(task, result))
+        return false;
+    if (!result->limit || strcmp(result->limit, "size") != 0 || has_failed(result))
+        return true;
+    result->limit_detail = arena_format(
+        task->report,
+        "only the general search follows this shader's memory barriers and scopes, and the launch "
+        "is too large for it; use a smaller one%s%s",
+        found->finding_count ? " to confirm or rule out this: " : "",
+        found->finding_count ? found->findings[0].message : "");
+    return result->limit_detail != NULL;
+}
+
 static bool search_merging_stores(const kernel_task *task, check_result *result)
 {
     launch *merging = arena_copy(task->work, task->kernel, 1, sizeof *merging);
@@ -111,10 +135,11 @@ static bool search_fast_first(const kernel_task *task, const reduced_shader *red
     if (!search_reduced(task, reduced, &found))
         return false;
     if (may_be_spurious(reduced, task->kernel, &found))
-        return search_in_general(task, result);
+        return confirm_in_general(task, &found, result);
     bool is_small = item_count(task) <= SMALL_LAUNCH;
     bool has_gaps = admit_gaps(&found);
-    if (is_small ? has_gaps || has_race(&found) : has_gaps && !has_failed(&found)) {
+    if (is_small ? has_gaps || has_race_in(&found, REGION_GLOBAL | REGION_LOCAL)
+                 : has_gaps && !has_failed(&found)) {
         if (!search_in_general(task, result))
             return false;
         /* Where the general search gets no further, the fast one's reason is the one to act on. */
@@ -136,7 +161,7 @@ bool trial_search(const kernel_case *job, const kernel_task *task, check_result 
         !reduction_make(&reduced, &task->kernel->code, &reach, task->work))
         return false;
     uint64_t items = job->options->engine == ENGINE_EXPLORE ? UINT64_MAX : item_count(task);
-    if (!reduced.functions || (reduced.has_atomics && items <= TINY_LAUNCH))
+    if (!reduced.functions || (reduced.atomic_regions && items <= TINY_LAUNCH))
         return search_in_general(task, result);
     if (reduced.only_stores && items <= SMALL_LAUNCH)
         return search_merging_stores(task, result);
