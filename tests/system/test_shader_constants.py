@@ -141,3 +141,8 @@ def test_two_declarations_of_one_spec_id(check_shader):
 
     assert check("out = 0, second = 5")["status"] == "pass"
     assert "one specialisation constant" in check("first = 4, second = 5")["error"]["message"]
+
+
+def test_a_module_may_not_write_what_is_read_only(check_shader):
+    text = TWICE.replace("SUM", "4").replace("%void =", "OpDecorate %out NonWritable\n%void =")
+    assert "read-only" in check_shader(text, name="s.spvasm")["error"]["message"]

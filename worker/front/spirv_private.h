@@ -75,7 +75,7 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t offset;
-    bool has_offset, is_coherent;
+    bool has_offset, is_coherent, is_read_only;
 } spirv_member_notes;
 
 typedef struct {
@@ -84,7 +84,8 @@ typedef struct {
     uint8_t conversion; /* as in scalar.h */
     const char *linkage_name;
     /* In shaders. */
-    bool is_coherent, is_specializable, has_binding, is_block;
+    bool is_coherent, is_specializable, has_binding, is_block, is_read_only;
+    bool is_given;     /* a specialisation constant that an input sets */
     bool is_open_size; /* of a group, and neither the inputs nor the launch give it a value */
     uint32_t stride, set, binding, specialization;
     LIST(spirv_member_notes) members;

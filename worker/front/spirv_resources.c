@@ -42,7 +42,7 @@ static bool describes(lowering *self, const spirv_op *argument, const spirv_op *
                notes->binding == spirv_reflected(self, argument, 3);
     const spirv_op *length = length_of_local(self, variable);
     notes = length ? &spirv_entry(self, length->result)->decorated : NULL;
-    return notes && notes->is_specializable &&
+    return notes && notes->is_specializable && !notes->is_given &&
            notes->specialization == spirv_reflected(self, argument, 2);
 }
 

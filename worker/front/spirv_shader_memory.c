@@ -38,19 +38,32 @@ static uint32_t class_tag(SpvStorageClass storage)
     return storage == SpvStorageClassOutput ? TAG_CLASS_0 << 3 : TAG_CLASS_0;
 }
 
-static bool is_coherent(lowering *self, pointer_origin origin)
+/* The member of its block that a pointer leads into, with the variable's own qualifiers. */
+static spirv_member_notes qualifiers_at(lowering *self, pointer_origin origin)
 {
-    if (spirv_entry(self, origin.base->result)->decorated.is_coherent)
-        return true;
     const spirv_type *block = spirv_pointee(self, spirv_type_of_value(self, origin.base->result));
     uint32_t word = 4;
     for (; block->element; block = block->element) /* an array of descriptors */
         word++;
     const spirv_op *chain = origin.chain;
     bool has_index = chain && chain->count > word && spirv_is_constant(self, chain->words[word]);
-    return spirv_member(self, block->op,
-                        has_index ? (uint32_t)spirv_constant_bits(self, chain->words[word]) : 0)
-        .is_coherent;
+    spirv_member_notes notes = spirv_member(
+        self, block->op, has_index ? (uint32_t)spirv_constant_bits(self, chain->words[word]) : 0);
+    const spirv_decorations *whole = &spirv_entry(self, origin.base->result)->decorated;
+    notes.is_coherent |= whole->is_coherent;
+    notes.is_read_only |= whole->is_read_only;
+    return notes;
+}
+
+/* glslang refuses such a write itself, but a module need not come from there. */
+static void check_writable(lowering *self, uint32_t pointer)
+{
+    pointer_origin origin = origin_of(self, pointer);
+    SpvStorageClass storage = storage_at(self, origin);
+    if (storage == SpvStorageClassPushConstant ||
+        (spirv_space(storage) == SPACE_GLOBAL && qualifiers_at(self, origin).is_read_only))
+        spirv_fail(self, ERROR_SYNTAX, "this writes to `%s`, which is read-only",
+                   spirv_source_name(self, origin.base->result));
 }
 
 /* A pointer that does not come straight from a variable may reach any. */
@@ -77,7 +90,7 @@ void spirv_tag_access(lowering *self, uint32_t pointer, uint32_t first_operand)
             self, first_operand + 1 + !!(mask & SpvMemoryAccessAlignedMask)));
     else if (self->has_old_model && storage == SpvStorageClassWorkgroup)
         domain = SCOPE_WORK_GROUP;
-    else if (self->has_old_model && is_coherent(self, origin))
+    else if (self->has_old_model && qualifiers_at(self, origin).is_coherent)
         domain = SCOPE_DEVICE;
     self->access_tags = class_tag(storage) | domain * TAG_DOMAIN;
     if (domain > SCOPE_WORK_ITEM)
@@ -138,6 +151,8 @@ void spirv_emit_in_shader(lowering *self, instruction step, uint32_t scope, uint
     step.tags = semantics_tags(bits);
     if (step.op == OP_COMPARE_EXCHANGE)
         step.failure_order = order_of((uint32_t)spirv_constant_operand(self, semantics + 1));
+    if (step.op > OP_LOAD && step.op < OP_FENCE)
+        check_writable(self, self->op->words[scope - 1]);
     if (step.op < OP_FENCE)
         step.tags |= class_tag(storage_at(self, origin_of(self, self->op->words[scope - 1]))) |
                      TAG_NON_PRIVATE | TAG_AVAILABLE | TAG_VISIBLE;
@@ -264,12 +279,14 @@ bool spirv_lower_in_shader(lowering *self)
         spirv_tag_access(self, spirv_word(self, op, 3), 4);
         return self->reflection.count > 0 && lower_push_constant(self);
     case SpvOpStore:
+        check_writable(self, spirv_word(self, op, 1));
         spirv_tag_access(self, spirv_word(self, op, 1), 3);
         return false;
     case SpvOpArrayLength:
         lower_array_length(self);
         return true;
     case SpvOpCopyMemory:
+        check_writable(self, spirv_word(self, op, 1));
         lower_copy(self);
         return true;
     case SpvOpCopyLogical: {

@@ -23,6 +23,7 @@ static void decorate(lowering *self, const spirv_op *op)
     target->is_coherent |= kind == SpvDecorationCoherent || kind == SpvDecorationVolatile;
     target->is_specializable |= kind == SpvDecorationSpecId;
     target->is_block |= kind == SpvDecorationBlock || kind == SpvDecorationBufferBlock;
+    target->is_read_only |= kind == SpvDecorationNonWritable;
     target->has_binding |= kind == SpvDecorationBinding;
     if (kind == SpvDecorationArrayStride)
         target->stride = spirv_word(self, op, 3);
@@ -40,6 +41,7 @@ static void decorate_as_group(lowering *self, const spirv_op *op)
     for (uint32_t i = 2; i < op->count; i++) {
         spirv_decorations *target = &spirv_entry(self, op->words[i])->decorated;
         target->is_coherent |= group->is_coherent;
+        target->is_read_only |= group->is_read_only;
         target->is_block |= group->is_block;
         target->is_specializable |= group->is_specializable;
         target->has_binding |= group->has_binding;
@@ -63,6 +65,7 @@ void spirv_annotate_shader(lowering *self, const spirv_op *op)
         spirv_member_notes *notes = notes_of(self, op);
         SpvDecoration kind = spirv_word(self, op, 3);
         notes->is_coherent |= kind == SpvDecorationCoherent || kind == SpvDecorationVolatile;
+        notes->is_read_only |= kind == SpvDecorationNonWritable;
         notes->has_offset |= kind == SpvDecorationOffset;
         if (kind == SpvDecorationOffset)
             notes->offset = spirv_word(self, op, 4);

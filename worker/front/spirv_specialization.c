@@ -174,6 +174,7 @@ static void give_value(lowering *self, spec_table *table, const spirv_op *op)
     int64_t bits = constant->has_value || constant->is_size
                        ? constant->bits
                        : spirv_constant_bits(self, constant->first->result);
+    spirv_entry(self, op->result)->decorated.is_given = constant->given_as != NULL;
     spirv_entry(self, op->result)->bits =
         type->kind == SpvOpTypeBool ? bits != 0 : spirv_literal(type, (uint64_t)bits);
 }
