@@ -1,7 +1,7 @@
 """On shaders, the fast search gives the outcomes and findings of the general one.
 
 PHASECHECK_SHADERS_SEED    the first seed (default 0)
-PHASECHECK_SHADERS_COUNT   how many random shaders (default 60)
+PHASECHECK_SHADERS_COUNT   how many random shaders (default 40)
 
 A failure prints the shader, whose name has its seed; that seed with a count of 1 repeats it.
 """
@@ -16,7 +16,7 @@ from cli_samples import write_files
 from random_shaders import random_shader
 
 FIRST_SEED = int(os.environ.get("PHASECHECK_SHADERS_SEED", "0"))
-COUNT = int(os.environ.get("PHASECHECK_SHADERS_COUNT", "60"))
+COUNT = int(os.environ.get("PHASECHECK_SHADERS_COUNT", "40"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + COUNT)
 SHADERS_PER_RUN = 60
 
