@@ -28,7 +28,7 @@ static bool barrier_lies_between(const graph_event *earlier, const graph_event *
 
 static bool is_ordered_before(const trace *earlier, const trace *later)
 {
-    int region = earlier->regions == REGION_LOCAL;
+    int region = trace_region(earlier);
     return earlier->group == later->group &&
            (earlier->item == later->item || earlier->epochs[region] < later->epochs[region] ||
             (earlier->sub_group == later->sub_group &&
