@@ -137,13 +137,13 @@ static file_report *check_input(suite *run, const bundle_input *input, const ope
     header_files earlier = headers;
     earlier.input = &(bundle_input){task->before.source, NULL, task->before.archive};
     source_finder finders[] = {header_files_finder(&earlier), header_files_finder(&headers)};
-    checker_input before = {&task->before.source, &finders[0], .includers = task->before_includers};
+    checker_input before = {&task->before.source, &finders[0], .others = task->before_others};
     checker_input whole = {&task->source,
                            &finders[1],
                            input->may_lack_kernels,
                            before.source->name ? &before : NULL,
                            task->laws,
-                           task->includers,
+                           task->others,
                            task->skipped};
     file_report *report = checker_run_input(run->check, &whole, &run->spare_cores);
     header_files_release(&headers);

@@ -1,5 +1,6 @@
 /* Finds the inputs that may include each OpenCL C input, and packs them into its task. If the file
  * turns out not to compile alone, the checker compiles them to see whether one does include it.
+ * Each task also learns which included files are inputs, whose directives are then not lost.
  *
  * A file counts as including every file whose name, without folders, stands in one of its
  * preprocessor lines. Counting too many is harmless, and counting too few gives an `error`. */
@@ -7,6 +8,7 @@
 
 #include "common/index_map.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum { MOST_INCLUDER_BYTES = 1 << 20 };
@@ -136,41 +138,59 @@ static void pack_includers(byte_buffer *out, const include_graph *graph, const i
                 const source_text *includer = &inputs[node->inputs.items[k]].source;
                 if (node->inputs.items[k] != target &&
                     out->size + includer->size + strlen(includer->name) < room)
-                    task_add_includer(out, includer);
+                    task_add_file(out, includer);
             }
         }
     }
 }
 
-/* A server holds a packed task to the limit on one file. */
-static uint64_t room_beside(const bundle *files, const source_text *file)
+static bool may_have_directives(const source_text *file)
 {
-    uint64_t used = file->size + TASK_PACKING_BYTES;
-    return used < files->limits.file_bytes ? files->limits.file_bytes - used : 0;
+    for (size_t i = 1; i < file->size; i++)
+        if (file->text[i - 1] == '@' && isupper((unsigned char)file->text[i]))
+            return true;
+    return false;
 }
 
-static bool pack_all(bundle *files, include_graph *graph, error_info *err)
+static void list_directed(byte_buffer *out, const include_graph *graph, const bundle_input *inputs)
 {
-    const bundle_input *inputs =
-        arena_copy(graph->mem, files->inputs.items, files->inputs.count, sizeof *inputs);
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const name_node *node = &graph->nodes.items[i];
+        for (size_t k = 0; node->mentioned_by.count > 0 && k < node->inputs.count; k++) {
+            const source_text *file = &inputs[node->inputs.items[k]].source;
+            if (may_have_directives(file))
+                task_add_file(out, &(source_text){file->name, "", 0});
+        }
+    }
+}
+
+/* A server holds a packed task to the limit on one file, so one that would not fit stays plain. */
+static bool pack_all(bundle *files, include_graph *graph, const bundle_input *inputs,
+                     error_info *err)
+{
     index_list reached = {0};
     byte_buffer includers = {0};
+    byte_buffer directed = {0};
     byte_buffer packed = {0};
-    bool ok = inputs || error_no_memory(err);
+    list_directed(&directed, graph, inputs);
+    bool ok = true;
     for (size_t i = 0; ok && !graph->failed && i < files->inputs.count; i++) {
         const source_text *file = &inputs[i].source;
-        if (!takes_part(&inputs[i]))
+        uint64_t used = file->size + directed.size + TASK_PACKING_BYTES;
+        if (!takes_part(&inputs[i]) || used > files->limits.file_bytes)
             continue;
         walk_up(graph, node_of(graph, file->name), i + 1, &reached);
         includers.size = 0;
-        pack_includers(&includers, graph, &reached, inputs, i, room_beside(files, file));
-        graph->failed |= includers.failed;
-        if (includers.size == 0)
+        pack_includers(&includers, graph, &reached, inputs, i, files->limits.file_bytes - used);
+        graph->failed |= includers.failed || directed.failed;
+        if (includers.size == 0 && directed.size == 0)
             continue;
-        task_pack_included(&packed, bytes_span(&includers), file);
+        task_pack_with_others(&packed,
+                              (other_inputs){bytes_span(&includers), bytes_span(&directed)}, file);
         ok = bundle_hold_task(files, &files->inputs.items[i], &packed, err);
     }
     bytes_free(&includers);
+    bytes_free(&directed);
     bytes_free(&packed);
     return ok;
 }
@@ -188,10 +208,13 @@ bool bundle_find_includers(bundle *files, const check_options *options, error_in
     if (!bundle_may_include_inputs(files))
         return true;
     include_graph graph = {arena_create(NULL)};
-    graph.failed = !graph.mem;
+    const bundle_input *plain =
+        graph.mem ? arena_copy(graph.mem, files->inputs.items, files->inputs.count, sizeof *plain)
+                  : NULL;
+    graph.failed = !plain;
     add_nodes(&graph, files);
     add_edges(&graph, files, options);
-    bool ok = graph.failed || pack_all(files, &graph, err);
+    bool ok = graph.failed || pack_all(files, &graph, plain, err);
     arena_destroy(graph.mem);
     return ok && (graph.failed ? error_no_memory(err) : bundle_flush(files, err));
 }

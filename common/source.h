@@ -22,6 +22,8 @@ typedef struct {
 typedef struct {
     const source_text *(*find)(void *context, const char *name);
     void *context;
+    /* Whether that file is also checked by itself, with its own directives. May be NULL. */
+    bool (*is_input)(void *context, const char *name);
 } source_finder;
 
 /* A file that kernels may include. Archives are numbered from 1, and 0 stands for none. */

@@ -4,15 +4,15 @@
  *   p  the archive and the size of the earlier version, in four bytes each; its name and a NUL; its
  *      content; and that of the later version
  *   s  why the file is skipped, in one byte
- *   i  the size of the file's includers, in four bytes; for each its size in four bytes, its name
- *      and a NUL, and its content; and the file's content */
+ *   i  the two lists of an other_inputs, each after its size in four bytes; and the file's content.
+ *      A list has for each file its size in four bytes, its name and a NUL, and its content. */
 #include "common/task.h"
 
 #include <string.h>
 
 static const char mark[] = "\0phasecheck task 1";
 
-enum { RECIPE = 'r', LAWS = 'l', PAIR = 'p', SKIPPED = 's', INCLUDED = 'i' };
+enum { RECIPE = 'r', LAWS = 'l', PAIR = 'p', SKIPPED = 's', WITH_OTHERS = 'i' };
 enum { RECIPE_BYTES = 24, PAIR_BYTES = 8, SIZE_BYTES = 4 };
 
 static void start(byte_buffer *out, char kind)
@@ -54,33 +54,39 @@ void task_pack_skipped(byte_buffer *out, skip_reason reason)
     bytes_add(out, &(uint8_t){(uint8_t)reason}, 1);
 }
 
-void task_pack_included(byte_buffer *out, byte_span includers, const source_text *file)
+static void add_list(byte_buffer *out, byte_span list)
 {
-    start(out, INCLUDED);
-    bytes_add_u32(out, (uint32_t)includers.size);
-    bytes_add(out, includers.data, includers.size);
+    bytes_add_u32(out, (uint32_t)list.size);
+    bytes_add(out, list.data, list.size);
+}
+
+void task_pack_with_others(byte_buffer *out, other_inputs others, const source_text *file)
+{
+    start(out, WITH_OTHERS);
+    add_list(out, others.includers);
+    add_list(out, others.directed);
     bytes_add(out, file->text, file->size);
 }
 
-void task_add_includer(byte_buffer *includers, const source_text *file)
+void task_add_file(byte_buffer *list, const source_text *file)
 {
-    bytes_add_u32(includers, (uint32_t)file->size);
-    bytes_add(includers, file->name, strlen(file->name) + 1);
-    bytes_add(includers, file->text, file->size);
+    bytes_add_u32(list, (uint32_t)file->size);
+    bytes_add(list, file->name, strlen(file->name) + 1);
+    bytes_add(list, file->text, file->size);
 }
 
-bool task_take_includer(byte_span *includers, source_text *file)
+bool task_take_file(byte_span *list, source_text *file)
 {
-    if (includers->size <= SIZE_BYTES)
+    if (list->size <= SIZE_BYTES)
         return false;
-    const char *data = includers->data;
-    byte_span name = {data + SIZE_BYTES, strnlen(data + SIZE_BYTES, includers->size - SIZE_BYTES)};
+    const char *data = list->data;
+    byte_span name = {data + SIZE_BYTES, strnlen(data + SIZE_BYTES, list->size - SIZE_BYTES)};
     size_t size = bytes_read_u32(data);
     size_t end = SIZE_BYTES + name.size + 1 + size;
-    if (end > includers->size || !bytes_are_text(name))
+    if (end > list->size || !bytes_are_text(name))
         return false;
     *file = (source_text){name.data, data + end - size, size};
-    *includers = (byte_span){data + end, includers->size - end};
+    *list = (byte_span){data + end, list->size - end};
     return true;
 }
 
@@ -140,22 +146,31 @@ static void open_pair(opened_task *task, byte_span body)
     task->source.size = body.size - end;
 }
 
-/* Gives the includers, and leaves only the file in `source`. */
-static byte_span open_included(source_text *source)
+static bool take_list(byte_span *body, byte_span *list)
 {
-    byte_span body = body_of(source, INCLUDED);
-    if (body.size < SIZE_BYTES || bytes_read_u32(body.data) > body.size - SIZE_BYTES)
-        return (byte_span){0};
-    byte_span includers = {body.data + SIZE_BYTES, bytes_read_u32(body.data)};
-    source->text = includers.data + includers.size;
-    source->size = body.size - SIZE_BYTES - includers.size;
-    return includers;
+    if (body->size < SIZE_BYTES || bytes_read_u32(body->data) > body->size - SIZE_BYTES)
+        return false;
+    *list = (byte_span){body->data + SIZE_BYTES, bytes_read_u32(body->data)};
+    *body = (byte_span){list->data + list->size, body->size - SIZE_BYTES - list->size};
+    return true;
+}
+
+/* Leaves only the file in `source`. */
+static other_inputs open_others(source_text *source)
+{
+    byte_span body = body_of(source, WITH_OTHERS);
+    other_inputs others;
+    if (!take_list(&body, &others.includers) || !take_list(&body, &others.directed))
+        return (other_inputs){0};
+    source->text = body.data;
+    source->size = body.size;
+    return others;
 }
 
 source_text task_file(const source_text *input)
 {
     source_text file = *input;
-    open_included(&file);
+    open_others(&file);
     return file;
 }
 
@@ -172,8 +187,8 @@ bool task_open(opened_task *task, const source_text *input)
     open_recipe(task, body_of(input, RECIPE));
     open_laws(task, body_of(input, LAWS));
     open_pair(task, body_of(input, PAIR));
-    task->includers = open_included(&task->source);
-    task->before_includers = open_included(&task->before.source);
+    task->others = open_others(&task->source);
+    task->before_others = open_others(&task->before.source);
     task->skipped = task_skip_reason(input);
     task->source.size = task->skipped ? 0 : task->source.size;
     return !task->generated.failed;

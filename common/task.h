@@ -10,14 +10,19 @@
 #include "common/skip_reason.h"
 #include "common/source.h"
 
+/* What an OpenCL C file needs to know of the other inputs, as two lists for task_take_file. */
+typedef struct {
+    byte_span includers; /* those that may include it */
+    byte_span directed;  /* the names of those that may be included and have directives */
+} other_inputs;
+
 typedef struct {
     source_text source;   /* under the input's name; empty for laws */
     source_header before; /* what `source` is held against, if it has a name */
     law_set laws;
     byte_buffer generated;
     skip_reason skipped; /* if it was clear before any check; then `source` is empty */
-    /* The inputs that may include `source`, and `before`; see task_take_includer. */
-    byte_span includers, before_includers;
+    other_inputs others, before_others;
 } opened_task;
 
 void task_pack_recipe(byte_buffer *out, const test_recipe *recipe);
@@ -25,17 +30,18 @@ void task_pack_laws(byte_buffer *out, law_set laws);
 void task_pack_pair(byte_buffer *out, const source_header *before, const source_text *after);
 void task_pack_skipped(byte_buffer *out, skip_reason reason);
 
-/* `includers` was written by task_add_includer. A packed task can be one side of a pair. */
-void task_pack_included(byte_buffer *out, byte_span includers, const source_text *file);
-void task_add_includer(byte_buffer *includers, const source_text *file);
+/* Such a task can be one side of a pair. */
+void task_pack_with_others(byte_buffer *out, other_inputs others, const source_text *file);
 
-/* Moves the first includer into `file`, which borrows from them. False if there is none. */
-bool task_take_includer(byte_span *includers, source_text *file);
+/* A list of files. The second moves the first of them into `file`, which borrows from the list, and
+ * is false if there is none. */
+void task_add_file(byte_buffer *list, const source_text *file);
+bool task_take_file(byte_span *list, source_text *file);
 
 /* More than packing adds to the sizes of the files and their names. */
 enum { TASK_PACKING_BYTES = 64 };
 
-/* The input without the includers that were packed with it. */
+/* The input without what was packed with it about the other inputs. */
 source_text task_file(const source_text *input);
 
 skip_reason task_skip_reason(const source_text *input);

@@ -336,7 +336,7 @@ static skip_reason find_skip_reason(const checker *check, const checker_input *i
             (result->error.code != ERROR_SYNTAX && result->error.code != ERROR_UNSUPPORTED))
             return SKIP_NONE;
     }
-    includers_request request = {input->source, input->includers, input->headers, &check->options};
+    includers_request request = {input->source, {input->headers, input->others}, &check->options};
     return includers_cover(&request, problem) ? SKIP_INCLUDED : SKIP_NONE;
 }
 
@@ -387,7 +387,16 @@ file_report *checker_run_input(const checker *check, const checker_input *input,
         return report_skipped(input->source->name, input->skipped);
     if (input->laws)
         return check_laws(check, input, spare_cores);
-    file_report *report = check_or_skip(check, input, spare_cores);
+    checker_input sides[] = {*input, input->before ? *input->before : *input};
+    job_headers jobs[2];
+    source_finder finders[2];
+    for (size_t i = 0; i < 2; i++) {
+        jobs[i] = (job_headers){sides[i].headers, sides[i].others};
+        finders[i] = includers_finder(&jobs[i]);
+        sides[i].headers = &finders[i];
+    }
+    sides[0].before = input->before ? &sides[1] : NULL;
+    file_report *report = check_or_skip(check, &sides[0], spare_cores);
     if (!report || fingerprint_findings(report, input->source))
         return report;
     file_report_destroy(report);

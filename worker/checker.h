@@ -3,11 +3,11 @@
 #ifndef WORKER_CHECKER_H
 #define WORKER_CHECKER_H
 
-#include "common/bytes.h"
 #include "common/law_names.h"
 #include "common/options.h"
 #include "common/result.h"
 #include "common/source.h"
+#include "common/task.h"
 
 /* Compiled models and options. It never changes, so threads may share it. */
 typedef struct checker checker;
@@ -35,7 +35,7 @@ typedef struct checker_input {
     /* If not NULL, the question is whether `source` adds behaviour to this one. */
     const struct checker_input *before;
     law_set laws;        /* if there are any, they are tried, and `source` is not read */
-    byte_span includers; /* these two as in an opened_task */
+    other_inputs others; /* these two as in an opened_task */
     skip_reason skipped;
 } checker_input;
 

@@ -20,7 +20,7 @@ static void open_task(const source_text *input)
 {
     opened_task task;
     if (task_open(&task, input))
-        for (source_text includer; task_take_includer(&task.includers, &includer);)
+        for (source_text includer; task_take_file(&task.others.includers, &includer);)
             assert(includer.text + includer.size <= input->text + input->size);
     task_close(&task);
 }

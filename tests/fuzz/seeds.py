@@ -53,7 +53,7 @@ def archives() -> Iterator[bytes]:
     files = {"é/a.litmus": "C a", "k.cl": '#include "h.x"', "h.x": "", "m.cat": "", "../b.cl": ""}
     files |= {"j.cl": "#include M(k.cl)", "old/a.cu": "", "a.glsl": "local_size_x", "a.zip": ""}
     files |= {"p.spv": "version https://git-lfs.github.com/spec/v1\n"}
-    task = b"\0phasecheck task 1\0i\0\0\0\x0a\0\0\0\x01j.cl\0#x"
+    task = b"\0phasecheck task 1\0i\0\0\0\x0a\0\0\0\x01j.cl\0#\0\0\0\0x"
     yield b"phasecheck bundle 1\no 0 4 %d\nk.cl%be 0 0 0\n" % (len(task), task)
     yield b"phasecheck bundle 1\ni 0 4 1\nk.clxh 1 1 0\nhp 1 1 1\nabm 0 1 0\nme 2 0 0\n"
     yield tar_gz(files)

@@ -127,9 +127,17 @@ def test_only_an_include_that_is_compiled_excuses_a_file(everywhere):
     )
 
 
-def test_an_included_file_with_directives_is_not_skipped(everywhere):
-    files = {"main.cl": includer('#include "part.cl"'), "part.cl": LAUNCH + TEMPLATE}
-    assert fates(everywhere(files)[1])["part.cl"] == "error"
+def test_an_included_file_with_directives_is_checked_by_itself(everywhere):
+    claim = "// @Input: a = zeros(2)\n// @Output: forall (a[0] == 7)\n"
+    files = {
+        "main.cl": includer('#include "part.cl"\n#include "whole.cl"\n#include "plain.cl"'),
+        "part.cl": LAUNCH + TEMPLATE,
+        "whole.cl": LAUNCH + claim + clean("whole"),
+        "plain.cl": NEEDS_TYPE,
+    }
+    expected = {"main.cl": "pass pass pass", "part.cl": "error", "whole.cl": "fail"}
+    assert fates(everywhere(files)[1]) == expected | {"plain.cl": "included"}
+    assert fates(everywhere(files, exclude=["whole.cl"])[1])["main.cl"] == "error"
 
 
 FOREIGN = [f"a.{kind}" for kind in ("cu", "hip", "ptx", "hlsl", "wgsl", "metal", "ocl", "clcpp")]

@@ -3,7 +3,6 @@
 #include "worker/kernel/includers.h"
 
 #include "common/deadline.h"
-#include "common/task.h"
 #include "worker/kernel/unit.h"
 
 #include <ctype.h>
@@ -73,10 +72,44 @@ static bool is_same_path(const char *a, const char *b)
     return tail && tail[-1] == '/' && strcmp(tail, relative) == 0;
 }
 
-static const source_text *find_header(void *context, const char *name)
+static bool is_directed_input(const job_headers *job, const char *name)
+{
+    char path[PATH_MAX];
+    byte_span rest = job->others.directed;
+    for (source_text input; task_take_file(&rest, &input);) {
+        snprintf(path, sizeof path, "%s", input.name);
+        source_normalize_path(path);
+        if (is_same_path(path, name))
+            return true;
+    }
+    return false;
+}
+
+static bool is_input_of_job(void *job, const char *name)
+{
+    return is_directed_input(job, name);
+}
+
+static bool is_input_of_search(void *search, const char *name)
+{
+    return is_directed_input(&((const inclusion_search *)search)->request->job, name);
+}
+
+static const source_text *find_in_job(void *job, const char *name)
+{
+    const source_finder *headers = ((const job_headers *)job)->headers;
+    return headers ? headers->find(headers->context, name) : NULL;
+}
+
+source_finder includers_finder(job_headers *job)
+{
+    return (source_finder){find_in_job, job, is_input_of_job};
+}
+
+static const source_text *find_or_probe(void *context, const char *name)
 {
     inclusion_search *self = context;
-    const source_finder *headers = self->request->headers;
+    const source_finder *headers = self->request->job.headers;
     const source_text *file = self->request->source;
     const source_text *found = headers ? headers->find(headers->context, name) : NULL;
     if (!found || !self->is_probing || !is_same_path(name, self->name) ||
@@ -93,7 +126,7 @@ static const kernel_unit *compile(inclusion_search *self, const source_text *inc
 {
     self->is_probing = is_probing;
     unit_maker maker = {*includer,
-                        &(source_finder){find_header, self},
+                        &(source_finder){find_or_probe, self, is_input_of_search},
                         self->request->options,
                         self->deadline,
                         self->mem,
@@ -151,7 +184,7 @@ static bool has_directives(const source_text *source, arena *mem)
 bool includers_cover(const includers_request *request, error_info *err)
 {
     err->code = ERROR_NONE;
-    if (request->includers.size == 0)
+    if (request->job.others.includers.size == 0)
         return false;
     memory_budget budget = {.limit = (size_t)request->options->memory_mib << 20};
     inclusion_search self = {request, .has_kernel = declares_kernel(request->source),
@@ -163,9 +196,9 @@ bool includers_cover(const includers_request *request, error_info *err)
     source_normalize_path(self.name);
     bool is_covered = false;
     byte_span rest =
-        has_directives(request->source, self.mem) ? (byte_span){0} : request->includers;
+        has_directives(request->source, self.mem) ? (byte_span){0} : request->job.others.includers;
     for (source_text includer;
-         !is_covered && err->code == ERROR_NONE && task_take_includer(&rest, &includer);)
+         !is_covered && err->code == ERROR_NONE && task_take_file(&rest, &includer);)
         is_covered = is_covered_by(&self, &includer);
     arena_destroy(self.mem);
     return is_covered;

@@ -38,7 +38,9 @@ static const source_text *find_header(void *context, const char *name)
 {
     const unit_maker *maker = context;
     const source_text *found = find_and_keep(context, name);
-    return found ? directives_guard_header(found, maker->work) : NULL;
+    if (!found || (maker->files->is_input && maker->files->is_input(maker->files->context, name)))
+        return found;
+    return directives_guard_header(found, maker->work);
 }
 
 static bool same_words(const word_list *a, const word_list *b)

@@ -112,13 +112,13 @@ static bool check_task(const child *self, const wire_task *task, byte_buffer *fr
     bool ok = task_open(&opened, &task->source);
     task_headers earlier = {own.headers, opened.before.archive};
     checker_input before = {&opened.before.source, &(source_finder){find_header, &earlier},
-                            .includers = opened.before_includers};
+                            .others = opened.before_others};
     checker_input input = {&opened.source,
                            &(source_finder){find_header, &own},
                            task->may_lack_kernels,
                            before.source->name ? &before : NULL,
                            opened.laws,
-                           opened.includers,
+                           opened.others,
                            opened.skipped};
     file_report *report = task->problem.code == ERROR_NONE
                               ? checker_run_input(self->check, &input, self->spare_cores)
