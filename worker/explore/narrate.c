@@ -141,6 +141,7 @@ static void narrate_divergence(describer *out, const explore_setting *setting, c
 {
     const trace *here = &seen->events[0];
     const trace *there = &seen->events[1];
+    assert(here->step);
     const char *what = here->step->op == OP_BARRIER ? "barrier" : "group function";
     const char *fate = "ends without reaching it";
     if (there->step && there->step != here->step)

@@ -92,7 +92,8 @@ static bool is_misfit(const survey *self, const shape_trials *shape)
     if (has[FINDING_DATA_RACE] && self->tried[0].is_misfit && self->shapes.fitted == MOST_SHAPES)
         return true;
     /* A missing barrier also leaves cells unwritten, whatever the size, and races on them. */
-    return has[FINDING_OUT_OF_BOUNDS] ||
+    return has[FINDING_OUT_OF_BOUNDS] || has[FINDING_UNDEFINED_VALUE] ||
+           has[FINDING_MISALIGNED_ACCESS] ||
            (has[FINDING_UNINITIALIZED_READ] && !has[FINDING_DATA_RACE]);
 }
 
