@@ -186,13 +186,13 @@ static const char *model_of(const check_result *result)
     return result->model ? result->model : "the default model";
 }
 
-static void write_only_outcome(const report_pen *pen, const check_result *result,
+static void write_only_outcome(const report_pen *pen, const diff_side *side,
                                const diff_outcome *only, const char *other_model)
 {
     fputs("   ", pen->out);
-    for (size_t i = 0; i < result->term_count; i++) {
-        pen_text(pen, INK_PLAIN, " %s=", result->terms[i].name);
-        write_value(pen, &result->terms[i], only->outcome->values[i], 0);
+    for (size_t i = 0; i < side->term_count; i++) {
+        pen_text(pen, INK_PLAIN, " %s=", side->terms[i].name);
+        write_value(pen, &side->terms[i], only->outcome->values[i], 0);
     }
     if (only->axiom_count)
         pen_text(pen, INK_PLAIN, "  <- %s forbids it by ", other_model);
@@ -214,7 +214,7 @@ static void write_side(const report_pen *pen, const diff_side *side, const check
     if (side->only_count)
         pen_line(pen, "  only %s allows:", model_of(side->result));
     for (size_t i = 0; i < side->only_count && i < MOST_ROWS; i++)
-        write_only_outcome(pen, side->result, &side->only[i], model_of(other));
+        write_only_outcome(pen, side, &side->only[i], model_of(other));
     if (side->only_count > MOST_ROWS)
         pen_line(pen, "    ... and %zu more; --format json has them all",
                  side->only_count - MOST_ROWS);
@@ -244,6 +244,8 @@ void report_diff(const report_pen *pen, const check_diff *diff)
     pen_text(pen, INK_PLAIN, "%s and %s ", model_of(first), model_of(second));
     pen_text(pen, verdicts[diff->same].ink, "%s", verdicts[diff->same].words);
     pen_end(pen);
+    if (diff->limit)
+        pen_line(pen, "  %s [%s]", diff->limit_detail, diff->limit);
     if (diff->same != ANSWER_NO)
         return;
     write_side(pen, &diff->sides[0], second);

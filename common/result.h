@@ -248,6 +248,10 @@ typedef struct {
     const check_result *result;
     const diff_outcome *only; /* none unless both sides are complete */
     size_t only_count;
+    /* Those of `only`: the result's own, or where final memory was compared, the parts that vary.
+     */
+    const result_term *terms;
+    size_t term_count;
 } diff_side;
 
 /* An execution with an outcome that only one side has, and how it breaks an axiom of the other. */
@@ -265,6 +269,7 @@ typedef struct {
     diff_side sides[2]; /* the first model, and a further one */
     result_answer same;
     LIST(diff_cycle) cycles;
+    const char *limit, *limit_detail; /* why `same` is unknown, where the results do not tell */
 } check_diff;
 
 typedef struct {

@@ -359,9 +359,10 @@ json_t *result_to_json(const check_result *result)
 static json_t *only_json(const diff_side *side)
 {
     json_t *array = json_array();
+    const check_result compared = {.terms = side->terms, .term_count = side->term_count};
     for (size_t i = 0; i < side->only_count; i++) {
         const diff_outcome *only = &side->only[i];
-        array = append(array, with(state_json(side->result, only->outcome), "forbidden_by",
+        array = append(array, with(state_json(&compared, only->outcome), "forbidden_by",
                                    texts_json(only->forbidden_by, only->axiom_count)));
     }
     return array;
@@ -408,5 +409,8 @@ json_t *result_diff_to_json(const check_diff *diff)
     object = with(object, "same", answer_json(diff->same));
     object = with(object, "only", only);
     object = with(object, "findings", findings);
+    if (diff->limit)
+        object = with(object, "limit",
+                      json_pack("{ss ss}", "kind", diff->limit, "message", diff->limit_detail));
     return diff->cycles.count ? with(object, "cycles", cycles_json(diff)) : object;
 }

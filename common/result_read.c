@@ -384,9 +384,13 @@ static void read_side(reader *in, diff_side *side, const json_t *sides)
     side->only_count = json_array_size(array);
     diff_outcome *only = allocate(in, &side->only_count, sizeof *only);
     result_outcome *outcomes = allocate(in, &side->only_count, sizeof *outcomes);
+    check_result compared = {.is_kernel = side->result->is_kernel};
+    read_terms(in, &compared, array);
+    side->terms = compared.terms;
+    side->term_count = compared.term_count;
     for (size_t i = 0; i < side->only_count; i++) {
         const json_t *object = json_array_get(array, i);
-        outcomes[i] = read_outcome(in, side->result, object);
+        outcomes[i] = read_outcome(in, &compared, object);
         only[i].outcome = &outcomes[i];
         READ_ALL(in, only[i].forbidden_by, only[i].axiom_count, GET(object, "forbidden_by"),
                  text_of);
@@ -397,6 +401,10 @@ static void read_side(reader *in, diff_side *side, const json_t *sides)
 static void read_diff(reader *in, check_diff *diff, const json_t *object)
 {
     diff->same = answer_of(GET(object, "same"));
+    if (json_is_object(GET(object, "limit"))) {
+        diff->limit = text_of(in, GET(GET(object, "limit"), "kind"));
+        diff->limit_detail = text_of(in, GET(GET(object, "limit"), "message"));
+    }
     for (size_t i = 0; i < 2; i++) {
         in->failed |= !diff->sides[i].result->model;
         read_side(in, &diff->sides[i], GET(object, "only"));

@@ -2,7 +2,6 @@
 
 #include "common/deadline.h"
 #include "common/time_share.h"
-#include "worker/analysis/diff.h"
 #include "worker/analysis/fingerprint.h"
 #include "worker/device/device.h"
 #include "worker/front/capabilities.h"
@@ -13,6 +12,7 @@
 #include "worker/laws/laws.h"
 #include "worker/litmus_check.h"
 #include "worker/models/models.h"
+#include "worker/refine/litmus_diff.h"
 #include "worker/refine/refine.h"
 
 #include <string.h>
@@ -190,8 +190,8 @@ static bool compare_models(const litmus_job *job, size_t index, double deadline)
         if ((index != 0 && index != i) || !results[0].file || !results[i].file)
             continue;
         *diff = (check_diff){.sides = {{.result = &results[0]}, {.result = &results[i]}}};
-        if (!diff_compare(&task, (const cat_model *const[]){models[0].compiled, models[i].compiled},
-                          diff))
+        if (!litmus_diff_compare(&task, (const chosen_model *const[]){&models[0], &models[i]},
+                                 diff))
             return false;
     }
     return true;

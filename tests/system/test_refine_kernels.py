@@ -40,7 +40,7 @@ PAIRS = {
         "data_race",
     ),
     "lost_bound": ("if (I < 1) out[I + 3] = 1;", "out[I + 3] = 1;", "out_of_bounds"),
-    "kept_fault": ("out[I + 3] = 1;", "out[3 + I] = 1;", "pass"),
+    "kept_fault": ("out[I + 3] = 1;", "out[3 + I] = 1;", "incomplete"),
     "diverges": ("BARRIER;", "if (I) BARRIER;", "barrier_divergence"),
     "was_racy": ("out[0] = I;", "out[I] = 0;", "incomplete"),
     "hoisted": (

@@ -52,6 +52,24 @@ def test_having_no_execution_is_not_a_refinement(refine):
     assert [each["cause"] for each in refine(STRONG, vacuous)["findings"]] == ["no_execution"]
 
 
+def test_a_filter_counts_only_where_the_first_test_has_it_too(refine):
+    def filtered(text, condition):
+        return text.replace("exists", f"filter ({condition})\nexists")
+
+    narrower = filtered(WEAK, "1:r0=0 /\\ 1:r1=0")
+    assert refine(STRONG, narrower)["status"] == "fail"
+    assert refine(filtered(STRONG, "1:r1=0"), narrower)["status"] == "fail"
+    assert refine(filtered(STRONG, "1:r0=0"), filtered(WEAK, "1:r0=0"))["status"] == "pass"
+    assert refine(filtered(STRONG, "1:r0=0"), STRONG)["status"] == "fail"
+
+
+def test_a_first_test_with_a_fault_never_passes(refine):
+    stray = "C t\n{ int a[2]; }\nP0(int *a) { int i = 2; a[i] = 1; }\nexists (0:i=2)\n"
+    vacuous = STRONG.replace("exists", "filter (1:r0=7)\nexists")
+    for text in (stray, vacuous):
+        assert refine(text, text)["limit"]["kind"] == "undefined"
+
+
 def test_each_side_may_have_its_own_model(refine):
     assert refine(STORE_BUFFERING, STORE_BUFFERING, "--model", "sc,rc11")["status"] == "fail"
     assert refine(STORE_BUFFERING, STORE_BUFFERING, "--model", "rc11,sc")["status"] == "pass"
@@ -103,7 +121,11 @@ def test_verdicts_follow_from_those_of_check(phasecheck, tmp_path):
         expected = "pass" if after["complete"] else "incomplete"
         if "data_race" in finding_kinds(before) or not before["complete"]:
             expected = "incomplete"
-        elif states[1] - states[0] or finding_kinds(after) - finding_kinds(before):
+        elif finding_kinds(after) - finding_kinds(before):
+            expected = "fail"
+        elif before["findings"]:
+            expected = "incomplete"
+        elif states[1] - states[0]:
             expected = "fail"
         assert result["status"] == expected, result["file"]
         seen.add(expected)

@@ -116,9 +116,9 @@ def test_a_mistake_has_its_line(check_shader, line, words):
         (SUMS.replace("at < n &&", "n > at &&"), "pass"),
         (RACY_SUMS, "fail"),
         (SUMS.replace("s = 8", "s = 4"), "fail"),
-        (SUMS.replace("buffer Output", "buffer Other").replace("total", "sum"), "error"),
+        (SUMS.replace("buffer Output", "buffer Other").replace("total", "sum"), "pass"),
     ],
-    ids=["same", "racy", "other-sum", "other-buffer"],
+    ids=["same", "racy", "other-sum", "other-names"],
 )
 def test_refinement_runs_each_version(phasecheck, tmp_path, after, status):
     write_files(tmp_path, {"a.comp": SUMS, "b.comp": after})

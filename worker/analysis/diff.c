@@ -179,6 +179,8 @@ static bool find_only(check_diff *diff, size_t side, arena *report)
     }
     diff->sides[side].only = only.items;
     diff->sides[side].only_count = only.count;
+    diff->sides[side].terms = mine->terms;
+    diff->sides[side].term_count = mine->term_count;
     return true;
 }
 
@@ -202,4 +204,62 @@ bool diff_compare(const verdict_task *task, const cat_model *const models[2], ch
         if (diff->sides[side].only_count > 0)
             ok = diff_blame_axioms(task, models[side], models[!side], diff, side);
     return ok;
+}
+
+static bool varies(const check_diff *diff, size_t term)
+{
+    const int64_t *first = NULL;
+    for (size_t side = 0; side < 2; side++) {
+        const check_result *result = diff->sides[side].result;
+        for (size_t i = 0; i < result->outcome_count; i++) {
+            first = first ? first : result->outcomes[i].values;
+            if (result->outcomes[i].values[term] != first[term])
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool keep_terms(diff_side *side, const size_t *kept, size_t count, arena *report)
+{
+    result_term *terms = ARENA_NEW(report, result_term, count);
+    diff_outcome *only = arena_copy(report, side->only, side->only_count, sizeof *only);
+    result_outcome *outcomes = ARENA_NEW(report, result_outcome, side->only_count);
+    int64_t *values = ARENA_NEW(report, int64_t, side->only_count * count);
+    if (!terms || !only || !outcomes || !values)
+        return false;
+    for (size_t k = 0; k < count; k++)
+        terms[k] = side->terms[kept[k]];
+    for (size_t i = 0; i < side->only_count; i++, values += count) {
+        for (size_t k = 0; k < count; k++)
+            values[k] = only[i].outcome->values[kept[k]];
+        outcomes[i] = *only[i].outcome;
+        outcomes[i].values = values;
+        only[i].outcome = &outcomes[i];
+    }
+    *side = (diff_side){side->result, only, side->only_count, terms, count};
+    return true;
+}
+
+bool diff_adopt(check_diff *diff, const check_diff *wider, arena *report)
+{
+    const check_result *results[] = {diff->sides[0].result, diff->sides[1].result};
+    LIST(size_t) kept = {0};
+    for (size_t i = 0; i < wider->sides[0].term_count; i++)
+        if (varies(wider, i) && !LIST_ADD(report, kept, i))
+            return false;
+    *diff = *wider;
+    for (size_t side = 0; side < 2; side++) {
+        const check_result *wide = wider->sides[side].result;
+        diff->sides[side].result = results[side];
+        if (!keep_terms(&diff->sides[side], kept.items, kept.count, report))
+            return false;
+        if (wide->complete || diff->limit)
+            continue;
+        diff->limit = wide->limit ? wide->limit : "error";
+        diff->limit_detail =
+            arena_format(report, "in comparing final memory under %s, %s", results[side]->model,
+                         wide->limit ? wide->limit_detail : wide->error.message);
+    }
+    return !diff->limit || diff->limit_detail;
 }

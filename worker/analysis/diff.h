@@ -14,4 +14,8 @@ bool diff_find(check_diff *diff, arena *report);
 bool diff_blame_axioms(const verdict_task *task, const cat_model *model, const cat_model *other,
                        check_diff *diff, uint32_t side);
 
+/* Gives `diff` the answer of `wider`, which compares two further searches that have more terms.
+ * Their outcomes are cut down to the terms that vary. False if memory is out. */
+bool diff_adopt(check_diff *diff, const check_diff *wider, arena *report);
+
 #endif

@@ -191,6 +191,8 @@ static bool serve(run_state *run, actor *self, const machine_request *request, b
     trace access = trace_access(run, self, request);
     if (access.order != ORDER_NONE)
         return serve_atomic(run, self, access, wrote);
+    if (run->poison_mem)
+        poison_check_store(run, self, request);
     bool is_stale =
         request->step->op == OP_IMAGE_READ && shadow_has_unfenced_write(run, self, &access);
     if (!serve_plain(run, self, request, access))

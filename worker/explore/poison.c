@@ -38,6 +38,18 @@ bool poison_is_on(const run_state *run, const trace *access)
            index_map_find(&run->poisoned, &key, sizeof key) != NO_INDEX;
 }
 
+/* A copy to global memory is no use of bytes that could be padding. But a racing load's value must
+ * not get there in any way. */
+void poison_check_store(run_state *run, actor *self, const machine_request *request)
+{
+    machine_value value = request->operands[0];
+    if (request->stop != WANTS_STORE || !value.unwritten || request->step->stores_padding ||
+        run->setting->code->objects.items[request->object].space != SPACE_GLOBAL)
+        return;
+    item_fault fault = fault_of_use(FAULT_USE_IN_STORE, value.origin);
+    run_report_fault(run, self, &fault);
+}
+
 void poison_execute(run_state *run)
 {
     uint64_t random = run->random;

@@ -409,6 +409,7 @@ opcode shadow_merged_operation(uint8_t merge_class);
 /* poison.c */
 void poison_execute(run_state *run);
 bool poison_excuses(run_state *run, const trace *earlier, const trace *later);
+void poison_check_store(run_state *run, actor *self, const machine_request *request);
 bool poison_is_on(const run_state *run, const trace *access);
 
 /* history.c */

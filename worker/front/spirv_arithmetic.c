@@ -50,9 +50,15 @@ static void lower_native(lowering *self, const native_operation *native)
     spirv_value a = spirv_operand(self, native->is_swapped ? 4 : 3);
     spirv_value b = spirv_operand_like(self, native->is_swapped ? 3 : 4, a.type);
     spirv_value result = spirv_result(self);
-    for (uint32_t i = 0; i < result.count; i++)
-        result.registers[i] = spirv_native(self, native->op, spirv_integer_like(a.type->scalar),
-                                           spirv_at(self, a, i), spirv_at(self, b, i));
+    bool must_not_wrap = spirv_entry(self, self->op->result)->decorated.must_not_wrap;
+    instruction step = {.op = native->op,
+                        .update = must_not_wrap ? SCALAR_MUST_NOT_WRAP : 0,
+                        .type = spirv_integer_like(a.type->scalar)};
+    for (uint32_t i = 0; i < result.count; i++) {
+        step.a = spirv_at(self, a, i);
+        step.b = spirv_at(self, b, i);
+        result.registers[i] = spirv_compute(self, step);
+    }
 }
 
 static void lower_with_constant(lowering *self, opcode op, int64_t left)

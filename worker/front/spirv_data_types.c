@@ -79,6 +79,7 @@ static const data_type *declared_number_type(lowering *self, int64_t bits, uint3
 {
     bool is_float = encoding == OpenCLDebugInfo100Float;
     data_type data = {.size = (uint64_t)bits / 8,
+                      .is_boolean = encoding == OpenCLDebugInfo100Boolean,
                       .is_unsigned = encoding == OpenCLDebugInfo100Unsigned ||
                                      encoding == OpenCLDebugInfo100UnsignedChar ||
                                      encoding == OpenCLDebugInfo100Boolean};

@@ -79,7 +79,7 @@ typedef struct {
 } spirv_member_notes;
 
 typedef struct {
-    bool is_builtin, is_packed, is_by_value, is_constant, is_unsigned;
+    bool is_builtin, is_packed, is_by_value, is_constant, is_unsigned, must_not_wrap;
     SpvBuiltIn builtin;
     uint8_t conversion; /* as in scalar.h */
     const char *linkage_name;

@@ -136,6 +136,9 @@ static void decorate(lowering *self, const spirv_op *op)
         target->is_by_value |= spirv_word(self, op, 3) == SpvFunctionParameterAttributeByVal;
         target->is_unsigned |= spirv_word(self, op, 3) == SpvFunctionParameterAttributeZext;
         break;
+    case SpvDecorationNoSignedWrap:
+        target->must_not_wrap = true;
+        break;
     case SpvDecorationSaturatedConversion:
         target->conversion |= SCALAR_SATURATES;
         break;

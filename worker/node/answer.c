@@ -80,7 +80,8 @@ static bool add_result(arena *mem, wire_report *message, const check_result *res
         entry.same = diff->same;
         entry.diff_json = dump(mem, result_diff_to_json(diff));
     }
-    message->reusable = message->reusable && would_repeat(result);
+    message->reusable = message->reusable && would_repeat(result) &&
+                        (!diff || !diff->limit || strcmp(diff->limit, "guess") == 0);
     return entry.findings && entry.axioms && entry.json.data && entry.diff_json.data &&
            LIST_ADD(mem, message->results, entry);
 }

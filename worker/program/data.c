@@ -64,7 +64,7 @@ static size_t scalar_size(const data_type *scalar)
 void data_fill(const data_type *type, long double value, uint8_t *bytes)
 {
     if (type->kind == DATA_SCALAR) {
-        int64_t bits = data_bits(type, value);
+        int64_t bits = type->is_boolean ? value != 0 : data_bits(type, value);
         memcpy(bytes, &bits, scalar_size(type));
     }
     for (uint32_t i = 0; type->size && data_has_parts(type) && i < type->count; i++) {

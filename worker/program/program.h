@@ -262,6 +262,7 @@ typedef struct data_type {
     const struct data_type *element; /* of a pointer, vector or array; NULL for `void` */
     const struct data_member *members;
     uint64_t stride;    /* of an array whose elements do not lie side by side; else 0 */
+    bool is_boolean;    /* so that it holds only 0 or 1 */
     bool is_open_ended; /* a shader's block whose last member is an array of any length */
 } data_type;
 

@@ -18,6 +18,10 @@ enum { SCALAR_SATURATES = 0x80 };
 /* The `update` of an fma or a mad that is not fused. */
 enum { SCALAR_ROUNDS_PRODUCT = 0x40 };
 
+/* The `update` of an OP_ADD, OP_SUBTRACT or OP_MULTIPLY whose signed overflow is undefined. It
+ * wraps all the same. */
+enum { SCALAR_MUST_NOT_WRAP = 0x40 };
+
 bool scalar_supports(int64_t function);
 
 /* Defined for every input: what OpenCL leaves open, such as a division by 0, gives some value. */

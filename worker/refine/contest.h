@@ -3,22 +3,34 @@
 #define WORKER_REFINE_CONTEST_H
 
 #include "worker/kernel/trial.h"
-#include "worker/refine/mirror.h"
+#include "worker/refine/inputs.h"
 #include "worker/refine/ruling.h"
 
+/* A guessed buffer has no end, but only so many of its elements can be terms. So it gets a length,
+ * which grows if the first version goes past it. */
 typedef struct {
-    kernel_version versions[SIDE_COUNT];
-    /* Each side's model and search. The first has the binding, which must ask nothing. */
+    uint64_t least_bytes;
+    unsigned growths;
+    bool is_endless; /* since it has grown as often as it may */
+} guessed_length;
+
+typedef struct {
+    /* Each side's binding, model and search. The first binding has the inputs, and asks nothing.
+     * The second states only what that version declares, and the size of a sub-group. */
     kernel_case cases[SIDE_COUNT];
     const cat_model *fast_model; /* opencl-phased */
-    guess choice;
-    bool excuses_faults; /* of the first version, which are then the guess's */
+    input_choice choice;
+    /* One for each parameter. INPUTS_COUNTING leaves in them what the other inputs start from. */
+    guessed_length *lengths;
+    bool is_guessed, has_open_inputs;
+    bool is_faulty; /* the first version is, whatever the guess, so only faults are compared */
     bool wants_witness;
+    bool **reached; /* gets what the second version has run; or NULL */
 } contest;
 
 typedef enum {
     CONTEST_HELD,   /* and the ruling has what it showed */
-    CONTEST_UNFIT,  /* the first version does not suit this guess */
+    CONTEST_UNFIT,  /* the first version is undefined with this guess, or does not end */
     CONTEST_FAILED, /* see the error */
 } contest_end;
 

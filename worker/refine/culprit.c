@@ -1,6 +1,7 @@
 #include "worker/refine/culprit.h"
 
 #include "common/deadline.h"
+#include "worker/refine/mirror.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,23 +25,29 @@ static stage_verdict stage_try(stage *self, const culprit_request *request, uint
 {
     contest rules = request->rules;
     *self = (stage){passes_run, arena_create(rules.cases[AFTER].limits.budget), arena_create(NULL)};
-    const unit_maker *whole = request->maker;
+    const unit_maker *whole = request->compiled.maker;
     compile_passes passes = *whole->passes;
     passes.limit = (int)passes_run;
     unit_maker maker = {whole->source, whole->files, whole->options,   whole->deadline,
                         self->work,    self->mem,    .passes = &passes};
-    const kernel_unit *unit = self->work && self->mem ? unit_make(&maker, request->config) : NULL;
+    const kernel_unit *unit =
+        self->work && self->mem ? unit_make(&maker, request->compiled.config) : NULL;
     const kernel_entry *kernel = NULL;
+    const char *name = rules.cases[AFTER].bound->base.kernel->name;
     for (size_t i = 0; unit && i < unit->module.kernels.count; i++)
-        if (strcmp(unit->module.kernels.items[i].name, rules.versions[AFTER].kernel->name) == 0)
+        if (strcmp(unit->module.kernels.items[i].name, name) == 0)
             kernel = &unit->module.kernels.items[i];
-    if (!unit || !kernel || kernel->problem)
+    binding bound;
+    error_info ignored;
+    if (!unit || !kernel || kernel->problem ||
+        !mirror_bind(&bound, &unit->module, kernel, self->work, &ignored))
         return STAGE_UNKNOWN;
     self->module = &unit->module;
-    rules.versions[AFTER] = (kernel_version){self->module, kernel};
+    bound.sub_group = rules.cases[AFTER].bound->sub_group;
+    rules.cases[AFTER].bound = &bound;
+    rules.reached = NULL;
     rules.wants_witness = false;
-    ruling verdict = {.out.mem = self->mem, .names = {"", ""}};
-    error_info ignored;
+    ruling verdict = {.out.mem = self->mem, .names = {"", ""}, .is_compiled = true};
     uint64_t executions = 0;
     if (contest_hold(&rules, &verdict, &executions, &ignored) != CONTEST_HELD)
         return STAGE_UNKNOWN;
@@ -54,7 +61,8 @@ static stage_verdict stage_try(stage *self, const culprit_request *request, uint
 static bool narrow(const culprit_request *request, stage *sound, stage *broken)
 {
     uint32_t width = broken->passes_run - sound->passes_run;
-    for (uint32_t i = 0; i < width && deadline_now() < request->maker->deadline; i++) {
+    double deadline = request->rules.cases[AFTER].limits.deadline;
+    for (uint32_t i = 0; i < width && deadline_now() < deadline; i++) {
         uint32_t step = i % 2 ? width / 2 + (i + 1) / 2 : width / 2 - i / 2;
         if (step == 0 || step >= width)
             continue;
@@ -125,9 +133,9 @@ static source_pos find_affected(const program *sound, const program *broken, sou
 void culprit_find(const culprit_request *request, ruling *verdict, result_refinement *found)
 {
     describer *out = &verdict->out;
-    source_pos kernel_at = request->rules.versions[AFTER].kernel->at;
-    stage broken = {(uint32_t)request->passes->count,
-                    .module = request->rules.versions[AFTER].module};
+    const binding_request *compiled = &request->rules.cases[AFTER].bound->request;
+    source_pos kernel_at = compiled->kernel->at;
+    stage broken = {(uint32_t)request->compiled.passes->count, .module = compiled->module};
     stage sound;
     stage_verdict start = stage_try(&sound, request, 0);
     bool goes_on = start != STAGE_BROKEN;
@@ -143,7 +151,7 @@ void culprit_find(const culprit_request *request, ruling *verdict, result_refine
                      "could not be checked, or not in time",
                      sound.passes_run + 1, broken.passes_run));
     } else {
-        found->pass = describe_text(out, request->passes->items[sound.passes_run]);
+        found->pass = describe_text(out, request->compiled.passes->items[sound.passes_run]);
         found->pass_number = broken.passes_run;
         found->affected =
             find_affected(&sound.module->code, &broken.module->code, request->symptom);

@@ -6,10 +6,14 @@
 #include "worker/refine/contest.h"
 
 typedef struct {
-    contest rules;           /* one that the whole pipeline loses */
     const unit_maker *maker; /* that ran the whole pipeline */
     const configuration *config;
     const pass_list *passes;
+} compiled_version;
+
+typedef struct {
+    contest rules; /* one that the whole pipeline loses */
+    compiled_version compiled;
     source_pos symptom; /* where the new behaviour shows; its line is 0 if that is not known */
 } culprit_request;
 

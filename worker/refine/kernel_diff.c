@@ -1,19 +1,185 @@
+/* A kernel's results have only the terms of its @Output, if any. Where those agree, the launch is
+ * searched again with all of global memory as its outcome. */
 #include "worker/refine/kernel_diff.h"
 
-/* Axioms are named on the first guess. */
+#include "worker/analysis/diff.h"
+#include "worker/kernel/open_groups.h"
+#include "worker/kernel/sub_groups.h"
+#include "worker/program/machine.h"
+#include "worker/refine/inputs.h"
+#include "worker/refine/mirror.h"
+
+#include <string.h>
+
+/* The general search is slow, so it gets only the inputs that most kernels suit. */
+static const input_set LAST_SET = INPUTS_ZEROED;
+
+typedef struct {
+    kernel_case cases[2];
+    check_diff *diff;
+    bool is_guessed;
+    size_t compared; /* the launches and inputs on which memory has been the same */
+} model_pair;
+
+static bool make_launch(launch *whole, const kernel_case *job, const input_choice *choice,
+                        arena *mem)
+{
+    error_info ignored;
+    const binding *bound =
+        open_groups_specialize(job->bound, &choice->sizes, job->limits.deadline, mem, &ignored);
+    if (!bound || !inputs_apply(whole, bound, choice, mem))
+        return false;
+    whole->wants_buffers = false;
+    return true;
+}
+
+static bool find_and_blame(const model_pair *self, const launch *whole, check_diff *diff)
+{
+    const kernel_case *job = &self->cases[0];
+    kernel_task task = {whole,     NULL,        job->options,         job->limits,
+                        job->work, job->report, &(launch_coverage){0}};
+    return enumerate_kernel_diff(
+        &task, (const cat_model *const[]){self->cases[0].model, self->cases[1].model}, diff);
+}
+
+static bool name_terms(launch *whole, arena *mem)
+{
+    question_term *terms = (question_term *)whole->asked.terms;
+    for (question_term *term = terms; term < terms + whole->asked.term_count; term++) {
+        term->shown_as.name =
+            *term->shown_as.name
+                ? term->shown_as.name
+                : launch_element_name(&whole->code.objects.items[term->index],
+                                      (int64_t)term->offset, program_type_size(term->type), mem);
+        if (!term->shown_as.name)
+            return false;
+    }
+    return true;
+}
+
+static bool search_under(const kernel_case *job, const launch *whole, check_result *result)
+{
+    arena *work = arena_create(job->limits.budget);
+    kernel_task task = {whole, job->model,  job->options,         job->limits,
+                        work,  job->report, &(launch_coverage){0}};
+    result->file = whole->code.file;
+    bool ok = work && trial_search(job, &task, result);
+    arena_destroy(work);
+    return ok;
+}
+
+/* A guess with which the kernel has a fault, or does not end, is not one that a host would make. */
+static bool is_unfit(const check_result *result)
+{
+    return result->finding_count > 0 || (!result->complete && !trial_lacks_resources(result));
+}
+
+static void leave_open(check_diff *diff, const char *limit, const char *detail)
+{
+    diff->same = ANSWER_UNKNOWN;
+    diff->limit = limit;
+    diff->limit_detail = detail;
+}
+
+static bool compare_memory(model_pair *self, const input_choice *choice, arena *mem)
+{
+    arena *report = self->cases[0].report;
+    launch whole;
+    if (!mem || !make_launch(&whole, &self->cases[0], choice, mem) ||
+        !mirror_observe(&whole, NULL, mem) || !name_terms(&whole, mem)) {
+        leave_open(self->diff, "memory", "final memory is too large to compare; raise --memory");
+        return true;
+    }
+    check_result *results = ARENA_NEW(report, check_result, 2);
+    for (size_t i = 0; results && i < 2; i++) {
+        if (!search_under(&self->cases[i], &whole, &results[i]))
+            return false;
+        if (self->is_guessed && is_unfit(&results[i]))
+            return true;
+    }
+    check_diff memory = {.sides = {{&results[0]}, {&results[1]}}};
+    self->compared++;
+    return results && find_and_blame(self, &whole, &memory) &&
+           (memory.same == ANSWER_YES || diff_adopt(self->diff, &memory, report));
+}
+
+static bool has_open_inputs(const binding *bound)
+{
+    for (size_t i = 0; i < bound->parameter_count; i++)
+        if (filling_is_open(&bound->parameters[i]))
+            return true;
+    return false;
+}
+
+/* Goes on for as long as the two are the same. */
+static bool compare_launches(model_pair *self, input_choice choice)
+{
+    const kernel_case *job = &self->cases[0];
+    const binding *bound = job->bound;
+    sized_results sweep = {{bound->sub_group}, .count = 1};
+    if (!bound->sub_group && sub_groups_are_used(&bound->base.code, job->reach, NULL))
+        sub_groups_choose_sizes(&sweep, bound);
+    input_set last = has_open_inputs(bound) ? LAST_SET : 0;
+    bool ok = true;
+    for (size_t i = 0; i < sweep.count; i++) {
+        uint32_t previous = i ? choice.sizes.sub_group : 0;
+        shapes_set_sub_group(&choice.sizes, sweep.sizes[i]);
+        for (choice.set = 0; ok && choice.sizes.sub_group != previous && choice.set <= last &&
+                             self->diff->same == ANSWER_YES;
+             choice.set++) {
+            arena *mem = arena_create(job->limits.budget);
+            ok = compare_memory(self, &choice, mem);
+            arena_destroy(mem);
+        }
+    }
+    return ok;
+}
+
+static bool doubt_guesses(const model_pair *self)
+{
+    leave_open(self->diff, "guess",
+               arena_format(self->cases[0].report,
+                            "no difference showed with %zu guess%s at what the directives leave "
+                            "open; to settle it, state the whole @Launch and every @Input",
+                            self->compared, self->compared == 1 ? "" : "es"));
+    return self->diff->limit_detail != NULL;
+}
+
+static bool ran_through(const check_result *result)
+{
+    return result->complete || (result->limit && strcmp(result->limit, "guess") == 0);
+}
+
+/* Results that rest on guesses may be of different launches, so only their findings compare. Axioms
+ * are named on the first guess. */
+static bool compare_results(const model_pair *self, const input_choice *first)
+{
+    check_diff *diff = self->diff;
+    const check_result *results[] = {diff->sides[0].result, diff->sides[1].result};
+    launch whole;
+    if (!results[0]->complete || !results[1]->complete)
+        diff->same = result_finding_kinds(results[0]) == result_finding_kinds(results[1])
+                         ? ANSWER_YES
+                         : ANSWER_NO;
+    else if (make_launch(&whole, &self->cases[0], first, self->cases[0].work))
+        return find_and_blame(self, &whole, diff);
+    return true;
+}
+
 bool kernel_diff_compare(const kernel_case *job, const chosen_model *const models[2],
                          check_diff *diff)
 {
-    if (!diff->sides[0].result->complete || !diff->sides[1].result->complete)
-        return true;
-    guess choice = {shapes_choose(job->bound, job->reach, true).sizes[0], FILL_MATCHING, NO_INDEX,
-                    FILL_MATCHING};
-    launch whole;
-    if (!filling_apply(&whole, job->bound, &choice, job->work))
-        return true;
-    whole.wants_buffers = false;
-    kernel_task task = {&whole,    NULL,        job->options,         job->limits,
-                        job->work, job->report, &(launch_coverage){0}};
-    return enumerate_kernel_diff(
-        &task, (const cat_model *const[]){models[0]->compiled, models[1]->compiled}, diff);
+    model_pair self = {
+        {*job, *job}, diff, shapes_are_open(job->bound) || has_open_inputs(job->bound)};
+    error_info ignored;
+    for (size_t i = 0; i < 2; i++) {
+        if (!ran_through(diff->sides[i].result) ||
+            !trial_choose_model(&self.cases[i], models[i], &ignored))
+            return true;
+        self.is_guessed |= !diff->sides[i].result->complete;
+    }
+    shape_list shapes = shapes_choose(job->bound, job->reach, true);
+    input_choice choice = {shapes.sizes[shapes.fitted < shapes.count ? shapes.fitted : 0]};
+    return compare_results(&self, &choice) && compare_launches(&self, choice) &&
+           (diff->same != ANSWER_YES || !self.is_guessed || doubt_guesses(&self));
 }

@@ -1,8 +1,10 @@
-/* Two litmus tests are compared on each term that either observes and both have. */
+/* Two litmus tests are compared on each term that either observes and both have, or on their final
+ * memory if neither observes any. */
 #include "common/deadline.h"
 #include "common/time_share.h"
 #include "worker/analysis/sample.h"
 #include "worker/litmus_check.h"
+#include "worker/refine/litmus_terms.h"
 #include "worker/refine/refine.h"
 #include "worker/refine/ruling.h"
 
@@ -25,14 +27,13 @@ typedef struct {
     arena *work;
     LIST(uint32_t) shared[SIDE_COUNT]; /* the places of the terms that both have */
     bool has_moved_pointer;
+    bool compares_memory;
 } comparison;
 
-static uint32_t find_term(const check_result *result, const char *name)
+static uint32_t find_term(const tested_side *side, const char *name)
 {
-    for (uint32_t i = 0; i < result->term_count; i++)
-        if (strcmp(result->terms[i].name, name) == 0)
-            return i;
-    return NO_INDEX;
+    uint32_t index = litmus_term_named(&side->test.asked, name);
+    return index < side->result.term_count ? index : NO_INDEX;
 }
 
 static const char *pointee(const result_term *term)
@@ -40,20 +41,49 @@ static const char *pointee(const result_term *term)
     return term->address_of ? term->address_of : "";
 }
 
+static bool keeps_initial_value(const tested_side *side, uint32_t term)
+{
+    const question_term *own = &side->test.asked.terms[term];
+    if (own->thread != NO_INDEX || own->index == NO_INDEX)
+        return own->index == NO_INDEX;
+    const program_object *object = program_object_at(&side->test.code, own->index);
+    for (size_t i = 0; i < side->result.outcome_count; i++)
+        if (side->result.outcomes[i].values[term] !=
+            program_initial_value(object, own->index - object->first_location))
+            return false;
+    return true;
+}
+
+/* For a term that the other side lacks. */
+static void note_unmatched(comparison *self, size_t side, uint32_t term)
+{
+    const tested_side *own = &self->sides[side];
+    const char *name = own->result.terms[term].name;
+    ruling *verdict = &self->verdict;
+    if (self->compares_memory && keeps_initial_value(own, term))
+        return;
+    if (side == AFTER && !self->compares_memory)
+        ruling_warn(verdict, own->result.condition.at,
+                    DESCRIBE(&verdict->out, "%s has no %s, so that is not compared",
+                             verdict->names[BEFORE], name));
+    else
+        ruling_doubt(verdict, "terms",
+                     DESCRIBE(&verdict->out,
+                              "%s %s %s, which %s does not have; give both the same "
+                              "registers and locations",
+                              verdict->names[side], self->compares_memory ? "changes" : "observes",
+                              name, verdict->names[!side]));
+}
+
 static bool match_terms(comparison *self)
 {
     const check_result *before = &self->sides[BEFORE].result;
     const check_result *after = &self->sides[AFTER].result;
-    ruling *verdict = &self->verdict;
+    self->shared[BEFORE].count = self->shared[AFTER].count = 0;
     for (uint32_t i = 0; i < before->term_count; i++) {
-        const char *name = before->terms[i].name;
-        uint32_t other = find_term(after, name);
+        uint32_t other = find_term(&self->sides[AFTER], before->terms[i].name);
         if (other == NO_INDEX) {
-            ruling_doubt(verdict, "terms",
-                         DESCRIBE(&verdict->out,
-                                  "%s observes %s, which %s does not have; give both the same "
-                                  "registers and locations",
-                                  verdict->names[BEFORE], name, verdict->names[AFTER]));
+            note_unmatched(self, BEFORE, i);
             continue;
         }
         self->has_moved_pointer |=
@@ -63,10 +93,8 @@ static bool match_terms(comparison *self)
             return false;
     }
     for (uint32_t i = 0; i < after->term_count; i++)
-        if (find_term(before, after->terms[i].name) == NO_INDEX)
-            ruling_warn(verdict, after->condition.at,
-                        DESCRIBE(&verdict->out, "%s has no %s, so that is not compared",
-                                 verdict->names[BEFORE], after->terms[i].name));
+        if (find_term(&self->sides[BEFORE], after->terms[i].name) == NO_INDEX)
+            note_unmatched(self, AFTER, i);
     return true;
 }
 
@@ -127,44 +155,137 @@ static bool compare_outcomes(comparison *self)
     return values != NULL;
 }
 
+static void compare_results(comparison *self)
+{
+    const check_result *before = &self->sides[BEFORE].result;
+    const check_result *after = &self->sides[AFTER].result;
+    ruling *verdict = &self->verdict;
+    ruling_heed_limit(verdict, AFTER, after);
+    if (!before->complete)
+        return;
+    ruling_compare_faults(verdict, before, after);
+    if (!ruling_first_fault(before) && (!match_terms(self) || !compare_outcomes(self)))
+        ruling_doubt(verdict, "memory", "the outcomes do not fit in memory; raise --memory");
+}
+
+static bool can_take_filter(const question *from, const question *to)
+{
+    for (size_t i = 0; i < from->term_count; i++)
+        if (litmus_term_named(to, from->terms[i].shown_as.name) == NO_INDEX)
+            return false;
+    return true;
+}
+
+/* The second test's own filter must hide nothing that the first one's lets through. */
+static bool compare_under_first_filter(comparison *self)
+{
+    const question *first = &self->sides[BEFORE].test.asked;
+    tested_side *after = &self->sides[AFTER];
+    question *asked = &after->test.asked;
+    if (!asked->filter)
+        return true;
+    if (first->filter && !can_take_filter(first, asked)) {
+        ruling_doubt(&self->verdict, "terms",
+                     "the two filters cannot be compared; give both tests the same registers and "
+                     "locations");
+        return true;
+    }
+    asked->filter = first->filter ? litmus_move_filter(first, asked, self->verdict.out.mem) : NULL;
+    after->result = (check_result){.file = after->source.name};
+    if ((first->filter && !asked->filter) ||
+        !litmus_check_under(after->task, after->model, after->task.limits.deadline, &after->result))
+        return false;
+    if (after->result.status != STATUS_ERROR)
+        compare_results(self);
+    return true;
+}
+
+static void state_what_is_compared(comparison *self)
+{
+    const litmus_test *test = &self->sides[AFTER].test;
+    ruling *verdict = &self->verdict;
+    question all;
+    if (!litmus_observe_memory(&all, test, verdict->out.mem))
+        verdict->out.failed = true;
+    else if (self->compares_memory)
+        ruling_assume(verdict, "neither test observes anything, so final memory is compared");
+    else if (all.term_count > test->asked.term_count)
+        ruling_assume(verdict, DESCRIBE(&verdict->out,
+                                        "the final value of a location that neither test "
+                                        "observes, such as %s, does not matter",
+                                        all.terms[test->asked.term_count].shown_as.name));
+}
+
 static bool rule(comparison *self, check_result *result)
 {
     const check_result *before = &self->sides[BEFORE].result;
     const check_result *after = &self->sides[AFTER].result;
     ruling *verdict = &self->verdict;
-    *result = *after;
     ruling_take_notes(verdict, before);
     ruling_take_notes(verdict, after);
+    state_what_is_compared(self);
     if (ruling_admits(verdict, before)) {
         ruling_heed_limit(verdict, BEFORE, before);
-        ruling_heed_limit(verdict, AFTER, after);
-        if (before->complete) {
-            ruling_compare_faults(verdict, before, after);
-            if (!match_terms(self) || !compare_outcomes(self))
-                ruling_doubt(verdict, "memory",
-                             "the outcomes do not fit in memory; raise --memory");
-        }
+        compare_results(self);
+        if (!verdict->has_new_behaviour && before->complete && !compare_under_first_filter(self))
+            return false;
     }
-    return ruling_close(verdict, result);
+    *result = *after;
+    return after->status == STATUS_ERROR || ruling_close(verdict, result);
 }
 
-/* The first test is read twice, since only the second tells what else to observe in it. */
+static bool read_side(tested_side *side, const refine_request *request, const question *wanted,
+                      error_info *err)
+{
+    bool is_read = litmus_check_read(&side->task, &side->source, wanted, &side->test, err);
+    if (request->dialect_models)
+        side->model = &request->dialect_models[side->test.dialect];
+    if (is_read && !side->model->compiled)
+        *err = side->model->mistake;
+    return is_read && side->model->compiled;
+}
+
+/* The terms of both outcomes, and those of the first filter, which the second test may need. */
+static bool gather_terms(comparison *self, question *wanted)
+{
+    LIST(question_term) terms = {0};
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        question own = self->sides[side].test.asked;
+        if (self->compares_memory &&
+            !litmus_observe_memory(&own, &self->sides[side].test, self->work))
+            return false;
+        for (size_t i = 0; i < (side == BEFORE ? own.term_count : own.shown_count); i++)
+            if (!LIST_ADD(self->work, terms, own.terms[i]))
+                return false;
+    }
+    *wanted = (question){terms.items, terms.count, terms.count};
+    return true;
+}
+
+static bool shows_all(const question *asked, const question *wanted)
+{
+    for (size_t i = 0; i < wanted->term_count; i++)
+        if (litmus_term_named(asked, wanted->terms[i].shown_as.name) >= asked->shown_count)
+            return false;
+    return true;
+}
+
+/* A test may be read twice, since only the other tells what else to observe in it. */
 static bool read_sides(comparison *self, const refine_request *request, error_info *err)
 {
-    static const size_t order[] = {BEFORE, AFTER, BEFORE};
-    for (size_t i = 0; i < sizeof order / sizeof *order; i++) {
-        tested_side *side = &self->sides[order[i]];
-        const question *other = i ? &self->sides[!order[i]].test.asked : NULL;
-        bool is_read = litmus_check_read(&side->task, &side->source, other, &side->test, err);
-        if (request->dialect_models)
-            side->model = &request->dialect_models[side->test.dialect];
-        if (!is_read)
+    tested_side *sides = self->sides;
+    question wanted;
+    if (!read_side(&sides[BEFORE], request, NULL, err) ||
+        !read_side(&sides[AFTER], request, NULL, err))
+        return false;
+    self->compares_memory = !litmus_observes_something(&sides[BEFORE].test) &&
+                            !litmus_observes_something(&sides[AFTER].test);
+    if (!gather_terms(self, &wanted))
+        return error_no_memory(err);
+    for (size_t i = 0; i < SIDE_COUNT; i++)
+        if (!shows_all(&sides[i].test.asked, &wanted) &&
+            !read_side(&sides[i], request, &wanted, err))
             return false;
-        if (!side->model->compiled) {
-            *err = side->model->mistake;
-            return false;
-        }
-    }
     return true;
 }
 

@@ -1,41 +1,32 @@
 /* Launches of two versions of a kernel that have the same inputs, and whose outcomes are the final
- * content of their global buffers, term for term. */
+ * content of their global buffers, term for term. What is given an arena is false if that is out.
+ */
 #ifndef WORKER_REFINE_MIRROR_H
 #define WORKER_REFINE_MIRROR_H
 
-#include "worker/program/launch.h"
+#include "worker/refine/pairing.h"
 
-typedef struct {
-    const kernel_module *module;
-    const kernel_entry *kernel;
-} kernel_version;
+/* Binds a kernel with no directive, so that it has only the sizes that it declares. */
+bool mirror_bind(binding *bound, const kernel_module *module, const kernel_entry *kernel,
+                 arena *mem, error_info *err);
 
-/* False if the two do not take the same arguments. */
-bool mirror_check_arguments(const kernel_version *before, const kernel_version *after,
-                            error_info *err);
+/* Sets the second version's sizes from the first's: as many work-items, in the groups that it
+ * declares. A guessed global size is first made one that both can have. False if a stated one does
+ * not suit the second. */
+bool mirror_sizes(launch_sizes sizes[2], const binding *const bounds[2], error_info *err);
 
 /* A question that observes nothing. */
 question mirror_no_question(void);
 
-/* Gives a launch one term for each number in global memory. A variable of the program counts only
- * if `other` has it too. All that follow are false if memory is out. */
-bool mirror_observe(launch *whole, const kernel_version *own, const kernel_version *other,
-                    arena *mem);
+/* Adds one term, with no name, for each number in global memory, and shows all terms. With a
+ * pairing, a variable of the program counts only if both versions have it. */
+bool mirror_observe(launch *whole, const object_pairing *pairing, arena *mem);
 
-/* Launches `after` as `original` launches `before`. */
-bool mirror_launch(launch *copy, const launch *original, const kernel_version *before,
-                   const kernel_version *after, arena *mem);
+/* Launches `after` with the inputs and the terms of `original`, and with no sizes yet. */
+bool mirror_launch(launch *copy, const launch *original, const binding *after,
+                   const object_pairing *pairing, arena *mem);
 
 /* A term's value in a form that does not depend on the version, nor on which NaN it is. */
-int64_t mirror_value(const launch *whole, const kernel_version *own, size_t term, int64_t bits);
-
-/* In the kernel, or in what it calls. */
-typedef struct {
-    bool has_mad, has_fma;
-} fused_products;
-bool mirror_find_products(const launch *whole, fused_products *found, arena *mem);
-
-/* Makes each mad, and if wanted each fma, round its product. */
-bool mirror_unfuse(program *code, bool includes_fma, arena *mem);
+int64_t mirror_value(const launch *whole, const binding *own, size_t term, int64_t bits);
 
 #endif

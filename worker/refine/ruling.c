@@ -82,6 +82,27 @@ static const char *lacks_reading(ruling *self, size_t side, const result_finding
                     self->names[side], mixed->location ? mixed->location : "a location");
 }
 
+const result_finding *ruling_first_fault(const check_result *result)
+{
+    for (size_t i = 0; i < result->finding_count; i++)
+        if (result->findings[i].kind != FINDING_FLAG || result->findings[i].undefined)
+            return &result->findings[i];
+    return NULL;
+}
+
+static void doubt_faulty(ruling *self, const check_result *before, const result_finding *fault)
+{
+    for (size_t i = 0; i < before->finding_count; i++)
+        ruling_warn(self, before->findings[i].accesses[0].at,
+                    DESCRIBE(&self->out, "already in %s: %s", self->names[BEFORE],
+                             before->findings[i].message));
+    ruling_doubt(self, "undefined",
+                 DESCRIBE(&self->out,
+                          "%s already has a fault (%s), so its outcomes say nothing about what is "
+                          "allowed; `phasecheck check` explains the fault",
+                          self->names[BEFORE], result_finding_name(fault->kind)));
+}
+
 bool ruling_admits(ruling *self, const check_result *before)
 {
     const result_finding *mixed = finding_of_kind(before, FINDING_MIXED_ATOMICITY);
@@ -96,6 +117,8 @@ bool ruling_admits(ruling *self, const check_result *before)
                               "%s already has a data race, so it may do anything; `phasecheck "
                               "check` explains the race",
                               self->names[BEFORE]));
+    } else if (ruling_first_fault(before)) {
+        doubt_faulty(self, before, ruling_first_fault(before));
     }
     return !mixed && !race;
 }
@@ -105,14 +128,14 @@ static bool differ(const char *a, const char *b)
     return a && b && strcmp(a, b) != 0;
 }
 
-/* Lines move between versions, and a compiler renames what is not an argument. */
+/* Lines move between versions, so a fault is known by what it does, and to which variable. */
 static bool has_like(const check_result *before, const result_finding *fault)
 {
     for (size_t i = 0; i < before->finding_count; i++) {
         const result_finding *each = &before->findings[i];
-        if (each->kind == fault->kind &&
-            !(fault->kind == FINDING_FLAG && differ(each->name, fault->name)) &&
-            !(fault->kind == FINDING_OUT_OF_BOUNDS && differ(each->location, fault->location)))
+        if (each->kind == fault->kind && !differ(each->name, fault->name) &&
+            !differ(each->location, fault->location) &&
+            !differ(each->accesses[0].operation, fault->accesses[0].operation))
             return true;
     }
     return false;
@@ -133,6 +156,19 @@ void ruling_compare_faults(ruling *self, const check_result *before, const check
         fault.kind = FINDING_NEW_BEHAVIOUR;
         ruling_add(self, fault);
     }
+}
+
+void ruling_withdraw(ruling *self)
+{
+    self->findings.count = 0;
+    self->has_new_behaviour = false;
+}
+
+void ruling_excuse(ruling *self)
+{
+    for (size_t i = 0; i < self->findings.count; i++)
+        ruling_warn(self, self->findings.items[i].accesses[0].at, self->findings.items[i].message);
+    ruling_withdraw(self);
 }
 
 bool ruling_close(const ruling *self, check_result *result)

@@ -29,11 +29,20 @@ void ruling_take_notes(ruling *self, const check_result *side);
 /* Doubts if the search of a side is not conclusive. */
 void ruling_heed_limit(ruling *self, size_t side, const check_result *result);
 
-/* False, with the reason as a doubt, if the first side races or its model gives it no reading. */
+/* The first finding that leaves a program's behaviour undefined or unseen, or NULL. Every kind
+ * does, but for a model's flag that only informs. */
+const result_finding *ruling_first_fault(const check_result *result);
+
+/* Doubts if the first side has a fault. False if the second's faults then mean nothing either,
+ * because the first races or its model gives it no reading. */
 bool ruling_admits(ruling *self, const check_result *before);
 
 /* Adds each fault of `after` whose like `before` does not have. */
 void ruling_compare_faults(ruling *self, const check_result *before, const check_result *after);
+
+/* These take back all new behaviour that has been found. The second leaves it as warnings. */
+void ruling_withdraw(ruling *self);
+void ruling_excuse(ruling *self);
 
 /* Fills the status, limit, findings, warnings and assumptions. False if memory ran out. */
 bool ruling_close(const ruling *self, check_result *result);

@@ -1,0 +1,160 @@
+/* Differences between two versions that the language allows. */
+#include "worker/program/scalar.h"
+#include "worker/refine/contest_parts.h"
+#include "worker/refine/overflow.h"
+
+#include <spirv/unified1/OpenCL.std.h>
+#include <string.h>
+
+/* In the kernel, or in what it calls. */
+typedef struct {
+    bool has_mad, has_fma, has_print;
+} code_features;
+
+static bool applies(const instruction *step, uint32_t function)
+{
+    return step->op == OP_FUNCTION && step->immediate == SCALAR_OPENCL + function;
+}
+
+static void survey_function(const program *code, uint32_t function, bool *is_seen,
+                            code_features *found)
+{
+    const program_function *body = &code->functions.items[function];
+    is_seen[function] = true;
+    for (const instruction *step = body->code; step < body->code + body->length; step++) {
+        found->has_mad |= applies(step, OpenCLstd_Mad);
+        found->has_fma |= applies(step, OpenCLstd_Fma);
+        found->has_print |= step->op == OP_PRINT;
+        if (step->op == OP_CALL && !is_seen[step->immediate])
+            survey_function(code, (uint32_t)step->immediate, is_seen, found);
+    }
+}
+
+static bool find_features(const launch *whole, code_features *found, arena *mem)
+{
+    bool *is_seen = ARENA_NEW(mem, bool, whole->code.functions.count);
+    *found = (code_features){0};
+    if (is_seen)
+        survey_function(&whole->code, whole->kernel->function, is_seen, found);
+    return is_seen != NULL;
+}
+
+static const result_event *racing_load(const result_finding *race)
+{
+    for (size_t i = 0; i < race->access_count; i++)
+        if (!race->accesses[i].atomic && strcmp(race->accesses[i].operation, "read") == 0)
+            return &race->accesses[i];
+    return NULL;
+}
+
+/* Only the fast search can follow what becomes of a load's value, so under another model it is
+ * asked just that, and the outcomes stay the model's own. */
+bool bout_excuse_hoisted_loads(bout *self)
+{
+    check_result *after = &self->results[AFTER];
+    code_features features;
+    if (!bout_has_memory(self, find_features(&self->launches[AFTER], &features, self->mem)))
+        return false;
+    /* It has OpenCL's rules, and does not follow a value into printf. */
+    if (self->launches[AFTER].code.family != FAMILY_OPENCL || features.has_print)
+        return true;
+    for (size_t i = 0; i < after->finding_count; i++)
+        if (after->findings[i].kind == FINDING_DATA_RACE && !racing_load(&after->findings[i]))
+            return true;
+    kernel_case fast = self->rules->cases[AFTER];
+    fast.model = self->rules->fast_model;
+    fast.is_general = false;
+    launch poisoned = self->launches[AFTER];
+    poisoned.poisons_racy_loads = true;
+    check_result excused;
+    if (!bout_search(self, &fast, &poisoned, &excused))
+        return false;
+    if (!excused.complete || excused.finding_count > 0)
+        return true;
+    /* A race that only the other model sees is not one that the fast search has excused. */
+    if (self->rules->cases[AFTER].is_general) {
+        check_result plain;
+        if (!bout_search(self, &fast, &self->launches[AFTER], &plain))
+            return false;
+        trial seen = {.result = plain};
+        for (size_t i = 0; i < after->finding_count; i++)
+            if (after->findings[i].kind == FINDING_DATA_RACE &&
+                !trial_shows(&seen, &after->findings[i]))
+                return true;
+    }
+    result_finding *others = (result_finding *)after->findings;
+    size_t count = 0;
+    for (size_t i = 0; i < after->finding_count; i++) {
+        if (others[i].kind != FINDING_DATA_RACE)
+            others[count++] = others[i];
+        else
+            ruling_warn(self->verdict, racing_load(&others[i])->at,
+                        DESCRIBE(&self->verdict->out,
+                                 "a load of %s races in %s, but its value is then never used, as "
+                                 "when a compiler has hoisted it",
+                                 others[i].location, self->verdict->names[AFTER]));
+    }
+    after->finding_count = count;
+    self->launches[AFTER] = poisoned;
+    if (!self->rules->cases[AFTER].is_general)
+        *after = excused;
+    return true;
+}
+
+/* Makes each mad, and if wanted each fma, round its product. */
+static bool unfuse(program *code, bool includes_fma, arena *mem)
+{
+    code->functions.items =
+        arena_copy(mem, code->functions.items, code->functions.count, sizeof(program_function));
+    for (size_t f = 0; code->functions.items && f < code->functions.count; f++) {
+        program_function *function = &code->functions.items[f];
+        instruction *steps = arena_copy(mem, function->code, function->length, sizeof *steps);
+        if (!steps)
+            return false;
+        for (uint32_t i = 0; i < function->length; i++)
+            if (applies(&steps[i], OpenCLstd_Mad) ||
+                (includes_fma && applies(&steps[i], OpenCLstd_Fma)))
+                steps[i].update = SCALAR_ROUNDS_PRODUCT;
+        function->code = steps;
+    }
+    return code->functions.items != NULL;
+}
+
+/* The machine fuses every mad, which is what clang makes of `a * b + c`. So the two are run again
+ * with rounded products: first with the first version's own fma kept, and then without. */
+bool bout_differs_by_contraction(bout *self)
+{
+    code_features before;
+    code_features after;
+    if (!bout_has_memory(self, find_features(&self->launches[BEFORE], &before, self->mem)) ||
+        !bout_has_memory(self, find_features(&self->launches[AFTER], &after, self->mem)))
+        return false;
+    int tries =
+        before.has_fma && after.has_fma ? 2 : before.has_mad || after.has_mad || after.has_fma;
+    bout rounded = *self;
+    bool is_explained = false;
+    for (int i = 0; i < tries && !is_explained; i++) {
+        for (size_t side = 0; side < SIDE_COUNT; side++)
+            if (bout_has_memory(&rounded, unfuse(&rounded.launches[side].code,
+                                                 side == AFTER || i > 0, self->mem)))
+                bout_search(&rounded, &self->rules->cases[side], &rounded.launches[side],
+                            &rounded.results[side]);
+        is_explained = !rounded.has_failed && rounded.results[BEFORE].complete &&
+                       rounded.results[AFTER].complete && !bout_find_new_outcome(&rounded);
+    }
+    self->has_failed = rounded.has_failed;
+    return is_explained;
+}
+
+bool bout_overflows(bout *self, source_pos *at)
+{
+    launch guarded = self->launches[BEFORE];
+    guarded.asked = mirror_no_question();
+    check_result result;
+    if (!bout_has_memory(self, overflow_add_traps(&guarded.code, self->mem)) ||
+        !bout_try_search(self, &self->rules->cases[BEFORE], &guarded, &result))
+        return false;
+    /* The same launch had no error without the traps. */
+    *at = result.error.at;
+    return result.status == STATUS_ERROR;
+}

@@ -1,0 +1,152 @@
+/* Finds an outcome that only the second version has, and words it. */
+#include "worker/program/machine.h"
+#include "worker/program/number.h"
+#include "worker/refine/contest_parts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* OpenCL lets its least exact functions, such as pow, be off by MOST_ULPS. */
+enum { MOST_ELEMENTS_SHOWN = 4, MOST_ULPS = 16 };
+
+static void normalize(const bout *self, size_t side, size_t outcome, int64_t *values)
+{
+    const check_result *result = &self->results[side];
+    for (size_t i = 0; i < result->term_count; i++)
+        values[i] = mirror_value(&self->launches[side], self->bounds[side], i,
+                                 result->outcomes[outcome].values[i]);
+}
+
+const result_outcome *bout_find_new_outcome(bout *self)
+{
+    const check_result *after = &self->results[AFTER];
+    size_t size = self->launches[BEFORE].asked.shown_count * sizeof(int64_t);
+    int64_t *values = arena_alloc(self->mem, size + 1, 1);
+    index_map known = {0};
+    for (size_t i = 0; bout_has_memory(self, values) && i < self->results[BEFORE].outcome_count;
+         i++) {
+        normalize(self, BEFORE, i, values);
+        bout_has_memory(self, index_map_add(&known, self->mem, values, size) != NO_INDEX);
+    }
+    for (size_t i = 0; values && !self->has_failed && i < after->outcome_count; i++) {
+        normalize(self, AFTER, i, values);
+        if (index_map_find(&known, values, size) == NO_INDEX)
+            return &after->outcomes[i];
+    }
+    return NULL;
+}
+
+static bool term_differs(const bout *self, const int64_t *before, const int64_t *after, size_t term)
+{
+    return mirror_value(&self->launches[BEFORE], self->bounds[BEFORE], term, before[term]) !=
+           mirror_value(&self->launches[AFTER], self->bounds[AFTER], term, after[term]);
+}
+
+/* The first version's outcome that differs in the fewest terms, and their number; or NULL. */
+static const int64_t *nearest_outcome(const bout *self, const int64_t *values, size_t *fewest)
+{
+    const check_result *before = &self->results[BEFORE];
+    const int64_t *nearest = NULL;
+    for (size_t i = 0; i < before->outcome_count; i++) {
+        size_t count = 0;
+        for (size_t term = 0; term < before->term_count; term++)
+            count += term_differs(self, before->outcomes[i].values, values, term);
+        if (!nearest || count < *fewest) {
+            nearest = before->outcomes[i].values;
+            *fewest = count;
+        }
+    }
+    return nearest;
+}
+
+static bool are_close(value_type type, int64_t a, int64_t b)
+{
+    return number_is_float(type) && isfinite(number_real(a, type)) &&
+           isfinite(number_real(b, type)) && (a < 0) == (b < 0) && llabs(a - b) <= MOST_ULPS;
+}
+
+static bool is_near(const bout *self, const int64_t *before, const int64_t *after)
+{
+    const question *asked = &self->launches[BEFORE].asked;
+    for (size_t i = 0; i < asked->shown_count; i++)
+        if (term_differs(self, before, after, i) &&
+            !are_close(asked->terms[i].type, before[i], after[i]))
+            return false;
+    return true;
+}
+
+bool bout_differs_by_rounding(const bout *self)
+{
+    const check_result *before = &self->results[BEFORE];
+    const check_result *after = &self->results[AFTER];
+    for (size_t i = 0; i < after->outcome_count; i++) {
+        size_t k = 0;
+        while (k < before->outcome_count &&
+               !is_near(self, before->outcomes[k].values, after->outcomes[i].values))
+            k++;
+        if (k == before->outcome_count)
+            return false;
+    }
+    return true;
+}
+
+static void add_witness(bout *self, const int64_t *values, size_t term, result_finding *finding)
+{
+    kernel_case job = self->rules->cases[AFTER];
+    launch shown = self->launches[AFTER];
+    shown.exhibited = values;
+    shown.exhibited_term = term;
+    check_result result;
+    const result_finding *found = bout_search(self, &job, &shown, &result)
+                                      ? finding_of_kind(&result, FINDING_NEW_BEHAVIOUR)
+                                      : NULL;
+    if (!found)
+        return;
+    finding->witness = found->witness;
+    finding->accesses[0] = found->accesses[0];
+    finding->access_count = found->access_count;
+}
+
+void bout_report_outcome(bout *self, const result_outcome *outcome)
+{
+    describer *out = &self->verdict->out;
+    const char *const *names = self->verdict->names;
+    const launch *whole = &self->launches[BEFORE];
+    result_finding finding = {FINDING_NEW_BEHAVIOUR, .cause = "outcome",
+                              .count = outcome->executions};
+    size_t count = 0;
+    const int64_t *nearest = nearest_outcome(self, outcome->values, &count);
+    const char *states[SIDE_COUNT] = {"", ""};
+    for (size_t i = 0, shown = 0; nearest && shown < count && shown < MOST_ELEMENTS_SHOWN; i++) {
+        if (!term_differs(self, nearest, outcome->values, i))
+            continue;
+        const question_term *term = &whole->asked.terms[i];
+        const program_object *object = &whole->code.objects.items[term->index];
+        const char *element =
+            describe_checked(out, launch_element_name(object, (int64_t)term->offset,
+                                                      program_type_size(term->type), out->mem));
+        for (size_t side = 0; side < SIDE_COUNT; side++)
+            states[side] = DESCRIBE(out, "%s%s%s = %s", states[side], shown ? ", " : "", element,
+                                    numeral_spell(term->shown_as.format,
+                                                  side == AFTER ? outcome->values[i] : nearest[i])
+                                        .text);
+        if (shown++ > 0)
+            continue;
+        finding.location = describe_text(out, object->name);
+        finding.element = describe_text(out, element);
+        if (self->rules->wants_witness)
+            add_witness(self, outcome->values, i, &finding);
+    }
+    if (count > MOST_ELEMENTS_SHOWN)
+        states[AFTER] = DESCRIBE(out, "%s and %zu other changed elements", states[AFTER],
+                                 count - MOST_ELEMENTS_SHOWN);
+    if (!nearest)
+        finding.message =
+            DESCRIBE(out, "%s can finish, and %s cannot", names[AFTER], names[BEFORE]);
+    else
+        finding.message = DESCRIBE(
+            out, "%s can end with %s, where %s %s %s", names[AFTER], states[AFTER], names[BEFORE],
+            self->results[BEFORE].outcome_count == 1 ? "ends with" : "comes nearest with",
+            states[BEFORE]);
+    ruling_add(self->verdict, finding);
+}

@@ -1,0 +1,42 @@
+/* What the parts of a contest share. */
+#ifndef WORKER_REFINE_CONTEST_PARTS_H
+#define WORKER_REFINE_CONTEST_PARTS_H
+
+#include "worker/refine/contest.h"
+#include "worker/refine/mirror.h"
+
+typedef struct {
+    const contest *rules;
+    ruling *verdict;
+    arena *mem;
+    error_info *err;
+    const binding *bounds[SIDE_COUNT]; /* specialised for the size of their groups */
+    launch_sizes sizes[SIDE_COUNT];
+    object_pairing pairing;
+    launch launches[SIDE_COUNT];
+    check_result results[SIDE_COUNT];
+    launch_coverage coverage[SIDE_COUNT];
+    bool has_failed; /* and `err` says why */
+} bout;
+
+/* contest.c. Each is false once the bout has failed. */
+bool bout_has_memory(bout *self, bool ok);
+/* Leaves an error of the search in the result. */
+bool bout_try_search(bout *self, const kernel_case *job, const launch *whole, check_result *result);
+bool bout_search(bout *self, const kernel_case *job, const launch *whole, check_result *result);
+
+/* contest_outcomes.c */
+/* The first of the second version's that the first lacks, or NULL. */
+const result_outcome *bout_find_new_outcome(bout *self);
+/* Whether the first version has each outcome of the second, but for the last bits of floats. */
+bool bout_differs_by_rounding(const bout *self);
+void bout_report_outcome(bout *self, const result_outcome *outcome);
+
+/* contest_freedoms.c */
+/* Takes each race out of the second result, with a warning, if all are of loads that go unused. */
+bool bout_excuse_hoisted_loads(bout *self);
+bool bout_differs_by_contraction(bout *self);
+/* Whether the first version overflows, as overflow.h has it, and where. */
+bool bout_overflows(bout *self, source_pos *at);
+
+#endif

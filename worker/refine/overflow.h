@@ -1,0 +1,14 @@
+/* Finds out whether a launch overflows a signed integer, or converts a float that is out of range.
+ *
+ * The searches give both some value, and `check` does not report them. But a compiler may assume
+ * that neither happens, so a difference between two versions shows nothing where one does. */
+#ifndef WORKER_REFINE_OVERFLOW_H
+#define WORKER_REFINE_OVERFLOW_H
+
+#include "worker/program/program.h"
+
+/* Gives `code` functions of its own, in which a test leads to an OP_UNREACHABLE at the place of
+ * each such operation that fails it. False if memory is out. */
+bool overflow_add_traps(program *code, arena *mem);
+
+#endif

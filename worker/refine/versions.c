@@ -1,0 +1,289 @@
+#include "worker/refine/versions.h"
+
+#include "worker/kernel/advice.h"
+#include "worker/kernel/coverage.h"
+#include "worker/kernel/open_groups.h"
+#include "worker/kernel/sub_groups.h"
+
+#include <assert.h>
+#include <string.h>
+
+/* The comparison with one size of sub-group, or with none where that does not matter. */
+typedef struct {
+    const version_pair *pair;
+    binding bounds[SIDE_COUNT];
+    contest rules;
+    assessment first;
+    ruling verdict;
+    uint64_t executions;
+    size_t launch_count, held_count, unfit_count;
+    error_info problem;
+} comparison;
+
+/* A shader may declare a buffer that neither version uses. */
+static bool is_guess(const comparison *self, const bound_parameter *parameter)
+{
+    if (parameter->is_stated || !parameter->declared->variable ||
+        self->rules.cases[BEFORE].reach->is_used[parameter->object])
+        return !parameter->is_stated;
+    return self->pair->pairing.places[parameter->object] != PAIRED_WITH_NONE;
+}
+
+static const char *list_guesses(comparison *self)
+{
+    const binding *bound = &self->bounds[BEFORE];
+    const binding_request *stated = &bound->request;
+    const char *list = shapes_are_open(bound) ? "the launch" : NULL;
+    if (!list && kernel_has_open_local(self->bounds[AFTER].base.kernel) &&
+        !directives_local_size(stated->config, stated->options, stated->mem).dimensions)
+        list = "the local size";
+    for (size_t i = 0; i < bound->parameter_count; i++) {
+        const bound_parameter *each = &bound->parameters[i];
+        if (!is_guess(self, each))
+            continue;
+        self->rules.has_open_inputs |= filling_is_open(each);
+        list = DESCRIBE(&self->verdict.out, "%s%s%s%s", list ? list : "", list ? ", " : "",
+                        filling_is_open(each) ? "" : "the length of ", each->name);
+    }
+    return list;
+}
+
+static bool allows_fast_math(const binding *bound)
+{
+    const directive_list *lines = &bound->request.config->lines;
+    for (size_t i = 0; i < lines->count; i++)
+        if (lines->items[i].kind == DIRECTIVE_OPTIONS && strstr(lines->items[i].text, "-math"))
+            return true;
+    return bound->base.code.family == FAMILY_VULKAN;
+}
+
+/* Stops at the first contest that shows new behaviour. */
+static bool hold_contests_on(comparison *self, const launch_sizes *sizes)
+{
+    contest *rules = &self->rules;
+    const binding *bound = &self->bounds[BEFORE];
+    rules->choice.sizes = *sizes;
+    shapes_set_sub_group(&rules->choice.sizes, bound->sub_group);
+    rules->lengths = ARENA_NEW(rules->cases[BEFORE].work, guessed_length, bound->parameter_count);
+    if (!rules->lengths)
+        return error_no_memory(&self->problem);
+    size_t held_before = self->held_count;
+    input_set end = rules->has_open_inputs && !rules->is_faulty ? INPUT_SET_COUNT : 1;
+    for (input_set set = 0; set < end && !self->verdict.has_new_behaviour; set++) {
+        rules->choice.set = set;
+        contest_end outcome =
+            contest_hold(rules, &self->verdict, &self->executions, &self->problem);
+        if (outcome == CONTEST_FAILED)
+            return false;
+        ++*(outcome == CONTEST_HELD ? &self->held_count : &self->unfit_count);
+    }
+    self->launch_count += self->held_count > held_before;
+    return true;
+}
+
+static bool hold_contests(comparison *self)
+{
+    contest *rules = &self->rules;
+    const assessment *first = &self->first;
+    const program *second = &self->bounds[AFTER].base.code;
+    arena *work = rules->cases[BEFORE].work;
+    rules->is_faulty = ruling_first_fault(&first->result) != NULL;
+    rules->choice.spares_floats =
+        !self->verdict.is_compiled && allows_fast_math(&self->bounds[BEFORE]);
+    rules->reached = coverage_create(second, work);
+    if (!rules->reached || !inputs_find_constants(&rules->choice.constants,
+                                                  &self->bounds[BEFORE].base.code, second, work))
+        return error_no_memory(&self->problem);
+    for (size_t i = 0; i < first->suitable_count && !self->verdict.has_new_behaviour; i++)
+        if (!hold_contests_on(self, &first->suitable[i]))
+            return false;
+    return true;
+}
+
+static void blame_pass(comparison *self)
+{
+    ruling *verdict = &self->verdict;
+    result_refinement *held = self->pair->held;
+    result_finding *findings = verdict->findings.items;
+    const result_finding *shown = &findings[verdict->findings.count - 1];
+    culprit_request request = {self->rules, self->pair->compiled,
+                               shown->access_count ? shown->accesses[0].at : NO_POS};
+    if (!held->pass)
+        culprit_find(&request, verdict, held);
+    for (size_t i = 0; held->pass && i < verdict->findings.count; i++)
+        findings[i].message =
+            DESCRIBE(&verdict->out, "%s; it starts with %s", findings[i].message, held->pass);
+}
+
+static void explain_failure(comparison *self)
+{
+    ruling *verdict = &self->verdict;
+    describer *out = &verdict->out;
+    const input_choice *choice = &self->rules.choice;
+    if (shapes_are_open(&self->bounds[BEFORE]))
+        ruling_assume(verdict,
+                      DESCRIBE(out, "the new behaviour shows with %s",
+                               describe_checked(out, shapes_spell(&choice->sizes, out->mem))));
+    if (self->rules.has_open_inputs)
+        ruling_assume(verdict, DESCRIBE(out, "the new behaviour shows with %s",
+                                        inputs_describe(choice->set)));
+    if (verdict->is_compiled)
+        blame_pass(self);
+}
+
+/* The shared accesses and barriers of the second version that no contest ran, or NULL. */
+static const char *missed_lines(comparison *self)
+{
+    if (self->held_count == 0 || self->verdict.is_compiled)
+        return NULL;
+    return coverage_missed_lines(&self->verdict.out, &self->bounds[AFTER].base.code,
+                                 self->rules.cases[AFTER].reach, self->rules.reached);
+}
+
+static const char *count_comparisons(comparison *self)
+{
+    describer *out = &self->verdict.out;
+    const char *text = DESCRIBE(
+        out, "no difference showed with %zu set%s of inputs on %zu launch%s", self->held_count,
+        self->held_count == 1 ? "" : "s", self->launch_count, self->launch_count == 1 ? "" : "es");
+    if (self->unfit_count == 0)
+        return text;
+    return DESCRIBE(out, "%s (with %zu more, %s is undefined or does not end)", text,
+                    self->unfit_count, self->verdict.names[BEFORE]);
+}
+
+static bool doubt_guesses(comparison *self, const char *guesses)
+{
+    ruling *verdict = &self->verdict;
+    const char *missed = missed_lines(self);
+    check_result *advised = &self->first.result;
+    advised->limit = "guess";
+    advised->limit_detail =
+        DESCRIBE(&verdict->out, "%s, but these were guessed: %s", count_comparisons(self), guesses);
+    if (missed)
+        advised->limit_detail = DESCRIBE(
+            &verdict->out, "%s; in %s, no guess reached the shared access or barrier at %s",
+            advised->limit_detail, verdict->names[AFTER], missed);
+    self->first.rests_on_guess =
+        self->rules.has_open_inputs || shapes_are_open(&self->bounds[BEFORE]);
+    if (!self->first.rests_on_guess)
+        advised->limit_detail = DESCRIBE(&verdict->out, "%s; to settle it, state them in %s",
+                                         advised->limit_detail, verdict->names[BEFORE]);
+    if (!advice_add(&self->first, &self->rules.cases[BEFORE]))
+        return error_no_memory(&self->problem);
+    ruling_doubt(verdict, advised->limit, advised->limit_detail);
+    return true;
+}
+
+static void warn_of_missed(comparison *self)
+{
+    ruling *verdict = &self->verdict;
+    const char *missed = missed_lines(self);
+    if (missed)
+        ruling_warn(verdict, self->bounds[AFTER].base.kernel->at,
+                    DESCRIBE(&verdict->out,
+                             "with this launch and these inputs, no work-item of %s reaches the "
+                             "shared access or barrier at %s, so that code is not compared",
+                             verdict->names[AFTER], missed));
+}
+
+static bool rule(comparison *self)
+{
+    ruling *verdict = &self->verdict;
+    const check_result *before = &self->first.result;
+    const char *guesses = list_guesses(self);
+    self->rules.is_guessed = guesses != NULL;
+    /* What `check` assumes of its own guesses is not true of these. */
+    check_result notes = *before;
+    notes.assume_count = guesses ? 0 : notes.assume_count;
+    ruling_take_notes(verdict, &notes);
+    if (ruling_admits(verdict, before) && (before->complete || guesses) && !hold_contests(self))
+        return false;
+    /* A compiler may do as it likes with code that is undefined. */
+    if (verdict->is_compiled && self->rules.is_faulty)
+        ruling_excuse(verdict);
+    if (verdict->has_new_behaviour)
+        explain_failure(self);
+    if (!guesses || trial_lacks_resources(before))
+        ruling_heed_limit(verdict, BEFORE, before);
+    if (!cat_defines_races(self->rules.cases[AFTER].model))
+        ruling_doubt(
+            verdict, "model",
+            "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`");
+    if (verdict->limit || verdict->has_new_behaviour)
+        return true;
+    if (guesses)
+        return doubt_guesses(self, guesses);
+    assert(self->held_count > 0);
+    warn_of_missed(self);
+    return true;
+}
+
+/* A version that declares no size, and is given none, takes that of `sized`. */
+static bool compare_at_size(void *context, const kernel_case *sized, check_result *result)
+{
+    const version_pair *pair = context;
+    comparison self = {pair,
+                       .rules = {.fast_model = pair->request->fast_model, .wants_witness = true},
+                       .verdict.out.mem = sized->report};
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        self.bounds[side] = *pair->cases[side].bound;
+        if (!self.bounds[side].sub_group)
+            self.bounds[side].sub_group = sized->bound->sub_group;
+        self.rules.cases[side] = pair->cases[side];
+        self.rules.cases[side].bound = &self.bounds[side];
+        self.rules.cases[side].limits = sized->limits;
+    }
+    ruling_name_sides(&self.verdict, pair->request);
+    if (!assess_kernel(&self.first, &self.rules.cases[BEFORE]))
+        return false;
+    if (self.first.result.status == STATUS_ERROR)
+        return trial_abandon(sized->options, &self.first.result.error, sized->report, result);
+    if (!rule(&self))
+        return trial_abandon(sized->options, &self.problem, sized->report, result);
+    result->executions = self.executions;
+    result->engine = pair->cases[AFTER].is_general ? "enumerate" : "explore";
+    return ruling_close(&self.verdict, result);
+}
+
+/* A size that only one version declares is the other's too, where the host leaves that free. But a
+ * device alone chooses the sub-groups of a second version that no longer requires a size. */
+static void share_sizes(binding *first, binding *second)
+{
+    if (!first->local.dimensions && second->local.dimensions) {
+        first->local = second->local;
+        open_groups_fit(first->base.kernel, NULL, first->local.sizes);
+    }
+    if (!first->sub_group)
+        first->sub_group = second->sub_group;
+    if (!second->sub_group && !first->base.kernel->required_sub_group)
+        second->sub_group = first->sub_group;
+}
+
+/* 0 for sizes that are open. */
+static uint64_t count_items(const option_sizes *list)
+{
+    return list->dimensions ? (uint64_t)list->sizes[0] * list->sizes[1] * list->sizes[2] : 0;
+}
+
+bool versions_compare(const version_pair *pair, check_result *result)
+{
+    version_pair shared = *pair;
+    binding bounds[] = {*pair->cases[BEFORE].bound, *pair->cases[AFTER].bound};
+    share_sizes(&bounds[BEFORE], &bounds[AFTER]);
+    bool sweeps = false;
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        shared.cases[side].bound = &bounds[side];
+        sweeps |= !bounds[side].sub_group &&
+                  sub_groups_are_used(&bounds[side].base.code, pair->cases[side].reach, NULL);
+    }
+    /* The sizes to try go up to that of the larger group. */
+    binding widest = bounds[BEFORE];
+    if (count_items(&bounds[AFTER].local) > count_items(&widest.local))
+        widest.local = bounds[AFTER].local;
+    widest.sub_group = 0;
+    kernel_case job = pair->cases[BEFORE];
+    job.bound = &widest;
+    return sweeps ? sub_groups_sweep(&(sub_group_sweep){compare_at_size, &shared}, &job, result)
+                  : compare_at_size(&shared, &job, result);
+}
