@@ -2,14 +2,16 @@
 #ifndef WORKER_ANALYSIS_RACE_CAUSE_H
 #define WORKER_ANALYSIS_RACE_CAUSE_H
 
-#include "worker/analysis/describe.h"
+#include "worker/analysis/advice.h"
 
 /* Fills `cause`, `why` and `fix`. The accesses are of two different threads. */
 void race_cause_explain(describer *out, const execution *found, uint32_t first, uint32_t second,
                         result_finding *finding);
 
-/* The same for any events. `sources` gives each read's write. */
+/* The same for any events, of which the first of `pair` ran first. `sources` gives each read's
+ * write, and `calls` is NULL in a litmus test. */
 void race_cause_explain_among(describer *out, const candidate *graph, const uint32_t *sources,
-                              uint32_t first, uint32_t second, result_finding *finding);
+                              const uint32_t pair[2], const race_calls *calls,
+                              result_finding *finding);
 
 #endif

@@ -61,25 +61,14 @@ static uint32_t told_source(const story *made, const graph_event *read, uint32_t
     return 0;
 }
 
-static bool blame_copy(describer *out, const trace *early, const trace *late,
-                       result_finding *finding)
+static void find_calls(describer *out, const explore_setting *setting, const trace *access,
+                       call_path *path)
 {
-    if (early->item >= FIRST_COPIER && early->group == late->group) {
-        finding->cause = "copy_not_awaited";
-        finding->why = DESCRIBE(out,
-                                "only wait_group_events orders the copy on line %u before what "
-                                "follows; a barrier does not",
-                                early->step->line);
-        finding->fix = "wait for the copy's event first";
-    } else if (late->item >= FIRST_COPIER && early->group == late->group) {
-        finding->cause = "no_barrier";
-        finding->why = DESCRIBE(out,
-                                "the copy on line %u does not wait for what the items did since "
-                                "their last barrier on that memory",
-                                late->step->line);
-        finding->fix = "put a barrier that names that memory before the copy";
-    }
-    return finding->cause != NULL;
+    uint32_t context = access->context;
+    uint32_t function = access->function;
+    for (const instruction *step = access->step; step;
+         step = machine_caller(setting->plan, &context, &function))
+        out->failed |= !call_path_add_outer(path, step, out->mem);
 }
 
 void narrate_race_cause(describer *out, const run_state *run, const sighting *race,
@@ -87,7 +76,11 @@ void narrate_race_cause(describer *out, const run_state *run, const sighting *ra
 {
     const trace *early = &race->events[0];
     const trace *late = &race->events[1];
-    if (blame_copy(out, early, late, finding))
+    const launch *kernel = run->setting->kernel;
+    race_calls calls = {kernel};
+    for (size_t side = 0; kernel && side < 2; side++)
+        find_calls(out, run->setting, &race->events[side], &calls.paths[side]);
+    if (out->failed)
         return;
     const instruction *barrier = late->barriers > early->barriers ? late->last_barrier : NULL;
     trace between = {
@@ -110,5 +103,6 @@ void narrate_race_cause(describer *out, const run_state *run, const sighting *ra
     threads[0].name = narrate_item(out, run->setting, early);
     threads[1].name = narrate_item(out, run->setting, late);
     candidate graph = {matrix_shape_for(made.count), made.events, threads, starts, 2};
-    race_cause_explain_among(out, &graph, made.sources, starts[0], starts[2] - 1, finding);
+    race_cause_explain_among(out, &graph, made.sources, (uint32_t[]){starts[0], starts[2] - 1},
+                             kernel ? &calls : NULL, finding);
 }
