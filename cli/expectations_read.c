@@ -6,6 +6,7 @@
 #include "common/options.h"
 #include "worker/models/models.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -109,15 +110,15 @@ static bool read_verdict(expectation *row, const char *check, error_info *err)
            error_set(err, ERROR_SYNTAX, row->at, "expected yes or no, not '%.80s'", row->words);
 }
 
+/* A program that reads a column with empty cells as floats writes 2 back as 2.0. */
 static bool read_launch(expectation *row, const char *cell, error_info *err)
 {
-    uint64_t number = 0;
-    if (*cell && !options_parse_count("launch", cell, 1, UINT32_MAX, &number, err)) {
-        err->at = row->at;
-        return false;
-    }
-    row->launch = (uint32_t)number;
-    return true;
+    char *end = NULL;
+    double number = strtod(cell, &end);
+    row->launch = number >= 1 && number <= UINT32_MAX ? (uint32_t)number : 0;
+    return !*cell || (!*end && row->launch > 0 && row->launch == number) ||
+           error_set(err, ERROR_SYNTAX, row->at,
+                     "launch must be a whole number from 1, or empty, not '%.80s'", cell);
 }
 
 static bool hash_model(expectations *all, expectation *row, error_info *err)

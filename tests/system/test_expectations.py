@@ -41,7 +41,7 @@ def against(phasecheck, tmp_path):
         (FALSE_CLAIM, [",,,condition,no"], [",,,,fail"]),
         (FALSE_CLAIM, [",,,race,yes"], [",,,race,yes", ",,,condition,no"]),
         (launches(2, 2), ["k,1,,,data_race"], ["k,,,,data_race"]),
-        (launches(1, 2), ["k,,,,data_race"], ["k,2,,,data_race"]),
+        (launches(1, 2), ["k,,,,data_race"], ["k,2.0,,,data_race"]),
     ],
     ids=range(8),
 )
