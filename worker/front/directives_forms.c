@@ -114,7 +114,7 @@ static bool sees_form(directive_kind kind, line_reader in)
 }
 
 /* In a directive, a word that follows a value joins it to another value, or starts an assignment.
- * Arithmetic is prose too, since no directive has any. */
+ * Arithmetic and words such as `2nd` are prose too, since no directive has any. */
 static bool has_prose(line_reader in)
 {
     for (bool follows_value = false; *in.at;) {
@@ -129,7 +129,8 @@ static bool has_prose(line_reader in)
             return true;
         } else {
             follows_value = strchr(")]}", *in.at);
-            reader_accept(&in, (char[]){*in.at, '\0'});
+            if (!reader_accept(&in, (char[]){*in.at, '\0'}))
+                return true;
         }
     }
     return false;
