@@ -84,6 +84,8 @@ def test_prose_stays_a_comment(desk: Desk) -> None:
     // @Input: n = 4
     // n = 4, so each item has one
     // @Input: n = 4
+    // n = 4, 2nd try
+    // @Input: n = 4
     // (see the host's code)
     // @Allow: data_race out
     // data_race on out is intended
@@ -182,6 +184,7 @@ def test_an_option_must_apply_to_something(desk: Desk, option: str) -> None:
 def test_a_filter_that_nothing_meets_fails(desk: Desk, engine: str) -> None:
     [result] = results(desk, ONE + "// @Filter: out[0] == 2\n" + OWN_CELL, "--engine", engine)
     assert (result["status"], finding_kinds(result)) == ("fail", {"no_execution"})
+    assert "line 2, column 13" in result["findings"][0]["why"]
 
 
 def test_a_directive_in_a_header_is_an_error_if_that_is_included(desk: Desk) -> None:

@@ -233,7 +233,7 @@ def test_only_line_comments_are_directives_however_the_file_is_saved(desk: Desk)
 
 def test_models_engines_and_diffs_for_each_kernel(desk: Desk) -> None:
     mixed = "kernel void mixed(global int *x) { x[0] = 1; atomic_inc(x); }\n"
-    desk.save("k.cl", ONE + mixed + COPY)
+    desk.save("k.cl", ONE + "// @Input: in = {1}, out = {0}, n = 1\n" + mixed + COPY)
     report = desk.report("k.cl", "--model", "opencl-phased,opencl")
     assert [(r["name"], r["engine"], r["status"]) for r in report["results"]] == [
         ("mixed", "explore", "pass"),

@@ -22,6 +22,15 @@ void *describe_array(describer *out, size_t count, size_t size)
     return items;
 }
 
+const char *describe_strict_filter(describer *out, const question *asked)
+{
+    source_pos at = asked->filter_at;
+    return DESCRIBE(out,
+                    "the filter%s drops them all, so a claim holds, and no race is found, only "
+                    "vacuously",
+                    at.line ? DESCRIBE(out, " at line %u, column %u", at.line, at.column) : "");
+}
+
 const char *describe_location(describer *out, uint32_t location)
 {
     return describe_text(

@@ -21,6 +21,9 @@ const char *describe_checked(describer *out, const char *text);
 /* NULL if memory is out. */
 void *describe_array(describer *out, size_t count, size_t size);
 
+/* The `why` of a search in which no execution passes the question's filter. */
+const char *describe_strict_filter(describer *out, const question *asked);
+
 const char *describe_location(describer *out, uint32_t location);
 result_event describe_without_value(describer *out, const event *what);
 result_event describe_event(describer *out, const execution *found, uint32_t index);

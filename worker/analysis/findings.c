@@ -116,7 +116,8 @@ static result_finding describe_no_execution(describer *out, search *done, const 
                "vacuously"};
     if (total->filtered > 0) {
         finding.message = "no execution passes the filter";
-        finding.why = "a claim then holds, and no race is found, only vacuously";
+        finding.why = describe_strict_filter(
+            out, ((const tally *)search_visitor_state(done, 0))->plan->space->asked);
     } else if (total->unfinished > 0 && !is_kernel) {
         finding.message = "there is no execution in which every thread finishes";
         finding.why = "a thread always stops at an access out of bounds";

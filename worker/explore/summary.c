@@ -42,7 +42,8 @@ static void write_findings(ledger *book, const explore_setting *setting, check_r
             .message = setting->asked->filter
                            ? "no execution passes the filter"
                            : "there is no execution in which every thread finishes",
-            .why = "a claim then holds only vacuously"};
+            .why = setting->asked->filter ? describe_strict_filter(&book->out, setting->asked)
+                                          : "a claim then holds only vacuously"};
     result->findings = findings;
     result->finding_count = count;
 }

@@ -474,6 +474,7 @@ bool binder_read_question(binder *self, error_info *err)
                                          filters.count ? filter.prop : NULL,
                                          claim.quantifier,
                                          claim.text,
-                                         claim.at};
+                                         claim.at,
+                                         filter.at};
     return true;
 }

@@ -401,6 +401,7 @@ void litmus_question(litmus_parser *p, const question *other)
     parse_locations(&q);
     if (scanner_accept(q.scan, "filter")) {
         q.showing = false;
+        asked->filter_at = q.scan->next.at;
         const parsed_proposition *filter = parse_chain(&q, PROP_OR);
         scanner_accept(q.scan, ";");
         asked->filter = filter ? &filter->prop : NULL;

@@ -122,7 +122,8 @@ typedef enum {
     OP_JUMP,         /* to instruction `immediate` */
     OP_JUMP_IF_ZERO, /* likewise, if a is 0 */
     /* A loop is ENTER, guard, BODY, body, REPEAT, EXIT. REPEAT jumps back to the guard, which
-     * leaves through EXIT. The marks let a search count iterations and recognise a wait. */
+     * leaves through EXIT. The marks let a search count iterations and recognise a wait.
+     * REPEAT's b is no register; see flow_guard_may_skip. */
     OP_LOOP_ENTER,
     OP_LOOP_BODY,
     OP_LOOP_REPEAT,

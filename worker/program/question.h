@@ -37,7 +37,7 @@ typedef struct {
     const proposition *claim, *filter; /* the filter may be NULL */
     result_quantifier quantifier;
     const char *text;
-    source_pos at;
+    source_pos at, filter_at;
 } question;
 
 /* `values` has one entry per term. */
