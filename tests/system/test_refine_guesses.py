@@ -9,6 +9,8 @@ from cli_samples import write_files
 PRELUDE = """\
 #define I get_global_id(0)
 typedef struct { int first, second; bool flag; float weights[2]; } record;
+typedef struct { int x, y; } pair;
+typedef union { int number; float real; } view;
 """
 INTS = "global const int *a, global const int *b, global int *out, int n, int m"
 UINTS = INTS.replace("int ", "uint ")
@@ -27,6 +29,7 @@ DIFFERENT = {
     "vector_argument": ("int4 v, global int *out", "v.x", "v.w"),
     "members": (RECORDS, "a[I].first", "a[I].second"),
     "inner_array": (RECORDS, "a[I].weights[0]", "a[I].weights[1]"),
+    "union_member": ("global const int *a, global view *out", "(view){a[I]}", "(view){a[I] + 1}"),
     "struct_argument": ("pair p, global int *out", "p.x", "p.y"),
     "images": (IMAGES, "read_imagef(a, (int2)(I, 0)).x", "read_imagef(b, (int2)(I, 0)).x"),
     "channels": (IMAGES, "read_imagef(a, (int2)(I, 0)).x", "read_imagef(a, (int2)(I, 0)).y"),
@@ -59,7 +62,7 @@ ALIKE = {
 
 
 def kernels(pairs, side, directives=""):
-    text = directives + PRELUDE + "typedef struct { int x, y; } pair;\n"
+    text = directives + PRELUDE
     for name, (arguments, *values) in pairs.items():
         text += f"kernel void k_{name}({arguments}) {{ out[I] = {values[side]}; }}\n"
     return text
@@ -93,7 +96,7 @@ def test_finding_nothing_on_guesses_says_what_was_tried_and_what_to_state(refine
     hidden = "a[I] * 7 == a[I] / 3 + 5000 ? (out[I + 1] = 1) : a[I]"
     message = refine({"rare": (UINTS, "a[I]", f"\n{hidden}")})["rare"]["limit"]["message"]
     assert re.search(r"\d+ sets of inputs on \d launches", message)
-    assert "in b.cl, no guess reached the shared access or barrier at line 5" in message
+    assert "in b.cl, no guess reached the shared access or barrier at line 6" in message
     assert "@Launch" in message
     assert "@Input" in message
 

@@ -152,3 +152,29 @@ def test_random_loops_pass_when_optimised(phasecheck, tmp_path, level):
     (tmp_path / "k.cl").write_text(HEADER + "".join(map(looping_kernel, seeds)))
     results = phasecheck.document("refine", "--optimize", level, tmp_path / "k.cl")["results"]
     assert {each["name"]: each["status"] for each in results} == {f"k{n}": "pass" for n in seeds}
+
+
+PARTLY_WRITTEN = """\
+// @Launch: global=2 local=2
+// @Input: out = fill(2, -1)
+typedef struct { char a; int b; } padded;
+typedef union { char c; long l; } either;
+kernel void short_copy(global padded *out)
+{
+    local padded tile[2];
+    int id = get_local_id(0);
+    tile[id] = (padded){id, 5};
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[id] = tile[1 - id];
+}
+kernel void one_member(global either *out) { either e; e.c = 1; out[get_local_id(0)] = e; }
+"""
+
+
+@pytest.mark.parametrize("engine", ["explore", "enumerate"])
+def test_bytes_that_the_source_never_wrote_are_not_the_compilers_fault(
+    phasecheck, tmp_path, engine
+):
+    (tmp_path / "k.cl").write_text(PARTLY_WRITTEN)
+    document = phasecheck.document("refine", "--optimize", 2, "--engine", engine, tmp_path / "k.cl")
+    assert [each["status"] for each in document["results"]] == ["pass", "incomplete"]

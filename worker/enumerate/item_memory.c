@@ -368,7 +368,9 @@ void item_access(item_run *run)
     if (compares)
         item_use(run, &registers[step->b], FAULT_USE_IN_COMPARISON, size);
     if (is_global(run, pointer) && !step->stores_padding)
-        item_use(run, &registers[compares ? step->c : step->b], FAULT_USE_IN_STORE, size);
+        item_use_bytes(run, &registers[compares ? step->c : step->b], FAULT_USE_IN_STORE,
+                       data_stored_members(&run->code->objects.items[pointer_object(pointer)],
+                                           pointer_offset(pointer), size));
     if (step->op == OP_STORE) {
         item_store(run, pointer, size, registers[step->b]);
         return;

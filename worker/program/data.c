@@ -118,10 +118,21 @@ uint32_t data_unpadded_mask(const program_object *object, int64_t offset, uint32
     return mask;
 }
 
-uint32_t data_unpadded_members(const program_object *object, int64_t offset, uint32_t size)
+bool data_holds_structs(const program_object *object)
 {
     const data_type *type = object->type;
     while (type && type->kind == DATA_ARRAY)
         type = type->element;
-    return type && type->kind == DATA_STRUCT ? data_unpadded_mask(object, offset, size) : 0;
+    return type && type->kind == DATA_STRUCT;
+}
+
+uint32_t data_unpadded_members(const program_object *object, int64_t offset, uint32_t size)
+{
+    return data_holds_structs(object) ? data_unpadded_mask(object, offset, size) : 0;
+}
+
+uint32_t data_stored_members(const program_object *object, int64_t offset, uint32_t size)
+{
+    uint32_t members = data_unpadded_members(object, offset, size);
+    return members ? members : (1U << size) - 1;
 }

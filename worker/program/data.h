@@ -46,4 +46,9 @@ uint32_t data_unpadded_mask(const program_object *object, int64_t offset, uint32
 /* The same for a copy of a struct, or 0 if the object's type says nothing of its padding. */
 uint32_t data_unpadded_members(const program_object *object, int64_t offset, uint32_t size);
 
+/* The same for a store, as an optimiser makes of a short copy; but all bytes, in place of none. */
+uint32_t data_stored_members(const program_object *object, int64_t offset, uint32_t size);
+
+bool data_holds_structs(const program_object *object);
+
 #endif

@@ -1,4 +1,5 @@
 /* Loads, stores and atomics: done here in private and constant memory, and asked for elsewhere. */
+#include "worker/program/data.h"
 #include "worker/program/machine_parts.h"
 
 static const uint64_t EACH_BYTE = UINT64_MAX / 0xff;
@@ -170,10 +171,14 @@ bool machine_load(machine *self, const operation *op)
 
 static bool use_as_stored(machine *self, const operation *op, cell *value)
 {
-    uint32_t index = pointer_object(self->registers[op->a].bits);
+    int64_t pointer = self->registers[op->a].bits;
+    uint32_t index = pointer_object(pointer);
     bool is_global =
         index < self->plan->object_count && self->plan->objects[index].space == SPACE_GLOBAL;
-    return !is_global || op->step->stores_padding ||
+    if (!(value->marks & MARK_UNWRITTEN) || !is_global || op->step->stores_padding)
+        return true;
+    const program_object *object = &self->plan->code->objects.items[index];
+    return !(value->marks & data_stored_members(object, pointer_offset(pointer), op->size)) ||
            machine_use(self, FAULT_USE_IN_STORE, value, op->size);
 }
 

@@ -190,6 +190,12 @@ static void compare_outcomes(bout *self)
              bout_differs_by_rounding(self))
         ruling_warn(verdict, kernel_at,
                     "with some guessed inputs, floating-point results differ in their last bits");
+    else if (bout_differs_in_unwritten_bytes(self))
+        ruling_doubt(verdict, "undefined",
+                     DESCRIBE(&verdict->out,
+                              "the two differ, but only in unions, and %s stores bytes that it "
+                              "never wrote",
+                              verdict->names[BEFORE]));
     else if (!self->has_failed)
         bout_report_outcome(self, outcome);
 }

@@ -1,9 +1,13 @@
 /* Differences between two versions that the language allows. */
+#include "worker/program/data.h"
+#include "worker/program/number.h"
 #include "worker/program/scalar.h"
 #include "worker/refine/contest_parts.h"
 #include "worker/refine/overflow.h"
 
+#include <math.h>
 #include <spirv/unified1/OpenCL.std.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* In the kernel, or in what it calls. */
@@ -39,6 +43,14 @@ static bool find_features(const launch *whole, code_features *found, arena *mem)
     return is_seen != NULL;
 }
 
+static kernel_case fast_case(const bout *self, size_t side)
+{
+    kernel_case fast = self->rules->cases[side];
+    fast.model = self->rules->fast_model;
+    fast.is_general = false;
+    return fast;
+}
+
 static const result_event *racing_load(const result_finding *race)
 {
     for (size_t i = 0; i < race->access_count; i++)
@@ -61,9 +73,7 @@ bool bout_excuse_hoisted_loads(bout *self)
     for (size_t i = 0; i < after->finding_count; i++)
         if (after->findings[i].kind == FINDING_DATA_RACE && !racing_load(&after->findings[i]))
             return true;
-    kernel_case fast = self->rules->cases[AFTER];
-    fast.model = self->rules->fast_model;
-    fast.is_general = false;
+    kernel_case fast = fast_case(self, AFTER);
     launch poisoned = self->launches[AFTER];
     poisoned.poisons_racy_loads = true;
     check_result excused;
@@ -144,6 +154,45 @@ bool bout_differs_by_contraction(bout *self)
     }
     self->has_failed = rounded.has_failed;
     return is_explained;
+}
+
+/* OpenCL lets its least exact functions, such as pow, be off by this many units in the last place.
+ */
+enum { MOST_ULPS = 16 };
+
+static bool are_close(const launch *first, const question_term *term, int64_t before, int64_t after)
+{
+    (void)first;
+    return number_is_float(term->type) && isfinite(number_real(before, term->type)) &&
+           isfinite(number_real(after, term->type)) && (before < 0) == (after < 0) &&
+           llabs(before - after) <= MOST_ULPS;
+}
+
+bool bout_differs_by_rounding(const bout *self)
+{
+    return bout_differs_only_by(self, are_close);
+}
+
+static bool may_be_in_union(const launch *first, const question_term *term, int64_t before,
+                            int64_t after)
+{
+    (void)before, (void)after;
+    const program_object *object = &first->code.objects.items[term->index];
+    return data_holds_structs(object) && !data_unpadded_bytes(object, (int64_t)term->offset, 1);
+}
+
+/* With poisoned loads, the fast search reports every unwritten byte that reaches global memory. */
+bool bout_differs_in_unwritten_bytes(bout *self)
+{
+    launch strict = self->launches[BEFORE];
+    if (strict.code.family != FAMILY_OPENCL || !bout_differs_only_by(self, may_be_in_union))
+        return false;
+    strict.poisons_racy_loads = true;
+    strict.asked = mirror_no_question();
+    kernel_case fast = fast_case(self, BEFORE);
+    check_result result;
+    return bout_search(self, &fast, &strict, &result) &&
+           finding_of_kind(&result, FINDING_UNINITIALIZED_READ);
 }
 
 bool bout_overflows(bout *self, source_pos *at)

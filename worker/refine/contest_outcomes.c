@@ -1,13 +1,8 @@
 /* Finds an outcome that only the second version has, and words it. */
 #include "worker/program/machine.h"
-#include "worker/program/number.h"
 #include "worker/refine/contest_parts.h"
 
-#include <math.h>
-#include <stdlib.h>
-
-/* OpenCL lets its least exact functions, such as pow, be off by MOST_ULPS. */
-enum { MOST_ELEMENTS_SHOWN = 4, MOST_ULPS = 16 };
+enum { MOST_ELEMENTS_SHOWN = 4 };
 
 static void normalize(const bout *self, size_t side, size_t outcome, int64_t *values)
 {
@@ -59,30 +54,25 @@ static const int64_t *nearest_outcome(const bout *self, const int64_t *values, s
     return nearest;
 }
 
-static bool are_close(value_type type, int64_t a, int64_t b)
+static bool is_near(const bout *self, const int64_t *before, const int64_t *after,
+                    term_tolerance *tolerates)
 {
-    return number_is_float(type) && isfinite(number_real(a, type)) &&
-           isfinite(number_real(b, type)) && (a < 0) == (b < 0) && llabs(a - b) <= MOST_ULPS;
-}
-
-static bool is_near(const bout *self, const int64_t *before, const int64_t *after)
-{
-    const question *asked = &self->launches[BEFORE].asked;
-    for (size_t i = 0; i < asked->shown_count; i++)
+    const launch *whole = &self->launches[BEFORE];
+    for (size_t i = 0; i < whole->asked.shown_count; i++)
         if (term_differs(self, before, after, i) &&
-            !are_close(asked->terms[i].type, before[i], after[i]))
+            !tolerates(whole, &whole->asked.terms[i], before[i], after[i]))
             return false;
     return true;
 }
 
-bool bout_differs_by_rounding(const bout *self)
+bool bout_differs_only_by(const bout *self, term_tolerance *tolerates)
 {
     const check_result *before = &self->results[BEFORE];
     const check_result *after = &self->results[AFTER];
     for (size_t i = 0; i < after->outcome_count; i++) {
         size_t k = 0;
         while (k < before->outcome_count &&
-               !is_near(self, before->outcomes[k].values, after->outcomes[i].values))
+               !is_near(self, before->outcomes[k].values, after->outcomes[i].values, tolerates))
             k++;
         if (k == before->outcome_count)
             return false;

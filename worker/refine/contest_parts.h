@@ -28,14 +28,19 @@ bool bout_search(bout *self, const kernel_case *job, const launch *whole, check_
 /* contest_outcomes.c */
 /* The first of the second version's that the first lacks, or NULL. */
 const result_outcome *bout_find_new_outcome(bout *self);
-/* Whether the first version has each outcome of the second, but for the last bits of floats. */
-bool bout_differs_by_rounding(const bout *self);
+/* Whether the first version has each outcome of the second, but for differences of one kind. */
+typedef bool term_tolerance(const launch *first, const question_term *term, int64_t before,
+                            int64_t after);
+bool bout_differs_only_by(const bout *self, term_tolerance *tolerates);
 void bout_report_outcome(bout *self, const result_outcome *outcome);
 
 /* contest_freedoms.c */
 /* Takes each race out of the second result, with a warning, if all are of loads that go unused. */
 bool bout_excuse_hoisted_loads(bout *self);
 bool bout_differs_by_contraction(bout *self);
+bool bout_differs_by_rounding(const bout *self);
+/* Whether all differences are in unions, and the first version stores bytes that it never wrote. */
+bool bout_differs_in_unwritten_bytes(bout *self);
 /* Whether the first version overflows, as overflow.h has it, and where. */
 bool bout_overflows(bout *self, source_pos *at);
 
