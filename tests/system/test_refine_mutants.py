@@ -1,0 +1,124 @@
+"""`refine` passes no mutant of a clean kernel that PoCL or the general search can tell from it.
+
+A seeded share of the mutants runs by default. PHASECHECK_ALL_MUTANTS=1 runs all, and `pytest -s`
+prints the counts.
+"""
+
+import csv
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from kernel_mutants import Mutant, mutants, without_directives
+from pocl_launch import launches_of, run_on_pocl
+
+DATA = Path(__file__).resolve().parents[1] / "data"
+RUNS_ALL = bool(os.environ.get("PHASECHECK_ALL_MUTANTS"))
+SHARE = 40
+
+NOT_ON_POCL = {
+    "sub-group-exchange-fixed.cl": "it has no sub-groups",
+    "reusable-grid-barrier-fixed.cl": "its groups do not run at once",
+    "single-pass-prefix-fixed.cl": "it has no work-group functions",
+    "particle-setup-fixed.cl": "it copies stack garbage into padding",
+    "image-matrix-vector-fixed.cl": "the launcher makes no images",
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    original: Path
+    mutant: Mutant
+
+    def __str__(self):
+        return f"{self.original.name}:{self.mutant.line}: {self.mutant.slip}"
+
+
+def clean_kernels():
+    rows = csv.DictReader((DATA / "kernels/expected.tsv").read_text().splitlines(), delimiter="\t")
+    yield from (DATA / "kernels" / row["file"] for row in rows if row["expected"] == "clean")
+    yield from sorted((DATA / "reported").glob("*.cl"))
+
+
+def results_by_case(document):
+    found = {}
+    for result in document["results"]:
+        found.setdefault(int(Path(result["file"]).stem), []).append(result)
+    return found
+
+
+def refine_all(phasecheck, cases, folder, change=str):
+    """The worst status of each mutant's kernels."""
+    for side in ("before", "after"):
+        (folder / side).mkdir(parents=True)
+    for i, case in enumerate(cases):
+        (folder / f"before/{i}.cl").write_text(change(case.original.read_text()))
+        (folder / f"after/{i}.cl").write_text(change(case.mutant.source))
+    document = phasecheck.document("refine", "before", "after", "--timeout", 20, cwd=folder)
+    found = results_by_case(document)
+    order = ["pass", "incomplete", "fail", "error"]
+    return [max((each["status"] for each in found[i]), key=order.index) for i in range(len(cases))]
+
+
+def is_faulty(result):
+    condition = result["condition"] or {}
+    is_false = condition.get("holds") is False and condition["quantifier"] != "exists"
+    return bool(result["findings"]) or is_false
+
+
+def faults_of(phasecheck, paths):
+    """The numbers of the mutants in which the general search finds a fault."""
+    document = phasecheck.document("check", "--engine", "enumerate", "--timeout", 10, *paths)
+    return {i for i, results in results_by_case(document).items() if any(map(is_faulty, results))}
+
+
+class PoclJudge:
+    def __init__(self, phasecheck, folder):
+        self.phasecheck, self.folder, self.known = phasecheck, folder, {}
+
+    def sees_change(self, case):
+        if case.original.name in NOT_ON_POCL:
+            return False
+        if case.original not in self.known:
+            source = case.original.read_text()
+            launches = launches_of(self.phasecheck, source, self.folder)
+            self.known[case.original] = launches, run_on_pocl(source, launches)
+        launches, output = self.known[case.original]
+        assert output, f"PoCL cannot run {case.original.name}"
+        return run_on_pocl(case.mutant.source, launches) != output
+
+
+@pytest.fixture(scope="module")
+def cases():
+    everything = [
+        Case(path, each) for path in clean_kernels() for each in mutants(path.read_text())
+    ]
+    return everything if RUNS_ALL else Random(12).sample(everything, SHARE)
+
+
+@pytest.mark.release_only
+def test_no_mutant_that_a_peer_tells_apart_passes(phasecheck, tmp_path, cases):
+    statuses = refine_all(phasecheck, cases, tmp_path)
+    print(Counter(statuses))
+    passed = [i for i, status in enumerate(statuses) if status == "pass"]
+    # Only a mutant that passes can break the rule. One more shows that the peers work.
+    control = next(i for i, case in enumerate(cases) if case.mutant.slip == "drop a store")
+    judged = {control, *passed}
+    faulty = faults_of(phasecheck, [tmp_path / f"after/{i}.cl" for i in judged])
+    pocl = PoclJudge(phasecheck, tmp_path)
+    changed = {i for i in judged if pocl.sees_change(cases[i])}
+    assert [str(cases[i]) for i in passed if i in faulty | changed] == []
+    assert control in faulty & changed
+    assert statuses.count("fail") > len(cases) // 2
+
+
+@pytest.mark.release_only
+def test_without_directives_no_mutant_passes_and_most_fail(phasecheck, tmp_path, cases):
+    statuses = Counter(refine_all(phasecheck, cases, tmp_path, without_directives))
+    print(statuses)
+    assert statuses["pass"] == 0
+    assert statuses["fail"] > len(cases) // 2
