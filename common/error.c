@@ -27,7 +27,7 @@ const char *error_code_name(error_code code)
     static const char *const names[] = {
         [ERROR_NONE] = "none",       [ERROR_SYNTAX] = "syntax", [ERROR_UNSUPPORTED] = "unsupported",
         [ERROR_LIMIT] = "limit",     [ERROR_USAGE] = "usage",   [ERROR_MEMORY] = "memory",
-        [ERROR_TIMEOUT] = "timeout", [ERROR_SYSTEM] = "system",
+        [ERROR_TIMEOUT] = "timeout", [ERROR_SYSTEM] = "system", [ERROR_STEPS] = "guess",
     };
     return names[code];
 }

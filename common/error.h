@@ -23,6 +23,7 @@ typedef enum {
     ERROR_MEMORY,      /* the memory budget, or the machine's memory, ran out */
     ERROR_TIMEOUT,     /* the time budget ran out */
     ERROR_SYSTEM,
+    ERROR_STEPS, /* the budget of a guess ran out */
 } error_code;
 
 typedef struct {

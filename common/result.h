@@ -223,6 +223,7 @@ typedef struct {
     size_t term_count, outcome_count, finding_count, phasing_count, assume_count, warning_count;
 
     bool is_kernel;
+    bool has_cut_guess;           /* the search with some guess did not end; not in the JSON */
     const char *engine;           /* the search that ran, or NULL */
     const char *shortcut;         /* "batches" or "merged_states", if one gave the answer */
     const char *compilers;        /* the versions of those that ran, or NULL */

@@ -24,3 +24,24 @@ def test_an_endless_kernel_gets_all_the_time_that_the_others_leave(
     assert time.monotonic() - start >= 4
     cut = {each["name"]: each["limit"]["kind"] for each in results if each["status"] != "pass"}
     assert (len(results), cut) == (21, {"endless": "timeout"})
+
+
+# The first never ends with some guesses, and the second has too many executions.
+GUESSED = """kernel void counts(global int *out, int n) {
+    int turns = 0; for (int i = 2; i != n; i += 4) turns++; out[get_global_id(0)] = turns; }
+kernel void tickets(global int *next, global int *out) { out[atomic_inc(next)] = 1; }
+"""
+
+
+@pytest.mark.parametrize("engine", ["explore", "enumerate"])
+def test_steps_run_out_alike_whatever_the_threads_and_the_time(
+    phasecheck: Checker, tmp_path: Path, engine: str
+) -> None:
+    (tmp_path / "k.cl").write_text(GUESSED)
+    alone, helped = (
+        phasecheck.document("check", tmp_path / "k.cl", "--engine", engine, *options)["results"]
+        for options in (["--threads=1", "--timeout=3000"], ["--threads=2", "--timeout=90000"])
+    )
+    assert alone == helped
+    assert [each["limit"]["kind"] for each in alone] == ["guess", "guess"]
+    assert "within the steps" in alone[0]["limit"]["message"]

@@ -146,9 +146,9 @@ def test_an_endless_guess_is_cut(phasecheck: Checker, tmp_path: Path) -> None:
     path = tmp_path / "k.cl"
     path.write_text("""kernel void k(global int *out, int n) {
         for (int i = 0; i != n + 1; i += 2) out[get_global_id(0)] = i; }""")
-    [result] = phasecheck.report("check", path, "--timeout", 20)["results"]
+    [result] = phasecheck.report("check", path, "--timeout", 600)["results"]
     assert result["status"] == "incomplete"
-    assert "its part of --timeout" in result["limit"]["message"]
+    assert result["limit"]["kind"] == "guess" and "within the steps" in result["limit"]["message"]
 
 
 def test_a_condition_on_open_data_is_not_settled(phasecheck: Checker, tmp_path: Path) -> None:

@@ -204,6 +204,26 @@ static bool add_unknown_terms(tally *self, const execution *found)
     return ok;
 }
 
+static void note_open_terms(kernel_tally *kernel, const skeleton *shape)
+{
+    const launch *whole = shape->space->kernel->chart->kernel;
+    for (size_t i = 0; whole->watches_terms && i < whole->asked.term_count; i++)
+        kernel->has_open_term |= kernel_ends_open(shape, kernel->marks, &whole->asked.terms[i]);
+}
+
+void kernel_tally_note_dropped(tally *self, const execution *found)
+{
+    skeleton *shape = found->shape;
+    if (!shape->space->kernel->chart->kernel->watches_terms)
+        return;
+    kernel_find_marks(shape, self->kernel->marks);
+    if (shape->finishes || is_stuck(found))
+        note_open_terms(self->kernel, shape);
+    for (uint32_t t = 0; t < shape->graph.thread_count; t++)
+        for (uint32_t i = 0; i < shape->paths[t]->trail->note_count; i++)
+            note_open_inputs(self->kernel, shape, t, &shape->paths[t]->trail->notes[i]);
+}
+
 bool kernel_tally_is_premature(const execution *found)
 {
     return found->shape->shuffles_early && !is_stuck(found);
@@ -219,6 +239,9 @@ bool kernel_tally_count(tally *self, const execution *found)
         kernel_find_marks(shape, self->kernel->marks);
     if (shape->space->kernel->has_marks && shape->finishes)
         ok = ok && add_unknown_terms(self, found);
+    if (shape->finishes)
+        if (shape->finishes || is_stuck(found))
+            note_open_terms(self->kernel, shape);
     for (uint32_t t = 0; t < shape->graph.thread_count; t++)
         for (uint32_t i = 0; ok && i < shape->paths[t]->trail->note_count; i++)
             ok = add_note(self, found, t, i);

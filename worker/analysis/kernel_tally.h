@@ -18,6 +18,7 @@ typedef struct kernel_tally {
     exhibit failed;
     exhibit finished;
     const instruction *open_branch, *open_address;
+    bool has_open_term;
     uint32_t *marks;
 } kernel_tally;
 
@@ -35,6 +36,9 @@ bool kernel_tally_is_premature(const execution *found);
 
 /* Adds the findings that the model does not define. */
 bool kernel_tally_count(tally *self, const execution *found);
+
+/* For an execution that the filter drops, which it might not with other inputs. */
+void kernel_tally_note_dropped(tally *self, const execution *found);
 
 finding_identity kernel_race_identity(const execution *found, uint32_t first, uint32_t second);
 

@@ -48,7 +48,9 @@ static bool run_round(survey *self, error_info *err)
     self->latest = round;
     search_destroy(round->run);
     round->run = NULL;
-    path_rules rules = {.max_events = task->options->max_events, .deadline = task->limits.deadline};
+    path_rules rules = {.max_events = task->options->max_events,
+                        .deadline = task->limits.deadline,
+                        .steps = task->limits.steps};
     if (!deadline_check(rules.deadline, err) ||
         !kernel_space_build(&round->space, &self->chart, &rules, round->mem, task->limits.budget,
                             err))
@@ -69,6 +71,7 @@ static kernel_tally add_up(const search *done)
         exhibit_merge(&total.out_of_fuel, &each->kernel->out_of_fuel);
         exhibit_merge(&total.failed, &each->kernel->failed);
         exhibit_merge(&total.finished, &each->kernel->finished);
+        total.has_open_term |= each->kernel->has_open_term;
         kernel_keep_earlier(&total.open_branch, each->kernel->open_branch);
         kernel_keep_earlier(&total.open_address, each->kernel->open_address);
     }
@@ -164,6 +167,7 @@ static void report_coverage(const kernel_task *task, const search_round *round)
     const program *code = &task->kernel->code;
     launch_coverage *coverage = task->coverage;
     kernel_tally total = add_up(round->run);
+    coverage->has_open_term |= total.has_open_term;
     kernel_keep_earlier(&coverage->open_branch, total.open_branch);
     kernel_keep_earlier(&coverage->open_address, total.open_address);
     for (size_t f = 0; coverage->reached && f < code->functions.count; f++)

@@ -266,14 +266,19 @@ static bool count_execution(tally *self, const execution *found)
         execution_observe(found, self->terms);
         if (filter && !question_satisfied(filter, self->terms)) {
             self->filtered++;
+            if (self->kernel)
+                kernel_tally_note_dropped(self, found);
             return ok;
         }
         ok = ok && add_outcome(self);
     } else if (self->kernel) {
         self->unfinished++;
-        if (kernel_tally_is_premature(found) ||
-            (filter && !kernel_tally_ends_as(self, found, filter)))
+        if (kernel_tally_is_premature(found))
             return ok;
+        if (filter && !kernel_tally_ends_as(self, found, filter)) {
+            kernel_tally_note_dropped(self, found);
+            return ok;
+        }
     } else {
         self->unfinished++;
         for (uint32_t thread = 0; ok && thread < shape->graph.thread_count; thread++)

@@ -8,13 +8,18 @@
 
 bool verdict_is_limit(const error_info *cause)
 {
-    return cause->code == ERROR_TIMEOUT || cause->code == ERROR_MEMORY;
+    return cause->code == ERROR_TIMEOUT || cause->code == ERROR_MEMORY ||
+           cause->code == ERROR_STEPS;
 }
 
 void verdict_report_limit(describer *out, const check_options *options, const error_info *cause,
                           check_result *result)
 {
     result->limit = error_code_name(cause->code);
+    if (cause->code == ERROR_STEPS) {
+        result->limit_detail = "it did not end within the steps that a guess is given";
+        return;
+    }
     result->limit_detail =
         cause->code == ERROR_TIMEOUT
             ? DESCRIBE(out, "the search ran out of time (%g s for the file); raise --timeout",

@@ -9,6 +9,9 @@
 /* Threads take groups in stretches, so that they seldom write to one line of the cache. */
 enum { ITEMS_PER_STRETCH = 4096, WORK_BEFORE_HELP = 500000, WORK_PER_LOOK_AT_CLOCK = 1 << 20 };
 
+/* An instruction runs in about this many lanes in the time of one step of the search proper. */
+enum { WORK_PER_STEP = 4 };
+
 typedef struct {
     const batch_task *task;
     batch_setting setting;
@@ -26,6 +29,7 @@ typedef struct {
     pthread_mutex_t lock; /* guards the rest */
     bool *reached;
     uint64_t *mixing_ranks;
+    uint64_t work; /* of the current attempt */
     batch_sighting open_branch, open_address;
 } batch_launch;
 
@@ -43,6 +47,7 @@ static void take_in(batch_launch *whole, const batch_machine *done)
     for (uint32_t i = 0; i < whole->setting.plan->object_count; i++)
         if (done->mixings[i].rank > whole->mixing_ranks[i])
             whole->mixing_ranks[i] = done->mixings[i].rank;
+    whole->work += done->work;
     keep_first(&whole->open_branch, done->open_branch);
     keep_first(&whole->open_address, done->open_address);
     pthread_mutex_unlock(&whole->lock);
@@ -123,6 +128,7 @@ static bool attempt(batch_launch *whole)
 {
     const machine_plan *plan = whole->setting.plan;
     whole->corrected_object = NO_INDEX;
+    whole->work = 0;
     unmap_buffers(whole);
     for (uint32_t i = 0; i < plan->object_count; i++)
         if (plan->objects[i].space == SPACE_GLOBAL && whole->facts[i].is_written &&
@@ -151,17 +157,20 @@ static int64_t final_value(const batch_launch *whole, const question_term *term)
     return number_wrap(bits, term->type);
 }
 
-static bool ends_unknown(const batch_launch *whole, const question_term *term)
+/* The marks that any byte of a term ends with. A shadow holds how they differ from the first. */
+static uint32_t final_marks(const batch_launch *whole, const question_term *term)
 {
-    if (term->index == NO_INDEX || !whole->buffers[term->index].shadow)
-        return false;
-    uint64_t end = term->offset + program_type_size(term->type);
-    uint64_t size = whole->setting.plan->objects[term->index].size;
-    for (uint64_t at = term->offset; at < end && at < size; at++)
-        if (whole->buffers[term->index].shadow[at / whole->facts[term->index].granule] &
-            LANE_UNWRITTEN)
-            return true;
-    return false;
+    if (term->index == NO_INDEX)
+        return 0;
+    const plan_object *object = &whole->setting.plan->objects[term->index];
+    _Atomic uint64_t *shadow = whole->buffers[term->index].shadow;
+    uint32_t marks = 0;
+    for (uint64_t at = term->offset; at < term->offset + program_type_size(term->type); at++) {
+        uint64_t word =
+            shadow && at < object->size ? shadow[at / whole->facts[term->index].granule] : 0;
+        marks |= (word & SHADOW_MARKS) ^ (object->is_open ? LANE_OPEN : 0);
+    }
+    return marks;
 }
 
 static void add_coverage(const batch_launch *whole, launch_coverage *coverage)
@@ -169,6 +178,8 @@ static void add_coverage(const batch_launch *whole, launch_coverage *coverage)
     const machine_plan *plan = whole->setting.plan;
     coverage->open_branch = whole->open_branch.step;
     coverage->open_address = whole->open_address.step;
+    for (size_t i = 0; plan->kernel->watches_terms && i < plan->kernel->asked.term_count; i++)
+        coverage->has_open_term |= final_marks(whole, &plan->kernel->asked.terms[i]) & LANE_OPEN;
     for (size_t f = 0; coverage->reached && f < plan->code->functions.count; f++)
         for (uint32_t i = 0; coverage->reached[f] && i < plan->code->functions.items[f].length; i++)
             coverage->reached[f][i] |= whole->reached[whole->setting.first_sites[f] + i];
@@ -187,7 +198,7 @@ static bool conclude(const batch_launch *whole, batch_verdict *verdict, arena *m
     if (!verdict->terms || !verdict->mixing_groups)
         return false;
     for (size_t i = 0; i < asked->shown_count; i++) {
-        if (ends_unknown(whole, &asked->terms[i]))
+        if (final_marks(whole, &asked->terms[i]) & LANE_UNWRITTEN)
             return false;
         verdict->terms[i] = final_value(whole, &asked->terms[i]);
     }
@@ -237,6 +248,8 @@ bool batch_run(const batch_task *task, batch_verdict *verdict, arena *mem)
     if (lanes > MAX_LANES || group_count >= SHADOW_SEVERAL_GROUPS || !prepare(&whole, mem))
         return false;
     whole.group_count = (uint32_t)group_count;
+    whole.setting.most_work =
+        task->steps ? task->steps->left / group_count * WORK_PER_STEP : UINT64_MAX;
     whole.stretch = group_count * lanes < 64ULL * ITEMS_PER_STRETCH ? 1 : ITEMS_PER_STRETCH / lanes;
     pthread_mutex_init(&whole.lock, NULL);
     bool is_clean = false;
@@ -244,6 +257,7 @@ bool batch_run(const batch_task *task, batch_verdict *verdict, arena *mem)
         whole.facts[whole.corrected_object] = whole.correction;
     verdict->suspect = is_clean ? 0 : whole.suspect;
     is_clean = is_clean && conclude(&whole, verdict, mem);
+    steps_take(task->steps, is_clean ? whole.work / WORK_PER_STEP : 0);
     unmap_buffers(&whole);
     pthread_mutex_destroy(&whole.lock);
     return is_clean;

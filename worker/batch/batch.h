@@ -8,6 +8,7 @@
 #ifndef WORKER_BATCH_BATCH_H
 #define WORKER_BATCH_BATCH_H
 
+#include "common/steps.h"
 #include "worker/program/machine.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     memory_budget *budget;
     atomic_int *spare_cores;
     launch_coverage *coverage; /* may be NULL; it is added to only if the launch is clean */
+    step_budget *steps;        /* likewise, may be NULL and is drawn on only then */
 } batch_task;
 
 typedef struct {

@@ -75,7 +75,8 @@ static bool may_go_round(batch_machine *self)
 {
     const batch_setting *setting = self->setting;
     return ++self->turns % TURNS_PER_LOOK_AT_CLOCK != 0 ||
-           (self->turns < MOST_TURNS && deadline_now() < setting->deadline &&
+           (self->turns < MOST_TURNS && self->work - self->work_before_group < setting->most_work &&
+            deadline_now() < setting->deadline &&
             !atomic_load_explicit(setting->cancelled, memory_order_relaxed));
 }
 

@@ -107,6 +107,7 @@ static void start(batch_machine *self, const routine *entry)
     batch_activate(self, &all);
     self->epochs[0] = self->epochs[1] = 1;
     self->turns = self->distinct_sites = 0;
+    self->work_before_group = self->work;
     for (uint32_t i = 0; i < plan->object_count; i++)
         if (has_shadow(setting, i))
             memset(self->locals[i].shadow, 0, cell_count(setting, i) * sizeof(uint32_t));

@@ -68,6 +68,7 @@ typedef struct {
     size_t site_count;
     double deadline;
     const atomic_bool *cancelled;
+    uint64_t most_work; /* for one group */
 } batch_setting;
 
 /* One thread's. */
@@ -97,7 +98,7 @@ typedef struct {
     uint32_t *site_groups; /* for each instruction, the last group that shared through it, plus 1 */
     batch_mixing *mixings;
     batch_sighting open_branch, open_address;
-    uint64_t work;
+    uint64_t work, work_before_group;
     uint32_t corrected_object; /* or NO_INDEX */
     batch_facts correction;
 } batch_machine;

@@ -44,6 +44,7 @@ struct judge {
     uint64_t rf_version, co_version; /* as of this round */
     bool exact;                      /* the two bounds are one, so only BOUND_MUST is used */
     double deadline;
+    step_budget *steps;
     bool is_slow; /* enough for one verdict to need an eye on the clock */
     bool expired;
 };
@@ -179,13 +180,19 @@ static void solve_group(judge *self, const cat_node *node, bound_side side)
         names[i].frozen |= !node->varies && !node->is_nested;
 }
 
+static bool may_compute(judge *self, const cat_node *node)
+{
+    uint64_t steps = size_of(self, node);
+    return steps_take(self->steps, steps) == steps && deadline_now() <= self->deadline;
+}
+
 static const word *compute(judge *self, const cat_node *node, const bound *a, const bound *b)
 {
     if (a->empty)
         return node->op == MATRIX_UNION && !b->empty ? b->bits : NULL;
     if (b->empty)
         return node->op == MATRIX_UNION || node->op == MATRIX_DIFFERENCE ? a->bits : NULL;
-    if (self->is_slow && deadline_now() > self->deadline) {
+    if (self->is_slow && !may_compute(self, node)) {
         self->expired = true;
         return NULL;
     }
@@ -388,6 +395,11 @@ bool judge_accepts(judge *self)
     return !self->expired;
 }
 
+void judge_limit_steps(judge *self, step_budget *steps)
+{
+    self->steps = steps;
+}
+
 bool judge_expired(const judge *self)
 {
     return self->expired;
@@ -396,6 +408,7 @@ bool judge_expired(const judge *self)
 void judge_lift_deadline(judge *self)
 {
     self->is_slow = self->expired = false;
+    self->steps = NULL;
 }
 
 bool judge_objects(judge *self, const cat_check *check)

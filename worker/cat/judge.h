@@ -4,6 +4,7 @@
 #ifndef WORKER_CAT_JUDGE_H
 #define WORKER_CAT_JUDGE_H
 
+#include "common/steps.h"
 #include "worker/cat/model.h"
 
 typedef struct judge judge;
@@ -20,8 +21,11 @@ void judge_begin(judge *self, const candidate *graph, double deadline);
 void judge_narrow(judge *self);
 void judge_widen(judge *self);
 
-/* Whether the deadline passed in the middle of a verdict. From then on it allows nothing, and its
- * other answers mean nothing. */
+/* Verdicts on large graphs draw on this budget, which may be NULL. */
+void judge_limit_steps(judge *self, step_budget *steps);
+
+/* Whether the time or the steps ran out in the middle of a verdict. From then on it allows nothing,
+ * and its other answers mean nothing. */
 bool judge_expired(const judge *self);
 
 /* Takes the deadline away. A judge that had expired must begin again before it is asked anything.

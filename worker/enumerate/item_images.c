@@ -48,7 +48,8 @@ static void read_image(item_run *run, uint32_t object, const int64_t place[3])
     uint32_t count = image_sample(&whole->image, dimensions_of(whole), at, is_exact,
                                   (uint32_t)item_address(run, step->c), taps);
     double blend[4] = {0};
-    uint32_t marks = 0;
+    /* The size and the format of a guessed image shape every colour, even that of its border. */
+    uint32_t marks = whole->is_open ? MARK_OPEN : 0;
     for (uint32_t tap = 0; tap < count; tap++) {
         double colour[4];
         marks = marks_join(marks, read_pixel(run, object, taps[tap].offset, colour));

@@ -36,6 +36,7 @@ static void add_fence(item_run *run, event_kind kind, uint32_t meeting)
 
 void item_fence(item_run *run)
 {
+    item_mark_reached(run);
     add_fence(run, EVENT_FENCE, NO_INDEX);
 }
 

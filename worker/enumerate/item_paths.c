@@ -29,6 +29,8 @@ void item_add_note(item_run *run, path_note note)
         note.step = run->frame->step;
         note.context = run->context;
     }
+    if (note.kind == NOTE_FAULT)
+        fault_note_overrun(run->plan->chart->kernel, &note.fault);
     path_note key = note;
     /* Findings fold, so one access out of bounds stands for a loop of them. */
     key.fault.offset = key.fault.index = 0;

@@ -3,13 +3,15 @@
 
 #include "common/deadline.h"
 
-enum { STEPS_PER_LOOK_AT_CLOCK = 4096 };
+/* Tracing an instruction takes about as long as running several. */
+enum { STEPS_PER_LOOK_AT_CLOCK = 4096, COST_OF_TRACING = 8 };
 
 bool item_goes_on(item_run *run)
 {
     const path_rules *rules = run->plan->rules;
-    if (++run->steps % STEPS_PER_LOOK_AT_CLOCK == 0 && !run->failed &&
-        !deadline_check(rules->deadline, run->err))
+    bool looks = ++run->steps % STEPS_PER_LOOK_AT_CLOCK == 0;
+    if (!run->failed && (!steps_spend(rules->steps, COST_OF_TRACING, run->err) ||
+                         (looks && !deadline_check(rules->deadline, run->err))))
         run->failed = run->stopped = true;
     if (run->steps > run->plan->chart->fuel || run->path.events.count > rules->max_events)
         item_end(run, PATH_OUT_OF_FUEL);

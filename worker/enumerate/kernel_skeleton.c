@@ -177,6 +177,20 @@ bool kernel_guess_defines(skeleton *self, const uint32_t *marks, const instructi
                                  cell_at(self, marks, node->b), cell_at(self, marks, node->c));
 }
 
+bool kernel_ends_open(const skeleton *self, const uint32_t *marks, const question_term *term)
+{
+    const kernel_space *space = self->space->kernel;
+    for (uint32_t i = 0; term->index != NO_INDEX && i < program_type_size(term->type); i++) {
+        uint32_t location =
+            kernel_space_locate(space, (memory_place){term->index, 0, (int64_t)term->offset + i});
+        if (location == NO_INDEX
+                ? space->code.objects.items[term->index].is_open
+                : marks[self->values.of_event[self->last_writes[location]]] & MARK_OPEN)
+            return true;
+    }
+    return false;
+}
+
 bool kernel_ends_unknown(const skeleton *self, const uint32_t *marks, const question_term *term,
                          uint32_t *origin)
 {

@@ -31,6 +31,9 @@ void kernel_find_marks(skeleton *self, uint32_t *marks);
 bool kernel_guess_defines(skeleton *self, const uint32_t *marks, const instruction *step,
                           uint32_t index);
 
+/* Whether a term ends with a byte that depends on a guess. */
+bool kernel_ends_open(const skeleton *self, const uint32_t *marks, const question_term *term);
+
 /* Whether a term ends with an unwritten or undefined byte. */
 bool kernel_ends_unknown(const skeleton *self, const uint32_t *marks, const question_term *term,
                          uint32_t *origin);

@@ -5,6 +5,7 @@
 #ifndef WORKER_ENUMERATE_PATH_H
 #define WORKER_ENUMERATE_PATH_H
 
+#include "common/steps.h"
 #include "worker/cat/candidate.h"
 #include "worker/program/question.h"
 
@@ -95,6 +96,7 @@ typedef struct {
     /* For the first threads, NULL or the rank of each instruction, which its events take. */
     const uint32_t *const *ranks;
     size_t ranked_threads;
+    step_budget *steps; /* for a kernel's items; may be NULL */
 } path_rules;
 
 /* Adds the thread's paths to `out`, whose `terms` must be filled. They live in `mem`; `scratch` is

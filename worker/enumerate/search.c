@@ -132,7 +132,7 @@ static void recruit(search *self)
 static bool pause_walk(void *context, walker *walk, error_info *err)
 {
     search *self = context;
-    atomic_int *spare_cores = self->limits->spare_cores;
+    atomic_int *spare_cores = self->limits->steps ? NULL : self->limits->spare_cores;
     if (atomic_load_explicit(&self->stopped, memory_order_relaxed))
         return error_set(err, ERROR_SYSTEM, NO_POS, "another thread has stopped the search");
     if (atomic_load_explicit(&self->someone_idle, memory_order_relaxed))
@@ -149,7 +149,8 @@ search *search_create(const search_space *space, const cat_model *model,
     arena *mem = arena_create(limits->budget);
     search *self = mem ? ARENA_NEW(mem, search, 1) : NULL;
     if (self) {
-        self->plan = (walk_plan){space, model, visitor, limits->deadline, pause_walk, self};
+        self->plan =
+            (walk_plan){space, model, visitor, limits->deadline, limits->steps, pause_walk, self};
         self->limits = limits;
         self->searcher_count = self->busy_count = 1;
     }

@@ -5,12 +5,15 @@
 #ifndef WORKER_ENUMERATE_SEARCH_H
 #define WORKER_ENUMERATE_SEARCH_H
 
+#include "common/steps.h"
 #include "worker/enumerate/execution.h"
 
 typedef struct {
     double deadline;
     memory_budget *budget;
     atomic_int *spare_cores; /* may be NULL; see checker_run */
+    /* NULL unless the search is of a guess. The general search then keeps to one thread. */
+    step_budget *steps;
 } search_limits;
 
 typedef struct search search;

@@ -10,6 +10,7 @@
 
 /* A step costs more with more events; a pause comes after about 500 steps of a small test. */
 enum { FUEL_PER_PAUSE = 16384, FUEL_PER_STEP = 16, DECISIONS_WORTH_SIFTING = 10 };
+enum { STEPS_PER_PAUSE = 4 * FUEL_PER_PAUSE };
 
 typedef struct {
     decision what; /* a DECIDE_UPDATE_SOURCE is resolved to its read, or to NO_INDEX for none */
@@ -93,6 +94,7 @@ static bool spend(walker *self)
     if (self->fuel < 0 && !self->failed) {
         self->fuel = FUEL_PER_PAUSE;
         self->failed = !deadline_check(self->deadline, self->err) ||
+                       !steps_spend(self->plan->steps, STEPS_PER_PAUSE, self->err) ||
                        !self->plan->pause(self->plan->context, self, self->err);
     }
     return !self->failed;
@@ -210,7 +212,9 @@ static void take_option(walker *self, level *top, uint32_t option)
 static void fail_if_expired(walker *self, bool expired)
 {
     if (expired && !self->failed)
-        self->failed = !error_set(self->err, ERROR_TIMEOUT, NO_POS, "out of time");
+        self->failed = steps_left(self->plan->steps) == 0
+                           ? !steps_run_out(self->err)
+                           : !error_set(self->err, ERROR_TIMEOUT, NO_POS, "out of time");
 }
 
 /* False if the paths have no execution, or time ran out. */
@@ -307,6 +311,7 @@ bool walker_walk(walker *self, const walk_share *share, error_info *err)
 {
     self->err = err;
     self->deadline = self->plan->deadline;
+    judge_limit_steps(self->current.verdicts, self->plan->steps);
     self->current.stretch++;
     if (!follow(self, share->choices, share->count > 0 ? share->count - 1 : 0, true))
         return !self->failed;

@@ -4,6 +4,7 @@
 #ifndef WORKER_ENUMERATE_WALKER_H
 #define WORKER_ENUMERATE_WALKER_H
 
+#include "common/steps.h"
 #include "worker/enumerate/execution.h"
 
 /* A part of the tree: follow `choices` but the last, and there take that option and the later ones.
@@ -20,6 +21,7 @@ typedef struct {
     const cat_model *model;
     const execution_visitor *visitor;
     double deadline;
+    step_budget *steps; /* or NULL, as it must be for several walkers */
     /* Called now and then during a walk. It may call walker_give, and ends the walk with false. */
     bool (*pause)(void *context, walker *self, error_info *err);
     void *context;

@@ -48,8 +48,8 @@ bool batched_settle(const explore_setting *setting, const object_facts *facts, l
     if (setting->asked->filter)
         return false;
     arena *mem = arena_create(setting->budget);
-    batch_task task = {setting->plan, setting->deadline, setting->budget, spare_cores,
-                       book->coverage};
+    batch_task task = {setting->plan, setting->deadline, setting->budget,
+                       spare_cores,   book->coverage,    setting->steps};
     batch_verdict verdict = {0};
     bool is_settled = mem && batch_run(&task, &verdict, mem) &&
                       trace_phases(setting, facts, book, verdict.mixing_groups, mem);

@@ -25,8 +25,10 @@ enum {
     /* Unless it is tiny and has a condition, which a full search would settle. */
     FUEL_TO_SETTLE_CONDITION = 400000000,
     FUEL_FOR_SMALLER_LAUNCH = 100000000,
+    FAILED_GUESS_DIVISOR = 8,
     TINY_LAUNCH = 16,
     LARGEST_LAUNCH_TO_JOIN = 64,
+    LONG_LOG_SIZE = 20,
     HOPELESS_LOG_SIZE = 64,
 };
 
@@ -42,6 +44,17 @@ static void survey_code(explore_setting *setting)
                 step->order == ORDER_SEQ_CST || step->failure_order == ORDER_SEQ_CST;
         }
     }
+}
+
+/* Such a term stays open unless some group writes it, which no group can tell alone. */
+static bool asks_about_open_buffer(const launch *kernel)
+{
+    for (size_t i = 0; kernel->watches_terms && i < kernel->asked.term_count; i++) {
+        uint32_t object = kernel->asked.terms[i].index;
+        if (object != NO_INDEX && kernel->code.objects.items[object].is_open)
+            return true;
+    }
+    return false;
 }
 
 /* Fills all but the limits. Returns the facts, or NULL if memory is out. */
@@ -66,7 +79,8 @@ static object_facts *prepare(explore_setting *setting, arena *mem)
     setting->item_count =
         global ? (uint64_t)global[0] * global[1] * global[2] : code->threads.count;
     setting->together = setting->group_count == 1 || setting->asked->filter ||
-                        kernel->wants_buffers || kernel->exhibited;
+                        kernel->wants_buffers || kernel->exhibited ||
+                        asks_about_open_buffer(kernel);
     setting->joins = setting->item_count <= LARGEST_LAUNCH_TO_JOIN;
     return facts;
 }
@@ -77,14 +91,17 @@ static bool is_exhausted(const ledger *book, const explore_setting *setting)
 }
 
 /* Whether the search of a launch with these sizes ends within a fixed amount of work. */
-static bool finishes(const explore_setting *whole, launch_sizes sizes, double deadline)
+static bool finishes(const explore_setting *whole, launch_sizes sizes)
 {
     launch smaller = *whole->kernel;
     smaller.sizes = sizes;
     smaller.wants_buffers = false;
-    explore_setting setting = {&smaller.code,           &smaller,
-                               .asked = &smaller.asked, .model = whole->model,
-                               .deadline = deadline,    .budget = whole->budget};
+    explore_setting setting = {&smaller.code,
+                               &smaller,
+                               .asked = &smaller.asked,
+                               .model = whole->model,
+                               .deadline = whole->deadline,
+                               .budget = whole->budget};
     arena *mem = arena_create(whole->budget);
     object_facts *facts = mem ? prepare(&setting, mem) : NULL;
     ledger book;
@@ -99,8 +116,8 @@ static bool finishes(const explore_setting *whole, launch_sizes sizes, double de
     return ends;
 }
 
-static const char *suggest_smaller_launch(describer *out, const explore_setting *setting,
-                                          double deadline)
+/* NULL if the time runs out first. */
+static const char *suggest_smaller_launch(describer *out, const explore_setting *setting)
 {
     const launch_sizes *whole = &setting->kernel->sizes;
     launch_sizes best = {0};
@@ -113,10 +130,12 @@ static const char *suggest_smaller_launch(describer *out, const explore_setting 
                               {items, 1, 1},
                               {local, 1, 1},
                               local < whole->sub_group ? local : whole->sub_group};
-        if (!finishes(setting, sizes, deadline))
+        if (!finishes(setting, sizes))
             break;
         best = sizes;
     }
+    if (deadline_now() >= setting->deadline)
+        return NULL;
     if (best.dimensions == 0)
         return "no smaller launch that was tried finishes either";
     const char *rest = &",1,1"[2 * (size_t)(3 - best.dimensions)];
@@ -158,6 +177,7 @@ typedef struct {
     bool is_cut;
     const char *shortcut;
     uint64_t sampled, searched; /* executions, of single groups where those were explored alone */
+    const char *smaller_launch; /* the advice, once it has been sought */
 } exploration;
 
 static bool run_round(exploration *self, round_rules rules)
@@ -191,26 +211,48 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
     return is_open;
 }
 
+/* A guess that has failed will be held against others, so it gets little more fuel. */
+static uint64_t fuel_for(const exploration *self, uint64_t usual)
+{
+    bool is_spent = self->setting.steps && self->book.has_failure;
+    return is_spent ? usual / FAILED_GUESS_DIVISOR : usual;
+}
+
 static void search_kernel(exploration *self, const check_options *options, atomic_int *spare_cores)
 {
     explore_setting *setting = &self->setting;
-    if (!try_quick_ways(self, options, spare_cores))
+    if (!try_quick_ways(self, options, spare_cores) ||
+        (setting->kernel->overruns && self->book.has_failure))
         return;
     bool is_hopeless = self->book.log_size > HOPELESS_LOG_SIZE || self->book.gap == GAP_ENDLESS;
-    /* Some time is kept back, to find a launch that would finish. */
-    double left = setting->deadline - deadline_now();
-    setting->deadline -= left < 15 ? left / 5 : 3;
-    if (!run_round(self, (round_rules){true, FUEL_FOR_SAMPLES, spare_cores}))
+    bool is_long = self->book.log_size > LONG_LOG_SIZE;
+    if (!run_round(self, (round_rules){true, fuel_for(self, FUEL_FOR_SAMPLES), spare_cores}))
         return;
     uint64_t fuel = UINT64_MAX;
     bool can_settle = setting->item_count <= TINY_LAUNCH && setting->asked->text && !is_hopeless;
     if (self->book.has_failure || is_hopeless)
-        fuel = can_settle ? FUEL_TO_SETTLE_CONDITION : FUEL_AFTER_FAILURE;
+        fuel = can_settle ? FUEL_TO_SETTLE_CONDITION : fuel_for(self, FUEL_AFTER_FAILURE);
+    /* A long search may use up the time, so a launch that would finish is sought before it. */
+    if (is_long && fuel == UINT64_MAX && !setting->steps)
+        self->smaller_launch = suggest_smaller_launch(&self->book.out, setting);
     run_round(self, (round_rules){false, fuel, spare_cores});
 }
 
-static void explain_limit(exploration *self, const check_options *options, double deadline,
-                          check_result *result)
+static void explain_effort(exploration *self, check_result *result)
+{
+    describer *out = &self->book.out;
+    const char *advice = self->smaller_launch;
+    if (!advice && !self->setting.steps)
+        advice = suggest_smaller_launch(out, &self->setting);
+    result->limit_detail = DESCRIBE(out,
+                                    "%s; it covered %" PRIu64 " random schedules and %" PRIu64
+                                    " executions in order%s%s%s",
+                                    result->limit_detail, self->sampled, self->searched,
+                                    self->setting.together ? "" : ", of single groups",
+                                    advice ? "; " : "", advice ? advice : "");
+}
+
+static void explain_limit(exploration *self, const check_options *options, check_result *result)
 {
     describer *out = &self->book.out;
     bool has_too_many = self->sampled > 0 && !is_exhausted(&self->book, &self->setting);
@@ -227,25 +269,18 @@ static void explain_limit(exploration *self, const check_options *options, doubl
                 : "the launch has too many executions to finish";
     }
     if (has_too_many && result->limit && !self->book.has_failure && self->book.gap != GAP_ENDLESS)
-        result->limit_detail = DESCRIBE(out,
-                                        "%s; it covered %" PRIu64 " random schedules and %" PRIu64
-                                        " executions in order%s; %s",
-                                        result->limit_detail, self->sampled, self->searched,
-                                        self->setting.together ? "" : ", of single groups",
-                                        suggest_smaller_launch(out, &self->setting, deadline));
+        explain_effort(self, result);
 }
 
 /* False if the machine's memory is out. */
-static bool conclude(exploration *self, const check_options *options, double deadline,
-                     check_result *result)
+static bool conclude(exploration *self, const check_options *options, check_result *result)
 {
-    bool is_error =
-        self->is_cut && self->cut.code != ERROR_TIMEOUT && self->cut.code != ERROR_MEMORY;
+    bool is_error = self->is_cut && !verdict_is_limit(&self->cut);
     if (is_error) {
         result->status = STATUS_ERROR;
         result->error = self->cut;
     } else {
-        explain_limit(self, options, deadline, result);
+        explain_limit(self, options, result);
         result->complete = !result->limit;
         bool has_all = result->complete || (!self->is_cut && self->book.gap == GAP_BOUND);
         summary_write(&self->book, &self->setting, has_all, result);
@@ -264,7 +299,7 @@ bool explore_kernel(const kernel_task *task, check_result *result)
     placed.has_placement = true;
     exploration self = {.setting = {&kernel->code, kernel, .asked = &kernel->asked,
                                     .model = task->model, .deadline = task->limits.deadline,
-                                    .budget = task->limits.budget}};
+                                    .steps = task->limits.steps, .budget = task->limits.budget}};
     ledger_create(&self.book,
                   (describer){.code = &placed, .model = task->model, .mem = task->report},
                   task->coverage);
@@ -275,7 +310,7 @@ bool explore_kernel(const kernel_task *task, check_result *result)
     result->shortcut = self.shortcut;
     result->assumes = fairness;
     result->assume_count = self.book.saw_wait;
-    return conclude(&self, task->options, task->limits.deadline, result);
+    return conclude(&self, task->options, result);
 }
 
 bool explore_litmus(const verdict_task *task, const cat_model *model, bool is_c11,
@@ -294,7 +329,7 @@ bool explore_litmus(const verdict_task *task, const cat_model *model, bool is_c1
     result->assumes = model->assumptions.items;
     result->assume_count = model->assumptions.count;
     verdict_report_warnings(&self.book.out, task->test, result);
-    bool ok = conclude(&self, task->options, task->limits.deadline, result);
+    bool ok = conclude(&self, task->options, result);
     if (result->status != STATUS_ERROR)
         result->status = verdict_status(result);
     return ok;

@@ -156,6 +156,8 @@ void ledger_add_unit(ledger *self, run_state *run, bool is_exhausted)
         self->groups_heard += is_heard ? run->unit.group_count : 0;
         self->groups_exhausted += is_exhausted ? run->unit.group_count : 0;
     }
+    self->fuel_used += run->fuel_used - run->unit.fuel_at_start;
+    self->is_out_of_steps |= run->now.status == RUN_OUT_OF_STEPS;
     self->runs += run->unit.runs;
     self->stuck_runs += run->unit.stuck_runs;
     if (run->unit.log_size > self->log_size)
@@ -181,6 +183,7 @@ void ledger_add_coverage(ledger *self, const run_state *run)
     pthread_mutex_lock(&self->lock);
     self->saw_wait |= run->saw_wait;
     if (self->coverage) {
+        self->coverage->has_open_term |= run->has_open_term;
         keep_earlier(&self->coverage->open_branch, run->open_branch);
         keep_earlier(&self->coverage->open_address, run->open_address);
     }

@@ -157,10 +157,13 @@ machine_value memory_final(const run_state *run, uint32_t object, int64_t offset
 {
     machine_value value = memory_initial(run->setting, object, offset, size);
     uint8_t *bytes = (uint8_t *)&value.bits;
+    bool starts_open = value.is_open;
     value.unwritten = 0;
+    value.is_open = false;
     for (uint32_t i = 0; i < size; i++) {
         const cell *place = memory_touched_cell(run, object, offset + i);
         uint64_t lead = (uint64_t)(offset + i) % run->setting->facts[object].granule;
+        value.is_open |= place ? place->is_open : starts_open;
         if (place && place->is_written)
             bytes[i] = (uint8_t)(place->bits >> 8 * lead);
         else

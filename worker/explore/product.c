@@ -148,6 +148,16 @@ void product_sight_unknown_terms(run_state *run)
     }
 }
 
+void product_note_open_terms(run_state *run)
+{
+    const question *asked = run->setting->asked;
+    for (const question_term *term = asked->terms; term < asked->terms + asked->term_count; term++)
+        run->has_open_term |=
+            is_in_memory(term) &&
+            memory_final(run, term->index, (int64_t)term->offset, size_of(run->setting, term))
+                .is_open;
+}
+
 void product_note_outcome(run_state *run)
 {
     const question *asked = run->setting->asked;

@@ -38,5 +38,6 @@ void product_sight_exhibit(run_state *run);
 /* Counts a finished run among its unit's outcomes. */
 void product_sight_unknown_terms(run_state *run);
 void product_note_outcome(run_state *run);
+void product_note_open_terms(run_state *run); /* of a kernel */
 
 #endif

@@ -58,6 +58,8 @@ static void take_in(round_state *round, run_state *run)
         footprint_add(round->book->shared, run);
     bool has_ended = status == RUN_FINISHED || status == RUN_STUCK;
     bool is_filtered = status == RUN_FINISHED || (status == RUN_STUCK && setting->kernel);
+    if (has_ended && setting->kernel && setting->kernel->watches_terms)
+        product_note_open_terms(run);
     if (has_ended ? is_filtered && !product_passes_filter(run)
                   : !setting->kernel || setting->asked->filter)
         return;
@@ -101,7 +103,7 @@ static bool explore_unit(round_state *round, run_state *run)
             run_execute(run);
         run->fuel_used += FUEL_PER_RUN;
         take_in(round, run);
-        if (run->now.status > RUN_UNMERGED)
+        if (run->now.status > RUN_UNMERGED || run->now.status == RUN_OUT_OF_STEPS)
             return false;
         if (!prepare_next_run(run))
             return true;
@@ -127,6 +129,10 @@ static void work_on(round_state *round, run_state *run, uint32_t unit)
     run->unit.group_count = setting->together ? setting->group_count : 1;
     run->unit.unmerged = ARENA_NEW(run->unit_mem, bool, setting->code->objects.count);
     run->random = unit;
+    /* Each unit has an equal part of the steps, and looks at them at the same points whichever
+     * thread has it, so the number of threads does not change where it stops. */
+    run->unit.fuel_at_start = run->next_look_at_clock = run->fuel_used;
+    run->unit.most_fuel = steps_left(setting->steps) / round->unit_count;
     if (run_allocated(run, run->unit.unmerged != NULL))
         ledger_add_unit(round->book, run, explore_unit(round, run));
     if (run->now.status > RUN_UNMERGED)
@@ -222,9 +228,11 @@ bool round_run(explore_setting *setting, object_facts *facts, ledger *book, roun
         if (!ledger_start_round(book, setting))
             return error_no_memory(err);
         run_status verdict = attempt(setting, learnt, book, rules, err);
-        if (verdict == RUN_GOING || verdict == RUN_FAILED)
+        if (verdict == RUN_GOING || verdict == RUN_FAILED) {
+            steps_take(setting->steps, book->fuel_used);
             return (ledger_end_round(book, setting) || error_no_memory(err)) &&
-                   verdict == RUN_GOING;
+                   verdict == RUN_GOING && (!book->is_out_of_steps || steps_run_out(err));
+        }
         if (verdict == RUN_WRONG_FACTS)
             memcpy(facts, learnt, object_count * sizeof *facts);
         else

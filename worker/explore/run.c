@@ -30,6 +30,8 @@ bool run_in_time(run_state *run)
         if (!deadline_check(run->setting->deadline, &run->err) ||
             atomic_load_explicit(run->cancelled, memory_order_relaxed))
             run_stop(run, RUN_FAILED);
+        else if (run->fuel_used - run->unit.fuel_at_start > run->unit.most_fuel)
+            run_stop(run, RUN_OUT_OF_STEPS);
         else if (!run->setting->together && run->fuel_used - run->now.fuel_at_start > FUEL_ALONE)
             run_stop(run, RUN_NEEDS_OTHERS);
     }
@@ -160,6 +162,7 @@ trace run_trace_fault(const run_state *run, const actor *self, const item_fault 
 void run_report_fault(run_state *run, const actor *self, const item_fault *fault)
 {
     trace at = run_trace_fault(run, self, fault);
+    fault_note_overrun(run->setting->kernel, fault);
     run_sight_fault(run, fault, &at);
 }
 

@@ -258,6 +258,7 @@ typedef enum {
     RUN_DEAD_END, /* only the prefix of other executions */
     /* It was broken off. */
     RUN_INCONSISTENT,
+    RUN_OUT_OF_STEPS, /* the unit has had its part of the setting's */
     RUN_ENDLESS,
     RUN_UNMERGED,     /* updates were merged that must not be */
     RUN_WRONG_FACTS,  /* see `learnt` */
@@ -300,7 +301,7 @@ typedef struct {
     size_t judge_capacity;
     arena *judge_mem;
     uint64_t fuel_used, next_look_at_clock, random;
-    bool saw_wait;
+    bool saw_wait, has_open_term;
     bool is_sampling; /* choices and the order of items are random */
     error_info err;
     /* The loads that earlier tries of this execution have shown to race; see poison.c. */
@@ -310,6 +311,7 @@ typedef struct {
     /* For one unit of work, a group or the whole launch, in `unit_mem`. */
     struct {
         uint32_t first_group, group_count;
+        uint64_t fuel_at_start, most_fuel;
         LIST(run_choice) choices;
         size_t replayed; /* choices that an earlier run has followed */
         index_map joined_cells;

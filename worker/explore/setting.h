@@ -2,6 +2,7 @@
 #ifndef WORKER_EXPLORE_SETTING_H
 #define WORKER_EXPLORE_SETTING_H
 
+#include "common/steps.h"
 #include "worker/cat/model.h"
 #include "worker/program/machine.h"
 
@@ -29,6 +30,7 @@ typedef struct {
     bool together; /* or else each group is explored alone, on the guess that they share nothing */
     bool joins;    /* racy locations join the graph, so that every source of a read is tried */
     double deadline;
+    step_budget *steps; /* or NULL; used between rounds, by the first thread */
     memory_budget *budget;
 } explore_setting;
 

@@ -4,7 +4,12 @@
  * each other, so the cost per access is constant in a kernel with no race. */
 #include "worker/explore/run.h"
 
-enum { FIRST_MERGE_CLASS = USAGE_READ + 1, OWN_ENTRIES_SEARCHED = 8, MAX_JOINED_CELLS = 512 };
+enum {
+    FIRST_MERGE_CLASS = USAGE_READ + 1,
+    FUEL_PER_COMPARISON = 4,
+    OWN_ENTRIES_SEARCHED = 8,
+    MAX_JOINED_CELLS = 512
+};
 
 /* Not 0 for an update that commutes with all others of its class, and that nobody can observe. */
 uint8_t shadow_merge_class(const instruction *step, uint32_t size)
@@ -107,9 +112,11 @@ static bool compare(run_state *run, const actor *self, const cell *place, const 
 static void scan(run_state *run, const actor *self, const cell *place, int list,
                  const trace *access)
 {
-    for (const shadow_entry *entry = place->lists[list]; entry; entry = entry->next)
+    for (const shadow_entry *entry = place->lists[list]; entry; entry = entry->next) {
+        run->fuel_used += FUEL_PER_COMPARISON;
         if (compare(run, self, place, &entry->what, access) && !place->joined_size)
             return;
+    }
 }
 
 static void forget(memory_space *space, cell *place)

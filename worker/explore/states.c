@@ -1,6 +1,5 @@
 /* The search over states. It goes layer by layer, by the number of updates made, so that all ways
  * to a state are merged before it is expanded, and only two layers are kept. */
-#include "common/deadline.h"
 #include "worker/explore/states_parts.h"
 
 #include <string.h>
@@ -11,7 +10,10 @@ enum {
     MOST_LAYERS = 1 << 16,
     MOST_BYTES = 512 << 20,
     STATES_PER_LOOK_AT_CLOCK = 64,
+    STEPS_PER_ITEM = 8, /* of a state that is expanded */
 };
+
+static const uint64_t MOST_STEPS = 4000000000;
 
 typedef struct {
     word *unknown;
@@ -75,7 +77,7 @@ static machine_value final_byte(const state_search *search, uint32_t object, int
 /* False unless every item has finished, and every term has a known value. */
 static bool note_outcome(layered_search *self, uint64_t ways)
 {
-    const state_search *search = &self->search;
+    state_search *search = &self->search;
     const question *asked = search->setting->asked;
     for (uint32_t item = 0; item < search->item_count; item++)
         if (states_point_of(search, item)->request->stop != FINISHED)
@@ -90,6 +92,7 @@ static bool note_outcome(layered_search *self, uint64_t ways)
             machine_value byte = final_byte(search, term->index, (int64_t)term->offset + at);
             if (byte.unwritten)
                 return false;
+            search->coverage.has_open_term |= byte.is_open;
             bits |= (uint64_t)byte.bits << 8 * at;
         }
         self->terms[i] = sign_extend((int64_t)bits, size);
@@ -140,6 +143,7 @@ static bool keeps_turns(const layered_search *self)
 
 static bool advance(layered_search *self, uint32_t item)
 {
+    self->search.work += (uint64_t)STEPS_PER_ITEM * self->search.item_count + self->unknown_words;
     self->search.now.points[item] |= keeps_turns(self) ? POINT_HAS_MOVED : 0;
     return states_update(&self->search, item) && states_come_to_rest(&self->search);
 }
@@ -149,8 +153,7 @@ static bool follow_chain(layered_search *self, uint64_t ways, uint32_t choices[M
 {
     uint32_t count = 1;
     for (uint32_t steps = 0; count == 1; steps++) {
-        if (steps > MOST_LAYERS || deadline_now() > self->search.deadline ||
-            !advance(self, choices[0]))
+        if (steps > MOST_LAYERS || !states_may_go_on(&self->search) || !advance(self, choices[0]))
             return false;
         count = list_choices(self, keeps_turns(self), choices);
     }
@@ -194,7 +197,7 @@ static bool walk_layers(layered_search *self)
         *self->next = (layer){self->next->mem};
         for (size_t i = 0; i < from->entries.count; i++)
             if ((i % STATES_PER_LOOK_AT_CLOCK == 0 &&
-                 (depth > MOST_LAYERS || deadline_now() > search->deadline)) ||
+                 (depth > MOST_LAYERS || !states_may_go_on(search))) ||
                 !expand(self, from, i))
                 return false;
     }
@@ -277,6 +280,8 @@ static void hand_over(layered_search *self, ledger *book)
     book->groups_exhausted = search->setting->group_count;
     book->saw_wait |= search->saw_wait;
     launch_coverage *coverage = book->coverage;
+    if (coverage)
+        coverage->has_open_term |= search->coverage.has_open_term;
     if (coverage && !coverage->open_branch)
         coverage->open_branch = search->coverage.open_branch;
     if (coverage && !coverage->open_address)
@@ -302,6 +307,7 @@ static bool attempt(state_search *start, ledger *book)
     if (is_clean)
         hand_over(&self, book);
     start->wanted = self.search.wanted;
+    start->work = self.search.work;
     product_destroy(&self.outcomes);
     arena_destroy(self.search.mem);
     arena_destroy(self.layers[0].mem);
@@ -316,18 +322,19 @@ bool states_settle(const explore_setting *setting, ledger *book)
         scope < (setting->group_count > 1 ? SCOPE_DEVICE : SCOPE_WORK_GROUP) ||
         (setting->kernel->wants_buffers && !book->has_buffers))
         return false;
-    /* Half of the time stays with the search that can find faults. */
-    double now = deadline_now();
+    /* Half of the steps stay with the search that can find faults. */
+    uint64_t half = steps_left(setting->steps) / 2;
     state_search start = {.setting = setting,
-                          .deadline = now + (setting->deadline - now) / 2,
+                          .most_work = half < MOST_STEPS ? half : MOST_STEPS,
                           .item_count = (uint32_t)setting->item_count,
                           .item_holders = setting->has_fences ? ITEM_HOLDERS : 1,
                           .scope = scope,
                           .wanted = {.locations = 4, .messages = 2, .fact_words = 1}};
+    bool is_clean = false;
     do {
         start.room = start.wanted;
-        if (attempt(&start, book))
-            return true;
-    } while (memcmp(&start.room, &start.wanted, sizeof start.room) != 0);
-    return false;
+        is_clean = attempt(&start, book);
+    } while (!is_clean && memcmp(&start.room, &start.wanted, sizeof start.room) != 0);
+    steps_take(setting->steps, start.work);
+    return is_clean;
 }

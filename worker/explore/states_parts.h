@@ -3,6 +3,7 @@
 #ifndef WORKER_EXPLORE_STATES_PARTS_H
 #define WORKER_EXPLORE_STATES_PARTS_H
 
+#include "common/deadline.h"
 #include "worker/explore/states.h"
 
 /* One item, stopped with a request. Equal ones are made once. */
@@ -69,7 +70,7 @@ typedef struct {
 typedef struct {
     const explore_setting *setting;
     arena *mem;
-    double deadline;
+    uint64_t work, most_work; /* in steps, of all attempts */
     uint32_t item_count, item_holders;
     uint32_t *group_starts; /* each group's first item, and then the number of items */
     uint32_t *groups;       /* of each item */
@@ -86,7 +87,7 @@ typedef struct {
     word *facts_in[REGION_GLOBAL + REGION_LOCAL + 1]; /* for each set of regions */
     uint32_t message_count;
     bool saw_wait;
-    launch_coverage coverage; /* only its open branch and address */
+    launch_coverage coverage; /* only what is open */
 
     /* The state that is being changed. `points` and `memory` are adjacent, and identify it. */
     struct {
@@ -109,6 +110,12 @@ static inline uint32_t states_ignorant_holder(const state_search *self)
 static inline uint32_t states_holder_count(const state_search *self)
 {
     return states_ignorant_holder(self) + 1 + self->room.messages;
+}
+
+/* Whether the steps and the time allow it to go on. */
+static inline bool states_may_go_on(const state_search *self)
+{
+    return self->work < self->most_work && deadline_now() < self->setting->deadline;
 }
 
 /* states_points.c */

@@ -93,6 +93,7 @@ static uint32_t run_to_point(state_search *self, uint32_t item)
 {
     int64_t fuel = FUEL_PER_STEP;
     const machine_request *request = machine_run(self->scratch, &fuel);
+    self->work += (uint64_t)(FUEL_PER_STEP - fuel);
     machine_stop stop = request->stop;
     bool is_barrier = stop == WANTS_BARRIER && request->step->group != SCOPE_SUB_GROUP;
     if (stop > WANTS_FENCE && stop != FINISHED && !is_barrier)

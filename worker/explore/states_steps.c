@@ -1,9 +1,8 @@
 /* One item's steps, each with the checks that no execution of the weak model would differ there. */
-#include "common/deadline.h"
 #include "worker/explore/states_parts.h"
 
 /* More than this with no choice is taken for a loop that never ends. */
-enum { MOST_STEPS_AT_ONCE = 1 << 22, STEPS_PER_LOOK_AT_CLOCK = 1 << 12 };
+enum { MOST_STEPS_AT_ONCE = 1 << 22, STEPS_PER_LOOK_AT_CLOCK = 1 << 12, STEPS_PER_MOVE = 16 };
 
 /* What an access does if it finds a certain value. */
 typedef struct {
@@ -269,8 +268,9 @@ bool states_come_to_rest(state_search *self)
             continue;
         }
         idle = 0;
+        self->work += STEPS_PER_MOVE + (uint64_t)states_holder_count(self) * self->room.fact_words;
         if (++steps % STEPS_PER_LOOK_AT_CLOCK == 0 &&
-            (steps >= MOST_STEPS_AT_ONCE || deadline_now() > self->deadline))
+            (steps >= MOST_STEPS_AT_ONCE || !states_may_go_on(self)))
             return false;
     }
     return true;

@@ -1,4 +1,5 @@
-/* Says which directives would settle a result that rests on a guess. */
+/* Says which directives would settle a result that rests on a guess. It gives values only if the
+ * kernel has been checked with those very lines, and has passed. */
 #ifndef WORKER_KERNEL_ADVICE_H
 #define WORKER_KERNEL_ADVICE_H
 

@@ -26,6 +26,14 @@ bool filling_is_open(const bound_parameter *parameter)
     return !parameter->is_stated && (type->kind != DATA_POINTER || type->space != SPACE_LOCAL);
 }
 
+bool filling_has_open(const binding *bound)
+{
+    for (size_t i = 0; i < bound->parameter_count; i++)
+        if (filling_is_open(&bound->parameters[i]))
+            return true;
+    return false;
+}
+
 const char *filling_describe(filling inputs)
 {
     static const char *const words[FILLING_COUNT] = {

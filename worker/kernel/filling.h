@@ -25,6 +25,7 @@ typedef struct {
 
 /* Whether a parameter's content is guessed. That of local memory is not: it has none. */
 bool filling_is_open(const bound_parameter *parameter);
+bool filling_has_open(const binding *bound);
 
 /* False if memory is out. */
 bool filling_apply(launch *whole, const binding *bound, const guess *choice, arena *mem);

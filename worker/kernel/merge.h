@@ -7,6 +7,11 @@
 /* Fills all but the result's file, name, model and tools. False if memory is out. */
 bool merge_survey(const survey *done, check_result *result);
 
+/* Guessed groups that differ only where the kernel never asks do the same work, so their race is
+ * either a forgotten id or a launch that the host never makes. For such a race this has a bit for
+ * each of those dimensions, and for any other finding it is 0. */
+unsigned merge_twin_dimensions(const kernel_case *job, const result_finding *finding);
+
 /* The rest is shared by the parts of the merge. Running out of memory only sets `failed`. */
 
 typedef struct {

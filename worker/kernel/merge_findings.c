@@ -2,8 +2,6 @@
  * it depends on. */
 #include "worker/kernel/merge.h"
 
-#include "common/deadline.h"
-
 #include <string.h>
 
 enum { MOST_DOUBTS = 8 };
@@ -12,7 +10,7 @@ typedef struct {
     merger *out;
     LIST(const result_finding *) doubts;
     LIST(const trial *) probes;
-    double deadline; /* for all probes */
+    step_budget steps; /* for all probes */
 } folder;
 
 static bool is_kept(const merger *self, const result_finding *finding)
@@ -28,9 +26,10 @@ static const trial *probe(folder *self, const guess *choice)
     for (size_t i = 0; i < self->probes.count; i++)
         if (memcmp(&self->probes.items[i]->choice, choice, sizeof *choice) == 0)
             return self->probes.items[i];
-    if (deadline_now() >= self->deadline)
+    if (self->steps.left == 0)
         return NULL;
-    const trial *run = trial_run(self->out->done->job, choice, self->deadline, false);
+    const trial *run = trial_run(self->out->done->job, choice, self->steps.left, false);
+    steps_take(&self->steps, run ? run->steps : 0);
     self->out->failed |= !run || !LIST_ADD(self->out->mem, self->probes, run);
     return run;
 }
@@ -108,19 +107,23 @@ static void for_each_new(folder *self,
     }
 }
 
-/* Groups that differ only where the kernel never asks do the same work, so their race is either a
- * forgotten id or a launch that the host never makes. */
-static void warn_of_twin_groups(merger *self, const result_finding *finding)
+unsigned merge_twin_dimensions(const kernel_case *job, const result_finding *finding)
 {
-    const kernel_case *job = self->done->job;
     const result_item *first = finding->accesses[0].item;
     const result_item *second = finding->accesses[1].item;
     if (job->bound->global.dimensions || finding->kind != FINDING_DATA_RACE || !first || !second)
-        return;
+        return 0;
     unsigned differing = 0;
     for (unsigned i = 0; i < 3; i++)
         differing |= (unsigned)(first->group_id[i] != second->group_id[i]) << i;
-    if (differing && !(differing & job->reach->asks_groups))
+    return differing & job->reach->asks_groups ? 0 : differing;
+}
+
+static void warn_of_twin_groups(merger *self, const result_finding *finding)
+{
+    const kernel_case *job = self->done->job;
+    unsigned differing = merge_twin_dimensions(job, finding);
+    if (differing)
         merge_warn(
             self, job->bound->base.kernel->at,
             merge_text(self,
@@ -137,7 +140,7 @@ void merge_findings(merger *self)
             self->failed |= !LIST_ADD(self->mem, self->findings, self->result->findings[i]);
         return;
     }
-    folder fold = {.out = self, .deadline = deadline_now() + done->slice / 2};
+    folder fold = {.out = self, .steps = {done->steps_per_trial / 2}};
     for_each_new(&fold, keep_if_firm);
     for_each_new(&fold, doubt);
     for (size_t i = 0; i < self->findings.count; i++)

@@ -2,6 +2,7 @@
 #include "worker/kernel/merge.h"
 
 #include "worker/kernel/coverage.h"
+#include "worker/kernel/null_tests.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -24,29 +25,41 @@ static void state_sizes(merger *self)
     }
 }
 
-/* The first place at which an open input decided an address, or a branch. */
-static const char *steered_at(merger *self, bool is_address)
+static const char *place_text(merger *self, const char *what, const instruction *step)
 {
     const program *code = &self->done->job->bound->base.code;
-    for (size_t i = 0; i < self->trials.count; i++) {
-        const launch_coverage *seen = &self->trials.items[i]->coverage;
-        const instruction *step = is_address ? seen->open_address : seen->open_branch;
-        if (!step)
-            continue;
-        describer out = {.mem = self->mem};
-        const char *line = coverage_line_text(&out, code, program_position(code, step));
-        self->failed |= out.failed;
-        return merge_text(self, "%s at %s", is_address ? "an address" : "a branch", line);
-    }
-    return NULL;
+    describer out = {.mem = self->mem};
+    const char *line = coverage_line_text(&out, code, program_position(code, step));
+    self->failed |= out.failed;
+    return merge_text(self, "%s at %s", what, line);
 }
 
+/* The first places at which an open input decided an address and a branch, or NULL. */
 static const char *steering_text(merger *self)
 {
-    const char *address = steered_at(self, true);
-    const char *branch = steered_at(self, false);
-    const char *both = branch ? merge_list(self, address, " and ", branch) : address;
-    return both ? merge_text(self, "an open input reached %s", both) : NULL;
+    const instruction *address = NULL;
+    const instruction *branch = NULL;
+    for (size_t i = 0; i < self->trials.count; i++) {
+        address = address ? address : self->trials.items[i]->coverage.open_address;
+        branch = branch ? branch : self->trials.items[i]->coverage.open_branch;
+    }
+    const char *places = address ? place_text(self, "an address", address) : NULL;
+    if (branch)
+        places = merge_list(self, places, " and ", place_text(self, "a branch", branch));
+    const instruction *test = places || !self->done->has_open_inputs
+                                  ? NULL
+                                  : null_tests_find(self->done->job->bound, self->done->job->reach);
+    if (test)
+        places = place_text(self, "a test for NULL", test);
+    return places ? merge_text(self, "an open input reached %s", places) : NULL;
+}
+
+static bool has_open_term(const merger *self)
+{
+    for (size_t i = 0; i < self->trials.count; i++)
+        if (self->trials.items[i]->coverage.has_open_term)
+            return true;
+    return false;
 }
 
 void merge_state_guesses(merger *self)
@@ -75,13 +88,9 @@ void merge_state_guesses(merger *self)
     const char *steering = steering_text(self);
     if (steering)
         merge_assume(self, merge_text(self, "%s, so other inputs may behave otherwise", steering));
-    else if (!self->done->has_open_sizes && survey_ran_through(self->done))
-        merge_assume(self,
-                     bound->base.asked.term_count
-                         ? "no open input reached an address or a branch, so the findings hold for "
-                           "all inputs; the condition was tested with the guesses only"
-                         : "no open input reached an address or a branch, so the verdict holds for "
-                           "all inputs");
+    else if (!self->done->has_open_sizes && survey_ran_through(self->done) && !has_open_term(self))
+        merge_assume(self, "no open input reached an address, a branch or the condition, so the "
+                           "verdict holds for all inputs that meet the other assumptions");
 }
 
 static const char *missed_text(merger *self)
@@ -105,8 +114,12 @@ static bool is_cut_by_own_race(const trial *run)
            strcmp(run->result.limit, "race") == 0;
 }
 
+/* A limit that a setting can raise is named before any other. */
 static const trial *first_cut(const merger *self)
 {
+    for (size_t i = 0; i < self->trials.count; i++)
+        if (trial_lacks_resources(&self->trials.items[i]->result))
+            return self->trials.items[i];
     for (size_t i = 0; i < self->trials.count; i++)
         if (!self->trials.items[i]->result.complete && !is_cut_by_own_race(self->trials.items[i]))
             return self->trials.items[i];
@@ -118,8 +131,6 @@ static const char *cut_text(merger *self, const trial *cut)
     const check_result *result = &cut->result;
     const char *cause =
         result->status == STATUS_ERROR ? result->error.message : result->limit_detail;
-    if (result->limit && strcmp(result->limit, "timeout") == 0)
-        cause = "it did not end in its part of --timeout";
     return merge_text(
         self, "the search with %s%s%s was cut short (%s)",
         merge_shape_text(self, &cut->choice.sizes), self->done->has_open_inputs ? " and " : "",
@@ -131,11 +142,12 @@ void merge_settle_limit(merger *self)
     const survey *done = self->done;
     const char *steering = steering_text(self);
     const trial *cut = first_cut(self);
-    if (!done->has_open_sizes && self->trials.count == 1 && !steering)
+    if (!done->has_open_sizes && self->trials.count == 1 && !steering && !has_open_term(self))
         return;
-    const char *reasons = cut                  ? cut_text(self, cut)
-                          : done->is_cut_short ? "there was no time for every guess"
-                                               : NULL;
+    const char *reasons = cut ? cut_text(self, cut)
+                          : done->is_cut_short
+                              ? "some guesses were left out, since others did not end"
+                              : NULL;
     if (done->has_open_sizes)
         reasons = merge_list(self, reasons, "; ",
                              "the launch was guessed, and others may behave otherwise");
@@ -148,9 +160,12 @@ void merge_settle_limit(merger *self)
             merge_text(self, "no guess reached the shared access or barrier at %s", missed));
     if (self->has_doubts)
         reasons = merge_list(self, reasons, "; ", "a finding shows under some guesses only");
-    if (self->outcomes_vary)
+    if (self->outcomes_vary || has_open_term(self))
         reasons =
             merge_list(self, reasons, "; ", "the condition's values depend on what was guessed");
-    self->result->limit = !reasons ? NULL : cut && cut->result.limit ? cut->result.limit : "guess";
+    bool names_cut =
+        cut && cut->result.limit && (!done->has_open_sizes || trial_lacks_resources(&cut->result));
+    self->result->limit = !reasons ? NULL : names_cut ? cut->result.limit : "guess";
     self->result->limit_detail = reasons;
+    self->result->has_cut_guess = cut || done->is_cut_short;
 }

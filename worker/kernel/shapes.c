@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { USUAL_SUB_GROUP = 32, LARGEST_GROUP = 1024 };
+enum { LARGEST_GROUP = 1024 };
 
 typedef struct {
     uint32_t sides[3];
@@ -196,6 +196,27 @@ shape_list shapes_choose(const binding *bound, const kernel_reach *reach, bool i
     for (size_t i = 0; !bound->local.dimensions && i < sizeof spares / sizeof *spares; i++)
         add_shape(&self, cube_of(spares[i], self.group_dimensions), 2);
     return self.list;
+}
+
+size_t shapes_shrink(launch_sizes smaller[SMALLER_SHAPES], const launch_sizes *usual,
+                     const binding *bound)
+{
+    static const struct {
+        uint32_t side, groups; /* a side of 0 keeps the usual group */
+    } steps[SMALLER_SHAPES] = {{0, 1}, {2, 2}, {1, 2}};
+    chooser self = {bound, usual->dimensions};
+    for (size_t i = 0; i < SMALLER_SHAPES; i++) {
+        group_shape group = {{usual->local[0], usual->local[1], usual->local[2]}};
+        for (size_t side = 0; steps[i].side && !bound->local.dimensions && side < 3; side++)
+            group.sides[side] = side == 0 ? steps[i].side : 1;
+        add_shape(&self, group, steps[i].groups);
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < self.list.count; i++)
+        if (memcmp(self.list.sizes[i].global, usual->global, sizeof usual->global) != 0 ||
+            memcmp(self.list.sizes[i].local, usual->local, sizeof usual->local) != 0)
+            smaller[count++] = self.list.sizes[i];
+    return count;
 }
 
 static const char *spell_list(const uint32_t sides[3], uint32_t dimensions, arena *mem)

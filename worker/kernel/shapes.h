@@ -5,7 +5,7 @@
 #include "worker/front/directives_binding.h"
 #include "worker/kernel/reach.h"
 
-enum { MOST_SHAPES = 16 };
+enum { MOST_SHAPES = 16, SMALLER_SHAPES = 3, USUAL_SUB_GROUP = 32 };
 
 typedef struct {
     launch_sizes sizes[MOST_SHAPES];
@@ -23,6 +23,10 @@ void shapes_set_sub_group(launch_sizes *sizes, uint32_t size);
 
 /* The general search gets a smaller first launch. */
 shape_list shapes_choose(const binding *bound, const kernel_reach *reach, bool is_general);
+
+/* Launches with fewer items than `usual` that keep to what is stated, and their number. */
+size_t shapes_shrink(launch_sizes smaller[SMALLER_SHAPES], const launch_sizes *usual,
+                     const binding *bound);
 
 /* "global=8,8 local=4,4". NULL if memory is out. */
 const char *shapes_spell(const launch_sizes *sizes, arena *mem);

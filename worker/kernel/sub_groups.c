@@ -4,7 +4,7 @@
 
 #include <assert.h>
 
-enum { SMALLEST_SIZE = 4, USUAL_SUB_GROUP = 32 };
+enum { SMALLEST_SIZE = 4 };
 
 static bool concerns_sub_group(const instruction *step)
 {

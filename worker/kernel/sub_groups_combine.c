@@ -187,6 +187,7 @@ static void write_limit(combiner *self, check_result *result)
     for (const check_result *each = self->all->results;
          each < self->all->results + self->all->count; each++) {
         result->complete &= each->complete;
+        result->has_cut_guess |= each->has_cut_guess;
         if (each->limit && (!result->limit || trial_lacks_resources(each)))
             result->limit = each->limit;
     }

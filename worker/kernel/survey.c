@@ -1,18 +1,21 @@
 #include "worker/kernel/survey.h"
 
-#include "common/deadline.h"
 #include "worker/kernel/coverage.h"
 
-#include <math.h>
 #include <string.h>
 
-/* A trial's part of the time limit: a guess may loop for ever, and guessed launches are small. */
-enum { STATED_SLICES = 8, GUESSED_SLICES = 100, SPARE_SLICES = 10, SHRINK = 4, MOST_TIMEOUTS = 2 };
-static const double SHORTEST_SLICE = 0.1;
+/* Guessed launches are small, and so need fewer steps. */
+enum {
+    STEPS_FOR_GUESSED_LAUNCH = 50000000,
+    STEPS_FOR_STATED_LAUNCH = 800000000,
+    STEPS_FOR_SPARES = 300000000,
+    SHRINK = 4,
+    MOST_CUTS = 2,
+};
 
-static bool timed_out(const trial *run)
+static bool ran_out_of_steps(const trial *run)
 {
-    return run->result.limit && strcmp(run->result.limit, "timeout") == 0;
+    return run->result.limit && strcmp(run->result.limit, error_code_name(ERROR_STEPS)) == 0;
 }
 
 static bool is_about_order(finding_kind kind)
@@ -151,15 +154,17 @@ static bool missed_any(const survey *self)
     return !reached || coverage_count_missed(&job->bound->base.code, job->reach, reached, NULL) > 0;
 }
 
-static bool try_filling(survey *self, size_t shape, filling inputs, double seconds)
+static bool try_filling(survey *self, size_t shape, filling inputs, uint64_t steps)
 {
     guess choice = {self->shapes.sizes[shape], inputs, NO_INDEX, inputs};
-    const trial *run = trial_run(self->job, &choice, deadline_now() + seconds,
-                                 shape == 0 && inputs == FILL_MATCHING);
+    const trial *run = trial_run(self->job, &choice, steps, shape == 0 && inputs == FILL_MATCHING);
     self->tried[shape].trials[inputs] = run;
-    if (run && timed_out(run) && self->timeouts++ == 0)
-        self->slice = fmax(self->slice / SHRINK, SHORTEST_SLICE);
-    return run != NULL;
+    if (!run)
+        return false;
+    self->steps_taken += run->steps;
+    if (ran_out_of_steps(run) && self->cut_count++ == 0)
+        self->steps_per_trial /= SHRINK;
+    return true;
 }
 
 static bool try_shape(survey *self)
@@ -167,19 +172,22 @@ static bool try_shape(survey *self)
     size_t index = self->tried_count++;
     shape_trials *shape = &self->tried[index];
     bool is_stated = !self->has_open_inputs && !self->has_open_sizes;
-    if (!try_filling(self, index, FILL_MATCHING, is_stated ? INFINITY : self->slice))
+    if (!try_filling(self, index, FILL_MATCHING,
+                     is_stated ? UNLIMITED_STEPS : self->steps_per_trial))
         return false;
     const trial *first = shape->trials[FILL_MATCHING];
-    if (!is_stated && !self->has_open_sizes && timed_out(first) && !trial_is_steered(first) &&
-        !try_filling(self, index, FILL_MATCHING, INFINITY))
+    /* If no guess has steered it, the search is as long for every input, and can still pass. */
+    if (!is_stated && !self->has_open_sizes && ran_out_of_steps(first) &&
+        !trial_is_steered(first) && !try_filling(self, index, FILL_MATCHING, UNLIMITED_STEPS))
         return false;
     first = shape->trials[FILL_MATCHING];
     bool has_terms = self->has_open_inputs && self->job->bound->base.asked.term_count > 0;
-    bool varies = first->result.status != STATUS_ERROR && (trial_is_steered(first) || has_terms);
+    bool varies = first->result.status != STATUS_ERROR &&
+                  (trial_is_steered(first) || first->coverage.has_open_term);
     for (filling each = FILL_ZEROED; varies && each < FILLING_COUNT; each++) {
         bool is_needed = each <= FILL_SPREAD || (each == FILL_ONES && has_terms) ||
-                         (index == 0 && self->timeouts == 0 && missed_any(self));
-        if (is_needed && !try_filling(self, index, each, self->slice))
+                         (index == 0 && self->cut_count == 0 && missed_any(self));
+        if (is_needed && !try_filling(self, index, each, self->steps_per_trial))
             return false;
     }
     shape->is_misfit = is_misfit(self, shape);
@@ -194,27 +202,31 @@ static bool all_are_misfits(const survey *self)
     return true;
 }
 
+step_budget survey_steps_per_guess(const binding *bound)
+{
+    return (step_budget){bound->global.dimensions ? STEPS_FOR_STATED_LAUNCH
+                                                  : STEPS_FOR_GUESSED_LAUNCH};
+}
+
 bool survey_run(survey *self, const kernel_case *job)
 {
     const binding *bound = job->bound;
-    double slices = bound->global.dimensions ? STATED_SLICES : GUESSED_SLICES;
     *self = (survey){.job = job,
                      .shapes = shapes_choose(bound, job->reach, job->is_general),
+                     .has_open_inputs = filling_has_open(bound),
                      .has_open_sizes = shapes_are_open(bound),
-                     .slice = fmax(job->options->timeout / slices, SHORTEST_SLICE)};
-    for (size_t i = 0; i < bound->parameter_count; i++)
-        self->has_open_inputs |= filling_is_open(&bound->parameters[i]);
+                     .steps_per_trial = survey_steps_per_guess(bound).left};
     while (self->tried_count < self->shapes.usual_count &&
-           (self->timeouts < MOST_TIMEOUTS || all_are_misfits(self))) {
+           (self->cut_count < MOST_CUTS || all_are_misfits(self))) {
         if (!try_shape(self))
             return false;
         if (self->tried[0].trials[FILL_MATCHING]->result.status == STATUS_ERROR)
             return true;
     }
     self->is_cut_short = self->tried_count < self->shapes.usual_count;
-    double deadline = deadline_now() + job->options->timeout / SPARE_SLICES;
+    uint64_t end = self->steps_taken + STEPS_FOR_SPARES;
     while (!self->is_cut_short && self->tried_count < self->shapes.count && all_are_misfits(self) &&
-           deadline_now() < deadline)
+           self->steps_taken < end)
         if (!try_shape(self))
             return false;
     size_t fitted = self->shapes.fitted;

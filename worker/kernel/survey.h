@@ -19,13 +19,16 @@ typedef struct {
     shape_trials tried[MOST_SHAPES];
     size_t tried_count;
     bool has_open_inputs, has_open_sizes;
-    double slice; /* the seconds that the next trial gets */
-    unsigned timeouts;
-    bool is_cut_short; /* a usual shape was left out, for lack of time */
+    uint64_t steps_per_trial, steps_taken;
+    unsigned cut_count; /* of trials that ran out of steps */
+    bool is_cut_short;  /* a usual shape was left out, since too many did */
 } survey;
 
 /* False only if the machine's memory is out. */
 bool survey_run(survey *self, const kernel_case *job);
+
+/* A guess may loop for ever, so its search gets this many steps. */
+step_budget survey_steps_per_guess(const binding *bound);
 
 typedef enum { BLAME_KERNEL, BLAME_INPUTS, BLAME_SIZES } finding_blame;
 

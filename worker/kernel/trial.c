@@ -1,6 +1,7 @@
 #include "worker/kernel/trial.h"
 
 #include "worker/analysis/verdict.h"
+#include "worker/kernel/coverage.h"
 #include "worker/kernel/open_groups.h"
 
 #include <string.h>
@@ -35,17 +36,6 @@ bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info 
     job->model = model->compiled;
     job->is_general = engine == ENGINE_ENUMERATE || !may_explore;
     return true;
-}
-
-static bool prepare_coverage(launch_coverage *coverage, const program *code, arena *mem)
-{
-    coverage->reached = ARENA_NEW(mem, bool *, code->functions.count);
-    for (size_t i = 0; coverage->reached && i < code->functions.count; i++) {
-        coverage->reached[i] = ARENA_NEW(mem, bool, code->functions.items[i].length);
-        if (!coverage->reached[i])
-            return false;
-    }
-    return coverage->reached != NULL;
 }
 
 static bool prepare_buffers(launch_coverage *coverage, const program *code, arena *mem)
@@ -91,13 +81,14 @@ static bool keep_step(const instruction **step, arena *mem)
 static bool map_coverage(const kernel_case *job, trial *run, const program *variant)
 {
     bool **own = run->coverage.reached;
-    if (!prepare_coverage(&run->coverage, &job->bound->base.code, job->work))
+    run->coverage.reached = coverage_create(&job->bound->base.code, job->work);
+    if (!run->coverage.reached)
         return false;
     open_groups_map_coverage(run->coverage.reached, &job->bound->base.code, own, variant);
     return true;
 }
 
-static bool search_once(const kernel_case *job, trial *run, arena *work, double deadline,
+static bool search_once(const kernel_case *job, trial *run, arena *work, step_budget *steps,
                         bool keeps_buffers)
 {
     launch whole;
@@ -108,15 +99,17 @@ static bool search_once(const kernel_case *job, trial *run, arena *work, double 
                                                          job->limits.deadline, work, &cause)
                                 : NULL;
     if (!bound || !filling_apply(&whole, bound, &run->choice, work) ||
-        !prepare_coverage(&run->coverage, &whole.code, job->work) ||
+        !(run->coverage.reached = coverage_create(&whole.code, job->work)) ||
         (keeps_buffers && !prepare_buffers(&run->coverage, &whole.code, work))) {
         run->coverage.reached = NULL;
         return trial_abandon(job->options, &cause, job->report, &run->result);
     }
     whole.wants_buffers = keeps_buffers;
+    whole.overruns = job->overruns;
+    whole.watches_terms = whole.asked.term_count > 0 && filling_has_open(job->bound);
     kernel_task task = {&whole, job->model,  job->options,  job->limits,
                         work,   job->report, &run->coverage};
-    task.limits.deadline = deadline < task.limits.deadline ? deadline : task.limits.deadline;
+    task.limits.steps = steps;
     return trial_search(job, &task, &run->result) &&
            (bound == job->bound || map_coverage(job, run, &whole.code)) &&
            keep_step(&run->coverage.open_branch, job->report) &&
@@ -125,7 +118,7 @@ static bool search_once(const kernel_case *job, trial *run, arena *work, double 
             keep_buffers(run, &whole.code, job->report));
 }
 
-trial *trial_run(const kernel_case *job, const guess *choice, double deadline, bool keeps_buffers)
+trial *trial_run(const kernel_case *job, const guess *choice, uint64_t steps, bool keeps_buffers)
 {
     trial *run = ARENA_NEW(job->report, trial, 1);
     if (!run)
@@ -133,7 +126,10 @@ trial *trial_run(const kernel_case *job, const guess *choice, double deadline, b
     run->choice = *choice;
     run->result.file = job->bound->base.code.file;
     arena *work = arena_create(job->limits.budget);
-    bool ok = search_once(job, run, work, deadline, keeps_buffers);
+    uint64_t most = steps < steps_left(job->limits.steps) ? steps : steps_left(job->limits.steps);
+    step_budget own = {most};
+    bool ok = search_once(job, run, work, most == UNLIMITED_STEPS ? NULL : &own, keeps_buffers);
+    run->steps = steps_take(job->limits.steps, most - own.left);
     arena_destroy(work);
     run->coverage.buffers = NULL;
     return ok ? run : NULL;

@@ -20,6 +20,7 @@ typedef struct {
     search_limits limits;
     arena *work, *report;
     bool reduces; /* the model is vulkan, so the fast search runs a reduction of the code */
+    launch_overrun *overruns; /* for each trial's launch, or NULL */
 } kernel_case;
 
 /* Sets the model and the search. False if the model has a mistake, or the options ask for a search
@@ -33,11 +34,14 @@ typedef struct {
     guess choice;
     check_result result; /* in the report's arena */
     launch_coverage coverage;
+    uint64_t steps; /* that it took, if they were limited */
 } trial;
 
-/* With `keeps_buffers`, the result gets them if the launch wants them. NULL only if the machine's
- * memory is out. */
-trial *trial_run(const kernel_case *job, const guess *choice, double deadline, bool keeps_buffers);
+#define UNLIMITED_STEPS UINT64_MAX
+
+/* The steps come out of the case's own, if it has any. With `keeps_buffers`, the result gets them
+ * if the launch wants them. NULL only if the machine's memory is out. */
+trial *trial_run(const kernel_case *job, const guess *choice, uint64_t steps, bool keeps_buffers);
 
 /* Makes a result `incomplete` or an `error`, as `cause` demands. False if memory is out. */
 bool trial_abandon(const check_options *options, const error_info *cause, arena *report,

@@ -35,6 +35,17 @@ bool fault_is_allowed(const launch *kernel, const item_fault *fault)
 
 /* With no condition the terms are all of memory, where a copy may leave a union partly unwritten.
  */
+void fault_note_overrun(const launch *kernel, const item_fault *fault)
+{
+    if (!kernel || !kernel->overruns || fault->kind != FAULT_OUTSIDE_OBJECT ||
+        fault->object >= kernel->code.objects.count || fault->offset < 0)
+        return;
+    launch_overrun *known = &kernel->overruns[fault->object];
+    uint64_t end = (uint64_t)fault->offset + fault->size;
+    known->end = end > known->end ? end : known->end;
+    known->is_read |= !fault->is_write;
+}
+
 bool fault_spoils_outcome(const launch *kernel, uint32_t origin)
 {
     return kernel->asked.text || kernel->asked.filter || origin_is_undefined(origin);

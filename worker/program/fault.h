@@ -70,8 +70,9 @@ static inline bool fault_steers(const item_fault *fault)
     return fault_is_use(fault) && fault->kind != FAULT_USE_IN_STORE;
 }
 
-/* `kernel` is NULL for a litmus test. */
+/* For these two, `kernel` is NULL for a litmus test. The second adds to its `overruns`. */
 bool fault_is_allowed(const launch *kernel, const item_fault *fault);
+void fault_note_overrun(const launch *kernel, const item_fault *fault);
 
 /* Whether it is a fault to end with a value of this origin in a term of the launch's question. */
 bool fault_spoils_outcome(const launch *kernel, uint32_t origin);

@@ -21,6 +21,12 @@ typedef struct {
     uint32_t object; /* or NO_INDEX for any */
 } launch_allowance;
 
+/* How far past its end an object was accessed. */
+typedef struct {
+    uint64_t end; /* of the furthest such access, in bytes from the object's start; or 0 */
+    bool is_read;
+} launch_overrun;
+
 typedef struct {
     program code; /* the module's, with an object for each buffer after its own */
     const kernel_entry *kernel;
@@ -29,7 +35,7 @@ typedef struct {
     /* With no @Output, `claim` is true and `text` is NULL. */
     question asked;
     LIST(launch_allowance) allowed;
-    bool wants_buffers; /* see launch_coverage */
+    bool wants_buffers, watches_terms; /* see launch_coverage */
     /* In the fast search, a plain load that races is no finding, and gives an unwritten value. */
     bool poisons_racy_loads;
     /* Nothing reads or orders its stores, so the general search tries one order of a location's
@@ -42,6 +48,9 @@ typedef struct {
      * last write to one of its terms. */
     const int64_t *exhibited;
     size_t exhibited_term;
+    /* If not NULL, one for each object, which a search on one thread adds to. It may then stop soon
+     * after its first finding. */
+    launch_overrun *overruns;
 } launch;
 
 static inline bool launch_allows(const launch *kernel, finding_kind kind, uint32_t object)
@@ -58,6 +67,7 @@ static inline bool launch_allows(const launch *kernel, finding_kind kind, uint32
 typedef struct {
     bool **reached; /* for each function and instruction: a shared access or a meeting that ran */
     const instruction *open_branch, *open_address; /* one that an open input decided, or NULL */
+    bool has_open_term; /* with `watches_terms`: a term of the question ended with an open value */
     /* With `wants_buffers`: for each object, NULL or room for its bytes as one execution ends. */
     uint8_t **buffers;
 } launch_coverage;

@@ -155,6 +155,9 @@ static bool read_image(machine *self, const operation *op, const image_access *a
             return false;
         gather(read, access, taps, piece);
     }
+    /* The size and the format of a guessed image shape every colour, even that of its border. */
+    if (access->object->is_open)
+        read->held.marks |= MARK_OPEN;
     give_colour(self, op);
     return finish(self);
 }

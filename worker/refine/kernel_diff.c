@@ -5,6 +5,7 @@
 #include "worker/analysis/diff.h"
 #include "worker/kernel/open_groups.h"
 #include "worker/kernel/sub_groups.h"
+#include "worker/kernel/survey.h"
 #include "worker/program/machine.h"
 #include "worker/refine/inputs.h"
 #include "worker/refine/mirror.h"
@@ -92,7 +93,10 @@ static bool compare_memory(model_pair *self, const input_choice *choice, arena *
     }
     check_result *results = ARENA_NEW(report, check_result, 2);
     for (size_t i = 0; results && i < 2; i++) {
-        if (!search_under(&self->cases[i], &whole, &results[i]))
+        kernel_case job = self->cases[i];
+        step_budget steps = survey_steps_per_guess(job.bound);
+        job.limits.steps = self->is_guessed ? &steps : NULL;
+        if (!search_under(&job, &whole, &results[i]))
             return false;
         if (self->is_guessed && is_unfit(&results[i]))
             return true;
@@ -103,14 +107,6 @@ static bool compare_memory(model_pair *self, const input_choice *choice, arena *
            (memory.same == ANSWER_YES || diff_adopt(self->diff, &memory, report));
 }
 
-static bool has_open_inputs(const binding *bound)
-{
-    for (size_t i = 0; i < bound->parameter_count; i++)
-        if (filling_is_open(&bound->parameters[i]))
-            return true;
-    return false;
-}
-
 /* Goes on for as long as the two are the same. */
 static bool compare_launches(model_pair *self, input_choice choice)
 {
@@ -119,7 +115,7 @@ static bool compare_launches(model_pair *self, input_choice choice)
     sized_results sweep = {{bound->sub_group}, .count = 1};
     if (!bound->sub_group && sub_groups_are_used(&bound->base.code, job->reach, NULL))
         sub_groups_choose_sizes(&sweep, bound);
-    input_set last = has_open_inputs(bound) ? LAST_SET : 0;
+    input_set last = filling_has_open(bound) ? LAST_SET : 0;
     bool ok = true;
     for (size_t i = 0; i < sweep.count; i++) {
         uint32_t previous = i ? choice.sizes.sub_group : 0;
@@ -147,7 +143,8 @@ static bool doubt_guesses(const model_pair *self)
 
 static bool ran_through(const check_result *result)
 {
-    return result->complete || (result->limit && strcmp(result->limit, "guess") == 0);
+    return result->complete ||
+           (result->limit && strcmp(result->limit, "guess") == 0 && !result->has_cut_guess);
 }
 
 /* Results that rest on guesses may be of different launches, so only their findings compare. Axioms
@@ -170,7 +167,7 @@ bool kernel_diff_compare(const kernel_case *job, const chosen_model *const model
                          check_diff *diff)
 {
     model_pair self = {
-        {*job, *job}, diff, shapes_are_open(job->bound) || has_open_inputs(job->bound)};
+        {*job, *job}, diff, shapes_are_open(job->bound) || filling_has_open(job->bound)};
     error_info ignored;
     for (size_t i = 0; i < 2; i++) {
         if (!ran_through(diff->sides[i].result) ||
