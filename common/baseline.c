@@ -17,7 +17,7 @@ typedef struct {
 typedef struct known_result {
     const char *file, *name, *model, *model_hash;
     result_status status;
-    bool complete, has_false_claim, ran_out, is_seen;
+    bool complete, has_false_claim, ran_out, was_cancelled, is_seen;
     uint32_t launch;
     result_answer holds;
     size_t outcome_count;
@@ -113,6 +113,11 @@ static int compare_findings(const void *left, const void *right)
                   ((const known_finding *)right)->fingerprint);
 }
 
+static bool was_cancelled(const check_result *result)
+{
+    return result->limit && strcmp(result->limit, "cancelled") == 0;
+}
+
 bool baseline_add(baseline *base, const check_result *result)
 {
     known_result known = {keep(base, result->file),
@@ -123,6 +128,7 @@ bool baseline_add(baseline *base, const check_result *result)
                           result_is_conclusive(result),
                           result_has_false_claim(result),
                           result_ran_out(result),
+                          was_cancelled(result),
                           .holds = answer_of(result),
                           .outcome_count = result->outcome_count,
                           .next = NO_INDEX};
@@ -167,12 +173,26 @@ static bool is_same_model(const baseline *base, const known_result *known,
            (!known->model_hash || !result->model_hash || base->is_built_in(result->model));
 }
 
-static known_result *find_unseen(const baseline *base, const check_result *result)
+static uint32_t first_of_subject(const baseline *base, const check_result *result)
 {
     char key[2 * PATH_MAX];
     uint32_t subject = index_map_find(&base->subjects, key, subject_of(result, key));
-    uint32_t at = subject == NO_INDEX ? NO_INDEX : base->chains.items[subject].first;
-    for (; at != NO_INDEX; at = base->results.items[at].next)
+    return subject == NO_INDEX ? NO_INDEX : base->chains.items[subject].first;
+}
+
+/* What stands in for a file that a cancelled job did not reach has no name, so it pairs with none
+ * of the file's real results. It is not missing, since this run has the file. */
+static void dismiss_stand_ins(const baseline *base, const char *file)
+{
+    for (uint32_t at = first_of_subject(base, &(check_result){file}); at != NO_INDEX;
+         at = base->results.items[at].next)
+        base->results.items[at].is_seen |= base->results.items[at].was_cancelled;
+}
+
+static known_result *find_unseen(const baseline *base, const check_result *result)
+{
+    for (uint32_t at = first_of_subject(base, result); at != NO_INDEX;
+         at = base->results.items[at].next)
         if (!base->results.items[at].is_seen &&
             is_same_model(base, &base->results.items[at], result))
             return &base->results.items[at];
@@ -235,8 +255,15 @@ static void compare(known_result *known, const file_report *report, size_t index
     change changed = change_of_result(CHANGE_CHANGED, true, report, index);
     known->is_seen = true;
     note_new_findings(known, report, index, log);
+    if (known->was_cancelled && was_cancelled(result)) {
+        changed.is_deviation = false;
+        changes_add(log, changed,
+                    "it cannot be compared: both jobs were cancelled before it was checked");
+        return;
+    }
     if (!result_is_conclusive(result)) {
-        if (known->complete || (result_ran_out(result) && !known->ran_out) ||
+        if (known->complete || was_cancelled(result) ||
+            (result_ran_out(result) && !known->ran_out) ||
             (result->status != known->status && result->status != STATUS_FAIL))
             note_shortfall(changed, result, "it is now", log);
         return;
@@ -268,6 +295,8 @@ static void judge(void *context, const file_report *report, bool *is_excused, ch
         else
             note_shortfall(change_of_result(CHANGE_NEW, true, report, i), result, "it is", log);
     }
+    if (report->result_count > 0)
+        dismiss_stand_ins(context, report->results[0].file);
 }
 
 static void finish(void *context, change_log *log)

@@ -17,7 +17,7 @@ typedef struct {
 } report_entry;
 
 typedef struct {
-    uint64_t tests, failures, errors;
+    uint64_t tests, failures, errors, skipped;
     double seconds;
 } junit_totals;
 

@@ -107,16 +107,20 @@ bool junit_write_case(FILE *out, const report_entry *entry, junit_totals *totals
     char *text = failure || is_error ? text_of(entry) : NULL;
     if ((failure || is_error) && !text)
         return false;
+    bool is_skipped = !failure && result_law_is_untested(result->law);
     open_case(out, result->file, result->name, entry->launch, result->model, result->seconds);
     if (failure)
         put_problem(out, "failure", type, failure, text);
     else if (is_error)
         put_problem(out, "error", result_status_name(result->status),
                     result->limit ? result->limit_detail : result->error.message, text);
+    else if (is_skipped)
+        fputs("<skipped message=\"the law applied to no program that was tried\"/>", out);
     fputs("</testcase>\n", out);
     free(text);
     *totals = (junit_totals){totals->tests + 1, totals->failures + (failure != NULL),
-                             totals->errors + is_error, totals->seconds + result->seconds};
+                             totals->errors + is_error, totals->skipped + is_skipped,
+                             totals->seconds + result->seconds};
     return true;
 }
 
@@ -141,7 +145,7 @@ void junit_write_opening(FILE *out, const junit_totals *totals, const omissions 
                 totals->tests + omitted->skipped.count + omitted->error_count, totals->failures,
                 totals->errors + omitted->error_count);
         if (is_inner)
-            fprintf(out, " skipped=\"%zu\"", omitted->skipped.count);
+            fprintf(out, " skipped=\"%" PRIu64 "\"", totals->skipped + omitted->skipped.count);
         fprintf(out, " time=\"%.3f\">\n", totals->seconds);
     }
 }

@@ -35,11 +35,11 @@ static const char *verdict_of(result_answer holds, bool is_tested, bool compares
 {
     if (holds == ANSWER_UNKNOWN)
         return "unknown";
-    if (compares)
-        return holds == ANSWER_NO ? "differs" : "agrees";
     if (holds == ANSWER_NO)
-        return "broken";
-    return is_tested ? "holds" : "untested";
+        return compares ? "differs" : "broken";
+    if (!is_tested)
+        return "untested";
+    return compares ? "agrees" : "holds";
 }
 
 void report_law(const report_pen *pen, const check_result *result)
@@ -49,7 +49,8 @@ void report_law(const report_pen *pen, const check_result *result)
     pen_text(pen, INK_BOLD, "%s", result->name);
     pen_text(pen, INK_PLAIN, " under %s%s%s: ", result->model, law->against ? ", against " : "",
              law->against ? law->against : "");
-    pen_text(pen, inks[law->holds], "%s", verdict_of(law->holds, law->tested > 0, law->against));
+    pen_text(pen, result_law_is_untested(law) ? INK_YELLOW : inks[law->holds], "%s",
+             verdict_of(law->holds, law->tested > 0, law->against));
     pen_end(pen);
     pen_line(pen, "  law: %s", law->statement);
     write_extent(pen, law);

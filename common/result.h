@@ -173,6 +173,12 @@ typedef struct {
     size_t related_count;
 } result_law;
 
+/* Whether the search was complete, and the law applied to none of its programs. */
+static inline bool result_law_is_untested(const result_law *law)
+{
+    return law && law->holds == ANSWER_YES && law->tested == 0;
+}
+
 /* What a refined file was held against. */
 typedef struct {
     const char *before, *before_model;

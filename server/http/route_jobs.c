@@ -30,7 +30,8 @@ static bool read_job_filter(const request *call, job_filter *filter, json_t *lab
            (!label || order_add_label(labels, label, err));
 }
 
-bool route_list_jobs(request *call)
+static bool serve_matching(request *call,
+                           json_t *(*query)(PGconn *, const job_filter *, error_info *))
 {
     error_info err;
     job_filter filter;
@@ -40,11 +41,21 @@ bool route_list_jobs(request *call)
         char *dump = json_dumps(labels, JSON_COMPACT);
         filter.labels = dump;
         if (dump || error_no_memory(&err))
-            page = jobs_list(call->db, &filter, &err);
+            page = query(call->db, &filter, &err);
         free(dump);
     }
     json_decref(labels);
     return page ? reply_json(call, MHD_HTTP_OK, page) : reply_error(call, &err);
+}
+
+bool route_list_jobs(request *call)
+{
+    return serve_matching(call, jobs_list);
+}
+
+bool route_count_jobs(request *call)
+{
+    return serve_matching(call, jobs_count);
 }
 
 static bool read_wait(const request *call, double *seconds)

@@ -82,16 +82,41 @@ static bool read_files_request(const request *call, files_request *page, error_i
     return vet_filters(call, err) && request_limit(call, &page->limit, err);
 }
 
-bool route_files(request *call)
+/* A report has the files that a cancelled job did not reach as `incomplete` under each model. */
+static bool asks_for_unchecked(const files_request *page, const json_t *job)
 {
+    const json_t *models = json_object_get(job, "models");
+    bool has_model = !page->model;
+    for (size_t i = 0; !has_model && i < json_array_size(models); i++)
+        has_model = strcmp(json_string_value(json_array_get(models, i)), page->model) == 0;
+    return jobs_was_cancelled(job) && has_model && !page->finding && page->status &&
+           result_status_named(page->status) == STATUS_INCOMPLETE;
+}
+
+static bool serve_files(request *call,
+                        bool (*query)(PGconn *, const files_request *, byte_buffer *, error_info *))
+{
+    json_t *job = request_job(call, call->name);
+    if (!job)
+        return false;
     error_info err;
     files_request page;
     byte_buffer body = {0};
-    return has_job(call) &&
-           reply_part(call,
-                      read_files_request(call, &page, &err) && request_db(call, &err) &&
-                          files_read(call->db, &page, &body, &err),
-                      &body, &err);
+    bool ok = read_files_request(call, &page, &err);
+    page.takes_unchecked = ok && asks_for_unchecked(&page, job);
+    json_decref(job);
+    ok = ok && request_db(call, &err) && query(call->db, &page, &body, &err);
+    return reply_part(call, ok, &body, &err);
+}
+
+bool route_files(request *call)
+{
+    return serve_files(call, files_read);
+}
+
+bool route_count_files(request *call)
+{
+    return serve_files(call, files_count);
 }
 
 bool route_support(request *call)

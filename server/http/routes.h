@@ -10,6 +10,7 @@ bool route_submit(request *call);
 
 /* route_jobs.c */
 bool route_list_jobs(request *call);
+bool route_count_jobs(request *call);
 bool route_get_job(request *call);
 bool route_cancel_job(request *call);
 bool route_delete_job(request *call);
@@ -18,6 +19,7 @@ bool route_delete_job(request *call);
 bool route_results(request *call);
 bool route_diffs(request *call);
 bool route_files(request *call);
+bool route_count_files(request *call);
 bool route_support(request *call);
 bool route_axioms(request *call);
 

@@ -28,7 +28,8 @@ enum { REACH = 50000, SHORT_REACH = 5000, PAGE_BYTES = 16 << 20 };
     "SELECT position FROM (SELECT DISTINCT position FROM " table WINDOW_SQL test                   \
     " ORDER BY position OFFSET 0) p"                                                               \
     " WHERE (coalesce($5, $6, $7) IS NULL OR EXISTS (SELECT FROM task_results" SAME_TASK           \
-        RESULT_TEST " OFFSET 0))"                                                                  \
+        RESULT_TEST " OFFSET 0)"                                                                   \
+    "   OR $12 AND NOT EXISTS (SELECT FROM task_results" SAME_TASK " OFFSET 0))"                   \
     " AND (coalesce($8, $9) IS NULL OR EXISTS (SELECT FROM task_diffs" SAME_TASK DIFF_TEST         \
     " OFFSET 0))"                                                                                  \
     " AND ($10::text IS NULL OR EXISTS (SELECT FROM tasks" SAME_TASK NAME_TEST " OFFSET 0))"       \
@@ -68,8 +69,9 @@ static const char whole_sql[] =
 static const char brief_sql[] =
     FILES_SQL("(SELECT json_build_object('name', name, 'model', r.model, 'status', r.status, "
               "'findings', r.findings,"
-              "   'observation', condition -> 'observation')::text FROM json_to_record(body) AS "
-              "(name text, condition json))",
+              "   'observation', condition -> 'observation', 'complete', complete,"
+              "   'tested', law -> 'tested')::text FROM json_to_record(body) AS "
+              "(name text, condition json, complete boolean, law json))",
               "json_build_object('models', models, 'same', same, 'axioms', axioms)::text");
 
 enum { POSITION, FILE_NAME, IS_DONE, RESULTS, DIFFS, CONTENT, ARCHIVE, SKIPPED };
@@ -137,9 +139,19 @@ static bool tests_diffs(const files_request *request)
 
 static int64_t reach_of(const files_request *request)
 {
-    return tests_results(request) + tests_diffs(request) + (request->search != NULL) > 1
+    return tests_results(request) + tests_diffs(request) +
+                       (request->search || request->takes_unchecked) >
+                   1
                ? SHORT_REACH
                : REACH;
+}
+
+static void bind_filters(db_params *params, const files_request *request)
+{
+    const char *filters[] = {request->status, request->model, request->finding,
+                             request->same,   request->axiom, request->search};
+    for (size_t i = 0; i < sizeof filters / sizeof *filters; i++)
+        db_bind_text(params, filters[i]);
 }
 
 static PGresult *choose(PGconn *db, const files_request *request, error_info *err)
@@ -149,11 +161,11 @@ static PGresult *choose(PGconn *db, const files_request *request, error_info *er
     db_bind_integer(&params, request->after);
     db_bind_integer(&params, reach_of(request));
     db_bind_integer(&params, request->limit + 1);
-    const char *filters[] = {request->status, request->model,  request->finding, request->same,
-                             request->axiom,  request->search, request->unlike};
-    for (size_t i = 0; i < sizeof filters / sizeof *filters; i++)
-        db_bind_text(&params, filters[i]);
-    if (request->search || !(tests_results(request) || tests_diffs(request)))
+    bind_filters(&params, request);
+    db_bind_text(&params, request->unlike);
+    db_bind_integer(&params, request->takes_unchecked);
+    if (request->search || request->takes_unchecked ||
+        !(tests_results(request) || tests_diffs(request)))
         return db_query(db, CHOOSE_SQL("tasks", NAME_TEST), &params, err);
     return db_query(db,
                     tests_diffs(request) ? CHOOSE_SQL("task_diffs", DIFF_TEST)
@@ -211,6 +223,43 @@ bool files_read(PGconn *db, const files_request *request, byte_buffer *out, erro
     return ok;
 }
 
+/* Each filter gives its positions from one scan, and a file matches if all of them give it. So the
+ * time grows with the job alone, whatever the planner believes. */
+static const char count_sql[] =
+    "WITH matching AS (SELECT position FROM ("
+    "   SELECT position FROM tasks WHERE job = " JOB_SQL NAME_TEST
+    "   UNION ALL (SELECT position FROM task_results WHERE coalesce($5, $6, $7) IS NOT NULL"
+    "       AND job = " JOB_SQL RESULT_TEST
+    "     UNION (SELECT position FROM tasks WHERE $11 AND job = " JOB_SQL
+    "       EXCEPT SELECT position FROM task_results WHERE $11 AND job = " JOB_SQL "))"
+    "   UNION ALL SELECT DISTINCT position FROM task_diffs WHERE coalesce($8, $9) IS NOT NULL"
+    "       AND job = " JOB_SQL DIFF_TEST ") given GROUP BY position HAVING count(*) = $3)"
+    " SELECT json_build_object('total', count(*),"
+    "   'before', count(*) FILTER (WHERE position <= $2::int4),"
+    "   'previous', (SELECT position::text FROM matching WHERE position <= $2::int4"
+    "     ORDER BY matching.position DESC OFFSET $4 LIMIT 1))::text FROM matching";
+
+static bool write_value(PGresult *rows, byte_buffer *out, error_info *err)
+{
+    if (!rows)
+        return false;
+    bytes_add_format(out, "%s\n", db_text(rows, 0, 0));
+    PQclear(rows);
+    return !out->failed || error_no_memory(err);
+}
+
+bool files_count(PGconn *db, const files_request *request, byte_buffer *out, error_info *err)
+{
+    db_params params = {0};
+    db_bind_text(&params, request->job);
+    db_bind_integer(&params, request->after);
+    db_bind_integer(&params, 1 + tests_results(request) + tests_diffs(request));
+    db_bind_integer(&params, request->limit);
+    bind_filters(&params, request);
+    db_bind_integer(&params, request->takes_unchecked);
+    return write_value(db_query(db, count_sql, &params, err), out, err);
+}
+
 static PGresult *query_job(PGconn *db, const char *sql, const char *job, error_info *err)
 {
     db_params params = {0};
@@ -251,9 +300,5 @@ bool files_count_axioms(PGconn *db, const char *job, byte_buffer *out, error_inf
                   "   WHERE job = " JOB_SQL
                   " AND NOT same GROUP BY axioms) sets, unnest(axioms) axiom GROUP BY axiom) a",
                   job, err);
-    if (!rows)
-        return false;
-    bytes_add_format(out, "%s\n", db_text(rows, 0, 0));
-    PQclear(rows);
-    return !out->failed || error_no_memory(err);
+    return write_value(rows, out, err);
 }

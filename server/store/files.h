@@ -18,12 +18,16 @@ typedef struct {
     files_detail detail;
     /* Each is NULL for any. A file matches if one of its results, or diffs, does. */
     const char *status, *model, *finding, *same, *axiom;
-    const char *search; /* a part of the file's name */
-    const char *unlike; /* a job; a file is left out if that job has exactly its results */
+    const char *search;   /* a part of the file's name */
+    const char *unlike;   /* a job; a file is left out if that job has exactly its results */
+    bool takes_unchecked; /* a file with no results yet passes `status` and `model` */
 } files_request;
 
 /* Appends {"files": [...], "next": cursor or null} to `out`. */
 bool files_read(PGconn *db, const files_request *request, byte_buffer *out, error_info *err);
+
+/* Appends {"total", "before", "previous"}, as jobs_count gives them. It reads the whole job. */
+bool files_count(PGconn *db, const files_request *request, byte_buffer *out, error_info *err);
 
 /* Appends {"files": [...]}, with the job's own models and its headers. */
 bool files_read_support(PGconn *db, const char *job, byte_buffer *out, error_info *err);

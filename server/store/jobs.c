@@ -14,6 +14,19 @@
     "   LATERAL (SELECT body FROM documents WHERE hash = document OFFSET 0) d"                     \
     "   WHERE t.job = rows_of AND file NOT ILIKE '%.litmus' AND body ->> 'name' = name OFFSET 0))"
 
+/* The results that stand in, in a report, for the files that a cancelled job did not reach. */
+#define UNCHECKED_SQL                                                                              \
+    "CASE state WHEN 'cancelled' THEN (tasks - done)::int8 * greatest(cardinality(models), 1)"     \
+    " ELSE 0 END"
+
+/* A job has one task for each law, so this reads few documents. */
+#define UNTESTED_SQL                                                                               \
+    "CASE WHEN options ?| '{law,search}' THEN (SELECT count(*) FROM task_results,"                 \
+    "   LATERAL (SELECT body FROM documents WHERE hash = document OFFSET 0) d"                     \
+    "   WHERE job = rows_of AND status = 'pass' AND body -> 'law' ->> 'tested' = '0') ELSE 0 END"
+
+#define FIRST_FILE_SQL "(SELECT file FROM tasks WHERE job = rows_of AND position = 0)"
+
 #define JOB_COLUMNS                                                                                \
     "number::text, json_build_object("                                                             \
     "  'id', id, 'state', state, 'tasks', tasks, 'done', done, 'cached', cached,"                  \
@@ -25,7 +38,8 @@
     "  'labels', labels, 'created_at', created_at, 'started_at', started_at,"                      \
     "  'finished_at', finished_at, 'bytes', bytes,"                                                \
     "  'unmatched_kernels', " UNMATCHED_KERNELS_SQL ","                                            \
-    "  'first_file', (SELECT file FROM tasks WHERE job = rows_of AND position = 0),"               \
+    "  'unchecked', " UNCHECKED_SQL ", 'untested', " UNTESTED_SQL ","                              \
+    "  'first_file', " FIRST_FILE_SQL ","                                                          \
     "  'owner', (SELECT name FROM tokens WHERE tokens.number = owner))"
 
 enum { COLUMN_NUMBER, COLUMN_JSON };
@@ -112,24 +126,58 @@ bool jobs_get(PGconn *db, const char *id, json_t **job, error_info *err)
     return ok;
 }
 
-json_t *jobs_list(PGconn *db, const job_filter *filter, error_info *err)
+/* Every word of the search must be found. A word with `=` is a whole label, or part of the first
+ * file's name. A label with blanks is found where its words stand together in the search. */
+#define SEARCH_SQL                                                                                 \
+    "NOT EXISTS (SELECT FROM regexp_split_to_table(lower($5), '\\s+') AS word"                     \
+    " WHERE strpos(lower(" FIRST_FILE_SQL "), word) = 0"                                           \
+    " AND (word LIKE '%=%' OR strpos(lower(concat_ws(' ', id, models,"                             \
+    "   (SELECT string_agg(key || ' ' || value, ' ') FROM jsonb_each_text(labels)),"               \
+    "   (SELECT name FROM tokens WHERE tokens.number = owner))), word) = 0)"                       \
+    " AND NOT EXISTS (SELECT FROM jsonb_each_text(labels),"                                        \
+    "   lower(' ' || key || '=' || value || ' ') AS label"                                         \
+    "   WHERE strpos(lower(' ' || $5 || ' '), label) > 0"                                          \
+    "   AND strpos(label, ' ' || word || ' ') > 0))"
+
+#define FILTER_SQL                                                                                 \
+    "($2::text IS NULL OR state = $2) AND labels @> $3 AND ($5::text IS NULL OR " SEARCH_SQL ")"
+
+static PGresult *query_matching(PGconn *db, const char *sql, const job_filter *filter,
+                                error_info *err)
 {
     db_params params = {0};
     db_bind_integer(&params, filter->after);
     db_bind_text(&params, filter->state);
     db_bind_text(&params, filter->labels);
-    db_bind_integer(&params, filter->limit + 1);
+    db_bind_integer(&params, filter->limit);
     db_bind_text(&params, filter->search);
-    PGresult *rows = db_query(
-        db,
-        "SELECT " JOB_COLUMNS " FROM jobs WHERE number < $1"
-        " AND ($2::text IS NULL OR state = $2) AND labels @> $3"
-        " AND ($5::text IS NULL OR strpos(lower(concat_ws(' ', id, models,"
-        "   (SELECT string_agg(key || '=' || value, ' ') FROM jsonb_each_text(labels)),"
-        "   (SELECT name FROM tokens WHERE tokens.number = owner),"
-        "   (SELECT file FROM tasks WHERE job = rows_of AND position = 0))), lower($5)) > 0)"
-        " ORDER BY jobs.number DESC LIMIT $4",
-        &params, err);
+    return db_query(db, sql, &params, err);
+}
+
+json_t *jobs_count(PGconn *db, const job_filter *filter, error_info *err)
+{
+    PGresult *rows =
+        query_matching(db,
+                       "WITH matching AS (SELECT number FROM jobs WHERE " FILTER_SQL ")"
+                       " SELECT json_build_object('total', count(*),"
+                       "   'before', count(*) FILTER (WHERE number >= $1),"
+                       "   'previous', (SELECT number::text FROM matching WHERE number >= $1"
+                       "     ORDER BY matching.number OFFSET $4 LIMIT 1))::text FROM matching",
+                       filter, err);
+    json_t *counts = rows ? json_loads(db_text(rows, 0, 0), 0, NULL) : NULL;
+    if (rows && !counts)
+        error_no_memory(err);
+    PQclear(rows);
+    return counts;
+}
+
+json_t *jobs_list(PGconn *db, const job_filter *filter, error_info *err)
+{
+    PGresult *rows =
+        query_matching(db,
+                       "SELECT " JOB_COLUMNS " FROM jobs WHERE number < $1 AND " FILTER_SQL
+                       " ORDER BY jobs.number DESC LIMIT $4 + 1",
+                       filter, err);
     if (!rows)
         return NULL;
     bool has_more = PQntuples(rows) > filter->limit;

@@ -36,11 +36,15 @@ typedef struct {
     int64_t limit;
     const char *state;  /* or NULL */
     const char *labels; /* a JSON object that the job's labels must contain */
-    const char *search; /* a part of its id, models, labels, owner or first file; or NULL */
+    const char *search; /* whole labels, and parts of its id, models, owner and so on; or NULL */
 } job_filter;
 
 /* Gives {"jobs": [...], "next": cursor or null}, the newest first. */
 json_t *jobs_list(PGconn *db, const job_filter *filter, error_info *err);
+
+/* Gives {"total", "before", "previous"}: how many jobs match, how many of them come before the
+ * filter's page, and the cursor of the page before it, which is null for the first page. */
+json_t *jobs_count(PGconn *db, const job_filter *filter, error_info *err);
 
 /* Does nothing to a job that has ended or does not exist. */
 bool jobs_cancel(PGconn *db, const char *id, error_info *err);
