@@ -95,7 +95,7 @@ def test_inputs_on_which_the_first_version_is_undefined_or_free_do_not_count(ref
 def test_finding_nothing_on_guesses_says_what_was_tried_and_what_to_state(refine):
     hidden = "a[I] * 7 == a[I] / 3 + 5000 ? (out[I + 1] = 1) : a[I]"
     message = refine({"rare": (UINTS, "a[I]", f"\n{hidden}")})["rare"]["limit"]["message"]
-    assert re.search(r"\d+ sets of inputs on \d launches", message)
+    assert re.search(r"in \d\d guesses, on \d launches", message)
     assert "in b.cl, no guess reached the shared access or barrier at line 6" in message
     assert "@Launch" in message
     assert "@Input" in message

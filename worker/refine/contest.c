@@ -1,11 +1,14 @@
-#include "common/deadline.h"
 #include "worker/kernel/coverage.h"
 #include "worker/kernel/open_groups.h"
+#include "worker/kernel/survey.h"
 #include "worker/refine/contest_parts.h"
 
 #include <string.h>
 
 enum { GROWTH = 16, MOST_GROWTHS = 2 };
+
+/* Of the steps for a guess. Every later search gets a multiple of what the first version took. */
+enum { WILD_INPUTS_SHARE = 16, MOST_SLOWDOWN = 16, FEWEST_STEPS = 10000000 };
 
 bool bout_has_memory(bout *self, bool ok)
 {
@@ -15,12 +18,14 @@ bool bout_has_memory(bout *self, bool ok)
     return !self->has_failed;
 }
 
+/* Takes what it uses out of `*steps`, unless that is NULL. */
 static bool search_covering(bout *self, const kernel_case *job, const launch *whole,
-                            launch_coverage *coverage, check_result *result)
+                            step_budget *steps, launch_coverage *coverage, check_result *result)
 {
     arena *work = arena_create(job->limits.budget);
     kernel_task task = {
         whole, job->model, job->options, job->limits, work, self->verdict->out.mem, coverage};
+    task.limits.steps = steps;
     *result = (check_result){.file = whole->code.file};
     bout_has_memory(self, work && trial_search(job, &task, result));
     arena_destroy(work);
@@ -38,7 +43,9 @@ static bool has_no_error(bout *self, const check_result *result)
 
 bool bout_try_search(bout *self, const kernel_case *job, const launch *whole, check_result *result)
 {
-    return search_covering(self, job, whole, &(launch_coverage){0}, result);
+    step_budget steps = self->steps;
+    return search_covering(self, job, whole, steps.left ? &steps : NULL, &(launch_coverage){0},
+                           result);
 }
 
 bool bout_search(bout *self, const kernel_case *job, const launch *whole, check_result *result)
@@ -46,18 +53,19 @@ bool bout_search(bout *self, const kernel_case *job, const launch *whole, check_
     return bout_try_search(self, job, whole, result) && has_no_error(self, result);
 }
 
-static bool search_side(bout *self, size_t side)
+/* A guess may loop for ever, above all one with huge values. */
+static bool search_first_launch(bout *self)
 {
-    const launch *whole = &self->launches[side];
-    launch_coverage *coverage = &self->coverage[side];
-    *coverage = (launch_coverage){coverage_create(&whole->code, self->mem)};
-    kernel_case job = self->rules->cases[side];
-    /* A guess may loop for ever. */
-    double soon = deadline_now() + 0.6;
-    if (self->rules->is_guessed && side == BEFORE && soon < job.limits.deadline)
-        job.limits.deadline = soon;
-    return bout_has_memory(self, coverage->reached) &&
-           search_covering(self, &job, whole, coverage, &self->results[side]);
+    const contest *rules = self->rules;
+    step_budget steps = survey_steps_per_guess(self->bounds[BEFORE]);
+    steps.left /= inputs_are_modest(rules->choice.set) ? 1 : WILD_INPUTS_SHARE;
+    uint64_t allowed = steps.left;
+    bool ok = search_covering(self, &rules->cases[BEFORE], &self->launches[BEFORE],
+                              rules->is_guessed ? &steps : NULL, &(launch_coverage){0},
+                              &self->results[BEFORE]);
+    if (rules->is_guessed)
+        self->steps.left = (allowed - steps.left) * MOST_SLOWDOWN + FEWEST_STEPS;
+    return ok;
 }
 
 static bool is_overrun(const check_result *result, const char *buffer)
@@ -135,7 +143,7 @@ static bool search_first_version(bout *self)
                                   : arena_copy(self->mem, rules->lengths, count, sizeof *lengths);
     do {
         if (!bout_has_memory(self, lengths && launch_first_version(self, lengths)) ||
-            !search_side(self, BEFORE))
+            !search_first_launch(self))
             return false;
     } while (is_modest && fit_lengths(self, lengths));
     return true;
@@ -150,7 +158,7 @@ static bool first_version_is_fit(bout *self)
         return false;
     if (!has_no_error(self, before) || !ruling_admits(self->verdict, before))
         return false;
-    if (!rules->is_guessed)
+    if (!rules->is_guessed || trial_lacks_resources(before))
         ruling_heed_limit(self->verdict, BEFORE, before);
     return before->complete;
 }
@@ -162,14 +170,19 @@ static bool search_second_version(bout *self)
                                              &self->pairing, self->mem)))
         return false;
     whole->sizes = self->sizes[AFTER];
-    if (!search_side(self, AFTER) || !has_no_error(self, &self->results[AFTER]))
+    launch_coverage coverage = {coverage_create(&whole->code, self->mem)};
+    step_budget steps = self->steps;
+    if (!bout_has_memory(self, coverage.reached) ||
+        !search_covering(self, &self->rules->cases[AFTER], whole, steps.left ? &steps : NULL,
+                         &coverage, &self->results[AFTER]) ||
+        !has_no_error(self, &self->results[AFTER]))
         return false;
     const binding *unspecialized = self->rules->cases[AFTER].bound;
     bool **reached = self->rules->reached;
     if (reached && unspecialized == self->bounds[AFTER])
-        coverage_add(reached, self->coverage[AFTER].reached, &whole->code);
+        coverage_add(reached, coverage.reached, &whole->code);
     else if (reached)
-        open_groups_map_coverage(reached, &unspecialized->base.code, self->coverage[AFTER].reached,
+        open_groups_map_coverage(reached, &unspecialized->base.code, coverage.reached,
                                  &whole->code);
     return true;
 }
@@ -241,7 +254,13 @@ static bool compare(bout *self)
         compare_outcomes(self);
     if (verdict->has_new_behaviour && !discount_overflow(self, faults))
         return false;
-    ruling_heed_limit(verdict, AFTER, after);
+    if (!self->rules->is_guessed || trial_lacks_resources(after))
+        ruling_heed_limit(verdict, AFTER, after);
+    else if (after->limit && !verdict->has_new_behaviour)
+        ruling_warn(verdict, self->bounds[AFTER]->base.kernel->at,
+                    DESCRIBE(&verdict->out,
+                             "with some guess, the search of %s ends and that of %s does not",
+                             verdict->names[BEFORE], verdict->names[AFTER]));
     return true;
 }
 

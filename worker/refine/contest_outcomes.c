@@ -1,4 +1,5 @@
 /* Finds an outcome that only the second version has, and words it. */
+#include "worker/kernel/survey.h"
 #include "worker/program/machine.h"
 #include "worker/refine/contest_parts.h"
 
@@ -82,14 +83,19 @@ bool bout_differs_only_by(const bout *self, term_tolerance *tolerates)
 
 static void add_witness(bout *self, const int64_t *values, size_t term, result_finding *finding)
 {
-    kernel_case job = self->rules->cases[AFTER];
+    const kernel_case *job = &self->rules->cases[AFTER];
+    /* The fast search has no shortcut to a witness, and the finding stands without one. */
+    bout limited = *self;
+    if (!job->is_general && !limited.steps.left)
+        limited.steps = survey_steps_per_guess(self->bounds[BEFORE]);
     launch shown = self->launches[AFTER];
     shown.exhibited = values;
     shown.exhibited_term = term;
     check_result result;
-    const result_finding *found = bout_search(self, &job, &shown, &result)
+    const result_finding *found = bout_search(&limited, job, &shown, &result)
                                       ? finding_of_kind(&result, FINDING_NEW_BEHAVIOUR)
                                       : NULL;
+    self->has_failed = limited.has_failed;
     if (!found)
         return;
     finding->witness = found->witness;

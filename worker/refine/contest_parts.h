@@ -15,8 +15,8 @@ typedef struct {
     object_pairing pairing;
     launch launches[SIDE_COUNT];
     check_result results[SIDE_COUNT];
-    launch_coverage coverage[SIDE_COUNT];
-    bool has_failed; /* and `err` says why */
+    step_budget steps; /* for each search but the first; none means no limit */
+    bool has_failed;   /* and `err` says why */
 } bout;
 
 /* contest.c. Each is false once the bout has failed. */

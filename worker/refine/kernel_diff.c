@@ -58,11 +58,14 @@ static bool name_terms(launch *whole, arena *mem)
     return true;
 }
 
-static bool search_under(const kernel_case *job, const launch *whole, check_result *result)
+static bool search_under(const kernel_case *job, const launch *whole, bool is_guess,
+                         check_result *result)
 {
+    step_budget steps = survey_steps_per_guess(job->bound);
     arena *work = arena_create(job->limits.budget);
     kernel_task task = {whole, job->model,  job->options,         job->limits,
                         work,  job->report, &(launch_coverage){0}};
+    task.limits.steps = is_guess ? &steps : NULL;
     result->file = whole->code.file;
     bool ok = work && trial_search(job, &task, result);
     arena_destroy(work);
@@ -96,7 +99,7 @@ static bool compare_memory(model_pair *self, const input_choice *choice, arena *
         kernel_case job = self->cases[i];
         step_budget steps = survey_steps_per_guess(job.bound);
         job.limits.steps = self->is_guessed ? &steps : NULL;
-        if (!search_under(&job, &whole, &results[i]))
+        if (!search_under(&job, &whole, self->is_guessed, &results[i]))
             return false;
         if (self->is_guessed && is_unfit(&results[i]))
             return true;

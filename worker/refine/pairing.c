@@ -46,6 +46,8 @@ static bool take_same_value(const data_type *a, const data_type *b)
         return false;
     if (a->kind == DATA_POINTER)
         return (a->space == SPACE_LOCAL) == (b->space == SPACE_LOCAL);
+    if (a->kind == DATA_IMAGE)
+        return a->count == b->count;
     if (a->kind == DATA_VECTOR)
         return a->count == b->count && take_same_value(a->element, b->element);
     return a->size == b->size && (a->kind != DATA_SCALAR || a->scalar == b->scalar);

@@ -1,6 +1,6 @@
 #include "worker/refine/versions.h"
 
-#include "worker/kernel/advice.h"
+#include "worker/kernel/assess.h"
 #include "worker/kernel/coverage.h"
 #include "worker/kernel/open_groups.h"
 #include "worker/kernel/sub_groups.h"
@@ -29,23 +29,37 @@ static bool is_guess(const comparison *self, const bound_parameter *parameter)
     return self->pair->pairing.places[parameter->object] != PAIRED_WITH_NONE;
 }
 
-static const char *list_guesses(comparison *self)
+static const char *missing_sizes(const comparison *self)
 {
     const binding *bound = &self->bounds[BEFORE];
     const binding_request *stated = &bound->request;
-    const char *list = shapes_are_open(bound) ? "the launch" : NULL;
-    if (!list && kernel_has_open_local(self->bounds[AFTER].base.kernel) &&
-        !directives_local_size(stated->config, stated->options, stated->mem).dimensions)
-        list = "the local size";
+    if (shapes_are_open(bound))
+        return bound->global.dimensions  ? "`@Launch: local=...`"
+               : bound->local.dimensions ? "`@Launch: global=...`"
+                                         : "`@Launch: global=... local=...`";
+    bool is_open = kernel_has_open_local(self->bounds[AFTER].base.kernel) &&
+                   !directives_local_size(stated->config, stated->options, stated->mem).dimensions;
+    return is_open ? "`@Launch: local=...`" : NULL;
+}
+
+/* The directives that would leave nothing to guess, or NULL. Unlike the advice of `check`, they
+ * have no example values: those give buffers equal contents, which would hide later differences. */
+static const char *missing_directives(comparison *self)
+{
+    describer *out = &self->verdict.out;
+    const binding *bound = &self->bounds[BEFORE];
+    const char *sizes = missing_sizes(self);
+    const char *inputs = "";
     for (size_t i = 0; i < bound->parameter_count; i++) {
         const bound_parameter *each = &bound->parameters[i];
         if (!is_guess(self, each))
             continue;
         self->rules.has_open_inputs |= filling_is_open(each);
-        list = DESCRIBE(&self->verdict.out, "%s%s%s%s", list ? list : "", list ? ", " : "",
-                        filling_is_open(each) ? "" : "the length of ", each->name);
+        inputs = DESCRIBE(out, "%s%s%s = ...", inputs, *inputs ? ", " : "", each->name);
     }
-    return list;
+    if (!*inputs)
+        return sizes;
+    return DESCRIBE(out, "%s%s`@Input: %s`", sizes ? sizes : "", sizes ? " and " : "", inputs);
 }
 
 static bool allows_fast_math(const binding *bound)
@@ -143,36 +157,27 @@ static const char *missed_lines(comparison *self)
 static const char *count_comparisons(comparison *self)
 {
     describer *out = &self->verdict.out;
-    const char *text = DESCRIBE(
-        out, "no difference showed with %zu set%s of inputs on %zu launch%s", self->held_count,
-        self->held_count == 1 ? "" : "s", self->launch_count, self->launch_count == 1 ? "" : "es");
+    const char *text = DESCRIBE(out, "no difference showed in %zu guess%s, on %zu launch%s",
+                                self->held_count, self->held_count == 1 ? "" : "es",
+                                self->launch_count, self->launch_count == 1 ? "" : "es");
     if (self->unfit_count == 0)
         return text;
-    return DESCRIBE(out, "%s (with %zu more, %s is undefined or does not end)", text,
+    return DESCRIBE(out, "%s (in %zu more, %s is undefined or does not end)", text,
                     self->unfit_count, self->verdict.names[BEFORE]);
 }
 
-static bool doubt_guesses(comparison *self, const char *guesses)
+static void doubt_guesses(comparison *self, const char *directives)
 {
     ruling *verdict = &self->verdict;
+    describer *out = &verdict->out;
+    const char *tried = count_comparisons(self);
     const char *missed = missed_lines(self);
-    check_result *advised = &self->first.result;
-    advised->limit = "guess";
-    advised->limit_detail =
-        DESCRIBE(&verdict->out, "%s, but these were guessed: %s", count_comparisons(self), guesses);
     if (missed)
-        advised->limit_detail = DESCRIBE(
-            &verdict->out, "%s; in %s, no guess reached the shared access or barrier at %s",
-            advised->limit_detail, verdict->names[AFTER], missed);
-    self->first.rests_on_guess =
-        self->rules.has_open_inputs || shapes_are_open(&self->bounds[BEFORE]);
-    if (!self->first.rests_on_guess)
-        advised->limit_detail = DESCRIBE(&verdict->out, "%s; to settle it, state them in %s",
-                                         advised->limit_detail, verdict->names[BEFORE]);
-    if (!advice_add(&self->first, &self->rules.cases[BEFORE]))
-        return error_no_memory(&self->problem);
-    ruling_doubt(verdict, advised->limit, advised->limit_detail);
-    return true;
+        tried = DESCRIBE(out, "%s; in %s, no guess reached the shared access or barrier at %s",
+                         tried, verdict->names[AFTER], missed);
+    ruling_doubt(verdict, "guess",
+                 DESCRIBE(out, "%s; to settle it, state the real values in %s, in the form %s",
+                          tried, verdict->names[BEFORE], directives));
 }
 
 static void warn_of_missed(comparison *self)
@@ -191,20 +196,20 @@ static bool rule(comparison *self)
 {
     ruling *verdict = &self->verdict;
     const check_result *before = &self->first.result;
-    const char *guesses = list_guesses(self);
-    self->rules.is_guessed = guesses != NULL;
+    const char *missing = missing_directives(self);
+    self->rules.is_guessed = missing != NULL;
     /* What `check` assumes of its own guesses is not true of these. */
     check_result notes = *before;
-    notes.assume_count = guesses ? 0 : notes.assume_count;
+    notes.assume_count = missing ? 0 : notes.assume_count;
     ruling_take_notes(verdict, &notes);
-    if (ruling_admits(verdict, before) && (before->complete || guesses) && !hold_contests(self))
+    if (ruling_admits(verdict, before) && (before->complete || missing) && !hold_contests(self))
         return false;
     /* A compiler may do as it likes with code that is undefined. */
     if (verdict->is_compiled && self->rules.is_faulty)
         ruling_excuse(verdict);
     if (verdict->has_new_behaviour)
         explain_failure(self);
-    if (!guesses || trial_lacks_resources(before))
+    if (!missing || trial_lacks_resources(before))
         ruling_heed_limit(verdict, BEFORE, before);
     if (!cat_defines_races(self->rules.cases[AFTER].model))
         ruling_doubt(
@@ -212,10 +217,11 @@ static bool rule(comparison *self)
             "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`");
     if (verdict->limit || verdict->has_new_behaviour)
         return true;
-    if (guesses)
-        return doubt_guesses(self, guesses);
-    assert(self->held_count > 0);
-    warn_of_missed(self);
+    assert(missing || self->held_count > 0);
+    if (missing)
+        doubt_guesses(self, missing);
+    else
+        warn_of_missed(self);
     return true;
 }
 
