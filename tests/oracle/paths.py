@@ -180,11 +180,11 @@ class Run:
                 return self.path.registers.get(name, 0)
             case s.Not(operand):
                 return Operation("==", self.value(operand), 0)
-            case s.Binary(operator, left, right) if may_skip_access(self.program, expression):
-                if self.is_true(self.value(left)) == (operator == "||"):
-                    return int(operator == "||")
-                return Operation("!=", self.value(right), 0)
             case s.Binary(operator, left, right):
+                if may_skip_access(self.program, expression):
+                    if self.is_true(self.value(left)) == (operator == "||"):
+                        return int(operator == "||")
+                    return Operation("!=", self.value(right), 0)
                 sides = self.operands(lambda: self.value(left), lambda: self.value(right))
                 return Operation(operator, *sides)
             case s.Load(pointer, mode):

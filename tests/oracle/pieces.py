@@ -1,5 +1,6 @@
 """Random expressions and statements for one thread."""
 
+from collections.abc import Callable
 from random import Random
 
 from oracle import syntax as s
@@ -102,10 +103,9 @@ class Pieces:
         """Operators, calls and indices, nested so that they make about `count` accesses."""
         name = self.location()
         if count == 1:
-            kind = self.rng.choice(
-                [*[self.load] * 5, self.update, self.update, self.compare_exchange]
-            )
-            return kind(name)
+            kinds: list[Callable[[str], s.Expression]] = [self.load] * 5
+            kinds += [self.update, self.update, self.compare_exchange]
+            return self.rng.choice(kinds)(name)
         if self.chance(0.15):
             return s.Update("exchange", *self.place_and_value(name, count - 1), self.mode({}))
         left = self.rng.randrange(1, count)

@@ -193,7 +193,10 @@ def one_expression(rng: Random, new_thread: Callable[[], Pieces]) -> list[Body]:
         body.append(user.keep(user.several_accesses(count)))
     if user.chance(0.4):
         body.append(user.access(user.location()))
-    return [[writer.write("x"), (writer.write if writer.chance(0.7) else writer.read)("y")], body]
+    return [
+        [writer.write("x"), writer.write("y") if writer.chance(0.7) else writer.read("y")],
+        body,
+    ]
 
 
 # Repeats are weights. The rarer clauses of the models show only where scopes do not get in the way.
