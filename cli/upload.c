@@ -4,6 +4,7 @@
 #include "worker/models/models.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Compiling a model reads its files. A mistake in it, or an unknown name, is the server's to tell.
  */
@@ -31,10 +32,28 @@ static bool add_field(setting_list *fields, arena *mem, const char *name, const 
     return value && LIST_ADD(mem, *fields, (option_setting){name, value});
 }
 
+static bool is_set(const section *from, const char *name)
+{
+    for (size_t i = 0; i < from->settings.count; i++)
+        if (strcmp(from->settings.items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* A server lowers these defaults to its caps, but would refuse them if it were asked for them. */
+static void leave_limits_to_server(json_t *options, const section *from)
+{
+    static const char *const capped[] = {"timeout", "memory"};
+    for (size_t i = 0; i < sizeof capped / sizeof *capped; i++)
+        if (!is_set(from, capped[i]))
+            json_object_del(options, capped[i]);
+}
+
 static bool list_fields(setting_list *fields, const workload *load, const request *asked)
 {
     arena *mem = load->models.mem;
     json_t *options = options_to_json(&load->options);
+    leave_limits_to_server(options, load->from);
     char *dump = json_dumps(options, JSON_COMPACT);
     bool ok = dump && add_field(fields, mem, "options", arena_format(mem, "%s", dump));
     free(dump);

@@ -2,11 +2,19 @@
 
 #include "common/log.h"
 #include "common/wire.h"
+#include "server/store/jobs.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { TYPE_TEXT, TYPE_SECRET, TYPE_COUNT, TYPE_ADDRESS, TYPE_ENDPOINT } setting_type;
+typedef enum {
+    TYPE_TEXT,
+    TYPE_SECRET,
+    TYPE_COUNT,
+    TYPE_ADDRESS,
+    TYPE_ENDPOINT,
+    TYPE_SWITCH
+} setting_type;
 
 typedef struct {
     option_help help; /* with no initial value if the purpose tells the default */
@@ -52,6 +60,14 @@ static const setting_row table[] = {
      FIELD(COUNT, max_upload_mib),
      .least = 1,
      .most = 1 << 20},
+    {{"max-timeout", "S", "3600", "the longest timeout that a job may ask for"},
+     FIELD(COUNT, max_timeout),
+     .least = 1,
+     .most = 10000000},
+    {{"max-memory-mib", "MIB", "16384", "the most memory that a job may ask for"},
+     FIELD(COUNT, max_memory_mib),
+     .least = 1,
+     .most = 1 << 24},
     {{"tls-cert", "FILE", NULL, "serve HTTPS with this PEM certificate chain"},
      FIELD(TEXT, tls_cert)},
     {{"tls-key", "FILE", NULL, "and this PEM key"}, FIELD(TEXT, tls_key)},
@@ -69,6 +85,17 @@ static const setting_row table[] = {
     {{"log-format", "F", "text", "text or json"}, FIELD(TEXT, log_format)},
     {{"role", "ROLE", "submit", "of a new token: read, submit or admin"},
      FIELD(TEXT, role),
+     .only_for = ACTION_TOKEN_CREATE},
+    {{"team", "TEAM", NULL,
+      "of a new token (default: the name's last team, or `" DEFAULT_TEAM "`)"},
+     FIELD(TEXT, team),
+     .only_for = ACTION_TOKEN_CREATE},
+    {{"reader", "", NULL, "let a new submit token read its team's jobs, and not only its own"},
+     FIELD(SWITCH, is_reader),
+     .only_for = ACTION_TOKEN_CREATE},
+    {{"max-priority", "N", "0", "the highest priority that a new token may ask for"},
+     FIELD(COUNT, quota.priority),
+     .most = JOB_MOST_PRIORITY,
      .only_for = ACTION_TOKEN_CREATE},
     {{"rate", "N", "6000", "a new token's requests a minute"},
      FIELD(COUNT, quota.rate),
@@ -122,7 +149,10 @@ static bool set_row(settings *config, const setting_row *row, const char *value,
     if (row->type == TYPE_SECRET)
         return snprintf(field, SETTINGS_DATABASE_BYTES, "%s", value) < SETTINGS_DATABASE_BYTES ||
                error_set(err, ERROR_USAGE, NO_POS, "--%s is too long", name);
-    *(const char **)field = value;
+    if (row->type == TYPE_SWITCH)
+        *(bool *)field = true;
+    else
+        *(const char **)field = value;
     return true;
 }
 
@@ -134,19 +164,32 @@ static bool is_bundle_limit(const char *name)
     return false;
 }
 
+static const setting_row *find_row(const char *name)
+{
+    for (const setting_row *row = table; row < table + ROW_COUNT; row++)
+        if (strcmp(row->help.name, name) == 0)
+            return row;
+    return NULL;
+}
+
+static bool is_switch(const char *name)
+{
+    const setting_row *row = find_row(name);
+    return row && row->type == TYPE_SWITCH;
+}
+
 /* Sets `*needs` if the option belongs to one command. */
 static bool set(settings *config, const char *name, char *value, const setting_row **needs,
                 error_info *err)
 {
-    const setting_row *row = table;
-    while (row < table + ROW_COUNT && strcmp(row->help.name, name) != 0)
-        row++;
-    bool is_own = row < table + ROW_COUNT;
-    if (!is_own && !is_bundle_limit(name))
+    const setting_row *row = find_row(name);
+    if (!row && !is_bundle_limit(name))
         return error_set(err, ERROR_USAGE, NO_POS, "there is no option --%s", name);
-    if (!value || !*value)
+    if (is_switch(name) && value)
+        return error_set(err, ERROR_USAGE, NO_POS, "--%s takes no value", name);
+    if (!is_switch(name) && (!value || !*value))
         return error_set(err, ERROR_USAGE, NO_POS, "--%s needs a value", name);
-    if (!is_own)
+    if (!row)
         return bundle_set_limit(&config->limits, name, value, err);
     bool ok = set_row(config, row, value, err);
     if (row->type == TYPE_SECRET)
@@ -243,7 +286,8 @@ bool settings_parse(settings *config, int argc, char **argv, error_info *err)
             char name[MAX_NAME];
             char *equals = strchrnul(word, '=');
             snprintf(name, sizeof name, "%.*s", (int)(equals - word - 2), word + 2);
-            ok = set(config, name, *equals ? equals + 1 : argv[++i], &needs, err);
+            char *value = *equals ? equals + 1 : is_switch(name) ? NULL : argv[++i];
+            ok = set(config, name, value, &needs, err);
         } else if (count < MAX_WORDS) {
             words[count++] = word;
         } else {

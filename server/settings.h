@@ -36,13 +36,17 @@ typedef struct {
     uint64_t threads; /* of each local worker; 0 to share the cores among them */
     uint64_t lease_seconds, max_lapses;
     uint64_t max_upload_mib, max_connections;
+    uint64_t max_timeout, max_memory_mib; /* of one task */
     bundle_limits limits;
     const char *tls_cert, *tls_key; /* both or neither */
     const char *base_path;          /* or NULL; it starts with a slash and does not end in one */
     const char *log_format;
     uint64_t client_seconds, drain_seconds, keep_days;
 
-    const char *role, *key_file; /* for new credentials */
+    /* These are for new credentials. */
+    const char *role, *key_file;
+    const char *team; /* or NULL */
+    bool is_reader;
     token_limits quota;
 } settings;
 

@@ -8,19 +8,24 @@
 
 #define STATE_SQL "coalesce('revoked ' || revoked_at::date, 'since ' || created_at::date)"
 
-static bool vet_name(const char *name, error_info *err)
+static bool vet_name(const char *name, const char *what, error_info *err)
 {
     size_t length =
         strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._@-");
     return (length > 0 && length <= TOKEN_NAME_BYTES && !name[length]) ||
            error_set(err, ERROR_USAGE, NO_POS,
-                     "a name is 1 to %d letters, digits, '.', '_', '@' and '-'", TOKEN_NAME_BYTES);
+                     "%s is 1 to %d letters, digits, '.', '_', '@' and '-'", what,
+                     TOKEN_NAME_BYTES);
 }
 
 static bool create_token(const admin_session *session, error_info *err)
 {
     const settings *config = session->config;
+    if (config->team && !vet_name(config->team, "a team's name", err))
+        return false;
     token wanted = {.role = tokens_role_named(config->role), .limits = config->quota};
+    wanted.is_reader = config->is_reader || wanted.role != ROLE_SUBMIT;
+    snprintf(wanted.team, sizeof wanted.team, "%s", config->team ? config->team : "");
     snprintf(wanted.name, sizeof wanted.name, "%s", config->operand);
     char secret[TOKEN_SECRET_BYTES];
     return tokens_create(session->db, &wanted, secret, err) &&
@@ -46,7 +51,8 @@ static bool create_key(const admin_session *session, error_info *err)
 static bool create(const admin_session *session, error_info *err)
 {
     credential_census before;
-    if (!vet_name(session->config->operand, err) || !keys_take_census(session->db, &before, err))
+    if (!vet_name(session->config->operand, "a name", err) ||
+        !keys_take_census(session->db, &before, err))
         return false;
     /* Nobody holds a credential that could not be written out, so none is kept. */
     bool ok = db_script(session->db, "BEGIN", err) &&
@@ -78,25 +84,26 @@ static bool revoke_one(const admin_session *session, const char *sql, error_info
     db_params params = {0};
     db_bind_text(&params, name);
     int64_t count = 0;
-    return vet_name(name, err) && db_count(session->db, sql, &params, &count, err) &&
+    return vet_name(name, "a name", err) && db_count(session->db, sql, &params, &count, err) &&
            (count > 0 || error_set(err, ERROR_USAGE, NO_POS, "there is none called '%s'", name));
 }
+
+static const char token_list_sql[] =
+    "SELECT format('%-20s team %-12s %-6s %-8s %-19s priority up to %s, %s requests a minute,"
+    " %s of %s tasks queued, %s of %s MiB stored',"
+    "   name, team, role, CASE WHEN is_reader THEN 'reader' ELSE 'own jobs' END, " STATE_SQL ","
+    "   max_priority, rate, coalesce(queued, 0), max_queued,"
+    "   coalesce(round(stored / 1048576), 0), max_stored_mib)"
+    " FROM tokens t, LATERAL (SELECT sum(tasks - done) FILTER (WHERE finished_at IS NULL) AS "
+    "queued,"
+    "   sum(bytes) AS stored FROM jobs WHERE owner = t.number) used ORDER BY name, created_at";
 
 bool admin_credentials(const admin_session *session, error_info *err)
 {
 #define REVOKE_SQL " SET revoked_at = coalesce(revoked_at, now()) WHERE name = $1"
     switch (session->config->action) {
     case ACTION_TOKEN_LIST:
-        return list(
-            session->db,
-            "SELECT format('%-20s %-7s %-19s %s requests a minute, %s of %s tasks queued,"
-            " %s of %s MiB stored', name, role, " STATE_SQL
-            ", rate, coalesce(queued, 0), max_queued,"
-            " coalesce(round(stored / 1048576), 0), max_stored_mib) FROM tokens t, LATERAL (SELECT"
-            "   sum(tasks - done) FILTER (WHERE finished_at IS NULL) AS queued, sum(bytes) AS "
-            "stored"
-            "   FROM jobs WHERE owner = t.number) used ORDER BY name",
-            err);
+        return list(session->db, token_list_sql, err);
     case ACTION_KEY_LIST:
         return list(session->db,
                     "SELECT format('%-20s %s', name, " STATE_SQL ") FROM worker_keys ORDER BY name",

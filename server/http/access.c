@@ -1,5 +1,7 @@
 #include "server/http/access.h"
 
+#include "server/store/jobs.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -94,6 +96,16 @@ bool access_admit(request *call, token_role needed)
                    "with no tokens takes only local ones; see `phasecheck-server token create`",
                    foreign);
     return needed == ROLE_NONE || admit_holder(call, needed);
+}
+
+bool access_find_job(request *call, const char *id)
+{
+    error_info err;
+    bool is_visible = false;
+    bool ok = !jobs_is_id(id) || (request_db(call, &err) &&
+                                  jobs_is_visible(call->db, &call->caller, id, &is_visible, &err));
+    request_return_db(call);
+    return ok ? is_visible || reply_no_job(call, id) : reply_error(call, &err);
 }
 
 bool access_may_change(request *call, const json_t *job)

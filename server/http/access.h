@@ -7,6 +7,10 @@
 /* Sets the request's `caller`, unless the route needs ROLE_NONE. */
 bool access_admit(request *call, token_role needed);
 
+/* To a caller who may not see a job, there is no such job. The router asks this about every job in
+ * a path, so a route need not. */
+bool access_find_job(request *call, const char *id);
+
 /* Only a job's owner, or an admin, may change it. */
 bool access_may_change(request *call, const json_t *job);
 

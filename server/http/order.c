@@ -2,6 +2,8 @@
 
 #include "server/store/jobs.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
@@ -195,10 +197,43 @@ static bool read_member(job_order *order, upload *body, const char *key, json_t 
     return BAD(err, "a job has files, models, options and labels, but no '%.80s'", key);
 }
 
-bool order_read(job_order *order, upload *body, error_info *err)
+check_options order_default_options(const settings *config)
 {
-    *order = (job_order){
-        .mem = arena_create(NULL), .options = options_default(), .labels = json_object()};
+    check_options options = options_default();
+    options.timeout = fmin(options.timeout, (double)config->max_timeout);
+    if (options.memory_mib > config->max_memory_mib)
+        options.memory_mib = config->max_memory_mib;
+    return options;
+}
+
+/* A worker holds every kind of task to its job's `timeout` and `memory`. */
+static bool check_caps(const job_order *order, const request *call, error_info *err)
+{
+    const settings *config = call->context->config;
+    const token *caller = &call->caller;
+    if (order->options.timeout > (double)config->max_timeout)
+        return error_set(err, ERROR_LIMIT, NO_POS,
+                         "timeout is %.15g s, and a task may take at most %" PRIu64
+                         " s; the server's setting max-timeout raises this limit",
+                         order->options.timeout, config->max_timeout);
+    if (order->options.memory_mib > config->max_memory_mib)
+        return error_set(err, ERROR_LIMIT, NO_POS,
+                         "memory is %" PRIu64 " MiB, and a task may take at most %" PRIu64
+                         " MiB; the server's setting max-memory-mib raises this limit",
+                         order->options.memory_mib, config->max_memory_mib);
+    return order->priority <= (int)caller->limits.priority ||
+           error_set(err, ERROR_LIMIT, NO_POS,
+                     "priority is %d, and the token '%s' may ask for at most %" PRIu64
+                     " (its max-priority)",
+                     order->priority, caller->name, caller->limits.priority);
+}
+
+bool order_read(job_order *order, const request *call, error_info *err)
+{
+    upload *body = call->upload;
+    *order = (job_order){.mem = arena_create(NULL),
+                         .options = order_default_options(call->context->config),
+                         .labels = json_object()};
     if (!order->mem || !order->labels)
         return error_no_memory(err);
     for (size_t i = 0; i < json_array_size(body->fields); i++) {
@@ -213,7 +248,7 @@ bool order_read(job_order *order, upload *body, error_info *err)
         if (!json_is_null(value) && !read_member(order, body, key, value, err))
             return false;
     }
-    return true;
+    return check_caps(order, call, err);
 }
 
 void order_free(job_order *order)

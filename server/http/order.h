@@ -14,8 +14,12 @@ typedef struct {
     json_t *labels;
 } job_order;
 
-/* Also adds a JSON body's files to the upload's bundle. Free the order even if this fails. */
-bool order_read(job_order *order, upload *body, error_info *err);
+/* The options of a job that gives none: the usual defaults, lowered to the server's caps. */
+check_options order_default_options(const settings *config);
+
+/* Reads the request's upload, and adds a JSON body's files to its bundle. An order past a cap is an
+ * ERROR_LIMIT. Free the order even if this fails. */
+bool order_read(job_order *order, const request *call, error_info *err);
 void order_free(job_order *order);
 
 /* Adds a label, written KEY=VALUE, to an object. */

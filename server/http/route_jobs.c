@@ -20,7 +20,8 @@ static bool read_job_filter(const request *call, job_filter *filter, json_t *lab
     uint64_t cursor = INT64_MAX;
     if (after && !options_parse_count("after", after, 0, INT64_MAX, &cursor, err))
         return request_refuse_cursor(err);
-    *filter = (job_filter){.after = (int64_t)cursor,
+    *filter = (job_filter){.viewer = &call->caller,
+                           .after = (int64_t)cursor,
                            .state = request_parameter(call, "state"),
                            .search = request_parameter(call, "search")};
     if (filter->state && !jobs_is_state(filter->state))
@@ -90,8 +91,6 @@ static bool reply_when_ended(request *call, double seconds)
 bool route_get_job(request *call)
 {
     double seconds = 0;
-    if (!jobs_is_id(call->name))
-        return reply_no_job(call, call->name);
     if (!read_wait(call, &seconds))
         return reply_problem(call, PROBLEM_BAD_REQUEST, "wait must be a number of seconds");
     if (seconds == 0)

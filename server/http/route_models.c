@@ -32,7 +32,7 @@ bool route_list_models(request *call)
     error_info err;
     json_t *models = json_array();
     if (list_built_in(models, &err) && request_db(call, &err) &&
-        library_list(call->db, models, &err))
+        library_list(call->db, call->caller.team, models, &err))
         return reply_json(call, MHD_HTTP_OK, json_pack("{so}", "models", models));
     json_decref(models);
     return reply_error(call, &err);
@@ -49,7 +49,8 @@ bool route_get_model(request *call)
             json_decref(model);
             return reply_no_memory(call);
         }
-    } else if (!request_db(call, &err) || !library_get(call->db, call->name, &model, &err)) {
+    } else if (!request_db(call, &err) ||
+               !library_get(call->db, call->caller.team, call->name, &model, &err)) {
         return reply_error(call, &err);
     }
     return model ? reply_json(call, MHD_HTTP_OK, model) : reply_no_model(call);
@@ -127,7 +128,8 @@ bool route_store_model(request *call)
                              err.at.file ? err.at.file : model.name, err.at.line, err.at.column,
                              err.message);
     bool created = false;
-    if (!request_db(call, &err) || !library_put(call->db, &model, description, &created, &err)) {
+    if (!request_db(call, &err) ||
+        !library_put(call->db, call->caller.team, &model, description, &created, &err)) {
         json_decref(description);
         return reply_error(call, &err);
     }
@@ -141,7 +143,8 @@ bool route_delete_model(request *call)
     bool found = false;
     if (models_source(call->name))
         return reply_built_in(call, call->name);
-    if (!request_db(call, &err) || !library_delete(call->db, call->name, &found, &err))
+    if (!request_db(call, &err) ||
+        !library_delete(call->db, call->caller.team, call->name, &found, &err))
         return reply_error(call, &err);
     return found ? reply_bytes(call, MHD_HTTP_NO_CONTENT, (byte_buffer){0}) : reply_no_model(call);
 }

@@ -1,17 +1,32 @@
 /* The routes that tell how the service is. */
+#include "server/http/order.h"
 #include "server/http/routes.h"
 #include "server/store/workers.h"
 #include "worker/front/capabilities.h"
 #include "worker/node/build_id.h"
 
-static json_t *describe_options(void)
+#include <inttypes.h>
+#include <string.h>
+
+/* A cap may have lowered the default. */
+static json_t *describe_default(const option_help *help, const check_options *defaults)
 {
+    if (strcmp(help->name, "timeout") == 0)
+        return json_sprintf("%.15g", defaults->timeout);
+    if (strcmp(help->name, "memory") == 0)
+        return json_sprintf("%" PRIu64, defaults->memory_mib);
+    return help->initial ? json_string(help->initial) : json_null();
+}
+
+static json_t *describe_options(const settings *config)
+{
+    check_options defaults = order_default_options(config);
     json_t *options = json_array();
     const option_help *help = NULL;
     for (size_t i = 0; (help = options_help(i)); i++) {
-        if (json_array_append_new(options, json_pack("{ss ss? ss}", "name", help->name, "default",
-                                                     help->initial, "purpose", help->purpose)) !=
-            0) {
+        json_t *option = json_pack("{ss so ss}", "name", help->name, "default",
+                                   describe_default(help, &defaults), "purpose", help->purpose);
+        if (json_array_append_new(options, option) != 0) {
             json_decref(options);
             return NULL;
         }
@@ -19,24 +34,34 @@ static json_t *describe_options(void)
     return options;
 }
 
-static json_t *describe_limits(const settings *config)
+static json_t *describe_limits(const settings *config, const token *caller)
 {
-    return json_pack("{sI sI sI sI}", "max-upload-mib", (json_int_t)config->max_upload_mib,
+    return json_pack("{sI sI sI sI sI sI sI}", "max-upload-mib", (json_int_t)config->max_upload_mib,
                      "max-file-mib", (json_int_t)(config->limits.file_bytes >> 20),
                      "max-unpacked-mib", (json_int_t)(config->limits.unpacked_bytes >> 20),
-                     "max-files", (json_int_t)config->limits.files);
+                     "max-files", (json_int_t)config->limits.files, "max-timeout",
+                     (json_int_t)config->max_timeout, "max-memory-mib",
+                     (json_int_t)config->max_memory_mib, "max-priority",
+                     (json_int_t)caller->limits.priority);
+}
+
+static json_t *describe_caller(const token *caller)
+{
+    return json_pack("{ss? ss ss sb}", "name", caller->number ? caller->name : NULL, "role",
+                     tokens_role_name(caller->role), "team", caller->team, "reader",
+                     caller->is_reader);
 }
 
 bool route_capabilities(request *call)
 {
-    const token *caller = &call->caller;
+    const settings *config = call->context->config;
     json_t *answer = json_pack(
-        "{ss ss ss ss s{ss? ss} s[sssssss] s[sssssss] so so so}", "name", "phasecheck", "version",
-        PHASECHECK_VERSION, "build", build_id, "broker", call->context->endpoint, "caller", "name",
-        caller->number ? caller->name : NULL, "role", tokens_role_name(caller->role), "inputs",
-        ".litmus", ".cl", ".spv", ".spvasm", ".ll", ".bc", ".comp", "formats", "text", "json",
-        "herd", "junit", "sarif", "csv", "dot", "options", describe_options(), "limits",
-        describe_limits(call->context->config), "examples", route_example_names());
+        "{ss ss ss ss so s[sssssss] s[sssssss] so so so}", "name", "phasecheck", "version",
+        PHASECHECK_VERSION, "build", build_id, "broker", call->context->endpoint, "caller",
+        describe_caller(&call->caller), "inputs", ".litmus", ".cl", ".spv", ".spvasm", ".ll", ".bc",
+        ".comp", "formats", "text", "json", "herd", "junit", "sarif", "csv", "dot", "options",
+        describe_options(config), "limits", describe_limits(config, &call->caller), "examples",
+        route_example_names());
     if (json_object_update_new(answer, capabilities_describe()) != 0) {
         json_decref(answer);
         answer = NULL;

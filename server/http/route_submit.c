@@ -52,7 +52,7 @@ static bool copy_stored_model(request *call, arena *mem, const char *name, job_r
                               error_info *err)
 {
     json_t *model = NULL;
-    if (!request_db(call, err) || !library_get(call->db, name, &model, err))
+    if (!request_db(call, err) || !library_get(call->db, call->caller.team, name, &model, err))
         return false;
     if (!model)
         return refuse_model(job->inputs, name, err);
@@ -173,7 +173,7 @@ bool route_submit(request *call)
     job_order order;
     job_request job;
     submit_receipt receipt = {0};
-    bool ok = order_read(&order, call->upload, &err) && prepare(call, &order, &job, &err) &&
+    bool ok = order_read(&order, call, &err) && prepare(call, &order, &job, &err) &&
               request_db(call, &err) && submit_job(call->db, &job, build_id, &receipt, &err);
     order_free(&order);
     if (receipt.quota == QUOTA_MUST_WAIT)

@@ -45,6 +45,7 @@ static const route routes[] = {
 
 static bool match_path(const char *pattern, const char *path, request *call)
 {
+    call->name[0] = call->second_name[0] = '\0';
     for (char *name = call->name; *pattern; pattern++) {
         size_t length = *pattern == '*' ? strcspn(path, "/") : *pattern == *path;
         if (length == 0 || length >= sizeof call->name)
@@ -118,6 +119,15 @@ static const char *without_base(request *call, const char *path)
     return NULL;
 }
 
+/* Under this path every `*` is a job's id. */
+static void find_jobs(request *call, const route *target)
+{
+    static const char jobs[] = "/v1/jobs/*";
+    if (strncmp(target->path, jobs, strlen(jobs)) == 0 && access_find_job(call, call->name) &&
+        call->second_name[0])
+        access_find_job(call, call->second_name);
+}
+
 const route *router_find(request *call, const char *method, const char *path)
 {
     path = without_base(call, path);
@@ -125,5 +135,7 @@ const route *router_find(request *call, const char *method, const char *path)
     if (target && access_admit(call, target->needs))
         MHD_get_connection_values(call->connection, MHD_GET_ARGUMENT_KIND, vet_parameter,
                                   &(vetting){call, target});
+    if (target && !call->status)
+        find_jobs(call, target);
     return call->status ? NULL : target;
 }

@@ -107,11 +107,27 @@ static hash hash_task(const fingerprints *job, size_t index, hash setup, hash in
     return finish_hash(&state);
 }
 
+/* Every key for reuse is made from these hashes. Since they differ from team to team, teams share
+ * neither results nor stored files, and the time that storing a file takes tells nothing about
+ * another team. The default team keeps the hashes that it had before there were teams. */
+static hash hash_source(const source_text *file, const char *team)
+{
+    _Static_assert(TOKEN_NAME_BYTES <= crypto_generichash_KEYBYTES_MAX, "a team's name is the key");
+    hash value;
+    const uint8_t *content = (const uint8_t *)file->text;
+    if (strcmp(team, DEFAULT_TEAM) == 0)
+        crypto_hash_sha256(value.bytes, content, file->size);
+    else
+        crypto_generichash(value.bytes, sizeof value.bytes, content, file->size,
+                           (const uint8_t *)team, strlen(team));
+    return value;
+}
+
 static void hash_sources(fingerprints *job)
 {
     for (size_t i = 0, loaded = 0; i < job->file_count; i++) {
         const source_text *file = fingerprints_file(job, i);
-        crypto_hash_sha256(job->sources[i].bytes, (const uint8_t *)file->text, file->size);
+        job->sources[i] = hash_source(file, job->request->owner->team);
         loaded += file->size;
         if (loaded > BYTES_BETWEEN_UNLOADS) {
             bundle_unload(job->request->inputs);

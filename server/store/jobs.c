@@ -2,6 +2,7 @@
 
 #include "common/result.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <string.h>
 
@@ -40,7 +41,7 @@
     "  'unmatched_kernels', " UNMATCHED_KERNELS_SQL ","                                            \
     "  'unchecked', " UNCHECKED_SQL ", 'untested', " UNTESTED_SQL ","                              \
     "  'first_file', " FIRST_FILE_SQL ","                                                          \
-    "  'owner', (SELECT name FROM tokens WHERE tokens.number = owner))"
+    "  'team', team, 'owner', (SELECT name FROM tokens WHERE tokens.number = owner))"
 
 enum { COLUMN_NUMBER, COLUMN_JSON };
 
@@ -114,6 +115,35 @@ static json_t *read_job(const PGresult *rows, int row, error_info *err)
     return NULL;
 }
 
+/* The one rule for who sees a job. Its arguments are the parameters that bind_viewer adds. */
+#define VISIBLE_SQL(team, owner)                                                                   \
+    "team = " team " AND (" owner "::int4 IS NULL OR owner = " owner ")"
+
+static void bind_viewer(db_params *params, const token *viewer)
+{
+    assert(viewer->role != ROLE_NONE);
+    db_bind_text(params, viewer->team);
+    if (viewer->is_reader)
+        db_bind_text(params, NULL);
+    else
+        db_bind_integer(params, viewer->number);
+}
+
+bool jobs_is_visible(PGconn *db, const token *viewer, const char *id, bool *is_visible,
+                     error_info *err)
+{
+    db_params params = {.is_routine = true};
+    db_bind_text(&params, id);
+    bind_viewer(&params, viewer);
+    int64_t count = 0;
+    bool ok = db_count(db,
+                       "SELECT FROM (SELECT team, owner FROM jobs WHERE id = $1 OFFSET 0) j"
+                       " WHERE " VISIBLE_SQL("$2", "$3"),
+                       &params, &count, err);
+    *is_visible = count > 0;
+    return ok;
+}
+
 bool jobs_get(PGconn *db, const char *id, json_t **job, error_info *err)
 {
     db_params params = {.is_routine = true};
@@ -140,7 +170,9 @@ bool jobs_get(PGconn *db, const char *id, json_t **job, error_info *err)
     "   AND strpos(label, ' ' || word || ' ') > 0))"
 
 #define FILTER_SQL                                                                                 \
-    "($2::text IS NULL OR state = $2) AND labels @> $3 AND ($5::text IS NULL OR " SEARCH_SQL ")"
+    VISIBLE_SQL("$6", "$7")                                                                        \
+    " AND ($2::text IS NULL OR state = $2) AND labels @> $3 AND ($5::text IS NULL OR " SEARCH_SQL  \
+    ")"
 
 static PGresult *query_matching(PGconn *db, const char *sql, const job_filter *filter,
                                 error_info *err)
@@ -151,6 +183,7 @@ static PGresult *query_matching(PGconn *db, const char *sql, const job_filter *f
     db_bind_text(&params, filter->labels);
     db_bind_integer(&params, filter->limit);
     db_bind_text(&params, filter->search);
+    bind_viewer(&params, filter->viewer);
     return db_query(db, sql, &params, err);
 }
 

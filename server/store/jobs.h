@@ -6,7 +6,7 @@
 #ifndef SERVER_STORE_JOBS_H
 #define SERVER_STORE_JOBS_H
 
-#include "server/store/db.h"
+#include "server/store/tokens.h"
 
 #include <jansson.h>
 
@@ -23,6 +23,11 @@ enum { JOB_ID_LENGTH = 36, JOB_MOST_PRIORITY = 100 };
 bool jobs_is_id(const char *text);
 bool jobs_is_state(const char *text);
 
+/* Whether the job exists and `viewer` may see it. A job's team and owner never change, so the
+ * answer holds for as long as the job does. */
+bool jobs_is_visible(PGconn *db, const token *viewer, const char *id, bool *is_visible,
+                     error_info *err);
+
 /* Gives the public JSON object, which the caller owns, or NULL in `*job` if there is none. */
 bool jobs_get(PGconn *db, const char *id, json_t **job, error_info *err);
 bool jobs_has_ended(const json_t *job);
@@ -32,7 +37,8 @@ bool jobs_has_own_error(const json_t *job);
 bool jobs_was_cancelled(const json_t *job);
 
 typedef struct {
-    int64_t after; /* a cursor; INT64_MAX for the first page */
+    const token *viewer; /* only the jobs that it may see match */
+    int64_t after;       /* a cursor; INT64_MAX for the first page */
     int64_t limit;
     const char *state;  /* or NULL */
     const char *labels; /* a JSON object that the job's labels must contain */

@@ -2,19 +2,22 @@
 
 #include <stdlib.h>
 
-bool library_put(PGconn *db, const source_text *model, const json_t *description, bool *created,
-                 error_info *err)
+bool library_put(PGconn *db, const char *team, const source_text *model, const json_t *description,
+                 bool *created, error_info *err)
 {
     char *json = json_dumps(description, JSON_COMPACT);
     db_params params = {.failed = !json};
     db_bind_text(&params, model->name);
     db_bind_bytes(&params, model->size > 0 ? model->text : "", model->size);
     db_bind_text(&params, json);
-    PGresult *rows = db_query(db,
-                              "INSERT INTO models VALUES ($1, $2, $3) ON CONFLICT (name)"
-                              " DO UPDATE SET content = $2, description = $3, updated_at = now()"
-                              " RETURNING NOT EXISTS (SELECT FROM models WHERE name = $1)",
-                              &params, err);
+    db_bind_text(&params, team);
+    PGresult *rows =
+        db_query(db,
+                 "INSERT INTO models (name, content, description, team)"
+                 " VALUES ($1, $2, $3, $4) ON CONFLICT (team, name)"
+                 " DO UPDATE SET content = $2, description = $3, updated_at = now()"
+                 " RETURNING NOT EXISTS (SELECT FROM models WHERE name = $1 AND team = $4)",
+                 &params, err);
     free(json);
     if (!rows)
         return false;
@@ -23,17 +26,20 @@ bool library_put(PGconn *db, const source_text *model, const json_t *description
     return true;
 }
 
-static PGresult *query_by_name(PGconn *db, const char *sql, const char *name, error_info *err)
+static PGresult *query_by_name(PGconn *db, const char *sql, const char *team, const char *name,
+                               error_info *err)
 {
     db_params params = {0};
+    db_bind_text(&params, team);
     db_bind_text(&params, name);
     return db_query(db, sql, &params, err);
 }
 
-bool library_get(PGconn *db, const char *name, json_t **model, error_info *err)
+bool library_get(PGconn *db, const char *team, const char *name, json_t **model, error_info *err)
 {
     PGresult *rows =
-        query_by_name(db, "SELECT description, content FROM models WHERE name = $1", name, err);
+        query_by_name(db, "SELECT description, content FROM models WHERE team = $1 AND name = $2",
+                      team, name, err);
     bool ok = rows != NULL;
     *model = NULL;
     if (PQntuples(rows) > 0) {
@@ -48,9 +54,12 @@ bool library_get(PGconn *db, const char *name, json_t **model, error_info *err)
     return ok;
 }
 
-bool library_list(PGconn *db, json_t *models, error_info *err)
+bool library_list(PGconn *db, const char *team, json_t *models, error_info *err)
 {
-    PGresult *rows = db_query(db, "SELECT description FROM models ORDER BY name", NULL, err);
+    db_params params = {0};
+    db_bind_text(&params, team);
+    PGresult *rows =
+        db_query(db, "SELECT description FROM models WHERE team = $1 ORDER BY name", &params, err);
     bool ok = rows != NULL;
     for (int row = 0; ok && row < PQntuples(rows); row++)
         ok = json_array_append_new(models, json_loads(db_text(rows, row, 0), 0, NULL)) == 0 ||
@@ -59,9 +68,10 @@ bool library_list(PGconn *db, json_t *models, error_info *err)
     return ok;
 }
 
-bool library_delete(PGconn *db, const char *name, bool *found, error_info *err)
+bool library_delete(PGconn *db, const char *team, const char *name, bool *found, error_info *err)
 {
-    PGresult *rows = query_by_name(db, "DELETE FROM models WHERE name = $1 RETURNING 1", name, err);
+    PGresult *rows = query_by_name(
+        db, "DELETE FROM models WHERE team = $1 AND name = $2 RETURNING 1", team, name, err);
     bool ok = rows != NULL;
     *found = PQntuples(rows) > 0;
     PQclear(rows);

@@ -1,4 +1,4 @@
-/* The models that users have stored under a name. A job copies the ones that it uses. */
+/* The models that each team has stored under a name. A job copies the ones that it uses. */
 #ifndef SERVER_STORE_LIBRARY_H
 #define SERVER_STORE_LIBRARY_H
 
@@ -7,15 +7,15 @@
 
 #include <jansson.h>
 
-bool library_put(PGconn *db, const source_text *model, const json_t *description, bool *created,
-                 error_info *err);
+bool library_put(PGconn *db, const char *team, const source_text *model, const json_t *description,
+                 bool *created, error_info *err);
 
 /* Gives the description with the text as its "content", or NULL if there is no such model. */
-bool library_get(PGconn *db, const char *name, json_t **model, error_info *err);
+bool library_get(PGconn *db, const char *team, const char *name, json_t **model, error_info *err);
 
 /* Appends each description to an array, by name. */
-bool library_list(PGconn *db, json_t *models, error_info *err);
+bool library_list(PGconn *db, const char *team, json_t *models, error_info *err);
 
-bool library_delete(PGconn *db, const char *name, bool *found, error_info *err);
+bool library_delete(PGconn *db, const char *team, const char *name, bool *found, error_info *err);
 
 #endif

@@ -86,18 +86,19 @@ static bool find_earlier(const submission *job, submit_receipt *receipt)
     "   CASE WHEN $10 THEN (SELECT compilers FROM tools) ELSE '' END) AS reuse_key)"               \
     " INSERT INTO jobs (number, reuse_key, models, options, no_cache, labels, "                    \
     "idempotency_key,"                                                                             \
-    "   request_hash, unread, tasks, key, compiled, priority, owner, bytes, " columns ")"          \
+    "   request_hash, unread, tasks, key, compiled, priority, owner, bytes, team, " columns ")"    \
     " SELECT new.number, new.reuse_key, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $12, $13, "       \
-    "$14, " values " ON CONFLICT (owner, idempotency_key) DO NOTHING RETURNING number, id::text"
+    "$14, $15, " values                                                                            \
+    " ON CONFLICT (owner, idempotency_key) DO NOTHING RETURNING number, id::text"
 
-/* It starts level with the job that has had the least, so that it neither waits for the others nor
- * makes them wait. */
-static const char fresh_job_sql[] = NEW_JOB_SQL(
-    "rows_of, spent",
-    "number, (SELECT coalesce(min(spent), 0) FROM (SELECT spent FROM jobs"
-    "   WHERE state IN ('queued', 'running') AND priority = $12 ORDER BY number LIMIT " SHARING_JOBS
-    ") j)"
-    " FROM new") ", pg_notify('" CHANNEL_WORK "', '')";
+/* It starts level with its owner's job that has had the least, so that it neither waits for the
+ * others nor makes them wait. */
+static const char fresh_job_sql[] =
+    NEW_JOB_SQL("rows_of, spent, spent_at_start",
+                "number, level, level FROM new, (SELECT coalesce(min(spent), 0) AS level FROM"
+                "   (SELECT spent FROM jobs WHERE state IN ('queued', 'running') AND owner = $13"
+                "    AND priority = $12 ORDER BY number LIMIT " SHARING_JOBS
+                ") j) least_served") ", pg_notify('" CHANNEL_WORK "', '')";
 
 /* A job that repeats a finished one whole has no rows of its own. */
 static const char borrowing_job_sql[] = NEW_JOB_SQL(
@@ -132,6 +133,7 @@ static bool insert_job(const submission *job, bool borrows, submit_receipt *rece
     db_bind_integer(&params, request->priority);
     db_bind_integer(&params, request->owner->number);
     db_bind_integer(&params, (int64_t)job->claim.bytes);
+    db_bind_text(&params, request->owner->team);
     PGresult *rows = db_query(job->db, job_sql[borrows], &params, job->err);
     db_arrays_clear(&models, 1);
     bool created = PQntuples(rows) > 0;

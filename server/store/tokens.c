@@ -1,5 +1,7 @@
 #include "server/store/tokens.h"
 
+#include "server/store/jobs.h"
+
 #include <sodium.h>
 #include <string.h>
 
@@ -25,6 +27,17 @@ static void bind_hash(db_params *params, const char *secret, uint8_t hash[DB_HAS
     db_bind_bytes(params, hash, DB_HASH_BYTES);
 }
 
+static const char create_sql[] =
+    "INSERT INTO tokens"
+    "   (name, hash, role, rate, max_queued, max_stored_mib, max_priority, is_reader, team)"
+    " SELECT $1, $2, $3, $4, $5, $6, $7, $8, coalesce($9,"
+    "   (SELECT team FROM tokens WHERE name = $1 ORDER BY created_at DESC LIMIT 1),"
+    "   '" DEFAULT_TEAM "')"
+    " WHERE NOT EXISTS (SELECT FROM tokens WHERE name = $1 AND revoked_at IS NULL)"
+    " ON CONFLICT (name, team) DO UPDATE SET hash = $2, role = $3, rate = $4, max_queued = $5,"
+    "   max_stored_mib = $6, max_priority = $7, is_reader = $8, created_at = now(),"
+    "   revoked_at = NULL WHERE tokens.revoked_at IS NOT NULL";
+
 bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYTES],
                    error_info *err)
 {
@@ -40,16 +53,33 @@ bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYT
     db_bind_integer(&params, (int64_t)wanted->limits.rate);
     db_bind_integer(&params, (int64_t)wanted->limits.queued);
     db_bind_integer(&params, (int64_t)wanted->limits.stored_mib);
+    db_bind_integer(&params, (int64_t)wanted->limits.priority);
+    db_bind_integer(&params, wanted->is_reader);
+    db_bind_text(&params, wanted->team[0] ? wanted->team : NULL);
     int64_t created = 0;
-    return db_count(db,
-                    "INSERT INTO tokens (name, hash, role, rate, max_queued, max_stored_mib)"
-                    " VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (name) DO UPDATE SET hash = $2,"
-                    "   role = $3, rate = $4, max_queued = $5, max_stored_mib = $6,"
-                    "   created_at = now(), revoked_at = NULL WHERE tokens.revoked_at IS NOT NULL",
-                    &params, &created, err) &&
+    return db_count(db, create_sql, &params, &created, err) &&
            (created > 0 ||
             error_set(err, ERROR_USAGE, NO_POS, "there is a token '%s' already; revoke it first",
                       wanted->name));
+}
+
+static const char identify_sql[] =
+    "SELECT number, name, team, role, is_reader, rate, max_queued, max_stored_mib, max_priority"
+    "   FROM tokens WHERE hash = $1 AND revoked_at IS NULL"
+    " UNION ALL SELECT 0, '', '" DEFAULT_TEAM "', 'admin', true, 0, 0, 0, $2::int4"
+    "   WHERE (SELECT min(number) FROM tokens) IS NULL";
+
+static void read_token(const PGresult *rows, token *holder)
+{
+    enum { NUMBER, NAME, TEAM, ROLE, IS_READER, RATE, QUEUED, STORED_MIB, PRIORITY };
+    holder->number = (int32_t)db_integer(rows, 0, NUMBER);
+    snprintf(holder->name, sizeof holder->name, "%s", db_text(rows, 0, NAME));
+    snprintf(holder->team, sizeof holder->team, "%s", db_text(rows, 0, TEAM));
+    holder->role = tokens_role_named(db_text(rows, 0, ROLE));
+    holder->is_reader = db_integer(rows, 0, IS_READER);
+    holder->limits = (token_limits){
+        (uint64_t)db_integer(rows, 0, RATE), (uint64_t)db_integer(rows, 0, QUEUED),
+        (uint64_t)db_integer(rows, 0, STORED_MIB), (uint64_t)db_integer(rows, 0, PRIORITY)};
 }
 
 bool tokens_identify(PGconn *db, const char *secret, token *holder, error_info *err)
@@ -57,21 +87,11 @@ bool tokens_identify(PGconn *db, const char *secret, token *holder, error_info *
     uint8_t hash[DB_HASH_BYTES];
     db_params params = {.is_routine = true};
     bind_hash(&params, secret ? secret : "", hash);
-    PGresult *rows = db_query(
-        db,
-        "SELECT number, name, role, rate, max_queued, max_stored_mib FROM tokens"
-        "   WHERE hash = $1 AND revoked_at IS NULL"
-        " UNION ALL SELECT 0, '', 'admin', 0, 0, 0 WHERE (SELECT min(number) FROM tokens) IS NULL",
-        &params, err);
+    db_bind_integer(&params, JOB_MOST_PRIORITY);
+    PGresult *rows = db_query(db, identify_sql, &params, err);
     *holder = (token){.role = ROLE_NONE};
-    if (PQntuples(rows) > 0) {
-        holder->number = (int32_t)db_integer(rows, 0, 0);
-        snprintf(holder->name, sizeof holder->name, "%s", db_text(rows, 0, 1));
-        holder->role = tokens_role_named(db_text(rows, 0, 2));
-        holder->limits =
-            (token_limits){(uint64_t)db_integer(rows, 0, 3), (uint64_t)db_integer(rows, 0, 4),
-                           (uint64_t)db_integer(rows, 0, 5)};
-    }
+    if (PQntuples(rows) > 0)
+        read_token(rows, holder);
     bool ok = rows != NULL;
     PQclear(rows);
     return ok;

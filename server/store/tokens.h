@@ -7,24 +7,30 @@
 /* Each role may do what those before it may. */
 typedef enum { ROLE_NONE, ROLE_READ, ROLE_SUBMIT, ROLE_ADMIN } token_role;
 
+/* The team of a service with no tokens, and of all that was stored before there were teams. */
+#define DEFAULT_TEAM "default"
+
 enum { TOKEN_NAME_BYTES = 64, TOKEN_SECRET_BYTES = 72 };
 
 typedef struct {
     uint64_t rate; /* requests a minute */
     uint64_t queued, stored_mib;
+    uint64_t priority; /* the highest that it may ask for */
 } token_limits;
 
 typedef struct {
     int32_t number; /* 0 for the anonymous user of a service with no tokens, who has no limits */
-    char name[TOKEN_NAME_BYTES + 1];
+    char name[TOKEN_NAME_BYTES + 1], team[TOKEN_NAME_BYTES + 1];
     token_role role;
+    bool is_reader; /* it sees all jobs of its team, and not only its own */
     token_limits limits;
 } token;
 
 token_role tokens_role_named(const char *name); /* ROLE_NONE if there is none */
 const char *tokens_role_name(token_role role);
 
-/* Fills `secret`. A name can be used again once it is revoked, and then keeps its jobs. */
+/* Fills `secret`. A name can be used again once it is revoked, and then has the jobs that it had in
+ * that team. An empty team stands for the name's last one, or else the default. */
 bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYTES],
                    error_info *err);
 

@@ -35,6 +35,18 @@ def database(server: Server) -> Iterator[str]:
 
 
 @pytest.fixture
+def admin(lab, database):
+    """Runs one of the server's commands on `database`."""
+    return lambda *words, **options: lab.admin("--database", database, *words, **options)
+
+
+@pytest.fixture
+def start(lab, database):
+    """Starts a server on `database`."""
+    return lambda *flags, **options: lab.server("--database", database, *flags, **options)
+
+
+@pytest.fixture
 def check_shader(phasecheck, tmp_path):
     """Checks a shader's text, or with a `target` the binary that glslang makes of it."""
 

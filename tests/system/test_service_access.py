@@ -17,16 +17,6 @@ from service import FORM_TYPE, HANG_SECONDS, children, eventually, form
 ONE = {"a.litmus": PASSING}
 
 
-@pytest.fixture
-def admin(lab, database):
-    return lambda *words, **options: lab.admin("--database", database, *words, **options)
-
-
-@pytest.fixture
-def start(lab, database):
-    return lambda *flags, **options: lab.server("--database", database, *flags, **options)
-
-
 @pytest.mark.parametrize(
     "headers",
     [
@@ -69,7 +59,7 @@ def test_an_exposed_server_needs_live_credentials(lab, database, admin):
 
 def test_roles_owners_and_revocation(server, database, admin, start):
     secrets = {
-        name: admin("token", "create", name, "--role", role)
+        name: admin("token", "create", name, "--role", role, "--reader")
         for name, role in [
             ("reader", "read"),
             ("ci", "submit"),

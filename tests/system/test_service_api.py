@@ -202,7 +202,7 @@ def test_an_idempotency_key_makes_one_job(server):
 
 
 def test_cancelling_ends_a_wait_and_frees_the_worker(server):
-    job_id = server.submit({"pass.litmus": PASSING, "a.litmus": ENDLESS}, timeout=9999)
+    job_id = server.submit({"pass.litmus": PASSING, "a.litmus": ENDLESS}, timeout=3600)
     eventually(lambda: server.job(job_id)["done"] == 1)
     running = server.get(f"/v1/jobs/{job_id}", wait=0.05)
     assert (running["state"], running["status"], running["exit_code"]) == ("running", None, None)

@@ -130,7 +130,7 @@ def test_a_crash_is_retried_and_costs_only_its_task(lab, database):
     server = lab.server("--database", database, "--workers", 0)
     worker = lab.worker(server, threads=2)
     files = {"before.litmus": PASSING, "guilty.litmus": ENDLESS, "after.litmus": RACY}
-    job_id = server.submit(files, model="rc11,sc", timeout=9999)
+    job_id = server.submit(files, model="rc11,sc", timeout=3600)
     killed = []
     for _ in range(3):
         killed.append(busy_child(worker, other_than=killed))
@@ -140,7 +140,7 @@ def test_a_crash_is_retried_and_costs_only_its_task(lab, database):
     assert [result["status"] for result in results] == ["pass", "error", "fail"]
     assert "crashed on this file 3 times" in results[1]["error"]["message"]
     assert server.diffs(job)[1]["same"] is None
-    assert server.upload(files, model="rc11,sc", timeout=9999).expect(202)["cached"] == 2
+    assert server.upload(files, model="rc11,sc", timeout=3600).expect(202)["cached"] == 2
 
 
 def test_a_child_that_overruns_its_time_is_killed(lab, database):
@@ -163,7 +163,7 @@ def test_a_child_that_overruns_its_memory_is_killed(server):
     terms = "; ".join([f"{n}:r0" for n in range(1, 16)] + names)
     test = readers(15).replace("exists", f"locations [{terms};]\nexists")
     test = test.replace("{ }", "{ " + "".join(f"{name} = 0; " for name in names) + "}")
-    job = server.run({"wide.litmus": test, "next.litmus": PASSING}, memory=64, timeout=9999)
+    job = server.run({"wide.litmus": test, "next.litmus": PASSING}, memory=64, timeout=3600)
     wide, following = server.results(job)
     assert (wide["status"], wide["limit"]["kind"]) == ("incomplete", "memory")
     assert "killed" in wide["limit"]["message"] and following["status"] == "pass"
@@ -172,7 +172,7 @@ def test_a_child_that_overruns_its_memory_is_killed(server):
 def test_a_hard_test_gets_idle_cores_and_hands_back_its_neighbours(lab, database):
     server = lab.server("--database", database, "--workers", 0)
     narrow = lab.worker(server)
-    job_id = server.submit({"hard.litmus": ENDLESS, "easy.litmus": PASSING}, timeout=9999)
+    job_id = server.submit({"hard.litmus": ENDLESS, "easy.litmus": PASSING}, timeout=3600)
     hard = busy_child(narrow)
     alone = int(status_fields(hard)[17])
     wide = lab.worker(server, threads=3)
@@ -186,7 +186,7 @@ def test_a_hard_test_gets_idle_cores_and_hands_back_its_neighbours(lab, database
 
 def test_a_task_whose_workers_keep_dying_becomes_an_error(lab, database):
     server = lab.server("--database", database, "--max-lapses", 1, *SHORT_LEASE)
-    job_id = server.submit({"endless.litmus": ENDLESS}, timeout=9999)
+    job_id = server.submit({"endless.litmus": ENDLESS}, timeout=3600)
     eventually(lambda: server.job(job_id)["state"] == "running")
     [local] = children(server.pid)
     [child] = eventually(lambda: children(local))
