@@ -1,14 +1,13 @@
 #include "server/http/upload.h"
 
 #include "common/spool.h"
+#include "server/http/mime_header.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-/* The form parser moves what is left of its buffer after every line, so the buffer is small. */
-enum { FORM_BUFFER_BYTES = 8 << 10, MAX_FIELD_BYTES = 64 << 10, LARGE_PART_BYTES = 1 << 20 };
+enum { MAX_FIELD_BYTES = 64 << 10, LARGE_PART_BYTES = 1 << 20 };
 enum { JSON_VALUES_PER_FILE = 4, JSON_OTHER_VALUES = 10000 };
 
 const char *upload_text(const json_t *value)
@@ -49,12 +48,28 @@ static bool add_file(request *call, const char *key, const char *name, byte_span
     return !is_model || add_field(call, key, (byte_span){name, strlen(name)});
 }
 
-static bool take_part(request *call, const char *key, const char *filename, byte_span content)
+/* The field `_charset_` names the character set of the fields that follow (RFC 7578, 4.6). */
+static bool take_field(request *call, const multipart_part *part)
 {
-    if (filename && filename[0])
-        return add_file(call, key, filename, content);
-    if (strcmp(key, "file") != 0)
-        return add_field(call, key, content);
+    upload *body = call->upload;
+    if (strcmp(part->name, "_charset_") == 0) {
+        bytes_add(&body->content, "", 1);
+        body->is_latin1 = mime_is_latin1(body->content.data);
+        return !body->content.failed || reply_no_memory(call);
+    }
+    if (part->charset ? mime_is_latin1(part->charset) : body->is_latin1)
+        mime_latin1_to_utf8(&body->content);
+    return body->content.failed ? reply_no_memory(call)
+                                : add_field(call, part->name, bytes_span(&body->content));
+}
+
+static bool take_part(request *call, const multipart_part *part)
+{
+    byte_span content = bytes_span(&call->upload->content);
+    if (part->filename && part->filename[0])
+        return add_file(call, part->name, part->filename, content);
+    if (strcmp(part->name, "file") != 0)
+        return take_field(call, part);
     /* A browser sends an empty part for a file input in which nothing was chosen. */
     return content.size == 0 ||
            reply_problem(call, PROBLEM_BAD_REQUEST,
@@ -63,51 +78,28 @@ static bool take_part(request *call, const char *key, const char *filename, byte
 
 static void forget_part(upload *body)
 {
-    free(body->key);
-    free(body->filename);
-    body->key = body->filename = NULL;
     if (body->archive)
         fclose(body->archive);
     body->archive = NULL;
     bytes_free(&body->content);
 }
 
-static bool end_part(request *call)
+static bool end_part(void *context, const multipart_part *part)
 {
-    upload *body = call->upload;
-    bool ok = body->content.failed ? reply_no_memory(call)
-                                   : !body->key || take_part(call, body->key, body->filename,
-                                                             bytes_span(&body->content));
-    forget_part(body);
+    request *call = context;
+    bool ok = call->upload->content.failed ? reply_no_memory(call) : take_part(call, part);
+    forget_part(call->upload);
     return ok;
 }
 
-static bool is_same(const char *left, const char *right)
-{
-    return left && right ? strcmp(left, right) == 0 : left == right;
-}
-
-static bool begin_part(request *call, const char *key, const char *filename)
-{
-    upload *body = call->upload;
-    /* The parser may announce a part with no data, and then again with its first data. */
-    if (body->content.size == 0 && !body->archive && is_same(body->key, key) &&
-        is_same(body->filename, filename))
-        return true;
-    if (!end_part(call))
-        return false;
-    body->key = strdup(key);
-    body->filename = filename ? strdup(filename) : NULL;
-    return (body->key && (body->filename || !filename)) || reply_no_memory(call);
-}
-
 /* Of a part that is no archive, only as much is kept as shows that it is too large. */
-static bool extend_part(request *call, byte_span data)
+static bool extend_part(void *context, const multipart_part *part, byte_span data)
 {
+    request *call = context;
     upload *body = call->upload;
     if (body->content.size <= call->context->config->limits.file_bytes)
         bytes_add(&body->content, data.data, data.size);
-    if (!body->filename || !bundle_names_archive(body->filename) || body->content.failed ||
+    if (!part->filename || !bundle_names_archive(part->filename) || body->content.failed ||
         (!body->archive && body->content.size < LARGE_PART_BYTES))
         return true;
     error_info err;
@@ -119,37 +111,22 @@ static bool extend_part(request *call, byte_span data)
            reply_error(call, &err);
 }
 
-static enum MHD_Result take_form_data(void *context, enum MHD_ValueKind kind, const char *key,
-                                      const char *filename, const char *content_type,
-                                      const char *encoding, const char *data, uint64_t offset,
-                                      size_t size)
+/* A part that was refused has had its answer already. */
+static bool refuse_form(request *call, const error_info *err)
 {
-    (void)kind;
-    (void)content_type;
-    (void)encoding;
-    request *call = context;
     if (call->status)
-        return MHD_NO;
-    if (!key) {
-        reply_problem(call, PROBLEM_BAD_REQUEST, "a part of the form has no name in quotes");
-        return MHD_NO;
-    }
-    if (offset == 0 && !begin_part(call, key, filename))
-        return MHD_NO;
-    return extend_part(call, (byte_span){data, size}) ? MHD_YES : MHD_NO;
-}
-
-static bool has_type(const char *header, const char *type)
-{
-    return header && strcspn(header, "; \t") == strlen(type) &&
-           strncasecmp(header, type, strlen(type)) == 0;
+        return false;
+    if (err->code != ERROR_SYNTAX)
+        return reply_error(call, err);
+    return reply_problem(call, PROBLEM_BAD_REQUEST, "the multipart form is malformed: %s",
+                         err->message);
 }
 
 bool upload_begin(request *call)
 {
     const char *type = request_header(call, MHD_HTTP_HEADER_CONTENT_TYPE);
-    bool is_form = has_type(type, "multipart/form-data");
-    if (!is_form && !has_type(type, "application/json"))
+    bool is_form = mime_has_type(type, "multipart/form-data");
+    if (!is_form && !mime_has_type(type, "application/json"))
         return reply_problem(call, PROBLEM_MEDIA_TYPE,
                              "the Content-Type must be multipart/form-data or application/json");
     upload *body = call->upload = calloc(1, sizeof *body);
@@ -160,24 +137,18 @@ bool upload_begin(request *call)
     if (!body->files || !body->fields)
         return reply_no_memory(call);
     bundle_use_spool(body->files);
+    error_info err;
     if (is_form)
-        body->form =
-            MHD_create_post_processor(call->connection, FORM_BUFFER_BYTES, take_form_data, call);
-    return !is_form || body->form ||
-           reply_problem(call, PROBLEM_BAD_REQUEST, "the Content-Type has no usable boundary");
-}
-
-static bool refuse_form(request *call)
-{
-    return !call->status &&
-           reply_problem(call, PROBLEM_BAD_REQUEST, "the multipart form is malformed or cut short");
+        body->form = multipart_create(type, (multipart_sink){call, extend_part, end_part}, &err);
+    return !is_form || body->form || refuse_form(call, &err);
 }
 
 bool upload_feed(request *call, const char *data, size_t size)
 {
     upload *body = call->upload;
+    error_info err;
     if (body->form)
-        return MHD_post_process(body->form, data, size) == MHD_YES || refuse_form(call);
+        return multipart_feed(body->form, (byte_span){data, size}, &err) || refuse_form(call, &err);
     bytes_add(&body->content, data, size);
     return !body->content.failed || reply_no_memory(call);
 }
@@ -226,9 +197,8 @@ bool upload_end(request *call)
     upload *body = call->upload;
     if (!body->form)
         return parse_json(call);
-    bool is_whole = MHD_destroy_post_processor(body->form) == MHD_YES;
-    body->form = NULL;
-    return is_whole ? end_part(call) : refuse_form(call);
+    error_info err;
+    return multipart_finish(body->form, &err) || refuse_form(call, &err);
 }
 
 void upload_discard(request *call)
@@ -236,8 +206,7 @@ void upload_discard(request *call)
     upload *body = call->upload;
     if (!body)
         return;
-    if (body->form)
-        MHD_destroy_post_processor(body->form);
+    multipart_destroy(body->form);
     forget_part(body);
     bundle_destroy(body->files);
     json_decref(body->object);

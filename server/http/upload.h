@@ -3,6 +3,7 @@
 #ifndef SERVER_HTTP_UPLOAD_H
 #define SERVER_HTTP_UPLOAD_H
 
+#include "server/http/multipart.h"
 #include "server/http/request.h"
 
 #include <stdio.h>
@@ -11,10 +12,10 @@ typedef struct upload {
     bundle *files;
     json_t *object; /* the body, if it is JSON; its strings may hold NULs */
     json_t *fields; /* otherwise an array of [name, value], for the parts that are not files */
-    struct MHD_PostProcessor *form;
-    byte_buffer content;  /* of the JSON, or of the current part */
-    FILE *archive;        /* takes over from `content` in a large archive */
-    char *key, *filename; /* of the current part */
+    multipart *form;
+    byte_buffer content; /* of the JSON, or of the current part */
+    FILE *archive;       /* takes over from `content` in a large archive */
+    bool is_latin1;      /* in a field that does not name its character set */
     size_t field_bytes;
 } upload;
 

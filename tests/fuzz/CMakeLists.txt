@@ -16,3 +16,8 @@ foreach(source IN LISTS sources)
     add_test(NAME ${name} COMMAND ${name} ${findings})
   endif()
 endforeach()
+
+# The server is no library, and is not built for fuzzing.
+set(http ${PROJECT_SOURCE_DIR}/server/http)
+target_sources(fuzz_multipart PRIVATE ${http}/multipart.c ${http}/mime_header.c
+                                      ${http}/transfer_encoding.c)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import scripted_worker as wire
+from form_samples import LEGAL_FORMS, MALFORMED_FORMS
 from oracle.generate import random_program
 from oracle.render import render
 from service import tar_gz
@@ -92,6 +93,10 @@ def main(folder: Path) -> None:
         "project": [text.encode() for text in HAND_WRITTEN],
         "wire": list(messages()),
         "bundle": list(archives()),
+        "multipart": [
+            f"{sample.content_type}\n".encode() + sample.body
+            for sample in (LEGAL_FORMS | MALFORMED_FORMS).values()
+        ],
     }
     for target, inputs in seeds.items():
         (folder / target).mkdir(parents=True)
