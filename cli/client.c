@@ -30,7 +30,9 @@ struct client {
 typedef struct {
     const char *path;
     bool is_post;
-    curl_mime *form;
+    FILE *packed; /* with the fields, the form of an upload; or NULL */
+    const option_setting *fields;
+    size_t field_count;
     struct curl_slist *headers;
     bool is_sent; /* the whole form, at some attempt */
 } call;
@@ -96,8 +98,38 @@ static int should_stop(void *context, curl_off_t to_get, curl_off_t got, curl_of
     (void)to_get;
     (void)got;
     call *what = context;
-    what->is_sent |= what->form && to_send > 0 && sent >= to_send;
+    what->is_sent |= what->packed && to_send > 0 && sent >= to_send;
     return caught_signal && !what->is_sent;
+}
+
+static bool fill_form(const curl_library *curl, curl_mime *form, const call *what)
+{
+    bool ok = form != NULL;
+    for (size_t i = 0; ok && i < what->field_count; i++) {
+        curl_mimepart *part = curl->mime_addpart(form);
+        ok = curl->mime_name(part, what->fields[i].name) == CURLE_OK &&
+             curl->mime_data(part, what->fields[i].value, CURL_ZERO_TERMINATED) == CURLE_OK;
+    }
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(what->packed));
+    curl_mimepart *part = curl->mime_addpart(form);
+    return ok && curl->mime_name(part, "file") == CURLE_OK &&
+           curl->mime_filedata(part, path) == CURLE_OK &&
+           curl->mime_filename(part, "upload" BUNDLE_PACKED_EXTENSION) == CURLE_OK;
+}
+
+/* Each attempt has a form of its own, since libcurl 7.88 does not rewind one that it has sent. */
+static CURLcode send_form(client *link, const call *what)
+{
+    const curl_library *curl = &link->curl;
+    curl_mime *form = curl->mime_init(link->handle);
+    CURLcode code = fill_form(curl, form, what) ? curl->set(link->handle, CURLOPT_MIMEPOST, form)
+                                                : CURLE_OUT_OF_MEMORY;
+    if (code == CURLE_OK)
+        code = curl->easy_perform(link->handle);
+    curl->set(link->handle, CURLOPT_MIMEPOST, NULL);
+    curl->mime_free(form);
+    return code;
 }
 
 static CURLcode attempt(client *link, call *what, byte_buffer *body)
@@ -123,26 +155,51 @@ static CURLcode attempt(client *link, call *what, byte_buffer *body)
     curl->set(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl->set(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl->set(handle, CURLOPT_LOW_SPEED_TIME,
-              (long)(what->form ? SILENT_UPLOAD_SECONDS : SILENT_SECONDS));
+              (long)(what->packed ? SILENT_UPLOAD_SECONDS : SILENT_SECONDS));
     const char *authorities = getenv("PHASECHECK_CA_FILE");
     if (authorities && *authorities)
         curl->set(handle, CURLOPT_CAINFO, authorities);
-    if (what->form)
-        curl->set(handle, CURLOPT_MIMEPOST, what->form);
-    else if (what->is_post)
+    if (what->is_post && !what->packed)
         curl->set(handle, CURLOPT_POSTFIELDS, "");
     link->complaint[0] = '\0';
-    return curl->easy_perform(handle);
+    return what->packed ? send_form(link, what) : curl->easy_perform(handle);
 }
 
-static bool may_pass(CURLcode code, long status)
+/* The statuses from 520 to 524 are Cloudflare's, for a server that it cannot reach. */
+static bool is_passing_status(long status)
 {
-    if (code == CURLE_OK)
-        return status == 429 || status == 502 || status == 503 || status == 504;
-    return code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST ||
-           code == CURLE_OPERATION_TIMEDOUT || code == CURLE_GOT_NOTHING ||
-           code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR || code == CURLE_PARTIAL_FILE ||
-           code == CURLE_SSL_CONNECT_ERROR;
+    return status == 408 || status == 429 || (status >= 502 && status <= 504) ||
+           (status >= 520 && status <= 524);
+}
+
+static bool is_passing_failure(CURLcode code)
+{
+    switch (code) {
+    case CURLE_COULDNT_RESOLVE_PROXY:
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_CONNECT:
+    case CURLE_SSL_CONNECT_ERROR:
+    case CURLE_OPERATION_TIMEDOUT:
+    case CURLE_SEND_ERROR:
+    case CURLE_SEND_FAIL_REWIND:
+    case CURLE_RECV_ERROR:
+    case CURLE_GOT_NOTHING:
+    case CURLE_PARTIAL_FILE:
+    case CURLE_HTTP2:
+    case CURLE_HTTP2_STREAM:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* A proxy that loses the server within an answer of no stated length may end it as if it were
+ * whole. */
+static bool is_cut_short(const client *link, long status, const json_t *answer)
+{
+    const char *type = NULL;
+    link->curl.get(link->handle, CURLINFO_CONTENT_TYPE, &type);
+    return !answer && status / 100 == 2 && type && strstr(type, "application/json") == type;
 }
 
 /* The URL is left out, since it may hold a password. */
@@ -187,12 +244,15 @@ static json_t *insist(client *link, call *what, error_info *err)
         bytes_free(&body);
         if (json_is_object(answer) && status / 100 == 2)
             return answer;
+        if (code == CURLE_OK && is_cut_short(link, status, answer))
+            code = CURLE_PARTIAL_FILE;
+        bool may_pass = code == CURLE_OK ? is_passing_status(status) : is_passing_failure(code);
         describe_failure(link, code, status, answer, err);
         json_decref(answer);
         double now = process_clock();
         bool is_first = !isfinite(give_up_at);
         give_up_at = fmin(give_up_at, now + (double)link->asked->patience);
-        if (!caught_signal && (!may_pass(code, status) || now >= give_up_at))
+        if (!caught_signal && (!may_pass || now >= give_up_at))
             return NULL;
         if (is_first && !caught_signal)
             fprintf(stderr, "phasecheck: %s; trying again for %.0f s\n", err->message,
@@ -228,23 +288,6 @@ json_t *client_cancel(client *link, const char *job_id, error_info *err)
     return perform(link, (call){path, true}, err);
 }
 
-static bool fill_form(const curl_library *curl, curl_mime *form, FILE *packed,
-                      const option_setting *fields, size_t count)
-{
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++) {
-        curl_mimepart *part = curl->mime_addpart(form);
-        ok = curl->mime_name(part, fields[i].name) == CURLE_OK &&
-             curl->mime_data(part, fields[i].value, CURL_ZERO_TERMINATED) == CURLE_OK;
-    }
-    char path[64];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(packed));
-    curl_mimepart *part = curl->mime_addpart(form);
-    return ok && curl->mime_name(part, "file") == CURLE_OK &&
-           curl->mime_filedata(part, path) == CURLE_OK &&
-           curl->mime_filename(part, "upload" BUNDLE_PACKED_EXTENSION) == CURLE_OK;
-}
-
 json_t *client_submit(client *link, FILE *packed, const option_setting *fields, size_t count,
                       error_info *err)
 {
@@ -252,13 +295,8 @@ json_t *client_submit(client *link, FILE *packed, const option_setting *fields, 
     char key[2 * sizeof random + 1];
     randombytes_buf(random, sizeof random);
     sodium_bin2hex(key, sizeof key, random, sizeof random);
-    call what = {"/v1/jobs", true, link->curl.mime_init(link->handle)};
-    json_t *job = NULL;
-    if ((what.form && fill_form(&link->curl, what.form, packed, fields, count) &&
-         add_header(link, &what, "Idempotency-Key: ", key)) ||
-        error_no_memory(err))
-        job = perform(link, what, err);
-    link->curl.easy_reset(link->handle);
-    link->curl.mime_free(what.form);
-    return job;
+    call what = {"/v1/jobs", true, packed, fields, count};
+    return add_header(link, &what, "Idempotency-Key: ", key) || error_no_memory(err)
+               ? perform(link, what, err)
+               : NULL;
 }
