@@ -56,6 +56,7 @@ typedef struct {
     /* Those before the first @Kernel, then its own, then the options'. Each of these three wins
      * over those before it. */
     directive_list lines;
+    const specialization_list *constants; /* if not NULL, in place of those that the lines give */
 } configuration;
 
 typedef LIST(configuration) configuration_list;

@@ -60,6 +60,10 @@ typedef struct {
 
 bool directives_bind(binding *bound, const binding_request *request, error_info *err);
 
+/* Sets only the sizes, as the lines give them. */
+bool directives_read_sizes(binding *bound, const configuration *config, arena *mem,
+                           error_info *err);
+
 /* The local size that the options or the lines state, before any kernel is known. It has no
  * dimensions if they state none. `directives_bind` reports the mistakes of those lines. */
 option_sizes directives_local_size(const configuration *config, const check_options *options,

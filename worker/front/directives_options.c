@@ -148,6 +148,10 @@ static char *trimmed(const char *start, const char *end, arena *mem)
 
 bool directives_specializations(specialization_list *found, const configuration *config, arena *mem)
 {
+    if (config->constants) {
+        *found = *config->constants;
+        return true;
+    }
     for (size_t i = 0; i < config->lines.count; i++) {
         const directive *line = &config->lines.items[i];
         const char *start = line->text;

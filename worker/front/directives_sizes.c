@@ -86,20 +86,29 @@ void binder_read_config(binder *self)
     set_list(self, &self->bound->global, &self->global_line, one_dimension(products[2]), start);
 }
 
-option_sizes directives_local_size(const configuration *config, const check_options *options,
-                                   arena *mem)
+bool directives_read_sizes(binding *bound, const configuration *config, arena *mem, error_info *err)
 {
-    binder self = {.bound = &(binding){.sub_group = 0}};
-    error_info ignored;
+    binder self = {.bound = bound};
     for (size_t i = 0; i < config->lines.count; i++) {
         const directive *line = &config->lines.items[i];
-        self.in = reader_start(line, 0, mem, &ignored);
+        self.in = reader_start(line, 0, mem, err);
         if (line->kind == DIRECTIVE_LAUNCH)
             binder_read_sizes(&self);
         else if (line->kind == DIRECTIVE_CONFIG)
             binder_read_config(&self);
+        if (self.in.failed)
+            return false;
     }
-    return options->local.dimensions ? options->local : self.bound->local;
+    return true;
+}
+
+option_sizes directives_local_size(const configuration *config, const check_options *options,
+                                   arena *mem)
+{
+    binding bound = {0};
+    error_info ignored;
+    (void)directives_read_sizes(&bound, config, mem, &ignored);
+    return options->local.dimensions ? options->local : bound.local;
 }
 
 static bool apply_required(binding *bound, const kernel_entry *kernel, error_info *err)

@@ -63,14 +63,21 @@ static int64_t read_value(lowering *self, const spirv_type *type, const speciali
     return bits;
 }
 
+static bool is_for(const specialization *given, const spirv_decorations *notes, const char *name)
+{
+    return given->goes_by_id ? notes->is_specializable && notes->specialization == given->spec_id
+                             : strcmp(given->name, name) == 0;
+}
+
 /* Of several values for one name, the last counts. */
 static void apply_input(lowering *self, spec_constant *constant, const char *name)
 {
     const specialization_list *inputs = &self->binary->specializations;
+    const spirv_decorations *notes = &spirv_entry(self, self->op->result)->decorated;
     const specialization *given = NULL;
     SPIRV_ADD(self, self->module->constant_names, name);
     for (size_t i = 0; i < inputs->count; i++, spirv_step(self))
-        given = strcmp(inputs->items[i].name, name) == 0 ? &inputs->items[i] : given;
+        given = is_for(&inputs->items[i], notes, name) ? &inputs->items[i] : given;
     if (!given)
         return;
     int64_t bits = read_value(self, spirv_type_of(self, self->op->type), given);
@@ -81,7 +88,10 @@ static void apply_input(lowering *self, spec_constant *constant, const char *nam
                    constant->given_as, name);
     constant->has_value = true;
     constant->bits = bits;
-    constant->given_as = name;
+    constant->given_as = given->name;
+    SPIRV_ADD(self, self->module->given_constants,
+              (specialization){given->name, given->value, notes->is_specializable,
+                               notes->specialization});
 }
 
 static void declare(lowering *self, spec_table *table, const spirv_op *op)

@@ -30,6 +30,8 @@ typedef struct {
 /* A name for a specialisation constant, and the text of the value that it is given. */
 typedef struct {
     const char *name, *value;
+    bool goes_by_id; /* and not by its name */
+    uint32_t spec_id;
 } specialization;
 typedef LIST(specialization) specialization_list;
 
@@ -56,8 +58,9 @@ static inline bool kernel_has_open_local(const kernel_entry *kernel)
 typedef struct {
     program code;
     LIST(kernel_entry) kernels;
-    LIST(const char *) constant_names; /* those of its specialisation constants, and their ids */
-    LIST(const char *) declared;       /* what it needs, as a result's `capabilities` name it */
+    LIST(const char *) constant_names;   /* those of its specialisation constants, and their ids */
+    specialization_list given_constants; /* those that inputs have set, as a host would */
+    LIST(const char *) declared;         /* what it needs, as a result's `capabilities` name it */
     /* If not NULL, why OpenCL launches its kernels only in whole work-groups. */
     const char *uniform_groups_reason;
     const struct spirv_binary *binary; /* if a kernel has an open size, to lower it again */

@@ -1,11 +1,10 @@
-/* Pairs the kernels of two files, and gives each pair a result. */
+/* Gives each pair of kernels of two files a result. */
 #include "common/deadline.h"
 #include "common/time_share.h"
-#include "worker/kernel/subjects.h"
+#include "worker/refine/counterparts.h"
 #include "worker/refine/mirror.h"
+#include "worker/refine/own_launch.h"
 #include "worker/refine/versions.h"
-
-#include <string.h>
 
 typedef struct {
     const refine_request *request;
@@ -13,72 +12,24 @@ typedef struct {
     compile_passes passes[SIDE_COUNT];
     const char *pipeline_name; /* or NULL, if no compiler is asked for */
     search_limits limits;
-    subject_list subjects;
-    configuration_list second_configs;
+    counterpart_list pairs;
 } file_pair;
 
 typedef struct {
     file_pair *files;
     subject *first;
-    subject second;
+    const subject *second;
+    bool has_own_directives;
     binding bounds[SIDE_COUNT];
     kernel_reach reaches[SIDE_COUNT];
     version_pair versions;
     error_info problem;
 } kernel_pair;
 
-static bool is_for(const configuration *config, const char *kernel)
-{
-    return !config->kernel || strcmp(config->kernel, kernel) == 0;
-}
-
-/* A second file that has directives is compiled by them, and one that has none as the first is. */
-static const configuration *second_configuration(const file_pair *files, const subject *first)
-{
-    size_t earlier = 0;
-    for (const subject *each = files->subjects.items; each < first; each++)
-        earlier += each->name && strcmp(each->name, first->name) == 0;
-    const configuration *found = first->config;
-    for (size_t i = 0; i < files->second_configs.count; i++) {
-        const configuration *each = &files->second_configs.items[i];
-        bool is_own = each->lines.count > 0 && !each->lines.items[0].option;
-        if (!is_for(each, first->name))
-            continue;
-        found = is_own ? each : found;
-        if (earlier-- == 0)
-            break;
-    }
-    return found;
-}
-
-static bool find_second(kernel_pair *self)
-{
-    const subject *first = self->first;
-    subject *second = &self->second;
-    second->config = second_configuration(self->files, first);
-    second->unit = unit_make(&self->files->makers[AFTER], second->config);
-    if (!second->unit)
-        return error_no_memory(&self->problem);
-    const kernel_module *module = &second->unit->module;
-    bool is_only = module->kernels.count == 1 && first->unit->module.kernels.count == 1;
-    for (size_t i = 0; i < module->kernels.count; i++)
-        if (is_only || strcmp(module->kernels.items[i].name, first->name) == 0)
-            second->kernel = &module->kernels.items[i];
-    self->problem = second->kernel && second->kernel->problem ? *second->kernel->problem
-                                                              : second->unit->problem;
-    if (self->problem.code != ERROR_NONE)
-        return false;
-    if (!second->kernel)
-        return error_set(&self->problem, ERROR_USAGE, NO_POS,
-                         "there is no kernel `%.100s`, which %s has", first->name,
-                         self->files->makers[BEFORE].source.name);
-    return true;
-}
-
 static const chosen_model *model_of(const kernel_pair *self, size_t side)
 {
     const refine_request *request = self->files->request;
-    const kernel_unit *unit = self->first->unit;
+    const kernel_unit *unit = self->first->unit ? self->first->unit : self->second->unit;
     return request->dialect_models && unit && unit->module.code.family == FAMILY_VULKAN
                ? &request->dialect_models[DIALECT_VULKAN]
                : request->sides[side].model;
@@ -103,8 +54,12 @@ static bool bind_first(kernel_pair *self, arena *work)
 static bool bind_second(kernel_pair *self, arena *work)
 {
     binding *bound = &self->bounds[AFTER];
-    return mirror_bind(bound, &self->second.unit->module, self->second.kernel, work,
-                       &self->problem) &&
+    const subject *second = self->second;
+    self->problem = second->problem;
+    return second->kernel &&
+           mirror_bind(bound, &second->unit->module, second->kernel, work, &self->problem) &&
+           (!self->has_own_directives ||
+            own_launch_apply(bound, second->config, &self->bounds[BEFORE], &self->problem)) &&
            pairing_find(&self->versions.pairing, &self->bounds[BEFORE], bound, work,
                         &self->problem) &&
            (reach_find(&self->reaches[AFTER], &bound->base, work) ||
@@ -114,11 +69,12 @@ static bool bind_second(kernel_pair *self, arena *work)
 static bool prepare_cases(kernel_pair *self, double deadline, arena *work)
 {
     const file_pair *files = self->files;
-    if (!bind_first(self, work) || !find_second(self) || !bind_second(self, work))
+    bool has_first = self->first->kernel || self->first->problem.code != ERROR_NONE;
+    if ((has_first && !bind_first(self, work)) || !bind_second(self, work))
         return false;
     if (files->pipeline_name)
-        self->versions.compiled = (compiled_version){&files->makers[AFTER], self->second.config,
-                                                     &self->second.unit->passes_run};
+        self->versions.compiled = (compiled_version){&files->makers[AFTER], self->second->config,
+                                                     &self->second->unit->passes_run};
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         kernel_case *job = &self->versions.cases[side];
         *job = (kernel_case){&self->bounds[side],
@@ -139,14 +95,15 @@ static bool prepare_cases(kernel_pair *self, double deadline, arena *work)
 static void label(const kernel_pair *self, check_result *result)
 {
     const chosen_model *model = model_of(self, AFTER);
-    const kernel_unit *unit =
-        self->second.unit && self->second.unit->compilers ? self->second.unit : self->first->unit;
+    const kernel_unit *unit = self->second->unit && self->second->unit->compilers
+                                  ? self->second->unit
+                                  : self->first->unit;
     result_refinement *held = self->versions.held;
     held->before = self->files->makers[BEFORE].source.name;
     held->before_model = model_of(self, BEFORE)->name;
     held->pipeline = self->files->pipeline_name;
     result->file = self->files->makers[AFTER].source.name;
-    result->name = self->first->name;
+    result->name = self->first->name ? self->first->name : self->second->name;
     result->model = model->name;
     result->model_hash = model->compiled ? model->compiled->hash : NULL;
     result->compilers = unit ? unit->compilers : NULL;
@@ -160,8 +117,9 @@ static bool refine_subject(void *context, size_t index, double deadline, void *f
     check_result *result = found;
     const unit_maker *maker = &files->makers[AFTER];
     double start = deadline_now();
+    counterparts *pair = &files->pairs.items[index];
     kernel_pair self = {
-        files, &files->subjects.items[index],
+        files, &pair->first, &pair->second, pair->has_own_directives,
         .versions = {files->request, ARENA_NEW(maker->report, result_refinement, 1)}};
     if (!self.versions.held)
         return false;
@@ -195,24 +153,15 @@ static file_report *refine_subjects(file_pair *self, arena *mem)
 {
     unit_maker *first = &self->makers[BEFORE];
     unit_maker *second = &self->makers[AFTER];
-    subject unreadable = {0};
-    bool ok = directives_find(&self->second_configs, &second->source, second->options, second->work,
-                              &unreadable.problem)
-                  ? subjects_find(&self->subjects, first, self->request->may_lack_kernels)
-                  : LIST_ADD(mem, self->subjects, unreadable);
+    bool ok = counterparts_find(&self->pairs, first, second, self->request->may_lack_kernels);
     file_report *report = ARENA_NEW(mem, file_report, 1);
-    check_result *results = ARENA_NEW(mem, check_result, self->subjects.count);
+    check_result *results = ARENA_NEW(mem, check_result, self->pairs.count);
     ok = ok && report && results &&
-         time_share_run(&(time_share){self->subjects.count, refine_subject, self, results,
+         time_share_run(&(time_share){self->pairs.count, refine_subject, self, results,
                                       sizeof *results, self->limits.deadline, self->limits.budget});
     if (ok)
-        *report = (file_report){mem,
-                                results,
-                                NULL,
-                                self->subjects.count,
-                                0,
-                                second->headers.items,
-                                second->headers.count};
+        *report = (file_report){
+            mem, results, NULL, self->pairs.count, 0, second->headers.items, second->headers.count};
     return ok ? report : NULL;
 }
 

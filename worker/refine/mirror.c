@@ -36,6 +36,8 @@ bool mirror_sizes(launch_sizes sizes[2], const binding *const bounds[2], error_i
             second->local[i] = kernel->required_local[i];
         else if (kernel->open_local[i])
             second->local[i] = second->local[kernel->open_local[i] - 1];
+        else if (bounds[1]->local.dimensions)
+            second->local[i] = bounds[1]->local.sizes[i];
         uint32_t step = first->global[i];
         while (!bounds[0]->global.dimensions && first->global[i] % second->local[i] != 0)
             first->global[i] += step;

@@ -33,9 +33,12 @@ static void pair_variables(const pairer *self)
         self->found->is_given[i] = own->initial != self->before.code->objects.items[i].initial;
         for (size_t k = second->objects.count; k-- > 0;) {
             const program_object *other = &second->objects.items[k];
-            if (same_name(own->name, other->name) && own->space == other->space &&
-                own->size == other->size)
+            if (!same_name(own->name, other->name) || own->space != other->space)
+                continue;
+            if (own->size == other->size)
                 self->found->places[i] = (uint32_t)k;
+            else if (own->space == SPACE_GLOBAL && first->family != FAMILY_VULKAN)
+                self->found->resized = own->name;
         }
     }
 }
@@ -51,6 +54,14 @@ static bool take_same_value(const data_type *a, const data_type *b)
     if (a->kind == DATA_VECTOR)
         return a->count == b->count && take_same_value(a->element, b->element);
     return a->size == b->size && (a->kind != DATA_SCALAR || a->scalar == b->scalar);
+}
+
+static bool is_stated(const binding *bound, size_t object)
+{
+    for (size_t i = 0; i < bound->parameter_count; i++)
+        if (bound->parameters[i].object == object && bound->parameters[i].is_stated)
+            return true;
+    return false;
 }
 
 /* A binding has an object for each argument that needs one, in order, after the module's. */
@@ -74,7 +85,7 @@ static bool pair_arguments(const pairer *self)
     size_t other = self->after.bound->request.module->code.objects.count;
     for (; own < self->before.code->objects.count; own++, other++) {
         self->found->places[own] = (uint32_t)other;
-        self->found->is_given[own] = true;
+        self->found->is_given[own] = !is_stated(self->after.bound, other);
     }
     return true;
 }

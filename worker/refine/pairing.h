@@ -10,7 +10,8 @@ enum { PAIRED_WITH_NONE = NO_INDEX - 1 };
 typedef struct {
     /* For each object of the first binding. NO_INDEX is for a variable of that version alone. */
     uint32_t *places;
-    bool *is_given; /* likewise: whether the host or a directive gives it its content */
+    bool *is_given;      /* likewise: whether the host or a directive gives it its content */
+    const char *resized; /* a variable in global memory whose size differs, or NULL */
 } object_pairing;
 
 /* Arguments pair by position, a shader's buffers by set and binding, and variables by name. False

@@ -202,6 +202,10 @@ static bool rule(comparison *self)
     check_result notes = *before;
     notes.assume_count = missing ? 0 : notes.assume_count;
     ruling_take_notes(verdict, &notes);
+    for (size_t i = 0; i < self->bounds[AFTER].warnings.count; i++) {
+        result_warning each = self->bounds[AFTER].warnings.items[i];
+        ruling_warn(verdict, each.at, describe_text(&verdict->out, each.message));
+    }
     if (ruling_admits(verdict, before) && (before->complete || missing) && !hold_contests(self))
         return false;
     /* A compiler may do as it likes with code that is undefined. */
@@ -215,6 +219,14 @@ static bool rule(comparison *self)
         ruling_doubt(
             verdict, "model",
             "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`");
+    /* A compiler shrinks only what nothing else can see. */
+    if (self->pair->pairing.resized && !verdict->is_compiled && !verdict->has_new_behaviour)
+        ruling_doubt(
+            verdict, "terms",
+            DESCRIBE(&verdict->out,
+                     "the variable `%s` has another size in %s, so its final value was not "
+                     "compared",
+                     self->pair->pairing.resized, verdict->names[AFTER]));
     if (verdict->limit || verdict->has_new_behaviour)
         return true;
     assert(missing || self->held_count > 0);
