@@ -7,18 +7,16 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef union {
-    struct sockaddr any;
-    struct sockaddr_in v4;
-    struct sockaddr_in6 v6;
-} socket_address;
+enum { MAPPED_V4_OFFSET = 12 };
 
 bool address_is_loopback(const address *where)
 {
     struct in_addr v4;
     struct in6_addr v6;
     if (where->family == AF_INET6)
-        return inet_pton(AF_INET6, where->host, &v6) == 1 && IN6_IS_ADDR_LOOPBACK(&v6);
+        return inet_pton(AF_INET6, where->host, &v6) == 1 &&
+               (IN6_IS_ADDR_LOOPBACK(&v6) ||
+                (IN6_IS_ADDR_V4MAPPED(&v6) && v6.s6_addr[MAPPED_V4_OFFSET] == IN_LOOPBACKNET));
     return inet_pton(AF_INET, where->host, &v4) == 1 &&
            ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }

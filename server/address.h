@@ -14,6 +14,12 @@ typedef struct {
     uint16_t port;               /* 0 for any free one */
 } address;
 
+typedef union {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+} socket_address;
+
 /* Reads HOST:PORT. A failure is an ERROR_USAGE that names `flag`. */
 bool address_parse(address *where, const char *flag, const char *text, error_info *err);
 

@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,29 +26,18 @@ struct crew {
     char threads[24], drain[24], endpoint[ADDRESS_URL_BYTES];
     double drain_seconds;
     const char **environment;
-    int key_file; /* or -1 */
     size_t count;
     member members[];
 };
 
 static bool start(const crew *team, member *worker, error_info *err)
 {
-    const char *arguments[] = {team->program,
-                               "--server",
-                               team->endpoint,
-                               "--threads",
-                               team->threads,
-                               "--drain",
-                               team->drain,
-                               "--log-format",
-                               log_format(),
-                               team->key_file >= 0 ? "--key=/proc/self/fd/3" : NULL,
-                               NULL};
+    const char *arguments[] = {team->program, "--server", team->endpoint, "--threads",
+                               team->threads, "--drain",  team->drain,    "--log-format",
+                               log_format(),  NULL};
     process_spec spec = {.path = team->program,
                          .arguments = arguments,
                          .environment = team->environment,
-                         .shared_fds = {team->key_file},
-                         .shared_count = team->key_file >= 0,
                          .orphan_signal = SIGKILL};
     *worker = (member){process_start(&spec, err), process_clock()};
     return worker->pid > 0;
@@ -65,14 +53,6 @@ static bool find_program(crew *team, error_info *err)
     return true;
 }
 
-/* The key goes in a file in memory, and so into no argument and onto no disk. */
-static bool share_key(crew *team, const worker_key *key, error_info *err)
-{
-    team->key_file = memfd_create("worker-key", MFD_CLOEXEC);
-    return team->key_file >= 0 ? worker_key_write(key, team->key_file, err)
-                               : error_set(err, ERROR_SYSTEM, NO_POS, "cannot share a key: %m");
-}
-
 /* Workers have no business with the database. */
 static bool choose_environment(crew *team, error_info *err)
 {
@@ -86,15 +66,7 @@ static bool choose_environment(crew *team, error_info *err)
     return team->environment || error_no_memory(err);
 }
 
-static void choose_endpoint(crew *team, address broker)
-{
-    if (strcmp(broker.host, "0.0.0.0") == 0 || strcmp(broker.host, "::") == 0)
-        snprintf(broker.host, sizeof broker.host, "%s",
-                 broker.family == AF_INET ? "127.0.0.1" : "::1");
-    address_format(&broker, "tcp", team->endpoint);
-}
-
-crew *crew_create(const settings *config, const worker_key *key, error_info *err)
+crew *crew_create(const settings *config, const char *endpoint, error_info *err)
 {
     size_t count = config->workers;
     crew *team = calloc(1, sizeof *team + count * sizeof(member));
@@ -107,11 +79,9 @@ crew *crew_create(const settings *config, const worker_key *key, error_info *err
              config->threads ? config->threads : share);
     snprintf(team->drain, sizeof team->drain, "%" PRIu64, config->drain_seconds);
     team->drain_seconds = (double)config->drain_seconds;
-    choose_endpoint(team, config->broker);
+    snprintf(team->endpoint, sizeof team->endpoint, "%s", endpoint);
     team->count = count;
-    team->key_file = -1;
-    bool ok = find_program(team, err) && choose_environment(team, err) &&
-              (!key || share_key(team, key, err));
+    bool ok = find_program(team, err) && choose_environment(team, err);
     for (size_t i = 0; ok && i < count; i++)
         ok = start(team, &team->members[i], err);
     if (ok)
@@ -155,8 +125,6 @@ void crew_destroy(crew *team)
         if (status != 0)
             bury(worker, status);
     }
-    if (team->key_file >= 0)
-        close(team->key_file);
     free(team->environment);
     free(team);
 }

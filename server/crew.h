@@ -2,14 +2,12 @@
 #ifndef SERVER_CREW_H
 #define SERVER_CREW_H
 
-#include "common/worker_key.h"
 #include "server/settings.h"
 
 typedef struct crew crew;
 
-/* Starts copies of the phasecheck-worker that lies beside this program. `key` is NULL if they need
- * none. */
-crew *crew_create(const settings *config, const worker_key *key, error_info *err);
+/* Starts copies of the phasecheck-worker that lies beside this program. */
+crew *crew_create(const settings *config, const char *endpoint, error_info *err);
 
 /* Replaces the workers that have died. To be called often. */
 void crew_supervise(crew *team);

@@ -25,9 +25,6 @@ typedef struct {
     int listener, broker_listener;
     endings board;
     metrics counts;
-    bool workers_need_keys;
-    curve_pair own_key;
-    worker_key local_key;
     cluster *private_cluster;
     broker *workers;
     crew *local_workers;
@@ -49,7 +46,7 @@ static bool claim_resources(server *self, error_info *err)
     return self->broker_listener >= 0;
 }
 
-static bool settle_access(server *self, PGconn *db, error_info *err)
+static bool check_credentials(const server *self, PGconn *db, error_info *err)
 {
     credential_census census;
     if (!keys_take_census(db, &census, err))
@@ -66,10 +63,7 @@ static bool settle_access(server *self, PGconn *db, error_info *err)
     if (!address_is_loopback(&self->config.listen) && !self->config.tls_cert)
         log_line("HTTP is not encrypted, and tokens cross the network: give --tls-cert, or put a "
                  "proxy in front");
-    /* Where clients are not trusted for being local, neither are workers. */
-    self->workers_need_keys = census.has_had_any;
-    return !self->workers_need_keys ||
-           (keys_of_broker(db, &self->own_key, err) && keys_make(db, &self->local_key, err));
+    return true;
 }
 
 static const char *open_database(server *self, error_info *err)
@@ -80,7 +74,7 @@ static const char *open_database(server *self, error_info *err)
         conninfo = self->private_cluster ? cluster_conninfo(self->private_cluster) : NULL;
     }
     PGconn *db = conninfo ? db_connect(conninfo, err) : NULL;
-    bool ok = db && migrate_database(db, err) && settle_access(self, db, err);
+    bool ok = db && migrate_database(db, err) && check_credentials(self, db, err);
     PQfinish(db);
     return ok ? conninfo : NULL;
 }
@@ -92,13 +86,10 @@ static bool start_workers(server *self, const char *conninfo, error_info *err)
                         .conninfo = conninfo,
                         .terms = {(uint32_t)config->lease_seconds, (uint32_t)config->max_lapses},
                         .board = &self->board,
-                        .counts = &self->counts,
-                        .own_key = self->workers_need_keys ? &self->own_key : NULL,
-                        .local_key = self->local_key.own.public_key};
+                        .counts = &self->counts};
     self->workers = broker_start(&plan, &self->broker_listener, err);
     if (self->workers)
-        self->local_workers =
-            crew_create(config, self->workers_need_keys ? &self->local_key : NULL, err);
+        self->local_workers = crew_create(config, broker_local_endpoint(self->workers), err);
     return self->local_workers != NULL;
 }
 

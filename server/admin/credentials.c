@@ -61,9 +61,8 @@ static bool create(const admin_session *session, error_info *err)
     if (!db_end_transaction(session->db, ok, err))
         return false;
     if (!before.has_had_any)
-        fputs("phasecheck-server: this is the first token or key. If a server is running, restart "
-              "it, "
-              "so that it asks workers for keys.\n",
+        fputs("phasecheck-server: from now on, each worker that the server did not start itself "
+              "needs a key.\n",
               stderr);
     return true;
 }

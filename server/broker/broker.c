@@ -2,6 +2,7 @@
 
 #include "common/log.h"
 #include "common/process.h"
+#include "server/broker/entrance.h"
 #include "server/broker/exchange.h"
 #include "server/broker/peers.h"
 #include "server/broker/porter.h"
@@ -44,6 +45,7 @@ struct broker {
     atomic_bool stopping;
     broker_plan plan;
     porter door;
+    entrance way_in;
     PGconn *db; /* NULL while it is away */
     peer_list peers;
     double chores_at, attentive_since;
@@ -55,22 +57,21 @@ static bool set_option(void *socket, int option, int value)
     return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
 }
 
-static bool bind_socket(broker *self, int listener, error_info *err)
+static bool open_socket(broker *self, error_info *err)
 {
     int64_t max_size = WIRE_MAX_MESSAGE_BYTES;
     const broker_plan *plan = &self->plan;
     self->context = zmq_ctx_new();
     void *socket = self->socket = zmq_socket(self->context, ZMQ_ROUTER);
-    self->door = (porter){.local_key = plan->local_key, .counts = plan->counts};
+    self->door = (porter){.counts = plan->counts};
+    self->way_in.router = socket;
     return (socket && zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_size, sizeof max_size) == 0 &&
             set_option(socket, ZMQ_LINGER, 0) && set_option(socket, ZMQ_ROUTER_HANDOVER, 1) &&
             set_option(socket, ZMQ_SNDHWM, 16) && set_option(socket, ZMQ_RCVHWM, 16) &&
             set_option(socket, ZMQ_TCP_KEEPALIVE, 1) &&
             set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, 60) &&
             set_option(socket, ZMQ_HANDSHAKE_IVL, HANDSHAKE_MS) &&
-            set_option(socket, ZMQ_USE_FD, listener) &&
-            (!plan->own_key || porter_open(&self->door, self->context, socket, plan->own_key)) &&
-            zmq_bind(socket, plan->endpoint) == 0) ||
+            porter_open(&self->door, self->context, socket)) ||
            error_set(err, ERROR_SYSTEM, NO_POS, "cannot listen for workers on %s: %s",
                      plan->endpoint, zmq_strerror(errno));
 }
@@ -132,13 +133,11 @@ static bool record(broker *self, peer *worker, const wire_sync *sync, const wire
 /* The handshake admitted the key, but it may have been revoked since. */
 static bool has_good_key(broker *self, byte_span id, peer *worker, const char *key)
 {
-    if (!self->door.socket)
-        return true;
     if (key && strcmp(worker->key, key) == 0 && process_clock() - worker->vetted_at < vet_seconds)
         return true;
     error_info err;
     bool is_admitted = false;
-    if (key && !porter_admits(&self->door, self->db, key, &is_admitted, &err)) {
+    if (key && !porter_admits(self->db, key, &is_admitted, &err)) {
         handle_failure(self, &err);
     } else if (!is_admitted) {
         refuse(self, id, "its key was revoked");
@@ -272,7 +271,8 @@ static void do_chores(broker *self)
         self->attentive_since = now;
     self->chores_at = now;
     error_info err;
-    if (!(self->db ? expire(self, now, &err) : connect_database(self, &err)))
+    if (!(self->db ? entrance_review(&self->way_in, self->db, &err) && expire(self, now, &err)
+                   : connect_database(self, &err)))
         handle_failure(self, &err);
 }
 
@@ -281,10 +281,15 @@ static void *run(void *context)
     broker *self = context;
     for (bool is_last_turn = false; !is_last_turn;) {
         is_last_turn = atomic_load(&self->stopping); /* It takes the local workers' last words. */
-        zmq_pollitem_t polled[] = {{.socket = self->socket, .events = ZMQ_POLLIN},
-                                   {.fd = PQsocket(self->db), .events = ZMQ_POLLIN},
-                                   {.socket = self->door.socket, .fd = -1, .events = ZMQ_POLLIN}};
-        zmq_poll(polled, 3, is_last_turn ? 0 : TICK_MS);
+        zmq_pollitem_t polled[] = {
+            {.fd = self->db ? self->way_in.listener : -1, .events = ZMQ_POLLIN},
+            {.socket = self->socket, .events = ZMQ_POLLIN},
+            {.fd = PQsocket(self->db), .events = ZMQ_POLLIN},
+            {.socket = self->door.socket, .events = ZMQ_POLLIN}};
+        zmq_poll(polled, sizeof polled / sizeof *polled, is_last_turn ? 0 : TICK_MS);
+        error_info err;
+        if (polled[0].revents && !entrance_accept(&self->way_in, self->db, &err))
+            handle_failure(self, &err);
         porter_serve(&self->door, self->db);
         for (int served = 0; served < MESSAGES_PER_TURN && serve_one(self); served++) {
             do_chores(self);
@@ -304,8 +309,11 @@ broker *broker_start(const broker_plan *plan, int *listener, error_info *err)
         return NULL;
     }
     self->plan = *plan;
-    if (connect_database(self, err) && bind_socket(self, *listener, err)) {
-        *listener = -1;
+    self->way_in =
+        (entrance){.endpoint = plan->endpoint, .listener = *listener, .counts = plan->counts};
+    *listener = -1;
+    if (connect_database(self, err) && open_socket(self, err) &&
+        entrance_open(&self->way_in, err) && entrance_review(&self->way_in, self->db, err)) {
         self->started = pthread_create(&self->thread, NULL, run, self) == 0;
         if (self->started)
             return self;
@@ -315,6 +323,11 @@ broker *broker_start(const broker_plan *plan, int *listener, error_info *err)
     return NULL;
 }
 
+const char *broker_local_endpoint(const broker *self)
+{
+    return self->way_in.local_endpoint;
+}
+
 void broker_destroy(broker *self)
 {
     if (!self)
@@ -322,6 +335,7 @@ void broker_destroy(broker *self)
     atomic_store(&self->stopping, true);
     if (self->started)
         pthread_join(self->thread, NULL);
+    entrance_close(&self->way_in);
     if (self->socket)
         zmq_close(self->socket);
     if (self->door.socket)

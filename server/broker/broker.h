@@ -4,7 +4,6 @@
 #ifndef SERVER_BROKER_BROKER_H
 #define SERVER_BROKER_BROKER_H
 
-#include "common/worker_key.h"
 #include "server/endings.h"
 #include "server/metrics.h"
 #include "server/store/queue.h"
@@ -16,13 +15,14 @@ typedef struct {
     lease_terms terms;
     endings *board;
     metrics *counts;
-    const curve_pair *own_key; /* NULL if workers need no key */
-    const char *local_key;     /* the public key of this server's own workers */
 } broker_plan;
 
 /* Takes over `*listener`, which is bound to the endpoint, and sets it to -1. What the plan points
  * to must outlive the broker. */
 broker *broker_start(const broker_plan *plan, int *listener, error_info *err);
+
+/* Where workers of the server's own user need no key. */
+const char *broker_local_endpoint(const broker *self);
 
 void broker_destroy(broker *self);
 

@@ -8,28 +8,26 @@
 enum { VERSION, REQUEST_ID, DOMAIN, ADDRESS, ROUTING_ID, MECHANISM, CLIENT_KEY, FRAME_COUNT };
 enum { FRAME_BYTES = 64, RAW_KEY_BYTES = 32 };
 
+/* It stands in for the key at the local endpoint, and is too short to be one. */
+static const char local_user[] = "local";
+
 typedef struct {
     char bytes[FRAME_BYTES + 1];
     int size;
 } frame;
 
-bool porter_open(porter *self, void *context, void *router, const curve_pair *own)
+bool porter_open(porter *self, void *context, void *router)
 {
-    int on = 1;
     int off = 0;
     self->socket = zmq_socket(context, ZMQ_REP);
     return self->socket && zmq_setsockopt(self->socket, ZMQ_LINGER, &off, sizeof off) == 0 &&
            zmq_bind(self->socket, "inproc://zeromq.zap.01") == 0 &&
-           zmq_setsockopt(router, ZMQ_CURVE_SERVER, &on, sizeof on) == 0 &&
-           zmq_setsockopt(router, ZMQ_CURVE_SECRETKEY, own->secret_key, CURVE_KEY_LENGTH + 1) ==
-               0 &&
            zmq_setsockopt(router, ZMQ_ZAP_DOMAIN, "workers", strlen("workers")) == 0;
 }
 
-bool porter_admits(const porter *self, PGconn *db, const char *key, bool *is_admitted,
-                   error_info *err)
+bool porter_admits(PGconn *db, const char *key, bool *is_admitted, error_info *err)
 {
-    *is_admitted = strcmp(key, self->local_key) == 0;
+    *is_admitted = strcmp(key, local_user) == 0;
     return *is_admitted || (db && keys_admits(db, key, is_admitted, err));
 }
 
@@ -48,11 +46,15 @@ static bool receive(void *socket, frame frames[FRAME_COUNT])
 /* After a 300 the worker tries again, and after a 400 it gives up. */
 static const char *judge(const porter *self, PGconn *db, const frame *frames, char *key)
 {
+    if (strcmp(frames[MECHANISM].bytes, "NULL") == 0) {
+        memcpy(key, local_user, sizeof local_user);
+        return "200";
+    }
     error_info outage; /* which the broker meets, and logs, at its next chore */
     bool is_admitted = false;
     if (frames[CLIENT_KEY].size == RAW_KEY_BYTES &&
         zmq_z85_encode(key, (const uint8_t *)frames[CLIENT_KEY].bytes, RAW_KEY_BYTES) &&
-        !porter_admits(self, db, key, &is_admitted, &outage))
+        !porter_admits(db, key, &is_admitted, &outage))
         return "300";
     if (is_admitted)
         return "200";
@@ -63,7 +65,7 @@ static const char *judge(const porter *self, PGconn *db, const frame *frames, ch
 
 void porter_serve(const porter *self, PGconn *db)
 {
-    for (frame frames[FRAME_COUNT]; self->socket && receive(self->socket, frames);) {
+    for (frame frames[FRAME_COUNT]; receive(self->socket, frames);) {
         char key[CURVE_KEY_LENGTH + 1] = "";
         const char *status = judge(self, db, frames, key);
         const char *reply[] = {"1.0", frames[REQUEST_ID].bytes, status, "", key, ""};

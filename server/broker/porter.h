@@ -1,4 +1,5 @@
-/* Admits workers by their CURVE keys: the ZAP handler of RFC 27, on the broker's thread. */
+/* Admits workers by their CURVE keys: the ZAP handler of RFC 27, on the broker's thread. Those at
+ * the local endpoint have none, and were admitted by their user. */
 #ifndef SERVER_BROKER_PORTER_H
 #define SERVER_BROKER_PORTER_H
 
@@ -6,19 +7,17 @@
 #include "server/store/keys.h"
 
 typedef struct {
-    void *socket;          /* NULL if workers need no key */
-    const char *local_key; /* the public key of this server's own workers */
+    void *socket;
     metrics *counts;
 } porter;
 
-/* Makes `router` ask for keys. Without a handler in place first, ZeroMQ would admit any key. */
-bool porter_open(porter *self, void *context, void *router, const curve_pair *own);
+/* This must come before `router` is bound: with no handler in place, ZeroMQ admits any key. */
+bool porter_open(porter *self, void *context, void *router);
 
 /* Answers the handshakes that are waiting. `db` is NULL while it is away. */
 void porter_serve(const porter *self, PGconn *db);
 
 /* Whether a key is good now. The property "User-Id" of a message has its sender's. */
-bool porter_admits(const porter *self, PGconn *db, const char *key, bool *is_admitted,
-                   error_info *err);
+bool porter_admits(PGconn *db, const char *key, bool *is_admitted, error_info *err);
 
 #endif

@@ -1,5 +1,6 @@
 #include "server/http/access.h"
 
+#include "server/peer_user.h"
 #include "server/store/jobs.h"
 
 #include <inttypes.h>
@@ -19,9 +20,9 @@ static bool names_loopback(const char *host)
            (address_parse(&named, "", text, &unused) && address_is_loopback(&named));
 }
 
-/* With no tokens, a request is trusted for being local. A page on another site can also make a
- * browser send one, even under that site's own name if it resolves to loopback, and so can a proxy.
- * Gives the header that betrays this, or NULL. */
+/* With no tokens, a request is trusted for the user who sends it. A page on another site can make
+ * that user's browser send one, even under that site's own name if it resolves to loopback, and a
+ * proxy sends them for anyone. Gives the header that betrays this, or NULL. */
 static const char *foreign_header(const request *call)
 {
     const char *host = request_header(call, MHD_HTTP_HEADER_HOST);
@@ -31,7 +32,9 @@ static const char *foreign_header(const request *call)
         return "Host";
     if (origin && (!authority || !host || strcasecmp(authority + strlen("://"), host) != 0))
         return "Origin";
-    static const char *const proxied[] = {"Forwarded", "X-Forwarded-For", "X-Real-IP"};
+    static const char *const proxied[] = {"Forwarded",         "Via",
+                                          "X-Forwarded-For",   "X-Forwarded-Host",
+                                          "X-Forwarded-Proto", "X-Real-IP"};
     for (size_t i = 0; i < sizeof proxied / sizeof *proxied; i++)
         if (request_header(call, proxied[i]))
             return proxied[i];
@@ -74,6 +77,27 @@ static bool admit_holder(request *call, token_role needed)
                          tokens_role_name(needed), caller->name, tokens_role_name(caller->role));
 }
 
+#define HOW_TO_GET_A_TOKEN                                                                         \
+    "The server's user can make a token with `phasecheck-server token create NAME`, given the "    \
+    "server's --data or --database; send it as the header `Authorization: Bearer TOKEN`"
+
+static bool admit_without_token(request *call, const char *foreign)
+{
+    if (foreign)
+        return reply_problem(call, PROBLEM_FORBIDDEN,
+                             "the header %s shows that this request comes from elsewhere, and a "
+                             "server with no tokens takes only local ones. " HOW_TO_GET_A_TOKEN,
+                             foreign);
+    error_info why_not;
+    int connection =
+        MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    return peer_user_is_trusted(connection, &why_not) ||
+           reply_problem(call, PROBLEM_FORBIDDEN,
+                         "a server with no tokens serves only its own user and root, and "
+                         "%s. " HOW_TO_GET_A_TOKEN,
+                         why_not.message);
+}
+
 bool access_admit(request *call, token_role needed)
 {
     bool is_exposed = settings_is_exposed(call->context->config);
@@ -89,12 +113,7 @@ bool access_admit(request *call, token_role needed)
     if (!ok)
         return reply_error(call, &err);
     if (!is_exposed && call->caller.number == 0 && call->caller.role != ROLE_NONE)
-        return !foreign ||
-               reply_problem(
-                   call, PROBLEM_FORBIDDEN,
-                   "the header %s shows that this request comes from elsewhere, and a server "
-                   "with no tokens takes only local ones; see `phasecheck-server token create`",
-                   foreign);
+        return admit_without_token(call, foreign);
     return needed == ROLE_NONE || admit_holder(call, needed);
 }
 

@@ -88,8 +88,7 @@ bool link_check_handshake(const server_link *link, error_info *err)
         return error_set(err, ERROR_SYSTEM, NO_POS,
                          "the handshake failed; is --server a server's --broker?");
     return error_set(err, ERROR_USAGE, NO_POS, "%s",
-                     link->has_key ? "the server asks for no key; restart it if it has been "
-                                     "running since before its first key"
+                     link->has_key ? "the server has no keys, so this one is not from its database"
                                    : "the server refused this worker: it needs --key, from "
                                      "`phasecheck-server key create`");
 }

@@ -110,7 +110,9 @@ int main(int argc, char **argv)
     }
     if (optind < argc)
         return refuse("it takes only options");
-    if (strncmp(plan.endpoint, "tcp://", strlen("tcp://")) != 0)
+    /* A server gives its own workers an ipc endpoint. */
+    if (strncmp(plan.endpoint, "tcp://", strlen("tcp://")) != 0 &&
+        strncmp(plan.endpoint, "ipc://", strlen("ipc://")) != 0)
         return refuse("--server must be given, as tcp://HOST:PORT");
     return work(&plan);
 }

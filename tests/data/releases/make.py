@@ -34,10 +34,9 @@ def fill(server: Server) -> list[str]:
 def main(lab: Lab) -> None:
     server = lab.server("--workers", 0)
     [(version,)] = server.sql("SELECT max(version) FROM schema_migrations")
-    worker = lab.worker(server)
-    server.token = (
-        lab.admin("token", "create", "keeper", "--role", "admin") if version > 1 else None
-    )
+    server.token = lab.admin("token", "create", "keeper", "--role", "admin")
+    lab.admin("key", "create", "workers", "--out", lab.folder / "key")
+    worker = lab.worker(server, 1, "--key", lab.folder / "key")
     answers = {path: server.get(path) for path in fill(server)}
     worker.stop()
     unfinished = server.submit({"x.litmus": PASSING, "y.litmus": RACY})

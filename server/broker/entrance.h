@@ -1,0 +1,36 @@
+/* The two ways to the broker's socket, both on the broker's thread.
+ *
+ * The local endpoint is a Unix socket for the server's own user, and its workers use it. The TCP
+ * port asks for a CURVE key once the database has had a token or key. Until then its connections
+ * are accepted here, and those of the server's user and of root are relayed to the local endpoint.
+ */
+#ifndef SERVER_BROKER_ENTRANCE_H
+#define SERVER_BROKER_ENTRANCE_H
+
+#include "server/address.h"
+#include "server/broker/relay.h"
+#include "server/metrics.h"
+#include "server/store/db.h"
+
+typedef struct {
+    void *router;
+    const char *endpoint; /* of the TCP port */
+    int listener;         /* -1 once the router has it, and asks for keys */
+    metrics *counts;
+    char local_endpoint[ADDRESS_URL_BYTES];
+    relay_list relays;
+} entrance;
+
+/* Binds the local endpoint. The members before `local_endpoint` must be set. */
+bool entrance_open(entrance *self, error_info *err);
+
+/* Starts to ask for keys if the database has its first credential, and cuts off the workers that
+ * came to the port without one. To be called often. */
+bool entrance_review(entrance *self, PGconn *db, error_info *err);
+
+/* Reviews, and then admits or refuses one connection that waits at `listener`. */
+bool entrance_accept(entrance *self, PGconn *db, error_info *err);
+
+void entrance_close(entrance *self);
+
+#endif
