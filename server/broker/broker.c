@@ -48,6 +48,7 @@ struct broker {
     entrance way_in;
     PGconn *db; /* NULL while it is away */
     peer_list peers;
+    scheduler turns;
     double chores_at, attentive_since;
     bool outage_logged;
 };
@@ -162,7 +163,10 @@ static void answer_sync(broker *self, byte_span id, const char *key, byte_span m
     wire_reply reply;
     queue_access queue = {self->db,       mem,         self->plan.terms, worker->id,
                           sync.abilities, sync.devices};
-    if (exchange_run(&queue, &sync, &reply, &err) && record(self, worker, &sync, &reply, &err)) {
+    /* Looking for tasks to preempt takes queries, which a busy worker's every SYNC is spared. */
+    bool may_preempt = process_clock() - worker->recorded_at >= record_seconds;
+    if (exchange_run(&self->turns, &queue, &sync, may_preempt, &reply, &err) &&
+        record(self, worker, &sync, &reply, &err)) {
         self->plan.counts->reports += sync.reports.count;
         byte_buffer answer = {0};
         wire_encode_reply(&answer, &reply);
@@ -344,5 +348,6 @@ void broker_destroy(broker *self)
         zmq_ctx_term(self->context);
     PQfinish(self->db);
     peers_drop_silent(&self->peers, INFINITY);
+    scheduler_free(&self->turns);
     free(self);
 }

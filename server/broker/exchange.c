@@ -28,21 +28,22 @@ static bool knows_job(const wire_sync *sync, uint64_t job)
     return false;
 }
 
-static bool give_tasks(const queue_access *queue, const wire_sync *sync, wire_reply *reply,
-                       error_info *err)
+static bool give_tasks(scheduler *turns, const queue_access *queue, const wire_sync *sync,
+                       bool may_preempt, wire_reply *reply, error_info *err)
 {
     uint64_t job = 0;
-    if (sync->wanted > 0 && !queue_lease(queue, sync->wanted, &job, &reply->tasks, err))
+    if (!scheduler_assign(turns, queue, sync, may_preempt, &job, reply, err))
         return false;
     return reply->tasks.count == 0 || knows_job(sync, job) ||
            queue_load_setup(queue, job, &reply->setup, err);
 }
 
-bool exchange_run(const queue_access *queue, const wire_sync *sync, wire_reply *reply,
-                  error_info *err)
+bool exchange_run(scheduler *turns, const queue_access *queue, const wire_sync *sync,
+                  bool may_preempt, wire_reply *reply, error_info *err)
 {
     *reply = (wire_reply){.sequence = sync->sequence};
     return queue_renew(queue, &sync->held, &reply->forget, err) &&
            take_reports(queue, sync, &reply->forget, err) &&
-           queue_release(queue, &sync->released, err) && give_tasks(queue, sync, reply, err);
+           queue_release(queue, &sync->released, err) &&
+           give_tasks(turns, queue, sync, may_preempt, reply, err);
 }

@@ -2,10 +2,10 @@
 #ifndef SERVER_BROKER_EXCHANGE_H
 #define SERVER_BROKER_EXCHANGE_H
 
-#include "server/store/queue.h"
+#include "server/broker/scheduler.h"
 
 /* A malformed report is an ERROR_SYNTAX. */
-bool exchange_run(const queue_access *queue, const wire_sync *sync, wire_reply *reply,
-                  error_info *err);
+bool exchange_run(scheduler *turns, const queue_access *queue, const wire_sync *sync,
+                  bool may_preempt, wire_reply *reply, error_info *err);
 
 #endif

@@ -40,15 +40,15 @@ static const char lease_sql[] =
     "   (SELECT * FROM (SELECT number, priority, spent FROM jobs, LATERAL"
     "       (SELECT FROM queue WHERE " WAITING_SQL " AND job = number"
     "        ORDER BY position LIMIT 1) waiting"
-    "     WHERE state IN ('queued', 'running') ORDER BY priority DESC, number LIMIT " SHARING_JOBS
-    ") j"
+    "     WHERE state IN ('queued', 'running') AND ($8::int4 < 0 OR owner = $8)"
+    "     ORDER BY priority DESC, number LIMIT " SHARING_JOBS ") j"
     "    ORDER BY priority DESC, spent, number OFFSET 0) j,"
     "   LATERAL (SELECT job FROM queue WHERE " WAITING_SQL " AND job = number"
     "            ORDER BY position LIMIT 1 FOR UPDATE SKIP LOCKED) free LIMIT 1),"
     " batch AS (SELECT ctid AS address, position, size FROM queue"
     "   WHERE " WAITING_SQL " AND job = (SELECT job FROM turn)"
     "   ORDER BY position LIMIT $2 FOR UPDATE SKIP LOCKED),"
-    " leased AS (UPDATE queue SET attempt = attempt + 1, worker = $3,"
+    " leased AS (UPDATE queue SET attempt = attempt + 1, worker = $3, leased_at = now(),"
     "     expires = clock_timestamp() + make_interval(secs => $4)"
     "   WHERE ctid = ANY (ARRAY(SELECT address FROM"
     "     (SELECT address, sum(size) OVER (ORDER BY position) - size AS before FROM batch) b"
@@ -185,8 +185,8 @@ static bool add_task(const queue_access *queue, const PGresult *rows, int row, w
     return keep(queue->mem, &buffer, &message) && LIST_ADD(queue->mem, *tasks, message);
 }
 
-bool queue_lease(const queue_access *queue, uint32_t wanted, uint64_t *job, wire_messages *tasks,
-                 error_info *err)
+bool queue_lease(const queue_access *queue, int32_t owner, uint32_t wanted, uint64_t *job,
+                 wire_messages *tasks, error_info *err)
 {
     db_params params = {.is_routine = true};
     db_bind_text(&params, "0.001");
@@ -196,6 +196,7 @@ bool queue_lease(const queue_access *queue, uint32_t wanted, uint64_t *job, wire
     db_bind_integer(&params, WIRE_BATCH_BYTES);
     db_bind_text(&params, queue->abilities);
     db_bind_text(&params, queue->devices);
+    db_bind_integer(&params, owner);
     PGresult *rows = db_query(queue->db, lease_sql, &params, err);
     bool ok = rows != NULL;
     for (int row = 0; ok && row < PQntuples(rows); row++) {

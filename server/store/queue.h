@@ -21,10 +21,12 @@ typedef struct {
     const char *abilities, *devices; /* as in its wire_sync */
 } queue_access;
 
-/* Leases up to `wanted` tasks of the job whose turn it is, and adds their TASK messages to `tasks`.
- */
-bool queue_lease(const queue_access *queue, uint32_t wanted, uint64_t *job, wire_messages *tasks,
-                 error_info *err);
+enum { QUEUE_ANY_OWNER = -1 };
+
+/* Leases up to `wanted` tasks of the job whose turn it is among those of `owner`, and adds their
+ * TASK messages to `tasks`. */
+bool queue_lease(const queue_access *queue, int32_t owner, uint32_t wanted, uint64_t *job,
+                 wire_messages *tasks, error_info *err);
 
 /* Gives a job's SETUP message, or an empty span if the job is gone. */
 bool queue_load_setup(const queue_access *queue, uint64_t job, byte_span *message, error_info *err);

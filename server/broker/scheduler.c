@@ -1,0 +1,234 @@
+#include "server/broker/scheduler.h"
+
+#include "common/process.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double surplus_seconds = 1; /* that a task past its token's share may run */
+static const double starved_seconds = 3; /* without a core, before a token may take any task's */
+static const double first_turn_seconds =
+    2; /* that such a task may run; each preemption doubles it */
+static const double soon_seconds = 20;
+static const double head_start = 2;   /* core seconds, of a token that arrives */
+static const double most_credit = 60; /* core seconds that a token can be owed */
+
+static const double lone_seconds = 0.25;   /* between two looks for a second token */
+static const double rest_per_measure = 10; /* so that measuring takes a tenth of the time at most */
+static const double longest_charge_seconds = 2; /* past which the last measure says nothing */
+
+typedef struct account {
+    token_load load;
+    double spent;     /* core seconds; only differences between tokens mean anything */
+    double served_at; /* when it last had a core */
+    double share;     /* of the cores */
+} account;
+
+static account *find_account(const scheduler *self, int32_t owner)
+{
+    for (size_t i = 0; i < self->count; i++)
+        if (self->accounts[i].load.owner == owner)
+            return &self->accounts[i];
+    return NULL;
+}
+
+/* Gives the least and the most that a token has spent. */
+static void charge(scheduler *self, double now, double *least, double *most)
+{
+    double seconds = fmin(now - self->measured_at, longest_charge_seconds);
+    *least = *most = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        account *each = &self->accounts[i];
+        each->spent += each->load.cores * seconds;
+        *least = i == 0 ? each->spent : fmin(*least, each->spent);
+        *most = i == 0 ? each->spent : fmax(*most, each->spent);
+    }
+}
+
+/* A token leaves one core to each of a lower priority, and divides the rest with the others. */
+static double share_of(const pool_load *pool, int priority)
+{
+    double lower = 0;
+    for (size_t i = 0; i < pool->tokens.count; i++)
+        lower += pool->tokens.items[i].priority < priority;
+    return (pool->cores - lower) / ((double)pool->tokens.count - lower);
+}
+
+static bool measure(scheduler *self, const queue_access *queue, error_info *err)
+{
+    double now = process_clock();
+    if (now < self->stale_at)
+        return true;
+    pool_load pool;
+    if (!shares_measure(queue, &pool, err))
+        return false;
+    account *accounts = calloc(pool.tokens.count + 1, sizeof *accounts);
+    if (!accounts)
+        return error_no_memory(err);
+    double least = 0;
+    double most = 0;
+    charge(self, now, &least, &most);
+    for (size_t i = 0; i < pool.tokens.count; i++) {
+        const token_load *load = &pool.tokens.items[i];
+        const account *old = find_account(self, load->owner);
+        bool goes_without = old && load->cores == 0 && pool.tokens.count > 1;
+        accounts[i] =
+            (account){.load = *load,
+                      .spent = fmax(old ? old->spent : least - head_start, most - most_credit),
+                      .served_at = goes_without ? old->served_at : now,
+                      .share = share_of(&pool, load->priority)};
+    }
+    free(self->accounts);
+    double rest = pool.tokens.count > 1 ? (process_clock() - now) * rest_per_measure : lone_seconds;
+    *self = (scheduler){accounts, pool.tokens.count, now, now + rest};
+    return true;
+}
+
+static bool has_its_share(const account *token)
+{
+    return token->load.slow_leases > 0 && token->load.slow_leases >= token->share;
+}
+
+static int compare_turns(const void *left, const void *right)
+{
+    const account *a = left;
+    const account *b = right;
+    if (has_its_share(a) != has_its_share(b))
+        return has_its_share(a) ? 1 : -1;
+    if (a->load.priority != b->load.priority)
+        return b->load.priority - a->load.priority;
+    if (has_its_share(a) && a->load.slow_leases != b->load.slow_leases)
+        return a->load.slow_leases > b->load.slow_leases ? 1 : -1;
+    return (a->spent > b->spent) - (a->spent < b->spent);
+}
+
+static void note_leases(account *token, size_t count, uint32_t cores)
+{
+    token->load.cores += cores;
+    if (token->load.has_slow_job)
+        token->load.slow_leases += (uint32_t)count;
+    if (cores > 0)
+        token->served_at = process_clock();
+}
+
+static bool is_surplus(const running_task *task, const account *holder, const account *waiter,
+                       size_t taken)
+{
+    size_t cores = waiter->load.cores + taken;
+    return task->seconds >= surplus_seconds && task->rank > holder->share &&
+           task->rank >= cores + 2 && holder->load.cores >= cores + taken + 2 &&
+           (cores == 0 || waiter->load.priority >= holder->load.priority);
+}
+
+/* A task that is likely to end soon is cheaper to wait for than to run again. */
+static double turn_seconds(const running_task *task)
+{
+    return fmax(first_turn_seconds * exp2(task->preemptions),
+                fmin(2 * task->mean_seconds, soon_seconds));
+}
+
+static bool has_had_its_turn(const running_task *task, const account *holder, const account *waiter)
+{
+    return waiter->load.cores == 0 && process_clock() - waiter->served_at >= starved_seconds &&
+           waiter->spent <= holder->spent && task->seconds >= turn_seconds(task);
+}
+
+/* Lists the surplus tasks that the waiter may replace, or else one that has had its turn. */
+static bool choose_victims(const scheduler *self, const running_tasks *running,
+                           const account *waiter, arena *mem, running_tasks *victims,
+                           bool *ends_turn)
+{
+    const running_task *last_resort = NULL;
+    for (size_t i = 0; i < running->count; i++) {
+        const running_task *task = &running->items[i];
+        const account *holder = find_account(self, task->owner);
+        if (!holder || holder == waiter)
+            continue;
+        if (is_surplus(task, holder, waiter, victims->count) && !LIST_ADD(mem, *victims, *task))
+            return false;
+        if (!last_resort && has_had_its_turn(task, holder, waiter))
+            last_resort = task;
+    }
+    *ends_turn = victims->count == 0 && last_resort;
+    return !*ends_turn || LIST_ADD(mem, *victims, *last_resort);
+}
+
+/* The waiter's tasks are leased first, so that nothing is stopped for one that cannot run here. */
+static bool preempt_for(scheduler *self, account *waiter, const running_tasks *running,
+                        const queue_access *queue, uint64_t *job, wire_reply *reply,
+                        error_info *err)
+{
+    running_tasks victims = {0};
+    bool ends_turn = false;
+    if (!choose_victims(self, running, waiter, queue->mem, &victims, &ends_turn))
+        return error_no_memory(err);
+    if (victims.count == 0)
+        return true;
+    if (!queue_lease(queue, waiter->load.owner, (uint32_t)victims.count, job, &reply->tasks, err))
+        return false;
+    for (size_t i = 0; i < reply->tasks.count; i++) {
+        bool is_preempted = false;
+        if (!shares_preempt(queue, victims.items[i].lease, ends_turn, &is_preempted, err))
+            return false;
+        if (is_preempted && !LIST_ADD(queue->mem, reply->forget, victims.items[i].lease))
+            return error_no_memory(err);
+        self->stale_at = 0;
+    }
+    return true;
+}
+
+static bool preempt(scheduler *self, const queue_access *queue, uint64_t *job, wire_reply *reply,
+                    error_info *err)
+{
+    running_tasks running = {0};
+    bool ok = shares_list_running(queue, &running, err);
+    for (size_t i = 0; ok && i < self->count && reply->tasks.count == 0; i++)
+        if (self->accounts[i].load.is_waiting)
+            ok = preempt_for(self, &self->accounts[i], &running, queue, job, reply, err);
+    return ok;
+}
+
+static bool lease_in_turn(scheduler *self, const queue_access *queue, const wire_sync *sync,
+                          uint64_t *job, wire_messages *tasks, error_info *err)
+{
+    double free_cores = fmax(0, (double)sync->threads - (double)sync->held.count);
+    for (size_t i = 0; i < self->count && tasks->count == 0; i++) {
+        account *token = &self->accounts[i];
+        if (!token->load.is_waiting)
+            continue;
+        double room = fmax(1, floor(token->share - token->load.slow_leases));
+        double wanted = token->load.has_slow_job ? fmin(room, sync->wanted) : sync->wanted;
+        if (!queue_lease(queue, token->load.owner, (uint32_t)wanted, job, tasks, err))
+            return false;
+        note_leases(token, tasks->count, (uint32_t)fmin((double)tasks->count, free_cores));
+    }
+    return true;
+}
+
+bool scheduler_assign(scheduler *self, const queue_access *queue, const wire_sync *sync,
+                      bool may_preempt, uint64_t *job, wire_reply *reply, error_info *err)
+{
+    if (!measure(self, queue, err))
+        return false;
+    size_t waiting = 0;
+    for (size_t i = 0; i < self->count; i++)
+        waiting += self->accounts[i].load.is_waiting;
+    if (self->count > 1 && waiting > 0) {
+        qsort(self->accounts, self->count, sizeof(account), compare_turns);
+        bool is_full = !sync->leaving && sync->held.count >= sync->threads;
+        if (may_preempt && is_full && !preempt(self, queue, job, reply, err))
+            return false;
+    }
+    if (sync->wanted == 0)
+        return true;
+    if (waiting > 1 && !lease_in_turn(self, queue, sync, job, &reply->tasks, err))
+        return false;
+    /* This also covers what has come since the last measure, so that no core idles. */
+    return reply->tasks.count > 0 ||
+           queue_lease(queue, QUEUE_ANY_OWNER, sync->wanted, job, &reply->tasks, err);
+}
+
+void scheduler_free(scheduler *self)
+{
+    free(self->accounts);
+}

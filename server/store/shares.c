@@ -1,0 +1,119 @@
+#include "server/store/shares.h"
+
+#include "server/store/jobs.h"
+
+#define OPEN_JOBS_SQL "owner = t.owner AND state IN ('queued', 'running')"
+
+static const char tokens_sql[] =
+    "SELECT owner, coalesce(waiting.priority, open.priority), waiting.priority IS NOT NULL"
+    " FROM (SELECT 0 AS owner UNION ALL SELECT number FROM tokens) t,"
+    "   LATERAL (SELECT priority FROM jobs WHERE " OPEN_JOBS_SQL
+    "     ORDER BY priority DESC LIMIT 1) open"
+    "   LEFT JOIN LATERAL (SELECT priority FROM jobs, LATERAL (SELECT FROM queue"
+    "       WHERE expires IS NULL AND job = number ORDER BY position LIMIT 1) task"
+    "     WHERE " OPEN_JOBS_SQL " ORDER BY priority DESC LIMIT 1) waiting ON true"
+    " ORDER BY owner";
+
+/* A worker starts its tasks in the order of their leases, so the oldest are those that run. It
+ * holds a tenth of a second of work for each core, so a task that takes as long fills one. */
+#define LEASES_SQL                                                                                 \
+    "WITH leases AS (SELECT *, row_number() OVER (PARTITION BY worker ORDER BY leased_at, job,"    \
+    "     position) <= coalesce((SELECT threads FROM workers WHERE id = worker), 1) AS is_running" \
+    "   FROM (SELECT * FROM queue WHERE expires > now() ORDER BY expires OFFSET 0) q,"             \
+    "     LATERAL (SELECT owner, (spent - spent_at_start) / nullif(done - cached, 0) AS mean"      \
+    "       FROM jobs WHERE number = job OFFSET 0) j, LATERAL (SELECT coalesce(mean >= 0.1, "      \
+    "true) AS is_slow) s)"
+
+static const char loads_sql[] =
+    LEASES_SQL " SELECT owner, bool_or(is_slow), count(*) FILTER (WHERE is_running),"
+               "   count(*) FILTER (WHERE is_slow OR leased_at < now() - interval '1 s'),"
+               "   (SELECT sum(threads) FROM workers) FROM leases GROUP BY owner";
+
+static const char running_sql[] = LEASES_SQL
+    " SELECT job, position, attempt, owner, rank, preemptions,"
+    "   (1000 * extract(epoch FROM now() - leased_at))::int8, (1000 * mean)::int8"
+    " FROM (SELECT *, row_number() OVER (PARTITION BY owner ORDER BY leased_at, job, position)"
+    "     AS rank FROM leases WHERE is_running) running"
+    " WHERE worker = $1"
+    "   AND owner NOT IN (SELECT owner FROM leases WHERE worker = $1 AND NOT is_running)"
+    " ORDER BY leased_at DESC, rank DESC";
+
+/* The new attempt number keeps the worker from renewing the lease, if it misses the reply. */
+static const char preempt_sql[] =
+    "UPDATE queue SET worker = NULL, expires = NULL, attempt = attempt + 1,"
+    "   preemptions = preemptions + $4"
+    " WHERE ctid = (SELECT ctid FROM queue WHERE job = $1 AND position = $2 AND attempt = $3"
+    "   FOR UPDATE SKIP LOCKED) RETURNING pg_notify('" CHANNEL_WORK "', '')";
+
+static bool count_leases(PGconn *db, pool_load *load, error_info *err)
+{
+    enum { OWNER, HAS_SLOW_JOB, CORES, SLOW_LEASES, ALL_CORES };
+    PGresult *rows = db_query(db, loads_sql, &(db_params){.is_routine = true}, err);
+    for (int row = 0; row < PQntuples(rows); row++) {
+        load->cores = (uint32_t)db_integer(rows, row, ALL_CORES);
+        for (size_t i = 0; i < load->tokens.count; i++) {
+            token_load *each = &load->tokens.items[i];
+            if (each->owner != db_integer(rows, row, OWNER))
+                continue;
+            each->has_slow_job = db_integer(rows, row, HAS_SLOW_JOB);
+            each->cores = (uint32_t)db_integer(rows, row, CORES);
+            each->slow_leases = (uint32_t)db_integer(rows, row, SLOW_LEASES);
+        }
+    }
+    bool ok = rows != NULL;
+    PQclear(rows);
+    return ok;
+}
+
+bool shares_measure(const queue_access *queue, pool_load *load, error_info *err)
+{
+    enum { OWNER, PRIORITY, IS_WAITING };
+    *load = (pool_load){0};
+    PGresult *rows = db_query(queue->db, tokens_sql, &(db_params){.is_routine = true}, err);
+    bool ok = rows != NULL;
+    for (int row = 0; ok && row < PQntuples(rows); row++) {
+        token_load each = {.owner = (int32_t)db_integer(rows, row, OWNER),
+                           .priority = (int)db_integer(rows, row, PRIORITY),
+                           .is_waiting = db_integer(rows, row, IS_WAITING)};
+        ok = LIST_ADD(queue->mem, load->tokens, each) || error_no_memory(err);
+    }
+    PQclear(rows);
+    return ok && (load->tokens.count < 2 || count_leases(queue->db, load, err));
+}
+
+bool shares_list_running(const queue_access *queue, running_tasks *tasks, error_info *err)
+{
+    enum { JOB, POSITION, ATTEMPT, OWNER, RANK, PREEMPTIONS, MILLISECONDS, MEAN_MILLISECONDS };
+    db_params params = {.is_routine = true};
+    db_bind_text(&params, queue->worker);
+    PGresult *rows = db_query(queue->db, running_sql, &params, err);
+    bool ok = rows != NULL;
+    for (int row = 0; ok && row < PQntuples(rows); row++) {
+        running_task each = {.lease = {(uint64_t)db_integer(rows, row, JOB),
+                                       (uint32_t)db_integer(rows, row, POSITION),
+                                       (uint32_t)db_integer(rows, row, ATTEMPT)},
+                             .owner = (int32_t)db_integer(rows, row, OWNER),
+                             .rank = (uint32_t)db_integer(rows, row, RANK),
+                             .preemptions = (uint32_t)db_integer(rows, row, PREEMPTIONS),
+                             .seconds = (double)db_integer(rows, row, MILLISECONDS) / 1000,
+                             .mean_seconds =
+                                 (double)db_integer(rows, row, MEAN_MILLISECONDS) / 1000};
+        ok = LIST_ADD(queue->mem, *tasks, each) || error_no_memory(err);
+    }
+    PQclear(rows);
+    return ok;
+}
+
+bool shares_preempt(const queue_access *queue, wire_lease lease, bool counts, bool *is_preempted,
+                    error_info *err)
+{
+    db_params params = {0};
+    db_bind_integer(&params, (int64_t)lease.job);
+    db_bind_integer(&params, lease.position);
+    db_bind_integer(&params, lease.attempt);
+    db_bind_integer(&params, counts);
+    int64_t changed = 0;
+    bool ok = db_count(queue->db, preempt_sql, &params, &changed, err);
+    *is_preempted = changed > 0;
+    return ok;
+}

@@ -1,0 +1,108 @@
+"""The workers' cores are shared by token."""
+
+import time
+from collections import Counter
+
+import pytest
+
+from cli_samples import PASSING, RACY, readers
+from service import eventually
+
+ENDLESS = readers(40)
+QUICK = {"a.litmus": PASSING, "b.litmus": RACY}
+
+
+class Pool:
+    """A server, its workers, and a token for each name."""
+
+    def __init__(self, server, database, admin, start):
+        self.sql = lambda query: server.sql(query, database=database.rpartition("=")[2])
+        self.admin = admin
+        self.start = start
+
+    def open(self, *flags):
+        self.service = self.start(*flags)
+        return self
+
+    def token(self, name, *flags):
+        return self.service.using(self.admin("token", "create", name, "--team", name, *flags))
+
+    def leases(self):
+        return Counter(
+            team
+            for (team,) in self.sql(
+                "SELECT team FROM queue JOIN jobs ON job = number WHERE expires IS NOT NULL"
+            )
+        )
+
+    def attempts(self):
+        return self.sql("SELECT job, position, attempt FROM queue ORDER BY job, position")
+
+    def settle(self, **wanted):
+        eventually(lambda: self.leases() == wanted)
+
+
+@pytest.fixture
+def pool(server, database, admin, start):
+    return Pool(server, database, admin, start).open
+
+
+def hog(client, count, **options):
+    files = {f"{n}.litmus": ENDLESS for n in range(count)}
+    return client.submit(files, **{"timeout": 3600} | options)
+
+
+@pytest.mark.parametrize(("workers", "threads"), [(1, 1), (1, 2), (2, 1)])
+@pytest.mark.parametrize("priority", [0, 10])
+def test_long_tasks_yield_a_core_and_get_it_back(pool, workers, threads, priority):
+    shared = pool("--workers", workers, "--threads", threads)
+    greedy, modest = shared.token("greedy", "--max-priority", 10), shared.token("modest")
+    long_job = hog(greedy, 3, priority=priority)
+    shared.settle(greedy=workers * threads)
+    assert modest.run(QUICK)["summary"] == {"pass": 1, "fail": 1, "incomplete": 0, "error": 0}
+    shared.settle(greedy=workers * threads)
+    assert greedy.job(long_job)["done"] == 0
+    assert shared.sql("SELECT sum(lapses) FROM queue") == [(0,)]
+
+
+def test_a_token_has_one_share_however_many_jobs_it_has(pool):
+    shared = pool("--threads", 4)
+    first, second = shared.token("first"), shared.token("second")
+    for _ in range(6):
+        hog(first, 1)
+    shared.settle(first=4)
+    oldest = "SELECT job, attempt FROM queue WHERE expires IS NOT NULL ORDER BY leased_at, job"
+    spared = shared.sql(oldest)[:2]
+    rival = hog(second, 6)
+    shared.settle(first=2, second=2)
+    settled = shared.attempts()
+    time.sleep(3)
+    assert shared.attempts() == settled and shared.sql(oldest)[:2] == spared
+    second.request("POST", f"/v1/jobs/{rival}/cancel").expect(200)
+    shared.settle(first=4)
+
+
+def test_tokens_that_outnumber_the_cores_take_turns_and_all_finish(pool):
+    shared = pool("--threads", 1)
+    clients = [shared.token(name) for name in ("first", "second")]
+    jobs = [hog(client, 1, timeout=6) for client in clients]
+    eventually(lambda: shared.sql("SELECT min(preemptions) > 0 FROM queue") == [(True,)])
+    for client, job_id in zip(clients, jobs, strict=True):
+        [result] = client.results(client.wait(job_id))
+        assert result["limit"]["kind"] == "timeout" and "killed" not in result["limit"]["message"]
+
+
+def test_short_tasks_share_the_time_by_token_and_priority_goes_first(lab, pool, admin):
+    shared = pool("--workers", 0)
+    many, one = shared.token("many"), shared.token("one")
+    urgent = shared.token("urgent", "--max-priority", 1)
+    for _ in range(20):
+        hog(many, 10, timeout=0.2)
+    single = hog(one, 10, timeout=0.2)
+    pressing = hog(urgent, 5, timeout=0.2, priority=1)
+    admin("key", "create", "nodes", "--out", lab.folder / "key")
+    lab.worker(shared.service, 1, "--key", lab.folder / "key")
+    single, pressing = one.wait(single), urgent.wait(pressing)
+    assert pressing["started_at"] < single["started_at"]
+    # Shared by job, `many` would have run nearly all of its 200 tasks by now.
+    assert 0 < sum(job["done"] for job in many.get("/v1/jobs")["jobs"]) < 100
