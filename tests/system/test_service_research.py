@@ -79,3 +79,13 @@ def test_a_job_that_makes_no_sense_is_refused(server, files, options, words):
     answer = server.upload(files, **options)
     assert answer.status in (400, 413)
     assert words in answer.json["detail"]
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("asked", [{"law": "drf-sc"}, {"search": "true"}])
+def test_laws_that_their_time_cuts_keep_what_they_covered(server, asked):
+    """At this size the listing of programs goes for long stretches without finding one."""
+    job = server.run({}, model="opencl-phased,rc11", size=8, timeout=2, **asked)
+    laws = [result["law"] for result in server.results(job)]
+    assert any(law["holds"] is None and law["searched"]["small"] > 0 for law in laws)
+    assert "killed" not in server.log()

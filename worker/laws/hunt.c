@@ -6,6 +6,7 @@
 #include "common/helpers.h"
 #include "worker/laws/small.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* Shrinking may end in a local minimum, so a law stays open for a few counterexamples. */
@@ -98,6 +99,14 @@ static void count_entry(hunt *self, const entry *each)
     }
 }
 
+static bool has_more_to_do(hunt *self)
+{
+    if (self->open && deadline_now() > self->plan->limits.deadline &&
+        !atomic_exchange(&self->has_failed, true))
+        error_set(&self->failure, ERROR_TIMEOUT, NO_POS, "the time ran out");
+    return self->open && !atomic_load(&self->has_failed);
+}
+
 /* Whether there is more to do. */
 static bool flush(hunt *self)
 {
@@ -110,10 +119,7 @@ static bool flush(hunt *self)
     for (size_t i = 0; i < self->count && !atomic_load(&self->has_failed); i++)
         count_entry(self, &self->batch[i]);
     self->count = 0;
-    if (self->open && deadline_now() > self->plan->limits.deadline &&
-        !atomic_exchange(&self->has_failed, true))
-        error_set(&self->failure, ERROR_TIMEOUT, NO_POS, "the time ran out");
-    return self->open && !atomic_load(&self->has_failed);
+    return has_more_to_do(self);
 }
 
 static bool take(void *context, const sketch *form)
@@ -126,7 +132,12 @@ static bool take(void *context, const sketch *form)
 static bool try_small(hunt *self)
 {
     for (unsigned size = 1; size <= self->plan->size; size++) {
-        if (!small_programs(size, self->plan->words, take, self) || !flush(self))
+        if (!small_programs(size, self->plan->words, self->plan->limits.deadline, take, self)) {
+            bool goes_on = has_more_to_do(self); /* It notes that the time has run out. */
+            assert(!goes_on);
+            return goes_on;
+        }
+        if (!flush(self))
             return false;
         for (law_id law = 0; law < LAW_COUNT; law++)
             if (self->open >> law & 1)

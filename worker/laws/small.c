@@ -1,17 +1,21 @@
 /* Builds programs step by step, already tidy, and keeps those that are their own canonical form. */
 #include "worker/laws/small.h"
 
+#include "common/deadline.h"
+
 #include <string.h>
 
-enum { MOST_BARRIERS = 2 };
+enum { MOST_BARRIERS = 2, FORMS_BETWEEN_CLOCKS = 1024 };
 
 typedef struct {
     test_vocabulary words;
+    double deadline;
     small_taker *take;
     void *context;
     sketch form;
     unsigned left; /* of the size */
     unsigned barriers;
+    unsigned forms; /* so far, kept or not */
     uint8_t flags[MOST_BARRIERS];
     uint8_t writes[SKETCH_NAMES];
 } lister;
@@ -137,6 +141,9 @@ static bool add_step(lister *self, cursor at)
 static bool add_thread(lister *self, unsigned longest)
 {
     sketch *form = &self->form;
+    /* At large sizes, minutes can pass between two programs that are kept. */
+    if (++self->forms % FORMS_BETWEEN_CLOCKS == 0 && deadline_now() > self->deadline)
+        return false;
     if (self->left == 0)
         return !is_worth_trying(self) || declare(self);
     if (form->thread_count == SKETCH_THREADS)
@@ -175,7 +182,8 @@ static bool add_barriers(lister *self)
     return ok;
 }
 
-bool small_programs(unsigned size, test_vocabulary words, small_taker *take, void *context)
+bool small_programs(unsigned size, test_vocabulary words, double deadline, small_taker *take,
+                    void *context)
 {
-    return add_barriers(&(lister){words, take, context, .left = size});
+    return add_barriers(&(lister){words, deadline, take, context, .left = size});
 }

@@ -6,7 +6,8 @@
 
 typedef bool small_taker(void *context, const sketch *form);
 
-/* Those of just this size. It stops, and gives false, when `take` does. */
-bool small_programs(unsigned size, test_vocabulary words, small_taker *take, void *context);
+/* Those of just this size. It stops, and gives false, when `take` does or the deadline passes. */
+bool small_programs(unsigned size, test_vocabulary words, double deadline, small_taker *take,
+                    void *context);
 
 #endif
