@@ -29,7 +29,8 @@ if(PHASECHECK_SERVICE)
   install_program(phasecheck-worker 8)
   install(DIRECTORY deploy/docker deploy/kubernetes deploy/prometheus deploy/slurm
           DESTINATION ${CMAKE_INSTALL_DOCDIR}/deploy)
-  install(DIRECTORY deploy/systemd/ DESTINATION lib/systemd/system)
+  install(DIRECTORY deploy/systemd/ DESTINATION lib/systemd/system FILES_MATCHING PATTERN *.service)
+  install(FILES deploy/systemd/gpu.conf DESTINATION share/phasecheck/systemd)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", adduser")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS postgresql)
   set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/deploy/debian/postinst

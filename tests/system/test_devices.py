@@ -1,11 +1,14 @@
 """Litmus tests on PoCL, here and as jobs. No test depends on a weak outcome showing."""
 
+import os
+import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from cli_samples import PASSING, message_passing, write_files
-from service import eventually
+from service import Lab, eventually
 
 # The sanitizers would report on the driver's own code.
 pytestmark = pytest.mark.release_only
@@ -139,3 +142,34 @@ def test_a_named_device_goes_to_the_worker_that_has_it(lab):
         assert {each["error"]["message"] for each in refused} == {
             f"no connected worker can run this: it needs an OpenCL device that is '{wanted}'"
         }
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can start another user's process")
+def test_a_worker_that_is_not_root_and_has_no_home_keeps_its_device(lab, bin_dir):
+    lab.admin("key", "create", "nodes", "--out", lab.folder / "worker.key")
+    server = lab.server("--workers", 0)
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        folder = Path(name)
+        for path in (bin_dir / "phasecheck-worker", lab.folder / "worker.key"):
+            shutil.chown(shutil.copy(path, folder), "nobody")
+        shutil.chown(folder, "nobody")
+        before = set(folder.iterdir())
+        theirs = Lab(folder, lab.folder / "nobody")
+        theirs.folder.mkdir()
+        with theirs.cleanup:
+            env = {"PHASECHECK_DEVICES": "", "HOME": "/nonexistent", "TMPDIR": name}
+            key = ("--key", folder / "worker.key")
+            theirs.worker(server, 1, *key, env=env, user="nobody", cwd="/")
+            [worker] = eventually(lambda: server.get("/v1/workers")["workers"])
+            assert "device" in worker["abilities"]
+            job = server.run({"sb.litmus": STORE_BUFFERING}, device="any", runs=100)
+            assert job["status"] == "pass"
+        assert set(folder.iterdir()) == before
+
+
+def test_a_worker_with_no_device_says_why(lab, tmp_path):
+    (tmp_path / "vendors").mkdir()
+    env = {"PHASECHECK_DEVICES": "", "OCL_ICD_VENDORS": str(tmp_path / "vendors")}
+    server = lab.server(env=env)
+    eventually(lambda: server.get("/v1/workers")["workers"])
+    assert "takes no device jobs: this machine has no OpenCL device" in server.log()

@@ -1,7 +1,9 @@
 """The installed programs do the main job for an ordinary user, far from the source."""
 
+import json
 import os
 import pwd
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -66,6 +68,7 @@ def test_the_package(bin_dir, place):
     run("dpkg-deb", "--extract", package, place / "root")
     prefix = place / "root/usr"
     use_as_ordinary_user(prefix, place / "home")
+    assert (prefix / "share/phasecheck/systemd/gpu.conf").exists()
     for name, section in PROGRAMS.items():
         assert run(prefix / "bin" / name, "--version").startswith(f"{name} 0.")
         page = run("man", "--local-file", prefix / f"share/man/man{section}/{name}.{section}.gz")
@@ -75,6 +78,24 @@ def test_the_package(bin_dir, place):
     assert completions(prefix, "phasecheck", "check", "--model", "rc") == ["rc11"]
     assert completions(prefix, "phasecheck", "check", "--format", "h") == ["herd"]
     assert completions(prefix, "phasecheck-server", "token", "") == ["create", "list", "revoke"]
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
+@pytest.mark.parametrize("name", ["phasecheck-server.service", "phasecheck-worker.service"])
+def test_a_unit_hides_gpus_until_it_gets_the_drop_in_that_it_names(tmp_path, name):
+    units = tmp_path / "etc/systemd/system"
+    (units / f"{name}.d").mkdir(parents=True)
+    unit = Path(shutil.copy(ROOT / "deploy/systemd" / name, units))
+
+    def devices():
+        words = ["security", "--offline=true", "--json=short", f"--root={tmp_path}", name]
+        rows = {row["json_field"]: row for row in json.loads(run("systemd-analyze", *words))}
+        return rows["PrivateDevices"]["set"], "nvidia" in rows["DeviceAllow"]["description"]
+
+    assert devices() == (True, False)
+    assert "gpu.conf" in unit.read_text() and f"/etc/systemd/system/{name}.d/" in unit.read_text()
+    shutil.copy(ROOT / "deploy/systemd/gpu.conf", units / f"{name}.d")
+    assert devices() == (False, True)
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")

@@ -6,10 +6,10 @@
 #include "worker/checker.h"
 #include "worker/front/compiler.h"
 #include "worker/node/answer.h"
+#include "worker/node/driver_folder.h"
 #include "worker/node/setup.h"
 
 #include <endian.h>
-#include <glob.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -169,21 +169,6 @@ static void volunteer_for_oom_kill(void)
     }
 }
 
-/* A driver reads its settings, opens its device's files, and compiles in a folder. */
-static bool confine_with_devices(const char *folder)
-{
-    static const char *const readable[] = {"/proc",      "/sys",         "/etc/OpenCL",
-                                           "/usr/share", "/usr/include", "/usr/local",
-                                           "/opt",       "/dev/urandom", NULL};
-    glob_t writable = {0};
-    glob("/dev/{dri,kfd,nvidia*,null}", GLOB_BRACE, NULL, &writable);
-    bool ok = glob(folder, GLOB_APPEND | GLOB_NOCHECK | GLOB_NOESCAPE, NULL, &writable) == 0 &&
-              setenv("TMPDIR", folder, 1) == 0 && setenv("HOME", folder, 1) == 0 &&
-              confine_process_writing(readable, (const char *const *)writable.gl_pathv);
-    globfree(&writable);
-    return ok;
-}
-
 static bool confine(const char *device_folder)
 {
     closefrom(CHILD_CORES_FD);
@@ -196,7 +181,7 @@ static bool confine(const char *device_folder)
         if (paths[i])
             readable[count++] = paths[i];
     bool ok =
-        mem && (device_folder ? confine_with_devices(device_folder) : confine_process(readable));
+        mem && (device_folder ? driver_folder_confine(device_folder) : confine_process(readable));
     if (!ok)
         log_line("cannot confine a task: %m");
     arena_destroy(mem);

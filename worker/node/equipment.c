@@ -1,8 +1,10 @@
 #include "worker/node/equipment.h"
 
+#include "common/log.h"
 #include "common/process.h"
 #include "worker/device/opencl.h"
 #include "worker/front/compiler.h"
+#include "worker/node/driver_folder.h"
 #include "worker/node/environment.h"
 
 #include <fcntl.h>
@@ -13,53 +15,84 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PATIENCE_MS = 20000 };
+enum { PATIENCE_SECONDS = 20 };
+
+/* The process answers with a letter, and then the names or else why there are none. */
+enum { FOUND = 'y', FAILED = 'n' };
+
+static bool read_answer(int from, char names[EQUIPMENT_TEXT_BYTES], error_info *err)
+{
+    char answer[EQUIPMENT_TEXT_BYTES] = "";
+    if (poll(&(struct pollfd){from, POLLIN}, 1, PATIENCE_SECONDS * 1000) <= 0)
+        return error_set(err, ERROR_SYSTEM, NO_POS, "the drivers did not answer within %d s",
+                         PATIENCE_SECONDS);
+    if (read(from, answer, sizeof answer - 1) <= 0)
+        return error_set(err, ERROR_SYSTEM, NO_POS, "a driver crashed");
+    if (answer[0] != FOUND)
+        return error_set(err, ERROR_SYSTEM, NO_POS, "%s", answer + 1);
+    memcpy(names, answer + 1, sizeof answer - 1);
+    return true;
+}
+
+/* The process has a task's environment, folder and confinement, and so finds what a task will. */
+static bool ask_drivers(const char *folder, char names[EQUIPMENT_TEXT_BYTES], error_info *err)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return error_set(err, ERROR_SYSTEM, NO_POS, "cannot make a pipe: %m");
+    const char *environment[ENVIRONMENT_ROOM];
+    environment_choose(environment);
+    pid_t pid =
+        process_start(&(process_spec){.path = "/proc/self/exe",
+                                      .arguments = (const char *[]){"phasecheck-devices",
+                                                                    EQUIPMENT_FLAG, folder, NULL},
+                                      .environment = environment,
+                                      .shared_fds = {ends[1]},
+                                      .shared_count = 1,
+                                      .orphan_signal = SIGKILL},
+                      err);
+    close(ends[1]);
+    bool ok = pid >= 0 && read_answer(ends[0], names, err);
+    close(ends[0]);
+    if (pid >= 0)
+        process_stop(pid, SIGKILL, 1);
+    return ok;
+}
 
 void equipment_find_devices(char names[EQUIPMENT_TEXT_BYTES])
 {
     const char *setting = getenv("PHASECHECK_DEVICES");
-    int ends[2];
     names[0] = '\0';
-    if ((setting && strcmp(setting, "none") == 0) || pipe2(ends, O_CLOEXEC) != 0)
+    if (setting && strcmp(setting, "none") == 0)
         return;
-    /* With any other environment it might find devices that a task cannot. */
-    const char *environment[ENVIRONMENT_ROOM];
-    environment_choose(environment);
     error_info err;
-    pid_t pid = process_start(
-        &(process_spec){.path = "/proc/self/exe",
-                        .arguments = (const char *[]){"phasecheck-devices", EQUIPMENT_FLAG, NULL},
-                        .environment = environment,
-                        .shared_fds = {ends[1]},
-                        .shared_count = 1,
-                        .orphan_signal = SIGKILL},
-        &err);
-    close(ends[1]);
-    if (pid >= 0 && poll(&(struct pollfd){ends[0], POLLIN}, 1, PATIENCE_MS) > 0) {
-        ssize_t size = read(ends[0], names, EQUIPMENT_TEXT_BYTES - 1);
-        names[size > 0 ? size : 0] = '\0';
-    }
-    close(ends[0]);
-    if (pid >= 0)
-        process_stop(pid, SIGKILL, 1);
+    char *folder = driver_folder_make(&err);
+    if (!folder || !ask_drivers(folder, names, &err))
+        log_line("this worker takes no device jobs: %s", err.message);
+    driver_folder_remove(folder);
 }
 
-int equipment_main(void)
+int equipment_main(const char *folder)
 {
-    char names[EQUIPMENT_TEXT_BYTES] = "";
-    size_t length = 0;
+    char answer[EQUIPMENT_TEXT_BYTES] = {FOUND};
+    size_t length = 1;
     opencl_library library = {0};
     error_info err;
     arena *mem = arena_create(NULL);
-    bool ok = mem && opencl_load(&library, mem, &err);
+    bool ok = (mem || error_no_memory(&err)) &&
+              (driver_folder_confine(folder) ||
+               error_set(&err, ERROR_SYSTEM, NO_POS, "cannot confine the drivers: %m")) &&
+              opencl_load(&library, mem, &err) && opencl_choose(&library, "any", &err);
     for (size_t i = 0; ok && i < library.devices.count; i++) {
         const char *name = library.devices.items[i].name;
-        if (length + strlen(name) + 1 < sizeof names)
-            length += (size_t)snprintf(names + length, sizeof names - length, "%s%s",
-                                       length ? "\n" : "", name);
+        if (length + strlen(name) + 1 < sizeof answer)
+            length += (size_t)snprintf(answer + length, sizeof answer - length, "%s%s",
+                                       length > 1 ? "\n" : "", name);
     }
+    if (!ok)
+        snprintf(answer, sizeof answer, "%c%s", FAILED, err.message);
     /* A driver's own clean-up is slow, and of no use here. */
-    _exit(write(PROCESS_FIRST_SHARED_FD, names, length) < 0);
+    _exit(write(PROCESS_FIRST_SHARED_FD, answer, strlen(answer)) < 0);
 }
 
 const char *equipment_abilities(const char *devices, arena *mem)

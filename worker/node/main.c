@@ -94,8 +94,8 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     if ((argc == 2 || argc == 3) && strcmp(argv[1], CHILD_FLAG) == 0)
         return child_main(argv[2]);
-    if (argc == 2 && strcmp(argv[1], EQUIPMENT_FLAG) == 0)
-        return equipment_main();
+    if (argc == 3 && strcmp(argv[1], EQUIPMENT_FLAG) == 0)
+        return equipment_main(argv[2]);
 
     error_info err;
     worker_key key;

@@ -1,10 +1,10 @@
 #include "worker/node/slot.h"
 
 #include "worker/node/child.h"
+#include "worker/node/driver_folder.h"
 #include "worker/node/environment.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -30,33 +30,6 @@ static atomic_int *map_counter(int memory)
         return NULL;
     void *counter = mmap(NULL, sizeof(atomic_int), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
     return counter == MAP_FAILED ? NULL : counter;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
-static void remove_folder(char *folder)
-{
-    enum { MOST_OPEN = 16 };
-    if (folder)
-        nftw(folder, remove_entry, MOST_OPEN, FTW_DEPTH | FTW_PHYS);
-    free(folder);
-}
-
-static char *make_folder(error_info *err)
-{
-    const char *parent = getenv("TMPDIR");
-    char *folder = NULL;
-    if (asprintf(&folder, "%s/phasecheck-device-XXXXXX", parent && *parent ? parent : P_tmpdir) < 0)
-        folder = NULL;
-    if (folder && mkdtemp(folder))
-        return folder;
-    error_set(err, ERROR_SYSTEM, NO_POS, "cannot make a folder for the device's driver: %m");
-    free(folder);
-    return NULL;
 }
 
 static bool start_child(slot *place, const char *device_folder, error_info *err)
@@ -121,9 +94,9 @@ bool slot_start(slot *place, held_task *task, error_info *err)
     bool uses_device = options_last_text(&task->job->setup->options, TEXT_DEVICE);
     if (place->owner != owner || uses_device != (place->device_folder != NULL))
         slot_kill(place);
-    char *folder = uses_device && !place->pid ? make_folder(err) : NULL;
+    char *folder = uses_device && !place->pid ? driver_folder_make(err) : NULL;
     if (!place->pid && ((uses_device && !folder) || !start_child(place, folder, err))) {
-        remove_folder(folder);
+        driver_folder_remove(folder);
         return false;
     }
     if (folder)
@@ -224,7 +197,7 @@ int slot_kill(slot *place)
     munmap(place->spare_cores, sizeof *place->spare_cores);
     bytes_free(&place->outgoing);
     bytes_free(&place->incoming);
-    remove_folder(place->device_folder);
+    driver_folder_remove(place->device_folder);
     *place = (slot){0};
     return status;
 }
