@@ -4,9 +4,11 @@ import time
 from collections import Counter
 
 import pytest
+import zmq
 
 from cli_samples import PASSING, RACY, readers
-from service import eventually
+from scripted_worker import ScriptedWorker, read_reply, string, sync_message
+from service import children, eventually
 
 ENDLESS = readers(40)
 QUICK = {"a.litmus": PASSING, "b.litmus": RACY}
@@ -106,3 +108,20 @@ def test_short_tasks_share_the_time_by_token_and_priority_goes_first(lab, pool, 
     assert pressing["started_at"] < single["started_at"]
     # Shared by job, `many` would have run nearly all of its 200 tasks by now.
     assert 0 < sum(job["done"] for job in many.get("/v1/jobs")["jobs"]) < 100
+
+
+def test_nothing_is_stopped_for_a_task_that_the_worker_cannot_run(lab, pool, admin):
+    shared = pool("--threads", 1, "--lease", 600)
+    greedy, other = shared.token("greedy"), shared.token("other")
+    admin("key", "create", "nodes", "--out", lab.folder / "key")
+    with zmq.Context() as context:
+        busy = ScriptedWorker(context, shared.service.broker, "busy", lab.folder / "key")
+        with busy.socket:
+            read_reply(busy.exchange(sync_message(0, [], []) + string("device") + string("a GPU")))
+    hog(greedy, 1)
+    [worker] = children(shared.service.pid)
+    task = eventually(lambda: children(worker))
+    waiting = other.submit({"a.litmus": PASSING}, device="any")
+    time.sleep(5)
+    assert children(worker) == task and other.job(waiting)["state"] == "queued"
+    assert shared.token("third").run(QUICK)["done"] == 2

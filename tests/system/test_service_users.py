@@ -1,6 +1,8 @@
 """With no tokens or keys, a server is for its own user and root."""
 
 import contextlib
+import ctypes
+import errno
 import http.client
 import json
 import os
@@ -8,6 +10,7 @@ import pwd
 import shutil
 import signal
 import socket
+import struct
 import subprocess
 import tempfile
 from pathlib import Path
@@ -226,3 +229,21 @@ def test_the_first_credential_takes_effect_without_a_restart(lab, admin, start, 
 def test_a_key_from_another_database_is_told_so(lab, server, admin):
     admin("key", "create", "elsewhere", "--out", lab.folder / "key")
     assert is_refused(lab.worker(server, 1, "--key", lab.folder / "key"), "has no keys")
+
+
+def test_where_the_kernel_does_not_tell_everyone_needs_credentials(lab, admin, start):
+    seccomp = ctypes.CDLL("libseccomp.so.2")
+    seccomp.seccomp_init.restype = ctypes.c_void_p
+
+    def forbid_netlink():
+        allow, fail, equals = 0x7FFF0000, 0x50000 | errno.EAFNOSUPPORT, 4
+        rules = ctypes.c_void_p(seccomp.seccomp_init(allow))
+        call = seccomp.seccomp_syscall_resolve_name(b"socket")
+        family = struct.pack("IIQQ", 0, equals, socket.AF_NETLINK, 0)
+        assert seccomp.seccomp_rule_add_array(rules, fail, call, 1, family) == 0
+        assert seccomp.seccomp_load(rules) == 0
+
+    service = start(preexec_fn=forbid_netlink)
+    assert "sock_diag" in service.request("GET", "/v1/jobs").problem(403)
+    assert is_refused(lab.worker(service), "needs --key")
+    assert service.using(admin("token", "create", "ci")).run(ONE)["status"] == "pass"
