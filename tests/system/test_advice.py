@@ -210,3 +210,20 @@ def test_a_barrier_on_global_memory_is_not_promised_to_order_other_groups(desk: 
     assert "two kernels" in races(check(desk, text))[0]["fix"]
     assert "two kernels" not in races(check(desk, text, "--local=4"))[0]["fix"]
     assert mend(desk, text, "--local=4")[0]["status"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("body", "needs_braces"),
+    [
+        ("t[id] = 1;\nif (n > 1)\nout[id] = t[id ^ 1];", True),
+        ("t[id] = 1;\nif (n > 9) g[id] = 1; else\nout[id] = t[id ^ 1];", True),
+        ("for (int s = 2; s > 0; s /= 2)\nif (id < s)\ng[id] += g[id + s];", True),
+        ("for (int s = 0; s < 2; s++) t[id] = s;\nout[id] = t[id ^ 1];", False),
+        ("t[id] = 1;\nif (n > 1) g[id] = 1;\nout[id] = t[id ^ 1];", False),
+    ],
+)
+def test_a_barrier_at_the_start_of_a_body_comes_with_braces(
+    desk: Desk, body: str, needs_braces: bool
+) -> None:
+    fix = races(check(desk, kernel(body)))[0]["fix"]
+    assert fix.startswith("put ") and ("add braces" in fix) == needs_braces

@@ -126,7 +126,9 @@ static const char *spell_spot(const racing_pair *race, barrier_spot spot)
 {
     static const char *const kinds[] = {"the statement", "the loop whose body starts",
                                         "the second access"};
-    return DESCRIBE(race->out, "before %s on %s", kinds[spot.kind], line_of(race, spot.before));
+    return DESCRIBE(
+        race->out, "before %s on %s%s", kinds[spot.kind], line_of(race, spot.before),
+        spot.opens_body && words_for(race) != &SPIRV ? " (add braces if that body has none)" : "");
 }
 
 static const char *put_barrier(const racing_pair *race, const barrier_place *place)

@@ -168,6 +168,27 @@ static barrier_spot spot_at(const finder *self, uint32_t at, uint32_t from, uint
     return (barrier_spot){shares_line ? &code[at] : NULL, BEFORE_ACCESS};
 }
 
+/* Whether it is the first statement behind a branch whose other side can end without it. */
+static bool opens_body(const finder *self, uint32_t at)
+{
+    const instruction *code = self->function->code;
+    uint32_t first = block_at(self, at)->first;
+    for (uint32_t earlier = first; earlier < at; earlier++)
+        if (code[earlier].line != 0 && !is_constant(&code[earlier]) &&
+            !on_one_line(&code[earlier], &code[at]))
+            return false;
+    for (uint32_t branch = 0; branch < self->function->length; branch++) {
+        if (code[branch].op != OP_JUMP_IF_ZERO ||
+            (successor(self, branch, 0) != first && successor(self, branch, 1) != first))
+            continue;
+        leads_to(self, branch, first, (walk_rules){true, true, {&code[first]}});
+        for (uint32_t end = 0; end < self->function->length; end++)
+            if (code[end].op == OP_RETURN && self->came_from[end] != NO_INDEX)
+                return true;
+    }
+    return false;
+}
+
 /* The spot that is in the fewest loops, and of those the last. False if no way needs one. */
 static bool find_spot(const finder *self, uint32_t from, uint32_t to, barrier_spot *best)
 {
@@ -187,7 +208,8 @@ static bool find_spot(const finder *self, uint32_t from, uint32_t to, barrier_sp
         barrier_spot spot = spot_at(self, at, from, to);
         tried += spot.before != NULL;
         if (spot.before && !leads_to(self, from, to, (walk_rules){false, true, spot})) {
-            *best = (barrier_spot){first_line_of(self, at, from), spot.kind};
+            *best = (barrier_spot){first_line_of(self, at, from), spot.kind,
+                                   spot.kind == BEFORE_STATEMENT && opens_body(self, at)};
             /* The line of such a loop is not known, so a statement before it is a better spot. */
             least_depth = loop_depth(self, at) + (spot.kind == BEFORE_LOOP_OF_BODY);
         }

@@ -17,6 +17,7 @@ size_t call_paths_parting(const call_path paths[2]);
 typedef struct {
     const instruction *before; /* the first instruction of a statement, or NULL */
     enum { BEFORE_STATEMENT, BEFORE_LOOP_OF_BODY, BEFORE_ACCESS } kind;
+    bool opens_body; /* of a branch or loop, which may have no braces */
 } barrier_spot;
 
 typedef struct {
