@@ -17,6 +17,7 @@ enum {
     COLUMN_NAME,
     COLUMN_CHECK,
     COLUMN_LAUNCH,
+    COLUMN_KERNEL,
     COLUMN_COUNT
 };
 enum { MOST_CELLS = 64 };
@@ -53,22 +54,31 @@ static int find_word(const char *const *words, const char *term)
     return -1;
 }
 
+/* To ignore such a column would make a row for one kernel a row for its whole file. */
+static bool names_kernel(const char *heading)
+{
+    static const char *const spellings[] = {"kernel",     "kernels",  "kernelname",
+                                            "entrypoint", "function", NULL};
+    char letters[16] = "";
+    for (size_t length = 0; *heading && length + 1 < sizeof letters; heading++)
+        if (!strchr(" _-", *heading))
+            letters[length++] = *heading;
+    return find_word(spellings, letters) >= 0;
+}
+
 static bool read_heading(layout *table, const char *text)
 {
     static const char *const headings[] = {"file",  "expected", "model", "name",
                                            "check", "launch",   NULL};
     char copy[4096];
     snprintf(copy, sizeof copy, "%s", text);
-    *table = (layout){copy[strcspn(copy, "\t,;|")], {-1, -1, -1, -1, -1, -1}};
+    *table = (layout){copy[strcspn(copy, "\t,;|")], {-1, -1, -1, -1, -1, -1, -1}};
     char *rest = copy;
     for (int place = 0; *rest && place < MOST_CELLS; place++) {
         const char *heading = next_cell(&rest, table->separator);
-        int column = find_word(headings, heading);
+        int column = names_kernel(heading) ? COLUMN_KERNEL : find_word(headings, heading);
         if (column >= 0)
             table->places[column] = place;
-        /* To ignore this column would make a row for one kernel a row for its whole file. */
-        else if (strcasecmp(heading, "kernel") == 0 && table->places[COLUMN_NAME] < 0)
-            table->places[COLUMN_NAME] = place;
     }
     return table->places[COLUMN_FILE] >= 0 && table->places[COLUMN_EXPECTED] >= 0;
 }
@@ -143,7 +153,7 @@ static bool hash_model(expectations *all, expectation *row, error_info *err)
 static bool read_row(expectations *all, const layout *table, char *line, source_pos at,
                      error_info *err)
 {
-    const char *cells[COLUMN_COUNT] = {"", "", "", "", "", ""};
+    const char *cells[COLUMN_COUNT] = {"", "", "", "", "", "", ""};
     size_t quotes = 0;
     for (const char *next = line; (next = strchr(next, '"')); next++)
         quotes++;
@@ -161,7 +171,8 @@ static bool read_row(expectations *all, const layout *table, char *line, source_
         return true;
     if (!*cells[COLUMN_FILE])
         return error_set(err, ERROR_SYNTAX, at, "this row names no file");
-    expectation row = {at, cells[COLUMN_FILE], *cells[COLUMN_NAME] ? cells[COLUMN_NAME] : NULL,
+    const char *name = cells[*cells[COLUMN_NAME] ? COLUMN_NAME : COLUMN_KERNEL];
+    expectation row = {at, cells[COLUMN_FILE], *name ? name : NULL,
                        *cells[COLUMN_MODEL] ? cells[COLUMN_MODEL] : NULL,
                        .words = cells[COLUMN_EXPECTED]};
     if (!read_verdict(&row, cells[COLUMN_CHECK], err) ||

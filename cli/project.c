@@ -47,6 +47,22 @@ static const char *pattern_from_here(const reader *in, const char *value)
     return path && path[0] != '/' ? arena_format(in->mem, "./%s", path) : path;
 }
 
+/* A second size would replace the first, whose launch would then go unchecked. */
+static bool check_one_launch(const section *each, const char *name, const char *value,
+                             error_info *err)
+{
+    bool is_size =
+        strcmp(name, "global") == 0 || strcmp(name, "local") == 0 || strcmp(name, "subgroup") == 0;
+    for (size_t i = 0; is_size && i < each->settings.count; i++) {
+        const option_setting *earlier = &each->settings.items[i];
+        if (strcmp(earlier->name, name) == 0 && strcmp(earlier->value, value) != 0)
+            return error_set(err, ERROR_SYNTAX, NO_POS,
+                             "`%s` is already %.80s here; repeat the section for a second launch",
+                             name, earlier->value);
+    }
+    return true;
+}
+
 static bool add_setting(reader *in, section *into, const char *name, const char *value)
 {
     if (strcmp(name, "include") == 0 || strcmp(name, "I") == 0)
@@ -57,6 +73,7 @@ static bool add_setting(reader *in, section *into, const char *name, const char 
         return error_no_memory(in->err);
     in->trial.texts_size = 0;
     return options_set(&in->trial, name, value, in->err) &&
+           check_one_launch(into, name, value, in->err) &&
            (LIST_ADD(in->mem, into->settings, (option_setting){name, value}) ||
             error_no_memory(in->err));
 }

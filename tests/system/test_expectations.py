@@ -57,7 +57,11 @@ def test_a_row_is_for_its_model_and_its_kernel(against):
     assert against("k.cl", launches(2), rows, *words).returncode == 0
     misspelt = against("a.litmus", PASSING, [",,,,clean", ",,rc1,race,yes"])
     assert misspelt.returncode == 1 and "no built-in one" in misspelt.stdout
-    assert against("k.cl", TWO_RACES, ["one,fail"], heading="file,kernel,expected").returncode == 1
+    for column in ["kernel", "Kernel name", "entry_point"]:
+        heading = f"file,{column},expected"
+        assert against("k.cl", TWO_RACES, ["one,fail"], heading=heading).returncode == 1
+    heading = "file,name,kernel,expected"
+    assert against("k.cl", TWO_RACES, [",one,fail"], heading=heading).returncode == 1
     assert "e.csv:2:1: error: launch must be" in against("k.cl", "", ["k,x,,,fail"]).stderr
 
 

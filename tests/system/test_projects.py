@@ -72,6 +72,7 @@ def test_the_command_line_wins_and_chooses_sections(phasecheck, server, tmp_path
         ("[a.litmus]\n  colour = red\n", "phasecheck.ini:2:3: error: there is no option 'colour'"),
         ("\n[a.litmus\n", "phasecheck.ini:2:1: error: a section starts"),
         ("[a.litmus]\nbaseline = b.json\n", "before the first section"),
+        ("[a.litmus]\nglobal = 8\nglobal = 16\n", "ini:3:1: error: `global` is already 8"),
         ("bound = 2\n", "there is no section"),
         ("[gone/*.cl]\n", "gone/*.cl: error: cannot read it"),
         ("[k]\nfragment = gone.h\n", "gone.h: error: cannot read it"),
