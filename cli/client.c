@@ -3,6 +3,7 @@
 #include "cli/curl.h"
 #include "common/bytes.h"
 #include "common/process.h"
+#include "common/spool.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -34,7 +35,9 @@ typedef struct {
     const option_setting *fields;
     size_t field_count;
     struct curl_slist *headers;
-    bool is_sent; /* the whole form, at some attempt */
+    bool is_sent;   /* the whole form, at some attempt */
+    FILE *download; /* if not NULL, it takes the answer, which must have `download_size` */
+    uint64_t download_size;
 } call;
 
 static void catch_signal(int number)
@@ -147,8 +150,11 @@ static CURLcode attempt(client *link, call *what, byte_buffer *body)
     curl->set(handle, CURLOPT_USERAGENT, "phasecheck/" PHASECHECK_VERSION);
     curl->set(handle, CURLOPT_HTTPHEADER, what->headers);
     curl->set(handle, CURLOPT_ERRORBUFFER, link->complaint);
-    curl->set(handle, CURLOPT_WRITEFUNCTION, take_bytes);
-    curl->set(handle, CURLOPT_WRITEDATA, body);
+    if (what->download)
+        rewind(what->download);
+    else
+        curl->set(handle, CURLOPT_WRITEFUNCTION, take_bytes);
+    curl->set(handle, CURLOPT_WRITEDATA, what->download ? (void *)what->download : body);
     curl->set(handle, CURLOPT_XFERINFOFUNCTION, should_stop);
     curl->set(handle, CURLOPT_XFERINFODATA, what);
     curl->set(handle, CURLOPT_NOPROGRESS, 0L);
@@ -227,6 +233,17 @@ static bool add_header(const client *link, call *what, const char *name, const c
     return longer != NULL;
 }
 
+/* A download that is whole gives an empty object. */
+static json_t *read_answer(const call *what, long status, const byte_buffer *body)
+{
+    if (!what->download)
+        return json_loadb(bytes_span(body).data, body->size, JSON_ALLOW_NUL, NULL);
+    if (status / 100 == 2)
+        return (uint64_t)ftello(what->download) == what->download_size ? json_object() : NULL;
+    rewind(what->download);
+    return json_loadf(what->download, JSON_DISABLE_EOF_CHECK, NULL);
+}
+
 static json_t *insist(client *link, call *what, error_info *err)
 {
     double give_up_at = INFINITY;
@@ -238,9 +255,7 @@ static json_t *insist(client *link, call *what, error_info *err)
         CURLcode code = attempt(link, what, &body);
         link->curl.get(link->handle, CURLINFO_RESPONSE_CODE, &status);
         link->curl.get(link->handle, CURLINFO_RETRY_AFTER, &retry_after);
-        json_t *answer = code == CURLE_OK
-                             ? json_loadb(bytes_span(&body).data, body.size, JSON_ALLOW_NUL, NULL)
-                             : NULL;
+        json_t *answer = code == CURLE_OK ? read_answer(what, status, &body) : NULL;
         bytes_free(&body);
         if (json_is_object(answer) && status / 100 == 2)
             return answer;
@@ -279,6 +294,21 @@ static json_t *perform(client *link, call what, error_info *err)
 json_t *client_get(client *link, const char *path, error_info *err)
 {
     return perform(link, (call){path}, err);
+}
+
+FILE *client_download(client *link, const char *path, uint64_t size, error_info *err)
+{
+    FILE *file = spool_open_file(err);
+    if (!file)
+        return NULL;
+    json_t *done = perform(link, (call){path, .download = file, .download_size = size}, err);
+    bool ok = done != NULL;
+    json_decref(done);
+    if (ferror(file) || fseek(file, 0, SEEK_SET) != 0)
+        ok = spool_fail(err);
+    if (!ok)
+        fclose(file);
+    return ok ? file : NULL;
 }
 
 json_t *client_cancel(client *link, const char *job_id, error_info *err)

@@ -16,6 +16,11 @@ int client_take_signal(void);
 
 /* `path` starts with a slash. The caller owns the answer; NULL on failure. */
 json_t *client_get(client *link, const char *path, error_info *err);
+
+/* An answer of a known size in a temporary file, at its start. The caller closes it; NULL on
+ * failure. */
+FILE *client_download(client *link, const char *path, uint64_t size, error_info *err);
+
 json_t *client_cancel(client *link, const char *job_id, error_info *err);
 
 /* Sends a packed bundle, with fields that are pairs of a name and a value, and gives the job. */

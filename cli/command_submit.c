@@ -89,10 +89,19 @@ static json_t *fetch_page(void *context, const char *after, error_info *err)
 {
     remote *self = context;
     char rest[sizeof(url_part) + 64];
-    snprintf(rest, sizeof rest, "/files?limit=500&detail=%s%s%s",
+    snprintf(rest, sizeof rest, "/files?limit=400&abridged=true&detail=%s%s%s",
              self->support ? "sources" : "results", after ? "&after=" : "",
              client_escape(after ? after : "").text);
     return get_job(self, self->id, rest, err);
+}
+
+static FILE *fetch_whole(void *context, const result_whole *whole, error_info *err)
+{
+    remote *self = context;
+    char path[PATH_BYTES];
+    snprintf(path, sizeof path, "/v1/jobs/%s/whole?id=%s", client_escape(self->id).text,
+             client_escape(whole->id).text);
+    return client_download(self->link, path, whole->bytes, err);
 }
 
 static bool take_file(void *context, const file_report *report, const source_text *source,
@@ -123,7 +132,9 @@ static bool read_job(remote *self, const json_t *job, bool quotes, error_info *e
     json_decref(self->support);
     self->support = quotes ? get_job(self, self->id, "/support", err) : NULL;
     if ((quotes && !self->support) ||
-        !job_reader_run(&(job_reader){job, self->support, self, fetch_page, take_file}, err))
+        !job_reader_run(
+            &(job_reader){job, self->support, self, fetch_page, take_file, {self, fetch_whole}},
+            err))
         return false;
     uint64_t expected = 0;
     for (result_status status = 0; status < STATUS_COUNT; status++)

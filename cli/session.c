@@ -59,14 +59,18 @@ static bool read_baseline(session *run, error_info *err)
         run->base_job = path;
         return true;
     }
-    const source_text *source = bundle_read_file(run->own.files, path, err);
-    return source && baseline_read(run->base, source, err);
+    FILE *report = fopen(path, "re");
+    if (!report)
+        return error_set(err, ERROR_SYSTEM, (source_pos){path}, "cannot read it: %m");
+    bool ok = baseline_read(run->base, report, path, err);
+    fclose(report);
+    return ok;
 }
 
 bool session_prepare(session *run, const request *asked, arena *mem, error_info *err)
 {
     bundle_limits limits = asked->limits;
-    limits.file_bytes = SSIZE_MAX; /* A baseline is as large as its sweep. */
+    limits.file_bytes = SSIZE_MAX; /* A table of expected verdicts is as large as its sweep. */
     char folder[PATH_MAX];
     *run = (session){
         asked,

@@ -1,5 +1,6 @@
 #include "common/baseline.h"
 
+#include "common/abridged.h"
 #include "common/index_map.h"
 
 #include <limits.h>
@@ -20,8 +21,7 @@ typedef struct known_result {
     bool complete, has_false_claim, ran_out, was_cancelled, is_seen;
     uint32_t launch;
     result_answer holds;
-    size_t outcome_count;
-    uint64_t outcomes;            /* their hash */
+    baseline_outcomes outcomes;
     LIST(known_finding) findings; /* but for allowed ones */
     uint32_t next;                /* of the same file and name, or NO_INDEX */
 } known_result;
@@ -73,21 +73,36 @@ static uint64_t hash_of(const void *bytes, size_t size, uint64_t seed)
     return hash;
 }
 
-/* By their spelling, which is the same whether they come from the checker or from JSON, and as
- * sums, since a tool may have sorted the JSON's members. */
-static uint64_t hash_outcomes(const check_result *result)
+static uint64_t hash_term(const result_term *term, int64_t bits)
 {
-    uint64_t all = 0;
-    for (size_t i = 0; i < result->outcome_count; i++) {
-        uint64_t state = 0;
-        for (size_t k = 0; k < result->term_count; k++) {
-            const result_term *term = &result->terms[k];
-            numeral_text number = numeral_spell(term->format, result->outcomes[i].values[k]);
-            const char *value = term->address_of ? term->address_of : number.text;
-            state += hash_of(value, strlen(value), hash_of(term->name, strlen(term->name), 0));
-        }
-        all += hash_of(&state, sizeof state, 0);
+    numeral_text number = numeral_spell(term->format, bits);
+    const char *value = term->address_of ? term->address_of : number.text;
+    return hash_of(value, strlen(value), hash_of(term->name, strlen(term->name), 0));
+}
+
+/* By their spelling, which is the same whether they come from the checker or from JSON, and as
+ * sums, since a tool may have sorted the JSON's members. An outcome shares most of its terms with
+ * the one before. */
+void baseline_add_outcomes(void *outcomes, const check_result *slice)
+{
+    baseline_outcomes *all = outcomes;
+    uint64_t state = 0;
+    for (size_t i = 0; i < slice->outcome_count; i++) {
+        const int64_t *values = slice->outcomes[i].values;
+        const int64_t *before = i > 0 ? slice->outcomes[i - 1].values : NULL;
+        for (size_t k = 0; k < slice->term_count; k++)
+            if (!before || before[k] != values[k])
+                state += hash_term(&slice->terms[k], values[k]) -
+                         (before ? hash_term(&slice->terms[k], before[k]) : 0);
+        all->hash += hash_of(&state, sizeof state, 0);
     }
+    all->count += slice->outcome_count;
+}
+
+static baseline_outcomes outcomes_of(const check_result *result)
+{
+    baseline_outcomes all = {0};
+    whole_visit_outcomes(result, baseline_add_outcomes, &all);
     return all;
 }
 
@@ -120,19 +135,16 @@ static bool was_cancelled(const check_result *result)
 
 bool baseline_add(baseline *base, const check_result *result)
 {
-    known_result known = {keep(base, result->file),
-                          keep(base, result->name),
-                          keep(base, result->model),
-                          keep(base, result->model_hash),
-                          result->status,
-                          result_is_conclusive(result),
-                          result_has_false_claim(result),
-                          result_ran_out(result),
-                          was_cancelled(result),
-                          .holds = answer_of(result),
-                          .outcome_count = result->outcome_count,
-                          .next = NO_INDEX};
-    known.outcomes = hash_outcomes(result);
+    return baseline_add_with(base, result, outcomes_of(result));
+}
+
+bool baseline_add_with(baseline *base, const check_result *result, baseline_outcomes outcomes)
+{
+    known_result known = {
+        keep(base, result->file),       keep(base, result->name), keep(base, result->model),
+        keep(base, result->model_hash), result->status,           result_is_conclusive(result),
+        result_has_false_claim(result), result_ran_out(result),   was_cancelled(result),
+        .holds = answer_of(result),     .outcomes = outcomes,     .next = NO_INDEX};
     known.launch =
         launch_number_next(&base->counter, base->mem, result->file, result->name, result->model);
     base->failed |= known.launch == 0;
@@ -272,9 +284,9 @@ static void compare(known_result *known, const file_report *report, size_t index
     note_fixes(known, report, index, log);
     /* A fix is meant to change the outcomes. */
     changed.is_deviation = log->list.count == before;
-    if (known->complete && hash_outcomes(result) != known->outcomes)
+    if (known->complete && outcomes_of(result).hash != known->outcomes.hash)
         changes_add(log, changed, "it has other outcomes: %zu, where there were %zu",
-                    result->outcome_count, known->outcome_count);
+                    result_count_outcomes(result), known->outcomes.count);
     else if (known->complete && known->holds != answer_of(result))
         changes_add(log, changed, "the condition has another answer");
 }

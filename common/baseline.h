@@ -15,8 +15,17 @@ baseline *baseline_create(bool (*is_built_in)(const char *model), arena *mem);
 /* False if memory is out. */
 bool baseline_add(baseline *base, const check_result *result);
 
-/* Adds the results of a report in the format `json`. */
-bool baseline_read(baseline *base, const source_text *report, error_info *err);
+/* The same where the outcomes come in slices, each of which is added to a baseline_outcomes. */
+typedef struct {
+    size_t count;
+    uint64_t hash;
+} baseline_outcomes;
+
+void baseline_add_outcomes(void *outcomes, const check_result *slice);
+bool baseline_add_with(baseline *base, const check_result *result, baseline_outcomes outcomes);
+
+/* Adds the results of a report in the format `json`. An error's place borrows `name`. */
+bool baseline_read(baseline *base, FILE *report, const char *name, error_info *err);
 
 report_gate baseline_gate(baseline *base);
 

@@ -1,98 +1,80 @@
-/* A sweep's report would take gigabytes as one value of jansson's, so its outer object and arrays
- * are walked here, and jansson reads one element at a time. */
+/* A sweep's report would take gigabytes as one value of jansson's, and so can one result. */
 #include "common/baseline.h"
+
+#include "common/abridged.h"
 
 #include <string.h>
 
-typedef struct {
-    const source_text *report;
-    size_t at;
-    error_info *err;
-} cursor;
+enum { SMALL_RESULT_BYTES = 256 << 10 };
 
-static bool takes(cursor *in, char wanted)
+/* The file's name tells how to read an outcome, and it comes first even if a tool sorted the keys.
+ */
+static json_t *read_large_result(json_stream *in, baseline_outcomes *outcomes)
 {
-    while (in->at < in->report->size && strchr(" \t\r\n", in->report->text[in->at]))
-        in->at++;
-    bool is_there = in->at < in->report->size && in->report->text[in->at] == wanted;
-    in->at += is_there;
-    return is_there;
-}
-
-static bool refuse(const cursor *in, const char *reason)
-{
-    source_pos at = {in->report->name, 1, 1};
-    for (size_t i = 0; i < in->at; i++) {
-        char next = in->report->text[i];
-        at.line += next == '\n';
-        at.column = next == '\n' ? 1 : at.column + ((next & 0xc0) != 0x80);
+    json_t *object = json_object();
+    size_t count = 0;
+    for (json_t *key = NULL; json_stream_next_member(in, &count, &key);) {
+        const char *name = json_string_value(key);
+        const char *file = json_string_value(json_object_get(object, "file"));
+        if (file && strcmp(name, "outcomes") == 0 && json_stream_peek(in) == '[')
+            whole_read_outcomes(in, source_is_kernel(file), baseline_add_outcomes, outcomes);
+        else if (strcmp(name, "buffers") == 0 || strcmp(name, "observed") == 0)
+            json_stream_skip(in);
+        else if (json_object_set_new(object, name, json_stream_value(in)) != 0 && !in->failed)
+            in->failed = !error_no_memory(in->err);
     }
-    return error_set(in->err, ERROR_SYNTAX, at,
-                     "%s; a baseline is the output of --format json, in UTF-8", reason);
+    return object;
 }
 
-static bool expect(cursor *in, char wanted)
+static void read_result(json_stream *in, baseline *base)
 {
-    char reason[] = "expected `?`";
-    *strchr(reason, '?') = wanted;
-    return takes(in, wanted) || refuse(in, reason);
-}
-
-static json_t *read_value(cursor *in)
-{
-    json_error_t error;
-    json_t *value = json_loadb(in->report->text + in->at, in->report->size - in->at,
-                               JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &error);
-    in->at += (size_t)error.position;
-    if (!value)
-        refuse(in, error.text);
-    return value;
-}
-
-static bool add_result(cursor *in, baseline *base, const json_t *object)
-{
+    baseline_outcomes outcomes = {0};
+    byte_span text = json_stream_look(in, SMALL_RESULT_BYTES);
+    json_t *object = text.data ? json_stream_load(in, text) : read_large_result(in, &outcomes);
     check_result result;
     arena *mem = arena_create(NULL);
-    bool ok = mem && result_from_json(&result, object, mem)
-                  ? baseline_add(base, &result) || error_no_memory(in->err)
-                  : refuse(in, "what ends here is no result");
+    if (in->failed || !mem || !result_from_json(&result, object, mem)) {
+        json_stream_refuse(in, "what ends here is no result");
+    } else {
+        baseline_add_outcomes(&outcomes, &result);
+        in->failed = !baseline_add_with(base, &result, outcomes) && !error_no_memory(in->err);
+    }
     arena_destroy(mem);
-    return ok;
+    json_decref(object);
 }
 
-/* `base` is NULL for a member that is only passed over. */
-static bool read_member(cursor *in, baseline *base)
+static void read_report(json_stream *in, baseline *base)
 {
-    bool is_array = takes(in, '[');
-    if (base && !is_array)
-        return expect(in, '[');
-    if (is_array && takes(in, ']'))
-        return true;
-    for (bool has_more = true; has_more; has_more = is_array && takes(in, ',')) {
-        json_t *element = read_value(in);
-        bool ok = element && (!base || add_result(in, base, element));
-        json_decref(element);
-        if (!ok)
-            return false;
-    }
-    return !is_array || expect(in, ']');
-}
-
-bool baseline_read(baseline *base, const source_text *report, error_info *err)
-{
-    cursor in = {report, report->size >= 3 && memcmp(report->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0,
-                 err};
     bool has_results = false;
-    if (!source_check_fetched(report, err) || !expect(&in, '{'))
-        return false;
-    for (bool has_more = true; has_more; has_more = takes(&in, ',')) {
-        json_t *key = read_value(&in);
-        bool is_results = json_is_string(key) && strcmp(json_string_value(key), "results") == 0;
-        bool ok = key && expect(&in, ':') && read_member(&in, is_results ? base : NULL);
-        json_decref(key);
+    size_t members = 0;
+    for (json_t *key = NULL; json_stream_next_member(in, &members, &key);) {
+        bool is_results = strcmp(json_string_value(key), "results") == 0;
+        for (size_t count = 0; is_results && json_stream_next_element(in, &count);)
+            read_result(in, base);
+        if (!is_results)
+            json_stream_skip(in);
         has_results |= is_results;
-        if (!ok)
-            return false;
     }
-    return expect(&in, '}') && (has_results || refuse(&in, "there is no member `results`"));
+    if (!has_results)
+        json_stream_refuse(in, "there is no member `results`");
+}
+
+bool baseline_read(baseline *base, FILE *report, const char *name, error_info *err)
+{
+    char start[64];
+    size_t size = fread(start, 1, sizeof start, report);
+    if (!source_check_fetched(&(source_text){name, start, size}, err))
+        return false;
+    size_t mark = size >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    error_info cause;
+    json_stream in = {report, &cause};
+    bytes_add(&in.held, start + mark, size - mark);
+    read_report(&in, base);
+    json_stream_release(&in);
+    if (!in.failed)
+        return true;
+    cause.at.file = name;
+    return error_set(
+        err, cause.code, cause.at, "%s%s", cause.message,
+        cause.code == ERROR_SYNTAX ? "; a baseline is the output of --format json, in UTF-8" : "");
 }

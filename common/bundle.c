@@ -34,10 +34,10 @@ void bundle_use_spool(bundle *files)
     files->may_spool = true;
 }
 
-void bundle_unload(const bundle *files)
+void bundle_note_read(const bundle *files, size_t size)
 {
     if (files->spooled)
-        spool_unload(files->spooled);
+        spool_note_read(files->spooled, size);
 }
 
 const char *bundle_hold(bundle *files, const void *bytes, size_t size, error_info *err)
@@ -95,6 +95,7 @@ static bool keep_as_header(bundle *files, const source_text *input, error_info *
 {
     if (!bundle_flush(files, err))
         return false;
+    bundle_note_read(files, input->size);
     source_text file = task_file(input);
     return task_is_packed(&file) || bundle_keep_header(files, file.name, file.text, file.size, err);
 }
@@ -229,6 +230,7 @@ size_t bundle_input_count(const bundle *files)
 
 const bundle_input *bundle_input_at(const bundle *files, size_t index)
 {
+    bundle_note_read(files, files->inputs.items[index].source.size);
     return &files->inputs.items[index];
 }
 

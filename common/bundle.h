@@ -39,10 +39,11 @@ typedef struct bundle bundle;
 bundle *bundle_create(const bundle_limits *limits); /* NULL if memory is out */
 void bundle_destroy(bundle *files);
 
-/* From now on, content past the first few MiB is kept in a temporary file. Whoever reads much of it
- * calls bundle_unload now and then, which frees the memory that reading took. */
+/* From now on, content past the first MiB is kept in a temporary file. Whoever reads content says
+ * so first, which lets the bundle free the memory that reading took; bundle_input_at does it
+ * itself. */
 void bundle_use_spool(bundle *files);
-void bundle_unload(const bundle *files);
+void bundle_note_read(const bundle *files, size_t size);
 
 /* Adds a file that the user named, copying it. An archive is unpacked, with its entries in name
  * order. A `.cat` file is kept as a support file. Fails only where the whole set must be refused:

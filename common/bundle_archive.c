@@ -236,6 +236,7 @@ static int compare_members(const void *left, const void *right)
 static bool keep_member(bundle *files, const member *each, error_info *err)
 {
     const source_text *source = &each->source;
+    bundle_note_read(files, source->size);
     if (each->problem)
         return bundle_keep_problem(files, source->name, each->problem, err);
     return (!source->text ||

@@ -50,8 +50,9 @@ static bool note_include(included_names *found, const char *at, const char *end,
     return index_map_add(&found->names, mem, last, (size_t)(at - last)) != NO_INDEX;
 }
 
-static bool note_includes(included_names *found, const source_text *source, arena *mem)
+static bool note_includes(included_names *found, const source_text *source, bundle *files)
 {
+    bundle_note_read(files, source->size);
     static const char keyword[] = "include";
     const char *end = source->text + source->size;
     found->has_computed |= is_utf16(source->text, source->size);
@@ -61,7 +62,7 @@ static bool note_includes(included_names *found, const source_text *source, aren
         while (before > source->text && (before[-1] == ' ' || before[-1] == '\t'))
             before--;
         at += strlen(keyword);
-        if (!note_include(found, at, end, before > source->text && before[-1] == '#', mem))
+        if (!note_include(found, at, end, before > source->text && before[-1] == '#', files->mem))
             return false;
     }
     return true;
@@ -75,7 +76,7 @@ static bool is_included(const included_names *found, const char *name)
 static bool has_opencl(const bundle *files)
 {
     for (size_t i = 0; i < files->inputs.count; i++)
-        if (task_has_name(&files->inputs.items[i].source, source_is_opencl))
+        if (task_has_name(&bundle_input_at(files, i)->source, source_is_opencl))
             return true;
     return false;
 }
@@ -106,11 +107,11 @@ bool bundle_settle_headers(bundle *files, error_info *err)
         return true;
     }
     for (size_t i = 0; i < files->headers.count; i++)
-        if (!note_includes(&found, &files->headers.items[i].source, files->mem))
+        if (!note_includes(&found, &files->headers.items[i].source, files))
             return error_no_memory(err);
     for (size_t i = 0; i < files->inputs.count; i++) {
-        const source_text *input = &files->inputs.items[i].source;
-        if (task_is_packed(input) && !note_includes(&found, input, files->mem))
+        const source_text *input = &bundle_input_at(files, i)->source;
+        if (task_is_packed(input) && !note_includes(&found, input, files))
             return error_no_memory(err);
     }
     settle_inputs(files, &found);

@@ -85,7 +85,7 @@ static void note_mentions(include_graph *graph, const source_text *file)
 static void add_nodes(include_graph *graph, const bundle *files)
 {
     for (size_t i = 0; !graph->failed && i < files->inputs.count; i++) {
-        const bundle_input *input = &files->inputs.items[i];
+        const bundle_input *input = bundle_input_at(files, i);
         uint32_t index = takes_part(input) ? node_of(graph, input->source.name) : NO_INDEX;
         if (index != NO_INDEX)
             graph->failed = !LIST_ADD(graph->mem, graph->nodes.items[index].inputs, (uint32_t)i);
@@ -96,10 +96,12 @@ static void add_nodes(include_graph *graph, const bundle *files)
 
 static void add_edges(include_graph *graph, const bundle *files, const check_options *options)
 {
-    for (size_t i = 0; !graph->failed && i < files->headers.count; i++)
+    for (size_t i = 0; !graph->failed && i < files->headers.count; i++) {
+        bundle_note_read(files, files->headers.items[i].source.size);
         note_mentions(graph, &files->headers.items[i].source);
+    }
     for (size_t i = 0; !graph->failed && i < files->inputs.count; i++) {
-        const bundle_input *input = &files->inputs.items[i];
+        const bundle_input *input = bundle_input_at(files, i);
         if (!takes_part(input))
             continue;
         note_mentions(graph, &input->source);
@@ -152,12 +154,12 @@ static bool may_have_directives(const source_text *file)
     return false;
 }
 
-static void list_directed(byte_buffer *out, const include_graph *graph, const bundle_input *inputs)
+static void list_directed(byte_buffer *out, const include_graph *graph, const bundle *files)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const name_node *node = &graph->nodes.items[i];
         for (size_t k = 0; node->mentioned_by.count > 0 && k < node->inputs.count; k++) {
-            const source_text *file = &inputs[node->inputs.items[k]].source;
+            const source_text *file = &bundle_input_at(files, node->inputs.items[k])->source;
             if (may_have_directives(file))
                 task_add_file(out, &(source_text){file->name, "", 0});
         }
@@ -172,10 +174,11 @@ static bool pack_all(bundle *files, include_graph *graph, const bundle_input *in
     byte_buffer includers = {0};
     byte_buffer directed = {0};
     byte_buffer packed = {0};
-    list_directed(&directed, graph, inputs);
+    list_directed(&directed, graph, files);
     bool ok = true;
     for (size_t i = 0; ok && !graph->failed && i < files->inputs.count; i++) {
         const source_text *file = &inputs[i].source;
+        bundle_note_read(files, file->size + includers.size);
         uint64_t used = file->size + directed.size + TASK_PACKING_BYTES;
         if (!takes_part(&inputs[i]) || used > files->limits.file_bytes)
             continue;
@@ -199,7 +202,7 @@ bool bundle_may_include_inputs(const bundle *files)
 {
     size_t count = 0;
     for (size_t i = 0; count < 2 && i < files->inputs.count; i++)
-        count += takes_part(&files->inputs.items[i]);
+        count += takes_part(bundle_input_at(files, i));
     return count > 1;
 }
 

@@ -93,6 +93,7 @@ static bool keep_pair(bundle *files, const bundle_input *before, const bundle_in
         return keep_lone(files, before->problem ? before : after, "", err);
     bundle_input pair = *after;
     pair.may_lack_kernels &= before->may_lack_kernels;
+    bundle_note_read(files, before->source.size + after->source.size);
     task_pack_pair(packed, &(source_header){before->source, before->archive}, &after->source);
     return bundle_keep_task(files, pair, packed, err);
 }
@@ -101,7 +102,7 @@ static bool keep_all(bundle *files, const side *sides, error_info *err)
 {
     size_t skipped = 0;
     for (size_t i = 0; i < files->inputs.count; i++)
-        if (task_skip_reason(&files->inputs.items[i].source))
+        if (task_skip_reason(&bundle_input_at(files, i)->source))
             files->inputs.items[skipped++] = files->inputs.items[i];
     files->inputs.count = skipped;
     byte_buffer packed = {0};

@@ -82,7 +82,7 @@ bool bundle_needs_no_input(const check_options *options)
 bool bundle_may_have_kernel(const bundle *files)
 {
     for (size_t i = 0; i < files->inputs.count; i++) {
-        const bundle_input *input = &files->inputs.items[i];
+        const bundle_input *input = bundle_input_at(files, i);
         if (input->problem || source_is_kernel(input->source.name) ||
             task_skip_reason(&input->source) == SKIP_EXCLUDED)
             return true;

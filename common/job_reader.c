@@ -67,14 +67,14 @@ static bool stand_in(file_report *report, const json_t *job, const char *file, a
     return file && results && diffs;
 }
 
-static bool take_file(const job_reader *reader, const json_t *entry, source_headers headers,
-                      arena *mem, error_info *err)
+static bool take_file(job_reader *reader, const json_t *entry, source_headers headers, arena *mem,
+                      error_info *err)
 {
     file_report report;
     source_header file = {0};
     const char *name = json_string_value(json_object_get(entry, "file"));
     bool ok = json_is_true(json_object_get(entry, "done"))
-                  ? result_file_from_json(&report, entry, mem)
+                  ? result_file_from_json(&report, entry, &reader->wholes, mem)
                   : stand_in(&report, reader->job, name, mem);
     if (ok && reader->support)
         ok = read_source(&file, entry, mem) &&
@@ -87,10 +87,13 @@ static bool take_file(const job_reader *reader, const json_t *entry, source_head
     if (!ok)
         return error_set(err, ERROR_SYSTEM, NO_POS, "cannot read the results of %.200s",
                          name ? name : "a file");
-    return reader->take(reader->context, &report, reader->support ? &file.source : NULL, err);
+    ok = reader->take(reader->context, &report, reader->support ? &file.source : NULL, err);
+    if (reader->wholes.failure.code != ERROR_NONE)
+        *err = reader->wholes.failure;
+    return ok && reader->wholes.failure.code == ERROR_NONE;
 }
 
-bool job_reader_run(const job_reader *reader, error_info *err)
+bool job_reader_run(job_reader *reader, error_info *err)
 {
     arena *kept = arena_create(NULL);
     arena *scratch = arena_create(NULL);
@@ -100,9 +103,10 @@ bool job_reader_run(const job_reader *reader, error_info *err)
     json_t *page = NULL;
     for (const char *after = NULL; ok && (!page || after);
          after = json_string_value(json_object_get(page, "next"))) {
-        json_t *next = reader->fetch(reader->context, after, err);
+        after = after ? arena_format(scratch, "%s", after) : NULL;
+        bool has_cursor = after || !page || error_no_memory(err);
         json_decref(page);
-        page = next;
+        page = has_cursor ? reader->fetch(reader->context, after, err) : NULL;
         const json_t *files = json_object_get(page, "files");
         ok = page && (json_is_array(files) ||
                       error_set(err, ERROR_SYSTEM, NO_POS, "a page of results is malformed"));

@@ -1,8 +1,9 @@
-/* Walks a job's files through the pages of GET /v1/jobs/ID/files, whoever fetches them. */
+/* Walks a job's files through the pages of GET /v1/jobs/ID/files, whoever fetches them. They
+ * may be abridged. */
 #ifndef COMMON_JOB_READER_H
 #define COMMON_JOB_READER_H
 
-#include "common/result.h"
+#include "common/abridged.h"
 
 typedef struct {
     const json_t *job;
@@ -14,9 +15,10 @@ typedef struct {
      * `source` is NULL if the pages have none. */
     bool (*take)(void *context, const file_report *report, const source_text *source,
                  error_info *err);
+    whole_source wholes;
 } job_reader;
 
-bool job_reader_run(const job_reader *reader, error_info *err);
+bool job_reader_run(job_reader *reader, error_info *err);
 
 /* The files of an answer of /support that have this role. They live in `mem`, and borrow from it.
  */

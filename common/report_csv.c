@@ -112,7 +112,7 @@ bool csv_write_row(FILE *out, const report_entry *entry)
         if (entry->changes[i].result == entry->index)
             add_once(&lists[CHANGE], change_kind_name(entry->changes[i].kind));
     numeral_text executions = numeral_spell(NUMERAL_U64, (int64_t)result->executions);
-    numeral_text outcomes = numeral_spell(NUMERAL_U64, (int64_t)result->outcome_count);
+    numeral_text outcomes = numeral_spell(NUMERAL_U64, (int64_t)result_count_outcomes(result));
     numeral_text launch = numeral_spell(NUMERAL_U64, entry->launch);
     put_row(out,
             (const char *[COLUMN_COUNT]){

@@ -2,6 +2,7 @@
  * stream's lock once a block. */
 #include "common/report_herd.h"
 
+#include "common/abridged.h"
 #include "common/report_pen.h"
 
 #include <string.h>
@@ -60,6 +61,12 @@ static void put_state(FILE *out, const check_result *result, const result_outcom
         put(out, ";");
     }
     put(out, "\n");
+}
+
+static void put_states(void *out, const check_result *slice)
+{
+    for (size_t i = 0; i < slice->outcome_count; i++)
+        put_state(out, slice, &slice->outcomes[i]);
 }
 
 /* An access out of bounds ends its thread, so outcomes are missing: that must not read as `Ok`. */
@@ -161,10 +168,9 @@ bool report_herd(FILE *out, const check_result *result)
     put_heading(out, "Test ", result);
     put(out, kinds[result->condition.quantifier]);
     put(out, "\nStates ");
-    put_count(out, result->outcome_count);
+    put_count(out, result_count_outcomes(result));
     put(out, "\n");
-    for (size_t i = 0; i < result->outcome_count; i++)
-        put_state(out, result, &result->outcomes[i]);
+    whole_visit_outcomes(result, put_states, out);
     put_verdict(out, result);
     put_flags(out, result);
     put_condition(out, result);

@@ -1,6 +1,6 @@
 #include "common/report_json.h"
 
-#include "common/bytes.h"
+#include "common/abridged.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -42,17 +42,6 @@ static bool write_key(FILE *out, const char *key, bool is_first)
 static size_t slice_length(size_t start, size_t count)
 {
     return count - start < SLICE ? count - start : SLICE;
-}
-
-/* A litmus test's terms are such, and their names need no escapes. */
-static bool has_plain_terms(const check_result *result)
-{
-    for (size_t i = 0; i < result->term_count; i++) {
-        const result_term *term = &result->terms[i];
-        if (term->address_of || term->format != NUMERAL_SIGNED || strpbrk(term->name, "\"\\"))
-            return false;
-    }
-    return !result->is_kernel;
 }
 
 static void add_integer(byte_buffer *text, int64_t value)
@@ -102,8 +91,10 @@ static bool write_outcomes(FILE *out, const void *subject)
     const check_result *result = subject;
     check_result slice = *result;
     slice.finding_count = slice.phasing_count = slice.warning_count = 0;
+    slice.observed = NULL;
+    slice.buffers = NULL;
     fputs("[", out);
-    bool is_plain = has_plain_terms(result);
+    bool is_plain = result_has_plain_terms(result);
     bool ok = !is_plain || write_plain_outcomes(out, result);
     for (size_t start = 0; ok && !is_plain && start < result->outcome_count; start += SLICE) {
         slice.outcomes = result->outcomes + start;
@@ -166,8 +157,13 @@ static bool write_around(FILE *out, json_t *object, const char *long_key,
     return ok;
 }
 
-static bool write_result(FILE *out, const check_result *result)
+bool report_json_result(FILE *out, const check_result *result)
 {
+    if (result->whole.id) {
+        whole_write(out, &result->whole);
+        fprintf(out, ", \"cached\": %s}", result->cached ? "true" : "false");
+        return true;
+    }
     check_result bare = *result;
     bare.outcome_count = 0;
     bool is_long = result->outcome_count > SLICE;
@@ -178,8 +174,13 @@ static bool write_result(FILE *out, const check_result *result)
     return ok;
 }
 
-static bool write_diff(FILE *out, const check_diff *diff)
+bool report_json_diff(FILE *out, const check_diff *diff)
 {
+    if (diff->whole.id) {
+        whole_write(out, &diff->whole);
+        fputs("}", out);
+        return true;
+    }
     check_diff bare = without_outcomes(diff);
     bool is_long = diff->sides[0].only_count + diff->sides[1].only_count > SLICE;
     json_t *object = result_diff_to_json(is_long ? &bare : diff);
@@ -194,11 +195,11 @@ bool report_json_file(FILE *results, FILE *diffs, const file_report *report)
     bool ok = true;
     for (size_t i = 0; ok && i < report->result_count; i++) {
         fputs(",\n", results);
-        ok = write_result(results, &report->results[i]);
+        ok = report_json_result(results, &report->results[i]);
     }
     for (size_t i = 0; ok && i < report->diff_count; i++) {
         fputs(",\n", diffs);
-        ok = write_diff(diffs, &report->diffs[i]);
+        ok = report_json_diff(diffs, &report->diffs[i]);
     }
     return ok;
 }

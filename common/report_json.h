@@ -7,7 +7,9 @@
 
 void report_json_opening(FILE *out);
 
-/* False if memory is out. */
+/* False if memory is out. The first two write one object alone. */
+bool report_json_result(FILE *out, const check_result *result);
+bool report_json_diff(FILE *out, const check_diff *diff);
 bool report_json_file(FILE *results, FILE *diffs, const file_report *report);
 
 void report_json_middle(FILE *out);

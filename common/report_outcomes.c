@@ -1,33 +1,12 @@
 #include "common/report_outcomes.h"
 
+#include "common/abridged.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Past MOST_ROWS, a table still shows a few of the outcomes that settle the condition. */
-enum { MOST_ROWS = 64, MOST_LATE_ROWS = 8 };
-
-typedef struct {
-    const result_outcome *rows[MOST_ROWS + MOST_LATE_ROWS];
-    size_t count;
-} row_choice;
-
-static bool settles_condition(const check_result *result, const result_outcome *outcome)
-{
-    return result->condition.text &&
-           outcome->satisfies != (result->condition.quantifier == QUANTIFIER_FORALL);
-}
-
-static row_choice choose_rows(const check_result *result)
-{
-    row_choice choice = {.count = 0};
-    for (size_t i = 0; i < result->outcome_count && choice.count < MOST_ROWS + MOST_LATE_ROWS; i++)
-        if (i < MOST_ROWS || settles_condition(result, &result->outcomes[i]))
-            choice.rows[choice.count++] = &result->outcomes[i];
-    return choice;
-}
-
-static int column_width(const check_result *result, const row_choice *choice, size_t column)
+static int column_width(const check_result *result, const abridged_rows *choice, size_t column)
 {
     const result_term *term = &result->terms[column];
     int width = (int)strlen(term->name);
@@ -56,7 +35,7 @@ static void write_row(const report_pen *pen, const check_result *result,
     for (size_t i = 0; i < result->term_count; i++)
         write_value(pen, &result->terms[i], outcome->values[i], widths[i] + 2);
     fprintf(pen->out, "  %10" PRIu64, outcome->executions);
-    if (settles_condition(result, outcome)) {
+    if (result_is_settled_by(result, outcome)) {
         bool is_question = result->condition.quantifier == QUANTIFIER_EXISTS;
         pen_text(pen, is_question ? INK_CYAN : INK_RED, "  <- %s the condition",
                  is_question ? "satisfies" : "breaks");
@@ -76,7 +55,7 @@ static void write_sighting(const report_pen *pen, const check_result *result,
         pen_text(pen, INK_PLAIN, " %s=", result->terms[i].name);
         write_value(pen, &result->terms[i], row->outcome.values[i], 0);
     }
-    if (settles_condition(result, &row->outcome))
+    if (result_is_settled_by(result, &row->outcome))
         pen_text(pen, INK_CYAN, "  <- %s the condition",
                  result->condition.quantifier == QUANTIFIER_EXISTS ? "satisfies" : "breaks");
     pen_end(pen);
@@ -85,13 +64,13 @@ static void write_sighting(const report_pen *pen, const check_result *result,
 static void write_histogram(const report_pen *pen, const check_result *result)
 {
     const result_observed *run = result->observed;
-    size_t hidden = 0;
+    size_t hidden = run->omitted;
     pen_line(pen, "  %" PRIu64 " run%s on %s; placement: %s; atomics: %s", run->runs,
              pen_plural(run->runs), run->device, run->placement, run->atomics);
     pen_text(pen, INK_BOLD, "  %10s  %-9s  outcome", "observed", "model");
     pen_end(pen);
     for (size_t i = 0; i < run->sighting_count; i++) {
-        if (i < MOST_ROWS || run->sightings[i].outcome.executions > 0)
+        if (i < ABRIDGED_FIRST_ROWS || run->sightings[i].outcome.executions > 0)
             write_sighting(pen, result, &run->sightings[i]);
         else
             hidden++;
@@ -115,9 +94,9 @@ void report_outcome_table(const report_pen *pen, const check_result *result)
                  pen_plural(result->executions));
         return;
     }
-    pen_line(pen, "  %zu outcome%s in %" PRIu64 " execution%s%s%s", result->outcome_count,
-             pen_plural(result->outcome_count), result->executions, pen_plural(result->executions),
-             result->complete ? "" : " so far",
+    size_t count = result_count_outcomes(result);
+    pen_line(pen, "  %zu outcome%s in %" PRIu64 " execution%s%s%s", count, pen_plural(count),
+             result->executions, pen_plural(result->executions), result->complete ? "" : " so far",
              result->outcome_count && result->term_count ? ":" : "");
     if (result->outcome_count == 0 || result->term_count == 0)
         return;
@@ -126,7 +105,7 @@ void report_outcome_table(const report_pen *pen, const check_result *result)
         pen_line(pen, "    (out of memory)");
         return;
     }
-    row_choice choice = choose_rows(result);
+    abridged_rows choice = abridged_choose_rows(result);
     fputs("  ", pen->out);
     for (size_t i = 0; i < result->term_count; i++) {
         widths[i] = column_width(result, &choice, i);
@@ -135,9 +114,9 @@ void report_outcome_table(const report_pen *pen, const check_result *result)
     pen_line(pen, "  executions");
     for (size_t i = 0; i < choice.count; i++)
         write_row(pen, result, choice.rows[i], widths);
-    if (choice.count < result->outcome_count)
+    if (choice.count < count)
         pen_line(pen, "    ... and %zu more; --format json or herd has them all",
-                 result->outcome_count - choice.count);
+                 count - choice.count);
     free(widths);
 }
 
@@ -213,11 +192,11 @@ static void write_side(const report_pen *pen, const diff_side *side, const check
 {
     if (side->only_count)
         pen_line(pen, "  only %s allows:", model_of(side->result));
-    for (size_t i = 0; i < side->only_count && i < MOST_ROWS; i++)
+    for (size_t i = 0; i < side->only_count && i < ABRIDGED_FIRST_ROWS; i++)
         write_only_outcome(pen, side, &side->only[i], model_of(other));
-    if (side->only_count > MOST_ROWS)
+    if (side->only_count + side->omitted > ABRIDGED_FIRST_ROWS)
         pen_line(pen, "    ... and %zu more; --format json has them all",
-                 side->only_count - MOST_ROWS);
+                 side->only_count + side->omitted - ABRIDGED_FIRST_ROWS);
     for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
         const result_finding *finding = first_of_kind(side->result, kind);
         if (finding && !first_of_kind(other, kind))

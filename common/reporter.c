@@ -61,7 +61,6 @@ void reporter_release(reporter *self)
     if (self->deferred)
         fclose(self->deferred);
     json_decref(self->laws);
-    report_desk_release(&self->desk);
     arena_destroy(self->mem);
 }
 
@@ -183,6 +182,43 @@ static bool write_entry(reporter *self, const report_entry *entry)
     return !self->sarif.failed;
 }
 
+typedef struct {
+    reporter *out;
+    report_channel channel;
+    FILE **streams;
+} outlet;
+
+static ssize_t pass_on(void *context, const char *text, size_t size)
+{
+    const outlet *self = context;
+    if (self->channel == CHANNEL_NOTES)
+        fflush(self->streams[CHANNEL_REPORT]);
+    report_piece piece = {0};
+    piece.texts[self->channel] = (char *)text;
+    piece.sizes[self->channel] = size;
+    reporter_write(self->out, &piece);
+    return (ssize_t)size;
+}
+
+/* One file's piece can take hundreds of megabytes, so it is written as it is rendered. */
+static bool write_file(reporter *self, const file_report *report, const source_text *source)
+{
+    FILE *streams[CHANNEL_COUNT];
+    outlet outlets[CHANNEL_COUNT];
+    bool ok = true;
+    for (report_channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+        outlets[channel] = (outlet){self, channel, streams};
+        streams[channel] =
+            fopencookie(&outlets[channel], "w", (cookie_io_functions_t){.write = pass_on});
+        ok = ok && streams[channel];
+    }
+    ok = ok && render(&self->plan, streams, report, source);
+    for (size_t i = CHANNEL_COUNT; i-- > 0;)
+        if (streams[i])
+            fclose(streams[i]);
+    return ok;
+}
+
 bool reporter_add(reporter *self, const file_report *report, const source_text *source,
                   error_info *err)
 {
@@ -206,9 +242,7 @@ bool reporter_add(reporter *self, const file_report *report, const source_text *
         ok = !is_by_entry(plan->format) || is_hidden(plan, report) || write_entry(self, &entry);
     }
     free(is_excused);
-    if (ok && !is_by_entry(plan->format) &&
-        (ok = reporter_render(self, &self->desk, report, source)))
-        reporter_write(self, &self->desk.rendered);
+    ok = ok && (is_by_entry(plan->format) || write_file(self, report, source));
     return (ok && !self->changes.failed) || error_no_memory(err);
 }
 

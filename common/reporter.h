@@ -65,7 +65,6 @@ typedef struct {
     arena *mem;
     FILE *deferred;
     bool has_written[CHANNEL_COUNT];
-    report_desk desk;
     LIST(model_mistake) mistakes;
     json_t *laws; /* a list, or NULL while there are none */
     change_log changes;

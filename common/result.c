@@ -68,6 +68,16 @@ int result_exit_code(const uint64_t counts[STATUS_COUNT])
     return counts[STATUS_INCOMPLETE] > 0 ? 3 : 0;
 }
 
+bool result_has_plain_terms(const check_result *result)
+{
+    for (size_t i = 0; i < result->term_count; i++) {
+        const result_term *term = &result->terms[i];
+        if (term->address_of || term->format != NUMERAL_SIGNED || strpbrk(term->name, "\"\\"))
+            return false;
+    }
+    return !result->is_kernel;
+}
+
 bool result_ran_out(const check_result *result)
 {
     return result->limit &&

@@ -202,7 +202,16 @@ typedef struct {
     uint64_t runs, unfinished, filtered; /* the last two have no outcome */
     const result_sighting *sightings;    /* all that were seen or are allowed, sorted */
     size_t sighting_count;
+    size_t omitted; /* further ones, in an abridged result */
 } result_observed;
+
+/* Where the whole text of an abridged result or diff is (see abridged.h). */
+typedef struct whole_source whole_source;
+typedef struct {
+    const char *id; /* NULL if it is not abridged */
+    uint64_t bytes;
+    whole_source *source;
+} result_whole;
 
 typedef struct {
     const char *file;
@@ -243,6 +252,8 @@ typedef struct {
     size_t capability_count;
     const char *version; /* of the phasecheck that made it; NULL for this one */
     bool cached;
+    result_whole whole;
+    size_t omitted_outcomes; /* besides `outcome_count`, if it is abridged */
 } check_result;
 
 typedef struct {
@@ -259,6 +270,7 @@ typedef struct {
      */
     const result_term *terms;
     size_t term_count;
+    size_t omitted; /* besides `only_count`, if the diff is abridged */
 } diff_side;
 
 /* An execution with an outcome that only one side has, and how it breaks an axiom of the other. */
@@ -277,6 +289,7 @@ typedef struct {
     result_answer same;
     LIST(diff_cycle) cycles;
     const char *limit, *limit_detail; /* why `same` is unknown, where the results do not tell */
+    result_whole whole;
 } check_diff;
 
 typedef struct {
@@ -308,6 +321,21 @@ static inline bool result_is_conclusive(const check_result *result)
     return result->complete && !result->limit;
 }
 
+static inline size_t result_count_outcomes(const check_result *result)
+{
+    return result->outcome_count + result->omitted_outcomes;
+}
+
+/* Whether this one outcome answers the condition. */
+static inline bool result_is_settled_by(const check_result *result, const result_outcome *outcome)
+{
+    return result->condition.text &&
+           outcome->satisfies != (result->condition.quantifier == QUANTIFIER_FORALL);
+}
+
+/* Whether its terms are signed integers whose names need no escapes, as a litmus test's are. */
+bool result_has_plain_terms(const check_result *result);
+
 /* Whether time or memory cut the search. */
 bool result_ran_out(const check_result *result);
 
@@ -329,7 +357,12 @@ json_t *result_diff_to_json(const check_diff *diff);
  * False if the JSON is no such object, or memory is out. */
 bool result_from_json(check_result *result, const json_t *object, arena *mem);
 
-/* Likewise for one file's {"results": [...], "diffs": [...]}. */
-bool result_file_from_json(file_report *report, const json_t *object, arena *mem);
+/* Likewise for a list of outcomes alone. `is_kernel` must be set. */
+bool result_outcomes_from_json(check_result *result, const json_t *array, arena *mem);
+
+/* Likewise for one file's {"results": [...], "diffs": [...]}, which may be abridged if there is a
+ * `source`. */
+bool result_file_from_json(file_report *report, const json_t *object, whole_source *source,
+                           arena *mem);
 
 #endif

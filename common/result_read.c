@@ -1,6 +1,6 @@
 /* Results and diffs from their JSON. A text that the formats cannot do without reads as empty if it
  * is absent, and marks the whole as malformed. */
-#include "common/result.h"
+#include "common/abridged.h"
 
 #include <sodium.h>
 #include <stdlib.h>
@@ -8,6 +8,7 @@
 
 typedef struct {
     arena *mem;
+    whole_source *source; /* or NULL */
     bool failed;
 } reader;
 
@@ -40,6 +41,16 @@ static source_pos position_of(const json_t *object)
 {
     return (source_pos){optional_text(object, "file"), (uint32_t)count_of(object, "line"),
                         (uint32_t)count_of(object, "column")};
+}
+
+static result_whole read_whole(reader *in, const json_t *object)
+{
+    const json_t *whole = GET(object, "whole");
+    if (!whole && !GET(object, "omitted"))
+        return (result_whole){0};
+    result_whole found = {text_of(in, GET(whole, "id")), count_of(whole, "bytes"), in->source};
+    in->failed |= !in->source || strlen(found.id) != WHOLE_ID_LENGTH || found.bytes == 0;
+    return found;
 }
 
 static void *allocate(reader *in, size_t *count, size_t size)
@@ -317,17 +328,17 @@ static const result_refinement *read_refinement(reader *in, const json_t *object
     return compared;
 }
 
-static void read_observed(reader *in, check_result *result, const json_t *object)
+static void read_observed(reader *in, check_result *result, const json_t *object, size_t omitted)
 {
     const json_t *rows = GET(object, "outcomes");
     result_observed *run = object ? allocate(in, &(size_t){0}, sizeof *run) : NULL;
     if (!run)
         return;
     *run = (result_observed){
-        text_of(in, GET(object, "device")),     text_of(in, GET(object, "placement")),
-        text_of(in, GET(object, "atomics")),    count_of(object, "runs"),
-        count_of(object, "unfinished"),         count_of(object, "filtered"),
-        .sighting_count = json_array_size(rows)};
+        text_of(in, GET(object, "device")),      text_of(in, GET(object, "placement")),
+        text_of(in, GET(object, "atomics")),     count_of(object, "runs"),
+        count_of(object, "unfinished"),          count_of(object, "filtered"),
+        .sighting_count = json_array_size(rows), .omitted = omitted};
     if (result->outcome_count == 0)
         read_terms(in, result, rows);
     result_sighting *sightings = allocate(in, &run->sighting_count, sizeof *sightings);
@@ -360,7 +371,10 @@ static check_result read_result(reader *in, const json_t *object)
     read_status(in, &result, object);
     read_condition(in, &result, GET(object, "condition"));
     read_outcomes(in, &result, GET(object, "outcomes"));
-    read_observed(in, &result, GET(object, "observed"));
+    result.whole = read_whole(in, object);
+    result.omitted_outcomes = count_of(GET(object, "omitted"), "outcomes");
+    read_observed(in, &result, GET(object, "observed"),
+                  count_of(GET(object, "omitted"), "observed"));
     READ_ALL(in, result.capabilities, result.capability_count, GET(object, "capabilities"),
              text_of);
     read_buffers(in, &result, GET(object, "buffers"));
@@ -375,6 +389,13 @@ bool result_from_json(check_result *result, const json_t *object, arena *mem)
 {
     reader in = {mem};
     *result = read_result(&in, object);
+    return !in.failed;
+}
+
+bool result_outcomes_from_json(check_result *result, const json_t *array, arena *mem)
+{
+    reader in = {mem};
+    read_outcomes(&in, result, array);
     return !in.failed;
 }
 
@@ -400,6 +421,7 @@ static void read_side(reader *in, diff_side *side, const json_t *sides)
 
 static void read_diff(reader *in, check_diff *diff, const json_t *object)
 {
+    diff->whole = read_whole(in, object);
     diff->same = answer_of(GET(object, "same"));
     if (json_is_object(GET(object, "limit"))) {
         diff->limit = text_of(in, GET(GET(object, "limit"), "kind"));
@@ -408,6 +430,8 @@ static void read_diff(reader *in, check_diff *diff, const json_t *object)
     for (size_t i = 0; i < 2; i++) {
         in->failed |= !diff->sides[i].result->model;
         read_side(in, &diff->sides[i], GET(object, "only"));
+        diff->sides[i].omitted =
+            (size_t)json_integer_value(json_array_get(GET(GET(object, "omitted"), "only"), i));
     }
     for (size_t i = 0; !in->failed && i < json_array_size(GET(object, "cycles")); i++) {
         const json_t *entry = json_array_get(GET(object, "cycles"), i);
@@ -417,14 +441,16 @@ static void read_diff(reader *in, check_diff *diff, const json_t *object)
                             read_witness(in, GET(entry, "witness"))};
         READ_ALL(in, cycle.steps, cycle.step_count, GET(entry, "steps"), read_edge);
         check_ends(in, cycle.steps, cycle.step_count, cycle.witness.event_count);
-        in->failed |= cycle.outcome >= diff->sides[cycle.side].only_count ||
-                      !LIST_ADD(in->mem, diff->cycles, cycle);
+        in->failed |=
+            cycle.outcome >= diff->sides[cycle.side].only_count + diff->sides[cycle.side].omitted ||
+            !LIST_ADD(in->mem, diff->cycles, cycle);
     }
 }
 
-bool result_file_from_json(file_report *report, const json_t *object, arena *mem)
+bool result_file_from_json(file_report *report, const json_t *object, whole_source *source,
+                           arena *mem)
 {
-    reader in = {mem};
+    reader in = {mem, source};
     check_result *results = NULL;
     *report = (file_report){.diff_count = json_array_size(GET(object, "diffs"))};
     READ_ALL(&in, results, report->result_count, GET(object, "results"), read_result);

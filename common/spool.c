@@ -10,6 +10,9 @@
 /* The file is mapped in windows, and no copy straddles two. Its holes take no room. */
 static const size_t window_unit = (size_t)64 << 20;
 
+/* Touching one byte of a mapped file loads its neighbourhood. */
+enum { NEIGHBOURHOOD_BYTES = 64 << 10, MOST_LOADED_BYTES = 8 << 20, MOST_HELD_BYTES = 32 << 10 };
+
 typedef struct {
     char *start;
     size_t size;
@@ -21,6 +24,7 @@ struct spool {
     LIST(window) windows;
     size_t mapped; /* the bytes of all windows */
     size_t left;   /* in the last one */
+    size_t loaded;
 };
 
 bool spool_fail(error_info *err)
@@ -44,6 +48,44 @@ FILE *spool_open_file(error_info *err)
         close(descriptor);
     free(path);
     return file;
+}
+
+bool spool_append(FILE **file, byte_span bytes, error_info *err)
+{
+    if (!*file)
+        *file = spool_open_file(err);
+    return *file && (fwrite(bytes.data, 1, bytes.size, *file) == bytes.size || spool_fail(err));
+}
+
+bool spool_buffer_add(spool_buffer *buffer, byte_span bytes, error_info *err)
+{
+    buffer->size += bytes.size;
+    if (buffer->size <= MOST_HELD_BYTES) {
+        bytes_add(&buffer->held, bytes.data, bytes.size);
+        return !buffer->held.failed || error_no_memory(err);
+    }
+    bool ok = spool_append(&buffer->file, bytes_span(&buffer->held), err) &&
+              spool_append(&buffer->file, bytes, err);
+    bytes_free(&buffer->held);
+    return ok;
+}
+
+FILE *spool_buffer_read(spool_buffer *buffer, error_info *err)
+{
+    if (!buffer->file)
+        buffer->file = fmemopen((void *)bytes_span(&buffer->held).data, buffer->held.size, "r");
+    if (buffer->file && fseek(buffer->file, 0, SEEK_SET) == 0)
+        return buffer->file;
+    spool_fail(err);
+    return NULL;
+}
+
+void spool_buffer_free(spool_buffer *buffer)
+{
+    if (buffer->file)
+        fclose(buffer->file);
+    bytes_free(&buffer->held);
+    *buffer = (spool_buffer){0};
 }
 
 spool *spool_create(error_info *err)
@@ -104,8 +146,12 @@ bool spool_flush(spool *self, error_info *err)
     return fflush(self->file) == 0 || spool_fail(err);
 }
 
-void spool_unload(const spool *self)
+void spool_note_read(spool *self, size_t size)
 {
+    self->loaded += size + NEIGHBOURHOOD_BYTES;
+    if (self->loaded <= MOST_LOADED_BYTES)
+        return;
+    self->loaded = size;
     for (size_t i = 0; i < self->windows.count; i++)
         madvise(self->windows.items[i].start, self->windows.items[i].size, MADV_DONTNEED);
 }

@@ -2,6 +2,7 @@
 #ifndef COMMON_SPOOL_H
 #define COMMON_SPOOL_H
 
+#include "common/bytes.h"
 #include "common/error.h"
 
 #include <stddef.h>
@@ -13,6 +14,25 @@ FILE *spool_open_file(error_info *err);
 /* Says that writing such a file has failed, and gives false. */
 bool spool_fail(error_info *err);
 
+/* Writes to such a file, which it first opens if `*file` is NULL. */
+bool spool_append(FILE **file, byte_span bytes, error_info *err);
+
+/* Bytes that are in memory while they are few, and then in such a file. Zeroed, it is empty. */
+typedef struct {
+    byte_buffer held;
+    FILE *file;
+    uint64_t size;
+} spool_buffer;
+
+bool spool_buffer_add(spool_buffer *buffer, byte_span bytes, error_info *err);
+
+/* The bytes from their start, as a stream that the buffer owns; it has a descriptor unless they are
+ * few. Nothing may be added afterwards. NULL on failure. */
+FILE *spool_buffer_read(spool_buffer *buffer, error_info *err);
+
+/* Leaves it empty and usable. */
+void spool_buffer_free(spool_buffer *buffer);
+
 typedef struct spool spool;
 
 spool *spool_create(error_info *err);
@@ -22,7 +42,8 @@ void spool_destroy(spool *self);
 const char *spool_add(spool *self, const void *bytes, size_t size, error_info *err);
 bool spool_flush(spool *self, error_info *err);
 
-/* Takes what has been read out of the process's memory again. */
-void spool_unload(const spool *self);
+/* Notes that a copy is about to be read. Now and then, it takes what has been read out of the
+ * process's memory again. */
+void spool_note_read(spool *self, size_t size);
 
 #endif

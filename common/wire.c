@@ -26,6 +26,17 @@ int wire_compare_leases(const void *left, const void *right)
     return (a->attempt > b->attempt) - (a->attempt < b->attempt);
 }
 
+wire_part wire_part_at(const wire_report *report, uint32_t start)
+{
+    size_t end = 0;
+    for (size_t i = 0; end <= start && i < 2 * report->results.count; i++) {
+        const wire_result *result = &report->results.items[i / 2];
+        end += i % 2 ? result->diff_whole_size : result->whole_size;
+    }
+    size_t size = end - start < WIRE_PART_BYTES ? end - start : WIRE_PART_BYTES;
+    return (wire_part){report->lease, start, {report->wholes.data + start, size}};
+}
+
 /* Encoding */
 
 static void put_header(byte_buffer *out, wire_type type)
@@ -137,6 +148,21 @@ void wire_encode_report(byte_buffer *out, const wire_report *report)
     }
     if (report->skipped)
         bytes_add_u32(out, report->skipped);
+    if (report->wholes.size == 0)
+        return;
+    for (size_t i = 0; i < report->results.count; i++) {
+        bytes_add_u32(out, report->results.items[i].whole_size);
+        bytes_add_u32(out, report->results.items[i].diff_whole_size);
+    }
+    bytes_add(out, report->wholes.data, report->wholes.size);
+}
+
+void wire_encode_part(byte_buffer *out, const wire_part *part)
+{
+    put_header(out, WIRE_PART);
+    put_lease(out, part->lease);
+    bytes_add_u32(out, part->start);
+    put_span(out, part->text);
 }
 
 void wire_encode_sync(byte_buffer *out, const wire_sync *sync)
@@ -336,6 +362,18 @@ bool wire_decode_task(byte_span message, wire_task *task)
     return close_message(&in);
 }
 
+static void get_wholes(reader *in, wire_report *report)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < report->results.count; i++) {
+        wire_result *result = &report->results.items[i];
+        total += result->whole_size = get_u32(in);
+        total += result->diff_whole_size = get_at_most(in, result->diff_json.size ? UINT32_MAX : 0);
+    }
+    if (require(in, total <= WIRE_MAX_REPORT_BYTES) && in->rest.size > 0)
+        report->wholes = take(in, total);
+}
+
 bool wire_decode_report(byte_span message, arena *mem, wire_report *report)
 {
     reader in = open_message(message, WIRE_REPORT, mem);
@@ -348,7 +386,19 @@ bool wire_decode_report(byte_span message, arena *mem, wire_report *report)
     if (in.ok && count == 0 && in.rest.size > 0) {
         report->skipped = get_at_most(&in, SKIP_REASON_COUNT - 1);
         require(&in, report->skipped != SKIP_NONE);
+    } else if (in.ok && in.rest.size > 0) {
+        get_wholes(&in, report);
     }
+    return close_message(&in);
+}
+
+bool wire_decode_part(byte_span message, wire_part *part)
+{
+    reader in = open_message(message, WIRE_PART, NULL);
+    part->lease = get_lease(&in);
+    part->start = get_at_most(&in, WIRE_MAX_REPORT_BYTES);
+    part->text = get_span(&in);
+    require(&in, part->text.size > 0 && part->text.size <= WIRE_PART_BYTES);
     return close_message(&in);
 }
 

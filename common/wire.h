@@ -7,6 +7,9 @@
  * that there is new work. A SETUP, TASK or REPORT travels inside these, and alone to or from a
  * child.
  *
+ * The whole texts of abridged results and diffs follow a child's REPORT. A worker sends them ahead
+ * of it as PARTs, among the reports of as many SYNCs as it takes, so that no message is large.
+ *
  * A message is the bytes "PCW", the version, the type, and then the fields in the order of their
  * struct. Integers are big-endian, and a string or list starts with its length. Later versions
  * keep the first five bytes and the REFUSAL.
@@ -23,7 +26,9 @@
 
 enum {
     WIRE_VERSION = 1,
-    WIRE_BATCH_BYTES = 8 << 20, /* a batch takes no further task or report past this */
+    WIRE_BATCH_BYTES = 8 << 20,        /* a reply takes no further task past this */
+    WIRE_REPORT_BATCH_BYTES = 2 << 20, /* nor a SYNC a further report or part */
+    WIRE_PART_BYTES = 64 << 10,
     WIRE_MAX_SOURCE_BYTES = 128 << 20,
     WIRE_MAX_SETUP_BYTES = 64 << 20,
     WIRE_MAX_REPORT_BYTES = 192 << 20,
@@ -41,6 +46,7 @@ typedef enum {
     WIRE_SETUP,
     WIRE_TASK,
     WIRE_REPORT,
+    WIRE_PART,
     WIRE_OTHER_VERSION,
 } wire_type;
 
@@ -81,6 +87,7 @@ typedef struct {
     result_answer same;   /* as its kernel's first model */
     byte_span diff_json;  /* empty for each kernel's first model, and only for it */
     const char *axioms;   /* that the diff names, joined by commas */
+    uint32_t whole_size, diff_whole_size; /* 0 unless that JSON is abridged */
 } wire_result;
 
 typedef struct {
@@ -89,7 +96,14 @@ typedef struct {
     uint32_t microseconds;     /* that it took, or UINT32_MAX if more */
     LIST(wire_result) results; /* none for a file that is skipped */
     skip_reason skipped;       /* why; it is sent only if it is not SKIP_NONE */
+    byte_span wholes;          /* from a child: the whole texts, one after another */
 } wire_report;
+
+typedef struct {
+    wire_lease lease;
+    uint32_t start; /* among the report's `wholes` */
+    byte_span text;
+} wire_part;
 
 typedef struct {
     uint64_t sequence;
@@ -115,6 +129,9 @@ typedef struct {
 
 wire_type wire_type_of(byte_span message);
 
+/* The part that starts so far into the report's `wholes`. It ends with its text, or sooner. */
+wire_part wire_part_at(const wire_report *report, uint32_t start);
+
 /* For qsort and bsearch. */
 int wire_compare_leases(const void *left, const void *right);
 
@@ -123,6 +140,7 @@ void wire_encode_refusal(byte_buffer *out, const char *reason);
 void wire_encode_setup(byte_buffer *out, const wire_setup *setup);
 void wire_encode_task(byte_buffer *out, const wire_task *task);
 void wire_encode_report(byte_buffer *out, const wire_report *report);
+void wire_encode_part(byte_buffer *out, const wire_part *part);
 void wire_encode_sync(byte_buffer *out, const wire_sync *sync);
 void wire_encode_reply(byte_buffer *out, const wire_reply *reply);
 
@@ -131,6 +149,7 @@ bool wire_decode_refusal(byte_span message, const char **reason);
 bool wire_decode_setup(byte_span message, arena *mem, wire_setup *setup);
 bool wire_decode_task(byte_span message, wire_task *task);
 bool wire_decode_report(byte_span message, arena *mem, wire_report *report);
+bool wire_decode_part(byte_span message, wire_part *part);
 bool wire_decode_sync(byte_span message, arena *mem, wire_sync *sync);
 bool wire_decode_reply(byte_span message, arena *mem, wire_reply *reply);
 

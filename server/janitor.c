@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "common/process.h"
 #include "server/store/jobs.h"
+#include "server/store/wholes.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -35,10 +36,13 @@ static const char free_sql[] =
     "WITH batch AS (DELETE FROM litter WHERE number = ANY"
     "   (ARRAY(SELECT number FROM litter ORDER BY number LIMIT 1000)) RETURNING hash),"
     " sources AS (DELETE FROM sources WHERE hash = ANY (ARRAY(SELECT hash FROM batch,"
-    "   LATERAL (SELECT WHERE" UNUSED_SOURCE " OFFSET 0) unused)))"
-    " DELETE FROM documents WHERE hash = ANY (ARRAY(SELECT hash FROM batch, LATERAL (SELECT WHERE"
+    "   LATERAL (SELECT WHERE" UNUSED_SOURCE " OFFSET 0) unused))),"
+    " freed AS (DELETE FROM documents WHERE hash = ANY (ARRAY(SELECT hash FROM batch, LATERAL "
+    "(SELECT WHERE"
     "   NOT EXISTS (SELECT FROM task_results WHERE document = hash)"
-    "   AND NOT EXISTS (SELECT FROM task_diffs WHERE document = hash) OFFSET 0) unused))";
+    "   AND NOT EXISTS (SELECT FROM task_diffs WHERE document = hash) OFFSET 0) unused))"
+    "   RETURNING whole)"
+    " DELETE FROM document_parts WHERE whole = ANY (ARRAY(SELECT whole FROM freed))";
 
 static bool expire_one(const janitor *self, PGconn *db, bool *found, error_info *err)
 {
@@ -65,6 +69,8 @@ static bool do_a_little(janitor *self, PGconn *db)
         log_line("%s", err.message);
     if (process_clock() >= self->sweep_at && db_script(db, sweep_sql, &err))
         self->sweep_at = process_clock() + sweep_seconds;
+    if (!wholes_drop_abandoned(db, &err))
+        return expired;
     int64_t litter = 0;
     /* It fails while an upload holds the lock, and the next round tries again. */
     bool freed = db_count(db, "SELECT FROM litter ORDER BY number LIMIT 1", NULL, &litter, &err) &&

@@ -8,7 +8,7 @@ from typing import Any
 
 import zmq
 
-REFUSAL, SYNC, REPLY, WAKE, TASK, REPORT = 1, 2, 3, 4, 6, 7
+REFUSAL, SYNC, REPLY, WAKE, TASK, REPORT, PART = 1, 2, 3, 4, 6, 7, 8
 HEADER_BYTES, LEASE_BYTES = 5, 16
 
 # Only there to end a hang.
@@ -52,6 +52,15 @@ def report_of(lease: bytes, results: Sequence[bytes], seconds: float = 0) -> byt
 
 def report(lease: bytes, name: str, seconds: float = 0) -> bytes:
     return report_of(lease, [passing_result("rc11", json.dumps({"name": name}).encode())], seconds)
+
+
+def part(lease: bytes, start: int, text: bytes) -> bytes:
+    return span(header(PART) + lease + number(start) + span(text))
+
+
+def abridged_report(lease: bytes, body: bytes, whole_size: int) -> bytes:
+    plain = report_of(lease, [passing_result("rc11", body)])[4:]
+    return span(plain + number(whole_size) + number(0))
 
 
 def sync_message(wanted: int, held: Sequence[bytes], reports: Sequence[bytes]) -> bytes:

@@ -1,23 +1,26 @@
 #include "server/broker/exchange.h"
 
 #include "server/store/reports.h"
+#include "server/store/wholes.h"
 
 static bool take_reports(const queue_access *queue, const wire_sync *sync, wire_leases *forget,
                          error_info *err)
 {
-    size_t count = sync->reports.count;
-    if (count == 0)
-        return true;
-    wire_report *reports = ARENA_NEW(queue->mem, wire_report, count);
-    if (!reports)
-        return error_no_memory(err);
-    for (size_t i = 0; i < count; i++) {
-        if (!wire_decode_report(sync->reports.items[i], queue->mem, &reports[i]))
+    LIST(wire_report) reports = {0};
+    for (size_t i = 0; i < sync->reports.count; i++) {
+        wire_part part;
+        wire_report report;
+        if (wire_decode_part(sync->reports.items[i], &part)) {
+            if (!wholes_receive(queue->db, &part, err))
+                return false;
+        } else if (!wire_decode_report(sync->reports.items[i], queue->mem, &report)) {
             return error_set(err, ERROR_SYNTAX, NO_POS, "a report is malformed");
-        if (!LIST_ADD(queue->mem, *forget, reports[i].lease))
+        } else if (!LIST_ADD(queue->mem, reports, report) ||
+                   !LIST_ADD(queue->mem, *forget, report.lease)) {
             return error_no_memory(err);
+        }
     }
-    return reports_store(queue->db, reports, count, sync, err);
+    return reports_store(queue->db, reports.items, reports.count, sync, queue->mem, err);
 }
 
 static bool knows_job(const wire_sync *sync, uint64_t job)

@@ -20,7 +20,7 @@ void doorman_leave(doorman *door, visitor *guest);
 /* It is the client's turn: to send a request, or to take an answer of so many bytes. */
 void doorman_await(doorman *door, visitor *guest, uint64_t bytes);
 
-/* The client has sent so many bytes that are wanted. */
+/* The client has sent so many bytes that are wanted, or is given so many more of its answer. */
 void doorman_credit(doorman *door, visitor *guest, uint64_t bytes);
 
 /* It is the server's turn, for however long. */

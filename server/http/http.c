@@ -5,6 +5,7 @@
 #include "server/http/upload.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -94,10 +95,14 @@ static enum MHD_Result finish(exchange *state)
     request *call = &state->call;
     double start = process_clock();
     doorman_serve(call->context->door, call->guest);
-    if (!call->status && (!call->upload || upload_end(call)))
+    if (!call->status && call->upload)
+        upload_serve(call, state->target->handler);
+    else if (!call->status)
         state->target->handler(call);
     request_return_db(call);
     upload_discard(call);
+    reply_spool(call);
+    request_release(call);
     return answer(call, start);
 }
 
@@ -164,6 +169,15 @@ static void allow_many_descriptors(void)
     }
 }
 
+/* By default malloc comes to keep large blocks once they are freed, in up to eight heaps for each
+ * core, and the process stays as large as each of them ever was. */
+static void keep_heap_small(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 512 << 10);
+    mallopt(M_TRIM_THRESHOLD, 2 << 20);
+    mallopt(M_ARENA_MAX, 4);
+}
+
 static void track_connection(void *context, struct MHD_Connection *connection, void **guest,
                              enum MHD_ConnectionNotificationCode event)
 {
@@ -216,6 +230,7 @@ static bool start_daemon(http_server *self, int listener, error_info *err)
 http_server *http_start(const http_context *context, int listener, error_info *err)
 {
     allow_many_descriptors();
+    keep_heap_small();
     const settings *config = context->config;
     http_server *self = calloc(1, sizeof *self);
     if (self) {
@@ -223,8 +238,9 @@ http_server *http_start(const http_context *context, int listener, error_info *e
         self->routes.door = doorman_create(config->max_connections, (double)config->client_seconds,
                                            context->counts);
         self->routes.meter = rates_create();
+        self->routes.memory = admission_create(config->request_memory_mib << 20);
     }
-    if (!self || !self->routes.door || !self->routes.meter)
+    if (!self || !self->routes.door || !self->routes.meter || !self->routes.memory)
         error_no_memory(err);
     else if ((!config->tls_cert || (read_pem(config->tls_cert, &self->tls[0], err) &&
                                     read_pem(config->tls_key, &self->tls[1], err))) &&
@@ -242,6 +258,7 @@ void http_supervise(http_server *self)
 static void drain(http_server *self)
 {
     atomic_store(&self->is_draining, true);
+    admission_close(self->routes.memory);
     int listener = MHD_quiesce_daemon(self->daemon);
     /* Newcomers are refused at once, and so can turn to another server. */
     shutdown(listener, SHUT_RDWR);
@@ -259,6 +276,7 @@ void http_stop(http_server *self)
     if (self->daemon)
         drain(self);
     doorman_destroy(self->routes.door);
+    admission_destroy(self->routes.memory);
     rates_destroy(self->routes.meter);
     free(self->tls[0]);
     free(self->tls[1]);

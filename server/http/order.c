@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -142,52 +141,10 @@ static bool read_options(job_order *order, json_t *options, error_info *err)
     return options_from_json(&order->options, options, err);
 }
 
-static bool add_base64(bundle *files, const char *name, byte_span text, error_info *err)
-{
-    uint8_t *bytes = malloc(text.size + 1);
-    size_t size = 0;
-    if (!bytes)
-        return error_no_memory(err);
-    bool ok = sodium_base642bin(bytes, text.size, text.data, text.size, " \r\n", &size, NULL,
-                                sodium_base64_VARIANT_ORIGINAL) == 0
-                  ? bundle_add_bytes(files, name, bytes, size, err)
-                  : BAD(err, "the content of '%.200s' is not base64", name);
-    free(bytes);
-    return ok;
-}
-
-static bool read_file(bundle *files, json_t *file, size_t index, error_info *err)
-{
-    const char *name = NULL;
-    const char *encoding = "utf-8";
-    byte_span content = {0};
-    json_error_t error;
-    if (json_unpack_ex(file, &error, JSON_STRICT, "{ssss%s?s}", "name", &name, "content",
-                       &content.data, &content.size, "encoding", &encoding) != 0)
-        return BAD(err, "files[%zu] must have the strings name and content: %s", index, error.text);
-    if (!name[0] || !upload_text(json_object_get(file, "name")))
-        return BAD(err, "the name of files[%zu] is empty or holds a NUL", index);
-    if (strcmp(encoding, "base64") == 0)
-        return add_base64(files, name, content, err);
-    if (strcmp(encoding, "utf-8") != 0)
-        return BAD(err, "the encoding of files[%zu] must be utf-8 or base64", index);
-    return bundle_add_bytes(files, name, content.data, content.size, err);
-}
-
-static bool read_files(bundle *files, json_t *list, error_info *err)
-{
-    bool ok = json_is_array(list) || BAD(err, "files must be an array");
-    for (size_t i = 0; ok && i < json_array_size(list); i++)
-        ok = read_file(files, json_array_get(list, i), i, err);
-    json_array_clear(list); /* The bundle has its own copies. */
-    return ok;
-}
-
-static bool read_member(job_order *order, upload *body, const char *key, json_t *value,
-                        error_info *err)
+static bool read_member(job_order *order, const char *key, json_t *value, error_info *err)
 {
     if (strcmp(key, "files") == 0)
-        return read_files(body->files, value, err);
+        return json_is_array(value) || BAD(err, "files must be an array");
     if (strcmp(key, "models") == 0)
         return read_models(order, value, err);
     if (strcmp(key, "options") == 0)
@@ -245,7 +202,7 @@ bool order_read(job_order *order, const request *call, error_info *err)
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (body->object, key, value) {
-        if (!json_is_null(value) && !read_member(order, body, key, value, err))
+        if (!json_is_null(value) && !read_member(order, key, value, err))
             return false;
     }
     return check_caps(order, call, err);

@@ -17,7 +17,7 @@ typedef struct {
 /* The options of a job that gives none: the usual defaults, lowered to the server's caps. */
 check_options order_default_options(const settings *config);
 
-/* Reads the request's upload, and adds a JSON body's files to its bundle. An order past a cap is an
+/* Reads the request's upload. An order past a cap is an
  * ERROR_LIMIT. Free the order even if this fails. */
 bool order_read(job_order *order, const request *call, error_info *err);
 void order_free(job_order *order);

@@ -1,6 +1,8 @@
 #include "server/http/request.h"
 
+#include "common/abridged.h"
 #include "common/log.h"
+#include "common/spool.h"
 #include "server/store/jobs.h"
 
 #include <fcntl.h>
@@ -42,16 +44,37 @@ bool reply_bytes(request *call, unsigned status, byte_buffer body)
     return false;
 }
 
-bool reply_file(request *call, const char *content_type, FILE *file)
+static bool answer_from_file(request *call, unsigned status, FILE *file)
 {
     int descriptor = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
-    call->content_type = content_type;
     call->response_size = (uint64_t)ftello(file);
     call->response =
         descriptor >= 0 ? MHD_create_response_from_fd64(call->response_size, descriptor) : NULL;
     if (!call->response && descriptor >= 0)
         close(descriptor);
-    return reply_bytes(call, MHD_HTTP_OK, (byte_buffer){.failed = !call->response});
+    return reply_bytes(call, status, (byte_buffer){.failed = !call->response});
+}
+
+bool reply_file(request *call, const char *content_type, FILE *file)
+{
+    call->content_type = content_type;
+    return answer_from_file(call, MHD_HTTP_OK, file);
+}
+
+void reply_spool(request *call)
+{
+    enum { MOST_HELD_BYTES = 32 << 10 };
+    if (call->body.size <= MOST_HELD_BYTES || call->body.failed)
+        return;
+    error_info err;
+    FILE *file = NULL;
+    if (spool_append(&file, bytes_span(&call->body), &err) &&
+        (fflush(file) == 0 || spool_fail(&err)))
+        answer_from_file(call, call->status, file);
+    else
+        reply_error(call, &err);
+    if (file)
+        fclose(file);
 }
 
 static int append_json(const char *text, size_t size, void *buffer)
@@ -110,10 +133,19 @@ bool reply_no_job(request *call, const char *id)
 
 bool reply_part(request *call, bool ok, byte_buffer *body, const error_info *err)
 {
-    if (ok)
+    if (ok && !memchr(bytes_span(body).data, WHOLE_MARK, body->size))
         return reply_bytes(call, MHD_HTTP_OK, *body);
+    error_info trouble;
+    FILE *file = NULL;
+    if (ok && spool_append(&file, bytes_span(body), &trouble) &&
+        (fflush(file) == 0 || spool_fail(&trouble)))
+        reply_stream(call, file, false);
+    else
+        reply_error(call, ok ? &trouble : err);
+    if (file)
+        fclose(file);
     bytes_free(body);
-    return reply_error(call, err);
+    return false;
 }
 
 void reply_header(request *call, const char *name, const char *format, ...)

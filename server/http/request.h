@@ -4,6 +4,7 @@
 #define SERVER_HTTP_REQUEST_H
 
 #include "server/endings.h"
+#include "server/http/admission.h"
 #include "server/http/doorman.h"
 #include "server/http/rates.h"
 #include "server/settings.h"
@@ -17,8 +18,9 @@ typedef struct {
     endings *board;
     const char *endpoint; /* the broker's */
     metrics *counts;
-    doorman *door; /* these two are the HTTP server's own */
+    doorman *door; /* these three are the HTTP server's own */
     rates *meter;
+    admission *memory;
 } http_context;
 
 typedef struct {
@@ -26,11 +28,12 @@ typedef struct {
     struct MHD_Connection *connection;
     visitor *guest;
     token caller;
-    double waited;         /* seconds, for a job to end */
+    double waited;         /* seconds, for a job to end or for memory */
     char name[128];        /* what the route's `*` matched */
     char second_name[128]; /* and its second `*` */
     struct upload *upload; /* on a route that takes a body */
     PGconn *db;
+    memory_claim step_memory, job_memory;
     unsigned status; /* 0 until it is answered */
     byte_buffer body;
     const char *content_type;      /* NULL for JSON */
@@ -64,6 +67,13 @@ bool reply_bytes(request *call, unsigned status, byte_buffer body);
 /* Sends all that has been written and flushed. The caller still closes the file. */
 bool reply_file(request *call, const char *content_type, FILE *file);
 
+/* The same for JSON that has marks, whose whole texts are sent as they are stored or else spaced.
+ */
+bool reply_stream(request *call, FILE *marked, bool is_spaced);
+
+/* Moves a large answer out of memory, since the client may take long over it. */
+void reply_spool(request *call);
+
 /* An RFC 9457 problem document. */
 bool reply_problem(request *call, problem_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -71,7 +81,8 @@ bool reply_error(request *call, const error_info *err);
 bool reply_no_memory(request *call);
 bool reply_no_job(request *call, const char *id);
 
-/* 200 with the buffer if `ok`, and otherwise the error. Either way it takes the buffer. */
+/* 200 with the buffer if `ok`, and otherwise the error. Either way it takes the buffer, which holds
+ * JSON that may have marks. */
 bool reply_part(request *call, bool ok, byte_buffer *body, const error_info *err);
 
 void reply_header(request *call, const char *name, const char *format, ...)
@@ -85,6 +96,15 @@ enum MHD_Result reply_send(request *call);
 /* A connection that the request keeps until it is answered or calls request_return_db. */
 PGconn *request_db(request *call, error_info *err);
 void request_return_db(request *call);
+
+/* Waits until the request may hold so much memory, in place of what it claimed before. If it has to
+ * wait, it returns its connection. The second is for what it keeps across several such steps. */
+bool request_claim(request *call, size_t bytes, error_info *err);
+bool request_claim_for_job(request *call, size_t bytes, error_info *err);
+void request_release(request *call);
+
+/* How many bytes a stored byte takes: on its way into an answer, and as a value of jansson's. */
+enum { COST_TO_SEND = 4, COST_TO_PARSE = 14 };
 
 /* NULL if absent. A query parameter is known to be text. */
 const char *request_parameter(const request *call, const char *name);

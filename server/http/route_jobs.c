@@ -31,8 +31,21 @@ static bool read_job_filter(const request *call, job_filter *filter, json_t *lab
            (!label || order_add_label(labels, label, err));
 }
 
+static json_t *list_jobs(request *call, const job_filter *filter, error_info *err)
+{
+    size_t bytes = 0;
+    bool ok = jobs_weigh(call->db, filter, &bytes, err) &&
+              request_claim(call, bytes * COST_TO_SEND, err) && request_db(call, err);
+    return ok ? jobs_list(call->db, filter, err) : NULL;
+}
+
+static json_t *count_jobs(request *call, const job_filter *filter, error_info *err)
+{
+    return jobs_count(call->db, filter, err);
+}
+
 static bool serve_matching(request *call,
-                           json_t *(*query)(PGconn *, const job_filter *, error_info *))
+                           json_t *(*query)(request *, const job_filter *, error_info *))
 {
     error_info err;
     job_filter filter;
@@ -42,7 +55,7 @@ static bool serve_matching(request *call,
         char *dump = json_dumps(labels, JSON_COMPACT);
         filter.labels = dump;
         if (dump || error_no_memory(&err))
-            page = query(call->db, &filter, &err);
+            page = query(call, &filter, &err);
         free(dump);
     }
     json_decref(labels);
@@ -51,12 +64,12 @@ static bool serve_matching(request *call,
 
 bool route_list_jobs(request *call)
 {
-    return serve_matching(call, jobs_list);
+    return serve_matching(call, list_jobs);
 }
 
 bool route_count_jobs(request *call)
 {
-    return serve_matching(call, jobs_count);
+    return serve_matching(call, count_jobs);
 }
 
 static bool read_wait(const request *call, double *seconds)

@@ -38,6 +38,15 @@ bool route_list_models(request *call)
     return reply_error(call, &err);
 }
 
+static bool fetch_stored(request *call, json_t **model, error_info *err)
+{
+    const char *team = call->caller.team;
+    size_t bytes = 0;
+    return request_db(call, err) && library_weigh(call->db, team, call->name, &bytes, err) &&
+           request_claim(call, bytes * COST_TO_SEND, err) && request_db(call, err) &&
+           library_get(call->db, team, call->name, model, err);
+}
+
 bool route_get_model(request *call)
 {
     error_info err;
@@ -49,8 +58,7 @@ bool route_get_model(request *call)
             json_decref(model);
             return reply_no_memory(call);
         }
-    } else if (!request_db(call, &err) ||
-               !library_get(call->db, call->caller.team, call->name, &model, &err)) {
+    } else if (!fetch_stored(call, &model, &err)) {
         return reply_error(call, &err);
     }
     return model ? reply_json(call, MHD_HTTP_OK, model) : reply_no_model(call);

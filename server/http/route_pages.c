@@ -1,9 +1,10 @@
 /* The routes that give parts of a job's results. */
-#include "common/result.h"
+#include "common/abridged.h"
 #include "server/http/routes.h"
 #include "server/store/files.h"
 #include "server/store/jobs.h"
 #include "server/store/pages.h"
+#include "server/store/wholes.h"
 
 #include <string.h>
 
@@ -11,12 +12,27 @@ static bool vet_filters(const request *call, error_info *err)
 {
     const char *status = request_parameter(call, "status");
     const char *same = request_parameter(call, "same");
+    const char *abridged = request_parameter(call, "abridged");
+    if (abridged && strcmp(abridged, "true") != 0 && strcmp(abridged, "false") != 0)
+        return error_set(err, ERROR_USAGE, NO_POS, "abridged must be true or false");
     if (status && result_status_named(status) == STATUS_COUNT)
         return error_set(err, ERROR_USAGE, NO_POS,
                          "status must be pass, fail, incomplete or error");
     return !same || strcmp(same, "true") == 0 || strcmp(same, "false") == 0 ||
            strcmp(same, "null") == 0 ||
            error_set(err, ERROR_USAGE, NO_POS, "same must be true, false or null");
+}
+
+static bool asks_for_abridged(const request *call)
+{
+    const char *abridged = request_parameter(call, "abridged");
+    return abridged && strcmp(abridged, "true") == 0;
+}
+
+/* It leaves the request with a connection. */
+static bool claim_to_send(request *call, size_t bytes, error_info *err)
+{
+    return request_claim(call, bytes * COST_TO_SEND, err) && request_db(call, err);
 }
 
 static bool serve_page(request *call, page_kind kind)
@@ -27,17 +43,21 @@ static bool serve_page(request *call, page_kind kind)
                          .status = request_parameter(call, "status"),
                          .model = request_parameter(call, "model"),
                          .finding = request_parameter(call, "finding"),
-                         .same = request_parameter(call, "same")};
+                         .same = request_parameter(call, "same"),
+                         .is_abridged = asks_for_abridged(call)};
     const char *after = request_parameter(call, "after");
     error_info err;
     byte_buffer body = {0};
-    bool found = false;
+    page_plan plan = {0};
     bool ok = !jobs_is_id(call->name) ||
               ((!after || pages_set_cursor(&page, after) || request_refuse_cursor(&err)) &&
                vet_filters(call, &err) && request_limit(call, &page.limit, &err) &&
-               request_db(call, &err) && pages_read(call->db, &page, &body, &found, &err));
-    if (ok && !found)
+               request_db(call, &err) && pages_plan(call->db, &page, &plan, &err));
+    if (ok && !plan.rows)
         return reply_no_job(call, call->name);
+    ok = ok && claim_to_send(call, plan.documents, &err) &&
+         pages_read(call->db, &page, &plan, &body, &err);
+    PQclear(plan.rows);
     return reply_part(call, ok, &body, &err);
 }
 
@@ -69,7 +89,8 @@ static bool read_files_request(const request *call, files_request *page, error_i
                             .finding = request_parameter(call, "finding"),
                             .same = request_parameter(call, "same"),
                             .axiom = request_parameter(call, "axiom"),
-                            .search = request_parameter(call, "search")};
+                            .search = request_parameter(call, "search"),
+                            .is_abridged = asks_for_abridged(call)};
     const char *detail = request_parameter(call, "detail");
     while (detail && strcmp(details[page->detail], detail) != 0)
         if (++page->detail > DETAIL_SOURCES)
@@ -93,8 +114,23 @@ static bool asks_for_unchecked(const files_request *page, const json_t *job)
            result_status_named(page->status) == STATUS_INCOMPLETE;
 }
 
-static bool serve_files(request *call,
-                        bool (*query)(PGconn *, const files_request *, byte_buffer *, error_info *))
+static bool read_files(request *call, const files_request *page, byte_buffer *out, error_info *err)
+{
+    page_plan plan;
+    bool ok = files_plan(call->db, page, &plan, err) &&
+              claim_to_send(call, plan.documents + plan.sources, err) &&
+              files_read(call->db, page, &plan, out, err);
+    PQclear(plan.rows);
+    return ok;
+}
+
+static bool count_files(request *call, const files_request *page, byte_buffer *out, error_info *err)
+{
+    return files_count(call->db, page, out, err);
+}
+
+static bool serve_files(request *call, bool (*query)(request *, const files_request *,
+                                                     byte_buffer *, error_info *))
 {
     json_t *job = request_job(call, call->name);
     if (!job)
@@ -105,28 +141,50 @@ static bool serve_files(request *call,
     bool ok = read_files_request(call, &page, &err);
     page.takes_unchecked = ok && asks_for_unchecked(&page, job);
     json_decref(job);
-    ok = ok && request_db(call, &err) && query(call->db, &page, &body, &err);
+    ok = ok && request_db(call, &err) && query(call, &page, &body, &err);
     return reply_part(call, ok, &body, &err);
 }
 
 bool route_files(request *call)
 {
-    return serve_files(call, files_read);
+    return serve_files(call, read_files);
 }
 
 bool route_count_files(request *call)
 {
-    return serve_files(call, files_count);
+    return serve_files(call, count_files);
 }
 
 bool route_support(request *call)
 {
+    if (!has_job(call))
+        return false;
     error_info err;
     byte_buffer body = {0};
-    return has_job(call) && reply_part(call,
-                                       request_db(call, &err) &&
-                                           files_read_support(call->db, call->name, &body, &err),
-                                       &body, &err);
+    size_t bytes = 0;
+    bool ok = request_db(call, &err) && files_weigh_support(call->db, call->name, &bytes, &err) &&
+              claim_to_send(call, bytes, &err) &&
+              files_read_support(call->db, call->name, &body, &err);
+    return reply_part(call, ok, &body, &err);
+}
+
+bool route_whole(request *call)
+{
+    const char *id = request_parameter(call, "id");
+    if (!id)
+        return reply_problem(call, PROBLEM_BAD_REQUEST,
+                             "give the `whole.id` of an abridged result or diff as id");
+    if (!has_job(call))
+        return false;
+    error_info err;
+    bool found = false;
+    if (!request_db(call, &err) || !wholes_find(call->db, call->name, id, &found, &err))
+        return reply_error(call, &err);
+    if (!found)
+        return reply_problem(call, PROBLEM_NOT_FOUND, "the job has no whole text '%.80s'", id);
+    byte_buffer body = {0};
+    bytes_add_format(&body, "%c%s}", WHOLE_MARK, id);
+    return reply_part(call, !body.failed || error_no_memory(&err), &body, &err);
 }
 
 bool route_axioms(request *call)

@@ -6,11 +6,17 @@
 #include "server/http/routes.h"
 #include "server/store/files.h"
 #include "server/store/jobs.h"
+#include "server/store/wholes.h"
 #include "worker/models/models.h"
 
 #include <stdlib.h>
 
 enum { FILES_PER_PAGE = 200 };
+
+/* What a report keeps of each result until its end; and a comparison, with the change that it
+ * makes.
+ */
+enum { REPORTED_BYTES = 160, COMPARED_BYTES = 1000 };
 
 typedef struct {
     request *call;
@@ -18,6 +24,7 @@ typedef struct {
     reporter *out; /* one of these two takes the files */
     baseline *base;
     change_log *changes; /* if not NULL, they are held against `base`, and not added to it */
+    bool *has_marks;
 } walk;
 
 static json_t *parse(byte_buffer *text, bool ok, error_info *err)
@@ -34,12 +41,32 @@ static json_t *fetch_page(void *context, const char *after, error_info *err)
 {
     walk *self = context;
     byte_buffer text = {0};
+    page_plan plan = {0};
     self->page.after = after ? strtoll(after, NULL, 10) : -1;
     bool ok = (!request_client_left(self->call) ||
                error_set(err, ERROR_USAGE, NO_POS, "the client has left")) &&
-              request_db(self->call, err) && files_read(self->call->db, &self->page, &text, err);
+              request_db(self->call, err) && files_plan(self->call->db, &self->page, &plan, err) &&
+              request_claim(self->call,
+                            plan.documents * COST_TO_PARSE + plan.sources * COST_TO_SEND, err) &&
+              request_db(self->call, err) &&
+              files_read(self->call->db, &self->page, &plan, &text, err);
+    PQclear(plan.rows);
     request_return_db(self->call);
     return parse(&text, ok, err);
+}
+
+static FILE *open_whole(void *connections, const result_whole *whole, error_info *err)
+{
+    FILE *file = wholes_open(connections, whole->id);
+    if (!file)
+        error_no_memory(err);
+    return file;
+}
+
+static size_t count_results(const json_t *job)
+{
+    size_t models = json_array_size(json_object_get(job, "models"));
+    return (size_t)json_integer_value(json_object_get(job, "tasks")) * (models ? models : 1);
 }
 
 static bool take_file(void *context, const file_report *report, const source_text *source,
@@ -62,10 +89,16 @@ static bool walk_job(walk self, const json_t *job, const json_t *support, error_
     self.page.limit = FILES_PER_PAGE;
     self.page.detail = support ? DETAIL_SOURCES : DETAIL_RESULTS;
     json_t *still = NULL;
-    bool ok = job_reader_run(&(job_reader){job, support, &self, fetch_page, take_file}, err) &&
-              request_db(self.call, err) && jobs_get(self.call->db, self.page.job, &still, err) &&
+    self.page.is_abridged = true;
+    job_reader reader = {
+        job,        support,   &self,
+        fetch_page, take_file, {self.call->context->connections, open_whole, .writes_marks = true}};
+    bool ok = job_reader_run(&reader, err) && request_db(self.call, err) &&
+              jobs_get(self.call->db, self.page.job, &still, err) &&
               (still || error_set(err, ERROR_USAGE, NO_POS, "the job was deleted meanwhile"));
     json_decref(still);
+    if (self.has_marks)
+        *self.has_marks = reader.wholes.has_written_mark;
     request_return_db(self.call);
     return ok;
 }
@@ -82,10 +115,16 @@ static json_t *fetch_ended_job(request *call, const char *id)
 }
 
 static bool write_report(request *call, const json_t *job, report_format format, FILE *file,
-                         error_info *err)
+                         bool *has_marks, error_info *err)
 {
     byte_buffer text = {0};
     bool quotes = format == FORMAT_TEXT || format == FORMAT_JUNIT;
+    size_t quoted = 0;
+    if ((quotes &&
+         !(request_db(call, err) && files_weigh_support(call->db, call->name, &quoted, err))) ||
+        !request_claim_for_job(call, quoted * COST_TO_SEND + count_results(job) * REPORTED_BYTES,
+                               err))
+        return false;
     json_t *support = quotes ? parse(&text,
                                      request_db(call, err) &&
                                          files_read_support(call->db, call->name, &text, err),
@@ -100,7 +139,7 @@ static bool write_report(request *call, const json_t *job, report_format format,
               (job_reader_support(&models, support, "model", out.mem) || error_no_memory(err));
     if (ok)
         omissions_add_job(&out.omitted, job);
-    ok = ok && walk_job((walk){call, .out = &out}, job, support, err);
+    ok = ok && walk_job((walk){call, .out = &out, .has_marks = has_marks}, job, support, err);
     out.totals.skipped = (uint64_t)json_integer_value(json_object_get(job, "skipped"));
     ok = ok && reporter_close(&out, &finder, err) &&
          ((fflush(file) == 0 && !ferror(file)) || spool_fail(err));
@@ -122,10 +161,13 @@ bool route_report(request *call)
     if (!job)
         return false;
     FILE *file = spool_open_file(&err);
-    if (file && write_report(call, job, format, file, &err))
-        reply_file(call, report_media_type(format), file);
-    else
+    bool has_marks = false;
+    if (!file || !write_report(call, job, format, file, &has_marks, &err))
         reply_error(call, &err);
+    else if (has_marks)
+        reply_stream(call, file, true);
+    else
+        reply_file(call, report_media_type(format), file);
     if (file)
         fclose(file);
     json_decref(job);
@@ -157,6 +199,8 @@ static bool compare(request *call, const json_t *job, const json_t *base)
     /* Files whose results are the same in both need not be read. */
     bool ok =
         (known || error_no_memory(&err)) &&
+        request_claim_for_job(call, (count_results(job) + count_results(base)) * COMPARED_BYTES,
+                              &err) &&
         walk_job((walk){call, {.unlike = call->name}, .base = known}, base, NULL, &err) &&
         walk_job((walk){call, {.unlike = call->second_name}, .base = known, .changes = &changes},
                  job, NULL, &err);

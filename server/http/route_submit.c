@@ -52,7 +52,7 @@ static bool copy_stored_model(request *call, arena *mem, const char *name, job_r
                               error_info *err)
 {
     json_t *model = NULL;
-    if (!request_db(call, err) || !library_get(call->db, call->caller.team, name, &model, err))
+    if (!library_get(call->db, call->caller.team, name, &model, err))
         return false;
     if (!model)
         return refuse_model(job->inputs, name, err);
@@ -73,18 +73,19 @@ static bool copy_support_files(arena *mem, job_request *job, error_info *err)
     return true;
 }
 
-static bool check_setup_size(const job_request *job, error_info *err)
+/* `size` is that of the stored models, which are not yet in the setup. */
+static bool check_setup_size(const upload *body, const job_request *job, size_t size,
+                             error_info *err)
 {
     const wire_setup *setup = &job->setup;
     source_headers headers = bundle_headers(job->inputs);
-    size_t size = 0;
     for (size_t i = 0; i < headers.count; i++)
         size += headers.items[i].source.size + strlen(headers.items[i].source.name) +
                 FILE_OVERHEAD_BYTES;
     for (size_t i = 0; i < setup->files.count; i++)
         size +=
             setup->files.items[i].size + strlen(setup->files.items[i].name) + FILE_OVERHEAD_BYTES;
-    return size <= WIRE_MAX_SETUP_BYTES ||
+    return size <= (body->is_last_attempt ? WIRE_MAX_SETUP_BYTES : body->limits.unpacked_bytes) ||
            error_set(err, ERROR_LIMIT, NO_POS,
                      "the job's .cat files and headers take more than %d MiB",
                      WIRE_MAX_SETUP_BYTES >> 20);
@@ -108,9 +109,16 @@ static bool resolve_models(request *call, const job_order *order, job_request *j
             return error_no_memory(err);
     }
     bool ok = !any_uploaded || copy_support_files(order->mem, job, err);
+    size_t stored_bytes = 0;
+    for (size_t i = 0, bytes = 0; ok && i < stored.count; i++) {
+        ok = request_db(call, err) &&
+             library_weigh(call->db, call->caller.team, stored.items[i], &bytes, err);
+        stored_bytes += bytes + strlen(stored.items[i]) + FILE_OVERHEAD_BYTES;
+    }
+    ok = ok && check_setup_size(call->upload, job, stored_bytes, err);
     for (size_t i = 0; ok && i < stored.count; i++)
         ok = copy_stored_model(call, order->mem, stored.items[i], job, err);
-    return ok && check_setup_size(job, err);
+    return ok;
 }
 
 /* With sorted keys, so that equal requests give equal hashes. */

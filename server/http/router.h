@@ -4,7 +4,7 @@
 
 #include "server/http/request.h"
 
-enum { ROUTE_MAX_PARAMETERS = 10 };
+enum { ROUTE_MAX_PARAMETERS = 11 };
 
 typedef struct {
     const char *method, *path; /* `*` stands for one step of the path */

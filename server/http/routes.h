@@ -21,6 +21,7 @@ bool route_diffs(request *call);
 bool route_files(request *call);
 bool route_count_files(request *call);
 bool route_support(request *call);
+bool route_whole(request *call);
 bool route_axioms(request *call);
 
 /* route_reports.c and route_events.c */

@@ -1,30 +1,36 @@
-/* A request's body: a JSON object, or a multipart form whose files go into a bundle as they arrive.
- * A function here that returns false has answered the request. */
+/* A request's body: a JSON object or a multipart form. It is put aside as it arrives, and read once
+ * it is all there and the request has memory for it; so a slow client holds none.
+ * A function here that takes the request and returns false has answered it. */
 #ifndef SERVER_HTTP_UPLOAD_H
 #define SERVER_HTTP_UPLOAD_H
 
-#include "server/http/multipart.h"
+#include "common/spool.h"
 #include "server/http/request.h"
 
-#include <stdio.h>
-
 typedef struct upload {
+    bool is_form;
+    spool_buffer raw;
+    bundle_limits limits; /* of this attempt, which may be below the server's */
+    bool is_last_attempt;
     bundle *files;
-    json_t *object; /* the body, if it is JSON; its strings may hold NULs */
+    /* The body if it is JSON, with `files` emptied; its strings may hold NULs. */
+    json_t *object;
     json_t *fields; /* otherwise an array of [name, value], for the parts that are not files */
-    multipart *form;
-    byte_buffer content; /* of the JSON, or of the current part */
-    FILE *archive;       /* takes over from `content` in a large archive */
-    bool is_latin1;      /* in a field that does not name its character set */
-    size_t field_bytes;
 } upload;
 
 bool upload_begin(request *call);
 bool upload_feed(request *call, const char *data, size_t size);
-bool upload_end(request *call);
+
+/* Reads the body and calls the route. It may do both again if the route answers 413. */
+void upload_serve(request *call, bool (*handler)(request *call));
 void upload_discard(request *call);
 
 /* A JSON value's string, or NULL if it is no string or holds a NUL. */
 const char *upload_text(const json_t *value);
+
+/* For the readers of the two kinds of body, upload_form.c and upload_json.c. */
+bool upload_read_form(request *call, FILE *text);
+bool upload_read_json(request *call, FILE *text);
+bool upload_add_file(upload *body, const char *name, spool_buffer *content, error_info *err);
 
 #endif

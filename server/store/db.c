@@ -9,12 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ARRAY_COUNT_OFFSET = 12, MOST_ROUTINES = 32 };
+enum { ARRAY_COUNT_OFFSET = 12, MOST_ROUTINES = 32, LARGE_MESSAGE_BYTES = 2 << 20 };
 
-/* The statements that a connection has prepared, each under its index. */
+/* The statements that a connection has prepared, each under its index, and what db_has_grown says.
+ */
 typedef struct {
     size_t count;
     const char *sql[MOST_ROUTINES];
+    bool has_grown;
 } routines;
 
 static int own_routines(PGEventId event, void *details, void *unused)
@@ -182,6 +184,29 @@ static PGresult *run_routine(PGconn *db, routines *known, const char *sql, const
                           1);
 }
 
+static bool is_large_exchange(const db_params *params, const PGresult *rows)
+{
+    size_t sent = 0;
+    for (int i = 0; i < params->count; i++)
+        sent += params->formats[i] || !params->values[i] ? (size_t)params->lengths[i]
+                                                         : strlen(params->values[i]);
+    bool may_have_large_row = rows && PQresultMemorySize(rows) > LARGE_MESSAGE_BYTES;
+    for (int row = 0; may_have_large_row && row < PQntuples(rows); row++) {
+        size_t received = 0;
+        for (int column = 0; column < PQnfields(rows); column++)
+            received += db_bytes(rows, row, column).size;
+        if (received > LARGE_MESSAGE_BYTES)
+            return true;
+    }
+    return sent > LARGE_MESSAGE_BYTES;
+}
+
+bool db_has_grown(const PGconn *db)
+{
+    const routines *known = PQinstanceData(db, own_routines);
+    return known && known->has_grown;
+}
+
 PGresult *db_query(PGconn *db, const char *sql, const db_params *params, error_info *err)
 {
     static const db_params none;
@@ -190,10 +215,13 @@ PGresult *db_query(PGconn *db, const char *sql, const db_params *params, error_i
         error_no_memory(err);
         return NULL;
     }
-    routines *known = params->is_routine ? PQinstanceData(db, own_routines) : NULL;
-    PGresult *rows = known ? run_routine(db, known, sql, params)
-                           : PQexecParams(db, sql, params->count, NULL, params->values,
-                                          params->lengths, params->formats, 1);
+    routines *known = PQinstanceData(db, own_routines);
+    PGresult *rows = known && params->is_routine
+                         ? run_routine(db, known, sql, params)
+                         : PQexecParams(db, sql, params->count, NULL, params->values,
+                                        params->lengths, params->formats, 1);
+    if (known)
+        known->has_grown |= is_large_exchange(params, rows);
     return accept_rows(db, rows, err);
 }
 

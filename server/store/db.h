@@ -18,6 +18,9 @@ enum { DB_MAX_PARAMS = 20, DB_HASH_BYTES = 32 };
 /* `conninfo` is a URL or a keyword string, as libpq takes them. Close it with PQfinish. */
 PGconn *db_connect(const char *conninfo, error_info *err);
 
+/* libpq's buffers grow to the largest statement and row, and shrink only when it is closed. */
+bool db_has_grown(const PGconn *db);
+
 /* PostgreSQL's fixed numbers for its types. */
 typedef enum { DB_BOOL = 16, DB_BYTEA = 17, DB_INT8 = 20, DB_INT4 = 23, DB_TEXT = 25 } db_type;
 

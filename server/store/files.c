@@ -1,15 +1,16 @@
 #include "server/store/files.h"
 
 #include "common/task.h"
+#include "server/store/wholes.h"
 
 #include <inttypes.h>
 #include <jansson.h>
 #include <sodium.h>
 #include <stdlib.h>
 
-/* A page looks through at most so many tasks, and ends early once it has so many bytes. Filters on
- * two tables cost a lookup for each task, and so reach less far. */
-enum { REACH = 50000, SHORT_REACH = 5000, PAGE_BYTES = 16 << 20 };
+/* A page looks through at most so many tasks. Filters on two tables cost a lookup for each task,
+ * and so reach less far. */
+enum { REACH = 50000, SHORT_REACH = 5000 };
 
 #define JOB_SQL "(SELECT rows_of FROM jobs WHERE id = $1)"
 #define WINDOW_SQL                                                                                 \
@@ -46,25 +47,32 @@ enum { REACH = 50000, SHORT_REACH = 5000, PAGE_BYTES = 16 << 20 };
 #define OF_TASK " WHERE job = t.job AND position = t.position"
 
 /* Sizes come first, so that no body is read for a row that will not be sent. */
+#define PLAN_SQL(table, test)                                                                      \
+    "SELECT position, size, whole_size, CASE WHEN $13 THEN (SELECT (SELECT length(content)"        \
+    "   FROM sources WHERE hash = source) FROM tasks" SAME_TASK ") END"                            \
+    " FROM (" CHOOSE_SQL(table, test) ") p, LATERAL (SELECT sum(size) AS size,"                    \
+                                      "   sum(coalesce(whole_size, size)) AS whole_size FROM "     \
+                                      "(SELECT document FROM task_results" SAME_TASK               \
+                                      "   UNION ALL SELECT document FROM task_diffs" SAME_TASK     \
+                                      ") r" DOCUMENT_SQL ") sizes ORDER BY position"
+
 #define FILES_SQL(result, diff)                                                                    \
     "SELECT position, to_json(file)::text, EXISTS (SELECT FROM task_results" OF_TASK " OFFSET 0)," \
     "   (SELECT string_agg(" result                                                                \
     ", ',' ORDER BY ordinal) FROM task_results r" DOCUMENT_SQL OF_TASK "),"                        \
     "   (SELECT string_agg(" diff ", ',' ORDER BY ordinal) FROM task_diffs x" OF_TASK "),"         \
-    "   CASE WHEN $4 THEN (SELECT content FROM sources WHERE hash = source) END, archive,"         \
+    "   CASE WHEN $3 THEN (SELECT content FROM sources WHERE hash = source) END, archive,"         \
     "   (SELECT coalesce(findings[1], 'no_kernel') FROM task_results" OF_TASK                      \
     "    AND ordinal = 0 AND status = 'skipped')"                                                  \
-    " FROM (SELECT *, sum(size) OVER (ORDER BY position) - size AS before FROM (SELECT t.*,"       \
-    "     (SELECT coalesce(sum(size), 0) FROM task_results" DOCUMENT_SQL OF_TASK ")"               \
-    "     + CASE WHEN $4 THEN (SELECT length(content) FROM sources WHERE hash = source) ELSE 0 "   \
-    "END AS size"                                                                                  \
-    "   FROM unnest($2::int4[]) p (position), LATERAL (SELECT * FROM tasks" SAME_TASK              \
-    " OFFSET 0) t OFFSET 0) sized) t"                                                              \
-    " WHERE before < $3 ORDER BY position"
+    " FROM (SELECT t.* FROM unnest($2::int4[]) p (position),"                                      \
+    "   LATERAL (SELECT * FROM tasks" SAME_TASK " OFFSET 0) t) t ORDER BY position"
 
-static const char whole_sql[] =
-    FILES_SQL("left(body::text, -1) || ',\"cached\":' || " CACHED_SQL " || '}'",
-              "(SELECT body::text FROM documents WHERE hash = x.document)");
+#define DOCUMENTS_SQL(text)                                                                        \
+    FILES_SQL("left(" text ", -1) || ',\"cached\":' || " CACHED_SQL " || '}'",                     \
+              "(SELECT " text " FROM documents WHERE hash = x.document)")
+
+static const char whole_sql[] = DOCUMENTS_SQL(WHOLE_OR_BODY_SQL);
+static const char abridged_sql[] = DOCUMENTS_SQL("body::text");
 
 static const char brief_sql[] =
     FILES_SQL("(SELECT json_build_object('name', name, 'model', r.model, 'status', r.status, "
@@ -76,23 +84,31 @@ static const char brief_sql[] =
 
 enum { POSITION, FILE_NAME, IS_DONE, RESULTS, DIFFS, CONTENT, ARCHIVE, SKIPPED };
 
+static int append_text(const char *text, size_t size, void *out)
+{
+    bytes_add(out, text, size);
+    return 0;
+}
+
 /* As in an upload. */
 static void write_content(byte_buffer *out, byte_span content)
 {
-    bool is_text = bytes_are_text(content);
-    size_t room = sodium_base64_ENCODED_LEN(content.size, sodium_base64_VARIANT_ORIGINAL);
-    json_t *text = is_text ? json_stringn_nocheck(content.data, content.size) : NULL;
-    char *written = is_text ? json_dumps(text, JSON_ENCODE_ANY) : malloc(room);
-    if (written && !is_text)
-        sodium_bin2base64(written, room, (const uint8_t *)content.data, content.size,
+    if (bytes_are_text(content)) {
+        bytes_add_text(out, ",\"content\":");
+        json_t *text = json_stringn_nocheck(content.data, content.size);
+        out->failed |= json_dump_callback(text, append_text, out, JSON_ENCODE_ANY) != 0;
+        json_decref(text);
+        return;
+    }
+    bytes_add_text(out, ",\"encoding\":\"base64\",\"content\":\"");
+    size_t size = sodium_base64_ENCODED_LEN(content.size, sodium_base64_VARIANT_ORIGINAL);
+    char *room = bytes_reserve(out, size);
+    if (room) {
+        sodium_bin2base64(room, size, (const uint8_t *)content.data, content.size,
                           sodium_base64_VARIANT_ORIGINAL);
-    out->failed |= !written;
-    if (written)
-        bytes_add_format(
-            out, is_text ? ",\"content\":%s" : ",\"encoding\":\"base64\",\"content\":\"%s\"",
-            written);
-    free(written);
-    json_decref(text);
+        out->size += size - 1;
+    }
+    bytes_add_text(out, "\"");
 }
 
 static void write_task(byte_buffer *out, byte_span stored)
@@ -164,28 +180,44 @@ static PGresult *choose(PGconn *db, const files_request *request, error_info *er
     bind_filters(&params, request);
     db_bind_text(&params, request->unlike);
     db_bind_integer(&params, request->takes_unchecked);
+    db_bind_integer(&params, request->detail == DETAIL_SOURCES);
     if (request->search || request->takes_unchecked ||
         !(tests_results(request) || tests_diffs(request)))
-        return db_query(db, CHOOSE_SQL("tasks", NAME_TEST), &params, err);
+        return db_query(db, PLAN_SQL("tasks", NAME_TEST), &params, err);
     return db_query(db,
-                    tests_diffs(request) ? CHOOSE_SQL("task_diffs", DIFF_TEST)
-                                         : CHOOSE_SQL("task_results", RESULT_TEST),
+                    tests_diffs(request) ? PLAN_SQL("task_diffs", DIFF_TEST)
+                                         : PLAN_SQL("task_results", RESULT_TEST),
                     &params, err);
 }
 
-static PGresult *fetch(PGconn *db, const files_request *request, const PGresult *chosen,
+bool files_plan(PGconn *db, const files_request *request, page_plan *plan, error_info *err)
+{
+    *plan = (page_plan){choose(db, request, err)};
+    for (int row = 0; row < PQntuples(plan->rows) && row < request->limit; row++) {
+        page_entry entry = {(size_t)db_integer(plan->rows, row, 1),
+                            (size_t)db_integer(plan->rows, row, 2),
+                            (size_t)db_integer(plan->rows, row, 3)};
+        /* A brief entry is a small part of its documents. */
+        if (request->detail == DETAIL_BRIEF)
+            entry.wholes = entry.documents /= 4;
+        if (!page_plan_add(plan, request->is_abridged, entry))
+            break;
+    }
+    return plan->rows != NULL;
+}
+
+static PGresult *fetch(PGconn *db, const files_request *request, const page_plan *plan,
                        error_info *err)
 {
     db_array positions = {.type = DB_INT4};
-    for (int row = 0; row < PQntuples(chosen) && row < request->limit; row++)
-        db_array_add_integer(&positions, db_integer(chosen, row, 0));
+    for (int row = 0; row < plan->count; row++)
+        db_array_add_integer(&positions, db_integer(plan->rows, row, 0));
     db_params params = {0};
     db_bind_text(&params, request->job);
     db_bind_arrays(&params, &positions, 1);
-    db_bind_integer(&params, PAGE_BYTES);
     db_bind_integer(&params, request->detail == DETAIL_SOURCES);
-    PGresult *rows =
-        db_query(db, request->detail == DETAIL_BRIEF ? brief_sql : whole_sql, &params, err);
+    const char *sql = request->is_abridged ? abridged_sql : whole_sql;
+    PGresult *rows = db_query(db, request->detail == DETAIL_BRIEF ? brief_sql : sql, &params, err);
     db_arrays_clear(&positions, 1);
     return rows;
 }
@@ -207,19 +239,19 @@ static bool write_next(PGconn *db, const files_request *request, int64_t last, b
     return !out->failed || error_no_memory(err);
 }
 
-bool files_read(PGconn *db, const files_request *request, byte_buffer *out, error_info *err)
+bool files_read(PGconn *db, const files_request *request, const page_plan *plan, byte_buffer *out,
+                error_info *err)
 {
-    PGresult *chosen = choose(db, request, err);
-    PGresult *rows = chosen ? fetch(db, request, chosen, err) : NULL;
+    PGresult *rows = fetch(db, request, plan, err);
     int count = PQntuples(rows);
     bytes_add_text(out, "{\"files\":[");
     for (int row = 0; row < count; row++)
         write_file(rows, row, request->detail, out);
-    int64_t last = count > 0 && count < PQntuples(chosen) ? db_integer(rows, count - 1, POSITION)
-                                                          : request->after + reach_of(request);
+    int64_t last = count > 0 && count < PQntuples(plan->rows)
+                       ? db_integer(rows, count - 1, POSITION)
+                       : request->after + reach_of(request);
     bool ok = rows && write_next(db, request, last, out, err);
     PQclear(rows);
-    PQclear(chosen);
     return ok;
 }
 
@@ -265,6 +297,20 @@ static PGresult *query_job(PGconn *db, const char *sql, const char *job, error_i
     db_params params = {0};
     db_bind_text(&params, job);
     return db_query(db, sql, &params, err);
+}
+
+bool files_weigh_support(PGconn *db, const char *job, size_t *bytes, error_info *err)
+{
+    PGresult *rows = query_job(
+        db,
+        "SELECT sum(256 + length(name) + (SELECT length(content) FROM sources WHERE hash = source))"
+        " FROM support_files WHERE job = (SELECT number FROM jobs WHERE id = $1)",
+        job, err);
+    if (!rows)
+        return false;
+    *bytes = (size_t)db_integer(rows, 0, 0);
+    PQclear(rows);
+    return true;
 }
 
 bool files_read_support(PGconn *db, const char *job, byte_buffer *out, error_info *err)

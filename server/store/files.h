@@ -3,7 +3,7 @@
 #ifndef SERVER_STORE_FILES_H
 #define SERVER_STORE_FILES_H
 
-#include "server/store/db.h"
+#include "server/store/pages.h"
 
 typedef enum {
     DETAIL_BRIEF,   /* of each result and diff, only what a matrix shows */
@@ -21,16 +21,21 @@ typedef struct {
     const char *search;   /* a part of the file's name */
     const char *unlike;   /* a job; a file is left out if that job has exactly its results */
     bool takes_unchecked; /* a file with no results yet passes `status` and `model` */
+    bool is_abridged;
 } files_request;
 
-/* Appends {"files": [...], "next": cursor or null} to `out`. */
-bool files_read(PGconn *db, const files_request *request, byte_buffer *out, error_info *err);
+bool files_plan(PGconn *db, const files_request *request, page_plan *plan, error_info *err);
+
+/* Appends {"files": [...], "next": cursor or null} to `out`, with marks as in pages_read. */
+bool files_read(PGconn *db, const files_request *request, const page_plan *plan, byte_buffer *out,
+                error_info *err);
 
 /* Appends {"total", "before", "previous"}, as jobs_count gives them. It reads the whole job. */
 bool files_count(PGconn *db, const files_request *request, byte_buffer *out, error_info *err);
 
 /* Appends {"files": [...]}, with the job's own models and its headers. */
 bool files_read_support(PGconn *db, const char *job, byte_buffer *out, error_info *err);
+bool files_weigh_support(PGconn *db, const char *job, size_t *bytes, error_info *err);
 
 /* Appends {"axioms": [{"axiom", "differences"}]}, the most frequent first. */
 bool files_count_axioms(PGconn *db, const char *job, byte_buffer *out, error_info *err);

@@ -7,14 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BYTES_BETWEEN_UNLOADS = 8 << 20 };
-
 const source_text *fingerprints_file(const fingerprints *job, size_t index)
 {
-    if (index >= job->first_header)
-        return &job->headers.items[index - job->first_header].source;
-    return index < job->input_count ? &bundle_input_at(job->request->inputs, index)->source
-                                    : &job->request->setup.files.items[index - job->input_count];
+    if (index < job->input_count)
+        return &bundle_input_at(job->request->inputs, index)->source;
+    const source_text *file = index < job->first_header
+                                  ? &job->request->setup.files.items[index - job->input_count]
+                                  : &job->headers.items[index - job->first_header].source;
+    bundle_note_read(job->request->inputs, file->size);
+    return file;
 }
 
 /* With its NUL, so that no two sequences of fields give the same bytes. */
@@ -125,14 +126,9 @@ static hash hash_source(const source_text *file, const char *team)
 
 static void hash_sources(fingerprints *job)
 {
-    for (size_t i = 0, loaded = 0; i < job->file_count; i++) {
+    for (size_t i = 0; i < job->file_count; i++) {
         const source_text *file = fingerprints_file(job, i);
         job->sources[i] = hash_source(file, job->request->owner->team);
-        loaded += file->size;
-        if (loaded > BYTES_BETWEEN_UNLOADS) {
-            bundle_unload(job->request->inputs);
-            loaded = 0;
-        }
     }
 }
 

@@ -204,6 +204,21 @@ json_t *jobs_count(PGconn *db, const job_filter *filter, error_info *err)
     return counts;
 }
 
+bool jobs_weigh(PGconn *db, const job_filter *filter, size_t *bytes, error_info *err)
+{
+    PGresult *rows =
+        query_matching(db,
+                       "SELECT sum(1500 + length(labels::text) + length(options::text)) FROM"
+                       " (SELECT labels, options FROM jobs WHERE number < $1 AND " FILTER_SQL
+                       "  ORDER BY number DESC LIMIT $4 + 1) page",
+                       filter, err);
+    if (!rows)
+        return false;
+    *bytes = (size_t)db_integer(rows, 0, 0);
+    PQclear(rows);
+    return true;
+}
+
 json_t *jobs_list(PGconn *db, const job_filter *filter, error_info *err)
 {
     PGresult *rows =

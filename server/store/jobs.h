@@ -45,6 +45,9 @@ typedef struct {
     const char *search; /* whole labels, and parts of its id, models, owner and so on; or NULL */
 } job_filter;
 
+/* At most how many bytes the page of jobs has. */
+bool jobs_weigh(PGconn *db, const job_filter *filter, size_t *bytes, error_info *err);
+
 /* Gives {"jobs": [...], "next": cursor or null}, the newest first. */
 json_t *jobs_list(PGconn *db, const job_filter *filter, error_info *err);
 

@@ -35,6 +35,18 @@ static PGresult *query_by_name(PGconn *db, const char *sql, const char *team, co
     return db_query(db, sql, &params, err);
 }
 
+bool library_weigh(PGconn *db, const char *team, const char *name, size_t *bytes, error_info *err)
+{
+    PGresult *rows = query_by_name(
+        db, "SELECT sum(octet_length(content)) FROM models WHERE team = $1 AND name = $2", team,
+        name, err);
+    if (!rows)
+        return false;
+    *bytes = (size_t)db_integer(rows, 0, 0);
+    PQclear(rows);
+    return true;
+}
+
 bool library_get(PGconn *db, const char *team, const char *name, json_t **model, error_info *err)
 {
     PGresult *rows =

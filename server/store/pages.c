@@ -1,10 +1,10 @@
 #include "server/store/pages.h"
 
+#include "server/store/wholes.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-
-enum { PAGE_BYTES = 16 << 20 };
 
 /* The tasks that one page looks through, so that a filter which matches little takes no longer in a
  * larger job. */
@@ -12,19 +12,16 @@ enum { PAGE_BYTES = 16 << 20 };
 #define AS_TEXT(number) #number
 #define REACH_SQL(tasks) " AND position <= $2::int4 + " AS_TEXT(tasks) "::int8"
 
-/* One row more than the limit tells whether there is a next page. A page also ends early, at the
- * first row without a body, once it has PAGE_BYTES. */
+/* One row more than the limit tells whether there is a next page. */
 #define PAGE_SQL(table, cached, filter)                                                            \
-    "SELECT position, ordinal, cached, CASE WHEN sum(size) OVER w - size < $8"                     \
-    "   AND row_number() OVER w <= $4 THEN body END"                                               \
+    "SELECT position, ordinal, cached, document, size, coalesce(whole_size, size)"                 \
     " FROM (SELECT position, ordinal, document, " cached " AS cached FROM " table                  \
-    "   WHERE job = $1 AND (position, ordinal) > ($2::int4, $3::int4)" REACH_SQL(                  \
-        PAGE_REACH) " AND " filter "   ORDER BY position, ordinal LIMIT $4 + 1) page,"             \
-                    "   LATERAL (SELECT size, body FROM documents WHERE hash = document OFFSET "   \
-                    "0) d"                                                                         \
-                    " WINDOW w AS (ORDER BY position, ordinal) ORDER BY position, ordinal"
+    "   WHERE job = $1 AND (position, ordinal) > ($2::int4, $3::int4) AND " filter                 \
+    REACH_SQL(PAGE_REACH) "   ORDER BY position, ordinal LIMIT $4 + 1) page,"                      \
+                          " LATERAL (SELECT * FROM documents WHERE hash = document OFFSET 0) d"    \
+                          " ORDER BY position, ordinal"
 
-static const char results_sql[] = PAGE_SQL("task_results", "cached OR $9",
+static const char results_sql[] = PAGE_SQL("task_results", "cached OR $8",
                                            "document IS NOT NULL AND ($5::text IS NULL OR status = "
                                            "$5) AND ($6::text IS NULL OR model = $6)"
                                            " AND ($7::text IS NULL OR $7 = ANY (findings))");
@@ -33,9 +30,27 @@ static const char diffs_sql[] =
     PAGE_SQL("task_diffs", "false",
              "($5::text IS NULL OR $5 = ANY (statuses)) AND ($6::text IS NULL OR $6 = ANY (models))"
              " AND ($7::text IS NULL OR $7 = ANY (findings))"
-             " AND ($9::text IS NULL OR coalesce(same::text, 'null') = $9)");
+             " AND ($8::text IS NULL OR coalesce(same::text, 'null') = $8)");
 
-enum { POSITION, ORDINAL, CACHED, BODY };
+static const char bodies_sql[] =
+    "SELECT CASE WHEN $2 THEN body::text ELSE " WHOLE_OR_BODY_SQL " END"
+    " FROM unnest($1::bytea[]) WITH ORDINALITY AS page (document, n),"
+    " LATERAL (SELECT * FROM documents WHERE hash = document OFFSET 0) d ORDER BY n";
+
+enum { PAGE_BYTES = 16 << 20, ABRIDGED_PAGE_BYTES = 1 << 20 };
+enum { POSITION, ORDINAL, CACHED, DOCUMENT, SIZE, WHOLE_SIZE };
+
+bool page_plan_add(page_plan *plan, bool is_abridged, page_entry entry)
+{
+    size_t sent = entry.sources + (is_abridged ? entry.documents : entry.wholes);
+    if (plan->count > 0 && plan->sent + sent > (is_abridged ? ABRIDGED_PAGE_BYTES : PAGE_BYTES))
+        return false;
+    plan->count++;
+    plan->sent += sent;
+    plan->documents += entry.documents;
+    plan->sources += entry.sources;
+    return true;
+}
 
 /* Returns what follows the number, or NULL if there is none. */
 static const char *read_index(const char *text, int64_t *index)
@@ -52,39 +67,33 @@ bool pages_set_cursor(page_request *request, const char *text)
     return rest && *rest == '\0';
 }
 
-static void write_row(const PGresult *rows, int row, page_kind kind, byte_buffer *out)
-{
-    byte_span body = db_bytes(rows, row, BODY);
-    bytes_add_text(out, row > 0 ? ",\n" : "\n");
-    bytes_add(out, body.data, body.size - 1); /* all but its closing brace */
-    if (kind == PAGE_RESULTS)
-        bytes_add_text(out,
-                       db_integer(rows, row, CACHED) ? ",\"cached\":true" : ",\"cached\":false");
-    bytes_add_text(out, "}");
-}
-
-static void write_page(const PGresult *rows, const page_request *request, int64_t tasks,
+static void write_page(const page_request *request, const page_plan *plan, const PGresult *bodies,
                        byte_buffer *out)
 {
-    page_kind kind = request->kind;
-    bytes_add_text(out, kind == PAGE_RESULTS ? "{\"results\":[" : "{\"diffs\":[");
-    int row = 0;
-    for (; row < PQntuples(rows) && !PQgetisnull(rows, row, BODY); row++)
-        write_row(rows, row, kind, out);
+    const PGresult *rows = plan->rows;
+    bytes_add_text(out, request->kind == PAGE_RESULTS ? "{\"results\":[" : "{\"diffs\":[");
+    for (int row = 0; row < plan->count; row++) {
+        byte_span body = db_bytes(bodies, row, 0);
+        bytes_add_text(out, row > 0 ? ",\n" : "\n");
+        bytes_add(out, body.data, body.size - 1); /* all but its closing brace */
+        if (request->kind == PAGE_RESULTS)
+            bytes_add_text(out, db_integer(rows, row, CACHED) ? ",\"cached\":true"
+                                                              : ",\"cached\":false");
+        bytes_add_text(out, "}");
+    }
     char next[64] = "null";
-    if (row < PQntuples(rows))
+    if (plan->count < PQntuples(rows))
         snprintf(next, sizeof next, "\"%" PRId64 ".%" PRId64 "\"",
-                 db_integer(rows, row - 1, POSITION), db_integer(rows, row - 1, ORDINAL));
-    else if (request->after_position + PAGE_REACH + 1 < tasks)
+                 db_integer(rows, plan->count - 1, POSITION),
+                 db_integer(rows, plan->count - 1, ORDINAL));
+    else if (request->after_position + PAGE_REACH + 1 < plan->tasks)
         snprintf(next, sizeof next, "\"%" PRId64 ".%d\"", request->after_position + PAGE_REACH,
                  INT32_MAX);
-    bytes_add_text(out, "],\"next\":");
-    bytes_add_text(out, next);
-    bytes_add_text(out, "}\n");
+    bytes_add_format(out, "],\"next\":%s}\n", next);
 }
 
-static bool read_page(PGconn *db, const page_request *request, const PGresult *job,
-                      byte_buffer *out, error_info *err)
+static bool choose(PGconn *db, const page_request *request, const PGresult *job, page_plan *plan,
+                   error_info *err)
 {
     db_params params = {0};
     db_bind_integer(&params, db_integer(job, 0, 0));
@@ -94,29 +103,48 @@ static bool read_page(PGconn *db, const page_request *request, const PGresult *j
     db_bind_text(&params, request->status);
     db_bind_text(&params, request->model);
     db_bind_text(&params, request->finding);
-    db_bind_integer(&params, PAGE_BYTES);
     if (request->kind == PAGE_DIFFS)
         db_bind_text(&params, request->same);
     else
         db_bind_integer(&params, db_integer(job, 0, 1));
-    PGresult *rows =
+    plan->tasks = db_integer(job, 0, 2);
+    plan->rows =
         db_query(db, request->kind == PAGE_RESULTS ? results_sql : diffs_sql, &params, err);
-    if (!rows)
-        return false;
-    write_page(rows, request, db_integer(job, 0, 2), out);
-    PQclear(rows);
-    return !out->failed || error_no_memory(err);
+    for (int row = 0; row < PQntuples(plan->rows) && row < request->limit; row++)
+        if (!page_plan_add(plan, request->is_abridged,
+                           (page_entry){(size_t)db_integer(plan->rows, row, SIZE),
+                                        (size_t)db_integer(plan->rows, row, WHOLE_SIZE)}))
+            break;
+    return plan->rows != NULL;
 }
 
-bool pages_read(PGconn *db, const page_request *request, byte_buffer *out, bool *found,
-                error_info *err)
+bool pages_plan(PGconn *db, const page_request *request, page_plan *plan, error_info *err)
 {
+    *plan = (page_plan){0};
     db_params params = {0};
     db_bind_text(&params, request->job);
     PGresult *job = db_query(db, "SELECT rows_of, rows_of <> number, tasks FROM jobs WHERE id = $1",
                              &params, err);
-    *found = PQntuples(job) > 0;
-    bool ok = *found ? read_page(db, request, job, out, err) : job != NULL;
+    bool ok = PQntuples(job) > 0 ? choose(db, request, job, plan, err) : job != NULL;
     PQclear(job);
     return ok;
+}
+
+bool pages_read(PGconn *db, const page_request *request, const page_plan *plan, byte_buffer *out,
+                error_info *err)
+{
+    db_array documents = {.type = DB_BYTEA};
+    for (int row = 0; row < plan->count; row++)
+        db_array_add(&documents, db_bytes(plan->rows, row, DOCUMENT).data, DB_HASH_BYTES);
+    db_params params = {.is_routine = true};
+    db_bind_arrays(&params, &documents, 1);
+    db_bind_integer(&params, request->is_abridged);
+    PGresult *bodies = db_query(db, bodies_sql, &params, err);
+    db_arrays_clear(&documents, 1);
+    bool ok = bodies && (PQntuples(bodies) == plan->count ||
+                         error_set(err, ERROR_SYSTEM, NO_POS, "the job was deleted meanwhile"));
+    if (ok)
+        write_page(request, plan, bodies, out);
+    PQclear(bodies);
+    return ok && (!out->failed || error_no_memory(err));
 }

@@ -4,6 +4,23 @@
 
 #include "server/store/db.h"
 
+/* What a page will hold, which is known before any of it is read. Free `rows` with PQclear. */
+typedef struct {
+    PGresult *rows; /* the first `count` are its entries */
+    int count;
+    size_t documents, sources; /* the bytes that reading it brings into memory */
+    size_t sent;
+    int64_t tasks; /* of the job */
+} page_plan;
+
+/* The bytes of one entry: its JSON as it is stored and whole, and its file's content. */
+typedef struct {
+    size_t documents, wholes, sources;
+} page_entry;
+
+/* False if the page is full. */
+bool page_plan_add(page_plan *plan, bool is_abridged, page_entry entry);
+
 typedef enum { PAGE_RESULTS, PAGE_DIFFS } page_kind;
 
 typedef struct {
@@ -14,13 +31,17 @@ typedef struct {
     /* Each is NULL for any. A diff matches if either side does. */
     const char *status, *model, *finding;
     const char *same; /* of a diff: "true", "false" or "null" */
+    bool is_abridged;
 } page_request;
 
 /* False if `text` is not a cursor that a page gave. */
 bool pages_set_cursor(page_request *request, const char *text);
 
-/* Appends the page's JSON to `out`, unless there is no such job. */
-bool pages_read(PGconn *db, const page_request *request, byte_buffer *out, bool *found,
+/* The plan has no `rows` if there is no such job. */
+bool pages_plan(PGconn *db, const page_request *request, page_plan *plan, error_info *err);
+
+/* Appends the page's JSON to `out`. Unless it is abridged, it has a mark for each whole text. */
+bool pages_read(PGconn *db, const page_request *request, const page_plan *plan, byte_buffer *out,
                 error_info *err);
 
 #endif

@@ -95,6 +95,10 @@ PGconn *pool_take(pool *connections, error_info *err)
 
 void pool_give(pool *connections, PGconn *db)
 {
-    if (db)
-        push(connections, db);
+    if (!db)
+        return;
+    bool is_kept = !db_has_grown(db);
+    if (!is_kept)
+        PQfinish(db);
+    push(connections, is_kept ? db : NULL);
 }

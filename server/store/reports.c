@@ -1,6 +1,7 @@
 #include "server/store/reports.h"
 
 #include "server/store/tally.h"
+#include "server/store/wholes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -120,8 +121,17 @@ static PGresult *claim(PGconn *db, const wire_report *reports, size_t count,
     return rows;
 }
 
-static bool store_claimed(PGconn *db, const wire_report *reports, const PGresult *claimed,
-                          const wire_sync *worker, error_info *err)
+static bool count_wholes(PGconn *db, uint64_t job, int64_t bytes, error_info *err)
+{
+    db_params params = {0};
+    db_bind_integer(&params, (int64_t)job);
+    db_bind_integer(&params, bytes);
+    return bytes == 0 ||
+           db_execute(db, "UPDATE jobs SET bytes = bytes + $2 WHERE number = $1", &params, err);
+}
+
+static bool store_claimed(PGconn *db, wire_report *reports, const PGresult *claimed,
+                          const wire_sync *worker, arena *mem, error_info *err)
 {
     db_array addresses = {.type = DB_TEXT};
     db_array columns[COLUMN_COUNT];
@@ -130,9 +140,15 @@ static bool store_claimed(PGconn *db, const wire_report *reports, const PGresult
     const wire_report *previous = NULL;
     int64_t microseconds = 0;
     bool are_reusable = true;
-    for (int row = 0; row < PQntuples(claimed); row++) {
-        const wire_report *report = &reports[db_integer(claimed, row, 0)];
+    int64_t whole_bytes = 0;
+    bool ok = true;
+    for (int row = 0; ok && row < PQntuples(claimed); row++) {
+        wire_report *report = &reports[db_integer(claimed, row, 0)];
         if (previous && previous->lease.position == report->lease.position)
+            continue;
+        bool is_whole = false;
+        ok = wholes_store(db, report, mem, &is_whole, &whole_bytes, err);
+        if (!ok || !is_whole)
             continue;
         add_rows(columns, report, db_bytes(claimed, row, 1));
         db_array_add_text(&addresses, db_text(claimed, row, 2));
@@ -147,14 +163,15 @@ static bool store_claimed(PGconn *db, const wire_report *reports, const PGresult
     db_bind_integer(&params, microseconds);
     db_bind_integer(&params, are_reusable);
     bind_tools(&params, worker);
-    bool ok = !previous || db_execute(db, store_sql, &params, err);
+    ok = ok && (!previous || db_execute(db, store_sql, &params, err)) &&
+         count_wholes(db, reports->lease.job, whole_bytes, err);
     db_arrays_clear(&addresses, 1);
     db_arrays_clear(columns, COLUMN_COUNT);
     return ok;
 }
 
-static bool store_for_job(PGconn *db, const wire_report *reports, size_t count,
-                          const wire_sync *worker, error_info *err)
+static bool store_for_job(PGconn *db, wire_report *reports, size_t count, const wire_sync *worker,
+                          arena *mem, error_info *err)
 {
     /* The broker's other writes can be lost without harm, and do not wait for the disk. */
     if (!db_script(db, "BEGIN; SET LOCAL synchronous_commit TO DEFAULT", err))
@@ -167,7 +184,7 @@ static bool store_for_job(PGconn *db, const wire_report *reports, size_t count,
         ")",
         &params, err);
     PGresult *claimed = locked ? claim(db, reports, count, worker, err) : NULL;
-    bool ok = claimed && store_claimed(db, reports, claimed, worker, err);
+    bool ok = claimed && store_claimed(db, reports, claimed, worker, mem, err);
     PQclear(claimed);
     return db_end_transaction(db, ok, err);
 }
@@ -179,14 +196,14 @@ static int compare_reports(const void *left, const void *right)
 }
 
 bool reports_store(PGconn *db, wire_report *reports, size_t count, const wire_sync *worker,
-                   error_info *err)
+                   arena *mem, error_info *err)
 {
     if (count > 1)
         qsort(reports, count, sizeof *reports, compare_reports);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && reports[end].lease.job == reports[first].lease.job)
             end++;
-        if (!store_for_job(db, reports + first, end - first, worker, err))
+        if (!store_for_job(db, reports + first, end - first, worker, mem, err))
             return false;
     }
     return true;

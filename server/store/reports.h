@@ -8,8 +8,8 @@
 #include "server/store/db.h"
 
 /* Sorts `reports`. `worker` is the checker that made them. On success each one is either on disk or
- * not wanted. */
+ * not wanted, or else has lost parts, so that its task runs again. `mem` is for scratch. */
 bool reports_store(PGconn *db, wire_report *reports, size_t count, const wire_sync *worker,
-                   error_info *err);
+                   arena *mem, error_info *err);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { BATCH_ROWS = 5000, BATCH_BYTES = 8 << 20 };
+enum { BATCH_ROWS = 5000, BATCH_BYTES = 1 << 20 };
 enum { BYTES_OF_A_TASKS_ROWS = 512 }; /* roughly, with their indexes */
 
 typedef struct {
@@ -39,10 +39,8 @@ static bool store_sources(const submission *job, size_t first, size_t end)
         const source_text *file = fingerprints_file(&job->known, i);
         db_array_add(&columns[0], job->known.sources[i].bytes, DB_HASH_BYTES);
         db_array_add(&columns[1], file->size > 0 ? file->text : "", file->size);
-        if (columns[1].count == BATCH_ROWS || columns[1].bytes.size > BATCH_BYTES || i + 1 == end) {
+        if (columns[1].count == BATCH_ROWS || columns[1].bytes.size > BATCH_BYTES || i + 1 == end)
             ok = run_batch(job, sql, (db_params){0}, columns, 2);
-            bundle_unload(job->request->inputs);
-        }
     }
     return ok;
 }

@@ -25,6 +25,7 @@ from typing import TypeVar
 from bench.kernels import KernelExperiments
 from bench.litmus import LitmusExperiments
 from bench.measure import BenchmarkError
+from bench.memory import MemoryExperiments
 from bench.programs import GenMC, Herd, Oclgrind, Phasecheck
 from bench.report import Report
 from bench.research import ResearchExperiments
@@ -55,6 +56,7 @@ def workloads(report: Report) -> Workloads:
     research = ResearchExperiments(phasecheck, report)
     stack = StackExperiments(phasecheck, litmus.corpus, report)
     service = StressExperiments(folder, report)
+    memory = MemoryExperiments(folder, report, litmus.corpus)
     return {
         "sweep": litmus.sweep,
         **dict.fromkeys(["sb-10", "readers-12", "cowr-4"], litmus.beside_herd),
@@ -72,6 +74,11 @@ def workloads(report: Report) -> Workloads:
         "coordinator": service.coordinator,
         "crowd": service.crowd,
         "failover": service.failover,
+        "memory-outcomes": memory.outcomes,
+        "memory-suites": memory.suites,
+        "memory-workers": memory.workers,
+        "memory-bodies": memory.bodies,
+        "memory-files": memory.many_files,
     }
 
 

@@ -1,4 +1,5 @@
 /* Results as a client or a baseline reads them back, through every format. */
+#include "common/abridged.h"
 #include "common/baseline.h"
 #include "common/reporter.h"
 #include "tests/fuzz/harness.h"
@@ -17,15 +18,27 @@ static void write_as(report_format format, const file_report *report, baseline *
     fclose(sink);
 }
 
+/* The input serves as each whole text too. */
+static FILE *open_input(void *context, const result_whole *whole, error_info *err)
+{
+    (void)whole;
+    (void)err;
+    const byte_span *input = context;
+    return fmemopen((void *)input->data, input->size, "r");
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     error_info err;
     arena *mem = arena_create(NULL);
     baseline *base = baseline_create(models_is_built_in, mem);
-    baseline_read(base, &(source_text){"base.json", (const char *)data, size}, &err);
+    FILE *text = fmemopen((void *)data, size, "r");
+    baseline_read(base, text, "base.json", &err);
+    fclose(text);
     json_t *object = json_loadb((const char *)data, size, 0, NULL);
     file_report report;
-    if (object && result_file_from_json(&report, object, mem))
+    whole_source wholes = {&(byte_span){(const char *)data, size}, open_input};
+    if (object && result_file_from_json(&report, object, &wholes, mem))
         for (report_format format = 0; format < FORMAT_COUNT; format++)
             write_as(format, &report, base);
     json_decref(object);

@@ -36,6 +36,15 @@ HAND_WRITTEN = [
 ]
 
 
+JSON_TEXTS = [
+    r'"a\n\"\\\/\u0000\u00e9\ud83d\ude00 é😀"',
+    '{"a": [1, -2.5e3, true, null, {}, []], "b, c": {"d": "e: f"}}',
+    '[{"state":{"0:r0":0,"x":-1},"executions":1,"satisfies":false},'
+    ' {"state": {"0:r0": 1, "x": 20}, "executions": 3, "satisfies": true},'
+    '{"state":{"0:r0":2,"x":9223372036854775807},"executions":1,"satisfies":false}]',
+]
+
+
 def own_files(pattern: str) -> list[Path]:
     return [path for top in ("docs", "tests", "worker") for path in (ROOT / top).rglob(pattern)]
 
@@ -71,6 +80,8 @@ def messages() -> Iterator[bytes]:
     lease = bytes(wire.LEASE_BYTES)
     yield wire.sync_message(1, [lease], [wire.report(lease, "name")])
     yield wire.report(lease, "name")[4:]
+    yield wire.abridged_report(lease, b'{"a":1}', 7)[4:] + b'{"a":2}'
+    yield wire.part(lease, 0, b"{}")[4:]
     yield from (wire.header(kind) + bytes(48) for kind in range(8))
 
 
@@ -90,6 +101,7 @@ def main(folder: Path) -> None:
         "spirv": list(modules()),
         "directives": [text.encode() for text in DIRECTIVES],
         "results": list(reports(folder.parent / "bin/phasecheck")),
+        "json": [text.encode() for text in JSON_TEXTS],
         "project": [text.encode() for text in HAND_WRITTEN],
         "wire": list(messages()),
         "bundle": list(archives()),

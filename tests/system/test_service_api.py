@@ -348,7 +348,8 @@ def test_limits_are_named_when_they_refuse(lab, database):
     assert "max-files" in server.upload(many).problem(413)
     bomb = tar_gz(dict.fromkeys(list(many)[:5], " " * mib))
     assert "max-unpacked-mib" in server.upload({"bomb.tgz": bomb}).problem(413)
-    assert "max-files" in server.request("POST", "/v1/jobs", {"files": [[]] * 20000}).problem(413)
+    many = {"files": [{"name": "a.litmus", "content": ""}] * 20000}
+    assert "max-files" in server.request("POST", "/v1/jobs", many).problem(413)
     declared = FORM_TYPE | {"Content-Length": str(1 << 40)}
     assert "max-upload-mib" in server.request("POST", "/v1/jobs", None, declared).problem(413)
     chunks = iter([form({"big.litmus": " " * (4 * mib)}, {})])

@@ -9,6 +9,7 @@ import jsonschema
 import pytest
 
 from cli_samples import BROKEN, LOOPING, PASSING, RACY, STORE_BUFFERING, readers
+from large_inputs import buffering_pairs
 from service import FORM_TYPE, form
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -111,6 +112,10 @@ def test_real_answers_fit_the_description(server):
         other = server.run(files, **options)["id"]
         ask("GET", "/v1/jobs/{id}/files", id=other, query="?detail=sources")
         ask("GET", "/v1/jobs/{id}/report", id=other, query="?format=json")
+    long = server.run({"long.litmus": buffering_pairs(5)}, model="rc11,sc")["id"]
+    for part in ("files", "results", "diffs"):
+        page = ask("GET", f"/v1/jobs/{{id}}/{part}", id=long, query="?abridged=true")
+    ask("GET", "/v1/jobs/{id}/whole", id=long, query=f"?id={page['diffs'][0]['whole']['id']}")
     ask("POST", "/v1/jobs/{id}/cancel", id=job)
     ask("DELETE", "/v1/jobs/{id}", id=job)
     ask("DELETE", "/v1/models/{name}", name="app.js")

@@ -11,6 +11,7 @@ static inline void recode(byte_span message, arena *mem, byte_buffer *out)
     wire_setup setup;
     wire_task task;
     wire_report report;
+    wire_part part;
     wire_sync sync;
     wire_reply reply;
     if (wire_decode_refusal(message, &reason))
@@ -21,6 +22,8 @@ static inline void recode(byte_span message, arena *mem, byte_buffer *out)
         wire_encode_task(out, &task);
     if (wire_decode_report(message, mem, &report))
         wire_encode_report(out, &report);
+    if (wire_decode_part(message, &part))
+        wire_encode_part(out, &part);
     if (wire_decode_sync(message, mem, &sync))
         wire_encode_sync(out, &sync);
     if (wire_decode_reply(message, mem, &reply))

@@ -1,7 +1,10 @@
 #include "worker/node/answer.h"
 
+#include "common/abridged.h"
 #include "common/index_map.h"
+#include "common/report_json.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -21,6 +24,38 @@ static byte_span dump(arena *mem, json_t *value)
     bytes_free(&text);
     json_decref(value);
     return copy;
+}
+
+/* The whole texts of a report, in compact form. */
+typedef struct {
+    json_spacing spacing;
+    byte_buffer texts;
+} whole_writer;
+
+static ssize_t add_compact(void *context, const char *text, size_t size)
+{
+    whole_writer *wholes = context;
+    json_respace(&wholes->spacing, (byte_span){text, size}, &wholes->texts);
+    return (ssize_t)size;
+}
+
+/* Adds the text of a result, or else of a diff, and gives its size. */
+static uint32_t add_whole(whole_writer *wholes, const check_result *result, const check_diff *diff)
+{
+    byte_buffer *texts = &wholes->texts;
+    size_t start = texts->size;
+    FILE *out = fopencookie(wholes, "w", (cookie_io_functions_t){.write = add_compact});
+    bool ok = out && (result ? report_json_result(out, result) : report_json_diff(out, diff));
+    if (out)
+        fclose(out);
+    texts->failed |= !ok;
+    if (result && !texts->failed) {
+        static const char ending[] = ",\"cached\":false}";
+        texts->size -= strlen(ending);
+        assert(memcmp(texts->data + texts->size, ending, strlen(ending)) == 0);
+        bytes_add_text(texts, "}");
+    }
+    return (uint32_t)(texts->size - start);
 }
 
 static const char *finding_kinds(arena *mem, const check_result *result)
@@ -65,20 +100,25 @@ static bool would_repeat(const check_result *result)
     return code == ERROR_SYNTAX || code == ERROR_UNSUPPORTED || code == ERROR_LIMIT;
 }
 
-static bool add_result(arena *mem, wire_report *message, const check_result *result,
-                       const check_diff *diff)
+static bool add_result(arena *mem, wire_report *message, whole_writer *wholes,
+                       const check_result *result, const check_diff *diff)
 {
-    json_t *json = result_to_json(result);
+    bool is_long = abridged_is_long_result(result);
+    json_t *json = is_long ? abridged_result_to_json(result, mem) : result_to_json(result);
     json_object_del(json, "cached"); /* Only the server knows, each time that it serves this. */
     wire_result entry = {.model = result->model,
                          .status = result->status,
                          .findings = finding_kinds(mem, result),
                          .json = dump(mem, json),
                          .diff_json = {"", 0},
-                         .axioms = diff ? blamed_axioms(mem, diff) : ""};
+                         .axioms = diff ? blamed_axioms(mem, diff) : "",
+                         .whole_size = is_long ? add_whole(wholes, result, NULL) : 0};
     if (diff) {
         entry.same = diff->same;
-        entry.diff_json = dump(mem, result_diff_to_json(diff));
+        is_long = abridged_is_long_diff(diff);
+        entry.diff_json =
+            dump(mem, is_long ? abridged_diff_to_json(diff, mem) : result_diff_to_json(diff));
+        entry.diff_whole_size = is_long ? add_whole(wholes, NULL, diff) : 0;
     }
     message->reusable = message->reusable && would_repeat(result) &&
                         (!diff || !diff->limit || strcmp(diff->limit, "guess") == 0);
@@ -94,14 +134,18 @@ static bool encode(byte_buffer *out, wire_lease lease, double seconds, const fil
                            .reusable = reusable,
                            .microseconds = (uint32_t)fmin(seconds * 1e6, UINT32_MAX),
                            .skipped = report->skipped.reason};
+    whole_writer wholes = {0};
     bool ok = mem != NULL;
     for (size_t i = 0, next = 0; ok && i < report->result_count; i++) {
         const check_result *result = &report->results[i];
         bool has_diff = next < report->diff_count && report->diffs[next].sides[1].result == result;
-        ok = add_result(mem, &message, result, has_diff ? &report->diffs[next++] : NULL);
+        ok = add_result(mem, &message, &wholes, result, has_diff ? &report->diffs[next++] : NULL);
     }
+    message.wholes = bytes_span(&wholes.texts);
+    ok = ok && !wholes.texts.failed;
     if (ok)
         wire_encode_report(out, &message);
+    bytes_free(&wholes.texts);
     arena_destroy(mem);
     return ok && !out->failed;
 }

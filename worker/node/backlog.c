@@ -155,21 +155,67 @@ bool backlog_release(backlog *work, double time, arena *mem, wire_sync *sync)
     return true;
 }
 
-bool backlog_describe(const backlog *work, arena *mem, wire_sync *sync)
+typedef struct {
+    arena *mem;
+    wire_sync *sync;
+    size_t bytes;
+    bool failed;
+} report_batch;
+
+static bool has_room(const report_batch *batch)
+{
+    return !batch->failed && batch->bytes < WIRE_REPORT_BATCH_BYTES &&
+           batch->sync->reports.count < WIRE_MAX_BATCH_TASKS;
+}
+
+static void add_message(report_batch *batch, byte_span message)
+{
+    batch->failed |= !message.data || !LIST_ADD(batch->mem, batch->sync->reports, message);
+    batch->bytes += message.size;
+}
+
+/* Adds the parts that the server lacks, and then the report. False if the last did not fit. */
+static bool offer(report_batch *batch, held_task *task)
+{
+    task->offered = task->stored;
+    wire_report report;
+    if (!has_room(batch) || !wire_decode_report(bytes_span(&task->message), batch->mem, &report))
+        return false;
+    while (task->offered < report.wholes.size && has_room(batch)) {
+        wire_part part = wire_part_at(&report, task->offered);
+        byte_buffer message = {0};
+        wire_encode_part(&message, &part);
+        char *copy = message.failed ? NULL : arena_copy(batch->mem, message.data, message.size, 1);
+        add_message(batch, (byte_span){copy, message.size});
+        bytes_free(&message);
+        task->offered += (uint32_t)part.text.size;
+    }
+    if (!has_room(batch))
+        return false;
+    add_message(batch, (byte_span){task->message.data, task->message.size - report.wholes.size});
+    return true;
+}
+
+void backlog_confirm(backlog *work)
+{
+    for (held_task *task = TAILQ_FIRST(&work->finished); task; task = TAILQ_NEXT(task, link))
+        task->stored = task->offered;
+}
+
+bool backlog_describe(backlog *work, arena *mem, wire_sync *sync)
 {
     bool ok = true;
     for (const held_job *job = TAILQ_FIRST(&work->jobs); job; job = TAILQ_NEXT(job, link))
         ok = ok && LIST_ADD(mem, sync->known_jobs, job->setup->fields.job);
     for (const held_task *task = TAILQ_FIRST(&work->waiting); task; task = TAILQ_NEXT(task, link))
         ok = ok && LIST_ADD(mem, sync->held, task->lease);
-    size_t bytes = 0;
-    for (const held_task *task = TAILQ_FIRST(&work->finished); task;
-         task = TAILQ_NEXT(task, link)) {
-        if (bytes < WIRE_BATCH_BYTES && sync->reports.count < WIRE_MAX_BATCH_TASKS)
-            ok = ok && LIST_ADD(mem, sync->reports, bytes_span(&task->message));
-        else
-            ok = ok && LIST_ADD(mem, sync->held, task->lease);
-        bytes += task->message.size;
+    report_batch batch = {mem, sync};
+    work->has_unsent = false;
+    for (held_task *task = TAILQ_FIRST(&work->finished); task; task = TAILQ_NEXT(task, link)) {
+        if (offer(&batch, task))
+            continue;
+        work->has_unsent = true;
+        ok = ok && LIST_ADD(mem, sync->held, task->lease);
     }
-    return ok;
+    return ok && !batch.failed;
 }

@@ -20,6 +20,8 @@ typedef struct held_task {
     byte_buffer message; /* the TASK, and in the end the REPORT */
     double arrived;
     uint32_t crashes;
+    uint32_t stored,
+        offered; /* bytes of the report's whole texts: for sure, and by the last SYNC */
 } held_task;
 
 typedef TAILQ_HEAD(held_task_list, held_task) held_task_list;
@@ -28,6 +30,7 @@ typedef struct {
     TAILQ_HEAD(held_job_list, held_job) jobs; /* the newest last */
     held_task_list waiting, finished;
     size_t waiting_count, finished_count;
+    bool has_unsent; /* the last SYNC had no room for all that is finished */
 } backlog;
 
 void backlog_init(backlog *work);
@@ -53,6 +56,9 @@ void backlog_prune_jobs(backlog *work);
 bool backlog_release(backlog *work, double time, arena *mem, wire_sync *sync);
 
 /* Lists the known jobs, a batch of reports, and the other leases held. */
-bool backlog_describe(const backlog *work, arena *mem, wire_sync *sync);
+bool backlog_describe(backlog *work, arena *mem, wire_sync *sync);
+
+/* The server has answered the last SYNC, and so has its parts. */
+void backlog_confirm(backlog *work);
 
 #endif

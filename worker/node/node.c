@@ -77,7 +77,8 @@ static bool is_time_to_sync(const node *self, double now)
     if (!self->starved && room(self) > 0 && self->work.waiting_count <= window(self) / 2)
         return true;
     if (self->work.finished_count > 0)
-        return self->run.busy_count == 0 || now - self->sent_at >= report_seconds;
+        return self->run.busy_count == 0 || self->work.has_unsent ||
+               now - self->sent_at >= report_seconds;
     return now - self->sent_at >= WIRE_HEARTBEAT_SECONDS;
 }
 
@@ -131,6 +132,7 @@ static void take_reply(node *self, wire_reply *reply)
     backlog_accept(&self->work, reply);
     if (reply->sequence == self->sequence) {
         self->resend_at = 0;
+        backlog_confirm(&self->work);
         self->starved = self->asked && reply->tasks.count == 0;
         backlog_prune_jobs(&self->work); /* No reply now in flight counts on one of them. */
     }

@@ -1,6 +1,7 @@
 """Stores jobs of every kind with a build, and keeps its database and its answers.
 
 After adding a migration: PYTHONPATH=tests python3 tests/data/releases/make.py build/bin
+A second argument is added to the files' names, for a further dump of one schema.
 The files of earlier schemas are never made again.
 """
 
@@ -13,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 from cli_samples import BROKEN, PASSING, RACY, STORE_BUFFERING
+from large_inputs import LARGE_BUFFER, LONG_TESTS
 from service import Lab, Server
 
 HERE = Path(__file__).parent
@@ -27,11 +29,13 @@ def fill(server: Server) -> list[str]:
         server.run(suite | {"m.cat": MODEL}, model="rc11,m.cat,stored", label="a=b") for _ in "12"
     ]
     jobs.append(server.run({"k.cl": KERNEL, "n.h": "#define N 1\n"}))
+    jobs.append(server.run(LONG_TESTS, model="rc11,sc", label="long=lists"))
+    jobs.append(server.run({"k.cl": LARGE_BUFFER}, buffers="true", label="long=buffers"))
     paths = [f"/v1/jobs/{job['id']}{part}" for job in jobs for part in ("", "/results", "/diffs")]
     return [*paths, "/v1/models/stored"]
 
 
-def main(lab: Lab) -> None:
+def main(lab: Lab, suffix: str) -> None:
     server = lab.server("--workers", 0)
     [(version,)] = server.sql("SELECT max(version) FROM schema_migrations")
     server.token = lab.admin("token", "create", "keeper", "--role", "admin")
@@ -46,7 +50,7 @@ def main(lab: Lab) -> None:
     dump = re.sub(rb"(?m)^\\(un)?restrict .*\n", b"", dump)
     then = {"token": server.token, "answers": answers, "unfinished": unfinished}
     for kind, content in [("sql", dump), ("json", json.dumps(then).encode())]:
-        with (HERE / f"schema-{version}.{kind}.gz").open("xb") as file:
+        with (HERE / f"schema-{version}{suffix}.{kind}.gz").open("xb") as file:
             file.write(gzip.compress(content, mtime=0))
 
 
@@ -54,4 +58,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         bench = Lab(Path(sys.argv[1]).resolve(), Path(scratch))
         with bench.cleanup:
-            main(bench)
+            main(bench, "".join(sys.argv[2:]))

@@ -1,0 +1,50 @@
+/* Bounds the memory that all requests together hold. A request claims what its next step will take
+ * at most, and waits its turn if that is not free. Any thread may call these.
+ *
+ * The memory is split into shares, each with its own queue, so that a small request never waits
+ * behind a large one. A claim that is larger than its whole share is served alone.
+ *
+ * Nobody waits for memory while it holds a connection to the database, or a claim other than that
+ * for a whole job; and nobody holds a claim while it waits for a client. So every wait ends. */
+#ifndef SERVER_HTTP_ADMISSION_H
+#define SERVER_HTTP_ADMISSION_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum {
+    SHARE_SMALL,
+    SHARE_MEDIUM,
+    SHARE_LARGE,
+    SHARE_WHOLE_JOB, /* what a report or comparison keeps from one page to the next */
+    SHARE_COUNT
+} memory_share;
+
+/* The most that a claim on each of the first two shares has. */
+enum { SMALL_CLAIM_BYTES = 2 << 20, MEDIUM_CLAIM_BYTES = 16 << 20 };
+
+/* Zeroed, it holds nothing. */
+typedef struct {
+    memory_share share;
+    size_t bytes;
+} memory_claim;
+
+typedef struct admission admission;
+
+admission *admission_create(size_t bytes); /* NULL if memory is out */
+void admission_destroy(admission *self);
+
+memory_share admission_share_for(size_t bytes);
+
+/* `may_wait` is asked before a wait and several times a second during it. If it says no, or the
+ * server stops, this gives false and empties the claim. */
+bool admission_take(admission *self, memory_claim *claim, bool (*may_wait)(void *context),
+                    void *context);
+
+/* Empties the claim. */
+void admission_give(admission *self, memory_claim *claim);
+
+/* Ends every wait, now and later. */
+void admission_close(admission *self);
+
+#endif
