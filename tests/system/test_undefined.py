@@ -20,6 +20,8 @@ typedef struct { int a[2][2]; int after; } Grid;
 typedef struct { int length; int rest[1]; } Open;
 typedef struct __attribute__((packed)) { char tag; int value; } Packed;
 typedef struct { char a; short b; long c; } Gapped;
+typedef struct { int x, y; } Pair;
+Pair pair_of(int n) { Pair p; p.x = 1; if (!n) p.y = 1; return p; }
 constant sampler_t linear = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
 constant sampler_t repeating = CLK_ADDRESS_REPEAT | CLK_FILTER_NEAREST;
 int from_next(int x) { return sub_group_shuffle_xor(x, 1); }
@@ -89,6 +91,7 @@ BY_ZERO = undefined("division_by_zero")
 INACTIVE = undefined("inactive_item")
 BAD_ID = undefined("id_outside_group")
 FOURTH = undefined("fourth_component")
+NO_VALUE = undefined("undefined_expression")
 
 CASES = {
     "quotient_stored": Case("out[ID] = 7 / in[ID];", BY_ZERO),
@@ -119,7 +122,38 @@ CASES = {
         ", global Gapped *to",
         ", to = zeros(1)",
     ),
+    "constants_divided": Case("out[ID] = 7 / 0;", NO_VALUE),
+    "returned_twice": Case("for (int i = 0; i < 2; i++) out[ID] = pair_of(i).y;", UNWRITTEN),
+    "bits_not_selected": Case("int u; out[ID] = bitselect(u, 5, -in[1]);"),
+    "bit_selected": Case("int u; out[ID] = bitselect(u, 5, -in[2]);", UNWRITTEN),
+    "open_factor": Case("int u; out[ID] = u * (n > 999);", status="incomplete", **OPEN_N),
+    "open_mask": Case("int u; out[ID] = u & n >> 20;", status="incomplete", **OPEN_N),
+    "open_mask_of_shared": Case(
+        "local int t[2]; t[ID] = 7 / ID; barrier(CLK_LOCAL_MEM_FENCE);"
+        "out[ID] = t[!ID] | -(n < 999);",
+        status="incomplete",
+        **OPEN_N,
+    ),
+    "open_distance": Case(
+        "uint u; out[ID] = (u & 0xff000000) >> (n > 999) * 24 & 0xff;",
+        status="incomplete",
+        **OPEN_N,
+    ),
+    "open_bits_inserted": Case("int u; u = u << 16 | n & 0xffff; out[ID] = u & 0xffff;", **OPEN_N),
+    # Copies of structs to memory that is declared otherwise.
+    "struct_into_words": Case("Pair p; p.x = 1; ((global Pair *)out)[ID] = p;", UNWRITTEN),
+    "quotient_in_struct": Case("Pair p = {1, 7 / ID}; ((global Pair *)out)[ID] = p;", BY_ZERO),
+    "struct_between_words": Case(
+        "local int t[4]; t[2 * ID] = 1; ((global Pair *)out)[ID] = ((local Pair *)t)[ID];",
+        UNWRITTEN,
+    ),
+    "padding_into_words": Case(
+        "Gapped g; g.a = g.b = g.c = 1; local long t[4]; ((local Gapped *)t)[ID] = g;"
+        "((global Gapped *)out)[ID] = g; ((global Gapped *)in)[ID] = ((local Gapped *)t)[ID];"
+    ),
     # Vectors of three.
+    "three_bytes_as_word": Case("uchar3 v = 1; out[ID] = as_int(v);", NO_VALUE),
+    "odd_components_of_three": Case("int3 v = 1; out[ID] = v.odd.y;", NO_VALUE),
     "fourth_lane_read": Case("*(global int3 *)in = 1; out[0] = in[3];", FOURTH, ONE),
     "fourth_lane_claimed": Case(
         "*(global int3 *)out = 1;", FOURTH, ONE, directives="// @Output: forall (out[3] == 0)"
@@ -145,6 +179,9 @@ CASES = {
     ),
     "aligned_halves": Case("out[ID] = vloada_half4(0, (global half *)in + 1).x;", MISALIGNED),
     "vload_needs_one_component": Case("out[ID] = vload4(0, in + 1).y + ((global int4 *)in)[1].z;"),
+    "pair_in_registers": Case(
+        "int a[4]; a[1] = a[2] = 1; int2 v = *(int2 *)(a + 1); out[ID] = v.x;", MISALIGNED
+    ),
     "packed_member": Case("out[ID] = ((global Packed *)in)[ID].value;"),
     "struct_copy": Case("Gapped g = *(global Gapped *)(in + 1); out[ID] = g.a;", MISALIGNED),
     # Subscripts.
@@ -167,6 +204,25 @@ CASES = {
         "global int *p = &grid->a[1][in[2]]; p[-1] = 1; while (p != grid->a[0]) *--p = 2;", **GRID
     ),
     "array_of_one_ends_struct": Case("out[ID] = ((global Open *)in)->rest[in[5]];"),
+    "rows_of_one": Case("local int t[2][1]; t[0][in[1]] = 1;", OUTSIDE, ONE),
+    "array_of_one_starts_struct": Case(
+        "struct { int a[1], b; } s = {0}; out[ID] = s.a[in[1]];", OUTSIDE
+    ),
+    "subscript_of_vload": Case("out[0] = vload2(0, &grid->a[0][in[2]]).x;", OUTSIDE, **GRID),
+    "subscript_of_second_result": Case("frexp(1.f, &grid->a[0][in[2]]);", OUTSIDE, **GRID),
+    "left_of_any_image": Case(
+        "out[ID] = read_imagef(im, PIXEL(ID - 1)).x;", OUTSIDE, parameters=", image2d_t im"
+    ),
+    "left_of_image_by_open_input": Case(
+        "out[ID] = read_imagef(im, PIXEL(ID - n)).x;",
+        parameters=", image2d_t im, int n",
+        status="incomplete",
+    ),
+    "above_any_image": Case(
+        "write_imagef(im, (int2)(ID, -1), (float4)1);",
+        OUTSIDE,
+        parameters=", write_only image2d_t im",
+    ),
     "below_any_buffer": Case("out[ID] = any[ID - 1];", OUTSIDE, **UNBOUNDED),
     "wraps_below_any_buffer": Case("any[(uint)ID - 1] = 1;", OUTSIDE, **UNBOUNDED),
     "below_by_open_input": Case(
@@ -179,6 +235,9 @@ CASES = {
         "out[get_local_linear_id()] = work_group_broadcast(1, 2, 0);",
         BAD_ID,
         "global=2,2 local=2,2",
+    ),
+    "broadcast_by_linear_id": Case(
+        "out[get_local_linear_id()] = work_group_broadcast(1, 3);", BAD_ID, "global=2,2 local=2,2"
     ),
     "broadcast_in_loop": Case(
         "for (int i = 0; i < 2; i++) out[ID] += work_group_broadcast(ID, i);"
@@ -315,6 +374,16 @@ CASES = {
         parameters=", global int3 *to",
         inputs=", to = zeros(2)",
     ),
+    "three_vectors_into_words": Case(
+        "local int3 t[2]; t[ID] = 1; barrier(CLK_LOCAL_MEM_FENCE);"
+        "event_t e = async_work_group_copy((global int3 *)out, t, 2, 0);" + WAIT
+    ),
+    "third_lane_into_words": Case(
+        "local int3 t[2]; t[ID].xy = 1; barrier(CLK_LOCAL_MEM_FENCE);"
+        "event_t e = async_work_group_copy((global int3 *)out, t, 2, 0);" + WAIT,
+        UNWRITTEN,
+    ),
+    "empty_wait_by_one": Case("event_t e; if (ID) wait_group_events(0, &e);", DIVERGENCE),
     "copy_with_no_stride": Case(
         "local int t[2]; event_t e = async_work_group_strided_copy(t, in, 2, in[0], 0);" + WAIT,
         undefined("zero_stride"),
@@ -336,6 +405,12 @@ CASES = {
     "allowed_overrun": Case("out[ID] = in[99];", OUTSIDE, directives=f"// @Allow: {OUTSIDE} in"),
     "allowed_overrun_steers": Case(
         "if (in[99]) out[0] = ID;",
+        OUTSIDE + " " + undefined("allowed_fault"),
+        directives=f"// @Allow: {OUTSIDE} in",
+        status="incomplete",
+    ),
+    "allowed_overrun_compared": Case(
+        "if (atomic_cmpxchg(in + 99, 0, 1)) out[0] = ID;",
         OUTSIDE + " " + undefined("allowed_fault"),
         directives=f"// @Allow: {OUTSIDE} in",
         status="incomplete",
@@ -395,7 +470,16 @@ def test_every_model_has_the_image_region(phasecheck: Checker, tmp_path: Path, m
     assert [result["status"] for result in results] == ["pass", "fail", "fail", "pass"]
 
 
-@pytest.mark.parametrize("name", ["sub_group_barrier_default", "inner_subscript", "vector_load"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "sub_group_barrier_default",
+        "inner_subscript",
+        "vector_load",
+        "member_after_padding",
+        "quotient_in_struct",
+    ],
+)
 def test_llvm_has_the_same_meaning(phasecheck: Checker, tmp_path: Path, name: str) -> None:
     case = CASES[name]
     text = kernel_text(name, case)
@@ -420,6 +504,9 @@ layout(binding = 1) buffer I { int i[]; };
 struct Row { int cells[2]; int after; };
 layout(binding = 2) buffer R { Row rows[]; };
 layout(push_constant) uniform P { int open; };
+layout(binding = 3) buffer List { int head; int tail[]; };
+layout(constant_id = 0) const int ZERO = 0;
+const bool IS_LARGE = 8 / ZERO > 1, FITS = ZERO > 0 && IS_LARGE;
 void main() { uint g = gl_GlobalInvocationID.x; BODY }
 """
 
@@ -436,6 +523,16 @@ SHADER_CASES = {
     "o[g] = int(uint(float(-i[1]) / 4.0)) + int(float(-i[2]));": "",
     "rows[g].cells[i[2]] = 1;": OUTSIDE,
     "ivec2 v = ivec2(1); o[g] = v[i[2]];": OUTSIDE,
+    "o[g] = int(gl_LocalInvocationID[i[3]]);": OUTSIDE,
+    "tail[g - 1u] = 1;": OUTSIDE,
+    "tail[g] = head;": "",
+    "tail[int(g) - open] = 1;": "incomplete",
+    "o[g] = 8 / ZERO + 1;": BY_ZERO,
+    "o[g] = i[8 / ZERO & 1];": BY_ZERO,
+    "const ivec2 v = ivec2(1, 8 / ZERO); o[g] = v[g];": BY_ZERO,
+    "o[g] = 1 << (ZERO + 32);": undefined("wide_shift"),
+    "o[g] = (ZERO - 4) % 3;": undefined("negative_remainder"),
+    "o[g] = (ZERO > 0 ? 8 / ZERO : 1) + int(FITS);": "",
     "rows[g].cells[i[1]] = int(gl_WorkGroupID[i[2]]);": "",
 }
 
@@ -450,3 +547,17 @@ def test_shaders(phasecheck: Checker, tmp_path: Path, engine: str) -> None:
             check_findings(result, "", found)
         else:
             check_findings(result, found, "fail" if found else "pass")
+
+
+@pytest.mark.parametrize("engine", ["explore", "enumerate"])
+@pytest.mark.parametrize(("launch", "size"), [("subgroup=32", 32), ("", 4)])
+def test_a_small_group_sees_the_whole_sub_group(
+    phasecheck: Checker, tmp_path: Path, engine: str, launch: str, size: int
+) -> None:
+    path = tmp_path / "size.comp"
+    path.write_text(
+        SHADER.replace("global=2", f"global=2 {launch}\n// @Output: forall (o[1] == {size})")
+        .replace("450", "450\n#extension GL_KHR_shader_subgroup_basic : require")
+        .replace("BODY", "subgroupBarrier(); o[g] = int(gl_SubgroupSize * gl_NumSubgroups);")
+    )
+    check_findings(phasecheck.report("check", path, "--engine", engine)["results"][0], "", "pass")

@@ -39,6 +39,10 @@ static const struct {
                                     "use vstore3, which writes three components"},
     [UNDEFINED_PART] = {"undefined_part", "the store of a value with an undefined part",
                         "give every part a value before the store"},
+    [UNDEFINED_EXPRESSION] = {"undefined_expression",
+                              "an expression that has no value, such as a division of constants by "
+                              "zero or the fourth component of a 3-vector,",
+                              "change the expression so that every part of it has a value"},
     [UNDEFINED_ZERO_STRIDE] = {"zero_stride", "a strided copy with a stride of 0",
                                "use a stride of at least 1"},
     [UNDEFINED_IMAGE_FORMAT] = {"image_format",
@@ -106,6 +110,8 @@ static void describe_use(describer *out, const item_fault *fault, result_finding
 static const char *describe_mistake(describer *out, const instruction *step,
                                     const item_fault *fault, result_finding *finding)
 {
+    if (fault->kind == FAULT_SUBSCRIPT && fault->count == ANY_LENGTH)
+        return DESCRIBE(out, "out of bounds: the index %" PRId64 " is negative", fault->index);
     if (fault->kind == FAULT_SUBSCRIPT) {
         finding->why = "a subscript must stay within its own array or vector, even where the "
                        "address stays within the variable";

@@ -164,6 +164,8 @@ bool item_store(item_run *run, int64_t pointer, uint32_t size, item_value value)
 bool item_has_unfenced_write(item_run *run, int64_t pixel);
 void item_access(item_run *run);
 void item_copy(item_run *run);
+/* Moves the bytes that lie `done` past both pointers. False if the write is out of bounds. */
+bool item_copy_piece(item_run *run, uint64_t to, uint64_t from, uint64_t done, uint32_t size);
 void item_signal(item_run *run, uint32_t copy, memory_ordering order); /* releases or acquires */
 
 /* item_copies.c */

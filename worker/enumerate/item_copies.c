@@ -2,7 +2,6 @@
  * that the group's first item may order there. It follows the group's last barriers and the copies
  * that were waited for, and ends by releasing a flag, which a wait acquires. */
 #include "worker/enumerate/item.h"
-#include "worker/program/data.h"
 
 static void order_copy(item_run *run, copy_order order)
 {
@@ -91,18 +90,6 @@ void item_note_unawaited_copies(item_run *run)
             item_add_note(run, run->copies.items[i].unawaited);
 }
 
-/* The copy takes whole elements, so only what is no padding in global memory is used. */
-static bool copy_piece(item_run *run, int64_t to, int64_t from, uint32_t size)
-{
-    item_value piece = item_load(run, from, size);
-    uint32_t target = pointer_object(to);
-    if (target < run->code->objects.count && run->code->objects.items[target].space == SPACE_GLOBAL)
-        item_use_bytes(
-            run, &piece, FAULT_USE_IN_STORE,
-            data_unpadded_mask(&run->code->objects.items[target], pointer_offset(to), size));
-    return item_store(run, to, size, piece);
-}
-
 /* It ends at the first write out of bounds, since a wild count could take for ever. */
 static void copy_elements(item_run *run, const copy_order *order)
 {
@@ -120,7 +107,7 @@ static void copy_elements(item_run *run, const copy_order *order)
         uint64_t to = operands[COPY_TO] + i * (gathers ? element : stride);
         for (uint64_t at = 0; at < element; at += size)
             if (++run->steps > run->plan->rules->max_events ||
-                !copy_piece(run, (int64_t)(to + at), (int64_t)(from + at), size))
+                !item_copy_piece(run, to, from, at, size))
                 return;
     }
 }

@@ -212,6 +212,13 @@ int64_t item_address(item_run *run, uint32_t reg)
     return item_settle(run, *pointer);
 }
 
+/* The note is then a fault only if no open input decides the value. */
+static void make_conditional(item_run *run, path_note *note, item_value value)
+{
+    note->kind = NOTE_FAULT_IF_FIXED;
+    note->formula = item_formula_of(run, (item_value){0, value.marks, value.formula});
+}
+
 void item_check_address(item_run *run, uint32_t reg, int64_t pointer, bool is_write)
 {
     const program *code = &run->plan->chart->kernel->code;
@@ -221,11 +228,8 @@ void item_check_address(item_run *run, uint32_t reg, int64_t pointer, bool is_wr
         return;
     path_note note = {
         .fault = fault_of_access(code, kind, pointer, program_type_size(step->type), is_write)};
-    if (kind == FAULT_BELOW_BUFFER) {
-        item_value address = run->frame->registers[reg];
-        note.kind = NOTE_FAULT_IF_FIXED;
-        note.formula = item_formula_of(run, (item_value){0, address.marks, address.formula});
-    }
+    if (kind == FAULT_BELOW_BUFFER)
+        make_conditional(run, &note, run->frame->registers[reg]);
     item_add_note(run, note);
 }
 
@@ -244,8 +248,11 @@ void item_check_index(item_run *run)
                                        program_type_size(step->type), step->update);
     fault.index = index;
     fault.count = count;
+    path_note note = {.fault = fault};
+    if (count == ANY_LENGTH)
+        make_conditional(run, &note, registers[step->b]);
     if (!run->stopped)
-        item_add_note(run, (path_note){.fault = fault});
+        item_add_note(run, note);
 }
 
 /* Whether the item has written this pixel since its last image fence. */
@@ -376,26 +383,30 @@ void item_access(item_run *run)
         return;
     }
     /* Out of bounds a comparison seems to succeed, so that a loop around it ends. */
-    item_value old = compares ? registers[step->b] : stray_value(run, pointer, size);
+    item_value stray = stray_value(run, pointer, size);
+    item_value old = compares ? registers[step->b] : stray;
     item_value wrote = {.bits = 1};
     memory_access access;
     if (locate(run, pointer, size, true, &access))
         old = compares ? compare_exchange(run, &access, &wrote)
                        : update(run, &access, registers[step->b]);
+    else if (compares)
+        item_use(run, &stray, FAULT_USE_IN_COMPARISON, size);
     if (compares)
         registers[step->result + 1] = wrote;
     if (compares || !step->result_unused)
         registers[step->result] = old;
 }
 
-static void use_as_copied(item_run *run, int64_t to, uint32_t size, item_value *piece)
+bool item_copy_piece(item_run *run, uint64_t to, uint64_t from, uint64_t done, uint32_t size)
 {
-    if (!is_global(run, to))
-        return;
-    uint32_t used = data_unpadded_members(&run->code->objects.items[pointer_object(to)],
-                                          pointer_offset(to), size);
+    int64_t target = (int64_t)(to + done), source = (int64_t)(from + done);
+    item_value piece = item_load(run, source, size);
+    uint32_t used =
+        fault_bytes_used_by_copy(run->code, run->frame->step, target, source, done, size);
     if (used)
-        item_use_bytes(run, piece, FAULT_USE_IN_STORE, used);
+        item_use_bytes(run, &piece, FAULT_USE_IN_STORE, used);
+    return item_store(run, target, size, piece);
 }
 
 void item_copy(item_run *run)
@@ -411,9 +422,7 @@ void item_copy(item_run *run)
     for (uint64_t done = 0; done < length && item_goes_on(run); done += size) {
         while (size > length - done)
             size /= 2;
-        item_value piece = item_load(run, (int64_t)(from + done), size);
-        use_as_copied(run, (int64_t)(to + done), size, &piece);
-        if (!item_store(run, (int64_t)(to + done), size, piece))
+        if (!item_copy_piece(run, to, from, done, size))
             return;
     }
 }

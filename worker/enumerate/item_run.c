@@ -120,8 +120,9 @@ static item_value evaluate(item_run *run, const item_value *registers, const ins
         return item_apply(run, (formula){FORMULA_OFFSET, TYPE_POINTER, .value = step->immediate},
                           registers[step->a], registers[step->b], (item_value){0});
     case OP_FUNCTION:
-        return item_apply(run, (formula){OP_FUNCTION, step->type, .origin = step},
-                          registers[step->a], registers[step->b], registers[step->c]);
+        return (machine_may_mask(step) ? item_define : item_apply)(
+            run, (formula){OP_FUNCTION, step->type, .origin = step}, registers[step->a],
+            registers[step->b], registers[step->c]);
     case OP_SELECT:
         return choose(run, registers, step);
     case OP_DEFINED_IF:
@@ -135,6 +136,9 @@ static item_value evaluate(item_run *run, const item_value *registers, const ins
     case OP_QUERY:
         return query(run, step);
     default:
+        if (machine_may_mask(step))
+            return item_define(run, (formula){step->op, .type = step->type}, registers[step->a],
+                               registers[step->b], (item_value){0});
         return item_compute(run, step->op, step->type, registers[step->a], registers[step->b]);
     }
 }

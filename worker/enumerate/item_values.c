@@ -153,7 +153,7 @@ void item_use(item_run *run, item_value *value, fault_kind use, uint32_t size)
     item_use_bytes(run, value, use, size_mask(size));
 }
 
-/* As item_apply, for the OP_DEFINED_IF or OP_SELECT that the item is running. */
+/* As item_apply, for an instruction whose result an open input may keep from being undefined. */
 item_value item_define(item_run *run, formula node, item_value a, item_value b, item_value c)
 {
     item_value result = item_apply(run, node, a, b, c);

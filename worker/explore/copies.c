@@ -1,17 +1,14 @@
 /* Asynchronous copies. Each is made at once, by an item of its own that follows the group's last
  * barrier and that nothing but waiting for its event comes after. */
 #include "worker/explore/run.h"
-#include "worker/program/data.h"
 
 enum { TO, FROM, COUNT, STRIDE, EVENT };
 
-/* The copy takes whole elements, so only what is no padding in global memory is used. */
-static machine_value use_as_stored(run_state *run, const actor *copier, machine_value value)
+/* Only the bytes in `used` count, since the copy also takes padding. */
+static machine_value use_as_stored(run_state *run, const actor *copier, machine_value value,
+                                   uint32_t used)
 {
-    const machine_request *request = copier->request;
-    const program_object *object = &run->setting->code->objects.items[request->object];
-    if (!value.unwritten || value.origin == ORIGIN_ALLOWED || object->space != SPACE_GLOBAL ||
-        !(value.unwritten & data_unpadded_mask(object, request->offset, request->size)))
+    if (!(value.unwritten & used) || value.origin == ORIGIN_ALLOWED)
         return value;
     item_fault fault = fault_of_use(FAULT_USE_IN_STORE, value.origin);
     run_report_fault(run, copier, &fault);
@@ -19,7 +16,8 @@ static machine_value use_as_stored(run_state *run, const actor *copier, machine_
 }
 
 static machine_value access_bytes(run_state *run, actor *copier, const actor *leader,
-                                  int64_t pointer, uint32_t size, const machine_value *written)
+                                  int64_t pointer, uint32_t size, const machine_value *written,
+                                  uint32_t used)
 {
     const explore_setting *setting = run->setting;
     machine_request request = {.stop = written ? WANTS_STORE : WANTS_LOAD,
@@ -38,7 +36,7 @@ static machine_value access_bytes(run_state *run, actor *copier, const actor *le
         (object->is_unbounded ||
          (request.offset >= 0 && (uint64_t)request.offset + size <= object->size))) {
         if (written)
-            request.operands[0] = use_as_stored(run, copier, *written);
+            request.operands[0] = use_as_stored(run, copier, *written, used);
         value = access_for_copier(run, copier, &request);
     } else {
         item_fault fault =
@@ -66,8 +64,13 @@ static void copy_elements(run_state *run, actor *copier, const actor *leader)
         uint64_t to = (uint64_t)operands[TO].bits + i * (gathers ? element : stride);
         for (uint64_t at = 0; at < element && run->now.status == RUN_GOING; at += piece) {
             machine_value value =
-                access_bytes(run, copier, leader, (int64_t)(from + at), piece, NULL);
-            access_bytes(run, copier, leader, (int64_t)(to + at), piece, &value);
+                access_bytes(run, copier, leader, (int64_t)(from + at), piece, NULL, 0);
+            uint32_t used =
+                value.unwritten
+                    ? fault_bytes_used_by_copy(code, leader->request->step, (int64_t)(to + at),
+                                               (int64_t)(from + at), at, piece)
+                    : 0;
+            access_bytes(run, copier, leader, (int64_t)(to + at), piece, &value, used);
             run->fuel_used += 16;
         }
     }

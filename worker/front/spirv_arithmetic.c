@@ -126,8 +126,11 @@ static uint32_t rebuilt_lane(lowering *self, spirv_value from, value_type to, ui
     uint32_t whole = spirv_convert(self, SpvOpUConvert, to, piece, spirv_at(self, from, first));
     for (uint32_t i = 1; i < size / piece_size; i++) {
         uint32_t part = spirv_at(self, from, first + i);
-        if (part == self->body.undefined)
+        /* An optimiser packs values that it has only partly made. */
+        if (part == self->body.undefined && !spirv_is_as_written(self))
             continue;
+        if (part == self->body.undefined)
+            part = spirv_undefined_by(self, piece, UNDEFINED_EXPRESSION);
         part = spirv_convert(self, SpvOpUConvert, to, piece, part);
         whole = spirv_native(self, OP_OR, to, whole,
                              shifted(self, SpvOpShiftLeftLogical, to, part, i * piece_size));

@@ -9,6 +9,9 @@
 /* The origin of a value that the current instruction leaves undefined. */
 uint32_t spirv_origin(lowering *self, undefined_cause cause);
 
+/* A register that has no defined value. */
+uint32_t spirv_undefined_by(lowering *self, value_type type, undefined_cause cause);
+
 /* A register with `value`, which is undefined unless `test` is true. */
 uint32_t spirv_defined_if(lowering *self, value_type type, uint32_t value, uint32_t test,
                           undefined_cause cause);
@@ -19,7 +22,14 @@ uint32_t spirv_is_below(lowering *self, uint32_t a, uint32_t b);
 /* Makes `result`, that of the OP_FUNCTION `step`, undefined outside the function's domain. */
 uint32_t spirv_restrict_to_domain(lowering *self, const instruction *step, uint32_t result);
 
+/* Whether an operation on constants is outside its domain, and why. */
+bool spirv_is_outside_domain(const lowering *self, const instruction *step, int64_t a, int64_t b,
+                             undefined_cause *cause);
+
 /* spirv_subscripts.c */
+
+/* Whether no optimiser has changed the current function. */
+bool spirv_is_as_written(lowering *self);
 
 /* As a function starts. */
 void spirv_prepare_subscripts(lowering *self);
@@ -27,6 +37,12 @@ void spirv_prepare_subscripts(lowering *self);
 /* Before any instruction is lowered. If it is an access, this checks each subscript on the way to
  * its address. */
 void spirv_check_subscripts(lowering *self);
+
+/* The same for the pointer at this word of a built-in function that accesses it. */
+void spirv_check_pointer(lowering *self, uint32_t word, bool is_write);
+
+/* A negative coordinate is outside an image even if its size is not stated. */
+void spirv_check_coordinate(lowering *self, uint32_t image, uint32_t coordinate, bool is_write);
 
 /* For a component of a vector in registers. */
 void spirv_check_component(lowering *self, uint32_t index, uint32_t count, bool is_write);

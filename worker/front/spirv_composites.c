@@ -19,6 +19,12 @@ static spirv_part part_at(lowering *self, const spirv_type *type, uint32_t first
 static void lower_extract(lowering *self)
 {
     spirv_value whole = spirv_operand(self, 3);
+    /* `.hi` and `.odd` of a 3-vector name a fourth component. */
+    if (!self->is_shader && whole.type->kind == SpvOpTypeVector && whole.count == 3 &&
+        spirv_word(self, self->op, 4) == 3) {
+        spirv_give(self, spirv_undefined_by(self, whole.type->scalar, UNDEFINED_EXPRESSION));
+        return;
+    }
     spirv_part part = part_at(self, whole.type, 4);
     spirv_give_all(self, (spirv_value){part.type, whole.registers + part.first_lane,
                                        (uint32_t)part.type->lane_count});

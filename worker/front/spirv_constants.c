@@ -1,5 +1,5 @@
 /* The values of constants. A specialisation constant has its default, unless it was given one. */
-#include "worker/front/spirv_private.h"
+#include "worker/front/spirv_checks.h"
 #include "worker/program/image.h"
 #include "worker/program/scalar.h"
 
@@ -31,6 +31,14 @@ bool spirv_is_constant(lowering *self, uint32_t id)
     return code >= SpvOpConstantTrue && code <= SpvOpSpecConstantOp;
 }
 
+bool spirv_is_defined_constant(lowering *self, uint32_t id)
+{
+    if (!spirv_is_constant(self, id))
+        return false;
+    spirv_constant_bits(self, id);
+    return !spirv_entry(self, id)->undefined;
+}
+
 bool spirv_chain_offset(lowering *self, const spirv_op *op, uint32_t base, int64_t *offset)
 {
     const spirv_type *type =
@@ -41,7 +49,7 @@ bool spirv_chain_offset(lowering *self, const spirv_op *op, uint32_t base, int64
     bool steps_first = code == SpvOpPtrAccessChain || code == SpvOpInBoundsPtrAccessChain;
     uint64_t bytes = 0;
     for (uint32_t i = base + 1; i < op->count; i++) {
-        if (!spirv_is_constant(self, op->words[i]))
+        if (!spirv_is_defined_constant(self, op->words[i]))
             return false;
         int64_t index = spirv_constant_bits(self, op->words[i]);
         spirv_part part =
@@ -57,9 +65,19 @@ bool spirv_chain_offset(lowering *self, const spirv_op *op, uint32_t base, int64
     return true;
 }
 
+/* What is computed from an undefined constant is undefined too. */
+static int64_t depend_on(lowering *self, const spirv_op *op, uint32_t operand)
+{
+    int64_t bits = spirv_constant_bits(self, operand);
+    spirv_id *result = spirv_entry(self, op->result);
+    if (!result->undefined)
+        result->undefined = spirv_entry(self, operand)->undefined;
+    return bits;
+}
+
 static int64_t spec_operand(lowering *self, const spirv_op *op, uint32_t index)
 {
-    return spirv_constant_bits(self, spirv_word(self, op, SPEC_OPERANDS + index));
+    return depend_on(self, op, spirv_word(self, op, SPEC_OPERANDS + index));
 }
 
 static int64_t spec_extract(lowering *self, const spirv_op *op)
@@ -75,12 +93,15 @@ static int64_t spec_extract(lowering *self, const spirv_op *op)
             spirv_unsupported(self, op);
         part = spirv_source_of(self, part, op->words[i] < part->count ? 3 + op->words[i] : ~0U);
     }
-    return spirv_constant_bits(self, part->result);
+    return depend_on(self, op, part->result);
 }
 
 static int64_t spec_arithmetic(lowering *self, const spirv_op *op, SpvOp code, value_type type)
 {
     int64_t a = spec_operand(self, op, 0);
+    /* On constants, `&&` and `||` come with both sides evaluated. */
+    if ((code == SpvOpLogicalAnd && !a) || (code == SpvOpLogicalOr && a))
+        return a;
     int64_t b = op->count > SPEC_OPERANDS + 1 ? spec_operand(self, op, 1) : a;
     opcode native = OP_MOVE;
     bool is_swapped = false;
@@ -95,6 +116,9 @@ static int64_t spec_arithmetic(lowering *self, const spirv_op *op, SpvOp code, v
                         .type = type,
                         .operand_type = spirv_type_of_value(self, op->words[SPEC_OPERANDS])->scalar,
                         .immediate = code};
+    undefined_cause cause;
+    if (spirv_is_outside_domain(self, &step, a, b, &cause))
+        spirv_entry(self, op->result)->undefined = 1 + cause;
     return scalar_apply(&step, a, b, a);
 }
 

@@ -17,7 +17,8 @@ static const data_member *plain_members(lowering *self, const spirv_type *type)
     data_member *members = SPIRV_NEW(self, data_member, type->count);
     for (uint32_t i = 0; i < type->count; i++)
         members[i] = (data_member){spirv_member(self, type->op, i).name, type->members[i].offset,
-                                   plain_data(self, type->members[i].type)};
+                                   plain_data(self, type->members[i].type),
+                                   !spirv_may_be_padding(self, type, i)};
     return members;
 }
 

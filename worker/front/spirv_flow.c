@@ -277,6 +277,9 @@ static void take_parameters(lowering *self)
         self->op = op;
         if (entry->decorated.is_by_value)
             entry->value.registers[0] = spirv_copy_argument(self, op, spirv_pointer(self, 2));
+        if (entry->decorated.is_returned && spirv_is_as_written(self) &&
+            spirv_storage(self, entry->value.type) == SpvStorageClassFunction)
+            spirv_clear_returned(self, op, spirv_pointer(self, 2));
     }
 }
 

@@ -87,8 +87,8 @@ static void shuffle(lowering *self, memory_scope group, uint32_t value_word, uin
 
 static uint32_t linear_id(lowering *self, memory_scope group, spirv_value id)
 {
-    if (id.count == 1)
-        return id_within(self, id.registers[0], group_size(self, group));
+    if (group == SCOPE_SUB_GROUP)
+        return id_within(self, spirv_at(self, id, 0), group_size(self, group));
     uint32_t linear = spirv_constant(self, 0);
     for (uint32_t i = id.count; i-- > 0;) {
         uint32_t size = local_size(self, i);
@@ -142,7 +142,8 @@ static void lower_async_copy(lowering *self)
     instruction step = {.op = OP_ASYNC_COPY,
                         .type = element->scalar,
                         .group = spirv_group_operand(self, 3),
-                        .immediate = (int64_t)element->size};
+                        .immediate = (int64_t)element->size,
+                        .copies_padding = element->kind == SpvOpTypeVector && element->count == 3};
     spirv_set_alignment(self, &step, element->alignment, 0);
     if (!step.immediate)
         spirv_malformed(self, "it copies elements that have no size");
@@ -156,7 +157,13 @@ static void lower_wait(lowering *self)
 {
     instruction step = {.op = OP_ASYNC_WAIT, .group = spirv_group_operand(self, 1)};
     uint32_t events = spirv_pointer(self, 3);
-    spirv_loop loop = spirv_begin_loop(self, spirv_scalar(self, 2));
+    uint32_t count = spirv_scalar(self, 2);
+    /* The items must meet even if they wait for no event, and 0 names none. */
+    if (!spirv_is_constant(self, self->op->words[2]) || spirv_constant_operand(self, 2) == 0) {
+        step.a = spirv_constant(self, 0);
+        spirv_emit(self, step);
+    }
+    spirv_loop loop = spirv_begin_loop(self, count);
     uint32_t event = spirv_offset(self, events, loop.index, program_type_size(TYPE_I64));
     step.a = spirv_load(self, TYPE_I64, event, 0);
     spirv_emit(self, step);

@@ -118,6 +118,13 @@ static uint32_t sampler_suits(lowering *self, const instruction *read)
     return spirv_native(self, OP_AND, TYPE_I8, addresses, is_allowed);
 }
 
+/* It follows the access, whose own finding says more about an image of a stated size. */
+static void check_coordinates(lowering *self, image_operand image, const instruction *access)
+{
+    for (uint32_t i = 0; i < image.dimensions; i++)
+        spirv_check_coordinate(self, image.pointer, access->b + i, access->op == OP_IMAGE_WRITE);
+}
+
 static void lower_read(lowering *self)
 {
     image_operand image = image_at(self, 3);
@@ -131,6 +138,8 @@ static void lower_read(lowering *self)
     step.result = spirv_neighbours(self, 4);
     step.origin = spirv_origin(self, UNDEFINED_UNFENCED_PIXEL);
     spirv_emit(self, step);
+    if (self->op->code == SpvOpImageRead)
+        check_coordinates(self, image, &step);
     uint32_t format = format_suits(self, step.a, step.type, 5);
     uint32_t sampler =
         self->op->code == SpvOpImageRead ? spirv_constant(self, 1) : sampler_suits(self, &step);
@@ -143,7 +152,8 @@ static void lower_read(lowering *self)
 
 static void lower_write(lowering *self)
 {
-    instruction step = access_at(self, image_at(self, 1), 2);
+    image_operand image = image_at(self, 1);
+    instruction step = access_at(self, image, 2);
     spirv_value pixel = spirv_operand(self, 3);
     uint32_t components[4];
     step.op = OP_IMAGE_WRITE;
@@ -154,6 +164,7 @@ static void lower_write(lowering *self)
                                          UNDEFINED_IMAGE_FORMAT);
     step.c = spirv_gather(self, components, 4);
     spirv_emit(self, step);
+    check_coordinates(self, image, &step);
 }
 
 static void lower_size(lowering *self)

@@ -10,6 +10,7 @@ enum { FIRST = 5 };
 static void lower_with_second_result(lowering *self, uint32_t function, uint32_t count)
 {
     uint32_t pointer = spirv_pointer(self, FIRST + count);
+    spirv_check_pointer(self, FIRST + count, true);
     spirv_value second =
         spirv_blank(self, spirv_pointee(self, spirv_operand_type(self, FIRST + count)));
     spirv_map(self, SCALAR_OPENCL + function, FIRST, count, spirv_result(self));
@@ -41,10 +42,11 @@ static void lower_bitselect(lowering *self)
     spirv_value mask = spirv_operand(self, FIRST + 2), result = spirv_result(self);
     value_type type = spirv_integer_like(result.type->scalar);
     for (uint32_t i = 0; i < result.count; i++) {
-        uint32_t change =
-            spirv_native(self, OP_XOR, type, spirv_at(self, no, i), spirv_at(self, yes, i));
-        change = spirv_native(self, OP_AND, type, change, spirv_at(self, mask, i));
-        result.registers[i] = spirv_native(self, OP_XOR, type, no.registers[i], change);
+        uint32_t bits = spirv_at(self, mask, i);
+        uint32_t others = spirv_native(self, OP_XOR, type, bits, spirv_constant(self, -1));
+        uint32_t kept = spirv_native(self, OP_AND, type, spirv_at(self, no, i), others);
+        uint32_t taken = spirv_native(self, OP_AND, type, spirv_at(self, yes, i), bits);
+        result.registers[i] = spirv_native(self, OP_OR, type, kept, taken);
     }
 }
 

@@ -1,6 +1,8 @@
 /* Plain loads, stores and copies. */
 #include "worker/front/spirv_checks.h"
 
+#include <string.h>
+
 enum { LARGEST_ALIGNMENT = 128 }; /* that of the widest vector */
 
 /* A shader cannot misalign a pointer. */
@@ -137,9 +139,8 @@ static void store_indexed_component(lowering *self, uint32_t pointer, const spir
  * something uses what is there. */
 static void store_undefined(lowering *self, uint32_t pointer, spirv_lane lane, bool is_fourth)
 {
-    uint32_t origin = spirv_origin(self, is_fourth ? UNDEFINED_FOURTH_COMPONENT : UNDEFINED_PART);
-    uint32_t value = spirv_compute(
-        self, (instruction){.op = OP_UNDEFINED, .type = lane.scalar, .immediate = origin + 1});
+    uint32_t value = spirv_undefined_by(self, lane.scalar,
+                                        is_fourth ? UNDEFINED_FOURTH_COMPONENT : UNDEFINED_PART);
     spirv_store(self, lane.scalar, pointer, lane.offset, value);
     spirv_latest(self)->step.stores_padding = true;
 }
@@ -210,6 +211,46 @@ static void lower_store(lowering *self)
     }
 }
 
+/* Clang spells out an empty struct, and the padding before an over-aligned member, as bytes. Only
+ * the name of its type tells a union. */
+bool spirv_may_be_padding(lowering *self, const spirv_type *structure, uint32_t member)
+{
+    const char *name = spirv_entry(self, structure->op->result)->name;
+    const spirv_type *type = structure->members[member].type;
+    if (type->kind == SpvOpTypeArray)
+        type = type->element;
+    return !name || strncmp(name, "struct.", strlen("struct.")) != 0 ||
+           (type->size == 1 && (member > 0 || structure->count == 1));
+}
+
+static bool has_padding(lowering *self, const spirv_type *type)
+{
+    uint64_t filled = type->element ? type->count * type->element->size : 0;
+    if (type->element)
+        return filled != type->size || has_padding(self, type->element);
+    for (uint32_t i = 0; type->members && i < type->count; i++) {
+        spirv_step(self);
+        if (spirv_may_be_padding(self, type, i) || has_padding(self, type->members[i].type))
+            return true;
+        filled += type->members[i].type->size;
+    }
+    return type->members && filled != type->size;
+}
+
+/* A copy's pointers have been cast to bytes, so its type is the one from before that cast. */
+static void note_copied_type(lowering *self)
+{
+    const spirv_op *source = spirv_source_of(self, self->op, 2);
+    if (self->op->code == SpvOpCopyMemorySized && source->code == SpvOpBitcast &&
+        spirv_type_of_value(self, spirv_word(self, source, 3))->kind == SpvOpTypePointer)
+        source = spirv_source_of(self, source, 3);
+    const spirv_type *type = spirv_pointee(self, spirv_type_of_value(self, source->result));
+    /* An optimiser may copy the padding alone, as an array of bytes. */
+    bool is_known = self->op->code == SpvOpCopyMemory ||
+                    (spirv_is_as_written(self) && !spirv_is_constant(self, source->result));
+    spirv_latest(self)->step.copies_padding = !is_known || has_padding(self, type);
+}
+
 static void lower_sized_copy(lowering *self)
 {
     const spirv_op *op = self->op;
@@ -247,9 +288,11 @@ bool spirv_lower_memory(lowering *self)
         return true;
     case SpvOpCopyMemory:
         lower_copy(self);
+        note_copied_type(self);
         return true;
     case SpvOpCopyMemorySized:
         lower_sized_copy(self);
+        note_copied_type(self);
         return true;
     default:
         return false;

@@ -22,7 +22,7 @@ static void lower_chain(lowering *self)
         uint64_t stride =
             is_step ? spirv_pointer_stride(self, spirv_operand_type(self, 3)) : type->stride;
         type = is_step ? type : type->element;
-        if (spirv_is_constant(self, op->words[i]))
+        if (spirv_is_defined_constant(self, op->words[i]))
             fixed += (uint64_t)spirv_constant_operand(self, i) * stride;
         else
             pointer = spirv_offset(self, pointer, spirv_scalar(self, i), stride);

@@ -79,7 +79,7 @@ typedef struct {
 } spirv_member_notes;
 
 typedef struct {
-    bool is_builtin, is_packed, is_by_value, is_constant, is_unsigned, must_not_wrap;
+    bool is_builtin, is_packed, is_by_value, is_returned, is_constant, is_unsigned, must_not_wrap;
     SpvBuiltIn builtin;
     uint8_t conversion; /* as in scalar.h */
     const char *linkage_name;
@@ -100,9 +100,10 @@ typedef struct {
     const spirv_type *type;
     const data_type *data;
     bool has_bits;
-    int64_t bits;    /* of a scalar constant */
-    uint32_t number; /* 1 plus its index as an object, function, block or header; or 0 */
-    uint64_t users;  /* of a shader's variable or function: its entry points, by `spirv_user_bit` */
+    int64_t bits;      /* of a scalar constant */
+    uint8_t undefined; /* 1 plus the undefined_cause, if a specialisation leaves it so; or 0 */
+    uint32_t number;   /* 1 plus its index as an object, function, block or header; or 0 */
+    uint64_t users; /* of a shader's variable or function: its entry points, by `spirv_user_bit` */
 
     /* The rest holds only within the function that `owner` numbers. */
     uint32_t owner;
@@ -223,6 +224,7 @@ uint32_t spirv_lane_count(lowering *self, const spirv_type *type);
 
 /* spirv_constants.c */
 bool spirv_is_constant(lowering *self, uint32_t id);
+bool spirv_is_defined_constant(lowering *self, uint32_t id); /* of a scalar */
 int64_t spirv_constant_bits(lowering *self, uint32_t id);
 uint8_t *spirv_constant_bytes(lowering *self, uint32_t id, const spirv_type *type);
 int64_t spirv_sign_extend(uint64_t bits, value_type type);
@@ -301,6 +303,7 @@ void spirv_lower_variable(lowering *self);
 /* For a variable in registers, it holds nothing, and only gives findings a name. */
 uint32_t spirv_variable_object(lowering *self, spirv_variable *variable);
 void spirv_declare(lowering *self, uint32_t pointer);
+void spirv_clear_returned(lowering *self, const spirv_op *parameter, uint32_t pointer);
 uint32_t spirv_copy_argument(lowering *self, const spirv_op *parameter, uint32_t pointer);
 bool spirv_is_in_registers(lowering *self, uint32_t pointer);
 /* The register that holds a lane at such a pointer, or NO_INDEX for padding. */
@@ -383,6 +386,8 @@ void spirv_lower_wide(lowering *self);
 uint32_t spirv_pick(lowering *self, spirv_value from, uint32_t index);
 
 /* spirv_memory.c */
+/* Without debug information, whether a member may be padding or one of a union's. */
+bool spirv_may_be_padding(lowering *self, const spirv_type *structure, uint32_t member);
 uint32_t spirv_load(lowering *self, value_type type, uint32_t pointer, uint64_t offset);
 void spirv_store(lowering *self, value_type type, uint32_t pointer, uint64_t offset,
                  uint32_t value);

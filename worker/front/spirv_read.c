@@ -134,6 +134,7 @@ static void decorate(lowering *self, const spirv_op *op)
         break;
     case SpvDecorationFuncParamAttr:
         target->is_by_value |= spirv_word(self, op, 3) == SpvFunctionParameterAttributeByVal;
+        target->is_returned |= spirv_word(self, op, 3) == SpvFunctionParameterAttributeSret;
         target->is_unsigned |= spirv_word(self, op, 3) == SpvFunctionParameterAttributeZext;
         break;
     case SpvDecorationNoSignedWrap:
@@ -162,6 +163,7 @@ static void decorate_as_group(lowering *self, const spirv_op *op)
         spirv_decorations *target = &spirv_entry(self, op->words[i])->decorated;
         target->is_packed |= group.is_packed;
         target->is_by_value |= group.is_by_value;
+        target->is_returned |= group.is_returned;
         target->is_constant |= group.is_constant;
         target->is_unsigned |= group.is_unsigned;
         if (group.conversion & ~SCALAR_SATURATES)

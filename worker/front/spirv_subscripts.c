@@ -15,7 +15,7 @@ typedef LIST(subscript) subscript_list;
 
 /* An optimiser turns pointer arithmetic into subscripts, which LLVM lets leave their arrays. Clang
  * marks each function that it has not optimised as one not to inline. */
-static bool has_source_subscripts(lowering *self)
+bool spirv_is_as_written(lowering *self)
 {
     return self->is_shader || self->binary->is_in_source_order ||
            spirv_word(self, self->body.start, 3) & SpvFunctionControlDontInlineMask;
@@ -34,12 +34,36 @@ static bool moves_pointer(lowering *self, const spirv_op *chain)
     return !spirv_is_constant(self, step) || spirv_constant_bits(self, step) != 0;
 }
 
-/* In C, an array of one element may end a struct that is allocated with room for more. */
-static bool needs_check(lowering *self, const spirv_type *array, uint32_t index)
+/* In C, an array of one element may end a struct that is allocated with room for more. A cast
+ * hides what the array is a member of. */
+static bool may_end_struct(lowering *self, const spirv_op *array)
 {
-    return array->count > !self->is_shader &&
-           (!spirv_is_constant(self, index) ||
-            (uint64_t)spirv_constant_bits(self, index) >= array->count);
+    if (!spirv_is_chain(array->code))
+        return array->code == SpvOpBitcast;
+    const spirv_type *type =
+        spirv_pointee(self, spirv_type_of_value(self, spirv_word(self, array, BASE)));
+    bool is_last = false;
+    for (uint32_t i = FIRST_INDEX + has_step(array); i < array->count; i++) {
+        int64_t member = type->element ? 0 : spirv_constant_bits(self, array->words[i]);
+        is_last = !type->element && (uint64_t)member + 1 == type->count;
+        type = spirv_part_of(self, type, member).type;
+    }
+    return is_last;
+}
+
+/* The length to hold an index against, or 0 for none. A buffer's own bounds catch a negative index,
+ * unless the array follows other members. */
+static int64_t checked_length(lowering *self, const spirv_op *base, const spirv_type *array,
+                              uint32_t index, bool follows_members)
+{
+    int64_t length = (int64_t)array->count;
+    if (array->kind == SpvOpTypeRuntimeArray)
+        length = follows_members ? ANY_LENGTH : 0;
+    else if (length == 1 && !self->is_shader && may_end_struct(self, base))
+        length = 0;
+    bool is_inside = spirv_is_constant(self, index) &&
+                     (uint64_t)spirv_constant_bits(self, index) < (uint64_t)length;
+    return is_inside ? 0 : length;
 }
 
 /* With no list, it only tells whether there are any. */
@@ -55,17 +79,22 @@ static bool list_in_chain(lowering *self, const spirv_op *chain, subscript_list 
     if (is_merged || spirv_storage(self, pointer) == SpvStorageClassInput)
         return false;
     bool has_any = false;
+    bool follows_members = base->code != SpvOpVariable;
     for (uint32_t i = first; i < chain->count; i++) {
         uint32_t index = chain->words[i];
         bool is_whole_object = i == first && base->code == SpvOpVariable;
-        bool is_checked = type->element && !is_whole_object && needs_check(self, type, index);
-        if (is_checked && found)
+        int64_t length = type->element && !is_whole_object
+                             ? checked_length(self, base, type, index, follows_members)
+                             : 0;
+        if (length && found)
             SPIRV_ADD(self, *found,
                       (subscript){spirv_at(self, spirv_value_of(self, index), 0),
-                                  spirv_constant(self, (int64_t)type->count)});
-        has_any |= is_checked;
-        type = type->element ? type->element
-                             : spirv_part_of(self, type, spirv_constant_bits(self, index)).type;
+                                  spirv_constant(self, length)});
+        has_any |= length != 0;
+        spirv_part part =
+            spirv_part_of(self, type, type->element ? 0 : spirv_constant_bits(self, index));
+        follows_members |= part.offset > 0;
+        type = part.type;
     }
     return has_any;
 }
@@ -108,7 +137,7 @@ static void carry(lowering *self, const spirv_variable *carrier, const subscript
 /* After `p = &s.a[i]`, the variable p carries the subscript to the accesses through it. */
 void spirv_prepare_subscripts(lowering *self)
 {
-    if (!has_source_subscripts(self))
+    if (!spirv_is_as_written(self))
         return;
     for (self->op = self->body.start; self->op < self->body.end; self->op++) {
         spirv_variable *carrier = self->op->code == SpvOpStore
@@ -155,6 +184,12 @@ static void check_access(lowering *self, uint32_t word, bool is_write)
                    is_write);
 }
 
+void spirv_check_pointer(lowering *self, uint32_t word, bool is_write)
+{
+    if (spirv_is_as_written(self))
+        check_access(self, word, is_write);
+}
+
 static void check_store(lowering *self)
 {
     check_access(self, 1, true);
@@ -176,7 +211,7 @@ static bool is_update(SpvOp code)
 void spirv_check_subscripts(lowering *self)
 {
     SpvOp code = self->op->code;
-    if (!has_source_subscripts(self))
+    if (!spirv_is_as_written(self))
         return;
     if (code == SpvOpStore)
         check_store(self);
@@ -189,9 +224,15 @@ void spirv_check_subscripts(lowering *self)
             check_access(self, word, word == 1);
 }
 
+void spirv_check_coordinate(lowering *self, uint32_t image, uint32_t coordinate, bool is_write)
+{
+    emit_check(self, image, TYPE_I8, (subscript){coordinate, spirv_constant(self, ANY_LENGTH)},
+               is_write);
+}
+
 void spirv_check_component(lowering *self, uint32_t index, uint32_t count, bool is_write)
 {
-    if (has_source_subscripts(self))
+    if (spirv_is_as_written(self))
         emit_check(self, spirv_constant(self, 0), TYPE_I8,
                    (subscript){index, spirv_constant(self, count)}, is_write);
 }

@@ -25,6 +25,13 @@ uint32_t spirv_origin(lowering *self, undefined_cause cause)
     return ORIGIN_FIRST_SOURCE + (uint32_t)index;
 }
 
+uint32_t spirv_undefined_by(lowering *self, value_type type, undefined_cause cause)
+{
+    return spirv_compute(self, (instruction){.op = OP_UNDEFINED,
+                                             .type = type,
+                                             .immediate = spirv_origin(self, cause) + 1});
+}
+
 /* The prologue sets its registers in rising order. */
 static bool is_constant(const lowering *self, uint32_t reg, int64_t *bits)
 {
@@ -180,6 +187,29 @@ static uint32_t restrict_clamp(lowering *self, const instruction *step, SpvOp is
     return spirv_defined_if(self, step->type, result,
                             test(self, is_ordered, step->operand_type, step->b, step->c),
                             UNDEFINED_CLAMP);
+}
+
+bool spirv_is_outside_domain(const lowering *self, const instruction *step, int64_t a, int64_t b,
+                             undefined_cause *cause)
+{
+    int64_t code = step->immediate;
+    unsigned width = number_width(step->type);
+    if (code >= SpvOpShiftRightLogical && code <= SpvOpShiftLeftLogical) {
+        *cause = UNDEFINED_SHIFT;
+        return (uint64_t)b >= width;
+    }
+    bool is_unsigned = code == SpvOpUDiv || code == SpvOpUMod;
+    if (!is_unsigned && code != SpvOpSDiv && code != SpvOpSRem && code != SpvOpSMod)
+        return false;
+    *cause = UNDEFINED_DIVISION_BY_ZERO;
+    if (b == 0 || is_unsigned)
+        return b == 0;
+    if (code != SpvOpSDiv && self->is_shader) {
+        *cause = UNDEFINED_NEGATIVE_REMAINDER;
+        return a < 0 || b < 0;
+    }
+    *cause = UNDEFINED_DIVISION_OVERFLOW;
+    return a == number_wrap(1ULL << (width - 1), step->type) && b == -1;
 }
 
 uint32_t spirv_restrict_to_domain(lowering *self, const instruction *step, uint32_t result)

@@ -1,5 +1,5 @@
 /* Which registers hold each id's value, in the function that is being lowered. */
-#include "worker/front/spirv_private.h"
+#include "worker/front/spirv_checks.h"
 
 #include <string.h>
 
@@ -46,6 +46,24 @@ static void clear_undefined_parts(lowering *self, const spirv_op *constant, cons
     }
 }
 
+/* Marks the parts that a specialisation leaves undefined, and tells whether there are any. */
+static bool undefine_parts(lowering *self, const spirv_op *constant, const spirv_type *type,
+                           uint32_t *registers)
+{
+    uint8_t undefined = spirv_entry(self, constant->result)->undefined;
+    if (undefined)
+        registers[0] = spirv_defined_if(self, type->scalar, registers[0], spirv_constant(self, 0),
+                                        undefined - 1);
+    bool has_any = undefined;
+    for (uint32_t i = 0; constant->code == SpvOpSpecConstantComposite && i < type->count; i++) {
+        spirv_part part = spirv_part_of(self, type, i);
+        has_any |= part.type->lane_count > 0 &&
+                   undefine_parts(self, spirv_source_of(self, constant, 3 + i), part.type,
+                                  registers + part.first_lane);
+    }
+    return has_any;
+}
+
 static spirv_value constant_value(lowering *self, uint32_t id)
 {
     spirv_value value = spirv_blank(self, spirv_type_of_value(self, id));
@@ -72,14 +90,22 @@ spirv_value spirv_value_of(lowering *self, uint32_t id)
     if (self->is_shader && spirv_shader_value(self, id, &computed))
         return computed;
     bool is_outside = op < self->body.start || op > self->body.end;
-    if (op->code == SpvOpUndef)
-        entry->value = spirv_blank(self, spirv_type_of(self, op->type));
-    else if (spirv_is_constant(self, id) || (op->code == SpvOpVariable && is_outside))
-        entry->value = constant_value(self, id);
-    else
+    /* An undefined value is made anew at each use, which gives it its place. */
+    if (op->code == SpvOpUndef) {
+        computed = spirv_blank(self, spirv_type_of(self, op->type));
+        /* Unoptimised, a scalar is undefined only where clang has folded an expression. */
+        if (computed.count == 1 && !self->is_shader && spirv_is_as_written(self))
+            computed.registers[0] =
+                spirv_undefined_by(self, computed.type->scalar, UNDEFINED_EXPRESSION);
+        return computed;
+    }
+    if (!spirv_is_constant(self, id) && (op->code != SpvOpVariable || !is_outside))
         spirv_fail(self, ERROR_SYNTAX, "malformed SPIR-V: %s has no value where it is used",
                    spirv_assembly_name(self, id));
-    return entry->value;
+    computed = constant_value(self, id);
+    if (!undefine_parts(self, op, computed.type, computed.registers))
+        entry->value = computed;
+    return computed;
 }
 
 spirv_value spirv_operand(lowering *self, uint32_t index)

@@ -113,6 +113,8 @@ static void check_access(lowering *self, uint32_t pointer, const spirv_type *typ
     const spirv_id *entry = spirv_local(self, pointer);
     if (!entry->variable)
         return;
+    /* Only an access to memory has its alignment checked. */
+    entry->variable->escapes |= !self->is_shader && (uint64_t)entry->offset % type->alignment != 0;
     for (uint32_t i = 0; !entry->variable->escapes && i < spirv_lane_count(self, type); i++) {
         int lane = lane_at(entry, type->lanes[i]);
         bool is_fourth = type->kind == SpvOpTypeVector && i == 3;
@@ -249,6 +251,14 @@ void spirv_lower_variable(lowering *self)
     } else if (!entry->is_declared) {
         clear_registers(self, variable);
     }
+}
+
+/* The caller's room for a struct that is returned may still hold the last call's. */
+void spirv_clear_returned(lowering *self, const spirv_op *parameter, uint32_t pointer)
+{
+    const spirv_type *type = spirv_pointee(self, spirv_type_of(self, parameter->type));
+    uint32_t unwritten = add_object(self, parameter->result, type, SPACE_PRIVATE);
+    spirv_copy(self, pointer, private_address(self, unwritten, false), type->size, type->alignment);
 }
 
 uint32_t spirv_copy_argument(lowering *self, const spirv_op *parameter, uint32_t pointer)

@@ -31,6 +31,7 @@ static bool lower_load(lowering *self, vector_access how)
 {
     spirv_value result = spirv_result(self);
     value_type type = result.type->scalar, stored = how.of_halves ? TYPE_F16 : type;
+    spirv_check_pointer(self, FIRST + 1, false);
     uint32_t start = start_of(self, FIRST, result.count, stored, how);
     for (uint64_t i = 0; i < result.count; i++) {
         uint32_t value = spirv_load(self, stored, start, i * program_type_size(stored));
@@ -44,6 +45,7 @@ static bool lower_store(lowering *self, vector_access how)
 {
     spirv_value data = spirv_operand(self, FIRST);
     value_type type = data.type->scalar, stored = how.of_halves ? TYPE_F16 : type;
+    spirv_check_pointer(self, FIRST + 2, true);
     uint32_t start = start_of(self, FIRST + 1, data.count, stored, how);
     for (uint64_t i = 0; i < data.count; i++) {
         uint32_t value = spirv_convert(self, SpvOpFConvert, stored, type, data.registers[i]);

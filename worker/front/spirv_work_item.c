@@ -1,6 +1,6 @@
 /* The built-in variables, whose loads are queries about the work-item. */
 #include "worker/front/capabilities.h"
-#include "worker/front/spirv_private.h"
+#include "worker/front/spirv_checks.h"
 
 #define BUILTIN(name, query)                                                                       \
     {                                                                                              \
@@ -118,6 +118,8 @@ static void load_builtin(lowering *self, const spirv_op *variable, const spirv_o
         return;
     }
     uint32_t index = chain->words[chain->count - 1];
+    if (self->is_shader && !spirv_is_constant(self, index))
+        spirv_check_component(self, spirv_at(self, spirv_value_of(self, index), 0), 3, false);
     if (spirv_is_constant(self, index))
         spirv_give(self, ask_in(self, query, type, (uint32_t)spirv_constant_bits(self, index)));
     else

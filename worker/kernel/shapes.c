@@ -25,10 +25,11 @@ static uint32_t volume(const uint32_t sides[3])
     return items < UINT32_MAX ? (uint32_t)items : UINT32_MAX;
 }
 
-void shapes_set_sub_group(launch_sizes *sizes, uint32_t size)
+void shapes_set_sub_group(launch_sizes *sizes, const binding *bound, uint32_t size)
 {
+    bool is_exact = size && bound->base.code.family == FAMILY_VULKAN;
     size = size ? size : USUAL_SUB_GROUP;
-    sizes->sub_group = size < volume(sizes->local) ? size : volume(sizes->local);
+    sizes->sub_group = is_exact || size < volume(sizes->local) ? size : volume(sizes->local);
 }
 
 static uint32_t power_below(uint32_t count)
@@ -65,7 +66,7 @@ static size_t add_shape(chooser *self, group_shape group, uint32_t groups)
         open_groups_fit(bound->base.kernel, global, sizes.local);
     for (uint32_t i = 0; i < self->dimensions; i++)
         sizes.global[i] = global ? global[i] : groups * sizes.local[i];
-    shapes_set_sub_group(&sizes, bound->sub_group);
+    shapes_set_sub_group(&sizes, bound, bound->sub_group);
     size_t index = 0;
     while (index < self->list.count && memcmp(&self->list.sizes[index], &sizes, sizeof sizes) != 0)
         index++;

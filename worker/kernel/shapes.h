@@ -18,8 +18,9 @@ typedef struct {
 /* Whether the directives and the kernel leave more than one global or local size possible. */
 bool shapes_are_open(const binding *bound);
 
-/* To `size`, or if that is 0 to the usual one, but to no more than a work-group. */
-void shapes_set_sub_group(launch_sizes *sizes, uint32_t size);
+/* To `size`, or if that is 0 to the usual one, but to no more than a work-group. A shader sees
+ * the device's `size` even if its group does not fill one sub-group. */
+void shapes_set_sub_group(launch_sizes *sizes, const binding *bound, uint32_t size);
 
 /* The general search gets a smaller first launch. */
 shape_list shapes_choose(const binding *bound, const kernel_reach *reach, bool is_general);

@@ -95,7 +95,8 @@ static bool is_unpadded(const data_type *type, uint64_t offset)
     for (uint32_t i = type->count; i-- > 0;) {
         const data_member *member = &type->members[i];
         if (member->offset <= offset)
-            return member->name && is_unpadded(member->type, offset - member->offset);
+            return (member->name || member->is_declared) &&
+                   is_unpadded(member->type, offset - member->offset);
     }
     return false;
 }
@@ -126,13 +127,13 @@ bool data_holds_structs(const program_object *object)
     return type && type->kind == DATA_STRUCT;
 }
 
-uint32_t data_unpadded_members(const program_object *object, int64_t offset, uint32_t size)
+static uint32_t unpadded_members(const program_object *object, int64_t offset, uint32_t size)
 {
     return data_holds_structs(object) ? data_unpadded_mask(object, offset, size) : 0;
 }
 
 uint32_t data_stored_members(const program_object *object, int64_t offset, uint32_t size)
 {
-    uint32_t members = data_unpadded_members(object, offset, size);
+    uint32_t members = unpadded_members(object, offset, size);
     return members ? members : (1U << size) - 1;
 }

@@ -37,16 +37,14 @@ void data_fill(const data_type *type, long double value, uint8_t *bytes);
 int64_t data_load(const data_type *scalar, const uint8_t *bytes);
 
 /* How many of these bytes of an object, from the first, are sure to be no padding. A union's are
- * not, nor those of a struct without debug information, which may be a union. */
+ * not, nor those of a struct that the module does not tell from a union. */
 uint32_t data_unpadded_bytes(const program_object *object, int64_t offset, uint32_t size);
 
 /* A bit for each of these bytes that is sure to be no padding. */
 uint32_t data_unpadded_mask(const program_object *object, int64_t offset, uint32_t size);
 
-/* The same for a copy of a struct, or 0 if the object's type says nothing of its padding. */
-uint32_t data_unpadded_members(const program_object *object, int64_t offset, uint32_t size);
-
-/* The same for a store, as an optimiser makes of a short copy; but all bytes, in place of none. */
+/* The same for a store into a struct, as an optimiser makes of a short copy; but all bytes, in
+ * place of none. */
 uint32_t data_stored_members(const program_object *object, int64_t offset, uint32_t size);
 
 bool data_holds_structs(const program_object *object);

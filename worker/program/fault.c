@@ -1,5 +1,7 @@
 #include "worker/program/fault.h"
 
+#include "worker/program/data.h"
+
 #include <assert.h>
 
 /* No buffer has this many elements, and a negative index that wraps in 32 bits gives as many. */
@@ -75,6 +77,31 @@ bool fault_in_address(const program *code, const instruction *step, int64_t poin
     *kind = FAULT_BELOW_BUFFER;
     return object->is_unbounded && object->space != SPACE_PRIVATE &&
            (offset < 0 || (offset / program_type_size(step->type)) >> INDEX_BITS);
+}
+
+static const program_object *object_at(const program *code, int64_t pointer)
+{
+    uint32_t index = pointer_object(pointer);
+    return index < code->objects.count ? &code->objects.items[index] : NULL;
+}
+
+/* A struct's declaration knows its padding best, whichever side has it. Where both sides are cast
+ * from other types, only the type that the copy names is left. */
+uint32_t fault_bytes_used_by_copy(const program *code, const instruction *step, int64_t to,
+                                  int64_t from, uint64_t done, uint32_t size)
+{
+    const program_object *target = object_at(code, to), *source = object_at(code, from);
+    if (!target || target->space != SPACE_GLOBAL)
+        return 0;
+    if (data_holds_structs(target))
+        return data_unpadded_mask(target, pointer_offset(to), size);
+    if (source && data_holds_structs(source))
+        return data_unpadded_mask(source, pointer_offset(from), size);
+    uint32_t used = data_unpadded_mask(target, pointer_offset(to), size);
+    if (!step->copies_padding)
+        return used;
+    uint64_t end = step->op == OP_ASYNC_COPY ? 3ULL * program_type_size(step->type) : 0;
+    return done + size <= end ? used : done < end ? used & ((1U << (end - done)) - 1) : 0;
 }
 
 static undefined_cause cause_of(const program *code, const instruction *step)

@@ -86,6 +86,11 @@ uint64_t fault_address_mask(const instruction *step);
 bool fault_in_address(const program *code, const instruction *step, int64_t pointer,
                       fault_kind *kind);
 
+/* A bit for each byte that a copy uses by moving it: one that goes to global memory and is no
+ * padding. The piece starts `done` bytes into the copy, or into an asynchronous one's element. */
+uint32_t fault_bytes_used_by_copy(const program *code, const instruction *step, int64_t to,
+                                  int64_t from, uint64_t done, uint32_t size);
+
 /* An OP_DEFINED_IF whose test an open input decides gives a defined value, since the guess may be
  * one that no host would pass. This says whether the verdict then rests on the guess. */
 bool fault_depends_on_guess(const program *code, const instruction *step, bool holds);

@@ -15,6 +15,8 @@ bool machine_guess_defines(const program *code, const instruction *step, cell a,
 {
     if (step->op == OP_SELECT)
         return a.marks & MARK_OPEN && (a.bits ? c : b).marks & MARK_UNWRITTEN;
+    if (step->op != OP_DEFINED_IF)
+        return machine_guess_masks(step, a, b);
     return b.marks & MARK_OPEN && fault_depends_on_guess(code, step, b.bits != 0);
 }
 
@@ -84,7 +86,8 @@ bool machine_check_index(machine *self, const operation *op)
     if (index->marks & MARK_OPEN && !self->open_address)
         self->open_address = op->step;
     /* The access itself reports an index that is unwritten. */
-    if ((uint64_t)index->bits < (uint64_t)count || index->marks & MARK_UNWRITTEN)
+    if ((uint64_t)index->bits < (uint64_t)count || index->marks & MARK_UNWRITTEN ||
+        (count == ANY_LENGTH && index->marks & MARK_OPEN))
         return true;
     if (self->checks_made) {
         self->checks_made = 0;

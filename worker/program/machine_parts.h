@@ -260,6 +260,13 @@ bool machine_decode(machine_plan *plan, routine *target, arena *mem);
 /* A pure instruction's result, without its bits, where an operand has unwritten bytes. */
 cell machine_spread(const instruction *step, cell a, cell b, cell c);
 
+/* Whether one operand's value can decide how many of the other's unwritten bits reach the result.
+ */
+bool machine_may_mask(const instruction *step);
+
+/* Whether an open operand has kept some from it, so that other inputs could let them through. */
+bool machine_guess_masks(const instruction *step, cell a, cell b);
+
 /* What a scan gives an item that has none before it. */
 int64_t machine_identity(opcode op, value_type type);
 
@@ -269,7 +276,7 @@ cell machine_query(const machine *self, work_item_query query, cell operand);
 /* The marks of an OP_DEFINED_IF's result. */
 uint32_t machine_defined_marks(const instruction *step, cell value, cell test);
 
-/* Whether other inputs could make the result of an OP_DEFINED_IF or an OP_SELECT undefined. */
+/* Whether other inputs could make the result of a pure instruction undefined. */
 bool machine_guess_defines(const program *code, const instruction *step, cell a, cell b, cell c);
 
 /* Whether it is a fault to use these bytes, a bit for each, of a value with these marks. */

@@ -22,11 +22,21 @@ HOT int64_t offset_pointer(int64_t pointer, int64_t index, int64_t stride)
     return moved;
 }
 
-HOT void put(cell *registers, const operation *op, int64_t bits, uint32_t third)
+static void note_guess(machine *self, const operation *op, uint32_t third)
+{
+    const cell *registers = self->registers;
+    if (!self->open_branch && machine_guess_defines(self->plan->code, op->step, registers[op->a],
+                                                    registers[op->b], registers[third]))
+        self->open_branch = op->step;
+}
+
+HOT void put(machine *self, cell *registers, const operation *op, int64_t bits, uint32_t third)
 {
     cell result = {0, registers[op->a].marks | registers[op->b].marks | registers[third].marks};
-    if (__builtin_expect(result.marks & MARK_UNWRITTEN, 0))
+    if (__builtin_expect(result.marks & MARK_UNWRITTEN, 0)) {
+        note_guess(self, op, third);
         result = machine_spread(op->step, registers[op->a], registers[op->b], registers[third]);
+    }
     result.bits = bits;
     registers[op->result] = result;
 }
@@ -38,16 +48,8 @@ static bool compute(machine *self, const operation *op)
     if (!program_compute(op->step->op, op->step->type, registers[op->a].bits, registers[op->b].bits,
                          &bits))
         return machine_halt(self, FAULT_OVERFLOW);
-    put(registers, op, bits, op->a);
+    put(self, registers, op, bits, op->a);
     return true;
-}
-
-static void note_guess(machine *self, const operation *op)
-{
-    const cell *registers = self->registers;
-    if (!self->open_branch && machine_guess_defines(self->plan->code, op->step, registers[op->a],
-                                                    registers[op->b], registers[op->c]))
-        self->open_branch = op->step;
 }
 
 HOT cell define_if(machine *self, const cell *registers, const operation *op)
@@ -56,7 +58,7 @@ HOT cell define_if(machine *self, const cell *registers, const operation *op)
     cell test = registers[op->b];
     if (test.bits && !test.marks)
         return value;
-    note_guess(self, op);
+    note_guess(self, op, op->a);
     return (cell){value.bits, machine_defined_marks(op->step, value, test)};
 }
 
@@ -64,7 +66,7 @@ HOT cell choose(machine *self, const cell *registers, const operation *op)
 {
     cell test = registers[op->a];
     if (test.marks)
-        note_guess(self, op);
+        note_guess(self, op, op->c);
     cell chosen = registers[test.bits ? op->b : op->c];
     chosen.marks = marks_join(chosen.marks, marks_smear(test.marks, sizeof chosen.bits));
     if (test.marks & MARK_UNWRITTEN)
@@ -152,7 +154,7 @@ HOT bool perform(machine *self, const operation *op, cell *registers)
 {
     switch (op->kind) {
     case DO_OFFSET:
-        put(registers, op,
+        put(self, registers, op,
             offset_pointer(registers[op->a].bits, registers[op->b].bits, op->immediate), op->a);
         return true;
     case DO_MOVE:
@@ -174,7 +176,7 @@ HOT bool perform(machine *self, const operation *op, cell *registers)
         registers[op->result + 1].marks &= MARK_OPEN;
         return machine_use(self, FAULT_USE_IN_COMPARISON, &registers[op->result], op->size);
     case DO_FUNCTION:
-        put(registers, op,
+        put(self, registers, op,
             scalar_apply(op->step, registers[op->a].bits, registers[op->b].bits,
                          registers[op->c].bits),
             op->c);
@@ -261,7 +263,7 @@ const machine_request *machine_run(machine *self, int64_t *fuel)
         if (op->kind < DO_OFFSET) {
             uint64_t bits =
                 machine_evaluate(op->kind, op, registers[op->a].bits, registers[op->b].bits);
-            put(registers, op, (int64_t)(bits << op->unused) >> op->unused, op->a);
+            put(self, registers, op, (int64_t)(bits << op->unused) >> op->unused, op->a);
             op++;
         } else if (op->kind == DO_JUMP || op->kind == DO_BRANCH) {
             if (!jump(self, &op, left))

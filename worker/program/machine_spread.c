@@ -133,3 +133,39 @@ cell machine_spread(const instruction *step, cell a, cell b, cell c)
     uint32_t marks = marks_with(marks_join(marks_join(a.marks, b.marks), c.marks), unwritten);
     return (cell){.marks = marks, .spared = unwritten ? ~(uint32_t)unknown : 0};
 }
+
+bool machine_may_mask(const instruction *step)
+{
+    switch (function_of(step)) {
+    case SpvOpBitwiseAnd:
+    case SpvOpBitwiseOr:
+    case SpvOpIMul:
+    case SpvOpShiftLeftLogical:
+    case SpvOpShiftRightLogical:
+    case SpvOpShiftRightArithmetic:
+    case SCALAR_OPENCL + OpenCLstd_Rotate:
+    case SpvOpUDiv:
+    case SpvOpUMod:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool masks(const instruction *step, cell mask, cell value)
+{
+    if (!(mask.marks & MARK_OPEN) || !(value.marks & MARK_UNWRITTEN))
+        return false;
+    uint64_t unknown = partial_of(value, step->type).unknown;
+    partial known = partial_of(mask, step->type);
+    if (function_of(step) == SpvOpBitwiseAnd)
+        return unknown & ~highest(known);
+    return function_of(step) != SpvOpBitwiseOr || unknown & lowest(known);
+}
+
+bool machine_guess_masks(const instruction *step, cell a, cell b)
+{
+    uint32_t whole = size_mask(program_type_size(step->type));
+    return machine_may_mask(step) && (masks(step, a, b) || masks(step, b, a)) &&
+           (machine_spread(step, a, b, a).marks & whole) != whole;
+}

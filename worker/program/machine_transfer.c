@@ -1,5 +1,4 @@
 /* Copies and image accesses: each is a series of plain accesses, any of which may stop. */
-#include "worker/program/data.h"
 #include "worker/program/machine_parts.h"
 
 #include <math.h>
@@ -34,15 +33,15 @@ static uint32_t piece_size(const machine *self, const operation *op, uint64_t re
     return size;
 }
 
-static bool use_as_copied(machine *self, int64_t to, uint32_t size, cell *piece)
+static bool use_as_copied(machine *self, const operation *op, uint32_t size)
 {
-    uint32_t index = pointer_object(to);
-    if (!(piece->marks & MARK_UNWRITTEN) || index >= self->plan->object_count ||
-        self->plan->objects[index].space != SPACE_GLOBAL)
+    transfer_state *copy = &self->transfer;
+    if (!(copy->held.marks & MARK_UNWRITTEN))
         return true;
-    const program_object *object = &self->plan->code->objects.items[index];
-    return !(piece->marks & data_unpadded_members(object, pointer_offset(to), size)) ||
-           machine_use(self, FAULT_USE_IN_STORE, piece, size);
+    uint32_t used = fault_bytes_used_by_copy(
+        self->plan->code, op->step, advance(self->registers[op->a].bits, copy->done),
+        advance(self->registers[op->b].bits, copy->done), copy->done, size);
+    return !(copy->held.marks & used) || machine_use(self, FAULT_USE_IN_STORE, &copy->held, size);
 }
 
 bool machine_copy(machine *self, const operation *op)
@@ -68,7 +67,7 @@ bool machine_copy(machine *self, const operation *op)
                 return false;
         }
         int64_t to = advance(self->registers[op->a].bits, start);
-        if (!use_as_copied(self, to, size, &copy->held))
+        if (!use_as_copied(self, op, size))
             return false;
         cell value = copy->held;
         *copy = (transfer_state){.is_active = true, .done = start + size};

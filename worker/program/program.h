@@ -88,6 +88,10 @@ enum {
 
 enum { BARRIER_NAMES = 16 };
 
+/* The length of an array that the host sizes. A negative index into it is a fault only if no open
+ * input has decided the index. */
+#define ANY_LENGTH INT64_MAX
+
 /* `result`, `a`, `b` and `c` are registers. */
 typedef enum {
     /* result = a OP b, in `type`. Integers are signed, and a test gives 0 or 1. */
@@ -136,7 +140,7 @@ typedef enum {
     OP_SELECT,     /* result = a != 0 ? b : c, which uses only the side that it takes */
     OP_DEFINED_IF, /* result = a, which is an undefined value from `origin` if b is 0 */
     /* A fault unless index b is below c, as unsigned numbers. a is the address that is accessed
-     * through it, and `update` is set for a write. */
+     * through it, and `update` is set for a write. c may be ANY_LENGTH. */
     OP_CHECK_INDEX,
     OP_UNDEFINED, /* result = an unwritten value; `immediate` is 0, or 1 plus its origin */
     /* result = the work_item_query `immediate` in dimension a; of an image query, a is the image */
@@ -228,6 +232,7 @@ typedef struct {
      * unless that is 0. The lead is the place of one lane in the access that the source makes. */
     uint8_t alignment, alignment_lead;
     bool stores_padding; /* so that it is no use of the undefined value that it stores */
+    bool copies_padding; /* the type that a copy moves has gaps or unions, or is a 3-vector */
 } instruction;
 
 typedef struct {
@@ -271,6 +276,7 @@ typedef struct data_member {
     const char *name; /* or NULL */
     uint64_t offset;
     const data_type *type;
+    bool is_declared; /* though it has no name, it is known to be neither padding nor a union's */
 } data_member;
 
 /* Pixels lie in rows, with no padding. `order` and `format` are OpenCL's CL_RGBA, CL_FLOAT, ... */
@@ -326,6 +332,7 @@ typedef enum {
     UNDEFINED_INACTIVE_ITEM,
     UNDEFINED_FOURTH_COMPONENT,
     UNDEFINED_PART,
+    UNDEFINED_EXPRESSION,
     UNDEFINED_ZERO_STRIDE,
     UNDEFINED_IMAGE_FORMAT,
     UNDEFINED_SAMPLER,

@@ -122,7 +122,7 @@ static bool compare_launches(model_pair *self, input_choice choice)
     bool ok = true;
     for (size_t i = 0; i < sweep.count; i++) {
         uint32_t previous = i ? choice.sizes.sub_group : 0;
-        shapes_set_sub_group(&choice.sizes, sweep.sizes[i]);
+        shapes_set_sub_group(&choice.sizes, bound, sweep.sizes[i]);
         for (choice.set = 0; ok && choice.sizes.sub_group != previous && choice.set <= last &&
                              self->diff->same == ANSWER_YES;
              choice.set++) {

@@ -51,7 +51,7 @@ bool mirror_sizes(launch_sizes sizes[2], const binding *const bounds[2], error_i
                              kernel->name, second->local[i], "xyz"[i], first -> global[i],
                              bounds[0] -> base.code.file);
     }
-    shapes_set_sub_group(second, bounds[1]->sub_group);
+    shapes_set_sub_group(second, bounds[1], bounds[1]->sub_group);
     return true;
 }
 

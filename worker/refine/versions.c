@@ -77,7 +77,7 @@ static bool hold_contests_on(comparison *self, const launch_sizes *sizes)
     contest *rules = &self->rules;
     const binding *bound = &self->bounds[BEFORE];
     rules->choice.sizes = *sizes;
-    shapes_set_sub_group(&rules->choice.sizes, bound->sub_group);
+    shapes_set_sub_group(&rules->choice.sizes, bound, bound->sub_group);
     rules->lengths = ARENA_NEW(rules->cases[BEFORE].work, guessed_length, bound->parameter_count);
     if (!rules->lengths)
         return error_no_memory(&self->problem);
