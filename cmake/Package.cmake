@@ -31,6 +31,7 @@ if(PHASECHECK_SERVICE)
           DESTINATION ${CMAKE_INSTALL_DOCDIR}/deploy)
   install(DIRECTORY deploy/systemd/ DESTINATION lib/systemd/system FILES_MATCHING PATTERN *.service)
   install(FILES deploy/systemd/gpu.conf DESTINATION share/phasecheck/systemd)
+  install(FILES server/web/codemirror-licences.txt TYPE DOC)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", adduser")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS postgresql)
   set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/deploy/debian/postinst

@@ -7,6 +7,7 @@ file(GLOB migrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sql/*.sql)
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/migrations.c migrations ${migrations})
 
 file(GLOB web_files CONFIGURE_DEPENDS web/*)
+list(FILTER web_files EXCLUDE REGEX "\\.d\\.ts$")
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.*)
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/web_files.c web_files ${web_files})
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/example_files.c example_files ${examples})

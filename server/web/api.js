@@ -1,6 +1,6 @@
 // The public API. Paths are relative, so the dashboard works under a proxy's base path.
 
-import { fill, link, problem } from "./dom.js";
+import { link, sentence } from "./dom.js";
 
 /** The token lasts as long as the tab. */
 export const token = {
@@ -12,18 +12,21 @@ export const token = {
 export class Refusal extends Error {
   /** @param {number} status @param {string} detail */
   constructor(status, detail) {
-    super(detail.charAt(0).toUpperCase() + detail.slice(1) + ".");
+    super(sentence(detail));
     this.status = status;
   }
 }
+
+/** @param {AbortSignal | null} [signal] @returns {(error: unknown) => never} */
+const lost = (signal) => (error) => {
+  throw signal?.aborted ? error : new Refusal(0, "the server cannot be reached");
+};
 
 /** @param {string} path @param {RequestInit} options */
 export async function send(path, options = {}) {
   const headers = new Headers();
   if (token.get()) headers.set("Authorization", `Bearer ${token.get()}`);
-  const response = await fetch(path, { ...options, headers }).catch((error) => {
-    throw options.signal?.aborted ? error : new Refusal(0, "the server cannot be reached");
-  });
+  const response = await fetch(path, { ...options, headers }).catch(lost(options.signal));
   if (response.ok) return response;
   if (response.status === 401) dispatchEvent(new Event("unauthorized"));
   const answer = await response.json().catch(() => ({}));
@@ -45,30 +48,9 @@ function exactly(key, value, context) {
  * @returns {Promise<any>}
  */
 export async function get(path, query, signal) {
-  return JSON.parse(await (await send(link(`v1/${path}`, query), { signal })).text(), exactly);
+  const response = await send(link(`v1/${path}`, query), { signal });
+  return JSON.parse(await response.text().catch(lost(signal)), exactly);
 }
 
 /** @param {string} id */
 export const jobPath = (id) => `jobs/${encodeURIComponent(id)}`;
-
-/**
- * Runs `look` now, and again each second until it gives false or the view is left. A failure of the
- * first look is thrown. Later ones are shown in `trouble`, and go when the server is back.
- * @param {() => Promise<boolean>} look
- * @param {HTMLElement} trouble
- * @param {AbortSignal} signal
- */
-export async function watch(look, trouble, signal) {
-  const again = async () => {
-    let goesOn = true;
-    try {
-      goesOn = document.hidden || (await look());
-      fill(trouble).hidden = true;
-    } catch (error) {
-      if (trouble.hidden) fill(trouble, problem(error)).hidden = false;
-    }
-    if (goesOn && !signal.aborted) setTimeout(again, 1000);
-  };
-  trouble.hidden = true;
-  if (await look()) setTimeout(again, 1000);
-}

@@ -1,17 +1,22 @@
 // The frame: which view a URL shows, the theme, and signing in.
 
-import { Refusal, token } from "./api.js";
-import { field, fill, h, loading, notice, problem } from "./dom.js";
+import { Refusal, get, token } from "./api.js";
+import { field, fill, find, h, loading, messageOf, notice, problem, withCode } from "./dom.js";
+import { PATIENCE_MS, clearRefusal } from "./live.js";
+import { arrive, leave } from "./place.js";
 import { showComparison } from "./view-compare.js";
 import { showFile } from "./view-file.js";
 import { showJobs } from "./view-jobs.js";
 import { showSweep } from "./view-sweep.js";
-import { showTry } from "./view-try.js";
 import { showWorkers } from "./view-workers.js";
 
-/** @type {[RegExp, (visit: import("./types.js").Visit) => Promise<import("./dom.js").Child[]>][]} */
+/** @typedef {import("./types.js").Visit} Visit */
+/** @typedef {import("./dom.js").Child} Child */
+
+/** @type {[RegExp, (visit: Visit) => Promise<Child[]>][]} */
 const views = [
-  [/^\/(?:try)?$/, showTry],
+  // Only this view needs the editor, which is most of the dashboard's bytes.
+  [/^\/(?:try)?$/, async (visit) => (await import("./view-try.js")).showTry(visit)],
   [/^\/jobs$/, showJobs],
   [/^\/jobs\/([\w-]+)$/, showSweep],
   [/^\/jobs\/([\w-]+)\/files\/(\d+)$/, showFile],
@@ -19,16 +24,13 @@ const views = [
   [/^\/workers$/, showWorkers],
 ];
 
-/** @param {string} selector */
-const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 const main = find("main");
-let visit = new AbortController();
+let leaving = new AbortController();
+/** @type {{path: string, visit: Visit} | null} */
+let shown = null;
 
-function signIn() {
-  visit.abort();
-  const wasRefused = token.get() !== null;
-  token.clear();
-  find("#sign-out").hidden = true;
+/** @param {string} title @param {Child[]} explanation */
+function tokenForm(title, ...explanation) {
   const input = h("input", {
     type: "password",
     required: true,
@@ -38,63 +40,121 @@ function signIn() {
   const submit = (/** @type {Event} */ event) => {
     event.preventDefault();
     token.set(input.value.trim());
-    route();
+    rebuild();
   };
+  return h(
+    "form",
+    { class: "card stack narrow", onsubmit: submit },
+    h("h1", "", title),
+    explanation,
+    field("Token", input),
+    h("button", "primary", "Sign in"),
+  );
+}
+
+function signIn() {
+  leaving.abort();
+  shown = null;
+  const wasRefused = token.get() !== null;
+  token.clear();
+  showCaller();
+  const how = [
+    "This server needs a token. Its operator makes one with ",
+    h("code", "", "phasecheck-server token create"),
+  ];
   fill(
     main,
-    h(
-      "form",
-      { class: "card stack narrow", onsubmit: submit },
-      h("h1", "", "Sign in"),
-      h(
-        "p",
-        "faint",
-        "This server needs a token. Its operator makes one with ",
-        h("code", "", "phasecheck-server token create"),
-        ".",
-      ),
-      wasRefused && problem("That token is unknown or revoked."),
-      field("Token", input),
-      h("button", "primary", "Sign in"),
-    ),
+    tokenForm("Sign in", h("p", "faint", how, "."), wasRefused && problem("That token is unknown or revoked.")),
   );
   document.title = "Sign in · phasecheck";
-  input.focus();
+  main.querySelector("input")?.focus();
 }
 
-/** @param {string} path @param {URLSearchParams} query @param {AbortSignal} signal */
-async function contentOf(path, query, signal) {
+/** Which jobs a list has depends on who asks, so the page names the token and its team. */
+async function showCaller() {
+  const asked = token.get();
+  if (find("#sign-out").hidden === (asked === null) && find("#caller").hasChildNodes()) return;
+  find("#sign-out").hidden = asked === null;
+  fill(find("#caller"));
+  const service = asked && (await get("capabilities", {}).catch(() => null));
+  if (!service?.caller.name || asked !== token.get()) return;
+  const { name, team, reader } = service.caller;
+  fill(find("#caller"), name, team && `, team ${team}`, reader === false && " (own jobs only)");
+}
+
+/** @param {unknown} error */
+function failureOf(error) {
+  const status = error instanceof Refusal ? error.status : 0;
+  if (status === 403) return [tokenForm("Not allowed", h("p", { role: "alert" }, withCode(messageOf(error))))];
+  if (status === 404)
+    return [
+      h("h1", "", "Not found"),
+      problem(error),
+      h("p", "faint", "It may have been deleted, or belong to a team or a token that is not yours."),
+    ];
+  const retry = h("div", "", h("button", { type: "button", onclick: rebuild }, "Try again"));
+  return [h("h1", "", "That did not work"), problem(error), retry];
+}
+
+/** @param {string} path @param {Visit} visit */
+async function contentOf(path, visit) {
   const [pattern, show] = views.find(([each]) => each.test(path)) ?? [];
-  try {
-    if (pattern && show) return await show({ parts: path.match(pattern)?.slice(1) ?? [], query, signal });
-    return [h("h1", "", "Not found"), notice("There is no such page", h("a", { href: "#/jobs" }, "See the jobs"))];
-  } catch (error) {
-    const isGone = error instanceof Refusal && error.status === 404;
-    const retry = h("div", "", h("button", { type: "button", onclick: route }, "Try again"));
-    return [h("h1", "", isGone ? "Not found" : "That did not work"), problem(error), !isGone && retry];
-  }
+  visit.parts = pattern?.exec(path)?.slice(1) ?? [];
+  if (show) return show(visit);
+  return [h("h1", "", "Not found"), notice("There is no such page", h("a", { href: "#/jobs" }, "See the jobs"))];
 }
 
-async function route() {
-  visit.abort();
-  const { signal } = (visit = new AbortController());
-  const [path, search] = (location.hash.slice(1) || "/").split(/\?(.*)/);
-  for (const anchor of document.querySelectorAll("nav a")) {
+/** @param {string} path @param {URLSearchParams} query @param {boolean} isReturn */
+async function open(path, query, isReturn) {
+  leaving.abort();
+  shown = null;
+  const { signal } = (leaving = new AbortController());
+  for (const anchor of document.querySelectorAll(".top nav a")) {
     const isCurrent = `#${path === "/" ? "/try" : path}`.startsWith(anchor.getAttribute("href") ?? "");
     anchor.ariaCurrent = isCurrent ? "page" : null;
   }
-  const focusedName = document.activeElement?.getAttribute("name");
   // A view that comes quickly replaces the last one with no flash between.
-  const slow = setTimeout(() => signal.aborted || fill(main, loading()), main.querySelector("h1") ? 200 : 0);
-  const content = await contentOf(path, new URLSearchParams(search), signal);
-  clearTimeout(slow);
+  const timers = [
+    setTimeout(() => signal.aborted || fill(main, loading()), main.querySelector("h1") ? 200 : 0),
+    setTimeout(() => signal.aborted || fill(main, loading("The server has not answered yet…")), PATIENCE_MS),
+  ];
+  /** @type {Visit} */
+  const visit = { parts: [], query, signal, isReturn };
+  let hasFailed = false;
+  const content = await contentOf(path, visit).catch((error) => {
+    hasFailed = true;
+    return failureOf(error);
+  });
+  timers.forEach(clearTimeout);
   if (signal.aborted) return;
   fill(main, content);
-  find("#sign-out").hidden = !token.get();
+  showCaller();
   document.title = `${main.querySelector("h1")?.textContent} · phasecheck`;
-  const control = focusedName ? document.getElementsByName(focusedName)[0] : undefined;
-  if (!control) scrollTo(0, 0);
-  (control ?? main).focus({ preventScroll: true });
+  main.focus({ preventScroll: true });
+  scrollTo(0, 0);
+  if (hasFailed) return;
+  shown = { path, visit };
+  const isPlaceRestored = arrive(isReturn);
+  visit.onShown?.(isPlaceRestored);
+}
+
+/** A view that can follow a change of its query stays on the page, with what is typed or ticked. */
+async function route() {
+  const isReturn = leave();
+  const hash = location.hash;
+  const [path, search] = (hash.slice(1) || "/").split(/\?(.*)/);
+  const query = new URLSearchParams(search);
+  clearRefusal();
+  if (shown?.path !== path || !shown.visit.onQuery) return open(path, query, isReturn);
+  shown.visit.query = query;
+  await shown.visit.onQuery();
+  if (location.hash === hash) arrive(isReturn);
+}
+
+function rebuild() {
+  shown = null;
+  fill(find("#caller"));
+  route();
 }
 
 function showTheme() {
@@ -110,7 +170,7 @@ find("#theme").addEventListener("click", () => {
 });
 find("#sign-out").addEventListener("click", () => {
   token.clear();
-  route();
+  rebuild();
 });
 addEventListener("unauthorized", signIn);
 addEventListener("hashchange", route);

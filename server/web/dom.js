@@ -1,5 +1,7 @@
 // Builds elements. Strings always become text nodes, so nothing from a user can become markup.
 
+import { morphChildren, setHandler } from "./morph.js";
+
 /** @typedef {Node | string | number | null | undefined | false} Child */
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Attributes */
 
@@ -21,7 +23,7 @@ export function fill(element, ...children) {
  */
 function equip(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element.addEventListener(name.replace(/^on/, ""), value);
+    if (typeof value === "function") setHandler(element, name, value);
     else if (value !== false && value !== undefined) element.setAttribute(name, value === true ? "" : String(value));
   }
   return element;
@@ -47,22 +49,34 @@ export function svg(tag, attributes, ...children) {
   return fill(equip(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), ...children);
 }
 
-/** Redraws only what has changed, and keeps the keyboard's place.
+/** Changes only what differs. The children must be new nodes, and their handlers must find elements
+ * through the event, since those that are already on the page stay.
  * @param {HTMLElement} place
  * @param {(Child | Child[])[]} children
  */
-export function refresh(place, ...children) {
-  const next = fill(/** @type {HTMLElement} */ (place.cloneNode()), ...children);
-  if (next.isEqualNode(place)) return;
-  const focused = document.activeElement;
-  const twins = (/** @type {Element} */ root) =>
-    [...root.querySelectorAll("a, button, input, [tabindex]")].filter((each) =>
-      each.cloneNode().isEqualNode(focused?.cloneNode() ?? null),
-    );
-  const index = focused && place.contains(focused) ? twins(place).indexOf(focused) : -1;
-  place.replaceChildren(...next.childNodes);
-  if (index >= 0) /** @type {HTMLElement | undefined} */ (twins(place)[index])?.focus();
-}
+export const refresh = (place, ...children) => morphChildren(place, h("div", "", ...children));
+
+/** One of the elements of index.html.
+ * @param {string} selector
+ */
+export const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+
+/** A clause that starts with the name of a file or a variable keeps its case.
+ * @param {string} clause
+ */
+export const sentence = (clause) =>
+  clause
+    .replace(/^(?:a|[a-z]{2,})(?=,? )/, (word) => word[0].toUpperCase() + word.slice(1))
+    .replace(/(?<![.?!])$/, ".");
+
+/** The server's messages have code between backticks.
+ * @param {string} text
+ */
+export const withCode = (text) =>
+  text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? h("code", "", piece) : piece));
+
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
 /** @param {number} number @param {string} noun */
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
@@ -76,11 +90,15 @@ export const field = (name, control) => h("label", "field", h("span", "", name),
 /** @param {string} title @param {Child[]} advice */
 export const notice = (title, ...advice) => h("div", "card stack notice", h("h2", "", title), h("p", "faint", advice));
 
-export const loading = () => h("p", { class: "card notice faint", role: "status" }, "Loading…");
+export const loading = (text = "Loading…") => h("p", { class: "card notice faint", role: "status" }, text);
 
 /** @param {unknown} error */
-export const problem = (error) =>
-  h("p", { class: "problem", role: "alert" }, error instanceof Error ? error.message : String(error));
+export const problem = (error) => h("p", { class: "problem", role: "alert" }, withCode(messageOf(error)));
+
+/** It leads to the place where its view was left.
+ * @param {string} href @param {string} text
+ */
+export const backLink = (href, text) => h("a", { class: "back", href }, `← ${text}`);
 
 /** A region that may scroll, and so must take the keyboard.
  * @param {string} name @param {string} classes @param {Child} content
@@ -88,8 +106,13 @@ export const problem = (error) =>
 export const scroller = (name, classes, content) =>
   h("div", { class: `scroll ${classes}`, tabindex: 0, role: "group", "aria-label": name }, content);
 
-/** @param {string} name @param {Child[]} headings @param {HTMLElement[]} rows @param {string} classes */
+/** On a narrow screen each row is a block, and a cell of the class `labelled` shows its own heading.
+ * @param {string} name @param {Child[]} headings @param {HTMLElement[]} rows @param {string} classes
+ */
 export function table(name, headings, rows, classes = "card flush") {
+  for (const row of rows)
+    for (const [column, cell] of [...row.children].entries())
+      if (cell.matches(".labelled")) cell.setAttribute("data-label", String(headings[column]));
   const head = h(
     "tr",
     "",

@@ -250,6 +250,6 @@ export function graphOf(witness, steps = []) {
     boxes,
   );
   // It shrinks to fit while it can still be read, and then scrolls.
-  picture.style.minWidth = `${0.7 * width}px`;
+  picture.style.minWidth = `${0.62 * width}px`;
   return scroller("Graph of the execution", "", picture);
 }

@@ -1,7 +1,8 @@
 // What several views say of a job.
 
 import { jobPath, send } from "./api.js";
-import { badge, counted, h, problem } from "./dom.js";
+import { badge, counted, h } from "./dom.js";
+import { showRefusal } from "./live.js";
 
 /** @typedef {import("./types.js").Job} Job */
 
@@ -12,7 +13,23 @@ export const titleOf = (job) =>
     : job.first_file;
 
 /** @param {Job} job */
-export const stateOf = (job) => badge(job.state === "done" ? (job.status ?? "") : job.state);
+export function stateOf(job) {
+  if (job.status === "pass" && job.untested > 0)
+    return badge("untested", job.untested < job.summary.pass ? "partly untested" : "untested");
+  return badge(job.state === "done" ? (job.status ?? "") : job.state);
+}
+
+/** The results by status, as the job's report counts them, but with untested laws set apart.
+ * @param {Job} job @returns {[string, number][]}
+ */
+export const countsOf = ({ summary, unchecked, untested, skipped }) =>
+  Object.entries({
+    ...summary,
+    pass: summary.pass - untested,
+    incomplete: summary.incomplete + unchecked,
+    ...(untested > 0 && { untested }),
+    ...(skipped > 0 && { skipped }),
+  });
 
 /** @param {Job} job */
 export const labelsOf = (job) => Object.entries(job.labels).map(([key, value]) => badge("label", `${key}=${value}`));
@@ -25,14 +42,17 @@ export function progressOf(job) {
     "span",
     "row",
     !job.status && bar,
-    h("span", "faint", `${job.done.toLocaleString("en")} of ${job.tasks.toLocaleString("en")}`),
+    h(
+      "span",
+      "faint",
+      `${job.done.toLocaleString("en")} of ${counted(job.tasks, isAboutLaws(job) ? "law" : "file")} done`,
+    ),
   );
 }
 
-/** @param {Job} job @param {HTMLElement} trouble Where a refusal is shown. */
-export function cancelButton(job, trouble) {
-  const cancel = () =>
-    send(`v1/${jobPath(job.id)}/cancel`, { method: "POST" }).catch((error) => trouble.replaceChildren(problem(error)));
+/** @param {Job} job */
+export function cancelButton(job) {
+  const cancel = () => send(`v1/${jobPath(job.id)}/cancel`, { method: "POST" }).catch(showRefusal);
   return (
     !job.status && h("button", { type: "button", onclick: cancel, "aria-label": `Cancel ${titleOf(job)}` }, "Cancel")
   );
@@ -76,3 +96,16 @@ export function launchNameOf(results, width, kernel) {
   const earlier = results.slice(0, kernel * width).filter((result) => result.name === name).length / width;
   return name && earlier ? `${name} #${earlier + 1}` : name;
 }
+
+/** Stands where an answer will be.
+ * @param {Job} job One that has not ended.
+ */
+export const pendingOf = (job) =>
+  h(
+    "div",
+    { class: "card stack notice", "data-key": "pending" },
+    h("h2", "", job.state === "queued" ? "Waiting for a worker" : "Still running"),
+    h("p", "faint", "The answer will appear here."),
+    job.tasks > 1 && progressOf(job),
+    cancelButton(job),
+  );

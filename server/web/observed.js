@@ -1,5 +1,7 @@
 // What a device did with a test, beside what each model allows.
+
 import { badge, h, table } from "./dom.js";
+import { absenceOf } from "./outcomes.js";
 
 /** @param {boolean | null | undefined} allowed */
 function verdict(allowed) {
@@ -9,9 +11,7 @@ function verdict(allowed) {
 
 /** @param {import("./types.js").Result[]} results */
 export function observedOf(results) {
-  const runs = results.flatMap((result) =>
-    result.observed ? [{ model: result.model ?? "", ...result.observed }] : [],
-  );
+  const runs = results.flatMap((result) => (result.observed ? [{ result, ...result.observed }] : []));
   const spell = (/** @type {Record<string, unknown>} */ state) =>
     Object.entries(state)
       .map(([name, value]) => `${name}=${value}`)
@@ -30,18 +30,19 @@ export function observedOf(results) {
     ),
     table(
       "Observed outcomes",
-      ["Outcome", "Runs", ...runs.map((run) => run.model)],
+      ["Outcome", "Runs", ...runs.map((run) => run.result.model)],
       [...states].map(([state, each]) =>
         h(
           "tr",
           "",
-          h("td", "", h("code", "", state)),
-          h("td", "", each.runs.toLocaleString("en")),
-          byModel.map((seen) =>
-            h("td", "", seen.has(state) ? verdict(seen.get(state)?.allowed) : h("span", "faint", "not found")),
+          h("th", { scope: "row" }, h("code", "", state)),
+          h("td", "labelled brief", each.runs.toLocaleString("en")),
+          byModel.map((seen, index) =>
+            h("td", "labelled", seen.has(state) ? verdict(seen.get(state)?.allowed) : absenceOf(runs[index].result)),
           ),
         ),
       ),
+      "",
     ),
   );
 }

@@ -1,20 +1,24 @@
 // The answer for one file: verdicts, findings beside their source, outcomes, cycles and phases.
 
-import { badge, counted, h, notice, scroller, table } from "./dom.js";
-import { actionOf, graphOf } from "./graph.js";
+import { badge, counted, h, notice, table, withCode } from "./dom.js";
+import { folded } from "./fold.js";
+import { graphOf } from "./graph.js";
 import { launchNameOf, skipReasonOf } from "./jobs.js";
-import { lawOf } from "./laws.js";
+import { lawBadge, lawOf } from "./laws.js";
 import { observedOf } from "./observed.js";
+import { cyclesOf, outcomesOf } from "./outcomes.js";
+import { phasesOf } from "./phases.js";
+import { adviceOf, caveatsOf } from "./prose.js";
 import { sourceOf } from "./source.js";
 
 /** @typedef {import("./types.js").Result} Result */
-/** @typedef {import("./types.js").Diff} Diff */
+/** @typedef {import("./types.js").Checked} Checked */
 /** @typedef {import("./types.js").Step} Step */
 /** @typedef {import("./types.js").Source} Source */
 /** @typedef {import("./source.js").Mark} Mark */
 
 const MOST_FINDINGS = 20;
-const MOST_OUTCOMES = 200;
+const WORST_FIRST = ["error", "fail", "incomplete", "pass"];
 
 /** @param {Step} step @returns {Mark} */
 const markOf = (step) => ({
@@ -30,12 +34,15 @@ function faultsOf({ error, condition, file, status }) {
   return isFalse ? [{ ...condition, file, text: "The condition does not hold." }] : [];
 }
 
-/** Every place that a result blames.
- * @param {Result} result
+/** Every place that a result blames or warns of, in words that can stand alone.
+ * @param {Result} result @returns {Mark[]}
  */
 export const marksOf = (result) => [
   ...faultsOf(result),
-  ...result.findings.flatMap((finding) => finding.accesses.map(markOf)),
+  ...result.findings.flatMap(({ accesses, message, allowed }) =>
+    accesses.map((step) => ({ ...step, text: message, severity: allowed ? /** @type {const} */ ("info") : undefined })),
+  ),
+  ...result.warnings.map((each) => ({ ...each, text: each.message, severity: /** @type {const} */ ("warning") })),
 ];
 
 /** @param {Source[]} sources @param {Mark[]} marks */
@@ -58,25 +65,53 @@ function quote(sources, marks) {
   );
 }
 
+/** One execution can settle a condition. That there is none takes a complete search.
+ * @param {NonNullable<Result["condition"]>} condition @param {boolean} isComplete
+ */
+function truthOf({ quantifier, holds }, isComplete) {
+  if (holds === null) return "is not settled";
+  const isSettled = isComplete || holds === (quantifier === "exists");
+  return (holds ? "holds" : "does not hold") + (isSettled ? "" : " in what was searched");
+}
+
 /** @param {Result} result */
 function verdictOf(result) {
-  const { condition } = result;
-  const answer = condition?.holds === null ? "is not settled" : condition?.holds ? "holds" : "does not hold";
+  const { condition, findings } = result;
+  const kinds = [...new Set(findings.map(({ kind, allowed }) => (allowed ? `${kind} (allowed)` : kind)))];
   return h(
     "tr",
     "",
     h("th", { scope: "row", class: "mono whole" }, result.model ?? "default"),
-    h("td", "", badge(result.status)),
-    h("td", "whole", result.error ? "" : counted(result.executions, "execution")),
+    h("td", "brief", badge(result.status)),
+    h("td", "brief whole", result.error ? "" : counted(result.executions, "execution")),
     h(
       "td",
       "",
-      condition && [h("code", "", `${condition.quantifier} (${condition.text})`), ` ${answer}`],
-      result.limit && h("div", "faint", `The search is incomplete: ${result.limit.message}.`),
+      kinds.length > 0 && h("div", "", `Found: ${kinds.join(", ")}.`),
+      condition &&
+        !result.error && [
+          h("code", "", `${condition.quantifier} (${condition.text})`),
+          ` ${truthOf(condition, result.complete)}.`,
+        ],
       result.error && "It was not checked.",
     ),
   );
 }
+
+/** @param {Result[]} results */
+const limitsOf = (results) =>
+  folded(
+    results,
+    (result) => (result.limit ? [{ file: result.file, ...result.limit }] : []),
+    (limit) => limit.message,
+  ).map(({ part, under }) =>
+    h(
+      "section",
+      "card stack explanation",
+      h("div", "row", h("h2", "", part.kind === "guess" ? "This rests on guesses" : "The search is incomplete"), under),
+      adviceOf(part.message, part.file),
+    ),
+  );
 
 /** @param {Source[]} sources @param {Mark[]} marks @param {import("./dom.js").Child[]} explanation @param {import("./dom.js").Child} below */
 const besideSource = (sources, marks, explanation, below = null) =>
@@ -92,26 +127,6 @@ const besideSource = (sources, marks, explanation, below = null) =>
     below,
   );
 
-/** What several models say in the same words is shown once.
- * @template T
- * @param {Result[]} results @param {(result: Result) => T[]} partsOf @param {(part: T) => string} keyOf
- */
-function folded(results, partsOf, keyOf) {
-  /** @type {Map<string, {part: T, models: string[]}>} */
-  const groups = new Map();
-  for (const result of results) {
-    for (const part of partsOf(result)) {
-      const group = groups.get(keyOf(part)) ?? { part, models: [] };
-      group.models = [...new Set([...group.models, result.model ?? "the default model"])];
-      groups.set(keyOf(part), group);
-    }
-  }
-  return [...groups.values()].map(({ part, models }) => ({
-    part,
-    under: h("span", "faint", `under ${models.join(", ")}`),
-  }));
-}
-
 /** @param {Result[]} results @param {Source[]} sources */
 function findingsOf(results, sources) {
   const faults = folded(results, faultsOf, JSON.stringify).map(({ part, under }) =>
@@ -119,7 +134,7 @@ function findingsOf(results, sources) {
       sources,
       [part],
       [
-        h("h2", "", part.text),
+        h("h2", "", withCode(part.text)),
         h("p", "", h("code", "", [part.file, part.line, part.column].filter(Boolean).join(":")), " ", under),
       ],
     ),
@@ -146,11 +161,11 @@ function findingsOf(results, sources) {
           badge(finding.allowed ? "label" : "fail", finding.kind + (finding.allowed ? ", allowed" : "")),
           under,
         ),
-        h("h2", "", finding.message),
+        h("h2", "", withCode(finding.message)),
         h(
           "dl",
           "",
-          facts.flatMap(([term, text]) => [h("dt", "", term), h("dd", "", text)]),
+          facts.flatMap(([term, text]) => [h("dt", "", term), h("dd", "", withCode(text ?? ""))]),
         ),
       ],
       finding.witness.events.length > 0 &&
@@ -165,145 +180,7 @@ function findingsOf(results, sources) {
   ];
 }
 
-/** @param {Result[]} results @param {Diff[]} diffs */
-function outcomesOf(results, diffs) {
-  const byModel = results.map(
-    (result) => new Map(result.outcomes.map((outcome) => [JSON.stringify(outcome.state), outcome])),
-  );
-  const all = new Map(byModel.flatMap((outcomes) => [...outcomes]));
-  const terms = Object.keys([...all.values()][0]?.state ?? {});
-  if (!terms.length) return null;
-  const blame = new Map(
-    diffs.flatMap((diff) =>
-      diff.models.flatMap((model, side) =>
-        (diff.only[model] ?? []).map(
-          (only) =>
-            /** @type {const} */ ([
-              `${diff.models[1 - side]} ${JSON.stringify(only.state)}`,
-              only.forbidden_by.join(", "),
-            ]),
-        ),
-      ),
-    ),
-  );
-  const differs = (/** @type {string} */ key) =>
-    byModel.some((outcomes, index) => results[index].complete && !outcomes.has(key));
-  const rows = [...all]
-    .sort(([a], [b]) => Number(differs(b)) - Number(differs(a)))
-    .slice(0, MOST_OUTCOMES)
-    .map(([key, outcome]) =>
-      h(
-        "tr",
-        differs(key) ? "differs" : "",
-        terms.map((term) => h("td", "mono", outcome.state[term])),
-        h("td", "", outcome.satisfies ? "yes" : h("span", "faint", "no")),
-        results.map((result, index) => {
-          const executions = byModel[index].get(key)?.executions;
-          const axioms = blame.get(`${result.model} ${key}`);
-          if (executions !== undefined) return h("td", "", counted(executions, "execution"));
-          return h(
-            "td",
-            "",
-            result.complete
-              ? badge("differ", axioms ? `forbidden by ${axioms}` : "forbidden")
-              : h("span", "faint", "not found"),
-          );
-        }),
-      ),
-    );
-  return h(
-    "section",
-    "card stack",
-    h("h2", "", counted(all.size, "outcome")),
-    table("Outcomes", [...terms, "Meets the proposition", ...results.map((result) => result.model)], rows, ""),
-    all.size > MOST_OUTCOMES && h("p", "faint", `These are the first ${MOST_OUTCOMES}. The job's JSON report has all.`),
-  );
-}
-
-/** @param {Diff} diff */
-function cyclesOf(diff) {
-  return (diff.cycles ?? []).map((cycle) => {
-    const state = Object.entries(diff.only[cycle.only][cycle.outcome].state)
-      .map(([term, value]) => `${term}=${value}`)
-      .join(", ");
-    const forbids = diff.models.find((model) => model !== cycle.only);
-    const steps = cycle.steps.map((step) => step.kind).join(" → ");
-    const isClosed = cycle.steps.length > 0 && cycle.steps[0].from === cycle.steps.at(-1)?.to;
-    return h(
-      "section",
-      "card stack",
-      h("h2", "", `Why ${forbids} forbids `, h("code", "", state)),
-      h(
-        "p",
-        "faint",
-        `${cycle.only} allows this execution. It breaks the axiom ${cycle.axiom}`,
-        steps && ` by the ${isClosed ? "cycle" : "edges"} in bold: ${steps}`,
-        ".",
-      ),
-      graphOf(cycle.witness, cycle.steps),
-    );
-  });
-}
-
-/** @param {Step[]} steps */
-function linesOf(steps) {
-  const places = [...new Set(steps.map((step) => `${step.operation} on line ${step.line}`))];
-  return places
-    .slice(0, 4)
-    .map((place) => h("div", "", place))
-    .concat(places.length > 4 ? [h("div", "", `and ${places.length - 4} more`)] : []);
-}
-
-/** @param {import("./types.js").Phasing} phasing */
-function timelineOf({ location, phases, unordered }) {
-  const ordered = (phases ?? []).flatMap((phase, index) => [
-    index > 0 &&
-      h("li", "between", h("strong", "", "ordered by"), phase.after.length ? linesOf(phase.after) : "program order"),
-    h("li", phase.kind, h("strong", "", phase.kind), linesOf(phase.accesses)),
-  ]);
-  const clash = (unordered ?? []).map((step) =>
-    h(
-      "li",
-      "unordered",
-      h("strong", "", `${step.atomic ? "atomic" : "plain"}, unordered`),
-      `${step.thread}: ${actionOf(step)} on line ${step.line}`,
-    ),
-  );
-  return (phases || unordered) && scroller(`Phases of ${location}`, "", h("ol", "timeline", ordered, clash));
-}
-
-/** @param {Result[]} results */
-function phasesOf(results) {
-  const all = folded(
-    results,
-    (result) => result.phases,
-    (phasing) => JSON.stringify([phasing.location, phasing.phased, phasing.phases?.map((phase) => phase.kind)]),
-  );
-  return (
-    all.length > 0 &&
-    h(
-      "section",
-      "card stack",
-      h("h2", "", "Plain and atomic phases"),
-      all
-        .slice(0, MOST_FINDINGS)
-        .flatMap(({ part, under }) => [
-          h(
-            "div",
-            "row",
-            h("h3", "mono", part.location),
-            part.phased === null
-              ? badge("incomplete", "unknown")
-              : badge(part.phased ? "pass" : "fail", part.phased ? "phased" : "not phased"),
-            under,
-          ),
-          timelineOf(part),
-        ]),
-    )
-  );
-}
-
-/** @param {Result} result @param {import("./types.js").Checked} file @param {Source[]} sources */
+/** @param {Result} result @param {Checked} file @param {Source[]} sources */
 function refinementOf({ refinement: held, status }, file, sources) {
   if (!held) return null;
   const subject = held.pipeline ? `What ${held.pipeline} makes of it` : "It";
@@ -323,68 +200,105 @@ function refinementOf({ refinement: held, status }, file, sources) {
   );
 }
 
-/** @param {Result[]} results */
-function caveatsOf(results) {
-  const warnings = results.flatMap((result) =>
-    result.warnings.map((each) => `Warning${each.line ? ` on line ${each.line}` : ""}: ${each.message}.`),
-  );
-  const sentences = [
-    ...new Set([...warnings, ...results.flatMap((result) => result.assumes.map((text) => `Assumes that ${text}.`))]),
-  ];
-  return (
-    sentences.length > 0 &&
-    h(
-      "section",
-      "card stack explanation",
-      h("h2", "", "What this rests on"),
-      sentences.map((text) => h("p", "faint", text)),
-    )
-  );
+/** @param {{status: string}[]} results */
+export const worstStatusOf = (results) =>
+  WORST_FIRST.find((status) => results.some((result) => result.status === status));
+
+/** The index of the first group that has the worst status of all.
+ * @param {{status: string}[][]} groups
+ */
+export const worstOf = (groups) => groups.map(worstStatusOf).indexOf(worstStatusOf(groups.flat()));
+
+/** The verdict on a file, to be read aloud.
+ * @param {Checked} file
+ */
+export function summaryOf(file) {
+  const status = worstStatusOf(file.results);
+  const worst = file.results.find((result) => result.status === status);
+  if (!worst) return `${file.file}: ${file.done ? "skipped" : "not checked"}.`;
+  const { law, error, findings, limit } = worst;
+  const verdict = law ? lawBadge(worst.status, law.tested, Boolean(law.against)).textContent : status;
+  const cause = error?.message ?? findings.find((finding) => !finding.allowed)?.message ?? limit?.message.split(";")[0];
+  return `${file.file}: ${verdict}${cause ? `; ${cause}` : ""}.`;
 }
 
-/**
- * @param {import("./types.js").Checked} file
- * @param {Source[]} support
- * @param {number} kernel Which of the file's to show.
- * @param {(kernel: number) => string} linkTo
+/** Buttons that each show one kernel or file, with its verdict.
+ * @param {string} name @param {{name: string | null, results: Result[]}[]} choices @param {number} shown
+ * @param {(index: number) => void} choose
  */
-export function answerOf(file, support, kernel, linkTo) {
-  if (file.results.some((result) => result.law))
-    return file.results.flatMap((result) =>
-      result.law && !result.error ? [lawOf(result, result.law)] : findingsOf([result], support),
-    );
-  const kernels = file.results.length - file.diffs.length;
-  if (kernels === 0) return [notice("Skipped", `This file has no result: ${skipReasonOf(file)}.`)];
-  const width = file.results.length / kernels;
-  const shown = kernel > 0 && kernel < kernels ? kernel : 0;
-  const resultsOf = (/** @type {number} */ index) => file.results.slice(index * width, (index + 1) * width);
-  const results = resultsOf(shown);
-  const diffs = file.diffs.slice(shown * (width - 1), (shown + 1) * (width - 1));
-  const sources = [file, ...support.filter((each) => each.archive === file.archive).reverse(), ...support];
-  const findings = findingsOf(results, sources).filter(Boolean);
-  return [
-    kernels > 1 &&
+export const chooserOf = (name, choices, shown, choose) =>
+  choices.length > 1 &&
+  h(
+    "nav",
+    { class: "chooser row", "aria-label": name, "data-key": name },
+    choices.map(({ name, results }, index) =>
       h(
-        "nav",
-        { class: "row", "aria-label": "Kernels" },
-        Array.from({ length: kernels }, (_, index) =>
-          h(
-            "a",
-            { class: "button", href: linkTo(index), "aria-current": index === shown && "true" },
-            launchNameOf(file.results, width, index),
-            " ",
-            resultsOf(index).map((result) => badge(result.status)),
-          ),
-        ),
+        "button",
+        { type: "button", onclick: () => choose(index), "aria-current": index === shown && "true" },
+        name,
+        " ",
+        badge(worstStatusOf(results) ?? "skipped"),
       ),
-    table("Verdicts", ["Model", "Status", "Explored", results[0].name ?? "Details"], results.map(verdictOf)),
-    ...findings,
+    ),
+  );
+
+/** @param {Checked} file @param {Source[]} sources @param {Result[]} results @param {import("./types.js").Diff[]} diffs */
+function kernelOf(file, sources, results, diffs) {
+  const caveats = caveatsOf(results);
+  const isQuoted = results.some(
+    (result) => faultsOf(result).length || result.findings.some((each) => each.accesses.length || !result.refinement),
+  );
+  return [
+    table(
+      "Verdicts",
+      ["Model", "Status", "Explored", results[0].name ? `About ${results[0].name}` : "Details"],
+      results.map(verdictOf),
+    ),
+    ...findingsOf(results, sources),
+    ...limitsOf(results),
+    ...[...new Set(diffs.map((diff) => diff.limit?.message))].map(
+      (message) =>
+        message &&
+        h(
+          "section",
+          "card stack explanation",
+          h("h2", "", "The models may still differ"),
+          adviceOf(message, file.file),
+        ),
+    ),
     refinementOf(results[0], file, sources),
     results.some((result) => result.observed) ? observedOf(results) : outcomesOf(results, diffs),
     ...diffs.flatMap(cyclesOf),
     phasesOf(results),
-    !results.some((result) => marksOf(result).length || (result.findings.length && !result.refinement)) &&
-      h("section", "card", sourceOf(file, [])),
-    caveatsOf(results),
+    !isQuoted && h("section", "card", sourceOf(file, [])),
+    caveats.length > 0 && h("section", "card stack explanation", caveats),
+  ];
+}
+
+/**
+ * @param {Checked} file
+ * @param {Source[]} support
+ * @param {number | null} kernel Which of the file's to show. With none, it is the worst.
+ * @param {(kernel: number) => void} choose
+ */
+export function answerOf(file, support, kernel, choose) {
+  if (file.results.some((result) => result.law))
+    return file.results.flatMap((result) =>
+      result.law && !result.error ? [lawOf(result, result.law)] : findingsOf([result], support),
+    );
+  const count = file.results.length - file.diffs.length;
+  if (count === 0) return [notice("Skipped", `This file has no result: ${skipReasonOf(file)}.`)];
+  const width = file.results.length / count;
+  const kernels = Array.from({ length: count }, (_, index) => ({
+    name: launchNameOf(file.results, width, index),
+    results: file.results.slice(index * width, (index + 1) * width),
+  }));
+  const shown = kernel !== null && kernels[kernel] ? kernel : worstOf(kernels.map(({ results }) => results));
+  const diffs = file.diffs.slice(shown * (width - 1), (shown + 1) * (width - 1));
+  const sources = [file, ...support.filter((each) => each.archive === file.archive).reverse(), ...support];
+  const content = kernelOf(file, sources, kernels[shown].results, diffs);
+  return [
+    chooserOf("Kernels", kernels, shown, choose),
+    h("div", { class: "stack", "data-key": `${file.position} ${shown}` }, content),
   ];
 }

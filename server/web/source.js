@@ -1,21 +1,37 @@
 // A source with some of its lines marked.
 
-import { h, scroller } from "./dom.js";
+import { h, scroller, withCode } from "./dom.js";
 
-/** @typedef {import("./types.js").Position & {text: string}} Mark */
+/** @typedef {import("./types.js").Position & {text: string, severity?: "warning" | "info"}} Mark */
 
 const WHOLE_FILE_LINES = 40;
 const LINES_AROUND = 7;
 const MOST_LINES = 2000;
 const MOST_CHARACTERS = 2000;
+const ROOM_BELOW_MARK = 80;
 
 /** Null for a binary file.
  * @param {import("./types.js").Source} source
  */
 export function textOf(source) {
   if (!source.encoding) return source.content.replace(/^\uFEFF/, "");
-  const bytes = Uint8Array.from(atob(source.content), (character) => character.charCodeAt(0));
-  return bytes.includes(0) ? null : new TextDecoder().decode(bytes);
+  return decode(bytesOf(source));
+}
+
+/** @param {import("./types.js").Source} source */
+export const bytesOf = ({ content, encoding }) =>
+  encoding ? Uint8Array.from(atob(content), (character) => character.charCodeAt(0)) : new TextEncoder().encode(content);
+
+/** Null for binary data. Text that is not UTF-8 is taken for Latin-1, which loses no byte.
+ * @param {Uint8Array} bytes
+ */
+export function decode(bytes) {
+  if (bytes.includes(0)) return null;
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return new TextDecoder("latin1").decode(bytes);
+  }
 }
 
 /** @param {string} line @param {number} column */
@@ -45,7 +61,7 @@ export function sourceOf(source, marks) {
       h("span", "number", index + 1),
       h("span", "", underlined(line, here[0]?.column ?? 0)),
     );
-    return [row, ...here.map((mark) => h("div", "remark marked", h("p", "", mark.text)))];
+    return [row, ...here.map((mark) => h("div", "remark marked", h("p", "", withCode(mark.text))))];
   });
   return h(
     "figure",
@@ -53,4 +69,22 @@ export function sourceOf(source, marks) {
     h("figcaption", "faint mono", source.file),
     scroller(`Source of ${source.file}`, "source", h("div", "", rows)),
   );
+}
+
+/** Scrolls each source to its first mark, and if asked the page to the first of all.
+ * @param {HTMLElement} place @param {boolean} movesPage
+ */
+export function revealMarks(place, movesPage) {
+  for (const source of place.querySelectorAll(".source")) {
+    const line = /** @type {HTMLElement | null} */ (source.querySelector(".marked"));
+    const word = line?.querySelector("mark");
+    const isWordHidden = word && word.offsetLeft + word.offsetWidth > source.clientWidth;
+    if (line)
+      source.scrollTo(
+        isWordHidden ? word.offsetLeft - source.clientWidth / 2 : 0,
+        line.offsetTop - source.clientHeight / 3,
+      );
+  }
+  const first = place.querySelector(".source .marked")?.getBoundingClientRect();
+  if (first && movesPage) scrollBy(0, Math.max(0, first.bottom + ROOM_BELOW_MARK - innerHeight));
 }

@@ -18,7 +18,7 @@
  * @typedef {Partial<Position> & {before: string, before_model: string | null, pipeline?: string,
  *   pass?: string, pass_number?: number}} Refinement
  * @typedef {{file: string, name: string | null, model: string | null, status: string,
- *   complete: boolean, cached: boolean, executions: number, limit: {message: string} | null,
+ *   complete: boolean, cached: boolean, executions: number, limit: {kind: string, message: string} | null,
  *   error?: Position & {message: string}, warnings: (Position & {message: string})[],
  *   assumes: string[], findings: Finding[], phases: Phasing[], law?: Law, refinement?: Refinement,
  *   observed?: {device: string, placement: string, runs: number, unfinished: number,
@@ -28,6 +28,7 @@
  *     column: number} | null}} Result
  * @typedef {{only: string, outcome: number, axiom: string, steps: Edge[], witness: Witness}} Cycle
  * @typedef {{models: string[], same: boolean | null, cycles?: Cycle[],
+ *   limit?: {kind: string, message: string},
  *   only: Record<string, {state: State, forbidden_by: string[]}[]>}} Diff
  * @typedef {{file: string, content: string, encoding?: string, archive: number}} Source
  * @typedef {Source & {position: number, done: boolean, results: Result[], diffs: Diff[],
@@ -35,21 +36,27 @@
  *   before?: Omit<Source, "file">}} Checked
  * @typedef {{position: number, file: string, done: boolean, skipped?: string,
  *   results: {name: string | null, model: string | null, status: string, findings: string[],
- *     observation: string | null}[],
+ *     observation: string | null, complete: boolean, tested: number | null, limit?: string | null}[],
  *   diffs: {same: boolean | null, axioms: string[]}[]}} Brief
  * @typedef {{id: string, state: string, status: string | null, tasks: number, done: number,
- *   differences: number, summary: Record<string, number>, models: string[],
+ *   differences: number, skipped: number, unchecked: number, untested: number,
+ *   summary: Record<string, number>, models: string[],
  *   labels: Record<string, string>, owner: string | null, first_file: string,
  *   unmatched_kernels: string[], options: Record<string, unknown>, created_at: string}} Job
  * @typedef {{id: string, host: string, pid: number, threads: number, version: string,
  *   compilers: string | null, devices: string[], held: number, finished: number, started_at: string}} Node
+ * @typedef {{name: string, default: string | null}} Option
+ * @typedef {{total: number, before: number, previous: string | null}} Count
  * @typedef {{file: string, name: string | null, launch: number, model: string | null,
  *   message: string, deviation: boolean, at: Position}} Change
  */
 
 /**
- * What a view gets. `signal` fires when the user leaves it.
- * @typedef {{parts: string[], query: URLSearchParams, signal: AbortSignal}} Visit
+ * What a view gets. `signal` fires when the user leaves it, and `isReturn` tells of Back or a reload.
+ * The view may set `onQuery`, to follow changes of `query` in place, and `onShown`, which is called
+ * once it is on the page.
+ * @typedef {{parts: string[], query: URLSearchParams, signal: AbortSignal, isReturn: boolean,
+ *   onQuery?: () => Promise<void>, onShown?: (isPlaceRestored: boolean) => void}} Visit
  */
 
 export {};

@@ -1,122 +1,138 @@
 // The list of jobs.
 
-import { get, watch } from "./api.js";
+import { get } from "./api.js";
 import { badge, field, h, link, moment, notice, refresh, select, table } from "./dom.js";
-import { cancelButton, labelsOf, progressOf, stateOf, titleOf } from "./jobs.js";
+import { cancelButton, countsOf, labelsOf, progressOf, stateOf, titleOf } from "./jobs.js";
+import { filterForm, filtersIn, pagerOf, showFilters, showStartOf } from "./lists.js";
+import { poller } from "./live.js";
 
 /** @typedef {import("./types.js").Job} Job */
+/** @typedef {{id: string, title: string, created_at: string}} Tick */
+
+const PAGE_ROWS = 50;
+const STATES = ["queued", "running", "done", "cancelled"];
+
+/** The jobs to compare. They last as long as the tab, since finding two may take two searches. */
+const ticks = {
+  /** @returns {Tick[]} */
+  get: () => JSON.parse(sessionStorage.getItem("ticks") ?? "[]"),
+  set: (/** @type {Tick[]} */ all) => sessionStorage.setItem("ticks", JSON.stringify(all)),
+};
+
+/** @param {Job} job @param {() => void} redraw */
+function tickOf(job, redraw) {
+  const toggle = (/** @type {{target: HTMLInputElement}} */ { target }) => {
+    const others = ticks.get().filter(({ id }) => id !== job.id);
+    ticks.set(target.checked ? [...others, { id: job.id, title: titleOf(job), created_at: job.created_at }] : others);
+    redraw();
+  };
+  return h("input", {
+    type: "checkbox",
+    checked: ticks.get().some(({ id }) => id === job.id),
+    disabled: !job.status,
+    "aria-label": `Compare ${titleOf(job)}`,
+    onchange: toggle,
+  });
+}
+
+/** @param {() => void} redraw */
+function comparisonOf(redraw) {
+  const chosen = ticks.get().sort((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at));
+  const compare = () => (location.hash = `#/jobs/${chosen[1].id}/compare/${chosen[0].id}`);
+  const clear = () => {
+    ticks.set([]);
+    redraw();
+  };
+  return [
+    h("button", { type: "button", disabled: chosen.length !== 2, onclick: compare }, "Compare two jobs"),
+    h("button", { type: "button", disabled: !chosen.length, onclick: clear }, "Untick"),
+    h("span", { class: "faint", title: chosen.map(({ title }) => title).join("\n") }, `${chosen.length} ticked`),
+  ];
+}
+
+/** @param {Job} job @param {() => void} redraw */
+function rowOf(job, redraw) {
+  const counts = countsOf(job).filter(([, count]) => count > 0);
+  return h(
+    "tr",
+    { "data-key": job.id },
+    h("td", "brief", tickOf(job, redraw)),
+    h(
+      "th",
+      { scope: "row" },
+      h("a", { href: `#/jobs/${job.id}${job.tasks === 1 ? "/files/0" : ""}` }, titleOf(job)),
+      h("div", "row", labelsOf(job)),
+    ),
+    h("td", "brief", stateOf(job)),
+    h(
+      "td",
+      "",
+      h(
+        "div",
+        "row",
+        progressOf(job),
+        counts.map(([status, count]) => badge(status, `${count.toLocaleString("en")} ${status}`)),
+      ),
+    ),
+    h("td", "labelled", job.models.join(", ") || h("span", "faint", "default")),
+    h("td", "brief faint", moment(job.created_at), job.owner && ` by ${job.owner}`),
+    h("td", "brief", cancelButton(job)),
+  );
+}
+
+/** @param {import("./lists.js").Filters} filters @param {number} total */
+function emptyOf({ search, state }, total) {
+  if (total > 0) return notice("This page is past the last job");
+  if (search || state)
+    return notice(
+      "No job matches",
+      "Each word must be a whole label, or part of an id, a label, a model, an owner or a job's first file.",
+    );
+  const example = h("a", { href: "#/try" }, "Try an example");
+  return notice("No jobs yet", example, ", or send a suite with ", h("code", "", "phasecheck submit"), ".");
+}
 
 /** @param {import("./types.js").Visit} visit */
-export async function showJobs({ query, signal }) {
-  const filters = { search: query.get("search"), state: query.get("state") };
-  const [list, trouble, refusal] = [h("div", "stack"), h("div"), h("div")];
-  /** @type {Map<string, Job>} */
-  const chosen = new Map();
-  const compare = h("button", { type: "button", disabled: true }, "Compare two jobs");
-  compare.addEventListener("click", () => {
-    const [base, job] = [...chosen.values()].sort((a, b) => a.created_at.localeCompare(b.created_at));
-    location.hash = `#/jobs/${job.id}/compare/${base.id}`;
-  });
+export async function showJobs(visit) {
+  const [list, comparison] = [h("div", "stack"), h("div", "row")];
+  const form = filterForm(
+    "#/jobs",
+    field("Search", h("input", { type: "search", name: "search", placeholder: "branch=main" })),
+    field("State", select([["", "Any"], ...STATES.map((state) => [state, state])], { name: "state" })),
+  );
 
-  /** @param {Job} job */
-  function rowOf(job) {
-    const toggle = () => {
-      if (!chosen.delete(job.id)) chosen.set(job.id, job);
-      compare.disabled = chosen.size !== 2;
-    };
-    const tick = h("input", {
-      type: "checkbox",
-      value: job.id,
-      disabled: !job.status,
-      "aria-label": `Compare ${titleOf(job)}`,
-      onchange: toggle,
-    });
-    tick.checked = chosen.has(job.id);
-    const counts = Object.entries(job.summary).filter(([, count]) => count > 0);
-    return h(
-      "tr",
-      "",
-      h("td", "", tick),
-      h(
-        "th",
-        { scope: "row" },
-        h("a", { href: `#/jobs/${job.id}${job.tasks === 1 ? "/files/0" : ""}` }, titleOf(job)),
-        h("div", "row", labelsOf(job)),
-      ),
-      h("td", "", h("div", "row", stateOf(job), progressOf(job))),
-      h(
-        "td",
-        "",
-        h(
-          "div",
-          "row",
-          counts.map(([status, count]) => badge(status, `${count.toLocaleString("en")} ${status}`)),
-        ),
-      ),
-      h("td", "", job.models.join(", ") || h("span", "faint", "default")),
-      h("td", "faint", moment(job.created_at), job.owner && ` by ${job.owner}`),
-      h("td", "", cancelButton(job, refusal)),
-    );
+  /** @param {AbortSignal} signal */
+  async function read(signal) {
+    const filters = filtersIn(visit.query, ["search", "state"]);
+    const query = { ...filters, after: visit.query.get("after"), limit: PAGE_ROWS };
+    /** @type {[{jobs: Job[], next: string | null}, import("./types.js").Count]} */
+    const [page, count] = await Promise.all([get("jobs", query, signal), get("jobs/count", query, signal)]);
+    return { filters, count, ...page };
   }
 
-  await watch(
-    async () => {
-      /** @type {{jobs: Job[], next: string | null}} */
-      const page = await get("jobs", { ...filters, after: query.get("after"), limit: 50 }, signal);
-      const headings = [
-        h("span", "unseen", "Compare"),
-        "Job",
-        "State",
-        "Results",
-        "Models",
-        "Submitted",
-        h("span", "unseen", "Actions"),
-      ];
-      const empty =
-        filters.search || filters.state
-          ? notice("No job matches", "A search looks at ids, labels, models, owners and each job's first file.")
-          : notice(
-              "No jobs yet",
-              h("a", { href: "#/try" }, "Try an example"),
-              ", or send a suite with ",
-              h("code", "", "phasecheck submit"),
-              ".",
-            );
-      refresh(
-        list,
-        page.jobs.length ? table("Jobs", headings, page.jobs.map(rowOf)) : empty,
-        page.next &&
-          h(
-            "div",
-            "",
-            h("a", { class: "button", href: link("#/jobs", { ...filters, after: page.next }) }, "Older jobs"),
-          ),
-      );
-      return true;
-    },
-    trouble,
-    signal,
-  );
+  /** @param {Awaited<ReturnType<typeof read>>} page */
+  function draw(page) {
+    const { filters, count, jobs, next } = page;
+    const redraw = () => void draw(page);
+    const [first, last] = ["Compare", "Actions"].map((text) => h("span", "unseen", text));
+    const headings = [first, "Job", "State", "Results", "Models", "Submitted", last];
+    const rows = jobs.map((job) => rowOf(job, redraw));
+    refresh(comparison, comparisonOf(redraw));
+    refresh(
+      list,
+      rows.length ? table("Jobs", headings, rows) : emptyOf(filters, count.total),
+      pagerOf("job", count, { length: jobs.length, next }, (after) => link("#/jobs", { ...filters, after })),
+    );
+    return true;
+  }
 
-  const apply = (/** @type {Event} */ event) => {
-    event.preventDefault();
-    location.hash = link("#/jobs", Object.fromEntries(new FormData(form)));
+  const poll = poller(read, draw, visit.signal);
+  showFilters(form, visit.query);
+  await poll(true);
+  visit.onQuery = async () => {
+    showFilters(form, visit.query);
+    await poll();
+    showStartOf(list);
   };
-  const form = h(
-    "form",
-    { class: "row fields", role: "search", onsubmit: apply, onchange: apply },
-    field(
-      "Search",
-      h("input", { type: "search", name: "search", value: filters.search ?? "", placeholder: "branch=main" }),
-    ),
-    field(
-      "State",
-      select(
-        [["", "Any"], ...["queued", "running", "done", "cancelled"].map((state) => [state, state])],
-        { name: "state" },
-        filters.state,
-      ),
-    ),
-  );
-  return [h("h1", "", "Jobs"), h("div", "row fields apart", form, compare), trouble, list, refusal];
+  return [h("h1", "", "Jobs"), h("div", "row fields apart", form, comparison), list];
 }

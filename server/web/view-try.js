@@ -1,246 +1,374 @@
-// Check something that is pasted, dropped or picked. The URL names the example, or the last job.
+// Check something that is pasted, dropped or picked.
+//
+// Every change is saved at once. One that would overwrite text starts a new draft and keeps the old.
+// A URL may name an example or a job, which is loaded only the first time that it is visited.
 
 import { get, jobPath, send } from "./api.js";
-import { field, fill, h, link, loading, notice, problem, select } from "./dom.js";
+import { badge, field, h, link, refresh, select } from "./dom.js";
+import * as drafts from "./draft.js";
+import * as store from "./draft-store.js";
 import { createEditor } from "./editor.js";
-import { answerOf, marksOf } from "./result.js";
-import { textOf } from "./source.js";
-import { readFile } from "./view-file.js";
+import { isArchive, isInput, isModel } from "./file-kinds.js";
+import { PATIENCE_MS, announce, clearRefusal, showRefusal } from "./live.js";
+import { spell } from "./options.js";
+import { replaceUrl } from "./place.js";
+import { worstStatusOf } from "./result.js";
+import { bytesOf, revealMarks } from "./source.js";
+import { MOST_FILES, createAnswer } from "./try-answer.js";
+import { OWN_MODEL, button, cautionsOf, draftChoices, modelsOf, tabsOf } from "./try-panels.js";
+import { readFiles } from "./view-file.js";
 
-const OWN_MODEL = "mine.cat";
+/** @typedef {import("./draft.js").Draft} Draft */
+/** @typedef {import("./draft.js").DraftFile} DraftFile */
+/** @typedef {import("./types.js").Option} Option */
+
 const FIRST_EXAMPLE = "claim-then-publish.cl";
-const EDITABLE = /\.(litmus|cl|comp|spvasm|ll)$/i;
-const MOST_EDITED_BYTES = 1 << 20;
 
 /** @param {string} name @param {AbortSignal} signal */
 const readExample = async (name, signal) => (await send(`examples/${encodeURIComponent(name)}`, { signal })).text();
 
-/** Pasted text is of whatever kind it looks like, under whatever name was there before.
- * @param {string} name @param {string} text
+/** @param {{name: string}[]} files */
+const namesOf = (files) => files.map(({ name }) => name).join(", ");
+
+/** A copy to overwrite, from which Undo leads back.
+ * @param {Draft} draft @param {string} text What happens to it. @returns {Draft}
  */
-function nameFor(name, text) {
-  const isLitmus = /^[ \t]*(C|OPENCL|PTX|VULKAN)[ \t]+\S+/im.test(text) && /\b(exists|forall)\b/.test(text);
-  const kind = isLitmus
-    ? ".litmus"
-    : /OpMemoryModel/.test(text)
-      ? ".spvasm"
-      : /^define /m.test(text)
-        ? ".ll"
-        : /\b(__)?kernel\b/.test(text)
-          ? ".cl"
-          : /^\s*#version\b/m.test(text)
-            ? ".comp"
-            : "";
-  const stem = name.trim().replace(EDITABLE, "") || "test";
-  return stem + (kind || (name.match(EDITABLE)?.[0] ?? ".cl"));
+const successorOf = (draft, text) => ({
+  ...structuredClone(draft),
+  id: store.newId(),
+  isExample: false,
+  undo: draft.files.length ? { id: draft.id, text } : undefined,
+});
+
+/** @param {Draft} draft @param {string} name @param {string} text */
+function withExample(draft, name, text) {
+  const gone = drafts.displacedBy(draft, [{ key: "", name, given: "none", text }]);
+  const next = successorOf(draft, `The example ${name} replaced ${namesOf(gone) || "nothing"}.`);
+  drafts.addExample(next, name, text);
+  return { ...next, isExample: true, job: undefined };
 }
 
-/** @param {{name: string, title: string}[]} known @param {AbortSignal} signal */
-function createModels(known, signal) {
-  const ticks = [...known.map((model) => model.name), OWN_MODEL].map((value) =>
-    h("input", { type: "checkbox", value }),
-  );
-  const own = ticks[ticks.length - 1];
-  const editor = createEditor("Your model");
-  const start = select(
-    known.map((model) => [model.name, model.name]),
-    {},
-  );
-  const panel = h(
-    "div",
-    { class: "card stack", hidden: true },
-    h("div", "row fields apart", h("h2", "", OWN_MODEL), field("Start from", start)),
-    editor.element,
-  );
-  const load = () =>
-    get(`models/${start.value}`, {}, signal).then(
-      (model) => (editor.text = model.content),
-      (error) => panel.append(problem(error)),
-    );
-  start.addEventListener("change", load);
-  own.addEventListener("change", () => {
-    panel.hidden = !own.checked;
-    if (!editor.text) load();
-  });
-  const rows = ticks.map((tick, index) =>
-    h(
-      "label",
-      "tick",
-      tick,
-      h(
-        "span",
-        "",
-        h("span", "mono", tick.value),
-        " ",
-        h("span", "faint", known[index]?.title ?? "Edit a model of your own"),
-      ),
-    ),
-  );
-  return {
-    list: h(
-      "fieldset",
-      "",
-      h("legend", "", "Models"),
-      h("p", "faint", "With none, each kind of file gets its default. With several, each is compared with the first."),
-      rows,
-    ),
-    panel,
-    editor,
-    chosen: () => ticks.filter((tick) => tick.checked).map((tick) => tick.value),
-    choose(/** @type {string[]} */ names) {
-      for (const tick of ticks) tick.checked = names.includes(tick.value);
-      panel.hidden = !own.checked;
-    },
-  };
+/** @param {Draft} draft @param {string} id @param {Option[]} known @param {AbortSignal} signal */
+async function withJob(draft, id, known, signal) {
+  const [job, sources] = await Promise.all([get(jobPath(id), {}, signal), readFiles(id, 0, MOST_FILES, signal)]);
+  const named = new Map([...sources.files, ...sources.support].map((source) => [source.file, source]));
+  const next = successorOf(draft, `The files of a job replaced ${namesOf(draft.files)}.`);
+  next.files = await Promise.all([...named].map(([name, source]) => drafts.fileFrom(name, bytesOf(source))));
+  Object.assign(next, { models: job.models, suggested: [], options: spell(job.options, known) });
+  return { ...next, job: { id, digest: drafts.digestOf(next) } };
+}
+
+/** @param {import("./types.js").Visit} visit @param {Option[]} known */
+async function firstDraft({ query, isReturn, signal }, known) {
+  const saved = store.currentDraft();
+  const [job, example] = [query.get("job"), query.get("example")];
+  if (saved && (isReturn || (job ? job === saved.job?.id : !example))) return saved;
+  const before = saved ?? drafts.emptyDraft();
+  const name = example ?? FIRST_EXAMPLE;
+  return job ? withJob(before, job, known, signal) : withExample(before, name, await readExample(name, signal));
 }
 
 /** @param {import("./types.js").Visit} visit */
-export async function showTry({ query, signal }) {
+export async function showTry(visit) {
+  const { signal } = visit;
   const [service, library] = await Promise.all([get("capabilities", {}, signal), get("models", {}, signal)]);
-  const editor = createEditor("Source");
-  const models = createModels(library.models, signal);
-  const name = h("input", { spellcheck: "false" });
-  const picker = h("input", { type: "file", multiple: true });
-  const [answer, attachedList] = [h("div", { class: "stack", id: "answer" }), h("div", "row")];
-  const submit = h("button", "primary", "Check");
-  /** @type {File[]} */
-  let attached = [];
+  let draft = await firstDraft(visit, service.options);
+  /** The draft that Undo has just left. */
+  let undone = "";
 
-  /** @param {File[]} files */
-  async function take(files) {
-    const edited = files.find((file) => EDITABLE.test(file.name) && file.size < MOST_EDITED_BYTES);
-    if (edited || files.some((file) => !/\.(h|cat)$/i.test(file.name)))
-      [name.value, editor.text] = [edited?.name ?? "", (await edited?.text()) ?? ""];
-    const model = files.find((file) => /\.cat$/i.test(file.name));
-    if (model) {
-      models.editor.text = await model.text();
-      models.choose([...models.chosen(), OWN_MODEL]);
+  const editor = createEditor((text, isAllNew) => edit(() => drafts.setText(draft, text, isAllNew)), signal);
+  const answer = createAnswer(showFirstMark, signal);
+  const [tabs, history, cautions, verdict] = [
+    h("div", { class: "tabs", role: "group", "aria-label": "Files" }),
+    h("div", "history row"),
+    h("div", "stack"),
+    h("span", "row"),
+  ];
+  const [models, unedited] = [h("fieldset"), h("p", "card notice faint")];
+  /** @type {HTMLInputElement} */
+  const name = h("input", {
+    spellcheck: "false",
+    autocapitalize: "off",
+    oninput: () => edit(() => drafts.rename(draft, name.value.trim())),
+    onblur: () => (name.value = drafts.activeFile(draft).name),
+  });
+  /** @type {HTMLInputElement} */
+  const options = h("input", {
+    class: "mono",
+    spellcheck: "false",
+    autocapitalize: "off",
+    placeholder: "--timeout 120 --bound 4",
+    oninput: () => edit(() => (draft.options = options.value)),
+  });
+  const examples = menu(service.examples.filter(isInput), async (example) => {
+    const text = await readExample(example, signal);
+    switchTo(withExample(draft, example, text));
+  });
+  const modelNames = library.models.map((/** @type {{name: string}} */ model) => model.name);
+  const startFrom = field("Start from", menu(modelNames, startModelFrom));
+  const others = menu([], (id) => reopen(id, `Another draft replaced ${namesOf(draft.files)}.`));
+  others.addEventListener("focus", listOthers);
+  /** @type {HTMLInputElement} */
+  const picker = h("input", {
+    type: "file",
+    multiple: true,
+    onchange: () => take([...(picker.files ?? [])]).then(() => (picker.value = "")),
+  });
+
+  /** A list from which a choice is an action. It goes back to its prompt, so that it claims nothing.
+   * @param {string[]} values @param {(value: string) => unknown} act
+   */
+  function menu(values, act) {
+    const onchange = async (/** @type {{target: HTMLSelectElement}} */ { target }) => {
+      clearRefusal();
+      try {
+        if (target.value) await act(target.value);
+      } catch (error) {
+        if (!signal.aborted) showRefusal(error);
+      }
+      // The arrow keys go on from the last choice.
+      if (target !== document.activeElement) target.value = "";
+    };
+    const onblur = (/** @type {{target: HTMLSelectElement}} */ { target }) => (target.value = "");
+    return select([["", "Pick one…"], ...values.map((value) => [value, value])], { onchange, onblur });
+  }
+
+  function listOthers() {
+    refresh(others, draftChoices(store.listDrafts().filter(({ id, isExample }) => id !== draft.id && !isExample)));
+  }
+
+  function draw() {
+    const file = drafts.activeFile(draft);
+    answer.setStale(draft.job !== undefined && draft.job.digest !== drafts.digestOf(draft));
+    const marks = answer.marks();
+    const status = worstStatusOf(answer.results());
+    const { undo } = draft;
+    refresh(tabs, tabsOf(draft, marks, { open, close, add }));
+    refresh(models, modelsOf(draft, library.models, chooseModel));
+    refresh(verdict, status && badge(status));
+    refresh(
+      cautions,
+      cautionsOf(draft, (suited) => edit(() => drafts.rename(draft, suited))),
+    );
+    refresh(
+      history,
+      (undo || undone) && h("span", "faint", undone ? "The earlier draft is back." : undo?.text),
+      undo && button("Undo", () => reopen(undo.id)),
+      undone && button("Redo", () => reopen(undone)),
+    );
+    if (document.activeElement !== name) name.value = file.name;
+    if (options.value !== draft.options) options.value = draft.options;
+    startFrom.hidden = !isModel(file.name);
+    [editor.element.hidden, unedited.hidden] = [Boolean(file.blob), !file.blob];
+    unedited.textContent = `${file.name} has ${file.size?.toLocaleString("en")} bytes, and is sent as it is.`;
+    if (!file.blob)
+      editor.show(
+        file,
+        marks.filter((mark) => mark.file === file.name),
+      );
+  }
+
+  /** @param {() => unknown} change One that overwrites no text. */
+  function edit(change) {
+    change();
+    [draft.isExample, undone] = [false, ""];
+    store.saveDraft(draft);
+    draw();
+  }
+
+  const showUrl = () => replaceUrl(link("#/try", { job: draft.job?.id }));
+
+  /** @param {Draft} next @param {string} left The id of the draft that Redo would bring back. */
+  function switchTo(next, left = "") {
+    const isSameJob = next.job?.id === draft.job?.id;
+    [draft, undone] = [next, left];
+    store.saveDraft(draft);
+    store.trimDrafts(draft);
+    if (!draft.job) answer.clear();
+    else if (!isSameJob) answer.follow(draft.job.id, false);
+    name.value = drafts.activeFile(draft).name;
+    announce(left ? "The earlier draft is back." : (draft.undo?.text ?? ""));
+    showUrl();
+    listOthers();
+    draw();
+  }
+
+  /** @param {string} text @param {(next: Draft) => unknown} change */
+  function overwrite(text, change) {
+    const next = successorOf(draft, text);
+    change(next);
+    switchTo(next);
+  }
+
+  /** @param {string} id @param {string} [text] Says what happened, unless this is Undo or Redo. */
+  function reopen(id, text) {
+    const other = store.readDraft(id);
+    if (!other) return showRefusal("That draft has been deleted.");
+    if (text) other.undo = { id: draft.id, text };
+    switchTo(other, !text && id === draft.undo?.id ? draft.id : "");
+  }
+
+  function deleteOthers() {
+    if (!confirm("Delete every draft but this one from this browser? That cannot be undone.")) return;
+    store.deleteDrafts(store.listDrafts().filter(({ id }) => id !== draft.id));
+    edit(() => delete draft.undo);
+    listOthers();
+  }
+
+  /** @param {DraftFile} file */
+  function open(file) {
+    draft.active = file.key;
+    store.saveDraft(draft);
+    draw();
+    const first = answer.marks().find((mark) => mark.file === file.name);
+    if (first && !file.blob) editor.showLine(first.line);
+  }
+
+  /** @param {DraftFile} file */
+  function close(file) {
+    overwrite(`${file.name} was closed.`, (next) => drafts.removeFile(next, file));
+    history.querySelector("button")?.focus();
+  }
+
+  function add() {
+    edit(() => drafts.addEmptyFile(draft));
+    name.select();
+  }
+
+  function showFirstMark() {
+    const [first] = answer.marks();
+    const file = draft.files.find((each) => each.name === first?.file);
+    if (file) open(file);
+    else draw();
+  }
+
+  /** @param {string} model @param {boolean} isChosen */
+  async function chooseModel(model, isChosen) {
+    const own = draft.files.find((file) => file.name === model);
+    edit(() => drafts.chooseModel(draft, model, isChosen));
+    if (isChosen && own) open(own);
+    if (!isChosen || own || model !== OWN_MODEL) return;
+    /** @type {DraftFile} */
+    const file = { key: store.newId(), name: model, given: "all", text: "" };
+    edit(() => drafts.addFiles(draft, [file]));
+    const start = await get(`models/${modelNames[0]}`, {}, signal).catch(showRefusal);
+    if (start && !file.text) edit(() => (file.text = start.content));
+  }
+
+  /** @param {string} model */
+  async function startModelFrom(model) {
+    const file = drafts.activeFile(draft);
+    const { content } = await get(`models/${encodeURIComponent(model)}`, {}, signal);
+    overwrite(`The model ${model} replaced the text of ${file.name}.`, (next) =>
+      drafts.addFiles(next, [{ ...file, text: content }]),
+    );
+  }
+
+  /** @param {File[]} dropped */
+  async function take(dropped) {
+    clearRefusal();
+    /** @type {DraftFile[]} */
+    const files = [];
+    for (const file of dropped) {
+      const buffer = await file.arrayBuffer().catch(() => null);
+      if (buffer) files.push(await drafts.fileFrom(file.name, new Uint8Array(buffer)));
+      else showRefusal(`${file.name} cannot be read. If it is a folder, drop its files, or an archive of it.`);
     }
-    attached = files.filter((file) => file !== edited && file !== model);
-    fill(
-      attachedList,
-      attached.length > 0 && [
-        h("span", "faint", `Also sent: ${attached.map((file) => file.name).join(", ")}`),
-        h("button", { type: "button", onclick: () => take([]) }, "Remove"),
-      ],
-    );
-  }
-
-  /** @param {string} id */
-  async function showAnswer(id) {
-    /** @type {import("./types.js").Job} */
-    let job = await get(jobPath(id), { wait: 2 }, signal);
-    if (!job.status) fill(answer, notice("Still running", h("a", { href: `#/jobs/${id}` }, "Watch or cancel the job")));
-    while (!job.status) job = await get(jobPath(id), { wait: 20 }, signal);
-    const { file, support } = await readFile(id, 0, signal);
-    return { job, file, support };
-  }
-
-  /** @param {Awaited<ReturnType<typeof showAnswer>>} checked */
-  function draw({ job, file, support }) {
-    const marks = file.results.flatMap(marksOf);
-    const linesOf = (/** @type {string} */ wanted) =>
-      marks.filter((mark) => mark.file === wanted).map((mark) => mark.line);
-    editor.mark(linesOf(file.file));
-    models.editor.mark(linesOf(OWN_MODEL));
-    fill(
-      answer,
-      file.done
-        ? answerOf(file, support, Number(query.get("kernel")), (kernel) => link("#/try", { job: job.id, kernel }))
-        : notice("Not checked", "The job was cancelled."),
-    );
+    if (!files.length || signal.aborted) return;
+    const gone = drafts.displacedBy(draft, files);
+    if (gone.length) overwrite(`${namesOf(files)} replaced ${namesOf(gone)}.`, (next) => drafts.addFiles(next, files));
+    else edit(() => drafts.addFiles(draft, files));
   }
 
   async function check() {
-    const body = new FormData();
-    if (editor.text.trim())
-      body.append("file", new Blob([editor.text]), (name.value = nameFor(name.value, editor.text)));
-    for (const file of attached) body.append("file", file);
-    if (models.chosen().includes(OWN_MODEL)) body.append("file", new Blob([models.editor.text]), OWN_MODEL);
-    for (const model of models.chosen()) body.append("model", model);
-    body.append("label", "from=dashboard");
-    fill(answer, loading());
-    const job = await (await send("v1/jobs", { method: "POST", body, signal })).json();
-    if (job.tasks > 1) return void (location.hash = `#/jobs/${job.id}`);
-    query.delete("kernel");
-    history.replaceState(null, "", link("#/try", { job: job.id }));
-    draw(await showAnswer(job.id));
-    answer.scrollIntoView({ block: "start" });
+    const [sent, digest] = [draft, drafts.digestOf(draft)];
+    const isSweep = draft.files.some((file) => isArchive(file.name));
+    delete draft.job;
+    answer.showBusy("Checking…");
+    draw();
+    const slow = setTimeout(() => {
+      if (sent !== draft) return;
+      answer.showBusy("The server has not taken the files yet…");
+      answer.reveal();
+    }, PATIENCE_MS);
+    /** @type {import("./types.js").Job} */
+    const job = await drafts
+      .formOf(draft)
+      .then((body) => send("v1/jobs", { method: "POST", body, signal }))
+      .then((response) => response.json())
+      .finally(() => clearTimeout(slow));
+    if (sent !== draft) return;
+    draft.job = { id: job.id, digest };
+    store.saveDraft(draft);
+    showUrl();
+    if (isSweep || job.tasks > MOST_FILES) return void (location.hash = `#/jobs/${job.id}`);
+    answer.follow(job.id, true);
+    draw();
   }
 
-  const onsubmit = async (/** @type {Event} */ event) => {
+  const onsubmit = (/** @type {Event} */ event) => {
     event.preventDefault();
-    if (submit.ariaDisabled) return;
-    submit.ariaDisabled = "true";
-    await check().catch((error) => fill(answer, problem(error)));
-    submit.ariaDisabled = null;
+    clearRefusal();
+    if (answer.isRunning()) answer.reveal();
+    else check().catch((error) => signal.aborted || answer.showError(error));
   };
-  const example = query.get("example") ?? FIRST_EXAMPLE;
-  const names = service.examples.filter((/** @type {string} */ each) => EDITABLE.test(each));
-  const examples = select(
-    [["", "Pick one…"], ...names.map((/** @type {string} */ each) => [each, each])],
-    { name: "example" },
-    query.has("job") ? "" : example,
-  );
-  examples.addEventListener(
-    "change",
-    () => examples.value && (location.hash = link("#/try", { example: examples.value })),
-  );
-  picker.addEventListener("change", () => take([...(picker.files ?? [])]));
+  const onkeydown = (/** @type {KeyboardEvent} */ event) => {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    form.requestSubmit();
+  };
   const form = h(
     "form",
-    { class: "split", onsubmit },
+    { class: "split try", onsubmit, onkeydown },
     h(
       "div",
-      "stack",
+      "card stack",
+      h("div", "row fields", field("Example", examples), field("File name", name), startFrom),
+      history,
+      h("div", "", tabs, editor.element, unedited),
+      cautions,
       h(
         "div",
-        "card stack",
-        h("div", "row fields", field("Example", examples), field("File name", name)),
-        editor.element,
-        attachedList,
+        "row fields",
+        h("button", { class: "primary", title: "Ctrl+Enter" }, "Check"),
+        field("Options", options),
+        verdict,
       ),
-      models.panel,
     ),
     h(
       "div",
       "card stack",
-      models.list,
-      field("Or choose files or an archive; you can also drop them here", picker),
-      h("div", "row", submit, h("span", "faint", "Ctrl+Enter")),
+      models,
+      field("Add files or an archive, or drop them on the page", picker),
+      h("div", "row fields", field("Other drafts", others), button("Delete them", deleteOthers)),
     ),
   );
-  form.addEventListener(
-    "keydown",
-    (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit(),
-  );
   for (const kind of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
-    form.addEventListener(kind, (event) => {
+    const onDrag = (/** @type {DragEvent} */ event) => {
       if (!event.dataTransfer?.types.includes("Files")) return;
       event.preventDefault();
       form.classList.toggle("is-dropping", kind === "dragover");
       if (kind === "drop") take([...event.dataTransfer.files]);
-    });
+    };
+    addEventListener(kind, onDrag, { signal });
   }
 
-  const earlier = query.get("job");
-  if (earlier) {
-    const checked = await showAnswer(earlier);
-    [name.value, editor.text] = [checked.file.file, textOf(checked.file) ?? ""];
-    models.editor.text = checked.support.find((file) => file.file === OWN_MODEL)?.content ?? "";
-    models.choose(checked.job.models);
-    attached = checked.support
-      .filter((file) => ![OWN_MODEL, name.value].includes(file.file))
-      .map((file) => new File([textOf(file) ?? ""], file.file));
-    draw(checked);
-  } else {
-    [name.value, editor.text] = [example, await readExample(example, signal)];
-    if (/^OPENCL/m.test(editor.text)) models.choose(["opencl", "opencl-paa"]);
-  }
+  signal.throwIfAborted();
+  store.saveDraft(draft);
+  store.trimDrafts(draft);
+  listOthers();
+  showUrl();
+  // With the answer in, the page is as long as it was, and can be scrolled back to where it was left.
+  if (draft.job) await Promise.race([answer.follow(draft.job.id, false), new Promise((go) => setTimeout(go, 1500))]);
+  visit.onShown = () => {
+    showFirstMark();
+    revealMarks(answer.element, false);
+  };
+  draw();
   return [
     h("h1", "", "Try it"),
     h("p", "faint", "Paste a kernel or a litmus test, and see every outcome and race that a memory model allows it."),
     form,
-    answer,
+    answer.element,
   ];
 }

@@ -1,17 +1,19 @@
 // Who is connected, and how fast the queue moves.
 
-import { get, watch } from "./api.js";
+import { get } from "./api.js";
 import { figures, h, moment, notice, refresh, svg, table } from "./dom.js";
+import { poller } from "./live.js";
 
 /** @typedef {import("./types.js").Node} Node */
 
 const SAMPLES = 120;
 
-/** @param {string} title @param {number[]} values */
-function trendOf(title, values) {
-  const peak = Math.max(...values);
-  const points = values.map(
-    (value, index) => `${(index * SAMPLES) / Math.max(values.length - 1, 1)},${98 - (96 * value) / (peak || 1)}`,
+/** @param {string} title @param {{time: number, rate: number, queued: number}[]} history @param {"rate" | "queued"} part */
+function trendOf(title, history, part) {
+  const peak = Math.max(...history.map((each) => each[part]));
+  const span = history[history.length - 1].time - history[0].time;
+  const points = history.map(
+    (each) => `${((each.time - history[0].time) * SAMPLES) / (span || 1)},${98 - (96 * each[part]) / (peak || 1)}`,
   );
   const picture = {
     class: "trend",
@@ -27,7 +29,7 @@ function trendOf(title, values) {
       "div",
       "row apart",
       h("h2", "", title),
-      h("span", "faint", `peak ${peak.toLocaleString("en")} in the last ${values.length} s`),
+      h("span", "faint", `peak ${peak.toLocaleString("en")} in the last ${Math.round(span / 1000)} s`),
     ),
     svg("svg", picture, svg("polyline", { points: points.join(" ") })),
   );
@@ -35,33 +37,32 @@ function trendOf(title, values) {
 
 /** @param {import("./types.js").Visit} visit */
 export async function showWorkers({ signal }) {
-  const [place, trouble] = [h("div", "stack"), h("div")];
-  /** @type {{rate: number, queued: number}[]} */
+  const place = h("div", "stack");
+  /** @type {{time: number, rate: number, queued: number}[]} */
   const history = [];
   let last = { time: 0, finished: new Map() };
-  await watch(
-    async () => {
-      /** @type {{workers: Node[], queued: number}} */
-      const { workers, queued } = await get("workers", {}, signal);
+  const poll = poller(
+    (signal) => get("workers", {}, signal),
+    (/** @type {{workers: Node[], queued: number}} */ { workers, queued }) => {
       const time = performance.now();
       const rateOf = (/** @type {Node} */ node) =>
         Math.round((1000 * (node.finished - (last.finished.get(node.id) ?? node.finished))) / (time - last.time));
       const sum = (/** @type {(node: Node) => number} */ part) =>
         workers.reduce((total, node) => total + part(node), 0);
-      history.push({ rate: sum(rateOf), queued });
+      history.push({ time, rate: sum(rateOf), queued });
       history.splice(0, history.length - SAMPLES);
       const rows = workers.map((node) =>
         h(
           "tr",
-          "",
+          { "data-key": node.id },
           h("th", { scope: "row" }, node.host, h("span", "faint", ` pid ${node.pid}`)),
           [node.threads, node.held, rateOf(node), node.finished].map((count) =>
-            h("td", "", count.toLocaleString("en")),
+            h("td", "labelled brief", count.toLocaleString("en")),
           ),
-          h("td", "", node.version),
-          h("td", "faint", node.compilers ?? "none"),
-          h("td", "faint", node.devices.join(", ") || "none"),
-          h("td", "faint", moment(node.started_at)),
+          h("td", "labelled", node.version),
+          h("td", "labelled faint", node.compilers ?? "none"),
+          h("td", "labelled faint", node.devices.join(", ") || "none"),
+          h("td", "labelled faint", moment(node.started_at)),
         ),
       );
       refresh(
@@ -72,18 +73,7 @@ export async function showWorkers({ signal }) {
           ["tasks a second", sum(rateOf)],
           ["tasks queued", queued],
         ]),
-        h(
-          "div",
-          "split",
-          trendOf(
-            "Tasks a second",
-            history.map((each) => each.rate),
-          ),
-          trendOf(
-            "Queue depth",
-            history.map((each) => each.queued),
-          ),
-        ),
+        h("div", "split even", trendOf("Tasks a second", history, "rate"), trendOf("Queue depth", history, "queued")),
         rows.length
           ? table(
               "Workers",
@@ -110,8 +100,8 @@ export async function showWorkers({ signal }) {
       last = { time, finished: new Map(workers.map((node) => [node.id, node.finished])) };
       return true;
     },
-    trouble,
     signal,
   );
-  return [h("h1", "", "Workers"), trouble, place];
+  await poll(true);
+  return [h("h1", "", "Workers"), place];
 }

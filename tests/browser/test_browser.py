@@ -1,12 +1,17 @@
-"""Sets up a server with jobs of each kind, and has dashboard.js drive Chromium against it."""
+"""Sets up servers with jobs of each kind, and has the scripts here drive Chromium against them."""
 
+import contextlib
+import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
-from cli_samples import PASSING, RACY, message_passing, readers
+import pytest
+
+from cli_samples import BROKEN, LOOPING, PASSING, RACY, message_passing, readers
 from oracle.generate import random_program
 from oracle.render import render
 from service import Lab, tar_gz
@@ -14,7 +19,39 @@ from service import Lab, tar_gz
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[1] / "docs/examples"
 RESTRICT = EXAMPLES / "restrict-across-barrier.cl"
+FINDING_KINDS = re.findall(
+    r'\[FINDING_\w+\] = "(\w+)"', (HERE.parents[1] / "common/result.c").read_text()
+)
 MARKUP = "<img src=x onerror=alert(1)>"
+
+KERNELS = """// @Kernel: clean
+// @Launch: global=2 local=2
+// @Kernel: clean
+// @Launch: global=4 local=2
+// @Kernel: racy
+// @Launch: global=2 local=2
+kernel void clean(global int *out) { out[get_global_id(0)] = 1; }
+kernel void racy(global int *out) { out[0] = get_global_id(0); }
+"""
+GUESSED = """kernel void fill(global int *out, int n)
+{
+    if (get_global_id(0) < n)
+        out[get_global_id(0)] = 1;
+}
+"""
+DIVIDE = """// @Launch: global=1 local=1
+// @Input: out = zeros(1), n = 0
+kernel void divide(global int *out, int n) { out[0] = 8 / n; }
+"""
+SAMPLES = {
+    "passing": PASSING,
+    "racy": RACY,
+    "broken": BROKEN,
+    "looping": LOOPING,
+    "endless": readers(40),
+    "kernels": KERNELS,
+    "guessed": GUESSED,
+}
 
 
 def submit_jobs(server, archive):
@@ -25,7 +62,13 @@ def submit_jobs(server, archive):
     for commit, text in [("4f1c9a2", kernel), ("b7e03d5", broken)]:
         labels = json.dumps({"repository": "demo", "commit": commit})
         server.run({"histogram.cl": text, "a.litmus": PASSING}, labels=labels)
+    for _ in range(52):
+        server.submit({"a.litmus": PASSING}, label="batch=many")
+    mixed = {"guessed.cl": GUESSED, "helpers.cl": "int one() { return 1; }", "divide.cl": DIVIDE}
     jobs = {
+        "kernels": server.run({"kernels.cl": KERNELS}),
+        "mixed": server.run({"mixed.tar.gz": tar_gz(mixed | {"kernels.cl": KERNELS})}),
+        "untested": server.run({}, model="rc11", law="cross-barrier", size=2, count=50),
         "sweep": server.run({"suite.tar.gz": archive.read_bytes()}, model="opencl,opencl-paa,sc"),
         "examples": server.run(
             {name: (EXAMPLES / name).read_text() for name in names}, model="opencl-paa,sc"
@@ -47,28 +90,81 @@ def submit_jobs(server, archive):
             {f"{MARKUP}.litmus": hostile, "b.litmus": PASSING}, label=f"note={MARKUP}"
         ),
     }
-    server.submit({"endless.litmus": readers(40)}, timeout=3600, priority=-1, memory=256)
     return {name: job["id"] for name, job in jobs.items()}
 
 
-def test_the_dashboard(bin_dir, tmp_path):
-    archive = tmp_path / "suite.tar.gz"
-    archive.write_bytes(
-        tar_gz({f"random/{n:03}.litmus": render(random_program(n)) for n in range(150)})
+def tls_flags(folder):
+    cert, key = folder / "cert.pem", folder / "key.pem"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    subprocess.run(
+        [*request.split(), "-out", cert, "-keyout", key], check=True, capture_output=True
     )
+    return ["--tls-cert", cert, "--tls-key", key]
+
+
+def describe(lab, server, jobs):
+    return {
+        "url": f"http://{server.address}/",
+        "token": server.token,
+        "pid": server.pid,
+        "admin": [str(lab.bin_dir / "phasecheck-server"), "--data", str(server.data)],
+        "chromiumPath": os.environ.get("PHASECHECK_CHROMIUM") or shutil.which("chromium"),
+        "jobs": jobs,
+        "samples": SAMPLES,
+        "findingKinds": FINDING_KINDS,
+        "archive": str(lab.folder / "suite.tar.gz"),
+        "folder": str(lab.folder),
+        "markup": MARKUP,
+    }
+
+
+def make_scene(lab, is_deployed):
+    """A server as a newcomer starts it, or one with tokens, behind a base path with TLS."""
+    archive = lab.folder / "suite.tar.gz"
+    archive.write_bytes(
+        tar_gz({f"random/{n:03}.litmus": render(random_program(n)) for n in range(250)})
+    )
+    token = lab.admin("token", "create", "ci") if is_deployed else None
+    server = lab.server("--threads", 2, env={"PHASECHECK_DEVICES": ""}).using(token)
+    jobs = submit_jobs(server, archive)
+    if not is_deployed:
+        return describe(lab, server, jobs)
+    server.stop()
+    flags = ["--threads", 2, "--base-path", "/tools/pc", *tls_flags(lab.folder)]
+    server = lab.server(*flags).using(token)
+    return describe(lab, server, jobs) | {"url": f"https://{server.address}/tools/pc/"}
+
+
+@pytest.fixture(scope="module")
+def scenes(bin_dir, tmp_path_factory):
+    with contextlib.ExitStack() as cleanup:
+
+        @functools.cache
+        def scene_of(kind):
+            lab = Lab(bin_dir, tmp_path_factory.mktemp(kind))
+            cleanup.enter_context(lab.cleanup)
+            return make_scene(lab, kind == "deployed")
+
+        yield scene_of
+
+
+def drive(script, scene):
+    environment = os.environ | {"PHASECHECK_SCENE": json.dumps(scene)}
+    assert subprocess.run(["node", HERE / f"{script}.js"], env=environment).returncode == 0
+
+
+def test_views(scenes):
+    drive("views", scenes("deployed"))
+
+
+@pytest.mark.parametrize("script", ["drafts", "truth", "place"])
+@pytest.mark.parametrize("kind", ["deployed", "local"])
+def test_faults(scenes, kind, script):
+    drive(script, scenes(kind))
+
+
+def test_access(bin_dir, tmp_path):
     lab = Lab(bin_dir, tmp_path)
     with lab.cleanup:
-        token = lab.admin("token", "create", "ci")
-        server = lab.server(
-            "--base-path", "/tools/pc", "--threads", 2, env={"PHASECHECK_DEVICES": ""}
-        ).using(token)
-        scene = {
-            "url": f"http://{server.address}/tools/pc/",
-            "token": token,
-            "chromiumPath": os.environ.get("PHASECHECK_CHROMIUM") or shutil.which("chromium"),
-            "jobs": submit_jobs(server, archive),
-            "archive": str(archive),
-            "markup": MARKUP,
-        }
-        environment = os.environ | {"PHASECHECK_SCENE": json.dumps(scene)}
-        assert subprocess.run(["node", HERE / "dashboard.js"], env=environment).returncode == 0
+        server = lab.server("--threads", 1)
+        drive("access", describe(lab, server, {"only": server.run({"a.litmus": PASSING})["id"]}))

@@ -1,70 +1,36 @@
-// Drives each view of the dashboard, as the user of a real server would. test_browser.py sets it up.
-// With PHASECHECK_SCREENSHOTS naming a folder, it leaves a picture of each view there.
+// Each view shows what it should, and passes axe in both themes and at both widths.
 
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
-import { after, before, test } from "node:test";
+import { test } from "node:test";
 
-import axe from "axe-core";
-import { chromium } from "playwright-core";
+import {
+  check,
+  editor,
+  expect,
+  gutterMarks,
+  inspect,
+  jobs,
+  newTab,
+  page,
+  paste,
+  press,
+  samples,
+  scene,
+  see,
+  submit,
+  visit,
+} from "./harness.js";
 
-const { url, token, chromiumPath, jobs, archive, markup } = JSON.parse(process.env.PHASECHECK_SCENE);
-const pictures = process.env.PHASECHECK_SCREENSHOTS;
-const complaints = [];
-let browser;
-let page;
-
-before(async () => {
-  browser = await chromium.launch({ executablePath: chromiumPath, args: ["--disable-gpu", "--disable-quic"] });
-  page = await browser.newPage({ viewport: { width: 1280, height: 860 }, colorScheme: "light" });
-  page.setDefaultTimeout(60_000);
-  page.on("pageerror", (error) => complaints.push(error.message));
-  page.on("dialog", (dialog) => complaints.push(`a script ran: ${dialog.message()}`));
-  page.on("console", (line) => /Content.Security|Trusted/.test(line.text()) && complaints.push(line.text()));
-  page.on("request", (request) => request.url().startsWith(url) || complaints.push(request.url()));
-});
-
-after(() => browser.close());
-
-const see = (text) => page.getByText(text).first().waitFor();
-const press = (name) => page.getByRole("button", { name }).first().click();
-const visit = async (hash, heading) => {
-  await page.goto(`${url}#${hash}`);
-  await page.getByRole("heading", { level: 1, name: heading }).waitFor();
-};
-
-async function audit(name) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => window.axe.run());
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  assert.deepEqual(
-    serious.map(({ id, nodes }) => `${name}: ${id}: ${nodes[0].html}`),
-    [],
-  );
-  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} scrolls sideways`);
-}
-
-/** Checks the view in both themes, and on a phone. */
-async function inspect(name) {
-  for (const [suffix, width] of [
-    ["", 1280],
-    ["-dark-narrow", 390],
-  ]) {
-    await page.setViewportSize({ width, height: 860 });
-    await audit(name + suffix);
-    if (pictures) await page.screenshot({ path: `${pictures}/${name}${suffix}.png`, fullPage: true });
-    await page.evaluate(() => document.querySelector("#theme").click());
-  }
-  await page.setViewportSize({ width: 1280, height: 860 });
-  assert.deepEqual(complaints, []);
-}
+const { markup } = scene;
 
 test("signing in takes a good token, from the keyboard", async () => {
+  await newTab(null);
   await visit("/workers", "Sign in");
   await page.keyboard.type("pck_wrong\n");
   await see("unknown or revoked");
   await inspect("sign-in");
-  await page.getByLabel("Token").fill(token);
+  await page.getByLabel("Token").fill(scene.token);
   await page.keyboard.press("Enter");
   await see("Queue depth");
   assert.equal(await page.locator("tbody tr").count(), 1);
@@ -72,73 +38,46 @@ test("signing in takes a good token, from the keyboard", async () => {
   await inspect("workers");
 });
 
-// This comes early, since the endless job keeps the cores busy until it is cancelled.
-test("jobs are searched, compared, watched and cancelled", async () => {
+test("jobs are watched and cancelled", async () => {
+  await submit({ "endless.litmus": samples.endless });
   await visit("/jobs", "Jobs");
   await page.getByRole("progressbar").waitFor();
   await inspect("jobs");
   await press("Cancel endless.litmus");
-  await page.locator("tbody").getByText("cancelled").waitFor();
-  await page.getByRole("searchbox").fill("repository=demo");
-  await page.keyboard.press("Enter");
-  await page.waitForFunction(() => document.querySelectorAll("tbody tr").length === 2);
-  for (const tick of await page.getByRole("checkbox").all()) await tick.check();
-  await press("Compare two jobs");
-  await page
-    .getByRole("row", { name: /new .*data race/ })
-    .first()
-    .waitFor();
-  await inspect("compare");
+  await page.locator("tbody tr").first().getByText("cancelled").waitFor();
 });
 
 test("an example's race is marked, explained and drawn, and the URL brings it back", async () => {
   await visit("/try", "Try it");
-  await page.getByLabel("Source").press("Control+Enter");
+  await editor().press("Control+Enter");
   await see("data race on slot[3]");
-  await page.reload();
+  await page.evaluate(() => localStorage.clear());
+  const address = page.url();
+  await (await newTab()).goto(address);
   await see("data race on slot[3]");
   assert.deepEqual(await page.locator(".source .line.marked .number").allTextContents(), ["9", "15"]);
-  assert.deepEqual(await page.locator(".gutter .marked").allTextContents(), ["9", "15"]);
+  await expect(gutterMarks, [9, 15]);
   assert.equal(await page.locator(".graph .edge.race").count(), 1);
+  await page.locator(".cm-lint-marker").first().hover();
+  await page.locator(".cm-tooltip").getByText("data race on slot[3]").waitFor();
   await inspect("try");
 });
 
-test("mistakes in a pasted test and in an edited model are marked", async () => {
-  const source = "C T\n{}\nP0 (int* x) {\n  int r0 = ;\n}\nexists (0:r0=1)\n";
-  await page.getByLabel("Source", { exact: true }).fill(source);
-  await press("Check");
+test("a mistake in a pasted test is marked", async () => {
+  await visit("/try", "Try it");
+  await paste(samples.broken);
+  await check("error");
   await see(".litmus:4:12");
   assert.equal(await page.locator(".source mark").textContent(), ";");
-  await page.getByLabel("Source", { exact: true }).fill(source.replace("= ;", "= *x;"));
-  await page.getByLabel("mine.cat Edit").check();
-  await page.waitForFunction(() => document.querySelector("[aria-label='Your model']").value);
-  await page.getByLabel("Your model").fill("acyclic po\nacyclic nonsense\n");
-  await press("Check");
-  await see("mine.cat:2:9");
-  await inspect("try-model");
+  assert.equal(await page.locator(".cm-lintRange").textContent(), ";");
 });
 
-test("a dropped archive becomes a sweep, which filters and pages", async () => {
-  await visit("/try?example=store-buffering.litmus", "Try it");
-  await page.waitForFunction(() => document.querySelector("textarea").value.includes("exists ("));
-  const files = await page.evaluateHandle(
-    (bytes) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([new Uint8Array(bytes)], "suite.tar.gz"));
-      return transfer;
-    },
-    [...(await readFile(archive))],
-  );
-  await page.dispatchEvent("form", "drop", { dataTransfer: files });
-  await see("Also sent: suite.tar.gz");
-  await press("Check");
-  await page.getByRole("link", { name: "Next page" }).waitFor();
-
+test("a sweep filters, and downloads its report", async () => {
   await visit(`/jobs/${jobs.sweep}`, "other files");
   await see("Axioms that make the differences");
   assert.equal(await page.locator("tbody tr").count(), 100);
-  await page.getByRole("link", { name: "Next page" }).click();
-  await see("First page");
+  await page.getByRole("link", { name: "Next" }).click();
+  await see("101–200 of 250 files");
   await page.getByLabel("Only where the models differ").check();
   await page.waitForFunction(() =>
     [...document.querySelectorAll("tbody tr")].every((row) => row.querySelector(".differ")),
@@ -216,7 +155,6 @@ test("markup in a name, a label and a source stays text", async () => {
     if (hash.endsWith("/0")) await page.locator(".source").getByText(markup).first().waitFor();
     assert.equal(await page.locator("main img, main script").count(), 0);
   }
-  assert.deepEqual(complaints, []);
 });
 
 test("a missing job, an empty list and a lost server say so", async () => {

@@ -1,0 +1,38 @@
+// What a file is. Its name decides, as on the server. Its text only suggests a name where it has none.
+
+export const isArchive = (/** @type {string} */ name) => /\.(zip|tar\.gz|tgz|tar|pcbundle)$/i.test(name);
+export const isModel = (/** @type {string} */ name) => /\.cat$/i.test(name);
+export const isInput = (/** @type {string} */ name) =>
+  /\.(litmus|cl|comp|spv|spvasm|ll|bc)$/i.test(name) || isArchive(name);
+
+/** Whether the text has the file's name as an include spells it, with any folder.
+ * @param {string} text @param {string} name
+ */
+export function mentions(text, name) {
+  const escaped = name.replace(/.*\//, "").replace(/[^\w-]/g, "\\$&");
+  return new RegExp(`(include|^\\s*#\\s*define|@Options)\\b.*["</]${escaped}\\\\?[">]`, "m").test(text);
+}
+
+/** The dialect of a litmus test, in capitals.
+ * @param {string} text
+ */
+export const dialectOf = (text) =>
+  text
+    .replace(/\(\*[^]*?(\*\)|$)|\/\*[^]*?(\*\/|$)|\/\/.*/g, "")
+    .match(/^\s*(C|OPENCL|PTX|VULKAN)[ \t]+\S/i)?.[1]
+    .toUpperCase();
+
+/** @type {[RegExp, string][]} */
+const SIGNS = [
+  [/^[ \t]*Op(Capability|MemoryModel)\b/m, ".spvasm"],
+  [/^(define .*@|target triple\b)/m, ".ll"],
+  [/^[ \t]*#[ \t]*version\b|\blayout\s*\(\s*local_size_/m, ".comp"],
+  [/\b(__)?kernel\b/, ".cl"],
+];
+
+/** @param {string} text */
+export function extensionFor(text) {
+  if (dialectOf(text)) return ".litmus";
+  const code = text.replace(/\/\*[^]*?(\*\/|$)|\/\/.*|^[ \t]*;.*|"(?:[^"\\\n]|\\.)*"/g, "");
+  return SIGNS.find(([sign]) => sign.test(code))?.[1];
+}
