@@ -495,3 +495,17 @@ def test_private_accesses_do_not_count_as_unreached(phasecheck: Checker, tmp_pat
         out[id] = 1; few[id % 2] = 2; out[id] = few[1]; }"""
     limit = check(phasecheck, tmp_path / "open.cl", text)["staged"]["limit"]
     assert limit["kind"] == "guess" and "reached" not in limit["message"]
+
+
+TRAPS = {
+    "k.cl": "kernel void k(void) { if (get_global_id(0) == 1) __builtin_trap(); }\n",
+    "k.ll": 'target triple = "spir64"\ndeclare void @llvm.trap()\n'
+    "define spir_kernel void @k() {\n  call void @llvm.trap()\n  ret void\n}\n",
+}
+
+
+@pytest.mark.parametrize("name", TRAPS)
+def test_an_item_does_not_run_on_after_a_trap(phasecheck, tmp_path, name):
+    (tmp_path / name).write_text(TRAPS[name])
+    [result] = phasecheck.document("check", tmp_path / name, "--global=2", "--local=2")["results"]
+    assert result["status"] == "error" and "unreachable" in result["error"]["message"]

@@ -63,6 +63,9 @@ bool compiler_replace_intrinsic(FILE *out, char *line)
 {
     char *name = strstr(line, " @llvm.");
     const char *rest = name ? name + strlen(" @llvm.") : "";
+    /* The translator drops a trap, but keeps the call of a function that it does not know. */
+    if (name && starts_with(rest, "trap("))
+        name[strlen(" @llvm")] = '_';
     for (size_t i = 0; name && i < sizeof operations / sizeof *operations; i++) {
         for (size_t k = 0; starts_with(rest, operations[i][0]) && k < sizeof forms / sizeof *forms;
              k++) {

@@ -6,6 +6,8 @@
  * are tables, of four bits an entry, from OpenCL's codes to SPIR-V's; each operand is used once. */
 const char compiler_prelude[] =
     "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+    /* The translator drops a trap. */
+    "#define __builtin_trap() __builtin_unreachable()\n"
     "#ifdef " OPEN_FENCES_MACRO "\n"
     "__attribute__((overloadable, convergent)) void __spirv_ControlBarrier(int, int, int);\n"
     "__attribute__((overloadable, convergent)) void __spirv_MemoryBarrier(int, int);\n"

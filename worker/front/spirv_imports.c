@@ -76,7 +76,7 @@ void spirv_lower_import(lowering *self, const char *name)
         lower_memcpy(self);
     else if (is_intrinsic(name, "llvm.expect"))
         spirv_give_all(self, spirv_operand(self, FIRST));
-    else if (is_intrinsic(name, "llvm.trap"))
+    else if (is_intrinsic(name, "llvm.trap") || strcmp(name, "llvm_trap") == 0)
         spirv_emit(self, (instruction){.op = OP_UNREACHABLE});
     else if (strcmp(name, "printf") == 0)
         spirv_print(self, FIRST + 1);
