@@ -102,14 +102,36 @@ static const source_text *collect(void *context, const char *name)
 }
 
 static void seek_headers(collector *seen, const workload *load, const request *asked,
-                         const bundle_input *input)
+                         const bundle_input *input, const checker_input *other_version)
 {
     header_files headers = {load, &asked->limits, input, NULL};
     seen->inner = header_files_finder(&headers);
     bool ok = checker_seek_headers(
-        &load->options, &(checker_input){&input->source, &(source_finder){collect, seen}});
+        &load->options,
+        &(checker_input){&input->source, &(source_finder){collect, seen}, .before = other_version});
     seen->failed |= !ok;
     header_files_release(&headers);
+}
+
+static bool is_opencl_text(const bundle_input *input)
+{
+    return !input->problem && source_is_opencl(input->source.name) &&
+           !task_is_packed(&input->source);
+}
+
+/* A version may take its folders from the other one. Files are not paired yet, so each that could
+ * be the other is tried. */
+static void seek_for_versions(collector *seen, const workload *load, const request *asked,
+                              const bundle_input *input)
+{
+    size_t count = bundle_input_count(seen->files);
+    for (size_t i = 0; !seen->failed && i < count; i++) {
+        const bundle_input *other = bundle_input_at(seen->files, i);
+        bool has_same_name =
+            strcmp(basename(other->source.name), basename(input->source.name)) == 0;
+        if (other != input && (count == 2 || has_same_name) && is_opencl_text(other))
+            seek_headers(seen, load, asked, input, &(checker_input){&other->source});
+    }
 }
 
 bool header_files_gather(workload *load, const request *asked, error_info *err)
@@ -118,9 +140,11 @@ bool header_files_gather(workload *load, const request *asked, error_info *err)
     collector seen = {.files = files, .mem = load->models.mem};
     for (size_t i = 0; !seen.failed && i < bundle_input_count(files); i++) {
         const bundle_input *input = bundle_input_at(files, i);
-        if (!input->problem && source_is_opencl(input->source.name) &&
-            !task_is_packed(&input->source))
-            seek_headers(&seen, load, asked, input);
+        if (!is_opencl_text(input))
+            continue;
+        seek_headers(&seen, load, asked, input, NULL);
+        if (asked->server && (asked->pairs_paths || options_last_text(&load->options, TEXT_BEFORE)))
+            seek_for_versions(&seen, load, asked, input);
     }
     bool ok = !seen.failed || error_no_memory(err);
     for (size_t i = 0; ok && i < seen.found.count; i++)

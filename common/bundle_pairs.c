@@ -135,6 +135,18 @@ void bundle_mark_before(bundle *files)
         files->inputs.items[i].is_before = true;
 }
 
+/* The folder that holds all of a side's files may lie below the one that stands for the other's
+ * root, so what is left is matched below such a folder on both sides. */
+static bool match_below_all(side *sides, const char *const roots[2], arena *mem)
+{
+    bool has_roots = true;
+    for (size_t i = 0; i < SIDE_COUNT; i++) {
+        has_roots &= length_below(sides[i].inputs->source.name, roots[i]) > 0;
+        sides[i].root_length = find_root(&sides[i], NULL);
+    }
+    return has_roots || (match(sides, BY_PATH, mem) && match(sides, BY_STEM, mem));
+}
+
 bool bundle_pair(bundle *files, const char *const roots[2], error_info *err)
 {
     side sides[SIDE_COUNT];
@@ -152,7 +164,8 @@ bool bundle_pair(bundle *files, const char *const roots[2], error_info *err)
         sides[BEFORE].partners[0] = sides[AFTER].inputs;
         sides[AFTER].partners[0] = sides[BEFORE].inputs;
     }
-    if (!match(sides, BY_PATH, files->mem) || !match(sides, BY_STEM, files->mem))
+    if (!match(sides, BY_PATH, files->mem) || !match(sides, BY_STEM, files->mem) ||
+        !match_below_all(sides, roots, files->mem))
         return error_no_memory(err);
     return keep_all(files, sides, err);
 }

@@ -403,20 +403,32 @@ file_report *checker_run_input(const checker *check, const checker_input *input,
     return NULL;
 }
 
-bool checker_seek_headers(const check_options *options, const checker_input *input)
+/* `directed` is the file whose @Options count. */
+static void seek_headers_as(const check_options *options, const checker_input *input,
+                            const source_text *directed, arena *mem, error_info *err)
 {
-    error_info err = {0};
     configuration_list configs = {0};
-    arena *mem = arena_create(NULL);
-    bool ok = mem && directives_find(&configs, input->source, options, mem, &err);
-    for (size_t i = 0; ok && i < configs.count && err.code != ERROR_MEMORY; i++) {
+    version_names versions = {input->source->name,
+                              input->before ? input->before->source->name : NULL};
+    bool ok = directives_find(&configs, directed, options, mem, err);
+    for (size_t i = 0; ok && i < configs.count && err->code != ERROR_MEMORY; i++) {
         word_list words = {0};
-        if (directives_compiler_words(&words, &configs.items[i], options, mem, &err))
+        if (directives_compiler_words(&words, &configs.items[i], options, versions, mem, err))
             compiler_seek_includes(&(compile_request){input->source, input->headers, words.items,
                                                       words.count,
                                                       deadline_now() + options->timeout},
-                                   mem, &err);
+                                   mem, err);
     }
+}
+
+bool checker_seek_headers(const check_options *options, const checker_input *input)
+{
+    error_info err = {0};
+    arena *mem = arena_create(NULL);
+    if (mem)
+        seek_headers_as(options, input, input->source, mem, &err);
+    if (mem && input->before && err.code != ERROR_MEMORY)
+        seek_headers_as(options, input, input->before->source, mem, &err);
     arena_destroy(mem);
     return mem && err.code != ERROR_MEMORY;
 }

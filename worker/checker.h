@@ -43,8 +43,9 @@ typedef struct checker_input {
 file_report *checker_run_input(const checker *check, const checker_input *input,
                                atomic_int *spare_cores);
 
-/* Asks `input->headers` for all that an OpenCL C file may include, with no compiler. A mistake in
- * the file is left for whoever checks it. False if memory is out. */
+/* Asks `input->headers` for all that an OpenCL C file may include, with no compiler. `before` may
+ * be the other version of either side. A mistake in the file is left for whoever checks it. False
+ * if memory is out. */
 bool checker_seek_headers(const check_options *options, const checker_input *input);
 
 /* The report of a file that could not be checked: `problem`, under every model. */

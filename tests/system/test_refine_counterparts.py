@@ -130,3 +130,22 @@ void main() {{ o[gl_GlobalInvocationID.x] = {name}; }}
 def test_constants_pair_by_their_id(refine, name, number, status):
     before = "// @Launch: global=4\n// @Input: o = zeros(4), F = 3\n" + scaled("F", 1)
     assert verdicts(refine(before, scaled(name, number), kind="comp")) == f"main:{status}"
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("// @Options: -I ../inc\n", ["old", "new"]),
+        ("", ["old", "new", "-I", "old/inc", "-I", "new/inc"]),
+        ("", ["old/src/k.cl", "./new/src/k.cl", "-I", "new/inc/", "-I", "old/inc"]),
+        ("", ["old", "new", "--before", "old", "-I", "old/inc"]),
+    ],
+)
+def test_each_version_gets_its_own_headers(phasecheck, server, tmp_path, line, words):
+    text = "#include <value.h>\n" + kernel("VALUE")
+    files = {"old/src/k.cl": STATED + line + text, "new/src/k.cl": text}
+    files |= {"old/inc/value.h": "#define VALUE 1\n", "new/inc/value.h": "#define VALUE 2\n"}
+    write_files(tmp_path, files)
+    for place in ([], ["--server", f"http://{server.address}"]):
+        [result] = phasecheck.document("refine", *words, *place, cwd=tmp_path)["results"]
+        assert "can end with out[0] = 2" in result["findings"][0]["message"]

@@ -5,6 +5,7 @@
 #include "common/arena.h"
 #include "common/options.h"
 #include "common/source.h"
+#include "worker/front/version_folders.h"
 #include "worker/program/module.h"
 
 typedef enum {
@@ -75,8 +76,10 @@ bool directives_specializations(specialization_list *found, const configuration 
 
 typedef LIST(const char *) word_list;
 
-/* The words for the compiler, from @Options and from the options. */
+/* The words for the compiler, from @Options and from the options. `versions.other` is NULL unless
+ * two are compared. */
 bool directives_compiler_words(word_list *words, const configuration *config,
-                               const check_options *options, arena *mem, error_info *err);
+                               const check_options *options, version_names versions, arena *mem,
+                               error_info *err);
 
 #endif

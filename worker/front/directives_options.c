@@ -118,18 +118,43 @@ static bool add_options(word_list *words, const check_options *options, option_t
     return true;
 }
 
+/* Before each folder of the other version's tree, from the word `first` on, puts this version's. */
+static bool add_own_folders(word_list *words, size_t first, version_names versions, arena *mem,
+                            error_info *err)
+{
+    for (size_t i = first; versions.other && i < words->count; i++) {
+        if (strncmp(words->items[i], "-I", 2) != 0)
+            continue;
+        const char *folder = version_folders_own(versions, words->items[i] + 2, mem);
+        if (folder == words->items[i] + 2)
+            continue;
+        const char *word = folder ? arena_format(mem, "-I%s", folder) : NULL;
+        if (!word || !LIST_ADD(mem, *words, word))
+            return error_no_memory(err);
+        memmove(words->items + i + 1, words->items + i, (words->count - 1 - i) * sizeof word);
+        words->items[i++] = word;
+    }
+    return true;
+}
+
 bool directives_compiler_words(word_list *words, const configuration *config,
-                               const check_options *options, arena *mem, error_info *err)
+                               const check_options *options, version_names versions, arena *mem,
+                               error_info *err)
 {
     /* The first folder that has a header wins, and the last value of a macro. */
-    if (!add_options(words, options, TEXT_INCLUDE, "-I", mem, err))
+    if (!add_options(words, options, TEXT_INCLUDE, "-I", mem, err) ||
+        !add_own_folders(words, 0, versions, mem, err))
         return false;
     word_list shared = {0};
     word_list own = {0};
     for (size_t i = 0; i < config->lines.count; i++) {
         const directive *line = &config->lines.items[i];
-        if (line->kind == DIRECTIVE_OPTIONS &&
-            !read_line(words, line->is_shared ? &shared : &own, line, mem, err))
+        if (line->kind != DIRECTIVE_OPTIONS)
+            continue;
+        size_t first = words->count;
+        bool is_borrowed = versions.other && strcmp(line->at.file, versions.other) == 0;
+        if (!read_line(words, line->is_shared ? &shared : &own, line, mem, err) ||
+            (is_borrowed && !add_own_folders(words, first, versions, mem, err)))
             return false;
     }
     return add_options(words, options, TEXT_DEFINE, "-D", mem, err) &&

@@ -94,8 +94,9 @@ const kernel_unit *unit_make(unit_maker *maker, const configuration *config)
     kernel_unit *unit = ARENA_NEW(maker->report, kernel_unit, 1);
     if (!unit)
         return NULL;
-    if (!directives_compiler_words(&unit->words, config, maker->options, maker->work,
-                                   &unit->problem))
+    if (!directives_compiler_words(&unit->words, config, maker->options,
+                                   (version_names){maker->source.name, maker->other_version},
+                                   maker->work, &unit->problem))
         return unit;
     for (size_t i = 0; i < maker->units.count; i++)
         if (same_words(&maker->units.items[i]->words, &unit->words) &&

@@ -26,6 +26,7 @@ typedef struct {
     LIST(kernel_unit *) units;
     LIST(source_text) headers;    /* copies, in `report`, of those that were asked for */
     const compile_passes *passes; /* or NULL */
+    const char *other_version;    /* the name of the file that it is compared with, or NULL */
 } unit_maker;
 
 /* NULL only if the machine's memory is out. */

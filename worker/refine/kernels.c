@@ -179,6 +179,7 @@ file_report *refine_kernels(const refine_request *request)
         source.name = arena_format(mem, "%s", source.name);
         self.makers[side] = (unit_maker){
             source, request->sides[side].headers, options, self.limits.deadline, work, mem};
+        self.makers[side].other_version = request->sides[!side].source->name;
         ok = source.name != NULL;
     }
     file_report *report = ok && choose_passes(&self, mem) ? refine_subjects(&self, mem) : NULL;
