@@ -5,8 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double surplus_seconds = 1; /* that a task past its token's share may run */
-static const double starved_seconds = 3; /* without a core, before a token may take any task's */
+static const double surplus_seconds = 1;  /* that a task past its token's share may run */
+static const double patience_seconds = 2; /* of waiting, in which every worker has been heard */
+static const double starved_seconds = 3;  /* without a core, before a token may take any task's */
 static const double first_turn_seconds =
     2; /* that such a task may run; each preemption doubles it */
 static const double soon_seconds = 20;
@@ -21,7 +22,8 @@ typedef struct account {
     token_load load;
     double spent;     /* core seconds; only differences between tokens mean anything */
     double served_at; /* when it last had a core */
-    double share;     /* of the cores */
+    double waiting_since;
+    double share; /* of the cores */
 } account;
 
 static account *find_account(const scheduler *self, int32_t owner)
@@ -60,7 +62,7 @@ static bool measure(scheduler *self, const queue_access *queue, error_info *err)
     if (now < self->stale_at)
         return true;
     pool_load pool;
-    if (!shares_measure(queue, &pool, err))
+    if (!shares_measure(queue, ALL_WORKERS, &pool, err))
         return false;
     account *accounts = calloc(pool.tokens.count + 1, sizeof *accounts);
     if (!accounts)
@@ -68,6 +70,7 @@ static bool measure(scheduler *self, const queue_access *queue, error_info *err)
     double least = 0;
     double most = 0;
     charge(self, now, &least, &most);
+    uint32_t busy_cores = 0;
     for (size_t i = 0; i < pool.tokens.count; i++) {
         const token_load *load = &pool.tokens.items[i];
         const account *old = find_account(self, load->owner);
@@ -76,11 +79,18 @@ static bool measure(scheduler *self, const queue_access *queue, error_info *err)
             (account){.load = *load,
                       .spent = fmax(old ? old->spent : least - head_start, most - most_credit),
                       .served_at = goes_without ? old->served_at : now,
+                      .waiting_since = old && old->load.is_waiting ? old->waiting_since : now,
                       .share = share_of(&pool, load->priority)};
+        busy_cores += load->cores;
     }
     free(self->accounts);
     double rest = pool.tokens.count > 1 ? (process_clock() - now) * rest_per_measure : lone_seconds;
-    *self = (scheduler){accounts, pool.tokens.count, now, now + rest};
+    *self = (scheduler){accounts,
+                        pool.tokens.count,
+                        now,
+                        now + rest,
+                        .has_idle_cores = busy_cores < pool.cores,
+                        .is_mixed = pool.is_mixed};
     return true;
 }
 
@@ -111,13 +121,76 @@ static void note_leases(account *token, size_t count, uint32_t cores)
         token->served_at = process_clock();
 }
 
-static bool is_surplus(const running_task *task, const account *holder, const account *waiter,
+/* Whether the task leaves its token with as many cores as the waiter, once `taken` have gone. */
+static bool is_surplus(const running_task *task, const token_load *holder, const token_load *waiter,
                        size_t taken)
 {
-    size_t cores = waiter->load.cores + taken;
-    return task->seconds >= surplus_seconds && task->rank > holder->share &&
-           task->rank >= cores + 2 && holder->load.cores >= cores + taken + 2 &&
-           (cores == 0 || waiter->load.priority >= holder->load.priority);
+    size_t cores = waiter->cores + taken;
+    return task->seconds >= surplus_seconds && task->rank >= cores + 2 &&
+           holder->cores >= cores + taken + 2 &&
+           (cores == 0 || waiter->priority >= holder->priority);
+}
+
+static bool is_youngest(const running_task *task, const token_load *holder, size_t taken)
+{
+    return task->rank + taken >= holder->cores;
+}
+
+static bool has_waited(const account *waiter)
+{
+    return process_clock() - waiter->waiting_since >= patience_seconds;
+}
+
+/* At first a waiter leaves time for an idle core to take its task, or else for the worker which has
+ * the youngest task to be heard, since that one loses the least. */
+static bool choose_past_share(const scheduler *self, const running_tasks *running,
+                              const account *waiter, arena *mem, running_tasks *victims,
+                              error_info *err)
+{
+    for (size_t i = 0; i < running->count; i++) {
+        const running_task *task = &running->items[i];
+        const account *holder = find_account(self, task->owner);
+        if (!holder || task->rank <= holder->share ||
+            !is_surplus(task, &holder->load, &waiter->load, victims->count))
+            continue;
+        bool is_best = !self->has_idle_cores && is_youngest(task, &holder->load, victims->count);
+        if ((is_best || has_waited(waiter)) && !LIST_ADD(mem, *victims, *task))
+            return error_no_memory(err);
+    }
+    return true;
+}
+
+static const token_load *find_load(const pool_load *pool, int32_t owner)
+{
+    for (size_t i = 0; i < pool->tokens.count; i++)
+        if (pool->tokens.items[i].owner == owner)
+            return &pool->tokens.items[i];
+    return NULL;
+}
+
+/* A token that stays short of its share needs a compiler or a device that only some workers have.
+ * A token within its own share can hold all of those, so they are divided by themselves. The waiter
+ * never passes its share in this way, or the cores would be taken back from it. */
+static bool choose_among_alike(const scheduler *self, const account *waiter,
+                               const queue_access *queue, running_tasks *victims, error_info *err)
+{
+    double shortfall = floor(waiter->share) - waiter->load.cores;
+    if (!self->is_mixed || shortfall < 1 || !has_waited(waiter))
+        return true;
+    pool_load alike;
+    running_tasks running = {0};
+    if (!shares_measure(queue, ALIKE_WORKERS, &alike, err) ||
+        !shares_list_running(queue, ALIKE_WORKERS, &running, err))
+        return false;
+    const token_load *own = find_load(&alike, waiter->load.owner);
+    for (size_t i = 0; own && i < running.count && (double)victims->count < shortfall; i++) {
+        const running_task *task = &running.items[i];
+        const token_load *holder = find_load(&alike, task->owner);
+        if (holder && is_surplus(task, holder, own, victims->count) &&
+            is_youngest(task, holder, victims->count) && !LIST_ADD(queue->mem, *victims, *task))
+            return error_no_memory(err);
+    }
+    return true;
 }
 
 /* A task that is likely to end soon is cheaper to wait for than to run again. */
@@ -133,24 +206,17 @@ static bool has_had_its_turn(const running_task *task, const account *holder, co
            waiter->spent <= holder->spent && task->seconds >= turn_seconds(task);
 }
 
-/* Lists the surplus tasks that the waiter may replace, or else one that has had its turn. */
-static bool choose_victims(const scheduler *self, const running_tasks *running,
-                           const account *waiter, arena *mem, running_tasks *victims,
-                           bool *ends_turn)
+static bool choose_past_turn(const scheduler *self, const running_tasks *running,
+                             const account *waiter, arena *mem, running_tasks *victims,
+                             error_info *err)
 {
-    const running_task *last_resort = NULL;
     for (size_t i = 0; i < running->count; i++) {
         const running_task *task = &running->items[i];
         const account *holder = find_account(self, task->owner);
-        if (!holder || holder == waiter)
-            continue;
-        if (is_surplus(task, holder, waiter, victims->count) && !LIST_ADD(mem, *victims, *task))
-            return false;
-        if (!last_resort && has_had_its_turn(task, holder, waiter))
-            last_resort = task;
+        if (holder && holder != waiter && has_had_its_turn(task, holder, waiter))
+            return LIST_ADD(mem, *victims, *task) || error_no_memory(err);
     }
-    *ends_turn = victims->count == 0 && last_resort;
-    return !*ends_turn || LIST_ADD(mem, *victims, *last_resort);
+    return true;
 }
 
 /* The waiter's tasks are leased first, so that nothing is stopped for one that cannot run here. */
@@ -159,9 +225,12 @@ static bool preempt_for(scheduler *self, account *waiter, const running_tasks *r
                         error_info *err)
 {
     running_tasks victims = {0};
-    bool ends_turn = false;
-    if (!choose_victims(self, running, waiter, queue->mem, &victims, &ends_turn))
-        return error_no_memory(err);
+    if (!choose_past_share(self, running, waiter, queue->mem, &victims, err) ||
+        (victims.count == 0 && !choose_among_alike(self, waiter, queue, &victims, err)))
+        return false;
+    bool ends_turn = victims.count == 0;
+    if (ends_turn && !choose_past_turn(self, running, waiter, queue->mem, &victims, err))
+        return false;
     if (victims.count == 0)
         return true;
     if (!queue_lease(queue, waiter->load.owner, (uint32_t)victims.count, job, &reply->tasks, err))
@@ -181,7 +250,7 @@ static bool preempt(scheduler *self, const queue_access *queue, uint64_t *job, w
                     error_info *err)
 {
     running_tasks running = {0};
-    bool ok = shares_list_running(queue, &running, err);
+    bool ok = shares_list_running(queue, ALL_WORKERS, &running, err);
     for (size_t i = 0; ok && i < self->count && reply->tasks.count == 0; i++)
         if (self->accounts[i].load.is_waiting)
             ok = preempt_for(self, &self->accounts[i], &running, queue, job, reply, err);
@@ -215,7 +284,7 @@ bool scheduler_assign(scheduler *self, const queue_access *queue, const wire_syn
         waiting += self->accounts[i].load.is_waiting;
     if (self->count > 1 && waiting > 0) {
         qsort(self->accounts, self->count, sizeof(account), compare_turns);
-        bool is_full = !sync->leaving && sync->held.count >= sync->threads;
+        bool is_full = !sync->leaving && sync->threads > 0 && sync->held.count >= sync->threads;
         if (may_preempt && is_full && !preempt(self, queue, job, reply, err))
             return false;
     }

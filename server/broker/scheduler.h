@@ -2,9 +2,9 @@
  *
  * A free core goes to the token with the highest priority and then the least time, unless that
  * token's slow tasks already fill its share. A busy core is taken in two cases: from a token that
- * has more than its share, and for one that has had no core for some seconds. A preempted task
- * starts again, so the first case spares each token's oldest task, and the second lets a task run
- * twice as long each time. Every task therefore ends.
+ * has more than its share, of all workers or of those of one kind, and for one that has had no core
+ * for some seconds. A preempted task starts again, so the first case spares each token's oldest
+ * task, and the second lets a task run twice as long each time. Every task therefore ends.
  *
  * Each server keeps its own accounts from what the database shows, and preempts only on its own
  * workers. Losing the accounts loses only some fairness. */
@@ -18,6 +18,8 @@ typedef struct {
     struct account *accounts; /* of the tokens with open jobs */
     size_t count;
     double measured_at, stale_at;
+    bool has_idle_cores;
+    bool is_mixed; /* as in a pool_load */
 } scheduler;
 
 /* Adds to the reply the tasks that the worker gets, all of `*job`. If `may_preempt`, they may take

@@ -17,17 +17,23 @@ static const char tokens_sql[] =
 /* A worker starts its tasks in the order of their leases, so the oldest are those that run. It
  * holds a tenth of a second of work for each core, so a task that takes as long fills one. */
 #define LEASES_SQL                                                                                 \
-    "WITH leases AS (SELECT *, row_number() OVER (PARTITION BY worker ORDER BY leased_at, job,"    \
+    "WITH pool AS MATERIALIZED (SELECT id, threads, abilities, devices FROM workers"               \
+    "   WHERE NOT $2 OR (abilities, devices) ="                                                    \
+    "     (SELECT abilities, devices FROM workers WHERE id = $1)),"                                \
+    " leases AS (SELECT *, row_number() OVER (PARTITION BY worker ORDER BY leased_at, job,"        \
     "     position) <= coalesce((SELECT threads FROM workers WHERE id = worker), 1) AS is_running" \
     "   FROM (SELECT * FROM queue WHERE expires > now() ORDER BY expires OFFSET 0) q,"             \
     "     LATERAL (SELECT owner, (spent - spent_at_start) / nullif(done - cached, 0) AS mean"      \
-    "       FROM jobs WHERE number = job OFFSET 0) j, LATERAL (SELECT coalesce(mean >= 0.1, "      \
-    "true) AS is_slow) s)"
+    "       FROM jobs WHERE number = job OFFSET 0) j,"                                             \
+    "     LATERAL (SELECT coalesce(mean >= 0.1, true) AS is_slow) s"                               \
+    "   WHERE NOT $2 OR worker IN (SELECT id FROM pool))"
 
 static const char loads_sql[] =
     LEASES_SQL " SELECT owner, bool_or(is_slow), count(*) FILTER (WHERE is_running),"
                "   count(*) FILTER (WHERE is_slow OR leased_at < now() - interval '1 s'),"
-               "   (SELECT sum(threads) FROM workers) FROM leases GROUP BY owner";
+               "   (SELECT sum(threads) FROM pool),"
+               "   (SELECT count(DISTINCT (abilities, devices)) > 1 FROM pool)"
+               " FROM leases GROUP BY owner";
 
 static const char running_sql[] = LEASES_SQL
     " SELECT job, position, attempt, owner, rank, preemptions,"
@@ -45,12 +51,23 @@ static const char preempt_sql[] =
     " WHERE ctid = (SELECT ctid FROM queue WHERE job = $1 AND position = $2 AND attempt = $3"
     "   FOR UPDATE SKIP LOCKED) RETURNING pg_notify('" CHANNEL_WORK "', '')";
 
-static bool count_leases(PGconn *db, pool_load *load, error_info *err)
+static PGresult *query_leases(const queue_access *queue, const char *sql, worker_scope scope,
+                              error_info *err)
 {
-    enum { OWNER, HAS_SLOW_JOB, CORES, SLOW_LEASES, ALL_CORES };
-    PGresult *rows = db_query(db, loads_sql, &(db_params){.is_routine = true}, err);
+    db_params params = {.is_routine = true};
+    db_bind_text(&params, queue->worker);
+    db_bind_integer(&params, scope == ALIKE_WORKERS);
+    return db_query(queue->db, sql, &params, err);
+}
+
+static bool count_leases(const queue_access *queue, worker_scope scope, pool_load *load,
+                         error_info *err)
+{
+    enum { OWNER, HAS_SLOW_JOB, CORES, SLOW_LEASES, ALL_CORES, IS_MIXED };
+    PGresult *rows = query_leases(queue, loads_sql, scope, err);
     for (int row = 0; row < PQntuples(rows); row++) {
         load->cores = (uint32_t)db_integer(rows, row, ALL_CORES);
+        load->is_mixed = db_integer(rows, row, IS_MIXED);
         for (size_t i = 0; i < load->tokens.count; i++) {
             token_load *each = &load->tokens.items[i];
             if (each->owner != db_integer(rows, row, OWNER))
@@ -65,7 +82,7 @@ static bool count_leases(PGconn *db, pool_load *load, error_info *err)
     return ok;
 }
 
-bool shares_measure(const queue_access *queue, pool_load *load, error_info *err)
+bool shares_measure(const queue_access *queue, worker_scope scope, pool_load *load, error_info *err)
 {
     enum { OWNER, PRIORITY, IS_WAITING };
     *load = (pool_load){0};
@@ -78,15 +95,14 @@ bool shares_measure(const queue_access *queue, pool_load *load, error_info *err)
         ok = LIST_ADD(queue->mem, load->tokens, each) || error_no_memory(err);
     }
     PQclear(rows);
-    return ok && (load->tokens.count < 2 || count_leases(queue->db, load, err));
+    return ok && (load->tokens.count < 2 || count_leases(queue, scope, load, err));
 }
 
-bool shares_list_running(const queue_access *queue, running_tasks *tasks, error_info *err)
+bool shares_list_running(const queue_access *queue, worker_scope scope, running_tasks *tasks,
+                         error_info *err)
 {
     enum { JOB, POSITION, ATTEMPT, OWNER, RANK, PREEMPTIONS, MILLISECONDS, MEAN_MILLISECONDS };
-    db_params params = {.is_routine = true};
-    db_bind_text(&params, queue->worker);
-    PGresult *rows = db_query(queue->db, running_sql, &params, err);
+    PGresult *rows = query_leases(queue, running_sql, scope, err);
     bool ok = rows != NULL;
     for (int row = 0; ok && row < PQntuples(rows); row++) {
         running_task each = {.lease = {(uint64_t)db_integer(rows, row, JOB),

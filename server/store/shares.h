@@ -16,16 +16,21 @@ typedef struct {
 
 typedef struct {
     LIST(token_load) tokens; /* those with open jobs, by owner */
-    uint32_t cores;          /* of all workers */
+    uint32_t cores;          /* of the workers */
+    bool is_mixed;           /* they differ in abilities or devices */
 } pool_load;
 
+/* The workers to count: all, or those with the same abilities and devices as the asking one. */
+typedef enum { ALL_WORKERS, ALIKE_WORKERS } worker_scope;
+
 /* With fewer than two tokens there is nothing to share, and no lease or core is counted. */
-bool shares_measure(const queue_access *queue, pool_load *load, error_info *err);
+bool shares_measure(const queue_access *queue, worker_scope scope, pool_load *load,
+                    error_info *err);
 
 typedef struct {
     wire_lease lease;
     int32_t owner;
-    uint32_t rank; /* among its token's running tasks, from 1 for the oldest */
+    uint32_t rank; /* among its token's running tasks in the scope, from 1 for the oldest */
     uint32_t preemptions;
     double seconds;      /* since it was leased */
     double mean_seconds; /* of its job's finished tasks, or 0 */
@@ -35,7 +40,8 @@ typedef LIST(running_task) running_tasks;
 
 /* This worker's running tasks, youngest first. A token with more tasks in the worker's backlog is
  * left out, since one of those would take the core that it gave up. */
-bool shares_list_running(const queue_access *queue, running_tasks *tasks, error_info *err);
+bool shares_list_running(const queue_access *queue, worker_scope scope, running_tasks *tasks,
+                         error_info *err);
 
 /* Queues a running task again, and ends its lease. `counts` adds this to its `preemptions`. */
 bool shares_preempt(const queue_access *queue, wire_lease lease, bool counts, bool *is_preempted,

@@ -21,7 +21,7 @@ bool workers_record(PGconn *db, const char *id, const wire_sync *sync, size_t he
         "INSERT INTO workers VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, DEFAULT, DEFAULT,"
         "   string_to_array($10, E'\\n'), string_to_array($11, E'\\n'))"
         " ON CONFLICT (id) DO UPDATE SET held = $7, finished = $8, compilers = $9, seen_at = now(),"
-        "   abilities = excluded.abilities, devices = excluded.devices",
+        "   threads = $4, abilities = excluded.abilities, devices = excluded.devices",
         &params, err);
 }
 

@@ -125,3 +125,59 @@ def test_nothing_is_stopped_for_a_task_that_the_worker_cannot_run(lab, pool, adm
     time.sleep(5)
     assert children(worker) == task and other.job(waiting)["state"] == "queued"
     assert shared.token("third").run(QUICK)["done"] == 2
+
+
+def test_a_token_within_its_share_cannot_hold_every_core_that_has_a_compiler(lab, pool, admin):
+    shared = pool("--threads", 2)
+    greedy, other = shared.token("greedy"), shared.token("other")
+    hog(greedy, 2)
+    shared.settle(greedy=2)
+    admin("key", "create", "nodes", "--out", lab.folder / "key")
+    lab.worker(shared.service, 4, "--key", lab.folder / "key", env={"PHASECHECK_CLANG": "none"})
+    eventually(lambda: len(other.get("/v1/workers")["workers"]) == 2)
+    hog(other, 1)
+    shared.settle(greedy=2, other=1)
+    kernel = (
+        "// @Launch: global=8 local=4\nkernel void k(global int *a) { a[get_global_id(0)] = 1; }"
+    )
+    assert other.run({"k.cl": kernel})["status"] == "pass"
+    assert shared.sql("SELECT sum(preemptions) FROM queue") == [(0,)]
+
+
+class Holder:
+    """A scripted worker of one thread, which takes a task and never ends it."""
+
+    def __init__(self, context, service, name, key):
+        self.link = ScriptedWorker(context, service.broker, name, key)
+        self.held = []
+
+    def sync(self):
+        """Gives the leases that it lost."""
+        lost, new = self.link.sync(0 if self.held else 1, self.held)
+        self.held = [lease for lease in self.held if lease not in lost] + new
+        return lost
+
+
+@pytest.mark.parametrize("idle", [False, True])
+def test_an_idle_core_or_else_the_youngest_task_goes_first_on_any_server(
+    lab, pool, admin, start, idle
+):
+    shared = pool("--workers", 0, "--lease", 600)
+    servers = [shared.service, start("--workers", 0, "--lease", 600)]
+    greedy, modest = shared.token("greedy"), shared.token("modest")
+    admin("key", "create", "nodes", "--out", lab.folder / "key")
+    hog(greedy, 5)
+    with zmq.Context() as context:
+        workers = [
+            Holder(context, servers[n % 2], f"w{n}", lab.folder / "key") for n in range(5 + idle)
+        ]
+        for worker in workers:
+            worker.sync()
+        time.sleep(1.1)  # A task is not preempted in its first second.
+        modest.submit({"a.litmus": PASSING})
+        # Its server learns only now that modest waits, however slowly this test runs.
+        passed_over, chosen = workers[4 if idle else 3], workers[-1]
+        assert not passed_over.sync()
+        assert len(chosen.sync()) == (not idle)
+        assert shared.leases() == {"greedy": 4 + idle, "modest": 1}
+        context.destroy(0)
