@@ -60,6 +60,9 @@ static bool create(const admin_session *session, error_info *err)
                                                               : create_key(session, err));
     if (!db_end_transaction(session->db, ok, err))
         return false;
+    if (!before.has_had_token && session->config->action == ACTION_TOKEN_CREATE)
+        fputs("phasecheck-server: from now on, every client needs a token, also your own.\n",
+              stderr);
     if (!before.has_had_any)
         fputs("phasecheck-server: from now on, each worker that the server did not start itself "
               "needs a key.\n",

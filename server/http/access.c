@@ -79,7 +79,8 @@ static bool admit_holder(request *call, token_role needed)
 
 #define HOW_TO_GET_A_TOKEN                                                                         \
     "The server's user can make a token with `phasecheck-server token create NAME`, given the "    \
-    "server's --data or --database; send it as the header `Authorization: Bearer TOKEN`"
+    "server's --data or --database; put it in PHASECHECK_TOKEN, or send it as the header "         \
+    "`Authorization: Bearer TOKEN`"
 
 static bool admit_without_token(request *call, const char *foreign)
 {
@@ -115,6 +116,15 @@ bool access_admit(request *call, token_role needed)
     if (!is_exposed && call->caller.number == 0 && call->caller.role != ROLE_NONE)
         return admit_without_token(call, foreign);
     return needed == ROLE_NONE || admit_holder(call, needed);
+}
+
+bool access_confirm(request *call)
+{
+    error_info err;
+    token holder;
+    bool ok = request_db(call, &err) && tokens_identify(call->db, bearer_of(call), &holder, &err);
+    request_return_db(call);
+    return ok ? holder.role != ROLE_NONE || refuse_stranger(call) : reply_error(call, &err);
 }
 
 bool access_find_job(request *call, const char *id)

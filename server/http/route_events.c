@@ -1,5 +1,6 @@
 /* GET /v1/jobs/ID/events: a job's progress as server-sent events. */
 #include "common/process.h"
+#include "server/http/access.h"
 #include "server/http/routes.h"
 #include "server/store/jobs.h"
 
@@ -30,7 +31,7 @@ static void add_event(stream *self, json_t *job)
     self->last = json_incref(job);
 }
 
-/* False if the job or the server is gone. The stream then stops with no `end`. */
+/* False if the job, the token or the server is gone. The stream then stops with no `end`. */
 static bool await_news(stream *self)
 {
     request *call = &self->call;
@@ -45,7 +46,7 @@ static bool await_news(stream *self)
             add_event(self, job);
         json_decref(job);
         if (self->pending.size > 0)
-            return true;
+            return access_confirm(call);
     }
     bytes_add_text(&self->pending, ":\n\n");
     return true;

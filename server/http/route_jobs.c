@@ -94,8 +94,12 @@ static bool reply_when_ended(request *call, double seconds)
             return false;
         double left = start + seconds - process_clock();
         if (jobs_has_ended(job) || left <= 0 || request_client_left(call) ||
-            !endings_wait(board, call->name, mark, fmin(left, recheck_seconds)))
-            return reply_json(call, MHD_HTTP_OK, job);
+            !endings_wait(board, call->name, mark, fmin(left, recheck_seconds))) {
+            if (call->waited == 0 || access_confirm(call))
+                return reply_json(call, MHD_HTTP_OK, job);
+            json_decref(job);
+            return false;
+        }
         json_decref(job);
         call->waited = process_clock() - start;
     }

@@ -68,12 +68,13 @@ bool keys_take_census(PGconn *db, credential_census *census, error_info *err)
     PGresult *rows = db_query(db,
                               "SELECT EXISTS (SELECT FROM tokens WHERE revoked_at IS NULL),"
                               " EXISTS (SELECT FROM worker_keys WHERE revoked_at IS NULL),"
+                              " EXISTS (SELECT FROM tokens),"
                               " EXISTS (SELECT FROM tokens) OR EXISTS (SELECT FROM worker_keys)",
                               NULL, err);
     if (!rows)
         return false;
-    *census =
-        (credential_census){db_integer(rows, 0, 0), db_integer(rows, 0, 1), db_integer(rows, 0, 2)};
+    *census = (credential_census){db_integer(rows, 0, 0), db_integer(rows, 0, 1),
+                                  db_integer(rows, 0, 2), db_integer(rows, 0, 3)};
     PQclear(rows);
     return true;
 }

@@ -18,7 +18,7 @@ bool keys_admits(PGconn *db, const char *public_key, bool *is_admitted, error_in
 
 typedef struct {
     bool has_live_token, has_live_key;
-    bool has_had_any;
+    bool has_had_token, has_had_any;
 } credential_census;
 
 bool keys_take_census(PGconn *db, credential_census *census, error_info *err);

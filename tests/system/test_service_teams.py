@@ -1,7 +1,9 @@
 """Jobs, stored models and reused results stay within a team."""
 
+import contextlib
 import gzip
 import hashlib
+import http.client
 import json
 import subprocess
 import uuid
@@ -177,3 +179,23 @@ def test_the_last_release_migrates_into_one_team_and_keeps_its_rights(database, 
     files = {"x.litmus": PASSING, "y.litmus": RACY}
     assert ci.run(files, priority=100)["cached"] == 2
     assert outsider.run(files)["cached"] == 0
+
+
+def test_a_revoked_token_hears_no_more_on_requests_that_are_open(admin, start):
+    service = start("--workers", 0)
+    chief = service.using(admin("token", "create", "chief", "--role", "admin"))
+    bearer = {"Authorization": "Bearer " + admin("token", "create", "leaver", "--role", "read")}
+    job_id = chief.submit({"a.litmus": PASSING})
+    with contextlib.ExitStack() as stack:
+        waiting, listening = (
+            stack.enter_context(contextlib.closing(http.client.HTTPConnection(service.address)))
+            for _ in range(2)
+        )
+        waiting.request("GET", f"/v1/jobs/{job_id}?wait=600", headers=bearer)
+        listening.request("GET", f"/v1/jobs/{job_id}/events", headers=bearer)
+        events = listening.getresponse()
+        assert events.readline() == b"event: progress\n"
+        admin("token", "revoke", "leaver")
+        chief.request("POST", f"/v1/jobs/{job_id}/cancel").expect(200)
+        assert b"cancelled" not in events.read()
+        assert waiting.getresponse().status == 401

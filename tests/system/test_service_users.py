@@ -128,7 +128,8 @@ def test_another_user_gets_only_the_probes_and_the_dashboards_files(home, owned)
 
     client = [home.bin_dir / "phasecheck", "jobs", "--server", f"http://{service.address}"]
     done = subprocess.run(client, capture_output=True, text=True, **account(STRANGER))
-    assert done.returncode == 2 and "Authorization: Bearer TOKEN" in done.stderr
+    assert done.returncode == 2 and "PHASECHECK_TOKEN" in done.stderr
+    assert "Authorization: Bearer TOKEN" in done.stderr
 
     psql = ["psql", "-XAt", "-h", service.data / "postgres", "-U", "phasecheck", "-c", "SELECT 1"]
     done = subprocess.run(psql, capture_output=True, text=True, **account(STRANGER))
@@ -247,3 +248,13 @@ def test_where_the_kernel_does_not_tell_everyone_needs_credentials(lab, admin, s
     assert "sock_diag" in service.request("GET", "/v1/jobs").problem(403)
     assert is_refused(lab.worker(service), "needs --key")
     assert service.using(admin("token", "create", "ci")).run(ONE)["status"] == "pass"
+
+
+def test_the_first_key_and_the_first_token_each_say_whom_they_shut_out(lab, database):
+    def notice(*words):
+        command = [lab.bin_dir / "phasecheck-server", "--database", database, *words]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stderr
+
+    assert notice("key", "create", "nodes", "--out", lab.folder / "key").endswith("needs a key.\n")
+    assert notice("token", "create", "first").endswith("needs a token, also your own.\n")
+    assert notice("token", "create", "second") == ""
