@@ -1,7 +1,7 @@
 """`refine` passes no mutant of a clean kernel that PoCL or the general search can tell from it.
 
-A seeded share of the mutants runs by default. PHASECHECK_ALL_MUTANTS=1 runs all, and `pytest -s`
-prints the counts.
+A seeded sample of the mutants runs. PHASECHECK_MUTANTS_COUNT sets its size, and `pytest -s` prints
+the counts.
 """
 
 import csv
@@ -17,8 +17,9 @@ from kernel_mutants import Mutant, mutants, without_directives
 from pocl_launch import launches_of, run_on_pocl
 
 DATA = Path(__file__).resolve().parents[1] / "data"
-RUNS_ALL = bool(os.environ.get("PHASECHECK_ALL_MUTANTS"))
-SHARE = 40
+COUNT = int(os.environ.get("PHASECHECK_MUTANTS_COUNT", "40"))
+# One command for a large sample would take longer than a command may before it counts as hung.
+PER_COMMAND = 40
 
 NOT_ON_POCL = {
     "sub-group-exchange-fixed.cl": "it has no sub-groups",
@@ -51,15 +52,21 @@ def results_by_case(document):
     return found
 
 
+def path_of(folder, side, number):
+    return folder / str(number // PER_COMMAND) / side / f"{number}.cl"
+
+
 def refine_all(phasecheck, cases, folder, change=str):
     """The worst status of each mutant's kernels."""
-    for side in ("before", "after"):
-        (folder / side).mkdir(parents=True)
     for i, case in enumerate(cases):
-        (folder / f"before/{i}.cl").write_text(change(case.original.read_text()))
-        (folder / f"after/{i}.cl").write_text(change(case.mutant.source))
-    document = phasecheck.document("refine", "before", "after", "--timeout", 20, cwd=folder)
-    found = results_by_case(document)
+        for side, source in (("before", case.original.read_text()), ("after", case.mutant.source)):
+            path = path_of(folder, side, i)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(change(source))
+    found = {}
+    for part in folder.iterdir():
+        document = phasecheck.document("refine", "before", "after", "--timeout", 20, cwd=part)
+        found |= results_by_case(document)
     order = ["pass", "incomplete", "fail", "error"]
     return [max((each["status"] for each in found[i]), key=order.index) for i in range(len(cases))]
 
@@ -97,7 +104,7 @@ def cases():
     everything = [
         Case(path, each) for path in clean_kernels() for each in mutants(path.read_text())
     ]
-    return everything if RUNS_ALL else Random(12).sample(everything, SHARE)
+    return Random(12).sample(everything, min(COUNT, len(everything)))
 
 
 @pytest.mark.release_only
@@ -108,7 +115,7 @@ def test_no_mutant_that_a_peer_tells_apart_passes(phasecheck, tmp_path, cases):
     # Only a mutant that passes can break the rule. One more shows that the peers work.
     control = next(i for i, case in enumerate(cases) if case.mutant.slip == "drop a store")
     judged = {control, *passed}
-    faulty = faults_of(phasecheck, [tmp_path / f"after/{i}.cl" for i in judged])
+    faulty = faults_of(phasecheck, [path_of(tmp_path, "after", i) for i in judged])
     pocl = PoclJudge(phasecheck, tmp_path)
     changed = {i for i in judged if pocl.sees_change(cases[i])}
     assert [str(cases[i]) for i in passed if i in faulty | changed] == []
