@@ -79,6 +79,13 @@ KERNELS = {
         "// @Launch: global=32 local=16\n" + RANK,
         "k:error",
     ),
+    "a group beyond the limit": (RANK, "// @Launch: local=4000000000\n" + RANK, "k:error"),
+    "a group with more dimensions": (STATED + RANK, "// @Launch: local=4,2\n" + RANK, "k:error"),
+    "a required group beside an old line": (
+        STATED + kernel(),
+        STATED + "__attribute__((reqd_work_group_size(2, 1, 1))) " + kernel(),
+        "k:pass",
+    ),
     "a misspelt launch": (STATED + RANK, "// @Launch: locl=8\n" + RANK, "k:error"),
     "a wrapped launch": (STATED + RANK, "// @Launch: global=8\n//   local=8\n" + RANK, "k:error"),
     "its own sub-group": (

@@ -40,6 +40,33 @@ static bool take_sizes(binding *second, const binding *stated, const binding *fi
                 err);
 }
 
+/* Refuses sizes as `check` would. Those that do not come from the lines are given as options. */
+static bool check_sizes(const binding *second, const configuration *own, const binding *first,
+                        error_info *err)
+{
+    binding_request request = second->request;
+    check_options *options = arena_copy(request.mem, request.options, 1, sizeof *options);
+    configuration sizes = {own->kernel, own->at};
+    bool ok = options != NULL;
+    for (size_t i = 0; ok && i < own->lines.count; i++) {
+        const directive *line = &own->lines.items[i];
+        ok = (line->kind != DIRECTIVE_LAUNCH && line->kind != DIRECTIVE_CONFIG) ||
+             LIST_ADD(request.mem, sizes.lines, *line);
+    }
+    if (!ok)
+        return error_no_memory(err);
+    const check_options *given = first->request.options;
+    options->max_work_items = given->max_work_items;
+    options->global = first->global;
+    options->sub_group = second->sub_group ? second->sub_group : given->sub_group;
+    options->local = second->local.dimensions ? second->local : given->local;
+    if (request.kernel->required_local[0] && options->local.dimensions)
+        options->local.dimensions = 3;
+    request.config = &sizes;
+    request.options = options;
+    return sizes.lines.count == 0 || directives_bind(&(binding){0}, &request, err);
+}
+
 static bool has_line(const configuration *config, const directive *wanted)
 {
     for (size_t i = 0; i < config->lines.count; i++)
@@ -108,5 +135,6 @@ bool own_launch_apply(binding *second, const configuration *own, const binding *
             return false;
     binding stated = {0};
     return directives_read_sizes(&stated, own, second->request.mem, err) &&
-           take_sizes(second, &stated, first, err) && take_inputs(second, own, first, err);
+           take_sizes(second, &stated, first, err) && check_sizes(second, own, first, err) &&
+           take_inputs(second, own, first, err);
 }
