@@ -40,6 +40,7 @@ spec:
             httpGet: {path: /healthz, port: http}
           readinessProbe:
             httpGet: {path: /readyz, port: http}
+            timeoutSeconds: 5
           resources:
             requests: {cpu: "1", memory: 512Mi}
             limits: {memory: 2Gi}

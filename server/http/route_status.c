@@ -77,7 +77,7 @@ bool route_health(request *call)
 bool route_ready(request *call)
 {
     error_info err;
-    if (!request_db(call, &err) || !db_script(call->db, "SELECT", &err))
+    if (!pool_is_ready(call->context->connections, &err))
         return reply_error(call, &err);
     return route_health(call);
 }

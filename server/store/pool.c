@@ -1,5 +1,7 @@
 #include "server/store/pool.h"
 
+#include "server/store/probe.h"
+
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -15,6 +17,7 @@ typedef struct waiter {
 
 struct pool {
     const char *conninfo;
+    db_probe *probe;
     pthread_mutex_t lock;
     STAILQ_HEAD(, waiter) waiters;
     size_t free_count;
@@ -24,12 +27,14 @@ struct pool {
 pool *pool_create(const char *conninfo, size_t size)
 {
     pool *connections = calloc(1, sizeof *connections + size * sizeof(PGconn *));
-    if (connections) {
-        connections->conninfo = conninfo;
-        connections->free_count = size;
-        pthread_mutex_init(&connections->lock, NULL);
-        STAILQ_INIT(&connections->waiters);
+    if (!connections || !(connections->probe = probe_start(conninfo))) {
+        free(connections);
+        return NULL;
     }
+    connections->conninfo = conninfo;
+    connections->free_count = size;
+    pthread_mutex_init(&connections->lock, NULL);
+    STAILQ_INIT(&connections->waiters);
     return connections;
 }
 
@@ -37,6 +42,7 @@ void pool_destroy(pool *connections)
 {
     if (!connections)
         return;
+    probe_stop(connections->probe);
     for (size_t i = 0; i < connections->free_count; i++)
         PQfinish(connections->free[i]);
     pthread_mutex_destroy(&connections->lock);
@@ -81,8 +87,15 @@ static PGconn *pop(pool *connections)
     return self.db;
 }
 
+bool pool_is_ready(pool *connections, error_info *err)
+{
+    return probe_is_ready(connections->probe, err);
+}
+
 PGconn *pool_take(pool *connections, error_info *err)
 {
+    if (!probe_is_responsive(connections->probe, err))
+        return NULL;
     PGconn *db = pop(connections);
     if (db && is_usable(db))
         return db;

@@ -10,7 +10,10 @@ typedef struct pool pool;
 pool *pool_create(const char *conninfo, size_t size);
 void pool_destroy(pool *connections);
 
-/* Waits for a free connection. NULL if the database cannot be reached. */
+/* Whether the database answers. It takes a few seconds at most, and none of the connections. */
+bool pool_is_ready(pool *connections, error_info *err);
+
+/* Waits for a free connection. NULL if the database cannot be reached, or has long been stalled. */
 PGconn *pool_take(pool *connections, error_info *err);
 void pool_give(pool *connections, PGconn *db); /* which may be NULL */
 

@@ -1,0 +1,139 @@
+#include "server/store/probe.h"
+
+#include "common/process.h"
+#include "server/store/db.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { ROUND_SECONDS = 1, READY_SECONDS = 3, STALLED_SECONDS = 10 };
+
+struct db_probe {
+    const char *conninfo;
+    pthread_t thread;
+    pthread_mutex_t lock; /* for all below */
+    pthread_cond_t wanted, answered;
+    bool is_wanted, is_stopping;
+    uint64_t begun, ended; /* rounds */
+    double begun_at;       /* of the last */
+    bool is_up;            /* by the last round that ended; or else `failure` says why not */
+    error_info failure;
+};
+
+static struct timespec seconds_from_now(int seconds)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    time.tv_sec += seconds;
+    return time;
+}
+
+/* False once the time is up. */
+static bool wait_until(db_probe *self, pthread_cond_t *event, const struct timespec *time)
+{
+    return pthread_cond_clockwait(event, &self->lock, CLOCK_MONOTONIC, time) == 0;
+}
+
+/* A connection that has been lost says nothing of a new one. The query names a table, so that a
+ * lock which holds up every job holds it up too. */
+static bool ask(const char *conninfo, PGconn **db, error_info *err)
+{
+    static const char sql[] = "SELECT FROM jobs LIMIT 0";
+    if (*db && db_script(*db, sql, err))
+        return true;
+    PQfinish(*db);
+    *db = db_connect(conninfo, err);
+    return *db && db_script(*db, sql, err);
+}
+
+static void *run(void *context)
+{
+    db_probe *self = context;
+    PGconn *db = NULL;
+    pthread_mutex_lock(&self->lock);
+    while (!self->is_stopping) {
+        self->is_wanted = false;
+        self->begun++;
+        self->begun_at = process_clock();
+        pthread_mutex_unlock(&self->lock);
+        error_info err = {0};
+        bool is_up = ask(self->conninfo, &db, &err);
+        pthread_mutex_lock(&self->lock);
+        self->is_up = is_up;
+        self->failure = err;
+        self->ended++;
+        pthread_cond_broadcast(&self->answered);
+        struct timespec next = seconds_from_now(ROUND_SECONDS);
+        while (!self->is_wanted && !self->is_stopping && wait_until(self, &self->wanted, &next))
+            continue;
+    }
+    pthread_mutex_unlock(&self->lock);
+    PQfinish(db);
+    return NULL;
+}
+
+db_probe *probe_start(const char *conninfo)
+{
+    db_probe *self = malloc(sizeof *self);
+    if (!self)
+        return NULL;
+    *self = (db_probe){.conninfo = conninfo,
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .wanted = PTHREAD_COND_INITIALIZER,
+                       .answered = PTHREAD_COND_INITIALIZER};
+    if (pthread_create(&self->thread, NULL, run, self) == 0)
+        return self;
+    free(self);
+    return NULL;
+}
+
+void probe_stop(db_probe *probe)
+{
+    if (!probe)
+        return;
+    pthread_mutex_lock(&probe->lock);
+    probe->is_stopping = true;
+    pthread_cond_signal(&probe->wanted);
+    pthread_mutex_unlock(&probe->lock);
+    pthread_join(probe->thread, NULL);
+    free(probe);
+}
+
+static double silent_seconds(const db_probe *self)
+{
+    return self->begun > self->ended ? process_clock() - self->begun_at : 0;
+}
+
+static bool blame_silence(double seconds, error_info *err)
+{
+    return error_set(err, ERROR_SYSTEM, NO_POS, "database: it has not answered for %.0f s",
+                     seconds);
+}
+
+bool probe_is_ready(db_probe *probe, error_info *err)
+{
+    struct timespec deadline = seconds_from_now(READY_SECONDS);
+    pthread_mutex_lock(&probe->lock);
+    uint64_t round = probe->begun + 1;
+    probe->is_wanted = true;
+    pthread_cond_signal(&probe->wanted);
+    while (probe->ended < round && silent_seconds(probe) < READY_SECONDS &&
+           wait_until(probe, &probe->answered, &deadline))
+        continue;
+    bool is_ready = probe->ended >= round && probe->is_up;
+    if (probe->ended < round)
+        blame_silence(fmax(silent_seconds(probe), READY_SECONDS), err);
+    else
+        *err = probe->failure;
+    pthread_mutex_unlock(&probe->lock);
+    return is_ready;
+}
+
+bool probe_is_responsive(db_probe *probe, error_info *err)
+{
+    pthread_mutex_lock(&probe->lock);
+    double seconds = silent_seconds(probe);
+    pthread_mutex_unlock(&probe->lock);
+    return seconds < STALLED_SECONDS || blame_silence(seconds, err);
+}
