@@ -64,6 +64,37 @@ static bool submit_sections(remote *self, error_info *err)
     return ok;
 }
 
+/* A wait is told once it has lasted, since workers come and go all the time. `polls` counts, for
+ * each need, the answers in a row that had it. */
+static bool tell_waits(const json_t *job, json_t **polls, progress *meter)
+{
+    enum { POLLS_BEFORE_TELLING = 3 };
+    const json_t *waits = json_object_get(job, "waiting_for");
+    json_t *counts = json_object();
+    bool ok = counts != NULL;
+    for (size_t i = 0; ok && i < json_array_size(waits); i++) {
+        const json_t *wait = json_array_get(waits, i);
+        size_t count = count_of(*polls, text_of(wait, "need")) + 1;
+        ok = json_object_set_new(counts, text_of(wait, "need"), json_integer((json_int_t)count)) ==
+             0;
+        if (count != POLLS_BEFORE_TELLING)
+            continue;
+        char words[512];
+        snprintf(words, sizeof words, "%s%s%.19s%s", text_of(wait, "description"),
+                 *text_of(wait, "until") ? ", until " : "", text_of(wait, "until"),
+                 *text_of(wait, "until") ? "Z" : "");
+        source_make_printable(words);
+        size_t tasks = count_of(wait, "tasks");
+        progress_pause(meter);
+        fprintf(stderr, "phasecheck: %zu %s for %s\n", tasks,
+                tasks == 1 ? "task waits" : "tasks wait", words);
+        progress_resume(meter);
+    }
+    json_decref(*polls);
+    *polls = counts;
+    return ok;
+}
+
 static bool await_jobs(remote *self, error_info *err)
 {
     size_t tasks = 0;
@@ -73,11 +104,14 @@ static bool await_jobs(remote *self, error_info *err)
     bool ok = meter != NULL;
     for (size_t i = 0, before = 0; ok && i < json_array_size(self->jobs); i++) {
         json_t *job = json_array_get(self->jobs, i);
+        json_t *polls = NULL;
         while (ok && !has_ended(job)) {
             job = get_job(self, text_of(job, "id"), "?wait=1", err);
-            ok = job && json_array_set_new(self->jobs, i, job) == 0;
+            ok = job && json_array_set_new(self->jobs, i, job) == 0 &&
+                 (tell_waits(job, &polls, meter) || error_no_memory(err));
             progress_set_count(meter, before + count_of(job, "done"));
         }
+        json_decref(polls);
         before += count_of(job, "tasks");
     }
     if (meter)

@@ -78,10 +78,15 @@ bool source_is_compiled(const char *name)
            source_has_extension(name, ".bc");
 }
 
+bool source_needs_compiler(const char *name)
+{
+    return source_is_compiled(name) || source_has_extension(name, ".comp");
+}
+
 bool source_is_kernel(const char *name)
 {
-    return source_is_compiled(name) || source_has_extension(name, ".spv") ||
-           source_has_extension(name, ".spvasm") || source_has_extension(name, ".comp");
+    return source_needs_compiler(name) || source_has_extension(name, ".spv") ||
+           source_has_extension(name, ".spvasm");
 }
 
 bool source_check_fetched(const source_text *source, error_info *err)

@@ -43,9 +43,13 @@ const source_text *source_find_header(source_headers headers, uint32_t archive, 
 /* Finds the last of these files that has a name. */
 source_finder source_finder_among(const source_headers *files);
 
-/* Whether a file's name is that of a kernel input, and of one that needs a compiler. */
+/* Whether a file's name is that of a kernel input, of one that goes through LLVM, and of OpenCL C.
+ */
 bool source_is_kernel(const char *name);
 bool source_is_compiled(const char *name);
+
+/* Whether another program, clang or glslang, must turn it into SPIR-V. */
+bool source_needs_compiler(const char *name);
 bool source_is_opencl(const char *name);
 
 /* False if the file is the pointer that Git LFS leaves in place of one that was not fetched. */

@@ -225,9 +225,9 @@ const char *task_device_need(const check_options *options, char room[TASK_NEED_B
 
 const char *task_compiler_need(const source_text *input, const check_options *options)
 {
-    if (!task_has_name(input, source_is_compiled) || task_skip_reason(input))
+    if (!task_has_name(input, source_needs_compiler) || task_skip_reason(input))
         return NULL;
     if (task_has_name(input, is_glsl))
-        return "glslang";
+        return task_has_name(input, source_is_compiled) ? TASK_BOTH_COMPILERS : "glslang";
     return options_ask_for_compiler(options) ? "opt" : "clang";
 }

@@ -52,13 +52,16 @@ bool task_open(opened_task *task, const source_text *input);
 void task_close(opened_task *task);
 
 #define TASK_NAMED_DEVICE "device:"
+#define TASK_NEED_SEPARATOR "+"
+#define TASK_BOTH_COMPILERS "clang" TASK_NEED_SEPARATOR "glslang"
 enum { TASK_NEED_BYTES = 1024 };
 
 /* What a worker must have for every task of a job on a device: "device", or for a certain one
  * TASK_NAMED_DEVICE and the option's value, which are written to `room`. NULL for other jobs. */
 const char *task_device_need(const check_options *options, char room[TASK_NEED_BYTES]);
 
-/* What a worker must have for any other task: "opt", "clang" or "glslang"; NULL for nothing. */
+/* What a worker must have for any other task: "opt", "clang", "glslang", or for a pair in two
+ * languages TASK_BOTH_COMPILERS; NULL for nothing. */
 const char *task_compiler_need(const source_text *input, const check_options *options);
 
 /* Whether the name of the input, or of what it is held against, passes the test. */

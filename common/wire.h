@@ -115,7 +115,7 @@ typedef struct {
     LIST(uint64_t) known_jobs; /* whose setups it has */
     wire_leases held, released;
     wire_messages reports;
-    const char *compilers; /* their versions, or NULL if it has none */
+    const char *compilers; /* a line "ABILITY: VERSIONS" for each; NULL if it has none */
     /* Each has one name on a line. A worker that says nothing of these is offered every task. */
     const char *abilities, *devices;
 } wire_sync;

@@ -84,7 +84,8 @@ static bool start_workers(server *self, const char *conninfo, error_info *err)
     const settings *config = &self->config;
     broker_plan plan = {.endpoint = self->endpoint,
                         .conninfo = conninfo,
-                        .terms = {(uint32_t)config->lease_seconds, (uint32_t)config->max_lapses},
+                        .terms = {(uint32_t)config->lease_seconds, (uint32_t)config->max_lapses,
+                                  (uint32_t)config->max_worker_wait},
                         .board = &self->board,
                         .counts = &self->counts};
     self->workers = broker_start(&plan, &self->broker_listener, err);

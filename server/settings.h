@@ -33,7 +33,8 @@ typedef struct {
     const char *postgres_bin;               /* NULL to look for it */
     address listen, broker;
     uint64_t workers;
-    uint64_t threads; /* of each local worker; 0 to share the cores among them */
+    uint64_t max_worker_wait; /* in seconds */
+    uint64_t threads;         /* of each local worker; 0 to share the cores among them */
     uint64_t lease_seconds, max_lapses;
     uint64_t max_upload_mib, request_memory_mib, max_connections;
     uint64_t max_timeout, max_memory_mib; /* of one task */

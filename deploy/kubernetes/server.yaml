@@ -24,6 +24,8 @@ spec:
             - --listen=0.0.0.0:8080
             - --broker=tcp://0.0.0.0:5555
             - --workers=0
+            # A task that no pod can run would keep pods running for as long as it waits.
+            - --max-worker-wait=600
             - --log-format=json
           env:
             - name: PHASECHECK_DATABASE

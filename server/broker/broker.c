@@ -7,6 +7,7 @@
 #include "server/broker/peers.h"
 #include "server/broker/porter.h"
 #include "server/store/jobs.h"
+#include "server/store/needs.h"
 #include "server/store/workers.h"
 
 #include <errno.h>
@@ -263,7 +264,8 @@ static bool expire(broker *self, double now, error_info *err)
     self->plan.counts->lapses += (uint64_t)count;
     if (count > 0)
         log_line("%" PRId64 " leases ran out, and their tasks are queued again", count);
-    return workers_drop_silent(self->db, self->plan.terms.seconds, err);
+    return workers_drop_silent(self->db, self->plan.terms.seconds, err) &&
+           needs_review(self->db, self->plan.terms.max_wait_seconds, err);
 }
 
 static void do_chores(broker *self)

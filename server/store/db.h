@@ -11,9 +11,11 @@
 enum { DB_MAX_PARAMS = 20, DB_HASH_BYTES = 32 };
 
 /* Keys of advisory locks, apart from those of jobs, which are single numbers. Whoever is about to
- * refer to stored content shares the first, and content is freed only by its sole holder. */
+ * refer to stored content shares the first, and content is freed only by its sole holder. The last
+ * keeps two servers from reviewing the waits for workers at once. */
 #define DB_CONTENT_LOCK "1, 0"
 #define DB_QUOTA_LOCKS "2"
+#define DB_NEEDS_LOCK "3, 0"
 
 /* `conninfo` is a URL or a keyword string, as libpq takes them. Close it with PQfinish. */
 PGconn *db_connect(const char *conninfo, error_info *err);

@@ -147,7 +147,7 @@ bool fingerprints_take(fingerprints *self, const job_request *request, error_inf
     hash included = hash_headers(self);
     for (size_t i = 0; i < self->input_count; i++) {
         self->tasks[i] = hash_task(self, i, setup, included);
-        self->has_compiled |= task_has_name(fingerprints_file(self, i), source_is_compiled);
+        self->has_compiled |= task_has_name(fingerprints_file(self, i), source_needs_compiler);
     }
     crypto_generichash(self->all_tasks.bytes, DB_HASH_BYTES, self->tasks->bytes,
                        self->input_count * sizeof(hash), NULL, 0);

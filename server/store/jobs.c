@@ -1,6 +1,7 @@
 #include "server/store/jobs.h"
 
 #include "common/result.h"
+#include "server/store/needs.h"
 
 #include <assert.h>
 #include <ctype.h>
@@ -40,6 +41,7 @@
     "  'finished_at', finished_at, 'bytes', bytes,"                                                \
     "  'unmatched_kernels', " UNMATCHED_KERNELS_SQL ","                                            \
     "  'unchecked', " UNCHECKED_SQL ", 'untested', " UNTESTED_SQL ","                              \
+    "  'waiting_for', " WAITING_FOR_SQL ","                                                        \
     "  'first_file', " FIRST_FILE_SQL ","                                                          \
     "  'team', team, 'owner', (SELECT name FROM tokens WHERE tokens.number = owner))"
 
@@ -108,7 +110,8 @@ static bool add_verdict(json_t *job)
 static json_t *read_job(const PGresult *rows, int row, error_info *err)
 {
     json_t *job = json_loads(db_text(rows, row, COLUMN_JSON), 0, NULL);
-    if (job && (!jobs_has_ended(job) || add_verdict(job)))
+    if (job && (jobs_has_ended(job) ? add_verdict(job)
+                                    : needs_describe_waits(json_object_get(job, "waiting_for"))))
         return job;
     json_decref(job);
     error_no_memory(err);

@@ -1,34 +1,22 @@
 #include "server/store/queue.h"
 
-#include "common/task.h"
 #include "server/store/jobs.h"
+#include "server/store/needs.h"
 
-#include <string.h>
-
-/* Whether the task asks for one of the `devices`, an array of names, by the rules of opencl_choose.
- * `count` is the most that one worker has. */
-#define WANTED_DEVICE_SQL "substr(need, length('" TASK_NAMED_DEVICE "') + 1)"
-#define HAS_DEVICE_SQL(devices, count)                                                             \
-    "CASE WHEN NOT starts_with(need, '" TASK_NAMED_DEVICE "') THEN false"                          \
-    " WHEN " WANTED_DEVICE_SQL " ~ '^[0-9]+$' THEN " WANTED_DEVICE_SQL "::numeric < " count        \
-    " ELSE strpos(lower(array_to_string(" devices ", E'\\n')), lower(" WANTED_DEVICE_SQL           \
-    ")) > 0 END"
-
-#define OWN_DEVICES_SQL "string_to_array(coalesce($7, ''), E'\\n')"
-#define OWN_DEVICE_SQL HAS_DEVICE_SQL(OWN_DEVICES_SQL, "cardinality(" OWN_DEVICES_SQL ")")
 #define OWN_NEED_SQL                                                                               \
-    "(need IS NULL OR $6::text IS NULL OR need = ANY (string_to_array($6, E'\\n')) "               \
-    "OR " OWN_DEVICE_SQL ")"
+    "(need IS NULL OR $6::text IS NULL OR " MEETS_NEED_SQL(                                        \
+        "(SELECT string_to_array($6, E'\\n'))",                                                    \
+        "(SELECT string_to_array(coalesce($7, ''), E'\\n'))") ")"
 
-#define OF_OTHERS_SQL(what) "(SELECT " what " FROM workers WHERE id <> $3)"
-#define OTHERS_DEVICE_SQL                                                                          \
-    HAS_DEVICE_SQL("ARRAY" OF_OTHERS_SQL("unnest(devices)"),                                       \
-                   OF_OTHERS_SQL("coalesce(max(cardinality(devices)), 0)"))
-#define OTHERS_NEED_SQL                                                                            \
-    "(need = ANY (ARRAY" OF_OTHERS_SQL("unnest(abilities)") ") OR " OTHERS_DEVICE_SQL ")"
+/* A task that has waited too long for a worker that can run it goes to any, to be refused. */
+#define WAITING_SQL                                                                                \
+    "expires IS NULL AND (" OWN_NEED_SQL                                                           \
+    " OR (job, need) IN (SELECT job, need FROM unmet_needs WHERE is_overdue))"
 
-/* A task that no connected worker can run goes to any of them, to be refused. */
-#define WAITING_SQL "expires IS NULL AND (" OWN_NEED_SQL " OR NOT " OTHERS_NEED_SQL ")"
+/* This spares the search through a large job's tasks when all of them wait for other workers. */
+#define MAY_HAVE_TASK_SQL                                                                          \
+    "tasks - done > (SELECT coalesce(sum(tasks), 0) FROM unmet_needs"                              \
+    " WHERE job = number AND job_done = done AND NOT is_overdue AND NOT " OWN_NEED_SQL ")"
 
 /* The turn is that of the job which has had the least time, among those of the highest priority. A
  * lease counts as a millisecond, so that jobs take turns before any report has come.
@@ -39,7 +27,7 @@ static const char lease_sql[] =
     "WITH turn AS MATERIALIZED (SELECT job FROM"
     "   (SELECT * FROM (SELECT number, priority, spent FROM jobs, LATERAL"
     "       (SELECT FROM queue WHERE " WAITING_SQL " AND job = number"
-    "        ORDER BY position LIMIT 1) waiting"
+    "        AND " MAY_HAVE_TASK_SQL " ORDER BY position LIMIT 1) waiting"
     "     WHERE state IN ('queued', 'running') AND ($8::int4 < 0 OR owner = $8)"
     "     ORDER BY priority DESC, number LIMIT " SHARING_JOBS ") j"
     "    ORDER BY priority DESC, spent, number OFFSET 0) j,"
@@ -142,27 +130,6 @@ static bool keep(arena *mem, byte_buffer *buffer, byte_span *kept)
     return kept->data != NULL;
 }
 
-static const char *describe_need(const char *need)
-{
-    if (strcmp(need, "device") == 0)
-        return "an OpenCL device";
-    return strcmp(need, "glslang") == 0
-               ? "glslangValidator (`apt install glslang-tools`)"
-               : "clang-15 and its tools (`apt install clang-15 llvm-spirv-15 llvm-15`)";
-}
-
-#define NOBODY_CAN "no connected worker can run this: it needs "
-
-static void refuse_need(error_info *problem, source_pos at, const char *need)
-{
-    size_t prefix = strlen(TASK_NAMED_DEVICE);
-    if (strncmp(need, TASK_NAMED_DEVICE, prefix) == 0)
-        error_set(problem, ERROR_SYSTEM, at, NOBODY_CAN "an OpenCL device that is '%s'",
-                  need + prefix);
-    else
-        error_set(problem, ERROR_SYSTEM, at, NOBODY_CAN "%s", describe_need(need));
-}
-
 static bool add_task(const queue_access *queue, const PGresult *rows, int row, wire_messages *tasks)
 {
     wire_task task = {.lease = read_lease(rows, row), .source = read_source(rows, row, FILE_NAME)};
@@ -173,7 +140,7 @@ static bool add_task(const queue_access *queue, const PGresult *rows, int row, w
         error_set(&task.problem, (error_code)db_integer(rows, row, PROBLEM_CODE), at, "%s",
                   db_text(rows, row, PROBLEM_MESSAGE));
     else if (db_text(rows, row, LACKING))
-        refuse_need(&task.problem, at, db_text(rows, row, LACKING));
+        needs_refuse(&task.problem, at, db_text(rows, row, LACKING), queue->terms.max_wait_seconds);
     else if (db_integer(rows, row, LAPSES) >= queue->terms.max_lapses)
         error_set(&task.problem, ERROR_SYSTEM, at,
                   "workers were lost %u times while they held this file; the server's setting "

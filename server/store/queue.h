@@ -9,8 +9,9 @@
 #include "server/store/db.h"
 
 typedef struct {
-    uint32_t seconds;    /* that a lease lasts unless it is renewed */
-    uint32_t max_lapses; /* after so many, the task becomes an error */
+    uint32_t seconds;          /* that a lease lasts unless it is renewed */
+    uint32_t max_lapses;       /* after so many, the task becomes an error */
+    uint32_t max_wait_seconds; /* for a worker that can run it; likewise */
 } lease_terms;
 
 typedef struct {

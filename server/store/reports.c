@@ -1,5 +1,6 @@
 #include "server/store/reports.h"
 
+#include "server/store/needs.h"
 #include "server/store/tally.h"
 #include "server/store/wholes.h"
 
@@ -32,10 +33,11 @@ static const db_type column_types[COLUMN_COUNT] = {DB_INT4,  DB_INT4,  DB_TEXT, 
 static const char claim_sql[] =
     "WITH good AS (SELECT l.n, q.* FROM unnest($2::int4[], $3::int4[])"
     "   WITH ORDINALITY AS l (position, attempt, n), LATERAL ("
-    "     SELECT ctid AS address, key, compiled FROM queue"
+    "     SELECT ctid AS address, key, need FROM queue"
     "     WHERE job = $1 AND position = l.position AND attempt = l.attempt FOR UPDATE) q)"
-    " SELECT n - 1, sha256(key || $4 || CASE WHEN compiled THEN $5::bytea ELSE '' END),"
-    " address::text FROM good ORDER BY n";
+    " SELECT n - 1, sha256(key || $4 || coalesce(" NEEDED_TOOLS_SQL(
+        "convert_from($5, 'UTF8')", "need") ", '')),"
+                                            " address::text FROM good ORDER BY n";
 
 /* Documents go in by the order of their hashes, so that two servers cannot deadlock over them. The
  * tally counts them only so that they are in before it locks the job's row. */

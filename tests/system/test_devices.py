@@ -107,14 +107,15 @@ def test_a_task_goes_to_a_worker_that_can_run_it(lab, phasecheck, tmp_path):
     server = lab.server("--workers", 0)
     files = {"sb.litmus": STORE_BUFFERING}
     lab.worker(server, env={"PHASECHECK_DEVICES": "none"})
-    [refused] = server.results(server.run(files, device="any"))
-    assert "no connected worker can run this: it needs an OpenCL" in refused["error"]["message"]
+    waiting = server.submit(files, device="any", runs=100)
+    eventually(lambda: [each["need"] for each in server.job(waiting)["waiting_for"]] == ["device"])
 
     lab.worker(server, env={"PHASECHECK_DEVICES": ""})
     [able] = eventually(
         lambda: [each for each in server.get("/v1/workers")["workers"] if each["devices"]] or None
     )
     assert {"clang", "glslang", "device"} <= set(able["abilities"])
+    assert server.wait(waiting)["status"] == "pass"
     many = {f"{number}.litmus": STORE_BUFFERING for number in range(4)}
     for _ in range(2):
         results = server.results(server.run(many, device="any", runs=1000))
@@ -128,7 +129,7 @@ def test_a_task_goes_to_a_worker_that_can_run_it(lab, phasecheck, tmp_path):
 
 
 def test_a_named_device_goes_to_the_worker_that_has_it(lab):
-    server = lab.server("--workers", 0)
+    server = lab.server("--workers", 0, "--max-worker-wait", 0)
     for drivers in ("basic", "pthread pthread"):
         lab.worker(server, env={"PHASECHECK_DEVICES": "", "POCL_DEVICES": drivers})
     eventually(lambda: len(server.get("/v1/workers")["workers"]) == 2 or None)
@@ -139,7 +140,7 @@ def test_a_named_device_goes_to_the_worker_that_has_it(lab):
         assert [each["observed"]["device"].split("-")[0] for each in results] == [driver] * 4
     for wanted in ("2", "9" * 30, "it's 100%"):
         refused = server.results(server.run(many, device=wanted))
-        assert {each["error"]["message"] for each in refused} == {
+        assert {each["error"]["message"].split(", and")[0] for each in refused} == {
             f"no connected worker can run this: it needs an OpenCL device that is '{wanted}'"
         }
 

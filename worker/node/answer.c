@@ -3,6 +3,7 @@
 #include "common/abridged.h"
 #include "common/index_map.h"
 #include "common/report_json.h"
+#include "common/task.h"
 
 #include <assert.h>
 #include <math.h>
@@ -150,10 +151,24 @@ static bool encode(byte_buffer *out, wire_lease lease, double seconds, const fil
     return ok && !out->failed;
 }
 
+/* A tool that is broken fails in any way but one: it does not point at a line of the source. That
+ * says nothing of the other compiles in a task that came with other files. */
+static bool may_blame_tool(const wire_task *task, const file_report *report)
+{
+    if (task->problem.code != ERROR_NONE || !task_has_name(&task->source, source_needs_compiler))
+        return false;
+    for (size_t i = 0; i < report->result_count; i++)
+        if (report->results[i].status == STATUS_ERROR &&
+            (report->results[i].error.at.line == 0 || task_is_packed(&task->source)))
+            return true;
+    return false;
+}
+
 bool answer_with_report(byte_buffer *out, const wire_task *task, double seconds,
                         const file_report *report)
 {
-    return encode(out, task->lease, seconds, report, task->problem.code != ERROR_SYSTEM);
+    return encode(out, task->lease, seconds, report,
+                  task->problem.code != ERROR_SYSTEM && !may_blame_tool(task, report));
 }
 
 static check_result failed_result(const char *file, const char *model, const error_info *failure)

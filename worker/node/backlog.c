@@ -132,6 +132,13 @@ void backlog_put_back(backlog *work, held_task *task)
     work->waiting_count++;
 }
 
+void backlog_discard_reports(backlog *work)
+{
+    TAILQ_CONCAT(&work->waiting, &work->finished, link);
+    work->waiting_count += work->finished_count;
+    work->finished_count = 0;
+}
+
 void backlog_finish(backlog *work, held_task *task, byte_buffer report)
 {
     bytes_free(&task->message);

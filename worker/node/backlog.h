@@ -49,6 +49,9 @@ void backlog_drop(held_task *task);
 void backlog_forget(backlog *work, const wire_leases *sorted);
 bool backlog_is_among(const held_task *task, const wire_leases *sorted);
 
+/* Moves the finished tasks among the waiting. They cannot run again, and must be released. */
+void backlog_discard_reports(backlog *work);
+
 /* Drops the setups that no task needs, except the newest. */
 void backlog_prune_jobs(backlog *work);
 

@@ -3,7 +3,6 @@
 #include "common/log.h"
 #include "common/process.h"
 #include "worker/device/opencl.h"
-#include "worker/front/compiler.h"
 #include "worker/node/driver_folder.h"
 #include "worker/node/environment.h"
 
@@ -95,14 +94,8 @@ int equipment_main(const char *folder)
     _exit(write(PROCESS_FIRST_SHARED_FD, answer, strlen(answer)) < 0);
 }
 
-const char *equipment_abilities(const char *devices, arena *mem)
+const char *equipment_abilities(const toolchain *tools, const char *devices, arena *mem)
 {
-    const char *paths[COMPILER_PATHS];
-    compiler_paths(mem, paths);
-    bool has_clang = compiler_versions(mem);
-    const char *all = arena_format(mem, "%s%s%s%s", has_clang ? "\nclang" : "",
-                                   has_clang && paths[COMPILER_PATH_OF_OPT] ? "\nopt" : "",
-                                   paths[COMPILER_PATH_OF_GLSLANG] ? "\nglslang" : "",
-                                   *devices ? "\ndevice" : "");
+    const char *all = arena_format(mem, "%s%s", tools->abilities, *devices ? "\ndevice" : "");
     return all && *all ? all + 1 : all;
 }

@@ -2,7 +2,7 @@
 #ifndef WORKER_NODE_EQUIPMENT_H
 #define WORKER_NODE_EQUIPMENT_H
 
-#include "common/arena.h"
+#include "worker/node/toolchain.h"
 
 #define EQUIPMENT_FLAG "--list-devices"
 
@@ -15,6 +15,6 @@ void equipment_find_devices(char names[EQUIPMENT_TEXT_BYTES]);
 int equipment_main(const char *folder); /* of that process */
 
 /* Likewise in lines, as common/task.h names needs. NULL if memory is out. */
-const char *equipment_abilities(const char *devices, arena *mem);
+const char *equipment_abilities(const toolchain *tools, const char *devices, arena *mem);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "common/log.h"
 #include "common/process.h"
-#include "worker/front/compiler.h"
 #include "worker/node/build_id.h"
 #include "worker/node/equipment.h"
 #include "worker/node/link.h"
@@ -32,6 +31,7 @@ typedef struct {
     const node_plan *plan;
     char host[HOST_NAME_MAX + 1];
     char devices[EQUIPMENT_TEXT_BYTES];
+    toolchain tools;
     server_link link;
     int signals;
     zmq_pollitem_t *polled;
@@ -82,9 +82,9 @@ static bool is_time_to_sync(const node *self, double now)
     return now - self->sent_at >= WIRE_HEARTBEAT_SECONDS;
 }
 
-static bool describe(node *self, double now, wire_sync *sync)
+static bool describe(node *self, double now, bool releases_all, wire_sync *sync)
 {
-    double cutoff = sync->leaving || is_draining(self) ? INFINITY : now - hoard_seconds;
+    double cutoff = releases_all || is_draining(self) ? INFINITY : now - hoard_seconds;
     if (!backlog_release(&self->work, cutoff, self->scratch, sync))
         return false;
     if (sync->released.count > 0)
@@ -98,20 +98,33 @@ static bool describe(node *self, double now, wire_sync *sync)
     return backlog_describe(&self->work, self->scratch, sync);
 }
 
+/* A task that was here while a compiler changed may have met either version, or half of one. So
+ * nothing is reported on it, and new children are confined to the new files. */
+static bool check_tools(node *self)
+{
+    if (!toolchain_refresh(&self->tools, self->scratch))
+        return false;
+    log_line("the compilers have changed");
+    runner_stop(&self->run);
+    backlog_discard_reports(&self->work);
+    return true;
+}
+
 static void send_sync(node *self, double now, bool leaving)
 {
+    bool has_new_tools = check_tools(self);
     wire_sync sync = {.sequence = ++self->sequence,
                       .host = self->host,
                       .version = PHASECHECK_VERSION,
                       .build = build_id,
-                      .compilers = compiler_versions(self->scratch),
-                      .abilities = equipment_abilities(self->devices, self->scratch),
+                      .compilers = *self->tools.versions ? self->tools.versions : NULL,
+                      .abilities = equipment_abilities(&self->tools, self->devices, self->scratch),
                       .devices = self->devices,
                       .pid = (uint32_t)getpid(),
                       .threads = (uint32_t)self->run.slot_count,
                       .finished = self->run.finished,
                       .leaving = leaving};
-    byte_buffer message = {.failed = !describe(self, now, &sync)};
+    byte_buffer message = {.failed = !describe(self, now, leaving || has_new_tools, &sync)};
     wire_encode_sync(&message, &sync);
     bool sent = !message.failed &&
                 zmq_send(self->link.socket, message.data, message.size, ZMQ_DONTWAIT) >= 0;
@@ -287,8 +300,10 @@ bool node_run(const node_plan *plan, error_info *err)
     if (!ok)
         error_no_memory(err);
     ok = ok && catch_signals(&self, err);
-    if (ok)
+    if (ok) {
         equipment_find_devices(self.devices);
+        toolchain_refresh(&self.tools, self.scratch);
+    }
     ok = ok && link_open(&self.link, plan->endpoint, plan->key, err);
     if (ok) {
         log_line("worker %s has %zu threads", self.link.id, threads);
