@@ -115,6 +115,10 @@ CASES = {
         "int u; out[ID] = select(1, u, n == 12345);", status="incomplete", **OPEN_N
     ),
     "exchange_on_unwritten": Case("local int t; atomic_cmpxchg(&t, 0, 1);", UNWRITTEN),
+    "cleared_atomically": Case("local int t; atomic_and(&t, 0); out[ID] = atomic_or(&t, 1);"),
+    "partly_cleared_atomically": Case(
+        "local int t; atomic_and(&t, 1); out[ID] = atomic_or(&t, 2);", UNWRITTEN
+    ),
     "member_after_padding": Case(
         "Gapped g; g.a = 1; g.c = 2; *to = g;",
         UNWRITTEN,
@@ -204,6 +208,23 @@ CASES = {
         "global int *p = &grid->a[1][in[2]]; p[-1] = 1; while (p != grid->a[0]) *--p = 2;", **GRID
     ),
     "array_of_one_ends_struct": Case("out[ID] = ((global Open *)in)->rest[in[5]];"),
+    "constant_subscripts": Case("local int t[2][2]; t[0][2] = 1;", OUTSIDE, ONE),
+    "constant_subscripts_of_three": Case(
+        "local Pair t[3][2][2]; t[0][3][in[1]].y = 1;", OUTSIDE, ONE
+    ),
+    "constant_subscripts_of_table": Case(
+        "constant int t[3][2] = {{1, 2}, {3, 4}}; out[ID] = t[0][3];", OUTSIDE
+    ),
+    "constant_subscripts_not_run": Case(
+        "local int t[2][2]; t[1][1] = 1; (&t[0][2])[-1] = 1; if (in[0]) t[0][2] = 1;", launch=ONE
+    ),
+    "constant_subscript_below": Case("local int t[2][2]; t[1][-1] = 1;", OUTSIDE, ONE),
+    "constant_subscript_of_member": Case("local Grid g; g.a[2][0] = 1;", OUTSIDE, ONE),
+    "constant_walk_through_struct": Case(
+        "local Grid g; ((local int *)&g)[4] = 1; vstore2((int2)1, 0, (local int *)&g + 2);"
+        "local struct { int a[2], b; } s; ((local int *)&s)[2] = 1;",
+        launch=ONE,
+    ),
     "rows_of_one": Case("local int t[2][1]; t[0][in[1]] = 1;", OUTSIDE, ONE),
     "array_of_one_starts_struct": Case(
         "struct { int a[1], b; } s = {0}; out[ID] = s.a[in[1]];", OUTSIDE
@@ -414,6 +435,41 @@ CASES = {
         OUTSIDE + " " + undefined("allowed_fault"),
         directives=f"// @Allow: {OUTSIDE} in",
         status="incomplete",
+    ),
+    "allowed_variable_beside_another": Case(
+        "int u, v; out[ID] = u + v;",
+        UNWRITTEN,
+        directives=f"// @Allow: {UNWRITTEN} u",
+        status="fail",
+    ),
+    "allowed_variables_together": Case(
+        "local int t[2]; int u, v[2]; out[ID] = u + v[ID] + t[ID];",
+        UNWRITTEN,
+        directives="\n".join(f"// @Allow: {UNWRITTEN} {name}" for name in "uvt"),
+    ),
+    "allowed_variable_beside_quotient": Case(
+        "local int t[2]; out[ID] = t[ID] + 7 / ID;",
+        f"{UNWRITTEN} {BY_ZERO}",
+        directives=f"// @Allow: {UNWRITTEN}",
+        status="fail",
+    ),
+    "allowed_results_beside_variable": Case(
+        "int u; out[ID] = 7 / in[0] + sub_group_shuffle(1, 9) + u;",
+        f"{UNWRITTEN} {BY_ZERO}",
+        directives="// @Allow: undefined_value",
+        status="fail",
+    ),
+    "allowed_shuffle_beside_variable": Case(
+        "int u; if (ID) out[ID] = from_next(1) + u;",
+        f"{UNWRITTEN} {INACTIVE}",
+        directives="// @Allow: undefined_value",
+        status="fail",
+    ),
+    "allowed_overrun_beside_variable": Case(
+        "int u, a[2]; a[ID] = u; a[!ID] = in[99]; out[ID] = in[99] + a[ID];",
+        f"{OUTSIDE} {UNWRITTEN}",
+        directives=f"// @Allow: {OUTSIDE} in",
+        status="fail",
     ),
     "allowed_deadlock": Case(
         "while (!LOAD(in)); out[0] = ID;",

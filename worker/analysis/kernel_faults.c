@@ -153,8 +153,12 @@ static void describe_access(describer *out, const instruction *step, const item_
         return;
     }
     finding->location = describe_text(out, out->code->objects.items[fault->object].name);
+    /* The check of a coordinate knows only the image, and not the pixel. */
+    bool is_coordinate =
+        fault->kind == FAULT_SUBSCRIPT && out->code->objects.items[fault->object].image.width > 0;
     finding->element = access->location =
-        kernel_describe_element(out, fault->object, fault->offset, fault->size);
+        is_coordinate ? finding->location
+                      : kernel_describe_element(out, fault->object, fault->offset, fault->size);
     finding->message = DESCRIBE(out, "%s %ss %s, %s", access->thread, access->operation,
                                 finding->element, describe_mistake(out, step, fault, finding));
 }

@@ -274,7 +274,7 @@ machine_value graph_updated(const instruction *step, machine_value old, machine_
     if (step->update == OP_MOVE)
         return operand;
     machine_value result = old.unwritten ? old : operand;
-    result.unwritten = result.unwritten ? UINT8_MAX : 0;
+    result.unwritten = result.unwritten ? machine_updated_unwritten(step, old, operand) : 0;
     result.is_open = old.is_open || operand.is_open;
     program_compute(step->update, step->type, old.bits, operand.bits, &result.bits);
     return result;

@@ -17,6 +17,8 @@ enum { USUAL_LANGUAGE, LEGACY_LANGUAGE };
 
 typedef struct {
     const language *chosen; /* or NULL */
+    const language *used;   /* in which the file compiled */
+    bool only_warns;        /* of subscripts, and makes no code */
     word_list words;
 } clang_options;
 
@@ -31,8 +33,7 @@ static const char *const fixed_arguments[] = {
     ("-cl-ext=-cl_amd_media_ops,-cl_amd_media_ops2,-cl_intel_subgroups,-cl_intel_subgroups_short,"
      "-cl_intel_device_side_avc_motion_estimation"),
     /* Messages. The vendors' compilers only warn about the last two. */
-    "-ferror-limit", "1", "-fno-caret-diagnostics", "-w", "-Wno-int-conversion",
-    "-Wno-implicit-int",
+    "-ferror-limit", "1", "-fno-caret-diagnostics", "-Wno-int-conversion", "-Wno-implicit-int",
     /* Confinement. The assembler would read files past the overlay. */
     "-nostdsysteminc", "-nobuiltininc", "-fno-gnu-inline-asm", "-disable-pragma-debug-crash",
     "-ivfsoverlay", (SANDBOX_FIRST_INPUT_PATH), "-internal-isystem", BUILTIN_FOLDER,
@@ -117,6 +118,11 @@ static bool run_clang(compilation *job, sandbox_result *run, const clang_options
     bool ok = add_word(job, &line, job->clang.path);
     for (const char *const *word = fixed_arguments; ok && *word; word++)
         ok = add_word(job, &line, *word);
+    /* -Wno-everything would also let through what clang refuses by default. */
+    ok = ok && (options->only_warns ? add_word(job, &line, "-fsyntax-only") &&
+                                          add_word(job, &line, "-Wno-everything") &&
+                                          add_word(job, &line, "-Warray-bounds")
+                                    : add_word(job, &line, "-w"));
     ok = ok && add_code_options(job, &line) && add_word(job, &line, version->option) &&
          add_word(job, &line, version->version_macro);
     for (size_t i = 0; ok && i < options->words.count; i++)
@@ -165,9 +171,10 @@ static bool report(compilation *job, const sandbox_result *run)
 
 /* 2.0 takes nearly all older code, but has more reserved words and other pointer types. */
 static bool compile(compilation *job, spirv_binary *binary, sandbox_result *run,
-                    const clang_options *options)
+                    clang_options *options)
 {
     const language *version = options->chosen ? options->chosen : &languages[USUAL_LANGUAGE];
+    options->used = version;
     if (!compile_as(job, run, options, version))
         return false;
     if (starts_with(version->option, "-cl-std=CL1"))
@@ -178,12 +185,13 @@ static bool compile(compilation *job, spirv_binary *binary, sandbox_result *run,
             return false;
         if (legacy.status == 0)
             *run = legacy;
+        options->used = &languages[LEGACY_LANGUAGE];
         binary->uniform_groups_reason = "OpenCL C 1.2 (the file does not compile as 2.0)";
     }
     return run->status == 0 || report(job, run);
 }
 
-static bool build(compilation *job, spirv_binary *binary, const clang_options *options)
+static bool build(compilation *job, spirv_binary *binary, clang_options *options)
 {
     sandbox_result run = {0};
     return compile(job, binary, &run, options) &&
@@ -198,6 +206,19 @@ static bool build_with_open_fences(compilation *job, spirv_binary *binary, clang
         return false;
     job->err->code = ERROR_NONE;
     return add_word(job, &options->words, "-D" OPEN_FENCES_MACRO) && build(job, binary, options);
+}
+
+/* It takes a second run of clang, so it is for the few modules that may need it. */
+static bool find_folded_subscripts(compilation *job, spirv_binary *binary, clang_options *options)
+{
+    if (runs_passes(job))
+        return true;
+    if (!compiler_may_hide_subscripts(job, binary, &options->only_warns))
+        return false;
+    sandbox_result run = {0};
+    return !options->only_warns || (run_clang(job, &run, options, options->used) &&
+                                    (run.status == 0 || report(job, &run)) &&
+                                    compiler_read_subscripts(job, binary, run.messages));
 }
 
 static bool gather(compilation *job, clang_options *options)
@@ -220,5 +241,6 @@ bool compiler_compile_opencl(compilation *job, spirv_binary *binary)
     binary->from_source = true;
     binary->is_in_source_order = !runs_passes(job);
     return gather(job, &options) &&
-           (build(job, binary, &options) || build_with_open_fences(job, binary, &options));
+           (build(job, binary, &options) || build_with_open_fences(job, binary, &options)) &&
+           find_folded_subscripts(job, binary, &options);
 }

@@ -63,7 +63,7 @@ static uint32_t cut_number(char *place)
     return (uint32_t)strtoul(colon + 1, NULL, 10);
 }
 
-static source_pos read_place(compilation *job, char *place)
+source_pos compiler_read_place(compilation *job, char *place)
 {
     uint32_t column = cut_number(place);
     uint32_t line = cut_number(place);
@@ -98,7 +98,7 @@ bool compiler_first_error(compilation *job, diagnostic *found, const char *messa
         remove_all(message, JOB_ROOT);
         if (label)
             *label = '\0';
-        *found = (diagnostic){label ? read_place(job, line) : whole_input(job), message};
+        *found = (diagnostic){label ? compiler_read_place(job, line) : whole_input(job), message};
         return true;
     }
     return false;

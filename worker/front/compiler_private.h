@@ -117,11 +117,19 @@ bool compiler_gather_includes(compilation *job);
 /* `arguments` must name SANDBOX_FIRST_INPUT_PATH as the overlay, which is then all that it sees. */
 bool compiler_run_clang(compilation *job, sandbox_result *result, const char *const *arguments);
 
+/* compiler_subscripts.c. The module's positions have been restored, so its words are well formed.
+ */
+bool compiler_may_hide_subscripts(compilation *job, const spirv_binary *binary, bool *may_hide);
+/* Fills `folded_subscripts` from clang's warnings, which it overwrites. */
+bool compiler_read_subscripts(compilation *job, spirv_binary *binary, char *messages);
+
 /* compiler_positions.c */
 typedef struct {
     source_pos at;
     const char *message;
 } diagnostic;
+/* The user's position for clang's "FILE:LINE:COLUMN", which it overwrites. */
+source_pos compiler_read_place(compilation *job, char *place);
 /* The first error in clang's messages, at the user's position. False if there is none. */
 bool compiler_first_error(compilation *job, diagnostic *found, const char *messages);
 /* Gives a module's debug information the user's file names, and columns in characters. */

@@ -1,6 +1,7 @@
 #include "worker/kernel/trial.h"
 
 #include "worker/analysis/verdict.h"
+#include "worker/kernel/allowed_values.h"
 #include "worker/kernel/coverage.h"
 #include "worker/kernel/open_groups.h"
 
@@ -111,6 +112,7 @@ static bool search_once(const kernel_case *job, trial *run, arena *work, step_bu
                         work,   job->report, &run->coverage};
     task.limits.steps = steps;
     return trial_search(job, &task, &run->result) &&
+           allowed_values_recheck(job, &task, &run->result) &&
            (bound == job->bound || map_coverage(job, run, &whole.code)) &&
            keep_step(&run->coverage.open_branch, job->report) &&
            keep_step(&run->coverage.open_address, job->report) &&

@@ -116,6 +116,10 @@ machine_value machine_stray_value(const machine_plan *plan, const item_fault *fa
 /* The value that goes to global memory in place of one whose store there was a fault. */
 machine_value machine_stored_value(const machine_plan *plan, machine_value value);
 
+/* The bytes that an atomic update leaves unwritten, where one of its operands has some. */
+uint8_t machine_updated_unwritten(const instruction *step, machine_value old,
+                                  machine_value operand);
+
 /* Gives each of `count` items its result of a collective, from their requests. One that takes no
  * part in a shuffle is NULL. */
 void machine_collective(machine *const *items, uint32_t count);

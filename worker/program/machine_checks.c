@@ -43,8 +43,8 @@ machine_value machine_stored_value(const machine_plan *plan, machine_value value
 
 machine_value machine_stray_value(const machine_plan *plan, const item_fault *fault)
 {
-    return (machine_value){.origin = ORIGIN_ALLOWED,
-                           .unwritten = fault_is_allowed(plan->kernel, fault) ? UINT8_MAX : 0};
+    bool is_unknown = fault_is_allowed(plan->kernel, fault) && !plan->kernel->defines_stray_reads;
+    return (machine_value){.origin = ORIGIN_ALLOWED, .unwritten = is_unknown ? UINT8_MAX : 0};
 }
 
 bool machine_use(machine *self, fault_kind use, cell *value, uint32_t size)

@@ -197,11 +197,14 @@ static inline uint32_t marks_with(uint32_t marks, uint32_t unwritten)
     return unwritten ? (marks & ~MARK_UNWRITTEN) | unwritten : marks & MARK_OPEN;
 }
 
-/* The union of two, with the first origin. */
+/* The union of two, with the first origin, unless an @Allow has already excused that. */
 static inline uint32_t marks_join(uint32_t first, uint32_t second)
 {
-    return first & MARK_UNWRITTEN ? first | (second & (MARK_UNWRITTEN | MARK_OPEN))
-                                  : first | second;
+    if (!(first & MARK_UNWRITTEN))
+        return first | second;
+    if (second & MARK_UNWRITTEN && first >> MARK_ORIGIN_SHIFT == ORIGIN_ALLOWED + 1)
+        return second | (first & (MARK_UNWRITTEN | MARK_OPEN));
+    return first | (second & (MARK_UNWRITTEN | MARK_OPEN));
 }
 
 /* For a result of `size` bytes, all of which depend on all that is marked. */

@@ -169,3 +169,13 @@ bool machine_guess_masks(const instruction *step, cell a, cell b)
     return machine_may_mask(step) && (masks(step, a, b) || masks(step, b, a)) &&
            (machine_spread(step, a, b, a).marks & whole) != whole;
 }
+
+/* Only these two can clear a mark whatever the order of updates, and a guess must not. */
+uint8_t machine_updated_unwritten(const instruction *step, machine_value old, machine_value operand)
+{
+    if ((step->update != OP_AND && step->update != OP_OR) || old.is_open || operand.is_open)
+        return UINT8_MAX;
+    cell a = cell_import(old), b = cell_import(operand);
+    return (uint8_t)machine_spread(&(instruction){.op = step->update, .type = step->type}, a, b, a)
+        .marks;
+}
