@@ -81,11 +81,6 @@ KERNELS = {
     ),
     "a group beyond the limit": (RANK, "// @Launch: local=4000000000\n" + RANK, "k:error"),
     "a group with more dimensions": (STATED + RANK, "// @Launch: local=4,2\n" + RANK, "k:error"),
-    "a required group beside an old line": (
-        STATED + kernel(),
-        STATED + "__attribute__((reqd_work_group_size(2, 1, 1))) " + kernel(),
-        "k:pass",
-    ),
     "a misspelt launch": (STATED + RANK, "// @Launch: locl=8\n" + RANK, "k:error"),
     "a wrapped launch": (STATED + RANK, "// @Launch: global=8\n//   local=8\n" + RANK, "k:error"),
     "its own sub-group": (
@@ -156,3 +151,10 @@ def test_each_version_gets_its_own_headers(phasecheck, server, tmp_path, line, w
     for place in ([], ["--server", f"http://{server.address}"]):
         [result] = phasecheck.document("refine", *words, *place, cwd=tmp_path)["results"]
         assert "can end with out[0] = 2" in result["findings"][0]["message"]
+
+
+def test_a_required_group_wins_over_a_stated_one_with_a_warning(refine):
+    required = "__attribute__((reqd_work_group_size(2, 1, 1))) "
+    [result] = refine(STATED + kernel(), STATED + required + kernel())
+    [warning] = result["warnings"]
+    assert result["status"] == "pass" and "local size is not used" in warning["message"]

@@ -21,6 +21,13 @@ static bool take_sizes(binding *second, const binding *stated, const binding *fi
     bool takes_local = !second->base.kernel->required_local[0] && !options->local.dimensions;
     if (takes_local)
         second->local = stated->local;
+    bool is_overruled =
+        stated->local.dimensions && second->local.dimensions && !options->local.dimensions &&
+        memcmp(stated->local.sizes, second->local.sizes, sizeof second->local.sizes) != 0;
+    if (is_overruled &&
+        !warn(second, stated->sizes_at,
+              "this local size is not used, since the kernel requires another", err))
+        return false;
     if (!stated->global.dimensions || options->global.dimensions ||
         (first->global.dimensions &&
          memcmp(stated->global.sizes, first->global.sizes, sizeof first->global.sizes) == 0))
