@@ -44,5 +44,7 @@ export function observedOf(results) {
       ),
       "",
     ),
+    results.some((result) => result.omitted?.observed) &&
+      h("p", "faint", "The job's JSON report has further outcomes, which the device never showed."),
   );
 }

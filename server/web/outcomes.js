@@ -5,81 +5,103 @@ import { graphOf } from "./graph.js";
 
 /** @typedef {import("./types.js").Result} Result */
 /** @typedef {import("./types.js").Diff} Diff */
+/** @typedef {import("./types.js").State} State */
 
 const MOST_OUTCOMES = 200;
 
-/** Only a complete search shows that a model forbids an outcome.
- * @param {Result} result One that lacks it. @param {string} [axioms]
+/** An abridged list has this many of the first rows, and then skips some. */
+const UNBROKEN_ROWS = 64;
+
+/** Only a complete search, and its whole list, show that a model forbids an outcome.
+ * @param {Result} result
  */
+const listsAll = (result) => result.complete && !result.error && !result.omitted?.outcomes;
+
+/** @param {Result} result One whose list lacks an outcome. @param {string[]} [axioms] From a diff that has it. */
 export function absenceOf(result, axioms) {
+  if (axioms || listsAll(result))
+    return badge("differ", axioms?.length ? `forbidden by ${axioms.join(", ")}` : "forbidden");
   if (result.error) return h("span", "faint", "not checked");
-  if (!result.complete) return h("span", "faint", "not seen before the search ended");
-  return badge("differ", axioms ? `forbidden by ${axioms}` : "forbidden");
+  return h("span", "faint", result.omitted?.outcomes ? "see the report" : "not seen before the search ended");
+}
+
+/** @param {Result[]} results @param {Diff[]} diffs */
+function rowsOf(results, diffs) {
+  /**
+   * For each model, the executions that have it, or the axioms that forbid it.
+   * @type {Map<string, {state: State, satisfies?: boolean, allowed: Map<unknown, number | null>,
+   *   forbidden: Map<unknown, string[]>}>}
+   */
+  const rows = new Map();
+  /** @param {State} state */
+  function rowOf(state) {
+    const row = rows.get(JSON.stringify(state)) ?? { state, allowed: new Map(), forbidden: new Map() };
+    rows.set(JSON.stringify(state), row);
+    return row;
+  }
+  for (const { model, outcomes } of results)
+    for (const { state, satisfies, executions } of outcomes)
+      Object.assign(rowOf(state), { satisfies }).allowed.set(model, executions);
+  const terms = Object.keys([...rows.values()][0]?.state ?? {});
+  for (const { models, only } of diffs)
+    for (const [side, model] of models.entries())
+      for (const { state, forbidden_by } of only[model] ?? []) {
+        // A diff may instead be about final memory, which has other terms.
+        if (String(Object.keys(state)) !== String(terms)) continue;
+        const { allowed, forbidden } = rowOf(state);
+        allowed.set(model, allowed.get(model) ?? null);
+        forbidden.set(models[1 - side], forbidden_by);
+      }
+  const judged = [...rows.values()].map((row) => ({
+    ...row,
+    differs: row.forbidden.size > 0 || results.some((result) => listsAll(result) && !row.allowed.has(result.model)),
+  }));
+  return { terms, rows: judged.sort((a, b) => Number(b.differs) - Number(a.differs)) };
 }
 
 /** @param {Result[]} results @param {Diff[]} diffs */
 export function outcomesOf(results, diffs) {
-  const byModel = results.map(
-    (result) => new Map(result.outcomes.map((outcome) => [JSON.stringify(outcome.state), outcome])),
-  );
-  const all = new Map(byModel.flatMap((outcomes) => [...outcomes]));
-  const terms = Object.keys([...all.values()][0]?.state ?? {});
+  const { terms, rows } = rowsOf(results, diffs);
   if (!terms.length) return null;
   const hasCondition = results.some((result) => result.condition);
-  const isWhole = results.every((result) => result.complete || result.error);
-  const blame = new Map(
-    diffs.flatMap((diff) =>
-      diff.models.flatMap((model, side) =>
-        (diff.only[model] ?? []).map(
-          (only) =>
-            /** @type {const} */ ([
-              `${diff.models[1 - side]} ${JSON.stringify(only.state)}`,
-              only.forbidden_by.join(", "),
-            ]),
-        ),
-      ),
+  const isAbridged = results.some((result) => result.omitted?.outcomes);
+  const isComplete = results.every((result) => result.complete || result.error);
+  const lines = rows.slice(0, MOST_OUTCOMES).map(({ state, satisfies, allowed, forbidden, differs }) =>
+    h(
+      "tr",
+      differs ? "differs" : "",
+      terms.map((term) => h("td", "labelled brief term mono", state[term])),
+      hasCondition &&
+        h("td", "labelled", satisfies ? "yes" : h("span", "faint", satisfies === false ? "no" : "see the report")),
+      results.map((result) => {
+        const executions = allowed.get(result.model);
+        if (executions === undefined) return h("td", "labelled", absenceOf(result, forbidden.get(result.model)));
+        return h("td", "labelled", executions === null ? "allowed" : counted(executions, "execution"));
+      }),
     ),
   );
-  const differs = (/** @type {string} */ key) =>
-    byModel.some((outcomes, index) => results[index].complete && !results[index].error && !outcomes.has(key));
-  const rows = [...all]
-    .sort(([a], [b]) => Number(differs(b)) - Number(differs(a)))
-    .slice(0, MOST_OUTCOMES)
-    .map(([key, outcome]) =>
-      h(
-        "tr",
-        differs(key) ? "differs" : "",
-        terms.map((term) => h("td", "labelled brief term mono", outcome.state[term])),
-        hasCondition && h("td", "labelled", outcome.satisfies ? "yes" : h("span", "faint", "no")),
-        results.map((result, index) => {
-          const executions = byModel[index].get(key)?.executions;
-          const axioms = blame.get(`${result.model} ${key}`);
-          return h(
-            "td",
-            "labelled",
-            executions === undefined ? absenceOf(result, axioms) : counted(executions, "execution"),
-          );
-        }),
-      ),
+  const totals = results
+    .filter((result) => !result.error)
+    .map(
+      ({ outcomes, omitted, model }) =>
+        `${counted(outcomes.length + (omitted?.outcomes ?? 0), "outcome")} under ${model}`,
     );
+  const headings = [...terms, ...(hasCondition ? ["Meets the proposition"] : []), ...results.map(({ model }) => model)];
   return h(
     "section",
     "card stack",
-    h("h2", "", counted(all.size, "outcome"), !isWhole && " seen"),
-    table(
-      "Outcomes",
-      [...terms, ...(hasCondition ? ["Meets the proposition"] : []), ...results.map((result) => result.model)],
-      rows,
-      "",
-    ),
-    all.size > MOST_OUTCOMES && h("p", "faint", `These are the first ${MOST_OUTCOMES}. The job's JSON report has all.`),
+    h("h2", "", isAbridged ? totals.join(", ") : counted(rows.length, "outcome"), !isComplete && " seen"),
+    (isAbridged || rows.length > lines.length) &&
+      h("p", "faint", `Only ${lines.length} are shown. The job's JSON report has all.`),
+    table("Outcomes", headings, lines, ""),
   );
 }
 
 /** @param {Diff} diff */
 export function cyclesOf(diff) {
   return (diff.cycles ?? []).map((cycle) => {
-    const state = Object.entries(diff.only[cycle.only][cycle.outcome].state)
+    const isListed = cycle.outcome < UNBROKEN_ROWS || !diff.omitted?.only[diff.models.indexOf(cycle.only)];
+    const state = Object.entries(isListed ? diff.only[cycle.only][cycle.outcome].state : {})
       .map(([term, value]) => `${term}=${value}`)
       .join(", ");
     const forbids = diff.models.find((model) => model !== cycle.only);
@@ -88,7 +110,7 @@ export function cyclesOf(diff) {
     return h(
       "section",
       "card stack",
-      h("h2", "", `Why ${forbids} forbids `, h("code", "", state)),
+      h("h2", "", `Why ${forbids} forbids `, state ? h("code", "", state) : "this execution"),
       h(
         "p",
         "faint",

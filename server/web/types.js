@@ -23,12 +23,13 @@
  *   assumes: string[], findings: Finding[], phases: Phasing[], law?: Law, refinement?: Refinement,
  *   observed?: {device: string, placement: string, runs: number, unfinished: number,
  *     outcomes: {state: Record<string, unknown>, runs: number, allowed: boolean | null}[]},
+ *   omitted?: {outcomes: number, observed: number},
  *   outcomes: {state: State, executions: number, satisfies: boolean}[],
  *   condition: {quantifier: string, text: string, holds: boolean | null, line: number,
  *     column: number} | null}} Result
  * @typedef {{only: string, outcome: number, axiom: string, steps: Edge[], witness: Witness}} Cycle
  * @typedef {{models: string[], same: boolean | null, cycles?: Cycle[],
- *   limit?: {kind: string, message: string},
+ *   limit?: {kind: string, message: string}, omitted?: {only: number[]},
  *   only: Record<string, {state: State, forbidden_by: string[]}[]>}} Diff
  * @typedef {{file: string, content: string, encoding?: string, archive: number}} Source
  * @typedef {Source & {position: number, done: boolean, results: Result[], diffs: Diff[],
@@ -42,6 +43,7 @@
  *   differences: number, skipped: number, unchecked: number, untested: number,
  *   summary: Record<string, number>, models: string[],
  *   labels: Record<string, string>, owner: string | null, first_file: string,
+ *   waiting_for: {description: string, tasks: number, until: string | null}[],
  *   unmatched_kernels: string[], options: Record<string, unknown>, created_at: string}} Job
  * @typedef {{id: string, host: string, pid: number, threads: number, version: string,
  *   compilers: string | null, devices: string[], held: number, finished: number, started_at: string}} Node

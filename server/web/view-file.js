@@ -20,7 +20,11 @@ export async function readFiles(id, position, limit, signal) {
   const files = [];
   let after = position > 0 ? position - 1 : null;
   do {
-    const page = await get(`${jobPath(id)}/files`, { after, limit: limit - files.length, detail: "sources" }, signal);
+    const page = await get(
+      `${jobPath(id)}/files`,
+      { after, limit: limit - files.length, detail: "sources", abridged: true },
+      signal,
+    );
     files.push(...page.files);
     after = page.next;
   } while (after !== null && files.length < limit);

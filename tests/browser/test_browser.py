@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from cli_samples import BROKEN, LOOPING, PASSING, RACY, message_passing, readers
+from large_inputs import buffering_pairs
 from oracle.generate import random_program
 from oracle.render import render
 from service import Lab, tar_gz
@@ -66,6 +67,7 @@ def submit_jobs(server, archive):
         server.submit({"a.litmus": PASSING}, label="batch=many")
     mixed = {"guessed.cl": GUESSED, "helpers.cl": "int one() { return 1; }", "divide.cl": DIVIDE}
     jobs = {
+        "long": server.run({"pairs.litmus": buffering_pairs(5)}, model="rc11,sc"),
         "kernels": server.run({"kernels.cl": KERNELS}),
         "mixed": server.run({"mixed.tar.gz": tar_gz(mixed | {"kernels.cl": KERNELS})}),
         "untested": server.run({}, model="rc11", law="cross-barrier", size=2, count=50),

@@ -209,3 +209,19 @@ test("advice that names an option can be followed, and a link brings the options
   await expect(() => page.url() === other, false);
   await page.locator(".graph text", { hasText: "W slot[3] = 3" }).waitFor();
 });
+
+test("a long list of outcomes has its true counts, and an omitted one is not called forbidden", async () => {
+  const { results } = await api(`jobs/${jobs.long}/results`);
+  const allowed = results.map(({ outcomes }) => new Set(outcomes.map(({ state }) => Object.values(state).join())));
+  await visit(`/jobs/${jobs.long}/files/0`, "pairs.litmus");
+  await see("1,024 outcomes under rc11, 243 outcomes under sc");
+  const rows = await page
+    .locator("[aria-label=Outcomes] tbody tr")
+    .evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent)));
+  assert.ok(rows.some((cells) => cells.at(-2) === "see the report"));
+  for (const cells of rows)
+    for (const [model, cell] of cells.slice(-2).entries())
+      if (cell !== "see the report")
+        assert.equal(allowed[model].has(cells.slice(0, 10).join()), !/forbidden/.test(cell));
+  for (const state of await texts("h2 code")) assert.ok(!allowed[1].has(state.replace(/\S+=| /g, "")));
+});
