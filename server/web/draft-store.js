@@ -32,12 +32,23 @@ export function listDrafts() {
 /** The one that this tab had, or in a new tab the latest. */
 export const currentDraft = () => readDraft(sessionStorage.getItem(PREFIX)) ?? listDrafts().at(0);
 
-/** Makes it this tab's draft. If another tab has changed it meanwhile, both versions are kept.
+/** A duplicate of a tab has the same id. It is told apart by the revisions that it has not seen. */
+const thisTab = sessionStorage.getItem("tab") ?? newId();
+sessionStorage.setItem("tab", thisTab);
+
+/** @param {Draft} draft */
+const workOf = ({ files, models, options }) => JSON.stringify([files, models, options]);
+
+/** Makes it this tab's draft. It never overwrites what another tab wrote: then both versions are kept.
  * @param {Draft} draft
  */
 export function saveDraft(draft) {
-  if ((readDraft(draft.id)?.revision ?? draft.revision) !== draft.revision) draft.id = newId();
-  const text = JSON.stringify(Object.assign(draft, { revision: newId(), savedAt: Date.now() }));
+  const stored = readDraft(draft.id);
+  if (!stored || workOf(stored) !== workOf(draft)) {
+    if (stored && (stored.tab !== thisTab || stored.revision !== draft.revision)) draft.id = newId();
+    Object.assign(draft, { tab: thisTab, revision: newId() });
+  }
+  const text = JSON.stringify(Object.assign(draft, { savedAt: Date.now() }));
   sessionStorage.setItem(PREFIX, draft.id);
   try {
     localStorage.setItem(PREFIX + draft.id, text);

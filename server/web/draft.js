@@ -15,7 +15,7 @@ import { decode } from "./source.js";
 /**
  * `suggested` are those of `models` that an example ticked. `job` is the last check, with the digest of
  * the draft at that time. `undo` names the draft that this one replaced, and says how.
- * @typedef {{id: string, revision: string, savedAt: number, files: DraftFile[], active: string,
+ * @typedef {{id: string, tab: string, revision: string, savedAt: number, files: DraftFile[], active: string,
  *   models: string[], suggested: string[], options: string, isExample: boolean,
  *   job?: {id: string, digest: string}, undo?: {id: string, text: string}}} Draft
  */
@@ -26,6 +26,7 @@ const OPENCL_MODELS = ["opencl", "opencl-paa"];
 /** @returns {Draft} */
 export const emptyDraft = () => ({
   id: newId(),
+  tab: "",
   revision: "",
   savedAt: 0,
   files: [],

@@ -23,7 +23,7 @@ async function readProgress(id, signal) {
 }
 
 /**
- * @param {() => void} onSettled Called when an answer has come.
+ * @param {(isAwaited: boolean) => void} onSettled Called when an answer has come.
  * @param {AbortSignal} leaving
  */
 export function createAnswer(onSettled, leaving) {
@@ -121,8 +121,10 @@ export function createAnswer(onSettled, leaving) {
       const isFirst = place < 0;
       set(progress ?? { error: "The job of the last check is gone. Check again." });
       const hasEnded = !progress || progress.job.status !== null;
-      if (hasEnded) onSettled();
-      if (hasEnded) revealMarks(element, false);
+      if (hasEnded) {
+        onSettled(isAwaited);
+        revealMarks(element, false);
+      }
       // Someone who has gone back to the editor meanwhile is left there.
       if (isAwaited && !isStale && (isFirst || (hasEnded && scrollY >= place))) reveal();
       if (isFirst) place = scrollY;

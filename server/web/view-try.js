@@ -1,72 +1,23 @@
 // Check something that is pasted, dropped or picked.
 //
 // Every change is saved at once. One that would overwrite text starts a new draft and keeps the old.
-// A URL may name an example or a job, which is loaded only the first time that it is visited.
 
-import { get, jobPath, send } from "./api.js";
+import { get, send } from "./api.js";
 import { badge, field, h, link, refresh, select } from "./dom.js";
 import * as drafts from "./draft.js";
 import * as store from "./draft-store.js";
 import { createEditor } from "./editor.js";
 import { isArchive, isInput, isModel } from "./file-kinds.js";
 import { PATIENCE_MS, announce, clearRefusal, showRefusal } from "./live.js";
-import { spell } from "./options.js";
 import { replaceUrl } from "./place.js";
 import { worstStatusOf } from "./result.js";
-import { bytesOf, revealMarks } from "./source.js";
+import { revealMarks } from "./source.js";
 import { MOST_FILES, createAnswer } from "./try-answer.js";
 import { OWN_MODEL, button, cautionsOf, draftChoices, modelsOf, tabsOf } from "./try-panels.js";
-import { readFiles } from "./view-file.js";
+import { firstDraft, namesOf, readExample, successorOf, withExample } from "./try-start.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 /** @typedef {import("./draft.js").DraftFile} DraftFile */
-/** @typedef {import("./types.js").Option} Option */
-
-const FIRST_EXAMPLE = "claim-then-publish.cl";
-
-/** @param {string} name @param {AbortSignal} signal */
-const readExample = async (name, signal) => (await send(`examples/${encodeURIComponent(name)}`, { signal })).text();
-
-/** @param {{name: string}[]} files */
-const namesOf = (files) => files.map(({ name }) => name).join(", ");
-
-/** A copy to overwrite, from which Undo leads back.
- * @param {Draft} draft @param {string} text What happens to it. @returns {Draft}
- */
-const successorOf = (draft, text) => ({
-  ...structuredClone(draft),
-  id: store.newId(),
-  isExample: false,
-  undo: draft.files.length ? { id: draft.id, text } : undefined,
-});
-
-/** @param {Draft} draft @param {string} name @param {string} text */
-function withExample(draft, name, text) {
-  const gone = drafts.displacedBy(draft, [{ key: "", name, given: "none", text }]);
-  const next = successorOf(draft, `The example ${name} replaced ${namesOf(gone) || "nothing"}.`);
-  drafts.addExample(next, name, text);
-  return { ...next, isExample: true, job: undefined };
-}
-
-/** @param {Draft} draft @param {string} id @param {Option[]} known @param {AbortSignal} signal */
-async function withJob(draft, id, known, signal) {
-  const [job, sources] = await Promise.all([get(jobPath(id), {}, signal), readFiles(id, 0, MOST_FILES, signal)]);
-  const named = new Map([...sources.files, ...sources.support].map((source) => [source.file, source]));
-  const next = successorOf(draft, `The files of a job replaced ${namesOf(draft.files)}.`);
-  next.files = await Promise.all([...named].map(([name, source]) => drafts.fileFrom(name, bytesOf(source))));
-  Object.assign(next, { models: job.models, suggested: [], options: spell(job.options, known) });
-  return { ...next, job: { id, digest: drafts.digestOf(next) } };
-}
-
-/** @param {import("./types.js").Visit} visit @param {Option[]} known */
-async function firstDraft({ query, isReturn, signal }, known) {
-  const saved = store.currentDraft();
-  const [job, example] = [query.get("job"), query.get("example")];
-  if (saved && (isReturn || (job ? job === saved.job?.id : !example))) return saved;
-  const before = saved ?? drafts.emptyDraft();
-  const name = example ?? FIRST_EXAMPLE;
-  return job ? withJob(before, job, known, signal) : withExample(before, name, await readExample(name, signal));
-}
 
 /** @param {import("./types.js").Visit} visit */
 export async function showTry(visit) {
@@ -235,11 +186,10 @@ export async function showTry(visit) {
     name.select();
   }
 
-  function showFirstMark() {
-    const [first] = answer.marks();
-    const file = draft.files.find((each) => each.name === first?.file);
-    if (file) open(file);
-    else draw();
+  /** @param {boolean} mayChangeTab */
+  function showFirstMark(mayChangeTab) {
+    const [first] = mayChangeTab ? answer.marks() : [];
+    open(draft.files.find((each) => each.name === first?.file) ?? drafts.activeFile(draft));
   }
 
   /** @param {string} model @param {boolean} isChosen */
@@ -361,7 +311,7 @@ export async function showTry(visit) {
   // With the answer in, the page is as long as it was, and can be scrolled back to where it was left.
   if (draft.job) await Promise.race([answer.follow(draft.job.id, false), new Promise((go) => setTimeout(go, 1500))]);
   visit.onShown = () => {
-    showFirstMark();
+    showFirstMark(false);
     revealMarks(answer.element, false);
   };
   draw();

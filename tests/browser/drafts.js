@@ -94,6 +94,8 @@ test("two tabs do not overwrite each other", async () => {
   const second = await newTab();
   await startWith("// second");
   switchTab(first);
+  await page.reload();
+  await expect(editorText, "// first");
   await editor().press("End");
   await page.keyboard.type(" again");
   for (const [tab, text] of [

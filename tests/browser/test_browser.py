@@ -1,5 +1,6 @@
 """Sets up servers with jobs of each kind, and has the scripts here drive Chromium against them."""
 
+import base64
 import contextlib
 import functools
 import json
@@ -44,7 +45,19 @@ DIVIDE = """// @Launch: global=1 local=1
 // @Input: out = zeros(1), n = 0
 kernel void divide(global int *out, int n) { out[0] = 8 / n; }
 """
+ASSEMBLY = """OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 2 1 1
+%void = OpTypeVoid
+%type = OpTypeFunction %void
+%main = OpFunction %void None %type
+%start = OpLabel
+OpReturn
+OpFunctionEnd
+"""
 SAMPLES = {
+    "assembly": ASSEMBLY,
     "passing": PASSING,
     "racy": RACY,
     "broken": BROKEN,
@@ -105,6 +118,9 @@ def tls_flags(folder):
 
 
 def describe(lab, server, jobs):
+    module = subprocess.check_output(
+        ["spirv-as", "--target-env", "vulkan1.1", "-", "-o", "-"], input=ASSEMBLY.encode()
+    )
     return {
         "url": f"http://{server.address}/",
         "token": server.token,
@@ -112,7 +128,7 @@ def describe(lab, server, jobs):
         "admin": [str(lab.bin_dir / "phasecheck-server"), "--data", str(server.data)],
         "chromiumPath": os.environ.get("PHASECHECK_CHROMIUM") or shutil.which("chromium"),
         "jobs": jobs,
-        "samples": SAMPLES,
+        "samples": SAMPLES | {"module": base64.b64encode(module).decode()},
         "findingKinds": FINDING_KINDS,
         "archive": str(lab.folder / "suite.tar.gz"),
         "folder": str(lab.folder),

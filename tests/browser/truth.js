@@ -187,6 +187,26 @@ test("advice that is copied and pasted settles the check, and assumptions are se
   await page.getByRole("button", { name: "fill pass" }).waitFor();
 });
 
+test("advice for one kernel goes at the top, in the comments of its language, or else into the options", async () => {
+  const shader =
+    "#version 450\nlayout(local_size_x = 2) in;\nlayout(binding = 0) buffer B { uint cells[]; };\nvoid main() { cells[gl_GlobalInvocationID.x] = 1; }\n";
+  await visit("/try", "Try it");
+  for (const [name, content] of [
+    ["fill.cl", `// Fills a buffer\n${samples.guessed}`],
+    ["fill.comp", shader],
+    ["fill.spvasm", samples.assembly],
+    ["fill.spv", Buffer.from(samples.module, "base64")],
+  ]) {
+    await drop({ [name]: content });
+    await check("incomplete");
+    await press("Copy");
+    await (name.endsWith(".spv") ? page.getByLabel("Options") : editor()).press("Control+Home");
+    await page.keyboard.press("Control+v");
+    await see("The draft has changed");
+    await check("pass");
+  }
+});
+
 test("advice that names an option can be followed, and a link brings the options along", async () => {
   await visit("/try", "Try it");
   await paste(samples.looping);

@@ -1,0 +1,60 @@
+// Where a new draft comes from: an example, a job, or the draft that it replaces.
+// A URL may name an example or a job, which is loaded only the first time that it is visited.
+
+import { get, jobPath, send } from "./api.js";
+import * as drafts from "./draft.js";
+import * as store from "./draft-store.js";
+import { spell } from "./options.js";
+import { bytesOf } from "./source.js";
+import { MOST_FILES } from "./try-answer.js";
+import { readFiles } from "./view-file.js";
+
+/** @typedef {import("./draft.js").Draft} Draft */
+/** @typedef {import("./types.js").Option} Option */
+
+const FIRST_EXAMPLE = "claim-then-publish.cl";
+
+/** @param {string} name @param {AbortSignal} signal */
+export const readExample = async (name, signal) =>
+  (await send(`examples/${encodeURIComponent(name)}`, { signal })).text();
+
+/** @param {{name: string}[]} files */
+export const namesOf = (files) => files.map(({ name }) => name).join(", ");
+
+/** A copy to overwrite, from which Undo leads back.
+ * @param {Draft} draft @param {string} text What happens to it. @returns {Draft}
+ */
+export const successorOf = (draft, text) => ({
+  ...structuredClone(draft),
+  id: store.newId(),
+  isExample: false,
+  undo: draft.files.length ? { id: draft.id, text } : undefined,
+});
+
+/** @param {Draft} draft @param {string} name @param {string} text */
+export function withExample(draft, name, text) {
+  const gone = drafts.displacedBy(draft, [{ key: "", name, given: "none", text }]);
+  const next = successorOf(draft, `The example ${name} replaced ${namesOf(gone) || "nothing"}.`);
+  drafts.addExample(next, name, text);
+  return { ...next, isExample: true, job: undefined };
+}
+
+/** @param {Draft} draft @param {string} id @param {Option[]} known @param {AbortSignal} signal */
+async function withJob(draft, id, known, signal) {
+  const [job, sources] = await Promise.all([get(jobPath(id), {}, signal), readFiles(id, 0, MOST_FILES, signal)]);
+  const named = new Map([...sources.files, ...sources.support].map((source) => [source.file, source]));
+  const next = successorOf(draft, `The files of a job replaced ${namesOf(draft.files)}.`);
+  next.files = await Promise.all([...named].map(([name, source]) => drafts.fileFrom(name, bytesOf(source))));
+  Object.assign(next, { models: job.models, suggested: [], options: spell(job.options, known) });
+  return { ...next, job: { id, digest: drafts.digestOf(next) } };
+}
+
+/** @param {import("./types.js").Visit} visit @param {Option[]} known */
+export async function firstDraft({ query, isReturn, signal }, known) {
+  const saved = store.currentDraft();
+  const [job, example] = [query.get("job"), query.get("example")];
+  if (saved && (isReturn || (job ? job === saved.job?.id : !example))) return saved;
+  const before = saved ?? drafts.emptyDraft();
+  const name = example ?? FIRST_EXAMPLE;
+  return job ? withJob(before, job, known, signal) : withExample(before, name, await readExample(name, signal));
+}
