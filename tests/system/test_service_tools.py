@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from cli_samples import PASSING, write_files
-from service import HANG_SECONDS, eventually
+from service import HANG_SECONDS, children, eventually
 
 KERNEL = """// @Launch: global=2 local=2
 // @Input: x = zeros(2)
@@ -162,3 +162,15 @@ def test_a_tool_that_cannot_start_is_waited_for_until_it_is_mended(lab, service,
     assert worker.log().count("takes no task that needs it") == 1
     install(tmp_path / "tool", calling("glslangValidator"))
     assert service.wait(job_id)["status"] == "pass"
+
+
+def test_a_tool_that_is_replaced_in_mid_task_leaves_no_error(lab, service, tmp_path):
+    install(tmp_path / "tool", '[ "$1" = --version ] || exec sleep 9999')
+    worker = join(lab, service, {"PHASECHECK_GLSLANG": str(tmp_path / "tool")})
+    job_id = service.submit({f"{n}.comp": SHADER for n in range(3)}, timeout=3000)
+    eventually(lambda: any(map(children, children(worker.pid))))
+    (tmp_path / "tool").unlink()
+    eventually(lambda: needs(service, job_id) == {"glslang": 3})
+    install(tmp_path / "tool", calling("glslangValidator"))
+    assert service.wait(job_id)["summary"]["pass"] == 3
+    assert "leases ran out" not in service.log()
