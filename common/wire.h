@@ -108,7 +108,8 @@ typedef struct {
 typedef struct {
     uint64_t sequence;
     const char *host, *version, *build;
-    uint32_t pid, threads;
+    uint32_t pid;
+    uint32_t threads;  /* that can start a task, so none while it drains */
     uint64_t finished; /* tasks, since the worker started */
     bool leaving;
     uint32_t wanted;

@@ -8,7 +8,7 @@ import zmq
 
 from cli_samples import PASSING, RACY, readers
 from scripted_worker import ScriptedWorker, read_reply, string, sync_message
-from service import children, eventually
+from service import HANG_SECONDS, children, eventually
 
 ENDLESS = readers(40)
 QUICK = {"a.litmus": PASSING, "b.litmus": RACY}
@@ -181,3 +181,17 @@ def test_an_idle_core_or_else_the_youngest_task_goes_first_on_any_server(
         assert len(chosen.sync()) == (not idle)
         assert shared.leases() == {"greedy": 4 + idle, "modest": 1}
         context.destroy(0)
+
+
+def test_a_draining_worker_keeps_its_tasks(lab, pool, admin):
+    shared = pool("--workers", 0)
+    greedy, modest = shared.token("greedy"), shared.token("modest")
+    admin("key", "create", "nodes", "--out", lab.folder / "key")
+    worker = lab.worker(shared.service, 2, "--key", lab.folder / "key", "--drain", 600)
+    long_job = hog(greedy, 2, timeout=6)
+    eventually(lambda: len(children(worker.pid)) == 2)
+    worker.process.terminate()
+    eventually(lambda: "stopping" in worker.log())
+    waiting = modest.submit(QUICK)
+    assert worker.process.wait(HANG_SECONDS) == 0
+    assert (greedy.job(long_job)["done"], modest.job(waiting)["state"]) == (2, "queued")

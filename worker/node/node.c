@@ -121,7 +121,7 @@ static void send_sync(node *self, double now, bool leaving)
                       .abilities = equipment_abilities(&self->tools, self->devices, self->scratch),
                       .devices = self->devices,
                       .pid = (uint32_t)getpid(),
-                      .threads = (uint32_t)self->run.slot_count,
+                      .threads = is_draining(self) ? 0 : (uint32_t)self->run.slot_count,
                       .finished = self->run.finished,
                       .leaving = leaving};
     byte_buffer message = {.failed = !describe(self, now, leaving || has_new_tools, &sync)};
