@@ -103,6 +103,8 @@ bool job_reader_run(job_reader *reader, error_info *err)
     json_t *page = NULL;
     for (const char *after = NULL; ok && (!page || after);
          after = json_string_value(json_object_get(page, "next"))) {
+        /* Fetching may wait, and then nothing of the last page is held. */
+        arena_reset(scratch);
         after = after ? arena_format(scratch, "%s", after) : NULL;
         bool has_cursor = after || !page || error_no_memory(err);
         json_decref(page);

@@ -36,7 +36,7 @@ typedef struct {
     uint64_t max_worker_wait; /* in seconds */
     uint64_t threads;         /* of each local worker; 0 to share the cores among them */
     uint64_t lease_seconds, max_lapses;
-    uint64_t max_upload_mib, request_memory_mib, max_connections;
+    uint64_t max_upload_mib, request_memory_mib, max_bodies_mib, max_connections;
     uint64_t max_timeout, max_memory_mib; /* of one task */
     bundle_limits limits;
     const char *tls_cert, *tls_key; /* both or neither */

@@ -69,7 +69,7 @@ static bool open_socket(broker *self, error_info *err)
     self->way_in.router = socket;
     return (socket && zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_size, sizeof max_size) == 0 &&
             set_option(socket, ZMQ_LINGER, 0) && set_option(socket, ZMQ_ROUTER_HANDOVER, 1) &&
-            set_option(socket, ZMQ_SNDHWM, 16) && set_option(socket, ZMQ_RCVHWM, 16) &&
+            set_option(socket, ZMQ_SNDHWM, 16) && set_option(socket, ZMQ_RCVHWM, 2) &&
             set_option(socket, ZMQ_TCP_KEEPALIVE, 1) &&
             set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, 60) &&
             set_option(socket, ZMQ_HANDSHAKE_IVL, HANDSHAKE_MS) &&
@@ -78,13 +78,24 @@ static bool open_socket(broker *self, error_info *err)
                      plan->endpoint, zmq_strerror(errno));
 }
 
+static void free_message(void *data, void *unused)
+{
+    (void)unused;
+    free(data);
+}
+
 /* Frees the message. One that cannot be delivered is dropped, as the protocol allows. */
 static void send_to(broker *self, byte_span id, byte_buffer *message)
 {
-    if (!message->failed &&
-        zmq_send(self->socket, id.data, id.size, ZMQ_SNDMORE | ZMQ_DONTWAIT) >= 0)
-        zmq_send(self->socket, message->data, message->size, ZMQ_DONTWAIT);
-    bytes_free(message);
+    zmq_msg_t body;
+    if (message->failed ||
+        zmq_msg_init_data(&body, message->data, message->size, free_message, NULL) != 0) {
+        bytes_free(message);
+        return;
+    }
+    if (zmq_send(self->socket, id.data, id.size, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0 ||
+        zmq_msg_send(&body, self->socket, ZMQ_DONTWAIT) < 0)
+        zmq_msg_close(&body);
 }
 
 static void refuse(broker *self, byte_span id, const char *reason)

@@ -19,6 +19,7 @@ struct http_server {
     struct MHD_Daemon *daemon;
     char *tls[2]; /* the certificate and the key */
     atomic_int in_progress;
+    atomic_uint_least64_t body_bytes;
     atomic_bool is_draining;
 };
 
@@ -238,6 +239,7 @@ http_server *http_start(const http_context *context, int listener, error_info *e
         self->routes.door = doorman_create(config->max_connections, (double)config->client_seconds,
                                            context->counts);
         self->routes.meter = rates_create();
+        self->routes.body_bytes = &self->body_bytes;
         self->routes.memory = admission_create(config->request_memory_mib << 20);
     }
     if (!self || !self->routes.door || !self->routes.meter || !self->routes.memory)

@@ -18,9 +18,10 @@ typedef struct {
     endings *board;
     const char *endpoint; /* the broker's */
     metrics *counts;
-    doorman *door; /* these three are the HTTP server's own */
+    doorman *door; /* these four are the HTTP server's own */
     rates *meter;
     admission *memory;
+    atomic_uint_least64_t *body_bytes; /* of all requests */
 } http_context;
 
 typedef struct {
@@ -104,7 +105,7 @@ bool request_claim_for_job(request *call, size_t bytes, error_info *err);
 void request_release(request *call);
 
 /* How many bytes a stored byte takes: on its way into an answer, and as a value of jansson's. */
-enum { COST_TO_SEND = 4, COST_TO_PARSE = 14 };
+enum { COST_TO_SEND = 4, COST_TO_PARSE = 20 };
 
 /* NULL if absent. A query parameter is known to be text. */
 const char *request_parameter(const request *call, const char *name);

@@ -37,8 +37,16 @@ bool upload_begin(request *call)
 bool upload_feed(request *call, const char *data, size_t size)
 {
     error_info err;
-    return spool_buffer_add(&call->upload->raw, (byte_span){data, size}, &err) ||
-           reply_error(call, &err);
+    spool_buffer *raw = &call->upload->raw;
+    uint64_t others = atomic_fetch_add(call->context->body_bytes, size) - raw->size;
+    if (!spool_buffer_add(raw, (byte_span){data, size}, &err))
+        return reply_error(call, &err);
+    /* A small body always passes, and so does one that is alone. */
+    return raw->size <= attempts[0].bytes || others == 0 ||
+           others + raw->size <= call->context->config->max_bodies_mib << 20 ||
+           reply_problem(call, PROBLEM_UNAVAILABLE,
+                         "too many large requests are under way; try again, or raise the server's "
+                         "setting max-bodies-mib");
 }
 
 static uint64_t least(uint64_t left, uint64_t right)
@@ -115,6 +123,7 @@ void upload_discard(request *call)
 {
     if (!call->upload)
         return;
+    atomic_fetch_sub(call->context->body_bytes, call->upload->raw.size);
     spool_buffer_free(&call->upload->raw);
     free(call->upload);
     call->upload = NULL;

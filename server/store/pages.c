@@ -37,7 +37,7 @@ static const char bodies_sql[] =
     " FROM unnest($1::bytea[]) WITH ORDINALITY AS page (document, n),"
     " LATERAL (SELECT * FROM documents WHERE hash = document OFFSET 0) d ORDER BY n";
 
-enum { PAGE_BYTES = 16 << 20, ABRIDGED_PAGE_BYTES = 1 << 20 };
+enum { PAGE_BYTES = 16 << 20, ABRIDGED_PAGE_BYTES = 768 << 10 };
 enum { POSITION, ORDINAL, CACHED, DOCUMENT, SIZE, WHOLE_SIZE };
 
 bool page_plan_add(page_plan *plan, bool is_abridged, page_entry entry)

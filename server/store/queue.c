@@ -200,13 +200,11 @@ bool queue_load_setup(const queue_access *queue, uint64_t job, byte_span *messag
                           (source_header){entry, (uint32_t)db_integer(rows, row, 4)});
     }
     *message = (byte_span){0};
-    if (ok && setup.options) {
-        byte_buffer buffer = {0};
+    byte_buffer buffer = {0};
+    if (ok && setup.options)
         wire_encode_setup(&buffer, &setup);
-        ok = keep(queue->mem, &buffer, message);
-    }
     PQclear(rows);
-    return ok || error_no_memory(err);
+    return (ok && (!setup.options || keep(queue->mem, &buffer, message))) || error_no_memory(err);
 }
 
 static PGresult *query_leases(const queue_access *queue, const char *sql, const wire_leases *leases,

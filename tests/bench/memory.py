@@ -73,14 +73,14 @@ def archive_in_base64() -> bytes:
 # Each has the statuses that are right for it, and how many are sent at once.
 JSON_BODIES: dict[str, tuple[Callable[[], bytes], set[int], tuple[int, ...]]] = {
     "13 files of 15 MB": (lambda: json_body(large_files(13)), {202}, (6, 60)),
-    "2,000 files of 100 KB": (lambda: json_body(large_files(2000)), {202}, (6, 60)),
-    "one string": (lambda: json_body(large_files(1)), {202}, (6, 60)),
-    "an archive in base64": (archive_in_base64, {202}, (6, 60)),
-    "one label": (lambda: json_body([], labels={"a": "b" * BODY_BYTES}), {400, 413}, (6, 60)),
+    "2,000 files of 100 KB": (lambda: json_body(large_files(2000)), {202}, (6,)),
+    "one string": (lambda: json_body(large_files(1)), {202}, (6,)),
+    "an archive in base64": (archive_in_base64, {202}, (6,)),
+    "one label": (lambda: json_body([], labels={"a": "b" * BODY_BYTES}), {400, 413}, (6,)),
     "one option's list": (
         lambda: b'{"options": {"D": [' + b'"a",' * (BODY_BYTES // 4) + b'"a"]}}',
         {400, 413},
-        (6, 60),
+        (6,),
     ),
     "nested lists": (lambda: b'{"files": ' + b"[" * BODY_BYTES, {400, 413}, (6, 60)),
 }
@@ -219,6 +219,6 @@ class MemoryExperiments(ServiceExperiments):
     def many_files(self, name: str) -> None:
         what = f"{name}: {FILES:,} files"
         tiny = json_body((f"suite/test-{n}.litmus", f"C t{n}") for n in range(FILES))
-        self.posts(f"{what} in JSON", tiny, "application/json", {202}, (3,))
+        self.posts(f"{what} in JSON", tiny, "application/json", {202}, (1,))
         archive = form({"a.zip": zip_of(FILES)}, {})
-        self.posts(f"{what} in a zip", archive, FORM_TYPE["Content-Type"], {202}, (3,))
+        self.posts(f"{what} in a zip", archive, FORM_TYPE["Content-Type"], {202}, (1,))
