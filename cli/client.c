@@ -15,8 +15,9 @@
 static const double first_pause_seconds = 0.1;
 static const double longest_pause_seconds = 2;
 
-/* A server says nothing while it stores an upload, and a million files take minutes. */
-enum { CONNECT_SECONDS = 10, SILENT_SECONDS = 30, SILENT_UPLOAD_SECONDS = 900 };
+/* A server says nothing while it stores an upload, and a million files take minutes. A page
+ * may wait for its turn behind such uploads. */
+enum { CONNECT_SECONDS = 10, SILENT_SECONDS = 30, SILENT_LONG_SECONDS = 900 };
 
 static volatile sig_atomic_t caught_signal;
 
@@ -35,7 +36,8 @@ typedef struct {
     const option_setting *fields;
     size_t field_count;
     struct curl_slist *headers;
-    bool is_sent;   /* the whole form, at some attempt */
+    bool is_sent; /* the whole form, at some attempt */
+    bool is_page;
     FILE *download; /* if not NULL, it takes the answer, which must have `download_size` */
     uint64_t download_size;
 } call;
@@ -161,7 +163,7 @@ static CURLcode attempt(client *link, call *what, byte_buffer *body)
     curl->set(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl->set(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl->set(handle, CURLOPT_LOW_SPEED_TIME,
-              (long)(what->packed ? SILENT_UPLOAD_SECONDS : SILENT_SECONDS));
+              (long)(what->packed || what->is_page ? SILENT_LONG_SECONDS : SILENT_SECONDS));
     const char *authorities = getenv("PHASECHECK_CA_FILE");
     if (authorities && *authorities)
         curl->set(handle, CURLOPT_CAINFO, authorities);
@@ -294,6 +296,11 @@ static json_t *perform(client *link, call what, error_info *err)
 json_t *client_get(client *link, const char *path, error_info *err)
 {
     return perform(link, (call){path}, err);
+}
+
+json_t *client_get_page(client *link, const char *path, error_info *err)
+{
+    return perform(link, (call){path, .is_page = true}, err);
 }
 
 FILE *client_download(client *link, const char *path, uint64_t size, error_info *err)

@@ -17,6 +17,9 @@ int client_take_signal(void);
 /* `path` starts with a slash. The caller owns the answer; NULL on failure. */
 json_t *client_get(client *link, const char *path, error_info *err);
 
+/* The same for an answer that may wait long for the server's memory. */
+json_t *client_get_page(client *link, const char *path, error_info *err);
+
 /* An answer of a known size in a temporary file, at its start. The caller closes it; NULL on
  * failure. */
 FILE *client_download(client *link, const char *path, uint64_t size, error_info *err);

@@ -42,6 +42,13 @@ static json_t *get_job(remote *self, const char *id, const char *rest, error_inf
     return client_get(self->link, path, err);
 }
 
+static json_t *get_page(remote *self, const char *rest, error_info *err)
+{
+    char path[PATH_BYTES];
+    snprintf(path, sizeof path, "/v1/jobs/%s%s", client_escape(self->id).text, rest);
+    return client_get_page(self->link, path, err);
+}
+
 static bool add_job(remote *self, json_t *job, error_info *err)
 {
     return job && (json_array_append_new(self->jobs, job) == 0 || error_no_memory(err));
@@ -126,7 +133,7 @@ static json_t *fetch_page(void *context, const char *after, error_info *err)
     snprintf(rest, sizeof rest, "/files?limit=400&abridged=true&detail=%s%s%s",
              self->support ? "sources" : "results", after ? "&after=" : "",
              client_escape(after ? after : "").text);
-    return get_job(self, self->id, rest, err);
+    return get_page(self, rest, err);
 }
 
 static FILE *fetch_whole(void *context, const result_whole *whole, error_info *err)
@@ -164,7 +171,7 @@ static bool read_job(remote *self, const json_t *job, bool quotes, error_info *e
     self->id = text_of(job, "id");
     self->results = 0;
     json_decref(self->support);
-    self->support = quotes ? get_job(self, self->id, "/support", err) : NULL;
+    self->support = quotes ? get_page(self, "/support", err) : NULL;
     if ((quotes && !self->support) ||
         !job_reader_run(
             &(job_reader){job, self->support, self, fetch_page, take_file, {self, fetch_whole}},

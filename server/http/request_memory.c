@@ -5,7 +5,7 @@
 
 #include <malloc.h>
 
-/* A client gives an upload 900 s. */
+/* `phasecheck submit` gives an upload or a page 900 s. */
 static const double patience_seconds = 600;
 
 typedef struct {

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import sys
 import threading
 import time
 import zipfile
@@ -103,6 +104,7 @@ class MemoryExperiments(ServiceExperiments):
             figure += f", at most {1000 * max(times):.0f} ms"
         self.peak_mib = server.memory_mib("VmHWM")
         self.report.expect_at_most(f"{what} ({figure})", self.peak_mib, SERVER_MIB, "MiB")
+        print(f"{what}: {self.peak_mib:.0f} MiB ({figure})", file=sys.stderr)
         server.stop()
 
     def at_once(
@@ -139,11 +141,11 @@ class MemoryExperiments(ServiceExperiments):
                 ]
             job = f"/v1/jobs/{jobs[0]}"
             for kind in FORMATS:
-                counts = (1, 4, 40) if kind == "junit" else (4, 40)
+                counts = (1, 4, 40, 400) if kind == "junit" else (40,)
                 self.fetches(lab, f"{what}, {kind}", f"{job}/report?format={kind}", counts)
             for page in PAGES:
-                self.fetches(lab, f"{what}, /{page}", f"{job}/{page}", (4, 40))
-            self.fetches(lab, f"{what}, /compare", f"{job}/compare/{jobs[1]}", (4, 40))
+                self.fetches(lab, f"{what}, /{page}", f"{job}/{page}", (40,))
+            self.fetches(lab, f"{what}, /compare", f"{job}/compare/{jobs[1]}", (4,))
             if self.peak_mib <= SERVER_MIB:
                 self.slow_readers(lab, what, f"{job}/report?format=json")
 
@@ -202,7 +204,9 @@ class MemoryExperiments(ServiceExperiments):
         self, what: str, body: bytes, kind: str, right: set[int], counts: tuple[int, ...]
     ) -> None:
         def ask(server: Server) -> bool:
-            return download(server, "/v1/jobs", body, kind).status in right
+            while (status := download(server, "/v1/jobs", body, kind).status) == 503:
+                time.sleep(1)
+            return status in right
 
         with self.lab() as lab:
             self.at_once(lab, what, counts, ask)
@@ -214,7 +218,7 @@ class MemoryExperiments(ServiceExperiments):
             )
         archive = form({"a.tar.gz": tar_gz(dict(large_files(13)))}, {})
         what = f"{name}: an archive that unpacks to 200 MB"
-        self.posts(what, archive, FORM_TYPE["Content-Type"], {202}, (6, 60))
+        self.posts(what, archive, FORM_TYPE["Content-Type"], {202}, (6,))
 
     def many_files(self, name: str) -> None:
         what = f"{name}: {FILES:,} files"

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { FLAGS = JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL };
-enum { DEEPEST = 500, FIRST_READ_BYTES = 16 << 10 };
+enum { DEEPEST = 500 };
 
 static void must(bool holds)
 {
@@ -44,9 +44,13 @@ static json_t *rebuild(json_stream *in)
     return value ? value : json_stream_value(in);
 }
 
+/* It starts with half of the text read, so that a value lies across two reads. */
 static json_stream open_text(byte_span text, error_info *err)
 {
-    return (json_stream){fmemopen((void *)text.data, text.size, "r"), err};
+    size_t half = text.size / 2;
+    json_stream in = {fmemopen((void *)(text.data + half), text.size - half, "r"), err};
+    bytes_add(&in.held, text.data, half);
+    return in;
 }
 
 static bool close_text(json_stream *in)
@@ -101,11 +105,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         brackets += data[i] == '[' || data[i] == '{';
     if (brackets > DEEPEST)
         return 0;
-    /* The blanks put the end of the stream's first read within the text. */
-    byte_buffer padded = {0};
-    bytes_add_format(&padded, "%*s", (int)(FIRST_READ_BYTES - size / 2 % FIRST_READ_BYTES), "");
-    bytes_add(&padded, data, size);
-    byte_span text = bytes_span(&padded);
+    byte_span text = {(const char *)data, size};
     /* jansson passes over a NUL after a number or a word, which JSON does not allow. */
     json_t *expected = json_loadb((const char *)data, size, FLAGS, NULL);
     bool is_comparable = !memchr(data, '\0', size);
@@ -124,6 +124,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         check_spacing(expected);
     json_decref(expected);
     json_decref(rebuilt);
-    bytes_free(&padded);
     return 0;
 }

@@ -269,7 +269,9 @@ def test_the_client_retries_an_upload_for_which_there_is_no_room_yet(lab, databa
     command = [lab.bin_dir / "phasecheck", "submit", "--server", f"http://{server.address}"]
     body = json_body([("a.litmus", padded_test(300_000))])
     with contextlib.closing(http.client.HTTPConnection(server.address)) as slow:
-        slow.request("POST", "/v1/jobs", b" " * 1_000_000, JSON_TYPE | {"Content-Length": "9999999"})
+        slow.request(
+            "POST", "/v1/jobs", b" " * 1_000_000, JSON_TYPE | {"Content-Length": "9999999"}
+        )
         eventually(lambda: server.request("POST", "/v1/jobs", body, JSON_TYPE).status == 503)
         server.submit({"small.litmus": PASSING})
         client = subprocess.Popen([*command, tmp_path / "a.litmus"], stderr=subprocess.PIPE)
