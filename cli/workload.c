@@ -2,7 +2,9 @@
 
 #include "cli/fragments.h"
 #include "cli/header_files.h"
+#include "cli/version_paths.h"
 
+#include <string.h>
 #include <strings.h>
 
 static bool refuse_empty(const workload *load, error_info *err)
@@ -53,14 +55,26 @@ static bool is_directive(const char *name)
 }
 
 /* A project's section with no kernel also inherits the directives that are meant for the others. */
-static bool apply_settings(workload *load, error_info *err)
+static bool apply_settings(workload *load, const request *asked, error_info *err)
 {
     const setting_list *settings = &load->from->settings;
     bool takes_directives = !load->from->title || bundle_may_have_kernel(load->models.files);
+    const name_list *paths = &load->from->paths;
+    bool has_versions = asked->pairs_paths;
     for (size_t i = 0; i < settings->count; i++)
-        if ((takes_directives || !is_directive(settings->items[i].name)) &&
-            !options_set(&load->options, settings->items[i].name, settings->items[i].value, err))
+        has_versions |= strcmp(settings->items[i].name, "before") == 0;
+    for (size_t i = 0; i < settings->count; i++) {
+        const char *name = settings->items[i].name;
+        const char *value = settings->items[i].value;
+        if (has_versions && strcmp(name, "include") == 0) {
+            value = version_paths_respell(value, paths->items, paths->count, load->models.mem, err);
+            if (!value)
+                return false;
+        }
+        if ((takes_directives || !is_directive(name)) &&
+            !options_set(&load->options, name, value, err))
             return false;
+    }
     return true;
 }
 
@@ -74,7 +88,7 @@ bool workload_gather(workload *load, const section *from, const request *asked, 
         ok = bundle_add_path(files, from->paths.items[i], err);
     if (!ok || (asked->pairs_paths && !add_sides(files, &from->paths, err)) ||
         (from->fragments.count > 0 && !fragments_join(from, files, mem, err)) ||
-        !apply_settings(load, err))
+        !apply_settings(load, asked, err))
         return false;
     if (bundle_input_count(files) == 0 && !asked->makes_tests)
         return refuse_empty(load, err);

@@ -141,6 +141,9 @@ def test_constants_pair_by_their_id(refine, name, number, status):
         ("", ["old", "new", "-I", "old/inc", "-I", "new/inc"]),
         ("", ["old/src/k.cl", "./new/src/k.cl", "-I", "new/inc/", "-I", "old/inc"]),
         ("", ["old", "new", "--before", "old", "-I", "old/inc"]),
+        ("", ["old", "new", "-I", "{}/old/inc", "-I", "{}/new/inc"]),
+        ("", ["{}/old", "{}/new", "-I", "old/inc"]),
+        ("", ["{}/old", "new", "-I", "{}/new/inc", "-I", "old/inc"]),
     ],
 )
 def test_each_version_gets_its_own_headers(phasecheck, server, tmp_path, line, words):
@@ -148,6 +151,7 @@ def test_each_version_gets_its_own_headers(phasecheck, server, tmp_path, line, w
     files = {"old/src/k.cl": STATED + line + text, "new/src/k.cl": text}
     files |= {"old/inc/value.h": "#define VALUE 1\n", "new/inc/value.h": "#define VALUE 2\n"}
     write_files(tmp_path, files)
+    words = [word.format(tmp_path) for word in words]
     for place in ([], ["--server", f"http://{server.address}"]):
         [result] = phasecheck.document("refine", *words, *place, cwd=tmp_path)["results"]
         assert "can end with out[0] = 2" in result["findings"][0]["message"]
