@@ -261,6 +261,15 @@ static void note_shortfall(change entry, const check_result *result, const char 
                 is_error ? result->error.message : result->limit_detail);
 }
 
+static void note_outcomes(change entry, size_t count, size_t known_count, change_log *log)
+{
+    if (count == known_count)
+        changes_add(log, entry, "it has other outcomes: %zu, as before, but not the same", count);
+    else
+        changes_add(log, entry, "it has other outcomes: %zu, where there were %zu", count,
+                    known_count);
+}
+
 static void compare(known_result *known, const file_report *report, size_t index, change_log *log)
 {
     const check_result *result = &report->results[index];
@@ -285,8 +294,7 @@ static void compare(known_result *known, const file_report *report, size_t index
     /* A fix is meant to change the outcomes. */
     changed.is_deviation = log->list.count == before;
     if (known->complete && outcomes_of(result).hash != known->outcomes.hash)
-        changes_add(log, changed, "it has other outcomes: %zu, where there were %zu",
-                    result_count_outcomes(result), known->outcomes.count);
+        note_outcomes(changed, result_count_outcomes(result), known->outcomes.count, log);
     else if (known->complete && known->holds != answer_of(result))
         changes_add(log, changed, "the condition has another answer");
 }

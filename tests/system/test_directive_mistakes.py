@@ -50,6 +50,7 @@ def assert_error(desk: Desk, marked: str, words: str, name: str = "k.cl") -> Non
     "lines",
     [
         OUTPUT + "//    §and (out[1] == 42)",
+        OUTPUT + "// §And out[1] == 42",
         OUTPUT + "//\n// §|| not out[1] < n, which matters",
         OUTPUT + "// §out[1] == 42 and pairs[0].tag != 1",
         OUTPUT + "/* §and out[1] == 42 */",
@@ -119,6 +120,7 @@ def test_prose_stays_a_comment(desk: Desk) -> None:
         ("// §Output: exists (out[0] == 1)", "write `@Output:`"),
         ("// §Input: n = 4\n" + ONE, "write `@Input:`"),
         ("// * §@Input: n = 4", "start its comment"),
+        ("// 1. §@Input: n = 4", "start its comment"),
         ("// \u200b§@Input: n = 4", "start its comment"),
         ("// @Input: n = 4 // §@Output: forall (n == 3)", "line of its own"),
         ("// @Output: forall (out[0] == 1) §as expected", "end of the line"),

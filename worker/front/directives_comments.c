@@ -83,7 +83,7 @@ static source_pos place_of(const comment *each, const char *at)
 
 static tag read_tag(char *at)
 {
-    while (*at && *at != '@' && !isalnum((unsigned char)*at))
+    while (*at && *at != '@' && !isalpha((unsigned char)*at))
         at++;
     tag found = {.mark = at, .has_at = *at == '@'};
     found.word = at + strspn(at, "@ \t");

@@ -24,7 +24,8 @@ static bool accept_any(line_reader *in, const char *const *texts)
     return *texts != NULL;
 }
 
-static const char *const JOINERS[] = {"and", "or", "AND", "OR", "&&", "||", "/\\", "\\/", NULL};
+static const char *const JOINERS[] = {"and", "or", "And", "Or",  "AND", "OR",
+                                      "&&",  "||", "/\\", "\\/", NULL};
 static const char *const OPENERS[] = {"(", "not", "!", "~", NULL};
 static const char *const QUANTIFIERS[] = {"forall", "exists", NULL};
 static const char *const TRUTHS[] = {"true", "false", NULL};
