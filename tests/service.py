@@ -79,6 +79,16 @@ def children(pid: int) -> list[int]:
     return found
 
 
+def task_children(worker: int) -> list[int]:
+    """Leaves out the compilers that a worker asks for their versions."""
+    found = []
+    for pid in children(worker):
+        with contextlib.suppress(OSError):
+            if Path(f"/proc/{pid}/cmdline").read_bytes().startswith(b"phasecheck-task\0"):
+                found.append(pid)
+    return found
+
+
 def status_fields(pid: int) -> list[str]:
     """The fields of /proc/PID/stat from the state on; none if the process is gone."""
     try:

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from cli_samples import PASSING, RACY, readers
-from service import FORM_TYPE, HANG_SECONDS, children, eventually, form
+from service import FORM_TYPE, HANG_SECONDS, children, eventually, form, task_children
 
 ONE = {"a.litmus": PASSING}
 
@@ -159,7 +159,7 @@ def test_secrets_reach_neither_arguments_nor_workers_nor_tasks(lab, database, ad
     service = lab.server("--database", f"{database} password=hunter2", env=secrets).using(token)
     service.submit({"a.litmus": readers(40)})
     [worker] = children(service.pid)
-    task = Path(f"/proc/{eventually(lambda: children(worker))[0]}")
+    task = Path(f"/proc/{eventually(lambda: task_children(worker))[0]}")
     eventually(lambda: "Seccomp:\t2" in (task / "status").read_text())
     assert "CapEff:\t0000000000000000" in (task / "status").read_text()
     assert b"hunter" not in (task / "environ").read_bytes()

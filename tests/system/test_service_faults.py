@@ -9,7 +9,7 @@ import pytest
 from cli_samples import PASSING, RACY, readers, write_files
 from oracle.generate import random_program
 from oracle.render import render
-from service import children, eventually, is_alive, status_fields, tar_gz
+from service import children, eventually, is_alive, status_fields, tar_gz, task_children
 
 ENDLESS = readers(40)
 SHORT_LEASE = ("--lease", 3)
@@ -56,7 +56,7 @@ def busy_child(worker, other_than=()):
     """A child of the worker that has spent half a second of CPU time, as only ENDLESS does."""
 
     def find():
-        for pid in children(worker.pid):
+        for pid in task_children(worker.pid):
             ticks = sum(map(int, status_fields(pid)[11:13]))
             if pid not in other_than and ticks > os.sysconf("SC_CLK_TCK") / 2:
                 return pid
@@ -147,7 +147,7 @@ def test_a_child_that_overruns_its_time_is_killed(lab, database):
     server = lab.server("--database", database, "--workers", 0, *SHORT_LEASE)
     worker = lab.worker(server)
     server.run({"warm.litmus": PASSING})
-    [child] = children(worker.pid)
+    [child] = task_children(worker.pid)
     os.kill(child, signal.SIGSTOP)
     job = server.run({"stuck.litmus": PASSING, "next.litmus": PASSING}, timeout=1)
     stuck, following = server.results(job)
@@ -189,7 +189,7 @@ def test_a_task_whose_workers_keep_dying_becomes_an_error(lab, database):
     job_id = server.submit({"endless.litmus": ENDLESS}, timeout=3600)
     eventually(lambda: server.job(job_id)["state"] == "running")
     [local] = children(server.pid)
-    [child] = eventually(lambda: children(local))
+    [child] = eventually(lambda: task_children(local))
     os.kill(local, signal.SIGKILL)
     [result] = server.results(server.wait(job_id))
     assert "max-lapses" in result["error"]["message"]

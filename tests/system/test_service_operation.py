@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from cli_samples import PASSING, RACY, STORE_BUFFERING, readers
-from service import HANG_SECONDS, children, eventually
+from service import HANG_SECONDS, children, eventually, task_children
 
 ROOT = Path(__file__).resolve().parents[2]
 SUITE = {"a.litmus": PASSING, "b.litmus": RACY, "sb.litmus": STORE_BUFFERING}
@@ -44,7 +44,7 @@ def test_json_logs_of_server_and_worker_carry_the_job(lab, database):
     service = lab.server("--database", database, "--log-format", "json")
     job_id = service.submit({"a.litmus": readers(40)}, timeout=1)
     [worker] = children(service.pid)
-    os.kill(eventually(lambda: children(worker))[0], signal.SIGKILL)
+    os.kill(eventually(lambda: task_children(worker))[0], signal.SIGKILL)
     service.wait(job_id)
     service.stop()
     entries = [
@@ -67,7 +67,7 @@ def test_a_worker_finishes_its_task_after_sigterm_unless_told_twice(lab, databas
     for seconds, signals, done in [(1, 1, 1), (600, 2, 0)]:
         job_id = service.submit({"a.litmus": readers(40), "b.litmus": readers(41)}, timeout=seconds)
         worker = lab.worker(service, 1, "--drain", 3600)
-        eventually(lambda worker=worker: children(worker.pid))
+        eventually(lambda worker=worker: task_children(worker.pid))
         for count in range(signals):
             eventually(lambda: worker.log().count("stopping") == count)  # noqa: B023
             worker.process.terminate()

@@ -8,7 +8,7 @@ import zmq
 
 from cli_samples import PASSING, RACY, readers
 from scripted_worker import ScriptedWorker, read_reply, string, sync_message
-from service import HANG_SECONDS, children, eventually
+from service import HANG_SECONDS, children, eventually, task_children
 
 ENDLESS = readers(40)
 QUICK = {"a.litmus": PASSING, "b.litmus": RACY}
@@ -120,10 +120,10 @@ def test_nothing_is_stopped_for_a_task_that_the_worker_cannot_run(lab, pool, adm
             read_reply(busy.exchange(sync_message(0, [], []) + string("device") + string("a GPU")))
     hog(greedy, 1)
     [worker] = children(shared.service.pid)
-    task = eventually(lambda: children(worker))
+    task = eventually(lambda: task_children(worker))
     waiting = other.submit({"a.litmus": PASSING}, device="any")
     time.sleep(5)
-    assert children(worker) == task and other.job(waiting)["state"] == "queued"
+    assert task_children(worker) == task and other.job(waiting)["state"] == "queued"
     assert shared.token("third").run(QUICK)["done"] == 2
 
 
@@ -189,7 +189,7 @@ def test_a_draining_worker_keeps_its_tasks(lab, pool, admin):
     admin("key", "create", "nodes", "--out", lab.folder / "key")
     worker = lab.worker(shared.service, 2, "--key", lab.folder / "key", "--drain", 600)
     long_job = hog(greedy, 2, timeout=6)
-    eventually(lambda: len(children(worker.pid)) == 2)
+    eventually(lambda: len(task_children(worker.pid)) == 2)
     worker.process.terminate()
     eventually(lambda: "stopping" in worker.log())
     waiting = modest.submit(QUICK)

@@ -18,7 +18,7 @@ from pathlib import Path
 import pytest
 
 from cli_samples import PASSING, RACY, readers
-from service import HANG_SECONDS, Lab, children, eventually
+from service import HANG_SECONDS, Lab, children, eventually, task_children
 
 ONE = {"a.litmus": PASSING}
 # PostgreSQL needs its user to have an account.
@@ -202,7 +202,7 @@ def test_the_first_credential_takes_effect_without_a_restart(lab, admin, start, 
     service = start("--threads", 1)
     running = service.submit({"endless.litmus": readers(40)}, timeout=3600)
     [local] = children(service.pid)
-    [task] = eventually(lambda: children(local))
+    [task] = eventually(lambda: task_children(local))
     keyless = lab.worker(service)
     assert service.run(ONE)["status"] == "pass"
     kept = http.client.HTTPConnection(service.address)
@@ -224,7 +224,7 @@ def test_the_first_credential_takes_effect_without_a_restart(lab, admin, start, 
         assert status_on_kept_connection() == (401 if first == "token" else 200)
     assert service.run({"b.litmus": RACY})["status"] == "fail"
     assert service.job(running)["state"] == "running"
-    assert (children(service.pid), children(local)) == ([local], [task])
+    assert (children(service.pid), task_children(local)) == ([local], [task])
 
 
 def test_a_key_from_another_database_is_told_so(lab, server, admin):
