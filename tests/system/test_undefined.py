@@ -580,6 +580,7 @@ SHADER_CASES = {
     "rows[g].cells[i[2]] = 1;": OUTSIDE,
     "ivec2 v = ivec2(1); o[g] = v[i[2]];": OUTSIDE,
     "o[g] = int(gl_LocalInvocationID[i[3]]);": OUTSIDE,
+    "o[g] = int(gl_LocalInvocationID[ZERO + 3]);": OUTSIDE,
     "tail[g - 1u] = 1;": OUTSIDE,
     "tail[g] = head;": "",
     "tail[int(g) - open] = 1;": "incomplete",
@@ -617,3 +618,13 @@ def test_a_small_group_sees_the_whole_sub_group(
         .replace("BODY", "subgroupBarrier(); o[g] = int(gl_SubgroupSize * gl_NumSubgroups);")
     )
     check_findings(phasecheck.report("check", path, "--engine", engine)["results"][0], "", "pass")
+
+
+def test_shared_blocks_overlap_in_glsl(phasecheck: Checker, tmp_path: Path) -> None:
+    path = tmp_path / "blocks.comp"
+    path.write_text(
+        SHADER.replace("450", "450\n#extension GL_EXT_shared_memory_block : require")
+        .replace("void main", "shared A { int a; }; shared B { int b; };\nvoid main")
+        .replace("BODY", "if (g == 0) a = 1; else b = 2;")
+    )
+    check_findings(phasecheck.report("check", path)["results"][0], RACE, "fail")

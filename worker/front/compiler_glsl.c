@@ -33,7 +33,7 @@ bool compiler_compile_glsl(compilation *job, spirv_binary *binary)
                                         (SANDBOX_FIRST_INPUT_PATH)};
     const compile_request *request = job->request;
     const char **arguments = ARENA_NEW(job->scratch, const char *,
-                                       request->option_count + sizeof fixed / sizeof *fixed + 2);
+                                       request->option_count + sizeof fixed / sizeof *fixed + 4);
     source_text source;
     if (!arguments || !compiler_plain_text(job, &source, request->source))
         return error_no_memory(job->err);
@@ -51,6 +51,11 @@ bool compiler_compile_glsl(compilation *job, spirv_binary *binary)
         if ((starts_with(request->options[i], "-D") || starts_with(request->options[i], "-U")) &&
             request->options[i][2])
             arguments[count++] = request->options[i];
+    /* Vulkan 1.1 has this extension only with a later SPIR-V than its own. */
+    if (strstr(source.text, "GL_EXT_shared_memory_block")) {
+        arguments[count++] = "--target-env";
+        arguments[count++] = "spirv1.4";
+    }
     memcpy(arguments + count, fixed, sizeof fixed);
     sandbox_result run;
     binary->has_one_file = binary->is_in_source_order = true;

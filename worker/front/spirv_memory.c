@@ -225,16 +225,16 @@ bool spirv_may_be_padding(lowering *self, const spirv_type *structure, uint32_t 
 
 static bool has_padding(lowering *self, const spirv_type *type)
 {
+    spirv_step(self);
+    spirv_descend(self);
     uint64_t filled = type->element ? type->count * type->element->size : 0;
-    if (type->element)
-        return filled != type->size || has_padding(self, type->element);
-    for (uint32_t i = 0; type->members && i < type->count; i++) {
-        spirv_step(self);
-        if (spirv_may_be_padding(self, type, i) || has_padding(self, type->members[i].type))
-            return true;
+    bool found = type->element && has_padding(self, type->element);
+    for (uint32_t i = 0; type->members && i < type->count && !found; i++) {
+        found = spirv_may_be_padding(self, type, i) || has_padding(self, type->members[i].type);
         filled += type->members[i].type->size;
     }
-    return type->members && filled != type->size;
+    self->depth--;
+    return found || ((type->element || type->members) && filled != type->size);
 }
 
 /* A copy's pointers have been cast to bytes, so its type is the one from before that cast. */

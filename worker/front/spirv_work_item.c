@@ -118,7 +118,8 @@ static void load_builtin(lowering *self, const spirv_op *variable, const spirv_o
         return;
     }
     uint32_t index = chain->words[chain->count - 1];
-    if (self->is_shader && !spirv_is_constant(self, index))
+    if (self->is_shader &&
+        (!spirv_is_constant(self, index) || (uint64_t)spirv_constant_bits(self, index) >= 3))
         spirv_check_component(self, spirv_at(self, spirv_value_of(self, index), 0), 3, false);
     if (spirv_is_constant(self, index))
         spirv_give(self, ask_in(self, query, type, (uint32_t)spirv_constant_bits(self, index)));
