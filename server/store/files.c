@@ -78,8 +78,9 @@ static const char brief_sql[] =
     FILES_SQL("(SELECT json_build_object('name', name, 'model', r.model, 'status', r.status, "
               "'findings', r.findings,"
               "   'observation', condition -> 'observation', 'complete', complete,"
-              "   'tested', law -> 'tested')::text FROM json_to_record(body) AS "
-              "(name text, condition json, complete boolean, law json))",
+              "   'tested', law -> 'tested', 'limit', \"limit\" -> 'kind')::text"
+              " FROM json_to_record(body) AS"
+              " (name text, condition json, complete boolean, law json, \"limit\" json))",
               "json_build_object('models', models, 'same', same, 'axioms', axioms)::text");
 
 enum { POSITION, FILE_NAME, IS_DONE, RESULTS, DIFFS, CONTENT, ARCHIVE, SKIPPED };

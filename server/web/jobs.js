@@ -1,7 +1,7 @@
 // What several views say of a job.
 
 import { jobPath, send } from "./api.js";
-import { badge, counted, h } from "./dom.js";
+import { badge, counted, h, moment } from "./dom.js";
 import { showRefusal } from "./live.js";
 
 /** @typedef {import("./types.js").Job} Job */
@@ -12,10 +12,28 @@ export const titleOf = (job) =>
     ? `${job.first_file} and ${counted(job.tasks - 1, isAboutLaws(job) ? "other law" : "other file")}`
     : job.first_file;
 
+/** Whether all that is left of it waits for a worker that is not there.
+ * @param {Job} job
+ */
+const isHeldUp = ({ waiting_for, tasks, done }) =>
+  waiting_for.length > 0 && waiting_for.reduce((sum, need) => sum + need.tasks, 0) >= tasks - done;
+
+/** @param {Job} job */
+export const waitsOf = (job) =>
+  job.waiting_for.map(({ description, tasks, until }) =>
+    h(
+      "p",
+      "caution",
+      `${counted(tasks, isAboutLaws(job) ? "law" : "file")} ${tasks === 1 ? "waits" : "wait"} for ${description}.`,
+      until && [" If none has come by ", moment(until), `, ${tasks === 1 ? "it" : "each"} ends as an error.`],
+    ),
+  );
+
 /** @param {Job} job */
 export function stateOf(job) {
   if (job.status === "pass" && job.untested > 0)
     return badge("untested", job.untested < job.summary.pass ? "partly untested" : "untested");
+  if (isHeldUp(job)) return badge("waiting");
   return badge(job.state === "done" ? (job.status ?? "") : job.state);
 }
 
@@ -104,7 +122,8 @@ export const pendingOf = (job) =>
   h(
     "div",
     { class: "card stack notice", "data-key": "pending" },
-    h("h2", "", job.state === "queued" ? "Waiting for a worker" : "Still running"),
+    h("h2", "", job.state === "queued" || isHeldUp(job) ? "Waiting for a worker" : "Still running"),
+    waitsOf(job),
     h("p", "faint", "The answer will appear here."),
     job.tasks > 1 && progressOf(job),
     cancelButton(job),

@@ -71,6 +71,7 @@ function rowOf(job, redraw) {
         "div",
         "row",
         progressOf(job),
+        job.waiting_for.map(({ description }) => h("span", "faint", `Waits for ${description}.`)),
         counts.map(([status, count]) => badge(status, `${count.toLocaleString("en")} ${status}`)),
       ),
     ),

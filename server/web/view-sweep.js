@@ -27,6 +27,7 @@ import {
   skipReasonOf,
   stateOf,
   titleOf,
+  waitsOf,
 } from "./jobs.js";
 import { lawBadge } from "./laws.js";
 import { filterForm, filtersIn, pagerOf, showFilters, showStartOf } from "./lists.js";
@@ -222,6 +223,7 @@ function headOf(job) {
       labelsOf(job),
     ),
     ...job.unmatched_kernels.map((name) => problem(`The option kernel names ${name}, which matches no kernel.`)),
+    ...waitsOf(job),
     figures(counts),
   ];
 }

@@ -14,6 +14,7 @@ import {
   follow,
   gutterMarks,
   heading,
+  inspect,
   modelTick,
   newTab,
   openTab,
@@ -285,4 +286,20 @@ test("the editor highlights each kind of file", async () => {
     await drop({ [name]: text });
     assert.notEqual(await colourOf(word), plain, name);
   }
+});
+
+test("the editor's keys work under the content security policy", async () => {
+  await visit("/try", "Try it");
+  await check("fail");
+  await editor().press("F8");
+  await page.locator(".cm-tooltip").getByText("data race").waitFor();
+  await page.keyboard.press("Control+Shift+M");
+  await expect(() => page.locator(".cm-panel-lint li").count(), 2);
+  await editor().press("Control+f");
+  await page.keyboard.type("delay--\n");
+  await inspect("editor-panels");
+  await editor().press("Control+/");
+  await expect(editorText, /\/\/ while \(delay--\)/);
+  await page.keyboard.press("Tab");
+  assert.equal(await editor().evaluate((element) => element.matches(":focus")), false);
 });

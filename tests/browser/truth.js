@@ -163,7 +163,7 @@ test("a file opens on its worst kernel, unless a row of the sweep chose one", as
 test("guesses, skipped files and each kind of finding are named in a sweep", async () => {
   await visit(`/jobs/${jobs.mixed}`, "other files");
   const row = (name) => page.getByRole("row", { name }).innerText();
-  assert.match(await row("guessed.cl"), /incomplete/);
+  assert.match(await row("guessed.cl"), /incomplete\s+guess/);
   assert.match(await row("helpers.cl"), /skipped\s+no kernel/);
   assert.match(await row("divide.cl"), /fail\s+undefined_value/);
   assert.equal(await figure("skipped"), "1");

@@ -47,6 +47,19 @@ test("jobs are watched and cancelled", async () => {
   await page.locator("tbody tr").first().getByText("cancelled").waitFor();
 });
 
+test("a job says in each view what it waits for", async () => {
+  // This server's worker has no device.
+  const id = await submit({ "run.litmus": samples.passing }, { options: { device: "any" } });
+  await visit(`/jobs?search=${id}`, "Jobs");
+  await see("Waits for a worker with an OpenCL device");
+  assert.equal(await page.locator("tbody .badge").textContent(), "waiting");
+  for (const hash of [`/jobs/${id}`, `/jobs/${id}/files/0`, `/try?job=${id}`]) {
+    await visit(hash, hash.startsWith("/try") ? "Try it" : "run.litmus");
+    await see(/^1 file waits for a worker with an OpenCL device\. If none has come by .+, it ends as an error\.$/);
+    if (hash.endsWith(id) && hash.startsWith("/jobs")) await inspect("waiting");
+  }
+});
+
 test("an example's race is marked, explained and drawn, and the URL brings it back", async () => {
   await visit("/try", "Try it");
   await editor().press("Control+Enter");
