@@ -6,7 +6,6 @@ import { fill, find, h, messageOf, refresh, withCode } from "./dom.js";
 const PAUSE_MS = 1000;
 export const PATIENCE_MS = 4000;
 const GIVE_UP_MS = 60_000;
-const LONGEST_CLICK_MS = 3000;
 
 /** For a screen reader.
  * @param {string} text
@@ -35,12 +34,14 @@ function showStaleness(text) {
 /** A new row would move what is under the pointer, so nothing is drawn during a click. */
 let click = Promise.resolve();
 addEventListener("pointerdown", () => {
-  click = new Promise((resolve) => {
-    const end = () => void setTimeout(resolve);
-    for (const kind of ["pointerup", "pointercancel"])
-      addEventListener(kind, end, { once: true, signal: AbortSignal.timeout(LONGEST_CLICK_MS) });
-    setTimeout(resolve, LONGEST_CLICK_MS);
-  });
+  const ended = new AbortController();
+  const { signal } = ended;
+  click = new Promise((resolve) => signal.addEventListener("abort", () => setTimeout(resolve)));
+  // A menu or a scroll bar may keep the release to itself, so any later sign of it will do.
+  for (const kind of ["pointerup", "pointercancel", "pointermove", "change", "keydown", "contextmenu", "blur"])
+    addEventListener(kind, (event) => (kind === "pointermove" && Reflect.get(event, "buttons")) || ended.abort(), {
+      signal,
+    });
 });
 
 /**

@@ -76,7 +76,7 @@ function rowOf(job, redraw) {
       ),
     ),
     h("td", "labelled", job.models.join(", ") || h("span", "faint", "default")),
-    h("td", "brief faint", moment(job.created_at), job.owner && ` by ${job.owner}`),
+    h("td", "brief faint", moment(job.created_at), job.owner && ` by\u00a0${job.owner}`),
     h("td", "brief", cancelButton(job)),
   );
 }

@@ -83,7 +83,11 @@ export async function api(path, options = {}) {
 
 /** Gives the id of a job, which is cancelled when the test ends. */
 export async function submit(files, rest = {}) {
-  const data = { files: Object.entries(files).map(([name, content]) => ({ name, content })), ...rest };
+  const data = {
+    files: Object.entries(files).map(([name, content]) => ({ name, content })),
+    options: { timeout: 3600 },
+    ...rest,
+  };
   const { id } = await api("jobs", { method: "POST", data });
   started.push(id);
   return id;

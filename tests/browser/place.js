@@ -163,7 +163,7 @@ for (const size of [DESKTOP, PHONE]) {
       await expect(() => isInView(page.getByRole("alert").getByText(complaint)), true);
     }
 
-    await page.getByLabel("Options").fill("");
+    await page.getByLabel("Options").fill("--timeout 3600");
     await paste(samples.endless);
     await page.keyboard.press("Control+Enter");
     await see("Still running");
