@@ -143,3 +143,45 @@ def test_searches_agree_where_atomics_decide_the_lanes(phasecheck: Checker, tmp_
     for text, ours, theirs in zip(kernels, fast, general, strict=True):
         assert ours == theirs, text
     assert any(outcomes and len(outcomes) > 1 for outcomes in fast)
+
+
+def choosing_kernel(seed: int) -> str:
+    """Short branches over variables, an array, a vector and a call."""
+    random = Random(f"choices {seed}")
+    places = ["a", "b", "c", "t[0]", "t[1]", "v.x", "v.y"]
+
+    def value(depth: int) -> str:
+        if depth == 0 or random.random() < 0.3:
+            return random.choice([*places, "3", "t[a & 1]"])
+        form = random.choice(["({} ? {} : {})", "({} < {})", "({} - {})", "pick({}, {})"])
+        return form.format(*(value(depth - 1) for _ in range(3)))
+
+    def statement(depth: int) -> str:
+        if depth == 0 or random.random() < 0.3:
+            assignment = f"{random.choice(places)} = {value(2)};"
+            return random.choice([*[assignment] * 4, "{ int s = a; a = b; b = s; }", "v = v.yx;"])
+        arms = [" ".join(statement(depth - 1) for _ in range(random.randrange(3))) for _ in "ab"]
+        return f"if ({value(1)}) {{ {arms[0]} }} else {{ {arms[1]} }}"
+
+    body = " ".join(statement(2) for _ in range(4))
+    stores = " ".join(f"out[8 * id + {i}] = {place};" for i, place in enumerate(places))
+    return f"""kernel void k{seed}(global int *out) {{
+        int id = get_global_id(0), a = id & 1, b = id >> 1, c = 2 - id, t[2] = {{id % 3, 0}};
+        int2 v = (int2)(id & 2, 1);
+        for (int i = 0; i < 2; i++) {{ {body} }}
+        {stores} }}\n"""
+
+
+@pytest.mark.parametrize("words", [[], ["--no-batches"], ["--engine", "enumerate"]])
+def test_if_conversion_keeps_values(phasecheck: Checker, tmp_path: Path, words: list[str]) -> None:
+    text = "// @Launch: global=4 local=4 subgroup=4\n// @Input: out = zeros(32)\n"
+    text += "int pick(int x, int y) { if (x > y) return x - 1; return y; }\n"
+    text += "".join(map(choosing_kernel, range(COUNT // 3)))
+    shuffle = "kernel void last(global int *out) { sub_group_shuffle_xor(1, 1); }\n"
+    memories = []
+    for source in (text, text + shuffle):
+        (tmp_path / "k.cl").write_text(source)
+        results = phasecheck.document("check", "--buffers", *words, tmp_path / "k.cl")["results"]
+        assert {each["status"] for each in results} == {"pass"}
+        memories.append([each["buffers"] for each in results if each["name"] != "last"])
+    assert memories[0] == memories[1]

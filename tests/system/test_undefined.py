@@ -24,6 +24,7 @@ typedef struct { int x, y; } Pair;
 Pair pair_of(int n) { Pair p; p.x = 1; if (!n) p.y = 1; return p; }
 constant sampler_t linear = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
 constant sampler_t repeating = CLK_ADDRESS_REPEAT | CLK_FILTER_NEAREST;
+int larger(int a, int b) { if (a > b) return a; return b; }
 int from_next(int x) { return sub_group_shuffle_xor(x, 1); }
 """
 
@@ -270,6 +271,28 @@ CASES = {
         "if (!LANE) out[0] = v;",
         launch=FOUR,
         directives="// @Output: forall (out[0] == 6)",
+    ),
+    **{
+        f"shuffle_maximum_{form}_{use}": Case(
+            "int v = in[ID] * 5 % 4, at = ID; for (int d = 2; d; d /= 2) {"
+            "int u = sub_group_shuffle_down(v, d), from = sub_group_shuffle_down(at, d);"
+            f"{choice} }} {store}",
+            found,
+            FOUR,
+        )
+        for form, choice in {
+            "operator": "at = u > v ? from : at; v = u > v ? u : v;",
+            "statement": "if (u > v) { v = u; at = from; }",
+            "nested": "if (u > v) { v = u; at = from; } else if (u == v) at = min(at, from);",
+            "call": "at = larger(u, v) == v ? at : from; v = larger(u, v);",
+        }.items()
+        for use, store, found in [
+            ("of_first_lane", "if (!LANE) out[v == 3 && at == 3 ? 0 : 99] = v;", ""),
+            ("of_each_lane", "out[ID] = at;", BAD_ID),
+        ]
+    },
+    "shuffle_decides_a_store": Case(
+        "if (sub_group_shuffle_down(ID, 1) > 0) out[ID] = 1;", BAD_ID, FOUR
     ),
     "shuffle_from_absent": Case("if (LANE < 3) out[ID] = from_next(ID);", INACTIVE, FOUR),
     "shuffle_in_each_branch": Case(

@@ -172,6 +172,7 @@ typedef struct {
     spirv_id **ids;
     uint32_t bound;
     bool has_short_addresses; /* Physical32 */
+    bool has_shuffles;
     LIST(spirv_function) functions;
     bool is_shader, has_old_model;     /* GLSL450, and not Vulkan */
     const spirv_op *launch_group_size; /* a WorkgroupSize constant that has no value of its own */
@@ -409,7 +410,7 @@ const spirv_op *spirv_next(lowering *self, const spirv_op *op); /* past debug in
 uint32_t spirv_function_index(lowering *self, const spirv_op *function);
 void spirv_lower_function(lowering *self, const spirv_op *function);
 
-/* spirv_tidy.c and spirv_allocate.c */
+/* spirv_tidy.c, spirv_if_conversion.c and spirv_allocate.c */
 typedef struct {
     uint32_t *single[3]; /* the fields that name one register each */
     uint32_t single_count;
@@ -420,6 +421,8 @@ typedef struct {
 spirv_reads spirv_reads_of(spirv_draft *draft);
 bool spirv_is_jump(const spirv_draft *draft);
 void spirv_tidy(lowering *self);
+/* Whether it changed the code, which must be tidy. */
+bool spirv_convert_branches(lowering *self);
 void spirv_allocate(lowering *self, program_function *function);
 
 #endif

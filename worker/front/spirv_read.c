@@ -185,6 +185,13 @@ static void read_memory_model(lowering *self, const spirv_op *op)
     self->has_short_addresses = op->words[1] == SpvAddressingModelPhysical32;
 }
 
+static bool allows_shuffles(uint32_t capability)
+{
+    return capability == SpvCapabilityGroupNonUniformShuffle ||
+           capability == SpvCapabilityGroupNonUniformShuffleRelative ||
+           capability == SpvCapabilitySubgroupShuffleINTEL;
+}
+
 static void annotate(lowering *self, const spirv_op *op)
 {
     if (op->code == SpvOpName)
@@ -195,6 +202,8 @@ static void annotate(lowering *self, const spirv_op *op)
         decorate_as_group(self, op);
     else if (op->code == SpvOpMemoryModel)
         read_memory_model(self, op);
+    else if (op->code == SpvOpCapability)
+        self->has_shuffles |= allows_shuffles(spirv_word(self, op, 1));
     if (self->is_shader)
         spirv_annotate_shader(self, op);
 }

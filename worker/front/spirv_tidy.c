@@ -212,17 +212,14 @@ static void write_directly(tidying *work)
     }
 }
 
-void spirv_tidy(lowering *self)
+/* Once the moves are gone, it no longer shows which components the source reads. */
+static void tidy(lowering *self, spirv_draft *code, size_t length, bool has_all_moves)
 {
     spirv_body *body = &self->body;
-    tidying work = {.owner = self, .length = body->prologue.count + body->code.count};
-    work.code = SPIRV_NEW(self, spirv_draft, work.length);
-    work.facts = SPIRV_NEW(self, register_facts, body->is_pinned.count);
-    for (size_t i = 0; i < work.length; i++)
-        work.code[i] = i < body->prologue.count ? body->prologue.items[i]
-                                                : body->code.items[i - body->prologue.count];
+    tidying work = {self, code, length, SPIRV_NEW(self, register_facts, body->is_pinned.count)};
     join_stretches(&work);
-    drop_unread(&work, is_unnamed_component);
+    if (has_all_moves)
+        drop_unread(&work, is_unnamed_component);
     drop_overwritten(&work);
     drop_unread(&work, is_pure);
     write_directly(&work);
@@ -236,4 +233,18 @@ void spirv_tidy(lowering *self)
     }
     body->code.items = work.code;
     body->code.count = body->code.capacity = work.length;
+}
+
+void spirv_tidy(lowering *self)
+{
+    spirv_body *body = &self->body;
+    size_t length = body->prologue.count + body->code.count;
+    spirv_draft *code = SPIRV_NEW(self, spirv_draft, length);
+    for (size_t i = 0; i < length; i++)
+        code[i] = i < body->prologue.count ? body->prologue.items[i]
+                                           : body->code.items[i - body->prologue.count];
+    tidy(self, code, length, true);
+    /* Each round converts the innermost branches. The limit on an arm's length ends the rounds. */
+    while (self->has_shuffles && spirv_convert_branches(self))
+        tidy(self, body->code.items, body->code.count, false);
 }
