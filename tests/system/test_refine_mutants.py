@@ -5,7 +5,9 @@ the counts.
 """
 
 import csv
+import json
 import os
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +30,9 @@ NOT_ON_POCL = {
     "particle-setup-fixed.cl": "it copies stack garbage into padding",
     "image-matrix-vector-fixed.cl": "the launcher makes no images",
 }
+# These append to a list. A mutant that only gives the items each other's work has the same
+# outcomes, though PoCL then shows another of them.
+IN_ANY_ORDER = {"keep-odd-values-fixed.cl", "list-low-scores-fixed.cl"}
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,13 @@ def faults_of(phasecheck, paths):
     return {i for i, results in results_by_case(document).items() if any(map(is_faulty, results))}
 
 
+def sorted_words(output):
+    return [
+        {name: sorted(re.findall("." * 8, text)) for name, text in buffers.items()}
+        for buffers in json.loads(output)
+    ]
+
+
 class PoclJudge:
     def __init__(self, phasecheck, folder):
         self.phasecheck, self.folder, self.known = phasecheck, folder, {}
@@ -96,7 +108,10 @@ class PoclJudge:
             self.known[case.original] = launches, run_on_pocl(source, launches)
         launches, output = self.known[case.original]
         assert output, f"PoCL cannot run {case.original.name}"
-        return run_on_pocl(case.mutant.source, launches) != output
+        changed = run_on_pocl(case.mutant.source, launches)
+        if changed and case.original.name in IN_ANY_ORDER:
+            return sorted_words(changed) != sorted_words(output)
+        return changed != output
 
 
 @pytest.fixture(scope="module")
