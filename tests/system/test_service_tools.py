@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -174,3 +175,43 @@ def test_a_tool_that_is_replaced_in_mid_task_leaves_no_error(lab, service, tmp_p
     install(tmp_path / "tool", calling("glslangValidator"))
     assert service.wait(job_id)["summary"]["pass"] == 3
     assert "leases ran out" not in service.log()
+
+
+@pytest.fixture
+def own_clang(tmp_path):
+    """A copy of clang and its header. It loads the libraries in its `lib` before the system's."""
+    program = Path(shutil.which("clang-15")).resolve()
+    [header, *_] = program.parent.parent.glob("lib/clang/15*/include/opencl-c-base.h")
+    for each in program, header:
+        copy = tmp_path / "llvm" / each.relative_to(program.parent.parent)
+        copy.parent.mkdir(parents=True)
+        shutil.copy(each, copy)
+    return tmp_path / "llvm/bin" / program.name, copy
+
+
+def test_an_error_from_a_damaged_built_in_header_is_not_reused(lab, service, own_clang):
+    program, header = own_clang
+    files = {"k.cl": KERNEL.replace("= 1", "= CHAR_BIT")}
+    whole = header.read_text()
+    header.write_text(whole + "#undef CHAR_BIT\n")
+    join(lab, service, {"PHASECHECK_CLANG": str(program)})
+    assert service.results(service.run(files))[0]["error"]["line"] == 3
+    [before] = workers(service)
+    header.write_text(whole)
+    eventually(lambda: workers(service)[0]["compilers"] != before["compilers"])
+    assert service.run(files)["status"] == "pass"
+
+
+def test_kernels_wait_while_a_library_of_the_compiler_is_broken(lab, service, own_clang):
+    program, _ = own_clang
+    loaded = subprocess.run(["ldd", program], capture_output=True, text=True, check=True).stdout
+    [original] = [Path(word) for word in loaded.split() if "/libstdc++.so" in word]
+    library = program.parent.parent / "lib" / original.name
+    join(lab, service, {"PHASECHECK_CLANG": str(program)})
+    # The first takes the place of the system's library, and the second is written over in place.
+    for number in range(2):
+        library.write_text("half")
+        job_id = service.submit({f"{number}-{n}.cl": KERNEL for n in range(2)})
+        eventually(lambda job_id=job_id: needs(service, job_id) == {"clang": 2})
+        shutil.copy(original, library)
+        assert service.wait(job_id)["summary"]["pass"] == 2

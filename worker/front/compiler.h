@@ -37,8 +37,8 @@ bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_r
 /* Only asks the request's finder for the files that compiling OpenCL C would offer to clang. */
 bool compiler_seek_includes(const compile_request *request, arena *mem, error_info *err);
 
-/* What `tools` would get, in `mem`; NULL if a compiler is missing. It runs none. */
-const char *compiler_versions(arena *mem);
+/* The path of clang's own header for OpenCL C, in `mem`; NULL if it or a compiler is missing. */
+const char *compiler_builtin_header(arena *mem);
 
 /* The programs and folders that compiling reads, in `mem`. Those of a missing compiler are NULL. */
 enum { COMPILER_PATH_OF_OPT = 4, COMPILER_PATH_OF_GLSLANG = 6, COMPILER_PATHS = 8 };

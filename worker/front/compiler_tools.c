@@ -108,9 +108,9 @@ static compilation survey_tools(arena *mem)
     return job;
 }
 
-const char *compiler_versions(arena *mem)
+const char *compiler_builtin_header(arena *mem)
 {
-    return survey_tools(mem).versions;
+    return survey_tools(mem).builtin_header;
 }
 
 void compiler_paths(arena *mem, const char *paths[COMPILER_PATHS])

@@ -74,7 +74,8 @@ static bool arrange_descriptors(int output, int messages)
 
 static _Noreturn void become_program(const sandbox_job *job, pid_t parent, int output, int messages)
 {
-    static const char *const environment[] = {"LLVM_DISABLE_SYMBOLIZATION=1", NULL};
+    const char *const environment[] = {
+        job->lists_libraries ? "LD_TRACE_LOADED_OBJECTS=1" : "LLVM_DISABLE_SYMBOLIZATION=1", NULL};
     sigset_t none;
     sigemptyset(&none);
     if (arrange_descriptors(output, messages) && setsid() >= 0 && chdir("/") == 0 &&

@@ -21,6 +21,7 @@ typedef struct {
     double deadline;
     uint64_t memory_mib;
     size_t message_bytes; /* to keep of standard error, or 0 for enough to show a mistake */
+    bool lists_libraries; /* has the loader print those that the program needs, as for ldd */
 } sandbox_job;
 
 typedef struct {

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { VERSION_SECONDS = 10, RETRY_SECONDS = 5, DIGEST_BYTES = 16 };
+enum { VERSION_SECONDS = 10, RETRY_SECONDS = 5, DIGEST_BYTES = 16, LIBRARY_HEAD_BYTES = 4096 };
 
 /* As compiler_paths orders them, each with its folder of libraries after it. */
 enum { CLANG, TRANSLATOR, OPT, GLSLANG, TOOL_COUNT };
@@ -19,30 +19,113 @@ _Static_assert(2 * OPT == COMPILER_PATH_OF_OPT && 2 * GLSLANG == COMPILER_PATH_O
                    2 * TOOL_COUNT == COMPILER_PATHS,
                "the order is the same");
 
+typedef struct {
+    const char *paths[COMPILER_PATHS];
+    const char *header; /* or NULL */
+} tool_files;
+
 /* A file's `ctime` also shows that it was changed and then changed back. */
-static void take_stamp(uint8_t *stamp, const char *const *paths, bool has_header)
+static void stamp_file(file_stamp *stamp, const char *path)
 {
-    int64_t facts[TOOL_COUNT + 1][5] = {[TOOL_COUNT] = {has_header}};
-    for (size_t i = 0; i < TOOL_COUNT; i++) {
-        struct stat file;
-        if (paths[2 * i] && stat(paths[2 * i], &file) == 0)
-            memcpy(facts[i],
-                   (int64_t[]){(int64_t)file.st_dev, (int64_t)file.st_ino, file.st_size,
-                               file.st_ctim.tv_sec, file.st_ctim.tv_nsec},
-                   sizeof facts[i]);
-    }
-    crypto_generichash(stamp, TOOLCHAIN_STAMP_BYTES, (const uint8_t *)facts, sizeof facts, NULL, 0);
+    struct stat file = {0};
+    if (path && stat(path, &file) != 0)
+        file = (struct stat){0};
+    int64_t facts[] = {(int64_t)file.st_dev, (int64_t)file.st_ino, file.st_size,
+                       file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
+    file_stamp before = *stamp;
+    crypto_generichash(stamp->bytes, sizeof stamp->bytes, (const uint8_t *)facts, sizeof facts,
+                       before.bytes, sizeof before.bytes);
 }
 
-static void mix_file(crypto_generichash_state *state, const char *path)
+static const char *next_library(const char *path)
 {
-    uint8_t piece[1 << 16];
+    return path + strlen(path) + 1;
+}
+
+static file_stamp stamp_files(const tool_files *files, const char *libraries)
+{
+    file_stamp stamp = {0};
+    stamp_file(&stamp, files->header);
+    for (size_t i = 0; i < TOOL_COUNT; i++)
+        stamp_file(&stamp, files->paths[2 * i]);
+    for (const char *each = libraries; *each; each = next_library(each))
+        stamp_file(&stamp, each);
+    return stamp;
+}
+
+static file_stamp stamp_folders(const tool_files *files)
+{
+    file_stamp stamp = {0};
+    stamp_file(&stamp, "/etc/ld.so.cache");
+    for (size_t i = 0; i < TOOL_COUNT; i++)
+        stamp_file(&stamp, files->paths[2 * i + 1]);
+    return stamp;
+}
+
+static bool is_same_stamp(file_stamp left, file_stamp right)
+{
+    return memcmp(left.bytes, right.bytes, sizeof left.bytes) == 0;
+}
+
+static void mix_file(crypto_generichash_state *state, const char *path, size_t most)
+{
+    uint8_t piece[LIBRARY_HEAD_BYTES];
     FILE *file = fopen(path, "re");
     if (!file)
         return;
-    while (!feof(file) && !ferror(file))
+    for (size_t taken = 0; taken < most && !feof(file) && !ferror(file); taken += sizeof piece)
         crypto_generichash_update(state, piece, fread(piece, 1, sizeof piece, file));
     fclose(file);
+}
+
+/* The output of a tool that is asked for its version, or NULL if it cannot be started. */
+static char *ask(const char *const *paths, bool lists_libraries, arena *mem, error_info *err)
+{
+    sandbox_job job = {.arguments = (const char *[]){paths[0], "--version", NULL},
+                       .libraries = paths[1],
+                       .deadline = deadline_now() + VERSION_SECONDS,
+                       .memory_mib = options_default().memory_mib,
+                       .lists_libraries = lists_libraries};
+    sandbox_result run;
+    bool has_run = sandbox_run(&run, &job, mem, err);
+    if (!has_run && err->code == ERROR_SYSTEM)
+        return NULL;
+    char *answer = arena_format(mem, "%s", has_run ? run.output.text : "");
+    if (!answer)
+        error_no_memory(err);
+    return answer;
+}
+
+static void add_library(toolchain *tools, const char *path)
+{
+    const char *end = tools->libraries;
+    for (; *end; end = next_library(end))
+        if (strcmp(end, path) == 0)
+            return;
+    size_t used = (size_t)(end - tools->libraries);
+    if (used + strlen(path) + 1 < sizeof tools->libraries)
+        memcpy(tools->libraries + used, path, strlen(path));
+}
+
+typedef LIST(const char *) path_list;
+
+/* Nearly all of a compiler is in its libraries. The loader prints "NAME => PATH (ADDRESS)". */
+static path_list list_libraries(toolchain *tools, const char *const *paths, arena *mem)
+{
+    error_info err;
+    path_list found = {0};
+    char *text = paths[0] ? ask(paths, true, mem, &err) : NULL;
+    for (char *line; (line = strsep(&text, "\n"));) {
+        char *arrow = strstr(line, " => /");
+        char *address = strrchr(line, '(');
+        if (!arrow || !address || address < arrow)
+            continue;
+        address[-1] = '\0';
+        const char *path = arrow + strlen(" => ");
+        if (LIST_ADD(mem, found, path))
+            add_library(tools, path);
+    }
+    return found;
 }
 
 /* Gives the first line that names a version. Lines with no number and LLVM's two about the machine
@@ -61,29 +144,30 @@ static const char *mix_version(crypto_generichash_state *state, char *text)
     return first ? first : "no version";
 }
 
-/* A patched build keeps its version, and a program's library may change without it, so both the
- * file and its answer count. NULL if it is missing or cannot be started. */
-static const char *identify(toolchain *tools, const char *const *paths, bool is_retry, arena *mem)
+/* A patched build keeps its version, and what a wrapper calls may change without it, so both the
+ * files and the answer count. NULL if it is missing or cannot be started. */
+static const char *identify(toolchain *tools, const tool_files *files, size_t tool,
+                            path_list libraries, bool is_retry, arena *mem)
 {
+    const char *const *paths = &files->paths[2 * tool];
     if (!paths[0])
         return NULL;
-    sandbox_job job = {.arguments = (const char *[]){paths[0], "--version", NULL},
-                       .libraries = paths[1],
-                       .deadline = deadline_now() + VERSION_SECONDS,
-                       .memory_mib = options_default().memory_mib};
-    sandbox_result run;
     error_info err;
-    bool has_run = sandbox_run(&run, &job, mem, &err);
-    char *answer = arena_format(mem, "%s", has_run ? run.output.text : "");
-    if (!answer || (!has_run && err.code == ERROR_SYSTEM)) {
-        if (answer && !is_retry)
+    char *answer = ask(paths, false, mem, &err);
+    if (!answer) {
+        if (!is_retry)
             log_line("%s; this worker takes no task that needs it", err.message);
         tools->retry_at = deadline_now() + RETRY_SECONDS;
         return NULL;
     }
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, DIGEST_BYTES);
-    mix_file(&state, paths[0]);
+    mix_file(&state, paths[0], SIZE_MAX);
+    if (tool == CLANG && files->header)
+        mix_file(&state, files->header, SIZE_MAX);
+    /* Libraries are too large to hash at each start, but their first page has the build ID. */
+    for (size_t i = 0; i < libraries.count; i++)
+        mix_file(&state, libraries.items[i], LIBRARY_HEAD_BYTES);
     const char *version = mix_version(&state, answer);
     uint8_t digest[DIGEST_BYTES];
     char hex[2 * DIGEST_BYTES + 1];
@@ -111,24 +195,36 @@ static const char *join(const char *first, const char *second, arena *mem)
     return first && second ? arena_format(mem, "%s, %s", first, second) : NULL;
 }
 
-bool toolchain_refresh(toolchain *tools, arena *scratch)
+/* Each stamp is taken before what it covers is read, so a change meanwhile shows the next time. */
+static void survey(toolchain *found, const tool_files *files, bool is_retry, arena *mem)
 {
-    const char *paths[COMPILER_PATHS];
-    compiler_paths(scratch, paths);
-    bool has_header = compiler_versions(scratch);
-    toolchain found = {0};
-    take_stamp(found.stamp, paths, has_header);
-    bool is_same = memcmp(found.stamp, tools->stamp, sizeof found.stamp) == 0;
-    if (is_same && (tools->retry_at == 0 || deadline_now() < tools->retry_at))
-        return false;
+    found->folders = stamp_folders(files);
+    path_list libraries[TOOL_COUNT];
+    for (size_t i = 0; i < TOOL_COUNT; i++)
+        libraries[i] = list_libraries(found, &files->paths[2 * i], mem);
+    found->files = stamp_files(files, found->libraries);
     const char *names[TOOL_COUNT];
     for (size_t i = 0; i < TOOL_COUNT; i++)
-        names[i] = identify(&found, &paths[2 * i], is_same, scratch);
-    const char *clang = has_header ? join(names[CLANG], names[TRANSLATOR], scratch) : NULL;
-    add_ability(&found, "clang", clang);
-    add_ability(&found, "opt", join(clang, names[OPT], scratch));
-    add_ability(&found, "glslang", names[GLSLANG]);
-    is_same = is_same && strcmp(found.versions, tools->versions) == 0;
+        names[i] = identify(found, files, i, libraries[i], is_retry, mem);
+    const char *clang = files->header ? join(names[CLANG], names[TRANSLATOR], mem) : NULL;
+    add_ability(found, "clang", clang);
+    add_ability(found, "opt", join(clang, names[OPT], mem));
+    add_ability(found, "glslang", names[GLSLANG]);
+}
+
+bool toolchain_refresh(toolchain *tools, arena *scratch)
+{
+    tool_files files = {.header = compiler_builtin_header(scratch)};
+    compiler_paths(scratch, files.paths);
+    bool is_quiet = is_same_stamp(stamp_files(&files, tools->libraries), tools->files) &&
+                    is_same_stamp(stamp_folders(&files), tools->folders);
+    if (is_quiet && (tools->retry_at == 0 || deadline_now() < tools->retry_at))
+        return false;
+    toolchain found = {0};
+    survey(&found, &files, is_quiet, scratch);
+    /* A folder changes with most packages that are installed, and that alone disturbs no task. */
+    bool is_same =
+        is_same_stamp(found.files, tools->files) && strcmp(found.versions, tools->versions) == 0;
     *tools = found;
     return !is_same;
 }

@@ -6,18 +6,25 @@
 
 #include <stdint.h>
 
-enum { TOOLCHAIN_TEXT_BYTES = 2048, TOOLCHAIN_STAMP_BYTES = 16 };
+enum { TOOLCHAIN_TEXT_BYTES = 2048, TOOLCHAIN_LIBRARIES_BYTES = 16 << 10 };
+
+/* A hash of some files' places, sizes and times. */
+typedef struct {
+    uint8_t bytes[16];
+} file_stamp;
 
 /* Zeroed, it has nothing. */
 typedef struct {
-    char abilities[64];                   /* each after a newline, as common/task.h names them */
-    char versions[TOOLCHAIN_TEXT_BYTES];  /* a wire_sync's `compilers`, or empty */
-    uint8_t stamp[TOOLCHAIN_STAMP_BYTES]; /* of the programs' places, sizes and times */
-    double retry_at;                      /* if one could not be started; or else 0 */
+    char abilities[64];                  /* each after a newline, as common/task.h names them */
+    char versions[TOOLCHAIN_TEXT_BYTES]; /* a wire_sync's `compilers`, or empty */
+    char libraries[TOOLCHAIN_LIBRARIES_BYTES]; /* that they load, each ending in a NUL */
+    file_stamp files;   /* of the programs, their libraries and clang's header */
+    file_stamp folders; /* in which a new library could take the place of one of those */
+    double retry_at;    /* if one could not be started; or else 0 */
 } toolchain;
 
-/* Looks at the programs' files, and runs them only if there is news. Gives whether a task could now
- * end otherwise than at the last call. */
+/* Looks at the compilers' files, and runs them only if there is news. Gives whether a task could
+ * now end otherwise than at the last call. */
 bool toolchain_refresh(toolchain *tools, arena *scratch);
 
 #endif
