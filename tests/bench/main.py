@@ -76,6 +76,7 @@ def workloads(report: Report) -> Workloads:
         "failover": service.failover,
         "memory-outcomes": memory.outcomes,
         "memory-suites": memory.suites,
+        "memory-sources": memory.sources,
         "memory-workers": memory.workers,
         "memory-bodies": memory.bodies,
         "memory-files": memory.many_files,
