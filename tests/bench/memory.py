@@ -73,7 +73,11 @@ def archive_in_base64() -> bytes:
 
 # Each has the statuses that are right for it, and how many are sent at once.
 JSON_BODIES: dict[str, tuple[Callable[[], bytes], set[int], tuple[int, ...]]] = {
-    "13 files of 15 MB": (lambda: json_body(large_files(13), options={"no-cache": True}), {202}, (6, 60)),
+    "13 files of 15 MB": (
+        lambda: json_body(large_files(13), options={"no-cache": True}),
+        {202},
+        (6, 60),
+    ),
     "2,000 files of 100 KB": (lambda: json_body(large_files(2000)), {202}, (6,)),
     "one string": (lambda: json_body(large_files(1)), {202}, (6,)),
     "an archive in base64": (archive_in_base64, {202}, (6,)),
@@ -244,4 +248,6 @@ class MemoryExperiments(ServiceExperiments):
         self.posts(f"{what} in JSON", tiny, "application/json", {202}, (1,))
         archive = form({"a.zip": zip_of(FILES)}, {})
         # libarchive holds a zip's whole directory, which alone takes most of the target.
-        replace(self, has_target=False).posts(f"{what} in a zip", archive, FORM_TYPE["Content-Type"], {202}, (1,))
+        replace(self, has_target=False).posts(
+            f"{what} in a zip", archive, FORM_TYPE["Content-Type"], {202}, (1,)
+        )
