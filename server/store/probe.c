@@ -4,6 +4,7 @@
 #include "server/store/db.h"
 
 #include <math.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -16,7 +17,7 @@ struct db_probe {
     pthread_cond_t wanted, answered;
     bool is_wanted, is_stopping;
     uint64_t begun, ended; /* rounds */
-    double begun_at;       /* of the last */
+    double silent_since;   /* the start of the first round that has had no answer; or 0 */
     bool is_up;            /* by the last round that ended; or else `failure` says why not */
     error_info failure;
 };
@@ -35,12 +36,28 @@ static bool wait_until(db_probe *self, pthread_cond_t *event, const struct times
     return pthread_cond_clockwait(event, &self->lock, CLOCK_MONOTONIC, time) == 0;
 }
 
-/* A connection that has been lost says nothing of a new one. The query names a table, so that a
- * lock which holds up every job holds it up too. */
+/* The query names a table, so that a lock which holds up every job holds it up too. */
+static const char sql[] = "SELECT FROM jobs LIMIT 0";
+
+static bool answers_in_time(PGconn *db)
+{
+    bool ok = PQsendQuery(db, sql);
+    struct pollfd socket = {.fd = PQsocket(db), .events = POLLIN};
+    for (PGresult *rows = NULL; ok; PQclear(rows)) {
+        while (ok && PQisBusy(db))
+            ok = poll(&socket, 1, READY_SECONDS * 1000) > 0 && PQconsumeInput(db);
+        if (!ok || !(rows = PQgetResult(db)))
+            break;
+        ok = PQresultStatus(rows) == PGRES_TUPLES_OK;
+    }
+    return ok;
+}
+
+/* A connection that is lost or stalled says nothing of a new one, as behind a proxy after a
+ * failover. The new one is waited for, so that a long lock does not collect sessions. */
 static bool ask(const char *conninfo, PGconn **db, error_info *err)
 {
-    static const char sql[] = "SELECT FROM jobs LIMIT 0";
-    if (*db && db_script(*db, sql, err))
+    if (*db && answers_in_time(*db))
         return true;
     PQfinish(*db);
     *db = db_connect(conninfo, err);
@@ -55,11 +72,16 @@ static void *run(void *context)
     while (!self->is_stopping) {
         self->is_wanted = false;
         self->begun++;
-        self->begun_at = process_clock();
+        double begun_at = process_clock();
+        if (self->silent_since == 0)
+            self->silent_since = begun_at;
         pthread_mutex_unlock(&self->lock);
         error_info err = {0};
         bool is_up = ask(self->conninfo, &db, &err);
         pthread_mutex_lock(&self->lock);
+        /* A connection that timed out is no answer. */
+        if (is_up || process_clock() - begun_at < READY_SECONDS)
+            self->silent_since = 0;
         self->is_up = is_up;
         self->failure = err;
         self->ended++;
@@ -102,7 +124,7 @@ void probe_stop(db_probe *probe)
 
 static double silent_seconds(const db_probe *self)
 {
-    return self->begun > self->ended ? process_clock() - self->begun_at : 0;
+    return self->silent_since > 0 ? process_clock() - self->silent_since : 0;
 }
 
 static bool blame_silence(double seconds, error_info *err)

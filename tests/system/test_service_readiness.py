@@ -51,3 +51,18 @@ def test_readiness_is_refused_while_the_jobs_are_locked(server):
         holder.cursor().execute("LOCK TABLE jobs")
         assert "has not answered" in server.request("GET", "/readyz").problem(503)
     eventually(lambda: is_ready(server))
+
+
+def test_one_stalled_session_does_not_take_the_server_out_of_service(server):
+    def sessions():
+        query = "SELECT pid FROM pg_stat_activity WHERE query = 'SELECT FROM jobs LIMIT 0'"
+        return [pid for (pid,) in server.sql(query)]
+
+    [pid] = eventually(sessions)
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        eventually(lambda: set(sessions()) - {pid})
+        eventually(lambda: is_ready(server))
+        assert server.run({"a.litmus": PASSING})["status"] == "pass"
+    finally:
+        os.kill(pid, signal.SIGCONT)
