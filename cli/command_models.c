@@ -77,7 +77,7 @@ static bool write_json(const json_t *value, error_info *err)
 static bool describe_all(json_t *models, error_info *err)
 {
     for (size_t i = 0; i < models_count(); i++) {
-        json_t *model = models_describe(models_name(i), NULL, err);
+        json_t *model = models_describe(models_name(i), NULL, NULL, err);
         if (!model)
             return false;
         if (json_array_append_new(models, model) != 0)
@@ -120,7 +120,7 @@ static bool write_model(json_t *model, const source_text *builtin, report_format
 static bool show_model(const char *name, report_format format, model_files *files, error_info *err)
 {
     source_finder finder = model_files_finder(files);
-    json_t *model = models_describe(name, &finder, err);
+    json_t *model = models_describe(name, &finder, NULL, err);
     bool was_read = files->failure.code == ERROR_NONE;
     if (!was_read)
         *err = files->failure;

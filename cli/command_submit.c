@@ -172,10 +172,13 @@ static bool read_job(remote *self, const json_t *job, bool quotes, error_info *e
     self->results = 0;
     json_decref(self->support);
     self->support = quotes ? get_page(self, "/support", err) : NULL;
+    source_headers headers;
+    job_reader reader = {job,       quotes ? &headers : NULL, self, fetch_page,
+                         take_file, {self, fetch_whole}};
     if ((quotes && !self->support) ||
-        !job_reader_run(
-            &(job_reader){job, self->support, self, fetch_page, take_file, {self, fetch_whole}},
-            err))
+        !(job_reader_support(&headers, self->support, "header", self->run.mem) ||
+          error_no_memory(err)) ||
+        !job_reader_run(&reader, err))
         return false;
     uint64_t expected = 0;
     for (result_status status = 0; status < STATUS_COUNT; status++)

@@ -67,8 +67,7 @@ static bool stand_in(file_report *report, const json_t *job, const char *file, a
     return file && results && diffs;
 }
 
-static bool take_file(job_reader *reader, const json_t *entry, source_headers headers, arena *mem,
-                      error_info *err)
+static bool take_file(job_reader *reader, const json_t *entry, arena *mem, error_info *err)
 {
     file_report report;
     source_header file = {0};
@@ -76,9 +75,10 @@ static bool take_file(job_reader *reader, const json_t *entry, source_headers he
     bool ok = json_is_true(json_object_get(entry, "done"))
                   ? result_file_from_json(&report, entry, &reader->wholes, mem)
                   : stand_in(&report, reader->job, name, mem);
-    if (ok && reader->support)
+    if (ok && reader->headers)
         ok = read_source(&file, entry, mem) &&
-             (!source_is_kernel(name) || offer_headers(&report, headers, file.archive, mem));
+             (!source_is_kernel(name) ||
+              offer_headers(&report, *reader->headers, file.archive, mem));
     if (ok && report.result_count == 0) {
         report.skipped = (skipped_file){
             name, skip_reason_named(json_string_value(json_object_get(entry, "skipped")))};
@@ -87,7 +87,7 @@ static bool take_file(job_reader *reader, const json_t *entry, source_headers he
     if (!ok)
         return error_set(err, ERROR_SYSTEM, NO_POS, "cannot read the results of %.200s",
                          name ? name : "a file");
-    ok = reader->take(reader->context, &report, reader->support ? &file.source : NULL, err);
+    ok = reader->take(reader->context, &report, reader->headers ? &file.source : NULL, err);
     if (reader->wholes.failure.code != ERROR_NONE)
         *err = reader->wholes.failure;
     return ok && reader->wholes.failure.code == ERROR_NONE;
@@ -95,11 +95,8 @@ static bool take_file(job_reader *reader, const json_t *entry, source_headers he
 
 bool job_reader_run(job_reader *reader, error_info *err)
 {
-    arena *kept = arena_create(NULL);
     arena *scratch = arena_create(NULL);
-    source_headers headers;
-    bool ok = (kept && scratch && job_reader_support(&headers, reader->support, "header", kept)) ||
-              error_no_memory(err);
+    bool ok = scratch || error_no_memory(err);
     json_t *page = NULL;
     for (const char *after = NULL; ok && (!page || after);
          after = json_string_value(json_object_get(page, "next"))) {
@@ -113,12 +110,11 @@ bool job_reader_run(job_reader *reader, error_info *err)
         ok = page && (json_is_array(files) ||
                       error_set(err, ERROR_SYSTEM, NO_POS, "a page of results is malformed"));
         for (size_t i = 0; ok && i < json_array_size(files); i++) {
-            ok = take_file(reader, json_array_get(files, i), headers, scratch, err);
+            ok = take_file(reader, json_array_get(files, i), scratch, err);
             arena_reset(scratch);
         }
     }
     json_decref(page);
     arena_destroy(scratch);
-    arena_destroy(kept);
     return ok;
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     const json_t *job;
-    const json_t *support; /* the answer of /support if the pages have sources, or NULL */
+    const source_headers *headers; /* the job's if the pages have sources, or NULL */
     void *context;
     /* Gives the page after a cursor, which is NULL for the first; or NULL on failure. */
     json_t *(*fetch)(void *context, const char *after, error_info *err);

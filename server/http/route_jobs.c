@@ -31,35 +31,39 @@ static bool read_job_filter(const request *call, job_filter *filter, json_t *lab
            (!label || order_add_label(labels, label, err));
 }
 
-static json_t *list_jobs(request *call, const job_filter *filter, error_info *err)
+static bool list_jobs(request *call, job_filter *filter)
 {
+    error_info err;
     size_t bytes = 0;
-    bool ok = jobs_weigh(call->db, filter, &bytes, err) &&
-              request_claim(call, bytes * COST_TO_SEND, err) && request_db(call, err);
-    return ok ? jobs_list(call->db, filter, err) : NULL;
+    byte_buffer page = {0};
+    bool ok = jobs_plan(call->db, filter, &bytes, &err) &&
+              request_claim(call, bytes * COST_TO_SEND, &err) && request_db(call, &err) &&
+              jobs_list(call->db, filter, &page, &err);
+    return reply_part(call, ok, &page, &err);
 }
 
-static json_t *count_jobs(request *call, const job_filter *filter, error_info *err)
+static bool count_jobs(request *call, job_filter *filter)
 {
-    return jobs_count(call->db, filter, err);
+    error_info err;
+    json_t *counts = jobs_count(call->db, filter, &err);
+    return counts ? reply_json(call, MHD_HTTP_OK, counts) : reply_error(call, &err);
 }
 
-static bool serve_matching(request *call,
-                           json_t *(*query)(request *, const job_filter *, error_info *))
+static bool serve_matching(request *call, bool (*answer)(request *, job_filter *))
 {
     error_info err;
     job_filter filter;
-    json_t *page = NULL;
     json_t *labels = json_object();
-    if (read_job_filter(call, &filter, labels, &err) && request_db(call, &err)) {
-        char *dump = json_dumps(labels, JSON_COMPACT);
-        filter.labels = dump;
-        if (dump || error_no_memory(&err))
-            page = query(call, &filter, &err);
-        free(dump);
-    }
+    bool ok = read_job_filter(call, &filter, labels, &err) && request_db(call, &err);
+    char *dump = ok ? json_dumps(labels, JSON_COMPACT) : NULL;
+    filter.labels = dump;
+    if (ok && (dump || error_no_memory(&err)))
+        answer(call, &filter);
+    else
+        reply_error(call, &err);
+    free(dump);
     json_decref(labels);
-    return page ? reply_json(call, MHD_HTTP_OK, page) : reply_error(call, &err);
+    return false;
 }
 
 bool route_list_jobs(request *call)

@@ -22,7 +22,7 @@ static bool reply_built_in(request *call, const char *name)
 static bool list_built_in(json_t *models, error_info *err)
 {
     for (size_t i = 0; i < models_count(); i++)
-        if (json_array_append_new(models, models_describe(models_name(i), NULL, err)) != 0)
+        if (json_array_append_new(models, models_describe(models_name(i), NULL, NULL, err)) != 0)
             return error_no_memory(err);
     return true;
 }
@@ -53,7 +53,7 @@ bool route_get_model(request *call)
     json_t *model = NULL;
     const source_text *built_in = models_source(call->name);
     if (built_in) {
-        model = models_describe(call->name, NULL, &err);
+        model = models_describe(call->name, NULL, NULL, &err);
         if (json_object_set_new(model, "content", json_stringn(built_in->text, built_in->size))) {
             json_decref(model);
             return reply_no_memory(call);
@@ -130,7 +130,15 @@ bool route_store_model(request *call)
         !vet_model(call, &model))
         return false;
     error_info err;
-    json_t *description = models_describe(model.name, &(source_finder){find_only, &model}, &err);
+    /* A syntax tree takes fifty times its text. The other half is for copies of that text. */
+    memory_budget budget = {call->upload->memory / 2};
+    json_t *description =
+        models_describe(model.name, &(source_finder){find_only, &model}, &budget, &err);
+    if (!description && err.code == ERROR_MEMORY)
+        return reply_problem(call, PROBLEM_TOO_LARGE,
+                             "compiling the model takes more than %zu MiB; the setting "
+                             "max-file-mib raises this limit",
+                             budget.limit >> 20);
     if (!description)
         return reply_problem(call, PROBLEM_BAD_MODEL, "%s:%u:%u: %s",
                              err.at.file ? err.at.file : model.name, err.at.line, err.at.column,

@@ -4,6 +4,7 @@
 #include "server/store/files.h"
 #include "server/store/jobs.h"
 #include "server/store/pages.h"
+#include "server/store/support.h"
 #include "server/store/wholes.h"
 
 #include <string.h>
@@ -160,12 +161,18 @@ bool route_support(request *call)
     if (!has_job(call))
         return false;
     error_info err;
-    byte_buffer body = {0};
-    size_t bytes = 0;
-    bool ok = request_db(call, &err) && files_weigh_support(call->db, call->name, &bytes, &err) &&
-              claim_to_send(call, bytes, &err) &&
-              files_read_support(call->db, call->name, &body, &err);
-    return reply_part(call, ok, &body, &err);
+    support_weight weight;
+    FILE *file = NULL;
+    bool ok = request_db(call, &err) && support_weigh(call->db, call->name, &weight, &err) &&
+              claim_to_send(call, weight.batch, &err) && (file = spool_open_file(&err)) &&
+              support_write(call->db, call->name, file, &err);
+    if (!ok)
+        reply_error(call, &err);
+    else if (has_job(call)) /* or else some files may be missing */
+        reply_file(call, NULL, file);
+    if (file)
+        fclose(file);
+    return false;
 }
 
 bool route_whole(request *call)

@@ -6,6 +6,7 @@
 #include "server/http/routes.h"
 #include "server/store/files.h"
 #include "server/store/jobs.h"
+#include "server/store/support.h"
 #include "server/store/wholes.h"
 #include "worker/models/models.h"
 
@@ -25,6 +26,8 @@ typedef struct {
     baseline *base;
     change_log *changes; /* if not NULL, they are held against `base`, and not added to it */
     bool *has_marks;
+    const support_set *support; /* if the report quotes sources, or else NULL */
+    size_t support_bytes;
 } walk;
 
 static json_t *parse(byte_buffer *text, bool ok, error_info *err)
@@ -73,6 +76,8 @@ static bool take_file(void *context, const file_report *report, const source_tex
                       error_info *err)
 {
     walk *self = context;
+    if (self->support && self->support->texts)
+        spool_note_read(self->support->texts, self->support_bytes);
     if (self->out)
         return reporter_add(self->out, report, source, err);
     if (self->changes && changes_start_file(self->changes, report))
@@ -83,16 +88,20 @@ static bool take_file(void *context, const file_report *report, const source_tex
     return true;
 }
 
-static bool walk_job(walk self, const json_t *job, const json_t *support, error_info *err)
+static bool walk_job(walk self, const json_t *job, error_info *err)
 {
+    source_headers headers = {0};
+    if (self.support)
+        headers = (source_headers){self.support->headers.items, self.support->headers.count};
     self.page.job = json_string_value(json_object_get(job, "id"));
     self.page.limit = FILES_PER_PAGE;
-    self.page.detail = support ? DETAIL_SOURCES : DETAIL_RESULTS;
+    self.page.detail = self.support ? DETAIL_SOURCES : DETAIL_RESULTS;
     json_t *still = NULL;
     self.page.is_abridged = true;
     job_reader reader = {
-        job,        support,   &self,
-        fetch_page, take_file, {self.call->context->connections, open_whole, .writes_marks = true}};
+        job,       self.support ? &headers : NULL,
+        &self,     fetch_page,
+        take_file, {self.call->context->connections, open_whole, .writes_marks = true}};
     bool ok = job_reader_run(&reader, err) && request_db(self.call, err) &&
               jobs_get(self.call->db, self.page.job, &still, err) &&
               (still || error_set(err, ERROR_USAGE, NO_POS, "the job was deleted meanwhile"));
@@ -114,37 +123,44 @@ static json_t *fetch_ended_job(request *call, const char *id)
     return NULL;
 }
 
+/* It also makes the report's claim on memory. */
+static bool load_support(walk *self, const json_t *job, support_set *set, error_info *err)
+{
+    request *call = self->call;
+    support_weight weight = {0};
+    bool ok = (!self->support ||
+               (request_db(call, err) && support_weigh(call->db, call->name, &weight, err))) &&
+              request_claim_for_job(
+                  call, weight.names + weight.content + count_results(job) * REPORTED_BYTES, err);
+    self->support_bytes = weight.content;
+    return ok && (weight.names == 0 ||
+                  (request_claim(call, weight.batch * COST_TO_SEND, err) && request_db(call, err) &&
+                   support_load(call->db, call->name, set, err)));
+}
+
 static bool write_report(request *call, const json_t *job, report_format format, FILE *file,
                          bool *has_marks, error_info *err)
 {
-    byte_buffer text = {0};
-    bool quotes = format == FORMAT_TEXT || format == FORMAT_JUNIT;
-    size_t quoted = 0;
-    if ((quotes &&
-         !(request_db(call, err) && files_weigh_support(call->db, call->name, &quoted, err))) ||
-        !request_claim_for_job(call, quoted * COST_TO_SEND + count_results(job) * REPORTED_BYTES,
-                               err))
-        return false;
-    json_t *support = quotes ? parse(&text,
-                                     request_db(call, err) &&
-                                         files_read_support(call->db, call->name, &text, err),
-                                     err)
-                             : NULL;
-    if (quotes && !support)
-        return false;
+    support_set support = {0};
     reporter out;
-    source_headers models;
+    bool quotes = format == FORMAT_TEXT || format == FORMAT_JUNIT;
+    walk self = {call, .out = &out, .support = quotes ? &support : NULL};
+    self.has_marks = has_marks;
+    if (!load_support(&self, job, &support, err)) {
+        support_release(&support);
+        return false;
+    }
+    source_headers models = {support.models.items, support.models.count};
     source_finder finder = source_finder_among(&models);
-    bool ok = reporter_open(&out, &(report_plan){format, .report.out = file}, err) &&
-              (job_reader_support(&models, support, "model", out.mem) || error_no_memory(err));
+    bool ok = reporter_open(&out, &(report_plan){format, .report.out = file}, err);
     if (ok)
         omissions_add_job(&out.omitted, job);
-    ok = ok && walk_job((walk){call, .out = &out, .has_marks = has_marks}, job, support, err);
+    ok = ok && walk_job(self, job, err);
     out.totals.skipped = (uint64_t)json_integer_value(json_object_get(job, "skipped"));
     ok = ok && reporter_close(&out, &finder, err) &&
          ((fflush(file) == 0 && !ferror(file)) || spool_fail(err));
     reporter_release(&out);
-    json_decref(support);
+    support_release(&support);
     return ok;
 }
 
@@ -201,9 +217,9 @@ static bool compare(request *call, const json_t *job, const json_t *base)
         (known || error_no_memory(&err)) &&
         request_claim_for_job(call, (count_results(job) + count_results(base)) * COMPARED_BYTES,
                               &err) &&
-        walk_job((walk){call, {.unlike = call->name}, .base = known}, base, NULL, &err) &&
+        walk_job((walk){call, {.unlike = call->name}, .base = known}, base, &err) &&
         walk_job((walk){call, {.unlike = call->second_name}, .base = known, .changes = &changes},
-                 job, NULL, &err);
+                 job, &err);
     if (ok) {
         baseline_gate(known).finish(known, &changes);
         reply_json(call, MHD_HTTP_OK, comparison_of(&changes, job, base));

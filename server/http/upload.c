@@ -86,14 +86,15 @@ static bool read_body(request *call, size_t attempt)
     body->limits = call->context->config->limits;
     body->is_last_attempt = attempt == MODEST_ATTEMPTS;
     /* A file is in memory as it is read, and three times over on its way to the database. */
-    size_t memory = MEDIUM_CLAIM_BYTES + 4 * body->limits.file_bytes;
+    body->memory = MEDIUM_CLAIM_BYTES + 4 * body->limits.file_bytes;
     if (!body->is_last_attempt) {
         body->limits.files = least(body->limits.files, attempts[attempt].files);
         body->limits.unpacked_bytes = least(body->limits.unpacked_bytes, attempts[attempt].bytes);
-        memory = attempts[attempt].memory;
+        body->memory = attempts[attempt].memory;
     }
     error_info err;
-    FILE *text = request_claim(call, memory, &err) ? spool_buffer_read(&body->raw, &err) : NULL;
+    FILE *text =
+        request_claim(call, body->memory, &err) ? spool_buffer_read(&body->raw, &err) : NULL;
     if (!text)
         return reply_error(call, &err);
     body->files = bundle_create(&body->limits);

@@ -11,6 +11,7 @@ typedef struct upload {
     bool is_form;
     spool_buffer raw;
     bundle_limits limits; /* of this attempt, which may be below the server's */
+    size_t memory;        /* that it has claimed */
     bool is_last_attempt;
     bundle *files;
     /* The body if it is JSON, with `files` emptied; its strings may hold NULs. */

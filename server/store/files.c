@@ -91,10 +91,20 @@ static int append_text(const char *text, size_t size, void *out)
     return 0;
 }
 
-/* As in an upload. */
-static void write_content(byte_buffer *out, byte_span content)
+/* JSON takes six bytes for most control characters. */
+static bool would_double(byte_span text)
 {
-    if (bytes_are_text(content)) {
+    size_t added = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char each = (unsigned char)text.data[i];
+        added += each < ' ' && each != '\n' && each != '\r' && each != '\t' ? 5 : 0;
+    }
+    return added > text.size;
+}
+
+void files_write_content(byte_buffer *out, byte_span content)
+{
+    if (bytes_are_text(content) && !would_double(content)) {
         bytes_add_text(out, ",\"content\":");
         json_t *text = json_stringn_nocheck(content.data, content.size);
         out->failed |= json_dump_callback(text, append_text, out, JSON_ENCODE_ANY) != 0;
@@ -116,11 +126,11 @@ static void write_task(byte_buffer *out, byte_span stored)
 {
     opened_task task;
     out->failed |= !task_open(&task, &(source_text){"", stored.data, stored.size});
-    write_content(out, (byte_span){task.source.text, task.source.size});
+    files_write_content(out, (byte_span){task.source.text, task.source.size});
     const source_text *before = &task.before.source;
     if (before->name) {
         bytes_add_format(out, ",\"before\":{\"archive\":%" PRIu32, task.before.archive);
-        write_content(out, (byte_span){before->text, before->size});
+        files_write_content(out, (byte_span){before->text, before->size});
         bytes_add_text(out, "}");
     }
     task_close(&task);
@@ -298,42 +308,6 @@ static PGresult *query_job(PGconn *db, const char *sql, const char *job, error_i
     db_params params = {0};
     db_bind_text(&params, job);
     return db_query(db, sql, &params, err);
-}
-
-bool files_weigh_support(PGconn *db, const char *job, size_t *bytes, error_info *err)
-{
-    PGresult *rows = query_job(
-        db,
-        "SELECT sum(256 + length(name) + (SELECT length(content) FROM sources WHERE hash = source))"
-        " FROM support_files WHERE job = (SELECT number FROM jobs WHERE id = $1)",
-        job, err);
-    if (!rows)
-        return false;
-    *bytes = (size_t)db_integer(rows, 0, 0);
-    PQclear(rows);
-    return true;
-}
-
-bool files_read_support(PGconn *db, const char *job, byte_buffer *out, error_info *err)
-{
-    PGresult *rows = query_job(
-        db,
-        "SELECT to_json(name)::text, archive, (SELECT content FROM sources WHERE hash = source)"
-        " FROM support_files WHERE job = (SELECT number FROM jobs WHERE id = $1) ORDER BY position",
-        job, err);
-    if (!rows)
-        return false;
-    bytes_add_text(out, "{\"files\":[");
-    for (int row = 0; row < PQntuples(rows); row++) {
-        bytes_add_format(out, "%s\n{\"file\":%s,\"role\":\"%s\",\"archive\":%" PRId64,
-                         row ? "," : "", db_text(rows, row, 0),
-                         PQgetisnull(rows, row, 1) ? "model" : "header", db_integer(rows, row, 1));
-        write_content(out, db_bytes(rows, row, 2));
-        bytes_add_text(out, "}");
-    }
-    bytes_add_text(out, "]}\n");
-    PQclear(rows);
-    return !out->failed || error_no_memory(err);
 }
 
 bool files_count_axioms(PGconn *db, const char *job, byte_buffer *out, error_info *err)

@@ -33,9 +33,8 @@ bool files_read(PGconn *db, const files_request *request, const page_plan *plan,
 /* Appends {"total", "before", "previous"}, as jobs_count gives them. It reads the whole job. */
 bool files_count(PGconn *db, const files_request *request, byte_buffer *out, error_info *err);
 
-/* Appends {"files": [...]}, with the job's own models and its headers. */
-bool files_read_support(PGconn *db, const char *job, byte_buffer *out, error_info *err);
-bool files_weigh_support(PGconn *db, const char *job, size_t *bytes, error_info *err);
+/* Appends a comma and the member "content", and "encoding" if it needs one, as in an upload. */
+void files_write_content(byte_buffer *out, byte_span content);
 
 /* Appends {"axioms": [{"axiom", "differences"}]}, the most frequent first. */
 bool files_count_axioms(PGconn *db, const char *job, byte_buffer *out, error_info *err);

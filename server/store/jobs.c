@@ -2,9 +2,11 @@
 
 #include "common/result.h"
 #include "server/store/needs.h"
+#include "server/store/pages.h"
 
 #include <assert.h>
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The values of the option `kernel` that name no result. A litmus test's title is no kernel. */
@@ -207,22 +209,40 @@ json_t *jobs_count(PGconn *db, const job_filter *filter, error_info *err)
     return counts;
 }
 
-bool jobs_weigh(PGconn *db, const job_filter *filter, size_t *bytes, error_info *err)
+bool jobs_plan(PGconn *db, job_filter *filter, size_t *bytes, error_info *err)
 {
     PGresult *rows =
         query_matching(db,
-                       "SELECT sum(1500 + length(labels::text) + length(options::text)) FROM"
-                       " (SELECT labels, options FROM jobs WHERE number < $1 AND " FILTER_SQL
-                       "  ORDER BY number DESC LIMIT $4 + 1) page",
+                       "SELECT 1500 + octet_length(concat(labels, options, models)) FROM jobs"
+                       " WHERE number < $1 AND " FILTER_SQL " ORDER BY number DESC LIMIT $4",
                        filter, err);
     if (!rows)
         return false;
-    *bytes = (size_t)db_integer(rows, 0, 0);
+    page_plan plan = {0};
+    for (int row = 0; row < PQntuples(rows) && row < filter->limit; row++) {
+        size_t size = (size_t)db_integer(rows, row, 0);
+        if (!page_plan_add(&plan, false, (page_entry){size, size}))
+            filter->limit = row;
+    }
+    *bytes = plan.documents;
     PQclear(rows);
     return true;
 }
 
-json_t *jobs_list(PGconn *db, const job_filter *filter, error_info *err)
+/* As a tree of jansson's, a list of short options takes twenty times its text. */
+static bool write_job(const PGresult *rows, int row, byte_buffer *out, error_info *err)
+{
+    json_t *job = read_job(rows, row, err);
+    char *text = json_dumps(job, JSON_REAL_PRECISION(15));
+    bool ok = text != NULL;
+    if (ok)
+        bytes_add_format(out, "%s%s", row ? ", " : "", text);
+    free(text);
+    json_decref(job);
+    return ok;
+}
+
+bool jobs_list(PGconn *db, const job_filter *filter, byte_buffer *out, error_info *err)
 {
     PGresult *rows =
         query_matching(db,
@@ -230,20 +250,19 @@ json_t *jobs_list(PGconn *db, const job_filter *filter, error_info *err)
                        " ORDER BY jobs.number DESC LIMIT $4 + 1",
                        filter, err);
     if (!rows)
-        return NULL;
+        return false;
     bool has_more = PQntuples(rows) > filter->limit;
     int count = PQntuples(rows) - has_more;
-    const char *next = has_more ? db_text(rows, count - 1, COLUMN_NUMBER) : NULL;
-    json_t *page = json_pack("{s[]ss?}", "jobs", "next", next);
-    bool ok = page != NULL;
+    bool ok = true;
+    bytes_add_text(out, "{\"jobs\": [");
     for (int row = 0; ok && row < count; row++)
-        ok = json_array_append_new(json_object_get(page, "jobs"), read_job(rows, row, err)) == 0;
+        ok = write_job(rows, row, out, err);
+    if (has_more)
+        bytes_add_format(out, "], \"next\": \"%s\"}\n", db_text(rows, count - 1, COLUMN_NUMBER));
+    else
+        bytes_add_text(out, "], \"next\": null}\n");
     PQclear(rows);
-    if (ok)
-        return page;
-    json_decref(page);
-    error_no_memory(err);
-    return NULL;
+    return (ok && !out->failed) || error_no_memory(err);
 }
 
 /* Locks the job, and then runs one statement with its id and one with its `rows_of`. They are

@@ -45,11 +45,12 @@ typedef struct {
     const char *search; /* whole labels, and parts of its id, models, owner and so on; or NULL */
 } job_filter;
 
-/* At most how many bytes the page of jobs has. */
-bool jobs_weigh(PGconn *db, const job_filter *filter, size_t *bytes, error_info *err);
+/* Lowers the filter's limit to the jobs that fit in a page, and gives at most how many bytes it
+ * has. */
+bool jobs_plan(PGconn *db, job_filter *filter, size_t *bytes, error_info *err);
 
-/* Gives {"jobs": [...], "next": cursor or null}, the newest first. */
-json_t *jobs_list(PGconn *db, const job_filter *filter, error_info *err);
+/* Appends {"jobs": [...], "next": cursor or null} to `out`, the newest first. */
+bool jobs_list(PGconn *db, const job_filter *filter, byte_buffer *out, error_info *err);
 
 /* Gives {"total", "before", "previous"}: how many jobs match, how many of them come before the
  * filter's page, and the cursor of the page before it, which is null for the first page. */

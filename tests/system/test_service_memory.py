@@ -278,3 +278,36 @@ def test_the_client_retries_an_upload_for_which_there_is_no_room_yet(lab, databa
         assert b"max-bodies-mib; trying again" in client.stderr.readline()
     client.communicate()
     assert client.returncode == 0
+
+
+def test_a_model_is_compiled_within_the_memory_of_its_request(server):
+    def store(definitions):
+        text = '"m"\n' + f"let f(x) = {'|'.join('x' * 100)}\n" * definitions + "acyclic po as order"
+        return server.request("POST", "/v1/models", {"name": "m", "content": text})
+
+    assert store(500).expect(201)["axioms"] == ["order"]
+    assert "compiling the model takes more than 40 MiB" in store(10000).problem(413)
+
+
+def test_a_page_of_large_jobs_is_short_and_the_next_has_the_rest(server):
+    labels = {f"key-{n}": "\x01" * 1000 for n in range(64)}
+    body = {"files": [{"name": "a.litmus", "content": PASSING}], "labels": labels}
+    ids = [server.request("POST", "/v1/jobs", body).expect(202)["id"] for _ in range(50)]
+    assert 0 < len(server.get("/v1/jobs")["jobs"]) < len(ids)
+    assert [job["id"] for job in server.pages("/v1/jobs", "jobs")] == ids[::-1]
+
+
+def test_headers_of_many_batches_are_served_whole_and_quoted(server, run):
+    headers = {f"{n}.h": f"// {n}\n" * (100000 if n % 100 == 0 else 1) for n in range(250)}
+    headers["z.h"] = (
+        "// \x01" + "\x01" * 200 + "\nvoid put(global int *x) { *x = get_global_id(0); }\n"
+    )
+    kernel = "// @Launch: global=2 local=2\n// @Input: x = zeros(1)\n"
+    kernel += "".join(f'#include "{name}"\n' for name in headers)
+    files = {"k.cl": kernel + "kernel void k(global int *x) { put(x); }\n"} | headers
+    job = server.run(files)
+    served = {each["file"]: each for each in server.get(f"/v1/jobs/{job['id']}/support")["files"]}
+    assert base64.b64decode(served.pop("z.h")["content"]).decode() == headers.pop("z.h")
+    assert {name: each["content"] for name, each in served.items()} == headers
+    report = fetch(server, job, "report?format=text")
+    assert "void put(global int *x)" in report and report == run("fetch", job["id"])

@@ -108,9 +108,10 @@ static json_t *describe(const char *name, const cat_model *model)
                      "default_for", dialects);
 }
 
-json_t *models_describe(const char *name, const source_finder *files, error_info *err)
+json_t *models_describe(const char *name, const source_finder *files, memory_budget *budget,
+                        error_info *err)
 {
-    arena *mem = arena_create(NULL);
+    arena *mem = arena_create(budget);
     error_no_memory(err);
     const cat_model *model =
         mem ? models_compile(name, files, options_default().max_nesting, mem, err) : NULL;

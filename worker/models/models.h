@@ -40,7 +40,8 @@ const cat_model *models_compile(const char *name, const source_finder *files, ui
 /* Compiles a model likewise, and returns
  * {"name", "title", "hash", "builtin", "axioms": [], "flags": [], "assumes": [], "default_for":
  * []}, which the caller owns. `files` may be NULL. On failure the position in `err` borrows a name
- * from what `files` found. */
-json_t *models_describe(const char *name, const source_finder *files, error_info *err);
+ * from what `files` found. Compiling the model draws on `budget`, unless that is NULL. */
+json_t *models_describe(const char *name, const source_finder *files, memory_budget *budget,
+                        error_info *err);
 
 #endif
