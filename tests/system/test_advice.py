@@ -96,11 +96,15 @@ def mend(desk: Desk, text: str, *options: object, name: str = "k.cl") -> tuple[J
         "lockstep-maximum",
         "reverse-through-global",
         "sub-group-exchange",
-        "tiled-matrix-product",
     ],
 )
 def test_the_advice_mends_a_reported_kernel(desk: Desk, name: str, engine: str) -> None:
     result, steps = mend(desk, (KERNELS / f"{name}.cl").read_text(), "--engine", engine)
+    assert (result["status"], steps) == ("pass", 1)
+
+
+def test_the_advice_mends_a_kernel_with_too_many_races_for_the_general_search(desk: Desk) -> None:
+    result, steps = mend(desk, (KERNELS / "tiled-matrix-product.cl").read_text())
     assert (result["status"], steps) == ("pass", 1)
 
 

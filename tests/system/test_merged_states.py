@@ -29,10 +29,10 @@ def answer(result: Json) -> Json:
 
 def count_proofs(phasecheck: Checker, folder: Path, header: str, kernels: list[str]) -> int:
     (folder / "random.cl").write_text(header + "".join(kernels))
-    merged, searched = (
-        phasecheck.document("check", "--no-batches", "--merge-states", when, folder / "random.cl")
-        for when in ("always", "never")
-    )
+    command = ("check", "--no-batches", folder / "random.cl", "--merge-states")
+    # A few kernels have endless states, and would take all the time that the others leave.
+    merged = phasecheck.document(*command, "always", "--timeout", 12)
+    searched = phasecheck.document(*command, "never")
     proofs = 0
     for kernel, ours, theirs in zip(kernels, merged["results"], searched["results"], strict=True):
         assert ours["status"] != "error", ours["error"]
