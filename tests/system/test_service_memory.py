@@ -263,15 +263,14 @@ def test_large_uploads_wait_their_turn_while_small_requests_pass(lab):
 
 
 def test_the_client_retries_an_upload_for_which_there_is_no_room_yet(lab, database, tmp_path):
+    """The body that stalls is small, and so is never the one that is refused."""
     server = lab.server("--database", database, "--max-bodies-mib", 1)
-    noise = random.Random(1).randbytes(400_000).hex()
+    noise = random.Random(1).randbytes(1_000_000).hex()
     (tmp_path / "a.litmus").write_text(f"{padded_test(0)}(* {noise} *)\n")
     command = [lab.bin_dir / "phasecheck", "submit", "--server", f"http://{server.address}"]
-    body = json_body([("a.litmus", padded_test(300_000))])
+    body = json_body([("a.litmus", padded_test(1_000_000))])
     with contextlib.closing(http.client.HTTPConnection(server.address)) as slow:
-        slow.request(
-            "POST", "/v1/jobs", b" " * 1_000_000, JSON_TYPE | {"Content-Length": "9999999"}
-        )
+        slow.request("POST", "/v1/jobs", b" " * 250_000, JSON_TYPE | {"Content-Length": "9999999"})
         eventually(lambda: server.request("POST", "/v1/jobs", body, JSON_TYPE).status == 503)
         server.submit({"small.litmus": PASSING})
         client = subprocess.Popen([*command, tmp_path / "a.litmus"], stderr=subprocess.PIPE)
