@@ -5,14 +5,28 @@
 
 #include <string.h>
 
-enum { LONG_ROWS = 256, LONG_BUFFER_BYTES = 32 << 10 };
+enum { LONG_ROWS = 256, LONG_BUFFER_BYTES = 32 << 10, FIRST_VALUES = 8192 };
+
+/* The dashboard's outcomes.js has this rule too. */
+size_t abridged_first_rows(size_t term_count)
+{
+    if (term_count <= FIRST_VALUES / ABRIDGED_FIRST_ROWS)
+        return ABRIDGED_FIRST_ROWS;
+    return term_count < FIRST_VALUES ? FIRST_VALUES / term_count : 1;
+}
+
+static bool is_long_list(size_t rows, size_t term_count)
+{
+    return rows > abridged_first_rows(term_count) * (LONG_ROWS / ABRIDGED_FIRST_ROWS);
+}
 
 abridged_rows abridged_choose_rows(const check_result *result)
 {
     abridged_rows choice = {.count = 0};
-    for (size_t i = 0;
-         i < result->outcome_count && choice.count < ABRIDGED_FIRST_ROWS + ABRIDGED_LATE_ROWS; i++)
-        if (i < ABRIDGED_FIRST_ROWS || result_is_settled_by(result, &result->outcomes[i]))
+    size_t first = abridged_first_rows(result->term_count);
+    size_t late = (first * ABRIDGED_LATE_ROWS + ABRIDGED_FIRST_ROWS - 1) / ABRIDGED_FIRST_ROWS;
+    for (size_t i = 0; i < result->outcome_count && choice.count < first + late; i++)
+        if (i < first || result_is_settled_by(result, &result->outcomes[i]))
             choice.rows[choice.count++] = &result->outcomes[i];
     return choice;
 }
@@ -22,13 +36,15 @@ bool abridged_is_long_result(const check_result *result)
     size_t bytes = 0;
     for (size_t i = 0; i < result->buffer_count; i++)
         bytes += result->buffers[i].size;
-    return result->outcome_count > LONG_ROWS || bytes > LONG_BUFFER_BYTES ||
+    return is_long_list(result->outcome_count, result->term_count) || bytes > LONG_BUFFER_BYTES ||
            (result->observed && result->observed->sighting_count > LONG_ROWS);
 }
 
 bool abridged_is_long_diff(const check_diff *diff)
 {
-    return diff->sides[0].only_count + diff->sides[1].only_count > LONG_ROWS;
+    const diff_side *sides = diff->sides;
+    return is_long_list(sides[0].only_count + sides[1].only_count,
+                        sides[sides[1].term_count > sides[0].term_count].term_count);
 }
 
 static json_t *with_omitted(json_t *object, json_t *omitted)
@@ -78,6 +94,7 @@ static bool abridge_side(diff_side *side, arena *mem)
 {
     LIST(diff_outcome) kept = {0};
     index_map axioms = {0};
+    size_t first = abridged_first_rows(side->term_count);
     for (size_t i = 0; i < side->only_count; i++) {
         const diff_outcome *only = &side->only[i];
         size_t known = axioms.keys.count;
@@ -85,7 +102,7 @@ static bool abridge_side(diff_side *side, arena *mem)
             if (index_map_add(&axioms, mem, only->forbidden_by[k], strlen(only->forbidden_by[k])) ==
                 NO_INDEX)
                 return false;
-        if ((i < ABRIDGED_FIRST_ROWS || axioms.keys.count > known) && !LIST_ADD(mem, kept, *only))
+        if ((i < first || axioms.keys.count > known) && !LIST_ADD(mem, kept, *only))
             return false;
     }
     side->omitted = side->only_count - kept.count;

@@ -11,6 +11,9 @@
  * The migration that abridged the results of older databases has these numbers too. */
 enum { ABRIDGED_FIRST_ROWS = 64, ABRIDGED_LATE_ROWS = 8 };
 
+/* How many first rows a list of outcomes keeps, which is fewer if they have very many terms. */
+size_t abridged_first_rows(size_t term_count);
+
 typedef struct {
     const result_outcome *rows[ABRIDGED_FIRST_ROWS + ABRIDGED_LATE_ROWS];
     size_t count;

@@ -192,11 +192,12 @@ static void write_side(const report_pen *pen, const diff_side *side, const check
 {
     if (side->only_count)
         pen_line(pen, "  only %s allows:", model_of(side->result));
-    for (size_t i = 0; i < side->only_count && i < ABRIDGED_FIRST_ROWS; i++)
+    size_t shown = abridged_first_rows(side->term_count);
+    for (size_t i = 0; i < side->only_count && i < shown; i++)
         write_only_outcome(pen, side, &side->only[i], model_of(other));
-    if (side->only_count + side->omitted > ABRIDGED_FIRST_ROWS)
+    if (side->only_count + side->omitted > shown)
         pen_line(pen, "    ... and %zu more; --format json has them all",
-                 side->only_count + side->omitted - ABRIDGED_FIRST_ROWS);
+                 side->only_count + side->omitted - shown);
     for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
         const result_finding *finding = first_of_kind(side->result, kind);
         if (finding && !first_of_kind(other, kind))

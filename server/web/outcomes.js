@@ -9,8 +9,10 @@ import { graphOf } from "./graph.js";
 
 const MOST_OUTCOMES = 200;
 
-/** An abridged list has this many of the first rows, and then skips some. */
-const UNBROKEN_ROWS = 64;
+/** An abridged list has this many of the first rows, and then skips some.
+ * @param {object} state of one of them
+ */
+const unbrokenRows = (state) => Math.max(1, Math.min(64, Math.floor(8192 / Object.keys(state).length)));
 
 /** Only a complete search, and its whole list, show that a model forbids an outcome.
  * @param {Result} result
@@ -100,8 +102,10 @@ export function outcomesOf(results, diffs) {
 /** @param {Diff} diff */
 export function cyclesOf(diff) {
   return (diff.cycles ?? []).map((cycle) => {
-    const isListed = cycle.outcome < UNBROKEN_ROWS || !diff.omitted?.only[diff.models.indexOf(cycle.only)];
-    const state = Object.entries(isListed ? diff.only[cycle.only][cycle.outcome].state : {})
+    const rows = diff.only[cycle.only];
+    const isListed =
+      !diff.omitted?.only[diff.models.indexOf(cycle.only)] || cycle.outcome < unbrokenRows(rows[0].state);
+    const state = Object.entries(isListed ? rows[cycle.outcome].state : {})
       .map(([term, value]) => `${term}=${value}`)
       .join(", ");
     const forbids = diff.models.find((model) => model !== cycle.only);

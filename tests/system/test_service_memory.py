@@ -310,3 +310,16 @@ def test_headers_of_many_batches_are_served_whole_and_quoted(server, run):
     assert {name: each["content"] for name, each in served.items()} == headers
     report = fetch(server, job, "report?format=text")
     assert "void put(global int *x)" in report and report == run("fetch", job["id"])
+
+
+def test_outcomes_of_very_many_terms_are_abridged_to_fewer_rows(server, run):
+    names = [f"v{n}" for n in range(1016)]
+    text = buffering_pairs(4).replace("{}", "{" + "".join(f"[{name}]=0; " for name in names) + "}")
+    files = {"wide.litmus": text.replace("exists", f"locations [{'; '.join(names)}]\nexists")}
+    job = server.run(files, model="rc11,sc")
+    [brief, _], [diff] = server.results(job, abridged="true"), server.diffs(job, abridged="true")
+    assert [row["satisfies"] for row in brief["outcomes"]] == [False] * 8 + [True]
+    assert (brief["omitted"]["outcomes"], diff["omitted"]) == (256 - 9, {"only": [175 - 8, 0]})
+    for kind in "text", "json", "herd":
+        local = untimed(run("check", "--model", "rc11,sc", "--format", kind, files=files))
+        assert untimed(fetch(server, job, f"report?format={kind}")) == local
