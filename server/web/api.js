@@ -1,12 +1,13 @@
 // The public API. Paths are relative, so the dashboard works under a proxy's base path.
 
 import { link, sentence } from "./dom.js";
+import { tabStorage } from "./storage.js";
 
 /** The token lasts as long as the tab. */
 export const token = {
-  get: () => sessionStorage.getItem("token"),
-  set: (/** @type {string} */ value) => sessionStorage.setItem("token", value),
-  clear: () => sessionStorage.removeItem("token"),
+  get: () => tabStorage.get("token"),
+  set: (/** @type {string} */ value) => tabStorage.set("token", value),
+  clear: () => tabStorage.remove("token"),
 };
 
 export class Refusal extends Error {

@@ -4,6 +4,7 @@ import { Refusal, get, token } from "./api.js";
 import { field, fill, find, h, loading, messageOf, notice, problem, withCode } from "./dom.js";
 import { PATIENCE_MS, clearRefusal } from "./live.js";
 import { arrive, leave } from "./place.js";
+import { browserStorage } from "./storage.js";
 import { showComparison } from "./view-compare.js";
 import { showFile } from "./view-file.js";
 import { showJobs } from "./view-jobs.js";
@@ -158,14 +159,13 @@ function rebuild() {
 }
 
 function showTheme() {
-  const theme =
-    localStorage.getItem("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+  const theme = browserStorage.get("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
   document.documentElement.dataset.theme = theme;
   find("#theme").textContent = theme === "dark" ? "Light" : "Dark";
 }
 
 find("#theme").addEventListener("click", () => {
-  localStorage.setItem("theme", document.documentElement.dataset.theme === "dark" ? "light" : "dark");
+  browserStorage.set("theme", document.documentElement.dataset.theme === "dark" ? "light" : "dark");
   showTheme();
 });
 find("#sign-out").addEventListener("click", () => {

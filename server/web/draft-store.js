@@ -1,40 +1,37 @@
 // Drafts, kept in the browser. Text goes to localStorage, which has it before the key is up, so that
 // even a reload at once loses nothing. Files that are not edited go to IndexedDB, which has more room.
 
+import { browserStorage, tabStorage } from "./storage.js";
+
 /** @typedef {import("./draft.js").Draft} Draft */
 
-const MOST_DRAFTS = 50;
+const MOST_UNTYPED_DRAFTS = 50;
 
 /** Servers under different base paths of one host share its storage. */
 const PREFIX = `draft ${location.pathname} `;
 
 /** What the browser had no room for.
- * @type {Map<string, string>}
+ * @type {Map<string, Blob>}
  */
-const unsaved = new Map();
-/** @type {Map<string, Blob>} */
 const unsavedBlobs = new Map();
 
 export const newId = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 
 /** @param {string | null | undefined} id @returns {Draft | null} */
-export const readDraft = (id) =>
-  id ? JSON.parse(unsaved.get(id) ?? localStorage.getItem(PREFIX + id) ?? "null") : null;
+export const readDraft = (id) => (id ? JSON.parse(browserStorage.get(PREFIX + id) ?? "null") : null);
+
+/** @param {string[]} keys */
+const draftsAt = (keys) => keys.flatMap((key) => (key.startsWith(PREFIX) && readDraft(key.slice(PREFIX.length))) || []);
 
 /** The latest comes first. */
-export function listDrafts() {
-  const stored = Object.keys(localStorage).flatMap((key) => (key.startsWith(PREFIX) ? key.slice(PREFIX.length) : []));
-  return [...new Set([...stored, ...unsaved.keys()])]
-    .flatMap((id) => readDraft(id) ?? [])
-    .sort((a, b) => b.savedAt - a.savedAt);
-}
+export const listDrafts = () => draftsAt(browserStorage.keys()).sort((a, b) => b.savedAt - a.savedAt);
 
 /** The one that this tab had, or in a new tab the latest. */
-export const currentDraft = () => readDraft(sessionStorage.getItem(PREFIX)) ?? listDrafts().at(0);
+export const currentDraft = () => readDraft(tabStorage.get(PREFIX)) ?? listDrafts().at(0);
 
 /** A duplicate of a tab has the same id. It is told apart by the revisions that it has not seen. */
-const thisTab = sessionStorage.getItem("tab") ?? newId();
-sessionStorage.setItem("tab", thisTab);
+const thisTab = tabStorage.get("tab") ?? newId();
+tabStorage.set("tab", thisTab);
 
 /** @param {Draft} draft */
 const workOf = ({ files, models, options }) => JSON.stringify([files, models, options]);
@@ -49,20 +46,22 @@ export function saveDraft(draft) {
     Object.assign(draft, { tab: thisTab, revision: newId() });
   }
   const text = JSON.stringify(Object.assign(draft, { savedAt: Date.now() }));
-  sessionStorage.setItem(PREFIX, draft.id);
-  try {
-    localStorage.setItem(PREFIX + draft.id, text);
-    unsaved.delete(draft.id);
-  } catch {
-    unsaved.set(draft.id, text);
+  tabStorage.set(PREFIX, draft.id);
+  const isSaved = () => browserStorage.set(PREFIX + draft.id, text);
+  if (isSaved() || browserStorage.isOff) return;
+  for (const spare of spareDrafts(draft).reverse()) {
+    deleteDrafts([spare]);
+    if (isSaved()) return;
   }
 }
 
-/** Whether a reload would lose something of it.
- * @param {Draft} draft
- */
-export const isUnsaved = (draft) =>
-  unsaved.has(draft.id) || draft.files.some(({ blob }) => unsavedBlobs.has(blob ?? ""));
+/** The drafts of which a reload would lose something. */
+export const unsavedDrafts = () =>
+  (unsavedBlobs.size ? listDrafts() : draftsAt(browserStorage.unsavedKeys())).filter(
+    ({ id, isExample, files }) =>
+      !isExample &&
+      (browserStorage.unsavedKeys().includes(PREFIX + id) || files.some(({ blob }) => unsavedBlobs.has(blob ?? ""))),
+  );
 
 /**
  * @param {IDBTransactionMode} mode @param {(store: IDBObjectStore) => IDBRequest} action
@@ -96,26 +95,24 @@ export const readBlob = async (key) => unsavedBlobs.get(key) ?? withBlobs("reado
 
 /** @param {Draft[]} drafts */
 export function deleteDrafts(drafts) {
-  for (const { id } of drafts) {
-    localStorage.removeItem(PREFIX + id);
-    unsaved.delete(id);
-  }
+  for (const { id } of drafts) browserStorage.remove(PREFIX + id);
   const blobsOf = (/** @type {Draft[]} */ some) => some.flatMap(({ files }) => files.flatMap(({ blob }) => blob ?? []));
   const used = new Set(blobsOf(listDrafts()));
   for (const key of blobsOf(drafts).filter((each) => !used.has(each)))
     if (!unsavedBlobs.delete(key)) withBlobs("readwrite", (store) => store.delete(key));
+  // The room that is now free goes to what had none.
+  for (const key of browserStorage.unsavedKeys()) browserStorage.set(key, browserStorage.get(key) ?? "");
 }
 
-/** Examples that nobody changed go before anything else does.
- * @param {Draft} current
+/** Those in which nothing was typed, so that they are copies of files, jobs or examples. The last is missed least.
+ * @param {Draft} current It stays, as does the one that Undo leads to.
  */
-export function trimDrafts(current) {
-  const isSpare = (/** @type {Draft} */ { id, isExample }) => isExample && ![current.id, current.undo?.id].includes(id);
-  deleteDrafts(
-    listDrafts()
-      .sort((a, b) => Number(isSpare(a)) - Number(isSpare(b)))
-      .slice(MOST_DRAFTS),
-  );
-}
+const spareDrafts = (current) =>
+  listDrafts()
+    .filter(({ id, isTyped }) => !isTyped && id !== current.id && id !== current.undo?.id)
+    .sort((a, b) => Number(a.isExample) - Number(b.isExample));
 
-addEventListener("beforeunload", (event) => unsaved.size + unsavedBlobs.size > 0 && event.preventDefault());
+/** @param {Draft} current */
+export const trimDrafts = (current) => deleteDrafts(spareDrafts(current).slice(MOST_UNTYPED_DRAFTS));
+
+addEventListener("beforeunload", (event) => unsavedDrafts().length > 0 && event.preventDefault());

@@ -14,9 +14,10 @@ import { decode } from "./source.js";
 
 /**
  * `suggested` are those of `models` that an example ticked. `job` is the last check, with the digest of
- * the draft at that time. `undo` names the draft that this one replaced, and says how.
+ * the draft at that time. `undo` names the draft that this one replaced, and says how. `isTyped` tells
+ * that it has text which may exist nowhere else.
  * @typedef {{id: string, tab: string, revision: string, savedAt: number, files: DraftFile[], active: string,
- *   models: string[], suggested: string[], options: string, isExample: boolean,
+ *   models: string[], suggested: string[], options: string, isExample: boolean, isTyped: boolean,
  *   job?: {id: string, digest: string}, undo?: {id: string, text: string}}} Draft
  */
 
@@ -35,6 +36,7 @@ export const emptyDraft = () => ({
   suggested: [],
   options: "",
   isExample: false,
+  isTyped: false,
 });
 
 /** @param {Draft} draft */
@@ -72,7 +74,7 @@ function dropSuggested(draft) {
 /** @param {Draft} draft @param {string} text @param {boolean} isAllNew */
 export function setText(draft, text, isAllNew) {
   const file = activeFile(draft);
-  file.text = text;
+  [file.text, draft.isTyped] = [text, true];
   if (file.given !== "all")
     nameAfterText(draft, file, isAllNew && file.given === "none" ? "untitled" : file.name.replace(/\.\w+$/, ""));
   if (isInput(file.name) && (isAllNew || dialectOf(text) !== "OPENCL")) dropSuggested(draft);

@@ -1,13 +1,14 @@
 // Remembers, for this tab, how each URL was left, so that going back to it finds the same place.
 
 import { find } from "./dom.js";
+import { tabStorage } from "./storage.js";
 
 /** @typedef {{top: number, lefts: number[], link: string | null}} Place */
 
 const MOST_PLACES = 100;
 
 /** @returns {[string, Place][]} The latest comes first. */
-const readPlaces = () => JSON.parse(sessionStorage.getItem("places") ?? "[]");
+const readPlaces = () => JSON.parse(tabStorage.get("places") ?? "[]");
 
 /** The URL whose view is on the page, or null while one loads.
  * @type {string | null}
@@ -25,7 +26,7 @@ function savePlace() {
     link: document.activeElement?.getAttribute("href") ?? null,
   };
   const others = readPlaces().filter(([hash]) => hash !== shown);
-  sessionStorage.setItem("places", JSON.stringify([[shown, place], ...others].slice(0, MOST_PLACES)));
+  tabStorage.set("places", JSON.stringify([[shown, place], ...others].slice(0, MOST_PLACES)));
 }
 
 /** Call it when the URL has changed. Says whether the user has come back to it. */

@@ -1,9 +1,10 @@
 // The parts of "Try it" that are drawn from the draft alone.
 
-import { badge, counted, h } from "./dom.js";
+import { badge, counted, h, problem } from "./dom.js";
 import { activeFile, unusedFiles } from "./draft.js";
-import { isUnsaved } from "./draft-store.js";
+import { unsavedDrafts } from "./draft-store.js";
 import { extensionFor, isInput, isModel } from "./file-kinds.js";
+import { browserStorage } from "./storage.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 /** @typedef {import("./draft.js").DraftFile} DraftFile */
@@ -37,6 +38,17 @@ export function tabsOf(draft, marks, actions) {
   return [...tabs, button("+", actions.add, "New file")];
 }
 
+/** @param {Draft} draft */
+function unsavedWarningOf(draft) {
+  const unsaved = unsavedDrafts();
+  if (!unsaved.length) return null;
+  if (browserStorage.isOff) return problem("The browser's storage is turned off, so a reload would lose your drafts.");
+  const which = unsaved.some(({ id }) => id === draft.id) ? "this draft" : "an earlier draft";
+  return problem(
+    `The browser has no room for ${which}, so a reload would lose it. Close a file, or delete the other drafts.`,
+  );
+}
+
 /** What the user would otherwise learn only from a puzzling answer, or not at all.
  * @param {Draft} draft @param {(name: string) => void} rename
  */
@@ -60,12 +72,7 @@ export function cautionsOf(draft, rename) {
         h("p", "", `${name} looks like a ${extension} file, but its name decides how it is read.`),
         button(`Call it ${suited}`, () => rename(suited)),
       ),
-    isUnsaved(draft) &&
-      h(
-        "p",
-        { class: "problem", role: "alert" },
-        "The browser has no room for this draft, so a reload would lose it. Close a file, or delete the other drafts.",
-      ),
+    unsavedWarningOf(draft),
   ];
 }
 

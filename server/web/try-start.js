@@ -28,6 +28,7 @@ export const successorOf = (draft, text) => ({
   ...structuredClone(draft),
   id: store.newId(),
   isExample: false,
+  isTyped: false,
   undo: draft.files.length ? { id: draft.id, text } : undefined,
 });
 

@@ -5,6 +5,7 @@ import { badge, field, h, link, moment, notice, refresh, select, table } from ".
 import { cancelButton, countsOf, labelsOf, progressOf, stateOf, titleOf } from "./jobs.js";
 import { filterForm, filtersIn, pagerOf, showFilters, showStartOf } from "./lists.js";
 import { poller } from "./live.js";
+import { tabStorage } from "./storage.js";
 
 /** @typedef {import("./types.js").Job} Job */
 /** @typedef {{id: string, title: string, created_at: string}} Tick */
@@ -15,8 +16,8 @@ const STATES = ["queued", "running", "done", "cancelled"];
 /** The jobs to compare. They last as long as the tab, since finding two may take two searches. */
 const ticks = {
   /** @returns {Tick[]} */
-  get: () => JSON.parse(sessionStorage.getItem("ticks") ?? "[]"),
-  set: (/** @type {Tick[]} */ all) => sessionStorage.setItem("ticks", JSON.stringify(all)),
+  get: () => JSON.parse(tabStorage.get("ticks") ?? "[]"),
+  set: (/** @type {Tick[]} */ all) => tabStorage.set("ticks", JSON.stringify(all)),
 };
 
 /** @param {Job} job @param {() => void} redraw */

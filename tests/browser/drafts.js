@@ -226,6 +226,52 @@ test("a draft that the browser has no room for says so, and is still there on th
   await expect(editorText, long);
 });
 
+test("typed text outlasts any number of later drafts, which make room for it", async () => {
+  await startWith(MINE);
+  for (let round = 0; round < 55; round++) await page.getByRole("button", { name: /^Close / }).press("Enter");
+  await page.evaluate(() => localStorage.setItem("filler", "x".repeat(4_900_000)));
+  const long = `//${" filler".repeat(10)}\n`.repeat(1000);
+  for (let round = 0; round < 6; round++) await drop({ [`${round}.cl`]: long });
+  await editor().press("Control+Home");
+  await page.keyboard.type("// typed");
+  assert.equal(await shows("no room"), false);
+  await page.reload();
+  await expect(editorText, /^\/\/ typed/);
+  const others = page.getByLabel("Other drafts");
+  await others.selectOption({ index: (await others.locator("option").count()) - 1 });
+  await expect(editorText, MINE);
+});
+
+test("with the browser's storage turned off, all works and the page says what a reload would lose", async () => {
+  await page.addInitScript(() => {
+    for (const name of ["localStorage", "sessionStorage", "indexedDB"])
+      Object.defineProperty(window, name, {
+        get() {
+          throw new DOMException("Access is denied for this document.", "SecurityError");
+        },
+      });
+  });
+  await page.goto(scene.url);
+  if (scene.token) {
+    await page.getByLabel("Token").fill(scene.token);
+    await press("Sign in");
+  }
+  await heading("Try it");
+  assert.equal(await shows("turned off"), false);
+  await paste(MINE);
+  await see("storage is turned off");
+  await check("pass");
+  await drop({ "module.spv": Buffer.from(samples.module, "base64") });
+  await check("incomplete");
+  await press("Dark");
+  await follow("Jobs");
+  await page.getByRole("checkbox", { name: "Compare module.spv" }).first().check();
+  await see("1 ticked");
+  await follow("Try it");
+  await press("Undo");
+  await expect(editorText, MINE);
+});
+
 test("a name that the user gave wins, and any other follows the code and not its comments", async () => {
   await startWith(SHADER);
   assert.deepEqual(await tabs(), ["untitled.comp"]);
