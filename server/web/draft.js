@@ -14,11 +14,12 @@ import { decode } from "./source.js";
 
 /**
  * `suggested` are those of `models` that an example ticked. `job` is the last check, with the digest of
- * the draft at that time. `undo` names the draft that this one replaced, and says how. `isTyped` tells
+ * the draft at that time, and the names of its inputs if it was started here.
+ * `undo` names the draft that this one replaced, and says how. `isTyped` tells
  * that it has text which may exist nowhere else.
  * @typedef {{id: string, tab: string, revision: string, savedAt: number, files: DraftFile[], active: string,
  *   models: string[], suggested: string[], options: string, isExample: boolean, isTyped: boolean,
- *   job?: {id: string, digest: string}, undo?: {id: string, text: string}}} Draft
+ *   job?: {id: string, digest: string, inputs?: string}, undo?: {id: string, text: string}}} Draft
  */
 
 const MOST_EDITED_BYTES = 512 << 10;
@@ -80,9 +81,10 @@ export function setText(draft, text, isAllNew) {
   if (isInput(file.name) && (isAllNew || dialectOf(text) !== "OPENCL")) dropSuggested(draft);
 }
 
-/** @param {Draft} draft @param {string} name With no extension it gets one, unless it is a header's. */
-export function rename(draft, name) {
-  const file = activeFile(draft);
+/** @param {Draft} draft @param {DraftFile} file
+ * @param {string} name With no extension it gets one, unless it is a header's.
+ */
+export function rename(draft, file, name) {
   const before = file.name;
   const isWhole = name.includes(".") || draft.files.some((other) => other !== file && mentions(other.text, name));
   file.given = !name ? "none" : isWhole ? "all" : "stem";
@@ -148,6 +150,14 @@ export function addFiles(draft, files) {
   for (const file of files)
     if (isModel(file.name) && !isIncluded(file, draft.files) && !draft.models.includes(file.name))
       draft.models.push(file.name);
+}
+
+/** A link to an example's check brings the example's models, which the user has not chosen either.
+ * @param {Draft} draft @param {string[]} models
+ */
+export function setJobModels(draft, models) {
+  const isOpenCl = draft.files.every(({ name, text }) => !isInput(name) || dialectOf(text) === "OPENCL");
+  [draft.models, draft.suggested] = [models, isOpenCl && String(models) === String(OPENCL_MODELS) ? [...models] : []];
 }
 
 /** @param {Draft} draft @param {string} name @param {string} text */

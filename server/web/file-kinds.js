@@ -13,6 +13,12 @@ export function mentions(text, name) {
   return new RegExp(`(include|^\\s*#\\s*define|@Options)\\b.*["</]${escaped}\\\\?[">]`, "m").test(text);
 }
 
+/** The paths that its `#include` lines have.
+ * @param {string} text
+ */
+export const includesOf = (text) =>
+  [...text.matchAll(/^[ \t]*#[ \t]*include[ \t]*["<](?:\.\/)?([^">\n]+)[">]/gm)].map((match) => match[1]);
+
 /** The dialect of a litmus test, in capitals.
  * @param {string} text
  */

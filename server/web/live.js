@@ -31,6 +31,14 @@ function showStaleness(text) {
   refresh(find("#staleness"), text && h("p", { class: "problem", role: "alert" }, text));
 }
 
+/** A text field reports its change when the press takes the focus from it.
+ * @param {Event} event
+ */
+const isPartOfPress = (event) =>
+  event.type === "change"
+    ? event.target instanceof HTMLInputElement
+    : event.type === "pointermove" && Reflect.get(event, "buttons");
+
 /** A new row would move what is under the pointer, so nothing is drawn during a click. */
 let click = Promise.resolve();
 addEventListener("pointerdown", () => {
@@ -39,9 +47,7 @@ addEventListener("pointerdown", () => {
   click = new Promise((resolve) => signal.addEventListener("abort", () => setTimeout(resolve)));
   // A menu or a scroll bar may keep the release to itself, so any later sign of it will do.
   for (const kind of ["pointerup", "pointercancel", "pointermove", "change", "keydown", "contextmenu", "blur"])
-    addEventListener(kind, (event) => (kind === "pointermove" && Reflect.get(event, "buttons")) || ended.abort(), {
-      signal,
-    });
+    addEventListener(kind, (event) => isPartOfPress(event) || ended.abort(), { signal });
 });
 
 /**

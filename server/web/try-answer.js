@@ -1,8 +1,8 @@
 // The last check of a draft: its progress, its answer, and whether that still speaks of the draft.
 
 import { Refusal, get, jobPath } from "./api.js";
-import { counted, h, notice, problem, refresh } from "./dom.js";
-import { pendingOf } from "./jobs.js";
+import { badge, counted, h, notice, problem, refresh } from "./dom.js";
+import { pendingOf, stateOf } from "./jobs.js";
 import { announce, poller } from "./live.js";
 import { answerOf, chooserOf, marksOf, summaryOf, worstOf } from "./result.js";
 import { revealMarks } from "./source.js";
@@ -33,6 +33,8 @@ export function createAnswer(onSettled, leaving) {
   /** @type {{file: number | null, kernel: number | null}} */
   let chosen = { file: null, kernel: null };
   let isStale = false;
+  /** The file in the editor, if a check leaves it out. */
+  let unsent = "";
   let following = new AbortController();
   leaving.addEventListener("abort", () => following.abort());
 
@@ -72,16 +74,14 @@ export function createAnswer(onSettled, leaving) {
     if (!state) return refresh(element);
     if ("error" in state) return refresh(element, problem(state.error));
     if ("busy" in state) return refresh(element, h("p", "card notice faint", state.busy));
-    if (!isStale || !state.job.status) return refresh(element, contentOf(state));
+    if (!(isStale || unsent) || !state.job.status) return refresh(element, contentOf(state));
+    const [caution, title] = isStale
+      ? ["The draft has changed since it was checked. Check it again.", "The answer for the earlier version"]
+      : [`${unsent} was not checked.`, "The answer for the other files"];
     refresh(
       element,
-      h("p", "caution", "The draft has changed since it was checked. Check it again."),
-      h(
-        "details",
-        "outdated",
-        h("summary", "", "The answer for the earlier version"),
-        h("div", "stack", contentOf(state)),
-      ),
+      h("p", "caution", caution),
+      h("details", "outdated", h("summary", "", title), h("div", "stack", contentOf(state))),
     );
   }
 
@@ -146,11 +146,13 @@ export function createAnswer(onSettled, leaving) {
       restart({ error });
       reveal();
     },
-    setStale(/** @type {boolean} */ value) {
-      if (value === isStale) return;
+    /** @param {boolean} hasChanged Since the check. @param {string} unsentName */
+    setDraft(hasChanged, unsentName) {
+      if (hasChanged === isStale && unsentName === unsent) return;
       // If the page shrank, the editor would jump under the user's hands.
-      element.style.minHeight = value && state ? `${Math.min(element.offsetHeight, innerHeight)}px` : "";
-      isStale = value;
+      element.style.minHeight =
+        (hasChanged || unsentName) && state ? `${Math.min(element.offsetHeight, innerHeight)}px` : "";
+      [isStale, unsent] = [hasChanged, unsentName];
       draw();
     },
     /** The marks of every kernel, and last those that do not fail it. None if the draft has changed. */
@@ -159,7 +161,12 @@ export function createAnswer(onSettled, leaving) {
       const marks = files.flatMap(({ results }) => results.flatMap(marksOf)).filter(({ line }) => line > 0);
       return marks.sort((a, b) => Number(Boolean(a.severity)) - Number(Boolean(b.severity)));
     },
-    results: () => (isStale ? [] : (settled()?.files.flatMap(({ results }) => results) ?? [])),
+    /** The job's own, which also counts the files that it never came to. */
+    verdict() {
+      const job = settled()?.job;
+      return job && !isStale && (unsent ? badge("skipped", "not checked") : stateOf(job));
+    },
+    runningJob: () => state !== null && "job" in state && !state.job.status && state.job.id,
     isRunning: () => !isStale && state !== null && ("busy" in state || ("job" in state && !state.job.status)),
   };
 }

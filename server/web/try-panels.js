@@ -3,7 +3,7 @@
 import { badge, counted, h, problem } from "./dom.js";
 import { activeFile, unusedFiles } from "./draft.js";
 import { unsavedDrafts } from "./draft-store.js";
-import { extensionFor, isInput, isModel } from "./file-kinds.js";
+import { extensionFor, includesOf, isInput, isModel } from "./file-kinds.js";
 import { browserStorage } from "./storage.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
@@ -49,8 +49,23 @@ function unsavedWarningOf(draft) {
   );
 }
 
+/** A drop loses a file's folder. These are the files that an include looks for in one, each with that path.
+ * @param {Draft} draft
+ */
+function misplacedFiles({ files, options }) {
+  if (/(^|\s)-I/.test(options)) return [];
+  const paths = files
+    .filter(({ name }) => !name.includes("/"))
+    .flatMap(({ text }) => includesOf(text))
+    .filter((path) => !/^\/|\.\.\//.test(path));
+  return files.flatMap((file) => {
+    const path = paths.find((each) => each.endsWith(`/${file.name}`) && !files.some(({ name }) => name === each));
+    return path && !paths.includes(file.name) ? { file, path } : [];
+  });
+}
+
 /** What the user would otherwise learn only from a puzzling answer, or not at all.
- * @param {Draft} draft @param {(name: string) => void} rename
+ * @param {Draft} draft @param {(file: DraftFile, name: string) => void} rename
  */
 export function cautionsOf(draft, rename) {
   const { name, text } = activeFile(draft);
@@ -70,8 +85,16 @@ export function cautionsOf(draft, rename) {
         "div",
         "caution row apart",
         h("p", "", `${name} looks like a ${extension} file, but its name decides how it is read.`),
-        button(`Call it ${suited}`, () => rename(suited)),
+        button(`Call it ${suited}`, () => rename(activeFile(draft), suited)),
       ),
+    ...misplacedFiles(draft).map(({ file, path }) =>
+      h(
+        "div",
+        "caution row apart",
+        h("p", "", `${file.name} is included as ${path}, and will not be found without its folder.`),
+        button(`Call it ${path}`, () => rename(file, path)),
+      ),
+    ),
     unsavedWarningOf(draft),
   ];
 }

@@ -4,6 +4,7 @@
 import { get, jobPath, send } from "./api.js";
 import * as drafts from "./draft.js";
 import * as store from "./draft-store.js";
+import { isAboutLaws } from "./jobs.js";
 import { spell } from "./options.js";
 import { bytesOf } from "./source.js";
 import { MOST_FILES } from "./try-answer.js";
@@ -40,13 +41,26 @@ export function withExample(draft, name, text) {
   return { ...next, isExample: true, job: undefined };
 }
 
-/** @param {Draft} draft @param {string} id @param {Option[]} known @param {AbortSignal} signal */
+/** Null for a job whose files the editor cannot hold. The browser is then on its way to the job's own view.
+ * @param {Draft} draft @param {string} id @param {Option[]} known @param {AbortSignal} signal
+ * @returns {Promise<Draft | null>}
+ */
 async function withJob(draft, id, known, signal) {
-  const [job, sources] = await Promise.all([get(jobPath(id), {}, signal), readFiles(id, 0, MOST_FILES, signal)]);
-  const named = new Map([...sources.files, ...sources.support].map((source) => [source.file, source]));
+  /** @type {import("./types.js").Job} */
+  const job = await get(jobPath(id), {}, signal);
+  if (job.tasks > MOST_FILES || isAboutLaws(job)) {
+    location.replace(`#/jobs/${job.id}`);
+    return null;
+  }
+  const { files, support } = await readFiles(id, 0, MOST_FILES, signal);
+  const earlier = files.flatMap(({ before, results }) =>
+    before ? { ...before, file: results[0]?.refinement?.before ?? String(job.options.before) } : [],
+  );
+  const named = new Map([...files, ...earlier, ...support].map((source) => [source.file, source]));
   const next = successorOf(draft, `The files of a job replaced ${namesOf(draft.files)}.`);
   next.files = await Promise.all([...named].map(([name, source]) => drafts.fileFrom(name, bytesOf(source))));
-  Object.assign(next, { models: job.models, suggested: [], options: spell(job.options, known) });
+  next.options = spell(job.options, known);
+  drafts.setJobModels(next, job.models);
   return { ...next, job: { id, digest: drafts.digestOf(next) } };
 }
 

@@ -2,15 +2,14 @@
 //
 // Every change is saved at once. One that would overwrite text starts a new draft and keeps the old.
 
-import { get, send } from "./api.js";
-import { badge, field, h, link, refresh, select } from "./dom.js";
+import { get, jobPath, send } from "./api.js";
+import { field, h, link, loading, refresh, select } from "./dom.js";
 import * as drafts from "./draft.js";
 import * as store from "./draft-store.js";
 import { createEditor } from "./editor.js";
 import { isArchive, isInput, isModel } from "./file-kinds.js";
 import { PATIENCE_MS, announce, clearRefusal, showRefusal } from "./live.js";
 import { replaceUrl } from "./place.js";
-import { worstStatusOf } from "./result.js";
 import { revealMarks } from "./source.js";
 import { MOST_FILES, createAnswer } from "./try-answer.js";
 import { OWN_MODEL, button, cautionsOf, draftChoices, modelsOf, tabsOf } from "./try-panels.js";
@@ -23,7 +22,9 @@ import { firstDraft, namesOf, readExample, successorOf, withExample } from "./tr
 export async function showTry(visit) {
   const { signal } = visit;
   const [service, library] = await Promise.all([get("capabilities", {}, signal), get("models", {}, signal)]);
-  let draft = await firstDraft(visit, service.options);
+  const first = await firstDraft(visit, service.options);
+  if (!first) return [loading()];
+  let draft = first;
   /** The draft that Undo has just left. */
   let undone = "";
 
@@ -40,7 +41,7 @@ export async function showTry(visit) {
   const name = h("input", {
     spellcheck: "false",
     autocapitalize: "off",
-    oninput: () => edit(() => drafts.rename(draft, name.value.trim())),
+    oninput: () => edit(() => drafts.rename(draft, drafts.activeFile(draft), name.value.trim())),
     onblur: () => (name.value = drafts.activeFile(draft).name),
   });
   /** @type {HTMLInputElement} */
@@ -90,16 +91,18 @@ export async function showTry(visit) {
 
   function draw() {
     const file = drafts.activeFile(draft);
-    answer.setStale(draft.job !== undefined && draft.job.digest !== drafts.digestOf(draft));
+    answer.setDraft(
+      draft.job !== undefined && draft.job.digest !== drafts.digestOf(draft),
+      drafts.unusedFiles(draft).includes(file) ? file.name : "",
+    );
     const marks = answer.marks();
-    const status = worstStatusOf(answer.results());
     const { undo } = draft;
     refresh(tabs, tabsOf(draft, marks, { open, close, add }));
     refresh(models, modelsOf(draft, library.models, chooseModel));
-    refresh(verdict, status && badge(status));
+    refresh(verdict, answer.verdict());
     refresh(
       cautions,
-      cautionsOf(draft, (suited) => edit(() => drafts.rename(draft, suited))),
+      cautionsOf(draft, (each, suited) => edit(() => drafts.rename(draft, each, suited))),
     );
     refresh(
       history,
@@ -162,7 +165,8 @@ export async function showTry(visit) {
   function deleteOthers() {
     if (!confirm("Delete every draft but this one from this browser? That cannot be undone.")) return;
     store.deleteDrafts(store.listDrafts().filter(({ id }) => id !== draft.id));
-    edit(() => delete draft.undo);
+    // What was typed in the earlier drafts now exists only in this one.
+    edit(() => Object.assign(draft, { undo: undefined, isTyped: true }));
     listOthers();
   }
 
@@ -233,6 +237,9 @@ export async function showTry(visit) {
   async function check() {
     const [sent, digest] = [draft, drafts.digestOf(draft)];
     const isSweep = draft.files.some((file) => isArchive(file.name));
+    const inputs = namesOf(draft.files.filter((file) => isInput(file.name)));
+    // An earlier version of these files would hold a core for an answer that nobody waits for.
+    const outdated = !isSweep && draft.job?.inputs === inputs && answer.runningJob();
     delete draft.job;
     answer.showBusy("Checking…");
     draw();
@@ -247,8 +254,9 @@ export async function showTry(visit) {
       .then((body) => send("v1/jobs", { method: "POST", body, signal }))
       .then((response) => response.json())
       .finally(() => clearTimeout(slow));
+    if (outdated) send(`v1/${jobPath(outdated)}/cancel`, { method: "POST" }).catch(showRefusal);
     if (sent !== draft) return;
-    draft.job = { id: job.id, digest };
+    draft.job = { id: job.id, digest, inputs };
     store.saveDraft(draft);
     showUrl();
     if (isSweep || job.tasks > MOST_FILES) return void (location.hash = `#/jobs/${job.id}`);

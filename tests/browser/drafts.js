@@ -304,6 +304,25 @@ test("an example's models go with it, and the user's stay", async () => {
   assert.deepEqual(await tickedModels(), ["ptx-6.0"]);
 });
 
+test("an example's models also go if it came by the link of its check", async () => {
+  await visit("/try?example=message-passing.litmus", "Try it");
+  await check("pass", "pass");
+  const address = page.url();
+  await pick("Example", "claim-then-publish.cl");
+  await expect(tickedModels, []);
+  await page.goto(address);
+  await expect(tickedModels, ["opencl", "opencl-paa"]);
+  await drop({ "sb.litmus": PTX });
+  await expect(tickedModels, []);
+});
+
+test("a header that is included from a folder is offered that name", async () => {
+  await visit("/try", "Try it");
+  await drop({ "a.cl": `#include "lib/cell.h"\n${MINE}`, "cell.h": "#define CELL 0\n" });
+  await press("Call it lib/cell.h");
+  await check("pass");
+});
+
 test("several inputs are checked together, and the worst is shown first", async () => {
   await visit("/try", "Try it");
   await drop({ "a.litmus": samples.passing, "b.litmus": samples.racy });

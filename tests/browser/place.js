@@ -136,6 +136,21 @@ test("leaving the search box for a tick does not swallow the click", async () =>
   await see("1 ticked");
 });
 
+test("a search that a slow click on a row sets off waits for that click", async () => {
+  await visit(`/jobs/${jobs.sweep}`, "other files");
+  await page.getByRole("searchbox").pressSequentially("002");
+  await page.getByRole("link", { name: "random/002.litmus" }).hover();
+  const answers = ["files?", "count?"].map((part) =>
+    page.waitForEvent("requestfinished", (request) => request.url().includes(`${part}search=002`)),
+  );
+  await page.mouse.down();
+  await Promise.all([...answers, page.waitForResponse(/axioms/)]);
+  // The page gets time to move the row, which it must not use.
+  await page.waitForTimeout(300);
+  await page.mouse.up();
+  await heading(/^random\/002.litmus$/);
+});
+
 for (const size of [DESKTOP, PHONE]) {
   test(`at ${size.width} px, errors, refusals, marks and a long wait come into view`, async () => {
     await page.setViewportSize(size);

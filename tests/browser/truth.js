@@ -15,6 +15,7 @@ import {
   inspect,
   jobs,
   modelTick,
+  openTab,
   page,
   paste,
   press,
@@ -23,6 +24,7 @@ import {
   see,
   shows,
   submit,
+  tabs,
   texts,
   verdicts,
   visit,
@@ -116,6 +118,53 @@ test("a cancelled job counts what its report counts, and two of them are not unc
   await see("was cancelled, and has 10 results with no verdict");
   assert.equal(await shows("Nothing has changed"), false);
   await inspect("compare-cancelled");
+});
+
+test("a check that was cancelled after one file passed is not a pass", async () => {
+  await visit("/try", "Try it");
+  await drop({ "a.litmus": samples.passing, "endless.litmus": samples.endless });
+  await press("Check");
+  await see("1 of 2 files done");
+  await page.getByRole("button", { name: /^Cancel / }).click();
+  await see("cancelled before it checked 1 file");
+  assert.deepEqual(await texts("form .badge"), ["cancelled"]);
+});
+
+test("no verdict stands beside a file that the check left out", async () => {
+  await visit("/try", "Try it");
+  await drop({ "a.litmus": samples.passing });
+  await check("pass");
+  await drop({ "shade.glsl": "#version 450\nvoid main() {}\n" });
+  await see("shade.glsl was not checked");
+  assert.deepEqual(await texts(".badge"), ["not checked"]);
+  await inspect("unsent");
+  await openTab("a.litmus");
+  await expect(() => texts(".badge"), ["pass", "pass"]);
+});
+
+test("checking again cancels the check of the earlier version, and no job that only a link brought", async () => {
+  const stateOf = async (id) => (await api(`jobs/${id}`)).state;
+  const linked = await submit({ "linked.litmus": samples.endless });
+  await visit(`/try?job=${linked}`, "Try it");
+  await paste(`${samples.endless}(* edited *)`);
+  await press("Check");
+  await expect(() => /job=/.test(page.url()) && !page.url().includes(linked), true);
+  const own = page.url().split("job=")[1];
+  await see(/Still running|Waiting for a worker/);
+  await paste(samples.passing);
+  await check("pass");
+  await expect(() => stateOf(own), "cancelled");
+  assert.notEqual(await stateOf(linked), "cancelled");
+});
+
+test("a link brings all of a job's files, or else leads to the job", async () => {
+  await visit(`/try?job=${jobs.sweep}`, "249 other files");
+  await visit(`/try?job=${jobs.untested}`, "cross-barrier");
+  await visit(`/try?job=${jobs.refined}`, "Try it");
+  await expect(tabs, ["new.litmus", "old.litmus"]);
+  await press("Check");
+  await expect(() => page.url().includes(jobs.refined), false);
+  await expect(verdicts, ["fail"]);
 });
 
 test("a hung server is named in each live view, until it answers again", async () => {
