@@ -4,9 +4,10 @@
 #include "common/path_pattern.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
-enum { MOST_BYTES_UNSPOOLED = 1 << 20 };
+enum { MOST_BYTES_UNSPOOLED = 1 << 20, USUAL_NAME_BYTES = 256 };
 
 bundle *bundle_create(const bundle_limits *limits)
 {
@@ -72,6 +73,24 @@ bool bundle_count_file(bundle *files, error_info *err)
 bool bundle_count_container(bundle *files, error_info *err)
 {
     return count_against_limit(files, &files->containers_seen, "folders, archives and lists", err);
+}
+
+bool bundle_count_name(bundle *files, const char *name, error_info *err)
+{
+    if (!files->may_spool)
+        return true;
+    size_t length = strlen(name);
+    if (length >= PATH_MAX)
+        return error_set(err, ERROR_LIMIT, NO_POS, "the name '%.80s...' has more than %d bytes",
+                         name, PATH_MAX - 1);
+    files->name_bytes += length;
+    uint64_t spare = files->limits.file_bytes;
+    return files->name_bytes <=
+               spare + USUAL_NAME_BYTES * (files->files_seen + files->containers_seen) ||
+           error_set(err, ERROR_LIMIT, NO_POS,
+                     "the files' names take more than %d bytes each and %" PRIu64
+                     " MiB besides; the setting max-file-mib raises this limit",
+                     USUAL_NAME_BYTES, spare >> 20);
 }
 
 bool bundle_problem_too_large(const bundle *files, error_info *problem)
@@ -173,7 +192,7 @@ static bool add_file(bundle *files, const char *name, const void *bytes, size_t 
                      error_info *err)
 {
     file_kind kind = bundle_named_kind(name);
-    if (!bundle_count_file(files, err))
+    if (!bundle_count_file(files, err) || !bundle_count_name(files, name, err))
         return false;
     error_info problem;
     if (kind == KIND_INPUT && !source_check_fetched(&(source_text){name, bytes, size}, &problem))

@@ -41,7 +41,7 @@ void bundle_destroy(bundle *files);
 
 /* From now on, content past the first MiB is kept in a temporary file. Whoever reads content says
  * so first, which lets the bundle free the memory that reading took; bundle_input_at does it
- * itself. */
+ * itself. Names stay in memory, and so get a limit of their own. */
 void bundle_use_spool(bundle *files);
 void bundle_note_read(const bundle *files, size_t size);
 

@@ -172,7 +172,8 @@ static bool read_entry(unpacker *job, struct archive_entry *entry)
     /* Names and extended headers compress as well as content does, so they are not free. */
     size_t length = strlen(stored);
     bool has_long_headers = is_tar(job) && tar_header_bytes(job) > USUAL_TAR_HEADERS;
-    if (!charge(job, has_long_headers ? (uint64_t)tar_header_bytes(job) : length))
+    if (!charge(job, has_long_headers ? (uint64_t)tar_header_bytes(job) : length) ||
+        !bundle_count_name(job->files, stored, job->err))
         return false;
     char *name = arena_string(job->scratch, stored, length);
     if (!name)
@@ -275,7 +276,7 @@ static bool check_fetched(const archive_origin *origin, error_info *problem)
 
 bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err)
 {
-    if (!bundle_count_container(files, err))
+    if (!bundle_count_container(files, err) || !bundle_count_name(files, origin->name, err))
         return false;
     error_info problem;
     if (!check_fetched(origin, &problem))

@@ -134,7 +134,7 @@ static bool read_all(bundle *files, gzFile in, const archive_origin *origin, byt
             (fits ? gzread(in, content, (unsigned)next.size) != (int)next.size
                   : gzseek(in, (z_off_t)next.size, SEEK_CUR) < 0))
             break;
-        if (!keep(files, &next, name, content, err))
+        if (!bundle_count_name(files, name, err) || !keep(files, &next, name, content, err))
             return false;
     }
     return refuse(origin, err);

@@ -24,7 +24,7 @@ struct bundle {
     spool *spooled;
     size_t held_bytes;
     size_t skipped;
-    uint64_t files_seen, containers_seen, unpacked_bytes;
+    uint64_t files_seen, containers_seen, unpacked_bytes, name_bytes;
 };
 
 /* KIND_FOREIGN is a kernel in a language, or under an extension, that phasecheck does not read. */
@@ -52,6 +52,9 @@ bool bundle_judges_by_content(const char *name, uint64_t size);
  * which ends a walk through links or lists that multiply without ever naming a file. */
 bool bundle_count_file(bundle *files, error_info *err);
 bool bundle_count_container(bundle *files, error_info *err);
+
+/* Counts towards the limit on names, which only a bundle that may spool has. */
+bool bundle_count_name(bundle *files, const char *name, error_info *err);
 
 /* Counts towards "max-unpacked-mib". */
 bool bundle_count_unpacked(bundle *files, uint64_t bytes, error_info *err);

@@ -323,3 +323,15 @@ def test_outcomes_of_very_many_terms_are_abridged_to_fewer_rows(server, run):
     for kind in "text", "json", "herd":
         local = untimed(run("check", "--model", "rc11,sc", "--format", kind, files=files))
         assert untimed(fetch(server, job, f"report?format={kind}")) == local
+
+
+def test_the_names_of_an_upload_are_bounded(lab, database):
+    server = lab.server("--database", database, "--workers", 0, "--max-file-mib", 1)
+
+    def named(count, length):
+        return {f"{n}.litmus".rjust(length, "x"): "C" for n in range(count)}
+
+    for pack in dict, lambda files: {"a.tar.gz": tar_gz(files)}:
+        assert server.upload(pack(named(250, 4095))).expect(202)["tasks"] == 250
+        assert "more than 4095 bytes" in server.upload(pack(named(1, 4096))).problem(413)
+        assert "max-file-mib" in server.upload(pack(named(300, 4095))).problem(413)
