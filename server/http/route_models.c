@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_NAME_BYTES = 64 };
+enum { MAX_NAME_BYTES = 64, MAX_DESCRIPTION_BYTES = 64 << 10 };
 
 static bool reply_no_model(request *call)
 {
@@ -143,6 +143,13 @@ bool route_store_model(request *call)
         return reply_problem(call, PROBLEM_BAD_MODEL, "%s:%u:%u: %s",
                              err.at.file ? err.at.file : model.name, err.at.line, err.at.column,
                              err.message);
+    /* The list of models holds all their descriptions at once. */
+    if (json_dumpb(description, NULL, 0, JSON_COMPACT) > MAX_DESCRIPTION_BYTES) {
+        json_decref(description);
+        return reply_problem(call, PROBLEM_TOO_LARGE,
+                             "the model's title and the names of its checks take more than %d KiB",
+                             MAX_DESCRIPTION_BYTES >> 10);
+    }
     bool created = false;
     if (!request_db(call, &err) ||
         !library_put(call->db, call->caller.team, &model, description, &created, &err)) {

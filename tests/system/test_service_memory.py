@@ -279,7 +279,9 @@ def test_the_client_retries_an_upload_for_which_there_is_no_room_yet(lab, databa
     assert client.returncode == 0
 
 
-def test_a_model_is_compiled_within_the_memory_of_its_request(server):
+def test_a_model_is_compiled_within_the_memory_of_its_request(lab, database):
+    server = lab.server("--database", database, "--workers", 0)
+
     def store(definitions):
         text = '"m"\n' + f"let f(x) = {'|'.join('x' * 100)}\n" * definitions + "acyclic po as order"
         return server.request("POST", "/v1/models", {"name": "m", "content": text})
@@ -288,7 +290,13 @@ def test_a_model_is_compiled_within_the_memory_of_its_request(server):
     assert "compiling the model takes more than 40 MiB" in store(10000).problem(413)
 
 
-def test_a_page_of_large_jobs_is_short_and_the_next_has_the_rest(server):
+def test_a_stored_model_cannot_swell_the_list_of_models(server):
+    model = {"name": "m", "content": f'"{"t" * 70000}"\nacyclic po as order'}
+    assert "more than 64 KiB" in server.request("POST", "/v1/models", model).problem(413)
+
+
+def test_a_page_of_large_jobs_is_short_and_the_next_has_the_rest(lab, database):
+    server = lab.server("--database", database, "--workers", 0)
     labels = {f"key-{n}": "\x01" * 1000 for n in range(64)}
     body = {"files": [{"name": "a.litmus", "content": PASSING}], "labels": labels}
     ids = [server.request("POST", "/v1/jobs", body).expect(202)["id"] for _ in range(50)]

@@ -53,12 +53,14 @@ def test_readiness_is_refused_while_the_jobs_are_locked(server):
     eventually(lambda: is_ready(server))
 
 
-def test_one_stalled_session_does_not_take_the_server_out_of_service(server):
+def test_one_stalled_session_does_not_take_the_server_out_of_service(lab):
+    server = lab.server()
+
     def sessions():
         query = "SELECT pid FROM pg_stat_activity WHERE query = 'SELECT FROM jobs LIMIT 0'"
         return [pid for (pid,) in server.sql(query)]
 
-    [pid] = eventually(sessions)
+    [pid] = eventually(lambda: found if len(found := sessions()) == 1 else None)
     os.kill(pid, signal.SIGSTOP)
     try:
         eventually(lambda: set(sessions()) - {pid})
