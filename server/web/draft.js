@@ -119,6 +119,14 @@ export function removeFile(draft, gone) {
 /** @param {DraftFile} file @param {DraftFile[]} files */
 const isIncluded = (file, files) => files.some((other) => other !== file && mentions(other.text, file.name));
 
+/** A drop loses a file's folder. Without it, a new version of lib/a.h would stand unread beside the old.
+ * @param {Draft} draft @param {string} name
+ */
+export function tabNameFor({ files }, name) {
+  const namesakes = files.filter((file) => `/${file.name}`.endsWith(`/${name}`));
+  return namesakes.length === 1 ? namesakes[0].name : name;
+}
+
 /**
  * The files that must go for these to come. A file displaces one of its name. A new input displaces the
  * inputs, unless a file includes it. Headers and models stay.

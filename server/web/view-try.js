@@ -225,7 +225,7 @@ export async function showTry(visit) {
     const files = [];
     for (const file of dropped) {
       const buffer = await file.arrayBuffer().catch(() => null);
-      if (buffer) files.push(await drafts.fileFrom(file.name, new Uint8Array(buffer)));
+      if (buffer) files.push(await drafts.fileFrom(drafts.tabNameFor(draft, file.name), new Uint8Array(buffer)));
       else showRefusal(`${file.name} cannot be read. If it is a folder, drop its files, or an archive of it.`);
     }
     if (!files.length || signal.aborted) return;

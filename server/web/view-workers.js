@@ -35,6 +35,20 @@ function trendOf(title, history, part) {
   );
 }
 
+/** Each tool's version once. A worker lists them by ability, with digests.
+ * @param {Node} node
+ */
+const versionsOf = ({ compilers }) =>
+  compilers
+    ? [
+        ...new Set(
+          [...compilers.matchAll(/([^\s(]+) \((.*?), [0-9a-f]{32}\)/g)].map(
+            ([, tool, version]) => `${tool} (${version})`,
+          ),
+        ),
+      ].join(", ")
+    : "none";
+
 /** @param {import("./types.js").Visit} visit */
 export async function showWorkers({ signal }) {
   const place = h("div", "stack");
@@ -60,7 +74,7 @@ export async function showWorkers({ signal }) {
             h("td", "labelled brief", count.toLocaleString("en")),
           ),
           h("td", "labelled", node.version),
-          h("td", "labelled faint", node.compilers ?? "none"),
+          h("td", { class: "labelled faint", title: node.compilers ?? false }, versionsOf(node)),
           h("td", "labelled faint", node.devices.join(", ") || "none"),
           h("td", "labelled faint", moment(node.started_at)),
         ),

@@ -316,11 +316,16 @@ test("an example's models also go if it came by the link of its check", async ()
   await expect(tickedModels, []);
 });
 
-test("a header that is included from a folder is offered that name", async () => {
+test("a header that is included from a folder is offered that name, and a new version replaces it", async () => {
   await visit("/try", "Try it");
   await drop({ "a.cl": `#include "lib/cell.h"\n${MINE}`, "cell.h": "#define CELL 0\n" });
   await press("Call it lib/cell.h");
   await check("pass");
+  await page
+    .locator("[type=file]")
+    .setInputFiles({ name: "cell.h", mimeType: "text/plain", buffer: Buffer.from("#error new\n") });
+  await see("lib/cell.h replaced lib/cell.h");
+  await check("error");
 });
 
 test("several inputs are checked together, and the worst is shown first", async () => {
