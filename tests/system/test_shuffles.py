@@ -136,7 +136,8 @@ def test_lanes_reconverge(phasecheck: Checker, tmp_path: Path, engine: str) -> N
 
 
 def test_searches_agree_where_atomics_decide_the_lanes(phasecheck: Checker, tmp_path: Path) -> None:
-    kernels = [random_kernel(seed, True)[0] for seed in range(COUNT)]
+    # Few kernels have several outcomes, so a smaller sample may have none.
+    kernels = [random_kernel(seed, True)[0] for seed in range(max(COUNT, 150))]
     path = tmp_path / "shuffles.cl"
     path.write_text(HEADER + "".join(kernels))
     fast, general = answers(phasecheck, path, "explore"), answers(phasecheck, path, "enumerate")
