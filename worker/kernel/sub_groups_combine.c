@@ -26,7 +26,8 @@ typedef struct {
 
 static void add_remark(combiner *self, remark_list *list, remark next)
 {
-    for (remark *each = list->items; each && each < list->items + list->count; each++) {
+    for (size_t i = 0; i < list->count; i++) {
+        remark *each = &list->items[i];
         if (same_position(each->text.at, next.text.at) &&
             strcmp(each->text.message, next.text.message) == 0) {
             each->sizes |= next.sizes;
