@@ -229,6 +229,7 @@ test("advice that is copied and pasted settles the check, and assumptions are se
   for (const line of await texts(".explanation li")) assert.match(line, /^[A-Z](?! guess).*\.$/);
   await inspect("advice");
   await press("Copy");
+  await page.getByRole("button", { name: "Copied" }).waitFor();
   await editor().press("Control+End");
   await page.keyboard.press("Control+v");
   await expect(editorText, /\n\/\/ @Kernel: fill\n\/\/ @Launch: .*\n\/\/ @Input: .*\n$/);
@@ -249,6 +250,7 @@ test("advice for one kernel goes at the top, in the comments of its language, or
     await drop({ [name]: content });
     await check("incomplete");
     await press("Copy");
+    await page.getByRole("button", { name: "Copied" }).waitFor();
     await (name.endsWith(".spv") ? page.getByLabel("Options") : editor()).press("Control+Home");
     await page.keyboard.press("Control+v");
     await see("The draft has changed");
