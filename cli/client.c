@@ -9,6 +9,7 @@
 #include <math.h>
 #include <signal.h>
 #include <sodium.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +20,8 @@ static const double longest_pause_seconds = 2;
  * may wait for its turn behind such uploads. */
 enum { CONNECT_SECONDS = 10, SILENT_SECONDS = 30, SILENT_LONG_SECONDS = 900 };
 
-static volatile sig_atomic_t caught_signal;
+/* Atomic, since the handler may run on any thread. */
+static atomic_int caught_signal;
 
 struct client {
     curl_library curl;
@@ -49,9 +51,7 @@ static void catch_signal(int number)
 
 int client_take_signal(void)
 {
-    int number = caught_signal;
-    caught_signal = 0;
-    return number;
+    return atomic_exchange(&caught_signal, 0);
 }
 
 client *client_open(const request *asked, error_info *err)
