@@ -25,8 +25,9 @@ static bool is_excused(const launch *kernel, uint32_t origin)
     return fault_is_allowed(kernel, &use);
 }
 
-static void define_result(const launch *kernel, instruction *step)
+static void define_result(const void *context, instruction *step)
 {
+    const launch *kernel = context;
     if (step->op == OP_UNDEFINED && is_excused(kernel, (uint32_t)step->immediate - 1)) {
         step->op = OP_CONSTANT;
         step->immediate = 0;
@@ -36,23 +37,6 @@ static void define_result(const launch *kernel, instruction *step)
         step->op = step->op == OP_DEFINED_IF ? OP_MOVE : step->op;
         step->origin = ORIGIN_ALLOWED;
     }
-}
-
-static bool define_results(launch *kernel, arena *mem)
-{
-    program *code = &kernel->code;
-    code->functions.items =
-        arena_copy(mem, code->functions.items, code->functions.count, sizeof(program_function));
-    for (size_t f = 0; code->functions.items && f < code->functions.count; f++) {
-        program_function *function = &code->functions.items[f];
-        instruction *steps = arena_copy(mem, function->code, function->length, sizeof *steps);
-        if (!steps)
-            return false;
-        for (uint32_t i = 0; i < function->length; i++)
-            define_result(kernel, &steps[i]);
-        function->code = steps;
-    }
-    return code->functions.items != NULL;
 }
 
 static bool define_variables(launch *kernel, arena *mem)
@@ -94,7 +78,8 @@ bool allowed_values_recheck(const kernel_case *job, const kernel_task *task, che
         return true;
     launch defined = *task->kernel;
     defined.defines_stray_reads = true;
-    if (!define_results(&defined, task->work) || !define_variables(&defined, task->work)) {
+    if (!program_rewrite(&defined.code, define_result, &defined, task->work) ||
+        !define_variables(&defined, task->work)) {
         error_info cause;
         error_no_memory(&cause);
         return trial_abandon(job->options, &cause, job->report, result);

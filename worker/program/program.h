@@ -407,6 +407,11 @@ static inline bool program_is_private(const instruction *access)
     return access->tags & TAG_CLASSES && !(access->tags & TAG_NON_PRIVATE);
 }
 
+/* Gives `code` a copy of its functions in `mem`, with `edit` applied to each instruction, so that
+ * other programs which share them are unchanged. False if memory is out. */
+bool program_rewrite(program *code, void (*edit)(const void *context, instruction *step),
+                     const void *context, arena *mem);
+
 /* An update can be merged with others of its kind if they commute and nobody can observe it. */
 enum { MERGE_KIND_COUNT = 8 };
 

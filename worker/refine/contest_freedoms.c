@@ -111,23 +111,17 @@ bool bout_excuse_hoisted_loads(bout *self)
     return true;
 }
 
+static void round_product(const void *context, instruction *step)
+{
+    const bool *includes_fma = context;
+    if (applies(step, OpenCLstd_Mad) || (*includes_fma && applies(step, OpenCLstd_Fma)))
+        step->update = SCALAR_ROUNDS_PRODUCT;
+}
+
 /* Makes each mad, and if wanted each fma, round its product. */
 static bool unfuse(program *code, bool includes_fma, arena *mem)
 {
-    code->functions.items =
-        arena_copy(mem, code->functions.items, code->functions.count, sizeof(program_function));
-    for (size_t f = 0; code->functions.items && f < code->functions.count; f++) {
-        program_function *function = &code->functions.items[f];
-        instruction *steps = arena_copy(mem, function->code, function->length, sizeof *steps);
-        if (!steps)
-            return false;
-        for (uint32_t i = 0; i < function->length; i++)
-            if (applies(&steps[i], OpenCLstd_Mad) ||
-                (includes_fma && applies(&steps[i], OpenCLstd_Fma)))
-                steps[i].update = SCALAR_ROUNDS_PRODUCT;
-        function->code = steps;
-    }
-    return code->functions.items != NULL;
+    return program_rewrite(code, round_product, &includes_fma, mem);
 }
 
 /* The machine fuses every mad, which is what clang makes of `a * b + c`. So the two are run again
