@@ -10,12 +10,8 @@
 /* Absolute, normal, and with a slash at its end. */
 static char *full_path(const char *working, const char *path, arena *mem)
 {
-    char *full = arena_format(mem, "%s/%s/x", path[0] == '/' ? "" : working, path);
-    if (full) {
-        source_normalize_path(full);
-        *basename(full) = '\0';
-    }
-    return full;
+    const char *full = path[0] == '/' ? path : arena_format(mem, "%s/%s", working, path);
+    return full ? source_normal_folder(full, strlen(full), mem) : NULL;
 }
 
 /* The length of the whole steps with which both full paths start. */

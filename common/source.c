@@ -46,6 +46,16 @@ void source_normalize_path(char *path)
     *out = '\0';
 }
 
+char *source_normal_folder(const char *path, size_t length, arena *mem)
+{
+    char *folder = arena_format(mem, "%.*s%sx", (int)length, path, length ? "/" : "");
+    if (folder) {
+        source_normalize_path(folder);
+        *basename(folder) = '\0';
+    }
+    return folder;
+}
+
 bool source_has_extension(const char *name, const char *extension)
 {
     size_t length = strlen(name);

@@ -2,6 +2,7 @@
 #ifndef COMMON_SOURCE_H
 #define COMMON_SOURCE_H
 
+#include "common/arena.h"
 #include "common/error.h"
 
 #include <stdarg.h>
@@ -69,6 +70,10 @@ size_t source_replace_no_break_spaces(char *text, size_t size);
 
 /* Removes `.` and `a/..` steps and doubled slashes from a path, in place. */
 void source_normalize_path(char *path);
+
+/* The first `length` bytes of `path`, normalized, with a slash at the end unless they name the
+ * working folder and so give nothing. NULL if memory is out. */
+char *source_normal_folder(const char *path, size_t length, arena *mem);
 
 /* Whether `name` ends in `extension`, in any letter case. */
 bool source_has_extension(const char *name, const char *extension);

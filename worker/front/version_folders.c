@@ -4,17 +4,6 @@
 
 #include <string.h>
 
-/* With a slash at its end, unless it is the working folder and so empty. */
-static char *normal_folder(const char *path, size_t length, arena *mem)
-{
-    char *folder = arena_format(mem, "%.*s%sx", (int)length, path, length ? "/" : "");
-    if (folder) {
-        source_normalize_path(folder);
-        *basename(folder) = '\0';
-    }
-    return folder;
-}
-
 static char *last_step(char *folder)
 {
     char *at = strchr(folder, '\0');
@@ -32,9 +21,10 @@ static bool lies_in(const char *folder, const char *root)
 
 const char *version_folders_own(version_names names, const char *folder, arena *mem)
 {
-    char *own = normal_folder(names.own, (size_t)(basename(names.own) - names.own), mem);
-    char *other = normal_folder(names.other, (size_t)(basename(names.other) - names.other), mem);
-    const char *given = normal_folder(folder, strlen(folder), mem);
+    char *own = source_normal_folder(names.own, (size_t)(basename(names.own) - names.own), mem);
+    char *other =
+        source_normal_folder(names.other, (size_t)(basename(names.other) - names.other), mem);
+    const char *given = source_normal_folder(folder, strlen(folder), mem);
     if (!own || !other || !given)
         return NULL;
     while (*own && strcmp(last_step(own), last_step(other)) == 0)
