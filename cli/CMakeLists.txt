@@ -1,7 +1,7 @@
 # Only its header: see curl.h.
 pkg_check_modules(CURL REQUIRED libcurl)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(commands STATIC ${sources})
 target_include_directories(commands PRIVATE ${CURL_INCLUDE_DIRS})

@@ -1,9 +1,9 @@
 #include "cli/client.h"
 
 #include "cli/curl.h"
-#include "common/bytes.h"
-#include "common/process.h"
-#include "common/spool.h"
+#include "common/base/bytes.h"
+#include "common/os/process.h"
+#include "common/os/spool.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -4,7 +4,7 @@
 #include "cli/progress.h"
 #include "cli/session.h"
 #include "cli/upload.h"
-#include "common/job_reader.h"
+#include "common/protocol/job_reader.h"
 
 enum { EXIT_SIGNAL_BASE = 128, PATH_BYTES = 3 * sizeof(url_part) };
 

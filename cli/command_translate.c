@@ -3,8 +3,8 @@
 #include "cli/console.h"
 #include "cli/test_files.h"
 #include "cli/workload.h"
-#include "common/index_map.h"
-#include "common/task.h"
+#include "common/base/index_map.h"
+#include "common/protocol/task.h"
 #include "worker/translate/translate.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef CLI_CONSOLE_H
 #define CLI_CONSOLE_H
 
-#include "common/report_pen.h"
+#include "common/report/terminal.h"
 
 enum { EXIT_ERROR = 2 };
 

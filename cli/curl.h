@@ -2,7 +2,7 @@
 #ifndef CLI_CURL_H
 #define CLI_CURL_H
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <curl/curl.h>
 

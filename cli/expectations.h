@@ -2,8 +2,8 @@
 #ifndef CLI_EXPECTATIONS_H
 #define CLI_EXPECTATIONS_H
 
-#include "common/changes.h"
-#include "common/index_map.h"
+#include "common/base/index_map.h"
+#include "common/result/changes.h"
 
 typedef enum {
     EXPECT_CONDITION,

@@ -2,7 +2,7 @@
  * so every finding and false claim of a result needs a row that expects it. */
 #include "cli/expectations.h"
 
-#include "common/report_text.h"
+#include "common/report/text.h"
 #include "worker/models/models.h"
 
 #include <stdlib.h>

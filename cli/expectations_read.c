@@ -3,7 +3,7 @@
 #include "cli/expectations.h"
 
 #include "cli/lines.h"
-#include "common/options.h"
+#include "common/options/options.h"
 #include "worker/models/models.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "cli/fragments.h"
 
-#include "common/bytes.h"
+#include "common/base/bytes.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "cli/header_files.h"
 
-#include "common/index_map.h"
-#include "common/task.h"
+#include "common/base/index_map.h"
+#include "common/protocol/task.h"
 #include "worker/checker.h"
 
 #include <limits.h>

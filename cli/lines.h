@@ -2,9 +2,9 @@
 #ifndef CLI_LINES_H
 #define CLI_LINES_H
 
-#include "common/arena.h"
-#include "common/error.h"
-#include "common/source.h"
+#include "common/base/arena.h"
+#include "common/base/error.h"
+#include "common/base/source.h"
 
 typedef struct {
     char *text; /* with no line ending; the caller may change it */

@@ -2,8 +2,8 @@
 #ifndef CLI_MODEL_FILES_H
 #define CLI_MODEL_FILES_H
 
-#include "common/arena.h"
-#include "common/bundle.h"
+#include "common/base/arena.h"
+#include "common/bundle/bundle.h"
 
 /* Start with `files` and `mem` set and the rest zeroed. It belongs to one thread. */
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <stddef.h>
 

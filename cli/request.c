@@ -1,6 +1,6 @@
 #include "cli/request.h"
 
-#include "common/process.h"
+#include "common/os/process.h"
 #include "worker/translate/translate.h"
 
 #include <getopt.h>

@@ -2,8 +2,8 @@
 #ifndef CLI_REQUEST_H
 #define CLI_REQUEST_H
 
-#include "common/bundle.h"
-#include "common/reporter.h"
+#include "common/bundle/bundle.h"
+#include "common/report/reporter.h"
 
 typedef enum {
     COMMAND_CHECK,

@@ -5,7 +5,7 @@
 #include "cli/expectations.h"
 #include "cli/model_files.h"
 #include "cli/project.h"
-#include "common/baseline.h"
+#include "common/result/baseline.h"
 
 typedef struct {
     const request *asked;

@@ -8,7 +8,7 @@
 
 #include "cli/header_files.h"
 #include "cli/progress.h"
-#include "common/task.h"
+#include "common/protocol/task.h"
 
 #include <pthread.h>
 #include <stdlib.h>

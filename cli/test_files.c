@@ -1,6 +1,6 @@
 #include "cli/test_files.h"
 
-#include "common/task.h"
+#include "common/protocol/task.h"
 
 #include <errno.h>
 #include <fcntl.h>

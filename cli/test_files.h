@@ -2,7 +2,7 @@
 #ifndef CLI_TEST_FILES_H
 #define CLI_TEST_FILES_H
 
-#include "common/bundle.h"
+#include "common/bundle/bundle.h"
 
 /* These make the folder and its parents, and replace files of the same names. */
 bool test_files_write_suite(const char *folder, const bundle *tasks, error_info *err);

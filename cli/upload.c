@@ -1,6 +1,6 @@
 #include "cli/upload.h"
 
-#include "common/spool.h"
+#include "common/os/spool.h"
 #include "worker/models/models.h"
 
 #include <stdlib.h>

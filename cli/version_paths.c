@@ -1,6 +1,6 @@
 #include "cli/version_paths.h"
 
-#include "common/source.h"
+#include "common/base/source.h"
 
 #include <errno.h>
 #include <limits.h>

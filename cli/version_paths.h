@@ -3,8 +3,8 @@
 #ifndef CLI_VERSION_PATHS_H
 #define CLI_VERSION_PATHS_H
 
-#include "common/arena.h"
-#include "common/error.h"
+#include "common/base/arena.h"
+#include "common/base/error.h"
 
 /* `folder`, spelt like the nearest of the `count` paths. NULL on failure. */
 const char *version_paths_respell(const char *folder, const char *const *paths, size_t count,

@@ -25,6 +25,6 @@ foreach(path IN LISTS FILES)
   string(APPEND entries "    {\"${name}\", \"${escaped}\", ${size}},\n")
 endforeach()
 list(LENGTH FILES count)
-file(WRITE "${OUTPUT}" "#include \"common/source.h\"\n"
+file(WRITE "${OUTPUT}" "#include \"common/base/source.h\"\n"
      "const source_text ${SYMBOL}[] = {\n${entries}};\n"
      "const size_t ${SYMBOL}_count = ${count};\n")

@@ -1,6 +1,6 @@
 #include "server/address.h"
 
-#include "common/options.h"
+#include "common/options/options.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>

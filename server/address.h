@@ -2,7 +2,7 @@
 #ifndef SERVER_ADDRESS_H
 #define SERVER_ADDRESS_H
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <netinet/in.h>
 

@@ -1,7 +1,7 @@
 #include "server/cluster.h"
 
-#include "common/log.h"
-#include "common/process.h"
+#include "common/os/log.h"
+#include "common/os/process.h"
 #include "server/store/db.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "server/crew.h"
 
-#include "common/log.h"
-#include "common/process.h"
+#include "common/os/log.h"
+#include "common/os/process.h"
 
 #include <inttypes.h>
 #include <libgen.h>

@@ -1,6 +1,6 @@
 #include "server/datadir.h"
 
-#include "common/process.h"
+#include "common/os/process.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #ifndef SERVER_DATADIR_H
 #define SERVER_DATADIR_H
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 typedef struct {
     const char *path;

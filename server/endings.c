@@ -1,6 +1,6 @@
 #include "server/endings.h"
 
-#include "common/process.h"
+#include "common/os/process.h"
 
 #include <stdlib.h>
 #include <string.h>

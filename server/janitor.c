@@ -1,7 +1,7 @@
 #include "server/janitor.h"
 
-#include "common/log.h"
-#include "common/process.h"
+#include "common/os/log.h"
+#include "common/os/process.h"
 #include "server/store/jobs.h"
 #include "server/store/wholes.h"
 

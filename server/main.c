@@ -1,6 +1,7 @@
 /* phasecheck-server: starts the parts in order, watches its child processes, and stops the parts in
  * the opposite order. */
-#include "common/log.h"
+#include "common/os/log.h"
+#include "common/protocol/build_id.h"
 #include "server/admin/admin.h"
 #include "server/broker/broker.h"
 #include "server/cluster.h"
@@ -9,7 +10,6 @@
 #include "server/janitor.h"
 #include "server/store/keys.h"
 #include "server/store/migrate.h"
-#include "worker/node/build_id.h"
 
 #include <signal.h>
 #include <sodium.h>

@@ -1,7 +1,7 @@
 #include "server/metrics.h"
 
-#include "common/process.h"
-#include "worker/node/build_id.h"
+#include "common/os/process.h"
+#include "common/protocol/build_id.h"
 
 #include <inttypes.h>
 #include <math.h>

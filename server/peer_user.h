@@ -2,7 +2,7 @@
 #ifndef SERVER_PEER_USER_H
 #define SERVER_PEER_USER_H
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 /* Whether it is this process's user, or root. If it is another, or if the kernel does not tell,
  * `why_not` says so. */

@@ -1,7 +1,7 @@
 #include "server/settings.h"
 
-#include "common/log.h"
-#include "common/wire.h"
+#include "common/os/log.h"
+#include "common/protocol/wire.h"
 #include "server/store/jobs.h"
 
 #include <stdlib.h>

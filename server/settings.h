@@ -2,7 +2,7 @@
 #ifndef SERVER_SETTINGS_H
 #define SERVER_SETTINGS_H
 
-#include "common/bundle.h"
+#include "common/bundle/bundle.h"
 #include "server/address.h"
 #include "server/store/tokens.h"
 

@@ -3,9 +3,8 @@ file(GLOB library_files CONFIGURE_DEPENDS models/library/*.cat)
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/model_files.c model_files ${model_files})
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/library_files.c library_files ${library_files})
 
-file(GLOB sources CONFIGURE_DEPENDS
-     checker.c litmus_check.c analysis/*.c batch/*.c cat/*.c enumerate/*.c explore/*.c front/*.c
-     kernel/*.c laws/*.c models/*.c program/*.c refine/*.c translate/*.c device/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/node/[^/]*$")
 add_library(checker STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/model_files.c
                            ${CMAKE_CURRENT_BINARY_DIR}/library_files.c)
 # The assembler alone: what pkg-config names would bring the optimiser too. It is written in C++.

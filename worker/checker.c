@@ -1,7 +1,7 @@
 #include "worker/checker.h"
 
-#include "common/deadline.h"
-#include "common/time_share.h"
+#include "common/base/deadline.h"
+#include "common/base/time_share.h"
 #include "worker/analysis/fingerprint.h"
 #include "worker/device/device.h"
 #include "worker/front/capabilities.h"

@@ -3,11 +3,11 @@
 #ifndef WORKER_CHECKER_H
 #define WORKER_CHECKER_H
 
-#include "common/law_names.h"
-#include "common/options.h"
-#include "common/result.h"
-#include "common/source.h"
-#include "common/task.h"
+#include "common/base/source.h"
+#include "common/options/law_names.h"
+#include "common/options/options.h"
+#include "common/protocol/task.h"
+#include "common/result/result.h"
 
 /* Compiled models and options. It never changes, so threads may share it. */
 typedef struct checker checker;

@@ -1,6 +1,6 @@
 #include "worker/litmus_check.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 #include "worker/explore/explore.h"
 
 #include <string.h>

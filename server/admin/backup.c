@@ -1,5 +1,5 @@
 /* Backups, which pg_dump writes and pg_restore reads. */
-#include "common/process.h"
+#include "common/os/process.h"
 #include "server/admin/admin.h"
 
 #include <fcntl.h>

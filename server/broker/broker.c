@@ -1,7 +1,7 @@
 #include "server/broker/broker.h"
 
-#include "common/log.h"
-#include "common/process.h"
+#include "common/os/log.h"
+#include "common/os/process.h"
 #include "server/broker/entrance.h"
 #include "server/broker/exchange.h"
 #include "server/broker/peers.h"

@@ -1,6 +1,6 @@
 #include "server/broker/entrance.h"
 
-#include "common/log.h"
+#include "common/os/log.h"
 #include "server/peer_user.h"
 #include "server/store/keys.h"
 

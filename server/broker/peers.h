@@ -2,8 +2,8 @@
 #ifndef SERVER_BROKER_PEERS_H
 #define SERVER_BROKER_PEERS_H
 
-#include "common/bytes.h"
-#include "common/worker_key.h"
+#include "common/base/bytes.h"
+#include "common/protocol/worker_key.h"
 
 #include <sys/queue.h>
 

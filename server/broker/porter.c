@@ -1,6 +1,6 @@
 #include "server/broker/porter.h"
 
-#include "common/log.h"
+#include "common/os/log.h"
 
 #include <string.h>
 #include <zmq.h>

@@ -4,7 +4,7 @@
 #ifndef SERVER_BROKER_RELAY_H
 #define SERVER_BROKER_RELAY_H
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <sys/queue.h>
 

@@ -1,6 +1,6 @@
 #include "server/broker/scheduler.h"
 
-#include "common/process.h"
+#include "common/os/process.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "server/http/doorman.h"
 
-#include "common/process.h"
+#include "common/os/process.h"
 
 #include <math.h>
 #include <pthread.h>

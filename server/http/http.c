@@ -1,6 +1,6 @@
 #include "server/http/http.h"
 
-#include "common/process.h"
+#include "common/os/process.h"
 #include "server/http/router.h"
 #include "server/http/upload.h"
 

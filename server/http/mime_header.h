@@ -2,9 +2,9 @@
 #ifndef SERVER_HTTP_MIME_HEADER_H
 #define SERVER_HTTP_MIME_HEADER_H
 
-#include "common/arena.h"
-#include "common/bytes.h"
-#include "common/error.h"
+#include "common/base/arena.h"
+#include "common/base/bytes.h"
+#include "common/base/error.h"
 
 /* Whatever the letter case. `header` may be NULL. */
 bool mime_has_type(const char *header, const char *type);

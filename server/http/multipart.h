@@ -3,8 +3,8 @@
 #ifndef SERVER_HTTP_MULTIPART_H
 #define SERVER_HTTP_MULTIPART_H
 
-#include "common/bytes.h"
-#include "common/error.h"
+#include "common/base/bytes.h"
+#include "common/base/error.h"
 
 typedef struct multipart multipart;
 

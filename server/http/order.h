@@ -2,7 +2,7 @@
 #ifndef SERVER_HTTP_ORDER_H
 #define SERVER_HTTP_ORDER_H
 
-#include "common/arena.h"
+#include "common/base/arena.h"
 #include "server/http/upload.h"
 
 typedef struct {

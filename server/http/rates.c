@@ -1,7 +1,7 @@
 #include "server/http/rates.h"
 
-#include "common/arena.h"
-#include "common/process.h"
+#include "common/base/arena.h"
+#include "common/os/process.h"
 
 #include <math.h>
 #include <pthread.h>

@@ -1,9 +1,10 @@
-/* Sends an answer that has marks in it, with a whole text in place of each (see common/abridged.h).
- * The texts are read from the database as the client takes them. If that fails, the connection is
- * closed before the last chunk, which tells the client that the answer is cut short. */
+/* Sends an answer that has marks in it, with a whole text in place of each (see
+ * common/result/abridged.h). The texts are read from the database as the client takes them. If that
+ * fails, the connection is closed before the last chunk, which tells the client that the answer is
+ * cut short. */
 #include "server/http/request.h"
 
-#include "common/abridged.h"
+#include "common/result/abridged.h"
 #include "server/store/wholes.h"
 
 #include <fcntl.h>

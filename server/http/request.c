@@ -1,8 +1,8 @@
 #include "server/http/request.h"
 
-#include "common/abridged.h"
-#include "common/log.h"
-#include "common/spool.h"
+#include "common/os/log.h"
+#include "common/os/spool.h"
+#include "common/result/abridged.h"
 #include "server/store/jobs.h"
 
 #include <fcntl.h>

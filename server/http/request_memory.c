@@ -1,7 +1,7 @@
 /* A request's claims on the server's memory. */
 #include "server/http/request.h"
 
-#include "common/process.h"
+#include "common/os/process.h"
 
 #include <malloc.h>
 

@@ -1,5 +1,5 @@
 /* GET /v1/jobs/ID/events: a job's progress as server-sent events. */
-#include "common/process.h"
+#include "common/os/process.h"
 #include "server/http/access.h"
 #include "server/http/routes.h"
 #include "server/store/jobs.h"

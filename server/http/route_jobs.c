@@ -1,6 +1,6 @@
 /* The routes that read and end jobs. */
-#include "common/log.h"
-#include "common/process.h"
+#include "common/os/log.h"
+#include "common/os/process.h"
 #include "server/http/access.h"
 #include "server/http/order.h"
 #include "server/http/routes.h"

@@ -1,5 +1,5 @@
 /* The routes that give parts of a job's results. */
-#include "common/abridged.h"
+#include "common/result/abridged.h"
 #include "server/http/routes.h"
 #include "server/store/files.h"
 #include "server/store/jobs.h"

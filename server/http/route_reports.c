@@ -1,8 +1,8 @@
 /* The routes that go through a whole job: its report, and its comparison with another. */
-#include "common/baseline.h"
-#include "common/job_reader.h"
-#include "common/reporter.h"
-#include "common/spool.h"
+#include "common/os/spool.h"
+#include "common/protocol/job_reader.h"
+#include "common/report/reporter.h"
+#include "common/result/baseline.h"
 #include "server/http/routes.h"
 #include "server/store/files.h"
 #include "server/store/jobs.h"

@@ -1,9 +1,9 @@
 /* The routes that tell how the service is. */
+#include "common/protocol/build_id.h"
 #include "server/http/order.h"
 #include "server/http/routes.h"
 #include "server/store/workers.h"
 #include "worker/front/capabilities.h"
-#include "worker/node/build_id.h"
 
 #include <inttypes.h>
 #include <string.h>

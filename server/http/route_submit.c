@@ -1,11 +1,11 @@
 /* POST /v1/jobs */
-#include "common/log.h"
+#include "common/os/log.h"
+#include "common/protocol/build_id.h"
 #include "server/http/order.h"
 #include "server/http/routes.h"
 #include "server/store/library.h"
 #include "server/store/submit.h"
 #include "worker/models/models.h"
-#include "worker/node/build_id.h"
 
 #include <stdlib.h>
 #include <string.h>

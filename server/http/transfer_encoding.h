@@ -2,7 +2,7 @@
 #ifndef SERVER_HTTP_TRANSFER_ENCODING_H
 #define SERVER_HTTP_TRANSFER_ENCODING_H
 
-#include "common/bytes.h"
+#include "common/base/bytes.h"
 
 typedef enum { TRANSFER_IDENTITY, TRANSFER_BASE64, TRANSFER_QUOTED_PRINTABLE } transfer_encoding;
 

@@ -4,7 +4,7 @@
 #ifndef SERVER_HTTP_UPLOAD_H
 #define SERVER_HTTP_UPLOAD_H
 
-#include "common/spool.h"
+#include "common/os/spool.h"
 #include "server/http/request.h"
 
 typedef struct upload {

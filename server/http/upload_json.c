@@ -2,7 +2,7 @@
  * become values of jansson's. */
 #include "server/http/upload.h"
 
-#include "common/json_stream.h"
+#include "common/base/json_stream.h"
 
 #include <sodium.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "server/store/db.h"
 
-#include "common/log.h"
+#include "common/os/log.h"
 
 #include <assert.h>
 #include <endian.h>

@@ -3,8 +3,8 @@
 #ifndef SERVER_STORE_DB_H
 #define SERVER_STORE_DB_H
 
-#include "common/bytes.h"
-#include "common/error.h"
+#include "common/base/bytes.h"
+#include "common/base/error.h"
 
 #include <libpq-fe.h>
 

@@ -1,6 +1,6 @@
 #include "server/store/files.h"
 
-#include "common/task.h"
+#include "common/protocol/task.h"
 #include "server/store/wholes.h"
 
 #include <inttypes.h>

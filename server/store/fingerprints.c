@@ -1,6 +1,6 @@
 #include "server/store/fingerprints.h"
 
-#include "common/task.h"
+#include "common/protocol/task.h"
 
 #include <endian.h>
 #include <sodium.h>

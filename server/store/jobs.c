@@ -1,6 +1,6 @@
 #include "server/store/jobs.h"
 
-#include "common/result.h"
+#include "common/result/result.h"
 #include "server/store/needs.h"
 #include "server/store/pages.h"
 

@@ -2,7 +2,7 @@
 #ifndef SERVER_STORE_KEYS_H
 #define SERVER_STORE_KEYS_H
 
-#include "common/worker_key.h"
+#include "common/protocol/worker_key.h"
 #include "server/store/db.h"
 
 /* The servers' pair, which is made when it is first asked for. */

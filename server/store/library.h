@@ -2,7 +2,7 @@
 #ifndef SERVER_STORE_LIBRARY_H
 #define SERVER_STORE_LIBRARY_H
 
-#include "common/source.h"
+#include "common/base/source.h"
 #include "server/store/db.h"
 
 #include <jansson.h>

@@ -1,7 +1,7 @@
 #include "server/store/migrate.h"
 
-#include "common/log.h"
-#include "common/source.h"
+#include "common/base/source.h"
+#include "common/os/log.h"
 
 #include <stdlib.h>
 #include <string.h>

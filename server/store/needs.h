@@ -1,8 +1,9 @@
-/* What tasks need of a worker, as common/task.h names it, and the waits for one that has it. */
+/* What tasks need of a worker, as common/protocol/task.h names it, and the waits for one that has
+ * it. */
 #ifndef SERVER_STORE_NEEDS_H
 #define SERVER_STORE_NEEDS_H
 
-#include "common/task.h"
+#include "common/protocol/task.h"
 #include "server/store/db.h"
 
 #define NEED_PARTS_SQL(need) "string_to_array(" need ", '" TASK_NEED_SEPARATOR "')"

@@ -1,6 +1,6 @@
 #include "server/store/probe.h"
 
-#include "common/process.h"
+#include "common/os/process.h"
 #include "server/store/db.h"
 
 #include <math.h>

@@ -4,7 +4,7 @@
 #ifndef SERVER_STORE_PROBE_H
 #define SERVER_STORE_PROBE_H
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 typedef struct db_probe db_probe;
 

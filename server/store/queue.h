@@ -5,7 +5,7 @@
 #ifndef SERVER_STORE_QUEUE_H
 #define SERVER_STORE_QUEUE_H
 
-#include "common/wire.h"
+#include "common/protocol/wire.h"
 #include "server/store/db.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #ifndef SERVER_STORE_REPORTS_H
 #define SERVER_STORE_REPORTS_H
 
-#include "common/wire.h"
+#include "common/protocol/wire.h"
 #include "server/store/db.h"
 
 /* Sorts `reports`. `worker` is the checker that made them. On success each one is either on disk or

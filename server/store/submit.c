@@ -1,6 +1,6 @@
 #include "server/store/submit.h"
 
-#include "common/task.h"
+#include "common/protocol/task.h"
 #include "server/store/fingerprints.h"
 #include "server/store/needs.h"
 #include "server/store/tally.h"

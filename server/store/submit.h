@@ -2,8 +2,8 @@
 #ifndef SERVER_STORE_SUBMIT_H
 #define SERVER_STORE_SUBMIT_H
 
-#include "common/bundle.h"
-#include "common/wire.h"
+#include "common/bundle/bundle.h"
+#include "common/protocol/wire.h"
 #include "server/store/jobs.h"
 #include "server/store/quota.h"
 

@@ -4,9 +4,9 @@
 #ifndef SERVER_STORE_SUPPORT_H
 #define SERVER_STORE_SUPPORT_H
 
-#include "common/arena.h"
-#include "common/source.h"
-#include "common/spool.h"
+#include "common/base/arena.h"
+#include "common/base/source.h"
+#include "common/os/spool.h"
 #include "server/store/db.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "server/store/wholes.h"
 
-#include "common/abridged.h"
-#include "common/log.h"
+#include "common/os/log.h"
+#include "common/result/abridged.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,9 +1,10 @@
-/* The whole texts of abridged results and diffs (see common/abridged.h), which are kept in parts.
+/* The whole texts of abridged results and diffs (see common/result/abridged.h), which are kept in
+ * parts.
  */
 #ifndef SERVER_STORE_WHOLES_H
 #define SERVER_STORE_WHOLES_H
 
-#include "common/wire.h"
+#include "common/protocol/wire.h"
 #include "server/store/pool.h"
 
 /* For a row of `documents`: its body, or the mark that stands for its whole text. */

@@ -4,7 +4,7 @@
 #ifndef SERVER_STORE_WORKERS_H
 #define SERVER_STORE_WORKERS_H
 
-#include "common/wire.h"
+#include "common/protocol/wire.h"
 #include "server/store/db.h"
 
 /* Records a worker as it describes itself, or removes it if it is leaving. */

@@ -22,7 +22,7 @@ HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[1] / "docs/examples"
 RESTRICT = EXAMPLES / "restrict-across-barrier.cl"
 FINDING_KINDS = re.findall(
-    r'\[FINDING_\w+\] = "(\w+)"', (HERE.parents[1] / "common/result.c").read_text()
+    r'\[FINDING_\w+\] = "(\w+)"', (HERE.parents[1] / "common/result/result.c").read_text()
 )
 MARKUP = "<img src=x onerror=alert(1)>"
 

@@ -1,7 +1,7 @@
 /* Archives: whatever one holds, no input that is checked has a name that leads outside it. */
-#include "common/bundle.h"
-#include "common/bytes.h"
-#include "common/task.h"
+#include "common/base/bytes.h"
+#include "common/bundle/bundle.h"
+#include "common/protocol/task.h"
 #include "tests/fuzz/harness.h"
 
 #include <assert.h>

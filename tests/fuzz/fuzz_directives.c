@@ -1,5 +1,5 @@
 /* A kernel's directives, read against a kernel that has an argument of each kind. */
-#include "common/bytes.h"
+#include "common/base/bytes.h"
 #include "tests/fuzz/harness.h"
 
 static const char module[] =

@@ -1,6 +1,6 @@
 /* JSON that is read as a stream, held against jansson reading it whole. */
-#include "common/abridged.h"
-#include "common/baseline.h"
+#include "common/result/abridged.h"
+#include "common/result/baseline.h"
 #include "tests/fuzz/harness.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The files that people write for CI: a project with its patterns, and expected verdicts. */
 #include "cli/expectations.h"
 #include "cli/project.h"
-#include "common/path_pattern.h"
+#include "common/base/path_pattern.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

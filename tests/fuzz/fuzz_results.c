@@ -1,7 +1,7 @@
 /* Results as a client or a baseline reads them back, through every format. */
-#include "common/abridged.h"
-#include "common/baseline.h"
-#include "common/reporter.h"
+#include "common/report/reporter.h"
+#include "common/result/abridged.h"
+#include "common/result/baseline.h"
 #include "tests/fuzz/harness.h"
 #include "worker/models/models.h"
 

@@ -1,7 +1,7 @@
 #include "tests/fuzz/harness.h"
 
-#include "common/report_herd.h"
-#include "common/report_text.h"
+#include "common/report/herd.h"
+#include "common/report/text.h"
 
 #include <assert.h>
 #include <stdlib.h>

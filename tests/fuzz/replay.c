@@ -1,5 +1,5 @@
 /* Runs a fuzz target on the files that are named, with no fuzzer. */
-#include "common/bundle.h"
+#include "common/bundle/bundle.h"
 #include "tests/fuzz/harness.h"
 
 #include <stdio.h>

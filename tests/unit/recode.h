@@ -2,7 +2,7 @@
 #ifndef TESTS_UNIT_RECODE_H
 #define TESTS_UNIT_RECODE_H
 
-#include "common/wire.h"
+#include "common/protocol/wire.h"
 
 /* Offers a message to every decoder, and encodes what they accept. */
 static inline void recode(byte_span message, arena *mem, byte_buffer *out)

@@ -3,7 +3,7 @@
  *
  * With no arguments it tries up to 150 allocations of each of a few files. Given files, it tries
  * every allocation of those. */
-#include "common/bundle.h"
+#include "common/bundle/bundle.h"
 #include "worker/checker.h"
 #include "worker/front/sandbox.h"
 

@@ -1,6 +1,6 @@
 /* Arenas with their budget, and the lists and maps that live in them. */
-#include "common/arena.h"
-#include "common/index_map.h"
+#include "common/base/arena.h"
+#include "common/base/index_map.h"
 
 #include <setjmp.h>
 #include <stdalign.h>

@@ -1,7 +1,7 @@
 /* Bundles made from bytes, as the server makes them. tests/system/test_cli_inputs.py has those made
  * from folders and lists, and archives that other programs wrote. */
-#include "common/bundle.h"
-#include "common/task.h"
+#include "common/bundle/bundle.h"
+#include "common/protocol/task.h"
 
 #include <archive.h>
 #include <archive_entry.h>

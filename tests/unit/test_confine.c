@@ -1,5 +1,5 @@
 /* What a confined process can still do, tried on files and sockets that the test sets up. */
-#include "common/confine.h"
+#include "common/os/confine.h"
 
 #include <errno.h>
 #include <fcntl.h>

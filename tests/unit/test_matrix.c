@@ -1,5 +1,5 @@
 /* Each operation on bit matrices against its definition, at widths around the size of a word. */
-#include "worker/cat/matrix.h"
+#include "common/base/matrix.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

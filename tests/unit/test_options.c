@@ -1,6 +1,6 @@
 /* The option table and the bundle's limits, as text and as JSON. */
-#include "common/bundle.h"
-#include "common/options.h"
+#include "common/bundle/bundle.h"
+#include "common/options/options.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

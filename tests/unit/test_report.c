@@ -1,6 +1,6 @@
 /* The report formats on results built by hand, for what real tests seldom produce. */
-#include "common/report_herd.h"
-#include "common/report_pen.h"
+#include "common/report/herd.h"
+#include "common/report/terminal.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

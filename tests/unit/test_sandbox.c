@@ -1,5 +1,5 @@
 /* The guards beneath the overlay, tried with ordinary programs on what the test itself sets up. */
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 #include "worker/front/sandbox.h"
 
 #include <arpa/inet.h>

@@ -1,5 +1,5 @@
 /* Lowering takes any words: a damaged module gives an error, or a program that can be trusted. */
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 #include "worker/front/compiler.h"
 #include "worker/program/liveness.h"
 

@@ -1,6 +1,6 @@
 #include "worker/analysis/advice.h"
 
-#include "common/source.h"
+#include "common/base/source.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #ifndef WORKER_ANALYSIS_CYCLE_H
 #define WORKER_ANALYSIS_CYCLE_H
 
-#include "common/result.h"
+#include "common/result/result.h"
 #include "worker/cat/judge.h"
 
 /* `verdicts` is a judge of `model` that has begun on a whole candidate of this shape. Fills the

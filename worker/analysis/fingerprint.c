@@ -3,7 +3,7 @@
  * Baselines hold fingerprints, so changing what goes into one makes every known finding new. */
 #include "worker/analysis/fingerprint.h"
 
-#include "common/index_map.h"
+#include "common/base/index_map.h"
 
 #include <inttypes.h>
 #include <string.h>

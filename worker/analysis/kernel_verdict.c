@@ -1,6 +1,6 @@
 /* The general search on a kernel: searches again and again as the chart grows, and writes up the
  * last search. kernel_space.h has the reasoning. */
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 #include "worker/analysis/diff.h"
 #include "worker/analysis/findings.h"
 #include "worker/analysis/kernel_tally.h"

@@ -1,6 +1,6 @@
 /* Shares a launch's groups among threads, and gathers what they saw. */
-#include "common/deadline.h"
-#include "common/helpers.h"
+#include "common/base/deadline.h"
+#include "common/os/thread_pool.h"
 #include "worker/batch/parts.h"
 #include "worker/program/data.h"
 

@@ -8,7 +8,7 @@
 #ifndef WORKER_BATCH_BATCH_H
 #define WORKER_BATCH_BATCH_H
 
-#include "common/steps.h"
+#include "common/base/steps.h"
 #include "worker/program/machine.h"
 
 typedef struct {

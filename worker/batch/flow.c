@@ -1,6 +1,6 @@
 /* Branches, loops and calls. Of the lanes in one call, those at the lowest operation run, so lanes
  * that have parted come together again where their ways join. */
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 #include "worker/batch/parts.h"
 
 /* A loop that goes on for this long may be waiting, which only the search proper can tell. */

@@ -5,8 +5,8 @@
 #ifndef WORKER_CAT_CANDIDATE_H
 #define WORKER_CAT_CANDIDATE_H
 
-#include "common/index_map.h"
-#include "worker/cat/matrix.h"
+#include "common/base/index_map.h"
+#include "common/base/matrix.h"
 #include "worker/program/program.h"
 
 typedef enum { EVENT_READ, EVENT_WRITE, EVENT_FENCE, EVENT_BARRIER } event_kind;

@@ -12,7 +12,7 @@
  *   in a search needs no undoing. */
 #include "worker/cat/judge.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 
 #include <string.h>
 

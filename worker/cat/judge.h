@@ -4,7 +4,7 @@
 #ifndef WORKER_CAT_JUDGE_H
 #define WORKER_CAT_JUDGE_H
 
-#include "common/steps.h"
+#include "common/base/steps.h"
 #include "worker/cat/model.h"
 
 typedef struct judge judge;

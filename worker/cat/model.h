@@ -5,7 +5,7 @@
 #ifndef WORKER_CAT_MODEL_H
 #define WORKER_CAT_MODEL_H
 
-#include "common/source.h"
+#include "common/base/source.h"
 #include "worker/cat/base.h"
 
 /* A node's `op` is a matrix_op, or one of these. */

@@ -2,8 +2,8 @@
 #ifndef WORKER_CAT_SYNTAX_H
 #define WORKER_CAT_SYNTAX_H
 
-#include "common/arena.h"
-#include "common/scanner.h"
+#include "common/base/arena.h"
+#include "common/base/scanner.h"
 
 typedef enum {
     /* Expressions. Operands are `a` and `b`. */

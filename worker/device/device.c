@@ -1,6 +1,6 @@
 #include "worker/device/device.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 #include "worker/device/launches.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "worker/device/launches.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 
 #include <stdlib.h>
 #include <string.h>

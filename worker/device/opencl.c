@@ -1,6 +1,6 @@
 #include "worker/device/opencl.h"
 
-#include "common/source.h"
+#include "common/base/source.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -3,8 +3,8 @@
 #ifndef WORKER_DEVICE_OPENCL_H
 #define WORKER_DEVICE_OPENCL_H
 
-#include "common/arena.h"
-#include "common/error.h"
+#include "common/base/arena.h"
+#include "common/base/error.h"
 
 typedef struct opencl_object *cl_handle;
 

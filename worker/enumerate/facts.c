@@ -2,7 +2,7 @@
  * several values. Missing an implication costs only time: the search checks every constraint. */
 #include "worker/enumerate/tracer.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 
 enum { LOOK_DEPTH = 4, LOOK_BACK = 256 };
 

@@ -1,6 +1,6 @@
 #include "worker/enumerate/foresight.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 
 #include <string.h>
 

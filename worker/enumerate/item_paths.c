@@ -1,7 +1,7 @@
 /* Runs an item once for each list of choices, and keeps the paths of each run. */
 #include "worker/enumerate/item.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 
 bool item_allocated(item_run *run, bool ok)
 {

@@ -1,7 +1,7 @@
 /* Runs a work-item's bytecode on values that may be formulas. */
 #include "worker/enumerate/item.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 
 /* Tracing an instruction takes about as long as running several. */
 enum { STEPS_PER_LOOK_AT_CLOCK = 4096, COST_OF_TRACING = 8 };

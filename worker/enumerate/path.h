@@ -5,7 +5,7 @@
 #ifndef WORKER_ENUMERATE_PATH_H
 #define WORKER_ENUMERATE_PATH_H
 
-#include "common/steps.h"
+#include "common/base/steps.h"
 #include "worker/cat/candidate.h"
 #include "worker/program/question.h"
 

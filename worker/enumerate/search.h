@@ -5,7 +5,7 @@
 #ifndef WORKER_ENUMERATE_SEARCH_H
 #define WORKER_ENUMERATE_SEARCH_H
 
-#include "common/steps.h"
+#include "common/base/steps.h"
 #include "worker/enumerate/execution.h"
 
 typedef struct {

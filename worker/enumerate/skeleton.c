@@ -1,6 +1,6 @@
 #include "worker/enumerate/skeleton.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 #include "worker/enumerate/dependencies.h"
 #include "worker/enumerate/kernel_skeleton.h"
 

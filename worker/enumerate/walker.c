@@ -1,6 +1,6 @@
 #include "worker/enumerate/walker.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 #include "worker/enumerate/kernel_skeleton.h"
 #include "worker/enumerate/referee.h"
 

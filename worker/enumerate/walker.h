@@ -4,7 +4,7 @@
 #ifndef WORKER_ENUMERATE_WALKER_H
 #define WORKER_ENUMERATE_WALKER_H
 
-#include "common/steps.h"
+#include "common/base/steps.h"
 #include "worker/enumerate/execution.h"
 
 /* A part of the tree: follow `choices` but the last, and there take that option and the later ones.

@@ -5,7 +5,7 @@
 #ifndef WORKER_EXPLORE_CLOCK_H
 #define WORKER_EXPLORE_CLOCK_H
 
-#include "common/arena.h"
+#include "common/base/arena.h"
 
 #include <stdint.h>
 

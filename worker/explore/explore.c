@@ -6,7 +6,7 @@
  * full, unless that is hopeless or it has already failed. */
 #include "worker/explore/explore.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 #include "worker/explore/batched.h"
 #include "worker/explore/round.h"
 #include "worker/explore/states.h"

@@ -1,6 +1,6 @@
 #include "worker/explore/round.h"
 
-#include "common/helpers.h"
+#include "common/os/thread_pool.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Runs the items of one execution, each until it can go no further, and says how it ended. */
 #include "worker/explore/run.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 
 #include <string.h>
 

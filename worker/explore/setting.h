@@ -2,7 +2,7 @@
 #ifndef WORKER_EXPLORE_SETTING_H
 #define WORKER_EXPLORE_SETTING_H
 
-#include "common/steps.h"
+#include "common/base/steps.h"
 #include "worker/cat/model.h"
 #include "worker/program/machine.h"
 

@@ -3,7 +3,7 @@
 #ifndef WORKER_EXPLORE_STATES_PARTS_H
 #define WORKER_EXPLORE_STATES_PARTS_H
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 #include "worker/explore/states.h"
 
 /* One item, stopped with a request. Equal ones are made once. */

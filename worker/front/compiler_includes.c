@@ -3,7 +3,7 @@
  * what is included, and the job's finder decides what exists. */
 #include "worker/front/compiler_private.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 
 #include <jansson.h>
 #include <limits.h>

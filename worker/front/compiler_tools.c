@@ -1,7 +1,7 @@
 /* Finding and running clang, opt and the translator from LLVM to SPIR-V. */
 #include "worker/front/compiler_private.h"
 
-#include "common/process.h"
+#include "common/os/process.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -2,9 +2,9 @@
 #ifndef WORKER_FRONT_DIRECTIVES_H
 #define WORKER_FRONT_DIRECTIVES_H
 
-#include "common/arena.h"
-#include "common/options.h"
-#include "common/source.h"
+#include "common/base/arena.h"
+#include "common/base/source.h"
+#include "common/options/options.h"
 #include "worker/front/version_folders.h"
 #include "worker/program/module.h"
 

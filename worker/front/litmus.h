@@ -2,8 +2,8 @@
 #ifndef WORKER_FRONT_LITMUS_H
 #define WORKER_FRONT_LITMUS_H
 
-#include "common/options.h"
-#include "common/source.h"
+#include "common/base/source.h"
+#include "common/options/options.h"
 #include "worker/program/question.h"
 
 typedef enum {

@@ -5,7 +5,7 @@
 #ifndef WORKER_FRONT_LITMUS_PARSER_H
 #define WORKER_FRONT_LITMUS_PARSER_H
 
-#include "common/scanner.h"
+#include "common/base/scanner.h"
 #include "worker/front/litmus.h"
 #include "worker/front/litmus_rows.h"
 

@@ -1,7 +1,7 @@
 #include "worker/front/sandbox.h"
 
-#include "common/confine.h"
-#include "common/deadline.h"
+#include "common/base/deadline.h"
+#include "common/os/confine.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,9 +4,9 @@
 #ifndef WORKER_FRONT_SANDBOX_H
 #define WORKER_FRONT_SANDBOX_H
 
-#include "common/arena.h"
-#include "common/error.h"
-#include "common/source.h"
+#include "common/base/arena.h"
+#include "common/base/error.h"
+#include "common/base/source.h"
 
 /* The program finds input `i` at SANDBOX_INPUT_FOLDER followed by SANDBOX_FIRST_INPUT + i. */
 #define SANDBOX_INPUT_FOLDER "/proc/self/fd/"

@@ -2,7 +2,7 @@
 #ifndef WORKER_FRONT_SPIRV_H
 #define WORKER_FRONT_SPIRV_H
 
-#include "common/source.h"
+#include "common/base/source.h"
 #include "worker/program/module.h"
 
 /* A constant subscript outside its array, as the compiler saw it before folding the address. */

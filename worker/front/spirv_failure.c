@@ -1,5 +1,5 @@
 /* How lowering fails, and where it resumes. */
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 #include "worker/front/spirv_private.h"
 
 #include <stdarg.h>

@@ -7,7 +7,7 @@
 #ifndef WORKER_FRONT_SPIRV_PRIVATE_H
 #define WORKER_FRONT_SPIRV_PRIVATE_H
 
-#include "common/index_map.h"
+#include "common/base/index_map.h"
 #include "worker/front/spirv.h"
 
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 #include "worker/front/version_folders.h"
 
-#include "common/source.h"
+#include "common/base/source.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef WORKER_FRONT_VERSION_FOLDERS_H
 #define WORKER_FRONT_VERSION_FOLDERS_H
 
-#include "common/arena.h"
+#include "common/base/arena.h"
 
 /* The file being compiled, and the one that it is compared with. */
 typedef struct {

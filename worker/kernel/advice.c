@@ -1,6 +1,6 @@
 #include "worker/kernel/advice.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 #include "worker/analysis/verdict.h"
 #include "worker/kernel/coverage.h"
 #include "worker/kernel/merge.h"

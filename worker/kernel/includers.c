@@ -2,7 +2,7 @@
  * name, so only the compiler can tell what is included. */
 #include "worker/kernel/includers.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 #include "worker/kernel/unit.h"
 
 #include <ctype.h>

@@ -2,7 +2,7 @@
 #ifndef WORKER_KERNEL_INCLUDERS_H
 #define WORKER_KERNEL_INCLUDERS_H
 
-#include "common/task.h"
+#include "common/protocol/task.h"
 
 typedef struct {
     const source_finder *headers; /* may be NULL */

@@ -1,7 +1,7 @@
 #include "worker/kernel/kernels.h"
 
-#include "common/deadline.h"
-#include "common/time_share.h"
+#include "common/base/deadline.h"
+#include "common/base/time_share.h"
 #include "worker/front/capabilities.h"
 #include "worker/kernel/advice.h"
 #include "worker/kernel/subjects.h"

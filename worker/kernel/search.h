@@ -2,7 +2,7 @@
 #ifndef WORKER_KERNEL_SEARCH_H
 #define WORKER_KERNEL_SEARCH_H
 
-#include "common/options.h"
+#include "common/options/options.h"
 #include "worker/enumerate/search.h"
 #include "worker/program/launch.h"
 

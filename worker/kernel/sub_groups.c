@@ -1,6 +1,6 @@
 #include "worker/kernel/sub_groups.h"
 
-#include "common/time_share.h"
+#include "common/base/time_share.h"
 
 #include <assert.h>
 

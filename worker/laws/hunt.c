@@ -2,8 +2,8 @@
  */
 #include "worker/laws/hunt.h"
 
-#include "common/deadline.h"
-#include "common/helpers.h"
+#include "common/base/deadline.h"
+#include "common/os/thread_pool.h"
 #include "worker/laws/small.h"
 
 #include <assert.h>

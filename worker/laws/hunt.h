@@ -3,7 +3,7 @@
 #ifndef WORKER_LAWS_HUNT_H
 #define WORKER_LAWS_HUNT_H
 
-#include "common/generate.h"
+#include "common/testgen/generate.h"
 #include "worker/laws/law.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef WORKER_LAWS_LAW_H
 #define WORKER_LAWS_LAW_H
 
-#include "common/law_names.h"
+#include "common/options/law_names.h"
 #include "worker/laws/probe.h"
 
 /* The model on trial, and those that it is held against. */

@@ -1,7 +1,7 @@
 #include "worker/laws/laws.h"
 
-#include "common/deadline.h"
-#include "common/time_share.h"
+#include "common/base/deadline.h"
+#include "common/base/time_share.h"
 #include "worker/analysis/verdict.h"
 #include "worker/laws/evidence.h"
 #include "worker/laws/hunt.h"

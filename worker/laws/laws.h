@@ -2,7 +2,7 @@
 #ifndef WORKER_LAWS_LAWS_H
 #define WORKER_LAWS_LAWS_H
 
-#include "common/law_names.h"
+#include "common/options/law_names.h"
 #include "worker/models/models.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef WORKER_LAWS_PROBE_H
 #define WORKER_LAWS_PROBE_H
 
-#include "common/sketch.h"
+#include "common/testgen/small_test.h"
 #include "worker/enumerate/search.h"
 #include "worker/front/litmus.h"
 

@@ -1,7 +1,7 @@
 /* Builds programs step by step, already tidy, and keeps those that are their own canonical form. */
 #include "worker/laws/small.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 
 #include <string.h>
 

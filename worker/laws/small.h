@@ -2,7 +2,7 @@
 #ifndef WORKER_LAWS_SMALL_H
 #define WORKER_LAWS_SMALL_H
 
-#include "common/generate.h"
+#include "common/testgen/generate.h"
 
 typedef bool small_taker(void *context, const sketch *form);
 

@@ -2,8 +2,8 @@
 #ifndef WORKER_MODELS_MODELS_H
 #define WORKER_MODELS_MODELS_H
 
-#include "common/error.h"
-#include "common/source.h"
+#include "common/base/error.h"
+#include "common/base/source.h"
 #include "worker/cat/model.h"
 #include "worker/front/litmus.h"
 

@@ -9,8 +9,9 @@ string(REPLACE ";" "|" joined_sources "${deciding_sources}")
 add_custom_command(
   OUTPUT build_id.c
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=build_id.c -DVERSION=${PROJECT_VERSION}
-          -DFILES=${joined_sources} -P ${CMAKE_CURRENT_SOURCE_DIR}/BuildId.cmake
-  DEPENDS ${deciding_sources} BuildId.cmake ${PROJECT_SOURCE_DIR}/CMakeLists.txt
+          -DFILES=${joined_sources} -P ${PROJECT_SOURCE_DIR}/cmake/BuildId.cmake
+  DEPENDS ${deciding_sources} ${PROJECT_SOURCE_DIR}/cmake/BuildId.cmake
+          ${PROJECT_SOURCE_DIR}/CMakeLists.txt
   VERBATIM)
 add_library(build_id STATIC build_id.c)
 

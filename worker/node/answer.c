@@ -1,9 +1,9 @@
 #include "worker/node/answer.h"
 
-#include "common/abridged.h"
-#include "common/index_map.h"
-#include "common/report_json.h"
-#include "common/task.h"
+#include "common/base/index_map.h"
+#include "common/protocol/task.h"
+#include "common/report/json.h"
+#include "common/result/abridged.h"
 
 #include <assert.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #ifndef WORKER_NODE_ANSWER_H
 #define WORKER_NODE_ANSWER_H
 
-#include "common/wire.h"
+#include "common/protocol/wire.h"
 
 bool answer_with_report(byte_buffer *out, const wire_task *task, double seconds,
                         const file_report *report);

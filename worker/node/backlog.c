@@ -1,6 +1,6 @@
 #include "worker/node/backlog.h"
 
-#include "common/process.h"
+#include "common/os/process.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "worker/node/child.h"
 
-#include "common/confine.h"
-#include "common/log.h"
-#include "common/task.h"
+#include "common/os/confine.h"
+#include "common/os/log.h"
+#include "common/protocol/task.h"
 #include "worker/checker.h"
 #include "worker/front/compiler.h"
 #include "worker/node/answer.h"

@@ -7,7 +7,7 @@
 #ifndef WORKER_NODE_CHILD_H
 #define WORKER_NODE_CHILD_H
 
-#include "common/process.h"
+#include "common/os/process.h"
 
 #define CHILD_FLAG "--child"
 

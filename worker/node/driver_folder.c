@@ -1,6 +1,6 @@
 #include "worker/node/driver_folder.h"
 
-#include "common/confine.h"
+#include "common/os/confine.h"
 
 #include <ftw.h>
 #include <glob.h>

@@ -2,7 +2,7 @@
 #ifndef WORKER_NODE_DRIVER_FOLDER_H
 #define WORKER_NODE_DRIVER_FOLDER_H
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 char *driver_folder_make(error_info *err);
 

@@ -1,7 +1,7 @@
 #include "worker/node/equipment.h"
 
-#include "common/log.h"
-#include "common/process.h"
+#include "common/os/log.h"
+#include "common/os/process.h"
 #include "worker/device/opencl.h"
 #include "worker/node/driver_folder.h"
 #include "worker/node/environment.h"

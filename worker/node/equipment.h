@@ -14,7 +14,7 @@ enum { EQUIPMENT_TEXT_BYTES = 4096 };
 void equipment_find_devices(char names[EQUIPMENT_TEXT_BYTES]);
 int equipment_main(const char *folder); /* of that process */
 
-/* Likewise in lines, as common/task.h names needs. NULL if memory is out. */
+/* Likewise in lines, as common/protocol/task.h names needs. NULL if memory is out. */
 const char *equipment_abilities(const toolchain *tools, const char *devices, arena *mem);
 
 #endif

@@ -1,6 +1,6 @@
 #include "worker/node/link.h"
 
-#include "common/wire.h"
+#include "common/protocol/wire.h"
 
 #include <errno.h>
 #include <sodium.h>

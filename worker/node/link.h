@@ -2,7 +2,7 @@
 #ifndef WORKER_NODE_LINK_H
 #define WORKER_NODE_LINK_H
 
-#include "common/worker_key.h"
+#include "common/protocol/worker_key.h"
 
 enum { LINK_ID_LENGTH = 16 };
 

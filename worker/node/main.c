@@ -1,8 +1,8 @@
 /* phasecheck-worker: runs a server's tasks. It keeps nothing and never sees the database. */
-#include "common/confine.h"
-#include "common/log.h"
-#include "common/options.h"
-#include "worker/node/build_id.h"
+#include "common/options/options.h"
+#include "common/os/confine.h"
+#include "common/os/log.h"
+#include "common/protocol/build_id.h"
 #include "worker/node/child.h"
 #include "worker/node/equipment.h"
 #include "worker/node/node.h"

@@ -1,8 +1,8 @@
 #include "worker/node/node.h"
 
-#include "common/log.h"
-#include "common/process.h"
-#include "worker/node/build_id.h"
+#include "common/os/log.h"
+#include "common/os/process.h"
+#include "common/protocol/build_id.h"
 #include "worker/node/equipment.h"
 #include "worker/node/link.h"
 #include "worker/node/runner.h"

@@ -1,8 +1,8 @@
-/* A worker's event loop: it trades reports for tasks with a server (see common/wire.h). */
+/* A worker's event loop: it trades reports for tasks with a server (see common/protocol/wire.h). */
 #ifndef WORKER_NODE_NODE_H
 #define WORKER_NODE_NODE_H
 
-#include "common/worker_key.h"
+#include "common/protocol/worker_key.h"
 
 typedef struct {
     const char *endpoint;

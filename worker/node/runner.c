@@ -1,7 +1,7 @@
 #include "worker/node/runner.h"
 
-#include "common/log.h"
-#include "common/process.h"
+#include "common/os/log.h"
+#include "common/os/process.h"
 #include "worker/node/answer.h"
 
 enum { MAX_CRASHES = 3 };

@@ -2,8 +2,8 @@
 #ifndef WORKER_NODE_SETUP_H
 #define WORKER_NODE_SETUP_H
 
-#include "common/options.h"
-#include "common/wire.h"
+#include "common/options/options.h"
+#include "common/protocol/wire.h"
 
 typedef struct {
     arena *mem;

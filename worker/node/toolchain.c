@@ -1,8 +1,8 @@
 #include "worker/node/toolchain.h"
 
-#include "common/deadline.h"
-#include "common/log.h"
-#include "common/options.h"
+#include "common/base/deadline.h"
+#include "common/options/options.h"
+#include "common/os/log.h"
 #include "worker/front/compiler.h"
 #include "worker/front/sandbox.h"
 

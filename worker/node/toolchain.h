@@ -2,7 +2,7 @@
 #ifndef WORKER_NODE_TOOLCHAIN_H
 #define WORKER_NODE_TOOLCHAIN_H
 
-#include "common/arena.h"
+#include "common/base/arena.h"
 
 #include <stdint.h>
 
@@ -15,8 +15,8 @@ typedef struct {
 
 /* Zeroed, it has nothing. */
 typedef struct {
-    char abilities[64];                  /* each after a newline, as common/task.h names them */
-    char versions[TOOLCHAIN_TEXT_BYTES]; /* a wire_sync's `compilers`, or empty */
+    char abilities[64]; /* each after a newline, as common/protocol/task.h names them */
+    char versions[TOOLCHAIN_TEXT_BYTES];       /* a wire_sync's `compilers`, or empty */
     char libraries[TOOLCHAIN_LIBRARIES_BYTES]; /* that they load, each ending in a NUL */
     file_stamp files;   /* of the programs, their libraries and clang's header */
     file_stamp folders; /* in which a new library could take the place of one of those */

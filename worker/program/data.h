@@ -2,7 +2,7 @@
 #ifndef WORKER_PROGRAM_DATA_H
 #define WORKER_PROGRAM_DATA_H
 
-#include "common/numeral.h"
+#include "common/base/numeral.h"
 #include "worker/program/program.h"
 
 /* What a pointer points to; bytes, for `void`. */

@@ -2,7 +2,7 @@
 #ifndef WORKER_PROGRAM_FLOW_H
 #define WORKER_PROGRAM_FLOW_H
 
-#include "common/index_map.h"
+#include "common/base/index_map.h"
 #include "worker/program/program.h"
 
 typedef struct {

@@ -8,8 +8,8 @@
 #ifndef WORKER_PROGRAM_PROGRAM_H
 #define WORKER_PROGRAM_PROGRAM_H
 
-#include "common/arena.h"
-#include "common/error.h"
+#include "common/base/arena.h"
+#include "common/base/error.h"
 
 typedef enum {
     TYPE_I8,

@@ -2,8 +2,8 @@
 #ifndef WORKER_PROGRAM_QUESTION_H
 #define WORKER_PROGRAM_QUESTION_H
 
-#include "common/index_map.h"
-#include "common/result.h"
+#include "common/base/index_map.h"
+#include "common/result/result.h"
 #include "worker/program/program.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
  * until nothing changes. A function has one set of marks for all its callers. */
 #include "worker/program/uniformity.h"
 
-#include "worker/cat/matrix.h"
+#include "common/base/matrix.h"
 #include "worker/program/liveness.h"
 
 #include <string.h>

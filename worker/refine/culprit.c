@@ -1,6 +1,6 @@
 #include "worker/refine/culprit.h"
 
-#include "common/deadline.h"
+#include "common/base/deadline.h"
 #include "worker/refine/mirror.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Gives each pair of kernels of two files a result. */
-#include "common/deadline.h"
-#include "common/time_share.h"
+#include "common/base/deadline.h"
+#include "common/base/time_share.h"
 #include "worker/refine/counterparts.h"
 #include "worker/refine/mirror.h"
 #include "worker/refine/own_launch.h"

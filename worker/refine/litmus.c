@@ -1,7 +1,7 @@
 /* Two litmus tests are compared on each term that either observes and both have, or on their final
  * memory if neither observes any. */
-#include "common/deadline.h"
-#include "common/time_share.h"
+#include "common/base/deadline.h"
+#include "common/base/time_share.h"
 #include "worker/analysis/sample.h"
 #include "worker/litmus_check.h"
 #include "worker/refine/litmus_terms.h"

@@ -1,0 +1,10 @@
+# Writes OUTPUT, which defines `build_id` as a hash of VERSION and the contents of FILES.
+string(REPLACE "|" ";" FILES "${FILES}")
+set(hashes "${VERSION}")
+foreach(path IN LISTS FILES)
+  file(SHA256 "${path}" hash)
+  string(APPEND hashes " ${hash}")
+endforeach()
+string(SHA256 id "${hashes}")
+string(SUBSTRING "${id}" 0 32 id)
+file(WRITE "${OUTPUT}" "#include \"common/protocol/build_id.h\"\nconst char build_id[] = \"${id}\";\n")

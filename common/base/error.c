@@ -1,0 +1,33 @@
+#include "common/base/error.h"
+
+#include "common/base/source.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+bool error_set(error_info *err, error_code code, source_pos at, const char *format, ...)
+{
+    err->code = code;
+    err->at = at;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(err->message, sizeof err->message, format, args);
+    va_end(args);
+    source_make_printable(err->message);
+    return false;
+}
+
+bool error_no_memory(error_info *err)
+{
+    return error_set(err, ERROR_MEMORY, NO_POS, "out of memory");
+}
+
+const char *error_code_name(error_code code)
+{
+    static const char *const names[] = {
+        [ERROR_NONE] = "none",       [ERROR_SYNTAX] = "syntax", [ERROR_UNSUPPORTED] = "unsupported",
+        [ERROR_LIMIT] = "limit",     [ERROR_USAGE] = "usage",   [ERROR_MEMORY] = "memory",
+        [ERROR_TIMEOUT] = "timeout", [ERROR_SYSTEM] = "system", [ERROR_STEPS] = "guess",
+    };
+    return names[code];
+}

@@ -1,0 +1,28 @@
+/* Shares one time limit among several searches, which take turns on the calling thread.
+ *
+ * A search that outlasts its turn is run again once the others have had theirs. So an endless one
+ * starves no other, a slow one gets the time that the others leave, and a result is only ever cut
+ * short by time if the whole limit is gone. */
+#ifndef COMMON_BASE_TIME_SHARE_H
+#define COMMON_BASE_TIME_SHARE_H
+
+#include "common/base/arena.h"
+
+typedef struct {
+    size_t count;
+    /* Fills the zeroed `result` of one search, and stops soon after the deadline. What it does
+     * before then must not depend on the clock. False only if the machine's memory is out. */
+    bool (*run)(void *context, size_t index, double deadline, void *result);
+    void *context;
+    /* `count` of them, zeroed. One that is always cut keeps that of its longest turn. */
+    void *results;
+    size_t result_size;
+    double deadline;
+    memory_budget *budget; /* which gets back what a turn left charged, when it is repeated */
+} time_share;
+
+/* Every search runs at least once, even if the time is gone. False if the machine's memory is out.
+ */
+bool time_share_run(const time_share *plan);
+
+#endif

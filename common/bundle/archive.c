@@ -1,0 +1,302 @@
+/* Unpacking zip and tar archives into a bundle. No name in them is ever a path on disk, and no link
+ * is followed.
+ *
+ * An archive is read to its end before any entry joins the bundle, so a damaged one is a single
+ * error and never a shorter suite that passes. */
+#include "common/bundle/private.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <inttypes.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { TAR_BLOCK = 512, USUAL_TAR_HEADERS = 8 * TAR_BLOCK, READ_SIZE = 64 << 10 };
+
+typedef struct {
+    source_text source;
+    const error_info *problem;
+    file_kind kind;
+    bool is_link;
+    size_t position; /* orders entries of the same name */
+} member;
+
+typedef struct {
+    bundle *files;
+    arena *scratch;
+    struct archive *reader;
+    LIST(member) members;
+    LIST(char) buffer;
+    error_info damage; /* its code is set when a step fails because of this archive alone */
+    error_info *err;
+} unpacker;
+
+static bool damaged(unpacker *job, const char *reason)
+{
+    return error_set(&job->damage, ERROR_SYNTAX, NO_POS, "cannot unpack the archive: %s",
+                     reason ? reason : "it is damaged");
+}
+
+static bool reader_failed(unpacker *job)
+{
+    return damaged(job, archive_error_string(job->reader));
+}
+
+static bool is_tar(const unpacker *job)
+{
+    return (archive_format(job->reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
+}
+
+bool bundle_count_unpacked(bundle *files, uint64_t bytes, error_info *err)
+{
+    if (bytes > files->limits.unpacked_bytes - files->unpacked_bytes)
+        return error_set(err, ERROR_LIMIT, NO_POS,
+                         "the archives unpack to more than %" PRIu64
+                         " MiB; the setting max-unpacked-mib raises this limit",
+                         files->limits.unpacked_bytes >> 20);
+    files->unpacked_bytes += bytes;
+    return true;
+}
+
+static bool charge(unpacker *job, uint64_t bytes)
+{
+    return bundle_count_unpacked(job->files, bytes, job->err);
+}
+
+/* A tar entry's stated size is what skipping it unpacks; a zip entry is skipped by seeking. */
+static bool skip_content(unpacker *job, struct archive_entry *entry)
+{
+    if (!charge(job, (uint64_t)archive_entry_size(entry)))
+        return false;
+    return archive_read_data_skip(job->reader) == ARCHIVE_OK || reader_failed(job);
+}
+
+/* Fills the buffer, and stops once it is past the limit on one file: a stated size may be a lie. */
+static bool read_content(unpacker *job)
+{
+    job->buffer.count = 0;
+    while (job->buffer.count <= job->files->limits.file_bytes) {
+        if (job->buffer.count == job->buffer.capacity &&
+            !arena_grow(job->scratch, (void **)&job->buffer.items, &job->buffer.capacity, 1))
+            return error_no_memory(job->err);
+        size_t room = job->buffer.capacity - job->buffer.count;
+        la_ssize_t got = archive_read_data(job->reader, job->buffer.items + job->buffer.count,
+                                           room < READ_SIZE ? room : READ_SIZE);
+        if (got <= 0)
+            return got == 0 || reader_failed(job);
+        job->buffer.count += (size_t)got;
+        if (!charge(job, (uint64_t)got))
+            return false;
+    }
+    return true;
+}
+
+static bool leaves_archive(const char *name)
+{
+    bool has_drive = name[0] && name[1] == ':' && name[2] == '/';
+    return name[0] == '/' || has_drive || strncmp(name, "../", 3) == 0 || strstr(name, "/../");
+}
+
+static bool is_acceptable(const unpacker *job, struct archive_entry *entry, const char *name,
+                          error_info *problem)
+{
+    if (leaves_archive(name))
+        return error_set(problem, ERROR_UNSUPPORTED, NO_POS,
+                         "a name in an archive may not be absolute or hold '..'");
+    if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry))
+        return error_set(problem, ERROR_UNSUPPORTED, NO_POS,
+                         "this entry is a link or a special file, and is not followed; "
+                         "put the file itself in the archive");
+    if ((uint64_t)archive_entry_size(entry) > job->files->limits.file_bytes)
+        return bundle_problem_too_large(job->files, problem);
+    return true;
+}
+
+static bool remember(unpacker *job, member found)
+{
+    found.position = job->members.count;
+    return LIST_ADD(job->scratch, job->members, found) || error_no_memory(job->err);
+}
+
+/* Only an input's problem is a result: a model matters only to a check that asks for it. */
+static bool remember_problem(unpacker *job, member found, const error_info *problem)
+{
+    if (found.kind == KIND_INPUT &&
+        !(found.problem = arena_copy(job->scratch, problem, 1, sizeof *problem)))
+        return error_no_memory(job->err);
+    return remember(job, found);
+}
+
+static bool read_member(unpacker *job, struct archive_entry *entry, char *name)
+{
+    member found = {.source.name = name,
+                    .kind = bundle_member_kind(name),
+                    .is_link = archive_entry_filetype(entry) == AE_IFLNK};
+    if (!leaves_archive(name))
+        source_normalize_path(name);
+    if (!is_read_kind(found.kind) && archive_entry_is_encrypted(entry))
+        return skip_content(job, entry) && remember(job, found);
+    error_info problem;
+    if (!is_acceptable(job, entry, name, &problem))
+        return skip_content(job, entry) && remember_problem(job, found, &problem);
+    if (!read_content(job))
+        return false;
+    if (job->buffer.count > job->files->limits.file_bytes) {
+        bundle_problem_too_large(job->files, &problem);
+        return remember_problem(job, found, &problem);
+    }
+    source_text content = {name, job->buffer.items, job->buffer.count};
+    if (found.kind == KIND_INPUT && !source_check_fetched(&content, &problem))
+        return remember_problem(job, found, &problem);
+    /* Any other text may be a header. */
+    if (!is_read_kind(found.kind) && !bundle_is_text(job->buffer.items, job->buffer.count))
+        return remember(job, found);
+    found.source.size = job->buffer.count;
+    found.source.text = bundle_hold(job->files, job->buffer.items, job->buffer.count, job->err);
+    return found.source.text && remember(job, found);
+}
+
+/* The bytes of a tar stream that the last call for a header took. */
+static int64_t tar_header_bytes(const unpacker *job)
+{
+    return archive_filter_bytes(job->reader, 0) - archive_read_header_position(job->reader);
+}
+
+static bool read_entry(unpacker *job, struct archive_entry *entry)
+{
+    const char *stored = archive_entry_pathname(entry);
+    if (!stored)
+        return damaged(job, "an entry's name cannot be decoded");
+    /* Names and extended headers compress as well as content does, so they are not free. */
+    size_t length = strlen(stored);
+    bool has_long_headers = is_tar(job) && tar_header_bytes(job) > USUAL_TAR_HEADERS;
+    if (!charge(job, has_long_headers ? (uint64_t)tar_header_bytes(job) : length) ||
+        !bundle_count_name(job->files, stored, job->err))
+        return false;
+    char *name = arena_string(job->scratch, stored, length);
+    if (!name)
+        return error_no_memory(job->err);
+    /* libarchive does this for a zip from Windows only if the name is valid UTF-8. */
+    for (char *at = name; !is_tar(job) && (at = strchr(at, '\\'));)
+        *at = '/';
+    if (archive_entry_filetype(entry) == AE_IFDIR || (length && name[length - 1] == '/'))
+        return bundle_count_container(job->files, job->err) && skip_content(job, entry);
+    return bundle_count_file(job->files, job->err) && read_member(job, entry, name);
+}
+
+static bool open_reader(unpacker *job, const archive_origin *origin)
+{
+    /* Other filters may start programs, and the streaming zip reader takes a cut file for whole. */
+    archive_read_support_format_zip_seekable(job->reader);
+    archive_read_support_format_tar(job->reader);
+    archive_read_support_filter_gzip(job->reader);
+    int status = origin->descriptor >= 0
+                     ? archive_read_open_fd(job->reader, origin->descriptor, READ_SIZE)
+                     : archive_read_open_memory(job->reader, origin->bytes, origin->size);
+    return status == ARCHIVE_OK || reader_failed(job);
+}
+
+static bool read_entries(unpacker *job)
+{
+    for (;;) {
+        struct archive_entry *entry = NULL;
+        int status = archive_read_next_header(job->reader, &entry);
+        /* libarchive also calls it the end when a tar file is cut between two entries. */
+        if (status == ARCHIVE_EOF)
+            return !is_tar(job) || tar_header_bytes(job) >= TAR_BLOCK ||
+                   damaged(job, "it is cut short");
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+            return reader_failed(job);
+        if (!read_entry(job, entry))
+            return false;
+    }
+}
+
+static bool check_gzip(unpacker *job, const archive_origin *origin)
+{
+    if (archive_filter_code(job->reader, 0) != ARCHIVE_FILTER_GZIP)
+        return true;
+    /* What follows the end of the tar file has not been charged yet. */
+    uint64_t seen = (uint64_t)archive_filter_bytes(job->reader, 0);
+    uint64_t left = job->files->limits.unpacked_bytes - job->files->unpacked_bytes;
+    uint64_t unpacked = 0;
+    const char *damage = bundle_gzip_damage(origin, seen + left, &unpacked);
+    return charge(job, unpacked > seen ? unpacked - seen : 0) && (!damage || damaged(job, damage));
+}
+
+static int compare_members(const void *left, const void *right)
+{
+    const member *a = left;
+    const member *b = right;
+    int order = strcmp(a->source.name, b->source.name);
+    return order ? order : (a->position > b->position) - (a->position < b->position);
+}
+
+static bool keep_member(bundle *files, const member *each, error_info *err)
+{
+    const source_text *source = &each->source;
+    bundle_note_read(files, source->size);
+    if (each->problem)
+        return bundle_keep_problem(files, source->name, each->problem, err);
+    return (!source->text ||
+            bundle_keep(files, each->kind, source->name, source->text, source->size, err)) &&
+           (each->kind == KIND_INPUT || bundle_pass_over(files, source, each->is_link, err));
+}
+
+static bool keep_members(unpacker *job)
+{
+    if (job->members.count)
+        qsort(job->members.items, job->members.count, sizeof(member), compare_members);
+    bool ok = bundle_flush(job->files, job->err);
+    for (size_t i = 0; ok && i < job->members.count; i++)
+        ok = keep_member(job->files, &job->members.items[i], job->err);
+    return ok;
+}
+
+static bool unpack(unpacker *job, const archive_origin *origin)
+{
+    if (open_reader(job, origin) && read_entries(job) && check_gzip(job, origin))
+        return keep_members(job);
+    return job->damage.code != ERROR_NONE &&
+           bundle_keep_problem(job->files, origin->name, &job->damage, job->err);
+}
+
+static bool check_fetched(const archive_origin *origin, error_info *problem)
+{
+    char start[64];
+    source_text file = {origin->name, origin->bytes, origin->size};
+    if (origin->descriptor >= 0) {
+        ssize_t got = pread(origin->descriptor, start, sizeof start, 0);
+        file = (source_text){origin->name, start, got > 0 ? (size_t)got : 0};
+    }
+    return source_check_fetched(&file, problem);
+}
+
+bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err)
+{
+    if (!bundle_count_container(files, err) || !bundle_count_name(files, origin->name, err))
+        return false;
+    error_info problem;
+    if (!check_fetched(origin, &problem))
+        return bundle_keep_problem(files, origin->name, &problem, err);
+    if (source_has_extension(origin->name, BUNDLE_PACKED_EXTENSION))
+        return bundle_read_packed(files, origin, err);
+    /* libarchive gives names in the thread's locale, and none at all if they do not fit it. */
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t before = uselocale(utf8);
+    unpacker job = {
+        .files = files, .scratch = arena_create(NULL), .reader = archive_read_new(), .err = err};
+    const char *name = arena_format(files->mem, "%s", origin->name);
+    bool ok = name && LIST_ADD(files->mem, files->archive_names, name);
+    files->archive = (uint32_t)files->archive_names.count;
+    ok = ok && job.scratch && job.reader ? unpack(&job, origin) : error_no_memory(err);
+    files->archive = 0;
+    archive_read_free(job.reader);
+    arena_destroy(job.scratch);
+    uselocale(before);
+    if (utf8)
+        freelocale(utf8);
+    return ok;
+}

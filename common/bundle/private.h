@@ -1,0 +1,118 @@
+/* What the parts of a bundle share. Nothing outside common/bundle*.c includes this.
+ *
+ * There are two kinds of failure. A `problem` belongs to one file and becomes its result. `err`,
+ * with a return value of false, refuses the whole bundle. */
+#ifndef COMMON_BUNDLE_PRIVATE_H
+#define COMMON_BUNDLE_PRIVATE_H
+
+#include "common/base/arena.h"
+#include "common/bundle/bundle.h"
+#include "common/os/spool.h"
+#include "common/protocol/task.h"
+
+#include <sys/stat.h>
+
+struct bundle {
+    arena *mem;
+    bundle_limits limits;
+    LIST(bundle_input) inputs;
+    LIST(source_text) supports;
+    LIST(source_header) headers;
+    LIST(const char *) archive_names;
+    uint32_t archive; /* the one that is being unpacked, or 0 */
+    bool is_in_folder, may_spool;
+    spool *spooled;
+    size_t held_bytes;
+    size_t skipped;
+    uint64_t files_seen, containers_seen, unpacked_bytes, name_bytes;
+};
+
+/* KIND_FOREIGN is a kernel in a language, or under an extension, that phasecheck does not read. */
+typedef enum { KIND_OTHER, KIND_INPUT, KIND_SUPPORT, KIND_ARCHIVE, KIND_FOREIGN } file_kind;
+
+/* Whether phasecheck itself reads such a file. Any other is at most a header. */
+static inline bool is_read_kind(file_kind kind)
+{
+    return kind == KIND_INPUT || kind == KIND_SUPPORT;
+}
+
+/* bundle_kinds.c: what a file is when the user names it. */
+file_kind bundle_named_kind(const char *name);
+
+/* What it is when a folder or archive holds it. */
+file_kind bundle_member_kind(const char *name);
+
+/* Accounts for a member of a folder or archive that is no input: as an error, as a file that
+ * reports name, or in the count alone. `file->text` is NULL if it was not read, and it need be read
+ * only if it is judged by its content. */
+bool bundle_pass_over(bundle *files, const source_text *file, bool is_broken_link, error_info *err);
+bool bundle_judges_by_content(const char *name, uint64_t size);
+
+/* Count towards "max-files". Folders and lists have a count of their own under the same limit,
+ * which ends a walk through links or lists that multiply without ever naming a file. */
+bool bundle_count_file(bundle *files, error_info *err);
+bool bundle_count_container(bundle *files, error_info *err);
+
+/* Counts towards the limit on names, which only a bundle that may spool has. */
+bool bundle_count_name(bundle *files, const char *name, error_info *err);
+
+/* Counts towards "max-unpacked-mib". */
+bool bundle_count_unpacked(bundle *files, uint64_t bytes, error_info *err);
+
+/* A copy that lasts as long as the bundle. NULL on failure. */
+const char *bundle_hold(bundle *files, const void *bytes, size_t size, error_info *err);
+
+/* Makes what was held readable. */
+bool bundle_flush(bundle *files, error_info *err);
+
+/* These copy the name. `text` must last as long as the bundle. */
+bool bundle_keep(bundle *files, file_kind kind, const char *name, const char *text, size_t size,
+                 error_info *err);
+bool bundle_keep_problem(bundle *files, const char *name, const error_info *problem,
+                         error_info *err);
+bool bundle_keep_skipped(bundle *files, const char *name, skip_reason reason, error_info *err);
+
+/* These fill in a problem and return false. */
+bool bundle_problem_too_large(const bundle *files, error_info *problem);
+bool bundle_problem_of_kind(const char *name, error_info *problem);
+
+/* bundle_archive.c: the archive is the open file `descriptor`, or `bytes` if that is negative. */
+typedef struct {
+    const char *name;
+    int descriptor;
+    const void *bytes;
+    size_t size;
+} archive_origin;
+
+bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err);
+
+/* bundle_packed.c */
+bool bundle_read_packed(bundle *files, const archive_origin *origin, error_info *err);
+
+/* bundle_gzip.c: what is wrong with a gzip file, or NULL. It stops once `unpacked`, the number of
+ * bytes that came out, is past `limit`. */
+const char *bundle_gzip_damage(const archive_origin *origin, uint64_t limit, uint64_t *unpacked);
+
+/* bundle_disk.c: `status` is the path's, with links followed. */
+bool bundle_read_disk(bundle *files, const char *path, const struct stat *status,
+                      source_text *source, error_info *problem);
+bool bundle_add_disk(bundle *files, const char *path, const struct stat *status, error_info *err);
+bool bundle_add_unreadable(bundle *files, const char *path, int error_number, error_info *err);
+
+/* bundle_headers.c: `text` must last as long as the bundle. */
+bool bundle_is_text(const char *text, size_t size);
+bool bundle_keep_header(bundle *files, const char *name, const char *text, size_t size,
+                        error_info *err);
+
+/* bundle_tasks.c: these make what is in `packed` the content of `input`, and empty `packed`. The
+ * second also adds the input. */
+bool bundle_hold_task(bundle *files, bundle_input *input, byte_buffer *packed, error_info *err);
+bool bundle_keep_task(bundle *files, bundle_input input, byte_buffer *packed, error_info *err);
+
+/* bundle_pairs.c: one side is the file, folder or archive of this name. */
+bool bundle_pair_by_name(bundle *files, const char *before, error_info *err);
+
+/* bundle_folder.c */
+bool bundle_add_folder(bundle *files, const char *path, error_info *err);
+
+#endif

@@ -1,0 +1,505 @@
+#include "common/options/options.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistr.h>
+
+typedef enum {
+    TYPE_COUNT32,
+    TYPE_COUNT64,
+    TYPE_SECONDS,
+    TYPE_CHOICE,
+    TYPE_SWITCH,
+    TYPE_SIZES,
+    TYPE_TEXT,
+    TYPE_OPTIONAL /* an option_number */
+} option_type;
+
+enum { CHOICE_COUNT = 3 };
+
+typedef struct {
+    option_help help;
+    option_type type;
+    option_text text;
+    size_t offset;
+    uint64_t least, most;
+    const char *choices[CHOICE_COUNT]; /* in the order of the field's enum */
+} option_row;
+
+static const option_row table[] = {
+    {.help = {"bound", "K", "1", "how often a loop's guard may be tested"},
+     .type = TYPE_COUNT32,
+     .offset = offsetof(check_options, bound),
+     .least = 1,
+     .most = 1000000},
+    {.help = {"timeout", "S", "60", "seconds for one file under all its models"},
+     .type = TYPE_SECONDS,
+     .offset = offsetof(check_options, timeout),
+     .most = 10000000},
+    {.help = {"memory", "MIB", "4096", "memory for one file under all its models"},
+     .type = TYPE_COUNT64,
+     .offset = offsetof(check_options, memory_mib),
+     .least = 1,
+     .most = 1 << 24},
+    {.help = {"max-nesting", "N", "256", "depth of nesting in a test or a model"},
+     .type = TYPE_COUNT32,
+     .offset = offsetof(check_options, max_nesting),
+     .least = 1,
+     .most = 2048},
+    {.help = {"max-events", "N", "4096", "events in one execution"},
+     .type = TYPE_COUNT32,
+     .offset = offsetof(check_options, max_events),
+     .least = 1,
+     .most = 32768},
+    {.help = {"engine", "E", "auto", "the search: auto, enumerate or explore"},
+     .type = TYPE_CHOICE,
+     .offset = offsetof(check_options, engine),
+     .choices = {"auto", "enumerate", "explore"}},
+    {.help = {"max-work-items", "N", "16777216", "work-items in one launch"},
+     .type = TYPE_COUNT64,
+     .offset = offsetof(check_options, max_work_items),
+     .least = 1,
+     .most = INT32_MAX},
+    {.help = {"kernel", "NAME", NULL, "check this kernel (default: all in the file)"},
+     .type = TYPE_TEXT,
+     .text = TEXT_KERNEL},
+    {.help = {"exclude", "PATTERN", NULL, "leave out these files or folders, as in '*.cu'"},
+     .type = TYPE_TEXT,
+     .text = TEXT_EXCLUDE},
+    {.help = {"global", "X,Y,Z", NULL, "work-items in the launch"},
+     .type = TYPE_SIZES,
+     .offset = offsetof(check_options, global)},
+    {.help = {"local", "X,Y,Z", NULL, "work-items in a work-group"},
+     .type = TYPE_SIZES,
+     .offset = offsetof(check_options, local)},
+    {.help = {"subgroup", "N", NULL, "work-items in a sub-group"},
+     .type = TYPE_COUNT32,
+     .offset = offsetof(check_options, sub_group),
+     .least = 1,
+     .most = INT32_MAX},
+    {.help = {"input", "TEXT", NULL, "a kernel's arguments, as in 'n = 8, out = zeros(8)'"},
+     .type = TYPE_TEXT,
+     .text = TEXT_INPUT},
+    {.help = {"output", "TEXT", NULL, "a kernel's condition, as in 'forall (out[0] == 1)'"},
+     .type = TYPE_TEXT,
+     .text = TEXT_OUTPUT},
+    {.help = {"filter", "TEXT", NULL, "count only a kernel's executions that end so"},
+     .type = TYPE_TEXT,
+     .text = TEXT_FILTER},
+    {.help = {"allow", "TEXT", NULL, "an intended finding, as in 'data_race found'"},
+     .type = TYPE_TEXT,
+     .text = TEXT_ALLOW},
+    {.help = {"define", "NAME[=VALUE]", NULL, "a macro for OpenCL C; also -D"},
+     .type = TYPE_TEXT,
+     .text = TEXT_DEFINE},
+    {.help = {"include", "FOLDER", NULL, "a folder of headers; also -I"},
+     .type = TYPE_TEXT,
+     .text = TEXT_INCLUDE},
+    {.help = {"cl-std", "VERSION", NULL, "the version of OpenCL C, as in CL2.0"},
+     .type = TYPE_TEXT,
+     .text = TEXT_CL_STD},
+    {.help = {"buffers", NULL, NULL, "add a kernel's final buffers to its JSON result"},
+     .type = TYPE_SWITCH,
+     .offset = offsetof(check_options, wants_buffers)},
+    {.help = {"cycles", "N", "2", "outcomes on each side of a diff that get a cycle"},
+     .type = TYPE_COUNT32,
+     .offset = offsetof(check_options, cycles),
+     .most = 1000},
+    {.help = {"no-batches", NULL, NULL, "run a kernel's work-items one at a time"},
+     .type = TYPE_SWITCH,
+     .offset = offsetof(check_options, without_batches)},
+    {.help = {"merge-states", "WHEN", "auto",
+              "merge a kernel's equal states: auto, always or never"},
+     .type = TYPE_CHOICE,
+     .offset = offsetof(check_options, merges_states),
+     .choices = {"auto", "always", "never"}},
+    {.help = {"optimize", "LEVEL", NULL,
+              "hold each kernel against what -O1, -O2 or -O3 makes of it"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, optimize),
+     .most = 3},
+    {.help = {"passes", "PIPELINE", NULL, "likewise with these passes, as in 'mem2reg,gvn'"},
+     .type = TYPE_TEXT,
+     .text = TEXT_PASSES},
+    {.help = {"before", "NAME", NULL, "hold the other inputs against this file, folder or archive"},
+     .type = TYPE_TEXT,
+     .text = TEXT_BEFORE},
+    {.help = {"law", "NAME", NULL, "a law or a group of laws to try (default for laws: all)"},
+     .type = TYPE_TEXT,
+     .text = TEXT_LAW},
+    {.help = {"search", NULL, NULL, "for diff: find the smallest tests that tell models apart"},
+     .type = TYPE_SWITCH,
+     .offset = offsetof(check_options, searches)},
+    {.help = {"size", "N", NULL, "try laws on every program up to this size (default: 3)"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, size),
+     .most = 8},
+    {.help = {"generator", "KIND", NULL,
+              "make tests instead of reading them: mixed, random or cycles"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, generator),
+     .choices = {"mixed", "random", "cycles"}},
+    {.help = {"seed", "N", NULL, "of generated tests (default: 1)"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, seed),
+     .most = UINT64_C(1) << 53},
+    {.help = {"first", "N", NULL, "the number of the first generated test (default: 0)"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, first),
+     .most = 1000000000},
+    {.help = {"count", "N", NULL, "generated tests (default: 100; for laws, 50000)"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, count),
+     .most = 1000000000},
+    {.help = {"device", "NAME", NULL,
+              "run litmus tests on this OpenCL device (default for run: any)"},
+     .type = TYPE_TEXT,
+     .text = TEXT_DEVICE},
+    {.help = {"placement", "P", NULL,
+              "move their threads: same-sub-group, same-group or separate-groups"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, placement),
+     .choices = {"same-sub-group", "same-group", "separate-groups"}},
+    {.help = {"runs", "N", NULL, "of each test on the device (default: 1000000)"},
+     .type = TYPE_OPTIONAL,
+     .offset = offsetof(check_options, runs),
+     .least = 1,
+     .most = UINT64_C(1) << 40},
+};
+
+enum { ROW_COUNT = sizeof table / sizeof *table };
+
+static const option_row *find_row(const char *name)
+{
+    if (strcmp(name, "D") == 0)
+        name = "define";
+    else if (strcmp(name, "I") == 0)
+        name = "include";
+    for (size_t i = 0; i < ROW_COUNT; i++)
+        if (strcmp(table[i].help.name, name) == 0)
+            return &table[i];
+    return NULL;
+}
+
+static bool consists_of(const char *text, const char *characters)
+{
+    return text[0] && !text[strspn(text, characters)];
+}
+
+bool options_parse_count(const char *name, const char *value, uint64_t least, uint64_t most,
+                         uint64_t *count, error_info *err)
+{
+    errno = 0;
+    uint64_t number = strtoull(value, NULL, 10);
+    if (!consists_of(value, "0123456789") || errno || number < least || number > most)
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not '%.80s'",
+                         name, least, most, value);
+    *count = number;
+    return true;
+}
+
+static bool parse_seconds(const option_row *row, const char *value, double *seconds,
+                          error_info *err)
+{
+    char *end = NULL;
+    double number = strtod(value, &end);
+    if (!consists_of(value, "0123456789.eE+-") || *end || number <= 0 || number > (double)row->most)
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "%s must be a number of seconds above 0 and at most %" PRIu64
+                         ", not '%.80s'",
+                         row->help.name, row->most, value);
+    *seconds = number;
+    return true;
+}
+
+static bool parse_choice(const option_row *row, const char *value, unsigned *choice,
+                         error_info *err)
+{
+    for (unsigned i = 0; i < CHOICE_COUNT; i++) {
+        if (strcmp(row->choices[i], value) == 0) {
+            *choice = i;
+            return true;
+        }
+    }
+    return error_set(err, ERROR_USAGE, NO_POS, "%s must be %s, %s or %s, not '%.80s'",
+                     row->help.name, row->choices[0], row->choices[1], row->choices[2], value);
+}
+
+static bool parse_switch(const option_row *row, const char *value, bool *is_on, error_info *err)
+{
+    bool says_on = !value || strcmp(value, "true") == 0 || strcmp(value, "1") == 0;
+    if (!says_on && strcmp(value, "false") != 0 && strcmp(value, "0") != 0)
+        return error_set(err, ERROR_USAGE, NO_POS, "%s must be true or false, not '%.80s'",
+                         row->help.name, value);
+    *is_on = says_on;
+    return true;
+}
+
+static bool parse_sizes(const option_row *row, const char *value, option_sizes *sizes,
+                        error_info *err)
+{
+    option_sizes read = {0, {1, 1, 1}};
+    for (const char *at = value; read.dimensions < 3; at++) {
+        at += strspn(at, " ");
+        size_t digits = strspn(at, "0123456789");
+        uint64_t size = digits ? strtoull(at, NULL, 10) : 0;
+        if (size == 0 || size > UINT32_MAX)
+            break;
+        read.sizes[read.dimensions++] = (uint32_t)size;
+        at += digits + strspn(at + digits, " ");
+        if (!*at) {
+            *sizes = read;
+            return true;
+        }
+        if (*at != ',')
+            break;
+    }
+    return error_set(err, ERROR_USAGE, NO_POS,
+                     "%s must be one to three sizes from 1 to %" PRIu32
+                     ", as in 64,64, not '%.80s'",
+                     row->help.name, UINT32_MAX, value);
+}
+
+static bool add_text(check_options *options, const option_row *row, const char *value,
+                     error_info *err)
+{
+    size_t length = strlen(value);
+    if (length == 0 || u8_check((const uint8_t *)value, length))
+        return error_set(err, ERROR_USAGE, NO_POS, "%s must be some text in UTF-8", row->help.name);
+    if (length + 2 > sizeof options->texts - options->texts_size)
+        return error_set(
+            err, ERROR_USAGE, NO_POS,
+            "with this %s the options are longer than %d KiB; use directives in the file",
+            row->help.name, OPTIONS_TEXT_BYTES >> 10);
+    char *end = options->texts + options->texts_size;
+    *end = (char)row->text;
+    memcpy(end + 1, value, length + 1);
+    options->texts_size += (uint32_t)length + 2;
+    return true;
+}
+
+const char *options_next_text(const check_options *options, option_text which, const char *previous)
+{
+    const char *at = previous ? previous + strlen(previous) + 1 : options->texts;
+    for (; at < options->texts + options->texts_size; at += strlen(at + 1) + 2)
+        if (*at == (char)which)
+            return at + 1;
+    return NULL;
+}
+
+const char *options_last_text(const check_options *options, option_text which)
+{
+    const char *last = NULL;
+    for (const char *text = NULL; (text = options_next_text(options, which, text));)
+        last = text;
+    return last;
+}
+
+bool options_ask_for_compiler(const check_options *options)
+{
+    return options->optimize.is_given || options_last_text(options, TEXT_PASSES);
+}
+
+const char *options_placement_name(const check_options *options)
+{
+    return options->placement.is_given ? find_row("placement")->choices[options->placement.value]
+                                       : "as-written";
+}
+
+static bool parse_optional(const option_row *row, const char *value, option_number *number,
+                           error_info *err)
+{
+    unsigned choice = 0;
+    uint64_t count = 0;
+    if (row->choices[0]
+            ? !parse_choice(row, value, &choice, err)
+            : !options_parse_count(row->help.name, value, row->least, row->most, &count, err))
+        return false;
+    *number = (option_number){true, row->choices[0] ? choice : count};
+    return true;
+}
+
+static bool set_row(check_options *options, const option_row *row, const char *value,
+                    error_info *err)
+{
+    void *field = (char *)options + row->offset;
+    if (row->type == TYPE_TEXT)
+        return add_text(options, row, value, err);
+    if (row->type == TYPE_SIZES)
+        return parse_sizes(row, value, field, err);
+    if (row->type == TYPE_SWITCH)
+        return parse_switch(row, value, field, err);
+    if (row->type == TYPE_SECONDS)
+        return parse_seconds(row, value, field, err);
+    if (row->type == TYPE_CHOICE)
+        return parse_choice(row, value, field, err);
+    if (row->type == TYPE_OPTIONAL)
+        return parse_optional(row, value, field, err);
+    uint64_t count = 0;
+    if (!options_parse_count(row->help.name, value, row->least, row->most, &count, err))
+        return false;
+    if (row->type == TYPE_COUNT32)
+        *(uint32_t *)field = (uint32_t)count;
+    else
+        *(uint64_t *)field = count;
+    return true;
+}
+
+check_options options_default(void)
+{
+    check_options options = {0};
+    for (size_t i = 0; i < ROW_COUNT; i++) {
+        error_info err;
+        bool is_valid =
+            !table[i].help.initial || set_row(&options, &table[i], table[i].help.initial, &err);
+        assert(is_valid);
+        (void)is_valid;
+    }
+    return options;
+}
+
+const option_help *options_help(size_t index)
+{
+    return index < ROW_COUNT ? &table[index].help : NULL;
+}
+
+bool options_has(const char *name)
+{
+    return find_row(name) != NULL;
+}
+
+bool options_set(check_options *options, const char *name, const char *value, error_info *err)
+{
+    const option_row *row = find_row(name);
+    if (!row)
+        return error_set(err, ERROR_USAGE, NO_POS, "there is no option '%.80s'", name);
+    return set_row(options, row, value, err);
+}
+
+static bool set_sizes_from_json(check_options *options, const option_row *row, const json_t *list,
+                                error_info *err)
+{
+    char text[80] = "";
+    size_t length = json_dumpb(list, text, sizeof text - 1, JSON_COMPACT | JSON_EMBED);
+    return set_row(options, row, length < sizeof text ? text : "...", err);
+}
+
+static bool set_from_json(check_options *options, const char *name, const json_t *value,
+                          error_info *err)
+{
+    const option_row *row = find_row(name);
+    if (row && row->type == TYPE_SWITCH && json_is_boolean(value))
+        return set_row(options, row, json_is_true(value) ? "true" : "false", err);
+    if (row && row->type == TYPE_SIZES && json_is_array(value))
+        return set_sizes_from_json(options, row, value, err);
+    if (row && row->type == TYPE_TEXT && json_is_array(value)) {
+        for (size_t i = 0; i < json_array_size(value); i++)
+            if (!set_from_json(options, name, json_array_get(value, i), err))
+                return false;
+        return true;
+    }
+    if (json_is_string(value))
+        return options_set(options, name, json_string_value(value), err);
+    if (!json_is_number(value))
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "the option '%.80s' must be a number or a string", name);
+    /* A double holds every value in range exactly, and `2.0` reads as the whole number 2. */
+    char text[32];
+    snprintf(text, sizeof text, "%.17g", json_number_value(value));
+    return options_set(options, name, text, err);
+}
+
+bool options_from_json(check_options *options, const json_t *object, error_info *err)
+{
+    if (!json_is_object(object))
+        return error_set(err, ERROR_USAGE, NO_POS, "the options must be a JSON object");
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach ((json_t *)object, name, value) {
+        if (!set_from_json(options, name, value, err))
+            return false;
+    }
+    return true;
+}
+
+static json_t *sizes_to_json(const option_sizes *given)
+{
+    static const char *const formats[] = {"[]", "[I]", "[II]", "[III]"};
+    return json_pack(formats[given->dimensions], (json_int_t)given->sizes[0],
+                     (json_int_t)given->sizes[1], (json_int_t)given->sizes[2]);
+}
+
+static json_t *texts_to_json(const check_options *options, option_text which)
+{
+    json_t *list = json_array();
+    for (const char *text = NULL; (text = options_next_text(options, which, text));) {
+        if (json_array_append_new(list, json_string(text))) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return list;
+}
+
+static bool has_value(const check_options *options, const option_row *row)
+{
+    const void *field = (const char *)options + row->offset;
+    switch (row->type) {
+    case TYPE_COUNT32:
+        return *(const uint32_t *)field != 0;
+    case TYPE_SWITCH:
+        return *(const bool *)field;
+    case TYPE_SIZES:
+        return ((const option_sizes *)field)->dimensions != 0;
+    case TYPE_TEXT:
+        return options_next_text(options, row->text, NULL) != NULL;
+    case TYPE_OPTIONAL:
+        return ((const option_number *)field)->is_given;
+    default:
+        return true;
+    }
+}
+
+static json_t *row_to_json(const check_options *options, const option_row *row)
+{
+    const void *field = (const char *)options + row->offset;
+    switch (row->type) {
+    case TYPE_COUNT32:
+        return json_integer(*(const uint32_t *)field);
+    case TYPE_COUNT64:
+        return json_integer((json_int_t) * (const uint64_t *)field);
+    case TYPE_SECONDS:
+        return json_real(*(const double *)field);
+    case TYPE_CHOICE:
+        return json_string(row->choices[*(const unsigned *)field]);
+    case TYPE_SWITCH:
+        return json_boolean(*(const bool *)field);
+    case TYPE_SIZES:
+        return sizes_to_json(field);
+    case TYPE_TEXT:
+        return texts_to_json(options, row->text);
+    case TYPE_OPTIONAL: {
+        uint64_t value = ((const option_number *)field)->value;
+        return row->choices[0] ? json_string(row->choices[value]) : json_integer((json_int_t)value);
+    }
+    }
+    return NULL;
+}
+
+json_t *options_to_json(const check_options *options)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < ROW_COUNT; i++) {
+        if (has_value(options, &table[i]) &&
+            json_object_set_new(object, table[i].help.name, row_to_json(options, &table[i]))) {
+            json_decref(object);
+            return NULL;
+        }
+    }
+    return object;
+}

@@ -1,0 +1,24 @@
+/* Threads that join a piece of work for as long as there are cores to spare. */
+#ifndef COMMON_OS_THREAD_POOL_H
+#define COMMON_OS_THREAD_POOL_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+enum { MAX_HELPERS = 255 };
+
+/* It belongs to the thread that began the work. */
+typedef struct {
+    atomic_int *spare_cores; /* shared by all work in the process; NULL for none */
+    size_t count;
+    pthread_t threads[MAX_HELPERS];
+} helper_team;
+
+/* Starts one more if a core is spare. One that cannot be had only makes the work slower. */
+void helpers_recruit(helper_team *team, void *(*help)(void *), void *work);
+
+/* Waits for them all, and gives their cores back. */
+void helpers_join(helper_team *team);
+
+#endif

@@ -1,0 +1,216 @@
+#include "common/report/events.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+enum { MOST_WITNESS_ROWS = 40, MOST_PHASES = 12, MOST_LISTED_EVENTS = 6 };
+
+__attribute__((format(printf, 2, 3))) static void append(phrase *words, const char *format, ...)
+{
+    size_t used = strlen(words->text);
+    va_list args;
+    va_start(args, format);
+    vsnprintf(words->text + used, sizeof words->text - used, format, args);
+    va_end(args);
+}
+
+phrase report_action(const result_event *event)
+{
+    phrase words = {""};
+    if (event->location)
+        append(&words, "%s %s %.100s", event->atomic ? "atomic" : "plain", event->operation,
+               event->location);
+    else
+        append(&words, "%s", event->operation);
+    if (event->location && !event->lacks_value)
+        append(&words, " = %" PRId64, event->value);
+    if (event->label)
+        append(&words, " %.100s", event->label);
+    bool is_barrier = strcmp(event->operation, "barrier") == 0;
+    const char *details[] = {is_barrier ? NULL : event->order, is_barrier ? NULL : event->scope,
+                             event->location ? NULL : event->regions};
+    size_t given = 0;
+    for (size_t i = 0; i < sizeof details / sizeof *details; i++)
+        if (details[i])
+            append(&words, "%s%s", given++ ? ", " : " (", details[i]);
+    if (given)
+        append(&words, ")");
+    return words;
+}
+
+static void append_ids(phrase *words, const char *what, const uint32_t *ids, uint32_t dimensions)
+{
+    append(words, "%s %s", what, dimensions > 1 ? "(" : "");
+    for (uint32_t i = 0; i < dimensions; i++)
+        append(words, "%s%" PRIu32, i ? "," : "", ids[i]);
+    append(words, "%s", dimensions > 1 ? ")" : "");
+}
+
+phrase report_access(const result_event *event)
+{
+    phrase words = {""};
+    const result_item *item = event->item;
+    if (item) {
+        append_ids(&words, "work-item", item->global_id, item->dimensions);
+        append_ids(&words, " of group", item->group_id, item->dimensions);
+    } else {
+        append(&words, "%s", event->thread);
+    }
+    if (!item && event->work_group >= 0)
+        append(&words, " (work-group %" PRId32 ", device %" PRId32 ")", event->work_group,
+               event->device);
+    append(&words, ": %s", report_action(event).text);
+    return words;
+}
+
+static size_t count_initial_writes(const result_witness *witness)
+{
+    size_t count = 0;
+    while (count < witness->event_count && strcmp(witness->events[count].thread, "init") == 0)
+        count++;
+    return count;
+}
+
+/* Program order and `rmw` show in the order of the rows, and have no words. */
+static const char *edge_words(const char *kind)
+{
+    static const char *const words[][2] = {
+        {"rf", "reads"},  {"co", "overwrites"},   {"sw", "synchronised by"},
+        {"bar", "meets"}, {"race", "races with"},
+    };
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (strcmp(words[i][0], kind) == 0)
+            return words[i][1];
+    return NULL;
+}
+
+static void write_incoming_edges(const report_pen *pen, const result_witness *witness, size_t event,
+                                 size_t initial_count)
+{
+    size_t written = 0;
+    for (size_t i = 0; i < witness->edge_count; i++) {
+        const result_edge *edge = &witness->edges[i];
+        const char *words = edge->to == event ? edge_words(edge->kind) : NULL;
+        bool is_initial = edge->from < initial_count;
+        if (!words || (is_initial && strcmp(edge->kind, "rf") != 0))
+            continue;
+        pen_ink ink = strcmp(edge->kind, "race") == 0 ? INK_RED : INK_FAINT;
+        pen_text(pen, INK_FAINT, "%s", written++ ? ", " : "  <- ");
+        if (is_initial)
+            pen_text(pen, ink, "%s the initial value", words);
+        else
+            pen_text(pen, ink, "%s #%zu", words, edge->from - initial_count + 1);
+    }
+}
+
+void report_witness(const report_pen *pen, const result_witness *witness)
+{
+    size_t initial_count = count_initial_writes(witness);
+    size_t count = witness->event_count - initial_count;
+    size_t shown = count < MOST_WITNESS_ROWS ? count : MOST_WITNESS_ROWS;
+    for (size_t row = 0; row < shown; row++) {
+        const result_event *event = &witness->events[initial_count + row];
+        pen_text(pen, INK_PLAIN, "    #%-2zu %-3s line %-3" PRIu32 " %s", row + 1, event->thread,
+                 event->at.line, report_action(event).text);
+        write_incoming_edges(pen, witness, initial_count + row, initial_count);
+        pen_end(pen);
+    }
+    if (shown < count)
+        pen_line(pen, "    ... and %zu more; --format json has them all", count - shown);
+}
+
+static void write_callers(const report_pen *pen, const result_item *item)
+{
+    for (size_t i = 1; item && i < item->depth; i++) {
+        const char *callee = item->stack[i - 1].function;
+        pen_diagnostic(pen, SEVERITY_NOTE, item->stack[i].at);
+        pen_line(pen, "in %s, called from here", callee ? callee : "a function");
+        pen_quote(pen, item->stack[i].at, NULL);
+    }
+}
+
+static void write_explanation(const report_pen *pen, const result_finding *finding)
+{
+    if (finding->why)
+        pen_line(pen, "  why: %s", finding->why);
+    if (finding->same_value)
+        pen_line(pen, "  note: both write the same value, which is a race all the same");
+    if (finding->same_sub_group)
+        pen_line(pen,
+                 "  note: both are in one sub-group, so the code may work, but only by lock-step");
+    if (finding->fix)
+        pen_line(pen, "  fix: %s", finding->fix);
+}
+
+void report_finding(const report_pen *pen, const check_result *result,
+                    const result_finding *finding)
+{
+    source_pos whole_file = {result->file, 0, 0};
+    pen_diagnostic(pen, finding->allowed ? SEVERITY_NOTE : SEVERITY_ERROR,
+                   finding->access_count ? finding->accesses[0].at : whole_file);
+    pen_text(pen, INK_BOLD, "%s", finding->message);
+    pen_line(pen, " [%s%s]", result_finding_name(finding->kind),
+             finding->allowed ? ", allowed" : "");
+    for (size_t i = 0; i < finding->access_count; i++) {
+        const result_event *access = &finding->accesses[i];
+        if (i > 0) {
+            pen_diagnostic(pen, SEVERITY_NOTE, access->at);
+            pen_line(pen, "the other %s is here", access->location ? "access" : "work-item");
+        }
+        pen_quote(pen, access->at, report_access(access).text);
+        write_callers(pen, access->item);
+    }
+    write_explanation(pen, finding);
+    /* A kernel's witness may be no more than the accesses that were just shown. */
+    if (finding->witness.event_count <= (result->is_kernel ? finding->access_count : 0))
+        return;
+    if (finding->count > 1)
+        pen_line(pen, "  witness, one of %" PRIu64 " such executions:", finding->count);
+    else
+        pen_line(pen, "  witness:");
+    report_witness(pen, &finding->witness);
+}
+
+static void write_event_list(const report_pen *pen, const result_event *events, size_t count)
+{
+    for (size_t i = 0; i < count && i < MOST_LISTED_EVENTS; i++) {
+        const result_event *event = &events[i];
+        pen_text(pen, INK_PLAIN, "%s%s's %s at line %" PRIu32, i ? ", " : "", event->thread,
+                 event->operation, event->at.line);
+    }
+    if (count > MOST_LISTED_EVENTS)
+        pen_text(pen, INK_PLAIN, " and %zu more", count - MOST_LISTED_EVENTS);
+    pen_end(pen);
+}
+
+static void write_phases(const report_pen *pen, const result_phasing *phasing)
+{
+    for (size_t i = 0; i < phasing->phase_count && i < MOST_PHASES; i++) {
+        const result_phase *phase = &phasing->phases[i];
+        if (phase->separator_count) {
+            pen_text(pen, INK_PLAIN, "       ordered by ");
+            write_event_list(pen, phase->separators, phase->separator_count);
+        }
+        pen_text(pen, INK_PLAIN, "    %zu. %s: ", i + 1, phase->atomic ? "atomic" : "plain");
+        write_event_list(pen, phase->accesses, phase->access_count);
+    }
+    if (phasing->phase_count > MOST_PHASES)
+        pen_line(pen, "    ... and %zu more; --format json has them all",
+                 phasing->phase_count - MOST_PHASES);
+}
+
+void report_phasing(const report_pen *pen, const result_phasing *phasing)
+{
+    if (phasing->phased == ANSWER_YES) {
+        pen_line(pen, "  phases: %s is phased", phasing->location);
+        write_phases(pen, phasing);
+    } else if (phasing->phased == ANSWER_NO) {
+        pen_line(pen, "  phases: %s is not phased, since nothing orders", phasing->location);
+        for (size_t i = 0; i < 2; i++)
+            pen_line(pen, "    line %" PRIu32 ", %s", phasing->unordered[i].at.line,
+                     report_access(&phasing->unordered[i]).text);
+    } else {
+        pen_line(pen, "  phases: it is not known whether %s is phased", phasing->location);
+    }
+}

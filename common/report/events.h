@@ -1,0 +1,23 @@
+/* The parts of the text report that speak of events: findings, their witnesses, and phases. */
+#ifndef COMMON_REPORT_EVENTS_H
+#define COMMON_REPORT_EVENTS_H
+
+#include "common/report/terminal.h"
+
+/* A short description. Absurdly long names are cut. */
+typedef struct {
+    char text[320];
+} phrase;
+
+/* "plain write x = 1", "atomic read y = 0 (acquire, device)" or "barrier B1 (global)". */
+phrase report_action(const result_event *event);
+
+/* The same, after who does it. */
+phrase report_access(const result_event *event);
+
+void report_witness(const report_pen *pen, const result_witness *witness);
+void report_finding(const report_pen *pen, const check_result *result,
+                    const result_finding *finding);
+void report_phasing(const report_pen *pen, const result_phasing *phasing);
+
+#endif

@@ -1,0 +1,12 @@
+/* Laws as text, and the list of them that ends a report. */
+#ifndef COMMON_REPORT_LAWS_H
+#define COMMON_REPORT_LAWS_H
+
+#include "common/report/terminal.h"
+
+void report_law(const report_pen *pen, const check_result *result);
+
+/* `laws` is a list of what result_law_to_json gives, with each law's models side by side. */
+void report_law_table(const report_pen *pen, const json_t *laws);
+
+#endif

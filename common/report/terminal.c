@@ -1,0 +1,207 @@
+#include "common/report/terminal.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unictype.h>
+#include <unistr.h>
+#include <uniwidth.h>
+
+/* A longer line is shown as a window around the caret, measured in characters. */
+enum { TAB_WIDTH = 8, WINDOW = 160, WINDOW_LEAD = 60 };
+
+typedef struct {
+    const char *start, *end;
+} text_span;
+
+/* Writes the character at `*at`, steps past it, and returns the cells that it takes. */
+static int put_character(FILE *out, const char **at, const char *end)
+{
+    ucs4_t character = 0;
+    int length = u8_mbtoucr(&character, (const uint8_t *)*at, (size_t)(end - *at));
+    const char *start = *at;
+    *at += length < 0 ? 1 : length;
+    if (length < 0 || uc_is_cntrl(character) || uc_is_property_bidi_control(character)) {
+        fputc('?', out);
+        return 1;
+    }
+    fwrite(start, 1, (size_t)length, out);
+    return uc_width(character, "UTF-8");
+}
+
+void pen_put_printable(FILE *out, const char *text, size_t length)
+{
+    const char *end = text + length;
+    while (text < end) {
+        size_t plain = 0;
+        while (text + plain < end && text[plain] >= ' ' && text[plain] <= '~')
+            plain++;
+        fwrite(text, 1, plain, out);
+        text += plain;
+        if (text < end)
+            put_character(out, &text, end);
+    }
+}
+
+static void write_formatted(const report_pen *pen, pen_ink ink, const char *format, va_list args)
+{
+    static const char *const codes[] = {
+        [INK_BOLD] = "\033[1m",     [INK_FAINT] = "\033[2m",     [INK_RED] = "\033[1;31m",
+        [INK_GREEN] = "\033[1;32m", [INK_YELLOW] = "\033[1;33m", [INK_CYAN] = "\033[1;36m",
+    };
+    bool is_colored = pen->has_color && ink != INK_PLAIN;
+    char *text = NULL;
+    if (vasprintf(&text, format, args) < 0) {
+        fputs("(out of memory)", pen->out);
+        return;
+    }
+    if (is_colored)
+        fputs(codes[ink], pen->out);
+    pen_put_printable(pen->out, text, strlen(text));
+    if (is_colored)
+        fputs("\033[0m", pen->out);
+    free(text);
+}
+
+void pen_text(const report_pen *pen, pen_ink ink, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    write_formatted(pen, ink, format, args);
+    va_end(args);
+}
+
+void pen_line(const report_pen *pen, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    write_formatted(pen, INK_PLAIN, format, args);
+    va_end(args);
+    pen_end(pen);
+}
+
+void pen_end(const report_pen *pen)
+{
+    fputc('\n', pen->out);
+}
+
+void pen_diagnostic(const report_pen *pen, pen_severity severity, source_pos at)
+{
+    static const struct {
+        const char *word;
+        pen_ink ink;
+    } severities[] = {
+        [SEVERITY_ERROR] = {"error", INK_RED},
+        [SEVERITY_WARNING] = {"warning", INK_YELLOW},
+        [SEVERITY_NOTE] = {"note", INK_CYAN},
+    };
+    if (at.file && at.line && at.column)
+        pen_text(pen, INK_BOLD, "%s:%" PRIu32 ":%" PRIu32 ": ", at.file, at.line, at.column);
+    else if (at.file && at.line)
+        pen_text(pen, INK_BOLD, "%s:%" PRIu32 ": ", at.file, at.line);
+    else
+        pen_text(pen, INK_BOLD, "%s: ", at.file ? at.file : "phasecheck");
+    pen_text(pen, severities[severity].ink, "%s: ", severities[severity].word);
+}
+
+static const char *line_end(const char *at, const char *end)
+{
+    while (at < end && *at != '\n' && *at != '\r')
+        at++;
+    return at;
+}
+
+static bool find_line(const source_text *source, source_pos at, text_span *line)
+{
+    if (!source || !at.file || !at.line || strcmp(source->name, at.file) != 0)
+        return false;
+    const char *start = source->text;
+    const char *end = start + source->size;
+    if (source->size >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0)
+        start += 3;
+    for (uint32_t number = 1; number < at.line; number++) {
+        start = line_end(start, end);
+        if (start == end)
+            return false;
+        start += end - start >= 2 && start[0] == '\r' && start[1] == '\n' ? 2 : 1;
+    }
+    *line = (text_span){start, line_end(start, end)};
+    return true;
+}
+
+static void skip_characters(text_span *line, uint32_t count)
+{
+    for (; count > 0 && line->start < line->end; count--) {
+        ucs4_t character = 0;
+        int length =
+            u8_mbtoucr(&character, (const uint8_t *)line->start, (size_t)(line->end - line->start));
+        line->start += length < 0 ? 1 : length;
+    }
+}
+
+/* Returns the number of cells to the left of the character in `column`. */
+static int put_window(FILE *out, text_span line, uint32_t column)
+{
+    int cells = 0;
+    if (column > WINDOW) {
+        skip_characters(&line, column - WINDOW_LEAD);
+        column = WINDOW_LEAD;
+        cells = fprintf(out, "...");
+    }
+    int caret = cells;
+    for (uint32_t shown = 1; shown <= WINDOW && line.start < line.end; shown++) {
+        if (*line.start == '\t') {
+            cells += fprintf(out, "%*s", TAB_WIDTH - cells % TAB_WIDTH, "");
+            line.start++;
+        } else {
+            cells += put_character(out, &line.start, line.end);
+        }
+        if (shown < column)
+            caret = cells;
+    }
+    fputs(line.start < line.end ? "...\n" : "\n", out);
+    return caret;
+}
+
+void pen_quote(const report_pen *pen, source_pos at, const char *label)
+{
+    text_span line;
+    bool has_line = find_line(pen->source, at, &line);
+    for (size_t i = 0; !has_line && i < pen->header_count; i++)
+        has_line = find_line(&pen->headers[i], at, &line);
+    if (!has_line) {
+        if (label)
+            pen_line(pen, "    %s", label);
+        return;
+    }
+    int margin = at.line < 100000 ? 5 : 10;
+    pen_text(pen, INK_FAINT, "%*" PRIu32 " | ", margin, at.line);
+    int caret = put_window(pen->out, line, at.column);
+    pen_text(pen, INK_FAINT, "%*s | ", margin, "");
+    pen_text(pen, INK_GREEN, "%*s^%s%s", caret, "", label ? " " : "", label ? label : "");
+    pen_end(pen);
+}
+
+void pen_message(const report_pen *pen, pen_severity severity, source_pos at, const char *message)
+{
+    pen_diagnostic(pen, severity, at);
+    pen_text(pen, INK_BOLD, "%s", message);
+    pen_end(pen);
+    pen_quote(pen, at, NULL);
+}
+
+const char *pen_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+const char *pen_quantifier_name(result_quantifier quantifier)
+{
+    static const char *const names[] = {
+        [QUANTIFIER_EXISTS] = "exists",
+        [QUANTIFIER_NOT_EXISTS] = "~exists",
+        [QUANTIFIER_FORALL] = "forall",
+    };
+    return names[quantifier];
+}

@@ -1,0 +1,155 @@
+#include "common/result/omissions.h"
+
+#include "common/base/path_pattern.h"
+
+#include <string.h>
+
+enum { MOST_EXCLUDED_SHOWN = 20 };
+
+static const char *keep(omissions *self, const char *text)
+{
+    const char *copy = text ? arena_string(self->mem, text, strlen(text)) : NULL;
+    self->failed |= text && !copy;
+    return copy;
+}
+
+void omissions_end_section(omissions *self)
+{
+    for (size_t i = 0; i < self->selectors.count; i++)
+        self->selectors.items[i].is_open &= !self->selectors.items[i].section;
+}
+
+void omissions_add_selector(omissions *self, option_text option, const char *text,
+                            const char *section)
+{
+    for (size_t i = 0; !section && i < self->selectors.count; i++) {
+        const selector *each = &self->selectors.items[i];
+        if (each->option == option && !each->section && strcmp(each->text, text) == 0)
+            return;
+    }
+    selector added = {option, keep(self, text), keep(self, section), .is_open = true};
+    self->failed = self->failed || !LIST_ADD(self->mem, self->selectors, added);
+}
+
+static void add_selectors(omissions *self, option_text option, const json_t *texts)
+{
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        if (json_is_string(json_array_get(texts, i)))
+            omissions_add_selector(self, option, json_string_value(json_array_get(texts, i)), NULL);
+}
+
+void omissions_add_job(omissions *self, const json_t *job)
+{
+    const json_t *options = json_object_get(job, "options");
+    add_selectors(self, TEXT_KERNEL, json_object_get(options, "kernel"));
+    add_selectors(self, TEXT_EXCLUDE, json_object_get(options, "exclude"));
+}
+
+static bool matches(const selector *wanted, const file_report *report)
+{
+    if (wanted->option == TEXT_EXCLUDE)
+        return report->skipped.reason == SKIP_EXCLUDED &&
+               path_pattern_matches(wanted->text, report->skipped.file);
+    for (size_t i = 0; i < report->result_count; i++) {
+        const check_result *result = &report->results[i];
+        if (result->is_kernel && result->name && strcmp(result->name, wanted->text) == 0)
+            return true;
+    }
+    return false;
+}
+
+void omissions_note_file(omissions *self, const file_report *report)
+{
+    for (size_t i = 0; i < self->selectors.count; i++) {
+        selector *each = &self->selectors.items[i];
+        each->has_matched = each->has_matched || (each->is_open && matches(each, report));
+    }
+    if (report->result_count > 0) {
+        const char *limit = report->results->limit;
+        self->was_cancelled |= limit && strcmp(limit, "cancelled") == 0;
+        return;
+    }
+    skipped_file kept = {keep(self, report->skipped.file), report->skipped.reason};
+    self->failed = self->failed || !LIST_ADD(self->mem, self->skipped, kept);
+}
+
+static void add_notice(omissions *self, pen_severity severity, char *message)
+{
+    if (message)
+        source_make_printable(message);
+    self->failed |=
+        !message || !LIST_ADD(self->mem, self->notices, (run_notice){severity, message});
+    self->error_count += severity == SEVERITY_ERROR;
+}
+
+static void note_unmatched(omissions *self, const selector *unmatched)
+{
+    bool is_kernel = unmatched->option == TEXT_KERNEL;
+    add_notice(self, is_kernel ? SEVERITY_ERROR : SEVERITY_WARNING,
+               arena_format(self->mem, "%s '%s' matches no %s%s%s",
+                            is_kernel ? "--kernel" : "--exclude", unmatched->text,
+                            is_kernel ? "kernel" : "kernel file or test",
+                            unmatched->section ? " in the section " : "",
+                            unmatched->section ? unmatched->section : ""));
+}
+
+void omissions_close(omissions *self, bool has_results)
+{
+    for (size_t i = 0; !self->was_cancelled && i < self->selectors.count; i++)
+        if (!self->selectors.items[i].has_matched)
+            note_unmatched(self, &self->selectors.items[i]);
+    if (!has_results)
+        add_notice(self, SEVERITY_ERROR,
+                   arena_format(self->mem, "no input file was found: every file was skipped, so "
+                                           "nothing was checked"));
+}
+
+/* Takes the reference to `value`. */
+static bool append_to(json_t *object, const char *key, json_t *value)
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_array());
+    return json_array_append_new(json_object_get(object, key), value) == 0;
+}
+
+json_t *omissions_to_json(const omissions *self)
+{
+    json_t *object = json_object();
+    bool ok = true;
+    for (size_t i = 0; ok && i < self->skipped.count; i++) {
+        const skipped_file *each = &self->skipped.items[i];
+        ok = append_to(
+            object, "skipped_files",
+            json_pack("{ss ss}", "file", each->file, "reason", skip_reason_name(each->reason)));
+    }
+    for (size_t i = 0; ok && i < self->notices.count; i++) {
+        const run_notice *each = &self->notices.items[i];
+        ok = append_to(object, each->severity == SEVERITY_ERROR ? "errors" : "warnings",
+                       json_string(each->message));
+    }
+    if (ok)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+void omissions_write_skipped(const report_pen *pen, const omissions *self)
+{
+    size_t excluded = 0;
+    for (size_t i = 0; i < self->skipped.count; i++) {
+        const skipped_file *each = &self->skipped.items[i];
+        if (each->reason == SKIP_EXCLUDED && ++excluded > MOST_EXCLUDED_SHOWN)
+            continue;
+        pen_diagnostic(pen, SEVERITY_NOTE, (source_pos){each->file});
+        pen_line(pen, "skipped: %s", skip_reason_message(each->reason));
+    }
+    if (excluded > MOST_EXCLUDED_SHOWN)
+        pen_line(pen, "  ... and %zu more that --exclude leaves out; --format json has them all",
+                 excluded - MOST_EXCLUDED_SHOWN);
+}
+
+void omissions_write_notices(const report_pen *pen, const omissions *self)
+{
+    for (size_t i = 0; i < self->notices.count; i++)
+        pen_message(pen, self->notices.items[i].severity, NO_POS, self->notices.items[i].message);
+}

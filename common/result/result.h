@@ -1,0 +1,368 @@
+/* What the checker found in one file: plain data, which the report formats turn into text.
+ *
+ * A file_report and all that it points to live in its arena and never change, so threads may
+ * share it. Every string is valid UTF-8. Nothing but `seconds` depends on timing or on the number
+ * of threads, unless a limit cut the search short. */
+#ifndef COMMON_RESULT_RESULT_H
+#define COMMON_RESULT_RESULT_H
+
+#include "common/base/arena.h"
+#include "common/base/error.h"
+#include "common/base/numeral.h"
+#include "common/base/source.h"
+#include "common/result/skip_reason.h"
+
+#include <jansson.h>
+
+typedef enum {
+    STATUS_PASS,
+    STATUS_FAIL,
+    STATUS_INCOMPLETE,
+    STATUS_ERROR,
+    STATUS_COUNT
+} result_status;
+
+typedef enum {
+    FINDING_DATA_RACE,
+    FINDING_OUT_OF_BOUNDS,
+    FINDING_NO_EXECUTION,
+    FINDING_FLAG,
+    FINDING_BARRIER_DIVERGENCE,
+    FINDING_UNINITIALIZED_READ,
+    FINDING_DEADLOCK,
+    FINDING_MIXED_ATOMICITY,
+    FINDING_UNDEFINED_VALUE,
+    FINDING_MISALIGNED_ACCESS,
+    FINDING_UNAWAITED_COPY,
+    FINDING_NEW_BEHAVIOUR, /* from here, those that no single program has */
+    FINDING_BROKEN_LAW,
+    FINDING_FORBIDDEN_OUTCOME,
+    FINDING_KIND_COUNT
+} finding_kind;
+
+typedef enum { QUANTIFIER_EXISTS, QUANTIFIER_NOT_EXISTS, QUANTIFIER_FORALL } result_quantifier;
+typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } result_answer; /* null, false, true */
+
+typedef struct {
+    const char *function;
+    source_pos at;
+} result_frame;
+
+/* Which of a kernel's work-items did something, and through which calls. */
+typedef struct {
+    uint32_t global_id[3], local_id[3], group_id[3];
+    uint32_t dimensions, sub_group;
+    const result_frame *stack; /* the innermost first */
+    size_t depth;
+} result_item;
+
+/* One event of an execution. A string is NULL where it does not apply. */
+typedef struct {
+    source_pos at;
+    const char *thread;         /* "P0", or "init" */
+    int32_t work_group, device; /* -1 for an initial write, and in a dialect with no placement */
+    const char *operation;      /* "read", "write", "fence" or "barrier" */
+    const char *location;       /* "x" or "y[1]"; `value` means something if this is set */
+    int64_t value;
+    bool atomic;
+    const char *order;       /* "relaxed", "acquire", ... */
+    const char *scope;       /* "work_group", "device", ... */
+    const char *regions;     /* "global", "local", "image", or several joined by "|" */
+    const char *label;       /* a barrier's */
+    const result_item *item; /* in a kernel */
+    bool lacks_value;        /* it is unwritten, or was not kept */
+} result_event;
+
+/* `kind` is "sb", "rf", "co", "rmw", "bar", "sw" or "race". The ends index the witness's events.
+ * `sb` and `co` join neighbours only. */
+typedef struct {
+    const char *kind;
+    uint32_t from, to;
+} result_edge;
+
+typedef struct {
+    const result_event *events; /* initial writes, then each thread in program order */
+    const result_edge *edges;
+    size_t event_count, edge_count;
+} result_witness;
+
+typedef struct {
+    finding_kind kind;
+    bool undefined; /* the model raised it with `undefined_unless` */
+    bool allowed;   /* by an @Allow, so that it is no failure */
+    /* The search did not follow all that can happen after it. This is not part of the JSON. */
+    bool leaves_untested;
+    bool same_value;      /* both racing accesses write one value */
+    bool same_sub_group;  /* so the code may work, but only by lock-step */
+    const char *name;     /* the model's name for its flag, or NULL */
+    const char *location; /* or NULL. In a kernel it is the variable, and `element` has the rest. */
+    const char *element;  /* "tile[2].x", or NULL */
+    const char *message;
+    const char *cause;       /* a race's, as a fixed word such as "relaxed_order"; or NULL */
+    const char *why;         /* a sentence on why it happens, or NULL */
+    const char *fix;         /* a sentence on what would prevent it, or NULL */
+    const char *fingerprint; /* the same after an edit that only moves its lines */
+    uint64_t count;          /* the executions that have it */
+    result_event accesses[2];
+    size_t access_count;
+    result_witness witness; /* empty for FINDING_NO_EXECUTION */
+} result_finding;
+
+typedef struct {
+    bool atomic;
+    const result_event *accesses;
+    /* The barriers, fences or atomics that order this phase after the one before. There are none
+     * for the first phase, and none where program order alone does it. */
+    const result_event *separators;
+    size_t access_count, separator_count;
+} result_phase;
+
+/* A location that has both plain and atomic accesses. */
+typedef struct {
+    const char *location;
+    result_answer phased;
+    const result_phase *phases; /* if phased: those of one execution with the most accesses */
+    size_t phase_count;
+    result_event unordered[2]; /* if not phased: a pair that breaks the phases */
+} result_phasing;
+
+typedef struct {
+    const char *name; /* "1:r0", "x" or "y[1]" */
+    bool is_register;
+    /* If not NULL, the register is a pointer to this location in every outcome, and its entry in
+     * `values` means nothing. */
+    const char *address_of;
+    numeral_format format;
+} result_term;
+
+typedef struct {
+    const int64_t *values; /* one per term */
+    uint64_t executions;
+    bool satisfies; /* the condition's proposition, without its quantifier */
+} result_outcome;
+
+typedef struct {
+    result_quantifier quantifier;
+    const char *text;    /* the proposition, spelt as herd7 does; NULL if it was never read */
+    source_pos at;       /* of the quantifier */
+    result_answer holds; /* quantifier included; unknown if time or memory ran out too soon */
+    uint64_t positive, negative; /* executions that do and do not satisfy the proposition */
+} result_condition;
+
+typedef struct {
+    const char *message;
+    source_pos at;
+} result_warning;
+
+typedef struct {
+    const char *name;
+    const uint8_t *bytes;
+    size_t size;
+} result_buffer;
+
+/* What the search for a counterexample to one law came to. The result's name is the law's. */
+typedef struct {
+    const char *statement;
+    const char *against; /* the other model, where two are compared; or NULL */
+    result_answer holds;
+    uint64_t tested; /* the programs to which the law applied */
+    uint32_t size;   /* up to which every program was tried */
+    uint64_t small_count, random_count, seed;
+    const char *counterexample; /* a litmus test, or NULL */
+    const char *const *related; /* what the law makes of it */
+    size_t related_count;
+} result_law;
+
+/* Whether the search was complete, and the law applied to none of its programs. */
+static inline bool result_law_is_untested(const result_law *law)
+{
+    return law && law->holds == ANSWER_YES && law->tested == 0;
+}
+
+/* What a refined file was held against. */
+typedef struct {
+    const char *before, *before_model;
+    const char *pipeline; /* "-O2" or the user's passes, if a compiler made the file; or NULL */
+    /* The first of its passes after which there is new behaviour, or NULL; and which run of a pass
+     * that is, as LLVM's -opt-bisect-limit counts them. */
+    const char *pass;
+    uint32_t pass_number;
+    source_pos affected; /* an operation that the pass changed; its line is 0 if none is known */
+} result_refinement;
+
+typedef struct {
+    result_outcome outcome; /* whose `executions` are the runs that ended so, and may be 0 */
+    result_answer allowed;  /* unknown if the test races, or the search was cut short */
+} result_sighting;
+
+/* What a device did with a test. */
+typedef struct {
+    const char *device, *placement;
+    const char *atomics;                 /* "explicit", "ptx" or "legacy" */
+    uint64_t runs, unfinished, filtered; /* the last two have no outcome */
+    const result_sighting *sightings;    /* all that were seen or are allowed, sorted */
+    size_t sighting_count;
+    size_t omitted; /* further ones, in an abridged result */
+} result_observed;
+
+/* Where the whole text of an abridged result or diff is (see abridged.h). */
+typedef struct whole_source whole_source;
+typedef struct {
+    const char *id; /* NULL if it is not abridged */
+    uint64_t bytes;
+    whole_source *source;
+} result_whole;
+
+typedef struct {
+    const char *file;
+    const char *name;       /* the test's title; NULL if it could not be read */
+    const char *model;      /* as the user named it; NULL if there is no default to choose */
+    const char *model_hash; /* SHA-256 in hex of its text and includes; NULL if it is broken */
+    result_status status;
+    error_info error; /* for STATUS_ERROR, when all that follows is empty */
+
+    bool complete;
+    const char *limit;        /* if not complete: "timeout", "memory", "bound", "guess", ... */
+    const char *limit_detail; /* and a sentence that says what to raise */
+    uint64_t executions;      /* consistent ones in which every thread finishes */
+    uint64_t unfinished;      /* consistent ones in which a thread stops early */
+    result_condition condition;
+    double seconds; /* for the herd format only */
+
+    const result_term *terms;       /* registers, then locations, in herd7's order */
+    const result_outcome *outcomes; /* sorted by their values */
+    const result_finding *findings;
+    const result_phasing *phasings;
+    const char *const *assumes;
+    const result_warning *warnings;
+    size_t term_count, outcome_count, finding_count, phasing_count, assume_count, warning_count;
+
+    bool is_kernel;
+    bool has_cut_guess;           /* the search with some guess did not end; not in the JSON */
+    const char *engine;           /* the search that ran, or NULL */
+    const char *shortcut;         /* "batches" or "merged_states", if one gave the answer */
+    const char *compilers;        /* the versions of those that ran, or NULL */
+    const result_buffer *buffers; /* as one execution ends, if they were asked for */
+    size_t buffer_count;
+    const result_law *law;               /* or NULL */
+    const result_refinement *refinement; /* or NULL */
+    const result_observed *observed;     /* or NULL */
+    bool depends_on_device;
+    const char *const *capabilities; /* that its program needs */
+    size_t capability_count;
+    const char *version; /* of the phasecheck that made it; NULL for this one */
+    bool cached;
+    result_whole whole;
+    size_t omitted_outcomes; /* besides `outcome_count`, if it is abridged */
+} check_result;
+
+typedef struct {
+    const result_outcome *outcome;
+    const char *const *forbidden_by; /* the other model's axioms */
+    size_t axiom_count;
+} diff_outcome;
+
+typedef struct {
+    const check_result *result;
+    const diff_outcome *only; /* none unless both sides are complete */
+    size_t only_count;
+    /* Those of `only`: the result's own, or where final memory was compared, the parts that vary.
+     */
+    const result_term *terms;
+    size_t term_count;
+    size_t omitted; /* besides `only_count`, if the diff is abridged */
+} diff_side;
+
+/* An execution with an outcome that only one side has, and how it breaks an axiom of the other. */
+typedef struct {
+    uint32_t side, outcome; /* an index into that side's `only` */
+    const char *axiom;
+    result_witness witness;
+    /* Among the witness's events. Besides its kinds there are "fr", "rf-1", "init", "loc" and
+     * "rel". */
+    const result_edge *steps;
+    size_t step_count;
+} diff_cycle;
+
+typedef struct {
+    diff_side sides[2]; /* the first model, and a further one */
+    result_answer same;
+    LIST(diff_cycle) cycles;
+    const char *limit, *limit_detail; /* why `same` is unknown, where the results do not tell */
+    result_whole whole;
+} check_diff;
+
+typedef struct {
+    arena *mem;
+    const check_result *results; /* for each kernel, one per model; none if the file is skipped */
+    const check_diff *diffs;     /* likewise, one per model after the first */
+    size_t result_count, diff_count;
+    const source_text *headers; /* that the file includes, for quoting */
+    size_t header_count;
+    skipped_file skipped; /* if there are no results */
+} file_report;
+
+void file_report_destroy(file_report *report);
+
+const char *result_status_name(result_status status);
+const char *result_finding_name(finding_kind kind);
+
+/* These give the count of their kind if there is no such name. */
+result_status result_status_named(const char *name);
+finding_kind result_finding_named(const char *name);
+
+/* The kinds of finding in a result, as a set of bits. */
+unsigned result_finding_kinds(const check_result *result);
+
+/* Whether finding nothing means that there is nothing. A complete search is not enough where a
+ * kernel's model defines no race. */
+static inline bool result_is_conclusive(const check_result *result)
+{
+    return result->complete && !result->limit;
+}
+
+static inline size_t result_count_outcomes(const check_result *result)
+{
+    return result->outcome_count + result->omitted_outcomes;
+}
+
+/* Whether this one outcome answers the condition. */
+static inline bool result_is_settled_by(const check_result *result, const result_outcome *outcome)
+{
+    return result->condition.text &&
+           outcome->satisfies != (result->condition.quantifier == QUANTIFIER_FORALL);
+}
+
+/* Whether its terms are signed integers whose names need no escapes, as a litmus test's are. */
+bool result_has_plain_terms(const check_result *result);
+
+/* Whether time or memory cut the search. */
+bool result_ran_out(const check_result *result);
+
+/* Whether the condition makes the result a `fail`. */
+bool result_has_false_claim(const check_result *result);
+
+/* "never", "sometimes" or "always". */
+const char *result_observation(const result_condition *condition);
+
+/* The exit status of `check`, from the number of results of each status. */
+int result_exit_code(const uint64_t counts[STATUS_COUNT]);
+
+/* The public JSON objects. The caller owns them; NULL if memory is out. */
+json_t *result_to_json(const check_result *result);
+json_t *result_law_to_json(const check_result *result);
+json_t *result_diff_to_json(const check_diff *diff);
+
+/* The way back, for all but `seconds`. The result lives in `mem` and borrows the JSON's strings.
+ * False if the JSON is no such object, or memory is out. */
+bool result_from_json(check_result *result, const json_t *object, arena *mem);
+
+/* Likewise for a list of outcomes alone. `is_kernel` must be set. */
+bool result_outcomes_from_json(check_result *result, const json_t *array, arena *mem);
+
+/* Likewise for one file's {"results": [...], "diffs": [...]}, which may be abridged if there is a
+ * `source`. */
+bool result_file_from_json(file_report *report, const json_t *object, whole_source *source,
+                           arena *mem);
+
+#endif

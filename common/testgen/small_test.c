@@ -1,0 +1,223 @@
+#include "common/testgen/small_test.h"
+
+#include <string.h>
+
+bool step_takes_order(step_kind kind, step_order order)
+{
+    if (kind == STEP_LOAD)
+        return order != AS_RELEASE && order != AS_ACQ_REL;
+    if (kind == STEP_STORE)
+        return order != AS_ACQUIRE && order != AS_ACQ_REL;
+    return order >= (kind == STEP_FENCE ? AS_ACQUIRE : AS_RELAXED);
+}
+
+sketch_step *sketch_append(sketch_thread *thread, sketch_step step)
+{
+    if (thread->length == SKETCH_STEPS)
+        return NULL;
+    if (step_reads(&step)) {
+        step.target = 1;
+        EACH_STEP (thread, earlier)
+            step.target += earlier->target != 0;
+    }
+    thread->steps[thread->length] = step;
+    return &thread->steps[thread->length++];
+}
+
+void sketch_remove(sketch_thread *thread, size_t index)
+{
+    thread->length--;
+    memmove(&thread->steps[index], &thread->steps[index + 1],
+            (thread->length - index) * sizeof *thread->steps);
+    thread->steps[thread->length] = (sketch_step){0};
+}
+
+const sketch_step *sketch_setter(const sketch_thread *thread, uint8_t target)
+{
+    EACH_STEP (thread, step)
+        if (step->target == target)
+            return step;
+    return NULL;
+}
+
+unsigned sketch_size(const sketch *test)
+{
+    unsigned size = 0;
+    unsigned labels = 0;
+    EACH_THREAD (test, thread) {
+        EACH_STEP (thread, step) {
+            if (step->kind == STEP_BARRIER)
+                labels |= 1U << step->value;
+            else
+                size++;
+        }
+    }
+    return size + (unsigned)__builtin_popcount(labels);
+}
+
+void sketch_find_uses(const sketch *test, uint8_t uses[SKETCH_LOCATIONS])
+{
+    memset(uses, 0, SKETCH_LOCATIONS);
+    EACH_THREAD (test, thread)
+        EACH_STEP (thread, step)
+            if (step_is_access(step))
+                uses[step->location] |= step->order == AS_PLAIN ? USED_PLAINLY : USED_ATOMICALLY;
+}
+
+void sketch_declare_by_use(sketch *test)
+{
+    uint8_t uses[SKETCH_LOCATIONS];
+    sketch_find_uses(test, uses);
+    for (size_t i = 0; i < test->location_count; i++)
+        test->locations[i].is_declared_plain = uses[i] & USED_PLAINLY;
+}
+
+bool sketch_is_sensible(const sketch *test)
+{
+    unsigned values[SKETCH_LOCATIONS] = {0};
+    unsigned groups[SKETCH_LOCATIONS] = {0};
+    EACH_THREAD (test, thread) {
+        EACH_STEP (thread, step) {
+            if (step_writes(step))
+                values[step->location] |= 1U << step->value;
+            if (step_is_access(step))
+                groups[step->location] |= 1U << thread->group;
+        }
+    }
+    for (size_t i = 0; i < test->location_count; i++)
+        if (test->locations[i].is_local && __builtin_popcount(groups[i]) > 1)
+            return false;
+    EACH_THREAD (test, thread) {
+        EACH_STEP (thread, step) {
+            const sketch_step *read = step->source ? sketch_setter(thread, step->source) : step;
+            if (!read ||
+                (step->kind == STEP_IF && !((values[read->location] | 1) >> step->value & 1)))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Gives numbers from 1, in the order in which it is asked. */
+typedef struct {
+    uint8_t numbers[16], count;
+} numbering;
+
+static uint8_t number_of(numbering *self, uint8_t old)
+{
+    if (!self->numbers[old])
+        self->numbers[old] = ++self->count;
+    return self->numbers[old];
+}
+
+typedef struct {
+    numbering locations, labels, groups, devices, values[SKETCH_LOCATIONS];
+} renaming;
+
+static void copy_renamed(sketch *to, const sketch *from, const sketch_thread *old, renaming *names)
+{
+    sketch_thread *thread = &to->threads[to->thread_count++];
+    numbering registers = {0};
+    thread->group = number_of(&names->groups, old->group) - 1;
+    thread->device = number_of(&names->devices, old->device) - 1;
+    EACH_STEP (old, each) {
+        sketch_step step = *each;
+        if (step_is_access(&step)) {
+            const sketch_location *place = &from->locations[step.location];
+            step.location = number_of(&names->locations, step.location) - 1;
+            to->locations[step.location] =
+                (sketch_location){place->is_local, place->is_declared_plain};
+        }
+        if (step_writes(&step))
+            step.value = number_of(&names->values[step.location], step.value);
+        else if (step.kind == STEP_BARRIER)
+            step.value = number_of(&names->labels, step.value);
+        step.source = registers.numbers[step.source];
+        step.target = step.target ? number_of(&registers, step.target) : 0;
+        step.wanted = 0;
+        thread->steps[thread->length++] = step;
+    }
+}
+
+static sketch tidy_in_order(const sketch *test, const uint8_t *order)
+{
+    sketch tidy = {0};
+    renaming names = {0};
+    for (size_t i = 0; i < test->thread_count; i++)
+        if (test->threads[order[i]].length > 0)
+            copy_renamed(&tidy, test, &test->threads[order[i]], &names);
+    tidy.location_count = names.locations.count;
+    EACH_THREAD (&tidy, thread)
+        EACH_STEP (thread, step)
+            if (step->kind == STEP_IF)
+                step->value = names.values[sketch_setter(thread, step->source)->location]
+                                  .numbers[step->value];
+    return tidy;
+}
+
+void sketch_tidy(sketch *test)
+{
+    *test = tidy_in_order(test, (const uint8_t[SKETCH_THREADS]){0, 1, 2, 3});
+}
+
+static void swap_regions(sketch *test)
+{
+    for (size_t i = 0; i < test->location_count; i++)
+        test->locations[i].is_local ^= true;
+    EACH_THREAD (test, thread)
+        EACH_STEP (thread, step)
+            if (step->regions == IN_GLOBAL || step->regions == IN_LOCAL)
+                step->regions ^= IN_BOTH;
+}
+
+/* No renaming changes it. Longer threads have a greater one. */
+static uint64_t rank_of(const sketch_thread *thread)
+{
+    uint32_t mix = 0;
+    uint64_t length = 0;
+    EACH_STEP (thread, step) {
+        mix = mix * 251 + (step->kind * 6U + step->order) * 3U + step->scope;
+        length += step->kind != STEP_BARRIER;
+    }
+    return length << 32 | mix;
+}
+
+typedef struct {
+    const sketch *test;
+    uint64_t ranks[SKETCH_THREADS];
+    uint8_t order[SKETCH_THREADS];
+    sketch least;
+} arrangement;
+
+/* Tries each order of the threads in which their ranks never rise. */
+static void arrange(arrangement *self, size_t placed, unsigned taken)
+{
+    size_t count = self->test->thread_count;
+    if (placed == count) {
+        sketch form = tidy_in_order(self->test, self->order);
+        if (form.locations[0].is_local)
+            swap_regions(&form);
+        if (self->least.thread_count == 0 || memcmp(&form, &self->least, sizeof form) < 0)
+            self->least = form;
+        return;
+    }
+    uint64_t highest = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!(taken >> i & 1) && self->ranks[i] > highest)
+            highest = self->ranks[i];
+    for (size_t i = 0; i < count; i++) {
+        if (!(taken >> i & 1) && self->ranks[i] == highest) {
+            self->order[placed] = (uint8_t)i;
+            arrange(self, placed + 1, taken | 1U << i);
+        }
+    }
+}
+
+sketch sketch_canonical(const sketch *test)
+{
+    arrangement self = {test};
+    for (size_t i = 0; i < test->thread_count; i++)
+        self.ranks[i] = rank_of(&test->threads[i]);
+    arrange(&self, 0, 0);
+    return self.least;
+}

@@ -1,0 +1,120 @@
+/* A small litmus test as plain data: what the generators make, and what the laws rewrite. */
+#ifndef COMMON_TESTGEN_SMALL_TEST_H
+#define COMMON_TESTGEN_SMALL_TEST_H
+
+#include "common/base/bytes.h"
+
+/* Values and registers stay below 16, and there are at most 16 of them and of locations together,
+ * so that an outcome fits in one word. Only a rewriting into phases has more locations. */
+enum { SKETCH_THREADS = 4, SKETCH_STEPS = 14, SKETCH_ACCESSES = 12 };
+enum { SKETCH_NAMES = 4, SKETCH_LOCATIONS = 12 };
+
+typedef enum {
+    STEP_LOAD,
+    STEP_STORE,
+    STEP_EXCHANGE,
+    STEP_FENCE,
+    STEP_BARRIER,
+    STEP_IF,  /* guards what follows, up to the thread's next barrier or its end */
+    STEP_COPY /* of one register to another */
+} step_kind;
+
+typedef enum { AS_PLAIN, AS_RELAXED, AS_ACQUIRE, AS_RELEASE, AS_ACQ_REL, AS_SEQ_CST } step_order;
+typedef enum { FOR_DEVICE, FOR_WORK_GROUP, FOR_ALL_DEVICES } step_scope;
+typedef enum { IN_GLOBAL = 1, IN_LOCAL = 2, IN_BOTH = 3 } step_regions;
+
+/* A field that does not apply is 0. Registers are numbered from 1 in each thread. */
+typedef struct {
+    uint8_t kind, location, order, scope, regions;
+    uint8_t value;  /* that is written or compared with; or a barrier's label */
+    uint8_t target; /* the register that is set */
+    uint8_t source; /* the one that is tested or copied, or that a store's value depends on */
+    uint8_t wanted; /* 1 + the value that the condition asks of `target`, or 0 */
+} sketch_step;
+
+typedef struct {
+    uint8_t group, device, length;
+    sketch_step steps[SKETCH_STEPS];
+} sketch_thread;
+
+typedef struct {
+    bool is_local, is_declared_plain;
+    uint8_t initial;
+    uint8_t wanted; /* 1 + the final value that the condition asks for, or 0 */
+    /* In a rewriting: this is phase number `phase`, from 1, of the location `whole`. It is no part
+     * of an outcome, and only executions in which it ends as `wanted` count. */
+    uint8_t phase, whole;
+} sketch_location;
+
+typedef struct {
+    uint8_t thread_count, location_count;
+    sketch_location locations[SKETCH_LOCATIONS];
+    sketch_thread threads[SKETCH_THREADS];
+} sketch;
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the second argument is a name that is declared. */
+#define EACH_THREAD(test, thread)                                                                  \
+    for (__typeof__(&(test)->threads[0]) thread = (test)->threads;                                 \
+         (thread) < (test)->threads + (test)->thread_count; (thread)++)
+#define EACH_STEP(thread, step)                                                                    \
+    for (__typeof__(&(thread)->steps[0]) step = (thread)->steps;                                   \
+         (step) < (thread)->steps + (thread)->length; (step)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline bool step_is_access(const sketch_step *step)
+{
+    return step->kind <= STEP_EXCHANGE;
+}
+
+static inline bool step_reads(const sketch_step *step)
+{
+    return step_is_access(step) && step->kind != STEP_STORE;
+}
+
+static inline bool step_writes(const sketch_step *step)
+{
+    return step_is_access(step) && step->kind != STEP_LOAD;
+}
+
+static inline bool step_has_scope(const sketch_step *step)
+{
+    return step->order != AS_PLAIN;
+}
+
+/* Whether OpenCL C lets this kind of step have this order. */
+bool step_takes_order(step_kind kind, step_order order);
+
+/* Adds a step at the end of a thread, and gives it a register if it reads. NULL if it is full. */
+sketch_step *sketch_append(sketch_thread *thread, sketch_step step);
+void sketch_remove(sketch_thread *thread, size_t index);
+
+/* The step that sets a register, or NULL. */
+const sketch_step *sketch_setter(const sketch_thread *thread, uint8_t target);
+
+/* Accesses, fences and branches, and each barrier once. */
+unsigned sketch_size(const sketch *test);
+
+/* For each location, bit 0 if it has a plain access and bit 1 if it has an atomic one. */
+enum { USED_PLAINLY = 1, USED_ATOMICALLY = 2 };
+void sketch_find_uses(const sketch *test, uint8_t uses[SKETCH_LOCATIONS]);
+
+/* Declares `int` just the locations that have a plain access. */
+void sketch_declare_by_use(sketch *test);
+
+/* Whether each branch tests a register that is set, for 0 or a value that is written, and each
+ * local location stays in one work-group. */
+bool sketch_is_sensible(const sketch *test);
+
+/* Numbers locations, values, registers, labels, groups and devices in the order of the text. Drops
+ * the condition, empty threads and unused locations. */
+void sketch_tidy(sketch *test);
+
+/* One form for all tests that differ only in those numbers, in the order of their threads, or by
+ * swapping global and local memory. */
+sketch sketch_canonical(const sketch *test);
+
+/* As an OPENCL litmus test whose outcomes have every register and location. `comment` may be NULL.
+ */
+void sketch_write(byte_buffer *out, const sketch *test, const char *title, const char *comment);
+
+#endif
