@@ -1,8 +1,8 @@
 /* The interpreter, on bytecode that is written by hand. */
-#include "worker/program/image.h"
-#include "worker/program/machine.h"
-#include "worker/program/number.h"
-#include "worker/program/scalar.h"
+#include "worker/interp/machine.h"
+#include "worker/interp/scalar.h"
+#include "worker/ir/image.h"
+#include "worker/ir/number.h"
 
 #include <setjmp.h>
 #include <spirv/unified1/spirv.h>

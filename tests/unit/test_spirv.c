@@ -1,7 +1,7 @@
 /* Lowering takes any words: a damaged module gives an error, or a program that can be trusted. */
 #include "common/base/deadline.h"
 #include "worker/front/compiler.h"
-#include "worker/program/liveness.h"
+#include "worker/ir/liveness.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -4,7 +4,7 @@
 
 #include "worker/analysis/barrier_place.h"
 #include "worker/analysis/describe.h"
-#include "worker/program/launch.h"
+#include "worker/ir/launch.h"
 
 /* How the two items of a kernel came to their racing accesses. */
 typedef struct {

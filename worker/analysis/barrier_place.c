@@ -3,7 +3,7 @@
  * lead to the accesses part. */
 #include "worker/analysis/barrier_place.h"
 
-#include "worker/program/uniformity.h"
+#include "worker/ir/uniformity.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #ifndef WORKER_ANALYSIS_BARRIER_PLACE_H
 #define WORKER_ANALYSIS_BARRIER_PLACE_H
 
-#include "worker/program/program.h"
+#include "worker/ir/program.h"
 
 /* The calls that lead from the kernel to an access, and last the access itself. */
 typedef LIST(const instruction *) call_path;

@@ -1,6 +1,6 @@
 #include "worker/analysis/kernel_describe.h"
 
-#include "worker/program/machine.h"
+#include "worker/interp/machine.h"
 
 const char *kernel_describe_element(describer *out, uint32_t object, int64_t offset, uint32_t size)
 {

@@ -3,7 +3,7 @@
 #define WORKER_ANALYSIS_KERNEL_FAULTS_H
 
 #include "worker/analysis/describe.h"
-#include "worker/program/fault.h"
+#include "worker/ir/fault.h"
 
 /* Fills in a finding that has its kind and, but for FAULT_USE_IN_OUTCOME, its one access. `step`
  * is the instruction of that access. */

@@ -2,7 +2,7 @@
 #include "common/base/deadline.h"
 #include "common/os/thread_pool.h"
 #include "worker/batch/parts.h"
-#include "worker/program/data.h"
+#include "worker/ir/data.h"
 
 #include <sys/mman.h>
 

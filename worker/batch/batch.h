@@ -9,7 +9,7 @@
 #define WORKER_BATCH_BATCH_H
 
 #include "common/base/steps.h"
-#include "worker/program/machine.h"
+#include "worker/interp/machine.h"
 
 typedef struct {
     const machine_plan *plan;

@@ -1,6 +1,6 @@
 /* Operations on registers, one at a time over all active lanes. */
 #include "worker/batch/parts.h"
-#include "worker/program/scalar.h"
+#include "worker/interp/scalar.h"
 
 /* The loops are compiled twice, and the processor picks. Sanitizers cannot follow that, so their
  * builds are also what tests the portable code. */

@@ -6,7 +6,7 @@
 
 #include "worker/batch/batch.h"
 #include "worker/batch/shadow.h"
-#include "worker/program/machine_evaluate.h"
+#include "worker/interp/evaluate.h"
 
 enum { MAX_LANES = 1024, LANE_WORDS = MAX_LANES / 64 };
 

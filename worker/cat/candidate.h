@@ -7,7 +7,7 @@
 
 #include "common/base/index_map.h"
 #include "common/base/matrix.h"
-#include "worker/program/program.h"
+#include "worker/ir/program.h"
 
 typedef enum { EVENT_READ, EVENT_WRITE, EVENT_FENCE, EVENT_BARRIER } event_kind;
 

@@ -1,6 +1,6 @@
 #include "worker/enumerate/formula.h"
 
-#include "worker/program/scalar.h"
+#include "worker/interp/scalar.h"
 
 typedef struct {
     uint32_t size, to, from, count;

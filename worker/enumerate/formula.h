@@ -4,7 +4,7 @@
 #define WORKER_ENUMERATE_FORMULA_H
 
 #include "worker/enumerate/path.h"
-#include "worker/program/machine_parts.h"
+#include "worker/interp/parts.h"
 
 enum {
     FORMULA_SPLICE = 0xf0, /* a, with some of its bytes taken from b; `value` says which */

@@ -1,7 +1,7 @@
 /* An item's accesses. Only tracked bytes make events, and only those that another item may write
  * give formulas. */
 #include "worker/enumerate/item.h"
-#include "worker/program/data.h"
+#include "worker/ir/data.h"
 
 enum { MAX_ACCESS = sizeof(int64_t) };
 

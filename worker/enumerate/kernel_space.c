@@ -1,7 +1,7 @@
 #include "worker/enumerate/kernel_space.h"
 
 #include "worker/enumerate/item.h"
-#include "worker/program/machine.h"
+#include "worker/interp/machine.h"
 
 #include <inttypes.h>
 

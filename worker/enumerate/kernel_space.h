@@ -9,7 +9,7 @@
 
 #include "worker/enumerate/layout.h"
 #include "worker/enumerate/space.h"
-#include "worker/program/launch.h"
+#include "worker/ir/launch.h"
 
 enum { KERNEL_MAX_ITEMS = 256 };
 

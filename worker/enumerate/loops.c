@@ -6,8 +6,8 @@
  * loses nothing if the loop had a wait whose accesses are made again later, or had two waits. */
 #include "worker/enumerate/tracer.h"
 
-#include "worker/program/flow.h"
-#include "worker/program/liveness.h"
+#include "worker/ir/flow.h"
+#include "worker/ir/liveness.h"
 
 #include <string.h>
 

@@ -7,7 +7,7 @@
 
 #include "common/base/steps.h"
 #include "worker/cat/candidate.h"
-#include "worker/program/question.h"
+#include "worker/ir/final_condition.h"
 
 /* A value, in terms of earlier formulas. Formula 0 of a path is the constant 0. */
 typedef struct {

@@ -1,9 +1,9 @@
 /* A litmus test's loops are bounded. enumerate/loops.c says when that loses nothing. */
 #include "worker/explore/run.h"
 
-#include "worker/program/flow.h"
+#include "worker/ir/flow.h"
 
-#include "worker/program/liveness.h"
+#include "worker/ir/liveness.h"
 
 static const program_function *function_of(const run_state *run, const actor *self)
 {

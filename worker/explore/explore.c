@@ -11,8 +11,8 @@
 #include "worker/explore/round.h"
 #include "worker/explore/states.h"
 #include "worker/explore/summary.h"
+#include "worker/ir/data.h"
 #include "worker/kernel/search.h"
-#include "worker/program/data.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "common/base/steps.h"
 #include "worker/cat/model.h"
-#include "worker/program/machine.h"
+#include "worker/interp/machine.h"
 
 /* Guesses that spare the search work. A run that proves one wrong starts the pass again. */
 typedef struct {

@@ -3,7 +3,7 @@
 #define WORKER_FRONT_CAPABILITIES_H
 
 #include "worker/front/litmus.h"
-#include "worker/program/module.h"
+#include "worker/ir/module.h"
 
 /* An object of lists of names. The caller owns it; NULL if memory is out. */
 json_t *capabilities_describe(void);

@@ -6,7 +6,7 @@
 #include "common/base/source.h"
 #include "common/options/options.h"
 #include "worker/front/version_folders.h"
-#include "worker/program/module.h"
+#include "worker/ir/module.h"
 
 typedef enum {
     DIRECTIVE_KERNEL,

@@ -1,7 +1,7 @@
 #include "worker/front/directives_binding.h"
 
 #include "worker/front/directives_forms.h"
-#include "worker/program/data.h"
+#include "worker/ir/data.h"
 
 #include <string.h>
 

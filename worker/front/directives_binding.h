@@ -3,7 +3,7 @@
 #define WORKER_FRONT_DIRECTIVES_BINDING_H
 
 #include "worker/front/directives_reader.h"
-#include "worker/program/launch.h"
+#include "worker/ir/launch.h"
 
 typedef struct {
     const kernel_parameter *declared;

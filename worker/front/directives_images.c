@@ -1,7 +1,7 @@
 /* Images and samplers in an @Input. */
 #include "worker/front/directives_binding.h"
 
-#include "worker/program/image.h"
+#include "worker/ir/image.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* @Input: values, read into the bytes of the type that they are for. */
 #include "worker/front/directives_binding.h"
 
-#include "worker/program/data.h"
-#include "worker/program/number.h"
+#include "worker/ir/data.h"
+#include "worker/ir/number.h"
 
 #include <ctype.h>
 #include <inttypes.h>

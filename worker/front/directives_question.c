@@ -1,8 +1,8 @@
 /* @Output and @Filter. */
 #include "worker/front/directives_binding.h"
 
-#include "worker/program/data.h"
-#include "worker/program/number.h"
+#include "worker/ir/data.h"
+#include "worker/ir/number.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -4,7 +4,7 @@
  * span of bytes of the object that holds them all. */
 #include "worker/front/directives_binding.h"
 
-#include "worker/program/data.h"
+#include "worker/ir/data.h"
 
 #include <inttypes.h>
 #include <string.h>

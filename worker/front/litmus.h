@@ -4,7 +4,7 @@
 
 #include "common/base/source.h"
 #include "common/options/options.h"
-#include "worker/program/question.h"
+#include "worker/ir/final_condition.h"
 
 typedef enum {
     DIALECT_UNKNOWN,

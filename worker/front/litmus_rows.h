@@ -2,7 +2,7 @@
 #ifndef WORKER_FRONT_LITMUS_ROWS_H
 #define WORKER_FRONT_LITMUS_ROWS_H
 
-#include "worker/program/program.h"
+#include "worker/ir/program.h"
 
 typedef struct {
     uint32_t reg; /* or NO_INDEX for the constant */

@@ -3,7 +3,7 @@
 #define WORKER_FRONT_SPIRV_H
 
 #include "common/base/source.h"
-#include "worker/program/module.h"
+#include "worker/ir/module.h"
 
 /* A constant subscript outside its array, as the compiler saw it before folding the address. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* Arithmetic, comparisons and conversions, lane by lane. */
 #include "worker/front/spirv_checks.h"
-#include "worker/program/scalar.h"
+#include "worker/interp/scalar.h"
 
 typedef struct {
     SpvOp code;

@@ -1,6 +1,6 @@
 /* The geometric functions, spelt out in scalars. */
 #include "worker/front/spirv_private.h"
-#include "worker/program/scalar.h"
+#include "worker/interp/scalar.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 

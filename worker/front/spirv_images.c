@@ -1,8 +1,8 @@
 /* Reads, writes and queries of images. An array's layer is always the third coordinate. */
 #include "worker/front/spirv_checks.h"
-#include "worker/program/image.h"
-#include "worker/program/number.h"
-#include "worker/program/scalar.h"
+#include "worker/interp/scalar.h"
+#include "worker/ir/image.h"
+#include "worker/ir/number.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 

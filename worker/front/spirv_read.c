@@ -1,7 +1,7 @@
 /* Splits a module into instructions, and indexes its ids with their names and decorations. */
 #define SPV_ENABLE_UTILITY_CODE
 #include "worker/front/spirv_private.h"
-#include "worker/program/scalar.h"
+#include "worker/interp/scalar.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Results that are undefined for some operands. Each becomes its usual value, and a test. */
 #include "worker/front/spirv_checks.h"
-#include "worker/program/fault.h"
-#include "worker/program/number.h"
-#include "worker/program/scalar.h"
+#include "worker/interp/scalar.h"
+#include "worker/ir/fault.h"
+#include "worker/ir/number.h"
 
 #include <math.h>
 #include <spirv/unified1/OpenCL.std.h>

@@ -1,6 +1,6 @@
 #include "worker/kernel/allowed_values.h"
 
-#include "worker/program/fault.h"
+#include "worker/ir/fault.h"
 
 static bool is_about_value(const result_finding *finding)
 {

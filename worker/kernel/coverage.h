@@ -3,7 +3,7 @@
 #define WORKER_KERNEL_COVERAGE_H
 
 #include "worker/analysis/describe.h"
-#include "worker/kernel/reach.h"
+#include "worker/ir/shared_access.h"
 
 /* A flag for each instruction of each function, as in launch_coverage. NULL if memory is out. */
 bool **coverage_create(const program *code, arena *mem);

@@ -1,8 +1,8 @@
 #include "worker/kernel/filling.h"
 
-#include "worker/program/data.h"
-#include "worker/program/image.h"
-#include "worker/program/number.h"
+#include "worker/ir/data.h"
+#include "worker/ir/image.h"
+#include "worker/ir/number.h"
 
 /* A guessed buffer repeats. It is long enough that items which index it see distinct values. */
 enum {

@@ -1,6 +1,6 @@
 #include "worker/kernel/merge.h"
 
-#include "worker/program/fault.h"
+#include "worker/ir/fault.h"
 
 #include <stdarg.h>
 #include <stdio.h>

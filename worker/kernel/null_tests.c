@@ -1,7 +1,7 @@
 #include "worker/kernel/null_tests.h"
 
+#include "worker/ir/liveness.h"
 #include "worker/kernel/filling.h"
-#include "worker/program/liveness.h"
 
 /* A value is followed back through this many copies and calls. */
 enum { MOST_HOPS = 8 };

@@ -5,7 +5,7 @@
 #define WORKER_KERNEL_NULL_TESTS_H
 
 #include "worker/front/directives_binding.h"
-#include "worker/kernel/reach.h"
+#include "worker/ir/shared_access.h"
 
 /* An instruction that compares an open pointer argument with NULL, or NULL if there is none. */
 const instruction *null_tests_find(const binding *bound, const kernel_reach *reach);

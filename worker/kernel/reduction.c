@@ -1,6 +1,6 @@
 #include "worker/kernel/reduction.h"
 
-#include "worker/kernel/path_facts.h"
+#include "worker/ir/path_facts.h"
 
 /* Storage classes are numbered as their regions are. */
 enum { BUFFERS, SHARED, CLASSES };

@@ -7,7 +7,7 @@
 #ifndef WORKER_KERNEL_REDUCTION_H
 #define WORKER_KERNEL_REDUCTION_H
 
-#include "worker/kernel/reach.h"
+#include "worker/ir/shared_access.h"
 
 typedef struct {
     program_function *functions; /* NULL if the shader synchronises in other ways */

@@ -4,7 +4,7 @@
 
 #include "common/options/options.h"
 #include "worker/enumerate/search.h"
-#include "worker/program/launch.h"
+#include "worker/ir/launch.h"
 
 typedef struct {
     const launch *kernel;

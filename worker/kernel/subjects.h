@@ -3,7 +3,7 @@
 #define WORKER_KERNEL_SUBJECTS_H
 
 #include "worker/front/directives_binding.h"
-#include "worker/kernel/reach.h"
+#include "worker/ir/shared_access.h"
 #include "worker/kernel/unit.h"
 
 /* What gets one result under each model. */

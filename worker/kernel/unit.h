@@ -4,7 +4,7 @@
 
 #include "worker/front/compiler.h"
 #include "worker/front/directives.h"
-#include "worker/program/module.h"
+#include "worker/ir/module.h"
 
 /* Every file name in it lives in the report's arena. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* Differences between two versions that the language allows. */
-#include "worker/program/data.h"
-#include "worker/program/number.h"
-#include "worker/program/scalar.h"
+#include "worker/interp/scalar.h"
+#include "worker/ir/data.h"
+#include "worker/ir/number.h"
 #include "worker/refine/contest_parts.h"
 #include "worker/refine/overflow.h"
 

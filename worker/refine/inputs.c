@@ -1,8 +1,8 @@
 #include "worker/refine/inputs.h"
 
-#include "worker/program/data.h"
-#include "worker/program/image.h"
-#include "worker/program/number.h"
+#include "worker/ir/data.h"
+#include "worker/ir/image.h"
+#include "worker/ir/number.h"
 
 #include <float.h>
 #include <math.h>

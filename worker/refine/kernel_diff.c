@@ -3,10 +3,10 @@
 #include "worker/refine/kernel_diff.h"
 
 #include "worker/analysis/diff.h"
+#include "worker/interp/machine.h"
 #include "worker/kernel/open_groups.h"
 #include "worker/kernel/sub_groups.h"
 #include "worker/kernel/survey.h"
-#include "worker/program/machine.h"
 #include "worker/refine/inputs.h"
 #include "worker/refine/mirror.h"
 

@@ -1,7 +1,7 @@
 #include "worker/refine/overflow.h"
 
-#include "worker/program/number.h"
-#include "worker/program/scalar.h"
+#include "worker/interp/scalar.h"
+#include "worker/ir/number.h"
 
 #include <math.h>
 #include <spirv/unified1/OpenCL.std.h>

@@ -5,7 +5,7 @@
 #ifndef WORKER_REFINE_OVERFLOW_H
 #define WORKER_REFINE_OVERFLOW_H
 
-#include "worker/program/program.h"
+#include "worker/ir/program.h"
 
 /* Gives `code` functions of its own, in which a test leads to an OP_UNREACHABLE at the place of
  * each such operation that fails it. False if memory is out. */

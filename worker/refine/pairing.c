@@ -1,6 +1,6 @@
 #include "worker/refine/pairing.h"
 
-#include "worker/kernel/reach.h"
+#include "worker/ir/shared_access.h"
 
 #include <inttypes.h>
 #include <string.h>

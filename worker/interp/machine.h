@@ -1,0 +1,142 @@
+/* The interpreter: runs one work-item, or one thread of a litmus test, on concrete values.
+ *
+ * It owns the item's registers and private memory, and reads constant memory by itself. For
+ * anything that involves another item it stops, says what it wants, and is given the answer. */
+#ifndef WORKER_INTERP_MACHINE_H
+#define WORKER_INTERP_MACHINE_H
+
+#include "worker/ir/fault.h"
+
+typedef struct {
+    int64_t bits;      /* sign-extended from its type */
+    uint32_t origin;   /* if any of it is unwritten: where from; see fault.h */
+    uint8_t unwritten; /* a bit for each byte */
+    bool is_open;      /* it depends on a guessed input */
+} machine_value;
+
+typedef enum {
+    /* In global or local memory, and within the object's bounds. A copy or an image access comes as
+     * a series of plain loads and stores. */
+    WANTS_LOAD,
+    WANTS_STORE,            /* of operands[0] */
+    WANTS_UPDATE,           /* with operands[0] */
+    WANTS_COMPARE_EXCHANGE, /* from operands[0] to operands[1]; two answers */
+    WANTS_FENCE,
+    WANTS_BARRIER,
+    WANTS_COLLECTIVE, /* of operands[0], and operands[1] for a shuffle */
+    WANTS_ASYNC_COPY, /* to, from, count, stride, event; bounds are not checked */
+    WANTS_ASYNC_WAIT, /* for operands[0] */
+    WANTS_LOOP_MARK,  /* a litmus test's; a REPEAT jumps when the item is run again */
+
+    /* With FAULT_OUTSIDE_OBJECT in `fault`. The item goes on when it is run again: a read gives
+     * what machine_stray_value says, and a write is dropped. */
+    FAULT_OUT_OF_BOUNDS,
+    /* With any other `fault`. The item goes on with the same operation, as if there were none. */
+    FAULT_NOTICED,
+    FAULT_OVERFLOW,    /* of a TYPE_INTEGER; the item cannot go on */
+    FAULT_UNREACHABLE, /* likewise */
+    OUT_OF_FUEL,
+    FINISHED,
+} machine_stop;
+
+typedef struct {
+    machine_stop stop;
+    const instruction *step; /* in the program's own code */
+    uint32_t function;       /* that has `step` */
+    uint32_t object, size;
+    int64_t offset;
+    bool is_write;
+    machine_value operands[5];
+    item_fault fault;
+} machine_request;
+
+/* What all items of a launch share; threads may too. `kernel` is NULL for a litmus
+ * test, whose objects are `element_count` elements long. NULL if memory is out. */
+typedef struct machine_plan machine_plan;
+const machine_plan *machine_plan_create(const program *code, const launch *kernel, arena *mem);
+
+/* Whether any code that the launch can reach asks this. */
+bool machine_plan_asks(const machine_plan *plan, work_item_query query);
+
+/* The widest that any atomic access names, or SCOPE_NONE. */
+memory_scope machine_plan_widest_scope(const machine_plan *plan);
+
+typedef struct machine machine;
+
+/* One can be started any number of times. It allocates nothing after this. */
+machine *machine_create(const machine_plan *plan, arena *mem);
+
+/* `group` and `item` are linear ids, the item's within its group. For a litmus test, `item` is the
+ * thread. */
+void machine_start(machine *self, uint32_t group, uint32_t item);
+
+/* Puts a machine in the state of another of the same plan. */
+void machine_assign(machine *self, const machine *other);
+
+/* Runs until it stops. It takes from `*fuel` at least one for each jump backwards, and about one
+ * for each instruction. The request is the machine's, and stays as it is until the next run. */
+const machine_request *machine_run(machine *self, int64_t *fuel);
+
+const machine_request *machine_last_request(const machine *self);
+
+/* Before the next run, after a request that has a result. `wrote` is for a compare-exchange. Only
+ * the low `size` bytes of a value from memory are looked at. */
+void machine_answer(machine *self, machine_value value, bool wrote);
+
+/* A hash of all that decides what the item does from here on: where it is, with its callers, its
+ * live registers and its private memory. It is 0, at once, where the item is in no loop. */
+uint64_t machine_fingerprint(const machine *self);
+
+/* The same hash anywhere, with the turns of the loops around meetings. */
+uint64_t machine_digest(const machine *self);
+
+/* A number for the chain of calls that the item is in: equal chains have equal numbers, in all
+ * machines of a plan. */
+uint32_t machine_context(const machine *self);
+
+/* The call that led to a context, and the function and context in which that call stands. NULL in
+ * the kernel itself, which is context 0. */
+const instruction *machine_caller(const machine_plan *plan, uint32_t *context, uint32_t *function);
+
+/* For each loop around a meeting, with those of its callers, how often the item has gone round
+ * since it entered, as a hash. Items are at the same barrier if step, context and this agree. */
+uint64_t machine_iterations(const machine *self);
+
+/* A register of the entry function. */
+int64_t machine_register(const machine *self, uint32_t reg);
+
+/* The first branch, or address, that an open value has decided since the start; or NULL. */
+const instruction *machine_open_branch(const machine *self);
+const instruction *machine_open_address(const machine *self);
+
+/* What a read out of bounds gives. It is 0, since its uses would only repeat the finding. If the
+ * finding is allowed, they are the only sign that the rest of the run rests on that 0. */
+machine_value machine_stray_value(const machine_plan *plan, const item_fault *fault);
+
+/* The value that goes to global memory in place of one whose store there was a fault. */
+machine_value machine_stored_value(const machine_plan *plan, machine_value value);
+
+/* The bytes that an atomic update leaves unwritten, where one of its operands has some. */
+uint8_t machine_updated_unwritten(const instruction *step, machine_value old,
+                                  machine_value operand);
+
+/* Gives each of `count` items its result of a collective, from their requests. One that takes no
+ * part in a shuffle is NULL. */
+void machine_collective(machine *const *items, uint32_t count);
+
+/* Orders the places at which two items have stopped, with their calls and iterations, so that the
+ * first precedes the second whenever it could still come to where the second is. */
+bool machine_precedes(const machine *first, const machine *second);
+
+/* The groups of a launch, and the items of one, which has fewer at an edge that does not divide. */
+uint64_t launch_group_count(const launch_sizes *sizes);
+uint32_t launch_group_size(const launch_sizes *sizes, uint32_t group);
+
+/* Fills the ids, `dimensions` and `sub_group`. */
+void launch_locate(const launch_sizes *sizes, uint32_t group, uint32_t item, result_item *ids);
+
+/* "tile[2][1].x": the smallest part of an object that holds these bytes. NULL if memory is out. */
+const char *launch_element_name(const program_object *object, int64_t offset, uint32_t size,
+                                arena *mem);
+
+#endif

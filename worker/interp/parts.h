@@ -1,0 +1,316 @@
+/* What the files of the interpreter share. */
+#ifndef WORKER_INTERP_PARTS_H
+#define WORKER_INTERP_PARTS_H
+
+#include "worker/interp/machine.h"
+#include "worker/ir/image.h"
+#include "worker/ir/live_sets.h"
+#include "worker/ir/number.h"
+
+/* A register. Its marks are 0 for an ordinary value, so that one test keeps the rest off the
+ * common path. Above MARK_OPEN they have the origin plus 1, if any byte is unwritten. */
+typedef struct {
+    int64_t bits;
+    uint32_t marks;
+    /* Of the low 32 bits, those that are written though their byte is marked, so that a value may
+     * be put together bit by bit. Memory forgets them. */
+    uint32_t spared;
+} cell;
+
+enum { MARK_UNWRITTEN = 0xff, MARK_OPEN = 0x100, MARK_ORIGIN_SHIFT = 9 };
+
+typedef enum {
+    /* Functions of a and b that are common enough to be spared scalar_apply. */
+    DO_ADD,
+    DO_SUBTRACT,
+    DO_MULTIPLY,
+    DO_AND,
+    DO_OR,
+    DO_XOR,
+    DO_EQUAL,
+    DO_NOT_EQUAL,
+    DO_LESS,
+    DO_LESS_EQUAL,
+    DO_GREATER,
+    DO_GREATER_EQUAL,
+    DO_BELOW,
+    DO_BELOW_EQUAL,
+    DO_ABOVE,
+    DO_ABOVE_EQUAL,
+    DO_SHIFT_LEFT,
+    DO_SHIFT_RIGHT,
+    DO_SHIFT_SIGNED,
+    DO_DIVIDE,
+    DO_MODULO,
+    DO_EXTEND,
+    DO_EXTEND_SIGNED,
+    DO_FLOAT_ADD,
+    DO_FLOAT_SUBTRACT,
+    DO_FLOAT_MULTIPLY,
+    DO_FLOAT_DIVIDE,
+    DO_OFFSET,
+
+    DO_MOVE,
+    DO_SET, /* to `immediate`, with the marks `c` */
+    DO_SELECT,
+    DO_DEFINED_IF,
+    DO_CHECK_INDEX,
+    DO_USE_COMPARED, /* the old value of the compare-exchange before it */
+    DO_FUNCTION,
+    DO_COMPUTE,
+    DO_QUERY,
+    DO_DECLARE,    /* the private object `immediate` */
+    DO_ENTER_LOOP, /* `immediate` is its counter */
+    DO_COUNT_LOOP,
+    DO_JUMP,
+    DO_BRANCH,
+    DO_CALL,
+    DO_RETURN,
+    DO_LOAD,
+    DO_STORE,
+    DO_ATOMIC,
+    DO_COPY,
+    DO_IMAGE,
+    DO_GROUP, /* a collective, or a part of an asynchronous copy */
+    DO_STOP,  /* with the machine_stop `immediate` */
+} operation_kind;
+
+/* An instruction, decoded. Its registers count from the start of the machine's. */
+typedef struct operation {
+    uint8_t kind;
+    uint8_t size;                   /* of its type */
+    uint8_t unused, operand_unused; /* bits of a register, above its type and its operand's */
+    bool is_in_loop, checks_fuel;
+    uint32_t result, a, b, c;
+    uint8_t alignment_lead;
+    uint64_t address_mask; /* with the lead, a quick test for fault_in_address */
+    uint32_t counter;      /* of the innermost counted loop around it, or NO_INDEX */
+    union {
+        int64_t immediate;
+        const struct operation *target;
+        const struct routine *callee;
+    };
+    const instruction *step;
+    const register_list *live; /* before it, or across a call; NULL where it is not needed */
+} operation;
+
+/* A function, decoded. Nothing is recursive, so each has its registers at one place. */
+typedef struct routine {
+    const program_function *source; /* NULL if no thread can reach it */
+    const operation *code;
+    flow_graph graph;
+    uint32_t function, frame, parameter_count;
+    uint32_t context_count; /* chains of calls that begin in it, with the empty one */
+    uint32_t height;        /* the length of the longest */
+    bool meets;             /* other items, itself or through a call */
+    LIST(uint32_t) zeroed;  /* registers that it may read before it writes them */
+} routine;
+
+typedef struct {
+    const uint8_t *initial;
+    uint64_t size; /* 0 for a private object that no thread can reach */
+    address_space space;
+    bool is_open, is_unbounded;
+    /* Of a private object: its place in `privates` and in private memory, and the function that it
+     * belongs to, or NO_INDEX for none or several. */
+    uint32_t slot, owner;
+    size_t start;
+} plan_object;
+
+typedef struct {
+    uint32_t reg;
+    int64_t bits;
+} plan_constant;
+
+struct machine_plan {
+    const program *code;
+    const launch *kernel;
+    routine *routines;       /* for each function */
+    uint32_t *result_counts; /* likewise */
+    plan_object *objects;
+    uint32_t object_count;
+    LIST(uint32_t) privates;
+    LIST(plan_constant) constants; /* registers that are set once, when a machine is made */
+    LIST(uint32_t) outer_counters; /* for each counter, that of the loop around, or NO_INDEX */
+    size_t register_count, private_size;
+    uint32_t height;
+    uint32_t queries; /* a bit for each work_item_query */
+    memory_scope widest_scope;
+};
+
+/* What is known of a byte of private memory. */
+enum { BYTE_UNWRITTEN = 1, BYTE_OPEN = 2, BYTE_FOREIGN = 4 /* it was unwritten elsewhere first */ };
+
+typedef struct {
+    uint64_t run;           /* in which its bytes were last set up; they wait for their first use */
+    uint32_t foreign_marks; /* of the last unwritten value that was stored in it */
+} private_state;
+
+/* A copy or an image access, which stops at each shared access. */
+typedef struct {
+    bool is_active, is_holding;
+    uint64_t done; /* bytes */
+    cell held;
+    uint8_t pixel[IMAGE_MAX_PIXEL_SIZE];
+    double colour[4];
+} transfer_state;
+
+typedef struct {
+    uint32_t group[3], size[3], local[3];
+} item_place;
+
+typedef struct {
+    const operation *call;
+    const routine *caller;
+} call_frame;
+
+struct machine {
+    const machine_plan *plan;
+    cell *registers;
+    const operation *at; /* that it has stopped at */
+    const routine *running;
+    uint32_t depth, context;
+    bool has_stopped, has_answer, wrote;
+    uint8_t checks_made; /* by the operation that is starting again after a fault */
+    cell answer;
+    machine_request request;
+
+    uint32_t item;
+    item_place place;
+    uint64_t run; /* counts the starts */
+    const instruction *open_branch, *open_address;
+    call_frame *stack;
+    uint64_t *counters;
+    private_state *privates;
+    uint8_t *bytes, *byte_marks;
+    transfer_state transfer;
+};
+
+static inline uint32_t size_mask(uint32_t size)
+{
+    return (1U << size) - 1;
+}
+
+/* The marks with other bytes unwritten. */
+static inline uint32_t marks_with(uint32_t marks, uint32_t unwritten)
+{
+    return unwritten ? (marks & ~MARK_UNWRITTEN) | unwritten : marks & MARK_OPEN;
+}
+
+/* The union of two, with the first origin, unless an @Allow has already excused that. */
+static inline uint32_t marks_join(uint32_t first, uint32_t second)
+{
+    if (!(first & MARK_UNWRITTEN))
+        return first | second;
+    if (second & MARK_UNWRITTEN && first >> MARK_ORIGIN_SHIFT == ORIGIN_ALLOWED + 1)
+        return second | (first & (MARK_UNWRITTEN | MARK_OPEN));
+    return first | (second & (MARK_UNWRITTEN | MARK_OPEN));
+}
+
+/* For a result of `size` bytes, all of which depend on all that is marked. */
+static inline uint32_t marks_smear(uint32_t marks, uint32_t size)
+{
+    return marks_with(marks, marks & MARK_UNWRITTEN ? size_mask(size) : 0);
+}
+
+static inline machine_value cell_export(cell value, uint32_t size)
+{
+    uint32_t marks = marks_with(value.marks, value.marks & size_mask(size));
+    return (machine_value){value.bits, (marks >> MARK_ORIGIN_SHIFT) - 1, (uint8_t)marks,
+                           marks & MARK_OPEN};
+}
+
+static inline cell cell_import(machine_value value)
+{
+    uint32_t marks = (value.origin + 1) << MARK_ORIGIN_SHIFT | (value.is_open ? MARK_OPEN : 0);
+    return (cell){value.bits, marks_with(marks, value.unwritten)};
+}
+
+/* The low bytes, as a register holds them. */
+static inline cell cell_narrow(cell value, uint32_t size)
+{
+    uint32_t unused = (64 - 8 * size) % 64;
+    return (cell){(int64_t)((uint64_t)value.bits << unused) >> unused,
+                  marks_with(value.marks, value.marks & size_mask(size))};
+}
+
+/* Here and below, false means that the machine has stopped, with its request filled. */
+static inline bool machine_halt(machine *self, machine_stop stop)
+{
+    self->request.stop = stop;
+    return false;
+}
+
+static inline bool machine_notice(machine *self, item_fault fault)
+{
+    self->request.fault = fault;
+    return machine_halt(self, FAULT_NOTICED);
+}
+
+static inline uint32_t marks_origin(uint32_t marks)
+{
+    return (marks >> MARK_ORIGIN_SHIFT) - 1;
+}
+
+static inline uint32_t marks_from(uint32_t origin)
+{
+    return MARK_UNWRITTEN | (origin + 1) << MARK_ORIGIN_SHIFT;
+}
+
+/* Fills the routine's code. Those that it calls are decoded. False if memory is out. */
+bool machine_decode(machine_plan *plan, routine *target, arena *mem);
+
+/* A pure instruction's result, without its bits, where an operand has unwritten bytes. */
+cell machine_spread(const instruction *step, cell a, cell b, cell c);
+
+/* Whether one operand's value can decide how many of the other's unwritten bits reach the result.
+ */
+bool machine_may_mask(const instruction *step);
+
+/* Whether an open operand has kept some from it, so that other inputs could let them through. */
+bool machine_guess_masks(const instruction *step, cell a, cell b);
+
+/* What a scan gives an item that has none before it. */
+int64_t machine_identity(opcode op, value_type type);
+
+void launch_place(const launch_sizes *sizes, uint32_t group, uint32_t item, item_place *place);
+cell machine_query(const machine *self, work_item_query query, cell operand);
+
+/* The marks of an OP_DEFINED_IF's result. */
+uint32_t machine_defined_marks(const instruction *step, cell value, cell test);
+
+/* Whether other inputs could make the result of a pure instruction undefined. */
+bool machine_guess_defines(const program *code, const instruction *step, cell a, cell b, cell c);
+
+/* Whether it is a fault to use these bytes, a bit for each, of a value with these marks. */
+bool machine_use_is_fault(fault_kind use, uint32_t marks, uint32_t bytes);
+
+/* The marks that a value keeps once such a fault has been reported. */
+uint32_t machine_marks_after_use(const machine_plan *plan, fault_kind use, uint32_t marks);
+
+/* Stops at such a fault, and changes the marks so that the operation can start again. */
+bool machine_use(machine *self, fault_kind use, cell *value, uint32_t size);
+bool machine_use_address(machine *self, const operation *op, cell *value);
+
+/* Stops once for each of the operation's first `count` pointers, a and b, that has a fault by
+ * fault_in_address. It must be the last check before the operation takes effect. */
+bool machine_check_addresses(machine *self, const operation *op, uint32_t count);
+
+bool machine_check_index(machine *self, const operation *op);
+
+/* Stops at an access outside its object. */
+bool machine_stray(machine *self, int64_t pointer, uint32_t size, bool is_write);
+
+bool machine_is_shared(const machine_plan *plan, int64_t pointer);
+bool machine_read(machine *self, int64_t pointer, uint32_t size, cell *value);
+bool machine_write(machine *self, int64_t pointer, uint32_t size, cell value);
+
+bool machine_load(machine *self, const operation *op);
+bool machine_store(machine *self, const operation *op);
+bool machine_atomic(machine *self, const operation *op);
+
+/* These two go on from where they stopped. */
+bool machine_copy(machine *self, const operation *op);
+bool machine_image(machine *self, const operation *op);
+
+#endif

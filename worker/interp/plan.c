@@ -1,0 +1,191 @@
+/* Finds what a launch can reach, and gives each function and private object its place. */
+#include "worker/interp/parts.h"
+
+/* A program past one of these counts as too large for memory. */
+enum { MAX_CALL_DEPTH = 1024, MAX_CONTEXTS = 1 << 26, MAX_REGISTERS = 1 << 28 };
+
+typedef struct {
+    machine_plan *plan;
+    arena *mem;
+    LIST(routine *) callees_first;
+} planner;
+
+static bool place_private(planner *run, uint32_t index, const routine *user)
+{
+    machine_plan *plan = run->plan;
+    plan_object *object = &plan->objects[index];
+    if (object->slot != NO_INDEX) {
+        if (object->owner != user->function)
+            object->owner = NO_INDEX;
+        return true;
+    }
+    object->slot = (uint32_t)plan->privates.count;
+    object->owner = user->function;
+    object->size = plan->code->objects.items[index].size;
+    object->start = plan->private_size;
+    plan->private_size += (object->size + 7) / 8 * 8;
+    return object->size >> POINTER_OFFSET_BITS == 0 && LIST_ADD(run->mem, plan->privates, index);
+}
+
+static bool reach(planner *run, uint32_t function, uint32_t depth);
+
+static bool add_call(planner *run, routine *caller, const instruction *step, uint32_t depth)
+{
+    routine *callee = &run->plan->routines[step->immediate];
+    if (!reach(run, (uint32_t)step->immediate, depth + 1))
+        return false;
+    if (step->b > callee->parameter_count)
+        callee->parameter_count = step->b;
+    if (callee->height >= caller->height)
+        caller->height = callee->height + 1;
+    caller->meets |= callee->meets;
+    caller->context_count += callee->context_count;
+    return caller->context_count <= MAX_CONTEXTS;
+}
+
+static bool survey(planner *run, routine *self, const instruction *step, uint32_t depth)
+{
+    machine_plan *plan = run->plan;
+    switch (step->op) {
+    case OP_CALL:
+        return add_call(run, self, step, depth);
+    case OP_RETURN:
+        if (step->b > plan->result_counts[self->function])
+            plan->result_counts[self->function] = step->b;
+        return true;
+    case OP_ADDRESS:
+    case OP_PRIVATE:
+        return plan->objects[step->immediate].space != SPACE_PRIVATE ||
+               place_private(run, (uint32_t)step->immediate, self);
+    case OP_QUERY:
+        plan->queries |= 1U << step->immediate;
+        return true;
+    case OP_LOAD:
+    case OP_STORE:
+    case OP_UPDATE:
+    case OP_COMPARE_EXCHANGE:
+        if (step->order != ORDER_NONE && step->scope > plan->widest_scope)
+            plan->widest_scope = step->scope;
+        return true;
+    case OP_BARRIER:
+    case OP_COLLECTIVE:
+    case OP_ASYNC_COPY:
+    case OP_ASYNC_WAIT:
+        self->meets = true;
+        return true;
+    default:
+        return true;
+    }
+}
+
+/* A routine gets its source last, so that recursion ends at the limit of depth. */
+static bool reach(planner *run, uint32_t function, uint32_t depth)
+{
+    machine_plan *plan = run->plan;
+    routine *self = &plan->routines[function];
+    const program_function *source = &plan->code->functions.items[function];
+    if (self->source)
+        return true;
+    if (depth > MAX_CALL_DEPTH)
+        return false;
+    self->function = function;
+    self->context_count = 1;
+    for (uint32_t at = 0; at < source->length; at++)
+        if (!survey(run, self, &source->code[at], depth))
+            return false;
+    self->source = source;
+    self->frame = (uint32_t)plan->register_count;
+    plan->register_count += source->register_count;
+    if (self->height > plan->height)
+        plan->height = self->height;
+    return plan->register_count <= MAX_REGISTERS && LIST_ADD(run->mem, run->callees_first, self);
+}
+
+static plan_object describe_object(const program_object *object, bool is_litmus)
+{
+    if (is_litmus)
+        return (plan_object){.size = (uint64_t)object->element_count *
+                                     program_type_size(object->element_type),
+                             .space = SPACE_GLOBAL};
+    return (plan_object){.initial = object->initial,
+                         .size = object->space == SPACE_PRIVATE ? 0 : object->size,
+                         .space = object->space,
+                         .is_open = object->is_open,
+                         .is_unbounded = object->is_unbounded && object->space != SPACE_PRIVATE,
+                         .slot = NO_INDEX};
+}
+
+static bool reach_entries(planner *run)
+{
+    const launch *kernel = run->plan->kernel;
+    if (kernel) {
+        run->plan->routines[kernel->kernel->function].parameter_count =
+            (uint32_t)kernel->arguments.count;
+        return reach(run, kernel->kernel->function, 0);
+    }
+    for (size_t i = 0; i < run->plan->code->threads.count; i++)
+        if (!reach(run, run->plan->code->threads.items[i].function, 0))
+            return false;
+    return true;
+}
+
+const machine_plan *machine_plan_create(const program *code, const launch *kernel, arena *mem)
+{
+    machine_plan *plan = ARENA_NEW(mem, machine_plan, 1);
+    if (!plan)
+        return NULL;
+    *plan = (machine_plan){.code = code,
+                           .kernel = kernel,
+                           .routines = ARENA_NEW(mem, routine, code->functions.count + 1),
+                           .result_counts = ARENA_NEW(mem, uint32_t, code->functions.count + 1),
+                           .objects = ARENA_NEW(mem, plan_object, code->objects.count + 1),
+                           .object_count = (uint32_t)code->objects.count};
+    if (!plan->routines || !plan->result_counts || !plan->objects)
+        return NULL;
+    for (size_t i = 0; i < code->objects.count; i++)
+        plan->objects[i] = describe_object(&code->objects.items[i], !kernel);
+    planner run = {plan, mem};
+    if (!reach_entries(&run))
+        return NULL;
+    for (size_t i = 0; i < run.callees_first.count; i++)
+        if (!machine_decode(plan, run.callees_first.items[i], mem))
+            return NULL;
+    return plan;
+}
+
+bool machine_plan_asks(const machine_plan *plan, work_item_query query)
+{
+    return plan->queries >> query & 1;
+}
+
+memory_scope machine_plan_widest_scope(const machine_plan *plan)
+{
+    return plan->widest_scope;
+}
+
+/* A function's contexts are in a row: its own, then those of each of its calls in turn. */
+const instruction *machine_caller(const machine_plan *plan, uint32_t *context, uint32_t *function)
+{
+    if (*context == 0)
+        return NULL;
+    const routine *caller = &plan->routines[plan->kernel->kernel->function];
+    const instruction *step = caller->source->code;
+    for (uint32_t own = 0, next = 1;;) {
+        while (step->op != OP_CALL)
+            step++;
+        const routine *callee = &plan->routines[step->immediate];
+        if (*context == next) {
+            *context = own;
+            *function = caller->function;
+            return step;
+        }
+        if (*context < next + callee->context_count) {
+            caller = callee;
+            step = callee->source->code;
+            own = next++;
+        } else {
+            next += callee->context_count;
+            step++;
+        }
+    }
+}

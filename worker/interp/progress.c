@@ -1,0 +1,64 @@
+/* Compares how far two work-items have come through a kernel. */
+#include "worker/interp/parts.h"
+
+/* The call that leads on from one frame of the item's stack, or where the item has stopped. */
+static const operation *operation_in(const machine *self, uint32_t depth)
+{
+    return depth < self->depth ? self->stack[depth].call : self->at;
+}
+
+static bool is_counted_by(const machine_plan *plan, const operation *op, uint32_t counter)
+{
+    uint32_t at = op->counter;
+    while (at != NO_INDEX && at != counter)
+        at = plan->outer_counters.items[at];
+    return at == counter;
+}
+
+/* By the outermost loop around both in which their iterations differ. */
+static int compare_iterations(const machine *first, const machine *second, uint32_t depth)
+{
+    const machine_plan *plan = first->plan;
+    int order = 0;
+    for (uint32_t at = operation_in(first, depth)->counter; at != NO_INDEX;
+         at = plan->outer_counters.items[at])
+        if (first->counters[at] != second->counters[at] &&
+            is_counted_by(plan, operation_in(second, depth), at))
+            order = first->counters[at] < second->counters[at] ? -1 : 1;
+    return order;
+}
+
+/* An item in a loop that the other is outside can reach all that the loop's header can. */
+static uint32_t rank_against(const flow_graph *graph, uint32_t block, uint32_t other)
+{
+    uint32_t outermost = block;
+    for (uint32_t loop = graph->blocks[block].loop;
+         loop != NO_INDEX && !flow_loop_contains(graph, loop, other);
+         loop = graph->loops.items[loop].parent)
+        outermost = graph->loops.items[loop].header;
+    return graph->blocks[outermost].rank;
+}
+
+static bool comes_earlier(const routine *owner, const operation *first, const operation *second)
+{
+    const flow_graph *graph = &owner->graph;
+    uint32_t a = graph->block_of[first->step - owner->source->code];
+    uint32_t b = graph->block_of[second->step - owner->source->code];
+    return a == b ? first < second : rank_against(graph, a, b) < rank_against(graph, b, a);
+}
+
+bool machine_precedes(const machine *first, const machine *second)
+{
+    for (uint32_t depth = 0;; depth++) {
+        int order = compare_iterations(first, second, depth);
+        if (order != 0)
+            return order < 0;
+        const operation *a = operation_in(first, depth);
+        const operation *b = operation_in(second, depth);
+        if (a != b)
+            return comes_earlier(depth < first->depth ? first->stack[depth].caller : first->running,
+                                 a, b);
+        if (depth == first->depth || depth == second->depth)
+            return first->depth < second->depth;
+    }
+}

@@ -1,0 +1,112 @@
+/* Hashes of an item's state: for recognising a wait, and for matching items at a barrier. */
+#include "worker/interp/parts.h"
+
+/* For a given word it is one to one, so a difference is never lost by what follows. */
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
+    return hash ^ hash >> 29;
+}
+
+static uint64_t mix_cell(uint64_t hash, cell value)
+{
+    uint64_t marks = value.marks & (MARK_UNWRITTEN | MARK_OPEN);
+    return mix(mix(hash, value.bits), marks << 32 | value.spared);
+}
+
+static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+    for (size_t at = 0; at < size; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, (const uint8_t *)bytes + at,
+               size - at < sizeof word ? size - at : sizeof word);
+        hash = mix(hash, word);
+    }
+    return hash;
+}
+
+/* A fault may stop an item where no list was made. All registers count there. */
+static uint64_t mix_frame(uint64_t hash, const machine *self, const routine *owner,
+                          const operation *op)
+{
+    const cell *frame = self->registers + owner->frame;
+    uint32_t count = op->live ? op->live->count : owner->source->register_count;
+    hash = mix(hash, (uint64_t)owner->function << 32 | (uint64_t)(op - owner->code));
+    for (uint32_t i = 0; i < count; i++)
+        hash = mix_cell(hash, frame[op->live ? op->live->items[i] : i]);
+    return hash;
+}
+
+static bool is_in_scope(const machine *self, const plan_object *object)
+{
+    for (uint32_t i = 0; i < self->depth; i++)
+        if (self->stack[i].caller->function == object->owner)
+            return true;
+    return object->owner == NO_INDEX || object->owner == self->running->function;
+}
+
+static uint64_t mix_private(uint64_t hash, const machine *self)
+{
+    for (size_t slot = 0; slot < self->plan->privates.count; slot++) {
+        const plan_object *object = &self->plan->objects[self->plan->privates.items[slot]];
+        if (self->privates[slot].run != self->run || !is_in_scope(self, object))
+            continue;
+        hash = mix_bytes(mix(hash, slot), self->bytes + object->start, object->size);
+        hash = mix_bytes(hash, self->byte_marks + object->start, object->size);
+    }
+    return hash;
+}
+
+static uint64_t mix_transfer(uint64_t hash, const transfer_state *transfer)
+{
+    hash = mix_cell(mix(mix(hash, transfer->done), transfer->is_holding), transfer->held);
+    hash = mix_bytes(hash, transfer->pixel, sizeof transfer->pixel);
+    return mix_bytes(hash, transfer->colour, sizeof transfer->colour);
+}
+
+static bool is_in_loop(const machine *self)
+{
+    for (uint32_t i = 0; i < self->depth; i++)
+        if (self->stack[i].call->is_in_loop)
+            return true;
+    return self->at->is_in_loop;
+}
+
+static uint64_t hash_state(const machine *self)
+{
+    uint64_t hash = mix_frame(self->request.stop + 1, self, self->running, self->at);
+    for (uint32_t i = 0; i < self->depth; i++)
+        hash = mix_frame(hash, self, self->stack[i].caller, self->stack[i].call);
+    hash = mix_private(hash, self);
+    if (self->transfer.is_active)
+        hash = mix_transfer(hash, &self->transfer);
+    if (self->has_answer)
+        hash = mix(mix_cell(hash, self->answer), self->wrote);
+    return hash ? hash : 1;
+}
+
+uint64_t machine_fingerprint(const machine *self)
+{
+    return is_in_loop(self) ? hash_state(self) : 0;
+}
+
+uint64_t machine_digest(const machine *self)
+{
+    return mix(hash_state(self), machine_iterations(self));
+}
+
+static uint64_t mix_counters(uint64_t hash, const machine *self, const operation *op)
+{
+    for (uint32_t at = op->counter; at != NO_INDEX; at = self->plan->outer_counters.items[at])
+        hash = mix(hash, self->counters[at]);
+    return hash;
+}
+
+uint64_t machine_iterations(const machine *self)
+{
+    uint64_t hash = mix_counters(0, self, self->at);
+    for (uint32_t i = 0; i < self->depth; i++)
+        hash = mix_counters(hash, self, self->stack[i].call);
+    return hash;
+}

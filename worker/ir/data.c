@@ -1,0 +1,139 @@
+#include "worker/ir/data.h"
+
+#include "worker/ir/number.h"
+
+#include <math.h>
+
+const data_type *data_pointee(const data_type *pointer)
+{
+    static const data_type byte = {
+        .kind = DATA_SCALAR, .size = 1, .scalar = TYPE_I8, .is_unsigned = true};
+    return pointer->element && pointer->element->size ? pointer->element : &byte;
+}
+
+bool data_has_parts(const data_type *type)
+{
+    return type->kind == DATA_VECTOR || type->kind == DATA_ARRAY || type->kind == DATA_STRUCT;
+}
+
+const data_type *data_part(const data_type *type, uint32_t index, uint64_t *offset)
+{
+    bool is_struct = type->kind == DATA_STRUCT;
+    *offset = is_struct ? type->members[index].offset : index * data_stride(type);
+    return is_struct ? type->members[index].type : type->element;
+}
+
+uint8_t data_smallest_scalar(const data_type *type)
+{
+    if (!type || type->kind == DATA_POINTER || type->kind >= DATA_IMAGE)
+        return sizeof(int64_t);
+    if (type->kind == DATA_SCALAR)
+        return (uint8_t)program_type_size(type->scalar);
+    return type->kind == DATA_STRUCT ? sizeof(int64_t) : data_smallest_scalar(type->element);
+}
+
+numeral_format data_format(const data_type *scalar)
+{
+    if (number_is_float(scalar->scalar))
+        return NUMERAL_F16 + (scalar->scalar - TYPE_F16);
+    return scalar->is_unsigned && scalar->scalar <= TYPE_I64 ? NUMERAL_U8 + scalar->scalar
+                                                             : NUMERAL_SIGNED;
+}
+
+bool data_holds(const data_type *scalar, long double value)
+{
+    long double range = ldexpl(1, (int)number_width(scalar->scalar));
+    return number_is_float(scalar->scalar) ||
+           (value == truncl(value) && value >= -range / 2 && value < range);
+}
+
+int64_t data_bits(const data_type *scalar, long double value)
+{
+    if (number_is_float(scalar->scalar))
+        return number_round(value, scalar->scalar, ROUND_TO_EVEN);
+    if (!(value >= INT64_MIN && value <= UINT64_MAX))
+        return 0;
+    return number_wrap(value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value, scalar->scalar);
+}
+
+static size_t scalar_size(const data_type *scalar)
+{
+    return scalar->size < sizeof(int64_t) ? scalar->size : sizeof(int64_t);
+}
+
+void data_fill(const data_type *type, long double value, uint8_t *bytes)
+{
+    if (type->kind == DATA_SCALAR) {
+        int64_t bits = type->is_boolean ? value != 0 : data_bits(type, value);
+        memcpy(bytes, &bits, scalar_size(type));
+    }
+    for (uint32_t i = 0; type->size && data_has_parts(type) && i < type->count; i++) {
+        uint64_t offset = 0;
+        const data_type *part = data_part(type, i, &offset);
+        data_fill(part, value, bytes + offset);
+    }
+}
+
+int64_t data_load(const data_type *scalar, const uint8_t *bytes)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, bytes, scalar_size(scalar));
+    return number_wrap(bits, scalar->scalar);
+}
+
+static bool is_unpadded(const data_type *type, uint64_t offset)
+{
+    if (!type || offset >= type->size)
+        return false;
+    if (type->kind == DATA_VECTOR || type->kind == DATA_ARRAY)
+        return type->element && type->element->size && offset / data_stride(type) < type->count &&
+               is_unpadded(type->element, offset % data_stride(type));
+    if (type->kind != DATA_STRUCT)
+        return true;
+    if (type->count > 1 && type->members[type->count - 1].offset == 0)
+        return false;
+    for (uint32_t i = type->count; i-- > 0;) {
+        const data_member *member = &type->members[i];
+        if (member->offset <= offset)
+            return (member->name || member->is_declared) &&
+                   is_unpadded(member->type, offset - member->offset);
+    }
+    return false;
+}
+
+uint32_t data_unpadded_bytes(const program_object *object, int64_t offset, uint32_t size)
+{
+    const data_type *type = object->type;
+    uint32_t count = 0;
+    while (type && type->size && offset >= 0 && count < size &&
+           is_unpadded(type, ((uint64_t)offset + count) % type->size))
+        count++;
+    return count;
+}
+
+uint32_t data_unpadded_mask(const program_object *object, int64_t offset, uint32_t size)
+{
+    uint32_t mask = 0;
+    for (uint32_t i = 0; i < size; i++)
+        mask |= data_unpadded_bytes(object, offset + i, 1) << i;
+    return mask;
+}
+
+bool data_holds_structs(const program_object *object)
+{
+    const data_type *type = object->type;
+    while (type && type->kind == DATA_ARRAY)
+        type = type->element;
+    return type && type->kind == DATA_STRUCT;
+}
+
+static uint32_t unpadded_members(const program_object *object, int64_t offset, uint32_t size)
+{
+    return data_holds_structs(object) ? data_unpadded_mask(object, offset, size) : 0;
+}
+
+uint32_t data_stored_members(const program_object *object, int64_t offset, uint32_t size)
+{
+    uint32_t members = unpadded_members(object, offset, size);
+    return members ? members : (1U << size) - 1;
+}

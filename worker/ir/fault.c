@@ -1,0 +1,131 @@
+#include "worker/ir/fault.h"
+
+#include "worker/ir/data.h"
+
+#include <assert.h>
+
+/* No buffer has this many elements, and a negative index that wraps in 32 bits gives as many. */
+enum { INDEX_BITS = 31 };
+
+item_fault fault_of_access(const program *code, fault_kind kind, int64_t pointer, uint32_t size,
+                           bool is_write)
+{
+    uint32_t object = pointer_object(pointer);
+    return (item_fault){.kind = kind,
+                        .origin = NO_INDEX,
+                        .object = object < code->objects.count ? object : NO_INDEX,
+                        .size = size,
+                        .offset = pointer_offset(pointer),
+                        .is_write = is_write};
+}
+
+finding_kind fault_finding_kind(const item_fault *fault)
+{
+    if (fault_is_use(fault))
+        return origin_is_undefined(fault->origin) ? FINDING_UNDEFINED_VALUE
+                                                  : FINDING_UNINITIALIZED_READ;
+    if (fault->kind == FAULT_MISALIGNED)
+        return FINDING_MISALIGNED_ACCESS;
+    return fault->kind == FAULT_UNAWAITED_COPY ? FINDING_UNAWAITED_COPY : FINDING_OUT_OF_BOUNDS;
+}
+
+bool fault_is_allowed(const launch *kernel, const item_fault *fault)
+{
+    return fault->origin == ORIGIN_ALLOWED ||
+           (kernel && launch_allows(kernel, fault_finding_kind(fault), fault_subject(fault)));
+}
+
+/* With no condition the terms are all of memory, where a copy may leave a union partly unwritten.
+ */
+void fault_note_overrun(const launch *kernel, const item_fault *fault)
+{
+    if (!kernel || !kernel->overruns || fault->kind != FAULT_OUTSIDE_OBJECT ||
+        fault->object >= kernel->code.objects.count || fault->offset < 0)
+        return;
+    launch_overrun *known = &kernel->overruns[fault->object];
+    uint64_t end = (uint64_t)fault->offset + fault->size;
+    known->end = end > known->end ? end : known->end;
+    known->is_read |= !fault->is_write;
+}
+
+bool fault_spoils_outcome(const launch *kernel, uint32_t origin)
+{
+    return kernel->asked.text || kernel->asked.filter || origin_is_undefined(origin);
+}
+
+static uint64_t alignment_mask(const instruction *step)
+{
+    assert((step->alignment & (step->alignment - 1)) == 0);
+    return step->alignment ? step->alignment - 1U : 0;
+}
+
+uint64_t fault_address_mask(const instruction *step)
+{
+    return ((1ULL << POINTER_OFFSET_BITS) - (1ULL << INDEX_BITS)) | alignment_mask(step);
+}
+
+bool fault_in_address(const program *code, const instruction *step, int64_t pointer,
+                      fault_kind *kind)
+{
+    if (pointer_object(pointer) >= code->objects.count)
+        return false;
+    const program_object *object = &code->objects.items[pointer_object(pointer)];
+    int64_t offset = pointer_offset(pointer);
+    *kind = FAULT_MISALIGNED;
+    if (((uint64_t)offset & alignment_mask(step)) != step->alignment_lead)
+        return true;
+    *kind = FAULT_BELOW_BUFFER;
+    return object->is_unbounded && object->space != SPACE_PRIVATE &&
+           (offset < 0 || (offset / program_type_size(step->type)) >> INDEX_BITS);
+}
+
+static const program_object *object_at(const program *code, int64_t pointer)
+{
+    uint32_t index = pointer_object(pointer);
+    return index < code->objects.count ? &code->objects.items[index] : NULL;
+}
+
+/* A struct's declaration knows its padding best, whichever side has it. Where both sides are cast
+ * from other types, only the type that the copy names is left. */
+uint32_t fault_bytes_used_by_copy(const program *code, const instruction *step, int64_t to,
+                                  int64_t from, uint64_t done, uint32_t size)
+{
+    const program_object *target = object_at(code, to), *source = object_at(code, from);
+    if (!target || target->space != SPACE_GLOBAL)
+        return 0;
+    if (data_holds_structs(target))
+        return data_unpadded_mask(target, pointer_offset(to), size);
+    if (source && data_holds_structs(source))
+        return data_unpadded_mask(source, pointer_offset(from), size);
+    uint32_t used = data_unpadded_mask(target, pointer_offset(to), size);
+    if (!step->copies_padding)
+        return used;
+    uint64_t end = step->op == OP_ASYNC_COPY ? 3ULL * program_type_size(step->type) : 0;
+    return done + size <= end ? used : done < end ? used & ((1U << (end - done)) - 1) : 0;
+}
+
+static undefined_cause cause_of(const program *code, const instruction *step)
+{
+    assert(step->op == OP_DEFINED_IF && step->origin >= ORIGIN_FIRST_SOURCE);
+    return code->undefined_sources.items[step->origin - ORIGIN_FIRST_SOURCE].cause;
+}
+
+static bool is_about_images(undefined_cause cause)
+{
+    return cause == UNDEFINED_IMAGE_FORMAT || cause == UNDEFINED_SAMPLER;
+}
+
+const char *fault_assumption(const program *code, const instruction *step)
+{
+    undefined_cause cause = cause_of(code, step);
+    if (cause == UNDEFINED_DIVISION_BY_ZERO || cause == UNDEFINED_DIVISION_OVERFLOW)
+        return "a divisor that an open input decides is not 0, and its quotient does not overflow";
+    return is_about_images(cause) ? "an open image or sampler suits the functions that use it"
+                                  : NULL;
+}
+
+/* A divisor that is 0 with the guess may be 0 with every input, so that is not assumed away. */
+bool fault_depends_on_guess(const program *code, const instruction *step, bool holds)
+{
+    return !fault_assumption(code, step) || (!holds && !is_about_images(cause_of(code, step)));
+}

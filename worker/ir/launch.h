@@ -1,0 +1,76 @@
+/* One kernel with its sizes and arguments, and what is asked of it. Threads may share it. */
+#ifndef WORKER_IR_LAUNCH_H
+#define WORKER_IR_LAUNCH_H
+
+#include "worker/ir/final_condition.h"
+#include "worker/ir/module.h"
+
+typedef struct {
+    uint32_t dimensions;
+    uint32_t global[3], local[3]; /* 1 in a dimension that is not used */
+    uint32_t sub_group;           /* items in one, in the order of their linear ids */
+} launch_sizes;
+
+typedef struct {
+    int64_t bits;
+    bool is_open; /* a guess */
+} launch_argument;
+
+typedef struct {
+    finding_kind kind;
+    uint32_t object; /* or NO_INDEX for any */
+} launch_allowance;
+
+/* How far past its end an object was accessed. */
+typedef struct {
+    uint64_t end; /* of the furthest such access, in bytes from the object's start; or 0 */
+    bool is_read;
+} launch_overrun;
+
+typedef struct {
+    program code; /* the module's, with an object for each buffer after its own */
+    const kernel_entry *kernel;
+    launch_sizes sizes;
+    LIST(launch_argument) arguments; /* the kernel function's first registers */
+    /* With no @Output, `claim` is true and `text` is NULL. */
+    question asked;
+    LIST(launch_allowance) allowed;
+    bool wants_buffers, watches_terms; /* see launch_coverage */
+    /* In the fast search, a plain load that races is no finding, and gives an unwritten value. */
+    bool poisons_racy_loads;
+    bool defines_stray_reads; /* a read out of bounds gives a plain 0, even if it is allowed */
+    /* Nothing reads or orders its stores, so the general search tries one order of a location's
+     * stores for each value that can come last. */
+    bool merges_stores;
+    /* The model allows load buffering, so the fast search is not complete where there may be any.
+     */
+    bool may_buffer_loads;
+    /* If not NULL, an outcome. An execution that has it becomes a FINDING_NEW_BEHAVIOUR, about the
+     * last write to one of its terms. */
+    const int64_t *exhibited;
+    size_t exhibited_term;
+    /* If not NULL, one for each object, which a search on one thread adds to. It may then stop soon
+     * after its first finding. */
+    launch_overrun *overruns;
+} launch;
+
+static inline bool launch_allows(const launch *kernel, finding_kind kind, uint32_t object)
+{
+    for (size_t i = 0; i < kernel->allowed.count; i++) {
+        const launch_allowance *each = &kernel->allowed.items[i];
+        if (each->kind == kind && (each->object == NO_INDEX || each->object == object))
+            return true;
+    }
+    return false;
+}
+
+/* What a search saw, beyond its result. The caller zeroes it and provides the arrays. */
+typedef struct {
+    bool **reached; /* for each function and instruction: a shared access or a meeting that ran */
+    const instruction *open_branch, *open_address; /* one that an open input decided, or NULL */
+    bool has_open_term; /* with `watches_terms`: a term of the question ended with an open value */
+    /* With `wants_buffers`: for each object, NULL or room for its bytes as one execution ends. */
+    uint8_t **buffers;
+} launch_coverage;
+
+#endif

@@ -1,0 +1,194 @@
+#include "worker/ir/program.h"
+
+#include "worker/ir/number.h"
+
+#include <assert.h>
+#include <math.h>
+#include <string.h>
+
+uint32_t program_type_size(value_type type)
+{
+    return number_width(type) / 8;
+}
+
+/* An exchange, and anything that only looks at the bits, is the same as on integers. */
+static bool compute_real(opcode op, value_type type, int64_t a, int64_t b, int64_t *result)
+{
+    double left = number_real(a, type);
+    double right = number_real(b, type);
+    if (op == OP_ADD || op == OP_SUBTRACT)
+        *result = number_bits(op == OP_ADD ? left + right : left - right, type);
+    else if (op == OP_MULTIPLY)
+        *result = number_bits(left * right, type);
+    else if (op == OP_MIN || op == OP_MAX)
+        *result = number_bits(op == OP_MIN ? fmin(left, right) : fmax(left, right), type);
+    else
+        return false;
+    return true;
+}
+
+static int64_t compute_exact(opcode op, int64_t a, int64_t b)
+{
+    switch (op) {
+    case OP_DIVIDE:
+        return b ? a / b : -1;
+    case OP_AND:
+        return a & b;
+    case OP_OR:
+        return a | b;
+    case OP_XOR:
+        return a ^ b;
+    case OP_EQUAL:
+        return a == b;
+    case OP_NOT_EQUAL:
+        return a != b;
+    case OP_LESS:
+        return a < b;
+    case OP_LESS_EQUAL:
+        return a <= b;
+    case OP_MOVE:
+        return b;
+    case OP_MIN:
+        return a < b ? a : b;
+    case OP_MAX:
+        return a > b ? a : b;
+    case OP_UNSIGNED_MIN: /* extending the sign keeps the unsigned order */
+        return (uint64_t)a < (uint64_t)b ? a : b;
+    case OP_UNSIGNED_MAX:
+        return (uint64_t)a > (uint64_t)b ? a : b;
+    case OP_COMMON:
+        return a == b ? a : -1;
+    case OP_BOTH:
+        return a && b;
+    default:
+        assert(op == OP_EITHER);
+        return a || b;
+    }
+}
+
+bool program_compute(opcode op, value_type type, int64_t a, int64_t b, int64_t *result)
+{
+    if (number_is_float(type) && compute_real(op, type, a, b, result))
+        return true;
+    bool overflows = false;
+    if (op == OP_ADD)
+        overflows = __builtin_add_overflow(a, b, result);
+    else if (op == OP_SUBTRACT)
+        overflows = __builtin_sub_overflow(a, b, result);
+    else if (op == OP_MULTIPLY)
+        overflows = __builtin_mul_overflow(a, b, result);
+    else if (op == OP_DIVIDE && b == -1)
+        overflows = __builtin_sub_overflow(0, a, result);
+    else
+        *result = compute_exact(op, a, b);
+    if (type == TYPE_INTEGER)
+        return !overflows;
+    *result = number_wrap(*result, type);
+    return true;
+}
+
+opcode program_merged_operation(unsigned merge_kind)
+{
+    static const opcode operations[MERGE_KIND_COUNT] = {
+        OP_ADD, OP_AND, OP_OR, OP_XOR, OP_MIN, OP_MAX, OP_UNSIGNED_MIN, OP_UNSIGNED_MAX};
+    return operations[merge_kind];
+}
+
+unsigned program_merge_kind(const instruction *step)
+{
+    if (step->op != OP_UPDATE || !step->result_unused || step->order != ORDER_RELAXED ||
+        (step->type != TYPE_I32 && step->type != TYPE_I64))
+        return MERGE_KIND_COUNT;
+    opcode operation = step->update == OP_SUBTRACT ? OP_ADD : step->update;
+    unsigned kind = 0;
+    while (kind < MERGE_KIND_COUNT && program_merged_operation(kind) != operation)
+        kind++;
+    return kind;
+}
+
+const program_object *program_object_at(const program *code, uint32_t location)
+{
+    size_t low = 0;
+    size_t high = code->objects.count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        if (code->objects.items[middle].first_location <= location)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &code->objects.items[low];
+}
+
+int64_t program_initial_value(const program_object *object, uint32_t element)
+{
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+                   "memory is little-endian, as on GPUs");
+    size_t size = program_type_size(object->element_type);
+    int64_t value = 0;
+    memcpy(&value, object->initial + element * size, size);
+    return number_wrap(value, object->element_type);
+}
+
+const char *program_location_name(const program *code, uint32_t location, arena *mem)
+{
+    const program_object *object = program_object_at(code, location);
+    if (!object->is_array)
+        return object->name;
+    return arena_format(mem, "%s[%u]", object->name, location - object->first_location);
+}
+
+const char *program_order_name(memory_ordering order)
+{
+    static const char *const names[ORDER_COUNT] = {NULL,      "relaxed", "consume", "acquire",
+                                                   "release", "acq_rel", "seq_cst"};
+    return names[order];
+}
+
+const char *program_scope_name(memory_scope scope)
+{
+    static const char *const names[SCOPE_COUNT] = {NULL,         "work_item", "sub_group",
+                                                   "work_group", "device",    "all_svm_devices"};
+    return names[scope];
+}
+
+const char *program_scope_name_in(const program *code, const instruction *step, memory_scope scope)
+{
+    static const char *const in_ptx[SCOPE_COUNT] = {[SCOPE_WORK_GROUP] = "cta", "gpu", "sys"};
+    if (step && step->tags & TAG_QUEUE_FAMILY)
+        return "queue_family";
+    return code->family == FAMILY_PTX ? in_ptx[scope] : program_scope_name(scope);
+}
+
+const char *program_regions_name(unsigned regions)
+{
+    static const char *const names[] = {
+        NULL,    "global",       "local",       "global|local",
+        "image", "global|image", "local|image", "global|local|image"};
+    return names[regions];
+}
+
+const char *program_stop_message(const instruction *step)
+{
+    return step->immediate == STOP_AT_LONG_ADDRESS
+               ? "with 32-bit addresses, a pointer can be cast to an integer only within the first "
+                 "16 MiB of one of 255 objects; compile for spir64"
+               : "a work-item reaches code that is marked as unreachable";
+}
+
+bool program_rewrite(program *code, void (*edit)(const void *context, instruction *step),
+                     const void *context, arena *mem)
+{
+    code->functions.items =
+        arena_copy(mem, code->functions.items, code->functions.count, sizeof(program_function));
+    for (size_t f = 0; code->functions.items && f < code->functions.count; f++) {
+        program_function *function = &code->functions.items[f];
+        instruction *steps = arena_copy(mem, function->code, function->length, sizeof *steps);
+        if (!steps)
+            return false;
+        for (uint32_t i = 0; i < function->length; i++)
+            edit(context, &steps[i]);
+        function->code = steps;
+    }
+    return code->functions.items != NULL;
+}

@@ -1,0 +1,441 @@
+/* The one bytecode that every input is lowered to.
+ *
+ * A program is memory objects, functions, and threads that each run a function. A function works
+ * on its own registers, which start at 0 and hold one scalar each; a vector or struct value takes
+ * neighbouring registers. Memory is typed by the access and addressed by the byte: a pointer is an
+ * object and an offset, so that an access can always be checked against its object's bounds and
+ * knows its region. A program lives in an arena and never changes, so threads may share it. */
+#ifndef WORKER_IR_PROGRAM_H
+#define WORKER_IR_PROGRAM_H
+
+#include "common/base/arena.h"
+#include "common/base/error.h"
+
+typedef enum {
+    TYPE_I8,
+    TYPE_I16,
+    TYPE_I32,
+    TYPE_I64,
+    TYPE_INTEGER, /* a litmus test's: 8 bytes that never wrap; an overflow is an error */
+    TYPE_POINTER,
+    TYPE_F16, /* a register holds a float's bits, sign-extended like an integer's */
+    TYPE_F32,
+    TYPE_F64,
+} value_type;
+
+typedef enum {
+    ORDER_NONE, /* a plain access */
+    ORDER_RELAXED,
+    ORDER_CONSUME,
+    ORDER_ACQUIRE,
+    ORDER_RELEASE,
+    ORDER_ACQ_REL,
+    ORDER_SEQ_CST,
+    ORDER_COUNT
+} memory_ordering;
+
+typedef enum {
+    SCOPE_NONE,
+    SCOPE_WORK_ITEM,
+    SCOPE_SUB_GROUP,
+    SCOPE_WORK_GROUP,
+    SCOPE_DEVICE,
+    SCOPE_ALL_DEVICES,
+    SCOPE_COUNT
+} memory_scope;
+
+/* Only kernels have images. Nothing but a barrier orders them between two work-items. */
+enum { REGION_GLOBAL = 1, REGION_LOCAL = 2, REGION_IMAGE = 4 };
+
+/* Whose vocabulary a program speaks. C's is a part of OpenCL's.
+ *
+ * PTX's cta, gpu and sys are the last three scopes. Vulkan's queue family is a thread's `device`,
+ * and its scope is SCOPE_DEVICE with a tag. */
+typedef enum { FAMILY_OPENCL, FAMILY_PTX, FAMILY_VULKAN } program_family;
+
+/* What PTX and Vulkan say of an instruction, besides its order and scope. */
+enum {
+    TAG_TEXTURE = 1 << 0, /* the proxy of an access or a fence, if it is not the generic one */
+    TAG_SURFACE = 1 << 1,
+    TAG_CONSTANT = 1 << 2,
+    TAG_ALIAS = 1 << 3,
+    TAG_CLASS_0 = 1 << 4,     /* an access's storage class, and three more */
+    TAG_SEMANTICS_0 = 1 << 8, /* likewise, those that it orders */
+    TAG_AVAILABLE = 1 << 12,
+    TAG_VISIBLE = 1 << 13,
+    TAG_MAKES_AVAILABLE = 1 << 14, /* in its semantics */
+    TAG_MAKES_VISIBLE = 1 << 15,
+    TAG_NON_PRIVATE = 1 << 16,
+    TAG_QUEUE_FAMILY = 1 << 17,
+    TAG_DEVICE_AVAILABLE = 1 << 18, /* a fence that stands for an operation of the API */
+    TAG_DEVICE_VISIBLE = 1 << 19,
+    TAGS_FOR_MODELS = 20, /* those so far are sets of a model */
+
+    TAG_ALWAYS_WRITES = 1 << 20, /* a compare-exchange that fails puts back what it read */
+    TAG_ARRIVES = 1 << 21,       /* a barrier that waits for nobody */
+    TAG_NAMED = 1 << 22,         /* a barrier that meets only those with the same value in a */
+    TAG_NAME_IS_FIXED = 1 << 23, /* and then c is that value itself */
+    TAG_QUORUM = 1 << 24,        /* one that opens once as many as b have come */
+
+    /* A plain access's scope of availability or visibility, times this. It is not its `scope`,
+     * which under the OpenCL models would keep it from racing. */
+    TAG_DOMAIN = 1 << 25,
+
+    TAG_PROXIES = TAG_TEXTURE | TAG_SURFACE | TAG_CONSTANT,
+    TAG_CLASSES = 15 * TAG_CLASS_0,
+    TAG_SEMANTICS = 15 * TAG_SEMANTICS_0,
+};
+
+enum { BARRIER_NAMES = 16 };
+
+/* The length of an array that the host sizes. A negative index into it is a fault only if no open
+ * input has decided the index. */
+#define ANY_LENGTH INT64_MAX
+
+/* `result`, `a`, `b` and `c` are registers. */
+typedef enum {
+    /* result = a OP b, in `type`. Integers are signed, and a test gives 0 or 1. */
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_MULTIPLY,
+    OP_DIVIDE, /* only in a litmus test; by 0, it gives -1 */
+    OP_AND,
+    OP_OR,
+    OP_XOR,
+    OP_EQUAL,
+    OP_NOT_EQUAL,
+    OP_LESS,
+    OP_LESS_EQUAL,
+    OP_BOTH,
+    OP_EITHER,
+
+    OP_CONSTANT, /* result = immediate */
+    OP_MOVE,     /* result = a */
+    OP_ADDRESS,  /* result = the start of object `immediate` */
+    OP_OFFSET,   /* result = pointer a, plus b times `immediate` bytes */
+
+    /* In a litmus test, an access's `immediate` is 0, or numbers the alias that it goes through. */
+    OP_LOAD,   /* result = *a */
+    OP_STORE,  /* *a = b */
+    OP_UPDATE, /* result = *a, and at once *a = result `update` b; OP_MOVE there is an exchange */
+    /* result = *a, and at once *a = c if it was b. The register after `result` says if it wrote. */
+    OP_COMPARE_EXCHANGE,
+    OP_FENCE,
+    OP_BARRIER, /* `immediate` is its label */
+
+    OP_JUMP,         /* to instruction `immediate` */
+    OP_JUMP_IF_ZERO, /* likewise, if a is 0 */
+    /* A loop is ENTER, guard, BODY, body, REPEAT, EXIT. REPEAT jumps back to the guard, which
+     * leaves through EXIT. The marks let a search count iterations and recognise a wait.
+     * REPEAT's b is no register; see flow_guard_may_skip. */
+    OP_LOOP_ENTER,
+    OP_LOOP_BODY,
+    OP_LOOP_REPEAT,
+    OP_LOOP_EXIT,
+    OP_CALL,   /* result = function `immediate`, whose first b registers are copies of those at a */
+    OP_RETURN, /* gives the b registers at a; a call takes as many, at `result` */
+
+    /* What follows is only in kernels, which have no loop marks. */
+    OP_FUNCTION,   /* result = the pure function `immediate` of a, b and c; see scalar.h */
+    OP_SELECT,     /* result = a != 0 ? b : c, which uses only the side that it takes */
+    OP_DEFINED_IF, /* result = a, which is an undefined value from `origin` if b is 0 */
+    /* A fault unless index b is below c, as unsigned numbers. a is the address that is accessed
+     * through it, and `update` is set for a write. c may be ANY_LENGTH. */
+    OP_CHECK_INDEX,
+    OP_UNDEFINED, /* result = an unwritten value; `immediate` is 0, or 1 plus its origin */
+    /* result = the work_item_query `immediate` in dimension a; of an image query, a is the image */
+    OP_QUERY,
+    /* result = a pointer to this item's private object `immediate`. With `update` set, the object
+     * also gets its initial bytes again, or none: it is the variable's declaration. */
+    OP_PRIVATE,
+    OP_COPY, /* c bytes from *b to *a, in plain accesses of `type`'s size */
+    /* result = the collective_kind `immediate` of a over the group that `group` names. It combines
+     * with `update`; b is the linear id of the item that a broadcast or shuffle takes from. */
+    OP_COLLECTIVE,
+    /* The group copies elements of `immediate` bytes to *a from *b. At c are the count, the stride
+     * on the global side, and an event to share or 0. result = the event. */
+    OP_ASYNC_COPY,
+    OP_ASYNC_WAIT, /* the group waits for the event a */
+    /* The four components, of `type`, at `result` = image a at the three coordinates at b, of
+     * `operand_type`, through the sampler c (its CLK_ flags). */
+    OP_IMAGE_READ,  /* `origin` is for a pixel that the item has written since its last image fence
+                     */
+    OP_IMAGE_WRITE, /* image a at the three coordinates at b = the four components at c */
+    OP_PRINT,       /* uses the b registers at a, and prints nothing */
+    OP_UNREACHABLE, /* `immediate` is a stop_reason */
+
+    /* Only as an `update`. */
+    OP_MIN,
+    OP_MAX,
+    OP_UNSIGNED_MIN,
+    OP_UNSIGNED_MAX,
+    OP_COMMON, /* a if both are equal, and else -1 */
+} opcode;
+
+typedef enum {
+    QUERY_GLOBAL_ID,
+    QUERY_LOCAL_ID,
+    QUERY_GROUP_ID,
+    QUERY_GLOBAL_SIZE,
+    QUERY_LOCAL_SIZE, /* smaller in the last group, if the sizes do not divide */
+    QUERY_ENQUEUED_LOCAL_SIZE,
+    QUERY_GROUP_COUNT,
+    QUERY_GLOBAL_OFFSET,
+    QUERY_DIMENSIONS, /* from here on, with no dimension */
+    QUERY_GLOBAL_LINEAR_ID,
+    QUERY_LOCAL_LINEAR_ID,
+    QUERY_SUB_GROUP_SIZE,
+    QUERY_MAX_SUB_GROUP_SIZE,
+    QUERY_SUB_GROUP_COUNT,
+    QUERY_SUB_GROUP_ID,
+    QUERY_SUB_GROUP_LOCAL_ID,
+    QUERY_IMAGE_WIDTH,
+    QUERY_IMAGE_HEIGHT,
+    QUERY_IMAGE_DEPTH, /* or the length of an array of images */
+    QUERY_IMAGE_ORDER,
+    QUERY_IMAGE_FORMAT,
+    QUERY_POINTER_SPACE, /* the address_space that the pointer a reaches */
+    QUERY_OBJECT_SIZE,   /* in bytes, of the object that a points into */
+} work_item_query;
+
+typedef enum {
+    COLLECTIVE_REDUCE, /* `all` and `any` too, with OP_AND and OP_OR on 0 or 1 */
+    COLLECTIVE_INCLUSIVE_SCAN,
+    COLLECTIVE_EXCLUSIVE_SCAN,
+    /* These two take the value of the item that b names, or the item's own if there is none. Only
+     * a shuffle need not be reached by all: it takes place among the items that do reach it, and
+     * gives a value from `origin` for one that does not. */
+    COLLECTIVE_SHUFFLE,
+    COLLECTIVE_BROADCAST,
+} collective_kind;
+
+typedef struct {
+    uint8_t op, update;                  /* opcode */
+    uint8_t type;                        /* value_type */
+    uint8_t order, failure_order, scope; /* memory_ordering, memory_scope */
+    uint8_t regions;                     /* that a fence or barrier orders */
+    bool may_fail;                       /* a weak compare-exchange */
+    uint32_t result, a, b, c;
+    uint32_t line, column;
+    int64_t immediate;
+    uint8_t operand_type; /* value_type: of a, for OP_FUNCTION */
+    uint8_t narrowed;     /* the regions that a barrier names, but with a scope below its `group` */
+    uint8_t group;        /* memory_scope: who meets at a kernel's barrier or collective */
+    bool result_unused;   /* of an update */
+    uint16_t file;        /* 0 for the program's `file`, else 1 plus an index into `headers` */
+    /* If not 0, those at its position with the same number are one operation of the source, whose
+     * order, scope or regions are chosen at run time. */
+    uint16_t choice;
+    uint32_t tags;
+    uint32_t origin; /* of the undefined values that it may give; see fault.h */
+    /* Of a kernel's access: its address, less `alignment_lead`, must be a multiple of `alignment`,
+     * unless that is 0. The lead is the place of one lane in the access that the source makes. */
+    uint8_t alignment, alignment_lead;
+    bool stores_padding; /* so that it is no use of the undefined value that it stores */
+    bool copies_padding; /* the type that a copy moves has gaps or unions, or is a 3-vector */
+} instruction;
+
+typedef struct {
+    const instruction *code; /* ends in OP_RETURN */
+    uint32_t length, register_count;
+    const char *name;        /* a kernel's functions have one */
+    bool is_in_source_order; /* so that what lies amid a loop's code was written in its body */
+} program_function;
+
+typedef enum { SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_PRIVATE } address_space;
+
+typedef enum { STOP_AS_MARKED, STOP_AT_LONG_ADDRESS } stop_reason;
+
+/* Why an item cannot pass an OP_UNREACHABLE. */
+const char *program_stop_message(const instruction *step);
+
+/* A type as the source declares it, for laying out inputs and for naming elements. */
+typedef struct data_type {
+    enum {
+        DATA_SCALAR,
+        DATA_POINTER,
+        DATA_VECTOR,
+        DATA_ARRAY,
+        DATA_STRUCT, /* or a union, whose members overlap */
+        DATA_IMAGE,
+        DATA_SAMPLER
+    } kind;
+    uint64_t size; /* in bytes, with padding */
+    value_type scalar;
+    bool is_unsigned, is_atomic; /* as far as the module tells */
+    address_space space;         /* that a pointer points into */
+    uint32_t count;              /* of components, elements, members, or an image's dimensions */
+    const struct data_type *element; /* of a pointer, vector or array; NULL for `void` */
+    const struct data_member *members;
+    uint64_t stride;    /* of an array whose elements do not lie side by side; else 0 */
+    bool is_boolean;    /* so that it holds only 0 or 1 */
+    bool is_open_ended; /* a shader's block whose last member is an array of any length */
+} data_type;
+
+typedef struct data_member {
+    const char *name; /* or NULL */
+    uint64_t offset;
+    const data_type *type;
+    bool is_declared; /* though it has no name, it is known to be neither padding nor a union's */
+} data_member;
+
+/* Pixels lie in rows, with no padding. `order` and `format` are OpenCL's CL_RGBA, CL_FLOAT, ... */
+typedef struct {
+    uint32_t width, height, depth; /* 1 in a dimension that it lacks; `width` is 0 for no image */
+    uint32_t order, format, pixel_size;
+} image_layout;
+
+typedef struct {
+    const char *name;
+    value_type element_type;
+    uint32_t element_count;
+    uint32_t first_location; /* the elements of all objects are numbered in a row */
+    uint8_t regions;
+    bool declared_plain;
+    bool is_array;
+    uint8_t *initial; /* its bytes; in a kernel NULL for none, which in global memory is zeros */
+
+    /* The rest is for kernels, whose objects have no `element_type` or locations. */
+    address_space space;
+    uint64_t size;         /* in bytes */
+    const data_type *type; /* of one element if `is_array`, else of the whole */
+    const char *id;        /* what assembly calls it, as `%17`; or NULL */
+    bool is_open;          /* its content is a guess */
+    bool is_unbounded;     /* its length was not stated: its `size` bytes repeat, both ways */
+    bool is_incoherent;    /* a shader may access it privately; see `program_is_private` */
+    bool has_any_length;   /* a shader's array whose length the host chooses */
+    /* 1 plus the object that holds its bytes, if it is only another block of that memory; or 0. No
+     * code points to it. */
+    uint32_t view_of;
+    image_layout image;
+} program_object;
+
+typedef struct {
+    const char *name;
+    uint32_t function;
+    int32_t device, work_group;
+    int32_t sub_group; /* within its work-group; in a litmus test, each thread has its own */
+    uint64_t precedes; /* a bit for each thread that the Vulkan API orders after it */
+} program_thread;
+
+/* Why a language leaves a result undefined. */
+typedef enum {
+    UNDEFINED_DIVISION_BY_ZERO,
+    UNDEFINED_DIVISION_OVERFLOW,
+    UNDEFINED_NEGATIVE_REMAINDER,
+    UNDEFINED_SHIFT,
+    UNDEFINED_BIT_FIELD,
+    UNDEFINED_CLAMP,
+    UNDEFINED_CONVERSION,
+    UNDEFINED_ID_OUTSIDE_GROUP,
+    UNDEFINED_UNEQUAL_IDS,
+    UNDEFINED_INACTIVE_ITEM,
+    UNDEFINED_FOURTH_COMPONENT,
+    UNDEFINED_PART,
+    UNDEFINED_EXPRESSION,
+    UNDEFINED_ZERO_STRIDE,
+    UNDEFINED_IMAGE_FORMAT,
+    UNDEFINED_SAMPLER,
+    UNDEFINED_UNFENCED_PIXEL,
+    UNDEFINED_CAUSE_COUNT
+} undefined_cause;
+
+typedef struct {
+    undefined_cause cause;
+    uint32_t line;
+    uint16_t file; /* as in an instruction */
+} undefined_source;
+
+typedef struct {
+    const char *file;
+    LIST(const char *) headers; /* the other files that its instructions come from */
+    LIST(program_object) objects;
+    LIST(program_function) functions;
+    LIST(program_thread) threads;
+    LIST(const char *) barrier_labels;
+    LIST(undefined_source) undefined_sources;
+    uint32_t location_count;
+    program_family family;
+    bool has_placement; /* whether the source speaks of work-groups, scopes and regions at all */
+} program;
+
+static inline uint32_t program_holder(const program *code, uint32_t object)
+{
+    uint32_t view_of = code->objects.items[object].view_of;
+    return view_of ? view_of - 1 : object;
+}
+
+/* In a kernel a pointer is an ordinary 64-bit value, which may be cast, compared and stored. Its
+ * high bits are its object plus 1, and an offset may be negative. 0 is the null pointer. */
+enum { POINTER_OFFSET_BITS = 40 };
+
+static inline int64_t pointer_make(uint32_t object, int64_t offset)
+{
+    return (int64_t)((((uint64_t)object + 1) << POINTER_OFFSET_BITS) + (uint64_t)offset);
+}
+
+/* Not below the program's count of objects if the pointer is null or wild. */
+static inline uint32_t pointer_object(int64_t pointer)
+{
+    return (uint32_t)(((uint64_t)pointer + (1ULL << (POINTER_OFFSET_BITS - 1))) >>
+                      POINTER_OFFSET_BITS) -
+           1;
+}
+
+static inline int64_t pointer_offset(int64_t pointer)
+{
+    return (int64_t)((uint64_t)pointer << (64 - POINTER_OFFSET_BITS)) >> (64 - POINTER_OFFSET_BITS);
+}
+
+/* Of a kernel's object in shared memory. */
+static inline uint8_t program_region_of(const program_object *object)
+{
+    if (object->image.width > 0)
+        return REGION_IMAGE;
+    return object->space == SPACE_LOCAL ? REGION_LOCAL : REGION_GLOBAL;
+}
+
+uint32_t program_type_size(value_type type);
+
+/* Applies one of the two-operand opcodes, or any `update`, which alone may be on floats. False if a
+ * TYPE_INTEGER overflows. */
+bool program_compute(opcode op, value_type type, int64_t a, int64_t b, int64_t *result);
+
+/* Whether it is one of Vulkan's private accesses, which nothing orders with another item's. */
+static inline bool program_is_private(const instruction *access)
+{
+    return access->tags & TAG_CLASSES && !(access->tags & TAG_NON_PRIVATE);
+}
+
+/* Gives `code` a copy of its functions in `mem`, with `edit` applied to each instruction, so that
+ * other programs which share them are unchanged. False if memory is out. */
+bool program_rewrite(program *code, void (*edit)(const void *context, instruction *step),
+                     const void *context, arena *mem);
+
+/* An update can be merged with others of its kind if they commute and nobody can observe it. */
+enum { MERGE_KIND_COUNT = 8 };
+
+/* MERGE_KIND_COUNT for any other instruction. */
+unsigned program_merge_kind(const instruction *step);
+opcode program_merged_operation(unsigned merge_kind);
+
+const program_object *program_object_at(const program *code, uint32_t location);
+int64_t program_initial_value(const program_object *object, uint32_t element);
+
+/* "x" or "y[1]". NULL if memory is out. */
+const char *program_location_name(const program *code, uint32_t location, arena *mem);
+
+static inline source_pos program_position(const program *code, const instruction *at)
+{
+    return (source_pos){at->file ? code->headers.items[at->file - 1] : code->file, at->line,
+                        at->column};
+}
+
+/* As OpenCL C spells them, without their prefixes; NULL for none. */
+const char *program_order_name(memory_ordering order);
+const char *program_scope_name(memory_scope scope);
+/* As the program's family does. */
+const char *program_scope_name_in(const program *code, const instruction *step, memory_scope scope);
+const char *program_regions_name(unsigned regions);
+
+#endif
