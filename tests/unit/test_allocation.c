@@ -5,7 +5,7 @@
  * every allocation of those. */
 #include "common/bundle/bundle.h"
 #include "worker/checker.h"
-#include "worker/front/sandbox.h"
+#include "worker/front/toolchain/sandbox.h"
 
 #include <setjmp.h>
 #include <sodium.h>

@@ -1,6 +1,6 @@
 /* Lowering takes any words: a damaged module gives an error, or a program that can be trusted. */
 #include "common/base/deadline.h"
-#include "worker/front/compiler.h"
+#include "worker/front/toolchain/compiler.h"
 #include "worker/ir/liveness.h"
 
 #include <math.h>

@@ -4,7 +4,7 @@
 
 #include "worker/analysis/describe.h"
 #include "worker/analysis/tally.h"
-#include "worker/front/litmus.h"
+#include "worker/front/litmus/litmus.h"
 
 typedef struct {
     const litmus_test *test;

@@ -2,7 +2,7 @@
 #ifndef WORKER_FRONT_CAPABILITIES_H
 #define WORKER_FRONT_CAPABILITIES_H
 
-#include "worker/front/litmus.h"
+#include "worker/front/litmus/litmus.h"
 #include "worker/ir/module.h"
 
 /* An object of lists of names. The caller owns it; NULL if memory is out. */

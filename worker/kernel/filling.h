@@ -2,7 +2,7 @@
 #ifndef WORKER_KERNEL_FILLING_H
 #define WORKER_KERNEL_FILLING_H
 
-#include "worker/front/directives_binding.h"
+#include "worker/front/directives/binding.h"
 
 /* The first element of a buffer is 0 in all but the last, as a lock or a counter needs it. */
 typedef enum {

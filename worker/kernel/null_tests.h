@@ -4,7 +4,7 @@
 #ifndef WORKER_KERNEL_NULL_TESTS_H
 #define WORKER_KERNEL_NULL_TESTS_H
 
-#include "worker/front/directives_binding.h"
+#include "worker/front/directives/binding.h"
 #include "worker/ir/shared_access.h"
 
 /* An instruction that compares an open pointer argument with NULL, or NULL if there is none. */

@@ -1,6 +1,6 @@
 #include "worker/kernel/open_groups.h"
 
-#include "worker/front/spirv.h"
+#include "worker/front/spirv/spirv.h"
 
 #include <assert.h>
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #ifndef WORKER_KERNEL_OPEN_GROUPS_H
 #define WORKER_KERNEL_OPEN_GROUPS_H
 
-#include "worker/front/directives_binding.h"
+#include "worker/front/directives/binding.h"
 
 /* Makes a guessed group one that the shader can have. `global` is NULL if that is guessed too. */
 void open_groups_fit(const kernel_entry *kernel, const uint32_t *global, uint32_t local[3]);

@@ -2,7 +2,7 @@
 #ifndef WORKER_KERNEL_SHAPES_H
 #define WORKER_KERNEL_SHAPES_H
 
-#include "worker/front/directives_binding.h"
+#include "worker/front/directives/binding.h"
 #include "worker/ir/shared_access.h"
 
 enum { MOST_SHAPES = 16, SMALLER_SHAPES = 3, USUAL_SUB_GROUP = 32 };

@@ -2,7 +2,7 @@
 #ifndef WORKER_KERNEL_SUBJECTS_H
 #define WORKER_KERNEL_SUBJECTS_H
 
-#include "worker/front/directives_binding.h"
+#include "worker/front/directives/binding.h"
 #include "worker/ir/shared_access.h"
 #include "worker/kernel/unit.h"
 

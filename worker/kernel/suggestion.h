@@ -3,7 +3,7 @@
 #define WORKER_KERNEL_SUGGESTION_H
 
 #include "worker/analysis/describe.h"
-#include "worker/front/directives_binding.h"
+#include "worker/front/directives/binding.h"
 
 typedef enum { CONTENT_IOTA, CONTENT_ZEROS, CONTENT_ONES } buffer_content;
 

@@ -1,6 +1,6 @@
 #include "worker/kernel/unit.h"
 
-#include "worker/front/directives_binding.h"
+#include "worker/front/directives/binding.h"
 
 #include <string.h>
 

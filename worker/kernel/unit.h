@@ -2,8 +2,8 @@
 #ifndef WORKER_KERNEL_UNIT_H
 #define WORKER_KERNEL_UNIT_H
 
-#include "worker/front/compiler.h"
-#include "worker/front/directives.h"
+#include "worker/front/directives/directives.h"
+#include "worker/front/toolchain/compiler.h"
 #include "worker/ir/module.h"
 
 /* Every file name in it lives in the report's arena. */

@@ -5,7 +5,7 @@
 
 #include "common/testgen/small_test.h"
 #include "worker/enumerate/search.h"
-#include "worker/front/litmus.h"
+#include "worker/front/litmus/litmus.h"
 
 /* It belongs to one thread. A failure sticks, and from then on the answers mean nothing. */
 typedef struct {

@@ -5,7 +5,7 @@
 #include "common/base/error.h"
 #include "common/base/source.h"
 #include "worker/cat/model.h"
-#include "worker/front/litmus.h"
+#include "worker/front/litmus/litmus.h"
 
 #include <jansson.h>
 

@@ -4,7 +4,7 @@
 #include "common/os/log.h"
 #include "common/protocol/task.h"
 #include "worker/checker.h"
-#include "worker/front/compiler.h"
+#include "worker/front/toolchain/compiler.h"
 #include "worker/node/answer.h"
 #include "worker/node/driver_folder.h"
 #include "worker/node/setup.h"

@@ -3,8 +3,8 @@
 #include "common/base/deadline.h"
 #include "common/options/options.h"
 #include "common/os/log.h"
-#include "worker/front/compiler.h"
-#include "worker/front/sandbox.h"
+#include "worker/front/toolchain/compiler.h"
+#include "worker/front/toolchain/sandbox.h"
 
 #include <sodium.h>
 #include <stdio.h>

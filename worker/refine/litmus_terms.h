@@ -2,7 +2,7 @@
 #ifndef WORKER_REFINE_LITMUS_TERMS_H
 #define WORKER_REFINE_LITMUS_TERMS_H
 
-#include "worker/front/litmus.h"
+#include "worker/front/litmus/litmus.h"
 
 /* Whether its outcome has a register or location that the program uses. */
 bool litmus_observes_something(const litmus_test *test);

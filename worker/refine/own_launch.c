@@ -1,6 +1,6 @@
 #include "worker/refine/own_launch.h"
 
-#include "worker/front/directives_forms.h"
+#include "worker/front/directives/forms.h"
 
 #include <inttypes.h>
 #include <string.h>

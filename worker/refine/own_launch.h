@@ -2,7 +2,7 @@
 #ifndef WORKER_REFINE_OWN_LAUNCH_H
 #define WORKER_REFINE_OWN_LAUNCH_H
 
-#include "worker/front/directives_binding.h"
+#include "worker/front/directives/binding.h"
 
 /* Gives `second`, which was bound with no directive, the sizes of its groups, sub-groups and local
  * buffers that `own` states and that neither its code nor an option fixes. The global size and the

@@ -2,7 +2,7 @@
 #ifndef WORKER_REFINE_PAIRING_H
 #define WORKER_REFINE_PAIRING_H
 
-#include "worker/front/directives_binding.h"
+#include "worker/front/directives/binding.h"
 
 /* For a buffer of the host's that the second version does not declare, and so leaves as it is. */
 enum { PAIRED_WITH_NONE = NO_INDEX - 1 };

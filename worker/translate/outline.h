@@ -2,8 +2,8 @@
 #ifndef WORKER_TRANSLATE_OUTLINE_H
 #define WORKER_TRANSLATE_OUTLINE_H
 
-#include "worker/front/litmus.h"
-#include "worker/front/litmus_rows.h"
+#include "worker/front/litmus/litmus.h"
+#include "worker/front/litmus/rows.h"
 
 typedef enum {
     LINE_SET, /* result = the values, combined by `step.op`; OP_MOVE takes the first */

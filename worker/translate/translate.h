@@ -2,7 +2,7 @@
 #ifndef WORKER_TRANSLATE_TRANSLATE_H
 #define WORKER_TRANSLATE_TRANSLATE_H
 
-#include "worker/front/litmus.h"
+#include "worker/front/litmus/litmus.h"
 
 /* DIALECT_UNKNOWN if no dialect has this name, in any case. */
 litmus_dialect translate_dialect_named(const char *name);

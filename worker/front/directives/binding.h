@@ -1,0 +1,142 @@
+/* A configuration, read against the types of one kernel: a launch, as far as it is stated. */
+#ifndef WORKER_FRONT_DIRECTIVES_BINDING_H
+#define WORKER_FRONT_DIRECTIVES_BINDING_H
+
+#include "worker/front/directives/reader.h"
+#include "worker/ir/launch.h"
+
+typedef struct {
+    const kernel_parameter *declared;
+    const char *name; /* never NULL */
+    bool is_stated;
+    /* That holds its buffer, image or struct; NO_INDEX for a value, and for a null pointer. */
+    uint32_t object;
+    uint64_t offset;       /* at which an alias points into its object */
+    uint32_t alias_of;     /* the parameter that owns that object, or NO_INDEX */
+    uint64_t asked_length; /* the bytes that a condition needs, if the length is not stated */
+    const uint8_t *value;  /* of a stated scalar or vector */
+    source_pos stated_at;
+} bound_parameter;
+
+typedef struct {
+    launch_allowance allows;
+    const char *location; /* or NULL */
+    source_pos at;
+} bound_allowance;
+
+/* What one input says of a buffer that several of a shader's blocks share. */
+typedef struct {
+    uint32_t object; /* that holds the bytes */
+    uint64_t offset, size;
+    const uint8_t *bytes; /* NULL for zeros */
+    bool sets_length;
+    const char *name;
+    const directive *line;
+} stated_span;
+
+typedef struct {
+    const kernel_module *module;
+    const kernel_entry *kernel;
+    const configuration *config;
+    const check_options *options;
+    arena *mem;
+} binding_request;
+
+typedef struct {
+    /* It lacks its sizes, and the content of what is not stated. */
+    launch base;
+    option_sizes global, local;
+    uint32_t sub_group; /* or 0 */
+    source_pos sizes_at;
+    bound_parameter *parameters;
+    size_t parameter_count;
+    LIST(stated_span) spans; /* a later one wins */
+    LIST(bound_allowance) allowances;
+    LIST(result_warning) warnings;
+    LIST(const char *) assumes;
+    bool allows_any_input;   /* as a published shader does where it states none */
+    binding_request request; /* that made it */
+} binding;
+
+bool directives_bind(binding *bound, const binding_request *request, error_info *err);
+
+/* Sets only the sizes, as the lines give them. */
+bool directives_read_sizes(binding *bound, const configuration *config, arena *mem,
+                           error_info *err);
+
+/* The local size that the options or the lines state, before any kernel is known. It has no
+ * dimensions if they state none. `directives_bind` reports the mistakes of those lines. */
+option_sizes directives_local_size(const configuration *config, const check_options *options,
+                                   arena *mem);
+
+/* The object for a buffer of `count` elements, with no content yet. */
+void binding_size_buffer(program_object *object, uint64_t count);
+
+/* Gives the array at the end of a shader's block its length, and returns that array's type. Both
+ * are NULL or false if memory is out. */
+const data_type *binding_size_block(program_object *object, uint64_t count, arena *mem);
+bool binding_set_part(program_object *object, const kernel_parameter *declared,
+                      const uint8_t *bytes, arena *mem);
+
+/* Writes the stated spans into a copy of the binding's objects, once the open ones are filled.
+ * False if memory is out. */
+bool binding_merge_views(const binding *bound, program *code, arena *mem);
+
+/* Puts a scalar or vector into the registers of its parameter. */
+void binding_set_value(launch_argument *arguments, const kernel_parameter *declared,
+                       const uint8_t *bytes, bool is_open);
+
+/* The rest is shared by the parts that read each kind of directive. */
+
+struct given_input {
+    const directive *line;
+    bool is_variable;
+    uint32_t index;
+    const char *value; /* its text, in the line */
+    size_t length;
+};
+
+typedef struct {
+    binding *bound;
+    const binding_request *request;
+    line_reader in;
+    bool uses_ids; /* as published SPIR-V tests do */
+    /* The lines that last gave each size. */
+    const directive *global_line, *local_line, *sub_group_line;
+    LIST(struct given_input) inputs;
+} binder;
+
+typedef struct {
+    enum {
+        NAMES_PARAMETER,
+        NAMES_VARIABLE,
+        NAMES_ANOTHER_KERNELS, /* in a line that every kernel of the file shares */
+        NAMES_NOTHING,         /* which has been reported */
+    } kind;
+    uint32_t index; /* of the parameter or the object */
+    const char *name, *at;
+} named_thing;
+
+named_thing binder_read_name(binder *self);
+bool binder_is_called(const char *wanted, const char *name, const char *id);
+bool binder_has_parameter(const kernel_entry *kernel, const char *name);
+
+/* Whether a line that does not fit this kernel may be meant for `other`. */
+bool binder_may_be_for(const binder *self, const kernel_entry *other);
+
+/* Published SPIR-V tests set up what no host could, such as the content of local memory. */
+bool binder_is_for_assembly(const binder *self);
+
+void binder_read_sizes(binder *self);
+void binder_read_config(binder *self);
+bool binder_settle_sizes(binder *self, error_info *err);
+bool binder_settle_dispatch(binder *self, error_info *err);
+void binder_read_inputs(binder *self);
+bool binder_settle_aliases(binder *self, error_info *err);
+bool binder_settle_views(binder *self, error_info *err);
+bool binder_read_question(binder *self, error_info *err);
+
+void binder_read_image(binder *self, program_object *image);
+int64_t binder_read_sampler(binder *self);
+
+#endif

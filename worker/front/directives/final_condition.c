@@ -1,0 +1,480 @@
+/* @Output and @Filter. */
+#include "worker/front/directives/binding.h"
+
+#include "worker/ir/data.h"
+#include "worker/ir/number.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+enum { MOST_OPEN_BYTES = 1 << 28 };
+
+typedef struct {
+    binder *names;
+    line_reader *in;
+    LIST(question_term) terms;
+    LIST(uint32_t *) slots; /* where each term's index is kept */
+    /* The arguments that the line names, and the first of them that this kernel lacks. */
+    word_list arguments;
+    named_thing foreign;
+} asker;
+
+/* One side of a comparison. */
+typedef struct {
+    const data_type *type; /* NULL for a literal */
+    const uint32_t *term;  /* NULL for a literal, and for an argument's value */
+    int64_t bits;
+    long double literal;
+} operand;
+
+/* What a name and the selectors after it have led to so far. */
+typedef struct {
+    const data_type *type;
+    uint64_t offset;
+    const char *name;
+} place;
+
+static void extend_name(line_reader *in, place *at, const char *longer)
+{
+    if (reader_allocated(in, longer != NULL))
+        at->name = longer;
+}
+
+static uint64_t read_index(line_reader *in, place *at, uint64_t count)
+{
+    const char *start = in->at;
+    uint64_t index = reader_count(in, 0, INT64_MAX, "an index");
+    if (index >= count)
+        reader_fail(in, start, "`%s` has %" PRIu64 " element%s, so there is no [%" PRIu64 "]",
+                    at->name, count, count == 1 ? "" : "s", index);
+    reader_expect(in, "]");
+    extend_name(in, at, arena_format(in->mem, "%s[%" PRIu64 "]", at->name, index));
+    return in->failed ? 0 : index;
+}
+
+static uint32_t part_called(const data_type *type, const char *name)
+{
+    static const char digits[] = "0123456789abcdef";
+    static const char *const letters[] = {"xyzw", "rgba"};
+    for (uint32_t i = 0; type->kind == DATA_STRUCT && i < type->count; i++)
+        if (type->members[i].name && strcmp(type->members[i].name, name) == 0)
+            return i;
+    for (uint32_t i = 0; type->kind == DATA_VECTOR && i < type->count && i < 16; i++) {
+        if (strlen(name) == 2 && tolower((unsigned char)name[0]) == 's' &&
+            tolower((unsigned char)name[1]) == digits[i])
+            return i;
+        if (strlen(name) == 1 && i < 4 && (name[0] == letters[0][i] || name[0] == letters[1][i]))
+            return i;
+    }
+    return NO_INDEX;
+}
+
+static void read_selectors(line_reader *in, place *at)
+{
+    while (*in->at == '[' || *in->at == '.') {
+        const char *start = in->at;
+        uint32_t index = NO_INDEX;
+        if (reader_accept(in, ".")) {
+            const char *member = reader_name(in, "the name of a member");
+            index = part_called(at->type, member);
+            if (index == NO_INDEX)
+                reader_fail(in, start + 1, "`%s` has no member `%s`", at->name, member);
+            extend_name(in, at, arena_format(in->mem, "%s.%s", at->name, member));
+        } else if (data_has_parts(at->type)) {
+            reader_expect(in, "[");
+            index = (uint32_t)read_index(in, at, at->type->count);
+        } else {
+            reader_fail(in, start, "`%s` is a single value, and has no elements", at->name);
+        }
+        if (in->failed)
+            return;
+        uint64_t offset = 0;
+        at->type = data_part(at->type, index, &offset);
+        at->offset += offset;
+    }
+}
+
+/* One of a shader's blocks may be longer than the buffer that another with its binding states. */
+static uint32_t holder_of(asker *ask, uint32_t object, const place *at)
+{
+    const binding *bound = ask->names->bound;
+    uint32_t holder = program_holder(&bound->base.code, object);
+    for (size_t i = 0; holder != object && i < bound->parameter_count; i++)
+        if (bound->parameters[i].object == holder && bound->parameters[i].is_stated &&
+            at->offset + at->type->size > bound->base.code.objects.items[holder].size)
+            reader_fail(ask->in, ask->in->at, "`%s` lies past the end of `%s`", at->name,
+                        bound->parameters[i].name);
+    return holder;
+}
+
+static const uint32_t *add_term(asker *ask, uint32_t object, const place *at)
+{
+    object = holder_of(ask, object, at);
+    for (size_t i = 0; i < ask->terms.count; i++)
+        if (strcmp(ask->terms.items[i].shown_as.name, at->name) == 0)
+            return ask->slots.items[i];
+    question_term term = {{.name = at->name, .format = data_format(at->type)},
+                          NO_INDEX,
+                          object,
+                          at->offset,
+                          at->type->scalar};
+    uint32_t *slot = ARENA_NEW(ask->in->mem, uint32_t, 1);
+    if (!reader_allocated(ask->in, slot && LIST_ADD(ask->in->mem, ask->slots, slot) &&
+                                       LIST_ADD(ask->in->mem, ask->terms, term)))
+        return NULL;
+    *slot = (uint32_t)ask->terms.count - 1;
+    return slot;
+}
+
+/* With no index, a buffer stands for its first element. */
+static void read_element(line_reader *in, place *at, uint64_t size)
+{
+    uint64_t count = size > at->offset && at->type->size ? (size - at->offset) / at->type->size : 0;
+    if (reader_accept(in, "["))
+        at->offset += read_index(in, at, count) * at->type->size;
+    else if (count == 0)
+        reader_fail(in, in->at, "`%s` has no elements", at->name);
+}
+
+static bool is_single(line_reader *in, const named_thing *thing, place *at)
+{
+    read_selectors(in, at);
+    if (at->type->kind != DATA_SCALAR)
+        reader_fail(in, thing->at,
+                    "`%s` is not a single number; name an element, member or component of it",
+                    at->name);
+    return !in->failed;
+}
+
+static operand read_location(asker *ask, const named_thing *thing, uint32_t index,
+                             bound_parameter *parameter)
+{
+    binding *bound = ask->names->bound;
+    const program_object *object = &bound->base.code.objects.items[index];
+    bound_parameter *owner = parameter && parameter->alias_of != NO_INDEX
+                                 ? &bound->parameters[parameter->alias_of]
+                                 : parameter;
+    place at = {parameter ? data_pointee(parameter->declared->type) : object->type,
+                parameter ? parameter->offset : 0, thing->name};
+    if (object->space == SPACE_LOCAL || !at.type) {
+        reader_fail(ask->in, thing->at, "`%s` is not in global memory, so it has no final value",
+                    thing->name);
+        return (operand){0};
+    }
+    const char *wrapper = parameter ? parameter->declared->wrapped_as : NULL;
+    if (wrapper && thing->name[0] == '%' && reader_accept(ask->in, "["))
+        read_index(ask->in, &at, 1);
+    else if (wrapper && *wrapper && reader_accept(ask->in, "."))
+        reader_expect(ask->in, wrapper);
+    /* Published tests write a variable that is no array as its element 0. */
+    if (object->is_array || (!data_has_parts(at.type) && *ask->in->at == '['))
+        read_element(ask->in, &at, !owner || owner->is_stated ? object->size : MOST_OPEN_BYTES);
+    if (!is_single(ask->in, thing, &at))
+        return (operand){0};
+    if (owner && owner->asked_length < at.offset + at.type->size)
+        owner->asked_length = at.offset + at.type->size;
+    return (operand){.type = at.type, .term = add_term(ask, index, &at)};
+}
+
+static operand read_argument(asker *ask, const named_thing *thing)
+{
+    bound_parameter *parameter = &ask->names->bound->parameters[thing->index];
+    place at = {parameter->declared->type, 0, thing->name};
+    if (at.type->kind == DATA_POINTER)
+        return read_location(ask, thing, parameter->object, parameter);
+    if (parameter->declared->variable && !parameter->declared->is_part)
+        return read_location(ask, thing, parameter->object, NULL);
+    if (parameter->declared->is_part) {
+        at.offset = parameter->declared->offset;
+        return is_single(ask->in, thing, &at)
+                   ? (operand){.type = at.type, .term = add_term(ask, parameter->object, &at)}
+                   : (operand){0};
+    }
+    if (at.type->kind == DATA_IMAGE || at.type->kind == DATA_SAMPLER)
+        reader_fail(ask->in, thing->at, "a condition cannot read the image or sampler `%s`",
+                    thing->name);
+    else if (!parameter->value)
+        reader_fail(ask->in, thing->at, "`%s` has no value; give it one in an @Input", thing->name);
+    else if (is_single(ask->in, thing, &at))
+        return (operand){.type = at.type, .bits = data_load(at.type, parameter->value + at.offset)};
+    return (operand){0};
+}
+
+static operand read_operand(asker *ask)
+{
+    line_reader *in = ask->in;
+    error_info ignored;
+    line_reader ahead = *in;
+    ahead.err = &ignored;
+    reader_number(&ahead);
+    if (!reader_sees_name(in) || (!ahead.failed && *ahead.at != '['))
+        return (operand){.literal = reader_number(in).value};
+    named_thing thing = binder_read_name(ask->names);
+    if (thing.kind == NAMES_PARAMETER || thing.kind == NAMES_ANOTHER_KERNELS)
+        reader_allocated(in, LIST_ADD(in->mem, ask->arguments, thing.name));
+    if (thing.kind == NAMES_PARAMETER)
+        return read_argument(ask, &thing);
+    if (thing.kind == NAMES_VARIABLE)
+        return read_location(ask, &thing, thing.index, NULL);
+    if (thing.kind == NAMES_ANOTHER_KERNELS && !ask->foreign.name)
+        ask->foreign = thing;
+    reader_skip_selectors(in);
+    return (operand){0};
+}
+
+/* A literal becomes a value of the other side's type, so that `0.1` is the nearest float and `-1`
+ * equals an unsigned integer of all ones. Order between integers is that of the numbers. */
+static void set_side(proposition *prop, int side, const operand *own, const operand *other)
+{
+    static const data_type whole = {.size = 8, .scalar = TYPE_I64};
+    static const data_type large = {.size = 8, .scalar = TYPE_I64, .is_unsigned = true};
+    static const data_type real = {.size = 8, .scalar = TYPE_F64};
+    const data_type *type = own->type;
+    if (!type && other->type && data_holds(other->type, own->literal) &&
+        (prop->comparison == OP_EQUAL || number_is_float(other->type->scalar)))
+        type = other->type;
+    else if (!type)
+        type = !data_holds(&whole, own->literal) ? &real
+               : own->literal > INT64_MAX        ? &large
+                                                 : &whole;
+    prop->sides[side].term = own->term;
+    prop->sides[side].value = own->type ? own->bits : data_bits(type, own->literal);
+    prop->sides[side].format = data_format(type);
+}
+
+static proposition *new_proposition(line_reader *in, proposition_kind kind,
+                                    const proposition *first)
+{
+    proposition *prop = ARENA_NEW(in->mem, proposition, 1);
+    if (reader_allocated(in, prop != NULL))
+        *prop = (proposition){.kind = kind, .first = first};
+    return prop;
+}
+
+static proposition *read_comparison(asker *ask)
+{
+    static const struct {
+        const char *sign;
+        opcode op;
+        bool is_swapped, is_negated;
+    } signs[] = {{"==", OP_EQUAL, false, false},      {"!=", OP_EQUAL, false, true},
+                 {"<=", OP_LESS_EQUAL, false, false}, {">=", OP_LESS_EQUAL, true, false},
+                 {"<", OP_LESS, false, false},        {">", OP_LESS, true, false},
+                 {"=", OP_EQUAL, false, false}};
+    operand left = read_operand(ask);
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++) {
+        if (!reader_accept(ask->in, signs[i].sign))
+            continue;
+        operand right = read_operand(ask);
+        proposition *prop = new_proposition(ask->in, PROP_COMPARE, NULL);
+        if (!prop)
+            return NULL;
+        prop->comparison = signs[i].op;
+        set_side(prop, signs[i].is_swapped, &left, &right);
+        set_side(prop, !signs[i].is_swapped, &right, &left);
+        return signs[i].is_negated ? new_proposition(ask->in, PROP_NOT, prop) : prop;
+    }
+    reader_fail_expected(ask->in, "a comparison, such as `==`");
+    return NULL;
+}
+
+static proposition *read_chain(asker *ask, proposition_kind kind);
+
+static proposition *read_factor(asker *ask)
+{
+    line_reader *in = ask->in;
+    if (!reader_enter(in))
+        return NULL;
+    proposition *prop = NULL;
+    if (reader_accept(in, "not") || reader_accept(in, "!") || reader_accept(in, "~")) {
+        prop = new_proposition(in, PROP_NOT, read_factor(ask));
+    } else if (reader_accept(in, "(")) {
+        prop = read_chain(ask, PROP_OR);
+        reader_expect(in, ")");
+    } else if (reader_accept(in, "true")) {
+        prop = new_proposition(in, PROP_TRUE, NULL);
+    } else if (reader_accept(in, "false")) {
+        prop = new_proposition(in, PROP_FALSE, NULL);
+    } else {
+        prop = read_comparison(ask);
+    }
+    reader_leave(in);
+    return prop;
+}
+
+static bool accept_joiner(line_reader *in, proposition_kind kind)
+{
+    if (kind == PROP_AND)
+        return reader_accept(in, "and") || reader_accept(in, "&&") || reader_accept(in, "/\\");
+    return reader_accept(in, "or") || reader_accept(in, "||") || reader_accept(in, "\\/");
+}
+
+static void join(proposition *chain, proposition *part)
+{
+    part->sibling = chain->first;
+    chain->first = part;
+}
+
+static proposition *read_chain(asker *ask, proposition_kind kind)
+{
+    proposition *chain = new_proposition(ask->in, kind, NULL);
+    do {
+        proposition *part = kind == PROP_OR ? read_chain(ask, PROP_AND) : read_factor(ask);
+        if (!chain || !part)
+            return NULL;
+        join(chain, part);
+    } while (accept_joiner(ask->in, kind));
+    return chain;
+}
+
+static result_quantifier read_quantifier(line_reader *in)
+{
+    if (reader_accept(in, "forall"))
+        return QUANTIFIER_FORALL;
+    bool is_negated = reader_accept(in, "not") || reader_accept(in, "~");
+    if (!reader_accept(in, "exists"))
+        reader_fail_expected(in, "`forall`, `exists` or `not exists`");
+    return is_negated ? QUANTIFIER_NOT_EXISTS : QUANTIFIER_EXISTS;
+}
+
+typedef struct {
+    proposition *prop;
+    result_quantifier quantifier;
+    const char *text;
+    source_pos at;
+} clause;
+
+typedef LIST(clause) clause_list;
+
+/* Without the blanks and the one pair of brackets that may be around all of it. */
+static const char *bare_text(line_reader *in, const char *text)
+{
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    size_t close = 0;
+    for (long open = 0;
+         close < length && (open += (text[close] == '(') - (text[close] == ')')) > 0;)
+        close++;
+    bool is_wrapped = text[0] == '(' && close + 1 == length;
+    char *bare = arena_string(in->mem, text + is_wrapped, is_wrapped ? length - 2 : length);
+    if (!bare) {
+        reader_allocated(in, false);
+        return "";
+    }
+    for (char *at = bare; (at = strpbrk(at, "\t\r\n"));)
+        *at = ' ';
+    source_make_printable(bare);
+    return bare;
+}
+
+static bool has_arguments(const kernel_entry *kernel, const word_list *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (!binder_has_parameter(kernel, names->items[i]))
+            return false;
+    return true;
+}
+
+/* This kernel leaves the line alone, so another must take it. */
+static void check_taken_elsewhere(const asker *ask)
+{
+    const binding_request *request = ask->names->request;
+    for (size_t i = 0; i < request->module->kernels.count; i++) {
+        const kernel_entry *other = &request->module->kernels.items[i];
+        if (binder_may_be_for(ask->names, other) && has_arguments(other, &ask->arguments))
+            return;
+    }
+    reader_fail(ask->in, ask->foreign.at,
+                "no kernel has all the arguments that this condition names (`%s` lacks `%s`), so "
+                "none would check it; write a condition for each kernel",
+                request->kernel->name, ask->foreign.name);
+}
+
+static bool read_clauses(asker *ask, directive_kind kind, clause_list *clauses, error_info *err)
+{
+    const binding_request *request = ask->names->request;
+    line_reader *in = ask->in;
+    for (size_t i = 0; i < request->config->lines.count; i++) {
+        if (request->config->lines.items[i].kind != kind)
+            continue;
+        *in = reader_start(&request->config->lines.items[i], request->options->max_nesting,
+                           request->mem, err);
+        size_t term_count = ask->terms.count;
+        const char *start = in->at;
+        clause read = {.at = reader_position(in, start)};
+        read.quantifier = kind == DIRECTIVE_OUTPUT ? read_quantifier(in) : QUANTIFIER_FORALL;
+        read.text = bare_text(in, in->at);
+        ask->arguments.count = 0;
+        ask->foreign.name = NULL;
+        read.prop = read_chain(ask, PROP_OR);
+        reader_expect_end(in);
+        if (ask->foreign.name) {
+            ask->terms.count = ask->slots.count = term_count;
+            check_taken_elsewhere(ask);
+        } else if (clauses->count && (read.quantifier == QUANTIFIER_EXISTS) !=
+                                         (clauses->items[0].quantifier == QUANTIFIER_EXISTS))
+            reader_fail(in, start,
+                        "`exists` cannot be combined with `forall` or `not exists`; give each its "
+                        "own @Kernel");
+        else
+            reader_allocated(in, LIST_ADD(in->mem, *clauses, read));
+        if (in->failed)
+            return false;
+    }
+    return true;
+}
+
+/* Every line must hold, so among several a `not exists` is a `forall` of its opposite. */
+static bool combine(const clause_list *clauses, clause *all, arena *mem)
+{
+    if (clauses->count == 1) {
+        *all = clauses->items[0];
+        return true;
+    }
+    proposition *props = ARENA_NEW(mem, proposition, clauses->count + 1);
+    if (!props)
+        return false;
+    *all = (clause){.prop = &props[clauses->count], .quantifier = QUANTIFIER_FORALL};
+    all->prop->kind = clauses->count ? PROP_AND : PROP_TRUE;
+    for (size_t i = 0; i < clauses->count; i++) {
+        const clause *each = &clauses->items[i];
+        bool is_negated = each->quantifier == QUANTIFIER_NOT_EXISTS;
+        props[i] = (proposition){.kind = PROP_NOT, .first = each->prop};
+        join(all->prop, is_negated ? &props[i] : each->prop);
+        all->text = arena_format(mem, "%s%s%s(%s)", i ? all->text : "", i ? " and " : "",
+                                 is_negated ? "not " : "", each->text);
+        if (!all->text)
+            return false;
+        all->at = clauses->items[0].at;
+        all->quantifier = is_negated ? QUANTIFIER_FORALL : each->quantifier;
+    }
+    return true;
+}
+
+bool binder_read_question(binder *self, error_info *err)
+{
+    asker ask = {.names = self, .in = &self->in};
+    clause_list outputs = {0};
+    clause_list filters = {0};
+    if (!read_clauses(&ask, DIRECTIVE_OUTPUT, &outputs, err))
+        return false;
+    size_t shown_count = ask.terms.count;
+    if (!read_clauses(&ask, DIRECTIVE_FILTER, &filters, err))
+        return false;
+    clause claim;
+    clause filter;
+    if (!combine(&outputs, &claim, self->request->mem) ||
+        !combine(&filters, &filter, self->request->mem))
+        return error_no_memory(err);
+    self->bound->base.asked = (question){ask.terms.items,
+                                         ask.terms.count,
+                                         shown_count,
+                                         claim.prop,
+                                         filters.count ? filter.prop : NULL,
+                                         claim.quantifier,
+                                         claim.text,
+                                         claim.at,
+                                         filter.at};
+    return true;
+}

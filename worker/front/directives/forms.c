@@ -1,0 +1,247 @@
+#include "worker/front/directives/forms.h"
+
+#include "worker/front/directives/binding.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* A reader that only looks: it allocates nothing, and its errors are dropped. */
+typedef struct {
+    directive line;
+    error_info ignored;
+} scratch;
+
+static line_reader look_at(scratch *room, const char *text)
+{
+    room->line = (directive){.text = text};
+    return reader_start(&room->line, 0, NULL, &room->ignored);
+}
+
+static bool accept_any(line_reader *in, const char *const *texts)
+{
+    while (*texts && !reader_accept(in, *texts))
+        texts++;
+    return *texts != NULL;
+}
+
+static const char *const JOINERS[] = {"and", "or", "And", "Or",  "AND", "OR",
+                                      "&&",  "||", "/\\", "\\/", NULL};
+static const char *const OPENERS[] = {"(", "not", "!", "~", NULL};
+static const char *const QUANTIFIERS[] = {"forall", "exists", NULL};
+static const char *const TRUTHS[] = {"true", "false", NULL};
+
+static bool accept_number(line_reader *in)
+{
+    line_reader ahead = *in;
+    reader_number(&ahead);
+    if (!ahead.failed)
+        *in = ahead;
+    return !ahead.failed;
+}
+
+static bool accept_operand(line_reader *in)
+{
+    if (!accept_number(in) && !reader_skip_name(in))
+        return false;
+    reader_skip_selectors(in);
+    return !in->failed;
+}
+
+static bool sees_proposition(line_reader in)
+{
+    static const char *const signs[] = {"==", "!=", "<=", ">=", "<", ">", "=", NULL};
+    while (accept_any(&in, OPENERS))
+        continue;
+    if (accept_any(&in, TRUTHS))
+        return !*in.at || *in.at == ')';
+    return accept_operand(&in) && accept_any(&in, signs) && accept_operand(&in);
+}
+
+static bool sees_quantified(line_reader in)
+{
+    if (!reader_accept(&in, "not"))
+        reader_accept(&in, "~");
+    return accept_any(&in, QUANTIFIERS) && (!*in.at || *in.at == '(' || sees_proposition(in));
+}
+
+static bool sees_input(line_reader in)
+{
+    if (!reader_skip_name(&in) || !reader_accept(&in, "="))
+        return false;
+    return !*in.at || *in.at == '{' || accept_number(&in) || reader_accept(&in, "NULL") ||
+           strncmp(in.at, "CLK_", 4) == 0 || (reader_skip_name(&in) && *in.at == '(');
+}
+
+static bool sees_size(line_reader in)
+{
+    static const char *const keys[] = {"global", "local", "subgroup", NULL};
+    return accept_any(&in, keys) && reader_accept(&in, "=") && accept_number(&in);
+}
+
+static bool sees_option(line_reader in)
+{
+    return in.at[0] == '-' && in.at[1] &&
+           (strchr("DUI", in.at[1]) || strncmp(in.at, "-cl-", 4) == 0);
+}
+
+static bool accept_finding_kind(line_reader *in)
+{
+    for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        if (reader_accept(in, result_finding_name(kind)))
+            return true;
+    return false;
+}
+
+static bool sees_form(directive_kind kind, line_reader in)
+{
+    switch (kind) {
+    case DIRECTIVE_KERNEL:
+        return reader_skip_name(&in) && !*in.at;
+    case DIRECTIVE_OPTIONS:
+        return sees_option(in);
+    case DIRECTIVE_LAUNCH:
+        return sees_size(in);
+    case DIRECTIVE_CONFIG:
+        return accept_number(&in) && *in.at == ',';
+    case DIRECTIVE_INPUT:
+        return sees_input(in);
+    case DIRECTIVE_OUTPUT:
+        return sees_quantified(in);
+    case DIRECTIVE_FILTER:
+        return sees_proposition(in);
+    default:
+        return accept_finding_kind(&in);
+    }
+}
+
+/* In a directive, a word that follows a value joins it to another value, or starts an assignment.
+ * Arithmetic and words such as `2nd` are prose too, since no directive has any. */
+static bool has_prose(line_reader in)
+{
+    for (bool follows_value = false; *in.at;) {
+        if (accept_any(&in, JOINERS) || accept_any(&in, OPENERS) || accept_any(&in, QUANTIFIERS)) {
+            follows_value = false;
+        } else if (strncmp(in.at, "CL", 2) != 0 && follows_value && reader_skip_name(&in)) {
+            if (*in.at != '=')
+                return true;
+        } else if (accept_number(&in) || reader_skip_name(&in)) {
+            follows_value = true;
+        } else if (strchr("+*", *in.at)) {
+            return true;
+        } else {
+            follows_value = strchr(")]}", *in.at);
+            if (!reader_accept(&in, (char[]){*in.at, '\0'}))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Whether a word is neither an option nor the value of the option before it. */
+static bool has_stray_word(const char *at)
+{
+    for (bool takes_value = false; *(at += strspn(at, " \t")) && !strpbrk(at, "\"'");) {
+        size_t length = strcspn(at, " \t");
+        if (*at != '-' && !takes_value)
+            return true;
+        takes_value = *at == '-' && length == 2;
+        at += length;
+    }
+    return false;
+}
+
+static bool fills(directive_kind kind, line_reader in)
+{
+    return sees_form(kind, in) &&
+           !(kind == DIRECTIVE_OPTIONS ? has_stray_word(in.at) : has_prose(in));
+}
+
+bool directive_form_starts(directive_kind kind, const char *text)
+{
+    scratch room;
+    return sees_form(kind, look_at(&room, text));
+}
+
+bool directive_form_fills(directive_kind kind, const char *text)
+{
+    scratch room;
+    return fills(kind, look_at(&room, text));
+}
+
+static bool accept_location(line_reader *in, const kernel_module *module)
+{
+    const char *start = in->at;
+    size_t length = reader_skip_name(in);
+    char name[256];
+    if (length == 0 || length >= sizeof name)
+        return false;
+    *(char *)mempcpy(name, start, length) = '\0';
+    for (size_t i = 0; i < module->code.objects.count; i++)
+        if (binder_is_called(name, module->code.objects.items[i].name,
+                             module->code.objects.items[i].id))
+            return true;
+    for (size_t i = 0; i < module->kernels.count; i++)
+        if (binder_has_parameter(&module->kernels.items[i], name))
+            return true;
+    return false;
+}
+
+static bool is_allowance_list(line_reader in, const kernel_module *module)
+{
+    while (*in.at)
+        if (!reader_accept(&in, ",") && !accept_finding_kind(&in) && !accept_location(&in, module))
+            return false;
+    return true;
+}
+
+static bool continues_condition(line_reader in)
+{
+    if (accept_any(&in, JOINERS))
+        return !*in.at || sees_quantified(in) || sees_proposition(in);
+    return sees_quantified(in) || fills(DIRECTIVE_FILTER, in);
+}
+
+/* Such a line is an error whatever follows, but the likely reason is worth naming. */
+static bool is_unfinished(const directive *line)
+{
+    long open = 0;
+    for (const char *at = line->text; *at; at++)
+        open += (*at == '(' || *at == '{') - (*at == ')' || *at == '}');
+    return open > 0 && line->kind != DIRECTIVE_OPTIONS;
+}
+
+static bool is_continued(const directive *line, const kernel_module *module)
+{
+    scratch room;
+    line_reader in = look_at(&room, line->next_comment);
+    if (is_unfinished(line))
+        return strpbrk(in.at, ")}]=,") != NULL;
+    switch (line->kind) {
+    case DIRECTIVE_OUTPUT:
+    case DIRECTIVE_FILTER:
+        return continues_condition(in);
+    case DIRECTIVE_ALLOW:
+        return is_allowance_list(in, module);
+    case DIRECTIVE_KERNEL:
+        return false;
+    case DIRECTIVE_CONFIG:
+        return fills(DIRECTIVE_LAUNCH, in);
+    default:
+        if (reader_accept(&in, "|"))
+            return strncmp(in.at, "CLK_", 4) == 0;
+        if (reader_accept(&in, ",") && accept_number(&in))
+            return !has_prose(in);
+        return fills(line->kind, in);
+    }
+}
+
+bool directive_check_unwrapped(const directive *line, const kernel_module *module, error_info *err)
+{
+    if (!line->next_comment || !is_continued(line, module))
+        return true;
+    const char *name = directive_name(line->kind);
+    return error_set(err, ERROR_SYNTAX, line->next_comment_at,
+                     "this line continues the @%s above, but a directive cannot be wrapped; join "
+                     "the lines, or start this one with its own `@%s:`",
+                     name, name);
+}

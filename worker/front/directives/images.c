@@ -1,0 +1,187 @@
+/* Images and samplers in an @Input. */
+#include "worker/front/directives/binding.h"
+
+#include "worker/ir/image.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MOST_PIXELS_ACROSS = 1 << 16, MOST_IMAGE_DEPTH = 1 << 11 };
+
+typedef struct {
+    const char *name;
+    uint32_t value;
+} named_constant;
+
+static const named_constant ORDERS[] = {{"R", IMAGE_R},
+                                        {"A", IMAGE_A},
+                                        {"RG", IMAGE_RG},
+                                        {"RA", IMAGE_RA},
+                                        {"RGBA", IMAGE_RGBA},
+                                        {"BGRA", IMAGE_BGRA},
+                                        {"ARGB", IMAGE_ARGB},
+                                        {"ABGR", IMAGE_ABGR},
+                                        {"INTENSITY", IMAGE_INTENSITY},
+                                        {"LUMINANCE", IMAGE_LUMINANCE},
+                                        {"DEPTH", IMAGE_DEPTH},
+                                        {NULL, 0}};
+
+static const named_constant FORMATS[] = {
+    {"SNORM_INT8", IMAGE_SNORM_INT8},
+    {"SNORM_INT16", IMAGE_SNORM_INT16},
+    {"UNORM_INT8", IMAGE_UNORM_INT8},
+    {"UNORM_INT16", IMAGE_UNORM_INT16},
+    {"SIGNED_INT8", IMAGE_SIGNED_INT8},
+    {"SIGNED_INT16", IMAGE_SIGNED_INT16},
+    {"SIGNED_INT32", IMAGE_SIGNED_INT32},
+    {"UNSIGNED_INT8", IMAGE_UNSIGNED_INT8},
+    {"UNSIGNED_INT16", IMAGE_UNSIGNED_INT16},
+    {"UNSIGNED_INT32", IMAGE_UNSIGNED_INT32},
+    {"HALF_FLOAT", IMAGE_HALF_FLOAT},
+    {"FLOAT", IMAGE_FLOAT},
+    /* As GLSL ends a format's name, and as OpenCL C calls a colour. */
+    {"8", IMAGE_UNORM_INT8},
+    {"16", IMAGE_UNORM_INT16},
+    {"8I", IMAGE_SIGNED_INT8},
+    {"16I", IMAGE_SIGNED_INT16},
+    {"32I", IMAGE_SIGNED_INT32},
+    {"8UI", IMAGE_UNSIGNED_INT8},
+    {"16UI", IMAGE_UNSIGNED_INT16},
+    {"32UI", IMAGE_UNSIGNED_INT32},
+    {"16F", IMAGE_HALF_FLOAT},
+    {"32F", IMAGE_FLOAT},
+    {"FLOAT4", IMAGE_FLOAT},
+    {"INT", IMAGE_SIGNED_INT32},
+    {"INT4", IMAGE_SIGNED_INT32},
+    {"UINT", IMAGE_UNSIGNED_INT32},
+    {"UINT4", IMAGE_UNSIGNED_INT32},
+    {NULL, 0}};
+
+static const named_constant SAMPLER_FLAGS[] = {
+    {"CLK_NORMALIZED_COORDS_FALSE", 0},
+    {"CLK_NORMALIZED_COORDS_TRUE", SAMPLER_NORMALIZED_COORDS},
+    {"CLK_ADDRESS_NONE", 0},
+    {"CLK_ADDRESS_CLAMP_TO_EDGE", SAMPLER_ADDRESS_CLAMP_TO_EDGE},
+    {"CLK_ADDRESS_CLAMP", SAMPLER_ADDRESS_CLAMP},
+    {"CLK_ADDRESS_REPEAT", SAMPLER_ADDRESS_REPEAT},
+    {"CLK_ADDRESS_MIRRORED_REPEAT", SAMPLER_ADDRESS_MIRRORED_REPEAT},
+    {"CLK_FILTER_NEAREST", SAMPLER_FILTER_NEAREST},
+    {"CLK_FILTER_LINEAR", SAMPLER_FILTER_LINEAR},
+    {NULL, 0}};
+
+static bool look_up(const named_constant *table, const char *name, uint32_t *value)
+{
+    for (; table->name; table++) {
+        if (strcasecmp(table->name, name) == 0) {
+            *value = table->value;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An order, a channel type, or the two run together, as in `rgba_float` and `rgba8`. */
+static bool take_format_word(const char *word, image_layout *image)
+{
+    if (strncasecmp(word, "CL_", 3) == 0 || strncasecmp(word, "CLK_", 4) == 0)
+        word = strchr(word, '_') + 1;
+    if (look_up(ORDERS, word, &image->order) || look_up(FORMATS, word, &image->format))
+        return true;
+    for (const named_constant *order = ORDERS; order->name; order++) {
+        size_t length = strlen(order->name);
+        if (strncasecmp(word, order->name, length) == 0 &&
+            look_up(FORMATS, word + length + (word[length] == '_'), &image->format)) {
+            image->order = order->value;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void read_format(line_reader *in, image_layout *image)
+{
+    image->order = IMAGE_RGBA;
+    image->format = IMAGE_FLOAT;
+    do {
+        const char *start = in->at;
+        const char *word = reader_name(in, "an image format, such as CL_RGBA CL_FLOAT");
+        if (!take_format_word(word, image))
+            reader_fail(
+                in, start,
+                "`%s` is no channel order or type that is supported; write, say, CL_RGBA CL_FLOAT",
+                word);
+    } while (reader_accept(in, "|") || reader_accept(in, "/") || reader_sees_name(in) ||
+             (reader_accept(in, ",") && strncasecmp(in->at, "CL", 2) == 0));
+    image->pixel_size = image_pixel_size(image->order, image->format);
+}
+
+static void read_colour(line_reader *in, double colour[4])
+{
+    bool is_list = reader_accept(in, "{");
+    colour[0] = colour[1] = colour[2] = colour[3] = (double)reader_number(in).value;
+    for (int i = 1; is_list && i < 4; i++)
+        colour[i] = reader_accept(in, ",") ? (double)reader_number(in).value : 0;
+    if (is_list)
+        reader_expect(in, "}");
+}
+
+void binder_read_image(binder *self, program_object *image)
+{
+    line_reader *in = &self->in;
+    if (!reader_accept(in, "image"))
+        reader_fail_expected(in, "image(WIDTH, HEIGHT, FORMAT, FILL)");
+    reader_expect(in, "(");
+    uint32_t sizes[3] = {1, 1, 1};
+    for (int i = 0; i < 3 && (i == 0 || isdigit((unsigned char)*in->at)); i++) {
+        const char *start = in->at;
+        sizes[i] = (uint32_t)reader_count(in, 1, i < 2 ? MOST_PIXELS_ACROSS : MOST_IMAGE_DEPTH,
+                                          "an image's size");
+        if (sizes[i] > 1 && (uint32_t)i >= image->type->count)
+            reader_fail(in, start, "the image `%s` has only %s", image->name,
+                        image->type->count == 1 ? "one dimension" : "two dimensions");
+        reader_expect(in, ",");
+    }
+    image->image = (image_layout){.width = sizes[0], .height = sizes[1], .depth = sizes[2]};
+    read_format(in, &image->image);
+    double colour[4] = {0};
+    bool counts_up = reader_accept(in, "iota");
+    if (!counts_up && !reader_accept(in, "zeros") && *in->at != ')')
+        read_colour(in, colour);
+    reader_expect(in, ")");
+    uint64_t count = (uint64_t)sizes[0] * sizes[1] * sizes[2];
+    image->size = count * image->image.pixel_size;
+    image->initial = in->failed ? NULL : ARENA_NEW(in->mem, uint8_t, image->size);
+    if (!reader_allocated(in, image->initial != NULL))
+        return;
+    for (uint64_t i = 0; i < count; i++) {
+        if (counts_up)
+            colour[0] = colour[1] = colour[2] = colour[3] = (double)i;
+        image_encode(&image->image, colour, image->initial + i * image->image.pixel_size);
+    }
+}
+
+int64_t binder_read_sampler(binder *self)
+{
+    line_reader *in = &self->in;
+    bool is_wrapped = reader_accept(in, "sampler");
+    if (is_wrapped)
+        reader_expect(in, "(");
+    uint32_t flags = 0;
+    do {
+        const char *start = in->at;
+        uint32_t flag = 0;
+        if (isdigit((unsigned char)*start))
+            flag = (uint32_t)reader_count(in, 0, UINT8_MAX, "a sampler");
+        else if (!look_up(SAMPLER_FLAGS, reader_name(in, "a sampler's CLK_ flags"), &flag))
+            reader_fail(in, start, "this is none of a sampler's flags, such as CLK_FILTER_NEAREST");
+        if (flags & SAMPLER_ADDRESS_MASK && flag & SAMPLER_ADDRESS_MASK)
+            reader_fail(in, start, "a sampler has only one addressing mode");
+        flags |= flag;
+        if (flags & SAMPLER_FILTER_NEAREST && flags & SAMPLER_FILTER_LINEAR)
+            reader_fail(in, start, "a sampler has only one filter mode");
+    } while (reader_accept(in, "|") || (is_wrapped && reader_accept(in, ",")));
+    if (is_wrapped)
+        reader_expect(in, ")");
+    return flags & SAMPLER_FILTER_LINEAR ? flags : flags | SAMPLER_FILTER_NEAREST;
+}

@@ -1,0 +1,55 @@
+/* Litmus tests in each dialect, lowered to a program and a question. */
+#ifndef WORKER_FRONT_LITMUS_LITMUS_H
+#define WORKER_FRONT_LITMUS_LITMUS_H
+
+#include "common/base/source.h"
+#include "common/options/options.h"
+#include "worker/ir/final_condition.h"
+
+typedef enum {
+    DIALECT_UNKNOWN,
+    DIALECT_OPENCL,
+    DIALECT_C,
+    DIALECT_PTX,
+    DIALECT_VULKAN,
+    DIALECT_COUNT
+} litmus_dialect;
+
+typedef struct {
+    litmus_dialect dialect;
+    const char *title;
+    program code;
+    question asked;
+    LIST(int64_t) literals; /* every integer that it mentions as a value, with repeats */
+    LIST(result_warning) warnings;
+    /* Empty unless some accesses are unsequenced. Otherwise, for each thread up to the last that
+     * has such, NULL or the ranks of its instructions; see litmus_sequencing.c. */
+    LIST(const uint32_t *) ranks;
+
+    /* For translating it. */
+    const struct thread_scope *scopes;
+    const struct row_thread *rows; /* in a dialect of rows; see litmus_rows.h */
+    size_t question_start;         /* in the source */
+    const char *first_alias;       /* or NULL */
+} litmus_test;
+
+/* What `test` points to lives in `mem`, except that positions borrow `source->name`. On failure
+ * the dialect and title are still set if they could be read. */
+bool litmus_parse(litmus_test *test, const source_text *source, const check_options *options,
+                  arena *mem, error_info *err);
+
+/* Likewise, with the outcome widened by those of another test's terms that this one has. */
+bool litmus_parse_observing(litmus_test *test, const source_text *source, const question *other,
+                            const check_options *options, arena *mem, error_info *err);
+
+const char *litmus_dialect_name(litmus_dialect dialect);
+
+static inline bool litmus_has_rows(litmus_dialect dialect)
+{
+    return dialect == DIALECT_PTX || dialect == DIALECT_VULKAN;
+}
+
+/* For each of a thread's registers its name, or NULL for a temporary. NULL if memory is out. */
+const char **litmus_register_names(const litmus_test *test, uint32_t thread, arena *mem);
+
+#endif

@@ -1,0 +1,219 @@
+/* Arithmetic, comparisons and conversions, lane by lane. */
+#include "worker/front/spirv/checks.h"
+#include "worker/interp/scalar.h"
+
+typedef struct {
+    SpvOp code;
+    opcode op;
+    bool is_swapped;
+} native_operation;
+
+static const native_operation natives[] = {
+    {SpvOpIAdd, OP_ADD},
+    {SpvOpISub, OP_SUBTRACT},
+    {SpvOpIMul, OP_MULTIPLY},
+    {SpvOpBitwiseAnd, OP_AND},
+    {SpvOpBitwiseOr, OP_OR},
+    {SpvOpBitwiseXor, OP_XOR},
+    {SpvOpLogicalAnd, OP_AND},
+    {SpvOpLogicalOr, OP_OR},
+    {SpvOpLogicalEqual, OP_EQUAL},
+    {SpvOpLogicalNotEqual, OP_NOT_EQUAL},
+    {SpvOpIEqual, OP_EQUAL},
+    {SpvOpINotEqual, OP_NOT_EQUAL},
+    {SpvOpSLessThan, OP_LESS},
+    {SpvOpSLessThanEqual, OP_LESS_EQUAL},
+    {SpvOpSGreaterThan, OP_LESS, true},
+    {SpvOpSGreaterThanEqual, OP_LESS_EQUAL, true},
+};
+
+bool spirv_native_of(SpvOp code, opcode *op, bool *is_swapped)
+{
+    for (size_t i = 0; i < sizeof natives / sizeof *natives; i++) {
+        if (natives[i].code == code) {
+            *op = natives[i].op;
+            *is_swapped = natives[i].is_swapped;
+            return true;
+        }
+    }
+    return false;
+}
+
+value_type spirv_integer_like(value_type type)
+{
+    uint32_t size = program_type_size(type);
+    return size == 1 ? TYPE_I8 : size == 2 ? TYPE_I16 : size == 4 ? TYPE_I32 : TYPE_I64;
+}
+
+static void lower_native(lowering *self, const native_operation *native)
+{
+    spirv_value a = spirv_operand(self, native->is_swapped ? 4 : 3);
+    spirv_value b = spirv_operand_like(self, native->is_swapped ? 3 : 4, a.type);
+    spirv_value result = spirv_result(self);
+    bool must_not_wrap = spirv_entry(self, self->op->result)->decorated.must_not_wrap;
+    instruction step = {.op = native->op,
+                        .update = must_not_wrap ? SCALAR_MUST_NOT_WRAP : 0,
+                        .type = spirv_integer_like(a.type->scalar)};
+    for (uint32_t i = 0; i < result.count; i++) {
+        step.a = spirv_at(self, a, i);
+        step.b = spirv_at(self, b, i);
+        result.registers[i] = spirv_compute(self, step);
+    }
+}
+
+static void lower_with_constant(lowering *self, opcode op, int64_t left)
+{
+    spirv_value a = spirv_operand(self, 3), result = spirv_result(self);
+    for (uint32_t i = 0; i < result.count; i++)
+        result.registers[i] = spirv_native(self, op, spirv_integer_like(result.type->scalar),
+                                           spirv_constant(self, left), spirv_at(self, a, i));
+}
+
+void spirv_map(lowering *self, int64_t function, uint32_t first, uint32_t count, spirv_value result)
+{
+    if (count < 1 || count > 3)
+        spirv_malformed(self, "it has the wrong number of operands");
+    spirv_value a = spirv_operand(self, first);
+    spirv_value b = count > 1 ? spirv_operand(self, first + 1) : a;
+    spirv_value c = count > 2 ? spirv_operand(self, first + 2) : a;
+    instruction step = {.op = OP_FUNCTION,
+                        .type = result.type->scalar,
+                        .operand_type = a.type->scalar,
+                        .update = spirv_entry(self, self->op->result)->decorated.conversion,
+                        .immediate = function};
+    for (uint32_t i = 0; i < result.count; i++) {
+        step.a = spirv_spread(self, a, i);
+        step.b = spirv_spread(self, b, i);
+        step.c = spirv_spread(self, c, i);
+        result.registers[i] = spirv_restrict_to_domain(self, &step, spirv_compute(self, step));
+    }
+}
+
+static void lower_select(lowering *self)
+{
+    const spirv_type *type = spirv_type_of(self, self->op->type);
+    spirv_value test = spirv_operand(self, 3), yes = spirv_operand_like(self, 4, type);
+    spirv_value no = spirv_operand_like(self, 5, type), result = spirv_result(self);
+    for (uint32_t i = 0; i < result.count; i++)
+        result.registers[i] = spirv_select(self, type->lanes[i].scalar, spirv_spread(self, test, i),
+                                           yes.registers[i], no.registers[i]);
+}
+
+static void lower_vote(lowering *self, opcode op)
+{
+    spirv_value tests = spirv_operand(self, 3);
+    uint32_t vote = spirv_at(self, tests, 0);
+    for (uint32_t i = 1; i < tests.count; i++)
+        vote = spirv_native(self, op, TYPE_I8, vote, tests.registers[i]);
+    spirv_give(self, vote);
+}
+
+static uint32_t shifted(lowering *self, SpvOp how, value_type type, uint32_t value, uint32_t bytes)
+{
+    return bytes ? spirv_binary_function(self, how, type, value, spirv_constant(self, 8L * bytes))
+                 : value;
+}
+
+static uint32_t rebuilt_lane(lowering *self, spirv_value from, value_type to, uint32_t lane)
+{
+    value_type piece = spirv_integer_like(from.type->scalar);
+    uint32_t piece_size = program_type_size(piece), size = program_type_size(to);
+    uint32_t first = lane * size / piece_size;
+    if (size <= piece_size)
+        return spirv_convert(self, SpvOpUConvert, to, piece,
+                             shifted(self, SpvOpShiftRightLogical, piece,
+                                     spirv_at(self, from, first), lane * size % piece_size));
+    uint32_t whole = spirv_convert(self, SpvOpUConvert, to, piece, spirv_at(self, from, first));
+    for (uint32_t i = 1; i < size / piece_size; i++) {
+        uint32_t part = spirv_at(self, from, first + i);
+        /* An optimiser packs values that it has only partly made. */
+        if (part == self->body.undefined && !spirv_is_as_written(self))
+            continue;
+        if (part == self->body.undefined)
+            part = spirv_undefined_by(self, piece, UNDEFINED_EXPRESSION);
+        part = spirv_convert(self, SpvOpUConvert, to, piece, part);
+        whole = spirv_native(self, OP_OR, to, whole,
+                             shifted(self, SpvOpShiftLeftLogical, to, part, i * piece_size));
+    }
+    return whole;
+}
+
+static void lower_bitcast(lowering *self)
+{
+    spirv_value from = spirv_operand(self, 3), result = spirv_result(self);
+    for (uint32_t i = 0; i < result.count; i++)
+        result.registers[i] = rebuilt_lane(self, from, spirv_integer_like(result.type->scalar), i);
+}
+
+/* A register holds its value sign-extended already. */
+static bool only_extends_sign(lowering *self)
+{
+    return self->op->code == SpvOpSConvert &&
+           spirv_type_of(self, self->op->type)->size >= spirv_operand_type(self, 3)->size;
+}
+
+/* A weak compare-exchange may fail with the value that it expected. */
+static bool lower_success_test(lowering *self)
+{
+    const spirv_op *exchange = spirv_tested_exchange(self, self->op);
+    if (!exchange)
+        return false;
+    spirv_value_of(self, exchange->result);
+    uint32_t wrote = spirv_local(self, exchange->result)->wrote;
+    spirv_give(self, self->op->code == SpvOpIEqual
+                         ? wrote
+                         : spirv_native(self, OP_XOR, TYPE_I8, wrote, spirv_constant(self, 1)));
+    return true;
+}
+
+static bool lower_special(lowering *self)
+{
+    switch (self->op->code) {
+    case SpvOpSNegate:
+        lower_with_constant(self, OP_SUBTRACT, 0);
+        return true;
+    case SpvOpNot:
+        lower_with_constant(self, OP_XOR, -1);
+        return true;
+    case SpvOpLogicalNot:
+        lower_with_constant(self, OP_XOR, 1);
+        return true;
+    case SpvOpSelect:
+        lower_select(self);
+        return true;
+    case SpvOpAny:
+    case SpvOpAll:
+        lower_vote(self, self->op->code == SpvOpAny ? OP_OR : OP_AND);
+        return true;
+    case SpvOpBitcast:
+        lower_bitcast(self);
+        return true;
+    case SpvOpVectorTimesScalar:
+        spirv_map(self, SpvOpFMul, 3, 2, spirv_result(self));
+        return true;
+    case SpvOpDot:
+        spirv_lower_dot(self);
+        return true;
+    default:
+        return lower_success_test(self);
+    }
+}
+
+bool spirv_lower_arithmetic(lowering *self)
+{
+    const spirv_op *op = self->op;
+    if (lower_special(self))
+        return true;
+    native_operation native;
+    if (spirv_native_of(op->code, &native.op, &native.is_swapped)) {
+        lower_native(self, &native);
+        return true;
+    }
+    if (!op->type || !scalar_supports(op->code))
+        return false;
+    if (only_extends_sign(self))
+        spirv_give_all(self, spirv_operand(self, 3));
+    else
+        spirv_map(self, op->code, 3, op->count - 3, spirv_result(self));
+    return true;
+}

@@ -1,0 +1,330 @@
+/* Atomics, fences and barriers. The bytecode fixes their orders, scopes and regions, so one that
+ * is only known at run time becomes a branch over all that it can be. */
+#include "worker/front/spirv/checks.h"
+
+#include <stddef.h>
+
+enum {
+    LOCAL_BIT = SpvMemorySemanticsWorkgroupMemoryMask,
+    GLOBAL_BIT = SpvMemorySemanticsCrossWorkgroupMemoryMask,
+    IMAGE_BIT = SpvMemorySemanticsImageMemoryMask,
+    REGION_BITS = LOCAL_BIT | GLOBAL_BIT | IMAGE_BIT,
+    ACQUIRE_BIT = SpvMemorySemanticsAcquireMask,
+    RELEASE_BIT = SpvMemorySemanticsReleaseMask,
+};
+
+/* The first row that an operand matches gives its meaning. The last row matches anything. */
+typedef struct {
+    uint32_t mask, bits;
+    uint8_t meaning;
+} meaning_row;
+
+static const meaning_row orders[] = {
+    {SpvMemorySemanticsSequentiallyConsistentMask, SpvMemorySemanticsSequentiallyConsistentMask,
+     ORDER_SEQ_CST},
+    {SpvMemorySemanticsAcquireReleaseMask, SpvMemorySemanticsAcquireReleaseMask, ORDER_ACQ_REL},
+    {ACQUIRE_BIT | RELEASE_BIT, ACQUIRE_BIT, ORDER_ACQUIRE},
+    {ACQUIRE_BIT | RELEASE_BIT, RELEASE_BIT, ORDER_RELEASE},
+    {ACQUIRE_BIT | RELEASE_BIT, 0, ORDER_RELAXED},
+    {0, 0, ORDER_ACQ_REL},
+};
+
+static const meaning_row scopes[] = {
+    {UINT32_MAX, SpvScopeDevice, SCOPE_DEVICE},
+    {UINT32_MAX, SpvScopeWorkgroup, SCOPE_WORK_GROUP},
+    {UINT32_MAX, SpvScopeCrossDevice, SCOPE_ALL_DEVICES},
+    {UINT32_MAX, SpvScopeSubgroup, SCOPE_SUB_GROUP},
+    {0, 0, SCOPE_WORK_ITEM},
+};
+
+static const meaning_row regions[] = {
+    {REGION_BITS, 0, 0},
+    {REGION_BITS, LOCAL_BIT, REGION_LOCAL},
+    {REGION_BITS, GLOBAL_BIT, REGION_GLOBAL},
+    {REGION_BITS, LOCAL_BIT | GLOBAL_BIT, REGION_LOCAL | REGION_GLOBAL},
+    {REGION_BITS, IMAGE_BIT, REGION_IMAGE},
+    {REGION_BITS, IMAGE_BIT | LOCAL_BIT, REGION_IMAGE | REGION_LOCAL},
+    {REGION_BITS, IMAGE_BIT | GLOBAL_BIT, REGION_IMAGE | REGION_GLOBAL},
+    {0, 0, REGION_IMAGE | REGION_LOCAL | REGION_GLOBAL},
+};
+
+/* A field of the instruction that an operand decides. A list of them ends in one with no rows. */
+typedef struct {
+    const meaning_row *rows;
+    uint32_t word;
+    size_t field;
+} setting;
+
+#define SETTING(rows, word, field) ((setting){rows, word, offsetof(instruction, field)})
+
+static uint8_t meaning_of(const meaning_row *row, int64_t operand)
+{
+    while (((uint32_t)operand & row->mask) != row->bits)
+        row++;
+    return row->meaning;
+}
+
+/* One dispatch has one queue family. */
+memory_scope spirv_scope_of(int64_t operand)
+{
+    return operand == SpvScopeQueueFamily || operand == SpvScopeCrossDevice
+               ? SCOPE_DEVICE
+               : meaning_of(scopes, operand);
+}
+
+memory_ordering spirv_order_of(int64_t semantics)
+{
+    return meaning_of(orders, semantics);
+}
+
+memory_scope spirv_group_operand(lowering *self, uint32_t index)
+{
+    memory_scope group = meaning_of(scopes, spirv_constant_operand(self, index));
+    if (group != SCOPE_WORK_GROUP && group != SCOPE_SUB_GROUP)
+        spirv_fail(self, ERROR_UNSUPPORTED,
+                   "only a work-group or a sub-group can meet at a barrier or collective");
+    return group;
+}
+
+static void emit_settled(lowering *self, instruction step, const setting *open);
+
+static void branch_on(lowering *self, instruction step, const setting *open)
+{
+    uint32_t operand = spirv_scalar(self, open->word), done = spirv_label(self);
+    if (!step.choice)
+        step.choice = done % UINT16_MAX + 1;
+    for (const meaning_row *row = open->rows;; row++) {
+        ((uint8_t *)&step)[open->field] = row->meaning;
+        if (!row->mask)
+            break;
+        uint32_t next = spirv_label(self);
+        uint32_t masked =
+            spirv_native(self, OP_AND, TYPE_I32, operand, spirv_constant(self, (int32_t)row->mask));
+        spirv_jump_if_zero(
+            self, spirv_native(self, OP_EQUAL, TYPE_I32, masked, spirv_constant(self, row->bits)),
+            next);
+        emit_settled(self, step, open + 1);
+        spirv_jump(self, done);
+        spirv_place_label(self, next);
+    }
+    emit_settled(self, step, open + 1);
+    spirv_place_label(self, done);
+}
+
+/* The first setting is the scope, and the second comes from the semantics. */
+static void emit_ordered(lowering *self, instruction step, const setting *open)
+{
+    if (self->is_shader)
+        spirv_emit_in_shader(self, step, open[0].word, open[1].word);
+    else
+        emit_settled(self, step, open);
+}
+
+/* All items meet at a barrier, but it orders memory only within its scope. OpenCL C ignores the
+ * scope of a work-group's barrier for local memory. */
+static void emit_barrier(lowering *self, instruction step)
+{
+    if (step.scope >= step.group) {
+        spirv_emit(self, step);
+        return;
+    }
+    instruction narrow = step;
+    bool keeps_local = self->binary->from_source && step.group == SCOPE_WORK_GROUP;
+    step.scope = step.group;
+    step.regions &= keeps_local ? REGION_LOCAL : 0;
+    step.narrowed = narrow.regions &= ~step.regions;
+    spirv_emit(self, step);
+    narrow.group = SCOPE_SUB_GROUP;
+    if (narrow.scope == SCOPE_SUB_GROUP && narrow.regions)
+        spirv_emit(self, narrow);
+}
+
+static void emit_settled(lowering *self, instruction step, const setting *open)
+{
+    for (; open->rows; open++) {
+        if (!spirv_is_constant(self, spirv_word(self, self->op, open->word))) {
+            branch_on(self, step, open);
+            return;
+        }
+        ((uint8_t *)&step)[open->field] =
+            meaning_of(open->rows, spirv_constant_operand(self, open->word));
+    }
+    if (step.op == OP_BARRIER)
+        emit_barrier(self, step);
+    else if (step.op != OP_FENCE || step.order != ORDER_RELAXED)
+        spirv_emit(self, step);
+}
+
+static bool has_legacy_form(lowering *self, const spirv_op *op)
+{
+    return op->code >= SpvOpAtomicExchange && op->code <= SpvOpAtomicXor &&
+           op->code != SpvOpAtomicCompareExchangeWeak && spirv_type_of(self, op->type)->size >= 4;
+}
+
+/* llvm-spirv gives the legacy functions Workgroup scope even on global memory. They take a pointer
+ * to a named address space, where their namesakes in OpenCL 2.0 take a generic one. */
+static bool is_legacy_on_global(lowering *self, uint32_t pointer)
+{
+    const spirv_op *op = self->op;
+    return self->binary->from_source && has_legacy_form(self, op) &&
+           spirv_storage(self, spirv_operand_type(self, pointer)) ==
+               SpvStorageClassCrossWorkgroup &&
+           spirv_is_constant(self, spirv_word(self, op, pointer + 1)) &&
+           spirv_is_constant(self, spirv_word(self, op, pointer + 2)) &&
+           spirv_constant_operand(self, pointer + 1) == SpvScopeWorkgroup &&
+           meaning_of(orders, spirv_constant_operand(self, pointer + 2)) == ORDER_RELAXED;
+}
+
+/* The scope and the semantics follow the pointer. */
+static void emit_atomic(lowering *self, instruction step, uint32_t pointer)
+{
+    setting open[4] = {SETTING(scopes, pointer + 1, scope), SETTING(orders, pointer + 2, order)};
+    if (step.op == OP_COMPARE_EXCHANGE)
+        open[2] = SETTING(orders, pointer + 3, failure_order);
+    step.a = spirv_pointer(self, pointer);
+    step.scope = SCOPE_DEVICE;
+    spirv_set_alignment(self, &step, program_type_size(step.type), 0);
+    emit_ordered(self, step, is_legacy_on_global(self, pointer) ? open + 1 : open);
+}
+
+static value_type result_scalar(lowering *self)
+{
+    return spirv_type_of(self, self->op->type)->scalar;
+}
+
+static uint32_t access(lowering *self, opcode op, opcode update, value_type type, uint32_t operand)
+{
+    instruction step = {
+        .op = op, .update = update, .type = type, .result = spirv_register(self), .b = operand};
+    emit_atomic(self, step, 3);
+    return step.result;
+}
+
+static void lower_update(lowering *self, opcode update, uint32_t operand)
+{
+    spirv_give(self, access(self, OP_UPDATE, update, result_scalar(self), operand));
+}
+
+static void lower_store(lowering *self, value_type type, uint32_t value)
+{
+    emit_atomic(self, (instruction){.op = OP_STORE, .type = type, .b = value}, 1);
+}
+
+bool spirv_is_compare_exchange(const spirv_op *op)
+{
+    return op->code == SpvOpAtomicCompareExchange || op->code == SpvOpAtomicCompareExchangeWeak;
+}
+
+const spirv_op *spirv_tested_exchange(lowering *self, const spirv_op *comparison)
+{
+    if (comparison->code != SpvOpIEqual && comparison->code != SpvOpINotEqual)
+        return NULL;
+    for (uint32_t side = 0; side < 2; side++) {
+        const spirv_op *exchange = spirv_source_of(self, comparison, 3 + side);
+        if (spirv_is_compare_exchange(exchange) &&
+            spirv_word(self, exchange, 8) == spirv_word(self, comparison, 4 - side))
+            return exchange;
+    }
+    return NULL;
+}
+
+/* SPIR-V gives back only the old value. Unless that is compared with the expected one at once, a
+ * spurious failure could not be told from a success. */
+static void lower_compare_exchange(lowering *self)
+{
+    spirv_id *entry = spirv_local(self, self->op->result);
+    instruction step = {.op = OP_COMPARE_EXCHANGE,
+                        .type = result_scalar(self),
+                        .may_fail =
+                            self->op->code == SpvOpAtomicCompareExchangeWeak && entry->is_tested};
+    step.b = spirv_scalar(self, 8);
+    step.c = spirv_scalar(self, 7);
+    step.result = spirv_neighbours(self, 2);
+    emit_atomic(self, step, 3);
+    entry->wrote = step.result + 1;
+    spirv_give(self, step.result);
+}
+
+static void lower_test_and_set(lowering *self)
+{
+    uint32_t old = access(self, OP_UPDATE, OP_MOVE, TYPE_I32, spirv_constant(self, 1));
+    spirv_give(self, spirv_native(self, OP_NOT_EQUAL, TYPE_I32, old, spirv_constant(self, 0)));
+}
+
+static void lower_fence(lowering *self)
+{
+    setting open[4] = {SETTING(scopes, 1, scope), SETTING(orders, 2, order),
+                       SETTING(regions, 2, regions)};
+    emit_ordered(self, (instruction){.op = OP_FENCE}, open);
+}
+
+static void lower_barrier(lowering *self)
+{
+    setting open[3] = {SETTING(scopes, 2, scope), SETTING(regions, 3, regions)};
+    instruction step = {
+        .op = OP_BARRIER, .order = ORDER_ACQ_REL, .group = spirv_group_operand(self, 1)};
+    emit_ordered(self, step, open);
+}
+
+static bool lower_plain_update(lowering *self)
+{
+    static const struct {
+        SpvOp code;
+        opcode update;
+    } updates[] = {
+        {SpvOpAtomicExchange, OP_MOVE},     {SpvOpAtomicIAdd, OP_ADD},
+        {SpvOpAtomicSMin, OP_MIN},          {SpvOpAtomicSMax, OP_MAX},
+        {SpvOpAtomicUMin, OP_UNSIGNED_MIN}, {SpvOpAtomicUMax, OP_UNSIGNED_MAX},
+        {SpvOpAtomicAnd, OP_AND},           {SpvOpAtomicOr, OP_OR},
+        {SpvOpAtomicXor, OP_XOR},           {SpvOpAtomicFAddEXT, OP_ADD},
+        {SpvOpAtomicFMinEXT, OP_MIN},       {SpvOpAtomicFMaxEXT, OP_MAX},
+    };
+    for (size_t i = 0; i < sizeof updates / sizeof *updates; i++) {
+        if (updates[i].code == self->op->code) {
+            lower_update(self, updates[i].update, spirv_scalar(self, 6));
+            return true;
+        }
+    }
+    return false;
+}
+
+bool spirv_lower_atomic(lowering *self)
+{
+    switch (self->op->code) {
+    case SpvOpAtomicLoad:
+        spirv_give(self, access(self, OP_LOAD, 0, result_scalar(self), 0));
+        return true;
+    case SpvOpAtomicStore:
+        lower_store(self, spirv_operand_type(self, 4)->scalar, spirv_scalar(self, 4));
+        return true;
+    case SpvOpAtomicFlagClear:
+        lower_store(self, TYPE_I32, spirv_constant(self, 0));
+        return true;
+    case SpvOpAtomicFlagTestAndSet:
+        lower_test_and_set(self);
+        return true;
+    case SpvOpAtomicIIncrement:
+        lower_update(self, OP_ADD, spirv_constant(self, 1));
+        return true;
+    case SpvOpAtomicIDecrement:
+        lower_update(self, OP_ADD, spirv_constant(self, -1));
+        return true;
+    case SpvOpAtomicISub: /* as an addition, it is seen to commute with other additions */
+        lower_update(self, OP_ADD,
+                     spirv_native(self, OP_SUBTRACT, spirv_integer_like(result_scalar(self)),
+                                  spirv_constant(self, 0), spirv_scalar(self, 6)));
+        return true;
+    case SpvOpAtomicCompareExchange:
+    case SpvOpAtomicCompareExchangeWeak:
+        lower_compare_exchange(self);
+        return true;
+    case SpvOpMemoryBarrier:
+        lower_fence(self);
+        return true;
+    case SpvOpControlBarrier:
+        lower_barrier(self);
+        return true;
+    default:
+        return lower_plain_update(self);
+    }
+}

@@ -1,0 +1,299 @@
+/* Lowers one function: its parameters, blocks, branches and calls. */
+#include "worker/front/spirv/checks.h"
+
+uint32_t spirv_function_index(lowering *self, const spirv_op *function)
+{
+    if (function->code != SpvOpFunction)
+        spirv_malformed(self, "a function is needed");
+    spirv_id *entry = spirv_entry(self, function->result);
+    if (!entry->number) {
+        program_function lowered = {.name = spirv_source_name(self, function->result)};
+        SPIRV_ADD(self, self->module->code.functions, lowered);
+        SPIRV_ADD(self, self->functions, (spirv_function){.op = function});
+        entry->number = (uint32_t)self->functions.count;
+    }
+    return entry->number - 1;
+}
+
+static bool is_filler(lowering *self, const spirv_op *op)
+{
+    return op->code == SpvOpLine || op->code == SpvOpNoLine || op->code == SpvOpNop ||
+           spirv_is_debug(self, op);
+}
+
+const spirv_op *spirv_next(lowering *self, const spirv_op *op)
+{
+    do {
+        if (++op == self->ops.items + self->ops.count)
+            spirv_malformed(self, "a function has no end");
+    } while (is_filler(self, op));
+    return op;
+}
+
+static void check_arguments(lowering *self, const spirv_op *callee)
+{
+    uint32_t word = 4;
+    const spirv_op *op = spirv_next(self, callee);
+    for (; op->code == SpvOpFunctionParameter; op = spirv_next(self, op))
+        spirv_operand_like(self, word++, spirv_type_of(self, op->type));
+    if (word != self->op->count || spirv_type_of(self, callee->type)->lane_count !=
+                                       spirv_type_of(self, self->op->type)->lane_count)
+        spirv_malformed(self, "it does not match the function that it calls");
+}
+
+static bool has_body(lowering *self, const spirv_op *function)
+{
+    const spirv_op *op = spirv_next(self, function);
+    while (op->code == SpvOpFunctionParameter)
+        op = spirv_next(self, op);
+    return op->code == SpvOpLabel;
+}
+
+static void lower_call(lowering *self)
+{
+    const spirv_op *callee = spirv_source_of(self, self->op, 3);
+    if (callee->code == SpvOpFunction && !has_body(self, callee)) {
+        const char *name = spirv_entry(self, callee->result)->decorated.linkage_name;
+        spirv_lower_import(self, name ? name : spirv_source_name(self, callee->result));
+        return;
+    }
+    spirv_call call = {spirv_function_index(self, callee), self->op};
+    check_arguments(self, callee);
+    SPIRV_ADD(self, self->functions.items[self->body.function].calls, call);
+    instruction step = {.op = OP_CALL, .immediate = call.function};
+    step.a = spirv_gather_operands(self, 4, &step.b);
+    spirv_value result = spirv_result(self);
+    step.result = spirv_neighbours(self, result.count);
+    spirv_emit(self, step)->result_count = result.count;
+    for (uint32_t i = 0; i < result.count; i++)
+        result.registers[i] = step.result + i;
+}
+
+static void lower_return(lowering *self)
+{
+    const spirv_type *type = spirv_type_of(self, self->body.start->type);
+    spirv_value value = self->op->code == SpvOpReturnValue ? spirv_operand_like(self, 1, type)
+                                                           : spirv_blank(self, type);
+    uint32_t first = spirv_gather(self, value.registers, value.count);
+    spirv_emit(self, (instruction){.op = OP_RETURN, .a = first, .b = value.count});
+}
+
+static uint32_t block_at(lowering *self, uint32_t word)
+{
+    spirv_body *body = &self->body;
+    const spirv_op *label = spirv_source_of(self, self->op, word);
+    if (label->code != SpvOpLabel || label < body->start || label > body->end)
+        spirv_malformed(self, "it names no block of its function");
+    uint32_t block = spirv_entry(self, label->result)->number - 1;
+    body->blocks.items[block].is_reached = true;
+    if (block < body->first_waiting && !body->blocks.items[block].is_lowered)
+        body->first_waiting = block;
+    return block;
+}
+
+static const spirv_op *first_of(lowering *self, uint32_t block)
+{
+    return spirv_next(self, self->body.blocks.items[block].label);
+}
+
+static spirv_value phi_registers(lowering *self, const spirv_op *phi)
+{
+    spirv_id *entry = spirv_local(self, phi->result);
+    if (!entry->value.type)
+        entry->value = spirv_fresh(self, spirv_type_of(self, phi->type));
+    return entry->value;
+}
+
+static spirv_value incoming(lowering *self, const spirv_op *phi)
+{
+    uint32_t from = self->body.blocks.items[self->body.block].label->result;
+    for (uint32_t i = 3; i + 1 < phi->count; i += 2)
+        if (phi->words[i + 1] == from)
+            return spirv_value_of(self, phi->words[i]);
+    spirv_malformed(self, "an OpPhi has no value for this branch");
+}
+
+/* All phis take their values at once, and one may feed another, so each goes through a copy. */
+static void take_edge(lowering *self, uint32_t block)
+{
+    LIST(instruction) moves = {0};
+    const spirv_op *phi = first_of(self, block);
+    for (; phi->code == SpvOpPhi; phi = spirv_next(self, phi)) {
+        spirv_value to = phi_registers(self, phi), from = incoming(self, phi);
+        for (uint32_t i = 0; i < to.count; i++) {
+            instruction move = {
+                .op = OP_MOVE, .type = to.type->lanes[i].scalar, .result = to.registers[i]};
+            move.a = spirv_native(self, OP_MOVE, move.type, spirv_at(self, from, i), 0);
+            SPIRV_ADD(self, moves, move);
+        }
+    }
+    for (size_t i = 0; i < moves.count; i++)
+        spirv_emit(self, moves.items[i]);
+    spirv_jump(self, block);
+}
+
+static void lower_conditional(lowering *self)
+{
+    uint32_t test = spirv_scalar(self, 1), yes = block_at(self, 2), no = block_at(self, 3);
+    uint32_t otherwise = first_of(self, no)->code == SpvOpPhi ? spirv_label(self) : no;
+    spirv_jump_if_zero(self, test, otherwise);
+    take_edge(self, yes);
+    if (otherwise != no) {
+        spirv_place_label(self, otherwise);
+        take_edge(self, no);
+    }
+}
+
+static void lower_case(lowering *self, uint32_t selector, value_type type, int64_t number,
+                       uint32_t block)
+{
+    bool has_phis = first_of(self, block)->code == SpvOpPhi;
+    uint32_t test = spirv_native(self, has_phis ? OP_EQUAL : OP_NOT_EQUAL, type, selector,
+                                 spirv_constant(self, number));
+    uint32_t target = has_phis ? spirv_label(self) : block;
+    spirv_jump_if_zero(self, test, target);
+    if (has_phis) {
+        take_edge(self, block);
+        spirv_place_label(self, target);
+    }
+}
+
+static void lower_switch(lowering *self)
+{
+    const spirv_op *op = self->op;
+    uint32_t selector = spirv_scalar(self, 1);
+    value_type type = spirv_integer_like(spirv_operand_type(self, 1)->scalar);
+    uint32_t width = type == TYPE_I64 ? 2 : 1;
+    for (uint32_t i = 3; i < op->count; i += width + 1) {
+        uint32_t block = block_at(self, i + width);
+        uint64_t number = op->words[i] | (width == 2 ? (uint64_t)op->words[i + 1] << 32 : 0);
+        lower_case(self, selector, type, spirv_literal(spirv_operand_type(self, 1), number), block);
+    }
+    take_edge(self, block_at(self, 2));
+}
+
+static bool lower_terminator(lowering *self)
+{
+    switch (self->op->code) {
+    case SpvOpBranch:
+        take_edge(self, block_at(self, 1));
+        return true;
+    case SpvOpBranchConditional:
+        lower_conditional(self);
+        return true;
+    case SpvOpSwitch:
+        lower_switch(self);
+        return true;
+    case SpvOpReturn:
+    case SpvOpReturnValue:
+        lower_return(self);
+        return true;
+    case SpvOpUnreachable:
+        spirv_emit(self, (instruction){.op = OP_UNREACHABLE});
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool makes_no_code(lowering *self, const spirv_op *op)
+{
+    return is_filler(self, op) || op->code == SpvOpPhi || op->code == SpvOpUndef ||
+           op->code == SpvOpConstant || op->code == SpvOpLoopMerge ||
+           op->code == SpvOpSelectionMerge || op->code == SpvOpLoopControlINTEL ||
+           op->code == SpvOpLifetimeStop || op->code == SpvOpAssumeTrueKHR;
+}
+
+static void lower_instruction(lowering *self)
+{
+    const spirv_op *op = self->op;
+    uint32_t declared = spirv_declared_variable(self, op);
+    if (declared)
+        spirv_declare(self, declared);
+    if (makes_no_code(self, op))
+        return;
+    if (op->code == SpvOpLabel || op->code == SpvOpFunctionEnd)
+        spirv_malformed(self, "the block before it has no branch or return");
+    spirv_check_subscripts(self);
+    if (spirv_lower_odd_width(self) || (self->is_shader && spirv_lower_in_shader(self)))
+        return;
+    if (op->code == SpvOpFunctionCall)
+        lower_call(self);
+    else if (op->code == SpvOpExtInst)
+        spirv_lower_library(self);
+    else if (!spirv_lower_work_item(self) && !spirv_lower_memory(self) &&
+             !spirv_lower_pointer(self) && !spirv_lower_composite(self) &&
+             !spirv_lower_arithmetic(self) && !spirv_lower_atomic(self) &&
+             !spirv_lower_group(self) && !spirv_lower_image(self))
+        spirv_unsupported(self, op);
+}
+
+/* In the module's order, except that a block waits for one that leads to it. So a value is defined
+ * before it is used, and a block that nothing leads to is left out. */
+static void lower_blocks(lowering *self)
+{
+    spirv_body *body = &self->body;
+    body->blocks.items[0].is_reached = true;
+    while (body->first_waiting < body->blocks.count) {
+        spirv_step(self);
+        body->block = body->first_waiting++;
+        spirv_block *block = &body->blocks.items[body->block];
+        if (!block->is_reached || block->is_lowered)
+            continue;
+        block->is_lowered = true;
+        spirv_place_label(self, body->block);
+        for (self->op = block->label + 1; !lower_terminator(self); self->op++)
+            lower_instruction(self);
+    }
+}
+
+static void find_blocks(lowering *self)
+{
+    spirv_body *body = &self->body;
+    const spirv_op *op = spirv_next(self, body->start);
+    for (; op->code != SpvOpFunctionEnd; op = spirv_next(self, op)) {
+        if (op->code == SpvOpFunction)
+            spirv_malformed(self, "a function has no end");
+        if (op->code != SpvOpLabel)
+            continue;
+        SPIRV_ADD(self, body->blocks, (spirv_block){.label = op});
+        spirv_entry(self, op->result)->number = ++body->label_count;
+    }
+    body->end = op;
+    if (!body->blocks.count)
+        spirv_malformed(self, "the function has no body");
+}
+
+static void take_parameters(lowering *self)
+{
+    spirv_body *body = &self->body;
+    const spirv_op *first = spirv_next(self, body->start), *op;
+    for (op = first; op->code == SpvOpFunctionParameter; op = spirv_next(self, op))
+        spirv_local(self, op->result)->value = spirv_fresh(self, spirv_type_of(self, op->type));
+    body->parameter_registers = (uint32_t)body->is_pinned.count;
+    body->undefined = spirv_undefined(self);
+    for (op = first; op->code == SpvOpFunctionParameter; op = spirv_next(self, op)) {
+        spirv_id *entry = spirv_local(self, op->result);
+        self->op = op;
+        if (entry->decorated.is_by_value)
+            entry->value.registers[0] = spirv_copy_argument(self, op, spirv_pointer(self, 2));
+        if (entry->decorated.is_returned && spirv_is_as_written(self) &&
+            spirv_storage(self, entry->value.type) == SpvStorageClassFunction)
+            spirv_clear_returned(self, op, spirv_pointer(self, 2));
+    }
+}
+
+void spirv_lower_function(lowering *self, const spirv_op *function)
+{
+    uint32_t index = spirv_function_index(self, function);
+    self->body = (spirv_body){.function = index, .start = function};
+    self->body.place = spirv_function_place(self, function);
+    find_blocks(self);
+    spirv_find_variables(self);
+    take_parameters(self);
+    spirv_prepare_subscripts(self);
+    lower_blocks(self);
+    spirv_emit(self, (instruction){.op = OP_RETURN});
+    spirv_tidy(self);
+    spirv_allocate(self, &self->module->code.functions.items[index]);
+}

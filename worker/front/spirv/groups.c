@@ -1,0 +1,210 @@
+/* What a work-group or sub-group does together: collectives and asynchronous copies. */
+#include "worker/front/spirv/checks.h"
+
+static void collect(lowering *self, instruction step, uint32_t value_word)
+{
+    spirv_value value = spirv_operand(self, value_word), result = spirv_result(self);
+    step.op = OP_COLLECTIVE;
+    step.type = result.type->scalar;
+    for (uint32_t i = 0; i < result.count; i++) {
+        step.a = spirv_at(self, value, i);
+        result.registers[i] = spirv_compute(self, step);
+    }
+}
+
+static void combine(lowering *self, opcode update, collective_kind kind, uint32_t value_word)
+{
+    instruction step = {.update = update, .group = spirv_group_operand(self, 3), .immediate = kind};
+    step.b = spirv_constant(self, 0);
+    collect(self, step, value_word);
+}
+
+static collective_kind kind_of_operation(lowering *self)
+{
+    switch (spirv_word(self, self->op, 4)) {
+    case SpvGroupOperationReduce:
+        return COLLECTIVE_REDUCE;
+    case SpvGroupOperationInclusiveScan:
+        return COLLECTIVE_INCLUSIVE_SCAN;
+    case SpvGroupOperationExclusiveScan:
+        return COLLECTIVE_EXCLUSIVE_SCAN;
+    default:
+        spirv_unsupported(self, self->op);
+    }
+}
+
+static bool lower_reduction(lowering *self)
+{
+    static const struct {
+        SpvOp code;
+        opcode update;
+    } reductions[] = {
+        {SpvOpGroupIAdd, OP_ADD},          {SpvOpGroupFAdd, OP_ADD},
+        {SpvOpGroupSMin, OP_MIN},          {SpvOpGroupSMax, OP_MAX},
+        {SpvOpGroupFMin, OP_MIN},          {SpvOpGroupFMax, OP_MAX},
+        {SpvOpGroupUMin, OP_UNSIGNED_MIN}, {SpvOpGroupUMax, OP_UNSIGNED_MAX},
+    };
+    for (size_t i = 0; i < sizeof reductions / sizeof *reductions; i++) {
+        if (reductions[i].code == self->op->code) {
+            combine(self, reductions[i].update, kind_of_operation(self), 5);
+            return true;
+        }
+    }
+    return false;
+}
+
+static uint32_t local_size(lowering *self, uint32_t dimension)
+{
+    return spirv_query(self, QUERY_LOCAL_SIZE, TYPE_I64, spirv_constant(self, dimension));
+}
+
+static uint32_t group_size(lowering *self, memory_scope group)
+{
+    if (group == SCOPE_SUB_GROUP)
+        return spirv_query(self, QUERY_SUB_GROUP_SIZE, TYPE_I64, spirv_constant(self, 0));
+    uint32_t size = local_size(self, 0);
+    for (uint32_t i = 1; i < 3; i++)
+        size = spirv_native(self, OP_MULTIPLY, TYPE_I64, size, local_size(self, i));
+    return size;
+}
+
+/* What is taken through an undefined id is undefined in the same way. */
+static uint32_t id_within(lowering *self, uint32_t id, uint32_t size)
+{
+    return spirv_defined_if(self, TYPE_I64, id, spirv_is_below(self, id, size),
+                            UNDEFINED_ID_OUTSIDE_GROUP);
+}
+
+static void shuffle(lowering *self, memory_scope group, uint32_t value_word, uint32_t source)
+{
+    collect(self,
+            (instruction){.group = group,
+                          .b = id_within(self, source, group_size(self, group)),
+                          .immediate = COLLECTIVE_SHUFFLE,
+                          .origin = spirv_origin(self, UNDEFINED_INACTIVE_ITEM)},
+            value_word);
+}
+
+static uint32_t linear_id(lowering *self, memory_scope group, spirv_value id)
+{
+    if (group == SCOPE_SUB_GROUP)
+        return id_within(self, spirv_at(self, id, 0), group_size(self, group));
+    uint32_t linear = spirv_constant(self, 0);
+    for (uint32_t i = id.count; i-- > 0;) {
+        uint32_t size = local_size(self, i);
+        linear = spirv_native(self, OP_ADD, TYPE_I64,
+                              spirv_native(self, OP_MULTIPLY, TYPE_I64, linear, size),
+                              id_within(self, id.registers[i], size));
+    }
+    return linear;
+}
+
+static void lower_broadcast(lowering *self)
+{
+    memory_scope group = spirv_group_operand(self, 3);
+    uint32_t source = linear_id(self, group, spirv_operand(self, 5));
+    if (!spirv_is_constant(self, self->op->words[5])) {
+        uint32_t common = spirv_compute(self, (instruction){.op = OP_COLLECTIVE,
+                                                            .update = OP_COMMON,
+                                                            .type = TYPE_I64,
+                                                            .a = source,
+                                                            .b = source,
+                                                            .immediate = COLLECTIVE_REDUCE,
+                                                            .group = group});
+        source = spirv_defined_if(self, TYPE_I64, common,
+                                  spirv_native(self, OP_EQUAL, TYPE_I64, common, source),
+                                  UNDEFINED_UNEQUAL_IDS);
+    }
+    collect(self, (instruction){.group = group, .b = source, .immediate = COLLECTIVE_BROADCAST}, 4);
+}
+
+static uint32_t relative_id(lowering *self, opcode op, uint32_t word)
+{
+    uint32_t own = spirv_query(self, QUERY_SUB_GROUP_LOCAL_ID, TYPE_I64, spirv_constant(self, 0));
+    uint32_t distance =
+        spirv_convert(self, SpvOpUConvert, TYPE_I64, spirv_operand_type(self, word)->scalar,
+                      spirv_scalar(self, word));
+    return spirv_native(self, op, TYPE_I64, own, distance);
+}
+
+static void shuffle_relative(lowering *self, opcode op)
+{
+    shuffle(self, spirv_group_operand(self, 3), 4, relative_id(self, op, 5));
+}
+
+static void lower_async_copy(lowering *self)
+{
+    uint32_t extent[3];
+    for (uint32_t i = 0; i < 3; i++)
+        extent[i] = spirv_scalar(self, 6 + i);
+    extent[1] = spirv_defined_if(self, TYPE_I64, extent[1], extent[1], UNDEFINED_ZERO_STRIDE);
+    const spirv_type *element = spirv_pointee(self, spirv_operand_type(self, 4));
+    instruction step = {.op = OP_ASYNC_COPY,
+                        .type = element->scalar,
+                        .group = spirv_group_operand(self, 3),
+                        .immediate = (int64_t)element->size,
+                        .copies_padding = element->kind == SpvOpTypeVector && element->count == 3};
+    spirv_set_alignment(self, &step, element->alignment, 0);
+    if (!step.immediate)
+        spirv_malformed(self, "it copies elements that have no size");
+    step.a = spirv_pointer(self, 4);
+    step.b = spirv_pointer(self, 5);
+    step.c = spirv_gather(self, extent, 3);
+    spirv_give(self, spirv_compute(self, step));
+}
+
+static void lower_wait(lowering *self)
+{
+    instruction step = {.op = OP_ASYNC_WAIT, .group = spirv_group_operand(self, 1)};
+    uint32_t events = spirv_pointer(self, 3);
+    uint32_t count = spirv_scalar(self, 2);
+    /* The items must meet even if they wait for no event, and 0 names none. */
+    if (!spirv_is_constant(self, self->op->words[2]) || spirv_constant_operand(self, 2) == 0) {
+        step.a = spirv_constant(self, 0);
+        spirv_emit(self, step);
+    }
+    spirv_loop loop = spirv_begin_loop(self, count);
+    uint32_t event = spirv_offset(self, events, loop.index, program_type_size(TYPE_I64));
+    step.a = spirv_load(self, TYPE_I64, event, 0);
+    spirv_emit(self, step);
+    spirv_end_loop(self, loop);
+}
+
+bool spirv_lower_group(lowering *self)
+{
+    switch (self->op->code) {
+    case SpvOpGroupAll:
+    case SpvOpGroupAny:
+        combine(self, self->op->code == SpvOpGroupAll ? OP_AND : OP_OR, COLLECTIVE_REDUCE, 4);
+        return true;
+    case SpvOpGroupBroadcast:
+        lower_broadcast(self);
+        return true;
+    case SpvOpGroupNonUniformShuffle:
+        shuffle(self, spirv_group_operand(self, 3), 4, spirv_scalar(self, 5));
+        return true;
+    case SpvOpGroupNonUniformShuffleXor:
+        shuffle_relative(self, OP_XOR);
+        return true;
+    case SpvOpGroupNonUniformShuffleUp:
+        shuffle_relative(self, OP_SUBTRACT);
+        return true;
+    case SpvOpGroupNonUniformShuffleDown:
+        shuffle_relative(self, OP_ADD);
+        return true;
+    case SpvOpSubgroupShuffleINTEL:
+        shuffle(self, SCOPE_SUB_GROUP, 3, spirv_scalar(self, 4));
+        return true;
+    case SpvOpSubgroupShuffleXorINTEL:
+        shuffle(self, SCOPE_SUB_GROUP, 3, relative_id(self, OP_XOR, 4));
+        return true;
+    case SpvOpGroupAsyncCopy:
+        lower_async_copy(self);
+        return true;
+    case SpvOpGroupWaitEvents:
+        lower_wait(self);
+        return true;
+    default:
+        return lower_reduction(self);
+    }
+}

@@ -1,0 +1,214 @@
+/* Reads, writes and queries of images. An array's layer is always the third coordinate. */
+#include "worker/front/spirv/checks.h"
+#include "worker/interp/scalar.h"
+#include "worker/ir/image.h"
+#include "worker/ir/number.h"
+
+#include <spirv/unified1/OpenCL.std.h>
+
+enum { FLOAT_HALF_BITS = 0x3f000000 };
+
+typedef struct {
+    uint32_t pointer, sampler;
+    uint32_t dimensions; /* without the layer */
+    bool is_array;
+} image_operand;
+
+static image_operand image_at(lowering *self, uint32_t index)
+{
+    spirv_value value = spirv_operand(self, index);
+    bool is_sampled = value.type->kind == SpvOpTypeSampledImage;
+    const spirv_type *type = is_sampled ? value.type->element : value.type;
+    if (type->kind != SpvOpTypeImage)
+        spirv_malformed(self, "an image is needed");
+    if (spirv_word(self, type->op, 6))
+        spirv_fail(self, ERROR_UNSUPPORTED, "a multisampled OpTypeImage is not supported");
+    SpvDim shape = type->op->words[3];
+    return (image_operand){.pointer = value.registers[0],
+                           .sampler = is_sampled ? value.registers[1]
+                                                 : spirv_constant(self, SAMPLER_FILTER_NEAREST),
+                           .dimensions = shape == SpvDim3D   ? 3
+                                         : shape == SpvDim2D ? 2
+                                                             : 1,
+                           .is_array = type->op->words[5] && shape != SpvDim3D};
+}
+
+static uint32_t as_float(lowering *self, value_type type, uint32_t number)
+{
+    return spirv_convert(self, SpvOpConvertSToF, type, TYPE_I32, number);
+}
+
+/* An array is sampled as a volume, but its layer is rounded and clamped whatever the sampler. This
+ * gives the coordinate at which that sampler takes just that slice. */
+static uint32_t slice_coordinate(lowering *self, image_operand image, work_item_query extent,
+                                 value_type type, uint32_t index)
+{
+    uint32_t count = spirv_query(self, extent, TYPE_I32, image.pointer);
+    uint32_t zero = spirv_constant(self, 0), one = spirv_constant(self, 1);
+    if (type == TYPE_F32) {
+        index = spirv_binary_function(self, SCALAR_OPENCL + OpenCLstd_Rint, type, index, index);
+        index = spirv_convert(self, SpvOpConvertFToS, TYPE_I32, type, index);
+    }
+    index = spirv_binary_function(self, SCALAR_OPENCL + OpenCLstd_SMin, TYPE_I32, index,
+                                  spirv_native(self, OP_SUBTRACT, TYPE_I32, count, one));
+    index = spirv_binary_function(self, SCALAR_OPENCL + OpenCLstd_SMax, TYPE_I32, index, zero);
+    if (type != TYPE_F32)
+        return index;
+    uint32_t is_normalized = spirv_native(self, OP_AND, TYPE_I32, image.sampler,
+                                          spirv_constant(self, SAMPLER_NORMALIZED_COORDS));
+    uint32_t scale = as_float(self, type, spirv_select(self, TYPE_I32, is_normalized, count, one));
+    uint32_t centre = spirv_binary_function(self, SpvOpFAdd, type, as_float(self, type, index),
+                                            spirv_constant(self, FLOAT_HALF_BITS));
+    return spirv_binary_function(self, SpvOpFDiv, type, centre, scale);
+}
+
+static instruction access_at(lowering *self, image_operand image, uint32_t index)
+{
+    spirv_value given = spirv_operand(self, index);
+    uint32_t coordinates[3];
+    for (uint32_t i = 0; i < 3; i++)
+        coordinates[i] = i < image.dimensions ? spirv_at(self, given, i) : spirv_constant(self, 0);
+    if (image.is_array)
+        coordinates[2] = spirv_at(self, given, image.dimensions);
+    value_type type = given.type->scalar;
+    if (image.is_array && self->op->code != SpvOpImageWrite) {
+        coordinates[2] = slice_coordinate(self, image, QUERY_IMAGE_DEPTH, type, coordinates[2]);
+        if (image.dimensions == 1)
+            coordinates[1] =
+                slice_coordinate(self, image, QUERY_IMAGE_HEIGHT, type, coordinates[1]);
+    }
+    return (instruction){.operand_type = given.type->scalar,
+                         .a = image.pointer,
+                         .b = spirv_gather(self, coordinates, 3)};
+}
+
+/* Whether the image's format is one for this kind of access, whose operands start at word `mask`.
+ * Only a module of SPIR-V 1.4 or later tells the integer accesses apart by sign. */
+static uint32_t format_suits(lowering *self, uint32_t image, value_type type, uint32_t mask)
+{
+    uint32_t operands = mask < self->op->count ? self->op->words[mask] : 0;
+    int64_t first =
+        operands & SpvImageOperandsZeroExtendMask ? IMAGE_UNSIGNED_INT8 : IMAGE_SIGNED_INT8;
+    int64_t end =
+        operands & SpvImageOperandsSignExtendMask ? IMAGE_UNSIGNED_INT8 : IMAGE_HALF_FLOAT;
+    uint32_t format = spirv_query(self, QUERY_IMAGE_FORMAT, TYPE_I32, image);
+    uint32_t is_among = spirv_is_below(
+        self, spirv_native(self, OP_SUBTRACT, TYPE_I64, format, spirv_constant(self, first)),
+        spirv_constant(self, end - first));
+    return spirv_native(self, OP_XOR, TYPE_I8, is_among,
+                        spirv_constant(self, number_is_float(type)));
+}
+
+static uint32_t flags_of(lowering *self, uint32_t sampler, int64_t flags)
+{
+    return spirv_native(self, OP_AND, TYPE_I32, sampler, spirv_constant(self, flags));
+}
+
+static uint32_t sampler_suits(lowering *self, const instruction *read)
+{
+    bool is_exact = !number_is_float(read->operand_type);
+    int64_t banned = is_exact ? SAMPLER_NORMALIZED_COORDS | SAMPLER_FILTER_LINEAR
+                              : (number_is_float(read->type) ? 0 : SAMPLER_FILTER_LINEAR);
+    uint32_t never_repeats = spirv_is_below(self, flags_of(self, read->c, SAMPLER_ADDRESS_MASK),
+                                            spirv_constant(self, SAMPLER_ADDRESS_REPEAT));
+    uint32_t addresses = spirv_native(self, OP_OR, TYPE_I8, never_repeats,
+                                      flags_of(self, read->c, SAMPLER_NORMALIZED_COORDS));
+    uint32_t is_allowed = spirv_native(self, OP_EQUAL, TYPE_I32, flags_of(self, read->c, banned),
+                                       spirv_constant(self, 0));
+    return spirv_native(self, OP_AND, TYPE_I8, addresses, is_allowed);
+}
+
+/* It follows the access, whose own finding says more about an image of a stated size. */
+static void check_coordinates(lowering *self, image_operand image, const instruction *access)
+{
+    for (uint32_t i = 0; i < image.dimensions; i++)
+        spirv_check_coordinate(self, image.pointer, access->b + i, access->op == OP_IMAGE_WRITE);
+}
+
+static void lower_read(lowering *self)
+{
+    image_operand image = image_at(self, 3);
+    instruction step = access_at(self, image, 4);
+    spirv_value result = spirv_result(self);
+    if (result.count > 4)
+        spirv_malformed(self, "a pixel has at most four components");
+    step.op = OP_IMAGE_READ;
+    step.type = result.type->scalar;
+    step.c = image.sampler;
+    step.result = spirv_neighbours(self, 4);
+    step.origin = spirv_origin(self, UNDEFINED_UNFENCED_PIXEL);
+    spirv_emit(self, step);
+    if (self->op->code == SpvOpImageRead)
+        check_coordinates(self, image, &step);
+    uint32_t format = format_suits(self, step.a, step.type, 5);
+    uint32_t sampler =
+        self->op->code == SpvOpImageRead ? spirv_constant(self, 1) : sampler_suits(self, &step);
+    for (uint32_t i = 0; i < result.count; i++)
+        result.registers[i] = spirv_defined_if(
+            self, step.type,
+            spirv_defined_if(self, step.type, step.result + i, format, UNDEFINED_IMAGE_FORMAT),
+            sampler, UNDEFINED_SAMPLER);
+}
+
+static void lower_write(lowering *self)
+{
+    image_operand image = image_at(self, 1);
+    instruction step = access_at(self, image, 2);
+    spirv_value pixel = spirv_operand(self, 3);
+    uint32_t components[4];
+    step.op = OP_IMAGE_WRITE;
+    step.type = pixel.type->scalar;
+    uint32_t format = format_suits(self, step.a, step.type, 4);
+    for (uint32_t i = 0; i < 4; i++)
+        components[i] = spirv_defined_if(self, step.type, spirv_spread(self, pixel, i), format,
+                                         UNDEFINED_IMAGE_FORMAT);
+    step.c = spirv_gather(self, components, 4);
+    spirv_emit(self, step);
+    check_coordinates(self, image, &step);
+}
+
+static void lower_size(lowering *self)
+{
+    image_operand image = image_at(self, 3);
+    spirv_value result = spirv_result(self);
+    for (uint32_t i = 0; i < result.count; i++) {
+        work_item_query query = i < image.dimensions ? QUERY_IMAGE_WIDTH + i : QUERY_IMAGE_DEPTH;
+        result.registers[i] = spirv_query(self, query, result.type->scalar, image.pointer);
+    }
+}
+
+/* SPIR-V counts orders and formats from 0, and OpenCL from `first`. */
+static void lower_channels(lowering *self, work_item_query query, int64_t first)
+{
+    uint32_t number = spirv_query(self, query, TYPE_I32, image_at(self, 3).pointer);
+    spirv_give(self,
+               spirv_native(self, OP_SUBTRACT, TYPE_I32, number, spirv_constant(self, first)));
+}
+
+bool spirv_lower_image(lowering *self)
+{
+    switch (self->op->code) {
+    case SpvOpImage:
+        spirv_give(self, image_at(self, 3).pointer);
+        return true;
+    case SpvOpImageRead:
+    case SpvOpImageSampleExplicitLod:
+        lower_read(self);
+        return true;
+    case SpvOpImageWrite:
+        lower_write(self);
+        return true;
+    case SpvOpImageQuerySize:
+    case SpvOpImageQuerySizeLod:
+        lower_size(self);
+        return true;
+    case SpvOpImageQueryOrder:
+        lower_channels(self, QUERY_IMAGE_ORDER, IMAGE_R);
+        return true;
+    case SpvOpImageQueryFormat:
+        lower_channels(self, QUERY_IMAGE_FORMAT, IMAGE_SNORM_INT8);
+        return true;
+    default:
+        return false;
+    }
+}

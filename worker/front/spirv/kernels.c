@@ -1,0 +1,199 @@
+/* Finds a module's kernels, and lowers all that they reach. */
+#include "worker/front/spirv/private.h"
+
+static const error_info *keep_error(lowering *self)
+{
+    return spirv_allocated(self, arena_copy(self->mem, self->err, 1, sizeof *self->err));
+}
+
+/* llvm-spirv makes each entry point a wrapper, with no debug information, around the kernel. */
+static const spirv_op *unwrapped(lowering *self, const spirv_op *function)
+{
+    const spirv_op *first = spirv_next(self, function), *label = first;
+    uint32_t count = 0;
+    for (; label->code == SpvOpFunctionParameter; label = spirv_next(self, label))
+        count++;
+    if (label->code != SpvOpLabel || spirv_entry(self, function->result)->debug)
+        return function;
+    const spirv_op *call = spirv_next(self, label);
+    if (call->code != SpvOpFunctionCall || call->count != 4 + count ||
+        spirv_next(self, call)->code != SpvOpReturn)
+        return function;
+    for (uint32_t i = 0; i < count; i++, first = spirv_next(self, first))
+        if (call->words[4 + i] != first->result)
+            return function;
+    const spirv_op *callee = spirv_source_of(self, call, 3);
+    bool is_same = callee->code == SpvOpFunction &&
+                   spirv_word(self, callee, 4) == spirv_word(self, function, 4);
+    return is_same ? callee : function;
+}
+
+static kernel_entry *last_kernel(const lowering *self)
+{
+    return &self->module->kernels.items[self->module->kernels.count - 1];
+}
+
+static void read_parameters(lowering *self, const spirv_op *entry_function)
+{
+    kernel_entry *kernel = last_kernel(self);
+    const spirv_op *outer = spirv_next(self, entry_function);
+    const spirv_op *inner = spirv_next(self, self->functions.items[kernel->function].op);
+    uint32_t first_register = 0;
+    for (; inner->code == SpvOpFunctionParameter; inner = spirv_next(self, inner)) {
+        if (outer->code != SpvOpFunctionParameter)
+            spirv_malformed(self, "its parameters do not match its type");
+        const spirv_id *named = spirv_entry(self, inner->result);
+        kernel_parameter parameter = {
+            .name = spirv_source_name(self, (named->debug || named->name ? inner : outer)->result),
+            .id = spirv_assembly_name(self, outer->result),
+            .type = spirv_parameter_data(self, inner),
+            .first_register = first_register};
+        uint32_t count = spirv_lane_count(self, spirv_type_of(self, inner->type));
+        if (!count)
+            spirv_malformed(self, "a parameter has no size");
+        SPIRV_ADD(self, kernel->parameters, parameter);
+        first_register += count;
+        outer = spirv_next(self, outer);
+    }
+}
+
+static void read_modes(lowering *self, const spirv_op *entry_function, kernel_entry *kernel)
+{
+    for (const spirv_op *op = self->ops.items; op < entry_function && !op->type; op++) {
+        if (op->code != SpvOpExecutionMode || spirv_word(self, op, 1) != entry_function->result)
+            continue;
+        if (spirv_word(self, op, 2) == SpvExecutionModeSubgroupSize)
+            kernel->required_sub_group = spirv_word(self, op, 3);
+        for (uint32_t i = 0; op->words[2] == SpvExecutionModeLocalSize && i < 3; i++)
+            kernel->required_local[i] = spirv_word(self, op, 3 + i);
+    }
+}
+
+static void add_kernel(lowering *self, const spirv_op *entry_point)
+{
+    self->op = entry_point;
+    if (spirv_word(self, entry_point, 1) !=
+        (self->is_shader ? SpvExecutionModelGLCompute : SpvExecutionModelKernel))
+        spirv_fail(self, ERROR_UNSUPPORTED,
+                   "of a Shader module's entry points, only GLCompute is supported");
+    const spirv_op *entry_function = spirv_source_of(self, entry_point, 2);
+    const spirv_op *function = self->is_shader ? entry_function : unwrapped(self, entry_function);
+    kernel_entry kernel = {.name = spirv_text(self, entry_point, 3),
+                           .function = spirv_function_index(self, function),
+                           .at = spirv_position(self, spirv_function_place(self, function))};
+    const spirv_id *described = spirv_entry(self, function->result);
+    if (!described->debug && !described->name)
+        self->module->code.functions.items[kernel.function].name = kernel.name;
+    read_modes(self, entry_function, &kernel);
+    if (self->is_shader)
+        spirv_read_group_size(self, entry_function, &kernel);
+    SPIRV_ADD(self, self->module->kernels, kernel);
+    if (self->is_shader ? !spirv_try(self, spirv_add_resources, entry_point)
+                        : !spirv_try(self, read_parameters, entry_function))
+        last_kernel(self)->problem = keep_error(self);
+}
+
+static const error_info *call_problem(lowering *self, spirv_call call, bool is_recursive)
+{
+    source_pos at = spirv_position(self, call.op->place);
+    if (is_recursive)
+        error_set(self->err, ERROR_UNSUPPORTED, at,
+                  "this call of %s is recursive, which OpenCL does not allow",
+                  self->module->code.functions.items[call.function].name);
+    else
+        error_set(self->err, ERROR_LIMIT, at, "calls are nested more than %d deep",
+                  SPIRV_MAX_DEPTH);
+    return keep_error(self);
+}
+
+/* A function has the problems, and asks about the dimensions, of all that it calls. */
+static void check_calls(lowering *self, spirv_function *function, uint32_t depth)
+{
+    if (function->visit != CALLS_UNSEEN)
+        return;
+    function->visit = CALLS_OPEN;
+    for (size_t i = 0; i < function->calls.count && !function->problem; i++) {
+        spirv_call call = function->calls.items[i];
+        spirv_function *callee = &self->functions.items[call.function];
+        if (callee->visit == CALLS_OPEN || depth + callee->height >= SPIRV_MAX_DEPTH) {
+            function->problem = call_problem(self, call, callee->visit == CALLS_OPEN);
+            break;
+        }
+        check_calls(self, callee, depth + 1);
+        function->problem = callee->problem;
+        if (callee->dimensions > function->dimensions)
+            function->dimensions = callee->dimensions;
+        if (callee->height >= function->height)
+            function->height = callee->height + 1;
+    }
+    function->visit = CALLS_CHECKED;
+}
+
+/* No usable kernel reaches it, but the program must be well formed for those that are. */
+static void empty_function(program_function *function)
+{
+    static const instruction code[] = {{.op = OP_UNREACHABLE}, {.op = OP_RETURN}};
+    *function = (program_function){code, sizeof code / sizeof *code, 1, function->name, false};
+}
+
+static void lower_functions(lowering *self)
+{
+    for (size_t i = 0; i < self->functions.count; i++)
+        if (!spirv_try(self, spirv_lower_function, self->functions.items[i].op))
+            self->functions.items[i].problem = keep_error(self);
+    for (size_t i = 0; i < self->functions.count; i++) {
+        check_calls(self, &self->functions.items[i], 0);
+        if (self->functions.items[i].problem)
+            empty_function(&self->module->code.functions.items[i]);
+    }
+}
+
+/* A guessed launch must have each dimension in which the shader fixes a size, or ties one. */
+static void prepare_for_guesses(lowering *self, kernel_entry *kernel)
+{
+    for (uint32_t i = kernel->dimensions; i < 3; i++)
+        if (kernel->open_local[i] ? kernel->open_local[i] <= i : kernel->required_local[i] > 1)
+            kernel->dimensions = i + 1;
+    self->module->binary =
+        spirv_allocated(self, arena_copy(self->mem, self->binary, 1, sizeof *self->binary));
+}
+
+static void lower_module(lowering *self, const spirv_op *none)
+{
+    (void)none;
+    spirv_read(self);
+    spirv_read_debug(self);
+    if (self->is_shader)
+        spirv_read_shader(self);
+    spirv_note_declarations(self);
+    spirv_create_globals(self);
+    if (self->is_shader)
+        spirv_find_views(self);
+    for (size_t i = 0; i < self->ops.count; i++)
+        if (self->ops.items[i].code == SpvOpEntryPoint)
+            add_kernel(self, &self->ops.items[i]);
+    lower_functions(self);
+    for (size_t i = 0; i < self->module->kernels.count; i++) {
+        kernel_entry *kernel = &self->module->kernels.items[i];
+        const spirv_function *function = &self->functions.items[kernel->function];
+        kernel->dimensions = function->dimensions ? function->dimensions : 1;
+        if (!kernel->problem)
+            kernel->problem = function->problem;
+        if (kernel_has_open_local(kernel))
+            prepare_for_guesses(self, kernel);
+    }
+}
+
+bool spirv_lower(kernel_module *module, const spirv_binary *binary, double deadline, arena *mem,
+                 error_info *err)
+{
+    *module = (kernel_module){.code = {.file = binary->file, .has_placement = true}};
+    module->uniform_groups_reason = binary->uniform_groups_reason;
+    error_info failure = {0};
+    lowering self = {
+        .binary = binary, .module = module, .mem = mem, .err = &failure, .deadline = deadline};
+    if (spirv_attempt(&self, lower_module, NULL))
+        return true;
+    *err = failure;
+    return false;
+}

@@ -1,0 +1,300 @@
+/* Plain loads, stores and copies. */
+#include "worker/front/spirv/checks.h"
+
+#include <string.h>
+
+enum { LARGEST_ALIGNMENT = 128 }; /* that of the widest vector */
+
+/* A shader cannot misalign a pointer. */
+void spirv_set_alignment(const lowering *self, instruction *step, uint64_t alignment,
+                         uint64_t offset)
+{
+    alignment &= -alignment;
+    if (self->is_shader || alignment < 2)
+        return;
+    step->alignment = alignment < LARGEST_ALIGNMENT ? alignment : LARGEST_ALIGNMENT;
+    step->alignment_lead = offset % step->alignment;
+}
+
+void spirv_demand_alignment(lowering *self, uint64_t alignment, uint64_t offset)
+{
+    spirv_set_alignment(self, &spirv_latest(self)->step, alignment, offset);
+}
+
+static bool is_in_packed_struct(lowering *self, const spirv_op *pointer)
+{
+    for (int i = 0; i < SPIRV_MAX_DEPTH && spirv_is_chain(pointer->code); i++) {
+        pointer = spirv_source_of(self, pointer, 3);
+        const spirv_type *whole = spirv_pointee(self, spirv_type_of(self, pointer->type));
+        while (whole->element)
+            whole = whole->element;
+        if (spirv_entry(self, whole->op->result)->decorated.is_packed)
+            return true;
+    }
+    return false;
+}
+
+/* What a load or store states in the operands from word `mask`, or else its type's. */
+static uint64_t alignment_of(lowering *self, uint32_t pointer, uint32_t mask,
+                             const spirv_type *type)
+{
+    const spirv_op *op = self->op;
+    if (self->is_shader)
+        return 1;
+    if (op->count > mask + 1 && op->words[mask] & SpvMemoryAccessAlignedMask)
+        return op->words[mask + 1];
+    return is_in_packed_struct(self, spirv_source_of(self, op, pointer)) ? 1 : type->alignment;
+}
+
+uint32_t spirv_load(lowering *self, value_type type, uint32_t pointer, uint64_t offset)
+{
+    uint32_t address = spirv_advance(self, pointer, (int64_t)offset);
+    return spirv_compute(
+        self, (instruction){.op = OP_LOAD, .type = type, .a = address, .tags = self->access_tags});
+}
+
+void spirv_store(lowering *self, value_type type, uint32_t pointer, uint64_t offset, uint32_t value)
+{
+    uint32_t address = spirv_advance(self, pointer, (int64_t)offset);
+    spirv_emit(
+        self,
+        (instruction){
+            .op = OP_STORE, .type = type, .a = address, .b = value, .tags = self->access_tags});
+}
+
+void spirv_copy(lowering *self, uint32_t to, uint32_t from, uint64_t size, uint64_t alignment)
+{
+    uint64_t both = size | alignment;
+    value_type piece = both & 1 ? TYPE_I8 : both & 2 ? TYPE_I16 : both & 4 ? TYPE_I32 : TYPE_I64;
+    uint32_t bytes = spirv_constant(self, (int64_t)size);
+    spirv_emit(self, (instruction){.op = OP_COPY, .type = piece, .a = to, .b = from, .c = bytes});
+    spirv_demand_alignment(self, alignment, 0);
+}
+
+static void load_from_registers(lowering *self, uint32_t pointer)
+{
+    spirv_value result = spirv_result(self);
+    for (uint32_t i = 0; i < result.count; i++) {
+        spirv_lane lane = result.type->lanes[i];
+        uint32_t home = spirv_register_at(self, pointer, lane);
+        if (home != NO_INDEX)
+            result.registers[i] = spirv_native(self, OP_MOVE, lane.scalar, home, 0);
+    }
+}
+
+static void lower_load(lowering *self)
+{
+    if (spirv_is_in_registers(self, spirv_word(self, self->op, 3))) {
+        load_from_registers(self, self->op->words[3]);
+        return;
+    }
+    uint32_t pointer = spirv_pointer(self, 3);
+    spirv_value result = spirv_result(self);
+    /* clang loads a whole vector to get at one component. */
+    bool may_be_partial = self->binary->from_source && result.type->kind == SpvOpTypeVector;
+    uint64_t alignment = alignment_of(self, 3, 4, result.type);
+    for (uint32_t i = 0; i < result.count; i++) {
+        spirv_lane lane = result.type->lanes[i];
+        result.registers[i] = spirv_load(self, lane.scalar, pointer, lane.offset);
+        spirv_demand_alignment(self, alignment, lane.offset);
+        spirv_latest(self)->only_if_used = may_be_partial;
+    }
+}
+
+static bool same_place(spirv_place a, spirv_place b)
+{
+    return a.file == b.file && a.line == b.line && a.column == b.column;
+}
+
+/* To assign to some components, clang loads the vector, changes it and stores it, all at the place
+ * of the assignment. This gives that load, or NULL for any other store. */
+static const spirv_op *load_under_store(lowering *self)
+{
+    const spirv_op *store = self->op, *change = spirv_source_of(self, store, 2), *load;
+    if (!self->binary->from_source || spirv_type_of(self, change->type)->kind != SpvOpTypeVector)
+        return NULL;
+    if (change->code == SpvOpCompositeInsert)
+        load = spirv_source_of(self, change, 4);
+    else if (change->code == SpvOpVectorInsertDynamic ||
+             (change->code == SpvOpVectorShuffle &&
+              spirv_source_of(self, change, 4)->code != SpvOpUndef))
+        load = spirv_source_of(self, change, 3);
+    else
+        return NULL;
+    bool matches = load->code == SpvOpLoad && spirv_word(self, load, 3) == store->words[1] &&
+                   load->type == change->type && same_place(load->place, store->place);
+    return matches ? load : NULL;
+}
+
+static void store_indexed_component(lowering *self, uint32_t pointer, const spirv_op *insert)
+{
+    const spirv_type *component = spirv_type_of(self, insert->type)->element;
+    uint32_t index = spirv_at(self, spirv_value_of(self, insert->words[5]), 0);
+    spirv_store(self, component->scalar, spirv_offset(self, pointer, index, component->size), 0,
+                spirv_at(self, spirv_value_of(self, insert->words[4]), 0));
+    spirv_demand_alignment(self, component->size, 0);
+}
+
+/* The store writes the lane, though the program has given it no value. That is no fault until
+ * something uses what is there. */
+static void store_undefined(lowering *self, uint32_t pointer, spirv_lane lane, bool is_fourth)
+{
+    uint32_t value = spirv_undefined_by(self, lane.scalar,
+                                        is_fourth ? UNDEFINED_FOURTH_COMPONENT : UNDEFINED_PART);
+    spirv_store(self, lane.scalar, pointer, lane.offset, value);
+    spirv_latest(self)->step.stores_padding = true;
+}
+
+static void store_to_memory(lowering *self, spirv_value value)
+{
+    uint32_t pointer = spirv_pointer(self, 1);
+    const spirv_op *load = load_under_store(self), *change = spirv_source_of(self, self->op, 2);
+    if (load && change->code == SpvOpVectorInsertDynamic) {
+        store_indexed_component(self, pointer, change);
+        return;
+    }
+    uint64_t alignment = alignment_of(self, 1, 3, value.type);
+    bool is_vector = value.type->kind == SpvOpTypeVector;
+    for (uint32_t i = 0; i < value.count; i++) {
+        spirv_lane lane = value.type->lanes[i];
+        bool is_kept =
+            load && value.registers[i] == spirv_at(self, spirv_value_of(self, load->result), i);
+        if (is_kept)
+            continue;
+        if (value.count > 1 && value.registers[i] == self->body.undefined)
+            store_undefined(self, pointer, lane, is_vector && value.count == 4 && i == 3);
+        else
+            spirv_store(self, lane.scalar, pointer, lane.offset, value.registers[i]);
+        spirv_demand_alignment(self, alignment, lane.offset);
+    }
+    /* In OpenCL, a vector of three takes the room of four. */
+    if (is_vector && value.count == 3 && !load && !self->is_shader)
+        store_undefined(self, pointer, (spirv_lane){3 * value.type->stride, value.type->scalar},
+                        true);
+}
+
+/* llvm-spirv writes `expected` back even when a compare-exchange succeeds. */
+static bool writes_back_expected(lowering *self)
+{
+    const spirv_op *exchange = spirv_source_of(self, self->op, 2);
+    if (!self->binary->from_source || !spirv_is_compare_exchange(exchange) ||
+        !spirv_local(self, exchange->result)->is_tested)
+        return false;
+    const spirv_op *expected = spirv_source_of(self, exchange, 8);
+    return expected->code == SpvOpLoad && spirv_word(self, expected, 3) == self->op->words[1];
+}
+
+static void store_if_failed(lowering *self, spirv_value value)
+{
+    uint32_t wrote = spirv_local(self, self->op->words[2])->wrote, done = spirv_label(self);
+    spirv_jump_if_zero(self, spirv_native(self, OP_XOR, TYPE_I8, wrote, spirv_constant(self, 1)),
+                       done);
+    store_to_memory(self, value);
+    spirv_place_label(self, done);
+}
+
+static void lower_store(lowering *self)
+{
+    spirv_value value = spirv_operand(self, 2);
+    uint32_t pointer = self->op->words[1];
+    if (spirv_is_in_registers(self, pointer)) {
+        for (uint32_t i = 0; i < value.count; i++) {
+            spirv_lane lane = value.type->lanes[i];
+            uint32_t home = spirv_register_at(self, pointer, lane);
+            if (home != NO_INDEX)
+                spirv_move(self, lane.scalar, home, value.registers[i]);
+        }
+    } else if (writes_back_expected(self)) {
+        store_if_failed(self, value);
+    } else {
+        store_to_memory(self, value);
+    }
+}
+
+/* Clang spells out an empty struct, and the padding before an over-aligned member, as bytes. Only
+ * the name of its type tells a union. */
+bool spirv_may_be_padding(lowering *self, const spirv_type *structure, uint32_t member)
+{
+    const char *name = spirv_entry(self, structure->op->result)->name;
+    const spirv_type *type = structure->members[member].type;
+    if (type->kind == SpvOpTypeArray)
+        type = type->element;
+    return !name || strncmp(name, "struct.", strlen("struct.")) != 0 ||
+           (type->size == 1 && (member > 0 || structure->count == 1));
+}
+
+static bool has_padding(lowering *self, const spirv_type *type)
+{
+    spirv_step(self);
+    spirv_descend(self);
+    uint64_t filled = type->element ? type->count * type->element->size : 0;
+    bool found = type->element && has_padding(self, type->element);
+    for (uint32_t i = 0; type->members && i < type->count && !found; i++) {
+        found = spirv_may_be_padding(self, type, i) || has_padding(self, type->members[i].type);
+        filled += type->members[i].type->size;
+    }
+    self->depth--;
+    return found || ((type->element || type->members) && filled != type->size);
+}
+
+/* A copy's pointers have been cast to bytes, so its type is the one from before that cast. */
+static void note_copied_type(lowering *self)
+{
+    const spirv_op *source = spirv_source_of(self, self->op, 2);
+    if (self->op->code == SpvOpCopyMemorySized && source->code == SpvOpBitcast &&
+        spirv_type_of_value(self, spirv_word(self, source, 3))->kind == SpvOpTypePointer)
+        source = spirv_source_of(self, source, 3);
+    const spirv_type *type = spirv_pointee(self, spirv_type_of_value(self, source->result));
+    /* An optimiser may copy the padding alone, as an array of bytes. */
+    bool is_known = self->op->code == SpvOpCopyMemory ||
+                    (spirv_is_as_written(self) && !spirv_is_constant(self, source->result));
+    spirv_latest(self)->step.copies_padding = !is_known || has_padding(self, type);
+}
+
+static void lower_sized_copy(lowering *self)
+{
+    const spirv_op *op = self->op;
+    uint32_t to = spirv_pointer(self, 1), from = spirv_pointer(self, 2);
+    if (spirv_is_constant(self, spirv_word(self, op, 3))) {
+        bool is_aligned = op->count > 5 && (op->words[4] & SpvMemoryAccessAlignedMask);
+        spirv_copy(self, to, from, (uint64_t)spirv_constant_operand(self, 3),
+                   is_aligned ? op->words[5] : 1);
+        return;
+    }
+    uint32_t size = spirv_scalar(self, 3);
+    spirv_emit(self, (instruction){.op = OP_COPY, .type = TYPE_I8, .a = to, .b = from, .c = size});
+}
+
+static void lower_copy(lowering *self)
+{
+    const spirv_type *type = spirv_pointee(self, spirv_operand_type(self, 1));
+    spirv_copy(self, spirv_pointer(self, 1), spirv_pointer(self, 2), type->size, type->alignment);
+}
+
+bool spirv_lower_memory(lowering *self)
+{
+    switch (self->op->code) {
+    case SpvOpVariable:
+        spirv_lower_variable(self);
+        return true;
+    case SpvOpLifetimeStart:
+        spirv_declare(self, spirv_word(self, self->op, 1));
+        return true;
+    case SpvOpLoad:
+        lower_load(self);
+        return true;
+    case SpvOpStore:
+        lower_store(self);
+        return true;
+    case SpvOpCopyMemory:
+        lower_copy(self);
+        note_copied_type(self);
+        return true;
+    case SpvOpCopyMemorySized:
+        lower_sized_copy(self);
+        note_copied_type(self);
+        return true;
+    default:
+        return false;
+    }
+}

@@ -1,0 +1,174 @@
+/* Addresses: access chains, casts and comparisons. */
+#include "worker/front/spirv/private.h"
+
+/* With 32-bit addresses, a pointer as an integer has this many bits of offset under its object. */
+enum { SHORT_OFFSET_BITS = 24 };
+
+static void lower_chain(lowering *self)
+{
+    const spirv_op *op = self->op;
+    uint32_t pointer = spirv_pointer(self, 3);
+    const spirv_type *type = spirv_pointee(self, spirv_operand_type(self, 3));
+    bool steps_first = op->code == SpvOpPtrAccessChain || op->code == SpvOpInBoundsPtrAccessChain;
+    uint64_t fixed = 0;
+    for (uint32_t i = 4; i < op->count; i++) {
+        bool is_step = steps_first && i == 4;
+        if (!is_step && !type->element) {
+            spirv_part member = spirv_part_of(self, type, spirv_constant_operand(self, i));
+            fixed += member.offset;
+            type = member.type;
+            continue;
+        }
+        uint64_t stride =
+            is_step ? spirv_pointer_stride(self, spirv_operand_type(self, 3)) : type->stride;
+        type = is_step ? type : type->element;
+        if (spirv_is_defined_constant(self, op->words[i]))
+            fixed += (uint64_t)spirv_constant_operand(self, i) * stride;
+        else
+            pointer = spirv_offset(self, pointer, spirv_scalar(self, i), stride);
+    }
+    spirv_give(self, spirv_advance(self, pointer, (int64_t)fixed));
+}
+
+static uint32_t with_number(lowering *self, opcode op, uint32_t value, int64_t number)
+{
+    return spirv_native(self, op, TYPE_I64, value, spirv_constant(self, number));
+}
+
+static uint32_t move_object_bits(lowering *self, uint32_t address, int from, int to)
+{
+    uint32_t object = spirv_binary_function(self, SpvOpShiftRightLogical, TYPE_I64, address,
+                                            spirv_constant(self, from));
+    return spirv_native(self, OP_OR, TYPE_I64, with_number(self, OP_MULTIPLY, object, 1LL << to),
+                        with_number(self, OP_AND, address, (1LL << SHORT_OFFSET_BITS) - 1));
+}
+
+static uint32_t widen_address(lowering *self, uint32_t address)
+{
+    return move_object_bits(self, with_number(self, OP_AND, address, UINT32_MAX), SHORT_OFFSET_BITS,
+                            POINTER_OFFSET_BITS);
+}
+
+/* The item stops with an error if the pointer would not come back the same. */
+static uint32_t shorten_address(lowering *self, uint32_t pointer)
+{
+    uint32_t address = move_object_bits(self, pointer, POINTER_OFFSET_BITS, SHORT_OFFSET_BITS);
+    uint32_t fits = spirv_label(self), back = widen_address(self, address);
+    spirv_jump_if_zero(self, spirv_native(self, OP_NOT_EQUAL, TYPE_I64, back, pointer), fits);
+    spirv_emit(self, (instruction){.op = OP_UNREACHABLE, .immediate = STOP_AT_LONG_ADDRESS});
+    spirv_place_label(self, fits);
+    return address;
+}
+
+static void lower_to_integer(lowering *self)
+{
+    uint32_t address = spirv_pointer(self, 3);
+    if (self->has_short_addresses)
+        address = shorten_address(self, address);
+    value_type type = spirv_type_of(self, self->op->type)->scalar;
+    spirv_give(self, spirv_convert(self, SpvOpUConvert, type, TYPE_I64, address));
+}
+
+static void lower_from_integer(lowering *self)
+{
+    uint32_t address = spirv_convert(self, SpvOpUConvert, TYPE_I64,
+                                     spirv_operand_type(self, 3)->scalar, spirv_scalar(self, 3));
+    spirv_give(self, self->has_short_addresses ? widen_address(self, address) : address);
+}
+
+/* Memory that holds pointers is laid out more widely than a 32-bit compiler reckoned. */
+static void check_reinterpretation(lowering *self, const spirv_type *to, const spirv_type *from)
+{
+    if (!self->has_short_addresses || !spirv_local(self, self->op->result)->is_used)
+        return;
+    to = spirv_pointee(self, to);
+    from = spirv_pointee(self, from);
+    if (to != from && (to->holds_pointer || from->holds_pointer) &&
+        (to->kind != SpvOpTypePointer || from->kind != SpvOpTypePointer))
+        spirv_fail(self, ERROR_UNSUPPORTED,
+                   "OpBitcast of memory that holds pointers is not supported with 32-bit "
+                   "addresses; compile for spir64");
+}
+
+static bool lower_cast(lowering *self)
+{
+    const spirv_type *to = spirv_type_of(self, self->op->type), *from = spirv_operand_type(self, 3);
+    bool to_pointer = to->kind == SpvOpTypePointer, from_pointer = from->kind == SpvOpTypePointer;
+    if (to_pointer && from_pointer) {
+        check_reinterpretation(self, to, from);
+        spirv_give(self, spirv_pointer(self, 3));
+    } else if (to_pointer) {
+        lower_from_integer(self);
+    } else if (from_pointer) {
+        lower_to_integer(self);
+    }
+    return to_pointer || from_pointer;
+}
+
+/* The register that holds the address_space which a generic pointer reaches. */
+static uint32_t space_of_operand(lowering *self)
+{
+    const spirv_op *source = spirv_source_of(self, self->op, 3);
+    if (source->code != SpvOpPtrCastToGeneric)
+        return spirv_query(self, QUERY_POINTER_SPACE, TYPE_I32, spirv_pointer(self, 3));
+    const spirv_type *named = spirv_type_of_value(self, spirv_word(self, source, 3));
+    return spirv_constant(self, spirv_space(spirv_storage(self, named)));
+}
+
+static void lower_checked_cast(lowering *self)
+{
+    address_space wanted = spirv_space(spirv_word(self, self->op, 4));
+    uint32_t matches = with_number(self, OP_EQUAL, space_of_operand(self), wanted);
+    spirv_give(self, spirv_select(self, TYPE_POINTER, matches, spirv_pointer(self, 3),
+                                  spirv_constant(self, 0)));
+}
+
+static void lower_fence_flags(lowering *self)
+{
+    uint32_t is_local = with_number(self, OP_EQUAL, space_of_operand(self), SPACE_LOCAL);
+    spirv_give(self,
+               spirv_select(self, TYPE_I32, is_local,
+                            spirv_constant(self, SpvMemorySemanticsWorkgroupMemoryMask),
+                            spirv_constant(self, SpvMemorySemanticsCrossWorkgroupMemoryMask)));
+}
+
+static uint32_t on_both(lowering *self, opcode op)
+{
+    return spirv_native(self, op, TYPE_I64, spirv_pointer(self, 3), spirv_pointer(self, 4));
+}
+
+static void lower_difference(lowering *self)
+{
+    int64_t stride = (int64_t)spirv_pointee(self, spirv_operand_type(self, 3))->size;
+    uint32_t count = spirv_binary_function(self, SpvOpSDiv, TYPE_I64, on_both(self, OP_SUBTRACT),
+                                           spirv_constant(self, stride));
+    value_type type = spirv_type_of(self, self->op->type)->scalar;
+    spirv_give(self, spirv_convert(self, SpvOpSConvert, type, TYPE_I64, count));
+}
+
+bool spirv_lower_pointer(lowering *self)
+{
+    SpvOp code = self->op->code;
+    if (spirv_is_chain(code) || spirv_is_pointer_cast(code)) {
+        if (spirv_is_in_registers(self, self->op->result))
+            return true;
+        if (!spirv_is_chain(code))
+            return lower_cast(self);
+        lower_chain(self);
+    } else if (code == SpvOpConvertPtrToU) {
+        lower_to_integer(self);
+    } else if (code == SpvOpConvertUToPtr) {
+        lower_from_integer(self);
+    } else if (code == SpvOpGenericCastToPtrExplicit) {
+        lower_checked_cast(self);
+    } else if (code == SpvOpGenericPtrMemSemantics) {
+        lower_fence_flags(self);
+    } else if (code == SpvOpPtrEqual || code == SpvOpPtrNotEqual) {
+        spirv_give(self, on_both(self, code == SpvOpPtrEqual ? OP_EQUAL : OP_NOT_EQUAL));
+    } else if (code == SpvOpPtrDiff) {
+        lower_difference(self);
+    } else {
+        return false;
+    }
+    return true;
+}

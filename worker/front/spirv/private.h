@@ -1,0 +1,428 @@
+/* What the parts of the SPIR-V front end share.
+ *
+ * A module is indexed once. Its types, constants and functions are then worked out when a kernel
+ * first needs them, so that what no kernel reaches cannot be an error. Nearly every step reads an
+ * untrusted word, so a failure does not return: it jumps to the innermost `spirv_attempt`. All
+ * memory is in arenas, and nothing needs undoing. */
+#ifndef WORKER_FRONT_SPIRV_PRIVATE_H
+#define WORKER_FRONT_SPIRV_PRIVATE_H
+
+#include "common/base/index_map.h"
+#include "worker/front/spirv/spirv.h"
+
+#include <setjmp.h>
+#include <spirv/unified1/spirv.h>
+
+enum { SPIRV_MAX_DEPTH = 256, SPIRV_MAX_LANES = 4096, SPIRV_MAX_COMPONENTS = 16 };
+
+typedef struct {
+    uint32_t line, column;
+    uint16_t file; /* as in an instruction */
+} spirv_place;
+
+typedef struct {
+    const uint32_t *words;
+    uint32_t count;
+    SpvOp code;
+    uint32_t type, result; /* ids, or 0 */
+    spirv_place place;
+} spirv_op;
+
+/* A lane is one of the scalars that a value is made of. */
+typedef struct {
+    uint64_t offset;
+    value_type scalar;
+} spirv_lane;
+
+typedef struct spirv_type spirv_type;
+
+typedef struct {
+    const spirv_type *type;
+    uint64_t offset, first_lane;
+} spirv_part;
+
+struct spirv_type {
+    const spirv_op *op;
+    SpvOp kind;
+    value_type scalar; /* its own, or its components' */
+    uint64_t size, alignment, lane_count;
+    uint64_t count;            /* of components, elements or members */
+    const spirv_type *element; /* of a vector or array */
+    const spirv_part *members;
+    const spirv_lane *lanes; /* NULL if it has more than SPIRV_MAX_LANES */
+    bool holds_pointer;
+    uint64_t stride;   /* of a vector's or an array's elements */
+    uint8_t odd_width; /* of an integer, or a vector's, that is not that of `scalar`; or 0 */
+};
+
+/* The register of each lane. Values share registers, so taking one apart costs nothing. */
+typedef struct {
+    const spirv_type *type;
+    uint32_t *registers;
+    uint32_t count;
+} spirv_value;
+
+/* A private variable of the function that is being lowered. */
+typedef struct {
+    const spirv_op *op;
+    const spirv_type *type;
+    bool escapes;         /* so that it is an object, and not registers */
+    spirv_value contents; /* if it does not escape */
+    uint32_t object;      /* NO_INDEX until it has one */
+    uint32_t subscript;   /* 0, or two registers with the subscript that a pointer came from */
+} spirv_variable;
+
+typedef struct {
+    const char *name;
+    uint32_t offset;
+    bool has_offset, is_coherent, is_read_only;
+} spirv_member_notes;
+
+typedef struct {
+    bool is_builtin, is_packed, is_by_value, is_returned, is_constant, is_unsigned, must_not_wrap;
+    SpvBuiltIn builtin;
+    uint8_t conversion; /* as in scalar.h */
+    const char *linkage_name;
+    /* In shaders. */
+    bool is_coherent, is_specializable, has_binding, is_block, is_read_only;
+    bool is_given;     /* a specialisation constant that an input sets */
+    bool is_open_size; /* of a group, and neither the inputs nor the launch give it a value */
+    uint32_t stride, set, binding, specialization;
+    LIST(spirv_member_notes) members;
+} spirv_decorations;
+
+typedef struct {
+    const spirv_op *op; /* that defines it */
+    const char *name;   /* from OpName; or the text of an OpString or OpExtInstImport */
+    spirv_decorations decorated;
+    const spirv_op *debug; /* the debug instruction that describes this variable or function */
+    bool is_declared;      /* a debug instruction or lifetime mark says where its life starts */
+    const spirv_type *type;
+    const data_type *data;
+    bool has_bits;
+    int64_t bits;      /* of a scalar constant */
+    uint8_t undefined; /* 1 plus the undefined_cause, if a specialisation leaves it so; or 0 */
+    uint32_t number;   /* 1 plus its index as an object, function, block or header; or 0 */
+    uint64_t users; /* of a shader's variable or function: its entry points, by `spirv_user_bit` */
+
+    /* The rest holds only within the function that `owner` numbers. */
+    uint32_t owner;
+    spirv_value value;
+    spirv_variable *variable; /* that it points into, at `offset` */
+    int64_t offset;
+    bool is_used, is_tested; /* tested: a compare-exchange whose success is asked for */
+    uint32_t wrote;          /* the register that says whether a compare-exchange did */
+} spirv_id;
+
+/* An instruction whose registers are not yet allocated, and whose jump goes to a label. */
+typedef struct {
+    instruction step;
+    bool is_label; /* no instruction, but the place of label `step.immediate` */
+    bool is_dropped;
+    bool only_if_used;   /* it gets a component that the source may not have named */
+    uint32_t dimensions; /* that a launch needs for this query to tell something */
+    uint32_t result_count;
+    spirv_variable *declares; /* by an OP_UNDEFINED */
+} spirv_draft;
+
+typedef struct {
+    const spirv_op *label;
+    bool is_reached, is_lowered;
+} spirv_block;
+
+typedef struct {
+    uint32_t function;
+    const spirv_op *op;
+} spirv_call;
+
+typedef struct {
+    const spirv_op *op;
+    LIST(spirv_call) calls;
+    uint32_t dimensions, height;
+    const error_info *problem;
+    enum { CALLS_UNSEEN, CALLS_OPEN, CALLS_CHECKED } visit;
+} spirv_function;
+
+/* The function that is being lowered. Block n has label n. */
+typedef struct {
+    uint32_t function;
+    const spirv_op *start, *end;
+    spirv_place place; /* of its head, for code that has none */
+    LIST(spirv_block) blocks;
+    uint32_t block, first_waiting, label_count;
+    LIST(spirv_draft) prologue, code;
+    LIST(bool) is_pinned; /* for each register: it must stay beside its neighbours */
+    uint32_t parameter_registers;
+    index_map constants;
+    LIST(uint32_t) constant_registers;
+    uint32_t undefined; /* a register that is never written */
+} spirv_body;
+
+typedef struct {
+    const spirv_binary *binary;
+    kernel_module *module;
+    arena *mem;
+    error_info *err;
+    jmp_buf *escape;
+    uint32_t depth;
+    double deadline;
+    uint32_t steps;
+
+    LIST(spirv_op) ops;
+    spirv_id **ids;
+    uint32_t bound;
+    bool has_short_addresses; /* Physical32 */
+    bool has_shuffles;
+    LIST(spirv_function) functions;
+    bool is_shader, has_old_model;     /* GLSL450, and not Vulkan */
+    const spirv_op *launch_group_size; /* a WorkgroupSize constant that has no value of its own */
+    LIST(const spirv_op *) reflection; /* clspv's */
+    uint32_t fence_semantics;          /* those of all its memory barriers */
+    uint32_t access_tags;              /* for the loads and stores that are being emitted */
+
+    const spirv_op *op; /* the current one, where an error is reported */
+    spirv_body body;
+} lowering;
+
+/* spirv_failure.c */
+_Noreturn void spirv_fail(lowering *self, error_code code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+_Noreturn void spirv_malformed(lowering *self, const char *what);
+_Noreturn void spirv_unsupported(lowering *self, const spirv_op *op);
+/* False if the task failed, and then `self->err` says why. */
+bool spirv_attempt(lowering *self, void (*task)(lowering *, const spirv_op *), const spirv_op *op);
+/* Likewise, but running out of memory fails the caller too. */
+bool spirv_try(lowering *self, void (*task)(lowering *, const spirv_op *), const spirv_op *op);
+void *spirv_allocated(lowering *self, void *memory);
+void spirv_descend(lowering *self);
+/* Counts a small piece of work, and fails once the deadline has passed. */
+void spirv_step(lowering *self); /* the caller takes `depth` down again */
+source_pos spirv_position(const lowering *self, spirv_place place);
+
+#define SPIRV_NEW(self, type, count)                                                               \
+    ((type *)spirv_allocated(self, ARENA_NEW((self)->mem, type, (count) + (size_t)1)))
+#define SPIRV_ADD(self, list, ...)                                                                 \
+    ((void)spirv_allocated(self, LIST_ADD((self)->mem, list, __VA_ARGS__) ? (self) : NULL))
+
+/* spirv_read.c */
+void spirv_read(lowering *self);
+uint32_t spirv_word(lowering *self, const spirv_op *op, uint32_t index);
+const char *spirv_text(lowering *self, const spirv_op *op, uint32_t index);
+spirv_id *spirv_entry(lowering *self, uint32_t id);
+const spirv_op *spirv_definition(lowering *self, uint32_t id);
+const spirv_op *spirv_source_of(lowering *self, const spirv_op *op, uint32_t index);
+uint16_t spirv_file(lowering *self, uint32_t string);
+
+/* spirv_types.c */
+const spirv_type *spirv_type_of(lowering *self, uint32_t id);
+const spirv_type *spirv_type_of_value(lowering *self, uint32_t id);
+const spirv_type *spirv_pointee(lowering *self, const spirv_type *pointer);
+uint64_t spirv_pointer_stride(lowering *self, const spirv_type *pointer);
+SpvStorageClass spirv_storage(lowering *self, const spirv_type *pointer);
+address_space spirv_space(SpvStorageClass storage);
+spirv_part spirv_part_of(lowering *self, const spirv_type *whole, int64_t index);
+uint32_t spirv_lane_count(lowering *self, const spirv_type *type);
+
+/* spirv_constants.c */
+bool spirv_is_constant(lowering *self, uint32_t id);
+bool spirv_is_defined_constant(lowering *self, uint32_t id); /* of a scalar */
+int64_t spirv_constant_bits(lowering *self, uint32_t id);
+uint8_t *spirv_constant_bytes(lowering *self, uint32_t id, const spirv_type *type);
+int64_t spirv_sign_extend(uint64_t bits, value_type type);
+/* The bytes that an access chain moves on, whose base is word `base`; false if they vary. */
+bool spirv_chain_offset(lowering *self, const spirv_op *op, uint32_t base, int64_t *offset);
+bool spirv_is_chain(SpvOp code);
+bool spirv_is_pointer_cast(SpvOp code);
+
+/* spirv_debug.c */
+bool spirv_is_debug(lowering *self, const spirv_op *op);
+void spirv_read_debug(lowering *self);
+uint32_t spirv_declared_variable(lowering *self, const spirv_op *op); /* or 0 */
+const char *spirv_source_name(lowering *self, uint32_t id);
+const char *spirv_assembly_name(lowering *self, uint32_t id);
+spirv_place spirv_function_place(lowering *self, const spirv_op *function);
+
+/* spirv_data_types.c */
+const data_type *spirv_variable_data(lowering *self, uint32_t id, const spirv_type *type);
+const data_type *spirv_parameter_data(lowering *self, const spirv_op *parameter);
+
+/* spirv_emit.c */
+uint32_t spirv_register(lowering *self);
+uint32_t spirv_neighbours(lowering *self, uint32_t count);
+uint32_t spirv_gather(lowering *self, const uint32_t *registers, uint32_t count);
+spirv_draft *spirv_emit(lowering *self, instruction step);
+spirv_draft *spirv_latest(const lowering *self);
+uint32_t spirv_compute(lowering *self, instruction step); /* into a new register */
+uint32_t spirv_constant(lowering *self, int64_t bits);
+uint32_t spirv_address(lowering *self, int64_t pointer);
+uint32_t spirv_undefined(lowering *self);
+uint32_t spirv_native(lowering *self, opcode op, value_type type, uint32_t a, uint32_t b);
+uint32_t spirv_binary_function(lowering *self, int64_t function, value_type type, uint32_t a,
+                               uint32_t b);
+uint32_t spirv_convert(lowering *self, SpvOp how, value_type to, value_type from, uint32_t a);
+uint32_t spirv_select(lowering *self, value_type type, uint32_t test, uint32_t yes, uint32_t no);
+uint32_t spirv_offset(lowering *self, uint32_t pointer, uint32_t index, uint64_t stride);
+uint32_t spirv_advance(lowering *self, uint32_t pointer, int64_t bytes);
+uint32_t spirv_query(lowering *self, work_item_query query, value_type type, uint32_t a);
+void spirv_move(lowering *self, value_type type, uint32_t to, uint32_t from);
+uint32_t spirv_label(lowering *self);
+void spirv_place_label(lowering *self, uint32_t label);
+void spirv_jump(lowering *self, uint32_t label);
+void spirv_jump_if_zero(lowering *self, uint32_t test, uint32_t label);
+
+/* What is emitted between these two runs with each `index` below `count`. */
+typedef struct {
+    uint32_t index, again, done;
+} spirv_loop;
+
+spirv_loop spirv_begin_loop(lowering *self, uint32_t count);
+void spirv_end_loop(lowering *self, spirv_loop loop);
+
+/* spirv_values.c. An index counts the words of the current instruction. */
+spirv_id *spirv_local(lowering *self, uint32_t id);
+spirv_value spirv_blank(lowering *self, const spirv_type *type); /* all lanes undefined */
+spirv_value spirv_fresh(lowering *self, const spirv_type *type); /* in new registers */
+spirv_value spirv_value_of(lowering *self, uint32_t id);
+spirv_value spirv_operand(lowering *self, uint32_t index);
+spirv_value spirv_operand_like(lowering *self, uint32_t index, const spirv_type *type);
+uint32_t spirv_scalar(lowering *self, uint32_t index);
+uint32_t spirv_pointer(lowering *self, uint32_t index);
+const spirv_type *spirv_operand_type(lowering *self, uint32_t index);
+int64_t spirv_constant_operand(lowering *self, uint32_t index);
+uint32_t spirv_at(lowering *self, spirv_value value, uint64_t lane);
+uint32_t spirv_spread(lowering *self, spirv_value value, uint32_t lane); /* a scalar is in all */
+/* Copies all operands from `first` on into neighbours, and gives the first of those. */
+uint32_t spirv_gather_operands(lowering *self, uint32_t first, uint32_t *count);
+spirv_value spirv_result(lowering *self); /* the current instruction's, to be filled */
+void spirv_give(lowering *self, uint32_t scalar);
+void spirv_give_all(lowering *self, spirv_value value);
+
+/* spirv_variables.c */
+void spirv_create_globals(lowering *self);
+void spirv_find_variables(lowering *self);
+void spirv_lower_variable(lowering *self);
+/* For a variable in registers, it holds nothing, and only gives findings a name. */
+uint32_t spirv_variable_object(lowering *self, spirv_variable *variable);
+void spirv_declare(lowering *self, uint32_t pointer);
+void spirv_clear_returned(lowering *self, const spirv_op *parameter, uint32_t pointer);
+uint32_t spirv_copy_argument(lowering *self, const spirv_op *parameter, uint32_t pointer);
+bool spirv_is_in_registers(lowering *self, uint32_t pointer);
+/* The register that holds a lane at such a pointer, or NO_INDEX for padding. */
+uint32_t spirv_register_at(lowering *self, uint32_t pointer, spirv_lane lane);
+
+/* Each of these lowers the current instruction, or gives false if it is not of its kind. */
+bool spirv_lower_odd_width(lowering *self);
+bool spirv_lower_arithmetic(lowering *self);
+bool spirv_lower_composite(lowering *self);
+bool spirv_lower_pointer(lowering *self);
+bool spirv_lower_memory(lowering *self);
+bool spirv_lower_atomic(lowering *self);
+bool spirv_lower_group(lowering *self);
+bool spirv_lower_image(lowering *self);
+bool spirv_lower_work_item(lowering *self);
+bool spirv_lower_geometry(lowering *self, uint32_t function);
+bool spirv_lower_vector_access(lowering *self, uint32_t function);
+void spirv_lower_dot(lowering *self);
+void spirv_lower_library(lowering *self);
+void spirv_lower_import(lowering *self, const char *name);
+
+/* spirv_arithmetic.c: a scalar function of the `count` operands from word `first`, lane by lane. */
+void spirv_map(lowering *self, int64_t function, uint32_t first, uint32_t count,
+               spirv_value result);
+bool spirv_native_of(SpvOp code, opcode *op, bool *is_swapped);
+value_type spirv_integer_like(value_type type);
+
+/* spirv_shader_notes.c */
+void spirv_annotate_shader(lowering *self, const spirv_op *op);
+spirv_member_notes spirv_member(lowering *self, const spirv_op *structure, uint32_t index);
+const char *spirv_name_of_builtin(SpvBuiltIn builtin); /* NULL if it is not supported */
+void spirv_note_declarations(lowering *self);
+void spirv_read_shader(lowering *self);
+/* The operands of clspv's reflection, which count from 0, are constants. */
+uint32_t spirv_reflected(lowering *self, const spirv_op *op, uint32_t operand);
+
+/* spirv_specialization.c */
+void spirv_specialize(lowering *self);
+bool spirv_is_group_size(lowering *self, const spirv_op *op); /* the WorkgroupSize constant */
+void spirv_read_group_size(lowering *self, const spirv_op *function, kernel_entry *kernel);
+
+/* spirv_views.c */
+void spirv_find_views(lowering *self);
+uint64_t spirv_user_bit(size_t entry_point); /* the last entry points share one */
+
+/* spirv_resources.c */
+void spirv_add_resources(lowering *self, const spirv_op *entry_point);
+bool spirv_is_open_local(lowering *self, const spirv_op *variable);
+
+/* spirv_shader_memory.c */
+void spirv_tag_access(lowering *self, uint32_t pointer, uint32_t first_operand);
+void spirv_emit_in_shader(lowering *self, instruction step, uint32_t scope, uint32_t semantics);
+bool spirv_shader_value(lowering *self, uint32_t id, spirv_value *value);
+bool spirv_lower_in_shader(lowering *self);
+
+/* spirv_glsl.c: false if GLSL.std.450's function is not supported. */
+bool spirv_lower_glsl(lowering *self, uint32_t function);
+
+/* spirv_odd_widths.c */
+enum { SPIRV_REGISTER_BITS = 64 };
+uint8_t spirv_odd_width(lowering *self, const spirv_op *type);
+/* What LLVM's `with.overflow` intrinsics give: the only struct that may hold such an integer. */
+bool spirv_is_overflow_pair(lowering *self, const spirv_op *type);
+void spirv_refuse_odd_width(lowering *self, uint32_t type, const char *where);
+_Noreturn void spirv_refuse_odd_operation(lowering *self);
+int64_t spirv_literal(const spirv_type *type, uint64_t bits); /* as its last register holds it */
+/* The lowest `count` bits of a register, extended with zeros, or with the highest of them. */
+uint32_t spirv_low_bits(lowering *self, value_type type, uint32_t value, unsigned count);
+uint32_t spirv_signed_bits(lowering *self, value_type type, uint32_t value, unsigned count);
+
+/* spirv_wide_integers.c */
+static inline bool spirv_is_wide(const spirv_type *type)
+{
+    return type->odd_width > SPIRV_REGISTER_BITS;
+}
+void spirv_wide_literal(lowering *self, const spirv_op *constant, uint8_t *bytes);
+void spirv_lower_wide(lowering *self);
+
+/* spirv_composites.c */
+uint32_t spirv_pick(lowering *self, spirv_value from, uint32_t index);
+
+/* spirv_memory.c */
+/* Without debug information, whether a member may be padding or one of a union's. */
+bool spirv_may_be_padding(lowering *self, const spirv_type *structure, uint32_t member);
+uint32_t spirv_load(lowering *self, value_type type, uint32_t pointer, uint64_t offset);
+void spirv_store(lowering *self, value_type type, uint32_t pointer, uint64_t offset,
+                 uint32_t value);
+void spirv_copy(lowering *self, uint32_t to, uint32_t from, uint64_t size, uint64_t alignment);
+
+/* spirv_atomics.c */
+memory_scope spirv_scope_of(int64_t operand);
+memory_ordering spirv_order_of(int64_t semantics);
+memory_scope spirv_group_operand(lowering *self, uint32_t index);
+bool spirv_is_compare_exchange(const spirv_op *op);
+/* The compare-exchange whose success this comparison asks for, or NULL. */
+const spirv_op *spirv_tested_exchange(lowering *self, const spirv_op *comparison);
+
+/* spirv_library.c */
+void spirv_print(lowering *self, uint32_t first);
+
+/* spirv_flow.c */
+const spirv_op *spirv_next(lowering *self, const spirv_op *op); /* past debug information */
+uint32_t spirv_function_index(lowering *self, const spirv_op *function);
+void spirv_lower_function(lowering *self, const spirv_op *function);
+
+/* spirv_tidy.c, spirv_if_conversion.c and spirv_allocate.c */
+typedef struct {
+    uint32_t *single[3]; /* the fields that name one register each */
+    uint32_t single_count;
+    uint32_t *first[2], length[2]; /* and those that name a row of neighbours */
+    uint32_t row_count;
+} spirv_reads;
+
+spirv_reads spirv_reads_of(spirv_draft *draft);
+bool spirv_is_jump(const spirv_draft *draft);
+void spirv_tidy(lowering *self);
+/* Whether it changed the code, which must be tidy. */
+bool spirv_convert_branches(lowering *self);
+void spirv_allocate(lowering *self, program_function *function);
+
+#endif

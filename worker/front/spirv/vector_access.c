@@ -1,0 +1,87 @@
+/* vload, vstore and their forms for halves. */
+#include "worker/front/spirv/checks.h"
+
+#include <spirv/unified1/OpenCL.std.h>
+
+enum { FIRST = 5 };
+
+typedef struct {
+    bool of_halves;
+    bool is_aligned; /* so that a 3-vector steps as a 4-vector */
+    bool is_rounded;
+} vector_access;
+
+static uint32_t start_of(lowering *self, uint32_t offset_word, uint32_t count, value_type stored,
+                         vector_access how)
+{
+    uint64_t stride = how.is_aligned && count == 3 ? 4 : count;
+    return spirv_offset(self, spirv_pointer(self, offset_word + 1), spirv_scalar(self, offset_word),
+                        stride * program_type_size(stored));
+}
+
+static void demand_alignment(lowering *self, uint32_t count, value_type stored, vector_access how,
+                             uint64_t lane)
+{
+    uint64_t size = program_type_size(stored);
+    spirv_demand_alignment(self, how.is_aligned ? (count == 3 ? 4 : count) * size : size,
+                           lane * size);
+}
+
+static bool lower_load(lowering *self, vector_access how)
+{
+    spirv_value result = spirv_result(self);
+    value_type type = result.type->scalar, stored = how.of_halves ? TYPE_F16 : type;
+    spirv_check_pointer(self, FIRST + 1, false);
+    uint32_t start = start_of(self, FIRST, result.count, stored, how);
+    for (uint64_t i = 0; i < result.count; i++) {
+        uint32_t value = spirv_load(self, stored, start, i * program_type_size(stored));
+        demand_alignment(self, result.count, stored, how, i);
+        result.registers[i] = spirv_convert(self, SpvOpFConvert, type, stored, value);
+    }
+    return true;
+}
+
+static bool lower_store(lowering *self, vector_access how)
+{
+    spirv_value data = spirv_operand(self, FIRST);
+    value_type type = data.type->scalar, stored = how.of_halves ? TYPE_F16 : type;
+    spirv_check_pointer(self, FIRST + 2, true);
+    uint32_t start = start_of(self, FIRST + 1, data.count, stored, how);
+    for (uint64_t i = 0; i < data.count; i++) {
+        uint32_t value = spirv_convert(self, SpvOpFConvert, stored, type, data.registers[i]);
+        if (how.is_rounded && stored != type)
+            spirv_latest(self)->step.update =
+                1 + (spirv_word(self, self->op, FIRST + 3) & SpvFPRoundingModeRTN);
+        spirv_store(self, stored, start, i * program_type_size(stored), value);
+        demand_alignment(self, data.count, stored, how, i);
+    }
+    return true;
+}
+
+bool spirv_lower_vector_access(lowering *self, uint32_t function)
+{
+    switch (function) {
+    case OpenCLstd_Vloadn:
+        return lower_load(self, (vector_access){0});
+    case OpenCLstd_Vload_half:
+    case OpenCLstd_Vload_halfn:
+        return lower_load(self, (vector_access){.of_halves = true});
+    case OpenCLstd_Vloada_halfn:
+        return lower_load(self, (vector_access){.of_halves = true, .is_aligned = true});
+    case OpenCLstd_Vstoren:
+        return lower_store(self, (vector_access){0});
+    case OpenCLstd_Vstore_half:
+    case OpenCLstd_Vstore_halfn:
+        return lower_store(self, (vector_access){.of_halves = true});
+    case OpenCLstd_Vstore_half_r:
+    case OpenCLstd_Vstore_halfn_r:
+        return lower_store(self, (vector_access){.of_halves = true, .is_rounded = true});
+    case OpenCLstd_Vstorea_halfn:
+        return lower_store(self, (vector_access){.of_halves = true, .is_aligned = true});
+    case OpenCLstd_Vstorea_halfn_r:
+        return lower_store(
+            self, (vector_access){.of_halves = true, .is_aligned = true, .is_rounded = true});
+    default:
+        return false;
+    }
+}

@@ -1,0 +1,165 @@
+/* The built-in variables, whose loads are queries about the work-item. */
+#include "worker/front/capabilities.h"
+#include "worker/front/spirv/checks.h"
+
+#define BUILTIN(name, query)                                                                       \
+    {                                                                                              \
+        SpvBuiltIn##name, query, #name                                                             \
+    }
+
+static const struct {
+    SpvBuiltIn builtin;
+    work_item_query query;
+    const char *name;
+} queries[] = {
+    BUILTIN(GlobalInvocationId, QUERY_GLOBAL_ID),
+    BUILTIN(LocalInvocationId, QUERY_LOCAL_ID),
+    BUILTIN(WorkgroupId, QUERY_GROUP_ID),
+    BUILTIN(GlobalSize, QUERY_GLOBAL_SIZE),
+    BUILTIN(WorkgroupSize, QUERY_LOCAL_SIZE),
+    BUILTIN(EnqueuedWorkgroupSize, QUERY_ENQUEUED_LOCAL_SIZE),
+    BUILTIN(NumWorkgroups, QUERY_GROUP_COUNT),
+    BUILTIN(GlobalOffset, QUERY_GLOBAL_OFFSET),
+    BUILTIN(WorkDim, QUERY_DIMENSIONS),
+    BUILTIN(GlobalLinearId, QUERY_GLOBAL_LINEAR_ID),
+    BUILTIN(LocalInvocationIndex, QUERY_LOCAL_LINEAR_ID),
+    BUILTIN(SubgroupSize, QUERY_SUB_GROUP_SIZE),
+    BUILTIN(SubgroupMaxSize, QUERY_MAX_SUB_GROUP_SIZE),
+    BUILTIN(NumSubgroups, QUERY_SUB_GROUP_COUNT),
+    BUILTIN(SubgroupId, QUERY_SUB_GROUP_ID),
+    BUILTIN(SubgroupLocalInvocationId, QUERY_SUB_GROUP_LOCAL_ID),
+};
+
+const char *spirv_builtin_name(size_t index)
+{
+    return index < sizeof queries / sizeof *queries ? queries[index].name : NULL;
+}
+
+const char *spirv_name_of_builtin(SpvBuiltIn builtin)
+{
+    for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
+        if (queries[i].builtin == builtin)
+            return queries[i].name;
+    return NULL;
+}
+
+static work_item_query query_of(lowering *self, const spirv_op *variable)
+{
+    SpvBuiltIn builtin = spirv_entry(self, variable->result)->decorated.builtin;
+    for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
+        if (queries[i].builtin == builtin)
+            return queries[i].query;
+    spirv_fail(self, ERROR_UNSUPPORTED, "the built-in variable %s is not supported",
+               spirv_source_name(self, variable->result));
+}
+
+/* The built-in variable that a pointer is derived from, or NULL; and the last chain on the way. */
+static const spirv_op *builtin_under(lowering *self, const spirv_op *op, const spirv_op **chain)
+{
+    enum { MAX_STEPS = 4 };
+    for (int steps = 0; steps < MAX_STEPS; steps++) {
+        if (op->code == SpvOpVariable)
+            return spirv_entry(self, op->result)->decorated.is_builtin ? op : NULL;
+        if (spirv_is_chain(op->code) && !*chain)
+            *chain = op;
+        else if (!spirv_is_pointer_cast(op->code))
+            return NULL;
+        op = spirv_source_of(self, op, 3);
+    }
+    return NULL;
+}
+
+static uint32_t ask(lowering *self, work_item_query query, value_type type, uint32_t dimension,
+                    uint32_t dimensions)
+{
+    uint32_t answer = spirv_query(self, query, type, dimension);
+    spirv_latest(self)->dimensions = dimensions;
+    return answer;
+}
+
+static uint32_t ask_in(lowering *self, work_item_query query, value_type type, uint32_t dimension)
+{
+    return ask(self, query, type, spirv_constant(self, dimension),
+               query < QUERY_DIMENSIONS && dimension < 3 ? dimension + 1 : 1);
+}
+
+static uint32_t enqueued_sub_groups(lowering *self, value_type type)
+{
+    uint32_t items = spirv_constant(self, 1);
+    for (uint32_t i = 0; i < 3; i++) {
+        uint32_t size = spirv_query(self, QUERY_ENQUEUED_LOCAL_SIZE, type, spirv_constant(self, i));
+        items = spirv_native(self, OP_MULTIPLY, type, items, size);
+    }
+    uint32_t width = ask_in(self, QUERY_MAX_SUB_GROUP_SIZE, type, 0), one = spirv_constant(self, 1);
+    uint32_t last = spirv_native(self, OP_SUBTRACT, type, items, one);
+    return spirv_native(self, OP_ADD, type,
+                        spirv_binary_function(self, SpvOpUDiv, type, last, width), one);
+}
+
+static void load_builtin(lowering *self, const spirv_op *variable, const spirv_op *chain)
+{
+    value_type type = spirv_type_of(self, self->op->type)->scalar;
+    if (spirv_entry(self, variable->result)->decorated.builtin == SpvBuiltInNumEnqueuedSubgroups) {
+        spirv_give(self, enqueued_sub_groups(self, type));
+        return;
+    }
+    if (spirv_entry(self, variable->result)->decorated.builtin == SpvBuiltInDeviceIndex) {
+        spirv_give(self, spirv_constant(self, 0));
+        return;
+    }
+    work_item_query query = query_of(self, variable);
+    /* In a shader, SubgroupSize does not shrink in a last, partial sub-group. */
+    if (self->is_shader && query == QUERY_SUB_GROUP_SIZE)
+        query = QUERY_MAX_SUB_GROUP_SIZE;
+    if (!chain) {
+        spirv_value result = spirv_result(self);
+        for (uint32_t i = 0; i < result.count; i++)
+            result.registers[i] = ask_in(self, query, type, i);
+        return;
+    }
+    uint32_t index = chain->words[chain->count - 1];
+    if (self->is_shader &&
+        (!spirv_is_constant(self, index) || (uint64_t)spirv_constant_bits(self, index) >= 3))
+        spirv_check_component(self, spirv_at(self, spirv_value_of(self, index), 0), 3, false);
+    if (spirv_is_constant(self, index))
+        spirv_give(self, ask_in(self, query, type, (uint32_t)spirv_constant_bits(self, index)));
+    else
+        spirv_give(self, ask(self, query, type, spirv_at(self, spirv_value_of(self, index), 0), 3));
+}
+
+/* llvm-spirv turns get_global_id(d) into a component of a vector of three, though OpenCL C also
+ * defines the result past those. */
+static bool lower_component(lowering *self)
+{
+    const spirv_op *load = spirv_source_of(self, self->op, 3), *chain = NULL;
+    const spirv_op *variable = load->code == SpvOpLoad
+                                   ? builtin_under(self, spirv_source_of(self, load, 3), &chain)
+                                   : NULL;
+    if (!variable || chain || self->is_shader)
+        return false;
+    work_item_query query = query_of(self, variable);
+    value_type type = spirv_type_of(self, self->op->type)->scalar;
+    uint32_t index = spirv_word(self, self->op, 4);
+    if (self->op->code == SpvOpCompositeExtract)
+        spirv_give(self, ask_in(self, query, type, index));
+    else if (spirv_is_constant(self, index))
+        spirv_give(self, ask_in(self, query, type, (uint32_t)spirv_constant_bits(self, index)));
+    else
+        spirv_give(self, ask(self, query, type, spirv_scalar(self, 4), 3));
+    return true;
+}
+
+bool spirv_lower_work_item(lowering *self)
+{
+    const spirv_op *op = self->op, *chain = NULL;
+    if (op->code == SpvOpVectorExtractDynamic || op->code == SpvOpCompositeExtract)
+        return lower_component(self);
+    if (spirv_is_chain(op->code) || spirv_is_pointer_cast(op->code))
+        return builtin_under(self, op, &chain) != NULL;
+    if (op->code != SpvOpLoad)
+        return false;
+    const spirv_op *variable = builtin_under(self, spirv_source_of(self, op, 3), &chain);
+    if (variable)
+        load_builtin(self, variable, chain);
+    return variable != NULL;
+}

@@ -1,0 +1,89 @@
+#include "worker/front/toolchain/private.h"
+
+#include <byteswap.h>
+#include <spirv/unified1/spirv.h>
+
+bool compiler_read_binary(compilation *job, spirv_binary *binary, const source_text *bytes)
+{
+    size_t count = bytes->size / sizeof(uint32_t);
+    uint32_t *words = ARENA_NEW(job->mem, uint32_t, count + 1);
+    if (!words)
+        return error_no_memory(job->err);
+    if (count)
+        memcpy(words, bytes->text, count * sizeof *words);
+    if (words[0] == bswap_32(SpvMagicNumber))
+        for (size_t i = 0; i < count; i++)
+            words[i] = bswap_32(words[i]);
+    if (words[0] != SpvMagicNumber)
+        return error_set(job->err, ERROR_SYNTAX, whole_input(job),
+                         "this is not a SPIR-V binary; assembly text goes in a .spvasm file");
+    if (count < SPIRV_HEADER_WORDS || bytes->size % sizeof *words)
+        return error_set(job->err, ERROR_SYNTAX, whole_input(job), "the SPIR-V is cut short");
+    binary->words = words;
+    binary->word_count = count;
+    return true;
+}
+
+static bool has_mark(const source_text *source, const char *mark)
+{
+    return source->size >= strlen(mark) && memcmp(source->text, mark, strlen(mark)) == 0;
+}
+
+bool compiler_plain_text(compilation *job, source_text *plain, const source_text *saved)
+{
+    size_t mark = has_mark(saved, "\xef\xbb\xbf") ? 3 : 0;
+    size_t size = saved->size - mark;
+    char *text = arena_alloc(job->scratch, size + 1, 1);
+    if (!text)
+        return error_no_memory(job->err);
+    if (size)
+        memcpy(text, saved->text + mark, size);
+    for (size_t i = 0; i < size; i++)
+        if (text[i] == '\r' && text[i + 1] != '\n')
+            text[i] = '\n';
+    *plain = (source_text){saved->name, text, size};
+    return true;
+}
+
+static bool convert(compilation *job, spirv_binary *binary)
+{
+    const source_text *source = job->request->source;
+    if (!source_is_compiled(source->name) && runs_passes(job))
+        return error_set(job->err, ERROR_USAGE, whole_input(job),
+                         "LLVM's passes need OpenCL C or LLVM IR, and this is neither; to check "
+                         "another optimiser, give refine its input and its output");
+    if (source_has_extension(source->name, ".spv"))
+        return compiler_read_binary(job, binary, source);
+    if (has_mark(source, "\xff\xfe") || has_mark(source, "\xfe\xff"))
+        return error_set(job->err, ERROR_SYNTAX, (source_pos){source->name, 1, 1},
+                         "this file is in UTF-16; save it as UTF-8");
+    if (source_has_extension(source->name, ".spvasm"))
+        return compiler_assemble(job, binary);
+    if (source_has_extension(source->name, ".comp")) {
+        job->versions = "glslang";
+        return compiler_find_glslang(job) && compiler_compile_glsl(job, binary);
+    }
+    if (source_has_extension(source->name, ".cl"))
+        return compiler_find_tools(job) && compiler_compile_opencl(job, binary);
+    if (source_has_extension(source->name, ".ll") || source_has_extension(source->name, ".bc"))
+        return compiler_find_tools(job) && compiler_compile_llvm(job, binary);
+    return error_set(job->err, ERROR_USAGE, whole_input(job),
+                     "a kernel's file name ends in .cl, .comp, .ll, .bc, .spv or .spvasm");
+}
+
+bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_request *request,
+                       arena *mem, error_info *err)
+{
+    memory_budget budget = {.limit = request->memory_mib << 20};
+    compilation job = {
+        .request = request, .mem = mem, .scratch = arena_create(&budget), .err = err};
+    *binary = (spirv_binary){.file = request->source->name};
+    for (size_t i = 0; i < request->option_count; i++)
+        if (strcmp(request->options[i], UNIFORM_GROUPS_OPTION) == 0)
+            binary->uniform_groups_reason = "the option " UNIFORM_GROUPS_OPTION;
+    bool ok = job.scratch ? convert(&job, binary) : error_no_memory(err);
+    if (tools)
+        *tools = job.versions;
+    arena_destroy(job.scratch);
+    return ok;
+}

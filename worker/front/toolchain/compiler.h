@@ -1,0 +1,47 @@
+/* Turns any kernel input into SPIR-V. Compilers run confined, and see only the job's files. */
+#ifndef WORKER_FRONT_TOOLCHAIN_COMPILER_H
+#define WORKER_FRONT_TOOLCHAIN_COMPILER_H
+
+#include "worker/front/spirv/spirv.h"
+
+/* For a compile that is compared with another. Floating point then gets none of its freedoms. */
+typedef struct {
+    const char *pipeline; /* as opt's -passes takes it; NULL for the source as written */
+    unsigned level;       /* that clang prepares the IR for, from 1 */
+    int limit;            /* how many of the passes run, or -1 for all */
+} compile_passes;
+
+typedef LIST(const char *) pass_list;
+
+/* The one option that also bears on a module that is compiled already. */
+#define UNIFORM_GROUPS_OPTION "-cl-uniform-work-group-size"
+
+typedef struct {
+    const source_text *source;  /* .cl, .comp, .ll, .bc, .spv or .spvasm, in any letter case */
+    const source_finder *files; /* for what it includes; may be NULL */
+    /* Each is one word: -DNAME, -DNAME=VALUE, -IFOLDER, -cl-std=CL2.0, ... A folder is named as
+     * `files` knows it. Any option that could reach outside the job is refused by name. */
+    const char *const *options;
+    size_t option_count;
+    double deadline;
+    uint64_t memory_mib;
+    const compile_passes *passes; /* or NULL */
+    pass_list *passes_run;        /* gets their names, if there is a pipeline */
+} compile_request;
+
+/* What it fills, and the file name in `err`, live in `mem`. `tools` gets the versions of the
+ * programs that it ran, or NULL. Threads may call it at once. */
+bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_request *request,
+                       arena *mem, error_info *err);
+
+/* Only asks the request's finder for the files that compiling OpenCL C would offer to clang. */
+bool compiler_seek_includes(const compile_request *request, arena *mem, error_info *err);
+
+/* The path of clang's own header for OpenCL C, in `mem`; NULL if it or a compiler is missing. */
+const char *compiler_builtin_header(arena *mem);
+
+/* The programs and folders that compiling reads, in `mem`. Those of a missing compiler are NULL. */
+enum { COMPILER_PATH_OF_OPT = 4, COMPILER_PATH_OF_GLSLANG = 6, COMPILER_PATHS = 8 };
+void compiler_paths(arena *mem, const char *paths[COMPILER_PATHS]);
+
+#endif

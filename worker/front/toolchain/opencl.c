@@ -1,0 +1,246 @@
+/* OpenCL C to SPIR-V, as written: optimisation would hide some races and invent others. */
+#include "worker/front/toolchain/private.h"
+
+#include <strings.h>
+#include <unistr.h>
+
+typedef struct {
+    const char *option, *version_macro;
+} language;
+
+static const language languages[] = {
+    {"-cl-std=CL2.0", "-D__OPENCL_VERSION__=200"}, {"-cl-std=CL1.2", "-D__OPENCL_VERSION__=120"},
+    {"-cl-std=CL3.0", "-D__OPENCL_VERSION__=300"}, {"-cl-std=CL1.1", "-D__OPENCL_VERSION__=110"},
+    {"-cl-std=CL1.0", "-D__OPENCL_VERSION__=100"},
+};
+enum { USUAL_LANGUAGE, LEGACY_LANGUAGE };
+
+typedef struct {
+    const language *chosen; /* or NULL */
+    const language *used;   /* in which the file compiled */
+    bool only_warns;        /* of subscripts, and makes no code */
+    word_list words;
+} clang_options;
+
+static const char *const fixed_arguments[] = {
+    "-cc1", "-triple", "spir64", "-x", "cl", "-emit-llvm-bc", "-o", "-", "-disable-free",
+    "-disable-llvm-passes", "-debug-info-kind=limited", "-dwarf-version=4", "-cl-kernel-arg-info",
+    "-finclude-default-header", "-fdeclare-opencl-builtins", "-D__IMAGE_SUPPORT__=1", "-include",
+    PRELUDE_PATH,
+    /* At -O0, a C99 inline function would lose its body. */
+    "-fgnu89-inline",
+    /* Portable code tests these macros, and then should take its portable branch. */
+    ("-cl-ext=-cl_amd_media_ops,-cl_amd_media_ops2,-cl_intel_subgroups,-cl_intel_subgroups_short,"
+     "-cl_intel_device_side_avc_motion_estimation"),
+    /* Messages. The vendors' compilers only warn about the last two. */
+    "-ferror-limit", "1", "-fno-caret-diagnostics", "-Wno-int-conversion", "-Wno-implicit-int",
+    /* Confinement. The assembler would read files past the overlay. */
+    "-nostdsysteminc", "-nobuiltininc", "-fno-gnu-inline-asm", "-disable-pragma-debug-crash",
+    "-ivfsoverlay", (SANDBOX_FIRST_INPUT_PATH), "-internal-isystem", BUILTIN_FOLDER,
+    ("-fdebug-compilation-dir=" JOB_FOLDER), ("-fmacro-prefix-map=" JOB_FOLDER "/="),
+    ("-fmacro-prefix-map=" JOB_ROOT "="), NULL};
+
+/* With what stands for each where results are compared, which such a freedom would change. */
+static const char *const passed_options[][2] = {
+    {"-cl-single-precision-constant", "-cl-single-precision-constant"},
+    {"-cl-fast-relaxed-math", "-D__FAST_RELAXED_MATH__=1"},
+    {"-cl-finite-math-only", "-D__FINITE_MATH_ONLY__=1"}};
+
+/* These only permit optimisations, or concern warnings. */
+static const char *const ignored_options[] = {"-cl-mad-enable",
+                                              "-cl-no-signed-zeros",
+                                              "-cl-unsafe-math-optimizations",
+                                              "-cl-denorms-are-zero",
+                                              "-cl-fp32-correctly-rounded-divide-sqrt",
+                                              "-cl-opt-disable",
+                                              "-cl-strict-aliasing",
+                                              "-cl-uniform-work-group-size",
+                                              "-cl-no-subgroup-ifp",
+                                              "-cl-kernel-arg-info",
+                                              "-w",
+                                              "-Werror",
+                                              "-g",
+                                              NULL};
+
+static bool is_among(const char *const *words, const char *word)
+{
+    while (*words && strcmp(*words, word) != 0)
+        words++;
+    return *words != NULL;
+}
+
+static bool add_word(compilation *job, word_list *list, const char *word)
+{
+    return (word && LIST_ADD(job->scratch, *list, word)) || error_no_memory(job->err);
+}
+
+static bool add_folder(compilation *job, clang_options *options, const char *folder)
+{
+    return add_word(job, &job->folders, folder) && add_word(job, &options->words, "-I") &&
+           add_word(job, &options->words, compiler_job_path(job, folder));
+}
+
+static bool read_option(compilation *job, clang_options *options, const char *word)
+{
+    if (starts_with(word, "-I") && word[2] && !u8_check((const uint8_t *)word, strlen(word)))
+        return add_folder(job, options, word + 2);
+    for (size_t i = 0; i < sizeof passed_options / sizeof *passed_options; i++)
+        if (strcmp(word, passed_options[i][0]) == 0)
+            return add_word(job, &options->words, passed_options[i][job->request->passes != NULL]);
+    if ((starts_with(word, "-D") || starts_with(word, "-U")) && word[2])
+        return add_word(job, &options->words, word) &&
+               compiler_want_quoted(job, word, word + strlen(word));
+    for (size_t i = 0; i < sizeof languages / sizeof *languages; i++)
+        if (strcasecmp(word, languages[i].option) == 0) {
+            options->chosen = &languages[i];
+            return true;
+        }
+    return is_among(ignored_options, word) ||
+           error_set(job->err, ERROR_USAGE, whole_input(job),
+                     "the compiler option '%s' is not allowed; use -DNAME, -UNAME, -IFOLDER, or "
+                     "-cl-std= with CL1.2, CL2.0 or CL3.0",
+                     word);
+}
+
+static bool add_code_options(compilation *job, word_list *line)
+{
+    const compile_passes *passes = job->request->passes;
+    return add_word(job, line,
+                    arena_format(job->scratch, "-O%u", runs_passes(job) ? passes->level : 0)) &&
+           add_word(job, line, passes ? "-ffp-contract=off" : "-ffp-contract=on") &&
+           (job->clang_version < 15 || add_word(job, line, "-no-opaque-pointers"));
+}
+
+static bool run_clang(compilation *job, sandbox_result *run, const clang_options *options,
+                      const language *version)
+{
+    word_list line = {0};
+    bool ok = add_word(job, &line, job->clang.path);
+    for (const char *const *word = fixed_arguments; ok && *word; word++)
+        ok = add_word(job, &line, *word);
+    /* -Wno-everything would also let through what clang refuses by default. */
+    ok = ok && (options->only_warns ? add_word(job, &line, "-fsyntax-only") &&
+                                          add_word(job, &line, "-Wno-everything") &&
+                                          add_word(job, &line, "-Warray-bounds")
+                                    : add_word(job, &line, "-w"));
+    ok = ok && add_code_options(job, &line) && add_word(job, &line, version->option) &&
+         add_word(job, &line, version->version_macro);
+    for (size_t i = 0; ok && i < options->words.count; i++)
+        ok = add_word(job, &line, options->words.items[i]);
+    ok = ok && add_word(job, &line, job->files.items[0].path) &&
+         (LIST_ADD(job->scratch, line, NULL) || error_no_memory(job->err));
+    return ok && compiler_run_clang(job, run, line.items);
+}
+
+/* The length of the name in "'NAME' file not found", or 0 for any other message. */
+static size_t missing_name_length(const char *message)
+{
+    const char *end = strstr(message, "' file not found");
+    return message[0] == '\'' && end > message ? (size_t)(end - message - 1) : 0;
+}
+
+/* Runs clang again for as long as it misses a file, named by a macro, that the job has. */
+static bool compile_as(compilation *job, sandbox_result *run, const clang_options *options,
+                       const language *version)
+{
+    for (size_t offered = 0; offered < job->files.count;) {
+        offered = job->files.count;
+        if (!run_clang(job, run, options, version))
+            return false;
+        diagnostic first;
+        if (run->status != 0 && compiler_first_error(job, &first, run->messages) &&
+            !(compiler_want(job, first.message + 1, missing_name_length(first.message)) &&
+              compiler_gather_includes(job)))
+            return false;
+    }
+    return true;
+}
+
+static bool report(compilation *job, const sandbox_result *run)
+{
+    diagnostic first;
+    if (!compiler_first_error(job, &first, run->messages) ||
+        starts_with(first.message, "unknown argument"))
+        return compiler_tool_failed(job, &job->clang, run);
+    return error_set(job->err, ERROR_SYNTAX, first.at, "%s%s", first.message,
+                     missing_name_length(first.message)
+                         ? "; a header must be one of the job's files, and be named relative to "
+                           "the file that includes it or to a folder given with -I"
+                         : "");
+}
+
+/* 2.0 takes nearly all older code, but has more reserved words and other pointer types. */
+static bool compile(compilation *job, spirv_binary *binary, sandbox_result *run,
+                    clang_options *options)
+{
+    const language *version = options->chosen ? options->chosen : &languages[USUAL_LANGUAGE];
+    options->used = version;
+    if (!compile_as(job, run, options, version))
+        return false;
+    if (starts_with(version->option, "-cl-std=CL1"))
+        binary->uniform_groups_reason = "OpenCL C before 2.0";
+    if (run->status != 0 && !options->chosen) {
+        sandbox_result legacy = *run;
+        if (!compile_as(job, &legacy, options, &languages[LEGACY_LANGUAGE]))
+            return false;
+        if (legacy.status == 0)
+            *run = legacy;
+        options->used = &languages[LEGACY_LANGUAGE];
+        binary->uniform_groups_reason = "OpenCL C 1.2 (the file does not compile as 2.0)";
+    }
+    return run->status == 0 || report(job, run);
+}
+
+static bool build(compilation *job, spirv_binary *binary, clang_options *options)
+{
+    sandbox_result run = {0};
+    return compile(job, binary, &run, options) &&
+           (!runs_passes(job) || compiler_run_passes(job, &run.output)) &&
+           compiler_translate(job, binary, &run.output) && compiler_restore_positions(job, binary);
+}
+
+/* Macros in place of built-ins could upset a source, so they are for one that needs them. */
+static bool build_with_open_fences(compilation *job, spirv_binary *binary, clang_options *options)
+{
+    if (job->err->code != ERROR_UNSUPPORTED)
+        return false;
+    job->err->code = ERROR_NONE;
+    return add_word(job, &options->words, "-D" OPEN_FENCES_MACRO) && build(job, binary, options);
+}
+
+/* It takes a second run of clang, so it is for the few modules that may need it. */
+static bool find_folded_subscripts(compilation *job, spirv_binary *binary, clang_options *options)
+{
+    if (runs_passes(job))
+        return true;
+    if (!compiler_may_hide_subscripts(job, binary, &options->only_warns))
+        return false;
+    sandbox_result run = {0};
+    return !options->only_warns || (run_clang(job, &run, options, options->used) &&
+                                    (run.status == 0 || report(job, &run)) &&
+                                    compiler_read_subscripts(job, binary, run.messages));
+}
+
+static bool gather(compilation *job, clang_options *options)
+{
+    for (size_t i = 0; i < job->request->option_count; i++)
+        if (!read_option(job, options, job->request->options[i]))
+            return false;
+    return compiler_add_file(job, job->request->source) && compiler_gather_includes(job);
+}
+
+bool compiler_seek_includes(const compile_request *request, arena *mem, error_info *err)
+{
+    compilation job = {.request = request, .mem = mem, .scratch = mem, .err = err};
+    return gather(&job, &(clang_options){0});
+}
+
+bool compiler_compile_opencl(compilation *job, spirv_binary *binary)
+{
+    clang_options options = {0};
+    binary->from_source = true;
+    binary->is_in_source_order = !runs_passes(job);
+    return gather(job, &options) &&
+           (build(job, binary, &options) || build_with_open_fences(job, binary, &options)) &&
+           find_folded_subscripts(job, binary, &options);
+}

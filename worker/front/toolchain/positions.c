@@ -1,0 +1,184 @@
+/* Clang names files by their place in the overlay, and counts columns in bytes. */
+#include "worker/front/toolchain/private.h"
+
+#include <ctype.h>
+#include <spirv/unified1/spirv.h>
+#include <stdlib.h>
+#include <unistr.h>
+
+typedef LIST(uint32_t) spirv_words;
+
+/* Normalizes `path`. */
+static job_file *file_at(compilation *job, char *path)
+{
+    source_normalize_path(path);
+    for (size_t i = 0; i < job->files.count; i++)
+        if (strcmp(job->files.items[i].path, path) == 0)
+            return &job->files.items[i];
+    return NULL;
+}
+
+/* A path that is no file of the job comes from a #line. */
+static const char *user_name(const job_file *file, const char *path)
+{
+    if (file)
+        return file->source.name;
+    return starts_with(path, JOB_FOLDER "/") ? path + sizeof JOB_FOLDER : path;
+}
+
+static bool index_lines(compilation *job, job_file *file)
+{
+    LIST(uint32_t) starts = {0};
+    for (size_t i = 0; i <= file->source.size; i++)
+        if ((i == 0 || file->source.text[i - 1] == '\n') &&
+            !LIST_ADD(job->scratch, starts, (uint32_t)i))
+            return false;
+    file->line_starts = starts.items;
+    file->line_count = starts.count;
+    return true;
+}
+
+static uint32_t character_column(compilation *job, job_file *file, uint32_t line, uint32_t column)
+{
+    if (!file || !line || !column || (!file->line_starts && !index_lines(job, file)) ||
+        line > file->line_count || column - 1 > file->source.size - file->line_starts[line - 1])
+        return column;
+    const uint8_t *at = (const uint8_t *)file->source.text + file->line_starts[line - 1];
+    uint32_t characters = 1;
+    for (const uint8_t *end = at + column - 1; at < end; characters++) {
+        ucs4_t character = 0;
+        int length = *at < 0x80 ? 1 : u8_mbtoucr(&character, at, (size_t)(end - at));
+        at += length > 0 ? length : 1;
+    }
+    return characters;
+}
+
+/* Cuts `:NUMBER` from the end of `place`, and gives the number or 0. */
+static uint32_t cut_number(char *place)
+{
+    char *colon = strrchr(place, ':');
+    if (!colon || !isdigit((unsigned char)colon[1]))
+        return 0;
+    *colon = '\0';
+    return (uint32_t)strtoul(colon + 1, NULL, 10);
+}
+
+source_pos compiler_read_place(compilation *job, char *place)
+{
+    uint32_t column = cut_number(place);
+    uint32_t line = cut_number(place);
+    job_file *file = file_at(job, place);
+    /* Such as <command line>. */
+    if (!line || (!file && place[0] == '<'))
+        return whole_input(job);
+    char *name = arena_format(job->mem, "%s", user_name(file, place));
+    if (!name)
+        return whole_input(job);
+    source_make_printable(name);
+    return (source_pos){name, line, character_column(job, file, line, column)};
+}
+
+static void remove_all(char *text, const char *part)
+{
+    size_t length = strlen(part);
+    for (char *at = text; (at = strstr(at, part));)
+        memmove(at, at + length, strlen(at + length) + 1);
+}
+
+bool compiler_first_error(compilation *job, diagnostic *found, const char *messages)
+{
+    char *rest = arena_format(job->scratch, "%s", messages);
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        char *label = strstr(line, ": fatal error: ");
+        label = label ? label : strstr(line, ": error: ");
+        if (!label && !starts_with(line, "error: "))
+            continue;
+        char *message = strstr(label ? label : line, "error: ") + strlen("error: ");
+        remove_all(message, JOB_FOLDER "/");
+        remove_all(message, JOB_ROOT);
+        if (label)
+            *label = '\0';
+        *found = (diagnostic){label ? compiler_read_place(job, line) : whole_input(job), message};
+        return true;
+    }
+    return false;
+}
+
+typedef struct {
+    uint32_t id;
+    job_file *file;
+} named_file;
+
+typedef struct {
+    compilation *job;
+    spirv_words out;
+    LIST(named_file) named;
+} restorer;
+
+static bool copy_words(restorer *state, const void *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t word = 0;
+        memcpy(&word, (const char *)bytes + i * sizeof word, sizeof word);
+        if (!LIST_ADD(state->job->mem, state->out, word))
+            return false;
+    }
+    return true;
+}
+
+static bool restore_string(restorer *state, const uint32_t *words, uint32_t count)
+{
+    compilation *job = state->job;
+    char *path = arena_string(job->scratch, (const char *)&words[2], (count - 2) * sizeof *words);
+    if (!path || !starts_with(path, "/job/"))
+        return path && copy_words(state, words, count);
+    job_file *file = file_at(job, path);
+    const char *name = user_name(file, path);
+    uint32_t name_words = (uint32_t)(strlen(name) / sizeof *words + 1);
+    char *padded = arena_alloc(job->scratch, name_words, sizeof *words);
+    if (!padded)
+        return false;
+    memcpy(padded, name, strlen(name) + 1);
+    uint32_t head[] = {(name_words + 2) << SpvWordCountShift | SpvOpString, words[1]};
+    return copy_words(state, head, 2) && copy_words(state, padded, name_words) &&
+           LIST_ADD(job->scratch, state->named, (named_file){words[1], file});
+}
+
+static bool restore_line(restorer *state, const uint32_t *words)
+{
+    uint32_t line[] = {words[0], words[1], words[2], words[3]};
+    for (size_t i = 0; i < state->named.count; i++)
+        if (state->named.items[i].id == words[1])
+            line[3] = character_column(state->job, state->named.items[i].file, words[2], words[3]);
+    return copy_words(state, line, 4);
+}
+
+static bool restore_instruction(restorer *state, const uint32_t *words, uint32_t count)
+{
+    uint32_t operation = words[0] & SpvOpCodeMask;
+    if (operation == SpvOpString && count > 2)
+        return restore_string(state, words, count);
+    if (operation == SpvOpLine && count == 4)
+        return restore_line(state, words);
+    return copy_words(state, words, count);
+}
+
+bool compiler_restore_positions(compilation *job, spirv_binary *binary)
+{
+    restorer state = {job};
+    if (!copy_words(&state, binary->words, SPIRV_HEADER_WORDS))
+        return error_no_memory(job->err);
+    for (size_t at = SPIRV_HEADER_WORDS; at < binary->word_count;) {
+        uint32_t count = binary->words[at] >> SpvWordCountShift;
+        if (count == 0 || count > binary->word_count - at)
+            return error_set(job->err, ERROR_UNSUPPORTED, whole_input(job),
+                             "%s wrote malformed SPIR-V for this file",
+                             basename(job->translator.path));
+        if (!restore_instruction(&state, binary->words + at, count))
+            return error_no_memory(job->err);
+        at += count;
+    }
+    binary->words = state.out.items;
+    binary->word_count = state.out.count;
+    return true;
+}

@@ -1,0 +1,138 @@
+/* What the parts of the compiler chain share. */
+#ifndef WORKER_FRONT_TOOLCHAIN_PRIVATE_H
+#define WORKER_FRONT_TOOLCHAIN_PRIVATE_H
+
+#include "worker/front/toolchain/compiler.h"
+#include "worker/front/toolchain/sandbox.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { SPIRV_HEADER_WORDS = 5 };
+
+typedef LIST(const char *) word_list;
+
+typedef struct {
+    const char *path, *libraries;
+} compiler_tool;
+
+/* A file that clang may see. */
+typedef struct {
+    source_text source; /* under the user's name */
+    const char *path;   /* where clang sees it */
+    const char *folder; /* as the job names it: empty, or ending in a slash */
+    size_t names_tried; /* how many of the wanted names were looked for beside it */
+    uint32_t *line_starts;
+    size_t line_count;
+} job_file;
+
+typedef struct {
+    const compile_request *request;
+    arena *mem; /* for the result and for errors */
+    arena *scratch;
+    error_info *err;
+    compiler_tool clang, translator, optimizer, glslang;
+    unsigned clang_version;     /* the major one */
+    const char *builtin_header; /* clang's opencl-c-base.h */
+    const char *versions;
+    LIST(job_file) files; /* the input comes first */
+    word_list folders;    /* from -I */
+    word_list wanted;     /* what an #include may name */
+    size_t files_scanned, names_tried;
+} compilation;
+
+static inline bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static inline source_pos whole_input(const compilation *job)
+{
+    return (source_pos){job->request->source->name, 0, 0};
+}
+
+static inline bool runs_passes(const compilation *job)
+{
+    return job->request->passes && job->request->passes->pipeline;
+}
+
+#define VERSION_ADVICE                                                                             \
+    "phasecheck reads the IR of LLVM 15 and older, with typed pointers, as `clang-15 -target "     \
+    "spir64 -g -c -emit-llvm` writes it"
+
+/* compiler.c */
+bool compiler_read_binary(compilation *job, spirv_binary *binary, const source_text *bytes);
+/* A copy with no byte order mark, with `\n` for a lone `\r`, and with a NUL after it. */
+bool compiler_plain_text(compilation *job, source_text *plain, const source_text *saved);
+
+/* compiler_assembly.c, compiler_opencl.c, compiler_glsl.c, compiler_llvm.c */
+bool compiler_assemble(compilation *job, spirv_binary *binary);
+bool compiler_compile_opencl(compilation *job, spirv_binary *binary);
+bool compiler_compile_glsl(compilation *job, spirv_binary *binary);
+bool compiler_compile_llvm(compilation *job, spirv_binary *binary);
+
+/* compiler_passes.c: runs the request's passes on IR of either form, and leaves bitcode. */
+bool compiler_run_passes(compilation *job, source_text *module);
+
+/* compiler_rewrite.c: replaces what the translator lacks, in IR as LLVM prints it. */
+bool compiler_rewrite_llvm(compilation *job, source_text *text);
+
+/* compiler_intrinsics.c: renames such an intrinsic in a line of IR. If the line declares it, it
+ * also writes a definition, and gives true. */
+bool compiler_replace_intrinsic(FILE *out, char *line);
+
+/* compiler_lines.c: `printed` is what LLVM makes of the user's text, `written`. */
+bool compiler_add_llvm_lines(compilation *job, source_text *printed, const source_text *written);
+
+/* compiler_prelude.c: with this macro, barriers and fences take operands that are not constant. */
+#define OPEN_FENCES_MACRO "__PHASECHECK_OPEN_FENCES"
+extern const char compiler_prelude[];
+
+/* compiler_tools.c */
+bool compiler_find_tools(compilation *job);
+bool compiler_find_glslang(compilation *job);
+sandbox_job compiler_task(const compilation *job, const compiler_tool *tool,
+                          const char *const *arguments, const source_text *inputs,
+                          size_t input_count);
+bool compiler_run_task(compilation *job, sandbox_result *result, const sandbox_job *task);
+bool compiler_run(compilation *job, sandbox_result *result, const compiler_tool *tool,
+                  const char *const *arguments, const source_text *inputs, size_t input_count);
+/* Sets the error for a run that failed and named no position. */
+bool compiler_tool_failed(compilation *job, const compiler_tool *tool, const sandbox_result *run);
+bool compiler_translate(compilation *job, spirv_binary *binary, const source_text *bitcode);
+
+/* compiler_includes.c. Clang sees the job's relative names under this folder, which is deep so that
+ * a name may start with `..` steps. */
+#define JOB_FOLDER "/job/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_"
+#define JOB_ROOT "/job/root"
+#define BUILTIN_FOLDER "/builtin"
+#define PRELUDE_PATH "/builtin/prelude.h"
+const char *compiler_job_path(compilation *job, const char *name);
+bool compiler_add_file(compilation *job, const source_text *source);
+bool compiler_want(compilation *job, const char *name, size_t length);
+/* Wants whatever stands in quotes or angle brackets between `at` and `end`. */
+bool compiler_want_quoted(compilation *job, const char *at, const char *end);
+/* Adds each file of the job that a wanted name could mean, and so on for what those name. */
+bool compiler_gather_includes(compilation *job);
+/* `arguments` must name SANDBOX_FIRST_INPUT_PATH as the overlay, which is then all that it sees. */
+bool compiler_run_clang(compilation *job, sandbox_result *result, const char *const *arguments);
+
+/* compiler_subscripts.c. The module's positions have been restored, so its words are well formed.
+ */
+bool compiler_may_hide_subscripts(compilation *job, const spirv_binary *binary, bool *may_hide);
+/* Fills `folded_subscripts` from clang's warnings, which it overwrites. */
+bool compiler_read_subscripts(compilation *job, spirv_binary *binary, char *messages);
+
+/* compiler_positions.c */
+typedef struct {
+    source_pos at;
+    const char *message;
+} diagnostic;
+/* The user's position for clang's "FILE:LINE:COLUMN", which it overwrites. */
+source_pos compiler_read_place(compilation *job, char *place);
+/* The first error in clang's messages, at the user's position. False if there is none. */
+bool compiler_first_error(compilation *job, diagnostic *found, const char *messages);
+/* Gives a module's debug information the user's file names, and columns in characters. */
+bool compiler_restore_positions(compilation *job, spirv_binary *binary);
+
+#endif

@@ -1,0 +1,36 @@
+/* Runs a program on untrusted input, confined.
+ *
+ * Input and output are files in memory, so nothing is left on disk however either process ends. */
+#ifndef WORKER_FRONT_TOOLCHAIN_SANDBOX_H
+#define WORKER_FRONT_TOOLCHAIN_SANDBOX_H
+
+#include "common/base/arena.h"
+#include "common/base/error.h"
+#include "common/base/source.h"
+
+/* The program finds input `i` at SANDBOX_INPUT_FOLDER followed by SANDBOX_FIRST_INPUT + i. */
+#define SANDBOX_INPUT_FOLDER "/proc/self/fd/"
+#define SANDBOX_FIRST_INPUT_PATH SANDBOX_INPUT_FOLDER "3"
+enum { SANDBOX_FIRST_INPUT = 3, SANDBOX_OUTPUT_MIB = 256 };
+
+typedef struct {
+    const char *const *arguments; /* from the program's absolute path, ending in NULL */
+    const char *libraries;        /* a folder that it may read, besides the system's libraries */
+    const source_text *inputs;
+    size_t input_count;
+    double deadline;
+    uint64_t memory_mib;
+    size_t message_bytes; /* to keep of standard error, or 0 for enough to show a mistake */
+    bool lists_libraries; /* has the loader print those that the program needs, as for ldd */
+} sandbox_job;
+
+typedef struct {
+    int status;         /* as from waitpid */
+    source_text output; /* standard output; a NUL follows it */
+    char *messages;     /* the start of standard error */
+} sandbox_result;
+
+/* Fails if the program could not be started or went past a limit, and not for its exit status. */
+bool sandbox_run(sandbox_result *result, const sandbox_job *job, arena *mem, error_info *err);
+
+#endif

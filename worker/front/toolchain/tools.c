@@ -1,0 +1,193 @@
+/* Finding and running clang, opt and the translator from LLVM to SPIR-V. */
+#include "worker/front/toolchain/private.h"
+
+#include "common/os/process.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool resolve_program(char *resolved, const char *path)
+{
+    return access(path, X_OK) == 0 && realpath(path, resolved);
+}
+
+static bool search_path(char *resolved, const char *name)
+{
+    if (strchr(name, '/'))
+        return resolve_program(resolved, name);
+    const char *folders = getenv("PATH");
+    for (const char *at = folders ? folders : "/usr/bin"; *at;) {
+        int length = (int)strcspn(at, ":");
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s/%s", length, at, name);
+        if (length && resolve_program(resolved, path))
+            return true;
+        at += length + (at[length] == ':');
+    }
+    return false;
+}
+
+static bool find_tool(compilation *job, compiler_tool *tool, const char *setting, const char *usual)
+{
+    const char *chosen = getenv(setting);
+    const char *name = chosen && *chosen ? chosen : usual;
+    char path[PATH_MAX];
+    if (!search_path(path, name)) {
+        error_set(job->err, ERROR_SYSTEM, whole_input(job),
+                  "cannot find %s, which %s, or set %s to its path", name,
+                  tool == &job->glslang ? "GLSL needs: install it with `apt install glslang-tools`"
+                                        : "OpenCL C and LLVM IR need: install it with `apt install "
+                                          "clang-15 llvm-spirv-15 llvm-15`",
+                  setting);
+        return false;
+    }
+    tool->path = arena_format(job->scratch, "%s", path);
+    tool->libraries = arena_format(job->scratch, "%.*s../lib", (int)(basename(path) - path), path);
+    return (tool->path && tool->libraries) || error_no_memory(job->err);
+}
+
+/* Asking clang for its version and its headers would take as long as the compile. Both are in the
+ * name of a folder, lib/clang/VERSION, which several versions may share. */
+static bool find_builtin_header(compilation *job)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/clang", job->clang.libraries);
+    DIR *versions = opendir(path);
+    bool is_preferred = false;
+    for (struct dirent *each; versions && !is_preferred && (each = readdir(versions));) {
+        snprintf(path, sizeof path, "%s/clang/%s/include/opencl-c-base.h", job->clang.libraries,
+                 each->d_name);
+        if (access(path, R_OK) != 0)
+            continue;
+        job->builtin_header = arena_format(job->scratch, "%s", path);
+        job->versions =
+            arena_format(job->mem, "clang %s, %s", each->d_name, basename(job->translator.path));
+        job->clang_version = (unsigned)strtoul(each->d_name, NULL, 10);
+        is_preferred = job->clang_version == 15;
+    }
+    if (versions)
+        closedir(versions);
+    return job->builtin_header ||
+           error_set(job->err, ERROR_SYSTEM, whole_input(job),
+                     "%s has no opencl-c-base.h under %s/clang: set PHASECHECK_CLANG to clang-15 "
+                     "itself, and not to a wrapper",
+                     job->clang.path, job->clang.libraries);
+}
+
+static bool find_optimizer(compilation *job)
+{
+    return find_tool(job, &job->optimizer, "PHASECHECK_OPT", "opt-15");
+}
+
+bool compiler_find_glslang(compilation *job)
+{
+    return find_tool(job, &job->glslang, "PHASECHECK_GLSLANG", "glslangValidator");
+}
+
+bool compiler_find_tools(compilation *job)
+{
+    return find_tool(job, &job->clang, "PHASECHECK_CLANG", "clang-15") &&
+           find_tool(job, &job->translator, "PHASECHECK_LLVM_SPIRV", "llvm-spirv-15") &&
+           find_builtin_header(job) && (!runs_passes(job) || find_optimizer(job));
+}
+
+static compilation survey_tools(arena *mem)
+{
+    static const source_text nothing = {"", "", 0};
+    static const compile_request request = {.source = &nothing};
+    error_info missing;
+    compilation job = {.request = &request, .mem = mem, .scratch = mem, .err = &missing};
+    compiler_find_tools(&job);
+    find_optimizer(&job);
+    compiler_find_glslang(&job);
+    job.err = NULL;
+    return job;
+}
+
+const char *compiler_builtin_header(arena *mem)
+{
+    return survey_tools(mem).builtin_header;
+}
+
+void compiler_paths(arena *mem, const char *paths[COMPILER_PATHS])
+{
+    compilation job = survey_tools(mem);
+    const char *found[] = {job.clang.path,           job.clang.libraries,  job.translator.path,
+                           job.translator.libraries, job.optimizer.path,   job.optimizer.libraries,
+                           job.glslang.path,         job.glslang.libraries};
+    memcpy(paths, found, sizeof found);
+}
+
+sandbox_job compiler_task(const compilation *job, const compiler_tool *tool,
+                          const char *const *arguments, const source_text *inputs,
+                          size_t input_count)
+{
+    return (sandbox_job){.arguments = arguments,
+                         .libraries = tool->libraries,
+                         .inputs = inputs,
+                         .input_count = input_count,
+                         .deadline = job->request->deadline,
+                         .memory_mib = job->request->memory_mib};
+}
+
+bool compiler_run_task(compilation *job, sandbox_result *result, const sandbox_job *task)
+{
+    if (sandbox_run(result, task, job->scratch, job->err))
+        return true;
+    job->err->at = whole_input(job);
+    return false;
+}
+
+bool compiler_run(compilation *job, sandbox_result *result, const compiler_tool *tool,
+                  const char *const *arguments, const source_text *inputs, size_t input_count)
+{
+    sandbox_job task = compiler_task(job, tool, arguments, inputs, input_count);
+    return compiler_run_task(job, result, &task);
+}
+
+static bool has_chosen_tools(void)
+{
+    return getenv("PHASECHECK_CLANG") || getenv("PHASECHECK_OPT") ||
+           getenv("PHASECHECK_LLVM_SPIRV");
+}
+
+bool compiler_tool_failed(compilation *job, const compiler_tool *tool, const sandbox_result *run)
+{
+    char ending[96];
+    process_describe_end(run->status, ending, sizeof ending);
+    /* What follows is a request for a bug report, and a stack dump. */
+    char *text = run->messages;
+    char *report = strstr(text, "PLEASE submit");
+    char *end = report ? report : text + strlen(text);
+    while (end > text && end[-1] == '\n')
+        end--;
+    *end = '\0';
+    for (char *at = text; (at = strchr(at, '\n'));)
+        *at = ' ';
+    return error_set(job->err, ERROR_UNSUPPORTED, whole_input(job),
+                     "%s cannot handle this file, and %s%s%.280s%s", basename(tool->path), ending,
+                     *text ? ": " : "", text,
+                     has_chosen_tools() ? "; the versions that work are clang and opt 14 or 15, "
+                                          "with an opt no older than clang, and llvm-spirv 15"
+                                        : "");
+}
+
+bool compiler_translate(compilation *job, spirv_binary *binary, const source_text *bitcode)
+{
+    /* What these extensions add is then refused, or not, by name and line. */
+    static const char extensions[] =
+        "--spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
+        "+SPV_KHR_bit_instructions,+SPV_KHR_subgroup_rotate,+SPV_INTEL_subgroups,"
+        "+SPV_INTEL_arbitrary_precision_integers,+SPV_INTEL_vector_compute";
+    static const char input[] = SANDBOX_FIRST_INPUT_PATH;
+    const char *arguments[] = {job->translator.path, extensions, input, "-o", "-", NULL};
+    sandbox_result run;
+    if (!compiler_run(job, &run, &job->translator, arguments, bitcode, 1))
+        return false;
+    return run.status == 0 ? compiler_read_binary(job, binary, &run.output)
+                           : compiler_tool_failed(job, &job->translator, &run);
+}
