@@ -2,8 +2,8 @@
 
 #include "common/base/deadline.h"
 #include "common/base/time_share.h"
-#include "worker/analysis/fingerprint.h"
 #include "worker/device/device.h"
+#include "worker/findings/finding_id.h"
 #include "worker/front/capabilities.h"
 #include "worker/front/directives/directives.h"
 #include "worker/front/toolchain/compiler.h"

@@ -1,7 +1,7 @@
 #include "worker/litmus_check.h"
 
 #include "common/base/deadline.h"
-#include "worker/explore/explore.h"
+#include "worker/search/fast/fast.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #ifndef WORKER_LITMUS_CHECK_H
 #define WORKER_LITMUS_CHECK_H
 
-#include "worker/analysis/verdict.h"
 #include "worker/models/models.h"
+#include "worker/search/axiomatic/verdict.h"
 
 /* Sets `task->test`. For `other`, which may be NULL, see litmus_parse_observing. */
 bool litmus_check_read(verdict_task *task, const source_text *source, const question *other,

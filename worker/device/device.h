@@ -2,7 +2,7 @@
 #ifndef WORKER_DEVICE_DEVICE_H
 #define WORKER_DEVICE_DEVICE_H
 
-#include "worker/analysis/verdict.h"
+#include "worker/search/axiomatic/verdict.h"
 
 /* Moves the threads as --placement says, so that the models judge what will run. */
 bool device_place(litmus_test *test, const check_options *options, error_info *err);

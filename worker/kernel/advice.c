@@ -1,10 +1,10 @@
 #include "worker/kernel/advice.h"
 
 #include "common/base/deadline.h"
-#include "worker/analysis/verdict.h"
 #include "worker/kernel/coverage.h"
 #include "worker/kernel/merge.h"
 #include "worker/kernel/suggestion.h"
+#include "worker/search/axiomatic/verdict.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef WORKER_KERNEL_COVERAGE_H
 #define WORKER_KERNEL_COVERAGE_H
 
-#include "worker/analysis/describe.h"
+#include "worker/findings/explain.h"
 #include "worker/ir/shared_access.h"
 
 /* A flag for each instruction of each function, as in launch_coverage. NULL if memory is out. */

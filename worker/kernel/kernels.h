@@ -2,8 +2,8 @@
 #ifndef WORKER_KERNEL_KERNELS_H
 #define WORKER_KERNEL_KERNELS_H
 
-#include "worker/kernel/search.h"
 #include "worker/models/models.h"
+#include "worker/search/search.h"
 
 typedef struct {
     const source_text *source;

@@ -1,7 +1,7 @@
 /* Joins the trials' outcomes. The condition is settled only if they agree on it. */
 #include "worker/kernel/merge.h"
 
-#include "worker/analysis/outcomes.h"
+#include "worker/search/axiomatic/outcomes.h"
 
 static bool same_outcomes(const check_result *a, const check_result *b)
 {

@@ -1,8 +1,8 @@
 /* Makes one result of a kernel's results at each size of sub-group. What holds at only some of them
  * is told with those sizes. */
-#include "worker/analysis/describe.h"
-#include "worker/analysis/outcomes.h"
+#include "worker/findings/explain.h"
 #include "worker/kernel/sub_groups.h"
+#include "worker/search/axiomatic/outcomes.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef WORKER_KERNEL_SUGGESTION_H
 #define WORKER_KERNEL_SUGGESTION_H
 
-#include "worker/analysis/describe.h"
+#include "worker/findings/explain.h"
 #include "worker/front/directives/binding.h"
 
 typedef enum { CONTENT_IOTA, CONTENT_ZEROS, CONTENT_ONES } buffer_content;

@@ -1,9 +1,9 @@
 #include "worker/kernel/trial.h"
 
-#include "worker/analysis/verdict.h"
 #include "worker/kernel/allowed_values.h"
 #include "worker/kernel/coverage.h"
 #include "worker/kernel/open_groups.h"
+#include "worker/search/axiomatic/verdict.h"
 
 #include <string.h>
 

@@ -4,9 +4,9 @@
 
 #include "worker/kernel/filling.h"
 #include "worker/kernel/reduction.h"
-#include "worker/kernel/search.h"
 #include "worker/kernel/shapes.h"
 #include "worker/models/models.h"
+#include "worker/search/search.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "worker/laws/evidence.h"
 
-#include "worker/analysis/sample.h"
+#include "worker/search/axiomatic/sample.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef WORKER_LAWS_EVIDENCE_H
 #define WORKER_LAWS_EVIDENCE_H
 
-#include "worker/analysis/describe.h"
+#include "worker/findings/explain.h"
 #include "worker/laws/hunt.h"
 
 void evidence_write(describer *out, const hunt_plan *plan, law_id law, const sketch *form,

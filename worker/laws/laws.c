@@ -2,9 +2,9 @@
 
 #include "common/base/deadline.h"
 #include "common/base/time_share.h"
-#include "worker/analysis/verdict.h"
 #include "worker/laws/evidence.h"
 #include "worker/laws/hunt.h"
+#include "worker/search/axiomatic/verdict.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 #define WORKER_LAWS_PROBE_H
 
 #include "common/testgen/small_test.h"
-#include "worker/enumerate/search.h"
 #include "worker/front/litmus/litmus.h"
+#include "worker/search/axiomatic/enumerate/search.h"
 
 /* It belongs to one thread. A failure sticks, and from then on the answers mean nothing. */
 typedef struct {

@@ -2,11 +2,11 @@
  * memory if neither observes any. */
 #include "common/base/deadline.h"
 #include "common/base/time_share.h"
-#include "worker/analysis/sample.h"
 #include "worker/litmus_check.h"
 #include "worker/refine/litmus_terms.h"
 #include "worker/refine/refine.h"
 #include "worker/refine/ruling.h"
+#include "worker/search/axiomatic/sample.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "worker/refine/litmus_diff.h"
 
-#include "worker/analysis/diff.h"
 #include "worker/litmus_check.h"
 #include "worker/refine/litmus_terms.h"
+#include "worker/search/axiomatic/diff.h"
 
 static bool compare_memory(const verdict_task *task, const chosen_model *const models[2],
                            check_diff *diff)

@@ -2,8 +2,8 @@
 #ifndef WORKER_REFINE_LITMUS_DIFF_H
 #define WORKER_REFINE_LITMUS_DIFF_H
 
-#include "worker/analysis/verdict.h"
 #include "worker/models/models.h"
+#include "worker/search/axiomatic/verdict.h"
 
 /* `diff->sides[i].result` must be set, and be the result under `models[i]`. A test that observes
  * nothing is searched again, for its final memory. False only if the machine's memory is out. */

@@ -2,7 +2,7 @@
 #ifndef WORKER_REFINE_RULING_H
 #define WORKER_REFINE_RULING_H
 
-#include "worker/analysis/describe.h"
+#include "worker/findings/explain.h"
 #include "worker/refine/refine.h"
 
 typedef struct {

@@ -1,0 +1,37 @@
+/* Turns parts of an execution into the plain data of a result.
+ *
+ * Running out of memory sticks in `failed`, so that callers test it once, at the end. */
+#ifndef WORKER_FINDINGS_EXPLAIN_H
+#define WORKER_FINDINGS_EXPLAIN_H
+
+#include "worker/search/axiomatic/enumerate/execution.h"
+
+typedef struct {
+    const program *code;
+    const cat_model *model;
+    arena *mem; /* the report's */
+    bool failed;
+} describer;
+
+/* An empty string if memory is out. */
+const char *describe_text(describer *out, const char *text);
+#define DESCRIBE(out, ...) describe_checked(out, arena_format((out)->mem, __VA_ARGS__))
+const char *describe_checked(describer *out, const char *text);
+
+/* NULL if memory is out. */
+void *describe_array(describer *out, size_t count, size_t size);
+
+/* The `why` of a search in which no execution passes the question's filter. */
+const char *describe_strict_filter(describer *out, const question *asked);
+
+const char *describe_location(describer *out, uint32_t location);
+result_event describe_without_value(describer *out, const event *what);
+result_event describe_event(describer *out, const execution *found, uint32_t index);
+
+/* The barrier, access or loop at which a thread stops. */
+result_event describe_stop(describer *out, const execution *found, uint32_t thread);
+
+/* `race` is a pair of events to join, or NULL. */
+result_witness describe_witness(describer *out, const execution *found, const uint32_t *race);
+
+#endif

@@ -1,0 +1,194 @@
+#include "worker/findings/kernel_faults.h"
+
+#include "worker/search/axiomatic/kernel_explain.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <string.h>
+
+static const struct {
+    const char *cause, *what, *fix;
+} undefined_results[UNDEFINED_CAUSE_COUNT] = {
+    [UNDEFINED_DIVISION_BY_ZERO] = {"division_by_zero", "a division by zero",
+                                    "test the divisor first"},
+    [UNDEFINED_DIVISION_OVERFLOW] = {"division_overflow", "a division of the least integer by -1",
+                                     "divide in a wider type"},
+    [UNDEFINED_NEGATIVE_REMAINDER] = {"negative_remainder", "a remainder with a negative operand",
+                                      "make the operands unsigned, or write a - b * (a / b)"},
+    [UNDEFINED_SHIFT] = {"wide_shift",
+                         "a shift by a negative amount, or by the operand's width or more",
+                         "test or mask the amount"},
+    [UNDEFINED_BIT_FIELD] = {"bit_field", "a bit field that does not lie within its operand",
+                             "keep the offset plus the count within the operand's width"},
+    [UNDEFINED_CLAMP] = {"clamp_bounds", "a clamp whose minimum is above its maximum",
+                         "order the bounds, or use min and max"},
+    [UNDEFINED_CONVERSION] = {"conversion",
+                              "a conversion of a float that the integer type cannot hold",
+                              "clamp the float first"},
+    [UNDEFINED_ID_OUTSIDE_GROUP] =
+        {"id_outside_group", "a shuffle or broadcast from an id outside the group",
+         "keep the id below the group's size wherever the result is used"},
+    [UNDEFINED_UNEQUAL_IDS] = {"unequal_ids", "a broadcast in which the items give different ids",
+                               "give every item the same id, or use a shuffle"},
+    [UNDEFINED_INACTIVE_ITEM] = {"inactive_item",
+                                 "a shuffle from an item that does not take part in it",
+                                 "move the shuffle out of the branch or loop that the other item "
+                                 "leaves out"},
+    [UNDEFINED_FOURTH_COMPONENT] = {"fourth_component",
+                                    "the fourth component that the store of a 3-vector may write",
+                                    "use vstore3, which writes three components"},
+    [UNDEFINED_PART] = {"undefined_part", "the store of a value with an undefined part",
+                        "give every part a value before the store"},
+    [UNDEFINED_EXPRESSION] = {"undefined_expression",
+                              "an expression that has no value, such as a division of constants by "
+                              "zero or the fourth component of a 3-vector,",
+                              "change the expression so that every part of it has a value"},
+    [UNDEFINED_ZERO_STRIDE] = {"zero_stride", "a strided copy with a stride of 0",
+                               "use a stride of at least 1"},
+    [UNDEFINED_IMAGE_FORMAT] = {"image_format",
+                                "an image function that does not suit the image's format",
+                                "use the function for floats on a float or normalised image, and "
+                                "those for integers on the others"},
+    [UNDEFINED_SAMPLER] = {"sampler", "an image read with a sampler that it cannot use",
+                           "with integer coordinates use an unnormalised, nearest sampler; repeat "
+                           "only normalised coordinates; and filter only floats"},
+    [UNDEFINED_UNFENCED_PIXEL] = {"unfenced_pixel",
+                                  "a read of a pixel that the same item wrote with no image fence "
+                                  "since",
+                                  "put atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, "
+                                  "memory_order_acq_rel, memory_scope_work_item) between them"},
+};
+
+/* Gives "a value from tile that was never written", or the like. */
+static const char *describe_origin(describer *out, const item_fault *fault, result_finding *finding)
+{
+    if (fault->origin == ORIGIN_ALLOWED) {
+        finding->cause = "allowed_fault";
+        finding->why = "an allowed fault gave the value, so nothing is known of it";
+        return "a value that an allowed fault left undefined";
+    }
+    if (!origin_is_undefined(fault->origin)) {
+        finding->why = "local and private memory start with no value";
+        finding->fix = "write it first, on every path that leads here";
+        if (fault->origin == NO_INDEX)
+            return "a value that was never written";
+        finding->location = describe_text(out, out->code->objects.items[fault->origin].name);
+        return DESCRIBE(out, "a value from %s that was never written", finding->location);
+    }
+    assert(fault->origin - ORIGIN_FIRST_SOURCE < out->code->undefined_sources.count);
+    undefined_source source =
+        out->code->undefined_sources.items[fault->origin - ORIGIN_FIRST_SOURCE];
+    const char *here = finding->access_count ? finding->accesses[0].at.file : out->code->file;
+    const char *there = program_position(out->code, &(instruction){.file = source.file}).file;
+    bool is_elsewhere = strcmp(there, here) != 0;
+    finding->cause = undefined_results[source.cause].cause;
+    finding->why = "the language does not define this value, so devices differ in it";
+    finding->fix = undefined_results[source.cause].fix;
+    return DESCRIBE(out, "an undefined value, which comes from %s on line %u%s%s",
+                    undefined_results[source.cause].what, source.line, is_elsewhere ? " of " : "",
+                    is_elsewhere ? there : "");
+}
+
+static void describe_use(describer *out, const item_fault *fault, result_finding *finding)
+{
+    static const char *const uses[] = {[FAULT_USE_IN_BRANCH] = "branches on",
+                                       [FAULT_USE_IN_ADDRESS] = "makes an address from",
+                                       [FAULT_USE_IN_COMPARISON] = "compares and exchanges on",
+                                       [FAULT_USE_IN_STORE] = "stores to global memory"};
+    const char *value = describe_origin(out, fault, finding);
+    if (fault->kind != FAULT_USE_IN_OUTCOME) {
+        const result_event *use = &finding->accesses[0];
+        finding->message = DESCRIBE(out, "on line %u, %s %s %s", use->at.line, use->thread,
+                                    uses[fault->kind], value);
+        return;
+    }
+    finding->element = kernel_describe_element(out, fault->object, fault->offset, fault->size);
+    finding->message = DESCRIBE(out, "%s ends with %s", finding->element, value);
+}
+
+/* Gives what follows "item 3 reads a[4]". */
+static const char *describe_mistake(describer *out, const instruction *step,
+                                    const item_fault *fault, result_finding *finding)
+{
+    if (fault->kind == FAULT_SUBSCRIPT && fault->count == ANY_LENGTH)
+        return DESCRIBE(out, "out of bounds: the index %" PRId64 " is negative", fault->index);
+    if (fault->kind == FAULT_SUBSCRIPT) {
+        finding->why = "a subscript must stay within its own array or vector, even where the "
+                       "address stays within the variable";
+        return DESCRIBE(out,
+                        "through the subscript %" PRId64 ", where the array or vector has %" PRId64
+                        " elements",
+                        fault->index, fault->count);
+    }
+    const program_object *object = &out->code->objects.items[fault->object];
+    if (fault->kind == FAULT_MISALIGNED) {
+        finding->why = "a compiler may rely on the alignment of the pointer's type, so the access "
+                       "may trap or reach other bytes";
+        finding->fix = "align the address, or use vload and vstore, which need only the "
+                       "alignment of one component";
+        return DESCRIBE(out,
+                        "misaligned: the access starts at offset %" PRId64
+                        " of %s, which is no multiple of %u",
+                        fault->offset - step->alignment_lead, object->name, step->alignment);
+    }
+    if (fault->kind == FAULT_BELOW_BUFFER)
+        return fault->offset < 0
+                   ? "out of bounds: that is before the start of a buffer of any length"
+                   : "out of bounds: an unsigned index has wrapped below 0";
+    if (fault->offset >= 0 && (uint64_t)fault->offset + fault->size <= object->size)
+        return "which it may only read";
+    return DESCRIBE(out, "out of bounds: %u bytes at offset %" PRId64 " of %s, which has %" PRIu64,
+                    fault->size, fault->offset, object->name, object->size);
+}
+
+static void describe_access(describer *out, const instruction *step, const item_fault *fault,
+                            result_finding *finding)
+{
+    result_event *access = &finding->accesses[0];
+    if (fault->object == NO_INDEX) {
+        finding->message = DESCRIBE(out, "%s %ss %s", access->thread, access->operation,
+                                    fault->kind == FAULT_SUBSCRIPT
+                                        ? describe_mistake(out, step, fault, finding)
+                                        : "through a pointer that is null, or points at nothing");
+        return;
+    }
+    finding->location = describe_text(out, out->code->objects.items[fault->object].name);
+    /* The check of a coordinate knows only the image, and not the pixel. */
+    bool is_coordinate =
+        fault->kind == FAULT_SUBSCRIPT && out->code->objects.items[fault->object].image.width > 0;
+    finding->element = access->location =
+        is_coordinate ? finding->location
+                      : kernel_describe_element(out, fault->object, fault->offset, fault->size);
+    finding->message = DESCRIBE(out, "%s %ss %s, %s", access->thread, access->operation,
+                                finding->element, describe_mistake(out, step, fault, finding));
+}
+
+static void describe_unawaited_copy(describer *out, const item_fault *fault,
+                                    result_finding *finding)
+{
+    const result_event *copy = &finding->accesses[0];
+    if (fault->object != NO_INDEX)
+        finding->location = describe_text(out, out->code->objects.items[fault->object].name);
+    finding->message =
+        DESCRIBE(out, "group %d ends without waiting for the asynchronous copy on line %u",
+                 copy->work_group, copy->at.line);
+    finding->why = "a kernel must wait for all of its copies, or they may never be completed";
+    finding->fix = "pass the copy's event to wait_group_events before the kernel ends";
+}
+
+void kernel_fault_describe(describer *out, const launch *kernel, const instruction *step,
+                           const item_fault *fault, result_finding *finding)
+{
+    assert(finding->kind == fault_finding_kind(fault));
+    assert(finding->access_count == (fault->kind != FAULT_USE_IN_OUTCOME));
+    finding->allowed = fault_is_allowed(kernel, fault);
+    finding->leaves_untested = fault_steers(fault);
+    if (fault_is_use(fault)) {
+        describe_use(out, fault, finding);
+    } else if (fault->kind == FAULT_UNAWAITED_COPY) {
+        finding->leaves_untested = kernel->asked.term_count > 0;
+        describe_unawaited_copy(out, fault, finding);
+    } else {
+        describe_access(out, step, fault, finding);
+    }
+}

@@ -1,0 +1,13 @@
+/* Words the faults of a single work-item, for both searches. */
+#ifndef WORKER_FINDINGS_KERNEL_FAULTS_H
+#define WORKER_FINDINGS_KERNEL_FAULTS_H
+
+#include "worker/findings/explain.h"
+#include "worker/ir/fault.h"
+
+/* Fills in a finding that has its kind and, but for FAULT_USE_IN_OUTCOME, its one access. `step`
+ * is the instruction of that access. */
+void kernel_fault_describe(describer *out, const launch *kernel, const instruction *step,
+                           const item_fault *fault, result_finding *finding);
+
+#endif

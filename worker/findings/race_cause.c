@@ -1,0 +1,384 @@
+/* Looks for synchronisation that was attempted between the accesses, and names what it lacks. The
+ * model has already decided that they race; this only picks the words. */
+#include "worker/findings/race_cause.h"
+
+#include "worker/search/axiomatic/enumerate/kernel_pre_execution.h"
+
+typedef struct {
+    describer *out;
+    const candidate *graph;
+    const uint32_t *sources;
+    const event *events;
+    result_finding *finding;
+    racing_pair race;
+} inquiry;
+
+static bool conclude(const inquiry *q, const char *cause, const char *why, const char *fix)
+{
+    q->finding->cause = cause;
+    q->finding->why = why;
+    q->finding->fix = fix;
+    return true;
+}
+
+static const program_thread *thread_of(const inquiry *q, const event *e)
+{
+    return &q->graph->threads[e->thread];
+}
+
+static memory_scope scope_needed(const inquiry *q, const event *a, const event *b)
+{
+    if (a->scope == SCOPE_SUB_GROUP && b->scope == SCOPE_SUB_GROUP &&
+        same_sub_group(thread_of(q, a), thread_of(q, b)))
+        return SCOPE_SUB_GROUP;
+    if (same_work_group(thread_of(q, a), thread_of(q, b)))
+        return SCOPE_WORK_GROUP;
+    return same_device(thread_of(q, a), thread_of(q, b)) ? SCOPE_DEVICE : SCOPE_ALL_DEVICES;
+}
+
+static const char *noun(const event *e)
+{
+    if (!event_is_access(e))
+        return e->kind == EVENT_FENCE ? "fence" : "barrier";
+    return e->in_update ? "update" : (e->kind == EVENT_READ ? "load" : "store");
+}
+
+static bool blame_scopes(const inquiry *q, const event *a, const event *b)
+{
+    memory_scope needed = scope_needed(q, a, b);
+    const event *narrow = a->scope <= b->scope ? a : b;
+    if (!q->out->code->has_placement || (narrow->scope >= needed && a->scope == b->scope))
+        return false;
+    const char *fix = advice_to_widen(&q->race, a, b, needed);
+    if (narrow->scope < needed)
+        return conclude(q, "narrow_scope",
+                        DESCRIBE(q->out, "the %s on line %u has scope %s, which does not reach %s",
+                                 noun(narrow), narrow->origin->line,
+                                 program_scope_name(narrow->scope),
+                                 thread_of(q, narrow == a ? b : a)->name),
+                        fix);
+    return conclude(q, "unequal_scopes",
+                    DESCRIBE(q->out,
+                             "the %s on line %u has scope %s and the %s on line %u has scope %s, "
+                             "and the model needs them equal",
+                             noun(a), a->origin->line, program_scope_name(a->scope), noun(b),
+                             b->origin->line, program_scope_name(b->scope)),
+                    fix);
+}
+
+static const event *thread_start(const inquiry *q, const event *e)
+{
+    return q->events + q->graph->thread_starts[e->thread];
+}
+
+static const event *thread_end(const inquiry *q, const event *e)
+{
+    return q->events + q->graph->thread_starts[e->thread + 1];
+}
+
+/* To a model, an access to an image is in global memory too. */
+static uint8_t region_of(const event *access)
+{
+    return access->regions & REGION_IMAGE ? REGION_IMAGE : access->regions;
+}
+
+static bool blame_sub_group_barrier(const inquiry *q, const event *early, const event *late)
+{
+    for (const event *a = early + 1; a < thread_end(q, early); a++)
+        for (const event *b = thread_start(q, late); a->kind == EVENT_BARRIER && b < late; b++)
+            if (b->origin == a->origin && a->origin->group == SCOPE_SUB_GROUP &&
+                scope_needed(q, early, late) == SCOPE_WORK_GROUP &&
+                !same_sub_group(thread_of(q, a), thread_of(q, b)))
+                return conclude(q, "narrow_scope",
+                                DESCRIBE(q->out,
+                                         "the barrier on line %u joins only a sub-group, and they "
+                                         "are in different ones",
+                                         a->origin->line),
+                                advice_to_join_group(&q->race, a));
+    return false;
+}
+
+/* `a` and `b` are one barrier, as the two threads pass it. */
+static bool blame_one_barrier(const inquiry *q, const event *a, const event *b, uint8_t region)
+{
+    const event *const *both = q->race.accesses;
+    if (program_is_private(both[0]->origin) || program_is_private(both[1]->origin))
+        return conclude(
+            q, "private_access",
+            DESCRIBE(q->out, "one of them is private, so the barrier on line %u cannot order them",
+                     a->origin->line),
+            advice_to_name_region(&q->race, a, b));
+    if (a->regions & b->regions & region)
+        return false;
+    const event *lacking = a->regions & region ? b : a;
+    if (lacking->origin->narrowed & region)
+        return conclude(q, "narrow_scope",
+                        DESCRIBE(q->out,
+                                 "the barrier on line %u lies between them, but its memory "
+                                 "scope does not include both",
+                                 lacking->origin->line),
+                        advice_to_join_group(&q->race, lacking));
+    return conclude(
+        q, "barrier_region",
+        DESCRIBE(q->out, "the barrier on line %u lies between them, but does not order %s memory",
+                 lacking->origin->line, program_regions_name(region)),
+        advice_to_name_region(&q->race, lacking, b->regions & region ? lacking : b));
+}
+
+static bool blame_barrier(const inquiry *q, const event *early, const event *late)
+{
+    bool is_apart = !same_sub_group(thread_of(q, early), thread_of(q, late));
+    for (const event *a = early + 1; a < thread_end(q, early); a++)
+        for (const event *b = thread_start(q, late); a->kind == EVENT_BARRIER && b < late; b++)
+            if (candidate_barriers_meet(q->graph, a, b) &&
+                !(is_apart && a->origin->group == SCOPE_SUB_GROUP) &&
+                blame_one_barrier(q, a, b, region_of(early)))
+                return true;
+    return blame_sub_group_barrier(q, early, late);
+}
+
+/* The first event in [from, to) that is `access` or a fence, and has an order at least `wanted`. */
+static const event *find_ordered(const event *from, const event *to, const event *access,
+                                 memory_ordering wanted)
+{
+    for (const event *e = from; e < to; e++)
+        if ((e == access || !event_is_access(e)) &&
+            (e->order == wanted || e->order >= ORDER_ACQ_REL))
+            return e;
+    return NULL;
+}
+
+static bool blame_order(const inquiry *q, const event *write, const event *read, bool releases,
+                        bool acquires)
+{
+    const char *link = DESCRIBE(
+        q->out, "the %s on line %u reads from the %s on line %u, but %s", noun(read),
+        read->origin->line, noun(write), write->origin->line,
+        releases ? "does not acquire"
+                 : (acquires ? "that is no release" : "they are not a release and an acquire"));
+    return conclude(
+        q, "relaxed_order", link,
+        advice_to_strengthen(&q->race, releases ? NULL : write, acquires ? NULL : read));
+}
+
+static bool blame_message(const inquiry *q, const event *early, const event *write,
+                          const event *read, const event *late)
+{
+    const event *release = find_ordered(early + 1, write + 1, write, ORDER_RELEASE);
+    const event *acquire = find_ordered(read, late, read, ORDER_ACQUIRE);
+    if (!release || !acquire)
+        return blame_order(q, write, read, release != NULL, acquire != NULL);
+    if (blame_scopes(q, release, acquire))
+        return true;
+    if (release->regions & acquire->regions & write->regions & early->regions)
+        return false;
+    return conclude(q, "other_region",
+                    DESCRIBE(q->out,
+                             "the release on line %u and the acquire on line %u do not order %s "
+                             "memory: each region has its own happens-before",
+                             release->origin->line, acquire->origin->line,
+                             program_regions_name(early->regions)),
+                    advice_to_fence_region(&q->race, release, acquire));
+}
+
+/* The atomic write after `early` that `read` takes, directly or through updates. */
+static const event *find_signal(const inquiry *q, const event *early, const event *read)
+{
+    for (uint32_t steps = 0; steps < q->graph->shape.events; steps++) {
+        const event *write = q->events + q->sources[read - q->events];
+        if (write->thread == early->thread && write > early && write->order != ORDER_NONE)
+            return write;
+        if (!write->in_update)
+            break;
+        read = write - 1;
+    }
+    return NULL;
+}
+
+static bool blame_atomics(const inquiry *q, const event *early, const event *late)
+{
+    for (const event *read = late; read-- > thread_start(q, late);) {
+        bool is_atomic_read = read->kind == EVENT_READ && read->order != ORDER_NONE;
+        const event *write = is_atomic_read ? find_signal(q, early, read) : NULL;
+        /* A racing update may as well come first, so ordering its own halves is no remedy. */
+        bool is_own =
+            (early->in_update && write == early + 1) || (late->in_update && read + 1 == late);
+        if (write && !is_own && blame_message(q, early, write, read, late))
+            return true;
+    }
+    return false;
+}
+
+static void blame_absence(const inquiry *q, const event *a, const event *b)
+{
+    const char *fix = advice_to_order(&q->race);
+    if (region_of(a) == REGION_IMAGE)
+        conclude(q, "image_region",
+                 "only a barrier that names images orders them, and only within a work-group", fix);
+    else if (!q->out->code->has_placement)
+        conclude(q, "no_synchronisation", "no release and acquire lead from one to the other", fix);
+    else if (scope_needed(q, a, b) <= SCOPE_WORK_GROUP)
+        conclude(q, "no_barrier", "no barrier, and no release and acquire, lies between them", fix);
+    else
+        conclude(q, "different_work_groups",
+                 "they are in different work-groups, which no barrier joins, and no release "
+                 "and acquire lead from one access to the other",
+                 fix);
+}
+
+static void blame_in_opencl(const inquiry *q, const event *a, const event *b)
+{
+    if (a->order != ORDER_NONE && b->order != ORDER_NONE && blame_scopes(q, a, b))
+        return;
+    if (!a->regions)
+        conclude(q, "no_region",
+                 "the location is in no address space, so happens-before never orders it",
+                 "declare its pointer `global` or `local`");
+    else if (!blame_barrier(q, a, b) && !blame_barrier(q, b, a) &&
+             (region_of(a) == REGION_IMAGE || (!blame_atomics(q, a, b) && !blame_atomics(q, b, a))))
+        blame_absence(q, a, b);
+}
+
+/* The advice for a barrier that both threads pass between the accesses, or NULL. */
+static const char *mend_barrier(const inquiry *q, const event *early, const event *late)
+{
+    for (const event *a = early + 1; a < thread_end(q, early); a++)
+        for (const event *b = thread_start(q, late); a->kind == EVENT_BARRIER && b < late; b++)
+            if (candidate_barriers_meet(q->graph, a, b))
+                return advice_to_name_region(&q->race, a, b);
+    return NULL;
+}
+
+static const char *order_in_vulkan(const inquiry *q, const event *a, const event *b)
+{
+    const char *fix = mend_barrier(q, a, b);
+    fix = fix ? fix : mend_barrier(q, b, a);
+    return fix ? fix : advice_to_order(&q->race);
+}
+
+static void blame_in_vulkan(const inquiry *q, const event *a, const event *b, bool is_ordered)
+{
+    if (a->reference != b->reference)
+        conclude(q, "different_references", "they go through different references to the location",
+                 "use one reference, or order them through the device domain");
+    else if (!(event_tags(a) & event_tags(b) & TAG_NON_PRIVATE))
+        conclude(q, "private_access",
+                 "one of them is private, so nothing orders it with another invocation",
+                 is_ordered ? advice_to_publish(&q->race) : order_in_vulkan(q, a, b));
+    else if (a->order != ORDER_NONE && b->order != ORDER_NONE)
+        conclude(q, "narrow_scope", "the scope of one does not include the other",
+                 advice_to_widen(&q->race, a, b, scope_needed(q, a, b)));
+    else if (is_ordered)
+        conclude(q, "not_available",
+                 "one happens before the other, but the write is not made available and visible in "
+                 "a domain that they share",
+                 advice_to_publish(&q->race));
+    else
+        conclude(q, "no_synchronisation",
+                 "no release and acquire on their storage class lead from one to the other",
+                 order_in_vulkan(q, a, b));
+}
+
+static bool blame_copy(const inquiry *q, const event *copy, const event *other, bool is_before)
+{
+    if (copy->origin->op != OP_ASYNC_COPY ||
+        !same_work_group(thread_of(q, copy), thread_of(q, other)))
+        return false;
+    /* Of two copies, only a wait for the first orders them. */
+    if (is_before && other->origin->op == OP_ASYNC_COPY)
+        return false;
+    const char *fix = advice_on_copy(&q->race, copy, is_before);
+    if (is_before)
+        return conclude(q, "no_barrier",
+                        DESCRIBE(q->out,
+                                 "the copy on line %u does not wait for what the items did since "
+                                 "their last barrier on that memory",
+                                 copy->origin->line),
+                        fix);
+    return conclude(q, "copy_not_awaited",
+                    DESCRIBE(q->out,
+                             "only wait_group_events orders the copy on line %u before what "
+                             "follows; a barrier does not",
+                             copy->origin->line),
+                    fix);
+}
+
+static inquiry inquire(describer *out, const candidate *graph, const uint32_t *sources,
+                       const uint32_t pair[2], const race_calls *calls, result_finding *finding)
+{
+    const event *a = &graph->events[pair[0]];
+    const event *b = &graph->events[pair[1]];
+    racing_pair race = {
+        out, {a, b}, {&graph->threads[a->thread], &graph->threads[b->thread]}, calls};
+    return (inquiry){out, graph, sources, graph->events, finding, race};
+}
+
+/* A copy's thread starts with the barriers that the group passed last. An access comes before the
+ * copy if it does so in the code, and its item has passed no later barrier. */
+static bool precedes_copy(const inquiry *q, size_t side)
+{
+    const call_path *paths = q->race.calls->paths;
+    size_t depth = call_paths_parting(paths);
+    const event *access = q->race.accesses[side];
+    const event *copy = q->race.accesses[!side];
+    if (paths[side].items[depth] >= paths[!side].items[depth])
+        return false;
+    const event *last = access;
+    while (last > thread_start(q, access) && last->kind != EVENT_BARRIER)
+        last--;
+    for (const event *a = last; a < thread_end(q, access); a++)
+        for (const event *b = thread_start(q, copy); b < copy; b++)
+            if (candidate_barriers_meet(q->graph, a, b))
+                return true;
+    return last->kind != EVENT_BARRIER;
+}
+
+static void find_calls(describer *out, const skeleton *shape, uint32_t access, call_path *path)
+{
+    const kernel_chart *chart = shape->space->kernel->chart;
+    out->failed |= !call_path_add_outer(path, shape->events[access].origin, out->mem);
+    for (size_t context = kernel_path_event(shape, access)->context; context;) {
+        const call_context *link = chart->contexts.keys.items[context - 1].bytes;
+        out->failed |= !call_path_add_outer(path, link->call, out->mem);
+        context = link->caller;
+    }
+}
+
+void race_cause_explain(describer *out, const execution *found, uint32_t first, uint32_t second,
+                        result_finding *finding)
+{
+    const skeleton *shape = found->shape;
+    const kernel_space *kernel = shape->space->kernel;
+    const uint32_t pair[] = {first, second};
+    race_calls calls = {kernel ? kernel->chart->kernel : NULL};
+    for (size_t side = 0; kernel && side < 2; side++)
+        find_calls(out, shape, pair[side], &calls.paths[side]);
+    if (out->failed)
+        return;
+    inquiry q =
+        inquire(out, &shape->graph, shape->values.sources, pair, kernel ? &calls : NULL, finding);
+    const event *const *both = q.race.accesses;
+    for (size_t side = 0; kernel && side < 2; side++)
+        if (both[side]->origin->op == OP_ASYNC_COPY &&
+            blame_copy(&q, both[side], both[!side], precedes_copy(&q, !side)))
+            return;
+    if (cat_family(out->model) != FAMILY_VULKAN) {
+        blame_in_opencl(&q, both[0], both[1]);
+        return;
+    }
+    const word *hb = judge_value(found->verdicts, out->model->hb);
+    blame_in_vulkan(&q, both[0], both[1],
+                    matrix_has(q.graph->shape, hb, first, second) ||
+                        matrix_has(q.graph->shape, hb, second, first));
+}
+
+void race_cause_explain_among(describer *out, const candidate *graph, const uint32_t *sources,
+                              const uint32_t pair[2], const race_calls *calls,
+                              result_finding *finding)
+{
+    inquiry q = inquire(out, graph, sources, pair, calls, finding);
+    const event *early = q.race.accesses[0];
+    const event *late = q.race.accesses[1];
+    if (!blame_copy(&q, early, late, false) && !blame_copy(&q, late, early, true))
+        blame_in_opencl(&q, early, late);
+}

@@ -1,0 +1,90 @@
+/* The visitor that counts what a search finds. Each searching thread has its own tally.
+ *
+ * Of an execution worth showing it keeps only the key, so that the search does no work on messages
+ * and witnesses, and they do not depend on which thread came first. */
+#ifndef WORKER_SEARCH_AXIOMATIC_ACCUMULATOR_H
+#define WORKER_SEARCH_AXIOMATIC_ACCUMULATOR_H
+
+#include "worker/search/axiomatic/enumerate/search.h"
+
+/* The execution with the least key that shows something, and the events in it that do. */
+typedef struct {
+    execution_key key; /* its count is 0 if there is none yet */
+    uint64_t stretch;
+    uint32_t events[2]; /* NO_INDEX where there are fewer */
+} exhibit;
+
+/* Findings fold into one where all of this is equal. They are listed in its order. */
+typedef struct {
+    uint32_t kind, flag;
+    uint32_t lines_and_columns[4];
+    uint32_t object;
+    uint32_t files[2];
+} finding_identity;
+
+typedef struct {
+    finding_identity identity;
+    /* Of what is no race or flag, events[0] is the thread. In a kernel, events[1] is then a note of
+     * its path, or a thread that does not come to its barrier. A fault of the outcome has no
+     * thread, and its term. */
+    exhibit shown;
+    uint64_t count;
+    uint64_t last_visit;
+} finding_tally;
+
+typedef struct {
+    exhibit unordered; /* a plain and an atomic access */
+    exhibit fullest;
+    uint32_t access_count; /* in `fullest` */
+    bool has_kind[2];      /* whether some execution has a plain access, and an atomic one */
+} phase_tally;
+
+typedef struct {
+    const cat_model *model;
+    const search_space *space;
+    memory_budget *budget;
+    LIST(uint32_t) mixed_locations; /* those with both kinds of access on some path */
+} tally_plan;
+
+typedef struct {
+    const tally_plan *plan;
+    arena *mem;
+    uint64_t visits, finished, unfinished, filtered;
+    index_map outcomes; /* keyed by the values of the shown terms */
+    LIST(uint64_t) outcome_counts;
+    index_map finding_indices;
+    /* The last relation of races that was counted, and the findings that it made. */
+    struct {
+        const cat_check *flag;
+        uint64_t loads, stretch;
+        word *pairs;
+        LIST(uint32_t) findings;
+    } last_races;
+    LIST(finding_tally) findings;
+    phase_tally *phases; /* for each mixed location */
+    /* For each way of stopping, a thread that does; events[0] is the thread. */
+    exhibit blocked, waiting, lost;
+    bool used_thin_air;
+    struct kernel_tally *kernel; /* NULL for a litmus test */
+
+    int64_t *terms;
+    execution_key kept_key; /* a copy of the current visit's, once one is needed */
+} tally;
+
+bool tally_plan_create(tally_plan *plan, const cat_model *model, const search_space *space,
+                       memory_budget *budget, arena *mem);
+execution_visitor tally_visitor(tally_plan *plan);
+
+/* For the tally of a kernel. Each is false if memory is out. */
+bool tally_offer(tally *self, exhibit *best, const execution *found, uint32_t first,
+                 uint32_t second);
+bool tally_add_finding(tally *self, const execution *found, finding_identity identity,
+                       uint32_t first, uint32_t second);
+
+/* The counts and stops of all threads of a search. */
+tally tally_add_up(const search *done);
+
+/* Makes `best` the earlier of the two. */
+void exhibit_merge(exhibit *best, const exhibit *other);
+
+#endif

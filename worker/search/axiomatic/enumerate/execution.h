@@ -1,0 +1,48 @@
+/* One consistent execution, as the search shows it to a visitor. It is valid during the visit. */
+#ifndef WORKER_SEARCH_AXIOMATIC_ENUMERATE_EXECUTION_H
+#define WORKER_SEARCH_AXIOMATIC_ENUMERATE_EXECUTION_H
+
+#include "worker/cat/judge.h"
+#include "worker/search/axiomatic/enumerate/pre_execution.h"
+
+/* The choices that lead to an execution. One thread meets executions in the order of their keys,
+ * so the least key picks the same witness however the work is shared. */
+typedef struct {
+    const uint32_t *choices;
+    uint32_t count;
+} execution_key;
+
+typedef struct {
+    skeleton *shape;
+    judge *verdicts;
+    execution_key key;
+    uint64_t stretch; /* keys rise among the visits that have the same number here */
+} execution;
+
+int execution_compare_keys(execution_key a, execution_key b);
+
+static inline int64_t execution_value(const execution *found, uint32_t access)
+{
+    return values_get(&found->shape->values, found->shape->values.of_event[access]);
+}
+
+/* Fills the value of each of the question's terms. Every thread must have finished. */
+void execution_observe(const execution *found, int64_t *values);
+
+/* Whether the loop bound stopped a thread in more than a mere wait. */
+bool execution_lost_at_bound(const execution *found, const cat_model *model, uint32_t thread);
+
+typedef struct {
+    void *context;
+    /* Makes one searching thread's state in `mem`; NULL if memory is out. */
+    void *(*create)(void *context, arena *mem);
+    /* May be NULL. Told of each new set of events, as judge_begin must be. */
+    void (*begin)(void *state, const candidate *graph);
+    bool (*visit)(void *state, const execution *found, error_info *err);
+    const cat_model *second_model; /* that the visitor judges by as well, or NULL */
+    /* May be NULL. Told when a consistent candidate has a cycle of values that a guess does not
+     * solve, since one that is never tried might. */
+    void (*reject_guess)(void *state);
+} execution_visitor;
+
+#endif

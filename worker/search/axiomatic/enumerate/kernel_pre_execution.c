@@ -1,0 +1,225 @@
+#include "worker/search/axiomatic/enumerate/kernel_pre_execution.h"
+
+#include "worker/search/axiomatic/paths/formula.h"
+
+#include <assert.h>
+#include <string.h>
+
+static formula initial_value(const program *code, const kernel_location *location)
+{
+    assert(location->size > 0);
+    cell value = {0};
+    for (uint32_t i = 0; i < location->size; i++) {
+        cell byte = layout_initial_byte(code, location->start.object, location->start.offset + i);
+        value.bits |= (int64_t)((uint64_t)byte.bits << (8 * i));
+        value.marks = marks_smear(byte.marks, location->size);
+    }
+    return (formula){OP_CONSTANT, .known = true, .value = cell_narrow(value, location->size).bits,
+                     .marks = value.marks};
+}
+
+void kernel_add_initial_writes(skeleton *self)
+{
+    const kernel_space *space = self->space->kernel;
+    for (uint32_t i = 0; i < space->locations.count; i++) {
+        const kernel_location *location = &space->locations.items[i];
+        uint8_t region = program_region_of(&space->code.objects.items[location->start.object]);
+        self->events[i] = (event){NULL,
+                                  NO_INDEX,
+                                  i,
+                                  .kind = EVENT_WRITE,
+                                  .regions = event_regions(EVENT_WRITE, region),
+                                  .declared_plain = location->declared_plain};
+        self->values.of_event[i] = i;
+        self->values.formulas[i] = initial_value(&space->code, location);
+    }
+}
+
+static const collective_offer *find_offer(const item_trail *trail, uint32_t meeting)
+{
+    for (size_t i = 0; i < trail->offer_count; i++)
+        if (trail->offers[i].meeting == meeting)
+            return &trail->offers[i];
+    return NULL;
+}
+
+void kernel_link_collectives(skeleton *self)
+{
+    self->shuffles_early = false;
+    if (!self->space->kernel->has_collectives)
+        return;
+    for (uint32_t i = 0; i < self->formula_starts[self->graph.thread_count]; i++) {
+        formula *node = &self->values.formulas[i];
+        if (node->op != FORMULA_PEER)
+            continue;
+        const thread_path *peer = self->paths[(uint32_t)node->value];
+        const collective_offer *offer = find_offer(peer->trail, (uint32_t)(node->value >> 32));
+        if (offer) {
+            node->a = self->formula_starts[(uint32_t)node->value] + offer->formula;
+            continue;
+        }
+        *node = (formula){OP_CONSTANT, node->type, true, .marks = marks_from(node->origin->origin)};
+        self->shuffles_early |= peer->end != PATH_FINISHES && peer->end != PATH_BLOCKS;
+    }
+}
+
+/* The event that the same access has on another location, or NO_INDEX. */
+static uint32_t piece_at(const skeleton *self, uint32_t index, uint32_t location)
+{
+    const path_event *access = kernel_path_event(self, index);
+    int64_t distance = (int64_t)location - access->what.location;
+    if (access->piece + distance < 0 || access->piece + distance >= access->pieces)
+        return NO_INDEX;
+    return (uint32_t)(index + distance * (access->what.in_update ? 2 : 1));
+}
+
+static bool is_before(const skeleton *self, uint32_t a, uint32_t b)
+{
+    return matrix_has(self->graph.shape, self->graph.co.bounds[BOUND_MUST], a, b);
+}
+
+/* Whether an atomic write that comes before this access on one location comes after it on
+ * another. */
+static bool is_torn_at(const skeleton *self, uint32_t index, uint32_t location)
+{
+    bool is_read = self->events[index].kind == EVENT_READ;
+    uint32_t piece = piece_at(self, index, location);
+    uint32_t here = is_read ? self->values.sources[index] : index;
+    uint32_t there = is_read ? self->values.sources[piece] : piece;
+    if (here == NO_INDEX || there == NO_INDEX)
+        return false;
+    matrix_shape shape = self->graph.shape;
+    EACH_IN (shape, write, self->accesses + matrix_row(shape, self->events[index].location)) {
+        if (self->events[write].order == ORDER_NONE ||
+            (write != here && !is_before(self, write, here)))
+            continue;
+        uint32_t rest = piece_at(self, write, location);
+        if (rest != NO_INDEX && is_before(self, there, rest))
+            return true;
+    }
+    return false;
+}
+
+bool kernel_tears_atomic(const skeleton *self)
+{
+    if (!self->space->kernel->has_split_atomics)
+        return false;
+    for (uint32_t e = self->thread_starts[0]; e < self->graph.shape.events; e++) {
+        const path_event *access = kernel_path_event(self, e);
+        if (!event_is_access(&access->what) || access->what.order == ORDER_NONE)
+            continue;
+        for (uint32_t piece = 0; piece < access->pieces; piece++)
+            if (piece != access->piece &&
+                is_torn_at(self, e, access->what.location - access->piece + piece))
+                return true;
+    }
+    return false;
+}
+
+static uint8_t final_byte(skeleton *self, memory_place place)
+{
+    const kernel_space *space = self->space->kernel;
+    uint32_t location = kernel_space_locate(space, place);
+    if (location == NO_INDEX)
+        return (uint8_t)layout_initial_byte(&space->code, place.object, place.offset).bits;
+    int64_t value = values_get(&self->values, self->values.of_event[self->last_writes[location]]);
+    return (uint8_t)(value >> (8 * (place.offset - space->locations.items[location].start.offset)));
+}
+
+int64_t kernel_final_value(skeleton *self, uint32_t object, int64_t offset, uint32_t size)
+{
+    uint64_t bits = 0;
+    assert(size > 0);
+    for (uint32_t i = 0; i < size; i++)
+        bits |= (uint64_t)final_byte(self, (memory_place){object, 0, offset + i}) << (8 * i);
+    return cell_narrow((cell){(int64_t)bits, 0}, size).bits;
+}
+
+static cell cell_at(skeleton *self, const uint32_t *marks, uint32_t index)
+{
+    return (cell){values_get(&self->values, index), marks[index]};
+}
+
+/* Such a write is reported if its value is unwritten. */
+static bool store_is_use(const event *write)
+{
+    return write->regions & REGION_GLOBAL && write->origin && write->origin->op != OP_COPY &&
+           write->origin->op != OP_ASYNC_COPY && !write->origin->stores_padding;
+}
+
+static uint32_t marks_of_write(const skeleton *self, uint32_t write, const uint32_t *marks)
+{
+    uint32_t written = marks[self->values.of_event[write]];
+    if (!(written & MARK_UNWRITTEN) || !store_is_use(&self->events[write]))
+        return written;
+    return machine_marks_after_use(self->space->kernel->chart->asker->plan, FAULT_USE_IN_STORE,
+                                   written);
+}
+
+static uint32_t marks_of(skeleton *self, const formula *node, const uint32_t *marks)
+{
+    if (node->known)
+        return node->marks;
+    if (node->op == OP_LOAD)
+        return marks_of_write(self, self->values.sources[node->a], marks);
+    if (!(marks[node->a] | marks[node->b] | marks[node->c]) && node->op != OP_DEFINED_IF)
+        return 0;
+    return formula_marks(node, cell_at(self, marks, node->a), cell_at(self, marks, node->b),
+                         cell_at(self, marks, node->c));
+}
+
+bool kernel_guess_defines(skeleton *self, const uint32_t *marks, const instruction *step,
+                          uint32_t index)
+{
+    const formula *node = &self->values.formulas[index];
+    return (marks[node->a] | marks[node->b]) & MARK_OPEN &&
+           machine_guess_defines(self->space->code, step, cell_at(self, marks, node->a),
+                                 cell_at(self, marks, node->b), cell_at(self, marks, node->c));
+}
+
+bool kernel_ends_open(const skeleton *self, const uint32_t *marks, const question_term *term)
+{
+    const kernel_space *space = self->space->kernel;
+    for (uint32_t i = 0; term->index != NO_INDEX && i < program_type_size(term->type); i++) {
+        uint32_t location =
+            kernel_space_locate(space, (memory_place){term->index, 0, (int64_t)term->offset + i});
+        if (location == NO_INDEX
+                ? space->code.objects.items[term->index].is_open
+                : marks[self->values.of_event[self->last_writes[location]]] & MARK_OPEN)
+            return true;
+    }
+    return false;
+}
+
+bool kernel_ends_unknown(const skeleton *self, const uint32_t *marks, const question_term *term,
+                         uint32_t *origin)
+{
+    const kernel_space *space = self->space->kernel;
+    for (uint32_t i = 0; term->index != NO_INDEX && i < program_type_size(term->type); i++) {
+        memory_place place = {term->index, 0, (int64_t)term->offset + i};
+        uint32_t location = kernel_space_locate(space, place);
+        if (location == NO_INDEX)
+            continue;
+        uint32_t last = marks_of_write(self, self->last_writes[location], marks);
+        if (last >> (place.offset - space->locations.items[location].start.offset) & 1) {
+            *origin = marks_origin(last);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Operands come first within a thread, so each pass carries marks one step between threads. */
+void kernel_find_marks(skeleton *self, uint32_t *marks)
+{
+    memset(marks, 0, self->values.formula_count * sizeof *marks);
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t i = 0; i < self->values.formula_count; i++) {
+            uint32_t joined =
+                marks_join(marks[i], marks_of(self, &self->values.formulas[i], marks));
+            changed |= joined != marks[i];
+            marks[i] = joined;
+        }
+    }
+}

@@ -1,0 +1,77 @@
+/* The events of one choice of paths, and the choices of `rf` and `co` that are open over them.
+ *
+ * A skeleton belongs to one thread. It is sized once, for the largest choice of paths. */
+#ifndef WORKER_SEARCH_AXIOMATIC_ENUMERATE_PRE_EXECUTION_H
+#define WORKER_SEARCH_AXIOMATIC_ENUMERATE_PRE_EXECUTION_H
+
+#include "worker/search/axiomatic/enumerate/values.h"
+
+typedef enum {
+    DECIDE_PATH,       /* of thread `subject` */
+    DECIDE_NEXT_WRITE, /* in the `co` of location `subject` */
+    DECIDE_SOURCE,     /* of read `subject` */
+    DECIDE_NEXT_FENCE, /* in the order of the seq_cst fences */
+    /* Of the read of the update just put in `co`, if it is one. Deciding it there and then lets
+     * atomicity and the values cut off an order of writes after its first wrong step. */
+    DECIDE_UPDATE_SOURCE,
+} decision_kind;
+
+typedef struct {
+    decision_kind kind;
+    uint32_t subject;
+} decision;
+
+typedef struct {
+    const search_space *space;
+    const thread_path **paths; /* the caller fills these before skeleton_load */
+    candidate graph;
+    value_solver values;
+    bool shuffles_early; /* from an item whose path stops short, and may yet come to the shuffle */
+    bool finishes;       /* every thread does */
+    uint32_t *formula_starts, *constraint_starts; /* for each thread, and one past the last */
+    uint32_t *term_formulas;                      /* for the question's registers */
+    word *accesses;         /* row l: those of location l, without its initial write */
+    word *possible_sources; /* row r: the writes that read r may take */
+    word *unplaced;         /* row l: the writes of location l that are not yet in `co` */
+    uint32_t *last_writes;  /* for each location, the last that was put in `co` */
+    decision *decisions;    /* in the order in which to take them */
+    uint32_t decision_count;
+    uint32_t atomic_decisions; /* those of locations that have atomics, which come first */
+
+    event *events;
+    uint32_t *thread_starts;
+    uint32_t
+        *own_writes; /* for each access, its strand's last earlier write there, or the initial */
+    uint64_t loads;  /* so far */
+    bool wants_dependencies;
+    /* To one location, by one thread. An access may then follow several last writes of its own. */
+    bool has_unsequenced_writes;
+    bool orders_fences;    /* the caller sets this */
+    word *unplaced_fences; /* like a row of `unplaced` */
+} skeleton;
+
+bool skeleton_create(skeleton *self, const search_space *space, bool wants_dependencies,
+                     arena *mem);
+
+typedef enum { SKELETON_READY, SKELETON_IMPOSSIBLE, SKELETON_OUT_OF_TIME } skeleton_status;
+
+/* Lays out the events of `paths`, and makes the choices that have only one option. */
+skeleton_status skeleton_load(skeleton *self, double deadline);
+
+/* The first write from `from` on that may come next in a location's `co`, or NO_INDEX. */
+uint32_t skeleton_next_write(const skeleton *self, uint32_t location, uint32_t from);
+
+/* The first write from `from` on that a read may take, or NO_INDEX. */
+uint32_t skeleton_next_source(const skeleton *self, uint32_t read, uint32_t from);
+
+/* Likewise for the order of fences, which the candidate's `co` holds too. */
+uint32_t skeleton_next_fence(const skeleton *self, uint32_t from);
+void skeleton_toggle_fence(skeleton *self, uint32_t fence); /* places it, or takes it back */
+
+/* Choices are taken back in the reverse of the order in which they were made. */
+void skeleton_place_write(skeleton *self, uint32_t write);
+void skeleton_unplace_write(skeleton *self, uint32_t write);
+void skeleton_set_source(skeleton *self, uint32_t read, uint32_t write);
+void skeleton_unset_source(skeleton *self, uint32_t read);
+
+#endif

@@ -1,0 +1,43 @@
+/* Decides when a walk asks the judge. No answer of its own differs from what the judge would say
+ * of a leaf, so it changes only how long the walk takes. */
+#ifndef WORKER_SEARCH_AXIOMATIC_ENUMERATE_PRUNE_SCHEDULE_H
+#define WORKER_SEARCH_AXIOMATIC_ENUMERATE_PRUNE_SCHEDULE_H
+
+#include "worker/search/axiomatic/enumerate/nogoods.h"
+
+/* When to look again whether the model allows a whole subtree at one depth. */
+typedef struct {
+    uint32_t rest, left;
+} look_timing;
+
+typedef struct {
+    const cat_model *model;
+    const skeleton *shape;
+    judge *verdicts;
+    arena *mem;
+    size_t max_depth;
+    foresight *ahead;   /* NULL until some skeleton has been worth it */
+    look_timing *looks; /* likewise; for each depth */
+
+    struct referee_round {
+        double deadline;
+        size_t verdicts, verdicts_to_learn;
+        bool has_learnt;
+        uint32_t calm, skips;
+        uint32_t assured_depth; /* every leaf below the choice at this depth is consistent; or 0 */
+        uint32_t assured_leaves;
+    } now;
+} referee;
+
+/* Turns to the skeleton's new events. */
+void referee_begin(referee *self, double deadline);
+
+/* False if no leaf below the choice at `depth`, from 1, is consistent. A choice that was forced
+ * gives the judge little new to look at. */
+bool referee_admits_subtree(referee *self, uint32_t depth, bool was_forced);
+bool referee_admits_leaf(referee *self);
+
+/* To be called when the choice at `depth` is taken back. */
+void referee_leave(referee *self, uint32_t depth);
+
+#endif

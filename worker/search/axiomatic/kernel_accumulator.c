@@ -1,0 +1,249 @@
+#include "worker/search/axiomatic/kernel_accumulator.h"
+
+kernel_tally *kernel_tally_create(const search_space *space, arena *mem)
+{
+    kernel_tally *self = ARENA_NEW(mem, kernel_tally, 1);
+    if (self)
+        self->marks = ARENA_NEW(mem, uint32_t, space->max_formulas);
+    return self && self->marks ? self : NULL;
+}
+
+static bool comes_before(const instruction *a, const instruction *b)
+{
+    if (a->file != b->file)
+        return a->file < b->file;
+    return a->line != b->line ? a->line < b->line : a->column < b->column;
+}
+
+void kernel_keep_earlier(const instruction **best, const instruction *other)
+{
+    if (other && (!*best || comes_before(other, *best)))
+        *best = other;
+}
+
+static finding_identity identity_at(finding_kind kind, const instruction *step, uint32_t object)
+{
+    return (finding_identity){kind, 0, {step->line, step->column}, object, {step->file}};
+}
+
+finding_identity kernel_race_identity(const execution *found, uint32_t first, uint32_t second)
+{
+    static const instruction nowhere;
+    const event *events = found->shape->events;
+    const instruction *a = events[first].origin ? events[first].origin : &nowhere;
+    const instruction *b = events[second].origin ? events[second].origin : &nowhere;
+    const instruction *early = comes_before(b, a) ? b : a;
+    const instruction *late = early == a ? b : a;
+    const kernel_location *locations = found->shape->space->kernel->locations.items;
+    return (finding_identity){
+        FINDING_DATA_RACE,
+        0,
+        {early->line, early->column, late->line, late->column},
+        event_is_access(&events[first]) ? locations[events[first].location].start.object : NO_INDEX,
+        {early->file, late->file}};
+}
+
+static bool steer_thread(tally *self, const execution *found, uint32_t thread)
+{
+    skeleton *shape = found->shape;
+    const thread_path *path = shape->paths[thread];
+    kernel_tally *kernel = self->kernel;
+    if (path->end == PATH_OUT_OF_FUEL)
+        return tally_offer(self, &kernel->out_of_fuel, found, thread, NO_INDEX);
+    if (path->end == PATH_FAILS)
+        return tally_offer(self, &kernel->failed, found, thread, NO_INDEX);
+    if (path->end != PATH_UNEXPLORED)
+        return true;
+    choice_made made = {
+        path->trail->fork,
+        values_get(&shape->values, shape->formula_starts[thread] + path->trail->chosen)};
+    return index_map_add(&kernel->choices, self->mem, &made, sizeof made) != NO_INDEX &&
+           tally_offer(self, &kernel->unexplored, found, thread, NO_INDEX);
+}
+
+bool kernel_tally_steer(tally *self, const execution *found)
+{
+    bool ok = true;
+    for (uint32_t t = 0; ok && t < found->shape->graph.thread_count; t++)
+        ok = steer_thread(self, found, t);
+    return ok;
+}
+
+/* Whether another turn would read the same values, however long the thread waited. */
+static bool waits_for_ever(const execution *found, uint32_t thread)
+{
+    const skeleton *shape = found->shape;
+    for (uint32_t e = shape->thread_starts[thread] + shape->paths[thread]->trail->turn_start;
+         e < shape->thread_starts[thread + 1]; e++)
+        if (shape->events[e].kind == EVENT_READ &&
+            execution_value(found, e) !=
+                execution_value(found, shape->last_writes[shape->events[e].location]))
+            return false;
+    return true;
+}
+
+static bool is_stuck(const execution *found)
+{
+    for (uint32_t t = 0; t < found->shape->graph.thread_count; t++) {
+        path_end end = found->shape->paths[t]->end;
+        if (end == PATH_WAITS ? !waits_for_ever(found, t)
+                              : end != PATH_FINISHES && end != PATH_BLOCKS)
+            return false;
+    }
+    return true;
+}
+
+bool kernel_tally_ends_as(tally *self, const execution *found, const proposition *filter)
+{
+    if (!is_stuck(found))
+        return false;
+    execution_observe(found, self->terms);
+    return question_satisfied(filter, self->terms);
+}
+
+/* A thread that will never come to the meeting at which `thread` is blocked, or NO_INDEX. One that
+ * is held up by its own sub-group may yet come to a meeting of the work-group. */
+static uint32_t find_absent(const skeleton *shape, uint32_t thread)
+{
+    const thread_path *mine = shape->paths[thread];
+    meeting_width width = meeting_width_of(mine->stop);
+    for (uint32_t t = 0; t < shape->graph.thread_count; t++) {
+        const thread_path *other = shape->paths[t];
+        bool is_elsewhere = other->end == PATH_BLOCKS &&
+                            other->trail->awaited != mine->trail->awaited &&
+                            meeting_width_of(other->stop) <= width;
+        if ((other->end == PATH_FINISHES || is_elsewhere) &&
+            kernel_threads_meet(shape->space->code, width, thread, t))
+            return t;
+    }
+    return NO_INDEX;
+}
+
+static bool group_diverges(const skeleton *shape, uint32_t thread)
+{
+    for (uint32_t t = 0; t < shape->graph.thread_count; t++)
+        if (shape->paths[t]->end == PATH_BLOCKS &&
+            kernel_threads_meet(shape->space->code, MEETS_GROUP, thread, t) &&
+            find_absent(shape, t) != NO_INDEX)
+            return true;
+    return false;
+}
+
+/* A wait that its group's divergence may have caused is no finding of its own. */
+static bool add_stops(tally *self, const execution *found)
+{
+    const skeleton *shape = found->shape;
+    bool stuck = is_stuck(found);
+    bool ok = true;
+    for (uint32_t t = 0; ok && t < shape->graph.thread_count; t++) {
+        const thread_path *path = shape->paths[t];
+        uint32_t absent = path->end == PATH_BLOCKS ? find_absent(shape, t) : NO_INDEX;
+        if (absent != NO_INDEX)
+            ok = tally_add_finding(self, found,
+                                   identity_at(FINDING_BARRIER_DIVERGENCE, path->stop, NO_INDEX), t,
+                                   absent);
+        else if (path->end == PATH_WAITS && stuck && !group_diverges(shape, t))
+            ok = tally_add_finding(self, found, identity_at(FINDING_DEADLOCK, path->stop, NO_INDEX),
+                                   t, NO_INDEX);
+        else if (path->end == PATH_WAITS)
+            ok = tally_offer(self, &self->waiting, found, t, NO_INDEX);
+    }
+    return ok;
+}
+
+static bool is_fault(skeleton *shape, const uint32_t *marks, uint32_t thread, const path_note *note,
+                     item_fault *fault)
+{
+    uint32_t found = marks[shape->formula_starts[thread] + note->formula];
+    *fault = note->fault;
+    if (note->kind != NOTE_USE)
+        return note->kind == NOTE_FAULT ||
+               (note->kind == NOTE_FAULT_IF_FIXED && !(found & MARK_OPEN));
+    fault->origin = marks_origin(found);
+    return machine_use_is_fault(fault->kind, found, note->bytes);
+}
+
+static void note_open_inputs(kernel_tally *kernel, skeleton *shape, uint32_t thread,
+                             const path_note *note)
+{
+    uint32_t index = shape->formula_starts[thread] + note->formula;
+    if (note->kind == NOTE_GUESS && kernel_guess_defines(shape, kernel->marks, note->step, index))
+        kernel_keep_earlier(&kernel->open_branch, note->step);
+    if (note->kind == NOTE_USE && kernel->marks[index] & MARK_OPEN && fault_steers(&note->fault))
+        kernel_keep_earlier(note->fault.kind == FAULT_USE_IN_ADDRESS ? &kernel->open_address
+                                                                     : &kernel->open_branch,
+                            note->step);
+}
+
+static bool add_note(tally *self, const execution *found, uint32_t thread, uint32_t index)
+{
+    const path_note *note = &found->shape->paths[thread]->trail->notes[index];
+    note_open_inputs(self->kernel, found->shape, thread, note);
+    item_fault fault;
+    if (!is_fault(found->shape, self->kernel->marks, thread, note, &fault))
+        return true;
+    finding_identity identity =
+        identity_at(fault_finding_kind(&fault), note->step, fault_subject(&fault));
+    identity.flag = fault_steers(&fault);
+    return tally_add_finding(self, found, identity, thread, index);
+}
+
+static bool add_unknown_terms(tally *self, const execution *found)
+{
+    const launch *kernel = found->shape->space->kernel->chart->kernel;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < kernel->asked.term_count; i++) {
+        item_fault fault = fault_of_use(FAULT_USE_IN_OUTCOME, NO_INDEX);
+        if (kernel_ends_unknown(found->shape, self->kernel->marks, &kernel->asked.terms[i],
+                                &fault.origin) &&
+            fault_spoils_outcome(kernel, fault.origin))
+            ok = tally_add_finding(
+                self, found, (finding_identity){fault_finding_kind(&fault), .object = fault.origin},
+                NO_INDEX, i);
+    }
+    return ok;
+}
+
+static void note_open_terms(kernel_tally *kernel, const skeleton *shape)
+{
+    const launch *whole = shape->space->kernel->chart->kernel;
+    for (size_t i = 0; whole->watches_terms && i < whole->asked.term_count; i++)
+        kernel->has_open_term |= kernel_ends_open(shape, kernel->marks, &whole->asked.terms[i]);
+}
+
+void kernel_tally_note_dropped(tally *self, const execution *found)
+{
+    skeleton *shape = found->shape;
+    if (!shape->space->kernel->chart->kernel->watches_terms)
+        return;
+    kernel_find_marks(shape, self->kernel->marks);
+    if (shape->finishes || is_stuck(found))
+        note_open_terms(self->kernel, shape);
+    for (uint32_t t = 0; t < shape->graph.thread_count; t++)
+        for (uint32_t i = 0; i < shape->paths[t]->trail->note_count; i++)
+            note_open_inputs(self->kernel, shape, t, &shape->paths[t]->trail->notes[i]);
+}
+
+bool kernel_tally_is_premature(const execution *found)
+{
+    return found->shape->shuffles_early && !is_stuck(found);
+}
+
+bool kernel_tally_count(tally *self, const execution *found)
+{
+    skeleton *shape = found->shape;
+    bool ok = shape->finishes
+                  ? tally_offer(self, &self->kernel->finished, found, NO_INDEX, NO_INDEX)
+                  : add_stops(self, found);
+    if (shape->space->kernel->has_marks)
+        kernel_find_marks(shape, self->kernel->marks);
+    if (shape->space->kernel->has_marks && shape->finishes)
+        ok = ok && add_unknown_terms(self, found);
+    if (shape->finishes)
+        if (shape->finishes || is_stuck(found))
+            note_open_terms(self->kernel, shape);
+    for (uint32_t t = 0; t < shape->graph.thread_count; t++)
+        for (uint32_t i = 0; ok && i < shape->paths[t]->trail->note_count; i++)
+            ok = add_note(self, found, t, i);
+    return ok;
+}

@@ -1,0 +1,48 @@
+/* What a tally counts only for a kernel. Each function that gives a bool is false if memory is
+ * out, unless it says otherwise. */
+#ifndef WORKER_SEARCH_AXIOMATIC_KERNEL_ACCUMULATOR_H
+#define WORKER_SEARCH_AXIOMATIC_KERNEL_ACCUMULATOR_H
+
+#include "worker/search/axiomatic/accumulator.h"
+#include "worker/search/axiomatic/enumerate/kernel_pre_execution.h"
+
+typedef struct {
+    uint64_t fork;
+    int64_t value;
+} choice_made;
+
+typedef struct kernel_tally {
+    index_map choices;  /* of choice_made, where paths end unexplored */
+    exhibit unexplored; /* for these three, events[0] is the thread that stops so */
+    exhibit out_of_fuel;
+    exhibit failed;
+    exhibit finished;
+    const instruction *open_branch, *open_address;
+    bool has_open_term;
+    uint32_t *marks;
+} kernel_tally;
+
+kernel_tally *kernel_tally_create(const search_space *space, arena *mem);
+
+/* Notes what the next search must explore. The filter has no say in that. */
+bool kernel_tally_steer(tally *self, const execution *found);
+
+/* Whether an unfinished execution can go no further, and passes the filter as it stands. */
+bool kernel_tally_ends_as(tally *self, const execution *found, const proposition *filter);
+
+/* Whether a shuffle has run without an item that may still come to it. Such an execution shows
+ * nothing. */
+bool kernel_tally_is_premature(const execution *found);
+
+/* Adds the findings that the model does not define. */
+bool kernel_tally_count(tally *self, const execution *found);
+
+/* For an execution that the filter drops, which it might not with other inputs. */
+void kernel_tally_note_dropped(tally *self, const execution *found);
+
+finding_identity kernel_race_identity(const execution *found, uint32_t first, uint32_t second);
+
+/* Makes `*best` the one that comes first in the source. Either may be NULL. */
+void kernel_keep_earlier(const instruction **best, const instruction *other);
+
+#endif

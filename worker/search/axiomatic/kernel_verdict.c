@@ -1,0 +1,274 @@
+/* The general search on a kernel: searches again and again as the chart grows, and writes up the
+ * last search. kernel_space.h has the reasoning. */
+#include "common/base/deadline.h"
+#include "worker/search/axiomatic/diff.h"
+#include "worker/search/axiomatic/findings.h"
+#include "worker/search/axiomatic/kernel_accumulator.h"
+#include "worker/search/axiomatic/outcomes.h"
+#include "worker/search/axiomatic/phases.h"
+#include "worker/search/axiomatic/sample.h"
+#include "worker/search/search.h"
+
+#include <string.h>
+
+enum { FUEL_GROWTH = 8 };
+
+typedef struct {
+    arena *mem;
+    kernel_space space;
+    tally_plan plan;
+    execution_visitor visitor;
+    search *run; /* NULL until it has started */
+} search_round;
+
+typedef struct {
+    const kernel_task *task;
+    const cat_model *model;
+    arena *mem;
+    kernel_chart chart;
+    /* The one before is kept, since a round that a limit cuts may have found less. */
+    search_round rounds[2];
+    search_round *latest, *previous;
+} survey;
+
+static void survey_destroy(survey *self)
+{
+    for (size_t i = 0; i < 2; i++) {
+        search_destroy(self->rounds[i].run);
+        arena_destroy(self->rounds[i].mem);
+    }
+    arena_destroy(self->mem);
+}
+
+static bool run_round(survey *self, error_info *err)
+{
+    const kernel_task *task = self->task;
+    search_round *round = self->previous;
+    self->previous = self->latest;
+    self->latest = round;
+    search_destroy(round->run);
+    round->run = NULL;
+    path_rules rules = {.max_events = task->options->max_events,
+                        .deadline = task->limits.deadline,
+                        .steps = task->limits.steps};
+    if (!deadline_check(rules.deadline, err) ||
+        !kernel_space_build(&round->space, &self->chart, &rules, round->mem, task->limits.budget,
+                            err))
+        return false;
+    round->visitor = tally_visitor(&round->plan);
+    if (tally_plan_create(&round->plan, self->model, &round->space.base, task->limits.budget,
+                          round->mem))
+        round->run = search_create(&round->space.base, self->model, &round->visitor, &task->limits);
+    return round->run ? search_run(round->run, err) : error_no_memory(err);
+}
+
+static kernel_tally add_up(const search *done)
+{
+    kernel_tally total = {0};
+    const tally *each = NULL;
+    for (size_t i = 0; (each = search_visitor_state(done, i)); i++) {
+        exhibit_merge(&total.unexplored, &each->kernel->unexplored);
+        exhibit_merge(&total.out_of_fuel, &each->kernel->out_of_fuel);
+        exhibit_merge(&total.failed, &each->kernel->failed);
+        exhibit_merge(&total.finished, &each->kernel->finished);
+        total.has_open_term |= each->kernel->has_open_term;
+        kernel_keep_earlier(&total.open_branch, each->kernel->open_branch);
+        kernel_keep_earlier(&total.open_address, each->kernel->open_address);
+    }
+    return total;
+}
+
+static bool chart_choices(survey *self)
+{
+    const tally *each = NULL;
+    for (size_t i = 0; (each = search_visitor_state(self->latest->run, i)); i++) {
+        for (size_t c = 0; c < each->kernel->choices.keys.count; c++) {
+            const choice_made *made = each->kernel->choices.keys.items[c].bytes;
+            if (!kernel_chart_add_option(&self->chart, made->fork, made->value))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool refuse(survey *self, const exhibit *failed, error_info *err)
+{
+    const thread_path *path =
+        search_replay(self->latest->run, failed->key)->shape->paths[failed->events[0]];
+    return error_set(err, ERROR_UNSUPPORTED, program_position(&self->chart.code, path->stop), "%s",
+                     path->trail->obstacle);
+}
+
+/* True once `latest` has searched every execution. The caller destroys the survey either way. */
+static bool survey_run(survey *self, const kernel_task *task, const cat_model *model,
+                       error_info *err)
+{
+    memory_budget *budget = task->limits.budget;
+    *self = (survey){task,
+                     model,
+                     arena_create(budget),
+                     .rounds = {{.mem = arena_create(budget)}, {.mem = arena_create(budget)}},
+                     .latest = &self->rounds[0],
+                     .previous = &self->rounds[1]};
+    if (!self->mem || !self->rounds[0].mem || !self->rounds[1].mem)
+        return error_no_memory(err);
+    if (!kernel_chart_create(&self->chart, task->kernel, self->mem, err))
+        return false;
+    while (run_round(self, err)) {
+        kernel_tally total = add_up(self->latest->run);
+        if (total.failed.key.count > 0)
+            return refuse(self, &total.failed, err);
+        if (total.unexplored.key.count == 0 && total.out_of_fuel.key.count == 0)
+            return true;
+        if (total.out_of_fuel.key.count > 0)
+            self->chart.fuel *= FUEL_GROWTH;
+        if (!chart_choices(self))
+            return error_no_memory(err);
+    }
+    return false;
+}
+
+static size_t count_findings(const search *done)
+{
+    size_t most = 0;
+    const tally *each = NULL;
+    for (size_t i = 0; (each = search_visitor_state(done, i)); i++)
+        most = each->findings.count > most ? each->findings.count : most;
+    return most;
+}
+
+/* After a limit. Its `run` is NULL if no search started. */
+static const search_round *most_telling(const survey *self)
+{
+    const search_round *latest = self->latest;
+    const search_round *previous = self->previous;
+    if (!latest->run || !previous->run)
+        return latest->run ? latest : previous;
+    return count_findings(latest->run) > count_findings(previous->run) ? latest : previous;
+}
+
+static void report_limit(describer *out, const kernel_task *task, const error_info *cut,
+                         check_result *result)
+{
+    if (verdict_is_limit(cut)) {
+        verdict_report_limit(out, task->options, cut, result);
+        return;
+    }
+    result->limit = "size";
+    result->limit_detail =
+        DESCRIBE(out,
+                 "the launch is too large for the general search: %s; use a smaller one, or the "
+                 "model opencl-phased with the fast search",
+                 cut->message);
+}
+
+static void report_coverage(const kernel_task *task, const search_round *round)
+{
+    const program *code = &task->kernel->code;
+    launch_coverage *coverage = task->coverage;
+    kernel_tally total = add_up(round->run);
+    coverage->has_open_term |= total.has_open_term;
+    kernel_keep_earlier(&coverage->open_branch, total.open_branch);
+    kernel_keep_earlier(&coverage->open_address, total.open_address);
+    for (size_t f = 0; coverage->reached && f < code->functions.count; f++)
+        for (uint32_t i = 0; round->space.reached[f] && i < code->functions.items[f].length; i++)
+            coverage->reached[f][i] |= round->space.reached[f][i];
+    if (!task->kernel->wants_buffers || total.finished.key.count == 0)
+        return;
+    skeleton *shape = search_replay(round->run, total.finished.key)->shape;
+    for (uint32_t object = 0; object < code->objects.count; object++)
+        for (uint64_t i = 0; coverage->buffers[object] && i < code->objects.items[object].size; i++)
+            coverage->buffers[object][i] =
+                (uint8_t)kernel_final_value(shape, object, (int64_t)i, 1);
+}
+
+static void write_up(describer *out, const search_round *round, check_result *result)
+{
+    tally total = tally_add_up(round->run);
+    result->executions = total.finished;
+    result->unfinished = total.unfinished;
+    outcomes_report(out, round->run, result->complete, result);
+    findings_report(out, round->run, &total, result);
+    phases_report(out, round->run, result);
+    verdict_report_assumptions(out, &round->space.base, &total, result);
+}
+
+static void exhibit_outcome(describer *out, const kernel_task *task, const search_round *round,
+                            check_result *result)
+{
+    const launch *kernel = task->kernel;
+    const question_term *term = &kernel->asked.terms[kernel->exhibited_term];
+    const char *element =
+        launch_element_name(&kernel->code.objects.items[term->index], (int64_t)term->offset,
+                            program_type_size(term->type), task->work);
+    result_finding *shown = describe_array(out, 1, sizeof *shown);
+    sample found;
+    if (!shown || !element ||
+        !sample_find(
+            out, &(sample_request){&round->space.base, kernel->exhibited, .limits = task->limits},
+            &found))
+        return;
+    *shown = (result_finding){FINDING_NEW_BEHAVIOUR, .witness = found.witness};
+    for (size_t i = 0; i < found.witness.event_count; i++) {
+        const result_event *each = &found.witness.events[i];
+        if (each->item && each->location && strcmp(each->location, element) == 0 &&
+            strcmp(each->operation, "write") == 0 &&
+            (!shown->access_count || each->value == kernel->exhibited[kernel->exhibited_term])) {
+            shown->accesses[0] = *each;
+            shown->access_count = 1;
+        }
+    }
+    result->findings = shown;
+    result->finding_count = 1;
+}
+
+bool enumerate_kernel(const kernel_task *task, check_result *result)
+{
+    survey whole;
+    error_info cut;
+    describer out = {&whole.chart.code, task->model, task->report, false};
+    result->complete = survey_run(&whole, task, task->model, &cut);
+    if (result->complete || verdict_is_limit(&cut) || cut.code == ERROR_LIMIT) {
+        if (!result->complete)
+            report_limit(&out, task, &cut, result);
+        outcomes_report_question(&out, &task->kernel->asked, result);
+        const search_round *round = result->complete ? whole.latest : most_telling(&whole);
+        if (round && round->run) {
+            write_up(&out, round, result);
+            if (task->coverage)
+                report_coverage(task, round);
+            if (task->kernel->exhibited)
+                exhibit_outcome(&out, task, round, result);
+        }
+    } else {
+        result->status = STATUS_ERROR;
+        result->error = cut;
+    }
+    survey_destroy(&whole);
+    return !out.failed;
+}
+
+static bool blame_axioms(const kernel_task *task, const cat_model *model, const cat_model *other,
+                         check_diff *diff, uint32_t side)
+{
+    survey whole;
+    error_info cut;
+    bool ok = true;
+    if (survey_run(&whole, task, model, &cut)) {
+        verdict_task again = {
+            NULL, &whole.latest->space.base, task->options, task->limits, whole.mem, task->report};
+        ok = diff_blame_axioms(&again, model, other, diff, side);
+    }
+    survey_destroy(&whole);
+    return ok;
+}
+
+bool enumerate_kernel_diff(const kernel_task *task, const cat_model *const models[2],
+                           check_diff *diff)
+{
+    bool ok = diff_find(diff, task->report);
+    for (size_t side = 0; ok && side < 2; side++)
+        if (diff->sides[side].only_count > 0)
+            ok = blame_axioms(task, models[side], models[!side], diff, side);
+    return ok;
+}

@@ -1,0 +1,190 @@
+/* Counts the turns of loops, and recognises a wait.
+ *
+ * A turn is a wait if it meets nobody, writes only by updates that put back what they read, and
+ * leaves live registers and private memory as they were. An execution keeps its outcome when a wait
+ * is taken out, and keeps each finding that the wait has no part in. A finding has at most one
+ * access of an item, so one wait on a path is enough: the path may end after it, which is how a
+ * deadlock shows, or go on, and is dropped if it waits again or makes the same accesses again. */
+#include "worker/search/axiomatic/paths/item.h"
+
+static const register_list *live_at(live_sets *sets, uint32_t block, const bool *none, arena *mem)
+{
+    const flow_block *header = &sets->graph->blocks[block];
+    live_sets_seek_end(sets, block);
+    for (uint32_t at = header->end; at-- > header->first;) {
+        live_sets_drop_results(sets, &sets->function->code[at]);
+        live_sets_add_operands(sets, &sets->function->code[at]);
+    }
+    return live_sets_list(sets, none, mem);
+}
+
+static bool find_loops(item_flow *flow, const program_function *function, const kernel_chart *chart)
+{
+    arena *mem = chart->mem;
+    live_sets sets = {function, &flow->graph, .result_counts = chart->asker->plan->result_counts};
+    if (!flow_build(&flow->graph, function, mem) || !live_sets_solve(&sets, mem))
+        return false;
+    const bool *none = ARENA_NEW(mem, bool, function->register_count + 1);
+    flow->live = ARENA_NEW(mem, const register_list *, flow->graph.loops.count);
+    flow->loop_at = ARENA_NEW(mem, uint32_t, function->length);
+    if (!none || !flow->live || !flow->loop_at)
+        return false;
+    memset(flow->loop_at, 0xff, function->length * sizeof *flow->loop_at);
+    for (uint32_t loop = 0; loop < flow->graph.loops.count; loop++) {
+        uint32_t header = flow->graph.loops.items[loop].header;
+        flow->loop_at[flow->graph.blocks[header].first] = loop;
+        flow->live[loop] = live_at(&sets, header, none, mem);
+        if (!flow->live[loop])
+            return false;
+    }
+    return true;
+}
+
+const item_flow *item_flow_of(item_run *run, uint32_t function)
+{
+    item_flow *flow = &run->plan->chart->flows[function];
+    bool ok =
+        flow->loop_at || find_loops(flow, &run->code->functions.items[function], run->plan->chart);
+    return item_allocated(run, ok) ? flow : NULL;
+}
+
+static bool surely_differ(const item_run *run, item_value a, item_value b)
+{
+    return item_knows(run, a, &a.bits) && item_knows(run, b, &b.bits) &&
+           (a.bits != b.bits || ((a.marks ^ b.marks) & MARK_UNWRITTEN));
+}
+
+static bool registers_may_agree(const item_run *run, const loop_turn *turn,
+                                const register_list *live)
+{
+    for (uint32_t i = 0; i < live->count; i++)
+        if (surely_differ(run, turn->registers[i], run->frame->registers[live->items[i]]))
+            return false;
+    return true;
+}
+
+/* Adds to the condition `*same`. False if that can no longer hold. */
+static bool require_equal(item_run *run, item_value *same, item_value a, item_value b)
+{
+    if (surely_differ(run, a, b))
+        return false;
+    if (a.formula != b.formula) {
+        item_value equal = item_compute(run, OP_EQUAL, TYPE_I64, a, b);
+        *same = same->formula ? item_compute(run, OP_BOTH, TYPE_I64, *same, equal) : equal;
+    }
+    return true;
+}
+
+static bool require_no_effect(item_run *run, const loop_turn *turn, item_value *same)
+{
+    const path_event *events = run->path.events.items;
+    for (size_t e = turn->first_event; e < run->path.events.count; e++) {
+        const event *what = &events[e].what;
+        if (what->kind == EVENT_BARRIER || (what->kind == EVENT_WRITE && !what->in_update))
+            return false;
+        if (what->kind == EVENT_WRITE &&
+            !require_equal(run, same, (item_value){.formula = events[e - 1].value},
+                           (item_value){.formula = events[e].value}))
+            return false;
+    }
+    return true;
+}
+
+static bool changed_nothing(item_run *run, const loop_turn *turn, const register_list *live)
+{
+    item_value same = {.bits = 1};
+    bool may_hold = require_no_effect(run, turn, &same);
+    for (size_t i = 0; may_hold && i < run->plan->chart->asker->plan->private_size; i++) {
+        const item_byte *before = &turn->memory[i];
+        const item_byte *after = &run->memory[i];
+        if (before->formula != after->formula || before->part != after->part ||
+            before->bits != after->bits || before->marks != after->marks)
+            may_hold =
+                require_equal(run, &same, item_gather(run, before, 1), item_gather(run, after, 1));
+    }
+    for (uint32_t i = 0; may_hold && i < live->count; i++)
+        may_hold =
+            require_equal(run, &same, turn->registers[i], run->frame->registers[live->items[i]]);
+    return may_hold && item_decide(run, same);
+}
+
+static void take_wait(item_run *run, const loop_turn *turn)
+{
+    /* A wait within this turn may have no other way to happen. */
+    if (run->waited_at && run->waited_at <= turn->start_step) {
+        run->stopped = true;
+        return;
+    }
+    run->waited_at = run->steps;
+    run->wait_start = turn->first_event;
+    run->wait_end = (uint32_t)run->path.events.count;
+    item_trail trail = run->trail;
+    trail.turn_start = turn->first_event;
+    /* A weak compare-exchange does not fail for ever. */
+    if (run->failed_weakly_at <= turn->start_step)
+        item_may_end(run, PATH_WAITS, trail);
+}
+
+/* What races with a wait's access, and needs the item to go on, also races with the same access in
+ * the next turn, unless it needs a write that comes before that. */
+bool item_repeats_wait(const item_run *run)
+{
+    const path_event *events = run->path.events.items;
+    uint32_t count = run->wait_end - run->wait_start;
+    if (count == 0 || run->path.events.count != run->wait_end + count)
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        const event *before = &events[run->wait_start + i].what;
+        const event *again = &events[run->wait_end + i].what;
+        if (before->origin != again->origin || before->location != again->location ||
+            before->kind != again->kind || (again->kind == EVENT_WRITE && i + 1 < count))
+            return false;
+    }
+    return true;
+}
+
+/* Private memory can be large, so a loop whose registers count is spared the copy. If it then does
+ * begin to wait, that shows one turn later. */
+static void keep_state(item_run *run, loop_turn *turn, const register_list *live, bool with_memory)
+{
+    size_t size = run->plan->chart->asker->plan->private_size;
+    if (!turn->registers) {
+        turn->registers = ARENA_NEW(run->plan->scratch, item_value, live->count);
+        turn->memory = ARENA_NEW(run->plan->scratch, item_byte, size);
+    }
+    if (!item_allocated(run, turn->registers && turn->memory))
+        return;
+    for (uint32_t i = 0; i < live->count; i++)
+        turn->registers[i] = run->frame->registers[live->items[i]];
+    turn->has_registers = true;
+    turn->has_memory = with_memory || size == 0;
+    if (with_memory)
+        memcpy(turn->memory, run->memory, size * sizeof *turn->memory);
+    turn->start_step = run->steps;
+    turn->first_event = (uint32_t)run->path.events.count;
+}
+
+void item_start_turn(item_run *run, uint32_t loop, bool is_repeat)
+{
+    loop_turn *turn = &run->frame->loops[loop];
+    const register_list *live = run->frame->flow->live[loop];
+    bool compares = is_repeat && turn->has_registers;
+    bool may_wait = !compares || registers_may_agree(run, turn, live);
+    if (compares && may_wait && turn->has_memory && changed_nothing(run, turn, live))
+        take_wait(run, turn);
+    turn->turns = is_repeat ? turn->turns + 1 : 0;
+    keep_state(run, turn, live, may_wait || turn->first_event < run->path.events.count);
+}
+
+uint64_t item_iterations(const item_run *run)
+{
+    uint64_t hash = 0;
+    for (const item_frame *frame = run->frame; frame; frame = frame->caller) {
+        const flow_graph *graph = &frame->flow->graph;
+        size_t at = (size_t)(frame->step - run->code->functions.items[frame->function].code);
+        for (uint32_t loop = graph->blocks[graph->block_of[at]].loop; loop != NO_INDEX;
+             loop = graph->loops.items[loop].parent)
+            hash = item_mix(hash, frame->loops[loop].turns);
+    }
+    return hash;
+}

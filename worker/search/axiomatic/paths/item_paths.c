@@ -1,0 +1,182 @@
+/* Runs an item once for each list of choices, and keeps the paths of each run. */
+#include "worker/search/axiomatic/paths/item.h"
+
+#include "common/base/deadline.h"
+
+bool item_allocated(item_run *run, bool ok)
+{
+    if (!ok && !run->failed)
+        run->failed = run->stopped = !error_no_memory(run->err);
+    return ok;
+}
+
+uint64_t item_mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash + value + 1) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 29;
+}
+
+void item_add_event(item_run *run, path_event added)
+{
+    added.context = run->context;
+    item_allocated(run, LIST_ADD(run->plan->scratch, run->path.events, added));
+    run->stopped |= item_repeats_wait(run);
+}
+
+void item_add_note(item_run *run, path_note note)
+{
+    if (!note.step) {
+        note.step = run->frame->step;
+        note.context = run->context;
+    }
+    if (note.kind == NOTE_FAULT)
+        fault_note_overrun(run->plan->chart->kernel, &note.fault);
+    path_note key = note;
+    /* Findings fold, so one access out of bounds stands for a loop of them. */
+    key.fault.offset = key.fault.index = 0;
+    uint32_t index = index_map_add(&run->note_indices, run->plan->scratch, &key, sizeof key);
+    if (item_allocated(run, index != NO_INDEX) && index == run->notes.count)
+        item_allocated(run, LIST_ADD(run->plan->scratch, run->notes, note));
+}
+
+void item_may_end(item_run *run, path_end end, item_trail trail)
+{
+    /* The run before has given the paths that end within the choices that it shares. */
+    if (run->stopped || run->choices_made < run->choices_replayed)
+        return;
+    item_ending ending = {run->path, trail};
+    ending.path.end = end;
+    ending.path.stop = run->frame->step;
+    ending.trail.context = run->context;
+    ending.trail.note_count = run->notes.count;
+    ending.trail.order_count = run->orders.count;
+    ending.trail.offer_count = run->offers.count;
+    item_allocated(run, LIST_ADD(run->plan->scratch, run->endings, ending));
+}
+
+void item_end(item_run *run, path_end end)
+{
+    item_may_end(run, end, run->trail);
+    run->stopped = true;
+}
+
+void item_refuse(item_run *run, const char *obstacle)
+{
+    run->trail.obstacle = obstacle;
+    item_end(run, PATH_FAILS);
+}
+
+uint32_t item_choose(item_run *run, uint32_t options)
+{
+    if (run->stopped ||
+        (run->choices_made == run->choices.count &&
+         !item_allocated(run, LIST_ADD(run->plan->mem, run->choices, (item_choice){0, options}))))
+        return 0;
+    return run->choices.items[run->choices_made++].taken;
+}
+
+static fork_options options_at(const item_run *run, uint64_t fork)
+{
+    const kernel_chart *chart = run->plan->chart;
+    uint32_t index = index_map_find(&chart->forks, &fork, sizeof fork);
+    return index == NO_INDEX ? (fork_options){0} : chart->options.items[index];
+}
+
+int64_t item_fork(item_run *run, uint32_t chosen, uint32_t range)
+{
+    item_trail trail = run->trail;
+    trail.fork = item_mix(run->history, range);
+    trail.chosen = chosen;
+    fork_options options = options_at(run, trail.fork);
+    if (range == 0 || options.count < range)
+        item_may_end(run, PATH_UNEXPLORED, trail);
+    if (options.count > 0)
+        return options.items[item_choose(run, (uint32_t)options.count)];
+    run->stopped = true;
+    return 0;
+}
+
+/* An unexplored path has the constraints so far, and one against each option that is explored. */
+static bool exclude_options(const item_run *run, const item_ending *ending, thread_path *path)
+{
+    fork_options options = options_at(run, ending->trail.fork);
+    size_t shared = path->constraints.count;
+    constraint *all = ARENA_NEW(run->plan->mem, constraint, shared + options.count);
+    if (!all)
+        return false;
+    memcpy(all, path->constraints.items, shared * sizeof *all);
+    for (size_t i = 0; i < options.count; i++)
+        all[path->constraints.count++] =
+            (constraint){ending->trail.chosen, false, options.items[i]};
+    path->constraints.items = all;
+    return true;
+}
+
+#define KEEP(run, list)                                                                            \
+    (((list).items =                                                                               \
+          arena_copy((run)->plan->mem, (list).items, (list).count, sizeof *(list).items)) != NULL)
+
+/* The paths of one run share its arrays. */
+static bool keep_paths(item_run *run, thread_paths *out)
+{
+    thread_path *whole = &run->path;
+    if (!KEEP(run, whole->events) || !KEEP(run, whole->formulas) ||
+        !KEEP(run, whole->constraints) || !KEEP(run, whole->branches) || !KEEP(run, run->notes) ||
+        !KEEP(run, run->offers) || !KEEP(run, run->orders) || !KEEP(run, run->endings))
+        return false;
+    for (size_t i = 0; i < run->endings.count; i++) {
+        item_ending *ending = &run->endings.items[i];
+        thread_path path = ending->path;
+        path.events.items = whole->events.items;
+        path.formulas.items = whole->formulas.items;
+        path.constraints.items = whole->constraints.items;
+        path.branches.items = whole->branches.items;
+        path.trail = &ending->trail;
+        ending->trail.notes = run->notes.items;
+        ending->trail.orders = run->orders.items;
+        ending->trail.offers = run->offers.items;
+        if ((path.end == PATH_UNEXPLORED && !exclude_options(run, ending, &path)) ||
+            !LIST_ADD(run->plan->mem, out->paths, path))
+            return false;
+    }
+    return true;
+}
+
+static void trace_one(item_run *run)
+{
+    arena_reset(run->plan->scratch);
+    size_t kept = offsetof(item_run, path);
+    memset((char *)run + kept, 0, sizeof *run - kept);
+    run->choices_replayed = run->choices.count;
+    run->history = item_mix(0, run->thread);
+    item_add_formula(run, (formula){OP_CONSTANT, .known = true});
+    if (run->failed)
+        return;
+    if (is_copier(&run->code->threads.items[run->thread]))
+        item_run_copier(run);
+    else
+        item_run_kernel(run);
+    if (!run->failed && run->endings.count > 0)
+        item_allocated(run, keep_paths(run, &run->plan->space->base.threads[run->thread]));
+}
+
+static bool take_next_choice(item_run *run)
+{
+    for (; run->choices.count > 0; run->choices.count--) {
+        item_choice *last = &run->choices.items[run->choices.count - 1];
+        if (++last->taken < last->options)
+            return true;
+    }
+    return false;
+}
+
+bool item_enumerate(item_plan *plan, uint32_t thread, error_info *err)
+{
+    item_run run = {plan, &plan->space->code, thread, .err = err};
+    do {
+        if (!deadline_check(plan->rules->deadline, err))
+            return false;
+        trace_one(&run);
+    } while (!run.failed && take_next_choice(&run));
+    return !run.failed;
+}

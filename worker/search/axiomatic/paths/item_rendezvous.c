@@ -1,0 +1,136 @@
+/* Fences, barriers and collectives. */
+#include "worker/search/axiomatic/paths/item.h"
+
+uint32_t item_first_of(const item_run *run, meeting_width width)
+{
+    uint32_t first = run->thread;
+    while (first > 0 && kernel_threads_meet(run->code, width, first - 1, first))
+        first--;
+    return first;
+}
+
+uint32_t item_end_of(const item_run *run, meeting_width width)
+{
+    uint32_t end = run->thread + 1;
+    while (end < run->code->threads.count && kernel_threads_meet(run->code, width, end - 1, end))
+        end++;
+    return end;
+}
+
+static void add_fence(item_run *run, event_kind kind, uint32_t meeting)
+{
+    const instruction *step = run->frame->step;
+    item_add_event(run, (path_event){.what = {step,
+                                              run->thread,
+                                              meeting,
+                                              {0},
+                                              kind,
+                                              step->order,
+                                              step->scope,
+                                              step->regions,
+                                              false,
+                                              false}});
+    if ((step->regions | step->narrowed) & REGION_IMAGE)
+        run->image_fence = (uint32_t)run->path.events.count;
+}
+
+void item_fence(item_run *run)
+{
+    item_mark_reached(run);
+    add_fence(run, EVENT_FENCE, NO_INDEX);
+}
+
+static uint32_t number(item_run *run, const uint64_t *key, size_t size)
+{
+    uint32_t index = index_map_add(&run->plan->meetings, run->plan->mem, key, size);
+    return item_allocated(run, index != NO_INDEX) ? index + 1 : 0;
+}
+
+static uint32_t identify_meeting(item_run *run, uint64_t arguments)
+{
+    const program_thread *thread = &run->code->threads.items[run->thread];
+    meeting_width width = meeting_width_of(run->frame->step);
+    uint64_t key[] = {(uintptr_t)run->frame->step,
+                      run->context,
+                      item_iterations(run),
+                      (uint64_t)thread->work_group,
+                      width == MEETS_GROUP ? 0 : (uint64_t)thread->sub_group,
+                      run->trail.met[width],
+                      arguments};
+    return number(run, key, sizeof key);
+}
+
+/* A shuffle waits for nobody here. Those that come to the same one are found once every item's
+ * path has been chosen. */
+static uint32_t join_shuffle(item_run *run)
+{
+    uint32_t meeting = identify_meeting(run, 0);
+    item_mark_reached(run);
+    add_fence(run, EVENT_BARRIER, meeting);
+    return meeting;
+}
+
+/* Whether the others arrive is not known here, so the item may block before it, or pass. */
+uint32_t item_meet(item_run *run, uint64_t arguments)
+{
+    meeting_width width = meeting_width_of(run->frame->step);
+    uint32_t *met = run->trail.met;
+    item_trail blocked = run->trail;
+    blocked.awaited = identify_meeting(run, arguments);
+    item_mark_reached(run);
+    item_may_end(run, PATH_BLOCKS, blocked);
+    uint64_t sequence[] = {met[MEETS_SUB_GROUP], blocked.awaited};
+    met[MEETS_SUB_GROUP] = number(run, sequence, sizeof sequence);
+    if (width == MEETS_GROUP)
+        met[MEETS_GROUP] = blocked.awaited;
+    add_fence(run, EVENT_BARRIER, blocked.awaited);
+    return blocked.awaited;
+}
+
+static item_value offer_of(item_run *run, uint32_t meeting, uint32_t thread)
+{
+    formula peer = {FORMULA_PEER, run->frame->step->type, .value = (int64_t)meeting << 32 | thread,
+                    .origin = run->frame->step};
+    return (item_value){.formula = item_add_formula(run, peer)};
+}
+
+static item_value combine(item_run *run, uint32_t meeting, uint32_t first, uint32_t end)
+{
+    const instruction *step = run->frame->step;
+    if (first == end)
+        return (item_value){.bits = machine_identity(step->update, step->type)};
+    item_value total = offer_of(run, meeting, first);
+    for (uint32_t t = first + 1; t < end; t++)
+        total = item_compute(run, step->update, step->type, total, offer_of(run, meeting, t));
+    return total;
+}
+
+static item_value shuffle(item_run *run, uint32_t meeting, uint32_t first, uint32_t end)
+{
+    const instruction *step = run->frame->step;
+    item_value source = run->frame->registers[step->b];
+    uint64_t index = (uint64_t)item_settle(run, source);
+    item_value taken =
+        offer_of(run, meeting, index < end - first ? first + (uint32_t)index : run->thread);
+    return item_apply(run, (formula){OP_SELECT, .type = step->type}, source, taken, taken);
+}
+
+void item_collective(item_run *run)
+{
+    const instruction *step = run->frame->step;
+    item_value *registers = run->frame->registers;
+    collective_offer offer = {.formula = item_formula_of(run, registers[step->a])};
+    bool is_uniform = step->immediate != COLLECTIVE_SHUFFLE || step->group != SCOPE_SUB_GROUP;
+    offer.meeting = is_uniform ? item_meet(run, 0) : join_shuffle(run);
+    run->plan->space->has_marks |= !is_uniform;
+    item_allocated(run, LIST_ADD(run->plan->scratch, run->offers, offer));
+    run->plan->space->has_collectives = true;
+    uint32_t first = item_first_of(run, meeting_width_of(step));
+    uint32_t end = item_end_of(run, meeting_width_of(step));
+    if (step->immediate == COLLECTIVE_INCLUSIVE_SCAN ||
+        step->immediate == COLLECTIVE_EXCLUSIVE_SCAN)
+        end = run->thread + (step->immediate == COLLECTIVE_INCLUSIVE_SCAN);
+    registers[step->result] = step->immediate >= COLLECTIVE_SHUFFLE
+                                  ? shuffle(run, offer.meeting, first, end)
+                                  : combine(run, offer.meeting, first, end);
+}

@@ -1,0 +1,255 @@
+/* Runs a work-item's bytecode on values that may be formulas. */
+#include "worker/search/axiomatic/paths/item.h"
+
+#include "common/base/deadline.h"
+
+/* Tracing an instruction takes about as long as running several. */
+enum { STEPS_PER_LOOK_AT_CLOCK = 4096, COST_OF_TRACING = 8 };
+
+bool item_goes_on(item_run *run)
+{
+    const path_rules *rules = run->plan->rules;
+    bool looks = ++run->steps % STEPS_PER_LOOK_AT_CLOCK == 0;
+    if (!run->failed && (!steps_spend(rules->steps, COST_OF_TRACING, run->err) ||
+                         (looks && !deadline_check(rules->deadline, run->err))))
+        run->failed = run->stopped = true;
+    if (run->steps > run->plan->chart->fuel || run->path.events.count > rules->max_events)
+        item_end(run, PATH_OUT_OF_FUEL);
+    return !run->stopped;
+}
+
+void item_mark_reached(item_run *run)
+{
+    const program_function *function = &run->code->functions.items[run->frame->function];
+    bool **reached = &run->plan->space->reached[run->frame->function];
+    if (!*reached)
+        *reached = ARENA_NEW(run->plan->mem, bool, function->length);
+    item_allocated(run, *reached != NULL);
+    if (*reached)
+        (*reached)[run->frame->step - function->code] = true;
+}
+
+/* NULL if memory is out. */
+static item_frame *open_frame(item_run *run, uint32_t index)
+{
+    const program_function *function = &run->code->functions.items[index];
+    item_frame *frame = &run->frames[index];
+    if (!frame->flow) {
+        frame->function = index;
+        frame->flow = item_flow_of(run, index);
+        if (!frame->flow)
+            return NULL;
+        frame->registers = ARENA_NEW(run->plan->scratch, item_value, function->register_count + 1);
+        frame->loops = ARENA_NEW(run->plan->scratch, loop_turn, frame->flow->graph.loops.count);
+        if (!item_allocated(run, frame->registers && frame->loops))
+            return NULL;
+    }
+    memset(frame->registers, 0, function->register_count * sizeof *frame->registers);
+    for (size_t loop = 0; loop < frame->flow->graph.loops.count; loop++)
+        frame->loops[loop].has_registers = false;
+    frame->caller = run->frame;
+    frame->step = function->code;
+    return frame;
+}
+
+/* What a function leaves in its variables must not look like a change to a loop that calls it. */
+static void reset_privates(item_run *run, uint32_t owner)
+{
+    const machine_plan *plan = run->plan->chart->asker->plan;
+    for (size_t i = 0; i < plan->privates.count; i++)
+        if (owner == NO_INDEX || plan->objects[plan->privates.items[i]].owner == owner)
+            item_reset_private(run, plan->privates.items[i]);
+}
+
+static void run_function(item_run *run);
+
+static void call(item_run *run, const instruction *step)
+{
+    kernel_chart *chart = run->plan->chart;
+    item_frame *caller = run->frame;
+    call_context link = {step, run->context};
+    uint32_t context = index_map_add(&chart->contexts, chart->mem, &link, sizeof link);
+    item_frame *callee = open_frame(run, (uint32_t)step->immediate);
+    if (!callee || !item_allocated(run, context != NO_INDEX))
+        return;
+    memcpy(callee->registers, caller->registers + step->a, step->b * sizeof(item_value));
+    run->frame = callee;
+    run->context = context + 1;
+    run_function(run);
+    if (run->stopped)
+        return;
+    memcpy(caller->registers + step->result, callee->registers + callee->step->a,
+           callee->step->b * sizeof(item_value));
+    reset_privates(run, callee->function);
+    run->frame = caller;
+    run->context = (uint32_t)link.caller;
+}
+
+static item_value query(item_run *run, const instruction *step)
+{
+    bool has_operand = step->immediate < QUERY_DIMENSIONS || step->immediate >= QUERY_IMAGE_WIDTH;
+    item_value operand = has_operand ? run->frame->registers[step->a] : (item_value){0};
+    cell answer = machine_query(run->plan->chart->asker, (work_item_query)step->immediate,
+                                (cell){item_settle(run, operand), operand.marks});
+    return (item_value){answer.bits, answer.marks, 0};
+}
+
+static item_value choose(item_run *run, const item_value *registers, const instruction *step)
+{
+    item_value test = registers[step->a];
+    if (!test.formula && !test.marks)
+        return registers[test.bits ? step->b : step->c];
+    return item_define(run, (formula){OP_SELECT, .type = TYPE_I64}, test, registers[step->b],
+                       registers[step->c]);
+}
+
+/* The result of an instruction that only sets a register. */
+static item_value evaluate(item_run *run, const item_value *registers, const instruction *step)
+{
+    switch (step->op) {
+    case OP_CONSTANT:
+        return (item_value){.bits = step->immediate};
+    case OP_MOVE:
+        return registers[step->a];
+    case OP_PRIVATE:
+    case OP_ADDRESS:
+        if (step->op == OP_PRIVATE && step->update)
+            item_reset_private(run, (uint32_t)step->immediate);
+        return (item_value){.bits = pointer_make((uint32_t)step->immediate, 0)};
+    case OP_OFFSET:
+        return item_apply(run, (formula){FORMULA_OFFSET, TYPE_POINTER, .value = step->immediate},
+                          registers[step->a], registers[step->b], (item_value){0});
+    case OP_FUNCTION:
+        return (machine_may_mask(step) ? item_define : item_apply)(
+            run, (formula){OP_FUNCTION, step->type, .origin = step}, registers[step->a],
+            registers[step->b], registers[step->c]);
+    case OP_SELECT:
+        return choose(run, registers, step);
+    case OP_DEFINED_IF:
+        if (!registers[step->b].formula && !registers[step->b].marks && registers[step->b].bits)
+            return registers[step->a];
+        return item_define(run, (formula){OP_DEFINED_IF, step->type, .origin = step},
+                           registers[step->a], registers[step->b], (item_value){0});
+    case OP_UNDEFINED:
+        return (item_value){.marks = MARK_UNWRITTEN | (uint32_t)step->immediate
+                                                          << MARK_ORIGIN_SHIFT};
+    case OP_QUERY:
+        return query(run, step);
+    default:
+        if (machine_may_mask(step))
+            return item_define(run, (formula){step->op, .type = step->type}, registers[step->a],
+                               registers[step->b], (item_value){0});
+        return item_compute(run, step->op, step->type, registers[step->a], registers[step->b]);
+    }
+}
+
+static bool is_zero(item_run *run, item_value *test)
+{
+    item_use(run, test, FAULT_USE_IN_BRANCH, sizeof test->bits);
+    path_branch branch = {test->formula, (uint32_t)run->path.events.count};
+    if (test->formula)
+        item_allocated(run, LIST_ADD(run->plan->scratch, run->path.branches, branch));
+    return !item_decide(run, *test);
+}
+
+/* Returns whether the instruction jumps. */
+static bool execute(item_run *run, item_value *registers, const instruction *step)
+{
+    switch (step->op) {
+    case OP_JUMP:
+        return true;
+    case OP_JUMP_IF_ZERO:
+        return is_zero(run, &registers[step->a]);
+    case OP_LOAD:
+    case OP_STORE:
+    case OP_UPDATE:
+    case OP_COMPARE_EXCHANGE:
+        item_access(run);
+        break;
+    case OP_COPY:
+        item_copy(run);
+        break;
+    case OP_CHECK_INDEX:
+        item_check_index(run);
+        break;
+    case OP_FENCE:
+        item_fence(run);
+        break;
+    case OP_BARRIER:
+        item_meet(run, 0);
+        break;
+    case OP_COLLECTIVE:
+        item_collective(run);
+        break;
+    case OP_CALL:
+        call(run, step);
+        break;
+    case OP_ASYNC_COPY:
+        item_start_copy(run);
+        break;
+    case OP_ASYNC_WAIT:
+        item_await_copies(run);
+        break;
+    case OP_IMAGE_READ:
+    case OP_IMAGE_WRITE:
+        item_access_image(run);
+        break;
+    case OP_UNREACHABLE:
+        item_refuse(run, program_stop_message(run->frame->step));
+        break;
+    case OP_PRINT:
+        break;
+    default:
+        registers[step->result] = evaluate(run, registers, step);
+    }
+    return false;
+}
+
+/* Leaves the frame at its return, unless the run stops. */
+static void run_function(item_run *run)
+{
+    item_frame *frame = run->frame;
+    const instruction *code = frame->step;
+    const flow_graph *graph = &frame->flow->graph;
+    for (uint32_t at = 0, from = NO_INDEX; !run->stopped;) {
+        uint32_t loop = frame->flow->loop_at[at];
+        if (loop != NO_INDEX)
+            item_start_turn(run, loop,
+                            from != NO_INDEX &&
+                                flow_loop_contains(graph, loop, graph->block_of[from]));
+        frame->step = &code[at];
+        if (!item_goes_on(run) || frame->step->op == OP_RETURN)
+            return;
+        from = at;
+        at = execute(run, frame->registers, frame->step) ? (uint32_t)code[at].immediate : at + 1;
+    }
+}
+
+bool item_begin(item_run *run, uint32_t function)
+{
+    size_t private_size = run->plan->chart->asker->plan->private_size;
+    run->frames = ARENA_NEW(run->plan->scratch, item_frame, run->code->functions.count);
+    run->memory = ARENA_NEW(run->plan->scratch, item_byte, private_size);
+    if (!item_allocated(run, run->frames && run->memory))
+        return false;
+    reset_privates(run, NO_INDEX);
+    run->frame = open_frame(run, function);
+    return run->frame != NULL;
+}
+
+void item_run_kernel(item_run *run)
+{
+    const kernel_chart *chart = run->plan->chart;
+    const launch *kernel = chart->kernel;
+    if (!item_begin(run, kernel->kernel->function))
+        return;
+    for (size_t i = 0; i < kernel->arguments.count; i++)
+        run->frame->registers[i] = (item_value){
+            kernel->arguments.items[i].bits, kernel->arguments.items[i].is_open ? MARK_OPEN : 0, 0};
+    machine_start(chart->asker, (uint32_t)run->code->threads.items[run->thread].work_group,
+                  run->thread - item_first_of(run, MEETS_GROUP));
+    run_function(run);
+    if (!run->stopped)
+        item_note_unawaited_copies(run);
+    item_end(run, PATH_FINISHES);
+}

@@ -1,0 +1,260 @@
+#include "worker/search/axiomatic/paths/kernel_space.h"
+
+#include "worker/interp/machine.h"
+#include "worker/search/axiomatic/paths/item.h"
+
+#include <inttypes.h>
+
+/* For all items together. A path that needs more gets it once an execution reaches its end. */
+enum { FIRST_FUEL = 1 << 25 };
+
+static const char *name_item(const result_item *ids, arena *mem)
+{
+    const uint32_t *id = ids->global_id;
+    if (ids->dimensions <= 1)
+        return arena_format(mem, "item %u", id[0]);
+    if (ids->dimensions == 2)
+        return arena_format(mem, "item (%u,%u)", id[0], id[1]);
+    return arena_format(mem, "item (%u,%u,%u)", id[0], id[1], id[2]);
+}
+
+static bool add_threads(kernel_chart *chart)
+{
+    const launch_sizes *sizes = &chart->kernel->sizes;
+    for (uint32_t group = 0; group < launch_group_count(sizes); group++) {
+        for (uint32_t item = 0; item < launch_group_size(sizes, group); item++) {
+            result_item ids = {0};
+            launch_locate(sizes, group, item, &ids);
+            program_thread thread = {name_item(&ids, chart->mem), chart->kernel->kernel->function,
+                                     0, (int32_t)group, (int32_t)ids.sub_group};
+            if (!thread.name || !LIST_ADD(chart->mem, chart->items, ids) ||
+                !LIST_ADD(chart->mem, chart->code.threads, thread))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool add_copy_flags(kernel_chart *chart)
+{
+    static const data_type byte = {DATA_SCALAR, 1, .scalar = TYPE_I8};
+    program_object flags = {"copy_done",
+                            .is_array = true,
+                            .initial = ARENA_NEW(chart->mem, uint8_t, MAX_COPIES),
+                            .space = SPACE_LOCAL,
+                            .size = MAX_COPIES,
+                            .type = &byte};
+    /* With no room to spare, the list moves and leaves the launch's own as it is. */
+    chart->code.objects.capacity = chart->code.objects.count;
+    chart->copy_flags = (uint32_t)chart->code.objects.count;
+    return flags.initial && LIST_ADD(chart->mem, chart->code.objects, flags);
+}
+
+bool kernel_chart_create(kernel_chart *chart, const launch *kernel, arena *mem, error_info *err)
+{
+    const uint32_t *global = kernel->sizes.global;
+    uint64_t items = (uint64_t)global[0] * global[1] * global[2];
+    if (items > KERNEL_MAX_ITEMS)
+        return error_set(err, ERROR_LIMIT, NO_POS,
+                         "it has %" PRIu64 " work-items, and the most is %d", items,
+                         KERNEL_MAX_ITEMS);
+    const machine_plan *plan = machine_plan_create(&kernel->code, kernel, mem);
+    *chart = (kernel_chart){kernel,
+                            mem,
+                            kernel->code,
+                            .asker = plan ? machine_create(plan, mem) : NULL,
+                            .flows = ARENA_NEW(mem, item_flow, kernel->code.functions.count),
+                            .layout.mem = mem,
+                            .fuel = FIRST_FUEL / items};
+    chart->code.threads = (__typeof__(chart->code.threads)){0};
+    chart->code.has_placement = true;
+    return (chart->asker && chart->flows && add_copy_flags(chart) && add_threads(chart)) ||
+           error_no_memory(err);
+}
+
+bool kernel_chart_add_copier(kernel_chart *chart, uint32_t leader, uint32_t ordinal)
+{
+    program_thread copier = chart->code.threads.items[leader];
+    copier.sub_group = ~(int32_t)ordinal;
+    for (size_t t = 0; t < chart->code.threads.count; t++)
+        if (same_sub_group(&chart->code.threads.items[t], &copier))
+            return true;
+    copier.name = arena_format(chart->mem, "group %d's asynchronous copy", copier.work_group);
+    result_item ids = chart->items.items[leader];
+    chart->layout.has_changed = true;
+    return copier.name && LIST_ADD(chart->mem, chart->items, ids) &&
+           LIST_ADD(chart->mem, chart->code.threads, copier);
+}
+
+bool kernel_chart_add_option(kernel_chart *chart, uint64_t fork, int64_t value)
+{
+    uint32_t index = index_map_add(&chart->forks, chart->mem, &fork, sizeof fork);
+    if (index == NO_INDEX ||
+        (index == chart->options.count && !LIST_ADD(chart->mem, chart->options, (fork_options){0})))
+        return false;
+    fork_options *options = &chart->options.items[index];
+    for (size_t i = 0; i < options->count; i++)
+        if (options->items[i] == value)
+            return true;
+    if (!LIST_ADD(chart->mem, *options, value))
+        return false;
+    for (size_t i = options->count - 1; i > 0 && options->items[i - 1] > value; i--) {
+        options->items[i] = options->items[i - 1];
+        options->items[i - 1] = value;
+    }
+    return true;
+}
+
+static bool start_pass(kernel_space *space, kernel_chart *chart, arena *mem)
+{
+    arena_reset(mem);
+    *space = (kernel_space){.code = chart->code,
+                            .chart = chart,
+                            .reached = ARENA_NEW(mem, bool *, chart->code.functions.count)};
+    if (!space->reached || !layout_number(&chart->layout, &space->locations, mem))
+        return false;
+    size_t locations = space->locations.count;
+    space->code.location_count = (uint32_t)locations;
+    space->base = (search_space){&space->code,
+                                 &chart->kernel->asked,
+                                 ARENA_NEW(mem, thread_paths, chart->code.threads.count),
+                                 .max_events = locations,
+                                 .max_formulas = locations,
+                                 .kernel = space};
+    return space->base.threads != NULL;
+}
+
+static bool within_limit(const kernel_space *space, uint32_t max_events, error_info *err)
+{
+    return space->base.max_events <= max_events ||
+           error_set(err, ERROR_LIMIT, NO_POS,
+                     "an execution has more than the limit of %u events (max-events)", max_events);
+}
+
+static bool trace_all(item_plan *plan, error_info *err)
+{
+    kernel_space *space = plan->space;
+    if (!start_pass(space, plan->chart, plan->mem))
+        return error_no_memory(err);
+    plan->meetings = plan->orders = (index_map){0};
+    bool ok = within_limit(space, plan->rules->max_events, err);
+    for (uint32_t t = 0; ok && t < space->code.threads.count; t++) {
+        ok = item_enumerate(plan, t, err);
+        space_add_sizes(&space->base, &space->base.threads[t]);
+        if (ok && space->base.max_formulas >= NO_INDEX)
+            ok = error_no_memory(err);
+    }
+    return ok;
+}
+
+typedef void access_action(kernel_space *space, path_event *access);
+
+static void each_access(kernel_space *space, access_action *act)
+{
+    for (size_t t = 0; t < space->code.threads.count; t++) {
+        const thread_paths *thread = &space->base.threads[t];
+        for (size_t p = 0; p < thread->paths.count; p++)
+            for (size_t e = 0; e < thread->paths.items[p].events.count; e++)
+                if (event_is_access(&thread->paths.items[p].events.items[e].what))
+                    act(space, &thread->paths.items[p].events.items[e]);
+    }
+}
+
+static void note_kind_of_access(kernel_space *space, path_event *access)
+{
+    kernel_location *location = &space->locations.items[access->what.location];
+    bool is_atomic = access->what.order != ORDER_NONE;
+    const program_object *object = &space->code.objects.items[location->start.object];
+    space->has_split_atomics |= is_atomic && access->pieces > 1;
+    space->has_marks |= object->space == SPACE_LOCAL || object->is_open;
+    if (location->accesses[is_atomic])
+        return;
+    location->accesses[is_atomic] = access;
+    if (!is_atomic)
+        location->declared_plain = !layout_is_declared_atomic(object, location->start.offset);
+}
+
+static void declare_access(kernel_space *space, path_event *access)
+{
+    access->what.declared_plain = space->locations.items[access->what.location].declared_plain;
+}
+
+bool kernel_space_build(kernel_space *space, kernel_chart *chart, const path_rules *rules,
+                        arena *mem, memory_budget *budget, error_info *err)
+{
+    item_plan plan = {space, chart, rules, mem, .scratch = arena_create(budget)};
+    bool ok = plan.scratch || error_no_memory(err);
+    do
+        ok = ok && trace_all(&plan, err);
+    while (ok && chart->layout.has_changed);
+    arena_destroy(plan.scratch);
+    if (!ok || !within_limit(space, rules->max_events, err))
+        return false;
+    each_access(space, note_kind_of_access);
+    each_access(space, declare_access);
+    return true;
+}
+
+uint32_t kernel_space_locate(const kernel_space *space, memory_place place)
+{
+    size_t low = 0;
+    size_t high = space->locations.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const kernel_location *location = &space->locations.items[middle];
+        memory_place last = location->start;
+        last.offset += location->size - 1;
+        if (layout_compare_places(&place, &location->start) < 0)
+            high = middle;
+        else if (layout_compare_places(&place, &last) > 0)
+            low = middle + 1;
+        else
+            return (uint32_t)middle;
+    }
+    return NO_INDEX;
+}
+
+bool kernel_threads_meet(const program *code, meeting_width width, uint32_t a, uint32_t b)
+{
+    const program_thread *threads = code->threads.items;
+    if (is_copier(&threads[a]) || is_copier(&threads[b]))
+        return false;
+    return width == MEETS_GROUP ? same_work_group(&threads[a], &threads[b])
+                                : same_sub_group(&threads[a], &threads[b]);
+}
+
+static bool agree_within(const program *code, meeting_width width, const thread_path *const *paths,
+                         uint32_t last)
+{
+    const item_trail *mine = paths[last]->trail;
+    bool is_last =
+        last + 1 == code->threads.count || !kernel_threads_meet(code, width, last, last + 1);
+    bool all_wait = is_last && mine->awaited && meeting_width_of(paths[last]->stop) == width;
+    for (uint32_t t = last; t-- > 0 && kernel_threads_meet(code, width, t, last);) {
+        if (paths[t]->trail->met[width] != mine->met[width])
+            return false;
+        all_wait &= paths[t]->trail->awaited == mine->awaited;
+    }
+    return !all_wait;
+}
+
+static bool follows_order(const program_thread *threads, const thread_path *const *paths,
+                          uint32_t copier)
+{
+    uint32_t leader = 0;
+    while (!same_work_group(&threads[leader], &threads[copier]))
+        leader++;
+    const item_trail *asked = paths[leader]->trail;
+    uint32_t ordinal = copier_ordinal(&threads[copier]);
+    return paths[copier]->trail->order ==
+           (ordinal < asked->order_count ? asked->orders[ordinal] : 0);
+}
+
+bool kernel_meetings_agree(const kernel_space *space, const thread_path *const *paths,
+                           uint32_t count)
+{
+    if (is_copier(&space->code.threads.items[count - 1]))
+        return follows_order(space->code.threads.items, paths, count - 1);
+    return agree_within(&space->code, MEETS_GROUP, paths, count - 1) &&
+           agree_within(&space->code, MEETS_SUB_GROUP, paths, count - 1);
+}

@@ -1,0 +1,34 @@
+/* All that the search of one program needs and that no model changes. Threads may share it. */
+#ifndef WORKER_SEARCH_AXIOMATIC_PATHS_SPACE_H
+#define WORKER_SEARCH_AXIOMATIC_PATHS_SPACE_H
+
+#include "worker/search/axiomatic/paths/path.h"
+
+typedef struct {
+    const program *code;
+    const question *asked;
+    thread_paths *threads;
+    word *labels; /* for each thread, the set of barrier labels in its text */
+    size_t label_words;
+    /* The values, ascending, that a read on a cycle of `rf` and data flow may return. */
+    LIST(int64_t) thin_air;
+    size_t max_events, max_formulas, max_constraints; /* of any choice of paths */
+    const struct kernel_space *kernel;                /* NULL for a litmus test */
+} search_space;
+
+/* It lives in `mem`. `literals` are the integers that the test mentions. */
+bool space_build(search_space *space, const path_rules *rules, const int64_t *literals,
+                 size_t literal_count, arena *mem, memory_budget *budget, error_info *err);
+
+/* Makes the largest sizes allow for one more thread. */
+void space_add_sizes(search_space *space, const thread_paths *thread);
+
+/* The choices of a path for each thread, leaving out those that block, which pair up at once. */
+double space_combinations(const search_space *space);
+
+/* Whether the last of `count` chosen paths agrees with the earlier ones on every barrier: all that
+ * have its label pass it equally often, and some one of them does not come to it again. */
+bool space_barriers_agree(const search_space *space, const thread_path *const *paths,
+                          uint32_t count);
+
+#endif

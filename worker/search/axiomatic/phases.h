@@ -1,0 +1,11 @@
+/* The paper's question: do a location's plain and atomic accesses fall into ordered phases? */
+#ifndef WORKER_SEARCH_AXIOMATIC_PHASES_H
+#define WORKER_SEARCH_AXIOMATIC_PHASES_H
+
+#include "worker/findings/explain.h"
+#include "worker/search/axiomatic/enumerate/search.h"
+
+/* Fills the result's `phasings` from a search with tallies. `complete` must be set. */
+void phases_report(describer *out, search *done, check_result *result);
+
+#endif

@@ -1,0 +1,120 @@
+#include "worker/search/axiomatic/sample.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    describer *out;
+    const sample_request *request;
+    sample *found;
+    bool is_found;
+    judge *other;
+    int64_t *terms;
+} sampler;
+
+static void *create(void *context, arena *mem)
+{
+    sampler *self = context;
+    const sample_request *request = self->request;
+    self->terms = ARENA_NEW(mem, int64_t, request->space->asked->term_count);
+    if (request->other)
+        self->other = judge_create(request->other, request->space->max_events, mem);
+    return self->terms && (self->other || !request->other) ? self : NULL;
+}
+
+static void begin(void *state, const candidate *graph)
+{
+    const sampler *self = state;
+    if (self->other)
+        judge_begin(self->other, graph, INFINITY);
+}
+
+static bool is_wanted(sampler *self, const execution *found)
+{
+    const sample_request *request = self->request;
+    const question *asked = request->space->asked;
+    if (found->shape->finishes)
+        execution_observe(found, self->terms);
+    if (request->outcome)
+        return found->shape->finishes &&
+               memcmp(self->terms, request->outcome, asked->shown_count * sizeof(int64_t)) == 0 &&
+               (!asked->filter || question_satisfied(asked->filter, self->terms));
+    const cat_model *model = self->out->model;
+    for (size_t i = 0; i < model->flags.count; i++) {
+        const cat_check *flag = &model->flags.items[i];
+        if (flag->is_race == request->needs_race && judge_objects(found->verdicts, flag)) {
+            self->found->flag = flag;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool find_race(const sampler *self, const execution *found, uint32_t *pair)
+{
+    const cat_check *flag = self->found->flag;
+    if (!flag || !flag->is_race || self->out->model->nodes.items[flag->node].is_set)
+        return false;
+    matrix_shape shape = found->shape->graph.shape;
+    const word *races = judge_value(found->verdicts, flag->node);
+    for (pair[0] = 0; races && pair[0] < shape.events; pair[0]++)
+        if ((pair[1] = set_next(shape, races + matrix_row(shape, pair[0]), 0)) < shape.events)
+            return true;
+    return false;
+}
+
+static void name_axioms(const sampler *self)
+{
+    const cat_model *other = self->request->other;
+    const char **names = &self->found->broken_axioms;
+    for (size_t i = 0; other && i < other->axioms.count; i++)
+        if (judge_objects(self->other, &other->axioms.items[i]))
+            *names = DESCRIBE(self->out, "%s%s%s", *names ? *names : "", *names ? " and " : "",
+                              other->axioms.items[i].name);
+}
+
+static bool visit(void *state, const execution *found, error_info *err)
+{
+    sampler *self = state;
+    if (!is_wanted(self, found))
+        return true;
+    sample *kept = self->found;
+    uint32_t pair[2];
+    bool has_race = find_race(self, found, pair);
+    kept->witness = describe_witness(self->out, found, has_race ? pair : NULL);
+    for (; has_race && kept->access_count < 2; kept->access_count++)
+        kept->accesses[kept->access_count] =
+            describe_event(self->out, found, pair[kept->access_count]);
+    if (found->shape->finishes)
+        kept->outcome = arena_copy(self->out->mem, self->terms,
+                                   self->request->space->asked->shown_count, sizeof(int64_t));
+    name_axioms(self);
+    self->is_found = true;
+    return error_set(err, ERROR_SYSTEM, NO_POS, "one execution is enough");
+}
+
+/* One thread searches, so the first execution is always the same one. */
+bool sample_find(describer *out, const sample_request *request, sample *found)
+{
+    *found = (sample){0};
+    sampler self = {out, request, found};
+    execution_visitor visitor = {&self, create, begin, visit, request->other};
+    search_limits alone = {request->limits.deadline, request->limits.budget, NULL};
+    search *run = search_create(request->space, out->model, &visitor, &alone);
+    error_info stopped;
+    if (run)
+        search_run(run, &stopped);
+    search_destroy(run);
+    return self.is_found && !out->failed;
+}
+
+const char *sample_describe_outcome(describer *out, const result_term *terms, const int64_t *values,
+                                    size_t count)
+{
+    const char *text = count ? "" : "with nothing to observe";
+    for (size_t i = 0; i < count; i++)
+        text = DESCRIBE(out, "%s%s%s = %s", text, i ? ", " : "", terms[i].name,
+                        terms[i].address_of ? terms[i].address_of
+                                            : numeral_spell(terms[i].format, values[i]).text);
+    return text;
+}

@@ -1,0 +1,188 @@
+#include "worker/search/axiomatic/verdict.h"
+
+#include "worker/search/axiomatic/findings.h"
+#include "worker/search/axiomatic/outcomes.h"
+#include "worker/search/axiomatic/phases.h"
+
+#include <inttypes.h>
+
+bool verdict_is_limit(const error_info *cause)
+{
+    return cause->code == ERROR_TIMEOUT || cause->code == ERROR_MEMORY ||
+           cause->code == ERROR_STEPS;
+}
+
+void verdict_report_limit(describer *out, const check_options *options, const error_info *cause,
+                          check_result *result)
+{
+    result->limit = error_code_name(cause->code);
+    if (cause->code == ERROR_STEPS) {
+        result->limit_detail = "it did not end within the steps that a guess is given";
+        return;
+    }
+    result->limit_detail =
+        cause->code == ERROR_TIMEOUT
+            ? DESCRIBE(out, "the search ran out of time (%g s for the file); raise --timeout",
+                       options->timeout)
+            : DESCRIBE(out, "the search ran out of memory (%" PRIu64 " MiB); raise --memory",
+                       options->memory_mib);
+}
+
+bool verdict_abandon(const verdict_task *task, const error_info *cause, check_result *result)
+{
+    if (!verdict_is_limit(cause)) {
+        result->status = STATUS_ERROR;
+        result->error = *cause;
+        return true;
+    }
+    describer out = {.mem = task->report};
+    result->status = STATUS_INCOMPLETE;
+    verdict_report_limit(&out, task->options, cause, result);
+    if (task->test)
+        outcomes_report_question(&out, &task->test->asked, result);
+    return !out.failed;
+}
+
+static bool scopes_matter(const program *code)
+{
+    for (size_t f = 0; code->has_placement && f < code->functions.count; f++) {
+        const program_function *function = &code->functions.items[f];
+        for (uint32_t i = 0; i < function->length; i++)
+            if (function->code[i].scope != SCOPE_NONE)
+                return true;
+    }
+    return false;
+}
+
+static bool has_barriers(const program *code)
+{
+    for (size_t f = 0; f < code->functions.count; f++)
+        for (uint32_t i = 0; i < code->functions.items[f].length; i++)
+            if (code->functions.items[f].code[i].op == OP_BARRIER)
+                return true;
+    return false;
+}
+
+void verdict_report_assumptions(describer *out, const search_space *space, const tally *total,
+                                check_result *result)
+{
+    enum { MOST_OF_OUR_OWN = 7 };
+    const cat_model *model = out->model;
+    const char **assumes =
+        describe_array(out, model->assumptions.count + MOST_OF_OUR_OWN, sizeof *assumes);
+    if (!assumes)
+        return;
+    size_t count = 0;
+    for (; count < model->assumptions.count; count++)
+        assumes[count] = model->assumptions.items[count];
+    if (!cat_defines_races(model))
+        assumes[count++] = "the model defines no data race, so none is looked for";
+    if (model->axioms.count == 0)
+        assumes[count++] = "the model has no axiom, so it allows every candidate execution";
+    if (has_barriers(out->code) && !model->uses[BASE_SAME_BARRIER])
+        assumes[count++] = "the model does not mention `bar`, so a barrier is only a fence";
+    if (!model->uses[BASE_SAME_WORK_GROUP] && !model->uses[BASE_WORK_GROUP] &&
+        scopes_matter(out->code))
+        assumes[count++] = "the model ignores work-groups and scopes";
+    if (space->kernel)
+        assumes[count++] =
+            "no read takes a write whose value, address or presence depends on that read";
+    if (total->used_thin_air)
+        assumes[count++] = DESCRIBE(out,
+                                    "a value out of thin air is 0, one of the test's integers, or "
+                                    "%" PRId64 ", which stands for all others",
+                                    space->thin_air.items[space->thin_air.count - 1]);
+    if (total->waiting.key.count > 0 && space->kernel)
+        assumes[count++] =
+            "a loop that only waits goes on until it can end, and one failed turn stands for all";
+    else if (total->waiting.key.count > 0)
+        assumes[count++] = "a loop that only waits goes on until it can end; waiting longer "
+                           "changes no outcome and hides no race";
+    result->assumes = assumes;
+    result->assume_count = count;
+}
+
+static result_event replay_stop(describer *out, search *done, const exhibit *stop)
+{
+    return describe_stop(out, search_replay(done, stop->key), stop->events[0]);
+}
+
+result_warning *verdict_report_warnings(describer *out, const litmus_test *test,
+                                        check_result *result)
+{
+    result_warning *warnings = describe_array(out, test->warnings.count + 1, sizeof *warnings);
+    result->warnings = warnings;
+    for (size_t i = 0; warnings && i < test->warnings.count; i++)
+        warnings[result->warning_count++] = (result_warning){
+            describe_text(out, test->warnings.items[i].message), test->warnings.items[i].at};
+    return warnings;
+}
+
+static void report_warnings(describer *out, const litmus_test *test, search *done,
+                            const tally *total, check_result *result)
+{
+    result_warning *warnings = verdict_report_warnings(out, test, result);
+    /* A thread that waits in a loop keeps others at their barriers, which is no news. */
+    if (warnings && total->blocked.key.count > 0 && total->waiting.key.count == 0 &&
+        total->lost.key.count == 0) {
+        result_event barrier = replay_stop(out, done, &total->blocked);
+        warnings[result->warning_count++] = (result_warning){
+            DESCRIBE(out,
+                     "%s can wait here for a thread that never arrives; such an execution counts "
+                     "for races, and has no outcome",
+                     barrier.thread),
+            barrier.at};
+    }
+}
+
+result_status verdict_status(const check_result *result)
+{
+    bool is_claim = result->condition.quantifier != QUANTIFIER_EXISTS;
+    if (result->finding_count > 0 || (is_claim && result->condition.holds == ANSWER_NO))
+        return STATUS_FAIL;
+    return result->complete ? STATUS_PASS : STATUS_INCOMPLETE;
+}
+
+/* `cut` is the limit that stopped the search, or NULL. */
+static bool write_up(const verdict_task *task, const cat_model *model, search *done,
+                     const error_info *cut, check_result *result)
+{
+    describer out = {&task->test->code, model, task->report, false};
+    tally total = tally_add_up(done);
+    if (cut) {
+        verdict_report_limit(&out, task->options, cut, result);
+    } else if (total.lost.key.count > 0) {
+        result_event loop = replay_stop(&out, done, &total.lost);
+        result->limit = "bound";
+        result->limit_detail =
+            DESCRIBE(&out, "the bound of %u stops %s in the loop on line %u; raise --bound",
+                     task->options->bound, loop.thread, loop.at.line);
+    }
+    result->complete = !result->limit;
+    result->executions = total.finished;
+    result->unfinished = total.unfinished;
+    outcomes_report_question(&out, &task->test->asked, result);
+    outcomes_report(&out, done, !cut, result);
+    findings_report(&out, done, &total, result);
+    phases_report(&out, done, result);
+    verdict_report_assumptions(&out, task->space, &total, result);
+    report_warnings(&out, task->test, done, &total, result);
+    result->status = verdict_status(result);
+    return !out.failed;
+}
+
+bool verdict_reach(const verdict_task *task, const cat_model *model, check_result *result)
+{
+    tally_plan plan;
+    execution_visitor visitor = tally_visitor(&plan);
+    search *run = tally_plan_create(&plan, model, task->space, task->limits.budget, task->work)
+                      ? search_create(task->space, model, &visitor, &task->limits)
+                      : NULL;
+    error_info cut;
+    bool ran_through = run ? search_run(run, &cut) : error_no_memory(&cut);
+    bool ok = run && (ran_through || verdict_is_limit(&cut))
+                  ? write_up(task, model, run, ran_through ? NULL : &cut, result)
+                  : verdict_abandon(task, &cut, result);
+    search_destroy(run);
+    return ok;
+}

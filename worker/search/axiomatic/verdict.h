@@ -1,0 +1,40 @@
+/* Searches one test under one model and writes up the result. */
+#ifndef WORKER_SEARCH_AXIOMATIC_VERDICT_H
+#define WORKER_SEARCH_AXIOMATIC_VERDICT_H
+
+#include "worker/findings/explain.h"
+#include "worker/front/litmus/litmus.h"
+#include "worker/search/axiomatic/accumulator.h"
+
+typedef struct {
+    const litmus_test *test;
+    const search_space *space;
+    const check_options *options;
+    search_limits limits;
+    arena *work;   /* within the budget */
+    arena *report; /* outside it, so that what was found can still be told once it is spent */
+} verdict_task;
+
+/* These fill all but the result's file, name and model, and are false only if the machine's memory
+ * is out. The result lives in `task->report`, and borrows from the model. */
+bool verdict_reach(const verdict_task *task, const cat_model *model, check_result *result);
+
+/* For when `cause` kept the search from starting: `incomplete` for time or memory, else `error`.
+ * `task->test` may be NULL. */
+bool verdict_abandon(const verdict_task *task, const error_info *cause, check_result *result);
+
+/* The status of a litmus test that was searched. */
+result_status verdict_status(const check_result *result);
+
+/* Those of the test's text. The array has room for one more; NULL if memory is out. */
+result_warning *verdict_report_warnings(describer *out, const litmus_test *test,
+                                        check_result *result);
+
+/* The parts that a kernel's verdict shares. A limit is time or memory. */
+bool verdict_is_limit(const error_info *cause);
+void verdict_report_limit(describer *out, const check_options *options, const error_info *cause,
+                          check_result *result);
+void verdict_report_assumptions(describer *out, const search_space *space, const tally *total,
+                                check_result *result);
+
+#endif

@@ -1,0 +1,336 @@
+/* The fast search from the top: which rounds to run, and what to say when they do not finish.
+ *
+ * Most kernels are settled by one run in vector batches, or end within a first short round. Next,
+ * merging equal states may show that the kernel is clean. If not, it is tried under random
+ * schedules, since a depth-first search varies only the end of a large launch; and then searched in
+ * full, unless that is hopeless or it has already failed. */
+#include "worker/search/fast/fast.h"
+
+#include "common/base/deadline.h"
+#include "worker/ir/data.h"
+#include "worker/search/fast/single_run.h"
+#include "worker/search/fast/summary.h"
+#include "worker/search/search.h"
+#include "worker/search/stateful/stateful.h"
+#include "worker/search/stateless/round.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    FUEL_FOR_FIRST_ROUND = 4000000,
+    FUEL_FOR_SAMPLES = 20000000,
+    /* Once a kernel has failed, more search only adds to the list. */
+    FUEL_AFTER_FAILURE = 20000000,
+    /* Unless it is tiny and has a condition, which a full search would settle. */
+    FUEL_TO_SETTLE_CONDITION = 400000000,
+    FUEL_FOR_SMALLER_LAUNCH = 100000000,
+    FAILED_GUESS_DIVISOR = 8,
+    TINY_LAUNCH = 16,
+    LARGEST_LAUNCH_TO_JOIN = 64,
+    LONG_LOG_SIZE = 20,
+    HOPELESS_LOG_SIZE = 64,
+};
+
+static void survey_code(explore_setting *setting)
+{
+    const program *code = setting->code;
+    for (size_t f = 0; f < code->functions.count; f++) {
+        const program_function *body = &code->functions.items[f];
+        for (const instruction *step = body->code; step < body->code + body->length; step++) {
+            setting->has_fences |=
+                step->op == OP_FENCE || (step->op == OP_BARRIER && step->scope > step->group);
+            setting->needs_judge |=
+                step->order == ORDER_SEQ_CST || step->failure_order == ORDER_SEQ_CST;
+        }
+    }
+}
+
+/* Such a term stays open unless some group writes it, which no group can tell alone. */
+static bool asks_about_open_buffer(const launch *kernel)
+{
+    for (size_t i = 0; kernel->watches_terms && i < kernel->asked.term_count; i++) {
+        uint32_t object = kernel->asked.terms[i].index;
+        if (object != NO_INDEX && kernel->code.objects.items[object].is_open)
+            return true;
+    }
+    return false;
+}
+
+/* Fills all but the limits. Returns the facts, or NULL if memory is out. */
+static object_facts *prepare(explore_setting *setting, arena *mem)
+{
+    const program *code = setting->code;
+    const launch *kernel = setting->kernel;
+    object_facts *facts = ARENA_NEW(mem, object_facts, 2 * code->objects.count);
+    setting->plan = machine_plan_create(code, kernel, mem);
+    if (!facts || !setting->plan)
+        return NULL;
+    for (size_t i = 0; i < code->objects.count; i++) {
+        const program_object *object = &code->objects.items[i];
+        facts[i] = kernel ? (object_facts){data_smallest_scalar(object->type),
+                                           object->space == SPACE_LOCAL, false}
+                          : (object_facts){sizeof(int64_t), true, true};
+    }
+    setting->facts = facts;
+    survey_code(setting);
+    setting->group_count = kernel ? (uint32_t)launch_group_count(&kernel->sizes) : 1;
+    const uint32_t *global = kernel ? kernel->sizes.global : NULL;
+    setting->item_count =
+        global ? (uint64_t)global[0] * global[1] * global[2] : code->threads.count;
+    setting->together = setting->group_count == 1 || setting->asked->filter ||
+                        kernel->wants_buffers || kernel->exhibited ||
+                        asks_about_open_buffer(kernel);
+    setting->joins = setting->item_count <= LARGEST_LAUNCH_TO_JOIN;
+    return facts;
+}
+
+static bool is_exhausted(const ledger *book, const explore_setting *setting)
+{
+    return book->groups_exhausted == setting->group_count;
+}
+
+/* Whether the search of a launch with these sizes ends within a fixed amount of work. */
+static bool finishes(const explore_setting *whole, launch_sizes sizes)
+{
+    launch smaller = *whole->kernel;
+    smaller.sizes = sizes;
+    smaller.wants_buffers = false;
+    explore_setting setting = {&smaller.code,
+                               &smaller,
+                               .asked = &smaller.asked,
+                               .model = whole->model,
+                               .deadline = whole->deadline,
+                               .budget = whole->budget};
+    arena *mem = arena_create(whole->budget);
+    object_facts *facts = mem ? prepare(&setting, mem) : NULL;
+    ledger book;
+    ledger_create(&book, (describer){0}, NULL);
+    error_info ignored;
+    bool ends = facts &&
+                round_run(&setting, facts, &book, (round_rules){.fuel = FUEL_FOR_SMALLER_LAUNCH},
+                          &ignored) &&
+                is_exhausted(&book, &setting) && book.gap == GAP_NONE;
+    ledger_destroy(&book);
+    arena_destroy(mem);
+    return ends;
+}
+
+/* NULL if the time runs out first. */
+static const char *suggest_smaller_launch(describer *out, const explore_setting *setting)
+{
+    const launch_sizes *whole = &setting->kernel->sizes;
+    launch_sizes best = {0};
+    for (uint32_t items = 1; items < setting->item_count && items <= whole->global[0];
+         items += items < TINY_LAUNCH ? 1 : items) {
+        uint32_t local = items < whole->local[0] ? items : whole->local[0];
+        if (items % local != 0)
+            continue;
+        launch_sizes sizes = {whole->dimensions,
+                              {items, 1, 1},
+                              {local, 1, 1},
+                              local < whole->sub_group ? local : whole->sub_group};
+        if (!finishes(setting, sizes))
+            break;
+        best = sizes;
+    }
+    if (deadline_now() >= setting->deadline)
+        return NULL;
+    if (best.dimensions == 0)
+        return "no smaller launch that was tried finishes either";
+    const char *rest = &",1,1"[2 * (size_t)(3 - best.dimensions)];
+    return DESCRIBE(out, "the largest launch found to finish is --global %u%s --local %u%s",
+                    best.global[0], rest, best.local[0], rest);
+}
+
+static void explain_gap(describer *out, const ledger *book, check_result *result)
+{
+    static const char *const reasons[][2] = {
+        [GAP_RACE] = {"race", "the launch is too large to try every value that the race on line %u "
+                              "allows, so there may be further findings"},
+        [GAP_MIXED_SIZES] = {"race",
+                             "unordered accesses of different sizes overlap on line %u, and "
+                             "were tried in one order only; try --engine enumerate"},
+        [GAP_SEQ_CST] = {"size", "the execution is too large to check the seq_cst order on line %u "
+                                 "where it reads or writes out of turn; try a smaller launch"},
+        [GAP_ENDLESS] = {"loop", "the loop on line %u polls memory and also changes its own state, "
+                                 "so it has no end of executions"},
+        [GAP_BOUND] = {"bound", "the bound stops a thread in the loop on line %u; raise --bound"},
+        [GAP_LOAD_BUFFERING] = {"load_buffering",
+                                "the atomic on line %u may read from one that comes after it, "
+                                "since no memory barrier orders them, and the launch is too large "
+                                "to try that; add the memory barrier, or use a smaller launch"},
+        [GAP_CONTENTION] = {"size", "too many atomics contend, as the one on line %u does"},
+    };
+    const char *text = reasons[book->gap][1];
+    const char *mark = strstr(text, "%u");
+    result->limit = reasons[book->gap][0];
+    result->limit_detail = DESCRIBE(out, "%.*s%u%s", (int)(mark - text), text,
+                                    book->gap_at ? book->gap_at->line : 0, mark + 2);
+}
+
+typedef struct {
+    explore_setting setting;
+    object_facts *facts;
+    ledger book;
+    error_info cut;
+    bool is_cut;
+    const char *shortcut;
+    uint64_t sampled, searched; /* executions, of single groups where those were explored alone */
+    const char *smaller_launch; /* the advice, once it has been sought */
+} exploration;
+
+static bool run_round(exploration *self, round_rules rules)
+{
+    self->is_cut = !round_run(&self->setting, self->facts, &self->book, rules, &self->cut);
+    *(rules.is_sampling ? &self->sampled : &self->searched) = self->book.runs;
+    return !self->is_cut && !is_exhausted(&self->book, &self->setting);
+}
+
+/* Returns whether there is more to do. */
+static bool try_quick_ways(exploration *self, const check_options *options, atomic_int *spare_cores)
+{
+    explore_setting *setting = &self->setting;
+    uint32_t suspect = 0;
+    if (setting->kernel->exhibited) /* which the shortcuts cannot show */
+        return run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND}) &&
+               !self->book.has_failure;
+    if (!options->without_batches &&
+        batched_settle(setting, self->facts, &self->book, spare_cores, &suspect)) {
+        self->shortcut = "batches";
+        return false;
+    }
+    bool is_open =
+        run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND, spare_cores, suspect});
+    bool merges =
+        options->merges_states == WHEN_AUTO ? is_open : options->merges_states == WHEN_ALWAYS;
+    if (merges && !self->is_cut && states_settle(setting, &self->book)) {
+        self->shortcut = "merged_states";
+        return false;
+    }
+    return is_open;
+}
+
+/* A guess that has failed will be held against others, so it gets little more fuel. */
+static uint64_t fuel_for(const exploration *self, uint64_t usual)
+{
+    bool is_spent = self->setting.steps && self->book.has_failure;
+    return is_spent ? usual / FAILED_GUESS_DIVISOR : usual;
+}
+
+static void search_kernel(exploration *self, const check_options *options, atomic_int *spare_cores)
+{
+    explore_setting *setting = &self->setting;
+    if (!try_quick_ways(self, options, spare_cores) ||
+        (setting->kernel->overruns && self->book.has_failure))
+        return;
+    bool is_hopeless = self->book.log_size > HOPELESS_LOG_SIZE || self->book.gap == GAP_ENDLESS;
+    bool is_long = self->book.log_size > LONG_LOG_SIZE;
+    if (!run_round(self, (round_rules){true, fuel_for(self, FUEL_FOR_SAMPLES), spare_cores}))
+        return;
+    uint64_t fuel = UINT64_MAX;
+    bool can_settle = setting->item_count <= TINY_LAUNCH && setting->asked->text && !is_hopeless;
+    if (self->book.has_failure || is_hopeless)
+        fuel = can_settle ? FUEL_TO_SETTLE_CONDITION : fuel_for(self, FUEL_AFTER_FAILURE);
+    /* A long search may use up the time, so a launch that would finish is sought before it. */
+    if (is_long && fuel == UINT64_MAX && !setting->steps)
+        self->smaller_launch = suggest_smaller_launch(&self->book.out, setting);
+    run_round(self, (round_rules){false, fuel, spare_cores});
+}
+
+static void explain_effort(exploration *self, check_result *result)
+{
+    describer *out = &self->book.out;
+    const char *advice = self->smaller_launch;
+    if (!advice && !self->setting.steps)
+        advice = suggest_smaller_launch(out, &self->setting);
+    result->limit_detail = DESCRIBE(out,
+                                    "%s; it covered %" PRIu64 " random schedules and %" PRIu64
+                                    " executions in order%s%s%s",
+                                    result->limit_detail, self->sampled, self->searched,
+                                    self->setting.together ? "" : ", of single groups",
+                                    advice ? "; " : "", advice ? advice : "");
+}
+
+static void explain_limit(exploration *self, const check_options *options, check_result *result)
+{
+    describer *out = &self->book.out;
+    bool has_too_many = self->sampled > 0 && !is_exhausted(&self->book, &self->setting);
+    if (self->is_cut) {
+        verdict_report_limit(out, options, &self->cut, result);
+    } else if (self->book.gap != GAP_NONE) {
+        explain_gap(out, &self->book, result);
+    } else if (!is_exhausted(&self->book, &self->setting)) {
+        result->limit = self->book.has_failure ? "race" : "size";
+        result->limit_detail =
+            self->book.has_failure
+                ? "the kernel has already failed, so the search stopped early, and "
+                  "there may be further findings"
+                : "the launch has too many executions to finish";
+    }
+    if (has_too_many && result->limit && !self->book.has_failure && self->book.gap != GAP_ENDLESS)
+        explain_effort(self, result);
+}
+
+/* False if the machine's memory is out. */
+static bool conclude(exploration *self, const check_options *options, check_result *result)
+{
+    bool is_error = self->is_cut && !verdict_is_limit(&self->cut);
+    if (is_error) {
+        result->status = STATUS_ERROR;
+        result->error = self->cut;
+    } else {
+        explain_limit(self, options, result);
+        result->complete = !result->limit;
+        bool has_all = result->complete || (!self->is_cut && self->book.gap == GAP_BOUND);
+        summary_write(&self->book, &self->setting, has_all, result);
+    }
+    bool ok = !self->book.out.failed;
+    ledger_destroy(&self->book);
+    return ok;
+}
+
+bool explore_kernel(const kernel_task *task, check_result *result)
+{
+    static const char *const fairness[] = {
+        "scheduling is fair, also between work-groups: a loop that waits goes on until it can end"};
+    const launch *kernel = task->kernel;
+    program placed = kernel->code;
+    placed.has_placement = true;
+    exploration self = {.setting = {&kernel->code, kernel, .asked = &kernel->asked,
+                                    .model = task->model, .deadline = task->limits.deadline,
+                                    .steps = task->limits.steps, .budget = task->limits.budget}};
+    ledger_create(&self.book,
+                  (describer){.code = &placed, .model = task->model, .mem = task->report},
+                  task->coverage);
+    self.facts = prepare(&self.setting, task->work);
+    self.is_cut = !self.facts && !error_no_memory(&self.cut);
+    if (self.facts)
+        search_kernel(&self, task->options, task->limits.spare_cores);
+    result->shortcut = self.shortcut;
+    result->assumes = fairness;
+    result->assume_count = self.book.saw_wait;
+    return conclude(&self, task->options, result);
+}
+
+bool explore_litmus(const verdict_task *task, const cat_model *model, bool is_c11,
+                    check_result *result)
+{
+    const program *code = &task->test->code;
+    exploration self = {.setting = {code, .asked = &task->test->asked, .model = model,
+                                    .is_c11 = is_c11, .bound = task->options->bound,
+                                    .deadline = task->limits.deadline,
+                                    .budget = task->limits.budget}};
+    ledger_create(&self.book, (describer){.code = code, .model = model, .mem = task->report}, NULL);
+    self.facts = prepare(&self.setting, task->work);
+    self.is_cut = !self.facts && !error_no_memory(&self.cut);
+    if (self.facts)
+        run_round(&self, (round_rules){.fuel = UINT64_MAX});
+    result->assumes = model->assumptions.items;
+    result->assume_count = model->assumptions.count;
+    verdict_report_warnings(&self.book.out, task->test, result);
+    bool ok = conclude(&self, task->options, result);
+    if (result->status != STATUS_ERROR)
+        result->status = verdict_status(result);
+    return ok;
+}

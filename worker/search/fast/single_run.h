@@ -1,0 +1,12 @@
+/* Lets a run in vector batches stand for the whole search, where it shows that it may. */
+#ifndef WORKER_SEARCH_FAST_SINGLE_RUN_H
+#define WORKER_SEARCH_FAST_SINGLE_RUN_H
+
+#include "worker/search/stateless/accumulator.h"
+
+/* True if the ledger now holds the complete answer. Otherwise it is empty, and `*suspect` is a
+ * group that the search should look at first. */
+bool batched_settle(const explore_setting *setting, const object_facts *facts, ledger *book,
+                    atomic_int *spare_cores, uint32_t *suspect);
+
+#endif

@@ -1,0 +1,91 @@
+#include "worker/search/fast/summary.h"
+
+#include "worker/search/axiomatic/outcomes.h"
+
+#include <stdlib.h>
+
+static int by_position(const void *left, const void *right)
+{
+    const sighting_identity *a = &((const ledger_finding *)left)->identity;
+    const sighting_identity *b = &((const ledger_finding *)right)->identity;
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    for (size_t side = 0; side < 2; side++)
+        for (size_t part = 0; part < 3; part++)
+            if (a->positions[side][part] != b->positions[side][part])
+                return a->positions[side][part] < b->positions[side][part] ? -1 : 1;
+    if (a->object != b->object)
+        return a->object < b->object ? -1 : 1;
+    return (int)a->steers - (int)b->steers;
+}
+
+static void write_findings(ledger *book, const explore_setting *setting, check_result *result)
+{
+    result_finding *findings =
+        describe_array(&book->out, book->findings.count + 1, sizeof *findings);
+    if (!findings)
+        return;
+    if (book->findings.count > 1)
+        qsort(book->findings.items, book->findings.count, sizeof *book->findings.items,
+              by_position);
+    size_t count = 0;
+    bool is_explained = false;
+    for (size_t i = 0; i < book->findings.count; i++) {
+        const result_finding *each = &book->findings.items[i].finding;
+        if (each->count > 0)
+            findings[count++] = *each;
+        is_explained |= each->kind == FINDING_DEADLOCK || each->kind == FINDING_BARRIER_DIVERGENCE;
+    }
+    if (result->complete && result->outcome_count == 0 && !is_explained)
+        findings[count++] = (result_finding){
+            .kind = FINDING_NO_EXECUTION,
+            .message = setting->asked->filter
+                           ? "no execution passes the filter"
+                           : "there is no execution in which every thread finishes",
+            .why = setting->asked->filter ? describe_strict_filter(&book->out, setting->asked)
+                                          : "a claim then holds only vacuously"};
+    result->findings = findings;
+    result->finding_count = count;
+}
+
+static void write_phases(ledger *book, const explore_setting *setting, check_result *result)
+{
+    const program *code = setting->code;
+    LIST(result_phasing) phasings = {0};
+    size_t subjects = setting->kernel ? code->objects.count : code->location_count;
+    for (uint32_t i = 0; book->phases && i < subjects; i++) {
+        result_phasing phasing = book->phases[i].phasing;
+        if (!book->phases[i].is_mixed)
+            continue;
+        phasing.location = setting->kernel ? describe_text(&book->out, code->objects.items[i].name)
+                                           : describe_location(&book->out, i);
+        if (phasing.phased != ANSWER_NO && result->complete)
+            phasing.phased = ANSWER_YES;
+        book->out.failed |= !LIST_ADD(book->out.mem, phasings, phasing);
+    }
+    result->phasings = phasings.items;
+    result->phasing_count = phasings.count;
+}
+
+static void write_outcomes(ledger *book, const explore_setting *setting, bool has_all,
+                           check_result *result)
+{
+    size_t count = book->known.counts.count;
+    result_outcome *outcomes = describe_array(&book->out, count, sizeof *outcomes);
+    if (!outcomes)
+        return;
+    for (size_t i = 0; i < count; i++)
+        outcomes[i] = (result_outcome){book->known.values.keys.items[i].bytes,
+                                       book->known.counts.items[i], false};
+    outcomes_report_question(&book->out, setting->asked, result);
+    outcomes_settle(&book->out, setting->asked, outcomes, count, has_all, result);
+    result->executions = result->condition.positive + result->condition.negative;
+    result->unfinished = book->stuck_runs;
+}
+
+void summary_write(ledger *book, const explore_setting *setting, bool has_all, check_result *result)
+{
+    write_outcomes(book, setting, has_all, result);
+    write_findings(book, setting, result);
+    write_phases(book, setting, result);
+}

@@ -1,0 +1,350 @@
+/* Operations on registers, one at a time over all active lanes. */
+#include "worker/interp/scalar.h"
+#include "worker/search/lockstep/parts.h"
+
+/* The loops are compiled twice, and the processor picks. Sanitizers cannot follow that, so their
+ * builds are also what tests the portable code. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__) &&      \
+    !defined(__clang__)
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define VECTORISED
+#endif
+
+void batch_mark(batch_machine *self, uint32_t reg, uint8_t marks)
+{
+    if (!marks && !self->is_marked[reg])
+        return;
+    uint8_t *out = batch_marks(self, reg);
+    EACH_LANE(self, out[lane] = marks);
+    self->is_marked[reg] = marks || self->active.count < self->size;
+}
+
+VECTORISED uint8_t batch_any_marks(const batch_machine *self, uint32_t reg)
+{
+    const uint8_t *marks = batch_marks(self, reg);
+    uint8_t any = 0;
+    if (self->is_marked[reg])
+        EACH_LANE(self, any |= marks[lane]);
+    return any;
+}
+
+HOT void join_marks(batch_machine *self, uint32_t result, uint32_t a, uint32_t b, uint32_t c)
+{
+    if (!(self->is_marked[a] | self->is_marked[b] | self->is_marked[c])) {
+        batch_mark(self, result, 0);
+        return;
+    }
+    uint8_t *out = batch_marks(self, result);
+    const uint8_t *first = batch_marks(self, a);
+    const uint8_t *second = batch_marks(self, b);
+    const uint8_t *third = batch_marks(self, c);
+    uint8_t any = 0;
+    EACH_LANE(self, any |= out[lane] = first[lane] | second[lane] | third[lane]);
+    self->is_marked[result] = any || (self->is_marked[result] && self->active.count < self->size);
+}
+
+bool batch_use(batch_machine *self, uint32_t reg, const instruction *step, batch_sighting *open)
+{
+    uint8_t marks = self->is_marked[reg] ? batch_any_marks(self, reg) : 0;
+    if (marks & LANE_OPEN && !open->step)
+        *open = (batch_sighting){step, self->group};
+    return !(marks & LANE_UNWRITTEN);
+}
+
+VECTORISED void batch_set(batch_machine *self, uint32_t reg, int64_t value, uint8_t marks)
+{
+    int64_t *out = batch_values(self, reg);
+    EACH_LANE(self, out[lane] = value);
+    batch_mark(self, reg, marks);
+}
+
+VECTORISED void batch_move(batch_machine *self, uint32_t to, uint32_t from)
+{
+    int64_t *out = batch_values(self, to);
+    const int64_t *in = batch_values(self, from);
+    EACH_LANE(self, out[lane] = in[lane]);
+    join_marks(self, to, from, from, from);
+}
+
+VECTORISED bool batch_is_uniform(const batch_machine *self, uint32_t reg)
+{
+    const int64_t *values = batch_values(self, reg);
+    int64_t first = values[self->active.list[0]];
+    int64_t differs = 0;
+    EACH_LANE(self, differs |= values[lane] ^ first);
+    return !differs;
+}
+
+VECTORISED uint32_t batch_count_true(const batch_machine *self, uint32_t reg)
+{
+    const int64_t *values = batch_values(self, reg);
+    uint64_t count = 0;
+    EACH_LANE(self, count += values[lane] != 0);
+    return (uint32_t)count;
+}
+
+/* Extends the sign without a shift, which AVX2 lacks for 64 bits. */
+HOT int64_t wrap(uint64_t bits, uint64_t sign)
+{
+    return (int64_t)(((bits & (2 * sign - 1)) ^ sign) - sign);
+}
+
+HOT void evaluate(batch_machine *self, const operation *shared, operation_kind kind)
+{
+    const operation op = *shared;
+    int64_t *out = batch_values(self, op.result);
+    const int64_t *a = batch_values(self, op.a);
+    const int64_t *b = batch_values(self, op.b);
+    uint64_t sign = 1ULL << (63 - op.unused);
+    EACH_LANE(self, out[lane] = wrap(machine_evaluate(kind, &op, a[lane], b[lane]), sign));
+}
+
+/* There is no vector division, but most divisors are one power of two for all lanes. */
+HOT bool divide_by_shifting(batch_machine *self, const operation *op)
+{
+    uint64_t sign = 1ULL << (63 - op->unused);
+    uint64_t divisor = (uint64_t)batch_values(self, op->b)[self->active.list[0]];
+    if (divisor == 0 || divisor >= sign || divisor & (divisor - 1) ||
+        !batch_is_uniform(self, op->b))
+        return false;
+    int64_t *out = batch_values(self, op->result);
+    const int64_t *a = batch_values(self, op->a);
+    uint64_t mask = op->kind == DO_MODULO ? divisor - 1 : 2 * sign - 1;
+    int shift = op->kind == DO_MODULO ? 0 : __builtin_ctzll(divisor);
+    EACH_LANE(self, out[lane] = wrap(((uint64_t)a[lane] & mask) >> shift, sign));
+    return true;
+}
+
+/* False if an index needs more than 32 bits, or a pointer leaves the range of its object. */
+HOT bool offset(batch_machine *self, const operation *op)
+{
+    const uint64_t middle = 1ULL << (POINTER_OFFSET_BITS - 1);
+    int64_t *out = batch_values(self, op->result);
+    const int64_t *pointers = batch_values(self, op->a);
+    const int64_t *indices = batch_values(self, op->b);
+    int32_t stride = (int32_t)op->immediate;
+    uint64_t wild = stride != op->immediate;
+    EACH_LANE(self, {
+        uint64_t pointer = (uint64_t)pointers[lane];
+        uint64_t moved = pointer + (uint64_t)((int64_t)(int32_t)indices[lane] * stride);
+        wild |= ((uint64_t)indices[lane] + (1ULL << 31)) >> 32;
+        wild |= ((pointer + middle) ^ (moved + middle)) >> POINTER_OFFSET_BITS;
+        out[lane] = (int64_t)moved;
+    });
+    return !wild;
+}
+
+static void note_open_branch(batch_machine *self, const operation *op)
+{
+    if (!self->open_branch.step)
+        self->open_branch = (batch_sighting){op->step, self->group};
+}
+
+HOT void define_lanes(batch_machine *self, const operation *op)
+{
+    const program *code = self->setting->plan->code;
+    if (batch_count_true(self, op->b) == self->active.count) {
+        if (batch_any_marks(self, op->b) & LANE_OPEN &&
+            fault_depends_on_guess(code, op->step, true))
+            note_open_branch(self, op);
+        join_marks(self, op->result, op->a, op->b, op->a);
+    } else {
+        const int64_t *test = batch_values(self, op->b);
+        const uint8_t *test_marks = batch_marks(self, op->b);
+        const uint8_t *marks = batch_marks(self, op->a);
+        uint8_t *out = batch_marks(self, op->result);
+        EACH_LANE(self, {
+            if (test_marks[lane] & LANE_OPEN && fault_depends_on_guess(code, op->step, test[lane]))
+                note_open_branch(self, op);
+            out[lane] = marks[lane] | test_marks[lane] |
+                        (test[lane] || test_marks[lane] ? 0 : LANE_UNWRITTEN);
+        });
+        self->is_marked[op->result] = true;
+    }
+    int64_t *out = batch_values(self, op->result);
+    const int64_t *values = batch_values(self, op->a);
+    EACH_LANE(self, out[lane] = values[lane]);
+}
+
+HOT bool check_indices(batch_machine *self, const operation *op)
+{
+    const int64_t *indices = batch_values(self, op->b);
+    const int64_t *counts = batch_values(self, op->c);
+    int64_t outside = 0; /* in its sign, since no count is negative */
+    EACH_LANE(self, outside |= indices[lane] |
+                               (int64_t)((uint64_t)counts[lane] - 1 - (uint64_t)indices[lane]));
+    return outside >= 0 && batch_use(self, op->b, op->step, &self->open_address);
+}
+
+HOT bool select_lanes(batch_machine *self, const operation *op)
+{
+    const int64_t *test = batch_values(self, op->a);
+    if (self->is_marked[op->a] | self->is_marked[op->b] | self->is_marked[op->c]) {
+        uint8_t *out = batch_marks(self, op->result);
+        const uint8_t *marks = batch_marks(self, op->a);
+        const uint8_t *sides[] = {batch_marks(self, op->c), batch_marks(self, op->b)};
+        bool hides_unwritten = false;
+        EACH_LANE(self, {
+            hides_unwritten |=
+                marks[lane] & LANE_OPEN && sides[test[lane] == 0][lane] & LANE_UNWRITTEN;
+            out[lane] = marks[lane] | sides[test[lane] != 0][lane];
+        });
+        /* A lane's mark may overstate what is unwritten, so only the search proper can tell. */
+        if (hides_unwritten)
+            return false;
+        self->is_marked[op->result] = true;
+    } else {
+        batch_mark(self, op->result, 0);
+    }
+    int64_t *out = batch_values(self, op->result);
+    const int64_t *yes = batch_values(self, op->b);
+    const int64_t *no = batch_values(self, op->c);
+    EACH_LANE(self, {
+        int64_t chosen = -(int64_t)(test[lane] != 0);
+        out[lane] = (yes[lane] & chosen) | (no[lane] & ~chosen);
+    });
+    return true;
+}
+
+static bool apply_one_by_one(batch_machine *self, const operation *op)
+{
+    const instruction *step = op->step;
+    int64_t *out = batch_values(self, op->result);
+    const int64_t *a = batch_values(self, op->a);
+    const int64_t *b = batch_values(self, op->b);
+    const int64_t *c = batch_values(self, op->kind == DO_FUNCTION ? op->c : op->a);
+    bool fits = true;
+    if (op->kind == DO_FUNCTION)
+        EACH_LANE(self, out[lane] = scalar_apply(step, a[lane], b[lane], c[lane]));
+    else
+        EACH_LANE(self,
+                  fits &= program_compute(step->op, step->type, a[lane], b[lane], &out[lane]));
+    join_marks(self, op->result, op->a, op->b, op->kind == DO_FUNCTION ? op->c : op->a);
+    return fits;
+}
+
+static void query_one_by_one(batch_machine *self, const operation *op, machine *probe)
+{
+    int64_t *out = batch_values(self, op->result);
+    uint8_t *out_marks = batch_marks(self, op->result);
+    const int64_t *operands = batch_values(self, op->a);
+    const uint8_t *marks = batch_marks(self, op->a);
+    EACH_LANE(self, {
+        probe->item = (uint32_t)lane;
+        for (int i = 0; i < 3; i++)
+            probe->place.local[i] = (uint32_t)self->local_ids[i][lane];
+        cell operand = {operands[lane], (marks[lane] & LANE_UNWRITTEN ? MARK_UNWRITTEN : 0) |
+                                            (marks[lane] & LANE_OPEN ? MARK_OPEN : 0)};
+        cell answer = machine_query(probe, (work_item_query)op->immediate, operand);
+        out[lane] = answer.bits;
+        out_marks[lane] = (answer.marks & MARK_UNWRITTEN ? LANE_UNWRITTEN : 0) |
+                          (answer.marks & MARK_OPEN ? LANE_OPEN : 0);
+        self->is_marked[op->result] |= out_marks[lane] != 0;
+    });
+}
+
+HOT void query(batch_machine *self, const operation *op)
+{
+    work_item_query which = (work_item_query)op->immediate;
+    machine probe = {.plan = self->setting->plan, .place = self->place};
+    int64_t dimension = batch_values(self, op->a)[self->active.list[0]];
+    if (which >= QUERY_DIMENSIONS || batch_any_marks(self, op->a) ||
+        !batch_is_uniform(self, op->a)) {
+        query_one_by_one(self, op, &probe);
+        return;
+    }
+    int64_t of_first_item = machine_query(&probe, which, (cell){dimension}).bits;
+    if (which > QUERY_LOCAL_ID || (uint64_t)dimension >= 3) {
+        batch_set(self, op->result, of_first_item, 0);
+        return;
+    }
+    int64_t *out = batch_values(self, op->result);
+    const int64_t *ids = self->local_ids[dimension];
+    EACH_LANE(self, out[lane] = of_first_item + ids[lane]);
+    batch_mark(self, op->result, 0);
+}
+
+#define EVALUATE(kind)                                                                             \
+    case kind:                                                                                     \
+        evaluate(self, op, kind);                                                                  \
+        break
+
+HOT bool compute_binary(batch_machine *self, const operation *op)
+{
+    switch (op->kind) {
+        EVALUATE(DO_ADD);
+        EVALUATE(DO_SUBTRACT);
+        EVALUATE(DO_MULTIPLY);
+        EVALUATE(DO_AND);
+        EVALUATE(DO_OR);
+        EVALUATE(DO_XOR);
+        EVALUATE(DO_EQUAL);
+        EVALUATE(DO_NOT_EQUAL);
+        EVALUATE(DO_LESS);
+        EVALUATE(DO_LESS_EQUAL);
+        EVALUATE(DO_GREATER);
+        EVALUATE(DO_GREATER_EQUAL);
+        EVALUATE(DO_BELOW);
+        EVALUATE(DO_BELOW_EQUAL);
+        EVALUATE(DO_ABOVE);
+        EVALUATE(DO_ABOVE_EQUAL);
+        EVALUATE(DO_SHIFT_LEFT);
+        EVALUATE(DO_SHIFT_RIGHT);
+        EVALUATE(DO_SHIFT_SIGNED);
+        EVALUATE(DO_DIVIDE);
+        EVALUATE(DO_MODULO);
+        EVALUATE(DO_EXTEND);
+        EVALUATE(DO_EXTEND_SIGNED);
+        EVALUATE(DO_FLOAT_ADD);
+        EVALUATE(DO_FLOAT_SUBTRACT);
+        EVALUATE(DO_FLOAT_MULTIPLY);
+        EVALUATE(DO_FLOAT_DIVIDE);
+    default:
+        return offset(self, op);
+    }
+    return true;
+}
+
+VECTORISED bool batch_compute(batch_machine *self, const operation *op)
+{
+    if (op->kind <= DO_OFFSET) {
+        bool divides = op->kind == DO_DIVIDE || op->kind == DO_MODULO;
+        bool ok = (divides && divide_by_shifting(self, op)) || compute_binary(self, op);
+        join_marks(self, op->result, op->a, op->b, op->a);
+        return ok;
+    }
+    switch (op->kind) {
+    case DO_MOVE:
+        batch_move(self, op->result, op->a);
+        return true;
+    case DO_SET:
+        batch_set(self, op->result, op->immediate, op->c ? LANE_UNWRITTEN : 0);
+        return true;
+    case DO_SELECT:
+        return select_lanes(self, op);
+    case DO_DEFINED_IF:
+        define_lanes(self, op);
+        return true;
+    case DO_CHECK_INDEX:
+        return check_indices(self, op);
+    case DO_QUERY:
+        query(self, op);
+        return true;
+    case DO_DECLARE: {
+        const machine_plan *plan = self->setting->plan;
+        batch_declare(self, &plan->objects[plan->privates.items[op->immediate]]);
+        return true;
+    }
+    case DO_ENTER_LOOP:
+        batch_set(self, self->first_counter + (uint32_t)op->immediate, 0, 0);
+        return true;
+    case DO_COUNT_LOOP: {
+        int64_t *turns = batch_values(self, self->first_counter + (uint32_t)op->immediate);
+        EACH_LANE(self, turns[lane]++);
+        return true;
+    }
+    default:
+        return apply_one_by_one(self, op);
+    }
+}

@@ -1,0 +1,139 @@
+/* A thread's machine, and the start and end of each group on it. */
+#include "worker/search/lockstep/parts.h"
+
+static bool has_shadow(const batch_setting *setting, uint32_t object)
+{
+    return setting->plan->objects[object].space == SPACE_LOCAL && setting->facts[object].is_written;
+}
+
+static size_t cell_count(const batch_setting *setting, uint32_t object)
+{
+    return setting->plan->objects[object].size / setting->facts[object].granule + 1;
+}
+
+static bool create_locals(batch_machine *self, arena *mem)
+{
+    const batch_setting *setting = self->setting;
+    for (uint32_t i = 0; i < setting->plan->object_count; i++) {
+        if (!has_shadow(setting, i))
+            continue;
+        self->locals[i] = (batch_local){ARENA_NEW(mem, uint8_t, setting->plan->objects[i].size),
+                                        ARENA_NEW(mem, uint32_t, cell_count(setting, i))};
+        if (!self->locals[i].bytes || !self->locals[i].shadow)
+            return false;
+    }
+    return true;
+}
+
+batch_machine *batch_machine_create(const batch_setting *setting, arena *mem)
+{
+    const machine_plan *plan = setting->plan;
+    size_t lanes = launch_group_size(&plan->kernel->sizes, 0);
+    size_t first_spare = plan->register_count + 1 + plan->outer_counters.count;
+    size_t registers = first_spare + SPARE_REGISTERS;
+    /* The padding keeps one lane of all registers from falling into the same set of the cache. */
+    size_t stride = lanes < 64 ? lanes : (lanes + 7) / 8 * 8 + 8;
+    batch_machine made = {
+        .setting = setting,
+        .stride = stride,
+        .values = ARENA_NEW(mem, int64_t, registers * stride),
+        .marks = ARENA_NEW(mem, uint8_t, registers * stride),
+        .is_marked = ARENA_NEW(mem, bool, registers),
+        .first_counter = (uint32_t)plan->register_count + 1,
+        .first_spare = (uint32_t)first_spare,
+        .private_bytes = arena_alloc(mem, lanes, plan->private_size),
+        .private_marks = arena_alloc(mem, lanes, plan->private_size),
+        .locals = ARENA_NEW(mem, batch_local, plan->object_count),
+        .every_lane = ARENA_NEW(mem, uint16_t, lanes),
+        .some_lanes = ARENA_NEW(mem, uint16_t, lanes),
+        .local_ids = {ARENA_NEW(mem, int64_t, lanes), ARENA_NEW(mem, int64_t, lanes),
+                      ARENA_NEW(mem, int64_t, lanes)},
+        .waiting = ARENA_NEW(mem, lane_party, lanes),
+        .site_groups = ARENA_NEW(mem, uint32_t, setting->site_count),
+        .mixings = ARENA_NEW(mem, batch_mixing, plan->object_count),
+        .corrected_object = NO_INDEX,
+    };
+    if (!made.values || !made.marks || !made.is_marked || !made.private_bytes ||
+        !made.private_marks || !made.locals || !made.every_lane || !made.some_lanes ||
+        !made.local_ids[0] || !made.local_ids[1] || !made.local_ids[2] || !made.waiting ||
+        !made.site_groups || !made.mixings || !create_locals(&made, mem))
+        return NULL;
+    for (size_t lane = 0; lane < lanes; lane++)
+        made.every_lane[lane] = (uint16_t)lane;
+    for (size_t i = 0; i < plan->constants.count; i++)
+        for (size_t lane = 0; lane < lanes; lane++)
+            batch_values(&made, plan->constants.items[i].reg)[lane] = plan->constants.items[i].bits;
+    return arena_copy(mem, &made, 1, sizeof made);
+}
+
+void batch_declare(batch_machine *self, const plan_object *object)
+{
+    size_t room = self->setting->plan->private_size;
+    EACH_LANE(self, {
+        size_t position = lane * room + object->start;
+        if (object->initial)
+            memcpy(self->private_bytes + position, object->initial, object->size);
+        memset(self->private_marks + position, object->initial ? 0 : LANE_UNWRITTEN, object->size);
+    });
+}
+
+static void take_shape(batch_machine *self)
+{
+    const uint32_t *size = self->place.size;
+    self->size = size[0] * size[1] * size[2];
+    for (uint32_t lane = 0; lane < self->size; lane++) {
+        self->local_ids[0][lane] = lane % size[0];
+        self->local_ids[1][lane] = lane / size[0] % size[1];
+        self->local_ids[2][lane] = lane / size[0] / size[1];
+    }
+    /* `is_marked` spoke only of the lanes that the last shape had. */
+    size_t registers = self->first_spare + SPARE_REGISTERS;
+    memset(self->marks, 0, registers * self->stride);
+    memset(self->is_marked, 0, registers);
+}
+
+static void start(batch_machine *self, const routine *entry)
+{
+    const batch_setting *setting = self->setting;
+    const machine_plan *plan = setting->plan;
+    item_place last = self->place;
+    launch_place(&plan->kernel->sizes, self->group, 0, &self->place);
+    if (memcmp(last.size, self->place.size, sizeof last.size) != 0)
+        take_shape(self);
+    lane_mask all = {0};
+    for (uint32_t first = 0; first < self->size; first += 64)
+        all.words[first / 64] =
+            UINT64_MAX >> (self->size - first < 64 ? first + 64 - self->size : 0);
+    batch_activate(self, &all);
+    self->epochs[0] = self->epochs[1] = 1;
+    self->turns = self->distinct_sites = 0;
+    self->work_before_group = self->work;
+    for (uint32_t i = 0; i < plan->object_count; i++)
+        if (has_shadow(setting, i))
+            memset(self->locals[i].shadow, 0, cell_count(setting, i) * sizeof(uint32_t));
+    for (size_t i = 0; i < plan->privates.count; i++)
+        batch_declare(self, &plan->objects[plan->privates.items[i]]);
+    for (size_t i = 0; i < entry->zeroed.count; i++)
+        batch_set(self, entry->zeroed.items[i], 0, 0);
+    for (uint32_t i = 0; i < plan->kernel->arguments.count; i++) {
+        launch_argument argument = plan->kernel->arguments.items[i];
+        batch_set(self, entry->frame + i, argument.bits, argument.is_open ? LANE_OPEN : 0);
+    }
+}
+
+bool batch_run_group(batch_machine *self, uint32_t group)
+{
+    const machine_plan *plan = self->setting->plan;
+    const routine *entry = &plan->routines[plan->kernel->kernel->function];
+    self->group = group;
+    start(self, entry);
+    if (!batch_run_routine(self, entry, NULL))
+        return false;
+    uint64_t rank = (uint64_t)self->distinct_sites << 32 | ~group;
+    for (batch_mixing *each = self->mixings; each < self->mixings + plan->object_count; each++) {
+        if (each->is_mixed && rank > each->rank)
+            each->rank = rank;
+        each->is_mixed = false;
+    }
+    return true;
+}

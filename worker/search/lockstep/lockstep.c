@@ -1,0 +1,264 @@
+/* Shares a launch's groups among threads, and gathers what they saw. */
+#include "common/base/deadline.h"
+#include "common/os/thread_pool.h"
+#include "worker/ir/data.h"
+#include "worker/search/lockstep/parts.h"
+
+#include <sys/mman.h>
+
+/* Threads take groups in stretches, so that they seldom write to one line of the cache. */
+enum { ITEMS_PER_STRETCH = 4096, WORK_BEFORE_HELP = 500000, WORK_PER_LOOK_AT_CLOCK = 1 << 20 };
+
+/* An instruction runs in about this many lanes in the time of one step of the search proper. */
+enum { WORK_PER_STEP = 4 };
+
+typedef struct {
+    const batch_task *task;
+    batch_setting setting;
+    batch_facts *facts;
+    batch_buffer *buffers;
+    uint32_t group_count, stretch;
+    atomic_uint next_group;
+    atomic_bool cancelled;
+    helper_team helpers;
+
+    /* Set by the thread that sets `cancelled`, and read after all have been joined. */
+    uint32_t suspect, corrected_object;
+    batch_facts correction;
+
+    pthread_mutex_t lock; /* guards the rest */
+    bool *reached;
+    uint64_t *mixing_ranks;
+    uint64_t work; /* of the current attempt */
+    batch_sighting open_branch, open_address;
+} batch_launch;
+
+static void keep_first(batch_sighting *known, batch_sighting other)
+{
+    if (other.step && (!known->step || other.group < known->group))
+        *known = other;
+}
+
+static void take_in(batch_launch *whole, const batch_machine *done)
+{
+    pthread_mutex_lock(&whole->lock);
+    for (size_t i = 0; i < whole->setting.site_count; i++)
+        whole->reached[i] |= done->site_groups[i] != 0;
+    for (uint32_t i = 0; i < whole->setting.plan->object_count; i++)
+        if (done->mixings[i].rank > whole->mixing_ranks[i])
+            whole->mixing_ranks[i] = done->mixings[i].rank;
+    whole->work += done->work;
+    keep_first(&whole->open_branch, done->open_branch);
+    keep_first(&whole->open_address, done->open_address);
+    pthread_mutex_unlock(&whole->lock);
+}
+
+static void *help(void *whole);
+
+static bool run_groups(batch_launch *whole, batch_machine *self, bool is_first)
+{
+    for (uint64_t next_look = 0; !atomic_load_explicit(&whole->cancelled, memory_order_relaxed);) {
+        uint32_t first = atomic_fetch_add(&whole->next_group, whole->stretch);
+        for (uint32_t group = first; group < first + whole->stretch; group++) {
+            if (group >= whole->group_count)
+                return true;
+            if (!batch_run_group(self, group))
+                return false;
+            if (self->work < next_look)
+                continue;
+            next_look = self->work + WORK_PER_LOOK_AT_CLOCK;
+            if (deadline_now() > whole->setting.deadline)
+                return false;
+        }
+        if (is_first && self->work > WORK_BEFORE_HELP)
+            helpers_recruit(&whole->helpers, help, whole);
+    }
+    return true;
+}
+
+static void work(batch_launch *whole, bool is_first)
+{
+    arena *mem = arena_create(whole->task->budget);
+    batch_machine *self = mem ? batch_machine_create(&whole->setting, mem) : NULL;
+    if (self && run_groups(whole, self, is_first)) {
+        take_in(whole, self);
+    } else if ((self || is_first) && !atomic_exchange(&whole->cancelled, true) && self) {
+        whole->suspect = self->group;
+        whole->corrected_object = self->corrected_object;
+        whole->correction = self->correction;
+    }
+    arena_destroy(mem);
+}
+
+static void *help(void *whole)
+{
+    work(whole, false);
+    return NULL;
+}
+
+/* Mapped and not allocated, so that pages which no item touches cost nothing. */
+static bool map_buffer(batch_launch *whole, uint32_t object)
+{
+    size_t size = whole->setting.plan->objects[object].size;
+    size_t shadow_size = (size / whole->facts[object].granule + 1) * sizeof(uint64_t);
+    size_t mapped = shadow_size + size;
+    if (!memory_budget_charge(whole->task->budget, mapped))
+        return false;
+    void *start = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) {
+        memory_budget_refund(whole->task->budget, mapped);
+        return false;
+    }
+    madvise(start, mapped, MADV_HUGEPAGE);
+    whole->buffers[object] = (batch_buffer){start, (uint8_t *)start + shadow_size, mapped};
+    return true;
+}
+
+static void unmap_buffers(batch_launch *whole)
+{
+    for (uint32_t i = 0; i < whole->setting.plan->object_count; i++) {
+        if (whole->buffers[i].mapped)
+            munmap((void *)whole->buffers[i].shadow, whole->buffers[i].mapped);
+        memory_budget_refund(whole->task->budget, whole->buffers[i].mapped);
+        whole->buffers[i] = (batch_buffer){0};
+    }
+}
+
+static bool attempt(batch_launch *whole)
+{
+    const machine_plan *plan = whole->setting.plan;
+    whole->corrected_object = NO_INDEX;
+    whole->work = 0;
+    unmap_buffers(whole);
+    for (uint32_t i = 0; i < plan->object_count; i++)
+        if (plan->objects[i].space == SPACE_GLOBAL && whole->facts[i].is_written &&
+            !map_buffer(whole, i))
+            return false;
+    atomic_store(&whole->next_group, 0);
+    atomic_store(&whole->cancelled, false);
+    work(whole, true);
+    helpers_join(&whole->helpers);
+    return !atomic_load(&whole->cancelled);
+}
+
+static uint8_t final_byte(const batch_launch *whole, uint32_t index, uint64_t offset)
+{
+    const plan_object *object = &whole->setting.plan->objects[index];
+    const uint8_t *changes = whole->buffers[index].changes;
+    uint8_t initial = object->initial && object->size ? object->initial[offset % object->size] : 0;
+    return initial ^ (changes && offset < object->size ? changes[offset] : 0);
+}
+
+static int64_t final_value(const batch_launch *whole, const question_term *term)
+{
+    uint64_t bits = 0;
+    for (uint32_t i = 0; term->index != NO_INDEX && i < program_type_size(term->type); i++)
+        bits |= (uint64_t)final_byte(whole, term->index, term->offset + i) << 8 * i;
+    return number_wrap(bits, term->type);
+}
+
+/* The marks that any byte of a term ends with. A shadow holds how they differ from the first. */
+static uint32_t final_marks(const batch_launch *whole, const question_term *term)
+{
+    if (term->index == NO_INDEX)
+        return 0;
+    const plan_object *object = &whole->setting.plan->objects[term->index];
+    _Atomic uint64_t *shadow = whole->buffers[term->index].shadow;
+    uint32_t marks = 0;
+    for (uint64_t at = term->offset; at < term->offset + program_type_size(term->type); at++) {
+        uint64_t word =
+            shadow && at < object->size ? shadow[at / whole->facts[term->index].granule] : 0;
+        marks |= (word & SHADOW_MARKS) ^ (object->is_open ? LANE_OPEN : 0);
+    }
+    return marks;
+}
+
+static void add_coverage(const batch_launch *whole, launch_coverage *coverage)
+{
+    const machine_plan *plan = whole->setting.plan;
+    coverage->open_branch = whole->open_branch.step;
+    coverage->open_address = whole->open_address.step;
+    for (size_t i = 0; plan->kernel->watches_terms && i < plan->kernel->asked.term_count; i++)
+        coverage->has_open_term |= final_marks(whole, &plan->kernel->asked.terms[i]) & LANE_OPEN;
+    for (size_t f = 0; coverage->reached && f < plan->code->functions.count; f++)
+        for (uint32_t i = 0; coverage->reached[f] && i < plan->code->functions.items[f].length; i++)
+            coverage->reached[f][i] |= whole->reached[whole->setting.first_sites[f] + i];
+    for (uint32_t i = 0; plan->kernel->wants_buffers && coverage->buffers && i < plan->object_count;
+         i++)
+        for (uint64_t at = 0; coverage->buffers[i] && at < plan->objects[i].size; at++)
+            coverage->buffers[i][at] = final_byte(whole, i, at);
+}
+
+static bool conclude(const batch_launch *whole, batch_verdict *verdict, arena *mem)
+{
+    const machine_plan *plan = whole->setting.plan;
+    const question *asked = &plan->kernel->asked;
+    verdict->terms = ARENA_NEW(mem, int64_t, asked->shown_count);
+    verdict->mixing_groups = ARENA_NEW(mem, uint32_t, plan->object_count);
+    if (!verdict->terms || !verdict->mixing_groups)
+        return false;
+    for (size_t i = 0; i < asked->shown_count; i++) {
+        if (final_marks(whole, &asked->terms[i]) & LANE_UNWRITTEN)
+            return false;
+        verdict->terms[i] = final_value(whole, &asked->terms[i]);
+    }
+    for (uint32_t i = 0; i < plan->object_count; i++)
+        verdict->mixing_groups[i] = ~(uint32_t)whole->mixing_ranks[i];
+    if (whole->task->coverage)
+        add_coverage(whole, whole->task->coverage);
+    return true;
+}
+
+static bool prepare(batch_launch *whole, arena *mem)
+{
+    const machine_plan *plan = whole->task->plan;
+    const program *code = plan->code;
+    size_t *first_sites = ARENA_NEW(mem, size_t, code->functions.count + 1);
+    whole->facts = ARENA_NEW(mem, batch_facts, plan->object_count);
+    whole->buffers = ARENA_NEW(mem, batch_buffer, plan->object_count);
+    whole->mixing_ranks = ARENA_NEW(mem, uint64_t, plan->object_count);
+    if (!first_sites || !whole->facts || !whole->buffers || !whole->mixing_ranks)
+        return false;
+    for (size_t f = 0; f < code->functions.count; f++)
+        first_sites[f + 1] = first_sites[f] + code->functions.items[f].length;
+    for (uint32_t i = 0; i < plan->object_count; i++) {
+        const program_object *object = &code->objects.items[i];
+        if (object->space == SPACE_LOCAL && object->initial)
+            return false;
+        whole->facts[i] =
+            (batch_facts){data_smallest_scalar(object->type), object->space == SPACE_LOCAL};
+    }
+    whole->setting = (batch_setting){plan,
+                                     whole->facts,
+                                     whole->buffers,
+                                     first_sites,
+                                     first_sites[code->functions.count],
+                                     whole->task->deadline,
+                                     &whole->cancelled};
+    whole->reached = ARENA_NEW(mem, bool, whole->setting.site_count);
+    return whole->reached != NULL;
+}
+
+bool batch_run(const batch_task *task, batch_verdict *verdict, arena *mem)
+{
+    const launch_sizes *sizes = &task->plan->kernel->sizes;
+    uint64_t group_count = launch_group_count(sizes);
+    uint32_t lanes = launch_group_size(sizes, 0);
+    batch_launch whole = {.task = task, .helpers.spare_cores = task->spare_cores};
+    if (lanes > MAX_LANES || group_count >= SHADOW_SEVERAL_GROUPS || !prepare(&whole, mem))
+        return false;
+    whole.group_count = (uint32_t)group_count;
+    whole.setting.most_work =
+        task->steps ? task->steps->left / group_count * WORK_PER_STEP : UINT64_MAX;
+    whole.stretch = group_count * lanes < 64ULL * ITEMS_PER_STRETCH ? 1 : ITEMS_PER_STRETCH / lanes;
+    pthread_mutex_init(&whole.lock, NULL);
+    bool is_clean = false;
+    while (!(is_clean = attempt(&whole)) && whole.corrected_object != NO_INDEX)
+        whole.facts[whole.corrected_object] = whole.correction;
+    verdict->suspect = is_clean ? 0 : whole.suspect;
+    is_clean = is_clean && conclude(&whole, verdict, mem);
+    steps_take(task->steps, is_clean ? whole.work / WORK_PER_STEP : 0);
+    unmap_buffers(&whole);
+    pthread_mutex_destroy(&whole.lock);
+    return is_clean;
+}

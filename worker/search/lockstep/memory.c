@@ -1,0 +1,403 @@
+/* Loads, stores and updates. Lanes are served in runs that point into one object. */
+#include "worker/search/lockstep/parts.h"
+
+typedef enum { LOADS, STORES, UPDATES } access_kind;
+
+/* One instruction's access to one object. */
+typedef struct {
+    const instruction *step;
+    bool is_atomic;
+    uint64_t alignment_mask;
+    const int64_t *pointers, *operands;
+    const uint8_t *operand_marks;
+    int64_t *results;
+    uint8_t *result_marks;
+
+    const plan_object *object;
+    uint32_t index;
+    uint64_t start, last_offset; /* a pointer to it, and the last offset at which this fits */
+    uint32_t item_visit, group_visit;
+    uint8_t *bytes;
+    void *shadow;
+    uint32_t seen; /* the marks of all results, and SHADOW_MIXED if some cell is */
+} access;
+
+HOT uint64_t read_bytes(const uint8_t *from, size_t size)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, from, size);
+    return bits;
+}
+
+HOT int64_t extend(uint64_t bits, size_t size)
+{
+    size_t unused = (64 - 8 * size) % 64;
+    return (int64_t)(bits << unused) >> unused;
+}
+
+HOT void give(access *to, size_t lane, uint64_t bits, uint32_t marks, size_t size)
+{
+    to->results[lane] = extend(bits, size);
+    to->result_marks[lane] = (uint8_t)marks;
+    to->seen |= marks;
+}
+
+HOT uint64_t updated(const access *what, uint64_t old, int64_t operand, size_t size)
+{
+    int64_t bits = 0;
+    if (what->step->update == OP_ADD && what->step->type <= TYPE_I64)
+        return old + (uint64_t)operand;
+    program_compute(what->step->update, what->step->type, extend(old, size), operand, &bits);
+    return (uint64_t)bits;
+}
+
+HOT uint32_t marks_after(const access *what, access_kind kind, uint32_t before, size_t lane)
+{
+    if (kind == LOADS)
+        return before;
+    bool keeps = kind == UPDATES && what->step->update != OP_MOVE;
+    return what->operand_marks[lane] | (keeps ? before : 0);
+}
+
+/* Updates a cell's word, and adds the marks that its value had. */
+HOT bool visit_cell(access *what, access_kind kind, uint32_t *word, size_t lane, uint32_t initial,
+                    uint32_t *marks)
+{
+    if (!shadow_note_item(word, what->item_visit | (uint32_t)lane << SHADOW_LANE_SHIFT))
+        return false;
+    uint32_t before = (*word & SHADOW_MARKS) ^ initial;
+    *marks |= before;
+    *word ^= before ^ marks_after(what, kind, before, lane);
+    what->seen |= (*word & SHADOW_MIXED) == SHADOW_MIXED ? SHADOW_MIXED : 0;
+    return true;
+}
+
+HOT bool serve_local(access *what, access_kind kind, size_t lane, uint64_t offset, size_t size,
+                     size_t granule)
+{
+    uint32_t *words = (uint32_t *)what->shadow + (offset >> __builtin_ctzll(granule));
+    uint32_t marks = 0;
+    for (size_t at = 0; at < size; at += granule)
+        if (!visit_cell(what, kind, words++, lane, LANE_UNWRITTEN, &marks))
+            return false;
+    uint64_t old = read_bytes(what->bytes + offset, size);
+    if (kind != LOADS) {
+        int64_t operand = what->operands[lane];
+        uint64_t bits = kind == STORES ? (uint64_t)operand : updated(what, old, operand, size);
+        memcpy(what->bytes + offset, &bits, size);
+    }
+    if (kind != STORES)
+        give(what, lane, old, marks, size);
+    return true;
+}
+
+/* Of two groups that conflict, the one whose exchange comes second sees the other. */
+HOT bool claim_cell(access *what, access_kind kind, _Atomic uint64_t *shared, size_t lane,
+                    uint32_t *marks)
+{
+    uint64_t known = atomic_load_explicit(shared, memory_order_relaxed);
+    for (;;) {
+        uint32_t of_groups = (uint32_t)(known >> 32);
+        uint32_t of_items = (uint32_t)known;
+        if (!shadow_note_group(&of_groups, what->group_visit) ||
+            !visit_cell(what, kind, &of_items, lane, what->object->is_open ? LANE_OPEN : 0, marks))
+            return false;
+        /* Groups that share a cell all use it alike, so their items need not be told apart. */
+        if (of_groups >> SHADOW_GROUP_SHIFT == SHADOW_SEVERAL_GROUPS)
+            of_items &= SHADOW_MARKS | SHADOW_MIXED;
+        uint64_t next = (uint64_t)of_groups << 32 | of_items;
+        if (next == known || atomic_compare_exchange_weak_explicit(
+                                 shared, &known, next, memory_order_relaxed, memory_order_relaxed))
+            return true;
+    }
+}
+
+/* Other groups may be making the same update. Returns the old value. */
+HOT uint64_t update_global(const access *what, void *changes, uint64_t initial, int64_t operand,
+                           size_t size)
+{
+    if (size == sizeof(uint64_t)) {
+        uint64_t old = atomic_load((_Atomic uint64_t *)changes);
+        while (!atomic_compare_exchange_weak((_Atomic uint64_t *)changes, &old,
+                                             updated(what, old ^ initial, operand, size) ^ initial))
+            continue;
+        return old ^ initial;
+    }
+    uint32_t old = atomic_load((_Atomic uint32_t *)changes);
+    while (!atomic_compare_exchange_weak(
+        (_Atomic uint32_t *)changes, &old,
+        (uint32_t)(updated(what, old ^ initial, operand, size) ^ initial)))
+        continue;
+    return old ^ initial;
+}
+
+HOT bool serve_global(access *what, access_kind kind, size_t lane, uint64_t offset, size_t size,
+                      size_t granule)
+{
+    _Atomic uint64_t *words =
+        (_Atomic uint64_t *)what->shadow + (offset >> __builtin_ctzll(granule));
+    uint32_t marks = 0;
+    if (kind != LOADS && what->operand_marks[lane] & LANE_UNWRITTEN && !what->step->stores_padding)
+        return false;
+    for (size_t at = 0; at < size; at += granule)
+        if (!claim_cell(what, kind, words++, lane, &marks))
+            return false;
+    const uint8_t *first_bytes = what->object->initial;
+    uint64_t initial = first_bytes ? read_bytes(first_bytes + offset, size) : 0;
+    uint8_t *changes = what->bytes + offset;
+    if (kind == STORES) {
+        uint64_t change = (uint64_t)what->operands[lane] ^ initial;
+        memcpy(changes, &change, size);
+    } else {
+        give(what, lane,
+             kind == LOADS ? read_bytes(changes, size) ^ initial
+                           : update_global(what, changes, initial, what->operands[lane], size),
+             marks, size);
+    }
+    return true;
+}
+
+HOT void serve_private(const batch_machine *self, access *what, access_kind kind, size_t lane,
+                       uint64_t offset, size_t size)
+{
+    size_t position = lane * self->setting->plan->private_size + what->object->start + offset;
+    if (kind == STORES) {
+        memcpy(self->private_bytes + position, &what->operands[lane], size);
+        memset(self->private_marks + position, what->operand_marks[lane], size);
+        return;
+    }
+    uint64_t marks = read_bytes(self->private_marks + position, size);
+    marks |= marks >> 32;
+    marks |= marks >> 16;
+    give(what, lane, read_bytes(self->private_bytes + position, size),
+         (uint8_t)(marks | marks >> 8), size);
+}
+
+typedef enum { IN_INITIAL_BYTES, IN_PRIVATE, IN_LOCAL, IN_GLOBAL } storage;
+
+/* Serves lanes until one points elsewhere, is out of line with the cells, or has a conflict.
+ * Returns the first that it did not serve. */
+HOT const uint16_t *serve_lanes(const batch_machine *self, access *shared, access_kind kind,
+                                storage where, const uint16_t *next, size_t size, size_t granule)
+{
+    access what = *shared;
+    const uint16_t *end = self->active.list + self->active.count;
+    const uint8_t *initial = what.object->initial;
+    uint32_t initial_marks = what.object->is_open ? LANE_OPEN : 0;
+    uint64_t in_cell = where >= IN_LOCAL ? (what.is_atomic ? size : granule) - 1 : 0;
+    uint64_t aligned_bits = what.alignment_mask | in_cell;
+    uint64_t lead = what.step->alignment_lead;
+    if (lead & in_cell)
+        return next;
+    for (; next < end; next++) {
+        size_t lane = *next;
+        uint64_t offset = (uint64_t)what.pointers[lane] - what.start;
+        if (offset > what.last_offset || (offset & aligned_bits) != lead)
+            break;
+        if (where == IN_INITIAL_BYTES)
+            give(&what, lane, initial ? read_bytes(initial + offset, size) : 0, initial_marks,
+                 size);
+        else if (where == IN_PRIVATE)
+            serve_private(self, &what, kind, lane, offset, size);
+        else if (where == IN_LOCAL ? !serve_local(&what, kind, lane, offset, size, granule)
+                                   : !serve_global(&what, kind, lane, offset, size, granule))
+            break;
+    }
+    shared->seen = what.seen;
+    return next;
+}
+
+/* These three compile the loop anew for each case that is worth it. */
+HOT const uint16_t *serve_sized(const batch_machine *self, access *what, access_kind kind,
+                                storage where, const uint16_t *next, size_t size, size_t granule)
+{
+    if (size == 4 && granule == 4)
+        return serve_lanes(self, what, kind, where, next, 4, 4);
+    if (size == 8 && granule == 8)
+        return serve_lanes(self, what, kind, where, next, 8, 8);
+    if (size == 1)
+        return serve_lanes(self, what, kind, where, next, 1, 1);
+    return serve_lanes(self, what, kind, where, next, size, granule);
+}
+
+HOT const uint16_t *serve_kind(const batch_machine *self, access *what, access_kind kind,
+                               storage where, const uint16_t *next, size_t size, size_t granule)
+{
+    if (kind == LOADS)
+        return serve_sized(self, what, LOADS, where, next, size, granule);
+    if (kind == STORES)
+        return serve_sized(self, what, STORES, where, next, size, granule);
+    return serve_sized(self, what, UPDATES, where, next, size, granule);
+}
+
+static const uint16_t *serve(const batch_machine *self, access *what, access_kind kind,
+                             storage where, const uint16_t *next, size_t size)
+{
+    size_t granule = self->setting->facts[what->index].granule;
+    switch (where) {
+    case IN_INITIAL_BYTES:
+        return serve_sized(self, what, LOADS, IN_INITIAL_BYTES, next, size, size);
+    case IN_PRIVATE:
+        return kind == LOADS ? serve_sized(self, what, LOADS, IN_PRIVATE, next, size, size)
+                             : serve_sized(self, what, STORES, IN_PRIVATE, next, size, size);
+    case IN_LOCAL:
+        return serve_kind(self, what, kind, IN_LOCAL, next, size, granule);
+    default:
+        return serve_kind(self, what, kind, IN_GLOBAL, next, size, granule);
+    }
+}
+
+/* `widest` is the scope that must hold all who share the cell. Atomics race unless they name the
+ * same scope, so it is part of the usage. */
+static uint32_t usage_of(const access *what, access_kind kind, size_t size, memory_scope widest)
+{
+    if (kind == LOADS)
+        return what->is_atomic ? USE_ATOMIC_READ : USE_READ;
+    unsigned merge = program_merge_kind(what->step);
+    if (merge == MERGE_KIND_COUNT || what->step->scope < widest)
+        return USE_ALONE;
+    return USE_FIRST_MERGE + 6 * merge + 2 * (what->step->scope - SCOPE_WORK_GROUP) +
+           (size == sizeof(int64_t));
+}
+
+static bool facts_hold(batch_machine *self, const access *what, uint64_t alignment)
+{
+    batch_facts facts = self->setting->facts[what->index];
+    if (facts.is_written && alignment % facts.granule == 0)
+        return true;
+    while (alignment % facts.granule != 0)
+        facts.granule /= 2;
+    self->corrected_object = what->index;
+    self->correction = (batch_facts){facts.granule, true};
+    return false;
+}
+
+/* Turns to the object that a pointer is in. */
+static bool aim(batch_machine *self, access *what, access_kind kind, int64_t pointer, size_t size,
+                storage *where)
+{
+    const batch_setting *setting = self->setting;
+    what->index = pointer_object(pointer);
+    if (what->index >= setting->plan->object_count)
+        return false;
+    const plan_object *object = what->object = &setting->plan->objects[what->index];
+    what->start = (uint64_t)pointer_make(what->index, 0);
+    what->last_offset = object->size - size;
+    bool only_reads = kind == LOADS && !what->is_atomic;
+    *where = object->space == SPACE_PRIVATE ? IN_PRIVATE : IN_INITIAL_BYTES;
+    if (object->size < size)
+        return false;
+    if (object->space == SPACE_PRIVATE)
+        return kind != UPDATES;
+    if (object->space == SPACE_CONSTANT)
+        return kind == LOADS;
+    batch_note_site(self, what->step);
+    if (only_reads && !setting->facts[what->index].is_written)
+        return true;
+    bool is_local = object->space == SPACE_LOCAL;
+    *where = is_local ? IN_LOCAL : IN_GLOBAL;
+    what->bytes =
+        is_local ? self->locals[what->index].bytes : setting->buffers[what->index].changes;
+    what->shadow = is_local ? (void *)self->locals[what->index].shadow
+                            : (void *)setting->buffers[what->index].shadow;
+    /* No barrier orders a private access, so such an object stays in its first epoch. */
+    bool is_incoherent = setting->plan->code->objects.items[what->index].is_incoherent;
+    what->item_visit = (is_incoherent ? 1 : self->epochs[is_local]) << SHADOW_EPOCH_SHIFT |
+                       usage_of(what, kind, size, SCOPE_WORK_GROUP) << SHADOW_USE_SHIFT |
+                       (what->is_atomic ? SHADOW_ATOMIC : SHADOW_PLAIN);
+    what->group_visit =
+        (self->group + 1) << SHADOW_GROUP_SHIFT | usage_of(what, kind, size, SCOPE_DEVICE);
+    return (kind != UPDATES || size >= sizeof(int32_t)) &&
+           facts_hold(self, what, (uint64_t)pointer | size);
+}
+
+/* A buffer whose length was not stated repeats. */
+static bool read_past_end(const batch_machine *self, const operation *op, access *what, size_t lane)
+{
+    size_t size = op->size;
+    fault_kind kind;
+    if (fault_in_address(self->setting->plan->code, op->step, what->pointers[lane], &kind) &&
+        !(kind == FAULT_BELOW_BUFFER && batch_marks(self, op->a)[lane] & LANE_OPEN))
+        return false;
+    const plan_object *object = what->object;
+    int64_t length = (int64_t)object->size;
+    int64_t offset = (pointer_offset(what->pointers[lane]) % length + length) % length;
+    if (!object->is_unbounded || !object->initial || (uint64_t)offset > what->last_offset)
+        return false;
+    give(what, lane, read_bytes(object->initial + offset, size), object->is_open ? LANE_OPEN : 0,
+         size);
+    return true;
+}
+
+static bool run_access(batch_machine *self, const operation *op, access_kind kind)
+{
+    if (!batch_use(self, op->a, op->step, &self->open_address))
+        return false;
+    bool has_result = kind == LOADS || (kind == UPDATES && !op->step->result_unused);
+    uint32_t result = has_result ? op->result : self->first_spare;
+    uint32_t operand = kind == LOADS ? op->a : op->b;
+    access what = {op->step,
+                   op->step->op != OP_COPY && op->step->order != ORDER_NONE,
+                   op->address_mask & UINT8_MAX,
+                   batch_values(self, op->a),
+                   batch_values(self, operand),
+                   batch_marks(self, operand),
+                   batch_values(self, result),
+                   batch_marks(self, result)};
+    bool is_marked = self->is_marked[result] && self->active.count < self->size;
+    const uint16_t *end = self->active.list + self->active.count;
+    for (const uint16_t *next = self->active.list; next < end;) {
+        storage where = IN_INITIAL_BYTES;
+        if (!aim(self, &what, kind, what.pointers[*next], op->size, &where))
+            return false;
+        const uint16_t *first = next;
+        what.seen = 0;
+        next = serve(self, &what, kind, where, first, op->size);
+        if (next == first &&
+            !(where == IN_INITIAL_BYTES && read_past_end(self, op, &what, *next++)))
+            return false;
+        is_marked |= (what.seen & SHADOW_MARKS) != 0;
+        self->mixings[what.index].is_mixed |= (what.seen & SHADOW_MIXED) != 0;
+    }
+    if (kind != STORES)
+        self->is_marked[result] = is_marked;
+    return true;
+}
+
+bool batch_access(batch_machine *self, const operation *op)
+{
+    if (op->kind == DO_ATOMIC)
+        return op->step->op == OP_UPDATE && run_access(self, op, UPDATES);
+    return run_access(self, op, op->kind == DO_LOAD ? LOADS : STORES);
+}
+
+bool batch_copy(batch_machine *self, const operation *op)
+{
+    uint32_t held = self->first_spare;
+    operation load = {.step = op->step,
+                      .size = op->size,
+                      .result = held,
+                      .a = held + 1,
+                      .address_mask = op->address_mask};
+    operation store = {
+        .step = op->step, .a = held + 2, .b = held, .address_mask = op->address_mask};
+    if (!batch_use(self, op->a, op->step, &self->open_address) ||
+        !batch_use(self, op->b, op->step, &self->open_address) ||
+        !batch_use(self, op->c, op->step, &self->open_address) || !batch_is_uniform(self, op->c))
+        return false;
+    batch_move(self, load.a, op->b);
+    batch_move(self, store.a, op->a);
+    uint64_t *from = (uint64_t *)batch_values(self, load.a);
+    uint64_t *to = (uint64_t *)batch_values(self, store.a);
+    for (uint64_t rest = (uint64_t)batch_values(self, op->c)[self->active.list[0]]; rest > 0;
+         rest -= load.size) {
+        while (load.size > rest)
+            load.size /= 2;
+        store.size = load.size;
+        if (!run_access(self, &load, LOADS) || !run_access(self, &store, STORES))
+            return false;
+        load.address_mask = store.address_mask = 0; /* only the first piece must be aligned */
+        EACH_LANE(self, (from[lane] += load.size, to[lane] += load.size));
+    }
+    return true;
+}

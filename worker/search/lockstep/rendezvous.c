@@ -1,0 +1,94 @@
+/* Barriers and collectives, with all lanes at them that can come. */
+#include "worker/search/lockstep/parts.h"
+
+bool batch_in_step(const batch_machine *self, const operation *op)
+{
+    const machine_plan *plan = self->setting->plan;
+    for (uint32_t at = op->counter; at != NO_INDEX; at = plan->outer_counters.items[at])
+        if (!batch_is_uniform(self, self->first_counter + at))
+            return false;
+    return true;
+}
+
+static bool is_active(const batch_machine *self, uint64_t lane)
+{
+    return self->active.mask.words[lane / 64] >> lane % 64 & 1;
+}
+
+static void shuffle(batch_machine *self, const operation *op, uint32_t first, uint32_t count)
+{
+    const int64_t *values = batch_values(self, self->first_spare);
+    const uint8_t *marks = batch_marks(self, self->first_spare);
+    for (uint32_t lane = first; lane < first + count; lane++) {
+        if (!is_active(self, lane))
+            continue;
+        uint64_t id = (uint64_t)batch_values(self, op->b)[lane];
+        uint64_t source = id < count ? first + id : lane;
+        bool takes_part = is_active(self, source);
+        batch_marks(self, op->result)[lane] =
+            (takes_part ? marks[source] : LANE_UNWRITTEN) | batch_marks(self, op->b)[lane];
+        batch_values(self, op->result)[lane] = takes_part ? values[source] : 0;
+    }
+}
+
+static void combine(batch_machine *self, const operation *op, uint32_t first, uint32_t count)
+{
+    const instruction *step = op->step;
+    const int64_t *values = batch_values(self, self->first_spare) + first;
+    const uint8_t *marks = batch_marks(self, self->first_spare) + first;
+    int64_t *out = batch_values(self, op->result) + first;
+    uint8_t *out_marks = batch_marks(self, op->result) + first;
+    int64_t total = machine_identity(step->update, step->type);
+    uint8_t total_marks = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        out[i] = total;
+        out_marks[i] = total_marks;
+        total_marks |= marks[i];
+        if (i == 0)
+            total = values[0];
+        else
+            program_compute(step->update, step->type, total, values[i], &total);
+        if (op->immediate == COLLECTIVE_INCLUSIVE_SCAN) {
+            out[i] = total;
+            out_marks[i] = total_marks;
+        }
+    }
+    for (uint32_t i = 0; op->immediate == COLLECTIVE_REDUCE && i < count; i++) {
+        out[i] = total;
+        out_marks[i] = total_marks;
+    }
+}
+
+static void run_collective(batch_machine *self, const operation *op)
+{
+    uint32_t width = op->step->group == SCOPE_SUB_GROUP
+                         ? self->setting->plan->kernel->sizes.sub_group
+                         : self->size;
+    batch_move(self, self->first_spare, op->a);
+    for (uint32_t first = 0; first < self->size; first += width) {
+        uint32_t count = self->size - first < width ? self->size - first : width;
+        if (op->immediate >= COLLECTIVE_SHUFFLE)
+            shuffle(self, op, first, count);
+        else
+            combine(self, op, first, count);
+    }
+    self->is_marked[op->result] = true;
+}
+
+/* A sub-group's barrier is given no effect, so a kernel that needs one is not found clean. */
+bool batch_meet(batch_machine *self, const operation *op)
+{
+    bool is_shuffle = op->kind == DO_GROUP && op->immediate == COLLECTIVE_SHUFFLE &&
+                      op->step->group == SCOPE_SUB_GROUP;
+    if (self->active.count != self->size && !is_shuffle)
+        return false;
+    batch_note_site(self, op->step);
+    if (op->kind == DO_GROUP) {
+        run_collective(self, op);
+        return true;
+    }
+    for (int region = 0; op->step->group != SCOPE_SUB_GROUP && region < 2; region++)
+        if (op->step->regions >> region & 1)
+            self->epochs[region] = self->epochs[region] % SHADOW_LAST_EPOCH + 1;
+    return true;
+}

@@ -1,0 +1,31 @@
+/* The two searches, as the checker of kernels calls them. */
+#ifndef WORKER_SEARCH_SEARCH_H
+#define WORKER_SEARCH_SEARCH_H
+
+#include "common/options/options.h"
+#include "worker/ir/launch.h"
+#include "worker/search/axiomatic/enumerate/search.h"
+
+typedef struct {
+    const launch *kernel;
+    const cat_model *model;
+    const check_options *options;
+    search_limits limits;
+    arena *work;   /* within the budget */
+    arena *report; /* outside it */
+    launch_coverage *coverage;
+} kernel_task;
+
+/* Each fills the result's `complete`, limit, counts, terms, outcomes, condition, findings (with
+ * `allowed`), phases and own assumptions, or sets STATUS_ERROR with its error. The caller settles
+ * any other status. Positions borrow the program's file names. False only if the machine's memory
+ * is out. */
+bool explore_kernel(const kernel_task *task, check_result *result); /* under opencl-phased */
+bool enumerate_kernel(const kernel_task *task, check_result *result);
+
+/* Like diff_compare, for results of either search. It names axioms by the general search, and
+ * leaves their lists empty where the launch is too large for that. `task->model` is not used. */
+bool enumerate_kernel_diff(const kernel_task *task, const cat_model *const models[2],
+                           check_diff *diff);
+
+#endif

@@ -1,0 +1,146 @@
+/* What the files that merge states share. Wherever a function gives false, NULL or NO_INDEX, the
+ * attempt is to be given up. */
+#ifndef WORKER_SEARCH_STATEFUL_PARTS_H
+#define WORKER_SEARCH_STATEFUL_PARTS_H
+
+#include "common/base/deadline.h"
+#include "worker/search/stateful/stateful.h"
+
+/* One item, stopped with a request. Equal ones are made once. */
+typedef struct {
+    machine *vm;
+    const machine_request *request;
+    uint32_t item;
+    uint32_t location; /* that it accesses; NO_INDEX for none, or for a buffer that nobody writes */
+    bool is_atomic;    /* in the launch's one scope; other atomics are checked as if plain */
+    bool was_passed;   /* and not only come to by trying a value */
+    uint32_t last_step, last_next; /* its last answer, and 1 plus where that led; or 0 */
+} item_point;
+
+/* A fact is something that an item may know to have happened. It stands for its latest instance. */
+typedef enum {
+    FACT_PLAIN_WRITE,
+    FACT_PLAIN_READ,   /* by the item `subject` */
+    FACT_ATOMIC_WRITE, /* likewise */
+    FACT_ATOMIC_READ,  /* at the point `subject`, which led to the point `successor` */
+    /* The value `subject` has been replaced, so that whoever knows it cannot read that value. */
+    FACT_UPDATED,
+    FACT_OVERWRITTEN,
+    FACT_KIND_COUNT
+} fact_kind;
+
+typedef struct {
+    uint32_t location, kind, subject, successor;
+} fact;
+
+typedef struct {
+    uint32_t object, size;
+    int64_t offset;
+    uint32_t initial; /* a value */
+    uint32_t message; /* a holder, or NO_INDEX before its first atomic access */
+    uint8_t region;
+    uint8_t kinds; /* of access seen: bit 0 plain, bit 1 atomic */
+    LIST(uint32_t) facts[FACT_KIND_COUNT];
+} state_location;
+
+/* Values are numbered, and this is the number of one that was never written. */
+enum { VALUE_UNWRITTEN = 0 };
+
+/* Each item holds knowledge, and so do its fences. A fence in both regions carries either through a
+ * location in the other, but only to such a fence, so those are kept apart. After the items'
+ * holders comes one that never learns, and then those of the atomic locations, for what their last
+ * writes release. */
+enum {
+    HOLDER_OWN,
+    HOLDER_HEARD,
+    HOLDER_HEARD_BOTH,
+    HOLDER_FENCED,
+    HOLDER_FENCED_BOTH,
+    ITEM_HOLDERS
+};
+
+/* The room in a state. An attempt that needs more starts again. */
+typedef struct {
+    uint32_t locations, messages, fact_words;
+} state_room;
+
+/* Set in an item's entry of `points` once it has been chosen, where symmetry has a use for that. */
+#define POINT_HAS_MOVED (UINT32_C(1) << 31)
+
+typedef struct {
+    const explore_setting *setting;
+    arena *mem;
+    uint64_t work, most_work; /* in steps, of all attempts */
+    uint32_t item_count, item_holders;
+    uint32_t *group_starts; /* each group's first item, and then the number of items */
+    uint32_t *groups;       /* of each item */
+    memory_scope scope;
+    state_room room, wanted;
+
+    machine *scratch;
+    index_map point_numbers, step_numbers, value_numbers, byte_numbers;
+    LIST(item_point) points;
+    LIST(uint32_t) steps; /* the point that each point and answer lead to */
+    LIST(machine_value) values;
+    LIST(state_location) locations;
+    index_map facts;
+    word *facts_in[REGION_GLOBAL + REGION_LOCAL + 1]; /* for each set of regions */
+    uint32_t message_count;
+    bool saw_wait;
+    launch_coverage coverage; /* only what is open */
+
+    /* The state that is being changed. `points` and `memory` are adjacent, and identify it. */
+    struct {
+        uint32_t *points;
+        uint32_t *memory; /* each location's value XOR its initial one */
+        word *unknown;    /* for each holder, the facts that it may not know */
+    } now;
+} state_search;
+
+static inline const item_point *states_point_of(const state_search *self, uint32_t item)
+{
+    return &self->points.items[self->now.points[item] & ~POINT_HAS_MOVED];
+}
+
+static inline uint32_t states_ignorant_holder(const state_search *self)
+{
+    return self->item_count * self->item_holders;
+}
+
+static inline uint32_t states_holder_count(const state_search *self)
+{
+    return states_ignorant_holder(self) + 1 + self->room.messages;
+}
+
+/* Whether the steps and the time allow it to go on. */
+static inline bool states_may_go_on(const state_search *self)
+{
+    return self->work < self->most_work && deadline_now() < self->setting->deadline;
+}
+
+/* states_points.c */
+uint32_t states_first_point(state_search *self, uint32_t item);
+uint32_t states_next_point(state_search *self, uint32_t point, uint32_t answer, bool wrote);
+uint32_t states_value(state_search *self, machine_value value, uint32_t size);
+/* NO_INDEX if no access has touched the byte. */
+uint32_t states_location_at(const state_search *self, uint32_t object, int64_t offset);
+
+/* states_knowledge.c */
+bool states_knows(const state_search *self, uint32_t item, uint32_t fact_number);
+bool states_knows_all(const state_search *self, uint32_t item, uint32_t location, fact_kind kind);
+void states_learn_all(state_search *self, uint32_t item, uint32_t location, fact_kind kind);
+bool states_renew(state_search *self, uint32_t item, fact what);
+bool states_may_acquire(const state_search *self, memory_ordering order);
+void states_acquire(state_search *self, uint32_t item, uint32_t location, memory_ordering order);
+void states_release(state_search *self, uint32_t item, uint32_t location, const instruction *step);
+void states_fence(state_search *self, uint32_t item, const instruction *step);
+void states_barrier(state_search *self, uint32_t group, unsigned regions);
+
+/* states_steps.c */
+typedef enum { MOVE_REFUSED, MOVE_BLOCKED, MOVE_POSSIBLE } move_status;
+move_status states_can_update(state_search *self, uint32_t item);
+bool states_update(state_search *self, uint32_t item);
+/* Makes every step that needs no choice. */
+bool states_come_to_rest(state_search *self);
+
+#endif

@@ -1,0 +1,277 @@
+/* One item's steps, each with the checks that no execution of the weak model would differ there. */
+#include "worker/search/stateful/parts.h"
+
+/* More than this with no choice is taken for a loop that never ends. */
+enum { MOST_STEPS_AT_ONCE = 1 << 22, STEPS_PER_LOOK_AT_CLOCK = 1 << 12, STEPS_PER_MOVE = 16 };
+
+/* What an access does if it finds a certain value. */
+typedef struct {
+    uint32_t next;
+    uint32_t written; /* or NO_INDEX */
+    bool is_wait;     /* it comes back to where it was, and has changed nothing */
+} reaction;
+
+static uint32_t point_number(const state_search *self, uint32_t item)
+{
+    return self->now.points[item] & ~POINT_HAS_MOVED;
+}
+
+static uint32_t value_at(const state_search *self, uint32_t location)
+{
+    return self->now.memory[location] ^ self->locations.items[location].initial;
+}
+
+static bool react(state_search *self, uint32_t point, uint32_t found, reaction *does)
+{
+    const machine_request *request = self->points.items[point].request;
+    machine_stop stop = request->stop;
+    if (stop == WANTS_STORE)
+        found = VALUE_UNWRITTEN;
+    else if (found == VALUE_UNWRITTEN || found == NO_INDEX)
+        return false;
+    machine_value old = self->values.items[found];
+    machine_value value = request->operands[stop == WANTS_COMPARE_EXCHANGE];
+    if (stop == WANTS_UPDATE)
+        value = graph_updated(request->step, old, value);
+    bool writes = stop == WANTS_COMPARE_EXCHANGE
+                      ? old.bits == sign_extend(request->operands[0].bits, request->size)
+                      : stop != WANTS_LOAD;
+    does->written = writes ? states_value(self, value, request->size) : NO_INDEX;
+    does->next = states_next_point(self, point, found, writes);
+    does->is_wait = does->next == point && (!writes || does->written == found);
+    self->saw_wait |= does->is_wait;
+    /* A weak compare-exchange that fails for no reason must only wait. */
+    if (writes && stop == WANTS_COMPARE_EXCHANGE && request->step->may_fail) {
+        self->saw_wait = true;
+        if (states_next_point(self, point, found, false) != point)
+            return false;
+    }
+    return does->next != NO_INDEX && (!writes || does->written != NO_INDEX);
+}
+
+static const fact *fact_at(const state_search *self, uint32_t number)
+{
+    return self->facts.keys.items[number].bytes;
+}
+
+/* Each older value that the item could still read must only make it wait. Or else it would update
+ * one that another update took, and going before that one is a choice that was tried. */
+static bool has_no_older_source(state_search *self, uint32_t item, uint32_t location)
+{
+    bool always_writes = states_point_of(self, item)->request->stop == WANTS_UPDATE;
+    for (fact_kind kind = always_writes ? FACT_OVERWRITTEN : FACT_UPDATED; kind <= FACT_OVERWRITTEN;
+         kind++) {
+        for (size_t i = 0; i < self->locations.items[location].facts[kind].count; i++) {
+            uint32_t number = self->locations.items[location].facts[kind].items[i];
+            reaction does;
+            if (!states_knows(self, item, number) &&
+                !(react(self, point_number(self, item), fact_at(self, number)->subject, &does) &&
+                  (does.is_wait || (kind == FACT_UPDATED && does.written != NO_INDEX))))
+                return false;
+        }
+    }
+    return true;
+}
+
+static memory_ordering order_of_read(const instruction *step)
+{
+    return step->op == OP_COMPARE_EXCHANGE ? step->failure_order : step->order;
+}
+
+/* Each earlier read that could take this write instead must then only wait, or go on as it did and
+ * acquire no less, which a store would not ensure. */
+static bool changes_no_read(state_search *self, uint32_t item, uint32_t location, uint32_t value,
+                            bool is_store)
+{
+    for (size_t i = 0; i < self->locations.items[location].facts[FACT_ATOMIC_READ].count; i++) {
+        uint32_t number = self->locations.items[location].facts[FACT_ATOMIC_READ].items[i];
+        if (states_knows(self, item, number))
+            continue;
+        const fact *read = fact_at(self, number);
+        const instruction *step = self->points.items[read->subject].request->step;
+        reaction does;
+        if ((is_store && states_may_acquire(self, order_of_read(step))) ||
+            !react(self, read->subject, value, &does) ||
+            !(does.is_wait || (does.next == read->successor && does.written == NO_INDEX)))
+            return false;
+    }
+    return true;
+}
+
+static bool is_free_of_races(const state_search *self, const item_point *at, bool writes)
+{
+    uint32_t item = at->item;
+    return states_knows_all(self, item, at->location, FACT_PLAIN_WRITE) &&
+           (!writes || states_knows_all(self, item, at->location, FACT_PLAIN_READ)) &&
+           (at->is_atomic ||
+            (states_knows_all(self, item, at->location, FACT_ATOMIC_WRITE) &&
+             (!writes || states_knows_all(self, item, at->location, FACT_ATOMIC_READ))));
+}
+
+static bool read_atomically(state_search *self, const item_point *at, const reaction *does)
+{
+    const instruction *step = at->request->step;
+    bool writes = does->written != NO_INDEX;
+    if (!has_no_older_source(self, at->item, at->location))
+        return false;
+    states_learn_all(self, at->item, at->location, FACT_UPDATED);
+    states_learn_all(self, at->item, at->location, FACT_OVERWRITTEN);
+    states_acquire(self, at->item, at->location, writes ? step->order : order_of_read(step));
+    return writes || states_renew(self, at->item,
+                                  (fact){at->location, FACT_ATOMIC_READ,
+                                         point_number(self, at->item), does->next});
+}
+
+static bool write_atomically(state_search *self, const item_point *at, uint32_t value)
+{
+    bool is_store = at->request->stop == WANTS_STORE;
+    fact replaced = {at->location, is_store ? FACT_OVERWRITTEN : FACT_UPDATED,
+                     value_at(self, at->location)};
+    /* A store that has not seen the last write could go before it in `co`. */
+    if (!states_knows_all(self, at->item, at->location, FACT_UPDATED) ||
+        !states_knows_all(self, at->item, at->location, FACT_OVERWRITTEN) ||
+        !changes_no_read(self, at->item, at->location, value, is_store) ||
+        !states_renew(self, at->item, replaced) ||
+        !states_renew(self, at->item, (fact){at->location, FACT_ATOMIC_WRITE, at->item}))
+        return false;
+    states_release(self, at->item, at->location, at->request->step);
+    return true;
+}
+
+static bool move_to(state_search *self, uint32_t item, uint32_t point)
+{
+    self->points.items[point_number(self, item)].was_passed = true;
+    self->now.points[item] = point | (self->now.points[item] & POINT_HAS_MOVED);
+    return point != NO_INDEX;
+}
+
+static bool access_location(state_search *self, uint32_t item, const reaction *does)
+{
+    item_point at = *states_point_of(self, item);
+    bool writes = does->written != NO_INDEX;
+    if (!is_free_of_races(self, &at, writes))
+        return false;
+    fact plain = {at.location, writes ? FACT_PLAIN_WRITE : FACT_PLAIN_READ, writes ? 0 : item};
+    if (!at.is_atomic ? !states_renew(self, item, plain)
+                      : (at.request->stop != WANTS_STORE && !read_atomically(self, &at, does)) ||
+                            (writes && !write_atomically(self, &at, does->written)))
+        return false;
+    if (writes)
+        self->now.memory[at.location] = does->written ^ self->locations.items[at.location].initial;
+    return move_to(self, item, does->next);
+}
+
+static bool has_room_for(state_search *self, const item_point *at)
+{
+    if (at->location >= self->room.locations)
+        self->wanted.locations = 2 * at->location;
+    else if (at->is_atomic &&
+             self->locations.items[at->location].message >= states_holder_count(self))
+        self->wanted.messages = 2 * self->message_count;
+    else
+        return true;
+    return false;
+}
+
+static move_status look_ahead(state_search *self, uint32_t item, reaction *does)
+{
+    item_point at = *states_point_of(self, item);
+    if (!has_room_for(self, &at) ||
+        !react(self, point_number(self, item), value_at(self, at.location), does))
+        return MOVE_REFUSED;
+    if (!does->is_wait)
+        return MOVE_POSSIBLE;
+    return at.is_atomic ? MOVE_BLOCKED : MOVE_REFUSED;
+}
+
+static bool is_choice(const item_point *at)
+{
+    return at->is_atomic && at->request->stop >= WANTS_UPDATE;
+}
+
+move_status states_can_update(state_search *self, uint32_t item)
+{
+    reaction does;
+    return is_choice(states_point_of(self, item)) ? look_ahead(self, item, &does) : MOVE_BLOCKED;
+}
+
+bool states_update(state_search *self, uint32_t item)
+{
+    reaction does;
+    return look_ahead(self, item, &does) == MOVE_POSSIBLE && access_location(self, item, &does);
+}
+
+static bool pass(state_search *self, uint32_t item, uint32_t answer)
+{
+    return move_to(self, item, states_next_point(self, point_number(self, item), answer, false));
+}
+
+/* The group's first item speaks for all. */
+static move_status try_barrier(state_search *self, uint32_t item)
+{
+    uint32_t group = self->groups[item];
+    uint32_t end = self->group_starts[group + 1];
+    if (item != self->group_starts[group])
+        return MOVE_BLOCKED;
+    const item_point *first = states_point_of(self, item);
+    for (uint32_t other = item + 1; other < end; other++) {
+        const item_point *at = states_point_of(self, other);
+        if (at->request->step != first->request->step ||
+            machine_context(at->vm) != machine_context(first->vm) ||
+            machine_iterations(at->vm) != machine_iterations(first->vm))
+            return MOVE_BLOCKED;
+    }
+    states_barrier(self, group, first->request->step->regions);
+    for (uint32_t other = item; other < end; other++)
+        if (!pass(self, other, VALUE_UNWRITTEN))
+            return MOVE_REFUSED;
+    return MOVE_POSSIBLE;
+}
+
+static move_status try_step(state_search *self, uint32_t item)
+{
+    const item_point *at = states_point_of(self, item);
+    const machine_request *request = at->request;
+    if (request->stop == FINISHED || is_choice(at))
+        return MOVE_BLOCKED;
+    if (request->stop == WANTS_BARRIER)
+        return try_barrier(self, item);
+    bool ok = false;
+    if (request->stop == WANTS_FENCE) {
+        states_fence(self, item, request->step);
+        ok = pass(self, item, VALUE_UNWRITTEN);
+    } else if (at->location == NO_INDEX) {
+        uint32_t value = states_value(
+            self, memory_initial(self->setting, request->object, request->offset, request->size),
+            request->size);
+        ok = value != NO_INDEX && pass(self, item, value);
+    } else {
+        reaction does;
+        move_status status = look_ahead(self, item, &does);
+        if (status != MOVE_POSSIBLE)
+            return status;
+        ok = access_location(self, item, &does);
+    }
+    return ok ? MOVE_POSSIBLE : MOVE_REFUSED;
+}
+
+bool states_come_to_rest(state_search *self)
+{
+    uint32_t steps = 0;
+    for (uint32_t item = 0, idle = 0; idle < self->item_count;) {
+        move_status status = try_step(self, item);
+        if (status == MOVE_REFUSED)
+            return false;
+        if (status == MOVE_BLOCKED) {
+            idle++;
+            item = item + 1 == self->item_count ? 0 : item + 1;
+            continue;
+        }
+        idle = 0;
+        self->work += STEPS_PER_MOVE + (uint64_t)states_holder_count(self) * self->room.fact_words;
+        if (++steps % STEPS_PER_LOOK_AT_CLOCK == 0 &&
+            (steps >= MOST_STEPS_AT_ONCE || !states_may_go_on(self)))
+            return false;
+    }
+    return true;
+}

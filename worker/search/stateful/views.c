@@ -1,0 +1,142 @@
+/* Happens-before, as the facts that each holder may not know. Anything that is left out here, such
+ * as what seq_cst adds, only makes the search give up sooner.
+ *
+ * A fact that has not yet happened is known to all, so a zeroed state knows everything. */
+#include "worker/search/stateful/parts.h"
+
+#include <string.h>
+
+enum { BOTH_REGIONS = REGION_GLOBAL | REGION_LOCAL };
+
+static word *unknown_to(const state_search *self, uint32_t holder)
+{
+    return self->now.unknown + (size_t)holder * self->room.fact_words;
+}
+
+static word *unknown_to_item(const state_search *self, uint32_t item, uint32_t which)
+{
+    return unknown_to(self, item * self->item_holders + which);
+}
+
+static void tell(const state_search *self, word *hearer, const word *teller, unsigned regions)
+{
+    const word *told = self->facts_in[regions];
+    for (size_t w = 0; w < self->room.fact_words; w++)
+        hearer[w] &= teller[w] | ~told[w];
+}
+
+bool states_knows(const state_search *self, uint32_t item, uint32_t fact_number)
+{
+    return !set_has(unknown_to_item(self, item, HOLDER_OWN), fact_number);
+}
+
+bool states_knows_all(const state_search *self, uint32_t item, uint32_t location, fact_kind kind)
+{
+    const state_location *place = &self->locations.items[location];
+    for (size_t i = 0; i < place->facts[kind].count; i++)
+        if (!states_knows(self, item, place->facts[kind].items[i]))
+            return false;
+    return true;
+}
+
+static void learn(word *unknown, uint32_t fact_number)
+{
+    unknown[fact_number / WORD_BITS] &= ~((word)1 << fact_number % WORD_BITS);
+}
+
+void states_learn_all(state_search *self, uint32_t item, uint32_t location, fact_kind kind)
+{
+    const state_location *place = &self->locations.items[location];
+    word *unknown = unknown_to_item(self, item, HOLDER_OWN);
+    for (size_t i = 0; i < place->facts[kind].count; i++)
+        learn(unknown, place->facts[kind].items[i]);
+}
+
+/* The item makes the fact happen, and so is the only one that knows it. */
+bool states_renew(state_search *self, uint32_t item, fact what)
+{
+    size_t known_count = self->facts.keys.count;
+    uint32_t number = index_map_add(&self->facts, self->mem, &what, sizeof what);
+    if (number == NO_INDEX)
+        return false;
+    if (number >= self->room.fact_words * WORD_BITS) {
+        self->wanted.fact_words = 2 * self->room.fact_words;
+        return false;
+    }
+    if (number == known_count) {
+        state_location *place = &self->locations.items[what.location];
+        if (!LIST_ADD(self->mem, place->facts[what.kind], number))
+            return false;
+        set_add(self->facts_in[place->region], number);
+        set_add(self->facts_in[BOTH_REGIONS], number);
+    }
+    for (uint32_t holder = 0, count = states_holder_count(self); holder < count; holder++)
+        set_add(unknown_to(self, holder), number);
+    learn(unknown_to_item(self, item, HOLDER_OWN), number);
+    return true;
+}
+
+static bool acquires(memory_ordering order)
+{
+    return order == ORDER_ACQUIRE || order >= ORDER_ACQ_REL;
+}
+
+bool states_may_acquire(const state_search *self, memory_ordering order)
+{
+    return acquires(order) || self->item_holders > 1;
+}
+
+void states_acquire(state_search *self, uint32_t item, uint32_t location, memory_ordering order)
+{
+    const state_location *place = &self->locations.items[location];
+    const word *released = unknown_to(self, place->message);
+    if (acquires(order))
+        tell(self, unknown_to_item(self, item, HOLDER_OWN), released, place->region);
+    if (self->item_holders > 1) {
+        tell(self, unknown_to_item(self, item, HOLDER_HEARD), released, place->region);
+        tell(self, unknown_to_item(self, item, HOLDER_HEARD_BOTH), released, BOTH_REGIONS);
+    }
+}
+
+void states_release(state_search *self, uint32_t item, uint32_t location, const instruction *step)
+{
+    const state_location *place = &self->locations.items[location];
+    word *released = unknown_to(self, place->message);
+    /* Only an update carries on a release sequence. */
+    if (step->op == OP_STORE)
+        memcpy(released, unknown_to(self, states_ignorant_holder(self)),
+               self->room.fact_words * sizeof *released);
+    if (step->order >= ORDER_RELEASE)
+        tell(self, released, unknown_to_item(self, item, HOLDER_OWN), place->region);
+    if (self->item_holders > 1) {
+        tell(self, released, unknown_to_item(self, item, HOLDER_FENCED), place->region);
+        tell(self, released, unknown_to_item(self, item, HOLDER_FENCED_BOTH), BOTH_REGIONS);
+    }
+}
+
+void states_fence(state_search *self, uint32_t item, const instruction *step)
+{
+    if (step->scope != self->scope)
+        return;
+    word *own = unknown_to_item(self, item, HOLDER_OWN);
+    unsigned regions = step->regions & BOTH_REGIONS;
+    unsigned bridged = regions == BOTH_REGIONS ? BOTH_REGIONS : 0;
+    if (acquires(step->order)) {
+        tell(self, own, unknown_to_item(self, item, HOLDER_HEARD), regions);
+        tell(self, own, unknown_to_item(self, item, HOLDER_HEARD_BOTH), bridged);
+    }
+    if (step->order >= ORDER_RELEASE) {
+        tell(self, unknown_to_item(self, item, HOLDER_FENCED), own, regions);
+        tell(self, unknown_to_item(self, item, HOLDER_FENCED_BOTH), own, bridged);
+    }
+}
+
+void states_barrier(state_search *self, uint32_t group, unsigned regions)
+{
+    uint32_t first = self->group_starts[group];
+    word *gathered = unknown_to_item(self, first, HOLDER_OWN);
+    for (uint32_t item = first + 1; item < self->group_starts[group + 1]; item++)
+        tell(self, gathered, unknown_to_item(self, item, HOLDER_OWN), regions & BOTH_REGIONS);
+    for (uint32_t item = first + 1; item < self->group_starts[group + 1]; item++)
+        tell(self, unknown_to_item(self, item, HOLDER_OWN), gathered, regions & BOTH_REGIONS);
+}

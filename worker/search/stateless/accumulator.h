@@ -1,0 +1,69 @@
+/* What all threads of the fast search have found. Of several showings of one finding it keeps the
+ * first of the lowest group, so that a result does not depend on the number of threads. */
+#ifndef WORKER_SEARCH_STATELESS_ACCUMULATOR_H
+#define WORKER_SEARCH_STATELESS_ACCUMULATOR_H
+
+#include "worker/search/stateless/explain.h"
+#include "worker/search/stateless/inter_group_shadow.h"
+#include "worker/search/stateless/product.h"
+
+#include <pthread.h>
+
+typedef struct {
+    sighting_identity identity;
+    result_finding finding;
+    uint64_t rank;     /* of the showing that it holds */
+    uint64_t in_round; /* executions that have it */
+    uint32_t counted_round;
+} ledger_finding;
+
+typedef struct {
+    result_phasing phasing; /* `phased` is ANSWER_NO, or not yet known */
+    uint64_t rank;
+    uint32_t length;
+    bool is_mixed;
+} ledger_phases;
+
+typedef struct {
+    pthread_mutex_t lock; /* guards all that follows while threads run */
+    describer out;        /* if its `mem` is NULL, findings are not wanted */
+    launch_coverage *coverage;
+    arena *mem;
+    uint32_t round, clearings;
+
+    index_map finding_numbers;
+    LIST(ledger_finding) findings;
+    ledger_phases *phases; /* for each subject, or NULL for none */
+    bool has_failure;      /* a finding that is not allowed */
+    bool has_buffers, saw_wait;
+    outcome_set known; /* from all rounds in which every group had its say */
+
+    /* Of the current round. */
+    footprint *shared;
+    outcome_set product;
+    uint64_t runs, stuck_runs;
+    uint64_t fuel_used;
+    bool is_out_of_steps; /* in some unit */
+    uint32_t groups_heard, groups_exhausted;
+    double log_size;
+    search_gap gap;
+    const instruction *gap_at;
+    uint32_t gap_group;
+} ledger;
+
+void ledger_create(ledger *self, describer out, launch_coverage *coverage);
+void ledger_destroy(ledger *self);
+
+/* Forgets every finding and outcome, as when a guess that they rested on has failed. */
+void ledger_clear(ledger *self);
+
+/* False if memory is out. */
+bool ledger_start_round(ledger *self, const explore_setting *setting);
+bool ledger_end_round(ledger *self, const explore_setting *setting);
+
+/* These may be called from any thread. */
+void ledger_add_run(ledger *self, run_state *run);
+void ledger_add_unit(ledger *self, run_state *run, bool is_exhausted);
+void ledger_add_coverage(ledger *self, const run_state *run);
+
+#endif

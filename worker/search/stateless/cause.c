@@ -1,0 +1,108 @@
+/* Retells a race as two threads, for race_cause.c to explain: the first access and what follows it,
+ * and the second with what precedes it. Beyond a barrier, a group's other items count as well. */
+#include "worker/search/stateless/explain.h"
+
+#include "worker/findings/race_cause.h"
+
+enum { MOST_EVENTS_PER_SIDE = 64, ROOM = 2 * MOST_EVENTS_PER_SIDE + 5 };
+
+typedef struct {
+    event events[ROOM]; /* event 0 stands for every write that is not told of */
+    const graph_event *told[ROOM];
+    uint32_t sources[ROOM];
+    uint32_t count;
+} story;
+
+static uint32_t tell(story *made, uint32_t thread, const trace *what, const graph_event *listed)
+{
+    made->told[made->count] = listed;
+    made->events[made->count] = (event){what->step,
+                                        thread,
+                                        .kind = what->kind,
+                                        .order = what->order,
+                                        .scope = what->scope,
+                                        .regions = what->regions,
+                                        .in_update = what->in_update};
+    return made->count++;
+}
+
+static bool leads_to(const trace *early, const trace *late, uint8_t regions)
+{
+    if (trace_same_item(early, late))
+        return early->tick < late->tick;
+    size_t region = regions >> 1;
+    return early->group == late->group && early->epochs[region] < late->epochs[region];
+}
+
+static void tell_side(story *made, const run_state *run, uint32_t thread, const trace *access)
+{
+    uint32_t first = made->count;
+    for (size_t i = 0; i < run->now.events.count && made->count - first < MOST_EVENTS_PER_SIDE;
+         i++) {
+        const graph_event *each = run->now.events.items[i];
+        bool belongs = thread == 0 ? leads_to(access, &each->what, access->regions)
+                                   : leads_to(&each->what, access, access->regions);
+        if (belongs && each->what.kind != EVENT_BARRIER)
+            tell(made, thread, &each->what, each);
+    }
+}
+
+/* The told write that a read takes, directly or through updates; else 0. */
+static uint32_t told_source(const story *made, const graph_event *read, uint32_t end)
+{
+    for (const graph_event *write = read->source; write->index != NO_INDEX;
+         write = write->previous->source) {
+        for (uint32_t i = 1; i < end; i++)
+            if (made->told[i] == write)
+                return i;
+        if (!write->what.in_update)
+            break;
+    }
+    return 0;
+}
+
+static void find_calls(describer *out, const explore_setting *setting, const trace *access,
+                       call_path *path)
+{
+    uint32_t context = access->context;
+    uint32_t function = access->function;
+    for (const instruction *step = access->step; step;
+         step = machine_caller(setting->plan, &context, &function))
+        out->failed |= !call_path_add_outer(path, step, out->mem);
+}
+
+void narrate_race_cause(describer *out, const run_state *run, const sighting *race,
+                        result_finding *finding)
+{
+    const trace *early = &race->events[0];
+    const trace *late = &race->events[1];
+    const launch *kernel = run->setting->kernel;
+    race_calls calls = {kernel};
+    for (size_t side = 0; kernel && side < 2; side++)
+        find_calls(out, run->setting, &race->events[side], &calls.paths[side]);
+    if (out->failed)
+        return;
+    const instruction *barrier = late->barriers > early->barriers ? late->last_barrier : NULL;
+    trace between = {
+        .step = barrier, .kind = EVENT_BARRIER, .regions = barrier ? barrier->regions : 0};
+    story made = {.events = {{NULL, NO_INDEX, .kind = EVENT_WRITE}}, .count = 1};
+    uint32_t starts[3] = {tell(&made, 0, early, NULL)};
+    if (barrier)
+        tell(&made, 0, &between, NULL);
+    tell_side(&made, run, 0, early);
+    starts[1] = made.count;
+    tell_side(&made, run, 1, late);
+    if (barrier)
+        tell(&made, 1, &between, NULL);
+    starts[2] = tell(&made, 1, late, NULL) + 1;
+    for (uint32_t i = 0; i < made.count; i++)
+        if (made.told[i] && made.told[i]->source)
+            made.sources[i] = told_source(&made, made.told[i], starts[1]);
+
+    program_thread threads[] = {trace_place(run->setting, early), trace_place(run->setting, late)};
+    threads[0].name = narrate_item(out, run->setting, early);
+    threads[1].name = narrate_item(out, run->setting, late);
+    candidate graph = {matrix_shape_for(made.count), made.events, threads, starts, 2};
+    race_cause_explain_among(out, &graph, made.sources, (uint32_t[]){starts[0], starts[2] - 1},
+                             kernel ? &calls : NULL, finding);
+}

@@ -1,0 +1,343 @@
+/* The choices of `rf` and `co`. Only options that keep coherence and atomicity are offered, so the
+ * model itself need be asked only about seq_cst, and only when an event looks back in `co`. */
+#include "worker/search/stateless/run.h"
+
+#include <string.h>
+
+graph_event *graph_add_event(run_state *run, actor *self, const trace *what)
+{
+    graph_event *added = ARENA_NEW(run->mem, graph_event, 1);
+    if (!run_allocated(run, added && LIST_ADD(run->mem, run->now.events, added)))
+        return NULL;
+    *added = (graph_event){.what = *what,
+                           .previous = self->last_event,
+                           .index = (uint32_t)run->now.events.count - 1,
+                           .group_barriers = self->group->whole.barriers_passed,
+                           .choice = NO_INDEX};
+    self->last_event = added;
+    run->now.seq_cst_count += what->order == ORDER_SEQ_CST;
+    run->fuel_used += 32;
+    return added;
+}
+
+static void wake_readers(run_state *run, graph_location *location)
+{
+    actor *oldest_first = NULL;
+    while (location->parked) {
+        actor *reader = location->parked;
+        location->parked = reader->next_parked;
+        reader->next_parked = oldest_first;
+        oldest_first = reader;
+    }
+    for (; oldest_first; oldest_first = oldest_first->next_parked)
+        run_make_ready(run, oldest_first);
+}
+
+/* A read that was put off is unordered with whatever replaces the location's history. It is made at
+ * once, so that the shadow sees the two. */
+void graph_drop(run_state *run, graph_location *location)
+{
+    location->is_dropped = true;
+    wake_readers(run, location);
+}
+
+/* A location's history starts from the bytes that it has when the graph first needs it. */
+static graph_location *find_location(run_state *run, const actor *self, const trace *access)
+{
+    memory_space *space = memory_space_of(run, self, access->object);
+    cell *first = memory_cell(run, space, access->object, access->offset);
+    graph_location *known = first ? first->location : NULL;
+    if (known && !known->is_dropped && known->offset == access->offset &&
+        known->size == access->size)
+        return known;
+    graph_location *fresh = ARENA_NEW(run->mem, graph_location, 1);
+    graph_event *initial = ARENA_NEW(run->mem, graph_event, 1);
+    if (!run_allocated(run, fresh && initial && LIST_ADD(run->mem, fresh->writes, initial)))
+        return NULL;
+    fresh->offset = access->offset;
+    fresh->size = access->size;
+    fresh->number = run->now.location_count++;
+    fresh->open_count = 1;
+    *initial = (graph_event){
+        .what = {.offset = access->offset,
+                 .object = access->object,
+                 .kind = EVENT_WRITE,
+                 .regions = access->regions,
+                 .size = access->size},
+        .location = fresh,
+        .index = NO_INDEX,
+        .value = memory_read(run, space, access->object, access->offset, access->size)};
+    initial->what.value = initial->value.bits = sign_extend(initial->value.bits, access->size);
+    initial->what.has_value = !initial->value.unwritten;
+    for (uint32_t at = 0; at < access->size; at += run->setting->facts[access->object].granule) {
+        cell *place = memory_cell(run, space, access->object, access->offset + at);
+        if (!place)
+            return NULL;
+        if (place->location && !place->location->is_dropped && place->joined_size)
+            run_leave_gap(run, GAP_MIXED_SIZES, access->step);
+        if (place->location)
+            graph_drop(run, place->location);
+        place->location = fresh;
+    }
+    return fresh;
+}
+
+static bool is_own(const graph_event *each, const actor *self)
+{
+    return each->index != NO_INDEX && each->what.item == self->item &&
+           each->what.group == self->group->id;
+}
+
+/* The position in `co` of the last write that the item has seen, and so cannot go back behind. */
+static size_t last_seen(run_state *run, const graph_location *location, const actor *self)
+{
+    for (size_t position = location->writes.count - 1; position > 0; position--) {
+        const graph_event *write = location->writes.items[position];
+        if (is_own(write, self) || ordering_precedes(&write->what, self))
+            return position;
+        for (const graph_event *read = write->readers; read; read = read->next_reader) {
+            if (ordering_precedes(&read->what, self))
+                return position;
+            run->fuel_used++;
+        }
+        run->fuel_used += 2;
+    }
+    return 0;
+}
+
+/* Each read that this attempt to write does not follow could have waited for it. */
+static void rival_reads(run_state *run, graph_location *location, const actor *self)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < location->unrivalled.count; i++) {
+        graph_event *read = location->unrivalled.items[i];
+        if (is_own(read, self) || ordering_precedes(&read->what, self))
+            location->unrivalled.items[kept++] = read;
+        else
+            run->unit.choices.items[read->choice].may_put_off = true;
+    }
+    run->fuel_used += kept;
+    location->unrivalled.count = kept;
+}
+
+typedef struct {
+    size_t position;
+    bool writes, is_spurious;
+} read_option;
+
+typedef struct {
+    const actor *self;
+    const graph_location *location;
+    const machine_request *request;
+    bool in_region; /* if not, no coherence holds but the thread's own, and the judge does the rest
+                     */
+    size_t floor;
+} read_menu;
+
+static bool is_allowed(const read_menu *menu, size_t position)
+{
+    const graph_event *write = menu->location->writes.items[position];
+    if (menu->self->first_allowed > 0 &&
+        (write->index == NO_INDEX || write->index + 1 < menu->self->first_allowed))
+        return false;
+    return menu->in_region || position == menu->floor ||
+           (position > 0 && !is_own(write, menu->self));
+}
+
+/* Counts the options, newest write first, and gives number `wanted` if there is one. */
+static uint32_t list_options(const read_menu *menu, uint32_t wanted, read_option *option)
+{
+    const machine_request *request = menu->request;
+    uint32_t count = 0;
+    for (size_t position = menu->location->writes.count;
+         position-- > (menu->in_region ? menu->floor : 0) && count <= wanted;) {
+        const graph_event *write = menu->location->writes.items[position];
+        if (!is_allowed(menu, position))
+            continue;
+        bool compares = request->stop == WANTS_COMPARE_EXCHANGE;
+        bool writes = request->stop == WANTS_UPDATE ||
+                      (compares && write->value.bits == sign_extend(request->operands[0].bits,
+                                                                    menu->location->size));
+        if (!(writes && write->is_taken) && count++ == wanted)
+            *option = (read_option){position, writes, false};
+        if (writes && compares && request->step->may_fail && count++ == wanted)
+            *option = (read_option){position, false, true};
+    }
+    return count;
+}
+
+void graph_park(run_state *run, actor *self, graph_location *location)
+{
+    self->state = ACTOR_PARKED;
+    self->parked_on = location;
+    self->first_allowed = (uint32_t)run->now.events.count + 1;
+    self->next_parked = location->parked;
+    location->parked = self;
+}
+
+/* False if the read is put off. */
+static bool choose_source(run_state *run, actor *self, graph_location *location, bool in_region,
+                          read_option *option, uint32_t *choice)
+{
+    if (self->parked_on != location)
+        self->first_allowed = 0;
+    read_menu menu = {self, location, self->request, in_region, location->writes.count - 1};
+    /* In a chain of updates only the last write is free, whatever the item has seen. */
+    if (self->request->stop != WANTS_UPDATE || location->open_count > 1 || !in_region)
+        menu.floor = last_seen(run, location, self);
+    uint32_t count = list_options(&menu, NO_INDEX - 1, option);
+    uint32_t taken = count > 0 ? run_choose(run, count, choice) : 0;
+    if (taken == count) {
+        graph_park(run, self, location);
+        return false;
+    }
+    /* Only the last write is sure to be consistent; without it, waiting must stay possible. */
+    if (*choice != NO_INDEX && !is_allowed(&menu, location->writes.count - 1))
+        run->unit.choices.items[*choice].may_put_off = true;
+    list_options(&menu, taken, option);
+    return true;
+}
+
+/* Where a write goes that no update's read has placed: after this position. */
+static size_t choose_position(run_state *run, const actor *self, const graph_location *location)
+{
+    size_t position = location->writes.count - 1;
+    if (location->open_count == 1)
+        return position;
+    uint32_t count = 0;
+    for (size_t i = last_seen(run, location, self); i <= position; i++)
+        count += !location->writes.items[i]->is_taken;
+    uint32_t choice = NO_INDEX;
+    for (uint32_t skipped = count > 1 ? run_choose(run, count, &choice) : 0; skipped > 0;)
+        skipped -= !location->writes.items[--position]->is_taken;
+    return position;
+}
+
+/* Returns whether it went anywhere but last. `read` is that of the same update, or NULL. */
+static bool add_write(run_state *run, actor *self, graph_location *location, trace access,
+                      machine_value value, const graph_event *read, size_t position)
+{
+    if (read && access.regions)
+        read->source->is_taken = true;
+    else
+        position = choose_position(run, self, location);
+    location->open_count += !(read && access.regions);
+    access.kind = EVENT_WRITE;
+    access.value = value.bits = sign_extend(value.bits, access.size);
+    access.has_value = !value.unwritten;
+    graph_event *write = graph_add_event(run, self, &access);
+    if (!write || !run_allocated(run, LIST_ADD(run->mem, location->writes, write)))
+        return false;
+    write->location = location;
+    write->value = value;
+    graph_event **after = location->writes.items + position + 1;
+    size_t later = location->writes.count - position - 2;
+    memmove(after + 1, after, later * sizeof *after);
+    *after = write;
+    if (later == 0)
+        memory_write(run, memory_space_of(run, self, access.object), access.object, access.offset,
+                     access.size, value);
+    ordering_write(run, self, write, read);
+    self->effects += !read || read->source->value.bits != value.bits;
+    waits_after_write(run, write);
+    wake_readers(run, location);
+    return later > 0;
+}
+
+static graph_event *add_read(run_state *run, actor *self, graph_location *location, trace access,
+                             read_option option, uint32_t choice)
+{
+    graph_event *source = location->writes.items[option.position];
+    access.kind = EVENT_READ;
+    access.value = source->value.bits;
+    access.has_value = !source->value.unwritten;
+    graph_event *read = graph_add_event(run, self, &access);
+    if (!read ||
+        (choice != NO_INDEX && !run_allocated(run, LIST_ADD(run->mem, location->unrivalled, read))))
+        return NULL;
+    read->location = location;
+    read->source = source;
+    read->choice = choice;
+    read->is_spurious = option.is_spurious;
+    read->next_reader = source->readers;
+    source->readers = read;
+    self->knew = self->knows;
+    self->first_allowed = 0;
+    self->is_examined = false;
+    ordering_read(run, self, read);
+    return read;
+}
+
+/* What an update writes. */
+machine_value graph_updated(const instruction *step, machine_value old, machine_value operand)
+{
+    if (step->update == OP_MOVE)
+        return operand;
+    machine_value result = old.unwritten ? old : operand;
+    result.unwritten = result.unwritten ? machine_updated_unwritten(step, old, operand) : 0;
+    result.is_open = old.is_open || operand.is_open;
+    program_compute(step->update, step->type, old.bits, operand.bits, &result.bits);
+    return result;
+}
+
+static void refuse_overflow(run_state *run, const instruction *step, int64_t old, int64_t operand)
+{
+    int64_t result = 0;
+    if (step->type != TYPE_INTEGER || step->update == OP_MOVE ||
+        program_compute(step->update, step->type, old, operand, &result))
+        return;
+    error_set(&run->err, ERROR_UNSUPPORTED, program_position(run->setting->code, step),
+              "an integer that does not fit in 64 bits is not supported");
+    run_stop(run, RUN_FAILED);
+}
+
+/* Reads, and writes too if it is an update. `*looks_back` says that it passed over a write. */
+static bool read_or_update(run_state *run, actor *self, graph_location *location, trace access,
+                           machine_value *value, bool *wrote, bool *looks_back)
+{
+    const machine_request *request = self->request;
+    read_option option = {0};
+    uint32_t choice = NO_INDEX;
+    if (!choose_source(run, self, location, access.regions, &option, &choice))
+        return false;
+    *wrote = access.in_update = option.writes;
+    *looks_back = option.position + 1 < location->writes.count;
+    if (request->stop == WANTS_COMPARE_EXCHANGE && !option.writes)
+        access.order = request->step->failure_order;
+    const graph_event *read = add_read(run, self, location, access, option, choice);
+    if (!read)
+        return false;
+    *value = read->source->value;
+    if (!option.writes)
+        return true;
+    machine_value written = request->operands[1];
+    if (request->stop == WANTS_UPDATE) {
+        refuse_overflow(run, request->step, value->bits, request->operands[0].bits);
+        written = graph_updated(request->step, *value, request->operands[0]);
+    }
+    *looks_back |= add_write(run, self, location, access, written, read, option.position);
+    return true;
+}
+
+/* `*value` is what a store writes, and becomes what was read. False if the item cannot go on yet.
+ */
+bool graph_access(run_state *run, actor *self, trace access, machine_value *value, bool *wrote)
+{
+    machine_stop wants = self->request->stop;
+    if (wants != WANTS_STORE && !waits_before_read(run, self))
+        return false;
+    graph_location *location = find_location(run, self, &access);
+    if (!location)
+        return false;
+    if (wants != WANTS_LOAD)
+        rival_reads(run, location, self);
+    bool looks_back = false;
+    if (wants == WANTS_STORE)
+        looks_back = add_write(run, self, location, access, *value, NULL, 0);
+    else if (!read_or_update(run, self, location, access, value, wrote, &looks_back))
+        return false;
+    if (looks_back && (run->now.seq_cst_count > 1 || !access.regions) &&
+        run->now.choices_made >= run->unit.replayed)
+        consistency_check(run);
+    return run->now.status == RUN_GOING;
+}

@@ -1,0 +1,91 @@
+/* Starts work-groups as they are needed, and reuses the machines and local memory of those done. */
+#include "worker/search/stateless/run.h"
+
+#include <string.h>
+
+uint32_t groups_sub_group_size(const explore_setting *setting)
+{
+    return setting->kernel ? setting->kernel->sizes.sub_group : 1;
+}
+
+static uint32_t size_of(const explore_setting *setting, uint32_t group)
+{
+    return setting->kernel ? launch_group_size(&setting->kernel->sizes, group)
+                           : (uint32_t)setting->code->threads.count;
+}
+
+/* Sized for the first group, which is as large as any. */
+static group_state *create_group(run_state *run)
+{
+    uint32_t size = size_of(run->setting, 0);
+    group_state *group = ARENA_NEW(run->lasting, group_state, 1);
+    if (!group || !LIST_ADD(run->lasting, run->all_groups, group))
+        return NULL;
+    group->mem = arena_create(run->setting->budget);
+    group->actors = ARENA_NEW(run->lasting, actor, size);
+    group->machines = ARENA_NEW(run->lasting, machine *, size);
+    group->sub_groups = ARENA_NEW(run->lasting, meeting_place, size);
+    group->present = ARENA_NEW(run->lasting, machine *, size);
+    bool ok = group->mem && group->actors && group->machines && group->sub_groups && group->present;
+    for (uint32_t i = 0; ok && i < size; i++) {
+        group->machines[i] = machine_create(run->setting->plan, run->lasting);
+        ok = group->machines[i] != NULL;
+    }
+    return ok ? group : NULL;
+}
+
+static group_state *take_group(run_state *run)
+{
+    group_state *group = run->now.spare_groups;
+    if (group)
+        run->now.spare_groups = group->next_spare;
+    else if (run->now.groups_taken < run->all_groups.count)
+        group = run->all_groups.items[run->now.groups_taken++];
+    else if ((group = create_group(run)))
+        run->now.groups_taken++;
+    return group;
+}
+
+void groups_start_next(run_state *run)
+{
+    group_state *group = take_group(run);
+    if (!run_allocated(run, group && LIST_ADD(run->mem, run->now.groups, group)))
+        return;
+    arena_reset(group->mem);
+    size_t kept = offsetof(group_state, id);
+    memset((char *)group + kept, 0, sizeof *group - kept);
+    uint32_t number = (run->now.groups_started++ + run->now.group_shift) % run->unit.group_count;
+    group->id = run->unit.first_group + number;
+    group->size = group->unfinished = size_of(run->setting, group->id);
+    group->slot = (uint32_t)run->now.groups.count - 1;
+    group->local.mem = group->mem;
+    uint32_t sub_group_size = groups_sub_group_size(run->setting);
+    for (uint32_t i = 0, sub_group = 0, lane = 0; i < group->size; i++) {
+        group->actors[i] = (actor){group->machines[i], group, .item = i, .sub_group = sub_group};
+        group->sub_groups[sub_group] = (meeting_place){0};
+        machine_start(group->machines[i], group->id, i);
+        run_make_ready(run, &group->actors[i]);
+        if (++lane == sub_group_size) {
+            lane = 0;
+            sub_group++;
+        }
+    }
+    run->fuel_used += 8 * (uint64_t)group->size;
+}
+
+void groups_retire(run_state *run, group_state *group)
+{
+    group_state *last = run->now.groups.items[--run->now.groups.count];
+    run->now.groups.items[group->slot] = last;
+    last->slot = group->slot;
+    group->next_spare = run->now.spare_groups;
+    run->now.spare_groups = group;
+}
+
+void groups_note_open_inputs(run_state *run, const actor *self)
+{
+    if (!run->open_branch)
+        run->open_branch = machine_open_branch(self->vm);
+    if (!run->open_address)
+        run->open_address = machine_open_address(self->vm);
+}

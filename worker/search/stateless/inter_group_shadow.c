@@ -1,0 +1,93 @@
+#include "worker/search/stateless/inter_group_shadow.h"
+
+#include <pthread.h>
+
+enum { SHARDS = 16, USAGE_BITS = 7, SEVERAL_GROUPS = (1 << (32 - USAGE_BITS)) - 1 };
+
+/* For each cell: 0, or its group above its usage. */
+typedef struct {
+    uint32_t cells[PAGE_CELLS];
+} page_marks;
+
+typedef struct {
+    pthread_mutex_t lock;
+    arena *mem;
+    index_map numbers;
+    LIST(page_marks) pages;
+} shard;
+
+struct footprint {
+    arena *mem;
+    shard shards[SHARDS];
+};
+
+footprint *footprint_create(memory_budget *budget)
+{
+    arena *mem = arena_create(budget);
+    footprint *self = mem ? ARENA_NEW(mem, footprint, 1) : NULL;
+    if (!self) {
+        arena_destroy(mem);
+        return NULL;
+    }
+    self->mem = mem;
+    bool ok = true;
+    for (shard *each = self->shards; each < self->shards + SHARDS; each++) {
+        pthread_mutex_init(&each->lock, NULL);
+        each->mem = arena_create(budget);
+        ok &= each->mem != NULL;
+    }
+    if (ok)
+        return self;
+    footprint_destroy(self);
+    return NULL;
+}
+
+void footprint_destroy(footprint *self)
+{
+    if (!self)
+        return;
+    for (shard *each = self->shards; each < self->shards + SHARDS; each++) {
+        pthread_mutex_destroy(&each->lock);
+        arena_destroy(each->mem);
+    }
+    arena_destroy(self->mem);
+}
+
+/* False on a conflict. */
+static bool mark(uint32_t *known, uint32_t group, uint32_t usage)
+{
+    uint32_t known_usage = *known & USAGE_EXCLUSIVE;
+    if (*known != 0 && *known >> USAGE_BITS != group) {
+        *known = (uint32_t)SEVERAL_GROUPS << USAGE_BITS | known_usage;
+        return usage == known_usage && usage != USAGE_EXCLUSIVE;
+    }
+    *known = group << USAGE_BITS | (*known == 0 || usage == known_usage ? usage : USAGE_EXCLUSIVE);
+    return true;
+}
+
+static void add_page(shard *part, run_state *run, const page *touched)
+{
+    uint32_t index = index_map_add(&part->numbers, part->mem, &touched->key, sizeof touched->key);
+    if (!run_allocated(run, index < part->pages.count ||
+                                (index == part->pages.count &&
+                                 LIST_ADD(part->mem, part->pages, (page_marks){{0}}))))
+        return;
+    for (size_t i = 0; i < PAGE_CELLS; i++)
+        if (touched->cells[i].usage != USAGE_NONE &&
+            !mark(&part->pages.items[index].cells[i], run->unit.first_group,
+                  touched->cells[i].usage))
+            run_stop(run, RUN_NEEDS_OTHERS);
+}
+
+void footprint_add(footprint *self, run_state *run)
+{
+    for (size_t i = 0; i < run->now.global.pages.count; i++) {
+        const page *touched = run->now.global.pages.items[i];
+        /* Neighbouring pages go to one shard, which keeps a group's work in one place. */
+        shard *part =
+            &self->shards[((uint64_t)touched->key.number / 1024 + touched->key.object) % SHARDS];
+        pthread_mutex_lock(&part->lock);
+        add_page(part, run, touched);
+        pthread_mutex_unlock(&part->lock);
+    }
+}

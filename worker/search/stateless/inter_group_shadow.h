@@ -1,0 +1,17 @@
+/* Checks the guess that work-groups share nothing: a shadow of global memory that lasts for the
+ * whole launch, and knows only who has used each cell, and how. Threads share it. */
+#ifndef WORKER_SEARCH_STATELESS_INTER_GROUP_SHADOW_H
+#define WORKER_SEARCH_STATELESS_INTER_GROUP_SHADOW_H
+
+#include "worker/search/stateless/run.h"
+
+typedef struct footprint footprint;
+
+footprint *footprint_create(memory_budget *budget); /* NULL if memory is out */
+void footprint_destroy(footprint *self);
+
+/* Adds what a run of one group has touched. If another group has used any of it, other than by both
+ * reading or by both making the same merged update, it stops the run with RUN_NEEDS_OTHERS. */
+void footprint_add(footprint *self, run_state *run);
+
+#endif

@@ -1,0 +1,95 @@
+/* Notices where Vulkan may allow an execution that this search cannot make.
+ *
+ * The search lets a read take only a write that does not follow it through program order, barriers
+ * and reads-from. Vulkan forbids less: the write must not follow in the order of that location. If
+ * an execution has such a cycle, then one without a cycle has a read that leads to a write of its
+ * own location and is not ordered before it. So it is enough to look for that pair in each run. */
+#include "worker/search/stateless/run.h"
+
+/* Each costs a pass over the graph. A launch with more has too many executions anyway. */
+enum { MOST_CONTENDED_READS = 256 };
+
+/* The events that a read leads to by a path whose first step the model may reorder. */
+typedef struct {
+    const graph_event *read;
+    bool *is_reached; /* for each event */
+    /* For each group of the unit, its first event that is reached, or NULL. */
+    const graph_event **first_reached;
+} read_successors;
+
+/* `later` ran after `earlier`. The barriers of sub-groups are not counted apart, so one that the
+ * later item has passed is taken to lie between the two. */
+static bool barrier_lies_between(const graph_event *earlier, const graph_event *later)
+{
+    return earlier->what.group == later->what.group &&
+           (earlier->group_barriers < later->group_barriers ||
+            later->group_barriers < later->what.barriers);
+}
+
+static bool is_ordered_before(const trace *earlier, const trace *later)
+{
+    int region = trace_region(earlier);
+    return earlier->group == later->group &&
+           (earlier->item == later->item || earlier->epochs[region] < later->epochs[region] ||
+            (earlier->sub_group == later->sub_group &&
+             earlier->sub_epochs[region] < later->sub_epochs[region]));
+}
+
+static bool is_reached(const read_successors *found, const graph_event *each)
+{
+    return each && each->index != NO_INDEX && each->index > found->read->index &&
+           found->is_reached[each->index];
+}
+
+static bool follows(const read_successors *found, const graph_event *each,
+                    const graph_event *first_of_group)
+{
+    const graph_event *read = found->read;
+    if (each->location == read->location && is_ordered_before(&read->what, &each->what))
+        return false;
+    return trace_same_item(&read->what, &each->what) || barrier_lies_between(read, each) ||
+           is_reached(found, each->previous) || is_reached(found, each->source) ||
+           (first_of_group && barrier_lies_between(first_of_group, each));
+}
+
+static bool leads_to_own_location(run_state *run, read_successors *found)
+{
+    const graph_event *read = found->read;
+    for (uint32_t group = 0; group < run->unit.group_count; group++)
+        found->first_reached[group] = NULL;
+    run->fuel_used += run->now.events.count - read->index;
+    for (size_t i = read->index + 1; i < run->now.events.count; i++) {
+        const graph_event *each = run->now.events.items[i];
+        const graph_event **first = &found->first_reached[each->what.group - run->unit.first_group];
+        found->is_reached[i] = follows(found, each, *first);
+        if (!found->is_reached[i])
+            continue;
+        /* A compare-exchange that failed here may succeed there. */
+        if (each->location == read->location && each->what.step->op != OP_LOAD)
+            return true;
+        if (!*first)
+            *first = each;
+    }
+    return false;
+}
+
+void load_buffering_check(run_state *run)
+{
+    read_successors found = {.is_reached = ARENA_NEW(run->mem, bool, run->now.events.count),
+                             .first_reached =
+                                 ARENA_NEW(run->mem, const graph_event *, run->unit.group_count)};
+    if (!run_allocated(run, found.is_reached && found.first_reached))
+        return;
+    uint32_t contended = 0;
+    for (size_t i = 0; i < run->now.events.count && run->unit.gap == GAP_NONE; i++) {
+        const graph_event *read = found.read = run->now.events.items[i];
+        /* Where plain accesses race, the caller does not rely on this search for their values. */
+        if (read->choice == NO_INDEX || read->what.order == ORDER_NONE ||
+            !run->unit.choices.items[read->choice].may_put_off)
+            continue;
+        if (++contended > MOST_CONTENDED_READS)
+            run_leave_gap(run, GAP_CONTENTION, read->what.step);
+        else if (leads_to_own_location(run, &found))
+            run_leave_gap(run, GAP_LOAD_BUFFERING, read->what.step);
+    }
+}

@@ -1,0 +1,62 @@
+/* Tells a racing load whose value is used from one that a compiler has only hoisted.
+ *
+ * That a load races may show long after it ran. So the execution runs again with the same choices,
+ * and this time the load gives an unwritten value, any use of which the machine reports. */
+#include "worker/search/stateless/run.h"
+
+typedef struct {
+    uint32_t group, item, tick;
+} load_key;
+
+static load_key key_of(const trace *load)
+{
+    return (load_key){load->group, load->item, load->tick};
+}
+
+static bool is_plain_load(const trace *access)
+{
+    return access->kind == EVENT_READ && access->order == ORDER_NONE &&
+           access->item < FIRST_COPIER && access->step->op == OP_LOAD;
+}
+
+bool poison_excuses(run_state *run, const trace *earlier, const trace *later)
+{
+    const trace *load = is_plain_load(earlier) ? earlier : later;
+    if (!run->poison_mem || !is_plain_load(load))
+        return false;
+    load_key key = key_of(load);
+    run->now.has_new_poison = true;
+    run_allocated(run,
+                  index_map_add(&run->poisoned, run->poison_mem, &key, sizeof key) != NO_INDEX);
+    return true;
+}
+
+bool poison_is_on(const run_state *run, const trace *access)
+{
+    load_key key = key_of(access);
+    return run->poisoned.keys.count > 0 && is_plain_load(access) &&
+           index_map_find(&run->poisoned, &key, sizeof key) != NO_INDEX;
+}
+
+/* A copy to global memory is no use of bytes that could be padding. But a racing load's value must
+ * not get there in any way. */
+void poison_check_store(run_state *run, actor *self, const machine_request *request)
+{
+    machine_value value = request->operands[0];
+    if (request->stop != WANTS_STORE || !value.unwritten || request->step->stores_padding ||
+        run->setting->code->objects.items[request->object].space != SPACE_GLOBAL)
+        return;
+    item_fault fault = fault_of_use(FAULT_USE_IN_STORE, value.origin);
+    run_report_fault(run, self, &fault);
+}
+
+void poison_execute(run_state *run)
+{
+    uint64_t random = run->random;
+    arena_reset(run->poison_mem);
+    run->poisoned = (index_map){0};
+    do {
+        run->random = random;
+        run_execute(run);
+    } while (run->now.has_new_poison && run->now.status <= RUN_ENDLESS);
+}

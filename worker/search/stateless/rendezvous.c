@@ -1,0 +1,226 @@
+/* Barriers, collectives and asynchronous copies: where all items of a group must come together. */
+#include "worker/search/stateless/run.h"
+
+/* A graph with more events than the judge takes need not list its barriers. */
+enum { MAX_LISTED_EVENTS = 4096 };
+
+typedef struct {
+    uint32_t first, count;
+    meeting_place *place;
+} party;
+
+static party party_of(const run_state *run, const actor *self)
+{
+    group_state *group = self->group;
+    if (self->request->step->group != SCOPE_SUB_GROUP)
+        return (party){0, group->size, &group->whole};
+    uint32_t size = groups_sub_group_size(run->setting);
+    uint32_t first = self->sub_group * size;
+    return (party){first, group->size - first < size ? group->size - first : size,
+                   &group->sub_groups[self->sub_group]};
+}
+
+/* The items make one copy, or wait for one, so they must all name the same. */
+static bool have_same_arguments(const machine_request *a, const machine_request *b)
+{
+    size_t count = a->stop == WANTS_ASYNC_COPY ? sizeof a->operands / sizeof *a->operands
+                                               : a->stop == WANTS_ASYNC_WAIT;
+    for (size_t i = 0; i < count; i++)
+        if (a->operands[i].bits != b->operands[i].bits)
+            return false;
+    return true;
+}
+
+bool meeting_at_same_point(const actor *a, const actor *b)
+{
+    return b->state == ACTOR_MEETING && a->request->step == b->request->step &&
+           machine_context(a->vm) == machine_context(b->vm) &&
+           machine_iterations(a->vm) == machine_iterations(b->vm) &&
+           have_same_arguments(a->request, b->request);
+}
+
+void meeting_resume(run_state *run, actor *self)
+{
+    run->now.shuffling -= shuffles_holds(self);
+    self->request = NULL;
+    self->effects++;
+    run_make_ready(run, self);
+}
+
+static void list_barrier(run_state *run, actor *self, const trace *barrier)
+{
+    run->now.lacks_barriers |= run->now.events.count > MAX_LISTED_EVENTS;
+    graph_event *each = run->now.lacks_barriers ? NULL : graph_add_event(run, self, barrier);
+    if (each)
+        each->meeting = run->now.meeting_count;
+}
+
+/* A barrier is also a fence. Within the items that meet, that adds nothing. */
+static bool acts_as_fence(const run_state *run, const instruction *step)
+{
+    return !run->setting->kernel || step->scope > step->group;
+}
+
+static void before_barrier(run_state *run, actor *self, const vector_clock **shared)
+{
+    const instruction *step = self->request->step;
+    if (acts_as_fence(run, step)) {
+        self->tick++;
+        trace barrier = run_trace(run, self, EVENT_BARRIER);
+        ordering_acquire_fence(run, self, &barrier, NULL);
+    }
+    clock_entry own = {clock_key(CLOCK_ITEM, self->group->id, self->item), self->tick};
+    for (int region = 0; region < REGION_COUNT; region++) {
+        if (!(step->regions >> region & 1))
+            continue;
+        if (self->knows.clocks[region])
+            run_allocated(run, clock_join(&shared[region], self->knows.clocks[region], run->mem));
+        /* Some of a litmus test's threads may take no part, so epochs do not serve there. */
+        if (!run->setting->kernel)
+            run_allocated(run, clock_raise(&shared[region], &own, 1, run->mem));
+    }
+}
+
+static void after_barrier(run_state *run, actor *self, const vector_clock *const *shared)
+{
+    const instruction *step = self->request->step;
+    for (int region = 0; region < REGION_COUNT; region++)
+        if (step->regions >> region & 1)
+            self->knows.clocks[region] = shared[region];
+    bool is_exhibited = run->setting->kernel && run->setting->kernel->exhibited;
+    self->tick += is_exhibited; /* which puts it after the item's plain accesses in a witness */
+    if (acts_as_fence(run, step) || run->setting->needs_judge || is_exhibited) {
+        trace barrier = run_trace(run, self, EVENT_BARRIER);
+        list_barrier(run, self, &barrier);
+        if (acts_as_fence(run, step))
+            ordering_release_fence(run, self, &barrier, NULL);
+    }
+    if ((step->regions | step->narrowed) & REGION_IMAGE)
+        self->image_fence_tick = self->tick;
+    self->barriers++;
+    self->last_barrier = step;
+}
+
+static void pass_barrier(run_state *run, group_state *group, party all)
+{
+    const instruction *step = group->actors[all.first].request->step;
+    const vector_clock *shared[REGION_COUNT] = {NULL};
+    for (uint32_t i = all.first; i < all.first + all.count; i++)
+        before_barrier(run, &group->actors[i], shared);
+    for (int region = 0; region < REGION_COUNT; region++) {
+        all.place->epochs[region] += step->regions >> region & 1;
+        if (step->regions >> region & 1 && all.count == group->size)
+            group->shared[region] = shared[region];
+    }
+    run->now.meeting_count++;
+    all.place->barriers_passed++;
+    for (uint32_t i = all.first; i < all.first + all.count; i++)
+        after_barrier(run, &group->actors[i], shared);
+}
+
+static bool mentions_label(const explore_setting *setting, uint32_t thread, int64_t label)
+{
+    const program *code = setting->code;
+    const program_function *body = &code->functions.items[code->threads.items[thread].function];
+    for (uint32_t i = 0; i < body->length; i++)
+        if (body->code[i].op == OP_BARRIER && body->code[i].immediate == label)
+            return true;
+    return false;
+}
+
+static bool is_at_label(const actor *self, int64_t label)
+{
+    return self->state == ACTOR_MEETING && self->request->step->immediate == label;
+}
+
+/* In a litmus test a barrier waits for the threads of the work-group that mention its label. */
+static void arrive_at_label(run_state *run, const actor *self)
+{
+    const program_thread *threads = run->setting->code->threads.items;
+    int64_t label = self->request->step->immediate;
+    actor *actors = self->group->actors;
+    const vector_clock *shared[REGION_COUNT] = {NULL};
+    run->now.meeting_count++;
+    for (int stage = 0; stage < 3; stage++) {
+        for (uint32_t t = 0; t < self->group->size; t++) {
+            if (!same_work_group(&threads[t], &threads[self->item]))
+                continue;
+            if (stage == 0 && !is_at_label(&actors[t], label) &&
+                mentions_label(run->setting, t, label))
+                return;
+            if (stage == 1 && is_at_label(&actors[t], label))
+                before_barrier(run, &actors[t], shared);
+            if (stage == 2 && is_at_label(&actors[t], label)) {
+                after_barrier(run, &actors[t], shared);
+                meeting_resume(run, &actors[t]);
+            }
+        }
+    }
+}
+
+void meeting_arrive(run_state *run, actor *self)
+{
+    self->state = ACTOR_MEETING;
+    if (!run->setting->kernel) {
+        arrive_at_label(run, self);
+        return;
+    }
+    group_state *group = self->group;
+    party all = party_of(run, self);
+    if (shuffles_holds(self))
+        shuffles_arrive(run, self);
+    if (++all.place->arrived < all.count)
+        return;
+    for (uint32_t i = all.first; i < all.first + all.count; i++)
+        if (!meeting_at_same_point(self, &group->actors[i]))
+            return;
+    all.place->arrived = 0;
+    if (self->request->stop == WANTS_BARRIER)
+        pass_barrier(run, group, all);
+    else if (self->request->stop == WANTS_COLLECTIVE)
+        machine_collective(group->machines + all.first, all.count);
+    else if (self->request->stop == WANTS_ASYNC_COPY)
+        copies_start(run, group, all.first, all.count);
+    else
+        copies_wait(run, group, all.first, all.count);
+    for (uint32_t i = all.first; i < all.first + all.count; i++)
+        meeting_resume(run, &group->actors[i]);
+}
+
+/* Whether `other`, one of those that `self` waits for, is sure never to come. */
+static bool has_diverged(const run_state *run, const actor *self, const actor *other)
+{
+    if (other->state != ACTOR_MEETING)
+        return other->state == ACTOR_FINISHED;
+    party theirs = party_of(run, other);
+    return self->item - theirs.first < theirs.count && !meeting_at_same_point(self, other);
+}
+
+/* With nobody left to run, reports each meeting that can never be complete. */
+bool meeting_find_divergence(run_state *run, const group_state *group)
+{
+    bool found = false;
+    const actor *checked = NULL;
+    for (const actor *self = group->actors; self < group->actors + group->size; self++) {
+        if (self->state != ACTOR_MEETING)
+            continue;
+        party all = party_of(run, self);
+        if (checked && party_of(run, checked).place == all.place &&
+            meeting_at_same_point(self, checked))
+            continue;
+        checked = self;
+        for (uint32_t i = all.first; i < all.first + all.count; i++) {
+            const actor *other = &group->actors[i];
+            if (!has_diverged(run, self, other))
+                continue;
+            trace here = run_trace(run, self, EVENT_BARRIER);
+            trace there = run_trace(run, other, EVENT_BARRIER);
+            if (other->state == ACTOR_FINISHED)
+                there.step = NULL;
+            run_sight(run, FINDING_BARRIER_DIVERGENCE, NO_INDEX, &here, &there);
+            found = true;
+            break;
+        }
+    }
+    return found;
+}

@@ -1,0 +1,23 @@
+/* One round of the fast search: every unit of work, a group or the whole launch, on all cores. */
+#ifndef WORKER_SEARCH_STATELESS_ROUND_H
+#define WORKER_SEARCH_STATELESS_ROUND_H
+
+#include "worker/search/stateless/accumulator.h"
+
+typedef struct {
+    bool is_sampling;
+    /* For all units together, beyond the first run of each. Fuel is counted in steps and not in
+     * seconds, so that a result does not depend on the machine. */
+    uint64_t fuel;
+    atomic_int *spare_cores;
+    uint32_t first_group; /* where groups are explored alone */
+    bool is_first_group_only;
+} round_rules;
+
+/* Starts over by itself whenever a guess in `setting` fails, and corrects it there and in `facts`,
+ * which `setting` points to and which has room for twice the objects. False if it was cut short;
+ * the ledger has what it found until then. */
+bool round_run(explore_setting *setting, object_facts *facts, ledger *book, round_rules rules,
+               error_info *err);
+
+#endif

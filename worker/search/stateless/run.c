@@ -1,0 +1,374 @@
+/* Runs the items of one execution, each until it can go no further, and says how it ended. */
+#include "worker/search/stateless/run.h"
+
+#include "common/base/deadline.h"
+
+#include <string.h>
+
+enum {
+    FUEL_PER_SLICE = 1 << 16,
+    FUEL_PER_STOP = 8,
+    FUEL_PER_LOOK_AT_CLOCK = 1 << 16,
+    /* A group that runs this long alone may be polling for another. */
+    FUEL_ALONE = 400000000,
+    /* Groups that get nowhere may be polling for one that has not started. */
+    YIELDS_PER_NEW_GROUP = 16,
+    FUEL_PER_NEW_GROUP = 20000000,
+    SAMPLED_ITEMS_AT_ONCE = 2048,
+};
+
+void run_stop(run_state *run, run_status status)
+{
+    if (run->now.status < status)
+        run->now.status = status;
+}
+
+bool run_in_time(run_state *run)
+{
+    if (run->fuel_used >= run->next_look_at_clock && run->now.status == RUN_GOING) {
+        run->next_look_at_clock = run->fuel_used + FUEL_PER_LOOK_AT_CLOCK;
+        if (!deadline_check(run->setting->deadline, &run->err) ||
+            atomic_load_explicit(run->cancelled, memory_order_relaxed))
+            run_stop(run, RUN_FAILED);
+        else if (run->fuel_used - run->unit.fuel_at_start > run->unit.most_fuel)
+            run_stop(run, RUN_OUT_OF_STEPS);
+        else if (!run->setting->together && run->fuel_used - run->now.fuel_at_start > FUEL_ALONE)
+            run_stop(run, RUN_NEEDS_OTHERS);
+    }
+    return run->now.status == RUN_GOING;
+}
+
+void run_leave_gap(run_state *run, search_gap gap, const instruction *at)
+{
+    if (run->unit.gap == GAP_NONE) {
+        run->unit.gap = gap;
+        run->unit.gap_at = at;
+    }
+}
+
+void run_make_ready(run_state *run, actor *self)
+{
+    self->state = ACTOR_READY;
+    if (run->now.ready.count == run->now.ready.capacity &&
+        run->now.next_ready > run->now.ready.count / 2) {
+        run->now.ready.count -= run->now.next_ready;
+        memmove(run->now.ready.items, run->now.ready.items + run->now.next_ready,
+                run->now.ready.count * sizeof *run->now.ready.items);
+        run->now.next_ready = 0;
+    }
+    run_allocated(run, LIST_ADD(run->mem, run->now.ready, self));
+}
+
+/* SplitMix64, seeded from the group and the round, so that sampling repeats exactly. */
+uint32_t run_random(run_state *run, uint32_t below)
+{
+    uint64_t mixed = run->random += 0x9e3779b97f4a7c15U;
+    mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9U;
+    mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111ebU;
+    return (uint32_t)((mixed ^ mixed >> 31) % below);
+}
+
+/* `*choice` gets its place in the unit's list, or stays NO_INDEX where none is kept. */
+uint32_t run_choose(run_state *run, uint32_t options, uint32_t *choice)
+{
+    /* Old values are tried less often, or a large launch would seldom get anywhere. */
+    if (run->is_sampling)
+        return run_random(run, 4) == 0 ? run_random(run, options) : 0;
+    run_choice first = {.options = options, .put_off_by = NO_INDEX};
+    if (run->now.choices_made == run->unit.choices.count &&
+        !run_allocated(run, LIST_ADD(run->unit_mem, run->unit.choices, first)))
+        return 0;
+    *choice = (uint32_t)run->now.choices_made++;
+    return run->unit.choices.items[*choice].taken;
+}
+
+trace run_trace(const run_state *run, const actor *self, event_kind kind)
+{
+    const group_state *group = self->group;
+    const instruction *step = self->request->step;
+    trace made = {.step = step,
+                  .last_barrier = self->last_barrier,
+                  .group = group->id,
+                  .item = self->item,
+                  .sub_group = self->sub_group,
+                  .tick = self->tick,
+                  .barriers = self->barriers,
+                  .epochs = {UINT32_MAX, UINT32_MAX, UINT32_MAX},
+                  .sub_epochs = {UINT32_MAX, UINT32_MAX, UINT32_MAX},
+                  .object = NO_INDEX,
+                  .function = self->request->function,
+                  .context = machine_context(self->vm),
+                  .kind = kind};
+    if (step) {
+        made.order = step->order;
+        made.scope = step->scope;
+        made.regions = run->setting->is_c11 ? REGION_GLOBAL : step->regions;
+    }
+    if (self->item < FIRST_COPIER) {
+        memcpy(made.epochs, group->whole.epochs, sizeof made.epochs);
+        memcpy(made.sub_epochs, group->sub_groups[self->sub_group].epochs, sizeof made.sub_epochs);
+    }
+    return made;
+}
+
+static void set_position(uint32_t position[3], const trace *at)
+{
+    if (at && at->step)
+        memcpy(position, (uint32_t[]){at->step->file, at->step->line, at->step->column},
+               3 * sizeof *position);
+}
+
+/* Findings wait for the end of the run, since a filter may discard it. */
+static void add_sighting(run_state *run, const sighting *seen)
+{
+    uint32_t index =
+        index_map_add(&run->now.sighting_numbers, run->mem, &seen->identity, sizeof seen->identity);
+    if (run_allocated(run, index != NO_INDEX) && index == run->now.sightings.count)
+        run_allocated(run, LIST_ADD(run->mem, run->now.sightings, *seen));
+}
+
+/* `second` may be NULL. */
+void run_sight(run_state *run, finding_kind kind, uint32_t object, const trace *first,
+               const trace *second)
+{
+    sighting seen = {{kind, object}, {*first, second ? *second : *first}, second ? 2 : 1};
+    bool swaps = second && second->step && sighting_lists_first(run->setting, second, first);
+    set_position(seen.identity.positions[0], swaps ? second : first);
+    set_position(seen.identity.positions[1], swaps ? first : second);
+    add_sighting(run, &seen);
+}
+
+/* `at` has no step for a fault of the outcome. */
+void run_sight_fault(run_state *run, const item_fault *fault, const trace *at)
+{
+    sighting seen = {{fault_finding_kind(fault), fault_subject(fault), fault_steers(fault)},
+                     {*at, *at},
+                     at->step != NULL,
+                     true,
+                     *fault};
+    set_position(seen.identity.positions[0], at);
+    add_sighting(run, &seen);
+}
+
+trace run_trace_fault(const run_state *run, const actor *self, const item_fault *fault)
+{
+    trace at = run_trace(run, self, fault->is_write ? EVENT_WRITE : EVENT_READ);
+    at.object = fault->object;
+    at.offset = fault->offset;
+    at.size = (uint8_t)fault->size;
+    return at;
+}
+
+void run_report_fault(run_state *run, const actor *self, const item_fault *fault)
+{
+    trace at = run_trace_fault(run, self, fault);
+    fault_note_overrun(run->setting->kernel, fault);
+    run_sight_fault(run, fault, &at);
+}
+
+static void pass_fence(run_state *run, actor *self)
+{
+    const vector_clock *relayed[REGION_COUNT] = {NULL};
+    self->tick++;
+    trace fence = run_trace(run, self, EVENT_FENCE);
+    graph_add_event(run, self, &fence);
+    if (fence.regions & REGION_IMAGE)
+        self->image_fence_tick = self->tick;
+    run->now.has_seq_cst_fence |= fence.order == ORDER_SEQ_CST;
+    ordering_acquire_fence(run, self, &fence, relayed);
+    ordering_release_fence(run, self, &fence, relayed);
+}
+
+static void refuse(run_state *run, const actor *self, const char *reason)
+{
+    error_set(&run->err, ERROR_UNSUPPORTED,
+              program_position(run->setting->code, self->request->step), "%s", reason);
+    run_stop(run, RUN_FAILED);
+}
+
+static void finish(run_state *run, actor *self)
+{
+    self->state = ACTOR_FINISHED;
+    groups_note_open_inputs(run, self);
+    if (--self->group->unfinished > 0)
+        return;
+    copies_report_unawaited(run, self->group);
+    groups_retire(run, self->group);
+}
+
+static void give_way(run_state *run, actor *self)
+{
+    if (run->setting->kernel && !waits_after_slice(run, self))
+        return;
+    self->request = NULL;
+    run->now.yields++;
+    run_make_ready(run, self);
+    shuffles_run_complete(run);
+}
+
+/* Returns whether the item goes straight on. */
+static bool serve(run_state *run, actor *self)
+{
+    switch (self->request->stop) {
+    case WANTS_LOAD:
+    case WANTS_STORE:
+    case WANTS_UPDATE:
+    case WANTS_COMPARE_EXCHANGE:
+        return access_serve(run, self);
+    case WANTS_FENCE:
+        pass_fence(run, self);
+        return true;
+    case WANTS_LOOP_MARK:
+        return bound_at_loop_mark(run, self);
+    case FAULT_OUT_OF_BOUNDS:
+    case FAULT_NOTICED:
+        run_report_fault(run, self, &self->request->fault);
+        if (!run->setting->kernel)
+            self->state = ACTOR_STOPPED;
+        return run->setting->kernel != NULL;
+    case FAULT_OVERFLOW:
+        refuse(run, self, "an integer that does not fit in 64 bits is not supported");
+        return false;
+    case FAULT_UNREACHABLE:
+        refuse(run, self, "a work-item reaches code that is marked as unreachable");
+        return false;
+    case OUT_OF_FUEL:
+        give_way(run, self);
+        return false;
+    case FINISHED:
+        finish(run, self);
+        return false;
+    default:
+        meeting_arrive(run, self);
+        return false;
+    }
+}
+
+static void note_reached(run_state *run, const machine_request *request)
+{
+    if (run->reached && request->step && request->stop < FAULT_NOTICED) {
+        const instruction *code = run->setting->code->functions.items[request->function].code;
+        run->reached[request->function][request->step - code] = true;
+    }
+}
+
+static void advance(run_state *run, actor *self)
+{
+    int64_t fuel = FUEL_PER_SLICE;
+    for (;;) {
+        if (!self->request) {
+            int64_t before = fuel;
+            self->request = machine_run(self->vm, &fuel);
+            run->fuel_used += (uint64_t)(before - fuel) + FUEL_PER_STOP;
+            note_reached(run, self->request);
+        }
+        const graph_event *last = self->last_event;
+        if (!serve(run, self) || run->now.status != RUN_GOING)
+            return;
+        self->request = NULL;
+        if (run->is_sampling && self->last_event != last && run_random(run, 2) == 0 &&
+            !self->visit_count) {
+            run_make_ready(run, self);
+            return;
+        }
+    }
+}
+
+static bool wants_another_group(run_state *run, size_t ready)
+{
+    if (run->now.groups_started == run->unit.group_count)
+        return false;
+    if (ready == 0 || run->now.yields >= YIELDS_PER_NEW_GROUP ||
+        run->fuel_used - run->now.fuel_at_last_group > FUEL_PER_NEW_GROUP) {
+        run->now.fuel_at_last_group = run->fuel_used;
+        run->now.yields = 0;
+        return true;
+    }
+    return run->is_sampling && ready < SAMPLED_ITEMS_AT_ONCE &&
+           run->now.groups.count * run->now.groups.items[0]->size < SAMPLED_ITEMS_AT_ONCE &&
+           run->now.group_shift % 2 == 0;
+}
+
+/* NULL once nobody can run. */
+static actor *next_actor(run_state *run)
+{
+    if (run->now.ready.count == run->now.next_ready)
+        shuffles_run_complete(run);
+    while (run->now.status == RUN_GOING &&
+           wants_another_group(run, run->now.ready.count - run->now.next_ready))
+        groups_start_next(run);
+    if (run->now.ready.count == run->now.next_ready && run->now.shuffling > 0)
+        shuffles_run_incomplete(run);
+    size_t ready = run->now.ready.count - run->now.next_ready;
+    if (ready == 0)
+        return NULL;
+    actor **queue = run->now.ready.items + run->now.next_ready++;
+    size_t picked = run->is_sampling ? run_random(run, (uint32_t)ready) : 0;
+    actor *next = queue[picked];
+    queue[picked] = queue[0];
+    return next;
+}
+
+static void report_deadlock(run_state *run)
+{
+    for (size_t g = 0; g < run->now.groups.count; g++) {
+        const group_state *group = run->now.groups.items[g];
+        for (const actor *self = group->actors; self < group->actors + group->size; self++) {
+            if (!waits_for_ever(self))
+                continue;
+            const machine_request *request = self->request;
+            trace at = run_trace(run, self, EVENT_READ);
+            if (request->stop != OUT_OF_FUEL) {
+                at.object = request->object;
+                at.offset = request->offset;
+                at.size = (uint8_t)request->size;
+            }
+            run_sight(run, FINDING_DEADLOCK, at.object, &at, NULL);
+        }
+    }
+}
+
+static run_status come_to_rest(run_state *run)
+{
+    bool is_prefix = false;
+    bool diverges = false;
+    for (size_t g = 0; g < run->now.groups.count; g++) {
+        const group_state *group = run->now.groups.items[g];
+        for (const actor *self = group->actors; self < group->actors + group->size; self++)
+            if (self->state == ACTOR_PARKED || self->state == ACTOR_WAITING)
+                is_prefix |= !waits_for_ever(self);
+        diverges |= run->setting->kernel && meeting_find_divergence(run, group);
+    }
+    if (is_prefix)
+        return RUN_DEAD_END;
+    /* A loop that polls a racy plain location is not woken until that has joined the graph. */
+    if (!diverges && !run->now.has_loose_race)
+        report_deadlock(run);
+    if (run->now.cut_loop)
+        run_leave_gap(run, GAP_BOUND, run->now.cut_loop);
+    return run->now.groups.count == 0 ? RUN_FINISHED : RUN_STUCK;
+}
+
+void run_execute(run_state *run)
+{
+    arena_reset(run->mem);
+    memset(&run->now, 0, sizeof run->now);
+    run->now.global.mem = run->mem;
+    run->now.fuel_at_start = run->fuel_used;
+    if (run->is_sampling)
+        run->now.group_shift = run_random(run, 2 * run->unit.group_count);
+    for (actor *self = NULL; run_in_time(run) && (self = next_actor(run));)
+        if (run->now.status == RUN_GOING)
+            advance(run, self);
+    if (run->now.merged_after_fence && run->now.location_count > 0)
+        shadow_unmerge_all(run);
+    const launch *kernel = run->setting->kernel;
+    if (run->now.status == RUN_GOING && kernel && kernel->may_buffer_loads)
+        load_buffering_check(run);
+    if (run->now.status == RUN_GOING)
+        run_stop(run, come_to_rest(run));
+    shuffles_end_run(run);
+    for (size_t g = 0; run->now.status != RUN_FAILED && g < run->now.groups.count; g++)
+        for (uint32_t i = 0; i < run->now.groups.items[g]->size; i++)
+            groups_note_open_inputs(run, &run->now.groups.items[g]->actors[i]);
+}

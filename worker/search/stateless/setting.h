@@ -1,0 +1,37 @@
+/* What every thread of one pass of the fast search works from. It does not change during a pass. */
+#ifndef WORKER_SEARCH_STATELESS_SETTING_H
+#define WORKER_SEARCH_STATELESS_SETTING_H
+
+#include "common/base/steps.h"
+#include "worker/cat/model.h"
+#include "worker/interp/machine.h"
+
+/* Guesses that spare the search work. A run that proves one wrong starts the pass again. */
+typedef struct {
+    uint8_t granule; /* bytes that no access splits, and so share a cell of the shadow */
+    bool is_written; /* or read atomically; if not, it needs no shadow */
+    bool has_atomics;
+} object_facts;
+
+typedef struct {
+    const program *code;
+    const launch *kernel; /* NULL for a litmus test, whose threads are the items of one group */
+    const machine_plan *plan;
+    const question *asked;
+    const cat_model *model;
+    bool is_c11;    /* rc11, and not opencl-phased */
+    uint32_t bound; /* for a litmus test's loops */
+    uint32_t group_count;
+    uint64_t item_count;
+    bool has_fences;  /* any that a relaxed update could serve */
+    bool needs_judge; /* it has seq_cst events, or locations in no region */
+
+    const object_facts *facts;
+    bool together; /* or else each group is explored alone, on the guess that they share nothing */
+    bool joins;    /* racy locations join the graph, so that every source of a read is tried */
+    double deadline;
+    step_budget *steps; /* or NULL; used between rounds, by the first thread */
+    memory_budget *budget;
+} explore_setting;
+
+#endif

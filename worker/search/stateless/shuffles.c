@@ -1,0 +1,127 @@
+/* Shuffles that not all items of a sub-group reach.
+ *
+ * Items are taken to reconverge as soon as they can, so a shuffle takes place among all that ever
+ * come to it, through the same calls and in the same iterations. It is run once no other item can
+ * still come. An item whose read is put off may need a write that follows the shuffle, so as a last
+ * resort the shuffle runs without it. That is only a guess, and the run is dropped if the item then
+ * does come, or never moves again. */
+#include "worker/search/stateless/run.h"
+
+#include <assert.h>
+
+typedef struct {
+    group_state *group;
+    actor *lanes;
+    uint32_t count;
+    const actor *earliest; /* of those at a shuffle, or NULL */
+    bool is_awaited;       /* another lane may still come to the same one */
+} sub_group_shuffle;
+
+bool shuffles_holds(const actor *self)
+{
+    return self->state == ACTOR_MEETING && self->request->stop == WANTS_COLLECTIVE &&
+           self->request->step->immediate == COLLECTIVE_SHUFFLE &&
+           self->request->step->group == SCOPE_SUB_GROUP;
+}
+
+static bool may_come(const actor *self, const actor *shuffling)
+{
+    return self->state != ACTOR_MEETING && self->state != ACTOR_FINISHED &&
+           machine_precedes(self->vm, shuffling->vm);
+}
+
+static sub_group_shuffle examine(const run_state *run, group_state *group, uint32_t first)
+{
+    uint32_t size = groups_sub_group_size(run->setting);
+    sub_group_shuffle found = {group, group->actors + first,
+                               group->size - first < size ? group->size - first : size};
+    for (const actor *self = found.lanes; self < found.lanes + found.count; self++)
+        if (shuffles_holds(self) &&
+            (!found.earliest || machine_precedes(self->vm, found.earliest->vm)))
+            found.earliest = self;
+    for (uint32_t i = 0; found.earliest && i < found.count; i++)
+        found.is_awaited |= may_come(&found.lanes[i], found.earliest);
+    return found;
+}
+
+static missed_shuffle identify(const actor *self)
+{
+    return (missed_shuffle){self->request->step, machine_iterations(self->vm),
+                            machine_context(self->vm)};
+}
+
+static void leave_out(run_state *run, actor *absent, const actor *shuffling)
+{
+    missed_shuffle missed = identify(shuffling);
+    missed.next = absent->missed;
+    absent->missed = arena_copy(run->mem, &missed, 1, sizeof missed);
+    run_allocated(run, absent->missed != NULL);
+    if (!run->now.has_guessed_shuffle)
+        run->now.sightings_before_guess = run->now.sightings.count;
+    run->now.has_guessed_shuffle = true;
+}
+
+static void perform(run_state *run, sub_group_shuffle shuffle)
+{
+    machine **present = shuffle.group->present;
+    for (uint32_t i = 0; i < shuffle.count; i++) {
+        actor *self = &shuffle.lanes[i];
+        present[i] = meeting_at_same_point(shuffle.earliest, self) ? self->vm : NULL;
+        if (shuffle.is_awaited && may_come(self, shuffle.earliest))
+            leave_out(run, self, shuffle.earliest);
+    }
+    machine_collective(present, shuffle.count);
+    for (uint32_t i = 0; i < shuffle.count; i++) {
+        if (!present[i])
+            continue;
+        shuffle.group->sub_groups[shuffle.lanes[i].sub_group].arrived--;
+        meeting_resume(run, &shuffle.lanes[i]);
+    }
+}
+
+void shuffles_arrive(run_state *run, const actor *self)
+{
+    run->now.shuffling++;
+    missed_shuffle here = self->missed ? identify(self) : (missed_shuffle){0};
+    for (const missed_shuffle *each = self->missed; each; each = each->next)
+        if (each->step == here.step && each->context == here.context &&
+            each->iterations == here.iterations)
+            run_stop(run, RUN_INCONSISTENT);
+}
+
+void shuffles_run_complete(run_state *run)
+{
+    uint32_t size = groups_sub_group_size(run->setting);
+    for (size_t g = 0; run->now.shuffling > 0 && g < run->now.groups.count; g++) {
+        group_state *group = run->now.groups.items[g];
+        for (uint32_t first = 0; first < group->size; first += size) {
+            sub_group_shuffle shuffle = examine(run, group, first);
+            if (shuffle.earliest && !shuffle.is_awaited)
+                perform(run, shuffle);
+        }
+        run->fuel_used += group->size;
+    }
+}
+
+/* The guess may be right for one sub-group and wrong for another, so each is tried first. */
+void shuffles_run_incomplete(run_state *run)
+{
+    uint32_t size = groups_sub_group_size(run->setting);
+    LIST(sub_group_shuffle) open = {0};
+    for (size_t g = 0; g < run->now.groups.count; g++) {
+        for (uint32_t first = 0; first < run->now.groups.items[g]->size; first += size) {
+            sub_group_shuffle shuffle = examine(run, run->now.groups.items[g], first);
+            if (shuffle.earliest && !run_allocated(run, LIST_ADD(run->mem, open, shuffle)))
+                return;
+        }
+    }
+    assert(open.count > 0);
+    uint32_t choice = NO_INDEX;
+    perform(run, open.items[open.count > 1 ? run_choose(run, (uint32_t)open.count, &choice) : 0]);
+}
+
+void shuffles_end_run(run_state *run)
+{
+    if (run->now.has_guessed_shuffle && run->now.status > RUN_STUCK)
+        run->now.sightings.count = run->now.sightings_before_guess;
+}

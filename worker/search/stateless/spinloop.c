@@ -1,0 +1,223 @@
+/* Loops that only wait.
+ *
+ * An item waits when it comes to a read in the very state that it had at an earlier one, having
+ * changed nothing since. An execution keeps its outcome when that turn is left out, and a finding
+ * needs at most one such turn, so a run has at most one from which an item goes on.
+ *
+ * A turn with a single read is undone, and the run goes on as the one in which that read was put
+ * off. After any other turn the item stays where it is. That run is a deadlock if nothing that the
+ * turn read ever changes; if something does, the turn is stale, and is the run's one. */
+#include "worker/search/stateless/run.h"
+
+/* A loop that polls and also counts is no wait. It gives way to the others now and then. */
+enum { READS_PER_SLICE = 64, MAX_IDLE_READS = 20000 };
+
+/* Whether leaving the loop is sure to make the turn's accesses again, and so to meet their races.
+ */
+static bool is_repeated_on_leaving(const actor *self)
+{
+    const graph_event *first = NULL;
+    for (const graph_event *each = self->last_event; each != self->cycle; each = each->previous) {
+        if (each->location && each->what.step != self->request->step)
+            return false;
+        first = each;
+    }
+    return first && self->last_plain_tick < first->what.tick;
+}
+
+static void grow_stale(run_state *run, actor *self)
+{
+    if (!run->is_sampling && ++run->now.stale_count > 1) {
+        run_stop(run, RUN_DEAD_END);
+    } else if (!run->is_sampling && is_repeated_on_leaving(self)) {
+        self->is_stale = true;
+    } else {
+        self->visit_count = 0;
+        self->is_examined = false;
+        run_make_ready(run, self);
+    }
+}
+
+static bool was_overtaken(const graph_event *read)
+{
+    const graph_location *location = read->location;
+    for (size_t i = location->writes.count - 1; location->writes.items[i] != read->source; i--)
+        if (location->writes.items[i]->value.bits != read->source->value.bits)
+            return true;
+    return read->is_spurious;
+}
+
+static void stay_waiting(run_state *run, actor *self, graph_event *cycle)
+{
+    self->state = ACTOR_WAITING;
+    self->cycle = cycle;
+    bool is_stale = false;
+    for (const graph_event *each = self->last_event; each != cycle; each = each->previous) {
+        if (!each->source)
+            continue;
+        is_stale |= was_overtaken(each);
+        /* The run may be broken off before it meets the write that would have shown this. */
+        if (each->choice != NO_INDEX)
+            run->unit.choices.items[each->choice].may_put_off = true;
+    }
+    if (is_stale)
+        grow_stale(run, self);
+    else
+        run_allocated(run, LIST_ADD(run->mem, run->now.waiting, self));
+}
+
+/* The turn's read, if all else in it is fences and no other item has run meanwhile. */
+static graph_event *only_read(const run_state *run, const actor *self, const graph_event *cycle)
+{
+    size_t index = run->now.events.count;
+    for (graph_event *each = self->last_event; each != cycle; each = each->previous) {
+        if (each->index != --index)
+            return NULL;
+        if (each->what.kind != EVENT_FENCE)
+            return each->source && each->previous == cycle ? each : NULL;
+    }
+    return NULL;
+}
+
+static void undo_turn(run_state *run, actor *self, graph_event *read)
+{
+    graph_location *location = read->location;
+    read->source->readers = read->next_reader;
+    if (location->unrivalled.count > 0 &&
+        location->unrivalled.items[location->unrivalled.count - 1] == read)
+        location->unrivalled.count--;
+    run->now.events.count = read->index;
+    self->last_event = read->previous;
+    self->knows = self->knew;
+    self->is_examined = true;
+}
+
+static void end_single_turn(run_state *run, actor *self, graph_event *read)
+{
+    graph_location *location = read->location;
+    bool on_last =
+        !read->is_spurious && read->source == location->writes.items[location->writes.count - 1];
+    run_choice *choice = read->choice == NO_INDEX ? NULL : &run->unit.choices.items[read->choice];
+    if (choice && choice->put_off_by == NO_INDEX &&
+        (on_last || (choice->may_put_off && self->last_plain_tick < read->what.tick)) &&
+        run->now.choices_made >= run->unit.replayed)
+        choice->put_off_by = choice->taken;
+    if (choice && choice->put_off_by != choice->taken) {
+        self->state = ACTOR_WAITING;
+        self->cycle = read->previous;
+        /* The read itself can race only with a rival write, and the put-off run shows that. */
+        if (!is_repeated_on_leaving(self))
+            grow_stale(run, self);
+        else
+            run_stop(run, RUN_DEAD_END);
+        return;
+    }
+    undo_turn(run, self, read);
+    if (on_last)
+        self->failed_on = read->source;
+    if (choice || on_last)
+        graph_park(run, self, location);
+    else
+        run_make_ready(run, self);
+}
+
+static void forget_if_changed(actor *self)
+{
+    if (self->effects_at_visits == self->effects)
+        return;
+    self->effects_at_visits = self->effects;
+    self->visit_count = self->idle_reads = self->slices = 0;
+    self->failed_on = NULL;
+}
+
+static bool keeps_its_turn(run_state *run, actor *self)
+{
+    const graph_event *last = self->last_event;
+    bool polls =
+        last && last->next_reader && trace_same_item(&last->what, &last->next_reader->what);
+    if (!polls || ++self->idle_reads % READS_PER_SLICE != 0)
+        return true;
+    if (self->idle_reads > MAX_IDLE_READS) {
+        run_leave_gap(run, GAP_ENDLESS, self->request->step);
+        run_stop(run, RUN_ENDLESS);
+    }
+    run->now.yields++;
+    run_make_ready(run, self);
+    return false;
+}
+
+bool waits_before_read(run_state *run, actor *self)
+{
+    if (!run->setting->kernel || self->is_examined || self->bytes_done > 0)
+        return true;
+    self->is_examined = true;
+    uint64_t fingerprint = machine_fingerprint(self->vm);
+    forget_if_changed(self);
+    for (uint32_t i = 0; fingerprint && i < self->visit_count && i < VISITS_KEPT; i++) {
+        if (self->visits[i].fingerprint != fingerprint)
+            continue;
+        run->saw_wait = true;
+        graph_event *read = only_read(run, self, self->visits[i].last_event);
+        if (read)
+            end_single_turn(run, self, read);
+        else
+            stay_waiting(run, self, self->visits[i].last_event);
+        return false;
+    }
+    self->failed_on = NULL;
+    if (!fingerprint)
+        return true;
+    if (!self->visits)
+        self->visits = ARENA_NEW(run->mem, loop_visit, VISITS_KEPT);
+    if (!run_allocated(run, self->visits != NULL))
+        return false;
+    self->visits[self->visit_count++ % VISITS_KEPT] = (loop_visit){fingerprint, self->last_event};
+    return keeps_its_turn(run, self);
+}
+
+void waits_after_write(run_state *run, const graph_event *write)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < run->now.waiting.count; i++) {
+        actor *waiter = run->now.waiting.items[i];
+        bool is_stale = false;
+        for (const graph_event *read = waiter->last_event; read != waiter->cycle;
+             read = read->previous)
+            is_stale |= read->source && read->location == write->location && was_overtaken(read);
+        if (is_stale)
+            grow_stale(run, waiter);
+        else
+            run->now.waiting.items[kept++] = waiter;
+    }
+    run->now.waiting.count = kept;
+}
+
+/* For a loop with no read in the graph: Brent's search for a cycle, over the ends of time slices.
+ * Returns whether the item may go on. */
+bool waits_after_slice(run_state *run, actor *self)
+{
+    forget_if_changed(self);
+    uint64_t fingerprint = machine_fingerprint(self->vm);
+    if (fingerprint && self->slices > 0 && fingerprint == self->slice_fingerprint &&
+        self->cycle == self->last_event) {
+        stay_waiting(run, self, self->last_event);
+        return false;
+    }
+    if ((self->slices & (self->slices - 1)) == 0) {
+        self->slice_fingerprint = fingerprint;
+        self->cycle = self->last_event;
+    }
+    self->slices++;
+    return true;
+}
+
+/* With nobody left to run: whether the item waits on the last value of all that it reads. */
+bool waits_for_ever(const actor *self)
+{
+    if (self->state == ACTOR_WAITING)
+        return !self->is_stale;
+    if (self->state != ACTOR_PARKED || !self->failed_on)
+        return false;
+    const graph_location *location = self->failed_on->location;
+    return location->writes.items[location->writes.count - 1] == self->failed_on;
+}

@@ -1,0 +1,76 @@
+/* What is remembered of one access, fence or barrier: enough to order it, and to explain it. */
+#ifndef WORKER_SEARCH_STATELESS_TRACE_H
+#define WORKER_SEARCH_STATELESS_TRACE_H
+
+#include "worker/search/stateless/setting.h"
+
+/* Region n has the bit 1 << n. Atomics and fences pass on only what happens in the first two. */
+enum { REGION_COUNT = 3, FENCED_REGION_COUNT = 2 };
+
+/* An asynchronous copy acts as an item of its own, numbered from here. */
+#define FIRST_COPIER (UINT32_C(1) << 30)
+
+typedef struct {
+    const instruction *step;
+    const instruction *last_barrier; /* that its item had passed, or NULL */
+    int64_t offset, value;
+    uint32_t group, item, sub_group;
+    uint32_t tick;     /* its item's count of events */
+    uint32_t barriers; /* that its item had passed */
+    /* For each region, the barriers on it that its group and its sub-group had passed. */
+    uint32_t epochs[REGION_COUNT], sub_epochs[REGION_COUNT];
+    uint32_t object, function, context;
+    uint8_t kind; /* event_kind; an update is one write */
+    uint8_t order, scope, regions, size;
+    uint8_t merge_class; /* not 0 for an update that was merged with others; see shadow.c */
+    bool in_update, has_value;
+} trace;
+
+static inline int64_t sign_extend(int64_t bits, uint32_t size)
+{
+    return (int64_t)((uint64_t)bits << (64 - 8 * size)) >> (64 - 8 * size);
+}
+
+/* The number of an access's region. In a litmus test it may have none. */
+static inline int trace_region(const trace *access)
+{
+    return access->regions >> 1;
+}
+
+static inline bool trace_same_item(const trace *a, const trace *b)
+{
+    return a->item == b->item && a->group == b->group;
+}
+
+static inline program_thread trace_place(const explore_setting *setting, const trace *at)
+{
+    if (!setting->kernel)
+        return setting->code->threads.items[at->item];
+    return (program_thread){.work_group = (int32_t)at->group, .sub_group = (int32_t)at->sub_group};
+}
+
+/* Two events are inclusive exactly if this is equal and not 0. */
+static inline uint64_t trace_reach(const explore_setting *setting, const trace *at)
+{
+    if (setting->is_c11)
+        return at->order != ORDER_NONE;
+    if (at->scope <= SCOPE_WORK_ITEM)
+        return 0;
+    program_thread place = trace_place(setting, at);
+    uint64_t inner = (uint32_t)(at->scope == SCOPE_SUB_GROUP ? place.sub_group : place.device);
+    uint64_t outer = at->scope <= SCOPE_WORK_GROUP ? (uint32_t)place.work_group : 0;
+    if (at->scope == SCOPE_ALL_DEVICES)
+        inner = 0;
+    return (outer << 31 | inner) << 2 | (uint64_t)(at->scope - SCOPE_SUB_GROUP) | 1ULL << 63;
+}
+
+/* Which location's phases an access belongs to: a litmus test's element, or a kernel's variable. */
+static inline uint32_t trace_subject(const explore_setting *setting, const trace *at)
+{
+    if (setting->kernel)
+        return at->object;
+    return setting->code->objects.items[at->object].first_location +
+           (uint32_t)(at->offset / at->size);
+}
+
+#endif
