@@ -1,6 +1,6 @@
-#include "worker/kernel/coverage.h"
-#include "worker/kernel/open_groups.h"
-#include "worker/kernel/survey.h"
+#include "worker/check/coverage.h"
+#include "worker/check/open_groups.h"
+#include "worker/check/survey.h"
 #include "worker/refine/contest_parts.h"
 
 #include <string.h>

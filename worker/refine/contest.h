@@ -2,7 +2,7 @@
 #ifndef WORKER_REFINE_CONTEST_H
 #define WORKER_REFINE_CONTEST_H
 
-#include "worker/kernel/trial.h"
+#include "worker/check/trial.h"
 #include "worker/refine/inputs.h"
 #include "worker/refine/ruling.h"
 

@@ -1,6 +1,6 @@
 /* Finds an outcome that only the second version has, and words it. */
+#include "worker/check/survey.h"
 #include "worker/interp/machine.h"
-#include "worker/kernel/survey.h"
 #include "worker/refine/contest_parts.h"
 
 enum { MOST_ELEMENTS_SHOWN = 4 };

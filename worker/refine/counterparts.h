@@ -2,7 +2,7 @@
 #ifndef WORKER_REFINE_COUNTERPARTS_H
 #define WORKER_REFINE_COUNTERPARTS_H
 
-#include "worker/kernel/subjects.h"
+#include "worker/check/configurations.h"
 
 typedef struct {
     subject first;           /* empty for what only the second file has */

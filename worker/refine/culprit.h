@@ -2,7 +2,7 @@
 #ifndef WORKER_REFINE_CULPRIT_H
 #define WORKER_REFINE_CULPRIT_H
 
-#include "worker/kernel/unit.h"
+#include "worker/check/compilation_unit.h"
 #include "worker/refine/contest.h"
 
 typedef struct {

@@ -2,10 +2,10 @@
  * searched again with all of global memory as its outcome. */
 #include "worker/refine/kernel_diff.h"
 
+#include "worker/check/open_groups.h"
+#include "worker/check/sub_groups.h"
+#include "worker/check/survey.h"
 #include "worker/interp/machine.h"
-#include "worker/kernel/open_groups.h"
-#include "worker/kernel/sub_groups.h"
-#include "worker/kernel/survey.h"
 #include "worker/refine/inputs.h"
 #include "worker/refine/mirror.h"
 #include "worker/search/axiomatic/diff.h"

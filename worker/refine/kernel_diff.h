@@ -2,7 +2,7 @@
 #ifndef WORKER_REFINE_KERNEL_DIFF_H
 #define WORKER_REFINE_KERNEL_DIFF_H
 
-#include "worker/kernel/trial.h"
+#include "worker/check/trial.h"
 #include "worker/models/models.h"
 
 /* `diff->sides[i].result` must be set, and be the result under `models[i]`. The job's own model is

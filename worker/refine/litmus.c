@@ -2,7 +2,7 @@
  * memory if neither observes any. */
 #include "common/base/deadline.h"
 #include "common/base/time_share.h"
-#include "worker/litmus_check.h"
+#include "worker/check/litmus_check.h"
 #include "worker/refine/litmus_terms.h"
 #include "worker/refine/refine.h"
 #include "worker/refine/ruling.h"

@@ -1,6 +1,6 @@
 #include "worker/refine/litmus_diff.h"
 
-#include "worker/litmus_check.h"
+#include "worker/check/litmus_check.h"
 #include "worker/refine/litmus_terms.h"
 #include "worker/search/axiomatic/diff.h"
 

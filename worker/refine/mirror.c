@@ -1,8 +1,8 @@
 #include "worker/refine/mirror.h"
 
+#include "worker/check/shapes.h"
 #include "worker/ir/data.h"
 #include "worker/ir/number.h"
-#include "worker/kernel/shapes.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "worker/refine/ruling.h"
 
-#include "worker/kernel/trial.h"
+#include "worker/check/trial.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "worker/refine/versions.h"
 
-#include "worker/kernel/assess.h"
-#include "worker/kernel/coverage.h"
-#include "worker/kernel/open_groups.h"
-#include "worker/kernel/sub_groups.h"
+#include "worker/check/assess.h"
+#include "worker/check/coverage.h"
+#include "worker/check/open_groups.h"
+#include "worker/check/sub_groups.h"
 
 #include <assert.h>
 #include <string.h>

@@ -1,0 +1,96 @@
+#include "worker/check/allowed_values.h"
+
+#include "worker/ir/fault.h"
+
+static bool is_about_value(const result_finding *finding)
+{
+    return finding->kind == FINDING_UNINITIALIZED_READ || finding->kind == FINDING_UNDEFINED_VALUE;
+}
+
+static bool may_hide_faults(const check_result *result)
+{
+    bool has_values = false;
+    for (size_t i = 0; i < result->finding_count; i++) {
+        const result_finding *each = &result->findings[i];
+        if (!each->allowed)
+            return false;
+        has_values |= is_about_value(each) || each->kind == FINDING_OUT_OF_BOUNDS;
+    }
+    return has_values && result->complete;
+}
+
+static bool is_excused(const launch *kernel, uint32_t origin)
+{
+    item_fault use = fault_of_use(FAULT_USE_IN_STORE, origin);
+    return fault_is_allowed(kernel, &use);
+}
+
+static void define_result(const void *context, instruction *step)
+{
+    const launch *kernel = context;
+    if (step->op == OP_UNDEFINED && is_excused(kernel, (uint32_t)step->immediate - 1)) {
+        step->op = OP_CONSTANT;
+        step->immediate = 0;
+    } else if (step->origin && is_excused(kernel, step->origin)) {
+        /* What a shuffle or an image read leaves undefined keeps its mark, which yields to any
+         * other. */
+        step->op = step->op == OP_DEFINED_IF ? OP_MOVE : step->op;
+        step->origin = ORIGIN_ALLOWED;
+    }
+}
+
+static bool define_variables(launch *kernel, arena *mem)
+{
+    program *code = &kernel->code;
+    code->objects.items =
+        arena_copy(mem, code->objects.items, code->objects.count, sizeof(program_object));
+    for (uint32_t i = 0; code->objects.items && i < code->objects.count; i++) {
+        program_object *object = &code->objects.items[i];
+        bool starts_unwritten =
+            !object->initial && (object->space == SPACE_LOCAL || object->space == SPACE_PRIVATE);
+        if (starts_unwritten && is_excused(kernel, i) &&
+            !(object->initial = ARENA_NEW(mem, uint8_t, object->size + 1)))
+            return false;
+    }
+    return code->objects.items != NULL;
+}
+
+static bool add_hidden(check_result *result, const check_result *second, arena *report)
+{
+    result_finding *all =
+        ARENA_NEW(report, result_finding, result->finding_count + second->finding_count);
+    if (!all)
+        return false;
+    memcpy(all, result->findings, result->finding_count * sizeof *all);
+    result->findings = all;
+    for (size_t i = 0; i < second->finding_count; i++)
+        if (!second->findings[i].allowed && is_about_value(&second->findings[i]))
+            all[result->finding_count++] = second->findings[i];
+    result->complete = second->complete;
+    result->limit = second->limit;
+    result->limit_detail = second->limit_detail;
+    return true;
+}
+
+bool allowed_values_recheck(const kernel_case *job, const kernel_task *task, check_result *result)
+{
+    if (result->status == STATUS_ERROR || !may_hide_faults(result))
+        return true;
+    launch defined = *task->kernel;
+    defined.defines_stray_reads = true;
+    if (!program_rewrite(&defined.code, define_result, &defined, task->work) ||
+        !define_variables(&defined, task->work)) {
+        error_info cause;
+        error_no_memory(&cause);
+        return trial_abandon(job->options, &cause, job->report, result);
+    }
+    kernel_task again = *task;
+    again.kernel = &defined;
+    check_result second = {.file = result->file};
+    if (!trial_search(job, &again, &second))
+        return false;
+    if (second.status != STATUS_ERROR)
+        return add_hidden(result, &second, task->report);
+    *result = second;
+    return true;
+}

@@ -1,0 +1,104 @@
+#include "worker/check/assess.h"
+
+#include "worker/check/combine.h"
+#include "worker/check/coverage.h"
+#include "worker/check/sub_groups.h"
+
+#include <string.h>
+
+typedef struct {
+    assessment *found;
+    bool is_cut; /* some search did not end, so that it may not have reached all it could */
+} assessor;
+
+static void note_suitable(assessment *found, const survey *done, size_t shape)
+{
+    launch_sizes sizes = done->shapes.sizes[shape];
+    sizes.sub_group = 0;
+    for (size_t i = 0; i < found->suitable_count; i++)
+        if (memcmp(&found->suitable[i], &sizes, sizeof sizes) == 0)
+            return;
+    if (!done->tried[shape].is_misfit && found->suitable_count < MOST_SHAPES)
+        found->suitable[found->suitable_count++] = sizes;
+}
+
+static bool survey_case(void *context, const kernel_case *job, check_result *result)
+{
+    assessor *self = context;
+    assessment *found = self->found;
+    survey done;
+    if (!survey_run(&done, job) || !merge_survey(&done, result))
+        return false;
+    survey_add_reached(&done, found->reached);
+    self->is_cut |= !survey_ran_through(&done);
+    found->rests_on_guess |=
+        result->limit && (done.has_open_sizes || strcmp(result->limit, "guess") == 0 ||
+                          trial_is_steered(done.tried[0].trials[FILL_MATCHING]));
+    if (done.shapes.fitted < done.tried_count)
+        note_suitable(found, &done, done.shapes.fitted);
+    for (size_t shape = 0; shape < done.tried_count; shape++)
+        note_suitable(found, &done, shape);
+    return true;
+}
+
+static bool survey_sub_groups(assessor *self, const kernel_case *job)
+{
+    assessment *found = self->found;
+    const program *code = &job->bound->base.code;
+    if (job->bound->sub_group)
+        return survey_case(self, job, &found->result);
+    if (!sub_groups_are_used(code, job->reach, found->reached)) {
+        if (!survey_case(self, job, &found->result))
+            return false;
+        /* Only now is it known which scopes the kernel chooses at run time. */
+        if (!sub_groups_are_used(code, job->reach, found->reached))
+            return true;
+    }
+    sub_group_sweep sweep = {survey_case, self};
+    if (!sub_groups_sweep(&sweep, job, &found->result))
+        return false;
+    found->clean_sub_group = sweep.clean_size;
+    found->rests_on_guess |= sweep.clean_size != 0;
+    return true;
+}
+
+static bool warn_of_missed(assessment *found, const kernel_case *job)
+{
+    const program *code = &job->bound->base.code;
+    check_result *result = &found->result;
+    source_pos first = NO_POS;
+    /* Items that are stuck reach nothing, which their own finding explains. */
+    unsigned stuck = 1U << FINDING_BARRIER_DIVERGENCE | 1U << FINDING_DEADLOCK;
+    if ((result->status == STATUS_FAIL && result_finding_kinds(result) & stuck) ||
+        coverage_count_missed(code, job->reach, found->reached, &first) == 0)
+        return true;
+    describer out = {.mem = job->report};
+    result_warning *warnings = describe_array(&out, result->warning_count + 1, sizeof *warnings);
+    if (!warnings)
+        return false;
+    for (size_t i = 0; i < result->warning_count; i++)
+        warnings[i] = result->warnings[i];
+    warnings[result->warning_count++] = (result_warning){
+        DESCRIBE(&out,
+                 "with this launch and these inputs, no work-item reaches the shared access or "
+                 "barrier at %s, so that code is not checked",
+                 coverage_missed_lines(&out, code, job->reach, found->reached)),
+        first};
+    result->warnings = warnings;
+    return !out.failed;
+}
+
+bool assess_kernel(assessment *found, const kernel_case *job)
+{
+    *found = (assessment){.reached = coverage_create(&job->bound->base.code, job->work)};
+    assessor self = {found};
+    if (!found->reached) {
+        error_info cause;
+        error_no_memory(&cause);
+        return trial_abandon(job->options, &cause, job->report, &found->result);
+    }
+    if (!survey_sub_groups(&self, job))
+        return false;
+    /* With a guessed launch, the limit names those lines. */
+    return self.is_cut || shapes_are_open(job->bound) || warn_of_missed(found, job);
+}

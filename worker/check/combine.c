@@ -1,0 +1,246 @@
+#include "worker/check/combine.h"
+
+#include "worker/ir/fault.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *merge_text(merger *self, const char *format, ...)
+{
+    char *text = NULL;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    const char *kept = length < 0 ? NULL : arena_string(self->mem, text, (size_t)length);
+    if (length >= 0)
+        free(text);
+    self->failed |= !kept;
+    return kept ? kept : "";
+}
+
+const char *merge_list(merger *self, const char *list, const char *separator, const char *item)
+{
+    return list ? merge_text(self, "%s%s%s", list, separator, item) : item;
+}
+
+void merge_assume(merger *self, const char *text)
+{
+    for (size_t i = 0; i < self->assumes.count; i++)
+        if (strcmp(self->assumes.items[i], text) == 0)
+            return;
+    self->failed |= !LIST_ADD(self->mem, self->assumes, merge_text(self, "%s", text));
+}
+
+void merge_warn(merger *self, source_pos at, const char *text)
+{
+    for (size_t i = 0; i < self->warnings.count; i++)
+        if (same_position(self->warnings.items[i].at, at) &&
+            strcmp(self->warnings.items[i].message, text) == 0)
+            return;
+    self->failed |=
+        !LIST_ADD(self->mem, self->warnings, (result_warning){merge_text(self, "%s", text), at});
+}
+
+const char *merge_shape_text(merger *self, const launch_sizes *sizes)
+{
+    const char *text = shapes_spell(sizes, self->mem);
+    self->failed |= !text;
+    return text ? text : "";
+}
+
+static void state_overlaps(merger *self)
+{
+    const binding *bound = self->done->job->bound;
+    size_t buffers = 0;
+    bool has_alias = false;
+    for (size_t i = 0; i < bound->parameter_count; i++) {
+        int kind = bound->parameters[i].declared->type->kind;
+        buffers += kind == DATA_POINTER || kind == DATA_IMAGE;
+        has_alias |= bound->parameters[i].alias_of != NO_INDEX;
+    }
+    if (buffers > 1)
+        merge_assume(self, has_alias ? "buffers do not overlap, but where an alias says so"
+                                     : "buffers do not overlap");
+}
+
+/* The searches do not try the inputs that would make these operations undefined. */
+static void state_operand_assumptions(merger *self)
+{
+    const program *code = &self->done->job->bound->base.code;
+    for (size_t f = 0; self->done->has_open_inputs && f < code->functions.count; f++) {
+        const program_function *body = &code->functions.items[f];
+        for (uint32_t i = 0; self->done->job->reach->is_shared[f] && i < body->length; i++)
+            if (body->code[i].op == OP_DEFINED_IF && fault_assumption(code, &body->code[i]))
+                merge_assume(self, fault_assumption(code, &body->code[i]));
+    }
+}
+
+static void gather_notes(merger *self)
+{
+    const kernel_case *job = self->done->job;
+    for (size_t i = 0; i < job->model->assumptions.count; i++)
+        merge_assume(self, job->model->assumptions.items[i]);
+    if (!cat_defines_races(job->model))
+        merge_assume(self, "the model defines no data race, so none is looked for");
+    for (size_t i = 0; i < job->bound->warnings.count; i++)
+        merge_warn(self, job->bound->warnings.items[i].at, job->bound->warnings.items[i].message);
+    for (size_t t = 0; t < self->trials.count; t++) {
+        const check_result *each = &self->trials.items[t]->result;
+        for (size_t i = 0; i < each->assume_count; i++)
+            merge_assume(self, each->assumes[i]);
+        for (size_t i = 0; i < each->warning_count; i++)
+            merge_warn(self, each->warnings[i].at, each->warnings[i].message);
+    }
+    state_overlaps(self);
+    state_operand_assumptions(self);
+    for (size_t i = 0; i < job->bound->assumes.count; i++)
+        merge_assume(self, job->bound->assumes.items[i]);
+}
+
+static bool is_matched(const merger *self, const bound_allowance *allowance)
+{
+    for (size_t i = 0; i < self->findings.count; i++) {
+        const result_finding *each = &self->findings.items[i];
+        if (each->allowed && each->kind == allowance->allows.kind &&
+            (!allowance->location ||
+             (each->location && strcmp(each->location, allowance->location) == 0)))
+            return true;
+    }
+    return false;
+}
+
+static void warn_of_idle_allowances(merger *self)
+{
+    const binding *bound = self->done->job->bound;
+    for (size_t i = 0; i < bound->allowances.count; i++) {
+        const bound_allowance *each = &bound->allowances.items[i];
+        if (!is_matched(self, each))
+            merge_warn(self, each->at,
+                       merge_text(self, "this @Allow matches nothing: no %s was found%s%s",
+                                  result_finding_name(each->allows.kind),
+                                  each->location ? " on " : "",
+                                  each->location ? each->location : ""));
+    }
+}
+
+/* Shared memory is often copied out whole, with padding that no claim speaks of. */
+static bool uses_undefined_value(const merger *self)
+{
+    const program *code = &self->done->job->bound->base.code;
+    for (size_t f = 0; f < self->findings.count; f++) {
+        const result_finding *finding = &self->findings.items[f];
+        bool counts = finding->kind == FINDING_UNINITIALIZED_READ;
+        for (size_t i = 0; counts && finding->location && i < code->objects.count; i++) {
+            const program_object *object = &code->objects.items[i];
+            counts = object->space != SPACE_LOCAL || !object->name ||
+                     strcmp(object->name, finding->location) != 0;
+        }
+        if (counts)
+            return true;
+    }
+    return false;
+}
+
+/* A search takes a shader's undefined value as 0, which can show that a state exists, but not that
+ * a claim holds in every state. */
+static void doubt_claim(merger *self)
+{
+    result_condition *claim = &self->result->condition;
+    if (self->done->job->bound->base.code.family != FAMILY_VULKAN || !claim->text ||
+        claim->quantifier == QUANTIFIER_EXISTS || claim->holds != ANSWER_YES ||
+        !uses_undefined_value(self))
+        return;
+    claim->holds = ANSWER_NO;
+    merge_warn(self, NO_POS,
+               "the condition is not guaranteed: an undefined value, which is shown as 0, may be "
+               "anything");
+}
+
+static const char *untested_after(const result_finding *finding)
+{
+    if (finding->kind == FINDING_BARRIER_DIVERGENCE || finding->kind == FINDING_DEADLOCK)
+        return "the items stop there, so what follows it was not run";
+    if (finding->kind == FINDING_NO_EXECUTION)
+        return "no execution tested the kernel";
+    if (!finding->leaves_untested)
+        return NULL;
+    return "the result then rests on a value that is not known, and only one value was tried";
+}
+
+/* An @Allow excuses a finding, and not what that finding kept the search from trying. */
+static void limit_by_allowances(merger *self)
+{
+    for (size_t i = 0; !self->result->limit && i < self->findings.count; i++) {
+        const result_finding *each = &self->findings.items[i];
+        if (!each->allowed || !untested_after(each))
+            continue;
+        result_condition *claim = &self->result->condition;
+        if (claim->holds == ANSWER_YES && claim->quantifier != QUANTIFIER_EXISTS)
+            claim->holds = ANSWER_UNKNOWN;
+        self->result->limit = "allow";
+        self->result->limit_detail = merge_text(
+            self, "the %s%s is allowed, but %s; mend it to have the rest checked",
+            result_finding_name(each->kind),
+            each->access_count ? merge_text(self, " on line %u", each->accesses[0].at.line) : "",
+            untested_after(each));
+    }
+}
+
+static result_status status_of(const check_result *result)
+{
+    for (size_t i = 0; i < result->finding_count; i++)
+        if (!result->findings[i].allowed)
+            return STATUS_FAIL;
+    if (result->condition.text && result->condition.holds == ANSWER_NO)
+        return STATUS_FAIL;
+    return result->limit ? STATUS_INCOMPLETE : STATUS_PASS;
+}
+
+static void gather_trials(merger *self)
+{
+    const survey *done = self->done;
+    for (size_t i = 0; i < done->tried_count; i++)
+        for (filling each = 0; !done->tried[i].is_dismissed && each < FILLING_COUNT; each++)
+            if (done->tried[i].trials[each])
+                self->failed |= !LIST_ADD(self->mem, self->trials, done->tried[i].trials[each]);
+}
+
+bool merge_survey(const survey *done, check_result *result)
+{
+    /* An error that only a later guess meets makes the result `incomplete`. */
+    *result = done->tried[0].trials[FILL_MATCHING]->result;
+    if (result->status == STATUS_ERROR) {
+        *result = (check_result){.status = STATUS_ERROR, .error = result->error};
+        return true;
+    }
+    merger self = {.done = done, .mem = done->job->report, .result = result};
+    gather_trials(&self);
+    if (self.failed)
+        return false;
+    gather_notes(&self);
+    merge_findings(&self);
+    merge_outcomes(&self);
+    merge_phases(&self);
+    merge_state_guesses(&self);
+    merge_settle_limit(&self);
+    limit_by_allowances(&self);
+    if (!result->limit && !cat_defines_races(done->job->model)) {
+        result->limit = "model";
+        result->limit_detail =
+            "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`";
+    }
+    warn_of_idle_allowances(&self);
+    result->complete = !result->limit || strcmp(result->limit, "model") == 0;
+    result->findings = self.findings.items;
+    result->finding_count = self.findings.count;
+    doubt_claim(&self);
+    result->assumes = self.assumes.items;
+    result->assume_count = self.assumes.count;
+    result->warnings = self.warnings.items;
+    result->warning_count = self.warnings.count;
+    result->status = status_of(result);
+    return !self.failed;
+}

@@ -1,0 +1,186 @@
+/* Folds the trials' findings. One that a guess may have caused becomes a warning, which says what
+ * it depends on. */
+#include "worker/check/combine.h"
+
+#include <string.h>
+
+enum { MOST_DOUBTS = 8 };
+
+typedef struct {
+    merger *out;
+    LIST(const result_finding *) doubts;
+    LIST(const trial *) probes;
+    step_budget steps; /* for all probes */
+} folder;
+
+static bool is_kept(const merger *self, const result_finding *finding)
+{
+    for (size_t i = 0; i < self->findings.count; i++)
+        if (same_finding(&self->findings.items[i], finding))
+            return true;
+    return false;
+}
+
+static const trial *probe(folder *self, const guess *choice)
+{
+    for (size_t i = 0; i < self->probes.count; i++)
+        if (memcmp(&self->probes.items[i]->choice, choice, sizeof *choice) == 0)
+            return self->probes.items[i];
+    if (self->steps.left == 0)
+        return NULL;
+    const trial *run = trial_run(self->out->done->job, choice, self->steps.left, false);
+    steps_take(&self->steps, run ? run->steps : 0);
+    self->out->failed |= !run || !LIST_ADD(self->out->mem, self->probes, run);
+    return run;
+}
+
+/* The inputs that make the finding vanish when they alone are filled as in a trial without it. */
+static const char *find_causes(folder *self, const shape_trials *shape, const trial *run,
+                               const result_finding *finding)
+{
+    const binding *bound = self->out->done->job->bound;
+    guess choice = run->choice;
+    for (choice.excepted = 0; choice.excepted < FILLING_COUNT; choice.excepted++)
+        if (shape->trials[choice.excepted] && !trial_shows(shape->trials[choice.excepted], finding))
+            break;
+    const char *causes = NULL;
+    for (uint32_t i = 0; choice.excepted < FILLING_COUNT && i < bound->parameter_count; i++) {
+        choice.exception = i;
+        const trial *other = filling_is_open(&bound->parameters[i]) ? probe(self, &choice) : NULL;
+        if (other && other->result.complete && !trial_shows(other, finding))
+            causes = merge_list(self->out, causes, " and ",
+                                merge_text(self->out, "`%s`", bound->parameters[i].name));
+    }
+    return causes ? causes : "the open inputs";
+}
+
+static void doubt(folder *self, size_t shape, const trial *run, const result_finding *finding)
+{
+    merger *out = self->out;
+    /* Addresses made from sizes that do not match the launch collide in most kernels. */
+    if (finding->kind == FINDING_DATA_RACE && run->choice.inputs >= FILL_SMALL &&
+        run->coverage.open_address)
+        return;
+    out->has_doubts = true;
+    for (size_t i = 0; i < self->doubts.count; i++)
+        if (same_finding(self->doubts.items[i], finding))
+            return;
+    if (self->doubts.count == MOST_DOUBTS)
+        return;
+    out->failed |= !LIST_ADD(out->mem, self->doubts, finding);
+    const char *reason =
+        survey_blame(out->done, shape, finding) == BLAME_SIZES
+            ? merge_text(
+                  out,
+                  "it shows with the guess %s, which may not suit the kernel; state the @Launch",
+                  merge_shape_text(out, &run->choice.sizes))
+            : merge_text(out, "it shows with %s, and depends on %s; state that in an @Input",
+                         filling_describe(run->choice.inputs),
+                         find_causes(self, &out->done->tried[shape], run, finding));
+    source_pos at =
+        finding->access_count ? finding->accesses[0].at : out->done->job->bound->base.kernel->at;
+    merge_warn(out, at,
+               merge_text(out, "possible %s: %s; %s", result_finding_name(finding->kind),
+                          finding->message, reason));
+}
+
+static void keep_if_firm(folder *self, size_t shape, const trial *run,
+                         const result_finding *finding)
+{
+    (void)run;
+    merger *out = self->out;
+    if (finding->allowed || survey_blame(out->done, shape, finding) == BLAME_KERNEL)
+        out->failed |= !LIST_ADD(out->mem, out->findings, *finding);
+}
+
+static void for_each_new(folder *self,
+                         void (*visit)(folder *, size_t, const trial *, const result_finding *))
+{
+    const survey *done = self->out->done;
+    for (size_t shape = 0; shape < done->tried_count; shape++) {
+        for (filling each = 0; !done->tried[shape].is_dismissed && each < FILLING_COUNT; each++) {
+            const trial *run = done->tried[shape].trials[each];
+            for (size_t i = 0; run && i < run->result.finding_count; i++)
+                if (!is_kept(self->out, &run->result.findings[i]))
+                    visit(self, shape, run, &run->result.findings[i]);
+        }
+    }
+}
+
+unsigned merge_twin_dimensions(const kernel_case *job, const result_finding *finding)
+{
+    const result_item *first = finding->accesses[0].item;
+    const result_item *second = finding->accesses[1].item;
+    if (job->bound->global.dimensions || finding->kind != FINDING_DATA_RACE || !first || !second)
+        return 0;
+    unsigned differing = 0;
+    for (unsigned i = 0; i < 3; i++)
+        differing |= (unsigned)(first->group_id[i] != second->group_id[i]) << i;
+    return differing & job->reach->asks_groups ? 0 : differing;
+}
+
+static void warn_of_twin_groups(merger *self, const result_finding *finding)
+{
+    const kernel_case *job = self->done->job;
+    unsigned differing = merge_twin_dimensions(job, finding);
+    if (differing)
+        merge_warn(
+            self, job->bound->base.kernel->at,
+            merge_text(self,
+                       "the guessed launch has two work-groups in dimension %d, which the "
+                       "kernel does not tell apart; if it is made for one, state the @Launch",
+                       __builtin_ctz(differing)));
+}
+
+void merge_findings(merger *self)
+{
+    const survey *done = self->done;
+    if (!done->has_open_inputs && !done->has_open_sizes) {
+        for (size_t i = 0; i < self->result->finding_count; i++)
+            self->failed |= !LIST_ADD(self->mem, self->findings, self->result->findings[i]);
+        return;
+    }
+    folder fold = {.out = self, .steps = {done->steps_per_trial / 2}};
+    for_each_new(&fold, keep_if_firm);
+    for_each_new(&fold, doubt);
+    for (size_t i = 0; i < self->findings.count; i++)
+        warn_of_twin_groups(self, &self->findings.items[i]);
+}
+
+static bool has_race_at(const merger *self, source_pos at)
+{
+    for (size_t i = 0; i < self->findings.count; i++)
+        for (size_t a = 0; a < self->findings.items[i].access_count; a++)
+            if (same_position(self->findings.items[i].accesses[a].at, at))
+                return true;
+    return false;
+}
+
+/* Unphased outweighs unknown, which outweighs phased. */
+static int weight(result_answer phased)
+{
+    return phased == ANSWER_NO ? 2 : phased == ANSWER_UNKNOWN;
+}
+
+void merge_phases(merger *self)
+{
+    LIST(result_phasing) all = {0};
+    for (size_t t = 0; t < self->trials.count; t++) {
+        const check_result *each = &self->trials.items[t]->result;
+        for (size_t p = 0; p < each->phasing_count; p++) {
+            result_phasing next = each->phasings[p];
+            if (next.phased == ANSWER_NO && self->trials.count > 1 &&
+                !has_race_at(self, next.unordered[0].at))
+                next.phased = ANSWER_UNKNOWN;
+            size_t i = 0;
+            while (i < all.count && strcmp(all.items[i].location, next.location) != 0)
+                i++;
+            if (i == all.count || t == 0)
+                self->failed |= !LIST_ADD(self->mem, all, next);
+            else if (weight(next.phased) > weight(all.items[i].phased))
+                all.items[i] = next;
+        }
+    }
+    self->result->phasings = all.items;
+    self->result->phasing_count = all.count;
+}

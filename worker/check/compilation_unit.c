@@ -1,0 +1,113 @@
+#include "worker/check/compilation_unit.h"
+
+#include "worker/front/directives/binding.h"
+
+#include <string.h>
+
+static bool keep_text(arena *mem, const char **text)
+{
+    return !*text || (*text = arena_string(mem, *text, strlen(*text)));
+}
+
+bool unit_keep_position(const unit_maker *maker, source_pos *at)
+{
+    if (!at->file)
+        at->file = maker->source.name;
+    return keep_text(maker->report, &at->file);
+}
+
+/* A header that cannot be copied is only not quoted. */
+static const source_text *find_and_keep(void *context, const char *name)
+{
+    unit_maker *maker = context;
+    const source_text *found =
+        maker->files ? maker->files->find(maker->files->context, name) : NULL;
+    for (size_t i = 0; found && i < maker->headers.count; i++)
+        if (strcmp(maker->headers.items[i].name, found->name) == 0)
+            return found;
+    if (found) {
+        source_text copy = {found->name, arena_copy(maker->report, found->text, found->size, 1),
+                            found->size};
+        if (copy.text && keep_text(maker->report, &copy.name))
+            (void)LIST_ADD(maker->report, maker->headers, copy);
+    }
+    return found;
+}
+
+static const source_text *find_header(void *context, const char *name)
+{
+    const unit_maker *maker = context;
+    const source_text *found = find_and_keep(context, name);
+    if (!found || (maker->files->is_input && maker->files->is_input(maker->files->context, name)))
+        return found;
+    return directives_guard_header(found, maker->work);
+}
+
+static bool same_words(const word_list *a, const word_list *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        if (strcmp(a->items[i], b->items[i]) != 0)
+            return false;
+    return a->count == b->count;
+}
+
+static bool keep_names(const unit_maker *maker, kernel_module *module)
+{
+    module->code.file = maker->source.name;
+    bool ok = true;
+    for (size_t i = 0; ok && i < module->code.headers.count; i++)
+        ok = keep_text(maker->report, &module->code.headers.items[i]);
+    for (size_t i = 0; ok && i < module->kernels.count; i++)
+        ok = unit_keep_position(maker, &module->kernels.items[i].at) &&
+             keep_text(maker->report, &module->kernels.items[i].name);
+    return ok;
+}
+
+static bool specialize(spirv_binary *binary, const unit_maker *maker, const configuration *config,
+                       error_info *err)
+{
+    option_sizes local = directives_local_size(config, maker->options, maker->work);
+    if (local.dimensions)
+        memcpy(binary->local, local.sizes, sizeof binary->local);
+    binary->entry_point = config->kernel;
+    return directives_specializations(&binary->specializations, config, maker->work) ||
+           error_no_memory(err);
+}
+
+static bool build(unit_maker *maker, kernel_unit *unit, const configuration *config)
+{
+    compile_request request = {&maker->source,    &(source_finder){find_header, maker},
+                               unit->words.items, unit->words.count,
+                               maker->deadline,   maker->options->memory_mib,
+                               maker->passes,     &unit->passes_run};
+    spirv_binary binary;
+    if (!compiler_to_spirv(&binary, &unit->compilers, &request, maker->work, &unit->problem) ||
+        !specialize(&binary, maker, config, &unit->problem) ||
+        !spirv_lower(&unit->module, &binary, maker->deadline, maker->work, &unit->problem))
+        return false;
+    unit->problem.code = ERROR_NONE;
+    return true;
+}
+
+const kernel_unit *unit_make(unit_maker *maker, const configuration *config)
+{
+    kernel_unit *unit = ARENA_NEW(maker->report, kernel_unit, 1);
+    if (!unit)
+        return NULL;
+    if (!directives_compiler_words(&unit->words, config, maker->options,
+                                   (version_names){maker->source.name, maker->other_version},
+                                   maker->work, &unit->problem))
+        return unit;
+    for (size_t i = 0; i < maker->units.count; i++)
+        if (same_words(&maker->units.items[i]->words, &unit->words) &&
+            !maker->units.items[i]->is_specialized)
+            return maker->units.items[i];
+    bool is_built = build(maker, unit, config);
+    unit->is_specialized = unit->module.constant_names.count > 0;
+    if (!is_built)
+        unit->module = (kernel_module){0};
+    return keep_names(maker, &unit->module) && keep_text(maker->report, &unit->compilers) &&
+                   LIST_ADD(maker->report, maker->units, unit)
+               ? unit
+               : NULL;
+}

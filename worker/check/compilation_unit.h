@@ -1,0 +1,38 @@
+/* A source, compiled and lowered with one set of the compiler's options. */
+#ifndef WORKER_CHECK_COMPILATION_UNIT_H
+#define WORKER_CHECK_COMPILATION_UNIT_H
+
+#include "worker/front/directives/directives.h"
+#include "worker/front/toolchain/compiler.h"
+#include "worker/ir/module.h"
+
+/* Every file name in it lives in the report's arena. */
+typedef struct {
+    word_list words;
+    kernel_module module; /* empty if there is a problem */
+    const char *compilers;
+    bool is_specialized;  /* so that it serves one configuration */
+    pass_list passes_run; /* in the maker's `work` */
+    error_info problem;
+} kernel_unit;
+
+/* Makes the units of one file, each once. */
+typedef struct {
+    source_text source; /* its name lives in `report` */
+    const source_finder *files;
+    const check_options *options;
+    double deadline;
+    arena *work, *report;
+    LIST(kernel_unit *) units;
+    LIST(source_text) headers;    /* copies, in `report`, of those that were asked for */
+    const compile_passes *passes; /* or NULL */
+    const char *other_version;    /* the name of the file that it is compared with, or NULL */
+} unit_maker;
+
+/* NULL only if the machine's memory is out. */
+const kernel_unit *unit_make(unit_maker *maker, const configuration *config);
+
+/* Moves the position's file name into the report's arena. False if memory is out. */
+bool unit_keep_position(const unit_maker *maker, source_pos *at);
+
+#endif

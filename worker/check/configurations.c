@@ -1,0 +1,200 @@
+#include "worker/check/configurations.h"
+
+#include <string.h>
+
+typedef struct {
+    unit_maker *maker;
+    bool may_lack_kernels;
+    subject_list *subjects;
+    configuration_list written; /* the file's own, whichever kernels the options choose */
+} finder;
+
+static bool add_subject(finder *self, subject next)
+{
+    arena *report = self->maker->report;
+    if (next.name && !(next.name = arena_string(report, next.name, strlen(next.name))))
+        return false;
+    return LIST_ADD(report, *self->subjects, next);
+}
+
+static void refuse_name(subject *next, const kernel_module *module, arena *mem)
+{
+    const char *names = "";
+    for (size_t i = 0; names && i < module->kernels.count; i++)
+        names =
+            arena_format(mem, "%.300s%s%s", names, i ? ", " : "", module->kernels.items[i].name);
+    error_set(&next->problem, ERROR_USAGE, next->config->at,
+              "there is no kernel `%.100s`; the file has %s", next->name, names ? names : "others");
+}
+
+static bool has_kernel_lines(const finder *self)
+{
+    return self->written.items[0].kernel != NULL;
+}
+
+static bool has_directives(const finder *self)
+{
+    return has_kernel_lines(self) || self->written.items[0].lines.count > 0;
+}
+
+static bool is_listed(const finder *self, const char *kernel)
+{
+    for (size_t i = 0; has_kernel_lines(self) && i < self->written.count; i++)
+        if (strcmp(self->written.items[i].kernel, kernel) == 0)
+            return true;
+    return false;
+}
+
+static bool add_kernel(finder *self, const configuration *config, const kernel_unit *unit,
+                       const kernel_entry *kernel)
+{
+    return add_subject(self, (subject){config, unit, kernel->problem ? NULL : kernel, kernel->name,
+                                       kernel->problem ? *kernel->problem : unit->problem});
+}
+
+/* The configuration found no kernel in the unit. */
+static bool add_failure(finder *self, const configuration *config, const kernel_unit *unit)
+{
+    subject next = {config, unit, NULL, config->kernel, unit->problem};
+    if (unit->problem.code != ERROR_NONE)
+        return add_subject(self, next);
+    bool has_kernels = unit->module.kernels.count > 0;
+    /* Across a folder, --kernel picks the files that have that kernel. */
+    if (self->may_lack_kernels && config->at.line == 0 && (has_kernels || !has_directives(self)))
+        return true;
+    if (has_kernels)
+        refuse_name(&next, &unit->module, self->maker->work);
+    else if (has_directives(self))
+        error_set(&next.problem, ERROR_USAGE,
+                  has_kernel_lines(self) ? config->at : self->written.items[0].lines.items[0].at,
+                  "the file has directives, but there is no kernel in it; if a macro disables its "
+                  "kernels, define that with @Options or -D");
+    else
+        error_set(&next.problem, ERROR_USAGE, NO_POS, "there is no kernel in this file");
+    return add_subject(self, next);
+}
+
+static bool add_configuration(finder *self, const configuration *config)
+{
+    const kernel_unit *unit = unit_make(self->maker, config);
+    size_t before = self->subjects->count;
+    for (size_t i = 0; unit && i < unit->module.kernels.count; i++) {
+        const kernel_entry *each = &unit->module.kernels.items[i];
+        if ((!config->kernel || strcmp(config->kernel, each->name) == 0) &&
+            !add_kernel(self, config, unit, each))
+            return false;
+    }
+    return unit && (self->subjects->count > before || add_failure(self, config, unit));
+}
+
+static bool is_own_line(const directive *line)
+{
+    return !line->is_shared && !line->option;
+}
+
+/* `common` without the lines of its own @Kernel, and with the @Options of `lender` if that is not
+ * NULL. NULL if memory is out. */
+static configuration *unlisted_configuration(const finder *self, const configuration *common,
+                                             const configuration *lender)
+{
+    arena *mem = self->maker->work;
+    configuration *config = ARENA_NEW(mem, configuration, 1);
+    if (!config)
+        return NULL;
+    config->at.file = common->at.file;
+    config->kernel = common->at.line == 0 ? common->kernel : NULL;
+    for (size_t i = 0; i < common->lines.count; i++)
+        if (!is_own_line(&common->lines.items[i]) &&
+            !LIST_ADD(mem, config->lines, common->lines.items[i]))
+            return NULL;
+    for (size_t i = 0; lender && i < lender->lines.count; i++) {
+        const directive *line = &lender->lines.items[i];
+        if (is_own_line(line) && line->kind == DIRECTIVE_OPTIONS &&
+            !LIST_ADD(mem, config->lines, *line))
+            return NULL;
+    }
+    return config;
+}
+
+/* Whether a subject has this kernel in this unit, or in `plain`. A specialised unit is made anew
+ * for each configuration, but from the same code. */
+static bool is_added(const finder *self, const char *kernel, const kernel_unit *unit,
+                     const kernel_unit *plain)
+{
+    for (size_t i = 0; i < self->subjects->count; i++) {
+        const subject *each = &self->subjects->items[i];
+        if (each->name && strcmp(each->name, kernel) == 0 &&
+            (each->unit == unit || each->unit == plain || unit->is_specialized))
+            return true;
+    }
+    return false;
+}
+
+/* Adds the kernels that no @Kernel lists, or only the one that --kernel names in `common`. They are
+ * compiled with the lines that all kernels share. One that exists, or compiles, only with the
+ * @Options of listed kernels is checked with each set of those. */
+static bool add_unlisted(finder *self, const configuration *common)
+{
+    const kernel_unit *plain = NULL;
+    const kernel_unit *telling = NULL; /* the unit that best says why there is no such kernel */
+    size_t before = self->subjects->count;
+    for (size_t next = 0; next <= self->written.count; next++) {
+        const configuration *config =
+            unlisted_configuration(self, common, next ? &self->written.items[next - 1] : NULL);
+        const kernel_unit *unit = config ? unit_make(self->maker, config) : NULL;
+        if (!unit)
+            return false;
+        plain = next ? plain : unit;
+        telling = next < 2 || unit->module.kernels.count == 0 ? unit : telling;
+        for (size_t i = 0; i < unit->module.kernels.count; i++) {
+            const kernel_entry *each = &unit->module.kernels.items[i];
+            bool is_wanted = config->kernel ? strcmp(config->kernel, each->name) == 0
+                                            : !is_listed(self, each->name);
+            if (is_wanted && !is_added(self, each->name, unit, plain) &&
+                !add_kernel(self, config, unit, each))
+                return false;
+        }
+    }
+    return common->at.line > 0 || self->subjects->count > before ||
+           add_failure(self, common, telling);
+}
+
+static bool add_all(finder *self, const configuration_list *configs)
+{
+    /* GLSL has only the kernel `main`. */
+    bool may_have_unlisted =
+        has_kernel_lines(self) && !source_has_extension(self->maker->source.name, ".comp");
+    for (size_t i = 0; i < configs->count; i++) {
+        const configuration *config = &configs->items[i];
+        if (!(may_have_unlisted && config->at.line == 0 ? add_unlisted(self, config)
+                                                        : add_configuration(self, config)))
+            return false;
+    }
+    return !may_have_unlisted || options_last_text(self->maker->options, TEXT_KERNEL) ||
+           add_unlisted(self, configs->items);
+}
+
+bool subjects_find(subject_list *found, unit_maker *maker, bool may_lack_kernels)
+{
+    finder self = {maker, may_lack_kernels, found};
+    configuration_list configs = {0};
+    subject whole_file = {0};
+    if (directives_find(&configs, &maker->source, maker->options, maker->work,
+                        &whole_file.problem) &&
+        directives_find_written(&self.written, &maker->source, maker->work, &whole_file.problem))
+        return add_all(&self, &configs);
+    return add_subject(&self, whole_file);
+}
+
+bool subject_bind(subject *checked, const check_options *options, binding *bound,
+                  kernel_reach *reach, arena *work)
+{
+    if (!checked->kernel)
+        return false;
+    if (!work)
+        return error_no_memory(&checked->problem);
+    binding_request request = {&checked->unit->module, checked->kernel, checked->config, options,
+                               work};
+    return directives_bind(bound, &request, &checked->problem) &&
+           (reach_find(reach, &bound->base, work) || error_no_memory(&checked->problem));
+}

@@ -1,0 +1,29 @@
+/* The kernels of a file, each with every way in which its directives launch it. */
+#ifndef WORKER_CHECK_CONFIGURATIONS_H
+#define WORKER_CHECK_CONFIGURATIONS_H
+
+#include "worker/check/compilation_unit.h"
+#include "worker/front/directives/binding.h"
+#include "worker/ir/shared_access.h"
+
+/* What gets one result under each model. */
+typedef struct {
+    const configuration *config;
+    const kernel_unit *unit;    /* or NULL */
+    const kernel_entry *kernel; /* NULL if there is a problem */
+    const char *name;
+    error_info problem;
+} subject;
+
+typedef LIST(subject) subject_list;
+
+/* Those that @Kernel lines list come first. With `may_lack_kernels`, a file gets no subject if it
+ * compiles and has neither kernel nor directive, or only kernels that --kernel does not name.
+ * The list lives in the report's arena. False if memory is out. */
+bool subjects_find(subject_list *found, unit_maker *maker, bool may_lack_kernels);
+
+/* False if the subject has a problem, or now gets one. `work` is NULL if memory was out. */
+bool subject_bind(subject *checked, const check_options *options, binding *bound,
+                  kernel_reach *reach, arena *work);
+
+#endif

@@ -1,0 +1,35 @@
+/* The sizes with which a kernel is tried, where its directives leave them open. */
+#ifndef WORKER_CHECK_SHAPES_H
+#define WORKER_CHECK_SHAPES_H
+
+#include "worker/front/directives/binding.h"
+#include "worker/ir/shared_access.h"
+
+enum { MOST_SHAPES = 16, SMALLER_SHAPES = 3, USUAL_SUB_GROUP = 32 };
+
+typedef struct {
+    launch_sizes sizes[MOST_SHAPES];
+    size_t count;
+    /* Those after these are spares, for when all the usual ones break the kernel's arrays. */
+    size_t usual_count;
+    size_t fitted; /* the one that has the size of the kernel's local arrays, or MOST_SHAPES */
+} shape_list;
+
+/* Whether the directives and the kernel leave more than one global or local size possible. */
+bool shapes_are_open(const binding *bound);
+
+/* To `size`, or if that is 0 to the usual one, but to no more than a work-group. A shader sees
+ * the device's `size` even if its group does not fill one sub-group. */
+void shapes_set_sub_group(launch_sizes *sizes, const binding *bound, uint32_t size);
+
+/* The general search gets a smaller first launch. */
+shape_list shapes_choose(const binding *bound, const kernel_reach *reach, bool is_general);
+
+/* Launches with fewer items than `usual` that keep to what is stated, and their number. */
+size_t shapes_shrink(launch_sizes smaller[SMALLER_SHAPES], const launch_sizes *usual,
+                     const binding *bound);
+
+/* "global=8,8 local=4,4". NULL if memory is out. */
+const char *shapes_spell(const launch_sizes *sizes, arena *mem);
+
+#endif

@@ -1,0 +1,92 @@
+#include "worker/check/sub_groups.h"
+
+#include "common/base/time_share.h"
+
+#include <assert.h>
+
+enum { SMALLEST_SIZE = 4 };
+
+static bool concerns_sub_group(const instruction *step)
+{
+    if (step->op == OP_QUERY)
+        return step->immediate >= QUERY_SUB_GROUP_SIZE &&
+               step->immediate <= QUERY_SUB_GROUP_LOCAL_ID;
+    return step->group == SCOPE_SUB_GROUP || step->scope == SCOPE_SUB_GROUP ||
+           step->tags / TAG_DOMAIN == SCOPE_SUB_GROUP;
+}
+
+bool sub_groups_are_used(const program *code, const kernel_reach *reach, bool *const *reached)
+{
+    for (size_t f = 0; f < code->functions.count; f++) {
+        const program_function *function = &code->functions.items[f];
+        for (uint32_t i = 0; reach->is_shared[f] && i < function->length; i++)
+            if (concerns_sub_group(&function->code[i]) &&
+                (!function->code[i].choice || !reached || reached[f][i]))
+                return true;
+    }
+    return false;
+}
+
+static uint64_t largest_group(const binding *bound)
+{
+    const option_sizes *list = bound->local.dimensions ? &bound->local : &bound->global;
+    return list->dimensions ? (uint64_t)list->sizes[0] * list->sizes[1] * list->sizes[2]
+                            : UINT64_MAX;
+}
+
+/* The last is the first that holds a whole group, since all larger ones divide it alike. */
+void sub_groups_choose_sizes(sized_results *all, const binding *bound)
+{
+    all->count = 0;
+    for (uint32_t size = SMALLEST_SIZE; all->count < MOST_SUB_GROUP_SIZES; size *= 2) {
+        if (size <= USUAL_SUB_GROUP)
+            all->usual = all->count;
+        all->sizes[all->count++] = size;
+        if (size >= largest_group(bound))
+            break;
+    }
+}
+
+typedef struct {
+    const sub_group_sweep *sweep;
+    const kernel_case *job;
+    sized_results all;
+} sweeper;
+
+static bool check_size(void *context, size_t index, double deadline, void *result)
+{
+    const sweeper *self = context;
+    binding bound = *self->job->bound;
+    bound.sub_group = self->all.sizes[index];
+    kernel_case sized = *self->job;
+    sized.bound = &bound;
+    sized.limits.deadline = deadline;
+    return self->sweep->check(self->sweep->context, &sized, result);
+}
+
+/* The largest up to the usual size, or else the smallest above it. */
+static uint32_t find_clean_size(const sized_results *all)
+{
+    uint32_t clean = 0;
+    bool has_failure = false;
+    for (size_t i = 0; i < all->count; i++) {
+        result_status status = all->results[i].status;
+        bool fails = status == STATUS_FAIL || status == STATUS_ERROR;
+        has_failure |= fails;
+        if (!fails && (i <= all->usual || !clean))
+            clean = all->sizes[i];
+    }
+    return has_failure ? clean : 0;
+}
+
+bool sub_groups_sweep(sub_group_sweep *sweep, const kernel_case *job, check_result *result)
+{
+    assert(job->bound->sub_group == 0);
+    sweeper self = {sweep, job};
+    sub_groups_choose_sizes(&self.all, job->bound);
+    if (!time_share_run(&(time_share){self.all.count, check_size, &self, self.all.results,
+                                      sizeof *result, job->limits.deadline, job->limits.budget}))
+        return false;
+    sweep->clean_size = find_clean_size(&self.all);
+    return sub_groups_combine(&self.all, job->report, result);
+}

@@ -1,0 +1,182 @@
+#include "worker/check/trial.h"
+
+#include "worker/check/allowed_values.h"
+#include "worker/check/coverage.h"
+#include "worker/check/open_groups.h"
+#include "worker/search/axiomatic/verdict.h"
+
+#include <string.h>
+
+bool trial_abandon(const check_options *options, const error_info *cause, arena *report,
+                   check_result *result)
+{
+    return verdict_abandon(&(verdict_task){.options = options, .report = report}, cause, result);
+}
+
+bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info *err)
+{
+    check_engine engine = job->options->engine;
+    if (!model->compiled) {
+        *err = model->mistake;
+        return false;
+    }
+    if (!models_suit(model, job->bound->base.code.family, NULL, err))
+        return false;
+    reduced_shader reduced = {0};
+    if (model->is_vulkan && engine != ENGINE_ENUMERATE &&
+        !reduction_make(&reduced, &job->bound->base.code, job->reach, job->work))
+        return error_no_memory(err);
+    job->reduces = reduced.functions != NULL;
+    bool may_explore = model->suits_explore || job->reduces;
+    if (engine == ENGINE_EXPLORE && !may_explore)
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "the engine explore has the rules of opencl-phased built in, and of "
+                         "vulkan for barriers and relaxed atomics, and cannot "
+                         "check this kernel under %s; use --engine enumerate",
+                         model->name);
+    job->model = model->compiled;
+    job->is_general = engine == ENGINE_ENUMERATE || !may_explore;
+    return true;
+}
+
+static bool prepare_buffers(launch_coverage *coverage, const program *code, arena *mem)
+{
+    coverage->buffers = ARENA_NEW(mem, uint8_t *, code->objects.count);
+    for (size_t i = 0; coverage->buffers && i < code->objects.count; i++) {
+        const program_object *object = &code->objects.items[i];
+        if (object->space != SPACE_GLOBAL || !object->name || object->size == 0)
+            continue;
+        coverage->buffers[i] = ARENA_NEW(mem, uint8_t, object->size);
+        if (!coverage->buffers[i])
+            return false;
+    }
+    return coverage->buffers != NULL;
+}
+
+static bool keep_buffers(trial *run, const program *code, arena *report)
+{
+    result_buffer *buffers = ARENA_NEW(report, result_buffer, code->objects.count);
+    run->result.buffers = buffers;
+    for (size_t i = 0; buffers && i < code->objects.count; i++) {
+        const program_object *object = &code->objects.items[i];
+        if (!run->coverage.buffers[i])
+            continue;
+        result_buffer kept = {arena_string(report, object->name, strlen(object->name)),
+                              arena_copy(report, run->coverage.buffers[i], object->size, 1),
+                              object->size};
+        if (!kept.name || !kept.bytes)
+            return false;
+        buffers[run->result.buffer_count++] = kept;
+    }
+    return buffers != NULL;
+}
+
+/* A search may run a copy of the code, which is gone once it returns. */
+static bool keep_step(const instruction **step, arena *mem)
+{
+    return !*step || (*step = arena_copy(mem, *step, 1, sizeof **step));
+}
+
+/* The survey knows only the case's own code, so coverage of a specialised shader is mapped to it.
+ */
+static bool map_coverage(const kernel_case *job, trial *run, const program *variant)
+{
+    bool **own = run->coverage.reached;
+    run->coverage.reached = coverage_create(&job->bound->base.code, job->work);
+    if (!run->coverage.reached)
+        return false;
+    open_groups_map_coverage(run->coverage.reached, &job->bound->base.code, own, variant);
+    return true;
+}
+
+static bool search_once(const kernel_case *job, trial *run, arena *work, step_budget *steps,
+                        bool keeps_buffers)
+{
+    launch whole;
+    error_info cause;
+    error_no_memory(&cause);
+    keeps_buffers &= job->bound->base.wants_buffers;
+    const binding *bound = work ? open_groups_specialize(job->bound, &run->choice.sizes,
+                                                         job->limits.deadline, work, &cause)
+                                : NULL;
+    if (!bound || !filling_apply(&whole, bound, &run->choice, work) ||
+        !(run->coverage.reached = coverage_create(&whole.code, job->work)) ||
+        (keeps_buffers && !prepare_buffers(&run->coverage, &whole.code, work))) {
+        run->coverage.reached = NULL;
+        return trial_abandon(job->options, &cause, job->report, &run->result);
+    }
+    whole.wants_buffers = keeps_buffers;
+    whole.overruns = job->overruns;
+    whole.watches_terms = whole.asked.term_count > 0 && filling_has_open(job->bound);
+    kernel_task task = {&whole, job->model,  job->options,  job->limits,
+                        work,   job->report, &run->coverage};
+    task.limits.steps = steps;
+    return trial_search(job, &task, &run->result) &&
+           allowed_values_recheck(job, &task, &run->result) &&
+           (bound == job->bound || map_coverage(job, run, &whole.code)) &&
+           keep_step(&run->coverage.open_branch, job->report) &&
+           keep_step(&run->coverage.open_address, job->report) &&
+           (!keeps_buffers || run->result.executions == 0 ||
+            keep_buffers(run, &whole.code, job->report));
+}
+
+trial *trial_run(const kernel_case *job, const guess *choice, uint64_t steps, bool keeps_buffers)
+{
+    trial *run = ARENA_NEW(job->report, trial, 1);
+    if (!run)
+        return NULL;
+    run->choice = *choice;
+    run->result.file = job->bound->base.code.file;
+    arena *work = arena_create(job->limits.budget);
+    uint64_t most = steps < steps_left(job->limits.steps) ? steps : steps_left(job->limits.steps);
+    step_budget own = {most};
+    bool ok = search_once(job, run, work, most == UNLIMITED_STEPS ? NULL : &own, keeps_buffers);
+    run->steps = steps_take(job->limits.steps, most - own.left);
+    arena_destroy(work);
+    run->coverage.buffers = NULL;
+    return ok ? run : NULL;
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+bool same_position(source_pos a, source_pos b)
+{
+    return a.line == b.line && a.column == b.column && same_text(a.file, b.file);
+}
+
+bool same_finding(const result_finding *a, const result_finding *b)
+{
+    if (a->kind != b->kind || !same_text(a->name, b->name) || !same_text(a->location, b->location))
+        return false;
+    if (a->access_count == 0 || b->access_count == 0)
+        return a->access_count == b->access_count;
+    source_pos a_last = a->accesses[a->access_count - 1].at;
+    source_pos b_last = b->accesses[b->access_count - 1].at;
+    return (same_position(a->accesses[0].at, b->accesses[0].at) && same_position(a_last, b_last)) ||
+           (same_position(a->accesses[0].at, b_last) && same_position(a_last, b->accesses[0].at));
+}
+
+const result_finding *trial_shows(const trial *run, const result_finding *finding)
+{
+    for (size_t i = 0; i < run->result.finding_count; i++)
+        if (same_finding(&run->result.findings[i], finding))
+            return &run->result.findings[i];
+    return NULL;
+}
+
+bool trial_reached(const kernel_case *job, const trial *run, source_pos at)
+{
+    const program *code = &job->bound->base.code;
+    for (size_t f = 0; run->coverage.reached && f < code->functions.count; f++) {
+        const program_function *function = &code->functions.items[f];
+        const bool *is_shared = job->reach->is_shared[f];
+        for (uint32_t i = 0; is_shared && i < function->length; i++)
+            if (is_shared[i] && run->coverage.reached[f][i] &&
+                same_position(program_position(code, &function->code[i]), at))
+                return true;
+    }
+    return false;
+}

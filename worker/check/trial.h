@@ -1,0 +1,71 @@
+/* One search of a kernel, with one guess for all that is not stated. */
+#ifndef WORKER_CHECK_TRIAL_H
+#define WORKER_CHECK_TRIAL_H
+
+#include "worker/check/filling.h"
+#include "worker/check/shapes.h"
+#include "worker/check/vulkan_to_opencl.h"
+#include "worker/models/models.h"
+#include "worker/search/search.h"
+
+#include <string.h>
+
+/* One configuration of a kernel under one model. */
+typedef struct {
+    const binding *bound;
+    const kernel_reach *reach;
+    const cat_model *model;
+    const check_options *options;
+    bool is_general; /* the search to use */
+    search_limits limits;
+    arena *work, *report;
+    bool reduces; /* the model is vulkan, so the fast search runs a reduction of the code */
+    launch_overrun *overruns; /* for each trial's launch, or NULL */
+} kernel_case;
+
+/* Sets the model and the search. False if the model has a mistake, or the options ask for a search
+ * that cannot use it. */
+bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info *err);
+
+/* By the search that suits the case and the launch. */
+bool trial_search(const kernel_case *job, const kernel_task *task, check_result *result);
+
+typedef struct {
+    guess choice;
+    check_result result; /* in the report's arena */
+    launch_coverage coverage;
+    uint64_t steps; /* that it took, if they were limited */
+} trial;
+
+#define UNLIMITED_STEPS UINT64_MAX
+
+/* The steps come out of the case's own, if it has any. With `keeps_buffers`, the result gets them
+ * if the launch wants them. NULL only if the machine's memory is out. */
+trial *trial_run(const kernel_case *job, const guess *choice, uint64_t steps, bool keeps_buffers);
+
+/* Makes a result `incomplete` or an `error`, as `cause` demands. False if memory is out. */
+bool trial_abandon(const check_options *options, const error_info *cause, arena *report,
+                   check_result *result);
+
+static inline bool trial_is_steered(const trial *run)
+{
+    return run->coverage.open_branch || run->coverage.open_address;
+}
+
+/* Whether time or memory cut the search, so that it may end with a higher limit. */
+static inline bool trial_lacks_resources(const check_result *result)
+{
+    return result->limit &&
+           (strcmp(result->limit, "timeout") == 0 || strcmp(result->limit, "memory") == 0);
+}
+
+/* The trial's finding of the same kind at the same places, or NULL. */
+const result_finding *trial_shows(const trial *run, const result_finding *finding);
+
+/* Whether a shared access or a meeting at this place ran. */
+bool trial_reached(const kernel_case *job, const trial *run, source_pos at);
+
+bool same_position(source_pos a, source_pos b);
+bool same_finding(const result_finding *a, const result_finding *b);
+
+#endif

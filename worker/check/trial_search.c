@@ -1,0 +1,169 @@
+/* Decides which search runs a launch. Under `vulkan`, the fast search runs a reduction of the
+ * shader, and the general search has the last word wherever that may have changed the answer. */
+#include "worker/check/trial.h"
+
+#include <string.h>
+
+/* The general search is quick on launches of these sizes. */
+enum { TINY_LAUNCH = 4, SMALL_LAUNCH = 16 };
+
+static uint64_t item_count(const kernel_task *task)
+{
+    const uint32_t *global = task->kernel->sizes.global;
+    return (uint64_t)global[0] * global[1] * global[2];
+}
+
+static bool has_race_in(const check_result *result, unsigned regions)
+{
+    for (size_t i = 0; i < result->finding_count; i++) {
+        const result_finding *each = &result->findings[i];
+        if (each->kind != FINDING_DATA_RACE)
+            continue;
+        bool is_local = strcmp(each->accesses[0].regions, program_regions_name(REGION_LOCAL)) == 0;
+        if (regions & (is_local ? REGION_LOCAL : REGION_GLOBAL))
+            return true;
+    }
+    return false;
+}
+
+/* Vulkan lets a plain read that races take more values than the fast search tries. */
+static bool has_racing_read(const check_result *result)
+{
+    for (size_t i = 0; i < result->finding_count; i++) {
+        const result_finding *each = &result->findings[i];
+        for (size_t side = 0; each->kind == FINDING_DATA_RACE && side < each->access_count; side++)
+            if (each->accesses[side].atomic || strcmp(each->accesses[side].operation, "write") != 0)
+                return true;
+    }
+    return false;
+}
+
+/* Whether further executions could not turn the result into a pass. */
+static bool has_failed(const check_result *result)
+{
+    for (size_t i = 0; i < result->finding_count; i++)
+        if (!result->findings[i].allowed)
+            return true;
+    return result->condition.quantifier != QUANTIFIER_EXISTS && result_has_false_claim(result);
+}
+
+/* Whether the result may show something that only the reduction's loss of order allows. Without
+ * a race, only atomics make executions differ; and if all that there are end alike, so do the real
+ * ones among them. */
+static bool may_be_spurious(const reduced_shader *reduced, const launch *kernel,
+                            const check_result *found)
+{
+    bool ends_alike =
+        found->finding_count == 0 && !kernel->asked.filter &&
+        (kernel->asked.term_count == 0 || (found->complete && found->outcome_count == 1));
+    return has_race_in(found, reduced->lossy_regions) ||
+           (reduced->atomic_regions & reduced->lossy_regions && !ends_alike);
+}
+
+/* Makes the result incomplete if it may lack executions that `vulkan` allows, and returns whether
+ * the general search could supply them. */
+static bool admit_gaps(check_result *found)
+{
+    if (!found->complete || !has_racing_read(found))
+        return found->limit && strcmp(found->limit, "load_buffering") == 0;
+    found->complete = false;
+    found->limit = "race";
+    found->limit_detail = "the fast search does not try every value that Vulkan allows an access "
+                          "that races, so there may be further findings";
+    if (!result_has_false_claim(found) || found->condition.quantifier == QUANTIFIER_EXISTS)
+        found->condition.holds = ANSWER_UNKNOWN;
+    return true;
+}
+
+static bool search_reduced(const kernel_task *task, const reduced_shader *reduced,
+                           check_result *found)
+{
+    launch *simpler = arena_copy(task->work, task->kernel, 1, sizeof *simpler);
+    if (!simpler)
+        return false;
+    simpler->code.functions.items = reduced->functions;
+    simpler->may_buffer_loads = reduced->may_buffer_loads;
+    /* Merged states know neither of load buffering nor of private accesses. */
+    check_options options = *task->options;
+    if (reduced->may_buffer_loads || reduced->mixes_privacy)
+        options.merges_states = WHEN_NEVER;
+    kernel_task fast = *task;
+    fast.kernel = simpler;
+    fast.options = &options;
+    return explore_kernel(&fast, found);
+}
+
+static bool search_in_general(const kernel_task *task, check_result *result)
+{
+    result->engine = "enumerate";
+    return enumerate_kernel(task, result);
+}
+
+/* A launch that is too large to confirm a finding still says where to look. */
+static bool confirm_in_general(const kernel_task *task, const check_result *found,
+                               check_result *result)
+{
+    if (!search_in_general(task, result))
+        return false;
+    if (!result->limit || strcmp(result->limit, "size") != 0 || has_failed(result))
+        return true;
+    result->limit_detail = arena_format(
+        task->report,
+        "only the general search follows this shader's memory barriers and scopes, and the launch "
+        "is too large for it; use a smaller one%s%s",
+        found->finding_count ? " to confirm or rule out this: " : "",
+        found->finding_count ? found->findings[0].message : "");
+    return result->limit_detail != NULL;
+}
+
+static bool search_merging_stores(const kernel_task *task, check_result *result)
+{
+    launch *merging = arena_copy(task->work, task->kernel, 1, sizeof *merging);
+    if (!merging)
+        return false;
+    merging->merges_stores = true;
+    kernel_task simpler = *task;
+    simpler.kernel = merging;
+    result->shortcut = "merged_stores";
+    return search_in_general(&simpler, result);
+}
+
+static bool search_fast_first(const kernel_task *task, const reduced_shader *reduced,
+                              check_result *result)
+{
+    check_result found = {.file = result->file, .engine = "explore"};
+    if (!search_reduced(task, reduced, &found))
+        return false;
+    if (may_be_spurious(reduced, task->kernel, &found))
+        return confirm_in_general(task, &found, result);
+    bool is_small = item_count(task) <= SMALL_LAUNCH;
+    bool has_gaps = admit_gaps(&found);
+    if (is_small ? has_gaps || has_race_in(&found, REGION_GLOBAL | REGION_LOCAL)
+                 : has_gaps && !has_failed(&found)) {
+        if (!search_in_general(task, result))
+            return false;
+        /* Where the general search gets no further, the fast one's reason is the one to act on. */
+        if (result->complete || result->status == STATUS_ERROR || has_failed(result))
+            return true;
+    }
+    *result = found;
+    return true;
+}
+
+bool trial_search(const kernel_case *job, const kernel_task *task, check_result *result)
+{
+    if (!job->reduces)
+        return job->is_general ? enumerate_kernel(task, result) : explore_kernel(task, result);
+    /* In a refinement, the task's code may be another version than the case's. */
+    kernel_reach reach;
+    reduced_shader reduced;
+    if (!reach_find(&reach, task->kernel, task->work) ||
+        !reduction_make(&reduced, &task->kernel->code, &reach, task->work))
+        return false;
+    uint64_t items = job->options->engine == ENGINE_EXPLORE ? UINT64_MAX : item_count(task);
+    if (!reduced.functions || (reduced.atomic_regions && items <= TINY_LAUNCH))
+        return search_in_general(task, result);
+    if (reduced.only_stores && items <= SMALL_LAUNCH)
+        return search_merging_stores(task, result);
+    return search_fast_first(task, &reduced, result);
+}

@@ -1,0 +1,155 @@
+#include "worker/checker_kernels.h"
+
+#include "common/base/deadline.h"
+#include "common/base/time_share.h"
+#include "worker/check/advice.h"
+#include "worker/check/configurations.h"
+#include "worker/front/capabilities.h"
+#include "worker/refine/kernel_diff.h"
+
+#include <string.h>
+
+typedef struct {
+    const kernels_request *request;
+    unit_maker maker;
+    search_limits limits;
+    subject_list subjects;
+    check_result *results;
+    check_diff *diffs;
+} file_check;
+
+static bool abandon(const file_check *self, error_info cause, check_result *result)
+{
+    return unit_keep_position(&self->maker, &cause.at) &&
+           trial_abandon(self->request->options, &cause, self->maker.report, result);
+}
+
+static bool check_under(const file_check *self, kernel_case job, const chosen_model *model,
+                        check_result *result)
+{
+    error_info cause;
+    if (!trial_choose_model(&job, model, &cause))
+        return abandon(self, cause, result);
+    double start = deadline_now();
+    assessment found;
+    if (!assess_kernel(&found, &job) || !advice_add(&found, &job))
+        return false;
+    *result = found.result;
+    if (!result->engine)
+        result->engine = job.is_general ? "enumerate" : "explore";
+    result->seconds = deadline_now() - start;
+    return result->status != STATUS_ERROR || unit_keep_position(&self->maker, &result->error.at);
+}
+
+static void label(const file_check *self, const subject *checked, const chosen_model *model,
+                  check_result *result)
+{
+    result->file = self->maker.source.name;
+    result->name = checked->name;
+    result->model = model->name;
+    result->model_hash = model->compiled ? model->compiled->hash : NULL;
+    result->compilers = checked->unit ? checked->unit->compilers : NULL;
+    result->is_kernel = true;
+}
+
+/* Two results are compared in the turn of the later one, so that a kernel which never ends cannot
+ * take the time for it. */
+static bool compare_models(const file_check *self, const kernel_case *job,
+                           const chosen_model *models, size_t index)
+{
+    size_t count = self->request->model_count;
+    size_t model = index % count;
+    const check_result *results = self->results + (index - model);
+    check_diff *diffs = self->diffs + index / count * (count - 1);
+    for (size_t i = 1; i < count; i++) {
+        if ((model != 0 && model != i) || !results[0].file || !results[i].file)
+            continue;
+        diffs[i - 1] = (check_diff){.sides = {{.result = &results[0]}, {.result = &results[i]}}};
+        if (job && !kernel_diff_compare(job, (const chosen_model *const[]){&models[0], &models[i]},
+                                        &diffs[i - 1]))
+            return false;
+    }
+    return true;
+}
+
+/* The index counts each subject under each model. */
+static bool check_subject(void *context, size_t index, double deadline, void *found)
+{
+    const file_check *self = context;
+    check_result *result = found;
+    subject *checked = &self->subjects.items[index / self->request->model_count];
+    const chosen_model *models = self->request->models;
+    if (self->request->shader_model && checked->unit &&
+        checked->unit->module.code.family == FAMILY_VULKAN)
+        models = self->request->shader_model;
+    const chosen_model *model = &models[index % self->request->model_count];
+    binding bound;
+    kernel_reach reach;
+    kernel_case job = {&bound,
+                       &reach,
+                       NULL,
+                       self->request->options,
+                       false,
+                       self->limits,
+                       arena_create(self->limits.budget),
+                       self->maker.report};
+    job.limits.deadline = deadline;
+    bool is_ready = subject_bind(checked, job.options, &bound, &reach, job.work);
+    bool ok = model->compiled && is_ready
+                  ? check_under(self, job, model, result)
+                  : abandon(self, model->compiled ? checked->problem : model->mistake, result);
+    label(self, checked, model, result);
+    ok = ok && (!is_ready || capabilities_note_kernel(result, &checked->unit->module,
+                                                      reach.is_shared, self->maker.report));
+    ok = ok && compare_models(self, is_ready ? &job : NULL, models, index);
+    arena_destroy(job.work);
+    return ok;
+}
+
+static file_report *check_subjects(file_check *self)
+{
+    arena *mem = self->maker.report;
+    size_t models = self->request->model_count;
+    size_t count = self->subjects.count;
+    file_report *report = ARENA_NEW(mem, file_report, 1);
+    check_result *results = ARENA_NEW(mem, check_result, count * models);
+    check_diff *diffs = ARENA_NEW(mem, check_diff, count * (models - 1));
+    if (!report || !results || !diffs)
+        return NULL;
+    *report = (file_report){mem,
+                            results,
+                            diffs,
+                            count * models,
+                            count * (models - 1),
+                            self->maker.headers.items,
+                            self->maker.headers.count};
+    self->results = results;
+    self->diffs = diffs;
+    time_share turns = {count * models,        check_subject,      self, results, sizeof *results,
+                        self->limits.deadline, self->limits.budget};
+    return time_share_run(&turns) ? report : NULL;
+}
+
+file_report *kernels_check(const kernels_request *request)
+{
+    const check_options *options = request->options;
+    memory_budget budget = {.limit = (size_t)options->memory_mib << 20};
+    double deadline = deadline_now() + options->timeout;
+    file_check self = {request,
+                       {*request->source, request->headers, options, deadline,
+                        arena_create(&budget), .report = arena_create(NULL)},
+                       .limits = {deadline, &budget, request->spare_cores}};
+    unit_maker *maker = &self.maker;
+    bool ok = maker->work && maker->report;
+    if (ok)
+        maker->source.name =
+            arena_string(maker->report, maker->source.name, strlen(maker->source.name));
+    file_report *report =
+        ok && maker->source.name && subjects_find(&self.subjects, maker, request->may_lack_kernels)
+            ? check_subjects(&self)
+            : NULL;
+    arena_destroy(maker->work);
+    if (!report)
+        arena_destroy(maker->report);
+    return report;
+}

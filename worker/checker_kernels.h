@@ -1,0 +1,22 @@
+/* Checks each kernel of a file under each model. */
+#ifndef WORKER_CHECKER_KERNELS_H
+#define WORKER_CHECKER_KERNELS_H
+
+#include "worker/models/models.h"
+#include "worker/search/search.h"
+
+typedef struct {
+    const source_text *source;
+    const source_finder *headers; /* may be NULL */
+    bool may_lack_kernels;        /* then it gets no result, and otherwise an error */
+    const chosen_model *models;
+    size_t model_count;
+    const check_options *options;
+    atomic_int *spare_cores;
+    const chosen_model *shader_model; /* if not NULL, a shader takes this one instead */
+} kernels_request;
+
+/* NULL only if the machine's memory is out. */
+file_report *kernels_check(const kernels_request *request);
+
+#endif
