@@ -4,7 +4,7 @@ embed_files(${CMAKE_CURRENT_BINARY_DIR}/model_files.c model_files ${model_files}
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/library_files.c library_files ${library_files})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/node/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/daemon/[^/]*$")
 add_library(checker STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/model_files.c
                            ${CMAKE_CURRENT_BINARY_DIR}/library_files.c)
 # The assembler alone: what pkg-config names would bring the optimiser too. It is written in C++.

@@ -1,13 +1,13 @@
-#include "worker/node/child.h"
+#include "worker/daemon/child.h"
 
 #include "common/os/confine.h"
 #include "common/os/log.h"
 #include "common/protocol/task.h"
 #include "worker/checker.h"
+#include "worker/daemon/answer.h"
+#include "worker/daemon/driver_folder.h"
+#include "worker/daemon/setup.h"
 #include "worker/front/toolchain/compiler.h"
-#include "worker/node/answer.h"
-#include "worker/node/driver_folder.h"
-#include "worker/node/setup.h"
 
 #include <endian.h>
 #include <malloc.h>

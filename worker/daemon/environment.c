@@ -1,4 +1,4 @@
-#include "worker/node/environment.h"
+#include "worker/daemon/environment.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,10 +1,10 @@
-#include "worker/node/equipment.h"
+#include "worker/daemon/abilities.h"
 
 #include "common/os/log.h"
 #include "common/os/process.h"
+#include "worker/daemon/driver_folder.h"
+#include "worker/daemon/environment.h"
 #include "worker/device/opencl.h"
-#include "worker/node/driver_folder.h"
-#include "worker/node/environment.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -19,9 +19,9 @@ enum { PATIENCE_SECONDS = 20 };
 /* The process answers with a letter, and then the names or else why there are none. */
 enum { FOUND = 'y', FAILED = 'n' };
 
-static bool read_answer(int from, char names[EQUIPMENT_TEXT_BYTES], error_info *err)
+static bool read_answer(int from, char names[ABILITIES_TEXT_BYTES], error_info *err)
 {
-    char answer[EQUIPMENT_TEXT_BYTES] = "";
+    char answer[ABILITIES_TEXT_BYTES] = "";
     if (poll(&(struct pollfd){from, POLLIN}, 1, PATIENCE_SECONDS * 1000) <= 0)
         return error_set(err, ERROR_SYSTEM, NO_POS, "the drivers did not answer within %d s",
                          PATIENCE_SECONDS);
@@ -34,7 +34,7 @@ static bool read_answer(int from, char names[EQUIPMENT_TEXT_BYTES], error_info *
 }
 
 /* The process has a task's environment, folder and confinement, and so finds what a task will. */
-static bool ask_drivers(const char *folder, char names[EQUIPMENT_TEXT_BYTES], error_info *err)
+static bool ask_drivers(const char *folder, char names[ABILITIES_TEXT_BYTES], error_info *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -44,7 +44,7 @@ static bool ask_drivers(const char *folder, char names[EQUIPMENT_TEXT_BYTES], er
     pid_t pid =
         process_start(&(process_spec){.path = "/proc/self/exe",
                                       .arguments = (const char *[]){"phasecheck-devices",
-                                                                    EQUIPMENT_FLAG, folder, NULL},
+                                                                    ABILITIES_FLAG, folder, NULL},
                                       .environment = environment,
                                       .shared_fds = {ends[1]},
                                       .shared_count = 1,
@@ -58,7 +58,7 @@ static bool ask_drivers(const char *folder, char names[EQUIPMENT_TEXT_BYTES], er
     return ok;
 }
 
-void equipment_find_devices(char names[EQUIPMENT_TEXT_BYTES])
+void abilities_find_devices(char names[ABILITIES_TEXT_BYTES])
 {
     const char *setting = getenv("PHASECHECK_DEVICES");
     names[0] = '\0';
@@ -71,9 +71,9 @@ void equipment_find_devices(char names[EQUIPMENT_TEXT_BYTES])
     driver_folder_remove(folder);
 }
 
-int equipment_main(const char *folder)
+int abilities_main(const char *folder)
 {
-    char answer[EQUIPMENT_TEXT_BYTES] = {FOUND};
+    char answer[ABILITIES_TEXT_BYTES] = {FOUND};
     size_t length = 1;
     opencl_library library = {0};
     error_info err;
@@ -94,7 +94,7 @@ int equipment_main(const char *folder)
     _exit(write(PROCESS_FIRST_SHARED_FD, answer, strlen(answer)) < 0);
 }
 
-const char *equipment_abilities(const toolchain *tools, const char *devices, arena *mem)
+const char *abilities_find(const toolchain *tools, const char *devices, arena *mem)
 {
     const char *all = arena_format(mem, "%s%s", tools->abilities, *devices ? "\ndevice" : "");
     return all && *all ? all + 1 : all;

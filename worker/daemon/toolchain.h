@@ -1,6 +1,6 @@
 /* The compilers that a worker has, and what tells them from any others in the key for reuse. */
-#ifndef WORKER_NODE_TOOLCHAIN_H
-#define WORKER_NODE_TOOLCHAIN_H
+#ifndef WORKER_DAEMON_TOOLCHAIN_H
+#define WORKER_DAEMON_TOOLCHAIN_H
 
 #include "common/base/arena.h"
 

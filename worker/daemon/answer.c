@@ -1,4 +1,4 @@
-#include "worker/node/answer.h"
+#include "worker/daemon/answer.h"
 
 #include "common/base/index_map.h"
 #include "common/protocol/task.h"

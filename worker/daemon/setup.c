@@ -1,4 +1,4 @@
-#include "worker/node/setup.h"
+#include "worker/daemon/setup.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* A worker's connection to its server, which ZeroMQ makes again whenever it is lost. */
-#ifndef WORKER_NODE_LINK_H
-#define WORKER_NODE_LINK_H
+#ifndef WORKER_DAEMON_LINK_H
+#define WORKER_DAEMON_LINK_H
 
 #include "common/protocol/worker_key.h"
 

@@ -1,8 +1,8 @@
 /* The tasks that a worker holds, from their lease until the server has stored their reports. */
-#ifndef WORKER_NODE_BACKLOG_H
-#define WORKER_NODE_BACKLOG_H
+#ifndef WORKER_DAEMON_BACKLOG_H
+#define WORKER_DAEMON_BACKLOG_H
 
-#include "worker/node/setup.h"
+#include "worker/daemon/setup.h"
 
 #include <sys/queue.h>
 

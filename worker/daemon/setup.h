@@ -1,6 +1,6 @@
 /* A job's models, options and support files, as a worker and its children hold them. */
-#ifndef WORKER_NODE_SETUP_H
-#define WORKER_NODE_SETUP_H
+#ifndef WORKER_DAEMON_SETUP_H
+#define WORKER_DAEMON_SETUP_H
 
 #include "common/options/options.h"
 #include "common/protocol/wire.h"

@@ -1,4 +1,4 @@
-#include "worker/node/driver_folder.h"
+#include "worker/daemon/driver_folder.h"
 
 #include "common/os/confine.h"
 

@@ -1,4 +1,4 @@
-#include "worker/node/backlog.h"
+#include "worker/daemon/backlog.h"
 
 #include "common/os/process.h"
 

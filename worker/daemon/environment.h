@@ -1,6 +1,6 @@
 /* What a worker's children get of its environment, which often holds a cluster's secrets. */
-#ifndef WORKER_NODE_ENVIRONMENT_H
-#define WORKER_NODE_ENVIRONMENT_H
+#ifndef WORKER_DAEMON_ENVIRONMENT_H
+#define WORKER_DAEMON_ENVIRONMENT_H
 
 enum { ENVIRONMENT_ROOM = 32 };
 

@@ -1,9 +1,9 @@
 /* A place to run one task at a time: a child process, started when first needed and kept until it
  * dies or is killed. Nothing here blocks on the child. */
-#ifndef WORKER_NODE_SLOT_H
-#define WORKER_NODE_SLOT_H
+#ifndef WORKER_DAEMON_SLOT_H
+#define WORKER_DAEMON_SLOT_H
 
-#include "worker/node/backlog.h"
+#include "worker/daemon/backlog.h"
 
 #include <sys/types.h>
 

@@ -1,8 +1,8 @@
-#include "worker/node/runner.h"
+#include "worker/daemon/runner.h"
 
 #include "common/os/log.h"
 #include "common/os/process.h"
-#include "worker/node/answer.h"
+#include "worker/daemon/answer.h"
 
 enum { MAX_CRASHES = 3 };
 

@@ -4,8 +4,8 @@
  * It reads SETUP and TASK messages from CHILD_SOCKET_FD and writes a REPORT for each task; each
  * message has its length before it, in four bytes. CHILD_CORES_FD is shared memory that holds one
  * atomic_int: the cores that the worker lends to this child. */
-#ifndef WORKER_NODE_CHILD_H
-#define WORKER_NODE_CHILD_H
+#ifndef WORKER_DAEMON_CHILD_H
+#define WORKER_DAEMON_CHILD_H
 
 #include "common/os/process.h"
 

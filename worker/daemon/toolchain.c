@@ -1,4 +1,4 @@
-#include "worker/node/toolchain.h"
+#include "worker/daemon/toolchain.h"
 
 #include "common/base/deadline.h"
 #include "common/options/options.h"

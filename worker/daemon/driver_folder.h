@@ -1,6 +1,6 @@
 /* The folder that an OpenCL driver gets as its home, for its cache and its temporary files. */
-#ifndef WORKER_NODE_DRIVER_FOLDER_H
-#define WORKER_NODE_DRIVER_FOLDER_H
+#ifndef WORKER_DAEMON_DRIVER_FOLDER_H
+#define WORKER_DAEMON_DRIVER_FOLDER_H
 
 #include "common/base/error.h"
 

@@ -1,11 +1,11 @@
-#include "worker/node/node.h"
+#include "worker/daemon/event_loop.h"
 
 #include "common/os/log.h"
 #include "common/os/process.h"
 #include "common/protocol/build_id.h"
-#include "worker/node/equipment.h"
-#include "worker/node/link.h"
-#include "worker/node/runner.h"
+#include "worker/daemon/abilities.h"
+#include "worker/daemon/link.h"
+#include "worker/daemon/runner.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -28,9 +28,9 @@ enum { MAX_TASKS_PER_SLOT = 256, FIRST_TASKS_PER_SLOT = 4, TICK_MS = 50 };
 enum { POLL_SIGNALS, POLL_SERVER, POLL_HANDSHAKES, POLL_SLOTS };
 
 typedef struct {
-    const node_plan *plan;
+    const event_loop_plan *plan;
     char host[HOST_NAME_MAX + 1];
-    char devices[EQUIPMENT_TEXT_BYTES];
+    char devices[ABILITIES_TEXT_BYTES];
     toolchain tools;
     server_link link;
     int signals;
@@ -47,22 +47,22 @@ typedef struct {
     bool silence_logged;
     double busy_at;  /* when it last held a task */
     double leave_at; /* INFINITY until it is signalled */
-} node;
+} event_loop;
 
 /* How many tasks to hold: many if they are quick, so that a round trip is spread over them, and
  * one for each slot if they are slow, so that other workers get their share. */
-static size_t window(const node *self)
+static size_t window(const event_loop *self)
 {
     double per_slot = fmax(1, fmin(batch_seconds / self->run.mean_seconds, MAX_TASKS_PER_SLOT));
     return (size_t)fmin(floor(per_slot) * (double)self->run.slot_count, WIRE_MAX_BATCH_TASKS);
 }
 
-static bool is_draining(const node *self)
+static bool is_draining(const event_loop *self)
 {
     return isfinite(self->leave_at);
 }
 
-static size_t room(const node *self)
+static size_t room(const event_loop *self)
 {
     size_t unfinished = self->work.waiting_count + self->run.busy_count;
     size_t size = window(self);
@@ -70,7 +70,7 @@ static size_t room(const node *self)
     return unfinished < size && !server_lags && !is_draining(self) ? size - unfinished : 0;
 }
 
-static bool is_time_to_sync(const node *self, double now)
+static bool is_time_to_sync(const event_loop *self, double now)
 {
     if (self->resend_at > 0)
         return now >= self->resend_at;
@@ -82,7 +82,7 @@ static bool is_time_to_sync(const node *self, double now)
     return now - self->sent_at >= WIRE_HEARTBEAT_SECONDS;
 }
 
-static bool describe(node *self, double now, bool releases_all, wire_sync *sync)
+static bool describe(event_loop *self, double now, bool releases_all, wire_sync *sync)
 {
     double cutoff = releases_all || is_draining(self) ? INFINITY : now - hoard_seconds;
     if (!backlog_release(&self->work, cutoff, self->scratch, sync))
@@ -100,7 +100,7 @@ static bool describe(node *self, double now, bool releases_all, wire_sync *sync)
 
 /* A task that was here while a compiler changed may have met either version, or half of one. So
  * nothing is reported on it, and new children are confined to the new files. */
-static bool check_tools(node *self)
+static bool check_tools(event_loop *self)
 {
     if (!toolchain_refresh(&self->tools, self->scratch))
         return false;
@@ -110,7 +110,7 @@ static bool check_tools(node *self)
     return true;
 }
 
-static void send_sync(node *self, double now, bool leaving)
+static void send_sync(event_loop *self, double now, bool leaving)
 {
     bool has_new_tools = check_tools(self);
     wire_sync sync = {.sequence = ++self->sequence,
@@ -118,7 +118,7 @@ static void send_sync(node *self, double now, bool leaving)
                       .version = PHASECHECK_VERSION,
                       .build = build_id,
                       .compilers = *self->tools.versions ? self->tools.versions : NULL,
-                      .abilities = equipment_abilities(&self->tools, self->devices, self->scratch),
+                      .abilities = abilities_find(&self->tools, self->devices, self->scratch),
                       .devices = self->devices,
                       .pid = (uint32_t)getpid(),
                       .threads = is_draining(self) ? 0 : (uint32_t)self->run.slot_count,
@@ -136,7 +136,7 @@ static void send_sync(node *self, double now, bool leaving)
     arena_reset(self->scratch);
 }
 
-static void take_reply(node *self, wire_reply *reply)
+static void take_reply(event_loop *self, wire_reply *reply)
 {
     if (reply->forget.count > 0)
         qsort(reply->forget.items, reply->forget.count, sizeof(wire_lease), wire_compare_leases);
@@ -156,7 +156,7 @@ static void take_reply(node *self, wire_reply *reply)
     self->heard_at = process_clock();
 }
 
-static bool take_message(node *self, byte_span message, error_info *err)
+static bool take_message(event_loop *self, byte_span message, error_info *err)
 {
     const char *reason = NULL;
     wire_reply reply;
@@ -172,7 +172,7 @@ static bool take_message(node *self, byte_span message, error_info *err)
     return true;
 }
 
-static bool receive(node *self, error_info *err)
+static bool receive(event_loop *self, error_info *err)
 {
     zmq_msg_t frame;
     zmq_msg_init(&frame);
@@ -182,7 +182,7 @@ static bool receive(node *self, error_info *err)
     return ok;
 }
 
-static bool wait_for_events(node *self, error_info *err)
+static bool wait_for_events(event_loop *self, error_info *err)
 {
     self->polled[POLL_SIGNALS] = (zmq_pollitem_t){.fd = self->signals, .events = ZMQ_POLLIN};
     self->polled[POLL_SERVER] = (zmq_pollitem_t){.socket = self->link.socket, .events = ZMQ_POLLIN};
@@ -198,7 +198,7 @@ static bool wait_for_events(node *self, error_info *err)
            errno == EINTR || error_set(err, ERROR_SYSTEM, NO_POS, "cannot poll: %m");
 }
 
-static void note_silence(node *self, double now)
+static void note_silence(event_loop *self, double now)
 {
     if (now - self->heard_at > silence_seconds && !self->silence_logged) {
         log_line("no answer from %s; still trying%s", self->plan->endpoint,
@@ -209,7 +209,7 @@ static void note_silence(node *self, double now)
     }
 }
 
-static void take_signal(node *self, double now)
+static void take_signal(event_loop *self, double now)
 {
     struct signalfd_siginfo signal;
     if (read(self->signals, &signal, sizeof signal) < 0)
@@ -220,7 +220,7 @@ static void take_signal(node *self, double now)
                  self->leave_at - now);
 }
 
-static bool is_done(node *self, double now)
+static bool is_done(event_loop *self, double now)
 {
     bool holds_work = self->run.busy_count + self->work.finished_count > 0;
     if (is_draining(self))
@@ -234,14 +234,14 @@ static bool is_done(node *self, double now)
     return true;
 }
 
-static bool is_abandoned(const node *self, double now, error_info *err)
+static bool is_abandoned(const event_loop *self, double now, error_info *err)
 {
     return now - self->heard_at > fmax(self->plan->idle_seconds, absence_seconds) &&
            !error_set(err, ERROR_SYSTEM, NO_POS, "no answer from %s; giving up",
                       self->plan->endpoint);
 }
 
-static bool serve(node *self, error_info *err)
+static bool serve(event_loop *self, error_info *err)
 {
     while (!is_done(self, process_clock())) {
         double now = process_clock();
@@ -267,7 +267,7 @@ static bool serve(node *self, error_info *err)
     return true;
 }
 
-static bool catch_signals(node *self, error_info *err)
+static bool catch_signals(event_loop *self, error_info *err)
 {
     sigset_t stops;
     sigemptyset(&stops);
@@ -278,16 +278,16 @@ static bool catch_signals(node *self, error_info *err)
     return self->signals >= 0 || error_set(err, ERROR_SYSTEM, NO_POS, "cannot catch signals: %m");
 }
 
-bool node_run(const node_plan *plan, error_info *err)
+bool event_loop_run(const event_loop_plan *plan, error_info *err)
 {
     size_t threads = plan->threads;
-    node self = {.plan = plan,
-                 .leave_at = INFINITY,
-                 .busy_at = process_clock(),
-                 .signals = -1,
-                 .polled = calloc(POLL_SLOTS + threads, sizeof(zmq_pollitem_t)),
-                 .scratch = arena_create(NULL),
-                 .heard_at = process_clock()};
+    event_loop self = {.plan = plan,
+                       .leave_at = INFINITY,
+                       .busy_at = process_clock(),
+                       .signals = -1,
+                       .polled = calloc(POLL_SLOTS + threads, sizeof(zmq_pollitem_t)),
+                       .scratch = arena_create(NULL),
+                       .heard_at = process_clock()};
     self.run = (runner){.work = &self.work,
                         .slots = calloc(threads, sizeof(slot)),
                         .slot_count = threads,
@@ -301,7 +301,7 @@ bool node_run(const node_plan *plan, error_info *err)
         error_no_memory(err);
     ok = ok && catch_signals(&self, err);
     if (ok) {
-        equipment_find_devices(self.devices);
+        abilities_find_devices(self.devices);
         toolchain_refresh(&self.tools, self.scratch);
     }
     ok = ok && link_open(&self.link, plan->endpoint, plan->key, err);

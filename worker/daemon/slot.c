@@ -1,8 +1,8 @@
-#include "worker/node/slot.h"
+#include "worker/daemon/slot.h"
 
-#include "worker/node/child.h"
-#include "worker/node/driver_folder.h"
-#include "worker/node/environment.h"
+#include "worker/daemon/child.h"
+#include "worker/daemon/driver_folder.h"
+#include "worker/daemon/environment.h"
 
 #include <errno.h>
 #include <inttypes.h>

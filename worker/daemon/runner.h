@@ -1,9 +1,9 @@
 /* Runs a backlog's waiting tasks in a fixed number of slots, and decides what becomes of a task
  * whose child crashes or overruns. */
-#ifndef WORKER_NODE_RUNNER_H
-#define WORKER_NODE_RUNNER_H
+#ifndef WORKER_DAEMON_RUNNER_H
+#define WORKER_DAEMON_RUNNER_H
 
-#include "worker/node/slot.h"
+#include "worker/daemon/slot.h"
 
 typedef struct {
     backlog *work;

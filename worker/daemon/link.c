@@ -1,4 +1,4 @@
-#include "worker/node/link.h"
+#include "worker/daemon/link.h"
 
 #include "common/protocol/wire.h"
 

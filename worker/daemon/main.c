@@ -3,9 +3,9 @@
 #include "common/os/confine.h"
 #include "common/os/log.h"
 #include "common/protocol/build_id.h"
-#include "worker/node/child.h"
-#include "worker/node/equipment.h"
-#include "worker/node/node.h"
+#include "worker/daemon/abilities.h"
+#include "worker/daemon/child.h"
+#include "worker/daemon/event_loop.h"
 
 #include <getopt.h>
 #include <math.h>
@@ -42,7 +42,7 @@ static int refuse(const char *reason)
     return EXIT_USAGE;
 }
 
-static bool take_flag(node_plan *plan, worker_key *key, int flag, error_info *err)
+static bool take_flag(event_loop_plan *plan, worker_key *key, int flag, error_info *err)
 {
     uint64_t seconds = 0;
     switch (flag) {
@@ -66,14 +66,14 @@ static bool take_flag(node_plan *plan, worker_key *key, int flag, error_info *er
     }
 }
 
-static int work(const node_plan *plan)
+static int work(const event_loop_plan *plan)
 {
     /* Even with no Landlock, a task can then neither trace this process nor read its key. */
     prctl(PR_SET_DUMPABLE, 0);
     if (!confine_covers_files())
         log_line("this kernel has no Landlock, so tasks can reach the files of this user");
     error_info err = {0};
-    if (node_run(plan, &err))
+    if (event_loop_run(plan, &err))
         return EXIT_SUCCESS;
     log_line("%s", err.message);
     return err.code == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
@@ -94,12 +94,12 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     if ((argc == 2 || argc == 3) && strcmp(argv[1], CHILD_FLAG) == 0)
         return child_main(argv[2]);
-    if (argc == 3 && strcmp(argv[1], EQUIPMENT_FLAG) == 0)
-        return equipment_main(argv[2]);
+    if (argc == 3 && strcmp(argv[1], ABILITIES_FLAG) == 0)
+        return abilities_main(argv[2]);
 
     error_info err;
     worker_key key;
-    node_plan plan = {"", NULL, process_core_count(), DEFAULT_DRAIN_SECONDS, INFINITY};
+    event_loop_plan plan = {"", NULL, process_core_count(), DEFAULT_DRAIN_SECONDS, INFINITY};
     for (int flag = 0; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;) {
         if (flag == 'h')
             return fputs(help, stdout) < 0;

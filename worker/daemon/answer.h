@@ -1,7 +1,7 @@
 /* Makes the REPORT message that answers a task. Both functions append to `out`, and give false if
  * memory is out. */
-#ifndef WORKER_NODE_ANSWER_H
-#define WORKER_NODE_ANSWER_H
+#ifndef WORKER_DAEMON_ANSWER_H
+#define WORKER_DAEMON_ANSWER_H
 
 #include "common/protocol/wire.h"
 
