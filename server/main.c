@@ -4,10 +4,10 @@
 #include "common/protocol/build_id.h"
 #include "server/admin/admin.h"
 #include "server/broker/broker.h"
-#include "server/cluster.h"
-#include "server/crew.h"
 #include "server/http/http.h"
-#include "server/janitor.h"
+#include "server/runtime/cluster.h"
+#include "server/runtime/local_workers.h"
+#include "server/runtime/retention.h"
 #include "server/store/keys.h"
 #include "server/store/migrate.h"
 
@@ -23,13 +23,13 @@ typedef struct {
     char url[ADDRESS_URL_BYTES], endpoint[ADDRESS_URL_BYTES];
     datadir data;
     int listener, broker_listener;
-    endings board;
+    job_notify board;
     metrics counts;
     cluster *private_cluster;
     broker *workers;
-    crew *local_workers;
+    local_workers *local_workers;
     pool *connections;
-    janitor *cleaner;
+    retention *cleaner;
     http_server *http;
 } server;
 
@@ -90,7 +90,8 @@ static bool start_workers(server *self, const char *conninfo, error_info *err)
                         .counts = &self->counts};
     self->workers = broker_start(&plan, &self->broker_listener, err);
     if (self->workers)
-        self->local_workers = crew_create(config, broker_local_endpoint(self->workers), err);
+        self->local_workers =
+            local_workers_create(config, broker_local_endpoint(self->workers), err);
     return self->local_workers != NULL;
 }
 
@@ -102,7 +103,7 @@ static bool start(server *self, error_info *err)
     self->connections = pool_create(conninfo, POOL_SIZE);
     if (!self->connections)
         return error_no_memory(err);
-    self->cleaner = janitor_start(self->connections, self->config.keep_days, err);
+    self->cleaner = retention_start(self->connections, self->config.keep_days, err);
     http_context routes = {&self->config, self->connections, &self->board, self->endpoint,
                            &self->counts};
     self->http = self->cleaner ? http_start(&routes, self->listener, err) : NULL;
@@ -126,7 +127,7 @@ static void supervise(server *self, const sigset_t *stops)
     while (sigtimedwait(stops, NULL, &interval) < 0) {
         if (self->private_cluster)
             cluster_supervise(self->private_cluster);
-        crew_supervise(self->local_workers);
+        local_workers_supervise(self->local_workers);
         http_supervise(self->http);
     }
     log_line("stopping");
@@ -134,19 +135,19 @@ static void supervise(server *self, const sigset_t *stops)
 
 static void stop(server *self)
 {
-    endings_close(&self->board);
+    job_notify_close(&self->board);
     http_stop(self->http);
     if (self->listener >= 0)
         close(self->listener);
     if (self->broker_listener >= 0)
         close(self->broker_listener);
-    janitor_stop(self->cleaner);
+    retention_stop(self->cleaner);
     pool_destroy(self->connections);
-    crew_destroy(self->local_workers);
+    local_workers_destroy(self->local_workers);
     broker_destroy(self->workers);
     cluster_destroy(self->private_cluster);
     datadir_close(&self->data);
-    endings_destroy(&self->board);
+    job_notify_destroy(&self->board);
 }
 
 static int exit_status_of(const error_info *err)
@@ -170,7 +171,7 @@ static int serve(const settings *config)
                    .data = {.folder = -1, .lock = -1},
                    .listener = -1,
                    .broker_listener = -1};
-    endings_init(&self.board);
+    job_notify_init(&self.board);
     error_info err = {0};
     bool ok = start(&self, &err);
     if (ok) {

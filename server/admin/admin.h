@@ -2,8 +2,8 @@
 #ifndef SERVER_ADMIN_ADMIN_H
 #define SERVER_ADMIN_ADMIN_H
 
-#include "server/cluster.h"
-#include "server/settings.h"
+#include "server/config/settings.h"
+#include "server/runtime/cluster.h"
 
 bool admin_run(const settings *config, error_info *err);
 

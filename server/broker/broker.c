@@ -5,7 +5,7 @@
 #include "server/broker/entrance.h"
 #include "server/broker/exchange.h"
 #include "server/broker/peers.h"
-#include "server/broker/porter.h"
+#include "server/broker/zap_auth.h"
 #include "server/store/jobs.h"
 #include "server/store/needs.h"
 #include "server/store/workers.h"
@@ -45,7 +45,7 @@ struct broker {
     bool started;
     atomic_bool stopping;
     broker_plan plan;
-    porter door;
+    zap_auth door;
     entrance way_in;
     PGconn *db; /* NULL while it is away */
     peer_list peers;
@@ -65,7 +65,7 @@ static bool open_socket(broker *self, error_info *err)
     const broker_plan *plan = &self->plan;
     self->context = zmq_ctx_new();
     void *socket = self->socket = zmq_socket(self->context, ZMQ_ROUTER);
-    self->door = (porter){.counts = plan->counts};
+    self->door = (zap_auth){.counts = plan->counts};
     self->way_in.router = socket;
     return (socket && zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_size, sizeof max_size) == 0 &&
             set_option(socket, ZMQ_LINGER, 0) && set_option(socket, ZMQ_ROUTER_HANDOVER, 1) &&
@@ -73,7 +73,7 @@ static bool open_socket(broker *self, error_info *err)
             set_option(socket, ZMQ_TCP_KEEPALIVE, 1) &&
             set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, 60) &&
             set_option(socket, ZMQ_HANDSHAKE_IVL, HANDSHAKE_MS) &&
-            porter_open(&self->door, self->context, socket)) ||
+            zap_auth_open(&self->door, self->context, socket)) ||
            error_set(err, ERROR_SYSTEM, NO_POS, "cannot listen for workers on %s: %s",
                      plan->endpoint, zmq_strerror(errno));
 }
@@ -150,7 +150,7 @@ static bool has_good_key(broker *self, byte_span id, peer *worker, const char *k
         return true;
     error_info err;
     bool is_admitted = false;
-    if (key && !porter_admits(self->db, key, &is_admitted, &err)) {
+    if (key && !zap_auth_admits(self->db, key, &is_admitted, &err)) {
         handle_failure(self, &err);
     } else if (!is_admitted) {
         refuse(self, id, "its key was revoked");
@@ -239,7 +239,7 @@ static void relay_notifications(broker *self)
         if (strcmp(note->relname, CHANNEL_WORK) == 0) {
             wake_hungry(self);
         } else {
-            endings_announce(self->plan.board, note->extra);
+            job_notify_announce(self->plan.board, note->extra);
             if (note->be_pid == PQbackendPID(self->db))
                 log_job(note->extra, "done");
         }
@@ -307,7 +307,7 @@ static void *run(void *context)
         error_info err;
         if (polled[0].revents && !entrance_accept(&self->way_in, self->db, &err))
             handle_failure(self, &err);
-        porter_serve(&self->door, self->db);
+        zap_auth_serve(&self->door, self->db);
         for (int served = 0; served < MESSAGES_PER_TURN && serve_one(self); served++) {
             do_chores(self);
             relay_notifications(self);

@@ -4,8 +4,8 @@
 #ifndef SERVER_BROKER_BROKER_H
 #define SERVER_BROKER_BROKER_H
 
-#include "server/endings.h"
-#include "server/metrics.h"
+#include "server/runtime/job_notify.h"
+#include "server/runtime/metrics.h"
 #include "server/store/queue.h"
 
 typedef struct broker broker;
@@ -13,7 +13,7 @@ typedef struct broker broker;
 typedef struct {
     const char *endpoint, *conninfo;
     lease_terms terms;
-    endings *board;
+    job_notify *board;
     metrics *counts;
 } broker_plan;
 

@@ -1,7 +1,7 @@
 #include "server/broker/entrance.h"
 
 #include "common/os/log.h"
-#include "server/peer_user.h"
+#include "server/runtime/peer_user.h"
 #include "server/store/keys.h"
 
 #include <errno.h>

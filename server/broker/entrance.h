@@ -7,9 +7,9 @@
 #ifndef SERVER_BROKER_ENTRANCE_H
 #define SERVER_BROKER_ENTRANCE_H
 
-#include "server/address.h"
 #include "server/broker/relay.h"
-#include "server/metrics.h"
+#include "server/config/address.h"
+#include "server/runtime/metrics.h"
 #include "server/store/db.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "server/http/access.h"
 
-#include "server/peer_user.h"
+#include "server/runtime/peer_user.h"
 #include "server/store/jobs.h"
 
 #include <inttypes.h>

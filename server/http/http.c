@@ -65,7 +65,7 @@ static bool begin(exchange *state, const char *method, const char *path)
         refuse_size(call);
     else if (state->target && state->target->takes_body)
         upload_begin(call);
-    doorman_await(call->context->door, call->guest, 0);
+    connection_limits_await(call->context->door, call->guest, 0);
     return is_too_large || (call->status && request_header(call, MHD_HTTP_HEADER_EXPECT));
 }
 
@@ -76,7 +76,7 @@ static enum MHD_Result take_piece(exchange *state, const char *data, size_t size
     if (!call->status && state->received > upload_limit(call))
         refuse_size(call);
     if (!call->status && call->upload) {
-        doorman_credit(call->context->door, call->guest, size);
+        connection_limits_credit(call->context->door, call->guest, size);
         upload_feed(call, data, size);
     }
     if (call->status)
@@ -95,7 +95,7 @@ static enum MHD_Result finish(exchange *state)
 {
     request *call = &state->call;
     double start = process_clock();
-    doorman_serve(call->context->door, call->guest);
+    connection_limits_serve(call->context->door, call->guest);
     if (!call->status && call->upload)
         upload_serve(call, state->target->handler);
     else if (!call->status)
@@ -154,7 +154,7 @@ static void close_exchange(void *context, struct MHD_Connection *connection, voi
     if (!state)
         return;
     state->server->in_progress -= state->has_begun;
-    doorman_await(state->call.context->door, state->call.guest, 0);
+    connection_limits_await(state->call.context->door, state->call.guest, 0);
     upload_discard(&state->call);
     bytes_free(&state->call.body);
     free(state);
@@ -184,9 +184,9 @@ static void track_connection(void *context, struct MHD_Connection *connection, v
 {
     http_server *self = context;
     if (event == MHD_CONNECTION_NOTIFY_CLOSED)
-        doorman_leave(self->routes.door, *guest);
+        connection_limits_leave(self->routes.door, *guest);
     else
-        *guest = doorman_enter(
+        *guest = connection_limits_enter(
             self->routes.door,
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
 }
@@ -236,8 +236,8 @@ http_server *http_start(const http_context *context, int listener, error_info *e
     http_server *self = calloc(1, sizeof *self);
     if (self) {
         self->routes = *context;
-        self->routes.door = doorman_create(config->max_connections, (double)config->client_seconds,
-                                           context->counts);
+        self->routes.door = connection_limits_create(
+            config->max_connections, (double)config->client_seconds, context->counts);
         self->routes.meter = rates_create();
         self->routes.body_bytes = &self->body_bytes;
         self->routes.memory = admission_create(config->request_memory_mib << 20);
@@ -254,7 +254,7 @@ http_server *http_start(const http_context *context, int listener, error_info *e
 
 void http_supervise(http_server *self)
 {
-    doorman_patrol(self->routes.door);
+    connection_limits_patrol(self->routes.door);
 }
 
 static void drain(http_server *self)
@@ -277,7 +277,7 @@ void http_stop(http_server *self)
         return;
     if (self->daemon)
         drain(self);
-    doorman_destroy(self->routes.door);
+    connection_limits_destroy(self->routes.door);
     admission_destroy(self->routes.memory);
     rates_destroy(self->routes.meter);
     free(self->tls[0]);

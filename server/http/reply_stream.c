@@ -67,7 +67,7 @@ static ssize_t read_answer(void *context, uint64_t position, char *out, size_t r
     ssize_t size = 0;
     while (size == 0)
         size = self->whole ? read_whole(self, out, room) : read_marked(self, out, room);
-    doorman_credit(self->context->door, self->guest, size > 0 ? (uint64_t)size : 0);
+    connection_limits_credit(self->context->door, self->guest, size > 0 ? (uint64_t)size : 0);
     return size;
 }
 

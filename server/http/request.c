@@ -172,7 +172,8 @@ static const char *content_type_of(const request *call)
 
 enum MHD_Result reply_send(request *call)
 {
-    doorman_await(call->context->door, call->guest, call->body.size + call->response_size);
+    connection_limits_await(call->context->door, call->guest,
+                            call->body.size + call->response_size);
     struct MHD_Response *response = call->response;
     if (!response && !call->body.failed)
         response = MHD_create_response_from_buffer(call->body.size, call->body.data,
@@ -245,7 +246,7 @@ json_t *request_job(request *call, const char *id)
 
 bool request_begin_wait(request *call)
 {
-    return doorman_begin_wait(call->context->door) ||
+    return connection_limits_begin_wait(call->context->door) ||
            reply_problem(call, PROBLEM_TOO_MANY,
                          "too many requests are waiting for jobs; the server's setting "
                          "max-connections raises this limit");

@@ -3,11 +3,11 @@
 #ifndef SERVER_HTTP_REQUEST_H
 #define SERVER_HTTP_REQUEST_H
 
-#include "server/endings.h"
+#include "server/config/settings.h"
 #include "server/http/admission.h"
-#include "server/http/doorman.h"
+#include "server/http/connection_limits.h"
 #include "server/http/rates.h"
-#include "server/settings.h"
+#include "server/runtime/job_notify.h"
 #include "server/store/pool.h"
 
 #include <microhttpd.h>
@@ -15,10 +15,10 @@
 typedef struct {
     const settings *config;
     pool *connections;
-    endings *board;
+    job_notify *board;
     const char *endpoint; /* the broker's */
     metrics *counts;
-    doorman *door; /* these four are the HTTP server's own */
+    connection_limits *door; /* these four are the HTTP server's own */
     rates *meter;
     admission *memory;
     atomic_uint_least64_t *body_bytes; /* of all requests */

@@ -36,8 +36,8 @@ static bool await_news(stream *self)
 {
     request *call = &self->call;
     for (double start = process_clock(); process_clock() - start < comment_seconds;) {
-        uint64_t mark = endings_mark(call->context->board, call->name);
-        if (!endings_wait(call->context->board, call->name, mark, look_seconds))
+        uint64_t mark = job_notify_mark(call->context->board, call->name);
+        if (!job_notify_wait(call->context->board, call->name, mark, look_seconds))
             return false;
         json_t *job = request_job(call, call->name);
         if (!job)
@@ -58,7 +58,7 @@ static ssize_t read_stream(void *context, uint64_t offset, char *into, size_t ro
     stream *self = context;
     if (self->sent == self->pending.size) {
         self->sent = self->pending.size = 0;
-        doorman_serve(self->call.context->door, self->call.guest);
+        connection_limits_serve(self->call.context->door, self->call.guest);
         if (self->has_ended || !await_news(self))
             return MHD_CONTENT_READER_END_OF_STREAM;
     }
@@ -67,14 +67,14 @@ static ssize_t read_stream(void *context, uint64_t offset, char *into, size_t ro
     size_t size = self->pending.size - self->sent < room ? self->pending.size - self->sent : room;
     memcpy(into, self->pending.data + self->sent, size);
     self->sent += size;
-    doorman_await(self->call.context->door, self->call.guest, size);
+    connection_limits_await(self->call.context->door, self->call.guest, size);
     return (ssize_t)size;
 }
 
 static void close_stream(void *context)
 {
     stream *self = context;
-    doorman_end_wait(self->call.context->door);
+    connection_limits_end_wait(self->call.context->door);
     json_decref(self->last);
     bytes_free(&self->pending);
     bytes_free(&self->call.body);
@@ -92,7 +92,7 @@ bool route_events(request *call)
             call->response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BUFSIZ,
                                                                read_stream, self, close_stream);
         } else {
-            doorman_end_wait(call->context->door);
+            connection_limits_end_wait(call->context->door);
         }
         if (self && !call->response)
             close_stream(self);

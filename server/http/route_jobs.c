@@ -2,7 +2,7 @@
 #include "common/os/log.h"
 #include "common/os/process.h"
 #include "server/http/access.h"
-#include "server/http/order.h"
+#include "server/http/job_spec.h"
 #include "server/http/routes.h"
 #include "server/store/jobs.h"
 
@@ -28,7 +28,7 @@ static bool read_job_filter(const request *call, job_filter *filter, json_t *lab
         return error_set(err, ERROR_USAGE, NO_POS,
                          "state must be queued, running, done or cancelled");
     return request_limit(call, &filter->limit, err) &&
-           (!label || order_add_label(labels, label, err));
+           (!label || job_spec_add_label(labels, label, err));
 }
 
 static bool list_jobs(request *call, job_filter *filter)
@@ -89,16 +89,16 @@ static bool read_wait(const request *call, double *seconds)
 
 static bool reply_when_ended(request *call, double seconds)
 {
-    endings *board = call->context->board;
+    job_notify *board = call->context->board;
     double start = process_clock();
     for (;;) {
-        uint64_t mark = endings_mark(board, call->name);
+        uint64_t mark = job_notify_mark(board, call->name);
         json_t *job = request_job(call, call->name);
         if (!job)
             return false;
         double left = start + seconds - process_clock();
         if (jobs_has_ended(job) || left <= 0 || request_client_left(call) ||
-            !endings_wait(board, call->name, mark, fmin(left, recheck_seconds))) {
+            !job_notify_wait(board, call->name, mark, fmin(left, recheck_seconds))) {
             if (call->waited == 0 || access_confirm(call))
                 return reply_json(call, MHD_HTTP_OK, job);
             json_decref(job);
@@ -119,7 +119,7 @@ bool route_get_job(request *call)
     if (!request_begin_wait(call))
         return false;
     reply_when_ended(call, seconds);
-    doorman_end_wait(call->context->door);
+    connection_limits_end_wait(call->context->door);
     return false;
 }
 

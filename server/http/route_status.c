@@ -1,6 +1,6 @@
 /* The routes that tell how the service is. */
 #include "common/protocol/build_id.h"
-#include "server/http/order.h"
+#include "server/http/job_spec.h"
 #include "server/http/routes.h"
 #include "server/store/workers.h"
 #include "worker/front/capabilities.h"
@@ -20,7 +20,7 @@ static json_t *describe_default(const option_help *help, const check_options *de
 
 static json_t *describe_options(const settings *config)
 {
-    check_options defaults = order_default_options(config);
+    check_options defaults = job_spec_default_options(config);
     json_t *options = json_array();
     const option_help *help = NULL;
     for (size_t i = 0; (help = options_help(i)); i++) {

@@ -1,7 +1,7 @@
 /* POST /v1/jobs */
 #include "common/os/log.h"
 #include "common/protocol/build_id.h"
-#include "server/http/order.h"
+#include "server/http/job_spec.h"
 #include "server/http/routes.h"
 #include "server/store/library.h"
 #include "server/store/submit.h"
@@ -92,7 +92,7 @@ static bool check_setup_size(const upload *body, const job_request *job, size_t 
 }
 
 /* A name means a built-in model, or else an uploaded file, or else a stored model. */
-static bool resolve_models(request *call, const job_order *order, job_request *job, error_info *err)
+static bool resolve_models(request *call, const job_spec *order, job_request *job, error_info *err)
 {
     LIST(const char *) stored = {0};
     bool any_uploaded = false;
@@ -130,7 +130,7 @@ static bool dump_into(arena *mem, const json_t *value, const char **text)
     return *text != NULL;
 }
 
-static bool prepare(request *call, const job_order *order, job_request *job, error_info *err)
+static bool prepare(request *call, const job_spec *order, job_request *job, error_info *err)
 {
     *job = (job_request){.inputs = call->upload->files,
                          .options = &order->options,
@@ -178,12 +178,12 @@ static bool answer(request *call, const submit_receipt *receipt)
 bool route_submit(request *call)
 {
     error_info err;
-    job_order order;
+    job_spec order;
     job_request job;
     submit_receipt receipt = {0};
-    bool ok = order_read(&order, call, &err) && prepare(call, &order, &job, &err) &&
+    bool ok = job_spec_read(&order, call, &err) && prepare(call, &order, &job, &err) &&
               request_db(call, &err) && submit_job(call->db, &job, build_id, &receipt, &err);
-    order_free(&order);
+    job_spec_free(&order);
     if (receipt.quota == QUOTA_MUST_WAIT)
         return reply_problem(call, PROBLEM_TOO_MANY, "%s", err.message);
     return ok ? answer(call, &receipt) : reply_error(call, &err);

@@ -1,7 +1,7 @@
 #include "server/store/reports.h"
 
+#include "server/store/finished_tasks.h"
 #include "server/store/needs.h"
-#include "server/store/tally.h"
 #include "server/store/wholes.h"
 
 #include <stdlib.h>
@@ -61,7 +61,7 @@ static const char store_sql[] =
     "     ARRAY[first_model, model], ARRAY[first_status, status],"
     "     string_to_array(first_findings, ',') || string_to_array(findings, ','), same, diff_hash,"
     "     string_to_array(axioms, ',')"
-    "   FROM input WHERE diff_body IS NOT NULL RETURNING same)" TALLY_SQL(
+    "   FROM input WHERE diff_body IS NOT NULL RETURNING same)" COUNT_FINISHED_TASKS_SQL(
         "spent = spent + $16::int8 / 1e6 + 0 * (SELECT count(*) FROM new_documents),"
         " bytes = bytes + (SELECT sum(coalesce(length(body), 0) + coalesce(length(diff_body), 0)) "
         "FROM input),"

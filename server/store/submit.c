@@ -1,9 +1,9 @@
 #include "server/store/submit.h"
 
 #include "common/protocol/task.h"
-#include "server/store/fingerprints.h"
+#include "server/store/cache_keys.h"
+#include "server/store/finished_tasks.h"
 #include "server/store/needs.h"
-#include "server/store/tally.h"
 
 #include <string.h>
 
@@ -14,7 +14,7 @@ typedef struct {
     PGconn *db;
     const job_request *request;
     const char *build;
-    fingerprints known;
+    cache_keys known;
     quota_claim claim;
     error_info *err;
 } submission;
@@ -37,7 +37,7 @@ static bool store_sources(const submission *job, size_t first, size_t end)
     db_array columns[] = {{.type = DB_BYTEA}, {.type = DB_BYTEA}};
     bool ok = true;
     for (size_t i = first; ok && i < end; i++) {
-        const source_text *file = fingerprints_file(&job->known, i);
+        const source_text *file = cache_keys_file(&job->known, i);
         db_array_add(&columns[0], job->known.sources[i].bytes, DB_HASH_BYTES);
         db_array_add(&columns[1], file->size > 0 ? file->text : "", file->size);
         if (columns[1].count == BATCH_ROWS || columns[1].bytes.size > BATCH_BYTES || i + 1 == end)
@@ -152,7 +152,7 @@ static bool insert_support(const submission *job, int64_t number)
         " WITH ORDINALITY AS f (name, source, archive, n)";
     db_array columns[] = {{.type = DB_TEXT}, {.type = DB_BYTEA}, {.type = DB_INT4}};
     for (size_t i = job->known.input_count; i < job->known.file_count; i++) {
-        db_array_add_text(&columns[0], fingerprints_file(&job->known, i)->name);
+        db_array_add_text(&columns[0], cache_keys_file(&job->known, i)->name);
         db_array_add(&columns[1], job->known.sources[i].bytes, DB_HASH_BYTES);
         db_array_add_integer(
             &columns[2],
@@ -212,7 +212,7 @@ static const char insert_tasks_sql[] =
                 "  FROM input i, LATERAL (SELECT * FROM task_diffs"
                 "                         WHERE job = i.old_job AND position = i.old_position "
                 "OFFSET 0) d"
-                "  RETURNING same)" TALLY_SQL("");
+                "  RETURNING same)" COUNT_FINISHED_TASKS_SQL("");
 
 static bool insert_tasks(const submission *job, int64_t number)
 {
@@ -299,7 +299,7 @@ static quota_claim claim_of(const submission *job)
     quota_claim claim = {job->request->owner, job->known.input_count,
                          strlen(job->request->labels) + strlen(job->request->setup.options)};
     for (size_t i = 0; i < job->known.file_count; i++) {
-        const source_text *file = fingerprints_file(&job->known, i);
+        const source_text *file = cache_keys_file(&job->known, i);
         claim.bytes += file->size + strlen(file->name) + BYTES_OF_A_TASKS_ROWS;
     }
     return claim;
@@ -311,11 +311,11 @@ bool submit_job(PGconn *db, const job_request *request, const char *build, submi
     submission job = {.db = db, .request = request, .build = build, .err = err};
     *receipt = (submit_receipt){0};
     /* A retry gets its job even if that job has used up the quota. */
-    bool ok = fingerprints_take(&job.known, request, err) && find_earlier(&job, receipt);
+    bool ok = cache_keys_compute(&job.known, request, err) && find_earlier(&job, receipt);
     if (ok && !receipt->number) {
         job.claim = claim_of(&job);
         ok = quota_admit(db, &job.claim, &receipt->quota, err) && store(&job, receipt);
     }
-    fingerprints_free(&job.known);
+    cache_keys_free(&job.known);
     return ok;
 }

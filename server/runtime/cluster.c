@@ -1,4 +1,4 @@
-#include "server/cluster.h"
+#include "server/runtime/cluster.h"
 
 #include "common/os/log.h"
 #include "common/os/process.h"

@@ -1,4 +1,4 @@
-#include "server/broker/porter.h"
+#include "server/broker/zap_auth.h"
 
 #include "common/os/log.h"
 
@@ -16,7 +16,7 @@ typedef struct {
     int size;
 } frame;
 
-bool porter_open(porter *self, void *context, void *router)
+bool zap_auth_open(zap_auth *self, void *context, void *router)
 {
     int off = 0;
     self->socket = zmq_socket(context, ZMQ_REP);
@@ -25,7 +25,7 @@ bool porter_open(porter *self, void *context, void *router)
            zmq_setsockopt(router, ZMQ_ZAP_DOMAIN, "workers", strlen("workers")) == 0;
 }
 
-bool porter_admits(PGconn *db, const char *key, bool *is_admitted, error_info *err)
+bool zap_auth_admits(PGconn *db, const char *key, bool *is_admitted, error_info *err)
 {
     *is_admitted = strcmp(key, local_user) == 0;
     return *is_admitted || (db && keys_admits(db, key, is_admitted, err));
@@ -44,7 +44,7 @@ static bool receive(void *socket, frame frames[FRAME_COUNT])
 }
 
 /* After a 300 the worker tries again, and after a 400 it gives up. */
-static const char *judge(const porter *self, PGconn *db, const frame *frames, char *key)
+static const char *judge(const zap_auth *self, PGconn *db, const frame *frames, char *key)
 {
     if (strcmp(frames[MECHANISM].bytes, "NULL") == 0) {
         memcpy(key, local_user, sizeof local_user);
@@ -54,7 +54,7 @@ static const char *judge(const porter *self, PGconn *db, const frame *frames, ch
     bool is_admitted = false;
     if (frames[CLIENT_KEY].size == RAW_KEY_BYTES &&
         zmq_z85_encode(key, (const uint8_t *)frames[CLIENT_KEY].bytes, RAW_KEY_BYTES) &&
-        !porter_admits(db, key, &is_admitted, &outage))
+        !zap_auth_admits(db, key, &is_admitted, &outage))
         return "300";
     if (is_admitted)
         return "200";
@@ -63,7 +63,7 @@ static const char *judge(const porter *self, PGconn *db, const frame *frames, ch
     return "400";
 }
 
-void porter_serve(const porter *self, PGconn *db)
+void zap_auth_serve(const zap_auth *self, PGconn *db)
 {
     for (frame frames[FRAME_COUNT]; receive(self->socket, frames);) {
         char key[CURVE_KEY_LENGTH + 1] = "";

@@ -1,6 +1,6 @@
 /* The hashes by which a job's files, tasks and request are recognised when they come again. */
-#ifndef SERVER_STORE_FINGERPRINTS_H
-#define SERVER_STORE_FINGERPRINTS_H
+#ifndef SERVER_STORE_CACHE_KEYS_H
+#define SERVER_STORE_CACHE_KEYS_H
 
 #include "server/store/submit.h"
 
@@ -17,11 +17,11 @@ typedef struct {
     hash *tasks;   /* of each input, and all that it is checked with */
     hash all_tasks, whole_request;
     bool has_compiled;
-} fingerprints;
+} cache_keys;
 
-bool fingerprints_take(fingerprints *self, const job_request *request, error_info *err);
-void fingerprints_free(fingerprints *self);
+bool cache_keys_compute(cache_keys *self, const job_request *request, error_info *err);
+void cache_keys_free(cache_keys *self);
 
-const source_text *fingerprints_file(const fingerprints *job, size_t index);
+const source_text *cache_keys_file(const cache_keys *job, size_t index);
 
 #endif

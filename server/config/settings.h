@@ -1,9 +1,9 @@
 /* The server's command line. */
-#ifndef SERVER_SETTINGS_H
-#define SERVER_SETTINGS_H
+#ifndef SERVER_CONFIG_SETTINGS_H
+#define SERVER_CONFIG_SETTINGS_H
 
 #include "common/bundle/bundle.h"
-#include "server/address.h"
+#include "server/config/address.h"
 #include "server/store/tokens.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* An address to listen on. */
-#ifndef SERVER_ADDRESS_H
-#define SERVER_ADDRESS_H
+#ifndef SERVER_CONFIG_ADDRESS_H
+#define SERVER_CONFIG_ADDRESS_H
 
 #include "common/base/error.h"
 

@@ -1,7 +1,7 @@
 /* Lets requests sleep until a job may have ended. A wake-up is only a hint: the sleeper takes a
  * mark, reads the job, and sleeps on the mark, so that an ending between the two is not missed. */
-#ifndef SERVER_ENDINGS_H
-#define SERVER_ENDINGS_H
+#ifndef SERVER_RUNTIME_JOB_NOTIFY_H
+#define SERVER_RUNTIME_JOB_NOTIFY_H
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -15,19 +15,19 @@ typedef struct {
     pthread_cond_t changed;
     uint64_t counts[ENDING_BUCKETS];
     bool closed;
-} endings;
+} job_notify;
 
-void endings_init(endings *board);
-void endings_destroy(endings *board);
+void job_notify_init(job_notify *board);
+void job_notify_destroy(job_notify *board);
 
-void endings_announce(endings *board, const char *job_id);
+void job_notify_announce(job_notify *board, const char *job_id);
 
 /* Wakes every sleeper, now and from now on. */
-void endings_close(endings *board);
+void job_notify_close(job_notify *board);
 
-uint64_t endings_mark(endings *board, const char *job_id);
+uint64_t job_notify_mark(job_notify *board, const char *job_id);
 
 /* False if the board is closed. */
-bool endings_wait(endings *board, const char *job_id, uint64_t mark, double seconds);
+bool job_notify_wait(job_notify *board, const char *job_id, uint64_t mark, double seconds);
 
 #endif

@@ -1,4 +1,4 @@
-#include "server/datadir.h"
+#include "server/runtime/datadir.h"
 
 #include "common/os/process.h"
 

@@ -1,4 +1,4 @@
-#include "server/endings.h"
+#include "server/runtime/job_notify.h"
 
 #include "common/os/process.h"
 
@@ -12,9 +12,9 @@ static size_t bucket_of(const char *job_id)
     return strtoul(digits, NULL, 16) % ENDING_BUCKETS;
 }
 
-void endings_init(endings *board)
+void job_notify_init(job_notify *board)
 {
-    *board = (endings){.closed = false};
+    *board = (job_notify){.closed = false};
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
@@ -23,13 +23,13 @@ void endings_init(endings *board)
     pthread_mutex_init(&board->lock, NULL);
 }
 
-void endings_destroy(endings *board)
+void job_notify_destroy(job_notify *board)
 {
     pthread_cond_destroy(&board->changed);
     pthread_mutex_destroy(&board->lock);
 }
 
-void endings_announce(endings *board, const char *job_id)
+void job_notify_announce(job_notify *board, const char *job_id)
 {
     pthread_mutex_lock(&board->lock);
     board->counts[bucket_of(job_id)]++;
@@ -37,7 +37,7 @@ void endings_announce(endings *board, const char *job_id)
     pthread_mutex_unlock(&board->lock);
 }
 
-void endings_close(endings *board)
+void job_notify_close(job_notify *board)
 {
     pthread_mutex_lock(&board->lock);
     board->closed = true;
@@ -45,7 +45,7 @@ void endings_close(endings *board)
     pthread_mutex_unlock(&board->lock);
 }
 
-uint64_t endings_mark(endings *board, const char *job_id)
+uint64_t job_notify_mark(job_notify *board, const char *job_id)
 {
     pthread_mutex_lock(&board->lock);
     uint64_t mark = board->counts[bucket_of(job_id)];
@@ -53,7 +53,7 @@ uint64_t endings_mark(endings *board, const char *job_id)
     return mark;
 }
 
-bool endings_wait(endings *board, const char *job_id, uint64_t mark, double seconds)
+bool job_notify_wait(job_notify *board, const char *job_id, uint64_t mark, double seconds)
 {
     double until = process_clock() + seconds;
     struct timespec deadline = {.tv_sec = (time_t)until};

@@ -1,6 +1,6 @@
 /* Which user of this machine owns the other end of a TCP connection, by Linux's sock_diag. */
-#ifndef SERVER_PEER_USER_H
-#define SERVER_PEER_USER_H
+#ifndef SERVER_RUNTIME_PEER_USER_H
+#define SERVER_RUNTIME_PEER_USER_H
 
 #include "common/base/error.h"
 

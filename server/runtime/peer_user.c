@@ -1,6 +1,6 @@
-#include "server/peer_user.h"
+#include "server/runtime/peer_user.h"
 
-#include "server/address.h"
+#include "server/config/address.h"
 
 #include <errno.h>
 #include <linux/inet_diag.h>

@@ -1,4 +1,4 @@
-#include "server/metrics.h"
+#include "server/runtime/metrics.h"
 
 #include "common/os/process.h"
 #include "common/protocol/build_id.h"

@@ -1,12 +1,12 @@
 /* The one statement that counts finished tasks into their job and moves it towards `done`. */
-#ifndef SERVER_STORE_TALLY_H
-#define SERVER_STORE_TALLY_H
+#ifndef SERVER_STORE_FINISHED_TASKS_H
+#define SERVER_STORE_FINISHED_TASKS_H
 
 #include "server/store/jobs.h"
 
 /* Ends a WITH statement whose parts `new_results` and `new_diffs` return the rows that they added
  * for the job numbered $1. `changes` are further assignments, each with its comma. */
-#define TALLY_SQL(changes)                                                                         \
+#define COUNT_FINISHED_TASKS_SQL(changes)                                                          \
     " UPDATE jobs j SET " changes " done = j.done + n.done, cached = j.cached + n.cached,"         \
     "   skipped = j.skipped + n.skipped,"                                                          \
     "   pass = j.pass + n.pass, fail = j.fail + n.fail,"                                           \

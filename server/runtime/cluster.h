@@ -5,10 +5,10 @@
  * `postgres` user cannot enter. The descriptor also carries a lock, which so lasts until the last
  * of PostgreSQL's processes has gone. If the server dies, PostgreSQL is signalled to shut down, and
  * the next server waits on the lock. */
-#ifndef SERVER_CLUSTER_H
-#define SERVER_CLUSTER_H
+#ifndef SERVER_RUNTIME_CLUSTER_H
+#define SERVER_RUNTIME_CLUSTER_H
 
-#include "server/datadir.h"
+#include "server/runtime/datadir.h"
 
 typedef struct cluster cluster;
 

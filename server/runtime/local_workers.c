@@ -1,4 +1,4 @@
-#include "server/crew.h"
+#include "server/runtime/local_workers.h"
 
 #include "common/os/log.h"
 #include "common/os/process.h"
@@ -21,7 +21,7 @@ typedef struct {
     double started;
 } member;
 
-struct crew {
+struct local_workers {
     char program[PATH_MAX];
     char threads[24], drain[24], endpoint[ADDRESS_URL_BYTES];
     double drain_seconds;
@@ -30,7 +30,7 @@ struct crew {
     member members[];
 };
 
-static bool start(const crew *team, member *worker, error_info *err)
+static bool start(const local_workers *team, member *worker, error_info *err)
 {
     const char *arguments[] = {team->program, "--server", team->endpoint, "--threads",
                                team->threads, "--drain",  team->drain,    "--log-format",
@@ -43,7 +43,7 @@ static bool start(const crew *team, member *worker, error_info *err)
     return worker->pid > 0;
 }
 
-static bool find_program(crew *team, error_info *err)
+static bool find_program(local_workers *team, error_info *err)
 {
     char *self = realpath("/proc/self/exe", NULL);
     if (!self)
@@ -54,7 +54,7 @@ static bool find_program(crew *team, error_info *err)
 }
 
 /* Workers have no business with the database. */
-static bool choose_environment(crew *team, error_info *err)
+static bool choose_environment(local_workers *team, error_info *err)
 {
     size_t count = 0;
     while (environ[count])
@@ -66,10 +66,10 @@ static bool choose_environment(crew *team, error_info *err)
     return team->environment || error_no_memory(err);
 }
 
-crew *crew_create(const settings *config, const char *endpoint, error_info *err)
+local_workers *local_workers_create(const settings *config, const char *endpoint, error_info *err)
 {
     size_t count = config->workers;
-    crew *team = calloc(1, sizeof *team + count * sizeof(member));
+    local_workers *team = calloc(1, sizeof *team + count * sizeof(member));
     if (!team) {
         error_no_memory(err);
         return NULL;
@@ -86,7 +86,7 @@ crew *crew_create(const settings *config, const char *endpoint, error_info *err)
         ok = start(team, &team->members[i], err);
     if (ok)
         return team;
-    crew_destroy(team);
+    local_workers_destroy(team);
     return NULL;
 }
 
@@ -98,7 +98,7 @@ static void bury(member *worker, int status)
     worker->pid = 0;
 }
 
-void crew_supervise(crew *team)
+void local_workers_supervise(local_workers *team)
 {
     for (member *worker = team->members; worker < team->members + team->count; worker++) {
         int status = 0;
@@ -111,7 +111,7 @@ void crew_supervise(crew *team)
     }
 }
 
-void crew_destroy(crew *team)
+void local_workers_destroy(local_workers *team)
 {
     if (!team)
         return;

@@ -1,6 +1,6 @@
 /* What a client asks for in a job, read from either kind of body. */
-#ifndef SERVER_HTTP_ORDER_H
-#define SERVER_HTTP_ORDER_H
+#ifndef SERVER_HTTP_JOB_SPEC_H
+#define SERVER_HTTP_JOB_SPEC_H
 
 #include "common/base/arena.h"
 #include "server/http/upload.h"
@@ -12,17 +12,17 @@ typedef struct {
     bool no_cache;
     int priority;
     json_t *labels;
-} job_order;
+} job_spec;
 
 /* The options of a job that gives none: the usual defaults, lowered to the server's caps. */
-check_options order_default_options(const settings *config);
+check_options job_spec_default_options(const settings *config);
 
 /* Reads the request's upload. An order past a cap is an
  * ERROR_LIMIT. Free the order even if this fails. */
-bool order_read(job_order *order, const request *call, error_info *err);
-void order_free(job_order *order);
+bool job_spec_read(job_spec *order, const request *call, error_info *err);
+void job_spec_free(job_spec *order);
 
 /* Adds a label, written KEY=VALUE, to an object. */
-bool order_add_label(json_t *labels, const char *text, error_info *err);
+bool job_spec_add_label(json_t *labels, const char *text, error_info *err);
 
 #endif

@@ -1,6 +1,6 @@
 /* What this process has counted. Zeroed, nothing. Any thread may add to it. */
-#ifndef SERVER_METRICS_H
-#define SERVER_METRICS_H
+#ifndef SERVER_RUNTIME_METRICS_H
+#define SERVER_RUNTIME_METRICS_H
 
 #include "server/store/db.h"
 

@@ -1,4 +1,4 @@
-#include "server/settings.h"
+#include "server/config/settings.h"
 
 #include "common/os/log.h"
 #include "common/protocol/wire.h"

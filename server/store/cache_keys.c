@@ -1,4 +1,4 @@
-#include "server/store/fingerprints.h"
+#include "server/store/cache_keys.h"
 
 #include "common/protocol/task.h"
 
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const source_text *fingerprints_file(const fingerprints *job, size_t index)
+const source_text *cache_keys_file(const cache_keys *job, size_t index)
 {
     if (index < job->input_count)
         return &bundle_input_at(job->request->inputs, index)->source;
@@ -42,11 +42,11 @@ static hash finish_hash(crypto_generichash_state *state)
     return value;
 }
 
-static void mix_files(crypto_generichash_state *state, const fingerprints *job, size_t first,
+static void mix_files(crypto_generichash_state *state, const cache_keys *job, size_t first,
                       size_t end)
 {
     for (size_t i = first; i < end; i++) {
-        mix_text(state, fingerprints_file(job, i)->name);
+        mix_text(state, cache_keys_file(job, i)->name);
         mix_hash(state, job->sources[i]);
         if (i >= job->first_header)
             mix_number(state, job->headers.items[i - job->first_header].archive);
@@ -62,7 +62,7 @@ static void start_with_choices(crypto_generichash_state *state, const wire_setup
     mix_text(state, "");
 }
 
-static hash hash_setup(const fingerprints *job)
+static hash hash_setup(const cache_keys *job)
 {
     crypto_generichash_state state;
     start_with_choices(&state, &job->request->setup);
@@ -70,7 +70,7 @@ static hash hash_setup(const fingerprints *job)
     return finish_hash(&state);
 }
 
-static hash hash_headers(const fingerprints *job)
+static hash hash_headers(const cache_keys *job)
 {
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, DB_HASH_BYTES);
@@ -78,7 +78,7 @@ static hash hash_headers(const fingerprints *job)
     return finish_hash(&state);
 }
 
-static hash hash_request(const fingerprints *job, hash included)
+static hash hash_request(const cache_keys *job, hash included)
 {
     crypto_generichash_state state;
     start_with_choices(&state, &job->request->setup);
@@ -91,7 +91,7 @@ static hash hash_request(const fingerprints *job, hash included)
 }
 
 /* The name is part of it, since a result quotes the name. */
-static hash hash_task(const fingerprints *job, size_t index, hash setup, hash included)
+static hash hash_task(const cache_keys *job, size_t index, hash setup, hash included)
 {
     const bundle_input *input = bundle_input_at(job->request->inputs, index);
     crypto_generichash_state state;
@@ -124,18 +124,18 @@ static hash hash_source(const source_text *file, const char *team)
     return value;
 }
 
-static void hash_sources(fingerprints *job)
+static void hash_sources(cache_keys *job)
 {
     for (size_t i = 0; i < job->file_count; i++) {
-        const source_text *file = fingerprints_file(job, i);
+        const source_text *file = cache_keys_file(job, i);
         job->sources[i] = hash_source(file, job->request->owner->team);
     }
 }
 
-bool fingerprints_take(fingerprints *self, const job_request *request, error_info *err)
+bool cache_keys_compute(cache_keys *self, const job_request *request, error_info *err)
 {
-    *self = (fingerprints){request, bundle_input_count(request->inputs),
-                           .headers = bundle_headers(request->inputs)};
+    *self = (cache_keys){request, bundle_input_count(request->inputs),
+                         .headers = bundle_headers(request->inputs)};
     self->first_header = self->input_count + request->setup.files.count;
     self->file_count = self->first_header + self->headers.count;
     self->sources = calloc(self->file_count + self->input_count, sizeof(hash));
@@ -147,7 +147,7 @@ bool fingerprints_take(fingerprints *self, const job_request *request, error_inf
     hash included = hash_headers(self);
     for (size_t i = 0; i < self->input_count; i++) {
         self->tasks[i] = hash_task(self, i, setup, included);
-        self->has_compiled |= task_has_name(fingerprints_file(self, i), source_needs_compiler);
+        self->has_compiled |= task_has_name(cache_keys_file(self, i), source_needs_compiler);
     }
     crypto_generichash(self->all_tasks.bytes, DB_HASH_BYTES, self->tasks->bytes,
                        self->input_count * sizeof(hash), NULL, 0);
@@ -156,7 +156,7 @@ bool fingerprints_take(fingerprints *self, const job_request *request, error_inf
     return true;
 }
 
-void fingerprints_free(fingerprints *self)
+void cache_keys_free(cache_keys *self)
 {
     free(self->sources);
 }

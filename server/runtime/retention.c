@@ -1,4 +1,4 @@
-#include "server/janitor.h"
+#include "server/runtime/retention.h"
 
 #include "common/os/log.h"
 #include "common/os/process.h"
@@ -13,7 +13,7 @@ static const double round_seconds = 1;
 static const double nap_seconds = 0.02;
 static const double sweep_seconds = 24 * 3600;
 
-struct janitor {
+struct retention {
     pool *connections;
     uint64_t keep_days;
     double sweep_at;
@@ -44,7 +44,7 @@ static const char free_sql[] =
     "   RETURNING whole)"
     " DELETE FROM document_parts WHERE whole = ANY (ARRAY(SELECT whole FROM freed))";
 
-static bool expire_one(const janitor *self, PGconn *db, bool *found, error_info *err)
+static bool expire_one(const retention *self, PGconn *db, bool *found, error_info *err)
 {
     db_params params = {0};
     db_bind_integer(&params, (int64_t)self->keep_days);
@@ -61,7 +61,7 @@ static bool expire_one(const janitor *self, PGconn *db, bool *found, error_info 
 }
 
 /* Whether it did something, and so may have more to do. */
-static bool do_a_little(janitor *self, PGconn *db)
+static bool do_a_little(retention *self, PGconn *db)
 {
     error_info err;
     bool expired = false;
@@ -80,7 +80,7 @@ static bool do_a_little(janitor *self, PGconn *db)
 
 static void *run(void *context)
 {
-    janitor *self = context;
+    retention *self = context;
     for (double wake_at = 0; !atomic_load(&self->stopping); process_sleep(nap_seconds)) {
         if (process_clock() < wake_at)
             continue;
@@ -92,11 +92,11 @@ static void *run(void *context)
     return NULL;
 }
 
-janitor *janitor_start(pool *connections, uint64_t keep_days, error_info *err)
+retention *retention_start(pool *connections, uint64_t keep_days, error_info *err)
 {
-    janitor *self = malloc(sizeof *self);
+    retention *self = malloc(sizeof *self);
     if (self) {
-        *self = (janitor){.connections = connections, .keep_days = keep_days};
+        *self = (retention){.connections = connections, .keep_days = keep_days};
         if (pthread_create(&self->thread, NULL, run, self) == 0)
             return self;
     }
@@ -105,7 +105,7 @@ janitor *janitor_start(pool *connections, uint64_t keep_days, error_info *err)
     return NULL;
 }
 
-void janitor_stop(janitor *self)
+void retention_stop(retention *self)
 {
     if (!self)
         return;

@@ -1,4 +1,4 @@
-#include "server/http/order.h"
+#include "server/http/job_spec.h"
 
 #include "server/store/jobs.h"
 
@@ -11,7 +11,7 @@ enum { MAX_MODELS = 64, MAX_LABELS = 64, MAX_LABEL_BYTES = 1024 };
 
 #define BAD(err, ...) error_set(err, ERROR_USAGE, NO_POS, __VA_ARGS__)
 
-static bool add_model(job_order *order, const char *start, size_t length, error_info *err)
+static bool add_model(job_spec *order, const char *start, size_t length, error_info *err)
 {
     char *name = arena_string(order->mem, start, length);
     if (!name)
@@ -26,7 +26,7 @@ static bool add_model(job_order *order, const char *start, size_t length, error_
     return LIST_ADD(order->mem, order->models, name) || error_no_memory(err);
 }
 
-static bool add_models(job_order *order, const char *list, error_info *err)
+static bool add_models(job_spec *order, const char *list, error_info *err)
 {
     for (;; list++) {
         list += strspn(list, " ");
@@ -50,14 +50,14 @@ static bool set_label(json_t *labels, byte_span key, const char *value, error_in
            error_no_memory(err);
 }
 
-bool order_add_label(json_t *labels, const char *text, error_info *err)
+bool job_spec_add_label(json_t *labels, const char *text, error_info *err)
 {
     size_t length = strcspn(text, "=");
     return set_label(labels, (byte_span){text, length}, text[length] ? text + length + 1 : NULL,
                      err);
 }
 
-static bool read_labels(job_order *order, json_t *labels, error_info *err)
+static bool read_labels(job_spec *order, json_t *labels, error_info *err)
 {
     if (!json_is_object(labels))
         return BAD(err, "labels must be a JSON object of strings");
@@ -70,14 +70,14 @@ static bool read_labels(job_order *order, json_t *labels, error_info *err)
     return true;
 }
 
-static bool set_no_cache(job_order *order, const char *value, error_info *err)
+static bool set_no_cache(job_spec *order, const char *value, error_info *err)
 {
     order->no_cache = strcmp(value, "true") == 0 || strcmp(value, "1") == 0 || !value[0];
     return order->no_cache || strcmp(value, "false") == 0 || strcmp(value, "0") == 0 ||
            BAD(err, "no-cache must be true or false, not '%.80s'", value);
 }
 
-static bool set_priority(job_order *order, bool is_number, long long value, error_info *err)
+static bool set_priority(job_spec *order, bool is_number, long long value, error_info *err)
 {
     if (!is_number || value < -JOB_MOST_PRIORITY || value > JOB_MOST_PRIORITY)
         return BAD(err, "priority must be a whole number from -%d to %d", JOB_MOST_PRIORITY,
@@ -86,14 +86,14 @@ static bool set_priority(job_order *order, bool is_number, long long value, erro
     return true;
 }
 
-static bool read_options(job_order *order, json_t *options, error_info *err);
+static bool read_options(job_spec *order, json_t *options, error_info *err);
 
-static bool read_field(job_order *order, const char *key, const char *value, error_info *err)
+static bool read_field(job_spec *order, const char *key, const char *value, error_info *err)
 {
     if (strcmp(key, "model") == 0)
         return add_models(order, value, err);
     if (strcmp(key, "label") == 0)
-        return order_add_label(order->labels, value, err);
+        return job_spec_add_label(order->labels, value, err);
     if (strcmp(key, "no-cache") == 0)
         return set_no_cache(order, value, err);
     if (strcmp(key, "priority") == 0) {
@@ -110,7 +110,7 @@ static bool read_field(job_order *order, const char *key, const char *value, err
     return ok;
 }
 
-static bool read_models(job_order *order, const json_t *models, error_info *err)
+static bool read_models(job_spec *order, const json_t *models, error_info *err)
 {
     bool ok = json_is_array(models) || BAD(err, "models must be an array of names");
     for (size_t i = 0; ok && i < json_array_size(models); i++) {
@@ -120,7 +120,7 @@ static bool read_models(job_order *order, const json_t *models, error_info *err)
     return ok;
 }
 
-static bool read_options(job_order *order, json_t *options, error_info *err)
+static bool read_options(job_spec *order, json_t *options, error_info *err)
 {
     const char *key = NULL;
     json_t *value = NULL;
@@ -141,7 +141,7 @@ static bool read_options(job_order *order, json_t *options, error_info *err)
     return options_from_json(&order->options, options, err);
 }
 
-static bool read_member(job_order *order, const char *key, json_t *value, error_info *err)
+static bool read_member(job_spec *order, const char *key, json_t *value, error_info *err)
 {
     if (strcmp(key, "files") == 0)
         return json_is_array(value) || BAD(err, "files must be an array");
@@ -154,7 +154,7 @@ static bool read_member(job_order *order, const char *key, json_t *value, error_
     return BAD(err, "a job has files, models, options and labels, but no '%.80s'", key);
 }
 
-check_options order_default_options(const settings *config)
+check_options job_spec_default_options(const settings *config)
 {
     check_options options = options_default();
     options.timeout = fmin(options.timeout, (double)config->max_timeout);
@@ -164,7 +164,7 @@ check_options order_default_options(const settings *config)
 }
 
 /* A worker holds every kind of task to its job's `timeout` and `memory`. */
-static bool check_caps(const job_order *order, const request *call, error_info *err)
+static bool check_caps(const job_spec *order, const request *call, error_info *err)
 {
     const settings *config = call->context->config;
     const token *caller = &call->caller;
@@ -185,12 +185,12 @@ static bool check_caps(const job_order *order, const request *call, error_info *
                      order->priority, caller->name, caller->limits.priority);
 }
 
-bool order_read(job_order *order, const request *call, error_info *err)
+bool job_spec_read(job_spec *order, const request *call, error_info *err)
 {
     upload *body = call->upload;
-    *order = (job_order){.mem = arena_create(NULL),
-                         .options = order_default_options(call->context->config),
-                         .labels = json_object()};
+    *order = (job_spec){.mem = arena_create(NULL),
+                        .options = job_spec_default_options(call->context->config),
+                        .labels = json_object()};
     if (!order->mem || !order->labels)
         return error_no_memory(err);
     for (size_t i = 0; i < json_array_size(body->fields); i++) {
@@ -208,7 +208,7 @@ bool order_read(job_order *order, const request *call, error_info *err)
     return check_caps(order, call, err);
 }
 
-void order_free(job_order *order)
+void job_spec_free(job_spec *order)
 {
     arena_destroy(order->mem);
     json_decref(order->labels);

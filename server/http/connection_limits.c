@@ -1,4 +1,4 @@
-#include "server/http/doorman.h"
+#include "server/http/connection_limits.h"
 
 #include "common/os/process.h"
 
@@ -17,7 +17,7 @@ struct visitor {
     bool is_cut; /* and so no longer in the list */
 };
 
-struct doorman {
+struct connection_limits {
     size_t places;
     double patience;
     metrics *counts;
@@ -26,27 +26,28 @@ struct doorman {
     size_t count, waiting;
 };
 
-doorman *doorman_create(size_t places, double patience, metrics *counts)
+connection_limits *connection_limits_create(size_t places, double patience, metrics *counts)
 {
-    doorman *door = malloc(sizeof *door);
+    connection_limits *door = malloc(sizeof *door);
     if (door)
-        *door = (doorman){places, patience, counts, PTHREAD_MUTEX_INITIALIZER};
+        *door = (connection_limits){places, patience, counts, PTHREAD_MUTEX_INITIALIZER};
     return door;
 }
 
-void doorman_destroy(doorman *door)
+void connection_limits_destroy(connection_limits *door)
 {
     free(door);
 }
 
-static void forget(doorman *door, visitor *guest)
+static void forget(connection_limits *door, visitor *guest)
 {
     LIST_REMOVE(guest, link);
     door->counts->connections = (int)--door->count;
 }
 
-/* The socket stays open until doorman_leave, so its number cannot be another connection's. */
-static void cut(doorman *door, visitor *guest)
+/* The socket stays open until connection_limits_leave, so its number cannot be another
+ * connection's. */
+static void cut(connection_limits *door, visitor *guest)
 {
     shutdown(guest->socket, SHUT_RDWR);
     guest->is_cut = true;
@@ -54,7 +55,7 @@ static void cut(doorman *door, visitor *guest)
     door->counts->cut_connections++;
 }
 
-static visitor *nearest_to_its_deadline(const doorman *door)
+static visitor *nearest_to_its_deadline(const connection_limits *door)
 {
     visitor *nearest = LIST_FIRST(&door->visitors);
     for (visitor *guest = nearest; guest; guest = LIST_NEXT(guest, link))
@@ -62,7 +63,7 @@ static visitor *nearest_to_its_deadline(const doorman *door)
     return nearest;
 }
 
-visitor *doorman_enter(doorman *door, int socket)
+visitor *connection_limits_enter(connection_limits *door, int socket)
 {
     visitor *guest = malloc(sizeof *guest);
     if (!guest) {
@@ -80,7 +81,7 @@ visitor *doorman_enter(doorman *door, int socket)
     return guest;
 }
 
-void doorman_leave(doorman *door, visitor *guest)
+void connection_limits_leave(connection_limits *door, visitor *guest)
 {
     pthread_mutex_lock(&door->lock);
     if (guest && !guest->is_cut)
@@ -89,7 +90,7 @@ void doorman_leave(doorman *door, visitor *guest)
     free(guest);
 }
 
-static void set_deadline(doorman *door, visitor *guest, double deadline)
+static void set_deadline(connection_limits *door, visitor *guest, double deadline)
 {
     pthread_mutex_lock(&door->lock);
     if (guest)
@@ -97,13 +98,13 @@ static void set_deadline(doorman *door, visitor *guest, double deadline)
     pthread_mutex_unlock(&door->lock);
 }
 
-void doorman_await(doorman *door, visitor *guest, uint64_t bytes)
+void connection_limits_await(connection_limits *door, visitor *guest, uint64_t bytes)
 {
     set_deadline(door, guest,
                  process_clock() + door->patience + (double)bytes / slowest_bytes_per_second);
 }
 
-void doorman_credit(doorman *door, visitor *guest, uint64_t bytes)
+void connection_limits_credit(connection_limits *door, visitor *guest, uint64_t bytes)
 {
     pthread_mutex_lock(&door->lock);
     if (guest)
@@ -111,12 +112,12 @@ void doorman_credit(doorman *door, visitor *guest, uint64_t bytes)
     pthread_mutex_unlock(&door->lock);
 }
 
-void doorman_serve(doorman *door, visitor *guest)
+void connection_limits_serve(connection_limits *door, visitor *guest)
 {
     set_deadline(door, guest, INFINITY);
 }
 
-bool doorman_begin_wait(doorman *door)
+bool connection_limits_begin_wait(connection_limits *door)
 {
     pthread_mutex_lock(&door->lock);
     bool has_room = door->waiting < door->places - door->places / 4;
@@ -125,14 +126,14 @@ bool doorman_begin_wait(doorman *door)
     return has_room;
 }
 
-void doorman_end_wait(doorman *door)
+void connection_limits_end_wait(connection_limits *door)
 {
     pthread_mutex_lock(&door->lock);
     door->waiting--;
     pthread_mutex_unlock(&door->lock);
 }
 
-void doorman_patrol(doorman *door)
+void connection_limits_patrol(connection_limits *door)
 {
     double now = process_clock();
     pthread_mutex_lock(&door->lock);

@@ -1,7 +1,7 @@
 /* The --data folder. One server at a time holds a lock on its file `server.pid`, which has that
  * server's pid and, once it is ready, its URL and broker endpoint, a line each. */
-#ifndef SERVER_DATADIR_H
-#define SERVER_DATADIR_H
+#ifndef SERVER_RUNTIME_DATADIR_H
+#define SERVER_RUNTIME_DATADIR_H
 
 #include "common/base/error.h"
 

@@ -1,0 +1,36 @@
+/* Keeps slow and idle clients from using up the connections. Each connection has a deadline, which
+ * only progress moves. It is closed when that passes, or sooner if it is the nearest one and a
+ * newcomer needs its place. Any thread may call these. */
+#ifndef SERVER_HTTP_CONNECTION_LIMITS_H
+#define SERVER_HTTP_CONNECTION_LIMITS_H
+
+#include "server/runtime/metrics.h"
+
+typedef struct connection_limits connection_limits;
+typedef struct visitor visitor;
+
+connection_limits *connection_limits_create(size_t places, double patience,
+                                            metrics *counts); /* NULL if memory is out */
+void connection_limits_destroy(connection_limits *door);
+
+/* NULL, with the socket shut down, if memory is out. The others take a NULL visitor. */
+visitor *connection_limits_enter(connection_limits *door, int socket);
+void connection_limits_leave(connection_limits *door, visitor *guest);
+
+/* It is the client's turn: to send a request, or to take an answer of so many bytes. */
+void connection_limits_await(connection_limits *door, visitor *guest, uint64_t bytes);
+
+/* The client has sent so many bytes that are wanted, or is given so many more of its answer. */
+void connection_limits_credit(connection_limits *door, visitor *guest, uint64_t bytes);
+
+/* It is the server's turn, for however long. */
+void connection_limits_serve(connection_limits *door, visitor *guest);
+
+/* Requests that wait for a job may take three quarters of the places. False if they have. */
+bool connection_limits_begin_wait(connection_limits *door);
+void connection_limits_end_wait(connection_limits *door);
+
+/* Closes the connections that are overdue. To be called often. */
+void connection_limits_patrol(connection_limits *door);
+
+#endif
