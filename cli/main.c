@@ -1,6 +1,6 @@
 /* phasecheck: the checker with no server, and the client of one. */
-#include "cli/commands.h"
-#include "cli/console.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/console.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* The files that people write for CI: a project with its patterns, and expected verdicts. */
-#include "cli/expectations.h"
-#include "cli/project.h"
+#include "cli/input/expectations.h"
+#include "cli/input/project.h"
 #include "common/base/path_pattern.h"
 #include "tests/fuzz/harness.h"
 

@@ -1,0 +1,84 @@
+#include "cli/client/upload.h"
+
+#include "common/os/spool.h"
+#include "worker/models/models.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Compiling a model reads its files. A mistake in it, or an unknown name, is the server's to tell.
+ */
+static bool add_models(workload *load, error_info *err)
+{
+    model_files *models = &load->models;
+    source_finder finder = model_files_finder(models);
+    for (size_t i = 0; i < load->from->models.count; i++) {
+        error_info mistake;
+        models_compile(load->from->models.items[i], &finder, load->options.max_nesting, models->mem,
+                       &mistake);
+    }
+    if (models->failure.code != ERROR_NONE) {
+        *err = models->failure;
+        return false;
+    }
+    for (size_t i = 0; i < models->read.count; i++)
+        if (!bundle_add_model(models->files, models->read.items[i], err))
+            return false;
+    return true;
+}
+
+static bool add_field(setting_list *fields, arena *mem, const char *name, const char *value)
+{
+    return value && LIST_ADD(mem, *fields, (option_setting){name, value});
+}
+
+static bool is_set(const section *from, const char *name)
+{
+    for (size_t i = 0; i < from->settings.count; i++)
+        if (strcmp(from->settings.items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* A server lowers these defaults to its caps, but would refuse them if it were asked for them. */
+static void leave_limits_to_server(json_t *options, const section *from)
+{
+    static const char *const capped[] = {"timeout", "memory"};
+    for (size_t i = 0; i < sizeof capped / sizeof *capped; i++)
+        if (!is_set(from, capped[i]))
+            json_object_del(options, capped[i]);
+}
+
+static bool list_fields(setting_list *fields, const workload *load, const request *asked)
+{
+    arena *mem = load->models.mem;
+    json_t *options = options_to_json(&load->options);
+    leave_limits_to_server(options, load->from);
+    char *dump = json_dumps(options, JSON_COMPACT);
+    bool ok = dump && add_field(fields, mem, "options", arena_format(mem, "%s", dump));
+    free(dump);
+    json_decref(options);
+    for (size_t i = 0; ok && i < load->from->models.count; i++)
+        ok = add_field(fields, mem, "model", load->from->models.items[i]);
+    for (size_t i = 0; ok && i < asked->labels.count; i++)
+        ok = add_field(fields, mem, "label", asked->labels.items[i]);
+    return ok &&
+           (!load->from->title ||
+            add_field(fields, mem, "label", arena_format(mem, "section=%s", load->from->title))) &&
+           (!asked->priority || add_field(fields, mem, "priority", asked->priority)) &&
+           (!asked->no_cache || add_field(fields, mem, "no-cache", "true"));
+}
+
+json_t *upload_workload(client *link, workload *load, const request *asked, error_info *err)
+{
+    setting_list fields = {0};
+    if (!add_models(load, err) || (!list_fields(&fields, load, asked) && !error_no_memory(err)))
+        return NULL;
+    FILE *packed = spool_open_file(err);
+    json_t *job = packed && bundle_pack(load->models.files, fileno(packed), err)
+                      ? client_submit(link, packed, fields.items, fields.count, err)
+                      : NULL;
+    if (packed)
+        fclose(packed);
+    return job;
+}

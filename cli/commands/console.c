@@ -1,0 +1,47 @@
+#include "cli/commands/console.h"
+
+#include <errno.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool console_is_terminal(FILE *stream)
+{
+    const char *kind = getenv("TERM");
+    return isatty(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+report_pen console_pen(FILE *stream)
+{
+    const char *no_color = getenv("NO_COLOR");
+    return (report_pen){stream, console_is_terminal(stream) && !(no_color && no_color[0]), NULL};
+}
+
+int console_fail(const error_info *err, const source_text *source)
+{
+    report_pen pen = console_pen(stderr);
+    pen.source = source;
+    pen_message(&pen, SEVERITY_ERROR, err->at, err->message);
+    return EXIT_ERROR;
+}
+
+int console_flush(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return 0;
+    int error_number = errno ? errno : EIO;
+    __fpurge(stdout);
+    clearerr(stdout);
+    return error_number;
+}
+
+int console_fail_to_write(int error_number)
+{
+    /* A reader such as `head` leaves on purpose, and needs no message. */
+    if (error_number == EPIPE)
+        return EXIT_ERROR;
+    error_info err;
+    error_set(&err, ERROR_SYSTEM, NO_POS, "cannot write the output: %s", strerror(error_number));
+    return console_fail(&err, NULL);
+}

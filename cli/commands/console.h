@@ -1,0 +1,25 @@
+/* The program's standard streams. */
+#ifndef CLI_COMMANDS_CONSOLE_H
+#define CLI_COMMANDS_CONSOLE_H
+
+#include "common/report/terminal.h"
+
+enum { EXIT_ERROR = 2 };
+
+/* Whether the stream is a terminal that understands escape sequences. */
+bool console_is_terminal(FILE *stream);
+
+/* A pen with no source, and with colour if the stream is a terminal and NO_COLOR is not set. */
+report_pen console_pen(FILE *stream);
+
+/* Shows an error on stderr, quoting `source` if it is not NULL, and returns EXIT_ERROR. */
+int console_fail(const error_info *err, const source_text *source);
+
+/* Flushes stdout. If that or an earlier write failed, returns `errno`, and otherwise 0. Either way
+ * the stream forgets the failure, so that it is reported once. */
+int console_flush(void);
+
+/* Says that output was lost, and returns EXIT_ERROR. */
+int console_fail_to_write(int error_number);
+
+#endif

@@ -1,0 +1,138 @@
+#include "cli/commands/commands.h"
+
+#include "cli/commands/console.h"
+#include "worker/front/capabilities.h"
+#include "worker/models/models.h"
+
+#include <string.h>
+
+static const char *text_of(const json_t *model, const char *key)
+{
+    const char *text = json_string_value(json_object_get(model, key));
+    return text ? text : "";
+}
+
+static void write_joined(const report_pen *pen, const json_t *words, const char *separator)
+{
+    for (size_t i = 0; i < json_array_size(words); i++)
+        pen_text(pen, INK_PLAIN, "%s%s", i ? separator : "",
+                 json_string_value(json_array_get(words, i)));
+}
+
+static void write_listing(const json_t *models)
+{
+    report_pen pen = console_pen(stdout);
+    for (size_t i = 0; i < json_array_size(models); i++) {
+        const json_t *model = json_array_get(models, i);
+        const json_t *dialects = json_object_get(model, "default_for");
+        pen_text(&pen, INK_BOLD, "%-15s", text_of(model, "name"));
+        pen_text(&pen, INK_PLAIN, "%s", text_of(model, "title"));
+        if (json_array_size(dialects)) {
+            pen_text(&pen, INK_PLAIN, " (the default for ");
+            write_joined(&pen, dialects, ", ");
+            pen_text(&pen, INK_PLAIN, ")");
+        }
+        pen_end(&pen);
+    }
+}
+
+static void write_capabilities(json_t *lists)
+{
+    report_pen pen = console_pen(stdout);
+    const char *kind = NULL;
+    json_t *names = NULL;
+    pen_end(&pen);
+    json_object_foreach (lists, kind, names) {
+        pen_text(&pen, INK_BOLD, "%s: ", kind);
+        write_joined(&pen, names, ", ");
+        pen_end(&pen);
+    }
+}
+
+/* The user has the text of a model of their own: what they lack is how it was understood. */
+static void write_description(const json_t *model)
+{
+    static const char *const lists[] = {"axioms", "flags", "assumes"};
+    report_pen pen = console_pen(stdout);
+    pen_text(&pen, INK_BOLD, "%s: ", text_of(model, "name"));
+    pen_line(&pen, "%s", text_of(model, "title"));
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        const json_t *words = json_object_get(model, lists[i]);
+        pen_text(&pen, INK_PLAIN, "  %s: %s", lists[i], json_array_size(words) ? "" : "none");
+        write_joined(&pen, words, ", ");
+        pen_end(&pen);
+    }
+    pen_line(&pen, "  hash: %s", text_of(model, "hash"));
+}
+
+/* A failed write is left for the check on stdout at exit. */
+static bool write_json(const json_t *value, error_info *err)
+{
+    if (json_dumpf(value, stdout, JSON_INDENT(2)) != 0 && !ferror(stdout))
+        return error_no_memory(err);
+    putchar('\n');
+    return true;
+}
+
+static bool describe_all(json_t *models, error_info *err)
+{
+    for (size_t i = 0; i < models_count(); i++) {
+        json_t *model = models_describe(models_name(i), NULL, NULL, err);
+        if (!model)
+            return false;
+        if (json_array_append_new(models, model) != 0)
+            return error_no_memory(err);
+    }
+    return true;
+}
+
+static bool list_models(report_format format, error_info *err)
+{
+    json_t *document = json_pack("{s:[] so}", "models", "capabilities", capabilities_describe());
+    json_t *models = json_object_get(document, "models");
+    bool ok = models ? describe_all(models, err) : error_no_memory(err);
+    if (ok && format == FORMAT_JSON)
+        ok = write_json(document, err);
+    if (ok && format != FORMAT_JSON) {
+        write_listing(models);
+        write_capabilities(json_object_get(document, "capabilities"));
+    }
+    json_decref(document);
+    return ok;
+}
+
+static bool write_model(json_t *model, const source_text *builtin, report_format format,
+                        error_info *err)
+{
+    if (format == FORMAT_JSON) {
+        if (builtin &&
+            json_object_set_new(model, "source", json_stringn(builtin->text, builtin->size)) != 0)
+            return error_no_memory(err);
+        return write_json(model, err);
+    }
+    if (builtin)
+        fwrite(builtin->text, 1, builtin->size, stdout);
+    else
+        write_description(model);
+    return true;
+}
+
+static bool show_model(const char *name, report_format format, model_files *files, error_info *err)
+{
+    source_finder finder = model_files_finder(files);
+    json_t *model = models_describe(name, &finder, NULL, err);
+    bool was_read = files->failure.code == ERROR_NONE;
+    if (!was_read)
+        *err = files->failure;
+    bool ok = model && was_read && write_model(model, models_source(name), format, err);
+    json_decref(model);
+    return ok;
+}
+
+int command_models(const request *asked, model_files *models)
+{
+    error_info err;
+    bool ok = asked->paths.count ? show_model(asked->paths.items[0], asked->format, models, &err)
+                                 : list_models(asked->format, &err);
+    return ok ? 0 : console_fail(&err, model_files_source(models, err.at));
+}

@@ -1,0 +1,129 @@
+#include "cli/commands/session.h"
+
+#include "cli/commands/console.h"
+#include "cli/commands/test_files.h"
+#include "worker/models/models.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char default_project[] = "phasecheck.ini";
+
+static bool read_project(session *run, error_info *err)
+{
+    const request *asked = run->asked;
+    bool names_jobs = asked->action == COMMAND_WAIT || asked->action == COMMAND_FETCH;
+    const char *path = asked->project || asked->paths.count || names_jobs || asked->makes_tests
+                           ? asked->project
+                           : default_project;
+    if (path == default_project && access(path, F_OK) != 0)
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "name at least one file, folder, archive or @list, or write a %s", path);
+    const source_text *source = path ? bundle_read_file(run->own.files, path, err) : NULL;
+    request without_paths = *asked;
+    without_paths.paths.count = 0;
+    if ((path && !source) ||
+        !project_make(&run->plan, names_jobs ? &without_paths : asked, source, run->mem, err))
+        return false;
+    for (size_t i = 0; asked->action == COMMAND_DIFF && i < run->plan.sections.count; i++)
+        if (run->plan.sections.items[i].models.count < 2)
+            return error_set(err, ERROR_USAGE, NO_POS,
+                             "diff needs at least two models, as in --model opencl,opencl-paa");
+    return true;
+}
+
+static bool read_expectations(session *run, error_info *err)
+{
+    source_finder models = model_files_finder(&run->own);
+    run->expected = (expectations){run->mem, run->wanted.root, &models, run->plan.baseline != NULL};
+    for (size_t i = 0; i < run->plan.expectations.count; i++) {
+        const source_text *source =
+            bundle_read_file(run->own.files, run->plan.expectations.items[i], err);
+        if (!source || !expectations_read(&run->expected, source, err))
+            return false;
+    }
+    run->expected.models = NULL;
+    run->wanted.gates[run->wanted.gate_count++] = expectations_gate(&run->expected);
+    return true;
+}
+
+static bool read_baseline(session *run, error_info *err)
+{
+    const char *path = run->plan.baseline;
+    run->base = baseline_create(models_is_built_in, run->mem);
+    if (!run->base)
+        return error_no_memory(err);
+    run->wanted.gates[run->wanted.gate_count++] = baseline_gate(run->base);
+    if (run->asked->server && access(path, F_OK) != 0 && !path[strspn(path, "0123456789abcdef-")]) {
+        run->base_job = path;
+        return true;
+    }
+    FILE *report = fopen(path, "re");
+    if (!report)
+        return error_set(err, ERROR_SYSTEM, (source_pos){path}, "cannot read it: %m");
+    bool ok = baseline_read(run->base, report, path, err);
+    fclose(report);
+    return ok;
+}
+
+bool session_prepare(session *run, const request *asked, arena *mem, error_info *err)
+{
+    bundle_limits limits = asked->limits;
+    limits.file_bytes = SSIZE_MAX; /* A table of expected verdicts is as large as its sweep. */
+    char folder[PATH_MAX];
+    *run = (session){
+        asked,
+        mem,
+        {bundle_create(&limits), mem},
+        .wanted = {asked->format, asked->shows_only_diffs, console_pen(stdout), console_pen(stderr),
+                   .root = arena_format(mem, "%s", getcwd(folder, sizeof folder) ? folder : "/")}};
+    if (!run->own.files || !run->wanted.root)
+        return error_no_memory(err);
+    if (!read_project(run, err))
+        return false;
+    return asked->action == COMMAND_DIFF ||
+           ((!run->plan.expectations.count || read_expectations(run, err)) &&
+            (!run->plan.baseline || read_baseline(run, err)));
+}
+
+bool session_open(session *run, error_info *err)
+{
+    bool was_open = run->is_open;
+    run->is_open = true;
+    return was_open || reporter_open(&run->out, &run->wanted, err);
+}
+
+static void add_selectors(session *run, const setting_list *settings, const char *section_title)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        const option_setting *each = &settings->items[i];
+        bool is_kernel = strcmp(each->name, "kernel") == 0;
+        if (is_kernel || strcmp(each->name, "exclude") == 0)
+            omissions_add_selector(&run->out.omitted, is_kernel ? TEXT_KERNEL : TEXT_EXCLUDE,
+                                   each->value, section_title);
+    }
+}
+
+void session_start_section(session *run, const section *next)
+{
+    omissions_end_section(&run->out.omitted);
+    add_selectors(run, &run->plan.common_settings, NULL);
+    add_selectors(run, &next->own_settings, next->title);
+}
+
+int session_end(session *run, bool ok, const source_finder *models, error_info *err)
+{
+    int status = 0;
+    if (ok && run->is_open) {
+        ok = reporter_close(&run->out, models, err);
+        ok = ok && (!run->asked->out || test_files_write_laws(run->asked->out, run->out.laws, err));
+        status = reporter_exit_code(&run->out);
+    }
+    if (!ok)
+        status = err ? console_fail(err, NULL) : EXIT_ERROR;
+    if (run->is_open)
+        reporter_release(&run->out);
+    bundle_destroy(run->own.files);
+    return status;
+}

@@ -1,0 +1,36 @@
+/* One run that ends in a report: its project, what it is held against, and its reporter. */
+#ifndef CLI_COMMANDS_SESSION_H
+#define CLI_COMMANDS_SESSION_H
+
+#include "cli/input/expectations.h"
+#include "cli/input/model_files.h"
+#include "cli/input/project.h"
+#include "common/result/baseline.h"
+
+typedef struct {
+    const request *asked;
+    arena *mem;
+    model_files own; /* for the project's file and the like, which may be large */
+    project plan;
+    report_plan wanted;
+    expectations expected;
+    baseline *base;       /* or NULL */
+    const char *base_job; /* a server's, which the caller must add to `base`; or NULL */
+    reporter out;
+    bool is_open;
+} session;
+
+/* Reads the project, unless the command is about existing jobs, and the gates. */
+bool session_prepare(session *run, const request *asked, arena *mem, error_info *err);
+
+/* Starts the report if it has not started. What can be refused should be refused before. */
+bool session_open(session *run, error_info *err);
+
+/* Tells the open report which section's files come next. */
+void session_start_section(session *run, const section *next);
+
+/* Ends the report if `ok`, and otherwise shows the error if there is one. Either way it frees the
+ * session, and gives the exit status. `models` finds what a mistake in a model quotes. */
+int session_end(session *run, bool ok, const source_finder *models, error_info *err);
+
+#endif

@@ -1,0 +1,22 @@
+/* Finds what one kernel includes: among the files that were named or unpacked, and on disk below
+ * its own folder, a folder that was named, or one given with -I. It can read nothing else. */
+#ifndef CLI_INPUT_HEADER_FILES_H
+#define CLI_INPUT_HEADER_FILES_H
+
+#include "cli/input/workload.h"
+
+typedef struct {
+    const workload *load;
+    const bundle_limits *limits;
+    const bundle_input *input;
+    bundle *read; /* holds what was read from disk; NULL until then */
+} header_files;
+
+/* For one thread. */
+source_finder header_files_finder(header_files *headers);
+void header_files_release(header_files *headers);
+
+/* Adds to the workload's bundle all that its kernels may include from the disk. */
+bool header_files_gather(workload *load, const request *asked, error_info *err);
+
+#endif

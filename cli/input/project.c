@@ -1,0 +1,249 @@
+/* A project's file has lines `NAME = VALUE`, first for all and then under each `[PATH]`. */
+#include "cli/input/project.h"
+
+#include "cli/input/lines.h"
+
+#include <ctype.h>
+#include <glob.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    project *plan;
+    const source_text *source;
+    section shared; /* what comes before the first section */
+    check_options trial;
+    arena *mem;
+    error_info *err;
+} reader;
+
+static bool add_path(reader *in, name_list *list, const char *name)
+{
+    const char *path = lines_path(in->source->name, name, in->mem);
+    return (path && LIST_ADD(in->mem, *list, path)) || error_no_memory(in->err);
+}
+
+/* A name that is neither built in nor a file may be one that a server has stored. */
+static bool add_models(reader *in, section *into, const char *value)
+{
+    name_list names = {0};
+    bool ok = request_split_models(&names, value, in->mem, in->err);
+    for (size_t i = 0; ok && i < names.count; i++)
+        ok = source_has_extension(names.items[i], ".cat")
+                 ? add_path(in, &into->models, names.items[i])
+                 : LIST_ADD(in->mem, into->models, names.items[i]) || error_no_memory(in->err);
+    return ok;
+}
+
+/* Only a pattern that starts at a folder depends on where the project's file lies. */
+static const char *pattern_from_here(const reader *in, const char *value)
+{
+    char *pattern = arena_format(in->mem, "%s", value);
+    for (char *at = pattern; at && (at = strchr(at, '\\'));)
+        *at = '/';
+    if (!pattern || (strncmp(pattern, "./", 2) != 0 && strncmp(pattern, "../", 3) != 0))
+        return pattern;
+    const char *path = lines_path(in->source->name, pattern, in->mem);
+    return path && path[0] != '/' ? arena_format(in->mem, "./%s", path) : path;
+}
+
+/* A second size would replace the first, whose launch would then go unchecked. */
+static bool check_one_launch(const section *each, const char *name, const char *value,
+                             error_info *err)
+{
+    bool is_size =
+        strcmp(name, "global") == 0 || strcmp(name, "local") == 0 || strcmp(name, "subgroup") == 0;
+    for (size_t i = 0; is_size && i < each->settings.count; i++) {
+        const option_setting *earlier = &each->settings.items[i];
+        if (strcmp(earlier->name, name) == 0 && strcmp(earlier->value, value) != 0)
+            return error_set(err, ERROR_SYNTAX, NO_POS,
+                             "`%s` is already %.80s here; repeat the section for a second launch",
+                             name, earlier->value);
+    }
+    return true;
+}
+
+static bool add_setting(reader *in, section *into, const char *name, const char *value)
+{
+    if (strcmp(name, "include") == 0 || strcmp(name, "I") == 0)
+        value = lines_path(in->source->name, value, in->mem);
+    else if (strcmp(name, "exclude") == 0)
+        value = pattern_from_here(in, value);
+    if (!value)
+        return error_no_memory(in->err);
+    in->trial.texts_size = 0;
+    return options_set(&in->trial, name, value, in->err) &&
+           check_one_launch(into, name, value, in->err) &&
+           (LIST_ADD(in->mem, into->settings, (option_setting){name, value}) ||
+            error_no_memory(in->err));
+}
+
+static bool read_setting(reader *in, char *line)
+{
+    char *equals = strchr(line, '=');
+    if (!equals)
+        return error_set(in->err, ERROR_SYNTAX, NO_POS,
+                         "expected NAME = VALUE, [PATH], or a comment that starts with #");
+    *equals = '\0';
+    char *name = lines_trim(line);
+    /* D and I are the only names that have capitals. */
+    for (char *at = name; *at && name[1]; at++)
+        *at = (char)tolower((unsigned char)*at);
+    char *value = lines_trim(equals + 1);
+    size_t length = strlen(value);
+    if (length >= 2 && strchr("\"'", value[0]) &&
+        strchr(value + 1, value[0]) == value + length - 1) {
+        value[length - 1] = '\0';
+        value++;
+    }
+    project *plan = in->plan;
+    bool is_shared = plan->sections.count == 0;
+    section *into = is_shared ? &in->shared : &plan->sections.items[plan->sections.count - 1];
+    bool is_gate = strcmp(name, "expect") == 0 || strcmp(name, "baseline") == 0;
+    if (is_shared ? strcmp(name, "fragment") == 0 : is_gate)
+        return error_set(in->err, ERROR_SYNTAX, NO_POS, "`%s` belongs %s", name,
+                         is_shared ? "in a section" : "before the first section");
+    if (strcmp(name, "baseline") == 0)
+        return (plan->baseline = lines_path(in->source->name, value, in->mem)) ||
+               error_no_memory(in->err);
+    if (is_gate || strcmp(name, "fragment") == 0)
+        return add_path(in, is_gate ? &plan->expectations : &into->fragments, value);
+    return strcmp(name, "model") == 0 ? add_models(in, into, value)
+                                      : add_setting(in, into, name, value);
+}
+
+static bool read_heading(reader *in, char *line)
+{
+    char *close = strrchr(line, ']');
+    if (!close || close[1] || close == line + 1)
+        return error_set(in->err, ERROR_SYNTAX, NO_POS,
+                         "a section starts with [PATH] on a line of its own");
+    *close = '\0';
+    section next = {lines_path(in->source->name, lines_trim(line + 1), in->mem)};
+    return (next.title && LIST_ADD(in->mem, in->plan->sections, next)) || error_no_memory(in->err);
+}
+
+/* It starts with `#` or `;` after a blank, outside double quotes. */
+static void cut_comment(char *line)
+{
+    bool is_quoted = false;
+    for (char *at = line; *at; at++) {
+        is_quoted ^= *at == '"';
+        if (!is_quoted && strchr("#;", *at) && (at == line || isblank((unsigned char)at[-1]))) {
+            *at = '\0';
+            return;
+        }
+    }
+}
+
+static bool read_lines(reader *in)
+{
+    text_lines lines = {0};
+    if (!lines_split(&lines, in->source, in->mem, in->err))
+        return false;
+    for (size_t i = 0; i < lines.count; i++) {
+        cut_comment(lines.items[i].text);
+        char *line = lines_trim(lines.items[i].text);
+        source_pos at = {in->source->name, lines.items[i].number,
+                         (uint32_t)(line - lines.items[i].text) + 1};
+        if (*line && !(*line == '[' ? read_heading(in, line) : read_setting(in, line))) {
+            in->err->at = at;
+            return false;
+        }
+    }
+    return in->plan->sections.count > 0 ||
+           error_set(in->err, ERROR_SYNTAX, (source_pos){in->source->name},
+                     "there is no section; name a file or folder as [PATH]");
+}
+
+/* A pattern that matches nothing stays, and so becomes an `error` result. */
+static bool expand(section *each, arena *mem)
+{
+    if (each->fragments.count > 0) {
+        if (!source_has_extension(each->title, ".cl"))
+            each->title = arena_format(mem, "%s.cl", each->title);
+        return each->title != NULL;
+    }
+    if (access(each->title, F_OK) == 0)
+        return LIST_ADD(mem, each->paths, each->title);
+    glob_t found = {0};
+    bool ok = glob(each->title, GLOB_NOCHECK, NULL, &found) == 0;
+    for (size_t i = 0; ok && i < found.gl_pathc; i++) {
+        const char *path = arena_format(mem, "%s", found.gl_pathv[i]);
+        ok = path && LIST_ADD(mem, each->paths, path);
+    }
+    globfree(&found);
+    return ok;
+}
+
+static bool inherit(section *each, const section *shared, const request *asked, arena *mem)
+{
+    setting_list all = {0};
+    const option_setting *lists[] = {shared->settings.items, each->settings.items,
+                                     asked->settings.items};
+    size_t counts[] = {shared->settings.count, each->settings.count, asked->settings.count};
+    for (size_t list = 0; list < 3; list++)
+        for (size_t i = 0; i < counts[list]; i++)
+            if (!LIST_ADD(mem, all, lists[list][i]))
+                return false;
+    each->own_settings = each->settings;
+    each->settings = all;
+    if (asked->models.count || !each->models.count)
+        each->models = asked->models.count ? asked->models : shared->models;
+    return true;
+}
+
+static bool lies_at_or_below(const section *each, const char *name, arena *mem)
+{
+    const char *path = lines_path("", name, mem);
+    size_t length = path ? strlen(path) - (path[strlen(path) - 1] == '/') : 0;
+    return path && strncmp(each->title, path, length) == 0 &&
+           (!each->title[length] || each->title[length] == '/');
+}
+
+static bool is_chosen(const section *each, const request *asked, arena *mem)
+{
+    for (size_t i = 0; i < asked->paths.count; i++)
+        if (lies_at_or_below(each, asked->paths.items[i], mem))
+            return true;
+    return asked->paths.count == 0;
+}
+
+static bool check_chooses(const project *plan, const char *path, arena *mem, error_info *err)
+{
+    for (size_t i = 0; i < plan->sections.count; i++)
+        if (lies_at_or_below(&plan->sections.items[i], path, mem))
+            return true;
+    return error_set(err, ERROR_USAGE, NO_POS,
+                     "no section of the project lies at or below '%.200s'", path);
+}
+
+bool project_make(project *plan, const request *asked, const source_text *source, arena *mem,
+                  error_info *err)
+{
+    *plan = (project){0};
+    reader in = {plan, source, .trial = options_default(), .mem = mem, .err = err};
+    if (source ? !read_lines(&in)
+               : !LIST_ADD(mem, plan->sections, (section){.paths = asked->paths}) &&
+                     !error_no_memory(err))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < plan->sections.count; i++) {
+        section each = plan->sections.items[i];
+        if ((source && !expand(&each, mem)) || !inherit(&each, &in.shared, asked, mem))
+            return error_no_memory(err);
+        if (!source || is_chosen(&each, asked, mem))
+            plan->sections.items[kept++] = each;
+    }
+    plan->sections.count = kept;
+    section bare = {0};
+    if (!inherit(&bare, &in.shared, asked, mem))
+        return error_no_memory(err);
+    plan->common_settings = bare.settings;
+    plan->baseline = asked->baseline ? asked->baseline : plan->baseline;
+    plan->expectations = asked->expectations.count ? asked->expectations : plan->expectations;
+    for (size_t i = 0; source && i < asked->paths.count; i++)
+        if (!check_chooses(plan, asked->paths.items[i], mem, err))
+            return false;
+    return true;
+}

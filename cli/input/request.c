@@ -1,0 +1,438 @@
+#include "cli/input/request.h"
+
+#include "common/os/process.h"
+#include "worker/translate/translate.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_THREADS = 1024, DEFAULT_PATIENCE = 30, MOST_PATIENCE = 86400 };
+
+/* What getopt_long returns. It takes an abbreviation that fits several options with the same code
+ * for the first of them, so each long option has its own: FIRST_LONG plus its index. */
+enum { OPERAND = 1, FIRST_LONG = 256 };
+
+static const char *const command_names[] = {
+    "check",  "diff", "refine", "laws",  "generate", "translate", "run",     "models",
+    "submit", "jobs", "wait",   "fetch", "cancel",   "help",      "version", NULL};
+
+/* Abbreviations that scripts may use, and that would otherwise fit two options. */
+static const struct {
+    const char *abbreviation, *name;
+} aliases[] = {{"cl", "cl-std"}, {"ex", "expect"}, {"fi", "filter"},
+               {"g", "global"},  {"la", "label"},  {"pa", "patience"}};
+
+/* They choose programs on this machine, so no job can carry them. */
+static const struct {
+    const char *name, *variable;
+} tool_options[] = {{"clang", "PHASECHECK_CLANG"},
+                    {"opt", "PHASECHECK_OPT"},
+                    {"llvm-spirv", "PHASECHECK_LLVM_SPIRV"}};
+
+static const option_help own_options[] = {
+    {"model", "A,B", NULL, "built-in models or .cat files (default: by the test's dialect)"},
+    {"format", "F", "text", REPORT_FORMAT_NAMES},
+    {"threads", "N", NULL, "threads to use (default: the cores available)"},
+    {"project", "FILE", NULL, "what to check, and how (default with no PATH: phasecheck.ini)"},
+    {"expect", "FILE", NULL, "expected verdicts, as a table or herd's kinds"},
+    {"baseline", "FILE", NULL, "an earlier JSON report, or with a server a job's id"},
+    {"out", "FOLDER", NULL, "where generate, translate and laws write their tests"},
+    {"to", "DIALECT", NULL, "what to translate to: ptx, vulkan, opencl or c"},
+    {"clang", "PROGRAM", NULL, "the compiler of OpenCL C (default: clang-15)"},
+    {"opt", "PROGRAM", NULL, "the optimiser for refine (default: opt-15)"},
+    {"llvm-spirv", "PROGRAM", NULL, "the translator to SPIR-V (default: llvm-spirv-15)"},
+    {"help", NULL, NULL, "show this text"},
+    {"version", NULL, NULL, "show the version"},
+};
+
+static const option_help server_options[] = {
+    {"server", "URL", NULL, "the server to use"},
+    {"label", "KEY=VALUE", NULL, "label the job; for `jobs`, list only those that have it"},
+    {"priority", "N", NULL, "from -100 to 100; higher goes first (default: 0)"},
+    {"no-cache", NULL, NULL, "reuse no earlier result"},
+    {"detach", NULL, NULL, "print the job's id, and do not wait for it"},
+    {"patience", "S", "30", "how long to keep trying a server that is away"},
+};
+
+static const option_help *server_help(size_t index)
+{
+    return index < sizeof server_options / sizeof *server_options ? &server_options[index] : NULL;
+}
+
+static const option_help *own_help(size_t index)
+{
+    return index < sizeof own_options / sizeof *own_options ? &own_options[index] : NULL;
+}
+
+static const struct {
+    const char *heading;
+    const option_help *(*row)(size_t index);
+} groups[] = {
+    {"Options", own_help},
+    {"The search", options_help},
+    {"With a server", server_help},
+    {"Limits on input", bundle_limit_help},
+};
+
+enum { GROUP_COUNT = sizeof groups / sizeof *groups };
+
+typedef struct {
+    request *asked;
+    arena *mem;
+    LIST(struct option) known;
+    check_options trial;       /* on which each setting is tried */
+    const char *server_option; /* one that was given, and needs a server */
+    const char *tool_option;   /* and one that cannot have any */
+    bool has_command;
+    bool is_answered; /* by --help or --version, whatever else is there */
+    error_info *err;
+} parser;
+
+/* The index of `name` in a list that ends in NULL, or -1. */
+static int find_name(const char *const *names, const char *name)
+{
+    for (int i = 0; names[i]; i++)
+        if (strcmp(names[i], name) == 0)
+            return i;
+    return -1;
+}
+
+static bool declare(parser *p, const char *name, int argument)
+{
+    struct option entry = {name, argument, NULL, name ? FIRST_LONG + (int)p->known.count : 0};
+    return LIST_ADD(p->mem, p->known, entry);
+}
+
+static bool declare_options(parser *p)
+{
+    bool ok = true;
+    for (size_t group = 0; group < GROUP_COUNT; group++) {
+        const option_help *help = NULL;
+        for (size_t i = 0; (help = groups[group].row(i)); i++)
+            ok = ok && declare(p, help->name, help->placeholder ? required_argument : no_argument);
+    }
+    for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++)
+        ok = ok && declare(p, aliases[i].abbreviation, required_argument);
+    return (ok && declare(p, NULL, 0)) || error_no_memory(p->err);
+}
+
+bool request_split_models(name_list *models, const char *list, arena *mem, error_info *err)
+{
+    for (const char *start = list;;) {
+        start += strspn(start, " ");
+        const char *comma = strchrnul(start, ',');
+        const char *end = comma;
+        while (end > start && end[-1] == ' ')
+            end--;
+        if (end == start)
+            return error_set(err, ERROR_USAGE, NO_POS, "--model '%.200s' has an empty name", list);
+        const char *name = arena_string(mem, start, (size_t)(end - start));
+        if (!name || !LIST_ADD(mem, *models, name))
+            return error_no_memory(err);
+        if (!*comma)
+            return true;
+        start = comma + 1;
+    }
+}
+
+static bool set_threads(parser *p, const char *value)
+{
+    uint64_t count = 0;
+    if (!options_parse_count("threads", value, 1, MOST_THREADS, &count, p->err))
+        return false;
+    p->asked->threads = (size_t)count;
+    return true;
+}
+
+static bool answer(parser *p, command action)
+{
+    p->asked->action = action;
+    p->is_answered = true;
+    return true;
+}
+
+static bool add_name(parser *p, name_list *list, const char *name)
+{
+    return LIST_ADD(p->mem, *list, name) || error_no_memory(p->err);
+}
+
+static bool take_server_option(parser *p, const char *name, const char *value)
+{
+    request *asked = p->asked;
+    /* A script may give both `check` and `submit` the same words. */
+    p->server_option = strcmp(name, "no-cache") == 0 ? p->server_option : name;
+    if (strcmp(name, "label") == 0)
+        return add_name(p, &asked->labels, value);
+    if (strcmp(name, "patience") == 0)
+        return options_parse_count(name, value, 0, MOST_PATIENCE, &asked->patience, p->err);
+    if (strcmp(name, "server") == 0)
+        asked->server = value;
+    else if (strcmp(name, "priority") == 0)
+        asked->priority = value;
+    else
+        *(strcmp(name, "detach") == 0 ? &asked->detaches : &asked->no_cache) = true;
+    return true;
+}
+
+static bool add_setting(parser *p, const char *name, const char *value)
+{
+    return options_set(&p->trial, name, value, p->err) &&
+           (LIST_ADD(p->mem, p->asked->settings, (option_setting){name, value}) ||
+            error_no_memory(p->err));
+}
+
+static bool take_option(parser *p, const char *name, const char *value)
+{
+    for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++)
+        name = strcmp(name, aliases[i].abbreviation) == 0 ? aliases[i].name : name;
+    for (size_t i = 0; i < sizeof tool_options / sizeof *tool_options; i++) {
+        if (strcmp(name, tool_options[i].name) == 0) {
+            p->tool_option = name;
+            return setenv(tool_options[i].variable, value, 1) == 0 || error_no_memory(p->err);
+        }
+    }
+    if (strcmp(name, "out") == 0 || strcmp(name, "to") == 0) {
+        *(name[0] == 'o' ? &p->asked->out : &p->asked->target) = value;
+        return true;
+    }
+    if (strcmp(name, "help") == 0)
+        return answer(p, COMMAND_HELP);
+    if (strcmp(name, "version") == 0)
+        return answer(p, COMMAND_VERSION);
+    if (strcmp(name, "model") == 0)
+        return request_split_models(&p->asked->models, value, p->mem, p->err);
+    if (strcmp(name, "format") == 0)
+        return report_format_named(value, &p->asked->format, p->err);
+    if (strcmp(name, "threads") == 0)
+        return set_threads(p, value);
+    if (strcmp(name, "expect") == 0)
+        return add_name(p, &p->asked->expectations, value);
+    if (strcmp(name, "project") == 0 || strcmp(name, "baseline") == 0) {
+        *(name[0] == 'p' ? &p->asked->project : &p->asked->baseline) = value;
+        return true;
+    }
+    for (size_t i = 0; server_help(i); i++)
+        if (strcmp(server_help(i)->name, name) == 0)
+            return take_server_option(p, name, value);
+    if (options_has(name))
+        return add_setting(p, name, value);
+    return bundle_set_limit(&p->asked->limits, name, value, p->err);
+}
+
+static bool take_operand(parser *p, const char *word)
+{
+    if (p->has_command)
+        return add_name(p, &p->asked->paths, word);
+    int action = find_name(command_names, word);
+    if (action < 0)
+        return error_set(
+            p->err, ERROR_USAGE, NO_POS,
+            "there is no command '%.200s'; the commands are check, diff, refine, "
+            "laws, generate, translate, run, models, submit, jobs, wait, fetch and cancel",
+            word);
+    p->asked->action = (command)action;
+    p->has_command = true;
+    return true;
+}
+
+static bool take(parser *p, int code, const char *word)
+{
+    switch (code) {
+    case OPERAND:
+        return take_operand(p, optarg);
+    case 'h':
+        return answer(p, COMMAND_HELP);
+    case 'D':
+        return take_option(p, "define", optarg);
+    case 'I':
+        return take_option(p, "include", optarg);
+    case ':':
+        return error_set(p->err, ERROR_USAGE, NO_POS, "the option '%.80s' needs a value", word);
+    case '?':
+        return error_set(p->err, ERROR_USAGE, NO_POS, "there is no option '%.80s'", word);
+    default:
+        return take_option(p, p->known.items[code - FIRST_LONG].name, optarg);
+    }
+}
+
+static const char *find_research_fault(const parser *p)
+{
+    const request *asked = p->asked;
+    command action = asked->action;
+    bool has_laws = options_last_text(&p->trial, TEXT_LAW);
+    bool refines = options_ask_for_compiler(&p->trial) || options_last_text(&p->trial, TEXT_BEFORE);
+    bool is_any_job = action == COMMAND_SUBMIT;
+    if (refines && action != COMMAND_REFINE && !is_any_job)
+        return "--optimize, --passes and --before are for refine";
+    if ((has_laws && action != COMMAND_LAWS && !is_any_job) ||
+        (p->trial.searches && action != COMMAND_DIFF && !is_any_job))
+        return "--law is for laws, and --search for diff";
+    bool has_device = options_last_text(&p->trial, TEXT_DEVICE);
+    if (has_device ? action != COMMAND_RUN && !is_any_job
+                   : p->trial.placement.is_given || p->trial.runs.is_given)
+        return "--device, --placement and --runs are for run";
+    if (asked->pairs_paths &&
+        (asked->project ||
+         (asked->paths.count != 2 && (asked->paths.count != 1 || asked->models.count != 2))))
+        return "refine takes BEFORE and AFTER, or kernels with --optimize or --passes";
+    if ((refines || asked->pairs_paths) && asked->models.count > 2)
+        return "refine takes one model, or one for BEFORE and one for AFTER";
+    if (has_laws && asked->models.count == 0)
+        return "name the models to try, as in --model opencl-paa";
+    if (p->trial.searches && asked->models.count < 2)
+        return "diff needs at least two models, as in --model opencl,opencl-paa";
+    if (action == COMMAND_GENERATE && (!asked->out || asked->server || asked->paths.count))
+        return "generate writes to a folder on this machine, as in: generate --out tests";
+    if (action == COMMAND_TRANSLATE ? !asked->target || !translate_dialect_named(asked->target)
+                                    : asked->target != NULL)
+        return "translate, and only that, takes --to ptx, vulkan, opencl or c";
+    if (action == COMMAND_TRANSLATE &&
+        (asked->server || asked->project || !(asked->paths.count || asked->makes_tests)))
+        return "translate rewrites tests on this machine, as in: translate --to ptx TEST.litmus";
+    if (asked->out && action != COMMAND_GENERATE && action != COMMAND_TRANSLATE && !has_laws &&
+        !p->trial.searches && action != COMMAND_WAIT && action != COMMAND_FETCH)
+        return "--out is for generate, translate, laws and diff --search";
+    return p->tool_option && asked->server ? "--clang, --opt and --llvm-spirv are for this "
+                                             "machine; a server's workers use their own"
+                                           : NULL;
+}
+
+static const char *find_fault(const parser *p)
+{
+    const request *asked = p->asked;
+    command action = asked->action;
+    if (!p->has_command)
+        return "name a command, such as check, diff, models or submit";
+    if (action == COMMAND_MODELS && (asked->paths.count > 1 || asked->models.count))
+        return "models takes one name at most, as in: phasecheck models rc11";
+    if ((action == COMMAND_MODELS || action == COMMAND_JOBS) && asked->format > FORMAT_JSON)
+        return action == COMMAND_JOBS ? "jobs has the formats text and json"
+                                      : "models has the formats text and json";
+    if (action >= COMMAND_SUBMIT && action <= COMMAND_CANCEL && !asked->server)
+        return "name a server, with --server URL or PHASECHECK_SERVER";
+    if (p->server_option && !asked->server)
+        return p->server_option;
+    if (action >= COMMAND_WAIT && action <= COMMAND_CANCEL && asked->paths.count == 0)
+        return "name at least one job, by the id that `submit --detach` or `jobs` printed";
+    if (action == COMMAND_JOBS && (asked->paths.count > 0 || asked->labels.count > 1))
+        return "jobs takes no names, and one --label at most";
+    if (action == COMMAND_DIFF && (asked->baseline || asked->expectations.count))
+        return "--baseline and --expect are for check, not diff";
+    return find_research_fault(p);
+}
+
+static bool has_setting(const request *asked, const char *name)
+{
+    for (size_t i = 0; i < asked->settings.count; i++)
+        if (strcmp(asked->settings.items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* A command is a job with some options implied. */
+static bool imply_settings(parser *p)
+{
+    request *asked = p->asked;
+    command action = asked->action;
+    if ((action == COMMAND_LAWS && !has_setting(asked, "law") && !add_setting(p, "law", "all")) ||
+        (action == COMMAND_GENERATE && !has_setting(asked, "generator") &&
+         !add_setting(p, "generator", "mixed")) ||
+        (action == COMMAND_RUN && !has_setting(asked, "device") &&
+         !add_setting(p, "device", "any")))
+        return false;
+    asked->makes_tests = bundle_needs_no_input(&p->trial);
+    asked->shows_only_diffs = action == COMMAND_DIFF && !p->trial.searches;
+    asked->pairs_paths = action == COMMAND_REFINE && !options_ask_for_compiler(&p->trial) &&
+                         !has_setting(asked, "before");
+    /* --size and --count say how long to search. */
+    return (action != COMMAND_LAWS && !p->trial.searches) || asked->server ||
+           has_setting(asked, "timeout") || add_setting(p, "timeout", "10000000");
+}
+
+static bool validate(parser *p)
+{
+    const char *server = getenv("PHASECHECK_SERVER");
+    /* `check` stays on this machine unless it is told otherwise in so many words. */
+    if (!p->asked->server && p->asked->action >= COMMAND_SUBMIT && server && *server)
+        p->asked->server = server;
+    if (!imply_settings(p))
+        return false;
+    const char *fault = find_fault(p);
+    if (fault && fault == p->server_option)
+        return error_set(p->err, ERROR_USAGE, NO_POS, "--%s is for a job on a server", fault);
+    return !fault || error_set(p->err, ERROR_USAGE, NO_POS, "%s", fault);
+}
+
+bool request_parse(request *asked, arena *mem, int argc, char **argv, error_info *err)
+{
+    *asked = (request){.threads = process_core_count(),
+                       .patience = DEFAULT_PATIENCE,
+                       .limits = bundle_default_limits()};
+    parser p = {.asked = asked, .mem = mem, .trial = options_default(), .err = err};
+    if (!declare_options(&p))
+        return false;
+    /* `-` hands over operands where they stand, and `:` leaves the complaining to us. */
+    for (int code = 0, word = optind;
+         (code = getopt_long(argc, argv, "-:hD:I:", p.known.items, NULL)) != -1; word = optind) {
+        if (!take(&p, code, argv[word]))
+            return false;
+        if (p.is_answered)
+            return true;
+    }
+    for (int word = optind; word < argc; word++) /* those after `--` */
+        if (!take_operand(&p, argv[word]))
+            return false;
+    return validate(&p);
+}
+
+static void write_option(FILE *out, const option_help *help)
+{
+    enum { PURPOSE_COLUMN = 27 };
+    int used = fprintf(out, "  --%s %s", help->name, help->placeholder ? help->placeholder : "");
+    fprintf(out, "%*s%s", PURPOSE_COLUMN - used, "", help->purpose);
+    if (help->initial)
+        fprintf(out, " (default: %s)", help->initial);
+    fputc('\n', out);
+}
+
+void request_write_help(FILE *out)
+{
+    fputs("phasecheck finds every outcome and data race that a memory model allows a kernel or a\n"
+          "litmus test.\n"
+          "\n"
+          "Usage:\n"
+          "  phasecheck check PATH...              check kernels and tests\n"
+          "  phasecheck diff --model A,B PATH...   check them, and show only what differs\n"
+          "  phasecheck diff --model A,B --search  find the smallest tests that differ\n"
+          "  phasecheck refine BEFORE AFTER        find behaviour that AFTER adds\n"
+          "  phasecheck refine --optimize 2 PATH   find behaviour that the compiler adds\n"
+          "  phasecheck laws --model M             search for counterexamples to the laws\n"
+          "  phasecheck generate --out FOLDER      write a suite of litmus tests\n"
+          "  phasecheck translate --to D PATH...   rewrite litmus tests in another dialect\n"
+          "  phasecheck run PATH...                run litmus tests on an OpenCL device\n"
+          "  phasecheck models [NAME]              list the models, or print one\n"
+          "  phasecheck submit PATH...             check them on a server\n"
+          "  phasecheck jobs                       list a server's jobs\n"
+          "  phasecheck wait ID...                 wait for jobs, and report on them\n"
+          "  phasecheck fetch ID...                report on jobs that have ended\n"
+          "  phasecheck cancel ID...               cancel jobs\n"
+          "\n"
+          "A PATH is a .litmus, .cl, .comp, .spv, .spvasm, .ll or .bc file, a folder, a .zip,\n"
+          ".tar.gz, .tgz or .tar, or an @list. With none, phasecheck.ini says what to check.\n",
+          out);
+    for (size_t group = 0; group < GROUP_COUNT; group++) {
+        fprintf(out, "\n%s:\n", groups[group].heading);
+        for (size_t i = 0; groups[group].row(i); i++)
+            write_option(out, groups[group].row(i));
+    }
+    fputs(
+        "\nEnvironment:\n"
+        "  PHASECHECK_SERVER        the server, for submit and the commands on jobs\n"
+        "  PHASECHECK_TOKEN         a token for it\n"
+        "  PHASECHECK_CA_FILE       the certificates to trust, instead of the system's\n"
+        "\nExit status: 1 if a result is a fail (for diff: if the models differ; with --expect or\n"
+        "--baseline: if there is a deviation); otherwise 2 for bad usage or an error; otherwise 3\n"
+        "if a search is incomplete; otherwise 0.\n",
+        out);
+}

@@ -1,0 +1,103 @@
+#include "cli/input/workload.h"
+
+#include "cli/input/fragments.h"
+#include "cli/input/header_files.h"
+#include "cli/input/version_paths.h"
+
+#include <string.h>
+#include <strings.h>
+
+static bool refuse_empty(const workload *load, error_info *err)
+{
+    const bundle *files = load->models.files;
+    size_t skipped = bundle_skipped_count(files);
+    source_pos at = {load->from->title};
+    if (skipped == 0)
+        return error_set(
+            err, ERROR_USAGE, at, "no input file was found%s",
+            bundle_support_count(files) ? ": a .cat file is a model, and goes after --model" : "");
+    return error_set(err, ERROR_USAGE, at,
+                     "no input file was found: an input's name ends in .litmus, .cl, .spv, "
+                     ".spvasm, .comp, .ll or .bc (%zu other file%s skipped)",
+                     skipped, pen_plural(skipped));
+}
+
+/* One path, under two models, is held against itself. */
+static bool add_sides(bundle *files, const name_list *paths, error_info *err)
+{
+    if (!bundle_add_path(files, paths->items[0], err))
+        return false;
+    bundle_mark_before(files);
+    return bundle_add_path(files, paths->items[paths->count - 1], err);
+}
+
+/* A server needs the headers on disk, and an input may include another through one of them. */
+static bool settle_inputs(workload *load, const request *asked, error_info *err)
+{
+    bundle *files = load->models.files;
+    if (!bundle_exclude(files, &load->options, err) || !bundle_settle_headers(files, err))
+        return false;
+    if ((asked->server || bundle_may_include_inputs(files)) &&
+        !header_files_gather(load, asked, err))
+        return false;
+    const name_list *paths = &load->from->paths;
+    return bundle_find_includers(files, &load->options, err) &&
+           (!asked->pairs_paths ||
+            bundle_pair(files,
+                        (const char *const[]){paths->items[0], paths->items[paths->count - 1]},
+                        err));
+}
+
+static bool is_directive(const char *name)
+{
+    return strcasecmp(name, "input") == 0 || strcasecmp(name, "output") == 0 ||
+           strcasecmp(name, "filter") == 0 || strcasecmp(name, "allow") == 0;
+}
+
+/* A project's section with no kernel also inherits the directives that are meant for the others. */
+static bool apply_settings(workload *load, const request *asked, error_info *err)
+{
+    const setting_list *settings = &load->from->settings;
+    bool takes_directives = !load->from->title || bundle_may_have_kernel(load->models.files);
+    const name_list *paths = &load->from->paths;
+    bool has_versions = asked->pairs_paths;
+    for (size_t i = 0; i < settings->count; i++)
+        has_versions |= strcmp(settings->items[i].name, "before") == 0;
+    for (size_t i = 0; i < settings->count; i++) {
+        const char *name = settings->items[i].name;
+        const char *value = settings->items[i].value;
+        if (has_versions && strcmp(name, "include") == 0) {
+            value = version_paths_respell(value, paths->items, paths->count, load->models.mem, err);
+            if (!value)
+                return false;
+        }
+        if ((takes_directives || !is_directive(name)) &&
+            !options_set(&load->options, name, value, err))
+            return false;
+    }
+    return true;
+}
+
+bool workload_gather(workload *load, const section *from, const request *asked, arena *mem,
+                     error_info *err)
+{
+    bundle *files = bundle_create(&asked->limits);
+    *load = (workload){from, options_default(), {files, mem}};
+    bool ok = files || error_no_memory(err);
+    for (size_t i = 0; ok && !asked->pairs_paths && i < from->paths.count; i++)
+        ok = bundle_add_path(files, from->paths.items[i], err);
+    if (!ok || (asked->pairs_paths && !add_sides(files, &from->paths, err)) ||
+        (from->fragments.count > 0 && !fragments_join(from, files, mem, err)) ||
+        !apply_settings(load, asked, err))
+        return false;
+    if (bundle_input_count(files) == 0 && !asked->makes_tests)
+        return refuse_empty(load, err);
+    /* A server makes a job's tasks itself. */
+    return settle_inputs(load, asked, err) &&
+           (asked->server || bundle_make_tasks(files, &load->options, false, err));
+}
+
+void workload_release(workload *load)
+{
+    bundle_destroy(load->models.files);
+}
