@@ -111,7 +111,7 @@ static const option_row table[] = {
      .most = 1000},
     {.help = {"no-batches", NULL, NULL, "run a kernel's work-items one at a time"},
      .type = TYPE_SWITCH,
-     .offset = offsetof(check_options, without_batches)},
+     .offset = offsetof(check_options, without_lockstep)},
     {.help = {"merge-states", "WHEN", "auto",
               "merge a kernel's equal states: auto, always or never"},
      .type = TYPE_CHOICE,

@@ -59,7 +59,7 @@ typedef struct {
     option_sizes global, local; /* "global", "local" */
     uint32_t sub_group;         /* "subgroup", or 0 */
     bool wants_buffers;         /* "buffers" */
-    bool without_batches;       /* "no-batches" */
+    bool without_lockstep;      /* "no-batches" */
     option_when merges_states;  /* "merge-states" */
     uint32_t cycles;            /* "cycles" */
 

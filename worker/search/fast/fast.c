@@ -195,8 +195,8 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
     if (setting->kernel->exhibited) /* which the shortcuts cannot show */
         return run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND}) &&
                !self->book.has_failure;
-    if (!options->without_batches &&
-        batched_settle(setting, self->facts, &self->book, spare_cores, &suspect)) {
+    if (!options->without_lockstep &&
+        single_run_settle(setting, self->facts, &self->book, spare_cores, &suspect)) {
         self->shortcut = "batches";
         return false;
     }

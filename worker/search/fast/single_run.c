@@ -42,16 +42,16 @@ static bool trace_phases(const explore_setting *whole, const object_facts *known
     return facts && book->findings.count == 0;
 }
 
-bool batched_settle(const explore_setting *setting, const object_facts *facts, ledger *book,
-                    atomic_int *spare_cores, uint32_t *suspect)
+bool single_run_settle(const explore_setting *setting, const object_facts *facts, ledger *book,
+                       atomic_int *spare_cores, uint32_t *suspect)
 {
     if (setting->asked->filter)
         return false;
     arena *mem = arena_create(setting->budget);
-    batch_task task = {setting->plan, setting->deadline, setting->budget,
-                       spare_cores,   book->coverage,    setting->steps};
-    batch_verdict verdict = {0};
-    bool is_settled = mem && batch_run(&task, &verdict, mem) &&
+    lockstep_task task = {setting->plan, setting->deadline, setting->budget,
+                          spare_cores,   book->coverage,    setting->steps};
+    lockstep_verdict verdict = {0};
+    bool is_settled = mem && lockstep_run(&task, &verdict, mem) &&
                       trace_phases(setting, facts, book, verdict.mixing_groups, mem);
     product_destroy(&book->known);
     is_settled = is_settled && product_add(&book->known, setting, verdict.terms, 1);

@@ -11,74 +11,75 @@
 #define VECTORISED
 #endif
 
-void batch_mark(batch_machine *self, uint32_t reg, uint8_t marks)
+void lockstep_mark(lockstep_machine *self, uint32_t reg, uint8_t marks)
 {
     if (!marks && !self->is_marked[reg])
         return;
-    uint8_t *out = batch_marks(self, reg);
+    uint8_t *out = lockstep_marks(self, reg);
     EACH_LANE(self, out[lane] = marks);
     self->is_marked[reg] = marks || self->active.count < self->size;
 }
 
-VECTORISED uint8_t batch_any_marks(const batch_machine *self, uint32_t reg)
+VECTORISED uint8_t lockstep_any_marks(const lockstep_machine *self, uint32_t reg)
 {
-    const uint8_t *marks = batch_marks(self, reg);
+    const uint8_t *marks = lockstep_marks(self, reg);
     uint8_t any = 0;
     if (self->is_marked[reg])
         EACH_LANE(self, any |= marks[lane]);
     return any;
 }
 
-HOT void join_marks(batch_machine *self, uint32_t result, uint32_t a, uint32_t b, uint32_t c)
+HOT void join_marks(lockstep_machine *self, uint32_t result, uint32_t a, uint32_t b, uint32_t c)
 {
     if (!(self->is_marked[a] | self->is_marked[b] | self->is_marked[c])) {
-        batch_mark(self, result, 0);
+        lockstep_mark(self, result, 0);
         return;
     }
-    uint8_t *out = batch_marks(self, result);
-    const uint8_t *first = batch_marks(self, a);
-    const uint8_t *second = batch_marks(self, b);
-    const uint8_t *third = batch_marks(self, c);
+    uint8_t *out = lockstep_marks(self, result);
+    const uint8_t *first = lockstep_marks(self, a);
+    const uint8_t *second = lockstep_marks(self, b);
+    const uint8_t *third = lockstep_marks(self, c);
     uint8_t any = 0;
     EACH_LANE(self, any |= out[lane] = first[lane] | second[lane] | third[lane]);
     self->is_marked[result] = any || (self->is_marked[result] && self->active.count < self->size);
 }
 
-bool batch_use(batch_machine *self, uint32_t reg, const instruction *step, batch_sighting *open)
+bool lockstep_use(lockstep_machine *self, uint32_t reg, const instruction *step,
+                  lockstep_sighting *open)
 {
-    uint8_t marks = self->is_marked[reg] ? batch_any_marks(self, reg) : 0;
+    uint8_t marks = self->is_marked[reg] ? lockstep_any_marks(self, reg) : 0;
     if (marks & LANE_OPEN && !open->step)
-        *open = (batch_sighting){step, self->group};
+        *open = (lockstep_sighting){step, self->group};
     return !(marks & LANE_UNWRITTEN);
 }
 
-VECTORISED void batch_set(batch_machine *self, uint32_t reg, int64_t value, uint8_t marks)
+VECTORISED void lockstep_set(lockstep_machine *self, uint32_t reg, int64_t value, uint8_t marks)
 {
-    int64_t *out = batch_values(self, reg);
+    int64_t *out = lockstep_values(self, reg);
     EACH_LANE(self, out[lane] = value);
-    batch_mark(self, reg, marks);
+    lockstep_mark(self, reg, marks);
 }
 
-VECTORISED void batch_move(batch_machine *self, uint32_t to, uint32_t from)
+VECTORISED void lockstep_move(lockstep_machine *self, uint32_t to, uint32_t from)
 {
-    int64_t *out = batch_values(self, to);
-    const int64_t *in = batch_values(self, from);
+    int64_t *out = lockstep_values(self, to);
+    const int64_t *in = lockstep_values(self, from);
     EACH_LANE(self, out[lane] = in[lane]);
     join_marks(self, to, from, from, from);
 }
 
-VECTORISED bool batch_is_uniform(const batch_machine *self, uint32_t reg)
+VECTORISED bool lockstep_is_uniform(const lockstep_machine *self, uint32_t reg)
 {
-    const int64_t *values = batch_values(self, reg);
+    const int64_t *values = lockstep_values(self, reg);
     int64_t first = values[self->active.list[0]];
     int64_t differs = 0;
     EACH_LANE(self, differs |= values[lane] ^ first);
     return !differs;
 }
 
-VECTORISED uint32_t batch_count_true(const batch_machine *self, uint32_t reg)
+VECTORISED uint32_t lockstep_count_true(const lockstep_machine *self, uint32_t reg)
 {
-    const int64_t *values = batch_values(self, reg);
+    const int64_t *values = lockstep_values(self, reg);
     uint64_t count = 0;
     EACH_LANE(self, count += values[lane] != 0);
     return (uint32_t)count;
@@ -90,26 +91,26 @@ HOT int64_t wrap(uint64_t bits, uint64_t sign)
     return (int64_t)(((bits & (2 * sign - 1)) ^ sign) - sign);
 }
 
-HOT void evaluate(batch_machine *self, const operation *shared, operation_kind kind)
+HOT void evaluate(lockstep_machine *self, const operation *shared, operation_kind kind)
 {
     const operation op = *shared;
-    int64_t *out = batch_values(self, op.result);
-    const int64_t *a = batch_values(self, op.a);
-    const int64_t *b = batch_values(self, op.b);
+    int64_t *out = lockstep_values(self, op.result);
+    const int64_t *a = lockstep_values(self, op.a);
+    const int64_t *b = lockstep_values(self, op.b);
     uint64_t sign = 1ULL << (63 - op.unused);
     EACH_LANE(self, out[lane] = wrap(machine_evaluate(kind, &op, a[lane], b[lane]), sign));
 }
 
 /* There is no vector division, but most divisors are one power of two for all lanes. */
-HOT bool divide_by_shifting(batch_machine *self, const operation *op)
+HOT bool divide_by_shifting(lockstep_machine *self, const operation *op)
 {
     uint64_t sign = 1ULL << (63 - op->unused);
-    uint64_t divisor = (uint64_t)batch_values(self, op->b)[self->active.list[0]];
+    uint64_t divisor = (uint64_t)lockstep_values(self, op->b)[self->active.list[0]];
     if (divisor == 0 || divisor >= sign || divisor & (divisor - 1) ||
-        !batch_is_uniform(self, op->b))
+        !lockstep_is_uniform(self, op->b))
         return false;
-    int64_t *out = batch_values(self, op->result);
-    const int64_t *a = batch_values(self, op->a);
+    int64_t *out = lockstep_values(self, op->result);
+    const int64_t *a = lockstep_values(self, op->a);
     uint64_t mask = op->kind == DO_MODULO ? divisor - 1 : 2 * sign - 1;
     int shift = op->kind == DO_MODULO ? 0 : __builtin_ctzll(divisor);
     EACH_LANE(self, out[lane] = wrap(((uint64_t)a[lane] & mask) >> shift, sign));
@@ -117,12 +118,12 @@ HOT bool divide_by_shifting(batch_machine *self, const operation *op)
 }
 
 /* False if an index needs more than 32 bits, or a pointer leaves the range of its object. */
-HOT bool offset(batch_machine *self, const operation *op)
+HOT bool offset(lockstep_machine *self, const operation *op)
 {
     const uint64_t middle = 1ULL << (POINTER_OFFSET_BITS - 1);
-    int64_t *out = batch_values(self, op->result);
-    const int64_t *pointers = batch_values(self, op->a);
-    const int64_t *indices = batch_values(self, op->b);
+    int64_t *out = lockstep_values(self, op->result);
+    const int64_t *pointers = lockstep_values(self, op->a);
+    const int64_t *indices = lockstep_values(self, op->b);
     int32_t stride = (int32_t)op->immediate;
     uint64_t wild = stride != op->immediate;
     EACH_LANE(self, {
@@ -135,25 +136,25 @@ HOT bool offset(batch_machine *self, const operation *op)
     return !wild;
 }
 
-static void note_open_branch(batch_machine *self, const operation *op)
+static void note_open_branch(lockstep_machine *self, const operation *op)
 {
     if (!self->open_branch.step)
-        self->open_branch = (batch_sighting){op->step, self->group};
+        self->open_branch = (lockstep_sighting){op->step, self->group};
 }
 
-HOT void define_lanes(batch_machine *self, const operation *op)
+HOT void define_lanes(lockstep_machine *self, const operation *op)
 {
     const program *code = self->setting->plan->code;
-    if (batch_count_true(self, op->b) == self->active.count) {
-        if (batch_any_marks(self, op->b) & LANE_OPEN &&
+    if (lockstep_count_true(self, op->b) == self->active.count) {
+        if (lockstep_any_marks(self, op->b) & LANE_OPEN &&
             fault_depends_on_guess(code, op->step, true))
             note_open_branch(self, op);
         join_marks(self, op->result, op->a, op->b, op->a);
     } else {
-        const int64_t *test = batch_values(self, op->b);
-        const uint8_t *test_marks = batch_marks(self, op->b);
-        const uint8_t *marks = batch_marks(self, op->a);
-        uint8_t *out = batch_marks(self, op->result);
+        const int64_t *test = lockstep_values(self, op->b);
+        const uint8_t *test_marks = lockstep_marks(self, op->b);
+        const uint8_t *marks = lockstep_marks(self, op->a);
+        uint8_t *out = lockstep_marks(self, op->result);
         EACH_LANE(self, {
             if (test_marks[lane] & LANE_OPEN && fault_depends_on_guess(code, op->step, test[lane]))
                 note_open_branch(self, op);
@@ -162,28 +163,28 @@ HOT void define_lanes(batch_machine *self, const operation *op)
         });
         self->is_marked[op->result] = true;
     }
-    int64_t *out = batch_values(self, op->result);
-    const int64_t *values = batch_values(self, op->a);
+    int64_t *out = lockstep_values(self, op->result);
+    const int64_t *values = lockstep_values(self, op->a);
     EACH_LANE(self, out[lane] = values[lane]);
 }
 
-HOT bool check_indices(batch_machine *self, const operation *op)
+HOT bool check_indices(lockstep_machine *self, const operation *op)
 {
-    const int64_t *indices = batch_values(self, op->b);
-    const int64_t *counts = batch_values(self, op->c);
+    const int64_t *indices = lockstep_values(self, op->b);
+    const int64_t *counts = lockstep_values(self, op->c);
     int64_t outside = 0; /* in its sign, since no count is negative */
     EACH_LANE(self, outside |= indices[lane] |
                                (int64_t)((uint64_t)counts[lane] - 1 - (uint64_t)indices[lane]));
-    return outside >= 0 && batch_use(self, op->b, op->step, &self->open_address);
+    return outside >= 0 && lockstep_use(self, op->b, op->step, &self->open_address);
 }
 
-HOT bool select_lanes(batch_machine *self, const operation *op)
+HOT bool select_lanes(lockstep_machine *self, const operation *op)
 {
-    const int64_t *test = batch_values(self, op->a);
+    const int64_t *test = lockstep_values(self, op->a);
     if (self->is_marked[op->a] | self->is_marked[op->b] | self->is_marked[op->c]) {
-        uint8_t *out = batch_marks(self, op->result);
-        const uint8_t *marks = batch_marks(self, op->a);
-        const uint8_t *sides[] = {batch_marks(self, op->c), batch_marks(self, op->b)};
+        uint8_t *out = lockstep_marks(self, op->result);
+        const uint8_t *marks = lockstep_marks(self, op->a);
+        const uint8_t *sides[] = {lockstep_marks(self, op->c), lockstep_marks(self, op->b)};
         bool hides_unwritten = false;
         EACH_LANE(self, {
             hides_unwritten |=
@@ -195,11 +196,11 @@ HOT bool select_lanes(batch_machine *self, const operation *op)
             return false;
         self->is_marked[op->result] = true;
     } else {
-        batch_mark(self, op->result, 0);
+        lockstep_mark(self, op->result, 0);
     }
-    int64_t *out = batch_values(self, op->result);
-    const int64_t *yes = batch_values(self, op->b);
-    const int64_t *no = batch_values(self, op->c);
+    int64_t *out = lockstep_values(self, op->result);
+    const int64_t *yes = lockstep_values(self, op->b);
+    const int64_t *no = lockstep_values(self, op->c);
     EACH_LANE(self, {
         int64_t chosen = -(int64_t)(test[lane] != 0);
         out[lane] = (yes[lane] & chosen) | (no[lane] & ~chosen);
@@ -207,13 +208,13 @@ HOT bool select_lanes(batch_machine *self, const operation *op)
     return true;
 }
 
-static bool apply_one_by_one(batch_machine *self, const operation *op)
+static bool apply_one_by_one(lockstep_machine *self, const operation *op)
 {
     const instruction *step = op->step;
-    int64_t *out = batch_values(self, op->result);
-    const int64_t *a = batch_values(self, op->a);
-    const int64_t *b = batch_values(self, op->b);
-    const int64_t *c = batch_values(self, op->kind == DO_FUNCTION ? op->c : op->a);
+    int64_t *out = lockstep_values(self, op->result);
+    const int64_t *a = lockstep_values(self, op->a);
+    const int64_t *b = lockstep_values(self, op->b);
+    const int64_t *c = lockstep_values(self, op->kind == DO_FUNCTION ? op->c : op->a);
     bool fits = true;
     if (op->kind == DO_FUNCTION)
         EACH_LANE(self, out[lane] = scalar_apply(step, a[lane], b[lane], c[lane]));
@@ -224,12 +225,12 @@ static bool apply_one_by_one(batch_machine *self, const operation *op)
     return fits;
 }
 
-static void query_one_by_one(batch_machine *self, const operation *op, machine *probe)
+static void query_one_by_one(lockstep_machine *self, const operation *op, machine *probe)
 {
-    int64_t *out = batch_values(self, op->result);
-    uint8_t *out_marks = batch_marks(self, op->result);
-    const int64_t *operands = batch_values(self, op->a);
-    const uint8_t *marks = batch_marks(self, op->a);
+    int64_t *out = lockstep_values(self, op->result);
+    uint8_t *out_marks = lockstep_marks(self, op->result);
+    const int64_t *operands = lockstep_values(self, op->a);
+    const uint8_t *marks = lockstep_marks(self, op->a);
     EACH_LANE(self, {
         probe->item = (uint32_t)lane;
         for (int i = 0; i < 3; i++)
@@ -244,25 +245,25 @@ static void query_one_by_one(batch_machine *self, const operation *op, machine *
     });
 }
 
-HOT void query(batch_machine *self, const operation *op)
+HOT void query(lockstep_machine *self, const operation *op)
 {
     work_item_query which = (work_item_query)op->immediate;
     machine probe = {.plan = self->setting->plan, .place = self->place};
-    int64_t dimension = batch_values(self, op->a)[self->active.list[0]];
-    if (which >= QUERY_DIMENSIONS || batch_any_marks(self, op->a) ||
-        !batch_is_uniform(self, op->a)) {
+    int64_t dimension = lockstep_values(self, op->a)[self->active.list[0]];
+    if (which >= QUERY_DIMENSIONS || lockstep_any_marks(self, op->a) ||
+        !lockstep_is_uniform(self, op->a)) {
         query_one_by_one(self, op, &probe);
         return;
     }
     int64_t of_first_item = machine_query(&probe, which, (cell){dimension}).bits;
     if (which > QUERY_LOCAL_ID || (uint64_t)dimension >= 3) {
-        batch_set(self, op->result, of_first_item, 0);
+        lockstep_set(self, op->result, of_first_item, 0);
         return;
     }
-    int64_t *out = batch_values(self, op->result);
+    int64_t *out = lockstep_values(self, op->result);
     const int64_t *ids = self->local_ids[dimension];
     EACH_LANE(self, out[lane] = of_first_item + ids[lane]);
-    batch_mark(self, op->result, 0);
+    lockstep_mark(self, op->result, 0);
 }
 
 #define EVALUATE(kind)                                                                             \
@@ -270,7 +271,7 @@ HOT void query(batch_machine *self, const operation *op)
         evaluate(self, op, kind);                                                                  \
         break
 
-HOT bool compute_binary(batch_machine *self, const operation *op)
+HOT bool compute_binary(lockstep_machine *self, const operation *op)
 {
     switch (op->kind) {
         EVALUATE(DO_ADD);
@@ -306,7 +307,7 @@ HOT bool compute_binary(batch_machine *self, const operation *op)
     return true;
 }
 
-VECTORISED bool batch_compute(batch_machine *self, const operation *op)
+VECTORISED bool lockstep_compute(lockstep_machine *self, const operation *op)
 {
     if (op->kind <= DO_OFFSET) {
         bool divides = op->kind == DO_DIVIDE || op->kind == DO_MODULO;
@@ -316,10 +317,10 @@ VECTORISED bool batch_compute(batch_machine *self, const operation *op)
     }
     switch (op->kind) {
     case DO_MOVE:
-        batch_move(self, op->result, op->a);
+        lockstep_move(self, op->result, op->a);
         return true;
     case DO_SET:
-        batch_set(self, op->result, op->immediate, op->c ? LANE_UNWRITTEN : 0);
+        lockstep_set(self, op->result, op->immediate, op->c ? LANE_UNWRITTEN : 0);
         return true;
     case DO_SELECT:
         return select_lanes(self, op);
@@ -333,14 +334,14 @@ VECTORISED bool batch_compute(batch_machine *self, const operation *op)
         return true;
     case DO_DECLARE: {
         const machine_plan *plan = self->setting->plan;
-        batch_declare(self, &plan->objects[plan->privates.items[op->immediate]]);
+        lockstep_declare(self, &plan->objects[plan->privates.items[op->immediate]]);
         return true;
     }
     case DO_ENTER_LOOP:
-        batch_set(self, self->first_counter + (uint32_t)op->immediate, 0, 0);
+        lockstep_set(self, self->first_counter + (uint32_t)op->immediate, 0, 0);
         return true;
     case DO_COUNT_LOOP: {
-        int64_t *turns = batch_values(self, self->first_counter + (uint32_t)op->immediate);
+        int64_t *turns = lockstep_values(self, self->first_counter + (uint32_t)op->immediate);
         EACH_LANE(self, turns[lane]++);
         return true;
     }

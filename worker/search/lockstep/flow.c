@@ -12,12 +12,12 @@ typedef struct {
     lane_party parked; /* at a meeting, for those that may still come to it */
 } call_state;
 
-static size_t words_in_use(const batch_machine *self)
+static size_t words_in_use(const lockstep_machine *self)
 {
     return (self->size + 63) / 64;
 }
 
-void batch_activate(batch_machine *self, const lane_mask *mask)
+void lockstep_activate(lockstep_machine *self, const lane_mask *mask)
 {
     lane_set *active = &self->active;
     size_t first = 0;
@@ -40,13 +40,13 @@ void batch_activate(batch_machine *self, const lane_mask *mask)
             *next++ = (uint16_t)(64 * w + (size_t)__builtin_ctzll(bits));
 }
 
-static void add_lanes(const batch_machine *self, lane_mask *mask, const lane_mask *more)
+static void add_lanes(const lockstep_machine *self, lane_mask *mask, const lane_mask *more)
 {
     for (size_t w = 0; w < words_in_use(self); w++)
         mask->words[w] |= more->words[w];
 }
 
-static void make_wait(batch_machine *self, const call_state *call, const operation *at,
+static void make_wait(lockstep_machine *self, const call_state *call, const operation *at,
                       const lane_mask *mask)
 {
     size_t place = self->waiting_count;
@@ -61,28 +61,28 @@ static void make_wait(batch_machine *self, const call_state *call, const operati
     self->waiting[place] = (lane_party){at, *mask};
 }
 
-static void take_next(batch_machine *self, call_state *call)
+static void take_next(lockstep_machine *self, call_state *call)
 {
     bool any_waits = self->waiting_count > call->first_waiting;
     lane_party *next = any_waits ? &self->waiting[--self->waiting_count] : &call->parked;
     call->at = next->at;
     if (next->at)
-        batch_activate(self, &next->mask);
+        lockstep_activate(self, &next->mask);
     next->at = NULL;
 }
 
-static bool may_go_round(batch_machine *self)
+static bool may_go_round(lockstep_machine *self)
 {
-    const batch_setting *setting = self->setting;
+    const lockstep_setting *setting = self->setting;
     return ++self->turns % TURNS_PER_LOOK_AT_CLOCK != 0 ||
            (self->turns < MOST_TURNS && self->work - self->work_before_group < setting->most_work &&
             deadline_now() < setting->deadline &&
             !atomic_load_explicit(setting->cancelled, memory_order_relaxed));
 }
 
-static void split(batch_machine *self, call_state *call, const operation *op)
+static void split(lockstep_machine *self, call_state *call, const operation *op)
 {
-    const int64_t *test = batch_values(self, op->a);
+    const int64_t *test = lockstep_values(self, op->a);
     lane_mask going_on = self->active.mask;
     lane_mask jumping = {0};
     for (size_t w = 0; w < words_in_use(self); w++) {
@@ -91,16 +91,16 @@ static void split(batch_machine *self, call_state *call, const operation *op)
         going_on.words[w] ^= jumping.words[w];
     }
     make_wait(self, call, op->target, &jumping);
-    batch_activate(self, &going_on);
+    lockstep_activate(self, &going_on);
 }
 
-static bool jump(batch_machine *self, call_state *call, const operation *op)
+static bool jump(lockstep_machine *self, call_state *call, const operation *op)
 {
     uint32_t going_on = 0;
     if (op->kind == DO_BRANCH) {
-        if (!batch_use(self, op->a, op->step, &self->open_branch))
+        if (!lockstep_use(self, op->a, op->step, &self->open_branch))
             return false;
-        going_on = batch_count_true(self, op->a);
+        going_on = lockstep_count_true(self, op->a);
     }
     call->at = going_on > 0 ? op + 1 : op->target;
     if (going_on > 0 && going_on < self->active.count)
@@ -108,24 +108,24 @@ static bool jump(batch_machine *self, call_state *call, const operation *op)
     return op->target > op || may_go_round(self);
 }
 
-static bool enter(batch_machine *self, const operation *op)
+static bool enter(lockstep_machine *self, const operation *op)
 {
     const routine *callee = op->callee;
     for (size_t i = 0; i < callee->zeroed.count; i++)
-        batch_set(self, callee->zeroed.items[i], 0, 0);
+        lockstep_set(self, callee->zeroed.items[i], 0, 0);
     for (uint32_t i = 0; i < op->step->b; i++)
-        batch_move(self, callee->frame + i, op->a + i);
+        lockstep_move(self, callee->frame + i, op->a + i);
     const routine *caller = self->running;
     lane_mask calling = self->active.mask;
-    if (!batch_run_routine(self, callee, op))
+    if (!lockstep_run_routine(self, callee, op))
         return false;
     self->running = caller;
-    batch_activate(self, &calling);
+    lockstep_activate(self, &calling);
     return true;
 }
 
 /* The lanes at a meeting go on once no other lane of their call can come to it. */
-static bool come_to_meeting(batch_machine *self, call_state *call, const operation *op)
+static bool come_to_meeting(lockstep_machine *self, call_state *call, const operation *op)
 {
     if (call->parked.at && call->parked.at != op)
         return false;
@@ -137,11 +137,11 @@ static bool come_to_meeting(batch_machine *self, call_state *call, const operati
         return true;
     }
     call->at = op + 1;
-    return batch_in_step(self, op) &&
-           (op->kind == DO_CALL ? enter(self, op) : batch_meet(self, op));
+    return lockstep_in_step(self, op) &&
+           (op->kind == DO_CALL ? enter(self, op) : lockstep_meet(self, op));
 }
 
-static bool perform(batch_machine *self, call_state *call, const operation *op)
+static bool perform(lockstep_machine *self, call_state *call, const operation *op)
 {
     call->at = op + 1;
     switch (op->kind) {
@@ -153,23 +153,23 @@ static bool perform(batch_machine *self, call_state *call, const operation *op)
     case DO_LOAD:
     case DO_STORE:
     case DO_ATOMIC:
-        return batch_access(self, op);
+        return lockstep_access(self, op);
     case DO_COPY:
-        return batch_copy(self, op);
+        return lockstep_copy(self, op);
     case DO_GROUP:
         return op->step->op == OP_COLLECTIVE && come_to_meeting(self, call, op);
     case DO_STOP:
         /* A fence only adds order, and a run that is clean without it has no use for that. */
         if (op->immediate == WANTS_FENCE)
-            batch_note_site(self, op->step);
+            lockstep_note_site(self, op->step);
         return op->immediate == WANTS_FENCE ||
                (op->immediate == WANTS_BARRIER && come_to_meeting(self, call, op));
     default:
-        return op->kind < DO_JUMP && batch_compute(self, op);
+        return op->kind < DO_JUMP && lockstep_compute(self, op);
     }
 }
 
-bool batch_run_routine(batch_machine *self, const routine *callee, const operation *call)
+bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const operation *call)
 {
     call_state state = {callee->code, self->waiting_count};
     self->running = callee;
@@ -182,7 +182,7 @@ bool batch_run_routine(batch_machine *self, const routine *callee, const operati
             take_next(self, &state);
         } else if (op->kind == DO_RETURN) {
             for (uint32_t i = 0; call && i < op->step->b; i++)
-                batch_move(self, call->result + i, op->a + i);
+                lockstep_move(self, call->result + i, op->a + i);
             take_next(self, &state);
         } else if (!perform(self, &state, op)) {
             return false;

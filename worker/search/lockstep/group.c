@@ -1,31 +1,31 @@
 /* A thread's machine, and the start and end of each group on it. */
 #include "worker/search/lockstep/parts.h"
 
-static bool has_shadow(const batch_setting *setting, uint32_t object)
+static bool has_shadow(const lockstep_setting *setting, uint32_t object)
 {
     return setting->plan->objects[object].space == SPACE_LOCAL && setting->facts[object].is_written;
 }
 
-static size_t cell_count(const batch_setting *setting, uint32_t object)
+static size_t cell_count(const lockstep_setting *setting, uint32_t object)
 {
     return setting->plan->objects[object].size / setting->facts[object].granule + 1;
 }
 
-static bool create_locals(batch_machine *self, arena *mem)
+static bool create_locals(lockstep_machine *self, arena *mem)
 {
-    const batch_setting *setting = self->setting;
+    const lockstep_setting *setting = self->setting;
     for (uint32_t i = 0; i < setting->plan->object_count; i++) {
         if (!has_shadow(setting, i))
             continue;
-        self->locals[i] = (batch_local){ARENA_NEW(mem, uint8_t, setting->plan->objects[i].size),
-                                        ARENA_NEW(mem, uint32_t, cell_count(setting, i))};
+        self->locals[i] = (lockstep_local){ARENA_NEW(mem, uint8_t, setting->plan->objects[i].size),
+                                           ARENA_NEW(mem, uint32_t, cell_count(setting, i))};
         if (!self->locals[i].bytes || !self->locals[i].shadow)
             return false;
     }
     return true;
 }
 
-batch_machine *batch_machine_create(const batch_setting *setting, arena *mem)
+lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena *mem)
 {
     const machine_plan *plan = setting->plan;
     size_t lanes = launch_group_size(&plan->kernel->sizes, 0);
@@ -33,7 +33,7 @@ batch_machine *batch_machine_create(const batch_setting *setting, arena *mem)
     size_t registers = first_spare + SPARE_REGISTERS;
     /* The padding keeps one lane of all registers from falling into the same set of the cache. */
     size_t stride = lanes < 64 ? lanes : (lanes + 7) / 8 * 8 + 8;
-    batch_machine made = {
+    lockstep_machine made = {
         .setting = setting,
         .stride = stride,
         .values = ARENA_NEW(mem, int64_t, registers * stride),
@@ -43,14 +43,14 @@ batch_machine *batch_machine_create(const batch_setting *setting, arena *mem)
         .first_spare = (uint32_t)first_spare,
         .private_bytes = arena_alloc(mem, lanes, plan->private_size),
         .private_marks = arena_alloc(mem, lanes, plan->private_size),
-        .locals = ARENA_NEW(mem, batch_local, plan->object_count),
+        .locals = ARENA_NEW(mem, lockstep_local, plan->object_count),
         .every_lane = ARENA_NEW(mem, uint16_t, lanes),
         .some_lanes = ARENA_NEW(mem, uint16_t, lanes),
         .local_ids = {ARENA_NEW(mem, int64_t, lanes), ARENA_NEW(mem, int64_t, lanes),
                       ARENA_NEW(mem, int64_t, lanes)},
         .waiting = ARENA_NEW(mem, lane_party, lanes),
         .site_groups = ARENA_NEW(mem, uint32_t, setting->site_count),
-        .mixings = ARENA_NEW(mem, batch_mixing, plan->object_count),
+        .mixings = ARENA_NEW(mem, lockstep_mixing, plan->object_count),
         .corrected_object = NO_INDEX,
     };
     if (!made.values || !made.marks || !made.is_marked || !made.private_bytes ||
@@ -62,11 +62,12 @@ batch_machine *batch_machine_create(const batch_setting *setting, arena *mem)
         made.every_lane[lane] = (uint16_t)lane;
     for (size_t i = 0; i < plan->constants.count; i++)
         for (size_t lane = 0; lane < lanes; lane++)
-            batch_values(&made, plan->constants.items[i].reg)[lane] = plan->constants.items[i].bits;
+            lockstep_values(&made, plan->constants.items[i].reg)[lane] =
+                plan->constants.items[i].bits;
     return arena_copy(mem, &made, 1, sizeof made);
 }
 
-void batch_declare(batch_machine *self, const plan_object *object)
+void lockstep_declare(lockstep_machine *self, const plan_object *object)
 {
     size_t room = self->setting->plan->private_size;
     EACH_LANE(self, {
@@ -77,7 +78,7 @@ void batch_declare(batch_machine *self, const plan_object *object)
     });
 }
 
-static void take_shape(batch_machine *self)
+static void take_shape(lockstep_machine *self)
 {
     const uint32_t *size = self->place.size;
     self->size = size[0] * size[1] * size[2];
@@ -92,9 +93,9 @@ static void take_shape(batch_machine *self)
     memset(self->is_marked, 0, registers);
 }
 
-static void start(batch_machine *self, const routine *entry)
+static void start(lockstep_machine *self, const routine *entry)
 {
-    const batch_setting *setting = self->setting;
+    const lockstep_setting *setting = self->setting;
     const machine_plan *plan = setting->plan;
     item_place last = self->place;
     launch_place(&plan->kernel->sizes, self->group, 0, &self->place);
@@ -104,7 +105,7 @@ static void start(batch_machine *self, const routine *entry)
     for (uint32_t first = 0; first < self->size; first += 64)
         all.words[first / 64] =
             UINT64_MAX >> (self->size - first < 64 ? first + 64 - self->size : 0);
-    batch_activate(self, &all);
+    lockstep_activate(self, &all);
     self->epochs[0] = self->epochs[1] = 1;
     self->turns = self->distinct_sites = 0;
     self->work_before_group = self->work;
@@ -112,25 +113,25 @@ static void start(batch_machine *self, const routine *entry)
         if (has_shadow(setting, i))
             memset(self->locals[i].shadow, 0, cell_count(setting, i) * sizeof(uint32_t));
     for (size_t i = 0; i < plan->privates.count; i++)
-        batch_declare(self, &plan->objects[plan->privates.items[i]]);
+        lockstep_declare(self, &plan->objects[plan->privates.items[i]]);
     for (size_t i = 0; i < entry->zeroed.count; i++)
-        batch_set(self, entry->zeroed.items[i], 0, 0);
+        lockstep_set(self, entry->zeroed.items[i], 0, 0);
     for (uint32_t i = 0; i < plan->kernel->arguments.count; i++) {
         launch_argument argument = plan->kernel->arguments.items[i];
-        batch_set(self, entry->frame + i, argument.bits, argument.is_open ? LANE_OPEN : 0);
+        lockstep_set(self, entry->frame + i, argument.bits, argument.is_open ? LANE_OPEN : 0);
     }
 }
 
-bool batch_run_group(batch_machine *self, uint32_t group)
+bool lockstep_run_group(lockstep_machine *self, uint32_t group)
 {
     const machine_plan *plan = self->setting->plan;
     const routine *entry = &plan->routines[plan->kernel->kernel->function];
     self->group = group;
     start(self, entry);
-    if (!batch_run_routine(self, entry, NULL))
+    if (!lockstep_run_routine(self, entry, NULL))
         return false;
     uint64_t rank = (uint64_t)self->distinct_sites << 32 | ~group;
-    for (batch_mixing *each = self->mixings; each < self->mixings + plan->object_count; each++) {
+    for (lockstep_mixing *each = self->mixings; each < self->mixings + plan->object_count; each++) {
         if (each->is_mixed && rank > each->rank)
             each->rank = rank;
         each->is_mixed = false;

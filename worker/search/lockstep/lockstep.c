@@ -13,10 +13,10 @@ enum { ITEMS_PER_STRETCH = 4096, WORK_BEFORE_HELP = 500000, WORK_PER_LOOK_AT_CLO
 enum { WORK_PER_STEP = 4 };
 
 typedef struct {
-    const batch_task *task;
-    batch_setting setting;
-    batch_facts *facts;
-    batch_buffer *buffers;
+    const lockstep_task *task;
+    lockstep_setting setting;
+    lockstep_facts *facts;
+    lockstep_buffer *buffers;
     uint32_t group_count, stretch;
     atomic_uint next_group;
     atomic_bool cancelled;
@@ -24,22 +24,22 @@ typedef struct {
 
     /* Set by the thread that sets `cancelled`, and read after all have been joined. */
     uint32_t suspect, corrected_object;
-    batch_facts correction;
+    lockstep_facts correction;
 
     pthread_mutex_t lock; /* guards the rest */
     bool *reached;
     uint64_t *mixing_ranks;
     uint64_t work; /* of the current attempt */
-    batch_sighting open_branch, open_address;
-} batch_launch;
+    lockstep_sighting open_branch, open_address;
+} lockstep_launch;
 
-static void keep_first(batch_sighting *known, batch_sighting other)
+static void keep_first(lockstep_sighting *known, lockstep_sighting other)
 {
     if (other.step && (!known->step || other.group < known->group))
         *known = other;
 }
 
-static void take_in(batch_launch *whole, const batch_machine *done)
+static void take_in(lockstep_launch *whole, const lockstep_machine *done)
 {
     pthread_mutex_lock(&whole->lock);
     for (size_t i = 0; i < whole->setting.site_count; i++)
@@ -55,14 +55,14 @@ static void take_in(batch_launch *whole, const batch_machine *done)
 
 static void *help(void *whole);
 
-static bool run_groups(batch_launch *whole, batch_machine *self, bool is_first)
+static bool run_groups(lockstep_launch *whole, lockstep_machine *self, bool is_first)
 {
     for (uint64_t next_look = 0; !atomic_load_explicit(&whole->cancelled, memory_order_relaxed);) {
         uint32_t first = atomic_fetch_add(&whole->next_group, whole->stretch);
         for (uint32_t group = first; group < first + whole->stretch; group++) {
             if (group >= whole->group_count)
                 return true;
-            if (!batch_run_group(self, group))
+            if (!lockstep_run_group(self, group))
                 return false;
             if (self->work < next_look)
                 continue;
@@ -76,10 +76,10 @@ static bool run_groups(batch_launch *whole, batch_machine *self, bool is_first)
     return true;
 }
 
-static void work(batch_launch *whole, bool is_first)
+static void work(lockstep_launch *whole, bool is_first)
 {
     arena *mem = arena_create(whole->task->budget);
-    batch_machine *self = mem ? batch_machine_create(&whole->setting, mem) : NULL;
+    lockstep_machine *self = mem ? lockstep_machine_create(&whole->setting, mem) : NULL;
     if (self && run_groups(whole, self, is_first)) {
         take_in(whole, self);
     } else if ((self || is_first) && !atomic_exchange(&whole->cancelled, true) && self) {
@@ -97,7 +97,7 @@ static void *help(void *whole)
 }
 
 /* Mapped and not allocated, so that pages which no item touches cost nothing. */
-static bool map_buffer(batch_launch *whole, uint32_t object)
+static bool map_buffer(lockstep_launch *whole, uint32_t object)
 {
     size_t size = whole->setting.plan->objects[object].size;
     size_t shadow_size = (size / whole->facts[object].granule + 1) * sizeof(uint64_t);
@@ -110,21 +110,21 @@ static bool map_buffer(batch_launch *whole, uint32_t object)
         return false;
     }
     madvise(start, mapped, MADV_HUGEPAGE);
-    whole->buffers[object] = (batch_buffer){start, (uint8_t *)start + shadow_size, mapped};
+    whole->buffers[object] = (lockstep_buffer){start, (uint8_t *)start + shadow_size, mapped};
     return true;
 }
 
-static void unmap_buffers(batch_launch *whole)
+static void unmap_buffers(lockstep_launch *whole)
 {
     for (uint32_t i = 0; i < whole->setting.plan->object_count; i++) {
         if (whole->buffers[i].mapped)
             munmap((void *)whole->buffers[i].shadow, whole->buffers[i].mapped);
         memory_budget_refund(whole->task->budget, whole->buffers[i].mapped);
-        whole->buffers[i] = (batch_buffer){0};
+        whole->buffers[i] = (lockstep_buffer){0};
     }
 }
 
-static bool attempt(batch_launch *whole)
+static bool attempt(lockstep_launch *whole)
 {
     const machine_plan *plan = whole->setting.plan;
     whole->corrected_object = NO_INDEX;
@@ -141,7 +141,7 @@ static bool attempt(batch_launch *whole)
     return !atomic_load(&whole->cancelled);
 }
 
-static uint8_t final_byte(const batch_launch *whole, uint32_t index, uint64_t offset)
+static uint8_t final_byte(const lockstep_launch *whole, uint32_t index, uint64_t offset)
 {
     const plan_object *object = &whole->setting.plan->objects[index];
     const uint8_t *changes = whole->buffers[index].changes;
@@ -149,7 +149,7 @@ static uint8_t final_byte(const batch_launch *whole, uint32_t index, uint64_t of
     return initial ^ (changes && offset < object->size ? changes[offset] : 0);
 }
 
-static int64_t final_value(const batch_launch *whole, const question_term *term)
+static int64_t final_value(const lockstep_launch *whole, const question_term *term)
 {
     uint64_t bits = 0;
     for (uint32_t i = 0; term->index != NO_INDEX && i < program_type_size(term->type); i++)
@@ -158,7 +158,7 @@ static int64_t final_value(const batch_launch *whole, const question_term *term)
 }
 
 /* The marks that any byte of a term ends with. A shadow holds how they differ from the first. */
-static uint32_t final_marks(const batch_launch *whole, const question_term *term)
+static uint32_t final_marks(const lockstep_launch *whole, const question_term *term)
 {
     if (term->index == NO_INDEX)
         return 0;
@@ -173,7 +173,7 @@ static uint32_t final_marks(const batch_launch *whole, const question_term *term
     return marks;
 }
 
-static void add_coverage(const batch_launch *whole, launch_coverage *coverage)
+static void add_coverage(const lockstep_launch *whole, launch_coverage *coverage)
 {
     const machine_plan *plan = whole->setting.plan;
     coverage->open_branch = whole->open_branch.step;
@@ -189,7 +189,7 @@ static void add_coverage(const batch_launch *whole, launch_coverage *coverage)
             coverage->buffers[i][at] = final_byte(whole, i, at);
 }
 
-static bool conclude(const batch_launch *whole, batch_verdict *verdict, arena *mem)
+static bool conclude(const lockstep_launch *whole, lockstep_verdict *verdict, arena *mem)
 {
     const machine_plan *plan = whole->setting.plan;
     const question *asked = &plan->kernel->asked;
@@ -209,13 +209,13 @@ static bool conclude(const batch_launch *whole, batch_verdict *verdict, arena *m
     return true;
 }
 
-static bool prepare(batch_launch *whole, arena *mem)
+static bool prepare(lockstep_launch *whole, arena *mem)
 {
     const machine_plan *plan = whole->task->plan;
     const program *code = plan->code;
     size_t *first_sites = ARENA_NEW(mem, size_t, code->functions.count + 1);
-    whole->facts = ARENA_NEW(mem, batch_facts, plan->object_count);
-    whole->buffers = ARENA_NEW(mem, batch_buffer, plan->object_count);
+    whole->facts = ARENA_NEW(mem, lockstep_facts, plan->object_count);
+    whole->buffers = ARENA_NEW(mem, lockstep_buffer, plan->object_count);
     whole->mixing_ranks = ARENA_NEW(mem, uint64_t, plan->object_count);
     if (!first_sites || !whole->facts || !whole->buffers || !whole->mixing_ranks)
         return false;
@@ -226,25 +226,25 @@ static bool prepare(batch_launch *whole, arena *mem)
         if (object->space == SPACE_LOCAL && object->initial)
             return false;
         whole->facts[i] =
-            (batch_facts){data_smallest_scalar(object->type), object->space == SPACE_LOCAL};
+            (lockstep_facts){data_smallest_scalar(object->type), object->space == SPACE_LOCAL};
     }
-    whole->setting = (batch_setting){plan,
-                                     whole->facts,
-                                     whole->buffers,
-                                     first_sites,
-                                     first_sites[code->functions.count],
-                                     whole->task->deadline,
-                                     &whole->cancelled};
+    whole->setting = (lockstep_setting){plan,
+                                        whole->facts,
+                                        whole->buffers,
+                                        first_sites,
+                                        first_sites[code->functions.count],
+                                        whole->task->deadline,
+                                        &whole->cancelled};
     whole->reached = ARENA_NEW(mem, bool, whole->setting.site_count);
     return whole->reached != NULL;
 }
 
-bool batch_run(const batch_task *task, batch_verdict *verdict, arena *mem)
+bool lockstep_run(const lockstep_task *task, lockstep_verdict *verdict, arena *mem)
 {
     const launch_sizes *sizes = &task->plan->kernel->sizes;
     uint64_t group_count = launch_group_count(sizes);
     uint32_t lanes = launch_group_size(sizes, 0);
-    batch_launch whole = {.task = task, .helpers.spare_cores = task->spare_cores};
+    lockstep_launch whole = {.task = task, .helpers.spare_cores = task->spare_cores};
     if (lanes > MAX_LANES || group_count >= SHADOW_SEVERAL_GROUPS || !prepare(&whole, mem))
         return false;
     whole.group_count = (uint32_t)group_count;

@@ -18,7 +18,7 @@ typedef struct {
     atomic_int *spare_cores;
     launch_coverage *coverage; /* may be NULL; it is added to only if the launch is clean */
     step_budget *steps;        /* likewise, may be NULL and is drawn on only then */
-} batch_task;
+} lockstep_task;
 
 typedef struct {
     int64_t *terms; /* the final value of each of the question's shown terms */
@@ -26,9 +26,9 @@ typedef struct {
      * NO_INDEX. It is the first of those that ran the most distinct accesses. */
     uint32_t *mixing_groups;
     uint32_t suspect; /* the group at which it gave up, or 0 */
-} batch_verdict;
+} lockstep_verdict;
 
 /* True if the launch has one execution and no finding. The arrays live in `mem`. */
-bool batch_run(const batch_task *task, batch_verdict *verdict, arena *mem);
+bool lockstep_run(const lockstep_task *task, lockstep_verdict *verdict, arena *mem);
 
 #endif

@@ -157,7 +157,7 @@ HOT bool serve_global(access *what, access_kind kind, size_t lane, uint64_t offs
     return true;
 }
 
-HOT void serve_private(const batch_machine *self, access *what, access_kind kind, size_t lane,
+HOT void serve_private(const lockstep_machine *self, access *what, access_kind kind, size_t lane,
                        uint64_t offset, size_t size)
 {
     size_t position = lane * self->setting->plan->private_size + what->object->start + offset;
@@ -177,7 +177,7 @@ typedef enum { IN_INITIAL_BYTES, IN_PRIVATE, IN_LOCAL, IN_GLOBAL } storage;
 
 /* Serves lanes until one points elsewhere, is out of line with the cells, or has a conflict.
  * Returns the first that it did not serve. */
-HOT const uint16_t *serve_lanes(const batch_machine *self, access *shared, access_kind kind,
+HOT const uint16_t *serve_lanes(const lockstep_machine *self, access *shared, access_kind kind,
                                 storage where, const uint16_t *next, size_t size, size_t granule)
 {
     access what = *shared;
@@ -208,7 +208,7 @@ HOT const uint16_t *serve_lanes(const batch_machine *self, access *shared, acces
 }
 
 /* These three compile the loop anew for each case that is worth it. */
-HOT const uint16_t *serve_sized(const batch_machine *self, access *what, access_kind kind,
+HOT const uint16_t *serve_sized(const lockstep_machine *self, access *what, access_kind kind,
                                 storage where, const uint16_t *next, size_t size, size_t granule)
 {
     if (size == 4 && granule == 4)
@@ -220,7 +220,7 @@ HOT const uint16_t *serve_sized(const batch_machine *self, access *what, access_
     return serve_lanes(self, what, kind, where, next, size, granule);
 }
 
-HOT const uint16_t *serve_kind(const batch_machine *self, access *what, access_kind kind,
+HOT const uint16_t *serve_kind(const lockstep_machine *self, access *what, access_kind kind,
                                storage where, const uint16_t *next, size_t size, size_t granule)
 {
     if (kind == LOADS)
@@ -230,7 +230,7 @@ HOT const uint16_t *serve_kind(const batch_machine *self, access *what, access_k
     return serve_sized(self, what, UPDATES, where, next, size, granule);
 }
 
-static const uint16_t *serve(const batch_machine *self, access *what, access_kind kind,
+static const uint16_t *serve(const lockstep_machine *self, access *what, access_kind kind,
                              storage where, const uint16_t *next, size_t size)
 {
     size_t granule = self->setting->facts[what->index].granule;
@@ -260,23 +260,23 @@ static uint32_t usage_of(const access *what, access_kind kind, size_t size, memo
            (size == sizeof(int64_t));
 }
 
-static bool facts_hold(batch_machine *self, const access *what, uint64_t alignment)
+static bool facts_hold(lockstep_machine *self, const access *what, uint64_t alignment)
 {
-    batch_facts facts = self->setting->facts[what->index];
+    lockstep_facts facts = self->setting->facts[what->index];
     if (facts.is_written && alignment % facts.granule == 0)
         return true;
     while (alignment % facts.granule != 0)
         facts.granule /= 2;
     self->corrected_object = what->index;
-    self->correction = (batch_facts){facts.granule, true};
+    self->correction = (lockstep_facts){facts.granule, true};
     return false;
 }
 
 /* Turns to the object that a pointer is in. */
-static bool aim(batch_machine *self, access *what, access_kind kind, int64_t pointer, size_t size,
-                storage *where)
+static bool aim(lockstep_machine *self, access *what, access_kind kind, int64_t pointer,
+                size_t size, storage *where)
 {
-    const batch_setting *setting = self->setting;
+    const lockstep_setting *setting = self->setting;
     what->index = pointer_object(pointer);
     if (what->index >= setting->plan->object_count)
         return false;
@@ -291,7 +291,7 @@ static bool aim(batch_machine *self, access *what, access_kind kind, int64_t poi
         return kind != UPDATES;
     if (object->space == SPACE_CONSTANT)
         return kind == LOADS;
-    batch_note_site(self, what->step);
+    lockstep_note_site(self, what->step);
     if (only_reads && !setting->facts[what->index].is_written)
         return true;
     bool is_local = object->space == SPACE_LOCAL;
@@ -312,12 +312,13 @@ static bool aim(batch_machine *self, access *what, access_kind kind, int64_t poi
 }
 
 /* A buffer whose length was not stated repeats. */
-static bool read_past_end(const batch_machine *self, const operation *op, access *what, size_t lane)
+static bool read_past_end(const lockstep_machine *self, const operation *op, access *what,
+                          size_t lane)
 {
     size_t size = op->size;
     fault_kind kind;
     if (fault_in_address(self->setting->plan->code, op->step, what->pointers[lane], &kind) &&
-        !(kind == FAULT_BELOW_BUFFER && batch_marks(self, op->a)[lane] & LANE_OPEN))
+        !(kind == FAULT_BELOW_BUFFER && lockstep_marks(self, op->a)[lane] & LANE_OPEN))
         return false;
     const plan_object *object = what->object;
     int64_t length = (int64_t)object->size;
@@ -329,9 +330,9 @@ static bool read_past_end(const batch_machine *self, const operation *op, access
     return true;
 }
 
-static bool run_access(batch_machine *self, const operation *op, access_kind kind)
+static bool run_access(lockstep_machine *self, const operation *op, access_kind kind)
 {
-    if (!batch_use(self, op->a, op->step, &self->open_address))
+    if (!lockstep_use(self, op->a, op->step, &self->open_address))
         return false;
     bool has_result = kind == LOADS || (kind == UPDATES && !op->step->result_unused);
     uint32_t result = has_result ? op->result : self->first_spare;
@@ -339,11 +340,11 @@ static bool run_access(batch_machine *self, const operation *op, access_kind kin
     access what = {op->step,
                    op->step->op != OP_COPY && op->step->order != ORDER_NONE,
                    op->address_mask & UINT8_MAX,
-                   batch_values(self, op->a),
-                   batch_values(self, operand),
-                   batch_marks(self, operand),
-                   batch_values(self, result),
-                   batch_marks(self, result)};
+                   lockstep_values(self, op->a),
+                   lockstep_values(self, operand),
+                   lockstep_marks(self, operand),
+                   lockstep_values(self, result),
+                   lockstep_marks(self, result)};
     bool is_marked = self->is_marked[result] && self->active.count < self->size;
     const uint16_t *end = self->active.list + self->active.count;
     for (const uint16_t *next = self->active.list; next < end;) {
@@ -364,14 +365,14 @@ static bool run_access(batch_machine *self, const operation *op, access_kind kin
     return true;
 }
 
-bool batch_access(batch_machine *self, const operation *op)
+bool lockstep_access(lockstep_machine *self, const operation *op)
 {
     if (op->kind == DO_ATOMIC)
         return op->step->op == OP_UPDATE && run_access(self, op, UPDATES);
     return run_access(self, op, op->kind == DO_LOAD ? LOADS : STORES);
 }
 
-bool batch_copy(batch_machine *self, const operation *op)
+bool lockstep_copy(lockstep_machine *self, const operation *op)
 {
     uint32_t held = self->first_spare;
     operation load = {.step = op->step,
@@ -381,15 +382,16 @@ bool batch_copy(batch_machine *self, const operation *op)
                       .address_mask = op->address_mask};
     operation store = {
         .step = op->step, .a = held + 2, .b = held, .address_mask = op->address_mask};
-    if (!batch_use(self, op->a, op->step, &self->open_address) ||
-        !batch_use(self, op->b, op->step, &self->open_address) ||
-        !batch_use(self, op->c, op->step, &self->open_address) || !batch_is_uniform(self, op->c))
+    if (!lockstep_use(self, op->a, op->step, &self->open_address) ||
+        !lockstep_use(self, op->b, op->step, &self->open_address) ||
+        !lockstep_use(self, op->c, op->step, &self->open_address) ||
+        !lockstep_is_uniform(self, op->c))
         return false;
-    batch_move(self, load.a, op->b);
-    batch_move(self, store.a, op->a);
-    uint64_t *from = (uint64_t *)batch_values(self, load.a);
-    uint64_t *to = (uint64_t *)batch_values(self, store.a);
-    for (uint64_t rest = (uint64_t)batch_values(self, op->c)[self->active.list[0]]; rest > 0;
+    lockstep_move(self, load.a, op->b);
+    lockstep_move(self, store.a, op->a);
+    uint64_t *from = (uint64_t *)lockstep_values(self, load.a);
+    uint64_t *to = (uint64_t *)lockstep_values(self, store.a);
+    for (uint64_t rest = (uint64_t)lockstep_values(self, op->c)[self->active.list[0]]; rest > 0;
          rest -= load.size) {
         while (load.size > rest)
             load.size /= 2;

@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     uint8_t granule;
     bool is_written; /* or accessed atomically; if not, it has no shadow */
-} batch_facts;
+} lockstep_facts;
 
 /* A global object, which all threads share. A group touches a cell's bytes only once the shadow has
  * granted it the cell. */
@@ -42,45 +42,45 @@ typedef struct {
     _Atomic uint64_t *shadow;
     uint8_t *changes; /* its bytes XOR the initial ones, so that nothing need be copied */
     size_t mapped;
-} batch_buffer;
+} lockstep_buffer;
 
 typedef struct {
     uint8_t *bytes;
     uint32_t *shadow;
-} batch_local;
+} lockstep_local;
 
 typedef struct {
     uint64_t rank; /* the higher the better; 0 for none */
     bool is_mixed; /* in the group that is running */
-} batch_mixing;
+} lockstep_mixing;
 
 typedef struct {
     const instruction *step; /* or NULL */
     uint32_t group;
-} batch_sighting;
+} lockstep_sighting;
 
 /* What does not change during one attempt. */
 typedef struct {
     const machine_plan *plan;
-    const batch_facts *facts;
-    const batch_buffer *buffers;
+    const lockstep_facts *facts;
+    const lockstep_buffer *buffers;
     const size_t *first_sites; /* each function's first instruction, in a count of all */
     size_t site_count;
     double deadline;
     const atomic_bool *cancelled;
     uint64_t most_work; /* for one group */
-} batch_setting;
+} lockstep_setting;
 
 /* One thread's. */
 typedef struct {
-    const batch_setting *setting;
+    const lockstep_setting *setting;
     size_t stride; /* lanes in a register */
     int64_t *values;
     uint8_t *marks;
     bool *is_marked; /* for each register: false promises that no lane has a mark */
     uint32_t first_counter, first_spare; /* registers past the program's own */
     uint8_t *private_bytes, *private_marks;
-    batch_local *locals;
+    lockstep_local *locals;
     uint16_t *every_lane, *some_lanes;
     int64_t *local_ids[3];
 
@@ -96,21 +96,21 @@ typedef struct {
 
     /* What it has seen. */
     uint32_t *site_groups; /* for each instruction, the last group that shared through it, plus 1 */
-    batch_mixing *mixings;
-    batch_sighting open_branch, open_address;
+    lockstep_mixing *mixings;
+    lockstep_sighting open_branch, open_address;
     uint64_t work, work_before_group;
     uint32_t corrected_object; /* or NO_INDEX */
-    batch_facts correction;
-} batch_machine;
+    lockstep_facts correction;
+} lockstep_machine;
 
 enum { SPARE_REGISTERS = 3 };
 
-static inline int64_t *batch_values(const batch_machine *self, uint32_t reg)
+static inline int64_t *lockstep_values(const lockstep_machine *self, uint32_t reg)
 {
     return self->values + reg * self->stride;
 }
 
-static inline uint8_t *batch_marks(const batch_machine *self, uint32_t reg)
+static inline uint8_t *lockstep_marks(const lockstep_machine *self, uint32_t reg)
 {
     return self->marks + reg * self->stride;
 }
@@ -131,7 +131,7 @@ static inline uint8_t *batch_marks(const batch_machine *self, uint32_t reg)
         }                                                                                          \
     } while (0)
 
-static inline void batch_note_site(batch_machine *self, const instruction *step)
+static inline void lockstep_note_site(lockstep_machine *self, const instruction *step)
 {
     const routine *owner = self->running;
     uint32_t *last = &self->site_groups[self->setting->first_sites[owner->function] +
@@ -141,31 +141,32 @@ static inline void batch_note_site(batch_machine *self, const instruction *step)
 }
 
 /* group.c */
-batch_machine *batch_machine_create(const batch_setting *setting, arena *mem);
-bool batch_run_group(batch_machine *self, uint32_t group);
-void batch_declare(batch_machine *self, const plan_object *object);
+lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena *mem);
+bool lockstep_run_group(lockstep_machine *self, uint32_t group);
+void lockstep_declare(lockstep_machine *self, const plan_object *object);
 
 /* flow.c: runs the active lanes through a function. `call` is NULL for the kernel itself. */
-void batch_activate(batch_machine *self, const lane_mask *mask);
-bool batch_run_routine(batch_machine *self, const routine *callee, const operation *call);
+void lockstep_activate(lockstep_machine *self, const lane_mask *mask);
+bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const operation *call);
 
 /* compute.c */
-bool batch_compute(batch_machine *self, const operation *op);
-void batch_set(batch_machine *self, uint32_t reg, int64_t value, uint8_t marks);
-void batch_move(batch_machine *self, uint32_t to, uint32_t from);
-void batch_mark(batch_machine *self, uint32_t reg, uint8_t marks);
-uint8_t batch_any_marks(const batch_machine *self, uint32_t reg);
-bool batch_is_uniform(const batch_machine *self, uint32_t reg);
-uint32_t batch_count_true(const batch_machine *self, uint32_t reg);
+bool lockstep_compute(lockstep_machine *self, const operation *op);
+void lockstep_set(lockstep_machine *self, uint32_t reg, int64_t value, uint8_t marks);
+void lockstep_move(lockstep_machine *self, uint32_t to, uint32_t from);
+void lockstep_mark(lockstep_machine *self, uint32_t reg, uint8_t marks);
+uint8_t lockstep_any_marks(const lockstep_machine *self, uint32_t reg);
+bool lockstep_is_uniform(const lockstep_machine *self, uint32_t reg);
+uint32_t lockstep_count_true(const lockstep_machine *self, uint32_t reg);
 /* For a value that decides a branch or an address. */
-bool batch_use(batch_machine *self, uint32_t reg, const instruction *step, batch_sighting *open);
+bool lockstep_use(lockstep_machine *self, uint32_t reg, const instruction *step,
+                  lockstep_sighting *open);
 
 /* memory.c */
-bool batch_access(batch_machine *self, const operation *op);
-bool batch_copy(batch_machine *self, const operation *op);
+bool lockstep_access(lockstep_machine *self, const operation *op);
+bool lockstep_copy(lockstep_machine *self, const operation *op);
 
 /* meeting.c: every lane that can come has come. */
-bool batch_in_step(const batch_machine *self, const operation *op);
-bool batch_meet(batch_machine *self, const operation *op);
+bool lockstep_in_step(const lockstep_machine *self, const operation *op);
+bool lockstep_meet(lockstep_machine *self, const operation *op);
 
 #endif

@@ -1,43 +1,43 @@
 /* Barriers and collectives, with all lanes at them that can come. */
 #include "worker/search/lockstep/parts.h"
 
-bool batch_in_step(const batch_machine *self, const operation *op)
+bool lockstep_in_step(const lockstep_machine *self, const operation *op)
 {
     const machine_plan *plan = self->setting->plan;
     for (uint32_t at = op->counter; at != NO_INDEX; at = plan->outer_counters.items[at])
-        if (!batch_is_uniform(self, self->first_counter + at))
+        if (!lockstep_is_uniform(self, self->first_counter + at))
             return false;
     return true;
 }
 
-static bool is_active(const batch_machine *self, uint64_t lane)
+static bool is_active(const lockstep_machine *self, uint64_t lane)
 {
     return self->active.mask.words[lane / 64] >> lane % 64 & 1;
 }
 
-static void shuffle(batch_machine *self, const operation *op, uint32_t first, uint32_t count)
+static void shuffle(lockstep_machine *self, const operation *op, uint32_t first, uint32_t count)
 {
-    const int64_t *values = batch_values(self, self->first_spare);
-    const uint8_t *marks = batch_marks(self, self->first_spare);
+    const int64_t *values = lockstep_values(self, self->first_spare);
+    const uint8_t *marks = lockstep_marks(self, self->first_spare);
     for (uint32_t lane = first; lane < first + count; lane++) {
         if (!is_active(self, lane))
             continue;
-        uint64_t id = (uint64_t)batch_values(self, op->b)[lane];
+        uint64_t id = (uint64_t)lockstep_values(self, op->b)[lane];
         uint64_t source = id < count ? first + id : lane;
         bool takes_part = is_active(self, source);
-        batch_marks(self, op->result)[lane] =
-            (takes_part ? marks[source] : LANE_UNWRITTEN) | batch_marks(self, op->b)[lane];
-        batch_values(self, op->result)[lane] = takes_part ? values[source] : 0;
+        lockstep_marks(self, op->result)[lane] =
+            (takes_part ? marks[source] : LANE_UNWRITTEN) | lockstep_marks(self, op->b)[lane];
+        lockstep_values(self, op->result)[lane] = takes_part ? values[source] : 0;
     }
 }
 
-static void combine(batch_machine *self, const operation *op, uint32_t first, uint32_t count)
+static void combine(lockstep_machine *self, const operation *op, uint32_t first, uint32_t count)
 {
     const instruction *step = op->step;
-    const int64_t *values = batch_values(self, self->first_spare) + first;
-    const uint8_t *marks = batch_marks(self, self->first_spare) + first;
-    int64_t *out = batch_values(self, op->result) + first;
-    uint8_t *out_marks = batch_marks(self, op->result) + first;
+    const int64_t *values = lockstep_values(self, self->first_spare) + first;
+    const uint8_t *marks = lockstep_marks(self, self->first_spare) + first;
+    int64_t *out = lockstep_values(self, op->result) + first;
+    uint8_t *out_marks = lockstep_marks(self, op->result) + first;
     int64_t total = machine_identity(step->update, step->type);
     uint8_t total_marks = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -59,12 +59,12 @@ static void combine(batch_machine *self, const operation *op, uint32_t first, ui
     }
 }
 
-static void run_collective(batch_machine *self, const operation *op)
+static void run_collective(lockstep_machine *self, const operation *op)
 {
     uint32_t width = op->step->group == SCOPE_SUB_GROUP
                          ? self->setting->plan->kernel->sizes.sub_group
                          : self->size;
-    batch_move(self, self->first_spare, op->a);
+    lockstep_move(self, self->first_spare, op->a);
     for (uint32_t first = 0; first < self->size; first += width) {
         uint32_t count = self->size - first < width ? self->size - first : width;
         if (op->immediate >= COLLECTIVE_SHUFFLE)
@@ -76,13 +76,13 @@ static void run_collective(batch_machine *self, const operation *op)
 }
 
 /* A sub-group's barrier is given no effect, so a kernel that needs one is not found clean. */
-bool batch_meet(batch_machine *self, const operation *op)
+bool lockstep_meet(lockstep_machine *self, const operation *op)
 {
     bool is_shuffle = op->kind == DO_GROUP && op->immediate == COLLECTIVE_SHUFFLE &&
                       op->step->group == SCOPE_SUB_GROUP;
     if (self->active.count != self->size && !is_shuffle)
         return false;
-    batch_note_site(self, op->step);
+    lockstep_note_site(self, op->step);
     if (op->kind == DO_GROUP) {
         run_collective(self, op);
         return true;
