@@ -22,12 +22,12 @@ bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info 
     }
     if (!models_suit(model, job->bound->base.code.family, NULL, err))
         return false;
-    reduced_shader reduced = {0};
+    restated_shader restated = {0};
     if (model->is_vulkan && engine != ENGINE_ENUMERATE &&
-        !reduction_make(&reduced, &job->bound->base.code, job->reach, job->work))
+        !vulkan_to_opencl(&restated, &job->bound->base.code, job->reach, job->work))
         return error_no_memory(err);
-    job->reduces = reduced.functions != NULL;
-    bool may_explore = model->suits_explore || job->reduces;
+    job->restates = restated.functions != NULL;
+    bool may_explore = model->suits_explore || job->restates;
     if (engine == ENGINE_EXPLORE && !may_explore)
         return error_set(err, ERROR_USAGE, NO_POS,
                          "the engine explore has the rules of opencl-phased built in, and of "

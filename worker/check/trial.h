@@ -19,7 +19,7 @@ typedef struct {
     bool is_general; /* the search to use */
     search_limits limits;
     arena *work, *report;
-    bool reduces; /* the model is vulkan, so the fast search runs a reduction of the code */
+    bool restates; /* the model is vulkan, so the fast search runs a reduction of the code */
     launch_overrun *overruns; /* for each trial's launch, or NULL */
 } kernel_case;
 

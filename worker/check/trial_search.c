@@ -50,14 +50,14 @@ static bool has_failed(const check_result *result)
 /* Whether the result may show something that only the reduction's loss of order allows. Without
  * a race, only atomics make executions differ; and if all that there are end alike, so do the real
  * ones among them. */
-static bool may_be_spurious(const reduced_shader *reduced, const launch *kernel,
+static bool may_be_spurious(const restated_shader *restated, const launch *kernel,
                             const check_result *found)
 {
     bool ends_alike =
         found->finding_count == 0 && !kernel->asked.filter &&
         (kernel->asked.term_count == 0 || (found->complete && found->outcome_count == 1));
-    return has_race_in(found, reduced->lossy_regions) ||
-           (reduced->atomic_regions & reduced->lossy_regions && !ends_alike);
+    return has_race_in(found, restated->lossy_regions) ||
+           (restated->atomic_regions & restated->lossy_regions && !ends_alike);
 }
 
 /* Makes the result incomplete if it may lack executions that `vulkan` allows, and returns whether
@@ -75,17 +75,17 @@ static bool admit_gaps(check_result *found)
     return true;
 }
 
-static bool search_reduced(const kernel_task *task, const reduced_shader *reduced,
-                           check_result *found)
+static bool search_restated(const kernel_task *task, const restated_shader *restated,
+                            check_result *found)
 {
     launch *simpler = arena_copy(task->work, task->kernel, 1, sizeof *simpler);
     if (!simpler)
         return false;
-    simpler->code.functions.items = reduced->functions;
-    simpler->may_buffer_loads = reduced->may_buffer_loads;
+    simpler->code.functions.items = restated->functions;
+    simpler->may_buffer_loads = restated->may_buffer_loads;
     /* Merged states know neither of load buffering nor of private accesses. */
     check_options options = *task->options;
-    if (reduced->may_buffer_loads || reduced->mixes_privacy)
+    if (restated->may_buffer_loads || restated->mixes_privacy)
         options.merges_states = WHEN_NEVER;
     kernel_task fast = *task;
     fast.kernel = simpler;
@@ -128,13 +128,13 @@ static bool search_merging_stores(const kernel_task *task, check_result *result)
     return search_in_general(&simpler, result);
 }
 
-static bool search_fast_first(const kernel_task *task, const reduced_shader *reduced,
+static bool search_fast_first(const kernel_task *task, const restated_shader *restated,
                               check_result *result)
 {
     check_result found = {.file = result->file, .engine = "explore"};
-    if (!search_reduced(task, reduced, &found))
+    if (!search_restated(task, restated, &found))
         return false;
-    if (may_be_spurious(reduced, task->kernel, &found))
+    if (may_be_spurious(restated, task->kernel, &found))
         return confirm_in_general(task, &found, result);
     bool is_small = item_count(task) <= SMALL_LAUNCH;
     bool has_gaps = admit_gaps(&found);
@@ -152,18 +152,18 @@ static bool search_fast_first(const kernel_task *task, const reduced_shader *red
 
 bool trial_search(const kernel_case *job, const kernel_task *task, check_result *result)
 {
-    if (!job->reduces)
+    if (!job->restates)
         return job->is_general ? enumerate_kernel(task, result) : explore_kernel(task, result);
     /* In a refinement, the task's code may be another version than the case's. */
     kernel_reach reach;
-    reduced_shader reduced;
+    restated_shader restated;
     if (!reach_find(&reach, task->kernel, task->work) ||
-        !reduction_make(&reduced, &task->kernel->code, &reach, task->work))
+        !vulkan_to_opencl(&restated, &task->kernel->code, &reach, task->work))
         return false;
     uint64_t items = job->options->engine == ENGINE_EXPLORE ? UINT64_MAX : item_count(task);
-    if (!reduced.functions || (reduced.atomic_regions && items <= TINY_LAUNCH))
+    if (!restated.functions || (restated.atomic_regions && items <= TINY_LAUNCH))
         return search_in_general(task, result);
-    if (reduced.only_stores && items <= SMALL_LAUNCH)
+    if (restated.only_stores && items <= SMALL_LAUNCH)
         return search_merging_stores(task, result);
-    return search_fast_first(task, &reduced, result);
+    return search_fast_first(task, &restated, result);
 }

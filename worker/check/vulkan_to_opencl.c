@@ -181,11 +181,11 @@ static path_facts follow_barriers(const void *context, const instruction *step, 
 
 typedef struct {
     const shader_usage *usage;
-    reduced_shader *made;
+    restated_shader *made;
     bool releases_through_atomic, acquires_through_atomic;
-} reducer;
+} restatement;
 
-static void choose_regions(reducer *self, instruction *step, path_facts facts)
+static void choose_regions(restatement *self, instruction *step, path_facts facts)
 {
     if (step->op != OP_BARRIER)
         return;
@@ -199,7 +199,7 @@ static void choose_regions(reducer *self, instruction *step, path_facts facts)
     }
 }
 
-static void note_losses(reducer *self, const instruction *step, path_facts facts)
+static void note_losses(restatement *self, const instruction *step, path_facts facts)
 {
     if (is_access(step) && step->order && step->op != OP_LOAD) {
         self->made->may_buffer_loads |= (facts & ANY_UNORDERED_READ) != 0;
@@ -217,7 +217,7 @@ static void note_losses(reducer *self, const instruction *step, path_facts facts
     }
 }
 
-static void restate(reducer *self, instruction *step, uint32_t index, path_facts facts)
+static void restate(restatement *self, instruction *step, uint32_t index, path_facts facts)
 {
     note_losses(self, step, facts);
     if (step->op == OP_BARRIER) {
@@ -246,7 +246,8 @@ static instruction *editable(const program_function *body)
 }
 
 /* The functions of `copy` are the reducer's own. */
-static bool reduce(reducer *self, const program *copy, const kernel_reach *reach, arena *mem)
+static bool restate_shader(restatement *self, const program *copy, const kernel_reach *reach,
+                           arena *mem)
 {
     const program_function *bodies = copy->functions.items;
     path_facts **facts = path_facts_find(copy, reach, follow_releases, self->usage, mem);
@@ -277,11 +278,11 @@ static program_function *copy_functions(const program *code, arena *mem)
     return bodies;
 }
 
-bool reduction_make(reduced_shader *made, const program *code, const kernel_reach *reach,
-                    arena *mem)
+bool vulkan_to_opencl(restated_shader *made, const program *code, const kernel_reach *reach,
+                      arena *mem)
 {
     shader_usage usage = survey(code, reach);
-    *made = (reduced_shader){0};
+    *made = (restated_shader){0};
     /* A release that nothing can acquire is as good as relaxed. Outputs have no region. */
     if (usage.has_acquires || ((usage.has_releases || usage.has_outputs) && usage.has_barriers))
         return true;
@@ -295,5 +296,5 @@ bool reduction_make(reduced_shader *made, const program *code, const kernel_reac
     }
     program copy = *code;
     copy.functions.items = made->functions = copy_functions(code, mem);
-    return made->functions && reduce(&(reducer){&usage, made}, &copy, reach, mem);
+    return made->functions && restate_shader(&(restatement){&usage, made}, &copy, reach, mem);
 }

@@ -17,10 +17,10 @@ typedef struct {
     uint8_t atomic_regions, lossy_regions;
     bool may_buffer_loads; /* an atomic read may be followed by an atomic write */
     bool mixes_privacy;    /* a barrier keeps a region in which there are private accesses */
-} reduced_shader;
+} restated_shader;
 
 /* False if memory is out. */
-bool reduction_make(reduced_shader *made, const program *code, const kernel_reach *reach,
-                    arena *mem);
+bool vulkan_to_opencl(restated_shader *made, const program *code, const kernel_reach *reach,
+                      arena *mem);
 
 #endif

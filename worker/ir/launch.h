@@ -37,7 +37,7 @@ typedef struct {
     LIST(launch_allowance) allowed;
     bool wants_buffers, watches_terms; /* see launch_coverage */
     /* In the fast search, a plain load that races is no finding, and gives an unwritten value. */
-    bool poisons_racy_loads;
+    bool tracks_racy_loads;
     bool defines_stray_reads; /* a read out of bounds gives a plain 0, even if it is allowed */
     /* Nothing reads or orders its stores, so the general search tries one order of a location's
      * stores for each value that can come last. */

@@ -75,7 +75,7 @@ bool bout_excuse_hoisted_loads(bout *self)
             return true;
     kernel_case fast = fast_case(self, AFTER);
     launch poisoned = self->launches[AFTER];
-    poisoned.poisons_racy_loads = true;
+    poisoned.tracks_racy_loads = true;
     check_result excused;
     if (!bout_search(self, &fast, &poisoned, &excused))
         return false;
@@ -181,7 +181,7 @@ bool bout_differs_in_unwritten_bytes(bout *self)
     launch strict = self->launches[BEFORE];
     if (strict.code.family != FAMILY_OPENCL || !bout_differs_only_by(self, may_be_in_union))
         return false;
-    strict.poisons_racy_loads = true;
+    strict.tracks_racy_loads = true;
     strict.asked = mirror_no_question();
     kernel_case fast = fast_case(self, BEFORE);
     check_result result;

@@ -64,7 +64,7 @@ static machine_value pass_through_shadow(run_state *run, actor *self, trace acce
     access.value = sign_extend(value.bits, access.size);
     access.has_value = !value.unwritten;
     self->last_plain_tick = access.tick;
-    if (run->poison_mem && poison_is_on(run, &access))
+    if (run->racy_load_mem && racy_load_is_tracked(run, &access))
         return (machine_value){value.bits, access.object, UINT8_MAX, value.is_open};
     if (run->setting->kernel && run->setting->kernel->exhibited)
         run_allocated(run, LIST_ADD(run->mem, run->now.other_accesses, access));
@@ -191,8 +191,8 @@ static bool serve(run_state *run, actor *self, const machine_request *request, b
     trace access = trace_access(run, self, request);
     if (access.order != ORDER_NONE)
         return serve_atomic(run, self, access, wrote);
-    if (run->poison_mem)
-        poison_check_store(run, self, request);
+    if (run->racy_load_mem)
+        racy_load_check_store(run, self, request);
     bool is_stale =
         request->step->op == OP_IMAGE_READ && shadow_has_unfenced_write(run, self, &access);
     if (!serve_plain(run, self, request, access))

@@ -19,28 +19,28 @@ static bool is_plain_load(const trace *access)
            access->item < FIRST_COPIER && access->step->op == OP_LOAD;
 }
 
-bool poison_excuses(run_state *run, const trace *earlier, const trace *later)
+bool racy_load_excuses(run_state *run, const trace *earlier, const trace *later)
 {
     const trace *load = is_plain_load(earlier) ? earlier : later;
-    if (!run->poison_mem || !is_plain_load(load))
+    if (!run->racy_load_mem || !is_plain_load(load))
         return false;
     load_key key = key_of(load);
-    run->now.has_new_poison = true;
-    run_allocated(run,
-                  index_map_add(&run->poisoned, run->poison_mem, &key, sizeof key) != NO_INDEX);
+    run->now.has_new_racy_load = true;
+    run_allocated(run, index_map_add(&run->racy_loads, run->racy_load_mem, &key, sizeof key) !=
+                           NO_INDEX);
     return true;
 }
 
-bool poison_is_on(const run_state *run, const trace *access)
+bool racy_load_is_tracked(const run_state *run, const trace *access)
 {
     load_key key = key_of(access);
-    return run->poisoned.keys.count > 0 && is_plain_load(access) &&
-           index_map_find(&run->poisoned, &key, sizeof key) != NO_INDEX;
+    return run->racy_loads.keys.count > 0 && is_plain_load(access) &&
+           index_map_find(&run->racy_loads, &key, sizeof key) != NO_INDEX;
 }
 
 /* A copy to global memory is no use of bytes that could be padding. But a racing load's value must
  * not get there in any way. */
-void poison_check_store(run_state *run, actor *self, const machine_request *request)
+void racy_load_check_store(run_state *run, actor *self, const machine_request *request)
 {
     machine_value value = request->operands[0];
     if (request->stop != WANTS_STORE || !value.unwritten || request->step->stores_padding ||
@@ -50,13 +50,13 @@ void poison_check_store(run_state *run, actor *self, const machine_request *requ
     run_report_fault(run, self, &fault);
 }
 
-void poison_execute(run_state *run)
+void racy_load_execute(run_state *run)
 {
     uint64_t random = run->random;
-    arena_reset(run->poison_mem);
-    run->poisoned = (index_map){0};
+    arena_reset(run->racy_load_mem);
+    run->racy_loads = (index_map){0};
     do {
         run->random = random;
         run_execute(run);
-    } while (run->now.has_new_poison && run->now.status <= RUN_ENDLESS);
+    } while (run->now.has_new_racy_load && run->now.status <= RUN_ENDLESS);
 }

@@ -97,8 +97,8 @@ static bool explore_unit(round_state *round, run_state *run)
         if (runs > 0 &&
             (run->fuel_used - start >= fuel || (run->is_sampling && runs >= MOST_SAMPLES)))
             return false;
-        if (run->poison_mem)
-            poison_execute(run);
+        if (run->racy_load_mem)
+            racy_load_execute(run);
         else
             run_execute(run);
         run->fuel_used += FUEL_PER_RUN;
@@ -153,7 +153,7 @@ static bool equip(run_state *run, const round_state *round)
     if (!run->lasting || !run->unit_mem || !run->mem || !run->judge_mem)
         return false;
     const launch *kernel = round->setting->kernel;
-    if (kernel && kernel->poisons_racy_loads && !(run->poison_mem = arena_create(budget)))
+    if (kernel && kernel->tracks_racy_loads && !(run->racy_load_mem = arena_create(budget)))
         return false;
     run->learnt =
         arena_copy(run->lasting, round->setting->facts, code->objects.count, sizeof *run->learnt);
@@ -193,7 +193,7 @@ static void work(round_state *round, bool is_first)
     arena_destroy(run.unit_mem);
     arena_destroy(run.mem);
     arena_destroy(run.judge_mem);
-    arena_destroy(run.poison_mem);
+    arena_destroy(run.racy_load_mem);
 }
 
 static void *help(void *round)

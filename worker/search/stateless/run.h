@@ -305,8 +305,8 @@ typedef struct {
     bool is_sampling; /* choices and the order of items are random */
     error_info err;
     /* The loads that earlier tries of this execution have shown to race; see poison.c. */
-    index_map poisoned;
-    arena *poison_mem;
+    index_map racy_loads;
+    arena *racy_load_mem;
 
     /* For one unit of work, a group or the whole launch, in `unit_mem`. */
     struct {
@@ -334,7 +334,7 @@ typedef struct {
         uint32_t groups_started, groups_taken, group_shift, yields, stale_count;
         uint32_t location_count, meeting_count, seq_cst_count, phase_steps;
         bool merged_after_fence, has_seq_cst_fence, has_loose_race, lacks_barriers;
-        bool has_new_poison, has_guessed_shuffle;
+        bool has_new_racy_load, has_guessed_shuffle;
         uint32_t shuffling; /* items that wait at a shuffle */
         size_t sightings_before_guess;
         bool has_unknown_global;     /* an unwritten or undefined value went to global memory */
@@ -409,10 +409,10 @@ uint8_t shadow_merge_class(const instruction *step, uint32_t size);
 opcode shadow_merged_operation(uint8_t merge_class);
 
 /* poison.c */
-void poison_execute(run_state *run);
-bool poison_excuses(run_state *run, const trace *earlier, const trace *later);
-void poison_check_store(run_state *run, actor *self, const machine_request *request);
-bool poison_is_on(const run_state *run, const trace *access);
+void racy_load_execute(run_state *run);
+bool racy_load_excuses(run_state *run, const trace *earlier, const trace *later);
+void racy_load_check_store(run_state *run, actor *self, const machine_request *request);
+bool racy_load_is_tracked(const run_state *run, const trace *access);
 
 /* history.c */
 void history_record(run_state *run, const actor *self, cell *place, const trace *access);

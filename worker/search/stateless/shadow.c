@@ -95,7 +95,7 @@ static bool compare(run_state *run, const actor *self, const cell *place, const 
         history_break(run, earlier, access);
     uint64_t reach = trace_reach(run->setting, access);
     if (!reach || reach != trace_reach(run->setting, earlier)) {
-        if (poison_excuses(run, earlier, access))
+        if (racy_load_excuses(run, earlier, access))
             return false;
         report_race(run, place, earlier, access);
         return true;
