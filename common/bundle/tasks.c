@@ -39,7 +39,7 @@ static bool add_recipes(bundle *files, const check_options *options, byte_buffer
         return false;
     bool ok = true;
     for (uint64_t number = 0; ok && number < end; number++) {
-        sketch test;
+        small_test test;
         test_recipe recipe = suite_next(&suite, &test);
         if (number < first)
             continue;

@@ -73,9 +73,9 @@ static step_order draft_order(drafting *self, step_kind kind)
     return order;
 }
 
-sketch_step draft_access(drafting *self, step_kind kind, unsigned location, bool is_plain)
+small_test_step draft_access(drafting *self, step_kind kind, unsigned location, bool is_plain)
 {
-    sketch_step step = {kind, (uint8_t)location};
+    small_test_step step = {kind, (uint8_t)location};
     if (!is_plain) {
         step.order = draft_order(self, kind);
         step.scope = draft_scope(self);
@@ -83,25 +83,25 @@ sketch_step draft_access(drafting *self, step_kind kind, unsigned location, bool
     return step;
 }
 
-sketch_step draft_fence(drafting *self)
+small_test_step draft_fence(drafting *self)
 {
-    sketch_step step = draft_access(self, STEP_FENCE, 0, false);
+    small_test_step step = draft_access(self, STEP_FENCE, 0, false);
     step.regions = draft_regions(self);
     return step;
 }
 
 void draft_declare(drafting *self)
 {
-    sketch *test = self->test;
-    sketch_declare_by_use(test);
+    small_test *test = self->test;
+    small_test_declare_by_use(test);
     for (size_t i = 0; i < test->location_count; i++) {
         test->locations[i].is_declared_plain ^= draft_chance(self, 10);
         test->locations[i].is_local = self->has_local && draft_chance(self, 55);
-        test->locations[i].is_local &= sketch_is_sensible(test);
+        test->locations[i].is_local &= small_test_is_sensible(test);
     }
 }
 
-static void draft(sketch *test, const test_recipe *recipe, byte_buffer *comment)
+static void draft(small_test *test, const test_recipe *recipe, byte_buffer *comment)
 {
     drafting self = {recipe->seed, test};
     self.dice = scramble(&self.dice) + recipe->number;
@@ -110,28 +110,28 @@ static void draft(sketch *test, const test_recipe *recipe, byte_buffer *comment)
     bool is_cycle = recipe->kind == GENERATOR_CYCLES ||
                     (recipe->kind == GENERATOR_MIXED && recipe->number % 3 == 2);
     do {
-        *test = (sketch){0};
+        *test = (small_test){0};
         self.orders = DRAFT_PICK(&self, 9, 4, 3, 4);
         self.scopes = DRAFT_PICK(&self, 6, 2, 2);
         self.has_local = draft_chance(&self, 35);
     } while (!(is_cycle ? draft_cycle(&self, comment) : draft_random(&self)));
 }
 
-static void drop_gpu_features(sketch *test)
+static void drop_gpu_features(small_test *test)
 {
     for (size_t i = 0; i < test->location_count; i++)
         test->locations[i].is_local = false;
     EACH_THREAD (test, thread) {
         thread->group = thread->device = 0;
         for (size_t i = thread->length; i-- > 0;) {
-            sketch_step *step = &thread->steps[i];
+            small_test_step *step = &thread->steps[i];
             step->scope = FOR_DEVICE;
             step->regions = step->regions ? IN_GLOBAL : 0;
             if (step->kind == STEP_BARRIER)
-                sketch_remove(thread, i);
+                small_test_remove(thread, i);
         }
     }
-    sketch_tidy(test);
+    small_test_tidy(test);
 }
 
 test_recipe suite_start(const check_options *options)
@@ -150,10 +150,10 @@ bool suite_open(test_suite *suite, test_recipe first, uint64_t count, test_vocab
     return error_no_memory(err);
 }
 
-static bool is_new(test_suite *suite, const sketch *test)
+static bool is_new(test_suite *suite, const small_test *test)
 {
     static const uint8_t key[crypto_shorthash_KEYBYTES];
-    sketch form = sketch_canonical(test);
+    small_test form = small_test_canonical(test);
     uint64_t hash = 0;
     crypto_shorthash((uint8_t *)&hash, (const uint8_t *)&form,
                      (size_t)((uint8_t *)&form.threads[form.thread_count] - (uint8_t *)&form), key);
@@ -166,7 +166,7 @@ static bool is_new(test_suite *suite, const sketch *test)
     return true;
 }
 
-test_recipe suite_next(test_suite *suite, sketch *test)
+test_recipe suite_next(test_suite *suite, small_test *test)
 {
     test_recipe recipe = suite->next;
     suite->next.number++;
@@ -175,7 +175,7 @@ test_recipe suite_next(test_suite *suite, sketch *test)
         if (suite->words.no_gpu)
             drop_gpu_features(test);
         if (suite->words.no_types)
-            sketch_declare_by_use(test);
+            small_test_declare_by_use(test);
         if (is_new(suite, test))
             return recipe;
     }
@@ -196,13 +196,13 @@ test_title recipe_title(const test_recipe *recipe)
 
 void recipe_write(byte_buffer *out, const test_recipe *recipe)
 {
-    sketch test;
+    small_test test;
     byte_buffer comment = {0};
     draft(&test, recipe, &comment);
     bool has_comment = comment.size > 0;
     bytes_add(&comment, "", 1);
     out->failed |= comment.failed;
     if (!out->failed)
-        sketch_write(out, &test, recipe_title(recipe).text, has_comment ? comment.data : NULL);
+        small_test_write(out, &test, recipe_title(recipe).text, has_comment ? comment.data : NULL);
     bytes_free(&comment);
 }

@@ -38,7 +38,7 @@ test_recipe suite_start(const check_options *options);
 /* It may be asked for `count` tests. `budget` may be NULL. */
 bool suite_open(test_suite *suite, test_recipe first, uint64_t count, test_vocabulary words,
                 memory_budget *budget, error_info *err);
-test_recipe suite_next(test_suite *suite, sketch *test);
+test_recipe suite_next(test_suite *suite, small_test *test);
 void suite_close(test_suite *suite);
 
 /* "random-7-000123", for seed 7 and number 123. */

@@ -16,7 +16,7 @@ typedef enum {
 
 /* An access, and the edge that leaves it. */
 typedef struct {
-    sketch_step step;
+    small_test_step step;
     unsigned thread;
     edge_kind edge;
     bool moves_on; /* to another location */
@@ -86,7 +86,7 @@ static unsigned find_start(const cycle *self)
 /* Values rise along the cycle. The final value tells the order of two stores, but not of three. */
 static bool choose_values(cycle *self, unsigned start)
 {
-    sketch *test = self->draft->test;
+    small_test *test = self->draft->test;
     bool is_plain = false;
     uint8_t value = 0;
     unsigned stores = 0;
@@ -94,7 +94,7 @@ static bool choose_values(cycle *self, unsigned start)
     for (unsigned i = 0; i < self->count; i++) {
         node *each = at(self, start + i);
         if (i == 0 || at(self, start + i - 1)->moves_on) {
-            if (test->location_count++ == SKETCH_NAMES)
+            if (test->location_count++ == SMALL_TEST_NAMES)
                 return false;
             value = stores = 0;
             is_plain = mixing == 1 && draft_chance(self->draft, 50);
@@ -116,14 +116,14 @@ static bool choose_values(cycle *self, unsigned start)
 /* The barrier opens the thread that its edge enters, and ends the others of the work-group. */
 static void add_barrier(cycle *self, unsigned from, unsigned to)
 {
-    sketch *test = self->draft->test;
-    sketch_step barrier = {STEP_BARRIER, .regions = draft_regions(self->draft), .value = 1};
-    sketch_thread *entered = &test->threads[to];
+    small_test *test = self->draft->test;
+    small_test_step barrier = {STEP_BARRIER, .regions = draft_regions(self->draft), .value = 1};
+    small_test_thread *entered = &test->threads[to];
     entered->group = test->threads[from].group;
     entered->device = test->threads[from].device;
     EACH_THREAD (test, thread)
         if (thread->group == entered->group)
-            sketch_append(thread, barrier);
+            small_test_append(thread, barrier);
     for (size_t i = entered->length - 1U; i > 0; i--)
         entered->steps[i] = entered->steps[i - 1];
     entered->steps[0] = barrier;
@@ -133,12 +133,13 @@ static void lay_out(cycle *self)
 {
     for (unsigned i = 0; i < self->count; i++) {
         const node *each = at(self, i);
-        sketch_thread *thread = &self->draft->test->threads[each->thread];
-        uint8_t target = sketch_append(thread, each->step)->target;
+        small_test_thread *thread = &self->draft->test->threads[each->thread];
+        uint8_t target = small_test_append(thread, each->step)->target;
         if (each->edge == EDGE_FENCE)
-            sketch_append(thread, draft_fence(self->draft));
+            small_test_append(thread, draft_fence(self->draft));
         else if (each->edge == EDGE_CONTROL)
-            sketch_append(thread, (sketch_step){STEP_IF, .value = each->sees, .source = target});
+            small_test_append(thread,
+                              (small_test_step){STEP_IF, .value = each->sees, .source = target});
         else if (each->edge == EDGE_DATA)
             at(self, i + 1)->step.source = target;
     }
@@ -153,7 +154,7 @@ static void name_edges(cycle *self, byte_buffer *names)
     bytes_add_text(names, "Cycle:");
     for (unsigned i = 0; i < self->count; i++) {
         const node *from = at(self, i);
-        const sketch_step *to = &at(self, i + 1)->step;
+        const small_test_step *to = &at(self, i + 1)->step;
         if (from->edge != EDGE_MEMORY)
             bytes_add_format(names, " %s%c%c%c", stems[from->edge], from->moves_on ? 'd' : 's',
                              "RWU"[from->step.kind], "RWU"[to->kind]);

@@ -11,7 +11,7 @@ typedef enum { SCOPES_DEVICE, SCOPES_WORK_GROUP, SCOPES_ANY } scope_style;
 /* A test in the making. Most of its steps keep to one style, or nearly all tests would race. */
 typedef struct {
     uint64_t dice;
-    sketch *test;
+    small_test *test;
     order_style orders;
     scope_style scopes;
     bool has_local;
@@ -33,8 +33,8 @@ unsigned draft_weighted(drafting *self, const uint8_t *weights, size_t count);
 void draft_threads(drafting *self, unsigned count);
 step_scope draft_scope(drafting *self);
 step_regions draft_regions(drafting *self);
-sketch_step draft_fence(drafting *self);
-sketch_step draft_access(drafting *self, step_kind kind, unsigned location, bool is_plain);
+small_test_step draft_fence(drafting *self);
+small_test_step draft_access(drafting *self, step_kind kind, unsigned location, bool is_plain);
 
 /* Gives each location a region and a type that suit its accesses. */
 void draft_declare(drafting *self);

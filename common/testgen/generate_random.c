@@ -9,22 +9,22 @@ typedef enum { RULE_NONE, RULE_OWNED, RULE_READ_ONLY, RULE_ATOMIC } phase_rule;
 typedef struct {
     drafting *draft;
     unsigned accesses;
-    uint8_t writes[SKETCH_NAMES];
+    uint8_t writes[SMALL_TEST_NAMES];
     bool has_overflowed;
 } builder;
 
-static sketch_step add(builder *self, sketch_thread *thread, sketch_step step)
+static small_test_step add(builder *self, small_test_thread *thread, small_test_step step)
 {
     self->accesses += step_is_access(&step);
     if (step_writes(&step))
         step.value = ++self->writes[step.location];
-    const sketch_step *added = sketch_append(thread, step);
-    self->has_overflowed |= !added || self->accesses > SKETCH_ACCESSES;
+    const small_test_step *added = small_test_append(thread, step);
+    self->has_overflowed |= !added || self->accesses > SMALL_TEST_ACCESSES;
     return added ? *added : step;
 }
 
-static sketch_step add_access(builder *self, sketch_thread *thread, unsigned location,
-                              phase_rule rule)
+static small_test_step add_access(builder *self, small_test_thread *thread, unsigned location,
+                                  phase_rule rule)
 {
     static const unsigned plain_percent[] = {35, 65, 60, 0};
     bool is_plain = draft_chance(self->draft, plain_percent[rule]);
@@ -35,13 +35,13 @@ static sketch_step add_access(builder *self, sketch_thread *thread, unsigned loc
 }
 
 /* A branch or a fence, or neither. The value of a branch is chosen once all writes are known. */
-static void add_link(builder *self, sketch_thread *thread)
+static void add_link(builder *self, small_test_thread *thread)
 {
-    const sketch_step *last = thread->length ? &thread->steps[thread->length - 1] : NULL;
+    const small_test_step *last = thread->length ? &thread->steps[thread->length - 1] : NULL;
     if (!last || !step_is_access(last))
         return;
     if (last->target && draft_chance(self->draft, 25))
-        add(self, thread, (sketch_step){STEP_IF, .source = last->target});
+        add(self, thread, (small_test_step){STEP_IF, .source = last->target});
     if (draft_chance(self->draft, self->draft->orders == ORDERS_RELAXED ? 45 : 12))
         add(self, thread, draft_fence(self->draft));
 }
@@ -49,9 +49,9 @@ static void add_link(builder *self, sketch_thread *thread)
 static void add_phase(builder *self, unsigned accesses, bool has_rules)
 {
     drafting *draft = self->draft;
-    sketch *test = draft->test;
-    phase_rule rules[SKETCH_NAMES] = {RULE_NONE};
-    unsigned owners[SKETCH_NAMES] = {0};
+    small_test *test = draft->test;
+    phase_rule rules[SMALL_TEST_NAMES] = {RULE_NONE};
+    unsigned owners[SMALL_TEST_NAMES] = {0};
     for (size_t i = 0; has_rules && i < test->location_count; i++) {
         rules[i] = DRAFT_PICK(draft, 0, 4, 1, 5);
         owners[i] = draft_roll(draft, test->thread_count);
@@ -59,7 +59,7 @@ static void add_phase(builder *self, unsigned accesses, bool has_rules)
     for (unsigned i = 0, turn = draft_roll(draft, test->thread_count); i < accesses; i++) {
         unsigned location = draft_roll(draft, test->location_count);
         unsigned who = rules[location] == RULE_OWNED ? owners[location] : turn++;
-        sketch_thread *thread = &test->threads[who % test->thread_count];
+        small_test_thread *thread = &test->threads[who % test->thread_count];
         add_link(self, thread);
         add_access(self, thread, location, rules[location]);
     }
@@ -68,7 +68,7 @@ static void add_phase(builder *self, unsigned accesses, bool has_rules)
 static void build_phases(builder *self, bool has_rules)
 {
     drafting *draft = self->draft;
-    sketch *test = draft->test;
+    small_test *test = draft->test;
     unsigned phases = 1 + (has_rules ? DRAFT_PICK(draft, 2, 5, 3) : DRAFT_PICK(draft, 8, 2));
     unsigned accesses[MOST_PHASES] = {0};
     for (unsigned i = 0, count = 4 + DRAFT_PICK(draft, 3, 4, 4, 3, 1); i < count; i++)
@@ -78,7 +78,7 @@ static void build_phases(builder *self, bool has_rules)
         if (gathers)
             thread->group = thread->device = 0;
     for (unsigned phase = 0; phase < phases; phase++) {
-        sketch_step barrier = {STEP_BARRIER, .regions = draft_regions(draft), .value = phase};
+        small_test_step barrier = {STEP_BARRIER, .regions = draft_regions(draft), .value = phase};
         EACH_THREAD (test, thread)
             if (phase > 0)
                 add(self, thread, barrier);
@@ -86,7 +86,7 @@ static void build_phases(builder *self, bool has_rules)
     }
     EACH_THREAD (test, thread) {
         EACH_STEP (thread, step) {
-            const sketch_step *read = sketch_setter(thread, step->source);
+            const small_test_step *read = small_test_setter(thread, step->source);
             unsigned writes = step->kind == STEP_IF && read ? self->writes[read->location] : 0;
             if (writes > 0 && draft_chance(draft, 85))
                 step->value = (uint8_t)(1 + draft_roll(draft, writes));
@@ -95,14 +95,15 @@ static void build_phases(builder *self, bool has_rules)
 }
 
 /* One side of a handover: an atomic that is strong enough, or a relaxed one beside a fence. */
-static sketch_step add_signal(builder *self, sketch_thread *thread, unsigned flag, bool releases)
+static small_test_step add_signal(builder *self, small_test_thread *thread, unsigned flag,
+                                  bool releases)
 {
     drafting *draft = self->draft;
     step_kind usual = releases ? STEP_STORE : STEP_LOAD;
     step_order needed = releases ? AS_RELEASE : AS_ACQUIRE;
     step_kind kind = draft_chance(draft, 15) ? STEP_EXCHANGE : usual;
-    sketch_step signal = draft_access(draft, kind, flag, false);
-    sketch_step fence = draft_fence(draft);
+    small_test_step signal = draft_access(draft, kind, flag, false);
+    small_test_step fence = draft_fence(draft);
     bool needs_fence =
         signal.order != needed && signal.order < AS_ACQ_REL && draft_chance(draft, 90);
     fence.order = fence.order < AS_ACQ_REL ? needed : fence.order;
@@ -117,7 +118,7 @@ static sketch_step add_signal(builder *self, sketch_thread *thread, unsigned fla
 static void build_handover(builder *self)
 {
     drafting *draft = self->draft;
-    sketch *test = draft->test;
+    small_test *test = draft->test;
     unsigned flag = test->location_count - 1U;
     uint8_t awaited = 0;
     EACH_THREAD (test, thread) {
@@ -125,7 +126,7 @@ static void build_handover(builder *self)
             add_access(self, thread, draft_roll(draft, flag + 1), RULE_NONE);
         if (thread > test->threads) {
             uint8_t seen = add_signal(self, thread, flag, false).target;
-            add(self, thread, (sketch_step){STEP_IF, .value = awaited, .source = seen});
+            add(self, thread, (small_test_step){STEP_IF, .value = awaited, .source = seen});
         }
         for (unsigned i = 1 + DRAFT_PICK(draft, 3, 2); i > 0; i--)
             add_access(self, thread, draft_roll(draft, flag + draft_chance(draft, 15)), RULE_OWNED);
@@ -139,8 +140,8 @@ static void build_handover(builder *self)
 /* Asks for some outcome, which may well be impossible. */
 static void ask(drafting *draft)
 {
-    sketch *test = draft->test;
-    unsigned writes[SKETCH_NAMES] = {0};
+    small_test *test = draft->test;
+    unsigned writes[SMALL_TEST_NAMES] = {0};
     EACH_THREAD (test, thread)
         EACH_STEP (thread, step)
             writes[step->location] += step_writes(step);
@@ -156,7 +157,7 @@ static void ask(drafting *draft)
 bool draft_random(drafting *self)
 {
     enum { FREE, PHASES, HANDOVER };
-    sketch *test = self->test;
+    small_test *test = self->test;
     builder build = {self};
     unsigned shape = DRAFT_PICK(self, 3, 4, 3);
     draft_threads(self,
@@ -169,7 +170,7 @@ bool draft_random(drafting *self)
         build_phases(&build, shape == PHASES);
     if (build.has_overflowed)
         return false;
-    sketch_tidy(test);
+    small_test_tidy(test);
     draft_declare(self);
     ask(self);
     return test->thread_count > 1;

@@ -11,9 +11,9 @@ bool step_takes_order(step_kind kind, step_order order)
     return order >= (kind == STEP_FENCE ? AS_ACQUIRE : AS_RELAXED);
 }
 
-sketch_step *sketch_append(sketch_thread *thread, sketch_step step)
+small_test_step *small_test_append(small_test_thread *thread, small_test_step step)
 {
-    if (thread->length == SKETCH_STEPS)
+    if (thread->length == SMALL_TEST_STEPS)
         return NULL;
     if (step_reads(&step)) {
         step.target = 1;
@@ -24,15 +24,15 @@ sketch_step *sketch_append(sketch_thread *thread, sketch_step step)
     return &thread->steps[thread->length++];
 }
 
-void sketch_remove(sketch_thread *thread, size_t index)
+void small_test_remove(small_test_thread *thread, size_t index)
 {
     thread->length--;
     memmove(&thread->steps[index], &thread->steps[index + 1],
             (thread->length - index) * sizeof *thread->steps);
-    thread->steps[thread->length] = (sketch_step){0};
+    thread->steps[thread->length] = (small_test_step){0};
 }
 
-const sketch_step *sketch_setter(const sketch_thread *thread, uint8_t target)
+const small_test_step *small_test_setter(const small_test_thread *thread, uint8_t target)
 {
     EACH_STEP (thread, step)
         if (step->target == target)
@@ -40,7 +40,7 @@ const sketch_step *sketch_setter(const sketch_thread *thread, uint8_t target)
     return NULL;
 }
 
-unsigned sketch_size(const sketch *test)
+unsigned small_test_size(const small_test *test)
 {
     unsigned size = 0;
     unsigned labels = 0;
@@ -55,27 +55,27 @@ unsigned sketch_size(const sketch *test)
     return size + (unsigned)__builtin_popcount(labels);
 }
 
-void sketch_find_uses(const sketch *test, uint8_t uses[SKETCH_LOCATIONS])
+void small_test_find_uses(const small_test *test, uint8_t uses[SMALL_TEST_LOCATIONS])
 {
-    memset(uses, 0, SKETCH_LOCATIONS);
+    memset(uses, 0, SMALL_TEST_LOCATIONS);
     EACH_THREAD (test, thread)
         EACH_STEP (thread, step)
             if (step_is_access(step))
                 uses[step->location] |= step->order == AS_PLAIN ? USED_PLAINLY : USED_ATOMICALLY;
 }
 
-void sketch_declare_by_use(sketch *test)
+void small_test_declare_by_use(small_test *test)
 {
-    uint8_t uses[SKETCH_LOCATIONS];
-    sketch_find_uses(test, uses);
+    uint8_t uses[SMALL_TEST_LOCATIONS];
+    small_test_find_uses(test, uses);
     for (size_t i = 0; i < test->location_count; i++)
         test->locations[i].is_declared_plain = uses[i] & USED_PLAINLY;
 }
 
-bool sketch_is_sensible(const sketch *test)
+bool small_test_is_sensible(const small_test *test)
 {
-    unsigned values[SKETCH_LOCATIONS] = {0};
-    unsigned groups[SKETCH_LOCATIONS] = {0};
+    unsigned values[SMALL_TEST_LOCATIONS] = {0};
+    unsigned groups[SMALL_TEST_LOCATIONS] = {0};
     EACH_THREAD (test, thread) {
         EACH_STEP (thread, step) {
             if (step_writes(step))
@@ -89,7 +89,8 @@ bool sketch_is_sensible(const sketch *test)
             return false;
     EACH_THREAD (test, thread) {
         EACH_STEP (thread, step) {
-            const sketch_step *read = step->source ? sketch_setter(thread, step->source) : step;
+            const small_test_step *read =
+                step->source ? small_test_setter(thread, step->source) : step;
             if (!read ||
                 (step->kind == STEP_IF && !((values[read->location] | 1) >> step->value & 1)))
                 return false;
@@ -111,22 +112,23 @@ static uint8_t number_of(numbering *self, uint8_t old)
 }
 
 typedef struct {
-    numbering locations, labels, groups, devices, values[SKETCH_LOCATIONS];
+    numbering locations, labels, groups, devices, values[SMALL_TEST_LOCATIONS];
 } renaming;
 
-static void copy_renamed(sketch *to, const sketch *from, const sketch_thread *old, renaming *names)
+static void copy_renamed(small_test *to, const small_test *from, const small_test_thread *old,
+                         renaming *names)
 {
-    sketch_thread *thread = &to->threads[to->thread_count++];
+    small_test_thread *thread = &to->threads[to->thread_count++];
     numbering registers = {0};
     thread->group = number_of(&names->groups, old->group) - 1;
     thread->device = number_of(&names->devices, old->device) - 1;
     EACH_STEP (old, each) {
-        sketch_step step = *each;
+        small_test_step step = *each;
         if (step_is_access(&step)) {
-            const sketch_location *place = &from->locations[step.location];
+            const small_test_location *place = &from->locations[step.location];
             step.location = number_of(&names->locations, step.location) - 1;
             to->locations[step.location] =
-                (sketch_location){place->is_local, place->is_declared_plain};
+                (small_test_location){place->is_local, place->is_declared_plain};
         }
         if (step_writes(&step))
             step.value = number_of(&names->values[step.location], step.value);
@@ -139,9 +141,9 @@ static void copy_renamed(sketch *to, const sketch *from, const sketch_thread *ol
     }
 }
 
-static sketch tidy_in_order(const sketch *test, const uint8_t *order)
+static small_test tidy_in_order(const small_test *test, const uint8_t *order)
 {
-    sketch tidy = {0};
+    small_test tidy = {0};
     renaming names = {0};
     for (size_t i = 0; i < test->thread_count; i++)
         if (test->threads[order[i]].length > 0)
@@ -150,17 +152,17 @@ static sketch tidy_in_order(const sketch *test, const uint8_t *order)
     EACH_THREAD (&tidy, thread)
         EACH_STEP (thread, step)
             if (step->kind == STEP_IF)
-                step->value = names.values[sketch_setter(thread, step->source)->location]
+                step->value = names.values[small_test_setter(thread, step->source)->location]
                                   .numbers[step->value];
     return tidy;
 }
 
-void sketch_tidy(sketch *test)
+void small_test_tidy(small_test *test)
 {
-    *test = tidy_in_order(test, (const uint8_t[SKETCH_THREADS]){0, 1, 2, 3});
+    *test = tidy_in_order(test, (const uint8_t[SMALL_TEST_THREADS]){0, 1, 2, 3});
 }
 
-static void swap_regions(sketch *test)
+static void swap_regions(small_test *test)
 {
     for (size_t i = 0; i < test->location_count; i++)
         test->locations[i].is_local ^= true;
@@ -171,7 +173,7 @@ static void swap_regions(sketch *test)
 }
 
 /* No renaming changes it. Longer threads have a greater one. */
-static uint64_t rank_of(const sketch_thread *thread)
+static uint64_t rank_of(const small_test_thread *thread)
 {
     uint32_t mix = 0;
     uint64_t length = 0;
@@ -183,10 +185,10 @@ static uint64_t rank_of(const sketch_thread *thread)
 }
 
 typedef struct {
-    const sketch *test;
-    uint64_t ranks[SKETCH_THREADS];
-    uint8_t order[SKETCH_THREADS];
-    sketch least;
+    const small_test *test;
+    uint64_t ranks[SMALL_TEST_THREADS];
+    uint8_t order[SMALL_TEST_THREADS];
+    small_test least;
 } arrangement;
 
 /* Tries each order of the threads in which their ranks never rise. */
@@ -194,7 +196,7 @@ static void arrange(arrangement *self, size_t placed, unsigned taken)
 {
     size_t count = self->test->thread_count;
     if (placed == count) {
-        sketch form = tidy_in_order(self->test, self->order);
+        small_test form = tidy_in_order(self->test, self->order);
         if (form.locations[0].is_local)
             swap_regions(&form);
         if (self->least.thread_count == 0 || memcmp(&form, &self->least, sizeof form) < 0)
@@ -213,7 +215,7 @@ static void arrange(arrangement *self, size_t placed, unsigned taken)
     }
 }
 
-sketch sketch_canonical(const sketch *test)
+small_test small_test_canonical(const small_test *test)
 {
     arrangement self = {test};
     for (size_t i = 0; i < test->thread_count; i++)

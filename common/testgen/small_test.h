@@ -6,8 +6,8 @@
 
 /* Values and registers stay below 16, and there are at most 16 of them and of locations together,
  * so that an outcome fits in one word. Only a rewriting into phases has more locations. */
-enum { SKETCH_THREADS = 4, SKETCH_STEPS = 14, SKETCH_ACCESSES = 12 };
-enum { SKETCH_NAMES = 4, SKETCH_LOCATIONS = 12 };
+enum { SMALL_TEST_THREADS = 4, SMALL_TEST_STEPS = 14, SMALL_TEST_ACCESSES = 12 };
+enum { SMALL_TEST_NAMES = 4, SMALL_TEST_LOCATIONS = 12 };
 
 typedef enum {
     STEP_LOAD,
@@ -30,12 +30,12 @@ typedef struct {
     uint8_t target; /* the register that is set */
     uint8_t source; /* the one that is tested or copied, or that a store's value depends on */
     uint8_t wanted; /* 1 + the value that the condition asks of `target`, or 0 */
-} sketch_step;
+} small_test_step;
 
 typedef struct {
     uint8_t group, device, length;
-    sketch_step steps[SKETCH_STEPS];
-} sketch_thread;
+    small_test_step steps[SMALL_TEST_STEPS];
+} small_test_thread;
 
 typedef struct {
     bool is_local, is_declared_plain;
@@ -44,13 +44,13 @@ typedef struct {
     /* In a rewriting: this is phase number `phase`, from 1, of the location `whole`. It is no part
      * of an outcome, and only executions in which it ends as `wanted` count. */
     uint8_t phase, whole;
-} sketch_location;
+} small_test_location;
 
 typedef struct {
     uint8_t thread_count, location_count;
-    sketch_location locations[SKETCH_LOCATIONS];
-    sketch_thread threads[SKETCH_THREADS];
-} sketch;
+    small_test_location locations[SMALL_TEST_LOCATIONS];
+    small_test_thread threads[SMALL_TEST_THREADS];
+} small_test;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the second argument is a name that is declared. */
 #define EACH_THREAD(test, thread)                                                                  \
@@ -61,22 +61,22 @@ typedef struct {
          (step) < (thread)->steps + (thread)->length; (step)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static inline bool step_is_access(const sketch_step *step)
+static inline bool step_is_access(const small_test_step *step)
 {
     return step->kind <= STEP_EXCHANGE;
 }
 
-static inline bool step_reads(const sketch_step *step)
+static inline bool step_reads(const small_test_step *step)
 {
     return step_is_access(step) && step->kind != STEP_STORE;
 }
 
-static inline bool step_writes(const sketch_step *step)
+static inline bool step_writes(const small_test_step *step)
 {
     return step_is_access(step) && step->kind != STEP_LOAD;
 }
 
-static inline bool step_has_scope(const sketch_step *step)
+static inline bool step_has_scope(const small_test_step *step)
 {
     return step->order != AS_PLAIN;
 }
@@ -85,36 +85,37 @@ static inline bool step_has_scope(const sketch_step *step)
 bool step_takes_order(step_kind kind, step_order order);
 
 /* Adds a step at the end of a thread, and gives it a register if it reads. NULL if it is full. */
-sketch_step *sketch_append(sketch_thread *thread, sketch_step step);
-void sketch_remove(sketch_thread *thread, size_t index);
+small_test_step *small_test_append(small_test_thread *thread, small_test_step step);
+void small_test_remove(small_test_thread *thread, size_t index);
 
 /* The step that sets a register, or NULL. */
-const sketch_step *sketch_setter(const sketch_thread *thread, uint8_t target);
+const small_test_step *small_test_setter(const small_test_thread *thread, uint8_t target);
 
 /* Accesses, fences and branches, and each barrier once. */
-unsigned sketch_size(const sketch *test);
+unsigned small_test_size(const small_test *test);
 
 /* For each location, bit 0 if it has a plain access and bit 1 if it has an atomic one. */
 enum { USED_PLAINLY = 1, USED_ATOMICALLY = 2 };
-void sketch_find_uses(const sketch *test, uint8_t uses[SKETCH_LOCATIONS]);
+void small_test_find_uses(const small_test *test, uint8_t uses[SMALL_TEST_LOCATIONS]);
 
 /* Declares `int` just the locations that have a plain access. */
-void sketch_declare_by_use(sketch *test);
+void small_test_declare_by_use(small_test *test);
 
 /* Whether each branch tests a register that is set, for 0 or a value that is written, and each
  * local location stays in one work-group. */
-bool sketch_is_sensible(const sketch *test);
+bool small_test_is_sensible(const small_test *test);
 
 /* Numbers locations, values, registers, labels, groups and devices in the order of the text. Drops
  * the condition, empty threads and unused locations. */
-void sketch_tidy(sketch *test);
+void small_test_tidy(small_test *test);
 
 /* One form for all tests that differ only in those numbers, in the order of their threads, or by
  * swapping global and local memory. */
-sketch sketch_canonical(const sketch *test);
+small_test small_test_canonical(const small_test *test);
 
 /* As an OPENCL litmus test whose outcomes have every register and location. `comment` may be NULL.
  */
-void sketch_write(byte_buffer *out, const sketch *test, const char *title, const char *comment);
+void small_test_write(byte_buffer *out, const small_test *test, const char *title,
+                      const char *comment);
 
 #endif

@@ -13,31 +13,31 @@ static void add_all(byte_buffer *out, const char *const *texts)
 static const char *const numerals[16] = {"0", "1", "2",  "3",  "4",  "5",  "6",  "7",
                                          "8", "9", "10", "11", "12", "13", "14", "15"};
 
-static void add_location(byte_buffer *out, const sketch *test, size_t index)
+static void add_location(byte_buffer *out, const small_test *test, size_t index)
 {
-    static const char *const names[SKETCH_NAMES] = {"x", "y", "z", "w"};
-    const sketch_location *place = &test->locations[index];
+    static const char *const names[SMALL_TEST_NAMES] = {"x", "y", "z", "w"};
+    const small_test_location *place = &test->locations[index];
     if (place->phase)
         ADD(out, names[place->whole], numerals[place->phase]);
     else
         ADD(out, names[index]);
 }
 
-static void add_value(byte_buffer *out, const sketch_step *step)
+static void add_value(byte_buffer *out, const small_test_step *step)
 {
     if (step->source)
         ADD(out, "(r", numerals[step->source - 1], " ^ r", numerals[step->source - 1], ") + ");
     ADD(out, numerals[step->value]);
 }
 
-static void add_order_and_scope(byte_buffer *out, const sketch_step *step)
+static void add_order_and_scope(byte_buffer *out, const small_test_step *step)
 {
     static const char *const orders[] = {"", "relaxed", "acquire", "release", "acq_rel", "seq_cst"};
     static const char *const scopes[] = {"device", "work_group", "all_svm_devices"};
     ADD(out, ", memory_order_", orders[step->order], ", memory_scope_", scopes[step->scope], ")");
 }
 
-static void add_access(byte_buffer *out, const sketch *test, const sketch_step *step)
+static void add_access(byte_buffer *out, const small_test *test, const small_test_step *step)
 {
     static const char *const calls[] = {"load", "store", "exchange"};
     bool is_plain = step->order == AS_PLAIN;
@@ -54,7 +54,7 @@ static void add_access(byte_buffer *out, const sketch *test, const sketch_step *
         add_order_and_scope(out, step);
 }
 
-static void add_statement(byte_buffer *out, const sketch *test, const sketch_step *step)
+static void add_statement(byte_buffer *out, const small_test *test, const small_test_step *step)
 {
     static const char *const flags[] = {"", "CLK_GLOBAL_MEM_FENCE", "CLK_LOCAL_MEM_FENCE",
                                         "CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE"};
@@ -94,7 +94,7 @@ static void close_branches(byte_buffer *out, unsigned *depth)
     }
 }
 
-static void add_thread(byte_buffer *out, const sketch *test, const sketch_thread *thread)
+static void add_thread(byte_buffer *out, const small_test *test, const small_test_thread *thread)
 {
     unsigned used = 0;
     EACH_STEP (thread, step)
@@ -122,7 +122,7 @@ static void add_thread(byte_buffer *out, const sketch *test, const sketch_thread
     ADD(out, "}\n");
 }
 
-static void add_terms(byte_buffer *out, const sketch *test)
+static void add_terms(byte_buffer *out, const small_test *test)
 {
     const char *joint = "\nlocations [";
     EACH_THREAD (test, thread) {
@@ -142,7 +142,7 @@ static void add_terms(byte_buffer *out, const sketch *test)
 }
 
 /* Gives what the next part must start with. */
-static const char *add_final_values(byte_buffer *out, const sketch *test, bool of_phases,
+static const char *add_final_values(byte_buffer *out, const small_test *test, bool of_phases,
                                     const char *joint)
 {
     for (size_t i = 0; i < test->location_count; i++) {
@@ -156,7 +156,7 @@ static const char *add_final_values(byte_buffer *out, const sketch *test, bool o
     return joint;
 }
 
-static void add_question(byte_buffer *out, const sketch *test)
+static void add_question(byte_buffer *out, const small_test *test)
 {
     add_terms(out, test);
     if (*add_final_values(out, test, true, "filter (") == ' ')
@@ -174,7 +174,8 @@ static void add_question(byte_buffer *out, const sketch *test)
     ADD(out, *add_final_values(out, test, false, joint) == ' ' ? ")\n" : "exists (true)\n");
 }
 
-void sketch_write(byte_buffer *out, const sketch *test, const char *title, const char *comment)
+void small_test_write(byte_buffer *out, const small_test *test, const char *title,
+                      const char *comment)
 {
     ADD(out, "OPENCL ", title, "\n");
     if (comment)

@@ -26,14 +26,14 @@ static const char *short_name(describer *out, const char *model)
 }
 
 /* `number` is 0 for the counterexample itself. */
-static source_text write_test(dossier *self, const sketch *form, size_t number)
+static source_text write_test(dossier *self, const small_test *form, size_t number)
 {
     const char *title = number == 0 ? self->title
                         : self->found.related_count == 1
                             ? DESCRIBE(self->out, "%s.rewritten", self->title)
                             : DESCRIBE(self->out, "%s.rewritten-%zu", self->title, number);
     byte_buffer text = {0};
-    sketch_write(&text, form, title, NULL);
+    small_test_write(&text, form, title, NULL);
     bytes_add(&text, "", 1);
     self->out->failed |= text.failed;
     const char *kept = describe_text(self->out, text.failed ? "" : text.data);
@@ -69,7 +69,7 @@ static const char *describe_breach(dossier *self, const specimen *subject, const
                     models[found->lacks]);
 }
 
-static bool take_sample(dossier *self, const sketch *form, const source_text *text,
+static bool take_sample(dossier *self, const small_test *form, const source_text *text,
                         result_finding *finding)
 {
     breach *found = &self->found;
@@ -97,28 +97,28 @@ static bool take_sample(dossier *self, const sketch *form, const source_text *te
 }
 
 /* The condition is on a test's last line, so it can be filled in once the witness is known. */
-static bool gather(dossier *self, law_id law, sketch form, result_finding *finding,
+static bool gather(dossier *self, law_id law, small_test form, result_finding *finding,
                    result_law *told)
 {
     breach *found = &self->found;
     if (law_try(law, &(hearing){&self->tool, &self->plan->models, &form}, found) != LAW_BROKEN)
         return false;
-    const sketch *shown = found->is_in_related ? &found->related[0] : &form;
+    const small_test *shown = found->is_in_related ? &found->related[0] : &form;
     source_text text = write_test(self, shown, found->is_in_related);
     const char **related = describe_array(self->out, found->related_count, sizeof *related);
     if (!related || !take_sample(self, shown, &text, finding))
         return false;
-    sketch_ask_for(&form, found->outcome);
+    small_test_ask_for(&form, found->outcome);
     told->counterexample = write_test(self, &form, 0).text;
     told->related = related;
     for (size_t i = 0; i < found->related_count; i++) {
-        sketch_ask_for(&found->related[i], found->outcome);
+        small_test_ask_for(&found->related[i], found->outcome);
         related[told->related_count++] = write_test(self, &found->related[i], i + 1).text;
     }
     return true;
 }
 
-void evidence_write(describer *out, const hunt_plan *plan, law_id law, const sketch *form,
+void evidence_write(describer *out, const hunt_plan *plan, law_id law, const small_test *form,
                     check_result *result, result_law *told)
 {
     /* This is one small program, and what was found must be told even once a limit is spent. */

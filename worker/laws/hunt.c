@@ -13,7 +13,7 @@
 enum { BATCH = 1024, CHUNK = 8, MOST_COUNTEREXAMPLES = 8 };
 
 typedef struct {
-    sketch form;
+    small_test form;
     law_set applies, breaks;
 } entry;
 
@@ -73,16 +73,17 @@ static void *try_batch(void *context)
     return NULL;
 }
 
-static void keep_counterexample(hunt *self, law_id law, const sketch *form)
+static void keep_counterexample(hunt *self, law_id law, const small_test *form)
 {
     law_record *record = &self->records[law];
     probe tool = open_probe(self->plan);
-    sketch shrunk = tool.mem ? law_shrink(law, &tool, &self->plan->models, form) : *form;
+    small_test shrunk = tool.mem ? law_shrink(law, &tool, &self->plan->models, form) : *form;
     close_probe(self, &tool);
-    if (record->counterexamples++ == 0 || sketch_size(&shrunk) < sketch_size(&record->smallest))
+    if (record->counterexamples++ == 0 ||
+        small_test_size(&shrunk) < small_test_size(&record->smallest))
         record->smallest = shrunk;
     if (record->counterexamples == MOST_COUNTEREXAMPLES ||
-        sketch_size(&record->smallest) <= record->size + 1)
+        small_test_size(&record->smallest) <= record->size + 1)
         self->open &= ~(1U << law);
 }
 
@@ -122,7 +123,7 @@ static bool flush(hunt *self)
     return has_more_to_do(self);
 }
 
-static bool take(void *context, const sketch *form)
+static bool take(void *context, const small_test *form)
 {
     hunt *self = context;
     self->batch[self->count++].form = *form;
@@ -158,9 +159,9 @@ static void try_random(hunt *self)
     self->is_random = true;
     bool goes_on = true;
     for (uint64_t i = 0; goes_on && i < plan->count; i++) {
-        sketch form;
+        small_test form;
         suite_next(&suite, &form);
-        sketch_tidy(&form);
+        small_test_tidy(&form);
         goes_on = take(self, &form);
     }
     if (goes_on)

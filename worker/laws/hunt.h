@@ -21,7 +21,7 @@ typedef struct {
     uint64_t tested, small_count, random_count;
     unsigned size;            /* that was searched in full */
     unsigned counterexamples; /* that were shrunk */
-    sketch smallest;
+    small_test smallest;
 } law_record;
 
 /* `records` has one for each law. False if a limit cut the search; they then hold what it found. */

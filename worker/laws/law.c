@@ -38,7 +38,7 @@ static law_verdict try_findings(hearing *self, model_role fewer, model_role more
     return LAW_KEPT;
 }
 
-static bool is_all_seq_cst(const sketch *form)
+static bool is_all_seq_cst(const small_test *form)
 {
     unsigned scopes = 0;
     EACH_THREAD (form, thread) {
@@ -52,10 +52,10 @@ static bool is_all_seq_cst(const sketch *form)
 }
 
 /* Each location has just the kind of access that its type says. */
-static bool is_unmixed(const sketch *form)
+static bool is_unmixed(const small_test *form)
 {
-    uint8_t uses[SKETCH_LOCATIONS];
-    sketch_find_uses(form, uses);
+    uint8_t uses[SMALL_TEST_LOCATIONS];
+    small_test_find_uses(form, uses);
     for (size_t i = 0; i < form->location_count; i++)
         if (uses[i] != (form->locations[i].is_declared_plain ? USED_PLAINLY : USED_ATOMICALLY))
             return false;
@@ -69,7 +69,7 @@ typedef struct {
     law_verdict verdict;
 } transformation;
 
-static bool try_rewritten(void *context, const sketch *rewritten)
+static bool try_rewritten(void *context, const small_test *rewritten)
 {
     transformation *self = context;
     probe *tool = self->original->tool;

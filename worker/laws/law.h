@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     probe *tool;
     const model_cast *models;
-    const sketch *form;
+    const small_test *form;
     const specimen *subject;
     behaviour behaviours[ROLE_COUNT];
     bool is_known[ROLE_COUNT];
@@ -35,7 +35,7 @@ typedef struct {
     breach_kind kind;
     packed_outcome outcome;
     model_role has, lacks;
-    sketch related[MOST_RELATED];
+    small_test related[MOST_RELATED];
     size_t related_count;
     bool is_in_related; /* in the first */
 } breach;
@@ -47,13 +47,13 @@ law_verdict law_try(law_id law, hearing *self, breach *found);
 
 /* rewrites.c: calls `take` with each program that one use of a transformation gives, until it
  * returns false. */
-typedef bool rewrite_taker(void *context, const sketch *rewritten);
-void law_rewrite(law_id law, const sketch *form, rewrite_taker *take, void *context);
+typedef bool rewrite_taker(void *context, const small_test *rewritten);
+void law_rewrite(law_id law, const small_test *form, rewrite_taker *take, void *context);
 
 /* phased.c */
 law_verdict law_try_phased(hearing *self, breach *found);
 
 /* shrink.c: a program that breaks the law, and of which no simpler one does. */
-sketch law_shrink(law_id law, probe *tool, const model_cast *models, const sketch *form);
+small_test law_shrink(law_id law, probe *tool, const model_cast *models, const small_test *form);
 
 #endif

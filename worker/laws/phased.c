@@ -8,18 +8,18 @@ enum { MOST_PHASES = 8, MOST_REWRITINGS = 64 };
 
 typedef struct {
     hearing *original;
-    sketch split;
-    sketch_step *accesses[SKETCH_ACCESSES]; /* in `split` */
+    small_test split;
+    small_test_step *accesses[SMALL_TEST_ACCESSES]; /* in `split` */
     unsigned access_count;
-    uint8_t successors[SKETCH_LOCATIONS]; /* of each phase but a last one */
-    size_t first_phase;                   /* the locations before it are the program's own */
+    uint8_t successors[SMALL_TEST_LOCATIONS]; /* of each phase but a last one */
+    size_t first_phase;                       /* the locations before it are the program's own */
 
     behaviour all; /* of the rewritings so far */
     unsigned rewritings;
     breach *found;
 } splitting;
 
-static bool conflict(const sketch_step *a, const sketch_step *b)
+static bool conflict(const small_test_step *a, const small_test_step *b)
 {
     return a->location == b->location && (step_writes(a) || step_writes(b));
 }
@@ -64,7 +64,7 @@ static bool phases_are_witnessed(const splitting *self, const access_order *orde
 /* The last phase keeps the location's name, so that outcomes need no translating. */
 static bool split_location(splitting *self, uint8_t whole, const unsigned *phases)
 {
-    sketch *split = &self->split;
+    small_test *split = &self->split;
     unsigned used = 0;
     for (unsigned a = 0; a < self->access_count; a++)
         used |= (unsigned)(self->accesses[a]->location == whole) << phases[a];
@@ -73,13 +73,14 @@ static bool split_location(splitting *self, uint8_t whole, const unsigned *phase
         if (!(used >> phase & 1))
             continue;
         bool is_last = used >> phase == 1;
-        if (!is_last && split->location_count == SKETCH_LOCATIONS)
+        if (!is_last && split->location_count == SMALL_TEST_LOCATIONS)
             return false;
         uint8_t own = is_last ? whole : split->location_count++;
         if (number++ > 0)
             self->successors[split->location_count - 2 + is_last] = own;
-        split->locations[own] = (sketch_location){split->locations[whole].is_local, phase % 2 == 0,
-                                                  .phase = is_last ? 0 : number, .whole = whole};
+        split->locations[own] =
+            (small_test_location){split->locations[whole].is_local, phase % 2 == 0,
+                                  .phase = is_last ? 0 : number, .whole = whole};
         for (unsigned a = 0; a < self->access_count; a++)
             if (self->accesses[a]->location == whole && phases[a] == phase)
                 self->accesses[a]->location = own;
@@ -111,7 +112,7 @@ static bool guess_values(splitting *self, size_t phase)
 {
     if (phase == self->split.location_count)
         return search_rewriting(self);
-    sketch_location *locations = self->split.locations;
+    small_test_location *locations = self->split.locations;
     unsigned values = 1U << locations[phase].initial;
     for (unsigned a = 0; a < self->access_count; a++)
         if (self->accesses[a]->location == phase && step_writes(self->accesses[a]))
@@ -134,7 +135,7 @@ static bool split_all(splitting *self, const uint8_t *uses)
                 self->accesses[self->access_count++] = step;
     access_order order = {0};
     probe_search(original->tool, original->subject, original->models->compiled[ROLE_TRIED], &order);
-    unsigned phases[SKETCH_ACCESSES] = {0};
+    unsigned phases[SMALL_TEST_ACCESSES] = {0};
     if (!number_phases(self, &order, phases) || !phases_are_witnessed(self, &order, phases))
         return false;
     for (size_t i = 0; i < self->first_phase; i++)
@@ -146,8 +147,8 @@ static bool split_all(splitting *self, const uint8_t *uses)
 
 law_verdict law_try_phased(hearing *self, breach *found)
 {
-    uint8_t uses[SKETCH_LOCATIONS];
-    sketch_find_uses(self->form, uses);
+    uint8_t uses[SMALL_TEST_LOCATIONS];
+    small_test_find_uses(self->form, uses);
     bool is_mixed = false;
     for (size_t i = 0; i < self->form->location_count; i++)
         is_mixed |= uses[i] == (USED_PLAINLY | USED_ATOMICALLY);

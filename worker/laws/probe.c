@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static unsigned registers_of(const sketch_thread *thread)
+static unsigned registers_of(const small_test_thread *thread)
 {
     unsigned count = 0;
     EACH_STEP (thread, step)
@@ -15,19 +15,19 @@ static unsigned registers_of(const sketch_thread *thread)
 static void place_terms(specimen *subject)
 {
     static const char names[] = "xyzw";
-    unsigned starts[SKETCH_THREADS + 1] = {0};
-    for (size_t t = 0; t < SKETCH_THREADS; t++)
+    unsigned starts[SMALL_TEST_THREADS + 1] = {0};
+    for (size_t t = 0; t < SMALL_TEST_THREADS; t++)
         starts[t + 1] = starts[t] + registers_of(&subject->form->threads[t]);
     for (size_t i = 0; i < subject->test.asked.shown_count; i++) {
         const result_term *term = &subject->test.asked.terms[i].shown_as;
         unsigned long slot = term->is_register
                                  ? starts[term->name[0] - '0'] + strtoul(term->name + 3, NULL, 10)
-                                 : starts[SKETCH_THREADS] + strcspn(names, term->name);
+                                 : starts[SMALL_TEST_THREADS] + strcspn(names, term->name);
         subject->shifts[i] = (uint8_t)(slot * TERM_BITS);
     }
 }
 
-const specimen *probe_read(probe *self, const sketch *form, const source_text *text)
+const specimen *probe_read(probe *self, const small_test *form, const source_text *text)
 {
     if (probe_has_failed(self))
         return NULL;
@@ -51,10 +51,10 @@ const specimen *probe_read(probe *self, const sketch *form, const source_text *t
     return subject;
 }
 
-const specimen *probe_prepare(probe *self, const sketch *form)
+const specimen *probe_prepare(probe *self, const small_test *form)
 {
     self->text.size = 0;
-    sketch_write(&self->text, form, "probe", NULL);
+    small_test_write(&self->text, form, "probe", NULL);
     if (self->text.failed)
         error_no_memory(&self->failure);
     return probe_read(self, form,
@@ -75,7 +75,7 @@ void specimen_unpack(const specimen *subject, packed_outcome outcome, int64_t *v
         values[i] = (int64_t)(outcome >> subject->shifts[i] & TERM_MASK);
 }
 
-void sketch_ask_for(sketch *form, packed_outcome outcome)
+void small_test_ask_for(small_test *form, packed_outcome outcome)
 {
     unsigned slot = 0;
     EACH_THREAD (form, thread) {
@@ -98,7 +98,7 @@ typedef struct {
 
 /* For each access that is made, its last event. A branch skips all up to the next barrier, so
  * between two barriers a thread's events are those of its first steps. */
-static unsigned match_accesses(const sketch *form, const candidate *graph, uint32_t *events)
+static unsigned match_accesses(const small_test *form, const candidate *graph, uint32_t *events)
 {
     unsigned made = 0;
     unsigned number = 0;
@@ -122,10 +122,10 @@ static void note_order(observer *self, const execution *found)
 {
     const candidate *graph = &found->shape->graph;
     const word *hb = judge_value(found->verdicts, self->model->hb);
-    uint32_t events[SKETCH_ACCESSES] = {0};
+    uint32_t events[SMALL_TEST_ACCESSES] = {0};
     unsigned made = match_accesses(self->subject->form, graph, events);
-    for (unsigned a = 0; a < SKETCH_ACCESSES; a++) {
-        for (unsigned b = a + 1; made >> a & 1 && b < SKETCH_ACCESSES; b++) {
+    for (unsigned a = 0; a < SMALL_TEST_ACCESSES; a++) {
+        for (unsigned b = a + 1; made >> a & 1 && b < SMALL_TEST_ACCESSES; b++) {
             if (!(made >> b & 1))
                 continue;
             if (graph->events[events[a]].thread == graph->events[events[b]].thread ||
@@ -159,7 +159,7 @@ static bool visit(void *state, const execution *found, error_info *err)
         note_order(self, found);
     if (!found->shape->finishes)
         return true;
-    int64_t values[OUTCOME_TERMS + SKETCH_LOCATIONS];
+    int64_t values[OUTCOME_TERMS + SMALL_TEST_LOCATIONS];
     execution_observe(found, values);
     packed_outcome outcome = specimen_pack(self->subject, values);
     return (asked->filter && !question_satisfied(asked->filter, values)) ||

@@ -21,7 +21,7 @@ typedef uint64_t packed_outcome;
 enum { OUTCOME_TERMS = 16, TERM_BITS = 4, TERM_MASK = 15 };
 
 typedef struct {
-    const sketch *form;
+    const small_test *form;
     litmus_test test;
     search_space space;
     uint8_t shifts[OUTCOME_TERMS]; /* for each of the test's terms, its place in an outcome */
@@ -29,8 +29,8 @@ typedef struct {
 
 /* The accesses of a sketch are numbered in the order of its text. */
 typedef struct {
-    uint16_t precedes[SKETCH_ACCESSES];  /* in some execution, by hb or within a thread */
-    uint16_t unordered[SKETCH_ACCESSES]; /* in some execution that has both */
+    uint16_t precedes[SMALL_TEST_ACCESSES];  /* in some execution, by hb or within a thread */
+    uint16_t unordered[SMALL_TEST_ACCESSES]; /* in some execution that has both */
 } access_order;
 
 typedef struct {
@@ -45,8 +45,8 @@ static inline bool probe_has_failed(const probe *self)
 
 /* What these give lasts until the probe's arena is reset. A specimen borrows its sketch, and is
  * NULL after a failure. `text` is that of the sketch, and `order` may be NULL. */
-const specimen *probe_read(probe *self, const sketch *form, const source_text *text);
-const specimen *probe_prepare(probe *self, const sketch *form);
+const specimen *probe_read(probe *self, const small_test *form, const source_text *text);
+const specimen *probe_prepare(probe *self, const small_test *form);
 behaviour probe_search(probe *self, const specimen *subject, const cat_model *model,
                        access_order *order);
 
@@ -58,6 +58,6 @@ packed_outcome specimen_pack(const specimen *subject, const int64_t *values);
 void specimen_unpack(const specimen *subject, packed_outcome outcome, int64_t *values);
 
 /* Makes the sketch's condition ask for this outcome. */
-void sketch_ask_for(sketch *form, packed_outcome outcome);
+void small_test_ask_for(small_test *form, packed_outcome outcome);
 
 #endif

@@ -5,7 +5,7 @@
 /* A transformation may have several results at one step, which `choice` numbers. */
 enum { MOST_CHOICES = 2 };
 
-static bool make_atomic(sketch_step *step, unsigned choice)
+static bool make_atomic(small_test_step *step, unsigned choice)
 {
     if (!step_is_access(step) || step->order != AS_PLAIN)
         return false;
@@ -15,7 +15,7 @@ static bool make_atomic(sketch_step *step, unsigned choice)
 }
 
 /* To an order just above. Any stronger one is reached by several such steps. */
-static bool strengthen(sketch_step *step, unsigned choice)
+static bool strengthen(small_test_step *step, unsigned choice)
 {
     step_order order = step->order;
     if (order == AS_PLAIN || order == AS_SEQ_CST || (choice && order != AS_RELAXED))
@@ -28,7 +28,7 @@ static bool strengthen(sketch_step *step, unsigned choice)
     return step_takes_order(step->kind, step->order);
 }
 
-static bool widen(sketch_step *step)
+static bool widen(small_test_step *step)
 {
     if (!step_has_scope(step) || step->scope == FOR_ALL_DEVICES)
         return false;
@@ -36,23 +36,23 @@ static bool widen(sketch_step *step)
     return true;
 }
 
-static bool is_access_up_to(const sketch_step *step, step_order strongest)
+static bool is_access_up_to(const small_test_step *step, step_order strongest)
 {
     return step_is_access(step) && step->order <= strongest;
 }
 
 /* Of what does only the one: an update or fence that does both bounds no region. */
-static bool acquires(const sketch_step *step)
+static bool acquires(const small_test_step *step)
 {
     return step->order == AS_ACQUIRE || (step->kind == STEP_LOAD && step->order == AS_SEQ_CST);
 }
 
-static bool releases(const sketch_step *step)
+static bool releases(const small_test_step *step)
 {
     return step->order == AS_RELEASE || (step->kind == STEP_STORE && step->order == AS_SEQ_CST);
 }
 
-static bool may_swap(law_id law, const sketch_step *first, const sketch_step *second)
+static bool may_swap(law_id law, const small_test_step *first, const small_test_step *second)
 {
     bool sinks = is_access_up_to(first, AS_PLAIN);
     bool rises = is_access_up_to(second, AS_PLAIN);
@@ -74,7 +74,7 @@ static bool may_swap(law_id law, const sketch_step *first, const sketch_step *se
 }
 
 /* A barrier closes the branches before it, so a step that crossed it would change its guard. */
-static bool is_guarded(const sketch_thread *thread, size_t index)
+static bool is_guarded(const small_test_thread *thread, size_t index)
 {
     while (index-- > 0 && thread->steps[index].kind != STEP_BARRIER)
         if (thread->steps[index].kind == STEP_IF)
@@ -82,22 +82,22 @@ static bool is_guarded(const sketch_thread *thread, size_t index)
     return false;
 }
 
-static bool are_equal(const sketch_step *first, const sketch_step *second, step_kind kind)
+static bool are_equal(const small_test_step *first, const small_test_step *second, step_kind kind)
 {
     return first->kind == kind && second->kind == kind && first->location == second->location &&
            first->order == second->order && first->scope == second->scope;
 }
 
-static bool rewrite_pair(law_id law, sketch_thread *thread, size_t index)
+static bool rewrite_pair(law_id law, small_test_thread *thread, size_t index)
 {
-    sketch_step first = thread->steps[index];
-    sketch_step *second = &thread->steps[index + 1];
+    small_test_step first = thread->steps[index];
+    small_test_step *second = &thread->steps[index + 1];
     if (law == LAW_REMOVE_LOAD && are_equal(&first, second, STEP_LOAD)) {
-        *second = (sketch_step){STEP_COPY, .target = second->target, .source = first.target};
+        *second = (small_test_step){STEP_COPY, .target = second->target, .source = first.target};
         return true;
     }
     if (law == LAW_REMOVE_STORE && are_equal(&first, second, STEP_STORE)) {
-        sketch_remove(thread, index);
+        small_test_remove(thread, index);
         return true;
     }
     if (law > LAW_CROSS_BARRIER || !may_swap(law, &first, second) ||
@@ -108,7 +108,7 @@ static bool rewrite_pair(law_id law, sketch_thread *thread, size_t index)
     return true;
 }
 
-static bool rewrite_at(law_id law, sketch_thread *thread, size_t index, unsigned choice)
+static bool rewrite_at(law_id law, small_test_thread *thread, size_t index, unsigned choice)
 {
     if (law == LAW_MONOTONE)
         return make_atomic(&thread->steps[index], choice);
@@ -119,9 +119,9 @@ static bool rewrite_at(law_id law, sketch_thread *thread, size_t index, unsigned
     return choice == 0 && index + 1 < thread->length && rewrite_pair(law, thread, index);
 }
 
-void law_rewrite(law_id law, const sketch *form, rewrite_taker *take, void *context)
+void law_rewrite(law_id law, const small_test *form, rewrite_taker *take, void *context)
 {
-    sketch rewritten = *form;
+    small_test rewritten = *form;
     for (size_t t = 0; t < form->thread_count; t++) {
         for (size_t i = 0; i < form->threads[t].length; i++) {
             for (unsigned choice = 0; choice < MOST_CHOICES; choice++) {

@@ -8,14 +8,14 @@ typedef struct {
     law_id law;
     probe *tool;
     const model_cast *models;
-    sketch best;
+    small_test best;
 } shrinking;
 
-static bool offer(shrinking *self, sketch simpler)
+static bool offer(shrinking *self, small_test simpler)
 {
-    if (!sketch_is_sensible(&simpler))
+    if (!small_test_is_sensible(&simpler))
         return false;
-    sketch_tidy(&simpler);
+    small_test_tidy(&simpler);
     if (simpler.location_count == 0 || memcmp(&simpler, &self->best, sizeof simpler) == 0)
         return false;
     arena_reset(self->tool->mem);
@@ -28,13 +28,13 @@ static bool offer(shrinking *self, sketch simpler)
 }
 
 /* With the step go the branches on its register, and the dependencies. */
-static void drop_step(sketch_thread *thread, size_t index)
+static void drop_step(small_test_thread *thread, size_t index)
 {
     uint8_t target = thread->steps[index].target;
-    sketch_remove(thread, index);
+    small_test_remove(thread, index);
     for (size_t i = thread->length; target && i-- > 0;) {
         if (thread->steps[i].source == target && thread->steps[i].kind == STEP_IF)
-            sketch_remove(thread, i);
+            small_test_remove(thread, i);
         else if (thread->steps[i].source == target)
             thread->steps[i].source = 0;
     }
@@ -42,11 +42,11 @@ static void drop_step(sketch_thread *thread, size_t index)
 
 typedef enum { DROP_BARRIER, DROP_LOCATION } sweep_kind;
 
-static sketch without_all(sketch form, sweep_kind kind, unsigned which)
+static small_test without_all(small_test form, sweep_kind kind, unsigned which)
 {
     EACH_THREAD (&form, thread) {
         for (size_t i = thread->length; i-- > 0;) {
-            const sketch_step *step = &thread->steps[i];
+            const small_test_step *step = &thread->steps[i];
             if (kind == DROP_BARRIER ? step->kind == STEP_BARRIER && step->value == which + 1
                                      : step_is_access(step) && step->location == which)
                 drop_step(thread, i);
@@ -58,18 +58,18 @@ static sketch without_all(sketch form, sweep_kind kind, unsigned which)
 static bool remove_something(shrinking *self)
 {
     for (size_t t = 0; t < self->best.thread_count; t++) {
-        sketch simpler = self->best;
-        simpler.threads[t] = (sketch_thread){0};
+        small_test simpler = self->best;
+        simpler.threads[t] = (small_test_thread){0};
         if (offer(self, simpler))
             return true;
     }
-    for (unsigned which = 0; which < SKETCH_NAMES; which++)
+    for (unsigned which = 0; which < SMALL_TEST_NAMES; which++)
         if (offer(self, without_all(self->best, DROP_LOCATION, which)) ||
             offer(self, without_all(self->best, DROP_BARRIER, which)))
             return true;
     for (size_t t = 0; t < self->best.thread_count; t++) {
         for (size_t i = 0; i < self->best.threads[t].length; i++) {
-            sketch simpler = self->best;
+            small_test simpler = self->best;
             drop_step(&simpler.threads[t], i);
             if (self->best.threads[t].steps[i].kind != STEP_BARRIER && offer(self, simpler))
                 return true;
@@ -80,10 +80,10 @@ static bool remove_something(shrinking *self)
 
 typedef enum { PLAIN_GROUPS, PLAIN_SCOPES, PLAIN_REGIONS, PLAIN_TYPES, PLAIN_COUNT } default_kind;
 
-static sketch with_default(sketch form, default_kind kind)
+static small_test with_default(small_test form, default_kind kind)
 {
     if (kind == PLAIN_TYPES)
-        sketch_declare_by_use(&form);
+        small_test_declare_by_use(&form);
     for (size_t i = 0; kind == PLAIN_REGIONS && i < form.location_count; i++)
         form.locations[i].is_local = false;
     EACH_THREAD (&form, thread) {
@@ -99,9 +99,9 @@ static sketch with_default(sketch form, default_kind kind)
 
 enum { STEP_VARIANTS = 5 + AS_SEQ_CST };
 
-static bool simplify_step(sketch_thread *thread, size_t index, unsigned variant)
+static bool simplify_step(small_test_thread *thread, size_t index, unsigned variant)
 {
-    sketch_step *step = &thread->steps[index];
+    small_test_step *step = &thread->steps[index];
     if (variant < 2 && step->kind == STEP_EXCHANGE) {
         step->kind = variant ? STEP_STORE : STEP_LOAD;
         *(variant ? &step->target : &step->value) = 0;
@@ -130,7 +130,7 @@ static bool simplify_something(shrinking *self)
     for (size_t t = 0; t < self->best.thread_count; t++) {
         for (size_t i = 0; i < self->best.threads[t].length; i++) {
             for (unsigned variant = 0; variant < STEP_VARIANTS; variant++) {
-                sketch simpler = self->best;
+                small_test simpler = self->best;
                 if (simplify_step(&simpler.threads[t], i, variant) && offer(self, simpler))
                     return true;
             }
@@ -139,7 +139,7 @@ static bool simplify_something(shrinking *self)
     return false;
 }
 
-sketch law_shrink(law_id law, probe *tool, const model_cast *models, const sketch *form)
+small_test law_shrink(law_id law, probe *tool, const model_cast *models, const small_test *form)
 {
     shrinking self = {law, tool, models, *form};
     while (remove_something(&self) || simplify_something(&self))

@@ -4,7 +4,7 @@
 
 #include "common/testgen/generate.h"
 
-typedef bool small_taker(void *context, const sketch *form);
+typedef bool small_taker(void *context, const small_test *form);
 
 /* Those of just this size. It stops, and gives false, when `take` does or the deadline passes. */
 bool small_programs(unsigned size, test_vocabulary words, double deadline, small_taker *take,
