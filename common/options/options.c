@@ -115,7 +115,7 @@ static const option_row table[] = {
     {.help = {"merge-states", "WHEN", "auto",
               "merge a kernel's equal states: auto, always or never"},
      .type = TYPE_CHOICE,
-     .offset = offsetof(check_options, merges_states),
+     .offset = offsetof(check_options, caches_states),
      .choices = {"auto", "always", "never"}},
     {.help = {"optimize", "LEVEL", NULL,
               "hold each kernel against what -O1, -O2 or -O3 makes of it"},

@@ -60,7 +60,7 @@ typedef struct {
     uint32_t sub_group;         /* "subgroup", or 0 */
     bool wants_buffers;         /* "buffers" */
     bool without_lockstep;      /* "no-batches" */
-    option_when merges_states;  /* "merge-states" */
+    option_when caches_states;  /* "merge-states" */
     uint32_t cycles;            /* "cycles" */
 
     option_number optimize;                      /* "optimize" */

@@ -255,7 +255,7 @@ static void blame_time(adviser *self, check_result *result)
 static bool may_be_made_for_one_group(const kernel_case *job, const check_result *result)
 {
     for (size_t i = 0; i < result->finding_count; i++)
-        if (!result->findings[i].allowed && !merge_twin_dimensions(job, &result->findings[i]))
+        if (!result->findings[i].allowed && !combine_twin_dimensions(job, &result->findings[i]))
             return false;
     return result->finding_count > 0;
 }

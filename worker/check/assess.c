@@ -27,7 +27,7 @@ static bool survey_case(void *context, const kernel_case *job, check_result *res
     assessor *self = context;
     assessment *found = self->found;
     survey done;
-    if (!survey_run(&done, job) || !merge_survey(&done, result))
+    if (!survey_run(&done, job) || !combine_trials(&done, result))
         return false;
     survey_add_reached(&done, found->reached);
     self->is_cut |= !survey_ran_through(&done);

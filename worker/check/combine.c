@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *merge_text(merger *self, const char *format, ...)
+const char *combine_text(combiner *self, const char *format, ...)
 {
     char *text = NULL;
     va_list args;
@@ -21,37 +21,37 @@ const char *merge_text(merger *self, const char *format, ...)
     return kept ? kept : "";
 }
 
-const char *merge_list(merger *self, const char *list, const char *separator, const char *item)
+const char *combine_list(combiner *self, const char *list, const char *separator, const char *item)
 {
-    return list ? merge_text(self, "%s%s%s", list, separator, item) : item;
+    return list ? combine_text(self, "%s%s%s", list, separator, item) : item;
 }
 
-void merge_assume(merger *self, const char *text)
+void combine_assume(combiner *self, const char *text)
 {
     for (size_t i = 0; i < self->assumes.count; i++)
         if (strcmp(self->assumes.items[i], text) == 0)
             return;
-    self->failed |= !LIST_ADD(self->mem, self->assumes, merge_text(self, "%s", text));
+    self->failed |= !LIST_ADD(self->mem, self->assumes, combine_text(self, "%s", text));
 }
 
-void merge_warn(merger *self, source_pos at, const char *text)
+void combine_warn(combiner *self, source_pos at, const char *text)
 {
     for (size_t i = 0; i < self->warnings.count; i++)
         if (same_position(self->warnings.items[i].at, at) &&
             strcmp(self->warnings.items[i].message, text) == 0)
             return;
     self->failed |=
-        !LIST_ADD(self->mem, self->warnings, (result_warning){merge_text(self, "%s", text), at});
+        !LIST_ADD(self->mem, self->warnings, (result_warning){combine_text(self, "%s", text), at});
 }
 
-const char *merge_shape_text(merger *self, const launch_sizes *sizes)
+const char *combine_shape_text(combiner *self, const launch_sizes *sizes)
 {
     const char *text = shapes_spell(sizes, self->mem);
     self->failed |= !text;
     return text ? text : "";
 }
 
-static void state_overlaps(merger *self)
+static void state_overlaps(combiner *self)
 {
     const binding *bound = self->done->job->bound;
     size_t buffers = 0;
@@ -62,45 +62,45 @@ static void state_overlaps(merger *self)
         has_alias |= bound->parameters[i].alias_of != NO_INDEX;
     }
     if (buffers > 1)
-        merge_assume(self, has_alias ? "buffers do not overlap, but where an alias says so"
-                                     : "buffers do not overlap");
+        combine_assume(self, has_alias ? "buffers do not overlap, but where an alias says so"
+                                       : "buffers do not overlap");
 }
 
 /* The searches do not try the inputs that would make these operations undefined. */
-static void state_operand_assumptions(merger *self)
+static void state_operand_assumptions(combiner *self)
 {
     const program *code = &self->done->job->bound->base.code;
     for (size_t f = 0; self->done->has_open_inputs && f < code->functions.count; f++) {
         const program_function *body = &code->functions.items[f];
         for (uint32_t i = 0; self->done->job->reach->is_shared[f] && i < body->length; i++)
             if (body->code[i].op == OP_DEFINED_IF && fault_assumption(code, &body->code[i]))
-                merge_assume(self, fault_assumption(code, &body->code[i]));
+                combine_assume(self, fault_assumption(code, &body->code[i]));
     }
 }
 
-static void gather_notes(merger *self)
+static void gather_notes(combiner *self)
 {
     const kernel_case *job = self->done->job;
     for (size_t i = 0; i < job->model->assumptions.count; i++)
-        merge_assume(self, job->model->assumptions.items[i]);
+        combine_assume(self, job->model->assumptions.items[i]);
     if (!cat_defines_races(job->model))
-        merge_assume(self, "the model defines no data race, so none is looked for");
+        combine_assume(self, "the model defines no data race, so none is looked for");
     for (size_t i = 0; i < job->bound->warnings.count; i++)
-        merge_warn(self, job->bound->warnings.items[i].at, job->bound->warnings.items[i].message);
+        combine_warn(self, job->bound->warnings.items[i].at, job->bound->warnings.items[i].message);
     for (size_t t = 0; t < self->trials.count; t++) {
         const check_result *each = &self->trials.items[t]->result;
         for (size_t i = 0; i < each->assume_count; i++)
-            merge_assume(self, each->assumes[i]);
+            combine_assume(self, each->assumes[i]);
         for (size_t i = 0; i < each->warning_count; i++)
-            merge_warn(self, each->warnings[i].at, each->warnings[i].message);
+            combine_warn(self, each->warnings[i].at, each->warnings[i].message);
     }
     state_overlaps(self);
     state_operand_assumptions(self);
     for (size_t i = 0; i < job->bound->assumes.count; i++)
-        merge_assume(self, job->bound->assumes.items[i]);
+        combine_assume(self, job->bound->assumes.items[i]);
 }
 
-static bool is_matched(const merger *self, const bound_allowance *allowance)
+static bool is_matched(const combiner *self, const bound_allowance *allowance)
 {
     for (size_t i = 0; i < self->findings.count; i++) {
         const result_finding *each = &self->findings.items[i];
@@ -112,22 +112,22 @@ static bool is_matched(const merger *self, const bound_allowance *allowance)
     return false;
 }
 
-static void warn_of_idle_allowances(merger *self)
+static void warn_of_idle_allowances(combiner *self)
 {
     const binding *bound = self->done->job->bound;
     for (size_t i = 0; i < bound->allowances.count; i++) {
         const bound_allowance *each = &bound->allowances.items[i];
         if (!is_matched(self, each))
-            merge_warn(self, each->at,
-                       merge_text(self, "this @Allow matches nothing: no %s was found%s%s",
-                                  result_finding_name(each->allows.kind),
-                                  each->location ? " on " : "",
-                                  each->location ? each->location : ""));
+            combine_warn(self, each->at,
+                         combine_text(self, "this @Allow matches nothing: no %s was found%s%s",
+                                      result_finding_name(each->allows.kind),
+                                      each->location ? " on " : "",
+                                      each->location ? each->location : ""));
     }
 }
 
 /* Shared memory is often copied out whole, with padding that no claim speaks of. */
-static bool uses_undefined_value(const merger *self)
+static bool uses_undefined_value(const combiner *self)
 {
     const program *code = &self->done->job->bound->base.code;
     for (size_t f = 0; f < self->findings.count; f++) {
@@ -146,7 +146,7 @@ static bool uses_undefined_value(const merger *self)
 
 /* A search takes a shader's undefined value as 0, which can show that a state exists, but not that
  * a claim holds in every state. */
-static void doubt_claim(merger *self)
+static void doubt_claim(combiner *self)
 {
     result_condition *claim = &self->result->condition;
     if (self->done->job->bound->base.code.family != FAMILY_VULKAN || !claim->text ||
@@ -154,9 +154,9 @@ static void doubt_claim(merger *self)
         !uses_undefined_value(self))
         return;
     claim->holds = ANSWER_NO;
-    merge_warn(self, NO_POS,
-               "the condition is not guaranteed: an undefined value, which is shown as 0, may be "
-               "anything");
+    combine_warn(self, NO_POS,
+                 "the condition is not guaranteed: an undefined value, which is shown as 0, may be "
+                 "anything");
 }
 
 static const char *untested_after(const result_finding *finding)
@@ -171,7 +171,7 @@ static const char *untested_after(const result_finding *finding)
 }
 
 /* An @Allow excuses a finding, and not what that finding kept the search from trying. */
-static void limit_by_allowances(merger *self)
+static void limit_by_allowances(combiner *self)
 {
     for (size_t i = 0; !self->result->limit && i < self->findings.count; i++) {
         const result_finding *each = &self->findings.items[i];
@@ -181,10 +181,10 @@ static void limit_by_allowances(merger *self)
         if (claim->holds == ANSWER_YES && claim->quantifier != QUANTIFIER_EXISTS)
             claim->holds = ANSWER_UNKNOWN;
         self->result->limit = "allow";
-        self->result->limit_detail = merge_text(
+        self->result->limit_detail = combine_text(
             self, "the %s%s is allowed, but %s; mend it to have the rest checked",
             result_finding_name(each->kind),
-            each->access_count ? merge_text(self, " on line %u", each->accesses[0].at.line) : "",
+            each->access_count ? combine_text(self, " on line %u", each->accesses[0].at.line) : "",
             untested_after(each));
     }
 }
@@ -199,7 +199,7 @@ static result_status status_of(const check_result *result)
     return result->limit ? STATUS_INCOMPLETE : STATUS_PASS;
 }
 
-static void gather_trials(merger *self)
+static void gather_trials(combiner *self)
 {
     const survey *done = self->done;
     for (size_t i = 0; i < done->tried_count; i++)
@@ -208,7 +208,7 @@ static void gather_trials(merger *self)
                 self->failed |= !LIST_ADD(self->mem, self->trials, done->tried[i].trials[each]);
 }
 
-bool merge_survey(const survey *done, check_result *result)
+bool combine_trials(const survey *done, check_result *result)
 {
     /* An error that only a later guess meets makes the result `incomplete`. */
     *result = done->tried[0].trials[FILL_MATCHING]->result;
@@ -216,16 +216,16 @@ bool merge_survey(const survey *done, check_result *result)
         *result = (check_result){.status = STATUS_ERROR, .error = result->error};
         return true;
     }
-    merger self = {.done = done, .mem = done->job->report, .result = result};
+    combiner self = {.done = done, .mem = done->job->report, .result = result};
     gather_trials(&self);
     if (self.failed)
         return false;
     gather_notes(&self);
-    merge_findings(&self);
-    merge_outcomes(&self);
-    merge_phases(&self);
-    merge_state_guesses(&self);
-    merge_settle_limit(&self);
+    combine_findings(&self);
+    combine_outcomes(&self);
+    combine_phases(&self);
+    combine_state_guesses(&self);
+    combine_settle_limit(&self);
     limit_by_allowances(&self);
     if (!result->limit && !cat_defines_races(done->job->model)) {
         result->limit = "model";

@@ -5,12 +5,12 @@
 #include "worker/check/survey.h"
 
 /* Fills all but the result's file, name, model and tools. False if memory is out. */
-bool merge_survey(const survey *done, check_result *result);
+bool combine_trials(const survey *done, check_result *result);
 
 /* Guessed groups that differ only where the kernel never asks do the same work, so their race is
  * either a forgotten id or a launch that the host never makes. For such a race this has a bit for
  * each of those dimensions, and for any other finding it is 0. */
-unsigned merge_twin_dimensions(const kernel_case *job, const result_finding *finding);
+unsigned combine_twin_dimensions(const kernel_case *job, const result_finding *finding);
 
 /* The rest is shared by the parts of the merge. Running out of memory only sets `failed`. */
 
@@ -25,24 +25,25 @@ typedef struct {
     bool has_doubts;    /* a finding shows only under some guesses */
     bool outcomes_vary; /* with the guesses */
     bool failed;
-} merger;
+} combiner;
 
 /* Gives "" if memory is out. */
-const char *merge_text(merger *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
+const char *combine_text(combiner *self, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* Adds an item to a list in words. `list` is NULL while it is empty. */
-const char *merge_list(merger *self, const char *list, const char *separator, const char *item);
+const char *combine_list(combiner *self, const char *list, const char *separator, const char *item);
 
 /* Each copies its text, and drops a repeat. */
-void merge_assume(merger *self, const char *text);
-void merge_warn(merger *self, source_pos at, const char *text);
+void combine_assume(combiner *self, const char *text);
+void combine_warn(combiner *self, source_pos at, const char *text);
 
-const char *merge_shape_text(merger *self, const launch_sizes *sizes);
+const char *combine_shape_text(combiner *self, const launch_sizes *sizes);
 
-void merge_findings(merger *self);
-void merge_outcomes(merger *self);
-void merge_phases(merger *self);
-void merge_state_guesses(merger *self);
-void merge_settle_limit(merger *self);
+void combine_findings(combiner *self);
+void combine_outcomes(combiner *self);
+void combine_phases(combiner *self);
+void combine_state_guesses(combiner *self);
+void combine_settle_limit(combiner *self);
 
 #endif

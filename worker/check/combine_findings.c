@@ -7,13 +7,13 @@
 enum { MOST_DOUBTS = 8 };
 
 typedef struct {
-    merger *out;
+    combiner *out;
     LIST(const result_finding *) doubts;
     LIST(const trial *) probes;
     step_budget steps; /* for all probes */
 } folder;
 
-static bool is_kept(const merger *self, const result_finding *finding)
+static bool is_kept(const combiner *self, const result_finding *finding)
 {
     for (size_t i = 0; i < self->findings.count; i++)
         if (same_finding(&self->findings.items[i], finding))
@@ -48,15 +48,15 @@ static const char *find_causes(folder *self, const shape_trials *shape, const tr
         choice.exception = i;
         const trial *other = filling_is_open(&bound->parameters[i]) ? probe(self, &choice) : NULL;
         if (other && other->result.complete && !trial_shows(other, finding))
-            causes = merge_list(self->out, causes, " and ",
-                                merge_text(self->out, "`%s`", bound->parameters[i].name));
+            causes = combine_list(self->out, causes, " and ",
+                                  combine_text(self->out, "`%s`", bound->parameters[i].name));
     }
     return causes ? causes : "the open inputs";
 }
 
 static void doubt(folder *self, size_t shape, const trial *run, const result_finding *finding)
 {
-    merger *out = self->out;
+    combiner *out = self->out;
     /* Addresses made from sizes that do not match the launch collide in most kernels. */
     if (finding->kind == FINDING_DATA_RACE && run->choice.inputs >= FILL_SMALL &&
         run->coverage.open_address)
@@ -70,25 +70,25 @@ static void doubt(folder *self, size_t shape, const trial *run, const result_fin
     out->failed |= !LIST_ADD(out->mem, self->doubts, finding);
     const char *reason =
         survey_blame(out->done, shape, finding) == BLAME_SIZES
-            ? merge_text(
+            ? combine_text(
                   out,
                   "it shows with the guess %s, which may not suit the kernel; state the @Launch",
-                  merge_shape_text(out, &run->choice.sizes))
-            : merge_text(out, "it shows with %s, and depends on %s; state that in an @Input",
-                         filling_describe(run->choice.inputs),
-                         find_causes(self, &out->done->tried[shape], run, finding));
+                  combine_shape_text(out, &run->choice.sizes))
+            : combine_text(out, "it shows with %s, and depends on %s; state that in an @Input",
+                           filling_describe(run->choice.inputs),
+                           find_causes(self, &out->done->tried[shape], run, finding));
     source_pos at =
         finding->access_count ? finding->accesses[0].at : out->done->job->bound->base.kernel->at;
-    merge_warn(out, at,
-               merge_text(out, "possible %s: %s; %s", result_finding_name(finding->kind),
-                          finding->message, reason));
+    combine_warn(out, at,
+                 combine_text(out, "possible %s: %s; %s", result_finding_name(finding->kind),
+                              finding->message, reason));
 }
 
 static void keep_if_firm(folder *self, size_t shape, const trial *run,
                          const result_finding *finding)
 {
     (void)run;
-    merger *out = self->out;
+    combiner *out = self->out;
     if (finding->allowed || survey_blame(out->done, shape, finding) == BLAME_KERNEL)
         out->failed |= !LIST_ADD(out->mem, out->findings, *finding);
 }
@@ -107,7 +107,7 @@ static void for_each_new(folder *self,
     }
 }
 
-unsigned merge_twin_dimensions(const kernel_case *job, const result_finding *finding)
+unsigned combine_twin_dimensions(const kernel_case *job, const result_finding *finding)
 {
     const result_item *first = finding->accesses[0].item;
     const result_item *second = finding->accesses[1].item;
@@ -119,20 +119,20 @@ unsigned merge_twin_dimensions(const kernel_case *job, const result_finding *fin
     return differing & job->reach->asks_groups ? 0 : differing;
 }
 
-static void warn_of_twin_groups(merger *self, const result_finding *finding)
+static void warn_of_twin_groups(combiner *self, const result_finding *finding)
 {
     const kernel_case *job = self->done->job;
-    unsigned differing = merge_twin_dimensions(job, finding);
+    unsigned differing = combine_twin_dimensions(job, finding);
     if (differing)
-        merge_warn(
+        combine_warn(
             self, job->bound->base.kernel->at,
-            merge_text(self,
-                       "the guessed launch has two work-groups in dimension %d, which the "
-                       "kernel does not tell apart; if it is made for one, state the @Launch",
-                       __builtin_ctz(differing)));
+            combine_text(self,
+                         "the guessed launch has two work-groups in dimension %d, which the "
+                         "kernel does not tell apart; if it is made for one, state the @Launch",
+                         __builtin_ctz(differing)));
 }
 
-void merge_findings(merger *self)
+void combine_findings(combiner *self)
 {
     const survey *done = self->done;
     if (!done->has_open_inputs && !done->has_open_sizes) {
@@ -147,7 +147,7 @@ void merge_findings(merger *self)
         warn_of_twin_groups(self, &self->findings.items[i]);
 }
 
-static bool has_race_at(const merger *self, source_pos at)
+static bool has_race_at(const combiner *self, source_pos at)
 {
     for (size_t i = 0; i < self->findings.count; i++)
         for (size_t a = 0; a < self->findings.items[i].access_count; a++)
@@ -162,7 +162,7 @@ static int weight(result_answer phased)
     return phased == ANSWER_NO ? 2 : phased == ANSWER_UNKNOWN;
 }
 
-void merge_phases(merger *self)
+void combine_phases(combiner *self)
 {
     LIST(result_phasing) all = {0};
     for (size_t t = 0; t < self->trials.count; t++) {

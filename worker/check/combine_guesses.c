@@ -7,35 +7,35 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void state_sizes(merger *self)
+static void state_sizes(combiner *self)
 {
     const survey *done = self->done;
     for (size_t i = 0; done->has_open_sizes && i < done->tried_count; i++) {
         const launch_sizes *sizes = &done->shapes.sizes[i];
-        const char *text = merge_shape_text(self, sizes);
+        const char *text = combine_shape_text(self, sizes);
         if (!done->tried[i].is_dismissed)
-            merge_assume(self, merge_text(self, "a guessed launch: %s subgroup=%" PRIu32, text,
-                                          sizes->sub_group));
+            combine_assume(self, combine_text(self, "a guessed launch: %s subgroup=%" PRIu32, text,
+                                              sizes->sub_group));
         else if (i < done->shapes.usual_count)
-            merge_assume(
+            combine_assume(
                 self,
-                merge_text(self,
-                           "the launch is not %s, which does not suit the kernel's local arrays",
-                           text));
+                combine_text(self,
+                             "the launch is not %s, which does not suit the kernel's local arrays",
+                             text));
     }
 }
 
-static const char *place_text(merger *self, const char *what, const instruction *step)
+static const char *place_text(combiner *self, const char *what, const instruction *step)
 {
     const program *code = &self->done->job->bound->base.code;
     describer out = {.mem = self->mem};
     const char *line = coverage_line_text(&out, code, program_position(code, step));
     self->failed |= out.failed;
-    return merge_text(self, "%s at %s", what, line);
+    return combine_text(self, "%s at %s", what, line);
 }
 
 /* The first places at which an open input decided an address and a branch, or NULL. */
-static const char *steering_text(merger *self)
+static const char *steering_text(combiner *self)
 {
     const instruction *address = NULL;
     const instruction *branch = NULL;
@@ -45,16 +45,16 @@ static const char *steering_text(merger *self)
     }
     const char *places = address ? place_text(self, "an address", address) : NULL;
     if (branch)
-        places = merge_list(self, places, " and ", place_text(self, "a branch", branch));
+        places = combine_list(self, places, " and ", place_text(self, "a branch", branch));
     const instruction *test = places || !self->done->has_open_inputs
                                   ? NULL
                                   : null_tests_find(self->done->job->bound, self->done->job->reach);
     if (test)
         places = place_text(self, "a test for NULL", test);
-    return places ? merge_text(self, "an open input reached %s", places) : NULL;
+    return places ? combine_text(self, "an open input reached %s", places) : NULL;
 }
 
-static bool has_open_term(const merger *self)
+static bool has_open_term(const combiner *self)
 {
     for (size_t i = 0; i < self->trials.count; i++)
         if (self->trials.items[i]->coverage.has_open_term)
@@ -62,7 +62,7 @@ static bool has_open_term(const merger *self)
     return false;
 }
 
-void merge_state_guesses(merger *self)
+void combine_state_guesses(combiner *self)
 {
     const binding *bound = self->done->job->bound;
     const char *open = NULL;
@@ -72,28 +72,29 @@ void merge_state_guesses(merger *self)
         const bound_parameter *each = &bound->parameters[i];
         int kind = each->declared->type->kind;
         if (filling_is_open(each))
-            open = merge_list(self, open, ", ", each->name);
+            open = combine_list(self, open, ", ", each->name);
         if (!each->is_stated && (kind == DATA_POINTER || kind == DATA_IMAGE))
-            unbounded = merge_list(self, unbounded, ", ", each->name);
+            unbounded = combine_list(self, unbounded, ", ", each->name);
     }
     if (unbounded)
-        merge_assume(
-            self, merge_text(self, "no length is stated, so there are no bounds to break, for %s",
-                             unbounded));
+        combine_assume(
+            self, combine_text(self, "no length is stated, so there are no bounds to break, for %s",
+                               unbounded));
     if (!open)
         return;
     for (size_t i = 0; i < self->trials.count; i++)
-        merge_assume(self, merge_text(self, "a guess for the open inputs (%s): %s", open,
-                                      filling_describe(self->trials.items[i]->choice.inputs)));
+        combine_assume(self, combine_text(self, "a guess for the open inputs (%s): %s", open,
+                                          filling_describe(self->trials.items[i]->choice.inputs)));
     const char *steering = steering_text(self);
     if (steering)
-        merge_assume(self, merge_text(self, "%s, so other inputs may behave otherwise", steering));
+        combine_assume(self,
+                       combine_text(self, "%s, so other inputs may behave otherwise", steering));
     else if (!self->done->has_open_sizes && survey_ran_through(self->done) && !has_open_term(self))
-        merge_assume(self, "no open input reached an address, a branch or the condition, so the "
-                           "verdict holds for all inputs that meet the other assumptions");
+        combine_assume(self, "no open input reached an address, a branch or the condition, so the "
+                             "verdict holds for all inputs that meet the other assumptions");
 }
 
-static const char *missed_text(merger *self)
+static const char *missed_text(combiner *self)
 {
     const kernel_case *job = self->done->job;
     bool **reached = coverage_create(&job->bound->base.code, self->mem);
@@ -115,7 +116,7 @@ static bool is_cut_by_own_race(const trial *run)
 }
 
 /* A limit that a setting can raise is named before any other. */
-static const trial *first_cut(const merger *self)
+static const trial *first_cut(const combiner *self)
 {
     for (size_t i = 0; i < self->trials.count; i++)
         if (trial_lacks_resources(&self->trials.items[i]->result))
@@ -126,18 +127,18 @@ static const trial *first_cut(const merger *self)
     return NULL;
 }
 
-static const char *cut_text(merger *self, const trial *cut)
+static const char *cut_text(combiner *self, const trial *cut)
 {
     const check_result *result = &cut->result;
     const char *cause =
         result->status == STATUS_ERROR ? result->error.message : result->limit_detail;
-    return merge_text(
+    return combine_text(
         self, "the search with %s%s%s was cut short (%s)",
-        merge_shape_text(self, &cut->choice.sizes), self->done->has_open_inputs ? " and " : "",
+        combine_shape_text(self, &cut->choice.sizes), self->done->has_open_inputs ? " and " : "",
         self->done->has_open_inputs ? filling_describe(cut->choice.inputs) : "", cause);
 }
 
-void merge_settle_limit(merger *self)
+void combine_settle_limit(combiner *self)
 {
     const survey *done = self->done;
     const char *steering = steering_text(self);
@@ -149,20 +150,20 @@ void merge_settle_limit(merger *self)
                               ? "some guesses were left out, since others did not end"
                               : NULL;
     if (done->has_open_sizes)
-        reasons = merge_list(self, reasons, "; ",
-                             "the launch was guessed, and others may behave otherwise");
+        reasons = combine_list(self, reasons, "; ",
+                               "the launch was guessed, and others may behave otherwise");
     if (steering)
-        reasons = merge_list(self, reasons, "; ", steering);
+        reasons = combine_list(self, reasons, "; ", steering);
     const char *missed = done->has_open_sizes ? missed_text(self) : NULL;
     if (missed)
-        reasons = merge_list(
+        reasons = combine_list(
             self, reasons, "; ",
-            merge_text(self, "no guess reached the shared access or barrier at %s", missed));
+            combine_text(self, "no guess reached the shared access or barrier at %s", missed));
     if (self->has_doubts)
-        reasons = merge_list(self, reasons, "; ", "a finding shows under some guesses only");
+        reasons = combine_list(self, reasons, "; ", "a finding shows under some guesses only");
     if (self->outcomes_vary || has_open_term(self))
         reasons =
-            merge_list(self, reasons, "; ", "the condition's values depend on what was guessed");
+            combine_list(self, reasons, "; ", "the condition's values depend on what was guessed");
     bool names_cut =
         cut && cut->result.limit && (!done->has_open_sizes || trial_lacks_resources(&cut->result));
     self->result->limit = !reasons ? NULL : names_cut ? cut->result.limit : "guess";

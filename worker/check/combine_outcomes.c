@@ -11,7 +11,7 @@ static bool same_outcomes(const check_result *a, const check_result *b)
     return a->outcome_count == b->outcome_count;
 }
 
-void merge_outcomes(merger *self)
+void combine_outcomes(combiner *self)
 {
     check_result *result = self->result;
     if (self->done->tried_count == 1 && self->trials.count == 1)

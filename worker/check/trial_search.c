@@ -86,7 +86,7 @@ static bool search_restated(const kernel_task *task, const restated_shader *rest
     /* Merged states know neither of load buffering nor of private accesses. */
     check_options options = *task->options;
     if (restated->may_buffer_loads || restated->mixes_privacy)
-        options.merges_states = WHEN_NEVER;
+        options.caches_states = WHEN_NEVER;
     kernel_task fast = *task;
     fast.kernel = simpler;
     fast.options = &options;

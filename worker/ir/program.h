@@ -413,11 +413,11 @@ bool program_rewrite(program *code, void (*edit)(const void *context, instructio
                      const void *context, arena *mem);
 
 /* An update can be merged with others of its kind if they commute and nobody can observe it. */
-enum { MERGE_KIND_COUNT = 8 };
+enum { COMMUTING_KIND_COUNT = 8 };
 
-/* MERGE_KIND_COUNT for any other instruction. */
-unsigned program_merge_kind(const instruction *step);
-opcode program_merged_operation(unsigned merge_kind);
+/* COMMUTING_KIND_COUNT for any other instruction. */
+unsigned program_commuting_kind(const instruction *step);
+opcode program_commuting_operation(unsigned commuting_kind);
 
 const program_object *program_object_at(const program *code, uint32_t location);
 int64_t program_initial_value(const program_object *object, uint32_t element);

@@ -203,7 +203,7 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
     bool is_open =
         run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND, spare_cores, suspect});
     bool merges =
-        options->merges_states == WHEN_AUTO ? is_open : options->merges_states == WHEN_ALWAYS;
+        options->caches_states == WHEN_AUTO ? is_open : options->caches_states == WHEN_ALWAYS;
     if (merges && !self->is_cut && states_settle(setting, &self->book)) {
         self->shortcut = "merged_states";
         return false;

@@ -253,10 +253,10 @@ static uint32_t usage_of(const access *what, access_kind kind, size_t size, memo
 {
     if (kind == LOADS)
         return what->is_atomic ? USE_ATOMIC_READ : USE_READ;
-    unsigned merge = program_merge_kind(what->step);
-    if (merge == MERGE_KIND_COUNT || what->step->scope < widest)
+    unsigned merge = program_commuting_kind(what->step);
+    if (merge == COMMUTING_KIND_COUNT || what->step->scope < widest)
         return USE_ALONE;
-    return USE_FIRST_MERGE + 6 * merge + 2 * (what->step->scope - SCOPE_WORK_GROUP) +
+    return USE_FIRST_COMMUTING + 6 * merge + 2 * (what->step->scope - SCOPE_WORK_GROUP) +
            (size == sizeof(int64_t));
 }
 

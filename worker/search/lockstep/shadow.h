@@ -10,7 +10,7 @@
 
 /* Those who share a cell must all have one usage, other than USE_ALONE. The rest are merged
  * updates, by operation, size and scope. */
-enum { USE_READ, USE_ATOMIC_READ, USE_FIRST_MERGE, USE_ALONE = 63 };
+enum { USE_READ, USE_ATOMIC_READ, USE_FIRST_COMMUTING, USE_ALONE = 63 };
 
 enum {
     SHADOW_MARKS = 3, /* how the marks of its value differ from those that it started with */

@@ -56,10 +56,10 @@ static machine_value pass_through_shadow(run_state *run, actor *self, trace acce
                                          machine_value value)
 {
     memory_space *space = memory_space_of(run, self, access.object);
-    if (access.kind == EVENT_READ || access.merge_class) {
+    if (access.kind == EVENT_READ || access.commuting_class) {
         machine_value old = memory_read(run, space, access.object, access.offset, access.size);
         old.bits = sign_extend(old.bits, access.size);
-        value = access.merge_class ? graph_updated(access.step, old, value) : old;
+        value = access.commuting_class ? graph_updated(access.step, old, value) : old;
     }
     access.value = sign_extend(value.bits, access.size);
     access.has_value = !value.unwritten;
@@ -163,8 +163,8 @@ static bool serve_atomic(run_state *run, actor *self, trace access, bool *wrote)
     self->gathered = self->request->operands[0];
     if (run->setting->kernel && !run->unit.unmerged[access.object] &&
         !find_joined(run, self, &access, &free_bytes))
-        access.merge_class = shadow_merge_class(access.step, access.size);
-    if (!access.merge_class) {
+        access.commuting_class = shadow_commuting_class(access.step, access.size);
+    if (!access.commuting_class) {
         bool goes_on = graph_access(run, self, access, &self->gathered, wrote);
         if (goes_on)
             shadow_record(run, self, &self->last_event->what);

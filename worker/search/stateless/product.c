@@ -5,8 +5,8 @@ enum { BYTES_PER_OUTCOME = 640, BYTES_PER_TERM = 128 };
 
 typedef struct {
     int64_t value;
-    uint32_t written;     /* a bit for each byte */
-    uint32_t merge_class; /* if not 0, `value` is an operand of that update */
+    uint32_t written;         /* a bit for each byte */
+    uint32_t commuting_class; /* if not 0, `value` is an operand of that update */
 } effect;
 
 static uint32_t size_of(const explore_setting *setting, const question_term *term)
@@ -63,10 +63,10 @@ static effect effect_on(run_state *run, const question_term *term)
         const trace *update = &place->lists[LIST_ATOMICS]->what;
         if (update->offset != (int64_t)term->offset || update->size != size_of(run->setting, term))
             run_stop(run, RUN_NEEDS_OTHERS);
-        made.merge_class = place->usage;
+        made.commuting_class = place->usage;
     }
     opcode operation =
-        made.merge_class ? shadow_merged_operation((uint8_t)made.merge_class) : OP_MOVE;
+        made.commuting_class ? shadow_commuting_operation((uint8_t)made.commuting_class) : OP_MOVE;
     if (operation == OP_ADD || operation == OP_XOR)
         program_compute(operation == OP_ADD ? OP_SUBTRACT : OP_XOR, TYPE_I64, made.value,
                         initial_value(run->setting, term), &made.value);
@@ -75,8 +75,8 @@ static effect effect_on(run_state *run, const question_term *term)
 
 static int64_t apply(effect change, int64_t value, uint32_t size)
 {
-    if (change.merge_class) {
-        program_compute(shadow_merged_operation((uint8_t)change.merge_class),
+    if (change.commuting_class) {
+        program_compute(shadow_commuting_operation((uint8_t)change.commuting_class),
                         size == sizeof(int64_t) ? TYPE_I64 : TYPE_I32, value, change.value, &value);
         return value;
     }

@@ -405,8 +405,8 @@ machine_value access_for_copier(run_state *run, actor *copier, const machine_req
 void shadow_record(run_state *run, const actor *self, const trace *access);
 bool shadow_has_unfenced_write(run_state *run, const actor *self, const trace *read);
 void shadow_unmerge_all(run_state *run);
-uint8_t shadow_merge_class(const instruction *step, uint32_t size);
-opcode shadow_merged_operation(uint8_t merge_class);
+uint8_t shadow_commuting_class(const instruction *step, uint32_t size);
+opcode shadow_commuting_operation(uint8_t commuting_class);
 
 /* poison.c */
 void racy_load_execute(run_state *run);

@@ -5,25 +5,25 @@
 #include "worker/search/stateless/run.h"
 
 enum {
-    FIRST_MERGE_CLASS = USAGE_READ + 1,
+    FIRST_COMMUTING_CLASS = USAGE_READ + 1,
     FUEL_PER_COMPARISON = 4,
     OWN_ENTRIES_SEARCHED = 8,
     MAX_JOINED_CELLS = 512
 };
 
 /* Not 0 for an update that commutes with all others of its class, and that nobody can observe. */
-uint8_t shadow_merge_class(const instruction *step, uint32_t size)
+uint8_t shadow_commuting_class(const instruction *step, uint32_t size)
 {
-    unsigned kind = program_merge_kind(step);
-    if (kind == MERGE_KIND_COUNT)
+    unsigned kind = program_commuting_kind(step);
+    if (kind == COMMUTING_KIND_COUNT)
         return 0;
-    return (uint8_t)(FIRST_MERGE_CLASS + 4 * kind + (size == sizeof(int64_t) ? 2 : 0) +
+    return (uint8_t)(FIRST_COMMUTING_CLASS + 4 * kind + (size == sizeof(int64_t) ? 2 : 0) +
                      (step->scope == SCOPE_ALL_DEVICES));
 }
 
-opcode shadow_merged_operation(uint8_t merge_class)
+opcode shadow_commuting_operation(uint8_t commuting_class)
 {
-    return program_merged_operation((merge_class - FIRST_MERGE_CLASS) / 4);
+    return program_commuting_operation((commuting_class - FIRST_COMMUTING_CLASS) / 4);
 }
 
 static bool same_range(const trace *a, const trace *b)
@@ -100,8 +100,8 @@ static bool compare(run_state *run, const actor *self, const cell *place, const 
         report_race(run, place, earlier, access);
         return true;
     }
-    if (earlier->merge_class != access->merge_class ||
-        (access->merge_class && !same_range(earlier, access)))
+    if (earlier->commuting_class != access->commuting_class ||
+        (access->commuting_class && !same_range(earlier, access)))
         unmerge(run, access->object);
     else if (!same_range(earlier, access))
         run_leave_gap(run, GAP_MIXED_SIZES, access->step);
@@ -159,7 +159,7 @@ static bool are_alike(const explore_setting *setting, const trace *a, const trac
 {
     uint64_t reach = trace_reach(setting, a);
     return reach && reach == trace_reach(setting, b) && same_range(a, b) &&
-           a->merge_class == b->merge_class;
+           a->commuting_class == b->commuting_class;
 }
 
 static void note_usage(cell *place, const trace *access)
@@ -168,8 +168,8 @@ static void note_usage(cell *place, const trace *access)
     /* Told apart so that groups that read a location in both ways meet, and it gets its phases. */
     if (usage == USAGE_READ && access->order != ORDER_NONE)
         usage = USAGE_ATOMIC_READ;
-    if (access->merge_class && access->scope >= SCOPE_DEVICE)
-        usage = access->merge_class;
+    if (access->commuting_class && access->scope >= SCOPE_DEVICE)
+        usage = access->commuting_class;
     place->usage = place->usage == USAGE_NONE || place->usage == usage ? usage : USAGE_EXCLUSIVE;
 }
 
