@@ -397,7 +397,7 @@ file_report *checker_run_input(const checker *check, const checker_input *input,
     }
     sides[0].before = input->before ? &sides[1] : NULL;
     file_report *report = check_or_skip(check, &sides[0], spare_cores);
-    if (!report || fingerprint_findings(report, input->source))
+    if (!report || finding_id_assign(report, input->source))
         return report;
     file_report_destroy(report);
     return NULL;

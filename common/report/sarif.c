@@ -160,8 +160,8 @@ typedef struct {
     size_t rule;
     const char *level, *file, *name, *model;
     source_pos at;
-    const char *fingerprint; /* or NULL */
-    const char *state;       /* against a baseline, or NULL */
+    const char *finding_id; /* or NULL */
+    const char *state;      /* against a baseline, or NULL */
     const result_finding *finding;
     uint32_t launch;
 } alert;
@@ -178,10 +178,10 @@ static json_t *related_to(const sarif_writer *writer, const alert *what)
 }
 
 /* It is not among `partialFingerprints`, which GitHub's uploader computes from the source. */
-static json_t *fingerprint_of(const alert *what, const char *name, const char *model)
+static json_t *finding_id_of(const alert *what, const char *name, const char *model)
 {
     return json_sprintf("%s/%s%s/%s", model, name, launch_number_suffix(what->launch).text,
-                        what->fingerprint ? what->fingerprint : rule_id(what->rule));
+                        what->finding_id ? what->finding_id : rule_id(what->rule));
 }
 
 static void write_alert(sarif_writer *writer, const alert *what, const char *words)
@@ -201,7 +201,7 @@ static void write_alert(sarif_writer *writer, const alert *what, const char *wor
         json_pack("{ss sI ss so s[o] s{so} ss*}", "ruleId", rule_id(what->rule), "ruleIndex",
                   (json_int_t)what->rule, "level", what->level, "message", message_of(text),
                   "locations", location_of(writer, what->at, what->file), "fingerprints",
-                  "phasecheck/v1", fingerprint_of(what, name, model), "baselineState", what->state);
+                  "phasecheck/v1", finding_id_of(what, name, model), "baselineState", what->state);
     if (finding && finding->access_count > 1)
         writer->failed |=
             json_object_set_new(result, "relatedLocations", related_to(writer, what)) != 0;
@@ -212,8 +212,8 @@ static void write_alert(sarif_writer *writer, const alert *what, const char *wor
  * whole result. */
 static bool is_about(const change *each, const alert *what)
 {
-    if (each->fingerprint)
-        return what->fingerprint && strcmp(each->fingerprint, what->fingerprint) == 0;
+    if (each->finding_id)
+        return what->finding_id && strcmp(each->finding_id, what->finding_id) == 0;
     return each->at.line == 0 || what->rule == RULE_CONDITION;
 }
 
@@ -254,7 +254,7 @@ void sarif_write_entry(sarif_writer *writer, const report_entry *entry)
         what.finding = &result->findings[i];
         what.rule = what.finding->kind;
         what.at = what.finding->access_count ? what.finding->accesses[0].at : NO_POS;
-        what.fingerprint = what.finding->fingerprint;
+        what.finding_id = what.finding->finding_id;
         write_graded(writer, entry, what, what.finding->message);
     }
     alert what = plain;

@@ -9,7 +9,7 @@
 #include <string.h>
 
 typedef struct {
-    const char *fingerprint, *message;
+    const char *finding_id, *message;
     finding_kind kind;
     source_pos at;
     bool is_seen;
@@ -117,15 +117,15 @@ static source_pos position_of(const result_finding *finding)
 }
 
 /* A result that was stored before there were fingerprints has only its message to go by. */
-static const char *fingerprint_of(const result_finding *finding)
+static const char *finding_id_of(const result_finding *finding)
 {
-    return finding->fingerprint ? finding->fingerprint : finding->message;
+    return finding->finding_id ? finding->finding_id : finding->message;
 }
 
 static int compare_findings(const void *left, const void *right)
 {
-    return strcmp(((const known_finding *)left)->fingerprint,
-                  ((const known_finding *)right)->fingerprint);
+    return strcmp(((const known_finding *)left)->finding_id,
+                  ((const known_finding *)right)->finding_id);
 }
 
 static bool was_cancelled(const check_result *result)
@@ -150,7 +150,7 @@ bool baseline_add_with(baseline *base, const check_result *result, baseline_outc
     base->failed |= known.launch == 0;
     for (size_t i = 0; i < result->finding_count; i++) {
         const result_finding *finding = &result->findings[i];
-        known_finding kept = {keep(base, fingerprint_of(finding)), keep(base, finding->message),
+        known_finding kept = {keep(base, finding_id_of(finding)), keep(base, finding->message),
                               finding->kind, position_of(finding)};
         kept.at.file = keep(base, kept.at.file);
         base->failed |= !finding->allowed && !LIST_ADD(base->mem, known.findings, kept);
@@ -217,7 +217,7 @@ static void note_new_findings(known_result *known, const file_report *report, si
     const check_result *result = &report->results[index];
     for (size_t i = 0; i < result->finding_count; i++) {
         const result_finding *finding = &result->findings[i];
-        known_finding wanted = {fingerprint_of(finding)};
+        known_finding wanted = {finding_id_of(finding)};
         known_finding *match = known->findings.count
                                    ? bsearch(&wanted, known->findings.items, known->findings.count,
                                              sizeof wanted, compare_findings)
@@ -246,7 +246,7 @@ static void note_fixes(const known_result *known, const file_report *report, siz
         const known_finding *finding = &known->findings.items[i];
         entry.at = finding->at;
         entry.finding = result_finding_name(finding->kind);
-        entry.fingerprint = finding->fingerprint;
+        entry.finding_id = finding->finding_id;
         if (!finding->is_seen)
             changes_add(log, entry, "%s", finding->message);
     }

@@ -35,7 +35,7 @@ void changes_add(change_log *log, change entry, const char *format, ...)
     entry.launch = entry.launch ? entry.launch : log->launches.items[entry.result];
     entry.at.file = entry.at.file ? entry.at.file : entry.file;
     const char **texts[] = {&entry.file,    &entry.name,    &entry.model,
-                            &entry.message, &entry.at.file, &entry.fingerprint};
+                            &entry.message, &entry.at.file, &entry.finding_id};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         *texts[i] = keep(log, *texts[i]);
     log->deviations += entry.is_deviation;
@@ -54,7 +54,7 @@ change change_of_finding(const file_report *report, size_t index, const result_f
     change entry = change_of_result(CHANGE_NEW, true, report, index);
     entry.at = finding->access_count ? finding->accesses[0].at : NO_POS;
     entry.finding = result_finding_name(finding->kind);
-    entry.fingerprint = finding->fingerprint;
+    entry.finding_id = finding->finding_id;
     return entry;
 }
 
@@ -77,9 +77,8 @@ static json_t *change_json(const change *entry)
     return json_pack("{ss ss? sI ss? sb ss ss* ss* s{ss sI sI}}", "file", entry->file, "name",
                      entry->name, "launch", (json_int_t)entry->launch, "model", entry->model,
                      "deviation", entry->is_deviation, "message", entry->message, "finding",
-                     entry->finding, "fingerprint", entry->fingerprint, "at", "file",
-                     entry->at.file, "line", (json_int_t)entry->at.line, "column",
-                     (json_int_t)entry->at.column);
+                     entry->finding, "fingerprint", entry->finding_id, "at", "file", entry->at.file,
+                     "line", (json_int_t)entry->at.line, "column", (json_int_t)entry->at.column);
 }
 
 json_t *changes_to_json(const change_log *log)

@@ -20,8 +20,8 @@ typedef struct {
     const char *file, *name, *model; /* the last two may be NULL */
     const char *message;
     source_pos at;
-    const char *finding, *fingerprint; /* a finding's kind; both NULL if it is about none */
-    size_t result;                     /* its index in the file's report, unless it is missing */
+    const char *finding, *finding_id; /* a finding's kind; both NULL if it is about none */
+    size_t result;                    /* its index in the file's report, unless it is missing */
     uint32_t launch; /* its number; if it is left 0, the log takes that of `result` */
 } change;
 

@@ -150,7 +150,7 @@ static result_finding read_finding(reader *in, const json_t *object)
                               .cause = optional_text(object, "cause"),
                               .why = optional_text(object, "why"),
                               .fix = optional_text(object, "fix"),
-                              .fingerprint = optional_text(object, "fingerprint"),
+                              .finding_id = optional_text(object, "fingerprint"),
                               .count = count_of(object, "count"),
                               .witness = read_witness(in, GET(object, "witness"))};
     /* A kind that a later version adds is still a finding. */

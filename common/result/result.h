@@ -98,11 +98,11 @@ typedef struct {
     const char *location; /* or NULL. In a kernel it is the variable, and `element` has the rest. */
     const char *element;  /* "tile[2].x", or NULL */
     const char *message;
-    const char *cause;       /* a race's, as a fixed word such as "relaxed_order"; or NULL */
-    const char *why;         /* a sentence on why it happens, or NULL */
-    const char *fix;         /* a sentence on what would prevent it, or NULL */
-    const char *fingerprint; /* the same after an edit that only moves its lines */
-    uint64_t count;          /* the executions that have it */
+    const char *cause;      /* a race's, as a fixed word such as "relaxed_order"; or NULL */
+    const char *why;        /* a sentence on why it happens, or NULL */
+    const char *fix;        /* a sentence on what would prevent it, or NULL */
+    const char *finding_id; /* the same after an edit that only moves its lines */
+    uint64_t count;         /* the executions that have it */
     result_event accesses[2];
     size_t access_count;
     result_witness witness; /* empty for FINDING_NO_EXECUTION */

@@ -152,7 +152,7 @@ static json_t *finding_json(const result_finding *finding, bool is_kernel)
     object = with_text_if_any(object, "cause", finding->cause);
     object = with_text_if_any(object, "why", finding->why);
     object = with_text_if_any(object, "fix", finding->fix);
-    object = with_text_if_any(object, "fingerprint", finding->fingerprint);
+    object = with_text_if_any(object, "fingerprint", finding->finding_id);
     object = with(object, "count", count_json(finding->count));
     object = with(object, "accesses", events_json(finding->accesses, finding->access_count));
     return with(object, "witness", witness_json(&finding->witness));

@@ -260,7 +260,7 @@ static void a_copy_keeps_unwritten_bytes_and_their_origin(void **state)
     expect(item, FINISHED);
 }
 
-static void a_spin_through_a_call_repeats_its_fingerprint(void **state)
+static void a_spin_through_a_call_repeats_its_state_hash(void **state)
 {
     program_function code[] = {
         CODE(ADDRESS(1, GLOBAL), {OP_CALL, .result = 2, .a = 1, .b = 1, .immediate = 1}, SET(3, 5),
@@ -269,17 +269,17 @@ static void a_spin_through_a_call_repeats_its_fingerprint(void **state)
     };
     machine *item = start(*state, code, COUNT(code));
     expect(item, WANTS_LOAD);
-    uint64_t first = machine_fingerprint(item);
+    uint64_t first = machine_state_hash(item);
     assert_int_not_equal(first, 0);
     answer(item, 3);
     expect(item, WANTS_LOAD);
-    assert_int_equal(machine_fingerprint(item), first);
+    assert_int_equal(machine_state_hash(item), first);
     answer(item, 5);
     expect(item, WANTS_STORE);
-    assert_int_equal(machine_fingerprint(item), 0);
+    assert_int_equal(machine_state_hash(item), 0);
 }
 
-static void progress_changes_the_fingerprint(void **state)
+static void progress_changes_the_state_hash(void **state)
 {
     program_function in_register[] = {
         CODE(SET(1, 1), BINARY(OP_ADD, 2, 2, 1), CALL(1), JUMP(1), RETURN), CODE(BARRIER, RETURN)};
@@ -290,9 +290,9 @@ static void progress_changes_the_fingerprint(void **state)
     for (int i = 0; i < 2; i++) {
         machine *item = start(*state, i ? in_memory : in_register, 2);
         expect(item, WANTS_BARRIER);
-        uint64_t first = machine_fingerprint(item);
+        uint64_t first = machine_state_hash(item);
         expect(item, WANTS_BARRIER);
-        assert_int_not_equal(machine_fingerprint(item), first);
+        assert_int_not_equal(machine_state_hash(item), first);
     }
 }
 
@@ -301,9 +301,9 @@ static void fuel_ends_an_empty_loop(void **state)
     program_function code = CODE(JUMP(0), RETURN);
     machine *item = start(*state, &code, 1);
     expect(item, OUT_OF_FUEL);
-    uint64_t first = machine_fingerprint(item);
+    uint64_t first = machine_state_hash(item);
     expect(item, OUT_OF_FUEL);
-    assert_true(first != 0 && machine_fingerprint(item) == first);
+    assert_true(first != 0 && machine_state_hash(item) == first);
 }
 
 static uint64_t iterations_at_barrier(machine *item)
@@ -400,11 +400,11 @@ static void a_litmus_thread_marks_loops_and_never_wraps(void **state)
     machine *thread = another(self, 0);
     expect(thread, WANTS_LOOP_MARK);
     expect(thread, WANTS_LOAD);
-    uint64_t unseen = machine_fingerprint(thread);
+    uint64_t unseen = machine_state_hash(thread);
     answer(thread, 1);
     expect(thread, WANTS_LOOP_MARK);
     expect(thread, WANTS_LOAD);
-    assert_int_equal(machine_fingerprint(thread), unseen);
+    assert_int_equal(machine_state_hash(thread), unseen);
     answer(thread, INT64_MAX);
     expect(thread, FAULT_OVERFLOW);
 }
@@ -448,8 +448,8 @@ int main(void)
         TEST(unwritten_bytes_spread_only_where_they_matter),
         TEST(a_value_may_be_put_together_bit_by_bit),
         TEST(a_copy_keeps_unwritten_bytes_and_their_origin),
-        TEST(a_spin_through_a_call_repeats_its_fingerprint),
-        TEST(progress_changes_the_fingerprint),
+        TEST(a_spin_through_a_call_repeats_its_state_hash),
+        TEST(progress_changes_the_state_hash),
         TEST(fuel_ends_an_empty_loop),
         TEST(a_barrier_in_another_iteration_differs),
         TEST(loops_that_were_left_do_not_count),

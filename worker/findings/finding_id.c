@@ -92,13 +92,13 @@ static void print_result(printer *self, const check_result *result)
         uint64_t hash = hash_of(self, result, finding);
         uint32_t index = index_map_add(&hashes, self->mem, &hash, sizeof hash);
         if (index != NO_INDEX)
-            finding->fingerprint =
+            finding->finding_id =
                 arena_format(self->report->mem, "%016" PRIx64 ":%u", hash, ++counts[index]);
-        self->failed |= !finding->fingerprint;
+        self->failed |= !finding->finding_id;
     }
 }
 
-bool fingerprint_findings(file_report *report, const source_text *source)
+bool finding_id_assign(file_report *report, const source_text *source)
 {
     printer self = {report, source};
     for (size_t i = 0; !self.failed && i < report->result_count; i++) {

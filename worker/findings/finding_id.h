@@ -5,6 +5,6 @@
 #include "common/result/result.h"
 
 /* Gives each finding its fingerprint. False if memory is out. */
-bool fingerprint_findings(file_report *report, const source_text *source);
+bool finding_id_assign(file_report *report, const source_text *source);
 
 #endif

@@ -85,7 +85,7 @@ void machine_answer(machine *self, machine_value value, bool wrote);
 
 /* A hash of all that decides what the item does from here on: where it is, with its callers, its
  * live registers and its private memory. It is 0, at once, where the item is in no loop. */
-uint64_t machine_fingerprint(const machine *self);
+uint64_t machine_state_hash(const machine *self);
 
 /* The same hash anywhere, with the turns of the loops around meetings. */
 uint64_t machine_digest(const machine *self);

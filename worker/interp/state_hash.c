@@ -86,7 +86,7 @@ static uint64_t hash_state(const machine *self)
     return hash ? hash : 1;
 }
 
-uint64_t machine_fingerprint(const machine *self)
+uint64_t machine_state_hash(const machine *self)
 {
     return is_in_loop(self) ? hash_state(self) : 0;
 }

@@ -127,7 +127,7 @@ typedef enum {
 enum { VISITS_KEPT = 8 };
 
 typedef struct {
-    uint64_t fingerprint;
+    uint64_t state_hash;
     graph_event *last_event;
 } loop_visit;
 
@@ -174,7 +174,7 @@ struct actor {
 
     uint32_t effects; /* writes that changed something, and meetings */
     uint32_t effects_at_visits, visit_count, idle_reads, slices;
-    uint64_t slice_fingerprint;
+    uint64_t slice_state_hash;
     knowledge knew;     /* before its last read */
     graph_event *cycle; /* when waiting: its last event before the turn that failed */
     loop_visit *visits; /* its states at recent reads */

@@ -151,10 +151,10 @@ bool waits_before_read(run_state *run, actor *self)
     if (!run->setting->kernel || self->is_examined || self->bytes_done > 0)
         return true;
     self->is_examined = true;
-    uint64_t fingerprint = machine_fingerprint(self->vm);
+    uint64_t state_hash = machine_state_hash(self->vm);
     forget_if_changed(self);
-    for (uint32_t i = 0; fingerprint && i < self->visit_count && i < VISITS_KEPT; i++) {
-        if (self->visits[i].fingerprint != fingerprint)
+    for (uint32_t i = 0; state_hash && i < self->visit_count && i < VISITS_KEPT; i++) {
+        if (self->visits[i].state_hash != state_hash)
             continue;
         run->saw_wait = true;
         graph_event *read = only_read(run, self, self->visits[i].last_event);
@@ -165,13 +165,13 @@ bool waits_before_read(run_state *run, actor *self)
         return false;
     }
     self->failed_on = NULL;
-    if (!fingerprint)
+    if (!state_hash)
         return true;
     if (!self->visits)
         self->visits = ARENA_NEW(run->mem, loop_visit, VISITS_KEPT);
     if (!run_allocated(run, self->visits != NULL))
         return false;
-    self->visits[self->visit_count++ % VISITS_KEPT] = (loop_visit){fingerprint, self->last_event};
+    self->visits[self->visit_count++ % VISITS_KEPT] = (loop_visit){state_hash, self->last_event};
     return keeps_its_turn(run, self);
 }
 
@@ -197,14 +197,14 @@ void waits_after_write(run_state *run, const graph_event *write)
 bool waits_after_slice(run_state *run, actor *self)
 {
     forget_if_changed(self);
-    uint64_t fingerprint = machine_fingerprint(self->vm);
-    if (fingerprint && self->slices > 0 && fingerprint == self->slice_fingerprint &&
+    uint64_t state_hash = machine_state_hash(self->vm);
+    if (state_hash && self->slices > 0 && state_hash == self->slice_state_hash &&
         self->cycle == self->last_event) {
         stay_waiting(run, self, self->last_event);
         return false;
     }
     if ((self->slices & (self->slices - 1)) == 0) {
-        self->slice_fingerprint = fingerprint;
+        self->slice_state_hash = state_hash;
         self->cycle = self->last_event;
     }
     self->slices++;
