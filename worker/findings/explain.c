@@ -167,7 +167,7 @@ result_witness describe_witness(describer *out, const execution *found, const ui
     if (!events)
         return (result_witness){0};
     edge_list list = {.out = out};
-    const word *sw = judge_value(found->verdicts, out->model->sw);
+    const word *sw = consistency_value(found->verdicts, out->model->sw);
     for (uint32_t e = 0; e < count; e++) {
         events[e] = describe_event(out, found, e);
         add_edges_of(&list, found, sw, e);

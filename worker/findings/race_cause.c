@@ -333,7 +333,7 @@ static bool precedes_copy(const inquiry *q, size_t side)
     return last->kind != EVENT_BARRIER;
 }
 
-static void find_calls(describer *out, const skeleton *shape, uint32_t access, call_path *path)
+static void find_calls(describer *out, const pre_execution *shape, uint32_t access, call_path *path)
 {
     const kernel_chart *chart = shape->space->kernel->chart;
     out->failed |= !call_path_add_outer(path, shape->events[access].origin, out->mem);
@@ -347,7 +347,7 @@ static void find_calls(describer *out, const skeleton *shape, uint32_t access, c
 void race_cause_explain(describer *out, const execution *found, uint32_t first, uint32_t second,
                         result_finding *finding)
 {
-    const skeleton *shape = found->shape;
+    const pre_execution *shape = found->shape;
     const kernel_space *kernel = shape->space->kernel;
     const uint32_t pair[] = {first, second};
     race_calls calls = {kernel ? kernel->chart->kernel : NULL};
@@ -366,7 +366,7 @@ void race_cause_explain(describer *out, const execution *found, uint32_t first, 
         blame_in_opencl(&q, both[0], both[1]);
         return;
     }
-    const word *hb = judge_value(found->verdicts, out->model->hb);
+    const word *hb = consistency_value(found->verdicts, out->model->hb);
     blame_in_vulkan(&q, both[0], both[1],
                     matrix_has(q.graph->shape, hb, first, second) ||
                         matrix_has(q.graph->shape, hb, second, first));

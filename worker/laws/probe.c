@@ -121,7 +121,7 @@ static unsigned match_accesses(const small_test *form, const candidate *graph, u
 static void note_order(observer *self, const execution *found)
 {
     const candidate *graph = &found->shape->graph;
-    const word *hb = judge_value(found->verdicts, self->model->hb);
+    const word *hb = consistency_value(found->verdicts, self->model->hb);
     uint32_t events[SMALL_TEST_ACCESSES] = {0};
     unsigned made = match_accesses(self->subject->form, graph, events);
     for (unsigned a = 0; a < SMALL_TEST_ACCESSES; a++) {
@@ -153,7 +153,7 @@ static bool visit(void *state, const execution *found, error_info *err)
     for (size_t i = 0; i < self->model->flags.count; i++) {
         const cat_check *flag = &self->model->flags.items[i];
         bool *raised = flag->is_race ? &self->seen.races : &self->seen.raises_flag;
-        *raised = *raised || judge_objects(found->verdicts, flag);
+        *raised = *raised || consistency_objects(found->verdicts, flag);
     }
     if (self->order)
         note_order(self, found);

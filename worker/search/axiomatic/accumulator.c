@@ -7,11 +7,11 @@
 /* What each will take in the report and as a JSON tree, which the budget must cover too. */
 enum { BYTES_PER_OUTCOME = 640, BYTES_PER_TERM = 128, BYTES_PER_FINDING = 8192 };
 
-bool tally_plan_create(tally_plan *plan, const cat_model *model, const search_space *space,
-                       memory_budget *budget, arena *mem)
+bool accumulator_plan_create(accumulator_plan *plan, const cat_model *model,
+                             const search_space *space, memory_budget *budget, arena *mem)
 {
     enum { PLAIN = 1, ATOMIC = 2 };
-    *plan = (tally_plan){model, space, budget, {0}};
+    *plan = (accumulator_plan){model, space, budget, {0}};
     uint8_t *kinds = ARENA_NEW(mem, uint8_t, space->code->location_count);
     if (!kinds)
         return false;
@@ -33,15 +33,15 @@ bool tally_plan_create(tally_plan *plan, const cat_model *model, const search_sp
 
 static void *create(void *context, arena *mem)
 {
-    const tally_plan *plan = context;
-    tally *self = ARENA_NEW(mem, tally, 1);
+    const accumulator_plan *plan = context;
+    accumulator *self = ARENA_NEW(mem, accumulator, 1);
     if (!self)
         return NULL;
     self->plan = plan;
     self->mem = mem;
-    self->phases = ARENA_NEW(mem, phase_tally, plan->mixed_locations.count);
+    self->phases = ARENA_NEW(mem, phase_accumulator, plan->mixed_locations.count);
     self->terms = ARENA_NEW(mem, int64_t, plan->space->asked->term_count);
-    if (plan->space->kernel && !(self->kernel = kernel_tally_create(plan->space, mem)))
+    if (plan->space->kernel && !(self->kernel = kernel_accumulator_create(plan->space, mem)))
         return NULL;
     return self->phases && self->terms ? self : NULL;
 }
@@ -61,7 +61,7 @@ static bool improves(exhibit *best, const execution *found)
     return best->stretch != found->stretch && execution_compare_keys(found->key, best->key) < 0;
 }
 
-static bool show(tally *self, exhibit *best, const execution *found, uint32_t first,
+static bool show(accumulator *self, exhibit *best, const execution *found, uint32_t first,
                  uint32_t second)
 {
     if (!self->kept_key.choices)
@@ -73,20 +73,20 @@ static bool show(tally *self, exhibit *best, const execution *found, uint32_t fi
     return self->kept_key.choices != NULL;
 }
 
-bool tally_offer(tally *self, exhibit *best, const execution *found, uint32_t first,
-                 uint32_t second)
+bool accumulator_offer(accumulator *self, exhibit *best, const execution *found, uint32_t first,
+                       uint32_t second)
 {
     bool ok = !improves(best, found) || show(self, best, found, first, second);
     best->stretch = found->stretch;
     return ok;
 }
 
-bool tally_add_finding(tally *self, const execution *found, finding_identity identity,
-                       uint32_t first, uint32_t second)
+bool accumulator_add_finding(accumulator *self, const execution *found, finding_identity identity,
+                             uint32_t first, uint32_t second)
 {
     uint32_t index = index_map_find(&self->finding_indices, &identity, sizeof identity);
     if (index == NO_INDEX) {
-        finding_tally fresh = {.identity = identity};
+        finding_accumulator fresh = {.identity = identity};
         if (!memory_budget_charge(self->plan->budget, BYTES_PER_FINDING) ||
             !show(self, &fresh.shown, found, first, second) ||
             !LIST_ADD(self->mem, self->findings, fresh))
@@ -95,22 +95,22 @@ bool tally_add_finding(tally *self, const execution *found, finding_identity ide
         if (index == NO_INDEX)
             return false;
     }
-    finding_tally *finding = &self->findings.items[index];
+    finding_accumulator *finding = &self->findings.items[index];
     if (self->last_races.flag == NULL && finding->last_visit != self->visits &&
         identity.kind == FINDING_DATA_RACE &&
         !LIST_ADD(self->mem, self->last_races.findings, index))
         return false;
     finding->count += finding->last_visit != self->visits;
     finding->last_visit = self->visits;
-    return tally_offer(self, &finding->shown, found, first, second);
+    return accumulator_offer(self, &finding->shown, found, first, second);
 }
 
-static bool add_race(tally *self, const execution *found, uint32_t first, uint32_t second)
+static bool add_race(accumulator *self, const execution *found, uint32_t first, uint32_t second)
 {
     const event *events[] = {&found->shape->events[first], &found->shape->events[second]};
     if (self->kernel)
-        return tally_add_finding(self, found, kernel_race_identity(found, first, second), first,
-                                 second);
+        return accumulator_add_finding(self, found, kernel_race_identity(found, first, second),
+                                       first, second);
     finding_identity identity = {.kind = FINDING_DATA_RACE};
     for (size_t i = 0; i < 2; i++) {
         identity.lines_and_columns[2 * i] = events[i]->origin ? events[i]->origin->line : 0;
@@ -119,11 +119,11 @@ static bool add_race(tally *self, const execution *found, uint32_t first, uint32
     if (event_is_access(events[0]))
         identity.object =
             program_object_at(self->plan->space->code, events[0]->location)->first_location;
-    return tally_add_finding(self, found, identity, first, second);
+    return accumulator_add_finding(self, found, identity, first, second);
 }
 
 /* Neighbouring executions mostly have the same races, and the first of them is the witness. */
-static bool repeats_races(tally *self, const execution *found, const cat_check *flag,
+static bool repeats_races(accumulator *self, const execution *found, const cat_check *flag,
                           const word *pairs)
 {
     size_t size = matrix_size(found->shape->graph.shape) * sizeof *pairs;
@@ -132,14 +132,15 @@ static bool repeats_races(tally *self, const execution *found, const cat_check *
         memcmp(self->last_races.pairs, pairs, size) != 0)
         return false;
     for (size_t i = 0; i < self->last_races.findings.count; i++) {
-        finding_tally *finding = &self->findings.items[self->last_races.findings.items[i]];
+        finding_accumulator *finding = &self->findings.items[self->last_races.findings.items[i]];
         finding->count += finding->last_visit != self->visits;
         finding->last_visit = self->visits;
     }
     return true;
 }
 
-static bool add_races(tally *self, const execution *found, const cat_check *flag, const word *pairs)
+static bool add_races(accumulator *self, const execution *found, const cat_check *flag,
+                      const word *pairs)
 {
     if (repeats_races(self, found, flag, pairs))
         return true;
@@ -166,21 +167,21 @@ static bool add_races(tally *self, const execution *found, const cat_check *flag
 }
 
 /* A race is a finding for each pair. Any other flag is one finding, which shows its first pair. */
-static bool add_flag(tally *self, const execution *found, const cat_check *flag)
+static bool add_flag(accumulator *self, const execution *found, const cat_check *flag)
 {
     const cat_model *model = self->plan->model;
     matrix_shape shape = found->shape->graph.shape;
-    const word *raised = judge_value(found->verdicts, flag->node);
+    const word *raised = consistency_value(found->verdicts, flag->node);
     finding_identity identity = {.kind = flag->is_race ? FINDING_DATA_RACE : FINDING_FLAG,
                                  .flag = (uint32_t)(flag - model->flags.items)};
     if (!raised || model->nodes.items[flag->node].is_set)
-        return tally_add_finding(self, found, identity,
-                                 raised ? set_next(shape, raised, 0) : NO_INDEX, NO_INDEX);
+        return accumulator_add_finding(self, found, identity,
+                                       raised ? set_next(shape, raised, 0) : NO_INDEX, NO_INDEX);
     if (flag->is_race)
         return add_races(self, found, flag, raised);
     for (uint32_t a = 0; a < shape.events; a++)
         EACH_IN (shape, b, raised + matrix_row(shape, a))
-            return tally_add_finding(self, found, identity, a, a == b ? NO_INDEX : b);
+            return accumulator_add_finding(self, found, identity, a, a == b ? NO_INDEX : b);
     return true;
 }
 
@@ -190,14 +191,15 @@ static bool breaks_phases(const event *a, const event *b)
            (a->kind == EVENT_WRITE || b->kind == EVENT_WRITE);
 }
 
-static bool add_phases(tally *self, const execution *found, uint32_t location, phase_tally *phases)
+static bool add_phases(accumulator *self, const execution *found, uint32_t location,
+                       phase_accumulator *phases)
 {
     if (!improves(&phases->unordered, found))
         return true;
-    const skeleton *events = found->shape;
+    const pre_execution *events = found->shape;
     matrix_shape shape = events->graph.shape;
     const word *accesses = events->accesses + matrix_row(shape, location);
-    const word *hb = judge_value(found->verdicts, self->plan->model->hb);
+    const word *hb = consistency_value(found->verdicts, self->plan->model->hb);
     uint32_t count = 0;
     EACH_IN (shape, a, accesses) {
         count++;
@@ -212,34 +214,34 @@ static bool add_phases(tally *self, const execution *found, uint32_t location, p
     if (count > phases->access_count)
         phases->fullest.key.count = 0;
     phases->access_count = count;
-    return tally_offer(self, &phases->fullest, found, NO_INDEX, NO_INDEX);
+    return accumulator_offer(self, &phases->fullest, found, NO_INDEX, NO_INDEX);
 }
 
-static bool add_stop(tally *self, const execution *found, uint32_t thread)
+static bool add_stop(accumulator *self, const execution *found, uint32_t thread)
 {
     const thread_path *path = found->shape->paths[thread];
     switch (path->end) {
     case PATH_BLOCKS:
-        return tally_offer(self, &self->blocked, found, thread, NO_INDEX);
+        return accumulator_offer(self, &self->blocked, found, thread, NO_INDEX);
     case PATH_REACHES_BOUND:
-        return tally_offer(self,
-                           execution_lost_at_bound(found, self->plan->model, thread)
-                               ? &self->lost
-                               : &self->waiting,
-                           found, thread, NO_INDEX);
+        return accumulator_offer(self,
+                                 execution_lost_at_bound(found, self->plan->model, thread)
+                                     ? &self->lost
+                                     : &self->waiting,
+                                 found, thread, NO_INDEX);
     case PATH_LEAVES_BOUNDS:
-        return tally_add_finding(self, found,
-                                 (finding_identity){FINDING_OUT_OF_BOUNDS,
-                                                    0,
-                                                    {path->stop->line, path->stop->column},
-                                                    .object = path->stop_object},
-                                 thread, NO_INDEX);
+        return accumulator_add_finding(self, found,
+                                       (finding_identity){FINDING_OUT_OF_BOUNDS,
+                                                          0,
+                                                          {path->stop->line, path->stop->column},
+                                                          .object = path->stop_object},
+                                       thread, NO_INDEX);
     default:
         return true;
     }
 }
 
-static bool add_outcome(tally *self)
+static bool add_outcome(accumulator *self)
 {
     size_t shown = self->plan->space->asked->shown_count;
     uint32_t index = index_map_find(&self->outcomes, self->terms, shown * sizeof *self->terms);
@@ -256,27 +258,27 @@ static bool add_outcome(tally *self)
     return true;
 }
 
-static bool count_execution(tally *self, const execution *found)
+static bool count_execution(accumulator *self, const execution *found)
 {
-    const tally_plan *plan = self->plan;
-    const skeleton *shape = found->shape;
+    const accumulator_plan *plan = self->plan;
+    const pre_execution *shape = found->shape;
     const proposition *filter = plan->space->asked->filter;
-    bool ok = !self->kernel || kernel_tally_steer(self, found);
+    bool ok = !self->kernel || kernel_accumulator_steer(self, found);
     if (shape->finishes) {
         execution_observe(found, self->terms);
         if (filter && !question_satisfied(filter, self->terms)) {
             self->filtered++;
             if (self->kernel)
-                kernel_tally_note_dropped(self, found);
+                kernel_accumulator_note_dropped(self, found);
             return ok;
         }
         ok = ok && add_outcome(self);
     } else if (self->kernel) {
         self->unfinished++;
-        if (kernel_tally_is_premature(found))
+        if (kernel_accumulator_is_premature(found))
             return ok;
-        if (filter && !kernel_tally_ends_as(self, found, filter)) {
-            kernel_tally_note_dropped(self, found);
+        if (filter && !kernel_accumulator_ends_as(self, found, filter)) {
+            kernel_accumulator_note_dropped(self, found);
             return ok;
         }
     } else {
@@ -285,10 +287,10 @@ static bool count_execution(tally *self, const execution *found)
             ok = add_stop(self, found, thread);
     }
     if (self->kernel)
-        ok = ok && kernel_tally_count(self, found);
+        ok = ok && kernel_accumulator_count(self, found);
     self->used_thin_air |= shape->values.guessed_count > 0;
     for (size_t i = 0; ok && i < plan->model->flags.count; i++)
-        if (judge_objects(found->verdicts, &plan->model->flags.items[i]))
+        if (consistency_objects(found->verdicts, &plan->model->flags.items[i]))
             ok = add_flag(self, found, &plan->model->flags.items[i]);
     for (size_t i = 0; ok && plan->model->hb != NO_INDEX && i < plan->mixed_locations.count; i++)
         ok = add_phases(self, found, plan->mixed_locations.items[i], &self->phases[i]);
@@ -297,7 +299,7 @@ static bool count_execution(tally *self, const execution *found)
 
 static bool visit(void *state, const execution *found, error_info *err)
 {
-    tally *self = state;
+    accumulator *self = state;
     self->visits++;
     self->kept_key.choices = NULL;
     return count_execution(self, found) || error_no_memory(err);
@@ -305,19 +307,19 @@ static bool visit(void *state, const execution *found, error_info *err)
 
 static void note_rejected_guess(void *state)
 {
-    tally *self = state;
+    accumulator *self = state;
     self->used_thin_air |= !self->plan->space->kernel;
 }
 
-execution_visitor tally_visitor(tally_plan *plan)
+execution_visitor accumulator_visitor(accumulator_plan *plan)
 {
     return (execution_visitor){plan, create, NULL, visit, NULL, note_rejected_guess};
 }
 
-tally tally_add_up(const search *done)
+accumulator accumulator_add_up(const search *done)
 {
-    tally total = {0};
-    const tally *each = NULL;
+    accumulator total = {0};
+    const accumulator *each = NULL;
     for (size_t i = 0; (each = search_visitor_state(done, i)); i++) {
         total.finished += each->finished;
         total.unfinished += each->unfinished;

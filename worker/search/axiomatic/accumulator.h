@@ -30,24 +30,24 @@ typedef struct {
     exhibit shown;
     uint64_t count;
     uint64_t last_visit;
-} finding_tally;
+} finding_accumulator;
 
 typedef struct {
     exhibit unordered; /* a plain and an atomic access */
     exhibit fullest;
     uint32_t access_count; /* in `fullest` */
     bool has_kind[2];      /* whether some execution has a plain access, and an atomic one */
-} phase_tally;
+} phase_accumulator;
 
 typedef struct {
     const cat_model *model;
     const search_space *space;
     memory_budget *budget;
     LIST(uint32_t) mixed_locations; /* those with both kinds of access on some path */
-} tally_plan;
+} accumulator_plan;
 
 typedef struct {
-    const tally_plan *plan;
+    const accumulator_plan *plan;
     arena *mem;
     uint64_t visits, finished, unfinished, filtered;
     index_map outcomes; /* keyed by the values of the shown terms */
@@ -60,29 +60,29 @@ typedef struct {
         word *pairs;
         LIST(uint32_t) findings;
     } last_races;
-    LIST(finding_tally) findings;
-    phase_tally *phases; /* for each mixed location */
+    LIST(finding_accumulator) findings;
+    phase_accumulator *phases; /* for each mixed location */
     /* For each way of stopping, a thread that does; events[0] is the thread. */
     exhibit blocked, waiting, lost;
     bool used_thin_air;
-    struct kernel_tally *kernel; /* NULL for a litmus test */
+    struct kernel_accumulator *kernel; /* NULL for a litmus test */
 
     int64_t *terms;
     execution_key kept_key; /* a copy of the current visit's, once one is needed */
-} tally;
+} accumulator;
 
-bool tally_plan_create(tally_plan *plan, const cat_model *model, const search_space *space,
-                       memory_budget *budget, arena *mem);
-execution_visitor tally_visitor(tally_plan *plan);
+bool accumulator_plan_create(accumulator_plan *plan, const cat_model *model,
+                             const search_space *space, memory_budget *budget, arena *mem);
+execution_visitor accumulator_visitor(accumulator_plan *plan);
 
 /* For the tally of a kernel. Each is false if memory is out. */
-bool tally_offer(tally *self, exhibit *best, const execution *found, uint32_t first,
-                 uint32_t second);
-bool tally_add_finding(tally *self, const execution *found, finding_identity identity,
-                       uint32_t first, uint32_t second);
+bool accumulator_offer(accumulator *self, exhibit *best, const execution *found, uint32_t first,
+                       uint32_t second);
+bool accumulator_add_finding(accumulator *self, const execution *found, finding_identity identity,
+                             uint32_t first, uint32_t second);
 
 /* The counts and stops of all threads of a search. */
-tally tally_add_up(const search *done);
+accumulator accumulator_add_up(const search *done);
 
 /* Makes `best` the earlier of the two. */
 void exhibit_merge(exhibit *best, const exhibit *other);

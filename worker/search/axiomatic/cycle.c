@@ -7,7 +7,7 @@ enum { MOST_VISITS = 2000 };
 
 typedef struct {
     const cat_model *model;
-    judge *verdicts;
+    consistency *verdicts;
     matrix_shape shape;
     arena *mem;
     LIST(result_edge) steps;
@@ -24,12 +24,12 @@ static cat_node node_at(const tracer *self, uint32_t node)
 
 static bool relates(const tracer *self, uint32_t node, uint32_t from, uint32_t to)
 {
-    return matrix_has(self->shape, judge_value(self->verdicts, node), from, to);
+    return matrix_has(self->shape, consistency_value(self->verdicts, node), from, to);
 }
 
 static bool holds(const tracer *self, uint32_t node, uint32_t member)
 {
-    const word *set = judge_value(self->verdicts, node);
+    const word *set = consistency_value(self->verdicts, node);
     return set && set_has(set, member);
 }
 
@@ -67,7 +67,7 @@ static uint32_t *find_path(tracer *self, uint32_t node, uint32_t from, uint32_t 
 {
     uint32_t count = self->shape.events;
     uint32_t *before = ARENA_NEW(self->mem, uint32_t, 2 * (size_t)count + 1);
-    const word *relation = judge_value(self->verdicts, node);
+    const word *relation = consistency_value(self->verdicts, node);
     self->failed |= !before;
     if (!before || !relation)
         return NULL;
@@ -218,18 +218,18 @@ static void trace_relation(tracer *self, uint32_t node, const word *relation)
     trace_pair(self, node, from, to);
 }
 
-bool cycle_explain(diff_cycle *cycle, const cat_model *model, judge *verdicts, matrix_shape shape,
-                   arena *mem)
+bool cycle_explain(diff_cycle *cycle, const cat_model *model, consistency *verdicts,
+                   matrix_shape shape, arena *mem)
 {
     const cat_check *axiom = model->axioms.items;
     size_t index = 0;
-    while (index < model->axioms.count && !judge_objects(verdicts, &axiom[index]))
+    while (index < model->axioms.count && !consistency_objects(verdicts, &axiom[index]))
         index++;
     tracer self = {model, verdicts, shape, index < model->axioms.count ? arena_create(NULL) : NULL};
     if (!self.mem)
         return false;
     uint32_t node = axiom[index].node;
-    const word *value = judge_value(verdicts, node);
+    const word *value = consistency_value(verdicts, node);
     if (value && node_at(&self, node).is_set)
         trace_member(&self, node, set_next(shape, value, 0));
     else if (value)

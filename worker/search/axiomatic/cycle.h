@@ -4,12 +4,12 @@
 #define WORKER_SEARCH_AXIOMATIC_CYCLE_H
 
 #include "common/result/result.h"
-#include "worker/cat/judge.h"
+#include "worker/cat/consistency.h"
 
 /* `verdicts` is a judge of `model` that has begun on a whole candidate of this shape. Fills the
  * cycle's axiom and steps, in `mem`; there are no steps for an axiom that asks for something to be
  * there. False if no axiom is broken, or memory is out. */
-bool cycle_explain(diff_cycle *cycle, const cat_model *model, judge *verdicts, matrix_shape shape,
-                   arena *mem);
+bool cycle_explain(diff_cycle *cycle, const cat_model *model, consistency *verdicts,
+                   matrix_shape shape, arena *mem);
 
 #endif

@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     const blame_plan *plan;
-    judge *verdicts;
+    consistency *verdicts;
     int64_t *terms;
     bool *broken;        /* for each outcome, for each axiom */
     execution_key *keys; /* the least of each outcome that is drawn */
@@ -34,7 +34,7 @@ static void *create(void *context, arena *mem)
     if (!self)
         return NULL;
     *self = (blame){plan,
-                    judge_create(plan->other, plan->space->max_events, mem),
+                    consistency_create(plan->other, plan->space->max_events, mem),
                     ARENA_NEW(mem, int64_t, plan->space->asked->term_count),
                     arena_alloc(mem, plan->outcomes.keys.count, plan->other->axioms.count),
                     ARENA_NEW(mem, execution_key, plan->drawn_count + 1),
@@ -44,7 +44,7 @@ static void *create(void *context, arena *mem)
 
 static void begin(void *state, const candidate *graph)
 {
-    judge_begin(((blame *)state)->verdicts, graph, INFINITY);
+    consistency_begin(((blame *)state)->verdicts, graph, INFINITY);
 }
 
 static bool keep_if_less(execution_key *kept, execution_key key, arena *mem)
@@ -72,7 +72,7 @@ static bool visit(void *state, const execution *found, error_info *err)
     const cat_model *other = self->plan->other;
     bool *broken = self->broken + index * other->axioms.count;
     for (size_t i = 0; i < other->axioms.count; i++)
-        broken[i] = broken[i] || judge_objects(self->verdicts, &other->axioms.items[i]);
+        broken[i] = broken[i] || consistency_objects(self->verdicts, &other->axioms.items[i]);
     uint32_t drawn = self->plan->drawn[index];
     return !drawn || keep_if_less(&self->keys[drawn], found->key, self->mem) ||
            error_no_memory(err);
@@ -128,7 +128,7 @@ static bool draw_cycle(const verdict_task *task, search *done, const cat_model *
         return false;
     describer out = {task->space->code, model, task->report};
     cycle->witness = describe_witness(&out, found, NULL);
-    judge_begin(first->verdicts, graph, INFINITY);
+    consistency_begin(first->verdicts, graph, INFINITY);
     return !out.failed &&
            cycle_explain(cycle, first->plan->other, first->verdicts, graph->shape, task->report);
 }

@@ -16,16 +16,16 @@ static int compare_findings(const void *left, const void *right)
     enum { FIELDS = sizeof(finding_identity) / sizeof(uint32_t) };
     uint32_t a[FIELDS];
     uint32_t b[FIELDS];
-    memcpy(a, &((const finding_tally *)left)->identity, sizeof a);
-    memcpy(b, &((const finding_tally *)right)->identity, sizeof b);
+    memcpy(a, &((const finding_accumulator *)left)->identity, sizeof a);
+    memcpy(b, &((const finding_accumulator *)right)->identity, sizeof b);
     return execution_compare_keys((execution_key){a, FIELDS}, (execution_key){b, FIELDS});
 }
 
 /* The findings of all threads, sorted and folded. */
-static finding_tally *merge_findings(describer *out, const search *done, size_t *count)
+static finding_accumulator *merge_findings(describer *out, const search *done, size_t *count)
 {
-    LIST(finding_tally) all = {0};
-    const tally *each = NULL;
+    LIST(finding_accumulator) all = {0};
+    const accumulator *each = NULL;
     for (size_t i = 0; (each = search_visitor_state(done, i)); i++)
         for (size_t f = 0; f < each->findings.count; f++)
             out->failed |= !LIST_ADD(out->mem, all, each->findings.items[f]);
@@ -56,12 +56,12 @@ static const cat_check *raised_flag(const describer *out, const execution *found
 {
     const cat_check *flag = &out->model->flags.items[identity.flag];
     while (identity.kind == FINDING_DATA_RACE &&
-           !(flag->is_race && judge_objects(found->verdicts, flag)))
+           !(flag->is_race && consistency_objects(found->verdicts, flag)))
         flag++;
     return flag;
 }
 
-static void describe_flag(describer *out, const execution *found, const finding_tally *seen,
+static void describe_flag(describer *out, const execution *found, const finding_accumulator *seen,
                           result_finding *finding)
 {
     const cat_check *flag = raised_flag(out, found, seen->identity);
@@ -105,7 +105,7 @@ static void describe_out_of_bounds(describer *out, const execution *found, uint3
                  object->name, object->element_count);
 }
 
-static result_finding describe_no_execution(describer *out, search *done, const tally *total,
+static result_finding describe_no_execution(describer *out, search *done, const accumulator *total,
                                             bool is_kernel)
 {
     result_finding finding = {
@@ -117,7 +117,7 @@ static result_finding describe_no_execution(describer *out, search *done, const 
     if (total->filtered > 0) {
         finding.message = "no execution passes the filter";
         finding.why = describe_strict_filter(
-            out, ((const tally *)search_visitor_state(done, 0))->plan->space->asked);
+            out, ((const accumulator *)search_visitor_state(done, 0))->plan->space->asked);
     } else if (total->unfinished > 0 && !is_kernel) {
         finding.message = "there is no execution in which every thread finishes";
         finding.why = "a thread always stops at an access out of bounds";
@@ -132,12 +132,12 @@ static result_finding describe_no_execution(describer *out, search *done, const 
     return finding;
 }
 
-void findings_report(describer *out, search *done, const tally *total, check_result *result)
+void findings_report(describer *out, search *done, const accumulator *total, check_result *result)
 {
     size_t count = 0;
-    const finding_tally *merged = merge_findings(out, done, &count);
+    const finding_accumulator *merged = merge_findings(out, done, &count);
     const kernel_space *kernel =
-        ((const tally *)search_visitor_state(done, 0))->plan->space->kernel;
+        ((const accumulator *)search_visitor_state(done, 0))->plan->space->kernel;
     result_finding *findings = describe_array(
         out, count + 1 + (kernel ? kernel->code.objects.count : 0), sizeof *findings);
     if (!findings)
@@ -145,7 +145,7 @@ void findings_report(describer *out, search *done, const tally *total, check_res
     size_t witness_events = 0;
     const execution *found = NULL;
     for (size_t i = 0; i < count; i++) {
-        const finding_tally *seen = &merged[i];
+        const finding_accumulator *seen = &merged[i];
         /* One execution can show a race for every pair of its events, and a replay is not cheap. */
         if (!found || execution_compare_keys(seen->shown.key, merged[i - 1].shown.key) != 0)
             found = search_replay(done, seen->shown.key);

@@ -1,8 +1,8 @@
 #include "worker/search/axiomatic/kernel_accumulator.h"
 
-kernel_tally *kernel_tally_create(const search_space *space, arena *mem)
+kernel_accumulator *kernel_accumulator_create(const search_space *space, arena *mem)
 {
-    kernel_tally *self = ARENA_NEW(mem, kernel_tally, 1);
+    kernel_accumulator *self = ARENA_NEW(mem, kernel_accumulator, 1);
     if (self)
         self->marks = ARENA_NEW(mem, uint32_t, space->max_formulas);
     return self && self->marks ? self : NULL;
@@ -43,25 +43,25 @@ finding_identity kernel_race_identity(const execution *found, uint32_t first, ui
         {early->file, late->file}};
 }
 
-static bool steer_thread(tally *self, const execution *found, uint32_t thread)
+static bool steer_thread(accumulator *self, const execution *found, uint32_t thread)
 {
-    skeleton *shape = found->shape;
+    pre_execution *shape = found->shape;
     const thread_path *path = shape->paths[thread];
-    kernel_tally *kernel = self->kernel;
+    kernel_accumulator *kernel = self->kernel;
     if (path->end == PATH_OUT_OF_FUEL)
-        return tally_offer(self, &kernel->out_of_fuel, found, thread, NO_INDEX);
+        return accumulator_offer(self, &kernel->out_of_fuel, found, thread, NO_INDEX);
     if (path->end == PATH_FAILS)
-        return tally_offer(self, &kernel->failed, found, thread, NO_INDEX);
+        return accumulator_offer(self, &kernel->failed, found, thread, NO_INDEX);
     if (path->end != PATH_UNEXPLORED)
         return true;
     choice_made made = {
         path->trail->fork,
         values_get(&shape->values, shape->formula_starts[thread] + path->trail->chosen)};
     return index_map_add(&kernel->choices, self->mem, &made, sizeof made) != NO_INDEX &&
-           tally_offer(self, &kernel->unexplored, found, thread, NO_INDEX);
+           accumulator_offer(self, &kernel->unexplored, found, thread, NO_INDEX);
 }
 
-bool kernel_tally_steer(tally *self, const execution *found)
+bool kernel_accumulator_steer(accumulator *self, const execution *found)
 {
     bool ok = true;
     for (uint32_t t = 0; ok && t < found->shape->graph.thread_count; t++)
@@ -72,7 +72,7 @@ bool kernel_tally_steer(tally *self, const execution *found)
 /* Whether another turn would read the same values, however long the thread waited. */
 static bool waits_for_ever(const execution *found, uint32_t thread)
 {
-    const skeleton *shape = found->shape;
+    const pre_execution *shape = found->shape;
     for (uint32_t e = shape->thread_starts[thread] + shape->paths[thread]->trail->turn_start;
          e < shape->thread_starts[thread + 1]; e++)
         if (shape->events[e].kind == EVENT_READ &&
@@ -93,7 +93,8 @@ static bool is_stuck(const execution *found)
     return true;
 }
 
-bool kernel_tally_ends_as(tally *self, const execution *found, const proposition *filter)
+bool kernel_accumulator_ends_as(accumulator *self, const execution *found,
+                                const proposition *filter)
 {
     if (!is_stuck(found))
         return false;
@@ -103,7 +104,7 @@ bool kernel_tally_ends_as(tally *self, const execution *found, const proposition
 
 /* A thread that will never come to the meeting at which `thread` is blocked, or NO_INDEX. One that
  * is held up by its own sub-group may yet come to a meeting of the work-group. */
-static uint32_t find_absent(const skeleton *shape, uint32_t thread)
+static uint32_t find_absent(const pre_execution *shape, uint32_t thread)
 {
     const thread_path *mine = shape->paths[thread];
     meeting_width width = meeting_width_of(mine->stop);
@@ -119,7 +120,7 @@ static uint32_t find_absent(const skeleton *shape, uint32_t thread)
     return NO_INDEX;
 }
 
-static bool group_diverges(const skeleton *shape, uint32_t thread)
+static bool group_diverges(const pre_execution *shape, uint32_t thread)
 {
     for (uint32_t t = 0; t < shape->graph.thread_count; t++)
         if (shape->paths[t]->end == PATH_BLOCKS &&
@@ -130,29 +131,29 @@ static bool group_diverges(const skeleton *shape, uint32_t thread)
 }
 
 /* A wait that its group's divergence may have caused is no finding of its own. */
-static bool add_stops(tally *self, const execution *found)
+static bool add_stops(accumulator *self, const execution *found)
 {
-    const skeleton *shape = found->shape;
+    const pre_execution *shape = found->shape;
     bool stuck = is_stuck(found);
     bool ok = true;
     for (uint32_t t = 0; ok && t < shape->graph.thread_count; t++) {
         const thread_path *path = shape->paths[t];
         uint32_t absent = path->end == PATH_BLOCKS ? find_absent(shape, t) : NO_INDEX;
         if (absent != NO_INDEX)
-            ok = tally_add_finding(self, found,
-                                   identity_at(FINDING_BARRIER_DIVERGENCE, path->stop, NO_INDEX), t,
-                                   absent);
+            ok = accumulator_add_finding(
+                self, found, identity_at(FINDING_BARRIER_DIVERGENCE, path->stop, NO_INDEX), t,
+                absent);
         else if (path->end == PATH_WAITS && stuck && !group_diverges(shape, t))
-            ok = tally_add_finding(self, found, identity_at(FINDING_DEADLOCK, path->stop, NO_INDEX),
-                                   t, NO_INDEX);
+            ok = accumulator_add_finding(
+                self, found, identity_at(FINDING_DEADLOCK, path->stop, NO_INDEX), t, NO_INDEX);
         else if (path->end == PATH_WAITS)
-            ok = tally_offer(self, &self->waiting, found, t, NO_INDEX);
+            ok = accumulator_offer(self, &self->waiting, found, t, NO_INDEX);
     }
     return ok;
 }
 
-static bool is_fault(skeleton *shape, const uint32_t *marks, uint32_t thread, const path_note *note,
-                     item_fault *fault)
+static bool is_fault(pre_execution *shape, const uint32_t *marks, uint32_t thread,
+                     const path_note *note, item_fault *fault)
 {
     uint32_t found = marks[shape->formula_starts[thread] + note->formula];
     *fault = note->fault;
@@ -163,7 +164,7 @@ static bool is_fault(skeleton *shape, const uint32_t *marks, uint32_t thread, co
     return machine_use_is_fault(fault->kind, found, note->bytes);
 }
 
-static void note_open_inputs(kernel_tally *kernel, skeleton *shape, uint32_t thread,
+static void note_open_inputs(kernel_accumulator *kernel, pre_execution *shape, uint32_t thread,
                              const path_note *note)
 {
     uint32_t index = shape->formula_starts[thread] + note->formula;
@@ -175,7 +176,7 @@ static void note_open_inputs(kernel_tally *kernel, skeleton *shape, uint32_t thr
                             note->step);
 }
 
-static bool add_note(tally *self, const execution *found, uint32_t thread, uint32_t index)
+static bool add_note(accumulator *self, const execution *found, uint32_t thread, uint32_t index)
 {
     const path_note *note = &found->shape->paths[thread]->trail->notes[index];
     note_open_inputs(self->kernel, found->shape, thread, note);
@@ -185,10 +186,10 @@ static bool add_note(tally *self, const execution *found, uint32_t thread, uint3
     finding_identity identity =
         identity_at(fault_finding_kind(&fault), note->step, fault_subject(&fault));
     identity.flag = fault_steers(&fault);
-    return tally_add_finding(self, found, identity, thread, index);
+    return accumulator_add_finding(self, found, identity, thread, index);
 }
 
-static bool add_unknown_terms(tally *self, const execution *found)
+static bool add_unknown_terms(accumulator *self, const execution *found)
 {
     const launch *kernel = found->shape->space->kernel->chart->kernel;
     bool ok = true;
@@ -197,23 +198,23 @@ static bool add_unknown_terms(tally *self, const execution *found)
         if (kernel_ends_unknown(found->shape, self->kernel->marks, &kernel->asked.terms[i],
                                 &fault.origin) &&
             fault_spoils_outcome(kernel, fault.origin))
-            ok = tally_add_finding(
+            ok = accumulator_add_finding(
                 self, found, (finding_identity){fault_finding_kind(&fault), .object = fault.origin},
                 NO_INDEX, i);
     }
     return ok;
 }
 
-static void note_open_terms(kernel_tally *kernel, const skeleton *shape)
+static void note_open_terms(kernel_accumulator *kernel, const pre_execution *shape)
 {
     const launch *whole = shape->space->kernel->chart->kernel;
     for (size_t i = 0; whole->watches_terms && i < whole->asked.term_count; i++)
         kernel->has_open_term |= kernel_ends_open(shape, kernel->marks, &whole->asked.terms[i]);
 }
 
-void kernel_tally_note_dropped(tally *self, const execution *found)
+void kernel_accumulator_note_dropped(accumulator *self, const execution *found)
 {
-    skeleton *shape = found->shape;
+    pre_execution *shape = found->shape;
     if (!shape->space->kernel->chart->kernel->watches_terms)
         return;
     kernel_find_marks(shape, self->kernel->marks);
@@ -224,16 +225,16 @@ void kernel_tally_note_dropped(tally *self, const execution *found)
             note_open_inputs(self->kernel, shape, t, &shape->paths[t]->trail->notes[i]);
 }
 
-bool kernel_tally_is_premature(const execution *found)
+bool kernel_accumulator_is_premature(const execution *found)
 {
     return found->shape->shuffles_early && !is_stuck(found);
 }
 
-bool kernel_tally_count(tally *self, const execution *found)
+bool kernel_accumulator_count(accumulator *self, const execution *found)
 {
-    skeleton *shape = found->shape;
+    pre_execution *shape = found->shape;
     bool ok = shape->finishes
-                  ? tally_offer(self, &self->kernel->finished, found, NO_INDEX, NO_INDEX)
+                  ? accumulator_offer(self, &self->kernel->finished, found, NO_INDEX, NO_INDEX)
                   : add_stops(self, found);
     if (shape->space->kernel->has_marks)
         kernel_find_marks(shape, self->kernel->marks);

@@ -11,7 +11,7 @@ typedef struct {
     int64_t value;
 } choice_made;
 
-typedef struct kernel_tally {
+typedef struct kernel_accumulator {
     index_map choices;  /* of choice_made, where paths end unexplored */
     exhibit unexplored; /* for these three, events[0] is the thread that stops so */
     exhibit out_of_fuel;
@@ -20,25 +20,26 @@ typedef struct kernel_tally {
     const instruction *open_branch, *open_address;
     bool has_open_term;
     uint32_t *marks;
-} kernel_tally;
+} kernel_accumulator;
 
-kernel_tally *kernel_tally_create(const search_space *space, arena *mem);
+kernel_accumulator *kernel_accumulator_create(const search_space *space, arena *mem);
 
 /* Notes what the next search must explore. The filter has no say in that. */
-bool kernel_tally_steer(tally *self, const execution *found);
+bool kernel_accumulator_steer(accumulator *self, const execution *found);
 
 /* Whether an unfinished execution can go no further, and passes the filter as it stands. */
-bool kernel_tally_ends_as(tally *self, const execution *found, const proposition *filter);
+bool kernel_accumulator_ends_as(accumulator *self, const execution *found,
+                                const proposition *filter);
 
 /* Whether a shuffle has run without an item that may still come to it. Such an execution shows
  * nothing. */
-bool kernel_tally_is_premature(const execution *found);
+bool kernel_accumulator_is_premature(const execution *found);
 
 /* Adds the findings that the model does not define. */
-bool kernel_tally_count(tally *self, const execution *found);
+bool kernel_accumulator_count(accumulator *self, const execution *found);
 
 /* For an execution that the filter drops, which it might not with other inputs. */
-void kernel_tally_note_dropped(tally *self, const execution *found);
+void kernel_accumulator_note_dropped(accumulator *self, const execution *found);
 
 finding_identity kernel_race_identity(const execution *found, uint32_t first, uint32_t second);
 

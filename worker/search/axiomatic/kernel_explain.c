@@ -63,7 +63,7 @@ result_event kernel_describe_access(describer *out, const kernel_space *space,
     return shown;
 }
 
-static bool is_unwritten(const skeleton *shape, uint32_t access)
+static bool is_unwritten(const pre_execution *shape, uint32_t access)
 {
     uint32_t write =
         shape->events[access].kind == EVENT_READ ? shape->values.sources[access] : access;
@@ -73,7 +73,7 @@ static bool is_unwritten(const skeleton *shape, uint32_t access)
 
 result_event kernel_describe_event(describer *out, const execution *found, uint32_t index)
 {
-    const skeleton *shape = found->shape;
+    const pre_execution *shape = found->shape;
     path_event step = {.what = shape->events[index]};
     if (step.what.origin)
         step = *kernel_path_event(shape, index);

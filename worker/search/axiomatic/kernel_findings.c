@@ -12,7 +12,7 @@ static void place_finding(describer *out, const kernel_space *space, uint32_t ob
     finding->allowed = launch_allows(space->chart->kernel, finding->kind, object);
 }
 
-static uint32_t object_of(const skeleton *shape, uint32_t index)
+static uint32_t object_of(const pre_execution *shape, uint32_t index)
 {
     if (index == NO_INDEX || !event_is_access(&shape->events[index]))
         return NO_INDEX;
@@ -34,8 +34,8 @@ static void describe_race(const execution *found, const uint32_t *pair, result_f
         same_sub_group(&graph->threads[a->thread], &graph->threads[b->thread]);
 }
 
-static void describe_fault(describer *out, const skeleton *shape, const finding_tally *seen,
-                           result_finding *finding)
+static void describe_fault(describer *out, const pre_execution *shape,
+                           const finding_accumulator *seen, result_finding *finding)
 {
     const kernel_space *space = shape->space->kernel;
     const launch *kernel = space->chart->kernel;
@@ -61,7 +61,7 @@ static void describe_fault(describer *out, const skeleton *shape, const finding_
     kernel_fault_describe(out, kernel, note->step, &fault, finding);
 }
 
-static result_event describe_meeting(describer *out, const skeleton *shape, uint32_t thread)
+static result_event describe_meeting(describer *out, const pre_execution *shape, uint32_t thread)
 {
     const thread_path *path = shape->paths[thread];
     event what = {path->stop,
@@ -73,7 +73,7 @@ static result_event describe_meeting(describer *out, const skeleton *shape, uint
     return kernel_describe_step(out, shape->space->kernel, what, path->trail->context);
 }
 
-static void describe_divergence(describer *out, const skeleton *shape, const uint32_t *threads,
+static void describe_divergence(describer *out, const pre_execution *shape, const uint32_t *threads,
                                 result_finding *finding)
 {
     const instruction *stop = shape->paths[threads[0]]->stop;
@@ -105,7 +105,7 @@ static void describe_divergence(describer *out, const skeleton *shape, const uin
 static uint32_t describe_deadlock(describer *out, const execution *found, uint32_t thread,
                                   result_finding *finding)
 {
-    const skeleton *shape = found->shape;
+    const pre_execution *shape = found->shape;
     const thread_path *path = shape->paths[thread];
     const char *name = shape->graph.threads[thread].name;
     finding->why = "every other item has finished, or waits too";
@@ -127,10 +127,10 @@ static uint32_t describe_deadlock(describer *out, const execution *found, uint32
     return NO_INDEX;
 }
 
-void kernel_finding_describe(describer *out, const execution *found, const finding_tally *seen,
-                             result_finding *finding)
+void kernel_finding_describe(describer *out, const execution *found,
+                             const finding_accumulator *seen, result_finding *finding)
 {
-    const skeleton *shape = found->shape;
+    const pre_execution *shape = found->shape;
     const kernel_space *space = shape->space->kernel;
     const uint32_t *shown = seen->shown.events;
     if (finding->kind == FINDING_DATA_RACE || finding->kind == FINDING_FLAG) {

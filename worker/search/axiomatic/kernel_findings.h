@@ -6,8 +6,8 @@
 #include "worker/search/axiomatic/kernel_explain.h"
 
 /* A race or a flag must already be described as a litmus test's would be. */
-void kernel_finding_describe(describer *out, const execution *found, const finding_tally *seen,
-                             result_finding *finding);
+void kernel_finding_describe(describer *out, const execution *found,
+                             const finding_accumulator *seen, result_finding *finding);
 
 /* Under a model with atomicity per location, writes a finding for each variable that has both kinds
  * of access, and returns how many. They come from the paths, since such a model may allow these

@@ -16,7 +16,7 @@ enum { FUEL_GROWTH = 8 };
 typedef struct {
     arena *mem;
     kernel_space space;
-    tally_plan plan;
+    accumulator_plan plan;
     execution_visitor visitor;
     search *run; /* NULL until it has started */
 } search_round;
@@ -55,17 +55,17 @@ static bool run_round(survey *self, error_info *err)
         !kernel_space_build(&round->space, &self->chart, &rules, round->mem, task->limits.budget,
                             err))
         return false;
-    round->visitor = tally_visitor(&round->plan);
-    if (tally_plan_create(&round->plan, self->model, &round->space.base, task->limits.budget,
-                          round->mem))
+    round->visitor = accumulator_visitor(&round->plan);
+    if (accumulator_plan_create(&round->plan, self->model, &round->space.base, task->limits.budget,
+                                round->mem))
         round->run = search_create(&round->space.base, self->model, &round->visitor, &task->limits);
     return round->run ? search_run(round->run, err) : error_no_memory(err);
 }
 
-static kernel_tally add_up(const search *done)
+static kernel_accumulator add_up(const search *done)
 {
-    kernel_tally total = {0};
-    const tally *each = NULL;
+    kernel_accumulator total = {0};
+    const accumulator *each = NULL;
     for (size_t i = 0; (each = search_visitor_state(done, i)); i++) {
         exhibit_merge(&total.unexplored, &each->kernel->unexplored);
         exhibit_merge(&total.out_of_fuel, &each->kernel->out_of_fuel);
@@ -80,7 +80,7 @@ static kernel_tally add_up(const search *done)
 
 static bool chart_choices(survey *self)
 {
-    const tally *each = NULL;
+    const accumulator *each = NULL;
     for (size_t i = 0; (each = search_visitor_state(self->latest->run, i)); i++) {
         for (size_t c = 0; c < each->kernel->choices.keys.count; c++) {
             const choice_made *made = each->kernel->choices.keys.items[c].bytes;
@@ -115,7 +115,7 @@ static bool survey_run(survey *self, const kernel_task *task, const cat_model *m
     if (!kernel_chart_create(&self->chart, task->kernel, self->mem, err))
         return false;
     while (run_round(self, err)) {
-        kernel_tally total = add_up(self->latest->run);
+        kernel_accumulator total = add_up(self->latest->run);
         if (total.failed.key.count > 0)
             return refuse(self, &total.failed, err);
         if (total.unexplored.key.count == 0 && total.out_of_fuel.key.count == 0)
@@ -131,7 +131,7 @@ static bool survey_run(survey *self, const kernel_task *task, const cat_model *m
 static size_t count_findings(const search *done)
 {
     size_t most = 0;
-    const tally *each = NULL;
+    const accumulator *each = NULL;
     for (size_t i = 0; (each = search_visitor_state(done, i)); i++)
         most = each->findings.count > most ? each->findings.count : most;
     return most;
@@ -166,7 +166,7 @@ static void report_coverage(const kernel_task *task, const search_round *round)
 {
     const program *code = &task->kernel->code;
     launch_coverage *coverage = task->coverage;
-    kernel_tally total = add_up(round->run);
+    kernel_accumulator total = add_up(round->run);
     coverage->has_open_term |= total.has_open_term;
     kernel_keep_earlier(&coverage->open_branch, total.open_branch);
     kernel_keep_earlier(&coverage->open_address, total.open_address);
@@ -175,7 +175,7 @@ static void report_coverage(const kernel_task *task, const search_round *round)
             coverage->reached[f][i] |= round->space.reached[f][i];
     if (!task->kernel->wants_buffers || total.finished.key.count == 0)
         return;
-    skeleton *shape = search_replay(round->run, total.finished.key)->shape;
+    pre_execution *shape = search_replay(round->run, total.finished.key)->shape;
     for (uint32_t object = 0; object < code->objects.count; object++)
         for (uint64_t i = 0; coverage->buffers[object] && i < code->objects.items[object].size; i++)
             coverage->buffers[object][i] =
@@ -184,7 +184,7 @@ static void report_coverage(const kernel_task *task, const search_round *round)
 
 static void write_up(describer *out, const search_round *round, check_result *result)
 {
-    tally total = tally_add_up(round->run);
+    accumulator total = accumulator_add_up(round->run);
     result->executions = total.finished;
     result->unfinished = total.unfinished;
     outcomes_report(out, round->run, result->complete, result);

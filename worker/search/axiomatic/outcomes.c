@@ -63,7 +63,7 @@ static void settle_condition(result_condition *condition, bool has_all)
 
 void outcomes_report(describer *out, const search *done, bool has_all, check_result *result)
 {
-    const tally *each = search_visitor_state(done, 0);
+    const accumulator *each = search_visitor_state(done, 0);
     const question *asked = each->plan->space->asked;
     size_t count = 0;
     for (size_t i = 0; (each = search_visitor_state(done, i)); i++)

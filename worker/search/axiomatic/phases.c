@@ -109,7 +109,7 @@ static void describe_phases(describer *out, const execution *found, uint32_t loc
                             uint32_t count, result_phasing *phasing)
 {
     timeline line = {out, found, &found->shape->graph,
-                     judge_value(found->verdicts, out->model->hb)};
+                     consistency_value(found->verdicts, out->model->hb)};
     uint32_t *accesses = describe_array(out, count, sizeof *accesses);
     result_event *shown = describe_array(out, count, sizeof *shown);
     result_phase *phases = describe_array(out, count, sizeof *phases);
@@ -130,12 +130,12 @@ static void describe_phases(describer *out, const execution *found, uint32_t loc
     }
 }
 
-static phase_tally merge_tallies(const search *done, size_t index)
+static phase_accumulator merge_accumulators(const search *done, size_t index)
 {
-    phase_tally merged = {0};
-    const tally *each = NULL;
+    phase_accumulator merged = {0};
+    const accumulator *each = NULL;
     for (size_t i = 0; (each = search_visitor_state(done, i)); i++) {
-        const phase_tally *other = &each->phases[index];
+        const phase_accumulator *other = &each->phases[index];
         exhibit_merge(&merged.unordered, &other->unordered);
         merged.has_kind[0] |= other->has_kind[0];
         merged.has_kind[1] |= other->has_kind[1];
@@ -150,7 +150,7 @@ static phase_tally merge_tallies(const search *done, size_t index)
 }
 
 /* A kernel has one entry for all the locations of a variable, and a litmus test one for each. */
-static uint32_t entry_of(const tally_plan *plan, size_t index)
+static uint32_t entry_of(const accumulator_plan *plan, size_t index)
 {
     uint32_t location = plan->mixed_locations.items[index];
     const kernel_space *kernel = plan->space->kernel;
@@ -158,12 +158,12 @@ static uint32_t entry_of(const tally_plan *plan, size_t index)
 }
 
 /* A path may go on where no execution does, so its accesses may never be made. */
-static bool is_really_mixed(const phase_tally *seen)
+static bool is_really_mixed(const phase_accumulator *seen)
 {
     return seen->unordered.key.count > 0 || (seen->has_kind[0] && seen->has_kind[1]);
 }
 
-static bool tells_more(const phase_tally *a, const phase_tally *b)
+static bool tells_more(const phase_accumulator *a, const phase_accumulator *b)
 {
     if (!is_really_mixed(a) || b->unordered.key.count > 0)
         return false;
@@ -171,7 +171,8 @@ static bool tells_more(const phase_tally *a, const phase_tally *b)
 }
 
 static void describe_phasing(describer *out, search *done, uint32_t location,
-                             const phase_tally *merged, bool complete, result_phasing *phasing)
+                             const phase_accumulator *merged, bool complete,
+                             result_phasing *phasing)
 {
     if (merged->unordered.key.count > 0) {
         const execution *found = search_replay(done, merged->unordered.key);
@@ -187,16 +188,16 @@ static void describe_phasing(describer *out, search *done, uint32_t location,
 
 void phases_report(describer *out, search *done, check_result *result)
 {
-    const tally_plan *plan = ((const tally *)search_visitor_state(done, 0))->plan;
+    const accumulator_plan *plan = ((const accumulator *)search_visitor_state(done, 0))->plan;
     size_t count = plan->mixed_locations.count;
     result_phasing *phasings = describe_array(out, count, sizeof *phasings);
     result->phasings = phasings;
     for (size_t i = 0; phasings && i < count;) {
         uint32_t entry = entry_of(plan, i);
         size_t shown = i;
-        phase_tally best = merge_tallies(done, i);
+        phase_accumulator best = merge_accumulators(done, i);
         for (i++; i < count && entry_of(plan, i) == entry; i++) {
-            phase_tally other = merge_tallies(done, i);
+            phase_accumulator other = merge_accumulators(done, i);
             if (tells_more(&other, &best)) {
                 best = other;
                 shown = i;

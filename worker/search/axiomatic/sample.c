@@ -8,7 +8,7 @@ typedef struct {
     const sample_request *request;
     sample *found;
     bool is_found;
-    judge *other;
+    consistency *other;
     int64_t *terms;
 } sampler;
 
@@ -18,7 +18,7 @@ static void *create(void *context, arena *mem)
     const sample_request *request = self->request;
     self->terms = ARENA_NEW(mem, int64_t, request->space->asked->term_count);
     if (request->other)
-        self->other = judge_create(request->other, request->space->max_events, mem);
+        self->other = consistency_create(request->other, request->space->max_events, mem);
     return self->terms && (self->other || !request->other) ? self : NULL;
 }
 
@@ -26,7 +26,7 @@ static void begin(void *state, const candidate *graph)
 {
     const sampler *self = state;
     if (self->other)
-        judge_begin(self->other, graph, INFINITY);
+        consistency_begin(self->other, graph, INFINITY);
 }
 
 static bool is_wanted(sampler *self, const execution *found)
@@ -42,7 +42,7 @@ static bool is_wanted(sampler *self, const execution *found)
     const cat_model *model = self->out->model;
     for (size_t i = 0; i < model->flags.count; i++) {
         const cat_check *flag = &model->flags.items[i];
-        if (flag->is_race == request->needs_race && judge_objects(found->verdicts, flag)) {
+        if (flag->is_race == request->needs_race && consistency_objects(found->verdicts, flag)) {
             self->found->flag = flag;
             return true;
         }
@@ -56,7 +56,7 @@ static bool find_race(const sampler *self, const execution *found, uint32_t *pai
     if (!flag || !flag->is_race || self->out->model->nodes.items[flag->node].is_set)
         return false;
     matrix_shape shape = found->shape->graph.shape;
-    const word *races = judge_value(found->verdicts, flag->node);
+    const word *races = consistency_value(found->verdicts, flag->node);
     for (pair[0] = 0; races && pair[0] < shape.events; pair[0]++)
         if ((pair[1] = set_next(shape, races + matrix_row(shape, pair[0]), 0)) < shape.events)
             return true;
@@ -68,7 +68,7 @@ static void name_axioms(const sampler *self)
     const cat_model *other = self->request->other;
     const char **names = &self->found->broken_axioms;
     for (size_t i = 0; other && i < other->axioms.count; i++)
-        if (judge_objects(self->other, &other->axioms.items[i]))
+        if (consistency_objects(self->other, &other->axioms.items[i]))
             *names = DESCRIBE(self->out, "%s%s%s", *names ? *names : "", *names ? " and " : "",
                               other->axioms.items[i].name);
 }

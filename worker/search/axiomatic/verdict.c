@@ -63,7 +63,7 @@ static bool has_barriers(const program *code)
     return false;
 }
 
-void verdict_report_assumptions(describer *out, const search_space *space, const tally *total,
+void verdict_report_assumptions(describer *out, const search_space *space, const accumulator *total,
                                 check_result *result)
 {
     enum { MOST_OF_OUR_OWN = 7 };
@@ -119,7 +119,7 @@ result_warning *verdict_report_warnings(describer *out, const litmus_test *test,
 }
 
 static void report_warnings(describer *out, const litmus_test *test, search *done,
-                            const tally *total, check_result *result)
+                            const accumulator *total, check_result *result)
 {
     result_warning *warnings = verdict_report_warnings(out, test, result);
     /* A thread that waits in a loop keeps others at their barriers, which is no news. */
@@ -148,7 +148,7 @@ static bool write_up(const verdict_task *task, const cat_model *model, search *d
                      const error_info *cut, check_result *result)
 {
     describer out = {&task->test->code, model, task->report, false};
-    tally total = tally_add_up(done);
+    accumulator total = accumulator_add_up(done);
     if (cut) {
         verdict_report_limit(&out, task->options, cut, result);
     } else if (total.lost.key.count > 0) {
@@ -173,11 +173,12 @@ static bool write_up(const verdict_task *task, const cat_model *model, search *d
 
 bool verdict_reach(const verdict_task *task, const cat_model *model, check_result *result)
 {
-    tally_plan plan;
-    execution_visitor visitor = tally_visitor(&plan);
-    search *run = tally_plan_create(&plan, model, task->space, task->limits.budget, task->work)
-                      ? search_create(task->space, model, &visitor, &task->limits)
-                      : NULL;
+    accumulator_plan plan;
+    execution_visitor visitor = accumulator_visitor(&plan);
+    search *run =
+        accumulator_plan_create(&plan, model, task->space, task->limits.budget, task->work)
+            ? search_create(task->space, model, &visitor, &task->limits)
+            : NULL;
     error_info cut;
     bool ran_through = run ? search_run(run, &cut) : error_no_memory(&cut);
     bool ok = run && (ran_through || verdict_is_limit(&cut))

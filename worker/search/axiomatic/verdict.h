@@ -34,7 +34,7 @@ result_warning *verdict_report_warnings(describer *out, const litmus_test *test,
 bool verdict_is_limit(const error_info *cause);
 void verdict_report_limit(describer *out, const check_options *options, const error_info *cause,
                           check_result *result);
-void verdict_report_assumptions(describer *out, const search_space *space, const tally *total,
+void verdict_report_assumptions(describer *out, const search_space *space, const accumulator *total,
                                 check_result *result);
 
 #endif

@@ -40,7 +40,7 @@ static void survey_code(explore_setting *setting)
         for (const instruction *step = body->code; step < body->code + body->length; step++) {
             setting->has_fences |=
                 step->op == OP_FENCE || (step->op == OP_BARRIER && step->scope > step->group);
-            setting->needs_judge |=
+            setting->needs_consistency |=
                 step->order == ORDER_SEQ_CST || step->failure_order == ORDER_SEQ_CST;
         }
     }

@@ -338,6 +338,6 @@ bool graph_access(run_state *run, actor *self, trace access, machine_value *valu
         return false;
     if (looks_back && (run->now.seq_cst_count > 1 || !access.regions) &&
         run->now.choices_made >= run->unit.replayed)
-        consistency_check(run);
+        model_check_graph(run);
     return run->now.status == RUN_GOING;
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_JUDGED_EVENTS = 1024, FUEL_PER_EVENT = 64 };
+enum { MAX_CHECKED_EVENTS = 1024, FUEL_PER_EVENT = 64 };
 
 static int by_item(const void *left, const void *right)
 {
@@ -96,38 +96,39 @@ static void add_relations(layout *made, const graph_event *each)
                        number_of(made, location->writes.items[b]));
 }
 
-static bool have_judge(run_state *run, size_t events)
+static bool has_consistency(run_state *run, size_t events)
 {
-    if (events <= run->judge_capacity)
+    if (events <= run->consistency_capacity)
         return true;
     size_t capacity = WORD_BITS;
     while (capacity < events)
         capacity *= 2;
-    run->verdicts = judge_create(run->setting->model, capacity, run->lasting);
-    run->judge_capacity = run->verdicts ? capacity : 0;
+    run->verdicts = consistency_create(run->setting->model, capacity, run->lasting);
+    run->consistency_capacity = run->verdicts ? capacity : 0;
     return run->verdicts != NULL;
 }
 
-void consistency_check(run_state *run)
+void model_check_graph(run_state *run)
 {
     size_t events = run->now.events.count + run->now.location_count;
     if (run->now.status != RUN_GOING)
         return;
-    if (events > MAX_JUDGED_EVENTS || run->now.lacks_barriers) {
+    if (events > MAX_CHECKED_EVENTS || run->now.lacks_barriers) {
         run_leave_gap(run, GAP_SEQ_CST,
                       run->now.events.items[run->now.events.count - 1]->what.step);
         run_stop(run, RUN_INCONSISTENT);
         return;
     }
     layout made;
-    arena_reset(run->judge_mem);
-    if (!run_allocated(run, have_judge(run, events) && create_layout(&made, run, run->judge_mem)))
+    arena_reset(run->consistency_mem);
+    if (!run_allocated(run, has_consistency(run, events) &&
+                                create_layout(&made, run, run->consistency_mem)))
         return;
     add_events(&made, run);
     for (size_t i = 0; i < run->now.events.count; i++)
         add_relations(&made, run->now.events.items[i]);
-    judge_begin(run->verdicts, &made.graph, INFINITY);
-    if (!judge_allows(run->verdicts))
+    consistency_begin(run->verdicts, &made.graph, INFINITY);
+    if (!consistency_allows(run->verdicts))
         run_stop(run, RUN_INCONSISTENT);
     run->fuel_used += FUEL_PER_EVENT * matrix_size(made.graph.shape);
 }

@@ -89,7 +89,7 @@ static void after_barrier(run_state *run, actor *self, const vector_clock *const
             self->knows.clocks[region] = shared[region];
     bool is_exhibited = run->setting->kernel && run->setting->kernel->exhibited;
     self->tick += is_exhibited; /* which puts it after the item's plain accesses in a witness */
-    if (acts_as_fence(run, step) || run->setting->needs_judge || is_exhibited) {
+    if (acts_as_fence(run, step) || run->setting->needs_consistency || is_exhibited) {
         trace barrier = run_trace(run, self, EVENT_BARRIER);
         list_barrier(run, self, &barrier);
         if (acts_as_fence(run, step))

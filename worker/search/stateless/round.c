@@ -148,9 +148,9 @@ static bool equip(run_state *run, const round_state *round)
                        .lasting = arena_create(budget),
                        .unit_mem = arena_create(budget),
                        .mem = arena_create(budget),
-                       .judge_mem = arena_create(budget),
+                       .consistency_mem = arena_create(budget),
                        .is_sampling = round->rules.is_sampling};
-    if (!run->lasting || !run->unit_mem || !run->mem || !run->judge_mem)
+    if (!run->lasting || !run->unit_mem || !run->mem || !run->consistency_mem)
         return false;
     const launch *kernel = round->setting->kernel;
     if (kernel && kernel->tracks_racy_loads && !(run->racy_load_mem = arena_create(budget)))
@@ -192,7 +192,7 @@ static void work(round_state *round, bool is_first)
     arena_destroy(run.lasting);
     arena_destroy(run.unit_mem);
     arena_destroy(run.mem);
-    arena_destroy(run.judge_mem);
+    arena_destroy(run.consistency_mem);
     arena_destroy(run.racy_load_mem);
 }
 

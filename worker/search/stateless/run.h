@@ -8,7 +8,7 @@
 #ifndef WORKER_SEARCH_STATELESS_RUN_H
 #define WORKER_SEARCH_STATELESS_RUN_H
 
-#include "worker/cat/judge.h"
+#include "worker/cat/consistency.h"
 #include "worker/search/stateless/clock.h"
 #include "worker/search/stateless/trace.h"
 
@@ -297,9 +297,9 @@ typedef struct {
     bool **reached;
     const instruction *open_branch, *open_address;
     object_facts *learnt;
-    judge *verdicts;
-    size_t judge_capacity;
-    arena *judge_mem;
+    consistency *verdicts;
+    size_t consistency_capacity;
+    arena *consistency_mem;
     uint64_t fuel_used, next_look_at_clock, random;
     bool saw_wait, has_open_term;
     bool is_sampling; /* choices and the order of items are random */
@@ -435,7 +435,7 @@ void graph_park(run_state *run, actor *self, graph_location *location);
 machine_value graph_updated(const instruction *step, machine_value old, machine_value operand);
 
 /* consistency.c: stops the run unless the model allows the graph so far */
-void consistency_check(run_state *run);
+void model_check_graph(run_state *run);
 
 /* load_buffering.c: leaves a gap if a cycle that the run hints at may be allowed */
 void load_buffering_check(run_state *run);

@@ -23,8 +23,8 @@ typedef struct {
     uint32_t bound; /* for a litmus test's loops */
     uint32_t group_count;
     uint64_t item_count;
-    bool has_fences;  /* any that a relaxed update could serve */
-    bool needs_judge; /* it has seq_cst events, or locations in no region */
+    bool has_fences;        /* any that a relaxed update could serve */
+    bool needs_consistency; /* it has seq_cst events, or locations in no region */
 
     const object_facts *facts;
     bool together; /* or else each group is explored alone, on the guess that they share nothing */

@@ -13,7 +13,8 @@ static int operand_count(const formula *node)
 
 /* Relates each read that a formula mentions to the events in [from, to). It borrows the solver's
  * stack and stamps, which hold nothing between choices. */
-static void relate(skeleton *self, dependency_kind kind, uint32_t root, uint32_t from, uint32_t to)
+static void relate(pre_execution *self, dependency_kind kind, uint32_t root, uint32_t from,
+                   uint32_t to)
 {
     value_solver *solver = &self->values;
     size_t depth = 0;
@@ -34,7 +35,7 @@ static void relate(skeleton *self, dependency_kind kind, uint32_t root, uint32_t
 }
 
 /* `old` is what a compare-exchange read, which in a kernel may be joined from several events. */
-static void relate_comparison(skeleton *self, const formula *test, uint32_t old)
+static void relate_comparison(pre_execution *self, const formula *test, uint32_t old)
 {
     const formula *node = &self->values.formulas[old];
     if (node->op == OP_LOAD && self->events[node->a].origin == test->origin) {
@@ -46,7 +47,7 @@ static void relate_comparison(skeleton *self, const formula *test, uint32_t old)
 }
 
 /* A branch within one operand does not control the other. */
-static void drop_unsequenced_control(skeleton *self)
+static void drop_unsequenced_control(pre_execution *self)
 {
     matrix_shape shape = self->graph.shape;
     for (uint32_t read = self->thread_starts[0]; read < shape.events; read++) {
@@ -59,7 +60,7 @@ static void drop_unsequenced_control(skeleton *self)
     }
 }
 
-void dependencies_fill(skeleton *self)
+void dependencies_fill(pre_execution *self)
 {
     for (int kind = 0; kind < DEPENDS_COUNT; kind++)
         memset(self->graph.dependencies[kind], 0, matrix_size(self->graph.shape) * sizeof(word));

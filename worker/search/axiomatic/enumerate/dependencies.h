@@ -6,6 +6,6 @@
 
 #include "worker/search/axiomatic/enumerate/pre_execution.h"
 
-void dependencies_fill(skeleton *self);
+void dependencies_fill(pre_execution *self);
 
 #endif

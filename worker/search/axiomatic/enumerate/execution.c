@@ -12,7 +12,7 @@ int execution_compare_keys(execution_key a, execution_key b)
 
 void execution_observe(const execution *found, int64_t *values)
 {
-    skeleton *shape = found->shape;
+    pre_execution *shape = found->shape;
     const question *asked = shape->space->asked;
     for (size_t i = 0; i < asked->term_count; i++) {
         const question_term *term = &asked->terms[i];
@@ -28,7 +28,7 @@ void execution_observe(const execution *found, int64_t *values)
     }
 }
 
-static bool changed_nothing(skeleton *shape, uint32_t thread, const possible_wait *wait)
+static bool changed_nothing(pre_execution *shape, uint32_t thread, const possible_wait *wait)
 {
     uint32_t first = shape->formula_starts[thread];
     for (size_t i = 0; i < wait->pair_count; i++)
@@ -38,7 +38,7 @@ static bool changed_nothing(skeleton *shape, uint32_t thread, const possible_wai
     return true;
 }
 
-static bool may_release(const skeleton *shape, uint32_t write)
+static bool may_release(const pre_execution *shape, uint32_t write)
 {
     const event *events = shape->events;
     if (events[write].order == ORDER_NONE)
@@ -52,7 +52,7 @@ static bool may_release(const skeleton *shape, uint32_t write)
 /* Whether a later read of the same location acquires all that this one does: every later write
  * carries on the release sequences that its source is in, or this read only repeats an earlier one.
  */
-static bool acquires_nothing_of_its_own(const skeleton *shape, uint32_t read)
+static bool acquires_nothing_of_its_own(const pre_execution *shape, uint32_t read)
 {
     const event *events = shape->events;
     uint32_t source = shape->values.sources[read];
@@ -69,7 +69,7 @@ static bool acquires_nothing_of_its_own(const skeleton *shape, uint32_t read)
 }
 
 /* Under an axiom such as Visibility, what a wait acquires can allow an outcome. */
-static bool can_be_left_out(const skeleton *shape, uint32_t thread, const possible_wait *wait)
+static bool can_be_left_out(const pre_execution *shape, uint32_t thread, const possible_wait *wait)
 {
     uint32_t first = shape->thread_starts[thread];
     for (uint32_t e = first + wait->first_event; e < first + wait->end_event; e++)

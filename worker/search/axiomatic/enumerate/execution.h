@@ -2,7 +2,7 @@
 #ifndef WORKER_SEARCH_AXIOMATIC_ENUMERATE_EXECUTION_H
 #define WORKER_SEARCH_AXIOMATIC_ENUMERATE_EXECUTION_H
 
-#include "worker/cat/judge.h"
+#include "worker/cat/consistency.h"
 #include "worker/search/axiomatic/enumerate/pre_execution.h"
 
 /* The choices that lead to an execution. One thread meets executions in the order of their keys,
@@ -13,8 +13,8 @@ typedef struct {
 } execution_key;
 
 typedef struct {
-    skeleton *shape;
-    judge *verdicts;
+    pre_execution *shape;
+    consistency *verdicts;
     execution_key key;
     uint64_t stretch; /* keys rise among the visits that have the same number here */
 } execution;
@@ -36,7 +36,7 @@ typedef struct {
     void *context;
     /* Makes one searching thread's state in `mem`; NULL if memory is out. */
     void *(*create)(void *context, arena *mem);
-    /* May be NULL. Told of each new set of events, as judge_begin must be. */
+    /* May be NULL. Told of each new set of events, as consistency_begin must be. */
     void (*begin)(void *state, const candidate *graph);
     bool (*visit)(void *state, const execution *found, error_info *err);
     const cat_model *second_model; /* that the visitor judges by as well, or NULL */

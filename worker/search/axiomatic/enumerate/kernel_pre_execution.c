@@ -18,7 +18,7 @@ static formula initial_value(const program *code, const kernel_location *locatio
                      .marks = value.marks};
 }
 
-void kernel_add_initial_writes(skeleton *self)
+void kernel_add_initial_writes(pre_execution *self)
 {
     const kernel_space *space = self->space->kernel;
     for (uint32_t i = 0; i < space->locations.count; i++) {
@@ -43,7 +43,7 @@ static const collective_offer *find_offer(const item_trail *trail, uint32_t meet
     return NULL;
 }
 
-void kernel_link_collectives(skeleton *self)
+void kernel_link_collectives(pre_execution *self)
 {
     self->shuffles_early = false;
     if (!self->space->kernel->has_collectives)
@@ -64,7 +64,7 @@ void kernel_link_collectives(skeleton *self)
 }
 
 /* The event that the same access has on another location, or NO_INDEX. */
-static uint32_t piece_at(const skeleton *self, uint32_t index, uint32_t location)
+static uint32_t piece_at(const pre_execution *self, uint32_t index, uint32_t location)
 {
     const path_event *access = kernel_path_event(self, index);
     int64_t distance = (int64_t)location - access->what.location;
@@ -73,14 +73,14 @@ static uint32_t piece_at(const skeleton *self, uint32_t index, uint32_t location
     return (uint32_t)(index + distance * (access->what.in_update ? 2 : 1));
 }
 
-static bool is_before(const skeleton *self, uint32_t a, uint32_t b)
+static bool is_before(const pre_execution *self, uint32_t a, uint32_t b)
 {
     return matrix_has(self->graph.shape, self->graph.co.bounds[BOUND_MUST], a, b);
 }
 
 /* Whether an atomic write that comes before this access on one location comes after it on
  * another. */
-static bool is_torn_at(const skeleton *self, uint32_t index, uint32_t location)
+static bool is_torn_at(const pre_execution *self, uint32_t index, uint32_t location)
 {
     bool is_read = self->events[index].kind == EVENT_READ;
     uint32_t piece = piece_at(self, index, location);
@@ -100,7 +100,7 @@ static bool is_torn_at(const skeleton *self, uint32_t index, uint32_t location)
     return false;
 }
 
-bool kernel_tears_atomic(const skeleton *self)
+bool kernel_tears_atomic(const pre_execution *self)
 {
     if (!self->space->kernel->has_split_atomics)
         return false;
@@ -116,7 +116,7 @@ bool kernel_tears_atomic(const skeleton *self)
     return false;
 }
 
-static uint8_t final_byte(skeleton *self, memory_place place)
+static uint8_t final_byte(pre_execution *self, memory_place place)
 {
     const kernel_space *space = self->space->kernel;
     uint32_t location = kernel_space_locate(space, place);
@@ -126,7 +126,7 @@ static uint8_t final_byte(skeleton *self, memory_place place)
     return (uint8_t)(value >> (8 * (place.offset - space->locations.items[location].start.offset)));
 }
 
-int64_t kernel_final_value(skeleton *self, uint32_t object, int64_t offset, uint32_t size)
+int64_t kernel_final_value(pre_execution *self, uint32_t object, int64_t offset, uint32_t size)
 {
     uint64_t bits = 0;
     assert(size > 0);
@@ -135,7 +135,7 @@ int64_t kernel_final_value(skeleton *self, uint32_t object, int64_t offset, uint
     return cell_narrow((cell){(int64_t)bits, 0}, size).bits;
 }
 
-static cell cell_at(skeleton *self, const uint32_t *marks, uint32_t index)
+static cell cell_at(pre_execution *self, const uint32_t *marks, uint32_t index)
 {
     return (cell){values_get(&self->values, index), marks[index]};
 }
@@ -147,7 +147,7 @@ static bool store_is_use(const event *write)
            write->origin->op != OP_ASYNC_COPY && !write->origin->stores_padding;
 }
 
-static uint32_t marks_of_write(const skeleton *self, uint32_t write, const uint32_t *marks)
+static uint32_t marks_of_write(const pre_execution *self, uint32_t write, const uint32_t *marks)
 {
     uint32_t written = marks[self->values.of_event[write]];
     if (!(written & MARK_UNWRITTEN) || !store_is_use(&self->events[write]))
@@ -156,7 +156,7 @@ static uint32_t marks_of_write(const skeleton *self, uint32_t write, const uint3
                                    written);
 }
 
-static uint32_t marks_of(skeleton *self, const formula *node, const uint32_t *marks)
+static uint32_t marks_of(pre_execution *self, const formula *node, const uint32_t *marks)
 {
     if (node->known)
         return node->marks;
@@ -168,7 +168,7 @@ static uint32_t marks_of(skeleton *self, const formula *node, const uint32_t *ma
                          cell_at(self, marks, node->c));
 }
 
-bool kernel_guess_defines(skeleton *self, const uint32_t *marks, const instruction *step,
+bool kernel_guess_defines(pre_execution *self, const uint32_t *marks, const instruction *step,
                           uint32_t index)
 {
     const formula *node = &self->values.formulas[index];
@@ -177,7 +177,7 @@ bool kernel_guess_defines(skeleton *self, const uint32_t *marks, const instructi
                                  cell_at(self, marks, node->b), cell_at(self, marks, node->c));
 }
 
-bool kernel_ends_open(const skeleton *self, const uint32_t *marks, const question_term *term)
+bool kernel_ends_open(const pre_execution *self, const uint32_t *marks, const question_term *term)
 {
     const kernel_space *space = self->space->kernel;
     for (uint32_t i = 0; term->index != NO_INDEX && i < program_type_size(term->type); i++) {
@@ -191,8 +191,8 @@ bool kernel_ends_open(const skeleton *self, const uint32_t *marks, const questio
     return false;
 }
 
-bool kernel_ends_unknown(const skeleton *self, const uint32_t *marks, const question_term *term,
-                         uint32_t *origin)
+bool kernel_ends_unknown(const pre_execution *self, const uint32_t *marks,
+                         const question_term *term, uint32_t *origin)
 {
     const kernel_space *space = self->space->kernel;
     for (uint32_t i = 0; term->index != NO_INDEX && i < program_type_size(term->type); i++) {
@@ -210,7 +210,7 @@ bool kernel_ends_unknown(const skeleton *self, const uint32_t *marks, const ques
 }
 
 /* Operands come first within a thread, so each pass carries marks one step between threads. */
-void kernel_find_marks(skeleton *self, uint32_t *marks)
+void kernel_find_marks(pre_execution *self, uint32_t *marks)
 {
     memset(marks, 0, self->values.formula_count * sizeof *marks);
     for (bool changed = true; changed;) {

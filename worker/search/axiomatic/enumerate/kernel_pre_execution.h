@@ -5,37 +5,37 @@
 #include "worker/search/axiomatic/enumerate/pre_execution.h"
 #include "worker/search/axiomatic/paths/kernel_space.h"
 
-void kernel_add_initial_writes(skeleton *self);
+void kernel_add_initial_writes(pre_execution *self);
 
 /* Points each FORMULA_PEER at what the other item gives on its chosen path. If that path does
  * not have the shuffle, the value is undefined. */
-void kernel_link_collectives(skeleton *self);
+void kernel_link_collectives(pre_execution *self);
 
 /* Whether the choices so far take apart an atomic access that spans several locations. */
-bool kernel_tears_atomic(const skeleton *self);
+bool kernel_tears_atomic(const pre_execution *self);
 
 /* An event that is no initial write, as its path has it. */
-static inline const path_event *kernel_path_event(const skeleton *self, uint32_t index)
+static inline const path_event *kernel_path_event(const pre_execution *self, uint32_t index)
 {
     uint32_t thread = self->events[index].thread;
     return &self->paths[thread]->events.items[index - self->thread_starts[thread]];
 }
 
 /* The rest need a whole execution. This is up to 8 bytes of global memory as it ends. */
-int64_t kernel_final_value(skeleton *self, uint32_t object, int64_t offset, uint32_t size);
+int64_t kernel_final_value(pre_execution *self, uint32_t object, int64_t offset, uint32_t size);
 
 /* Fills the marks of each formula. */
-void kernel_find_marks(skeleton *self, uint32_t *marks);
+void kernel_find_marks(pre_execution *self, uint32_t *marks);
 
 /* machine_guess_defines, for the formula that `step` has made. */
-bool kernel_guess_defines(skeleton *self, const uint32_t *marks, const instruction *step,
+bool kernel_guess_defines(pre_execution *self, const uint32_t *marks, const instruction *step,
                           uint32_t index);
 
 /* Whether a term ends with a byte that depends on a guess. */
-bool kernel_ends_open(const skeleton *self, const uint32_t *marks, const question_term *term);
+bool kernel_ends_open(const pre_execution *self, const uint32_t *marks, const question_term *term);
 
 /* Whether a term ends with an unwritten or undefined byte. */
-bool kernel_ends_unknown(const skeleton *self, const uint32_t *marks, const question_term *term,
-                         uint32_t *origin);
+bool kernel_ends_unknown(const pre_execution *self, const uint32_t *marks,
+                         const question_term *term, uint32_t *origin);
 
 #endif

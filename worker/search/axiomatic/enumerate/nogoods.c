@@ -14,8 +14,8 @@ typedef struct {
     word rf[2][WORD_BITS], co[2][WORD_BITS];
 } bounds;
 
-struct foresight {
-    judge *verdicts;
+struct nogoods {
+    consistency *verdicts;
     candidate graph;
     bounds tried; /* those of `graph` */
     bounds widest;
@@ -34,7 +34,7 @@ static word only(word event_number)
     return (word)1 << event_number;
 }
 
-static word writes_at(const skeleton *shape, uint32_t location)
+static word writes_at(const pre_execution *shape, uint32_t location)
 {
     word writes = only(location);
     EACH_BIT (e, shape->accesses[location])
@@ -42,7 +42,7 @@ static word writes_at(const skeleton *shape, uint32_t location)
     return writes;
 }
 
-size_t foresight_cost(const skeleton *shape)
+size_t nogoods_cost(const pre_execution *shape)
 {
     if (shape->graph.shape.words > 1 || shape->has_unsequenced_writes)
         return SIZE_MAX;
@@ -54,13 +54,13 @@ size_t foresight_cost(const skeleton *shape)
     return cost;
 }
 
-foresight *foresight_create(const cat_model *model, arena *mem)
+nogoods *nogoods_create(const cat_model *model, arena *mem)
 {
-    foresight *self = ARENA_NEW(mem, foresight, 1);
-    return self && (self->verdicts = judge_create(model, WORD_BITS, mem)) ? self : NULL;
+    nogoods *self = ARENA_NEW(mem, nogoods, 1);
+    return self && (self->verdicts = consistency_create(model, WORD_BITS, mem)) ? self : NULL;
 }
 
-static void find_widest_bounds(foresight *self, const skeleton *shape)
+static void find_widest_bounds(nogoods *self, const pre_execution *shape)
 {
     bounds *widest = &self->widest;
     *widest = (bounds){0};
@@ -86,7 +86,7 @@ static void find_widest_bounds(foresight *self, const skeleton *shape)
     }
 }
 
-static judge *judge_of_tried(foresight *self)
+static consistency *consistency_of_tried(nogoods *self)
 {
     self->graph.rf.version++;
     self->graph.co.version++;
@@ -94,7 +94,7 @@ static judge *judge_of_tried(foresight *self)
 }
 
 /* Whether no execution has the `rf` that is being tried, and has these writes in this order. */
-static bool refutes_order(foresight *self, const word *writes, size_t count)
+static bool refutes_order(nogoods *self, const word *writes, size_t count)
 {
     word(*co)[WORD_BITS] = self->tried.co;
     memcpy(co, self->widest.co, sizeof self->widest.co);
@@ -106,17 +106,17 @@ static bool refutes_order(foresight *self, const word *writes, size_t count)
             co[BOUND_MAY][writes[j]] &= ~only(writes[i]);
         }
     }
-    return !judge_may_allow(judge_of_tried(self));
+    return !consistency_may_allow(consistency_of_tried(self));
 }
 
-static bool is_update(const skeleton *shape, word read)
+static bool is_update(const pre_execution *shape, word read)
 {
     const event *access = &shape->events[read];
     return access->in_update && access[1].kind == EVENT_WRITE &&
            access[1].location == access->location;
 }
 
-static void learn_source(foresight *self, const skeleton *shape, word read, word source)
+static void learn_source(nogoods *self, const pre_execution *shape, word read, word source)
 {
     memcpy(self->tried.rf, self->widest.rf, sizeof self->widest.rf);
     self->tried.rf[BOUND_MUST][source] = only(read);
@@ -138,7 +138,7 @@ static void learn_source(foresight *self, const skeleton *shape, word read, word
     }
 }
 
-bool foresight_learn(foresight *self, const skeleton *shape, double deadline)
+bool nogoods_learn(nogoods *self, const pre_execution *shape, double deadline)
 {
     find_widest_bounds(self, shape);
     bounds *tried = &self->tried;
@@ -146,7 +146,7 @@ bool foresight_learn(foresight *self, const skeleton *shape, double deadline)
     self->graph = shape->graph;
     self->graph.rf = (chosen_relation){{tried->rf[BOUND_MUST], tried->rf[BOUND_MAY]}};
     self->graph.co = (chosen_relation){{tried->co[BOUND_MUST], tried->co[BOUND_MAY]}};
-    judge_begin(self->verdicts, &self->graph, deadline);
+    consistency_begin(self->verdicts, &self->graph, deadline);
     EACH_BIT (read, self->reads) {
         self->sources[read] = 0;
         EACH_BIT (source, shape->possible_sources[read])
@@ -154,10 +154,10 @@ bool foresight_learn(foresight *self, const skeleton *shape, double deadline)
         if (deadline_now() > deadline)
             return false;
     }
-    return !judge_expired(self->verdicts);
+    return !consistency_expired(self->verdicts);
 }
 
-word foresight_sources(const foresight *self, const skeleton *shape, uint32_t read)
+word nogoods_sources(const nogoods *self, const pre_execution *shape, uint32_t read)
 {
     const word *must = shape->graph.co.bounds[BOUND_MUST];
     const word *may = shape->graph.co.bounds[BOUND_MAY];
@@ -173,7 +173,7 @@ word foresight_sources(const foresight *self, const skeleton *shape, uint32_t re
     return kept;
 }
 
-bool foresight_allows_all(foresight *self, const skeleton *shape)
+bool nogoods_allows_all(nogoods *self, const pre_execution *shape)
 {
     size_t size = shape->graph.shape.events * sizeof(word);
     for (int side = BOUND_MUST; side <= BOUND_MAY; side++) {
@@ -182,8 +182,8 @@ bool foresight_allows_all(foresight *self, const skeleton *shape)
     }
     EACH_BIT (read, self->reads)
         if (shape->values.sources[read] == NO_INDEX)
-            EACH_BIT (refuted, shape->possible_sources[read] &
-                                   ~foresight_sources(self, shape, (uint32_t)read))
+            EACH_BIT (refuted,
+                      shape->possible_sources[read] & ~nogoods_sources(self, shape, (uint32_t)read))
                 self->tried.rf[BOUND_MAY][refuted] &= ~only(read);
-    return judge_must_allow(judge_of_tried(self));
+    return consistency_must_allow(consistency_of_tried(self));
 }

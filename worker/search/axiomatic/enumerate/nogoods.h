@@ -6,24 +6,24 @@
 #ifndef WORKER_SEARCH_AXIOMATIC_ENUMERATE_NOGOODS_H
 #define WORKER_SEARCH_AXIOMATIC_ENUMERATE_NOGOODS_H
 
-#include "worker/cat/judge.h"
+#include "worker/cat/consistency.h"
 #include "worker/search/axiomatic/enumerate/pre_execution.h"
 
-typedef struct foresight foresight;
+typedef struct nogoods nogoods;
 
 /* About how many verdicts it takes to learn a skeleton, or SIZE_MAX if it has too many events. */
-size_t foresight_cost(const skeleton *shape);
+size_t nogoods_cost(const pre_execution *shape);
 
 /* It lives in `mem`. NULL if memory is out. */
-foresight *foresight_create(const cat_model *model, arena *mem);
+nogoods *nogoods_create(const cat_model *model, arena *mem);
 
 /* The choices made so far do not matter. False if time ran out. */
-bool foresight_learn(foresight *self, const skeleton *shape, double deadline);
+bool nogoods_learn(nogoods *self, const pre_execution *shape, double deadline);
 
 /* The sources of a read that nothing learnt refutes, given `co` so far. */
-word foresight_sources(const foresight *self, const skeleton *shape, uint32_t read);
+word nogoods_sources(const nogoods *self, const pre_execution *shape, uint32_t read);
 
 /* Whether the model allows every completion in which each open read takes one of those sources. */
-bool foresight_allows_all(foresight *self, const skeleton *shape);
+bool nogoods_allows_all(nogoods *self, const pre_execution *shape);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static bool create_matrices(skeleton *self, arena *mem)
+static bool create_matrices(pre_execution *self, arena *mem)
 {
     candidate *graph = &self->graph;
     size_t size = matrix_size(matrix_shape_for(self->space->max_events));
@@ -23,7 +23,7 @@ static bool create_matrices(skeleton *self, arena *mem)
     return true;
 }
 
-static void add_initial_writes(skeleton *self)
+static void add_initial_writes(pre_execution *self)
 {
     const program *code = self->space->code;
     for (size_t i = 0; i < code->objects.count; i++) {
@@ -43,10 +43,11 @@ static void add_initial_writes(skeleton *self)
     }
 }
 
-bool skeleton_create(skeleton *self, const search_space *space, bool wants_dependencies, arena *mem)
+bool pre_execution_create(pre_execution *self, const search_space *space, bool wants_dependencies,
+                          arena *mem)
 {
     size_t threads = space->code->threads.count;
-    *self = (skeleton){
+    *self = (pre_execution){
         .space = space,
         .paths = ARENA_NEW(mem, const thread_path *, threads),
         .formula_starts = ARENA_NEW(mem, uint32_t, threads + 1),
@@ -77,7 +78,7 @@ bool skeleton_create(skeleton *self, const search_space *space, bool wants_depen
     return true;
 }
 
-static void append_path(skeleton *self, uint32_t thread)
+static void append_path(pre_execution *self, uint32_t thread)
 {
     const thread_path *path = self->paths[thread];
     value_solver *values = &self->values;
@@ -112,12 +113,12 @@ static void append_path(skeleton *self, uint32_t thread)
     self->constraint_starts[thread + 1] = values->constraint_count;
 }
 
-static word *row_of(const skeleton *self, word *matrix, uint32_t index)
+static word *row_of(const pre_execution *self, word *matrix, uint32_t index)
 {
     return matrix + matrix_row(self->graph.shape, index);
 }
 
-static uint32_t last_write_of_strand(const skeleton *self, const event *access, uint32_t from)
+static uint32_t last_write_of_strand(const pre_execution *self, const event *access, uint32_t from)
 {
     for (uint32_t e = from + 1; e-- > self->thread_starts[access->thread];)
         if (self->events[e].kind == EVENT_WRITE && self->events[e].location == access->location &&
@@ -126,7 +127,7 @@ static uint32_t last_write_of_strand(const skeleton *self, const event *access, 
     return access->location;
 }
 
-static void index_accesses(skeleton *self)
+static void index_accesses(pre_execution *self)
 {
     uint32_t locations = self->thread_starts[0];
     for (uint32_t location = 0; location < locations; location++)
@@ -151,7 +152,7 @@ static void index_accesses(skeleton *self)
 }
 
 /* The order extends program order in each strand. Returns whether that settles it. */
-static bool bound_order(skeleton *self, const word *members)
+static bool bound_order(pre_execution *self, const word *members)
 {
     word *must = self->graph.co.bounds[BOUND_MUST];
     word *may = self->graph.co.bounds[BOUND_MAY];
@@ -169,7 +170,7 @@ static bool bound_order(skeleton *self, const word *members)
     return settled;
 }
 
-static bool bound_coherence(skeleton *self, uint32_t location)
+static bool bound_coherence(pre_execution *self, uint32_t location)
 {
     const word *writes = row_of(self, self->unplaced, location);
     for (bound_side side = BOUND_MUST; side <= BOUND_MAY; side++)
@@ -178,7 +179,7 @@ static bool bound_coherence(skeleton *self, uint32_t location)
     return bound_order(self, writes);
 }
 
-static uint32_t offer_source(skeleton *self, uint32_t read, uint32_t write)
+static uint32_t offer_source(pre_execution *self, uint32_t read, uint32_t write)
 {
     uint32_t thread = self->events[read].thread;
     uint32_t first = self->constraint_starts[thread];
@@ -193,13 +194,14 @@ static uint32_t offer_source(skeleton *self, uint32_t read, uint32_t write)
     return admitted;
 }
 
-static bool comes_before(const skeleton *self, uint32_t a, uint32_t b)
+static bool comes_before(const pre_execution *self, uint32_t a, uint32_t b)
 {
     return a < b && event_same_strand(&self->events[a], &self->events[b]);
 }
 
 /* Whether a write is sequenced before a read, and none of `writes` comes between. */
-static bool is_last_before(const skeleton *self, const word *writes, uint32_t write, uint32_t read)
+static bool is_last_before(const pre_execution *self, const word *writes, uint32_t write,
+                           uint32_t read)
 {
     EACH_IN (self->graph.shape, other, writes)
         if (comes_before(self, write, other) && comes_before(self, other, read))
@@ -208,7 +210,7 @@ static bool is_last_before(const skeleton *self, const word *writes, uint32_t wr
 }
 
 /* A read takes another strand's write, or the last of its own. Returns how many fit its path. */
-static uint32_t find_sources(skeleton *self, uint32_t read)
+static uint32_t find_sources(pre_execution *self, uint32_t read)
 {
     const word *writes = row_of(self, self->unplaced, self->events[read].location);
     uint32_t count = offer_source(self, read, self->own_writes[read]);
@@ -220,12 +222,12 @@ static uint32_t find_sources(skeleton *self, uint32_t read)
     return count;
 }
 
-static void add_decision(skeleton *self, decision_kind kind, uint32_t subject)
+static void add_decision(pre_execution *self, decision_kind kind, uint32_t subject)
 {
     self->decisions[self->decision_count++] = (decision){kind, subject};
 }
 
-static skeleton_status plan_location(skeleton *self, uint32_t location, double deadline)
+static pre_execution_status plan_location(pre_execution *self, uint32_t location, double deadline)
 {
     const word *accesses = row_of(self, self->accesses, location);
     bool is_ordered = bound_coherence(self, location);
@@ -243,21 +245,21 @@ static skeleton_status plan_location(skeleton *self, uint32_t location, double d
         if (self->events[e].kind != EVENT_READ)
             continue;
         if (self->values.formula_count > 1000 && deadline_now() > deadline)
-            return SKELETON_OUT_OF_TIME;
+            return PRE_EXECUTION_OUT_OF_TIME;
         uint32_t sources = find_sources(self, e);
         if (sources == 0)
-            return SKELETON_IMPOSSIBLE;
+            return PRE_EXECUTION_IMPOSSIBLE;
         if (self->events[e].in_update && !is_ordered)
             continue;
         if (sources == 1)
-            skeleton_set_source(self, e, skeleton_next_source(self, e, 0));
+            pre_execution_set_source(self, e, pre_execution_next_source(self, e, 0));
         else
             add_decision(self, DECIDE_SOURCE, e);
     }
-    return SKELETON_READY;
+    return PRE_EXECUTION_READY;
 }
 
-static void plan_fences(skeleton *self)
+static void plan_fences(pre_execution *self)
 {
     memset(self->unplaced_fences, 0, self->graph.shape.words * sizeof(word));
     for (uint32_t e = self->thread_starts[0]; e < self->graph.shape.events; e++)
@@ -268,7 +270,7 @@ static void plan_fences(skeleton *self)
             add_decision(self, DECIDE_NEXT_FENCE, 0);
 }
 
-static bool has_atomics(const skeleton *self, uint32_t location)
+static bool has_atomics(const pre_execution *self, uint32_t location)
 {
     const word *accesses = row_of(self, self->accesses, location);
     EACH_IN (self->graph.shape, e, accesses)
@@ -277,7 +279,7 @@ static bool has_atomics(const skeleton *self, uint32_t location)
     return false;
 }
 
-static void clear_matrices(skeleton *self)
+static void clear_matrices(pre_execution *self)
 {
     candidate *graph = &self->graph;
     word *matrices[] = {self->accesses,      self->possible_sources, self->unplaced,
@@ -289,7 +291,7 @@ static void clear_matrices(skeleton *self)
     graph->co.version++;
 }
 
-skeleton_status skeleton_load(skeleton *self, double deadline)
+pre_execution_status pre_execution_load(pre_execution *self, double deadline)
 {
     uint32_t threads = self->graph.thread_count;
     self->loads++;
@@ -311,21 +313,21 @@ skeleton_status skeleton_load(skeleton *self, double deadline)
     for (int atomic = 1; atomic >= 0; atomic--) {
         self->atomic_decisions = self->decision_count;
         for (uint32_t location = 0; location < self->thread_starts[0]; location++) {
-            skeleton_status status = has_atomics(self, location) == atomic
-                                         ? plan_location(self, location, deadline)
-                                         : SKELETON_READY;
-            if (status != SKELETON_READY)
+            pre_execution_status status = has_atomics(self, location) == atomic
+                                              ? plan_location(self, location, deadline)
+                                              : PRE_EXECUTION_READY;
+            if (status != PRE_EXECUTION_READY)
                 return status;
         }
     }
     if (!values_admit(&self->values, 0, self->values.constraint_count))
-        return SKELETON_IMPOSSIBLE;
+        return PRE_EXECUTION_IMPOSSIBLE;
     if (self->wants_dependencies)
         dependencies_fill(self);
-    return SKELETON_READY;
+    return PRE_EXECUTION_READY;
 }
 
-static bool write_alike(const skeleton *self, uint32_t one, uint32_t other)
+static bool write_alike(const pre_execution *self, uint32_t one, uint32_t other)
 {
     const formula *a = &self->values.formulas[self->values.of_event[one]];
     const formula *b = &self->values.formulas[self->values.of_event[other]];
@@ -333,7 +335,7 @@ static bool write_alike(const skeleton *self, uint32_t one, uint32_t other)
 }
 
 /* Whether it is the latest of the writes of its value that are their threads' last. */
-static bool may_come_last(const skeleton *self, const word *writes, uint32_t write)
+static bool may_come_last(const pre_execution *self, const word *writes, uint32_t write)
 {
     EACH_IN (self->graph.shape, other, writes) {
         if (other > write && self->own_writes[other] == write)
@@ -348,7 +350,7 @@ static bool may_come_last(const skeleton *self, const word *writes, uint32_t wri
 }
 
 /* The writes go in their own order, but for one that may be kept for the end. */
-static uint32_t next_merged_write(const skeleton *self, uint32_t location, uint32_t from)
+static uint32_t next_merged_write(const pre_execution *self, uint32_t location, uint32_t from)
 {
     matrix_shape shape = self->graph.shape;
     const word *unplaced = row_of(self, self->unplaced, location);
@@ -361,7 +363,7 @@ static uint32_t next_merged_write(const skeleton *self, uint32_t location, uint3
                                                                                          : NO_INDEX;
 }
 
-static uint32_t next_unsequenced_write(const skeleton *self, uint32_t location, uint32_t from)
+static uint32_t next_unsequenced_write(const pre_execution *self, uint32_t location, uint32_t from)
 {
     const word *unplaced = row_of(self, self->unplaced, location);
     EACH_IN (self->graph.shape, write, unplaced) {
@@ -374,7 +376,7 @@ static uint32_t next_unsequenced_write(const skeleton *self, uint32_t location, 
     return NO_INDEX;
 }
 
-uint32_t skeleton_next_write(const skeleton *self, uint32_t location, uint32_t from)
+uint32_t pre_execution_next_write(const pre_execution *self, uint32_t location, uint32_t from)
 {
     if (self->has_unsequenced_writes)
         return next_unsequenced_write(self, location, from);
@@ -390,7 +392,7 @@ uint32_t skeleton_next_write(const skeleton *self, uint32_t location, uint32_t f
 
 /* Whether a write of the same thread lies, in `co`, between a source and the update that it is
  * unsequenced with. A model's axiom of atomicity often speaks only of other threads' writes. */
-static bool splits_update(const skeleton *self, uint32_t source, uint32_t read)
+static bool splits_update(const pre_execution *self, uint32_t source, uint32_t read)
 {
     word *co = self->graph.co.bounds[BOUND_MUST];
     const word *later = row_of(self, co, source);
@@ -402,7 +404,7 @@ static bool splits_update(const skeleton *self, uint32_t source, uint32_t read)
     return false;
 }
 
-static uint32_t next_atomic_source(const skeleton *self, uint32_t read, uint32_t from)
+static uint32_t next_atomic_source(const pre_execution *self, uint32_t read, uint32_t from)
 {
     const word *sources = row_of(self, self->possible_sources, read);
     EACH_IN (self->graph.shape, write, sources)
@@ -411,7 +413,7 @@ static uint32_t next_atomic_source(const skeleton *self, uint32_t read, uint32_t
     return NO_INDEX;
 }
 
-uint32_t skeleton_next_source(const skeleton *self, uint32_t read, uint32_t from)
+uint32_t pre_execution_next_source(const pre_execution *self, uint32_t read, uint32_t from)
 {
     if (self->has_unsequenced_writes && self->events[read].in_update)
         return next_atomic_source(self, read, from);
@@ -420,7 +422,7 @@ uint32_t skeleton_next_source(const skeleton *self, uint32_t read, uint32_t from
 }
 
 /* Putting a write next turns each open pair with an unplaced write into one that starts at it. */
-static void toggle_placement(skeleton *self, uint32_t write, const word *unplaced)
+static void toggle_placement(pre_execution *self, uint32_t write, const word *unplaced)
 {
     chosen_relation *co = &self->graph.co;
     EACH_IN (self->graph.shape, later, unplaced) {
@@ -433,7 +435,7 @@ static void toggle_placement(skeleton *self, uint32_t write, const word *unplace
 }
 
 /* Only the first that is left of each thread. */
-uint32_t skeleton_next_fence(const skeleton *self, uint32_t from)
+uint32_t pre_execution_next_fence(const pre_execution *self, uint32_t from)
 {
     uint32_t thread = NO_INDEX;
     EACH_IN (self->graph.shape, fence, self->unplaced_fences) {
@@ -444,13 +446,13 @@ uint32_t skeleton_next_fence(const skeleton *self, uint32_t from)
     return NO_INDEX;
 }
 
-void skeleton_toggle_fence(skeleton *self, uint32_t fence)
+void pre_execution_toggle_fence(pre_execution *self, uint32_t fence)
 {
     set_flip(self->unplaced_fences, fence);
     toggle_placement(self, fence, self->unplaced_fences);
 }
 
-void skeleton_place_write(skeleton *self, uint32_t write)
+void pre_execution_place_write(pre_execution *self, uint32_t write)
 {
     uint32_t location = self->events[write].location;
     word *unplaced = row_of(self, self->unplaced, location);
@@ -459,14 +461,14 @@ void skeleton_place_write(skeleton *self, uint32_t write)
     self->last_writes[location] = write;
 }
 
-void skeleton_unplace_write(skeleton *self, uint32_t write)
+void pre_execution_unplace_write(pre_execution *self, uint32_t write)
 {
     word *unplaced = row_of(self, self->unplaced, self->events[write].location);
     toggle_placement(self, write, unplaced);
     set_flip(unplaced, write);
 }
 
-static void toggle_source(skeleton *self, uint32_t read, uint32_t write)
+static void toggle_source(pre_execution *self, uint32_t read, uint32_t write)
 {
     chosen_relation *rf = &self->graph.rf;
     const word *sources = row_of(self, self->possible_sources, read);
@@ -475,13 +477,13 @@ static void toggle_source(skeleton *self, uint32_t read, uint32_t write)
     rf->version++;
 }
 
-void skeleton_set_source(skeleton *self, uint32_t read, uint32_t write)
+void pre_execution_set_source(pre_execution *self, uint32_t read, uint32_t write)
 {
     toggle_source(self, read, write);
     self->values.sources[read] = write;
 }
 
-void skeleton_unset_source(skeleton *self, uint32_t read)
+void pre_execution_unset_source(pre_execution *self, uint32_t read)
 {
     toggle_source(self, read, self->values.sources[read]);
     self->values.sources[read] = NO_INDEX;

@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     const search_space *space;
-    const thread_path **paths; /* the caller fills these before skeleton_load */
+    const thread_path **paths; /* the caller fills these before pre_execution_load */
     candidate graph;
     value_solver values;
     bool shuffles_early; /* from an item whose path stops short, and may yet come to the shuffle */
@@ -48,30 +48,35 @@ typedef struct {
     bool has_unsequenced_writes;
     bool orders_fences;    /* the caller sets this */
     word *unplaced_fences; /* like a row of `unplaced` */
-} skeleton;
+} pre_execution;
 
-bool skeleton_create(skeleton *self, const search_space *space, bool wants_dependencies,
-                     arena *mem);
+bool pre_execution_create(pre_execution *self, const search_space *space, bool wants_dependencies,
+                          arena *mem);
 
-typedef enum { SKELETON_READY, SKELETON_IMPOSSIBLE, SKELETON_OUT_OF_TIME } skeleton_status;
+typedef enum {
+    PRE_EXECUTION_READY,
+    PRE_EXECUTION_IMPOSSIBLE,
+    PRE_EXECUTION_OUT_OF_TIME
+} pre_execution_status;
 
 /* Lays out the events of `paths`, and makes the choices that have only one option. */
-skeleton_status skeleton_load(skeleton *self, double deadline);
+pre_execution_status pre_execution_load(pre_execution *self, double deadline);
 
 /* The first write from `from` on that may come next in a location's `co`, or NO_INDEX. */
-uint32_t skeleton_next_write(const skeleton *self, uint32_t location, uint32_t from);
+uint32_t pre_execution_next_write(const pre_execution *self, uint32_t location, uint32_t from);
 
 /* The first write from `from` on that a read may take, or NO_INDEX. */
-uint32_t skeleton_next_source(const skeleton *self, uint32_t read, uint32_t from);
+uint32_t pre_execution_next_source(const pre_execution *self, uint32_t read, uint32_t from);
 
 /* Likewise for the order of fences, which the candidate's `co` holds too. */
-uint32_t skeleton_next_fence(const skeleton *self, uint32_t from);
-void skeleton_toggle_fence(skeleton *self, uint32_t fence); /* places it, or takes it back */
+uint32_t pre_execution_next_fence(const pre_execution *self, uint32_t from);
+void pre_execution_toggle_fence(pre_execution *self,
+                                uint32_t fence); /* places it, or takes it back */
 
 /* Choices are taken back in the reverse of the order in which they were made. */
-void skeleton_place_write(skeleton *self, uint32_t write);
-void skeleton_unplace_write(skeleton *self, uint32_t write);
-void skeleton_set_source(skeleton *self, uint32_t read, uint32_t write);
-void skeleton_unset_source(skeleton *self, uint32_t read);
+void pre_execution_place_write(pre_execution *self, uint32_t write);
+void pre_execution_unplace_write(pre_execution *self, uint32_t write);
+void pre_execution_set_source(pre_execution *self, uint32_t read, uint32_t write);
+void pre_execution_unset_source(pre_execution *self, uint32_t read);
 
 #endif

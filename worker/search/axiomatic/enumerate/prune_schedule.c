@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    VERDICTS_BEFORE_FORESIGHT = 512,
+    VERDICTS_BEFORE_NOGOODS = 512,
     /* After this many verdicts in a row that cut nothing, only leaves are judged. */
     CALM_VERDICTS = 256,
     /* A look at a whole subtree pays if it spares this many leaves their verdicts. */
@@ -11,17 +11,17 @@ enum {
     LONGEST_REST = 1024,
 };
 
-void referee_begin(referee *self, double deadline)
+void prune_begin(prune_schedule *self, double deadline)
 {
-    self->now = (struct referee_round){deadline, .verdicts_to_learn = VERDICTS_BEFORE_FORESIGHT};
-    judge_begin(self->verdicts, &self->shape->graph, deadline);
+    self->now = (struct prune_round){deadline, .verdicts_to_learn = VERDICTS_BEFORE_NOGOODS};
+    consistency_begin(self->verdicts, &self->shape->graph, deadline);
 }
 
 /* Learning waits until the walk has spent as much on this skeleton as learning would. Without the
  * memory for it, the walk is only slower. */
-static void consider_learning(referee *self)
+static void consider_learning(prune_schedule *self)
 {
-    size_t cost = foresight_cost(self->shape);
+    size_t cost = nogoods_cost(self->shape);
     if (cost > self->now.verdicts) {
         self->now.verdicts_to_learn = cost;
         return;
@@ -29,14 +29,14 @@ static void consider_learning(referee *self)
     if (!self->looks)
         self->looks = ARENA_NEW(self->mem, look_timing, self->max_depth);
     if (self->looks && !self->ahead)
-        self->ahead = foresight_create(self->model, self->mem);
+        self->ahead = nogoods_create(self->model, self->mem);
     if (!self->looks || !self->ahead)
         return;
     memset(self->looks, 0, self->max_depth * sizeof *self->looks);
-    self->now.has_learnt = foresight_learn(self->ahead, self->shape, self->now.deadline);
+    self->now.has_learnt = nogoods_learn(self->ahead, self->shape, self->now.deadline);
 }
 
-static bool count_verdict(referee *self, bool allows)
+static bool count_verdict(prune_schedule *self, bool allows)
 {
     self->now.calm = allows ? self->now.calm + (self->now.calm < CALM_VERDICTS) : 0;
     if (++self->now.verdicts == self->now.verdicts_to_learn)
@@ -53,12 +53,12 @@ static void time_next_look(look_timing *timing, bool paid)
     timing->left = timing->rest;
 }
 
-bool referee_admits_subtree(referee *self, uint32_t depth, bool was_forced)
+bool prune_admits_subtree(prune_schedule *self, uint32_t depth, bool was_forced)
 {
     if (self->now.assured_depth)
         return true;
     if (self->now.has_learnt && self->looks[depth].left-- == 0) {
-        if (foresight_allows_all(self->ahead, self->shape)) {
+        if (nogoods_allows_all(self->ahead, self->shape)) {
             self->now.assured_depth = depth;
             return true;
         }
@@ -67,24 +67,24 @@ bool referee_admits_subtree(referee *self, uint32_t depth, bool was_forced)
     if (was_forced)
         return true;
     if (self->now.skips == 0)
-        return count_verdict(self, judge_may_allow(self->verdicts));
+        return count_verdict(self, consistency_may_allow(self->verdicts));
     self->now.skips--;
     return true;
 }
 
-bool referee_admits_leaf(referee *self)
+bool prune_admits_leaf(prune_schedule *self)
 {
     if (self->now.assured_depth) {
         self->now.assured_leaves += self->now.assured_leaves < LEAVES_WORTH_A_LOOK;
-        return judge_accepts(self->verdicts);
+        return consistency_accepts(self->verdicts);
     }
-    bool allows = count_verdict(self, judge_allows(self->verdicts));
+    bool allows = count_verdict(self, consistency_allows(self->verdicts));
     /* Enough to reach the next leaf, but not to get lost in a subtree that has none. */
     self->now.skips = self->now.calm == CALM_VERDICTS ? self->shape->decision_count : 0;
     return allows;
 }
 
-void referee_leave(referee *self, uint32_t depth)
+void prune_leave(prune_schedule *self, uint32_t depth)
 {
     if (depth != self->now.assured_depth)
         return;

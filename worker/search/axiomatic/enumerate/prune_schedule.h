@@ -12,14 +12,14 @@ typedef struct {
 
 typedef struct {
     const cat_model *model;
-    const skeleton *shape;
-    judge *verdicts;
+    const pre_execution *shape;
+    consistency *verdicts;
     arena *mem;
     size_t max_depth;
-    foresight *ahead;   /* NULL until some skeleton has been worth it */
+    nogoods *ahead;     /* NULL until some skeleton has been worth it */
     look_timing *looks; /* likewise; for each depth */
 
-    struct referee_round {
+    struct prune_round {
         double deadline;
         size_t verdicts, verdicts_to_learn;
         bool has_learnt;
@@ -27,17 +27,17 @@ typedef struct {
         uint32_t assured_depth; /* every leaf below the choice at this depth is consistent; or 0 */
         uint32_t assured_leaves;
     } now;
-} referee;
+} prune_schedule;
 
 /* Turns to the skeleton's new events. */
-void referee_begin(referee *self, double deadline);
+void prune_begin(prune_schedule *self, double deadline);
 
 /* False if no leaf below the choice at `depth`, from 1, is consistent. A choice that was forced
  * gives the judge little new to look at. */
-bool referee_admits_subtree(referee *self, uint32_t depth, bool was_forced);
-bool referee_admits_leaf(referee *self);
+bool prune_admits_subtree(prune_schedule *self, uint32_t depth, bool was_forced);
+bool prune_admits_leaf(prune_schedule *self);
 
 /* To be called when the choice at `depth` is taken back. */
-void referee_leave(referee *self, uint32_t depth);
+void prune_leave(prune_schedule *self, uint32_t depth);
 
 #endif

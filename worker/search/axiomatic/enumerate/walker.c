@@ -23,9 +23,9 @@ typedef struct {
 
 struct walker {
     const walk_plan *plan;
-    skeleton shape;
+    pre_execution shape;
     execution current;
-    referee rules;
+    prune_schedule rules;
     void *visitor_state;
     uint32_t threads;
     level *levels;
@@ -57,7 +57,7 @@ walker *walker_create(const walk_plan *plan, arena *mem)
     walker *self = ARENA_NEW(mem, walker, 1);
     bool wants_dependencies =
         uses_dependencies(plan->model) || uses_dependencies(plan->visitor->second_model);
-    if (!self || !skeleton_create(&self->shape, plan->space, wants_dependencies, mem))
+    if (!self || !pre_execution_create(&self->shape, plan->space, wants_dependencies, mem))
         return NULL;
     const cat_model *second = plan->visitor->second_model;
     self->shape.orders_fences =
@@ -68,10 +68,10 @@ walker *walker_create(const walk_plan *plan, arena *mem)
     self->choices = ARENA_NEW(mem, uint32_t, walker_max_depth(plan->space));
     self->refuted = ARENA_NEW(mem, word, matrix_size(matrix_shape_for(plan->space->max_events)));
     self->current =
-        (execution){&self->shape, judge_create(plan->model, plan->space->max_events, mem),
+        (execution){&self->shape, consistency_create(plan->model, plan->space->max_events, mem),
                     .key.choices = self->choices};
-    self->rules = (referee){plan->model, &self->shape, self->current.verdicts, mem,
-                            walker_max_depth(plan->space)};
+    self->rules = (prune_schedule){plan->model, &self->shape, self->current.verdicts, mem,
+                                   walker_max_depth(plan->space)};
     self->visitor_state = plan->visitor->create(plan->visitor->context, mem);
     self->fuel = FUEL_PER_PAUSE;
     self->step_cost =
@@ -102,10 +102,10 @@ static bool spend(walker *self)
 
 static uint32_t source_from(const walker *self, uint32_t read, uint32_t from)
 {
-    uint32_t write = skeleton_next_source(&self->shape, read, from);
+    uint32_t write = pre_execution_next_source(&self->shape, read, from);
     while (self->sifted_depth && write != NO_INDEX &&
            matrix_has(self->shape.graph.shape, self->refuted, read, write))
-        write = skeleton_next_source(&self->shape, read, write + 1);
+        write = pre_execution_next_source(&self->shape, read, write + 1);
     return write;
 }
 
@@ -113,23 +113,24 @@ static uint32_t source_from(const walker *self, uint32_t read, uint32_t from)
  * source of a plain read is put to the judge once here, and not in every branch below. */
 static void sift_sources(walker *self)
 {
-    skeleton *shape = &self->shape;
+    pre_execution *shape = &self->shape;
     matrix_shape rows = shape->graph.shape;
     if (self->depth != self->threads + shape->atomic_decisions || rows.words == 1 ||
         shape->decision_count < shape->atomic_decisions + DECISIONS_WORTH_SIFTING)
         return;
-    judge_narrow(self->current.verdicts);
+    consistency_narrow(self->current.verdicts);
     self->sifted_depth = self->depth;
     memset(self->refuted, 0, matrix_size(rows) * sizeof(word));
     for (uint32_t i = shape->atomic_decisions; i < shape->decision_count; i++) {
         uint32_t read = shape->decisions[i].subject;
-        for (uint32_t write = 0; shape->decisions[i].kind == DECIDE_SOURCE &&
-                                 (write = skeleton_next_source(shape, read, write)) != NO_INDEX;
+        for (uint32_t write = 0;
+             shape->decisions[i].kind == DECIDE_SOURCE &&
+             (write = pre_execution_next_source(shape, read, write)) != NO_INDEX;
              write++) {
-            skeleton_set_source(shape, read, write);
-            if (!judge_may_allow(self->current.verdicts))
+            pre_execution_set_source(shape, read, write);
+            if (!consistency_may_allow(self->current.verdicts))
                 matrix_add(rows, self->refuted, read, write);
-            skeleton_unset_source(shape, read);
+            pre_execution_unset_source(shape, read);
         }
     }
 }
@@ -145,9 +146,9 @@ static uint32_t option_from(const walker *self, const level *top, uint32_t from)
     case DECIDE_PATH:
         return from < self->plan->space->threads[what.subject].paths.count ? from : NO_INDEX;
     case DECIDE_NEXT_WRITE:
-        return skeleton_next_write(&self->shape, what.subject, from);
+        return pre_execution_next_write(&self->shape, what.subject, from);
     case DECIDE_NEXT_FENCE:
-        return skeleton_next_fence(&self->shape, from);
+        return pre_execution_next_fence(&self->shape, from);
     default:
         if (what.subject == NO_INDEX)
             return from == 0 ? 0 : NO_INDEX;
@@ -169,7 +170,7 @@ static level *open_level(walker *self)
     *top = (level){what, .forced = true};
     if (self->rules.now.has_learnt && what.kind == DECIDE_SOURCE && what.subject != NO_INDEX) {
         top->is_narrowed = true;
-        top->sources = foresight_sources(self->rules.ahead, &self->shape, what.subject);
+        top->sources = nogoods_sources(self->rules.ahead, &self->shape, what.subject);
     }
     top->next = option_from(self, top, 0);
     return top;
@@ -177,17 +178,17 @@ static level *open_level(walker *self)
 
 static void take_back(walker *self, level *top)
 {
-    referee_leave(&self->rules, self->depth);
+    prune_leave(&self->rules, self->depth);
     if (self->depth == self->sifted_depth) {
-        judge_widen(self->current.verdicts);
+        consistency_widen(self->current.verdicts);
         self->sifted_depth = 0;
     }
     if (top->applied && top->what.kind == DECIDE_NEXT_WRITE)
-        skeleton_unplace_write(&self->shape, self->choices[self->depth - 1]);
+        pre_execution_unplace_write(&self->shape, self->choices[self->depth - 1]);
     else if (top->applied && top->what.kind == DECIDE_SOURCE && top->what.subject != NO_INDEX)
-        skeleton_unset_source(&self->shape, top->what.subject);
+        pre_execution_unset_source(&self->shape, top->what.subject);
     else if (top->applied && top->what.kind == DECIDE_NEXT_FENCE)
-        skeleton_toggle_fence(&self->shape, self->choices[self->depth - 1]);
+        pre_execution_toggle_fence(&self->shape, self->choices[self->depth - 1]);
     top->applied = false;
 }
 
@@ -199,11 +200,11 @@ static void take_option(walker *self, level *top, uint32_t option)
         self->shape.paths[what.subject] =
             &self->plan->space->threads[what.subject].paths.items[option];
     } else if (what.kind == DECIDE_NEXT_WRITE) {
-        skeleton_place_write(&self->shape, option);
+        pre_execution_place_write(&self->shape, option);
     } else if (what.kind == DECIDE_NEXT_FENCE) {
-        skeleton_toggle_fence(&self->shape, option);
+        pre_execution_toggle_fence(&self->shape, option);
     } else if (what.subject != NO_INDEX) {
-        skeleton_set_source(&self->shape, what.subject, option);
+        pre_execution_set_source(&self->shape, what.subject, option);
     }
     self->choices[self->depth - 1] = option;
     top->applied = true;
@@ -220,14 +221,14 @@ static void fail_if_expired(walker *self, bool expired)
 /* False if the paths have no execution, or time ran out. */
 static bool load_paths(walker *self)
 {
-    fail_if_expired(self, judge_expired(self->current.verdicts));
+    fail_if_expired(self, consistency_expired(self->current.verdicts));
     if (self->is_loaded || self->failed)
         return !self->failed;
-    skeleton_status status = skeleton_load(&self->shape, self->deadline);
-    fail_if_expired(self, status == SKELETON_OUT_OF_TIME);
-    self->is_loaded = status == SKELETON_READY;
+    pre_execution_status status = pre_execution_load(&self->shape, self->deadline);
+    fail_if_expired(self, status == PRE_EXECUTION_OUT_OF_TIME);
+    self->is_loaded = status == PRE_EXECUTION_READY;
     if (self->is_loaded) {
-        referee_begin(&self->rules, self->deadline);
+        prune_begin(&self->rules, self->deadline);
         if (self->plan->visitor->begin)
             self->plan->visitor->begin(self->visitor_state, &self->shape.graph);
     }
@@ -244,7 +245,7 @@ static void visit_leaf(walker *self)
 {
     const execution_visitor *visitor = self->plan->visitor;
     value_solver *values = &self->shape.values;
-    if (!values_fit(self) || !referee_admits_leaf(&self->rules))
+    if (!values_fit(self) || !prune_admits_leaf(&self->rules))
         return;
     self->current.key.count = self->depth + 1;
     uint32_t attempt = 0;
@@ -283,7 +284,7 @@ static bool examine(walker *self, const level *top)
     }
     if (top->what.kind == DECIDE_SOURCE && !values_fit(self))
         return false;
-    if (!referee_admits_subtree(&self->rules, self->depth, top->forced))
+    if (!prune_admits_subtree(&self->rules, self->depth, top->forced))
         return false;
     sift_sources(self);
     return true;
@@ -311,7 +312,7 @@ bool walker_walk(walker *self, const walk_share *share, error_info *err)
 {
     self->err = err;
     self->deadline = self->plan->deadline;
-    judge_limit_steps(self->current.verdicts, self->plan->steps);
+    consistency_limit_steps(self->current.verdicts, self->plan->steps);
     self->current.stretch++;
     if (!follow(self, share->choices, share->count > 0 ? share->count - 1 : 0, true))
         return !self->failed;
@@ -334,7 +335,7 @@ bool walker_walk(walker *self, const walk_share *share, error_info *err)
         if (examine(self, top))
             open_level(self);
     }
-    fail_if_expired(self, judge_expired(self->current.verdicts));
+    fail_if_expired(self, consistency_expired(self->current.verdicts));
     return !self->failed;
 }
 
@@ -357,8 +358,8 @@ bool walker_give(walker *self, walk_share *share)
 
 const execution *walker_replay(walker *self, execution_key key)
 {
-    self->is_loaded &= !judge_expired(self->current.verdicts);
-    judge_lift_deadline(self->current.verdicts);
+    self->is_loaded &= !consistency_expired(self->current.verdicts);
+    consistency_lift_deadline(self->current.verdicts);
     self->deadline = INFINITY;
     self->failed = false;
     bool reached = follow(self, key.choices, key.count - 1, false);

@@ -10,7 +10,7 @@
  * - Any other node remembers the versions of the operands that it was computed from, and gets a new
  *   version only if its value changes. So a change stops where it stops mattering, and going back
  *   in a search needs no undoing. */
-#include "worker/cat/judge.h"
+#include "worker/cat/consistency.h"
 
 #include "common/base/deadline.h"
 
@@ -27,10 +27,10 @@ typedef struct {
 typedef struct {
     bound sides[2];
     bool frozen;     /* then its value is in sides[BOUND_MUST] */
-    bool was_frozen; /* before judge_narrow */
+    bool was_frozen; /* before consistency_narrow */
 } node_state;
 
-struct judge {
+struct consistency {
     const cat_model *model;
     const cat_node *nodes;
     node_state *states;
@@ -56,16 +56,16 @@ static size_t storage_for(const cat_node *node, matrix_shape shape)
     return node->is_set ? shape.words : matrix_size(shape);
 }
 
-judge *judge_create(const cat_model *model, size_t max_events, arena *mem)
+consistency *consistency_create(const cat_model *model, size_t max_events, arena *mem)
 {
     matrix_shape shape = matrix_shape_for(max_events);
     size_t storage = 0;
     for (size_t i = 0; i < model->nodes.count; i++)
         storage += storage_for(&model->nodes.items[i], shape) << model->nodes.items[i].varies;
-    judge *self = ARENA_NEW(mem, judge, 1);
+    consistency *self = ARENA_NEW(mem, consistency, 1);
     if (!self)
         return NULL;
-    *self = (judge){
+    *self = (consistency){
         .model = model,
         .nodes = model->nodes.items,
         .states = ARENA_NEW(mem, node_state, model->nodes.count),
@@ -79,7 +79,7 @@ judge *judge_create(const cat_model *model, size_t max_events, arena *mem)
     return ok ? self : NULL;
 }
 
-static size_t size_of(const judge *self, const cat_node *node)
+static size_t size_of(const consistency *self, const cat_node *node)
 {
     return node->is_set ? self->graph->shape.words : self->relation_size;
 }
@@ -93,7 +93,7 @@ static bool has_none(const word *bits, size_t size)
 }
 
 /* Gives `out` a value, NULL for an empty one. */
-static void assign(judge *self, bound *out, const word *restrict value, size_t size)
+static void assign(consistency *self, bound *out, const word *restrict value, size_t size)
 {
     word any = 0;
     word differs = 0;
@@ -108,9 +108,9 @@ static void assign(judge *self, bound *out, const word *restrict value, size_t s
     out->empty = !any;
 }
 
-static const bound *refresh(judge *self, uint32_t index, bound_side side);
+static const bound *refresh(consistency *self, uint32_t index, bound_side side);
 
-static inline const bound *value_of(judge *self, uint32_t index, bound_side side)
+static inline const bound *value_of(consistency *self, uint32_t index, bound_side side)
 {
     node_state *state = &self->states[index];
     if (state->frozen)
@@ -121,7 +121,7 @@ static inline const bound *value_of(judge *self, uint32_t index, bound_side side
                                                    : refresh(self, index, side);
 }
 
-static const bound *refresh_base(judge *self, const cat_node *node, node_state *state,
+static const bound *refresh_base(consistency *self, const cat_node *node, node_state *state,
                                  bound_side side)
 {
     const candidate *graph = self->graph;
@@ -146,7 +146,7 @@ static const bound *refresh_base(judge *self, const cat_node *node, node_state *
 }
 
 /* One round of a `let rec`'s iteration. Returns whether a name grew. */
-static bool iterate_group(judge *self, const cat_node *node, bound_side side)
+static bool iterate_group(consistency *self, const cat_node *node, bound_side side)
 {
     uint32_t names_end = node->group.first + node->group.names;
     bool grew = false;
@@ -166,7 +166,7 @@ static bool iterate_group(judge *self, const cat_node *node, bound_side side)
     return grew;
 }
 
-static void solve_group(judge *self, const cat_node *node, bound_side side)
+static void solve_group(consistency *self, const cat_node *node, bound_side side)
 {
     node_state *names = &self->states[node->group.first];
     for (uint32_t i = 0; i < node->group.names; i++) {
@@ -180,13 +180,13 @@ static void solve_group(judge *self, const cat_node *node, bound_side side)
         names[i].frozen |= !node->varies && !node->is_nested;
 }
 
-static bool may_compute(judge *self, const cat_node *node)
+static bool may_compute(consistency *self, const cat_node *node)
 {
     uint64_t steps = size_of(self, node);
     return steps_take(self->steps, steps) == steps && deadline_now() <= self->deadline;
 }
 
-static const word *compute(judge *self, const cat_node *node, const bound *a, const bound *b)
+static const word *compute(consistency *self, const cat_node *node, const bound *a, const bound *b)
 {
     if (a->empty)
         return node->op == MATRIX_UNION && !b->empty ? b->bits : NULL;
@@ -201,7 +201,7 @@ static const word *compute(judge *self, const cat_node *node, const bound *a, co
     return self->scratch;
 }
 
-static const bound *refresh_operation(judge *self, const cat_node *node, node_state *state,
+static const bound *refresh_operation(consistency *self, const cat_node *node, node_state *state,
                                       bound_side side)
 {
     /* Most operations are empty if either operand is, so the one that is likelier to be known goes
@@ -231,7 +231,7 @@ static const bound *refresh_operation(judge *self, const cat_node *node, node_st
     return out;
 }
 
-static const bound *refresh(judge *self, uint32_t index, bound_side side)
+static const bound *refresh(consistency *self, uint32_t index, bound_side side)
 {
     const cat_node *node = &self->nodes[index];
     node_state *state = &self->states[index];
@@ -243,7 +243,7 @@ static const bound *refresh(judge *self, uint32_t index, bound_side side)
     return &state->sides[side];
 }
 
-static void start_round(judge *self, bool exact)
+static void start_round(consistency *self, bool exact)
 {
     const candidate *graph = self->graph;
     if (self->exact == exact && self->rf_version == graph->rf.version &&
@@ -255,19 +255,19 @@ static void start_round(judge *self, bool exact)
     self->co_version = graph->co.version;
 }
 
-static bool surely_objects(judge *self, const cat_check *check)
+static bool surely_objects(consistency *self, const cat_check *check)
 {
     bound_side in_favour = check->wants_empty ? BOUND_MUST : BOUND_MAY;
     return value_of(self, check->node, in_favour)->empty != check->wants_empty;
 }
 
-static bool surely_content(judge *self, const cat_check *check)
+static bool surely_content(consistency *self, const cat_check *check)
 {
     bound_side against = check->wants_empty ? BOUND_MAY : BOUND_MUST;
     return value_of(self, check->node, against)->empty == check->wants_empty;
 }
 
-static void reset_states(judge *self)
+static void reset_states(consistency *self)
 {
     const candidate *graph = self->graph;
     word *storage = self->storage;
@@ -288,7 +288,7 @@ static void reset_states(judge *self)
     }
 }
 
-void judge_begin(judge *self, const candidate *graph, double deadline)
+void consistency_begin(consistency *self, const candidate *graph, double deadline)
 {
     const cat_model *model = self->model;
     self->deadline = deadline;
@@ -319,7 +319,7 @@ void judge_begin(judge *self, const candidate *graph, double deadline)
     self->round++;
 }
 
-void judge_narrow(judge *self)
+void consistency_narrow(consistency *self)
 {
     start_round(self, false);
     for (uint32_t i = 0; i < self->model->nodes.count; i++)
@@ -336,7 +336,7 @@ void judge_narrow(judge *self)
     }
 }
 
-void judge_widen(judge *self)
+void consistency_widen(consistency *self)
 {
     for (node_state *state = self->states; state < self->states + self->model->nodes.count;
          state++) {
@@ -348,7 +348,7 @@ void judge_widen(judge *self)
     self->round++;
 }
 
-static bool keeps_open_axioms(judge *self, bool exact)
+static bool keeps_open_axioms(consistency *self, bool exact)
 {
     if (self->open_count == 0)
         return true;
@@ -365,12 +365,12 @@ static bool keeps_open_axioms(judge *self, bool exact)
     return true;
 }
 
-bool judge_may_allow(judge *self)
+bool consistency_may_allow(consistency *self)
 {
     return keeps_open_axioms(self, false);
 }
 
-bool judge_must_allow(judge *self)
+bool consistency_must_allow(consistency *self)
 {
     start_round(self, false);
     for (size_t i = 0; i < self->open_count; i++)
@@ -379,45 +379,45 @@ bool judge_must_allow(judge *self)
     return !self->expired;
 }
 
-bool judge_allows(judge *self)
+bool consistency_allows(consistency *self)
 {
-    return keeps_open_axioms(self, true) && judge_accepts(self);
+    return keeps_open_axioms(self, true) && consistency_accepts(self);
 }
 
-bool judge_accepts(judge *self)
+bool consistency_accepts(consistency *self)
 {
     /* What a caller will ask next is settled now, so that it cannot expire half way. */
     if (self->is_slow) {
         for (size_t i = 0; i < self->model->flags.count; i++)
-            judge_objects(self, &self->model->flags.items[i]);
-        judge_value(self, self->model->hb);
+            consistency_objects(self, &self->model->flags.items[i]);
+        consistency_value(self, self->model->hb);
     }
     return !self->expired;
 }
 
-void judge_limit_steps(judge *self, step_budget *steps)
+void consistency_limit_steps(consistency *self, step_budget *steps)
 {
     self->steps = steps;
 }
 
-bool judge_expired(const judge *self)
+bool consistency_expired(const consistency *self)
 {
     return self->expired;
 }
 
-void judge_lift_deadline(judge *self)
+void consistency_lift_deadline(consistency *self)
 {
     self->is_slow = self->expired = false;
     self->steps = NULL;
 }
 
-bool judge_objects(judge *self, const cat_check *check)
+bool consistency_objects(consistency *self, const cat_check *check)
 {
     start_round(self, true);
     return surely_objects(self, check);
 }
 
-const word *judge_value(judge *self, uint32_t node)
+const word *consistency_value(consistency *self, uint32_t node)
 {
     if (node == NO_INDEX)
         return NULL;
