@@ -2,43 +2,43 @@
  * and then starts the operation again. */
 #include "worker/interp/parts.h"
 
-uint32_t machine_defined_marks(const instruction *step, cell value, cell test)
+uint32_t machine_defined_taint(const instruction *step, cell value, cell test)
 {
     uint32_t size = program_type_size(step->type);
-    uint32_t marks = marks_join(value.marks, marks_smear(test.marks, size));
-    if (test.bits || test.marks)
-        return marks;
-    return marks_smear(marks_join(marks, marks_from(step->origin)), size);
+    uint32_t taint = taint_join(value.taint, taint_smear(test.taint, size));
+    if (test.bits || test.taint)
+        return taint;
+    return taint_smear(taint_join(taint, taint_from(step->origin)), size);
 }
 
 bool machine_guess_defines(const program *code, const instruction *step, cell a, cell b, cell c)
 {
     if (step->op == OP_SELECT)
-        return a.marks & MARK_OPEN && (a.bits ? c : b).marks & MARK_UNWRITTEN;
+        return a.taint & MARK_OPEN && (a.bits ? c : b).taint & MARK_UNWRITTEN;
     if (step->op != OP_DEFINED_IF)
         return machine_guess_masks(step, a, b);
-    return b.marks & MARK_OPEN && fault_depends_on_guess(code, step, b.bits != 0);
+    return b.taint & MARK_OPEN && fault_depends_on_guess(code, step, b.bits != 0);
 }
 
-bool machine_use_is_fault(fault_kind use, uint32_t marks, uint32_t bytes)
+bool machine_use_is_fault(fault_kind use, uint32_t taint, uint32_t bytes)
 {
-    return marks & bytes && (use != FAULT_USE_IN_STORE || marks_origin(marks) != ORIGIN_ALLOWED);
+    return taint & bytes && (use != FAULT_USE_IN_STORE || taint_origin(taint) != ORIGIN_ALLOWED);
 }
 
 /* A value that was stored with an @Allow's leave stays unknown, since what reads it later could
  * branch on it. Any other use has already decided the verdict. */
-uint32_t machine_marks_after_use(const machine_plan *plan, fault_kind use, uint32_t marks)
+uint32_t machine_taint_after_use(const machine_plan *plan, fault_kind use, uint32_t taint)
 {
-    item_fault fault = fault_of_use(use, marks_origin(marks));
+    item_fault fault = fault_of_use(use, taint_origin(taint));
     if (use != FAULT_USE_IN_STORE || !fault_is_allowed(plan->kernel, &fault))
-        return marks & MARK_OPEN;
-    return marks_with(marks_from(ORIGIN_ALLOWED) | (marks & MARK_OPEN), marks & MARK_UNWRITTEN);
+        return taint & MARK_OPEN;
+    return taint_with(taint_from(ORIGIN_ALLOWED) | (taint & MARK_OPEN), taint & MARK_UNWRITTEN);
 }
 
 machine_value machine_stored_value(const machine_plan *plan, machine_value value)
 {
-    uint32_t marks = machine_marks_after_use(plan, FAULT_USE_IN_STORE, cell_import(value).marks);
-    return cell_export((cell){value.bits, marks}, sizeof value.bits);
+    uint32_t taint = machine_taint_after_use(plan, FAULT_USE_IN_STORE, cell_import(value).taint);
+    return cell_export((cell){value.bits, taint}, sizeof value.bits);
 }
 
 machine_value machine_stray_value(const machine_plan *plan, const item_fault *fault)
@@ -49,16 +49,16 @@ machine_value machine_stray_value(const machine_plan *plan, const item_fault *fa
 
 bool machine_use(machine *self, fault_kind use, cell *value, uint32_t size)
 {
-    if (!machine_use_is_fault(use, value->marks, size_mask(size)))
+    if (!machine_use_is_fault(use, value->taint, size_mask(size)))
         return true;
-    item_fault fault = fault_of_use(use, marks_origin(value->marks));
-    *value = (cell){value->bits, machine_marks_after_use(self->plan, use, value->marks)};
+    item_fault fault = fault_of_use(use, taint_origin(value->taint));
+    *value = (cell){value->bits, machine_taint_after_use(self->plan, use, value->taint)};
     return machine_notice(self, fault);
 }
 
 bool machine_use_address(machine *self, const operation *op, cell *value)
 {
-    if (value->marks & MARK_OPEN && !self->open_address)
+    if (value->taint & MARK_OPEN && !self->open_address)
         self->open_address = op->step;
     return machine_use(self, FAULT_USE_IN_ADDRESS, value, sizeof value->bits);
 }
@@ -71,7 +71,7 @@ bool machine_check_addresses(machine *self, const operation *op, uint32_t count)
         cell pointer = self->registers[is_first ? op->a : op->b];
         fault_kind kind;
         if (fault_in_address(code, op->step, pointer.bits, &kind) &&
-            !(kind == FAULT_BELOW_BUFFER && pointer.marks & MARK_OPEN))
+            !(kind == FAULT_BELOW_BUFFER && pointer.taint & MARK_OPEN))
             return machine_notice(self, fault_of_access(code, kind, pointer.bits, op->size,
                                                         is_first && op->kind != DO_LOAD));
     }
@@ -83,11 +83,11 @@ bool machine_check_index(machine *self, const operation *op)
 {
     cell *index = &self->registers[op->b];
     int64_t count = self->registers[op->c].bits;
-    if (index->marks & MARK_OPEN && !self->open_address)
+    if (index->taint & MARK_OPEN && !self->open_address)
         self->open_address = op->step;
     /* The access itself reports an index that is unwritten. */
-    if ((uint64_t)index->bits < (uint64_t)count || index->marks & MARK_UNWRITTEN ||
-        (count == ANY_LENGTH && index->marks & MARK_OPEN))
+    if ((uint64_t)index->bits < (uint64_t)count || index->taint & MARK_UNWRITTEN ||
+        (count == ANY_LENGTH && index->taint & MARK_OPEN))
         return true;
     if (self->checks_made) {
         self->checks_made = 0;

@@ -44,15 +44,15 @@ static void shuffle(machine *const *items, uint32_t count)
         cell id = operand_of(items[i], 1);
         const machine *source = items[(uint64_t)id.bits < count ? id.bits : i];
         cell value =
-            source ? operand_of(source, 0) : (cell){0, marks_from(items[i]->request.step->origin)};
-        value.marks = marks_join(value.marks, marks_smear(id.marks, items[i]->at->size));
+            source ? operand_of(source, 0) : (cell){0, taint_from(items[i]->request.step->origin)};
+        value.taint = taint_join(value.taint, taint_smear(id.taint, items[i]->at->size));
         give(items[i], value);
     }
 }
 
 static cell combine(const instruction *step, cell a, cell b)
 {
-    cell total = {0, marks_smear(marks_join(a.marks, b.marks), program_type_size(step->type))};
+    cell total = {0, taint_smear(taint_join(a.taint, b.taint), program_type_size(step->type))};
     program_compute(step->update, step->type, a.bits, b.bits, &total.bits);
     return total;
 }

@@ -118,18 +118,18 @@ static uint32_t counter_of(const decoder *run, uint32_t loop)
 static bool assign_counters(decoder *run)
 {
     const flow_graph *graph = &run->graph;
-    bool *has_meeting = ARENA_NEW(run->mem, bool, graph->loops.count + 1);
+    bool *has_rendezvous = ARENA_NEW(run->mem, bool, graph->loops.count + 1);
     run->counters = ARENA_NEW(run->mem, uint32_t, graph->loops.count + 1);
-    if (!has_meeting || !run->counters)
+    if (!has_rendezvous || !run->counters)
         return false;
     for (uint32_t at = 0; at < run->self->source->length; at++)
         if (meets(run->plan, &run->self->source->code[at]))
             for (uint32_t loop = graph->blocks[graph->block_of[at]].loop; loop != NO_INDEX;
                  loop = graph->loops.items[loop].parent)
-                has_meeting[loop] = true;
+                has_rendezvous[loop] = true;
     for (size_t loop = 0; loop < graph->loops.count; loop++) {
         uint32_t outer = run->counters[loop] = counter_of(run, graph->loops.items[loop].parent);
-        if (!has_meeting[loop] || graph->loops.items[loop].has_side_entry)
+        if (!has_rendezvous[loop] || graph->loops.items[loop].has_side_entry)
             continue;
         run->counters[loop] = (uint32_t)run->plan->outer_counters.count;
         if (!LIST_ADD(run->mem, run->plan->outer_counters, outer))

@@ -15,9 +15,9 @@ machine *machine_create(const machine_plan *plan, arena *mem)
     self->counters = ARENA_NEW(mem, uint64_t, plan->outer_counters.count + 1);
     self->privates = ARENA_NEW(mem, private_state, plan->privates.count + 1);
     self->bytes = ARENA_NEW(mem, uint8_t, plan->private_size + PRIVATE_SLACK);
-    self->byte_marks = ARENA_NEW(mem, uint8_t, plan->private_size + PRIVATE_SLACK);
+    self->byte_taint = ARENA_NEW(mem, uint8_t, plan->private_size + PRIVATE_SLACK);
     if (!self->registers || !self->stack || !self->counters || !self->privates || !self->bytes ||
-        !self->byte_marks)
+        !self->byte_taint)
         return NULL;
     for (size_t i = 0; i < plan->constants.count; i++)
         self->registers[plan->constants.items[i].reg].bits = plan->constants.items[i].bits;
@@ -61,7 +61,7 @@ void machine_assign(machine *self, const machine *other)
     self->privates =
         memcpy(own.privates, other->privates, plan->privates.count * sizeof *own.privates);
     self->bytes = memcpy(own.bytes, other->bytes, plan->private_size);
-    self->byte_marks = memcpy(own.byte_marks, other->byte_marks, plan->private_size);
+    self->byte_taint = memcpy(own.byte_taint, other->byte_taint, plan->private_size);
 }
 
 void machine_answer(machine *self, machine_value value, bool wrote)

@@ -65,7 +65,7 @@ static void set_up_private(machine *self, const plan_object *object)
         memcpy(self->bytes + object->start, object->initial, object->size);
     else
         memset(self->bytes + object->start, 0, object->size);
-    memset(self->byte_marks + object->start, object->initial ? 0 : BYTE_UNWRITTEN, object->size);
+    memset(self->byte_taint + object->start, object->initial ? 0 : BYTE_UNWRITTEN, object->size);
 }
 
 static inline size_t private_position(machine *self, const plan_object *object, int64_t offset)
@@ -97,16 +97,16 @@ static cell read_private(machine *self, const plan_object *object, int64_t offse
 {
     size_t position = private_position(self, object, offset);
     cell value = {(int64_t)word_at(self->bytes + position)};
-    uint64_t known = word_at(self->byte_marks + position) & low_bytes(size);
+    uint64_t known = word_at(self->byte_taint + position) & low_bytes(size);
     if (known & EACH_BYTE * BYTE_UNWRITTEN) {
         uint32_t own = (uint32_t)(object - self->plan->objects + 1) << MARK_ORIGIN_SHIFT;
-        value.marks =
-            known & EACH_BYTE * BYTE_FOREIGN ? self->privates[object->slot].foreign_marks : own;
+        value.taint =
+            known & EACH_BYTE * BYTE_FOREIGN ? self->privates[object->slot].foreign_taint : own;
         for (uint32_t i = 0; i < size; i++)
-            value.marks |= (known >> 8 * i & BYTE_UNWRITTEN) << i;
+            value.taint |= (known >> 8 * i & BYTE_UNWRITTEN) << i;
     }
     if (known & EACH_BYTE * BYTE_OPEN)
-        value.marks |= MARK_OPEN;
+        value.taint |= MARK_OPEN;
     return value;
 }
 
@@ -114,17 +114,17 @@ static void write_private(machine *self, const plan_object *object, int64_t offs
                           cell value)
 {
     size_t position = private_position(self, object, offset);
-    uint64_t known = value.marks & MARK_OPEN ? EACH_BYTE * BYTE_OPEN : 0;
-    if (value.marks & size_mask(size)) {
-        uint32_t origin = value.marks >> MARK_ORIGIN_SHIFT << MARK_ORIGIN_SHIFT;
+    uint64_t known = value.taint & MARK_OPEN ? EACH_BYTE * BYTE_OPEN : 0;
+    if (value.taint & size_mask(size)) {
+        uint32_t origin = value.taint >> MARK_ORIGIN_SHIFT << MARK_ORIGIN_SHIFT;
         uint64_t mark = origin ? BYTE_UNWRITTEN | BYTE_FOREIGN : BYTE_UNWRITTEN;
         if (origin)
-            self->privates[object->slot].foreign_marks = origin;
+            self->privates[object->slot].foreign_taint = origin;
         for (uint32_t i = 0; i < size; i++)
-            known |= (value.marks >> i & 1) * mark << 8 * i;
+            known |= (value.taint >> i & 1) * mark << 8 * i;
     }
     put_low_bytes(self->bytes + position, value.bits, size);
-    put_low_bytes(self->byte_marks + position, known, size);
+    put_low_bytes(self->byte_taint + position, known, size);
 }
 
 inline bool machine_read(machine *self, int64_t pointer, uint32_t size, cell *value)
@@ -163,7 +163,7 @@ static inline bool check_address(machine *self, const operation *op)
 bool machine_load(machine *self, const operation *op)
 {
     cell *pointer = &self->registers[op->a];
-    if (pointer->marks && !machine_use_address(self, op, pointer))
+    if (pointer->taint && !machine_use_address(self, op, pointer))
         return false;
     return check_address(self, op) &&
            machine_read(self, pointer->bits, op->size, &self->registers[op->result]);
@@ -175,10 +175,10 @@ static bool use_as_stored(machine *self, const operation *op, cell *value)
     uint32_t index = pointer_object(pointer);
     bool is_global =
         index < self->plan->object_count && self->plan->objects[index].space == SPACE_GLOBAL;
-    if (!(value->marks & MARK_UNWRITTEN) || !is_global || op->step->stores_padding)
+    if (!(value->taint & MARK_UNWRITTEN) || !is_global || op->step->stores_padding)
         return true;
     const program_object *object = &self->plan->code->objects.items[index];
-    return !(value->marks & data_stored_members(object, pointer_offset(pointer), op->size)) ||
+    return !(value->taint & data_stored_members(object, pointer_offset(pointer), op->size)) ||
            machine_use(self, FAULT_USE_IN_STORE, value, op->size);
 }
 
@@ -186,9 +186,9 @@ bool machine_store(machine *self, const operation *op)
 {
     cell *pointer = &self->registers[op->a];
     cell *value = &self->registers[op->b];
-    if (pointer->marks && !machine_use_address(self, op, pointer))
+    if (pointer->taint && !machine_use_address(self, op, pointer))
         return false;
-    if (value->marks & MARK_UNWRITTEN && !use_as_stored(self, op, value))
+    if (value->taint & MARK_UNWRITTEN && !use_as_stored(self, op, value))
         return false;
     return check_address(self, op) && machine_write(self, pointer->bits, op->size, *value);
 }
@@ -201,13 +201,13 @@ static void private_atomic(machine *self, const operation *op, const plan_object
     int64_t offset = self->request.offset;
     cell old = cell_narrow(read_private(self, object, offset, op->size), op->size);
     cell operand = registers[op->b];
-    uint32_t marks = marks_join(old.marks, operand.marks);
+    uint32_t taint = taint_join(old.taint, operand.taint);
     if (step->op == OP_COMPARE_EXCHANGE) {
         if (old.bits == operand.bits)
             write_private(self, object, offset, op->size, registers[op->c]);
-        registers[op->result + 1] = (cell){old.bits == operand.bits, marks_smear(marks, 1)};
+        registers[op->result + 1] = (cell){old.bits == operand.bits, taint_smear(taint, 1)};
     } else {
-        cell updated = {0, step->update == OP_MOVE ? operand.marks : marks_smear(marks, op->size)};
+        cell updated = {0, step->update == OP_MOVE ? operand.taint : taint_smear(taint, op->size)};
         program_compute(step->update, step->type, old.bits, operand.bits, &updated.bits);
         write_private(self, object, offset, op->size, updated);
     }

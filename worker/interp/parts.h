@@ -11,7 +11,7 @@
  * common path. Above MARK_OPEN they have the origin plus 1, if any byte is unwritten. */
 typedef struct {
     int64_t bits;
-    uint32_t marks;
+    uint32_t taint;
     /* Of the low 32 bits, those that are written though their byte is marked, so that a value may
      * be put together bit by bit. Memory forgets them. */
     uint32_t spared;
@@ -143,7 +143,7 @@ enum { BYTE_UNWRITTEN = 1, BYTE_OPEN = 2, BYTE_FOREIGN = 4 /* it was unwritten e
 
 typedef struct {
     uint64_t run;           /* in which its bytes were last set up; they wait for their first use */
-    uint32_t foreign_marks; /* of the last unwritten value that was stored in it */
+    uint32_t foreign_taint; /* of the last unwritten value that was stored in it */
 } private_state;
 
 /* A copy or an image access, which stops at each shared access. */
@@ -182,7 +182,7 @@ struct machine {
     call_frame *stack;
     uint64_t *counters;
     private_state *privates;
-    uint8_t *bytes, *byte_marks;
+    uint8_t *bytes, *byte_taint;
     transfer_state transfer;
 };
 
@@ -192,13 +192,13 @@ static inline uint32_t size_mask(uint32_t size)
 }
 
 /* The marks with other bytes unwritten. */
-static inline uint32_t marks_with(uint32_t marks, uint32_t unwritten)
+static inline uint32_t taint_with(uint32_t taint, uint32_t unwritten)
 {
-    return unwritten ? (marks & ~MARK_UNWRITTEN) | unwritten : marks & MARK_OPEN;
+    return unwritten ? (taint & ~MARK_UNWRITTEN) | unwritten : taint & MARK_OPEN;
 }
 
 /* The union of two, with the first origin, unless an @Allow has already excused that. */
-static inline uint32_t marks_join(uint32_t first, uint32_t second)
+static inline uint32_t taint_join(uint32_t first, uint32_t second)
 {
     if (!(first & MARK_UNWRITTEN))
         return first | second;
@@ -208,22 +208,22 @@ static inline uint32_t marks_join(uint32_t first, uint32_t second)
 }
 
 /* For a result of `size` bytes, all of which depend on all that is marked. */
-static inline uint32_t marks_smear(uint32_t marks, uint32_t size)
+static inline uint32_t taint_smear(uint32_t taint, uint32_t size)
 {
-    return marks_with(marks, marks & MARK_UNWRITTEN ? size_mask(size) : 0);
+    return taint_with(taint, taint & MARK_UNWRITTEN ? size_mask(size) : 0);
 }
 
 static inline machine_value cell_export(cell value, uint32_t size)
 {
-    uint32_t marks = marks_with(value.marks, value.marks & size_mask(size));
-    return (machine_value){value.bits, (marks >> MARK_ORIGIN_SHIFT) - 1, (uint8_t)marks,
-                           marks & MARK_OPEN};
+    uint32_t taint = taint_with(value.taint, value.taint & size_mask(size));
+    return (machine_value){value.bits, (taint >> MARK_ORIGIN_SHIFT) - 1, (uint8_t)taint,
+                           taint & MARK_OPEN};
 }
 
 static inline cell cell_import(machine_value value)
 {
-    uint32_t marks = (value.origin + 1) << MARK_ORIGIN_SHIFT | (value.is_open ? MARK_OPEN : 0);
-    return (cell){value.bits, marks_with(marks, value.unwritten)};
+    uint32_t taint = (value.origin + 1) << MARK_ORIGIN_SHIFT | (value.is_open ? MARK_OPEN : 0);
+    return (cell){value.bits, taint_with(taint, value.unwritten)};
 }
 
 /* The low bytes, as a register holds them. */
@@ -231,7 +231,7 @@ static inline cell cell_narrow(cell value, uint32_t size)
 {
     uint32_t unused = (64 - 8 * size) % 64;
     return (cell){(int64_t)((uint64_t)value.bits << unused) >> unused,
-                  marks_with(value.marks, value.marks & size_mask(size))};
+                  taint_with(value.taint, value.taint & size_mask(size))};
 }
 
 /* Here and below, false means that the machine has stopped, with its request filled. */
@@ -247,12 +247,12 @@ static inline bool machine_notice(machine *self, item_fault fault)
     return machine_halt(self, FAULT_NOTICED);
 }
 
-static inline uint32_t marks_origin(uint32_t marks)
+static inline uint32_t taint_origin(uint32_t taint)
 {
-    return (marks >> MARK_ORIGIN_SHIFT) - 1;
+    return (taint >> MARK_ORIGIN_SHIFT) - 1;
 }
 
-static inline uint32_t marks_from(uint32_t origin)
+static inline uint32_t taint_from(uint32_t origin)
 {
     return MARK_UNWRITTEN | (origin + 1) << MARK_ORIGIN_SHIFT;
 }
@@ -277,16 +277,16 @@ void launch_place(const launch_sizes *sizes, uint32_t group, uint32_t item, item
 cell machine_query(const machine *self, work_item_query query, cell operand);
 
 /* The marks of an OP_DEFINED_IF's result. */
-uint32_t machine_defined_marks(const instruction *step, cell value, cell test);
+uint32_t machine_defined_taint(const instruction *step, cell value, cell test);
 
 /* Whether other inputs could make the result of a pure instruction undefined. */
 bool machine_guess_defines(const program *code, const instruction *step, cell a, cell b, cell c);
 
 /* Whether it is a fault to use these bytes, a bit for each, of a value with these marks. */
-bool machine_use_is_fault(fault_kind use, uint32_t marks, uint32_t bytes);
+bool machine_use_is_fault(fault_kind use, uint32_t taint, uint32_t bytes);
 
 /* The marks that a value keeps once such a fault has been reported. */
-uint32_t machine_marks_after_use(const machine_plan *plan, fault_kind use, uint32_t marks);
+uint32_t machine_taint_after_use(const machine_plan *plan, fault_kind use, uint32_t taint);
 
 /* Stops at such a fault, and changes the marks so that the operation can start again. */
 bool machine_use(machine *self, fault_kind use, cell *value, uint32_t size);

@@ -148,6 +148,6 @@ cell machine_query(const machine *self, work_item_query query, cell operand)
         return (cell){query_item(self, query)};
     cell answer = query < QUERY_DIMENSIONS ? (cell){query_dimension(self, query, operand.bits)}
                                            : query_object(self->plan, query, operand.bits);
-    answer.marks |= marks_smear(operand.marks, sizeof answer.bits);
+    answer.taint |= taint_smear(operand.taint, sizeof answer.bits);
     return answer;
 }

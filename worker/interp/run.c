@@ -32,8 +32,8 @@ static void note_guess(machine *self, const operation *op, uint32_t third)
 
 HOT void put(machine *self, cell *registers, const operation *op, int64_t bits, uint32_t third)
 {
-    cell result = {0, registers[op->a].marks | registers[op->b].marks | registers[third].marks};
-    if (__builtin_expect(result.marks & MARK_UNWRITTEN, 0)) {
+    cell result = {0, registers[op->a].taint | registers[op->b].taint | registers[third].taint};
+    if (__builtin_expect(result.taint & MARK_UNWRITTEN, 0)) {
         note_guess(self, op, third);
         result = machine_spread(op->step, registers[op->a], registers[op->b], registers[third]);
     }
@@ -56,20 +56,20 @@ HOT cell define_if(machine *self, const cell *registers, const operation *op)
 {
     cell value = registers[op->a];
     cell test = registers[op->b];
-    if (test.bits && !test.marks)
+    if (test.bits && !test.taint)
         return value;
     note_guess(self, op, op->a);
-    return (cell){value.bits, machine_defined_marks(op->step, value, test)};
+    return (cell){value.bits, machine_defined_taint(op->step, value, test)};
 }
 
 HOT cell choose(machine *self, const cell *registers, const operation *op)
 {
     cell test = registers[op->a];
-    if (test.marks)
+    if (test.taint)
         note_guess(self, op, op->c);
     cell chosen = registers[test.bits ? op->b : op->c];
-    chosen.marks = marks_join(chosen.marks, marks_smear(test.marks, sizeof chosen.bits));
-    if (test.marks & MARK_UNWRITTEN)
+    chosen.taint = taint_join(chosen.taint, taint_smear(test.taint, sizeof chosen.bits));
+    if (test.taint & MARK_UNWRITTEN)
         chosen.spared = 0;
     return chosen;
 }
@@ -77,7 +77,7 @@ HOT cell choose(machine *self, const cell *registers, const operation *op)
 static bool use_in_branch(machine *self, const operation *op)
 {
     cell *test = &self->registers[op->a];
-    if (test->marks & MARK_OPEN && !self->open_branch)
+    if (test->taint & MARK_OPEN && !self->open_branch)
         self->open_branch = op->step;
     return machine_use(self, FAULT_USE_IN_BRANCH, test, sizeof test->bits);
 }
@@ -87,7 +87,7 @@ HOT bool jump(machine *self, const operation **at, int64_t fuel)
     const operation *op = *at;
     if (op->kind == DO_BRANCH) {
         const cell *test = &self->registers[op->a];
-        if (test->marks && !use_in_branch(self, op))
+        if (test->taint && !use_in_branch(self, op))
             return false;
         if (test->bits) {
             *at = op + 1;
@@ -173,7 +173,7 @@ HOT bool perform(machine *self, const operation *op, cell *registers)
         return machine_check_index(self, op);
     case DO_USE_COMPARED:
         /* The flag that says whether it wrote has the same marks, and is no second finding. */
-        registers[op->result + 1].marks &= MARK_OPEN;
+        registers[op->result + 1].taint &= MARK_OPEN;
         return machine_use(self, FAULT_USE_IN_COMPARISON, &registers[op->result], op->size);
     case DO_FUNCTION:
         put(self, registers, op,
@@ -220,8 +220,8 @@ static void complete_atomic(machine *self, const operation *op)
     cell *registers = self->registers;
     cell old = cell_narrow(self->answer, op->size);
     if (op->step->op == OP_COMPARE_EXCHANGE) {
-        uint32_t marks = marks_smear(marks_join(old.marks, registers[op->b].marks & MARK_OPEN), 1);
-        registers[op->result + 1] = (cell){self->wrote, marks};
+        uint32_t taint = taint_smear(taint_join(old.taint, registers[op->b].taint & MARK_OPEN), 1);
+        registers[op->result + 1] = (cell){self->wrote, taint};
     } else if (op->step->result_unused) {
         return;
     }

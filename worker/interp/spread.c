@@ -13,7 +13,7 @@ static partial partial_of(cell value, value_type type)
 {
     uint64_t unknown = 0;
     for (uint32_t i = 0; i < sizeof unknown; i++)
-        unknown |= (value.marks >> i & 1) * 0xffULL << 8 * i;
+        unknown |= (value.taint >> i & 1) * 0xffULL << 8 * i;
     return (partial){value.bits, number_wrap(unknown & ~(uint64_t)value.spared, type)};
 }
 
@@ -130,8 +130,8 @@ cell machine_spread(const instruction *step, cell a, cell b, cell c)
     uint32_t unwritten = 0;
     for (uint32_t i = 0; i < program_type_size(step->type); i++)
         unwritten |= (uint32_t)((unknown >> 8 * i & 0xff) != 0) << i;
-    uint32_t marks = marks_with(marks_join(marks_join(a.marks, b.marks), c.marks), unwritten);
-    return (cell){.marks = marks, .spared = unwritten ? ~(uint32_t)unknown : 0};
+    uint32_t taint = taint_with(taint_join(taint_join(a.taint, b.taint), c.taint), unwritten);
+    return (cell){.taint = taint, .spared = unwritten ? ~(uint32_t)unknown : 0};
 }
 
 bool machine_may_mask(const instruction *step)
@@ -154,7 +154,7 @@ bool machine_may_mask(const instruction *step)
 
 static bool masks(const instruction *step, cell mask, cell value)
 {
-    if (!(mask.marks & MARK_OPEN) || !(value.marks & MARK_UNWRITTEN))
+    if (!(mask.taint & MARK_OPEN) || !(value.taint & MARK_UNWRITTEN))
         return false;
     uint64_t unknown = partial_of(value, step->type).unknown;
     partial known = partial_of(mask, step->type);
@@ -167,7 +167,7 @@ bool machine_guess_masks(const instruction *step, cell a, cell b)
 {
     uint32_t whole = size_mask(program_type_size(step->type));
     return machine_may_mask(step) && (masks(step, a, b) || masks(step, b, a)) &&
-           (machine_spread(step, a, b, a).marks & whole) != whole;
+           (machine_spread(step, a, b, a).taint & whole) != whole;
 }
 
 /* Only these two can clear a mark whatever the order of updates, and a guess must not. */
@@ -177,5 +177,5 @@ uint8_t machine_updated_unwritten(const instruction *step, machine_value old, ma
         return UINT8_MAX;
     cell a = cell_import(old), b = cell_import(operand);
     return (uint8_t)machine_spread(&(instruction){.op = step->update, .type = step->type}, a, b, a)
-        .marks;
+        .taint;
 }

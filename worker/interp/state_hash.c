@@ -11,8 +11,8 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 
 static uint64_t mix_cell(uint64_t hash, cell value)
 {
-    uint64_t marks = value.marks & (MARK_UNWRITTEN | MARK_OPEN);
-    return mix(mix(hash, value.bits), marks << 32 | value.spared);
+    uint64_t taint = value.taint & (MARK_UNWRITTEN | MARK_OPEN);
+    return mix(mix(hash, value.bits), taint << 32 | value.spared);
 }
 
 static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size)
@@ -53,7 +53,7 @@ static uint64_t mix_private(uint64_t hash, const machine *self)
         if (self->privates[slot].run != self->run || !is_in_scope(self, object))
             continue;
         hash = mix_bytes(mix(hash, slot), self->bytes + object->start, object->size);
-        hash = mix_bytes(hash, self->byte_marks + object->start, object->size);
+        hash = mix_bytes(hash, self->byte_taint + object->start, object->size);
     }
     return hash;
 }

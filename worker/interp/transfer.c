@@ -36,12 +36,12 @@ static uint32_t piece_size(const machine *self, const operation *op, uint64_t re
 static bool use_as_copied(machine *self, const operation *op, uint32_t size)
 {
     transfer_state *copy = &self->transfer;
-    if (!(copy->held.marks & MARK_UNWRITTEN))
+    if (!(copy->held.taint & MARK_UNWRITTEN))
         return true;
     uint32_t used = fault_bytes_used_by_copy(
         self->plan->code, op->step, advance(self->registers[op->a].bits, copy->done),
         advance(self->registers[op->b].bits, copy->done), copy->done, size);
-    return !(copy->held.marks & used) || machine_use(self, FAULT_USE_IN_STORE, &copy->held, size);
+    return !(copy->held.taint & used) || machine_use(self, FAULT_USE_IN_STORE, &copy->held, size);
 }
 
 bool machine_copy(machine *self, const operation *op)
@@ -110,7 +110,7 @@ static void gather(transfer_state *read, const image_access *access, const image
     const image_layout *image = &access->object->image;
     const image_tap *tap = &taps[read->done / image->pixel_size];
     memcpy(read->pixel + read->done % image->pixel_size, &piece.bits, access->piece);
-    read->held.marks = marks_join(read->held.marks, piece.marks);
+    read->held.taint = taint_join(read->held.taint, piece.taint);
     read->done += access->piece;
     if (read->done % image->pixel_size != 0)
         return;
@@ -130,7 +130,7 @@ static void give_colour(machine *self, const operation *op)
                            ? number_bits(value, type)
                            : number_wrap(fabs(value) < 0x1p62 ? (int64_t)value : 0, type);
         self->registers[op->result + i] =
-            (cell){bits, marks_smear(self->transfer.held.marks, op->size)};
+            (cell){bits, taint_smear(self->transfer.held.taint, op->size)};
     }
 }
 
@@ -156,7 +156,7 @@ static bool read_image(machine *self, const operation *op, const image_access *a
     }
     /* The size and the format of a guessed image shape every colour, even that of its border. */
     if (access->object->is_open)
-        read->held.marks |= MARK_OPEN;
+        read->held.taint |= MARK_OPEN;
     give_colour(self, op);
     return finish(self);
 }
@@ -167,14 +167,14 @@ static bool encode_colour(machine *self, const operation *op, const image_layout
     bool is_unsigned =
         image->format >= IMAGE_UNSIGNED_INT8 && image->format <= IMAGE_UNSIGNED_INT32;
     double colour[4];
-    uint32_t marks = 0;
+    uint32_t taint = 0;
     for (uint32_t i = 0; i < 4; i++) {
         cell *component = &self->registers[op->c + i];
         if (image_has_component(image, i) &&
             !machine_use(self, FAULT_USE_IN_STORE, component, op->size))
             return false;
-        marks = marks_join(marks, image_has_component(image, i) ? component->marks
-                                                                : component->marks & MARK_OPEN);
+        taint = taint_join(taint, image_has_component(image, i) ? component->taint
+                                                                : component->taint & MARK_OPEN);
         if (number_is_float(type))
             colour[i] = number_real(component->bits, type);
         else
@@ -182,7 +182,7 @@ static bool encode_colour(machine *self, const operation *op, const image_layout
                                     : (double)component->bits;
     }
     self->transfer =
-        (transfer_state){.is_active = true, .held.marks = marks_smear(marks, sizeof(int64_t))};
+        (transfer_state){.is_active = true, .held.taint = taint_smear(taint, sizeof(int64_t))};
     image_encode(image, colour, self->transfer.pixel);
     return true;
 }
@@ -219,7 +219,7 @@ static bool write_image(machine *self, const operation *op, const image_access *
         return false;
     while (write->done < image->pixel_size) {
         int64_t pointer = pointer_make(access->index, (int64_t)(offset + write->done));
-        cell piece = {0, write->held.marks};
+        cell piece = {0, write->held.taint};
         memcpy(&piece.bits, write->pixel + write->done, access->piece);
         write->done += access->piece;
         if (!machine_write(self, pointer, access->piece, cell_narrow(piece, access->piece)))

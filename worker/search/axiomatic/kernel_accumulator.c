@@ -4,8 +4,8 @@ kernel_accumulator *kernel_accumulator_create(const search_space *space, arena *
 {
     kernel_accumulator *self = ARENA_NEW(mem, kernel_accumulator, 1);
     if (self)
-        self->marks = ARENA_NEW(mem, uint32_t, space->max_formulas);
-    return self && self->marks ? self : NULL;
+        self->taint = ARENA_NEW(mem, uint32_t, space->max_formulas);
+    return self && self->taint ? self : NULL;
 }
 
 static bool comes_before(const instruction *a, const instruction *b)
@@ -107,12 +107,12 @@ bool kernel_accumulator_ends_as(accumulator *self, const execution *found,
 static uint32_t find_absent(const pre_execution *shape, uint32_t thread)
 {
     const thread_path *mine = shape->paths[thread];
-    meeting_width width = meeting_width_of(mine->stop);
+    rendezvous_width width = rendezvous_width_of(mine->stop);
     for (uint32_t t = 0; t < shape->graph.thread_count; t++) {
         const thread_path *other = shape->paths[t];
         bool is_elsewhere = other->end == PATH_BLOCKS &&
                             other->trail->awaited != mine->trail->awaited &&
-                            meeting_width_of(other->stop) <= width;
+                            rendezvous_width_of(other->stop) <= width;
         if ((other->end == PATH_FINISHES || is_elsewhere) &&
             kernel_threads_meet(shape->space->code, width, thread, t))
             return t;
@@ -152,15 +152,15 @@ static bool add_stops(accumulator *self, const execution *found)
     return ok;
 }
 
-static bool is_fault(pre_execution *shape, const uint32_t *marks, uint32_t thread,
+static bool is_fault(pre_execution *shape, const uint32_t *taint, uint32_t thread,
                      const path_note *note, item_fault *fault)
 {
-    uint32_t found = marks[shape->formula_starts[thread] + note->formula];
+    uint32_t found = taint[shape->formula_starts[thread] + note->formula];
     *fault = note->fault;
     if (note->kind != NOTE_USE)
         return note->kind == NOTE_FAULT ||
                (note->kind == NOTE_FAULT_IF_FIXED && !(found & MARK_OPEN));
-    fault->origin = marks_origin(found);
+    fault->origin = taint_origin(found);
     return machine_use_is_fault(fault->kind, found, note->bytes);
 }
 
@@ -168,9 +168,9 @@ static void note_open_inputs(kernel_accumulator *kernel, pre_execution *shape, u
                              const path_note *note)
 {
     uint32_t index = shape->formula_starts[thread] + note->formula;
-    if (note->kind == NOTE_GUESS && kernel_guess_defines(shape, kernel->marks, note->step, index))
+    if (note->kind == NOTE_GUESS && kernel_guess_defines(shape, kernel->taint, note->step, index))
         kernel_keep_earlier(&kernel->open_branch, note->step);
-    if (note->kind == NOTE_USE && kernel->marks[index] & MARK_OPEN && fault_steers(&note->fault))
+    if (note->kind == NOTE_USE && kernel->taint[index] & MARK_OPEN && fault_steers(&note->fault))
         kernel_keep_earlier(note->fault.kind == FAULT_USE_IN_ADDRESS ? &kernel->open_address
                                                                      : &kernel->open_branch,
                             note->step);
@@ -181,7 +181,7 @@ static bool add_note(accumulator *self, const execution *found, uint32_t thread,
     const path_note *note = &found->shape->paths[thread]->trail->notes[index];
     note_open_inputs(self->kernel, found->shape, thread, note);
     item_fault fault;
-    if (!is_fault(found->shape, self->kernel->marks, thread, note, &fault))
+    if (!is_fault(found->shape, self->kernel->taint, thread, note, &fault))
         return true;
     finding_identity identity =
         identity_at(fault_finding_kind(&fault), note->step, fault_subject(&fault));
@@ -195,7 +195,7 @@ static bool add_unknown_terms(accumulator *self, const execution *found)
     bool ok = true;
     for (uint32_t i = 0; ok && i < kernel->asked.term_count; i++) {
         item_fault fault = fault_of_use(FAULT_USE_IN_OUTCOME, NO_INDEX);
-        if (kernel_ends_unknown(found->shape, self->kernel->marks, &kernel->asked.terms[i],
+        if (kernel_ends_unknown(found->shape, self->kernel->taint, &kernel->asked.terms[i],
                                 &fault.origin) &&
             fault_spoils_outcome(kernel, fault.origin))
             ok = accumulator_add_finding(
@@ -209,7 +209,7 @@ static void note_open_terms(kernel_accumulator *kernel, const pre_execution *sha
 {
     const launch *whole = shape->space->kernel->chart->kernel;
     for (size_t i = 0; whole->watches_terms && i < whole->asked.term_count; i++)
-        kernel->has_open_term |= kernel_ends_open(shape, kernel->marks, &whole->asked.terms[i]);
+        kernel->has_open_term |= kernel_ends_open(shape, kernel->taint, &whole->asked.terms[i]);
 }
 
 void kernel_accumulator_note_dropped(accumulator *self, const execution *found)
@@ -217,7 +217,7 @@ void kernel_accumulator_note_dropped(accumulator *self, const execution *found)
     pre_execution *shape = found->shape;
     if (!shape->space->kernel->chart->kernel->watches_terms)
         return;
-    kernel_find_marks(shape, self->kernel->marks);
+    kernel_find_taint(shape, self->kernel->taint);
     if (shape->finishes || is_stuck(found))
         note_open_terms(self->kernel, shape);
     for (uint32_t t = 0; t < shape->graph.thread_count; t++)
@@ -236,9 +236,9 @@ bool kernel_accumulator_count(accumulator *self, const execution *found)
     bool ok = shape->finishes
                   ? accumulator_offer(self, &self->kernel->finished, found, NO_INDEX, NO_INDEX)
                   : add_stops(self, found);
-    if (shape->space->kernel->has_marks)
-        kernel_find_marks(shape, self->kernel->marks);
-    if (shape->space->kernel->has_marks && shape->finishes)
+    if (shape->space->kernel->has_taint)
+        kernel_find_taint(shape, self->kernel->taint);
+    if (shape->space->kernel->has_taint && shape->finishes)
         ok = ok && add_unknown_terms(self, found);
     if (shape->finishes)
         if (shape->finishes || is_stuck(found))

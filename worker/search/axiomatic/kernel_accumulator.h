@@ -19,7 +19,7 @@ typedef struct kernel_accumulator {
     exhibit finished;
     const instruction *open_branch, *open_address;
     bool has_open_term;
-    uint32_t *marks;
+    uint32_t *taint;
 } kernel_accumulator;
 
 kernel_accumulator *kernel_accumulator_create(const search_space *space, arena *mem);

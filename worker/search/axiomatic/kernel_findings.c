@@ -61,7 +61,7 @@ static void describe_fault(describer *out, const pre_execution *shape,
     kernel_fault_describe(out, kernel, note->step, &fault, finding);
 }
 
-static result_event describe_meeting(describer *out, const pre_execution *shape, uint32_t thread)
+static result_event describe_rendezvous(describer *out, const pre_execution *shape, uint32_t thread)
 {
     const thread_path *path = shape->paths[thread];
     event what = {path->stop,
@@ -79,19 +79,19 @@ static void describe_divergence(describer *out, const pre_execution *shape, cons
     const instruction *stop = shape->paths[threads[0]]->stop;
     const thread_path *absent = shape->paths[threads[1]];
     const char *name = shape->graph.threads[threads[1]].name;
-    finding->accesses[finding->access_count++] = describe_meeting(out, shape, threads[0]);
+    finding->accesses[finding->access_count++] = describe_rendezvous(out, shape, threads[0]);
     finding->message = DESCRIBE(
         out, "%s waits at the %s on line %u, which %s does not reach", finding->accesses[0].thread,
         stop->op == OP_BARRIER ? "barrier" : "collective", stop->line, name);
     finding->fix = DESCRIBE(out,
                             "make every item of the %s reach it, in the same iteration and "
                             "through the same calls",
-                            meeting_width_of(stop) == MEETS_GROUP ? "work-group" : "sub-group");
+                            rendezvous_width_of(stop) == MEETS_GROUP ? "work-group" : "sub-group");
     if (absent->end == PATH_FINISHES) {
         finding->why = DESCRIBE(out, "%s finishes without coming to it", name);
         return;
     }
-    finding->accesses[finding->access_count++] = describe_meeting(out, shape, threads[1]);
+    finding->accesses[finding->access_count++] = describe_rendezvous(out, shape, threads[1]);
     bool has_arguments = stop->op == OP_ASYNC_COPY || stop->op == OP_ASYNC_WAIT;
     if (absent->stop == stop && has_arguments)
         finding->fix = "give every item the same arguments: the group makes one copy together";

@@ -50,7 +50,7 @@ static void sort_accesses(const timeline *line, uint32_t *accesses, uint32_t cou
     }
 }
 
-static bool mark_barrier(const timeline *line, uint32_t a, uint32_t b, word *marks)
+static bool mark_barrier(const timeline *line, uint32_t a, uint32_t b, word *taint)
 {
     const candidate *graph = line->graph;
     const event *events = graph->events;
@@ -59,8 +59,8 @@ static bool mark_barrier(const timeline *line, uint32_t a, uint32_t b, word *mar
             continue;
         for (uint32_t j = graph->thread_starts[events[b].thread]; j < b; j++) {
             if (candidate_barriers_meet(graph, &events[i], &events[j]) && precedes(line, a, j)) {
-                set_add(marks, i);
-                set_add(marks, j);
+                set_add(taint, i);
+                set_add(taint, j);
                 return true;
             }
         }
@@ -71,11 +71,11 @@ static bool mark_barrier(const timeline *line, uint32_t a, uint32_t b, word *mar
 /* A barrier is named before atomics that happen to synchronise as well. Otherwise happens-before
  * leaves a's thread at the last event there that precedes b, and enters b's thread at the first
  * that a precedes. */
-static void mark_link(const timeline *line, uint32_t a, uint32_t b, word *marks)
+static void mark_link(const timeline *line, uint32_t a, uint32_t b, word *taint)
 {
     const candidate *graph = line->graph;
     if (graph->events[a].thread == graph->events[b].thread || !precedes(line, a, b) ||
-        mark_barrier(line, a, b, marks))
+        mark_barrier(line, a, b, taint))
         return;
     uint32_t leaves = graph->thread_starts[graph->events[a].thread + 1] - 1;
     while (!precedes(line, leaves, b))
@@ -83,22 +83,22 @@ static void mark_link(const timeline *line, uint32_t a, uint32_t b, word *marks)
     uint32_t enters = graph->thread_starts[graph->events[b].thread];
     while (!precedes(line, a, enters))
         enters++;
-    set_add(marks, leaves);
-    set_add(marks, enters);
+    set_add(taint, leaves);
+    set_add(taint, enters);
 }
 
 static void describe_separators(const timeline *line, const uint32_t *before, const uint32_t *start,
                                 const uint32_t *end, result_phase *phase)
 {
     matrix_shape shape = line->graph->shape;
-    word *marks = describe_array(line->out, shape.words, sizeof *marks);
-    if (!marks)
+    word *taint = describe_array(line->out, shape.words, sizeof *taint);
+    if (!taint)
         return;
     for (const uint32_t *a = before; a < start; a++)
         for (const uint32_t *b = start; b < end; b++)
-            mark_link(line, *a, *b, marks);
+            mark_link(line, *a, *b, taint);
     LIST(result_event) separators = {0};
-    EACH_IN (shape, e, marks)
+    EACH_IN (shape, e, taint)
         line->out->failed |=
             !LIST_ADD(line->out->mem, separators, describe_event(line->out, line->found, e));
     phase->separators = separators.items;

@@ -85,7 +85,7 @@ static object_facts *prepare(explore_setting *setting, arena *mem)
     return facts;
 }
 
-static bool is_exhausted(const ledger *book, const explore_setting *setting)
+static bool is_exhausted(const run_accumulator *book, const explore_setting *setting)
 {
     return book->groups_exhausted == setting->group_count;
 }
@@ -104,14 +104,14 @@ static bool finishes(const explore_setting *whole, launch_sizes sizes)
                                .budget = whole->budget};
     arena *mem = arena_create(whole->budget);
     object_facts *facts = mem ? prepare(&setting, mem) : NULL;
-    ledger book;
-    ledger_create(&book, (describer){0}, NULL);
+    run_accumulator book;
+    run_accumulator_create(&book, (describer){0}, NULL);
     error_info ignored;
     bool ends = facts &&
                 round_run(&setting, facts, &book, (round_rules){.fuel = FUEL_FOR_SMALLER_LAUNCH},
                           &ignored) &&
                 is_exhausted(&book, &setting) && book.gap == GAP_NONE;
-    ledger_destroy(&book);
+    run_accumulator_destroy(&book);
     arena_destroy(mem);
     return ends;
 }
@@ -143,7 +143,7 @@ static const char *suggest_smaller_launch(describer *out, const explore_setting 
                     best.global[0], rest, best.local[0], rest);
 }
 
-static void explain_gap(describer *out, const ledger *book, check_result *result)
+static void explain_gap(describer *out, const run_accumulator *book, check_result *result)
 {
     static const char *const reasons[][2] = {
         [GAP_RACE] = {"race", "the launch is too large to try every value that the race on line %u "
@@ -172,7 +172,7 @@ static void explain_gap(describer *out, const ledger *book, check_result *result
 typedef struct {
     explore_setting setting;
     object_facts *facts;
-    ledger book;
+    run_accumulator book;
     error_info cut;
     bool is_cut;
     const char *shortcut;
@@ -286,7 +286,7 @@ static bool conclude(exploration *self, const check_options *options, check_resu
         summary_write(&self->book, &self->setting, has_all, result);
     }
     bool ok = !self->book.out.failed;
-    ledger_destroy(&self->book);
+    run_accumulator_destroy(&self->book);
     return ok;
 }
 
@@ -300,9 +300,9 @@ bool explore_kernel(const kernel_task *task, check_result *result)
     exploration self = {.setting = {&kernel->code, kernel, .asked = &kernel->asked,
                                     .model = task->model, .deadline = task->limits.deadline,
                                     .steps = task->limits.steps, .budget = task->limits.budget}};
-    ledger_create(&self.book,
-                  (describer){.code = &placed, .model = task->model, .mem = task->report},
-                  task->coverage);
+    run_accumulator_create(&self.book,
+                           (describer){.code = &placed, .model = task->model, .mem = task->report},
+                           task->coverage);
     self.facts = prepare(&self.setting, task->work);
     self.is_cut = !self.facts && !error_no_memory(&self.cut);
     if (self.facts)
@@ -321,7 +321,8 @@ bool explore_litmus(const verdict_task *task, const cat_model *model, bool is_c1
                                     .is_c11 = is_c11, .bound = task->options->bound,
                                     .deadline = task->limits.deadline,
                                     .budget = task->limits.budget}};
-    ledger_create(&self.book, (describer){.code = code, .model = model, .mem = task->report}, NULL);
+    run_accumulator_create(&self.book,
+                           (describer){.code = code, .model = model, .mem = task->report}, NULL);
     self.facts = prepare(&self.setting, task->work);
     self.is_cut = !self.facts && !error_no_memory(&self.cut);
     if (self.facts)

@@ -14,8 +14,8 @@ static bool is_shown_earlier(const uint32_t *groups, size_t object)
 }
 
 /* Batches keep no history, so one group that shows a variable's phases runs again to tell them. */
-static bool trace_phases(const explore_setting *whole, const object_facts *known, ledger *book,
-                         const uint32_t *groups, arena *mem)
+static bool trace_phases(const explore_setting *whole, const object_facts *known,
+                         run_accumulator *book, const uint32_t *groups, arena *mem)
 {
     size_t count = whole->code->objects.count;
     object_facts *facts = arena_copy(mem, known, 2 * count, sizeof *facts);
@@ -42,8 +42,8 @@ static bool trace_phases(const explore_setting *whole, const object_facts *known
     return facts && book->findings.count == 0;
 }
 
-bool single_run_settle(const explore_setting *setting, const object_facts *facts, ledger *book,
-                       atomic_int *spare_cores, uint32_t *suspect)
+bool single_run_settle(const explore_setting *setting, const object_facts *facts,
+                       run_accumulator *book, atomic_int *spare_cores, uint32_t *suspect)
 {
     if (setting->asked->filter)
         return false;
@@ -60,6 +60,6 @@ bool single_run_settle(const explore_setting *setting, const object_facts *facts
     if (is_settled)
         book->groups_exhausted = setting->group_count;
     else
-        ledger_clear(book);
+        run_accumulator_clear(book);
     return is_settled;
 }

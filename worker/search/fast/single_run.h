@@ -6,7 +6,7 @@
 
 /* True if the ledger now holds the complete answer. Otherwise it is empty, and `*suspect` is a
  * group that the search should look at first. */
-bool single_run_settle(const explore_setting *setting, const object_facts *facts, ledger *book,
-                       atomic_int *spare_cores, uint32_t *suspect);
+bool single_run_settle(const explore_setting *setting, const object_facts *facts,
+                       run_accumulator *book, atomic_int *spare_cores, uint32_t *suspect);
 
 #endif

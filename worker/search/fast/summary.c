@@ -6,8 +6,8 @@
 
 static int by_position(const void *left, const void *right)
 {
-    const sighting_identity *a = &((const ledger_finding *)left)->identity;
-    const sighting_identity *b = &((const ledger_finding *)right)->identity;
+    const sighting_identity *a = &((const accumulated_finding *)left)->identity;
+    const sighting_identity *b = &((const accumulated_finding *)right)->identity;
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
     for (size_t side = 0; side < 2; side++)
@@ -19,7 +19,8 @@ static int by_position(const void *left, const void *right)
     return (int)a->steers - (int)b->steers;
 }
 
-static void write_findings(ledger *book, const explore_setting *setting, check_result *result)
+static void write_findings(run_accumulator *book, const explore_setting *setting,
+                           check_result *result)
 {
     result_finding *findings =
         describe_array(&book->out, book->findings.count + 1, sizeof *findings);
@@ -48,7 +49,8 @@ static void write_findings(ledger *book, const explore_setting *setting, check_r
     result->finding_count = count;
 }
 
-static void write_phases(ledger *book, const explore_setting *setting, check_result *result)
+static void write_phases(run_accumulator *book, const explore_setting *setting,
+                         check_result *result)
 {
     const program *code = setting->code;
     LIST(result_phasing) phasings = {0};
@@ -67,7 +69,7 @@ static void write_phases(ledger *book, const explore_setting *setting, check_res
     result->phasing_count = phasings.count;
 }
 
-static void write_outcomes(ledger *book, const explore_setting *setting, bool has_all,
+static void write_outcomes(run_accumulator *book, const explore_setting *setting, bool has_all,
                            check_result *result)
 {
     size_t count = book->known.counts.count;
@@ -83,7 +85,8 @@ static void write_outcomes(ledger *book, const explore_setting *setting, bool ha
     result->unfinished = book->stuck_runs;
 }
 
-void summary_write(ledger *book, const explore_setting *setting, bool has_all, check_result *result)
+void summary_write(run_accumulator *book, const explore_setting *setting, bool has_all,
+                   check_result *result)
 {
     write_outcomes(book, setting, has_all, result);
     write_findings(book, setting, result);

@@ -11,34 +11,34 @@
 #define VECTORISED
 #endif
 
-void lockstep_mark(lockstep_machine *self, uint32_t reg, uint8_t marks)
+void lockstep_mark(lockstep_machine *self, uint32_t reg, uint8_t taint)
 {
-    if (!marks && !self->is_marked[reg])
+    if (!taint && !self->is_marked[reg])
         return;
-    uint8_t *out = lockstep_marks(self, reg);
-    EACH_LANE(self, out[lane] = marks);
-    self->is_marked[reg] = marks || self->active.count < self->size;
+    uint8_t *out = lockstep_taint(self, reg);
+    EACH_LANE(self, out[lane] = taint);
+    self->is_marked[reg] = taint || self->active.count < self->size;
 }
 
-VECTORISED uint8_t lockstep_any_marks(const lockstep_machine *self, uint32_t reg)
+VECTORISED uint8_t lockstep_any_taint(const lockstep_machine *self, uint32_t reg)
 {
-    const uint8_t *marks = lockstep_marks(self, reg);
+    const uint8_t *taint = lockstep_taint(self, reg);
     uint8_t any = 0;
     if (self->is_marked[reg])
-        EACH_LANE(self, any |= marks[lane]);
+        EACH_LANE(self, any |= taint[lane]);
     return any;
 }
 
-HOT void join_marks(lockstep_machine *self, uint32_t result, uint32_t a, uint32_t b, uint32_t c)
+HOT void join_taint(lockstep_machine *self, uint32_t result, uint32_t a, uint32_t b, uint32_t c)
 {
     if (!(self->is_marked[a] | self->is_marked[b] | self->is_marked[c])) {
         lockstep_mark(self, result, 0);
         return;
     }
-    uint8_t *out = lockstep_marks(self, result);
-    const uint8_t *first = lockstep_marks(self, a);
-    const uint8_t *second = lockstep_marks(self, b);
-    const uint8_t *third = lockstep_marks(self, c);
+    uint8_t *out = lockstep_taint(self, result);
+    const uint8_t *first = lockstep_taint(self, a);
+    const uint8_t *second = lockstep_taint(self, b);
+    const uint8_t *third = lockstep_taint(self, c);
     uint8_t any = 0;
     EACH_LANE(self, any |= out[lane] = first[lane] | second[lane] | third[lane]);
     self->is_marked[result] = any || (self->is_marked[result] && self->active.count < self->size);
@@ -47,17 +47,17 @@ HOT void join_marks(lockstep_machine *self, uint32_t result, uint32_t a, uint32_
 bool lockstep_use(lockstep_machine *self, uint32_t reg, const instruction *step,
                   lockstep_sighting *open)
 {
-    uint8_t marks = self->is_marked[reg] ? lockstep_any_marks(self, reg) : 0;
-    if (marks & LANE_OPEN && !open->step)
+    uint8_t taint = self->is_marked[reg] ? lockstep_any_taint(self, reg) : 0;
+    if (taint & LANE_OPEN && !open->step)
         *open = (lockstep_sighting){step, self->group};
-    return !(marks & LANE_UNWRITTEN);
+    return !(taint & LANE_UNWRITTEN);
 }
 
-VECTORISED void lockstep_set(lockstep_machine *self, uint32_t reg, int64_t value, uint8_t marks)
+VECTORISED void lockstep_set(lockstep_machine *self, uint32_t reg, int64_t value, uint8_t taint)
 {
     int64_t *out = lockstep_values(self, reg);
     EACH_LANE(self, out[lane] = value);
-    lockstep_mark(self, reg, marks);
+    lockstep_mark(self, reg, taint);
 }
 
 VECTORISED void lockstep_move(lockstep_machine *self, uint32_t to, uint32_t from)
@@ -65,7 +65,7 @@ VECTORISED void lockstep_move(lockstep_machine *self, uint32_t to, uint32_t from
     int64_t *out = lockstep_values(self, to);
     const int64_t *in = lockstep_values(self, from);
     EACH_LANE(self, out[lane] = in[lane]);
-    join_marks(self, to, from, from, from);
+    join_taint(self, to, from, from, from);
 }
 
 VECTORISED bool lockstep_is_uniform(const lockstep_machine *self, uint32_t reg)
@@ -146,20 +146,20 @@ HOT void define_lanes(lockstep_machine *self, const operation *op)
 {
     const program *code = self->setting->plan->code;
     if (lockstep_count_true(self, op->b) == self->active.count) {
-        if (lockstep_any_marks(self, op->b) & LANE_OPEN &&
+        if (lockstep_any_taint(self, op->b) & LANE_OPEN &&
             fault_depends_on_guess(code, op->step, true))
             note_open_branch(self, op);
-        join_marks(self, op->result, op->a, op->b, op->a);
+        join_taint(self, op->result, op->a, op->b, op->a);
     } else {
         const int64_t *test = lockstep_values(self, op->b);
-        const uint8_t *test_marks = lockstep_marks(self, op->b);
-        const uint8_t *marks = lockstep_marks(self, op->a);
-        uint8_t *out = lockstep_marks(self, op->result);
+        const uint8_t *test_taint = lockstep_taint(self, op->b);
+        const uint8_t *taint = lockstep_taint(self, op->a);
+        uint8_t *out = lockstep_taint(self, op->result);
         EACH_LANE(self, {
-            if (test_marks[lane] & LANE_OPEN && fault_depends_on_guess(code, op->step, test[lane]))
+            if (test_taint[lane] & LANE_OPEN && fault_depends_on_guess(code, op->step, test[lane]))
                 note_open_branch(self, op);
-            out[lane] = marks[lane] | test_marks[lane] |
-                        (test[lane] || test_marks[lane] ? 0 : LANE_UNWRITTEN);
+            out[lane] = taint[lane] | test_taint[lane] |
+                        (test[lane] || test_taint[lane] ? 0 : LANE_UNWRITTEN);
         });
         self->is_marked[op->result] = true;
     }
@@ -182,14 +182,14 @@ HOT bool select_lanes(lockstep_machine *self, const operation *op)
 {
     const int64_t *test = lockstep_values(self, op->a);
     if (self->is_marked[op->a] | self->is_marked[op->b] | self->is_marked[op->c]) {
-        uint8_t *out = lockstep_marks(self, op->result);
-        const uint8_t *marks = lockstep_marks(self, op->a);
-        const uint8_t *sides[] = {lockstep_marks(self, op->c), lockstep_marks(self, op->b)};
+        uint8_t *out = lockstep_taint(self, op->result);
+        const uint8_t *taint = lockstep_taint(self, op->a);
+        const uint8_t *sides[] = {lockstep_taint(self, op->c), lockstep_taint(self, op->b)};
         bool hides_unwritten = false;
         EACH_LANE(self, {
             hides_unwritten |=
-                marks[lane] & LANE_OPEN && sides[test[lane] == 0][lane] & LANE_UNWRITTEN;
-            out[lane] = marks[lane] | sides[test[lane] != 0][lane];
+                taint[lane] & LANE_OPEN && sides[test[lane] == 0][lane] & LANE_UNWRITTEN;
+            out[lane] = taint[lane] | sides[test[lane] != 0][lane];
         });
         /* A lane's mark may overstate what is unwritten, so only the search proper can tell. */
         if (hides_unwritten)
@@ -221,27 +221,27 @@ static bool apply_one_by_one(lockstep_machine *self, const operation *op)
     else
         EACH_LANE(self,
                   fits &= program_compute(step->op, step->type, a[lane], b[lane], &out[lane]));
-    join_marks(self, op->result, op->a, op->b, op->kind == DO_FUNCTION ? op->c : op->a);
+    join_taint(self, op->result, op->a, op->b, op->kind == DO_FUNCTION ? op->c : op->a);
     return fits;
 }
 
 static void query_one_by_one(lockstep_machine *self, const operation *op, machine *probe)
 {
     int64_t *out = lockstep_values(self, op->result);
-    uint8_t *out_marks = lockstep_marks(self, op->result);
+    uint8_t *out_taint = lockstep_taint(self, op->result);
     const int64_t *operands = lockstep_values(self, op->a);
-    const uint8_t *marks = lockstep_marks(self, op->a);
+    const uint8_t *taint = lockstep_taint(self, op->a);
     EACH_LANE(self, {
         probe->item = (uint32_t)lane;
         for (int i = 0; i < 3; i++)
             probe->place.local[i] = (uint32_t)self->local_ids[i][lane];
-        cell operand = {operands[lane], (marks[lane] & LANE_UNWRITTEN ? MARK_UNWRITTEN : 0) |
-                                            (marks[lane] & LANE_OPEN ? MARK_OPEN : 0)};
+        cell operand = {operands[lane], (taint[lane] & LANE_UNWRITTEN ? MARK_UNWRITTEN : 0) |
+                                            (taint[lane] & LANE_OPEN ? MARK_OPEN : 0)};
         cell answer = machine_query(probe, (work_item_query)op->immediate, operand);
         out[lane] = answer.bits;
-        out_marks[lane] = (answer.marks & MARK_UNWRITTEN ? LANE_UNWRITTEN : 0) |
-                          (answer.marks & MARK_OPEN ? LANE_OPEN : 0);
-        self->is_marked[op->result] |= out_marks[lane] != 0;
+        out_taint[lane] = (answer.taint & MARK_UNWRITTEN ? LANE_UNWRITTEN : 0) |
+                          (answer.taint & MARK_OPEN ? LANE_OPEN : 0);
+        self->is_marked[op->result] |= out_taint[lane] != 0;
     });
 }
 
@@ -250,7 +250,7 @@ HOT void query(lockstep_machine *self, const operation *op)
     work_item_query which = (work_item_query)op->immediate;
     machine probe = {.plan = self->setting->plan, .place = self->place};
     int64_t dimension = lockstep_values(self, op->a)[self->active.list[0]];
-    if (which >= QUERY_DIMENSIONS || lockstep_any_marks(self, op->a) ||
+    if (which >= QUERY_DIMENSIONS || lockstep_any_taint(self, op->a) ||
         !lockstep_is_uniform(self, op->a)) {
         query_one_by_one(self, op, &probe);
         return;
@@ -312,7 +312,7 @@ VECTORISED bool lockstep_compute(lockstep_machine *self, const operation *op)
     if (op->kind <= DO_OFFSET) {
         bool divides = op->kind == DO_DIVIDE || op->kind == DO_MODULO;
         bool ok = (divides && divide_by_shifting(self, op)) || compute_binary(self, op);
-        join_marks(self, op->result, op->a, op->b, op->a);
+        join_taint(self, op->result, op->a, op->b, op->a);
         return ok;
     }
     switch (op->kind) {

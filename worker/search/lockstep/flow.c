@@ -125,7 +125,7 @@ static bool enter(lockstep_machine *self, const operation *op)
 }
 
 /* The lanes at a meeting go on once no other lane of their call can come to it. */
-static bool come_to_meeting(lockstep_machine *self, call_state *call, const operation *op)
+static bool come_to_rendezvous(lockstep_machine *self, call_state *call, const operation *op)
 {
     if (call->parked.at && call->parked.at != op)
         return false;
@@ -149,7 +149,7 @@ static bool perform(lockstep_machine *self, call_state *call, const operation *o
     case DO_BRANCH:
         return jump(self, call, op);
     case DO_CALL:
-        return op->callee->meets ? come_to_meeting(self, call, op) : enter(self, op);
+        return op->callee->meets ? come_to_rendezvous(self, call, op) : enter(self, op);
     case DO_LOAD:
     case DO_STORE:
     case DO_ATOMIC:
@@ -157,13 +157,13 @@ static bool perform(lockstep_machine *self, call_state *call, const operation *o
     case DO_COPY:
         return lockstep_copy(self, op);
     case DO_GROUP:
-        return op->step->op == OP_COLLECTIVE && come_to_meeting(self, call, op);
+        return op->step->op == OP_COLLECTIVE && come_to_rendezvous(self, call, op);
     case DO_STOP:
         /* A fence only adds order, and a run that is clean without it has no use for that. */
         if (op->immediate == WANTS_FENCE)
             lockstep_note_site(self, op->step);
         return op->immediate == WANTS_FENCE ||
-               (op->immediate == WANTS_BARRIER && come_to_meeting(self, call, op));
+               (op->immediate == WANTS_BARRIER && come_to_rendezvous(self, call, op));
     default:
         return op->kind < DO_JUMP && lockstep_compute(self, op);
     }

@@ -37,12 +37,12 @@ lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena
         .setting = setting,
         .stride = stride,
         .values = ARENA_NEW(mem, int64_t, registers * stride),
-        .marks = ARENA_NEW(mem, uint8_t, registers * stride),
+        .taint = ARENA_NEW(mem, uint8_t, registers * stride),
         .is_marked = ARENA_NEW(mem, bool, registers),
         .first_counter = (uint32_t)plan->register_count + 1,
         .first_spare = (uint32_t)first_spare,
         .private_bytes = arena_alloc(mem, lanes, plan->private_size),
-        .private_marks = arena_alloc(mem, lanes, plan->private_size),
+        .private_taint = arena_alloc(mem, lanes, plan->private_size),
         .locals = ARENA_NEW(mem, lockstep_local, plan->object_count),
         .every_lane = ARENA_NEW(mem, uint16_t, lanes),
         .some_lanes = ARENA_NEW(mem, uint16_t, lanes),
@@ -53,8 +53,8 @@ lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena
         .mixings = ARENA_NEW(mem, lockstep_mixing, plan->object_count),
         .corrected_object = NO_INDEX,
     };
-    if (!made.values || !made.marks || !made.is_marked || !made.private_bytes ||
-        !made.private_marks || !made.locals || !made.every_lane || !made.some_lanes ||
+    if (!made.values || !made.taint || !made.is_marked || !made.private_bytes ||
+        !made.private_taint || !made.locals || !made.every_lane || !made.some_lanes ||
         !made.local_ids[0] || !made.local_ids[1] || !made.local_ids[2] || !made.waiting ||
         !made.site_groups || !made.mixings || !create_locals(&made, mem))
         return NULL;
@@ -74,7 +74,7 @@ void lockstep_declare(lockstep_machine *self, const plan_object *object)
         size_t position = lane * room + object->start;
         if (object->initial)
             memcpy(self->private_bytes + position, object->initial, object->size);
-        memset(self->private_marks + position, object->initial ? 0 : LANE_UNWRITTEN, object->size);
+        memset(self->private_taint + position, object->initial ? 0 : LANE_UNWRITTEN, object->size);
     });
 }
 
@@ -89,7 +89,7 @@ static void take_shape(lockstep_machine *self)
     }
     /* `is_marked` spoke only of the lanes that the last shape had. */
     size_t registers = self->first_spare + SPARE_REGISTERS;
-    memset(self->marks, 0, registers * self->stride);
+    memset(self->taint, 0, registers * self->stride);
     memset(self->is_marked, 0, registers);
 }
 

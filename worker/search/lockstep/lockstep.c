@@ -158,19 +158,19 @@ static int64_t final_value(const lockstep_launch *whole, const question_term *te
 }
 
 /* The marks that any byte of a term ends with. A shadow holds how they differ from the first. */
-static uint32_t final_marks(const lockstep_launch *whole, const question_term *term)
+static uint32_t final_taint(const lockstep_launch *whole, const question_term *term)
 {
     if (term->index == NO_INDEX)
         return 0;
     const plan_object *object = &whole->setting.plan->objects[term->index];
     _Atomic uint64_t *shadow = whole->buffers[term->index].shadow;
-    uint32_t marks = 0;
+    uint32_t taint = 0;
     for (uint64_t at = term->offset; at < term->offset + program_type_size(term->type); at++) {
         uint64_t word =
             shadow && at < object->size ? shadow[at / whole->facts[term->index].granule] : 0;
-        marks |= (word & SHADOW_MARKS) ^ (object->is_open ? LANE_OPEN : 0);
+        taint |= (word & SHADOW_TAINT) ^ (object->is_open ? LANE_OPEN : 0);
     }
-    return marks;
+    return taint;
 }
 
 static void add_coverage(const lockstep_launch *whole, launch_coverage *coverage)
@@ -179,7 +179,7 @@ static void add_coverage(const lockstep_launch *whole, launch_coverage *coverage
     coverage->open_branch = whole->open_branch.step;
     coverage->open_address = whole->open_address.step;
     for (size_t i = 0; plan->kernel->watches_terms && i < plan->kernel->asked.term_count; i++)
-        coverage->has_open_term |= final_marks(whole, &plan->kernel->asked.terms[i]) & LANE_OPEN;
+        coverage->has_open_term |= final_taint(whole, &plan->kernel->asked.terms[i]) & LANE_OPEN;
     for (size_t f = 0; coverage->reached && f < plan->code->functions.count; f++)
         for (uint32_t i = 0; coverage->reached[f] && i < plan->code->functions.items[f].length; i++)
             coverage->reached[f][i] |= whole->reached[whole->setting.first_sites[f] + i];
@@ -198,7 +198,7 @@ static bool conclude(const lockstep_launch *whole, lockstep_verdict *verdict, ar
     if (!verdict->terms || !verdict->mixing_groups)
         return false;
     for (size_t i = 0; i < asked->shown_count; i++) {
-        if (final_marks(whole, &asked->terms[i]) & LANE_UNWRITTEN)
+        if (final_taint(whole, &asked->terms[i]) & LANE_UNWRITTEN)
             return false;
         verdict->terms[i] = final_value(whole, &asked->terms[i]);
     }

@@ -9,9 +9,9 @@ typedef struct {
     bool is_atomic;
     uint64_t alignment_mask;
     const int64_t *pointers, *operands;
-    const uint8_t *operand_marks;
+    const uint8_t *operand_taint;
     int64_t *results;
-    uint8_t *result_marks;
+    uint8_t *result_taint;
 
     const plan_object *object;
     uint32_t index;
@@ -35,11 +35,11 @@ HOT int64_t extend(uint64_t bits, size_t size)
     return (int64_t)(bits << unused) >> unused;
 }
 
-HOT void give(access *to, size_t lane, uint64_t bits, uint32_t marks, size_t size)
+HOT void give(access *to, size_t lane, uint64_t bits, uint32_t taint, size_t size)
 {
     to->results[lane] = extend(bits, size);
-    to->result_marks[lane] = (uint8_t)marks;
-    to->seen |= marks;
+    to->result_taint[lane] = (uint8_t)taint;
+    to->seen |= taint;
 }
 
 HOT uint64_t updated(const access *what, uint64_t old, int64_t operand, size_t size)
@@ -51,23 +51,23 @@ HOT uint64_t updated(const access *what, uint64_t old, int64_t operand, size_t s
     return (uint64_t)bits;
 }
 
-HOT uint32_t marks_after(const access *what, access_kind kind, uint32_t before, size_t lane)
+HOT uint32_t taint_after(const access *what, access_kind kind, uint32_t before, size_t lane)
 {
     if (kind == LOADS)
         return before;
     bool keeps = kind == UPDATES && what->step->update != OP_MOVE;
-    return what->operand_marks[lane] | (keeps ? before : 0);
+    return what->operand_taint[lane] | (keeps ? before : 0);
 }
 
 /* Updates a cell's word, and adds the marks that its value had. */
 HOT bool visit_cell(access *what, access_kind kind, uint32_t *word, size_t lane, uint32_t initial,
-                    uint32_t *marks)
+                    uint32_t *taint)
 {
     if (!shadow_note_item(word, what->item_visit | (uint32_t)lane << SHADOW_LANE_SHIFT))
         return false;
-    uint32_t before = (*word & SHADOW_MARKS) ^ initial;
-    *marks |= before;
-    *word ^= before ^ marks_after(what, kind, before, lane);
+    uint32_t before = (*word & SHADOW_TAINT) ^ initial;
+    *taint |= before;
+    *word ^= before ^ taint_after(what, kind, before, lane);
     what->seen |= (*word & SHADOW_MIXED) == SHADOW_MIXED ? SHADOW_MIXED : 0;
     return true;
 }
@@ -76,9 +76,9 @@ HOT bool serve_local(access *what, access_kind kind, size_t lane, uint64_t offse
                      size_t granule)
 {
     uint32_t *words = (uint32_t *)what->shadow + (offset >> __builtin_ctzll(granule));
-    uint32_t marks = 0;
+    uint32_t taint = 0;
     for (size_t at = 0; at < size; at += granule)
-        if (!visit_cell(what, kind, words++, lane, LANE_UNWRITTEN, &marks))
+        if (!visit_cell(what, kind, words++, lane, LANE_UNWRITTEN, &taint))
             return false;
     uint64_t old = read_bytes(what->bytes + offset, size);
     if (kind != LOADS) {
@@ -87,24 +87,24 @@ HOT bool serve_local(access *what, access_kind kind, size_t lane, uint64_t offse
         memcpy(what->bytes + offset, &bits, size);
     }
     if (kind != STORES)
-        give(what, lane, old, marks, size);
+        give(what, lane, old, taint, size);
     return true;
 }
 
 /* Of two groups that conflict, the one whose exchange comes second sees the other. */
 HOT bool claim_cell(access *what, access_kind kind, _Atomic uint64_t *shared, size_t lane,
-                    uint32_t *marks)
+                    uint32_t *taint)
 {
     uint64_t known = atomic_load_explicit(shared, memory_order_relaxed);
     for (;;) {
         uint32_t of_groups = (uint32_t)(known >> 32);
         uint32_t of_items = (uint32_t)known;
         if (!shadow_note_group(&of_groups, what->group_visit) ||
-            !visit_cell(what, kind, &of_items, lane, what->object->is_open ? LANE_OPEN : 0, marks))
+            !visit_cell(what, kind, &of_items, lane, what->object->is_open ? LANE_OPEN : 0, taint))
             return false;
         /* Groups that share a cell all use it alike, so their items need not be told apart. */
         if (of_groups >> SHADOW_GROUP_SHIFT == SHADOW_SEVERAL_GROUPS)
-            of_items &= SHADOW_MARKS | SHADOW_MIXED;
+            of_items &= SHADOW_TAINT | SHADOW_MIXED;
         uint64_t next = (uint64_t)of_groups << 32 | of_items;
         if (next == known || atomic_compare_exchange_weak_explicit(
                                  shared, &known, next, memory_order_relaxed, memory_order_relaxed))
@@ -136,11 +136,11 @@ HOT bool serve_global(access *what, access_kind kind, size_t lane, uint64_t offs
 {
     _Atomic uint64_t *words =
         (_Atomic uint64_t *)what->shadow + (offset >> __builtin_ctzll(granule));
-    uint32_t marks = 0;
-    if (kind != LOADS && what->operand_marks[lane] & LANE_UNWRITTEN && !what->step->stores_padding)
+    uint32_t taint = 0;
+    if (kind != LOADS && what->operand_taint[lane] & LANE_UNWRITTEN && !what->step->stores_padding)
         return false;
     for (size_t at = 0; at < size; at += granule)
-        if (!claim_cell(what, kind, words++, lane, &marks))
+        if (!claim_cell(what, kind, words++, lane, &taint))
             return false;
     const uint8_t *first_bytes = what->object->initial;
     uint64_t initial = first_bytes ? read_bytes(first_bytes + offset, size) : 0;
@@ -152,7 +152,7 @@ HOT bool serve_global(access *what, access_kind kind, size_t lane, uint64_t offs
         give(what, lane,
              kind == LOADS ? read_bytes(changes, size) ^ initial
                            : update_global(what, changes, initial, what->operands[lane], size),
-             marks, size);
+             taint, size);
     }
     return true;
 }
@@ -163,14 +163,14 @@ HOT void serve_private(const lockstep_machine *self, access *what, access_kind k
     size_t position = lane * self->setting->plan->private_size + what->object->start + offset;
     if (kind == STORES) {
         memcpy(self->private_bytes + position, &what->operands[lane], size);
-        memset(self->private_marks + position, what->operand_marks[lane], size);
+        memset(self->private_taint + position, what->operand_taint[lane], size);
         return;
     }
-    uint64_t marks = read_bytes(self->private_marks + position, size);
-    marks |= marks >> 32;
-    marks |= marks >> 16;
+    uint64_t taint = read_bytes(self->private_taint + position, size);
+    taint |= taint >> 32;
+    taint |= taint >> 16;
     give(what, lane, read_bytes(self->private_bytes + position, size),
-         (uint8_t)(marks | marks >> 8), size);
+         (uint8_t)(taint | taint >> 8), size);
 }
 
 typedef enum { IN_INITIAL_BYTES, IN_PRIVATE, IN_LOCAL, IN_GLOBAL } storage;
@@ -183,7 +183,7 @@ HOT const uint16_t *serve_lanes(const lockstep_machine *self, access *shared, ac
     access what = *shared;
     const uint16_t *end = self->active.list + self->active.count;
     const uint8_t *initial = what.object->initial;
-    uint32_t initial_marks = what.object->is_open ? LANE_OPEN : 0;
+    uint32_t initial_taint = what.object->is_open ? LANE_OPEN : 0;
     uint64_t in_cell = where >= IN_LOCAL ? (what.is_atomic ? size : granule) - 1 : 0;
     uint64_t aligned_bits = what.alignment_mask | in_cell;
     uint64_t lead = what.step->alignment_lead;
@@ -195,7 +195,7 @@ HOT const uint16_t *serve_lanes(const lockstep_machine *self, access *shared, ac
         if (offset > what.last_offset || (offset & aligned_bits) != lead)
             break;
         if (where == IN_INITIAL_BYTES)
-            give(&what, lane, initial ? read_bytes(initial + offset, size) : 0, initial_marks,
+            give(&what, lane, initial ? read_bytes(initial + offset, size) : 0, initial_taint,
                  size);
         else if (where == IN_PRIVATE)
             serve_private(self, &what, kind, lane, offset, size);
@@ -318,7 +318,7 @@ static bool read_past_end(const lockstep_machine *self, const operation *op, acc
     size_t size = op->size;
     fault_kind kind;
     if (fault_in_address(self->setting->plan->code, op->step, what->pointers[lane], &kind) &&
-        !(kind == FAULT_BELOW_BUFFER && lockstep_marks(self, op->a)[lane] & LANE_OPEN))
+        !(kind == FAULT_BELOW_BUFFER && lockstep_taint(self, op->a)[lane] & LANE_OPEN))
         return false;
     const plan_object *object = what->object;
     int64_t length = (int64_t)object->size;
@@ -342,9 +342,9 @@ static bool run_access(lockstep_machine *self, const operation *op, access_kind 
                    op->address_mask & UINT8_MAX,
                    lockstep_values(self, op->a),
                    lockstep_values(self, operand),
-                   lockstep_marks(self, operand),
+                   lockstep_taint(self, operand),
                    lockstep_values(self, result),
-                   lockstep_marks(self, result)};
+                   lockstep_taint(self, result)};
     bool is_marked = self->is_marked[result] && self->active.count < self->size;
     const uint16_t *end = self->active.list + self->active.count;
     for (const uint16_t *next = self->active.list; next < end;) {
@@ -357,7 +357,7 @@ static bool run_access(lockstep_machine *self, const operation *op, access_kind 
         if (next == first &&
             !(where == IN_INITIAL_BYTES && read_past_end(self, op, &what, *next++)))
             return false;
-        is_marked |= (what.seen & SHADOW_MARKS) != 0;
+        is_marked |= (what.seen & SHADOW_TAINT) != 0;
         self->mixings[what.index].is_mixed |= (what.seen & SHADOW_MIXED) != 0;
     }
     if (kind != STORES)

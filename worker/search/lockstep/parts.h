@@ -76,10 +76,10 @@ typedef struct {
     const lockstep_setting *setting;
     size_t stride; /* lanes in a register */
     int64_t *values;
-    uint8_t *marks;
+    uint8_t *taint;
     bool *is_marked; /* for each register: false promises that no lane has a mark */
     uint32_t first_counter, first_spare; /* registers past the program's own */
-    uint8_t *private_bytes, *private_marks;
+    uint8_t *private_bytes, *private_taint;
     lockstep_local *locals;
     uint16_t *every_lane, *some_lanes;
     int64_t *local_ids[3];
@@ -110,9 +110,9 @@ static inline int64_t *lockstep_values(const lockstep_machine *self, uint32_t re
     return self->values + reg * self->stride;
 }
 
-static inline uint8_t *lockstep_marks(const lockstep_machine *self, uint32_t reg)
+static inline uint8_t *lockstep_taint(const lockstep_machine *self, uint32_t reg)
 {
-    return self->marks + reg * self->stride;
+    return self->taint + reg * self->stride;
 }
 
 /* Runs the statement with `lane` as each active lane. */
@@ -151,10 +151,10 @@ bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const o
 
 /* compute.c */
 bool lockstep_compute(lockstep_machine *self, const operation *op);
-void lockstep_set(lockstep_machine *self, uint32_t reg, int64_t value, uint8_t marks);
+void lockstep_set(lockstep_machine *self, uint32_t reg, int64_t value, uint8_t taint);
 void lockstep_move(lockstep_machine *self, uint32_t to, uint32_t from);
-void lockstep_mark(lockstep_machine *self, uint32_t reg, uint8_t marks);
-uint8_t lockstep_any_marks(const lockstep_machine *self, uint32_t reg);
+void lockstep_mark(lockstep_machine *self, uint32_t reg, uint8_t taint);
+uint8_t lockstep_any_taint(const lockstep_machine *self, uint32_t reg);
 bool lockstep_is_uniform(const lockstep_machine *self, uint32_t reg);
 uint32_t lockstep_count_true(const lockstep_machine *self, uint32_t reg);
 /* For a value that decides a branch or an address. */

@@ -18,15 +18,15 @@ static bool is_active(const lockstep_machine *self, uint64_t lane)
 static void shuffle(lockstep_machine *self, const operation *op, uint32_t first, uint32_t count)
 {
     const int64_t *values = lockstep_values(self, self->first_spare);
-    const uint8_t *marks = lockstep_marks(self, self->first_spare);
+    const uint8_t *taint = lockstep_taint(self, self->first_spare);
     for (uint32_t lane = first; lane < first + count; lane++) {
         if (!is_active(self, lane))
             continue;
         uint64_t id = (uint64_t)lockstep_values(self, op->b)[lane];
         uint64_t source = id < count ? first + id : lane;
         bool takes_part = is_active(self, source);
-        lockstep_marks(self, op->result)[lane] =
-            (takes_part ? marks[source] : LANE_UNWRITTEN) | lockstep_marks(self, op->b)[lane];
+        lockstep_taint(self, op->result)[lane] =
+            (takes_part ? taint[source] : LANE_UNWRITTEN) | lockstep_taint(self, op->b)[lane];
         lockstep_values(self, op->result)[lane] = takes_part ? values[source] : 0;
     }
 }
@@ -35,27 +35,27 @@ static void combine(lockstep_machine *self, const operation *op, uint32_t first,
 {
     const instruction *step = op->step;
     const int64_t *values = lockstep_values(self, self->first_spare) + first;
-    const uint8_t *marks = lockstep_marks(self, self->first_spare) + first;
+    const uint8_t *taint = lockstep_taint(self, self->first_spare) + first;
     int64_t *out = lockstep_values(self, op->result) + first;
-    uint8_t *out_marks = lockstep_marks(self, op->result) + first;
+    uint8_t *out_taint = lockstep_taint(self, op->result) + first;
     int64_t total = machine_identity(step->update, step->type);
-    uint8_t total_marks = 0;
+    uint8_t total_taint = 0;
     for (uint32_t i = 0; i < count; i++) {
         out[i] = total;
-        out_marks[i] = total_marks;
-        total_marks |= marks[i];
+        out_taint[i] = total_taint;
+        total_taint |= taint[i];
         if (i == 0)
             total = values[0];
         else
             program_compute(step->update, step->type, total, values[i], &total);
         if (op->immediate == COLLECTIVE_INCLUSIVE_SCAN) {
             out[i] = total;
-            out_marks[i] = total_marks;
+            out_taint[i] = total_taint;
         }
     }
     for (uint32_t i = 0; op->immediate == COLLECTIVE_REDUCE && i < count; i++) {
         out[i] = total;
-        out_marks[i] = total_marks;
+        out_taint[i] = total_taint;
     }
 }
 

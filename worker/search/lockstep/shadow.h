@@ -13,7 +13,7 @@
 enum { USE_READ, USE_ATOMIC_READ, USE_FIRST_COMMUTING, USE_ALONE = 63 };
 
 enum {
-    SHADOW_MARKS = 3, /* how the marks of its value differ from those that it started with */
+    SHADOW_TAINT = 3, /* how the marks of its value differ from those that it started with */
     SHADOW_PLAIN = 4,
     SHADOW_ATOMIC = 8,
     SHADOW_MIXED = SHADOW_PLAIN | SHADOW_ATOMIC,
@@ -40,7 +40,7 @@ static inline bool shadow_note_item(uint32_t *word, uint32_t visit)
         else
             visit |= SHADOW_LANE;
     }
-    *word = visit | (*word & (SHADOW_MARKS | SHADOW_MIXED));
+    *word = visit | (*word & (SHADOW_TAINT | SHADOW_MIXED));
     return true;
 }
 

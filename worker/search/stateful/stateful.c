@@ -260,7 +260,7 @@ static bool prepare(layered_search *self)
 }
 
 /* The first round must have told the phases of each variable that has any. */
-static bool has_all_phases(const state_search *search, const ledger *book)
+static bool has_all_phases(const state_search *search, const run_accumulator *book)
 {
     for (size_t i = 0; i < search->locations.count; i++) {
         const state_location *location = &search->locations.items[i];
@@ -270,7 +270,7 @@ static bool has_all_phases(const state_search *search, const ledger *book)
     return true;
 }
 
-static void hand_over(layered_search *self, ledger *book)
+static void hand_over(layered_search *self, run_accumulator *book)
 {
     const state_search *search = &self->search;
     const program *code = search->setting->code;
@@ -295,7 +295,7 @@ static void hand_over(layered_search *self, ledger *book)
 }
 
 /* `start` has all that does not depend on the room, and gets what more of it is wanted. */
-static bool attempt(state_search *start, ledger *book)
+static bool attempt(state_search *start, run_accumulator *book)
 {
     const memory_budget *whole = start->setting->budget;
     size_t left = whole->limit - atomic_load(&whole->used);
@@ -315,7 +315,7 @@ static bool attempt(state_search *start, ledger *book)
     return is_clean;
 }
 
-bool states_settle(const explore_setting *setting, ledger *book)
+bool states_settle(const explore_setting *setting, run_accumulator *book)
 {
     memory_scope scope = machine_plan_widest_scope(setting->plan);
     if (book->findings.count > 0 || book->gap != GAP_NONE || setting->item_count > MOST_ITEMS ||

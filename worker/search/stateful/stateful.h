@@ -14,6 +14,6 @@
 
 /* The ledger is that of a first round, whose phases are kept. True if it now holds the complete
  * answer; otherwise it is unchanged. */
-bool states_settle(const explore_setting *setting, ledger *book);
+bool states_settle(const explore_setting *setting, run_accumulator *book);
 
 #endif

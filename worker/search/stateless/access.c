@@ -20,7 +20,7 @@ static bool facts_hold(run_state *run, const machine_request *request)
     return false;
 }
 
-static trace trace_access(run_state *run, actor *self, const machine_request *request)
+static trace trace_access(run_state *run, run_thread *self, const machine_request *request)
 {
     self->tick++;
     trace access = run_trace(run, self, request->stop == WANTS_LOAD ? EVENT_READ : EVENT_WRITE);
@@ -52,7 +52,7 @@ static void write_past_graph(run_state *run, memory_space *space, const trace *a
 }
 
 /* With no race, the last write is the only one that a plain read can take. */
-static machine_value pass_through_shadow(run_state *run, actor *self, trace access,
+static machine_value pass_through_shadow(run_state *run, run_thread *self, trace access,
                                          machine_value value)
 {
     memory_space *space = memory_space_of(run, self, access.object);
@@ -77,7 +77,7 @@ static machine_value pass_through_shadow(run_state *run, actor *self, trace acce
 }
 
 /* The first cell of an access that is in a racy range, or NULL. It counts the bytes before it. */
-static const cell *find_joined(run_state *run, const actor *self, const trace *access,
+static const cell *find_joined(run_state *run, const run_thread *self, const trace *access,
                                uint32_t *free_bytes)
 {
     memory_space *space = memory_space_of(run, self, access->object);
@@ -92,7 +92,7 @@ static const cell *find_joined(run_state *run, const actor *self, const trace *a
 }
 
 /* A read of part of a location takes a write of the whole, and conflicts only in its own bytes. */
-static bool serve_in_graph(run_state *run, actor *self, const trace *part, const cell *joined,
+static bool serve_in_graph(run_state *run, run_thread *self, const trace *part, const cell *joined,
                            machine_value *value)
 {
     trace whole = *part;
@@ -112,7 +112,7 @@ static bool serve_in_graph(run_state *run, actor *self, const trace *part, const
 }
 
 /* Serves as much of a plain access as belongs to one location, and cuts `access` to that. */
-static bool serve_piece(run_state *run, actor *self, trace *access, machine_value *value)
+static bool serve_piece(run_state *run, run_thread *self, trace *access, machine_value *value)
 {
     uint32_t free_bytes = 0;
     const cell *joined = find_joined(run, self, access, &free_bytes);
@@ -131,7 +131,8 @@ static bool serve_piece(run_state *run, actor *self, trace *access, machine_valu
     return true;
 }
 
-static bool serve_plain(run_state *run, actor *self, const machine_request *request, trace whole)
+static bool serve_plain(run_state *run, run_thread *self, const machine_request *request,
+                        trace whole)
 {
     if (self->bytes_done == 0)
         self->gathered = (machine_value){.origin = request->object};
@@ -157,7 +158,7 @@ static bool serve_plain(run_state *run, actor *self, const machine_request *requ
     return true;
 }
 
-static bool serve_atomic(run_state *run, actor *self, trace access, bool *wrote)
+static bool serve_atomic(run_state *run, run_thread *self, trace access, bool *wrote)
 {
     uint32_t free_bytes = 0;
     self->gathered = self->request->operands[0];
@@ -179,7 +180,7 @@ static bool serve_atomic(run_state *run, actor *self, trace access, bool *wrote)
 }
 
 /* Leaves what was read in `gathered`. */
-static bool serve(run_state *run, actor *self, const machine_request *request, bool *wrote)
+static bool serve(run_state *run, run_thread *self, const machine_request *request, bool *wrote)
 {
     if (!facts_hold(run, request))
         return false;
@@ -204,7 +205,7 @@ static bool serve(run_state *run, actor *self, const machine_request *request, b
     return true;
 }
 
-bool access_serve(run_state *run, actor *self)
+bool access_serve(run_state *run, run_thread *self)
 {
     bool wrote = false;
     if (!serve(run, self, self->request, &wrote))
@@ -214,7 +215,7 @@ bool access_serve(run_state *run, actor *self)
     return true;
 }
 
-machine_value access_for_copier(run_state *run, actor *copier, const machine_request *request)
+machine_value access_for_copier(run_state *run, run_thread *copier, const machine_request *request)
 {
     bool wrote = false;
     serve(run, copier, request, &wrote);

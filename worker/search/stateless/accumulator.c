@@ -5,13 +5,13 @@
 /* What a finding takes in the report and as a JSON tree, which the budget must cover too. */
 enum { BYTES_PER_FINDING = 32768 };
 
-void ledger_create(ledger *self, describer out, launch_coverage *coverage)
+void run_accumulator_create(run_accumulator *self, describer out, launch_coverage *coverage)
 {
-    *self = (ledger){.out = out, .coverage = coverage};
+    *self = (run_accumulator){.out = out, .coverage = coverage};
     pthread_mutex_init(&self->lock, NULL);
 }
 
-void ledger_clear(ledger *self)
+void run_accumulator_clear(run_accumulator *self)
 {
     product_destroy(&self->known);
     arena_destroy(self->mem);
@@ -23,21 +23,21 @@ void ledger_clear(ledger *self)
     self->clearings++;
 }
 
-void ledger_destroy(ledger *self)
+void run_accumulator_destroy(run_accumulator *self)
 {
-    ledger_clear(self);
+    run_accumulator_clear(self);
     product_destroy(&self->product);
-    footprint_destroy(self->shared);
+    inter_group_shadow_destroy(self->shared);
     pthread_mutex_destroy(&self->lock);
 }
 
-bool ledger_start_round(ledger *self, const explore_setting *setting)
+bool run_accumulator_start_round(run_accumulator *self, const explore_setting *setting)
 {
-    footprint_destroy(self->shared);
-    size_t kept = offsetof(ledger, runs);
+    inter_group_shadow_destroy(self->shared);
+    size_t kept = offsetof(run_accumulator, runs);
     memset((char *)self + kept, 0, sizeof *self - kept);
     self->round++;
-    self->shared = setting->together ? NULL : footprint_create(setting->budget);
+    self->shared = setting->together ? NULL : inter_group_shadow_create(setting->budget);
     if (!self->mem)
         self->mem = arena_create(NULL);
     return self->mem && (setting->together || self->shared) &&
@@ -45,10 +45,10 @@ bool ledger_start_round(ledger *self, const explore_setting *setting)
 }
 
 /* A group that waits for ever may only be waiting for one that has not been heard. */
-static void withdraw_deadlocks(ledger *self)
+static void withdraw_deadlocks(run_accumulator *self)
 {
     for (size_t i = 0; i < self->findings.count; i++) {
-        ledger_finding *each = &self->findings.items[i];
+        accumulated_finding *each = &self->findings.items[i];
         if (each->identity.kind == FINDING_DEADLOCK && each->rank >> 32 == self->round) {
             each->finding.count = 0;
             each->rank = UINT64_MAX;
@@ -56,7 +56,7 @@ static void withdraw_deadlocks(ledger *self)
     }
 }
 
-bool ledger_end_round(ledger *self, const explore_setting *setting)
+bool run_accumulator_end_round(run_accumulator *self, const explore_setting *setting)
 {
     if (!setting->together && self->groups_heard < setting->group_count) {
         withdraw_deadlocks(self);
@@ -67,16 +67,16 @@ bool ledger_end_round(ledger *self, const explore_setting *setting)
     return product_unite(&self->known, &self->product, setting);
 }
 
-static void add_finding(ledger *self, run_state *run, const sighting *seen, uint64_t rank)
+static void add_finding(run_accumulator *self, run_state *run, const sighting *seen, uint64_t rank)
 {
     uint32_t index =
         index_map_add(&self->finding_numbers, self->mem, &seen->identity, sizeof seen->identity);
-    ledger_finding fresh = {.identity = seen->identity, .rank = UINT64_MAX};
+    accumulated_finding fresh = {.identity = seen->identity, .rank = UINT64_MAX};
     if (!run_allocated(
             run, index < self->findings.count ||
                      (index == self->findings.count && LIST_ADD(self->mem, self->findings, fresh))))
         return;
-    ledger_finding *known = &self->findings.items[index];
+    accumulated_finding *known = &self->findings.items[index];
     uint64_t count = known->finding.count;
     if (known->counted_round != self->round)
         known->in_round = 0;
@@ -94,8 +94,8 @@ static void add_finding(ledger *self, run_state *run, const sighting *seen, uint
     known->finding.count = count > 0 ? count : 1;
 }
 
-static void add_phases(ledger *self, const run_state *run, const phase_sighting *seen,
-                       ledger_phases *known, uint64_t rank)
+static void add_phases(run_accumulator *self, const run_state *run, const phase_sighting *seen,
+                       accumulated_phases *known, uint64_t rank)
 {
     bool is_broken = known->phasing.phased == ANSWER_NO;
     known->is_mixed |= seen->is_mixed;
@@ -114,7 +114,7 @@ static void add_phases(ledger *self, const run_state *run, const phase_sighting 
     }
 }
 
-static void copy_buffers(ledger *self, const run_state *run)
+static void copy_buffers(run_accumulator *self, const run_state *run)
 {
     const explore_setting *setting = run->setting;
     for (uint32_t object = 0; object < setting->code->objects.count; object++) {
@@ -125,7 +125,7 @@ static void copy_buffers(ledger *self, const run_state *run)
     self->has_buffers = true;
 }
 
-void ledger_add_run(ledger *self, run_state *run)
+void run_accumulator_add_run(run_accumulator *self, run_state *run)
 {
     const explore_setting *setting = run->setting;
     bool gives_buffers = setting->kernel && setting->kernel->wants_buffers && self->coverage &&
@@ -139,7 +139,7 @@ void ledger_add_run(ledger *self, run_state *run)
     for (size_t i = 0; i < run->now.sightings.count; i++)
         add_finding(self, run, &run->now.sightings.items[i], rank);
     if (run->now.phases && !self->phases)
-        self->phases = ARENA_NEW(self->mem, ledger_phases, subjects);
+        self->phases = ARENA_NEW(self->mem, accumulated_phases, subjects);
     if (run->now.phases && run_allocated(run, self->phases != NULL))
         for (size_t i = 0; i < subjects; i++)
             add_phases(self, run, &run->now.phases[i], &self->phases[i], rank);
@@ -148,7 +148,7 @@ void ledger_add_run(ledger *self, run_state *run)
     pthread_mutex_unlock(&self->lock);
 }
 
-void ledger_add_unit(ledger *self, run_state *run, bool is_exhausted)
+void run_accumulator_add_unit(run_accumulator *self, run_state *run, bool is_exhausted)
 {
     pthread_mutex_lock(&self->lock);
     bool is_heard = run->unit.outcome_counts.count > 0 || run->unit.stuck_runs > 0 || is_exhausted;
@@ -177,7 +177,7 @@ static void keep_earlier(const instruction **known, const instruction *other)
         *known = other;
 }
 
-void ledger_add_coverage(ledger *self, const run_state *run)
+void run_accumulator_add_coverage(run_accumulator *self, const run_state *run)
 {
     const program *code = run->setting->code;
     pthread_mutex_lock(&self->lock);

@@ -15,14 +15,14 @@ typedef struct {
     uint64_t rank;     /* of the showing that it holds */
     uint64_t in_round; /* executions that have it */
     uint32_t counted_round;
-} ledger_finding;
+} accumulated_finding;
 
 typedef struct {
     result_phasing phasing; /* `phased` is ANSWER_NO, or not yet known */
     uint64_t rank;
     uint32_t length;
     bool is_mixed;
-} ledger_phases;
+} accumulated_phases;
 
 typedef struct {
     pthread_mutex_t lock; /* guards all that follows while threads run */
@@ -32,14 +32,14 @@ typedef struct {
     uint32_t round, clearings;
 
     index_map finding_numbers;
-    LIST(ledger_finding) findings;
-    ledger_phases *phases; /* for each subject, or NULL for none */
-    bool has_failure;      /* a finding that is not allowed */
+    LIST(accumulated_finding) findings;
+    accumulated_phases *phases; /* for each subject, or NULL for none */
+    bool has_failure;           /* a finding that is not allowed */
     bool has_buffers, saw_wait;
     outcome_set known; /* from all rounds in which every group had its say */
 
     /* Of the current round. */
-    footprint *shared;
+    inter_group_shadow *shared;
     outcome_set product;
     uint64_t runs, stuck_runs;
     uint64_t fuel_used;
@@ -49,21 +49,21 @@ typedef struct {
     search_gap gap;
     const instruction *gap_at;
     uint32_t gap_group;
-} ledger;
+} run_accumulator;
 
-void ledger_create(ledger *self, describer out, launch_coverage *coverage);
-void ledger_destroy(ledger *self);
+void run_accumulator_create(run_accumulator *self, describer out, launch_coverage *coverage);
+void run_accumulator_destroy(run_accumulator *self);
 
 /* Forgets every finding and outcome, as when a guess that they rested on has failed. */
-void ledger_clear(ledger *self);
+void run_accumulator_clear(run_accumulator *self);
 
 /* False if memory is out. */
-bool ledger_start_round(ledger *self, const explore_setting *setting);
-bool ledger_end_round(ledger *self, const explore_setting *setting);
+bool run_accumulator_start_round(run_accumulator *self, const explore_setting *setting);
+bool run_accumulator_end_round(run_accumulator *self, const explore_setting *setting);
 
 /* These may be called from any thread. */
-void ledger_add_run(ledger *self, run_state *run);
-void ledger_add_unit(ledger *self, run_state *run, bool is_exhausted);
-void ledger_add_coverage(ledger *self, const run_state *run);
+void run_accumulator_add_run(run_accumulator *self, run_state *run);
+void run_accumulator_add_unit(run_accumulator *self, run_state *run, bool is_exhausted);
+void run_accumulator_add_coverage(run_accumulator *self, const run_state *run);
 
 #endif

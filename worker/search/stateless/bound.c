@@ -5,7 +5,7 @@
 
 #include "worker/ir/liveness.h"
 
-static const program_function *function_of(const run_state *run, const actor *self)
+static const program_function *function_of(const run_state *run, const run_thread *self)
 {
     return &run->setting->code->functions.items[self->request->function];
 }
@@ -19,7 +19,7 @@ static bool is_observed(const question *asked, uint32_t thread, uint32_t reg)
 }
 
 /* Takes down the registers as a turn begins. Returns whether one that is live there has changed. */
-static bool begin_turn(run_state *run, const actor *self, loop_count *loop)
+static bool begin_turn(run_state *run, const run_thread *self, loop_count *loop)
 {
     const program_function *body = function_of(run, self);
     bool has_changed = loop->effects != self->effects;
@@ -36,7 +36,7 @@ static bool begin_turn(run_state *run, const actor *self, loop_count *loop)
     return has_changed;
 }
 
-static bool enter_loop(run_state *run, actor *self)
+static bool enter_loop(run_state *run, run_thread *self)
 {
     const program_function *body = function_of(run, self);
     loop_count fresh = {.outer = self->loop,
@@ -52,7 +52,7 @@ static bool enter_loop(run_state *run, actor *self)
 }
 
 /* The instructions and places of the accesses since the turn began, as a hash. */
-static uint64_t accesses_of_turn(const actor *self, const loop_count *loop)
+static uint64_t accesses_of_turn(const run_thread *self, const loop_count *loop)
 {
     uint64_t hash = 1;
     for (const graph_event *each = self->last_event; each != loop->last_event;
@@ -62,7 +62,7 @@ static uint64_t accesses_of_turn(const actor *self, const loop_count *loop)
     return hash;
 }
 
-static bool body_has_accesses(const actor *self, const loop_count *loop)
+static bool body_has_accesses(const run_thread *self, const loop_count *loop)
 {
     for (const graph_event *each = self->last_event; each && each->what.tick > loop->body_tick;
          each = each->previous)
@@ -71,7 +71,7 @@ static bool body_has_accesses(const actor *self, const loop_count *loop)
     return false;
 }
 
-static bool repeat_loop(run_state *run, actor *self, loop_count *loop)
+static bool repeat_loop(run_state *run, run_thread *self, loop_count *loop)
 {
     uint64_t accesses = accesses_of_turn(self, loop);
     bool is_wait = !begin_turn(run, self, loop);
@@ -85,11 +85,11 @@ static bool repeat_loop(run_state *run, actor *self, loop_count *loop)
         return true;
     if (!loop->has_harmless_wait)
         run->now.cut_loop = repeat;
-    self->state = ACTOR_STOPPED;
+    self->state = THREAD_STOPPED;
     return false;
 }
 
-bool bound_at_loop_mark(run_state *run, actor *self)
+bool bound_at_loop_mark(run_state *run, run_thread *self)
 {
     switch (self->request->step->op) {
     case OP_LOOP_ENTER:

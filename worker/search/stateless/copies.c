@@ -5,7 +5,7 @@
 enum { TO, FROM, COUNT, STRIDE, EVENT };
 
 /* Only the bytes in `used` count, since the copy also takes padding. */
-static machine_value use_as_stored(run_state *run, const actor *copier, machine_value value,
+static machine_value use_as_stored(run_state *run, const run_thread *copier, machine_value value,
                                    uint32_t used)
 {
     if (!(value.unwritten & used) || value.origin == ORIGIN_ALLOWED)
@@ -15,7 +15,7 @@ static machine_value use_as_stored(run_state *run, const actor *copier, machine_
     return machine_stored_value(run->setting->plan, value);
 }
 
-static machine_value access_bytes(run_state *run, actor *copier, const actor *leader,
+static machine_value access_bytes(run_state *run, run_thread *copier, const run_thread *leader,
                                   int64_t pointer, uint32_t size, const machine_value *written,
                                   uint32_t used)
 {
@@ -48,7 +48,7 @@ static machine_value access_bytes(run_state *run, actor *copier, const actor *le
     return value;
 }
 
-static void copy_elements(run_state *run, actor *copier, const actor *leader)
+static void copy_elements(run_state *run, run_thread *copier, const run_thread *leader)
 {
     const machine_value *operands = leader->request->operands;
     const program *code = run->setting->code;
@@ -78,7 +78,7 @@ static void copy_elements(run_state *run, actor *copier, const actor *leader)
 
 void copies_start(run_state *run, group_state *group, uint32_t first, uint32_t count)
 {
-    const actor *leader = &group->actors[first];
+    const run_thread *leader = &group->run_threads[first];
     const machine_value *operands = leader->request->operands;
     pending_copy copy = {operands[EVENT].bits, FIRST_COPIER + (uint32_t)group->copies.count};
     item_fault unawaited =
@@ -86,13 +86,13 @@ void copies_start(run_state *run, group_state *group, uint32_t first, uint32_t c
     copy.start = run_trace_fault(run, leader, &unawaited);
     if (copy.event == 0)
         copy.event = (int64_t)group->copies.count + 1;
-    actor copier = {.vm = leader->vm,
-                    .group = group,
-                    .item = copy.copier,
-                    .sub_group = copy.copier,
-                    .barriers = leader->barriers,
-                    .last_barrier = leader->last_barrier,
-                    .knows.clocks = {group->shared[0], group->shared[1]}};
+    run_thread copier = {.vm = leader->vm,
+                         .group = group,
+                         .item = copy.copier,
+                         .sub_group = copy.copier,
+                         .barriers = leader->barriers,
+                         .last_barrier = leader->last_barrier,
+                         .knows.clocks = {group->shared[0], group->shared[1]}};
     clock_entry alone = {clock_key(CLOCK_ITEM, group->id, leader->item), leader->tick};
     for (int region = 0; group->size == 1 && region < REGION_COUNT; region++)
         run_allocated(run, clock_raise(&copier.knows.clocks[region], &alone, 1, run->mem));
@@ -111,12 +111,13 @@ void copies_wait(run_state *run, group_state *group, uint32_t first, uint32_t co
     for (size_t i = 0; i < group->copies.count; i++) {
         pending_copy *copy = &group->copies.items[i];
         clock_entry done = {clock_key(CLOCK_ITEM, group->id, copy->copier), UINT32_MAX};
-        if (copy->event != group->actors[first].request->operands[0].bits || copy->is_awaited)
+        if (copy->event != group->run_threads[first].request->operands[0].bits || copy->is_awaited)
             continue;
         copy->is_awaited = true;
         for (int region = 0; region < REGION_COUNT; region++) {
             run_allocated(run, clock_raise(&group->shared[region], &done, 1, run->mem));
-            for (actor *self = group->actors + first; self < group->actors + first + count; self++)
+            for (run_thread *self = group->run_threads + first;
+                 self < group->run_threads + first + count; self++)
                 run_allocated(run, clock_raise(&self->knows.clocks[region], &done, 1, run->mem));
         }
     }

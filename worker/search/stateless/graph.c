@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-graph_event *graph_add_event(run_state *run, actor *self, const trace *what)
+graph_event *graph_add_event(run_state *run, run_thread *self, const trace *what)
 {
     graph_event *added = ARENA_NEW(run->mem, graph_event, 1);
     if (!run_allocated(run, added && LIST_ADD(run->mem, run->now.events, added)))
@@ -22,9 +22,9 @@ graph_event *graph_add_event(run_state *run, actor *self, const trace *what)
 
 static void wake_readers(run_state *run, graph_location *location)
 {
-    actor *oldest_first = NULL;
+    run_thread *oldest_first = NULL;
     while (location->parked) {
-        actor *reader = location->parked;
+        run_thread *reader = location->parked;
         location->parked = reader->next_parked;
         reader->next_parked = oldest_first;
         oldest_first = reader;
@@ -42,7 +42,7 @@ void graph_drop(run_state *run, graph_location *location)
 }
 
 /* A location's history starts from the bytes that it has when the graph first needs it. */
-static graph_location *find_location(run_state *run, const actor *self, const trace *access)
+static graph_location *find_location(run_state *run, const run_thread *self, const trace *access)
 {
     memory_space *space = memory_space_of(run, self, access->object);
     cell *first = memory_cell(run, space, access->object, access->offset);
@@ -82,21 +82,21 @@ static graph_location *find_location(run_state *run, const actor *self, const tr
     return fresh;
 }
 
-static bool is_own(const graph_event *each, const actor *self)
+static bool is_own(const graph_event *each, const run_thread *self)
 {
     return each->index != NO_INDEX && each->what.item == self->item &&
            each->what.group == self->group->id;
 }
 
 /* The position in `co` of the last write that the item has seen, and so cannot go back behind. */
-static size_t last_seen(run_state *run, const graph_location *location, const actor *self)
+static size_t last_seen(run_state *run, const graph_location *location, const run_thread *self)
 {
     for (size_t position = location->writes.count - 1; position > 0; position--) {
         const graph_event *write = location->writes.items[position];
-        if (is_own(write, self) || ordering_precedes(&write->what, self))
+        if (is_own(write, self) || happens_before_precedes(&write->what, self))
             return position;
         for (const graph_event *read = write->readers; read; read = read->next_reader) {
-            if (ordering_precedes(&read->what, self))
+            if (happens_before_precedes(&read->what, self))
                 return position;
             run->fuel_used++;
         }
@@ -106,12 +106,12 @@ static size_t last_seen(run_state *run, const graph_location *location, const ac
 }
 
 /* Each read that this attempt to write does not follow could have waited for it. */
-static void rival_reads(run_state *run, graph_location *location, const actor *self)
+static void rival_reads(run_state *run, graph_location *location, const run_thread *self)
 {
     size_t kept = 0;
     for (size_t i = 0; i < location->unrivalled.count; i++) {
         graph_event *read = location->unrivalled.items[i];
-        if (is_own(read, self) || ordering_precedes(&read->what, self))
+        if (is_own(read, self) || happens_before_precedes(&read->what, self))
             location->unrivalled.items[kept++] = read;
         else
             run->unit.choices.items[read->choice].may_put_off = true;
@@ -126,7 +126,7 @@ typedef struct {
 } read_option;
 
 typedef struct {
-    const actor *self;
+    const run_thread *self;
     const graph_location *location;
     const machine_request *request;
     bool in_region; /* if not, no coherence holds but the thread's own, and the judge does the rest
@@ -166,9 +166,9 @@ static uint32_t list_options(const read_menu *menu, uint32_t wanted, read_option
     return count;
 }
 
-void graph_park(run_state *run, actor *self, graph_location *location)
+void graph_park(run_state *run, run_thread *self, graph_location *location)
 {
-    self->state = ACTOR_PARKED;
+    self->state = THREAD_PARKED;
     self->parked_on = location;
     self->first_allowed = (uint32_t)run->now.events.count + 1;
     self->next_parked = location->parked;
@@ -176,8 +176,8 @@ void graph_park(run_state *run, actor *self, graph_location *location)
 }
 
 /* False if the read is put off. */
-static bool choose_source(run_state *run, actor *self, graph_location *location, bool in_region,
-                          read_option *option, uint32_t *choice)
+static bool choose_source(run_state *run, run_thread *self, graph_location *location,
+                          bool in_region, read_option *option, uint32_t *choice)
 {
     if (self->parked_on != location)
         self->first_allowed = 0;
@@ -199,7 +199,8 @@ static bool choose_source(run_state *run, actor *self, graph_location *location,
 }
 
 /* Where a write goes that no update's read has placed: after this position. */
-static size_t choose_position(run_state *run, const actor *self, const graph_location *location)
+static size_t choose_position(run_state *run, const run_thread *self,
+                              const graph_location *location)
 {
     size_t position = location->writes.count - 1;
     if (location->open_count == 1)
@@ -214,7 +215,7 @@ static size_t choose_position(run_state *run, const actor *self, const graph_loc
 }
 
 /* Returns whether it went anywhere but last. `read` is that of the same update, or NULL. */
-static bool add_write(run_state *run, actor *self, graph_location *location, trace access,
+static bool add_write(run_state *run, run_thread *self, graph_location *location, trace access,
                       machine_value value, const graph_event *read, size_t position)
 {
     if (read && access.regions)
@@ -237,15 +238,15 @@ static bool add_write(run_state *run, actor *self, graph_location *location, tra
     if (later == 0)
         memory_write(run, memory_space_of(run, self, access.object), access.object, access.offset,
                      access.size, value);
-    ordering_write(run, self, write, read);
+    happens_before_write(run, self, write, read);
     self->effects += !read || read->source->value.bits != value.bits;
-    waits_after_write(run, write);
+    spinloop_after_write(run, write);
     wake_readers(run, location);
     return later > 0;
 }
 
-static graph_event *add_read(run_state *run, actor *self, graph_location *location, trace access,
-                             read_option option, uint32_t choice)
+static graph_event *add_read(run_state *run, run_thread *self, graph_location *location,
+                             trace access, read_option option, uint32_t choice)
 {
     graph_event *source = location->writes.items[option.position];
     access.kind = EVENT_READ;
@@ -264,7 +265,7 @@ static graph_event *add_read(run_state *run, actor *self, graph_location *locati
     self->knew = self->knows;
     self->first_allowed = 0;
     self->is_examined = false;
-    ordering_read(run, self, read);
+    happens_before_read(run, self, read);
     return read;
 }
 
@@ -292,7 +293,7 @@ static void refuse_overflow(run_state *run, const instruction *step, int64_t old
 }
 
 /* Reads, and writes too if it is an update. `*looks_back` says that it passed over a write. */
-static bool read_or_update(run_state *run, actor *self, graph_location *location, trace access,
+static bool read_or_update(run_state *run, run_thread *self, graph_location *location, trace access,
                            machine_value *value, bool *wrote, bool *looks_back)
 {
     const machine_request *request = self->request;
@@ -321,10 +322,10 @@ static bool read_or_update(run_state *run, actor *self, graph_location *location
 
 /* `*value` is what a store writes, and becomes what was read. False if the item cannot go on yet.
  */
-bool graph_access(run_state *run, actor *self, trace access, machine_value *value, bool *wrote)
+bool graph_access(run_state *run, run_thread *self, trace access, machine_value *value, bool *wrote)
 {
     machine_stop wants = self->request->stop;
-    if (wants != WANTS_STORE && !waits_before_read(run, self))
+    if (wants != WANTS_STORE && !spinloop_before_read(run, self))
         return false;
     graph_location *location = find_location(run, self, &access);
     if (!location)

@@ -22,11 +22,12 @@ static group_state *create_group(run_state *run)
     if (!group || !LIST_ADD(run->lasting, run->all_groups, group))
         return NULL;
     group->mem = arena_create(run->setting->budget);
-    group->actors = ARENA_NEW(run->lasting, actor, size);
+    group->run_threads = ARENA_NEW(run->lasting, run_thread, size);
     group->machines = ARENA_NEW(run->lasting, machine *, size);
-    group->sub_groups = ARENA_NEW(run->lasting, meeting_place, size);
+    group->sub_groups = ARENA_NEW(run->lasting, rendezvous_place, size);
     group->present = ARENA_NEW(run->lasting, machine *, size);
-    bool ok = group->mem && group->actors && group->machines && group->sub_groups && group->present;
+    bool ok =
+        group->mem && group->run_threads && group->machines && group->sub_groups && group->present;
     for (uint32_t i = 0; ok && i < size; i++) {
         group->machines[i] = machine_create(run->setting->plan, run->lasting);
         ok = group->machines[i] != NULL;
@@ -61,10 +62,11 @@ void groups_start_next(run_state *run)
     group->local.mem = group->mem;
     uint32_t sub_group_size = groups_sub_group_size(run->setting);
     for (uint32_t i = 0, sub_group = 0, lane = 0; i < group->size; i++) {
-        group->actors[i] = (actor){group->machines[i], group, .item = i, .sub_group = sub_group};
-        group->sub_groups[sub_group] = (meeting_place){0};
+        group->run_threads[i] =
+            (run_thread){group->machines[i], group, .item = i, .sub_group = sub_group};
+        group->sub_groups[sub_group] = (rendezvous_place){0};
         machine_start(group->machines[i], group->id, i);
-        run_make_ready(run, &group->actors[i]);
+        run_make_ready(run, &group->run_threads[i]);
         if (++lane == sub_group_size) {
             lane = 0;
             sub_group++;
@@ -82,7 +84,7 @@ void groups_retire(run_state *run, group_state *group)
     run->now.spare_groups = group;
 }
 
-void groups_note_open_inputs(run_state *run, const actor *self)
+void groups_note_open_inputs(run_state *run, const run_thread *self)
 {
     if (!run->open_branch)
         run->open_branch = machine_open_branch(self->vm);

@@ -3,7 +3,7 @@
 
 enum { BOTH_REGIONS = REGION_GLOBAL | REGION_LOCAL };
 
-static bool precedes_in(const trace *earlier, const actor *self, int region)
+static bool precedes_in(const trace *earlier, const run_thread *self, int region)
 {
     const group_state *group = self->group;
     if (earlier->group == group->id &&
@@ -22,7 +22,7 @@ static bool precedes_in(const trace *earlier, const actor *self, int region)
 }
 
 /* Whether an access happens before whatever the item does next in the same regions. */
-bool ordering_precedes(const trace *earlier, const actor *self)
+bool happens_before_precedes(const trace *earlier, const run_thread *self)
 {
     return (earlier->regions & REGION_GLOBAL && precedes_in(earlier, self, 0)) ||
            (earlier->regions & REGION_LOCAL && precedes_in(earlier, self, 1)) ||
@@ -80,7 +80,7 @@ static const message *with_messages(run_state *run, const message *list, const m
 }
 
 /* `relayed` gets what reaches the event in a region that it is not in itself; it may be NULL. */
-static void acquire(run_state *run, actor *self, const trace *end, const message *list,
+static void acquire(run_state *run, run_thread *self, const trace *end, const message *list,
                     const vector_clock **relayed)
 {
     if (end->order != ORDER_ACQUIRE && end->order < ORDER_ACQ_REL)
@@ -104,7 +104,7 @@ static void acquire(run_state *run, actor *self, const trace *end, const message
     }
 }
 
-static const message *release(run_state *run, const actor *self, const trace *end,
+static const message *release(run_state *run, const run_thread *self, const trace *end,
                               const message *list, const vector_clock *const *relayed)
 {
     message sent = {.reach = trace_reach(run->setting, end),
@@ -132,7 +132,7 @@ static const message *release(run_state *run, const actor *self, const trace *en
     return with_message(run, list, sent);
 }
 
-void ordering_read(run_state *run, actor *self, const graph_event *read)
+void happens_before_read(run_state *run, run_thread *self, const graph_event *read)
 {
     if (read->what.order == ORDER_NONE)
         return;
@@ -151,7 +151,8 @@ static const message *own_sequence_head(const graph_event *write)
 }
 
 /* `read` is that of the same update, or NULL. */
-void ordering_write(run_state *run, actor *self, graph_event *write, const graph_event *read)
+void happens_before_write(run_state *run, run_thread *self, graph_event *write,
+                          const graph_event *read)
 {
     const trace *what = &write->what;
     const message *inherited = read ? read->source->messages : NULL;
@@ -165,14 +166,14 @@ void ordering_write(run_state *run, actor *self, graph_event *write, const graph
         write->messages = with_messages(run, inherited, self->knows.fenced, what->regions);
 }
 
-void ordering_acquire_fence(run_state *run, actor *self, const trace *fence,
-                            const vector_clock **relayed)
+void happens_before_acquire_fence(run_state *run, run_thread *self, const trace *fence,
+                                  const vector_clock **relayed)
 {
     acquire(run, self, fence, self->knows.heard, relayed);
 }
 
-void ordering_release_fence(run_state *run, actor *self, const trace *fence,
-                            const vector_clock *const *relayed)
+void happens_before_release_fence(run_state *run, run_thread *self, const trace *fence,
+                                  const vector_clock *const *relayed)
 {
     self->knows.fenced = release(run, self, fence, self->knows.fenced, relayed);
 }

@@ -30,7 +30,7 @@ static bool adds_nothing(const phase_step *last, const trace *access)
     return last && last->length >= MAX_STEPS_PER_CELL;
 }
 
-void history_record(run_state *run, const actor *self, cell *place, const trace *access)
+void history_record(run_state *run, const run_thread *self, cell *place, const trace *access)
 {
     const phase_step *last = place->history;
     bool was_mixed = place->kinds == 3;

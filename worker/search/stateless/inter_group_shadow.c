@@ -7,24 +7,24 @@ enum { SHARDS = 16, USAGE_BITS = 7, SEVERAL_GROUPS = (1 << (32 - USAGE_BITS)) - 
 /* For each cell: 0, or its group above its usage. */
 typedef struct {
     uint32_t cells[PAGE_CELLS];
-} page_marks;
+} page_taint;
 
 typedef struct {
     pthread_mutex_t lock;
     arena *mem;
     index_map numbers;
-    LIST(page_marks) pages;
+    LIST(page_taint) pages;
 } shard;
 
-struct footprint {
+struct inter_group_shadow {
     arena *mem;
     shard shards[SHARDS];
 };
 
-footprint *footprint_create(memory_budget *budget)
+inter_group_shadow *inter_group_shadow_create(memory_budget *budget)
 {
     arena *mem = arena_create(budget);
-    footprint *self = mem ? ARENA_NEW(mem, footprint, 1) : NULL;
+    inter_group_shadow *self = mem ? ARENA_NEW(mem, inter_group_shadow, 1) : NULL;
     if (!self) {
         arena_destroy(mem);
         return NULL;
@@ -38,11 +38,11 @@ footprint *footprint_create(memory_budget *budget)
     }
     if (ok)
         return self;
-    footprint_destroy(self);
+    inter_group_shadow_destroy(self);
     return NULL;
 }
 
-void footprint_destroy(footprint *self)
+void inter_group_shadow_destroy(inter_group_shadow *self)
 {
     if (!self)
         return;
@@ -70,7 +70,7 @@ static void add_page(shard *part, run_state *run, const page *touched)
     uint32_t index = index_map_add(&part->numbers, part->mem, &touched->key, sizeof touched->key);
     if (!run_allocated(run, index < part->pages.count ||
                                 (index == part->pages.count &&
-                                 LIST_ADD(part->mem, part->pages, (page_marks){{0}}))))
+                                 LIST_ADD(part->mem, part->pages, (page_taint){{0}}))))
         return;
     for (size_t i = 0; i < PAGE_CELLS; i++)
         if (touched->cells[i].usage != USAGE_NONE &&
@@ -79,7 +79,7 @@ static void add_page(shard *part, run_state *run, const page *touched)
             run_stop(run, RUN_NEEDS_OTHERS);
 }
 
-void footprint_add(footprint *self, run_state *run)
+void inter_group_shadow_add(inter_group_shadow *self, run_state *run)
 {
     for (size_t i = 0; i < run->now.global.pages.count; i++) {
         const page *touched = run->now.global.pages.items[i];

@@ -5,13 +5,13 @@
 
 #include "worker/search/stateless/run.h"
 
-typedef struct footprint footprint;
+typedef struct inter_group_shadow inter_group_shadow;
 
-footprint *footprint_create(memory_budget *budget); /* NULL if memory is out */
-void footprint_destroy(footprint *self);
+inter_group_shadow *inter_group_shadow_create(memory_budget *budget); /* NULL if memory is out */
+void inter_group_shadow_destroy(inter_group_shadow *self);
 
 /* Adds what a run of one group has touched. If another group has used any of it, other than by both
  * reading or by both making the same merged update, it stops the run with RUN_NEEDS_OTHERS. */
-void footprint_add(footprint *self, run_state *run);
+void inter_group_shadow_add(inter_group_shadow *self, run_state *run);
 
 #endif

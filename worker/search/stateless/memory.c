@@ -28,7 +28,7 @@ machine_value memory_initial(const explore_setting *setting, uint32_t object, in
     return value;
 }
 
-memory_space *memory_space_of(run_state *run, const actor *self, uint32_t object)
+memory_space *memory_space_of(run_state *run, const run_thread *self, uint32_t object)
 {
     bool is_local =
         run->setting->kernel && run->setting->code->objects.items[object].space == SPACE_LOCAL;

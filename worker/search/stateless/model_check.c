@@ -63,7 +63,7 @@ static void add_events(layout *made, const run_state *run)
         made->events[next] =
             (event){.origin = what->step,
                     .thread = made->graph.thread_count - 1,
-                    .location = each->location ? each->location->number : each->meeting,
+                    .location = each->location ? each->location->number : each->rendezvous,
                     .kind = what->kind,
                     .order = what->order,
                     .scope = what->scope,

@@ -40,7 +40,7 @@ bool racy_load_is_tracked(const run_state *run, const trace *access)
 
 /* A copy to global memory is no use of bytes that could be padding. But a racing load's value must
  * not get there in any way. */
-void racy_load_check_store(run_state *run, actor *self, const machine_request *request)
+void racy_load_check_store(run_state *run, run_thread *self, const machine_request *request)
 {
     machine_value value = request->operands[0];
     if (request->stop != WANTS_STORE || !value.unwritten || request->step->stores_padding ||

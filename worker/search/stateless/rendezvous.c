@@ -6,10 +6,10 @@ enum { MAX_LISTED_EVENTS = 4096 };
 
 typedef struct {
     uint32_t first, count;
-    meeting_place *place;
+    rendezvous_place *place;
 } party;
 
-static party party_of(const run_state *run, const actor *self)
+static party party_of(const run_state *run, const run_thread *self)
 {
     group_state *group = self->group;
     if (self->request->step->group != SCOPE_SUB_GROUP)
@@ -31,15 +31,15 @@ static bool have_same_arguments(const machine_request *a, const machine_request 
     return true;
 }
 
-bool meeting_at_same_point(const actor *a, const actor *b)
+bool rendezvous_at_same_point(const run_thread *a, const run_thread *b)
 {
-    return b->state == ACTOR_MEETING && a->request->step == b->request->step &&
+    return b->state == THREAD_AT_RENDEZVOUS && a->request->step == b->request->step &&
            machine_context(a->vm) == machine_context(b->vm) &&
            machine_iterations(a->vm) == machine_iterations(b->vm) &&
            have_same_arguments(a->request, b->request);
 }
 
-void meeting_resume(run_state *run, actor *self)
+void rendezvous_resume(run_state *run, run_thread *self)
 {
     run->now.shuffling -= shuffles_holds(self);
     self->request = NULL;
@@ -47,12 +47,12 @@ void meeting_resume(run_state *run, actor *self)
     run_make_ready(run, self);
 }
 
-static void list_barrier(run_state *run, actor *self, const trace *barrier)
+static void list_barrier(run_state *run, run_thread *self, const trace *barrier)
 {
     run->now.lacks_barriers |= run->now.events.count > MAX_LISTED_EVENTS;
     graph_event *each = run->now.lacks_barriers ? NULL : graph_add_event(run, self, barrier);
     if (each)
-        each->meeting = run->now.meeting_count;
+        each->rendezvous = run->now.rendezvous_count;
 }
 
 /* A barrier is also a fence. Within the items that meet, that adds nothing. */
@@ -61,13 +61,13 @@ static bool acts_as_fence(const run_state *run, const instruction *step)
     return !run->setting->kernel || step->scope > step->group;
 }
 
-static void before_barrier(run_state *run, actor *self, const vector_clock **shared)
+static void before_barrier(run_state *run, run_thread *self, const vector_clock **shared)
 {
     const instruction *step = self->request->step;
     if (acts_as_fence(run, step)) {
         self->tick++;
         trace barrier = run_trace(run, self, EVENT_BARRIER);
-        ordering_acquire_fence(run, self, &barrier, NULL);
+        happens_before_acquire_fence(run, self, &barrier, NULL);
     }
     clock_entry own = {clock_key(CLOCK_ITEM, self->group->id, self->item), self->tick};
     for (int region = 0; region < REGION_COUNT; region++) {
@@ -81,7 +81,7 @@ static void before_barrier(run_state *run, actor *self, const vector_clock **sha
     }
 }
 
-static void after_barrier(run_state *run, actor *self, const vector_clock *const *shared)
+static void after_barrier(run_state *run, run_thread *self, const vector_clock *const *shared)
 {
     const instruction *step = self->request->step;
     for (int region = 0; region < REGION_COUNT; region++)
@@ -93,7 +93,7 @@ static void after_barrier(run_state *run, actor *self, const vector_clock *const
         trace barrier = run_trace(run, self, EVENT_BARRIER);
         list_barrier(run, self, &barrier);
         if (acts_as_fence(run, step))
-            ordering_release_fence(run, self, &barrier, NULL);
+            happens_before_release_fence(run, self, &barrier, NULL);
     }
     if ((step->regions | step->narrowed) & REGION_IMAGE)
         self->image_fence_tick = self->tick;
@@ -103,19 +103,19 @@ static void after_barrier(run_state *run, actor *self, const vector_clock *const
 
 static void pass_barrier(run_state *run, group_state *group, party all)
 {
-    const instruction *step = group->actors[all.first].request->step;
+    const instruction *step = group->run_threads[all.first].request->step;
     const vector_clock *shared[REGION_COUNT] = {NULL};
     for (uint32_t i = all.first; i < all.first + all.count; i++)
-        before_barrier(run, &group->actors[i], shared);
+        before_barrier(run, &group->run_threads[i], shared);
     for (int region = 0; region < REGION_COUNT; region++) {
         all.place->epochs[region] += step->regions >> region & 1;
         if (step->regions >> region & 1 && all.count == group->size)
             group->shared[region] = shared[region];
     }
-    run->now.meeting_count++;
+    run->now.rendezvous_count++;
     all.place->barriers_passed++;
     for (uint32_t i = all.first; i < all.first + all.count; i++)
-        after_barrier(run, &group->actors[i], shared);
+        after_barrier(run, &group->run_threads[i], shared);
 }
 
 static bool mentions_label(const explore_setting *setting, uint32_t thread, int64_t label)
@@ -128,39 +128,39 @@ static bool mentions_label(const explore_setting *setting, uint32_t thread, int6
     return false;
 }
 
-static bool is_at_label(const actor *self, int64_t label)
+static bool is_at_label(const run_thread *self, int64_t label)
 {
-    return self->state == ACTOR_MEETING && self->request->step->immediate == label;
+    return self->state == THREAD_AT_RENDEZVOUS && self->request->step->immediate == label;
 }
 
 /* In a litmus test a barrier waits for the threads of the work-group that mention its label. */
-static void arrive_at_label(run_state *run, const actor *self)
+static void arrive_at_label(run_state *run, const run_thread *self)
 {
     const program_thread *threads = run->setting->code->threads.items;
     int64_t label = self->request->step->immediate;
-    actor *actors = self->group->actors;
+    run_thread *run_threads = self->group->run_threads;
     const vector_clock *shared[REGION_COUNT] = {NULL};
-    run->now.meeting_count++;
+    run->now.rendezvous_count++;
     for (int stage = 0; stage < 3; stage++) {
         for (uint32_t t = 0; t < self->group->size; t++) {
             if (!same_work_group(&threads[t], &threads[self->item]))
                 continue;
-            if (stage == 0 && !is_at_label(&actors[t], label) &&
+            if (stage == 0 && !is_at_label(&run_threads[t], label) &&
                 mentions_label(run->setting, t, label))
                 return;
-            if (stage == 1 && is_at_label(&actors[t], label))
-                before_barrier(run, &actors[t], shared);
-            if (stage == 2 && is_at_label(&actors[t], label)) {
-                after_barrier(run, &actors[t], shared);
-                meeting_resume(run, &actors[t]);
+            if (stage == 1 && is_at_label(&run_threads[t], label))
+                before_barrier(run, &run_threads[t], shared);
+            if (stage == 2 && is_at_label(&run_threads[t], label)) {
+                after_barrier(run, &run_threads[t], shared);
+                rendezvous_resume(run, &run_threads[t]);
             }
         }
     }
 }
 
-void meeting_arrive(run_state *run, actor *self)
+void rendezvous_arrive(run_state *run, run_thread *self)
 {
-    self->state = ACTOR_MEETING;
+    self->state = THREAD_AT_RENDEZVOUS;
     if (!run->setting->kernel) {
         arrive_at_label(run, self);
         return;
@@ -172,7 +172,7 @@ void meeting_arrive(run_state *run, actor *self)
     if (++all.place->arrived < all.count)
         return;
     for (uint32_t i = all.first; i < all.first + all.count; i++)
-        if (!meeting_at_same_point(self, &group->actors[i]))
+        if (!rendezvous_at_same_point(self, &group->run_threads[i]))
             return;
     all.place->arrived = 0;
     if (self->request->stop == WANTS_BARRIER)
@@ -184,38 +184,39 @@ void meeting_arrive(run_state *run, actor *self)
     else
         copies_wait(run, group, all.first, all.count);
     for (uint32_t i = all.first; i < all.first + all.count; i++)
-        meeting_resume(run, &group->actors[i]);
+        rendezvous_resume(run, &group->run_threads[i]);
 }
 
 /* Whether `other`, one of those that `self` waits for, is sure never to come. */
-static bool has_diverged(const run_state *run, const actor *self, const actor *other)
+static bool has_diverged(const run_state *run, const run_thread *self, const run_thread *other)
 {
-    if (other->state != ACTOR_MEETING)
-        return other->state == ACTOR_FINISHED;
+    if (other->state != THREAD_AT_RENDEZVOUS)
+        return other->state == THREAD_FINISHED;
     party theirs = party_of(run, other);
-    return self->item - theirs.first < theirs.count && !meeting_at_same_point(self, other);
+    return self->item - theirs.first < theirs.count && !rendezvous_at_same_point(self, other);
 }
 
 /* With nobody left to run, reports each meeting that can never be complete. */
-bool meeting_find_divergence(run_state *run, const group_state *group)
+bool rendezvous_find_divergence(run_state *run, const group_state *group)
 {
     bool found = false;
-    const actor *checked = NULL;
-    for (const actor *self = group->actors; self < group->actors + group->size; self++) {
-        if (self->state != ACTOR_MEETING)
+    const run_thread *checked = NULL;
+    for (const run_thread *self = group->run_threads; self < group->run_threads + group->size;
+         self++) {
+        if (self->state != THREAD_AT_RENDEZVOUS)
             continue;
         party all = party_of(run, self);
         if (checked && party_of(run, checked).place == all.place &&
-            meeting_at_same_point(self, checked))
+            rendezvous_at_same_point(self, checked))
             continue;
         checked = self;
         for (uint32_t i = all.first; i < all.first + all.count; i++) {
-            const actor *other = &group->actors[i];
+            const run_thread *other = &group->run_threads[i];
             if (!has_diverged(run, self, other))
                 continue;
             trace here = run_trace(run, self, EVENT_BARRIER);
             trace there = run_trace(run, other, EVENT_BARRIER);
-            if (other->state == ACTOR_FINISHED)
+            if (other->state == THREAD_FINISHED)
                 there.step = NULL;
             run_sight(run, FINDING_BARRIER_DIVERGENCE, NO_INDEX, &here, &there);
             found = true;

@@ -9,7 +9,7 @@ enum { FUEL_PER_RUN = 256, FUEL_BEFORE_HELP = 200000, MOST_SAMPLES = 200 };
 
 typedef struct {
     const explore_setting *setting;
-    ledger *book;
+    run_accumulator *book;
     round_rules rules;
     uint32_t unit_count;
     atomic_uint next_unit;
@@ -55,7 +55,7 @@ static void take_in(round_state *round, run_state *run)
     if (status > RUN_ENDLESS && status != RUN_FAILED)
         return;
     if (!setting->together && status != RUN_FAILED)
-        footprint_add(round->book->shared, run);
+        inter_group_shadow_add(round->book->shared, run);
     bool has_ended = status == RUN_FINISHED || status == RUN_STUCK;
     bool is_filtered = status == RUN_FINISHED || (status == RUN_STUCK && setting->kernel);
     if (has_ended && setting->kernel && setting->kernel->watches_terms)
@@ -67,7 +67,7 @@ static void take_in(round_state *round, run_state *run)
         product_sight_exhibit(run);
     if (status == RUN_FINISHED)
         product_sight_unknown_terms(run);
-    ledger_add_run(round->book, run);
+    run_accumulator_add_run(round->book, run);
     run->unit.runs += has_ended;
     run->unit.stuck_runs += status == RUN_STUCK;
     if (status == RUN_FINISHED)
@@ -134,7 +134,7 @@ static void work_on(round_state *round, run_state *run, uint32_t unit)
     run->unit.fuel_at_start = run->next_look_at_clock = run->fuel_used;
     run->unit.most_fuel = steps_left(setting->steps) / round->unit_count;
     if (run_allocated(run, run->unit.unmerged != NULL))
-        ledger_add_unit(round->book, run, explore_unit(round, run));
+        run_accumulator_add_unit(round->book, run, explore_unit(round, run));
     if (run->now.status > RUN_UNMERGED)
         cancel(round, run);
 }
@@ -186,7 +186,7 @@ static void work(round_state *round, bool is_first)
             atomic_load(&round->next_unit) < round->unit_count)
             helpers_recruit(&round->helpers, help, round);
     }
-    ledger_add_coverage(round->book, &run);
+    run_accumulator_add_coverage(round->book, &run);
     for (size_t i = 0; i < run.all_groups.count; i++)
         arena_destroy(run.all_groups.items[i]->mem);
     arena_destroy(run.lasting);
@@ -203,8 +203,8 @@ static void *help(void *round)
 }
 
 /* RUN_GOING if nothing cut it short. */
-static run_status attempt(const explore_setting *setting, object_facts *learnt, ledger *book,
-                          round_rules rules, error_info *err)
+static run_status attempt(const explore_setting *setting, object_facts *learnt,
+                          run_accumulator *book, round_rules rules, error_info *err)
 {
     bool has_one_unit = setting->together || rules.is_first_group_only;
     round_state round = {setting,
@@ -219,24 +219,24 @@ static run_status attempt(const explore_setting *setting, object_facts *learnt, 
     return round.verdict;
 }
 
-bool round_run(explore_setting *setting, object_facts *facts, ledger *book, round_rules rules,
-               error_info *err)
+bool round_run(explore_setting *setting, object_facts *facts, run_accumulator *book,
+               round_rules rules, error_info *err)
 {
     size_t object_count = setting->code->objects.count;
     object_facts *learnt = facts + object_count;
     for (;;) {
-        if (!ledger_start_round(book, setting))
+        if (!run_accumulator_start_round(book, setting))
             return error_no_memory(err);
         run_status verdict = attempt(setting, learnt, book, rules, err);
         if (verdict == RUN_GOING || verdict == RUN_FAILED) {
             steps_take(setting->steps, book->fuel_used);
-            return (ledger_end_round(book, setting) || error_no_memory(err)) &&
+            return (run_accumulator_end_round(book, setting) || error_no_memory(err)) &&
                    verdict == RUN_GOING && (!book->is_out_of_steps || steps_run_out(err));
         }
         if (verdict == RUN_WRONG_FACTS)
             memcpy(facts, learnt, object_count * sizeof *facts);
         else
             setting->together = true;
-        ledger_clear(book);
+        run_accumulator_clear(book);
     }
 }

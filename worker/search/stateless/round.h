@@ -17,7 +17,7 @@ typedef struct {
 /* Starts over by itself whenever a guess in `setting` fails, and corrects it there and in `facts`,
  * which `setting` points to and which has room for twice the objects. False if it was cut short;
  * the ledger has what it found until then. */
-bool round_run(explore_setting *setting, object_facts *facts, ledger *book, round_rules rules,
-               error_info *err);
+bool round_run(explore_setting *setting, object_facts *facts, run_accumulator *book,
+               round_rules rules, error_info *err);
 
 #endif

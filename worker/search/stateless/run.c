@@ -46,9 +46,9 @@ void run_leave_gap(run_state *run, search_gap gap, const instruction *at)
     }
 }
 
-void run_make_ready(run_state *run, actor *self)
+void run_make_ready(run_state *run, run_thread *self)
 {
-    self->state = ACTOR_READY;
+    self->state = THREAD_READY;
     if (run->now.ready.count == run->now.ready.capacity &&
         run->now.next_ready > run->now.ready.count / 2) {
         run->now.ready.count -= run->now.next_ready;
@@ -82,7 +82,7 @@ uint32_t run_choose(run_state *run, uint32_t options, uint32_t *choice)
     return run->unit.choices.items[*choice].taken;
 }
 
-trace run_trace(const run_state *run, const actor *self, event_kind kind)
+trace run_trace(const run_state *run, const run_thread *self, event_kind kind)
 {
     const group_state *group = self->group;
     const instruction *step = self->request->step;
@@ -150,7 +150,7 @@ void run_sight_fault(run_state *run, const item_fault *fault, const trace *at)
     add_sighting(run, &seen);
 }
 
-trace run_trace_fault(const run_state *run, const actor *self, const item_fault *fault)
+trace run_trace_fault(const run_state *run, const run_thread *self, const item_fault *fault)
 {
     trace at = run_trace(run, self, fault->is_write ? EVENT_WRITE : EVENT_READ);
     at.object = fault->object;
@@ -159,14 +159,14 @@ trace run_trace_fault(const run_state *run, const actor *self, const item_fault 
     return at;
 }
 
-void run_report_fault(run_state *run, const actor *self, const item_fault *fault)
+void run_report_fault(run_state *run, const run_thread *self, const item_fault *fault)
 {
     trace at = run_trace_fault(run, self, fault);
     fault_note_overrun(run->setting->kernel, fault);
     run_sight_fault(run, fault, &at);
 }
 
-static void pass_fence(run_state *run, actor *self)
+static void pass_fence(run_state *run, run_thread *self)
 {
     const vector_clock *relayed[REGION_COUNT] = {NULL};
     self->tick++;
@@ -175,20 +175,20 @@ static void pass_fence(run_state *run, actor *self)
     if (fence.regions & REGION_IMAGE)
         self->image_fence_tick = self->tick;
     run->now.has_seq_cst_fence |= fence.order == ORDER_SEQ_CST;
-    ordering_acquire_fence(run, self, &fence, relayed);
-    ordering_release_fence(run, self, &fence, relayed);
+    happens_before_acquire_fence(run, self, &fence, relayed);
+    happens_before_release_fence(run, self, &fence, relayed);
 }
 
-static void refuse(run_state *run, const actor *self, const char *reason)
+static void refuse(run_state *run, const run_thread *self, const char *reason)
 {
     error_set(&run->err, ERROR_UNSUPPORTED,
               program_position(run->setting->code, self->request->step), "%s", reason);
     run_stop(run, RUN_FAILED);
 }
 
-static void finish(run_state *run, actor *self)
+static void finish(run_state *run, run_thread *self)
 {
-    self->state = ACTOR_FINISHED;
+    self->state = THREAD_FINISHED;
     groups_note_open_inputs(run, self);
     if (--self->group->unfinished > 0)
         return;
@@ -196,9 +196,9 @@ static void finish(run_state *run, actor *self)
     groups_retire(run, self->group);
 }
 
-static void give_way(run_state *run, actor *self)
+static void give_way(run_state *run, run_thread *self)
 {
-    if (run->setting->kernel && !waits_after_slice(run, self))
+    if (run->setting->kernel && !spinloop_after_slice(run, self))
         return;
     self->request = NULL;
     run->now.yields++;
@@ -207,7 +207,7 @@ static void give_way(run_state *run, actor *self)
 }
 
 /* Returns whether the item goes straight on. */
-static bool serve(run_state *run, actor *self)
+static bool serve(run_state *run, run_thread *self)
 {
     switch (self->request->stop) {
     case WANTS_LOAD:
@@ -224,7 +224,7 @@ static bool serve(run_state *run, actor *self)
     case FAULT_NOTICED:
         run_report_fault(run, self, &self->request->fault);
         if (!run->setting->kernel)
-            self->state = ACTOR_STOPPED;
+            self->state = THREAD_STOPPED;
         return run->setting->kernel != NULL;
     case FAULT_OVERFLOW:
         refuse(run, self, "an integer that does not fit in 64 bits is not supported");
@@ -239,7 +239,7 @@ static bool serve(run_state *run, actor *self)
         finish(run, self);
         return false;
     default:
-        meeting_arrive(run, self);
+        rendezvous_arrive(run, self);
         return false;
     }
 }
@@ -252,7 +252,7 @@ static void note_reached(run_state *run, const machine_request *request)
     }
 }
 
-static void advance(run_state *run, actor *self)
+static void advance(run_state *run, run_thread *self)
 {
     int64_t fuel = FUEL_PER_SLICE;
     for (;;) {
@@ -290,7 +290,7 @@ static bool wants_another_group(run_state *run, size_t ready)
 }
 
 /* NULL once nobody can run. */
-static actor *next_actor(run_state *run)
+static run_thread *next_thread(run_state *run)
 {
     if (run->now.ready.count == run->now.next_ready)
         shuffles_run_complete(run);
@@ -302,9 +302,9 @@ static actor *next_actor(run_state *run)
     size_t ready = run->now.ready.count - run->now.next_ready;
     if (ready == 0)
         return NULL;
-    actor **queue = run->now.ready.items + run->now.next_ready++;
+    run_thread **queue = run->now.ready.items + run->now.next_ready++;
     size_t picked = run->is_sampling ? run_random(run, (uint32_t)ready) : 0;
-    actor *next = queue[picked];
+    run_thread *next = queue[picked];
     queue[picked] = queue[0];
     return next;
 }
@@ -313,7 +313,8 @@ static void report_deadlock(run_state *run)
 {
     for (size_t g = 0; g < run->now.groups.count; g++) {
         const group_state *group = run->now.groups.items[g];
-        for (const actor *self = group->actors; self < group->actors + group->size; self++) {
+        for (const run_thread *self = group->run_threads; self < group->run_threads + group->size;
+             self++) {
             if (!waits_for_ever(self))
                 continue;
             const machine_request *request = self->request;
@@ -334,10 +335,11 @@ static run_status come_to_rest(run_state *run)
     bool diverges = false;
     for (size_t g = 0; g < run->now.groups.count; g++) {
         const group_state *group = run->now.groups.items[g];
-        for (const actor *self = group->actors; self < group->actors + group->size; self++)
-            if (self->state == ACTOR_PARKED || self->state == ACTOR_WAITING)
+        for (const run_thread *self = group->run_threads; self < group->run_threads + group->size;
+             self++)
+            if (self->state == THREAD_PARKED || self->state == THREAD_WAITING)
                 is_prefix |= !waits_for_ever(self);
-        diverges |= run->setting->kernel && meeting_find_divergence(run, group);
+        diverges |= run->setting->kernel && rendezvous_find_divergence(run, group);
     }
     if (is_prefix)
         return RUN_DEAD_END;
@@ -357,7 +359,7 @@ void run_execute(run_state *run)
     run->now.fuel_at_start = run->fuel_used;
     if (run->is_sampling)
         run->now.group_shift = run_random(run, 2 * run->unit.group_count);
-    for (actor *self = NULL; run_in_time(run) && (self = next_actor(run));)
+    for (run_thread *self = NULL; run_in_time(run) && (self = next_thread(run));)
         if (run->now.status == RUN_GOING)
             advance(run, self);
     if (run->now.merged_after_fence && run->now.location_count > 0)
@@ -370,5 +372,5 @@ void run_execute(run_state *run)
     shuffles_end_run(run);
     for (size_t g = 0; run->now.status != RUN_FAILED && g < run->now.groups.count; g++)
         for (uint32_t i = 0; i < run->now.groups.items[g]->size; i++)
-            groups_note_open_inputs(run, &run->now.groups.items[g]->actors[i]);
+            groups_note_open_inputs(run, &run->now.groups.items[g]->run_threads[i]);
 }

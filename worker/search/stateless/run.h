@@ -12,7 +12,7 @@
 #include "worker/search/stateless/clock.h"
 #include "worker/search/stateless/trace.h"
 
-typedef struct actor actor;
+typedef struct run_thread run_thread;
 typedef struct group_state group_state;
 
 /* What a release hands to an acquire. Lists of them never change, and have one entry per kind. */
@@ -29,7 +29,7 @@ typedef struct {
     const vector_clock *clocks[REGION_COUNT]; /* besides what its own group's barriers give */
     const message *heard;                     /* by its reads, for a later fence to acquire */
     const message *fenced;                    /* by its fences, for a later write to release */
-} knowledge;
+} view;
 
 typedef struct graph_location graph_location;
 
@@ -47,15 +47,15 @@ typedef struct graph_event {
     bool is_taken; /* by an update, which follows it in `co` */
     /* A read. */
     struct graph_event *source, *next_reader;
-    uint32_t choice;  /* that chose its source, or NO_INDEX */
-    bool is_spurious; /* a weak compare-exchange that failed for no reason */
-    uint32_t meeting; /* a barrier's: the same for all that pass it together */
+    uint32_t choice;     /* that chose its source, or NO_INDEX */
+    bool is_spurious;    /* a weak compare-exchange that failed for no reason */
+    uint32_t rendezvous; /* a barrier's: the same for all that pass it together */
 } graph_event;
 
 struct graph_location {
     LIST(graph_event *) writes;     /* in `co` */
     LIST(graph_event *) unrivalled; /* reads for which no later write has been seen */
-    actor *parked;                  /* whose reads wait for a write here */
+    run_thread *parked;             /* whose reads wait for a write here */
     int64_t offset;
     uint32_t size, number;
     uint32_t open_count; /* writes that no update has taken */
@@ -116,13 +116,13 @@ typedef struct {
 } memory_space;
 
 typedef enum {
-    ACTOR_READY,
-    ACTOR_PARKED,  /* its read is put off */
-    ACTOR_WAITING, /* in a loop that changes nothing, for the rest of this run */
-    ACTOR_MEETING,
-    ACTOR_STOPPED, /* by a litmus test's bound or array, or at unreachable code */
-    ACTOR_FINISHED,
-} actor_state;
+    THREAD_READY,
+    THREAD_PARKED,  /* its read is put off */
+    THREAD_WAITING, /* in a loop that changes nothing, for the rest of this run */
+    THREAD_AT_RENDEZVOUS,
+    THREAD_STOPPED, /* by a litmus test's bound or array, or at unreachable code */
+    THREAD_FINISHED,
+} thread_state;
 
 enum { VISITS_KEPT = 8 };
 
@@ -153,29 +153,29 @@ typedef struct missed_shuffle {
     const struct missed_shuffle *next;
 } missed_shuffle;
 
-struct actor {
+struct run_thread {
     machine *vm;
     group_state *group;
     /* All that follows is cleared for each run. */
     const machine_request *request; /* not yet served, or NULL */
-    actor_state state;
+    thread_state state;
     uint32_t item, sub_group, tick, last_plain_tick, barriers;
     const instruction *last_barrier, *last_acquire;
-    knowledge knows;
+    view knows;
     graph_event *last_event;
 
     uint32_t bytes_done; /* of a plain access that spans several locations */
     machine_value gathered;
     uint32_t first_allowed; /* a read that was put off takes no write of a lower index */
     const graph_location *parked_on;
-    actor *next_parked;
+    run_thread *next_parked;
     graph_event *failed_on; /* a write that was `co`-last when it did not end the item's loop */
     bool is_examined, is_stale;
 
     uint32_t effects; /* writes that changed something, and meetings */
     uint32_t effects_at_visits, visit_count, idle_reads, slices;
     uint64_t slice_state_hash;
-    knowledge knew;     /* before its last read */
+    view knew;          /* before its last read */
     graph_event *cycle; /* when waiting: its last event before the turn that failed */
     loop_visit *visits; /* its states at recent reads */
     loop_count *loop;
@@ -186,7 +186,7 @@ struct actor {
 typedef struct {
     uint32_t epochs[REGION_COUNT];
     uint32_t arrived, barriers_passed;
-} meeting_place;
+} rendezvous_place;
 
 typedef struct {
     int64_t event;
@@ -196,15 +196,15 @@ typedef struct {
 } pending_copy;
 
 struct group_state {
-    actor *actors;
+    run_thread *run_threads;
     machine **machines; /* of the actors */
     machine **present;  /* room for those that take part in a shuffle */
-    meeting_place *sub_groups;
+    rendezvous_place *sub_groups;
     arena *mem; /* for its local memory */
     group_state *next_spare;
     /* All that follows is cleared for each use. */
     uint32_t id, size, unfinished, slot;
-    meeting_place whole;
+    rendezvous_place whole;
     const vector_clock *shared[REGION_COUNT]; /* what all of its items know */
     LIST(pending_copy) copies;
     memory_space local;
@@ -332,7 +332,7 @@ typedef struct {
         size_t choices_made;
         uint64_t fuel_at_start, fuel_at_last_group;
         uint32_t groups_started, groups_taken, group_shift, yields, stale_count;
-        uint32_t location_count, meeting_count, seq_cst_count, phase_steps;
+        uint32_t location_count, rendezvous_count, seq_cst_count, phase_steps;
         bool merged_after_fence, has_seq_cst_fence, has_loose_race, lacks_barriers;
         bool has_new_racy_load, has_guessed_shuffle;
         uint32_t shuffling; /* items that wait at a shuffle */
@@ -341,9 +341,9 @@ typedef struct {
         const instruction *cut_loop; /* where the bound stopped more than a wait */
         group_state *spare_groups;
         LIST(group_state *) groups; /* that have unfinished items */
-        LIST(actor *) ready;
+        LIST(run_thread *) ready;
         size_t next_ready;
-        LIST(actor *) waiting;
+        LIST(run_thread *) waiting;
         LIST(graph_event *) events;
         LIST(trace) other_accesses; /* kept only for an exhibit */
         memory_space global;
@@ -358,15 +358,15 @@ void run_execute(run_state *run);
 void run_stop(run_state *run, run_status status);
 bool run_in_time(run_state *run); /* false once the run is over, for any reason */
 void run_leave_gap(run_state *run, search_gap gap, const instruction *at);
-void run_make_ready(run_state *run, actor *self);
+void run_make_ready(run_state *run, run_thread *self);
 uint32_t run_random(run_state *run, uint32_t below);
 uint32_t run_choose(run_state *run, uint32_t options, uint32_t *choice);
-trace run_trace(const run_state *run, const actor *self, event_kind kind);
+trace run_trace(const run_state *run, const run_thread *self, event_kind kind);
 void run_sight(run_state *run, finding_kind kind, uint32_t object, const trace *first,
                const trace *second);
-trace run_trace_fault(const run_state *run, const actor *self, const item_fault *fault);
+trace run_trace_fault(const run_state *run, const run_thread *self, const item_fault *fault);
 void run_sight_fault(run_state *run, const item_fault *fault, const trace *at);
-void run_report_fault(run_state *run, const actor *self, const item_fault *fault);
+void run_report_fault(run_state *run, const run_thread *self, const item_fault *fault);
 
 static inline bool run_allocated(run_state *run, bool ok)
 {
@@ -380,14 +380,14 @@ static inline bool run_allocated(run_state *run, bool ok)
 /* groups.c */
 void groups_start_next(run_state *run);
 void groups_retire(run_state *run, group_state *group);
-void groups_note_open_inputs(run_state *run, const actor *self);
+void groups_note_open_inputs(run_state *run, const run_thread *self);
 uint32_t groups_sub_group_size(const explore_setting *setting);
 
 /* memory.c */
 uint64_t memory_object_size(const explore_setting *setting, uint32_t object);
 machine_value memory_initial(const explore_setting *setting, uint32_t object, int64_t offset,
                              uint32_t size);
-memory_space *memory_space_of(run_state *run, const actor *self, uint32_t object);
+memory_space *memory_space_of(run_state *run, const run_thread *self, uint32_t object);
 cell *memory_cell(run_state *run, memory_space *space, uint32_t object, int64_t offset);
 const cell *memory_touched_cell(const run_state *run, uint32_t object, int64_t offset);
 machine_value memory_read(run_state *run, memory_space *space, uint32_t object, int64_t offset,
@@ -398,12 +398,12 @@ bool memory_ends_unknown(const run_state *run, const question_term *term, uint32
 machine_value memory_final(const run_state *run, uint32_t object, int64_t offset, uint32_t size);
 
 /* access.c: false if the item cannot go on yet */
-bool access_serve(run_state *run, actor *self);
-machine_value access_for_copier(run_state *run, actor *copier, const machine_request *request);
+bool access_serve(run_state *run, run_thread *self);
+machine_value access_for_copier(run_state *run, run_thread *copier, const machine_request *request);
 
 /* shadow.c */
-void shadow_record(run_state *run, const actor *self, const trace *access);
-bool shadow_has_unfenced_write(run_state *run, const actor *self, const trace *read);
+void shadow_record(run_state *run, const run_thread *self, const trace *access);
+bool shadow_has_unfenced_write(run_state *run, const run_thread *self, const trace *read);
 void shadow_unmerge_all(run_state *run);
 uint8_t shadow_commuting_class(const instruction *step, uint32_t size);
 opcode shadow_commuting_operation(uint8_t commuting_class);
@@ -411,27 +411,29 @@ opcode shadow_commuting_operation(uint8_t commuting_class);
 /* poison.c */
 void racy_load_execute(run_state *run);
 bool racy_load_excuses(run_state *run, const trace *earlier, const trace *later);
-void racy_load_check_store(run_state *run, actor *self, const machine_request *request);
+void racy_load_check_store(run_state *run, run_thread *self, const machine_request *request);
 bool racy_load_is_tracked(const run_state *run, const trace *access);
 
 /* history.c */
-void history_record(run_state *run, const actor *self, cell *place, const trace *access);
+void history_record(run_state *run, const run_thread *self, cell *place, const trace *access);
 void history_break(run_state *run, const trace *first, const trace *second);
 
 /* ordering.c */
-bool ordering_precedes(const trace *earlier, const actor *self);
-void ordering_read(run_state *run, actor *self, const graph_event *read);
-void ordering_write(run_state *run, actor *self, graph_event *write, const graph_event *read);
-void ordering_acquire_fence(run_state *run, actor *self, const trace *fence,
-                            const vector_clock **relayed);
-void ordering_release_fence(run_state *run, actor *self, const trace *fence,
-                            const vector_clock *const *relayed);
+bool happens_before_precedes(const trace *earlier, const run_thread *self);
+void happens_before_read(run_state *run, run_thread *self, const graph_event *read);
+void happens_before_write(run_state *run, run_thread *self, graph_event *write,
+                          const graph_event *read);
+void happens_before_acquire_fence(run_state *run, run_thread *self, const trace *fence,
+                                  const vector_clock **relayed);
+void happens_before_release_fence(run_state *run, run_thread *self, const trace *fence,
+                                  const vector_clock *const *relayed);
 
 /* graph.c */
-graph_event *graph_add_event(run_state *run, actor *self, const trace *what);
-bool graph_access(run_state *run, actor *self, trace access, machine_value *value, bool *wrote);
+graph_event *graph_add_event(run_state *run, run_thread *self, const trace *what);
+bool graph_access(run_state *run, run_thread *self, trace access, machine_value *value,
+                  bool *wrote);
 void graph_drop(run_state *run, graph_location *location);
-void graph_park(run_state *run, actor *self, graph_location *location);
+void graph_park(run_state *run, run_thread *self, graph_location *location);
 machine_value graph_updated(const instruction *step, machine_value old, machine_value operand);
 
 /* consistency.c: stops the run unless the model allows the graph so far */
@@ -441,23 +443,24 @@ void model_check_graph(run_state *run);
 void load_buffering_check(run_state *run);
 
 /* waits.c */
-bool waits_before_read(run_state *run, actor *self); /* false if it is a wait, and is dealt with */
-void waits_after_write(run_state *run, const graph_event *write);
-bool waits_after_slice(run_state *run, actor *self);
-bool waits_for_ever(const actor *self);
+bool spinloop_before_read(run_state *run,
+                          run_thread *self); /* false if it is a wait, and is dealt with */
+void spinloop_after_write(run_state *run, const graph_event *write);
+bool spinloop_after_slice(run_state *run, run_thread *self);
+bool waits_for_ever(const run_thread *self);
 
 /* bound.c: false if the thread stops there */
-bool bound_at_loop_mark(run_state *run, actor *self);
+bool bound_at_loop_mark(run_state *run, run_thread *self);
 
 /* meeting.c */
-void meeting_arrive(run_state *run, actor *self);
-bool meeting_at_same_point(const actor *a, const actor *b);
-void meeting_resume(run_state *run, actor *self);
-bool meeting_find_divergence(run_state *run, const group_state *group);
+void rendezvous_arrive(run_state *run, run_thread *self);
+bool rendezvous_at_same_point(const run_thread *a, const run_thread *b);
+void rendezvous_resume(run_state *run, run_thread *self);
+bool rendezvous_find_divergence(run_state *run, const group_state *group);
 
 /* shuffles.c */
-bool shuffles_holds(const actor *self); /* whether it waits at one */
-void shuffles_arrive(run_state *run, const actor *self);
+bool shuffles_holds(const run_thread *self); /* whether it waits at one */
+void shuffles_arrive(run_state *run, const run_thread *self);
 void shuffles_run_complete(run_state *run);   /* each to which nobody else can come */
 void shuffles_run_incomplete(run_state *run); /* one, when nothing else can happen */
 void shuffles_end_run(run_state *run);

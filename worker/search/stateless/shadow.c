@@ -82,13 +82,13 @@ static void report_race(run_state *run, const cell *place, const trace *earlier,
 }
 
 /* Returns whether the two race. */
-static bool compare(run_state *run, const actor *self, const cell *place, const trace *earlier,
+static bool compare(run_state *run, const run_thread *self, const cell *place, const trace *earlier,
                     const trace *access)
 {
     if ((earlier->kind != EVENT_WRITE && access->kind != EVENT_WRITE) ||
         trace_same_item(earlier, access))
         return false;
-    if (ordering_precedes(earlier, self) && !program_is_private(earlier->step) &&
+    if (happens_before_precedes(earlier, self) && !program_is_private(earlier->step) &&
         !program_is_private(access->step))
         return false;
     if ((earlier->order == ORDER_NONE) != (access->order == ORDER_NONE))
@@ -109,7 +109,7 @@ static bool compare(run_state *run, const actor *self, const cell *place, const 
 }
 
 /* Until a racy cell has joined the graph, one race in each list is enough. */
-static void scan(run_state *run, const actor *self, const cell *place, int list,
+static void scan(run_state *run, const run_thread *self, const cell *place, int list,
                  const trace *access)
 {
     for (const shadow_entry *entry = place->lists[list]; entry; entry = entry->next) {
@@ -173,7 +173,7 @@ static void note_usage(cell *place, const trace *access)
     place->usage = place->usage == USAGE_NONE || place->usage == usage ? usage : USAGE_EXCLUSIVE;
 }
 
-static void record_in_cell(run_state *run, const actor *self, memory_space *space, cell *place,
+static void record_in_cell(run_state *run, const run_thread *self, memory_space *space, cell *place,
                            const trace *access)
 {
     const explore_setting *setting = run->setting;
@@ -209,7 +209,7 @@ static void record_in_cell(run_state *run, const actor *self, memory_space *spac
 }
 
 /* Whether the item has written this pixel since its last image fence. */
-bool shadow_has_unfenced_write(run_state *run, const actor *self, const trace *read)
+bool shadow_has_unfenced_write(run_state *run, const run_thread *self, const trace *read)
 {
     const cell *place = memory_cell(run, &run->now.global, read->object, read->offset);
     for (const shadow_entry *entry = place ? place->lists[LIST_PLAIN_WRITES] : NULL; entry;
@@ -219,7 +219,7 @@ bool shadow_has_unfenced_write(run_state *run, const actor *self, const trace *r
     return false;
 }
 
-void shadow_record(run_state *run, const actor *self, const trace *access)
+void shadow_record(run_state *run, const run_thread *self, const trace *access)
 {
     memory_space *space = memory_space_of(run, self, access->object);
     for (uint32_t at = 0; at < access->size; at += run->setting->facts[access->object].granule) {

@@ -11,31 +11,31 @@
 
 typedef struct {
     group_state *group;
-    actor *lanes;
+    run_thread *lanes;
     uint32_t count;
-    const actor *earliest; /* of those at a shuffle, or NULL */
-    bool is_awaited;       /* another lane may still come to the same one */
+    const run_thread *earliest; /* of those at a shuffle, or NULL */
+    bool is_awaited;            /* another lane may still come to the same one */
 } sub_group_shuffle;
 
-bool shuffles_holds(const actor *self)
+bool shuffles_holds(const run_thread *self)
 {
-    return self->state == ACTOR_MEETING && self->request->stop == WANTS_COLLECTIVE &&
+    return self->state == THREAD_AT_RENDEZVOUS && self->request->stop == WANTS_COLLECTIVE &&
            self->request->step->immediate == COLLECTIVE_SHUFFLE &&
            self->request->step->group == SCOPE_SUB_GROUP;
 }
 
-static bool may_come(const actor *self, const actor *shuffling)
+static bool may_come(const run_thread *self, const run_thread *shuffling)
 {
-    return self->state != ACTOR_MEETING && self->state != ACTOR_FINISHED &&
+    return self->state != THREAD_AT_RENDEZVOUS && self->state != THREAD_FINISHED &&
            machine_precedes(self->vm, shuffling->vm);
 }
 
 static sub_group_shuffle examine(const run_state *run, group_state *group, uint32_t first)
 {
     uint32_t size = groups_sub_group_size(run->setting);
-    sub_group_shuffle found = {group, group->actors + first,
+    sub_group_shuffle found = {group, group->run_threads + first,
                                group->size - first < size ? group->size - first : size};
-    for (const actor *self = found.lanes; self < found.lanes + found.count; self++)
+    for (const run_thread *self = found.lanes; self < found.lanes + found.count; self++)
         if (shuffles_holds(self) &&
             (!found.earliest || machine_precedes(self->vm, found.earliest->vm)))
             found.earliest = self;
@@ -44,13 +44,13 @@ static sub_group_shuffle examine(const run_state *run, group_state *group, uint3
     return found;
 }
 
-static missed_shuffle identify(const actor *self)
+static missed_shuffle identify(const run_thread *self)
 {
     return (missed_shuffle){self->request->step, machine_iterations(self->vm),
                             machine_context(self->vm)};
 }
 
-static void leave_out(run_state *run, actor *absent, const actor *shuffling)
+static void leave_out(run_state *run, run_thread *absent, const run_thread *shuffling)
 {
     missed_shuffle missed = identify(shuffling);
     missed.next = absent->missed;
@@ -65,8 +65,8 @@ static void perform(run_state *run, sub_group_shuffle shuffle)
 {
     machine **present = shuffle.group->present;
     for (uint32_t i = 0; i < shuffle.count; i++) {
-        actor *self = &shuffle.lanes[i];
-        present[i] = meeting_at_same_point(shuffle.earliest, self) ? self->vm : NULL;
+        run_thread *self = &shuffle.lanes[i];
+        present[i] = rendezvous_at_same_point(shuffle.earliest, self) ? self->vm : NULL;
         if (shuffle.is_awaited && may_come(self, shuffle.earliest))
             leave_out(run, self, shuffle.earliest);
     }
@@ -75,11 +75,11 @@ static void perform(run_state *run, sub_group_shuffle shuffle)
         if (!present[i])
             continue;
         shuffle.group->sub_groups[shuffle.lanes[i].sub_group].arrived--;
-        meeting_resume(run, &shuffle.lanes[i]);
+        rendezvous_resume(run, &shuffle.lanes[i]);
     }
 }
 
-void shuffles_arrive(run_state *run, const actor *self)
+void shuffles_arrive(run_state *run, const run_thread *self)
 {
     run->now.shuffling++;
     missed_shuffle here = self->missed ? identify(self) : (missed_shuffle){0};

@@ -14,7 +14,7 @@ enum { READS_PER_SLICE = 64, MAX_IDLE_READS = 20000 };
 
 /* Whether leaving the loop is sure to make the turn's accesses again, and so to meet their races.
  */
-static bool is_repeated_on_leaving(const actor *self)
+static bool is_repeated_on_leaving(const run_thread *self)
 {
     const graph_event *first = NULL;
     for (const graph_event *each = self->last_event; each != self->cycle; each = each->previous) {
@@ -25,7 +25,7 @@ static bool is_repeated_on_leaving(const actor *self)
     return first && self->last_plain_tick < first->what.tick;
 }
 
-static void grow_stale(run_state *run, actor *self)
+static void grow_stale(run_state *run, run_thread *self)
 {
     if (!run->is_sampling && ++run->now.stale_count > 1) {
         run_stop(run, RUN_DEAD_END);
@@ -47,9 +47,9 @@ static bool was_overtaken(const graph_event *read)
     return read->is_spurious;
 }
 
-static void stay_waiting(run_state *run, actor *self, graph_event *cycle)
+static void stay_waiting(run_state *run, run_thread *self, graph_event *cycle)
 {
-    self->state = ACTOR_WAITING;
+    self->state = THREAD_WAITING;
     self->cycle = cycle;
     bool is_stale = false;
     for (const graph_event *each = self->last_event; each != cycle; each = each->previous) {
@@ -67,7 +67,8 @@ static void stay_waiting(run_state *run, actor *self, graph_event *cycle)
 }
 
 /* The turn's read, if all else in it is fences and no other item has run meanwhile. */
-static graph_event *only_read(const run_state *run, const actor *self, const graph_event *cycle)
+static graph_event *only_read(const run_state *run, const run_thread *self,
+                              const graph_event *cycle)
 {
     size_t index = run->now.events.count;
     for (graph_event *each = self->last_event; each != cycle; each = each->previous) {
@@ -79,7 +80,7 @@ static graph_event *only_read(const run_state *run, const actor *self, const gra
     return NULL;
 }
 
-static void undo_turn(run_state *run, actor *self, graph_event *read)
+static void undo_turn(run_state *run, run_thread *self, graph_event *read)
 {
     graph_location *location = read->location;
     read->source->readers = read->next_reader;
@@ -92,7 +93,7 @@ static void undo_turn(run_state *run, actor *self, graph_event *read)
     self->is_examined = true;
 }
 
-static void end_single_turn(run_state *run, actor *self, graph_event *read)
+static void end_single_turn(run_state *run, run_thread *self, graph_event *read)
 {
     graph_location *location = read->location;
     bool on_last =
@@ -103,7 +104,7 @@ static void end_single_turn(run_state *run, actor *self, graph_event *read)
         run->now.choices_made >= run->unit.replayed)
         choice->put_off_by = choice->taken;
     if (choice && choice->put_off_by != choice->taken) {
-        self->state = ACTOR_WAITING;
+        self->state = THREAD_WAITING;
         self->cycle = read->previous;
         /* The read itself can race only with a rival write, and the put-off run shows that. */
         if (!is_repeated_on_leaving(self))
@@ -121,7 +122,7 @@ static void end_single_turn(run_state *run, actor *self, graph_event *read)
         run_make_ready(run, self);
 }
 
-static void forget_if_changed(actor *self)
+static void forget_if_changed(run_thread *self)
 {
     if (self->effects_at_visits == self->effects)
         return;
@@ -130,7 +131,7 @@ static void forget_if_changed(actor *self)
     self->failed_on = NULL;
 }
 
-static bool keeps_its_turn(run_state *run, actor *self)
+static bool keeps_its_turn(run_state *run, run_thread *self)
 {
     const graph_event *last = self->last_event;
     bool polls =
@@ -146,7 +147,7 @@ static bool keeps_its_turn(run_state *run, actor *self)
     return false;
 }
 
-bool waits_before_read(run_state *run, actor *self)
+bool spinloop_before_read(run_state *run, run_thread *self)
 {
     if (!run->setting->kernel || self->is_examined || self->bytes_done > 0)
         return true;
@@ -175,11 +176,11 @@ bool waits_before_read(run_state *run, actor *self)
     return keeps_its_turn(run, self);
 }
 
-void waits_after_write(run_state *run, const graph_event *write)
+void spinloop_after_write(run_state *run, const graph_event *write)
 {
     size_t kept = 0;
     for (size_t i = 0; i < run->now.waiting.count; i++) {
-        actor *waiter = run->now.waiting.items[i];
+        run_thread *waiter = run->now.waiting.items[i];
         bool is_stale = false;
         for (const graph_event *read = waiter->last_event; read != waiter->cycle;
              read = read->previous)
@@ -194,7 +195,7 @@ void waits_after_write(run_state *run, const graph_event *write)
 
 /* For a loop with no read in the graph: Brent's search for a cycle, over the ends of time slices.
  * Returns whether the item may go on. */
-bool waits_after_slice(run_state *run, actor *self)
+bool spinloop_after_slice(run_state *run, run_thread *self)
 {
     forget_if_changed(self);
     uint64_t state_hash = machine_state_hash(self->vm);
@@ -212,11 +213,11 @@ bool waits_after_slice(run_state *run, actor *self)
 }
 
 /* With nobody left to run: whether the item waits on the last value of all that it reads. */
-bool waits_for_ever(const actor *self)
+bool waits_for_ever(const run_thread *self)
 {
-    if (self->state == ACTOR_WAITING)
+    if (self->state == THREAD_WAITING)
         return !self->is_stale;
-    if (self->state != ACTOR_PARKED || !self->failed_on)
+    if (self->state != THREAD_PARKED || !self->failed_on)
         return false;
     const graph_location *location = self->failed_on->location;
     return location->writes.items[location->writes.count - 1] == self->failed_on;

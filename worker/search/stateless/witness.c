@@ -120,7 +120,7 @@ static void add_edges_of(drawing *made, uint32_t index)
     for (uint32_t other = index + 1; each->what.kind == EVENT_BARRIER && other < made->events.count;
          other++)
         if (made->events.items[other].in_graph &&
-            made->events.items[other].in_graph->meeting == each->meeting)
+            made->events.items[other].in_graph->rendezvous == each->rendezvous)
             add_edge(made, "bar", index, other);
 }
 

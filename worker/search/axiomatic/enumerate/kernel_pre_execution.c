@@ -12,10 +12,10 @@ static formula initial_value(const program *code, const kernel_location *locatio
     for (uint32_t i = 0; i < location->size; i++) {
         cell byte = layout_initial_byte(code, location->start.object, location->start.offset + i);
         value.bits |= (int64_t)((uint64_t)byte.bits << (8 * i));
-        value.marks = marks_smear(byte.marks, location->size);
+        value.taint = taint_smear(byte.taint, location->size);
     }
     return (formula){OP_CONSTANT, .known = true, .value = cell_narrow(value, location->size).bits,
-                     .marks = value.marks};
+                     .taint = value.taint};
 }
 
 void kernel_add_initial_writes(pre_execution *self)
@@ -35,10 +35,10 @@ void kernel_add_initial_writes(pre_execution *self)
     }
 }
 
-static const collective_offer *find_offer(const item_trail *trail, uint32_t meeting)
+static const collective_offer *find_offer(const item_trail *trail, uint32_t rendezvous)
 {
     for (size_t i = 0; i < trail->offer_count; i++)
-        if (trail->offers[i].meeting == meeting)
+        if (trail->offers[i].rendezvous == rendezvous)
             return &trail->offers[i];
     return NULL;
 }
@@ -58,7 +58,7 @@ void kernel_link_collectives(pre_execution *self)
             node->a = self->formula_starts[(uint32_t)node->value] + offer->formula;
             continue;
         }
-        *node = (formula){OP_CONSTANT, node->type, true, .marks = marks_from(node->origin->origin)};
+        *node = (formula){OP_CONSTANT, node->type, true, .taint = taint_from(node->origin->origin)};
         self->shuffles_early |= peer->end != PATH_FINISHES && peer->end != PATH_BLOCKS;
     }
 }
@@ -135,9 +135,9 @@ int64_t kernel_final_value(pre_execution *self, uint32_t object, int64_t offset,
     return cell_narrow((cell){(int64_t)bits, 0}, size).bits;
 }
 
-static cell cell_at(pre_execution *self, const uint32_t *marks, uint32_t index)
+static cell cell_at(pre_execution *self, const uint32_t *taint, uint32_t index)
 {
-    return (cell){values_get(&self->values, index), marks[index]};
+    return (cell){values_get(&self->values, index), taint[index]};
 }
 
 /* Such a write is reported if its value is unwritten. */
@@ -147,37 +147,37 @@ static bool store_is_use(const event *write)
            write->origin->op != OP_ASYNC_COPY && !write->origin->stores_padding;
 }
 
-static uint32_t marks_of_write(const pre_execution *self, uint32_t write, const uint32_t *marks)
+static uint32_t taint_of_write(const pre_execution *self, uint32_t write, const uint32_t *taint)
 {
-    uint32_t written = marks[self->values.of_event[write]];
+    uint32_t written = taint[self->values.of_event[write]];
     if (!(written & MARK_UNWRITTEN) || !store_is_use(&self->events[write]))
         return written;
-    return machine_marks_after_use(self->space->kernel->chart->asker->plan, FAULT_USE_IN_STORE,
+    return machine_taint_after_use(self->space->kernel->chart->asker->plan, FAULT_USE_IN_STORE,
                                    written);
 }
 
-static uint32_t marks_of(pre_execution *self, const formula *node, const uint32_t *marks)
+static uint32_t taint_of(pre_execution *self, const formula *node, const uint32_t *taint)
 {
     if (node->known)
-        return node->marks;
+        return node->taint;
     if (node->op == OP_LOAD)
-        return marks_of_write(self, self->values.sources[node->a], marks);
-    if (!(marks[node->a] | marks[node->b] | marks[node->c]) && node->op != OP_DEFINED_IF)
+        return taint_of_write(self, self->values.sources[node->a], taint);
+    if (!(taint[node->a] | taint[node->b] | taint[node->c]) && node->op != OP_DEFINED_IF)
         return 0;
-    return formula_marks(node, cell_at(self, marks, node->a), cell_at(self, marks, node->b),
-                         cell_at(self, marks, node->c));
+    return formula_taint(node, cell_at(self, taint, node->a), cell_at(self, taint, node->b),
+                         cell_at(self, taint, node->c));
 }
 
-bool kernel_guess_defines(pre_execution *self, const uint32_t *marks, const instruction *step,
+bool kernel_guess_defines(pre_execution *self, const uint32_t *taint, const instruction *step,
                           uint32_t index)
 {
     const formula *node = &self->values.formulas[index];
-    return (marks[node->a] | marks[node->b]) & MARK_OPEN &&
-           machine_guess_defines(self->space->code, step, cell_at(self, marks, node->a),
-                                 cell_at(self, marks, node->b), cell_at(self, marks, node->c));
+    return (taint[node->a] | taint[node->b]) & MARK_OPEN &&
+           machine_guess_defines(self->space->code, step, cell_at(self, taint, node->a),
+                                 cell_at(self, taint, node->b), cell_at(self, taint, node->c));
 }
 
-bool kernel_ends_open(const pre_execution *self, const uint32_t *marks, const question_term *term)
+bool kernel_ends_open(const pre_execution *self, const uint32_t *taint, const question_term *term)
 {
     const kernel_space *space = self->space->kernel;
     for (uint32_t i = 0; term->index != NO_INDEX && i < program_type_size(term->type); i++) {
@@ -185,13 +185,13 @@ bool kernel_ends_open(const pre_execution *self, const uint32_t *marks, const qu
             kernel_space_locate(space, (memory_place){term->index, 0, (int64_t)term->offset + i});
         if (location == NO_INDEX
                 ? space->code.objects.items[term->index].is_open
-                : marks[self->values.of_event[self->last_writes[location]]] & MARK_OPEN)
+                : taint[self->values.of_event[self->last_writes[location]]] & MARK_OPEN)
             return true;
     }
     return false;
 }
 
-bool kernel_ends_unknown(const pre_execution *self, const uint32_t *marks,
+bool kernel_ends_unknown(const pre_execution *self, const uint32_t *taint,
                          const question_term *term, uint32_t *origin)
 {
     const kernel_space *space = self->space->kernel;
@@ -200,9 +200,9 @@ bool kernel_ends_unknown(const pre_execution *self, const uint32_t *marks,
         uint32_t location = kernel_space_locate(space, place);
         if (location == NO_INDEX)
             continue;
-        uint32_t last = marks_of_write(self, self->last_writes[location], marks);
+        uint32_t last = taint_of_write(self, self->last_writes[location], taint);
         if (last >> (place.offset - space->locations.items[location].start.offset) & 1) {
-            *origin = marks_origin(last);
+            *origin = taint_origin(last);
             return true;
         }
     }
@@ -210,16 +210,16 @@ bool kernel_ends_unknown(const pre_execution *self, const uint32_t *marks,
 }
 
 /* Operands come first within a thread, so each pass carries marks one step between threads. */
-void kernel_find_marks(pre_execution *self, uint32_t *marks)
+void kernel_find_taint(pre_execution *self, uint32_t *taint)
 {
-    memset(marks, 0, self->values.formula_count * sizeof *marks);
+    memset(taint, 0, self->values.formula_count * sizeof *taint);
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t i = 0; i < self->values.formula_count; i++) {
             uint32_t joined =
-                marks_join(marks[i], marks_of(self, &self->values.formulas[i], marks));
-            changed |= joined != marks[i];
-            marks[i] = joined;
+                taint_join(taint[i], taint_of(self, &self->values.formulas[i], taint));
+            changed |= joined != taint[i];
+            taint[i] = joined;
         }
     }
 }

@@ -25,17 +25,17 @@ static inline const path_event *kernel_path_event(const pre_execution *self, uin
 int64_t kernel_final_value(pre_execution *self, uint32_t object, int64_t offset, uint32_t size);
 
 /* Fills the marks of each formula. */
-void kernel_find_marks(pre_execution *self, uint32_t *marks);
+void kernel_find_taint(pre_execution *self, uint32_t *taint);
 
 /* machine_guess_defines, for the formula that `step` has made. */
-bool kernel_guess_defines(pre_execution *self, const uint32_t *marks, const instruction *step,
+bool kernel_guess_defines(pre_execution *self, const uint32_t *taint, const instruction *step,
                           uint32_t index);
 
 /* Whether a term ends with a byte that depends on a guess. */
-bool kernel_ends_open(const pre_execution *self, const uint32_t *marks, const question_term *term);
+bool kernel_ends_open(const pre_execution *self, const uint32_t *taint, const question_term *term);
 
 /* Whether a term ends with an unwritten or undefined byte. */
-bool kernel_ends_unknown(const pre_execution *self, const uint32_t *marks,
+bool kernel_ends_unknown(const pre_execution *self, const uint32_t *taint,
                          const question_term *term, uint32_t *origin);
 
 #endif

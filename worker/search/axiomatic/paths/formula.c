@@ -57,33 +57,33 @@ int64_t formula_apply(const formula *node, int64_t a, int64_t b, int64_t c)
     }
 }
 
-static uint32_t spliced_marks(splice how, uint32_t a, uint32_t b)
+static uint32_t spliced_taint(splice how, uint32_t a, uint32_t b)
 {
     uint32_t kept = (uint32_t)splice_bits(how, 1, a & size_mask(how.size), 0);
     uint32_t taken = (uint32_t)splice_bits(how, 1, 0, b & MARK_UNWRITTEN);
-    return marks_join(marks_with(a, kept), marks_with(b, taken));
+    return taint_join(taint_with(a, kept), taint_with(b, taken));
 }
 
-uint32_t formula_marks(const formula *node, cell a, cell b, cell c)
+uint32_t formula_taint(const formula *node, cell a, cell b, cell c)
 {
     switch (node->op) {
     case FORMULA_SPLICE:
-        return spliced_marks(splice_of(node), a.marks, b.marks);
+        return spliced_taint(splice_of(node), a.taint, b.taint);
     case FORMULA_PEER:
-        return a.marks;
+        return a.taint;
     case OP_DEFINED_IF:
-        return machine_defined_marks(node->origin, a, b);
+        return machine_defined_taint(node->origin, a, b);
     case OP_SELECT:
-        return marks_join(a.bits ? b.marks : c.marks, marks_smear(a.marks, sizeof a.bits));
+        return taint_join(a.bits ? b.taint : c.taint, taint_smear(a.taint, sizeof a.bits));
     case FORMULA_OFFSET:
-        return marks_smear(marks_join(a.marks, b.marks), sizeof a.bits);
+        return taint_smear(taint_join(a.taint, b.taint), sizeof a.bits);
     default:
-        if (!((a.marks | b.marks | c.marks) & MARK_UNWRITTEN))
-            return a.marks | b.marks | c.marks;
+        if (!((a.taint | b.taint | c.taint) & MARK_UNWRITTEN))
+            return a.taint | b.taint | c.taint;
         return machine_spread(node->op == OP_FUNCTION
                                   ? node->origin
                                   : &(instruction){.op = node->op, .type = node->type},
                               a, b, c)
-            .marks;
+            .taint;
     }
 }

@@ -27,6 +27,6 @@ formula formula_splice(uint32_t size, uint32_t to, uint32_t from, uint32_t count
 int64_t formula_apply(const formula *node, int64_t a, int64_t b, int64_t c);
 
 /* Which of its bytes are unwritten, and whether it depends on a guess. */
-uint32_t formula_marks(const formula *node, cell a, cell b, cell c);
+uint32_t formula_taint(const formula *node, cell a, cell b, cell c);
 
 #endif

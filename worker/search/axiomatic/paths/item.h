@@ -11,12 +11,12 @@
 /* Concrete if its formula is 0. */
 typedef struct {
     int64_t bits;
-    uint32_t marks, formula;
+    uint32_t taint, formula;
 } item_value;
 
 /* Concrete if its formula is 0, and else the byte `part` of that. */
 typedef struct {
-    uint32_t marks, formula;
+    uint32_t taint, formula;
     uint8_t bits, part;
 } item_byte;
 
@@ -50,7 +50,7 @@ enum { COPY_BARRIERS = 3, MAX_COPIES = 64 };
 
 typedef struct {
     const instruction *step; /* or NULL */
-    uint32_t meeting, context;
+    uint32_t rendezvous, context;
     uint64_t regions;
 } copy_barrier;
 
@@ -184,8 +184,8 @@ bool item_repeats_wait(const item_run *run);
 uint64_t item_iterations(const item_run *run);
 
 /* item_meetings.c */
-uint32_t item_first_of(const item_run *run, meeting_width width); /* the threads of its group */
-uint32_t item_end_of(const item_run *run, meeting_width width);
+uint32_t item_first_of(const item_run *run, rendezvous_width width); /* the threads of its group */
+uint32_t item_end_of(const item_run *run, rendezvous_width width);
 void item_fence(item_run *run);
 /* Gives the meeting. Items are at the same one only if their `arguments`, a hash, are equal. */
 uint32_t item_meet(item_run *run, uint64_t arguments);

@@ -24,7 +24,7 @@ static void find_barriers(const item_run *run, copy_order *order)
     for (size_t e = run->path.events.count; e-- > 0 && wanted;) {
         const path_event *each = &run->path.events.items[e];
         if (each->what.kind != EVENT_BARRIER ||
-            meeting_width_of(each->what.origin) != MEETS_GROUP ||
+            rendezvous_width_of(each->what.origin) != MEETS_GROUP ||
             !(slot == COPY_BARRIERS || each->what.regions & wanted))
             continue;
         wanted &= ~each->what.regions;
@@ -36,7 +36,7 @@ static void find_barriers(const item_run *run, copy_order *order)
 void item_start_copy(item_run *run)
 {
     const instruction *step = run->frame->step;
-    if (meeting_width_of(step) != MEETS_GROUP || run->copies.count == MAX_COPIES) {
+    if (rendezvous_width_of(step) != MEETS_GROUP || run->copies.count == MAX_COPIES) {
         item_refuse(run, "the general search takes up to 64 asynchronous copies, each by a whole "
                          "work-group; use the model opencl-phased with the fast search");
         return;
@@ -118,7 +118,7 @@ static void make_copy(item_run *run, const copy_order *order)
          each++) {
         run->context = each->context;
         if (each->step)
-            item_add_event(run, (path_event){.what = {each->step, run->thread, each->meeting,
+            item_add_event(run, (path_event){.what = {each->step, run->thread, each->rendezvous,
                                                       .kind = EVENT_BARRIER,
                                                       .regions = (uint8_t)each->regions}});
     }

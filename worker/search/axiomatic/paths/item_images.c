@@ -21,19 +21,19 @@ static uint32_t read_pixel(item_run *run, uint32_t object, int64_t offset, doubl
 {
     const image_layout *image = &run->code->objects.items[object].image;
     uint8_t pixel[IMAGE_MAX_PIXEL_SIZE] = {0};
-    uint32_t marks = 0;
+    uint32_t taint = 0;
     for (uint32_t at = 0; offset >= 0 && at < image->pixel_size; at += piece_size(image)) {
         item_value piece = item_load(run, pointer_make(object, offset + at), piece_size(image));
         if (piece.formula)
             item_use(run, &piece, FAULT_USE_IN_BRANCH, piece_size(image));
         int64_t bits = item_settle(run, piece);
         memcpy(pixel + at, &bits, piece_size(image));
-        marks = marks_join(marks, piece.marks);
+        taint = taint_join(taint, piece.taint);
     }
     if (offset >= 0 && item_has_unfenced_write(run, pointer_make(object, offset)))
-        marks = marks_join(marks, marks_from(run->frame->step->origin));
+        taint = taint_join(taint, taint_from(run->frame->step->origin));
     image_decode(image, offset < 0 ? NULL : pixel, colour);
-    return marks;
+    return taint;
 }
 
 static void read_image(item_run *run, uint32_t object, const int64_t place[3])
@@ -49,10 +49,10 @@ static void read_image(item_run *run, uint32_t object, const int64_t place[3])
                                   (uint32_t)item_address(run, step->c), taps);
     double blend[4] = {0};
     /* The size and the format of a guessed image shape every colour, even that of its border. */
-    uint32_t marks = whole->is_open ? MARK_OPEN : 0;
+    uint32_t taint = whole->is_open ? MARK_OPEN : 0;
     for (uint32_t tap = 0; tap < count; tap++) {
         double colour[4];
-        marks = marks_join(marks, read_pixel(run, object, taps[tap].offset, colour));
+        taint = taint_join(taint, read_pixel(run, object, taps[tap].offset, colour));
         for (int i = 0; i < 4; i++)
             blend[i] = tap ? blend[i] + taps[tap].weight * colour[i] : taps[tap].weight * colour[i];
     }
@@ -62,7 +62,7 @@ static void read_image(item_run *run, uint32_t object, const int64_t place[3])
                            ? number_bits(blend[i], step->type)
                            : number_wrap((uint64_t)whole_number, step->type);
         run->frame->registers[step->result + i] =
-            (item_value){bits, marks_smear(marks, program_type_size(step->type)), 0};
+            (item_value){bits, taint_smear(taint, program_type_size(step->type)), 0};
     }
 }
 
@@ -73,7 +73,7 @@ static uint32_t encode_colour(item_run *run, const image_layout *image, uint8_t 
     bool is_unsigned =
         image->format >= IMAGE_UNSIGNED_INT8 && image->format <= IMAGE_UNSIGNED_INT32;
     double colour[4] = {0};
-    uint32_t marks = 0;
+    uint32_t taint = 0;
     for (uint32_t i = 0; i < 4; i++) {
         item_value *component = &run->frame->registers[step->c + i];
         if (!image_has_component(image, i))
@@ -81,7 +81,7 @@ static uint32_t encode_colour(item_run *run, const image_layout *image, uint8_t 
         /* Making a formula concrete loses its marks, so that counts as a branch on it. */
         item_use(run, component, component->formula ? FAULT_USE_IN_BRANCH : FAULT_USE_IN_STORE,
                  program_type_size(step->type));
-        marks = marks_join(marks, component->marks);
+        taint = taint_join(taint, component->taint);
         int64_t bits = item_settle(run, *component);
         if (number_is_float(step->type))
             colour[i] = number_real(bits, step->type);
@@ -89,7 +89,7 @@ static uint32_t encode_colour(item_run *run, const image_layout *image, uint8_t 
             colour[i] = is_unsigned ? (double)number_unsigned(bits, step->type) : (double)bits;
     }
     image_encode(image, colour, pixel);
-    return marks;
+    return taint;
 }
 
 static void write_image(item_run *run, uint32_t object, const int64_t place[3])
@@ -110,11 +110,11 @@ static void write_image(item_run *run, uint32_t object, const int64_t place[3])
                                             image->pixel_size, (int64_t)offset, .is_write = true}});
     /* The image's size is a guess, and it has decided that this write goes nowhere. */
     if (!is_inside && whole->is_unbounded)
-        item_use(run, &(item_value){.marks = MARK_OPEN}, FAULT_USE_IN_ADDRESS, 0);
+        item_use(run, &(item_value){.taint = MARK_OPEN}, FAULT_USE_IN_ADDRESS, 0);
     uint8_t pixel[IMAGE_MAX_PIXEL_SIZE] = {0};
-    uint32_t marks = is_inside ? encode_colour(run, image, pixel) : 0;
+    uint32_t taint = is_inside ? encode_colour(run, image, pixel) : 0;
     for (uint32_t at = 0; is_inside && at < image->pixel_size; at += piece_size(image)) {
-        item_value piece = {.marks = marks_smear(marks, piece_size(image))};
+        item_value piece = {.taint = taint_smear(taint, piece_size(image))};
         memcpy(&piece.bits, pixel + at, piece_size(image));
         item_store(run, pointer_make(object, (int64_t)(offset + at)), piece_size(image), piece);
     }

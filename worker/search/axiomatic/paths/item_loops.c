@@ -51,7 +51,7 @@ const item_flow *item_flow_of(item_run *run, uint32_t function)
 static bool surely_differ(const item_run *run, item_value a, item_value b)
 {
     return item_knows(run, a, &a.bits) && item_knows(run, b, &b.bits) &&
-           (a.bits != b.bits || ((a.marks ^ b.marks) & MARK_UNWRITTEN));
+           (a.bits != b.bits || ((a.taint ^ b.taint) & MARK_UNWRITTEN));
 }
 
 static bool registers_may_agree(const item_run *run, const loop_turn *turn,
@@ -98,7 +98,7 @@ static bool changed_nothing(item_run *run, const loop_turn *turn, const register
         const item_byte *before = &turn->memory[i];
         const item_byte *after = &run->memory[i];
         if (before->formula != after->formula || before->part != after->part ||
-            before->bits != after->bits || before->marks != after->marks)
+            before->bits != after->bits || before->taint != after->taint)
             may_hold =
                 require_equal(run, &same, item_gather(run, before, 1), item_gather(run, after, 1));
     }

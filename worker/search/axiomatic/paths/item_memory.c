@@ -30,7 +30,7 @@ static item_byte *private_bytes(const item_run *run, memory_place place)
 static item_byte initial_byte(const item_run *run, uint32_t object, int64_t offset)
 {
     cell byte = layout_initial_byte(run->code, object, offset);
-    return (item_byte){byte.marks, .bits = (uint8_t)byte.bits};
+    return (item_byte){byte.taint, .bits = (uint8_t)byte.bits};
 }
 
 void item_reset_private(item_run *run, uint32_t object)
@@ -61,7 +61,7 @@ static item_value stray_value(const item_run *run, int64_t pointer, uint32_t siz
 {
     item_fault fault = stray_access(run, pointer, size, false);
     cell value = cell_import(machine_stray_value(run->plan->chart->asker->plan, &fault));
-    return (item_value){.marks = cell_narrow(value, size).marks};
+    return (item_value){.taint = cell_narrow(value, size).taint};
 }
 
 /* False if it is out of bounds, or the run has stopped. */
@@ -216,7 +216,7 @@ int64_t item_address(item_run *run, uint32_t reg)
 static void make_conditional(item_run *run, path_note *note, item_value value)
 {
     note->kind = NOTE_FAULT_IF_FIXED;
-    note->formula = item_formula_of(run, (item_value){0, value.marks, value.formula});
+    note->formula = item_formula_of(run, (item_value){0, value.taint, value.formula});
 }
 
 void item_check_address(item_run *run, uint32_t reg, int64_t pointer, bool is_write)
@@ -241,7 +241,7 @@ void item_check_index(item_run *run)
     item_use_bytes(run, &registers[step->b], FAULT_USE_IN_ADDRESS, 0);
     int64_t index = item_settle(run, registers[step->b]);
     int64_t count = item_settle(run, registers[step->c]);
-    if ((uint64_t)index < (uint64_t)count || registers[step->b].marks & MARK_UNWRITTEN)
+    if ((uint64_t)index < (uint64_t)count || registers[step->b].taint & MARK_UNWRITTEN)
         return;
     item_fault fault = fault_of_access(&run->plan->chart->kernel->code, FAULT_SUBSCRIPT,
                                        item_settle(run, registers[step->a]),
@@ -344,7 +344,7 @@ static item_value compare_exchange(item_run *run, memory_access *access, item_va
     perform(run, access, true, outcome == EXCHANGES ? &registers[step->c] : NULL);
     run->history = item_mix(run->history, outcome);
     item_use(run, &old, FAULT_USE_IN_COMPARISON, access->size);
-    equal.marks &= MARK_OPEN;
+    equal.taint &= MARK_OPEN;
     if (is_open)
         item_fork(run, 0, 1);
     if (outcome == FAILS_WEAKLY)

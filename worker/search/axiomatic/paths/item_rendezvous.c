@@ -1,7 +1,7 @@
 /* Fences, barriers and collectives. */
 #include "worker/search/axiomatic/paths/item.h"
 
-uint32_t item_first_of(const item_run *run, meeting_width width)
+uint32_t item_first_of(const item_run *run, rendezvous_width width)
 {
     uint32_t first = run->thread;
     while (first > 0 && kernel_threads_meet(run->code, width, first - 1, first))
@@ -9,7 +9,7 @@ uint32_t item_first_of(const item_run *run, meeting_width width)
     return first;
 }
 
-uint32_t item_end_of(const item_run *run, meeting_width width)
+uint32_t item_end_of(const item_run *run, rendezvous_width width)
 {
     uint32_t end = run->thread + 1;
     while (end < run->code->threads.count && kernel_threads_meet(run->code, width, end - 1, end))
@@ -17,12 +17,12 @@ uint32_t item_end_of(const item_run *run, meeting_width width)
     return end;
 }
 
-static void add_fence(item_run *run, event_kind kind, uint32_t meeting)
+static void add_fence(item_run *run, event_kind kind, uint32_t rendezvous)
 {
     const instruction *step = run->frame->step;
     item_add_event(run, (path_event){.what = {step,
                                               run->thread,
-                                              meeting,
+                                              rendezvous,
                                               {0},
                                               kind,
                                               step->order,
@@ -46,10 +46,10 @@ static uint32_t number(item_run *run, const uint64_t *key, size_t size)
     return item_allocated(run, index != NO_INDEX) ? index + 1 : 0;
 }
 
-static uint32_t identify_meeting(item_run *run, uint64_t arguments)
+static uint32_t identify_rendezvous(item_run *run, uint64_t arguments)
 {
     const program_thread *thread = &run->code->threads.items[run->thread];
-    meeting_width width = meeting_width_of(run->frame->step);
+    rendezvous_width width = rendezvous_width_of(run->frame->step);
     uint64_t key[] = {(uintptr_t)run->frame->step,
                       run->context,
                       item_iterations(run),
@@ -64,19 +64,19 @@ static uint32_t identify_meeting(item_run *run, uint64_t arguments)
  * path has been chosen. */
 static uint32_t join_shuffle(item_run *run)
 {
-    uint32_t meeting = identify_meeting(run, 0);
+    uint32_t rendezvous = identify_rendezvous(run, 0);
     item_mark_reached(run);
-    add_fence(run, EVENT_BARRIER, meeting);
-    return meeting;
+    add_fence(run, EVENT_BARRIER, rendezvous);
+    return rendezvous;
 }
 
 /* Whether the others arrive is not known here, so the item may block before it, or pass. */
 uint32_t item_meet(item_run *run, uint64_t arguments)
 {
-    meeting_width width = meeting_width_of(run->frame->step);
+    rendezvous_width width = rendezvous_width_of(run->frame->step);
     uint32_t *met = run->trail.met;
     item_trail blocked = run->trail;
-    blocked.awaited = identify_meeting(run, arguments);
+    blocked.awaited = identify_rendezvous(run, arguments);
     item_mark_reached(run);
     item_may_end(run, PATH_BLOCKS, blocked);
     uint64_t sequence[] = {met[MEETS_SUB_GROUP], blocked.awaited};
@@ -87,31 +87,31 @@ uint32_t item_meet(item_run *run, uint64_t arguments)
     return blocked.awaited;
 }
 
-static item_value offer_of(item_run *run, uint32_t meeting, uint32_t thread)
+static item_value offer_of(item_run *run, uint32_t rendezvous, uint32_t thread)
 {
-    formula peer = {FORMULA_PEER, run->frame->step->type, .value = (int64_t)meeting << 32 | thread,
-                    .origin = run->frame->step};
+    formula peer = {FORMULA_PEER, run->frame->step->type,
+                    .value = (int64_t)rendezvous << 32 | thread, .origin = run->frame->step};
     return (item_value){.formula = item_add_formula(run, peer)};
 }
 
-static item_value combine(item_run *run, uint32_t meeting, uint32_t first, uint32_t end)
+static item_value combine(item_run *run, uint32_t rendezvous, uint32_t first, uint32_t end)
 {
     const instruction *step = run->frame->step;
     if (first == end)
         return (item_value){.bits = machine_identity(step->update, step->type)};
-    item_value total = offer_of(run, meeting, first);
+    item_value total = offer_of(run, rendezvous, first);
     for (uint32_t t = first + 1; t < end; t++)
-        total = item_compute(run, step->update, step->type, total, offer_of(run, meeting, t));
+        total = item_compute(run, step->update, step->type, total, offer_of(run, rendezvous, t));
     return total;
 }
 
-static item_value shuffle(item_run *run, uint32_t meeting, uint32_t first, uint32_t end)
+static item_value shuffle(item_run *run, uint32_t rendezvous, uint32_t first, uint32_t end)
 {
     const instruction *step = run->frame->step;
     item_value source = run->frame->registers[step->b];
     uint64_t index = (uint64_t)item_settle(run, source);
     item_value taken =
-        offer_of(run, meeting, index < end - first ? first + (uint32_t)index : run->thread);
+        offer_of(run, rendezvous, index < end - first ? first + (uint32_t)index : run->thread);
     return item_apply(run, (formula){OP_SELECT, .type = step->type}, source, taken, taken);
 }
 
@@ -121,16 +121,16 @@ void item_collective(item_run *run)
     item_value *registers = run->frame->registers;
     collective_offer offer = {.formula = item_formula_of(run, registers[step->a])};
     bool is_uniform = step->immediate != COLLECTIVE_SHUFFLE || step->group != SCOPE_SUB_GROUP;
-    offer.meeting = is_uniform ? item_meet(run, 0) : join_shuffle(run);
-    run->plan->space->has_marks |= !is_uniform;
+    offer.rendezvous = is_uniform ? item_meet(run, 0) : join_shuffle(run);
+    run->plan->space->has_taint |= !is_uniform;
     item_allocated(run, LIST_ADD(run->plan->scratch, run->offers, offer));
     run->plan->space->has_collectives = true;
-    uint32_t first = item_first_of(run, meeting_width_of(step));
-    uint32_t end = item_end_of(run, meeting_width_of(step));
+    uint32_t first = item_first_of(run, rendezvous_width_of(step));
+    uint32_t end = item_end_of(run, rendezvous_width_of(step));
     if (step->immediate == COLLECTIVE_INCLUSIVE_SCAN ||
         step->immediate == COLLECTIVE_EXCLUSIVE_SCAN)
         end = run->thread + (step->immediate == COLLECTIVE_INCLUSIVE_SCAN);
     registers[step->result] = step->immediate >= COLLECTIVE_SHUFFLE
-                                  ? shuffle(run, offer.meeting, first, end)
-                                  : combine(run, offer.meeting, first, end);
+                                  ? shuffle(run, offer.rendezvous, first, end)
+                                  : combine(run, offer.rendezvous, first, end);
 }

@@ -90,14 +90,14 @@ static item_value query(item_run *run, const instruction *step)
     bool has_operand = step->immediate < QUERY_DIMENSIONS || step->immediate >= QUERY_IMAGE_WIDTH;
     item_value operand = has_operand ? run->frame->registers[step->a] : (item_value){0};
     cell answer = machine_query(run->plan->chart->asker, (work_item_query)step->immediate,
-                                (cell){item_settle(run, operand), operand.marks});
-    return (item_value){answer.bits, answer.marks, 0};
+                                (cell){item_settle(run, operand), operand.taint});
+    return (item_value){answer.bits, answer.taint, 0};
 }
 
 static item_value choose(item_run *run, const item_value *registers, const instruction *step)
 {
     item_value test = registers[step->a];
-    if (!test.formula && !test.marks)
+    if (!test.formula && !test.taint)
         return registers[test.bits ? step->b : step->c];
     return item_define(run, (formula){OP_SELECT, .type = TYPE_I64}, test, registers[step->b],
                        registers[step->c]);
@@ -126,12 +126,12 @@ static item_value evaluate(item_run *run, const item_value *registers, const ins
     case OP_SELECT:
         return choose(run, registers, step);
     case OP_DEFINED_IF:
-        if (!registers[step->b].formula && !registers[step->b].marks && registers[step->b].bits)
+        if (!registers[step->b].formula && !registers[step->b].taint && registers[step->b].bits)
             return registers[step->a];
         return item_define(run, (formula){OP_DEFINED_IF, step->type, .origin = step},
                            registers[step->a], registers[step->b], (item_value){0});
     case OP_UNDEFINED:
-        return (item_value){.marks = MARK_UNWRITTEN | (uint32_t)step->immediate
+        return (item_value){.taint = MARK_UNWRITTEN | (uint32_t)step->immediate
                                                           << MARK_ORIGIN_SHIFT};
     case OP_QUERY:
         return query(run, step);

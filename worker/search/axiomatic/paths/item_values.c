@@ -11,7 +11,7 @@ uint32_t item_add_formula(item_run *run, formula node)
     arena *scratch = run->plan->scratch;
     uint64_t key[] = {node.op | node.type << 8 | (uint64_t)node.a << 32,
                       node.b | (uint64_t)node.c << 32, (uint64_t)node.value,
-                      node.known ? node.marks : (uintptr_t)node.origin};
+                      node.known ? node.taint : (uintptr_t)node.origin};
     uint32_t index =
         run->failed ? NO_INDEX : index_map_add(&run->formula_indices, scratch, key, sizeof key);
     if (index == run->path.formulas.count &&
@@ -25,9 +25,9 @@ uint32_t item_formula_of(item_run *run, item_value value)
 {
     if (value.formula)
         return value.formula;
-    run->plan->space->has_marks |= value.marks != 0;
+    run->plan->space->has_taint |= value.taint != 0;
     return item_add_formula(
-        run, (formula){OP_CONSTANT, .known = true, .value = value.bits, .marks = value.marks});
+        run, (formula){OP_CONSTANT, .known = true, .value = value.bits, .taint = value.taint});
 }
 
 bool item_knows(const item_run *run, item_value value, int64_t *bits)
@@ -38,7 +38,7 @@ bool item_knows(const item_run *run, item_value value, int64_t *bits)
 
 static cell cell_of(item_value value)
 {
-    return (cell){value.bits, value.marks};
+    return (cell){value.bits, value.taint};
 }
 
 /* What the path has decided stays a formula, for its dependencies and its marks. */
@@ -46,8 +46,8 @@ item_value item_apply(item_run *run, formula node, item_value a, item_value b, i
 {
     if (!(a.formula | b.formula | c.formula)) {
         item_value result = {formula_apply(&node, a.bits, b.bits, c.bits), 0, 0};
-        if (a.marks | b.marks | c.marks || node.op == OP_DEFINED_IF)
-            result.marks = formula_marks(&node, cell_of(a), cell_of(b), cell_of(c));
+        if (a.taint | b.taint | c.taint || node.op == OP_DEFINED_IF)
+            result.taint = formula_taint(&node, cell_of(a), cell_of(b), cell_of(c));
         return result;
     }
     node.a = item_formula_of(run, a);
@@ -135,17 +135,17 @@ bool item_decide(item_run *run, item_value test)
 
 void item_use_bytes(item_run *run, item_value *value, fault_kind use, uint32_t bytes)
 {
-    bool steers = use != FAULT_USE_IN_STORE && value->marks & MARK_OPEN;
-    bool is_fault = machine_use_is_fault(use, value->marks, bytes);
+    bool steers = use != FAULT_USE_IN_STORE && value->taint & MARK_OPEN;
+    bool is_fault = machine_use_is_fault(use, value->taint, bytes);
     if (!value->formula && !steers && !is_fault)
         return;
-    uint32_t used = item_formula_of(run, (item_value){0, value->marks, value->formula});
+    uint32_t used = item_formula_of(run, (item_value){0, value->taint, value->formula});
     item_add_note(run, (path_note){.kind = NOTE_USE,
                                    .fault = fault_of_use(use, NO_INDEX),
                                    .formula = used,
                                    .bytes = bytes});
     if (is_fault)
-        value->marks = machine_marks_after_use(run->plan->chart->asker->plan, use, value->marks);
+        value->taint = machine_taint_after_use(run->plan->chart->asker->plan, use, value->taint);
 }
 
 void item_use(item_run *run, item_value *value, fault_kind use, uint32_t size)
@@ -158,11 +158,11 @@ item_value item_define(item_run *run, formula node, item_value a, item_value b, 
 {
     item_value result = item_apply(run, node, a, b, c);
     if (result.formula) {
-        run->plan->space->has_marks |= node.op == OP_DEFINED_IF;
+        run->plan->space->has_taint |= node.op == OP_DEFINED_IF;
         item_add_note(run, (path_note){.kind = NOTE_GUESS, .formula = result.formula});
     } else if (machine_guess_defines(run->code, run->frame->step, cell_of(a), cell_of(b),
                                      cell_of(c))) {
-        item_use(run, &(item_value){.marks = MARK_OPEN}, FAULT_USE_IN_BRANCH, 0);
+        item_use(run, &(item_value){.taint = MARK_OPEN}, FAULT_USE_IN_BRANCH, 0);
     }
     return result;
 }
@@ -171,7 +171,7 @@ void item_scatter(item_value value, uint32_t size, item_byte *bytes)
 {
     for (uint32_t i = 0; i < size; i++)
         bytes[i] = value.formula ? (item_byte){.formula = value.formula, .part = (uint8_t)i}
-                                 : (item_byte){marks_with(value.marks, value.marks >> i & 1),
+                                 : (item_byte){taint_with(value.taint, value.taint >> i & 1),
                                                .bits = (uint8_t)(value.bits >> (8 * i))};
 }
 
@@ -181,12 +181,12 @@ static item_value gather_concrete(const item_byte *bytes, uint32_t size)
     cell value = {0};
     for (uint32_t i = 0; i < size; i++) {
         value.bits |= (int64_t)((uint64_t)bytes[i].bits << (8 * i));
-        if (bytes[i].marks)
-            value.marks =
-                marks_join(value.marks, marks_with(bytes[i].marks, (bytes[i].marks & 1) << i));
+        if (bytes[i].taint)
+            value.taint =
+                taint_join(value.taint, taint_with(bytes[i].taint, (bytes[i].taint & 1) << i));
     }
     value = cell_narrow(value, size);
-    return (item_value){value.bits, value.marks, 0};
+    return (item_value){value.bits, value.taint, 0};
 }
 
 item_value item_gather(item_run *run, const item_byte *bytes, uint32_t size)

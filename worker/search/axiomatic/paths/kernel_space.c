@@ -166,7 +166,7 @@ static void note_kind_of_access(kernel_space *space, path_event *access)
     bool is_atomic = access->what.order != ORDER_NONE;
     const program_object *object = &space->code.objects.items[location->start.object];
     space->has_split_atomics |= is_atomic && access->pieces > 1;
-    space->has_marks |= object->space == SPACE_LOCAL || object->is_open;
+    space->has_taint |= object->space == SPACE_LOCAL || object->is_open;
     if (location->accesses[is_atomic])
         return;
     location->accesses[is_atomic] = access;
@@ -214,7 +214,7 @@ uint32_t kernel_space_locate(const kernel_space *space, memory_place place)
     return NO_INDEX;
 }
 
-bool kernel_threads_meet(const program *code, meeting_width width, uint32_t a, uint32_t b)
+bool kernel_threads_meet(const program *code, rendezvous_width width, uint32_t a, uint32_t b)
 {
     const program_thread *threads = code->threads.items;
     if (is_copier(&threads[a]) || is_copier(&threads[b]))
@@ -223,13 +223,13 @@ bool kernel_threads_meet(const program *code, meeting_width width, uint32_t a, u
                                 : same_sub_group(&threads[a], &threads[b]);
 }
 
-static bool agree_within(const program *code, meeting_width width, const thread_path *const *paths,
-                         uint32_t last)
+static bool agree_within(const program *code, rendezvous_width width,
+                         const thread_path *const *paths, uint32_t last)
 {
     const item_trail *mine = paths[last]->trail;
     bool is_last =
         last + 1 == code->threads.count || !kernel_threads_meet(code, width, last, last + 1);
-    bool all_wait = is_last && mine->awaited && meeting_width_of(paths[last]->stop) == width;
+    bool all_wait = is_last && mine->awaited && rendezvous_width_of(paths[last]->stop) == width;
     for (uint32_t t = last; t-- > 0 && kernel_threads_meet(code, width, t, last);) {
         if (paths[t]->trail->met[width] != mine->met[width])
             return false;

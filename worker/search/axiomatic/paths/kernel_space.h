@@ -29,12 +29,12 @@ typedef struct {
 } path_note;
 
 typedef struct {
-    uint32_t meeting, formula;
+    uint32_t rendezvous, formula;
 } collective_offer;
 
 /* Meetings are barriers and collectives. Each passage of one has a number, which also stands for
  * all the meetings before it; 0 is none. */
-typedef enum { MEETS_GROUP, MEETS_SUB_GROUP } meeting_width;
+typedef enum { MEETS_GROUP, MEETS_SUB_GROUP } rendezvous_width;
 
 typedef struct item_trail {
     const path_note *notes;
@@ -52,7 +52,7 @@ typedef struct item_trail {
     const char *obstacle; /* PATH_FAILS: why */
 } item_trail;
 
-static inline meeting_width meeting_width_of(const instruction *step)
+static inline rendezvous_width rendezvous_width_of(const instruction *step)
 {
     return step->group == SCOPE_SUB_GROUP ? MEETS_SUB_GROUP : MEETS_GROUP;
 }
@@ -98,7 +98,7 @@ typedef struct kernel_space {
     const kernel_chart *chart;
     location_list locations;
     bool **reached; /* as in launch_coverage */
-    bool has_split_atomics, has_collectives, has_marks;
+    bool has_split_atomics, has_collectives, has_taint;
 } kernel_space;
 
 /* It lives in `mem`. A launch with too many items is an ERROR_LIMIT. */
@@ -117,7 +117,7 @@ bool kernel_space_build(kernel_space *space, kernel_chart *chart, const path_rul
 uint32_t kernel_space_locate(const kernel_space *space, memory_place place);
 
 /* Whether two threads are in one work-group, or in one sub-group. */
-bool kernel_threads_meet(const program *code, meeting_width width, uint32_t a, uint32_t b);
+bool kernel_threads_meet(const program *code, rendezvous_width width, uint32_t a, uint32_t b);
 
 /* Whether the last of `count` chosen paths agrees with the earlier ones: items that meet have
  * passed the same meetings, and are not all blocked at the next. */

@@ -21,7 +21,7 @@ typedef struct {
     int64_t value;
     union {
         const instruction *origin;
-        uint32_t marks; /* of a kernel's constant, as the interpreter's cell has them */
+        uint32_t taint; /* of a kernel's constant, as the interpreter's cell has them */
     };
 } formula;
 
