@@ -11,16 +11,16 @@
 
 typedef struct {
     const kernels_request *request;
-    unit_maker maker;
+    compilation_unit_maker maker;
     search_limits limits;
-    subject_list subjects;
+    configured_kernel_list configured;
     check_result *results;
     check_diff *diffs;
 } file_check;
 
 static bool abandon(const file_check *self, error_info cause, check_result *result)
 {
-    return unit_keep_position(&self->maker, &cause.at) &&
+    return compilation_unit_keep_position(&self->maker, &cause.at) &&
            trial_abandon(self->request->options, &cause, self->maker.report, result);
 }
 
@@ -38,11 +38,12 @@ static bool check_under(const file_check *self, kernel_case job, const chosen_mo
     if (!result->engine)
         result->engine = job.is_general ? "enumerate" : "explore";
     result->seconds = deadline_now() - start;
-    return result->status != STATUS_ERROR || unit_keep_position(&self->maker, &result->error.at);
+    return result->status != STATUS_ERROR ||
+           compilation_unit_keep_position(&self->maker, &result->error.at);
 }
 
-static void label(const file_check *self, const subject *checked, const chosen_model *model,
-                  check_result *result)
+static void label(const file_check *self, const configured_kernel *checked,
+                  const chosen_model *model, check_result *result)
 {
     result->file = self->maker.source.name;
     result->name = checked->name;
@@ -73,18 +74,18 @@ static bool compare_models(const file_check *self, const kernel_case *job,
 }
 
 /* The index counts each subject under each model. */
-static bool check_subject(void *context, size_t index, double deadline, void *found)
+static bool check_configuration(void *context, size_t index, double deadline, void *found)
 {
     const file_check *self = context;
     check_result *result = found;
-    subject *checked = &self->subjects.items[index / self->request->model_count];
+    configured_kernel *checked = &self->configured.items[index / self->request->model_count];
     const chosen_model *models = self->request->models;
     if (self->request->shader_model && checked->unit &&
         checked->unit->module.code.family == FAMILY_VULKAN)
         models = self->request->shader_model;
     const chosen_model *model = &models[index % self->request->model_count];
     binding bound;
-    kernel_reach reach;
+    shared_accesses reach;
     kernel_case job = {&bound,
                        &reach,
                        NULL,
@@ -94,7 +95,7 @@ static bool check_subject(void *context, size_t index, double deadline, void *fo
                        arena_create(self->limits.budget),
                        self->maker.report};
     job.limits.deadline = deadline;
-    bool is_ready = subject_bind(checked, job.options, &bound, &reach, job.work);
+    bool is_ready = configured_kernel_bind(checked, job.options, &bound, &reach, job.work);
     bool ok = model->compiled && is_ready
                   ? check_under(self, job, model, result)
                   : abandon(self, model->compiled ? checked->problem : model->mistake, result);
@@ -106,11 +107,11 @@ static bool check_subject(void *context, size_t index, double deadline, void *fo
     return ok;
 }
 
-static file_report *check_subjects(file_check *self)
+static file_report *check_configurations(file_check *self)
 {
     arena *mem = self->maker.report;
     size_t models = self->request->model_count;
-    size_t count = self->subjects.count;
+    size_t count = self->configured.count;
     file_report *report = ARENA_NEW(mem, file_report, 1);
     check_result *results = ARENA_NEW(mem, check_result, count * models);
     check_diff *diffs = ARENA_NEW(mem, check_diff, count * (models - 1));
@@ -125,7 +126,7 @@ static file_report *check_subjects(file_check *self)
                             self->maker.headers.count};
     self->results = results;
     self->diffs = diffs;
-    time_share turns = {count * models,        check_subject,      self, results, sizeof *results,
+    time_share turns = {count * models,        check_configuration, self, results, sizeof *results,
                         self->limits.deadline, self->limits.budget};
     return time_share_run(&turns) ? report : NULL;
 }
@@ -139,14 +140,15 @@ file_report *kernels_check(const kernels_request *request)
                        {*request->source, request->headers, options, deadline,
                         arena_create(&budget), .report = arena_create(NULL)},
                        .limits = {deadline, &budget, request->spare_cores}};
-    unit_maker *maker = &self.maker;
+    compilation_unit_maker *maker = &self.maker;
     bool ok = maker->work && maker->report;
     if (ok)
         maker->source.name =
             arena_string(maker->report, maker->source.name, strlen(maker->source.name));
     file_report *report =
-        ok && maker->source.name && subjects_find(&self.subjects, maker, request->may_lack_kernels)
-            ? check_subjects(&self)
+        ok && maker->source.name &&
+                configurations_find(&self.configured, maker, request->may_lack_kernels)
+            ? check_configurations(&self)
             : NULL;
     arena_destroy(maker->work);
     if (!report)

@@ -25,7 +25,7 @@ typedef struct {
     step_budget steps;
     uint64_t steps_per_suggestion;
     size_t missed_by_guesses;
-    describer out;
+    explainer out;
     /* Of the passing suggestion that left the fewest shared accesses unreached, or NULL. */
     const char *launch_text, *input_text;
     size_t missed;
@@ -70,7 +70,7 @@ static bool is_too_large(const check_result *result)
 static attempt try_in(adviser *self, suggestion *next, step_budget *steps, arena *mem)
 {
     const binding *bound = self->job->bound;
-    describer out = {.mem = mem};
+    explainer out = {.mem = mem};
     const char *launch_text = suggestion_launch_text(&out, next, bound);
     const char *input_text = suggestion_input_text(&out, next, bound);
     binding stated;
@@ -221,13 +221,13 @@ static void leave_values_out(adviser *self)
     const binding *bound = self->job->bound;
     const char *sizes = shapes_are_open(bound) ? "global=... local=..." : "";
     self->launch_text = self->found->clean_sub_group
-                            ? DESCRIBE(&self->out, "%s%ssubgroup=...", sizes, *sizes ? " " : "")
+                            ? EXPLAIN(&self->out, "%s%ssubgroup=...", sizes, *sizes ? " " : "")
                             : sizes;
     const char *inputs = "";
     for (size_t i = 0; i < bound->parameter_count; i++)
         if (!bound->parameters[i].is_stated)
-            inputs = DESCRIBE(&self->out, "%s%s%s = ...", inputs, *inputs ? ", " : "",
-                              bound->parameters[i].name);
+            inputs = EXPLAIN(&self->out, "%s%s%s = ...", inputs, *inputs ? ", " : "",
+                             bound->parameters[i].name);
     self->input_text = inputs;
 }
 
@@ -235,12 +235,12 @@ static const char *spell_lines(adviser *self)
 {
     const binding_request *request = &self->job->bound->request;
     const char *lines =
-        *self->launch_text ? DESCRIBE(&self->out, "`@Launch: %s`", self->launch_text) : "";
+        *self->launch_text ? EXPLAIN(&self->out, "`@Launch: %s`", self->launch_text) : "";
     if (*self->input_text)
-        lines = DESCRIBE(&self->out, "%s%s`@Input: %s`", lines, *lines ? " and " : "",
-                         self->input_text);
+        lines =
+            EXPLAIN(&self->out, "%s%s`@Input: %s`", lines, *lines ? " and " : "", self->input_text);
     if (request->module->kernels.count > 1 && request->config->at.line == 0)
-        return DESCRIBE(&self->out, "`@Kernel: %s` followed by %s", request->kernel->name, lines);
+        return EXPLAIN(&self->out, "`@Kernel: %s` followed by %s", request->kernel->name, lines);
     return lines;
 }
 
@@ -248,7 +248,7 @@ static void blame_time(adviser *self, check_result *result)
 {
     const char *reasons = result->limit_detail;
     verdict_report_limit(&self->out, self->job->options, &(error_info){ERROR_TIMEOUT}, result);
-    result->limit_detail = DESCRIBE(&self->out, "%s; %s", result->limit_detail, reasons);
+    result->limit_detail = EXPLAIN(&self->out, "%s; %s", result->limit_detail, reasons);
 }
 
 /* Values that hide any other fault would be bad advice. */
@@ -263,15 +263,15 @@ static bool may_be_made_for_one_group(const kernel_case *job, const check_result
 static const char *spell_advice(adviser *self, bool has_failed)
 {
     if (self->launch_text)
-        return DESCRIBE(&self->out, "%s; for example, the kernel is clean with %s",
-                        has_failed ? "if it is made for one work-group, state that"
-                                   : "to settle it, state the real values",
-                        spell_lines(self));
+        return EXPLAIN(&self->out, "%s; for example, the kernel is clean with %s",
+                       has_failed ? "if it is made for one work-group, state that"
+                                  : "to settle it, state the real values",
+                       spell_lines(self));
     if (has_failed)
         return "if the host passes other values, state them in an @Launch and an @Input";
     leave_values_out(self);
-    return DESCRIBE(&self->out, "to settle it, state the real values in the form %s",
-                    spell_lines(self));
+    return EXPLAIN(&self->out, "to settle it, state the real values in the form %s",
+                   spell_lines(self));
 }
 
 bool advice_add(assessment *found, const kernel_case *job)
@@ -287,6 +287,6 @@ bool advice_add(assessment *found, const kernel_case *job)
     if (!trial_lacks_resources(result) && deadline_now() >= job->limits.deadline)
         blame_time(&self, result);
     result->limit_detail =
-        DESCRIBE(&self.out, "%s; %s", result->limit_detail, spell_advice(&self, has_failed));
+        EXPLAIN(&self.out, "%s; %s", result->limit_detail, spell_advice(&self, has_failed));
     return !self.out.failed;
 }

@@ -72,17 +72,17 @@ static bool warn_of_missed(assessment *found, const kernel_case *job)
     if ((result->status == STATUS_FAIL && result_finding_kinds(result) & stuck) ||
         coverage_count_missed(code, job->reach, found->reached, &first) == 0)
         return true;
-    describer out = {.mem = job->report};
-    result_warning *warnings = describe_array(&out, result->warning_count + 1, sizeof *warnings);
+    explainer out = {.mem = job->report};
+    result_warning *warnings = explain_array(&out, result->warning_count + 1, sizeof *warnings);
     if (!warnings)
         return false;
     for (size_t i = 0; i < result->warning_count; i++)
         warnings[i] = result->warnings[i];
     warnings[result->warning_count++] = (result_warning){
-        DESCRIBE(&out,
-                 "with this launch and these inputs, no work-item reaches the shared access or "
-                 "barrier at %s, so that code is not checked",
-                 coverage_missed_lines(&out, code, job->reach, found->reached)),
+        EXPLAIN(&out,
+                "with this launch and these inputs, no work-item reaches the shared access or "
+                "barrier at %s, so that code is not checked",
+                coverage_missed_lines(&out, code, job->reach, found->reached)),
         first};
     result->warnings = warnings;
     return !out.failed;

@@ -28,7 +28,7 @@ static void state_sizes(combiner *self)
 static const char *place_text(combiner *self, const char *what, const instruction *step)
 {
     const program *code = &self->done->job->bound->base.code;
-    describer out = {.mem = self->mem};
+    explainer out = {.mem = self->mem};
     const char *line = coverage_line_text(&out, code, program_position(code, step));
     self->failed |= out.failed;
     return combine_text(self, "%s at %s", what, line);
@@ -98,7 +98,7 @@ static const char *missed_text(combiner *self)
 {
     const kernel_case *job = self->done->job;
     bool **reached = coverage_create(&job->bound->base.code, self->mem);
-    describer out = {.mem = self->mem, .failed = !reached};
+    explainer out = {.mem = self->mem, .failed = !reached};
     const char *lines = NULL;
     if (reached) {
         survey_add_reached(self->done, reached);

@@ -9,7 +9,7 @@ static bool keep_text(arena *mem, const char **text)
     return !*text || (*text = arena_string(mem, *text, strlen(*text)));
 }
 
-bool unit_keep_position(const unit_maker *maker, source_pos *at)
+bool compilation_unit_keep_position(const compilation_unit_maker *maker, source_pos *at)
 {
     if (!at->file)
         at->file = maker->source.name;
@@ -19,7 +19,7 @@ bool unit_keep_position(const unit_maker *maker, source_pos *at)
 /* A header that cannot be copied is only not quoted. */
 static const source_text *find_and_keep(void *context, const char *name)
 {
-    unit_maker *maker = context;
+    compilation_unit_maker *maker = context;
     const source_text *found =
         maker->files ? maker->files->find(maker->files->context, name) : NULL;
     for (size_t i = 0; found && i < maker->headers.count; i++)
@@ -36,7 +36,7 @@ static const source_text *find_and_keep(void *context, const char *name)
 
 static const source_text *find_header(void *context, const char *name)
 {
-    const unit_maker *maker = context;
+    const compilation_unit_maker *maker = context;
     const source_text *found = find_and_keep(context, name);
     if (!found || (maker->files->is_input && maker->files->is_input(maker->files->context, name)))
         return found;
@@ -51,20 +51,20 @@ static bool same_words(const word_list *a, const word_list *b)
     return a->count == b->count;
 }
 
-static bool keep_names(const unit_maker *maker, kernel_module *module)
+static bool keep_names(const compilation_unit_maker *maker, kernel_module *module)
 {
     module->code.file = maker->source.name;
     bool ok = true;
     for (size_t i = 0; ok && i < module->code.headers.count; i++)
         ok = keep_text(maker->report, &module->code.headers.items[i]);
     for (size_t i = 0; ok && i < module->kernels.count; i++)
-        ok = unit_keep_position(maker, &module->kernels.items[i].at) &&
+        ok = compilation_unit_keep_position(maker, &module->kernels.items[i].at) &&
              keep_text(maker->report, &module->kernels.items[i].name);
     return ok;
 }
 
-static bool specialize(spirv_binary *binary, const unit_maker *maker, const configuration *config,
-                       error_info *err)
+static bool specialize(spirv_binary *binary, const compilation_unit_maker *maker,
+                       const configuration *config, error_info *err)
 {
     option_sizes local = directives_local_size(config, maker->options, maker->work);
     if (local.dimensions)
@@ -74,7 +74,8 @@ static bool specialize(spirv_binary *binary, const unit_maker *maker, const conf
            error_no_memory(err);
 }
 
-static bool build(unit_maker *maker, kernel_unit *unit, const configuration *config)
+static bool build(compilation_unit_maker *maker, compilation_unit *unit,
+                  const configuration *config)
 {
     compile_request request = {&maker->source,    &(source_finder){find_header, maker},
                                unit->words.items, unit->words.count,
@@ -89,9 +90,10 @@ static bool build(unit_maker *maker, kernel_unit *unit, const configuration *con
     return true;
 }
 
-const kernel_unit *unit_make(unit_maker *maker, const configuration *config)
+const compilation_unit *compilation_unit_make(compilation_unit_maker *maker,
+                                              const configuration *config)
 {
-    kernel_unit *unit = ARENA_NEW(maker->report, kernel_unit, 1);
+    compilation_unit *unit = ARENA_NEW(maker->report, compilation_unit, 1);
     if (!unit)
         return NULL;
     if (!directives_compiler_words(&unit->words, config, maker->options,

@@ -14,7 +14,7 @@ typedef struct {
     bool is_specialized;  /* so that it serves one configuration */
     pass_list passes_run; /* in the maker's `work` */
     error_info problem;
-} kernel_unit;
+} compilation_unit;
 
 /* Makes the units of one file, each once. */
 typedef struct {
@@ -23,16 +23,17 @@ typedef struct {
     const check_options *options;
     double deadline;
     arena *work, *report;
-    LIST(kernel_unit *) units;
+    LIST(compilation_unit *) units;
     LIST(source_text) headers;    /* copies, in `report`, of those that were asked for */
     const compile_passes *passes; /* or NULL */
     const char *other_version;    /* the name of the file that it is compared with, or NULL */
-} unit_maker;
+} compilation_unit_maker;
 
 /* NULL only if the machine's memory is out. */
-const kernel_unit *unit_make(unit_maker *maker, const configuration *config);
+const compilation_unit *compilation_unit_make(compilation_unit_maker *maker,
+                                              const configuration *config);
 
 /* Moves the position's file name into the report's arena. False if memory is out. */
-bool unit_keep_position(const unit_maker *maker, source_pos *at);
+bool compilation_unit_keep_position(const compilation_unit_maker *maker, source_pos *at);
 
 #endif

@@ -3,21 +3,21 @@
 #include <string.h>
 
 typedef struct {
-    unit_maker *maker;
+    compilation_unit_maker *maker;
     bool may_lack_kernels;
-    subject_list *subjects;
+    configured_kernel_list *configured;
     configuration_list written; /* the file's own, whichever kernels the options choose */
 } finder;
 
-static bool add_subject(finder *self, subject next)
+static bool add_configured_kernel(finder *self, configured_kernel next)
 {
     arena *report = self->maker->report;
     if (next.name && !(next.name = arena_string(report, next.name, strlen(next.name))))
         return false;
-    return LIST_ADD(report, *self->subjects, next);
+    return LIST_ADD(report, *self->configured, next);
 }
 
-static void refuse_name(subject *next, const kernel_module *module, arena *mem)
+static void refuse_name(configured_kernel *next, const kernel_module *module, arena *mem)
 {
     const char *names = "";
     for (size_t i = 0; names && i < module->kernels.count; i++)
@@ -45,19 +45,20 @@ static bool is_listed(const finder *self, const char *kernel)
     return false;
 }
 
-static bool add_kernel(finder *self, const configuration *config, const kernel_unit *unit,
+static bool add_kernel(finder *self, const configuration *config, const compilation_unit *unit,
                        const kernel_entry *kernel)
 {
-    return add_subject(self, (subject){config, unit, kernel->problem ? NULL : kernel, kernel->name,
-                                       kernel->problem ? *kernel->problem : unit->problem});
+    return add_configured_kernel(
+        self, (configured_kernel){config, unit, kernel->problem ? NULL : kernel, kernel->name,
+                                  kernel->problem ? *kernel->problem : unit->problem});
 }
 
 /* The configuration found no kernel in the unit. */
-static bool add_failure(finder *self, const configuration *config, const kernel_unit *unit)
+static bool add_failure(finder *self, const configuration *config, const compilation_unit *unit)
 {
-    subject next = {config, unit, NULL, config->kernel, unit->problem};
+    configured_kernel next = {config, unit, NULL, config->kernel, unit->problem};
     if (unit->problem.code != ERROR_NONE)
-        return add_subject(self, next);
+        return add_configured_kernel(self, next);
     bool has_kernels = unit->module.kernels.count > 0;
     /* Across a folder, --kernel picks the files that have that kernel. */
     if (self->may_lack_kernels && config->at.line == 0 && (has_kernels || !has_directives(self)))
@@ -71,20 +72,20 @@ static bool add_failure(finder *self, const configuration *config, const kernel_
                   "kernels, define that with @Options or -D");
     else
         error_set(&next.problem, ERROR_USAGE, NO_POS, "there is no kernel in this file");
-    return add_subject(self, next);
+    return add_configured_kernel(self, next);
 }
 
 static bool add_configuration(finder *self, const configuration *config)
 {
-    const kernel_unit *unit = unit_make(self->maker, config);
-    size_t before = self->subjects->count;
+    const compilation_unit *unit = compilation_unit_make(self->maker, config);
+    size_t before = self->configured->count;
     for (size_t i = 0; unit && i < unit->module.kernels.count; i++) {
         const kernel_entry *each = &unit->module.kernels.items[i];
         if ((!config->kernel || strcmp(config->kernel, each->name) == 0) &&
             !add_kernel(self, config, unit, each))
             return false;
     }
-    return unit && (self->subjects->count > before || add_failure(self, config, unit));
+    return unit && (self->configured->count > before || add_failure(self, config, unit));
 }
 
 static bool is_own_line(const directive *line)
@@ -118,11 +119,11 @@ static configuration *unlisted_configuration(const finder *self, const configura
 
 /* Whether a subject has this kernel in this unit, or in `plain`. A specialised unit is made anew
  * for each configuration, but from the same code. */
-static bool is_added(const finder *self, const char *kernel, const kernel_unit *unit,
-                     const kernel_unit *plain)
+static bool is_added(const finder *self, const char *kernel, const compilation_unit *unit,
+                     const compilation_unit *plain)
 {
-    for (size_t i = 0; i < self->subjects->count; i++) {
-        const subject *each = &self->subjects->items[i];
+    for (size_t i = 0; i < self->configured->count; i++) {
+        const configured_kernel *each = &self->configured->items[i];
         if (each->name && strcmp(each->name, kernel) == 0 &&
             (each->unit == unit || each->unit == plain || unit->is_specialized))
             return true;
@@ -135,13 +136,14 @@ static bool is_added(const finder *self, const char *kernel, const kernel_unit *
  * @Options of listed kernels is checked with each set of those. */
 static bool add_unlisted(finder *self, const configuration *common)
 {
-    const kernel_unit *plain = NULL;
-    const kernel_unit *telling = NULL; /* the unit that best says why there is no such kernel */
-    size_t before = self->subjects->count;
+    const compilation_unit *plain = NULL;
+    const compilation_unit *telling =
+        NULL; /* the unit that best says why there is no such kernel */
+    size_t before = self->configured->count;
     for (size_t next = 0; next <= self->written.count; next++) {
         const configuration *config =
             unlisted_configuration(self, common, next ? &self->written.items[next - 1] : NULL);
-        const kernel_unit *unit = config ? unit_make(self->maker, config) : NULL;
+        const compilation_unit *unit = config ? compilation_unit_make(self->maker, config) : NULL;
         if (!unit)
             return false;
         plain = next ? plain : unit;
@@ -155,7 +157,7 @@ static bool add_unlisted(finder *self, const configuration *common)
                 return false;
         }
     }
-    return common->at.line > 0 || self->subjects->count > before ||
+    return common->at.line > 0 || self->configured->count > before ||
            add_failure(self, common, telling);
 }
 
@@ -174,20 +176,21 @@ static bool add_all(finder *self, const configuration_list *configs)
            add_unlisted(self, configs->items);
 }
 
-bool subjects_find(subject_list *found, unit_maker *maker, bool may_lack_kernels)
+bool configurations_find(configured_kernel_list *found, compilation_unit_maker *maker,
+                         bool may_lack_kernels)
 {
     finder self = {maker, may_lack_kernels, found};
     configuration_list configs = {0};
-    subject whole_file = {0};
+    configured_kernel whole_file = {0};
     if (directives_find(&configs, &maker->source, maker->options, maker->work,
                         &whole_file.problem) &&
         directives_find_written(&self.written, &maker->source, maker->work, &whole_file.problem))
         return add_all(&self, &configs);
-    return add_subject(&self, whole_file);
+    return add_configured_kernel(&self, whole_file);
 }
 
-bool subject_bind(subject *checked, const check_options *options, binding *bound,
-                  kernel_reach *reach, arena *work)
+bool configured_kernel_bind(configured_kernel *checked, const check_options *options,
+                            binding *bound, shared_accesses *reach, arena *work)
 {
     if (!checked->kernel)
         return false;
@@ -196,5 +199,5 @@ bool subject_bind(subject *checked, const check_options *options, binding *bound
     binding_request request = {&checked->unit->module, checked->kernel, checked->config, options,
                                work};
     return directives_bind(bound, &request, &checked->problem) &&
-           (reach_find(reach, &bound->base, work) || error_no_memory(&checked->problem));
+           (shared_access_find(reach, &bound->base, work) || error_no_memory(&checked->problem));
 }

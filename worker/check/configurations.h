@@ -9,21 +9,22 @@
 /* What gets one result under each model. */
 typedef struct {
     const configuration *config;
-    const kernel_unit *unit;    /* or NULL */
-    const kernel_entry *kernel; /* NULL if there is a problem */
+    const compilation_unit *unit; /* or NULL */
+    const kernel_entry *kernel;   /* NULL if there is a problem */
     const char *name;
     error_info problem;
-} subject;
+} configured_kernel;
 
-typedef LIST(subject) subject_list;
+typedef LIST(configured_kernel) configured_kernel_list;
 
 /* Those that @Kernel lines list come first. With `may_lack_kernels`, a file gets no subject if it
  * compiles and has neither kernel nor directive, or only kernels that --kernel does not name.
  * The list lives in the report's arena. False if memory is out. */
-bool subjects_find(subject_list *found, unit_maker *maker, bool may_lack_kernels);
+bool configurations_find(configured_kernel_list *found, compilation_unit_maker *maker,
+                         bool may_lack_kernels);
 
 /* False if the subject has a problem, or now gets one. `work` is NULL if memory was out. */
-bool subject_bind(subject *checked, const check_options *options, binding *bound,
-                  kernel_reach *reach, arena *work);
+bool configured_kernel_bind(configured_kernel *checked, const check_options *options,
+                            binding *bound, shared_accesses *reach, arena *work);
 
 #endif

@@ -35,8 +35,8 @@ static bool is_missed(const program_function *owner, const bool *is_shared, cons
     return true;
 }
 
-size_t coverage_count_missed(const program *code, const kernel_reach *reach, bool *const *reached,
-                             source_pos *first)
+size_t coverage_count_missed(const program *code, const shared_accesses *reach,
+                             bool *const *reached, source_pos *first)
 {
     size_t count = 0;
     for (size_t f = 0; f < code->functions.count; f++) {
@@ -48,11 +48,11 @@ size_t coverage_count_missed(const program *code, const kernel_reach *reach, boo
     return count;
 }
 
-const char *coverage_line_text(describer *out, const program *code, source_pos at)
+const char *coverage_line_text(explainer *out, const program *code, source_pos at)
 {
     if (at.file && strcmp(at.file, code->file) != 0)
-        return DESCRIBE(out, "%s:%" PRIu32, at.file, at.line);
-    return DESCRIBE(out, "line %" PRIu32, at.line);
+        return EXPLAIN(out, "%s:%" PRIu32, at.file, at.line);
+    return EXPLAIN(out, "line %" PRIu32, at.line);
 }
 
 static bool is_listed(const instruction *const *listed, size_t count, const instruction *step)
@@ -63,7 +63,7 @@ static bool is_listed(const instruction *const *listed, size_t count, const inst
     return false;
 }
 
-const char *coverage_missed_lines(describer *out, const program *code, const kernel_reach *reach,
+const char *coverage_missed_lines(explainer *out, const program *code, const shared_accesses *reach,
                                   bool *const *reached)
 {
     const instruction *listed[MOST_LISTED_LINES];
@@ -77,10 +77,10 @@ const char *coverage_missed_lines(describer *out, const program *code, const ker
                 is_listed(listed, count, step))
                 continue;
             if (count == MOST_LISTED_LINES)
-                return DESCRIBE(out, "%s and more", lines);
+                return EXPLAIN(out, "%s and more", lines);
             listed[count++] = step;
             const char *line = coverage_line_text(out, code, program_position(code, step));
-            lines = lines ? DESCRIBE(out, "%s, %s", lines, line) : line;
+            lines = lines ? EXPLAIN(out, "%s, %s", lines, line) : line;
         }
     }
     return lines;

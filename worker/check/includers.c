@@ -121,17 +121,17 @@ static const source_text *find_or_probe(void *context, const char *name)
 }
 
 /* NULL, with the error set, if the compiler could not say whether the includer compiles. */
-static const kernel_unit *compile(inclusion_search *self, const source_text *includer,
-                                  const configuration *config, bool is_probing)
+static const compilation_unit *compile(inclusion_search *self, const source_text *includer,
+                                       const configuration *config, bool is_probing)
 {
     self->is_probing = is_probing;
-    unit_maker maker = {*includer,
-                        &(source_finder){find_or_probe, self, is_input_of_search},
-                        self->request->options,
-                        self->deadline,
-                        self->mem,
-                        self->mem};
-    const kernel_unit *unit = unit_make(&maker, config);
+    compilation_unit_maker maker = {*includer,
+                                    &(source_finder){find_or_probe, self, is_input_of_search},
+                                    self->request->options,
+                                    self->deadline,
+                                    self->mem,
+                                    self->mem};
+    const compilation_unit *unit = compilation_unit_make(&maker, config);
     error_code code = unit ? unit->problem.code : ERROR_MEMORY;
     if (code != ERROR_MEMORY && code != ERROR_TIMEOUT && code != ERROR_SYSTEM)
         return unit;
@@ -152,11 +152,11 @@ static bool has_kernel_of_file(const inclusion_search *self, const kernel_module
 static bool is_compiled_into(inclusion_search *self, const source_text *includer,
                              const configuration *config)
 {
-    const kernel_unit *probed = compile(self, includer, config, true);
+    const compilation_unit *probed = compile(self, includer, config, true);
     if (!probed || probed->problem.code == ERROR_NONE ||
         !strstr(probed->problem.message, PROBE_MESSAGE))
         return false;
-    const kernel_unit *unit = compile(self, includer, config, false);
+    const compilation_unit *unit = compile(self, includer, config, false);
     return unit && unit->problem.code == ERROR_NONE &&
            (!self->has_kernel || has_kernel_of_file(self, &unit->module));
 }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-bool litmus_check_read(verdict_task *task, const source_text *source, const question *other,
+bool litmus_check_read(verdict_task *task, const source_text *source, const final_condition *other,
                        litmus_test *test, error_info *err)
 {
     if (!task->work)

@@ -7,7 +7,7 @@
 #include "worker/search/axiomatic/verdict.h"
 
 /* Sets `task->test`. For `other`, which may be NULL, see litmus_parse_observing. */
-bool litmus_check_read(verdict_task *task, const source_text *source, const question *other,
+bool litmus_check_read(verdict_task *task, const source_text *source, const final_condition *other,
                        litmus_test *test, error_info *err);
 
 /* Lays out the search, and sets `task->space`. */

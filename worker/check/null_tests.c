@@ -8,7 +8,7 @@ enum { MOST_HOPS = 8 };
 
 typedef struct {
     const binding *bound;
-    const kernel_reach *reach;
+    const shared_accesses *reach;
 } finder;
 
 /* The nearest instruction above `user` that writes the register, or NULL for an argument. */
@@ -83,7 +83,7 @@ static bool tests_for_null(const finder *self, uint32_t index, const instruction
            (holds_open_pointer(self, index, step, step->b, 0) && is_null(function, step, step->a));
 }
 
-const instruction *null_tests_find(const binding *bound, const kernel_reach *reach)
+const instruction *null_tests_find(const binding *bound, const shared_accesses *reach)
 {
     const program *code = &bound->base.code;
     finder self = {bound, reach};

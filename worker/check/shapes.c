@@ -103,7 +103,7 @@ static group_shape fit_array(const program_object *object, uint32_t dimensions)
 }
 
 /* The group that the kernel's largest local array seems made for; one item if there is none. */
-static group_shape fit_arrays(const chooser *self, const kernel_reach *reach)
+static group_shape fit_arrays(const chooser *self, const shared_accesses *reach)
 {
     const program *code = &self->bound->base.code;
     group_shape best = {{1, 1, 1}};
@@ -141,7 +141,7 @@ static group_shape fit_stated(const chooser *self, group_shape best)
     return best;
 }
 
-static group_shape guess_groups(chooser *self, const kernel_reach *reach, bool is_general)
+static group_shape guess_groups(chooser *self, const shared_accesses *reach, bool is_general)
 {
     const binding *bound = self->bound;
     uint32_t side = self->group_dimensions == 1 && !is_general ? 4 : 2;
@@ -171,7 +171,7 @@ bool shapes_are_open(const binding *bound)
            (!bound->local.dimensions && volume(bound->global.sizes) > 1);
 }
 
-shape_list shapes_choose(const binding *bound, const kernel_reach *reach, bool is_general)
+shape_list shapes_choose(const binding *bound, const shared_accesses *reach, bool is_general)
 {
     chooser self = {bound, bound->global.dimensions, .list = {.fitted = MOST_SHAPES}};
     if (!self.dimensions) {

@@ -15,7 +15,7 @@ static bool concerns_sub_group(const instruction *step)
            step->tags / TAG_DOMAIN == SCOPE_SUB_GROUP;
 }
 
-bool sub_groups_are_used(const program *code, const kernel_reach *reach, bool *const *reached)
+bool sub_groups_are_used(const program *code, const shared_accesses *reach, bool *const *reached)
 {
     for (size_t f = 0; f < code->functions.count; f++) {
         const program_function *function = &code->functions.items[f];

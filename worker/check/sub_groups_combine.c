@@ -18,7 +18,7 @@ typedef LIST(remark) remark_list;
 
 typedef struct {
     const sized_results *all;
-    describer out;
+    explainer out;
     size_set every, failing, passing;
     LIST(result_finding) findings;
     remark_list assumes, warnings, faults, limits;
@@ -43,11 +43,11 @@ static const char *spell_sizes(combiner *self, size_set sizes)
     const char *text = "";
     for (size_t i = 0; i < self->all->count; i++)
         if (sizes >> i & 1)
-            text = DESCRIBE(&self->out, "%s%s%" PRIu32, text,
-                            !*text             ? ""
-                            : sizes >> (i + 1) ? ", "
-                                               : " and ",
-                            self->all->sizes[i]);
+            text = EXPLAIN(&self->out, "%s%s%" PRIu32, text,
+                           !*text             ? ""
+                           : sizes >> (i + 1) ? ", "
+                                              : " and ",
+                           self->all->sizes[i]);
     return text;
 }
 
@@ -55,8 +55,8 @@ static const char *spell_remark(combiner *self, const remark *told)
 {
     if (told->sizes == self->every)
         return told->text.message;
-    return DESCRIBE(&self->out, "with sub-groups of %s: %s", spell_sizes(self, told->sizes),
-                    told->text.message);
+    return EXPLAIN(&self->out, "with sub-groups of %s: %s", spell_sizes(self, told->sizes),
+                   told->text.message);
 }
 
 static size_set sizes_showing(const combiner *self, const result_finding *finding)
@@ -101,7 +101,7 @@ static void weigh_finding(combiner *self, result_finding finding, size_set sizes
         return;
     }
     told.text.message =
-        DESCRIBE(&self->out, "%s: %s", result_finding_name(finding.kind), finding.message);
+        EXPLAIN(&self->out, "%s: %s", result_finding_name(finding.kind), finding.message);
     add_remark(self, &self->faults, told);
 }
 
@@ -141,14 +141,14 @@ static void gather_remarks(combiner *self, size_t index)
 
 static void write_assumptions(combiner *self, check_result *result)
 {
-    const char **assumes = describe_array(&self->out, self->assumes.count + 1, sizeof *assumes);
+    const char **assumes = explain_array(&self->out, self->assumes.count + 1, sizeof *assumes);
     if (!assumes)
         return;
     for (size_t i = 0; i < self->assumes.count; i++)
         assumes[i] = spell_remark(self, &self->assumes.items[i]);
     assumes[self->assumes.count] =
-        DESCRIBE(&self->out, "no size of sub-group is stated, so it was checked with %s",
-                 spell_sizes(self, self->every));
+        EXPLAIN(&self->out, "no size of sub-group is stated, so it was checked with %s",
+                spell_sizes(self, self->every));
     result->assumes = assumes;
     result->assume_count = self->assumes.count + 1;
 }
@@ -159,7 +159,7 @@ static void write_warnings(combiner *self, check_result *result)
 {
     for (size_t i = 0; i < self->faults.count; i++)
         add_remark(self, &self->warnings, self->faults.items[i]);
-    result_warning *warnings = describe_array(&self->out, self->warnings.count, sizeof *warnings);
+    result_warning *warnings = explain_array(&self->out, self->warnings.count, sizeof *warnings);
     result->warnings = warnings;
     result->warning_count = 0;
     for (size_t i = 0; warnings && i < self->warnings.count; i++) {
@@ -174,7 +174,7 @@ static const char *append(combiner *self, const char *text, const remark_list *l
 {
     for (size_t i = 0; i < list->count; i++) {
         const char *next = spell_remark(self, &list->items[i]);
-        text = text ? DESCRIBE(&self->out, "%s; %s", text, next) : next;
+        text = text ? EXPLAIN(&self->out, "%s; %s", text, next) : next;
     }
     return text;
 }
@@ -194,9 +194,9 @@ static void write_limit(combiner *self, check_result *result)
     }
     const char *split =
         is_split ? append(self,
-                          DESCRIBE(&self->out,
-                                   "no size of sub-group is stated, and it fails with %s only",
-                                   spell_sizes(self, self->failing)),
+                          EXPLAIN(&self->out,
+                                  "no size of sub-group is stated, and it fails with %s only",
+                                  spell_sizes(self, self->failing)),
                           &self->faults)
                  : NULL;
     result->limit_detail = append(self, split, &self->limits);
@@ -226,7 +226,7 @@ static void write_outcomes(combiner *self, check_result *result)
 static void write_phases(combiner *self, check_result *result)
 {
     result_phasing *phasings =
-        describe_array(&self->out, result->phasing_count, sizeof *result->phasings);
+        explain_array(&self->out, result->phasing_count, sizeof *result->phasings);
     for (size_t p = 0; phasings && p < result->phasing_count; p++) {
         phasings[p] = result->phasings[p];
         for (size_t i = 0; i < self->all->count; i++) {

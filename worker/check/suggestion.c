@@ -105,13 +105,13 @@ uint64_t suggestion_bytes(const suggestion *self, const binding *bound)
     return bytes;
 }
 
-const char *suggestion_launch_text(describer *out, const suggestion *self, const binding *bound)
+const char *suggestion_launch_text(explainer *out, const suggestion *self, const binding *bound)
 {
     const char *sizes =
-        shapes_are_open(bound) ? describe_checked(out, shapes_spell(&self->sizes, out->mem)) : "";
+        shapes_are_open(bound) ? explain_checked(out, shapes_spell(&self->sizes, out->mem)) : "";
     if (!self->sizes.sub_group)
         return sizes;
-    return DESCRIBE(out, "%s%ssubgroup=%" PRIu32, sizes, *sizes ? " " : "", self->sizes.sub_group);
+    return EXPLAIN(out, "%s%ssubgroup=%" PRIu32, sizes, *sizes ? " " : "", self->sizes.sub_group);
 }
 
 /* One number stands for every scalar of a value, so it must suit them all. */
@@ -126,21 +126,21 @@ static uint32_t number_for(const data_type *type, uint32_t wanted)
                                                                  : wanted;
 }
 
-static const char *buffer_text(describer *out, buffer_content content, uint64_t length)
+static const char *buffer_text(explainer *out, buffer_content content, uint64_t length)
 {
     if (content == CONTENT_ONES)
-        return DESCRIBE(out, "fill(%" PRIu64 ", 1)", length);
-    return DESCRIBE(out, "%s(%" PRIu64 ")", content == CONTENT_IOTA ? "iota" : "zeros", length);
+        return EXPLAIN(out, "fill(%" PRIu64 ", 1)", length);
+    return EXPLAIN(out, "%s(%" PRIu64 ")", content == CONTENT_IOTA ? "iota" : "zeros", length);
 }
 
 /* A shader's block has members before its array. */
-static const char *block_text(describer *out, const data_type *block, uint32_t scalar,
+static const char *block_text(explainer *out, const data_type *block, uint32_t scalar,
                               const char *array)
 {
     const char *head = "";
     for (uint32_t i = 0; i + 1 < block->count; i++)
-        head = DESCRIBE(out, "%s%" PRIu32 ", ", head, number_for(block->members[i].type, scalar));
-    return DESCRIBE(out, "{%s%s}", head, array);
+        head = EXPLAIN(out, "%s%" PRIu32 ", ", head, number_for(block->members[i].type, scalar));
+    return EXPLAIN(out, "{%s%s}", head, array);
 }
 
 static const char *channel_type(const program *code)
@@ -155,20 +155,20 @@ static const char *channel_type(const program *code)
     return "CL_FLOAT";
 }
 
-static const char *image_text(describer *out, const suggestion *self, const binding *bound,
+static const char *image_text(explainer *out, const suggestion *self, const binding *bound,
                               size_t index)
 {
     const char *sides = "";
     for (uint32_t i = 0; i < bound->parameters[index].declared->type->count; i++)
         sides =
-            DESCRIBE(out, "%s%" PRIu64 ", ", sides, self->sizes.global[i] * self->lengths[index]);
+            EXPLAIN(out, "%s%" PRIu64 ", ", sides, self->sizes.global[i] * self->lengths[index]);
     static const char *const fills[] = {
         [CONTENT_IOTA] = "iota", [CONTENT_ZEROS] = "0", [CONTENT_ONES] = "1"};
-    return DESCRIBE(out, "image(%sCL_RGBA %s, %s)", sides, channel_type(&bound->base.code),
-                    fills[self->content]);
+    return EXPLAIN(out, "image(%sCL_RGBA %s, %s)", sides, channel_type(&bound->base.code),
+                   fills[self->content]);
 }
 
-static const char *value_text(describer *out, const suggestion *self, const binding *bound,
+static const char *value_text(explainer *out, const suggestion *self, const binding *bound,
                               size_t index)
 {
     const kernel_parameter *declared = bound->parameters[index].declared;
@@ -178,7 +178,7 @@ static const char *value_text(describer *out, const suggestion *self, const bind
     buffer_content content =
         self->content == CONTENT_IOTA && !self->is_read[index] ? CONTENT_ZEROS : self->content;
     if (type->kind == DATA_POINTER && type->space == SPACE_LOCAL)
-        return DESCRIBE(out, "local(%" PRIu64 ")", length);
+        return EXPLAIN(out, "local(%" PRIu64 ")", length);
     if (type->kind == DATA_POINTER)
         return buffer_text(out, content, length);
     if (type->is_open_ended)
@@ -191,16 +191,16 @@ static const char *value_text(describer *out, const suggestion *self, const bind
         return buffer_text(out, self->content, type->count);
     /* A shader's variable is a buffer, even if it holds one value. */
     bool is_buffer = declared->variable && !declared->is_part;
-    return DESCRIBE(out, "%" PRIu32,
-                    is_buffer && self->content == CONTENT_ZEROS ? 0 : number_for(type, scalar));
+    return EXPLAIN(out, "%" PRIu32,
+                   is_buffer && self->content == CONTENT_ZEROS ? 0 : number_for(type, scalar));
 }
 
-const char *suggestion_input_text(describer *out, const suggestion *self, const binding *bound)
+const char *suggestion_input_text(explainer *out, const suggestion *self, const binding *bound)
 {
     const char *text = "";
     for (size_t i = 0; i < bound->parameter_count; i++)
         if (!bound->parameters[i].is_stated)
-            text = DESCRIBE(out, "%s%s%s = %s", text, *text ? ", " : "", bound->parameters[i].name,
-                            value_text(out, self, bound, i));
+            text = EXPLAIN(out, "%s%s%s = %s", text, *text ? ", " : "", bound->parameters[i].name,
+                           value_text(out, self, bound, i));
     return text;
 }

@@ -29,7 +29,7 @@ bool suggestion_grow(suggestion *self, const binding *bound, const launch_overru
 uint64_t suggestion_bytes(const suggestion *self, const binding *bound);
 
 /* The text after `@Launch:` and after `@Input:`; empty if there is nothing to state. */
-const char *suggestion_launch_text(describer *out, const suggestion *self, const binding *bound);
-const char *suggestion_input_text(describer *out, const suggestion *self, const binding *bound);
+const char *suggestion_launch_text(explainer *out, const suggestion *self, const binding *bound);
+const char *suggestion_input_text(explainer *out, const suggestion *self, const binding *bound);
 
 #endif

@@ -13,7 +13,7 @@
 /* One configuration of a kernel under one model. */
 typedef struct {
     const binding *bound;
-    const kernel_reach *reach;
+    const shared_accesses *reach;
     const cat_model *model;
     const check_options *options;
     bool is_general; /* the search to use */

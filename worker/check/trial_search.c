@@ -155,9 +155,9 @@ bool trial_search(const kernel_case *job, const kernel_task *task, check_result 
     if (!job->restates)
         return job->is_general ? enumerate_kernel(task, result) : explore_kernel(task, result);
     /* In a refinement, the task's code may be another version than the case's. */
-    kernel_reach reach;
+    shared_accesses reach;
     restated_shader restated;
-    if (!reach_find(&reach, task->kernel, task->work) ||
+    if (!shared_access_find(&reach, task->kernel, task->work) ||
         !vulkan_to_opencl(&restated, &task->kernel->code, &reach, task->work))
         return false;
     uint64_t items = job->options->engine == ENGINE_EXPLORE ? UINT64_MAX : item_count(task);

@@ -48,7 +48,7 @@ static void note_access(shader_usage *usage, const instruction *step)
         own->narrowest_domain = domain;
 }
 
-static shader_usage survey(const program *code, const kernel_reach *reach)
+static shader_usage survey(const program *code, const shared_accesses *reach)
 {
     shader_usage usage = {{{SCOPE_DEVICE}, {SCOPE_DEVICE}}};
     for (size_t f = 0; f < code->functions.count; f++) {
@@ -246,7 +246,7 @@ static instruction *editable(const program_function *body)
 }
 
 /* The functions of `copy` are the reducer's own. */
-static bool restate_shader(restatement *self, const program *copy, const kernel_reach *reach,
+static bool restate_shader(restatement *self, const program *copy, const shared_accesses *reach,
                            arena *mem)
 {
     const program_function *bodies = copy->functions.items;
@@ -278,7 +278,7 @@ static program_function *copy_functions(const program *code, arena *mem)
     return bodies;
 }
 
-bool vulkan_to_opencl(restated_shader *made, const program *code, const kernel_reach *reach,
+bool vulkan_to_opencl(restated_shader *made, const program *code, const shared_accesses *reach,
                       arena *mem)
 {
     shader_usage usage = survey(code, reach);

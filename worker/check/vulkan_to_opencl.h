@@ -20,7 +20,7 @@ typedef struct {
 } restated_shader;
 
 /* False if memory is out. */
-bool vulkan_to_opencl(restated_shader *made, const program *code, const kernel_reach *reach,
+bool vulkan_to_opencl(restated_shader *made, const program *code, const shared_accesses *reach,
                       arena *mem);
 
 #endif

@@ -106,9 +106,10 @@ static bool list_sightings(const verdict_task *task, const histogram *seen,
             return false;
         memcpy(values, seen->states.keys.items[i].bytes, seen->states.keys.items[i].size);
         if (!is_allowed[i])
-            rows[count++] = (result_sighting){{values, seen->counts.items[i],
-                                               question_satisfied(task->test->asked.claim, values)},
-                                              is_exact ? ANSWER_NO : ANSWER_UNKNOWN};
+            rows[count++] =
+                (result_sighting){{values, seen->counts.items[i],
+                                   final_condition_satisfied(task->test->asked.claim, values)},
+                                  is_exact ? ANSWER_NO : ANSWER_UNKNOWN};
     }
     qsort_r(rows, count, sizeof *rows, compare_rows, &width);
     run->sightings = rows;

@@ -223,7 +223,7 @@ static void write_start(scribe *self)
 
 static void write_kernel(scribe *self)
 {
-    const question *asked = &self->plan->shape->test->asked;
+    const final_condition *asked = &self->plan->shape->test->asked;
     size_t threads = self->code->threads.count;
     bool has_local = false;
     uint32_t registers = 0;

@@ -19,7 +19,7 @@ typedef struct {
     harness *plan;
     const launch_order *order;
     const program *code;
-    const question *asked;
+    const final_condition *asked;
     arena *mem;
     error_info *err;
     unsigned short random[3];
@@ -210,7 +210,7 @@ static bool launch_once(session *self, uint32_t stride)
 
 static bool count_instance(session *self, histogram *seen, uint32_t instance, uint32_t stride)
 {
-    const question *asked = self->asked;
+    const final_condition *asked = self->asked;
     const int32_t *record = self->host[RECORDS] + instance * (RECORD_TERMS + asked->term_count);
     if ((size_t)record[RECORD_FINISHED] + (size_t)record[RECORD_ABANDONED] !=
         self->code->threads.count)
@@ -218,13 +218,13 @@ static bool count_instance(session *self, histogram *seen, uint32_t instance, ui
                          self->order->device->name);
     seen->runs++;
     for (size_t i = 0; i < asked->term_count; i++) {
-        const question_term *term = &asked->terms[i];
+        const condition_term *term = &asked->terms[i];
         self->values[i] = term->thread == NO_INDEX && term->index != NO_INDEX
                               ? *cell(self, term->index, instance, stride)
                               : record[RECORD_TERMS + i];
     }
     if (record[RECORD_ABANDONED] ||
-        (asked->filter && !question_satisfied(asked->filter, self->values))) {
+        (asked->filter && !final_condition_satisfied(asked->filter, self->values))) {
         (*(record[RECORD_ABANDONED] ? &seen->unfinished : &seen->filtered))++;
         return true;
     }

@@ -91,8 +91,8 @@ static const char *line_of(const racing_pair *race, const instruction *step)
     const program *code = race->out->code;
     const char *file = program_position(code, step).file;
     bool is_elsewhere = strcmp(file, program_position(code, race->accesses[0]->origin).file) != 0;
-    return DESCRIBE(race->out, "line %u%s%s", step->line, is_elsewhere ? " of " : "",
-                    is_elsewhere ? file : "");
+    return EXPLAIN(race->out, "line %u%s%s", step->line, is_elsewhere ? " of " : "",
+                   is_elsewhere ? file : "");
 }
 
 static const char *lines_of(const racing_pair *race, const instruction *a, const instruction *b)
@@ -100,8 +100,8 @@ static const char *lines_of(const racing_pair *race, const instruction *a, const
     if (a->line == b->line && a->file == b->file)
         return line_of(race, a);
     bool is_in_order = a->line < b->line;
-    return DESCRIBE(race->out, "%s and %s", line_of(race, is_in_order ? a : b),
-                    line_of(race, is_in_order ? b : a));
+    return EXPLAIN(race->out, "%s and %s", line_of(race, is_in_order ? a : b),
+                   line_of(race, is_in_order ? b : a));
 }
 
 static bool is_private(const racing_pair *race)
@@ -119,55 +119,55 @@ static const char *end_privacy(const racing_pair *race)
 /* Nothing orders a private access, so any other remedy needs this one too. */
 static const char *with_sharing(const racing_pair *race, const char *fix)
 {
-    return is_private(race) ? DESCRIBE(race->out, "%s, and %s", end_privacy(race), fix) : fix;
+    return is_private(race) ? EXPLAIN(race->out, "%s, and %s", end_privacy(race), fix) : fix;
 }
 
 static const char *spell_spot(const racing_pair *race, barrier_spot spot)
 {
     static const char *const kinds[] = {"the statement", "the loop whose body starts",
                                         "the second access"};
-    return DESCRIBE(
+    return EXPLAIN(
         race->out, "before %s on %s%s", kinds[spot.kind], line_of(race, spot.before),
         spot.opens_body && words_for(race) != &SPIRV ? " (add braces if that body has none)" : "");
 }
 
 static const char *put_barrier(const racing_pair *race, const barrier_place *place)
 {
-    const char *second = place->spots[1].before ? DESCRIBE(race->out, ", and another %s",
-                                                           spell_spot(race, place->spots[1]))
+    const char *second = place->spots[1].before ? EXPLAIN(race->out, ", and another %s",
+                                                          spell_spot(race, place->spots[1]))
                                                 : "";
-    return DESCRIBE(race->out, "put %s %s%s", barrier_for(race), spell_spot(race, place->spots[0]),
-                    second);
+    return EXPLAIN(race->out, "put %s %s%s", barrier_for(race), spell_spot(race, place->spots[0]),
+                   second);
 }
 
 static const char *split_statement(const racing_pair *race, const barrier_place *place)
 {
-    const char *within = DESCRIBE(
+    const char *within = EXPLAIN(
         race->out,
         "split the statement: read into a private variable, let every item reach %s, and then "
         "write; but if they all update one element, use an atomic such as %s",
         barrier_for(race), words_for(race)->update);
     if (!place->spots[0].before)
         return within;
-    return DESCRIBE(race->out,
-                    "%s, to separate the turns of the loop; if they race within one turn, %s",
-                    put_barrier(race, place), within);
+    return EXPLAIN(race->out,
+                   "%s, to separate the turns of the loop; if they race within one turn, %s",
+                   put_barrier(race, place), within);
 }
 
 static const char *restructure(const racing_pair *race, const barrier_place *place)
 {
     const char *line = line_of(race, place->branch);
     if (place->kind == PLACE_OTHER_SIDES)
-        return DESCRIBE(race->out,
-                        "no barrier fits, since they are on different sides of the branch on %s: "
-                        "end the branch after one access, let every item reach %s, and make the "
-                        "other access after it",
-                        line, barrier_for(race));
-    return DESCRIBE(race->out,
-                    "no barrier fits, since the branch or loop on %s may keep some items from "
-                    "it: restructure so that every item reaches %s between them, and guard only "
-                    "the accesses",
-                    line, barrier_for(race));
+        return EXPLAIN(race->out,
+                       "no barrier fits, since they are on different sides of the branch on %s: "
+                       "end the branch after one access, let every item reach %s, and make the "
+                       "other access after it",
+                       line, barrier_for(race));
+    return EXPLAIN(race->out,
+                   "no barrier fits, since the branch or loop on %s may keep some items from "
+                   "it: restructure so that every item reaches %s between them, and guard only "
+                   "the accesses",
+                   line, barrier_for(race));
 }
 
 static const char *place_barrier(const racing_pair *race)
@@ -183,9 +183,9 @@ static const char *place_barrier(const racing_pair *race)
         return split_statement(race, &place);
     if (place.branch)
         return restructure(race, &place);
-    return DESCRIBE(race->out,
-                    "order them with %s, outside any branch or loop that only some items take",
-                    barrier_for(race));
+    return EXPLAIN(race->out,
+                   "order them with %s, outside any branch or loop that only some items take",
+                   barrier_for(race));
 }
 
 /* The store of a vector or struct is several instructions at one position. */
@@ -201,40 +201,40 @@ static bool is_one_instruction(const race_calls *calls)
 static const char *hand_over(const racing_pair *race)
 {
     const vocabulary *words = words_for(race);
-    const char *pair = DESCRIBE(race->out,
-                                "store an atomic flag with %s after one access, and wait for it "
-                                "with %s before the other",
-                                words->orders[ORDER_RELEASE], words->orders[ORDER_ACQUIRE]);
+    const char *pair = EXPLAIN(race->out,
+                               "store an atomic flag with %s after one access, and wait for it "
+                               "with %s before the other",
+                               words->orders[ORDER_RELEASE], words->orders[ORDER_ACQUIRE]);
     if (!race->out->code->has_placement)
         return pair;
     bool is_near = same_device(race->threads[0], race->threads[1]);
-    return DESCRIBE(race->out, "%s, both with %s%s", pair,
-                    words->scopes[is_near ? SCOPE_DEVICE : SCOPE_ALL_DEVICES],
-                    race->out->code->family == FAMILY_VULKAN
-                        ? " and the semantics of their storage class"
-                        : "");
+    return EXPLAIN(race->out, "%s, both with %s%s", pair,
+                   words->scopes[is_near ? SCOPE_DEVICE : SCOPE_ALL_DEVICES],
+                   race->out->code->family == FAMILY_VULKAN
+                       ? " and the semantics of their storage class"
+                       : "");
 }
 
 static const char *order_in_test(const racing_pair *race)
 {
     if (!race->out->code->has_placement || !same_work_group(race->threads[0], race->threads[1]))
-        return DESCRIBE(race->out, "make both accesses atomic, or %s", hand_over(race));
-    return DESCRIBE(race->out,
-                    "make both accesses atomic, or put %s, with a new label, after one access and "
-                    "before the other, outside any branch or loop of %s and %s",
-                    barrier_for(race), race->threads[0]->name, race->threads[1]->name);
+        return EXPLAIN(race->out, "make both accesses atomic, or %s", hand_over(race));
+    return EXPLAIN(race->out,
+                   "make both accesses atomic, or put %s, with a new label, after one access and "
+                   "before the other, outside any branch or loop of %s and %s",
+                   barrier_for(race), race->threads[0]->name, race->threads[1]->name);
 }
 
 static const char *order_groups(const racing_pair *race)
 {
     const vocabulary *words = words_for(race);
     if (region_of(race) == REGION_IMAGE)
-        return DESCRIBE(race->out, "give each work-group its own pixels, or split the work into %s",
-                        words->two_launches);
-    return DESCRIBE(race->out,
-                    "split the work into %s; or, if the items update one element, use an atomic "
-                    "such as %s; or %s",
-                    words->two_launches, words->update, with_sharing(race, hand_over(race)));
+        return EXPLAIN(race->out, "give each work-group its own pixels, or split the work into %s",
+                       words->two_launches);
+    return EXPLAIN(race->out,
+                   "split the work into %s; or, if the items update one element, use an atomic "
+                   "such as %s; or %s",
+                   words->two_launches, words->update, with_sharing(race, hand_over(race)));
 }
 
 /* The witness is in one group, but the same lines may race between groups too. */
@@ -246,9 +246,9 @@ static const char *mind_other_groups(const racing_pair *race)
         has_several |= sizes->global[i] > sizes->local[i];
     if (!has_several || region_of(race) == REGION_LOCAL)
         return "";
-    return DESCRIBE(race->out,
-                    "; if other work-groups use that element too, split the work into %s instead",
-                    words_for(race)->two_launches);
+    return EXPLAIN(race->out,
+                   "; if other work-groups use that element too, split the work into %s instead",
+                   words_for(race)->two_launches);
 }
 
 static bool is_plain_read_of_atomic(const event *read, const event *other)
@@ -261,38 +261,38 @@ const char *advice_to_order(const racing_pair *race)
     if (!race->calls)
         return with_sharing(race, order_in_test(race));
     if (is_one_instruction(race->calls))
-        return DESCRIBE(race->out,
-                        "both are one instruction: give each item its own element, let only one "
-                        "item store%s",
-                        region_of(race) == REGION_IMAGE ? " each pixel" : ", or use an atomic");
+        return EXPLAIN(race->out,
+                       "both are one instruction: give each item its own element, let only one "
+                       "item store%s",
+                       region_of(race) == REGION_IMAGE ? " each pixel" : ", or use an atomic");
     if (!same_work_group(race->threads[0], race->threads[1]))
         return order_groups(race);
     const event *const *both = race->accesses;
     bool may_load_atomically =
         is_plain_read_of_atomic(both[0], both[1]) || is_plain_read_of_atomic(both[1], both[0]);
-    return DESCRIBE(race->out, "%s%s%s", may_load_atomically ? "make the read atomic too, or " : "",
-                    with_sharing(race, place_barrier(race)), mind_other_groups(race));
+    return EXPLAIN(race->out, "%s%s%s", may_load_atomically ? "make the read atomic too, or " : "",
+                   with_sharing(race, place_barrier(race)), mind_other_groups(race));
 }
 
 const char *advice_to_widen(const racing_pair *race, const event *a, const event *b,
                             memory_scope scope)
 {
     const vocabulary *words = words_for(race);
-    const char *fix = DESCRIBE(race->out, "use %s on %s", words->scopes[scope],
-                               lines_of(race, a->origin, b->origin));
+    const char *fix = EXPLAIN(race->out, "use %s on %s", words->scopes[scope],
+                              lines_of(race, a->origin, b->origin));
     /* mem_fence takes no scope, nor does a litmus test's barrier. */
     event_kind lacks_scope = race->calls ? EVENT_FENCE : EVENT_BARRIER;
     if (words != &OPENCL || (a->kind != lacks_scope && b->kind != lacks_scope))
         return fix;
-    return DESCRIBE(race->out, "%s; a fence with that scope is an atomic_work_item_fence", fix);
+    return EXPLAIN(race->out, "%s; a fence with that scope is an atomic_work_item_fence", fix);
 }
 
 static const char *strengthen(const racing_pair *race, const event *access, memory_ordering order)
 {
     memory_ordering other = order == ORDER_RELEASE ? ORDER_ACQUIRE : ORDER_RELEASE;
-    return DESCRIBE(race->out, "%s on %s",
-                    words_for(race)->orders[access->order == other ? ORDER_ACQ_REL : order],
-                    line_of(race, access->origin));
+    return EXPLAIN(race->out, "%s on %s",
+                   words_for(race)->orders[access->order == other ? ORDER_ACQ_REL : order],
+                   line_of(race, access->origin));
 }
 
 const char *advice_to_strengthen(const racing_pair *race, const event *write, const event *read)
@@ -301,11 +301,11 @@ const char *advice_to_strengthen(const racing_pair *race, const event *write, co
     const char *how =
         race->calls && words == &OPENCL ? ", with the _explicit atomic functions" : "";
     if (write && read && write->origin == read->origin)
-        return DESCRIBE(race->out, "use %s on %s%s", words->orders[ORDER_ACQ_REL],
-                        line_of(race, write->origin), how);
-    return DESCRIBE(race->out, "use %s%s%s%s", write ? strengthen(race, write, ORDER_RELEASE) : "",
-                    write && read ? " and " : "", read ? strengthen(race, read, ORDER_ACQUIRE) : "",
-                    how);
+        return EXPLAIN(race->out, "use %s on %s%s", words->orders[ORDER_ACQ_REL],
+                       line_of(race, write->origin), how);
+    return EXPLAIN(race->out, "use %s%s%s%s", write ? strengthen(race, write, ORDER_RELEASE) : "",
+                   write && read ? " and " : "", read ? strengthen(race, read, ORDER_ACQUIRE) : "",
+                   how);
 }
 
 const char *advice_to_fence_region(const racing_pair *race, const event *release,
@@ -313,19 +313,19 @@ const char *advice_to_fence_region(const racing_pair *race, const event *release
 {
     const char *lines = lines_of(race, release->origin, acquire->origin);
     if (words_for(race) != &OPENCL)
-        return DESCRIBE(race->out,
-                        "release and acquire with fences whose semantics name both the flag's "
-                        "memory and the data's, at %s",
-                        lines);
+        return EXPLAIN(race->out,
+                       "release and acquire with fences whose semantics name both the flag's "
+                       "memory and the data's, at %s",
+                       lines);
     if (!event_is_access(release) && !event_is_access(acquire))
-        return DESCRIBE(race->out,
-                        "give the fences on %s both CLK_GLOBAL_MEM_FENCE and "
-                        "CLK_LOCAL_MEM_FENCE",
-                        lines);
-    return DESCRIBE(race->out,
-                    "keep the flag in %s memory too, or release and acquire with fences that have "
-                    "both CLK_GLOBAL_MEM_FENCE and CLK_LOCAL_MEM_FENCE",
-                    program_regions_name(region_of(race)));
+        return EXPLAIN(race->out,
+                       "give the fences on %s both CLK_GLOBAL_MEM_FENCE and "
+                       "CLK_LOCAL_MEM_FENCE",
+                       lines);
+    return EXPLAIN(race->out,
+                   "keep the flag in %s memory too, or release and acquire with fences that have "
+                   "both CLK_GLOBAL_MEM_FENCE and CLK_LOCAL_MEM_FENCE",
+                   program_regions_name(region_of(race)));
 }
 
 const char *advice_to_name_region(const racing_pair *race, const event *a, const event *b)
@@ -333,9 +333,9 @@ const char *advice_to_name_region(const racing_pair *race, const event *a, const
     const vocabulary *words = words_for(race);
     const char *lines = lines_of(race, a->origin, b->origin);
     if (words == &OPENCL)
-        return DESCRIBE(race->out, "add %s to the barrier's flags on %s", fence_flag(race), lines);
+        return EXPLAIN(race->out, "add %s to the barrier's flags on %s", fence_flag(race), lines);
     return with_sharing(
-        race, DESCRIBE(race->out, "replace the barrier on %s with %s", lines, barrier_for(race)));
+        race, EXPLAIN(race->out, "replace the barrier on %s with %s", lines, barrier_for(race)));
 }
 
 const char *advice_to_join_group(const racing_pair *race, const event *barrier)
@@ -346,8 +346,8 @@ const char *advice_to_join_group(const racing_pair *race, const event *barrier)
                     : NULL;
     if (branch)
         return advice_to_order(race);
-    return with_sharing(race, DESCRIBE(race->out, "replace the barrier on %s with %s",
-                                       line_of(race, barrier->origin), barrier_for(race)));
+    return with_sharing(race, EXPLAIN(race->out, "replace the barrier on %s with %s",
+                                      line_of(race, barrier->origin), barrier_for(race)));
 }
 
 const char *advice_to_publish(const racing_pair *race)
@@ -365,9 +365,9 @@ const char *advice_on_copy(const racing_pair *race, const event *copy, bool is_b
 {
     const event *other = race->accesses[race->accesses[0] == copy];
     if (is_before)
-        return DESCRIBE(race->out, "put %s before the copy on %s", barrier_for(race),
-                        line_of(race, copy->origin));
-    return DESCRIBE(race->out, "let every item %s for the copy on %s before any comes to %s",
-                    words_for(race) == &OPENCL ? "call wait_group_events" : "wait",
-                    line_of(race, copy->origin), line_of(race, other->origin));
+        return EXPLAIN(race->out, "put %s before the copy on %s", barrier_for(race),
+                       line_of(race, copy->origin));
+    return EXPLAIN(race->out, "let every item %s for the copy on %s before any comes to %s",
+                   words_for(race) == &OPENCL ? "call wait_group_events" : "wait",
+                   line_of(race, copy->origin), line_of(race, other->origin));
 }

@@ -13,7 +13,7 @@ typedef struct {
 } race_calls;
 
 typedef struct {
-    describer *out;
+    explainer *out;
     const event *accesses[2];
     const program_thread *threads[2];
     const race_calls *calls; /* NULL in a litmus test */

@@ -4,40 +4,40 @@
 
 #include <string.h>
 
-const char *describe_checked(describer *out, const char *text)
+const char *explain_checked(explainer *out, const char *text)
 {
     out->failed |= !text;
     return text ? text : "";
 }
 
-const char *describe_text(describer *out, const char *text)
+const char *explain_text(explainer *out, const char *text)
 {
-    return describe_checked(out, arena_string(out->mem, text, strlen(text)));
+    return explain_checked(out, arena_string(out->mem, text, strlen(text)));
 }
 
-void *describe_array(describer *out, size_t count, size_t size)
+void *explain_array(explainer *out, size_t count, size_t size)
 {
     void *items = arena_alloc(out->mem, count, size);
     out->failed |= !items;
     return items;
 }
 
-const char *describe_strict_filter(describer *out, const question *asked)
+const char *explain_strict_filter(explainer *out, const final_condition *asked)
 {
     source_pos at = asked->filter_at;
-    return DESCRIBE(out,
-                    "the filter%s drops them all, so a claim holds, and no race is found, only "
-                    "vacuously",
-                    at.line ? DESCRIBE(out, " at line %u, column %u", at.line, at.column) : "");
+    return EXPLAIN(out,
+                   "the filter%s drops them all, so a claim holds, and no race is found, only "
+                   "vacuously",
+                   at.line ? EXPLAIN(out, " at line %u, column %u", at.line, at.column) : "");
 }
 
-const char *describe_location(describer *out, uint32_t location)
+const char *describe_location(explainer *out, uint32_t location)
 {
-    return describe_text(
-        out, describe_checked(out, program_location_name(out->code, location, out->mem)));
+    return explain_text(out,
+                        explain_checked(out, program_location_name(out->code, location, out->mem)));
 }
 
-result_event describe_without_value(describer *out, const event *what)
+result_event describe_without_value(explainer *out, const event *what)
 {
     static const char *const operations[] = {"read", "write", "fence", "barrier"};
     const program *code = out->code;
@@ -55,12 +55,12 @@ result_event describe_without_value(describer *out, const event *what)
     }
     if (what->kind == EVENT_BARRIER && what->location < code->barrier_labels.count &&
         code->barrier_labels.items[what->location][0])
-        shown.label = describe_text(out, code->barrier_labels.items[what->location]);
+        shown.label = explain_text(out, code->barrier_labels.items[what->location]);
     if (!what->origin)
         return shown;
     const program_thread *thread = &code->threads.items[what->thread];
     shown.at = program_position(code, what->origin);
-    shown.thread = describe_text(out, thread->name);
+    shown.thread = explain_text(out, thread->name);
     if (code->has_placement) {
         shown.work_group = thread->work_group;
         shown.device = thread->device;
@@ -68,7 +68,7 @@ result_event describe_without_value(describer *out, const event *what)
     return shown;
 }
 
-result_event describe_event(describer *out, const execution *found, uint32_t index)
+result_event describe_event(explainer *out, const execution *found, uint32_t index)
 {
     if (found->shape->space->kernel)
         return kernel_describe_event(out, found, index);
@@ -81,7 +81,7 @@ result_event describe_event(describer *out, const execution *found, uint32_t ind
     return shown;
 }
 
-result_event describe_stop(describer *out, const execution *found, uint32_t thread)
+result_event describe_stop(explainer *out, const execution *found, uint32_t thread)
 {
     const instruction *stop = found->shape->paths[thread]->stop;
     event what = {stop, thread, .order = stop->order, .scope = stop->scope,
@@ -95,7 +95,7 @@ result_event describe_stop(describer *out, const execution *found, uint32_t thre
 }
 
 typedef struct {
-    describer *out;
+    explainer *out;
     LIST(result_edge) edges;
 } edge_list;
 
@@ -160,10 +160,10 @@ static void add_edges_of(edge_list *list, const execution *found, const word *sw
     }
 }
 
-result_witness describe_witness(describer *out, const execution *found, const uint32_t *race)
+result_witness describe_witness(explainer *out, const execution *found, const uint32_t *race)
 {
     uint32_t count = found->shape->graph.shape.events;
-    result_event *events = describe_array(out, count, sizeof *events);
+    result_event *events = explain_array(out, count, sizeof *events);
     if (!events)
         return (result_witness){0};
     edge_list list = {.out = out};

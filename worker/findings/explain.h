@@ -11,27 +11,27 @@ typedef struct {
     const cat_model *model;
     arena *mem; /* the report's */
     bool failed;
-} describer;
+} explainer;
 
 /* An empty string if memory is out. */
-const char *describe_text(describer *out, const char *text);
-#define DESCRIBE(out, ...) describe_checked(out, arena_format((out)->mem, __VA_ARGS__))
-const char *describe_checked(describer *out, const char *text);
+const char *explain_text(explainer *out, const char *text);
+#define EXPLAIN(out, ...) explain_checked(out, arena_format((out)->mem, __VA_ARGS__))
+const char *explain_checked(explainer *out, const char *text);
 
 /* NULL if memory is out. */
-void *describe_array(describer *out, size_t count, size_t size);
+void *explain_array(explainer *out, size_t count, size_t size);
 
 /* The `why` of a search in which no execution passes the question's filter. */
-const char *describe_strict_filter(describer *out, const question *asked);
+const char *explain_strict_filter(explainer *out, const final_condition *asked);
 
-const char *describe_location(describer *out, uint32_t location);
-result_event describe_without_value(describer *out, const event *what);
-result_event describe_event(describer *out, const execution *found, uint32_t index);
+const char *describe_location(explainer *out, uint32_t location);
+result_event describe_without_value(explainer *out, const event *what);
+result_event describe_event(explainer *out, const execution *found, uint32_t index);
 
 /* The barrier, access or loop at which a thread stops. */
-result_event describe_stop(describer *out, const execution *found, uint32_t thread);
+result_event describe_stop(explainer *out, const execution *found, uint32_t thread);
 
 /* `race` is a pair of events to join, or NULL. */
-result_witness describe_witness(describer *out, const execution *found, const uint32_t *race);
+result_witness describe_witness(explainer *out, const execution *found, const uint32_t *race);
 
 #endif

@@ -60,7 +60,7 @@ static const struct {
 };
 
 /* Gives "a value from tile that was never written", or the like. */
-static const char *describe_origin(describer *out, const item_fault *fault, result_finding *finding)
+static const char *describe_origin(explainer *out, const item_fault *fault, result_finding *finding)
 {
     if (fault->origin == ORIGIN_ALLOWED) {
         finding->cause = "allowed_fault";
@@ -72,8 +72,8 @@ static const char *describe_origin(describer *out, const item_fault *fault, resu
         finding->fix = "write it first, on every path that leads here";
         if (fault->origin == NO_INDEX)
             return "a value that was never written";
-        finding->location = describe_text(out, out->code->objects.items[fault->origin].name);
-        return DESCRIBE(out, "a value from %s that was never written", finding->location);
+        finding->location = explain_text(out, out->code->objects.items[fault->origin].name);
+        return EXPLAIN(out, "a value from %s that was never written", finding->location);
     }
     assert(fault->origin - ORIGIN_FIRST_SOURCE < out->code->undefined_sources.count);
     undefined_source source =
@@ -84,12 +84,12 @@ static const char *describe_origin(describer *out, const item_fault *fault, resu
     finding->cause = undefined_results[source.cause].cause;
     finding->why = "the language does not define this value, so devices differ in it";
     finding->fix = undefined_results[source.cause].fix;
-    return DESCRIBE(out, "an undefined value, which comes from %s on line %u%s%s",
-                    undefined_results[source.cause].what, source.line, is_elsewhere ? " of " : "",
-                    is_elsewhere ? there : "");
+    return EXPLAIN(out, "an undefined value, which comes from %s on line %u%s%s",
+                   undefined_results[source.cause].what, source.line, is_elsewhere ? " of " : "",
+                   is_elsewhere ? there : "");
 }
 
-static void describe_use(describer *out, const item_fault *fault, result_finding *finding)
+static void describe_use(explainer *out, const item_fault *fault, result_finding *finding)
 {
     static const char *const uses[] = {[FAULT_USE_IN_BRANCH] = "branches on",
                                        [FAULT_USE_IN_ADDRESS] = "makes an address from",
@@ -98,27 +98,27 @@ static void describe_use(describer *out, const item_fault *fault, result_finding
     const char *value = describe_origin(out, fault, finding);
     if (fault->kind != FAULT_USE_IN_OUTCOME) {
         const result_event *use = &finding->accesses[0];
-        finding->message = DESCRIBE(out, "on line %u, %s %s %s", use->at.line, use->thread,
-                                    uses[fault->kind], value);
+        finding->message = EXPLAIN(out, "on line %u, %s %s %s", use->at.line, use->thread,
+                                   uses[fault->kind], value);
         return;
     }
     finding->element = kernel_describe_element(out, fault->object, fault->offset, fault->size);
-    finding->message = DESCRIBE(out, "%s ends with %s", finding->element, value);
+    finding->message = EXPLAIN(out, "%s ends with %s", finding->element, value);
 }
 
 /* Gives what follows "item 3 reads a[4]". */
-static const char *describe_mistake(describer *out, const instruction *step,
+static const char *describe_mistake(explainer *out, const instruction *step,
                                     const item_fault *fault, result_finding *finding)
 {
     if (fault->kind == FAULT_SUBSCRIPT && fault->count == ANY_LENGTH)
-        return DESCRIBE(out, "out of bounds: the index %" PRId64 " is negative", fault->index);
+        return EXPLAIN(out, "out of bounds: the index %" PRId64 " is negative", fault->index);
     if (fault->kind == FAULT_SUBSCRIPT) {
         finding->why = "a subscript must stay within its own array or vector, even where the "
                        "address stays within the variable";
-        return DESCRIBE(out,
-                        "through the subscript %" PRId64 ", where the array or vector has %" PRId64
-                        " elements",
-                        fault->index, fault->count);
+        return EXPLAIN(out,
+                       "through the subscript %" PRId64 ", where the array or vector has %" PRId64
+                       " elements",
+                       fault->index, fault->count);
     }
     const program_object *object = &out->code->objects.items[fault->object];
     if (fault->kind == FAULT_MISALIGNED) {
@@ -126,10 +126,10 @@ static const char *describe_mistake(describer *out, const instruction *step,
                        "may trap or reach other bytes";
         finding->fix = "align the address, or use vload and vstore, which need only the "
                        "alignment of one component";
-        return DESCRIBE(out,
-                        "misaligned: the access starts at offset %" PRId64
-                        " of %s, which is no multiple of %u",
-                        fault->offset - step->alignment_lead, object->name, step->alignment);
+        return EXPLAIN(out,
+                       "misaligned: the access starts at offset %" PRId64
+                       " of %s, which is no multiple of %u",
+                       fault->offset - step->alignment_lead, object->name, step->alignment);
     }
     if (fault->kind == FAULT_BELOW_BUFFER)
         return fault->offset < 0
@@ -137,46 +137,46 @@ static const char *describe_mistake(describer *out, const instruction *step,
                    : "out of bounds: an unsigned index has wrapped below 0";
     if (fault->offset >= 0 && (uint64_t)fault->offset + fault->size <= object->size)
         return "which it may only read";
-    return DESCRIBE(out, "out of bounds: %u bytes at offset %" PRId64 " of %s, which has %" PRIu64,
-                    fault->size, fault->offset, object->name, object->size);
+    return EXPLAIN(out, "out of bounds: %u bytes at offset %" PRId64 " of %s, which has %" PRIu64,
+                   fault->size, fault->offset, object->name, object->size);
 }
 
-static void describe_access(describer *out, const instruction *step, const item_fault *fault,
+static void describe_access(explainer *out, const instruction *step, const item_fault *fault,
                             result_finding *finding)
 {
     result_event *access = &finding->accesses[0];
     if (fault->object == NO_INDEX) {
-        finding->message = DESCRIBE(out, "%s %ss %s", access->thread, access->operation,
-                                    fault->kind == FAULT_SUBSCRIPT
-                                        ? describe_mistake(out, step, fault, finding)
-                                        : "through a pointer that is null, or points at nothing");
+        finding->message = EXPLAIN(out, "%s %ss %s", access->thread, access->operation,
+                                   fault->kind == FAULT_SUBSCRIPT
+                                       ? describe_mistake(out, step, fault, finding)
+                                       : "through a pointer that is null, or points at nothing");
         return;
     }
-    finding->location = describe_text(out, out->code->objects.items[fault->object].name);
+    finding->location = explain_text(out, out->code->objects.items[fault->object].name);
     /* The check of a coordinate knows only the image, and not the pixel. */
     bool is_coordinate =
         fault->kind == FAULT_SUBSCRIPT && out->code->objects.items[fault->object].image.width > 0;
     finding->element = access->location =
         is_coordinate ? finding->location
                       : kernel_describe_element(out, fault->object, fault->offset, fault->size);
-    finding->message = DESCRIBE(out, "%s %ss %s, %s", access->thread, access->operation,
-                                finding->element, describe_mistake(out, step, fault, finding));
+    finding->message = EXPLAIN(out, "%s %ss %s, %s", access->thread, access->operation,
+                               finding->element, describe_mistake(out, step, fault, finding));
 }
 
-static void describe_unawaited_copy(describer *out, const item_fault *fault,
+static void describe_unawaited_copy(explainer *out, const item_fault *fault,
                                     result_finding *finding)
 {
     const result_event *copy = &finding->accesses[0];
     if (fault->object != NO_INDEX)
-        finding->location = describe_text(out, out->code->objects.items[fault->object].name);
+        finding->location = explain_text(out, out->code->objects.items[fault->object].name);
     finding->message =
-        DESCRIBE(out, "group %d ends without waiting for the asynchronous copy on line %u",
-                 copy->work_group, copy->at.line);
+        EXPLAIN(out, "group %d ends without waiting for the asynchronous copy on line %u",
+                copy->work_group, copy->at.line);
     finding->why = "a kernel must wait for all of its copies, or they may never be completed";
     finding->fix = "pass the copy's event to wait_group_events before the kernel ends";
 }
 
-void kernel_fault_describe(describer *out, const launch *kernel, const instruction *step,
+void kernel_fault_describe(explainer *out, const launch *kernel, const instruction *step,
                            const item_fault *fault, result_finding *finding)
 {
     assert(finding->kind == fault_finding_kind(fault));

@@ -7,7 +7,7 @@
 
 /* Fills in a finding that has its kind and, but for FAULT_USE_IN_OUTCOME, its one access. `step`
  * is the instruction of that access. */
-void kernel_fault_describe(describer *out, const launch *kernel, const instruction *step,
+void kernel_fault_describe(explainer *out, const launch *kernel, const instruction *step,
                            const item_fault *fault, result_finding *finding);
 
 #endif

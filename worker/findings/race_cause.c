@@ -5,7 +5,7 @@
 #include "worker/search/axiomatic/enumerate/kernel_pre_execution.h"
 
 typedef struct {
-    describer *out;
+    explainer *out;
     const candidate *graph;
     const uint32_t *sources;
     const event *events;
@@ -52,17 +52,17 @@ static bool blame_scopes(const inquiry *q, const event *a, const event *b)
     const char *fix = advice_to_widen(&q->race, a, b, needed);
     if (narrow->scope < needed)
         return conclude(q, "narrow_scope",
-                        DESCRIBE(q->out, "the %s on line %u has scope %s, which does not reach %s",
-                                 noun(narrow), narrow->origin->line,
-                                 program_scope_name(narrow->scope),
-                                 thread_of(q, narrow == a ? b : a)->name),
+                        EXPLAIN(q->out, "the %s on line %u has scope %s, which does not reach %s",
+                                noun(narrow), narrow->origin->line,
+                                program_scope_name(narrow->scope),
+                                thread_of(q, narrow == a ? b : a)->name),
                         fix);
     return conclude(q, "unequal_scopes",
-                    DESCRIBE(q->out,
-                             "the %s on line %u has scope %s and the %s on line %u has scope %s, "
-                             "and the model needs them equal",
-                             noun(a), a->origin->line, program_scope_name(a->scope), noun(b),
-                             b->origin->line, program_scope_name(b->scope)),
+                    EXPLAIN(q->out,
+                            "the %s on line %u has scope %s and the %s on line %u has scope %s, "
+                            "and the model needs them equal",
+                            noun(a), a->origin->line, program_scope_name(a->scope), noun(b),
+                            b->origin->line, program_scope_name(b->scope)),
                     fix);
 }
 
@@ -90,10 +90,10 @@ static bool blame_sub_group_barrier(const inquiry *q, const event *early, const 
                 scope_needed(q, early, late) == SCOPE_WORK_GROUP &&
                 !same_sub_group(thread_of(q, a), thread_of(q, b)))
                 return conclude(q, "narrow_scope",
-                                DESCRIBE(q->out,
-                                         "the barrier on line %u joins only a sub-group, and they "
-                                         "are in different ones",
-                                         a->origin->line),
+                                EXPLAIN(q->out,
+                                        "the barrier on line %u joins only a sub-group, and they "
+                                        "are in different ones",
+                                        a->origin->line),
                                 advice_to_join_group(&q->race, a));
     return false;
 }
@@ -105,23 +105,23 @@ static bool blame_one_barrier(const inquiry *q, const event *a, const event *b, 
     if (program_is_private(both[0]->origin) || program_is_private(both[1]->origin))
         return conclude(
             q, "private_access",
-            DESCRIBE(q->out, "one of them is private, so the barrier on line %u cannot order them",
-                     a->origin->line),
+            EXPLAIN(q->out, "one of them is private, so the barrier on line %u cannot order them",
+                    a->origin->line),
             advice_to_name_region(&q->race, a, b));
     if (a->regions & b->regions & region)
         return false;
     const event *lacking = a->regions & region ? b : a;
     if (lacking->origin->narrowed & region)
         return conclude(q, "narrow_scope",
-                        DESCRIBE(q->out,
-                                 "the barrier on line %u lies between them, but its memory "
-                                 "scope does not include both",
-                                 lacking->origin->line),
+                        EXPLAIN(q->out,
+                                "the barrier on line %u lies between them, but its memory "
+                                "scope does not include both",
+                                lacking->origin->line),
                         advice_to_join_group(&q->race, lacking));
     return conclude(
         q, "barrier_region",
-        DESCRIBE(q->out, "the barrier on line %u lies between them, but does not order %s memory",
-                 lacking->origin->line, program_regions_name(region)),
+        EXPLAIN(q->out, "the barrier on line %u lies between them, but does not order %s memory",
+                lacking->origin->line, program_regions_name(region)),
         advice_to_name_region(&q->race, lacking, b->regions & region ? lacking : b));
 }
 
@@ -151,7 +151,7 @@ static const event *find_ordered(const event *from, const event *to, const event
 static bool blame_order(const inquiry *q, const event *write, const event *read, bool releases,
                         bool acquires)
 {
-    const char *link = DESCRIBE(
+    const char *link = EXPLAIN(
         q->out, "the %s on line %u reads from the %s on line %u, but %s", noun(read),
         read->origin->line, noun(write), write->origin->line,
         releases ? "does not acquire"
@@ -173,11 +173,11 @@ static bool blame_message(const inquiry *q, const event *early, const event *wri
     if (release->regions & acquire->regions & write->regions & early->regions)
         return false;
     return conclude(q, "other_region",
-                    DESCRIBE(q->out,
-                             "the release on line %u and the acquire on line %u do not order %s "
-                             "memory: each region has its own happens-before",
-                             release->origin->line, acquire->origin->line,
-                             program_regions_name(early->regions)),
+                    EXPLAIN(q->out,
+                            "the release on line %u and the acquire on line %u do not order %s "
+                            "memory: each region has its own happens-before",
+                            release->origin->line, acquire->origin->line,
+                            program_regions_name(early->regions)),
                     advice_to_fence_region(&q->race, release, acquire));
 }
 
@@ -290,20 +290,20 @@ static bool blame_copy(const inquiry *q, const event *copy, const event *other, 
     const char *fix = advice_on_copy(&q->race, copy, is_before);
     if (is_before)
         return conclude(q, "no_barrier",
-                        DESCRIBE(q->out,
-                                 "the copy on line %u does not wait for what the items did since "
-                                 "their last barrier on that memory",
-                                 copy->origin->line),
+                        EXPLAIN(q->out,
+                                "the copy on line %u does not wait for what the items did since "
+                                "their last barrier on that memory",
+                                copy->origin->line),
                         fix);
     return conclude(q, "copy_not_awaited",
-                    DESCRIBE(q->out,
-                             "only wait_group_events orders the copy on line %u before what "
-                             "follows; a barrier does not",
-                             copy->origin->line),
+                    EXPLAIN(q->out,
+                            "only wait_group_events orders the copy on line %u before what "
+                            "follows; a barrier does not",
+                            copy->origin->line),
                     fix);
 }
 
-static inquiry inquire(describer *out, const candidate *graph, const uint32_t *sources,
+static inquiry inquire(explainer *out, const candidate *graph, const uint32_t *sources,
                        const uint32_t pair[2], const race_calls *calls, result_finding *finding)
 {
     const event *a = &graph->events[pair[0]];
@@ -333,7 +333,7 @@ static bool precedes_copy(const inquiry *q, size_t side)
     return last->kind != EVENT_BARRIER;
 }
 
-static void find_calls(describer *out, const pre_execution *shape, uint32_t access, call_path *path)
+static void find_calls(explainer *out, const pre_execution *shape, uint32_t access, call_path *path)
 {
     const kernel_chart *chart = shape->space->kernel->chart;
     out->failed |= !call_path_add_outer(path, shape->events[access].origin, out->mem);
@@ -344,7 +344,7 @@ static void find_calls(describer *out, const pre_execution *shape, uint32_t acce
     }
 }
 
-void race_cause_explain(describer *out, const execution *found, uint32_t first, uint32_t second,
+void race_cause_explain(explainer *out, const execution *found, uint32_t first, uint32_t second,
                         result_finding *finding)
 {
     const pre_execution *shape = found->shape;
@@ -372,7 +372,7 @@ void race_cause_explain(describer *out, const execution *found, uint32_t first, 
                         matrix_has(q.graph->shape, hb, second, first));
 }
 
-void race_cause_explain_among(describer *out, const candidate *graph, const uint32_t *sources,
+void race_cause_explain_among(explainer *out, const candidate *graph, const uint32_t *sources,
                               const uint32_t pair[2], const race_calls *calls,
                               result_finding *finding)
 {

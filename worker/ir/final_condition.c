@@ -18,17 +18,17 @@ static bool compare(const proposition *prop, const int64_t *values)
     return holds;
 }
 
-bool question_satisfied(const proposition *prop, const int64_t *values)
+bool final_condition_satisfied(const proposition *prop, const int64_t *values)
 {
     switch (prop->kind) {
     case PROP_COMPARE:
         return compare(prop, values);
     case PROP_NOT:
-        return !question_satisfied(prop->first, values);
+        return !final_condition_satisfied(prop->first, values);
     case PROP_AND:
     case PROP_OR:
         for (const proposition *each = prop->first; each; each = each->sibling)
-            if (question_satisfied(each, values) == (prop->kind == PROP_OR))
+            if (final_condition_satisfied(each, values) == (prop->kind == PROP_OR))
                 return prop->kind == PROP_OR;
         return prop->kind == PROP_AND;
     default:

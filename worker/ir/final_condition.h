@@ -16,7 +16,7 @@ typedef struct {
      * Outcomes hold it as a register would. */
     uint64_t offset;
     value_type type;
-} question_term;
+} condition_term;
 
 typedef enum { PROP_TRUE, PROP_FALSE, PROP_COMPARE, PROP_NOT, PROP_AND, PROP_OR } proposition_kind;
 
@@ -32,15 +32,15 @@ typedef struct proposition {
 } proposition;
 
 typedef struct {
-    const question_term *terms; /* first those of an outcome, then those of the filter alone */
+    const condition_term *terms; /* first those of an outcome, then those of the filter alone */
     size_t term_count, shown_count;
     const proposition *claim, *filter; /* the filter may be NULL */
     result_quantifier quantifier;
     const char *text;
     source_pos at, filter_at;
-} question;
+} final_condition;
 
 /* `values` has one entry per term. */
-bool question_satisfied(const proposition *prop, const int64_t *values);
+bool final_condition_satisfied(const proposition *prop, const int64_t *values);
 
 #endif

@@ -33,7 +33,7 @@ typedef struct {
     launch_sizes sizes;
     LIST(launch_argument) arguments; /* the kernel function's first registers */
     /* With no @Output, `claim` is true and `text` is NULL. */
-    question asked;
+    final_condition asked;
     LIST(launch_allowance) allowed;
     bool wants_buffers, watches_terms; /* see launch_coverage */
     /* In the fast search, a plain load that races is no finding, and gives an unwritten value. */

@@ -28,7 +28,7 @@ static void pass_on(analysis *self, size_t function, const instruction *step, ui
         add(self, &before[index + 1], facts);
 }
 
-path_facts **path_facts_find(const program *code, const kernel_reach *reach, path_step *follow,
+path_facts **path_facts_find(const program *code, const shared_accesses *reach, path_step *follow,
                              const void *context, arena *mem)
 {
     size_t count = code->functions.count;

@@ -8,7 +8,7 @@
 
 typedef struct {
     const program *code;
-    kernel_reach *reach;
+    shared_accesses *reach;
     bool **may_point;  /* for each function that can be called, for each register */
     bool **points_now; /* likewise, at the instruction that is being followed */
     bool **is_target;  /* for each function and instruction, whether a jump or a call leads there */
@@ -137,7 +137,7 @@ static unsigned dimensions_asked(const program_function *function, const instruc
     return ALL;
 }
 
-static void note_query(kernel_reach *reach, const program_function *function,
+static void note_query(shared_accesses *reach, const program_function *function,
                        const instruction *step)
 {
     int64_t query = step->immediate;
@@ -182,11 +182,11 @@ static bool visit(analysis *self, uint32_t index)
     return true;
 }
 
-bool reach_find(kernel_reach *reach, const launch *kernel, arena *mem)
+bool shared_access_find(shared_accesses *reach, const launch *kernel, arena *mem)
 {
     size_t count = kernel->code.functions.count;
-    *reach = (kernel_reach){ARENA_NEW(mem, bool *, count),
-                            ARENA_NEW(mem, bool, kernel->code.objects.count)};
+    *reach = (shared_accesses){ARENA_NEW(mem, bool *, count),
+                               ARENA_NEW(mem, bool, kernel->code.objects.count)};
     analysis self = {&kernel->code,
                      reach,
                      ARENA_NEW(mem, bool *, count),

@@ -11,9 +11,9 @@ typedef struct {
     bool *is_used; /* for each object, whether the code takes its address */
     /* A bit for each dimension in which it asks about the items of a group, or about groups. */
     unsigned asks_items, asks_groups;
-} kernel_reach;
+} shared_accesses;
 
 /* False if memory is out. */
-bool reach_find(kernel_reach *reach, const launch *kernel, arena *mem);
+bool shared_access_find(shared_accesses *reach, const launch *kernel, arena *mem);
 
 #endif

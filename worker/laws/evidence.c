@@ -7,7 +7,7 @@
 #include <string.h>
 
 typedef struct {
-    describer *out;
+    explainer *out;
     const hunt_plan *plan;
     probe tool;
     const char *title;
@@ -15,9 +15,9 @@ typedef struct {
 } dossier;
 
 /* Of a model, as much of its name as any file system and any litmus tool takes. */
-static const char *short_name(describer *out, const char *model)
+static const char *short_name(explainer *out, const char *model)
 {
-    char *name = (char *)DESCRIBE(out, "%.60s", basename(model));
+    char *name = (char *)EXPLAIN(out, "%.60s", basename(model));
     if (source_has_extension(name, ".cat"))
         name[strlen(name) - strlen(".cat")] = '\0';
     for (char *at = name; *at; at++)
@@ -30,43 +30,43 @@ static source_text write_test(dossier *self, const small_test *form, size_t numb
 {
     const char *title = number == 0 ? self->title
                         : self->found.related_count == 1
-                            ? DESCRIBE(self->out, "%s.rewritten", self->title)
-                            : DESCRIBE(self->out, "%s.rewritten-%zu", self->title, number);
+                            ? EXPLAIN(self->out, "%s.rewritten", self->title)
+                            : EXPLAIN(self->out, "%s.rewritten-%zu", self->title, number);
     byte_buffer text = {0};
     small_test_write(&text, form, title, NULL);
     bytes_add(&text, "", 1);
     self->out->failed |= text.failed;
-    const char *kept = describe_text(self->out, text.failed ? "" : text.data);
+    const char *kept = explain_text(self->out, text.failed ? "" : text.data);
     bytes_free(&text);
-    return (source_text){DESCRIBE(self->out, "%s.litmus", title), kept, strlen(kept)};
+    return (source_text){EXPLAIN(self->out, "%s.litmus", title), kept, strlen(kept)};
 }
 
 static const char *describe_breach(dossier *self, const specimen *subject, const sample *shown)
 {
-    describer *out = self->out;
+    explainer *out = self->out;
     const breach *found = &self->found;
     const char *const *models = self->plan->models.names;
-    const question *asked = &subject->test.asked;
+    const final_condition *asked = &subject->test.asked;
     result_term terms[OUTCOME_TERMS];
     for (size_t i = 0; i < asked->shown_count; i++)
         terms[i] = asked->terms[i].shown_as;
     const char *what =
         found->kind == SHOWS_RACE ? "a data race"
         : found->kind == SHOWS_FLAG
-            ? DESCRIBE(out, "the flag %s", shown->flag->name)
-            : DESCRIBE(out, "the outcome %s",
-                       sample_describe_outcome(out, terms, shown->outcome, asked->shown_count));
+            ? EXPLAIN(out, "the flag %s", shown->flag->name)
+            : EXPLAIN(out, "the outcome %s",
+                      sample_describe_outcome(out, terms, shown->outcome, asked->shown_count));
     if (found->has == found->lacks)
-        return DESCRIBE(out,
-                        found->is_in_related
-                            ? "under %s the rewritten test has %s, and the original does not"
-                            : "under %s the test has %s, and no rewriting of it does",
-                        models[found->has], what);
+        return EXPLAIN(out,
+                       found->is_in_related
+                           ? "under %s the rewritten test has %s, and the original does not"
+                           : "under %s the test has %s, and no rewriting of it does",
+                       models[found->has], what);
     if (found->kind == SHOWS_OUTCOME && shown->broken_axioms)
-        return DESCRIBE(out, "%s allows %s, and %s forbids it by %s", models[found->has], what,
-                        models[found->lacks], shown->broken_axioms);
-    return DESCRIBE(out, "the test has %s under %s, and not under %s", what, models[found->has],
-                    models[found->lacks]);
+        return EXPLAIN(out, "%s allows %s, and %s forbids it by %s", models[found->has], what,
+                       models[found->lacks], shown->broken_axioms);
+    return EXPLAIN(out, "the test has %s under %s, and not under %s", what, models[found->has],
+                   models[found->lacks]);
 }
 
 static bool take_sample(dossier *self, const small_test *form, const source_text *text,
@@ -105,7 +105,7 @@ static bool gather(dossier *self, law_id law, small_test form, result_finding *f
         return false;
     const small_test *shown = found->is_in_related ? &found->related[0] : &form;
     source_text text = write_test(self, shown, found->is_in_related);
-    const char **related = describe_array(self->out, found->related_count, sizeof *related);
+    const char **related = explain_array(self->out, found->related_count, sizeof *related);
     if (!related || !take_sample(self, shown, &text, finding))
         return false;
     small_test_ask_for(&form, found->outcome);
@@ -118,16 +118,16 @@ static bool gather(dossier *self, law_id law, small_test form, result_finding *f
     return true;
 }
 
-void evidence_write(describer *out, const hunt_plan *plan, law_id law, const small_test *form,
+void evidence_write(explainer *out, const hunt_plan *plan, law_id law, const small_test *form,
                     check_result *result, result_law *told)
 {
     /* This is one small program, and what was found must be told even once a limit is spent. */
     memory_budget unlimited = {.limit = SIZE_MAX};
     dossier self = {out, plan, {plan->options, {INFINITY, &unlimited, NULL}, arena_create(NULL)}};
-    self.title = DESCRIBE(out, "%s.%s", short_name(out, result->model), law_name(law));
+    self.title = EXPLAIN(out, "%s.%s", short_name(out, result->model), law_name(law));
     if (told->against)
-        self.title = DESCRIBE(out, "%s.%s", self.title, short_name(out, told->against));
-    result_finding *finding = describe_array(out, 1, sizeof *finding);
+        self.title = EXPLAIN(out, "%s.%s", self.title, short_name(out, told->against));
+    result_finding *finding = explain_array(out, 1, sizeof *finding);
     out->failed |= !self.tool.mem || !finding || !gather(&self, law, *form, finding, told);
     result->findings = finding;
     result->finding_count = 1;

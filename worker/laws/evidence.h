@@ -5,7 +5,7 @@
 #include "worker/findings/explain.h"
 #include "worker/laws/hunt.h"
 
-void evidence_write(describer *out, const hunt_plan *plan, law_id law, const small_test *form,
+void evidence_write(explainer *out, const hunt_plan *plan, law_id law, const small_test *form,
                     check_result *result, result_law *told);
 
 #endif

@@ -12,7 +12,7 @@ enum { USUAL_SIZE = 3, USUAL_COUNT = 50000 };
 
 typedef struct {
     const laws_request *request;
-    describer out;
+    explainer out;
     model_cast references;
     search_limits limits;
 } inquiry;
@@ -84,7 +84,7 @@ static bool run_round(void *context, size_t round, double deadline, void *result
     const chosen_model *tried = pair[round % 2];
     const chosen_model *other = pair[1 - round % 2];
     const chosen_model *broken = !tried->compiled ? tried : !other->compiled ? other : NULL;
-    law_record *records = describe_array(&self->out, LAW_COUNT, sizeof *records);
+    law_record *records = explain_array(&self->out, LAW_COUNT, sizeof *records);
     hunt_plan plan = {0};
     error_info cut;
     bool is_whole = false;
@@ -97,7 +97,7 @@ static bool run_round(void *context, size_t round, double deadline, void *result
     check_result *result = results;
     for (law_id law = 0; records && law < LAW_COUNT; law++) {
         result_law *told =
-            self->request->laws >> law & 1 ? describe_array(&self->out, 1, sizeof *told) : NULL;
+            self->request->laws >> law & 1 ? explain_array(&self->out, 1, sizeof *told) : NULL;
         if (!told)
             continue;
         *told = (result_law){law_statement(law), other == tried ? NULL : other->name};
@@ -141,9 +141,9 @@ file_report *laws_check(const laws_request *request)
     size_t rounds = compares ? 2 * (request->model_count - 1) : request->model_count;
     size_t laws = (size_t)__builtin_popcount(request->laws);
     size_t count = rounds * laws;
-    check_result *by_round = describe_array(&self.out, count, sizeof *by_round);
-    check_result *by_law = describe_array(&self.out, count, sizeof *by_law);
-    file_report *report = describe_array(&self.out, 1, sizeof *report);
+    check_result *by_round = explain_array(&self.out, count, sizeof *by_round);
+    check_result *by_law = explain_array(&self.out, count, sizeof *by_law);
+    file_report *report = explain_array(&self.out, 1, sizeof *report);
     time_share turns = {
         rounds, run_round, &self, by_round, laws * sizeof *by_round, self.limits.deadline, &budget};
     self.out.failed = self.out.failed || !compile_references(&self) || !time_share_run(&turns);

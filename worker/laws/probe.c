@@ -148,7 +148,7 @@ static void *create(void *context, arena *mem)
 static bool visit(void *state, const execution *found, error_info *err)
 {
     observer *self = state;
-    const question *asked = &self->subject->test.asked;
+    const final_condition *asked = &self->subject->test.asked;
     self->seen.has_execution = true;
     for (size_t i = 0; i < self->model->flags.count; i++) {
         const cat_check *flag = &self->model->flags.items[i];
@@ -162,7 +162,7 @@ static bool visit(void *state, const execution *found, error_info *err)
     int64_t values[OUTCOME_TERMS + SMALL_TEST_LOCATIONS];
     execution_observe(found, values);
     packed_outcome outcome = specimen_pack(self->subject, values);
-    return (asked->filter && !question_satisfied(asked->filter, values)) ||
+    return (asked->filter && !final_condition_satisfied(asked->filter, values)) ||
            index_map_add(&self->seen.outcomes, self->mem, &outcome, sizeof outcome) != NO_INDEX ||
            error_no_memory(err);
 }

@@ -113,7 +113,7 @@ static bool launch_first_version(bout *self, const guessed_length *lengths)
     choice.sizes = self->sizes[BEFORE];
     bound.base.allowed.count = 0;
     bound.base.wants_buffers = false;
-    bound.base.asked = mirror_no_question();
+    bound.base.asked = mirror_no_final_condition();
     bound.parameters =
         arena_copy(self->mem, bound.parameters, bound.parameter_count, sizeof *bound.parameters);
     for (size_t i = 0; bound.parameters && i < bound.parameter_count; i++)
@@ -205,10 +205,10 @@ static void compare_outcomes(bout *self)
                     "with some guessed inputs, floating-point results differ in their last bits");
     else if (bout_differs_in_unwritten_bytes(self))
         ruling_doubt(verdict, "undefined",
-                     DESCRIBE(&verdict->out,
-                              "the two differ, but only in unions, and %s stores bytes that it "
-                              "never wrote",
-                              verdict->names[BEFORE]));
+                     EXPLAIN(&verdict->out,
+                             "the two differ, but only in unions, and %s stores bytes that it "
+                             "never wrote",
+                             verdict->names[BEFORE]));
     else if (!self->has_failed)
         bout_report_outcome(self, outcome);
 }
@@ -222,19 +222,19 @@ static bool discount_overflow(bout *self, size_t faults)
     bool keeps_faults = !verdict->is_compiled && inputs_are_modest(self->rules->choice.set);
     if ((faults > 0 && keeps_faults) || !bout_overflows(self, &at))
         return true;
-    const char *reason = DESCRIBE(
+    const char *reason = EXPLAIN(
         &verdict->out,
         "on line %u, %s overflows a signed integer or converts a float that is out of range",
         at.line, verdict->names[BEFORE]);
     if (self->rules->has_open_inputs) {
         ruling_withdraw(verdict);
         ruling_warn(verdict, at,
-                    DESCRIBE(&verdict->out, "some guessed inputs do not count: %s", reason));
+                    EXPLAIN(&verdict->out, "some guessed inputs do not count: %s", reason));
     } else {
         ruling_excuse(verdict);
         ruling_doubt(
             verdict, "undefined",
-            DESCRIBE(&verdict->out, "the two differ, but %s, so it may do anything", reason));
+            EXPLAIN(&verdict->out, "the two differ, but %s, so it may do anything", reason));
     }
     return false;
 }
@@ -258,9 +258,9 @@ static bool compare(bout *self)
         ruling_heed_limit(verdict, AFTER, after);
     else if (after->limit && !verdict->has_new_behaviour)
         ruling_warn(verdict, self->bounds[AFTER]->base.kernel->at,
-                    DESCRIBE(&verdict->out,
-                             "with some guess, the search of %s ends and that of %s does not",
-                             verdict->names[BEFORE], verdict->names[AFTER]));
+                    EXPLAIN(&verdict->out,
+                            "with some guess, the search of %s ends and that of %s does not",
+                            verdict->names[BEFORE], verdict->names[AFTER]));
     return true;
 }
 

@@ -99,10 +99,10 @@ bool bout_excuse_hoisted_loads(bout *self)
             others[count++] = others[i];
         else
             ruling_warn(self->verdict, racing_load(&others[i])->at,
-                        DESCRIBE(&self->verdict->out,
-                                 "a load of %s races in %s, but its value is then never used, as "
-                                 "when a compiler has hoisted it",
-                                 others[i].location, self->verdict->names[AFTER]));
+                        EXPLAIN(&self->verdict->out,
+                                "a load of %s races in %s, but its value is then never used, as "
+                                "when a compiler has hoisted it",
+                                others[i].location, self->verdict->names[AFTER]));
     }
     after->finding_count = count;
     self->launches[AFTER] = poisoned;
@@ -154,7 +154,8 @@ bool bout_differs_by_contraction(bout *self)
  */
 enum { MOST_ULPS = 16 };
 
-static bool are_close(const launch *first, const question_term *term, int64_t before, int64_t after)
+static bool are_close(const launch *first, const condition_term *term, int64_t before,
+                      int64_t after)
 {
     (void)first;
     return number_is_float(term->type) && isfinite(number_real(before, term->type)) &&
@@ -167,7 +168,7 @@ bool bout_differs_by_rounding(const bout *self)
     return bout_differs_only_by(self, are_close);
 }
 
-static bool may_be_in_union(const launch *first, const question_term *term, int64_t before,
+static bool may_be_in_union(const launch *first, const condition_term *term, int64_t before,
                             int64_t after)
 {
     (void)before, (void)after;
@@ -182,7 +183,7 @@ bool bout_differs_in_unwritten_bytes(bout *self)
     if (strict.code.family != FAMILY_OPENCL || !bout_differs_only_by(self, may_be_in_union))
         return false;
     strict.tracks_racy_loads = true;
-    strict.asked = mirror_no_question();
+    strict.asked = mirror_no_final_condition();
     kernel_case fast = fast_case(self, BEFORE);
     check_result result;
     return bout_search(self, &fast, &strict, &result) &&
@@ -192,7 +193,7 @@ bool bout_differs_in_unwritten_bytes(bout *self)
 bool bout_overflows(bout *self, source_pos *at)
 {
     launch guarded = self->launches[BEFORE];
-    guarded.asked = mirror_no_question();
+    guarded.asked = mirror_no_final_condition();
     check_result result;
     if (!bout_has_memory(self, overflow_add_traps(&guarded.code, self->mem)) ||
         !bout_try_search(self, &self->rules->cases[BEFORE], &guarded, &result))

@@ -105,7 +105,7 @@ static void add_witness(bout *self, const int64_t *values, size_t term, result_f
 
 void bout_report_outcome(bout *self, const result_outcome *outcome)
 {
-    describer *out = &self->verdict->out;
+    explainer *out = &self->verdict->out;
     const char *const *names = self->verdict->names;
     const launch *whole = &self->launches[BEFORE];
     result_finding finding = {FINDING_NEW_BEHAVIOUR, .cause = "outcome",
@@ -116,31 +116,30 @@ void bout_report_outcome(bout *self, const result_outcome *outcome)
     for (size_t i = 0, shown = 0; nearest && shown < count && shown < MOST_ELEMENTS_SHOWN; i++) {
         if (!term_differs(self, nearest, outcome->values, i))
             continue;
-        const question_term *term = &whole->asked.terms[i];
+        const condition_term *term = &whole->asked.terms[i];
         const program_object *object = &whole->code.objects.items[term->index];
         const char *element =
-            describe_checked(out, launch_element_name(object, (int64_t)term->offset,
-                                                      program_type_size(term->type), out->mem));
+            explain_checked(out, launch_element_name(object, (int64_t)term->offset,
+                                                     program_type_size(term->type), out->mem));
         for (size_t side = 0; side < SIDE_COUNT; side++)
-            states[side] = DESCRIBE(out, "%s%s%s = %s", states[side], shown ? ", " : "", element,
-                                    numeral_spell(term->shown_as.format,
-                                                  side == AFTER ? outcome->values[i] : nearest[i])
-                                        .text);
+            states[side] = EXPLAIN(out, "%s%s%s = %s", states[side], shown ? ", " : "", element,
+                                   numeral_spell(term->shown_as.format,
+                                                 side == AFTER ? outcome->values[i] : nearest[i])
+                                       .text);
         if (shown++ > 0)
             continue;
-        finding.location = describe_text(out, object->name);
-        finding.element = describe_text(out, element);
+        finding.location = explain_text(out, object->name);
+        finding.element = explain_text(out, element);
         if (self->rules->wants_witness)
             add_witness(self, outcome->values, i, &finding);
     }
     if (count > MOST_ELEMENTS_SHOWN)
-        states[AFTER] = DESCRIBE(out, "%s and %zu other changed elements", states[AFTER],
-                                 count - MOST_ELEMENTS_SHOWN);
+        states[AFTER] = EXPLAIN(out, "%s and %zu other changed elements", states[AFTER],
+                                count - MOST_ELEMENTS_SHOWN);
     if (!nearest)
-        finding.message =
-            DESCRIBE(out, "%s can finish, and %s cannot", names[AFTER], names[BEFORE]);
+        finding.message = EXPLAIN(out, "%s can finish, and %s cannot", names[AFTER], names[BEFORE]);
     else
-        finding.message = DESCRIBE(
+        finding.message = EXPLAIN(
             out, "%s can end with %s, where %s %s %s", names[AFTER], states[AFTER], names[BEFORE],
             self->results[BEFORE].outcome_count == 1 ? "ends with" : "comes nearest with",
             states[BEFORE]);

@@ -29,7 +29,7 @@ bool bout_search(bout *self, const kernel_case *job, const launch *whole, check_
 /* The first of the second version's that the first lacks, or NULL. */
 const result_outcome *bout_find_new_outcome(bout *self);
 /* Whether the first version has each outcome of the second, but for differences of one kind. */
-typedef bool term_tolerance(const launch *first, const question_term *term, int64_t before,
+typedef bool term_tolerance(const launch *first, const condition_term *term, int64_t before,
                             int64_t after);
 bool bout_differs_only_by(const bout *self, term_tolerance *tolerates);
 void bout_report_outcome(bout *self, const result_outcome *outcome);

@@ -6,9 +6,9 @@
 
 typedef struct {
     counterpart_list *found;
-    unit_maker *first, *second;
-    subject_list firsts;
-    subject_list written; /* the second file's, if it has directives */
+    compilation_unit_maker *first, *second;
+    configured_kernel_list firsts;
+    configured_kernel_list written; /* the second file's, if it has directives */
 } matcher;
 
 static bool same_name(const char *a, const char *b)
@@ -16,12 +16,12 @@ static bool same_name(const char *a, const char *b)
     return a && b && strcmp(a, b) == 0;
 }
 
-static bool has_one_kernel(const kernel_unit *unit)
+static bool has_one_kernel(const compilation_unit *unit)
 {
     return unit && unit->module.kernels.count == 1;
 }
 
-static size_t count_named(const subject_list *list, size_t end, const char *name)
+static size_t count_named(const configured_kernel_list *list, size_t end, const char *name)
 {
     size_t count = 0;
     for (size_t i = 0; i < end; i++)
@@ -35,14 +35,14 @@ static bool has_written_lines(const configuration *config)
 }
 
 /* A subject with no name stands for a whole file that does not compile. */
-static const subject *find_written(const matcher *self, size_t index)
+static const configured_kernel *find_written(const matcher *self, size_t index)
 {
-    const subject *first = &self->firsts.items[index];
+    const configured_kernel *first = &self->firsts.items[index];
     bool is_renamed = count_named(&self->written, self->written.count, first->name) == 0;
     size_t earlier = count_named(&self->firsts, index, first->name);
-    const subject *found = NULL;
+    const configured_kernel *found = NULL;
     for (size_t i = 0; i < self->written.count; i++) {
-        const subject *each = &self->written.items[i];
+        const configured_kernel *each = &self->written.items[i];
         bool is_only = each->kernel && has_one_kernel(each->unit) && has_one_kernel(first->unit);
         if (is_renamed ? each->name && !is_only : !same_name(each->name, first->name))
             continue;
@@ -54,7 +54,7 @@ static const subject *find_written(const matcher *self, size_t index)
 }
 
 /* A host sets a specialisation constant by its SpecId, whatever a version calls it. */
-static const configuration *borrow_configuration(const subject *first, arena *mem)
+static const configuration *borrow_configuration(const configured_kernel *first, arena *mem)
 {
     configuration *config = arena_copy(mem, first->config, 1, sizeof *config);
     if (config)
@@ -62,16 +62,17 @@ static const configuration *borrow_configuration(const subject *first, arena *me
     return config;
 }
 
-static bool find_second(const matcher *self, counterparts *pair, const subject *written)
+static bool find_second(const matcher *self, counterparts *pair, const configured_kernel *written)
 {
-    const subject *first = &pair->first;
-    subject *second = &pair->second;
+    const configured_kernel *first = &pair->first;
+    configured_kernel *second = &pair->second;
     pair->has_own_directives = written && has_written_lines(written->config);
     second->config = pair->has_own_directives ? written->config
                                               : borrow_configuration(first, self->second->report);
     if (second->config)
-        second->unit =
-            pair->has_own_directives ? written->unit : unit_make(self->second, second->config);
+        second->unit = pair->has_own_directives
+                           ? written->unit
+                           : compilation_unit_make(self->second, second->config);
     if (!second->unit)
         return false;
     const kernel_module *module = &second->unit->module;
@@ -99,7 +100,7 @@ static size_t count_held(const matcher *self, const char *name)
     return count;
 }
 
-static bool add_lone_kernel(const matcher *self, const kernel_unit *unit,
+static bool add_lone_kernel(const matcher *self, const compilation_unit *unit,
                             const kernel_entry *kernel)
 {
     counterparts lone = {.second = {.unit = unit, .name = kernel->name}};
@@ -147,7 +148,7 @@ static bool is_chosen(const check_options *options, const char *kernel)
 static bool add_lone_kernels(const matcher *self)
 {
     for (size_t i = 0; i < self->second->units.count; i++) {
-        const kernel_unit *unit = self->second->units.items[i];
+        const compilation_unit *unit = self->second->units.items[i];
         for (size_t k = 0; k < unit->module.kernels.count; k++) {
             const kernel_entry *kernel = &unit->module.kernels.items[k];
             if (is_chosen(self->second->options, kernel->name) &&
@@ -158,7 +159,7 @@ static bool add_lone_kernels(const matcher *self)
     return true;
 }
 
-static bool pair_subjects(const matcher *self)
+static bool pair_configurations(const matcher *self)
 {
     /* Without the first file's kernels, nothing is known to be new. */
     bool knows_firsts = self->firsts.count > 0;
@@ -172,8 +173,8 @@ static bool pair_subjects(const matcher *self)
     return !knows_firsts || (add_lone_launches(self) && add_lone_kernels(self));
 }
 
-bool counterparts_find(counterpart_list *found, unit_maker *first, unit_maker *second,
-                       bool may_lack_kernels)
+bool counterparts_find(counterpart_list *found, compilation_unit_maker *first,
+                       compilation_unit_maker *second, bool may_lack_kernels)
 {
     matcher self = {found, first, second};
     configuration_list configs = {0};
@@ -182,6 +183,7 @@ bool counterparts_find(counterpart_list *found, unit_maker *first, unit_maker *s
                                  &unreadable.second.problem))
         return LIST_ADD(second->report, *found, unreadable);
     bool has_directives = configs.items[0].kernel || configs.items[0].lines.count > 0;
-    return subjects_find(&self.firsts, first, may_lack_kernels) &&
-           (!has_directives || subjects_find(&self.written, second, true)) && pair_subjects(&self);
+    return configurations_find(&self.firsts, first, may_lack_kernels) &&
+           (!has_directives || configurations_find(&self.written, second, true)) &&
+           pair_configurations(&self);
 }

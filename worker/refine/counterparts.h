@@ -5,16 +5,16 @@
 #include "worker/check/configurations.h"
 
 typedef struct {
-    subject first;           /* empty for what only the second file has */
-    subject second;          /* if it has no kernel, either subject has a problem */
-    bool has_own_directives; /* or else the second is compiled as the first is */
+    configured_kernel first;  /* empty for what only the second file has */
+    configured_kernel second; /* if it has no kernel, either subject has a problem */
+    bool has_own_directives;  /* or else the second is compiled as the first is */
 } counterparts;
 
 typedef LIST(counterparts) counterpart_list;
 
 /* One for each subject of the first file, and then one for each kernel or launch that only the
  * second has. The list lives in the report's arena. False if memory is out. */
-bool counterparts_find(counterpart_list *found, unit_maker *first, unit_maker *second,
-                       bool may_lack_kernels);
+bool counterparts_find(counterpart_list *found, compilation_unit_maker *first,
+                       compilation_unit_maker *second, bool may_lack_kernels);
 
 #endif

@@ -25,13 +25,13 @@ static stage_verdict stage_try(stage *self, const culprit_request *request, uint
 {
     contest rules = request->rules;
     *self = (stage){passes_run, arena_create(rules.cases[AFTER].limits.budget), arena_create(NULL)};
-    const unit_maker *whole = request->compiled.maker;
+    const compilation_unit_maker *whole = request->compiled.maker;
     compile_passes passes = *whole->passes;
     passes.limit = (int)passes_run;
-    unit_maker maker = {whole->source, whole->files, whole->options,   whole->deadline,
-                        self->work,    self->mem,    .passes = &passes};
-    const kernel_unit *unit =
-        self->work && self->mem ? unit_make(&maker, request->compiled.config) : NULL;
+    compilation_unit_maker maker = {whole->source, whole->files, whole->options,   whole->deadline,
+                                    self->work,    self->mem,    .passes = &passes};
+    const compilation_unit *unit =
+        self->work && self->mem ? compilation_unit_make(&maker, request->compiled.config) : NULL;
     const kernel_entry *kernel = NULL;
     const char *name = rules.cases[AFTER].bound->base.kernel->name;
     for (size_t i = 0; unit && i < unit->module.kernels.count; i++)
@@ -132,7 +132,7 @@ static source_pos find_affected(const program *sound, const program *broken, sou
 
 void culprit_find(const culprit_request *request, ruling *verdict, result_refinement *found)
 {
-    describer *out = &verdict->out;
+    explainer *out = &verdict->out;
     const binding_request *compiled = &request->rules.cases[AFTER].bound->request;
     source_pos kernel_at = compiled->kernel->at;
     stage broken = {(uint32_t)request->compiled.passes->count, .module = compiled->module};
@@ -146,17 +146,17 @@ void culprit_find(const culprit_request *request, ruling *verdict, result_refine
     } else if (!goes_on || !sound.module) {
         ruling_warn(
             verdict, kernel_at,
-            DESCRIBE(out,
-                     "one of the passes %u to %u adds the behaviour, but the code between them "
-                     "could not be checked, or not in time",
-                     sound.passes_run + 1, broken.passes_run));
+            EXPLAIN(out,
+                    "one of the passes %u to %u adds the behaviour, but the code between them "
+                    "could not be checked, or not in time",
+                    sound.passes_run + 1, broken.passes_run));
     } else {
-        found->pass = describe_text(out, request->compiled.passes->items[sound.passes_run]);
+        found->pass = explain_text(out, request->compiled.passes->items[sound.passes_run]);
         found->pass_number = broken.passes_run;
         found->affected =
             find_affected(&sound.module->code, &broken.module->code, request->symptom);
         if (found->affected.file)
-            found->affected.file = describe_text(out, found->affected.file);
+            found->affected.file = explain_text(out, found->affected.file);
     }
     stage_destroy(&sound);
     stage_destroy(&broken);

@@ -6,7 +6,7 @@
 #include "worker/refine/contest.h"
 
 typedef struct {
-    const unit_maker *maker; /* that ran the whole pipeline */
+    const compilation_unit_maker *maker; /* that ran the whole pipeline */
     const configuration *config;
     const pass_list *passes;
 } compiled_version;

@@ -45,8 +45,8 @@ static bool find_and_blame(const model_pair *self, const launch *whole, check_di
 
 static bool name_terms(launch *whole, arena *mem)
 {
-    question_term *terms = (question_term *)whole->asked.terms;
-    for (question_term *term = terms; term < terms + whole->asked.term_count; term++) {
+    condition_term *terms = (condition_term *)whole->asked.terms;
+    for (condition_term *term = terms; term < terms + whole->asked.term_count; term++) {
         term->shown_as.name =
             *term->shown_as.name
                 ? term->shown_as.name

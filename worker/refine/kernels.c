@@ -8,7 +8,7 @@
 
 typedef struct {
     const refine_request *request;
-    unit_maker makers[SIDE_COUNT];
+    compilation_unit_maker makers[SIDE_COUNT];
     compile_passes passes[SIDE_COUNT];
     const char *pipeline_name; /* or NULL, if no compiler is asked for */
     search_limits limits;
@@ -17,11 +17,11 @@ typedef struct {
 
 typedef struct {
     file_pair *files;
-    subject *first;
-    const subject *second;
+    configured_kernel *first;
+    const configured_kernel *second;
     bool has_own_directives;
     binding bounds[SIDE_COUNT];
-    kernel_reach reaches[SIDE_COUNT];
+    shared_accesses reaches[SIDE_COUNT];
     version_pair versions;
     error_info problem;
 } kernel_pair;
@@ -29,7 +29,7 @@ typedef struct {
 static const chosen_model *model_of(const kernel_pair *self, size_t side)
 {
     const refine_request *request = self->files->request;
-    const kernel_unit *unit = self->first->unit ? self->first->unit : self->second->unit;
+    const compilation_unit *unit = self->first->unit ? self->first->unit : self->second->unit;
     return request->dialect_models && unit && unit->module.code.family == FAMILY_VULKAN
                ? &request->dialect_models[DIALECT_VULKAN]
                : request->sides[side].model;
@@ -38,14 +38,14 @@ static const chosen_model *model_of(const kernel_pair *self, size_t side)
 static bool bind_first(kernel_pair *self, arena *work)
 {
     binding *bound = &self->bounds[BEFORE];
-    if (!subject_bind(self->first, self->files->request->options, bound, &self->reaches[BEFORE],
-                      work)) {
+    if (!configured_kernel_bind(self->first, self->files->request->options, bound,
+                                &self->reaches[BEFORE], work)) {
         self->problem = self->first->problem;
         if (!self->problem.at.file)
             self->problem.at.file = self->files->makers[BEFORE].source.name;
         return false;
     }
-    bound->base.asked = mirror_no_question();
+    bound->base.asked = mirror_no_final_condition();
     bound->base.allowed.count = bound->allowances.count = 0;
     bound->base.wants_buffers = false;
     return true;
@@ -54,7 +54,7 @@ static bool bind_first(kernel_pair *self, arena *work)
 static bool bind_second(kernel_pair *self, arena *work)
 {
     binding *bound = &self->bounds[AFTER];
-    const subject *second = self->second;
+    const configured_kernel *second = self->second;
     self->problem = second->problem;
     return second->kernel &&
            mirror_bind(bound, &second->unit->module, second->kernel, work, &self->problem) &&
@@ -62,7 +62,7 @@ static bool bind_second(kernel_pair *self, arena *work)
             own_launch_apply(bound, second->config, &self->bounds[BEFORE], &self->problem)) &&
            pairing_find(&self->versions.pairing, &self->bounds[BEFORE], bound, work,
                         &self->problem) &&
-           (reach_find(&self->reaches[AFTER], &bound->base, work) ||
+           (shared_access_find(&self->reaches[AFTER], &bound->base, work) ||
             error_no_memory(&self->problem));
 }
 
@@ -95,9 +95,9 @@ static bool prepare_cases(kernel_pair *self, double deadline, arena *work)
 static void label(const kernel_pair *self, check_result *result)
 {
     const chosen_model *model = model_of(self, AFTER);
-    const kernel_unit *unit = self->second->unit && self->second->unit->compilers
-                                  ? self->second->unit
-                                  : self->first->unit;
+    const compilation_unit *unit = self->second->unit && self->second->unit->compilers
+                                       ? self->second->unit
+                                       : self->first->unit;
     result_refinement *held = self->versions.held;
     held->before = self->files->makers[BEFORE].source.name;
     held->before_model = model_of(self, BEFORE)->name;
@@ -111,11 +111,11 @@ static void label(const kernel_pair *self, check_result *result)
     result->refinement = held;
 }
 
-static bool refine_subject(void *context, size_t index, double deadline, void *found)
+static bool refine_configuration(void *context, size_t index, double deadline, void *found)
 {
     file_pair *files = context;
     check_result *result = found;
-    const unit_maker *maker = &files->makers[AFTER];
+    const compilation_unit_maker *maker = &files->makers[AFTER];
     double start = deadline_now();
     counterparts *pair = &files->pairs.items[index];
     kernel_pair self = {
@@ -127,7 +127,8 @@ static bool refine_subject(void *context, size_t index, double deadline, void *f
     bool ok = prepare_cases(&self, deadline, work)
                   ? versions_compare(&self.versions, result)
                   : trial_abandon(files->request->options, &self.problem, maker->report, result);
-    ok = ok && (result->status != STATUS_ERROR || unit_keep_position(maker, &result->error.at));
+    ok = ok && (result->status != STATUS_ERROR ||
+                compilation_unit_keep_position(maker, &result->error.at));
     arena_destroy(work);
     label(&self, result);
     result->seconds = deadline_now() - start;
@@ -149,15 +150,15 @@ static bool choose_passes(file_pair *self, arena *mem)
     return self->pipeline_name && self->passes[AFTER].pipeline;
 }
 
-static file_report *refine_subjects(file_pair *self, arena *mem)
+static file_report *refine_configurations(file_pair *self, arena *mem)
 {
-    unit_maker *first = &self->makers[BEFORE];
-    unit_maker *second = &self->makers[AFTER];
+    compilation_unit_maker *first = &self->makers[BEFORE];
+    compilation_unit_maker *second = &self->makers[AFTER];
     bool ok = counterparts_find(&self->pairs, first, second, self->request->may_lack_kernels);
     file_report *report = ARENA_NEW(mem, file_report, 1);
     check_result *results = ARENA_NEW(mem, check_result, self->pairs.count);
     ok = ok && report && results &&
-         time_share_run(&(time_share){self->pairs.count, refine_subject, self, results,
+         time_share_run(&(time_share){self->pairs.count, refine_configuration, self, results,
                                       sizeof *results, self->limits.deadline, self->limits.budget});
     if (ok)
         *report = (file_report){
@@ -177,12 +178,13 @@ file_report *refine_kernels(const refine_request *request)
     for (size_t side = 0; ok && side < SIDE_COUNT; side++) {
         source_text source = *request->sides[side].source;
         source.name = arena_format(mem, "%s", source.name);
-        self.makers[side] = (unit_maker){
+        self.makers[side] = (compilation_unit_maker){
             source, request->sides[side].headers, options, self.limits.deadline, work, mem};
         self.makers[side].other_version = request->sides[!side].source->name;
         ok = source.name != NULL;
     }
-    file_report *report = ok && choose_passes(&self, mem) ? refine_subjects(&self, mem) : NULL;
+    file_report *report =
+        ok && choose_passes(&self, mem) ? refine_configurations(&self, mem) : NULL;
     arena_destroy(work);
     if (!report)
         arena_destroy(mem);

@@ -43,7 +43,7 @@ static const char *pointee(const result_term *term)
 
 static bool keeps_initial_value(const tested_side *side, uint32_t term)
 {
-    const question_term *own = &side->test.asked.terms[term];
+    const condition_term *own = &side->test.asked.terms[term];
     if (own->thread != NO_INDEX || own->index == NO_INDEX)
         return own->index == NO_INDEX;
     const program_object *object = program_object_at(&side->test.code, own->index);
@@ -64,15 +64,15 @@ static void note_unmatched(comparison *self, size_t side, uint32_t term)
         return;
     if (side == AFTER && !self->compares_memory)
         ruling_warn(verdict, own->result.condition.at,
-                    DESCRIBE(&verdict->out, "%s has no %s, so that is not compared",
-                             verdict->names[BEFORE], name));
+                    EXPLAIN(&verdict->out, "%s has no %s, so that is not compared",
+                            verdict->names[BEFORE], name));
     else
         ruling_doubt(verdict, "terms",
-                     DESCRIBE(&verdict->out,
-                              "%s %s %s, which %s does not have; give both the same "
-                              "registers and locations",
-                              verdict->names[side], self->compares_memory ? "changes" : "observes",
-                              name, verdict->names[!side]));
+                     EXPLAIN(&verdict->out,
+                             "%s %s %s, which %s does not have; give both the same "
+                             "registers and locations",
+                             verdict->names[side], self->compares_memory ? "changes" : "observes",
+                             name, verdict->names[!side]));
 }
 
 static bool match_terms(comparison *self)
@@ -108,7 +108,7 @@ static void report_outcome(comparison *self, const result_outcome *outcome)
 {
     const tested_side *after = &self->sides[AFTER];
     ruling *verdict = &self->verdict;
-    describer out = {&after->test.code, after->model->compiled, verdict->out.mem};
+    explainer out = {&after->test.code, after->model->compiled, verdict->out.mem};
     sample found;
     if (!sample_find(
             &out, &(sample_request){&after->space, outcome->values, .limits = after->task.limits},
@@ -119,8 +119,8 @@ static void report_outcome(comparison *self, const result_outcome *outcome)
     ruling_add(verdict,
                (result_finding){
                    FINDING_NEW_BEHAVIOUR,
-                   .message = DESCRIBE(&out, "%s has the outcome %s, and %s does not",
-                                       verdict->names[AFTER], state, verdict->names[BEFORE]),
+                   .message = EXPLAIN(&out, "%s has the outcome %s, and %s does not",
+                                      verdict->names[AFTER], state, verdict->names[BEFORE]),
                    .cause = "outcome", .count = outcome->executions, .witness = found.witness});
     verdict->out.failed |= out.failed;
 }
@@ -150,8 +150,8 @@ static bool compare_outcomes(comparison *self)
     }
     if (count > MOST_OUTCOMES_SHOWN)
         ruling_warn(&self->verdict, (source_pos){after->file, 0, 0},
-                    DESCRIBE(&self->verdict.out, "%zu further outcomes are new",
-                             count - MOST_OUTCOMES_SHOWN));
+                    EXPLAIN(&self->verdict.out, "%zu further outcomes are new",
+                            count - MOST_OUTCOMES_SHOWN));
     return values != NULL;
 }
 
@@ -168,7 +168,7 @@ static void compare_results(comparison *self)
         ruling_doubt(verdict, "memory", "the outcomes do not fit in memory; raise --memory");
 }
 
-static bool can_take_filter(const question *from, const question *to)
+static bool can_take_filter(const final_condition *from, const final_condition *to)
 {
     for (size_t i = 0; i < from->term_count; i++)
         if (litmus_term_named(to, from->terms[i].shown_as.name) == NO_INDEX)
@@ -179,9 +179,9 @@ static bool can_take_filter(const question *from, const question *to)
 /* The second test's own filter must hide nothing that the first one's lets through. */
 static bool compare_under_first_filter(comparison *self)
 {
-    const question *first = &self->sides[BEFORE].test.asked;
+    const final_condition *first = &self->sides[BEFORE].test.asked;
     tested_side *after = &self->sides[AFTER];
-    question *asked = &after->test.asked;
+    final_condition *asked = &after->test.asked;
     if (!asked->filter)
         return true;
     if (first->filter && !can_take_filter(first, asked)) {
@@ -204,16 +204,16 @@ static void state_what_is_compared(comparison *self)
 {
     const litmus_test *test = &self->sides[AFTER].test;
     ruling *verdict = &self->verdict;
-    question all;
+    final_condition all;
     if (!litmus_observe_memory(&all, test, verdict->out.mem))
         verdict->out.failed = true;
     else if (self->compares_memory)
         ruling_assume(verdict, "neither test observes anything, so final memory is compared");
     else if (all.term_count > test->asked.term_count)
-        ruling_assume(verdict, DESCRIBE(&verdict->out,
-                                        "the final value of a location that neither test "
-                                        "observes, such as %s, does not matter",
-                                        all.terms[test->asked.term_count].shown_as.name));
+        ruling_assume(verdict, EXPLAIN(&verdict->out,
+                                       "the final value of a location that neither test "
+                                       "observes, such as %s, does not matter",
+                                       all.terms[test->asked.term_count].shown_as.name));
 }
 
 static bool rule(comparison *self, check_result *result)
@@ -234,8 +234,8 @@ static bool rule(comparison *self, check_result *result)
     return after->status == STATUS_ERROR || ruling_close(verdict, result);
 }
 
-static bool read_side(tested_side *side, const refine_request *request, const question *wanted,
-                      error_info *err)
+static bool read_side(tested_side *side, const refine_request *request,
+                      const final_condition *wanted, error_info *err)
 {
     bool is_read = litmus_check_read(&side->task, &side->source, wanted, &side->test, err);
     if (request->dialect_models)
@@ -246,11 +246,11 @@ static bool read_side(tested_side *side, const refine_request *request, const qu
 }
 
 /* The terms of both outcomes, and those of the first filter, which the second test may need. */
-static bool gather_terms(comparison *self, question *wanted)
+static bool gather_terms(comparison *self, final_condition *wanted)
 {
-    LIST(question_term) terms = {0};
+    LIST(condition_term) terms = {0};
     for (size_t side = 0; side < SIDE_COUNT; side++) {
-        question own = self->sides[side].test.asked;
+        final_condition own = self->sides[side].test.asked;
         if (self->compares_memory &&
             !litmus_observe_memory(&own, &self->sides[side].test, self->work))
             return false;
@@ -258,11 +258,11 @@ static bool gather_terms(comparison *self, question *wanted)
             if (!LIST_ADD(self->work, terms, own.terms[i]))
                 return false;
     }
-    *wanted = (question){terms.items, terms.count, terms.count};
+    *wanted = (final_condition){terms.items, terms.count, terms.count};
     return true;
 }
 
-static bool shows_all(const question *asked, const question *wanted)
+static bool shows_all(const final_condition *asked, const final_condition *wanted)
 {
     for (size_t i = 0; i < wanted->term_count; i++)
         if (litmus_term_named(asked, wanted->terms[i].shown_as.name) >= asked->shown_count)
@@ -274,7 +274,7 @@ static bool shows_all(const question *asked, const question *wanted)
 static bool read_sides(comparison *self, const refine_request *request, error_info *err)
 {
     tested_side *sides = self->sides;
-    question wanted;
+    final_condition wanted;
     if (!read_side(&sides[BEFORE], request, NULL, err) ||
         !read_side(&sides[AFTER], request, NULL, err))
         return false;
@@ -326,7 +326,7 @@ static void label(comparison *self, check_result *result, result_refinement *hel
     *held = (result_refinement){self->sides[BEFORE].source.name, self->sides[BEFORE].model->name};
     result->refinement = held;
     result->file = after->source.name;
-    result->name = after->test.title ? describe_text(&self->verdict.out, after->test.title) : NULL;
+    result->name = after->test.title ? explain_text(&self->verdict.out, after->test.title) : NULL;
     result->model = after->model->name;
     result->model_hash = after->model->compiled ? after->model->compiled->hash : NULL;
 }
@@ -346,7 +346,7 @@ file_report *refine_litmus(const refine_request *request)
             *request->sides[i].source,
             request->sides[i].model,
             {.options = request->options, .limits = limits, .work = self.work, .report = mem}};
-        side->source.name = describe_text(&self.verdict.out, side->source.name);
+        side->source.name = explain_text(&self.verdict.out, side->source.name);
     }
     ruling_name_sides(&self.verdict, request);
     file_report *report = ARENA_NEW(mem, file_report, 1);

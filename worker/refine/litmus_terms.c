@@ -11,11 +11,11 @@ bool litmus_observes_something(const litmus_test *test)
     return false;
 }
 
-bool litmus_observe_memory(question *wider, const litmus_test *test, arena *mem)
+bool litmus_observe_memory(final_condition *wider, const litmus_test *test, arena *mem)
 {
-    const question *asked = &test->asked;
+    const final_condition *asked = &test->asked;
     uint32_t locations = test->code.location_count;
-    question_term *terms = ARENA_NEW(mem, question_term, asked->term_count + locations);
+    condition_term *terms = ARENA_NEW(mem, condition_term, asked->term_count + locations);
     bool *is_named = ARENA_NEW(mem, bool, locations);
     if (!terms || !is_named)
         return false;
@@ -28,7 +28,7 @@ bool litmus_observe_memory(question *wider, const litmus_test *test, arena *mem)
     for (uint32_t i = 0; i < locations; i++) {
         if (is_named[i])
             continue;
-        terms[count] = (question_term){{program_location_name(&test->code, i, mem)}, NO_INDEX, i};
+        terms[count] = (condition_term){{program_location_name(&test->code, i, mem)}, NO_INDEX, i};
         if (!terms[count++].shown_as.name)
             return false;
     }
@@ -38,7 +38,7 @@ bool litmus_observe_memory(question *wider, const litmus_test *test, arena *mem)
     return true;
 }
 
-uint32_t litmus_term_named(const question *asked, const char *name)
+uint32_t litmus_term_named(const final_condition *asked, const char *name)
 {
     for (uint32_t i = 0; i < asked->term_count; i++)
         if (strcmp(asked->terms[i].shown_as.name, name) == 0)
@@ -46,8 +46,8 @@ uint32_t litmus_term_named(const question *asked, const char *name)
     return NO_INDEX;
 }
 
-static proposition *move(const proposition *prop, const question *from, const question *to,
-                         arena *mem)
+static proposition *move(const proposition *prop, const final_condition *from,
+                         const final_condition *to, arena *mem)
 {
     proposition *copy = arena_copy(mem, prop, 1, sizeof *prop);
     for (size_t i = 0; copy && i < 2; i++) {
@@ -71,7 +71,8 @@ static proposition *move(const proposition *prop, const question *from, const qu
     return copy;
 }
 
-const proposition *litmus_move_filter(const question *from, const question *to, arena *mem)
+const proposition *litmus_move_filter(const final_condition *from, const final_condition *to,
+                                      arena *mem)
 {
     return move(from->filter, from, to, mem);
 }

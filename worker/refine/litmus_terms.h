@@ -9,13 +9,14 @@ bool litmus_observes_something(const litmus_test *test);
 
 /* The test's question, with all of its terms shown, and then each location that they leave out.
  * False if memory is out. */
-bool litmus_observe_memory(question *wider, const litmus_test *test, arena *mem);
+bool litmus_observe_memory(final_condition *wider, const litmus_test *test, arena *mem);
 
 /* The index of the term with this name, or NO_INDEX. */
-uint32_t litmus_term_named(const question *asked, const char *name);
+uint32_t litmus_term_named(const final_condition *asked, const char *name);
 
 /* A copy of `from`'s filter for `to`, which must have each term that it names. NULL if memory is
  * out. */
-const proposition *litmus_move_filter(const question *from, const question *to, arena *mem);
+const proposition *litmus_move_filter(const final_condition *from, const final_condition *to,
+                                      arena *mem);
 
 #endif

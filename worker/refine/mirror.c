@@ -55,14 +55,14 @@ bool mirror_sizes(launch_sizes sizes[2], const binding *const bounds[2], error_i
     return true;
 }
 
-question mirror_no_question(void)
+final_condition mirror_no_final_condition(void)
 {
     static const proposition always = {PROP_TRUE};
-    return (question){.claim = &always, .quantifier = QUANTIFIER_FORALL};
+    return (final_condition){.claim = &always, .quantifier = QUANTIFIER_FORALL};
 }
 
 typedef struct {
-    LIST(question_term) terms;
+    LIST(condition_term) terms;
     uint32_t object;
     arena *mem;
 } observer;
@@ -72,7 +72,7 @@ static bool observe_value(observer *self, const data_type *type, uint64_t offset
     if (type->kind == DATA_SCALAR || type->kind == DATA_POINTER) {
         bool is_number = type->kind == DATA_SCALAR;
         value_type pointer = type->size == sizeof(int64_t) ? TYPE_POINTER : TYPE_I32;
-        question_term term = {
+        condition_term term = {
             {""}, NO_INDEX, self->object, offset, is_number ? type->scalar : pointer};
         if (is_number)
             term.shown_as.format = data_format(type);
@@ -178,7 +178,7 @@ bool mirror_launch(launch *copy, const launch *original, const binding *after,
     *copy = after->base;
     copy->asked = original->asked;
     uint32_t *places = ARENA_NEW(mem, uint32_t, original->code.objects.count);
-    question_term *terms =
+    condition_term *terms =
         arena_copy(mem, original->asked.terms, original->asked.term_count, sizeof *terms);
     if (!places || !terms || !copy_objects(&copy->code, original, pairing, places, mem) ||
         !copy_arguments(copy, original, places, mem))

@@ -16,7 +16,7 @@ bool mirror_bind(binding *bound, const kernel_module *module, const kernel_entry
 bool mirror_sizes(launch_sizes sizes[2], const binding *const bounds[2], error_info *err);
 
 /* A question that observes nothing. */
-question mirror_no_question(void);
+final_condition mirror_no_final_condition(void);
 
 /* Adds one term, with no name, for each number in global memory, and shows all terms. With a
  * pairing, a variable of the program counts only if both versions have it. */

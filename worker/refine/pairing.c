@@ -8,7 +8,7 @@
 typedef struct {
     const binding *bound;
     const program *code;
-    kernel_reach reach;
+    shared_accesses reach;
 } version;
 
 typedef struct {
@@ -174,8 +174,8 @@ bool pairing_find(object_pairing *found, const binding *before, const binding *a
     pair_variables(&self);
     if (before->base.code.family != FAMILY_VULKAN)
         return pair_arguments(&self);
-    if (!reach_find(&self.before.reach, &before->base, mem) ||
-        !reach_find(&self.after.reach, &after->base, mem))
+    if (!shared_access_find(&self.before.reach, &before->base, mem) ||
+        !shared_access_find(&self.after.reach, &after->base, mem))
         return error_no_memory(err);
     return pair_resources(&self);
 }

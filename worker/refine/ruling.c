@@ -11,8 +11,8 @@ void ruling_name_sides(ruling *self, const refine_request *request)
     bool is_told_by_model = is_one_file && sides[BEFORE].model != sides[AFTER].model;
     for (size_t i = 0; i < SIDE_COUNT; i++)
         self->names[i] =
-            DESCRIBE(&self->out, "%s%s%s", sides[i].source->name, is_told_by_model ? " under " : "",
-                     is_told_by_model ? sides[i].model->name : "");
+            EXPLAIN(&self->out, "%s%s%s", sides[i].source->name, is_told_by_model ? " under " : "",
+                    is_told_by_model ? sides[i].model->name : "");
     if (is_one_file && options_ask_for_compiler(request->options)) {
         self->is_compiled = true;
         self->names[BEFORE] = "the source";
@@ -63,7 +63,7 @@ void ruling_heed_limit(ruling *self, size_t side, const check_result *result)
 {
     if (result->limit)
         ruling_doubt(self, result->limit,
-                     DESCRIBE(&self->out, "in %s, %s", self->names[side], result->limit_detail));
+                     EXPLAIN(&self->out, "in %s, %s", self->names[side], result->limit_detail));
 }
 
 const result_finding *finding_of_kind(const check_result *result, finding_kind kind)
@@ -76,10 +76,10 @@ const result_finding *finding_of_kind(const check_result *result, finding_kind k
 
 static const char *lacks_reading(ruling *self, size_t side, const result_finding *mixed)
 {
-    return DESCRIBE(&self->out,
-                    "%s has no faithful reading under this model, because %s has both kinds of "
-                    "access, plain and atomic; use opencl-phased",
-                    self->names[side], mixed->location ? mixed->location : "a location");
+    return EXPLAIN(&self->out,
+                   "%s has no faithful reading under this model, because %s has both kinds of "
+                   "access, plain and atomic; use opencl-phased",
+                   self->names[side], mixed->location ? mixed->location : "a location");
 }
 
 const result_finding *ruling_first_fault(const check_result *result)
@@ -94,13 +94,13 @@ static void doubt_faulty(ruling *self, const check_result *before, const result_
 {
     for (size_t i = 0; i < before->finding_count; i++)
         ruling_warn(self, before->findings[i].accesses[0].at,
-                    DESCRIBE(&self->out, "already in %s: %s", self->names[BEFORE],
-                             before->findings[i].message));
+                    EXPLAIN(&self->out, "already in %s: %s", self->names[BEFORE],
+                            before->findings[i].message));
     ruling_doubt(self, "undefined",
-                 DESCRIBE(&self->out,
-                          "%s already has a fault (%s), so its outcomes say nothing about what is "
-                          "allowed; `phasecheck check` explains the fault",
-                          self->names[BEFORE], result_finding_name(fault->kind)));
+                 EXPLAIN(&self->out,
+                         "%s already has a fault (%s), so its outcomes say nothing about what is "
+                         "allowed; `phasecheck check` explains the fault",
+                         self->names[BEFORE], result_finding_name(fault->kind)));
 }
 
 bool ruling_admits(ruling *self, const check_result *before)
@@ -113,10 +113,10 @@ bool ruling_admits(ruling *self, const check_result *before)
     } else if (race) {
         ruling_warn(self, race->accesses[0].at, race->message);
         ruling_doubt(self, "race",
-                     DESCRIBE(&self->out,
-                              "%s already has a data race, so it may do anything; `phasecheck "
-                              "check` explains the race",
-                              self->names[BEFORE]));
+                     EXPLAIN(&self->out,
+                             "%s already has a data race, so it may do anything; `phasecheck "
+                             "check` explains the race",
+                             self->names[BEFORE]));
     } else if (ruling_first_fault(before)) {
         doubt_faulty(self, before, ruling_first_fault(before));
     }
@@ -150,9 +150,9 @@ void ruling_compare_faults(ruling *self, const check_result *before, const check
         if (fault.kind == FINDING_MIXED_ATOMICITY)
             fault.why = lacks_reading(self, AFTER, &fault);
         fault.cause = result_finding_name(fault.kind);
-        fault.message = DESCRIBE(&self->out, "%s has a %s that %s does not: %s", self->names[AFTER],
-                                 fault.kind == FINDING_DATA_RACE ? "race" : "fault",
-                                 self->names[BEFORE], fault.message);
+        fault.message = EXPLAIN(&self->out, "%s has a %s that %s does not: %s", self->names[AFTER],
+                                fault.kind == FINDING_DATA_RACE ? "race" : "fault",
+                                self->names[BEFORE], fault.message);
         fault.kind = FINDING_NEW_BEHAVIOUR;
         ruling_add(self, fault);
     }

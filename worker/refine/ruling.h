@@ -6,7 +6,7 @@
 #include "worker/refine/refine.h"
 
 typedef struct {
-    describer out;
+    explainer out;
     const char *names[SIDE_COUNT]; /* of the sides, for sentences */
     LIST(result_finding) findings;
     LIST(result_warning) warnings;

@@ -46,7 +46,7 @@ static const char *missing_sizes(const comparison *self)
  * have no example values: those give buffers equal contents, which would hide later differences. */
 static const char *missing_directives(comparison *self)
 {
-    describer *out = &self->verdict.out;
+    explainer *out = &self->verdict.out;
     const binding *bound = &self->bounds[BEFORE];
     const char *sizes = missing_sizes(self);
     const char *inputs = "";
@@ -55,11 +55,11 @@ static const char *missing_directives(comparison *self)
         if (!is_guess(self, each))
             continue;
         self->rules.has_open_inputs |= filling_is_open(each);
-        inputs = DESCRIBE(out, "%s%s%s = ...", inputs, *inputs ? ", " : "", each->name);
+        inputs = EXPLAIN(out, "%s%s%s = ...", inputs, *inputs ? ", " : "", each->name);
     }
     if (!*inputs)
         return sizes;
-    return DESCRIBE(out, "%s%s`@Input: %s`", sizes ? sizes : "", sizes ? " and " : "", inputs);
+    return EXPLAIN(out, "%s%s`@Input: %s`", sizes ? sizes : "", sizes ? " and " : "", inputs);
 }
 
 static bool allows_fast_math(const binding *bound)
@@ -126,21 +126,21 @@ static void blame_pass(comparison *self)
         culprit_find(&request, verdict, held);
     for (size_t i = 0; held->pass && i < verdict->findings.count; i++)
         findings[i].message =
-            DESCRIBE(&verdict->out, "%s; it starts with %s", findings[i].message, held->pass);
+            EXPLAIN(&verdict->out, "%s; it starts with %s", findings[i].message, held->pass);
 }
 
 static void explain_failure(comparison *self)
 {
     ruling *verdict = &self->verdict;
-    describer *out = &verdict->out;
+    explainer *out = &verdict->out;
     const input_choice *choice = &self->rules.choice;
     if (shapes_are_open(&self->bounds[BEFORE]))
         ruling_assume(verdict,
-                      DESCRIBE(out, "the new behaviour shows with %s",
-                               describe_checked(out, shapes_spell(&choice->sizes, out->mem))));
+                      EXPLAIN(out, "the new behaviour shows with %s",
+                              explain_checked(out, shapes_spell(&choice->sizes, out->mem))));
     if (self->rules.has_open_inputs)
-        ruling_assume(verdict, DESCRIBE(out, "the new behaviour shows with %s",
-                                        inputs_describe(choice->set)));
+        ruling_assume(
+            verdict, EXPLAIN(out, "the new behaviour shows with %s", inputs_describe(choice->set)));
     if (verdict->is_compiled)
         blame_pass(self);
 }
@@ -156,28 +156,28 @@ static const char *missed_lines(comparison *self)
 
 static const char *count_comparisons(comparison *self)
 {
-    describer *out = &self->verdict.out;
-    const char *text = DESCRIBE(out, "no difference showed in %zu guess%s, on %zu launch%s",
-                                self->held_count, self->held_count == 1 ? "" : "es",
-                                self->launch_count, self->launch_count == 1 ? "" : "es");
+    explainer *out = &self->verdict.out;
+    const char *text = EXPLAIN(out, "no difference showed in %zu guess%s, on %zu launch%s",
+                               self->held_count, self->held_count == 1 ? "" : "es",
+                               self->launch_count, self->launch_count == 1 ? "" : "es");
     if (self->unfit_count == 0)
         return text;
-    return DESCRIBE(out, "%s (in %zu more, %s is undefined or does not end)", text,
-                    self->unfit_count, self->verdict.names[BEFORE]);
+    return EXPLAIN(out, "%s (in %zu more, %s is undefined or does not end)", text,
+                   self->unfit_count, self->verdict.names[BEFORE]);
 }
 
 static void doubt_guesses(comparison *self, const char *directives)
 {
     ruling *verdict = &self->verdict;
-    describer *out = &verdict->out;
+    explainer *out = &verdict->out;
     const char *tried = count_comparisons(self);
     const char *missed = missed_lines(self);
     if (missed)
-        tried = DESCRIBE(out, "%s; in %s, no guess reached the shared access or barrier at %s",
-                         tried, verdict->names[AFTER], missed);
+        tried = EXPLAIN(out, "%s; in %s, no guess reached the shared access or barrier at %s",
+                        tried, verdict->names[AFTER], missed);
     ruling_doubt(verdict, "guess",
-                 DESCRIBE(out, "%s; to settle it, state the real values in %s, in the form %s",
-                          tried, verdict->names[BEFORE], directives));
+                 EXPLAIN(out, "%s; to settle it, state the real values in %s, in the form %s",
+                         tried, verdict->names[BEFORE], directives));
 }
 
 static void warn_of_missed(comparison *self)
@@ -186,10 +186,10 @@ static void warn_of_missed(comparison *self)
     const char *missed = missed_lines(self);
     if (missed)
         ruling_warn(verdict, self->bounds[AFTER].base.kernel->at,
-                    DESCRIBE(&verdict->out,
-                             "with this launch and these inputs, no work-item of %s reaches the "
-                             "shared access or barrier at %s, so that code is not compared",
-                             verdict->names[AFTER], missed));
+                    EXPLAIN(&verdict->out,
+                            "with this launch and these inputs, no work-item of %s reaches the "
+                            "shared access or barrier at %s, so that code is not compared",
+                            verdict->names[AFTER], missed));
 }
 
 static bool rule(comparison *self)
@@ -204,7 +204,7 @@ static bool rule(comparison *self)
     ruling_take_notes(verdict, &notes);
     for (size_t i = 0; i < self->bounds[AFTER].warnings.count; i++) {
         result_warning each = self->bounds[AFTER].warnings.items[i];
-        ruling_warn(verdict, each.at, describe_text(&verdict->out, each.message));
+        ruling_warn(verdict, each.at, explain_text(&verdict->out, each.message));
     }
     if (ruling_admits(verdict, before) && (before->complete || missing) && !hold_contests(self))
         return false;
@@ -221,12 +221,11 @@ static bool rule(comparison *self)
             "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`");
     /* A compiler shrinks only what nothing else can see. */
     if (self->pair->pairing.resized && !verdict->is_compiled && !verdict->has_new_behaviour)
-        ruling_doubt(
-            verdict, "terms",
-            DESCRIBE(&verdict->out,
-                     "the variable `%s` has another size in %s, so its final value was not "
-                     "compared",
-                     self->pair->pairing.resized, verdict->names[AFTER]));
+        ruling_doubt(verdict, "terms",
+                     EXPLAIN(&verdict->out,
+                             "the variable `%s` has another size in %s, so its final value was not "
+                             "compared",
+                             self->pair->pairing.resized, verdict->names[AFTER]));
     if (verdict->limit || verdict->has_new_behaviour)
         return true;
     assert(missing || self->held_count > 0);

@@ -140,10 +140,11 @@ static bool write_test(source_text *made, writer *self)
               "which may lose outcomes. *)\n",
               self->out);
     (litmus_has_rows(self->target) ? writer_write_rows : writer_write_functions)(self);
-    for (size_t i = test->question_start; i < source->size; i++)
+    for (size_t i = test->final_condition_start; i < source->size; i++)
         if (source->text[i] != '\r' || i + 1 == source->size || source->text[i + 1] != '\n')
             fputc(source->text[i] == '\r' ? '\n' : source->text[i], self->out);
-    if (test->question_start < source->size && !strchr("\r\n", source->text[source->size - 1]))
+    if (test->final_condition_start < source->size &&
+        !strchr("\r\n", source->text[source->size - 1]))
         fputc('\n', self->out);
     bool is_whole = !ferror(self->out);
     is_whole &= fclose(self->out) == 0;

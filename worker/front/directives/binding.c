@@ -306,6 +306,6 @@ bool directives_bind(binding *bound, const binding_request *request, error_info 
     binder self = {.bound = bound, .request = request};
     return check_unwrapped(request, err) && read_each(&self, launch_readers, err) &&
            binder_settle_aliases(&self, err) && binder_settle_views(&self, err) &&
-           read_each(&self, allowance_readers, err) && binder_read_question(&self, err) &&
+           read_each(&self, allowance_readers, err) && binder_read_final_condition(&self, err) &&
            binder_settle_sizes(&self, err);
 }

@@ -134,7 +134,7 @@ bool binder_settle_dispatch(binder *self, error_info *err);
 void binder_read_inputs(binder *self);
 bool binder_settle_aliases(binder *self, error_info *err);
 bool binder_settle_views(binder *self, error_info *err);
-bool binder_read_question(binder *self, error_info *err);
+bool binder_read_final_condition(binder *self, error_info *err);
 
 void binder_read_image(binder *self, program_object *image);
 int64_t binder_read_sampler(binder *self);

@@ -12,7 +12,7 @@ enum { MOST_OPEN_BYTES = 1 << 28 };
 typedef struct {
     binder *names;
     line_reader *in;
-    LIST(question_term) terms;
+    LIST(condition_term) terms;
     LIST(uint32_t *) slots; /* where each term's index is kept */
     /* The arguments that the line names, and the first of them that this kernel lacks. */
     word_list arguments;
@@ -113,11 +113,11 @@ static const uint32_t *add_term(asker *ask, uint32_t object, const place *at)
     for (size_t i = 0; i < ask->terms.count; i++)
         if (strcmp(ask->terms.items[i].shown_as.name, at->name) == 0)
             return ask->slots.items[i];
-    question_term term = {{.name = at->name, .format = data_format(at->type)},
-                          NO_INDEX,
-                          object,
-                          at->offset,
-                          at->type->scalar};
+    condition_term term = {{.name = at->name, .format = data_format(at->type)},
+                           NO_INDEX,
+                           object,
+                           at->offset,
+                           at->type->scalar};
     uint32_t *slot = ARENA_NEW(ask->in->mem, uint32_t, 1);
     if (!reader_allocated(ask->in, slot && LIST_ADD(ask->in->mem, ask->slots, slot) &&
                                        LIST_ADD(ask->in->mem, ask->terms, term)))
@@ -452,7 +452,7 @@ static bool combine(const clause_list *clauses, clause *all, arena *mem)
     return true;
 }
 
-bool binder_read_question(binder *self, error_info *err)
+bool binder_read_final_condition(binder *self, error_info *err)
 {
     asker ask = {.names = self, .in = &self->in};
     clause_list outputs = {0};
@@ -467,14 +467,14 @@ bool binder_read_question(binder *self, error_info *err)
     if (!combine(&outputs, &claim, self->request->mem) ||
         !combine(&filters, &filter, self->request->mem))
         return error_no_memory(err);
-    self->bound->base.asked = (question){ask.terms.items,
-                                         ask.terms.count,
-                                         shown_count,
-                                         claim.prop,
-                                         filters.count ? filter.prop : NULL,
-                                         claim.quantifier,
-                                         claim.text,
-                                         claim.at,
-                                         filter.at};
+    self->bound->base.asked = (final_condition){ask.terms.items,
+                                                ask.terms.count,
+                                                shown_count,
+                                                claim.prop,
+                                                filters.count ? filter.prop : NULL,
+                                                claim.quantifier,
+                                                claim.text,
+                                                claim.at,
+                                                filter.at};
     return true;
 }

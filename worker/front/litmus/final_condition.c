@@ -6,7 +6,7 @@
 
 /* A term while the list still grows. `position` is settled at the end, when the list is sorted. */
 typedef struct {
-    question_term term;
+    condition_term term;
     const char *sort_name;
     bool shown;
     uint32_t position;
@@ -18,7 +18,7 @@ typedef struct {
     index_map names;
     LIST(pending_term *) terms;
     bool showing; /* false inside the filter */
-} question_parser;
+} final_condition_parser;
 
 /* A proposition with what it takes to print it. */
 typedef struct {
@@ -27,7 +27,8 @@ typedef struct {
     bool is_implication;
 } parsed_proposition;
 
-static pending_term *intern_term(question_parser *q, question_term term, const char *sort_name)
+static pending_term *intern_term(final_condition_parser *q, condition_term term,
+                                 const char *sort_name)
 {
     arena *mem = q->p->mem;
     const char *name = term.shown_as.name;
@@ -45,7 +46,7 @@ static pending_term *intern_term(question_parser *q, question_term term, const c
     return q->terms.items[index];
 }
 
-static void warn_unused(question_parser *q, const char *name, const char *consequence,
+static void warn_unused(final_condition_parser *q, const char *name, const char *consequence,
                         source_pos at)
 {
     result_warning warning = {
@@ -56,7 +57,7 @@ static void warn_unused(question_parser *q, const char *name, const char *conseq
 }
 
 /* Such a term is 0 by the dialect's defaults, but it is more often a slip of the pen. */
-static pending_term *intern_unused(question_parser *q, question_term term, source_pos at)
+static pending_term *intern_unused(final_condition_parser *q, condition_term term, source_pos at)
 {
     size_t known = q->terms.count;
     pending_term *unused = intern_term(q, term, term.shown_as.name);
@@ -65,7 +66,8 @@ static pending_term *intern_unused(question_parser *q, question_term term, sourc
     return unused;
 }
 
-static pending_term *intern_register(question_parser *q, question_term term, const binding *known)
+static pending_term *intern_register(final_condition_parser *q, condition_term term,
+                                     const binding *known)
 {
     term.index = known->reg;
     if (known->object != NO_INDEX)
@@ -74,7 +76,7 @@ static pending_term *intern_register(question_parser *q, question_term term, con
 }
 
 /* register = thread : name */
-static pending_term *parse_register(question_parser *q)
+static pending_term *parse_register(final_condition_parser *q)
 {
     litmus_parser *p = q->p;
     source_pos at = q->scan->next.at;
@@ -86,22 +88,22 @@ static pending_term *parse_register(question_parser *q)
     if (q->scan->failed)
         return NULL;
     const char *shown = arena_format(p->mem, "%u:%.*s", thread, name.length, name.text);
-    question_term term = {{shown, true, NULL}, thread, .index = NO_INDEX};
+    condition_term term = {{shown, true, NULL}, thread, .index = NO_INDEX};
     const binding *known = litmus_lookup(&p->scopes.items[thread], name);
     return known ? intern_register(q, term, known) : intern_unused(q, term, at);
 }
 
-static pending_term *intern_element(question_parser *q, const program_object *object,
+static pending_term *intern_element(final_condition_parser *q, const program_object *object,
                                     uint32_t element)
 {
     uint32_t location = object->first_location + element;
     const char *name = program_location_name(&q->p->test->code, location, q->p->mem);
-    return intern_term(q, (question_term){{name, false, NULL}, NO_INDEX, .index = location},
+    return intern_term(q, (condition_term){{name, false, NULL}, NO_INDEX, .index = location},
                        object->name);
 }
 
 /* location = name ([ index ])? | [ location ]. In a list, an array stands for its elements. */
-static pending_term *parse_location(question_parser *q, bool in_list)
+static pending_term *parse_location(final_condition_parser *q, bool in_list)
 {
     litmus_parser *p = q->p;
     bool bracketed = scanner_accept(q->scan, "[");
@@ -114,7 +116,7 @@ static pending_term *parse_location(question_parser *q, bool in_list)
     uint32_t index = litmus_find_location(p, name).object;
     if (index == NO_INDEX && !indexed) {
         const char *shown = arena_string(p->mem, name.text, (size_t)name.length);
-        return intern_unused(q, (question_term){{shown, false, NULL}, NO_INDEX, .index = NO_INDEX},
+        return intern_unused(q, (condition_term){{shown, false, NULL}, NO_INDEX, .index = NO_INDEX},
                              name.at);
     }
     const program_object *object = index == NO_INDEX ? NULL : &p->test->code.objects.items[index];
@@ -131,17 +133,17 @@ static pending_term *parse_location(question_parser *q, bool in_list)
     return intern_element(q, object, (uint32_t)element);
 }
 
-static bool sees_register(const question_parser *q)
+static bool sees_register(const final_condition_parser *q)
 {
     return token_is(scanner_peek(q->scan), ":");
 }
 
-static pending_term *parse_term(question_parser *q, bool in_list)
+static pending_term *parse_term(final_condition_parser *q, bool in_list)
 {
     return sees_register(q) ? parse_register(q) : parse_location(q, in_list);
 }
 
-static const char *term_text(question_parser *q, const pending_term *term)
+static const char *term_text(final_condition_parser *q, const pending_term *term)
 {
     const result_term *shown = &term->term.shown_as;
     if (shown->is_register || strchr(shown->name, '['))
@@ -149,7 +151,7 @@ static const char *term_text(question_parser *q, const pending_term *term)
     return arena_format(q->p->mem, "[%s]", shown->name);
 }
 
-static parsed_proposition *new_proposition(question_parser *q, proposition_kind kind,
+static parsed_proposition *new_proposition(final_condition_parser *q, proposition_kind kind,
                                            parsed_proposition *first)
 {
     parsed_proposition *fresh = ARENA_NEW(q->p->mem, parsed_proposition, 1);
@@ -161,7 +163,8 @@ static parsed_proposition *new_proposition(question_parser *q, proposition_kind 
 
 /* Reads what `left` is compared with into `atom`, and returns its text. A pointer equals only the
  * name of its own location. */
-static const char *parse_right_side(question_parser *q, const pending_term *left, proposition *atom)
+static const char *parse_right_side(final_condition_parser *q, const pending_term *left,
+                                    proposition *atom)
 {
     const char *address = left->term.shown_as.address_of;
     if (address)
@@ -189,13 +192,13 @@ static const char *parse_right_side(question_parser *q, const pending_term *left
     return term_text(q, right);
 }
 
-static bool sees_integer(const question_parser *q)
+static bool sees_integer(const final_condition_parser *q)
 {
     return !sees_register(q) && (q->scan->next.kind == TOKEN_NUMBER || scanner_sees(q->scan, "-"));
 }
 
 /* atom = (term | integer) (= | == | != | < | <= | > | >=) (integer | term) */
-static parsed_proposition *parse_atom(question_parser *q)
+static parsed_proposition *parse_atom(final_condition_parser *q)
 {
     static const struct {
         const char *sign, *shown;
@@ -228,10 +231,10 @@ static parsed_proposition *parse_atom(question_parser *q)
     return NULL;
 }
 
-static parsed_proposition *parse_chain(question_parser *q, proposition_kind kind);
+static parsed_proposition *parse_chain(final_condition_parser *q, proposition_kind kind);
 
 /* simple = (~ | not | !) simple | ( or ) | true | false | atom */
-static parsed_proposition *parse_simple(question_parser *q)
+static parsed_proposition *parse_simple(final_condition_parser *q)
 {
     scanner *scan = q->scan;
     if (!scanner_enter(scan))
@@ -254,7 +257,7 @@ static parsed_proposition *parse_simple(question_parser *q)
 }
 
 /* implication = simple (=> implication)?, which binds tighter than `/\`, as in herd7 */
-static parsed_proposition *parse_implication(question_parser *q)
+static parsed_proposition *parse_implication(final_condition_parser *q)
 {
     parsed_proposition *premise = parse_simple(q);
     if (!scanner_accept(q->scan, "=>") || !scanner_enter(q->scan))
@@ -271,7 +274,7 @@ static parsed_proposition *parse_implication(question_parser *q)
 }
 
 /* or = and (\/ and)*;  and = implication (/\ implication)* */
-static parsed_proposition *parse_chain(question_parser *q, proposition_kind kind)
+static parsed_proposition *parse_chain(final_condition_parser *q, proposition_kind kind)
 {
     bool is_or = kind == PROP_OR;
     parsed_proposition *first = NULL;
@@ -330,10 +333,10 @@ static int compare_terms(const void *left, const void *right)
     return by_name ? by_name : (a->term.index > b->term.index) - (a->term.index < b->term.index);
 }
 
-static void finish(question_parser *q, question *asked)
+static void finish(final_condition_parser *q, final_condition *asked)
 {
     char *text = arena_alloc(q->p->mem, print_proposition(NULL, 0, asked->claim, 0) + 1, 1);
-    question_term *terms = ARENA_NEW(q->p->mem, question_term, q->terms.count);
+    condition_term *terms = ARENA_NEW(q->p->mem, condition_term, q->terms.count);
     if (!scanner_allocated(q->scan, text && terms))
         return;
     print_proposition(text, 0, asked->claim, 0);
@@ -350,7 +353,7 @@ static void finish(question_parser *q, question *asked)
 }
 
 /* locations = locations [ (term ;)* ] */
-static void parse_locations(question_parser *q)
+static void parse_locations(final_condition_parser *q)
 {
     if (!scanner_accept(q->scan, "locations"))
         return;
@@ -372,7 +375,7 @@ static result_quantifier parse_quantifier(scanner *scan)
     return negated ? QUANTIFIER_NOT_EXISTS : QUANTIFIER_EXISTS;
 }
 
-static void observe_if_present(question_parser *q, const question_term *foreign)
+static void observe_if_present(final_condition_parser *q, const condition_term *foreign)
 {
     const litmus_parser *p = q->p;
     const char *name = foreign->shown_as.name;
@@ -383,7 +386,7 @@ static void observe_if_present(question_parser *q, const question_term *foreign)
                                                    (token){TOKEN_WORD, own, (int)strlen(own)})
                                    : NULL;
         if (known)
-            intern_register(q, (question_term){{name, true, NULL}, foreign->thread}, known);
+            intern_register(q, (condition_term){{name, true, NULL}, foreign->thread}, known);
         return;
     }
     size_t length = strcspn(name, "[");
@@ -394,10 +397,10 @@ static void observe_if_present(question_parser *q, const question_term *foreign)
 }
 
 /* question = locations? (filter or)? (quantifier or)? */
-void litmus_question(litmus_parser *p, const question *other)
+void litmus_final_condition(litmus_parser *p, const final_condition *other)
 {
-    question_parser q = {.p = p, .scan = &p->scan, .showing = true};
-    question *asked = &p->test->asked;
+    final_condition_parser q = {.p = p, .scan = &p->scan, .showing = true};
+    final_condition *asked = &p->test->asked;
     parse_locations(&q);
     if (scanner_accept(q.scan, "filter")) {
         q.showing = false;

@@ -484,8 +484,9 @@ bool litmus_parse(litmus_test *test, const source_text *source, const check_opti
     return litmus_parse_observing(test, source, NULL, options, mem, err);
 }
 
-bool litmus_parse_observing(litmus_test *test, const source_text *source, const question *other,
-                            const check_options *options, arena *mem, error_info *err)
+bool litmus_parse_observing(litmus_test *test, const source_text *source,
+                            const final_condition *other, const check_options *options, arena *mem,
+                            error_info *err)
 {
     *test = (litmus_test){.code.file = source->name};
     litmus_parser p = {.mem = mem, .test = test, .max_events = options->max_events};
@@ -503,8 +504,8 @@ bool litmus_parse_observing(litmus_test *test, const source_text *source, const 
         scanner_fail(&p.scan, ERROR_SYNTAX, stray->name.at, "there is no thread P%u",
                      stray->thread);
     test->scopes = p.scopes.items;
-    test->question_start =
+    test->final_condition_start =
         p.scan.next.kind == TOKEN_END ? source->size : (size_t)(p.scan.next.text - source->text);
-    litmus_question(&p, other);
+    litmus_final_condition(&p, other);
     return !p.scan.failed;
 }

@@ -19,7 +19,7 @@ typedef struct {
     litmus_dialect dialect;
     const char *title;
     program code;
-    question asked;
+    final_condition asked;
     LIST(int64_t) literals; /* every integer that it mentions as a value, with repeats */
     LIST(result_warning) warnings;
     /* Empty unless some accesses are unsequenced. Otherwise, for each thread up to the last that
@@ -29,7 +29,7 @@ typedef struct {
     /* For translating it. */
     const struct thread_scope *scopes;
     const struct row_thread *rows; /* in a dialect of rows; see litmus_rows.h */
-    size_t question_start;         /* in the source */
+    size_t final_condition_start;  /* in the source */
     const char *first_alias;       /* or NULL */
 } litmus_test;
 
@@ -39,8 +39,9 @@ bool litmus_parse(litmus_test *test, const source_text *source, const check_opti
                   arena *mem, error_info *err);
 
 /* Likewise, with the outcome widened by those of another test's terms that this one has. */
-bool litmus_parse_observing(litmus_test *test, const source_text *source, const question *other,
-                            const check_options *options, arena *mem, error_info *err);
+bool litmus_parse_observing(litmus_test *test, const source_text *source,
+                            const final_condition *other, const check_options *options, arena *mem,
+                            error_info *err);
 
 const char *litmus_dialect_name(litmus_dialect dialect);
 

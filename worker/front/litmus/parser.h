@@ -123,6 +123,7 @@ operand litmus_call(litmus_parser *p, token name, token label);
 uint32_t litmus_barrier_label(litmus_parser *p, token label);
 
 /* litmus_question.c: everything after the threads */
-void litmus_question(litmus_parser *p, const question *other); /* `other` may be NULL */
+void litmus_final_condition(litmus_parser *p,
+                            const final_condition *other); /* `other` may be NULL */
 
 #endif

@@ -151,7 +151,7 @@ static void parse_cell(table *self, size_t thread)
     own->register_count = p->register_count;
 }
 
-static bool sees_question(const scanner *scan)
+static bool sees_final_condition(const scanner *scan)
 {
     static const char *const starts[] = {"exists", "forall", "~", "not", "locations", "filter"};
     for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
@@ -200,7 +200,7 @@ void litmus_parse_rows(litmus_parser *p)
     p->test->rows = self.rows = ARENA_NEW(p->mem, row_thread, count);
     if (!scanner_allocated(scan, self.rows != NULL))
         return;
-    while (!sees_question(scan)) {
+    while (!sees_final_condition(scan)) {
         for (size_t thread = 0; !scan->failed && thread < count; thread++) {
             parse_cell(&self, thread);
             if (thread + 1 < count ? scanner_sees(scan, ";") : scanner_sees(scan, "|"))

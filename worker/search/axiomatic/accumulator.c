@@ -266,7 +266,7 @@ static bool count_execution(accumulator *self, const execution *found)
     bool ok = !self->kernel || kernel_accumulator_steer(self, found);
     if (shape->finishes) {
         execution_observe(found, self->terms);
-        if (filter && !question_satisfied(filter, self->terms)) {
+        if (filter && !final_condition_satisfied(filter, self->terms)) {
             self->filtered++;
             if (self->kernel)
                 kernel_accumulator_note_dropped(self, found);

@@ -61,13 +61,14 @@ static bool keep_if_less(execution_key *kept, execution_key key, arena *mem)
 static bool visit(void *state, const execution *found, error_info *err)
 {
     blame *self = state;
-    const question *asked = self->plan->space->asked;
+    const final_condition *asked = self->plan->space->asked;
     if (!found->shape->finishes)
         return true;
     execution_observe(found, self->terms);
     uint32_t index = index_map_find(&self->plan->outcomes, self->terms,
                                     asked->shown_count * sizeof *self->terms);
-    if (index == NO_INDEX || (asked->filter && !question_satisfied(asked->filter, self->terms)))
+    if (index == NO_INDEX ||
+        (asked->filter && !final_condition_satisfied(asked->filter, self->terms)))
         return true;
     const cat_model *other = self->plan->other;
     bool *broken = self->broken + index * other->axioms.count;
@@ -126,7 +127,7 @@ static bool draw_cycle(const verdict_task *task, search *done, const cat_model *
     const candidate *graph = &found->shape->graph;
     if (graph->shape.events > MOST_DRAWN_EVENTS)
         return false;
-    describer out = {task->space->code, model, task->report};
+    explainer out = {task->space->code, model, task->report};
     cycle->witness = describe_witness(&out, found, NULL);
     consistency_begin(first->verdicts, graph, INFINITY);
     return !out.failed &&

@@ -22,7 +22,7 @@ static int compare_findings(const void *left, const void *right)
 }
 
 /* The findings of all threads, sorted and folded. */
-static finding_accumulator *merge_findings(describer *out, const search *done, size_t *count)
+static finding_accumulator *merge_findings(explainer *out, const search *done, size_t *count)
 {
     LIST(finding_accumulator) all = {0};
     const accumulator *each = NULL;
@@ -43,15 +43,15 @@ static finding_accumulator *merge_findings(describer *out, const search *done, s
     return all.items;
 }
 
-static const char *access_text(describer *out, const result_event *access)
+static const char *access_text(explainer *out, const result_event *access)
 {
     const char *kind = !access->location ? "" : (access->atomic ? "atomic " : "plain ");
-    return DESCRIBE(out, "the %s%s by %s on line %u", kind, access->operation, access->thread,
-                    access->at.line);
+    return EXPLAIN(out, "the %s%s by %s on line %u", kind, access->operation, access->thread,
+                   access->at.line);
 }
 
 /* Which flag a race came from is not part of its identity, so that two of them give one finding. */
-static const cat_check *raised_flag(const describer *out, const execution *found,
+static const cat_check *raised_flag(const explainer *out, const execution *found,
                                     finding_identity identity)
 {
     const cat_check *flag = &out->model->flags.items[identity.flag];
@@ -61,7 +61,7 @@ static const cat_check *raised_flag(const describer *out, const execution *found
     return flag;
 }
 
-static void describe_flag(describer *out, const execution *found, const finding_accumulator *seen,
+static void describe_flag(explainer *out, const execution *found, const finding_accumulator *seen,
                           result_finding *finding)
 {
     const cat_check *flag = raised_flag(out, found, seen->identity);
@@ -72,19 +72,19 @@ static void describe_flag(describer *out, const execution *found, const finding_
         finding->accesses[finding->access_count++] = describe_event(out, found, events[i]);
     finding->location = finding->accesses[0].location;
     if (!flag->is_race || finding->access_count < 2 || !finding->location) {
-        finding->message = DESCRIBE(out, "the model raises its flag `%s`", flag->name);
+        finding->message = EXPLAIN(out, "the model raises its flag `%s`", flag->name);
         return;
     }
     finding->message =
-        DESCRIBE(out, "data race on %s between %s and %s", finding->location,
-                 access_text(out, &finding->accesses[0]), access_text(out, &finding->accesses[1]));
+        EXPLAIN(out, "data race on %s between %s and %s", finding->location,
+                access_text(out, &finding->accesses[0]), access_text(out, &finding->accesses[1]));
     const event *a = &found->shape->events[events[0]];
     const event *b = &found->shape->events[events[1]];
     if (a->origin && event_is_access(b) && a->thread != b->thread)
         race_cause_explain(out, found, events[0], events[1], finding);
 }
 
-static void describe_out_of_bounds(describer *out, const execution *found, uint32_t thread,
+static void describe_out_of_bounds(explainer *out, const execution *found, uint32_t thread,
                                    result_finding *finding)
 {
     const thread_path *path = found->shape->paths[thread];
@@ -92,20 +92,20 @@ static void describe_out_of_bounds(describer *out, const execution *found, uint3
         values_get(&found->shape->values, found->shape->formula_starts[thread] + path->stop_offset);
     finding->accesses[finding->access_count++] = describe_stop(out, found, thread);
     if (path->stop->op == OP_BARRIER) {
-        finding->message = DESCRIBE(
+        finding->message = EXPLAIN(
             out, "%s names barrier %" PRId64 ", and there are only 0 to %d; the thread stops there",
             finding->accesses[0].thread, bytes, BARRIER_NAMES - 1);
         return;
     }
     const program_object *object = &out->code->objects.items[path->stop_object];
-    finding->location = describe_text(out, object->name);
+    finding->location = explain_text(out, object->name);
     finding->message =
-        DESCRIBE(out, "%s accesses element %" PRId64 " of %s, which has %u; the thread stops there",
-                 finding->accesses[0].thread, bytes / program_type_size(object->element_type),
-                 object->name, object->element_count);
+        EXPLAIN(out, "%s accesses element %" PRId64 " of %s, which has %u; the thread stops there",
+                finding->accesses[0].thread, bytes / program_type_size(object->element_type),
+                object->name, object->element_count);
 }
 
-static result_finding describe_no_execution(describer *out, search *done, const accumulator *total,
+static result_finding describe_no_execution(explainer *out, search *done, const accumulator *total,
                                             bool is_kernel)
 {
     result_finding finding = {
@@ -116,7 +116,7 @@ static result_finding describe_no_execution(describer *out, search *done, const 
                "vacuously"};
     if (total->filtered > 0) {
         finding.message = "no execution passes the filter";
-        finding.why = describe_strict_filter(
+        finding.why = explain_strict_filter(
             out, ((const accumulator *)search_visitor_state(done, 0))->plan->space->asked);
     } else if (total->unfinished > 0 && !is_kernel) {
         finding.message = "there is no execution in which every thread finishes";
@@ -125,21 +125,21 @@ static result_finding describe_no_execution(describer *out, search *done, const 
         if (stop->key.count > 0) {
             result_event at = describe_stop(out, search_replay(done, stop->key), stop->events[0]);
             finding.why =
-                DESCRIBE(out, "in one of them, %s never gets past the %s on line %u", at.thread,
-                         stop == &total->waiting ? "loop" : "barrier", at.at.line);
+                EXPLAIN(out, "in one of them, %s never gets past the %s on line %u", at.thread,
+                        stop == &total->waiting ? "loop" : "barrier", at.at.line);
         }
     }
     return finding;
 }
 
-void findings_report(describer *out, search *done, const accumulator *total, check_result *result)
+void findings_report(explainer *out, search *done, const accumulator *total, check_result *result)
 {
     size_t count = 0;
     const finding_accumulator *merged = merge_findings(out, done, &count);
     const kernel_space *kernel =
         ((const accumulator *)search_visitor_state(done, 0))->plan->space->kernel;
-    result_finding *findings = describe_array(
-        out, count + 1 + (kernel ? kernel->code.objects.count : 0), sizeof *findings);
+    result_finding *findings =
+        explain_array(out, count + 1 + (kernel ? kernel->code.objects.count : 0), sizeof *findings);
     if (!findings)
         return;
     size_t witness_events = 0;

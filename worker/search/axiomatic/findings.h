@@ -7,6 +7,6 @@
 #include "worker/search/axiomatic/enumerate/search.h"
 
 /* `total` has the counts and stops of all threads. The result's `complete` must be set. */
-void findings_report(describer *out, search *done, const accumulator *total, check_result *result);
+void findings_report(explainer *out, search *done, const accumulator *total, check_result *result);
 
 #endif

@@ -99,7 +99,7 @@ bool kernel_accumulator_ends_as(accumulator *self, const execution *found,
     if (!is_stuck(found))
         return false;
     execution_observe(found, self->terms);
-    return question_satisfied(filter, self->terms);
+    return final_condition_satisfied(filter, self->terms);
 }
 
 /* A thread that will never come to the meeting at which `thread` is blocked, or NO_INDEX. One that

@@ -2,21 +2,21 @@
 
 #include "worker/interp/machine.h"
 
-const char *kernel_describe_element(describer *out, uint32_t object, int64_t offset, uint32_t size)
+const char *kernel_describe_element(explainer *out, uint32_t object, int64_t offset, uint32_t size)
 {
     const program_object *whole = &out->code->objects.items[object];
-    return describe_text(out,
-                         describe_checked(out, launch_element_name(whole, offset, size, out->mem)));
+    return explain_text(out,
+                        explain_checked(out, launch_element_name(whole, offset, size, out->mem)));
 }
 
-static const char *describe_location_of(describer *out, const kernel_space *space, uint32_t index)
+static const char *describe_location_of(explainer *out, const kernel_space *space, uint32_t index)
 {
     const kernel_location *location = &space->locations.items[index];
     return kernel_describe_element(out, location->start.object, location->start.offset,
                                    location->size);
 }
 
-static const result_item *describe_item(describer *out, const kernel_chart *chart, uint32_t thread,
+static const result_item *describe_item(explainer *out, const kernel_chart *chart, uint32_t thread,
                                         const instruction *step, uint32_t context)
 {
     LIST(result_frame) stack = {0};
@@ -26,7 +26,7 @@ static const result_item *describe_item(describer *out, const kernel_chart *char
             is_outermost ? NULL : chart->contexts.keys.items[context - 1].bytes;
         size_t function = link ? (size_t)link->call->immediate : chart->kernel->kernel->function;
         const char *name = out->code->functions.items[function].name;
-        result_frame frame = {describe_text(out, name ? name : ""),
+        result_frame frame = {explain_text(out, name ? name : ""),
                               program_position(out->code, step)};
         out->failed |= !LIST_ADD(out->mem, stack, frame);
         if (link) {
@@ -34,7 +34,7 @@ static const result_item *describe_item(describer *out, const kernel_chart *char
             context = (uint32_t)link->caller;
         }
     }
-    result_item *item = describe_array(out, 1, sizeof *item);
+    result_item *item = explain_array(out, 1, sizeof *item);
     if (item) {
         *item = chart->items.items[thread];
         item->stack = stack.items;
@@ -43,7 +43,7 @@ static const result_item *describe_item(describer *out, const kernel_chart *char
     return item;
 }
 
-result_event kernel_describe_step(describer *out, const kernel_space *space, event what,
+result_event kernel_describe_step(explainer *out, const kernel_space *space, event what,
                                   uint32_t context)
 {
     what.location = NO_INDEX; /* a kernel's barriers have no labels to show */
@@ -54,7 +54,7 @@ result_event kernel_describe_step(describer *out, const kernel_space *space, eve
     return shown;
 }
 
-result_event kernel_describe_access(describer *out, const kernel_space *space,
+result_event kernel_describe_access(explainer *out, const kernel_space *space,
                                     const path_event *access)
 {
     result_event shown = kernel_describe_step(out, space, access->what, access->context);
@@ -71,7 +71,7 @@ static bool is_unwritten(const pre_execution *shape, uint32_t access)
     return value->known && (value->taint & MARK_UNWRITTEN);
 }
 
-result_event kernel_describe_event(describer *out, const execution *found, uint32_t index)
+result_event kernel_describe_event(explainer *out, const execution *found, uint32_t index)
 {
     const pre_execution *shape = found->shape;
     path_event step = {.what = shape->events[index]};

@@ -6,16 +6,16 @@
 #include "worker/search/axiomatic/enumerate/kernel_pre_execution.h"
 
 /* "tile[2].x" */
-const char *kernel_describe_element(describer *out, uint32_t object, int64_t offset, uint32_t size);
+const char *kernel_describe_element(explainer *out, uint32_t object, int64_t offset, uint32_t size);
 
 /* An event or other step of an item, with no location or value. */
-result_event kernel_describe_step(describer *out, const kernel_space *space, event what,
+result_event kernel_describe_step(explainer *out, const kernel_space *space, event what,
                                   uint32_t context);
 
 /* An event of a path, with no value. */
-result_event kernel_describe_access(describer *out, const kernel_space *space,
+result_event kernel_describe_access(explainer *out, const kernel_space *space,
                                     const path_event *access);
 
-result_event kernel_describe_event(describer *out, const execution *found, uint32_t index);
+result_event kernel_describe_event(explainer *out, const execution *found, uint32_t index);
 
 #endif

@@ -4,11 +4,11 @@
 
 #include <inttypes.h>
 
-static void place_finding(describer *out, const kernel_space *space, uint32_t object,
+static void place_finding(explainer *out, const kernel_space *space, uint32_t object,
                           result_finding *finding)
 {
     finding->location =
-        object == NO_INDEX ? NULL : describe_text(out, out->code->objects.items[object].name);
+        object == NO_INDEX ? NULL : explain_text(out, out->code->objects.items[object].name);
     finding->allowed = launch_allows(space->chart->kernel, finding->kind, object);
 }
 
@@ -34,14 +34,14 @@ static void describe_race(const execution *found, const uint32_t *pair, result_f
         same_sub_group(&graph->threads[a->thread], &graph->threads[b->thread]);
 }
 
-static void describe_fault(describer *out, const pre_execution *shape,
+static void describe_fault(explainer *out, const pre_execution *shape,
                            const finding_accumulator *seen, result_finding *finding)
 {
     const kernel_space *space = shape->space->kernel;
     const launch *kernel = space->chart->kernel;
     uint32_t thread = seen->shown.events[0];
     if (thread == NO_INDEX) {
-        const question_term *term = &kernel->asked.terms[seen->shown.events[1]];
+        const condition_term *term = &kernel->asked.terms[seen->shown.events[1]];
         item_fault fault = {FAULT_USE_IN_OUTCOME, seen->identity.object, term->index,
                             program_type_size(term->type), (int64_t)term->offset};
         kernel_fault_describe(out, kernel, NULL, &fault, finding);
@@ -61,7 +61,7 @@ static void describe_fault(describer *out, const pre_execution *shape,
     kernel_fault_describe(out, kernel, note->step, &fault, finding);
 }
 
-static result_event describe_rendezvous(describer *out, const pre_execution *shape, uint32_t thread)
+static result_event describe_rendezvous(explainer *out, const pre_execution *shape, uint32_t thread)
 {
     const thread_path *path = shape->paths[thread];
     event what = {path->stop,
@@ -73,22 +73,22 @@ static result_event describe_rendezvous(describer *out, const pre_execution *sha
     return kernel_describe_step(out, shape->space->kernel, what, path->trail->context);
 }
 
-static void describe_divergence(describer *out, const pre_execution *shape, const uint32_t *threads,
+static void describe_divergence(explainer *out, const pre_execution *shape, const uint32_t *threads,
                                 result_finding *finding)
 {
     const instruction *stop = shape->paths[threads[0]]->stop;
     const thread_path *absent = shape->paths[threads[1]];
     const char *name = shape->graph.threads[threads[1]].name;
     finding->accesses[finding->access_count++] = describe_rendezvous(out, shape, threads[0]);
-    finding->message = DESCRIBE(
-        out, "%s waits at the %s on line %u, which %s does not reach", finding->accesses[0].thread,
-        stop->op == OP_BARRIER ? "barrier" : "collective", stop->line, name);
-    finding->fix = DESCRIBE(out,
-                            "make every item of the %s reach it, in the same iteration and "
-                            "through the same calls",
-                            rendezvous_width_of(stop) == MEETS_GROUP ? "work-group" : "sub-group");
+    finding->message = EXPLAIN(out, "%s waits at the %s on line %u, which %s does not reach",
+                               finding->accesses[0].thread,
+                               stop->op == OP_BARRIER ? "barrier" : "collective", stop->line, name);
+    finding->fix = EXPLAIN(out,
+                           "make every item of the %s reach it, in the same iteration and "
+                           "through the same calls",
+                           rendezvous_width_of(stop) == MEETS_GROUP ? "work-group" : "sub-group");
     if (absent->end == PATH_FINISHES) {
-        finding->why = DESCRIBE(out, "%s finishes without coming to it", name);
+        finding->why = EXPLAIN(out, "%s finishes without coming to it", name);
         return;
     }
     finding->accesses[finding->access_count++] = describe_rendezvous(out, shape, threads[1]);
@@ -96,13 +96,13 @@ static void describe_divergence(describer *out, const pre_execution *shape, cons
     if (absent->stop == stop && has_arguments)
         finding->fix = "give every item the same arguments: the group makes one copy together";
     finding->why = absent->stop == stop
-                       ? DESCRIBE(out, "%s is there %sin another iteration, or by other calls",
-                                  name, has_arguments ? "with other arguments, " : "")
-                       : DESCRIBE(out, "%s waits on line %u instead", name, absent->stop->line);
+                       ? EXPLAIN(out, "%s is there %sin another iteration, or by other calls", name,
+                                 has_arguments ? "with other arguments, " : "")
+                       : EXPLAIN(out, "%s waits on line %u instead", name, absent->stop->line);
 }
 
 /* Returns the object that the thread watches, or NO_INDEX. */
-static uint32_t describe_deadlock(describer *out, const execution *found, uint32_t thread,
+static uint32_t describe_deadlock(explainer *out, const execution *found, uint32_t thread,
                                   result_finding *finding)
 {
     const pre_execution *shape = found->shape;
@@ -116,18 +116,18 @@ static uint32_t describe_deadlock(describer *out, const execution *found, uint32
         result_event read = kernel_describe_event(out, found, e);
         finding->accesses[finding->access_count++] = read;
         finding->element = read.location;
-        finding->message = DESCRIBE(out, "%s waits for ever on line %u, where %s stays %" PRId64,
-                                    name, read.at.line, read.location, read.value);
+        finding->message = EXPLAIN(out, "%s waits for ever on line %u, where %s stays %" PRId64,
+                                   name, read.at.line, read.location, read.value);
         return object_of(shape, e);
     }
     finding->accesses[finding->access_count++] =
         kernel_describe_step(out, shape->space->kernel,
                              (event){path->stop, thread, .kind = EVENT_READ}, path->trail->context);
-    finding->message = DESCRIBE(out, "%s never leaves the loop on line %u", name, path->stop->line);
+    finding->message = EXPLAIN(out, "%s never leaves the loop on line %u", name, path->stop->line);
     return NO_INDEX;
 }
 
-void kernel_finding_describe(describer *out, const execution *found,
+void kernel_finding_describe(explainer *out, const execution *found,
                              const finding_accumulator *seen, result_finding *finding)
 {
     const pre_execution *shape = found->shape;
@@ -150,7 +150,7 @@ void kernel_finding_describe(describer *out, const execution *found,
     describe_fault(out, shape, seen, finding);
 }
 
-static result_finding describe_mixing(describer *out, const kernel_space *space,
+static result_finding describe_mixing(explainer *out, const kernel_space *space,
                                       const kernel_location *location)
 {
     result_finding finding = {
@@ -164,13 +164,13 @@ static result_finding describe_mixing(describer *out, const kernel_space *space,
         .access_count = 2};
     finding.element = finding.accesses[0].location;
     finding.message =
-        DESCRIBE(out, "%s has a plain access on line %u and an atomic one on line %u",
-                 finding.element, finding.accesses[0].at.line, finding.accesses[1].at.line);
+        EXPLAIN(out, "%s has a plain access on line %u and an atomic one on line %u",
+                finding.element, finding.accesses[0].at.line, finding.accesses[1].at.line);
     place_finding(out, space, location->start.object, &finding);
     return finding;
 }
 
-size_t kernel_findings_of_mixing(describer *out, const kernel_space *space,
+size_t kernel_findings_of_mixing(explainer *out, const kernel_space *space,
                                  result_finding *findings)
 {
     size_t count = 0;

@@ -147,7 +147,7 @@ static const search_round *most_telling(const survey *self)
     return count_findings(latest->run) > count_findings(previous->run) ? latest : previous;
 }
 
-static void report_limit(describer *out, const kernel_task *task, const error_info *cut,
+static void report_limit(explainer *out, const kernel_task *task, const error_info *cut,
                          check_result *result)
 {
     if (verdict_is_limit(cut)) {
@@ -156,10 +156,10 @@ static void report_limit(describer *out, const kernel_task *task, const error_in
     }
     result->limit = "size";
     result->limit_detail =
-        DESCRIBE(out,
-                 "the launch is too large for the general search: %s; use a smaller one, or the "
-                 "model opencl-phased with the fast search",
-                 cut->message);
+        EXPLAIN(out,
+                "the launch is too large for the general search: %s; use a smaller one, or the "
+                "model opencl-phased with the fast search",
+                cut->message);
 }
 
 static void report_coverage(const kernel_task *task, const search_round *round)
@@ -182,7 +182,7 @@ static void report_coverage(const kernel_task *task, const search_round *round)
                 (uint8_t)kernel_final_value(shape, object, (int64_t)i, 1);
 }
 
-static void write_up(describer *out, const search_round *round, check_result *result)
+static void write_up(explainer *out, const search_round *round, check_result *result)
 {
     accumulator total = accumulator_add_up(round->run);
     result->executions = total.finished;
@@ -193,15 +193,15 @@ static void write_up(describer *out, const search_round *round, check_result *re
     verdict_report_assumptions(out, &round->space.base, &total, result);
 }
 
-static void exhibit_outcome(describer *out, const kernel_task *task, const search_round *round,
+static void exhibit_outcome(explainer *out, const kernel_task *task, const search_round *round,
                             check_result *result)
 {
     const launch *kernel = task->kernel;
-    const question_term *term = &kernel->asked.terms[kernel->exhibited_term];
+    const condition_term *term = &kernel->asked.terms[kernel->exhibited_term];
     const char *element =
         launch_element_name(&kernel->code.objects.items[term->index], (int64_t)term->offset,
                             program_type_size(term->type), task->work);
-    result_finding *shown = describe_array(out, 1, sizeof *shown);
+    result_finding *shown = explain_array(out, 1, sizeof *shown);
     sample found;
     if (!shown || !element ||
         !sample_find(
@@ -226,12 +226,12 @@ bool enumerate_kernel(const kernel_task *task, check_result *result)
 {
     survey whole;
     error_info cut;
-    describer out = {&whole.chart.code, task->model, task->report, false};
+    explainer out = {&whole.chart.code, task->model, task->report, false};
     result->complete = survey_run(&whole, task, task->model, &cut);
     if (result->complete || verdict_is_limit(&cut) || cut.code == ERROR_LIMIT) {
         if (!result->complete)
             report_limit(&out, task, &cut, result);
-        outcomes_report_question(&out, &task->kernel->asked, result);
+        outcomes_report_final_condition(&out, &task->kernel->asked, result);
         const search_round *round = result->complete ? whole.latest : most_telling(&whole);
         if (round && round->run) {
             write_up(&out, round, result);

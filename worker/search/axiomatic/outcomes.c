@@ -4,21 +4,22 @@
 
 #include <stdlib.h>
 
-void outcomes_report_question(describer *out, const question *asked, check_result *result)
+void outcomes_report_final_condition(explainer *out, const final_condition *asked,
+                                     check_result *result)
 {
     result->condition = (result_condition){asked->quantifier,
-                                           asked->text ? describe_text(out, asked->text) : NULL,
+                                           asked->text ? explain_text(out, asked->text) : NULL,
                                            asked->at,
                                            ANSWER_UNKNOWN,
                                            0,
                                            0};
-    result_term *terms = describe_array(out, asked->shown_count, sizeof *terms);
+    result_term *terms = explain_array(out, asked->shown_count, sizeof *terms);
     result->terms = terms;
     for (size_t i = 0; terms && i < asked->shown_count; i++) {
         result_term term = asked->terms[i].shown_as;
-        term.name = describe_text(out, term.name);
+        term.name = explain_text(out, term.name);
         if (term.address_of)
-            term.address_of = describe_text(out, term.address_of);
+            term.address_of = explain_text(out, term.address_of);
         terms[result->term_count++] = term;
     }
 }
@@ -61,14 +62,14 @@ static void settle_condition(result_condition *condition, bool has_all)
         condition->holds = holds ? ANSWER_YES : ANSWER_NO;
 }
 
-void outcomes_report(describer *out, const search *done, bool has_all, check_result *result)
+void outcomes_report(explainer *out, const search *done, bool has_all, check_result *result)
 {
     const accumulator *each = search_visitor_state(done, 0);
-    const question *asked = each->plan->space->asked;
+    const final_condition *asked = each->plan->space->asked;
     size_t count = 0;
     for (size_t i = 0; (each = search_visitor_state(done, i)); i++)
         count += each->outcomes.keys.count;
-    result_outcome *outcomes = describe_array(out, count, sizeof *outcomes);
+    result_outcome *outcomes = explain_array(out, count, sizeof *outcomes);
     if (!outcomes)
         return;
     result_outcome *next = outcomes;
@@ -79,14 +80,14 @@ void outcomes_report(describer *out, const search *done, bool has_all, check_res
     outcomes_settle(out, asked, outcomes, count, has_all, result);
 }
 
-void outcomes_settle(describer *out, const question *asked, result_outcome *outcomes, size_t count,
-                     bool has_all, check_result *result)
+void outcomes_settle(explainer *out, const final_condition *asked, result_outcome *outcomes,
+                     size_t count, bool has_all, check_result *result)
 {
     size_t width = asked->shown_count;
     outcomes_unite(result, outcomes, count, width);
     for (result_outcome *outcome = outcomes; outcome < outcomes + result->outcome_count;
          outcome++) {
-        outcome->satisfies = question_satisfied(asked->claim, outcome->values);
+        outcome->satisfies = final_condition_satisfied(asked->claim, outcome->values);
         *(outcome->satisfies ? &result->condition.positive : &result->condition.negative) +=
             outcome->executions;
         outcome->values = arena_copy(out->mem, outcome->values, width, sizeof *outcome->values);

@@ -4,7 +4,7 @@
 #include "worker/search/axiomatic/paths/kernel_space.h"
 
 typedef struct {
-    describer *out;
+    explainer *out;
     const execution *found;
     const candidate *graph;
     const word *hb;
@@ -25,7 +25,7 @@ static bool precedes(const timeline *line, uint32_t a, uint32_t b)
 /* Sorts accesses along happens-before, staying with one kind for as long as that allows. */
 static void sort_accesses(const timeline *line, uint32_t *accesses, uint32_t count)
 {
-    uint32_t *waits_for = describe_array(line->out, line->graph->shape.events, sizeof *waits_for);
+    uint32_t *waits_for = explain_array(line->out, line->graph->shape.events, sizeof *waits_for);
     for (uint32_t i = 0; waits_for && i < count; i++)
         for (uint32_t j = 0; j < count; j++)
             waits_for[accesses[j]] += precedes(line, accesses[i], accesses[j]);
@@ -91,7 +91,7 @@ static void describe_separators(const timeline *line, const uint32_t *before, co
                                 const uint32_t *end, result_phase *phase)
 {
     matrix_shape shape = line->graph->shape;
-    word *taint = describe_array(line->out, shape.words, sizeof *taint);
+    word *taint = explain_array(line->out, shape.words, sizeof *taint);
     if (!taint)
         return;
     for (const uint32_t *a = before; a < start; a++)
@@ -105,14 +105,14 @@ static void describe_separators(const timeline *line, const uint32_t *before, co
     phase->separator_count = separators.count;
 }
 
-static void describe_phases(describer *out, const execution *found, uint32_t location,
+static void describe_phases(explainer *out, const execution *found, uint32_t location,
                             uint32_t count, result_phasing *phasing)
 {
     timeline line = {out, found, &found->shape->graph,
                      consistency_value(found->verdicts, out->model->hb)};
-    uint32_t *accesses = describe_array(out, count, sizeof *accesses);
-    result_event *shown = describe_array(out, count, sizeof *shown);
-    result_phase *phases = describe_array(out, count, sizeof *phases);
+    uint32_t *accesses = explain_array(out, count, sizeof *accesses);
+    result_event *shown = explain_array(out, count, sizeof *shown);
+    result_phase *phases = explain_array(out, count, sizeof *phases);
     if (!accesses || !shown || !phases)
         return;
     uint32_t *next = accesses;
@@ -170,7 +170,7 @@ static bool tells_more(const phase_accumulator *a, const phase_accumulator *b)
     return !is_really_mixed(b) || a->unordered.key.count > 0 || a->access_count > b->access_count;
 }
 
-static void describe_phasing(describer *out, search *done, uint32_t location,
+static void describe_phasing(explainer *out, search *done, uint32_t location,
                              const phase_accumulator *merged, bool complete,
                              result_phasing *phasing)
 {
@@ -186,11 +186,11 @@ static void describe_phasing(describer *out, search *done, uint32_t location,
     }
 }
 
-void phases_report(describer *out, search *done, check_result *result)
+void phases_report(explainer *out, search *done, check_result *result)
 {
     const accumulator_plan *plan = ((const accumulator *)search_visitor_state(done, 0))->plan;
     size_t count = plan->mixed_locations.count;
-    result_phasing *phasings = describe_array(out, count, sizeof *phasings);
+    result_phasing *phasings = explain_array(out, count, sizeof *phasings);
     result->phasings = phasings;
     for (size_t i = 0; phasings && i < count;) {
         uint32_t entry = entry_of(plan, i);
@@ -207,7 +207,7 @@ void phases_report(describer *out, search *done, check_result *result)
             continue;
         result_phasing *phasing = &phasings[result->phasing_count++];
         phasing->location = plan->space->kernel
-                                ? describe_text(out, out->code->objects.items[entry].name)
+                                ? explain_text(out, out->code->objects.items[entry].name)
                                 : describe_location(out, entry);
         describe_phasing(out, done, plan->mixed_locations.items[shown], &best, result->complete,
                          phasing);

@@ -6,6 +6,6 @@
 #include "worker/search/axiomatic/enumerate/search.h"
 
 /* Fills the result's `phasings` from a search with tallies. `complete` must be set. */
-void phases_report(describer *out, search *done, check_result *result);
+void phases_report(explainer *out, search *done, check_result *result);
 
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 
 typedef struct {
-    describer *out;
+    explainer *out;
     const sample_request *request;
     sample *found;
     bool is_found;
@@ -32,13 +32,13 @@ static void begin(void *state, const candidate *graph)
 static bool is_wanted(sampler *self, const execution *found)
 {
     const sample_request *request = self->request;
-    const question *asked = request->space->asked;
+    const final_condition *asked = request->space->asked;
     if (found->shape->finishes)
         execution_observe(found, self->terms);
     if (request->outcome)
         return found->shape->finishes &&
                memcmp(self->terms, request->outcome, asked->shown_count * sizeof(int64_t)) == 0 &&
-               (!asked->filter || question_satisfied(asked->filter, self->terms));
+               (!asked->filter || final_condition_satisfied(asked->filter, self->terms));
     const cat_model *model = self->out->model;
     for (size_t i = 0; i < model->flags.count; i++) {
         const cat_check *flag = &model->flags.items[i];
@@ -69,8 +69,8 @@ static void name_axioms(const sampler *self)
     const char **names = &self->found->broken_axioms;
     for (size_t i = 0; other && i < other->axioms.count; i++)
         if (consistency_objects(self->other, &other->axioms.items[i]))
-            *names = DESCRIBE(self->out, "%s%s%s", *names ? *names : "", *names ? " and " : "",
-                              other->axioms.items[i].name);
+            *names = EXPLAIN(self->out, "%s%s%s", *names ? *names : "", *names ? " and " : "",
+                             other->axioms.items[i].name);
 }
 
 static bool visit(void *state, const execution *found, error_info *err)
@@ -94,7 +94,7 @@ static bool visit(void *state, const execution *found, error_info *err)
 }
 
 /* One thread searches, so the first execution is always the same one. */
-bool sample_find(describer *out, const sample_request *request, sample *found)
+bool sample_find(explainer *out, const sample_request *request, sample *found)
 {
     *found = (sample){0};
     sampler self = {out, request, found};
@@ -108,13 +108,13 @@ bool sample_find(describer *out, const sample_request *request, sample *found)
     return self.is_found && !out->failed;
 }
 
-const char *sample_describe_outcome(describer *out, const result_term *terms, const int64_t *values,
+const char *sample_describe_outcome(explainer *out, const result_term *terms, const int64_t *values,
                                     size_t count)
 {
     const char *text = count ? "" : "with nothing to observe";
     for (size_t i = 0; i < count; i++)
-        text = DESCRIBE(out, "%s%s%s = %s", text, i ? ", " : "", terms[i].name,
-                        terms[i].address_of ? terms[i].address_of
-                                            : numeral_spell(terms[i].format, values[i]).text);
+        text = EXPLAIN(out, "%s%s%s = %s", text, i ? ", " : "", terms[i].name,
+                       terms[i].address_of ? terms[i].address_of
+                                           : numeral_spell(terms[i].format, values[i]).text);
     return text;
 }

@@ -23,10 +23,10 @@ typedef struct {
 } sample;
 
 /* Under the describer's model, and in its arena. False if time or memory ran out first. */
-bool sample_find(describer *out, const sample_request *request, sample *found);
+bool sample_find(explainer *out, const sample_request *request, sample *found);
 
 /* "1:r0 = 1, x = 2". */
-const char *sample_describe_outcome(describer *out, const result_term *terms, const int64_t *values,
+const char *sample_describe_outcome(explainer *out, const result_term *terms, const int64_t *values,
                                     size_t count);
 
 #endif

@@ -12,7 +12,7 @@ bool verdict_is_limit(const error_info *cause)
            cause->code == ERROR_STEPS;
 }
 
-void verdict_report_limit(describer *out, const check_options *options, const error_info *cause,
+void verdict_report_limit(explainer *out, const check_options *options, const error_info *cause,
                           check_result *result)
 {
     result->limit = error_code_name(cause->code);
@@ -22,10 +22,10 @@ void verdict_report_limit(describer *out, const check_options *options, const er
     }
     result->limit_detail =
         cause->code == ERROR_TIMEOUT
-            ? DESCRIBE(out, "the search ran out of time (%g s for the file); raise --timeout",
-                       options->timeout)
-            : DESCRIBE(out, "the search ran out of memory (%" PRIu64 " MiB); raise --memory",
-                       options->memory_mib);
+            ? EXPLAIN(out, "the search ran out of time (%g s for the file); raise --timeout",
+                      options->timeout)
+            : EXPLAIN(out, "the search ran out of memory (%" PRIu64 " MiB); raise --memory",
+                      options->memory_mib);
 }
 
 bool verdict_abandon(const verdict_task *task, const error_info *cause, check_result *result)
@@ -35,11 +35,11 @@ bool verdict_abandon(const verdict_task *task, const error_info *cause, check_re
         result->error = *cause;
         return true;
     }
-    describer out = {.mem = task->report};
+    explainer out = {.mem = task->report};
     result->status = STATUS_INCOMPLETE;
     verdict_report_limit(&out, task->options, cause, result);
     if (task->test)
-        outcomes_report_question(&out, &task->test->asked, result);
+        outcomes_report_final_condition(&out, &task->test->asked, result);
     return !out.failed;
 }
 
@@ -63,13 +63,13 @@ static bool has_barriers(const program *code)
     return false;
 }
 
-void verdict_report_assumptions(describer *out, const search_space *space, const accumulator *total,
+void verdict_report_assumptions(explainer *out, const search_space *space, const accumulator *total,
                                 check_result *result)
 {
     enum { MOST_OF_OUR_OWN = 7 };
     const cat_model *model = out->model;
     const char **assumes =
-        describe_array(out, model->assumptions.count + MOST_OF_OUR_OWN, sizeof *assumes);
+        explain_array(out, model->assumptions.count + MOST_OF_OUR_OWN, sizeof *assumes);
     if (!assumes)
         return;
     size_t count = 0;
@@ -88,10 +88,10 @@ void verdict_report_assumptions(describer *out, const search_space *space, const
         assumes[count++] =
             "no read takes a write whose value, address or presence depends on that read";
     if (total->used_thin_air)
-        assumes[count++] = DESCRIBE(out,
-                                    "a value out of thin air is 0, one of the test's integers, or "
-                                    "%" PRId64 ", which stands for all others",
-                                    space->thin_air.items[space->thin_air.count - 1]);
+        assumes[count++] = EXPLAIN(out,
+                                   "a value out of thin air is 0, one of the test's integers, or "
+                                   "%" PRId64 ", which stands for all others",
+                                   space->thin_air.items[space->thin_air.count - 1]);
     if (total->waiting.key.count > 0 && space->kernel)
         assumes[count++] =
             "a loop that only waits goes on until it can end, and one failed turn stands for all";
@@ -102,23 +102,23 @@ void verdict_report_assumptions(describer *out, const search_space *space, const
     result->assume_count = count;
 }
 
-static result_event replay_stop(describer *out, search *done, const exhibit *stop)
+static result_event replay_stop(explainer *out, search *done, const exhibit *stop)
 {
     return describe_stop(out, search_replay(done, stop->key), stop->events[0]);
 }
 
-result_warning *verdict_report_warnings(describer *out, const litmus_test *test,
+result_warning *verdict_report_warnings(explainer *out, const litmus_test *test,
                                         check_result *result)
 {
-    result_warning *warnings = describe_array(out, test->warnings.count + 1, sizeof *warnings);
+    result_warning *warnings = explain_array(out, test->warnings.count + 1, sizeof *warnings);
     result->warnings = warnings;
     for (size_t i = 0; warnings && i < test->warnings.count; i++)
         warnings[result->warning_count++] = (result_warning){
-            describe_text(out, test->warnings.items[i].message), test->warnings.items[i].at};
+            explain_text(out, test->warnings.items[i].message), test->warnings.items[i].at};
     return warnings;
 }
 
-static void report_warnings(describer *out, const litmus_test *test, search *done,
+static void report_warnings(explainer *out, const litmus_test *test, search *done,
                             const accumulator *total, check_result *result)
 {
     result_warning *warnings = verdict_report_warnings(out, test, result);
@@ -127,10 +127,10 @@ static void report_warnings(describer *out, const litmus_test *test, search *don
         total->lost.key.count == 0) {
         result_event barrier = replay_stop(out, done, &total->blocked);
         warnings[result->warning_count++] = (result_warning){
-            DESCRIBE(out,
-                     "%s can wait here for a thread that never arrives; such an execution counts "
-                     "for races, and has no outcome",
-                     barrier.thread),
+            EXPLAIN(out,
+                    "%s can wait here for a thread that never arrives; such an execution counts "
+                    "for races, and has no outcome",
+                    barrier.thread),
             barrier.at};
     }
 }
@@ -147,7 +147,7 @@ result_status verdict_status(const check_result *result)
 static bool write_up(const verdict_task *task, const cat_model *model, search *done,
                      const error_info *cut, check_result *result)
 {
-    describer out = {&task->test->code, model, task->report, false};
+    explainer out = {&task->test->code, model, task->report, false};
     accumulator total = accumulator_add_up(done);
     if (cut) {
         verdict_report_limit(&out, task->options, cut, result);
@@ -155,13 +155,13 @@ static bool write_up(const verdict_task *task, const cat_model *model, search *d
         result_event loop = replay_stop(&out, done, &total.lost);
         result->limit = "bound";
         result->limit_detail =
-            DESCRIBE(&out, "the bound of %u stops %s in the loop on line %u; raise --bound",
-                     task->options->bound, loop.thread, loop.at.line);
+            EXPLAIN(&out, "the bound of %u stops %s in the loop on line %u; raise --bound",
+                    task->options->bound, loop.thread, loop.at.line);
     }
     result->complete = !result->limit;
     result->executions = total.finished;
     result->unfinished = total.unfinished;
-    outcomes_report_question(&out, &task->test->asked, result);
+    outcomes_report_final_condition(&out, &task->test->asked, result);
     outcomes_report(&out, done, !cut, result);
     findings_report(&out, done, &total, result);
     phases_report(&out, done, result);

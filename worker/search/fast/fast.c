@@ -105,7 +105,7 @@ static bool finishes(const explore_setting *whole, launch_sizes sizes)
     arena *mem = arena_create(whole->budget);
     object_facts *facts = mem ? prepare(&setting, mem) : NULL;
     run_accumulator book;
-    run_accumulator_create(&book, (describer){0}, NULL);
+    run_accumulator_create(&book, (explainer){0}, NULL);
     error_info ignored;
     bool ends = facts &&
                 round_run(&setting, facts, &book, (round_rules){.fuel = FUEL_FOR_SMALLER_LAUNCH},
@@ -117,7 +117,7 @@ static bool finishes(const explore_setting *whole, launch_sizes sizes)
 }
 
 /* NULL if the time runs out first. */
-static const char *suggest_smaller_launch(describer *out, const explore_setting *setting)
+static const char *suggest_smaller_launch(explainer *out, const explore_setting *setting)
 {
     const launch_sizes *whole = &setting->kernel->sizes;
     launch_sizes best = {0};
@@ -139,11 +139,11 @@ static const char *suggest_smaller_launch(describer *out, const explore_setting 
     if (best.dimensions == 0)
         return "no smaller launch that was tried finishes either";
     const char *rest = &",1,1"[2 * (size_t)(3 - best.dimensions)];
-    return DESCRIBE(out, "the largest launch found to finish is --global %u%s --local %u%s",
-                    best.global[0], rest, best.local[0], rest);
+    return EXPLAIN(out, "the largest launch found to finish is --global %u%s --local %u%s",
+                   best.global[0], rest, best.local[0], rest);
 }
 
-static void explain_gap(describer *out, const run_accumulator *book, check_result *result)
+static void explain_gap(explainer *out, const run_accumulator *book, check_result *result)
 {
     static const char *const reasons[][2] = {
         [GAP_RACE] = {"race", "the launch is too large to try every value that the race on line %u "
@@ -165,8 +165,8 @@ static void explain_gap(describer *out, const run_accumulator *book, check_resul
     const char *text = reasons[book->gap][1];
     const char *mark = strstr(text, "%u");
     result->limit = reasons[book->gap][0];
-    result->limit_detail = DESCRIBE(out, "%.*s%u%s", (int)(mark - text), text,
-                                    book->gap_at ? book->gap_at->line : 0, mark + 2);
+    result->limit_detail = EXPLAIN(out, "%.*s%u%s", (int)(mark - text), text,
+                                   book->gap_at ? book->gap_at->line : 0, mark + 2);
 }
 
 typedef struct {
@@ -240,21 +240,21 @@ static void search_kernel(exploration *self, const check_options *options, atomi
 
 static void explain_effort(exploration *self, check_result *result)
 {
-    describer *out = &self->book.out;
+    explainer *out = &self->book.out;
     const char *advice = self->smaller_launch;
     if (!advice && !self->setting.steps)
         advice = suggest_smaller_launch(out, &self->setting);
-    result->limit_detail = DESCRIBE(out,
-                                    "%s; it covered %" PRIu64 " random schedules and %" PRIu64
-                                    " executions in order%s%s%s",
-                                    result->limit_detail, self->sampled, self->searched,
-                                    self->setting.together ? "" : ", of single groups",
-                                    advice ? "; " : "", advice ? advice : "");
+    result->limit_detail = EXPLAIN(out,
+                                   "%s; it covered %" PRIu64 " random schedules and %" PRIu64
+                                   " executions in order%s%s%s",
+                                   result->limit_detail, self->sampled, self->searched,
+                                   self->setting.together ? "" : ", of single groups",
+                                   advice ? "; " : "", advice ? advice : "");
 }
 
 static void explain_limit(exploration *self, const check_options *options, check_result *result)
 {
-    describer *out = &self->book.out;
+    explainer *out = &self->book.out;
     bool has_too_many = self->sampled > 0 && !is_exhausted(&self->book, &self->setting);
     if (self->is_cut) {
         verdict_report_limit(out, options, &self->cut, result);
@@ -301,7 +301,7 @@ bool explore_kernel(const kernel_task *task, check_result *result)
                                     .model = task->model, .deadline = task->limits.deadline,
                                     .steps = task->limits.steps, .budget = task->limits.budget}};
     run_accumulator_create(&self.book,
-                           (describer){.code = &placed, .model = task->model, .mem = task->report},
+                           (explainer){.code = &placed, .model = task->model, .mem = task->report},
                            task->coverage);
     self.facts = prepare(&self.setting, task->work);
     self.is_cut = !self.facts && !error_no_memory(&self.cut);
@@ -322,7 +322,7 @@ bool explore_litmus(const verdict_task *task, const cat_model *model, bool is_c1
                                     .deadline = task->limits.deadline,
                                     .budget = task->limits.budget}};
     run_accumulator_create(&self.book,
-                           (describer){.code = code, .model = model, .mem = task->report}, NULL);
+                           (explainer){.code = code, .model = model, .mem = task->report}, NULL);
     self.facts = prepare(&self.setting, task->work);
     self.is_cut = !self.facts && !error_no_memory(&self.cut);
     if (self.facts)

@@ -23,7 +23,7 @@ static void write_findings(run_accumulator *book, const explore_setting *setting
                            check_result *result)
 {
     result_finding *findings =
-        describe_array(&book->out, book->findings.count + 1, sizeof *findings);
+        explain_array(&book->out, book->findings.count + 1, sizeof *findings);
     if (!findings)
         return;
     if (book->findings.count > 1)
@@ -43,7 +43,7 @@ static void write_findings(run_accumulator *book, const explore_setting *setting
             .message = setting->asked->filter
                            ? "no execution passes the filter"
                            : "there is no execution in which every thread finishes",
-            .why = setting->asked->filter ? describe_strict_filter(&book->out, setting->asked)
+            .why = setting->asked->filter ? explain_strict_filter(&book->out, setting->asked)
                                           : "a claim then holds only vacuously"};
     result->findings = findings;
     result->finding_count = count;
@@ -59,7 +59,7 @@ static void write_phases(run_accumulator *book, const explore_setting *setting,
         result_phasing phasing = book->phases[i].phasing;
         if (!book->phases[i].is_mixed)
             continue;
-        phasing.location = setting->kernel ? describe_text(&book->out, code->objects.items[i].name)
+        phasing.location = setting->kernel ? explain_text(&book->out, code->objects.items[i].name)
                                            : describe_location(&book->out, i);
         if (phasing.phased != ANSWER_NO && result->complete)
             phasing.phased = ANSWER_YES;
@@ -73,13 +73,13 @@ static void write_outcomes(run_accumulator *book, const explore_setting *setting
                            check_result *result)
 {
     size_t count = book->known.counts.count;
-    result_outcome *outcomes = describe_array(&book->out, count, sizeof *outcomes);
+    result_outcome *outcomes = explain_array(&book->out, count, sizeof *outcomes);
     if (!outcomes)
         return;
     for (size_t i = 0; i < count; i++)
         outcomes[i] = (result_outcome){book->known.values.keys.items[i].bytes,
                                        book->known.counts.items[i], false};
-    outcomes_report_question(&book->out, setting->asked, result);
+    outcomes_report_final_condition(&book->out, setting->asked, result);
     outcomes_settle(&book->out, setting->asked, outcomes, count, has_all, result);
     result->executions = result->condition.positive + result->condition.negative;
     result->unfinished = book->stuck_runs;

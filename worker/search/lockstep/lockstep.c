@@ -149,7 +149,7 @@ static uint8_t final_byte(const lockstep_launch *whole, uint32_t index, uint64_t
     return initial ^ (changes && offset < object->size ? changes[offset] : 0);
 }
 
-static int64_t final_value(const lockstep_launch *whole, const question_term *term)
+static int64_t final_value(const lockstep_launch *whole, const condition_term *term)
 {
     uint64_t bits = 0;
     for (uint32_t i = 0; term->index != NO_INDEX && i < program_type_size(term->type); i++)
@@ -158,7 +158,7 @@ static int64_t final_value(const lockstep_launch *whole, const question_term *te
 }
 
 /* The marks that any byte of a term ends with. A shadow holds how they differ from the first. */
-static uint32_t final_taint(const lockstep_launch *whole, const question_term *term)
+static uint32_t final_taint(const lockstep_launch *whole, const condition_term *term)
 {
     if (term->index == NO_INDEX)
         return 0;
@@ -192,7 +192,7 @@ static void add_coverage(const lockstep_launch *whole, launch_coverage *coverage
 static bool conclude(const lockstep_launch *whole, lockstep_verdict *verdict, arena *mem)
 {
     const machine_plan *plan = whole->setting.plan;
-    const question *asked = &plan->kernel->asked;
+    const final_condition *asked = &plan->kernel->asked;
     verdict->terms = ARENA_NEW(mem, int64_t, asked->shown_count);
     verdict->mixing_groups = ARENA_NEW(mem, uint32_t, plan->object_count);
     if (!verdict->terms || !verdict->mixing_groups)

@@ -78,12 +78,12 @@ static machine_value final_byte(const state_search *search, uint32_t object, int
 static bool note_outcome(layered_search *self, uint64_t ways)
 {
     state_search *search = &self->search;
-    const question *asked = search->setting->asked;
+    const final_condition *asked = search->setting->asked;
     for (uint32_t item = 0; item < search->item_count; item++)
         if (states_point_of(search, item)->request->stop != FINISHED)
             return false;
     for (size_t i = 0; i < asked->term_count; i++) {
-        const question_term *term = &asked->terms[i];
+        const condition_term *term = &asked->terms[i];
         uint32_t size = program_type_size(term->type);
         if (term->index == NO_INDEX || size == 0)
             continue;
@@ -97,7 +97,7 @@ static bool note_outcome(layered_search *self, uint64_t ways)
         }
         self->terms[i] = sign_extend((int64_t)bits, size);
     }
-    return (asked->filter && !question_satisfied(asked->filter, self->terms)) ||
+    return (asked->filter && !final_condition_satisfied(asked->filter, self->terms)) ||
            product_add(&self->outcomes, search->setting, self->terms, ways);
 }
 

@@ -5,7 +5,7 @@
 /* What a finding takes in the report and as a JSON tree, which the budget must cover too. */
 enum { BYTES_PER_FINDING = 32768 };
 
-void run_accumulator_create(run_accumulator *self, describer out, launch_coverage *coverage)
+void run_accumulator_create(run_accumulator *self, explainer out, launch_coverage *coverage)
 {
     *self = (run_accumulator){.out = out, .coverage = coverage};
     pthread_mutex_init(&self->lock, NULL);

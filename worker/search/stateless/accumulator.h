@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     pthread_mutex_t lock; /* guards all that follows while threads run */
-    describer out;        /* if its `mem` is NULL, findings are not wanted */
+    explainer out;        /* if its `mem` is NULL, findings are not wanted */
     launch_coverage *coverage;
     arena *mem;
     uint32_t round, clearings;
@@ -51,7 +51,7 @@ typedef struct {
     uint32_t gap_group;
 } run_accumulator;
 
-void run_accumulator_create(run_accumulator *self, describer out, launch_coverage *coverage);
+void run_accumulator_create(run_accumulator *self, explainer out, launch_coverage *coverage);
 void run_accumulator_destroy(run_accumulator *self);
 
 /* Forgets every finding and outcome, as when a guess that they rested on has failed. */

@@ -10,7 +10,7 @@ static const program_function *function_of(const run_state *run, const run_threa
     return &run->setting->code->functions.items[self->request->function];
 }
 
-static bool is_observed(const question *asked, uint32_t thread, uint32_t reg)
+static bool is_observed(const final_condition *asked, uint32_t thread, uint32_t reg)
 {
     for (size_t i = 0; i < asked->term_count; i++)
         if (asked->terms[i].thread == thread && asked->terms[i].index == reg)

@@ -61,7 +61,7 @@ static uint32_t told_source(const story *made, const graph_event *read, uint32_t
     return 0;
 }
 
-static void find_calls(describer *out, const explore_setting *setting, const trace *access,
+static void find_calls(explainer *out, const explore_setting *setting, const trace *access,
                        call_path *path)
 {
     uint32_t context = access->context;
@@ -71,7 +71,7 @@ static void find_calls(describer *out, const explore_setting *setting, const tra
         out->failed |= !call_path_add_outer(path, step, out->mem);
 }
 
-void narrate_race_cause(describer *out, const run_state *run, const sighting *race,
+void narrate_race_cause(explainer *out, const run_state *run, const sighting *race,
                         result_finding *finding)
 {
     const trace *early = &race->events[0];

@@ -10,25 +10,25 @@ static uint32_t acting_item(const trace *at)
     return at->item < FIRST_COPIER ? at->item : 0;
 }
 
-const char *narrate_item(describer *out, const explore_setting *setting, const trace *at)
+const char *narrate_item(explainer *out, const explore_setting *setting, const trace *at)
 {
     if (!setting->kernel)
-        return describe_text(out, setting->code->threads.items[at->item].name);
+        return explain_text(out, setting->code->threads.items[at->item].name);
     if (at->item >= FIRST_COPIER)
-        return DESCRIBE(out, "group %u's asynchronous copy", at->group);
+        return EXPLAIN(out, "group %u's asynchronous copy", at->group);
     result_item ids;
     launch_locate(&setting->kernel->sizes, at->group, at->item, &ids);
     if (ids.dimensions == 1)
-        return DESCRIBE(out, "item %u", ids.global_id[0]);
+        return EXPLAIN(out, "item %u", ids.global_id[0]);
     if (ids.dimensions == 2)
-        return DESCRIBE(out, "item (%u,%u)", ids.global_id[0], ids.global_id[1]);
-    return DESCRIBE(out, "item (%u,%u,%u)", ids.global_id[0], ids.global_id[1], ids.global_id[2]);
+        return EXPLAIN(out, "item (%u,%u)", ids.global_id[0], ids.global_id[1]);
+    return EXPLAIN(out, "item (%u,%u,%u)", ids.global_id[0], ids.global_id[1], ids.global_id[2]);
 }
 
-static const result_item *narrate_stack(describer *out, const explore_setting *setting,
+static const result_item *narrate_stack(explainer *out, const explore_setting *setting,
                                         const trace *at)
 {
-    result_item *item = describe_array(out, 1, sizeof *item);
+    result_item *item = explain_array(out, 1, sizeof *item);
     if (!item)
         return NULL;
     launch_locate(&setting->kernel->sizes, at->group, acting_item(at), item);
@@ -38,7 +38,7 @@ static const result_item *narrate_stack(describer *out, const explore_setting *s
     for (const instruction *step = at->step; step;
          step = machine_caller(setting->plan, &context, &function)) {
         const char *name = setting->code->functions.items[function].name;
-        result_frame frame = {describe_text(out, name ? name : "?"),
+        result_frame frame = {explain_text(out, name ? name : "?"),
                               program_position(setting->code, step)};
         out->failed |= !LIST_ADD(out->mem, frames, frame);
     }
@@ -47,18 +47,18 @@ static const result_item *narrate_stack(describer *out, const explore_setting *s
     return item;
 }
 
-static const char *narrate_element(describer *out, const explore_setting *setting, const trace *at)
+static const char *narrate_element(explainer *out, const explore_setting *setting, const trace *at)
 {
     const program_object *object = &setting->code->objects.items[at->object];
     if (setting->kernel)
-        return describe_text(out, describe_checked(out, launch_element_name(object, at->offset,
-                                                                            at->size, out->mem)));
+        return explain_text(
+            out, explain_checked(out, launch_element_name(object, at->offset, at->size, out->mem)));
     if (!object->is_array && at->offset == 0)
-        return describe_text(out, object->name);
-    return DESCRIBE(out, "%s[%" PRId64 "]", object->name, at->offset / at->size);
+        return explain_text(out, object->name);
+    return EXPLAIN(out, "%s[%" PRId64 "]", object->name, at->offset / at->size);
 }
 
-result_event narrate_event(describer *out, const explore_setting *setting, const trace *at)
+result_event narrate_event(explainer *out, const explore_setting *setting, const trace *at)
 {
     static const char *const operations[] = {"read", "write", "fence", "barrier"};
     result_event shown = {.at = {setting->code->file, 0, 0},
@@ -90,13 +90,13 @@ result_event narrate_event(describer *out, const explore_setting *setting, const
     return shown;
 }
 
-static const char *access_text(describer *out, const result_event *access)
+static const char *access_text(explainer *out, const result_event *access)
 {
-    return DESCRIBE(out, "the %s %s by %s on line %u", access->atomic ? "atomic" : "plain",
-                    access->operation, access->thread, access->at.line);
+    return EXPLAIN(out, "the %s %s by %s on line %u", access->atomic ? "atomic" : "plain",
+                   access->operation, access->thread, access->at.line);
 }
 
-static void narrate_race(describer *out, const run_state *run, const sighting *seen,
+static void narrate_race(explainer *out, const run_state *run, const sighting *seen,
                          result_finding *finding)
 {
     const trace *a = &seen->events[0];
@@ -120,23 +120,23 @@ static void narrate_race(describer *out, const run_state *run, const sighting *s
         finding->location = element;
     }
     finding->message =
-        DESCRIBE(out, "data race on %s between %s and %s", element,
-                 access_text(out, &finding->accesses[0]), access_text(out, &finding->accesses[1]));
+        EXPLAIN(out, "data race on %s between %s and %s", element,
+                access_text(out, &finding->accesses[0]), access_text(out, &finding->accesses[1]));
     narrate_race_cause(out, run, seen, finding);
 }
 
-static void narrate_litmus_overrun(describer *out, const explore_setting *setting, const trace *at,
+static void narrate_litmus_overrun(explainer *out, const explore_setting *setting, const trace *at,
                                    result_finding *finding)
 {
     const result_event *access = &finding->accesses[0];
     finding->element = access->location;
-    finding->message = DESCRIBE(
+    finding->message = EXPLAIN(
         out, "%s %ss %s, out of bounds: %u bytes at offset %" PRId64 " of %s, which has %" PRIu64,
         access->thread, access->operation, access->location, at->size, at->offset,
         finding->location, memory_object_size(setting, at->object));
 }
 
-static void narrate_divergence(describer *out, const explore_setting *setting, const sighting *seen,
+static void narrate_divergence(explainer *out, const explore_setting *setting, const sighting *seen,
                                result_finding *finding)
 {
     const trace *here = &seen->events[0];
@@ -145,7 +145,7 @@ static void narrate_divergence(describer *out, const explore_setting *setting, c
     const char *what = here->step->op == OP_BARRIER ? "barrier" : "group function";
     const char *fate = "ends without reaching it";
     if (there->step && there->step != here->step)
-        fate = DESCRIBE(out, "waits at another, on line %u", there->step->line);
+        fate = EXPLAIN(out, "waits at another, on line %u", there->step->line);
     else if (there->step && there->context != here->context)
         fate = "reaches it through another call";
     else if (there->step)
@@ -153,37 +153,36 @@ static void narrate_divergence(describer *out, const explore_setting *setting, c
                    ? "reaches it with other arguments, or in another turn of a loop"
                    : "reaches it in another turn of a loop";
     finding->message =
-        DESCRIBE(out, "%s waits at the %s on line %u, but %s %s", finding->accesses[0].thread, what,
-                 here->step->line, narrate_item(out, setting, there), fate);
-    finding->why =
-        DESCRIBE(out,
-                 "every item of the %s must reach the same %s, in the same turn of "
-                 "each loop and through the same calls",
-                 here->step->group == SCOPE_SUB_GROUP ? "sub-group" : "work-group", what);
+        EXPLAIN(out, "%s waits at the %s on line %u, but %s %s", finding->accesses[0].thread, what,
+                here->step->line, narrate_item(out, setting, there), fate);
+    finding->why = EXPLAIN(out,
+                           "every item of the %s must reach the same %s, in the same turn of "
+                           "each loop and through the same calls",
+                           here->step->group == SCOPE_SUB_GROUP ? "sub-group" : "work-group", what);
     finding->fix = "move it out of the branch or loop that only some items take, and let no item "
                    "return before it";
     if (there->step == here->step && here->step->op >= OP_ASYNC_COPY)
         finding->fix = "give every item the same arguments: the group makes one copy together";
 }
 
-static void narrate_deadlock(describer *out, result_finding *finding)
+static void narrate_deadlock(explainer *out, result_finding *finding)
 {
     const result_event *read = &finding->accesses[0];
     finding->element = read->location;
     finding->message =
-        DESCRIBE(out, "%s waits for ever in the loop on line %u%s%s", read->thread, read->at.line,
-                 read->location ? ", on " : "", read->location ? read->location : "");
+        EXPLAIN(out, "%s waits for ever in the loop on line %u%s%s", read->thread, read->at.line,
+                read->location ? ", on " : "", read->location ? read->location : "");
     finding->why = "the last value of what it reads does not end the loop, and every other item "
                    "has ended or waits too";
 }
 
-result_finding narrate_finding(describer *out, const run_state *run, const sighting *seen)
+result_finding narrate_finding(explainer *out, const run_state *run, const sighting *seen)
 {
     const explore_setting *setting = run->setting;
     result_finding finding = {.kind = seen->identity.kind};
     uint32_t object = seen->identity.object;
     if (object < setting->code->objects.count)
-        finding.location = describe_text(out, setting->code->objects.items[object].name);
+        finding.location = explain_text(out, setting->code->objects.items[object].name);
     assert(seen->events[1].step || finding.kind != FINDING_DATA_RACE);
     while (finding.access_count < seen->event_count && seen->events[finding.access_count].step) {
         finding.accesses[finding.access_count] =
@@ -206,14 +205,14 @@ result_finding narrate_finding(describer *out, const run_state *run, const sight
 }
 
 /* The barrier, or else the acquire, that the first access of a phase came after. */
-static void narrate_separator(describer *out, const explore_setting *setting,
+static void narrate_separator(explainer *out, const explore_setting *setting,
                               const phase_step *first, result_phase *phase)
 {
     const trace *before = &first->previous->what;
     bool by_barrier = first->what.last_barrier && first->what.barriers > before->barriers &&
                       first->what.group == before->group;
     const instruction *step = by_barrier ? first->what.last_barrier : first->acquire;
-    result_event *shown = describe_array(out, 1, sizeof *shown);
+    result_event *shown = explain_array(out, 1, sizeof *shown);
     if (!step || !shown || (!by_barrier && trace_same_item(before, &first->what)))
         return;
     trace between = first->what;
@@ -230,11 +229,11 @@ static void narrate_separator(describer *out, const explore_setting *setting,
     phase->separator_count = 1;
 }
 
-void narrate_phases(describer *out, const explore_setting *setting, const phase_step *last,
+void narrate_phases(explainer *out, const explore_setting *setting, const phase_step *last,
                     result_phasing *phasing)
 {
-    result_event *accesses = describe_array(out, last->length, sizeof *accesses);
-    result_phase *phases = describe_array(out, last->phase_count, sizeof *phases);
+    result_event *accesses = explain_array(out, last->length, sizeof *accesses);
+    result_phase *phases = explain_array(out, last->phase_count, sizeof *phases);
     if (!accesses || !phases)
         return;
     phasing->phases = phases;

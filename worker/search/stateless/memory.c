@@ -139,7 +139,7 @@ void memory_write(run_state *run, memory_space *space, uint32_t object, int64_t 
 }
 
 /* Whether the run has left an unwritten or undefined byte in a kernel's term. */
-bool memory_ends_unknown(const run_state *run, const question_term *term, uint32_t *origin)
+bool memory_ends_unknown(const run_state *run, const condition_term *term, uint32_t *origin)
 {
     for (uint32_t i = 0; i < program_type_size(term->type); i++) {
         const cell *place = memory_touched_cell(run, term->index, (int64_t)term->offset + i);

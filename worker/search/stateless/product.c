@@ -9,12 +9,12 @@ typedef struct {
     uint32_t commuting_class; /* if not 0, `value` is an operand of that update */
 } effect;
 
-static uint32_t size_of(const explore_setting *setting, const question_term *term)
+static uint32_t size_of(const explore_setting *setting, const condition_term *term)
 {
     return setting->kernel ? program_type_size(term->type) : sizeof(int64_t);
 }
 
-static cell_key place_of(const explore_setting *setting, const question_term *term)
+static cell_key place_of(const explore_setting *setting, const condition_term *term)
 {
     if (setting->kernel)
         return (cell_key){(int64_t)term->offset, term->index};
@@ -23,12 +23,12 @@ static cell_key place_of(const explore_setting *setting, const question_term *te
                       (uint64_t)(object - setting->code->objects.items)};
 }
 
-static bool is_in_memory(const question_term *term)
+static bool is_in_memory(const condition_term *term)
 {
     return term->index != NO_INDEX && term->thread == NO_INDEX;
 }
 
-static int64_t initial_value(const explore_setting *setting, const question_term *term)
+static int64_t initial_value(const explore_setting *setting, const condition_term *term)
 {
     if (!is_in_memory(term))
         return 0;
@@ -38,7 +38,7 @@ static int64_t initial_value(const explore_setting *setting, const question_term
                        size);
 }
 
-static effect final_value(const run_state *run, const question_term *term)
+static effect final_value(const run_state *run, const condition_term *term)
 {
     if (term->index == NO_INDEX)
         return (effect){0};
@@ -53,7 +53,7 @@ static effect final_value(const run_state *run, const question_term *term)
 }
 
 /* Other groups may make the same merged update, so this group's part must be told apart. */
-static effect effect_on(run_state *run, const question_term *term)
+static effect effect_on(run_state *run, const condition_term *term)
 {
     effect made = final_value(run, term);
     for (uint32_t i = 0; !run->setting->together && made.written >> i != 0; i++) {
@@ -89,7 +89,7 @@ static int64_t apply(effect change, int64_t value, uint32_t size)
 
 bool product_passes_filter(run_state *run)
 {
-    const question *asked = run->setting->asked;
+    const final_condition *asked = run->setting->asked;
     if (!asked->filter)
         return true;
     int64_t *values = ARENA_NEW(run->mem, int64_t, asked->term_count);
@@ -97,10 +97,10 @@ bool product_passes_filter(run_state *run)
         return false;
     for (size_t i = 0; i < asked->term_count; i++)
         values[i] = final_value(run, &asked->terms[i]).value;
-    return question_satisfied(asked->filter, values);
+    return final_condition_satisfied(asked->filter, values);
 }
 
-static bool writes_term(const trace *access, const question_term *term)
+static bool writes_term(const trace *access, const condition_term *term)
 {
     return access->kind == EVENT_WRITE && access->object == term->index &&
            access->offset < (int64_t)(term->offset + program_type_size(term->type)) &&
@@ -108,7 +108,7 @@ static bool writes_term(const trace *access, const question_term *term)
 }
 
 /* If nothing wrote the term, any access will do to choose the item that is shown. */
-static const trace *last_write(const run_state *run, const question_term *term)
+static const trace *last_write(const run_state *run, const condition_term *term)
 {
     const cell *place = memory_touched_cell(run, term->index, (int64_t)term->offset);
     const graph_location *location = place ? place->location : NULL;
@@ -127,7 +127,7 @@ void product_sight_exhibit(run_state *run)
     for (size_t i = 0; i < kernel->asked.shown_count; i++)
         if (final_value(run, &kernel->asked.terms[i]).value != kernel->exhibited[i])
             return;
-    const question_term *term = &kernel->asked.terms[kernel->exhibited_term];
+    const condition_term *term = &kernel->asked.terms[kernel->exhibited_term];
     const trace *write = last_write(run, term);
     if (write && write->step)
         run_sight(run, FINDING_NEW_BEHAVIOUR, term->index, write, NULL);
@@ -135,9 +135,9 @@ void product_sight_exhibit(run_state *run)
 
 void product_sight_unknown_terms(run_state *run)
 {
-    const question *asked = run->setting->asked;
+    const final_condition *asked = run->setting->asked;
     for (size_t i = 0; run->now.has_unknown_global && i < asked->term_count; i++) {
-        const question_term *term = &asked->terms[i];
+        const condition_term *term = &asked->terms[i];
         uint32_t origin = NO_INDEX;
         if (is_in_memory(term) && memory_ends_unknown(run, term, &origin) &&
             fault_spoils_outcome(run->setting->kernel, origin))
@@ -150,8 +150,8 @@ void product_sight_unknown_terms(run_state *run)
 
 void product_note_open_terms(run_state *run)
 {
-    const question *asked = run->setting->asked;
-    for (const question_term *term = asked->terms; term < asked->terms + asked->term_count; term++)
+    const final_condition *asked = run->setting->asked;
+    for (const condition_term *term = asked->terms; term < asked->terms + asked->term_count; term++)
         run->has_open_term |=
             is_in_memory(term) &&
             memory_final(run, term->index, (int64_t)term->offset, size_of(run->setting, term))
@@ -160,7 +160,7 @@ void product_note_open_terms(run_state *run)
 
 void product_note_outcome(run_state *run)
 {
-    const question *asked = run->setting->asked;
+    const final_condition *asked = run->setting->asked;
     effect *effects = ARENA_NEW(run->mem, effect, asked->shown_count);
     if (!run_allocated(run, effects != NULL))
         return;
@@ -204,7 +204,7 @@ void product_destroy(outcome_set *set)
 
 bool product_start(outcome_set *set, const explore_setting *setting)
 {
-    const question *asked = setting->asked;
+    const final_condition *asked = setting->asked;
     product_destroy(set);
     int64_t *values =
         create_set(set, setting) ? ARENA_NEW(set->mem, int64_t, asked->shown_count) : NULL;

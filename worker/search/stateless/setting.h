@@ -17,7 +17,7 @@ typedef struct {
     const program *code;
     const launch *kernel; /* NULL for a litmus test, whose threads are the items of one group */
     const machine_plan *plan;
-    const question *asked;
+    const final_condition *asked;
     const cat_model *model;
     bool is_c11;    /* rc11, and not opencl-phased */
     uint32_t bound; /* for a litmus test's loops */

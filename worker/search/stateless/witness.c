@@ -12,7 +12,7 @@ typedef struct {
 } shown_event;
 
 typedef struct {
-    describer *out;
+    explainer *out;
     LIST(shown_event) events;
     LIST(result_edge) edges;
 } drawing;
@@ -124,11 +124,11 @@ static void add_edges_of(drawing *made, uint32_t index)
             add_edge(made, "bar", index, other);
 }
 
-result_witness narrate_witness(describer *out, const run_state *run, const sighting *seen)
+result_witness narrate_witness(explainer *out, const run_state *run, const sighting *seen)
 {
     drawing made = {.out = out};
     choose_events(&made, run, seen);
-    result_event *events = describe_array(out, made.events.count, sizeof *events);
+    result_event *events = explain_array(out, made.events.count, sizeof *events);
     if (!events || made.events.count == 0)
         return (result_witness){0};
     qsort(made.events.items, made.events.count, sizeof *made.events.items, in_program_order);

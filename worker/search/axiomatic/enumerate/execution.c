@@ -13,9 +13,9 @@ int execution_compare_keys(execution_key a, execution_key b)
 void execution_observe(const execution *found, int64_t *values)
 {
     pre_execution *shape = found->shape;
-    const question *asked = shape->space->asked;
+    const final_condition *asked = shape->space->asked;
     for (size_t i = 0; i < asked->term_count; i++) {
-        const question_term *term = &asked->terms[i];
+        const condition_term *term = &asked->terms[i];
         if (term->index == NO_INDEX)
             values[i] = 0;
         else if (shape->space->kernel)

@@ -177,7 +177,7 @@ bool kernel_guess_defines(pre_execution *self, const uint32_t *taint, const inst
                                  cell_at(self, taint, node->b), cell_at(self, taint, node->c));
 }
 
-bool kernel_ends_open(const pre_execution *self, const uint32_t *taint, const question_term *term)
+bool kernel_ends_open(const pre_execution *self, const uint32_t *taint, const condition_term *term)
 {
     const kernel_space *space = self->space->kernel;
     for (uint32_t i = 0; term->index != NO_INDEX && i < program_type_size(term->type); i++) {
@@ -192,7 +192,7 @@ bool kernel_ends_open(const pre_execution *self, const uint32_t *taint, const qu
 }
 
 bool kernel_ends_unknown(const pre_execution *self, const uint32_t *taint,
-                         const question_term *term, uint32_t *origin)
+                         const condition_term *term, uint32_t *origin)
 {
     const kernel_space *space = self->space->kernel;
     for (uint32_t i = 0; term->index != NO_INDEX && i < program_type_size(term->type); i++) {

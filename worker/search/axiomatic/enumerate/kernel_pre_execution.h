@@ -32,10 +32,10 @@ bool kernel_guess_defines(pre_execution *self, const uint32_t *taint, const inst
                           uint32_t index);
 
 /* Whether a term ends with a byte that depends on a guess. */
-bool kernel_ends_open(const pre_execution *self, const uint32_t *taint, const question_term *term);
+bool kernel_ends_open(const pre_execution *self, const uint32_t *taint, const condition_term *term);
 
 /* Whether a term ends with an unwritten or undefined byte. */
 bool kernel_ends_unknown(const pre_execution *self, const uint32_t *taint,
-                         const question_term *term, uint32_t *origin);
+                         const condition_term *term, uint32_t *origin);
 
 #endif

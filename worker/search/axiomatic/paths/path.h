@@ -90,7 +90,7 @@ typedef struct {
 
 typedef struct {
     const program *code;
-    const question *asked;
+    const final_condition *asked;
     uint32_t bound, max_events;
     double deadline;
     /* For the first threads, NULL or the rank of each instruction, which its events take. */

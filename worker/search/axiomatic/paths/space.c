@@ -61,7 +61,7 @@ static bool prepare_threads(search_space *space, arena *mem)
         find_labels(code, code->threads.items[t].function, t + 1, visited,
                     space->labels + t * space->label_words);
     for (uint32_t i = 0; i < space->asked->term_count; i++) {
-        const question_term *term = &space->asked->terms[i];
+        const condition_term *term = &space->asked->terms[i];
         if (term->thread != NO_INDEX && term->index != NO_INDEX &&
             !LIST_ADD(mem, space->threads[term->thread].terms, i))
             return false;

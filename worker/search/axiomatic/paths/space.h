@@ -6,7 +6,7 @@
 
 typedef struct {
     const program *code;
-    const question *asked;
+    const final_condition *asked;
     thread_paths *threads;
     word *labels; /* for each thread, the set of barrier labels in its text */
     size_t label_words;
