@@ -21,11 +21,11 @@ static const char *kernel_for(opencl_device device, arena *mem, error_info *err)
 {
     check_options options = options_default();
     litmus_test test;
-    outline shape;
+    litmus_ast shape;
     harness plan;
     assert_true(
         litmus_parse(&test, &(source_text){"t.litmus", TEST, strlen(TEST)}, &options, mem, err));
-    assert_true(outline_make(&shape, &test, NULL, mem, err));
+    assert_true(litmus_ast_make(&shape, &test, NULL, mem, err));
     bool ok = harness_plan(&plan, &shape, &device, mem, err) && harness_write(&plan, mem, err);
     return ok ? plan.source : NULL;
 }

@@ -34,7 +34,7 @@ static bool run_test(const verdict_task *task, result_observed *run, histogram *
     static const char *const spellings[] = {"explicit", "ptx", "legacy"};
     const check_options *options = task->options;
     opencl_library library;
-    outline shape;
+    litmus_ast shape;
     harness plan;
     double seconds_left = task->limits.deadline - deadline_now();
     pthread_mutex_lock(&device_turn);
@@ -54,7 +54,7 @@ static bool run_test(const verdict_task *task, result_observed *run, histogram *
                           option_or(options->runs, USUAL_RUNS),
                           option_or(options->seed, 1),
                           deadline};
-    bool ok = found && outline_make(&shape, task->test, NULL, task->work, err) &&
+    bool ok = found && litmus_ast_make(&shape, task->test, NULL, task->work, err) &&
               harness_plan(&plan, &shape, &device, task->work, err) &&
               launches_run(seen, &plan, &order, task->work, err);
     pthread_mutex_unlock(&device_turn);

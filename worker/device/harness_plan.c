@@ -37,7 +37,7 @@ static bool group_threads(const planner *self)
     return true;
 }
 
-static bool claim_place(const planner *self, uint32_t group, outline_place place, source_pos at)
+static bool claim_place(const planner *self, uint32_t group, litmus_ast_place place, source_pos at)
 {
     if (place.object == NO_INDEX ||
         !(self->code->objects.items[place.object].regions & REGION_LOCAL))
@@ -51,7 +51,7 @@ static bool claim_place(const planner *self, uint32_t group, outline_place place
     return true;
 }
 
-static const outline_line *next_barrier(const outline_thread *own, size_t *index)
+static const litmus_ast_line *next_barrier(const litmus_ast_thread *own, size_t *index)
 {
     while (*index < own->lines.count)
         if (own->lines.items[(*index)++].kind == LINE_BARRIER)
@@ -67,8 +67,9 @@ static bool match_barriers(const planner *self, uint32_t thread)
         first++;
     size_t indices[2] = {0};
     for (uint32_t phases = 1;; phases++) {
-        const outline_line *own = next_barrier(&self->made->shape->threads[thread], &indices[0]);
-        const outline_line *other = next_barrier(&self->made->shape->threads[first], &indices[1]);
+        const litmus_ast_line *own = next_barrier(&self->made->shape->threads[thread], &indices[0]);
+        const litmus_ast_line *other =
+            next_barrier(&self->made->shape->threads[first], &indices[1]);
         self->made->phase_count =
             phases > self->made->phase_count ? phases : self->made->phase_count;
         if (!own && !other)
@@ -81,10 +82,10 @@ static bool match_barriers(const planner *self, uint32_t thread)
 
 static bool survey_thread(const planner *self, uint32_t thread)
 {
-    const outline_thread *own = &self->made->shape->threads[thread];
+    const litmus_ast_thread *own = &self->made->shape->threads[thread];
     int depth = 0;
     for (size_t i = 0; i < own->lines.count; i++) {
-        const outline_line *line = &own->lines.items[i];
+        const litmus_ast_line *line = &own->lines.items[i];
         depth += (line->kind == LINE_IF || line->kind == LINE_LOOP) -
                  (line->kind == LINE_END_IF || line->kind == LINE_REPEAT);
         if (line->kind == LINE_BARRIER && depth > 0)
@@ -96,7 +97,7 @@ static bool survey_thread(const planner *self, uint32_t thread)
     return match_barriers(self, thread);
 }
 
-static uint64_t needs_of(const outline_line *line)
+static uint64_t needs_of(const litmus_ast_line *line)
 {
     if ((line->kind != LINE_ACCESS && line->kind != LINE_FENCE) || !line->step.order)
         return 0;
@@ -109,12 +110,12 @@ static uint64_t needs_of(const outline_line *line)
 
 static bool choose_atomics(const planner *self, const opencl_device *device)
 {
-    const outline_line *ordered = NULL;
+    const litmus_ast_line *ordered = NULL;
     bool lacks_any = !device->standard;
     for (size_t t = 0; t < self->code->threads.count; t++) {
-        const outline_thread *own = &self->made->shape->threads[t];
+        const litmus_ast_thread *own = &self->made->shape->threads[t];
         for (size_t i = 0; i < own->lines.count; i++) {
-            const outline_line *line = &own->lines.items[i];
+            const litmus_ast_line *line = &own->lines.items[i];
             bool is_lacking = needs_of(line) & ~device->atomics;
             lacks_any |= is_lacking;
             if (needs_of(line) && line->step.order > ORDER_RELAXED && (!ordered || is_lacking))
@@ -131,7 +132,7 @@ static bool choose_atomics(const planner *self, const opencl_device *device)
                      device->name, program_order_name(ordered->step.order));
 }
 
-bool harness_plan(harness *made, const outline *shape, const opencl_device *device, arena *mem,
+bool harness_plan(harness *made, const litmus_ast *shape, const opencl_device *device, arena *mem,
                   error_info *err)
 {
     const program *code = &shape->test->code;

@@ -25,13 +25,13 @@ static const char *value(scribe *self, row_value given)
                                  : TEXT(self, "r%u", given.reg);
 }
 
-static bool is_local(const scribe *self, outline_place place)
+static bool is_local(const scribe *self, litmus_ast_place place)
 {
     return self->plan->owner_of[place.object] != NO_INDEX;
 }
 
 /* An index out of bounds gives up on the instance, and touches nothing of another's. */
-static const char *cell(scribe *self, outline_place place)
+static const char *cell(scribe *self, litmus_ast_place place)
 {
     const program_object *object = &self->code->objects.items[place.object];
     const char *index = value(self, place.index);
@@ -40,7 +40,7 @@ static const char *cell(scribe *self, outline_place place)
                 object->element_count, index);
 }
 
-static const char *scope_of(const outline_line *line, bool is_ptx)
+static const char *scope_of(const litmus_ast_line *line, bool is_ptx)
 {
     if (line->step.scope > SCOPE_WORK_GROUP)
         return is_ptx ? "gpu" : "memory_scope_device";
@@ -55,7 +55,7 @@ static const char *flags_of(unsigned regions)
 }
 
 /* Each of these three leaves in `old` what the access read, and takes `operand` and `expected`. */
-static void write_explicit(scribe *self, const outline_line *line)
+static void write_explicit(scribe *self, const litmus_ast_line *line)
 {
     const instruction *step = &line->step;
     const char *place =
@@ -79,7 +79,7 @@ static void write_explicit(scribe *self, const outline_line *line)
     SAY(self, ", %s);\n", scope_of(line, false));
 }
 
-static void write_legacy(scribe *self, const outline_line *line)
+static void write_legacy(scribe *self, const litmus_ast_line *line)
 {
     opcode op = line->step.op;
     const char *update = op == OP_UPDATE ? updates[line->step.update] : NULL;
@@ -88,7 +88,7 @@ static void write_legacy(scribe *self, const outline_line *line)
         op == OP_COMPARE_EXCHANGE ? "expected, " : "");
 }
 
-static void write_ptx(scribe *self, const outline_line *line)
+static void write_ptx(scribe *self, const litmus_ast_line *line)
 {
     const instruction *step = &line->step;
     memory_ordering order = writer_order(step);
@@ -114,12 +114,12 @@ static void write_ptx(scribe *self, const outline_line *line)
         step->op == OP_UPDATE && step->update == OP_SUBTRACT ? "-" : "");
 }
 
-static void write_access(scribe *self, const outline_line *line)
+static void write_access(scribe *self, const litmus_ast_line *line)
 {
     static void (*const writers[])(scribe *,
-                                   const outline_line *) = {[ATOMICS_EXPLICIT] = write_explicit,
-                                                            [ATOMICS_PTX] = write_ptx,
-                                                            [ATOMICS_LEGACY] = write_legacy};
+                                   const litmus_ast_line *) = {[ATOMICS_EXPLICIT] = write_explicit,
+                                                               [ATOMICS_PTX] = write_ptx,
+                                                               [ATOMICS_LEGACY] = write_legacy};
     bool exchanges = line->step.op == OP_COMPARE_EXCHANGE;
     SAY(self, "{ int old = 0, operand = %s, expected = %s;\n", value(self, line->values[exchanges]),
         exchanges ? cell(self, line->expected) : "0");
@@ -135,7 +135,7 @@ static void write_access(scribe *self, const outline_line *line)
     SAY(self, "}\n");
 }
 
-static void write_fence(scribe *self, const outline_line *line)
+static void write_fence(scribe *self, const litmus_ast_line *line)
 {
     if (line->step.order == ORDER_RELAXED || !line->step.regions)
         return;
@@ -148,7 +148,7 @@ static void write_fence(scribe *self, const outline_line *line)
             scope_of(line, false));
 }
 
-static void write_line(scribe *self, const outline_line *line)
+static void write_line(scribe *self, const litmus_ast_line *line)
 {
     const char *first = value(self, line->values[0]), *second = value(self, line->values[1]);
     opcode op = line->step.op;
@@ -175,12 +175,12 @@ static void write_line(scribe *self, const outline_line *line)
 /* Gives the regions of the barrier that ends it. */
 static unsigned write_phase(scribe *self, uint32_t thread, uint32_t phase)
 {
-    const outline_thread *own = &self->plan->shape->threads[thread];
+    const litmus_ast_thread *own = &self->plan->shape->threads[thread];
     uint32_t passed = 0;
     unsigned regions = 0;
     SAY(self, "if (thread == %u) {\n", thread);
     for (size_t i = 0; i < own->lines.count && passed <= phase; i++) {
-        const outline_line *line = &own->lines.items[i];
+        const litmus_ast_line *line = &own->lines.items[i];
         if (line->kind == LINE_BARRIER)
             regions = passed++ == phase ? line->step.regions : 0;
         else if (passed == phase)

@@ -6,9 +6,9 @@ const behaviour *hearing_ask(hearing *self, model_role role)
     if (model == self->models->compiled[ROLE_TRIED])
         role = ROLE_TRIED;
     if (!self->subject)
-        self->subject = probe_prepare(self->tool, self->form);
+        self->subject = allowed_outcomes_prepare(self->tool, self->form);
     if (!self->is_known[role])
-        self->behaviours[role] = probe_search(self->tool, self->subject, model, NULL);
+        self->behaviours[role] = allowed_outcomes_search(self->tool, self->subject, model, NULL);
     self->is_known[role] = true;
     return &self->behaviours[role];
 }
@@ -72,13 +72,13 @@ typedef struct {
 static bool try_rewritten(void *context, const small_test *rewritten)
 {
     transformation *self = context;
-    probe *tool = self->original->tool;
+    allowed_outcomes *tool = self->original->tool;
     const behaviour *before = hearing_ask(self->original, ROLE_TRIED);
     /* A program with no execution is has-execution's concern, not a compiler's. */
     if (before->races || (!before->has_execution && self->law != LAW_MONOTONE))
         return false;
-    behaviour after = probe_search(tool, probe_prepare(tool, rewritten),
-                                   self->original->models->compiled[ROLE_TRIED], NULL);
+    behaviour after = allowed_outcomes_search(tool, allowed_outcomes_prepare(tool, rewritten),
+                                              self->original->models->compiled[ROLE_TRIED], NULL);
     bool adds_outcome = behaviour_exceeds(&after, before, &self->found->outcome);
     self->verdict = LAW_KEPT;
     if (!adds_outcome && !after.races)

@@ -4,7 +4,7 @@
 #define WORKER_LAWS_LAW_H
 
 #include "common/options/law_names.h"
-#include "worker/laws/probe.h"
+#include "worker/laws/allowed_outcomes.h"
 
 /* The model on trial, and those that it is held against. */
 typedef enum { ROLE_TRIED, ROLE_SC, ROLE_OPENCL, ROLE_OTHER, ROLE_COUNT } model_role;
@@ -16,7 +16,7 @@ typedef struct {
 
 /* One program. Each model searches it once, for all laws. */
 typedef struct {
-    probe *tool;
+    allowed_outcomes *tool;
     const model_cast *models;
     const small_test *form;
     const specimen *subject;
@@ -54,6 +54,7 @@ void law_rewrite(law_id law, const small_test *form, rewrite_taker *take, void *
 law_verdict law_try_phased(hearing *self, breach *found);
 
 /* shrink.c: a program that breaks the law, and of which no simpler one does. */
-small_test law_shrink(law_id law, probe *tool, const model_cast *models, const small_test *form);
+small_test law_shrink(law_id law, allowed_outcomes *tool, const model_cast *models,
+                      const small_test *form);
 
 #endif

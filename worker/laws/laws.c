@@ -2,8 +2,8 @@
 
 #include "common/base/deadline.h"
 #include "common/base/time_share.h"
-#include "worker/laws/evidence.h"
-#include "worker/laws/hunt.h"
+#include "worker/laws/counterexample.h"
+#include "worker/laws/counterexample_search.h"
 #include "worker/search/axiomatic/verdict.h"
 
 #include <string.h>
@@ -27,20 +27,21 @@ static bool knows_gpus(const cat_model *model)
     return false;
 }
 
-static hunt_plan plan_round(const inquiry *self, const chosen_model *tried,
-                            const chosen_model *other)
+static counterexample_search_plan plan_round(const inquiry *self, const chosen_model *tried,
+                                             const chosen_model *other)
 {
     const check_options *options = self->request->options;
-    hunt_plan plan = {self->request->laws,
-                      self->references,
-                      {!knows_gpus(tried->compiled) && !knows_gpus(other->compiled),
-                       !tried->compiled->uses[BASE_DECLARED_PLAIN] &&
-                           !other->compiled->uses[BASE_DECLARED_PLAIN]},
-                      (unsigned)option_or(options->size, USUAL_SIZE),
-                      suite_start(options),
-                      option_or(options->count, USUAL_COUNT),
-                      options,
-                      self->limits};
+    counterexample_search_plan plan = {
+        self->request->laws,
+        self->references,
+        {!knows_gpus(tried->compiled) && !knows_gpus(other->compiled),
+         !tried->compiled->uses[BASE_DECLARED_PLAIN] &&
+             !other->compiled->uses[BASE_DECLARED_PLAIN]},
+        (unsigned)option_or(options->size, USUAL_SIZE),
+        suite_start(options),
+        option_or(options->count, USUAL_COUNT),
+        options,
+        self->limits};
     plan.models.compiled[ROLE_TRIED] = tried->compiled;
     plan.models.names[ROLE_TRIED] = tried->name;
     plan.models.compiled[ROLE_OTHER] = other->compiled;
@@ -51,8 +52,9 @@ static hunt_plan plan_round(const inquiry *self, const chosen_model *tried,
     return plan;
 }
 
-static void write_up(inquiry *self, const hunt_plan *plan, law_id law, const law_record *record,
-                     const error_info *cut, check_result *result, result_law *told)
+static void write_up(inquiry *self, const counterexample_search_plan *plan, law_id law,
+                     const law_record *record, const error_info *cut, check_result *result,
+                     result_law *told)
 {
     static const char *const no_gpu[] = {"the model knows no work-groups, scopes or barriers, so "
                                          "no program had any"};
@@ -65,7 +67,7 @@ static void write_up(inquiry *self, const hunt_plan *plan, law_id law, const law
     if (record->counterexamples > 0) {
         told->holds = ANSWER_NO;
         result->status = STATUS_FAIL;
-        evidence_write(&self->out, plan, law, &record->smallest, result, told);
+        counterexample_write(&self->out, plan, law, &record->smallest, result, told);
     } else if (cut) {
         told->holds = ANSWER_UNKNOWN;
         verdict_task task = {.options = plan->options, .report = self->out.mem};
@@ -85,14 +87,14 @@ static bool run_round(void *context, size_t round, double deadline, void *result
     const chosen_model *other = pair[1 - round % 2];
     const chosen_model *broken = !tried->compiled ? tried : !other->compiled ? other : NULL;
     law_record *records = explain_array(&self->out, LAW_COUNT, sizeof *records);
-    hunt_plan plan = {0};
+    counterexample_search_plan plan = {0};
     error_info cut;
     bool is_whole = false;
     double start = deadline_now();
     if (!broken && records) {
         plan = plan_round(self, tried, other);
         plan.limits.deadline = deadline;
-        is_whole = hunt_run(&plan, records, &cut);
+        is_whole = counterexample_search_run(&plan, records, &cut);
     }
     check_result *result = results;
     for (law_id law = 0; records && law < LAW_COUNT; law++) {

@@ -90,10 +90,10 @@ static bool split_location(splitting *self, uint8_t whole, const unsigned *phase
 
 static bool search_rewriting(splitting *self)
 {
-    probe *tool = self->original->tool;
+    allowed_outcomes *tool = self->original->tool;
     breach *found = self->found;
-    behaviour seen = probe_search(tool, probe_prepare(tool, &self->split),
-                                  self->original->models->compiled[ROLE_TRIED], NULL);
+    behaviour seen = allowed_outcomes_search(tool, allowed_outcomes_prepare(tool, &self->split),
+                                             self->original->models->compiled[ROLE_TRIED], NULL);
     found->is_in_related =
         behaviour_exceeds(&seen, hearing_ask(self->original, ROLE_TRIED), &found->outcome);
     if (found->is_in_related)
@@ -134,7 +134,8 @@ static bool split_all(splitting *self, const uint8_t *uses)
             if (step_is_access(step))
                 self->accesses[self->access_count++] = step;
     access_order order = {0};
-    probe_search(original->tool, original->subject, original->models->compiled[ROLE_TRIED], &order);
+    allowed_outcomes_search(original->tool, original->subject,
+                            original->models->compiled[ROLE_TRIED], &order);
     unsigned phases[SMALL_TEST_ACCESSES] = {0};
     if (!number_phases(self, &order, phases) || !phases_are_witnessed(self, &order, phases))
         return false;

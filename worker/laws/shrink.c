@@ -6,7 +6,7 @@
 
 typedef struct {
     law_id law;
-    probe *tool;
+    allowed_outcomes *tool;
     const model_cast *models;
     small_test best;
 } shrinking;
@@ -21,7 +21,7 @@ static bool offer(shrinking *self, small_test simpler)
     arena_reset(self->tool->mem);
     breach found;
     if (law_try(self->law, &(hearing){self->tool, self->models, &simpler}, &found) != LAW_BROKEN ||
-        probe_has_failed(self->tool))
+        allowed_outcomes_has_failed(self->tool))
         return false;
     self->best = simpler;
     return true;
@@ -139,7 +139,8 @@ static bool simplify_something(shrinking *self)
     return false;
 }
 
-small_test law_shrink(law_id law, probe *tool, const model_cast *models, const small_test *form)
+small_test law_shrink(law_id law, allowed_outcomes *tool, const model_cast *models,
+                      const small_test *form)
 {
     shrinking self = {law, tool, models, *form};
     while (remove_something(&self) || simplify_something(&self))

@@ -7,7 +7,7 @@
 #include "worker/check/survey.h"
 #include "worker/interp/machine.h"
 #include "worker/refine/inputs.h"
-#include "worker/refine/mirror.h"
+#include "worker/refine/paired_launch.h"
 #include "worker/search/axiomatic/diff.h"
 
 #include <string.h>
@@ -90,7 +90,7 @@ static bool compare_memory(model_pair *self, const input_choice *choice, arena *
     arena *report = self->cases[0].report;
     launch whole;
     if (!mem || !make_launch(&whole, &self->cases[0], choice, mem) ||
-        !mirror_observe(&whole, NULL, mem) || !name_terms(&whole, mem)) {
+        !paired_launch_observe(&whole, NULL, mem) || !name_terms(&whole, mem)) {
         leave_open(self->diff, "memory", "final memory is too large to compare; raise --memory");
         return true;
     }

@@ -2,8 +2,8 @@
 #include "common/base/deadline.h"
 #include "common/base/time_share.h"
 #include "worker/refine/counterparts.h"
-#include "worker/refine/mirror.h"
 #include "worker/refine/own_launch.h"
+#include "worker/refine/paired_launch.h"
 #include "worker/refine/versions.h"
 
 typedef struct {
@@ -24,9 +24,9 @@ typedef struct {
     shared_accesses reaches[SIDE_COUNT];
     version_pair versions;
     error_info problem;
-} kernel_pair;
+} pair_task;
 
-static const chosen_model *model_of(const kernel_pair *self, size_t side)
+static const chosen_model *model_of(const pair_task *self, size_t side)
 {
     const refine_request *request = self->files->request;
     const compilation_unit *unit = self->first->unit ? self->first->unit : self->second->unit;
@@ -35,7 +35,7 @@ static const chosen_model *model_of(const kernel_pair *self, size_t side)
                : request->sides[side].model;
 }
 
-static bool bind_first(kernel_pair *self, arena *work)
+static bool bind_first(pair_task *self, arena *work)
 {
     binding *bound = &self->bounds[BEFORE];
     if (!configured_kernel_bind(self->first, self->files->request->options, bound,
@@ -45,19 +45,19 @@ static bool bind_first(kernel_pair *self, arena *work)
             self->problem.at.file = self->files->makers[BEFORE].source.name;
         return false;
     }
-    bound->base.asked = mirror_no_final_condition();
+    bound->base.asked = paired_launch_no_final_condition();
     bound->base.allowed.count = bound->allowances.count = 0;
     bound->base.wants_buffers = false;
     return true;
 }
 
-static bool bind_second(kernel_pair *self, arena *work)
+static bool bind_second(pair_task *self, arena *work)
 {
     binding *bound = &self->bounds[AFTER];
     const configured_kernel *second = self->second;
     self->problem = second->problem;
     return second->kernel &&
-           mirror_bind(bound, &second->unit->module, second->kernel, work, &self->problem) &&
+           paired_launch_bind(bound, &second->unit->module, second->kernel, work, &self->problem) &&
            (!self->has_own_directives ||
             own_launch_apply(bound, second->config, &self->bounds[BEFORE], &self->problem)) &&
            pairing_find(&self->versions.pairing, &self->bounds[BEFORE], bound, work,
@@ -66,7 +66,7 @@ static bool bind_second(kernel_pair *self, arena *work)
             error_no_memory(&self->problem));
 }
 
-static bool prepare_cases(kernel_pair *self, double deadline, arena *work)
+static bool prepare_cases(pair_task *self, double deadline, arena *work)
 {
     const file_pair *files = self->files;
     bool has_first = self->first->kernel || self->first->problem.code != ERROR_NONE;
@@ -92,7 +92,7 @@ static bool prepare_cases(kernel_pair *self, double deadline, arena *work)
     return true;
 }
 
-static void label(const kernel_pair *self, check_result *result)
+static void label(const pair_task *self, check_result *result)
 {
     const chosen_model *model = model_of(self, AFTER);
     const compilation_unit *unit = self->second->unit && self->second->unit->compilers
@@ -118,9 +118,8 @@ static bool refine_configuration(void *context, size_t index, double deadline, v
     const compilation_unit_maker *maker = &files->makers[AFTER];
     double start = deadline_now();
     counterparts *pair = &files->pairs.items[index];
-    kernel_pair self = {
-        files, &pair->first, &pair->second, pair->has_own_directives,
-        .versions = {files->request, ARENA_NEW(maker->report, result_refinement, 1)}};
+    pair_task self = {files, &pair->first, &pair->second, pair->has_own_directives,
+                      .versions = {files->request, ARENA_NEW(maker->report, result_refinement, 1)}};
     if (!self.versions.held)
         return false;
     arena *work = arena_create(files->limits.budget);

@@ -5,7 +5,7 @@
 #include "worker/check/litmus_check.h"
 #include "worker/refine/litmus_terms.h"
 #include "worker/refine/refine.h"
-#include "worker/refine/ruling.h"
+#include "worker/refine/refinement_result.h"
 #include "worker/search/axiomatic/sample.h"
 
 #include <string.h>
@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     tested_side sides[SIDE_COUNT];
-    ruling verdict;
+    refinement_result verdict;
     arena *work;
     LIST(uint32_t) shared[SIDE_COUNT]; /* the places of the terms that both have */
     bool has_moved_pointer;
@@ -59,20 +59,21 @@ static void note_unmatched(comparison *self, size_t side, uint32_t term)
 {
     const tested_side *own = &self->sides[side];
     const char *name = own->result.terms[term].name;
-    ruling *verdict = &self->verdict;
+    refinement_result *verdict = &self->verdict;
     if (self->compares_memory && keeps_initial_value(own, term))
         return;
     if (side == AFTER && !self->compares_memory)
-        ruling_warn(verdict, own->result.condition.at,
-                    EXPLAIN(&verdict->out, "%s has no %s, so that is not compared",
-                            verdict->names[BEFORE], name));
+        refinement_warn(verdict, own->result.condition.at,
+                        EXPLAIN(&verdict->out, "%s has no %s, so that is not compared",
+                                verdict->names[BEFORE], name));
     else
-        ruling_doubt(verdict, "terms",
-                     EXPLAIN(&verdict->out,
-                             "%s %s %s, which %s does not have; give both the same "
-                             "registers and locations",
-                             verdict->names[side], self->compares_memory ? "changes" : "observes",
-                             name, verdict->names[!side]));
+        refinement_doubt(verdict, "terms",
+                         EXPLAIN(&verdict->out,
+                                 "%s %s %s, which %s does not have; give both the same "
+                                 "registers and locations",
+                                 verdict->names[side],
+                                 self->compares_memory ? "changes" : "observes", name,
+                                 verdict->names[!side]));
 }
 
 static bool match_terms(comparison *self)
@@ -107,7 +108,7 @@ static void project(const comparison *self, size_t side, size_t outcome, int64_t
 static void report_outcome(comparison *self, const result_outcome *outcome)
 {
     const tested_side *after = &self->sides[AFTER];
-    ruling *verdict = &self->verdict;
+    refinement_result *verdict = &self->verdict;
     explainer out = {&after->test.code, after->model->compiled, verdict->out.mem};
     sample found;
     if (!sample_find(
@@ -116,12 +117,12 @@ static void report_outcome(comparison *self, const result_outcome *outcome)
         found.witness = (result_witness){0};
     const char *state = sample_describe_outcome(&out, after->result.terms, outcome->values,
                                                 after->result.term_count);
-    ruling_add(verdict,
-               (result_finding){
-                   FINDING_NEW_BEHAVIOUR,
-                   .message = EXPLAIN(&out, "%s has the outcome %s, and %s does not",
-                                      verdict->names[AFTER], state, verdict->names[BEFORE]),
-                   .cause = "outcome", .count = outcome->executions, .witness = found.witness});
+    refinement_add(verdict,
+                   (result_finding){
+                       FINDING_NEW_BEHAVIOUR,
+                       .message = EXPLAIN(&out, "%s has the outcome %s, and %s does not",
+                                          verdict->names[AFTER], state, verdict->names[BEFORE]),
+                       .cause = "outcome", .count = outcome->executions, .witness = found.witness});
     verdict->out.failed |= out.failed;
 }
 
@@ -149,9 +150,9 @@ static bool compare_outcomes(comparison *self)
         }
     }
     if (count > MOST_OUTCOMES_SHOWN)
-        ruling_warn(&self->verdict, (source_pos){after->file, 0, 0},
-                    EXPLAIN(&self->verdict.out, "%zu further outcomes are new",
-                            count - MOST_OUTCOMES_SHOWN));
+        refinement_warn(&self->verdict, (source_pos){after->file, 0, 0},
+                        EXPLAIN(&self->verdict.out, "%zu further outcomes are new",
+                                count - MOST_OUTCOMES_SHOWN));
     return values != NULL;
 }
 
@@ -159,13 +160,13 @@ static void compare_results(comparison *self)
 {
     const check_result *before = &self->sides[BEFORE].result;
     const check_result *after = &self->sides[AFTER].result;
-    ruling *verdict = &self->verdict;
-    ruling_heed_limit(verdict, AFTER, after);
+    refinement_result *verdict = &self->verdict;
+    refinement_heed_limit(verdict, AFTER, after);
     if (!before->complete)
         return;
-    ruling_compare_faults(verdict, before, after);
-    if (!ruling_first_fault(before) && (!match_terms(self) || !compare_outcomes(self)))
-        ruling_doubt(verdict, "memory", "the outcomes do not fit in memory; raise --memory");
+    refinement_compare_faults(verdict, before, after);
+    if (!refinement_first_fault(before) && (!match_terms(self) || !compare_outcomes(self)))
+        refinement_doubt(verdict, "memory", "the outcomes do not fit in memory; raise --memory");
 }
 
 static bool can_take_filter(const final_condition *from, const final_condition *to)
@@ -185,9 +186,10 @@ static bool compare_under_first_filter(comparison *self)
     if (!asked->filter)
         return true;
     if (first->filter && !can_take_filter(first, asked)) {
-        ruling_doubt(&self->verdict, "terms",
-                     "the two filters cannot be compared; give both tests the same registers and "
-                     "locations");
+        refinement_doubt(
+            &self->verdict, "terms",
+            "the two filters cannot be compared; give both tests the same registers and "
+            "locations");
         return true;
     }
     asked->filter = first->filter ? litmus_move_filter(first, asked, self->verdict.out.mem) : NULL;
@@ -203,35 +205,35 @@ static bool compare_under_first_filter(comparison *self)
 static void state_what_is_compared(comparison *self)
 {
     const litmus_test *test = &self->sides[AFTER].test;
-    ruling *verdict = &self->verdict;
+    refinement_result *verdict = &self->verdict;
     final_condition all;
     if (!litmus_observe_memory(&all, test, verdict->out.mem))
         verdict->out.failed = true;
     else if (self->compares_memory)
-        ruling_assume(verdict, "neither test observes anything, so final memory is compared");
+        refinement_assume(verdict, "neither test observes anything, so final memory is compared");
     else if (all.term_count > test->asked.term_count)
-        ruling_assume(verdict, EXPLAIN(&verdict->out,
-                                       "the final value of a location that neither test "
-                                       "observes, such as %s, does not matter",
-                                       all.terms[test->asked.term_count].shown_as.name));
+        refinement_assume(verdict, EXPLAIN(&verdict->out,
+                                           "the final value of a location that neither test "
+                                           "observes, such as %s, does not matter",
+                                           all.terms[test->asked.term_count].shown_as.name));
 }
 
 static bool rule(comparison *self, check_result *result)
 {
     const check_result *before = &self->sides[BEFORE].result;
     const check_result *after = &self->sides[AFTER].result;
-    ruling *verdict = &self->verdict;
-    ruling_take_notes(verdict, before);
-    ruling_take_notes(verdict, after);
+    refinement_result *verdict = &self->verdict;
+    refinement_take_notes(verdict, before);
+    refinement_take_notes(verdict, after);
     state_what_is_compared(self);
-    if (ruling_admits(verdict, before)) {
-        ruling_heed_limit(verdict, BEFORE, before);
+    if (refinement_admits(verdict, before)) {
+        refinement_heed_limit(verdict, BEFORE, before);
         compare_results(self);
         if (!verdict->has_new_behaviour && before->complete && !compare_under_first_filter(self))
             return false;
     }
     *result = *after;
-    return after->status == STATUS_ERROR || ruling_close(verdict, result);
+    return after->status == STATUS_ERROR || refinement_close(verdict, result);
 }
 
 static bool read_side(tested_side *side, const refine_request *request,
@@ -348,7 +350,7 @@ file_report *refine_litmus(const refine_request *request)
             {.options = request->options, .limits = limits, .work = self.work, .report = mem}};
         side->source.name = explain_text(&self.verdict.out, side->source.name);
     }
-    ruling_name_sides(&self.verdict, request);
+    refinement_name_sides(&self.verdict, request);
     file_report *report = ARENA_NEW(mem, file_report, 1);
     check_result *result = ARENA_NEW(mem, check_result, 1);
     result_refinement *held = ARENA_NEW(mem, result_refinement, 1);

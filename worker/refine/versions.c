@@ -12,9 +12,9 @@
 typedef struct {
     const version_pair *pair;
     binding bounds[SIDE_COUNT];
-    contest rules;
+    kernel_pair rules;
     assessment first;
-    ruling verdict;
+    refinement_result verdict;
     uint64_t executions;
     size_t launch_count, held_count, unfit_count;
     error_info problem;
@@ -72,9 +72,9 @@ static bool allows_fast_math(const binding *bound)
 }
 
 /* Stops at the first contest that shows new behaviour. */
-static bool hold_contests_on(comparison *self, const launch_sizes *sizes)
+static bool compare_pairs_on(comparison *self, const launch_sizes *sizes)
 {
-    contest *rules = &self->rules;
+    kernel_pair *rules = &self->rules;
     const binding *bound = &self->bounds[BEFORE];
     rules->choice.sizes = *sizes;
     shapes_set_sub_group(&rules->choice.sizes, bound, bound->sub_group);
@@ -85,23 +85,23 @@ static bool hold_contests_on(comparison *self, const launch_sizes *sizes)
     input_set end = rules->has_open_inputs && !rules->is_faulty ? INPUT_SET_COUNT : 1;
     for (input_set set = 0; set < end && !self->verdict.has_new_behaviour; set++) {
         rules->choice.set = set;
-        contest_end outcome =
-            contest_hold(rules, &self->verdict, &self->executions, &self->problem);
-        if (outcome == CONTEST_FAILED)
+        kernel_pair_end outcome =
+            kernel_pair_compare(rules, &self->verdict, &self->executions, &self->problem);
+        if (outcome == KERNEL_PAIR_FAILED)
             return false;
-        ++*(outcome == CONTEST_HELD ? &self->held_count : &self->unfit_count);
+        ++*(outcome == KERNEL_PAIR_COMPARED ? &self->held_count : &self->unfit_count);
     }
     self->launch_count += self->held_count > held_before;
     return true;
 }
 
-static bool hold_contests(comparison *self)
+static bool compare_pairs(comparison *self)
 {
-    contest *rules = &self->rules;
+    kernel_pair *rules = &self->rules;
     const assessment *first = &self->first;
     const program *second = &self->bounds[AFTER].base.code;
     arena *work = rules->cases[BEFORE].work;
-    rules->is_faulty = ruling_first_fault(&first->result) != NULL;
+    rules->is_faulty = refinement_first_fault(&first->result) != NULL;
     rules->choice.spares_floats =
         !self->verdict.is_compiled && allows_fast_math(&self->bounds[BEFORE]);
     rules->reached = coverage_create(second, work);
@@ -109,21 +109,21 @@ static bool hold_contests(comparison *self)
                                                   &self->bounds[BEFORE].base.code, second, work))
         return error_no_memory(&self->problem);
     for (size_t i = 0; i < first->suitable_count && !self->verdict.has_new_behaviour; i++)
-        if (!hold_contests_on(self, &first->suitable[i]))
+        if (!compare_pairs_on(self, &first->suitable[i]))
             return false;
     return true;
 }
 
 static void blame_pass(comparison *self)
 {
-    ruling *verdict = &self->verdict;
+    refinement_result *verdict = &self->verdict;
     result_refinement *held = self->pair->held;
     result_finding *findings = verdict->findings.items;
     const result_finding *shown = &findings[verdict->findings.count - 1];
-    culprit_request request = {self->rules, self->pair->compiled,
-                               shown->access_count ? shown->accesses[0].at : NO_POS};
+    bisect_request request = {self->rules, self->pair->compiled,
+                              shown->access_count ? shown->accesses[0].at : NO_POS};
     if (!held->pass)
-        culprit_find(&request, verdict, held);
+        bisect_find(&request, verdict, held);
     for (size_t i = 0; held->pass && i < verdict->findings.count; i++)
         findings[i].message =
             EXPLAIN(&verdict->out, "%s; it starts with %s", findings[i].message, held->pass);
@@ -131,15 +131,15 @@ static void blame_pass(comparison *self)
 
 static void explain_failure(comparison *self)
 {
-    ruling *verdict = &self->verdict;
+    refinement_result *verdict = &self->verdict;
     explainer *out = &verdict->out;
     const input_choice *choice = &self->rules.choice;
     if (shapes_are_open(&self->bounds[BEFORE]))
-        ruling_assume(verdict,
-                      EXPLAIN(out, "the new behaviour shows with %s",
-                              explain_checked(out, shapes_spell(&choice->sizes, out->mem))));
+        refinement_assume(verdict,
+                          EXPLAIN(out, "the new behaviour shows with %s",
+                                  explain_checked(out, shapes_spell(&choice->sizes, out->mem))));
     if (self->rules.has_open_inputs)
-        ruling_assume(
+        refinement_assume(
             verdict, EXPLAIN(out, "the new behaviour shows with %s", inputs_describe(choice->set)));
     if (verdict->is_compiled)
         blame_pass(self);
@@ -168,64 +168,65 @@ static const char *count_comparisons(comparison *self)
 
 static void doubt_guesses(comparison *self, const char *directives)
 {
-    ruling *verdict = &self->verdict;
+    refinement_result *verdict = &self->verdict;
     explainer *out = &verdict->out;
     const char *tried = count_comparisons(self);
     const char *missed = missed_lines(self);
     if (missed)
         tried = EXPLAIN(out, "%s; in %s, no guess reached the shared access or barrier at %s",
                         tried, verdict->names[AFTER], missed);
-    ruling_doubt(verdict, "guess",
-                 EXPLAIN(out, "%s; to settle it, state the real values in %s, in the form %s",
-                         tried, verdict->names[BEFORE], directives));
+    refinement_doubt(verdict, "guess",
+                     EXPLAIN(out, "%s; to settle it, state the real values in %s, in the form %s",
+                             tried, verdict->names[BEFORE], directives));
 }
 
 static void warn_of_missed(comparison *self)
 {
-    ruling *verdict = &self->verdict;
+    refinement_result *verdict = &self->verdict;
     const char *missed = missed_lines(self);
     if (missed)
-        ruling_warn(verdict, self->bounds[AFTER].base.kernel->at,
-                    EXPLAIN(&verdict->out,
-                            "with this launch and these inputs, no work-item of %s reaches the "
-                            "shared access or barrier at %s, so that code is not compared",
-                            verdict->names[AFTER], missed));
+        refinement_warn(verdict, self->bounds[AFTER].base.kernel->at,
+                        EXPLAIN(&verdict->out,
+                                "with this launch and these inputs, no work-item of %s reaches the "
+                                "shared access or barrier at %s, so that code is not compared",
+                                verdict->names[AFTER], missed));
 }
 
 static bool rule(comparison *self)
 {
-    ruling *verdict = &self->verdict;
+    refinement_result *verdict = &self->verdict;
     const check_result *before = &self->first.result;
     const char *missing = missing_directives(self);
     self->rules.is_guessed = missing != NULL;
     /* What `check` assumes of its own guesses is not true of these. */
     check_result notes = *before;
     notes.assume_count = missing ? 0 : notes.assume_count;
-    ruling_take_notes(verdict, &notes);
+    refinement_take_notes(verdict, &notes);
     for (size_t i = 0; i < self->bounds[AFTER].warnings.count; i++) {
         result_warning each = self->bounds[AFTER].warnings.items[i];
-        ruling_warn(verdict, each.at, explain_text(&verdict->out, each.message));
+        refinement_warn(verdict, each.at, explain_text(&verdict->out, each.message));
     }
-    if (ruling_admits(verdict, before) && (before->complete || missing) && !hold_contests(self))
+    if (refinement_admits(verdict, before) && (before->complete || missing) && !compare_pairs(self))
         return false;
     /* A compiler may do as it likes with code that is undefined. */
     if (verdict->is_compiled && self->rules.is_faulty)
-        ruling_excuse(verdict);
+        refinement_excuse(verdict);
     if (verdict->has_new_behaviour)
         explain_failure(self);
     if (!missing || trial_lacks_resources(before))
-        ruling_heed_limit(verdict, BEFORE, before);
+        refinement_heed_limit(verdict, BEFORE, before);
     if (!cat_defines_races(self->rules.cases[AFTER].model))
-        ruling_doubt(
+        refinement_doubt(
             verdict, "model",
             "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`");
     /* A compiler shrinks only what nothing else can see. */
     if (self->pair->pairing.resized && !verdict->is_compiled && !verdict->has_new_behaviour)
-        ruling_doubt(verdict, "terms",
-                     EXPLAIN(&verdict->out,
-                             "the variable `%s` has another size in %s, so its final value was not "
-                             "compared",
-                             self->pair->pairing.resized, verdict->names[AFTER]));
+        refinement_doubt(
+            verdict, "terms",
+            EXPLAIN(&verdict->out,
+                    "the variable `%s` has another size in %s, so its final value was not "
+                    "compared",
+                    self->pair->pairing.resized, verdict->names[AFTER]));
     if (verdict->limit || verdict->has_new_behaviour)
         return true;
     assert(missing || self->held_count > 0);
@@ -251,7 +252,7 @@ static bool compare_at_size(void *context, const kernel_case *sized, check_resul
         self.rules.cases[side].bound = &self.bounds[side];
         self.rules.cases[side].limits = sized->limits;
     }
-    ruling_name_sides(&self.verdict, pair->request);
+    refinement_name_sides(&self.verdict, pair->request);
     if (!assess_kernel(&self.first, &self.rules.cases[BEFORE]))
         return false;
     if (self.first.result.status == STATUS_ERROR)
@@ -260,7 +261,7 @@ static bool compare_at_size(void *context, const kernel_case *sized, check_resul
         return trial_abandon(sized->options, &self.problem, sized->report, result);
     result->executions = self.executions;
     result->engine = pair->cases[AFTER].is_general ? "enumerate" : "explore";
-    return ruling_close(&self.verdict, result);
+    return refinement_close(&self.verdict, result);
 }
 
 /* A size that only one version declares is the other's too, where the host leaves that free. But a

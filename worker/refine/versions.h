@@ -3,7 +3,7 @@
 #ifndef WORKER_REFINE_VERSIONS_H
 #define WORKER_REFINE_VERSIONS_H
 
-#include "worker/refine/culprit.h"
+#include "worker/refine/bisect.h"
 #include "worker/refine/pairing.h"
 
 typedef struct {

@@ -43,7 +43,7 @@ void writer_start_thread(writer *self, uint32_t thread)
 
 const char *writer_register(writer *self, uint32_t reg)
 {
-    const outline_thread *own = &self->shape->threads[self->thread];
+    const litmus_ast_thread *own = &self->shape->threads[self->thread];
     if (self->inlined_text && reg == self->inlined)
         return self->inlined_text;
     return reg < own->register_count && own->names[reg]
@@ -68,7 +68,7 @@ memory_ordering writer_order(const instruction *step)
     return order == half || order == ORDER_ACQ_REL ? half : ORDER_RELAXED;
 }
 
-unsigned writer_regions(const writer *self, const outline_line *line)
+unsigned writer_regions(const writer *self, const litmus_ast_line *line)
 {
     if (line->kind != LINE_ACCESS)
         return line->step.regions;
@@ -90,7 +90,7 @@ static void refuse_what_only_the_source_has(writer *self)
     const litmus_test *test = self->shape->test;
     source_pos start = {test->code.file, 1, 1};
     for (size_t t = 0; t < test->code.threads.count; t++) {
-        const outline_thread *own = &self->shape->threads[t];
+        const litmus_ast_thread *own = &self->shape->threads[t];
         for (size_t i = 0; i < own->lines.count; i++)
             for (size_t f = 0; f < sizeof features / sizeof *features; f++)
                 if (own->lines.items[i].step.tags & features[f].tags)
@@ -158,13 +158,13 @@ bool translate_test(source_text *made, const source_text *source, litmus_dialect
                     const check_options *options, arena *mem, error_info *err)
 {
     litmus_test test;
-    outline shape;
+    litmus_ast shape;
     if (!litmus_parse(&test, source, options, mem, err))
         return false;
     *made = *source;
     if (test.dialect == target)
         return true;
-    if (!outline_make(&shape, &test, source, mem, err) ||
+    if (!litmus_ast_make(&shape, &test, source, mem, err) ||
         !write_test(made, &(writer){&shape, target, .mem = mem, .err = err}))
         return false;
     /* A name of the source may be a keyword of the target. */

@@ -11,7 +11,7 @@ typedef struct {
 #define SAY(self, format, ...)                                                                     \
     fprintf((self)->to->out, "%*s" format "\n", 2 * (self)->depth, "", __VA_ARGS__)
 
-static const char *expression(writer *to, const outline_line *line)
+static const char *expression(writer *to, const litmus_ast_line *line)
 {
     static const char *const signs[] = {"+",  "-",  "*", "/",  "&",  "|", "^",
                                         "==", "!=", "<", "<=", "&&", "||"};
@@ -23,7 +23,7 @@ static const char *expression(writer *to, const outline_line *line)
                        writer_value(to, line->values[1]));
 }
 
-static const char *pointer(writer *to, outline_place place, bool is_followed)
+static const char *pointer(writer *to, litmus_ast_place place, bool is_followed)
 {
     const char *name = to->shape->test->code.objects.items[place.object].name;
     if (place.index.reg == NO_INDEX && place.index.constant == 0)
@@ -31,7 +31,7 @@ static const char *pointer(writer *to, outline_place place, bool is_followed)
     return writer_text(to, "%s%s[%s]", is_followed ? "" : "&", name, writer_value(to, place.index));
 }
 
-static const char *scope_argument(writer *to, const outline_line *line)
+static const char *scope_argument(writer *to, const litmus_ast_line *line)
 {
     if (to->target == DIALECT_C)
         return "";
@@ -40,7 +40,7 @@ static const char *scope_argument(writer *to, const outline_line *line)
     return writer_text(to, ", memory_scope_%s", program_scope_name(line->step.scope));
 }
 
-static const char *orders(writer *to, const outline_line *line)
+static const char *orders(writer *to, const litmus_ast_line *line)
 {
     memory_ordering order = writer_order(&line->step);
     memory_ordering failure =
@@ -51,7 +51,7 @@ static const char *orders(writer *to, const outline_line *line)
                        scope_argument(to, line));
 }
 
-static bool needs_own_expected(const outline_line *line)
+static bool needs_own_expected(const litmus_ast_line *line)
 {
     return line->kind == LINE_ACCESS && line->step.op == OP_COMPARE_EXCHANGE &&
            line->expected.object == NO_INDEX;
@@ -62,7 +62,7 @@ static const char *own_expected(writer *to)
     return writer_text(to, "%s%u_expected", to->shape->free_prefix, to->thread);
 }
 
-static const char *atomic_call(writer *to, const outline_line *line)
+static const char *atomic_call(writer *to, const litmus_ast_line *line)
 {
     static const char *const updates[OP_MOVE + 1] = {
         [OP_ADD] = "fetch_add", [OP_SUBTRACT] = "fetch_sub", [OP_AND] = "fetch_and",
@@ -82,7 +82,7 @@ static const char *atomic_call(writer *to, const outline_line *line)
                        writer_value(to, line->values[0]), orders(to, line));
 }
 
-static void write_access(body *self, const outline_line *line)
+static void write_access(body *self, const litmus_ast_line *line)
 {
     writer *to = self->to;
     const char *value = line->step.order ? atomic_call(to, line) : pointer(to, line->place, true);
@@ -99,7 +99,7 @@ static void write_access(body *self, const outline_line *line)
         SAY(self, "%s = %s;", value, writer_value(to, line->values[0]));
 }
 
-static void write_fence(body *self, const outline_line *line)
+static void write_fence(body *self, const litmus_ast_line *line)
 {
     if (self->to->target == DIALECT_C)
         SAY(self, "atomic_thread_fence(%s);", orders(self->to, line));
@@ -107,7 +107,7 @@ static void write_fence(body *self, const outline_line *line)
         SAY(self, "atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, %s);", orders(self->to, line));
 }
 
-static void write_barrier(body *self, const outline_line *line)
+static void write_barrier(body *self, const litmus_ast_line *line)
 {
     bool reaches_further = line->step.order && line->step.scope > SCOPE_WORK_GROUP;
     if (self->to->target == DIALECT_C)
@@ -121,10 +121,10 @@ static void write_barrier(body *self, const outline_line *line)
 }
 
 /* Writes lines until one that ends their block, and gives that one. */
-static const outline_line *write_block(body *self, const outline_line *line,
-                                       const outline_line *end, int indent);
+static const litmus_ast_line *write_block(body *self, const litmus_ast_line *line,
+                                          const litmus_ast_line *end, int indent);
 
-static bool is_tested_at_once(const writer *to, const outline_line *line)
+static bool is_tested_at_once(const writer *to, const litmus_ast_line *line)
 {
     return line->kind == LINE_ACCESS && line[1].kind == LINE_WHILE && !needs_own_expected(line) &&
            line->result != NO_INDEX && !to->shape->threads[to->thread].names[line->result];
@@ -132,34 +132,35 @@ static bool is_tested_at_once(const writer *to, const outline_line *line)
 
 /* What a loop does before its test goes into the guard if it can, so that a wait stays one.
  * Otherwise it is written before the loop, and again at the end of its body. */
-static const outline_line *write_loop(body *self, const outline_line *loop, const outline_line *end)
+static const litmus_ast_line *write_loop(body *self, const litmus_ast_line *loop,
+                                         const litmus_ast_line *end)
 {
-    const outline_line *load = loop + 1;
+    const litmus_ast_line *load = loop + 1;
     if (is_tested_at_once(self->to, load)) {
         self->to->inlined = load->result;
         self->to->inlined_text =
             load->step.order ? atomic_call(self->to, load) : pointer(self->to, load->place, true);
         SAY(self, "while (%s) {", expression(self->to, load + 1));
         self->to->inlined_text = NULL;
-        const outline_line *last = write_block(self, load + 2, end, 1);
+        const litmus_ast_line *last = write_block(self, load + 2, end, 1);
         SAY(self, "%s", "}");
         return last;
     }
-    const outline_line *test = write_block(self, loop + 1, end, 0);
-    for (const outline_line *line = loop + 1; line < test; line++)
+    const litmus_ast_line *test = write_block(self, loop + 1, end, 0);
+    for (const litmus_ast_line *line = loop + 1; line < test; line++)
         if (line->kind == LINE_LOOP)
             writer_refuse(self->to, line->at, "a loop within another loop's test");
     if (test == end)
         return end - 1;
     SAY(self, "while (%s) {", expression(self->to, test));
-    const outline_line *repeat = write_block(self, test + 1, end, 1);
+    const litmus_ast_line *repeat = write_block(self, test + 1, end, 1);
     write_block(self, loop + 1, end, 1);
     SAY(self, "%s", "}");
     return repeat;
 }
 
-static const outline_line *write_block(body *self, const outline_line *line,
-                                       const outline_line *end, int indent)
+static const litmus_ast_line *write_block(body *self, const litmus_ast_line *line,
+                                          const litmus_ast_line *end, int indent)
 {
     writer *to = self->to;
     self->depth += indent;
@@ -193,10 +194,10 @@ static const outline_line *write_block(body *self, const outline_line *line,
 
 enum { USED = 1, USED_ATOMICALLY = 2 };
 
-static void note_uses(const outline_thread *own, uint8_t *uses)
+static void note_uses(const litmus_ast_thread *own, uint8_t *uses)
 {
     for (size_t i = 0; i < own->lines.count; i++) {
-        const outline_line *line = &own->lines.items[i];
+        const litmus_ast_line *line = &own->lines.items[i];
         if (line->place.object != NO_INDEX)
             uses[line->place.object] |= line->step.order ? USED | USED_ATOMICALLY : USED;
         if (line->expected.object != NO_INDEX)
@@ -207,7 +208,7 @@ static void note_uses(const outline_thread *own, uint8_t *uses)
 static void write_head(writer *to, const uint8_t *all_uses, uint8_t *uses)
 {
     const litmus_test *test = to->shape->test;
-    const outline_thread *own = &to->shape->threads[to->thread];
+    const litmus_ast_thread *own = &to->shape->threads[to->thread];
     const char *space = to->target == DIALECT_OPENCL ? "global " : "", *comma = "";
     fprintf(to->out, "\nP%u", to->thread);
     if (to->target == DIALECT_OPENCL)
@@ -263,7 +264,7 @@ void writer_write_functions(writer *self)
         note_uses(&self->shape->threads[t], uses);
     write_initial_state(self);
     for (uint32_t t = 0; t < code->threads.count; t++) {
-        const outline_thread *own = &self->shape->threads[t];
+        const litmus_ast_thread *own = &self->shape->threads[t];
         writer_start_thread(self, t);
         write_head(self, uses, uses + code->objects.count);
         if (own->lines.count > 0)

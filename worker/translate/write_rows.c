@@ -30,16 +30,16 @@ static const char *label(column *self, uint32_t number)
     return writer_text(self->to, "LC%u%u", self->to->thread, number);
 }
 
-static void jump_unless(column *self, outline_line test, uint32_t target)
+static void jump_unless(column *self, litmus_ast_line test, uint32_t target)
 {
     static const char *const branches[] = {"beq", "bne", "blt", "ble"};
-    outline_negate(&test);
+    litmus_ast_negate(&test);
     PUT(self, "%s %s, %s, %s", branches[test.step.op - OP_EQUAL],
         writer_value(self->to, test.values[0]), writer_value(self->to, test.values[1]),
         label(self, target));
 }
 
-static void write_set(column *self, const outline_line *line)
+static void write_set(column *self, const litmus_ast_line *line)
 {
     writer *to = self->to;
     opcode op = line->step.op;
@@ -58,10 +58,10 @@ static void write_set(column *self, const outline_line *line)
     bool is_operand = line->result == line->values[0].reg || line->result == line->values[1].reg;
     const char *truth = is_operand ? writer_register(to, to->next_register++) : result;
     PUT(self, "ld %s, %d", truth, op == OP_EITHER);
-    for (size_t i = 0; !outline_compares(op) && i < 2; i++)
+    for (size_t i = 0; !litmus_ast_compares(op) && i < 2; i++)
         PUT(self, "%s %s, 0, %s", op == OP_BOTH ? "beq" : "bne", writer_value(to, line->values[i]),
             label(self, done));
-    if (outline_compares(op))
+    if (litmus_ast_compares(op))
         jump_unless(self, *line, done);
     PUT(self, "ld %s, %d", truth, op != OP_EITHER);
     PUT(self, "%s:", label(self, done));
@@ -79,7 +79,7 @@ static const char *vulkan_scope(memory_scope scope)
     return scope >= SCOPE_DEVICE ? "dv" : scope == SCOPE_WORK_GROUP ? "wg" : "sg";
 }
 
-static const char *vulkan_order(writer *to, const outline_line *line)
+static const char *vulkan_order(writer *to, const litmus_ast_line *line)
 {
     static const char *const orders[] = {".acq", ".rel", ".acq_rel", ""};
     if (line->step.order == ORDER_SEQ_CST)
@@ -88,13 +88,13 @@ static const char *vulkan_order(writer *to, const outline_line *line)
     return order >= ORDER_ACQUIRE && writer_regions(to, line) ? orders[order - ORDER_ACQUIRE] : "";
 }
 
-static const char *vulkan_semantics(writer *to, const outline_line *line)
+static const char *vulkan_semantics(writer *to, const litmus_ast_line *line)
 {
     static const char *const classes[] = {"", ".semsc0", ".semsc1", ".semsc0.semsc1"};
     return classes[*vulkan_order(to, line) ? writer_regions(to, line) : 0];
 }
 
-static const char *access_mnemonic(column *self, const outline_line *line)
+static const char *access_mnemonic(column *self, const litmus_ast_line *line)
 {
     writer *to = self->to;
     opcode op = line->step.op;
@@ -120,7 +120,7 @@ static const char *access_mnemonic(column *self, const outline_line *line)
                        ptx_scope(line->step.scope), update);
 }
 
-static void write_access(column *self, const outline_line *line)
+static void write_access(column *self, const litmus_ast_line *line)
 {
     writer *to = self->to;
     const program_object *object = &to->shape->test->code.objects.items[line->place.object];
@@ -142,10 +142,10 @@ static void write_access(column *self, const outline_line *line)
 }
 
 /* These dialects have one order for success and failure, and take `expected` in a register. */
-static void write_exchange(column *self, const outline_line *line)
+static void write_exchange(column *self, const litmus_ast_line *line)
 {
     row_value expected = {self->to->next_register++}, found = {self->to->next_register++};
-    outline_line exchange = *line;
+    litmus_ast_line exchange = *line;
     memory_ordering failure = line->step.failure_order;
     if (failure > ORDER_RELAXED && failure != line->step.order && line->step.order < ORDER_SEQ_CST)
         exchange.step.order = failure == ORDER_SEQ_CST            ? failure
@@ -156,18 +156,19 @@ static void write_exchange(column *self, const outline_line *line)
     uint32_t done = self->label_count++;
     write_access(
         self,
-        &(outline_line){
+        &(litmus_ast_line){
             LINE_ACCESS, {OP_LOAD}, expected.reg, {{NO_INDEX}}, line->expected, .at = line->at});
     write_access(self, &exchange);
-    jump_unless(self, (outline_line){.step.op = OP_NOT_EQUAL, .values = {found, expected}}, done);
+    jump_unless(self, (litmus_ast_line){.step.op = OP_NOT_EQUAL, .values = {found, expected}},
+                done);
     write_access(self,
-                 &(outline_line){
+                 &(litmus_ast_line){
                      LINE_ACCESS, {OP_STORE}, NO_INDEX, {found}, line->expected, .at = line->at});
     PUT(self, "%s:", label(self, done));
-    write_set(self, &(outline_line){LINE_SET, {OP_EQUAL}, line->result, {found, expected}});
+    write_set(self, &(litmus_ast_line){LINE_SET, {OP_EQUAL}, line->result, {found, expected}});
 }
 
-static void write_fence(column *self, const outline_line *line)
+static void write_fence(column *self, const litmus_ast_line *line)
 {
     writer *to = self->to;
     if (to->target == DIALECT_PTX && line->step.order > ORDER_RELAXED)
@@ -178,7 +179,7 @@ static void write_fence(column *self, const outline_line *line)
             vulkan_semantics(to, line));
 }
 
-static void write_barrier(column *self, const outline_line *line)
+static void write_barrier(column *self, const litmus_ast_line *line)
 {
     writer *to = self->to;
     if (to->target == DIALECT_VULKAN) {
@@ -193,7 +194,7 @@ static void write_barrier(column *self, const outline_line *line)
         write_fence(self, line);
 }
 
-static void write_flow(column *self, const outline_line *line)
+static void write_flow(column *self, const litmus_ast_line *line)
 {
     if (line->kind == LINE_IF || line->kind == LINE_LOOP) {
         if (!LIST_ADD(self->to->mem, self->open, self->label_count))
@@ -216,14 +217,14 @@ static void write_flow(column *self, const outline_line *line)
 static void fill_column(column *self)
 {
     writer *to = self->to;
-    const outline_thread *own = &to->shape->threads[to->thread];
+    const litmus_ast_thread *own = &to->shape->threads[to->thread];
     const program_thread *place = &to->places[to->thread];
     if (to->target == DIALECT_PTX)
         PUT(self, "P%u@cta %d, gpu %d", to->thread, place->work_group, place->device);
     else
         PUT(self, "P%u@sg %u, wg %d, qf 0", to->thread, to->thread, place->work_group);
     for (size_t i = 0; !to->failed && i < own->lines.count; i++) {
-        const outline_line *line = &own->lines.items[i];
+        const litmus_ast_line *line = &own->lines.items[i];
         if (line->kind == LINE_SET)
             write_set(self, line);
         else if (line->kind == LINE_ACCESS)
@@ -249,7 +250,7 @@ static void write_initial_state(writer *to)
         fprintf(to->out, "%s=%" PRId64 ";\n", object->name, program_initial_value(object, 0));
     }
     for (size_t t = 0; t < code->threads.count; t++) {
-        const outline_thread *own = &to->shape->threads[t];
+        const litmus_ast_thread *own = &to->shape->threads[t];
         for (uint32_t i = 0; i < own->register_count; i++)
             if (own->names[i])
                 fprintf(to->out, "P%zu:%s=0;\n", t, own->names[i]);

@@ -2,12 +2,12 @@
 #ifndef WORKER_TRANSLATE_WRITER_H
 #define WORKER_TRANSLATE_WRITER_H
 
-#include "worker/translate/outline.h"
+#include "worker/translate/litmus_ast.h"
 
 #include <stdio.h>
 
 typedef struct {
-    const outline *shape;
+    const litmus_ast *shape;
     litmus_dialect target;
     const program_thread *places; /* of each thread, in the target */
     FILE *out;
@@ -33,7 +33,7 @@ const char *writer_value(writer *self, row_value value);
 /* The part of an order that its instruction can have, with `consume` as `acquire`. */
 memory_ordering writer_order(const instruction *step);
 /* The regions of a location, or that a fence orders. Tests with rows have only the global one. */
-unsigned writer_regions(const writer *self, const outline_line *line);
+unsigned writer_regions(const writer *self, const litmus_ast_line *line);
 
 void writer_write_rows(writer *self);
 void writer_write_functions(writer *self);

@@ -1,7 +1,7 @@
 #include "worker/check/coverage.h"
 #include "worker/check/open_groups.h"
 #include "worker/check/survey.h"
-#include "worker/refine/contest_parts.h"
+#include "worker/refine/kernel_pair_parts.h"
 
 #include <string.h>
 
@@ -56,7 +56,7 @@ bool bout_search(bout *self, const kernel_case *job, const launch *whole, check_
 /* A guess may loop for ever, above all one with huge values. */
 static bool search_first_launch(bout *self)
 {
-    const contest *rules = self->rules;
+    const kernel_pair *rules = self->rules;
     step_budget steps = survey_steps_per_guess(self->bounds[BEFORE]);
     steps.left /= inputs_are_modest(rules->choice.set) ? 1 : WILD_INPUTS_SHARE;
     uint64_t allowed = steps.left;
@@ -113,7 +113,7 @@ static bool launch_first_version(bout *self, const guessed_length *lengths)
     choice.sizes = self->sizes[BEFORE];
     bound.base.allowed.count = 0;
     bound.base.wants_buffers = false;
-    bound.base.asked = mirror_no_final_condition();
+    bound.base.asked = paired_launch_no_final_condition();
     bound.parameters =
         arena_copy(self->mem, bound.parameters, bound.parameter_count, sizeof *bound.parameters);
     for (size_t i = 0; bound.parameters && i < bound.parameter_count; i++)
@@ -125,14 +125,14 @@ static bool launch_first_version(bout *self, const guessed_length *lengths)
         if (has_guessed_length(&bound.parameters[i]))
             whole->code.objects.items[bound.parameters[i].object].is_unbounded =
                 lengths[i].is_endless;
-    return mirror_observe(whole, &self->pairing, self->mem);
+    return paired_launch_observe(whole, &self->pairing, self->mem);
 }
 
 /* An index that is made of negative or huge values may lie outside a buffer of any length. So such
  * inputs make no buffer longer, and cannot be judged where one has no end. */
 static bool search_first_version(bout *self)
 {
-    const contest *rules = self->rules;
+    const kernel_pair *rules = self->rules;
     size_t count = self->bounds[BEFORE]->parameter_count;
     bool is_modest = inputs_are_modest(rules->choice.set);
     for (size_t i = 0; !is_modest && i < count; i++)
@@ -151,22 +151,22 @@ static bool search_first_version(bout *self)
 
 static bool first_version_is_fit(bout *self)
 {
-    const contest *rules = self->rules;
+    const kernel_pair *rules = self->rules;
     const check_result *before = &self->results[BEFORE];
-    bool is_undefined = before->status == STATUS_ERROR || ruling_first_fault(before);
+    bool is_undefined = before->status == STATUS_ERROR || refinement_first_fault(before);
     if (rules->is_guessed && !rules->is_faulty && is_undefined)
         return false;
-    if (!has_no_error(self, before) || !ruling_admits(self->verdict, before))
+    if (!has_no_error(self, before) || !refinement_admits(self->verdict, before))
         return false;
     if (!rules->is_guessed || trial_lacks_resources(before))
-        ruling_heed_limit(self->verdict, BEFORE, before);
+        refinement_heed_limit(self->verdict, BEFORE, before);
     return before->complete;
 }
 
 static bool search_second_version(bout *self)
 {
     launch *whole = &self->launches[AFTER];
-    if (!bout_has_memory(self, mirror_launch(whole, &self->launches[BEFORE], self->bounds[AFTER],
+    if (!bout_has_memory(self, paired_launch(whole, &self->launches[BEFORE], self->bounds[AFTER],
                                              &self->pairing, self->mem)))
         return false;
     whole->sizes = self->sizes[AFTER];
@@ -189,26 +189,28 @@ static bool search_second_version(bout *self)
 
 static void compare_outcomes(bout *self)
 {
-    ruling *verdict = self->verdict;
+    refinement_result *verdict = self->verdict;
     source_pos kernel_at = self->bounds[AFTER]->base.kernel->at;
     const result_outcome *outcome = bout_find_new_outcome(self);
     if (!outcome)
         return;
     bool is_only_news = !verdict->has_new_behaviour;
     if (is_only_news && bout_differs_by_contraction(self))
-        ruling_warn(verdict, kernel_at,
-                    "some results differ, but only because a product and a sum are contracted into "
-                    "one operation");
+        refinement_warn(
+            verdict, kernel_at,
+            "some results differ, but only because a product and a sum are contracted into "
+            "one operation");
     else if (self->rules->has_open_inputs && !verdict->is_compiled &&
              bout_differs_by_rounding(self))
-        ruling_warn(verdict, kernel_at,
-                    "with some guessed inputs, floating-point results differ in their last bits");
+        refinement_warn(
+            verdict, kernel_at,
+            "with some guessed inputs, floating-point results differ in their last bits");
     else if (bout_differs_in_unwritten_bytes(self))
-        ruling_doubt(verdict, "undefined",
-                     EXPLAIN(&verdict->out,
-                             "the two differ, but only in unions, and %s stores bytes that it "
-                             "never wrote",
-                             verdict->names[BEFORE]));
+        refinement_doubt(verdict, "undefined",
+                         EXPLAIN(&verdict->out,
+                                 "the two differ, but only in unions, and %s stores bytes that it "
+                                 "never wrote",
+                                 verdict->names[BEFORE]));
     else if (!self->has_failed)
         bout_report_outcome(self, outcome);
 }
@@ -217,7 +219,7 @@ static void compare_outcomes(bout *self)
  * the first version overflows. False if no finding is left. */
 static bool discount_overflow(bout *self, size_t faults)
 {
-    ruling *verdict = self->verdict;
+    refinement_result *verdict = self->verdict;
     source_pos at;
     bool keeps_faults = !verdict->is_compiled && inputs_are_modest(self->rules->choice.set);
     if ((faults > 0 && keeps_faults) || !bout_overflows(self, &at))
@@ -227,12 +229,12 @@ static bool discount_overflow(bout *self, size_t faults)
         "on line %u, %s overflows a signed integer or converts a float that is out of range",
         at.line, verdict->names[BEFORE]);
     if (self->rules->has_open_inputs) {
-        ruling_withdraw(verdict);
-        ruling_warn(verdict, at,
-                    EXPLAIN(&verdict->out, "some guessed inputs do not count: %s", reason));
+        refinement_withdraw(verdict);
+        refinement_warn(verdict, at,
+                        EXPLAIN(&verdict->out, "some guessed inputs do not count: %s", reason));
     } else {
-        ruling_excuse(verdict);
-        ruling_doubt(
+        refinement_excuse(verdict);
+        refinement_doubt(
             verdict, "undefined",
             EXPLAIN(&verdict->out, "the two differ, but %s, so it may do anything", reason));
     }
@@ -242,25 +244,25 @@ static bool discount_overflow(bout *self, size_t faults)
 /* False if the difference that shows says nothing. */
 static bool compare(bout *self)
 {
-    ruling *verdict = self->verdict;
+    refinement_result *verdict = self->verdict;
     const check_result *after = &self->results[AFTER];
     if (finding_of_kind(after, FINDING_DATA_RACE) && !bout_excuse_hoisted_loads(self))
         return false;
-    ruling_take_notes(verdict, after);
+    refinement_take_notes(verdict, after);
     size_t known = verdict->findings.count;
-    ruling_compare_faults(verdict, &self->results[BEFORE], after);
+    refinement_compare_faults(verdict, &self->results[BEFORE], after);
     size_t faults = verdict->findings.count - known;
-    if (!self->rules->is_faulty && !ruling_first_fault(&self->results[BEFORE]))
+    if (!self->rules->is_faulty && !refinement_first_fault(&self->results[BEFORE]))
         compare_outcomes(self);
     if (verdict->has_new_behaviour && !discount_overflow(self, faults))
         return false;
     if (!self->rules->is_guessed || trial_lacks_resources(after))
-        ruling_heed_limit(verdict, AFTER, after);
+        refinement_heed_limit(verdict, AFTER, after);
     else if (after->limit && !verdict->has_new_behaviour)
-        ruling_warn(verdict, self->bounds[AFTER]->base.kernel->at,
-                    EXPLAIN(&verdict->out,
-                            "with some guess, the search of %s ends and that of %s does not",
-                            verdict->names[BEFORE], verdict->names[AFTER]));
+        refinement_warn(verdict, self->bounds[AFTER]->base.kernel->at,
+                        EXPLAIN(&verdict->out,
+                                "with some guess, the search of %s ends and that of %s does not",
+                                verdict->names[BEFORE], verdict->names[AFTER]));
     return true;
 }
 
@@ -269,7 +271,7 @@ static bool prepare(bout *self)
     const kernel_case *cases = self->rules->cases;
     const binding *bounds[] = {cases[BEFORE].bound, cases[AFTER].bound};
     self->sizes[BEFORE] = self->rules->choice.sizes;
-    bool ok = mirror_sizes(self->sizes, bounds, self->err);
+    bool ok = paired_launch_sizes(self->sizes, bounds, self->err);
     for (size_t side = 0; ok && side < SIDE_COUNT; side++)
         ok = (self->bounds[side] =
                   open_groups_specialize(bounds[side], &self->sizes[side],
@@ -279,8 +281,8 @@ static bool prepare(bout *self)
     return !self->has_failed;
 }
 
-contest_end contest_hold(const contest *rules, ruling *verdict, uint64_t *executions,
-                         error_info *err)
+kernel_pair_end kernel_pair_compare(const kernel_pair *rules, refinement_result *verdict,
+                                    uint64_t *executions, error_info *err)
 {
     bout self = {rules, verdict, arena_create(rules->cases[BEFORE].limits.budget), err};
     bool is_held = bout_has_memory(&self, self.mem) && prepare(&self) &&
@@ -289,6 +291,6 @@ contest_end contest_hold(const contest *rules, ruling *verdict, uint64_t *execut
     *executions += self.results[AFTER].executions;
     arena_destroy(self.mem);
     if (self.has_failed)
-        return CONTEST_FAILED;
-    return is_held ? CONTEST_HELD : CONTEST_UNFIT;
+        return KERNEL_PAIR_FAILED;
+    return is_held ? KERNEL_PAIR_COMPARED : KERNEL_PAIR_UNFIT;
 }

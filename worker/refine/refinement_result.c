@@ -1,10 +1,10 @@
-#include "worker/refine/ruling.h"
+#include "worker/refine/refinement_result.h"
 
 #include "worker/check/trial.h"
 
 #include <string.h>
 
-void ruling_name_sides(ruling *self, const refine_request *request)
+void refinement_name_sides(refinement_result *self, const refine_request *request)
 {
     const refine_side *sides = request->sides;
     bool is_one_file = strcmp(sides[BEFORE].source->name, sides[AFTER].source->name) == 0;
@@ -20,13 +20,13 @@ void ruling_name_sides(ruling *self, const refine_request *request)
     }
 }
 
-void ruling_add(ruling *self, result_finding finding)
+void refinement_add(refinement_result *self, result_finding finding)
 {
     self->out.failed |= !LIST_ADD(self->out.mem, self->findings, finding);
     self->has_new_behaviour |= finding.kind == FINDING_NEW_BEHAVIOUR;
 }
 
-void ruling_warn(ruling *self, source_pos at, const char *message)
+void refinement_warn(refinement_result *self, source_pos at, const char *message)
 {
     for (size_t i = 0; i < self->warnings.count; i++)
         if (same_position(self->warnings.items[i].at, at) &&
@@ -35,7 +35,7 @@ void ruling_warn(ruling *self, source_pos at, const char *message)
     self->out.failed |= !LIST_ADD(self->out.mem, self->warnings, (result_warning){message, at});
 }
 
-void ruling_assume(ruling *self, const char *text)
+void refinement_assume(refinement_result *self, const char *text)
 {
     for (size_t i = 0; i < self->assumes.count; i++)
         if (strcmp(self->assumes.items[i], text) == 0)
@@ -43,7 +43,7 @@ void ruling_assume(ruling *self, const char *text)
     self->out.failed |= !LIST_ADD(self->out.mem, self->assumes, text);
 }
 
-void ruling_doubt(ruling *self, const char *limit, const char *detail)
+void refinement_doubt(refinement_result *self, const char *limit, const char *detail)
 {
     if (self->limit)
         return;
@@ -51,19 +51,19 @@ void ruling_doubt(ruling *self, const char *limit, const char *detail)
     self->limit_detail = detail;
 }
 
-void ruling_take_notes(ruling *self, const check_result *side)
+void refinement_take_notes(refinement_result *self, const check_result *side)
 {
     for (size_t i = 0; i < side->warning_count; i++)
-        ruling_warn(self, side->warnings[i].at, side->warnings[i].message);
+        refinement_warn(self, side->warnings[i].at, side->warnings[i].message);
     for (size_t i = 0; i < side->assume_count; i++)
-        ruling_assume(self, side->assumes[i]);
+        refinement_assume(self, side->assumes[i]);
 }
 
-void ruling_heed_limit(ruling *self, size_t side, const check_result *result)
+void refinement_heed_limit(refinement_result *self, size_t side, const check_result *result)
 {
     if (result->limit)
-        ruling_doubt(self, result->limit,
-                     EXPLAIN(&self->out, "in %s, %s", self->names[side], result->limit_detail));
+        refinement_doubt(self, result->limit,
+                         EXPLAIN(&self->out, "in %s, %s", self->names[side], result->limit_detail));
 }
 
 const result_finding *finding_of_kind(const check_result *result, finding_kind kind)
@@ -74,7 +74,7 @@ const result_finding *finding_of_kind(const check_result *result, finding_kind k
     return NULL;
 }
 
-static const char *lacks_reading(ruling *self, size_t side, const result_finding *mixed)
+static const char *lacks_reading(refinement_result *self, size_t side, const result_finding *mixed)
 {
     return EXPLAIN(&self->out,
                    "%s has no faithful reading under this model, because %s has both kinds of "
@@ -82,7 +82,7 @@ static const char *lacks_reading(ruling *self, size_t side, const result_finding
                    self->names[side], mixed->location ? mixed->location : "a location");
 }
 
-const result_finding *ruling_first_fault(const check_result *result)
+const result_finding *refinement_first_fault(const check_result *result)
 {
     for (size_t i = 0; i < result->finding_count; i++)
         if (result->findings[i].kind != FINDING_FLAG || result->findings[i].undefined)
@@ -90,35 +90,38 @@ const result_finding *ruling_first_fault(const check_result *result)
     return NULL;
 }
 
-static void doubt_faulty(ruling *self, const check_result *before, const result_finding *fault)
+static void doubt_faulty(refinement_result *self, const check_result *before,
+                         const result_finding *fault)
 {
     for (size_t i = 0; i < before->finding_count; i++)
-        ruling_warn(self, before->findings[i].accesses[0].at,
-                    EXPLAIN(&self->out, "already in %s: %s", self->names[BEFORE],
-                            before->findings[i].message));
-    ruling_doubt(self, "undefined",
-                 EXPLAIN(&self->out,
-                         "%s already has a fault (%s), so its outcomes say nothing about what is "
-                         "allowed; `phasecheck check` explains the fault",
-                         self->names[BEFORE], result_finding_name(fault->kind)));
+        refinement_warn(self, before->findings[i].accesses[0].at,
+                        EXPLAIN(&self->out, "already in %s: %s", self->names[BEFORE],
+                                before->findings[i].message));
+    refinement_doubt(
+        self, "undefined",
+        EXPLAIN(&self->out,
+                "%s already has a fault (%s), so its outcomes say nothing about what is "
+                "allowed; `phasecheck check` explains the fault",
+                self->names[BEFORE], result_finding_name(fault->kind)));
 }
 
-bool ruling_admits(ruling *self, const check_result *before)
+bool refinement_admits(refinement_result *self, const check_result *before)
 {
     const result_finding *mixed = finding_of_kind(before, FINDING_MIXED_ATOMICITY);
     const result_finding *race = finding_of_kind(before, FINDING_DATA_RACE);
     if (mixed) {
-        ruling_add(self, *mixed);
-        ruling_doubt(self, "model", lacks_reading(self, self->is_compiled ? AFTER : BEFORE, mixed));
+        refinement_add(self, *mixed);
+        refinement_doubt(self, "model",
+                         lacks_reading(self, self->is_compiled ? AFTER : BEFORE, mixed));
     } else if (race) {
-        ruling_warn(self, race->accesses[0].at, race->message);
-        ruling_doubt(self, "race",
-                     EXPLAIN(&self->out,
-                             "%s already has a data race, so it may do anything; `phasecheck "
-                             "check` explains the race",
-                             self->names[BEFORE]));
-    } else if (ruling_first_fault(before)) {
-        doubt_faulty(self, before, ruling_first_fault(before));
+        refinement_warn(self, race->accesses[0].at, race->message);
+        refinement_doubt(self, "race",
+                         EXPLAIN(&self->out,
+                                 "%s already has a data race, so it may do anything; `phasecheck "
+                                 "check` explains the race",
+                                 self->names[BEFORE]));
+    } else if (refinement_first_fault(before)) {
+        doubt_faulty(self, before, refinement_first_fault(before));
     }
     return !mixed && !race;
 }
@@ -141,7 +144,8 @@ static bool has_like(const check_result *before, const result_finding *fault)
     return false;
 }
 
-void ruling_compare_faults(ruling *self, const check_result *before, const check_result *after)
+void refinement_compare_faults(refinement_result *self, const check_result *before,
+                               const check_result *after)
 {
     for (size_t i = 0; i < after->finding_count; i++) {
         result_finding fault = after->findings[i];
@@ -154,24 +158,25 @@ void ruling_compare_faults(ruling *self, const check_result *before, const check
                                 fault.kind == FINDING_DATA_RACE ? "race" : "fault",
                                 self->names[BEFORE], fault.message);
         fault.kind = FINDING_NEW_BEHAVIOUR;
-        ruling_add(self, fault);
+        refinement_add(self, fault);
     }
 }
 
-void ruling_withdraw(ruling *self)
+void refinement_withdraw(refinement_result *self)
 {
     self->findings.count = 0;
     self->has_new_behaviour = false;
 }
 
-void ruling_excuse(ruling *self)
+void refinement_excuse(refinement_result *self)
 {
     for (size_t i = 0; i < self->findings.count; i++)
-        ruling_warn(self, self->findings.items[i].accesses[0].at, self->findings.items[i].message);
-    ruling_withdraw(self);
+        refinement_warn(self, self->findings.items[i].accesses[0].at,
+                        self->findings.items[i].message);
+    refinement_withdraw(self);
 }
 
-bool ruling_close(const ruling *self, check_result *result)
+bool refinement_close(const refinement_result *self, check_result *result)
 {
     result->status = self->limit ? STATUS_INCOMPLETE : STATUS_PASS;
     if (self->has_new_behaviour)

@@ -1,6 +1,6 @@
 /* The result of a comparison while it is being made, for litmus tests and kernels alike. */
-#ifndef WORKER_REFINE_RULING_H
-#define WORKER_REFINE_RULING_H
+#ifndef WORKER_REFINE_REFINEMENT_RESULT_H
+#define WORKER_REFINE_REFINEMENT_RESULT_H
 
 #include "worker/findings/explain.h"
 #include "worker/refine/refine.h"
@@ -14,38 +14,39 @@ typedef struct {
     const char *limit, *limit_detail; /* the first reason why finding nothing proves nothing */
     bool has_new_behaviour;
     bool is_compiled; /* the second side is what passes have made of the first */
-} ruling;
+} refinement_result;
 
-void ruling_name_sides(ruling *self, const refine_request *request);
+void refinement_name_sides(refinement_result *self, const refine_request *request);
 
-void ruling_add(ruling *self, result_finding finding);
-void ruling_warn(ruling *self, source_pos at, const char *message);
-void ruling_assume(ruling *self, const char *text);
-void ruling_doubt(ruling *self, const char *limit, const char *detail);
+void refinement_add(refinement_result *self, result_finding finding);
+void refinement_warn(refinement_result *self, source_pos at, const char *message);
+void refinement_assume(refinement_result *self, const char *text);
+void refinement_doubt(refinement_result *self, const char *limit, const char *detail);
 
 /* Takes over a side's warnings and assumptions. */
-void ruling_take_notes(ruling *self, const check_result *side);
+void refinement_take_notes(refinement_result *self, const check_result *side);
 
 /* Doubts if the search of a side is not conclusive. */
-void ruling_heed_limit(ruling *self, size_t side, const check_result *result);
+void refinement_heed_limit(refinement_result *self, size_t side, const check_result *result);
 
 /* The first finding that leaves a program's behaviour undefined or unseen, or NULL. Every kind
  * does, but for a model's flag that only informs. */
-const result_finding *ruling_first_fault(const check_result *result);
+const result_finding *refinement_first_fault(const check_result *result);
 
 /* Doubts if the first side has a fault. False if the second's faults then mean nothing either,
  * because the first races or its model gives it no reading. */
-bool ruling_admits(ruling *self, const check_result *before);
+bool refinement_admits(refinement_result *self, const check_result *before);
 
 /* Adds each fault of `after` whose like `before` does not have. */
-void ruling_compare_faults(ruling *self, const check_result *before, const check_result *after);
+void refinement_compare_faults(refinement_result *self, const check_result *before,
+                               const check_result *after);
 
 /* These take back all new behaviour that has been found. The second leaves it as warnings. */
-void ruling_withdraw(ruling *self);
-void ruling_excuse(ruling *self);
+void refinement_withdraw(refinement_result *self);
+void refinement_excuse(refinement_result *self);
 
 /* Fills the status, limit, findings, warnings and assumptions. False if memory ran out. */
-bool ruling_close(const ruling *self, check_result *result);
+bool refinement_close(const refinement_result *self, check_result *result);
 
 const result_finding *finding_of_kind(const check_result *result, finding_kind kind);
 

@@ -1,6 +1,6 @@
 /* Programs are tried a batch at a time, on all cores, and the verdicts are then counted in order.
  */
-#include "worker/laws/hunt.h"
+#include "worker/laws/counterexample_search.h"
 
 #include "common/base/deadline.h"
 #include "common/os/thread_pool.h"
@@ -18,7 +18,7 @@ typedef struct {
 } entry;
 
 typedef struct {
-    const hunt_plan *plan;
+    const counterexample_search_plan *plan;
     law_record *records;
     law_set open;
     bool is_random;
@@ -27,27 +27,27 @@ typedef struct {
     atomic_size_t next;
     atomic_bool has_failed;
     error_info failure; /* written by whoever sets `has_failed` */
-} hunt;
+} counterexample_search;
 
-static probe open_probe(const hunt_plan *plan)
+static allowed_outcomes open_allowed_outcomes(const counterexample_search_plan *plan)
 {
-    probe tool = {plan->options,
-                  {plan->limits.deadline, plan->limits.budget, NULL},
-                  arena_create(plan->limits.budget)};
+    allowed_outcomes tool = {plan->options,
+                             {plan->limits.deadline, plan->limits.budget, NULL},
+                             arena_create(plan->limits.budget)};
     if (!tool.mem)
         error_no_memory(&tool.failure);
     return tool;
 }
 
-static void close_probe(hunt *self, probe *tool)
+static void close_allowed_outcomes(counterexample_search *self, allowed_outcomes *tool)
 {
-    if (probe_has_failed(tool) && !atomic_exchange(&self->has_failed, true))
+    if (allowed_outcomes_has_failed(tool) && !atomic_exchange(&self->has_failed, true))
         self->failure = tool->failure;
     arena_destroy(tool->mem);
     bytes_free(&tool->text);
 }
 
-static void try_entry(const hunt *self, probe *tool, entry *each)
+static void try_entry(const counterexample_search *self, allowed_outcomes *tool, entry *each)
 {
     arena_reset(tool->mem);
     hearing heard = {tool, &self->plan->models, &each->form};
@@ -63,22 +63,22 @@ static void try_entry(const hunt *self, probe *tool, entry *each)
 
 static void *try_batch(void *context)
 {
-    hunt *self = context;
-    probe tool = open_probe(self->plan);
-    for (size_t start = 0;
-         !probe_has_failed(&tool) && (start = atomic_fetch_add(&self->next, CHUNK)) < self->count;)
+    counterexample_search *self = context;
+    allowed_outcomes tool = open_allowed_outcomes(self->plan);
+    for (size_t start = 0; !allowed_outcomes_has_failed(&tool) &&
+                           (start = atomic_fetch_add(&self->next, CHUNK)) < self->count;)
         for (size_t i = start; i < start + CHUNK && i < self->count; i++)
             try_entry(self, &tool, &self->batch[i]);
-    close_probe(self, &tool);
+    close_allowed_outcomes(self, &tool);
     return NULL;
 }
 
-static void keep_counterexample(hunt *self, law_id law, const small_test *form)
+static void keep_counterexample(counterexample_search *self, law_id law, const small_test *form)
 {
     law_record *record = &self->records[law];
-    probe tool = open_probe(self->plan);
+    allowed_outcomes tool = open_allowed_outcomes(self->plan);
     small_test shrunk = tool.mem ? law_shrink(law, &tool, &self->plan->models, form) : *form;
-    close_probe(self, &tool);
+    close_allowed_outcomes(self, &tool);
     if (record->counterexamples++ == 0 ||
         small_test_size(&shrunk) < small_test_size(&record->smallest))
         record->smallest = shrunk;
@@ -87,7 +87,7 @@ static void keep_counterexample(hunt *self, law_id law, const small_test *form)
         self->open &= ~(1U << law);
 }
 
-static void count_entry(hunt *self, const entry *each)
+static void count_entry(counterexample_search *self, const entry *each)
 {
     for (law_id law = 0; law < LAW_COUNT; law++) {
         law_record *record = &self->records[law];
@@ -100,7 +100,7 @@ static void count_entry(hunt *self, const entry *each)
     }
 }
 
-static bool has_more_to_do(hunt *self)
+static bool has_more_to_do(counterexample_search *self)
 {
     if (self->open && deadline_now() > self->plan->limits.deadline &&
         !atomic_exchange(&self->has_failed, true))
@@ -109,7 +109,7 @@ static bool has_more_to_do(hunt *self)
 }
 
 /* Whether there is more to do. */
-static bool flush(hunt *self)
+static bool flush(counterexample_search *self)
 {
     helper_team team = {self->plan->limits.spare_cores};
     atomic_store(&self->next, 0);
@@ -125,12 +125,12 @@ static bool flush(hunt *self)
 
 static bool take(void *context, const small_test *form)
 {
-    hunt *self = context;
+    counterexample_search *self = context;
     self->batch[self->count++].form = *form;
     return self->count < BATCH || flush(self);
 }
 
-static bool try_small(hunt *self)
+static bool try_small(counterexample_search *self)
 {
     for (unsigned size = 1; size <= self->plan->size; size++) {
         if (!small_programs(size, self->plan->words, self->plan->limits.deadline, take, self)) {
@@ -147,9 +147,9 @@ static bool try_small(hunt *self)
     return true;
 }
 
-static void try_random(hunt *self)
+static void try_random(counterexample_search *self)
 {
-    const hunt_plan *plan = self->plan;
+    const counterexample_search_plan *plan = self->plan;
     test_suite suite;
     if (!suite_open(&suite, plan->first, plan->count, plan->words, plan->limits.budget,
                     &self->failure)) {
@@ -169,9 +169,11 @@ static void try_random(hunt *self)
     suite_close(&suite);
 }
 
-bool hunt_run(const hunt_plan *plan, law_record *records, error_info *err)
+bool counterexample_search_run(const counterexample_search_plan *plan, law_record *records,
+                               error_info *err)
 {
-    hunt self = {plan, records, plan->laws, .batch = malloc(BATCH * sizeof(entry))};
+    counterexample_search self = {plan, records, plan->laws,
+                                  .batch = malloc(BATCH * sizeof(entry))};
     if (!self.batch)
         return error_no_memory(err);
     if (try_small(&self))

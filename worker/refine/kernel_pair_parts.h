@@ -1,13 +1,13 @@
 /* What the parts of a contest share. */
-#ifndef WORKER_REFINE_CONTEST_PARTS_H
-#define WORKER_REFINE_CONTEST_PARTS_H
+#ifndef WORKER_REFINE_KERNEL_PAIR_PARTS_H
+#define WORKER_REFINE_KERNEL_PAIR_PARTS_H
 
-#include "worker/refine/contest.h"
-#include "worker/refine/mirror.h"
+#include "worker/refine/kernel_pair.h"
+#include "worker/refine/paired_launch.h"
 
 typedef struct {
-    const contest *rules;
-    ruling *verdict;
+    const kernel_pair *rules;
+    refinement_result *verdict;
     arena *mem;
     error_info *err;
     const binding *bounds[SIDE_COUNT]; /* specialised for the size of their groups */

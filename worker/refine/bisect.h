@@ -1,9 +1,9 @@
 /* Finds the first of a compiler's passes after which a kernel has new behaviour. */
-#ifndef WORKER_REFINE_CULPRIT_H
-#define WORKER_REFINE_CULPRIT_H
+#ifndef WORKER_REFINE_BISECT_H
+#define WORKER_REFINE_BISECT_H
 
 #include "worker/check/compilation_unit.h"
-#include "worker/refine/contest.h"
+#include "worker/refine/kernel_pair.h"
 
 typedef struct {
     const compilation_unit_maker *maker; /* that ran the whole pipeline */
@@ -12,12 +12,13 @@ typedef struct {
 } compiled_version;
 
 typedef struct {
-    contest rules; /* one that the whole pipeline loses */
+    kernel_pair rules; /* one that the whole pipeline loses */
     compiled_version compiled;
     source_pos symptom; /* where the new behaviour shows; its line is 0 if that is not known */
-} culprit_request;
+} bisect_request;
 
 /* Fills the pass and what it affected, or leaves a warning on why it could not. */
-void culprit_find(const culprit_request *request, ruling *verdict, result_refinement *found);
+void bisect_find(const bisect_request *request, refinement_result *verdict,
+                 result_refinement *found);
 
 #endif

@@ -1,21 +1,21 @@
 /* Recovers the statements of an OPENCL or C test from its bytecode, which nests as they do. */
-#include "worker/translate/outline.h"
+#include "worker/translate/litmus_ast.h"
 
 #include <ctype.h>
 #include <string.h>
 
 typedef struct {
-    outline_thread *own;
+    litmus_ast_thread *own;
     const program *code;
     const instruction *steps;
-    outline_place *known; /* for each temporary, the place or, as an index, the value in it */
+    litmus_ast_place *known; /* for each temporary, the place or, as an index, the value in it */
     arena *mem;
     error_info *err;
 } reader;
 
 static const row_value ZERO = {NO_INDEX};
 
-void outline_negate(outline_line *comparison)
+void litmus_ast_negate(litmus_ast_line *comparison)
 {
     opcode op = comparison->step.op;
     comparison->step.op = op == OP_EQUAL       ? OP_NOT_EQUAL
@@ -34,29 +34,29 @@ static row_value value_of(const reader *self, uint32_t reg)
     return self->own->names[reg] ? (row_value){reg} : self->known[reg].index;
 }
 
-static outline_line line_for(const reader *self, line_kind kind, const instruction *step)
+static litmus_ast_line line_for(const reader *self, line_kind kind, const instruction *step)
 {
-    return (outline_line){kind,
-                          *step,
-                          NO_INDEX,
-                          {ZERO, ZERO},
-                          {NO_INDEX},
-                          {NO_INDEX},
-                          program_position(self->code, step)};
+    return (litmus_ast_line){kind,
+                             *step,
+                             NO_INDEX,
+                             {ZERO, ZERO},
+                             {NO_INDEX},
+                             {NO_INDEX},
+                             program_position(self->code, step)};
 }
 
-static bool add(reader *self, outline_line line)
+static bool add(reader *self, litmus_ast_line line)
 {
     if (line.result != NO_INDEX)
-        self->known[line.result] = (outline_place){NO_INDEX, {line.result}};
+        self->known[line.result] = (litmus_ast_place){NO_INDEX, {line.result}};
     return LIST_ADD(self->mem, self->own->lines, line) || error_no_memory(self->err);
 }
 
 /* The last line, if it gave this temporary its value. A temporary is used only once. */
-static outline_line *maker_of(const reader *self, row_value value)
+static litmus_ast_line *maker_of(const reader *self, row_value value)
 {
     size_t count = self->own->lines.count;
-    outline_line *last = count ? &self->own->lines.items[count - 1] : NULL;
+    litmus_ast_line *last = count ? &self->own->lines.items[count - 1] : NULL;
     return last && value.reg != NO_INDEX && !self->own->names[value.reg] &&
                    last->result == value.reg
                ? last
@@ -65,11 +65,11 @@ static outline_line *maker_of(const reader *self, row_value value)
 
 static bool read_test(reader *self, line_kind kind, const instruction *jump)
 {
-    outline_line line = line_for(self, kind, jump);
+    litmus_ast_line line = line_for(self, kind, jump);
     line.step.op = OP_NOT_EQUAL;
     line.values[0] = value_of(self, jump->a);
-    outline_line *maker = maker_of(self, line.values[0]);
-    if (!maker || maker->kind != LINE_SET || !outline_compares(maker->step.op))
+    litmus_ast_line *maker = maker_of(self, line.values[0]);
+    if (!maker || maker->kind != LINE_SET || !litmus_ast_compares(maker->step.op))
         return add(self, line);
     maker->kind = kind;
     maker->result = NO_INDEX;
@@ -78,13 +78,13 @@ static bool read_test(reader *self, line_kind kind, const instruction *jump)
 
 static bool read_offset(reader *self, const instruction *step)
 {
-    outline_place place = self->known[step->a];
+    litmus_ast_place place = self->known[step->a];
     row_value by = value_of(self, step->b);
     opcode op = step->immediate > 0 ? OP_ADD : OP_SUBTRACT;
     if (op == OP_ADD && place.index.reg == NO_INDEX && place.index.constant == 0) {
         place.index = by;
     } else {
-        outline_line sum = line_for(self, LINE_SET, step);
+        litmus_ast_line sum = line_for(self, LINE_SET, step);
         sum.step.op = op;
         sum.result = step->result;
         sum.values[0] = place.index;
@@ -99,16 +99,16 @@ static bool read_offset(reader *self, const instruction *step)
 
 static bool read_assignment(reader *self, const instruction *step)
 {
-    outline_line line = line_for(self, LINE_SET, step);
+    litmus_ast_line line = line_for(self, LINE_SET, step);
     line.step.op = OP_MOVE;
     line.result = step->result;
     line.values[0] =
         step->op == OP_CONSTANT ? (row_value){NO_INDEX, step->immediate} : value_of(self, step->a);
     if (!self->own->names[step->result]) {
-        self->known[step->result] = (outline_place){NO_INDEX, line.values[0]};
+        self->known[step->result] = (litmus_ast_place){NO_INDEX, line.values[0]};
         return true;
     }
-    outline_line *maker = maker_of(self, line.values[0]);
+    litmus_ast_line *maker = maker_of(self, line.values[0]);
     if (maker)
         maker->result = step->result;
     return maker || add(self, line);
@@ -116,7 +116,7 @@ static bool read_assignment(reader *self, const instruction *step)
 
 static bool read_access(reader *self, const instruction *step)
 {
-    outline_line line = line_for(self, LINE_ACCESS, step);
+    litmus_ast_line line = line_for(self, LINE_ACCESS, step);
     line.place = self->known[step->a];
     line.result = step->op == OP_STORE ? NO_INDEX : step->result;
     if (step->op == OP_COMPARE_EXCHANGE) {
@@ -131,9 +131,9 @@ static bool read_access(reader *self, const instruction *step)
 
 static bool read_simple(reader *self, const instruction *step)
 {
-    outline_line line = line_for(self, LINE_SET, step);
+    litmus_ast_line line = line_for(self, LINE_SET, step);
     if (step->op == OP_ADDRESS)
-        self->known[step->result] = (outline_place){(uint32_t)step->immediate, ZERO};
+        self->known[step->result] = (litmus_ast_place){(uint32_t)step->immediate, ZERO};
     else if (step->op == OP_OFFSET)
         return read_offset(self, step);
     else if (step->op == OP_CONSTANT || step->op == OP_MOVE)
@@ -190,23 +190,24 @@ static size_t underscores_past(const char *name, size_t so_far)
                : so_far;
 }
 
-bool outline_make(outline *made, const litmus_test *test, const source_text *source, arena *mem,
-                  error_info *err)
+bool litmus_ast_make(litmus_ast *made, const litmus_test *test, const source_text *source,
+                     arena *mem, error_info *err)
 {
     const program *code = &test->code;
-    *made = (outline){test, source, ARENA_NEW(mem, outline_thread, code->threads.count)};
+    *made = (litmus_ast){test, source, ARENA_NEW(mem, litmus_ast_thread, code->threads.count)};
     size_t underscores = 0;
     for (uint32_t t = 0; made->threads && t < code->threads.count; t++) {
         const program_function *body = &code->functions.items[t];
-        outline_thread *own = &made->threads[t];
+        litmus_ast_thread *own = &made->threads[t];
         own->names = litmus_register_names(test, t, mem);
         own->register_count = body->register_count;
-        reader self = {own, code, body->code, ARENA_NEW(mem, outline_place, body->register_count),
-                       mem, err};
+        reader self = {own,        code,
+                       body->code, ARENA_NEW(mem, litmus_ast_place, body->register_count),
+                       mem,        err};
         if (!own->names || !self.known)
             return error_no_memory(err);
         if (!read_block(&self, 0, test->rows ? test->rows[t].initial_count : body->length) ||
-            (test->rows && !outline_add_rows(own, &test->rows[t], mem, err)))
+            (test->rows && !litmus_ast_add_rows(own, &test->rows[t], mem, err)))
             return false;
         for (uint32_t i = 0; i < own->register_count; i++)
             underscores = underscores_past(own->names[i], underscores);

@@ -1,7 +1,7 @@
 /* Finds an outcome that only the second version has, and words it. */
 #include "worker/check/survey.h"
 #include "worker/interp/machine.h"
-#include "worker/refine/contest_parts.h"
+#include "worker/refine/kernel_pair_parts.h"
 
 enum { MOST_ELEMENTS_SHOWN = 4 };
 
@@ -9,8 +9,8 @@ static void normalize(const bout *self, size_t side, size_t outcome, int64_t *va
 {
     const check_result *result = &self->results[side];
     for (size_t i = 0; i < result->term_count; i++)
-        values[i] = mirror_value(&self->launches[side], self->bounds[side], i,
-                                 result->outcomes[outcome].values[i]);
+        values[i] = paired_launch_value(&self->launches[side], self->bounds[side], i,
+                                        result->outcomes[outcome].values[i]);
 }
 
 const result_outcome *bout_find_new_outcome(bout *self)
@@ -34,8 +34,8 @@ const result_outcome *bout_find_new_outcome(bout *self)
 
 static bool term_differs(const bout *self, const int64_t *before, const int64_t *after, size_t term)
 {
-    return mirror_value(&self->launches[BEFORE], self->bounds[BEFORE], term, before[term]) !=
-           mirror_value(&self->launches[AFTER], self->bounds[AFTER], term, after[term]);
+    return paired_launch_value(&self->launches[BEFORE], self->bounds[BEFORE], term, before[term]) !=
+           paired_launch_value(&self->launches[AFTER], self->bounds[AFTER], term, after[term]);
 }
 
 /* The first version's outcome that differs in the fewest terms, and their number; or NULL. */
@@ -143,5 +143,5 @@ void bout_report_outcome(bout *self, const result_outcome *outcome)
             out, "%s can end with %s, where %s %s %s", names[AFTER], states[AFTER], names[BEFORE],
             self->results[BEFORE].outcome_count == 1 ? "ends with" : "comes nearest with",
             states[BEFORE]);
-    ruling_add(self->verdict, finding);
+    refinement_add(self->verdict, finding);
 }

@@ -1,6 +1,6 @@
 /* A litmus test in no dialect: nested branches and loops over registers and locations. */
-#ifndef WORKER_TRANSLATE_OUTLINE_H
-#define WORKER_TRANSLATE_OUTLINE_H
+#ifndef WORKER_TRANSLATE_LITMUS_AST_H
+#define WORKER_TRANSLATE_LITMUS_AST_H
 
 #include "worker/front/litmus/litmus.h"
 #include "worker/front/litmus/rows.h"
@@ -21,44 +21,45 @@ typedef enum {
 typedef struct {
     uint32_t object; /* or NO_INDEX */
     row_value index;
-} outline_place;
+} litmus_ast_place;
 
 typedef struct {
     line_kind kind;
     instruction step; /* without its registers */
     uint32_t result;  /* or NO_INDEX */
     row_value values[2];
-    outline_place place;
+    litmus_ast_place place;
     /* Of C's compare-exchange, whose value is the second and whose result is whether it wrote. */
-    outline_place expected;
+    litmus_ast_place expected;
     source_pos at;
-} outline_line;
+} litmus_ast_line;
 
 typedef struct {
-    LIST(outline_line) lines;
+    LIST(litmus_ast_line) lines;
     const char **names; /* of its registers; NULL for a temporary */
     uint32_t register_count;
-} outline_thread;
+} litmus_ast_thread;
 
 typedef struct {
     const litmus_test *test;
     const source_text *source;
-    outline_thread *threads;
+    litmus_ast_thread *threads;
     /* No name of the test is this and then a digit, so new ones can be. */
     const char *free_prefix;
-} outline;
+} litmus_ast;
 
-bool outline_make(outline *made, const litmus_test *test, const source_text *source, arena *mem,
-                  error_info *err);
+bool litmus_ast_make(litmus_ast *made, const litmus_test *test, const source_text *source,
+                     arena *mem, error_info *err);
 
 /* Appends the lines of a thread that is a column of instructions. */
-bool outline_add_rows(outline_thread *own, const row_thread *rows, arena *mem, error_info *err);
+bool litmus_ast_add_rows(litmus_ast_thread *own, const row_thread *rows, arena *mem,
+                         error_info *err);
 
-static inline bool outline_compares(opcode op)
+static inline bool litmus_ast_compares(opcode op)
 {
     return op >= OP_EQUAL && op <= OP_LESS_EQUAL;
 }
 
-void outline_negate(outline_line *comparison);
+void litmus_ast_negate(litmus_ast_line *comparison);
 
 #endif

@@ -2,7 +2,7 @@
 #include "worker/interp/scalar.h"
 #include "worker/ir/data.h"
 #include "worker/ir/number.h"
-#include "worker/refine/contest_parts.h"
+#include "worker/refine/kernel_pair_parts.h"
 #include "worker/refine/overflow.h"
 
 #include <math.h>
@@ -98,11 +98,12 @@ bool bout_excuse_hoisted_loads(bout *self)
         if (others[i].kind != FINDING_DATA_RACE)
             others[count++] = others[i];
         else
-            ruling_warn(self->verdict, racing_load(&others[i])->at,
-                        EXPLAIN(&self->verdict->out,
-                                "a load of %s races in %s, but its value is then never used, as "
-                                "when a compiler has hoisted it",
-                                others[i].location, self->verdict->names[AFTER]));
+            refinement_warn(
+                self->verdict, racing_load(&others[i])->at,
+                EXPLAIN(&self->verdict->out,
+                        "a load of %s races in %s, but its value is then never used, as "
+                        "when a compiler has hoisted it",
+                        others[i].location, self->verdict->names[AFTER]));
     }
     after->finding_count = count;
     self->launches[AFTER] = poisoned;
@@ -183,7 +184,7 @@ bool bout_differs_in_unwritten_bytes(bout *self)
     if (strict.code.family != FAMILY_OPENCL || !bout_differs_only_by(self, may_be_in_union))
         return false;
     strict.tracks_racy_loads = true;
-    strict.asked = mirror_no_final_condition();
+    strict.asked = paired_launch_no_final_condition();
     kernel_case fast = fast_case(self, BEFORE);
     check_result result;
     return bout_search(self, &fast, &strict, &result) &&
@@ -193,7 +194,7 @@ bool bout_differs_in_unwritten_bytes(bout *self)
 bool bout_overflows(bout *self, source_pos *at)
 {
     launch guarded = self->launches[BEFORE];
-    guarded.asked = mirror_no_final_condition();
+    guarded.asked = paired_launch_no_final_condition();
     check_result result;
     if (!bout_has_memory(self, overflow_add_traps(&guarded.code, self->mem)) ||
         !bout_try_search(self, &self->rules->cases[BEFORE], &guarded, &result))

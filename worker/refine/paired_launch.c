@@ -1,4 +1,4 @@
-#include "worker/refine/mirror.h"
+#include "worker/refine/paired_launch.h"
 
 #include "worker/check/shapes.h"
 #include "worker/ir/data.h"
@@ -8,8 +8,8 @@
 #include <math.h>
 #include <string.h>
 
-bool mirror_bind(binding *bound, const kernel_module *module, const kernel_entry *kernel,
-                 arena *mem, error_info *err)
+bool paired_launch_bind(binding *bound, const kernel_module *module, const kernel_entry *kernel,
+                        arena *mem, error_info *err)
 {
     static const configuration no_directives;
     check_options *options = ARENA_NEW(mem, check_options, 1);
@@ -25,7 +25,7 @@ static bool needs_whole_groups(const binding *bound)
     return bound->base.code.family == FAMILY_VULKAN || bound->request.module->uniform_groups_reason;
 }
 
-bool mirror_sizes(launch_sizes sizes[2], const binding *const bounds[2], error_info *err)
+bool paired_launch_sizes(launch_sizes sizes[2], const binding *const bounds[2], error_info *err)
 {
     launch_sizes *first = &sizes[0];
     launch_sizes *second = &sizes[1];
@@ -55,7 +55,7 @@ bool mirror_sizes(launch_sizes sizes[2], const binding *const bounds[2], error_i
     return true;
 }
 
-final_condition mirror_no_final_condition(void)
+final_condition paired_launch_no_final_condition(void)
 {
     static const proposition always = {PROP_TRUE};
     return (final_condition){.claim = &always, .quantifier = QUANTIFIER_FORALL};
@@ -103,7 +103,7 @@ static bool observe_object(observer *self, const program_object *object)
     return true;
 }
 
-bool mirror_observe(launch *whole, const object_pairing *pairing, arena *mem)
+bool paired_launch_observe(launch *whole, const object_pairing *pairing, arena *mem)
 {
     observer self = {.mem = mem};
     for (size_t i = 0; i < whole->asked.term_count; i++)
@@ -172,7 +172,7 @@ static bool copy_arguments(launch *copy, const launch *original, const uint32_t 
     return true;
 }
 
-bool mirror_launch(launch *copy, const launch *original, const binding *after,
+bool paired_launch(launch *copy, const launch *original, const binding *after,
                    const object_pairing *pairing, arena *mem)
 {
     *copy = after->base;
@@ -189,7 +189,7 @@ bool mirror_launch(launch *copy, const launch *original, const binding *after,
     return true;
 }
 
-int64_t mirror_value(const launch *whole, const binding *own, size_t term, int64_t bits)
+int64_t paired_launch_value(const launch *whole, const binding *own, size_t term, int64_t bits)
 {
     value_type type = whole->asked.terms[term].type;
     if (number_is_float(type) && isnan(number_real(bits, type)))

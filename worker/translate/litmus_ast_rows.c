@@ -1,10 +1,10 @@
 /* Finds the branches and loops in a column of labels and jumps. */
-#include "worker/translate/outline.h"
+#include "worker/translate/litmus_ast.h"
 
 enum { DEEPEST = 256 };
 
 typedef struct {
-    outline_thread *own;
+    litmus_ast_thread *own;
     const row_step *rows;
     uint32_t count, depth;
     uint32_t *last_jump_back; /* to each row, or 0 */
@@ -14,17 +14,17 @@ typedef struct {
 
 static bool add(reader *self, line_kind kind, const row_step *row, bool is_negated)
 {
-    outline_line line = {kind,
-                         row->step,
-                         kind <= LINE_ACCESS ? row->result : NO_INDEX,
-                         {row->values[0], row->values[1]},
-                         {kind == LINE_ACCESS ? row->object : NO_INDEX, {NO_INDEX}},
-                         {NO_INDEX},
-                         row->at};
+    litmus_ast_line line = {kind,
+                            row->step,
+                            kind <= LINE_ACCESS ? row->result : NO_INDEX,
+                            {row->values[0], row->values[1]},
+                            {kind == LINE_ACCESS ? row->object : NO_INDEX, {NO_INDEX}},
+                            {NO_INDEX},
+                            row->at};
     if (row->kind == ROW_GOTO)
         line.step.op = OP_EQUAL;
     if (is_negated)
-        outline_negate(&line);
+        litmus_ast_negate(&line);
     return LIST_ADD(self->mem, self->own->lines, line) || error_no_memory(self->err);
 }
 
@@ -105,7 +105,8 @@ static bool read_block(reader *self, uint32_t start, uint32_t end)
     return ok;
 }
 
-bool outline_add_rows(outline_thread *own, const row_thread *rows, arena *mem, error_info *err)
+bool litmus_ast_add_rows(litmus_ast_thread *own, const row_thread *rows, arena *mem,
+                         error_info *err)
 {
     uint32_t count = (uint32_t)rows->steps.count;
     reader self = {own, rows->steps.items, count, 0, ARENA_NEW(mem, uint32_t, count + 1), mem, err};

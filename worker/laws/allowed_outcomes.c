@@ -1,4 +1,4 @@
-#include "worker/laws/probe.h"
+#include "worker/laws/allowed_outcomes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,9 +27,10 @@ static void place_terms(specimen *subject)
     }
 }
 
-const specimen *probe_read(probe *self, const small_test *form, const source_text *text)
+const specimen *allowed_outcomes_read(allowed_outcomes *self, const small_test *form,
+                                      const source_text *text)
 {
-    if (probe_has_failed(self))
+    if (allowed_outcomes_has_failed(self))
         return NULL;
     specimen *subject = ARENA_NEW(self->mem, specimen, 1);
     if (!subject) {
@@ -51,14 +52,14 @@ const specimen *probe_read(probe *self, const small_test *form, const source_tex
     return subject;
 }
 
-const specimen *probe_prepare(probe *self, const small_test *form)
+const specimen *allowed_outcomes_prepare(allowed_outcomes *self, const small_test *form)
 {
     self->text.size = 0;
     small_test_write(&self->text, form, "probe", NULL);
     if (self->text.failed)
         error_no_memory(&self->failure);
-    return probe_read(self, form,
-                      &(source_text){"a generated test", self->text.data, self->text.size});
+    return allowed_outcomes_read(
+        self, form, &(source_text){"a generated test", self->text.data, self->text.size});
 }
 
 packed_outcome specimen_pack(const specimen *subject, const int64_t *values)
@@ -167,11 +168,11 @@ static bool visit(void *state, const execution *found, error_info *err)
            error_no_memory(err);
 }
 
-behaviour probe_search(probe *self, const specimen *subject, const cat_model *model,
-                       access_order *order)
+behaviour allowed_outcomes_search(allowed_outcomes *self, const specimen *subject,
+                                  const cat_model *model, access_order *order)
 {
     observer watch = {subject, model, order, self->mem};
-    if (probe_has_failed(self))
+    if (allowed_outcomes_has_failed(self))
         return watch.seen;
     execution_visitor visitor = {&watch, create, NULL, visit};
     search *run = search_create(&subject->space, model, &visitor, &self->limits);

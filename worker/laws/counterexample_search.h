@@ -1,7 +1,7 @@
 /* The search for counterexamples: every small program, and then random ones. What it finds does not
  * depend on the number of threads, nor on which other laws are tried beside a law. */
-#ifndef WORKER_LAWS_HUNT_H
-#define WORKER_LAWS_HUNT_H
+#ifndef WORKER_LAWS_COUNTEREXAMPLE_SEARCH_H
+#define WORKER_LAWS_COUNTEREXAMPLE_SEARCH_H
 
 #include "common/testgen/generate.h"
 #include "worker/laws/law.h"
@@ -15,7 +15,7 @@ typedef struct {
     uint64_t count;
     const check_options *options;
     search_limits limits;
-} hunt_plan;
+} counterexample_search_plan;
 
 typedef struct {
     uint64_t tested, small_count, random_count;
@@ -25,6 +25,7 @@ typedef struct {
 } law_record;
 
 /* `records` has one for each law. False if a limit cut the search; they then hold what it found. */
-bool hunt_run(const hunt_plan *plan, law_record *records, error_info *err);
+bool counterexample_search_run(const counterexample_search_plan *plan, law_record *records,
+                               error_info *err);
 
 #endif

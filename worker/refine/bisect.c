@@ -1,7 +1,7 @@
-#include "worker/refine/culprit.h"
+#include "worker/refine/bisect.h"
 
 #include "common/base/deadline.h"
-#include "worker/refine/mirror.h"
+#include "worker/refine/paired_launch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,9 +21,9 @@ static void stage_destroy(stage *self)
     arena_destroy(self->mem);
 }
 
-static stage_verdict stage_try(stage *self, const culprit_request *request, uint32_t passes_run)
+static stage_verdict stage_try(stage *self, const bisect_request *request, uint32_t passes_run)
 {
-    contest rules = request->rules;
+    kernel_pair rules = request->rules;
     *self = (stage){passes_run, arena_create(rules.cases[AFTER].limits.budget), arena_create(NULL)};
     const compilation_unit_maker *whole = request->compiled.maker;
     compile_passes passes = *whole->passes;
@@ -40,16 +40,16 @@ static stage_verdict stage_try(stage *self, const culprit_request *request, uint
     binding bound;
     error_info ignored;
     if (!unit || !kernel || kernel->problem ||
-        !mirror_bind(&bound, &unit->module, kernel, self->work, &ignored))
+        !paired_launch_bind(&bound, &unit->module, kernel, self->work, &ignored))
         return STAGE_UNKNOWN;
     self->module = &unit->module;
     bound.sub_group = rules.cases[AFTER].bound->sub_group;
     rules.cases[AFTER].bound = &bound;
     rules.reached = NULL;
     rules.wants_witness = false;
-    ruling verdict = {.out.mem = self->mem, .names = {"", ""}, .is_compiled = true};
+    refinement_result verdict = {.out.mem = self->mem, .names = {"", ""}, .is_compiled = true};
     uint64_t executions = 0;
-    if (contest_hold(&rules, &verdict, &executions, &ignored) != CONTEST_HELD)
+    if (kernel_pair_compare(&rules, &verdict, &executions, &ignored) != KERNEL_PAIR_COMPARED)
         return STAGE_UNKNOWN;
     if (verdict.has_new_behaviour)
         return STAGE_BROKEN;
@@ -58,7 +58,7 @@ static stage_verdict stage_try(stage *self, const culprit_request *request, uint
 
 /* Code between two passes may not translate, and then the nearest that does stands in. False if
  * none between the two ends does. */
-static bool narrow(const culprit_request *request, stage *sound, stage *broken)
+static bool narrow(const bisect_request *request, stage *sound, stage *broken)
 {
     uint32_t width = broken->passes_run - sound->passes_run;
     double deadline = request->rules.cases[AFTER].limits.deadline;
@@ -130,7 +130,8 @@ static source_pos find_affected(const program *sound, const program *broken, sou
     return best;
 }
 
-void culprit_find(const culprit_request *request, ruling *verdict, result_refinement *found)
+void bisect_find(const bisect_request *request, refinement_result *verdict,
+                 result_refinement *found)
 {
     explainer *out = &verdict->out;
     const binding_request *compiled = &request->rules.cases[AFTER].bound->request;
@@ -142,9 +143,9 @@ void culprit_find(const culprit_request *request, ruling *verdict, result_refine
     while (goes_on && broken.passes_run - sound.passes_run > 1)
         goes_on = narrow(request, &sound, &broken);
     if (start == STAGE_BROKEN || broken.passes_run == 0) {
-        ruling_warn(verdict, kernel_at, "the new behaviour is there before any pass has run");
+        refinement_warn(verdict, kernel_at, "the new behaviour is there before any pass has run");
     } else if (!goes_on || !sound.module) {
-        ruling_warn(
+        refinement_warn(
             verdict, kernel_at,
             EXPLAIN(out,
                     "one of the passes %u to %u adds the behaviour, but the code between them "

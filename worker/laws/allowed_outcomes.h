@@ -1,7 +1,7 @@
 /* What a model allows a sketch. It goes through the sketch's text and the general search, as
  * `check` would, so that whatever is found here can be reproduced there. */
-#ifndef WORKER_LAWS_PROBE_H
-#define WORKER_LAWS_PROBE_H
+#ifndef WORKER_LAWS_ALLOWED_OUTCOMES_H
+#define WORKER_LAWS_ALLOWED_OUTCOMES_H
 
 #include "common/testgen/small_test.h"
 #include "worker/front/litmus/litmus.h"
@@ -14,7 +14,7 @@ typedef struct {
     arena *mem;
     byte_buffer text;
     error_info failure;
-} probe;
+} allowed_outcomes;
 
 /* Four bits for each term: the registers of each thread in order, and then the locations. */
 typedef uint64_t packed_outcome;
@@ -38,17 +38,18 @@ typedef struct {
     index_map outcomes; /* of packed_outcomes */
 } behaviour;
 
-static inline bool probe_has_failed(const probe *self)
+static inline bool allowed_outcomes_has_failed(const allowed_outcomes *self)
 {
     return self->failure.code != ERROR_NONE;
 }
 
 /* What these give lasts until the probe's arena is reset. A specimen borrows its sketch, and is
  * NULL after a failure. `text` is that of the sketch, and `order` may be NULL. */
-const specimen *probe_read(probe *self, const small_test *form, const source_text *text);
-const specimen *probe_prepare(probe *self, const small_test *form);
-behaviour probe_search(probe *self, const specimen *subject, const cat_model *model,
-                       access_order *order);
+const specimen *allowed_outcomes_read(allowed_outcomes *self, const small_test *form,
+                                      const source_text *text);
+const specimen *allowed_outcomes_prepare(allowed_outcomes *self, const small_test *form);
+behaviour allowed_outcomes_search(allowed_outcomes *self, const specimen *subject,
+                                  const cat_model *model, access_order *order);
 
 /* Finds an outcome that only the first has. */
 bool behaviour_exceeds(const behaviour *self, const behaviour *other, packed_outcome *extra);

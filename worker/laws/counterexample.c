@@ -1,4 +1,4 @@
-#include "worker/laws/evidence.h"
+#include "worker/laws/counterexample.h"
 
 #include "worker/search/axiomatic/sample.h"
 
@@ -8,8 +8,8 @@
 
 typedef struct {
     explainer *out;
-    const hunt_plan *plan;
-    probe tool;
+    const counterexample_search_plan *plan;
+    allowed_outcomes tool;
     const char *title;
     breach found;
 } dossier;
@@ -74,7 +74,7 @@ static bool take_sample(dossier *self, const small_test *form, const source_text
 {
     breach *found = &self->found;
     const cat_model *const *models = self->plan->models.compiled;
-    const specimen *subject = probe_read(&self->tool, form, text);
+    const specimen *subject = allowed_outcomes_read(&self->tool, form, text);
     if (!subject)
         return false;
     int64_t values[OUTCOME_TERMS];
@@ -118,8 +118,8 @@ static bool gather(dossier *self, law_id law, small_test form, result_finding *f
     return true;
 }
 
-void evidence_write(explainer *out, const hunt_plan *plan, law_id law, const small_test *form,
-                    check_result *result, result_law *told)
+void counterexample_write(explainer *out, const counterexample_search_plan *plan, law_id law,
+                          const small_test *form, check_result *result, result_law *told)
 {
     /* This is one small program, and what was found must be told even once a limit is spent. */
     memory_budget unlimited = {.limit = SIZE_MAX};

@@ -1,10 +1,10 @@
 /* Two versions of a kernel, held against each other on one launch. */
-#ifndef WORKER_REFINE_CONTEST_H
-#define WORKER_REFINE_CONTEST_H
+#ifndef WORKER_REFINE_KERNEL_PAIR_H
+#define WORKER_REFINE_KERNEL_PAIR_H
 
 #include "worker/check/trial.h"
 #include "worker/refine/inputs.h"
-#include "worker/refine/ruling.h"
+#include "worker/refine/refinement_result.h"
 
 /* A guessed buffer has no end, but only so many of its elements can be terms. So it gets a length,
  * which grows if the first version goes past it. */
@@ -26,17 +26,17 @@ typedef struct {
     bool is_faulty; /* the first version is, whatever the guess, so only faults are compared */
     bool wants_witness;
     bool **reached; /* gets what the second version has run; or NULL */
-} contest;
+} kernel_pair;
 
 typedef enum {
-    CONTEST_HELD,   /* and the ruling has what it showed */
-    CONTEST_UNFIT,  /* the first version is undefined with this guess, or does not end */
-    CONTEST_FAILED, /* see the error */
-} contest_end;
+    KERNEL_PAIR_COMPARED, /* and the ruling has what it showed */
+    KERNEL_PAIR_UNFIT,    /* the first version is undefined with this guess, or does not end */
+    KERNEL_PAIR_FAILED,   /* see the error */
+} kernel_pair_end;
 
 /* Adds the second version's executions to `*executions`. What the ruling gets lives in its own
  * arena, but for the names of files. */
-contest_end contest_hold(const contest *rules, ruling *verdict, uint64_t *executions,
-                         error_info *err);
+kernel_pair_end kernel_pair_compare(const kernel_pair *rules, refinement_result *verdict,
+                                    uint64_t *executions, error_info *err);
 
 #endif
