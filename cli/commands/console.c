@@ -12,17 +12,18 @@ bool console_is_terminal(FILE *stream)
     return isatty(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
-report_pen console_pen(FILE *stream)
+terminal_writer console_terminal(FILE *stream)
 {
     const char *no_color = getenv("NO_COLOR");
-    return (report_pen){stream, console_is_terminal(stream) && !(no_color && no_color[0]), NULL};
+    return (terminal_writer){stream, console_is_terminal(stream) && !(no_color && no_color[0]),
+                             NULL};
 }
 
 int console_fail(const error_info *err, const source_text *source)
 {
-    report_pen pen = console_pen(stderr);
-    pen.source = source;
-    pen_message(&pen, SEVERITY_ERROR, err->at, err->message);
+    terminal_writer terminal = console_terminal(stderr);
+    terminal.source = source;
+    terminal_message(&terminal, SEVERITY_ERROR, err->at, err->message);
     return EXIT_ERROR;
 }
 

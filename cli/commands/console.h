@@ -10,7 +10,7 @@ enum { EXIT_ERROR = 2 };
 bool console_is_terminal(FILE *stream);
 
 /* A pen with no source, and with colour if the stream is a terminal and NO_COLOR is not set. */
-report_pen console_pen(FILE *stream);
+terminal_writer console_terminal(FILE *stream);
 
 /* Shows an error on stderr, quoting `source` if it is not NULL, and returns EXIT_ERROR. */
 int console_fail(const error_info *err, const source_text *source);

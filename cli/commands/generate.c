@@ -14,11 +14,12 @@ int command_generate(const request *asked, arena *mem)
               test_files_write_suite(asked->out, load.models.files, &err);
     if (ok) {
         size_t count = bundle_input_count(load.models.files);
-        report_pen pen = console_pen(stdout);
+        terminal_writer terminal = console_terminal(stdout);
         if (asked->format == FORMAT_JSON)
-            pen_line(&pen, "{\"tests\": %zu}", count);
+            terminal_line(&terminal, "{\"tests\": %zu}", count);
         else
-            pen_line(&pen, "wrote %zu test%s to %s", count, pen_plural(count), asked->out);
+            terminal_line(&terminal, "wrote %zu test%s to %s", count, terminal_plural(count),
+                          asked->out);
     }
     workload_release(&load);
     return ok ? 0 : console_fail(&err, NULL);

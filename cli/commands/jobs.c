@@ -11,17 +11,17 @@ static const char *text_of(const json_t *job, const char *key)
 
 static void write_job(const json_t *job)
 {
-    report_pen pen = console_pen(stdout);
-    pen_text(&pen, INK_PLAIN, "%s  %.16s  %-9s  %-10s  %lld/%lld  %s", text_of(job, "id"),
-             text_of(job, "created_at"), text_of(job, "state"), text_of(job, "status"),
-             json_integer_value(json_object_get(job, "done")),
-             json_integer_value(json_object_get(job, "tasks")), text_of(job, "first_file"));
+    terminal_writer terminal = console_terminal(stdout);
+    terminal_text(&terminal, COLOUR_PLAIN, "%s  %.16s  %-9s  %-10s  %lld/%lld  %s",
+                  text_of(job, "id"), text_of(job, "created_at"), text_of(job, "state"),
+                  text_of(job, "status"), json_integer_value(json_object_get(job, "done")),
+                  json_integer_value(json_object_get(job, "tasks")), text_of(job, "first_file"));
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (json_object_get(job, "labels"), key, value)
-        pen_text(&pen, INK_FAINT, "  %s=%s", key,
-                 json_is_string(value) ? json_string_value(value) : "");
-    pen_end(&pen);
+        terminal_text(&terminal, COLOUR_FAINT, "  %s=%s", key,
+                      json_is_string(value) ? json_string_value(value) : "");
+    terminal_end(&terminal);
 }
 
 static bool list_jobs(client *link, const request *asked, error_info *err)

@@ -12,40 +12,41 @@ static const char *text_of(const json_t *model, const char *key)
     return text ? text : "";
 }
 
-static void write_joined(const report_pen *pen, const json_t *words, const char *separator)
+static void write_joined(const terminal_writer *terminal, const json_t *words,
+                         const char *separator)
 {
     for (size_t i = 0; i < json_array_size(words); i++)
-        pen_text(pen, INK_PLAIN, "%s%s", i ? separator : "",
-                 json_string_value(json_array_get(words, i)));
+        terminal_text(terminal, COLOUR_PLAIN, "%s%s", i ? separator : "",
+                      json_string_value(json_array_get(words, i)));
 }
 
 static void write_listing(const json_t *models)
 {
-    report_pen pen = console_pen(stdout);
+    terminal_writer terminal = console_terminal(stdout);
     for (size_t i = 0; i < json_array_size(models); i++) {
         const json_t *model = json_array_get(models, i);
         const json_t *dialects = json_object_get(model, "default_for");
-        pen_text(&pen, INK_BOLD, "%-15s", text_of(model, "name"));
-        pen_text(&pen, INK_PLAIN, "%s", text_of(model, "title"));
+        terminal_text(&terminal, COLOUR_BOLD, "%-15s", text_of(model, "name"));
+        terminal_text(&terminal, COLOUR_PLAIN, "%s", text_of(model, "title"));
         if (json_array_size(dialects)) {
-            pen_text(&pen, INK_PLAIN, " (the default for ");
-            write_joined(&pen, dialects, ", ");
-            pen_text(&pen, INK_PLAIN, ")");
+            terminal_text(&terminal, COLOUR_PLAIN, " (the default for ");
+            write_joined(&terminal, dialects, ", ");
+            terminal_text(&terminal, COLOUR_PLAIN, ")");
         }
-        pen_end(&pen);
+        terminal_end(&terminal);
     }
 }
 
 static void write_capabilities(json_t *lists)
 {
-    report_pen pen = console_pen(stdout);
+    terminal_writer terminal = console_terminal(stdout);
     const char *kind = NULL;
     json_t *names = NULL;
-    pen_end(&pen);
+    terminal_end(&terminal);
     json_object_foreach (lists, kind, names) {
-        pen_text(&pen, INK_BOLD, "%s: ", kind);
-        write_joined(&pen, names, ", ");
-        pen_end(&pen);
+        terminal_text(&terminal, COLOUR_BOLD, "%s: ", kind);
+        write_joined(&terminal, names, ", ");
+        terminal_end(&terminal);
     }
 }
 
@@ -53,16 +54,17 @@ static void write_capabilities(json_t *lists)
 static void write_description(const json_t *model)
 {
     static const char *const lists[] = {"axioms", "flags", "assumes"};
-    report_pen pen = console_pen(stdout);
-    pen_text(&pen, INK_BOLD, "%s: ", text_of(model, "name"));
-    pen_line(&pen, "%s", text_of(model, "title"));
+    terminal_writer terminal = console_terminal(stdout);
+    terminal_text(&terminal, COLOUR_BOLD, "%s: ", text_of(model, "name"));
+    terminal_line(&terminal, "%s", text_of(model, "title"));
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
         const json_t *words = json_object_get(model, lists[i]);
-        pen_text(&pen, INK_PLAIN, "  %s: %s", lists[i], json_array_size(words) ? "" : "none");
-        write_joined(&pen, words, ", ");
-        pen_end(&pen);
+        terminal_text(&terminal, COLOUR_PLAIN, "  %s: %s", lists[i],
+                      json_array_size(words) ? "" : "none");
+        write_joined(&terminal, words, ", ");
+        terminal_end(&terminal);
     }
-    pen_line(&pen, "  hash: %s", text_of(model, "hash"));
+    terminal_line(&terminal, "  hash: %s", text_of(model, "hash"));
 }
 
 /* A failed write is left for the check on stdout at exit. */

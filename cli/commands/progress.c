@@ -42,7 +42,7 @@ static void draw_bar(progress *meter, long seconds)
     memset(bar, '#', done * BAR_CELLS / meter->file_count);
     char line[128];
     snprintf(line, sizeof line, "%zu/%zu file%s  %ld:%02ld  [%s]", done, meter->file_count,
-             pen_plural(meter->file_count), seconds / 60, seconds % 60, bar);
+             terminal_plural(meter->file_count), seconds / 60, seconds % 60, bar);
     /* A line that wrapped could not be erased. */
     struct winsize window = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);

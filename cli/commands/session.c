@@ -76,7 +76,8 @@ bool session_prepare(session *run, const request *asked, arena *mem, error_info 
         asked,
         mem,
         {bundle_create(&limits), mem},
-        .wanted = {asked->format, asked->shows_only_diffs, console_pen(stdout), console_pen(stderr),
+        .wanted = {asked->format, asked->shows_only_diffs, console_terminal(stdout),
+                   console_terminal(stderr),
                    .root = arena_format(mem, "%s", getcwd(folder, sizeof folder) ? folder : "/")}};
     if (!run->own.files || !run->wanted.root)
         return error_no_memory(err);

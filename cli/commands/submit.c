@@ -234,7 +234,7 @@ static bool carry_out(remote *self, bool submits, error_info *err)
     for (size_t i = 0; ok && !submits && i < asked->paths.count; i++)
         ok = add_job(self, get_job(self, asked->paths.items[i], "", err), err);
     for (size_t i = 0; ok && submits && asked->detaches && i < json_array_size(self->jobs); i++)
-        pen_line(&self->run.wanted.report, "%s", text_of(json_array_get(self->jobs, i), "id"));
+        terminal_line(&self->run.wanted.report, "%s", text_of(json_array_get(self->jobs, i), "id"));
     if (submits && asked->detaches)
         return ok;
     return ok && (asked->action == COMMAND_FETCH || await_jobs(self, err)) &&

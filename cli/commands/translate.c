@@ -95,12 +95,12 @@ int command_translate(const request *asked, arena *mem)
     translation self = {asked, &load.options, .mem = mem};
     for (size_t i = 0; ok && i < files; i++)
         refused += !translate_input(&self, bundle_input_at(load.models.files, i));
-    report_pen pen = console_pen(stdout);
+    terminal_writer terminal = console_terminal(stdout);
     if (ok && asked->out && asked->format == FORMAT_JSON)
-        pen_line(&pen, "{\"tests\": %zu, \"refused\": %zu}", count - refused, refused);
+        terminal_line(&terminal, "{\"tests\": %zu, \"refused\": %zu}", count - refused, refused);
     else if (ok && asked->out)
-        pen_line(&pen, "wrote %zu test%s to %s, and refused %zu", count - refused,
-                 pen_plural(count - refused), asked->out, refused);
+        terminal_line(&terminal, "wrote %zu test%s to %s, and refused %zu", count - refused,
+                      terminal_plural(count - refused), asked->out, refused);
     workload_release(&load);
     return !ok ? console_fail(&err, NULL) : refused ? EXIT_ERROR : 0;
 }

@@ -19,7 +19,7 @@ static bool refuse_empty(const workload *load, error_info *err)
     return error_set(err, ERROR_USAGE, at,
                      "no input file was found: an input's name ends in .litmus, .cl, .spv, "
                      ".spvasm, .comp, .ll or .bc (%zu other file%s skipped)",
-                     skipped, pen_plural(skipped));
+                     skipped, terminal_plural(skipped));
 }
 
 /* One path, under two models, is held against itself. */

@@ -6,19 +6,19 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-enum { MAX_HELPERS = 255 };
+enum { MAX_POOL_THREADS = 255 };
 
 /* It belongs to the thread that began the work. */
 typedef struct {
     atomic_int *spare_cores; /* shared by all work in the process; NULL for none */
     size_t count;
-    pthread_t threads[MAX_HELPERS];
-} helper_team;
+    pthread_t threads[MAX_POOL_THREADS];
+} thread_pool;
 
 /* Starts one more if a core is spare. One that cannot be had only makes the work slower. */
-void helpers_recruit(helper_team *team, void *(*help)(void *), void *work);
+void thread_pool_grow(thread_pool *team, void *(*help)(void *), void *work);
 
 /* Waits for them all, and gives their cores back. */
-void helpers_join(helper_team *team);
+void thread_pool_join(thread_pool *team);
 
 #endif

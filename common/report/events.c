@@ -85,8 +85,8 @@ static const char *edge_words(const char *kind)
     return NULL;
 }
 
-static void write_incoming_edges(const report_pen *pen, const result_witness *witness, size_t event,
-                                 size_t initial_count)
+static void write_incoming_edges(const terminal_writer *terminal, const result_witness *witness,
+                                 size_t event, size_t initial_count)
 {
     size_t written = 0;
     for (size_t i = 0; i < witness->edge_count; i++) {
@@ -95,122 +95,128 @@ static void write_incoming_edges(const report_pen *pen, const result_witness *wi
         bool is_initial = edge->from < initial_count;
         if (!words || (is_initial && strcmp(edge->kind, "rf") != 0))
             continue;
-        pen_ink ink = strcmp(edge->kind, "race") == 0 ? INK_RED : INK_FAINT;
-        pen_text(pen, INK_FAINT, "%s", written++ ? ", " : "  <- ");
+        terminal_colour colour = strcmp(edge->kind, "race") == 0 ? COLOUR_RED : COLOUR_FAINT;
+        terminal_text(terminal, COLOUR_FAINT, "%s", written++ ? ", " : "  <- ");
         if (is_initial)
-            pen_text(pen, ink, "%s the initial value", words);
+            terminal_text(terminal, colour, "%s the initial value", words);
         else
-            pen_text(pen, ink, "%s #%zu", words, edge->from - initial_count + 1);
+            terminal_text(terminal, colour, "%s #%zu", words, edge->from - initial_count + 1);
     }
 }
 
-void report_witness(const report_pen *pen, const result_witness *witness)
+void report_witness(const terminal_writer *terminal, const result_witness *witness)
 {
     size_t initial_count = count_initial_writes(witness);
     size_t count = witness->event_count - initial_count;
     size_t shown = count < MOST_WITNESS_ROWS ? count : MOST_WITNESS_ROWS;
     for (size_t row = 0; row < shown; row++) {
         const result_event *event = &witness->events[initial_count + row];
-        pen_text(pen, INK_PLAIN, "    #%-2zu %-3s line %-3" PRIu32 " %s", row + 1, event->thread,
-                 event->at.line, report_action(event).text);
-        write_incoming_edges(pen, witness, initial_count + row, initial_count);
-        pen_end(pen);
+        terminal_text(terminal, COLOUR_PLAIN, "    #%-2zu %-3s line %-3" PRIu32 " %s", row + 1,
+                      event->thread, event->at.line, report_action(event).text);
+        write_incoming_edges(terminal, witness, initial_count + row, initial_count);
+        terminal_end(terminal);
     }
     if (shown < count)
-        pen_line(pen, "    ... and %zu more; --format json has them all", count - shown);
+        terminal_line(terminal, "    ... and %zu more; --format json has them all", count - shown);
 }
 
-static void write_callers(const report_pen *pen, const result_item *item)
+static void write_callers(const terminal_writer *terminal, const result_item *item)
 {
     for (size_t i = 1; item && i < item->depth; i++) {
         const char *callee = item->stack[i - 1].function;
-        pen_diagnostic(pen, SEVERITY_NOTE, item->stack[i].at);
-        pen_line(pen, "in %s, called from here", callee ? callee : "a function");
-        pen_quote(pen, item->stack[i].at, NULL);
+        terminal_diagnostic(terminal, SEVERITY_NOTE, item->stack[i].at);
+        terminal_line(terminal, "in %s, called from here", callee ? callee : "a function");
+        terminal_quote(terminal, item->stack[i].at, NULL);
     }
 }
 
-static void write_explanation(const report_pen *pen, const result_finding *finding)
+static void write_explanation(const terminal_writer *terminal, const result_finding *finding)
 {
     if (finding->why)
-        pen_line(pen, "  why: %s", finding->why);
+        terminal_line(terminal, "  why: %s", finding->why);
     if (finding->same_value)
-        pen_line(pen, "  note: both write the same value, which is a race all the same");
+        terminal_line(terminal, "  note: both write the same value, which is a race all the same");
     if (finding->same_sub_group)
-        pen_line(pen,
-                 "  note: both are in one sub-group, so the code may work, but only by lock-step");
+        terminal_line(
+            terminal,
+            "  note: both are in one sub-group, so the code may work, but only by lock-step");
     if (finding->fix)
-        pen_line(pen, "  fix: %s", finding->fix);
+        terminal_line(terminal, "  fix: %s", finding->fix);
 }
 
-void report_finding(const report_pen *pen, const check_result *result,
+void report_finding(const terminal_writer *terminal, const check_result *result,
                     const result_finding *finding)
 {
     source_pos whole_file = {result->file, 0, 0};
-    pen_diagnostic(pen, finding->allowed ? SEVERITY_NOTE : SEVERITY_ERROR,
-                   finding->access_count ? finding->accesses[0].at : whole_file);
-    pen_text(pen, INK_BOLD, "%s", finding->message);
-    pen_line(pen, " [%s%s]", result_finding_name(finding->kind),
-             finding->allowed ? ", allowed" : "");
+    terminal_diagnostic(terminal, finding->allowed ? SEVERITY_NOTE : SEVERITY_ERROR,
+                        finding->access_count ? finding->accesses[0].at : whole_file);
+    terminal_text(terminal, COLOUR_BOLD, "%s", finding->message);
+    terminal_line(terminal, " [%s%s]", result_finding_name(finding->kind),
+                  finding->allowed ? ", allowed" : "");
     for (size_t i = 0; i < finding->access_count; i++) {
         const result_event *access = &finding->accesses[i];
         if (i > 0) {
-            pen_diagnostic(pen, SEVERITY_NOTE, access->at);
-            pen_line(pen, "the other %s is here", access->location ? "access" : "work-item");
+            terminal_diagnostic(terminal, SEVERITY_NOTE, access->at);
+            terminal_line(terminal, "the other %s is here",
+                          access->location ? "access" : "work-item");
         }
-        pen_quote(pen, access->at, report_access(access).text);
-        write_callers(pen, access->item);
+        terminal_quote(terminal, access->at, report_access(access).text);
+        write_callers(terminal, access->item);
     }
-    write_explanation(pen, finding);
+    write_explanation(terminal, finding);
     /* A kernel's witness may be no more than the accesses that were just shown. */
     if (finding->witness.event_count <= (result->is_kernel ? finding->access_count : 0))
         return;
     if (finding->count > 1)
-        pen_line(pen, "  witness, one of %" PRIu64 " such executions:", finding->count);
+        terminal_line(terminal, "  witness, one of %" PRIu64 " such executions:", finding->count);
     else
-        pen_line(pen, "  witness:");
-    report_witness(pen, &finding->witness);
+        terminal_line(terminal, "  witness:");
+    report_witness(terminal, &finding->witness);
 }
 
-static void write_event_list(const report_pen *pen, const result_event *events, size_t count)
+static void write_event_list(const terminal_writer *terminal, const result_event *events,
+                             size_t count)
 {
     for (size_t i = 0; i < count && i < MOST_LISTED_EVENTS; i++) {
         const result_event *event = &events[i];
-        pen_text(pen, INK_PLAIN, "%s%s's %s at line %" PRIu32, i ? ", " : "", event->thread,
-                 event->operation, event->at.line);
+        terminal_text(terminal, COLOUR_PLAIN, "%s%s's %s at line %" PRIu32, i ? ", " : "",
+                      event->thread, event->operation, event->at.line);
     }
     if (count > MOST_LISTED_EVENTS)
-        pen_text(pen, INK_PLAIN, " and %zu more", count - MOST_LISTED_EVENTS);
-    pen_end(pen);
+        terminal_text(terminal, COLOUR_PLAIN, " and %zu more", count - MOST_LISTED_EVENTS);
+    terminal_end(terminal);
 }
 
-static void write_phases(const report_pen *pen, const result_phasing *phasing)
+static void write_phases(const terminal_writer *terminal, const result_phasing *phasing)
 {
     for (size_t i = 0; i < phasing->phase_count && i < MOST_PHASES; i++) {
         const result_phase *phase = &phasing->phases[i];
         if (phase->separator_count) {
-            pen_text(pen, INK_PLAIN, "       ordered by ");
-            write_event_list(pen, phase->separators, phase->separator_count);
+            terminal_text(terminal, COLOUR_PLAIN, "       ordered by ");
+            write_event_list(terminal, phase->separators, phase->separator_count);
         }
-        pen_text(pen, INK_PLAIN, "    %zu. %s: ", i + 1, phase->atomic ? "atomic" : "plain");
-        write_event_list(pen, phase->accesses, phase->access_count);
+        terminal_text(terminal, COLOUR_PLAIN, "    %zu. %s: ", i + 1,
+                      phase->atomic ? "atomic" : "plain");
+        write_event_list(terminal, phase->accesses, phase->access_count);
     }
     if (phasing->phase_count > MOST_PHASES)
-        pen_line(pen, "    ... and %zu more; --format json has them all",
-                 phasing->phase_count - MOST_PHASES);
+        terminal_line(terminal, "    ... and %zu more; --format json has them all",
+                      phasing->phase_count - MOST_PHASES);
 }
 
-void report_phasing(const report_pen *pen, const result_phasing *phasing)
+void report_phasing(const terminal_writer *terminal, const result_phasing *phasing)
 {
     if (phasing->phased == ANSWER_YES) {
-        pen_line(pen, "  phases: %s is phased", phasing->location);
-        write_phases(pen, phasing);
+        terminal_line(terminal, "  phases: %s is phased", phasing->location);
+        write_phases(terminal, phasing);
     } else if (phasing->phased == ANSWER_NO) {
-        pen_line(pen, "  phases: %s is not phased, since nothing orders", phasing->location);
+        terminal_line(terminal, "  phases: %s is not phased, since nothing orders",
+                      phasing->location);
         for (size_t i = 0; i < 2; i++)
-            pen_line(pen, "    line %" PRIu32 ", %s", phasing->unordered[i].at.line,
-                     report_access(&phasing->unordered[i]).text);
+            terminal_line(terminal, "    line %" PRIu32 ", %s", phasing->unordered[i].at.line,
+                          report_access(&phasing->unordered[i]).text);
     } else {
-        pen_line(pen, "  phases: it is not known whether %s is phased", phasing->location);
+        terminal_line(terminal, "  phases: it is not known whether %s is phased",
+                      phasing->location);
     }
 }

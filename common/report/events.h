@@ -15,9 +15,9 @@ phrase report_action(const result_event *event);
 /* The same, after who does it. */
 phrase report_access(const result_event *event);
 
-void report_witness(const report_pen *pen, const result_witness *witness);
-void report_finding(const report_pen *pen, const check_result *result,
+void report_witness(const terminal_writer *terminal, const result_witness *witness);
+void report_finding(const terminal_writer *terminal, const check_result *result,
                     const result_finding *finding);
-void report_phasing(const report_pen *pen, const result_phasing *phasing);
+void report_phasing(const terminal_writer *terminal, const result_phasing *phasing);
 
 #endif

@@ -39,7 +39,7 @@ static void put_heading(FILE *out, const char *keyword, const check_result *resu
     const char *dot = strrchr(title, '.');
     bool has_extension = dot && strcmp(dot, ".litmus") == 0;
     put(out, keyword);
-    pen_put_printable(out, title, has_extension ? (size_t)(dot - title) : strlen(title));
+    terminal_put_printable(out, title, has_extension ? (size_t)(dot - title) : strlen(title));
     put(out, " ");
 }
 
@@ -122,7 +122,7 @@ static void put_flags(FILE *out, const check_result *result)
         put(out, "Flag *undef*\n");
     for (const char *name = next_flag(result, ""); name; name = next_flag(result, name)) {
         put(out, "Flag ");
-        pen_put_printable(out, name, strlen(name));
+        terminal_put_printable(out, name, strlen(name));
         put(out, "\n");
     }
 }
@@ -131,7 +131,7 @@ static void put_condition(FILE *out, const check_result *result)
 {
     const result_condition *condition = &result->condition;
     put(out, "Condition ");
-    put(out, pen_quantifier_name(condition->quantifier));
+    put(out, terminal_quantifier_name(condition->quantifier));
     put(out, " (");
     put(out, condition->text ? condition->text : "true");
     put(out, ")\n");

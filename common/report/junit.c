@@ -59,16 +59,16 @@ static char *text_of(const report_entry *entry)
     char *text = NULL;
     size_t size = 0;
     const file_report *report = entry->report;
-    report_pen pen = {open_memstream(&text, &size), false, entry->source, report->headers,
-                      report->header_count};
-    if (!pen.out)
+    terminal_writer terminal = {open_memstream(&text, &size), false, entry->source, report->headers,
+                                report->header_count};
+    if (!terminal.out)
         return NULL;
     const check_result *result = &report->results[entry->index];
     if (result->status == STATUS_ERROR)
-        pen_message(&pen, SEVERITY_ERROR, result->error.at, result->error.message);
+        terminal_message(&terminal, SEVERITY_ERROR, result->error.at, result->error.message);
     else
-        report_text(&pen, &(file_report){.results = result, .result_count = 1});
-    if (fclose(pen.out) == 0)
+        report_text(&terminal, &(file_report){.results = result, .result_count = 1});
+    if (fclose(terminal.out) == 0)
         return text;
     free(text);
     return NULL;

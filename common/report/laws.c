@@ -8,27 +8,29 @@
 enum { LAW_COLUMN = 28, LEAST_COLUMN = 9 };
 
 /* Not indented, so that it can be copied into a file. */
-static void write_test(const report_pen *pen, const char *text)
+static void write_test(const terminal_writer *terminal, const char *text)
 {
-    pen_end(pen);
+    terminal_end(terminal);
     for (const char *line = text; *line; line += *line == '\n') {
         int length = (int)strcspn(line, "\n");
-        pen_line(pen, "%.*s", length, line);
+        terminal_line(terminal, "%.*s", length, line);
         line += length;
     }
 }
 
-static void write_extent(const report_pen *pen, const result_law *law)
+static void write_extent(const terminal_writer *terminal, const result_law *law)
 {
-    pen_text(pen, INK_PLAIN, "  searched: ");
+    terminal_text(terminal, COLOUR_PLAIN, "  searched: ");
     if (law->holds == ANSWER_YES)
-        pen_text(pen, INK_PLAIN, "all %" PRIu64 " programs up to size %" PRIu32, law->small_count,
-                 law->size);
+        terminal_text(terminal, COLOUR_PLAIN, "all %" PRIu64 " programs up to size %" PRIu32,
+                      law->small_count, law->size);
     else
-        pen_text(pen, INK_PLAIN, "%" PRIu64 " small programs, with all up to size %" PRIu32 ",",
-                 law->small_count, law->size);
-    pen_line(pen, " and %" PRIu64 " random ones of seed %" PRIu64 "; the law applied to %" PRIu64,
-             law->random_count, law->seed, law->tested);
+        terminal_text(terminal, COLOUR_PLAIN,
+                      "%" PRIu64 " small programs, with all up to size %" PRIu32 ",",
+                      law->small_count, law->size);
+    terminal_line(terminal,
+                  " and %" PRIu64 " random ones of seed %" PRIu64 "; the law applied to %" PRIu64,
+                  law->random_count, law->seed, law->tested);
 }
 
 static const char *verdict_of(result_answer holds, bool is_tested, bool compares)
@@ -42,31 +44,31 @@ static const char *verdict_of(result_answer holds, bool is_tested, bool compares
     return compares ? "agrees" : "holds";
 }
 
-void report_law(const report_pen *pen, const check_result *result)
+void report_law(const terminal_writer *terminal, const check_result *result)
 {
-    static const pen_ink inks[] = {INK_YELLOW, INK_RED, INK_GREEN};
+    static const terminal_colour colours[] = {COLOUR_YELLOW, COLOUR_RED, COLOUR_GREEN};
     const result_law *law = result->law;
-    pen_text(pen, INK_BOLD, "%s", result->name);
-    pen_text(pen, INK_PLAIN, " under %s%s%s: ", result->model, law->against ? ", against " : "",
-             law->against ? law->against : "");
-    pen_text(pen, result_law_is_untested(law) ? INK_YELLOW : inks[law->holds], "%s",
-             verdict_of(law->holds, law->tested > 0, law->against));
-    pen_end(pen);
-    pen_line(pen, "  law: %s", law->statement);
-    write_extent(pen, law);
+    terminal_text(terminal, COLOUR_BOLD, "%s", result->name);
+    terminal_text(terminal, COLOUR_PLAIN, " under %s%s%s: ", result->model,
+                  law->against ? ", against " : "", law->against ? law->against : "");
+    terminal_text(terminal, result_law_is_untested(law) ? COLOUR_YELLOW : colours[law->holds], "%s",
+                  verdict_of(law->holds, law->tested > 0, law->against));
+    terminal_end(terminal);
+    terminal_line(terminal, "  law: %s", law->statement);
+    write_extent(terminal, law);
     for (size_t i = 0; i < result->assume_count; i++)
-        pen_line(pen, "  assumes: %s", result->assumes[i]);
+        terminal_line(terminal, "  assumes: %s", result->assumes[i]);
     if (result->limit)
-        pen_line(pen, "  incomplete: %s [%s]", result->limit_detail, result->limit);
+        terminal_line(terminal, "  incomplete: %s [%s]", result->limit_detail, result->limit);
     if (law->counterexample)
-        write_test(pen, law->counterexample);
+        write_test(terminal, law->counterexample);
     for (size_t i = 0; i < law->related_count; i++)
-        write_test(pen, law->related[i]);
+        write_test(terminal, law->related[i]);
     for (size_t i = 0; i < result->finding_count; i++) {
-        pen_end(pen);
-        pen_text(pen, INK_BOLD, "  %s:", result->findings[i].message);
-        pen_end(pen);
-        report_witness(pen, &result->findings[i].witness);
+        terminal_end(terminal);
+        terminal_text(terminal, COLOUR_BOLD, "  %s:", result->findings[i].message);
+        terminal_end(terminal);
+        report_witness(terminal, &result->findings[i].witness);
     }
 }
 
@@ -76,34 +78,34 @@ static const char *member(const json_t *laws, size_t index, const char *key)
     return text ? text : "";
 }
 
-static void write_cell(const report_pen *pen, const json_t *laws, size_t index, bool is_last,
-                       const char *text)
+static void write_cell(const terminal_writer *terminal, const json_t *laws, size_t index,
+                       bool is_last, const char *text)
 {
     size_t width = strlen(member(laws, index, "model"));
-    pen_text(pen, INK_PLAIN, "  %-*s",
-             is_last                ? 0
-             : width < LEAST_COLUMN ? LEAST_COLUMN
-                                    : (int)width,
-             text);
+    terminal_text(terminal, COLOUR_PLAIN, "  %-*s",
+                  is_last                ? 0
+                  : width < LEAST_COLUMN ? LEAST_COLUMN
+                                         : (int)width,
+                  text);
     if (is_last)
-        pen_end(pen);
+        terminal_end(terminal);
 }
 
-void report_law_table(const report_pen *pen, const json_t *laws)
+void report_law_table(const terminal_writer *terminal, const json_t *laws)
 {
     size_t columns = 1;
     while (strcmp(member(laws, columns, "law"), member(laws, 0, "law")) == 0)
         columns++;
-    pen_text(pen, INK_PLAIN, "%-*s", LAW_COLUMN, "law");
+    terminal_text(terminal, COLOUR_PLAIN, "%-*s", LAW_COLUMN, "law");
     for (size_t i = 0; i < columns; i++)
-        write_cell(pen, laws, i, i + 1 == columns, member(laws, i, "model"));
+        write_cell(terminal, laws, i, i + 1 == columns, member(laws, i, "model"));
     for (size_t i = 0; i < json_array_size(laws); i++) {
         const json_t *holds = json_object_get(json_array_get(laws, i), "holds");
         const json_t *tested = json_object_get(json_array_get(laws, i), "tested");
         if (i % columns == 0)
-            pen_text(pen, INK_PLAIN, "%-*s", LAW_COLUMN, member(laws, i, "law"));
+            terminal_text(terminal, COLOUR_PLAIN, "%-*s", LAW_COLUMN, member(laws, i, "law"));
         write_cell(
-            pen, laws, i, (i + 1) % columns == 0,
+            terminal, laws, i, (i + 1) % columns == 0,
             verdict_of(json_is_boolean(holds) ? ANSWER_NO + json_is_true(holds) : ANSWER_UNKNOWN,
                        json_integer_value(tested) > 0, *member(laws, i, "against")));
     }

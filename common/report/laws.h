@@ -4,9 +4,9 @@
 
 #include "common/report/terminal.h"
 
-void report_law(const report_pen *pen, const check_result *result);
+void report_law(const terminal_writer *terminal, const check_result *result);
 
 /* `laws` is a list of what result_law_to_json gives, with each law's models side by side. */
-void report_law_table(const report_pen *pen, const json_t *laws);
+void report_law_table(const terminal_writer *terminal, const json_t *laws);
 
 #endif

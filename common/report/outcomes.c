@@ -20,125 +20,130 @@ static int column_width(const check_result *result, const abridged_rows *choice,
     return width;
 }
 
-static void write_value(const report_pen *pen, const result_term *term, int64_t value, int width)
+static void write_value(const terminal_writer *terminal, const result_term *term, int64_t value,
+                        int width)
 {
     if (term->address_of)
-        pen_text(pen, INK_PLAIN, "%*s", width, term->address_of);
+        terminal_text(terminal, COLOUR_PLAIN, "%*s", width, term->address_of);
     else
-        fprintf(pen->out, "%*s", width, numeral_spell(term->format, value).text);
+        fprintf(terminal->out, "%*s", width, numeral_spell(term->format, value).text);
 }
 
-static void write_row(const report_pen *pen, const check_result *result,
+static void write_row(const terminal_writer *terminal, const check_result *result,
                       const result_outcome *outcome, const int *widths)
 {
-    fputs("  ", pen->out);
+    fputs("  ", terminal->out);
     for (size_t i = 0; i < result->term_count; i++)
-        write_value(pen, &result->terms[i], outcome->values[i], widths[i] + 2);
-    fprintf(pen->out, "  %10" PRIu64, outcome->executions);
+        write_value(terminal, &result->terms[i], outcome->values[i], widths[i] + 2);
+    fprintf(terminal->out, "  %10" PRIu64, outcome->executions);
     if (result_is_settled_by(result, outcome)) {
         bool is_question = result->condition.quantifier == QUANTIFIER_EXISTS;
-        pen_text(pen, is_question ? INK_CYAN : INK_RED, "  <- %s the condition",
-                 is_question ? "satisfies" : "breaks");
+        terminal_text(terminal, is_question ? COLOUR_CYAN : COLOUR_RED, "  <- %s the condition",
+                      is_question ? "satisfies" : "breaks");
     }
-    pen_end(pen);
+    terminal_end(terminal);
 }
 
-static void write_sighting(const report_pen *pen, const check_result *result,
+static void write_sighting(const terminal_writer *terminal, const check_result *result,
                            const result_sighting *row)
 {
-    pen_text(pen, INK_PLAIN, "  %10" PRIu64 "  ", row->outcome.executions);
-    pen_text(pen, row->allowed == ANSWER_NO ? INK_RED : INK_PLAIN, "%-9s ",
-             row->allowed == ANSWER_YES  ? "allowed"
-             : row->allowed == ANSWER_NO ? "forbidden"
-                                         : "unknown");
+    terminal_text(terminal, COLOUR_PLAIN, "  %10" PRIu64 "  ", row->outcome.executions);
+    terminal_text(terminal, row->allowed == ANSWER_NO ? COLOUR_RED : COLOUR_PLAIN, "%-9s ",
+                  row->allowed == ANSWER_YES  ? "allowed"
+                  : row->allowed == ANSWER_NO ? "forbidden"
+                                              : "unknown");
     for (size_t i = 0; i < result->term_count; i++) {
-        pen_text(pen, INK_PLAIN, " %s=", result->terms[i].name);
-        write_value(pen, &result->terms[i], row->outcome.values[i], 0);
+        terminal_text(terminal, COLOUR_PLAIN, " %s=", result->terms[i].name);
+        write_value(terminal, &result->terms[i], row->outcome.values[i], 0);
     }
     if (result_is_settled_by(result, &row->outcome))
-        pen_text(pen, INK_CYAN, "  <- %s the condition",
-                 result->condition.quantifier == QUANTIFIER_EXISTS ? "satisfies" : "breaks");
-    pen_end(pen);
+        terminal_text(terminal, COLOUR_CYAN, "  <- %s the condition",
+                      result->condition.quantifier == QUANTIFIER_EXISTS ? "satisfies" : "breaks");
+    terminal_end(terminal);
 }
 
-static void write_histogram(const report_pen *pen, const check_result *result)
+static void write_histogram(const terminal_writer *terminal, const check_result *result)
 {
     const result_observed *run = result->observed;
     size_t hidden = run->omitted;
-    pen_line(pen, "  %" PRIu64 " run%s on %s; placement: %s; atomics: %s", run->runs,
-             pen_plural(run->runs), run->device, run->placement, run->atomics);
-    pen_text(pen, INK_BOLD, "  %10s  %-9s  outcome", "observed", "model");
-    pen_end(pen);
+    terminal_line(terminal, "  %" PRIu64 " run%s on %s; placement: %s; atomics: %s", run->runs,
+                  terminal_plural(run->runs), run->device, run->placement, run->atomics);
+    terminal_text(terminal, COLOUR_BOLD, "  %10s  %-9s  outcome", "observed", "model");
+    terminal_end(terminal);
     for (size_t i = 0; i < run->sighting_count; i++) {
         if (i < ABRIDGED_FIRST_ROWS || run->sightings[i].outcome.executions > 0)
-            write_sighting(pen, result, &run->sightings[i]);
+            write_sighting(terminal, result, &run->sightings[i]);
         else
             hidden++;
     }
     if (hidden)
-        pen_line(pen, "    ... and %zu more that were not seen; --format json has them all",
-                 hidden);
+        terminal_line(terminal,
+                      "    ... and %zu more that were not seen; --format json has them all",
+                      hidden);
     if (run->unfinished || run->filtered)
-        pen_line(pen, "  %" PRIu64 " runs did not finish, and the filter dropped %" PRIu64,
-                 run->unfinished, run->filtered);
+        terminal_line(terminal,
+                      "  %" PRIu64 " runs did not finish, and the filter dropped %" PRIu64,
+                      run->unfinished, run->filtered);
 }
 
-void report_outcome_table(const report_pen *pen, const check_result *result)
+void report_outcome_table(const terminal_writer *terminal, const check_result *result)
 {
     if (result->observed) {
-        write_histogram(pen, result);
+        write_histogram(terminal, result);
         return;
     }
     if (result->is_kernel && result->term_count == 0) {
-        pen_line(pen, "  %" PRIu64 " execution%s explored", result->executions,
-                 pen_plural(result->executions));
+        terminal_line(terminal, "  %" PRIu64 " execution%s explored", result->executions,
+                      terminal_plural(result->executions));
         return;
     }
     size_t count = result_count_outcomes(result);
-    pen_line(pen, "  %zu outcome%s in %" PRIu64 " execution%s%s%s", count, pen_plural(count),
-             result->executions, pen_plural(result->executions), result->complete ? "" : " so far",
-             result->outcome_count && result->term_count ? ":" : "");
+    terminal_line(terminal, "  %zu outcome%s in %" PRIu64 " execution%s%s%s", count,
+                  terminal_plural(count), result->executions, terminal_plural(result->executions),
+                  result->complete ? "" : " so far",
+                  result->outcome_count && result->term_count ? ":" : "");
     if (result->outcome_count == 0 || result->term_count == 0)
         return;
     int *widths = calloc(result->term_count, sizeof *widths);
     if (!widths) {
-        pen_line(pen, "    (out of memory)");
+        terminal_line(terminal, "    (out of memory)");
         return;
     }
     abridged_rows choice = abridged_choose_rows(result);
-    fputs("  ", pen->out);
+    fputs("  ", terminal->out);
     for (size_t i = 0; i < result->term_count; i++) {
         widths[i] = column_width(result, &choice, i);
-        pen_text(pen, INK_BOLD, "  %*s", widths[i], result->terms[i].name);
+        terminal_text(terminal, COLOUR_BOLD, "  %*s", widths[i], result->terms[i].name);
     }
-    pen_line(pen, "  executions");
+    terminal_line(terminal, "  executions");
     for (size_t i = 0; i < choice.count; i++)
-        write_row(pen, result, choice.rows[i], widths);
+        write_row(terminal, result, choice.rows[i], widths);
     if (choice.count < count)
-        pen_line(pen, "    ... and %zu more; --format json or herd has them all",
-                 count - choice.count);
+        terminal_line(terminal, "    ... and %zu more; --format json or herd has them all",
+                      count - choice.count);
     free(widths);
 }
 
-static void write_false_claim(const report_pen *pen, const result_condition *condition)
+static void write_false_claim(const terminal_writer *terminal, const result_condition *condition)
 {
     bool is_forall = condition->quantifier == QUANTIFIER_FORALL;
     uint64_t against = is_forall ? condition->negative : condition->positive;
-    pen_diagnostic(pen, SEVERITY_ERROR, condition->at);
+    terminal_diagnostic(terminal, SEVERITY_ERROR, condition->at);
     if (condition->quantifier == QUANTIFIER_EXISTS)
-        pen_text(pen, INK_BOLD, "no execution meets exists (%s)", condition->text);
+        terminal_text(terminal, COLOUR_BOLD, "no execution meets exists (%s)", condition->text);
     else if (against == 0)
-        pen_text(pen, INK_BOLD, "the claim %s (%s) is not guaranteed",
-                 pen_quantifier_name(condition->quantifier), condition->text);
+        terminal_text(terminal, COLOUR_BOLD, "the claim %s (%s) is not guaranteed",
+                      terminal_quantifier_name(condition->quantifier), condition->text);
     else
-        pen_text(pen, INK_BOLD, "the claim %s (%s) is false in %" PRIu64 " execution%s",
-                 pen_quantifier_name(condition->quantifier), condition->text, against,
-                 pen_plural(against));
-    pen_end(pen);
-    pen_quote(pen, condition->at, NULL);
+        terminal_text(terminal, COLOUR_BOLD,
+                      "the claim %s (%s) is false in %" PRIu64 " execution%s",
+                      terminal_quantifier_name(condition->quantifier), condition->text, against,
+                      terminal_plural(against));
+    terminal_end(terminal);
+    terminal_quote(terminal, condition->at, NULL);
 }
 
-void report_condition(const report_pen *pen, const check_result *result)
+void report_condition(const terminal_writer *terminal, const check_result *result)
 {
     static const char *const answers[] = {
         [ANSWER_UNKNOWN] = "is not settled",
@@ -149,15 +154,16 @@ void report_condition(const report_pen *pen, const check_result *result)
     if (!condition->text || result->observed)
         return;
     if (result_has_false_claim(result)) {
-        write_false_claim(pen, condition);
+        write_false_claim(terminal, condition);
         return;
     }
-    pen_text(pen, INK_PLAIN, "  condition: %s (%s) ", pen_quantifier_name(condition->quantifier),
-             condition->text);
-    pen_text(pen, INK_BOLD, "%s", answers[condition->holds]);
+    terminal_text(terminal, COLOUR_PLAIN, "  condition: %s (%s) ",
+                  terminal_quantifier_name(condition->quantifier), condition->text);
+    terminal_text(terminal, COLOUR_BOLD, "%s", answers[condition->holds]);
     uint64_t total = condition->positive + condition->negative;
-    pen_line(pen, "; matched by %" PRIu64 " of %" PRIu64 " execution%s%s", condition->positive,
-             total, pen_plural(total), result->complete ? "" : " so far");
+    terminal_line(terminal, "; matched by %" PRIu64 " of %" PRIu64 " execution%s%s",
+                  condition->positive, total, terminal_plural(total),
+                  result->complete ? "" : " so far");
 }
 
 static const char *model_of(const check_result *result)
@@ -165,19 +171,19 @@ static const char *model_of(const check_result *result)
     return result->model ? result->model : "the default model";
 }
 
-static void write_only_outcome(const report_pen *pen, const diff_side *side,
+static void write_only_outcome(const terminal_writer *terminal, const diff_side *side,
                                const diff_outcome *only, const char *other_model)
 {
-    fputs("   ", pen->out);
+    fputs("   ", terminal->out);
     for (size_t i = 0; i < side->term_count; i++) {
-        pen_text(pen, INK_PLAIN, " %s=", side->terms[i].name);
-        write_value(pen, &side->terms[i], only->outcome->values[i], 0);
+        terminal_text(terminal, COLOUR_PLAIN, " %s=", side->terms[i].name);
+        write_value(terminal, &side->terms[i], only->outcome->values[i], 0);
     }
     if (only->axiom_count)
-        pen_text(pen, INK_PLAIN, "  <- %s forbids it by ", other_model);
+        terminal_text(terminal, COLOUR_PLAIN, "  <- %s forbids it by ", other_model);
     for (size_t i = 0; i < only->axiom_count; i++)
-        pen_text(pen, INK_BOLD, "%s%s", i ? ", " : "", only->forbidden_by[i]);
-    pen_end(pen);
+        terminal_text(terminal, COLOUR_BOLD, "%s%s", i ? ", " : "", only->forbidden_by[i]);
+    terminal_end(terminal);
 }
 
 static const result_finding *first_of_kind(const check_result *result, finding_kind kind)
@@ -188,46 +194,47 @@ static const result_finding *first_of_kind(const check_result *result, finding_k
     return NULL;
 }
 
-static void write_side(const report_pen *pen, const diff_side *side, const check_result *other)
+static void write_side(const terminal_writer *terminal, const diff_side *side,
+                       const check_result *other)
 {
     if (side->only_count)
-        pen_line(pen, "  only %s allows:", model_of(side->result));
+        terminal_line(terminal, "  only %s allows:", model_of(side->result));
     size_t shown = abridged_first_rows(side->term_count);
     for (size_t i = 0; i < side->only_count && i < shown; i++)
-        write_only_outcome(pen, side, &side->only[i], model_of(other));
+        write_only_outcome(terminal, side, &side->only[i], model_of(other));
     if (side->only_count + side->omitted > shown)
-        pen_line(pen, "    ... and %zu more; --format json has them all",
-                 side->only_count + side->omitted - shown);
+        terminal_line(terminal, "    ... and %zu more; --format json has them all",
+                      side->only_count + side->omitted - shown);
     for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
         const result_finding *finding = first_of_kind(side->result, kind);
         if (finding && !first_of_kind(other, kind))
-            pen_line(pen, "  only %s finds: %s [%s]", model_of(side->result), finding->message,
-                     result_finding_name(kind));
+            terminal_line(terminal, "  only %s finds: %s [%s]", model_of(side->result),
+                          finding->message, result_finding_name(kind));
     }
 }
 
-void report_diff(const report_pen *pen, const check_diff *diff)
+void report_diff(const terminal_writer *terminal, const check_diff *diff)
 {
     static const struct {
         const char *words;
-        pen_ink ink;
+        terminal_colour colour;
     } verdicts[] = {
-        [ANSWER_UNKNOWN] = {"could not be compared", INK_YELLOW},
-        [ANSWER_NO] = {"differ", INK_RED},
-        [ANSWER_YES] = {"agree", INK_GREEN},
+        [ANSWER_UNKNOWN] = {"could not be compared", COLOUR_YELLOW},
+        [ANSWER_NO] = {"differ", COLOUR_RED},
+        [ANSWER_YES] = {"agree", COLOUR_GREEN},
     };
     const check_result *first = diff->sides[0].result;
     const check_result *second = diff->sides[1].result;
-    pen_text(pen, INK_BOLD, "%s: ", first->file);
+    terminal_text(terminal, COLOUR_BOLD, "%s: ", first->file);
     if (first->is_kernel && first->name)
-        pen_text(pen, INK_PLAIN, "%s: ", first->name);
-    pen_text(pen, INK_PLAIN, "%s and %s ", model_of(first), model_of(second));
-    pen_text(pen, verdicts[diff->same].ink, "%s", verdicts[diff->same].words);
-    pen_end(pen);
+        terminal_text(terminal, COLOUR_PLAIN, "%s: ", first->name);
+    terminal_text(terminal, COLOUR_PLAIN, "%s and %s ", model_of(first), model_of(second));
+    terminal_text(terminal, verdicts[diff->same].colour, "%s", verdicts[diff->same].words);
+    terminal_end(terminal);
     if (diff->limit)
-        pen_line(pen, "  %s [%s]", diff->limit_detail, diff->limit);
+        terminal_line(terminal, "  %s [%s]", diff->limit_detail, diff->limit);
     if (diff->same != ANSWER_NO)
         return;
-    write_side(pen, &diff->sides[0], second);
-    write_side(pen, &diff->sides[1], first);
+    write_side(terminal, &diff->sides[0], second);
+    write_side(terminal, &diff->sides[1], first);
 }

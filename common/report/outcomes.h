@@ -4,8 +4,8 @@
 
 #include "common/report/terminal.h"
 
-void report_outcome_table(const report_pen *pen, const check_result *result);
-void report_condition(const report_pen *pen, const check_result *result);
-void report_diff(const report_pen *pen, const check_diff *diff);
+void report_outcome_table(const terminal_writer *terminal, const check_result *result);
+void report_condition(const terminal_writer *terminal, const check_result *result);
+void report_diff(const terminal_writer *terminal, const check_diff *diff);
 
 #endif

@@ -85,19 +85,19 @@ static bool is_hidden(const report_plan *plan, const file_report *report)
 static bool render(const report_plan *plan, FILE *const *streams, const file_report *report,
                    const source_text *source)
 {
-    report_pen pen = {streams[CHANNEL_REPORT], plan->report.has_color, source, report->headers,
-                      report->header_count};
-    report_pen notes = {streams[CHANNEL_NOTES], plan->notes.has_color, source, report->headers,
-                        report->header_count};
+    terminal_writer terminal = {streams[CHANNEL_REPORT], plan->report.has_color, source,
+                                report->headers, report->header_count};
+    terminal_writer notes = {streams[CHANNEL_NOTES], plan->notes.has_color, source, report->headers,
+                             report->header_count};
     if (plan->format == FORMAT_JSON)
-        return report_json_file(pen.out, streams[CHANNEL_DEFERRED], report);
+        return report_json_file(terminal.out, streams[CHANNEL_DEFERRED], report);
     if (plan->format == FORMAT_TEXT) {
-        (plan->only_differences ? report_text_differences : report_text)(&pen, report);
+        (plan->only_differences ? report_text_differences : report_text)(&terminal, report);
     } else if (!is_hidden(plan, report)) {
         for (size_t i = 0; plan->format == FORMAT_HERD && i < report->result_count; i++)
-            report_herd(pen.out, &report->results[i]);
+            report_herd(terminal.out, &report->results[i]);
         if (plan->format == FORMAT_DOT)
-            dot_write_file(pen.out, report);
+            dot_write_file(terminal.out, report);
         report_text_shortfalls(&notes, report);
     }
     return true;
@@ -246,15 +246,16 @@ bool reporter_add(reporter *self, const file_report *report, const source_text *
     return (ok && !self->changes.failed) || error_no_memory(err);
 }
 
-static void write_mistakes(const reporter *self, report_pen pen, const source_finder *models)
+static void write_mistakes(const reporter *self, terminal_writer terminal,
+                           const source_finder *models)
 {
     for (size_t i = 0; i < self->mistakes.count; i++) {
         const model_mistake *mistake = &self->mistakes.items[i];
-        pen.source = models->find(models->context, mistake->error.at.file);
-        pen_message(&pen, SEVERITY_ERROR, mistake->error.at, mistake->error.message);
-        pen_diagnostic(&pen, SEVERITY_NOTE, NO_POS);
-        pen_line(&pen, "so nothing was checked under %s", mistake->model);
-        pen_end(&pen);
+        terminal.source = models->find(models->context, mistake->error.at.file);
+        terminal_message(&terminal, SEVERITY_ERROR, mistake->error.at, mistake->error.message);
+        terminal_diagnostic(&terminal, SEVERITY_NOTE, NO_POS);
+        terminal_line(&terminal, "so nothing was checked under %s", mistake->model);
+        terminal_end(&terminal);
     }
 }
 
@@ -341,20 +342,20 @@ static uint64_t count_results(const report_totals *totals)
 static void write_ending(const reporter *self, const source_finder *models)
 {
     const report_plan *plan = &self->plan;
-    report_pen pen = plan->format == FORMAT_TEXT ? plan->report : plan->notes;
-    if (!pen.out)
+    terminal_writer terminal = plan->format == FORMAT_TEXT ? plan->report : plan->notes;
+    if (!terminal.out)
         return;
     fflush(plan->report.out);
-    write_mistakes(self, pen, models);
-    omissions_write_skipped(&pen, &self->omitted);
+    write_mistakes(self, terminal, models);
+    omissions_write_skipped(&terminal, &self->omitted);
     /* A report for a program goes to a file, which would leave a CI job's log empty. */
     bool sums_up = plan->format == FORMAT_TEXT || is_by_entry(plan->format);
     if (sums_up && self->laws && json_array_size(self->laws) == count_results(&self->totals))
-        report_law_table(&pen, self->laws);
+        report_law_table(&terminal, self->laws);
     else if (sums_up)
-        report_text_summary(&pen, &self->totals);
+        report_text_summary(&terminal, &self->totals);
     if (plan->gate_count > 0)
-        changes_write_text(&pen, &self->changes);
+        changes_write_text(&terminal, &self->changes);
 }
 
 bool reporter_close(reporter *self, const source_finder *models, error_info *err)

@@ -47,8 +47,8 @@ enum { REPORT_MOST_GATES = 2 };
 
 typedef struct {
     report_format format;
-    bool only_differences;    /* as `diff` reports */
-    report_pen report, notes; /* the second may have no stream */
+    bool only_differences;         /* as `diff` reports */
+    terminal_writer report, notes; /* the second may have no stream */
     report_gate gates[REPORT_MOST_GATES];
     size_t gate_count;
     const char *root; /* as in a sarif_writer */

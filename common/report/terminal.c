@@ -30,7 +30,7 @@ static int put_character(FILE *out, const char **at, const char *end)
     return uc_width(character, "UTF-8");
 }
 
-void pen_put_printable(FILE *out, const char *text, size_t length)
+void terminal_put_printable(FILE *out, const char *text, size_t length)
 {
     const char *end = text + length;
     while (text < end) {
@@ -44,65 +44,67 @@ void pen_put_printable(FILE *out, const char *text, size_t length)
     }
 }
 
-static void write_formatted(const report_pen *pen, pen_ink ink, const char *format, va_list args)
+static void write_formatted(const terminal_writer *terminal, terminal_colour colour,
+                            const char *format, va_list args)
 {
     static const char *const codes[] = {
-        [INK_BOLD] = "\033[1m",     [INK_FAINT] = "\033[2m",     [INK_RED] = "\033[1;31m",
-        [INK_GREEN] = "\033[1;32m", [INK_YELLOW] = "\033[1;33m", [INK_CYAN] = "\033[1;36m",
+        [COLOUR_BOLD] = "\033[1m",     [COLOUR_FAINT] = "\033[2m",     [COLOUR_RED] = "\033[1;31m",
+        [COLOUR_GREEN] = "\033[1;32m", [COLOUR_YELLOW] = "\033[1;33m", [COLOUR_CYAN] = "\033[1;36m",
     };
-    bool is_colored = pen->has_color && ink != INK_PLAIN;
+    bool is_colored = terminal->has_color && colour != COLOUR_PLAIN;
     char *text = NULL;
     if (vasprintf(&text, format, args) < 0) {
-        fputs("(out of memory)", pen->out);
+        fputs("(out of memory)", terminal->out);
         return;
     }
     if (is_colored)
-        fputs(codes[ink], pen->out);
-    pen_put_printable(pen->out, text, strlen(text));
+        fputs(codes[colour], terminal->out);
+    terminal_put_printable(terminal->out, text, strlen(text));
     if (is_colored)
-        fputs("\033[0m", pen->out);
+        fputs("\033[0m", terminal->out);
     free(text);
 }
 
-void pen_text(const report_pen *pen, pen_ink ink, const char *format, ...)
+void terminal_text(const terminal_writer *terminal, terminal_colour colour, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    write_formatted(pen, ink, format, args);
+    write_formatted(terminal, colour, format, args);
     va_end(args);
 }
 
-void pen_line(const report_pen *pen, const char *format, ...)
+void terminal_line(const terminal_writer *terminal, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    write_formatted(pen, INK_PLAIN, format, args);
+    write_formatted(terminal, COLOUR_PLAIN, format, args);
     va_end(args);
-    pen_end(pen);
+    terminal_end(terminal);
 }
 
-void pen_end(const report_pen *pen)
+void terminal_end(const terminal_writer *terminal)
 {
-    fputc('\n', pen->out);
+    fputc('\n', terminal->out);
 }
 
-void pen_diagnostic(const report_pen *pen, pen_severity severity, source_pos at)
+void terminal_diagnostic(const terminal_writer *terminal, terminal_severity severity, source_pos at)
 {
     static const struct {
         const char *word;
-        pen_ink ink;
+        terminal_colour colour;
     } severities[] = {
-        [SEVERITY_ERROR] = {"error", INK_RED},
-        [SEVERITY_WARNING] = {"warning", INK_YELLOW},
-        [SEVERITY_NOTE] = {"note", INK_CYAN},
+        [SEVERITY_ERROR] = {"error", COLOUR_RED},
+        [SEVERITY_WARNING] = {"warning", COLOUR_YELLOW},
+        [SEVERITY_NOTE] = {"note", COLOUR_CYAN},
     };
     if (at.file && at.line && at.column)
-        pen_text(pen, INK_BOLD, "%s:%" PRIu32 ":%" PRIu32 ": ", at.file, at.line, at.column);
+        terminal_text(terminal, COLOUR_BOLD, "%s:%" PRIu32 ":%" PRIu32 ": ", at.file, at.line,
+                      at.column);
     else if (at.file && at.line)
-        pen_text(pen, INK_BOLD, "%s:%" PRIu32 ": ", at.file, at.line);
+        terminal_text(terminal, COLOUR_BOLD, "%s:%" PRIu32 ": ", at.file, at.line);
     else
-        pen_text(pen, INK_BOLD, "%s: ", at.file ? at.file : "phasecheck");
-    pen_text(pen, severities[severity].ink, "%s: ", severities[severity].word);
+        terminal_text(terminal, COLOUR_BOLD, "%s: ", at.file ? at.file : "phasecheck");
+    terminal_text(terminal, severities[severity].colour, "%s: ", severities[severity].word);
 }
 
 static const char *line_end(const char *at, const char *end)
@@ -164,39 +166,41 @@ static int put_window(FILE *out, text_span line, uint32_t column)
     return caret;
 }
 
-void pen_quote(const report_pen *pen, source_pos at, const char *label)
+void terminal_quote(const terminal_writer *terminal, source_pos at, const char *label)
 {
     text_span line;
-    bool has_line = find_line(pen->source, at, &line);
-    for (size_t i = 0; !has_line && i < pen->header_count; i++)
-        has_line = find_line(&pen->headers[i], at, &line);
+    bool has_line = find_line(terminal->source, at, &line);
+    for (size_t i = 0; !has_line && i < terminal->header_count; i++)
+        has_line = find_line(&terminal->headers[i], at, &line);
     if (!has_line) {
         if (label)
-            pen_line(pen, "    %s", label);
+            terminal_line(terminal, "    %s", label);
         return;
     }
     int margin = at.line < 100000 ? 5 : 10;
-    pen_text(pen, INK_FAINT, "%*" PRIu32 " | ", margin, at.line);
-    int caret = put_window(pen->out, line, at.column);
-    pen_text(pen, INK_FAINT, "%*s | ", margin, "");
-    pen_text(pen, INK_GREEN, "%*s^%s%s", caret, "", label ? " " : "", label ? label : "");
-    pen_end(pen);
+    terminal_text(terminal, COLOUR_FAINT, "%*" PRIu32 " | ", margin, at.line);
+    int caret = put_window(terminal->out, line, at.column);
+    terminal_text(terminal, COLOUR_FAINT, "%*s | ", margin, "");
+    terminal_text(terminal, COLOUR_GREEN, "%*s^%s%s", caret, "", label ? " " : "",
+                  label ? label : "");
+    terminal_end(terminal);
 }
 
-void pen_message(const report_pen *pen, pen_severity severity, source_pos at, const char *message)
+void terminal_message(const terminal_writer *terminal, terminal_severity severity, source_pos at,
+                      const char *message)
 {
-    pen_diagnostic(pen, severity, at);
-    pen_text(pen, INK_BOLD, "%s", message);
-    pen_end(pen);
-    pen_quote(pen, at, NULL);
+    terminal_diagnostic(terminal, severity, at);
+    terminal_text(terminal, COLOUR_BOLD, "%s", message);
+    terminal_end(terminal);
+    terminal_quote(terminal, at, NULL);
 }
 
-const char *pen_plural(uint64_t count)
+const char *terminal_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
 }
 
-const char *pen_quantifier_name(result_quantifier quantifier)
+const char *terminal_quantifier_name(result_quantifier quantifier)
 {
     static const char *const names[] = {
         [QUANTIFIER_EXISTS] = "exists",

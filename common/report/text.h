@@ -19,14 +19,14 @@ void report_totals_add(report_totals *totals, const file_report *report);
 bool report_is_model_error(const check_result *result);
 
 /* Every result of a file, and then every diff. */
-void report_text(const report_pen *pen, const file_report *report);
+void report_text(const terminal_writer *terminal, const file_report *report);
 
 /* Only the diffs that differ or could not be made, with the reason for the latter. */
-void report_text_differences(const report_pen *pen, const file_report *report);
+void report_text_differences(const terminal_writer *terminal, const file_report *report);
 
 /* Only the errors, and the limits that cut a search. */
-void report_text_shortfalls(const report_pen *pen, const file_report *report);
+void report_text_shortfalls(const terminal_writer *terminal, const file_report *report);
 
-void report_text_summary(const report_pen *pen, const report_totals *totals);
+void report_text_summary(const terminal_writer *terminal, const report_totals *totals);
 
 #endif

@@ -98,7 +98,7 @@ json_t *changes_to_json(const change_log *log)
     return NULL;
 }
 
-void changes_write_text(const report_pen *pen, const change_log *log)
+void changes_write_text(const terminal_writer *terminal, const change_log *log)
 {
     size_t counts[CHANGE_KIND_COUNT] = {0};
     for (size_t i = 0; i < log->list.count; i++) {
@@ -106,18 +106,19 @@ void changes_write_text(const report_pen *pen, const change_log *log)
         counts[entry->kind]++;
         if (entry->kind == CHANGE_ADDED)
             continue;
-        pen_diagnostic(pen, entry->is_deviation ? SEVERITY_ERROR : SEVERITY_NOTE, entry->at);
-        pen_text(pen, INK_BOLD, "%s: ", change_kind_name(entry->kind));
-        pen_text(pen, INK_PLAIN, "%s%s", entry->name ? entry->name : entry->file,
-                 launch_number_suffix(entry->launch).text);
+        terminal_diagnostic(terminal, entry->is_deviation ? SEVERITY_ERROR : SEVERITY_NOTE,
+                            entry->at);
+        terminal_text(terminal, COLOUR_BOLD, "%s: ", change_kind_name(entry->kind));
+        terminal_text(terminal, COLOUR_PLAIN, "%s%s", entry->name ? entry->name : entry->file,
+                      launch_number_suffix(entry->launch).text);
         if (entry->model)
-            pen_text(pen, INK_PLAIN, " under %s", entry->model);
-        pen_line(pen, ": %s", entry->message);
+            terminal_text(terminal, COLOUR_PLAIN, " under %s", entry->model);
+        terminal_line(terminal, ": %s", entry->message);
     }
-    pen_text(pen, log->deviations ? INK_RED : INK_GREEN, "%zu deviation%s", log->deviations,
-             pen_plural(log->deviations));
+    terminal_text(terminal, log->deviations ? COLOUR_RED : COLOUR_GREEN, "%zu deviation%s",
+                  log->deviations, terminal_plural(log->deviations));
     for (change_kind kind = 0; kind < CHANGE_KIND_COUNT; kind++)
-        pen_text(pen, INK_PLAIN, "%s%zu %s", kind ? ", " : "; ", counts[kind],
-                 change_kind_name(kind));
-    pen_end(pen);
+        terminal_text(terminal, COLOUR_PLAIN, "%s%zu %s", kind ? ", " : "; ", counts[kind],
+                      change_kind_name(kind));
+    terminal_end(terminal);
 }

@@ -54,7 +54,7 @@ const char *change_kind_name(change_kind kind);
 
 /* {"deviations", "new": [], "fixed": [], ...}. The caller owns it; NULL if memory is out. */
 json_t *changes_to_json(const change_log *log);
-void changes_write_text(const report_pen *pen, const change_log *log);
+void changes_write_text(const terminal_writer *terminal, const change_log *log);
 
 /* What a run is held against. */
 typedef struct {

@@ -73,7 +73,7 @@ void omissions_note_file(omissions *self, const file_report *report)
     self->failed = self->failed || !LIST_ADD(self->mem, self->skipped, kept);
 }
 
-static void add_notice(omissions *self, pen_severity severity, char *message)
+static void add_notice(omissions *self, terminal_severity severity, char *message)
 {
     if (message)
         source_make_printable(message);
@@ -133,23 +133,25 @@ json_t *omissions_to_json(const omissions *self)
     return NULL;
 }
 
-void omissions_write_skipped(const report_pen *pen, const omissions *self)
+void omissions_write_skipped(const terminal_writer *terminal, const omissions *self)
 {
     size_t excluded = 0;
     for (size_t i = 0; i < self->skipped.count; i++) {
         const skipped_file *each = &self->skipped.items[i];
         if (each->reason == SKIP_EXCLUDED && ++excluded > MOST_EXCLUDED_SHOWN)
             continue;
-        pen_diagnostic(pen, SEVERITY_NOTE, (source_pos){each->file});
-        pen_line(pen, "skipped: %s", skip_reason_message(each->reason));
+        terminal_diagnostic(terminal, SEVERITY_NOTE, (source_pos){each->file});
+        terminal_line(terminal, "skipped: %s", skip_reason_message(each->reason));
     }
     if (excluded > MOST_EXCLUDED_SHOWN)
-        pen_line(pen, "  ... and %zu more that --exclude leaves out; --format json has them all",
-                 excluded - MOST_EXCLUDED_SHOWN);
+        terminal_line(terminal,
+                      "  ... and %zu more that --exclude leaves out; --format json has them all",
+                      excluded - MOST_EXCLUDED_SHOWN);
 }
 
-void omissions_write_notices(const report_pen *pen, const omissions *self)
+void omissions_write_notices(const terminal_writer *terminal, const omissions *self)
 {
     for (size_t i = 0; i < self->notices.count; i++)
-        pen_message(pen, self->notices.items[i].severity, NO_POS, self->notices.items[i].message);
+        terminal_message(terminal, self->notices.items[i].severity, NO_POS,
+                         self->notices.items[i].message);
 }

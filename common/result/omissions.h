@@ -14,7 +14,7 @@ typedef struct {
 } selector;
 
 typedef struct {
-    pen_severity severity;
+    terminal_severity severity;
     const char *message;
 } run_notice;
 
@@ -46,7 +46,7 @@ void omissions_close(omissions *self, bool has_results);
  * caller owns it; NULL if memory is out. */
 json_t *omissions_to_json(const omissions *self);
 
-void omissions_write_skipped(const report_pen *pen, const omissions *self);
-void omissions_write_notices(const report_pen *pen, const omissions *self);
+void omissions_write_skipped(const terminal_writer *terminal, const omissions *self);
+void omissions_write_notices(const terminal_writer *terminal, const omissions *self);
 
 #endif

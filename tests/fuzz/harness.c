@@ -28,7 +28,7 @@ void harness_check(const checker *check, const source_text *source)
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     assert(report && out);
-    report_text(&(report_pen){.out = out, .source = source}, report);
+    report_text(&(terminal_writer){.out = out, .source = source}, report);
     for (size_t i = 0; i < report->result_count; i++) {
         const check_result *result = &report->results[i];
         assert(result->status != STATUS_PASS || result->complete);

@@ -16,9 +16,9 @@ static char *quote(const char *text, uint32_t line, uint32_t column)
 {
     char *written = calloc(ROOM, 1);
     source_text source = {"t", text, strlen(text)};
-    report_pen pen = {fmemopen(written, ROOM, "w"), false, &source};
-    pen_quote(&pen, (source_pos){"t", line, column}, NULL);
-    fclose(pen.out);
+    terminal_writer terminal = {fmemopen(written, ROOM, "w"), false, &source};
+    terminal_quote(&terminal, (source_pos){"t", line, column}, NULL);
+    fclose(terminal.out);
     return written;
 }
 

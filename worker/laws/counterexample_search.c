@@ -111,12 +111,12 @@ static bool has_more_to_do(counterexample_search *self)
 /* Whether there is more to do. */
 static bool flush(counterexample_search *self)
 {
-    helper_team team = {self->plan->limits.spare_cores};
+    thread_pool team = {self->plan->limits.spare_cores};
     atomic_store(&self->next, 0);
     for (size_t i = 0; i == team.count && i < self->count / CHUNK; i++)
-        helpers_recruit(&team, try_batch, self);
+        thread_pool_grow(&team, try_batch, self);
     try_batch(self);
-    helpers_join(&team);
+    thread_pool_join(&team);
     for (size_t i = 0; i < self->count && !atomic_load(&self->has_failed); i++)
         count_entry(self, &self->batch[i]);
     self->count = 0;

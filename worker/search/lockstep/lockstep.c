@@ -20,7 +20,7 @@ typedef struct {
     uint32_t group_count, stretch;
     atomic_uint next_group;
     atomic_bool cancelled;
-    helper_team helpers;
+    thread_pool pool;
 
     /* Set by the thread that sets `cancelled`, and read after all have been joined. */
     uint32_t suspect, corrected_object;
@@ -71,7 +71,7 @@ static bool run_groups(lockstep_launch *whole, lockstep_machine *self, bool is_f
                 return false;
         }
         if (is_first && self->work > WORK_BEFORE_HELP)
-            helpers_recruit(&whole->helpers, help, whole);
+            thread_pool_grow(&whole->pool, help, whole);
     }
     return true;
 }
@@ -137,7 +137,7 @@ static bool attempt(lockstep_launch *whole)
     atomic_store(&whole->next_group, 0);
     atomic_store(&whole->cancelled, false);
     work(whole, true);
-    helpers_join(&whole->helpers);
+    thread_pool_join(&whole->pool);
     return !atomic_load(&whole->cancelled);
 }
 
@@ -244,7 +244,7 @@ bool lockstep_run(const lockstep_task *task, lockstep_verdict *verdict, arena *m
     const launch_sizes *sizes = &task->plan->kernel->sizes;
     uint64_t group_count = launch_group_count(sizes);
     uint32_t lanes = launch_group_size(sizes, 0);
-    lockstep_launch whole = {.task = task, .helpers.spare_cores = task->spare_cores};
+    lockstep_launch whole = {.task = task, .pool.spare_cores = task->spare_cores};
     if (lanes > MAX_LANES || group_count >= SHADOW_SEVERAL_GROUPS || !prepare(&whole, mem))
         return false;
     whole.group_count = (uint32_t)group_count;

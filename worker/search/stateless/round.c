@@ -18,7 +18,7 @@ typedef struct {
     run_status verdict;
     error_info err;
     object_facts *learnt;
-    helper_team helpers; /* the first thread's */
+    thread_pool pool; /* the first thread's */
 } round_state;
 
 static bool take_next_choice(run_state *run)
@@ -184,7 +184,7 @@ static void work(round_state *round, bool is_first)
                     : (round->rules.first_group + unit) % round->setting->group_count);
         if (is_first && run.fuel_used > FUEL_BEFORE_HELP &&
             atomic_load(&round->next_unit) < round->unit_count)
-            helpers_recruit(&round->helpers, help, round);
+            thread_pool_grow(&round->pool, help, round);
     }
     run_accumulator_add_coverage(round->book, &run);
     for (size_t i = 0; i < run.all_groups.count; i++)
@@ -212,9 +212,9 @@ static run_status attempt(const explore_setting *setting, object_facts *learnt,
                          rules,
                          has_one_unit ? 1 : setting->group_count,
                          .learnt = learnt,
-                         .helpers.spare_cores = rules.spare_cores};
+                         .pool.spare_cores = rules.spare_cores};
     work(&round, true);
-    helpers_join(&round.helpers);
+    thread_pool_join(&round.pool);
     *err = round.err;
     return round.verdict;
 }
