@@ -1,4 +1,4 @@
-/* Results and diffs as the JSON objects of the public contract; docs/results.md lists the fields.
+/* Results and diffs as public JSON objects; docs/reference/results.md lists the fields.
  *
  * A NULL value makes the object or array that it is put into NULL as well, so running out of memory
  * can never give a result with a finding missing. */

@@ -1,4 +1,4 @@
-# docs/operation.md says which secrets these need. Set the image to the one that you have pushed.
+# docs/service/operation.md says which secrets these need. Set the image to the one that you have pushed.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: phasecheck

@@ -1,4 +1,4 @@
-// The parts of the API's objects that the dashboard reads. docs/results.md describes them.
+// The parts of the API's objects that the dashboard reads. See docs/reference/results.md.
 
 /**
  * @typedef {{file: string | null, line: number, column: number}} Position

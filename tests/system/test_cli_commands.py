@@ -100,8 +100,8 @@ def test_the_manual_has_every_option_in_the_help(phasecheck: Checker) -> None:
     assert done.returncode == 0
     assert {"--model", "--timeout", "--max-files"} <= set(options)
     docs = Path(__file__).parents[2] / "docs"
-    pages = ("commands", "limits", "ci", "refine", "laws", "devices")
-    manual = "".join((docs / f"{page}.md").read_text() for page in pages)
+    pages = [*docs.glob("guide/*.md"), docs / "reference/commands.md", docs / "reference/limits.md"]
+    manual = "".join(page.read_text() for page in pages)
     assert [option for option in options if f"`{option}" not in manual] == []
     assert phasecheck.run("--version").stdout.startswith("phasecheck ")
 

@@ -193,7 +193,7 @@ REVERSE = """kernel void reverse(global const int *in, global int *out)
 def test_the_pipelines_of_the_manual(lab, database, bin_dir, tmp_path):
     """A clean commit passes, one with no barrier fails on its lines, and no server is no pass."""
     docs = Path(__file__).resolve().parents[2] / "docs"
-    manual = (docs / "ci.md").read_text()
+    manual = (docs / "guide/ci.md").read_text()
     [project] = re.findall(r"```ini\n(.*?)```", manual, re.DOTALL)
     [submit] = re.findall(r"(?m)^phasecheck submit .*", manual)
     [gitlab] = yaml.safe_load((docs / "ci/gitlab.yml").read_text())["phasecheck"]["script"]

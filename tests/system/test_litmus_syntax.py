@@ -7,7 +7,7 @@ import pytest
 
 from litmus_text import Desk, c_test, load, opencl_test, states, store, without_marker
 
-MANUAL = Path(__file__).resolve().parents[2] / "docs/litmus.md"
+MANUAL = Path(__file__).resolve().parents[2] / "docs/reference/litmus.md"
 
 # Each has a § where the error must point, then its kind and a part of its message.
 MISTAKES = [

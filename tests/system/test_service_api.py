@@ -367,7 +367,7 @@ def test_the_service_describes_itself(server):
 
 def test_the_manuals_queries_agree_with_the_api(server):
     job = server.run(EXAMPLES, model="opencl,opencl-paa")
-    manual = (ROOT / "docs/database.md").read_text()
+    manual = (ROOT / "docs/service/database.md").read_text()
     gained, tallies, racy = (
         server.sql(query.replace(":'job'", f"'{job['id']}'"))
         for query in re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)

@@ -1,4 +1,4 @@
-/* The laws, and how each is tried on one program. docs/phased-atomicity.md states them at length.
+/* The laws, and how each is tried on one program. docs/guide/phased-atomicity.md states them.
  */
 #ifndef WORKER_LAWS_LAW_H
 #define WORKER_LAWS_LAW_H

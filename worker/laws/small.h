@@ -1,4 +1,4 @@
-/* Every small program, once. docs/phased-atomicity.md says which programs those are. */
+/* Every small program, once. docs/guide/phased-atomicity.md says which programs those are. */
 #ifndef WORKER_LAWS_SMALL_H
 #define WORKER_LAWS_SMALL_H
 

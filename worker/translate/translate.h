@@ -1,4 +1,4 @@
-/* Rewrites a litmus test in another dialect, by the mapping in docs/translation.md. */
+/* Rewrites a litmus test in another dialect, by the mapping in docs/guide/translation.md. */
 #ifndef WORKER_TRANSLATE_TRANSLATE_H
 #define WORKER_TRANSLATE_TRANSLATE_H
 

@@ -6,7 +6,7 @@
  * that state. With that it checks at every access that the weak model allows nothing else: no race,
  * no older or later write that would lead a read elsewhere, and no other place in `co` for a store.
  * It explains nothing: at the first doubt it gives up, and the search proper goes on.
- * docs/fast-search.md has the argument. */
+ * docs/internals/fast-search.md has the argument. */
 #ifndef WORKER_SEARCH_STATEFUL_STATEFUL_H
 #define WORKER_SEARCH_STATEFUL_STATEFUL_H
 
