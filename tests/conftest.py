@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from checker_cli import Checker
-from litmus_text import Desk
-
-ROOT = Path(__file__).resolve().parent.parent
+from support.checker_cli import Checker
+from support.litmus_text import Desk
+from support.paths import ROOT
 
 
 @pytest.fixture(scope="session")

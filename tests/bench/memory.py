@@ -15,7 +15,7 @@ from statistics import median
 
 from bench.measure import BenchmarkError, Command, peak_memory_wrapper, run_once
 from bench.throughput import ServiceExperiments, seconds_of, wait_out
-from large_inputs import (
+from generators.large_inputs import (
     begin,
     blocks_of,
     digest_of,
@@ -24,7 +24,7 @@ from large_inputs import (
     padded_test,
     store_buffering,
 )
-from service import FORM_TYPE, Lab, Server, form, tar_gz
+from support.service import FORM_TYPE, Lab, Server, form, tar_gz
 
 SERVER_MIB = 256
 BODY_BYTES = 200_000_000

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from statistics import quantiles
 
 from bench.throughput import MODELS, ServiceExperiments, random_test
-from cli_samples import readers
-from service import FORM_TYPE, Server, eventually, form
+from support.cli_samples import readers
+from support.service import FORM_TYPE, Server, eventually, form
 
 CONNECTIONS = 500
 SECONDS = 60

@@ -18,10 +18,10 @@ import zmq
 
 from bench.measure import BenchmarkError, measure
 from bench.report import Report
-from checker_cli import Json
 from oracle.generate import random_program
 from oracle.render import render
-from scripted_worker import (
+from support.checker_cli import Json
+from support.scripted_worker import (
     WAKE,
     ScriptedWorker,
     header,
@@ -30,7 +30,7 @@ from scripted_worker import (
     report_of,
     sync_message,
 )
-from service import Lab, Server, tar_gz
+from support.service import Lab, Server, tar_gz
 
 TESTS = int(os.environ.get("PHASECHECK_BENCH_TESTS", "100000"))
 MODELS = "opencl,opencl-paa"

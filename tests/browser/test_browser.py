@@ -12,11 +12,11 @@ from pathlib import Path
 
 import pytest
 
-from cli_samples import BROKEN, LOOPING, PASSING, RACY, message_passing, readers
-from large_inputs import buffering_pairs
+from generators.large_inputs import buffering_pairs
 from oracle.generate import random_program
 from oracle.render import render
-from service import Lab, tar_gz
+from support.cli_samples import BROKEN, LOOPING, PASSING, RACY, message_passing, readers
+from support.service import Lab, tar_gz
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[1] / "docs/examples"

@@ -8,13 +8,12 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import scripted_worker as wire
-from form_samples import LEGAL_FORMS, MALFORMED_FORMS
 from oracle.generate import random_program
 from oracle.render import render
-from service import tar_gz
-
-ROOT = Path(__file__).resolve().parents[2]
+from support import scripted_worker as wire
+from support.form_samples import LEGAL_FORMS, MALFORMED_FORMS
+from support.paths import ROOT
+from support.service import tar_gz
 
 DIRECTIVES = [
     "@Kernel: k\n@Launch: global=4,2 local=2,1 subgroup=2\n@Options: -DN=4 -I inc\n@Kernel: k",

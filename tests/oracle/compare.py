@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from checker_cli import Json, finding_kinds
 from oracle import syntax as s
 from oracle.cases import Case
 from oracle.verdicts import Verdict, condition_holds, mixed_locations, satisfies, state_of
 from oracle.witness import shows_one_of
+from support.checker_cli import Json, finding_kinds
 
 # What is compared, what the enumerator says, and what the checker says.
 Comparison = tuple[str, object, object]

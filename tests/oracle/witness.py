@@ -1,9 +1,9 @@
 """Recognises the checker's picture of an execution among the slow enumerator's executions."""
 
-from checker_cli import Json
 from oracle.candidates import Candidate
 from oracle.events import Event, evaluate
 from oracle.relations import plus
+from support.checker_cli import Json
 
 # An event is named by its thread and its position there, an initial write by its location.
 Name = tuple[str, object]

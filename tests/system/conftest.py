@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from service import Lab, Server
+from support.service import Lab, Server
 
 
 @pytest.fixture

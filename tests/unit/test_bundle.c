@@ -1,4 +1,4 @@
-/* Bundles made from bytes, as the server makes them. tests/system/test_cli_inputs.py has those made
+/* Bundles made from bytes, as the server makes them. test_cli_inputs.py has those made
  * from folders and lists, and archives that other programs wrote. */
 #include "common/bundle/bundle.h"
 #include "common/protocol/task.h"

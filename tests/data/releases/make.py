@@ -13,9 +13,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from cli_samples import BROKEN, PASSING, RACY, STORE_BUFFERING
-from large_inputs import LARGE_BUFFER, LONG_TESTS
-from service import Lab, Server
+from generators.large_inputs import LARGE_BUFFER, LONG_TESTS
+from support.cli_samples import BROKEN, PASSING, RACY, STORE_BUFFERING
+from support.service import Lab, Server
 
 HERE = Path(__file__).parent
 MODEL = "acyclic po | rf | co as order\n"

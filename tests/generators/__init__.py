@@ -1,0 +1,1 @@
+"""Seeded random programs, mutants and large inputs."""

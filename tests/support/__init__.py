@@ -1,0 +1,1 @@
+"""What the tests share: ways to run the programs, stand-ins for their peers, and samples."""

@@ -1,0 +1,69 @@
+"""Kernels through a real server: the command line's results, and headers from the upload alone."""
+
+import json
+
+from support.cli_samples import PASSING, write_files
+from support.service import tar_gz
+
+TWO_KERNELS = """\
+// @Launch: global=2 local=2
+// @Input: x = zeros(2)
+#include "value.h"
+#include "helper.cl"
+kernel void own(global int *x) { x[get_local_id(0)] = twice(VALUE); }
+kernel void mixed(global int *x) { if (get_local_id(0)) x[0] = 1; else atomic_inc(x); }
+"""
+PROJECT = {
+    "src/helper.cl": "int twice(int x) { return 2 * x; }\n",
+    "src/k.cl": TWO_KERNELS,
+    "include/value.h": "#define VALUE (BASE + 1)\n",
+    "src/wrong.cl": "kernel void k() {\n  oops;\n}\n",
+    "t.litmus": PASSING,
+}
+
+
+def test_a_project_gives_what_the_command_line_gives(server, phasecheck, tmp_path):
+    files = {"project.tar.gz": tar_gz(PROJECT)}
+    models = "opencl-phased,opencl"
+    job = server.run(files, model=models, I="include", D="BASE=2", output="forall (x[1] < 7)")
+    write_files(tmp_path, files)
+    options = ("--model", models, "-Iinclude", "-DBASE=2", "--output=forall (x[1] < 7)")
+    done = phasecheck.run("check", "--format=json", *options, *files, cwd=tmp_path)
+    report = server.report(job)
+    assert report == json.loads(done.stdout)
+    assert [diff["name"] for diff in report["diffs"]][:3] == ["own", "mixed", None]
+    assert report["results"][0]["outcomes"][0]["state"] == {"x[1]": 6}
+    assert (job["skipped"], job["exit_code"]) == (2, done.returncode)
+    assert server.results(job, limit=1) == report["results"]
+    assert [diff["name"] for diff in server.diffs(job, finding="mixed_atomicity")] == ["mixed"]
+
+
+def test_a_result_is_reused_only_with_the_same_headers(server):
+    def run(value):
+        files = {
+            "k.cl": TWO_KERNELS,
+            "helper.cl": PROJECT["src/helper.cl"],
+            "value.h": f"#define VALUE {value}\n",
+        }
+        body = {
+            "files": [{"name": name, "content": text} for name, text in files.items()],
+            "options": {"kernel": "own", "global": [2], "input": ["x = {0, 0}"], "buffers": True},
+        }
+        job = server.wait(server.request("POST", "/v1/jobs", body).expect(202)["id"])
+        [result] = server.results(job)
+        assert (job["status"], job["skipped"]) == ("pass", 2)
+        return result["buffers"]["x"][:2], result["cached"]
+
+    assert [run(1), run(2), run(1)] == [("02", False), ("04", False), ("02", True)]
+
+
+def test_a_kernel_sees_only_its_upload(server, tmp_path):
+    (tmp_path / "value.h").write_text("#define VALUE 1\n")
+    text = '#include "value.h"\nkernel void k(global int *x) { x[0] = VALUE; }\n'
+    [result] = server.results(server.run({"k.cl": text}, I=tmp_path))
+    assert (result["status"], result["error"]["line"]) == ("error", 1)
+
+
+def test_a_job_with_no_kernel_at_all_is_no_pass(server):
+    job = server.run({"a.tar.gz": tar_gz({"helper.cl": PROJECT["src/helper.cl"]})})
+    assert (job["status"], job["skipped"], server.results(job)) == ("error", 1, [])
