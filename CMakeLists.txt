@@ -28,6 +28,7 @@ if(PHASECHECK_SANITIZE)
   add_compile_options(-fsanitize=${PHASECHECK_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -O1 -g1)
   add_link_options(-fsanitize=${PHASECHECK_SANITIZE})
+  add_compile_definitions(COSTLY_CHECKS=1) # see common/base/invariant.h
 endif()
 
 if(PHASECHECK_FUZZ)
