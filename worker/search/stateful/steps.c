@@ -1,5 +1,6 @@
 /* One item's steps, each with the checks that no execution of the weak model would differ there. */
 #include "worker/search/stateful/parts.h"
+#include "worker/search/stateless/graph.h"
 
 /* More than this with no choice is taken for a loop that never ends. */
 enum { MOST_STEPS_AT_ONCE = 1 << 22, STEPS_PER_LOOK_AT_CLOCK = 1 << 12, STEPS_PER_MOVE = 16 };

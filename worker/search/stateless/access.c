@@ -1,6 +1,8 @@
 /* Sends each shared access the cheapest way that is sound for it: straight to the initial bytes,
  * through the shadow alone, or into the graph. */
+#include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
+#include "worker/search/stateless/thread.h"
 
 /* False, and the run is over, if the access shows that a guess about its object was wrong. */
 static bool facts_hold(run_state *run, const machine_request *request)

@@ -1,5 +1,7 @@
 /* A litmus test's loops are bounded. enumerate/loops.c says when that loses nothing. */
+#include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
+#include "worker/search/stateless/thread.h"
 
 #include "worker/ir/flow.h"
 

@@ -1,6 +1,7 @@
 /* Retells a race as two threads, for race_cause.c to explain: the first access and what follows it,
  * and the second with what precedes it. Beyond a barrier, a group's other items count as well. */
 #include "worker/search/stateless/explain.h"
+#include "worker/search/stateless/graph.h"
 
 #include "worker/findings/race_cause.h"
 

@@ -1,6 +1,7 @@
 /* Asynchronous copies. Each is made at once, by an item of its own that follows the group's last
  * barrier and that nothing but waiting for its event comes after. */
 #include "worker/search/stateless/run.h"
+#include "worker/search/stateless/thread.h"
 
 enum { TO, FROM, COUNT, STRIDE, EVENT };
 

@@ -1,6 +1,9 @@
 /* The choices of `rf` and `co`. Only options that keep coherence and atomicity are offered, so the
  * model itself need be asked only about seq_cst, and only when an event looks back in `co`. */
+#include "worker/search/stateless/graph.h"
+
 #include "worker/search/stateless/run.h"
+#include "worker/search/stateless/thread.h"
 
 #include <string.h>
 
@@ -114,7 +117,7 @@ static void rival_reads(run_state *run, graph_location *location, const run_thre
         if (is_own(read, self) || happens_before_precedes(&read->what, self))
             location->unrivalled.items[kept++] = read;
         else
-            run->unit.choices.items[read->choice].may_put_off = true;
+            run->unit.choices.items[read->choice].may_postpone = true;
     }
     run->fuel_used += kept;
     location->unrivalled.count = kept;
@@ -193,7 +196,7 @@ static bool choose_source(run_state *run, run_thread *self, graph_location *loca
     }
     /* Only the last write is sure to be consistent; without it, waiting must stay possible. */
     if (*choice != NO_INDEX && !is_allowed(&menu, location->writes.count - 1))
-        run->unit.choices.items[*choice].may_put_off = true;
+        run->unit.choices.items[*choice].may_postpone = true;
     list_options(&menu, taken, option);
     return true;
 }

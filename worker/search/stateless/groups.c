@@ -1,5 +1,6 @@
 /* Starts work-groups as they are needed, and reuses the machines and local memory of those done. */
 #include "worker/search/stateless/run.h"
+#include "worker/search/stateless/thread.h"
 
 #include <string.h>
 

@@ -1,5 +1,8 @@
-/* Happens-before, one for each region, as opencl-phased.cat and rc11.cat define it. */
+#include "worker/search/stateless/happens_before.h"
+
+#include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
+#include "worker/search/stateless/thread.h"
 
 enum { BOTH_REGIONS = REGION_GLOBAL | REGION_LOCAL };
 
@@ -85,7 +88,7 @@ static void acquire(run_state *run, run_thread *self, const trace *end, const me
 {
     if (end->order != ORDER_ACQUIRE && end->order < ORDER_ACQ_REL)
         return;
-    uint64_t reach = trace_reach(run->setting, end);
+    uint64_t reach = trace_scope_instance(run->setting, end);
     for (; list; list = list->next) {
         uint8_t via = list->via & end->regions;
         if (!reach || list->reach != reach || !via)
@@ -107,7 +110,7 @@ static void acquire(run_state *run, run_thread *self, const trace *end, const me
 static const message *release(run_state *run, const run_thread *self, const trace *end,
                               const message *list, const vector_clock *const *relayed)
 {
-    message sent = {.reach = trace_reach(run->setting, end),
+    message sent = {.reach = trace_scope_instance(run->setting, end),
                     .regions = end->regions & BOTH_REGIONS,
                     .via = end->regions & BOTH_REGIONS,
                     .is_seq_cst = end->order == ORDER_SEQ_CST};

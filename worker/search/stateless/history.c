@@ -1,5 +1,6 @@
 /* Follows each cell through its plain and atomic phases. */
 #include "worker/search/stateless/run.h"
+#include "worker/search/stateless/thread.h"
 
 /* One history for each variable is shown, so there is no need to keep those of a whole launch. */
 enum { MAX_STEPS_PER_CELL = 32, MAX_STEPS_PER_RUN = 65536 };

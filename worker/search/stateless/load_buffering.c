@@ -4,6 +4,7 @@
  * and reads-from. Vulkan forbids less: the write must not follow in the order of that location. If
  * an execution has such a cycle, then one without a cycle has a read that leads to a write of its
  * own location and is not ordered before it. So it is enough to look for that pair in each run. */
+#include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
 
 /* Each costs a pass over the graph. A launch with more has too many executions anyway. */
@@ -85,7 +86,7 @@ void load_buffering_check(run_state *run)
         const graph_event *read = found.read = run->now.events.items[i];
         /* Where plain accesses race, the caller does not rely on this search for their values. */
         if (read->choice == NO_INDEX || read->what.order == ORDER_NONE ||
-            !run->unit.choices.items[read->choice].may_put_off)
+            !run->unit.choices.items[read->choice].may_postpone)
             continue;
         if (++contended > MOST_CONTENDED_READS)
             run_leave_gap(run, GAP_CONTENTION, read->what.step);

@@ -1,5 +1,7 @@
-/* Shared memory, made page by page as it is touched, so that a run costs only what it uses. */
+#include "worker/search/stateless/memory.h"
+
 #include "worker/search/stateless/run.h"
+#include "worker/search/stateless/thread.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 /* Puts the graph before the model's own `.cat` file, for what the search does not keep by itself.
  */
+#include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
 
 #include <math.h>

@@ -1,5 +1,8 @@
 #include "worker/search/stateless/product.h"
 
+#include "worker/search/stateless/graph.h"
+#include "worker/search/stateless/thread.h"
+
 /* What an outcome will take in the report and as a JSON tree, which the budget must cover too. */
 enum { BYTES_PER_OUTCOME = 640, BYTES_PER_TERM = 128 };
 

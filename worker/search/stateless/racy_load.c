@@ -3,6 +3,7 @@
  * That a load races may show long after it ran. So the execution runs again with the same choices,
  * and this time the load gives an unwritten value, any use of which the machine reports. */
 #include "worker/search/stateless/run.h"
+#include "worker/search/stateless/thread.h"
 
 typedef struct {
     uint32_t group, item, tick;

@@ -1,5 +1,7 @@
 /* Barriers, collectives and asynchronous copies: where all items of a group must come together. */
+#include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
+#include "worker/search/stateless/thread.h"
 
 /* A graph with more events than the judge takes need not list its barriers. */
 enum { MAX_LISTED_EVENTS = 4096 };

@@ -1,6 +1,7 @@
 #include "worker/search/stateless/round.h"
 
 #include "common/os/thread_pool.h"
+#include "worker/search/stateless/thread.h"
 
 #include <math.h>
 #include <string.h>
@@ -26,7 +27,7 @@ static bool take_next_choice(run_state *run)
     run->unit.choices.count = run->now.choices_made;
     for (; run->unit.choices.count > 0; run->unit.choices.count--) {
         run_choice *last = &run->unit.choices.items[run->unit.choices.count - 1];
-        if (++last->taken < last->options + (last->may_put_off && last->put_off_by == NO_INDEX))
+        if (++last->taken < last->options + (last->may_postpone && last->postponed_by == NO_INDEX))
             break;
     }
     run->unit.replayed = run->unit.choices.count;
@@ -39,8 +40,8 @@ static void estimate_size(run_state *run)
     double log_size = 0;
     for (size_t i = 0; i < run->now.choices_made; i++) {
         const run_choice *each = &run->unit.choices.items[i];
-        if (each->put_off_by == NO_INDEX)
-            log_size += log2(each->options + each->may_put_off);
+        if (each->postponed_by == NO_INDEX)
+            log_size += log2(each->options + each->may_postpone);
     }
     run->unit.log_size = log_size;
 }
@@ -77,7 +78,7 @@ static void take_in(round_state *round, run_state *run)
 /* Returns whether the unit has another run to make. */
 static bool prepare_next_run(run_state *run)
 {
-    if (run->now.status != RUN_UNMERGED && run->unit.joined.count == run->unit.joined_in_force) {
+    if (run->now.status != RUN_NEEDS_ORDER && run->unit.joined.count == run->unit.joined_in_force) {
         if (run->unit.replayed == 0)
             estimate_size(run);
         return run->is_sampling || take_next_choice(run);
@@ -91,7 +92,7 @@ static bool prepare_next_run(run_state *run)
 static bool explore_unit(round_state *round, run_state *run)
 {
     uint64_t fuel = round->rules.fuel / round->unit_count;
-    for (uint64_t runs = 0, start = 0;; runs += run->now.status != RUN_UNMERGED) {
+    for (uint64_t runs = 0, start = 0;; runs += run->now.status != RUN_NEEDS_ORDER) {
         if (runs == 1 && start == 0)
             start = run->fuel_used;
         if (runs > 0 &&
@@ -103,7 +104,7 @@ static bool explore_unit(round_state *round, run_state *run)
             run_execute(run);
         run->fuel_used += FUEL_PER_RUN;
         take_in(round, run);
-        if (run->now.status > RUN_UNMERGED || run->now.status == RUN_OUT_OF_STEPS)
+        if (run->now.status > RUN_NEEDS_ORDER || run->now.status == RUN_OUT_OF_STEPS)
             return false;
         if (!prepare_next_run(run))
             return true;
@@ -135,7 +136,7 @@ static void work_on(round_state *round, run_state *run, uint32_t unit)
     run->unit.most_fuel = steps_left(setting->steps) / round->unit_count;
     if (run_allocated(run, run->unit.unmerged != NULL))
         run_accumulator_add_unit(round->book, run, explore_unit(round, run));
-    if (run->now.status > RUN_UNMERGED)
+    if (run->now.status > RUN_NEEDS_ORDER)
         cancel(round, run);
 }
 

@@ -2,6 +2,8 @@
 #include "worker/search/stateless/run.h"
 
 #include "common/base/deadline.h"
+#include "worker/search/stateless/graph.h"
+#include "worker/search/stateless/thread.h"
 
 #include <string.h>
 
@@ -74,7 +76,7 @@ uint32_t run_choose(run_state *run, uint32_t options, uint32_t *choice)
     /* Old values are tried less often, or a large launch would seldom get anywhere. */
     if (run->is_sampling)
         return run_random(run, 4) == 0 ? run_random(run, options) : 0;
-    run_choice first = {.options = options, .put_off_by = NO_INDEX};
+    run_choice first = {.options = options, .postponed_by = NO_INDEX};
     if (run->now.choices_made == run->unit.choices.count &&
         !run_allocated(run, LIST_ADD(run->unit_mem, run->unit.choices, first)))
         return 0;
@@ -315,7 +317,7 @@ static void report_deadlock(run_state *run)
         const group_state *group = run->now.groups.items[g];
         for (const run_thread *self = group->run_threads; self < group->run_threads + group->size;
              self++) {
-            if (!waits_for_ever(self))
+            if (!spinloop_is_deadlocked(self))
                 continue;
             const machine_request *request = self->request;
             trace at = run_trace(run, self, EVENT_READ);
@@ -338,7 +340,7 @@ static run_status come_to_rest(run_state *run)
         for (const run_thread *self = group->run_threads; self < group->run_threads + group->size;
              self++)
             if (self->state == THREAD_PARKED || self->state == THREAD_WAITING)
-                is_prefix |= !waits_for_ever(self);
+                is_prefix |= !spinloop_is_deadlocked(self);
         diverges |= run->setting->kernel && rendezvous_find_divergence(run, group);
     }
     if (is_prefix)

@@ -3,6 +3,7 @@
  * An access scans only the lists that it conflicts with, and atomics that are all alike do not scan
  * each other, so the cost per access is constant in a kernel with no race. */
 #include "worker/search/stateless/run.h"
+#include "worker/search/stateless/thread.h"
 
 enum {
     FIRST_COMMUTING_CLASS = USAGE_READ + 1,
@@ -58,7 +59,7 @@ static void join(run_state *run, const trace *a, const trace *b)
 static void unmerge(run_state *run, uint32_t object)
 {
     run->unit.unmerged[object] = true;
-    run_stop(run, RUN_UNMERGED);
+    run_stop(run, RUN_NEEDS_ORDER);
 }
 
 /* A real update may pass what one fence released to another, and a merged one passes nothing. So
@@ -93,8 +94,8 @@ static bool compare(run_state *run, const run_thread *self, const cell *place, c
         return false;
     if ((earlier->order == ORDER_NONE) != (access->order == ORDER_NONE))
         history_break(run, earlier, access);
-    uint64_t reach = trace_reach(run->setting, access);
-    if (!reach || reach != trace_reach(run->setting, earlier)) {
+    uint64_t reach = trace_scope_instance(run->setting, access);
+    if (!reach || reach != trace_scope_instance(run->setting, earlier)) {
         if (racy_load_excuses(run, earlier, access))
             return false;
         report_race(run, place, earlier, access);
@@ -157,8 +158,8 @@ static void remember(run_state *run, memory_space *space, shadow_entry **list, c
 
 static bool are_alike(const explore_setting *setting, const trace *a, const trace *b)
 {
-    uint64_t reach = trace_reach(setting, a);
-    return reach && reach == trace_reach(setting, b) && same_range(a, b) &&
+    uint64_t reach = trace_scope_instance(setting, a);
+    return reach && reach == trace_scope_instance(setting, b) && same_range(a, b) &&
            a->commuting_class == b->commuting_class;
 }
 

@@ -6,6 +6,7 @@
  * resort the shuffle runs without it. That is only a guess, and the run is dropped if the item then
  * does come, or never moves again. */
 #include "worker/search/stateless/run.h"
+#include "worker/search/stateless/thread.h"
 
 #include <assert.h>
 

@@ -7,7 +7,9 @@
  * A turn with a single read is undone, and the run goes on as the one in which that read was put
  * off. After any other turn the item stays where it is. That run is a deadlock if nothing that the
  * turn read ever changes; if something does, the turn is stale, and is the run's one. */
+#include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
+#include "worker/search/stateless/thread.h"
 
 /* A loop that polls and also counts is no wait. It gives way to the others now and then. */
 enum { READS_PER_SLICE = 64, MAX_IDLE_READS = 20000 };
@@ -58,7 +60,7 @@ static void stay_waiting(run_state *run, run_thread *self, graph_event *cycle)
         is_stale |= was_overtaken(each);
         /* The run may be broken off before it meets the write that would have shown this. */
         if (each->choice != NO_INDEX)
-            run->unit.choices.items[each->choice].may_put_off = true;
+            run->unit.choices.items[each->choice].may_postpone = true;
     }
     if (is_stale)
         grow_stale(run, self);
@@ -99,11 +101,11 @@ static void end_single_turn(run_state *run, run_thread *self, graph_event *read)
     bool on_last =
         !read->is_spurious && read->source == location->writes.items[location->writes.count - 1];
     run_choice *choice = read->choice == NO_INDEX ? NULL : &run->unit.choices.items[read->choice];
-    if (choice && choice->put_off_by == NO_INDEX &&
-        (on_last || (choice->may_put_off && self->last_plain_tick < read->what.tick)) &&
+    if (choice && choice->postponed_by == NO_INDEX &&
+        (on_last || (choice->may_postpone && self->last_plain_tick < read->what.tick)) &&
         run->now.choices_made >= run->unit.replayed)
-        choice->put_off_by = choice->taken;
-    if (choice && choice->put_off_by != choice->taken) {
+        choice->postponed_by = choice->taken;
+    if (choice && choice->postponed_by != choice->taken) {
         self->state = THREAD_WAITING;
         self->cycle = read->previous;
         /* The read itself can race only with a rival write, and the put-off run shows that. */
@@ -213,7 +215,7 @@ bool spinloop_after_slice(run_state *run, run_thread *self)
 }
 
 /* With nobody left to run: whether the item waits on the last value of all that it reads. */
-bool waits_for_ever(const run_thread *self)
+bool spinloop_is_deadlocked(const run_thread *self)
 {
     if (self->state == THREAD_WAITING)
         return !self->is_stale;

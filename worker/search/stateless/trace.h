@@ -4,6 +4,12 @@
 
 #include "worker/search/stateless/setting.h"
 
+typedef struct run_state run_state;
+typedef struct run_thread run_thread;
+typedef struct group_state group_state;
+typedef struct graph_event graph_event;
+typedef struct graph_location graph_location;
+
 /* Region n has the bit 1 << n. Atomics and fences pass on only what happens in the first two. */
 enum { REGION_COUNT = 3, FENCED_REGION_COUNT = 2 };
 
@@ -50,7 +56,7 @@ static inline program_thread trace_place(const explore_setting *setting, const t
 }
 
 /* Two events are inclusive exactly if this is equal and not 0. */
-static inline uint64_t trace_reach(const explore_setting *setting, const trace *at)
+static inline uint64_t trace_scope_instance(const explore_setting *setting, const trace *at)
 {
     if (setting->is_c11)
         return at->order != ORDER_NONE;

@@ -1,6 +1,7 @@
 /* A finding's witness: the graph of its run, and the accesses that it is about. Of a large graph it
  * shows only the last events of the items concerned, and the writes that those read. */
 #include "worker/search/stateless/explain.h"
+#include "worker/search/stateless/graph.h"
 
 #include <stdlib.h>
 

@@ -1,0 +1,50 @@
+/* The execution graph: the accesses whose `rf` and `co` the search chooses, with fences and
+ * barriers. */
+#ifndef WORKER_SEARCH_STATELESS_GRAPH_H
+#define WORKER_SEARCH_STATELESS_GRAPH_H
+
+#include "worker/search/stateless/happens_before.h"
+
+struct graph_event {
+    trace what;
+    graph_location *location;
+    struct graph_event *previous; /* of its item */
+    uint32_t index;               /* in the run's list; NO_INDEX for an initial write */
+    uint32_t group_barriers;      /* that its whole group had passed */
+    /* A write. */
+    machine_value value;
+    const message *messages;
+    const message *sequence_head; /* under rc11, its item's releases on this location */
+    struct graph_event *readers;
+    bool is_taken; /* by an update, which follows it in `co` */
+    /* A read. */
+    struct graph_event *source, *next_reader;
+    uint32_t choice;     /* that chose its source, or NO_INDEX */
+    bool is_spurious;    /* a weak compare-exchange that failed for no reason */
+    uint32_t rendezvous; /* a barrier's: the same for all that pass it together */
+};
+
+struct graph_location {
+    LIST(graph_event *) writes;     /* in `co` */
+    LIST(graph_event *) unrivalled; /* reads for which no later write has been seen */
+    run_thread *parked;             /* whose reads wait for a write here */
+    int64_t offset;
+    uint32_t size, number;
+    uint32_t open_count; /* writes that no update has taken */
+    bool is_dropped;     /* a plain write has replaced its history */
+};
+
+graph_event *graph_add_event(run_state *run, run_thread *self, const trace *what);
+bool graph_access(run_state *run, run_thread *self, trace access, machine_value *value,
+                  bool *wrote);
+void graph_drop(run_state *run, graph_location *location);
+void graph_park(run_state *run, run_thread *self, graph_location *location);
+machine_value graph_updated(const instruction *step, machine_value old, machine_value operand);
+
+/* model_check.c: stops the run unless the model allows the graph so far */
+void model_check_graph(run_state *run);
+
+/* load_buffering.c: leaves a gap if a cycle that the run hints at may be allowed */
+void load_buffering_check(run_state *run);
+
+#endif

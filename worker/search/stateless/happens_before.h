@@ -1,0 +1,34 @@
+/* Happens-before as opencl-phased.cat and rc11.cat define it, one relation for each region. It is
+ * kept as barrier epochs, and as vector clocks that releases pass to acquires. */
+#ifndef WORKER_SEARCH_STATELESS_HAPPENS_BEFORE_H
+#define WORKER_SEARCH_STATELESS_HAPPENS_BEFORE_H
+
+#include "worker/search/stateless/clock.h"
+#include "worker/search/stateless/trace.h"
+
+/* What a release hands to an acquire. Lists of them never change, and have one entry per kind. */
+typedef struct message {
+    const struct message *next;
+    uint64_t reach;
+    uint8_t regions; /* of the release */
+    uint8_t via;     /* the regions in which it has got this far */
+    bool is_seq_cst;
+    const vector_clock *clocks[FENCED_REGION_COUNT];
+} message;
+
+typedef struct {
+    const vector_clock *clocks[REGION_COUNT]; /* besides what its own group's barriers give */
+    const message *heard;                     /* by its reads, for a later fence to acquire */
+    const message *fenced;                    /* by its fences, for a later write to release */
+} view;
+
+bool happens_before_precedes(const trace *earlier, const run_thread *self);
+void happens_before_read(run_state *run, run_thread *self, const graph_event *read);
+void happens_before_write(run_state *run, run_thread *self, graph_event *write,
+                          const graph_event *read);
+void happens_before_acquire_fence(run_state *run, run_thread *self, const trace *fence,
+                                  const vector_clock **relayed);
+void happens_before_release_fence(run_state *run, run_thread *self, const trace *fence,
+                                  const vector_clock *const *relayed);
+
+#endif

@@ -1,0 +1,107 @@
+/* The shared memory of one execution. Each cell holds a value, and the shadow that finds races on
+ * it. Pages are made when first touched, so a run costs only what it uses. */
+#ifndef WORKER_SEARCH_STATELESS_MEMORY_H
+#define WORKER_SEARCH_STATELESS_MEMORY_H
+
+#include "common/base/index_map.h"
+#include "worker/search/stateless/trace.h"
+
+typedef struct shadow_entry {
+    trace what;
+    struct shadow_entry *next;
+} shadow_entry;
+
+/* The steps in one cell's history at which the kind of access or the instruction changes. */
+typedef struct phase_step {
+    trace what;
+    const struct phase_step *previous;
+    const instruction *acquire; /* its item's last */
+    uint32_t length, phase_count;
+} phase_step;
+
+enum { LIST_PLAIN_WRITES, LIST_PLAIN_READS, LIST_ATOMICS, LIST_COUNT };
+
+/* How a run has used a cell, for the footprint. The values between are merge classes. */
+enum { USAGE_NONE, USAGE_ATOMIC_READ, USAGE_READ, USAGE_EXCLUSIVE = 127 };
+
+typedef struct {
+    uint64_t bits; /* its `co`-last value */
+    shadow_entry *lists[LIST_COUNT];
+    graph_location *location;
+    const phase_step *history;
+    uint32_t epoch, origin;
+    uint8_t unwritten, usage;
+    uint8_t joined_size, joined_lead; /* the racy range that it is in, and its own place there */
+    uint8_t kinds;                    /* of access seen: bit 0 plain, bit 1 atomic */
+    bool is_open, is_written;
+    bool has_copy;      /* by an asynchronous copy, which barriers do not order */
+    bool mixed_atomics; /* not all of its atomics are alike in reach, range and merging */
+} cell;
+
+enum { PAGE_CELLS = 16 };
+
+typedef struct {
+    int64_t number;
+    uint64_t object;
+} page_key;
+
+typedef struct {
+    page_key key;
+    cell cells[PAGE_CELLS];
+} page;
+
+/* The cells that have been touched, of global memory or of one group's local memory. */
+typedef struct {
+    arena *mem;
+    index_map numbers;
+    LIST(page *) pages;
+    page *recent[16];
+    shadow_entry *spare_entries;
+} memory_space;
+
+typedef struct {
+    int64_t offset;
+    uint64_t object;
+} cell_key;
+
+typedef struct {
+    int64_t offset;
+    uint32_t size;
+} joined_range;
+
+/* memory.c */
+uint64_t memory_object_size(const explore_setting *setting, uint32_t object);
+machine_value memory_initial(const explore_setting *setting, uint32_t object, int64_t offset,
+                             uint32_t size);
+memory_space *memory_space_of(run_state *run, const run_thread *self, uint32_t object);
+cell *memory_cell(run_state *run, memory_space *space, uint32_t object, int64_t offset);
+const cell *memory_touched_cell(const run_state *run, uint32_t object, int64_t offset);
+machine_value memory_read(run_state *run, memory_space *space, uint32_t object, int64_t offset,
+                          uint32_t size);
+void memory_write(run_state *run, memory_space *space, uint32_t object, int64_t offset,
+                  uint32_t size, machine_value value);
+bool memory_ends_unknown(const run_state *run, const condition_term *term, uint32_t *origin);
+machine_value memory_final(const run_state *run, uint32_t object, int64_t offset, uint32_t size);
+
+/* access.c: false if the item cannot go on yet */
+bool access_serve(run_state *run, run_thread *self);
+machine_value access_for_copier(run_state *run, run_thread *copier, const machine_request *request);
+
+/* shadow.c */
+void shadow_record(run_state *run, const run_thread *self, const trace *access);
+bool shadow_has_unfenced_write(run_state *run, const run_thread *self, const trace *read);
+void shadow_unmerge_all(run_state *run);
+uint8_t shadow_commuting_class(const instruction *step, uint32_t size);
+opcode shadow_commuting_operation(uint8_t commuting_class);
+
+/* racy_load.c */
+void racy_load_execute(run_state *run);
+bool racy_load_excuses(run_state *run, const trace *earlier, const trace *later);
+void racy_load_check_store(run_state *run, run_thread *self, const machine_request *request);
+bool racy_load_is_tracked(const run_state *run, const trace *access);
+
+/* history.c */
+void history_record(run_state *run, const run_thread *self, cell *place, const trace *access);
+void history_break(run_state *run, const trace *first, const trace *second);
+
+#endif

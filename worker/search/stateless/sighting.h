@@ -1,0 +1,47 @@
+/* What a run has found, before it is put into words. */
+#ifndef WORKER_SEARCH_STATELESS_SIGHTING_H
+#define WORKER_SEARCH_STATELESS_SIGHTING_H
+
+#include "worker/search/stateless/memory.h"
+
+/* Findings fold into one where all of this is equal. */
+typedef struct {
+    uint32_t kind, object, steers;
+    uint32_t positions[2][3]; /* file, line, column */
+} sighting_identity;
+
+typedef struct {
+    sighting_identity identity;
+    /* A race's in the order in which they ran. An item that ended short of a barrier has no step.
+     */
+    trace events[2];
+    uint32_t event_count;
+    bool has_fault;
+    item_fault fault;
+} sighting;
+
+/* A litmus test's pair is listed by thread, and a kernel's by position. */
+static inline bool sighting_lists_first(const explore_setting *setting, const trace *a,
+                                        const trace *b)
+{
+    if (!setting->kernel)
+        return a->item < b->item;
+    if (a->step->file != b->step->file)
+        return a->step->file < b->step->file;
+    return a->step->line != b->step->line ? a->step->line < b->step->line
+                                          : a->step->column < b->step->column;
+}
+
+typedef struct {
+    const phase_step *longest;
+    const trace *unordered; /* two */
+    bool is_mixed;
+} phase_sighting;
+
+void run_sight(run_state *run, finding_kind kind, uint32_t object, const trace *first,
+               const trace *second);
+trace run_trace_fault(const run_state *run, const run_thread *self, const item_fault *fault);
+void run_sight_fault(run_state *run, const item_fault *fault, const trace *at);
+void run_report_fault(run_state *run, const run_thread *self, const item_fault *fault);
+
+#endif

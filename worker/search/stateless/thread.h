@@ -1,0 +1,138 @@
+/* The work-items and work-groups of one execution, and the places where they stop: loops, barriers,
+ * shuffles and asynchronous copies. */
+#ifndef WORKER_SEARCH_STATELESS_THREAD_H
+#define WORKER_SEARCH_STATELESS_THREAD_H
+
+#include "worker/search/stateless/happens_before.h"
+#include "worker/search/stateless/memory.h"
+
+typedef enum {
+    THREAD_READY,
+    THREAD_PARKED,  /* its read is put off */
+    THREAD_WAITING, /* in a loop that changes nothing, for the rest of this run */
+    THREAD_AT_RENDEZVOUS,
+    THREAD_STOPPED, /* by a litmus test's bound or array, or at unreachable code */
+    THREAD_FINISHED,
+} thread_state;
+
+enum { VISITS_KEPT = 8 };
+
+typedef struct {
+    uint64_t state_hash;
+    graph_event *last_event;
+} loop_visit;
+
+/* A litmus test's loop. */
+typedef struct loop_count {
+    struct loop_count *outer;
+    /* As the turn began. */
+    int64_t *registers;
+    const graph_event *last_event;
+    uint32_t effects;
+
+    uint32_t guard, turns, waits, body_tick;
+    uint32_t *scratch;
+    uint64_t accesses_of_last_wait; /* or 0 if the last turn was none */
+    bool has_harmless_wait;
+} loop_count;
+
+/* A shuffle that ran without an item, on the guess that the item never comes to it. */
+typedef struct missed_shuffle {
+    const instruction *step;
+    uint64_t iterations;
+    uint32_t context;
+    const struct missed_shuffle *next;
+} missed_shuffle;
+
+struct run_thread {
+    machine *vm;
+    group_state *group;
+    /* All that follows is cleared for each run. */
+    const machine_request *request; /* not yet served, or NULL */
+    thread_state state;
+    uint32_t item, sub_group, tick, last_plain_tick, barriers;
+    const instruction *last_barrier, *last_acquire;
+    view knows;
+    graph_event *last_event;
+
+    uint32_t bytes_done; /* of a plain access that spans several locations */
+    machine_value gathered;
+    uint32_t first_allowed; /* a read that was put off takes no write of a lower index */
+    const graph_location *parked_on;
+    run_thread *next_parked;
+    graph_event *failed_on; /* a write that was `co`-last when it did not end the item's loop */
+    bool is_examined, is_stale;
+
+    uint32_t effects; /* writes that changed something, and meetings */
+    uint32_t effects_at_visits, visit_count, idle_reads, slices;
+    uint64_t slice_state_hash;
+    view knew;          /* before its last read */
+    graph_event *cycle; /* when waiting: its last event before the turn that failed */
+    loop_visit *visits; /* its states at recent reads */
+    loop_count *loop;
+    const missed_shuffle *missed;
+    uint32_t image_fence_tick; /* of its last fence or barrier that names images */
+};
+
+typedef struct {
+    uint32_t epochs[REGION_COUNT];
+    uint32_t arrived, barriers_passed;
+} rendezvous_place;
+
+typedef struct {
+    int64_t event;
+    uint32_t copier;
+    bool is_awaited;
+    trace start; /* its `object` is the one that it writes */
+} pending_copy;
+
+struct group_state {
+    run_thread *run_threads;
+    machine **machines; /* of the actors */
+    machine **present;  /* room for those that take part in a shuffle */
+    rendezvous_place *sub_groups;
+    arena *mem; /* for its local memory */
+    group_state *next_spare;
+    /* All that follows is cleared for each use. */
+    uint32_t id, size, unfinished, slot;
+    rendezvous_place whole;
+    const vector_clock *shared[REGION_COUNT]; /* what all of its items know */
+    LIST(pending_copy) copies;
+    memory_space local;
+};
+
+/* groups.c */
+void groups_start_next(run_state *run);
+void groups_retire(run_state *run, group_state *group);
+void groups_note_open_inputs(run_state *run, const run_thread *self);
+uint32_t groups_sub_group_size(const explore_setting *setting);
+
+/* spinloop.c */
+bool spinloop_before_read(run_state *run,
+                          run_thread *self); /* false if it is a wait, and is dealt with */
+void spinloop_after_write(run_state *run, const graph_event *write);
+bool spinloop_after_slice(run_state *run, run_thread *self);
+bool spinloop_is_deadlocked(const run_thread *self);
+
+/* bound.c: false if the thread stops there */
+bool bound_at_loop_mark(run_state *run, run_thread *self);
+
+/* rendezvous.c */
+void rendezvous_arrive(run_state *run, run_thread *self);
+bool rendezvous_at_same_point(const run_thread *a, const run_thread *b);
+void rendezvous_resume(run_state *run, run_thread *self);
+bool rendezvous_find_divergence(run_state *run, const group_state *group);
+
+/* shuffles.c */
+bool shuffles_holds(const run_thread *self); /* whether it waits at one */
+void shuffles_arrive(run_state *run, const run_thread *self);
+void shuffles_run_complete(run_state *run);   /* each to which nobody else can come */
+void shuffles_run_incomplete(run_state *run); /* one, when nothing else can happen */
+void shuffles_end_run(run_state *run);
+
+/* copies.c */
+void copies_start(run_state *run, group_state *group, uint32_t first, uint32_t count);
+void copies_wait(run_state *run, group_state *group, uint32_t first, uint32_t count);
+void copies_report_unawaited(run_state *run, const group_state *group);
+
+#endif
