@@ -16,13 +16,13 @@ from generators.large_inputs import buffering_pairs
 from oracle.generate import random_program
 from oracle.render import render
 from support.cli_samples import BROKEN, LOOPING, PASSING, RACY, message_passing, readers
+from support.paths import EXAMPLES, ROOT
 from support.service import Lab, tar_gz
 
 HERE = Path(__file__).parent
-EXAMPLES = HERE.parents[1] / "docs/examples"
 RESTRICT = EXAMPLES / "restrict-across-barrier.cl"
 FINDING_KINDS = re.findall(
-    r'\[FINDING_\w+\] = "(\w+)"', (HERE.parents[1] / "common/result/result.c").read_text()
+    r'\[FINDING_\w+\] = "(\w+)"', (ROOT / "common/result/result.c").read_text()
 )
 MARKUP = "<img src=x onerror=alert(1)>"
 

@@ -11,7 +11,7 @@ Json = dict[str, Any]
 
 DOCUMENTED_EXIT_CODES = (0, 1, 2, 3)
 
-# A sanitizer may exit with 1, which is also what a failed check gives, so read its words too.
+# A sanitizer may exit with 1, which is also what a failed check gives, so look at stderr too.
 SANITIZER_REPORT = re.compile(
     r"(Address|Leak|Thread|Memory|UndefinedBehavior)Sanitizer|runtime error:"
 )
@@ -41,8 +41,8 @@ class Checker:
     def report(self, *args: object, cwd: Path | None = None) -> Json:
         """The document that `phasecheck ARGS... --format json` prints.
 
-        What vector batches answered is asked again without them, so that every test of a kernel
-        is one of both interpreters.
+        A result that the lock-step search settled is checked again with `--no-batches`, so that
+        every test of a kernel covers both interpreters.
         """
         document = self.document(*args, cwd=cwd)
         results = document.get("results", [])
@@ -62,10 +62,14 @@ class Checker:
 
 
 def without_examples(result: Json) -> Json:
-    """A result without the history that illustrates its phases, which may be any group's."""
+    """A result without the example accesses of its phases, which may come from any group."""
     phases = [(entry["location"], entry["phased"]) for entry in result["phases"]]
     return result | {"phases": phases, "shortcut": None}
 
 
 def finding_kinds(result: Json) -> set[str]:
     return {finding["kind"] for finding in result["findings"]}
+
+
+def races(result: Json) -> list[Json]:
+    return [finding for finding in result["findings"] if finding["kind"] == "data_race"]

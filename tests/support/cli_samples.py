@@ -73,11 +73,15 @@ def readers(count: int) -> str:
     return f"C Readers\n{{ }}\n{writer}{threads}exists (1:r0=1)\n"
 
 
+def as_bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
+
+
 def write_files(folder: Path, files: dict[str, str | bytes]) -> None:
     for name, content in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        path.write_bytes(as_bytes(content))
 
 
 def message_passing(order: str, data: str = "atomic", observed: str = "1:r0=1 /\\ 1:r1=0") -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from support.checker_cli import Checker, Json
+from support.cli_samples import write_files
 
 C_PARAMETERS = "atomic_int* x, atomic_int* y, int* d, int* a"
 OPENCL_PARAMETERS = "global atomic_int* x, global atomic_int* y, global int* d"
@@ -56,9 +57,7 @@ class Desk:
     folder: Path
 
     def save(self, name: str, text: str) -> str:
-        path = self.folder / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(text.encode())
+        write_files(self.folder, {name: text})
         return name
 
     def report(self, *args: object) -> Json:

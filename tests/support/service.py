@@ -20,6 +20,7 @@ from urllib.parse import urlencode
 import psycopg2
 
 from support.checker_cli import SANITIZER_REPORT, Json
+from support.cli_samples import as_bytes
 
 # Only there to end a hang.
 HANG_SECONDS = 180
@@ -41,10 +42,6 @@ def eventually(probe: Callable[[], T | None]) -> T:
         assert time.monotonic() < deadline, "what the test waited for never happened"
         time.sleep(0.01)
     return value
-
-
-def as_bytes(content: str | bytes) -> bytes:
-    return content.encode() if isinstance(content, str) else content
 
 
 def tar_gz(files: Files) -> bytes:

@@ -10,7 +10,7 @@ import zipfile
 
 import pytest
 
-from support.cli_samples import PASSING
+from support.cli_samples import PASSING, as_bytes
 from support.service import tar_gz
 
 # The sanitizers reserve terabytes of address space.
@@ -29,7 +29,7 @@ def check(bin_dir, tmp_path):
 
     def run(name, content, *options):
         if content is not None:
-            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+            (tmp_path / name).write_bytes(as_bytes(content))
         command = [bin_dir / "phasecheck", "check", "--format=json", "--threads=2", name, *options]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, preexec_fn=cap)
         results = json.loads(done.stdout)["results"] if done.stdout else []

@@ -4,11 +4,10 @@ import re
 
 import pytest
 
-from support.checker_cli import Json, finding_kinds
+from support.checker_cli import Json, finding_kinds, races
 from support.litmus_text import Desk, c_test, opencl_test
-from support.paths import ROOT
+from support.paths import EXAMPLES, KERNELS
 
-KERNELS = ROOT / "tests/data/kernels"
 ENGINES = ["explore", "enumerate"]
 SHADER = """// @Launch: global=4
 // @Input: data = zeros(4), result = zeros(4)
@@ -45,10 +44,6 @@ kernel void k(global int *g, global int *out, local int *t, int n) {{
 def check(desk: Desk, text: str, *options: object, name: str = "k.cl") -> Json:
     result: Json = desk.report(desk.save(name, text), *options)["results"][0]
     return result
-
-
-def races(result: Json) -> list[Json]:
-    return [each for each in result["findings"] if each["kind"] == "data_race"]
 
 
 def follow(text: str, fix: str) -> str | None:
@@ -159,7 +154,7 @@ def test_a_shader_is_advised_in_glsl(
     ("text", "words"),
     [
         (
-            (ROOT / "docs/examples/claim-then-publish.cl").read_text(),
+            (EXAMPLES / "claim-then-publish.cl").read_text(),
             "sides of the branch on line 8",
         ),
         (kernel("if (id > 2) return;\nt[id] = 1;\nout[id] = t[2 - id];"), "loop on line 6"),

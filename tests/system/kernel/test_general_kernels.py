@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.checker_cli import Checker, Json, finding_kinds
+from support.litmus_text import states
 
 MODELS = ["opencl", "opencl-paa", "ropencl", "opencl-phased", "sc"]
 
@@ -47,10 +48,6 @@ class Bench:
 @pytest.fixture
 def bench(phasecheck: Checker, tmp_path: Path) -> Bench:
     return Bench(phasecheck, tmp_path)
-
-
-def states(result: Json) -> set[tuple[int, ...]]:
-    return {tuple(outcome["state"].values()) for outcome in result["outcomes"]}
 
 
 def test_phases_have_a_meaning_only_with_atomicity_per_access(bench: Bench) -> None:

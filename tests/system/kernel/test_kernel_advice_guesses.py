@@ -1,15 +1,13 @@
 """The directives that a result suggests are right: pasted into the kernel, they give `pass`."""
 
-import csv
 import re
 from pathlib import Path
 
 import pytest
 
 from support.checker_cli import Checker, Json
-from support.paths import ROOT
-
-DATA = ROOT / "tests/data"
+from support.expected import clean_kernels
+from support.paths import KERNELS
 
 # Each needs something else than buffers as long as the launch.
 OPENCL = """#define I get_global_id(0)
@@ -86,13 +84,11 @@ def test_a_fault_gets_no_values_that_hide_it(phasecheck: Checker, tmp_path: Path
 
 @pytest.mark.not_under_tsan
 def test_clean_kernels_without_their_directives(phasecheck: Checker, tmp_path: Path) -> None:
-    with (DATA / "kernels" / "expected.tsv").open() as table:
-        rows = list(csv.DictReader(table, delimiter="\t"))
     # These two race with every launch that is guessed.
     needs_its_launch = {"interval-endpoints.cl", "reusable-grid-barrier-fixed.cl"}
-    clean = {row["file"] for row in rows if row["expected"] == "clean"} - needs_its_launch
+    clean = {path.name for path in clean_kernels()} - needs_its_launch
     for name in clean:
-        text = (DATA / "kernels" / name).read_text()
+        text = (KERNELS / name).read_text()
         (tmp_path / name).write_text(re.sub(r"(?m)^// @(?!Options).*\n", "", text))
     results = check_with_advice(phasecheck, tmp_path, "--timeout=600")
     statuses = {Path(each["file"]).name: each["status"] for each in results}

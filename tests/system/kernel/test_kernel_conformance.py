@@ -1,23 +1,18 @@
-"""Kernels with known faults, their mended twins, and the published SPIR-V tests."""
+"""Kernels with known faults, their fixed versions, and the published SPIR-V tests."""
 
-import csv
 from pathlib import Path
 
 from support.checker_cli import Checker, Json, finding_kinds
-from support.paths import ROOT
+from support.expected import Row, expected_rows, files_by_need
+from support.paths import KERNELS
 
-KERNELS = ROOT / "tests/data/kernels"
 
-
-def rows_and_results(phasecheck: Checker, folder: Path) -> list[tuple[dict[str, str], Json]]:
-    with (folder / "expected.tsv").open() as table:
-        rows = list(csv.DictReader(table, delimiter="\t"))
-    # A race is met early, and a few racy tests have very many executions after it.
-    whole = {row["file"] for row in rows if (row.get("check"), row["expected"]) != ("race", "yes")}
-    racy = {row["file"] for row in rows} - whole
-    results = phasecheck.report("check", *sorted(whole), cwd=folder)["results"]
+def rows_and_results(phasecheck: Checker, folder: Path) -> list[tuple[Row, Json]]:
+    rows = expected_rows(folder)
+    whole, racy = files_by_need(rows)
+    results = phasecheck.report("check", *whole, cwd=folder)["results"]
     if racy:
-        results += phasecheck.report("check", "--timeout=2", *sorted(racy), cwd=folder)["results"]
+        results += phasecheck.report("check", "--timeout=2", *racy, cwd=folder)["results"]
     assert [result["error"] for result in results if result["status"] == "error"] == []
     by_file = {result["file"]: result for result in results}
     return [(row, by_file[row["file"]]) for row in rows]

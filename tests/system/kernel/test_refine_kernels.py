@@ -1,6 +1,5 @@
 """`refine` on two versions of a kernel, and on what LLVM's passes make of one."""
 
-import csv
 import re
 import subprocess
 
@@ -8,10 +7,9 @@ import pytest
 
 from support.checker_cli import finding_kinds
 from support.cli_samples import write_files
-from support.paths import ROOT
+from support.expected import clean_kernels
+from support.paths import DATA, EXAMPLES
 
-TESTS = ROOT / "tests"
-EXAMPLES = TESTS.parent / "docs/examples"
 RESTRICT = EXAMPLES / "restrict-across-barrier.cl"
 
 MACROS = """#define I get_global_id(0)
@@ -174,15 +172,13 @@ def test_mixed_access_has_no_reading_under_opencl(phasecheck):
 
 
 def test_what_the_optimiser_makes_of_common_idioms_is_read_right(phasecheck):
-    report = phasecheck.document("refine", "--optimize", 3, TESTS / "data/idioms.cl")
+    report = phasecheck.document("refine", "--optimize", 3, DATA / "idioms.cl")
     assert report["summary"] == {"pass": 35, "fail": 0, "incomplete": 0, "error": 0}
 
 
 @pytest.mark.release_only
 @pytest.mark.parametrize("level", [1, 2, 3])
 def test_clean_kernels_stay_clean_when_optimised(phasecheck, level):
-    folder = TESTS / "data/kernels"
-    rows = csv.DictReader((folder / "expected.tsv").read_text().splitlines(), delimiter="\t")
-    paths = [folder / row["file"] for row in rows if row["expected"] == "clean"]
+    paths = clean_kernels()
     summary = phasecheck.document("refine", "--optimize", level, *paths)["summary"]
     assert summary == {"pass": len(paths), "fail": 0, "incomplete": 0, "error": 0}

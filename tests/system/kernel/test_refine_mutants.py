@@ -4,7 +4,6 @@ A seeded sample of the mutants runs. PHASECHECK_MUTANTS_COUNT sets its size, and
 the counts.
 """
 
-import csv
 import json
 import os
 import re
@@ -16,10 +15,10 @@ from random import Random
 import pytest
 
 from generators.kernel_mutants import Mutant, mutants, without_directives
-from support.paths import ROOT
+from support.expected import clean_kernels
+from support.paths import DATA
 from support.pocl_launch import launches_of, run_on_pocl
 
-DATA = ROOT / "tests/data"
 COUNT = int(os.environ.get("PHASECHECK_MUTANTS_COUNT", "40"))
 # One command for a large sample would take longer than a command may before it counts as hung.
 PER_COMMAND = 40
@@ -43,12 +42,6 @@ class Case:
 
     def __str__(self):
         return f"{self.original.name}:{self.mutant.line}: {self.mutant.slip}"
-
-
-def clean_kernels():
-    rows = csv.DictReader((DATA / "kernels/expected.tsv").read_text().splitlines(), delimiter="\t")
-    yield from (DATA / "kernels" / row["file"] for row in rows if row["expected"] == "clean")
-    yield from sorted((DATA / "reported").glob("*.cl"))
 
 
 def results_by_case(document):
@@ -117,9 +110,8 @@ class PoclJudge:
 
 @pytest.fixture(scope="module")
 def cases():
-    everything = [
-        Case(path, each) for path in clean_kernels() for each in mutants(path.read_text())
-    ]
+    paths = [*clean_kernels(), *sorted(DATA.glob("reported/*.cl"))]
+    everything = [Case(path, each) for path in paths for each in mutants(path.read_text())]
     return Random(12).sample(everything, min(COUNT, len(everything)))
 
 

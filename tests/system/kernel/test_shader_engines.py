@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 
 from generators.random_shaders import random_shader
-from support.checker_cli import Checker, Json, finding_kinds
+from support.checker_cli import Checker, Json, finding_kinds, races
 from support.cli_samples import write_files
+from support.litmus_text import states
 
 FIRST_SEED = int(os.environ.get("PHASECHECK_SHADERS_SEED", "0"))
 COUNT = int(os.environ.get("PHASECHECK_SHADERS_COUNT", "40"))
@@ -22,12 +23,13 @@ SHADERS_PER_RUN = 60
 
 
 def answer(result: Json) -> Json:
-    races = [each for each in result["findings"] if each["kind"] == "data_race"]
     return {
         "status": result["status"],
         "kinds": finding_kinds(result),
-        "racing lines": {frozenset(side["line"] for side in each["accesses"]) for each in races},
-        "outcomes": {tuple(outcome["state"].values()) for outcome in result["outcomes"]},
+        "racing lines": {
+            frozenset(side["line"] for side in each["accesses"]) for each in races(result)
+        },
+        "outcomes": states(result),
     }
 
 

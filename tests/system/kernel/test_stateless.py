@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.checker_cli import Json, finding_kinds
+from support.checker_cli import Json, finding_kinds, races
 from support.litmus_text import Desk, states
 
 RELAXED = "memory_order_relaxed, memory_scope_device"
@@ -26,10 +26,6 @@ def check(
     (result,) = desk.report(desk.save("k.cl", source), *options)["results"]
     assert result["status"] != "error", result["error"]
     return result
-
-
-def races(result: Json) -> list[Json]:
-    return [finding for finding in result["findings"] if finding["kind"] == "data_race"]
 
 
 def test_unobserved_updates_are_explored_in_one_order(desk: Desk) -> None:
@@ -57,7 +53,7 @@ def test_updates_whose_order_shows_are_not_merged(
     assert states(result) == {(value,) for value in values}
 
 
-def test_a_race_is_confirmed_without_the_merge(desk: Desk) -> None:
+def test_a_race_is_confirmed_without_commuting_updates(desk: Desk) -> None:
     """In one order of the updates the fences synchronise, and in the other they do not."""
     fence = (
         "atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device);"

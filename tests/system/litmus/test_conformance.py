@@ -1,6 +1,5 @@
 """The checker agrees with the published verdicts, and with outcome sets computed by other tools."""
 
-import csv
 import json
 from collections.abc import Callable
 from functools import cache
@@ -9,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.checker_cli import Checker, Json, finding_kinds
+from support.expected import expected_rows, files_by_need
 
 OPENCL_MODELS = "opencl,opencl-paa,ropencl,opencl-phased,sc"
 
@@ -48,9 +48,7 @@ def sorted_states(states: list[Json]) -> list[str]:
 @pytest.mark.parametrize("suite", ["c11-litmus", "opencl-litmus"])
 def test_published_verdicts(reports: Reports, corpus: Path, suite: str, threads: int) -> None:
     results = by_file_and_model(reports(suite, threads))
-    with (corpus / suite / "expected.tsv").open() as table:
-        rows = list(csv.DictReader(table, delimiter="\t"))
-    assert rows
+    rows = expected_rows(corpus / suite)
 
     wrong = []
     for row in rows:
@@ -78,18 +76,14 @@ WRONG_ROWS = {("vulkan-spirv", "basic/unreachable-3.1.1.spvasm", "race")}
     ],
 )
 def test_published_verdicts_below_opencl(phasecheck: Checker, corpus: Path, suite: str) -> None:
-    with (corpus / suite / "expected.tsv").open() as table:
-        rows = list(csv.DictReader(table, delimiter="\t"))
-    assert rows
+    rows = expected_rows(corpus / suite)
     wrong = set()
     for model in {row["model"] for row in rows}:
         own = [row for row in rows if row["model"] == model]
-        # A race is met early, and a few racy tests have very many executions after it.
-        whole = {row["file"] for row in own if (row["check"], row["expected"]) != ("race", "yes")}
-        racy = {row["file"] for row in own} - whole
+        whole, racy = files_by_need(own)
         results = {}
         for files, seconds in ((whole, 600), (racy, 3 if suite == "vulkan-spirv" else 600)):
-            words = ["check", "--model", model, "--timeout", seconds, *sorted(files)]
+            words = ["check", "--model", model, "--timeout", seconds, *files]
             found = phasecheck.document(*words, cwd=corpus / suite)["results"] if files else []
             results |= {result["file"]: result for result in found}
         for row in own:

@@ -24,11 +24,10 @@ from generators.large_inputs import (
     store_buffering,
 )
 from support.cli_samples import PASSING
-from support.paths import ROOT
+from support.paths import RELEASES
 from support.scripted_worker import ScriptedWorker, abridged_report, part
 from support.service import eventually, tar_gz
 
-RELEASES = ROOT / "tests/data/releases"
 JSON_TYPE = {"Content-Type": "application/json"}
 
 

@@ -11,7 +11,7 @@ import subprocess
 import pytest
 
 from support.cli_samples import PASSING, RACY, STORE_BUFFERING, readers
-from support.paths import ROOT
+from support.paths import RELEASES, ROOT
 from support.service import HANG_SECONDS, children, eventually, task_children
 
 SUITE = {"a.litmus": PASSING, "b.litmus": RACY, "sb.litmus": STORE_BUFFERING}
@@ -159,9 +159,6 @@ def contains(whole, part):
     if isinstance(part, list):
         return len(whole) == len(part) and all(map(contains, whole, part))
     return whole == part
-
-
-RELEASES = ROOT / "tests/data/releases"
 
 
 def test_the_latest_schema_has_a_fixture():

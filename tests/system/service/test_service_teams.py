@@ -11,11 +11,10 @@ import uuid
 import pytest
 
 from support.cli_samples import PASSING, RACY
-from support.paths import ROOT
+from support.paths import RELEASES
 from support.service import FORM_TYPE, form
 
 ONE = {"a.litmus": PASSING}
-RELEASES = ROOT / "tests/data/releases"
 
 
 @pytest.fixture
