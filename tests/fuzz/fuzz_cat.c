@@ -1,4 +1,4 @@
-/* The model language, and the judge that runs what it compiles. */
+/* The model language, and the consistency check that runs what it compiles. */
 #include "tests/fuzz/harness.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 """Seeded random kernels built from locks, counters and flags, which are right or nearly so.
 
-Now and then an order or a scope is too weak, or a statement slips out of its lock, so a prover of
-clean launches has much to prove and much that it must refuse.
+Now and then an order or a scope is too weak, or a statement is outside its lock. So the stateful
+search gets many kernels that it should prove clean, and many that it must not.
 """
 
 from random import Random

@@ -1,4 +1,4 @@
-"""Breaks an OpenCL kernel in each way that a small slip could: one change to its text a mutant."""
+"""Mutants of an OpenCL kernel, each with one small change to its text."""
 
 import re
 from collections.abc import Iterator
@@ -46,12 +46,12 @@ class Mutant:
 
 
 def without_directives(source: str) -> str:
-    """Those for the compiler stay, and so does each line's number."""
+    """Removes the directives, except those for the compiler, and keeps the line numbers."""
     return re.sub(r"// @(?!Options)\w+:.*", "", source)
 
 
 def mutants(source: str) -> Iterator[Mutant]:
-    """Some do not compile, and some change nothing."""
+    """Every mutant, including those that do not compile or that behave as the original."""
     code = re.sub(r"//.*|(?m:^#.*)", lambda comment: " " * len(comment[0]), source)
     for slip, pattern, replacement in SLIPS:
         for found in re.finditer(pattern, code):

@@ -26,13 +26,13 @@ def _exchanges(name: str, partners: list[int], quantifier: str, value: int) -> s
 
 
 def store_buffering(threads: int, quantifier: str = "exists", value: int = 0) -> str:
-    """It has 2^threads outcomes, of which one satisfies the condition."""
+    """A litmus test with 2^threads outcomes, of which one satisfies the condition."""
     ring = [(own + 1) % threads for own in range(threads)]
     return _exchanges(f"sb-{threads}", ring, quantifier, value)
 
 
 def buffering_pairs(pairs: int, quantifier: str = "exists") -> str:
-    """It has 4^pairs outcomes under RC11, and 3^pairs under SC. The last is the condition."""
+    """A test with 4^pairs outcomes under RC11 and 3^pairs under SC; the last is the condition."""
     return _exchanges(f"pairs-{pairs}", [own ^ 1 for own in range(2 * pairs)], quantifier, 1)
 
 

@@ -51,7 +51,7 @@ class Word:
 
 
 class Writer:
-    """Writes one kernel. Its habits are drawn first, so that its statements tend to interact."""
+    """Writes one kernel. Its style is chosen first, so that its statements tend to interact."""
 
     def __init__(self, seed: int) -> None:
         self.random = random = Random(f"kernel {seed}")
@@ -179,7 +179,7 @@ class Writer:
         return ["{", *(f"  {line}" for _ in range(count) for line in self.statement()), "}"]
 
     def message(self) -> Lines:
-        """Plain data behind a flag, which random statements would seldom spell."""
+        """Plain data behind a flag, a pattern that random statements seldom form."""
         flag, data = self.words[0], self.words[-1]
         sender, receiver = self.random.sample(range(self.items), 2)
         before, after = (self.fence() if self.random.random() < 0.4 else [] for _ in range(2))

@@ -35,7 +35,7 @@ Lines = list[str]
 
 
 class Writer:
-    """Writes one shader. Its habits are drawn first, so that its statements tend to interact."""
+    """Writes one shader. Its style is chosen first, so that its statements tend to interact."""
 
     def __init__(self, seed: int) -> None:
         self.random = random = Random(f"shader {seed}")

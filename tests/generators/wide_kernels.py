@@ -1,6 +1,6 @@
 """Seeded random kernels with many work-items, which branch, loop and meet at barriers.
 
-Each is race-free by construction, but for at most one slip, which may or may not do harm.
+Each is race-free by construction, apart from at most one change that may cause a race.
 """
 
 from random import Random

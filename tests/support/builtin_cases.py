@@ -121,7 +121,7 @@ def real_cases(name: str) -> Iterator[Case]:
     exact = ["a + b", "a - b", "a * b", "a / b", "-a", "fma(a, b, c)", "bitselect(a, b, c)"]
     exact += ["ldexp(a, n)", f"select(a, b, as_{signed(scalar)}{suffix}(c))"]
     exact += [f"nan(as_u{signed(scalar)}{suffix}(a))", "remquo(a, b, &ti)"]
-    # Which zero is the greater is left open, and adding 0 makes them one.
+    # OpenCL leaves open whether -0 or +0 is the greater; adding 0 turns both into +0.
     exact += [f"{f}(a, b) + 0" for f in ["fmax", "fmin", "maxmag", "minmag"]]
     exact += [f"clamp({a}, min({b}, {c}), max({b}, {c}))"]
     exact += ["fract(a, &t) + 0", "(fract(a, &t), t)", "modf(a, &t)", "(modf(a, &t), t)"]
@@ -212,7 +212,7 @@ def vector_cases() -> Iterator[Case]:
 
 
 def half_cases() -> Iterator[Case]:
-    """Half is only a format in memory on PoCL. `h` is room for some."""
+    """PoCL has `half` only as a storage format, so these go through the array `h`."""
     for scalar, mode in product(REALS, ROUNDINGS):
         yield Case(scalar, "float", f"(vstore_half{mode}(a, 1, h), vload_half(1, h))")
     for count, aligned in product([2, 3, 8], ["", "a"]):

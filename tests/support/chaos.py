@@ -14,7 +14,7 @@ from typing import Any
 import psycopg2
 import zmq
 
-from support.chaos_network import Island, Relay
+from support.chaos_network import Namespace, Relay
 from support.scripted_worker import REFUSAL, SYNC, ScriptedWorker, header, job_of, report
 from support.service import HANG_SECONDS, Daemon, Lab, Server, children, eventually, is_alive
 
@@ -40,12 +40,12 @@ class Rig:
             self.report_late_and_twice,
             self.join_with_another_version,
         ]
-        self.island = self.equip()
+        self.namespace = self.add_root_faults()
         self.lab.admin("key", "create", "workers", "--out", self.key)
         self.servers: list[Server] = []
         self.servers.append(self.start_server(0, "127.0.0.1:0", "tcp://127.0.0.1:0"))
         self.conninfo = lab.cleanup.enter_context(self.servers[0].conninfo())
-        host = self.island.gateway if self.island else "127.0.0.1"
+        host = self.namespace.gateway if self.namespace else "127.0.0.1"
         self.servers.append(self.start_server(1, "127.0.0.1:0", f"tcp://{host}:0"))
         self.sql("ALTER SYSTEM SET max_wal_size = '64MB'")
         self.relay = Relay(int(self.servers[0].broker.rpartition(":")[2]))
@@ -54,7 +54,7 @@ class Rig:
         self.context = zmq.Context()
         lab.cleanup.callback(self.context.destroy, linger=0)
 
-    def equip(self) -> Island | None:
+    def add_root_faults(self) -> Namespace | None:
         """Adds the faults that need root."""
         data = self.lab.folder / "data"
         data.mkdir()
@@ -63,15 +63,15 @@ class Rig:
             subprocess.run(mount, check=True, capture_output=True)
             self.lab.cleanup.callback(subprocess.run, ["umount", "--lazy", data], check=True)
             self.faults.append(self.fill_disk)
-            island = Island(self.lab.cleanup)
+            namespace = Namespace(self.lab.cleanup)
         except (OSError, subprocess.CalledProcessError) as error:
             warnings.warn(f"a full disk and a partition need root: {error}", stacklevel=1)
             return None
         self.faults.append(self.partition)
-        return island
+        return namespace
 
     def start_server(self, index: int, listen: str, broker: str) -> Server:
-        """The first one runs the database, which so dies with it."""
+        """The first server runs the database, so killing it kills the database too."""
         flags = ["--workers", 0, "--lease", LEASE_SECONDS, "--listen", listen, "--broker", broker]
         if index > 0:
             self.sql("SELECT")
@@ -79,9 +79,9 @@ class Rig:
         return self.lab.server(*flags)
 
     def start_worker(self, index: int) -> Daemon:
-        """The first goes through the relay, and the last lives on the island."""
+        """The first worker connects through the relay, and the last runs in the namespace."""
         endpoint = self.relay.endpoint if index == 0 else self.servers[index - 1].broker
-        launcher = self.island.launcher if self.island and index == 2 else []
+        launcher = self.namespace.launcher if self.namespace and index == 2 else []
         flags = ("--server", endpoint, "--key", self.key, "--drain", 1)
         return self.lab.worker(self.servers[0], 1, *flags, launcher=launcher)
 
@@ -94,7 +94,7 @@ class Rig:
         return eventually(attempt)[0]
 
     def pause(self) -> None:
-        """For less or more than a lease."""
+        """Sleeps for a random time, which may be shorter or longer than a lease."""
         time.sleep(self.dice.choice([0.2, 1, LEASE_SECONDS + 1]))
 
     def stall(self, daemon: Daemon) -> None:
@@ -147,7 +147,7 @@ class Rig:
         self.sql("SELECT")
 
     def kill_database_in_commit(self) -> None:
-        """Waiting for an absent standby holds a commit between the disk and its answer."""
+        """A missing synchronous standby stops a commit after its write and before its reply."""
         self.sql("ALTER SYSTEM SET synchronous_standby_names = 'absent'")
         self.sql("SELECT pg_reload_conf()")
         eventually(lambda: self.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'SyncRep'"))
@@ -162,10 +162,10 @@ class Rig:
         self.relay.cut()
 
     def partition(self) -> None:
-        assert self.island
-        self.island.connect(False)
+        assert self.namespace
+        self.namespace.connect(False)
         self.pause()
-        self.island.connect(True)
+        self.namespace.connect(True)
 
     def fill_disk(self) -> None:
         def complaints() -> int:
@@ -195,7 +195,7 @@ class Rig:
         return worker
 
     def report_late_and_twice(self) -> None:
-        """The report is false, so storing it would show."""
+        """Reports a false result on an expired lease, which the server must not store."""
         worker = self.join()
 
         def insist(**fields: Any) -> list[bytes]:

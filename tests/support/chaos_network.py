@@ -51,8 +51,8 @@ def ip(*words: str) -> None:
     subprocess.run(["ip", *words], check=True, capture_output=True)
 
 
-class Island:
-    """A network namespace that one cable joins to this one. It needs root."""
+class Namespace:
+    """A network namespace joined to this one by a veth pair. It needs root."""
 
     def __init__(self, cleanup: contextlib.ExitStack) -> None:
         self.name = f"pc{os.getpid()}"

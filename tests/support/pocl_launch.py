@@ -32,7 +32,7 @@ class Launch:
 
 
 def launches_of(phasecheck: Checker, source: str, folder: Path) -> list[Launch]:
-    """The checker lays out the inputs, for a copy of the kernel that returns at once."""
+    """Gets each launch's input bytes by checking a copy of the kernel that returns at once."""
     path = folder / "idle.cl"
     idle = re.sub(r"(kernel void [^{]*\{)", r"\1 return;", source)
     path.write_text(re.sub(r"\bconstant (\w+ \*)", r"global \1", idle))

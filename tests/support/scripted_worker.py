@@ -1,4 +1,4 @@
-"""The worker's side of the wire protocol, for tests and benchmarks that check nothing."""
+"""The worker's side of the wire protocol, for a stand-in that runs no checker."""
 
 import json
 import struct

@@ -77,7 +77,7 @@ def children(pid: int) -> list[int]:
 
 
 def task_children(worker: int) -> list[int]:
-    """Leaves out the compilers that a worker asks for their versions."""
+    """A worker's children that run tasks, without the compilers that it runs for a version."""
     found = []
     for pid in children(worker):
         with contextlib.suppress(OSError):
@@ -109,7 +109,7 @@ class Response:
         return self.json
 
     def problem(self, status: int) -> str:
-        """The detail of what must be a problem document with this status."""
+        """Asserts that this is a problem document with this status, and returns its detail."""
         assert self.expect(status)["status"] == status
         assert self.headers["Content-Type"] == "application/problem+json"
         assert self.json["type"].startswith("urn:phasecheck:") and self.json["title"]
@@ -290,12 +290,12 @@ class Lab:
         return server
 
     def refusal(self, *flags: object, data: Path | None = None) -> tuple[int, str]:
-        """The exit status and words of a server that must not start."""
+        """The exit status and log of a server that must not start."""
         server = self.launch(*flags, data=data)
         return server.process.wait(HANG_SECONDS), server.log()
 
     def admin(self, *words: object, status: int = 0) -> str:
-        """The output of one of the server's commands, or its complaint if it is to fail."""
+        """The output of one of the server's commands, or its stderr if `status` is not 0."""
         command = [self.bin_dir / "phasecheck-server", "--data", self.folder / "data", *words]
         done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
         assert done.returncode == status and not SANITIZER_REPORT.search(done.stderr), done.stderr

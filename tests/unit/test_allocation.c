@@ -1,5 +1,5 @@
 /* Fails the checker's first, second, ... allocation, once or for good. Whatever comes of it must be
- * the calm answer, or say that it is not. The sanitizers watch for leaks and wild pointers.
+ * the usual answer, or say that it is not. The sanitizers watch for leaks and wild pointers.
  *
  * With no arguments it tries up to 150 allocations of each of a few files. Given files, it tries
  * every allocation of those. */
@@ -139,12 +139,12 @@ static json_t *check_with_faults(const source_text *source, size_t first, size_t
     return answers;
 }
 
-static bool is_honest(const json_t *answers, const json_t *calm)
+static bool is_honest(const json_t *answers, const json_t *reference)
 {
     bool ok = !answers || json_array_size(answers) > 0;
     for (size_t i = 0; i < json_array_size(answers); i++) {
         const json_t *answer = json_array_get(answers, i);
-        const json_t *expected = json_array_get(calm, i);
+        const json_t *expected = json_array_get(reference, i);
         json_int_t status = json_integer_value(json_array_get(answer, 0));
         bool is_complete = json_is_true(json_array_get(answer, 2));
         bool should_fail = json_integer_value(json_array_get(expected, 0)) == STATUS_FAIL;
@@ -161,21 +161,21 @@ static void sweep(const char *path, size_t most_tries)
     bundle *files = bundle_create(&limits);
     const source_text *source = bundle_read_file(files, path, &err);
     assert_non_null(source);
-    json_t *calm = check_with_faults(source, 0, 0);
+    json_t *reference = check_with_faults(source, 0, 0);
     size_t count = faults.count;
     size_t changed = 0;
     for (size_t first = 1; first <= count; first += 1 + count / most_tries) {
         for (int for_good = 0; for_good < 2; for_good++) {
             json_t *answers = check_with_faults(source, first, for_good ? SIZE_MAX : first);
-            if (!is_honest(answers, calm))
+            if (!is_honest(answers, reference))
                 fail_msg("%s, allocation %zu, for good %d: %s", path, first, for_good,
                          json_dumps(answers, 0));
-            changed += !json_equal(answers, calm);
+            changed += !json_equal(answers, reference);
             json_decref(answers);
         }
     }
     assert_true(changed > 0);
-    json_decref(calm);
+    json_decref(reference);
     bundle_destroy(files);
 }
 

@@ -27,7 +27,7 @@ def run(*words, **options):
 
 @pytest.fixture
 def place():
-    """pytest's own folders are closed to other users."""
+    """A folder that other users can enter, which pytest's own are not."""
     with tempfile.TemporaryDirectory() as name:
         Path(name).chmod(0o755)
         yield Path(name)

@@ -21,7 +21,7 @@ MIB = 1 << 20
 
 @pytest.fixture
 def check(bin_dir, tmp_path):
-    """Gives the exit status, and every word of error."""
+    """Runs a check under resource limits, and gives its exit status and all error messages."""
 
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (2048 * MIB, 2048 * MIB))

@@ -37,7 +37,7 @@ def both(phasecheck: Checker, pocl: Pocl, tmp_path: Path) -> Both:
 
 
 def edge_table(scalar: str) -> str:
-    """Twice over, so that a vector can begin at any of them."""
+    """The edge values, repeated once so that a vector can start at any of them."""
     values = ", ".join(f"{bits}ul" for bits in cases.edge_bits(scalar) * 2)
     return f"constant u{cases.signed(scalar)} edges_{scalar}[] = {{{values}}};"
 
@@ -70,7 +70,7 @@ def statement(case: Case, start: int) -> str:
     )
 
 
-def batch(chosen: list[Case], starts: list[int]) -> Kernel:
+def kernel_of(chosen: list[Case], starts: list[int]) -> Kernel:
     """Each item takes another pair of edge values."""
     operands = dict.fromkeys(case.operand for case in chosen)
     small = ", ".join(map(str, [*range(-8, 10), 200, -2000] * 2))
@@ -141,7 +141,7 @@ BATCHES = {
 def test_expressions(both: Both, name: str) -> None:
     chosen = BATCHES[name]
     starts = [0, *accumulate(map(room, chosen))]
-    ours, theirs = (buffers["out"] for buffers in both(batch(chosen, starts)))
+    ours, theirs = (buffers["out"] for buffers in both(kernel_of(chosen, starts)))
     found = [
         difference(case, ours[start:end], theirs[start:end])
         for case, start, end in zip(chosen, starts, starts[1:], strict=False)
@@ -215,7 +215,7 @@ def words(data: bytes) -> list[int]:
 
 
 def test_collectives(phasecheck: Checker, tmp_path: Path) -> None:
-    """PoCL has none, so these are compared with their definitions."""
+    """PoCL has no collectives, so these are compared with their definitions."""
     folds = {"add": (sum, 0), "min": (min, 2**31 - 1), "max": (max, -(2**31))}
     values = [5, -3, 8, 0, 2, 9, -7, 4, 6, 1]
     texts, expected = [], []

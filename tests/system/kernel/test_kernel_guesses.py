@@ -1,4 +1,4 @@
-"""Kernels that do not say how they are launched: no false alarm, and no pass that is not earned."""
+"""Kernels with no stated launch: a guess gives neither a false alarm nor an unproved pass."""
 
 import re
 from pathlib import Path

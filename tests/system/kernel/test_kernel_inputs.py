@@ -1,4 +1,4 @@
-"""Every kind of kernel file reaches the checker, with the user's positions and nobody's secrets."""
+"""Every kind of kernel file is read, keeps its source positions, and includes only job files."""
 
 import json
 import subprocess

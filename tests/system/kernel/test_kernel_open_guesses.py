@@ -53,7 +53,7 @@ CLOSED = {
 @pytest.mark.parametrize(
     "options",
     [[], ["--no-batches"], ["--no-batches", "--merge-states=always"], ["--engine=enumerate"]],
-    ids=["batches", "explore", "states", "enumerate"],
+    ids=["lockstep", "stateless", "stateful", "axiomatic"],
 )
 def test_only_what_no_input_can_change_passes(
     phasecheck: Checker, tmp_path: Path, options: list[str]

@@ -1,6 +1,6 @@
-"""Vector batches answer for clean kernels, and for no others.
+"""The lock-step search settles clean kernels, and no others.
 
-`Checker.report` compares each answer of theirs with that of the search that runs item by item.
+`Checker.report` compares each of its answers with that of the stateless search.
 PHASECHECK_LOCKSTEP_COUNT says how many random kernels to try (default 150).
 """
 
@@ -29,7 +29,7 @@ def test_random_kernels(phasecheck: Checker, tmp_path: Path, first: int) -> None
 
 
 def check_large(phasecheck: Checker, folder: Path, body: str, *options: object) -> Json:
-    """Large enough for threads to share the groups."""
+    """Checks a launch that is large enough for threads to share the groups."""
     (folder / "large.cl").write_text(
         "// @Launch: global=262144 local=256\n"
         "// @Input: out = zeros(262144), total = zeros(1)\n"

@@ -1,4 +1,4 @@
-"""`refine` passes over no kernel, launch or directive of the later file."""
+"""`refine` ignores no kernel, launch or directive of the later file."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""`refine` on kernels whose inputs or launch are open: what it finds, and what it lets go."""
+"""`refine` on kernels whose inputs or launch are open: which differences it reports."""
 
 import re
 

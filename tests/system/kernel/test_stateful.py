@@ -1,4 +1,4 @@
-"""Merging states answers only for clean kernels, and then as the search proper does.
+"""The stateful search settles only clean kernels, and agrees with the stateless search on them.
 
 PHASECHECK_STATEFUL_COUNT says how many random kernels of each kind to try (default 150).
 """
@@ -36,7 +36,7 @@ def count_proofs(phasecheck: Checker, folder: Path, header: str, kernels: list[s
     proofs = 0
     for kernel, ours, theirs in zip(kernels, merged["results"], searched["results"], strict=True):
         assert ours["status"] != "error", ours["error"]
-        # Otherwise both ran the search proper, which time may cut at different points.
+        # Otherwise both ran the stateless search, which time may cut at different points.
         if ours.get("shortcut") == "merged_states":
             assert answer(ours) == answer(theirs), kernel
             proofs += 1

@@ -1,4 +1,4 @@
-"""The fast search on kernels: each shortcut with a kernel that breaks it, and what findings say."""
+"""The stateless search: each shortcut with a kernel that breaks it, and what findings say."""
 
 import pytest
 

@@ -44,7 +44,7 @@ def test_threads_that_share_one_search_give_the_same_result(phasecheck: Checker)
 def test_a_long_walk_assumes_nothing_of_the_model(
     phasecheck: Checker, tmp_path: Path, axioms: str, executions: int
 ) -> None:
-    """Five threads each write and read back. The walk is long enough to learn from the judge."""
+    """Five threads each write and read back. The walk is long enough to learn nogoods."""
     threads = "".join(
         f"P{i} (atomic_int* x) {{ atomic_store(x, {i + 1}); int r0 = atomic_load(x); }}\n"
         for i in range(5)

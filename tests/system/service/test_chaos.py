@@ -1,4 +1,4 @@
-"""Jobs run through a seeded series of faults, and must give a calm run's results.
+"""Jobs run through a seeded series of faults, and must give the results of a fault-free run.
 
 PHASECHECK_CHAOS_FAULTS is the length of the series (default: each kind once), and
 PHASECHECK_CHAOS_SEED chooses it.
@@ -48,24 +48,24 @@ class Client:
         assert page["next"] is None
         return [entry | {"cached": False} if "cached" in entry else entry for entry in page[kind]]
 
-    def verify(self, job_id, calm):
+    def verify(self, job_id, expected):
         path = f"/v1/jobs/{job_id}?wait=2"
         job = eventually(lambda: (job := self.insist("GET", path).expect(200))["status"] and job)
-        assert (job["state"], job["summary"]) == ("done", calm["summary"])
-        assert self.read(job_id, "results") == calm["results"]
-        assert self.read(job_id, "diffs") == calm["diffs"]
+        assert (job["state"], job["summary"]) == ("done", expected["summary"])
+        assert self.read(job_id, "results") == expected["results"]
+        assert self.read(job_id, "diffs") == expected["diffs"]
 
     def run(self, name):
         for number in itertools.takewhile(lambda _: not self.stopping.is_set(), itertools.count()):
-            files, calm = self.suites[number % len(self.suites)]
+            files, expected = self.suites[number % len(self.suites)]
             body = form(files, {"model": MODELS, "no-cache": str(number % 5 > 0).lower()})
             headers = FORM_TYPE | {"Idempotency-Key": f"{name}-{number}"}
             job_id = self.insist("POST", "/v1/jobs", body, headers).expect(202)["id"]
-            self.verify(job_id, calm)
+            self.verify(job_id, expected)
             # Most are deleted, so that content is freed while other jobs come to need it. Those
             # that stay are all of the first suite.
             if number % (4 * len(self.suites)) == 0:
-                self.kept[job_id] = calm
+                self.kept[job_id] = expected
             else:
                 assert self.insist("DELETE", f"/v1/jobs/{job_id}").status in (204, 404)
             self.checked += 1
@@ -108,8 +108,8 @@ def test_no_fault_loses_a_job_or_changes_a_result(lab, phasecheck):
             run.result()
     assert {row[0] for row in rig.sql("SELECT id::text FROM jobs")} == set(client.kept)
     eventually(lambda: not rig.sql("SELECT 1 FROM litter"))
-    for job_id, calm in client.kept.items():
-        client.verify(job_id, calm)
+    for job_id, expected in client.kept.items():
+        client.verify(job_id, expected)
     assert not rig.sql("SELECT * FROM queue")
     assert all(worker.process.poll() is None for worker in rig.workers)
     print(client.checked, "jobs through", dict(Counter(fault.__name__ for fault in series)))

@@ -58,7 +58,7 @@ TREE = {
 
 
 def steady(text):
-    """Without times, and whether a result was reused."""
+    """The output without what varies between runs: times, and whether a result was reused."""
     return re.sub(r'time="[\d.]+"|(?m:^(Time .*) [\d.]+$)|"cached": \w+', "", text)
 
 
@@ -199,7 +199,7 @@ REVERSE = """kernel void reverse(global const int *in, global int *out)
 
 
 def test_the_pipelines_of_the_manual(lab, database, bin_dir, tmp_path):
-    """A clean commit passes, one with no barrier fails on its lines, and no server is no pass."""
+    """A clean commit passes, a racy one fails on its lines, and an absent server is an error."""
     docs = ROOT / "docs"
     manual = (docs / "guide/ci.md").read_text()
     [project] = re.findall(r"```ini\n(.*?)```", manual, re.DOTALL)

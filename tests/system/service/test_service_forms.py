@@ -9,7 +9,7 @@ from support.form_samples import END, LEGAL_FORMS, MALFORMED_FORMS, PLAIN, TYPE,
 
 
 def post(server, body, content_type=TYPE, piece=None):
-    """Each chunk reaches the server's parser by itself."""
+    """Posts a body so that each chunk reaches the server's parser separately."""
     if piece:
         body = [body[at : at + piece] for at in range(0, len(body), piece)]
     return server.request("POST", "/v1/jobs", body, {"Content-Type": content_type})

@@ -1,4 +1,4 @@
-"""Real answers are held against /v1/openapi.json, and the pages of files against the results."""
+"""Real answers are validated by /v1/openapi.json, and pages of files agree with the results."""
 
 import http.client
 import json
@@ -23,7 +23,7 @@ EXAMPLES = {path.name: path.read_bytes() for path in (ROOT / "docs/examples").gl
 
 
 def closed(schema):
-    """So that a member which the description lacks is noticed."""
+    """Forbids further members in a schema, so that an undocumented member fails the test."""
     if isinstance(schema, list):
         return list(map(closed, schema))
     if not isinstance(schema, dict):

@@ -153,7 +153,7 @@ def test_a_backup_restores_into_a_private_cluster_and_into_a_database(lab, datab
 
 
 def contains(whole, part):
-    """Later versions may add members."""
+    """Compares JSON values, allowing the members that later versions add."""
     if isinstance(part, dict):
         return all(key in whole and contains(whole[key], value) for key, value in part.items())
     if isinstance(part, list):

@@ -1,4 +1,4 @@
-"""What large and repeated jobs rest on."""
+"""The mechanisms that keep large and repeated jobs fast."""
 
 import io
 import random

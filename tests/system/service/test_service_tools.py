@@ -50,7 +50,7 @@ def join(lab, server, env=None):
 
 
 def install(path, script):
-    """As a package manager does it. A confined script can read no other file of the test's."""
+    """Installs a script by renaming, as a package manager does. It can read no other test file."""
     new = path.with_suffix(".new")
     new.write_text(f"#!/bin/sh\n{script}\n")
     new.chmod(0o755)
