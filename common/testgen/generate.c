@@ -11,7 +11,7 @@ const char *generator_name(generator kind)
 }
 
 /* SplitMix64, of Steele, Lea and Flood. */
-static uint64_t scramble(uint64_t *state)
+static uint64_t split_mix(uint64_t *state)
 {
     uint64_t z = *state += 0x9e3779b97f4a7c15;
     z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
@@ -21,7 +21,7 @@ static uint64_t scramble(uint64_t *state)
 
 unsigned draft_roll(drafting *self, unsigned sides)
 {
-    return (unsigned)((scramble(&self->dice) >> 32) * sides >> 32);
+    return (unsigned)((split_mix(&self->random) >> 32) * sides >> 32);
 }
 
 unsigned draft_weighted(drafting *self, const uint8_t *weights, size_t count)
@@ -104,9 +104,9 @@ void draft_declare(drafting *self)
 static void draft(small_test *test, const test_recipe *recipe, byte_buffer *comment)
 {
     drafting self = {recipe->seed, test};
-    self.dice = scramble(&self.dice) + recipe->number;
-    self.dice = scramble(&self.dice) + recipe->attempt;
-    self.dice = scramble(&self.dice);
+    self.random = split_mix(&self.random) + recipe->number;
+    self.random = split_mix(&self.random) + recipe->attempt;
+    self.random = split_mix(&self.random);
     bool is_cycle = recipe->kind == GENERATOR_CYCLES ||
                     (recipe->kind == GENERATOR_MIXED && recipe->number % 3 == 2);
     do {

@@ -167,19 +167,19 @@ static void name_edges(cycle *self, byte_buffer *names)
 
 bool draft_cycle(drafting *self, byte_buffer *names)
 {
-    cycle ring = {self};
+    cycle built = {self};
     draft_threads(self, 2 + DRAFT_PICK(self, 5, 4, 2));
-    choose_nodes(&ring);
-    if (!choose_edges(&ring))
+    choose_nodes(&built);
+    if (!choose_edges(&built))
         return false;
-    unsigned start = find_start(&ring);
-    if (start > MOST_NODES || !choose_values(&ring, start))
+    unsigned start = find_start(&built);
+    if (start > MOST_NODES || !choose_values(&built, start))
         return false;
-    for (unsigned i = 0; self->test->location_count == 1 && i < ring.count; i++)
-        ring.nodes[i].moves_on = false;
-    lay_out(&ring);
+    for (unsigned i = 0; self->test->location_count == 1 && i < built.count; i++)
+        built.nodes[i].moves_on = false;
+    lay_out(&built);
     draft_declare(self);
     if (names)
-        name_edges(&ring, names);
+        name_edges(&built, names);
     return true;
 }

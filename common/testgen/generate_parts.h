@@ -10,7 +10,7 @@ typedef enum { SCOPES_DEVICE, SCOPES_WORK_GROUP, SCOPES_ANY } scope_style;
 
 /* A test in the making. Most of its steps keep to one style, or nearly all tests would race. */
 typedef struct {
-    uint64_t dice;
+    uint64_t random;
     small_test *test;
     order_style orders;
     scope_style scopes;

@@ -156,7 +156,7 @@ static const char *add_final_values(byte_buffer *out, const small_test *test, bo
     return joint;
 }
 
-static void add_question(byte_buffer *out, const small_test *test)
+static void add_condition(byte_buffer *out, const small_test *test)
 {
     add_terms(out, test);
     if (*add_final_values(out, test, true, "filter (") == ' ')
@@ -189,5 +189,5 @@ void small_test_write(byte_buffer *out, const small_test *test, const char *titl
     ADD(out, " }\n");
     EACH_THREAD (test, thread)
         add_thread(out, test, thread);
-    add_question(out, test);
+    add_condition(out, test);
 }

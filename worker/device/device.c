@@ -34,7 +34,7 @@ static bool run_test(const verdict_task *task, result_observed *run, histogram *
     static const char *const spellings[] = {"explicit", "ptx", "legacy"};
     const check_options *options = task->options;
     opencl_library library;
-    litmus_ast shape;
+    litmus_ast ast;
     harness plan;
     double seconds_left = task->limits.deadline - deadline_now();
     pthread_mutex_lock(&device_turn);
@@ -47,16 +47,16 @@ static bool run_test(const verdict_task *task, result_observed *run, histogram *
     const char *standard = options_last_text(options, TEXT_CL_STD);
     if (standard && strncasecmp(standard, "CL1", strlen("CL1")) == 0)
         device.standard = NULL;
-    launch_order order = {&library.api,
-                          &device,
-                          options->placement.is_given &&
-                              options->placement.value == PLACE_IN_SUB_GROUP,
-                          option_or(options->runs, USUAL_RUNS),
-                          option_or(options->seed, 1),
-                          deadline};
-    bool ok = found && litmus_ast_make(&shape, task->test, NULL, task->work, err) &&
-              harness_plan(&plan, &shape, &device, task->work, err) &&
-              launches_run(seen, &plan, &order, task->work, err);
+    launch_request request = {&library.api,
+                              &device,
+                              options->placement.is_given &&
+                                  options->placement.value == PLACE_IN_SUB_GROUP,
+                              option_or(options->runs, USUAL_RUNS),
+                              option_or(options->seed, 1),
+                              deadline};
+    bool ok = found && litmus_ast_make(&ast, task->test, NULL, task->work, err) &&
+              harness_plan(&plan, &ast, &device, task->work, err) &&
+              launches_run(seen, &plan, &request, task->work, err);
     pthread_mutex_unlock(&device_turn);
     if (!ok)
         return false;

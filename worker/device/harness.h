@@ -20,7 +20,7 @@ enum { HARNESS_SCRATCH_INTS = 4096 };
 typedef enum { ATOMICS_EXPLICIT, ATOMICS_PTX, ATOMICS_LEGACY } harness_atomics;
 
 typedef struct {
-    const litmus_ast *shape;
+    const litmus_ast *ast;
     uint32_t *group_of, *rank_of; /* each thread's group from 0, and its number in that group */
     uint32_t group_count, widest_group;
     uint32_t *owner_of;   /* for each object, the group in whose local memory it is; or NO_INDEX */
@@ -31,7 +31,7 @@ typedef struct {
 } harness;
 
 /* Fills in all but `source`, or says by name what this device cannot run. */
-bool harness_plan(harness *made, const litmus_ast *shape, const opencl_device *device, arena *mem,
+bool harness_plan(harness *made, const litmus_ast *ast, const opencl_device *device, arena *mem,
                   error_info *err);
 bool harness_write(harness *made, arena *mem, error_info *err);
 

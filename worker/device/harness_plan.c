@@ -67,9 +67,8 @@ static bool match_barriers(const planner *self, uint32_t thread)
         first++;
     size_t indices[2] = {0};
     for (uint32_t phases = 1;; phases++) {
-        const litmus_ast_line *own = next_barrier(&self->made->shape->threads[thread], &indices[0]);
-        const litmus_ast_line *other =
-            next_barrier(&self->made->shape->threads[first], &indices[1]);
+        const litmus_ast_line *own = next_barrier(&self->made->ast->threads[thread], &indices[0]);
+        const litmus_ast_line *other = next_barrier(&self->made->ast->threads[first], &indices[1]);
         self->made->phase_count =
             phases > self->made->phase_count ? phases : self->made->phase_count;
         if (!own && !other)
@@ -80,9 +79,9 @@ static bool match_barriers(const planner *self, uint32_t thread)
     }
 }
 
-static bool survey_thread(const planner *self, uint32_t thread)
+static bool check_thread(const planner *self, uint32_t thread)
 {
-    const litmus_ast_thread *own = &self->made->shape->threads[thread];
+    const litmus_ast_thread *own = &self->made->ast->threads[thread];
     int depth = 0;
     for (size_t i = 0; i < own->lines.count; i++) {
         const litmus_ast_line *line = &own->lines.items[i];
@@ -113,7 +112,7 @@ static bool choose_atomics(const planner *self, const opencl_device *device)
     const litmus_ast_line *ordered = NULL;
     bool lacks_any = !device->standard;
     for (size_t t = 0; t < self->code->threads.count; t++) {
-        const litmus_ast_thread *own = &self->made->shape->threads[t];
+        const litmus_ast_thread *own = &self->made->ast->threads[t];
         for (size_t i = 0; i < own->lines.count; i++) {
             const litmus_ast_line *line = &own->lines.items[i];
             bool is_lacking = needs_of(line) & ~device->atomics;
@@ -132,24 +131,24 @@ static bool choose_atomics(const planner *self, const opencl_device *device)
                      device->name, program_order_name(ordered->step.order));
 }
 
-bool harness_plan(harness *made, const litmus_ast *shape, const opencl_device *device, arena *mem,
+bool harness_plan(harness *made, const litmus_ast *ast, const opencl_device *device, arena *mem,
                   error_info *err)
 {
-    const program *code = &shape->test->code;
+    const program *code = &ast->test->code;
     planner self = {made, code, err};
     source_pos start = {code->file, 1, 1};
-    *made = (harness){shape, ARENA_NEW(mem, uint32_t, code->threads.count),
+    *made = (harness){ast, ARENA_NEW(mem, uint32_t, code->threads.count),
                       ARENA_NEW(mem, uint32_t, code->threads.count),
                       .owner_of = ARENA_NEW(mem, uint32_t, code->objects.count + 1)};
     if (!made->group_of || !made->rank_of || !made->owner_of)
         return error_no_memory(err);
     for (size_t i = 0; i < code->objects.count; i++)
         made->owner_of[i] = NO_INDEX;
-    for (size_t i = 0; i < shape->test->literals.count; i++)
-        if (!fits(shape->test->literals.items[i]))
+    for (size_t i = 0; i < ast->test->literals.count; i++)
+        if (!fits(ast->test->literals.items[i]))
             return refuse(&self, start, "an integer of more than 32 bits");
     bool ok = group_threads(&self);
     for (uint32_t t = 0; ok && t < code->threads.count; t++)
-        ok = survey_thread(&self, t);
+        ok = check_thread(&self, t);
     return ok && choose_atomics(&self, device);
 }

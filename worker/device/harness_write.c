@@ -9,7 +9,7 @@ typedef struct {
     writer to;
     const harness *plan;
     const program *code;
-} scribe;
+} kernel_writer;
 
 #define SAY(self, ...) fprintf((self)->to.out, __VA_ARGS__)
 #define TEXT(self, ...) writer_text(&(self)->to, __VA_ARGS__)
@@ -19,19 +19,19 @@ static const char *const signs[] = {"+",  "-",  "*", "/",  "&",  "|", "^",
 static const char *const updates[OP_MOVE + 1] = {
     [OP_ADD] = "add", [OP_SUBTRACT] = "sub", [OP_AND] = "and", [OP_OR] = "or", [OP_XOR] = "xor"};
 
-static const char *value(scribe *self, row_value given)
+static const char *value(kernel_writer *self, row_value given)
 {
     return given.reg == NO_INDEX ? TEXT(self, "(int)(%" PRId64 "L)", given.constant)
                                  : TEXT(self, "r%u", given.reg);
 }
 
-static bool is_local(const scribe *self, litmus_ast_place place)
+static bool is_local(const kernel_writer *self, litmus_ast_place place)
 {
     return self->plan->owner_of[place.object] != NO_INDEX;
 }
 
 /* An index out of bounds gives up on the instance, and touches nothing of another's. */
-static const char *cell(scribe *self, litmus_ast_place place)
+static const char *cell(kernel_writer *self, litmus_ast_place place)
 {
     const program_object *object = &self->code->objects.items[place.object];
     const char *index = value(self, place.index);
@@ -55,7 +55,7 @@ static const char *flags_of(unsigned regions)
 }
 
 /* Each of these three leaves in `old` what the access read, and takes `operand` and `expected`. */
-static void write_explicit(scribe *self, const litmus_ast_line *line)
+static void write_explicit(kernel_writer *self, const litmus_ast_line *line)
 {
     const instruction *step = &line->step;
     const char *place =
@@ -79,7 +79,7 @@ static void write_explicit(scribe *self, const litmus_ast_line *line)
     SAY(self, ", %s);\n", scope_of(line, false));
 }
 
-static void write_legacy(scribe *self, const litmus_ast_line *line)
+static void write_legacy(kernel_writer *self, const litmus_ast_line *line)
 {
     opcode op = line->step.op;
     const char *update = op == OP_UPDATE ? updates[line->step.update] : NULL;
@@ -88,7 +88,7 @@ static void write_legacy(scribe *self, const litmus_ast_line *line)
         op == OP_COMPARE_EXCHANGE ? "expected, " : "");
 }
 
-static void write_ptx(scribe *self, const litmus_ast_line *line)
+static void write_ptx(kernel_writer *self, const litmus_ast_line *line)
 {
     const instruction *step = &line->step;
     memory_ordering order = writer_order(step);
@@ -114,9 +114,9 @@ static void write_ptx(scribe *self, const litmus_ast_line *line)
         step->op == OP_UPDATE && step->update == OP_SUBTRACT ? "-" : "");
 }
 
-static void write_access(scribe *self, const litmus_ast_line *line)
+static void write_access(kernel_writer *self, const litmus_ast_line *line)
 {
-    static void (*const writers[])(scribe *,
+    static void (*const writers[])(kernel_writer *,
                                    const litmus_ast_line *) = {[ATOMICS_EXPLICIT] = write_explicit,
                                                                [ATOMICS_PTX] = write_ptx,
                                                                [ATOMICS_LEGACY] = write_legacy};
@@ -135,7 +135,7 @@ static void write_access(scribe *self, const litmus_ast_line *line)
     SAY(self, "}\n");
 }
 
-static void write_fence(scribe *self, const litmus_ast_line *line)
+static void write_fence(kernel_writer *self, const litmus_ast_line *line)
 {
     if (line->step.order == ORDER_RELAXED || !line->step.regions)
         return;
@@ -148,7 +148,7 @@ static void write_fence(scribe *self, const litmus_ast_line *line)
             scope_of(line, false));
 }
 
-static void write_line(scribe *self, const litmus_ast_line *line)
+static void write_line(kernel_writer *self, const litmus_ast_line *line)
 {
     const char *first = value(self, line->values[0]), *second = value(self, line->values[1]);
     opcode op = line->step.op;
@@ -173,9 +173,9 @@ static void write_line(scribe *self, const litmus_ast_line *line)
 }
 
 /* Gives the regions of the barrier that ends it. */
-static unsigned write_phase(scribe *self, uint32_t thread, uint32_t phase)
+static unsigned write_phase(kernel_writer *self, uint32_t thread, uint32_t phase)
 {
-    const litmus_ast_thread *own = &self->plan->shape->threads[thread];
+    const litmus_ast_thread *own = &self->plan->ast->threads[thread];
     uint32_t passed = 0;
     unsigned regions = 0;
     SAY(self, "if (thread == %u) {\n", thread);
@@ -191,7 +191,7 @@ static unsigned write_phase(scribe *self, uint32_t thread, uint32_t phase)
 }
 
 /* The first thread of a group carries its local locations in and out. */
-static void write_local_copies(scribe *self, const char *format)
+static void write_local_copies(kernel_writer *self, const char *format)
 {
     SAY(self, "barrier(CLK_LOCAL_MEM_FENCE);\n");
     for (uint32_t t = 0; t < self->code->threads.count; t++) {
@@ -206,7 +206,7 @@ static void write_local_copies(scribe *self, const char *format)
 }
 
 /* The groups of an instance wait a little for each other, so that its threads overlap. */
-static void write_start(scribe *self)
+static void write_start(kernel_writer *self)
 {
     SAY(self, "if (0");
     for (uint32_t t = 0; self->plan->group_count > 1 && t < self->code->threads.count; t++)
@@ -221,17 +221,17 @@ static void write_start(scribe *self)
         HARNESS_SCRATCH_INTS);
 }
 
-static void write_kernel(scribe *self)
+static void write_kernel(kernel_writer *self)
 {
-    const final_condition *asked = &self->plan->shape->test->asked;
+    const final_condition *asked = &self->plan->ast->test->asked;
     size_t threads = self->code->threads.count;
     bool has_local = false;
     uint32_t registers = 0;
     for (size_t i = 0; i < self->code->objects.count; i++)
         has_local |= self->plan->owner_of[i] != NO_INDEX;
     for (size_t t = 0; t < threads; t++)
-        if (self->plan->shape->threads[t].register_count > registers)
-            registers = self->plan->shape->threads[t].register_count;
+        if (self->plan->ast->threads[t].register_count > registers)
+            registers = self->plan->ast->threads[t].register_count;
     SAY(self,
         "#define GLOBAL(l) memory[((l) * per_round * rounds + instance) * stride]\n"
         "#define LOCAL(l) tile[(l) * %u + role / %zu %% %u]\n#define MOST_TURNS 2000\n"
@@ -274,9 +274,9 @@ bool harness_write(harness *made, arena *mem, error_info *err)
 {
     char *text = NULL;
     size_t size = 0;
-    scribe self = {{made->shape, .out = open_memstream(&text, &size), .mem = mem, .err = err},
-                   made,
-                   &made->shape->test->code};
+    kernel_writer self = {{made->ast, .out = open_memstream(&text, &size), .mem = mem, .err = err},
+                          made,
+                          &made->ast->test->code};
     if (!self.to.out)
         return error_no_memory(err);
     write_kernel(&self);

@@ -17,7 +17,7 @@ enum {
 
 typedef struct {
     harness *plan;
-    const launch_order *order;
+    const launch_request *request;
     const program *code;
     const final_condition *asked;
     arena *mem;
@@ -31,21 +31,21 @@ typedef struct {
     size_t lengths[BUFFER_COUNT];
     uint32_t *group_order, *lane_order;
     int64_t *values;
-} session;
+} launcher;
 
-static bool succeeded(const session *self, int32_t status, const char *doing)
+static bool succeeded(const launcher *self, int32_t status, const char *doing)
 {
     return status == 0 ||
            error_set(self->err, ERROR_SYSTEM, NO_POS, "%s could not %s: OpenCL's error %d",
-                     self->order->device->name, doing, status);
+                     self->request->device->name, doing, status);
 }
 
-static uint32_t random_below(session *self, uint32_t limit)
+static uint32_t random_below(launcher *self, uint32_t limit)
 {
     return (uint32_t)(erand48(self->random) * limit);
 }
 
-static void shuffle(session *self, uint32_t *items, uint32_t count, bool keeps_order)
+static void shuffle(launcher *self, uint32_t *items, uint32_t count, bool keeps_order)
 {
     for (uint32_t i = 0; i < count; i++) {
         uint32_t other = keeps_order ? i : random_below(self, i + 1);
@@ -56,17 +56,17 @@ static void shuffle(session *self, uint32_t *items, uint32_t count, bool keeps_o
 
 /* A CPU runs few groups at once, and a group's items in turn. So it gets one team, whose groups
  * take their instances in the same order. A GPU gets many, and groups that only make traffic. */
-static bool choose_sizes(session *self)
+static bool choose_sizes(launcher *self)
 {
-    const opencl_device *device = self->order->device;
+    const opencl_device *device = self->request->device;
     harness *plan = self->plan;
     self->slots = plan->widest_group;
-    while (self->order->shares_sub_group && self->slots & (self->slots - 1))
+    while (self->request->shares_sub_group && self->slots & (self->slots - 1))
         self->slots++;
     plan->lanes = (size_t)self->slots * WIDEST_SUB_GROUP <= device->largest_group ? WIDEST_SUB_GROUP
                                                                                   : NARROWEST_WARP;
     if ((size_t)self->slots * plan->lanes > device->largest_group ||
-        (self->order->shares_sub_group && self->slots > NARROWEST_WARP))
+        (self->request->shares_sub_group && self->slots > NARROWEST_WARP))
         return error_set(self->err, ERROR_UNSUPPORTED, NO_POS,
                          "%s has no room for %u threads in this placement", device->name,
                          plan->widest_group);
@@ -85,22 +85,22 @@ static bool choose_sizes(session *self)
     return true;
 }
 
-static bool explain_failed_build(const session *self)
+static bool explain_failed_build(const launcher *self)
 {
     enum { LONGEST_LOG = 1 << 20 };
     char *log = ARENA_NEW(self->mem, char, LONGEST_LOG + 1);
     if (!log)
         return error_no_memory(self->err);
-    self->order->api->GetProgramBuildInfo(self->program, self->order->device->id,
-                                          CL_PROGRAM_BUILD_LOG, LONGEST_LOG, log, NULL);
+    self->request->api->GetProgramBuildInfo(self->program, self->request->device->id,
+                                            CL_PROGRAM_BUILD_LOG, LONGEST_LOG, log, NULL);
     return error_set(self->err, ERROR_SYSTEM, NO_POS, "%s could not compile the test: %s",
-                     self->order->device->name, log);
+                     self->request->device->name, log);
 }
 
-static bool open_session(session *self)
+static bool open_launcher(launcher *self)
 {
-    const opencl_api *api = self->order->api;
-    const opencl_device *device = self->order->device;
+    const opencl_api *api = self->request->api;
+    const opencl_device *device = self->request->device;
     int32_t status = 0;
     self->context = api->CreateContext(NULL, 1, &device->id, NULL, NULL, &status);
     if (status == 0)
@@ -132,9 +132,9 @@ static bool open_session(session *self)
            (has_memory || error_no_memory(self->err));
 }
 
-static void close_session(const session *self)
+static void close_launcher(const launcher *self)
 {
-    const opencl_api *api = self->order->api;
+    const opencl_api *api = self->request->api;
     for (size_t i = 0; i < BUFFER_COUNT; i++)
         if (self->buffers[i])
             api->ReleaseMemObject(self->buffers[i]);
@@ -148,10 +148,10 @@ static void close_session(const session *self)
         api->ReleaseContext(self->context);
 }
 
-static void deal_roles(session *self)
+static void assign_roles(launcher *self)
 {
     const harness *plan = self->plan;
-    bool is_packed = self->order->shares_sub_group;
+    bool is_packed = self->request->shares_sub_group;
     uint32_t threads = (uint32_t)self->code->threads.count;
     uint32_t turn = random_below(self, self->slots);
     bool is_reversed = random_below(self, 2);
@@ -163,7 +163,8 @@ static void deal_roles(session *self)
             uint32_t slot = (plan->rank_of[t] + turn) % self->slots;
             slot = is_reversed ? self->slots - 1 - slot : slot;
             int32_t *roles = self->host[ROLES] + group * self->slots * plan->lanes;
-            shuffle(self, self->lane_order, plan->lanes, is_packed || self->order->device->is_cpu);
+            shuffle(self, self->lane_order, plan->lanes,
+                    is_packed || self->request->device->is_cpu);
             for (uint32_t lane = 0; lane < plan->lanes; lane++)
                 roles[is_packed ? lane * self->slots + slot : slot * plan->lanes + lane] =
                     (int32_t)((team * plan->lanes + self->lane_order[lane]) * threads + t);
@@ -171,14 +172,14 @@ static void deal_roles(session *self)
     }
 }
 
-static int32_t *cell(const session *self, uint32_t location, uint32_t instance, uint32_t stride)
+static int32_t *cell(const launcher *self, uint32_t location, uint32_t instance, uint32_t stride)
 {
     return &self->host[MEMORY][((size_t)location * self->instances + instance) * stride];
 }
 
-static bool launch_once(session *self, uint32_t stride)
+static bool launch_once(launcher *self, uint32_t stride)
 {
-    const opencl_api *api = self->order->api;
+    const opencl_api *api = self->request->api;
     for (uint32_t location = 0; location < self->code->location_count; location++) {
         const program_object *object = program_object_at(self->code, location);
         int32_t initial = (int32_t)program_initial_value(object, location - object->first_location);
@@ -186,7 +187,7 @@ static bool launch_once(session *self, uint32_t stride)
             *cell(self, location, i, stride) = initial;
     }
     memset(self->host[RECORDS], 0, self->lengths[RECORDS] * sizeof(int32_t));
-    deal_roles(self);
+    assign_roles(self);
     const uint32_t numbers[] = {self->instances / self->rounds, self->rounds, stride,
                                 random_below(self, 2) * random_below(self, MOST_STRESS + 1)};
     size_t bytes[BUFFER_COUNT], local = (size_t)self->slots * self->plan->lanes;
@@ -208,14 +209,14 @@ static bool launch_once(session *self, uint32_t stride)
     return succeeded(self, status, "run the kernel");
 }
 
-static bool count_instance(session *self, histogram *seen, uint32_t instance, uint32_t stride)
+static bool count_instance(launcher *self, histogram *seen, uint32_t instance, uint32_t stride)
 {
     const final_condition *asked = self->asked;
     const int32_t *record = self->host[RECORDS] + instance * (RECORD_TERMS + asked->term_count);
     if ((size_t)record[RECORD_FINISHED] + (size_t)record[RECORD_ABANDONED] !=
         self->code->threads.count)
         return error_set(self->err, ERROR_SYSTEM, NO_POS, "%s did not run each thread once",
-                         self->order->device->name);
+                         self->request->device->name);
     seen->runs++;
     for (size_t i = 0; i < asked->term_count; i++) {
         const condition_term *term = &asked->terms[i];
@@ -240,21 +241,21 @@ static bool count_instance(session *self, histogram *seen, uint32_t instance, ui
     return true;
 }
 
-bool launches_run(histogram *seen, harness *plan, const launch_order *order, arena *mem,
+bool launches_run(histogram *seen, harness *plan, const launch_request *request, arena *mem,
                   error_info *err)
 {
     static const uint32_t strides[] = {1, 4, LARGEST_STRIDE};
-    const litmus_test *test = plan->shape->test;
-    session self = {plan, order, &test->code, &test->asked, mem, err};
-    memcpy(self.random, &order->seed, sizeof self.random);
+    const litmus_test *test = plan->ast->test;
+    launcher self = {plan, request, &test->code, &test->asked, mem, err};
+    memcpy(self.random, &request->seed, sizeof self.random);
     *seen = (histogram){0};
-    bool ok = choose_sizes(&self) && harness_write(plan, mem, err) && open_session(&self);
-    while (ok && seen->runs < order->runs && deadline_now() < order->deadline) {
+    bool ok = choose_sizes(&self) && harness_write(plan, mem, err) && open_launcher(&self);
+    while (ok && seen->runs < request->runs && deadline_now() < request->deadline) {
         uint32_t stride = strides[random_below(&self, sizeof strides / sizeof *strides)];
         ok = launch_once(&self, stride);
-        for (uint32_t i = 0; ok && i < self.instances && seen->runs < order->runs; i++)
+        for (uint32_t i = 0; ok && i < self.instances && seen->runs < request->runs; i++)
             ok = count_instance(&self, seen, i, stride);
     }
-    close_session(&self);
+    close_launcher(&self);
     return ok;
 }

@@ -10,7 +10,7 @@ typedef struct {
     bool shares_sub_group;
     uint64_t runs, seed;
     double deadline;
-} launch_order;
+} launch_request;
 
 typedef struct {
     index_map states; /* the values of the question's shown terms, as int64_t */
@@ -19,7 +19,7 @@ typedef struct {
 } histogram;
 
 /* It stops early, with no failure, at the deadline. */
-bool launches_run(histogram *seen, harness *plan, const launch_order *order, arena *mem,
+bool launches_run(histogram *seen, harness *plan, const launch_request *request, arena *mem,
                   error_info *err);
 
 #endif

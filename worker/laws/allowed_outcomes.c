@@ -12,47 +12,47 @@ static unsigned registers_of(const small_test_thread *thread)
 }
 
 /* Terms are named "1:r0" or "x". */
-static void place_terms(specimen *subject)
+static void place_terms(parsed_test *parsed)
 {
     static const char names[] = "xyzw";
     unsigned starts[SMALL_TEST_THREADS + 1] = {0};
     for (size_t t = 0; t < SMALL_TEST_THREADS; t++)
-        starts[t + 1] = starts[t] + registers_of(&subject->form->threads[t]);
-    for (size_t i = 0; i < subject->test.asked.shown_count; i++) {
-        const result_term *term = &subject->test.asked.terms[i].shown_as;
+        starts[t + 1] = starts[t] + registers_of(&parsed->form->threads[t]);
+    for (size_t i = 0; i < parsed->test.asked.shown_count; i++) {
+        const result_term *term = &parsed->test.asked.terms[i].shown_as;
         unsigned long slot = term->is_register
                                  ? starts[term->name[0] - '0'] + strtoul(term->name + 3, NULL, 10)
                                  : starts[SMALL_TEST_THREADS] + strcspn(names, term->name);
-        subject->shifts[i] = (uint8_t)(slot * TERM_BITS);
+        parsed->shifts[i] = (uint8_t)(slot * TERM_BITS);
     }
 }
 
-const specimen *allowed_outcomes_read(allowed_outcomes *self, const small_test *form,
-                                      const source_text *text)
+const parsed_test *allowed_outcomes_read(allowed_outcomes *self, const small_test *form,
+                                         const source_text *text)
 {
     if (allowed_outcomes_has_failed(self))
         return NULL;
-    specimen *subject = ARENA_NEW(self->mem, specimen, 1);
-    if (!subject) {
+    parsed_test *parsed = ARENA_NEW(self->mem, parsed_test, 1);
+    if (!parsed) {
         error_no_memory(&self->failure);
         return NULL;
     }
-    subject->form = form;
-    litmus_test *test = &subject->test;
+    parsed->form = form;
+    litmus_test *test = &parsed->test;
     path_rules rules = {&test->code, &test->asked, 1, self->options->max_events,
                         self->limits.deadline};
     error_info problem;
     if (!litmus_parse(test, text, self->options, self->mem, &problem) ||
-        !space_build(&subject->space, &rules, test->literals.items, test->literals.count, self->mem,
+        !space_build(&parsed->space, &rules, test->literals.items, test->literals.count, self->mem,
                      self->limits.budget, &problem)) {
         self->failure = problem;
         return NULL;
     }
-    place_terms(subject);
-    return subject;
+    place_terms(parsed);
+    return parsed;
 }
 
-const specimen *allowed_outcomes_prepare(allowed_outcomes *self, const small_test *form)
+const parsed_test *allowed_outcomes_prepare(allowed_outcomes *self, const small_test *form)
 {
     self->text.size = 0;
     small_test_write(&self->text, form, "probe", NULL);
@@ -62,18 +62,18 @@ const specimen *allowed_outcomes_prepare(allowed_outcomes *self, const small_tes
         self, form, &(source_text){"a generated test", self->text.data, self->text.size});
 }
 
-packed_outcome specimen_pack(const specimen *subject, const int64_t *values)
+packed_outcome parsed_test_pack(const parsed_test *parsed, const int64_t *values)
 {
     packed_outcome outcome = 0;
-    for (size_t i = 0; i < subject->test.asked.shown_count; i++)
-        outcome |= (packed_outcome)(values[i] & TERM_MASK) << subject->shifts[i];
+    for (size_t i = 0; i < parsed->test.asked.shown_count; i++)
+        outcome |= (packed_outcome)(values[i] & TERM_MASK) << parsed->shifts[i];
     return outcome;
 }
 
-void specimen_unpack(const specimen *subject, packed_outcome outcome, int64_t *values)
+void parsed_test_unpack(const parsed_test *parsed, packed_outcome outcome, int64_t *values)
 {
-    for (size_t i = 0; i < subject->test.asked.shown_count; i++)
-        values[i] = (int64_t)(outcome >> subject->shifts[i] & TERM_MASK);
+    for (size_t i = 0; i < parsed->test.asked.shown_count; i++)
+        values[i] = (int64_t)(outcome >> parsed->shifts[i] & TERM_MASK);
 }
 
 void small_test_ask_for(small_test *form, packed_outcome outcome)
@@ -90,7 +90,7 @@ void small_test_ask_for(small_test *form, packed_outcome outcome)
 }
 
 typedef struct {
-    const specimen *subject;
+    const parsed_test *parsed;
     const cat_model *model;
     access_order *order;
     arena *mem;
@@ -124,7 +124,7 @@ static void note_order(observer *self, const execution *found)
     const candidate *graph = &found->shape->graph;
     const word *hb = consistency_value(found->verdicts, self->model->hb);
     uint32_t events[SMALL_TEST_ACCESSES] = {0};
-    unsigned made = match_accesses(self->subject->form, graph, events);
+    unsigned made = match_accesses(self->parsed->form, graph, events);
     for (unsigned a = 0; a < SMALL_TEST_ACCESSES; a++) {
         for (unsigned b = a + 1; made >> a & 1 && b < SMALL_TEST_ACCESSES; b++) {
             if (!(made >> b & 1))
@@ -149,7 +149,7 @@ static void *create(void *context, arena *mem)
 static bool visit(void *state, const execution *found, error_info *err)
 {
     observer *self = state;
-    const final_condition *asked = &self->subject->test.asked;
+    const final_condition *asked = &self->parsed->test.asked;
     self->seen.has_execution = true;
     for (size_t i = 0; i < self->model->flags.count; i++) {
         const cat_check *flag = &self->model->flags.items[i];
@@ -162,26 +162,26 @@ static bool visit(void *state, const execution *found, error_info *err)
         return true;
     int64_t values[OUTCOME_TERMS + SMALL_TEST_LOCATIONS];
     execution_observe(found, values);
-    packed_outcome outcome = specimen_pack(self->subject, values);
+    packed_outcome outcome = parsed_test_pack(self->parsed, values);
     return (asked->filter && !final_condition_satisfied(asked->filter, values)) ||
            index_map_add(&self->seen.outcomes, self->mem, &outcome, sizeof outcome) != NO_INDEX ||
            error_no_memory(err);
 }
 
-behaviour allowed_outcomes_search(allowed_outcomes *self, const specimen *subject,
+behaviour allowed_outcomes_search(allowed_outcomes *self, const parsed_test *parsed,
                                   const cat_model *model, access_order *order)
 {
-    observer watch = {subject, model, order, self->mem};
+    observer observed = {parsed, model, order, self->mem};
     if (allowed_outcomes_has_failed(self))
-        return watch.seen;
-    execution_visitor visitor = {&watch, create, NULL, visit};
-    search *run = search_create(&subject->space, model, &visitor, &self->limits);
+        return observed.seen;
+    execution_visitor visitor = {&observed, create, NULL, visit};
+    search *run = search_create(&parsed->space, model, &visitor, &self->limits);
     if (run)
         search_run(run, &self->failure);
     else
         error_no_memory(&self->failure);
     search_destroy(run);
-    return watch.seen;
+    return observed.seen;
 }
 
 bool behaviour_exceeds(const behaviour *self, const behaviour *other, packed_outcome *extra)

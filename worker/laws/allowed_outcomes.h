@@ -25,7 +25,7 @@ typedef struct {
     litmus_test test;
     search_space space;
     uint8_t shifts[OUTCOME_TERMS]; /* for each of the test's terms, its place in an outcome */
-} specimen;
+} parsed_test;
 
 /* The accesses of a sketch are numbered in the order of its text. */
 typedef struct {
@@ -45,18 +45,18 @@ static inline bool allowed_outcomes_has_failed(const allowed_outcomes *self)
 
 /* What these give lasts until the probe's arena is reset. A specimen borrows its sketch, and is
  * NULL after a failure. `text` is that of the sketch, and `order` may be NULL. */
-const specimen *allowed_outcomes_read(allowed_outcomes *self, const small_test *form,
-                                      const source_text *text);
-const specimen *allowed_outcomes_prepare(allowed_outcomes *self, const small_test *form);
-behaviour allowed_outcomes_search(allowed_outcomes *self, const specimen *subject,
+const parsed_test *allowed_outcomes_read(allowed_outcomes *self, const small_test *form,
+                                         const source_text *text);
+const parsed_test *allowed_outcomes_prepare(allowed_outcomes *self, const small_test *form);
+behaviour allowed_outcomes_search(allowed_outcomes *self, const parsed_test *parsed,
                                   const cat_model *model, access_order *order);
 
 /* Finds an outcome that only the first has. */
 bool behaviour_exceeds(const behaviour *self, const behaviour *other, packed_outcome *extra);
 
 /* Between an outcome and the values of a specimen's terms, which are in another order. */
-packed_outcome specimen_pack(const specimen *subject, const int64_t *values);
-void specimen_unpack(const specimen *subject, packed_outcome outcome, int64_t *values);
+packed_outcome parsed_test_pack(const parsed_test *parsed, const int64_t *values);
+void parsed_test_unpack(const parsed_test *parsed, packed_outcome outcome, int64_t *values);
 
 /* Makes the sketch's condition ask for this outcome. */
 void small_test_ask_for(small_test *form, packed_outcome outcome);

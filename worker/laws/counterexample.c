@@ -9,10 +9,10 @@
 typedef struct {
     explainer *out;
     const counterexample_search_plan *plan;
-    allowed_outcomes tool;
+    allowed_outcomes finder;
     const char *title;
-    breach found;
-} dossier;
+    violation found;
+} reporter;
 
 /* Of a model, as much of its name as any file system and any litmus tool takes. */
 static const char *short_name(explainer *out, const char *model)
@@ -26,7 +26,7 @@ static const char *short_name(explainer *out, const char *model)
 }
 
 /* `number` is 0 for the counterexample itself. */
-static source_text write_test(dossier *self, const small_test *form, size_t number)
+static source_text write_test(reporter *self, const small_test *form, size_t number)
 {
     const char *title = number == 0 ? self->title
                         : self->found.related_count == 1
@@ -41,12 +41,12 @@ static source_text write_test(dossier *self, const small_test *form, size_t numb
     return (source_text){EXPLAIN(self->out, "%s.litmus", title), kept, strlen(kept)};
 }
 
-static const char *describe_breach(dossier *self, const specimen *subject, const sample *shown)
+static const char *explain_violation(reporter *self, const parsed_test *parsed, const sample *shown)
 {
     explainer *out = self->out;
-    const breach *found = &self->found;
+    const violation *found = &self->found;
     const char *const *models = self->plan->models.names;
-    const final_condition *asked = &subject->test.asked;
+    const final_condition *asked = &parsed->test.asked;
     result_term terms[OUTCOME_TERMS];
     for (size_t i = 0; i < asked->shown_count; i++)
         terms[i] = asked->terms[i].shown_as;
@@ -69,26 +69,26 @@ static const char *describe_breach(dossier *self, const specimen *subject, const
                    models[found->lacks]);
 }
 
-static bool take_sample(dossier *self, const small_test *form, const source_text *text,
+static bool take_sample(reporter *self, const small_test *form, const source_text *text,
                         result_finding *finding)
 {
-    breach *found = &self->found;
+    violation *found = &self->found;
     const cat_model *const *models = self->plan->models.compiled;
-    const specimen *subject = allowed_outcomes_read(&self->tool, form, text);
-    if (!subject)
+    const parsed_test *parsed = allowed_outcomes_read(&self->finder, form, text);
+    if (!parsed)
         return false;
     int64_t values[OUTCOME_TERMS];
-    specimen_unpack(subject, found->outcome, values);
-    sample_request request = {&subject->space, found->kind == SHOWS_OUTCOME ? values : NULL,
-                              found->kind == SHOWS_RACE, models[found->lacks], self->tool.limits};
-    self->out->code = &subject->test.code;
+    parsed_test_unpack(parsed, found->outcome, values);
+    sample_request request = {&parsed->space, found->kind == SHOWS_OUTCOME ? values : NULL,
+                              found->kind == SHOWS_RACE, models[found->lacks], self->finder.limits};
+    self->out->code = &parsed->test.code;
     self->out->model = models[found->has];
     sample shown;
     if (!sample_find(self->out, &request, &shown) || !shown.outcome)
         return false;
-    found->outcome = specimen_pack(subject, shown.outcome);
+    found->outcome = parsed_test_pack(parsed, shown.outcome);
     *finding = (result_finding){FINDING_BROKEN_LAW,
-                                .message = describe_breach(self, subject, &shown),
+                                .message = explain_violation(self, parsed, &shown),
                                 .count = 1,
                                 .accesses = {shown.accesses[0], shown.accesses[1]},
                                 .access_count = shown.access_count,
@@ -97,11 +97,11 @@ static bool take_sample(dossier *self, const small_test *form, const source_text
 }
 
 /* The condition is on a test's last line, so it can be filled in once the witness is known. */
-static bool gather(dossier *self, law_id law, small_test form, result_finding *finding,
-                   result_law *told)
+static bool gather(reporter *self, law_id law, small_test form, result_finding *finding,
+                   result_law *summary)
 {
-    breach *found = &self->found;
-    if (law_try(law, &(hearing){&self->tool, &self->plan->models, &form}, found) != LAW_BROKEN)
+    violation *found = &self->found;
+    if (law_try(law, &(law_case){&self->finder, &self->plan->models, &form}, found) != LAW_BROKEN)
         return false;
     const small_test *shown = found->is_in_related ? &found->related[0] : &form;
     source_text text = write_test(self, shown, found->is_in_related);
@@ -109,28 +109,28 @@ static bool gather(dossier *self, law_id law, small_test form, result_finding *f
     if (!related || !take_sample(self, shown, &text, finding))
         return false;
     small_test_ask_for(&form, found->outcome);
-    told->counterexample = write_test(self, &form, 0).text;
-    told->related = related;
+    summary->counterexample = write_test(self, &form, 0).text;
+    summary->related = related;
     for (size_t i = 0; i < found->related_count; i++) {
         small_test_ask_for(&found->related[i], found->outcome);
-        related[told->related_count++] = write_test(self, &found->related[i], i + 1).text;
+        related[summary->related_count++] = write_test(self, &found->related[i], i + 1).text;
     }
     return true;
 }
 
 void counterexample_write(explainer *out, const counterexample_search_plan *plan, law_id law,
-                          const small_test *form, check_result *result, result_law *told)
+                          const small_test *form, check_result *result, result_law *summary)
 {
     /* This is one small program, and what was found must be told even once a limit is spent. */
     memory_budget unlimited = {.limit = SIZE_MAX};
-    dossier self = {out, plan, {plan->options, {INFINITY, &unlimited, NULL}, arena_create(NULL)}};
+    reporter self = {out, plan, {plan->options, {INFINITY, &unlimited, NULL}, arena_create(NULL)}};
     self.title = EXPLAIN(out, "%s.%s", short_name(out, result->model), law_name(law));
-    if (told->against)
-        self.title = EXPLAIN(out, "%s.%s", self.title, short_name(out, told->against));
+    if (summary->against)
+        self.title = EXPLAIN(out, "%s.%s", self.title, short_name(out, summary->against));
     result_finding *finding = explain_array(out, 1, sizeof *finding);
-    out->failed |= !self.tool.mem || !finding || !gather(&self, law, *form, finding, told);
+    out->failed |= !self.finder.mem || !finding || !gather(&self, law, *form, finding, summary);
     result->findings = finding;
     result->finding_count = 1;
-    arena_destroy(self.tool.mem);
-    bytes_free(&self.tool.text);
+    arena_destroy(self.finder.mem);
+    bytes_free(&self.finder.text);
 }

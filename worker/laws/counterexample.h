@@ -6,6 +6,6 @@
 #include "worker/laws/counterexample_search.h"
 
 void counterexample_write(explainer *out, const counterexample_search_plan *plan, law_id law,
-                          const small_test *form, check_result *result, result_law *told);
+                          const small_test *form, check_result *result, result_law *summary);
 
 #endif

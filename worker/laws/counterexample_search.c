@@ -29,33 +29,33 @@ typedef struct {
     error_info failure; /* written by whoever sets `has_failed` */
 } counterexample_search;
 
-static allowed_outcomes open_allowed_outcomes(const counterexample_search_plan *plan)
+static allowed_outcomes open_finder(const counterexample_search_plan *plan)
 {
-    allowed_outcomes tool = {plan->options,
-                             {plan->limits.deadline, plan->limits.budget, NULL},
-                             arena_create(plan->limits.budget)};
-    if (!tool.mem)
-        error_no_memory(&tool.failure);
-    return tool;
+    allowed_outcomes finder = {plan->options,
+                               {plan->limits.deadline, plan->limits.budget, NULL},
+                               arena_create(plan->limits.budget)};
+    if (!finder.mem)
+        error_no_memory(&finder.failure);
+    return finder;
 }
 
-static void close_allowed_outcomes(counterexample_search *self, allowed_outcomes *tool)
+static void close_finder(counterexample_search *self, allowed_outcomes *finder)
 {
-    if (allowed_outcomes_has_failed(tool) && !atomic_exchange(&self->has_failed, true))
-        self->failure = tool->failure;
-    arena_destroy(tool->mem);
-    bytes_free(&tool->text);
+    if (allowed_outcomes_has_failed(finder) && !atomic_exchange(&self->has_failed, true))
+        self->failure = finder->failure;
+    arena_destroy(finder->mem);
+    bytes_free(&finder->text);
 }
 
-static void try_entry(const counterexample_search *self, allowed_outcomes *tool, entry *each)
+static void try_entry(const counterexample_search *self, allowed_outcomes *finder, entry *each)
 {
-    arena_reset(tool->mem);
-    hearing heard = {tool, &self->plan->models, &each->form};
-    breach found;
+    arena_reset(finder->mem);
+    law_case tried = {finder, &self->plan->models, &each->form};
+    violation found;
     each->applies = each->breaks = 0;
     for (law_id law = 0; law < LAW_COUNT; law++) {
         law_verdict verdict =
-            self->open >> law & 1 ? law_try(law, &heard, &found) : LAW_DOES_NOT_APPLY;
+            self->open >> law & 1 ? law_try(law, &tried, &found) : LAW_DOES_NOT_APPLY;
         each->applies |= (law_set)(verdict != LAW_DOES_NOT_APPLY) << law;
         each->breaks |= (law_set)(verdict == LAW_BROKEN) << law;
     }
@@ -64,21 +64,21 @@ static void try_entry(const counterexample_search *self, allowed_outcomes *tool,
 static void *try_batch(void *context)
 {
     counterexample_search *self = context;
-    allowed_outcomes tool = open_allowed_outcomes(self->plan);
-    for (size_t start = 0; !allowed_outcomes_has_failed(&tool) &&
+    allowed_outcomes finder = open_finder(self->plan);
+    for (size_t start = 0; !allowed_outcomes_has_failed(&finder) &&
                            (start = atomic_fetch_add(&self->next, CHUNK)) < self->count;)
         for (size_t i = start; i < start + CHUNK && i < self->count; i++)
-            try_entry(self, &tool, &self->batch[i]);
-    close_allowed_outcomes(self, &tool);
+            try_entry(self, &finder, &self->batch[i]);
+    close_finder(self, &finder);
     return NULL;
 }
 
 static void keep_counterexample(counterexample_search *self, law_id law, const small_test *form)
 {
     law_record *record = &self->records[law];
-    allowed_outcomes tool = open_allowed_outcomes(self->plan);
-    small_test shrunk = tool.mem ? law_shrink(law, &tool, &self->plan->models, form) : *form;
-    close_allowed_outcomes(self, &tool);
+    allowed_outcomes finder = open_finder(self->plan);
+    small_test shrunk = finder.mem ? law_shrink(law, &finder, &self->plan->models, form) : *form;
+    close_finder(self, &finder);
     if (record->counterexamples++ == 0 ||
         small_test_size(&shrunk) < small_test_size(&record->smallest))
         record->smallest = shrunk;
@@ -111,12 +111,12 @@ static bool has_more_to_do(counterexample_search *self)
 /* Whether there is more to do. */
 static bool flush(counterexample_search *self)
 {
-    thread_pool team = {self->plan->limits.spare_cores};
+    thread_pool pool = {self->plan->limits.spare_cores};
     atomic_store(&self->next, 0);
-    for (size_t i = 0; i == team.count && i < self->count / CHUNK; i++)
-        thread_pool_grow(&team, try_batch, self);
+    for (size_t i = 0; i == pool.count && i < self->count / CHUNK; i++)
+        thread_pool_grow(&pool, try_batch, self);
     try_batch(self);
-    thread_pool_join(&team);
+    thread_pool_join(&pool);
     for (size_t i = 0; i < self->count && !atomic_load(&self->has_failed); i++)
         count_entry(self, &self->batch[i]);
     self->count = 0;

@@ -8,7 +8,7 @@
 
 typedef struct {
     law_set laws;
-    model_cast models;
+    law_models models;
     test_vocabulary words;
     unsigned size;
     test_recipe first;

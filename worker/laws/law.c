@@ -1,19 +1,19 @@
 #include "worker/laws/law.h"
 
-const behaviour *hearing_ask(hearing *self, model_role role)
+const behaviour *law_case_search(law_case *self, model_role role)
 {
     const cat_model *model = self->models->compiled[role];
     if (model == self->models->compiled[ROLE_TRIED])
         role = ROLE_TRIED;
-    if (!self->subject)
-        self->subject = allowed_outcomes_prepare(self->tool, self->form);
+    if (!self->parsed)
+        self->parsed = allowed_outcomes_prepare(self->finder, self->form);
     if (!self->is_known[role])
-        self->behaviours[role] = allowed_outcomes_search(self->tool, self->subject, model, NULL);
+        self->behaviours[role] = allowed_outcomes_search(self->finder, self->parsed, model, NULL);
     self->is_known[role] = true;
     return &self->behaviours[role];
 }
 
-static law_verdict blame(breach *found, breach_kind kind, model_role has, model_role lacks)
+static law_verdict violate(violation *found, violation_kind kind, model_role has, model_role lacks)
 {
     found->kind = kind;
     found->has = has;
@@ -21,20 +21,21 @@ static law_verdict blame(breach *found, breach_kind kind, model_role has, model_
     return LAW_BROKEN;
 }
 
-static law_verdict try_outcomes(hearing *self, model_role fewer, model_role more, breach *found)
+static law_verdict try_outcomes(law_case *self, model_role fewer, model_role more, violation *found)
 {
-    return behaviour_exceeds(hearing_ask(self, fewer), hearing_ask(self, more), &found->outcome)
-               ? blame(found, SHOWS_OUTCOME, fewer, more)
+    return behaviour_exceeds(law_case_search(self, fewer), law_case_search(self, more),
+                             &found->outcome)
+               ? violate(found, SHOWS_OUTCOME, fewer, more)
                : LAW_KEPT;
 }
 
-static law_verdict try_findings(hearing *self, model_role fewer, model_role more, breach *found)
+static law_verdict try_findings(law_case *self, model_role fewer, model_role more, violation *found)
 {
-    const behaviour *seen = hearing_ask(self, fewer);
-    if (seen->races && !hearing_ask(self, more)->races)
-        return blame(found, SHOWS_RACE, fewer, more);
-    if (seen->raises_flag && !hearing_ask(self, more)->raises_flag)
-        return blame(found, SHOWS_FLAG, fewer, more);
+    const behaviour *seen = law_case_search(self, fewer);
+    if (seen->races && !law_case_search(self, more)->races)
+        return violate(found, SHOWS_RACE, fewer, more);
+    if (seen->raises_flag && !law_case_search(self, more)->raises_flag)
+        return violate(found, SHOWS_FLAG, fewer, more);
     return LAW_KEPT;
 }
 
@@ -63,61 +64,62 @@ static bool is_unmixed(const small_test *form)
 }
 
 typedef struct {
-    hearing *original;
+    law_case *original;
     law_id law;
-    breach *found;
+    violation *found;
     law_verdict verdict;
 } transformation;
 
 static bool try_rewritten(void *context, const small_test *rewritten)
 {
     transformation *self = context;
-    allowed_outcomes *tool = self->original->tool;
-    const behaviour *before = hearing_ask(self->original, ROLE_TRIED);
+    allowed_outcomes *finder = self->original->finder;
+    const behaviour *before = law_case_search(self->original, ROLE_TRIED);
     /* A program with no execution is has-execution's concern, not a compiler's. */
     if (before->races || (!before->has_execution && self->law != LAW_MONOTONE))
         return false;
-    behaviour after = allowed_outcomes_search(tool, allowed_outcomes_prepare(tool, rewritten),
+    behaviour after = allowed_outcomes_search(finder, allowed_outcomes_prepare(finder, rewritten),
                                               self->original->models->compiled[ROLE_TRIED], NULL);
     bool adds_outcome = behaviour_exceeds(&after, before, &self->found->outcome);
     self->verdict = LAW_KEPT;
     if (!adds_outcome && !after.races)
         return true;
     self->verdict =
-        blame(self->found, after.races ? SHOWS_RACE : SHOWS_OUTCOME, ROLE_TRIED, ROLE_TRIED);
+        violate(self->found, after.races ? SHOWS_RACE : SHOWS_OUTCOME, ROLE_TRIED, ROLE_TRIED);
     self->found->related[self->found->related_count++] = *rewritten;
     self->found->is_in_related = true;
     return false;
 }
 
-law_verdict law_try(law_id law, hearing *self, breach *found)
+law_verdict law_try(law_id law, law_case *self, violation *found)
 {
     found->related_count = 0;
     found->is_in_related = false;
     switch (law) {
     case LAW_HAS_EXECUTION:
-        return hearing_ask(self, ROLE_TRIED)->has_execution
+        return law_case_search(self, ROLE_TRIED)->has_execution
                    ? LAW_KEPT
                    : try_outcomes(self, ROLE_SC, ROLE_TRIED, found);
     case LAW_ALLOWS_SC:
         return try_outcomes(self, ROLE_SC, ROLE_TRIED, found);
     case LAW_HIDES_NO_RACE:
-        return hearing_ask(self, ROLE_SC)->races ? try_findings(self, ROLE_SC, ROLE_TRIED, found)
-                                                 : LAW_DOES_NOT_APPLY;
+        return law_case_search(self, ROLE_SC)->races
+                   ? try_findings(self, ROLE_SC, ROLE_TRIED, found)
+                   : LAW_DOES_NOT_APPLY;
     case LAW_DRF_SC:
-        if (!is_all_seq_cst(self->form) || hearing_ask(self, ROLE_SC)->races)
+        if (!is_all_seq_cst(self->form) || law_case_search(self, ROLE_SC)->races)
             return LAW_DOES_NOT_APPLY;
         return try_outcomes(self, ROLE_TRIED, ROLE_SC, found) == LAW_BROKEN
                    ? LAW_BROKEN
                    : try_outcomes(self, ROLE_SC, ROLE_TRIED, found);
     case LAW_CONSERVATIVE:
-        return is_unmixed(self->form) && !hearing_ask(self, ROLE_OPENCL)->races
+        return is_unmixed(self->form) && !law_case_search(self, ROLE_OPENCL)->races
                    ? try_outcomes(self, ROLE_TRIED, ROLE_OPENCL, found)
                    : LAW_DOES_NOT_APPLY;
     case LAW_PHASED:
         return law_try_phased(self, found);
     case LAW_NO_EXTRA_RACE_FREE_OUTCOME:
-        return hearing_ask(self, ROLE_TRIED)->races || hearing_ask(self, ROLE_OTHER)->races
+        return law_case_search(self, ROLE_TRIED)->races || law_case_search(self, ROLE_OTHER)->races
                    ? LAW_DOES_NOT_APPLY
                    : try_outcomes(self, ROLE_TRIED, ROLE_OTHER, found);
     case LAW_NO_EXTRA_OUTCOME:

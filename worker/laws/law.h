@@ -12,38 +12,38 @@ typedef enum { ROLE_TRIED, ROLE_SC, ROLE_OPENCL, ROLE_OTHER, ROLE_COUNT } model_
 typedef struct {
     const cat_model *compiled[ROLE_COUNT];
     const char *names[ROLE_COUNT];
-} model_cast;
+} law_models;
 
 /* One program. Each model searches it once, for all laws. */
 typedef struct {
-    allowed_outcomes *tool;
-    const model_cast *models;
+    allowed_outcomes *finder;
+    const law_models *models;
     const small_test *form;
-    const specimen *subject;
+    const parsed_test *parsed;
     behaviour behaviours[ROLE_COUNT];
     bool is_known[ROLE_COUNT];
-} hearing;
+} law_case;
 
 typedef enum { LAW_DOES_NOT_APPLY, LAW_KEPT, LAW_BROKEN } law_verdict;
-typedef enum { SHOWS_OUTCOME, SHOWS_RACE, SHOWS_FLAG } breach_kind;
+typedef enum { SHOWS_OUTCOME, SHOWS_RACE, SHOWS_FLAG } violation_kind;
 
 enum { MOST_RELATED = 8 };
 
 /* Something that one side has and the other lacks. The sides are two models, or else the program
  * and what the law rewrites it to. */
 typedef struct {
-    breach_kind kind;
+    violation_kind kind;
     packed_outcome outcome;
     model_role has, lacks;
     small_test related[MOST_RELATED];
     size_t related_count;
     bool is_in_related; /* in the first */
-} breach;
+} violation;
 
-const behaviour *hearing_ask(hearing *self, model_role role);
+const behaviour *law_case_search(law_case *self, model_role role);
 
 /* `found` is filled if the law is broken. */
-law_verdict law_try(law_id law, hearing *self, breach *found);
+law_verdict law_try(law_id law, law_case *self, violation *found);
 
 /* rewrites.c: calls `take` with each program that one use of a transformation gives, until it
  * returns false. */
@@ -51,10 +51,10 @@ typedef bool rewrite_taker(void *context, const small_test *rewritten);
 void law_rewrite(law_id law, const small_test *form, rewrite_taker *take, void *context);
 
 /* phased.c */
-law_verdict law_try_phased(hearing *self, breach *found);
+law_verdict law_try_phased(law_case *self, violation *found);
 
 /* shrink.c: a program that breaks the law, and of which no simpler one does. */
-small_test law_shrink(law_id law, allowed_outcomes *tool, const model_cast *models,
+small_test law_shrink(law_id law, allowed_outcomes *finder, const law_models *models,
                       const small_test *form);
 
 #endif

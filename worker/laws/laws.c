@@ -13,9 +13,9 @@ enum { USUAL_SIZE = 3, USUAL_COUNT = 50000 };
 typedef struct {
     const laws_request *request;
     explainer out;
-    model_cast references;
+    law_models references;
     search_limits limits;
-} inquiry;
+} laws_run;
 
 static bool knows_gpus(const cat_model *model)
 {
@@ -27,7 +27,7 @@ static bool knows_gpus(const cat_model *model)
     return false;
 }
 
-static counterexample_search_plan plan_round(const inquiry *self, const chosen_model *tried,
+static counterexample_search_plan plan_round(const laws_run *self, const chosen_model *tried,
                                              const chosen_model *other)
 {
     const check_options *options = self->request->options;
@@ -52,24 +52,24 @@ static counterexample_search_plan plan_round(const inquiry *self, const chosen_m
     return plan;
 }
 
-static void write_up(inquiry *self, const counterexample_search_plan *plan, law_id law,
-                     const law_record *record, const error_info *cut, check_result *result,
-                     result_law *told)
+static void fill_result(laws_run *self, const counterexample_search_plan *plan, law_id law,
+                        const law_record *record, const error_info *cut, check_result *result,
+                        result_law *summary)
 {
     static const char *const no_gpu[] = {"the model knows no work-groups, scopes or barriers, so "
                                          "no program had any"};
-    *told =
-        (result_law){told->statement, told->against,       ANSWER_YES,           record->tested,
-                     record->size,    record->small_count, record->random_count, plan->first.seed};
+    *summary = (result_law){summary->statement,   summary->against, ANSWER_YES,
+                            record->tested,       record->size,     record->small_count,
+                            record->random_count, plan->first.seed};
     result->assumes = no_gpu;
     result->assume_count = plan->words.no_gpu;
     result->complete = record->counterexamples > 0 || !cut;
     if (record->counterexamples > 0) {
-        told->holds = ANSWER_NO;
+        summary->holds = ANSWER_NO;
         result->status = STATUS_FAIL;
-        counterexample_write(&self->out, plan, law, &record->smallest, result, told);
+        counterexample_write(&self->out, plan, law, &record->smallest, result, summary);
     } else if (cut) {
-        told->holds = ANSWER_UNKNOWN;
+        summary->holds = ANSWER_UNKNOWN;
         verdict_task task = {.options = plan->options, .report = self->out.mem};
         self->out.failed |= !verdict_abandon(&task, cut, result);
         result->error.at = (source_pos){result->file, 0, 0};
@@ -79,7 +79,7 @@ static void write_up(inquiry *self, const counterexample_search_plan *plan, law_
 /* Tries every law on one model, or on one ordered pair, and gives a result for each. */
 static bool run_round(void *context, size_t round, double deadline, void *results)
 {
-    inquiry *self = context;
+    laws_run *self = context;
     bool compares = self->request->laws & LAWS_OF_TWO_MODELS;
     const chosen_model *pair[] = {&self->request->models[compares ? 0 : round],
                                   &self->request->models[compares ? round / 2 + 1 : round]};
@@ -98,35 +98,35 @@ static bool run_round(void *context, size_t round, double deadline, void *result
     }
     check_result *result = results;
     for (law_id law = 0; records && law < LAW_COUNT; law++) {
-        result_law *told =
-            self->request->laws >> law & 1 ? explain_array(&self->out, 1, sizeof *told) : NULL;
-        if (!told)
+        result_law *summary =
+            self->request->laws >> law & 1 ? explain_array(&self->out, 1, sizeof *summary) : NULL;
+        if (!summary)
             continue;
-        *told = (result_law){law_statement(law), other == tried ? NULL : other->name};
-        *result = (check_result){law_name(law), law_name(law),
-                                 tried->name,   broken ? NULL : tried->compiled->hash,
-                                 .law = told,   .seconds = deadline_now() - start};
+        *summary = (result_law){law_statement(law), other == tried ? NULL : other->name};
+        *result = (check_result){law_name(law),  law_name(law),
+                                 tried->name,    broken ? NULL : tried->compiled->hash,
+                                 .law = summary, .seconds = deadline_now() - start};
         if (broken) {
             result->status = STATUS_ERROR;
             result->error = broken->mistake;
         } else {
-            write_up(self, &plan, law, &records[law], is_whole ? NULL : &cut, result, told);
+            fill_result(self, &plan, law, &records[law], is_whole ? NULL : &cut, result, summary);
         }
         result++;
     }
     return !self->out.failed;
 }
 
-static bool compile_references(inquiry *self)
+static bool compile_references(laws_run *self)
 {
-    model_cast *cast = &self->references;
-    cast->names[ROLE_SC] = "sc";
-    cast->names[ROLE_OPENCL] = "opencl";
+    law_models *models = &self->references;
+    models->names[ROLE_SC] = "sc";
+    models->names[ROLE_OPENCL] = "opencl";
     error_info no_memory;
     for (model_role role = ROLE_SC; role <= ROLE_OPENCL; role++)
-        cast->compiled[role] = models_compile(
-            cast->names[role], NULL, options_default().max_nesting, self->out.mem, &no_memory);
-    return cast->compiled[ROLE_SC] && cast->compiled[ROLE_OPENCL];
+        models->compiled[role] = models_compile(
+            models->names[role], NULL, options_default().max_nesting, self->out.mem, &no_memory);
+    return models->compiled[ROLE_SC] && models->compiled[ROLE_OPENCL];
 }
 
 file_report *laws_check(const laws_request *request)
@@ -136,7 +136,7 @@ file_report *laws_check(const laws_request *request)
         return NULL;
     memory_budget budget = {.limit = (size_t)request->options->memory_mib << 20};
     bool compares = request->laws & LAWS_OF_TWO_MODELS;
-    inquiry self = {
+    laws_run self = {
         request,
         {.mem = mem},
         .limits = {deadline_now() + request->options->timeout, &budget, request->spare_cores}};

@@ -7,7 +7,7 @@
 enum { MOST_PHASES = 8, MOST_REWRITINGS = 64 };
 
 typedef struct {
-    hearing *original;
+    law_case *original;
     small_test split;
     small_test_step *accesses[SMALL_TEST_ACCESSES]; /* in `split` */
     unsigned access_count;
@@ -16,7 +16,7 @@ typedef struct {
 
     behaviour all; /* of the rewritings so far */
     unsigned rewritings;
-    breach *found;
+    violation *found;
 } splitting;
 
 static bool conflict(const small_test_step *a, const small_test_step *b)
@@ -90,20 +90,20 @@ static bool split_location(splitting *self, uint8_t whole, const unsigned *phase
 
 static bool search_rewriting(splitting *self)
 {
-    allowed_outcomes *tool = self->original->tool;
-    breach *found = self->found;
-    behaviour seen = allowed_outcomes_search(tool, allowed_outcomes_prepare(tool, &self->split),
+    allowed_outcomes *finder = self->original->finder;
+    violation *found = self->found;
+    behaviour seen = allowed_outcomes_search(finder, allowed_outcomes_prepare(finder, &self->split),
                                              self->original->models->compiled[ROLE_TRIED], NULL);
     found->is_in_related =
-        behaviour_exceeds(&seen, hearing_ask(self->original, ROLE_TRIED), &found->outcome);
+        behaviour_exceeds(&seen, law_case_search(self->original, ROLE_TRIED), &found->outcome);
     if (found->is_in_related)
         found->related_count = 0;
     if (seen.outcomes.keys.count > 0 && found->related_count < MOST_RELATED)
         found->related[found->related_count++] = self->split;
     for (size_t i = 0; i < seen.outcomes.keys.count; i++)
-        if (index_map_add(&self->all.outcomes, tool->mem, seen.outcomes.keys.items[i].bytes,
+        if (index_map_add(&self->all.outcomes, finder->mem, seen.outcomes.keys.items[i].bytes,
                           sizeof(packed_outcome)) == NO_INDEX)
-            return error_no_memory(&tool->failure);
+            return error_no_memory(&finder->failure);
     return !found->is_in_related && ++self->rewritings <= MOST_REWRITINGS;
 }
 
@@ -128,13 +128,13 @@ static bool guess_values(splitting *self, size_t phase)
 
 static bool split_all(splitting *self, const uint8_t *uses)
 {
-    hearing *original = self->original;
+    law_case *original = self->original;
     EACH_THREAD (&self->split, thread)
         EACH_STEP (thread, step)
             if (step_is_access(step))
                 self->accesses[self->access_count++] = step;
     access_order order = {0};
-    allowed_outcomes_search(original->tool, original->subject,
+    allowed_outcomes_search(original->finder, original->parsed,
                             original->models->compiled[ROLE_TRIED], &order);
     unsigned phases[SMALL_TEST_ACCESSES] = {0};
     if (!number_phases(self, &order, phases) || !phases_are_witnessed(self, &order, phases))
@@ -146,7 +146,7 @@ static bool split_all(splitting *self, const uint8_t *uses)
     return true;
 }
 
-law_verdict law_try_phased(hearing *self, breach *found)
+law_verdict law_try_phased(law_case *self, violation *found)
 {
     uint8_t uses[SMALL_TEST_LOCATIONS];
     small_test_find_uses(self->form, uses);
@@ -155,7 +155,7 @@ law_verdict law_try_phased(hearing *self, breach *found)
         is_mixed |= uses[i] == (USED_PLAINLY | USED_ATOMICALLY);
     if (!is_mixed)
         return LAW_DOES_NOT_APPLY;
-    const behaviour *whole = hearing_ask(self, ROLE_TRIED);
+    const behaviour *whole = law_case_search(self, ROLE_TRIED);
     splitting split = {self, *self->form, .first_phase = self->form->location_count,
                        .found = found};
     if (whole->races || !whole->has_execution || !split_all(&split, uses))

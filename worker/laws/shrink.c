@@ -6,8 +6,8 @@
 
 typedef struct {
     law_id law;
-    allowed_outcomes *tool;
-    const model_cast *models;
+    allowed_outcomes *finder;
+    const law_models *models;
     small_test best;
 } shrinking;
 
@@ -18,10 +18,11 @@ static bool offer(shrinking *self, small_test simpler)
     small_test_tidy(&simpler);
     if (simpler.location_count == 0 || memcmp(&simpler, &self->best, sizeof simpler) == 0)
         return false;
-    arena_reset(self->tool->mem);
-    breach found;
-    if (law_try(self->law, &(hearing){self->tool, self->models, &simpler}, &found) != LAW_BROKEN ||
-        allowed_outcomes_has_failed(self->tool))
+    arena_reset(self->finder->mem);
+    violation found;
+    if (law_try(self->law, &(law_case){self->finder, self->models, &simpler}, &found) !=
+            LAW_BROKEN ||
+        allowed_outcomes_has_failed(self->finder))
         return false;
     self->best = simpler;
     return true;
@@ -139,10 +140,10 @@ static bool simplify_something(shrinking *self)
     return false;
 }
 
-small_test law_shrink(law_id law, allowed_outcomes *tool, const model_cast *models,
+small_test law_shrink(law_id law, allowed_outcomes *finder, const law_models *models,
                       const small_test *form)
 {
-    shrinking self = {law, tool, models, *form};
+    shrinking self = {law, finder, models, *form};
     while (remove_something(&self) || simplify_something(&self))
         continue;
     return self.best;

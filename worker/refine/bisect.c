@@ -91,13 +91,14 @@ static uint64_t signature(const program *code, const instruction *like, source_p
     uint64_t sum = 0;
     for (size_t f = 0; f < code->functions.count; f++) {
         const program_function *function = &code->functions.items[f];
-        uint64_t meetings = 1;
+        uint64_t sync_count = 1;
         for (const instruction *step = function->code; step < function->code + function->length;
              step++) {
-            meetings += step->op == OP_BARRIER || step->op == OP_FENCE || step->order != ORDER_NONE;
+            sync_count +=
+                step->op == OP_BARRIER || step->op == OP_FENCE || step->order != ORDER_NONE;
             if (step->op == like->op && step->line == at.line &&
                 same_position(program_position(code, step), at))
-                sum += meetings << 24 | 1;
+                sum += sync_count << 24 | 1;
         }
     }
     return sum;

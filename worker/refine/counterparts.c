@@ -90,7 +90,7 @@ static bool find_second(const matcher *self, counterparts *pair, const configure
     return true;
 }
 
-static size_t count_held(const matcher *self, const char *name)
+static size_t count_paired(const matcher *self, const char *name)
 {
     size_t count = 0;
     for (size_t i = 0; i < self->found->count; i++) {
@@ -116,9 +116,9 @@ static bool add_lone_launches(const matcher *self)
     for (size_t i = 0; i < self->written.count; i++) {
         counterparts lone = {.second = self->written.items[i]};
         const char *name = lone.second.name;
-        size_t held = count_held(self, name);
+        size_t paired = count_paired(self, name);
         /* A kernel with no launch of its own is found among the units. */
-        if (!name || held > count_named(&self->written, i, name) ||
+        if (!name || paired > count_named(&self->written, i, name) ||
             lone.second.config->at.line == 0)
             continue;
         if (lone.second.kernel)
@@ -152,7 +152,7 @@ static bool add_lone_kernels(const matcher *self)
         for (size_t k = 0; k < unit->module.kernels.count; k++) {
             const kernel_entry *kernel = &unit->module.kernels.items[k];
             if (is_chosen(self->second->options, kernel->name) &&
-                count_held(self, kernel->name) == 0 && !add_lone_kernel(self, unit, kernel))
+                count_paired(self, kernel->name) == 0 && !add_lone_kernel(self, unit, kernel))
                 return false;
         }
     }

@@ -34,7 +34,7 @@ static bool make_launch(launch *whole, const kernel_case *job, const input_choic
     return true;
 }
 
-static bool find_and_blame(const model_pair *self, const launch *whole, check_diff *diff)
+static bool find_difference(const model_pair *self, const launch *whole, check_diff *diff)
 {
     const kernel_case *job = &self->cases[0];
     kernel_task task = {whole,     NULL,        job->options,         job->limits,
@@ -106,7 +106,7 @@ static bool compare_memory(model_pair *self, const input_choice *choice, arena *
     }
     check_diff memory = {.sides = {{&results[0]}, {&results[1]}}};
     self->compared++;
-    return results && find_and_blame(self, &whole, &memory) &&
+    return results && find_difference(self, &whole, &memory) &&
            (memory.same == ANSWER_YES || diff_adopt(self->diff, &memory, report));
 }
 
@@ -162,7 +162,7 @@ static bool compare_results(const model_pair *self, const input_choice *first)
                          ? ANSWER_YES
                          : ANSWER_NO;
     else if (make_launch(&whole, &self->cases[0], first, self->cases[0].work))
-        return find_and_blame(self, &whole, diff);
+        return find_difference(self, &whole, diff);
     return true;
 }
 

@@ -10,7 +10,7 @@ enum { GROWTH = 16, MOST_GROWTHS = 2 };
 /* Of the steps for a guess. Every later search gets a multiple of what the first version took. */
 enum { WILD_INPUTS_SHARE = 16, MOST_SLOWDOWN = 16, FEWEST_STEPS = 10000000 };
 
-bool bout_has_memory(bout *self, bool ok)
+bool pair_run_has_memory(pair_run *self, bool ok)
 {
     if (!ok && !self->has_failed)
         error_no_memory(self->err);
@@ -19,7 +19,7 @@ bool bout_has_memory(bout *self, bool ok)
 }
 
 /* Takes what it uses out of `*steps`, unless that is NULL. */
-static bool search_covering(bout *self, const kernel_case *job, const launch *whole,
+static bool search_covering(pair_run *self, const kernel_case *job, const launch *whole,
                             step_budget *steps, launch_coverage *coverage, check_result *result)
 {
     arena *work = arena_create(job->limits.budget);
@@ -27,12 +27,12 @@ static bool search_covering(bout *self, const kernel_case *job, const launch *wh
         whole, job->model, job->options, job->limits, work, self->verdict->out.mem, coverage};
     task.limits.steps = steps;
     *result = (check_result){.file = whole->code.file};
-    bout_has_memory(self, work && trial_search(job, &task, result));
+    pair_run_has_memory(self, work && trial_search(job, &task, result));
     arena_destroy(work);
     return !self->has_failed;
 }
 
-static bool has_no_error(bout *self, const check_result *result)
+static bool has_no_error(pair_run *self, const check_result *result)
 {
     if (!self->has_failed && result->status == STATUS_ERROR) {
         *self->err = result->error;
@@ -41,20 +41,22 @@ static bool has_no_error(bout *self, const check_result *result)
     return !self->has_failed;
 }
 
-bool bout_try_search(bout *self, const kernel_case *job, const launch *whole, check_result *result)
+bool pair_run_try_search(pair_run *self, const kernel_case *job, const launch *whole,
+                         check_result *result)
 {
     step_budget steps = self->steps;
     return search_covering(self, job, whole, steps.left ? &steps : NULL, &(launch_coverage){0},
                            result);
 }
 
-bool bout_search(bout *self, const kernel_case *job, const launch *whole, check_result *result)
+bool pair_run_search(pair_run *self, const kernel_case *job, const launch *whole,
+                     check_result *result)
 {
-    return bout_try_search(self, job, whole, result) && has_no_error(self, result);
+    return pair_run_try_search(self, job, whole, result) && has_no_error(self, result);
 }
 
 /* A guess may loop for ever, above all one with huge values. */
-static bool search_first_launch(bout *self)
+static bool search_first_launch(pair_run *self)
 {
     const kernel_pair *rules = self->rules;
     step_budget steps = survey_steps_per_guess(self->bounds[BEFORE]);
@@ -87,7 +89,7 @@ static bool has_guessed_length(const bound_parameter *parameter)
 }
 
 /* Returns whether the launch must be made again. */
-static bool fit_lengths(bout *self, guessed_length *lengths)
+static bool fit_lengths(pair_run *self, guessed_length *lengths)
 {
     const binding *bound = self->bounds[BEFORE];
     bool has_changed = false;
@@ -105,7 +107,7 @@ static bool fit_lengths(bout *self, guessed_length *lengths)
     return has_changed;
 }
 
-static bool launch_first_version(bout *self, const guessed_length *lengths)
+static bool launch_first_version(pair_run *self, const guessed_length *lengths)
 {
     launch *whole = &self->launches[BEFORE];
     input_choice choice = self->rules->choice;
@@ -130,7 +132,7 @@ static bool launch_first_version(bout *self, const guessed_length *lengths)
 
 /* An index that is made of negative or huge values may lie outside a buffer of any length. So such
  * inputs make no buffer longer, and cannot be judged where one has no end. */
-static bool search_first_version(bout *self)
+static bool search_first_version(pair_run *self)
 {
     const kernel_pair *rules = self->rules;
     size_t count = self->bounds[BEFORE]->parameter_count;
@@ -142,14 +144,14 @@ static bool search_first_version(bout *self)
                                   ? rules->lengths
                                   : arena_copy(self->mem, rules->lengths, count, sizeof *lengths);
     do {
-        if (!bout_has_memory(self, lengths && launch_first_version(self, lengths)) ||
+        if (!pair_run_has_memory(self, lengths && launch_first_version(self, lengths)) ||
             !search_first_launch(self))
             return false;
     } while (is_modest && fit_lengths(self, lengths));
     return true;
 }
 
-static bool first_version_is_fit(bout *self)
+static bool first_version_is_fit(pair_run *self)
 {
     const kernel_pair *rules = self->rules;
     const check_result *before = &self->results[BEFORE];
@@ -163,16 +165,16 @@ static bool first_version_is_fit(bout *self)
     return before->complete;
 }
 
-static bool search_second_version(bout *self)
+static bool search_second_version(pair_run *self)
 {
     launch *whole = &self->launches[AFTER];
-    if (!bout_has_memory(self, paired_launch(whole, &self->launches[BEFORE], self->bounds[AFTER],
-                                             &self->pairing, self->mem)))
+    if (!pair_run_has_memory(self, paired_launch(whole, &self->launches[BEFORE],
+                                                 self->bounds[AFTER], &self->pairing, self->mem)))
         return false;
     whole->sizes = self->sizes[AFTER];
     launch_coverage coverage = {coverage_create(&whole->code, self->mem)};
     step_budget steps = self->steps;
-    if (!bout_has_memory(self, coverage.reached) ||
+    if (!pair_run_has_memory(self, coverage.reached) ||
         !search_covering(self, &self->rules->cases[AFTER], whole, steps.left ? &steps : NULL,
                          &coverage, &self->results[AFTER]) ||
         !has_no_error(self, &self->results[AFTER]))
@@ -187,42 +189,42 @@ static bool search_second_version(bout *self)
     return true;
 }
 
-static void compare_outcomes(bout *self)
+static void compare_outcomes(pair_run *self)
 {
     refinement_result *verdict = self->verdict;
     source_pos kernel_at = self->bounds[AFTER]->base.kernel->at;
-    const result_outcome *outcome = bout_find_new_outcome(self);
+    const result_outcome *outcome = pair_run_find_new_outcome(self);
     if (!outcome)
         return;
-    bool is_only_news = !verdict->has_new_behaviour;
-    if (is_only_news && bout_differs_by_contraction(self))
+    bool is_first_difference = !verdict->has_new_behaviour;
+    if (is_first_difference && pair_run_differs_by_contraction(self))
         refinement_warn(
             verdict, kernel_at,
             "some results differ, but only because a product and a sum are contracted into "
             "one operation");
     else if (self->rules->has_open_inputs && !verdict->is_compiled &&
-             bout_differs_by_rounding(self))
+             pair_run_differs_by_rounding(self))
         refinement_warn(
             verdict, kernel_at,
             "with some guessed inputs, floating-point results differ in their last bits");
-    else if (bout_differs_in_unwritten_bytes(self))
+    else if (pair_run_differs_in_unwritten_bytes(self))
         refinement_doubt(verdict, "undefined",
                          EXPLAIN(&verdict->out,
                                  "the two differ, but only in unions, and %s stores bytes that it "
                                  "never wrote",
                                  verdict->names[BEFORE]));
     else if (!self->has_failed)
-        bout_report_outcome(self, outcome);
+        pair_run_report_outcome(self, outcome);
 }
 
 /* Only a fault of a version that someone wrote, on inputs that a host would give, stands although
  * the first version overflows. False if no finding is left. */
-static bool discount_overflow(bout *self, size_t faults)
+static bool discount_overflow(pair_run *self, size_t faults)
 {
     refinement_result *verdict = self->verdict;
     source_pos at;
     bool keeps_faults = !verdict->is_compiled && inputs_are_modest(self->rules->choice.set);
-    if ((faults > 0 && keeps_faults) || !bout_overflows(self, &at))
+    if ((faults > 0 && keeps_faults) || !pair_run_overflows(self, &at))
         return true;
     const char *reason = EXPLAIN(
         &verdict->out,
@@ -242,11 +244,11 @@ static bool discount_overflow(bout *self, size_t faults)
 }
 
 /* False if the difference that shows says nothing. */
-static bool compare(bout *self)
+static bool compare(pair_run *self)
 {
     refinement_result *verdict = self->verdict;
     const check_result *after = &self->results[AFTER];
-    if (finding_of_kind(after, FINDING_DATA_RACE) && !bout_excuse_hoisted_loads(self))
+    if (finding_of_kind(after, FINDING_DATA_RACE) && !pair_run_excuse_hoisted_loads(self))
         return false;
     refinement_take_notes(verdict, after);
     size_t known = verdict->findings.count;
@@ -266,7 +268,7 @@ static bool compare(bout *self)
     return true;
 }
 
-static bool prepare(bout *self)
+static bool prepare(pair_run *self)
 {
     const kernel_case *cases = self->rules->cases;
     const binding *bounds[] = {cases[BEFORE].bound, cases[AFTER].bound};
@@ -284,13 +286,13 @@ static bool prepare(bout *self)
 kernel_pair_end kernel_pair_compare(const kernel_pair *rules, refinement_result *verdict,
                                     uint64_t *executions, error_info *err)
 {
-    bout self = {rules, verdict, arena_create(rules->cases[BEFORE].limits.budget), err};
-    bool is_held = bout_has_memory(&self, self.mem) && prepare(&self) &&
-                   search_first_version(&self) && first_version_is_fit(&self) &&
-                   search_second_version(&self) && compare(&self);
+    pair_run self = {rules, verdict, arena_create(rules->cases[BEFORE].limits.budget), err};
+    bool is_compared = pair_run_has_memory(&self, self.mem) && prepare(&self) &&
+                       search_first_version(&self) && first_version_is_fit(&self) &&
+                       search_second_version(&self) && compare(&self);
     *executions += self.results[AFTER].executions;
     arena_destroy(self.mem);
     if (self.has_failed)
         return KERNEL_PAIR_FAILED;
-    return is_held ? KERNEL_PAIR_COMPARED : KERNEL_PAIR_UNFIT;
+    return is_compared ? KERNEL_PAIR_COMPARED : KERNEL_PAIR_UNFIT;
 }

@@ -43,7 +43,7 @@ static bool find_features(const launch *whole, code_features *found, arena *mem)
     return is_seen != NULL;
 }
 
-static kernel_case fast_case(const bout *self, size_t side)
+static kernel_case fast_case(const pair_run *self, size_t side)
 {
     kernel_case fast = self->rules->cases[side];
     fast.model = self->rules->fast_model;
@@ -61,11 +61,11 @@ static const result_event *racing_load(const result_finding *race)
 
 /* Only the fast search can follow what becomes of a load's value, so under another model it is
  * asked just that, and the outcomes stay the model's own. */
-bool bout_excuse_hoisted_loads(bout *self)
+bool pair_run_excuse_hoisted_loads(pair_run *self)
 {
     check_result *after = &self->results[AFTER];
     code_features features;
-    if (!bout_has_memory(self, find_features(&self->launches[AFTER], &features, self->mem)))
+    if (!pair_run_has_memory(self, find_features(&self->launches[AFTER], &features, self->mem)))
         return false;
     /* It has OpenCL's rules, and does not follow a value into printf. */
     if (self->launches[AFTER].code.family != FAMILY_OPENCL || features.has_print)
@@ -74,17 +74,17 @@ bool bout_excuse_hoisted_loads(bout *self)
         if (after->findings[i].kind == FINDING_DATA_RACE && !racing_load(&after->findings[i]))
             return true;
     kernel_case fast = fast_case(self, AFTER);
-    launch poisoned = self->launches[AFTER];
-    poisoned.tracks_racy_loads = true;
+    launch tracked = self->launches[AFTER];
+    tracked.tracks_racy_loads = true;
     check_result excused;
-    if (!bout_search(self, &fast, &poisoned, &excused))
+    if (!pair_run_search(self, &fast, &tracked, &excused))
         return false;
     if (!excused.complete || excused.finding_count > 0)
         return true;
     /* A race that only the other model sees is not one that the fast search has excused. */
     if (self->rules->cases[AFTER].is_general) {
         check_result plain;
-        if (!bout_search(self, &fast, &self->launches[AFTER], &plain))
+        if (!pair_run_search(self, &fast, &self->launches[AFTER], &plain))
             return false;
         trial seen = {.result = plain};
         for (size_t i = 0; i < after->finding_count; i++)
@@ -106,7 +106,7 @@ bool bout_excuse_hoisted_loads(bout *self)
                         others[i].location, self->verdict->names[AFTER]));
     }
     after->finding_count = count;
-    self->launches[AFTER] = poisoned;
+    self->launches[AFTER] = tracked;
     if (!self->rules->cases[AFTER].is_general)
         *after = excused;
     return true;
@@ -127,25 +127,25 @@ static bool unfuse(program *code, bool includes_fma, arena *mem)
 
 /* The machine fuses every mad, which is what clang makes of `a * b + c`. So the two are run again
  * with rounded products: first with the first version's own fma kept, and then without. */
-bool bout_differs_by_contraction(bout *self)
+bool pair_run_differs_by_contraction(pair_run *self)
 {
     code_features before;
     code_features after;
-    if (!bout_has_memory(self, find_features(&self->launches[BEFORE], &before, self->mem)) ||
-        !bout_has_memory(self, find_features(&self->launches[AFTER], &after, self->mem)))
+    if (!pair_run_has_memory(self, find_features(&self->launches[BEFORE], &before, self->mem)) ||
+        !pair_run_has_memory(self, find_features(&self->launches[AFTER], &after, self->mem)))
         return false;
     int tries =
         before.has_fma && after.has_fma ? 2 : before.has_mad || after.has_mad || after.has_fma;
-    bout rounded = *self;
+    pair_run rounded = *self;
     bool is_explained = false;
     for (int i = 0; i < tries && !is_explained; i++) {
         for (size_t side = 0; side < SIDE_COUNT; side++)
-            if (bout_has_memory(&rounded, unfuse(&rounded.launches[side].code,
-                                                 side == AFTER || i > 0, self->mem)))
-                bout_search(&rounded, &self->rules->cases[side], &rounded.launches[side],
-                            &rounded.results[side]);
+            if (pair_run_has_memory(&rounded, unfuse(&rounded.launches[side].code,
+                                                     side == AFTER || i > 0, self->mem)))
+                pair_run_search(&rounded, &self->rules->cases[side], &rounded.launches[side],
+                                &rounded.results[side]);
         is_explained = !rounded.has_failed && rounded.results[BEFORE].complete &&
-                       rounded.results[AFTER].complete && !bout_find_new_outcome(&rounded);
+                       rounded.results[AFTER].complete && !pair_run_find_new_outcome(&rounded);
     }
     self->has_failed = rounded.has_failed;
     return is_explained;
@@ -164,9 +164,9 @@ static bool are_close(const launch *first, const condition_term *term, int64_t b
            llabs(before - after) <= MOST_ULPS;
 }
 
-bool bout_differs_by_rounding(const bout *self)
+bool pair_run_differs_by_rounding(const pair_run *self)
 {
-    return bout_differs_only_by(self, are_close);
+    return pair_run_differs_only_by(self, are_close);
 }
 
 static bool may_be_in_union(const launch *first, const condition_term *term, int64_t before,
@@ -178,26 +178,26 @@ static bool may_be_in_union(const launch *first, const condition_term *term, int
 }
 
 /* With poisoned loads, the fast search reports every unwritten byte that reaches global memory. */
-bool bout_differs_in_unwritten_bytes(bout *self)
+bool pair_run_differs_in_unwritten_bytes(pair_run *self)
 {
     launch strict = self->launches[BEFORE];
-    if (strict.code.family != FAMILY_OPENCL || !bout_differs_only_by(self, may_be_in_union))
+    if (strict.code.family != FAMILY_OPENCL || !pair_run_differs_only_by(self, may_be_in_union))
         return false;
     strict.tracks_racy_loads = true;
     strict.asked = paired_launch_no_final_condition();
     kernel_case fast = fast_case(self, BEFORE);
     check_result result;
-    return bout_search(self, &fast, &strict, &result) &&
+    return pair_run_search(self, &fast, &strict, &result) &&
            finding_of_kind(&result, FINDING_UNINITIALIZED_READ);
 }
 
-bool bout_overflows(bout *self, source_pos *at)
+bool pair_run_overflows(pair_run *self, source_pos *at)
 {
     launch guarded = self->launches[BEFORE];
     guarded.asked = paired_launch_no_final_condition();
     check_result result;
-    if (!bout_has_memory(self, overflow_add_traps(&guarded.code, self->mem)) ||
-        !bout_try_search(self, &self->rules->cases[BEFORE], &guarded, &result))
+    if (!pair_run_has_memory(self, overflow_add_traps(&guarded.code, self->mem)) ||
+        !pair_run_try_search(self, &self->rules->cases[BEFORE], &guarded, &result))
         return false;
     /* The same launch had no error without the traps. */
     *at = result.error.at;

@@ -5,7 +5,7 @@
 
 enum { MOST_ELEMENTS_SHOWN = 4 };
 
-static void normalize(const bout *self, size_t side, size_t outcome, int64_t *values)
+static void normalize(const pair_run *self, size_t side, size_t outcome, int64_t *values)
 {
     const check_result *result = &self->results[side];
     for (size_t i = 0; i < result->term_count; i++)
@@ -13,16 +13,16 @@ static void normalize(const bout *self, size_t side, size_t outcome, int64_t *va
                                         result->outcomes[outcome].values[i]);
 }
 
-const result_outcome *bout_find_new_outcome(bout *self)
+const result_outcome *pair_run_find_new_outcome(pair_run *self)
 {
     const check_result *after = &self->results[AFTER];
     size_t size = self->launches[BEFORE].asked.shown_count * sizeof(int64_t);
     int64_t *values = arena_alloc(self->mem, size + 1, 1);
     index_map known = {0};
-    for (size_t i = 0; bout_has_memory(self, values) && i < self->results[BEFORE].outcome_count;
+    for (size_t i = 0; pair_run_has_memory(self, values) && i < self->results[BEFORE].outcome_count;
          i++) {
         normalize(self, BEFORE, i, values);
-        bout_has_memory(self, index_map_add(&known, self->mem, values, size) != NO_INDEX);
+        pair_run_has_memory(self, index_map_add(&known, self->mem, values, size) != NO_INDEX);
     }
     for (size_t i = 0; values && !self->has_failed && i < after->outcome_count; i++) {
         normalize(self, AFTER, i, values);
@@ -32,14 +32,15 @@ const result_outcome *bout_find_new_outcome(bout *self)
     return NULL;
 }
 
-static bool term_differs(const bout *self, const int64_t *before, const int64_t *after, size_t term)
+static bool term_differs(const pair_run *self, const int64_t *before, const int64_t *after,
+                         size_t term)
 {
     return paired_launch_value(&self->launches[BEFORE], self->bounds[BEFORE], term, before[term]) !=
            paired_launch_value(&self->launches[AFTER], self->bounds[AFTER], term, after[term]);
 }
 
 /* The first version's outcome that differs in the fewest terms, and their number; or NULL. */
-static const int64_t *nearest_outcome(const bout *self, const int64_t *values, size_t *fewest)
+static const int64_t *nearest_outcome(const pair_run *self, const int64_t *values, size_t *fewest)
 {
     const check_result *before = &self->results[BEFORE];
     const int64_t *nearest = NULL;
@@ -55,7 +56,7 @@ static const int64_t *nearest_outcome(const bout *self, const int64_t *values, s
     return nearest;
 }
 
-static bool is_near(const bout *self, const int64_t *before, const int64_t *after,
+static bool is_near(const pair_run *self, const int64_t *before, const int64_t *after,
                     term_tolerance *tolerates)
 {
     const launch *whole = &self->launches[BEFORE];
@@ -66,7 +67,7 @@ static bool is_near(const bout *self, const int64_t *before, const int64_t *afte
     return true;
 }
 
-bool bout_differs_only_by(const bout *self, term_tolerance *tolerates)
+bool pair_run_differs_only_by(const pair_run *self, term_tolerance *tolerates)
 {
     const check_result *before = &self->results[BEFORE];
     const check_result *after = &self->results[AFTER];
@@ -81,18 +82,18 @@ bool bout_differs_only_by(const bout *self, term_tolerance *tolerates)
     return true;
 }
 
-static void add_witness(bout *self, const int64_t *values, size_t term, result_finding *finding)
+static void add_witness(pair_run *self, const int64_t *values, size_t term, result_finding *finding)
 {
     const kernel_case *job = &self->rules->cases[AFTER];
     /* The fast search has no shortcut to a witness, and the finding stands without one. */
-    bout limited = *self;
+    pair_run limited = *self;
     if (!job->is_general && !limited.steps.left)
         limited.steps = survey_steps_per_guess(self->bounds[BEFORE]);
     launch shown = self->launches[AFTER];
     shown.exhibited = values;
     shown.exhibited_term = term;
     check_result result;
-    const result_finding *found = bout_search(&limited, job, &shown, &result)
+    const result_finding *found = pair_run_search(&limited, job, &shown, &result)
                                       ? finding_of_kind(&result, FINDING_NEW_BEHAVIOUR)
                                       : NULL;
     self->has_failed = limited.has_failed;
@@ -103,7 +104,7 @@ static void add_witness(bout *self, const int64_t *values, size_t term, result_f
     finding->access_count = found->access_count;
 }
 
-void bout_report_outcome(bout *self, const result_outcome *outcome)
+void pair_run_report_outcome(pair_run *self, const result_outcome *outcome)
 {
     explainer *out = &self->verdict->out;
     const char *const *names = self->verdict->names;

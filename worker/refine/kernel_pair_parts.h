@@ -17,31 +17,33 @@ typedef struct {
     check_result results[SIDE_COUNT];
     step_budget steps; /* for each search but the first; none means no limit */
     bool has_failed;   /* and `err` says why */
-} bout;
+} pair_run;
 
 /* contest.c. Each is false once the bout has failed. */
-bool bout_has_memory(bout *self, bool ok);
+bool pair_run_has_memory(pair_run *self, bool ok);
 /* Leaves an error of the search in the result. */
-bool bout_try_search(bout *self, const kernel_case *job, const launch *whole, check_result *result);
-bool bout_search(bout *self, const kernel_case *job, const launch *whole, check_result *result);
+bool pair_run_try_search(pair_run *self, const kernel_case *job, const launch *whole,
+                         check_result *result);
+bool pair_run_search(pair_run *self, const kernel_case *job, const launch *whole,
+                     check_result *result);
 
 /* contest_outcomes.c */
 /* The first of the second version's that the first lacks, or NULL. */
-const result_outcome *bout_find_new_outcome(bout *self);
+const result_outcome *pair_run_find_new_outcome(pair_run *self);
 /* Whether the first version has each outcome of the second, but for differences of one kind. */
 typedef bool term_tolerance(const launch *first, const condition_term *term, int64_t before,
                             int64_t after);
-bool bout_differs_only_by(const bout *self, term_tolerance *tolerates);
-void bout_report_outcome(bout *self, const result_outcome *outcome);
+bool pair_run_differs_only_by(const pair_run *self, term_tolerance *tolerates);
+void pair_run_report_outcome(pair_run *self, const result_outcome *outcome);
 
 /* contest_freedoms.c */
 /* Takes each race out of the second result, with a warning, if all are of loads that go unused. */
-bool bout_excuse_hoisted_loads(bout *self);
-bool bout_differs_by_contraction(bout *self);
-bool bout_differs_by_rounding(const bout *self);
+bool pair_run_excuse_hoisted_loads(pair_run *self);
+bool pair_run_differs_by_contraction(pair_run *self);
+bool pair_run_differs_by_rounding(const pair_run *self);
 /* Whether all differences are in unions, and the first version stores bytes that it never wrote. */
-bool bout_differs_in_unwritten_bytes(bout *self);
+bool pair_run_differs_in_unwritten_bytes(pair_run *self);
 /* Whether the first version overflows, as overflow.h has it, and where. */
-bool bout_overflows(bout *self, source_pos *at);
+bool pair_run_overflows(pair_run *self, source_pos *at);
 
 #endif

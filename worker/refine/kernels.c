@@ -21,7 +21,7 @@ typedef struct {
     const configured_kernel *second;
     bool has_own_directives;
     binding bounds[SIDE_COUNT];
-    shared_accesses reaches[SIDE_COUNT];
+    shared_accesses accesses[SIDE_COUNT];
     version_pair versions;
     error_info problem;
 } pair_task;
@@ -39,7 +39,7 @@ static bool bind_first(pair_task *self, arena *work)
 {
     binding *bound = &self->bounds[BEFORE];
     if (!configured_kernel_bind(self->first, self->files->request->options, bound,
-                                &self->reaches[BEFORE], work)) {
+                                &self->accesses[BEFORE], work)) {
         self->problem = self->first->problem;
         if (!self->problem.at.file)
             self->problem.at.file = self->files->makers[BEFORE].source.name;
@@ -62,7 +62,7 @@ static bool bind_second(pair_task *self, arena *work)
             own_launch_apply(bound, second->config, &self->bounds[BEFORE], &self->problem)) &&
            pairing_find(&self->versions.pairing, &self->bounds[BEFORE], bound, work,
                         &self->problem) &&
-           (shared_access_find(&self->reaches[AFTER], &bound->base, work) ||
+           (shared_access_find(&self->accesses[AFTER], &bound->base, work) ||
             error_no_memory(&self->problem));
 }
 
@@ -78,7 +78,7 @@ static bool prepare_cases(pair_task *self, double deadline, arena *work)
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         kernel_case *job = &self->versions.cases[side];
         *job = (kernel_case){&self->bounds[side],
-                             &self->reaches[side],
+                             &self->accesses[side],
                              NULL,
                              files->request->options,
                              false,
@@ -98,20 +98,20 @@ static void label(const pair_task *self, check_result *result)
     const compilation_unit *unit = self->second->unit && self->second->unit->compilers
                                        ? self->second->unit
                                        : self->first->unit;
-    result_refinement *held = self->versions.held;
-    held->before = self->files->makers[BEFORE].source.name;
-    held->before_model = model_of(self, BEFORE)->name;
-    held->pipeline = self->files->pipeline_name;
+    result_refinement *summary = self->versions.summary;
+    summary->before = self->files->makers[BEFORE].source.name;
+    summary->before_model = model_of(self, BEFORE)->name;
+    summary->pipeline = self->files->pipeline_name;
     result->file = self->files->makers[AFTER].source.name;
     result->name = self->first->name ? self->first->name : self->second->name;
     result->model = model->name;
     result->model_hash = model->compiled ? model->compiled->hash : NULL;
     result->compilers = unit ? unit->compilers : NULL;
     result->is_kernel = true;
-    result->refinement = held;
+    result->refinement = summary;
 }
 
-static bool refine_configuration(void *context, size_t index, double deadline, void *found)
+static bool refine_pair(void *context, size_t index, double deadline, void *found)
 {
     file_pair *files = context;
     check_result *result = found;
@@ -120,7 +120,7 @@ static bool refine_configuration(void *context, size_t index, double deadline, v
     counterparts *pair = &files->pairs.items[index];
     pair_task self = {files, &pair->first, &pair->second, pair->has_own_directives,
                       .versions = {files->request, ARENA_NEW(maker->report, result_refinement, 1)}};
-    if (!self.versions.held)
+    if (!self.versions.summary)
         return false;
     arena *work = arena_create(files->limits.budget);
     bool ok = prepare_cases(&self, deadline, work)
@@ -149,7 +149,7 @@ static bool choose_passes(file_pair *self, arena *mem)
     return self->pipeline_name && self->passes[AFTER].pipeline;
 }
 
-static file_report *refine_configurations(file_pair *self, arena *mem)
+static file_report *refine_pairs(file_pair *self, arena *mem)
 {
     compilation_unit_maker *first = &self->makers[BEFORE];
     compilation_unit_maker *second = &self->makers[AFTER];
@@ -157,7 +157,7 @@ static file_report *refine_configurations(file_pair *self, arena *mem)
     file_report *report = ARENA_NEW(mem, file_report, 1);
     check_result *results = ARENA_NEW(mem, check_result, self->pairs.count);
     ok = ok && report && results &&
-         time_share_run(&(time_share){self->pairs.count, refine_configuration, self, results,
+         time_share_run(&(time_share){self->pairs.count, refine_pair, self, results,
                                       sizeof *results, self->limits.deadline, self->limits.budget});
     if (ok)
         *report = (file_report){
@@ -182,8 +182,7 @@ file_report *refine_kernels(const refine_request *request)
         self.makers[side].other_version = request->sides[!side].source->name;
         ok = source.name != NULL;
     }
-    file_report *report =
-        ok && choose_passes(&self, mem) ? refine_configurations(&self, mem) : NULL;
+    file_report *report = ok && choose_passes(&self, mem) ? refine_pairs(&self, mem) : NULL;
     arena_destroy(work);
     if (!report)
         arena_destroy(mem);

@@ -218,7 +218,7 @@ static void state_what_is_compared(comparison *self)
                                            all.terms[test->asked.term_count].shown_as.name));
 }
 
-static bool rule(comparison *self, check_result *result)
+static bool decide(comparison *self, check_result *result)
 {
     const check_result *before = &self->sides[BEFORE].result;
     const check_result *after = &self->sides[AFTER].result;
@@ -319,14 +319,15 @@ static bool compare_tests(comparison *self, const refine_request *request, check
             return true;
         }
     }
-    return rule(self, result);
+    return decide(self, result);
 }
 
-static void label(comparison *self, check_result *result, result_refinement *held)
+static void label(comparison *self, check_result *result, result_refinement *summary)
 {
     const tested_side *after = &self->sides[AFTER];
-    *held = (result_refinement){self->sides[BEFORE].source.name, self->sides[BEFORE].model->name};
-    result->refinement = held;
+    *summary =
+        (result_refinement){self->sides[BEFORE].source.name, self->sides[BEFORE].model->name};
+    result->refinement = summary;
     result->file = after->source.name;
     result->name = after->test.title ? explain_text(&self->verdict.out, after->test.title) : NULL;
     result->model = after->model->name;
@@ -353,10 +354,10 @@ file_report *refine_litmus(const refine_request *request)
     refinement_name_sides(&self.verdict, request);
     file_report *report = ARENA_NEW(mem, file_report, 1);
     check_result *result = ARENA_NEW(mem, check_result, 1);
-    result_refinement *held = ARENA_NEW(mem, result_refinement, 1);
-    bool ok = report && result && held && compare_tests(&self, request, result);
+    result_refinement *summary = ARENA_NEW(mem, result_refinement, 1);
+    bool ok = report && result && summary && compare_tests(&self, request, result);
     if (ok) {
-        label(&self, result, held);
+        label(&self, result, summary);
         *report = (file_report){mem, result, .result_count = 1};
     }
     arena_destroy(self.work);

@@ -8,7 +8,7 @@
 typedef struct {
     const binding *bound;
     const program *code;
-    shared_accesses reach;
+    shared_accesses accesses;
 } version;
 
 typedef struct {
@@ -118,7 +118,7 @@ static uint32_t find_resource(const pairer *self, const bound_parameter *wanted)
         const bound_parameter *each = &self->before.bound->parameters[i];
         uint32_t holder = holder_of(&self->before, each);
         if (is_same_resource(self, each, wanted) &&
-            (found == NO_INDEX || self->before.reach.is_used[holder]))
+            (found == NO_INDEX || self->before.accesses.is_used[holder]))
             found = holder;
     }
     return found;
@@ -149,7 +149,7 @@ static bool pair_resources(const pairer *self)
     for (size_t i = 0; i < self->after.bound->parameter_count; i++) {
         const bound_parameter *resource = &self->after.bound->parameters[i];
         uint32_t own = holder_of(&self->after, resource);
-        if (!self->after.reach.is_used[own])
+        if (!self->after.accesses.is_used[own])
             continue;
         uint32_t other = find_resource(self, resource);
         if (other == NO_INDEX ||
@@ -174,8 +174,8 @@ bool pairing_find(object_pairing *found, const binding *before, const binding *a
     pair_variables(&self);
     if (before->base.code.family != FAMILY_VULKAN)
         return pair_arguments(&self);
-    if (!shared_access_find(&self.before.reach, &before->base, mem) ||
-        !shared_access_find(&self.after.reach, &after->base, mem))
+    if (!shared_access_find(&self.before.accesses, &before->base, mem) ||
+        !shared_access_find(&self.after.accesses, &after->base, mem))
         return error_no_memory(err);
     return pair_resources(&self);
 }

@@ -16,7 +16,7 @@ typedef struct {
     assessment first;
     refinement_result verdict;
     uint64_t executions;
-    size_t launch_count, held_count, unfit_count;
+    size_t launch_count, compared_count, unfit_count;
     error_info problem;
 } comparison;
 
@@ -72,7 +72,7 @@ static bool allows_fast_math(const binding *bound)
 }
 
 /* Stops at the first contest that shows new behaviour. */
-static bool compare_pairs_on(comparison *self, const launch_sizes *sizes)
+static bool compare_inputs(comparison *self, const launch_sizes *sizes)
 {
     kernel_pair *rules = &self->rules;
     const binding *bound = &self->bounds[BEFORE];
@@ -81,7 +81,7 @@ static bool compare_pairs_on(comparison *self, const launch_sizes *sizes)
     rules->lengths = ARENA_NEW(rules->cases[BEFORE].work, guessed_length, bound->parameter_count);
     if (!rules->lengths)
         return error_no_memory(&self->problem);
-    size_t held_before = self->held_count;
+    size_t compared_before = self->compared_count;
     input_set end = rules->has_open_inputs && !rules->is_faulty ? INPUT_SET_COUNT : 1;
     for (input_set set = 0; set < end && !self->verdict.has_new_behaviour; set++) {
         rules->choice.set = set;
@@ -89,13 +89,13 @@ static bool compare_pairs_on(comparison *self, const launch_sizes *sizes)
             kernel_pair_compare(rules, &self->verdict, &self->executions, &self->problem);
         if (outcome == KERNEL_PAIR_FAILED)
             return false;
-        ++*(outcome == KERNEL_PAIR_COMPARED ? &self->held_count : &self->unfit_count);
+        ++*(outcome == KERNEL_PAIR_COMPARED ? &self->compared_count : &self->unfit_count);
     }
-    self->launch_count += self->held_count > held_before;
+    self->launch_count += self->compared_count > compared_before;
     return true;
 }
 
-static bool compare_pairs(comparison *self)
+static bool compare_launches(comparison *self)
 {
     kernel_pair *rules = &self->rules;
     const assessment *first = &self->first;
@@ -109,24 +109,24 @@ static bool compare_pairs(comparison *self)
                                                   &self->bounds[BEFORE].base.code, second, work))
         return error_no_memory(&self->problem);
     for (size_t i = 0; i < first->suitable_count && !self->verdict.has_new_behaviour; i++)
-        if (!compare_pairs_on(self, &first->suitable[i]))
+        if (!compare_inputs(self, &first->suitable[i]))
             return false;
     return true;
 }
 
-static void blame_pass(comparison *self)
+static void name_faulty_pass(comparison *self)
 {
     refinement_result *verdict = &self->verdict;
-    result_refinement *held = self->pair->held;
+    result_refinement *summary = self->pair->summary;
     result_finding *findings = verdict->findings.items;
     const result_finding *shown = &findings[verdict->findings.count - 1];
     bisect_request request = {self->rules, self->pair->compiled,
                               shown->access_count ? shown->accesses[0].at : NO_POS};
-    if (!held->pass)
-        bisect_find(&request, verdict, held);
-    for (size_t i = 0; held->pass && i < verdict->findings.count; i++)
+    if (!summary->pass)
+        bisect_find(&request, verdict, summary);
+    for (size_t i = 0; summary->pass && i < verdict->findings.count; i++)
         findings[i].message =
-            EXPLAIN(&verdict->out, "%s; it starts with %s", findings[i].message, held->pass);
+            EXPLAIN(&verdict->out, "%s; it starts with %s", findings[i].message, summary->pass);
 }
 
 static void explain_failure(comparison *self)
@@ -142,13 +142,13 @@ static void explain_failure(comparison *self)
         refinement_assume(
             verdict, EXPLAIN(out, "the new behaviour shows with %s", inputs_describe(choice->set)));
     if (verdict->is_compiled)
-        blame_pass(self);
+        name_faulty_pass(self);
 }
 
 /* The shared accesses and barriers of the second version that no contest ran, or NULL. */
 static const char *missed_lines(comparison *self)
 {
-    if (self->held_count == 0 || self->verdict.is_compiled)
+    if (self->compared_count == 0 || self->verdict.is_compiled)
         return NULL;
     return coverage_missed_lines(&self->verdict.out, &self->bounds[AFTER].base.code,
                                  self->rules.cases[AFTER].reach, self->rules.reached);
@@ -158,7 +158,7 @@ static const char *count_comparisons(comparison *self)
 {
     explainer *out = &self->verdict.out;
     const char *text = EXPLAIN(out, "no difference showed in %zu guess%s, on %zu launch%s",
-                               self->held_count, self->held_count == 1 ? "" : "es",
+                               self->compared_count, self->compared_count == 1 ? "" : "es",
                                self->launch_count, self->launch_count == 1 ? "" : "es");
     if (self->unfit_count == 0)
         return text;
@@ -192,7 +192,7 @@ static void warn_of_missed(comparison *self)
                                 verdict->names[AFTER], missed));
 }
 
-static bool rule(comparison *self)
+static bool decide(comparison *self)
 {
     refinement_result *verdict = &self->verdict;
     const check_result *before = &self->first.result;
@@ -206,7 +206,8 @@ static bool rule(comparison *self)
         result_warning each = self->bounds[AFTER].warnings.items[i];
         refinement_warn(verdict, each.at, explain_text(&verdict->out, each.message));
     }
-    if (refinement_admits(verdict, before) && (before->complete || missing) && !compare_pairs(self))
+    if (refinement_admits(verdict, before) && (before->complete || missing) &&
+        !compare_launches(self))
         return false;
     /* A compiler may do as it likes with code that is undefined. */
     if (verdict->is_compiled && self->rules.is_faulty)
@@ -229,7 +230,7 @@ static bool rule(comparison *self)
                     self->pair->pairing.resized, verdict->names[AFTER]));
     if (verdict->limit || verdict->has_new_behaviour)
         return true;
-    assert(missing || self->held_count > 0);
+    assert(missing || self->compared_count > 0);
     if (missing)
         doubt_guesses(self, missing);
     else
@@ -257,7 +258,7 @@ static bool compare_at_size(void *context, const kernel_case *sized, check_resul
         return false;
     if (self.first.result.status == STATUS_ERROR)
         return trial_abandon(sized->options, &self.first.result.error, sized->report, result);
-    if (!rule(&self))
+    if (!decide(&self))
         return trial_abandon(sized->options, &self.problem, sized->report, result);
     result->executions = self.executions;
     result->engine = pair->cases[AFTER].is_general ? "enumerate" : "explore";

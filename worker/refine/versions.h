@@ -8,7 +8,7 @@
 
 typedef struct {
     const refine_request *request;
-    result_refinement *held;       /* gets the pass that is to blame */
+    result_refinement *summary;    /* gets the pass that is to blame */
     kernel_case cases[SIDE_COUNT]; /* as in a contest */
     object_pairing pairing;
     compiled_version compiled; /* if passes have made the second of the first */

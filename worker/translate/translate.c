@@ -38,17 +38,17 @@ void writer_refuse(writer *self, source_pos at, const char *what)
 void writer_start_thread(writer *self, uint32_t thread)
 {
     self->thread = thread;
-    self->next_register = self->shape->threads[thread].register_count;
+    self->next_register = self->ast->threads[thread].register_count;
 }
 
 const char *writer_register(writer *self, uint32_t reg)
 {
-    const litmus_ast_thread *own = &self->shape->threads[self->thread];
+    const litmus_ast_thread *own = &self->ast->threads[self->thread];
     if (self->inlined_text && reg == self->inlined)
         return self->inlined_text;
     return reg < own->register_count && own->names[reg]
                ? own->names[reg]
-               : writer_text(self, "%s%u", self->shape->free_prefix, reg);
+               : writer_text(self, "%s%u", self->ast->free_prefix, reg);
 }
 
 const char *writer_value(writer *self, row_value value)
@@ -72,7 +72,7 @@ unsigned writer_regions(const writer *self, const litmus_ast_line *line)
 {
     if (line->kind != LINE_ACCESS)
         return line->step.regions;
-    unsigned regions = self->shape->test->code.objects.items[line->place.object].regions;
+    unsigned regions = self->ast->test->code.objects.items[line->place.object].regions;
     return regions ? regions : REGION_GLOBAL;
 }
 
@@ -87,10 +87,10 @@ static void refuse_what_only_the_source_has(writer *self)
         {TAG_ARRIVES, "a barrier that only arrives"},
         {TAG_NAMED, "a barrier with a name or a quorum"},
     };
-    const litmus_test *test = self->shape->test;
+    const litmus_test *test = self->ast->test;
     source_pos start = {test->code.file, 1, 1};
     for (size_t t = 0; t < test->code.threads.count; t++) {
-        const litmus_ast_thread *own = &self->shape->threads[t];
+        const litmus_ast_thread *own = &self->ast->threads[t];
         for (size_t i = 0; i < own->lines.count; i++)
             for (size_t f = 0; f < sizeof features / sizeof *features; f++)
                 if (own->lines.items[i].step.tags & features[f].tags)
@@ -125,8 +125,8 @@ static program_thread *place_threads(const litmus_test *test, arena *mem)
 
 static bool write_test(source_text *made, writer *self)
 {
-    const litmus_test *test = self->shape->test;
-    const source_text *source = self->shape->source;
+    const litmus_test *test = self->ast->test;
+    const source_text *source = self->ast->source;
     char *text = NULL;
     size_t size = 0;
     self->places = place_threads(test, self->mem);
@@ -158,14 +158,14 @@ bool translate_test(source_text *made, const source_text *source, litmus_dialect
                     const check_options *options, arena *mem, error_info *err)
 {
     litmus_test test;
-    litmus_ast shape;
+    litmus_ast ast;
     if (!litmus_parse(&test, source, options, mem, err))
         return false;
     *made = *source;
     if (test.dialect == target)
         return true;
-    if (!litmus_ast_make(&shape, &test, source, mem, err) ||
-        !write_test(made, &(writer){&shape, target, .mem = mem, .err = err}))
+    if (!litmus_ast_make(&ast, &test, source, mem, err) ||
+        !write_test(made, &(writer){&ast, target, .mem = mem, .err = err}))
         return false;
     /* A name of the source may be a keyword of the target. */
     error_info clash;

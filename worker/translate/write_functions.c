@@ -25,7 +25,7 @@ static const char *expression(writer *to, const litmus_ast_line *line)
 
 static const char *pointer(writer *to, litmus_ast_place place, bool is_followed)
 {
-    const char *name = to->shape->test->code.objects.items[place.object].name;
+    const char *name = to->ast->test->code.objects.items[place.object].name;
     if (place.index.reg == NO_INDEX && place.index.constant == 0)
         return writer_text(to, "%s%s", is_followed ? "*" : "", name);
     return writer_text(to, "%s%s[%s]", is_followed ? "" : "&", name, writer_value(to, place.index));
@@ -59,7 +59,7 @@ static bool needs_own_expected(const litmus_ast_line *line)
 
 static const char *own_expected(writer *to)
 {
-    return writer_text(to, "%s%u_expected", to->shape->free_prefix, to->thread);
+    return writer_text(to, "%s%u_expected", to->ast->free_prefix, to->thread);
 }
 
 static const char *atomic_call(writer *to, const litmus_ast_line *line)
@@ -127,7 +127,7 @@ static const litmus_ast_line *write_block(body *self, const litmus_ast_line *lin
 static bool is_tested_at_once(const writer *to, const litmus_ast_line *line)
 {
     return line->kind == LINE_ACCESS && line[1].kind == LINE_WHILE && !needs_own_expected(line) &&
-           line->result != NO_INDEX && !to->shape->threads[to->thread].names[line->result];
+           line->result != NO_INDEX && !to->ast->threads[to->thread].names[line->result];
 }
 
 /* What a loop does before its test goes into the guard if it can, so that a wait stays one.
@@ -207,8 +207,8 @@ static void note_uses(const litmus_ast_thread *own, uint8_t *uses)
 
 static void write_head(writer *to, const uint8_t *all_uses, uint8_t *uses)
 {
-    const litmus_test *test = to->shape->test;
-    const litmus_ast_thread *own = &to->shape->threads[to->thread];
+    const litmus_test *test = to->ast->test;
+    const litmus_ast_thread *own = &to->ast->threads[to->thread];
     const char *space = to->target == DIALECT_OPENCL ? "global " : "", *comma = "";
     fprintf(to->out, "\nP%u", to->thread);
     if (to->target == DIALECT_OPENCL)
@@ -237,7 +237,7 @@ static void write_head(writer *to, const uint8_t *all_uses, uint8_t *uses)
 
 static void write_initial_state(writer *to)
 {
-    const program *code = &to->shape->test->code;
+    const program *code = &to->ast->test->code;
     fputs("{\n", to->out);
     for (size_t i = 0; i < code->objects.count; i++) {
         const program_object *object = &code->objects.items[i];
@@ -254,17 +254,17 @@ static void write_initial_state(writer *to)
 
 void writer_write_functions(writer *self)
 {
-    const program *code = &self->shape->test->code;
+    const program *code = &self->ast->test->code;
     uint8_t *uses = ARENA_NEW(self->mem, uint8_t, 2 * code->objects.count + 1);
     if (!uses) {
         self->failed = !error_no_memory(self->err);
         return;
     }
     for (size_t t = 0; t < code->threads.count; t++)
-        note_uses(&self->shape->threads[t], uses);
+        note_uses(&self->ast->threads[t], uses);
     write_initial_state(self);
     for (uint32_t t = 0; t < code->threads.count; t++) {
-        const litmus_ast_thread *own = &self->shape->threads[t];
+        const litmus_ast_thread *own = &self->ast->threads[t];
         writer_start_thread(self, t);
         write_head(self, uses, uses + code->objects.count);
         if (own->lines.count > 0)

@@ -123,7 +123,7 @@ static const char *access_mnemonic(column *self, const litmus_ast_line *line)
 static void write_access(column *self, const litmus_ast_line *line)
 {
     writer *to = self->to;
-    const program_object *object = &to->shape->test->code.objects.items[line->place.object];
+    const program_object *object = &to->ast->test->code.objects.items[line->place.object];
     if (object->is_array || line->place.index.reg != NO_INDEX || line->place.index.constant)
         writer_refuse(to, line->at, writer_text(to, "an index into `%s`", object->name));
     const char *mnemonic = access_mnemonic(self, line);
@@ -217,7 +217,7 @@ static void write_flow(column *self, const litmus_ast_line *line)
 static void fill_column(column *self)
 {
     writer *to = self->to;
-    const litmus_ast_thread *own = &to->shape->threads[to->thread];
+    const litmus_ast_thread *own = &to->ast->threads[to->thread];
     const program_thread *place = &to->places[to->thread];
     if (to->target == DIALECT_PTX)
         PUT(self, "P%u@cta %d, gpu %d", to->thread, place->work_group, place->device);
@@ -240,7 +240,7 @@ static void fill_column(column *self)
 
 static void write_initial_state(writer *to)
 {
-    const program *code = &to->shape->test->code;
+    const program *code = &to->ast->test->code;
     fputs("{\n", to->out);
     for (size_t i = 0; i < code->objects.count; i++) {
         const program_object *object = &code->objects.items[i];
@@ -250,7 +250,7 @@ static void write_initial_state(writer *to)
         fprintf(to->out, "%s=%" PRId64 ";\n", object->name, program_initial_value(object, 0));
     }
     for (size_t t = 0; t < code->threads.count; t++) {
-        const litmus_ast_thread *own = &to->shape->threads[t];
+        const litmus_ast_thread *own = &to->ast->threads[t];
         for (uint32_t i = 0; i < own->register_count; i++)
             if (own->names[i])
                 fprintf(to->out, "P%zu:%s=0;\n", t, own->names[i]);
@@ -260,7 +260,7 @@ static void write_initial_state(writer *to)
 
 void writer_write_rows(writer *self)
 {
-    size_t count = self->shape->test->code.threads.count, height = 0;
+    size_t count = self->ast->test->code.threads.count, height = 0;
     column *columns = ARENA_NEW(self->mem, column, count);
     if (!columns) {
         self->failed = !error_no_memory(self->err);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 typedef struct {
-    const litmus_ast *shape;
+    const litmus_ast *ast;
     litmus_dialect target;
     const program_thread *places; /* of each thread, in the target */
     FILE *out;
