@@ -39,9 +39,8 @@ static const char *find_raw_string(const char *at, const char *end)
 /* Where a file has C++ raw strings, only their contents are code. */
 static bool keep_raw_strings(byte_buffer *out, const source_text *file, error_info *err)
 {
-    const char *at = file->text;
-    const char *end = at + file->size;
-    at += file->size >= 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    const char *at = source_without_bom(file).text;
+    const char *end = file->text + file->size;
     for (const char *delimiter = NULL; (delimiter = find_raw_string(at, end));) {
         const char *code = after(delimiter, end, "(", 1);
         char closing[LONGEST_DELIMITER + sizeof ")\""];

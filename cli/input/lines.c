@@ -8,16 +8,14 @@ bool lines_split(text_lines *lines, const source_text *source, arena *mem, error
 {
     if (!source_check_fetched(source, err))
         return false;
-    char *text = arena_string(mem, source->text, source->size);
+    source_text body = source_without_bom(source);
+    char *text = arena_string(mem, body.text, body.size);
     if (!text)
         return error_no_memory(err);
-    char *end = text + source->size;
-    text += strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    char *end = text + body.size;
     for (uint32_t number = 1; text < end; number++) {
-        size_t length = 0;
-        while (text + length < end && text[length] != '\r' && text[length] != '\n')
-            length++;
-        char *next = text + length + 1 + (text[length] == '\r' && text[length + 1] == '\n');
+        size_t length = (size_t)(source_line_end(text, end) - text);
+        char *next = text + (source_next_line(text, end) - text);
         char first = text[strspn(text, " \t")];
         if (first != '#' && !bytes_are_text((byte_span){text, length}))
             return error_set(err, ERROR_SYNTAX, (source_pos){source->name, number, 1},

@@ -159,7 +159,8 @@ char *arena_string(arena *mem, const char *text, size_t length)
 {
     char *copy = take(mem, length + 1, 1);
     if (copy) {
-        memcpy(copy, text, length);
+        if (length)
+            memcpy(copy, text, length);
         copy[length] = '\0';
     }
     return copy;

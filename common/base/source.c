@@ -99,14 +99,33 @@ bool source_is_kernel(const char *name)
            source_has_extension(name, ".spvasm");
 }
 
+source_text source_without_bom(const source_text *source)
+{
+    if (source->size < 3 || memcmp(source->text, "\xef\xbb\xbf", 3) != 0)
+        return *source;
+    return (source_text){source->name, source->text + 3, source->size - 3};
+}
+
+const char *source_line_end(const char *at, const char *end)
+{
+    while (at < end && *at != '\n' && *at != '\r')
+        at++;
+    return at;
+}
+
+const char *source_next_line(const char *at, const char *end)
+{
+    at = source_line_end(at, end);
+    return at + (at < end) + (end - at >= 2 && at[0] == '\r' && at[1] == '\n');
+}
+
 bool source_check_fetched(const source_text *source, error_info *err)
 {
     static const char *const starts[] = {"version https://git-lfs.github.com/spec/",
                                          "version https://hawser.github.com/spec/"};
-    size_t mark = source->size >= 3 && memcmp(source->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    source_text body = source_without_bom(source);
     for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
-        if (source->size - mark >= strlen(starts[i]) &&
-            memcmp(source->text + mark, starts[i], strlen(starts[i])) == 0)
+        if (body.size >= strlen(starts[i]) && memcmp(body.text, starts[i], strlen(starts[i])) == 0)
             return error_set(
                 err, ERROR_SYSTEM, (source_pos){source->name, 1, 1},
                 "this is a Git LFS pointer, and not the file itself; run `git lfs pull`");

@@ -53,6 +53,14 @@ bool source_is_compiled(const char *name);
 bool source_needs_compiler(const char *name);
 bool source_is_opencl(const char *name);
 
+/* The text after its UTF-8 byte-order mark, or all of it if there is none. */
+source_text source_without_bom(const source_text *source);
+
+/* A line ends in LF, CR LF or a lone CR. The first function gives where that ending starts, and the
+ * second where the next line does. Both give `end` if the text ends first. */
+const char *source_line_end(const char *at, const char *end);
+const char *source_next_line(const char *at, const char *end);
+
 /* False if the file is the pointer that Git LFS leaves in place of one that was not fetched. */
 bool source_check_fetched(const source_text *source, error_info *err);
 

@@ -64,18 +64,11 @@ static bool add_list(bundle *files, const open_list *list, error_info *err)
         !bundle_read_disk(files, list->path, list->status, &source, &problem) ||
         !source_check_fetched(&source, &problem) || !is_text(&source, &problem))
         return bundle_keep_problem(files, list->path, &problem, err);
-    const char *line = source.text;
-    const char *end = line + source.size;
-    if (source.size >= 3 && memcmp(line, "\xef\xbb\xbf", 3) == 0)
-        line += 3;
-    while (line < end) {
-        const char *line_end = line;
-        while (line_end < end && *line_end != '\n' && *line_end != '\r')
-            line_end++;
-        if (!add_line(files, list, line, line_end, err))
+    const char *end = source.text + source.size;
+    for (const char *at = source_without_bom(&source).text; at < end;
+         at = source_next_line(at, end))
+        if (!add_line(files, list, at, source_line_end(at, end), err))
             return false;
-        line = line_end + 1;
-    }
     return true;
 }
 

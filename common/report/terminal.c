@@ -107,28 +107,19 @@ void terminal_diagnostic(const terminal_writer *terminal, terminal_severity seve
     terminal_text(terminal, severities[severity].colour, "%s: ", severities[severity].word);
 }
 
-static const char *line_end(const char *at, const char *end)
-{
-    while (at < end && *at != '\n' && *at != '\r')
-        at++;
-    return at;
-}
-
 static bool find_line(const source_text *source, source_pos at, text_span *line)
 {
     if (!source || !at.file || !at.line || strcmp(source->name, at.file) != 0)
         return false;
-    const char *start = source->text;
-    const char *end = start + source->size;
-    if (source->size >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0)
-        start += 3;
+    const char *start = source_without_bom(source).text;
+    const char *end = source->text + source->size;
     for (uint32_t number = 1; number < at.line; number++) {
-        start = line_end(start, end);
+        start = source_line_end(start, end);
         if (start == end)
             return false;
-        start += end - start >= 2 && start[0] == '\r' && start[1] == '\n' ? 2 : 1;
+        start = source_next_line(start, end);
     }
-    *line = (text_span){start, line_end(start, end)};
+    *line = (text_span){start, source_line_end(start, end)};
     return true;
 }
 

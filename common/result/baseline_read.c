@@ -65,10 +65,10 @@ bool baseline_read(baseline *base, FILE *report, const char *name, error_info *e
     size_t size = fread(start, 1, sizeof start, report);
     if (!source_check_fetched(&(source_text){name, start, size}, err))
         return false;
-    size_t mark = size >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    source_text head = source_without_bom(&(source_text){name, start, size});
     error_info cause;
     json_stream in = {report, &cause};
-    bytes_add(&in.held, start + mark, size - mark);
+    bytes_add(&in.held, head.text, head.size);
     read_report(&in, base);
     json_stream_release(&in);
     if (!in.failed)

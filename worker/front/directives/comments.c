@@ -309,16 +309,13 @@ static bool read_line(finder *find, const char *at, const char *end, source_pos 
 
 static bool read_lines(finder *find, const source_text *source)
 {
-    const char *at = source->text;
-    find->end = at + source->size;
-    at += starts(at, find->end, "\xef\xbb\xbf") ? 3 : 0;
+    const char *at = source_without_bom(source).text;
+    find->end = source->text + source->size;
     for (uint32_t number = 1; at < find->end; number++) {
-        const char *end = at;
-        while (end < find->end && *end != '\n' && *end != '\r')
-            end++;
+        const char *end = source_line_end(at, find->end);
         if (!read_line(find, at, end, (source_pos){source->name, number, 1}))
             return false;
-        at = end + (end < find->end) + starts(end, find->end, "\r\n");
+        at = source_next_line(end, find->end);
     }
     return true;
 }

@@ -31,17 +31,14 @@ static bool has_mark(const source_text *source, const char *mark)
 
 bool compiler_plain_text(compilation *job, source_text *plain, const source_text *saved)
 {
-    size_t mark = has_mark(saved, "\xef\xbb\xbf") ? 3 : 0;
-    size_t size = saved->size - mark;
-    char *text = arena_alloc(job->scratch, size + 1, 1);
+    *plain = source_without_bom(saved);
+    char *text = arena_string(job->scratch, plain->text, plain->size);
     if (!text)
         return error_no_memory(job->err);
-    if (size)
-        memcpy(text, saved->text + mark, size);
-    for (size_t i = 0; i < size; i++)
+    for (size_t i = 0; i < plain->size; i++)
         if (text[i] == '\r' && text[i + 1] != '\n')
             text[i] = '\n';
-    *plain = (source_text){saved->name, text, size};
+    plain->text = text;
     return true;
 }
 
