@@ -1,12 +1,8 @@
 #include "common/base/index_map.h"
 
-#include <string.h>
+#include "common/base/hash.h"
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-    return hash ^ (hash >> 29);
-}
+#include <string.h>
 
 static uint32_t hash_bytes(const unsigned char *bytes, size_t size)
 {
@@ -14,11 +10,11 @@ static uint32_t hash_bytes(const unsigned char *bytes, size_t size)
     uint64_t word = 0;
     for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
         memcpy(&word, bytes, sizeof word);
-        hash = mix(hash, word);
+        hash = hash_mix(hash, word);
     }
     for (word = 0; size > 0; size--)
         word = word << 8 | *bytes++;
-    return (uint32_t)(mix(hash, word) >> 16);
+    return (uint32_t)(hash_mix(hash, word) >> 16);
 }
 
 static uint32_t find(const index_map *map, const void *key, size_t size, uint32_t hash)

@@ -1,3 +1,4 @@
+#include "common/base/hash.h"
 #include "common/testgen/generate_parts.h"
 
 #include <inttypes.h>
@@ -8,15 +9,6 @@ const char *generator_name(generator kind)
 {
     static const char *const names[GENERATOR_COUNT] = {"mixed", "random", "cycles"};
     return names[kind];
-}
-
-/* SplitMix64, of Steele, Lea and Flood. */
-static uint64_t split_mix(uint64_t *state)
-{
-    uint64_t z = *state += 0x9e3779b97f4a7c15;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-    z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    return z ^ z >> 31;
 }
 
 unsigned draft_roll(drafting *self, unsigned sides)

@@ -1,18 +1,11 @@
 /* Hashes of an item's state: for recognising a wait, and for matching items at a barrier. */
+#include "common/base/hash.h"
 #include "worker/interp/parts.h"
-
-/* For a given word it is one to one, so a difference is never lost by what follows. */
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
-    return hash ^ hash >> 29;
-}
 
 static uint64_t mix_cell(uint64_t hash, cell value)
 {
     uint64_t taint = value.taint & (MARK_UNWRITTEN | MARK_OPEN);
-    return mix(mix(hash, value.bits), taint << 32 | value.spared);
+    return hash_mix_strong(hash_mix_strong(hash, value.bits), taint << 32 | value.spared);
 }
 
 static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size)
@@ -21,7 +14,7 @@ static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size)
         uint64_t word = 0;
         memcpy(&word, (const uint8_t *)bytes + at,
                size - at < sizeof word ? size - at : sizeof word);
-        hash = mix(hash, word);
+        hash = hash_mix_strong(hash, word);
     }
     return hash;
 }
@@ -32,7 +25,7 @@ static uint64_t mix_frame(uint64_t hash, const machine *self, const routine *own
 {
     const cell *frame = self->registers + owner->frame;
     uint32_t count = op->live ? op->live->count : owner->source->register_count;
-    hash = mix(hash, (uint64_t)owner->function << 32 | (uint64_t)(op - owner->code));
+    hash = hash_mix_strong(hash, (uint64_t)owner->function << 32 | (uint64_t)(op - owner->code));
     for (uint32_t i = 0; i < count; i++)
         hash = mix_cell(hash, frame[op->live ? op->live->items[i] : i]);
     return hash;
@@ -52,7 +45,7 @@ static uint64_t mix_private(uint64_t hash, const machine *self)
         const plan_object *object = &self->plan->objects[self->plan->privates.items[slot]];
         if (self->privates[slot].run != self->run || !is_in_scope(self, object))
             continue;
-        hash = mix_bytes(mix(hash, slot), self->bytes + object->start, object->size);
+        hash = mix_bytes(hash_mix_strong(hash, slot), self->bytes + object->start, object->size);
         hash = mix_bytes(hash, self->byte_taint + object->start, object->size);
     }
     return hash;
@@ -60,7 +53,8 @@ static uint64_t mix_private(uint64_t hash, const machine *self)
 
 static uint64_t mix_transfer(uint64_t hash, const transfer_state *transfer)
 {
-    hash = mix_cell(mix(mix(hash, transfer->done), transfer->is_holding), transfer->held);
+    hash = mix_cell(hash_mix_strong(hash_mix_strong(hash, transfer->done), transfer->is_holding),
+                    transfer->held);
     hash = mix_bytes(hash, transfer->pixel, sizeof transfer->pixel);
     return mix_bytes(hash, transfer->colour, sizeof transfer->colour);
 }
@@ -82,7 +76,7 @@ static uint64_t hash_state(const machine *self)
     if (self->transfer.is_active)
         hash = mix_transfer(hash, &self->transfer);
     if (self->has_answer)
-        hash = mix(mix_cell(hash, self->answer), self->wrote);
+        hash = hash_mix_strong(mix_cell(hash, self->answer), self->wrote);
     return hash ? hash : 1;
 }
 
@@ -93,13 +87,13 @@ uint64_t machine_state_hash(const machine *self)
 
 uint64_t machine_digest(const machine *self)
 {
-    return mix(hash_state(self), machine_iterations(self));
+    return hash_mix_strong(hash_state(self), machine_iterations(self));
 }
 
 static uint64_t mix_counters(uint64_t hash, const machine *self, const operation *op)
 {
     for (uint32_t at = op->counter; at != NO_INDEX; at = self->plan->outer_counters.items[at])
-        hash = mix(hash, self->counters[at]);
+        hash = hash_mix_strong(hash, self->counters[at]);
     return hash;
 }
 

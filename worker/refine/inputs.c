@@ -1,5 +1,6 @@
 #include "worker/refine/inputs.h"
 
+#include "common/base/hash.h"
 #include "worker/ir/data.h"
 #include "worker/ir/image.h"
 #include "worker/ir/number.h"
@@ -76,10 +77,8 @@ static uint64_t draw(const filler *self, uint64_t element)
 {
     const uint64_t parts[] = {self->choice->set, self->parameter, self->member, element, 0};
     uint64_t bits = 0;
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-        bits = (bits + parts[i] + 1) * 0x9e3779b97f4a7c15U;
-        bits ^= bits >> 31;
-    }
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        bits = hash_round(bits + parts[i] + 1, HASH_GOLDEN_RATIO, 31);
     return bits;
 }
 

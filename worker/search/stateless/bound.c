@@ -3,8 +3,8 @@
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
+#include "common/base/hash.h"
 #include "worker/ir/flow.h"
-
 #include "worker/ir/liveness.h"
 
 static const program_function *function_of(const run_state *run, const run_thread *self)
@@ -59,8 +59,7 @@ static uint64_t accesses_of_turn(const run_thread *self, const loop_count *loop)
     uint64_t hash = 1;
     for (const graph_event *each = self->last_event; each != loop->last_event;
          each = each->previous)
-        hash = (hash ^ (uintptr_t)each->what.step ^ (uint64_t)each->what.offset << 48) *
-               0x9e3779b97f4a7c15U;
+        hash = hash_mix(hash, (uintptr_t)each->what.step ^ (uint64_t)each->what.offset << 48);
     return hash;
 }
 

@@ -2,6 +2,7 @@
 #include "worker/search/stateless/run.h"
 
 #include "common/base/deadline.h"
+#include "common/base/hash.h"
 #include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/thread.h"
 
@@ -64,10 +65,7 @@ void run_make_ready(run_state *run, run_thread *self)
 /* SplitMix64, seeded from the group and the round, so that sampling repeats exactly. */
 uint32_t run_random(run_state *run, uint32_t below)
 {
-    uint64_t mixed = run->random += 0x9e3779b97f4a7c15U;
-    mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9U;
-    mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111ebU;
-    return (uint32_t)((mixed ^ mixed >> 31) % below);
+    return (uint32_t)(hash_next_random(&run->random) % below);
 }
 
 /* `*choice` gets its place in the unit's list, or stays NO_INDEX where none is kept. */

@@ -6,6 +6,7 @@
 #ifndef WORKER_SEARCH_AXIOMATIC_PATHS_ITEM_H
 #define WORKER_SEARCH_AXIOMATIC_PATHS_ITEM_H
 
+#include "common/base/hash.h"
 #include "worker/search/axiomatic/paths/kernel_space.h"
 
 /* Concrete if its formula is 0. */
@@ -128,7 +129,6 @@ bool item_enumerate(item_plan *plan, uint32_t thread, error_info *err);
 
 /* item_paths.c: where paths fork and end */
 bool item_allocated(item_run *run, bool ok);
-uint64_t item_mix(uint64_t hash, uint64_t value);
 void item_add_event(item_run *run, path_event added);
 void item_add_note(item_run *run, path_note note); /* at the current step, unless it has one */
 void item_may_end(item_run *run, path_end end, item_trail trail); /* and the run goes on */

@@ -45,10 +45,10 @@ void item_start_copy(item_run *run)
     copy_order order = {.awaited = run->awaited_copies};
     const uint32_t sources[] = {step->a, step->b, step->c, step->c + 1};
     int64_t shared_event = item_address(run, step->c + 2);
-    uint64_t arguments = item_mix(0, (uint64_t)shared_event);
+    uint64_t arguments = hash_mix(0, (uint64_t)shared_event);
     for (size_t i = 0; i < COPY_OPERANDS; i++) {
         order.operands[i] = (uint64_t)item_address(run, sources[i]);
-        arguments = item_mix(arguments, order.operands[i]);
+        arguments = hash_mix(arguments, order.operands[i]);
     }
     int64_t to = (int64_t)order.operands[COPY_TO];
     item_check_address(run, step->a, to, true);

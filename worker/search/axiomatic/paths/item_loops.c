@@ -184,7 +184,7 @@ uint64_t item_iterations(const item_run *run)
         size_t at = (size_t)(frame->step - run->code->functions.items[frame->function].code);
         for (uint32_t loop = graph->blocks[graph->block_of[at]].loop; loop != NO_INDEX;
              loop = graph->loops.items[loop].parent)
-            hash = item_mix(hash, frame->loops[loop].turns);
+            hash = hash_mix(hash, frame->loops[loop].turns);
     }
     return hash;
 }

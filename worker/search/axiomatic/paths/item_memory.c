@@ -342,7 +342,7 @@ static item_value compare_exchange(item_run *run, memory_access *access, item_va
     if (outcome != EXCHANGES)
         access->order = step->failure_order;
     perform(run, access, true, outcome == EXCHANGES ? &registers[step->c] : NULL);
-    run->history = item_mix(run->history, outcome);
+    run->history = hash_mix(run->history, outcome);
     item_use(run, &old, FAULT_USE_IN_COMPARISON, access->size);
     equal.taint &= MARK_OPEN;
     if (is_open)

@@ -10,12 +10,6 @@ bool item_allocated(item_run *run, bool ok)
     return ok;
 }
 
-uint64_t item_mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash + value + 1) * 0x9e3779b97f4a7c15;
-    return hash ^ hash >> 29;
-}
-
 void item_add_event(item_run *run, path_event added)
 {
     added.context = run->context;
@@ -85,7 +79,7 @@ static fork_options options_at(const item_run *run, uint64_t fork)
 int64_t item_fork(item_run *run, uint32_t chosen, uint32_t range)
 {
     item_trail trail = run->trail;
-    trail.fork = item_mix(run->history, range);
+    trail.fork = hash_mix(run->history, range);
     trail.chosen = chosen;
     fork_options options = options_at(run, trail.fork);
     if (range == 0 || options.count < range)
@@ -148,7 +142,7 @@ static void trace_one(item_run *run)
     size_t kept = offsetof(item_run, path);
     memset((char *)run + kept, 0, sizeof *run - kept);
     run->choices_replayed = run->choices.count;
-    run->history = item_mix(0, run->thread);
+    run->history = hash_mix(0, run->thread);
     item_add_formula(run, (formula){OP_CONSTANT, .known = true});
     if (run->failed)
         return;

@@ -115,7 +115,7 @@ static int64_t settle_within(item_run *run, item_value value, uint32_t range)
         bits = item_fork(run, value.formula, range);
         item_assume(run, value.formula, bits);
     }
-    run->history = item_mix(run->history, (uint64_t)bits);
+    run->history = hash_mix(run->history, (uint64_t)bits);
     return bits;
 }
 
