@@ -1,69 +1,10 @@
 #include "worker/front/capabilities.h"
 
-#include <spirv/unified1/spirv.h>
+#include "worker/front/spirv/supported.h"
+
 #include <string.h>
 
-#define CAPABILITY(name)                                                                           \
-    {                                                                                              \
-        SpvCapability##name, #name                                                                 \
-    }
-
-/* The reader judges a module by its instructions, and not by what it declares. These are the
- * capabilities whose instructions for compute it has. */
-static const struct {
-    uint32_t number;
-    const char *name;
-} spirv_capabilities[] = {
-    CAPABILITY(Shader),
-    CAPABILITY(Kernel),
-    CAPABILITY(Addresses),
-    CAPABILITY(Linkage),
-    CAPABILITY(GenericPointer),
-    CAPABILITY(Vector16),
-    CAPABILITY(Float16Buffer),
-    CAPABILITY(Float16),
-    CAPABILITY(Float64),
-    CAPABILITY(Int8),
-    CAPABILITY(Int16),
-    CAPABILITY(Int64),
-    CAPABILITY(Int64Atomics),
-    CAPABILITY(ImageBasic),
-    CAPABILITY(ImageReadWrite),
-    CAPABILITY(LiteralSampler),
-    CAPABILITY(Groups),
-    CAPABILITY(VulkanMemoryModel),
-    CAPABILITY(VulkanMemoryModelDeviceScope),
-    CAPABILITY(VariablePointers),
-    CAPABILITY(VariablePointersStorageBuffer),
-    CAPABILITY(StorageBuffer8BitAccess),
-    CAPABILITY(StorageBuffer16BitAccess),
-    CAPABILITY(AtomicFloat32AddEXT),
-    CAPABILITY(AtomicFloat64AddEXT),
-    CAPABILITY(AtomicFloat32MinMaxEXT),
-    CAPABILITY(AtomicFloat64MinMaxEXT),
-};
-enum { SPIRV_CAPABILITY_COUNT = sizeof spirv_capabilities / sizeof *spirv_capabilities };
-
-static const char *const extensions[] = {"SPV_KHR_vulkan_memory_model",
-                                         "SPV_KHR_storage_buffer_storage_class",
-                                         "SPV_KHR_variable_pointers",
-                                         "SPV_KHR_8bit_storage",
-                                         "SPV_KHR_16bit_storage",
-                                         "SPV_KHR_non_semantic_info",
-                                         "SPV_KHR_no_integer_wrap_decoration",
-                                         "SPV_EXT_shader_atomic_float_add",
-                                         "SPV_EXT_shader_atomic_float_min_max",
-                                         NULL};
-
 static const char QUEUE_FAMILY[] = "queue_family";
-
-const char *capabilities_spirv_name(uint32_t capability)
-{
-    for (size_t i = 0; i < SPIRV_CAPABILITY_COUNT; i++)
-        if (spirv_capabilities[i].number == capability)
-            return spirv_capabilities[i].name;
-    return NULL;
-}
 
 static bool list(json_t *lists, const char *key, const char *name)
 {
@@ -82,16 +23,15 @@ json_t *capabilities_describe(void)
     for (int scope = SCOPE_WORK_ITEM; scope < SCOPE_COUNT; scope++)
         ok &= list(lists, "scopes", program_scope_name(scope));
     ok &= list(lists, "scopes", QUEUE_FAMILY);
-    for (size_t i = 0; i < SPIRV_CAPABILITY_COUNT; i++)
-        ok &= list(lists, "spirv_capabilities", spirv_capabilities[i].name);
-    for (size_t i = 0; extensions[i]; i++)
-        ok &= list(lists, "spirv_extensions", extensions[i]);
-    for (size_t i = 0; spirv_builtin_name(i); i++)
-        ok &= list(lists, "builtins", spirv_builtin_name(i));
-    for (size_t i = 0; litmus_instruction_name(DIALECT_PTX, i); i++)
-        ok &= list(lists, "ptx_instructions", litmus_instruction_name(DIALECT_PTX, i));
-    for (size_t i = 0; litmus_instruction_name(DIALECT_VULKAN, i); i++)
-        ok &= list(lists, "vulkan_instructions", litmus_instruction_name(DIALECT_VULKAN, i));
+    for (const spirv_feature *each = spirv_capabilities; each->name; each++)
+        ok &= list(lists, "spirv_capabilities", each->name);
+    for (size_t i = 0; spirv_extensions[i]; i++)
+        ok &= list(lists, "spirv_extensions", spirv_extensions[i]);
+    for (const spirv_feature *each = spirv_builtins; each->name; each++)
+        ok &= list(lists, "builtins", each->name);
+    for (const litmus_mnemonic *each = litmus_mnemonics; each->name; each++)
+        ok &= list(lists, each->dialect == DIALECT_PTX ? "ptx_instructions" : "vulkan_instructions",
+                   each->name);
     if (ok)
         return lists;
     json_decref(lists);

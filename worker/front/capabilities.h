@@ -8,17 +8,10 @@
 /* An object of lists of names. The caller owns it; NULL if memory is out. */
 json_t *capabilities_describe(void);
 
-/* NULL if it is not one that the reader supports. */
-const char *capabilities_spirv_name(uint32_t capability);
-
 /* These set the result's `capabilities`, and are false if memory is out. `is_reached` has an entry
  * for each function, which is NULL if the kernel never calls it. */
 bool capabilities_note_litmus(check_result *result, const litmus_test *test, arena *report);
 bool capabilities_note_kernel(check_result *result, const kernel_module *module,
                               bool *const *is_reached, arena *report);
-
-/* From the tables of the readers; NULL past the last. */
-const char *spirv_builtin_name(size_t index);
-const char *litmus_instruction_name(litmus_dialect dialect, size_t index);
 
 #endif

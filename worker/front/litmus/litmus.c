@@ -10,12 +10,6 @@ static const scanner_syntax OUTLINE = {SIGN_PAIRS, .ml_comments = true, .hash_co
 /* In a body `(*` starts `(*x)`. */
 static const scanner_syntax BODY = {SIGN_PAIRS, .ml_comments = false};
 
-const char *litmus_dialect_name(litmus_dialect dialect)
-{
-    static const char *const names[DIALECT_COUNT] = {NULL, "OPENCL", "C", "PTX", "Vulkan"};
-    return names[dialect];
-}
-
 int64_t litmus_integer(litmus_parser *p, bool negative)
 {
     token number = scanner_expect_kind(&p->scan, TOKEN_NUMBER, "an integer");

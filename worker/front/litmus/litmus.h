@@ -45,6 +45,18 @@ bool litmus_parse_observing(litmus_test *test, const source_text *source,
 
 const char *litmus_dialect_name(litmus_dialect dialect);
 
+/* An instruction of the PTX or Vulkan dialect. */
+typedef struct {
+    const char *name;
+    litmus_dialect dialect;
+    opcode op;
+    const char *operands;   /* in order: `r` for a result, `l` a location, `v` a value */
+    const char *qualifiers; /* those that it may have, each between spaces */
+    uint32_t tags;
+} litmus_mnemonic;
+
+extern const litmus_mnemonic litmus_mnemonics[]; /* the last has no name */
+
 static inline bool litmus_has_rows(litmus_dialect dialect)
 {
     return dialect == DIALECT_PTX || dialect == DIALECT_VULKAN;

@@ -1,5 +1,4 @@
 /* The instructions of the PTX and Vulkan dialects: a name, qualifiers after dots, and operands. */
-#include "worker/front/capabilities.h"
 #include "worker/front/litmus/parser.h"
 
 typedef struct {
@@ -68,56 +67,6 @@ static const qualifier vulkan_qualifiers[] = {
     {NULL},
 };
 
-/* The letters of `operands` stand for a result, a location and values, in the source's order. */
-typedef struct {
-    const char *name;
-    litmus_dialect dialect;
-    opcode op;
-    const char *operands;
-    const char *qualifiers; /* those that it may have, each between spaces */
-    uint32_t tags;
-} mnemonic;
-
-#define SCOPED " relaxed cta gpu sys "
-#define UPDATING " add sub mul div and or xor "
-#define PTX_LOAD SCOPED "weak acquire "
-#define PTX_STORE SCOPED "weak release "
-#define PTX_UPDATE SCOPED "acquire release acq_rel" UPDATING
-#define SEMANTICS " sg wg qf dv semsc0 semsc1 semsc2 semsc3 "
-#define ACCESS SEMANTICS "atom sc0 sc1 sc2 sc3 "
-#define BOTH_WAYS "acq rel acq_rel semav semvis "
-
-static const mnemonic mnemonics[] = {
-    {"ld", DIALECT_PTX, OP_LOAD, "rl", PTX_LOAD},
-    {"tld", DIALECT_PTX, OP_LOAD, "rl", PTX_LOAD, TAG_TEXTURE},
-    {"suld", DIALECT_PTX, OP_LOAD, "rl", PTX_LOAD, TAG_SURFACE},
-    {"cold", DIALECT_PTX, OP_LOAD, "rl", PTX_LOAD, TAG_CONSTANT},
-    {"st", DIALECT_PTX, OP_STORE, "lv", PTX_STORE},
-    {"sust", DIALECT_PTX, OP_STORE, "lv", PTX_STORE, TAG_SURFACE},
-    {"atom", DIALECT_PTX, OP_UPDATE, "rlv", PTX_UPDATE "exch cas "},
-    {"suatom", DIALECT_PTX, OP_UPDATE, "rlv", PTX_UPDATE "exch cas ", TAG_SURFACE},
-    {"red", DIALECT_PTX, OP_UPDATE, "lv", PTX_UPDATE},
-    {"sured", DIALECT_PTX, OP_UPDATE, "lv", PTX_UPDATE, TAG_SURFACE},
-    {"fence", DIALECT_PTX, OP_FENCE, "",
-     " acq_rel sc cta gpu sys proxy generic texture surface constant alias "},
-    {"bar", DIALECT_PTX, OP_BARRIER, "", " cta sync arrive "},
-    {"ld", DIALECT_VULKAN, OP_LOAD, "rl", ACCESS "nonpriv vis acq semvis "},
-    {"st", DIALECT_VULKAN, OP_STORE, "lv", ACCESS "nonpriv av rel semav "},
-    {"rmw", DIALECT_VULKAN, OP_UPDATE, "rlv", ACCESS BOTH_WAYS "exch cas" UPDATING},
-    {"membar", DIALECT_VULKAN, OP_FENCE, "", SEMANTICS BOTH_WAYS},
-    {"cbar", DIALECT_VULKAN, OP_BARRIER, "", SEMANTICS BOTH_WAYS},
-    {"avdevice", DIALECT_VULKAN, OP_FENCE, "", "", TAG_DEVICE_AVAILABLE},
-    {"visdevice", DIALECT_VULKAN, OP_FENCE, "", "", TAG_DEVICE_VISIBLE},
-};
-
-const char *litmus_instruction_name(litmus_dialect dialect, size_t index)
-{
-    for (size_t i = 0; i < sizeof mnemonics / sizeof *mnemonics; i++)
-        if (mnemonics[i].dialect == dialect && index-- == 0)
-            return mnemonics[i].name;
-    return NULL;
-}
-
 typedef struct {
     litmus_parser *p;
     token name;
@@ -142,7 +91,7 @@ static const qualifier *find_qualifier(litmus_dialect dialect, token word)
     return each;
 }
 
-static void parse_qualifiers(reading *self, const mnemonic *form)
+static void parse_qualifiers(reading *self, const litmus_mnemonic *form)
 {
     scanner *scan = &self->p->scan;
     instruction *step = &self->row->step;
@@ -293,11 +242,10 @@ void litmus_parse_instruction(litmus_parser *p, token name, row_step *row)
     if (parse_computation(p, name, row))
         return;
     litmus_dialect dialect = p->test->dialect;
-    const mnemonic *form = mnemonics;
-    const mnemonic *end = mnemonics + sizeof mnemonics / sizeof *mnemonics;
-    while (form < end && (form->dialect != dialect || !token_is(name, form->name)))
+    const litmus_mnemonic *form = litmus_mnemonics;
+    while (form->name && (form->dialect != dialect || !token_is(name, form->name)))
         form++;
-    if (form == end) {
+    if (!form->name) {
         scanner_fail(&p->scan, ERROR_UNSUPPORTED, name.at,
                      "the instruction `%.*s` is not supported in the %s dialect", TOKEN_TEXT(name),
                      litmus_dialect_name(dialect));

@@ -1,6 +1,6 @@
 /* The capabilities, extensions and built-in variables that a module says it needs. */
-#include "worker/front/capabilities.h"
 #include "worker/front/spirv/private.h"
+#include "worker/front/spirv/supported.h"
 
 enum { MOST_DECLARATIONS = 256 };
 
@@ -8,7 +8,7 @@ static char *name_declaration(lowering *self, const spirv_op *op)
 {
     const char *name = NULL;
     if (op->code == SpvOpCapability && op->count > 1) {
-        name = capabilities_spirv_name(op->words[1]);
+        name = spirv_find_feature(spirv_capabilities, op->words[1])->name;
         return spirv_allocated(self, name ? arena_format(self->mem, "spirv:%s", name)
                                           : arena_format(self->mem, "spirv:%u", op->words[1]));
     }
@@ -16,7 +16,7 @@ static char *name_declaration(lowering *self, const spirv_op *op)
         return spirv_allocated(
             self, arena_format(self->mem, "extension:%.100s", spirv_text(self, op, 1)));
     if (op->code == SpvOpDecorate && op->count > 3 && op->words[2] == SpvDecorationBuiltIn)
-        name = spirv_name_of_builtin(op->words[3]);
+        name = spirv_find_feature(spirv_builtins, op->words[3])->name;
     return name ? spirv_allocated(self, arena_format(self->mem, "builtin:%s", name)) : NULL;
 }
 

@@ -335,7 +335,6 @@ value_type spirv_integer_like(value_type type);
 /* spirv_shader_notes.c */
 void spirv_annotate_shader(lowering *self, const spirv_op *op);
 spirv_member_notes spirv_member(lowering *self, const spirv_op *structure, uint32_t index);
-const char *spirv_name_of_builtin(SpvBuiltIn builtin); /* NULL if it is not supported */
 void spirv_note_declarations(lowering *self);
 void spirv_read_shader(lowering *self);
 /* The operands of clspv's reflection, which count from 0, are constants. */

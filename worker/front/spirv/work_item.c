@@ -1,54 +1,13 @@
 /* The built-in variables, whose loads are queries about the work-item. */
-#include "worker/front/capabilities.h"
 #include "worker/front/spirv/checks.h"
-
-#define BUILTIN(name, query)                                                                       \
-    {                                                                                              \
-        SpvBuiltIn##name, query, #name                                                             \
-    }
-
-static const struct {
-    SpvBuiltIn builtin;
-    work_item_query query;
-    const char *name;
-} queries[] = {
-    BUILTIN(GlobalInvocationId, QUERY_GLOBAL_ID),
-    BUILTIN(LocalInvocationId, QUERY_LOCAL_ID),
-    BUILTIN(WorkgroupId, QUERY_GROUP_ID),
-    BUILTIN(GlobalSize, QUERY_GLOBAL_SIZE),
-    BUILTIN(WorkgroupSize, QUERY_LOCAL_SIZE),
-    BUILTIN(EnqueuedWorkgroupSize, QUERY_ENQUEUED_LOCAL_SIZE),
-    BUILTIN(NumWorkgroups, QUERY_GROUP_COUNT),
-    BUILTIN(GlobalOffset, QUERY_GLOBAL_OFFSET),
-    BUILTIN(WorkDim, QUERY_DIMENSIONS),
-    BUILTIN(GlobalLinearId, QUERY_GLOBAL_LINEAR_ID),
-    BUILTIN(LocalInvocationIndex, QUERY_LOCAL_LINEAR_ID),
-    BUILTIN(SubgroupSize, QUERY_SUB_GROUP_SIZE),
-    BUILTIN(SubgroupMaxSize, QUERY_MAX_SUB_GROUP_SIZE),
-    BUILTIN(NumSubgroups, QUERY_SUB_GROUP_COUNT),
-    BUILTIN(SubgroupId, QUERY_SUB_GROUP_ID),
-    BUILTIN(SubgroupLocalInvocationId, QUERY_SUB_GROUP_LOCAL_ID),
-};
-
-const char *spirv_builtin_name(size_t index)
-{
-    return index < sizeof queries / sizeof *queries ? queries[index].name : NULL;
-}
-
-const char *spirv_name_of_builtin(SpvBuiltIn builtin)
-{
-    for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
-        if (queries[i].builtin == builtin)
-            return queries[i].name;
-    return NULL;
-}
+#include "worker/front/spirv/supported.h"
 
 static work_item_query query_of(lowering *self, const spirv_op *variable)
 {
     SpvBuiltIn builtin = spirv_entry(self, variable->result)->decorated.builtin;
-    for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
-        if (queries[i].builtin == builtin)
-            return queries[i].query;
+    const spirv_feature *known = spirv_find_feature(spirv_builtins, builtin);
+    if (known->name)
+        return known->query;
     spirv_fail(self, ERROR_UNSUPPORTED, "the built-in variable %s is not supported",
                spirv_source_name(self, variable->result));
 }
