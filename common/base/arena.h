@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 typedef struct {
     size_t limit;
@@ -37,6 +38,14 @@ char *arena_string(arena *mem, const char *text, size_t length);
 char *arena_vformat(arena *mem, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
 char *arena_format(arena *mem, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* A copy of `text`, or NULL for NULL. Sets `*failed` if memory is out, for one test at the end. */
+static inline char *arena_keep(arena *mem, const char *text, bool *failed)
+{
+    char *copy = text ? arena_string(mem, text, strlen(text)) : NULL;
+    *failed |= text && !copy;
+    return copy;
+}
 
 #define ARENA_NEW(mem, type, count) ((type *)arena_alloc(mem, count, sizeof(type)))
 

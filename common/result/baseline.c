@@ -48,13 +48,6 @@ baseline *baseline_create(bool (*is_built_in)(const char *model), arena *mem)
     return base;
 }
 
-static const char *keep(baseline *base, const char *text)
-{
-    const char *copy = text ? arena_string(base->mem, text, strlen(text)) : NULL;
-    base->failed |= text && !copy;
-    return copy;
-}
-
 /* `./a.cl` is `a.cl`. */
 static size_t subject_of(const check_result *result, char key[2 * PATH_MAX])
 {
@@ -140,19 +133,27 @@ bool baseline_add(baseline *base, const check_result *result)
 
 bool baseline_add_with(baseline *base, const check_result *result, baseline_outcomes outcomes)
 {
-    known_result known = {
-        keep(base, result->file),       keep(base, result->name), keep(base, result->model),
-        keep(base, result->model_hash), result->status,           result_is_conclusive(result),
-        result_has_false_claim(result), result_ran_out(result),   was_cancelled(result),
-        .holds = answer_of(result),     .outcomes = outcomes,     .next = NO_INDEX};
+    known_result known = {arena_keep(base->mem, result->file, &base->failed),
+                          arena_keep(base->mem, result->name, &base->failed),
+                          arena_keep(base->mem, result->model, &base->failed),
+                          arena_keep(base->mem, result->model_hash, &base->failed),
+                          result->status,
+                          result_is_conclusive(result),
+                          result_has_false_claim(result),
+                          result_ran_out(result),
+                          was_cancelled(result),
+                          .holds = answer_of(result),
+                          .outcomes = outcomes,
+                          .next = NO_INDEX};
     known.launch =
         launch_number_next(&base->counter, base->mem, result->file, result->name, result->model);
     base->failed |= known.launch == 0;
     for (size_t i = 0; i < result->finding_count; i++) {
         const result_finding *finding = &result->findings[i];
-        known_finding kept = {keep(base, finding_id_of(finding)), keep(base, finding->message),
-                              finding->kind, position_of(finding)};
-        kept.at.file = keep(base, kept.at.file);
+        known_finding kept = {arena_keep(base->mem, finding_id_of(finding), &base->failed),
+                              arena_keep(base->mem, finding->message, &base->failed), finding->kind,
+                              position_of(finding)};
+        kept.at.file = arena_keep(base->mem, kept.at.file, &base->failed);
         base->failed |= !finding->allowed && !LIST_ADD(base->mem, known.findings, kept);
     }
     char key[2 * PATH_MAX];

@@ -4,13 +4,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-static const char *keep(change_log *log, const char *text)
-{
-    const char *copy = text ? arena_string(log->mem, text, strlen(text)) : NULL;
-    log->failed |= text && !copy;
-    return copy;
-}
-
 bool changes_start_file(change_log *log, const file_report *report)
 {
     log->launches.count = 0;
@@ -37,7 +30,7 @@ void changes_add(change_log *log, change entry, const char *format, ...)
     const char **texts[] = {&entry.file,    &entry.name,    &entry.model,
                             &entry.message, &entry.at.file, &entry.finding_id};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
-        *texts[i] = keep(log, *texts[i]);
+        *texts[i] = arena_keep(log->mem, *texts[i], &log->failed);
     log->deviations += entry.is_deviation;
     log->failed = log->failed || !LIST_ADD(log->mem, log->list, entry);
 }

@@ -6,13 +6,6 @@
 
 enum { MOST_EXCLUDED_SHOWN = 20 };
 
-static const char *keep(omissions *self, const char *text)
-{
-    const char *copy = text ? arena_string(self->mem, text, strlen(text)) : NULL;
-    self->failed |= text && !copy;
-    return copy;
-}
-
 void omissions_end_section(omissions *self)
 {
     for (size_t i = 0; i < self->selectors.count; i++)
@@ -27,7 +20,8 @@ void omissions_add_selector(omissions *self, option_text option, const char *tex
         if (each->option == option && !each->section && strcmp(each->text, text) == 0)
             return;
     }
-    selector added = {option, keep(self, text), keep(self, section), .is_open = true};
+    selector added = {option, arena_keep(self->mem, text, &self->failed),
+                      arena_keep(self->mem, section, &self->failed), .is_open = true};
     self->failed = self->failed || !LIST_ADD(self->mem, self->selectors, added);
 }
 
@@ -69,7 +63,8 @@ void omissions_note_file(omissions *self, const file_report *report)
         self->was_cancelled |= limit && strcmp(limit, "cancelled") == 0;
         return;
     }
-    skipped_file kept = {keep(self, report->skipped.file), report->skipped.reason};
+    skipped_file kept = {arena_keep(self->mem, report->skipped.file, &self->failed),
+                         report->skipped.reason};
     self->failed = self->failed || !LIST_ADD(self->mem, self->skipped, kept);
 }
 
