@@ -4,8 +4,8 @@
  * With no arguments it tries up to 150 allocations of each of a few files. Given files, it tries
  * every allocation of those. */
 #include "common/bundle/bundle.h"
+#include "common/os/sandbox.h"
 #include "worker/checker.h"
-#include "worker/front/toolchain/sandbox.h"
 
 #include <setjmp.h>
 #include <sodium.h>

@@ -1,6 +1,6 @@
 /* The guards beneath the overlay, tried with ordinary programs on what the test itself sets up. */
 #include "common/base/deadline.h"
-#include "worker/front/toolchain/sandbox.h"
+#include "common/os/sandbox.h"
 
 #include <arpa/inet.h>
 #include <linux/landlock.h>

@@ -3,8 +3,8 @@
 #include "common/base/deadline.h"
 #include "common/options/options.h"
 #include "common/os/log.h"
+#include "common/os/sandbox.h"
 #include "worker/front/toolchain/compiler.h"
-#include "worker/front/toolchain/sandbox.h"
 
 #include <sodium.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #ifndef WORKER_FRONT_TOOLCHAIN_PRIVATE_H
 #define WORKER_FRONT_TOOLCHAIN_PRIVATE_H
 
+#include "common/os/sandbox.h"
 #include "worker/front/toolchain/compiler.h"
-#include "worker/front/toolchain/sandbox.h"
 
 #include <stdio.h>
 #include <string.h>

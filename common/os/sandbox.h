@@ -1,8 +1,8 @@
 /* Runs a program on untrusted input, confined.
  *
  * Input and output are files in memory, so nothing is left on disk however either process ends. */
-#ifndef WORKER_FRONT_TOOLCHAIN_SANDBOX_H
-#define WORKER_FRONT_TOOLCHAIN_SANDBOX_H
+#ifndef COMMON_OS_SANDBOX_H
+#define COMMON_OS_SANDBOX_H
 
 #include "common/base/arena.h"
 #include "common/base/error.h"

@@ -1,4 +1,4 @@
-#include "worker/front/toolchain/sandbox.h"
+#include "common/os/sandbox.h"
 
 #include "common/base/deadline.h"
 #include "common/os/confine.h"
