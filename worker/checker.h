@@ -1,13 +1,16 @@
 /* The checker: a library that turns a source into a report. It has no globals, and neither prints
- * nor exits. */
+ * nor exits. This is the only header of worker/ that the programs include. */
 #ifndef WORKER_CHECKER_H
 #define WORKER_CHECKER_H
 
 #include "common/base/source.h"
 #include "common/options/law_names.h"
 #include "common/options/options.h"
+#include "common/os/sandbox.h"
 #include "common/protocol/task.h"
 #include "common/result/result.h"
+
+#include <jansson.h>
 
 /* Compiled models and options. It never changes, so threads may share it. */
 typedef struct checker checker;
@@ -50,5 +53,52 @@ bool checker_seek_headers(const check_options *options, const checker_input *inp
 
 /* The report of a file that could not be checked: `problem`, under every model. */
 file_report *checker_refuse(const checker *check, const char *file, const error_info *problem);
+
+/* The catalogue: what the checker accepts. The server uses only this part, which links no reader
+ * of programs. The caller owns each JSON value. */
+
+/* A built-in model's text, or NULL if none has that name. */
+const source_text *checker_built_in_model(const char *name);
+bool checker_has_model(const char *name);
+
+/* Compiles a built-in model, or a `.cat` file that `files` finds, into `mem`, and gives the hash of
+ * its meaning. An unknown name is an ERROR_USAGE. `files` may be NULL. */
+const char *checker_hash_model(const char *name, const source_finder *files, uint32_t max_nesting,
+                               arena *mem, error_info *err);
+
+/* Compiles a model likewise, within `budget` unless that is NULL, and gives an object with `name`,
+ * `title`, `hash`, `builtin`, `axioms`, `flags`, `assumes` and `default_for`. On failure the
+ * position in `err` borrows a name from what `files` found. */
+json_t *checker_describe_model(const char *name, const source_finder *files, memory_budget *budget,
+                               error_info *err);
+
+/* An array of those objects, one for each built-in model. NULL if memory is out. */
+json_t *checker_describe_models(void);
+
+/* The dialects, instructions and SPIR-V features, as lists of names. NULL if memory is out. */
+json_t *checker_describe_capabilities(void);
+
+/* Translation. A dialect's name may be in any letter case. */
+
+bool checker_has_dialect(const char *name);
+
+/* Rewrites a litmus test in a dialect that exists. `made` lives in `mem`, under the same name. */
+bool checker_translate(source_text *made, const source_text *source, const char *dialect,
+                       const check_options *options, arena *mem, error_info *err);
+
+/* What this machine has installed. All names and paths live in `mem`. */
+
+enum { CHECKER_CLANG, CHECKER_LLVM_SPIRV, CHECKER_OPT, CHECKER_GLSLANG, CHECKER_COMPILERS };
+
+typedef struct {
+    sandbox_program programs[CHECKER_COMPILERS];
+    const char *header; /* clang's own for OpenCL C; NULL if it, clang or llvm-spirv is missing */
+} checker_compilers;
+
+checker_compilers checker_find_compilers(arena *mem);
+
+/* The names of the OpenCL devices, ending in NULL. Having none is an error. This loads the drivers
+ * for the rest of the process. */
+const char **checker_find_devices(arena *mem, error_info *err);
 
 #endif

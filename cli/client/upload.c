@@ -1,7 +1,7 @@
 #include "cli/client/upload.h"
 
 #include "common/os/spool.h"
-#include "worker/models/models.h"
+#include "worker/checker.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,8 +14,8 @@ static bool add_models(workload *load, error_info *err)
     source_finder finder = model_files_finder(models);
     for (size_t i = 0; i < load->from->models.count; i++) {
         error_info mistake;
-        models_compile(load->from->models.items[i], &finder, load->options.max_nesting, models->mem,
-                       &mistake);
+        checker_hash_model(load->from->models.items[i], &finder, load->options.max_nesting,
+                           models->mem, &mistake);
     }
     if (models->failure.code != ERROR_NONE) {
         *err = models->failure;

@@ -1,8 +1,7 @@
 #include "cli/commands/commands.h"
 
 #include "cli/commands/console.h"
-#include "worker/front/capabilities.h"
-#include "worker/models/models.h"
+#include "worker/checker.h"
 
 #include <string.h>
 
@@ -76,23 +75,12 @@ static bool write_json(const json_t *value, error_info *err)
     return true;
 }
 
-static bool describe_all(json_t *models, error_info *err)
-{
-    for (size_t i = 0; i < models_count(); i++) {
-        json_t *model = models_describe(models_name(i), NULL, NULL, err);
-        if (!model)
-            return false;
-        if (json_array_append_new(models, model) != 0)
-            return error_no_memory(err);
-    }
-    return true;
-}
-
 static bool list_models(report_format format, error_info *err)
 {
-    json_t *document = json_pack("{s:[] so}", "models", "capabilities", capabilities_describe());
+    json_t *document = json_pack("{so so}", "models", checker_describe_models(), "capabilities",
+                                 checker_describe_capabilities());
     json_t *models = json_object_get(document, "models");
-    bool ok = models ? describe_all(models, err) : error_no_memory(err);
+    bool ok = models || error_no_memory(err);
     if (ok && format == FORMAT_JSON)
         ok = write_json(document, err);
     if (ok && format != FORMAT_JSON) {
@@ -122,11 +110,11 @@ static bool write_model(json_t *model, const source_text *builtin, report_format
 static bool show_model(const char *name, report_format format, model_files *files, error_info *err)
 {
     source_finder finder = model_files_finder(files);
-    json_t *model = models_describe(name, &finder, NULL, err);
+    json_t *model = checker_describe_model(name, &finder, NULL, err);
     bool was_read = files->failure.code == ERROR_NONE;
     if (!was_read)
         *err = files->failure;
-    bool ok = model && was_read && write_model(model, models_source(name), format, err);
+    bool ok = model && was_read && write_model(model, checker_built_in_model(name), format, err);
     json_decref(model);
     return ok;
 }

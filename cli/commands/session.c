@@ -2,7 +2,7 @@
 
 #include "cli/commands/console.h"
 #include "cli/commands/test_files.h"
-#include "worker/models/models.h"
+#include "worker/checker.h"
 
 #include <limits.h>
 #include <string.h>
@@ -51,7 +51,7 @@ static bool read_expectations(session *run, error_info *err)
 static bool read_baseline(session *run, error_info *err)
 {
     const char *path = run->plan.baseline;
-    run->base = baseline_create(models_is_built_in, run->mem);
+    run->base = baseline_create(checker_has_model, run->mem);
     if (!run->base)
         return error_no_memory(err);
     run->wanted.gates[run->wanted.gate_count++] = baseline_gate(run->base);

@@ -5,7 +5,7 @@
 #include "cli/input/workload.h"
 #include "common/base/index_map.h"
 #include "common/protocol/task.h"
-#include "worker/translate/translate.h"
+#include "worker/checker.h"
 
 #include <string.h>
 
@@ -39,8 +39,7 @@ static bool translate_one(translation *self, const source_text *source, arena *m
     source_pos start = {source->name};
     if (source_is_kernel(source->name))
         return error_set(err, ERROR_USAGE, start, "only a litmus test can be translated");
-    if (!translate_test(&made, source, translate_dialect_named(self->asked->target), self->options,
-                        mem, err))
+    if (!checker_translate(&made, source, self->asked->target, self->options, mem, err))
         return false;
     if (!self->asked->out) {
         fwrite(made.text, 1, made.size, stdout);

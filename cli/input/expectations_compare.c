@@ -3,7 +3,7 @@
 #include "cli/input/expectations.h"
 
 #include "common/report/text.h"
-#include "worker/models/models.h"
+#include "worker/checker.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -234,7 +234,7 @@ static void finish(void *context, change_log *log)
     for (size_t i = 0; i < all->rows.count; i++) {
         const expectation *row = &all->rows.items[i];
         bool is_other = is_for_other_model(all, row);
-        if (is_other && (row->model_hash || models_is_built_in(row->model)))
+        if (is_other && (row->model_hash || checker_has_model(row->model)))
             continue;
         relevant++;
         if (!row->is_seen)

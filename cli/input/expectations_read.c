@@ -4,7 +4,7 @@
 
 #include "cli/input/lines.h"
 #include "common/options/options.h"
-#include "worker/models/models.h"
+#include "worker/checker.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -133,20 +133,20 @@ static bool read_launch(expectation *row, const char *cell, error_info *err)
 
 static bool hash_model(expectations *all, expectation *row, error_info *err)
 {
-    const expectation *previous = NULL;
-    for (size_t i = all->rows.count; !previous && i-- > 0;)
-        if (all->rows.items[i].model_hash && all->rows.items[i].at.file == row->at.file &&
-            strcmp(all->rows.items[i].model, row->model) == 0)
-            previous = &all->rows.items[i];
-    const char *path = previous ? NULL : lines_path(row->at.file, row->model, all->mem);
-    if (!previous && !path)
+    for (size_t i = all->rows.count; !row->model_hash && i-- > 0;) {
+        const expectation *earlier = &all->rows.items[i];
+        if (earlier->at.file == row->at.file && strcmp(earlier->model, row->model) == 0)
+            row->model_hash = earlier->model_hash;
+    }
+    if (row->model_hash)
+        return true;
+    const char *path = lines_path(row->at.file, row->model, all->mem);
+    if (!path)
         return error_no_memory(err);
-    const cat_model *model =
-        previous ? NULL
-                 : models_compile(path, all->models, options_default().max_nesting, all->mem, err);
-    if (!previous && !model && !err->at.file)
+    row->model_hash =
+        checker_hash_model(path, all->models, options_default().max_nesting, all->mem, err);
+    if (!row->model_hash && !err->at.file)
         err->at = row->at;
-    row->model_hash = previous ? previous->model_hash : model ? model->hash : NULL;
     return row->model_hash != NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "cli/input/request.h"
 
 #include "common/os/process.h"
-#include "worker/translate/translate.h"
+#include "worker/checker.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -284,7 +284,7 @@ static const char *find_research_fault(const parser *p)
         return "diff needs at least two models, as in --model opencl,opencl-paa";
     if (action == COMMAND_GENERATE && (!asked->out || asked->server || asked->paths.count))
         return "generate writes to a folder on this machine, as in: generate --out tests";
-    if (action == COMMAND_TRANSLATE ? !asked->target || !translate_dialect_named(asked->target)
+    if (action == COMMAND_TRANSLATE ? !asked->target || !checker_has_dialect(asked->target)
                                     : asked->target != NULL)
         return "translate, and only that, takes --to ptx, vulkan, opencl or c";
     if (action == COMMAND_TRANSLATE &&

@@ -14,6 +14,11 @@
 enum { SANDBOX_FIRST_INPUT = 3, SANDBOX_OUTPUT_MIB = 256 };
 
 typedef struct {
+    const char *path;      /* absolute; NULL if the program is not installed */
+    const char *libraries; /* the folder of its own libraries */
+} sandbox_program;
+
+typedef struct {
     const char *const *arguments; /* from the program's absolute path, ending in NULL */
     const char *libraries;        /* a folder that it may read, besides the system's libraries */
     const source_text *inputs;

@@ -2,7 +2,7 @@
 #include "server/http/routes.h"
 #include "server/http/upload.h"
 #include "server/store/library.h"
-#include "worker/models/models.h"
+#include "worker/checker.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,19 +19,11 @@ static bool reply_built_in(request *call, const char *name)
     return reply_problem(call, PROBLEM_CONFLICT, "'%s' is a built-in model", name);
 }
 
-static bool list_built_in(json_t *models, error_info *err)
-{
-    for (size_t i = 0; i < models_count(); i++)
-        if (json_array_append_new(models, models_describe(models_name(i), NULL, NULL, err)) != 0)
-            return error_no_memory(err);
-    return true;
-}
-
 bool route_list_models(request *call)
 {
     error_info err;
-    json_t *models = json_array();
-    if (list_built_in(models, &err) && request_db(call, &err) &&
+    json_t *models = checker_describe_models();
+    if ((models || error_no_memory(&err)) && request_db(call, &err) &&
         library_list(call->db, call->caller.team, models, &err))
         return reply_json(call, MHD_HTTP_OK, json_pack("{so}", "models", models));
     json_decref(models);
@@ -51,9 +43,9 @@ bool route_get_model(request *call)
 {
     error_info err;
     json_t *model = NULL;
-    const source_text *built_in = models_source(call->name);
+    const source_text *built_in = checker_built_in_model(call->name);
     if (built_in) {
-        model = models_describe(call->name, NULL, NULL, &err);
+        model = checker_describe_model(call->name, NULL, NULL, &err);
         if (json_object_set_new(model, "content", json_stringn(built_in->text, built_in->size))) {
             json_decref(model);
             return reply_no_memory(call);
@@ -106,7 +98,7 @@ static bool vet_model(request *call, const source_text *model)
                              "a model's name is 1 to %d letters, digits, '.', '_' and '-', and "
                              "does not start with '.'",
                              MAX_NAME_BYTES);
-    if (models_source(model->name))
+    if (checker_has_model(model->name))
         return reply_built_in(call, model->name);
     if (model->size > max_bytes)
         return reply_problem(call, PROBLEM_TOO_LARGE,
@@ -133,7 +125,7 @@ bool route_store_model(request *call)
     /* A syntax tree takes fifty times its text. The other half is for copies of that text. */
     memory_budget budget = {call->upload->memory / 2};
     json_t *description =
-        models_describe(model.name, &(source_finder){find_only, &model}, &budget, &err);
+        checker_describe_model(model.name, &(source_finder){find_only, &model}, &budget, &err);
     if (!description && err.code == ERROR_MEMORY)
         return reply_problem(call, PROBLEM_TOO_LARGE,
                              "compiling the model takes more than %zu MiB; the setting "
@@ -164,7 +156,7 @@ bool route_delete_model(request *call)
 {
     error_info err;
     bool found = false;
-    if (models_source(call->name))
+    if (checker_has_model(call->name))
         return reply_built_in(call, call->name);
     if (!request_db(call, &err) ||
         !library_delete(call->db, call->caller.team, call->name, &found, &err))

@@ -8,7 +8,7 @@
 #include "server/store/jobs.h"
 #include "server/store/support.h"
 #include "server/store/wholes.h"
-#include "worker/models/models.h"
+#include "worker/checker.h"
 
 #include <stdlib.h>
 
@@ -211,7 +211,7 @@ static bool compare(request *call, const json_t *job, const json_t *base)
 {
     error_info err;
     change_log changes = {arena_create(NULL)};
-    baseline *known = changes.mem ? baseline_create(models_is_built_in, changes.mem) : NULL;
+    baseline *known = changes.mem ? baseline_create(checker_has_model, changes.mem) : NULL;
     /* Files whose results are the same in both need not be read. */
     bool ok =
         (known || error_no_memory(&err)) &&

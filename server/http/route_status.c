@@ -3,7 +3,7 @@
 #include "server/http/job_spec.h"
 #include "server/http/routes.h"
 #include "server/store/workers.h"
-#include "worker/front/capabilities.h"
+#include "worker/checker.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -62,7 +62,7 @@ bool route_capabilities(request *call)
         ".comp", "formats", "text", "json", "herd", "junit", "sarif", "csv", "dot", "options",
         describe_options(config), "limits", describe_limits(config, &call->caller), "examples",
         route_example_names());
-    if (json_object_update_new(answer, capabilities_describe()) != 0) {
+    if (json_object_update_new(answer, checker_describe_capabilities()) != 0) {
         json_decref(answer);
         answer = NULL;
     }

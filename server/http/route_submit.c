@@ -5,7 +5,7 @@
 #include "server/http/routes.h"
 #include "server/store/library.h"
 #include "server/store/submit.h"
-#include "worker/models/models.h"
+#include "worker/checker.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -101,7 +101,7 @@ static bool resolve_models(request *call, const job_spec *order, job_request *jo
         const char *path = normalized(order->mem, name);
         if (!path || !LIST_ADD(order->mem, job->setup.models, name))
             return error_no_memory(err);
-        if (models_source(name))
+        if (checker_has_model(name))
             continue;
         if (bundle_find_support(job->inputs, path))
             any_uploaded = true;

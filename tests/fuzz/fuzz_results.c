@@ -3,7 +3,7 @@
 #include "common/result/abridged.h"
 #include "common/result/baseline.h"
 #include "tests/fuzz/harness.h"
-#include "worker/models/models.h"
+#include "worker/checker.h"
 
 static void write_as(report_format format, const file_report *report, baseline *base)
 {
@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     error_info err;
     arena *mem = arena_create(NULL);
-    baseline *base = baseline_create(models_is_built_in, mem);
+    baseline *base = baseline_create(checker_has_model, mem);
     FILE *text = fmemopen((void *)data, size, "r");
     baseline_read(base, text, "base.json", &err);
     fclose(text);

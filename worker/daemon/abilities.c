@@ -2,9 +2,9 @@
 
 #include "common/os/log.h"
 #include "common/os/process.h"
+#include "worker/checker.h"
 #include "worker/daemon/driver_folder.h"
 #include "worker/daemon/environment.h"
-#include "worker/device/opencl.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -75,15 +75,15 @@ int abilities_main(const char *folder)
 {
     char answer[ABILITIES_TEXT_BYTES] = {FOUND};
     size_t length = 1;
-    opencl_library library = {0};
+    const char **names = NULL;
     error_info err;
     arena *mem = arena_create(NULL);
     bool ok = (mem || error_no_memory(&err)) &&
               (driver_folder_confine(folder) ||
                error_set(&err, ERROR_SYSTEM, NO_POS, "cannot confine the drivers: %m")) &&
-              opencl_load(&library, mem, &err) && opencl_choose(&library, "any", &err);
-    for (size_t i = 0; ok && i < library.devices.count; i++) {
-        const char *name = library.devices.items[i].name;
+              (names = checker_find_devices(mem, &err));
+    for (; ok && *names; names++) {
+        const char *name = *names;
         if (length + strlen(name) + 1 < sizeof answer)
             length += (size_t)snprintf(answer + length, sizeof answer - length, "%s%s",
                                        length > 1 ? "\n" : "", name);

@@ -7,7 +7,6 @@
 #include "worker/daemon/answer.h"
 #include "worker/daemon/driver_folder.h"
 #include "worker/daemon/setup.h"
-#include "worker/front/toolchain/compiler.h"
 
 #include <endian.h>
 #include <malloc.h>
@@ -173,13 +172,14 @@ static bool confine(const char *device_folder)
 {
     closefrom(CHILD_CORES_FD);
     arena *mem = arena_create(NULL);
-    const char *readable[1 + COMPILER_PATHS + 1] = {"/proc/self"};
-    const char *paths[COMPILER_PATHS] = {0};
-    if (mem)
-        compiler_paths(mem, paths);
-    for (size_t i = 0, count = 1; i < COMPILER_PATHS; i++)
-        if (paths[i])
-            readable[count++] = paths[i];
+    const char *readable[1 + 2 * CHECKER_COMPILERS + 1] = {"/proc/self"};
+    checker_compilers found = mem ? checker_find_compilers(mem) : (checker_compilers){0};
+    for (size_t i = 0, count = 1; i < CHECKER_COMPILERS; i++) {
+        if (found.programs[i].path) {
+            readable[count++] = found.programs[i].path;
+            readable[count++] = found.programs[i].libraries;
+        }
+    }
     bool ok =
         mem && (device_folder ? driver_folder_confine(device_folder) : confine_process(readable));
     if (!ok)

@@ -4,7 +4,7 @@
 #include "common/options/options.h"
 #include "common/os/log.h"
 #include "common/os/sandbox.h"
-#include "worker/front/toolchain/compiler.h"
+#include "worker/checker.h"
 
 #include <sodium.h>
 #include <stdio.h>
@@ -12,17 +12,6 @@
 #include <sys/stat.h>
 
 enum { VERSION_SECONDS = 10, RETRY_SECONDS = 5, DIGEST_BYTES = 16, LIBRARY_HEAD_BYTES = 4096 };
-
-/* As compiler_paths orders them, each with its folder of libraries after it. */
-enum { CLANG, TRANSLATOR, OPT, GLSLANG, TOOL_COUNT };
-_Static_assert(2 * OPT == COMPILER_PATH_OF_OPT && 2 * GLSLANG == COMPILER_PATH_OF_GLSLANG &&
-                   2 * TOOL_COUNT == COMPILER_PATHS,
-               "the order is the same");
-
-typedef struct {
-    const char *paths[COMPILER_PATHS];
-    const char *header; /* or NULL */
-} tool_files;
 
 /* A file's `ctime` also shows that it was changed and then changed back. */
 static void stamp_file(file_stamp *stamp, const char *path)
@@ -42,23 +31,23 @@ static const char *next_library(const char *path)
     return path + strlen(path) + 1;
 }
 
-static file_stamp stamp_files(const tool_files *files, const char *libraries)
+static file_stamp stamp_files(const checker_compilers *files, const char *libraries)
 {
     file_stamp stamp = {0};
     stamp_file(&stamp, files->header);
-    for (size_t i = 0; i < TOOL_COUNT; i++)
-        stamp_file(&stamp, files->paths[2 * i]);
+    for (size_t i = 0; i < CHECKER_COMPILERS; i++)
+        stamp_file(&stamp, files->programs[i].path);
     for (const char *each = libraries; *each; each = next_library(each))
         stamp_file(&stamp, each);
     return stamp;
 }
 
-static file_stamp stamp_folders(const tool_files *files)
+static file_stamp stamp_folders(const checker_compilers *files)
 {
     file_stamp stamp = {0};
     stamp_file(&stamp, "/etc/ld.so.cache");
-    for (size_t i = 0; i < TOOL_COUNT; i++)
-        stamp_file(&stamp, files->paths[2 * i + 1]);
+    for (size_t i = 0; i < CHECKER_COMPILERS; i++)
+        stamp_file(&stamp, files->programs[i].libraries);
     return stamp;
 }
 
@@ -79,10 +68,10 @@ static void mix_file(crypto_generichash_state *state, const char *path, size_t m
 }
 
 /* The output of a tool that is asked for its version, or NULL if it cannot be started. */
-static char *ask(const char *const *paths, bool lists_libraries, arena *mem, error_info *err)
+static char *ask(const sandbox_program *program, bool lists_libraries, arena *mem, error_info *err)
 {
-    sandbox_job job = {.arguments = (const char *[]){paths[0], "--version", NULL},
-                       .libraries = paths[1],
+    sandbox_job job = {.arguments = (const char *[]){program->path, "--version", NULL},
+                       .libraries = program->libraries,
                        .deadline = deadline_now() + VERSION_SECONDS,
                        .memory_mib = options_default().memory_mib,
                        .lists_libraries = lists_libraries};
@@ -110,11 +99,11 @@ static void add_library(toolchain *tools, const char *path)
 typedef LIST(const char *) path_list;
 
 /* Nearly all of a compiler is in its libraries. The loader prints "NAME => PATH (ADDRESS)". */
-static path_list list_libraries(toolchain *tools, const char *const *paths, arena *mem)
+static path_list list_libraries(toolchain *tools, const sandbox_program *program, arena *mem)
 {
     error_info err;
     path_list found = {0};
-    char *text = paths[0] ? ask(paths, true, mem, &err) : NULL;
+    char *text = program->path ? ask(program, true, mem, &err) : NULL;
     for (char *line; (line = strsep(&text, "\n"));) {
         char *arrow = strstr(line, " => /");
         char *address = strrchr(line, '(');
@@ -146,14 +135,14 @@ static const char *mix_version(crypto_generichash_state *state, char *text)
 
 /* A patched build keeps its version, and what a wrapper calls may change without it, so both the
  * files and the answer count. NULL if it is missing or cannot be started. */
-static const char *identify(toolchain *tools, const tool_files *files, size_t tool,
+static const char *identify(toolchain *tools, const checker_compilers *files, size_t tool,
                             path_list libraries, bool is_retry, arena *mem)
 {
-    const char *const *paths = &files->paths[2 * tool];
-    if (!paths[0])
+    const sandbox_program *program = &files->programs[tool];
+    if (!program->path)
         return NULL;
     error_info err;
-    char *answer = ask(paths, false, mem, &err);
+    char *answer = ask(program, false, mem, &err);
     if (!answer) {
         if (!is_retry)
             log_line("%s; this worker takes no task that needs it", err.message);
@@ -162,8 +151,8 @@ static const char *identify(toolchain *tools, const tool_files *files, size_t to
     }
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, DIGEST_BYTES);
-    mix_file(&state, paths[0], SIZE_MAX);
-    if (tool == CLANG && files->header)
+    mix_file(&state, program->path, SIZE_MAX);
+    if (tool == CHECKER_CLANG && files->header)
         mix_file(&state, files->header, SIZE_MAX);
     /* Libraries are too large to hash at each start, but their first page has the build ID. */
     for (size_t i = 0; i < libraries.count; i++)
@@ -172,7 +161,7 @@ static const char *identify(toolchain *tools, const tool_files *files, size_t to
     uint8_t digest[DIGEST_BYTES];
     char hex[2 * DIGEST_BYTES + 1];
     crypto_generichash_final(&state, digest, sizeof digest);
-    char *identity = arena_format(mem, "%.40s (%.80s, %s)", basename(paths[0]), version,
+    char *identity = arena_format(mem, "%.40s (%.80s, %s)", basename(program->path), version,
                                   sodium_bin2hex(hex, sizeof hex, digest, sizeof digest));
     if (identity)
         source_make_printable(identity);
@@ -196,26 +185,26 @@ static const char *join(const char *first, const char *second, arena *mem)
 }
 
 /* Each stamp is taken before what it covers is read, so a change meanwhile shows the next time. */
-static void survey(toolchain *found, const tool_files *files, bool is_retry, arena *mem)
+static void survey(toolchain *found, const checker_compilers *files, bool is_retry, arena *mem)
 {
     found->folders = stamp_folders(files);
-    path_list libraries[TOOL_COUNT];
-    for (size_t i = 0; i < TOOL_COUNT; i++)
-        libraries[i] = list_libraries(found, &files->paths[2 * i], mem);
+    path_list libraries[CHECKER_COMPILERS];
+    for (size_t i = 0; i < CHECKER_COMPILERS; i++)
+        libraries[i] = list_libraries(found, &files->programs[i], mem);
     found->files = stamp_files(files, found->libraries);
-    const char *names[TOOL_COUNT];
-    for (size_t i = 0; i < TOOL_COUNT; i++)
+    const char *names[CHECKER_COMPILERS];
+    for (size_t i = 0; i < CHECKER_COMPILERS; i++)
         names[i] = identify(found, files, i, libraries[i], is_retry, mem);
-    const char *clang = files->header ? join(names[CLANG], names[TRANSLATOR], mem) : NULL;
+    const char *clang =
+        files->header ? join(names[CHECKER_CLANG], names[CHECKER_LLVM_SPIRV], mem) : NULL;
     add_ability(found, "clang", clang);
-    add_ability(found, "opt", join(clang, names[OPT], mem));
-    add_ability(found, "glslang", names[GLSLANG]);
+    add_ability(found, "opt", join(clang, names[CHECKER_OPT], mem));
+    add_ability(found, "glslang", names[CHECKER_GLSLANG]);
 }
 
 bool toolchain_refresh(toolchain *tools, arena *scratch)
 {
-    tool_files files = {.header = compiler_builtin_header(scratch)};
-    compiler_paths(scratch, files.paths);
+    checker_compilers files = checker_find_compilers(scratch);
     bool is_quiet = is_same_stamp(stamp_files(&files, tools->libraries), tools->files) &&
                     is_same_stamp(stamp_folders(&files), tools->folders);
     if (is_quiet && (tools->retry_at == 0 || deadline_now() < tools->retry_at))

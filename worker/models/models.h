@@ -7,8 +7,6 @@
 #include "worker/cat/model.h"
 #include "worker/front/litmus/litmus.h"
 
-#include <jansson.h>
-
 typedef struct {
     const char *name;
     const cat_model *compiled; /* NULL if it has a mistake */
@@ -21,13 +19,14 @@ typedef struct {
 bool models_suit(const chosen_model *model, program_family family, const char *file,
                  error_info *err);
 
-size_t models_count(void);
+/* A built-in model's name, or NULL past the last. */
 const char *models_name(size_t index);
+
+/* Finds the files of the built-in models, and the library that any model may include. */
+extern const source_finder models_library;
 
 /* A built-in model's text, or NULL if none has that name. */
 const source_text *models_source(const char *name);
-
-bool models_is_built_in(const char *name);
 
 /* The name of the model that a dialect gets when none is chosen. */
 const char *models_default(litmus_dialect dialect);
@@ -36,12 +35,5 @@ const char *models_default(litmus_dialect dialect);
  * ERROR_USAGE. `files` may be NULL. */
 const cat_model *models_compile(const char *name, const source_finder *files, uint32_t max_nesting,
                                 arena *mem, error_info *err);
-
-/* Compiles a model likewise, and returns
- * {"name", "title", "hash", "builtin", "axioms": [], "flags": [], "assumes": [], "default_for":
- * []}, which the caller owns. `files` may be NULL. On failure the position in `err` borrows a name
- * from what `files` found. Compiling the model draws on `budget`, unless that is NULL. */
-json_t *models_describe(const char *name, const source_finder *files, memory_budget *budget,
-                        error_info *err);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef WORKER_FRONT_TOOLCHAIN_COMPILER_H
 #define WORKER_FRONT_TOOLCHAIN_COMPILER_H
 
+#include "common/os/sandbox.h"
 #include "worker/front/spirv/spirv.h"
 
 /* For a compile that is compared with another. Floating point then gets none of its freedoms. */
@@ -37,11 +38,12 @@ bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_r
 /* Only asks the request's finder for the files that compiling OpenCL C would offer to clang. */
 bool compiler_seek_includes(const compile_request *request, arena *mem, error_info *err);
 
-/* The path of clang's own header for OpenCL C, in `mem`; NULL if it or a compiler is missing. */
-const char *compiler_builtin_header(arena *mem);
+typedef struct {
+    sandbox_program clang, translator, optimizer, glslang;
+    const char *builtin_header; /* clang's opencl-c-base.h; NULL without clang or the translator */
+} compiler_tools;
 
-/* The programs and folders that compiling reads, in `mem`. Those of a missing compiler are NULL. */
-enum { COMPILER_PATH_OF_OPT = 4, COMPILER_PATH_OF_GLSLANG = 6, COMPILER_PATHS = 8 };
-void compiler_paths(arena *mem, const char *paths[COMPILER_PATHS]);
+/* Those that are installed. The paths live in `mem`. */
+compiler_tools compiler_installed(arena *mem);
 
 #endif

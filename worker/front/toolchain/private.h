@@ -2,7 +2,6 @@
 #ifndef WORKER_FRONT_TOOLCHAIN_PRIVATE_H
 #define WORKER_FRONT_TOOLCHAIN_PRIVATE_H
 
-#include "common/os/sandbox.h"
 #include "worker/front/toolchain/compiler.h"
 
 #include <stdio.h>
@@ -11,10 +10,6 @@
 enum { SPIRV_HEADER_WORDS = 5 };
 
 typedef LIST(const char *) word_list;
-
-typedef struct {
-    const char *path, *libraries;
-} compiler_tool;
 
 /* A file that clang may see. */
 typedef struct {
@@ -31,7 +26,7 @@ typedef struct {
     arena *mem; /* for the result and for errors */
     arena *scratch;
     error_info *err;
-    compiler_tool clang, translator, optimizer, glslang;
+    sandbox_program clang, translator, optimizer, glslang;
     unsigned clang_version;     /* the major one */
     const char *builtin_header; /* clang's opencl-c-base.h */
     const char *versions;
@@ -91,14 +86,14 @@ extern const char compiler_prelude[];
 /* compiler_tools.c */
 bool compiler_find_tools(compilation *job);
 bool compiler_find_glslang(compilation *job);
-sandbox_job compiler_task(const compilation *job, const compiler_tool *tool,
+sandbox_job compiler_task(const compilation *job, const sandbox_program *tool,
                           const char *const *arguments, const source_text *inputs,
                           size_t input_count);
 bool compiler_run_task(compilation *job, sandbox_result *result, const sandbox_job *task);
-bool compiler_run(compilation *job, sandbox_result *result, const compiler_tool *tool,
+bool compiler_run(compilation *job, sandbox_result *result, const sandbox_program *tool,
                   const char *const *arguments, const source_text *inputs, size_t input_count);
 /* Sets the error for a run that failed and named no position. */
-bool compiler_tool_failed(compilation *job, const compiler_tool *tool, const sandbox_result *run);
+bool compiler_tool_failed(compilation *job, const sandbox_program *tool, const sandbox_result *run);
 bool compiler_translate(compilation *job, spirv_binary *binary, const source_text *bitcode);
 
 /* compiler_includes.c. Clang sees the job's relative names under this folder, which is deep so that

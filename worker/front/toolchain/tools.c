@@ -31,7 +31,8 @@ static bool search_path(char *resolved, const char *name)
     return false;
 }
 
-static bool find_tool(compilation *job, compiler_tool *tool, const char *setting, const char *usual)
+static bool find_tool(compilation *job, sandbox_program *tool, const char *setting,
+                      const char *usual)
 {
     const char *chosen = getenv(setting);
     const char *name = chosen && *chosen ? chosen : usual;
@@ -95,7 +96,7 @@ bool compiler_find_tools(compilation *job)
            find_builtin_header(job) && (!runs_passes(job) || find_optimizer(job));
 }
 
-static compilation survey_tools(arena *mem)
+compiler_tools compiler_installed(arena *mem)
 {
     static const source_text nothing = {"", "", 0};
     static const compile_request request = {.source = &nothing};
@@ -104,25 +105,11 @@ static compilation survey_tools(arena *mem)
     compiler_find_tools(&job);
     find_optimizer(&job);
     compiler_find_glslang(&job);
-    job.err = NULL;
-    return job;
+    return (compiler_tools){job.clang, job.translator, job.optimizer, job.glslang,
+                            job.builtin_header};
 }
 
-const char *compiler_builtin_header(arena *mem)
-{
-    return survey_tools(mem).builtin_header;
-}
-
-void compiler_paths(arena *mem, const char *paths[COMPILER_PATHS])
-{
-    compilation job = survey_tools(mem);
-    const char *found[] = {job.clang.path,           job.clang.libraries,  job.translator.path,
-                           job.translator.libraries, job.optimizer.path,   job.optimizer.libraries,
-                           job.glslang.path,         job.glslang.libraries};
-    memcpy(paths, found, sizeof found);
-}
-
-sandbox_job compiler_task(const compilation *job, const compiler_tool *tool,
+sandbox_job compiler_task(const compilation *job, const sandbox_program *tool,
                           const char *const *arguments, const source_text *inputs,
                           size_t input_count)
 {
@@ -142,7 +129,7 @@ bool compiler_run_task(compilation *job, sandbox_result *result, const sandbox_j
     return false;
 }
 
-bool compiler_run(compilation *job, sandbox_result *result, const compiler_tool *tool,
+bool compiler_run(compilation *job, sandbox_result *result, const sandbox_program *tool,
                   const char *const *arguments, const source_text *inputs, size_t input_count)
 {
     sandbox_job task = compiler_task(job, tool, arguments, inputs, input_count);
@@ -155,7 +142,7 @@ static bool has_chosen_tools(void)
            getenv("PHASECHECK_LLVM_SPIRV");
 }
 
-bool compiler_tool_failed(compilation *job, const compiler_tool *tool, const sandbox_result *run)
+bool compiler_tool_failed(compilation *job, const sandbox_program *tool, const sandbox_result *run)
 {
     char ending[96];
     process_describe_end(run->status, ending, sizeof ending);
