@@ -13,7 +13,7 @@ const char *generator_name(generator kind)
 
 unsigned draft_roll(drafting *self, unsigned sides)
 {
-    return (unsigned)((split_mix(&self->random) >> 32) * sides >> 32);
+    return (unsigned)((hash_next_random(&self->random) >> 32) * sides >> 32);
 }
 
 unsigned draft_weighted(drafting *self, const uint8_t *weights, size_t count)
@@ -96,9 +96,9 @@ void draft_declare(drafting *self)
 static void draft(small_test *test, const test_recipe *recipe, byte_buffer *comment)
 {
     drafting self = {recipe->seed, test};
-    self.random = split_mix(&self.random) + recipe->number;
-    self.random = split_mix(&self.random) + recipe->attempt;
-    self.random = split_mix(&self.random);
+    self.random = hash_next_random(&self.random) + recipe->number;
+    self.random = hash_next_random(&self.random) + recipe->attempt;
+    self.random = hash_next_random(&self.random);
     bool is_cycle = recipe->kind == GENERATOR_CYCLES ||
                     (recipe->kind == GENERATOR_MIXED && recipe->number % 3 == 2);
     do {
