@@ -67,7 +67,8 @@ static bool translate_input(translation *self, const bundle_input *input)
     arena *mem = arena_create(NULL);
     bool ok = (task_open(&task, &input->source) && mem) || error_no_memory(&err);
     if (ok && input->problem)
-        err = *input->problem;
+        error_set(&err, input->problem->code, (source_pos){input->source.name}, "%s",
+                  input->problem->message);
     ok = ok && !input->problem && translate_one(self, &task.source, mem, &err);
     if (!ok)
         console_fail(&err, &task.source);

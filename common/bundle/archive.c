@@ -3,31 +3,30 @@
  *
  * An archive is read to its end before any entry joins the bundle, so a damaged one is a single
  * error and never a shorter suite that passes. */
-#include "common/bundle/private.h"
+#include "common/bundle/archive_input.h"
 
-#include <archive.h>
 #include <archive_entry.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { TAR_BLOCK = 512, USUAL_TAR_HEADERS = 8 * TAR_BLOCK, READ_SIZE = 64 << 10 };
+enum { TAR_BLOCK = 512, USUAL_TAR_HEADERS = 8 * TAR_BLOCK };
 
+/* An archive may have millions, so this is kept small. The name is in the bundle's arena. */
 typedef struct {
     source_text source;
     const error_info *problem;
-    file_kind kind;
-    bool is_link;
-    size_t position; /* orders entries of the same name */
+    uint64_t position : 56; /* of its content, which orders entries of the same name */
+    uint64_t kind : 7, is_link : 1;
 } member;
 
 typedef struct {
     bundle *files;
     arena *scratch;
+    archive_input *input;
     struct archive *reader;
-    LIST(member) members;
+    LIST(member) members; /* on the heap */
     LIST(char) buffer;
     error_info damage; /* its code is set when a step fails because of this archive alone */
     error_info *err;
@@ -83,7 +82,7 @@ static bool read_content(unpacker *job)
             return error_no_memory(job->err);
         size_t room = job->buffer.capacity - job->buffer.count;
         la_ssize_t got = archive_read_data(job->reader, job->buffer.items + job->buffer.count,
-                                           room < READ_SIZE ? room : READ_SIZE);
+                                           room < ARCHIVE_READ_SIZE ? room : ARCHIVE_READ_SIZE);
         if (got <= 0)
             return got == 0 || reader_failed(job);
         job->buffer.count += (size_t)got;
@@ -116,15 +115,13 @@ static bool is_acceptable(const unpacker *job, struct archive_entry *entry, cons
 
 static bool remember(unpacker *job, member found)
 {
-    found.position = job->members.count;
-    return LIST_ADD(job->scratch, job->members, found) || error_no_memory(job->err);
+    return HEAP_LIST_ADD(job->members, found) || error_no_memory(job->err);
 }
 
 /* Only an input's problem is a result: a model matters only to a check that asks for it. */
 static bool remember_problem(unpacker *job, member found, const error_info *problem)
 {
-    if (found.kind == KIND_INPUT &&
-        !(found.problem = arena_copy(job->scratch, problem, 1, sizeof *problem)))
+    if (found.kind == KIND_INPUT && !(found.problem = bundle_share_problem(job->files, problem)))
         return error_no_memory(job->err);
     return remember(job, found);
 }
@@ -132,6 +129,7 @@ static bool remember_problem(unpacker *job, member found, const error_info *prob
 static bool read_member(unpacker *job, struct archive_entry *entry, char *name)
 {
     member found = {.source.name = name,
+                    .position = (uint64_t)archive_filter_bytes(job->reader, 0),
                     .kind = bundle_member_kind(name),
                     .is_link = archive_entry_filetype(entry) == AE_IFLNK};
     if (!leaves_archive(name))
@@ -175,27 +173,29 @@ static bool read_entry(unpacker *job, struct archive_entry *entry)
     if (!charge(job, has_long_headers ? (uint64_t)tar_header_bytes(job) : length) ||
         !bundle_count_name(job->files, stored, job->err))
         return false;
-    char *name = arena_string(job->scratch, stored, length);
+    bool ends_in_slash = length && strchr(is_tar(job) ? "/" : "/\\", stored[length - 1]);
+    if (archive_entry_filetype(entry) == AE_IFDIR || ends_in_slash)
+        return bundle_count_container(job->files, job->err) && skip_content(job, entry);
+    char *name = arena_string(job->files->mem, stored, length);
     if (!name)
         return error_no_memory(job->err);
     /* libarchive does this for a zip from Windows only if the name is valid UTF-8. */
     for (char *at = name; !is_tar(job) && (at = strchr(at, '\\'));)
         *at = '/';
-    if (archive_entry_filetype(entry) == AE_IFDIR || (length && name[length - 1] == '/'))
-        return bundle_count_container(job->files, job->err) && skip_content(job, entry);
     return bundle_count_file(job->files, job->err) && read_member(job, entry, name);
 }
 
-static bool open_reader(unpacker *job, const archive_origin *origin)
+static bool open_reader(unpacker *job)
 {
+    archive_read_free(job->reader);
+    job->reader = archive_read_new();
+    if (!job->reader)
+        return error_no_memory(job->err);
     /* Other filters may start programs, and the streaming zip reader takes a cut file for whole. */
     archive_read_support_format_zip_seekable(job->reader);
     archive_read_support_format_tar(job->reader);
     archive_read_support_filter_gzip(job->reader);
-    int status = origin->descriptor >= 0
-                     ? archive_read_open_fd(job->reader, origin->descriptor, READ_SIZE)
-                     : archive_read_open_memory(job->reader, origin->bytes, origin->size);
-    return status == ARCHIVE_OK || reader_failed(job);
+    return archive_input_open(job->input, job->reader) == ARCHIVE_OK || reader_failed(job);
 }
 
 static bool read_entries(unpacker *job)
@@ -250,14 +250,26 @@ static bool keep_members(unpacker *job)
     if (job->members.count)
         qsort(job->members.items, job->members.count, sizeof(member), compare_members);
     bool ok = bundle_flush(job->files, job->err);
-    for (size_t i = 0; ok && i < job->members.count; i++)
-        ok = keep_member(job->files, &job->members.items[i], job->err);
+    for (size_t i = 0; ok && i < job->members.count; i++) {
+        const member *each = &job->members.items[i];
+        /* Records in different slices of a zip's directory may name the same entry. */
+        if (i + 1 < job->members.count && compare_members(each, each + 1) == 0)
+            continue;
+        job->files->member_name = (char *)each->source.name;
+        ok = keep_member(job->files, each, job->err);
+    }
+    job->files->member_name = NULL;
     return ok;
 }
 
 static bool unpack(unpacker *job, const archive_origin *origin)
 {
-    if (open_reader(job, origin) && read_entries(job) && check_gzip(job, origin))
+    job->input->origin = origin;
+    bool ok = true;
+    do
+        ok = open_reader(job) && read_entries(job);
+    while (ok && job->input->has_more);
+    if (ok && check_gzip(job, origin))
         return keep_members(job);
     return job->damage.code != ERROR_NONE &&
            bundle_keep_problem(job->files, origin->name, &job->damage, job->err);
@@ -266,12 +278,9 @@ static bool unpack(unpacker *job, const archive_origin *origin)
 static bool check_fetched(const archive_origin *origin, error_info *problem)
 {
     char start[64];
-    source_text file = {origin->name, origin->bytes, origin->size};
-    if (origin->descriptor >= 0) {
-        ssize_t got = pread(origin->descriptor, start, sizeof start, 0);
-        file = (source_text){origin->name, start, got > 0 ? (size_t)got : 0};
-    }
-    return source_check_fetched(&file, problem);
+    ssize_t got = bundle_read_origin(origin, 0, start, sizeof start);
+    return source_check_fetched(&(source_text){origin->name, start, got > 0 ? (size_t)got : 0},
+                                problem);
 }
 
 bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err)
@@ -286,14 +295,15 @@ bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err)
     /* libarchive gives names in the thread's locale, and none at all if they do not fit it. */
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     locale_t before = uselocale(utf8);
-    unpacker job = {
-        .files = files, .scratch = arena_create(NULL), .reader = archive_read_new(), .err = err};
+    unpacker job = {files, arena_create(NULL), .err = err};
+    job.input = job.scratch ? ARENA_NEW(job.scratch, archive_input, 1) : NULL;
     const char *name = arena_format(files->mem, "%s", origin->name);
     bool ok = name && LIST_ADD(files->mem, files->archive_names, name);
     files->archive = (uint32_t)files->archive_names.count;
-    ok = ok && job.scratch && job.reader ? unpack(&job, origin) : error_no_memory(err);
+    ok = ok && job.input ? unpack(&job, origin) : error_no_memory(err);
     files->archive = 0;
     archive_read_free(job.reader);
+    free(job.members.items);
     arena_destroy(job.scratch);
     uselocale(before);
     if (utf8)

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_BYTES_UNSPOOLED = 1 << 20, USUAL_NAME_BYTES = 256 };
@@ -27,7 +28,22 @@ void bundle_destroy(bundle *files)
     if (!files)
         return;
     spool_destroy(files->spooled);
+    free(files->inputs.items);
+    free(files->headers.items);
     arena_destroy(files->mem);
+}
+
+bool bundle_grow_list(void *items_address, size_t *capacity, size_t item_size)
+{
+    void *items = NULL;
+    memcpy(&items, items_address, sizeof items);
+    size_t larger = *capacity ? *capacity * 2 : 8;
+    items = reallocarray(items, larger, item_size);
+    if (!items)
+        return false;
+    memcpy(items_address, &items, sizeof items);
+    *capacity = larger;
+    return true;
 }
 
 void bundle_use_spool(bundle *files)
@@ -101,9 +117,20 @@ bool bundle_problem_too_large(const bundle *files, error_info *problem)
                      files->limits.file_bytes >> 20);
 }
 
-static char *printable_copy(bundle *files, const char *name)
+const error_info *bundle_share_problem(bundle *files, const error_info *problem)
 {
-    char *copy = arena_string(files->mem, name, strlen(name));
+    error_info key;
+    memset(&key, 0, sizeof key);
+    key.code = problem->code;
+    memcpy(key.message, problem->message, strlen(problem->message));
+    uint32_t index = index_map_add(&files->problems, files->mem, &key, sizeof key);
+    return index == NO_INDEX ? NULL : files->problems.keys.items[index].bytes;
+}
+
+char *bundle_hold_name(bundle *files, const char *name)
+{
+    char *copy = name == files->member_name ? files->member_name
+                                            : arena_string(files->mem, name, strlen(name));
     if (copy)
         source_make_printable(copy);
     return copy;
@@ -127,14 +154,14 @@ bool bundle_keep(bundle *files, file_kind kind, const char *name, const char *te
     if (source_is_opencl(name) && text &&
         !keep_as_header(files, &(source_text){name, text, size}, err))
         return false;
-    char *copy = printable_copy(files, name);
+    char *copy = bundle_hold_name(files, name);
     if (!copy || !text)
         return error_no_memory(err);
     source_text source = {copy, text, size};
     if (kind == KIND_INPUT)
-        return LIST_ADD(files->mem, files->inputs,
-                        (bundle_input){source, NULL, files->archive,
-                                       files->archive || files->is_in_folder}) ||
+        return HEAP_LIST_ADD(files->inputs,
+                             (bundle_input){source, NULL, files->archive,
+                                            files->archive || files->is_in_folder}) ||
                error_no_memory(err);
     source_normalize_path(copy);
     return LIST_ADD(files->mem, files->supports, source) || error_no_memory(err);
@@ -143,12 +170,11 @@ bool bundle_keep(bundle *files, file_kind kind, const char *name, const char *te
 bool bundle_keep_problem(bundle *files, const char *name, const error_info *problem,
                          error_info *err)
 {
-    char *copy = printable_copy(files, name);
-    error_info *kept = arena_copy(files->mem, problem, 1, sizeof *problem);
+    char *copy = bundle_hold_name(files, name);
+    const error_info *kept = bundle_share_problem(files, problem);
     if (!copy || !kept || problem->code == ERROR_MEMORY)
         return error_no_memory(err);
-    kept->at = (source_pos){copy, 0, 0};
-    return LIST_ADD(files->mem, files->inputs, (bundle_input){{copy, "", 0}, kept}) ||
+    return HEAP_LIST_ADD(files->inputs, (bundle_input){{copy, "", 0}, kept}) ||
            error_no_memory(err);
 }
 
@@ -164,9 +190,9 @@ static bool hold_skipped(bundle *files, bundle_input *input, skip_reason reason,
 
 bool bundle_keep_skipped(bundle *files, const char *name, skip_reason reason, error_info *err)
 {
-    bundle_input input = {{printable_copy(files, name)}, .archive = files->archive};
+    bundle_input input = {{bundle_hold_name(files, name)}, .archive = files->archive};
     return hold_skipped(files, &input, reason, err) &&
-           (LIST_ADD(files->mem, files->inputs, input) || error_no_memory(err));
+           (HEAP_LIST_ADD(files->inputs, input) || error_no_memory(err));
 }
 
 static bool is_excluded(const char *name, const check_options *options)

@@ -27,7 +27,7 @@ typedef struct {
     source_text source;
     /* Not NULL if the file cannot be checked at all: too large, unreadable, a broken archive, or
      * named outright and of no known kind. Then `source` is empty, and the file's result under
-     * each model is this error (see checker_refuse). */
+     * each model is this error (see checker_refuse). It has no position. */
     const error_info *problem;
     uint32_t archive;      /* as in a source_header */
     bool may_lack_kernels; /* a folder or archive held it, or another file includes it */

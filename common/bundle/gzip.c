@@ -1,8 +1,6 @@
 /* libarchive ignores the checksum at the end of a gzip stream, so zlib reads the stream again. */
 #include "common/bundle/private.h"
 
-#include <unistd.h>
-
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -17,18 +15,11 @@ typedef struct {
 
 static bool has_input(gzip_reader *reader)
 {
-    const archive_origin *origin = reader->origin;
     if (reader->stream.avail_in)
         return true;
-    size_t size = 0;
-    if (origin->descriptor >= 0) {
-        ssize_t got = pread(origin->descriptor, reader->input, CHUNK, (off_t)reader->offset);
-        size = got > 0 ? (size_t)got : 0;
-        reader->stream.next_in = reader->input;
-    } else {
-        size = origin->size - reader->offset < CHUNK ? origin->size - reader->offset : CHUNK;
-        reader->stream.next_in = (const uint8_t *)origin->bytes + reader->offset;
-    }
+    ssize_t got = bundle_read_origin(reader->origin, reader->offset, reader->input, CHUNK);
+    size_t size = got > 0 ? (size_t)got : 0;
+    reader->stream.next_in = reader->input;
     reader->offset += size;
     reader->stream.avail_in = (uInt)size;
     return size > 0;

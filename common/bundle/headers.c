@@ -24,13 +24,11 @@ bool bundle_is_text(const char *text, size_t size)
 bool bundle_keep_header(bundle *files, const char *name, const char *text, size_t size,
                         error_info *err)
 {
-    char *copy = arena_string(files->mem, name, strlen(name));
+    char *copy = bundle_hold_name(files, name);
     if (!copy || !text)
         return error_no_memory(err);
-    source_make_printable(copy);
     source_normalize_path(copy);
-    return LIST_ADD(files->mem, files->headers,
-                    (source_header){{copy, text, size}, files->archive}) ||
+    return HEAP_LIST_ADD(files->headers, (source_header){{copy, text, size}, files->archive}) ||
            error_no_memory(err);
 }
 

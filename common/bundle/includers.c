@@ -6,26 +6,28 @@
  * preprocessor lines. Counting too many is harmless, and counting too few gives an `error`. */
 #include "common/bundle/private.h"
 
-#include "common/base/index_map.h"
-
+#include <assert.h>
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_INCLUDER_BYTES = 1 << 20 };
 
 typedef LIST(uint32_t) index_list;
 
-/* All the files of one name. */
+/* All the files of one name. There may be millions of nodes, so they are kept small. */
 typedef struct {
-    index_list inputs;
-    index_list mentioned_by; /* indexes of names */
-    size_t last_walk;
+    index_list mentioned_by; /* indexes of nodes */
+    uint32_t first_input;    /* or NO_INDEX */
+    uint32_t last_walk;
 } name_node;
 
 typedef struct {
     arena *mem;
-    index_map names;
-    LIST(name_node) nodes;
+    const char **names; /* of the nodes: sorted, distinct and without folders */
+    name_node *nodes;
+    size_t count;
+    uint32_t *next_input; /* for each input, the next one of the same name, or NO_INDEX */
     bool failed;
 } include_graph;
 
@@ -35,14 +37,30 @@ static bool takes_part(const bundle_input *input)
            !task_is_packed(&input->source);
 }
 
-/* NO_INDEX if memory is out. */
-static uint32_t node_of(include_graph *graph, const char *path)
+static int compare_names(const void *left, const void *right)
 {
-    const char *name = basename(path);
-    uint32_t index = index_map_add(&graph->names, graph->mem, name, strlen(name));
-    if (index == graph->nodes.count && !LIST_ADD(graph->mem, graph->nodes, (name_node){0}))
-        index = NO_INDEX;
-    graph->failed |= index == NO_INDEX;
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static int compare_word_to_name(const void *left, const void *right)
+{
+    const byte_span *word = left;
+    const char *name = *(const char *const *)right;
+    int order = strncmp(word->data, name, word->size);
+    return order ? order : -(name[word->size] != '\0');
+}
+
+static uint32_t find_node(const include_graph *graph, byte_span word)
+{
+    const char **found =
+        bsearch(&word, graph->names, graph->count, sizeof *found, compare_word_to_name);
+    return found ? (uint32_t)(found - graph->names) : NO_INDEX;
+}
+
+static uint32_t node_of(const include_graph *graph, const char *path)
+{
+    uint32_t index = find_node(graph, (byte_span){basename(path), strlen(basename(path))});
+    assert(index != NO_INDEX);
     return index;
 }
 
@@ -51,10 +69,10 @@ static void note_words(include_graph *graph, uint32_t from, byte_span line, cons
     for (size_t start = 0, end = 0; start < line.size; start = ++end) {
         while (end < line.size && !strchr(separators, line.data[end]))
             end++;
-        uint32_t to = index_map_find(&graph->names, line.data + start, end - start);
+        uint32_t to = find_node(graph, (byte_span){line.data + start, end - start});
         if (to == NO_INDEX)
             continue;
-        index_list *list = &graph->nodes.items[to].mentioned_by;
+        index_list *list = &graph->nodes[to].mentioned_by;
         if (list->count == 0 || list->items[list->count - 1] != from)
             graph->failed |= !LIST_ADD(graph->mem, *list, from);
     }
@@ -82,16 +100,41 @@ static void note_mentions(include_graph *graph, const source_text *file)
     }
 }
 
-static void add_nodes(include_graph *graph, const bundle *files)
+/* False if memory is out. */
+static bool add_nodes(include_graph *graph, const bundle *files)
 {
-    for (size_t i = 0; !graph->failed && i < files->inputs.count; i++) {
+    const char **names =
+        ARENA_NEW(graph->mem, const char *, files->inputs.count + files->headers.count);
+    if (!names)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < files->inputs.count; i++)
+        if (takes_part(bundle_input_at(files, i)))
+            names[count++] = basename(files->inputs.items[i].source.name);
+    for (size_t i = 0; i < files->headers.count; i++)
+        names[count++] = basename(files->headers.items[i].source.name);
+    qsort(names, count, sizeof *names, compare_names);
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || strcmp(names[i], names[graph->count - 1]) != 0)
+            names[graph->count++] = names[i];
+    graph->names = names;
+    graph->nodes = ARENA_NEW(graph->mem, name_node, graph->count);
+    graph->next_input = ARENA_NEW(graph->mem, uint32_t, files->inputs.count);
+    return graph->nodes && graph->next_input;
+}
+
+static void link_inputs(include_graph *graph, const bundle *files)
+{
+    for (size_t i = 0; i < graph->count; i++)
+        graph->nodes[i].first_input = NO_INDEX;
+    for (size_t i = files->inputs.count; i-- > 0;) {
         const bundle_input *input = bundle_input_at(files, i);
-        uint32_t index = takes_part(input) ? node_of(graph, input->source.name) : NO_INDEX;
-        if (index != NO_INDEX)
-            graph->failed = !LIST_ADD(graph->mem, graph->nodes.items[index].inputs, (uint32_t)i);
+        if (!takes_part(input))
+            continue;
+        name_node *node = &graph->nodes[node_of(graph, input->source.name)];
+        graph->next_input[i] = node->first_input;
+        node->first_input = (uint32_t)i;
     }
-    for (size_t i = 0; !graph->failed && i < files->headers.count; i++)
-        node_of(graph, files->headers.items[i].source.name);
 }
 
 static void add_edges(include_graph *graph, const bundle *files, const check_options *options)
@@ -112,14 +155,14 @@ static void add_edges(include_graph *graph, const bundle *files, const check_opt
 }
 
 /* The names from which a chain of mentions leads to `target`, the nearest first. */
-static void walk_up(include_graph *graph, uint32_t target, size_t walk, index_list *reached)
+static void walk_up(include_graph *graph, uint32_t target, uint32_t walk, index_list *reached)
 {
     reached->count = 0;
     for (size_t next = 0; !graph->failed && next <= reached->count; next++) {
         const index_list *above =
-            &graph->nodes.items[next ? reached->items[next - 1] : target].mentioned_by;
+            &graph->nodes[next ? reached->items[next - 1] : target].mentioned_by;
         for (size_t i = 0; i < above->count; i++) {
-            name_node *node = &graph->nodes.items[above->items[i]];
+            name_node *node = &graph->nodes[above->items[i]];
             if (node->last_walk != walk)
                 graph->failed |= !LIST_ADD(graph->mem, *reached, above->items[i]);
             node->last_walk = walk;
@@ -133,13 +176,13 @@ static void pack_includers(byte_buffer *out, const include_graph *graph, const i
 {
     for (int is_included = 0; is_included < 2; is_included++) {
         for (size_t i = 0; i < reached->count; i++) {
-            const name_node *node = &graph->nodes.items[reached->items[i]];
+            const name_node *node = &graph->nodes[reached->items[i]];
             if ((node->mentioned_by.count > 0) != is_included)
                 continue;
-            for (size_t k = 0; k < node->inputs.count && out->size < MOST_INCLUDER_BYTES; k++) {
-                const source_text *includer = &inputs[node->inputs.items[k]].source;
-                if (node->inputs.items[k] != target &&
-                    out->size + includer->size + strlen(includer->name) < room)
+            for (uint32_t k = node->first_input; k != NO_INDEX && out->size < MOST_INCLUDER_BYTES;
+                 k = graph->next_input[k]) {
+                const source_text *includer = &inputs[k].source;
+                if (k != target && out->size + includer->size + strlen(includer->name) < room)
                     task_add_file(out, includer);
             }
         }
@@ -156,20 +199,22 @@ static bool may_have_directives(const source_text *file)
 
 static void list_directed(byte_buffer *out, const include_graph *graph, const bundle *files)
 {
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        const name_node *node = &graph->nodes.items[i];
-        for (size_t k = 0; node->mentioned_by.count > 0 && k < node->inputs.count; k++) {
-            const source_text *file = &bundle_input_at(files, node->inputs.items[k])->source;
+    for (size_t i = 0; i < graph->count; i++) {
+        const name_node *node = &graph->nodes[i];
+        for (uint32_t k = node->first_input; node->mentioned_by.count > 0 && k != NO_INDEX;
+             k = graph->next_input[k]) {
+            const source_text *file = &bundle_input_at(files, k)->source;
             if (may_have_directives(file))
                 task_add_file(out, &(source_text){file->name, "", 0});
         }
     }
 }
 
-/* A server holds a packed task to the limit on one file, so one that would not fit stays plain. */
-static bool pack_all(bundle *files, include_graph *graph, const bundle_input *inputs,
-                     error_info *err)
+/* A server holds a packed task to the limit on one file, so one that would not fit stays plain.
+ * The packed contents go into `tasks`, since later inputs still need the plain ones. */
+static bool pack_all(bundle *files, include_graph *graph, byte_span *tasks, error_info *err)
 {
+    const bundle_input *inputs = files->inputs.items;
     index_list reached = {0};
     byte_buffer includers = {0};
     byte_buffer directed = {0};
@@ -182,7 +227,7 @@ static bool pack_all(bundle *files, include_graph *graph, const bundle_input *in
         uint64_t used = file->size + directed.size + TASK_PACKING_BYTES;
         if (!takes_part(&inputs[i]) || used > files->limits.file_bytes)
             continue;
-        walk_up(graph, node_of(graph, file->name), i + 1, &reached);
+        walk_up(graph, node_of(graph, file->name), (uint32_t)i + 1, &reached);
         includers.size = 0;
         pack_includers(&includers, graph, &reached, inputs, i, files->limits.file_bytes - used);
         graph->failed |= includers.failed || directed.failed;
@@ -190,7 +235,9 @@ static bool pack_all(bundle *files, include_graph *graph, const bundle_input *in
             continue;
         task_pack_with_others(&packed,
                               (other_inputs){bytes_span(&includers), bytes_span(&directed)}, file);
-        ok = bundle_hold_task(files, &files->inputs.items[i], &packed, err);
+        bundle_input task = inputs[i];
+        ok = bundle_hold_task(files, &task, &packed, err);
+        tasks[i] = (byte_span){task.source.text, task.source.size};
     }
     bytes_free(&includers);
     bytes_free(&directed);
@@ -211,13 +258,17 @@ bool bundle_find_includers(bundle *files, const check_options *options, error_in
     if (!bundle_may_include_inputs(files))
         return true;
     include_graph graph = {arena_create(NULL)};
-    const bundle_input *plain =
-        graph.mem ? arena_copy(graph.mem, files->inputs.items, files->inputs.count, sizeof *plain)
-                  : NULL;
-    graph.failed = !plain;
-    add_nodes(&graph, files);
+    byte_span *tasks = graph.mem ? ARENA_NEW(graph.mem, byte_span, files->inputs.count) : NULL;
+    graph.failed = !tasks || !add_nodes(&graph, files);
+    if (!graph.failed)
+        link_inputs(&graph, files);
     add_edges(&graph, files, options);
-    bool ok = graph.failed || pack_all(files, &graph, plain, err);
+    bool ok = graph.failed || pack_all(files, &graph, tasks, err);
+    for (size_t i = 0; ok && !graph.failed && i < files->inputs.count; i++) {
+        source_text *source = &files->inputs.items[i].source;
+        if (tasks[i].data)
+            *source = (source_text){source->name, tasks[i].data, tasks[i].size};
+    }
     arena_destroy(graph.mem);
     return ok && (graph.failed ? error_no_memory(err) : bundle_flush(files, err));
 }

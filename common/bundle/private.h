@@ -6,6 +6,7 @@
 #define COMMON_BUNDLE_PRIVATE_H
 
 #include "common/base/arena.h"
+#include "common/base/index_map.h"
 #include "common/bundle/bundle.h"
 #include "common/os/spool.h"
 #include "common/protocol/task.h"
@@ -15,17 +16,28 @@
 struct bundle {
     arena *mem;
     bundle_limits limits;
-    LIST(bundle_input) inputs;
-    LIST(source_text) supports;
+    LIST(bundle_input) inputs; /* these two are on the heap */
     LIST(source_header) headers;
+    LIST(source_text) supports;
+    index_map problems; /* each distinct error_info, as a key */
     LIST(const char *) archive_names;
-    uint32_t archive; /* the one that is being unpacked, or 0 */
+    uint32_t archive;  /* the one that is being unpacked, or 0 */
+    char *member_name; /* of the entry being added; it is in `mem`, and so needs no copy */
     bool is_in_folder, may_spool;
     spool *spooled;
     size_t held_bytes;
     size_t skipped;
     uint64_t files_seen, containers_seen, unpacked_bytes, name_bytes;
 };
+
+/* LIST_ADD for a list whose items the caller frees. An arena would keep every smaller copy of a
+ * list that has grown, which doubles its memory. */
+#define HEAP_LIST_ADD(list, ...)                                                                   \
+    (((list).count < (list).capacity ||                                                            \
+      bundle_grow_list(&(list).items, &(list).capacity, sizeof *(list).items)) &&                  \
+     ((list).items[(list).count] = (__VA_ARGS__), (list).count++, true))
+
+bool bundle_grow_list(void *items_address, size_t *capacity, size_t item_size);
 
 /* KIND_FOREIGN is a kernel in a language, or under an extension, that phasecheck does not read. */
 typedef enum { KIND_OTHER, KIND_INPUT, KIND_SUPPORT, KIND_ARCHIVE, KIND_FOREIGN } file_kind;
@@ -62,6 +74,11 @@ bool bundle_count_unpacked(bundle *files, uint64_t bytes, error_info *err);
 /* A copy that lasts as long as the bundle. NULL on failure. */
 const char *bundle_hold(bundle *files, const void *bytes, size_t size, error_info *err);
 
+/* A printable copy of a name, and a copy of a problem that equal problems share. Both last as long
+ * as the bundle, and are NULL if memory is out. */
+char *bundle_hold_name(bundle *files, const char *name);
+const error_info *bundle_share_problem(bundle *files, const error_info *problem);
+
 /* Makes what was held readable. */
 bool bundle_flush(bundle *files, error_info *err);
 
@@ -83,6 +100,9 @@ typedef struct {
     const void *bytes;
     size_t size;
 } archive_origin;
+
+/* As pread. */
+ssize_t bundle_read_origin(const archive_origin *origin, uint64_t offset, void *out, size_t room);
 
 bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err);
 

@@ -18,7 +18,7 @@ bool bundle_hold_task(bundle *files, bundle_input *input, byte_buffer *packed, e
 bool bundle_keep_task(bundle *files, bundle_input input, byte_buffer *packed, error_info *err)
 {
     return bundle_hold_task(files, &input, packed, err) &&
-           (LIST_ADD(files->mem, files->inputs, input) || error_no_memory(err));
+           (HEAP_LIST_ADD(files->inputs, input) || error_no_memory(err));
 }
 
 /* A test may depend on all before it, since a suite has no repeats. So every range starts at 0. */

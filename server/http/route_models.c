@@ -123,7 +123,7 @@ bool route_store_model(request *call)
         return false;
     error_info err;
     /* A syntax tree takes fifty times its text. The other half is for copies of that text. */
-    memory_budget budget = {call->upload->memory / 2};
+    memory_budget budget = {call->upload->work_memory / 2};
     json_t *description =
         checker_describe_model(model.name, &(source_finder){find_only, &model}, &budget, &err);
     if (!description && err.code == ERROR_MEMORY)

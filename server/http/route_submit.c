@@ -85,7 +85,7 @@ static bool check_setup_size(const upload *body, const job_request *job, size_t 
     for (size_t i = 0; i < setup->files.count; i++)
         size +=
             setup->files.items[i].size + strlen(setup->files.items[i].name) + FILE_OVERHEAD_BYTES;
-    return size <= (body->is_last_attempt ? WIRE_MAX_SETUP_BYTES : body->limits.unpacked_bytes) ||
+    return size <= (body->is_large ? WIRE_MAX_SETUP_BYTES : body->limits.unpacked_bytes) ||
            error_set(err, ERROR_LIMIT, NO_POS,
                      "the job's .cat files and headers take more than %d MiB",
                      WIRE_MAX_SETUP_BYTES >> 20);

@@ -5,14 +5,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Only reading a body tells how much an archive or a generator makes of it. So it is tried under
- * these limits first, each with the memory that it needs, and most never wait for large uploads. */
+/* How many files and bytes an archive or a generator gives is known only once the body is read. So
+ * the body is read under each of these limits in turn, with a claim on the memory that they need,
+ * until it fits. A small upload then never waits for a large one. The server's limits also apply.
+ */
 static const struct {
     uint64_t bytes, files;
-    size_t memory;
-} attempts[] = {{256 << 10, 256, 1 << 20}, {3 << 20, 10000, 12 << 20}};
+    size_t memory; /* 0 if it depends on the server's limits */
+} attempts[] = {{256 << 10, 256, 1 << 20},
+                {3 << 20, 10000, 12 << 20},
+                {UINT64_MAX, 50000},
+                {UINT64_MAX, UINT64_MAX}};
 
-enum { MODEST_ATTEMPTS = sizeof attempts / sizeof *attempts };
+enum { ATTEMPT_COUNT = sizeof attempts / sizeof *attempts };
+
+/* A kernel file's records, with a name of usual length. Only the last attempt allows so many files
+ * that these need a claim of their own. */
+enum { BYTES_PER_FILE = 192 };
 
 const char *upload_text(const json_t *value)
 {
@@ -84,17 +93,17 @@ static bool read_body(request *call, size_t attempt)
 {
     upload *body = call->upload;
     body->limits = call->context->config->limits;
-    body->is_last_attempt = attempt == MODEST_ATTEMPTS;
+    body->limits.files = least(body->limits.files, attempts[attempt].files);
+    body->limits.unpacked_bytes = least(body->limits.unpacked_bytes, attempts[attempt].bytes);
+    body->is_large = attempts[attempt].memory == 0;
     /* A file is in memory as it is read, and three times over on its way to the database. */
-    body->memory = MEDIUM_CLAIM_BYTES + 4 * body->limits.file_bytes;
-    if (!body->is_last_attempt) {
-        body->limits.files = least(body->limits.files, attempts[attempt].files);
-        body->limits.unpacked_bytes = least(body->limits.unpacked_bytes, attempts[attempt].bytes);
-        body->memory = attempts[attempt].memory;
-    }
+    body->work_memory = body->is_large ? MEDIUM_CLAIM_BYTES + 4 * body->limits.file_bytes
+                                       : attempts[attempt].memory;
+    size_t records = attempt + 1 == ATTEMPT_COUNT ? body->limits.files * BYTES_PER_FILE : 0;
     error_info err;
-    FILE *text =
-        request_claim(call, body->memory, &err) ? spool_buffer_read(&body->raw, &err) : NULL;
+    FILE *text = request_claim(call, body->work_memory + records, &err)
+                     ? spool_buffer_read(&body->raw, &err)
+                     : NULL;
     if (!text)
         return reply_error(call, &err);
     body->files = bundle_create(&body->limits);
@@ -109,7 +118,7 @@ void upload_serve(request *call, bool (*handler)(request *call))
 {
     upload *body = call->upload;
     size_t attempt = 0;
-    while (attempt < MODEST_ATTEMPTS && body->raw.size > attempts[attempt].bytes)
+    while (body->raw.size > attempts[attempt].bytes)
         attempt++;
     do {
         reply_bytes(call, 0, (byte_buffer){0});
@@ -117,7 +126,7 @@ void upload_serve(request *call, bool (*handler)(request *call))
             handler(call);
         request_return_db(call);
         forget_attempt(body);
-    } while (call->status == MHD_HTTP_CONTENT_TOO_LARGE && attempt++ < MODEST_ATTEMPTS);
+    } while (call->status == MHD_HTTP_CONTENT_TOO_LARGE && ++attempt < ATTEMPT_COUNT);
 }
 
 void upload_discard(request *call)

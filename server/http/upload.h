@@ -11,8 +11,8 @@ typedef struct upload {
     bool is_form;
     spool_buffer raw;
     bundle_limits limits; /* of this attempt, which may be below the server's */
-    size_t memory;        /* that it has claimed */
-    bool is_last_attempt;
+    size_t work_memory;   /* its claim, apart from what it keeps for each of many files */
+    bool is_large;        /* this attempt lowers no limit on bytes */
     bundle *files;
     /* The body if it is JSON, with `files` emptied; its strings may hold NULs. */
     json_t *object;

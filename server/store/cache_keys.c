@@ -78,7 +78,7 @@ static hash hash_headers(const cache_keys *job)
     return finish_hash(&state);
 }
 
-static hash hash_request(const cache_keys *job, hash included)
+static hash hash_request(const cache_keys *job)
 {
     crypto_generichash_state state;
     start_with_choices(&state, &job->request->setup);
@@ -86,23 +86,23 @@ static hash hash_request(const cache_keys *job, hash included)
     mix_text(&state, job->request->no_cache ? "no-cache" : "");
     mix_number(&state, (uint32_t)job->request->priority);
     mix_files(&state, job, 0, job->first_header - job->request->stored_model_count);
-    mix_hash(&state, included);
+    mix_hash(&state, job->included);
     return finish_hash(&state);
 }
 
 /* The name is part of it, since a result quotes the name. */
-static hash hash_task(const cache_keys *job, size_t index, hash setup, hash included)
+hash cache_keys_task(const cache_keys *job, size_t index)
 {
     const bundle_input *input = bundle_input_at(job->request->inputs, index);
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, DB_HASH_BYTES);
-    mix_hash(&state, setup);
+    mix_hash(&state, job->setup);
     mix_files(&state, job, index, index + 1);
     mix_text(&state, input->problem ? input->problem->message : "");
     if (source_is_kernel(input->source.name))
         mix_number(&state, input->may_lack_kernels);
     if (task_has_name(&input->source, source_is_opencl)) {
-        mix_hash(&state, included);
+        mix_hash(&state, job->included);
         mix_number(&state, job->headers.count ? input->archive : 0);
     }
     return finish_hash(&state);
@@ -138,21 +138,21 @@ bool cache_keys_compute(cache_keys *self, const job_request *request, error_info
                          .headers = bundle_headers(request->inputs)};
     self->first_header = self->input_count + request->setup.files.count;
     self->file_count = self->first_header + self->headers.count;
-    self->sources = calloc(self->file_count + self->input_count, sizeof(hash));
+    self->sources = calloc(self->file_count, sizeof(hash));
     if (!self->sources)
         return error_no_memory(err);
-    self->tasks = self->sources + self->file_count;
     hash_sources(self);
-    hash setup = hash_setup(self);
-    hash included = hash_headers(self);
+    self->setup = hash_setup(self);
+    self->included = hash_headers(self);
+    crypto_generichash_state tasks;
+    crypto_generichash_init(&tasks, NULL, 0, DB_HASH_BYTES);
     for (size_t i = 0; i < self->input_count; i++) {
-        self->tasks[i] = hash_task(self, i, setup, included);
+        mix_hash(&tasks, cache_keys_task(self, i));
         self->has_compiled |= task_has_name(cache_keys_file(self, i), source_needs_compiler);
     }
-    crypto_generichash(self->all_tasks.bytes, DB_HASH_BYTES, self->tasks->bytes,
-                       self->input_count * sizeof(hash), NULL, 0);
+    self->all_tasks = finish_hash(&tasks);
     if (request->idempotency_key)
-        self->whole_request = hash_request(self, included);
+        self->whole_request = hash_request(self);
     return true;
 }
 

@@ -13,14 +13,17 @@ typedef struct {
     const job_request *request;
     size_t input_count, first_header, file_count;
     source_headers headers;
-    hash *sources; /* of each file's content */
-    hash *tasks;   /* of each input, and all that it is checked with */
+    hash *sources;        /* of each file's content */
+    hash setup, included; /* of the options and models, and of the headers */
     hash all_tasks, whole_request;
     bool has_compiled;
 } cache_keys;
 
 bool cache_keys_compute(cache_keys *self, const job_request *request, error_info *err);
 void cache_keys_free(cache_keys *self);
+
+/* Of an input and all that it is checked with. It is not stored, to save memory in large jobs. */
+hash cache_keys_task(const cache_keys *job, size_t index);
 
 const source_text *cache_keys_file(const cache_keys *job, size_t index);
 

@@ -247,7 +247,8 @@ static bool insert_tasks(const submission *job, int64_t number)
         db_array_add_text(&columns[NAME], input->source.name);
         db_array_add(&columns[SOURCE], job->known.sources[i].bytes, DB_HASH_BYTES);
         db_array_add_integer(&columns[SIZE], (int64_t)input->source.size);
-        db_array_add(&columns[KEY], job->known.tasks[i].bytes, DB_HASH_BYTES);
+        hash key = cache_keys_task(&job->known, i);
+        db_array_add(&columns[KEY], key.bytes, DB_HASH_BYTES);
         db_array_add_integer(&columns[CODE], input->problem ? input->problem->code : ERROR_NONE);
         db_array_add_text(&columns[MESSAGE], input->problem ? input->problem->message : NULL);
         db_array_add_integer(&columns[ARCHIVE], input->archive);

@@ -80,6 +80,7 @@ def workloads(report: Report) -> Workloads:
         "memory-workers": memory.workers,
         "memory-bodies": memory.bodies,
         "memory-files": memory.many_files,
+        "memory-zips": memory.many_zips,
     }
 
 

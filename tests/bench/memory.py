@@ -1,15 +1,13 @@
 """Peak resident memory of the server and the client. Each case gets a new server process."""
 
 import contextlib
-import io
 import os
 import sys
 import threading
 import time
-import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
@@ -23,6 +21,7 @@ from generators.large_inputs import (
     json_body,
     padded_test,
     store_buffering,
+    zip_of,
 )
 from support.service import FORM_TYPE, Lab, Server, form, tar_gz
 
@@ -54,12 +53,8 @@ def small_requests(server: Server) -> Iterator[list[float]]:
         asking.result()
 
 
-def zip_of(count: int) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for number in range(count):
-            archive.writestr(f"suite/test-{number}.litmus", f"C t{number}")
-    return packed.getvalue()
+def tiny_files(count: int, extension: str = "litmus") -> Iterator[tuple[str, str]]:
+    return ((f"suite/test-{n}.{extension}", f"C t{n}") for n in range(count))
 
 
 def large_files(count: int) -> list[tuple[str, str]]:
@@ -94,7 +89,6 @@ JSON_BODIES: dict[str, tuple[Callable[[], bytes], set[int], tuple[int, ...]]] = 
 @dataclass
 class MemoryExperiments(ServiceExperiments):
     corpus: Path | None = None
-    has_target: bool = True
     peak_mib: float = 0  # of the last server
 
     @contextlib.contextmanager
@@ -108,10 +102,7 @@ class MemoryExperiments(ServiceExperiments):
             figure += f"; small jobs meanwhile {1000 * median(times):.0f} ms"
             figure += f", at most {1000 * max(times):.0f} ms"
         self.peak_mib = server.memory_mib("VmHWM")
-        if self.has_target:
-            self.report.expect_at_most(f"{what} ({figure})", self.peak_mib, SERVER_MIB, "MiB")
-        else:
-            self.report.add_figure(f"{what} ({figure})", f"{self.peak_mib:.0f} MiB")
+        self.report.expect_at_most(f"{what} ({figure})", self.peak_mib, SERVER_MIB, "MiB")
         print(f"{what}: {self.peak_mib:.0f} MiB ({figure})", file=sys.stderr)
         server.stop()
 
@@ -244,10 +235,14 @@ class MemoryExperiments(ServiceExperiments):
 
     def many_files(self, name: str) -> None:
         what = f"{name}: {FILES:,} files"
-        tiny = json_body((f"suite/test-{n}.litmus", f"C t{n}") for n in range(FILES))
+        tiny = json_body(tiny_files(FILES))
         self.posts(f"{what} in JSON", tiny, "application/json", {202}, (1,))
-        archive = form({"a.zip": zip_of(FILES)}, {})
-        # libarchive holds a zip's whole directory, which alone takes most of the target.
-        replace(self, has_target=False).posts(
-            f"{what} in a zip", archive, FORM_TYPE["Content-Type"], {202}, (1,)
-        )
+        archive = form({"a.zip": zip_of(tiny_files(FILES))}, {})
+        self.posts(f"{what} in a zip", archive, FORM_TYPE["Content-Type"], {202}, (1,))
+
+    def many_zips(self, name: str) -> None:
+        """The model is unknown, so each job is refused after it is unpacked and its tasks made."""
+        for extension, counts in ("litmus", (4,)), ("cl", (1,)):
+            archive = form({"a.zip": zip_of(tiny_files(FILES, extension))}, {"model": "absent"})
+            what = f"{name}: {FILES:,} .{extension} files in a zip"
+            self.posts(what, archive, FORM_TYPE["Content-Type"], {400}, counts)

@@ -3,8 +3,10 @@
 import base64
 import hashlib
 import http.client
+import io
 import json
-from collections.abc import Iterable, Iterator
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from support.service import Server
@@ -69,6 +71,19 @@ class Download:
     status: int
     size: int
     digest: str
+
+
+def zip_of(
+    files: Iterable[tuple[str, str]],
+    arrange: Callable[[list[zipfile.ZipInfo]], list[zipfile.ZipInfo]] = list,
+) -> bytes:
+    """`arrange` gives the records of the central directory, from those of the files."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, text in files:
+            archive.writestr(zipfile.ZipInfo(name), text)
+        archive.filelist = arrange(archive.filelist)
+    return packed.getvalue()
 
 
 def digest_of(blocks: Iterable[bytes]) -> tuple[int, str]:

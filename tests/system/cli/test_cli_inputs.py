@@ -3,12 +3,14 @@
 import gzip
 import io
 import os
+import random
 import tarfile
 import zipfile
 from pathlib import Path
 
 import pytest
 
+from generators.large_inputs import zip_of
 from support.checker_cli import Checker, Json
 from support.cli_samples import PASSING, write_files
 
@@ -184,3 +186,38 @@ def test_a_model_and_its_includes_come_from_disk_and_then_from_an_archive(
     assert phasecheck.report(*command, cwd=tmp_path)["results"][0]["executions"] == 2
     write_files(tmp_path, {"m/rules.cat": "empty [W \\ IW]; rf as Stale\n"})
     assert phasecheck.report(*command, cwd=tmp_path)["results"][0]["executions"] == 1
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize("count", [16_384, 16_385, 32_768, 66_000])
+def test_a_zip_whose_directory_is_read_in_slices_gives_every_entry_or_an_error(
+    phasecheck: Checker, tmp_path: Path, count: int
+) -> None:
+    """A slice has 16,384 records, and past 65,535 the zip has 64-bit end records."""
+    names = [f"{n:05}.{'txt' if n % 1000 else 'litmus'}" for n in range(count - 1)]
+    files = [(name, PASSING if name.endswith("litmus") else "") for name in names]
+    files.append((names[0], "a later entry of the same name"))
+    packed = zip_of(files, lambda records: random.Random(1).sample(records, count))
+    expected = passes(*names[::1000])
+    expected.insert(1, (names[0], "error"))
+
+    def check(name: str, content: bytes) -> Json:
+        (tmp_path / name).write_bytes(content)
+        return phasecheck.report("check", name, cwd=tmp_path)
+
+    for prefix in b"", b"#!/bin/sh\n":
+        if count <= 65_535 or not prefix:
+            report = check("a.zip", prefix + packed)
+            assert statuses(report) == expected
+            assert report["skipped"] == count - len(expected)
+    last = packed.rindex(b"PK\1\2")
+    for at in last, last + 29:  # its signature, and the length of its name
+        damaged = packed[:at] + b"\xff" + packed[at + 1 :]
+        assert statuses(check("a.zip", damaged)) == [("a.zip", "error")]
+    outer = io.BytesIO()
+    with tarfile.open(fileobj=outer, mode="w") as archive:
+        for name, content in ("a.litmus", PASSING.encode()), ("inner.zip", packed):
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    assert statuses(check("a.tar", outer.getvalue())) == passes("a.litmus")

@@ -22,6 +22,7 @@ from generators.large_inputs import (
     json_body,
     padded_test,
     store_buffering,
+    zip_of,
 )
 from support.cli_samples import PASSING
 from support.paths import RELEASES
@@ -212,6 +213,29 @@ def test_a_json_body_gives_the_same_files_at_any_size(server):
 def test_a_small_archive_may_hold_much(server, count, size):
     files = {f"{n}.litmus": padded_test(size, n) for n in range(count)}
     assert stored_files(server, json_body([("a.tar.gz", tar_gz(files))])) == files
+
+
+@pytest.mark.release_only
+def test_zips_of_many_files_take_little_memory_for_each(lab, database):
+    """The job is refused once its archive is unpacked, which spares the time of storing it."""
+    server = lab.server("--database", database, "--workers", 0)
+    count = 120_000
+    files = {"a.zip": zip_of((f"{n}.{('cl', 'cu', 'litmus')[n % 3]}", "C") for n in range(count))}
+    before = server.memory_mib("VmHWM")
+    with ThreadPoolExecutor(3) as pool:
+        answers = pool.map(lambda _: server.upload(files, model="absent"), range(3))
+        assert all("no model 'absent'" in each.problem(400) for each in answers)
+    assert (server.memory_mib("VmHWM") - before) * 2**20 < 256 * count
+
+
+@pytest.mark.release_only
+def test_a_long_zip_directory_is_not_held_whole(lab, database):
+    """Its records all name one entry, so no limit on files stops it."""
+    server = lab.server("--database", database, "--workers", 0)
+    files = {"a.zip": zip_of([("a.litmus", PASSING)], lambda records: records * 300_000)}
+    before = server.memory_mib("VmHWM")
+    assert server.upload(files).expect(202)["tasks"] == 1
+    assert server.memory_mib("VmHWM") - before < 16
 
 
 @pytest.mark.parametrize(
