@@ -9,7 +9,7 @@
 #include "server/runtime/local_workers.h"
 #include "server/runtime/retention.h"
 #include "server/store/keys.h"
-#include "server/store/migrate.h"
+#include "server/store/postgres/migrate.h"
 
 #include <signal.h>
 #include <sodium.h>

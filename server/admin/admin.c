@@ -1,6 +1,6 @@
 #include "server/admin/admin.h"
 
-#include "server/store/migrate.h"
+#include "server/store/postgres/migrate.h"
 
 #include <limits.h>
 #include <unistd.h>

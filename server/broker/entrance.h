@@ -10,7 +10,7 @@
 #include "server/broker/relay.h"
 #include "server/config/address.h"
 #include "server/runtime/metrics.h"
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 typedef struct {
     void *router;

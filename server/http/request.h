@@ -8,7 +8,7 @@
 #include "server/http/connection_limits.h"
 #include "server/http/rates.h"
 #include "server/runtime/job_notify.h"
-#include "server/store/pool.h"
+#include "server/store/postgres/pool.h"
 
 #include <microhttpd.h>
 

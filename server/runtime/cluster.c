@@ -2,7 +2,7 @@
 
 #include "common/os/log.h"
 #include "common/os/process.h"
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 #include <errno.h>
 #include <fcntl.h>

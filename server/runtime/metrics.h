@@ -2,7 +2,7 @@
 #ifndef SERVER_RUNTIME_METRICS_H
 #define SERVER_RUNTIME_METRICS_H
 
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 #include <stdatomic.h>
 

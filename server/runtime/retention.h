@@ -3,7 +3,7 @@
 #ifndef SERVER_RUNTIME_RETENTION_H
 #define SERVER_RUNTIME_RETENTION_H
 
-#include "server/store/pool.h"
+#include "server/store/postgres/pool.h"
 
 typedef struct retention retention;
 

@@ -3,7 +3,7 @@
 #define SERVER_STORE_KEYS_H
 
 #include "common/protocol/worker_key.h"
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 /* The servers' pair, which is made when it is first asked for. */
 bool keys_of_broker(PGconn *db, curve_pair *pair, error_info *err);

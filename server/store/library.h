@@ -3,7 +3,7 @@
 #define SERVER_STORE_LIBRARY_H
 
 #include "common/base/source.h"
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 #include <jansson.h>
 

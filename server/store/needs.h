@@ -4,7 +4,7 @@
 #define SERVER_STORE_NEEDS_H
 
 #include "common/protocol/task.h"
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 #define NEED_PARTS_SQL(need) "string_to_array(" need ", '" TASK_NEED_SEPARATOR "')"
 #define NEEDED_DEVICE_SQL "substr(need, length('" TASK_NAMED_DEVICE "') + 1)"

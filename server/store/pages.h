@@ -2,7 +2,7 @@
 #ifndef SERVER_STORE_PAGES_H
 #define SERVER_STORE_PAGES_H
 
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 /* What a page will hold, which is known before any of it is read. Free `rows` with PQclear. */
 typedef struct {

@@ -6,7 +6,7 @@
 #define SERVER_STORE_QUEUE_H
 
 #include "common/protocol/wire.h"
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 typedef struct {
     uint32_t seconds;          /* that a lease lasts unless it is renewed */

@@ -5,7 +5,7 @@
 #define SERVER_STORE_REPORTS_H
 
 #include "common/protocol/wire.h"
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 /* Sorts `reports`. `worker` is the checker that made them. On success each one is either on disk or
  * not wanted, or else has lost parts, so that its task runs again. `mem` is for scratch. */

@@ -7,7 +7,7 @@
 #include "common/base/arena.h"
 #include "common/base/source.h"
 #include "common/os/spool.h"
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 typedef struct {
     size_t batch; /* the most bytes that reading brings into memory at once */

@@ -2,7 +2,7 @@
 #ifndef SERVER_STORE_TOKENS_H
 #define SERVER_STORE_TOKENS_H
 
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 /* Each role may do what those before it may. */
 typedef enum { ROLE_NONE, ROLE_READ, ROLE_SUBMIT, ROLE_ADMIN } token_role;

@@ -5,7 +5,7 @@
 #define SERVER_STORE_WHOLES_H
 
 #include "common/protocol/wire.h"
-#include "server/store/pool.h"
+#include "server/store/postgres/pool.h"
 
 /* For a row of `documents`: its body, or the mark that stands for its whole text. */
 #define WHOLE_OR_BODY_SQL "coalesce(chr(1) || encode(whole, 'hex') || '}', body::text)"

@@ -5,7 +5,7 @@
 #define SERVER_STORE_WORKERS_H
 
 #include "common/protocol/wire.h"
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 /* Records a worker as it describes itself, or removes it if it is leaving. */
 bool workers_record(PGconn *db, const char *id, const wire_sync *sync, size_t held,

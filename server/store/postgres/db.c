@@ -1,4 +1,4 @@
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 #include "common/os/log.h"
 

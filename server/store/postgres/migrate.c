@@ -1,4 +1,4 @@
-#include "server/store/migrate.h"
+#include "server/store/postgres/migrate.h"
 
 #include "common/base/source.h"
 #include "common/os/log.h"

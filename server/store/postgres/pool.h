@@ -1,8 +1,8 @@
 /* A fixed number of database connections, opened when needed and shared among threads. */
-#ifndef SERVER_STORE_POOL_H
-#define SERVER_STORE_POOL_H
+#ifndef SERVER_STORE_POSTGRES_POOL_H
+#define SERVER_STORE_POSTGRES_POOL_H
 
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 typedef struct pool pool;
 

@@ -1,7 +1,7 @@
 /* Talking to PostgreSQL. Every value travels as a parameter, never inside a statement's text.
  * A connection belongs to one thread at a time. Every failure is an ERROR_SYSTEM. */
-#ifndef SERVER_STORE_DB_H
-#define SERVER_STORE_DB_H
+#ifndef SERVER_STORE_POSTGRES_DB_H
+#define SERVER_STORE_POSTGRES_DB_H
 
 #include "common/base/bytes.h"
 #include "common/base/error.h"

@@ -1,7 +1,7 @@
-#include "server/store/probe.h"
+#include "server/store/postgres/probe.h"
 
 #include "common/os/process.h"
-#include "server/store/db.h"
+#include "server/store/postgres/db.h"
 
 #include <math.h>
 #include <poll.h>

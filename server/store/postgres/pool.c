@@ -1,6 +1,6 @@
-#include "server/store/pool.h"
+#include "server/store/postgres/pool.h"
 
-#include "server/store/probe.h"
+#include "server/store/postgres/probe.h"
 
 #include <poll.h>
 #include <pthread.h>

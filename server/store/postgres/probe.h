@@ -1,8 +1,8 @@
 /* Asks the database every second whether it answers, on a thread and a connection of its own. A
  * stalled database keeps its connections open, so only a caller that is not in libpq can give up.
  */
-#ifndef SERVER_STORE_PROBE_H
-#define SERVER_STORE_PROBE_H
+#ifndef SERVER_STORE_POSTGRES_PROBE_H
+#define SERVER_STORE_POSTGRES_PROBE_H
 
 #include "common/base/error.h"
 
