@@ -6,7 +6,8 @@ pkg_check_modules(PQ REQUIRED IMPORTED_TARGET libpq)
 file(GLOB migrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sql/*.sql)
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/migrations.c migrations ${migrations})
 
-file(GLOB web_files CONFIGURE_DEPENDS web/*)
+# Each is served under its name without folders.
+file(GLOB_RECURSE web_files CONFIGURE_DEPENDS web/* http/openapi.json)
 list(FILTER web_files EXCLUDE REGEX "\\.d\\.ts$")
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.*)
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/web_files.c web_files ${web_files})
