@@ -2,8 +2,8 @@
 #ifndef COMMON_REPORT_FORMATS_H
 #define COMMON_REPORT_FORMATS_H
 
+#include "common/report/omissions.h"
 #include "common/result/changes.h"
-#include "common/result/omissions.h"
 
 /* One result, with what the run's gates made of it. */
 typedef struct {

@@ -355,7 +355,7 @@ static void write_ending(const reporter *self, const source_finder *models)
     else if (sums_up)
         report_text_summary(&terminal, &self->totals);
     if (plan->gate_count > 0)
-        changes_write_text(&terminal, &self->changes);
+        report_text_changes(&terminal, &self->changes);
 }
 
 bool reporter_close(reporter *self, const source_finder *models, error_info *err)

@@ -239,3 +239,28 @@ void report_text_summary(const terminal_writer *terminal, const report_totals *t
     terminal_line(terminal, ": %" PRIu64 " same, %" PRIu64 " different, %" PRIu64 " unknown",
                   diffs[ANSWER_YES], diffs[ANSWER_NO], diffs[ANSWER_UNKNOWN]);
 }
+
+void report_text_changes(const terminal_writer *terminal, const change_log *log)
+{
+    size_t counts[CHANGE_KIND_COUNT] = {0};
+    for (size_t i = 0; i < log->list.count; i++) {
+        const change *entry = &log->list.items[i];
+        counts[entry->kind]++;
+        if (entry->kind == CHANGE_ADDED)
+            continue;
+        terminal_diagnostic(terminal, entry->is_deviation ? SEVERITY_ERROR : SEVERITY_NOTE,
+                            entry->at);
+        terminal_text(terminal, COLOUR_BOLD, "%s: ", change_kind_name(entry->kind));
+        terminal_text(terminal, COLOUR_PLAIN, "%s%s", entry->name ? entry->name : entry->file,
+                      launch_number_suffix(entry->launch).text);
+        if (entry->model)
+            terminal_text(terminal, COLOUR_PLAIN, " under %s", entry->model);
+        terminal_line(terminal, ": %s", entry->message);
+    }
+    terminal_text(terminal, log->deviations ? COLOUR_RED : COLOUR_GREEN, "%zu deviation%s",
+                  log->deviations, terminal_plural(log->deviations));
+    for (change_kind kind = 0; kind < CHANGE_KIND_COUNT; kind++)
+        terminal_text(terminal, COLOUR_PLAIN, "%s%zu %s", kind ? ", " : "; ", counts[kind],
+                      change_kind_name(kind));
+    terminal_end(terminal);
+}

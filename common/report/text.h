@@ -4,6 +4,7 @@
 #define COMMON_REPORT_TEXT_H
 
 #include "common/report/terminal.h"
+#include "common/result/changes.h"
 
 /* What a run has found so far; zeroed, nothing. */
 typedef struct {
@@ -28,5 +29,7 @@ void report_text_differences(const terminal_writer *terminal, const file_report 
 void report_text_shortfalls(const terminal_writer *terminal, const file_report *report);
 
 void report_text_summary(const terminal_writer *terminal, const report_totals *totals);
+
+void report_text_changes(const terminal_writer *terminal, const change_log *log);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef COMMON_RESULT_CHANGES_H
 #define COMMON_RESULT_CHANGES_H
 
-#include "common/report/terminal.h"
 #include "common/result/launch_numbers.h"
+#include "common/result/result.h"
 
 typedef enum {
     CHANGE_NEW, /* a finding, or a result that is no pass */
@@ -54,7 +54,6 @@ const char *change_kind_name(change_kind kind);
 
 /* {"deviations", "new": [], "fixed": [], ...}. The caller owns it; NULL if memory is out. */
 json_t *changes_to_json(const change_log *log);
-void changes_write_text(const terminal_writer *terminal, const change_log *log);
 
 /* What a run is held against. */
 typedef struct {

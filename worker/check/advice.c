@@ -3,7 +3,7 @@
 #include "common/base/deadline.h"
 #include "worker/check/combine.h"
 #include "worker/check/coverage.h"
-#include "worker/check/suggestion.h"
+#include "worker/check/guess/suggestion.h"
 #include "worker/search/axiomatic/verdict.h"
 
 #include <inttypes.h>

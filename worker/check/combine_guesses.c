@@ -2,7 +2,7 @@
 #include "worker/check/combine.h"
 
 #include "worker/check/coverage.h"
-#include "worker/check/null_tests.h"
+#include "worker/check/guess/null_tests.h"
 
 #include <inttypes.h>
 #include <string.h>

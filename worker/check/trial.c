@@ -2,7 +2,7 @@
 
 #include "worker/check/allowed_values.h"
 #include "worker/check/coverage.h"
-#include "worker/check/open_groups.h"
+#include "worker/check/guess/open_groups.h"
 #include "worker/search/axiomatic/verdict.h"
 
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef WORKER_CHECK_TRIAL_H
 #define WORKER_CHECK_TRIAL_H
 
-#include "worker/check/filling.h"
-#include "worker/check/shapes.h"
+#include "worker/check/guess/filling.h"
+#include "worker/check/guess/shapes.h"
 #include "worker/check/vulkan_to_opencl.h"
 #include "worker/models/models.h"
 #include "worker/search/search.h"

@@ -5,7 +5,7 @@
 #ifndef WORKER_REFINE_INPUTS_H
 #define WORKER_REFINE_INPUTS_H
 
-#include "worker/check/filling.h"
+#include "worker/check/guess/filling.h"
 
 /* In the order in which they are tried, from the likeliest to suit a kernel. */
 typedef enum {

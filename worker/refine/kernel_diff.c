@@ -2,7 +2,7 @@
  * searched again with all of global memory as its outcome. */
 #include "worker/refine/kernel_diff.h"
 
-#include "worker/check/open_groups.h"
+#include "worker/check/guess/open_groups.h"
 #include "worker/check/sub_groups.h"
 #include "worker/check/survey.h"
 #include "worker/interp/machine.h"

@@ -1,5 +1,5 @@
 #include "worker/check/coverage.h"
-#include "worker/check/open_groups.h"
+#include "worker/check/guess/open_groups.h"
 #include "worker/check/survey.h"
 #include "worker/refine/kernel_pair_parts.h"
 

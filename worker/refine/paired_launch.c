@@ -1,6 +1,6 @@
 #include "worker/refine/paired_launch.h"
 
-#include "worker/check/shapes.h"
+#include "worker/check/guess/shapes.h"
 #include "worker/ir/data.h"
 #include "worker/ir/number.h"
 

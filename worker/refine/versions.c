@@ -2,7 +2,7 @@
 
 #include "worker/check/assess.h"
 #include "worker/check/coverage.h"
-#include "worker/check/open_groups.h"
+#include "worker/check/guess/open_groups.h"
 #include "worker/check/sub_groups.h"
 
 #include <assert.h>

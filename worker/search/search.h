@@ -2,9 +2,20 @@
 #ifndef WORKER_SEARCH_SEARCH_H
 #define WORKER_SEARCH_SEARCH_H
 
+#include "common/base/steps.h"
 #include "common/options/options.h"
+#include "worker/cat/model.h"
 #include "worker/ir/launch.h"
-#include "worker/search/axiomatic/enumerate/search.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    double deadline;
+    memory_budget *budget;
+    atomic_int *spare_cores; /* may be NULL; see checker_run */
+    /* NULL unless the search is of a guess. The general search then keeps to one thread. */
+    step_budget *steps;
+} search_limits;
 
 typedef struct {
     const launch *kernel;

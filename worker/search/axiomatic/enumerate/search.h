@@ -5,16 +5,8 @@
 #ifndef WORKER_SEARCH_AXIOMATIC_ENUMERATE_SEARCH_H
 #define WORKER_SEARCH_AXIOMATIC_ENUMERATE_SEARCH_H
 
-#include "common/base/steps.h"
 #include "worker/search/axiomatic/enumerate/execution.h"
-
-typedef struct {
-    double deadline;
-    memory_budget *budget;
-    atomic_int *spare_cores; /* may be NULL; see checker_run */
-    /* NULL unless the search is of a guess. The general search then keeps to one thread. */
-    step_budget *steps;
-} search_limits;
+#include "worker/search/search.h"
 
 typedef struct search search;
 

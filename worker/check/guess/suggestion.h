@@ -1,6 +1,6 @@
 /* Directives that state all that a kernel's configuration leaves open. */
-#ifndef WORKER_CHECK_SUGGESTION_H
-#define WORKER_CHECK_SUGGESTION_H
+#ifndef WORKER_CHECK_GUESS_SUGGESTION_H
+#define WORKER_CHECK_GUESS_SUGGESTION_H
 
 #include "worker/findings/explain.h"
 #include "worker/front/directives/binding.h"

@@ -1,6 +1,6 @@
 /* Gives the inputs that no directive states a content, which makes a binding a whole launch. */
-#ifndef WORKER_CHECK_FILLING_H
-#define WORKER_CHECK_FILLING_H
+#ifndef WORKER_CHECK_GUESS_FILLING_H
+#define WORKER_CHECK_GUESS_FILLING_H
 
 #include "worker/front/directives/binding.h"
 

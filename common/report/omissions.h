@@ -1,7 +1,7 @@
 /* What a run left unchecked: the files that it skipped, and each --kernel and --exclude that
  * matched nothing. Only the whole run can tell the latter, so they are no result of any file. */
-#ifndef COMMON_RESULT_OMISSIONS_H
-#define COMMON_RESULT_OMISSIONS_H
+#ifndef COMMON_REPORT_OMISSIONS_H
+#define COMMON_REPORT_OMISSIONS_H
 
 #include "common/options/options.h"
 #include "common/report/terminal.h"

@@ -1,4 +1,4 @@
-#include "worker/check/open_groups.h"
+#include "worker/check/guess/open_groups.h"
 
 #include "worker/front/spirv/spirv.h"
 

@@ -1,6 +1,6 @@
-#include "worker/check/shapes.h"
+#include "worker/check/guess/shapes.h"
 
-#include "worker/check/open_groups.h"
+#include "worker/check/guess/open_groups.h"
 
 #include <inttypes.h>
 #include <math.h>

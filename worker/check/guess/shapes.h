@@ -1,6 +1,6 @@
 /* The sizes with which a kernel is tried, where its directives leave them open. */
-#ifndef WORKER_CHECK_SHAPES_H
-#define WORKER_CHECK_SHAPES_H
+#ifndef WORKER_CHECK_GUESS_SHAPES_H
+#define WORKER_CHECK_GUESS_SHAPES_H
 
 #include "worker/front/directives/binding.h"
 #include "worker/ir/shared_access.h"

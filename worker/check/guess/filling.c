@@ -1,4 +1,4 @@
-#include "worker/check/filling.h"
+#include "worker/check/guess/filling.h"
 
 #include "worker/ir/data.h"
 #include "worker/ir/image.h"

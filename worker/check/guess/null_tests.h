@@ -1,8 +1,8 @@
 /* A pointer that is not stated is given a buffer, but a host may pass NULL if the kernel tests for
  * that. No search sees such a test as a branch on an open input, so it is looked for in the code.
  */
-#ifndef WORKER_CHECK_NULL_TESTS_H
-#define WORKER_CHECK_NULL_TESTS_H
+#ifndef WORKER_CHECK_GUESS_NULL_TESTS_H
+#define WORKER_CHECK_GUESS_NULL_TESTS_H
 
 #include "worker/front/directives/binding.h"
 #include "worker/ir/shared_access.h"

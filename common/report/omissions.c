@@ -1,4 +1,4 @@
-#include "common/result/omissions.h"
+#include "common/report/omissions.h"
 
 #include "common/base/path_pattern.h"
 

@@ -1,7 +1,7 @@
 /* A shader whose group size is a specialisation constant that nothing sets. Its arrays and other
  * constants may depend on that size, so each guess at it needs a lowering of its own. */
-#ifndef WORKER_CHECK_OPEN_GROUPS_H
-#define WORKER_CHECK_OPEN_GROUPS_H
+#ifndef WORKER_CHECK_GUESS_OPEN_GROUPS_H
+#define WORKER_CHECK_GUESS_OPEN_GROUPS_H
 
 #include "worker/front/directives/binding.h"
 

@@ -1,6 +1,6 @@
-#include "worker/check/suggestion.h"
+#include "worker/check/guess/suggestion.h"
 
-#include "worker/check/shapes.h"
+#include "worker/check/guess/shapes.h"
 #include "worker/ir/data.h"
 #include "worker/ir/number.h"
 

@@ -1,6 +1,6 @@
-#include "worker/check/null_tests.h"
+#include "worker/check/guess/null_tests.h"
 
-#include "worker/check/filling.h"
+#include "worker/check/guess/filling.h"
 #include "worker/ir/liveness.h"
 
 /* A value is followed back through this many copies and calls. */
