@@ -162,8 +162,7 @@ file_report *checker_refuse(const checker *check, const char *file, const error_
     kept.at.file = problem->at.file ? keep_text(out.report->mem, problem->at.file) : out.file;
     for (size_t i = 0; i < check->model_count; i++) {
         name_result(check, &out, i, DIALECT_UNKNOWN);
-        out.results[i].status = STATUS_ERROR;
-        out.results[i].error = kept;
+        result_set_error(&out.results[i], &kept);
     }
     return finish_draft(&out, kept.at.file != NULL);
 }
@@ -223,7 +222,7 @@ static file_report *check_litmus(const checker *check, const source_text *source
     litmus_test test = {0};
     search_space space;
     error_info obstacle;
-    bool runs = options_last_text(&check->options, TEXT_DEVICE);
+    bool runs = check->options.mode == MODE_DEVICE;
     bool is_ready = litmus_check_read(&task, &(source_text){out.file, source->text, source->size},
                                       NULL, &test, &obstacle) &&
                     (!runs || device_place(&test, &check->options, &obstacle)) &&
@@ -284,7 +283,7 @@ static file_report *check_refinement(const checker *check, const checker_input *
         return refuse_usage(check, input, "refine takes one model, or one for each side");
     if (is_kernel != source_is_kernel(input->source->name))
         return refuse_usage(check, input, "a litmus test and a kernel cannot be compared");
-    if (!is_kernel && options_ask_for_compiler(&check->options))
+    if (!is_kernel && check->options.mode == MODE_COMPILER)
         return refuse_usage(check, input, "--optimize and --passes are for kernels");
     const chosen_model *models =
         is_kernel && check->uses_defaults ? &check->kernel_default : check->models;
@@ -301,10 +300,10 @@ static file_report *check_refinement(const checker *check, const checker_input *
 static file_report *check_program(const checker *check, const checker_input *input,
                                   atomic_int *spare_cores)
 {
-    if (options_last_text(&check->options, TEXT_DEVICE) &&
-        (input->before || source_is_kernel(input->source->name)))
+    run_mode mode = check->options.mode;
+    if (mode == MODE_DEVICE && (input->before || source_is_kernel(input->source->name)))
         return refuse_usage(check, input, "only a litmus test can be run on a device");
-    if (input->before || options_ask_for_compiler(&check->options))
+    if (input->before || mode == MODE_COMPILER)
         return check_refinement(check, input, spare_cores);
     return source_is_kernel(input->source->name) ? check_kernels(check, input, spare_cores)
                                                  : check_litmus(check, input->source, spare_cores);

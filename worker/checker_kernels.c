@@ -36,7 +36,7 @@ static bool check_under(const file_check *self, kernel_case job, const chosen_mo
         return false;
     *result = found.result;
     if (!result->engine)
-        result->engine = job.is_general ? "enumerate" : "explore";
+        result->engine = job.is_general ? ENGINE_ENUMERATE : ENGINE_EXPLORE;
     result->seconds = deadline_now() - start;
     return result->status != STATUS_ERROR ||
            compilation_unit_keep_position(&self->maker, &result->error.at);

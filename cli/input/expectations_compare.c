@@ -3,6 +3,7 @@
 #include "cli/input/expectations.h"
 
 #include "common/report/text.h"
+#include "common/result/status.h"
 #include "worker/checker.h"
 
 #include <stdlib.h>
@@ -19,11 +20,6 @@ typedef struct {
     expected_result *expected;
     change_log *log;
 } file_judgement;
-
-static bool has_limit(const check_result *result, const char *kind)
-{
-    return result->limit && strcmp(result->limit, kind) == 0;
-}
 
 /* A file that could not be read has no model, and so is held against every row about it. */
 static bool applies(const file_judgement *file, const expectation *row, size_t index)
@@ -79,7 +75,9 @@ static const char *departure(const expectation *row, const check_result *result)
     case EXPECT_RACE:
         return has_race(result) == row->value ? NULL : answers[ANSWER_NO + has_race(result)];
     case EXPECT_COMPLETE:
-        return result->complete == row->value ? NULL : answers[ANSWER_NO + result->complete];
+        return result_is_complete(result) == row->value
+                   ? NULL
+                   : answers[ANSWER_NO + result_is_complete(result)];
     case EXPECT_STATUS:
         return result->status == row->value ? NULL : result_status_name(result->status);
     case EXPECT_KIND:
@@ -173,7 +171,7 @@ static bool is_expected_shortfall(const file_judgement *file, size_t index)
     if (result->status == STATUS_ERROR)
         return file->expected[index].is_mentioned && result->error.code != ERROR_SYSTEM &&
                !report_is_model_error(result);
-    return file->expected[index].may_be_cut && !has_limit(result, "cancelled");
+    return file->expected[index].may_be_cut && result->limit != LIMIT_CANCELLED;
 }
 
 static void judge_result(expectations *all, const file_judgement *file, size_t index)

@@ -143,7 +143,7 @@ bool header_files_gather(workload *load, const request *asked, error_info *err)
         if (!is_opencl_text(input))
             continue;
         seek_headers(&seen, load, asked, input, NULL);
-        if (asked->server && (asked->pairs_paths || options_last_text(&load->options, TEXT_BEFORE)))
+        if (asked->server && (asked->pairs_paths || load->options.mode == MODE_REFINE))
             seek_for_versions(&seen, load, asked, input);
     }
     bool ok = !seen.failed || error_no_memory(err);

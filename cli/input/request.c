@@ -261,7 +261,8 @@ static const char *find_research_fault(const parser *p)
     const request *asked = p->asked;
     command action = asked->action;
     bool has_laws = options_last_text(&p->trial, TEXT_LAW);
-    bool refines = options_ask_for_compiler(&p->trial) || options_last_text(&p->trial, TEXT_BEFORE);
+    bool refines = p->trial.optimize.is_given || options_last_text(&p->trial, TEXT_PASSES) ||
+                   options_last_text(&p->trial, TEXT_BEFORE);
     bool is_any_job = action == COMMAND_SUBMIT;
     if (refines && action != COMMAND_REFINE && !is_any_job)
         return "--optimize, --passes and --before are for refine";
@@ -342,11 +343,11 @@ static bool imply_settings(parser *p)
          !add_setting(p, "device", "any")))
         return false;
     asked->makes_tests = bundle_needs_no_input(&p->trial);
-    asked->shows_only_diffs = action == COMMAND_DIFF && !p->trial.searches;
-    asked->pairs_paths = action == COMMAND_REFINE && !options_ask_for_compiler(&p->trial) &&
-                         !has_setting(asked, "before");
+    run_mode mode = p->trial.mode;
+    asked->shows_only_diffs = action == COMMAND_DIFF && mode == MODE_CHECK;
+    asked->pairs_paths = action == COMMAND_REFINE && mode == MODE_CHECK;
     /* --size and --count say how long to search. */
-    return (action != COMMAND_LAWS && !p->trial.searches) || asked->server ||
+    return (mode != MODE_LAWS && mode != MODE_SEARCH) || asked->server ||
            has_setting(asked, "timeout") || add_setting(p, "timeout", "10000000");
 }
 

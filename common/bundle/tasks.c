@@ -54,7 +54,7 @@ static bool add_recipes(bundle *files, const check_options *options, byte_buffer
 static bool add_laws(bundle *files, const check_options *options, bool splits, byte_buffer *packed,
                      error_info *err)
 {
-    law_set laws = options->searches ? LAWS_OF_TWO_MODELS : 0;
+    law_set laws = options->mode == MODE_SEARCH ? LAWS_OF_TWO_MODELS : 0;
     for (const char *names = NULL; (names = options_next_text(options, TEXT_LAW, names));)
         if (!law_set_add(&laws, names, err))
             return false;
@@ -71,7 +71,7 @@ static bool add_laws(bundle *files, const check_options *options, bool splits, b
 
 static bool tries_laws(const check_options *options)
 {
-    return options->searches || options_last_text(options, TEXT_LAW);
+    return options->mode == MODE_LAWS || options->mode == MODE_SEARCH;
 }
 
 bool bundle_needs_no_input(const check_options *options)
@@ -110,6 +110,9 @@ static const char *find_fault(const bundle *files, const check_options *options)
             (options_last_text(options, TEXT_PASSES) != NULL) >
         1)
         return "give only one of optimize, passes, before, and the options that make tests";
+    if (options->mode == MODE_DEVICE &&
+        (options->optimize.is_given || options_last_text(options, TEXT_PASSES)))
+        return "optimize and passes are for kernels, and only a litmus test can be run on a device";
     if (!generates && (options->seed.is_given || options->count.is_given))
         return "seed and count are for laws and generated tests; name a generator";
     if (options->first.is_given && (!generates || tries_laws(options)))

@@ -300,9 +300,23 @@ const char *options_last_text(const check_options *options, option_text which)
     return last;
 }
 
-bool options_ask_for_compiler(const check_options *options)
+const char *options_engine_name(check_engine engine)
 {
-    return options->optimize.is_given || options_last_text(options, TEXT_PASSES);
+    return find_row("engine")->choices[engine];
+}
+
+/* Options that ask for several modes are refused when the job's tasks are made. */
+static run_mode mode_of(const check_options *options)
+{
+    if (options->searches)
+        return MODE_SEARCH;
+    if (options_last_text(options, TEXT_LAW))
+        return MODE_LAWS;
+    if (options_last_text(options, TEXT_DEVICE))
+        return MODE_DEVICE;
+    if (options->optimize.is_given || options_last_text(options, TEXT_PASSES))
+        return MODE_COMPILER;
+    return options_last_text(options, TEXT_BEFORE) ? MODE_REFINE : MODE_CHECK;
 }
 
 const char *options_placement_name(const check_options *options)
@@ -378,7 +392,9 @@ bool options_set(check_options *options, const char *name, const char *value, er
     const option_row *row = find_row(name);
     if (!row)
         return error_set(err, ERROR_USAGE, NO_POS, "there is no option '%.80s'", name);
-    return set_row(options, row, value, err);
+    bool ok = set_row(options, row, value, err);
+    options->mode = mode_of(options);
+    return ok;
 }
 
 static bool set_sizes_from_json(check_options *options, const option_row *row, const json_t *list,
@@ -424,6 +440,7 @@ bool options_from_json(check_options *options, const json_t *object, error_info 
         if (!set_from_json(options, name, value, err))
             return false;
     }
+    options->mode = mode_of(options);
     return true;
 }
 

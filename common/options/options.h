@@ -12,6 +12,16 @@ typedef enum { ENGINE_AUTO, ENGINE_ENUMERATE, ENGINE_EXPLORE } check_engine;
 typedef enum { WHEN_AUTO, WHEN_ALWAYS, WHEN_NEVER } option_when;
 typedef enum { PLACE_IN_SUB_GROUP, PLACE_IN_GROUP, PLACE_IN_GROUPS } option_placement;
 
+/* What a run asks. `diff` on files is a MODE_CHECK with several models. */
+typedef enum {
+    MODE_CHECK,
+    MODE_REFINE,   /* whether one version adds behaviour to another */
+    MODE_COMPILER, /* whether a compiler's passes add behaviour to a kernel */
+    MODE_DEVICE,   /* whether a device keeps to the model */
+    MODE_LAWS,
+    MODE_SEARCH, /* for a test on which two models differ */
+} run_mode;
+
 /* The options whose values are text. Each may be given several times. */
 typedef enum {
     TEXT_KERNEL,
@@ -48,6 +58,7 @@ static inline uint64_t option_or(option_number number, uint64_t usual)
 }
 
 typedef struct {
+    run_mode mode;        /* follows from the rest, and is settled here as they are set */
     uint32_t bound;       /* "bound": tests of a loop's guard; default 1 */
     double timeout;       /* "timeout": seconds for one file under all its models; default 60 */
     uint64_t memory_mib;  /* "memory": likewise; default 4096 */
@@ -96,8 +107,7 @@ const char *options_next_text(const check_options *options, option_text which,
 /* The value that was given last, or NULL. */
 const char *options_last_text(const check_options *options, option_text which);
 
-/* Whether each kernel is held against what a compiler makes of it. */
-bool options_ask_for_compiler(const check_options *options);
+const char *options_engine_name(check_engine engine);
 
 /* As the option spells it, or "as-written". */
 const char *options_placement_name(const check_options *options);

@@ -59,7 +59,7 @@ static bool stand_in(file_report *report, const json_t *job, const char *file, a
                            NULL,
                            model ? model : "the default model",
                            .status = STATUS_INCOMPLETE,
-                           .limit = "cancelled",
+                           .limit = LIMIT_CANCELLED,
                            .limit_detail = "the job was cancelled before this file was checked"};
         diffs[i] = (check_diff){.sides = {{results}, {&results[i]}}};
     }

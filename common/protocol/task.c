@@ -213,9 +213,9 @@ static bool is_glsl(const char *name)
 
 const char *task_device_need(const check_options *options, char room[TASK_NEED_BYTES])
 {
-    const char *device = options_last_text(options, TEXT_DEVICE);
-    if (!device)
+    if (options->mode != MODE_DEVICE)
         return NULL;
+    const char *device = options_last_text(options, TEXT_DEVICE);
     if (!*device || strcmp(device, "any") == 0)
         return "device";
     /* No device has a name too long for the room, and any worker with one can say so. */
@@ -229,5 +229,5 @@ const char *task_compiler_need(const source_text *input, const check_options *op
         return NULL;
     if (task_has_name(input, is_glsl))
         return task_has_name(input, source_is_compiled) ? TASK_BOTH_COMPILERS : "glslang";
-    return options_ask_for_compiler(options) ? "opt" : "clang";
+    return options->mode == MODE_COMPILER ? "opt" : "clang";
 }

@@ -2,6 +2,7 @@
 #include "common/report/formats.h"
 
 #include "common/base/bytes.h"
+#include "common/result/status.h"
 
 #include <string.h>
 
@@ -117,7 +118,7 @@ bool csv_write_row(FILE *out, const report_entry *entry)
     put_row(out,
             (const char *[COLUMN_COUNT]){
                 result->file, result->name, result->model, result_status_name(result->status),
-                result->complete ? "true" : "false", executions.text, outcomes.text,
+                result_is_complete(result) ? "true" : "false", executions.text, outcomes.text,
                 result->condition.text ? answers[result->condition.holds] : "",
                 result->condition.text ? result_observation(&result->condition) : "",
                 text_of(&lists[FINDINGS]), diff ? answers[diff->same] : "", text_of(&lists[AXIOMS]),

@@ -19,15 +19,15 @@ phrase report_action(const result_event *event)
 {
     phrase words = {""};
     if (event->location)
-        append(&words, "%s %s %.100s", event->atomic ? "atomic" : "plain", event->operation,
-               event->location);
+        append(&words, "%s %s %.100s", event->atomic ? "atomic" : "plain",
+               EVENT_NAMES[event->operation], event->location);
     else
-        append(&words, "%s", event->operation);
+        append(&words, "%s", EVENT_NAMES[event->operation]);
     if (event->location && !event->lacks_value)
         append(&words, " = %" PRId64, event->value);
     if (event->label)
         append(&words, " %.100s", event->label);
-    bool is_barrier = strcmp(event->operation, "barrier") == 0;
+    bool is_barrier = event->operation == EVENT_BARRIER;
     const char *details[] = {is_barrier ? NULL : event->order, is_barrier ? NULL : event->scope,
                              event->location ? NULL : event->regions};
     size_t given = 0;
@@ -180,7 +180,7 @@ static void write_event_list(const terminal_writer *terminal, const result_event
     for (size_t i = 0; i < count && i < MOST_LISTED_EVENTS; i++) {
         const result_event *event = &events[i];
         terminal_text(terminal, COLOUR_PLAIN, "%s%s's %s at line %" PRIu32, i ? ", " : "",
-                      event->thread, event->operation, event->at.line);
+                      event->thread, EVENT_NAMES[event->operation], event->at.line);
     }
     if (count > MOST_LISTED_EVENTS)
         terminal_text(terminal, COLOUR_PLAIN, " and %zu more", count - MOST_LISTED_EVENTS);

@@ -4,6 +4,7 @@
 
 #include "common/report/terminal.h"
 #include "common/result/abridged.h"
+#include "common/result/status.h"
 
 #include <string.h>
 
@@ -92,7 +93,7 @@ static bool is_validated(const result_condition *condition)
 static void put_verdict(FILE *out, const check_result *result)
 {
     const result_condition *condition = &result->condition;
-    put(out, result->complete ? "" : "Loop ");
+    put(out, result_is_complete(result) ? "" : "Loop ");
     put(out, is_undefined(result) ? "Undef" : is_validated(condition) ? "Ok" : "No");
     /* Here, unlike in the observation, a witness of `~exists` is an execution that fails it. */
     bool is_negated = condition->quantifier == QUANTIFIER_NOT_EXISTS;
@@ -160,9 +161,7 @@ bool report_herd(FILE *out, const check_result *result)
         [QUANTIFIER_NOT_EXISTS] = "Forbidden",
         [QUANTIFIER_FORALL] = "Required",
     };
-    if (result->status == STATUS_ERROR ||
-        (!result->complete && strcmp(result->limit, "bound") != 0 &&
-         strcmp(result->limit, "guess") != 0))
+    if (result->status == STATUS_ERROR || !result_is_repeatable(result))
         return false;
     flockfile(out);
     put_heading(out, "Test ", result);

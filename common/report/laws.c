@@ -59,7 +59,8 @@ void report_law(const terminal_writer *terminal, const check_result *result)
     for (size_t i = 0; i < result->assume_count; i++)
         terminal_line(terminal, "  assumes: %s", result->assumes[i]);
     if (result->limit)
-        terminal_line(terminal, "  incomplete: %s [%s]", result->limit_detail, result->limit);
+        terminal_line(terminal, "  incomplete: %s [%s]", result->limit_detail,
+                      LIMIT_NAMES[result->limit]);
     if (law->counterexample)
         write_test(terminal, law->counterexample);
     for (size_t i = 0; i < law->related_count; i++)

@@ -59,8 +59,7 @@ void omissions_note_file(omissions *self, const file_report *report)
         each->has_matched = each->has_matched || (each->is_open && matches(each, report));
     }
     if (report->result_count > 0) {
-        const char *limit = report->results->limit;
-        self->was_cancelled |= limit && strcmp(limit, "cancelled") == 0;
+        self->was_cancelled |= report->results->limit == LIMIT_CANCELLED;
         return;
     }
     skipped_file kept = {arena_keep(self->mem, report->skipped.file, &self->failed),

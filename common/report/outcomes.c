@@ -1,6 +1,7 @@
 #include "common/report/outcomes.h"
 
 #include "common/result/abridged.h"
+#include "common/result/status.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -100,7 +101,7 @@ void report_outcome_table(const terminal_writer *terminal, const check_result *r
     size_t count = result_count_outcomes(result);
     terminal_line(terminal, "  %zu outcome%s in %" PRIu64 " execution%s%s%s", count,
                   terminal_plural(count), result->executions, terminal_plural(result->executions),
-                  result->complete ? "" : " so far",
+                  result_is_complete(result) ? "" : " so far",
                   result->outcome_count && result->term_count ? ":" : "");
     if (result->outcome_count == 0 || result->term_count == 0)
         return;
@@ -163,7 +164,7 @@ void report_condition(const terminal_writer *terminal, const check_result *resul
     uint64_t total = condition->positive + condition->negative;
     terminal_line(terminal, "; matched by %" PRIu64 " of %" PRIu64 " execution%s%s",
                   condition->positive, total, terminal_plural(total),
-                  result->complete ? "" : " so far");
+                  result_is_complete(result) ? "" : " so far");
 }
 
 static const char *model_of(const check_result *result)
@@ -232,7 +233,7 @@ void report_diff(const terminal_writer *terminal, const check_diff *diff)
     terminal_text(terminal, verdicts[diff->same].colour, "%s", verdicts[diff->same].words);
     terminal_end(terminal);
     if (diff->limit)
-        terminal_line(terminal, "  %s [%s]", diff->limit_detail, diff->limit);
+        terminal_line(terminal, "  %s [%s]", diff->limit_detail, LIMIT_NAMES[diff->limit]);
     if (diff->same != ANSWER_NO)
         return;
     write_side(terminal, &diff->sides[0], second);

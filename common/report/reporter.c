@@ -4,6 +4,7 @@
 #include "common/report/herd.h"
 #include "common/report/json.h"
 #include "common/report/laws.h"
+#include "common/result/status.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 
 #include "common/base/bytes.h"
 #include "common/report/events.h"
+#include "common/result/status.h"
 
 #include <ctype.h>
 #include <inttypes.h>

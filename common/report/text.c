@@ -82,7 +82,7 @@ static void write_limit(const terminal_writer *terminal, const check_result *res
     terminal_diagnostic(terminal, SEVERITY_WARNING, (source_pos){result->file, 0, 0});
     terminal_text(terminal, COLOUR_BOLD, "the search under %s is incomplete: %s", result->model,
                   result->limit_detail);
-    terminal_line(terminal, " [%s]", result->limit);
+    terminal_line(terminal, " [%s]", LIMIT_NAMES[result->limit]);
 }
 
 static void write_omission(const terminal_writer *terminal, size_t count, const char *what)

@@ -2,6 +2,7 @@
 
 #include "common/base/index_map.h"
 #include "common/result/abridged.h"
+#include "common/result/status.h"
 
 #include <limits.h>
 #include <sodium.h>
@@ -18,7 +19,7 @@ typedef struct {
 typedef struct known_result {
     const char *file, *name, *model, *model_hash;
     result_status status;
-    bool complete, has_false_claim, ran_out, was_cancelled, is_seen;
+    bool is_conclusive, has_false_claim, ran_out, was_cancelled, is_seen;
     uint32_t launch;
     result_answer holds;
     baseline_outcomes outcomes;
@@ -121,11 +122,6 @@ static int compare_findings(const void *left, const void *right)
                   ((const known_finding *)right)->finding_id);
 }
 
-static bool was_cancelled(const check_result *result)
-{
-    return result->limit && strcmp(result->limit, "cancelled") == 0;
-}
-
 bool baseline_add(baseline *base, const check_result *result)
 {
     return baseline_add_with(base, result, outcomes_of(result));
@@ -141,7 +137,7 @@ bool baseline_add_with(baseline *base, const check_result *result, baseline_outc
                           result_is_conclusive(result),
                           result_has_false_claim(result),
                           result_ran_out(result),
-                          was_cancelled(result),
+                          result->limit == LIMIT_CANCELLED,
                           .holds = answer_of(result),
                           .outcomes = outcomes,
                           .next = NO_INDEX};
@@ -240,7 +236,7 @@ static void note_fixes(const known_result *known, const file_report *report, siz
     change entry = change_of_result(CHANGE_FIXED, false, report, index);
     if (known->has_false_claim && !result_has_false_claim(result))
         changes_add(log, entry, "the condition no longer fails");
-    if (!known->complete && known->status != STATUS_FAIL)
+    if (!known->is_conclusive && known->status != STATUS_FAIL)
         changes_add(log, entry, "it was %s, and is now complete",
                     known->status == STATUS_ERROR ? "an error" : "incomplete");
     for (size_t i = 0; i < known->findings.count; i++) {
@@ -277,14 +273,14 @@ static void compare(known_result *known, const file_report *report, size_t index
     change changed = change_of_result(CHANGE_CHANGED, true, report, index);
     known->is_seen = true;
     note_new_findings(known, report, index, log);
-    if (known->was_cancelled && was_cancelled(result)) {
+    if (known->was_cancelled && result->limit == LIMIT_CANCELLED) {
         changed.is_deviation = false;
         changes_add(log, changed,
                     "it cannot be compared: both jobs were cancelled before it was checked");
         return;
     }
     if (!result_is_conclusive(result)) {
-        if (known->complete || was_cancelled(result) ||
+        if (known->is_conclusive || result->limit == LIMIT_CANCELLED ||
             (result_ran_out(result) && !known->ran_out) ||
             (result->status != known->status && result->status != STATUS_FAIL))
             note_shortfall(changed, result, "it is now", log);
@@ -294,9 +290,9 @@ static void compare(known_result *known, const file_report *report, size_t index
     note_fixes(known, report, index, log);
     /* A fix is meant to change the outcomes. */
     changed.is_deviation = log->list.count == before;
-    if (known->complete && outcomes_of(result).hash != known->outcomes.hash)
+    if (known->is_conclusive && outcomes_of(result).hash != known->outcomes.hash)
         note_outcomes(changed, result_count_outcomes(result), known->outcomes.count, log);
-    else if (known->complete && known->holds != answer_of(result))
+    else if (known->is_conclusive && known->holds != answer_of(result))
         changes_add(log, changed, "the condition has another answer");
 }
 

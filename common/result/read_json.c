@@ -2,6 +2,8 @@
  * is absent, and marks the whole as malformed. */
 #include "common/result/abridged.h"
 
+#include "common/result/status.h"
+
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,20 +102,21 @@ static const result_item *read_item(reader *in, const json_t *object)
 static result_event read_event(reader *in, const json_t *object)
 {
     bool is_placed = GET(object, "work_group") != NULL;
-    return (result_event){.at = position_of(object),
-                          .thread = text_of(in, GET(object, "thread")),
-                          .work_group = is_placed ? (int32_t)count_of(object, "work_group") : -1,
-                          .device = is_placed ? (int32_t)count_of(object, "device") : -1,
-                          .operation = text_of(in, GET(object, "operation")),
-                          .location = optional_text(object, "location"),
-                          .value = json_integer_value(GET(object, "value")),
-                          .lacks_value = json_is_null(GET(object, "value")),
-                          .atomic = json_is_true(GET(object, "atomic")),
-                          .order = optional_text(object, "order"),
-                          .scope = optional_text(object, "scope"),
-                          .regions = optional_text(object, "regions"),
-                          .label = optional_text(object, "label"),
-                          .item = read_item(in, object)};
+    return (result_event){
+        .at = position_of(object),
+        .thread = text_of(in, GET(object, "thread")),
+        .work_group = is_placed ? (int32_t)count_of(object, "work_group") : -1,
+        .device = is_placed ? (int32_t)count_of(object, "device") : -1,
+        .operation = NAMES_FIND(EVENT_NAMES, text_of(in, GET(object, "operation")), EVENT_FENCE),
+        .location = optional_text(object, "location"),
+        .value = json_integer_value(GET(object, "value")),
+        .lacks_value = json_is_null(GET(object, "value")),
+        .atomic = json_is_true(GET(object, "atomic")),
+        .order = optional_text(object, "order"),
+        .scope = optional_text(object, "scope"),
+        .regions = optional_text(object, "regions"),
+        .label = optional_text(object, "label"),
+        .item = read_item(in, object)};
 }
 
 static result_edge read_edge(reader *in, const json_t *object)
@@ -147,7 +150,7 @@ static result_finding read_finding(reader *in, const json_t *object)
                               .location = optional_text(object, "location"),
                               .element = optional_text(object, "element"),
                               .message = text_of(in, GET(object, "message")),
-                              .cause = optional_text(object, "cause"),
+                              .cause = result_cause_named(optional_text(object, "cause")),
                               .why = optional_text(object, "why"),
                               .fix = optional_text(object, "fix"),
                               .finding_id = optional_text(object, "fingerprint"),
@@ -280,12 +283,25 @@ static void read_buffers(reader *in, check_result *result, json_t *object)
     result->buffers = buffers;
 }
 
+static limit_kind read_limit(reader *in, const json_t *object, const char **detail)
+{
+    *detail = text_of(in, GET(object, "message"));
+    return NAMES_FIND(LIMIT_NAMES, text_of(in, GET(object, "kind")), LIMIT_OTHER);
+}
+
+static check_engine engine_named(const char *name)
+{
+    const char *names[] = {NULL, options_engine_name(ENGINE_ENUMERATE),
+                           options_engine_name(ENGINE_EXPLORE)};
+    return NAMES_FIND(names, name, ENGINE_AUTO);
+}
+
 static void read_status(reader *in, check_result *result, const json_t *object)
 {
     result->status = result_status_named(text_of(in, GET(object, "status")));
-    result->complete = json_is_true(GET(object, "complete"));
-    in->failed |=
-        result->status == STATUS_COUNT || (result->status == STATUS_PASS && !result->complete);
+    result->covered = json_is_true(GET(object, "complete")) ? COVERS_ALL : 0;
+    in->failed |= result->status == STATUS_COUNT ||
+                  (result->status == STATUS_PASS && !result_is_complete(result));
     if (result->status == STATUS_ERROR) {
         const json_t *error = GET(object, "error");
         error_code code = ERROR_SYNTAX;
@@ -294,10 +310,9 @@ static void read_status(reader *in, check_result *result, const json_t *object)
             code++;
         error_set(&result->error, code, position_of(error), "%s",
                   text_of(in, GET(error, "message")));
-    } else if (!result->complete || result->status == STATUS_INCOMPLETE ||
+    } else if (!result_is_complete(result) || result->status == STATUS_INCOMPLETE ||
                json_is_object(GET(object, "limit"))) {
-        result->limit = text_of(in, GET(GET(object, "limit"), "kind"));
-        result->limit_detail = text_of(in, GET(GET(object, "limit"), "message"));
+        result->limit = read_limit(in, GET(object, "limit"), &result->limit_detail);
     }
 }
 
@@ -354,17 +369,18 @@ static void read_observed(reader *in, check_result *result, const json_t *object
 
 static check_result read_result(reader *in, const json_t *object)
 {
-    check_result result = {.file = text_of(in, GET(object, "file")),
-                           .name = optional_text(object, "name"),
-                           .model = optional_text(object, "model"),
-                           .model_hash = optional_text(object, "model_hash"),
-                           .executions = count_of(object, "executions"),
-                           .unfinished = count_of(object, "unfinished"),
-                           .engine = optional_text(object, "engine"),
-                           .shortcut = optional_text(object, "shortcut"),
-                           .compilers = optional_text(GET(object, "tools"), "compilers"),
-                           .version = optional_text(GET(object, "tools"), "phasecheck"),
-                           .cached = json_is_true(GET(object, "cached"))};
+    check_result result = {
+        .file = text_of(in, GET(object, "file")),
+        .name = optional_text(object, "name"),
+        .model = optional_text(object, "model"),
+        .model_hash = optional_text(object, "model_hash"),
+        .executions = count_of(object, "executions"),
+        .unfinished = count_of(object, "unfinished"),
+        .engine = engine_named(optional_text(object, "engine")),
+        .shortcut = NAMES_FIND(SHORTCUT_NAMES, optional_text(object, "shortcut"), SHORTCUT_NONE),
+        .compilers = optional_text(GET(object, "tools"), "compilers"),
+        .version = optional_text(GET(object, "tools"), "phasecheck"),
+        .cached = json_is_true(GET(object, "cached"))};
     result.is_kernel = source_is_kernel(result.file);
     result.law = read_law(in, GET(object, "law"));
     result.refinement = read_refinement(in, GET(object, "refinement"));
@@ -423,10 +439,8 @@ static void read_diff(reader *in, check_diff *diff, const json_t *object)
 {
     diff->whole = read_whole(in, object);
     diff->same = answer_of(GET(object, "same"));
-    if (json_is_object(GET(object, "limit"))) {
-        diff->limit = text_of(in, GET(GET(object, "limit"), "kind"));
-        diff->limit_detail = text_of(in, GET(GET(object, "limit"), "message"));
-    }
+    if (json_is_object(GET(object, "limit")))
+        diff->limit = read_limit(in, GET(object, "limit"), &diff->limit_detail);
     for (size_t i = 0; i < 2; i++) {
         in->failed |= !diff->sides[i].result->model;
         read_side(in, &diff->sides[i], GET(object, "only"));

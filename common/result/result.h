@@ -10,35 +10,14 @@
 #include "common/base/error.h"
 #include "common/base/numeral.h"
 #include "common/base/source.h"
+#include "common/options/options.h"
+#include "common/result/names.h"
 #include "common/result/skip_reason.h"
 
 #include <jansson.h>
 
-typedef enum {
-    STATUS_PASS,
-    STATUS_FAIL,
-    STATUS_INCOMPLETE,
-    STATUS_ERROR,
-    STATUS_COUNT
-} result_status;
-
-typedef enum {
-    FINDING_DATA_RACE,
-    FINDING_OUT_OF_BOUNDS,
-    FINDING_NO_EXECUTION,
-    FINDING_FLAG,
-    FINDING_BARRIER_DIVERGENCE,
-    FINDING_UNINITIALIZED_READ,
-    FINDING_DEADLOCK,
-    FINDING_MIXED_ATOMICITY,
-    FINDING_UNDEFINED_VALUE,
-    FINDING_MISALIGNED_ACCESS,
-    FINDING_UNAWAITED_COPY,
-    FINDING_NEW_BEHAVIOUR, /* from here, those that no single program has */
-    FINDING_BROKEN_LAW,
-    FINDING_FORBIDDEN_OUTCOME,
-    FINDING_KIND_COUNT
-} finding_kind;
+/* A bit for each finding_kind of which the search has missed none, and one for the outcomes. */
+enum { COVERS_OUTCOMES = 1 << FINDING_KIND_COUNT, COVERS_ALL = 2 * COVERS_OUTCOMES - 1 };
 
 typedef enum { QUANTIFIER_EXISTS, QUANTIFIER_NOT_EXISTS, QUANTIFIER_FORALL } result_quantifier;
 typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } result_answer; /* null, false, true */
@@ -61,13 +40,14 @@ typedef struct {
     source_pos at;
     const char *thread;         /* "P0", or "init" */
     int32_t work_group, device; /* -1 for an initial write, and in a dialect with no placement */
-    const char *operation;      /* "read", "write", "fence" or "barrier" */
-    const char *location;       /* "x" or "y[1]"; `value` means something if this is set */
+    event_kind operation;
+    const char *location; /* "x" or "y[1]"; `value` means something if this is set */
     int64_t value;
     bool atomic;
     const char *order;       /* "relaxed", "acquire", ... */
     const char *scope;       /* "work_group", "device", ... */
     const char *regions;     /* "global", "local", "image", or several joined by "|" */
+    uint8_t region_bits;     /* the same as the bytecode has them; not in the JSON */
     const char *label;       /* a barrier's */
     const result_item *item; /* in a kernel */
     bool lacks_value;        /* it is unwritten, or was not kept */
@@ -98,7 +78,7 @@ typedef struct {
     const char *location; /* or NULL. In a kernel it is the variable, and `element` has the rest. */
     const char *element;  /* "tile[2].x", or NULL */
     const char *message;
-    const char *cause;      /* a race's, as a fixed word such as "relaxed_order"; or NULL */
+    finding_cause cause;
     const char *why;        /* a sentence on why it happens, or NULL */
     const char *fix;        /* a sentence on what would prevent it, or NULL */
     const char *finding_id; /* the same after an edit that only moves its lines */
@@ -221,9 +201,9 @@ typedef struct {
     result_status status;
     error_info error; /* for STATUS_ERROR, when all that follows is empty */
 
-    bool complete;
-    const char *limit;        /* if not complete: "timeout", "memory", "bound", "guess", ... */
-    const char *limit_detail; /* and a sentence that says what to raise */
+    unsigned covered; /* see COVERS_ALL; status.h has the rules */
+    limit_kind limit;
+    const char *limit_detail; /* with a limit, a sentence that says what to do about it */
     uint64_t executions;      /* consistent ones in which every thread finishes */
     uint64_t unfinished;      /* consistent ones in which a thread stops early */
     result_condition condition;
@@ -239,8 +219,8 @@ typedef struct {
 
     bool is_kernel;
     bool has_cut_guess;           /* the search with some guess did not end; not in the JSON */
-    const char *engine;           /* the search that ran, or NULL */
-    const char *shortcut;         /* "batches" or "merged_states", if one gave the answer */
+    check_engine engine;          /* the search that ran; ENGINE_AUTO if none did */
+    result_shortcut shortcut;     /* that gave the answer */
     const char *compilers;        /* the versions of those that ran, or NULL */
     const result_buffer *buffers; /* as one execution ends, if they were asked for */
     size_t buffer_count;
@@ -288,7 +268,8 @@ typedef struct {
     diff_side sides[2]; /* the first model, and a further one */
     result_answer same;
     LIST(diff_cycle) cycles;
-    const char *limit, *limit_detail; /* why `same` is unknown, where the results do not tell */
+    limit_kind limit; /* why `same` is unknown, where the results do not tell */
+    const char *limit_detail;
     result_whole whole;
 } check_diff;
 
@@ -304,22 +285,8 @@ typedef struct {
 
 void file_report_destroy(file_report *report);
 
-const char *result_status_name(result_status status);
-const char *result_finding_name(finding_kind kind);
-
-/* These give the count of their kind if there is no such name. */
-result_status result_status_named(const char *name);
-finding_kind result_finding_named(const char *name);
-
 /* The kinds of finding in a result, as a set of bits. */
 unsigned result_finding_kinds(const check_result *result);
-
-/* Whether finding nothing means that there is nothing. A complete search is not enough where a
- * kernel's model defines no race. */
-static inline bool result_is_conclusive(const check_result *result)
-{
-    return result->complete && !result->limit;
-}
 
 static inline size_t result_count_outcomes(const check_result *result)
 {
@@ -336,17 +303,8 @@ static inline bool result_is_settled_by(const check_result *result, const result
 /* Whether its terms are signed integers whose names need no escapes, as a litmus test's are. */
 bool result_has_plain_terms(const check_result *result);
 
-/* Whether time or memory cut the search. */
-bool result_ran_out(const check_result *result);
-
-/* Whether the condition makes the result a `fail`. */
-bool result_has_false_claim(const check_result *result);
-
 /* "never", "sometimes" or "always". */
 const char *result_observation(const result_condition *condition);
-
-/* The exit status of `check`, from the number of results of each status. */
-int result_exit_code(const uint64_t counts[STATUS_COUNT]);
 
 /* The public JSON objects. The caller owns them; NULL if memory is out. */
 json_t *result_to_json(const check_result *result);

@@ -4,6 +4,8 @@
  * can never give a result with a finding missing. */
 #include "common/result/result.h"
 
+#include "common/result/status.h"
+
 #include <math.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -91,7 +93,7 @@ static json_t *with_event(json_t *object, const result_event *event)
     }
     if (event->item)
         object = with_item(object, event->item);
-    object = with(object, "operation", json_string(event->operation));
+    object = with(object, "operation", json_string(EVENT_NAMES[event->operation]));
     object = with(object, "atomic", json_boolean(event->atomic));
     if (event->location) {
         object = with(object, "location", json_string(event->location));
@@ -149,7 +151,7 @@ static json_t *finding_json(const result_finding *finding, bool is_kernel)
         object = with(object, "same_value", json_boolean(finding->same_value));
         object = with(object, "same_sub_group", json_boolean(finding->same_sub_group));
     }
-    object = with_text_if_any(object, "cause", finding->cause);
+    object = with_text_if_any(object, "cause", result_cause_name(finding->cause));
     object = with_text_if_any(object, "why", finding->why);
     object = with_text_if_any(object, "fix", finding->fix);
     object = with_text_if_any(object, "fingerprint", finding->finding_id);
@@ -234,6 +236,11 @@ static json_t *condition_json(const result_condition *condition)
 static json_t *message_json(const char *message, source_pos at)
 {
     return with_position(with(json_object(), "message", json_string(message)), at);
+}
+
+static json_t *limit_json(limit_kind limit, const char *detail)
+{
+    return json_pack("{ss ss}", "kind", LIMIT_NAMES[limit], "message", detail);
 }
 
 static json_t *with_lists(json_t *object, const check_result *result)
@@ -328,11 +335,9 @@ json_t *result_to_json(const check_result *result)
         object = with(object, "error",
                       with(message_json(result->error.message, result->error.at), "kind",
                            json_string(error_code_name(result->error.code))));
-    object = with(object, "complete", json_boolean(result->complete));
+    object = with(object, "complete", json_boolean(result_is_complete(result)));
     object = with(object, "limit",
-                  result->limit
-                      ? json_pack("{ss ss}", "kind", result->limit, "message", result->limit_detail)
-                      : json_null());
+                  result->limit ? limit_json(result->limit, result->limit_detail) : json_null());
     object = with(object, "executions", count_json(result->executions));
     object = with(object, "unfinished", count_json(result->unfinished));
     object = with_lists(object, result);
@@ -348,8 +353,9 @@ json_t *result_to_json(const check_result *result)
     if (result->capability_count)
         object = with(object, "capabilities",
                       texts_json(result->capabilities, result->capability_count));
-    object = with_text_if_any(object, "engine", result->engine);
-    object = with_text_if_any(object, "shortcut", result->shortcut);
+    if (result->engine)
+        object = with(object, "engine", json_string(options_engine_name(result->engine)));
+    object = with_text_if_any(object, "shortcut", SHORTCUT_NAMES[result->shortcut]);
     json_t *tools = with(json_object(), "phasecheck",
                          json_string(result->version ? result->version : PHASECHECK_VERSION));
     object = with(object, "tools", with_text_if_any(tools, "compilers", result->compilers));
@@ -410,7 +416,6 @@ json_t *result_diff_to_json(const check_diff *diff)
     object = with(object, "only", only);
     object = with(object, "findings", findings);
     if (diff->limit)
-        object = with(object, "limit",
-                      json_pack("{ss ss}", "kind", diff->limit, "message", diff->limit_detail));
+        object = with(object, "limit", limit_json(diff->limit, diff->limit_detail));
     return diff->cycles.count ? with(object, "cycles", cycles_json(diff)) : object;
 }

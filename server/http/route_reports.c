@@ -3,6 +3,7 @@
 #include "common/protocol/job_reader.h"
 #include "common/report/reporter.h"
 #include "common/result/baseline.h"
+#include "common/result/status.h"
 #include "server/http/routes.h"
 #include "server/store/files.h"
 #include "server/store/jobs.h"

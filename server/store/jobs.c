@@ -1,6 +1,7 @@
 #include "server/store/jobs.h"
 
 #include "common/result/result.h"
+#include "common/result/status.h"
 #include "server/store/needs.h"
 #include "server/store/pages.h"
 

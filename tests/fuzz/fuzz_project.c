@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (expectations_read(&expected, &source, &err)) {
         report_gate gate = expectations_gate(&expected);
         change_log log = {mem};
-        check_result result = {"a", "k", "sc", .complete = true};
+        check_result result = {"a", "k", "sc", .covered = COVERS_ALL};
         result_finding race = {FINDING_DATA_RACE, .message = "a race"};
         check_result launches[] = {result, result};
         launches[1].status = STATUS_FAIL;

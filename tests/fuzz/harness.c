@@ -2,6 +2,7 @@
 
 #include "common/report/herd.h"
 #include "common/report/text.h"
+#include "common/result/status.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -31,7 +32,7 @@ void harness_check(const checker *check, const source_text *source)
     report_text(&(terminal_writer){.out = out, .source = source}, report);
     for (size_t i = 0; i < report->result_count; i++) {
         const check_result *result = &report->results[i];
-        assert(result->status != STATUS_PASS || result->complete);
+        assert(result->status != STATUS_PASS || result_is_complete(result));
         report_herd(out, result);
         require_json(result_to_json(result));
     }

@@ -5,6 +5,7 @@
  * every allocation of those. */
 #include "common/bundle/bundle.h"
 #include "common/os/sandbox.h"
+#include "common/result/status.h"
 #include "worker/checker.h"
 
 #include <setjmp.h>
@@ -116,8 +117,8 @@ static json_t *answer_of(const check_result *result)
             states,
             json_object_get(json_array_get(json_object_get(whole, "outcomes"), i), "state"));
     json_decref(whole);
-    return json_pack("[iibo]", result->status, result_finding_kinds(result), result->complete,
-                     states);
+    return json_pack("[iibo]", result->status, result_finding_kinds(result),
+                     result_is_complete(result), states);
 }
 
 /* An array with one answer for each result, or NULL if the checker gave up. */

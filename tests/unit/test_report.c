@@ -1,6 +1,7 @@
 /* The report formats on results built by hand, for what real tests seldom produce. */
 #include "common/report/herd.h"
 #include "common/report/terminal.h"
+#include "common/result/status.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -69,7 +70,7 @@ static check_result sample_result(void)
     return (check_result){
         .file = "t.litmus",
         .name = "T.litmus",
-        .complete = true,
+        .covered = COVERS_ALL,
         .condition = {.quantifier = QUANTIFIER_NOT_EXISTS, .text = "[x]=1", .negative = 3},
         .seconds = 1.046,
         .terms = terms,
@@ -123,11 +124,10 @@ static void a_herd_block_has_every_line_in_order(void **state)
 static void a_cut_search_never_gives_a_plain_herd_block(void **state)
 {
     (void)state;
-    static const char *const limits[] = {"bound", "timeout", "memory"};
+    static const limit_kind limits[] = {LIMIT_BOUND, LIMIT_TIMEOUT, LIMIT_MEMORY};
     check_result result = sample_result();
-    result.complete = false;
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
-        result.limit = limits[i];
+        result_set_limit(&result, limits[i], "");
         char *written = herd_block(&result);
         if (i == 0)
             assert_non_null(strstr(written, "\nLoop Ok\n"));

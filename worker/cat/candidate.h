@@ -7,9 +7,8 @@
 
 #include "common/base/index_map.h"
 #include "common/base/matrix.h"
+#include "common/result/names.h"
 #include "worker/ir/program.h"
-
-typedef enum { EVENT_READ, EVENT_WRITE, EVENT_FENCE, EVENT_BARRIER } event_kind;
 
 typedef struct {
     const instruction *origin; /* NULL for an initial write */

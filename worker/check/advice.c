@@ -61,9 +61,8 @@ static bool bind_with(binding *stated, const binding *bound, const char *launch_
 
 static bool is_too_large(const check_result *result)
 {
-    return result->status == STATUS_INCOMPLETE && result->limit &&
-           (strcmp(result->limit, "size") == 0 ||
-            strcmp(result->limit, error_code_name(ERROR_STEPS)) == 0);
+    return result->status == STATUS_INCOMPLETE &&
+           (result->limit == LIMIT_SIZE || result->limit == LIMIT_GUESS);
 }
 
 /* One thread searches, so that the overruns need no lock. */
@@ -281,10 +280,10 @@ bool advice_add(assessment *found, const kernel_case *job)
     adviser self = {job, found, .out.mem = job->report};
     check_result *result = &found->result;
     bool has_failed = result->status == STATUS_FAIL;
-    if (!trial_lacks_resources(result) && (!has_failed || may_be_made_for_one_group(job, result)))
+    if (!result_ran_out(result) && (!has_failed || may_be_made_for_one_group(job, result)))
         find_passing_lines(&self);
     /* Time may have cut the advice short, or the search for what a finding depends on. */
-    if (!trial_lacks_resources(result) && deadline_now() >= job->limits.deadline)
+    if (!result_ran_out(result) && deadline_now() >= job->limits.deadline)
         blame_time(&self, result);
     result->limit_detail =
         EXPLAIN(&self.out, "%s; %s", result->limit_detail, spell_advice(&self, has_failed));

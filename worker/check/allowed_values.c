@@ -16,7 +16,7 @@ static bool may_hide_faults(const check_result *result)
             return false;
         has_values |= is_about_value(each) || each->kind == FINDING_OUT_OF_BOUNDS;
     }
-    return has_values && result->complete;
+    return has_values && result_is_complete(result);
 }
 
 static bool is_excused(const launch *kernel, uint32_t origin)
@@ -66,7 +66,7 @@ static bool add_hidden(check_result *result, const check_result *second, arena *
     for (size_t i = 0; i < second->finding_count; i++)
         if (!second->findings[i].allowed && is_about_value(&second->findings[i]))
             all[result->finding_count++] = second->findings[i];
-    result->complete = second->complete;
+    result->covered &= second->covered;
     result->limit = second->limit;
     result->limit_detail = second->limit_detail;
     return true;

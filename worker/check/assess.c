@@ -32,7 +32,7 @@ static bool survey_case(void *context, const kernel_case *job, check_result *res
     survey_add_reached(&done, found->reached);
     self->is_cut |= !survey_ran_through(&done);
     found->rests_on_guess |=
-        result->limit && (done.has_open_sizes || strcmp(result->limit, "guess") == 0 ||
+        result->limit && (done.has_open_sizes || result->limit == LIMIT_GUESS ||
                           trial_is_steered(done.tried[0].trials[FILL_MATCHING]));
     if (done.shapes.fitted < done.tried_count)
         note_suitable(found, &done, done.shapes.fitted);

@@ -180,23 +180,15 @@ static void limit_by_allowances(combiner *self)
         result_condition *claim = &self->result->condition;
         if (claim->holds == ANSWER_YES && claim->quantifier != QUANTIFIER_EXISTS)
             claim->holds = ANSWER_UNKNOWN;
-        self->result->limit = "allow";
-        self->result->limit_detail = combine_text(
-            self, "the %s%s is allowed, but %s; mend it to have the rest checked",
-            result_finding_name(each->kind),
-            each->access_count ? combine_text(self, " on line %u", each->accesses[0].at.line) : "",
-            untested_after(each));
+        result_set_limit(
+            self->result, LIMIT_ALLOW,
+            combine_text(self, "the %s%s is allowed, but %s; mend it to have the rest checked",
+                         result_finding_name(each->kind),
+                         each->access_count
+                             ? combine_text(self, " on line %u", each->accesses[0].at.line)
+                             : "",
+                         untested_after(each)));
     }
-}
-
-static result_status status_of(const check_result *result)
-{
-    for (size_t i = 0; i < result->finding_count; i++)
-        if (!result->findings[i].allowed)
-            return STATUS_FAIL;
-    if (result->condition.text && result->condition.holds == ANSWER_NO)
-        return STATUS_FAIL;
-    return result->limit ? STATUS_INCOMPLETE : STATUS_PASS;
 }
 
 static void gather_trials(combiner *self)
@@ -228,12 +220,11 @@ bool combine_trials(const survey *done, check_result *result)
     combine_settle_limit(&self);
     limit_by_allowances(&self);
     if (!result->limit && !cat_defines_races(done->job->model)) {
-        result->limit = "model";
+        result->limit = LIMIT_MODEL; /* the search is complete all the same */
         result->limit_detail =
             "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`";
     }
     warn_of_idle_allowances(&self);
-    result->complete = !result->limit || strcmp(result->limit, "model") == 0;
     result->findings = self.findings.items;
     result->finding_count = self.findings.count;
     doubt_claim(&self);
@@ -241,6 +232,7 @@ bool combine_trials(const survey *done, check_result *result)
     result->assume_count = self.assumes.count;
     result->warnings = self.warnings.items;
     result->warning_count = self.warnings.count;
-    result->status = status_of(result);
+    result->is_kernel = true;
+    result_settle(result, MODE_CHECK);
     return !self.failed;
 }

@@ -47,7 +47,7 @@ static const char *find_causes(folder *self, const shape_trials *shape, const tr
     for (uint32_t i = 0; choice.excepted < FILLING_COUNT && i < bound->parameter_count; i++) {
         choice.exception = i;
         const trial *other = filling_is_open(&bound->parameters[i]) ? probe(self, &choice) : NULL;
-        if (other && other->result.complete && !trial_shows(other, finding))
+        if (other && result_is_complete(&other->result) && !trial_shows(other, finding))
             causes = combine_list(self->out, causes, " and ",
                                   combine_text(self->out, "`%s`", bound->parameters[i].name));
     }

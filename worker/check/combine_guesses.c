@@ -111,18 +111,19 @@ static const char *missed_text(combiner *self)
 /* Its race is not reported, and that an input steered it already makes the result `incomplete`. */
 static bool is_cut_by_own_race(const trial *run)
 {
-    return run->choice.inputs >= FILL_SMALL && run->coverage.open_address && run->result.limit &&
-           strcmp(run->result.limit, "race") == 0;
+    return run->choice.inputs >= FILL_SMALL && run->coverage.open_address &&
+           run->result.limit == LIMIT_RACE;
 }
 
 /* A limit that a setting can raise is named before any other. */
 static const trial *first_cut(const combiner *self)
 {
     for (size_t i = 0; i < self->trials.count; i++)
-        if (trial_lacks_resources(&self->trials.items[i]->result))
+        if (result_ran_out(&self->trials.items[i]->result))
             return self->trials.items[i];
     for (size_t i = 0; i < self->trials.count; i++)
-        if (!self->trials.items[i]->result.complete && !is_cut_by_own_race(self->trials.items[i]))
+        if (!result_is_complete(&self->trials.items[i]->result) &&
+            !is_cut_by_own_race(self->trials.items[i]))
             return self->trials.items[i];
     return NULL;
 }
@@ -138,6 +139,14 @@ static const char *cut_text(combiner *self, const trial *cut)
         self->done->has_open_inputs ? filling_describe(cut->choice.inputs) : "", cause);
 }
 
+static unsigned covered_by_all(const combiner *self)
+{
+    unsigned covered = COVERS_ALL;
+    for (size_t i = 0; i < self->trials.count; i++)
+        covered &= self->trials.items[i]->result.covered;
+    return covered;
+}
+
 void combine_settle_limit(combiner *self)
 {
     const survey *done = self->done;
@@ -145,10 +154,11 @@ void combine_settle_limit(combiner *self)
     const trial *cut = first_cut(self);
     if (!done->has_open_sizes && self->trials.count == 1 && !steering && !has_open_term(self))
         return;
-    const char *reasons = cut ? cut_text(self, cut)
-                          : done->is_cut_short
-                              ? "some guesses were left out, since others did not end"
-                              : NULL;
+    const char *cut_reason = cut ? cut_text(self, cut)
+                             : done->is_cut_short
+                                 ? "some guesses were left out, since others did not end"
+                                 : NULL;
+    const char *reasons = cut_reason;
     if (done->has_open_sizes)
         reasons = combine_list(self, reasons, "; ",
                                "the launch was guessed, and others may behave otherwise");
@@ -165,8 +175,14 @@ void combine_settle_limit(combiner *self)
         reasons =
             combine_list(self, reasons, "; ", "the condition's values depend on what was guessed");
     bool names_cut =
-        cut && cut->result.limit && (!done->has_open_sizes || trial_lacks_resources(&cut->result));
-    self->result->limit = !reasons ? NULL : names_cut ? cut->result.limit : "guess";
-    self->result->limit_detail = reasons;
+        cut && cut->result.limit && (!done->has_open_sizes || result_ran_out(&cut->result));
+    result_set_limit(self->result,
+                     !reasons    ? LIMIT_NONE
+                     : names_cut ? cut->result.limit
+                                 : LIMIT_GUESS,
+                     reasons);
+    /* If only a cut search stands in the way, a kind that every trial has covered stays covered. */
+    if (reasons == cut_reason && !done->is_cut_short)
+        self->result->covered = covered_by_all(self);
     self->result->has_cut_guess = cut || done->is_cut_short;
 }

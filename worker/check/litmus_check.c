@@ -94,7 +94,7 @@ bool litmus_check_under(verdict_task task, const chosen_model *model, double dea
                        : verdict_reach(&task, model->compiled, result);
     if (ok && !explores && task.options->engine == ENGINE_EXPLORE)
         ok = warn_of_other_engine(task.report, result);
-    result->engine = explores ? "explore" : "enumerate";
+    result->engine = explores ? ENGINE_EXPLORE : ENGINE_ENUMERATE;
     result->seconds = deadline_now() - start;
     return ok;
 }

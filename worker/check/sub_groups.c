@@ -88,5 +88,5 @@ bool sub_groups_sweep(sub_group_sweep *sweep, const kernel_case *job, check_resu
                                       sizeof *result, job->limits.deadline, job->limits.budget}))
         return false;
     sweep->clean_size = find_clean_size(&self.all);
-    return sub_groups_combine(&self.all, job->report, result);
+    return sub_groups_combine(&self.all, sweep->mode, job->report, result);
 }

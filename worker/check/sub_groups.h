@@ -16,6 +16,7 @@ typedef struct {
      * False only if the machine's memory is out. */
     bool (*check)(void *context, const kernel_case *sized, check_result *result);
     void *context;
+    run_mode mode;
     /* Set if only some sizes fail: one that does not, and otherwise 0. */
     uint32_t clean_size;
 } sub_group_sweep;
@@ -34,6 +35,6 @@ typedef struct {
 } sized_results;
 
 void sub_groups_choose_sizes(sized_results *all, const binding *bound);
-bool sub_groups_combine(const sized_results *all, arena *mem, check_result *result);
+bool sub_groups_combine(const sized_results *all, run_mode mode, arena *mem, check_result *result);
 
 #endif

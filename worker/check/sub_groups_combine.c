@@ -4,6 +4,7 @@
 #include "worker/findings/explain.h"
 #include "worker/search/axiomatic/outcomes.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -63,29 +64,34 @@ static size_set sizes_showing(const combiner *self, const result_finding *findin
 {
     size_set sizes = 0;
     for (size_t i = 0; i < self->all->count; i++)
-        for (size_t f = 0; f < self->all->results[i].finding_count; f++)
-            sizes |= (size_set)same_finding(&self->all->results[i].findings[f], finding) << i;
+        for (size_t f = 0; f < self->all->results[i].finding_count; f++) {
+            const result_finding *each = &self->all->results[i].findings[f];
+            sizes |= (size_set)(same_finding(each, finding) && each->allowed == finding->allowed)
+                     << i;
+        }
     return sizes;
-}
-
-static bool refutes_claim(const check_result *result)
-{
-    return result->condition.text && result->condition.holds == ANSWER_NO;
 }
 
 static size_set sizes_refuting_claim(const combiner *self)
 {
     size_set sizes = 0;
     for (size_t i = 0; i < self->all->count; i++)
-        sizes |= (size_set)refutes_claim(&self->all->results[i]) << i;
+        sizes |= (size_set)result_has_false_claim(&self->all->results[i]) << i;
     return sizes;
+}
+
+/* A fault that a new version adds fails the refinement even if an @Allow names it. */
+static bool is_excused(const result_finding *finding)
+{
+    return finding->allowed && finding->kind != FINDING_NEW_BEHAVIOUR;
 }
 
 static bool has_common_fault(const combiner *self)
 {
     const check_result *first = &self->all->results[0];
     for (size_t f = 0; f < first->finding_count; f++)
-        if (!first->findings[f].allowed && sizes_showing(self, &first->findings[f]) == self->every)
+        if (!is_excused(&first->findings[f]) &&
+            sizes_showing(self, &first->findings[f]) == self->every)
             return true;
     return sizes_refuting_claim(self) == self->every;
 }
@@ -95,7 +101,7 @@ static void weigh_finding(combiner *self, result_finding finding, size_set sizes
 {
     remark told = {{finding.message, finding.access_count ? finding.accesses[0].at : NO_POS},
                    sizes};
-    if (sizes == self->every || finding.allowed || keeps_all) {
+    if (sizes == self->every || is_excused(&finding) || keeps_all) {
         finding.message = spell_remark(self, &told);
         self->out.failed |= !LIST_ADD(self->out.mem, self->findings, finding);
         return;
@@ -128,7 +134,7 @@ static void gather_remarks(combiner *self, size_t index)
     size_set own = 1U << index;
     if (each->status == STATUS_ERROR)
         add_remark(self, &self->faults, (remark){{each->error.message, NO_POS}, own});
-    if (refutes_claim(each) && sizes_refuting_claim(self) != self->every)
+    if (result_has_false_claim(each) && sizes_refuting_claim(self) != self->every)
         add_remark(self, &self->faults,
                    (remark){{"the condition does not hold", each->condition.at}, own});
     for (size_t i = 0; i < each->assume_count; i++)
@@ -183,13 +189,12 @@ static const char *append(combiner *self, const char *text, const remark_list *l
 static void write_limit(combiner *self, check_result *result)
 {
     bool is_split = self->failing && self->failing != self->every;
-    result->limit = is_split ? "guess" : NULL;
-    result->complete = !is_split;
+    result_set_limit(result, is_split ? LIMIT_GUESS : LIMIT_NONE, NULL);
     for (const check_result *each = self->all->results;
          each < self->all->results + self->all->count; each++) {
-        result->complete &= each->complete;
+        result->covered &= each->covered;
         result->has_cut_guess |= each->has_cut_guess;
-        if (each->limit && (!result->limit || trial_lacks_resources(each)))
+        if (each->limit && (!result->limit || result_ran_out(each)))
             result->limit = each->limit;
     }
     const char *split =
@@ -241,7 +246,7 @@ static void write_phases(combiner *self, check_result *result)
     result->phasings = phasings;
 }
 
-bool sub_groups_combine(const sized_results *all, arena *mem, check_result *result)
+bool sub_groups_combine(const sized_results *all, run_mode mode, arena *mem, check_result *result)
 {
     combiner self = {all, {.mem = mem}, (1U << all->count) - 1};
     size_set erring = 0;
@@ -266,8 +271,8 @@ bool sub_groups_combine(const sized_results *all, arena *mem, check_result *resu
     write_assumptions(&self, result);
     write_warnings(&self, result);
     write_limit(&self, result);
-    result->status = self.failing == self.every   ? STATUS_FAIL
-                     : self.passing == self.every ? STATUS_PASS
-                                                  : STATUS_INCOMPLETE;
+    result_settle(result, mode);
+    assert(self.out.failed || (result->status == STATUS_FAIL) == (self.failing == self.every));
+    assert(self.out.failed || (result->status == STATUS_PASS) == (self.passing == self.every));
     return !self.out.failed;
 }

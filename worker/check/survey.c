@@ -13,11 +13,6 @@ enum {
     MOST_CUTS = 2,
 };
 
-static bool ran_out_of_steps(const trial *run)
-{
-    return run->result.limit && strcmp(run->result.limit, error_code_name(ERROR_STEPS)) == 0;
-}
-
 static bool is_about_order(finding_kind kind)
 {
     return kind == FINDING_DATA_RACE || kind == FINDING_MIXED_ATOMICITY || kind == FINDING_FLAG;
@@ -29,7 +24,7 @@ static bool speaks_against(const survey *self, const trial *run, const trial *li
 {
     if (!run || trial_shows(run, finding))
         return false;
-    for (size_t i = 0; run->result.complete && i < finding->access_count; i++) {
+    for (size_t i = 0; result_is_complete(&run->result) && i < finding->access_count; i++) {
         source_pos at = finding->accesses[i].at;
         if (trial_reached(self->job, likeliest, at) && !trial_reached(self->job, run, at))
             return false;
@@ -44,7 +39,7 @@ static bool expects_collisions(const trial *run, const result_finding *finding)
         const result_finding *each = &run->result.findings[i];
         const result_event *pair = each->accesses;
         bool is_update = each->kind == FINDING_DATA_RACE && pair[0].at.line == pair[1].at.line &&
-                         strcmp(pair[0].operation, pair[1].operation) != 0;
+                         pair[0].operation != pair[1].operation;
         if (is_update && (same_position(finding->accesses[0].at, pair[0].at) ||
                           same_position(finding->accesses[0].at, pair[1].at)))
             return true;
@@ -78,8 +73,7 @@ static bool is_firm(const survey *self, const shape_trials *shape, const result_
 
 static bool is_global_race(const result_finding *finding)
 {
-    const char *regions = finding->accesses[0].regions;
-    return finding->kind == FINDING_DATA_RACE && regions && strcmp(regions, "global") == 0;
+    return finding->kind == FINDING_DATA_RACE && finding->accesses[0].region_bits == REGION_GLOBAL;
 }
 
 static bool is_misfit(const survey *self, const shape_trials *shape)
@@ -104,7 +98,7 @@ static bool is_misfit(const survey *self, const shape_trials *shape)
 static bool suits(const shape_trials *shape)
 {
     const check_result *result = &shape->trials[FILL_MATCHING]->result;
-    return !shape->is_misfit && (result->complete || result->executions > 0);
+    return !shape->is_misfit && (result_is_complete(result) || result->executions > 0);
 }
 
 static bool any_shape_suits(const survey *self)
@@ -140,7 +134,8 @@ bool survey_ran_through(const survey *self)
 {
     for (size_t i = 0; i < self->tried_count; i++)
         for (filling each = 0; !self->tried[i].is_dismissed && each < FILLING_COUNT; each++)
-            if (self->tried[i].trials[each] && !self->tried[i].trials[each]->result.complete)
+            if (self->tried[i].trials[each] &&
+                !result_is_complete(&self->tried[i].trials[each]->result))
                 return false;
     return true;
 }
@@ -162,7 +157,7 @@ static bool try_filling(survey *self, size_t shape, filling inputs, uint64_t ste
     if (!run)
         return false;
     self->steps_taken += run->steps;
-    if (ran_out_of_steps(run) && self->cut_count++ == 0)
+    if (run->result.limit == LIMIT_GUESS && self->cut_count++ == 0)
         self->steps_per_trial /= SHRINK;
     return true;
 }
@@ -177,7 +172,7 @@ static bool try_shape(survey *self)
         return false;
     const trial *first = shape->trials[FILL_MATCHING];
     /* If no guess has steered it, the search is as long for every input, and can still pass. */
-    if (!is_stated && !self->has_open_sizes && ran_out_of_steps(first) &&
+    if (!is_stated && !self->has_open_sizes && first->result.limit == LIMIT_GUESS &&
         !trial_is_steered(first) && !try_filling(self, index, FILL_MATCHING, UNLIMITED_STEPS))
         return false;
     first = shape->trials[FILL_MATCHING];

@@ -52,13 +52,6 @@ static inline bool trial_is_steered(const trial *run)
     return run->coverage.open_branch || run->coverage.open_address;
 }
 
-/* Whether time or memory cut the search, so that it may end with a higher limit. */
-static inline bool trial_lacks_resources(const check_result *result)
-{
-    return result->limit &&
-           (strcmp(result->limit, "timeout") == 0 || strcmp(result->limit, "memory") == 0);
-}
-
 /* The trial's finding of the same kind at the same places, or NULL. */
 const result_finding *trial_shows(const trial *run, const result_finding *finding);
 

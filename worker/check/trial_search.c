@@ -19,7 +19,7 @@ static bool has_race_in(const check_result *result, unsigned regions)
         const result_finding *each = &result->findings[i];
         if (each->kind != FINDING_DATA_RACE)
             continue;
-        bool is_local = strcmp(each->accesses[0].regions, program_regions_name(REGION_LOCAL)) == 0;
+        bool is_local = each->accesses[0].region_bits == REGION_LOCAL;
         if (regions & (is_local ? REGION_LOCAL : REGION_GLOBAL))
             return true;
     }
@@ -32,7 +32,7 @@ static bool has_racing_read(const check_result *result)
     for (size_t i = 0; i < result->finding_count; i++) {
         const result_finding *each = &result->findings[i];
         for (size_t side = 0; each->kind == FINDING_DATA_RACE && side < each->access_count; side++)
-            if (each->accesses[side].atomic || strcmp(each->accesses[side].operation, "write") != 0)
+            if (each->accesses[side].atomic || each->accesses[side].operation != EVENT_WRITE)
                 return true;
     }
     return false;
@@ -41,10 +41,8 @@ static bool has_racing_read(const check_result *result)
 /* Whether further executions could not turn the result into a pass. */
 static bool has_failed(const check_result *result)
 {
-    for (size_t i = 0; i < result->finding_count; i++)
-        if (!result->findings[i].allowed)
-            return true;
-    return result->condition.quantifier != QUANTIFIER_EXISTS && result_has_false_claim(result);
+    return result_has_fault(result) ||
+           (result->condition.quantifier != QUANTIFIER_EXISTS && result_has_false_claim(result));
 }
 
 /* Whether the result may show something that only the reduction's loss of order allows. Without
@@ -55,7 +53,7 @@ static bool may_be_spurious(const restated_shader *restated, const launch *kerne
 {
     bool ends_alike =
         found->finding_count == 0 && !kernel->asked.filter &&
-        (kernel->asked.term_count == 0 || (found->complete && found->outcome_count == 1));
+        (kernel->asked.term_count == 0 || (result_is_complete(found) && found->outcome_count == 1));
     return has_race_in(found, restated->lossy_regions) ||
            (restated->atomic_regions & restated->lossy_regions && !ends_alike);
 }
@@ -64,12 +62,11 @@ static bool may_be_spurious(const restated_shader *restated, const launch *kerne
  * the general search could supply them. */
 static bool admit_gaps(check_result *found)
 {
-    if (!found->complete || !has_racing_read(found))
-        return found->limit && strcmp(found->limit, "load_buffering") == 0;
-    found->complete = false;
-    found->limit = "race";
-    found->limit_detail = "the fast search does not try every value that Vulkan allows an access "
-                          "that races, so there may be further findings";
+    if (!result_is_complete(found) || !has_racing_read(found))
+        return found->limit == LIMIT_LOAD_BUFFERING;
+    result_set_limit(found, LIMIT_RACE,
+                     "the fast search does not try every value that Vulkan allows an access "
+                     "that races, so there may be further findings");
     if (!result_has_false_claim(found) || found->condition.quantifier == QUANTIFIER_EXISTS)
         found->condition.holds = ANSWER_UNKNOWN;
     return true;
@@ -95,7 +92,7 @@ static bool search_restated(const kernel_task *task, const restated_shader *rest
 
 static bool search_in_general(const kernel_task *task, check_result *result)
 {
-    result->engine = "enumerate";
+    result->engine = ENGINE_ENUMERATE;
     return enumerate_kernel(task, result);
 }
 
@@ -105,7 +102,7 @@ static bool confirm_in_general(const kernel_task *task, const check_result *foun
 {
     if (!search_in_general(task, result))
         return false;
-    if (!result->limit || strcmp(result->limit, "size") != 0 || has_failed(result))
+    if (result->limit != LIMIT_SIZE || has_failed(result))
         return true;
     result->limit_detail = arena_format(
         task->report,
@@ -124,14 +121,14 @@ static bool search_merging_stores(const kernel_task *task, check_result *result)
     merging->merges_stores = true;
     kernel_task simpler = *task;
     simpler.kernel = merging;
-    result->shortcut = "merged_stores";
+    result->shortcut = SHORTCUT_MERGED_STORES;
     return search_in_general(&simpler, result);
 }
 
 static bool search_fast_first(const kernel_task *task, const restated_shader *restated,
                               check_result *result)
 {
-    check_result found = {.file = result->file, .engine = "explore"};
+    check_result found = {.file = result->file, .engine = ENGINE_EXPLORE};
     if (!search_restated(task, restated, &found))
         return false;
     if (may_be_spurious(restated, task->kernel, &found))
@@ -143,7 +140,7 @@ static bool search_fast_first(const kernel_task *task, const restated_shader *re
         if (!search_in_general(task, result))
             return false;
         /* Where the general search gets no further, the fast one's reason is the one to act on. */
-        if (result->complete || result->status == STATUS_ERROR || has_failed(result))
+        if (result_is_complete(result) || result->status == STATUS_ERROR || has_failed(result))
             return true;
     }
     *result = found;

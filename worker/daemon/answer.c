@@ -4,6 +4,7 @@
 #include "common/protocol/task.h"
 #include "common/report/json.h"
 #include "common/result/abridged.h"
+#include "common/result/status.h"
 
 #include <assert.h>
 #include <math.h>
@@ -95,8 +96,7 @@ static bool would_repeat(const check_result *result)
     if (result->depends_on_device)
         return false;
     if (result->status != STATUS_ERROR)
-        return result->complete || strcmp(result->limit, "bound") == 0 ||
-               strcmp(result->limit, "guess") == 0;
+        return result_is_repeatable(result);
     error_code code = result->error.code;
     return code == ERROR_SYNTAX || code == ERROR_UNSUPPORTED || code == ERROR_LIMIT;
 }
@@ -122,7 +122,7 @@ static bool add_result(arena *mem, wire_report *message, whole_writer *wholes,
         entry.diff_whole_size = is_long ? add_whole(wholes, NULL, diff) : 0;
     }
     message->reusable = message->reusable && would_repeat(result) &&
-                        (!diff || !diff->limit || strcmp(diff->limit, "guess") == 0);
+                        (!diff || !diff->limit || diff->limit == LIMIT_GUESS);
     return entry.findings && entry.axioms && entry.json.data && entry.diff_json.data &&
            LIST_ADD(mem, message->results, entry);
 }
@@ -174,13 +174,11 @@ bool answer_with_report(byte_buffer *out, const wire_task *task, double seconds,
 static check_result failed_result(const char *file, const char *model, const error_info *failure)
 {
     check_result result = {.file = file, .model = model};
-    if (failure->code == ERROR_TIMEOUT || failure->code == ERROR_MEMORY) {
-        result.status = STATUS_INCOMPLETE;
-        result.limit = failure->code == ERROR_TIMEOUT ? "timeout" : "memory";
-        result.limit_detail = failure->message;
+    if (result_limit_of(failure->code)) {
+        result_set_limit(&result, result_limit_of(failure->code), failure->message);
+        result_settle(&result, MODE_CHECK);
     } else {
-        result.status = STATUS_ERROR;
-        result.error = *failure;
+        result_set_error(&result, failure);
         result.error.at = (source_pos){.file = file};
     }
     return result;

@@ -91,7 +91,7 @@ bool slot_start(slot *place, held_task *task, error_info *err)
 {
     /* Should one owner's input take over a child, it must not get to answer for another's. */
     uint32_t owner = task->job->setup->fields.owner;
-    bool uses_device = options_last_text(&task->job->setup->options, TEXT_DEVICE);
+    bool uses_device = task->job->setup->options.mode == MODE_DEVICE;
     if (place->owner != owner || uses_device != (place->device_folder != NULL))
         slot_kill(place);
     char *folder = uses_device && !place->pid ? driver_folder_make(err) : NULL;

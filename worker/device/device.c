@@ -117,13 +117,6 @@ static bool list_sightings(const verdict_task *task, const histogram *seen,
     return true;
 }
 
-static void note_limit(check_result *result, const char *kind, const char *detail)
-{
-    result->complete = false;
-    result->limit = kind;
-    result->limit_detail = detail;
-}
-
 static bool judge_device(const verdict_task *task, check_result *result)
 {
     const result_observed *run = result->observed;
@@ -134,17 +127,17 @@ static bool judge_device(const verdict_task *task, check_result *result)
         doubtful += run->sightings[i].allowed == ANSWER_UNKNOWN;
     }
     if (result_finding_kinds(result) & (1U << FINDING_DATA_RACE | 1U << FINDING_OUT_OF_BOUNDS))
-        note_limit(result, "race",
-                   "the test races or goes out of bounds, so the model forbids no outcome; `check` "
-                   "shows where");
+        result_set_limit(
+            result, LIMIT_RACE,
+            "the test races or goes out of bounds, so the model forbids no outcome; `check` "
+            "shows where");
     else if (run->runs < option_or(task->options->runs, USUAL_RUNS))
-        note_limit(result, "timeout", "the time ran out before the last run; raise --timeout");
+        result_set_limit(result, LIMIT_TIMEOUT,
+                         "the time ran out before the last run; raise --timeout");
     else if (run->runs == run->unfinished + run->filtered)
-        note_limit(result, "bound", "no run finished with an outcome");
+        result_set_limit(result, LIMIT_BOUND, "no run finished with an outcome");
     else if (result->limit && doubtful == 0) /* what it found explains all that was seen */
-        note_limit(result, NULL, NULL);
-    result->complete = !result->limit;
-    result->status = forbidden ? STATUS_FAIL : result->limit ? STATUS_INCOMPLETE : STATUS_PASS;
+        result_set_limit(result, LIMIT_NONE, NULL);
     result->finding_count = 0;
     if (!forbidden)
         return true;
@@ -181,6 +174,7 @@ bool device_observe(const verdict_task *task, check_result *results, size_t coun
         result->depends_on_device = true;
         if (!own || !list_sightings(task, &seen, result, own) || !judge_device(task, result))
             return false;
+        result_settle(result, MODE_DEVICE);
     }
     return true;
 }

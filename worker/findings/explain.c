@@ -39,19 +39,20 @@ const char *describe_location(explainer *out, uint32_t location)
 
 result_event describe_without_value(explainer *out, const event *what)
 {
-    static const char *const operations[] = {"read", "write", "fence", "barrier"};
     const program *code = out->code;
     result_event shown = {.at = {code->file, 0, 0},
                           .thread = "init",
                           .work_group = -1,
                           .device = -1,
-                          .operation = operations[what->kind],
+                          .operation = what->kind,
                           .atomic = event_is_access(what) && what->order != ORDER_NONE,
                           .order = program_order_name(what->order)};
     if (code->has_placement) {
         shown.scope = program_scope_name_in(code, what->origin, what->scope);
-        if (code->family == FAMILY_OPENCL)
+        if (code->family == FAMILY_OPENCL) {
+            shown.region_bits = what->regions;
             shown.regions = program_regions_name(what->regions);
+        }
     }
     if (what->kind == EVENT_BARRIER && what->location < code->barrier_labels.count &&
         code->barrier_labels.items[what->location][0])

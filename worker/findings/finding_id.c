@@ -77,7 +77,7 @@ static uint64_t hash_of(printer *self, const check_result *result, const result_
     uint64_t sum = hash;
     for (size_t i = 0; i < finding->access_count; i++) {
         const result_event *access = &finding->accesses[i];
-        sum += mix_line(self, mix_text(hash, access->operation), access->at);
+        sum += mix_line(self, mix_text(hash, EVENT_NAMES[access->operation]), access->at);
     }
     return sum;
 }

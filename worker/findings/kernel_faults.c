@@ -7,52 +7,56 @@
 #include <string.h>
 
 static const struct {
-    const char *cause, *what, *fix;
+    finding_cause cause;
+    const char *what, *fix;
 } undefined_results[UNDEFINED_CAUSE_COUNT] = {
-    [UNDEFINED_DIVISION_BY_ZERO] = {"division_by_zero", "a division by zero",
+    [UNDEFINED_DIVISION_BY_ZERO] = {CAUSE_DIVISION_BY_ZERO, "a division by zero",
                                     "test the divisor first"},
-    [UNDEFINED_DIVISION_OVERFLOW] = {"division_overflow", "a division of the least integer by -1",
+    [UNDEFINED_DIVISION_OVERFLOW] = {CAUSE_DIVISION_OVERFLOW,
+                                     "a division of the least integer by -1",
                                      "divide in a wider type"},
-    [UNDEFINED_NEGATIVE_REMAINDER] = {"negative_remainder", "a remainder with a negative operand",
+    [UNDEFINED_NEGATIVE_REMAINDER] = {CAUSE_NEGATIVE_REMAINDER,
+                                      "a remainder with a negative operand",
                                       "make the operands unsigned, or write a - b * (a / b)"},
-    [UNDEFINED_SHIFT] = {"wide_shift",
+    [UNDEFINED_SHIFT] = {CAUSE_WIDE_SHIFT,
                          "a shift by a negative amount, or by the operand's width or more",
                          "test or mask the amount"},
-    [UNDEFINED_BIT_FIELD] = {"bit_field", "a bit field that does not lie within its operand",
+    [UNDEFINED_BIT_FIELD] = {CAUSE_BIT_FIELD, "a bit field that does not lie within its operand",
                              "keep the offset plus the count within the operand's width"},
-    [UNDEFINED_CLAMP] = {"clamp_bounds", "a clamp whose minimum is above its maximum",
+    [UNDEFINED_CLAMP] = {CAUSE_CLAMP_BOUNDS, "a clamp whose minimum is above its maximum",
                          "order the bounds, or use min and max"},
-    [UNDEFINED_CONVERSION] = {"conversion",
+    [UNDEFINED_CONVERSION] = {CAUSE_CONVERSION,
                               "a conversion of a float that the integer type cannot hold",
                               "clamp the float first"},
     [UNDEFINED_ID_OUTSIDE_GROUP] =
-        {"id_outside_group", "a shuffle or broadcast from an id outside the group",
+        {CAUSE_ID_OUTSIDE_GROUP, "a shuffle or broadcast from an id outside the group",
          "keep the id below the group's size wherever the result is used"},
-    [UNDEFINED_UNEQUAL_IDS] = {"unequal_ids", "a broadcast in which the items give different ids",
+    [UNDEFINED_UNEQUAL_IDS] = {CAUSE_UNEQUAL_IDS,
+                               "a broadcast in which the items give different ids",
                                "give every item the same id, or use a shuffle"},
-    [UNDEFINED_INACTIVE_ITEM] = {"inactive_item",
+    [UNDEFINED_INACTIVE_ITEM] = {CAUSE_INACTIVE_ITEM,
                                  "a shuffle from an item that does not take part in it",
                                  "move the shuffle out of the branch or loop that the other item "
                                  "leaves out"},
-    [UNDEFINED_FOURTH_COMPONENT] = {"fourth_component",
+    [UNDEFINED_FOURTH_COMPONENT] = {CAUSE_FOURTH_COMPONENT,
                                     "the fourth component that the store of a 3-vector may write",
                                     "use vstore3, which writes three components"},
-    [UNDEFINED_PART] = {"undefined_part", "the store of a value with an undefined part",
+    [UNDEFINED_PART] = {CAUSE_UNDEFINED_PART, "the store of a value with an undefined part",
                         "give every part a value before the store"},
-    [UNDEFINED_EXPRESSION] = {"undefined_expression",
+    [UNDEFINED_EXPRESSION] = {CAUSE_UNDEFINED_EXPRESSION,
                               "an expression that has no value, such as a division of constants by "
                               "zero or the fourth component of a 3-vector,",
                               "change the expression so that every part of it has a value"},
-    [UNDEFINED_ZERO_STRIDE] = {"zero_stride", "a strided copy with a stride of 0",
+    [UNDEFINED_ZERO_STRIDE] = {CAUSE_ZERO_STRIDE, "a strided copy with a stride of 0",
                                "use a stride of at least 1"},
-    [UNDEFINED_IMAGE_FORMAT] = {"image_format",
+    [UNDEFINED_IMAGE_FORMAT] = {CAUSE_IMAGE_FORMAT,
                                 "an image function that does not suit the image's format",
                                 "use the function for floats on a float or normalised image, and "
                                 "those for integers on the others"},
-    [UNDEFINED_SAMPLER] = {"sampler", "an image read with a sampler that it cannot use",
+    [UNDEFINED_SAMPLER] = {CAUSE_SAMPLER, "an image read with a sampler that it cannot use",
                            "with integer coordinates use an unnormalised, nearest sampler; repeat "
                            "only normalised coordinates; and filter only floats"},
-    [UNDEFINED_UNFENCED_PIXEL] = {"unfenced_pixel",
+    [UNDEFINED_UNFENCED_PIXEL] = {CAUSE_UNFENCED_PIXEL,
                                   "a read of a pixel that the same item wrote with no image fence "
                                   "since",
                                   "put atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, "
@@ -63,7 +67,7 @@ static const struct {
 static const char *describe_origin(explainer *out, const item_fault *fault, result_finding *finding)
 {
     if (fault->origin == ORIGIN_ALLOWED) {
-        finding->cause = "allowed_fault";
+        finding->cause = CAUSE_ALLOWED_FAULT;
         finding->why = "an allowed fault gave the value, so nothing is known of it";
         return "a value that an allowed fault left undefined";
     }
@@ -146,7 +150,7 @@ static void describe_access(explainer *out, const instruction *step, const item_
 {
     result_event *access = &finding->accesses[0];
     if (fault->object == NO_INDEX) {
-        finding->message = EXPLAIN(out, "%s %ss %s", access->thread, access->operation,
+        finding->message = EXPLAIN(out, "%s %ss %s", access->thread, EVENT_NAMES[access->operation],
                                    fault->kind == FAULT_SUBSCRIPT
                                        ? describe_mistake(out, step, fault, finding)
                                        : "through a pointer that is null, or points at nothing");
@@ -159,7 +163,7 @@ static void describe_access(explainer *out, const instruction *step, const item_
     finding->element = access->location =
         is_coordinate ? finding->location
                       : kernel_describe_element(out, fault->object, fault->offset, fault->size);
-    finding->message = EXPLAIN(out, "%s %ss %s, %s", access->thread, access->operation,
+    finding->message = EXPLAIN(out, "%s %ss %s, %s", access->thread, EVENT_NAMES[access->operation],
                                finding->element, describe_mistake(out, step, fault, finding));
 }
 

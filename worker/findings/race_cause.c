@@ -13,7 +13,7 @@ typedef struct {
     racing_pair race;
 } inquiry;
 
-static bool conclude(const inquiry *q, const char *cause, const char *why, const char *fix)
+static bool conclude(const inquiry *q, finding_cause cause, const char *why, const char *fix)
 {
     q->finding->cause = cause;
     q->finding->why = why;
@@ -51,13 +51,13 @@ static bool blame_scopes(const inquiry *q, const event *a, const event *b)
         return false;
     const char *fix = advice_to_widen(&q->race, a, b, needed);
     if (narrow->scope < needed)
-        return conclude(q, "narrow_scope",
+        return conclude(q, CAUSE_NARROW_SCOPE,
                         EXPLAIN(q->out, "the %s on line %u has scope %s, which does not reach %s",
                                 noun(narrow), narrow->origin->line,
                                 program_scope_name(narrow->scope),
                                 thread_of(q, narrow == a ? b : a)->name),
                         fix);
-    return conclude(q, "unequal_scopes",
+    return conclude(q, CAUSE_UNEQUAL_SCOPES,
                     EXPLAIN(q->out,
                             "the %s on line %u has scope %s and the %s on line %u has scope %s, "
                             "and the model needs them equal",
@@ -89,7 +89,7 @@ static bool blame_sub_group_barrier(const inquiry *q, const event *early, const 
             if (b->origin == a->origin && a->origin->group == SCOPE_SUB_GROUP &&
                 scope_needed(q, early, late) == SCOPE_WORK_GROUP &&
                 !same_sub_group(thread_of(q, a), thread_of(q, b)))
-                return conclude(q, "narrow_scope",
+                return conclude(q, CAUSE_NARROW_SCOPE,
                                 EXPLAIN(q->out,
                                         "the barrier on line %u joins only a sub-group, and they "
                                         "are in different ones",
@@ -104,7 +104,7 @@ static bool blame_one_barrier(const inquiry *q, const event *a, const event *b, 
     const event *const *both = q->race.accesses;
     if (program_is_private(both[0]->origin) || program_is_private(both[1]->origin))
         return conclude(
-            q, "private_access",
+            q, CAUSE_PRIVATE_ACCESS,
             EXPLAIN(q->out, "one of them is private, so the barrier on line %u cannot order them",
                     a->origin->line),
             advice_to_name_region(&q->race, a, b));
@@ -112,14 +112,14 @@ static bool blame_one_barrier(const inquiry *q, const event *a, const event *b, 
         return false;
     const event *lacking = a->regions & region ? b : a;
     if (lacking->origin->narrowed & region)
-        return conclude(q, "narrow_scope",
+        return conclude(q, CAUSE_NARROW_SCOPE,
                         EXPLAIN(q->out,
                                 "the barrier on line %u lies between them, but its memory "
                                 "scope does not include both",
                                 lacking->origin->line),
                         advice_to_join_group(&q->race, lacking));
     return conclude(
-        q, "barrier_region",
+        q, CAUSE_BARRIER_REGION,
         EXPLAIN(q->out, "the barrier on line %u lies between them, but does not order %s memory",
                 lacking->origin->line, program_regions_name(region)),
         advice_to_name_region(&q->race, lacking, b->regions & region ? lacking : b));
@@ -157,7 +157,7 @@ static bool blame_order(const inquiry *q, const event *write, const event *read,
         releases ? "does not acquire"
                  : (acquires ? "that is no release" : "they are not a release and an acquire"));
     return conclude(
-        q, "relaxed_order", link,
+        q, CAUSE_RELAXED_ORDER, link,
         advice_to_strengthen(&q->race, releases ? NULL : write, acquires ? NULL : read));
 }
 
@@ -172,7 +172,7 @@ static bool blame_message(const inquiry *q, const event *early, const event *wri
         return true;
     if (release->regions & acquire->regions & write->regions & early->regions)
         return false;
-    return conclude(q, "other_region",
+    return conclude(q, CAUSE_OTHER_REGION,
                     EXPLAIN(q->out,
                             "the release on line %u and the acquire on line %u do not order %s "
                             "memory: each region has its own happens-before",
@@ -213,14 +213,16 @@ static void blame_absence(const inquiry *q, const event *a, const event *b)
 {
     const char *fix = advice_to_order(&q->race);
     if (region_of(a) == REGION_IMAGE)
-        conclude(q, "image_region",
+        conclude(q, CAUSE_IMAGE_REGION,
                  "only a barrier that names images orders them, and only within a work-group", fix);
     else if (!q->out->code->has_placement)
-        conclude(q, "no_synchronisation", "no release and acquire lead from one to the other", fix);
+        conclude(q, CAUSE_NO_SYNCHRONISATION, "no release and acquire lead from one to the other",
+                 fix);
     else if (scope_needed(q, a, b) <= SCOPE_WORK_GROUP)
-        conclude(q, "no_barrier", "no barrier, and no release and acquire, lies between them", fix);
+        conclude(q, CAUSE_NO_BARRIER, "no barrier, and no release and acquire, lies between them",
+                 fix);
     else
-        conclude(q, "different_work_groups",
+        conclude(q, CAUSE_DIFFERENT_WORK_GROUPS,
                  "they are in different work-groups, which no barrier joins, and no release "
                  "and acquire lead from one access to the other",
                  fix);
@@ -231,7 +233,7 @@ static void blame_in_opencl(const inquiry *q, const event *a, const event *b)
     if (a->order != ORDER_NONE && b->order != ORDER_NONE && blame_scopes(q, a, b))
         return;
     if (!a->regions)
-        conclude(q, "no_region",
+        conclude(q, CAUSE_NO_REGION,
                  "the location is in no address space, so happens-before never orders it",
                  "declare its pointer `global` or `local`");
     else if (!blame_barrier(q, a, b) && !blame_barrier(q, b, a) &&
@@ -259,22 +261,23 @@ static const char *order_in_vulkan(const inquiry *q, const event *a, const event
 static void blame_in_vulkan(const inquiry *q, const event *a, const event *b, bool is_ordered)
 {
     if (a->reference != b->reference)
-        conclude(q, "different_references", "they go through different references to the location",
+        conclude(q, CAUSE_DIFFERENT_REFERENCES,
+                 "they go through different references to the location",
                  "use one reference, or order them through the device domain");
     else if (!(event_tags(a) & event_tags(b) & TAG_NON_PRIVATE))
-        conclude(q, "private_access",
+        conclude(q, CAUSE_PRIVATE_ACCESS,
                  "one of them is private, so nothing orders it with another invocation",
                  is_ordered ? advice_to_publish(&q->race) : order_in_vulkan(q, a, b));
     else if (a->order != ORDER_NONE && b->order != ORDER_NONE)
-        conclude(q, "narrow_scope", "the scope of one does not include the other",
+        conclude(q, CAUSE_NARROW_SCOPE, "the scope of one does not include the other",
                  advice_to_widen(&q->race, a, b, scope_needed(q, a, b)));
     else if (is_ordered)
-        conclude(q, "not_available",
+        conclude(q, CAUSE_NOT_AVAILABLE,
                  "one happens before the other, but the write is not made available and visible in "
                  "a domain that they share",
                  advice_to_publish(&q->race));
     else
-        conclude(q, "no_synchronisation",
+        conclude(q, CAUSE_NO_SYNCHRONISATION,
                  "no release and acquire on their storage class lead from one to the other",
                  order_in_vulkan(q, a, b));
 }
@@ -289,13 +292,13 @@ static bool blame_copy(const inquiry *q, const event *copy, const event *other, 
         return false;
     const char *fix = advice_on_copy(&q->race, copy, is_before);
     if (is_before)
-        return conclude(q, "no_barrier",
+        return conclude(q, CAUSE_NO_BARRIER,
                         EXPLAIN(q->out,
                                 "the copy on line %u does not wait for what the items did since "
                                 "their last barrier on that memory",
                                 copy->origin->line),
                         fix);
-    return conclude(q, "copy_not_awaited",
+    return conclude(q, CAUSE_COPY_NOT_AWAITED,
                     EXPLAIN(q->out,
                             "only wait_group_events orders the copy on line %u before what "
                             "follows; a barrier does not",

@@ -63,10 +63,9 @@ static void fill_result(laws_run *self, const counterexample_search_plan *plan, 
                             record->random_count, plan->first.seed};
     result->assumes = no_gpu;
     result->assume_count = plan->words.no_gpu;
-    result->complete = record->counterexamples > 0 || !cut;
+    result_set_limit(result, LIMIT_NONE, NULL);
     if (record->counterexamples > 0) {
         summary->holds = ANSWER_NO;
-        result->status = STATUS_FAIL;
         counterexample_write(&self->out, plan, law, &record->smallest, result, summary);
     } else if (cut) {
         summary->holds = ANSWER_UNKNOWN;
@@ -74,6 +73,7 @@ static void fill_result(laws_run *self, const counterexample_search_plan *plan, 
         self->out.failed |= !verdict_abandon(&task, cut, result);
         result->error.at = (source_pos){result->file, 0, 0};
     }
+    result_settle(result, MODE_LAWS);
 }
 
 /* Tries every law on one model, or on one ordered pair, and gives a result for each. */
@@ -107,8 +107,7 @@ static bool run_round(void *context, size_t round, double deadline, void *result
                                  tried->name,    broken ? NULL : tried->compiled->hash,
                                  .law = summary, .seconds = deadline_now() - start};
         if (broken) {
-            result->status = STATUS_ERROR;
-            result->error = broken->mistake;
+            result_set_error(result, &broken->mistake);
         } else {
             fill_result(self, &plan, law, &records[law], is_whole ? NULL : &cut, result, summary);
         }

@@ -75,10 +75,10 @@ static bool search_under(const kernel_case *job, const launch *whole, bool is_gu
 /* A guess with which the kernel has a fault, or does not end, is not one that a host would make. */
 static bool is_unfit(const check_result *result)
 {
-    return result->finding_count > 0 || (!result->complete && !trial_lacks_resources(result));
+    return result->finding_count > 0 || (!result_is_complete(result) && !result_ran_out(result));
 }
 
-static void leave_open(check_diff *diff, const char *limit, const char *detail)
+static void leave_open(check_diff *diff, limit_kind limit, const char *detail)
 {
     diff->same = ANSWER_UNKNOWN;
     diff->limit = limit;
@@ -91,7 +91,8 @@ static bool compare_memory(model_pair *self, const input_choice *choice, arena *
     launch whole;
     if (!mem || !make_launch(&whole, &self->cases[0], choice, mem) ||
         !paired_launch_observe(&whole, NULL, mem) || !name_terms(&whole, mem)) {
-        leave_open(self->diff, "memory", "final memory is too large to compare; raise --memory");
+        leave_open(self->diff, LIMIT_MEMORY,
+                   "final memory is too large to compare; raise --memory");
         return true;
     }
     check_result *results = ARENA_NEW(report, check_result, 2);
@@ -136,7 +137,7 @@ static bool compare_launches(model_pair *self, input_choice choice)
 
 static bool doubt_guesses(const model_pair *self)
 {
-    leave_open(self->diff, "guess",
+    leave_open(self->diff, LIMIT_GUESS,
                arena_format(self->cases[0].report,
                             "no difference showed with %zu guess%s at what the directives leave "
                             "open; to settle it, state the whole @Launch and every @Input",
@@ -146,8 +147,7 @@ static bool doubt_guesses(const model_pair *self)
 
 static bool ran_through(const check_result *result)
 {
-    return result->complete ||
-           (result->limit && strcmp(result->limit, "guess") == 0 && !result->has_cut_guess);
+    return result_is_complete(result) || (result->limit == LIMIT_GUESS && !result->has_cut_guess);
 }
 
 /* Results that rest on guesses may be of different launches, so only their findings compare. Axioms
@@ -157,7 +157,7 @@ static bool compare_results(const model_pair *self, const input_choice *first)
     check_diff *diff = self->diff;
     const check_result *results[] = {diff->sides[0].result, diff->sides[1].result};
     launch whole;
-    if (!results[0]->complete || !results[1]->complete)
+    if (!result_is_complete(results[0]) || !result_is_complete(results[1]))
         diff->same = result_finding_kinds(results[0]) == result_finding_kinds(results[1])
                          ? ANSWER_YES
                          : ANSWER_NO;
@@ -176,7 +176,7 @@ bool kernel_diff_compare(const kernel_case *job, const chosen_model *const model
         if (!ran_through(diff->sides[i].result) ||
             !trial_choose_model(&self.cases[i], models[i], &ignored))
             return true;
-        self.is_guessed |= !diff->sides[i].result->complete;
+        self.is_guessed |= !result_is_complete(diff->sides[i].result);
     }
     shape_list shapes = shapes_choose(job->bound, job->reach, true);
     input_choice choice = {shapes.sizes[shapes.fitted < shapes.count ? shapes.fitted : 0]};

@@ -160,9 +160,9 @@ static bool first_version_is_fit(pair_run *self)
         return false;
     if (!has_no_error(self, before) || !refinement_admits(self->verdict, before))
         return false;
-    if (!rules->is_guessed || trial_lacks_resources(before))
+    if (!rules->is_guessed || result_ran_out(before))
         refinement_heed_limit(self->verdict, BEFORE, before);
-    return before->complete;
+    return result_is_complete(before);
 }
 
 static bool search_second_version(pair_run *self)
@@ -208,7 +208,7 @@ static void compare_outcomes(pair_run *self)
             verdict, kernel_at,
             "with some guessed inputs, floating-point results differ in their last bits");
     else if (pair_run_differs_in_unwritten_bytes(self))
-        refinement_doubt(verdict, "undefined",
+        refinement_doubt(verdict, LIMIT_UNDEFINED,
                          EXPLAIN(&verdict->out,
                                  "the two differ, but only in unions, and %s stores bytes that it "
                                  "never wrote",
@@ -237,7 +237,7 @@ static bool discount_overflow(pair_run *self, size_t faults)
     } else {
         refinement_excuse(verdict);
         refinement_doubt(
-            verdict, "undefined",
+            verdict, LIMIT_UNDEFINED,
             EXPLAIN(&verdict->out, "the two differ, but %s, so it may do anything", reason));
     }
     return false;
@@ -258,7 +258,7 @@ static bool compare(pair_run *self)
         compare_outcomes(self);
     if (verdict->has_new_behaviour && !discount_overflow(self, faults))
         return false;
-    if (!self->rules->is_guessed || trial_lacks_resources(after))
+    if (!self->rules->is_guessed || result_ran_out(after))
         refinement_heed_limit(verdict, AFTER, after);
     else if (after->limit && !verdict->has_new_behaviour)
         refinement_warn(verdict, self->bounds[AFTER]->base.kernel->at,

@@ -54,7 +54,7 @@ static kernel_case fast_case(const pair_run *self, size_t side)
 static const result_event *racing_load(const result_finding *race)
 {
     for (size_t i = 0; i < race->access_count; i++)
-        if (!race->accesses[i].atomic && strcmp(race->accesses[i].operation, "read") == 0)
+        if (!race->accesses[i].atomic && race->accesses[i].operation == EVENT_READ)
             return &race->accesses[i];
     return NULL;
 }
@@ -79,7 +79,7 @@ bool pair_run_excuse_hoisted_loads(pair_run *self)
     check_result excused;
     if (!pair_run_search(self, &fast, &tracked, &excused))
         return false;
-    if (!excused.complete || excused.finding_count > 0)
+    if (!result_is_complete(&excused) || excused.finding_count > 0)
         return true;
     /* A race that only the other model sees is not one that the fast search has excused. */
     if (self->rules->cases[AFTER].is_general) {
@@ -144,8 +144,9 @@ bool pair_run_differs_by_contraction(pair_run *self)
                                                      side == AFTER || i > 0, self->mem)))
                 pair_run_search(&rounded, &self->rules->cases[side], &rounded.launches[side],
                                 &rounded.results[side]);
-        is_explained = !rounded.has_failed && rounded.results[BEFORE].complete &&
-                       rounded.results[AFTER].complete && !pair_run_find_new_outcome(&rounded);
+        is_explained = !rounded.has_failed && result_is_complete(&rounded.results[BEFORE]) &&
+                       result_is_complete(&rounded.results[AFTER]) &&
+                       !pair_run_find_new_outcome(&rounded);
     }
     self->has_failed = rounded.has_failed;
     return is_explained;

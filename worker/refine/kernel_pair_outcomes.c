@@ -109,7 +109,7 @@ void pair_run_report_outcome(pair_run *self, const result_outcome *outcome)
     explainer *out = &self->verdict->out;
     const char *const *names = self->verdict->names;
     const launch *whole = &self->launches[BEFORE];
-    result_finding finding = {FINDING_NEW_BEHAVIOUR, .cause = "outcome",
+    result_finding finding = {FINDING_NEW_BEHAVIOUR, .cause = CAUSE_OUTCOME,
                               .count = outcome->executions};
     size_t count = 0;
     const int64_t *nearest = nearest_outcome(self, outcome->values, &count);

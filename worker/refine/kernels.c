@@ -137,7 +137,7 @@ static bool refine_pair(void *context, size_t index, double deadline, void *foun
 static bool choose_passes(file_pair *self, arena *mem)
 {
     const check_options *options = self->request->options;
-    if (!options_ask_for_compiler(options))
+    if (options->mode != MODE_COMPILER)
         return true;
     const char *own = options_last_text(options, TEXT_PASSES);
     unsigned level = (unsigned)option_or(options->optimize, 2);

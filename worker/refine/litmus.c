@@ -67,7 +67,7 @@ static void note_unmatched(comparison *self, size_t side, uint32_t term)
                         EXPLAIN(&verdict->out, "%s has no %s, so that is not compared",
                                 verdict->names[BEFORE], name));
     else
-        refinement_doubt(verdict, "terms",
+        refinement_doubt(verdict, LIMIT_TERMS,
                          EXPLAIN(&verdict->out,
                                  "%s %s %s, which %s does not have; give both the same "
                                  "registers and locations",
@@ -117,12 +117,13 @@ static void report_outcome(comparison *self, const result_outcome *outcome)
         found.witness = (result_witness){0};
     const char *state = sample_describe_outcome(&out, after->result.terms, outcome->values,
                                                 after->result.term_count);
-    refinement_add(verdict,
-                   (result_finding){
-                       FINDING_NEW_BEHAVIOUR,
-                       .message = EXPLAIN(&out, "%s has the outcome %s, and %s does not",
-                                          verdict->names[AFTER], state, verdict->names[BEFORE]),
-                       .cause = "outcome", .count = outcome->executions, .witness = found.witness});
+    refinement_add(
+        verdict,
+        (result_finding){FINDING_NEW_BEHAVIOUR,
+                         .message = EXPLAIN(&out, "%s has the outcome %s, and %s does not",
+                                            verdict->names[AFTER], state, verdict->names[BEFORE]),
+                         .cause = CAUSE_OUTCOME, .count = outcome->executions,
+                         .witness = found.witness});
     verdict->out.failed |= out.failed;
 }
 
@@ -162,11 +163,12 @@ static void compare_results(comparison *self)
     const check_result *after = &self->sides[AFTER].result;
     refinement_result *verdict = &self->verdict;
     refinement_heed_limit(verdict, AFTER, after);
-    if (!before->complete)
+    if (!result_is_complete(before))
         return;
     refinement_compare_faults(verdict, before, after);
     if (!refinement_first_fault(before) && (!match_terms(self) || !compare_outcomes(self)))
-        refinement_doubt(verdict, "memory", "the outcomes do not fit in memory; raise --memory");
+        refinement_doubt(verdict, LIMIT_MEMORY,
+                         "the outcomes do not fit in memory; raise --memory");
 }
 
 static bool can_take_filter(const final_condition *from, const final_condition *to)
@@ -187,7 +189,7 @@ static bool compare_under_first_filter(comparison *self)
         return true;
     if (first->filter && !can_take_filter(first, asked)) {
         refinement_doubt(
-            &self->verdict, "terms",
+            &self->verdict, LIMIT_TERMS,
             "the two filters cannot be compared; give both tests the same registers and "
             "locations");
         return true;
@@ -229,7 +231,8 @@ static bool decide(comparison *self, check_result *result)
     if (refinement_admits(verdict, before)) {
         refinement_heed_limit(verdict, BEFORE, before);
         compare_results(self);
-        if (!verdict->has_new_behaviour && before->complete && !compare_under_first_filter(self))
+        if (!verdict->has_new_behaviour && result_is_complete(before) &&
+            !compare_under_first_filter(self))
             return false;
     }
     *result = *after;

@@ -13,7 +13,7 @@ void refinement_name_sides(refinement_result *self, const refine_request *reques
         self->names[i] =
             EXPLAIN(&self->out, "%s%s%s", sides[i].source->name, is_told_by_model ? " under " : "",
                     is_told_by_model ? sides[i].model->name : "");
-    if (is_one_file && options_ask_for_compiler(request->options)) {
+    if (is_one_file && request->options->mode == MODE_COMPILER) {
         self->is_compiled = true;
         self->names[BEFORE] = "the source";
         self->names[AFTER] = "the compiled code";
@@ -43,7 +43,7 @@ void refinement_assume(refinement_result *self, const char *text)
     self->out.failed |= !LIST_ADD(self->out.mem, self->assumes, text);
 }
 
-void refinement_doubt(refinement_result *self, const char *limit, const char *detail)
+void refinement_doubt(refinement_result *self, limit_kind limit, const char *detail)
 {
     if (self->limit)
         return;
@@ -98,7 +98,7 @@ static void doubt_faulty(refinement_result *self, const check_result *before,
                         EXPLAIN(&self->out, "already in %s: %s", self->names[BEFORE],
                                 before->findings[i].message));
     refinement_doubt(
-        self, "undefined",
+        self, LIMIT_UNDEFINED,
         EXPLAIN(&self->out,
                 "%s already has a fault (%s), so its outcomes say nothing about what is "
                 "allowed; `phasecheck check` explains the fault",
@@ -111,11 +111,11 @@ bool refinement_admits(refinement_result *self, const check_result *before)
     const result_finding *race = finding_of_kind(before, FINDING_DATA_RACE);
     if (mixed) {
         refinement_add(self, *mixed);
-        refinement_doubt(self, "model",
+        refinement_doubt(self, LIMIT_MODEL,
                          lacks_reading(self, self->is_compiled ? AFTER : BEFORE, mixed));
     } else if (race) {
         refinement_warn(self, race->accesses[0].at, race->message);
-        refinement_doubt(self, "race",
+        refinement_doubt(self, LIMIT_RACE,
                          EXPLAIN(&self->out,
                                  "%s already has a data race, so it may do anything; `phasecheck "
                                  "check` explains the race",
@@ -138,7 +138,8 @@ static bool has_like(const check_result *before, const result_finding *fault)
         const result_finding *each = &before->findings[i];
         if (each->kind == fault->kind && !differ(each->name, fault->name) &&
             !differ(each->location, fault->location) &&
-            !differ(each->accesses[0].operation, fault->accesses[0].operation))
+            (!each->access_count || !fault->access_count ||
+             each->accesses[0].operation == fault->accesses[0].operation))
             return true;
     }
     return false;
@@ -153,7 +154,7 @@ void refinement_compare_faults(refinement_result *self, const check_result *befo
             continue;
         if (fault.kind == FINDING_MIXED_ATOMICITY)
             fault.why = lacks_reading(self, AFTER, &fault);
-        fault.cause = result_finding_name(fault.kind);
+        fault.cause = CAUSE_NEW_FAULT + fault.kind;
         fault.message = EXPLAIN(&self->out, "%s has a %s that %s does not: %s", self->names[AFTER],
                                 fault.kind == FINDING_DATA_RACE ? "race" : "fault",
                                 self->names[BEFORE], fault.message);
@@ -178,12 +179,7 @@ void refinement_excuse(refinement_result *self)
 
 bool refinement_close(const refinement_result *self, check_result *result)
 {
-    result->status = self->limit ? STATUS_INCOMPLETE : STATUS_PASS;
-    if (self->has_new_behaviour)
-        result->status = STATUS_FAIL;
-    result->complete = !self->limit;
-    result->limit = self->limit;
-    result->limit_detail = self->limit_detail;
+    result_set_limit(result, self->limit, self->limit_detail);
     result->condition = (result_condition){0}; /* it plays no part in the verdict */
     result->findings = self->findings.items;
     result->finding_count = self->findings.count;
@@ -191,5 +187,6 @@ bool refinement_close(const refinement_result *self, check_result *result)
     result->warning_count = self->warnings.count;
     result->assumes = self->assumes.items;
     result->assume_count = self->assumes.count;
+    result_settle(result, MODE_REFINE);
     return !self->out.failed;
 }

@@ -11,7 +11,8 @@ typedef struct {
     LIST(result_finding) findings;
     LIST(result_warning) warnings;
     LIST(const char *) assumes;
-    const char *limit, *limit_detail; /* the first reason why finding nothing proves nothing */
+    limit_kind limit; /* the first reason why finding nothing proves nothing */
+    const char *limit_detail;
     bool has_new_behaviour;
     bool is_compiled; /* the second side is what passes have made of the first */
 } refinement_result;
@@ -21,7 +22,7 @@ void refinement_name_sides(refinement_result *self, const refine_request *reques
 void refinement_add(refinement_result *self, result_finding finding);
 void refinement_warn(refinement_result *self, source_pos at, const char *message);
 void refinement_assume(refinement_result *self, const char *text);
-void refinement_doubt(refinement_result *self, const char *limit, const char *detail);
+void refinement_doubt(refinement_result *self, limit_kind limit, const char *detail);
 
 /* Takes over a side's warnings and assumptions. */
 void refinement_take_notes(refinement_result *self, const check_result *side);

@@ -175,7 +175,7 @@ static void doubt_guesses(comparison *self, const char *directives)
     if (missed)
         tried = EXPLAIN(out, "%s; in %s, no guess reached the shared access or barrier at %s",
                         tried, verdict->names[AFTER], missed);
-    refinement_doubt(verdict, "guess",
+    refinement_doubt(verdict, LIMIT_GUESS,
                      EXPLAIN(out, "%s; to settle it, state the real values in %s, in the form %s",
                              tried, verdict->names[BEFORE], directives));
 }
@@ -206,7 +206,7 @@ static bool decide(comparison *self)
         result_warning each = self->bounds[AFTER].warnings.items[i];
         refinement_warn(verdict, each.at, explain_text(&verdict->out, each.message));
     }
-    if (refinement_admits(verdict, before) && (before->complete || missing) &&
+    if (refinement_admits(verdict, before) && (result_is_complete(before) || missing) &&
         !compare_launches(self))
         return false;
     /* A compiler may do as it likes with code that is undefined. */
@@ -214,16 +214,16 @@ static bool decide(comparison *self)
         refinement_excuse(verdict);
     if (verdict->has_new_behaviour)
         explain_failure(self);
-    if (!missing || trial_lacks_resources(before))
+    if (!missing || result_ran_out(before))
         refinement_heed_limit(verdict, BEFORE, before);
     if (!cat_defines_races(self->rules.cases[AFTER].model))
         refinement_doubt(
-            verdict, "model",
+            verdict, LIMIT_MODEL,
             "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`");
     /* A compiler shrinks only what nothing else can see. */
     if (self->pair->pairing.resized && !verdict->is_compiled && !verdict->has_new_behaviour)
         refinement_doubt(
-            verdict, "terms",
+            verdict, LIMIT_TERMS,
             EXPLAIN(&verdict->out,
                     "the variable `%s` has another size in %s, so its final value was not "
                     "compared",
@@ -261,7 +261,7 @@ static bool compare_at_size(void *context, const kernel_case *sized, check_resul
     if (!decide(&self))
         return trial_abandon(sized->options, &self.problem, sized->report, result);
     result->executions = self.executions;
-    result->engine = pair->cases[AFTER].is_general ? "enumerate" : "explore";
+    result->engine = pair->cases[AFTER].is_general ? ENGINE_ENUMERATE : ENGINE_EXPLORE;
     return refinement_close(&self.verdict, result);
 }
 
@@ -303,6 +303,7 @@ bool versions_compare(const version_pair *pair, check_result *result)
     widest.sub_group = 0;
     kernel_case job = pair->cases[BEFORE];
     job.bound = &widest;
-    return sweeps ? sub_groups_sweep(&(sub_group_sweep){compare_at_size, &shared}, &job, result)
+    return sweeps ? sub_groups_sweep(&(sub_group_sweep){compare_at_size, &shared, MODE_REFINE},
+                                     &job, result)
                   : compare_at_size(&shared, &job, result);
 }

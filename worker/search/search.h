@@ -4,6 +4,7 @@
 
 #include "common/base/steps.h"
 #include "common/options/options.h"
+#include "common/result/status.h"
 #include "worker/cat/model.h"
 #include "worker/ir/launch.h"
 

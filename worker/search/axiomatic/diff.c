@@ -188,7 +188,7 @@ static bool find_only(check_diff *diff, size_t side, arena *report)
 bool diff_find(check_diff *diff, arena *report)
 {
     const diff_side *sides = diff->sides;
-    if (!sides[0].result->complete || !sides[1].result->complete)
+    if (!result_is_complete(sides[0].result) || !result_is_complete(sides[1].result))
         return true;
     if (!find_only(diff, 0, report) || !find_only(diff, 1, report))
         return false;
@@ -255,9 +255,9 @@ bool diff_adopt(check_diff *diff, const check_diff *wider, arena *report)
         diff->sides[side].result = results[side];
         if (!keep_terms(&diff->sides[side], kept.items, kept.count, report))
             return false;
-        if (wide->complete || diff->limit)
+        if (result_is_complete(wide) || diff->limit)
             continue;
-        diff->limit = wide->limit ? wide->limit : "error";
+        diff->limit = wide->limit ? wide->limit : LIMIT_ERROR;
         diff->limit_detail =
             arena_format(report, "in comparing final memory under %s, %s", results[side]->model,
                          wide->limit ? wide->limit_detail : wide->error.message);

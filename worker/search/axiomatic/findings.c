@@ -46,8 +46,8 @@ static finding_accumulator *merge_findings(explainer *out, const search *done, s
 static const char *access_text(explainer *out, const result_event *access)
 {
     const char *kind = !access->location ? "" : (access->atomic ? "atomic " : "plain ");
-    return EXPLAIN(out, "the %s%s by %s on line %u", kind, access->operation, access->thread,
-                   access->at.line);
+    return EXPLAIN(out, "the %s%s by %s on line %u", kind, EVENT_NAMES[access->operation],
+                   access->thread, access->at.line);
 }
 
 /* Which flag a race came from is not part of its identity, so that two of them give one finding. */
@@ -168,6 +168,7 @@ void findings_report(explainer *out, search *done, const accumulator *total, che
     result->finding_count = count;
     /* These say already why nothing finishes. */
     unsigned stuck = 1U << FINDING_DEADLOCK | 1U << FINDING_BARRIER_DIVERGENCE;
-    if (result->complete && total->finished == 0 && !(result_finding_kinds(result) & stuck))
+    if (result_is_complete(result) && total->finished == 0 &&
+        !(result_finding_kinds(result) & stuck))
         findings[result->finding_count++] = describe_no_execution(out, done, total, kernel != NULL);
 }

@@ -150,16 +150,16 @@ static const search_round *most_telling(const survey *self)
 static void report_limit(explainer *out, const kernel_task *task, const error_info *cut,
                          check_result *result)
 {
-    if (verdict_is_limit(cut)) {
+    if (result_limit_of(cut->code)) {
         verdict_report_limit(out, task->options, cut, result);
         return;
     }
-    result->limit = "size";
-    result->limit_detail =
+    result_set_limit(
+        result, LIMIT_SIZE,
         EXPLAIN(out,
                 "the launch is too large for the general search: %s; use a smaller one, or the "
                 "model opencl-phased with the fast search",
-                cut->message);
+                cut->message));
 }
 
 static void report_coverage(const kernel_task *task, const search_round *round)
@@ -187,7 +187,7 @@ static void write_up(explainer *out, const search_round *round, check_result *re
     accumulator total = accumulator_add_up(round->run);
     result->executions = total.finished;
     result->unfinished = total.unfinished;
-    outcomes_report(out, round->run, result->complete, result);
+    outcomes_report(out, round->run, result_is_complete(result), result);
     findings_report(out, round->run, &total, result);
     phases_report(out, round->run, result);
     verdict_report_assumptions(out, &round->space.base, &total, result);
@@ -212,7 +212,7 @@ static void exhibit_outcome(explainer *out, const kernel_task *task, const searc
     for (size_t i = 0; i < found.witness.event_count; i++) {
         const result_event *each = &found.witness.events[i];
         if (each->item && each->location && strcmp(each->location, element) == 0 &&
-            strcmp(each->operation, "write") == 0 &&
+            each->operation == EVENT_WRITE &&
             (!shown->access_count || each->value == kernel->exhibited[kernel->exhibited_term])) {
             shown->accesses[0] = *each;
             shown->access_count = 1;
@@ -227,12 +227,14 @@ bool enumerate_kernel(const kernel_task *task, check_result *result)
     survey whole;
     error_info cut;
     explainer out = {&whole.chart.code, task->model, task->report, false};
-    result->complete = survey_run(&whole, task, task->model, &cut);
-    if (result->complete || verdict_is_limit(&cut) || cut.code == ERROR_LIMIT) {
-        if (!result->complete)
+    bool is_whole = survey_run(&whole, task, task->model, &cut);
+    if (is_whole || result_limit_of(cut.code) || cut.code == ERROR_LIMIT) {
+        if (is_whole)
+            result_set_limit(result, LIMIT_NONE, NULL);
+        else
             report_limit(&out, task, &cut, result);
         outcomes_report_final_condition(&out, &task->kernel->asked, result);
-        const search_round *round = result->complete ? whole.latest : most_telling(&whole);
+        const search_round *round = is_whole ? whole.latest : most_telling(&whole);
         if (round && round->run) {
             write_up(&out, round, result);
             if (task->coverage)
@@ -241,8 +243,7 @@ bool enumerate_kernel(const kernel_task *task, check_result *result)
                 exhibit_outcome(&out, task, round, result);
         }
     } else {
-        result->status = STATUS_ERROR;
-        result->error = cut;
+        result_set_error(result, &cut);
     }
     survey_destroy(&whole);
     return !out.failed;

@@ -209,7 +209,7 @@ void phases_report(explainer *out, search *done, check_result *result)
         phasing->location = plan->space->kernel
                                 ? explain_text(out, out->code->objects.items[entry].name)
                                 : describe_location(out, entry);
-        describe_phasing(out, done, plan->mixed_locations.items[shown], &best, result->complete,
-                         phasing);
+        describe_phasing(out, done, plan->mixed_locations.items[shown], &best,
+                         result_is_complete(result), phasing);
     }
 }

@@ -6,16 +6,10 @@
 
 #include <inttypes.h>
 
-bool verdict_is_limit(const error_info *cause)
-{
-    return cause->code == ERROR_TIMEOUT || cause->code == ERROR_MEMORY ||
-           cause->code == ERROR_STEPS;
-}
-
 void verdict_report_limit(explainer *out, const check_options *options, const error_info *cause,
                           check_result *result)
 {
-    result->limit = error_code_name(cause->code);
+    result_set_limit(result, result_limit_of(cause->code), NULL);
     if (cause->code == ERROR_STEPS) {
         result->limit_detail = "it did not end within the steps that a guess is given";
         return;
@@ -30,16 +24,15 @@ void verdict_report_limit(explainer *out, const check_options *options, const er
 
 bool verdict_abandon(const verdict_task *task, const error_info *cause, check_result *result)
 {
-    if (!verdict_is_limit(cause)) {
-        result->status = STATUS_ERROR;
-        result->error = *cause;
+    if (!result_limit_of(cause->code)) {
+        result_set_error(result, cause);
         return true;
     }
     explainer out = {.mem = task->report};
-    result->status = STATUS_INCOMPLETE;
     verdict_report_limit(&out, task->options, cause, result);
     if (task->test)
         outcomes_report_final_condition(&out, &task->test->asked, result);
+    result_settle(result, MODE_CHECK);
     return !out.failed;
 }
 
@@ -135,14 +128,6 @@ static void report_warnings(explainer *out, const litmus_test *test, search *don
     }
 }
 
-result_status verdict_status(const check_result *result)
-{
-    bool is_claim = result->condition.quantifier != QUANTIFIER_EXISTS;
-    if (result->finding_count > 0 || (is_claim && result->condition.holds == ANSWER_NO))
-        return STATUS_FAIL;
-    return result->complete ? STATUS_PASS : STATUS_INCOMPLETE;
-}
-
 /* `cut` is the limit that stopped the search, or NULL. */
 static bool write_up(const verdict_task *task, const cat_model *model, search *done,
                      const error_info *cut, check_result *result)
@@ -153,12 +138,13 @@ static bool write_up(const verdict_task *task, const cat_model *model, search *d
         verdict_report_limit(&out, task->options, cut, result);
     } else if (total.lost.key.count > 0) {
         result_event loop = replay_stop(&out, done, &total.lost);
-        result->limit = "bound";
-        result->limit_detail =
-            EXPLAIN(&out, "the bound of %u stops %s in the loop on line %u; raise --bound",
-                    task->options->bound, loop.thread, loop.at.line);
+        result_set_limit(result, LIMIT_BOUND,
+                         EXPLAIN(&out,
+                                 "the bound of %u stops %s in the loop on line %u; raise --bound",
+                                 task->options->bound, loop.thread, loop.at.line));
+    } else {
+        result_set_limit(result, LIMIT_NONE, NULL);
     }
-    result->complete = !result->limit;
     result->executions = total.finished;
     result->unfinished = total.unfinished;
     outcomes_report_final_condition(&out, &task->test->asked, result);
@@ -167,7 +153,7 @@ static bool write_up(const verdict_task *task, const cat_model *model, search *d
     phases_report(&out, done, result);
     verdict_report_assumptions(&out, task->space, &total, result);
     report_warnings(&out, task->test, done, &total, result);
-    result->status = verdict_status(result);
+    result_settle(result, MODE_CHECK);
     return !out.failed;
 }
 
@@ -181,7 +167,7 @@ bool verdict_reach(const verdict_task *task, const cat_model *model, check_resul
             : NULL;
     error_info cut;
     bool ran_through = run ? search_run(run, &cut) : error_no_memory(&cut);
-    bool ok = run && (ran_through || verdict_is_limit(&cut))
+    bool ok = run && (ran_through || result_limit_of(cut.code))
                   ? write_up(task, model, run, ran_through ? NULL : &cut, result)
                   : verdict_abandon(task, &cut, result);
     search_destroy(run);

@@ -145,28 +145,35 @@ static const char *suggest_smaller_launch(explainer *out, const explore_setting 
 
 static void explain_gap(explainer *out, const run_accumulator *book, check_result *result)
 {
-    static const char *const reasons[][2] = {
-        [GAP_RACE] = {"race", "the launch is too large to try every value that the race on line %u "
-                              "allows, so there may be further findings"},
-        [GAP_MIXED_SIZES] = {"race",
+    static const struct {
+        limit_kind limit;
+        const char *text;
+    } reasons[] = {
+        [GAP_RACE] = {LIMIT_RACE,
+                      "the launch is too large to try every value that the race on line %u "
+                      "allows, so there may be further findings"},
+        [GAP_MIXED_SIZES] = {LIMIT_RACE,
                              "unordered accesses of different sizes overlap on line %u, and "
                              "were tried in one order only; try --engine enumerate"},
-        [GAP_SEQ_CST] = {"size", "the execution is too large to check the seq_cst order on line %u "
-                                 "where it reads or writes out of turn; try a smaller launch"},
-        [GAP_ENDLESS] = {"loop", "the loop on line %u polls memory and also changes its own state, "
-                                 "so it has no end of executions"},
-        [GAP_BOUND] = {"bound", "the bound stops a thread in the loop on line %u; raise --bound"},
-        [GAP_LOAD_BUFFERING] = {"load_buffering",
+        [GAP_SEQ_CST] = {LIMIT_SIZE,
+                         "the execution is too large to check the seq_cst order on line %u "
+                         "where it reads or writes out of turn; try a smaller launch"},
+        [GAP_ENDLESS] = {LIMIT_LOOP,
+                         "the loop on line %u polls memory and also changes its own state, "
+                         "so it has no end of executions"},
+        [GAP_BOUND] = {LIMIT_BOUND,
+                       "the bound stops a thread in the loop on line %u; raise --bound"},
+        [GAP_LOAD_BUFFERING] = {LIMIT_LOAD_BUFFERING,
                                 "the atomic on line %u may read from one that comes after it, "
                                 "since no memory barrier orders them, and the launch is too large "
                                 "to try that; add the memory barrier, or use a smaller launch"},
-        [GAP_CONTENTION] = {"size", "too many atomics contend, as the one on line %u does"},
+        [GAP_CONTENTION] = {LIMIT_SIZE, "too many atomics contend, as the one on line %u does"},
     };
-    const char *text = reasons[book->gap][1];
+    const char *text = reasons[book->gap].text;
     const char *mark = strstr(text, "%u");
-    result->limit = reasons[book->gap][0];
-    result->limit_detail = EXPLAIN(out, "%.*s%u%s", (int)(mark - text), text,
-                                   book->gap_at ? book->gap_at->line : 0, mark + 2);
+    result_set_limit(result, reasons[book->gap].limit,
+                     EXPLAIN(out, "%.*s%u%s", (int)(mark - text), text,
+                             book->gap_at ? book->gap_at->line : 0, mark + 2));
 }
 
 typedef struct {
@@ -175,7 +182,7 @@ typedef struct {
     run_accumulator book;
     error_info cut;
     bool is_cut;
-    const char *shortcut;
+    result_shortcut shortcut;
     uint64_t sampled, searched; /* executions, of single groups where those were explored alone */
     const char *smaller_launch; /* the advice, once it has been sought */
 } exploration;
@@ -197,7 +204,7 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
                !self->book.has_failure;
     if (!options->without_lockstep &&
         single_run_settle(setting, self->facts, &self->book, spare_cores, &suspect)) {
-        self->shortcut = "batches";
+        self->shortcut = SHORTCUT_LOCKSTEP;
         return false;
     }
     bool is_open =
@@ -205,7 +212,7 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
     bool merges =
         options->caches_states == WHEN_AUTO ? is_open : options->caches_states == WHEN_ALWAYS;
     if (merges && !self->is_cut && states_settle(setting, &self->book)) {
-        self->shortcut = "merged_states";
+        self->shortcut = SHORTCUT_CACHED_STATES;
         return false;
     }
     return is_open;
@@ -260,13 +267,14 @@ static void explain_limit(exploration *self, const check_options *options, check
         verdict_report_limit(out, options, &self->cut, result);
     } else if (self->book.gap != GAP_NONE) {
         explain_gap(out, &self->book, result);
-    } else if (!is_exhausted(&self->book, &self->setting)) {
-        result->limit = self->book.has_failure ? "race" : "size";
-        result->limit_detail =
-            self->book.has_failure
-                ? "the kernel has already failed, so the search stopped early, and "
-                  "there may be further findings"
-                : "the launch has too many executions to finish";
+    } else if (is_exhausted(&self->book, &self->setting)) {
+        result_set_limit(result, LIMIT_NONE, NULL);
+    } else if (self->book.has_failure) {
+        result_set_limit(result, LIMIT_RACE,
+                         "the kernel has already failed, so the search stopped early, and there "
+                         "may be further findings");
+    } else {
+        result_set_limit(result, LIMIT_SIZE, "the launch has too many executions to finish");
     }
     if (has_too_many && result->limit && !self->book.has_failure && self->book.gap != GAP_ENDLESS)
         explain_effort(self, result);
@@ -275,14 +283,12 @@ static void explain_limit(exploration *self, const check_options *options, check
 /* False if the machine's memory is out. */
 static bool conclude(exploration *self, const check_options *options, check_result *result)
 {
-    bool is_error = self->is_cut && !verdict_is_limit(&self->cut);
+    bool is_error = self->is_cut && !result_limit_of(self->cut.code);
     if (is_error) {
-        result->status = STATUS_ERROR;
-        result->error = self->cut;
+        result_set_error(result, &self->cut);
     } else {
         explain_limit(self, options, result);
-        result->complete = !result->limit;
-        bool has_all = result->complete || (!self->is_cut && self->book.gap == GAP_BOUND);
+        bool has_all = result_is_complete(result) || (!self->is_cut && self->book.gap == GAP_BOUND);
         summary_write(&self->book, &self->setting, has_all, result);
     }
     bool ok = !self->book.out.failed;
@@ -331,7 +337,6 @@ bool explore_litmus(const verdict_task *task, const cat_model *model, bool is_c1
     result->assume_count = model->assumptions.count;
     verdict_report_warnings(&self.book.out, task->test, result);
     bool ok = conclude(&self, task->options, result);
-    if (result->status != STATUS_ERROR)
-        result->status = verdict_status(result);
+    result_settle(result, MODE_CHECK);
     return ok;
 }

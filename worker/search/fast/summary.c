@@ -37,7 +37,7 @@ static void write_findings(run_accumulator *book, const explore_setting *setting
             findings[count++] = *each;
         is_explained |= each->kind == FINDING_DEADLOCK || each->kind == FINDING_BARRIER_DIVERGENCE;
     }
-    if (result->complete && result->outcome_count == 0 && !is_explained)
+    if (result_is_complete(result) && result->outcome_count == 0 && !is_explained)
         findings[count++] = (result_finding){
             .kind = FINDING_NO_EXECUTION,
             .message = setting->asked->filter
@@ -61,7 +61,7 @@ static void write_phases(run_accumulator *book, const explore_setting *setting,
             continue;
         phasing.location = setting->kernel ? explain_text(&book->out, code->objects.items[i].name)
                                            : describe_location(&book->out, i);
-        if (phasing.phased != ANSWER_NO && result->complete)
+        if (phasing.phased != ANSWER_NO && result_is_complete(result))
             phasing.phased = ANSWER_YES;
         book->out.failed |= !LIST_ADD(book->out.mem, phasings, phasing);
     }

@@ -60,12 +60,11 @@ static const char *narrate_element(explainer *out, const explore_setting *settin
 
 result_event narrate_event(explainer *out, const explore_setting *setting, const trace *at)
 {
-    static const char *const operations[] = {"read", "write", "fence", "barrier"};
     result_event shown = {.at = {setting->code->file, 0, 0},
                           .thread = "init",
                           .work_group = -1,
                           .device = -1,
-                          .operation = operations[at->kind],
+                          .operation = at->kind,
                           .value = at->value,
                           .lacks_value = !at->has_value,
                           .atomic = at->kind <= EVENT_WRITE && at->order != ORDER_NONE,
@@ -75,6 +74,7 @@ result_event narrate_event(explainer *out, const explore_setting *setting, const
     bool has_placement = setting->kernel || setting->code->has_placement;
     if (has_placement) {
         shown.scope = program_scope_name(at->scope);
+        shown.region_bits = at->regions;
         shown.regions = program_regions_name(at->regions);
     }
     if (!at->step)
@@ -93,7 +93,7 @@ result_event narrate_event(explainer *out, const explore_setting *setting, const
 static const char *access_text(explainer *out, const result_event *access)
 {
     return EXPLAIN(out, "the %s %s by %s on line %u", access->atomic ? "atomic" : "plain",
-                   access->operation, access->thread, access->at.line);
+                   EVENT_NAMES[access->operation], access->thread, access->at.line);
 }
 
 static void narrate_race(explainer *out, const run_state *run, const sighting *seen,
@@ -132,7 +132,7 @@ static void narrate_litmus_overrun(explainer *out, const explore_setting *settin
     finding->element = access->location;
     finding->message = EXPLAIN(
         out, "%s %ss %s, out of bounds: %u bytes at offset %" PRId64 " of %s, which has %" PRIu64,
-        access->thread, access->operation, access->location, at->size, at->offset,
+        access->thread, EVENT_NAMES[access->operation], access->location, at->size, at->offset,
         finding->location, memory_object_size(setting, at->object));
 }
 
