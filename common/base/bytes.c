@@ -4,7 +4,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistr.h>
 
 char *bytes_reserve(byte_buffer *buffer, size_t size)

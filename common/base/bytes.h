@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct {
     const char *data;
@@ -37,6 +38,12 @@ byte_span bytes_span(const byte_buffer *buffer);
 
 /* Leaves the buffer empty and usable. */
 void bytes_free(byte_buffer *buffer);
+
+/* Whether the bytes from `at` to `end` start with `text`. */
+static inline bool bytes_start_with(const char *at, const char *end, const char *text)
+{
+    return (size_t)(end - at) >= strlen(text) && memcmp(at, text, strlen(text)) == 0;
+}
 
 /* Whether PostgreSQL and JSON can take this as a string: valid UTF-8 with no NUL. */
 bool bytes_are_text(byte_span span);

@@ -2,18 +2,20 @@
 
 #include "common/base/source.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
-bool error_set(error_info *err, error_code code, source_pos at, const char *format, ...)
+bool error_vset(error_info *err, error_code code, source_pos at, const char *format, va_list args)
 {
     err->code = code;
     err->at = at;
+    source_format_printable(err->message, sizeof err->message, format, args);
+    return false;
+}
+
+bool error_set(error_info *err, error_code code, source_pos at, const char *format, ...)
+{
     va_list args;
     va_start(args, format);
-    vsnprintf(err->message, sizeof err->message, format, args);
+    error_vset(err, code, at, format, args);
     va_end(args);
-    source_make_printable(err->message);
     return false;
 }
 

@@ -2,6 +2,7 @@
 #ifndef COMMON_BASE_ERROR_H
 #define COMMON_BASE_ERROR_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -23,7 +24,7 @@ typedef enum {
     ERROR_MEMORY,      /* the memory budget, or the machine's memory, ran out */
     ERROR_TIMEOUT,     /* the time budget ran out */
     ERROR_SYSTEM,
-    ERROR_STEPS, /* the budget of a guess ran out */
+    ERROR_STEPS, /* a step_budget ran out; shown as "guess" */
 } error_code;
 
 typedef struct {
@@ -35,6 +36,8 @@ typedef struct {
 /* Always returns false, so that a failing path can end in `return error_set(...)`. */
 bool error_set(error_info *err, error_code code, source_pos at, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
+bool error_vset(error_info *err, error_code code, source_pos at, const char *format, va_list args)
+    __attribute__((format(printf, 4, 0)));
 
 /* Sets ERROR_MEMORY and returns false. */
 bool error_no_memory(error_info *err);

@@ -1,6 +1,5 @@
 #include "common/base/scanner.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <unictype.h>
 #include <unistr.h>
@@ -23,12 +22,10 @@ void scanner_fail(scanner *scan, error_code code, source_pos at, const char *for
 {
     if (scan->failed)
         return;
-    char message[sizeof scan->err->message];
     va_list args;
     va_start(args, format);
-    vsnprintf(message, sizeof message, format, args);
+    error_vset(scan->err, code, at, format, args);
     va_end(args);
-    error_set(scan->err, code, at, "%s", message);
     stop(scan);
 }
 

@@ -1,6 +1,6 @@
 /* Splits source text into words, numbers, strings and signs, and keeps their positions.
  *
- * The first failure sticks: it fills `err`, and every later token is TOKEN_END. So a parser may
+ * Only the first failure fills `err`, and every token after it is TOKEN_END. So a parser may
  * report a mistake and carry on, provided that each of its loops stops at the end of the input. */
 #ifndef COMMON_BASE_SCANNER_H
 #define COMMON_BASE_SCANNER_H
@@ -61,6 +61,14 @@ token scanner_peek(const scanner *scan);
 static inline bool token_is(token t, const char *text)
 {
     return (size_t)t.length == strlen(text) && memcmp(t.text, text, strlen(text)) == 0;
+}
+
+/* `words` ends in NULL. */
+static inline bool token_is_among(token t, const char *const *words)
+{
+    while (*words && !token_is(t, *words))
+        words++;
+    return *words != NULL;
 }
 
 static inline bool scanner_sees(const scanner *scan, const char *text)

@@ -13,12 +13,10 @@ void evaluate_fail(cat_evaluator *eval, error_code code, source_pos at, const ch
 {
     if (eval->graph.failed)
         return;
-    char message[sizeof eval->graph.err->message];
     va_list args;
     va_start(args, format);
-    vsnprintf(message, sizeof message, format, args);
+    eval->graph.failed = !error_vset(eval->graph.err, code, at, format, args);
     va_end(args);
-    eval->graph.failed = !error_set(eval->graph.err, code, at, "%s", message);
 }
 
 bool evaluate_enter(cat_evaluator *eval, source_pos at)

@@ -23,24 +23,17 @@ static syntax *node(cat_parser *p, syntax_kind kind, token word, syntax *a, synt
     return fresh;
 }
 
-static bool is_among(token word, const char *const *words)
-{
-    while (*words && !token_is(word, *words))
-        words++;
-    return *words != NULL;
-}
-
 static bool is_test(token word)
 {
     static const char *const tests[] = {"acyclic", "irreflexive", "empty", NULL};
-    return is_among(word, tests);
+    return token_is_among(word, tests);
 }
 
 static bool is_unsupported_keyword(token word)
 {
     static const char *const keywords[] = {"match",   "forall", "enum", "instructions",
                                            "default", "assert", "when", NULL};
-    return is_among(word, keywords);
+    return token_is_among(word, keywords);
 }
 
 static bool is_name(token word)
@@ -57,7 +50,7 @@ static bool is_name(token word)
                                            "debug",     "begin",
                                            "procedure", "undefined_unless",
                                            "catdep",    NULL};
-    return word.kind == TOKEN_WORD && !is_among(word, keywords) && !is_test(word) &&
+    return word.kind == TOKEN_WORD && !token_is_among(word, keywords) && !is_test(word) &&
            !is_unsupported_keyword(word);
 }
 

@@ -2,6 +2,7 @@
  * name, so only the compiler can tell what is included. */
 #include "worker/check/includers.h"
 
+#include "common/base/bytes.h"
 #include "common/base/deadline.h"
 #include "worker/check/compilation_unit.h"
 
@@ -22,22 +23,17 @@ typedef struct {
     error_info *err;
 } inclusion_search;
 
-static bool starts_at(const char *at, const char *end, const char *text)
-{
-    return (size_t)(end - at) >= strlen(text) && memcmp(at, text, strlen(text)) == 0;
-}
-
 /* Past the comment, string, preprocessor line, word or single character that starts at `at`. */
 static const char *token_end(const char *at, const char *end)
 {
-    if (starts_at(at, end, "/*")) {
+    if (bytes_start_with(at, end, "/*")) {
         const char *close = memmem(at + 2, (size_t)(end - at - 2), "*/", 2);
         return close ? close + 2 : end;
     }
     const char *start = at;
-    if (*at == '"' || *at == '#' || starts_at(at, end, "//")) {
+    if (*at == '"' || *at == '#' || bytes_start_with(at, end, "//")) {
         for (at++; at < end && *at != '\n' && *at != '\r' && (*start != '"' || *at != '"');)
-            at += starts_at(at, end, "\\\r\n") ? 3 : *at == '\\' && at + 1 < end ? 2 : 1;
+            at += bytes_start_with(at, end, "\\\r\n") ? 3 : *at == '\\' && at + 1 < end ? 2 : 1;
         return at + (at < end);
     }
     while (at < end && (isalnum((unsigned char)*at) || *at == '_'))
@@ -51,8 +47,8 @@ static bool declares_kernel(const source_text *source)
     for (const char *at = source->text; at < end;) {
         const char *start = at;
         at = token_end(start, end);
-        start += starts_at(start, at, "__") ? 2 : 0;
-        if (starts_at(start, at, "kernel") && start + strlen("kernel") == at)
+        start += bytes_start_with(start, at, "__") ? 2 : 0;
+        if (bytes_start_with(start, at, "kernel") && start + strlen("kernel") == at)
             return true;
     }
     return false;

@@ -1,5 +1,6 @@
 /* Finds the directives among a file's comments. To pass over one would be to pass a kernel
  * unchecked, so a comment that reads like a directive and is not one is an error. */
+#include "common/base/bytes.h"
 #include "worker/front/directives/forms.h"
 
 #include <ctype.h>
@@ -69,11 +70,6 @@ static source_pos moved(source_pos at, const char *from, const char *to)
 {
     at.column += (uint32_t)u8_mbsnlen((const uint8_t *)from, (size_t)(to - from));
     return at;
-}
-
-static bool starts(const char *at, const char *end, const char *text)
-{
-    return (size_t)(end - at) >= strlen(text) && memcmp(at, text, strlen(text)) == 0;
 }
 
 static source_pos place_of(const comment *each, const char *at)
@@ -271,9 +267,9 @@ static const char *quoted_end(const char *at, const char *end, char quote)
  * lines; in C, a quote that is not closed is in a line such as `#error can't`. */
 static const char *skip_code(finder *find, const char *at, const char *end)
 {
-    while (at < end &&
-           (find->in_string ||
-            (find->is_c ? !starts(at, end, "//") && !starts(at, end, "/*") : *at != ';'))) {
+    while (at < end && (find->in_string || (find->is_c ? !bytes_start_with(at, end, "//") &&
+                                                             !bytes_start_with(at, end, "/*")
+                                                       : *at != ';'))) {
         find->follows_directive &= (unsigned char)*at <= ' ';
         char quote = (char)(find->in_string ? '"' : *at++);
         if (quote != '"' && (quote != '\'' || !find->is_c))
@@ -291,7 +287,7 @@ static bool read_line(finder *find, const char *at, const char *end, source_pos 
     for (const char *counted = at; at < end;) {
         if (!find->in_block) {
             at = skip_code(find, at, end);
-            find->in_block = find->is_c && starts(at, end, "/*");
+            find->in_block = find->is_c && bytes_start_with(at, end, "/*");
             at += find->in_block ? 2 : 0;
         }
         if (at == end)

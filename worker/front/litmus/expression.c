@@ -30,11 +30,11 @@ static const binary_operator *find_operator(token sign)
 static void refuse_other_operator(litmus_parser *p)
 {
     static const char *const signs[] = {"/",  "%",  "<<", ">>", "?",  "++", "--",
-                                        "+=", "-=", "*=", "&=", "|=", "^="};
-    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
-        if (scanner_sees(&p->scan, signs[i]))
-            scanner_fail(&p->scan, ERROR_UNSUPPORTED, p->scan.next.at,
-                         "the operator `%s` is not supported in a litmus test", signs[i]);
+                                        "+=", "-=", "*=", "&=", "|=", "^=", NULL};
+    if (token_is_among(p->scan.next, signs))
+        scanner_fail(&p->scan, ERROR_UNSUPPORTED, p->scan.next.at,
+                     "the operator `%.*s` is not supported in a litmus test",
+                     TOKEN_TEXT(p->scan.next));
 }
 
 static operand emit_value(litmus_parser *p, source_pos at, instruction step)

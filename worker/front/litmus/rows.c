@@ -153,11 +153,9 @@ static void parse_cell(table *self, size_t thread)
 
 static bool sees_final_condition(const scanner *scan)
 {
-    static const char *const starts[] = {"exists", "forall", "~", "not", "locations", "filter"};
-    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
-        if (scanner_sees(scan, starts[i]))
-            return true;
-    return scan->next.kind == TOKEN_END;
+    static const char *const starts[] = {"exists",    "forall", "~", "not",
+                                         "locations", "filter", NULL};
+    return scan->next.kind == TOKEN_END || token_is_among(scan->next, starts);
 }
 
 static void finish_column(table *self, uint32_t thread)

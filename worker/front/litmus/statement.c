@@ -159,14 +159,13 @@ static void parse_effect(litmus_parser *p)
 static void refuse_other_statement(litmus_parser *p, token word, token after)
 {
     static const char *const keywords[] = {"for",   "do",       "switch", "goto",
-                                           "break", "continue", "return"};
+                                           "break", "continue", "return", NULL};
     if (word.length > (int)strlen("continue"))
         return;
-    for (size_t i = 0; i < sizeof keywords / sizeof *keywords; i++)
-        if (token_is(word, keywords[i]))
-            scanner_fail(&p->scan, ERROR_UNSUPPORTED, word.at,
-                         "`%s` is not supported in a litmus test; use `if` and `while`",
-                         keywords[i]);
+    if (token_is_among(word, keywords))
+        scanner_fail(&p->scan, ERROR_UNSUPPORTED, word.at,
+                     "`%.*s` is not supported in a litmus test; use `if` and `while`",
+                     TOKEN_TEXT(word));
     if (after.kind == TOKEN_WORD && after.at.line == word.at.line && !token_is(word, "else"))
         scanner_fail(&p->scan, ERROR_UNSUPPORTED, word.at,
                      "the type `%.*s` is not supported; use `int`", TOKEN_TEXT(word));

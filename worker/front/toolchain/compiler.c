@@ -24,11 +24,6 @@ bool compiler_read_binary(compilation *job, spirv_binary *binary, const source_t
     return true;
 }
 
-static bool has_mark(const source_text *source, const char *mark)
-{
-    return source->size >= strlen(mark) && memcmp(source->text, mark, strlen(mark)) == 0;
-}
-
 bool compiler_plain_text(compilation *job, source_text *plain, const source_text *saved)
 {
     *plain = source_without_bom(saved);
@@ -51,7 +46,7 @@ static bool convert(compilation *job, spirv_binary *binary)
                          "another optimiser, give refine its input and its output");
     if (source_has_extension(source->name, ".spv"))
         return compiler_read_binary(job, binary, source);
-    if (has_mark(source, "\xff\xfe") || has_mark(source, "\xfe\xff"))
+    if (has_magic(source, "\xff\xfe") || has_magic(source, "\xfe\xff"))
         return error_set(job->err, ERROR_SYNTAX, (source_pos){source->name, 1, 1},
                          "this file is in UTF-16; save it as UTF-8");
     if (source_has_extension(source->name, ".spvasm"))

@@ -50,12 +50,6 @@ static bool print_module(compilation *job, sandbox_result *run, const char **tar
                      "the module's target is not spir64 or spir; %s", VERSION_ADVICE);
 }
 
-static bool is_bitcode(const source_text *source)
-{
-    return source->size >= 2 &&
-           (memcmp(source->text, "BC", 2) == 0 || memcmp(source->text, "\xde\xc0", 2) == 0);
-}
-
 /* Clang marks what it compiles at -O0, and passes would leave all of that alone. */
 static bool lift_optnone(compilation *job, source_text *text)
 {
@@ -82,12 +76,13 @@ bool compiler_compile_llvm(compilation *job, spirv_binary *binary)
     if (!compiler_add_file(job, source))
         return false;
     source_text *input = &job->files.items[0].source;
-    if (is_bitcode(source))
+    bool is_bitcode = has_magic(source, "BC") || has_magic(source, "\xde\xc0");
+    if (is_bitcode)
         *input = *source;
     sandbox_result run;
     const char *target = NULL;
     if (!print_module(job, &run, &target) ||
-        (!is_bitcode(source) && !compiler_add_llvm_lines(job, &run.output, input)) ||
+        (!is_bitcode && !compiler_add_llvm_lines(job, &run.output, input)) ||
         !compiler_rewrite_llvm(job, &run.output))
         return false;
     *input = (source_text){source->name, run.output.text, run.output.size};

@@ -2,6 +2,7 @@
 #ifndef WORKER_FRONT_TOOLCHAIN_PRIVATE_H
 #define WORKER_FRONT_TOOLCHAIN_PRIVATE_H
 
+#include "common/base/bytes.h"
 #include "worker/front/toolchain/compiler.h"
 
 #include <stdio.h>
@@ -39,6 +40,11 @@ typedef struct {
 static inline bool starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;
+}
+
+static inline bool has_magic(const source_text *file, const char *magic)
+{
+    return file->size && bytes_start_with(file->text, file->text + file->size, magic);
 }
 
 static inline source_pos whole_input(const compilation *job)
