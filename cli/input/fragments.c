@@ -73,24 +73,14 @@ static bool add_piece(const char *path, bundle *files, arena *mem, error_info *e
     return ok && bundle_add_header(files, &piece, err);
 }
 
-/* The way from the folder of `title` to `path`. Both are relative to here, or both absolute. */
-static void add_include(byte_buffer *joined, const char *title, const char *path)
-{
-    size_t shared = 0;
-    for (size_t i = 0; title[i] && title[i] == path[i]; i++)
-        shared = title[i] == '/' ? i + 1 : shared;
-    bytes_add_text(joined, "#include \"");
-    for (const char *at = title + shared; (at = strchr(at, '/')); at++)
-        bytes_add_text(joined, "../");
-    bytes_add_format(joined, "%s\"\n", path + shared);
-}
-
 bool fragments_join(const section *from, bundle *files, arena *mem, error_info *err)
 {
     byte_buffer joined = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < from->fragments.count; i++) {
-        add_include(&joined, from->title, from->fragments.items[i]);
+        const char *path = source_relative_path(from->title, from->fragments.items[i], mem);
+        bytes_add_format(&joined, "#include \"%s\"\n", path ? path : "");
+        joined.failed |= !path;
         ok = add_piece(from->fragments.items[i], files, mem, err);
     }
     ok = ok && (!joined.failed || error_no_memory(err)) &&

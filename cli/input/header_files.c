@@ -10,15 +10,10 @@
 static bool lies_below(const char *name, const char *folder, size_t length)
 {
     char root[PATH_MAX];
-    snprintf(root, sizeof root, "%.*s", (int)length, folder);
+    snprintf(root, sizeof root, "%.*s%sx", (int)length, folder, length ? "/" : "");
     source_normalize_path(root);
-    length = strlen(root);
-    if (strncmp(name, root, length) != 0)
-        return false;
-    const char *rest = name + length;
-    if (length > 0 && root[length - 1] != '/' && *rest++ != '/')
-        return false;
-    return *rest != '/' && strncmp(rest, "../", 3) != 0;
+    *basename(root) = '\0';
+    return source_lies_in(name, root);
 }
 
 static bool may_read(const header_files *headers, const char *name)

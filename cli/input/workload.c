@@ -2,7 +2,7 @@
 
 #include "cli/input/fragments.h"
 #include "cli/input/header_files.h"
-#include "cli/input/version_paths.h"
+#include "common/options/version_folders.h"
 
 #include <string.h>
 #include <strings.h>
@@ -67,7 +67,8 @@ static bool apply_settings(workload *load, const request *asked, error_info *err
         const char *name = settings->items[i].name;
         const char *value = settings->items[i].value;
         if (has_versions && strcmp(name, "include") == 0) {
-            value = version_paths_respell(value, paths->items, paths->count, load->models.mem, err);
+            value =
+                version_folders_respell(value, paths->items, paths->count, load->models.mem, err);
             if (!value)
                 return false;
         }

@@ -56,6 +56,30 @@ char *source_normal_folder(const char *path, size_t length, arena *mem)
     return folder;
 }
 
+bool source_lies_in(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && path[length] != '/' &&
+           strncmp(path + length, "../", 3) != 0;
+}
+
+size_t source_shared_folders(const char *one, const char *other)
+{
+    size_t length = 0;
+    for (size_t i = 0; one[i] && one[i] == other[i]; i++)
+        length = one[i] == '/' ? i + 1 : length;
+    return length;
+}
+
+char *source_relative_path(const char *from, const char *to, arena *mem)
+{
+    size_t shared = source_shared_folders(from, to);
+    char *path = arena_format(mem, "%s", to + shared);
+    for (const char *at = from + shared; path && (at = strchr(at, '/')); at++)
+        path = arena_format(mem, "../%s", path);
+    return path;
+}
+
 bool source_has_extension(const char *name, const char *extension)
 {
     size_t length = strlen(name);

@@ -5,11 +5,6 @@
 #include "common/base/arena.h"
 #include "common/base/error.h"
 
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 /* `name` is valid UTF-8. `text` is `size` arbitrary bytes, and need not end in a NUL. */
 typedef struct {
     const char *name;
@@ -44,14 +39,11 @@ const source_text *source_find_header(source_headers headers, uint32_t archive, 
 /* Finds the last of these files that has a name. */
 source_finder source_finder_among(const source_headers *files);
 
-/* Whether a file's name is that of a kernel input, of one that goes through LLVM, and of OpenCL C.
- */
-bool source_is_kernel(const char *name);
-bool source_is_compiled(const char *name);
-
-/* Whether another program, clang or glslang, must turn it into SPIR-V. */
-bool source_needs_compiler(const char *name);
-bool source_is_opencl(const char *name);
+/* What a file's name says that it holds. */
+bool source_is_opencl(const char *name);      /* OpenCL C */
+bool source_is_compiled(const char *name);    /* that, or LLVM IR */
+bool source_needs_compiler(const char *name); /* those, or GLSL */
+bool source_is_kernel(const char *name);      /* those, or SPIR-V */
 
 /* The text after its UTF-8 byte-order mark, or all of it if there is none. */
 source_text source_without_bom(const source_text *source);
@@ -68,7 +60,7 @@ bool source_check_fetched(const source_text *source, error_info *err);
  * `?`, so that JSON, PostgreSQL and a terminal all take the string as plain text. */
 void source_make_printable(char *text);
 
-/* vsnprintf, and then the same. */
+/* vsnprintf, then source_make_printable. */
 void source_format_printable(char *text, size_t room, const char *format, va_list args)
     __attribute__((format(printf, 3, 0)));
 
@@ -82,6 +74,17 @@ void source_normalize_path(char *path);
 /* The first `length` bytes of `path`, normalized, with a slash at the end unless they name the
  * working folder and so give nothing. NULL if memory is out. */
 char *source_normal_folder(const char *path, size_t length, arena *mem);
+
+/* Whether `path` is below `folder`, by their text. Both are normalized, and `folder` is as
+ * source_normal_folder gives it. */
+bool source_lies_in(const char *path, const char *folder);
+
+/* The length of the folders, with their slashes, with which both paths start. */
+size_t source_shared_folders(const char *one, const char *other);
+
+/* The path from the folder of the file `from` to `to`. Both are normalized, and both are absolute
+ * or neither is. NULL if memory is out. */
+char *source_relative_path(const char *from, const char *to, arena *mem);
 
 /* Whether `name` ends in `extension`, in any letter case. */
 bool source_has_extension(const char *name, const char *extension);

@@ -5,7 +5,7 @@
 #include "common/base/arena.h"
 #include "common/base/source.h"
 #include "common/options/options.h"
-#include "worker/front/directives/version_folders.h"
+#include "common/options/version_folders.h"
 #include "worker/ir/module.h"
 
 typedef enum {
