@@ -1,11 +1,9 @@
 #include "common/base/arena.h"
 
 #include <stdalign.h>
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Under ASan, space that was not handed out is poisoned, with a gap after each piece. */
 #ifdef __SANITIZE_ADDRESS__
@@ -43,20 +41,15 @@ arena *arena_create(memory_budget *budget)
 
 void memory_budget_refund(memory_budget *budget, size_t size)
 {
-    atomic_fetch_sub_explicit(&budget->used, size, memory_order_relaxed);
-}
-
-static void refund(arena *mem, size_t size)
-{
-    if (mem->budget)
-        memory_budget_refund(mem->budget, size);
+    if (budget)
+        atomic_fetch_sub_explicit(&budget->used, size, memory_order_relaxed);
 }
 
 static void free_blocks(arena *mem, block *list)
 {
     while (list) {
         block *next = list->next;
-        refund(mem, list->size);
+        memory_budget_refund(mem->budget, list->size);
         free(list);
         list = next;
     }
@@ -73,7 +66,7 @@ void arena_destroy(arena *mem)
 
 void arena_reset(arena *mem)
 {
-    /* What the last round did not reuse goes, so that odd sizes cannot pile up. */
+    /* Spare blocks that went unused since the last reset are freed, so that they cannot pile up. */
     free_blocks(mem, mem->spare);
     mem->spare = mem->used;
     mem->used = NULL;
@@ -97,7 +90,7 @@ static block *new_block(arena *mem, size_t size)
         return NULL;
     block *fresh = malloc(sizeof *fresh + size);
     if (!fresh) {
-        refund(mem, size);
+        memory_budget_refund(mem->budget, size);
         return NULL;
     }
     fresh->size = size;

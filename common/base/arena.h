@@ -20,7 +20,7 @@ typedef struct {
  * would pass its limit. */
 bool memory_budget_charge(memory_budget *budget, size_t size);
 
-void memory_budget_refund(memory_budget *budget, size_t size);
+void memory_budget_refund(memory_budget *budget, size_t size); /* `budget` may be NULL */
 
 typedef struct arena arena;
 

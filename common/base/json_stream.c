@@ -130,7 +130,7 @@ typedef struct {
     bool in_string;
 } extent;
 
-/* Only quotes and brackets count here. Whatever else is wrong, jansson finds. */
+/* Finds a value's end by its quotes and brackets alone. jansson checks the rest later. */
 static bool finds_end(extent *value, byte_span text)
 {
     extent now = *value;

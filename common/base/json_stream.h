@@ -11,7 +11,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-/* Start with the first two set. */
+/* The caller sets `file` and `err`, and zeroes the rest. */
 typedef struct {
     FILE *file;
     error_info *err; /* an ERROR_SYNTAX has the line and column */
@@ -55,9 +55,9 @@ bool json_stream_skip(json_stream *in);
 /* Whether all went well, and nothing follows. */
 bool json_stream_end(json_stream *in);
 
-/* Changes JSON text, in pieces, to jansson's compact form or from that to its usual one. */
+/* Converts JSON text, piece by piece, between jansson's compact form and its form with spaces. */
 typedef struct {
-    bool is_spaced; /* what is wanted */
+    bool is_spaced; /* the form to write */
     bool in_string, in_escape;
 } json_spacing;
 

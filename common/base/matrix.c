@@ -1,7 +1,10 @@
 #include "common/base/matrix.h"
 
-/* Each kernel is written once for rows of any width, and inlined with widths of 1 and 2 as well. */
-#define KERNEL static inline __attribute__((always_inline)) void
+#include <assert.h>
+
+/* Each operation is written once for rows of any width, and inlined with widths of 1 and 2 as well.
+ */
+#define OPERATION static inline __attribute__((always_inline)) void
 
 enum { MAX_WORDS = MATRIX_MAX_EVENTS / WORD_BITS };
 
@@ -20,29 +23,29 @@ static inline size_t lowest(size_t at, word bits)
     return at * WORD_BITS + (size_t)__builtin_ctzll(bits);
 }
 
-KERNEL clear(size_t words, word *row)
+OPERATION clear(size_t words, word *row)
 {
     for (size_t w = 0; w < words; w++)
         row[w] = 0;
 }
 
-KERNEL merge(size_t words, word *restrict row, const word *restrict other)
+OPERATION or_into(size_t words, word *restrict row, const word *restrict other)
 {
     for (size_t w = 0; w < words; w++)
         row[w] |= other[w];
 }
 
-KERNEL sequence(size_t n, size_t words, word *restrict out, const word *a, const word *b)
+OPERATION sequence(size_t n, size_t words, word *restrict out, const word *a, const word *b)
 {
     for (size_t i = 0; i < n; i++, out += words, a += words) {
         clear(words, out);
         for (size_t at = 0; at < words; at++)
             for (word bits = a[at]; bits; bits &= bits - 1)
-                merge(words, out, b + lowest(at, bits) * words);
+                or_into(words, out, b + lowest(at, bits) * words);
     }
 }
 
-KERNEL loops(size_t n, size_t words, word *restrict out, const word *a, const word *b)
+OPERATION loops(size_t n, size_t words, word *restrict out, const word *a, const word *b)
 {
     clear(words, out);
     for (size_t i = 0; i < n; i++, a += words) {
@@ -55,23 +58,23 @@ KERNEL loops(size_t n, size_t words, word *restrict out, const word *a, const wo
 }
 
 /* Row i is `rows[i * stride]` if i is in `set`, and otherwise empty. */
-KERNEL select_rows(size_t n, size_t words, word *restrict out, const word *set, const word *rows,
-                   size_t stride)
+OPERATION select_rows(size_t n, size_t words, word *restrict out, const word *set, const word *rows,
+                      size_t stride)
 {
     clear(n * words, out);
     for (size_t at = 0; at < words; at++)
         for (word bits = set[at]; bits; bits &= bits - 1)
-            merge(words, out + lowest(at, bits) * words, rows + lowest(at, bits) * stride);
+            or_into(words, out + lowest(at, bits) * words, rows + lowest(at, bits) * stride);
 }
 
-KERNEL select_columns(size_t n, size_t words, word *restrict out, const word *a, const word *set)
+OPERATION select_columns(size_t n, size_t words, word *restrict out, const word *a, const word *set)
 {
     for (size_t i = 0; i < n; i++)
         for (size_t w = 0; w < words; w++)
             out[i * words + w] = a[i * words + w] & set[w];
 }
 
-KERNEL identity(size_t n, size_t words, word *restrict out, const word *set)
+OPERATION identity(size_t n, size_t words, word *restrict out, const word *set)
 {
     clear(n * words, out);
     for (size_t at = 0; at < words; at++)
@@ -79,7 +82,7 @@ KERNEL identity(size_t n, size_t words, word *restrict out, const word *set)
             out[lowest(at, bits) * words + at] = bits & -bits;
 }
 
-KERNEL inverse(size_t n, size_t words, word *restrict out, const word *a)
+OPERATION inverse(size_t n, size_t words, word *restrict out, const word *a)
 {
     clear(n * words, out);
     for (size_t i = 0; i < n; i++, a += words)
@@ -90,14 +93,14 @@ KERNEL inverse(size_t n, size_t words, word *restrict out, const word *a)
 
 /* Rows are closed from the last to the first. Most edges point forwards, as program order does, so
  * a step usually lands on a closed row and takes in all of it at once. */
-KERNEL closure(size_t n, size_t words, word *restrict out, const word *a)
+OPERATION closure(size_t n, size_t words, word *restrict out, const word *a)
 {
     word done[MAX_WORDS];
     for (size_t i = n; i-- > 0;) {
         word *reached = out + i * words;
         clear(words, done);
         clear(words, reached);
-        merge(words, reached, a + i * words);
+        or_into(words, reached, a + i * words);
         for (size_t at = 0; at < words;) {
             word pending = reached[at] & ~done[at];
             if (!pending) {
@@ -107,16 +110,16 @@ KERNEL closure(size_t n, size_t words, word *restrict out, const word *a)
             size_t j = lowest(at, pending);
             done[at] |= pending & -pending;
             const word *row = j > i ? out + j * words : a + j * words;
-            merge(words, reached, row);
+            or_into(words, reached, row);
             if (j > i)
-                merge(words, done, row);
+                or_into(words, done, row);
             else
                 at = 0;
         }
     }
 }
 
-KERNEL domain(size_t n, size_t words, word *restrict out, const word *a)
+OPERATION domain(size_t n, size_t words, word *restrict out, const word *a)
 {
     clear(words, out);
     for (size_t i = 0; i < n; i++) {
@@ -127,19 +130,20 @@ KERNEL domain(size_t n, size_t words, word *restrict out, const word *a)
     }
 }
 
-KERNEL range(size_t n, size_t words, word *restrict out, const word *a)
+OPERATION range(size_t n, size_t words, word *restrict out, const word *a)
 {
     clear(words, out);
     for (size_t i = 0; i < n; i++)
-        merge(words, out, a + i * words);
+        or_into(words, out, a + i * words);
 }
 
-/* Strikes out events with no successor left until none goes, last first, for closure's reason. */
-KERNEL cyclic(size_t n, size_t words, word *restrict out, const word *a)
+/* Removes events that have no successor in the set, until there are none. Most edges point
+ * forwards, so going from the last event to the first needs few rounds. */
+OPERATION cyclic(size_t n, size_t words, word *restrict out, const word *a)
 {
     domain(n, words, out, a);
-    for (word struck = 1; struck;) {
-        struck = 0;
+    for (word removed = 1; removed;) {
+        removed = 0;
         for (size_t at = words; at-- > 0;) {
             for (word bits = out[at]; bits;) {
                 size_t top = WORD_BITS - 1 - (size_t)__builtin_clzll(bits);
@@ -149,14 +153,15 @@ KERNEL cyclic(size_t n, size_t words, word *restrict out, const word *a)
                     successors |= row[w] & out[w];
                 word gone = (word)(successors == 0) << top;
                 out[at] ^= gone;
-                struck |= gone;
+                removed |= gone;
                 bits ^= (word)1 << top;
             }
         }
     }
 }
 
-KERNEL apply(matrix_op op, size_t n, size_t words, word *restrict out, const word *a, const word *b)
+OPERATION apply(matrix_op op, size_t n, size_t words, word *restrict out, const word *a,
+                const word *b)
 {
     switch (op) {
     case MATRIX_SEQUENCE:
@@ -211,6 +216,7 @@ void matrix_apply(matrix_op op, matrix_shape shape, size_t size, word *restrict 
     } else if (shape.words == 2) {
         apply(op, shape.events, 2, out, a, b);
     } else {
+        assert(op != MATRIX_CLOSURE || shape.words <= MAX_WORDS);
         apply(op, shape.events, shape.words, out, a, b);
     }
 }

@@ -28,7 +28,8 @@ static const char *next_step(const char *step)
     return strchr(step, '\0') + 1;
 }
 
-/* After a mismatch, the last `**` takes one more step. No earlier one needs to. */
+/* After a mismatch, the latest `**` covers one more step of the path. Earlier ones are never
+ * retried, since the latest can cover whatever they could. */
 static bool matches_steps(path_steps pattern, path_steps path, bool is_anchored)
 {
     const char *retry_pattern = is_anchored ? NULL : pattern.first;

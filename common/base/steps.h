@@ -32,7 +32,7 @@ static inline bool steps_run_out(error_info *err)
     return error_set(err, ERROR_STEPS, NO_POS, "out of steps");
 }
 
-/* False, with an ERROR_STEPS, if there are not that many left. Then there are none. */
+/* If fewer are left, this empties the budget and fails with ERROR_STEPS. */
 static inline bool steps_spend(step_budget *budget, uint64_t steps, error_info *err)
 {
     return steps_take(budget, steps) == steps || steps_run_out(err);

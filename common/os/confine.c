@@ -134,7 +134,7 @@ static void allow(int ruleset, const char *const *paths, uint64_t on_files, uint
     }
 }
 
-/* This also keeps it from tracing, or reading the memory of, any process outside. */
+/* Landlock also keeps the process from tracing, or reading the memory of, any process outside. */
 static bool restrict_files(const char *const *readable, const char *const *writable)
 {
     static const char *const system_paths[] = {

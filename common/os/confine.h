@@ -1,4 +1,4 @@
-/* Takes from a process what work on other people's input does not need. */
+/* Restricts a process that handles untrusted input, with Landlock and seccomp. */
 #ifndef COMMON_OS_CONFINE_H
 #define COMMON_OS_CONFINE_H
 

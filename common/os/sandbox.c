@@ -146,7 +146,7 @@ static bool supervise(sandbox_result *result, const sandbox_job *job, int output
 
 static bool ran_out_of_memory(const sandbox_result *result)
 {
-    /* Nobody but the kernel, short of memory, kills it before the deadline. */
+    /* Before the deadline, a SIGKILL comes from the kernel's out-of-memory killer. */
     return WIFSIGNALED(result->status) &&
            (WTERMSIG(result->status) == SIGKILL || strstr(result->messages, "out of memory") ||
             strstr(result->messages, "bad_alloc"));

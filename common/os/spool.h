@@ -42,8 +42,8 @@ void spool_destroy(spool *self);
 const char *spool_add(spool *self, const void *bytes, size_t size, error_info *err);
 bool spool_flush(spool *self, error_info *err);
 
-/* Notes that a copy is about to be read. Now and then, it takes what has been read out of the
- * process's memory again. */
+/* Call it before reading a copy. Every few megabytes it releases the pages that were read, which
+ * bounds the resident memory. */
 void spool_note_read(spool *self, size_t size);
 
 #endif

@@ -15,10 +15,10 @@ typedef struct {
     pthread_t threads[MAX_POOL_THREADS];
 } thread_pool;
 
-/* Starts one more if a core is spare. One that cannot be had only makes the work slower. */
-void thread_pool_grow(thread_pool *team, void *(*help)(void *), void *work);
+/* Starts one more thread if a core is spare. Failing to start it is no error. */
+void thread_pool_grow(thread_pool *pool, void *(*help)(void *), void *work);
 
 /* Waits for them all, and gives their cores back. */
-void thread_pool_join(thread_pool *team);
+void thread_pool_join(thread_pool *pool);
 
 #endif
