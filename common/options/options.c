@@ -9,14 +9,13 @@
 #include <unistr.h>
 
 typedef enum {
-    TYPE_COUNT32,
-    TYPE_COUNT64,
+    TYPE_TEXT,   /* it has no field, and is kept in `texts` */
+    TYPE_UINT32, /* an enum too */
+    TYPE_UINT64,
+    TYPE_OPTIONAL, /* an option_number */
     TYPE_SECONDS,
-    TYPE_CHOICE,
     TYPE_SWITCH,
     TYPE_SIZES,
-    TYPE_TEXT,
-    TYPE_OPTIONAL /* an option_number */
 } option_type;
 
 enum { CHOICE_COUNT = 3 };
@@ -24,151 +23,87 @@ enum { CHOICE_COUNT = 3 };
 typedef struct {
     option_help help;
     option_type type;
-    option_text text;
     size_t offset;
     uint64_t least, most;
-    const char *choices[CHOICE_COUNT]; /* in the order of the field's enum */
+    const char *choices[CHOICE_COUNT]; /* if any, the names of the field's values, in order */
+    option_text text;
 } option_row;
 
+/* A row's type and offset. The type comes from the field, so the two cannot disagree. */
+/* clang-format off */
+#define FIELD(name)                                                                     \
+    _Generic(((check_options *)0)->name,                                                \
+             uint32_t: TYPE_UINT32, uint64_t: TYPE_UINT64, option_number: TYPE_OPTIONAL, \
+             double: TYPE_SECONDS, bool: TYPE_SWITCH, option_sizes: TYPE_SIZES),        \
+    offsetof(check_options, name)
+/* clang-format on */
+#define RANGE(name, least, most) FIELD(name), least, most
+
 static const option_row table[] = {
-    {.help = {"bound", "K", "1", "how often a loop's guard may be tested"},
-     .type = TYPE_COUNT32,
-     .offset = offsetof(check_options, bound),
-     .least = 1,
-     .most = 1000000},
-    {.help = {"timeout", "S", "60", "seconds for one file under all its models"},
-     .type = TYPE_SECONDS,
-     .offset = offsetof(check_options, timeout),
-     .most = 10000000},
-    {.help = {"memory", "MIB", "4096", "memory for one file under all its models"},
-     .type = TYPE_COUNT64,
-     .offset = offsetof(check_options, memory_mib),
-     .least = 1,
-     .most = 1 << 24},
-    {.help = {"max-nesting", "N", "256", "depth of nesting in a test or a model"},
-     .type = TYPE_COUNT32,
-     .offset = offsetof(check_options, max_nesting),
-     .least = 1,
-     .most = 2048},
-    {.help = {"max-events", "N", "4096", "events in one execution"},
-     .type = TYPE_COUNT32,
-     .offset = offsetof(check_options, max_events),
-     .least = 1,
-     .most = 32768},
-    {.help = {"engine", "E", "auto", "the search: auto, enumerate or explore"},
-     .type = TYPE_CHOICE,
-     .offset = offsetof(check_options, engine),
+    {{"bound", "K", "1", "how often a loop's guard may be tested"}, RANGE(bound, 1, 1000000)},
+    {{"timeout", "S", "60", "seconds for one file under all its models"},
+     RANGE(timeout, 0, 10000000)},
+    {{"memory", "MIB", "4096", "memory for one file under all its models"},
+     RANGE(memory_mib, 1, 1 << 24)},
+    {{"max-nesting", "N", "256", "depth of nesting in a test or a model"},
+     RANGE(max_nesting, 1, 2048)},
+    {{"max-events", "N", "4096", "events in one execution"}, RANGE(max_events, 1, 32768)},
+    {{"engine", "E", "auto", "the search: auto, enumerate or explore"},
+     FIELD(engine),
      .choices = {"auto", "enumerate", "explore"}},
-    {.help = {"max-work-items", "N", "16777216", "work-items in one launch"},
-     .type = TYPE_COUNT64,
-     .offset = offsetof(check_options, max_work_items),
-     .least = 1,
-     .most = INT32_MAX},
-    {.help = {"kernel", "NAME", NULL, "check this kernel (default: all in the file)"},
-     .type = TYPE_TEXT,
-     .text = TEXT_KERNEL},
-    {.help = {"exclude", "PATTERN", NULL, "leave out these files or folders, as in '*.cu'"},
-     .type = TYPE_TEXT,
+    {{"max-work-items", "N", "16777216", "work-items in one launch"},
+     RANGE(max_work_items, 1, INT32_MAX)},
+    {{"kernel", "NAME", NULL, "check this kernel (default: all in the file)"}, .text = TEXT_KERNEL},
+    {{"exclude", "PATTERN", NULL, "leave out these files or folders, as in '*.cu'"},
      .text = TEXT_EXCLUDE},
-    {.help = {"global", "X,Y,Z", NULL, "work-items in the launch"},
-     .type = TYPE_SIZES,
-     .offset = offsetof(check_options, global)},
-    {.help = {"local", "X,Y,Z", NULL, "work-items in a work-group"},
-     .type = TYPE_SIZES,
-     .offset = offsetof(check_options, local)},
-    {.help = {"subgroup", "N", NULL, "work-items in a sub-group"},
-     .type = TYPE_COUNT32,
-     .offset = offsetof(check_options, sub_group),
-     .least = 1,
-     .most = INT32_MAX},
-    {.help = {"input", "TEXT", NULL, "a kernel's arguments, as in 'n = 8, out = zeros(8)'"},
-     .type = TYPE_TEXT,
+    {{"global", "X,Y,Z", NULL, "work-items in the launch"}, FIELD(global)},
+    {{"local", "X,Y,Z", NULL, "work-items in a work-group"}, FIELD(local)},
+    {{"subgroup", "N", NULL, "work-items in a sub-group"}, RANGE(sub_group, 1, INT32_MAX)},
+    {{"input", "TEXT", NULL, "a kernel's arguments, as in 'n = 8, out = zeros(8)'"},
      .text = TEXT_INPUT},
-    {.help = {"output", "TEXT", NULL, "a kernel's condition, as in 'forall (out[0] == 1)'"},
-     .type = TYPE_TEXT,
+    {{"output", "TEXT", NULL, "a kernel's condition, as in 'forall (out[0] == 1)'"},
      .text = TEXT_OUTPUT},
-    {.help = {"filter", "TEXT", NULL, "count only a kernel's executions that end so"},
-     .type = TYPE_TEXT,
-     .text = TEXT_FILTER},
-    {.help = {"allow", "TEXT", NULL, "an intended finding, as in 'data_race found'"},
-     .type = TYPE_TEXT,
-     .text = TEXT_ALLOW},
-    {.help = {"define", "NAME[=VALUE]", NULL, "a macro for OpenCL C; also -D"},
-     .type = TYPE_TEXT,
-     .text = TEXT_DEFINE},
-    {.help = {"include", "FOLDER", NULL, "a folder of headers; also -I"},
-     .type = TYPE_TEXT,
-     .text = TEXT_INCLUDE},
-    {.help = {"cl-std", "VERSION", NULL, "the version of OpenCL C, as in CL2.0"},
-     .type = TYPE_TEXT,
-     .text = TEXT_CL_STD},
-    {.help = {"buffers", NULL, NULL, "add a kernel's final buffers to its JSON result"},
-     .type = TYPE_SWITCH,
-     .offset = offsetof(check_options, wants_buffers)},
-    {.help = {"cycles", "N", "2", "outcomes on each side of a diff that get a cycle"},
-     .type = TYPE_COUNT32,
-     .offset = offsetof(check_options, cycles),
-     .most = 1000},
-    {.help = {"no-batches", NULL, NULL, "run a kernel's work-items one at a time"},
-     .type = TYPE_SWITCH,
-     .offset = offsetof(check_options, without_lockstep)},
-    {.help = {"merge-states", "WHEN", "auto",
-              "merge a kernel's equal states: auto, always or never"},
-     .type = TYPE_CHOICE,
-     .offset = offsetof(check_options, caches_states),
+    {{"filter", "TEXT", NULL, "count only a kernel's executions that end so"}, .text = TEXT_FILTER},
+    {{"allow", "TEXT", NULL, "an intended finding, as in 'data_race found'"}, .text = TEXT_ALLOW},
+    {{"define", "NAME[=VALUE]", NULL, "a macro for OpenCL C; also -D"}, .text = TEXT_DEFINE},
+    {{"include", "FOLDER", NULL, "a folder of headers; also -I"}, .text = TEXT_INCLUDE},
+    {{"cl-std", "VERSION", NULL, "the version of OpenCL C, as in CL2.0"}, .text = TEXT_CL_STD},
+    {{"buffers", NULL, NULL, "add a kernel's final buffers to its JSON result"},
+     FIELD(wants_buffers)},
+    {{"cycles", "N", "2", "outcomes on each side of a diff that get a cycle"},
+     RANGE(cycles, 0, 1000)},
+    {{"no-batches", NULL, NULL, "run a kernel's work-items one at a time"},
+     FIELD(without_lockstep)},
+    {{"merge-states", "WHEN", "auto", "merge a kernel's equal states: auto, always or never"},
+     FIELD(caches_states),
      .choices = {"auto", "always", "never"}},
-    {.help = {"optimize", "LEVEL", NULL,
-              "hold each kernel against what -O1, -O2 or -O3 makes of it"},
-     .type = TYPE_OPTIONAL,
-     .offset = offsetof(check_options, optimize),
-     .most = 3},
-    {.help = {"passes", "PIPELINE", NULL, "likewise with these passes, as in 'mem2reg,gvn'"},
-     .type = TYPE_TEXT,
+    {{"optimize", "LEVEL", NULL, "hold each kernel against what -O1, -O2 or -O3 makes of it"},
+     RANGE(optimize, 0, 3)},
+    {{"passes", "PIPELINE", NULL, "likewise with these passes, as in 'mem2reg,gvn'"},
      .text = TEXT_PASSES},
-    {.help = {"before", "NAME", NULL, "hold the other inputs against this file, folder or archive"},
-     .type = TYPE_TEXT,
+    {{"before", "NAME", NULL, "hold the other inputs against this file, folder or archive"},
      .text = TEXT_BEFORE},
-    {.help = {"law", "NAME", NULL, "a law or a group of laws to try (default for laws: all)"},
-     .type = TYPE_TEXT,
+    {{"law", "NAME", NULL, "a law or a group of laws to try (default for laws: all)"},
      .text = TEXT_LAW},
-    {.help = {"search", NULL, NULL, "for diff: find the smallest tests that tell models apart"},
-     .type = TYPE_SWITCH,
-     .offset = offsetof(check_options, searches)},
-    {.help = {"size", "N", NULL, "try laws on every program up to this size (default: 3)"},
-     .type = TYPE_OPTIONAL,
-     .offset = offsetof(check_options, size),
-     .most = 8},
-    {.help = {"generator", "KIND", NULL,
-              "make tests instead of reading them: mixed, random or cycles"},
-     .type = TYPE_OPTIONAL,
-     .offset = offsetof(check_options, generator),
+    {{"search", NULL, NULL, "for diff: find the smallest tests that tell models apart"},
+     FIELD(searches)},
+    {{"size", "N", NULL, "try laws on every program up to this size (default: 3)"},
+     RANGE(size, 0, 8)},
+    {{"generator", "KIND", NULL, "make tests instead of reading them: mixed, random or cycles"},
+     FIELD(generator),
      .choices = {"mixed", "random", "cycles"}},
-    {.help = {"seed", "N", NULL, "of generated tests (default: 1)"},
-     .type = TYPE_OPTIONAL,
-     .offset = offsetof(check_options, seed),
-     .most = UINT64_C(1) << 53},
-    {.help = {"first", "N", NULL, "the number of the first generated test (default: 0)"},
-     .type = TYPE_OPTIONAL,
-     .offset = offsetof(check_options, first),
-     .most = 1000000000},
-    {.help = {"count", "N", NULL, "generated tests (default: 100; for laws, 50000)"},
-     .type = TYPE_OPTIONAL,
-     .offset = offsetof(check_options, count),
-     .most = 1000000000},
-    {.help = {"device", "NAME", NULL,
-              "run litmus tests on this OpenCL device (default for run: any)"},
-     .type = TYPE_TEXT,
+    {{"seed", "N", NULL, "of generated tests (default: 1)"}, RANGE(seed, 0, UINT64_C(1) << 53)},
+    {{"first", "N", NULL, "the number of the first generated test (default: 0)"},
+     RANGE(first, 0, 1000000000)},
+    {{"count", "N", NULL, "generated tests (default: 100; for laws, 50000)"},
+     RANGE(count, 0, 1000000000)},
+    {{"device", "NAME", NULL, "run litmus tests on this OpenCL device (default for run: any)"},
      .text = TEXT_DEVICE},
-    {.help = {"placement", "P", NULL,
-              "move their threads: same-sub-group, same-group or separate-groups"},
-     .type = TYPE_OPTIONAL,
-     .offset = offsetof(check_options, placement),
+    {{"placement", "P", NULL, "move their threads: same-sub-group, same-group or separate-groups"},
+     FIELD(placement),
      .choices = {"same-sub-group", "same-group", "separate-groups"}},
-    {.help = {"runs", "N", NULL, "of each test on the device (default: 1000000)"},
-     .type = TYPE_OPTIONAL,
-     .offset = offsetof(check_options, runs),
-     .least = 1,
-     .most = UINT64_C(1) << 40},
+    {{"runs", "N", NULL, "of each test on the device (default: 1000000)"},
+     RANGE(runs, 1, UINT64_C(1) << 40)},
 };
 
 enum { ROW_COUNT = sizeof table / sizeof *table };
@@ -217,7 +152,7 @@ static bool parse_seconds(const option_row *row, const char *value, double *seco
     return true;
 }
 
-static bool parse_choice(const option_row *row, const char *value, unsigned *choice,
+static bool parse_choice(const option_row *row, const char *value, uint64_t *choice,
                          error_info *err)
 {
     for (unsigned i = 0; i < CHOICE_COUNT; i++) {
@@ -325,19 +260,6 @@ const char *options_placement_name(const check_options *options)
                                        : "as-written";
 }
 
-static bool parse_optional(const option_row *row, const char *value, option_number *number,
-                           error_info *err)
-{
-    unsigned choice = 0;
-    uint64_t count = 0;
-    if (row->choices[0]
-            ? !parse_choice(row, value, &choice, err)
-            : !options_parse_count(row->help.name, value, row->least, row->most, &count, err))
-        return false;
-    *number = (option_number){true, row->choices[0] ? choice : count};
-    return true;
-}
-
 static bool set_row(check_options *options, const option_row *row, const char *value,
                     error_info *err)
 {
@@ -350,17 +272,17 @@ static bool set_row(check_options *options, const option_row *row, const char *v
         return parse_switch(row, value, field, err);
     if (row->type == TYPE_SECONDS)
         return parse_seconds(row, value, field, err);
-    if (row->type == TYPE_CHOICE)
-        return parse_choice(row, value, field, err);
-    if (row->type == TYPE_OPTIONAL)
-        return parse_optional(row, value, field, err);
-    uint64_t count = 0;
-    if (!options_parse_count(row->help.name, value, row->least, row->most, &count, err))
+    uint64_t number = 0;
+    if (row->choices[0]
+            ? !parse_choice(row, value, &number, err)
+            : !options_parse_count(row->help.name, value, row->least, row->most, &number, err))
         return false;
-    if (row->type == TYPE_COUNT32)
-        *(uint32_t *)field = (uint32_t)count;
+    if (row->type == TYPE_UINT32)
+        *(uint32_t *)field = (uint32_t)number;
+    else if (row->type == TYPE_UINT64)
+        *(uint64_t *)field = number;
     else
-        *(uint64_t *)field = count;
+        *(option_number *)field = (option_number){true, number};
     return true;
 }
 
@@ -372,7 +294,6 @@ check_options options_default(void)
         bool is_valid =
             !table[i].help.initial || set_row(&options, &table[i], table[i].help.initial, &err);
         assert(is_valid);
-        (void)is_valid;
     }
     return options;
 }
@@ -467,8 +388,8 @@ static bool has_value(const check_options *options, const option_row *row)
 {
     const void *field = (const char *)options + row->offset;
     switch (row->type) {
-    case TYPE_COUNT32:
-        return *(const uint32_t *)field != 0;
+    case TYPE_UINT32:
+        return row->help.initial || *(const uint32_t *)field != 0;
     case TYPE_SWITCH:
         return *(const bool *)field;
     case TYPE_SIZES:
@@ -485,27 +406,18 @@ static bool has_value(const check_options *options, const option_row *row)
 static json_t *row_to_json(const check_options *options, const option_row *row)
 {
     const void *field = (const char *)options + row->offset;
-    switch (row->type) {
-    case TYPE_COUNT32:
-        return json_integer(*(const uint32_t *)field);
-    case TYPE_COUNT64:
-        return json_integer((json_int_t) * (const uint64_t *)field);
-    case TYPE_SECONDS:
-        return json_real(*(const double *)field);
-    case TYPE_CHOICE:
-        return json_string(row->choices[*(const unsigned *)field]);
-    case TYPE_SWITCH:
-        return json_boolean(*(const bool *)field);
-    case TYPE_SIZES:
-        return sizes_to_json(field);
-    case TYPE_TEXT:
+    if (row->type == TYPE_TEXT)
         return texts_to_json(options, row->text);
-    case TYPE_OPTIONAL: {
-        uint64_t value = ((const option_number *)field)->value;
-        return row->choices[0] ? json_string(row->choices[value]) : json_integer((json_int_t)value);
-    }
-    }
-    return NULL;
+    if (row->type == TYPE_SIZES)
+        return sizes_to_json(field);
+    if (row->type == TYPE_SWITCH)
+        return json_boolean(*(const bool *)field);
+    if (row->type == TYPE_SECONDS)
+        return json_real(*(const double *)field);
+    uint64_t number = row->type == TYPE_UINT32   ? *(const uint32_t *)field
+                      : row->type == TYPE_UINT64 ? *(const uint64_t *)field
+                                                 : ((const option_number *)field)->value;
+    return row->choices[0] ? json_string(row->choices[number]) : json_integer((json_int_t)number);
 }
 
 json_t *options_to_json(const check_options *options)

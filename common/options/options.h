@@ -58,27 +58,24 @@ static inline uint64_t option_or(option_number number, uint64_t usual)
 }
 
 typedef struct {
-    run_mode mode;        /* follows from the rest, and is settled here as they are set */
-    uint32_t bound;       /* "bound": tests of a loop's guard; default 1 */
-    double timeout;       /* "timeout": seconds for one file under all its models; default 60 */
-    uint64_t memory_mib;  /* "memory": likewise; default 4096 */
-    uint32_t max_nesting; /* "max-nesting": default 256, at most 2048 */
-    uint32_t max_events;  /* "max-events": in one execution; default 4096, at most 32768 */
-    check_engine engine;  /* "engine" */
+    run_mode mode;       /* follows from the rest, and is settled here as they are set */
+    uint32_t bound;      /* tests of a loop's guard */
+    double timeout;      /* seconds for one file under all its models */
+    uint64_t memory_mib; /* likewise */
+    uint32_t max_nesting;
+    uint32_t max_events; /* in one execution */
+    check_engine engine;
 
-    uint64_t max_work_items;    /* "max-work-items" */
-    option_sizes global, local; /* "global", "local" */
-    uint32_t sub_group;         /* "subgroup", or 0 */
-    bool wants_buffers;         /* "buffers" */
-    bool without_lockstep;      /* "no-batches" */
-    option_when caches_states;  /* "merge-states" */
-    uint32_t cycles;            /* "cycles" */
+    uint64_t max_work_items;
+    option_sizes global, local;
+    uint32_t sub_group; /* or 0 */
+    bool wants_buffers;
+    bool without_lockstep;     /* --no-batches */
+    option_when caches_states; /* --merge-states */
+    uint32_t cycles;
 
-    option_number optimize;                      /* "optimize" */
-    option_number generator, seed, first, count; /* likewise by their names */
-    option_number size;                          /* "size" */
-    option_number placement, runs;               /* "placement", "runs" */
-    bool searches;                               /* "search" */
+    option_number optimize, generator, seed, first, count, size, placement, runs;
+    bool searches;
     /* Each text is its option_text in one byte, and then a string. They are kept in here, so that
      * a copy of the options borrows nothing. */
     uint32_t texts_size;

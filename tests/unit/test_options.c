@@ -57,8 +57,8 @@ static void json_takes_numbers_and_strings_and_survives_a_round_trip(void **stat
 {
     (void)state;
     json_t *given =
-        json_pack("{s:f, s:f, s:s, s:i, s:i, s:s}", "bound", 3.0, "timeout", 0.1, "memory", "64",
-                  "max-nesting", 2048, "max-events", 9, "engine", "enumerate");
+        json_pack("{s:f, s:f, s:s, s:i, s:i, s:s, s:i}", "bound", 3.0, "timeout", 0.1, "memory",
+                  "64", "max-nesting", 2048, "max-events", 9, "engine", "enumerate", "cycles", 0);
     check_options first = options_default();
     error_info err;
     assert_true(options_from_json(&first, given, &err));
@@ -71,6 +71,7 @@ static void json_takes_numbers_and_strings_and_survives_a_round_trip(void **stat
     assert_int_equal(second.max_nesting, 2048);
     assert_int_equal(second.max_events, 9);
     assert_int_equal(second.engine, ENGINE_ENUMERATE);
+    assert_int_equal(second.cycles, 0);
     json_decref(given);
     json_decref(written);
 }
