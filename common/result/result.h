@@ -13,27 +13,14 @@
 #include "common/options/options.h"
 #include "common/result/names.h"
 #include "common/result/skip_reason.h"
+#include "common/result/vocabulary.h"
 
 #include <jansson.h>
 
 /* A bit for each finding_kind of which the search has missed none, and one for the outcomes. */
 enum { COVERS_OUTCOMES = 1 << FINDING_KIND_COUNT, COVERS_ALL = 2 * COVERS_OUTCOMES - 1 };
 
-typedef enum { QUANTIFIER_EXISTS, QUANTIFIER_NOT_EXISTS, QUANTIFIER_FORALL } result_quantifier;
 typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } result_answer; /* null, false, true */
-
-typedef struct {
-    const char *function;
-    source_pos at;
-} result_frame;
-
-/* Which of a kernel's work-items did something, and through which calls. */
-typedef struct {
-    uint32_t global_id[3], local_id[3], group_id[3];
-    uint32_t dimensions, sub_group;
-    const result_frame *stack; /* the innermost first */
-    size_t depth;
-} result_item;
 
 /* One event of an execution. A string is NULL where it does not apply. */
 typedef struct {
@@ -105,15 +92,6 @@ typedef struct {
     size_t phase_count;
     result_event unordered[2]; /* if not phased: a pair that breaks the phases */
 } result_phasing;
-
-typedef struct {
-    const char *name; /* "1:r0", "x" or "y[1]" */
-    bool is_register;
-    /* If not NULL, the register is a pointer to this location in every outcome, and its entry in
-     * `values` means nothing. */
-    const char *address_of;
-    numeral_format format;
-} result_term;
 
 typedef struct {
     const int64_t *values; /* one per term */

@@ -1,8 +1,8 @@
 /* The interpreter, on bytecode that is written by hand. */
 #include "worker/interp/machine.h"
-#include "worker/interp/scalar.h"
 #include "worker/ir/image.h"
 #include "worker/ir/number.h"
+#include "worker/ir/scalar.h"
 
 #include <setjmp.h>
 #include <spirv/unified1/spirv.h>
@@ -263,8 +263,8 @@ static void a_copy_keeps_unwritten_bytes_and_their_origin(void **state)
 static void a_spin_through_a_call_repeats_its_state_hash(void **state)
 {
     program_function code[] = {
-        CODE(ADDRESS(1, GLOBAL), {OP_CALL, .result = 2, .a = 1, .b = 1, .immediate = 1}, SET(3, 5),
-             BINARY(OP_EQUAL, 4, 2, 3), UNLESS(4, 1), STORE(1, 2), RETURN),
+        CODE(ADDRESS(1, GLOBAL), {OP_CALL, .result = 2, .a = 1, .b = 1, .c = 1, .immediate = 1},
+             SET(3, 5), BINARY(OP_EQUAL, 4, 2, 3), UNLESS(4, 1), STORE(1, 2), RETURN),
         CODE(DECLARE(2, PRIVATE), LOAD(1, 0), STORE(2, 1), {OP_RETURN, .a = 1, .b = 1}),
     };
     machine *item = start(*state, code, COUNT(code));

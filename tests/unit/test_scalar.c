@@ -1,7 +1,7 @@
 /* The scalar functions, where a real device cannot be asked: halves, and what OpenCL leaves open.
  */
-#include "worker/interp/scalar.h"
 #include "worker/ir/number.h"
+#include "worker/ir/scalar.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -1,7 +1,6 @@
 /* Lowering takes any words: a damaged module gives an error, or a program that can be trusted. */
 #include "common/base/deadline.h"
 #include "worker/front/toolchain/compiler.h"
-#include "worker/ir/liveness.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -59,10 +58,8 @@ static int free_sample(void **state)
 static void assert_instruction_sound(const program *code, const program_function *function,
                                      const instruction *step)
 {
-    instruction_operands operands = liveness_operands(step);
-    for (size_t i = 0; i < sizeof operands.ranges / sizeof *operands.ranges; i++)
-        assert_true(operands.ranges[i].first + operands.ranges[i].count <=
-                    function->register_count);
+    for (int i = 0; i < OPERAND_COUNT; i++)
+        assert_true(instruction_reads(step, i).count <= function->register_count);
     assert_true(step->result < function->register_count && step->file <= code->headers.count);
     if (step->op == OP_JUMP || step->op == OP_JUMP_IF_ZERO)
         assert_in_range(step->immediate, 0, function->length - 1);

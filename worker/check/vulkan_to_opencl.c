@@ -20,7 +20,7 @@ typedef struct {
 
 static bool is_access(const instruction *step)
 {
-    return step->op >= OP_LOAD && step->op < OP_FENCE;
+    return opcode_has(step->op, OPCODE_ACCESS);
 }
 
 static bool is_barrier_or_fence(const instruction *step)
@@ -57,7 +57,8 @@ static shader_usage survey(const program *code, const shared_accesses *reach)
             const instruction *step = &body->code[i];
             if (is_access(step) && reach->is_shared[f][i])
                 note_access(&usage, step);
-            usage.store_types |= step->op > OP_RETURN && reach->is_shared[f][i] ? ~0U : 0;
+            usage.store_types |=
+                !opcode_has(step->op, OPCODE_IN_LITMUS) && reach->is_shared[f][i] ? ~0U : 0;
             usage.has_barriers |= is_barrier_or_fence(step);
         }
     }

@@ -14,9 +14,7 @@ typedef struct {
 #define SAY(self, ...) fprintf((self)->to.out, __VA_ARGS__)
 #define TEXT(self, ...) writer_text(&(self)->to, __VA_ARGS__)
 
-static const char *const signs[] = {"+",  "-",  "*", "/",  "&",  "|", "^",
-                                    "==", "!=", "<", "<=", "&&", "||"};
-static const char *const updates[OP_MOVE + 1] = {
+static const char *const updates[OPCODE_COUNT] = {
     [OP_ADD] = "add", [OP_SUBTRACT] = "sub", [OP_AND] = "and", [OP_OR] = "or", [OP_XOR] = "xor"};
 
 static const char *value(kernel_writer *self, row_value given)
@@ -156,16 +154,16 @@ static void write_line(kernel_writer *self, const litmus_ast_line *line)
         SAY(self, "r%u = %s;\n", line->result, first);
     else if (line->kind == LINE_SET) /* a test's integers never wrap */
         SAY(self, "{ long wide = (long)%s %s %s; r%u = wide; abandoned |= wide != (int)wide; }\n",
-            first, signs[op], second, line->result);
+            first, opcode_table[op].sign, second, line->result);
     else if (line->kind == LINE_ACCESS)
         write_access(self, line);
     else if (line->kind == LINE_FENCE)
         write_fence(self, line);
     else if (line->kind == LINE_IF)
-        SAY(self, "if (%s %s %s) {\n", first, signs[op], second);
+        SAY(self, "if (%s %s %s) {\n", first, opcode_table[op].sign, second);
     else if (line->kind == LINE_WHILE)
         SAY(self, "if (!(%s %s %s)) break;\nif (++turns > MOST_TURNS) { abandoned = 1; break; }\n",
-            first, signs[op], second);
+            first, opcode_table[op].sign, second);
     else
         SAY(self, line->kind == LINE_ELSE   ? "} else {\n"
                   : line->kind == LINE_LOOP ? "for (;;) {\n"

@@ -4,6 +4,7 @@
 #ifndef WORKER_FINDINGS_EXPLAIN_H
 #define WORKER_FINDINGS_EXPLAIN_H
 
+#include "common/result/result.h"
 #include "worker/search/axiomatic/enumerate/execution.h"
 
 typedef struct {

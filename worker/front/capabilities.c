@@ -60,7 +60,7 @@ static bool finish(needs *self, check_result *result, const program *code, bool 
         const program_function *body = &code->functions.items[f];
         for (uint32_t i = 0; (!is_reached || is_reached[f]) && i < body->length; i++) {
             const instruction *step = &body->code[i];
-            if (step->op < OP_LOAD || step->op > OP_BARRIER || !step->order)
+            if (!opcode_has(step->op, OPCODE_ORDERED) || !step->order)
                 continue;
             orders |= 1U << step->order | (step->op == OP_COMPARE_EXCHANGE) << step->failure_order;
             scopes |= 1U << (step->tags & TAG_QUEUE_FAMILY ? SCOPE_COUNT : step->scope);

@@ -1,7 +1,7 @@
 /* Turns a function's instructions into operations. Constants leave the code, and each loop around
  * a meeting gets two operations before its header: one for entering, and one for going round. */
 #include "worker/interp/parts.h"
-#include "worker/interp/scalar.h"
+#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/spirv.h>
 
@@ -37,7 +37,7 @@ static bool find_constants(decoder *run)
     if (!writes)
         return false;
     for (uint32_t at = 0; at < source->length; at++) {
-        register_range results = live_sets_results(&run->sets, &source->code[at]);
+        register_range results = live_sets_results(&source->code[at]);
         for (uint32_t i = 0; i < results.count; i++)
             writes[results.first + i]++;
     }
@@ -67,15 +67,7 @@ static bool find_zeroed(decoder *run)
 
 static bool jumps_back(const instruction *step, uint32_t at)
 {
-    return (step->op == OP_JUMP || step->op == OP_JUMP_IF_ZERO || step->op == OP_LOOP_REPEAT) &&
-           step->immediate <= at;
-}
-
-static bool may_stop(const instruction *step, uint32_t at)
-{
-    return (step->op >= OP_LOAD && step->op <= OP_BARRIER) ||
-           (step->op >= OP_LOOP_ENTER && step->op <= OP_LOOP_EXIT) ||
-           (step->op >= OP_COPY && step->op <= OP_IMAGE_WRITE) || jumps_back(step, at);
+    return opcode_jumps(step->op) && step->immediate <= at;
 }
 
 static bool list_live(decoder *run, uint32_t index)
@@ -91,7 +83,9 @@ static bool list_live(decoder *run, uint32_t index)
         if (step->op != OP_CALL)
             live_sets_add_operands(&run->sets, step);
         bool may_rest = step->order != ORDER_NONE || step->op == OP_BARRIER;
-        if (step->op == OP_CALL || may_rest || (may_loop && may_stop(step, at))) {
+        bool may_stop =
+            opcode_has(step->op, OPCODE_INTERACTS | OPCODE_LOOP_MARK) || jumps_back(step, at);
+        if (step->op == OP_CALL || may_rest || (may_loop && may_stop)) {
             run->live[at] = live_sets_list(&run->sets, run->is_constant, run->mem);
             if (!run->live[at])
                 return false;
@@ -105,7 +99,7 @@ static bool meets(const machine_plan *plan, const instruction *step)
 {
     if (step->op == OP_CALL)
         return plan->routines[step->immediate].meets;
-    return step->op == OP_BARRIER || (step->op >= OP_COLLECTIVE && step->op <= OP_ASYNC_WAIT);
+    return opcode_has(step->op, OPCODE_RENDEZVOUS);
 }
 
 static uint32_t counter_of(const decoder *run, uint32_t loop)
@@ -201,7 +195,7 @@ static operation_kind function_kind(const instruction *step)
 
 static operation_kind kind_of(const instruction *step)
 {
-    static const uint8_t kinds[] = {
+    static const uint8_t kinds[OPCODE_COUNT] = {
         [OP_ADD] = DO_ADD,
         [OP_SUBTRACT] = DO_SUBTRACT,
         [OP_MULTIPLY] = DO_MULTIPLY,
@@ -246,7 +240,8 @@ static operation_kind kind_of(const instruction *step)
         [OP_IMAGE_WRITE] = DO_IMAGE,
         [OP_UNREACHABLE] = DO_STOP,
     };
-    if (step->op <= OP_MULTIPLY && (step->type == TYPE_INTEGER || number_is_float(step->type)))
+    if (opcode_has(step->op, OPCODE_ARITHMETIC) &&
+        (step->type == TYPE_INTEGER || number_is_float(step->type)))
         return DO_COMPUTE;
     return step->op == OP_FUNCTION ? function_kind(step) : kinds[step->op];
 }
@@ -358,7 +353,7 @@ bool machine_decode(machine_plan *plan, routine *target, arena *mem)
 {
     const program_function *source = target->source;
     decoder run = {plan, target, mem, .next_context = 1};
-    run.sets = (live_sets){source, &run.graph, plan->result_counts};
+    run.sets = (live_sets){source, &run.graph};
     if (!flow_build(&run.graph, source, mem) || !live_sets_solve(&run.sets, mem))
         return false;
     run.is_constant = ARENA_NEW(mem, bool, source->register_count + 1);

@@ -125,8 +125,8 @@ typedef struct {
 struct machine_plan {
     const program *code;
     const launch *kernel;
-    routine *routines;       /* for each function */
-    uint32_t *result_counts; /* likewise */
+    routine *routines; /* for each function */
+
     plan_object *objects;
     uint32_t object_count;
     LIST(uint32_t) privates;

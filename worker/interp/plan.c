@@ -46,36 +46,16 @@ static bool add_call(planner *run, routine *caller, const instruction *step, uin
 static bool survey(planner *run, routine *self, const instruction *step, uint32_t depth)
 {
     machine_plan *plan = run->plan;
-    switch (step->op) {
-    case OP_CALL:
-        return add_call(run, self, step, depth);
-    case OP_RETURN:
-        if (step->b > plan->result_counts[self->function])
-            plan->result_counts[self->function] = step->b;
-        return true;
-    case OP_ADDRESS:
-    case OP_PRIVATE:
-        return plan->objects[step->immediate].space != SPACE_PRIVATE ||
-               place_private(run, (uint32_t)step->immediate, self);
-    case OP_QUERY:
+    self->meets |= opcode_has(step->op, OPCODE_RENDEZVOUS);
+    if (step->op == OP_QUERY)
         plan->queries |= 1U << step->immediate;
-        return true;
-    case OP_LOAD:
-    case OP_STORE:
-    case OP_UPDATE:
-    case OP_COMPARE_EXCHANGE:
-        if (step->order != ORDER_NONE && step->scope > plan->widest_scope)
-            plan->widest_scope = step->scope;
-        return true;
-    case OP_BARRIER:
-    case OP_COLLECTIVE:
-    case OP_ASYNC_COPY:
-    case OP_ASYNC_WAIT:
-        self->meets = true;
-        return true;
-    default:
-        return true;
-    }
+    if (opcode_has(step->op, OPCODE_ACCESS) && step->order != ORDER_NONE &&
+        step->scope > plan->widest_scope)
+        plan->widest_scope = step->scope;
+    if (opcode_table[step->op].immediate == IMMEDIATE_OBJECT &&
+        plan->objects[step->immediate].space == SPACE_PRIVATE)
+        return place_private(run, (uint32_t)step->immediate, self);
+    return step->op != OP_CALL || add_call(run, self, step, depth);
 }
 
 /* A routine gets its source last, so that recursion ends at the limit of depth. */
@@ -137,10 +117,10 @@ const machine_plan *machine_plan_create(const program *code, const launch *kerne
     *plan = (machine_plan){.code = code,
                            .kernel = kernel,
                            .routines = ARENA_NEW(mem, routine, code->functions.count + 1),
-                           .result_counts = ARENA_NEW(mem, uint32_t, code->functions.count + 1),
+
                            .objects = ARENA_NEW(mem, plan_object, code->objects.count + 1),
                            .object_count = (uint32_t)code->objects.count};
-    if (!plan->routines || !plan->result_counts || !plan->objects)
+    if (!plan->routines || !plan->objects)
         return NULL;
     for (size_t i = 0; i < code->objects.count; i++)
         plan->objects[i] = describe_object(&code->objects.items[i], !kernel);

@@ -1,7 +1,7 @@
 /* The interpreter's loop. A machine stays at the operation that stopped it, and completes that
  * when it runs again. */
 #include "worker/interp/evaluate.h"
-#include "worker/interp/scalar.h"
+#include "worker/ir/scalar.h"
 
 /* An offset too large for a pointer must not carry it into another object. */
 static int64_t far_offset(int64_t pointer, int64_t index, int64_t stride)

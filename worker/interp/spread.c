@@ -1,6 +1,6 @@
 /* Which bytes of a result are unwritten: those that an operand's unwritten bytes could change. */
 #include "worker/interp/parts.h"
-#include "worker/interp/scalar.h"
+#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 #include <spirv/unified1/spirv.h>
@@ -44,7 +44,7 @@ static uint64_t product(partial a, partial b)
 
 static int64_t function_of(const instruction *step)
 {
-    static const uint16_t same[] = {
+    static const uint16_t same[OPCODE_COUNT] = {
         [OP_ADD] = SpvOpIAdd,        [OP_SUBTRACT] = SpvOpISub,
         [OP_MULTIPLY] = SpvOpIMul,   [OP_AND] = SpvOpBitwiseAnd,
         [OP_OR] = SpvOpBitwiseOr,    [OP_XOR] = SpvOpBitwiseXor,
@@ -52,7 +52,7 @@ static int64_t function_of(const instruction *step)
         [OP_LESS] = SpvOpSLessThan,  [OP_LESS_EQUAL] = SpvOpSLessThanEqual,
         [OP_BOTH] = SpvOpLogicalAnd, [OP_EITHER] = SpvOpLogicalOr,
     };
-    if (step->op <= OP_EITHER)
+    if (opcode_has(step->op, OPCODE_BINARY))
         return same[step->op];
     return step->op == OP_FUNCTION && !(step->update & SCALAR_SATURATES) ? step->immediate
                                                                          : SpvOpNop;
@@ -121,7 +121,7 @@ static uint64_t unknown_bits(const instruction *step, partial a, partial b, part
 cell machine_spread(const instruction *step, cell a, cell b, cell c)
 {
     /* A test's `type` need not be that of what it compares. */
-    bool is_test = step->op >= OP_EQUAL && step->op <= OP_EITHER;
+    bool is_test = opcode_has(step->op, OPCODE_BOOLEAN);
     value_type type = step->op == OP_FUNCTION ? step->operand_type
                       : is_test               ? TYPE_I64
                                               : step->type;

@@ -3,7 +3,7 @@
 #define WORKER_IR_FINAL_CONDITION_H
 
 #include "common/base/index_map.h"
-#include "common/result/result.h"
+#include "common/result/vocabulary.h"
 #include "worker/ir/program.h"
 
 typedef struct {

@@ -1,16 +1,5 @@
 #include "worker/ir/flow.h"
 
-static bool jumps(const instruction *step)
-{
-    return step->op == OP_JUMP || step->op == OP_JUMP_IF_ZERO || step->op == OP_LOOP_REPEAT;
-}
-
-static bool falls_through(const instruction *step)
-{
-    return step->op != OP_JUMP && step->op != OP_LOOP_REPEAT && step->op != OP_RETURN &&
-           step->op != OP_UNREACHABLE;
-}
-
 static bool split_blocks(flow_graph *graph, const program_function *function, arena *mem)
 {
     uint32_t *block_of = graph->block_of = ARENA_NEW(mem, uint32_t, function->length + 1);
@@ -18,9 +7,9 @@ static bool split_blocks(flow_graph *graph, const program_function *function, ar
         return false;
     for (uint32_t at = 0; at < function->length; at++) {
         const instruction *step = &function->code[at];
-        if (jumps(step))
+        if (opcode_jumps(step->op))
             block_of[step->immediate] = 1;
-        if (jumps(step) || !falls_through(step))
+        if (opcode_jumps(step->op) || opcode_has(step->op, OPCODE_NO_FALL_THROUGH))
             block_of[at + 1] = 1;
     }
     block_of[0] = 0;
@@ -34,11 +23,12 @@ static bool split_blocks(flow_graph *graph, const program_function *function, ar
         const instruction *step = &function->code[at];
         flow_block *block = &graph->blocks[block_of[at]];
         if (block->end == 0)
-            *block =
-                (flow_block){.end = at + 1,
-                             .loop = NO_INDEX,
-                             .successors = {falls_through(step) ? block_of[at] + 1 : NO_INDEX,
-                                            jumps(step) ? block_of[step->immediate] : NO_INDEX}};
+            *block = (flow_block){
+                .end = at + 1,
+                .loop = NO_INDEX,
+                .successors = {opcode_has(step->op, OPCODE_NO_FALL_THROUGH) ? NO_INDEX
+                                                                            : block_of[at] + 1,
+                               opcode_jumps(step->op) ? block_of[step->immediate] : NO_INDEX}};
         block->first = at;
     }
     return true;

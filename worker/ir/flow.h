@@ -31,18 +31,4 @@ bool flow_build(flow_graph *graph, const program_function *function, arena *mem)
 
 bool flow_loop_contains(const flow_graph *graph, uint32_t loop, uint32_t block);
 
-/* Whether the guard of the litmus test's loop that this OP_LOOP_REPEAT closes has an access that
- * `&&` or `||` may skip. */
-static inline bool flow_guard_may_skip(const instruction *repeat)
-{
-    return repeat->b != 0;
-}
-
-/* How often that guard is tested at most. It takes two waits to show that a cut loses nothing, if
- * the test that ends the loop may skip their accesses. */
-static inline uint32_t flow_loop_bound(const instruction *repeat, uint32_t bound)
-{
-    return bound == 1 && flow_guard_may_skip(repeat) ? 2 : bound;
-}
-
 #endif

@@ -2,12 +2,11 @@
 
 #include <string.h>
 
-register_range live_sets_results(const live_sets *sets, const instruction *step)
+register_range live_sets_results(const instruction *step)
 {
-    if (step->op == OP_CALL)
-        return (register_range){step->result, sets->result_counts[step->immediate]};
+
     bool is_dropped = step->op == OP_UPDATE && step->result_unused;
-    return is_dropped ? (register_range){0, 0} : liveness_results(step);
+    return is_dropped ? (register_range){0, 0} : instruction_writes(step);
 }
 
 static void give_bit(live_sets *sets, uint32_t reg, uint32_t *count)
@@ -26,12 +25,13 @@ static void number_registers(live_sets *sets, uint32_t *written_in)
         sets->bit_of[reg] = written_in[reg] = NO_INDEX;
     for (uint32_t at = 0; at < function->length; at++) {
         uint32_t block = sets->graph->block_of[at];
-        instruction_operands used = liveness_operands(&function->code[at]);
-        for (const register_range *range = used.ranges; range < used.ranges + 3; range++)
-            for (uint32_t i = 0; i < range->count; i++)
-                if (written_in[range->first + i] != block)
-                    give_bit(sets, range->first + i, &count);
-        register_range results = live_sets_results(sets, &function->code[at]);
+        for (int operand = 0; operand < OPERAND_COUNT; operand++) {
+            register_range read = instruction_reads(&function->code[at], operand);
+            for (uint32_t i = 0; i < read.count; i++)
+                if (written_in[read.first + i] != block)
+                    give_bit(sets, read.first + i, &count);
+        }
+        register_range results = live_sets_results(&function->code[at]);
         for (uint32_t i = 0; i < results.count; i++)
             written_in[results.first + i] = block;
     }
@@ -53,7 +53,7 @@ void live_sets_seek_end(live_sets *sets, uint32_t block)
 
 void live_sets_drop_results(live_sets *sets, const instruction *step)
 {
-    register_range results = live_sets_results(sets, step);
+    register_range results = live_sets_results(step);
     for (uint32_t i = 0; i < results.count; i++) {
         uint32_t bit = sets->bit_of[results.first + i];
         sets->current[bit / 64] &= ~(1ULL << bit % 64);
@@ -62,10 +62,10 @@ void live_sets_drop_results(live_sets *sets, const instruction *step)
 
 void live_sets_add_operands(live_sets *sets, const instruction *step)
 {
-    instruction_operands used = liveness_operands(step);
-    for (const register_range *range = used.ranges; range < used.ranges + 3; range++) {
-        for (uint32_t i = 0; i < range->count; i++) {
-            uint32_t bit = sets->bit_of[range->first + i];
+    for (int operand = 0; operand < OPERAND_COUNT; operand++) {
+        register_range read = instruction_reads(step, operand);
+        for (uint32_t i = 0; i < read.count; i++) {
+            uint32_t bit = sets->bit_of[read.first + i];
             sets->current[bit / 64] |= 1ULL << bit % 64;
         }
     }

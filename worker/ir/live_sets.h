@@ -3,7 +3,6 @@
 #define WORKER_IR_LIVE_SETS_H
 
 #include "worker/ir/flow.h"
-#include "worker/ir/liveness.h"
 
 typedef struct {
     const uint32_t *items;
@@ -13,7 +12,6 @@ typedef struct {
 typedef struct {
     const program_function *function;
     const flow_graph *graph;
-    const uint32_t *result_counts; /* of each function that it may call */
 
     /* Registers that live from one block to another have the low bits, and only those are kept for
      * each block: most registers are temporaries. */
@@ -23,10 +21,11 @@ typedef struct {
     uint64_t *current;
 } live_sets;
 
-/* The caller fills the first three members. False if memory is out. */
+/* The caller fills the first two members. False if memory is out. */
 bool live_sets_solve(live_sets *sets, arena *mem);
 
-register_range live_sets_results(const live_sets *sets, const instruction *step);
+/* An update whose result is unused writes no register. */
+register_range live_sets_results(const instruction *step);
 
 /* The current set moves backwards through a block. Passing an instruction takes two steps, between
  * which it has the registers that outlast the instruction. */

@@ -20,7 +20,7 @@ static void pass_on(analysis *self, size_t function, const instruction *step, ui
         add(self, &self->before[step->immediate][0], facts);
         facts = self->at_return[step->immediate];
     }
-    if (step->op == OP_JUMP || step->op == OP_JUMP_IF_ZERO)
+    if (opcode_jumps(step->op))
         add(self, &before[step->immediate], facts);
     if (step->op == OP_RETURN)
         add(self, &self->at_return[function], facts);

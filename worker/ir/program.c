@@ -87,25 +87,6 @@ bool program_compute(opcode op, value_type type, int64_t a, int64_t b, int64_t *
     return true;
 }
 
-opcode program_commuting_operation(unsigned commuting_kind)
-{
-    static const opcode operations[COMMUTING_KIND_COUNT] = {
-        OP_ADD, OP_AND, OP_OR, OP_XOR, OP_MIN, OP_MAX, OP_UNSIGNED_MIN, OP_UNSIGNED_MAX};
-    return operations[commuting_kind];
-}
-
-unsigned program_commuting_kind(const instruction *step)
-{
-    if (step->op != OP_UPDATE || !step->result_unused || step->order != ORDER_RELAXED ||
-        (step->type != TYPE_I32 && step->type != TYPE_I64))
-        return COMMUTING_KIND_COUNT;
-    opcode operation = step->update == OP_SUBTRACT ? OP_ADD : step->update;
-    unsigned kind = 0;
-    while (kind < COMMUTING_KIND_COUNT && program_commuting_operation(kind) != operation)
-        kind++;
-    return kind;
-}
-
 const program_object *program_object_at(const program *code, uint32_t location)
 {
     size_t low = 0;

@@ -10,6 +10,7 @@
 
 #include "common/base/arena.h"
 #include "common/base/error.h"
+#include "worker/ir/opcode.h"
 
 typedef enum {
     TYPE_I8,
@@ -92,86 +93,6 @@ enum { BARRIER_NAMES = 16 };
  * input has decided the index. */
 #define ANY_LENGTH INT64_MAX
 
-/* `result`, `a`, `b` and `c` are registers. */
-typedef enum {
-    /* result = a OP b, in `type`. Integers are signed, and a test gives 0 or 1. */
-    OP_ADD,
-    OP_SUBTRACT,
-    OP_MULTIPLY,
-    OP_DIVIDE, /* only in a litmus test; by 0, it gives -1 */
-    OP_AND,
-    OP_OR,
-    OP_XOR,
-    OP_EQUAL,
-    OP_NOT_EQUAL,
-    OP_LESS,
-    OP_LESS_EQUAL,
-    OP_BOTH,
-    OP_EITHER,
-
-    OP_CONSTANT, /* result = immediate */
-    OP_MOVE,     /* result = a */
-    OP_ADDRESS,  /* result = the start of object `immediate` */
-    OP_OFFSET,   /* result = pointer a, plus b times `immediate` bytes */
-
-    /* In a litmus test, an access's `immediate` is 0, or numbers the alias that it goes through. */
-    OP_LOAD,   /* result = *a */
-    OP_STORE,  /* *a = b */
-    OP_UPDATE, /* result = *a, and at once *a = result `update` b; OP_MOVE there is an exchange */
-    /* result = *a, and at once *a = c if it was b. The register after `result` says if it wrote. */
-    OP_COMPARE_EXCHANGE,
-    OP_FENCE,
-    OP_BARRIER, /* `immediate` is its label */
-
-    OP_JUMP,         /* to instruction `immediate` */
-    OP_JUMP_IF_ZERO, /* likewise, if a is 0 */
-    /* A loop is ENTER, guard, BODY, body, REPEAT, EXIT. REPEAT jumps back to the guard, which
-     * leaves through EXIT. The marks let a search count iterations and recognise a wait.
-     * REPEAT's b is no register; see flow_guard_may_skip. */
-    OP_LOOP_ENTER,
-    OP_LOOP_BODY,
-    OP_LOOP_REPEAT,
-    OP_LOOP_EXIT,
-    OP_CALL,   /* result = function `immediate`, whose first b registers are copies of those at a */
-    OP_RETURN, /* gives the b registers at a; a call takes as many, at `result` */
-
-    /* What follows is only in kernels, which have no loop marks. */
-    OP_FUNCTION,   /* result = the pure function `immediate` of a, b and c; see scalar.h */
-    OP_SELECT,     /* result = a != 0 ? b : c, which uses only the side that it takes */
-    OP_DEFINED_IF, /* result = a, which is an undefined value from `origin` if b is 0 */
-    /* A fault unless index b is below c, as unsigned numbers. a is the address that is accessed
-     * through it, and `update` is set for a write. c may be ANY_LENGTH. */
-    OP_CHECK_INDEX,
-    OP_UNDEFINED, /* result = an unwritten value; `immediate` is 0, or 1 plus its origin */
-    /* result = the work_item_query `immediate` in dimension a; of an image query, a is the image */
-    OP_QUERY,
-    /* result = a pointer to this item's private object `immediate`. With `update` set, the object
-     * also gets its initial bytes again, or none: it is the variable's declaration. */
-    OP_PRIVATE,
-    OP_COPY, /* c bytes from *b to *a, in plain accesses of `type`'s size */
-    /* result = the collective_kind `immediate` of a over the group that `group` names. It combines
-     * with `update`; b is the linear id of the item that a broadcast or shuffle takes from. */
-    OP_COLLECTIVE,
-    /* The group copies elements of `immediate` bytes to *a from *b. At c are the count, the stride
-     * on the global side, and an event to share or 0. result = the event. */
-    OP_ASYNC_COPY,
-    OP_ASYNC_WAIT, /* the group waits for the event a */
-    /* The four components, of `type`, at `result` = image a at the three coordinates at b, of
-     * `operand_type`, through the sampler c (its CLK_ flags). */
-    OP_IMAGE_READ,  /* `origin` is for a pixel that the item has written since its last image fence
-                     */
-    OP_IMAGE_WRITE, /* image a at the three coordinates at b = the four components at c */
-    OP_PRINT,       /* uses the b registers at a, and prints nothing */
-    OP_UNREACHABLE, /* `immediate` is a stop_reason */
-
-    /* Only as an `update`. */
-    OP_MIN,
-    OP_MAX,
-    OP_UNSIGNED_MIN,
-    OP_UNSIGNED_MAX,
-    OP_COMMON, /* a if both are equal, and else -1 */
-} opcode;
-
 typedef enum {
     QUERY_GLOBAL_ID,
     QUERY_LOCAL_ID,
@@ -234,6 +155,31 @@ typedef struct {
     bool stores_padding; /* so that it is no use of the undefined value that it stores */
     bool copies_padding; /* the type that a copy moves has gaps or unions, or is a 3-vector */
 } instruction;
+
+typedef struct {
+    uint32_t first, count;
+} register_range;
+
+/* The registers that it reads through a, b or c, which are operands 0, 1 and 2. */
+static inline register_range instruction_reads(const instruction *step, int operand)
+{
+    uint32_t length = opcode_table[step->op].reads[operand];
+    return (register_range){operand == 0   ? step->a
+                            : operand == 1 ? step->b
+                                           : step->c,
+                            length == LENGTH_IN_B ? step->b : length};
+}
+
+static inline register_range instruction_writes(const instruction *step)
+{
+    uint32_t length = opcode_table[step->op].writes;
+    return (register_range){step->result, length == LENGTH_IN_C ? step->c : length};
+}
+
+static inline bool register_range_has(register_range range, uint32_t reg)
+{
+    return reg - range.first < range.count;
+}
 
 typedef struct {
     const instruction *code; /* ends in OP_RETURN */
@@ -411,13 +357,6 @@ static inline bool program_is_private(const instruction *access)
  * other programs which share them are unchanged. False if memory is out. */
 bool program_rewrite(program *code, void (*edit)(const void *context, instruction *step),
                      const void *context, arena *mem);
-
-/* An update can be merged with others of its kind if they commute and nobody can observe it. */
-enum { COMMUTING_KIND_COUNT = 8 };
-
-/* COMMUTING_KIND_COUNT for any other instruction. */
-unsigned program_commuting_kind(const instruction *step);
-opcode program_commuting_operation(unsigned commuting_kind);
 
 const program_object *program_object_at(const program *code, uint32_t location);
 int64_t program_initial_value(const program_object *object, uint32_t element);

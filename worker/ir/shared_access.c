@@ -2,8 +2,6 @@
  * marks err towards "shared", which can only make a guessed result `incomplete`. */
 #include "worker/ir/shared_access.h"
 
-#include "worker/ir/liveness.h"
-
 #include <string.h>
 
 typedef struct {
@@ -44,7 +42,7 @@ static bool enter(analysis *self, uint32_t index)
         return false;
     is_target[0] = true;
     for (uint32_t i = 0; i < function->length; i++)
-        if (function->code[i].op == OP_JUMP || function->code[i].op == OP_JUMP_IF_ZERO)
+        if (opcode_jumps(function->code[i].op))
             is_target[function->code[i].immediate] = true;
     return true;
 }
@@ -56,12 +54,7 @@ static bool follow_call(analysis *self, uint32_t caller, const instruction *step
         return false;
     for (uint32_t i = 0; i < step->b; i++)
         mark(self, &self->may_point[callee][i], points[step->a + i]);
-    const program_function *function = &self->code->functions.items[callee];
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < function->length; i++)
-        if (function->code[i].op == OP_RETURN && function->code[i].b > count)
-            count = function->code[i].b;
-    for (uint32_t i = step->result; i < step->result + count; i++) {
+    for (uint32_t i = step->result; i < step->result + step->c; i++) {
         points[i] = self->returns[callee];
         mark(self, &self->may_point[caller][i], points[i]);
     }
@@ -107,19 +100,10 @@ static bool gives_pointer(analysis *self, const instruction *step, const bool *p
 
 static bool is_shared(const instruction *step, const bool *points)
 {
-    switch (step->op) {
-    case OP_LOAD:
-    case OP_STORE:
-    case OP_UPDATE:
-    case OP_COMPARE_EXCHANGE:
-    case OP_IMAGE_READ:
-    case OP_IMAGE_WRITE:
-        return points[step->a];
-    case OP_COPY:
-        return points[step->a] || points[step->b];
-    default:
-        return step->op == OP_BARRIER || step->op == OP_COLLECTIVE || step->op == OP_ASYNC_COPY;
-    }
+    if (opcode_has(step->op, OPCODE_RENDEZVOUS))
+        return step->op != OP_ASYNC_WAIT;
+    return opcode_has(step->op, OPCODE_ACCESS | OPCODE_TRANSFER) &&
+           (points[step->a] || (step->op == OP_COPY && points[step->b]));
 }
 
 /* A bit for the dimension that a query asks about; all three if that is not plain. */
@@ -128,8 +112,7 @@ static unsigned dimensions_asked(const program_function *function, const instruc
     enum { ALL = 7 };
     const instruction *step = query;
     while (query->immediate < QUERY_DIMENSIONS && step > function->code) {
-        register_range results = liveness_results(--step);
-        if (query->a < results.first || query->a >= results.first + results.count)
+        if (!register_range_has(instruction_writes(--step), query->a))
             continue;
         bool is_plain = step->op == OP_CONSTANT && (uint64_t)step->immediate < 3;
         return is_plain ? 1U << step->immediate : ALL;
@@ -159,7 +142,7 @@ static bool follow_step(analysis *self, uint32_t index, const instruction *step,
     for (uint32_t i = 0; step->op == OP_RETURN && i < step->b; i++)
         mark(self, &self->returns[index], points[step->a + i]);
     bool is_pointer = gives_pointer(self, step, points);
-    register_range results = liveness_results(step);
+    register_range results = instruction_writes(step);
     for (uint32_t i = results.first; i < results.first + results.count; i++) {
         points[i] = is_pointer;
         mark(self, &self->may_point[index][i], is_pointer);

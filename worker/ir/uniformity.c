@@ -3,7 +3,6 @@
 #include "worker/ir/uniformity.h"
 
 #include "common/base/matrix.h"
-#include "worker/ir/liveness.h"
 
 #include <string.h>
 
@@ -16,7 +15,7 @@ typedef struct {
     word *postdominators; /* for each block */
     bool *branch_parts;   /* for each block, whether its branch has been found to diverge */
     const instruction *call_parted_by;
-    uint32_t result_count;
+
     bool result_varies;
 } function_marks;
 
@@ -74,20 +73,18 @@ static bool enter(analysis *self, uint32_t index)
         !marks->postdominators || !marks->branch_parts)
         return false;
     find_postdominators(function, &found->graph, marks->postdominators, marks->block_words);
-    for (uint32_t i = 0; i < function->length; i++)
-        if (function->code[i].op == OP_RETURN && function->code[i].b > marks->result_count)
-            marks->result_count = function->code[i].b;
     self->has_changed = true;
     return true;
 }
 
 static bool any_operand_varies(const word *now, const instruction *step)
 {
-    instruction_operands used = liveness_operands(step);
-    for (int i = 0; i < 3; i++)
-        for (uint32_t reg = 0; reg < used.ranges[i].count; reg++)
-            if (set_has(now, used.ranges[i].first + reg))
+    for (int operand = 0; operand < OPERAND_COUNT; operand++) {
+        register_range read = instruction_reads(step, operand);
+        for (uint32_t i = 0; i < read.count; i++)
+            if (set_has(now, read.first + i))
                 return true;
+    }
     return false;
 }
 
@@ -143,8 +140,7 @@ static bool follow_call(analysis *self, word *now, const instruction *step,
         }
     }
     part(self, &callee->call_parted_by, parted_by);
-    set_registers(now, (register_range){step->result, callee->result_count},
-                  callee->result_varies || parted_by);
+    set_registers(now, instruction_writes(step), callee->result_varies || parted_by);
     return true;
 }
 
@@ -204,10 +200,11 @@ static bool follow_block(analysis *self, uint32_t index, uint32_t number)
     memcpy(marks->now, marks->varying + number * marks->register_words,
            marks->register_words * sizeof(word));
     for (const instruction *step = code + block->first; step < code + block->end; step++) {
-        if (step->op == OP_CALL && !follow_call(self, marks->now, step, parted_by))
+        if (step->op != OP_CALL)
+            set_registers(marks->now, instruction_writes(step),
+                          parted_by || result_varies(marks->now, step));
+        else if (!follow_call(self, marks->now, step, parted_by))
             return false;
-        set_registers(marks->now, liveness_results(step),
-                      parted_by || result_varies(marks->now, step));
     }
     pass_on(self, marks, block);
     const instruction *last = &code[block->end - 1];

@@ -78,12 +78,6 @@ static bool narrow(const bisect_request *request, stage *sound, stage *broken)
     return false;
 }
 
-static bool concerns_others(const instruction *step)
-{
-    return (step->op >= OP_LOAD && step->op <= OP_BARRIER) || step->op == OP_COPY ||
-           (step->op >= OP_COLLECTIVE && step->op <= OP_IMAGE_WRITE);
-}
-
 /* A hash of the instructions of a kind at one place, and of how many meetings come before each in
  * its function, so that it changes if one is dropped, repeated or moved across a barrier. */
 static uint64_t signature(const program *code, const instruction *like, source_pos at)
@@ -117,7 +111,7 @@ static source_pos find_affected(const program *sound, const program *broken, sou
              step++) {
             source_pos at = program_position(sound, step);
             uint64_t rank = at.line <= symptom.line ? symptom.line - at.line : FAR + at.line;
-            rank += concerns_others(step) ? 0 : 8 * FAR;
+            rank += opcode_has(step->op, OPCODE_INTERACTS) ? 0 : 8 * FAR;
             if (at.line == 0 || rank >= least)
                 continue;
             uint64_t change = signature(sound, step, at) ^ signature(broken, step, at);

@@ -1,7 +1,7 @@
 /* Differences between two versions that the language allows. */
-#include "worker/interp/scalar.h"
 #include "worker/ir/data.h"
 #include "worker/ir/number.h"
+#include "worker/ir/scalar.h"
 #include "worker/refine/kernel_pair_parts.h"
 #include "worker/refine/overflow.h"
 

@@ -1,7 +1,7 @@
 #include "worker/refine/overflow.h"
 
-#include "worker/interp/scalar.h"
 #include "worker/ir/number.h"
+#include "worker/ir/scalar.h"
 
 #include <math.h>
 #include <spirv/unified1/OpenCL.std.h>
@@ -85,7 +85,7 @@ static bool may_overflow(const instruction *step)
     if (step->op == OP_FUNCTION)
         return (step->immediate == SpvOpConvertFToS || step->immediate == SpvOpConvertFToU) &&
                !(step->update & SCALAR_SATURATES);
-    return step->op <= OP_MULTIPLY && step->update == SCALAR_MUST_NOT_WRAP;
+    return opcode_has(step->op, OPCODE_ARITHMETIC) && step->update == SCALAR_MUST_NOT_WRAP;
 }
 
 static void add_trap(guard_writer *self)
@@ -111,7 +111,7 @@ static bool guard_function(program_function *function, arena *mem)
         return false;
     for (uint32_t i = 0; i < function->length; i++) {
         instruction *step = &self.code.items[starts[i + 1] - 1];
-        if (step->op == OP_JUMP || step->op == OP_JUMP_IF_ZERO)
+        if (opcode_jumps(step->op))
             step->immediate = starts[step->immediate];
     }
     function->code = self.code.items;

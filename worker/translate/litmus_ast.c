@@ -22,7 +22,7 @@ void litmus_ast_negate(litmus_ast_line *comparison)
                           : op == OP_NOT_EQUAL ? OP_EQUAL
                           : op == OP_LESS      ? OP_LESS_EQUAL
                                                : OP_LESS;
-    if (op >= OP_LESS) {
+    if (op == OP_LESS || op == OP_LESS_EQUAL) {
         row_value first = comparison->values[0];
         comparison->values[0] = comparison->values[1];
         comparison->values[1] = first;
@@ -69,7 +69,7 @@ static bool read_test(reader *self, line_kind kind, const instruction *jump)
     line.step.op = OP_NOT_EQUAL;
     line.values[0] = value_of(self, jump->a);
     litmus_ast_line *maker = maker_of(self, line.values[0]);
-    if (!maker || maker->kind != LINE_SET || !litmus_ast_compares(maker->step.op))
+    if (!maker || maker->kind != LINE_SET || !opcode_has(maker->step.op, OPCODE_COMPARES))
         return add(self, line);
     maker->kind = kind;
     maker->result = NO_INDEX;
@@ -138,13 +138,13 @@ static bool read_simple(reader *self, const instruction *step)
         return read_offset(self, step);
     else if (step->op == OP_CONSTANT || step->op == OP_MOVE)
         return read_assignment(self, step);
-    else if (step->op >= OP_LOAD && step->op < OP_FENCE)
+    else if (opcode_has(step->op, OPCODE_ACCESS))
         return read_access(self, step);
     else if (step->op == OP_FENCE || step->op == OP_BARRIER)
         return add(self, line_for(self, step->op == OP_FENCE ? LINE_FENCE : LINE_BARRIER, step));
     else if (step->op == OP_LOOP_ENTER || step->op == OP_LOOP_REPEAT)
         return add(self, line_for(self, step->op == OP_LOOP_ENTER ? LINE_LOOP : LINE_REPEAT, step));
-    if (step->op > OP_EITHER)
+    if (!opcode_has(step->op, OPCODE_BINARY))
         return true;
     line.result = step->result;
     line.values[0] = value_of(self, step->a);

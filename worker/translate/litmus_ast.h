@@ -55,11 +55,6 @@ bool litmus_ast_make(litmus_ast *made, const litmus_test *test, const source_tex
 bool litmus_ast_add_rows(litmus_ast_thread *own, const row_thread *rows, arena *mem,
                          error_info *err);
 
-static inline bool litmus_ast_compares(opcode op)
-{
-    return op >= OP_EQUAL && op <= OP_LESS_EQUAL;
-}
-
 void litmus_ast_negate(litmus_ast_line *comparison);
 
 #endif

@@ -13,14 +13,12 @@ typedef struct {
 
 static const char *expression(writer *to, const litmus_ast_line *line)
 {
-    static const char *const signs[] = {"+",  "-",  "*", "/",  "&",  "|", "^",
-                                        "==", "!=", "<", "<=", "&&", "||"};
     if (line->step.op == OP_MOVE)
         return writer_value(to, line->values[0]);
     if (line->step.op == OP_DIVIDE)
         writer_refuse(to, line->at, "a division");
-    return writer_text(to, "%s %s %s", writer_value(to, line->values[0]), signs[line->step.op],
-                       writer_value(to, line->values[1]));
+    return writer_text(to, "%s %s %s", writer_value(to, line->values[0]),
+                       opcode_table[line->step.op].sign, writer_value(to, line->values[1]));
 }
 
 static const char *pointer(writer *to, litmus_ast_place place, bool is_followed)
@@ -64,7 +62,7 @@ static const char *own_expected(writer *to)
 
 static const char *atomic_call(writer *to, const litmus_ast_line *line)
 {
-    static const char *const updates[OP_MOVE + 1] = {
+    static const char *const updates[OPCODE_COUNT] = {
         [OP_ADD] = "fetch_add", [OP_SUBTRACT] = "fetch_sub", [OP_AND] = "fetch_and",
         [OP_OR] = "fetch_or",   [OP_XOR] = "fetch_xor",      [OP_MOVE] = "exchange"};
     const char *place = pointer(to, line->place, false);

@@ -32,11 +32,11 @@ static const char *label(column *self, uint32_t number)
 
 static void jump_unless(column *self, litmus_ast_line test, uint32_t target)
 {
-    static const char *const branches[] = {"beq", "bne", "blt", "ble"};
+    static const char *const branches[] = {
+        [OP_EQUAL] = "beq", [OP_NOT_EQUAL] = "bne", [OP_LESS] = "blt", [OP_LESS_EQUAL] = "ble"};
     litmus_ast_negate(&test);
-    PUT(self, "%s %s, %s, %s", branches[test.step.op - OP_EQUAL],
-        writer_value(self->to, test.values[0]), writer_value(self->to, test.values[1]),
-        label(self, target));
+    PUT(self, "%s %s, %s, %s", branches[test.step.op], writer_value(self->to, test.values[0]),
+        writer_value(self->to, test.values[1]), label(self, target));
 }
 
 static void write_set(column *self, const litmus_ast_line *line)
@@ -48,7 +48,7 @@ static void write_set(column *self, const litmus_ast_line *line)
         PUT(self, "ld %s, %s", result, writer_value(to, line->values[0]));
         return;
     }
-    if (op <= OP_XOR) {
+    if (!opcode_has(op, OPCODE_BOOLEAN)) {
         PUT(self, "%s %s, %s, %s", operations[op], result, writer_value(to, line->values[0]),
             writer_value(to, line->values[1]));
         return;
@@ -58,10 +58,10 @@ static void write_set(column *self, const litmus_ast_line *line)
     bool is_operand = line->result == line->values[0].reg || line->result == line->values[1].reg;
     const char *truth = is_operand ? writer_register(to, to->next_register++) : result;
     PUT(self, "ld %s, %d", truth, op == OP_EITHER);
-    for (size_t i = 0; !litmus_ast_compares(op) && i < 2; i++)
+    for (size_t i = 0; !opcode_has(op, OPCODE_COMPARES) && i < 2; i++)
         PUT(self, "%s %s, 0, %s", op == OP_BOTH ? "beq" : "bne", writer_value(to, line->values[i]),
             label(self, done));
-    if (litmus_ast_compares(op))
+    if (opcode_has(op, OPCODE_COMPARES))
         jump_unless(self, *line, done);
     PUT(self, "ld %s, %d", truth, op != OP_EITHER);
     PUT(self, "%s:", label(self, done));

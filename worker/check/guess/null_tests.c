@@ -1,7 +1,6 @@
 #include "worker/check/guess/null_tests.h"
 
 #include "worker/check/guess/filling.h"
-#include "worker/ir/liveness.h"
 
 /* A value is followed back through this many copies and calls. */
 enum { MOST_HOPS = 8 };
@@ -16,7 +15,7 @@ static const instruction *maker_of(const program_function *function, const instr
                                    uint32_t reg)
 {
     for (const instruction *step = user; step > function->code;) {
-        register_range results = liveness_results(--step);
+        register_range results = instruction_writes(--step);
         if (reg >= results.first && reg < results.first + results.count)
             return step;
     }

@@ -2,6 +2,7 @@
 #ifndef WORKER_FRONT_DIRECTIVES_BINDING_H
 #define WORKER_FRONT_DIRECTIVES_BINDING_H
 
+#include "common/result/result.h"
 #include "worker/front/directives/reader.h"
 #include "worker/ir/launch.h"
 

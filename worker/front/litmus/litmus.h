@@ -4,6 +4,7 @@
 
 #include "common/base/source.h"
 #include "common/options/options.h"
+#include "common/result/result.h"
 #include "worker/ir/final_condition.h"
 
 typedef enum {

@@ -253,7 +253,7 @@ void litmus_parse_instruction(litmus_parser *p, token name, row_step *row)
     }
     instruction *step = &row->step;
     *step = (instruction){form->op, .tags = form->tags};
-    row->kind = form->op < OP_FENCE ? ROW_ACCESS : ROW_FENCE;
+    row->kind = opcode_has(form->op, OPCODE_ACCESS) ? ROW_ACCESS : ROW_FENCE;
     reading self = {p, name, row};
     parse_qualifiers(&self, form);
     (dialect == DIALECT_PTX ? settle_ptx : settle_vulkan)(&self);

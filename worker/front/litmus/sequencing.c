@@ -9,7 +9,7 @@
 bool litmus_has_access(const litmus_parser *p, uint32_t start, uint32_t end)
 {
     for (uint32_t i = end; i-- > start;)
-        if (p->code.items[i].op >= OP_LOAD && p->code.items[i].op <= OP_COMPARE_EXCHANGE)
+        if (opcode_has(p->code.items[i].op, OPCODE_ACCESS))
             return true;
     return false;
 }

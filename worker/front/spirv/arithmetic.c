@@ -1,6 +1,6 @@
 /* Arithmetic, comparisons and conversions, lane by lane. */
 #include "worker/front/spirv/checks.h"
-#include "worker/interp/scalar.h"
+#include "worker/ir/scalar.h"
 
 typedef struct {
     SpvOp code;

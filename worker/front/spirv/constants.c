@@ -1,7 +1,7 @@
 /* The values of constants. A specialisation constant has its default, unless it was given one. */
 #include "worker/front/spirv/checks.h"
-#include "worker/interp/scalar.h"
 #include "worker/ir/image.h"
+#include "worker/ir/scalar.h"
 
 #include <string.h>
 

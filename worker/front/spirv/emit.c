@@ -23,38 +23,13 @@ uint32_t spirv_gather(lowering *self, const uint32_t *registers, uint32_t count)
     return first;
 }
 
-static uint32_t result_count(opcode op)
-{
-    switch (op) {
-    case OP_CHECK_INDEX:
-    case OP_STORE:
-    case OP_FENCE:
-    case OP_BARRIER:
-    case OP_JUMP:
-    case OP_JUMP_IF_ZERO:
-    case OP_RETURN:
-    case OP_COPY:
-    case OP_ASYNC_WAIT:
-    case OP_IMAGE_WRITE:
-    case OP_PRINT:
-    case OP_UNREACHABLE:
-        return 0;
-    case OP_COMPARE_EXCHANGE:
-        return 2;
-    case OP_IMAGE_READ:
-        return 4;
-    default:
-        return 1;
-    }
-}
-
 static spirv_draft draft_of(const lowering *self, instruction step)
 {
     spirv_place place = self->op->place.line ? self->op->place : self->body.place;
     step.file = place.file;
     step.line = place.line;
     step.column = place.column;
-    return (spirv_draft){.step = step, .result_count = result_count(step.op)};
+    return (spirv_draft){.step = step, .result_count = instruction_writes(&step).count};
 }
 
 spirv_draft *spirv_emit(lowering *self, instruction step)

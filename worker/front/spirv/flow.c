@@ -64,7 +64,8 @@ static void lower_call(lowering *self)
     step.a = spirv_gather_operands(self, 4, &step.b);
     spirv_value result = spirv_result(self);
     step.result = spirv_neighbours(self, result.count);
-    spirv_emit(self, step)->result_count = result.count;
+    step.c = result.count;
+    spirv_emit(self, step);
     for (uint32_t i = 0; i < result.count; i++)
         result.registers[i] = step.result + i;
 }

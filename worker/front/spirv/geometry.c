@@ -1,6 +1,6 @@
 /* The geometric functions, spelt out in scalars. */
 #include "worker/front/spirv/private.h"
-#include "worker/interp/scalar.h"
+#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 

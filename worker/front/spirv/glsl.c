@@ -1,6 +1,6 @@
 /* The instructions of GLSL.std.450, most of which OpenCL.std has under another number. */
 #include "worker/front/spirv/private.h"
-#include "worker/interp/scalar.h"
+#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
 #include <spirv/unified1/OpenCL.std.h>

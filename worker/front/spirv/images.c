@@ -1,8 +1,8 @@
 /* Reads, writes and queries of images. An array's layer is always the third coordinate. */
 #include "worker/front/spirv/checks.h"
-#include "worker/interp/scalar.h"
 #include "worker/ir/image.h"
 #include "worker/ir/number.h"
+#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 

@@ -1,6 +1,6 @@
 /* The instructions of OpenCL.std. */
 #include "worker/front/spirv/checks.h"
-#include "worker/interp/scalar.h"
+#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 #include <string.h>

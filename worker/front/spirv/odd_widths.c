@@ -5,7 +5,7 @@
  * choices need nothing more. Other operations work in the next usual width, and their result is cut
  * back. spirv_wide_integers.c has those that take two registers. */
 #include "worker/front/spirv/private.h"
-#include "worker/interp/scalar.h"
+#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 

@@ -1,7 +1,7 @@
 /* Splits a module into instructions, and indexes its ids with their names and decorations. */
 #define SPV_ENABLE_UTILITY_CODE
 #include "worker/front/spirv/private.h"
-#include "worker/interp/scalar.h"
+#include "worker/ir/scalar.h"
 
 #include <string.h>
 

@@ -151,9 +151,9 @@ void spirv_emit_in_shader(lowering *self, instruction step, uint32_t scope, uint
     step.tags = semantics_tags(bits);
     if (step.op == OP_COMPARE_EXCHANGE)
         step.failure_order = order_of((uint32_t)spirv_constant_operand(self, semantics + 1));
-    if (step.op > OP_LOAD && step.op < OP_FENCE)
+    if (opcode_has(step.op, OPCODE_WRITES))
         check_writable(self, self->op->words[scope - 1]);
-    if (step.op < OP_FENCE)
+    if (opcode_has(step.op, OPCODE_ACCESS))
         step.tags |= class_tag(storage_at(self, origin_of(self, self->op->words[scope - 1]))) |
                      TAG_NON_PRIVATE | TAG_AVAILABLE | TAG_VISIBLE;
     else if (step.order != ORDER_RELAXED)

@@ -1,8 +1,8 @@
 /* Results that are undefined for some operands. Each becomes its usual value, and a test. */
 #include "worker/front/spirv/checks.h"
-#include "worker/interp/scalar.h"
 #include "worker/ir/fault.h"
 #include "worker/ir/number.h"
+#include "worker/ir/scalar.h"
 
 #include <math.h>
 #include <spirv/unified1/OpenCL.std.h>

@@ -1,7 +1,7 @@
 /* Integers of 65 to 128 bits, in which LLVM computes the closed form of a sum of 64-bit values.
  * Each takes two registers: the low 64 bits, and then the rest, sign-extended. */
 #include "worker/front/spirv/private.h"
-#include "worker/interp/scalar.h"
+#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Operations on registers, one at a time over all active lanes. */
-#include "worker/interp/scalar.h"
+#include "worker/ir/scalar.h"
 #include "worker/search/lockstep/parts.h"
 
 /* The loops are compiled twice, and the processor picks. Sanitizers cannot follow that, so their

@@ -245,7 +245,7 @@ bool lockstep_run(const lockstep_task *task, lockstep_verdict *verdict, arena *m
     uint64_t group_count = launch_group_count(sizes);
     uint32_t lanes = launch_group_size(sizes, 0);
     lockstep_launch whole = {.task = task, .pool.spare_cores = task->spare_cores};
-    if (lanes > MAX_LANES || group_count >= SHADOW_SEVERAL_GROUPS || !prepare(&whole, mem))
+    if (lanes > MAX_LANES || group_count >= USAGE_SEVERAL_GROUPS || !prepare(&whole, mem))
         return false;
     whole.group_count = (uint32_t)group_count;
     whole.setting.most_work =

@@ -99,11 +99,11 @@ HOT bool claim_cell(access *what, access_kind kind, _Atomic uint64_t *shared, si
     for (;;) {
         uint32_t of_groups = (uint32_t)(known >> 32);
         uint32_t of_items = (uint32_t)known;
-        if (!shadow_note_group(&of_groups, what->group_visit) ||
+        if (!cell_usage_add_group(&of_groups, what->group_visit) ||
             !visit_cell(what, kind, &of_items, lane, what->object->is_open ? LANE_OPEN : 0, taint))
             return false;
         /* Groups that share a cell all use it alike, so their items need not be told apart. */
-        if (of_groups >> SHADOW_GROUP_SHIFT == SHADOW_SEVERAL_GROUPS)
+        if (of_groups >> USAGE_BITS == USAGE_SEVERAL_GROUPS)
             of_items &= SHADOW_TAINT | SHADOW_MIXED;
         uint64_t next = (uint64_t)of_groups << 32 | of_items;
         if (next == known || atomic_compare_exchange_weak_explicit(
@@ -247,28 +247,14 @@ static const uint16_t *serve(const lockstep_machine *self, access *what, access_
     }
 }
 
-/* `widest` is the scope that must hold all who share the cell. Atomics race unless they name the
- * same scope, so it is part of the usage. */
-static uint32_t usage_of(const access *what, access_kind kind, size_t size, memory_scope widest)
-{
-    if (kind == LOADS)
-        return what->is_atomic ? USE_ATOMIC_READ : USE_READ;
-    unsigned merge = program_commuting_kind(what->step);
-    if (merge == COMMUTING_KIND_COUNT || what->step->scope < widest)
-        return USE_ALONE;
-    return USE_FIRST_COMMUTING + 6 * merge + 2 * (what->step->scope - SCOPE_WORK_GROUP) +
-           (size == sizeof(int64_t));
-}
-
 static bool facts_hold(lockstep_machine *self, const access *what, uint64_t alignment)
 {
     lockstep_facts facts = self->setting->facts[what->index];
     if (facts.is_written && alignment % facts.granule == 0)
         return true;
-    while (alignment % facts.granule != 0)
-        facts.granule /= 2;
+
     self->corrected_object = what->index;
-    self->correction = (lockstep_facts){facts.granule, true};
+    self->correction = (lockstep_facts){cell_usage_granule(facts.granule, alignment), true};
     return false;
 }
 
@@ -302,11 +288,13 @@ static bool aim(lockstep_machine *self, access *what, access_kind kind, int64_t 
                             : (void *)setting->buffers[what->index].shadow;
     /* No barrier orders a private access, so such an object stays in its first epoch. */
     bool is_incoherent = setting->plan->code->objects.items[what->index].is_incoherent;
+    uint8_t commuting_class = kind == UPDATES ? cell_usage_commuting_class(what->step) : USAGE_NONE;
     what->item_visit = (is_incoherent ? 1 : self->epochs[is_local]) << SHADOW_EPOCH_SHIFT |
-                       usage_of(what, kind, size, SCOPE_WORK_GROUP) << SHADOW_USE_SHIFT |
+                       cell_usage_of(what->step, kind != LOADS, commuting_class, SCOPE_WORK_GROUP)
+                           << SHADOW_USE_SHIFT |
                        (what->is_atomic ? SHADOW_ATOMIC : SHADOW_PLAIN);
-    what->group_visit =
-        (self->group + 1) << SHADOW_GROUP_SHIFT | usage_of(what, kind, size, SCOPE_DEVICE);
+    what->group_visit = (self->group + 1) << USAGE_BITS |
+                        cell_usage_of(what->step, kind != LOADS, commuting_class, SCOPE_DEVICE);
     return (kind != UPDATES || size >= sizeof(int32_t)) &&
            facts_hold(self, what, (uint64_t)pointer | size);
 }

@@ -72,7 +72,7 @@ static bool describe_access(state_search *self, item_point *point)
 {
     const machine_request *request = point->request;
     const instruction *step = request->step;
-    bool has_order = step->op <= OP_COMPARE_EXCHANGE && step->order != ORDER_NONE;
+    bool has_order = opcode_has(step->op, OPCODE_ACCESS) && step->order != ORDER_NONE;
     if (!self->setting->facts[request->object].is_written)
         return request->stop == WANTS_LOAD && !has_order;
     if (program_region_of(&self->setting->code->objects.items[request->object]) == REGION_IMAGE)

@@ -1,4 +1,5 @@
 /* One item's steps, each with the checks that no execution of the weak model would differ there. */
+#include "worker/ir/spinloop.h"
 #include "worker/search/stateful/parts.h"
 #include "worker/search/stateless/graph.h"
 
@@ -39,7 +40,9 @@ static bool react(state_search *self, uint32_t point, uint32_t found, reaction *
                       : stop != WANTS_LOAD;
     does->written = writes ? states_value(self, value, request->size) : NO_INDEX;
     does->next = states_next_point(self, point, found, writes);
-    does->is_wait = does->next == point && (!writes || does->written == found);
+    does->is_wait =
+        does->next == point &&
+        !(writes && spinloop_write_is_effect(stop != WANTS_STORE, does->written == found));
     self->saw_wait |= does->is_wait;
     /* A weak compare-exchange that fails for no reason must only wait. */
     if (writes && stop == WANTS_COMPARE_EXCHANGE && request->step->may_fail) {

@@ -14,10 +14,9 @@ static bool facts_hold(run_state *run, const machine_request *request)
     uint64_t alignment = (uint64_t)request->offset | request->size;
     if (facts.is_written && alignment % facts.granule == 0 && (facts.has_atomics || !is_atomic))
         return true;
-    while (alignment % facts.granule != 0)
-        facts.granule /= 2;
-    run->learnt[request->object] =
-        (object_facts){facts.granule, true, facts.has_atomics || is_atomic};
+
+    run->learnt[request->object] = (object_facts){cell_usage_granule(facts.granule, alignment),
+                                                  true, facts.has_atomics || is_atomic};
     run_stop(run, RUN_WRONG_FACTS);
     return false;
 }
@@ -35,7 +34,7 @@ static trace trace_access(run_state *run, run_thread *self, const machine_reques
         access.regions = program_region_of(&run->setting->code->objects.items[access.object]);
     else
         access.regions = run->setting->code->objects.items[access.object].regions;
-    if (request->step->op > OP_COMPARE_EXCHANGE) {
+    if (!opcode_has(request->step->op, OPCODE_ACCESS)) {
         access.order = ORDER_NONE;
         access.scope = SCOPE_NONE;
     }
@@ -166,7 +165,7 @@ static bool serve_atomic(run_state *run, run_thread *self, trace access, bool *w
     self->gathered = self->request->operands[0];
     if (run->setting->kernel && !run->unit.unmerged[access.object] &&
         !find_joined(run, self, &access, &free_bytes))
-        access.commuting_class = shadow_commuting_class(access.step, access.size);
+        access.commuting_class = cell_usage_commuting_class(access.step);
     if (!access.commuting_class) {
         bool goes_on = graph_access(run, self, access, &self->gathered, wrote);
         if (goes_on)

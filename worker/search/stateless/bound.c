@@ -1,23 +1,14 @@
-/* A litmus test's loops are bounded. enumerate/loops.c says when that loses nothing. */
+/* A litmus test's loops are bounded. ir/spinloop.h says when that loses nothing. */
 #include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
 #include "common/base/hash.h"
-#include "worker/ir/flow.h"
-#include "worker/ir/liveness.h"
+#include "worker/ir/spinloop.h"
 
 static const program_function *function_of(const run_state *run, const run_thread *self)
 {
     return &run->setting->code->functions.items[self->request->function];
-}
-
-static bool is_observed(const final_condition *asked, uint32_t thread, uint32_t reg)
-{
-    for (size_t i = 0; i < asked->term_count; i++)
-        if (asked->terms[i].thread == thread && asked->terms[i].index == reg)
-            return true;
-    return false;
 }
 
 /* Takes down the registers as a turn begins. Returns whether one that is live there has changed. */
@@ -28,10 +19,9 @@ static bool begin_turn(run_state *run, const run_thread *self, loop_count *loop)
     for (uint32_t reg = 0; reg < body->register_count; reg++) {
         int64_t value = machine_register(self->vm, reg);
         has_changed =
-            has_changed ||
-            (value != loop->registers[reg] &&
-             liveness_matters(body, loop->guard, reg,
-                              is_observed(run->setting->asked, self->item, reg), loop->scratch));
+            has_changed || (value != loop->registers[reg] &&
+                            spinloop_register_is_live(body, loop->guard, reg, run->setting->asked,
+                                                      self->item, loop->scratch));
         loop->registers[reg] = value;
     }
     loop->effects = self->effects;
@@ -77,12 +67,12 @@ static bool repeat_loop(run_state *run, run_thread *self, loop_count *loop)
     uint64_t accesses = accesses_of_turn(self, loop);
     bool is_wait = !begin_turn(run, self, loop);
     const instruction *repeat = self->request->step;
-    bool is_repeated = !flow_guard_may_skip(repeat) && !body_has_accesses(self, loop);
-    loop->has_harmless_wait |=
-        accesses == loop->accesses_of_last_wait || (is_wait && (is_repeated || ++loop->waits == 2));
+    bool is_repeated = spinloop_exit_repeats(repeat, body_has_accesses(self, loop));
+    loop->has_harmless_wait |= accesses == loop->accesses_of_last_wait ||
+                               (is_wait && spinloop_cut_is_harmless(&loop->waits, is_repeated));
     loop->accesses_of_last_wait = is_wait ? accesses : 0;
     loop->last_event = self->last_event;
-    if (++loop->turns < flow_loop_bound(repeat, run->setting->bound))
+    if (++loop->turns < spinloop_bound(repeat, run->setting->bound))
         return true;
     if (!loop->has_harmless_wait)
         run->now.cut_loop = repeat;

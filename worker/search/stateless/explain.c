@@ -161,7 +161,8 @@ static void narrate_divergence(explainer *out, const explore_setting *setting, c
                            here->step->group == SCOPE_SUB_GROUP ? "sub-group" : "work-group", what);
     finding->fix = "move it out of the branch or loop that only some items take, and let no item "
                    "return before it";
-    if (there->step == here->step && here->step->op >= OP_ASYNC_COPY)
+    if (there->step == here->step &&
+        (here->step->op == OP_ASYNC_COPY || here->step->op == OP_ASYNC_WAIT))
         finding->fix = "give every item the same arguments: the group makes one copy together";
 }
 

@@ -2,6 +2,7 @@
  * model itself need be asked only about seq_cst, and only when an event looks back in `co`. */
 #include "worker/search/stateless/graph.h"
 
+#include "worker/ir/spinloop.h"
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
@@ -242,7 +243,8 @@ static bool add_write(run_state *run, run_thread *self, graph_location *location
         memory_write(run, memory_space_of(run, self, access.object), access.object, access.offset,
                      access.size, value);
     happens_before_write(run, self, write, read);
-    self->effects += !read || read->source->value.bits != value.bits;
+    self->effects +=
+        spinloop_write_is_effect(read != NULL, read && read->source->value.bits == value.bits);
     spinloop_after_write(run, write);
     wake_readers(run, location);
     return later > 0;

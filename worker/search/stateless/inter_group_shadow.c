@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-enum { SHARDS = 16, USAGE_BITS = 7, SEVERAL_GROUPS = (1 << (32 - USAGE_BITS)) - 1 };
+enum { SHARDS = 16 };
 
 /* For each cell: 0, or its group above its usage. */
 typedef struct {
@@ -53,18 +53,6 @@ void inter_group_shadow_destroy(inter_group_shadow *self)
     arena_destroy(self->mem);
 }
 
-/* False on a conflict. */
-static bool mark(uint32_t *known, uint32_t group, uint32_t usage)
-{
-    uint32_t known_usage = *known & USAGE_EXCLUSIVE;
-    if (*known != 0 && *known >> USAGE_BITS != group) {
-        *known = (uint32_t)SEVERAL_GROUPS << USAGE_BITS | known_usage;
-        return usage == known_usage && usage != USAGE_EXCLUSIVE;
-    }
-    *known = group << USAGE_BITS | (*known == 0 || usage == known_usage ? usage : USAGE_EXCLUSIVE);
-    return true;
-}
-
 static void add_page(shard *part, run_state *run, const page *touched)
 {
     uint32_t index = index_map_add(&part->numbers, part->mem, &touched->key, sizeof touched->key);
@@ -74,8 +62,8 @@ static void add_page(shard *part, run_state *run, const page *touched)
         return;
     for (size_t i = 0; i < PAGE_CELLS; i++)
         if (touched->cells[i].usage != USAGE_NONE &&
-            !mark(&part->pages.items[index].cells[i], run->unit.first_group,
-                  touched->cells[i].usage))
+            !cell_usage_add_group(&part->pages.items[index].cells[i],
+                                  run->unit.first_group << USAGE_BITS | touched->cells[i].usage))
             run_stop(run, RUN_NEEDS_OTHERS);
 }
 

@@ -4,6 +4,7 @@
 #define WORKER_SEARCH_STATELESS_MEMORY_H
 
 #include "common/base/index_map.h"
+#include "worker/ir/cell_usage.h"
 #include "worker/search/stateless/trace.h"
 
 typedef struct shadow_entry {
@@ -20,9 +21,6 @@ typedef struct phase_step {
 } phase_step;
 
 enum { LIST_PLAIN_WRITES, LIST_PLAIN_READS, LIST_ATOMICS, LIST_COUNT };
-
-/* How a run has used a cell, for the footprint. The values between are merge classes. */
-enum { USAGE_NONE, USAGE_ATOMIC_READ, USAGE_READ, USAGE_EXCLUSIVE = 127 };
 
 typedef struct {
     uint64_t bits; /* its `co`-last value */
@@ -91,8 +89,6 @@ machine_value access_for_copier(run_state *run, run_thread *copier, const machin
 void shadow_record(run_state *run, const run_thread *self, const trace *access);
 bool shadow_has_unfenced_write(run_state *run, const run_thread *self, const trace *read);
 void shadow_unmerge_all(run_state *run);
-uint8_t shadow_commuting_class(const instruction *step, uint32_t size);
-opcode shadow_commuting_operation(uint8_t commuting_class);
 
 /* racy_load.c */
 void racy_load_execute(run_state *run);

@@ -61,15 +61,16 @@ static effect effect_on(run_state *run, const condition_term *term)
     effect made = final_value(run, term);
     for (uint32_t i = 0; !run->setting->together && made.written >> i != 0; i++) {
         const cell *place = memory_touched_cell(run, term->index, (int64_t)term->offset + i);
-        if (!place || place->usage <= USAGE_READ || place->usage == USAGE_EXCLUSIVE)
+        if (!place || !cell_usage_commutes(place->usage))
             continue;
         const trace *update = &place->lists[LIST_ATOMICS]->what;
         if (update->offset != (int64_t)term->offset || update->size != size_of(run->setting, term))
             run_stop(run, RUN_NEEDS_OTHERS);
         made.commuting_class = place->usage;
     }
-    opcode operation =
-        made.commuting_class ? shadow_commuting_operation((uint8_t)made.commuting_class) : OP_MOVE;
+    opcode operation = made.commuting_class
+                           ? cell_usage_commuting_operation((uint8_t)made.commuting_class)
+                           : OP_MOVE;
     if (operation == OP_ADD || operation == OP_XOR)
         program_compute(operation == OP_ADD ? OP_SUBTRACT : OP_XOR, TYPE_I64, made.value,
                         initial_value(run->setting, term), &made.value);
@@ -79,7 +80,7 @@ static effect effect_on(run_state *run, const condition_term *term)
 static int64_t apply(effect change, int64_t value, uint32_t size)
 {
     if (change.commuting_class) {
-        program_compute(shadow_commuting_operation((uint8_t)change.commuting_class),
+        program_compute(cell_usage_commuting_operation((uint8_t)change.commuting_class),
                         size == sizeof(int64_t) ? TYPE_I64 : TYPE_I32, value, change.value, &value);
         return value;
     }

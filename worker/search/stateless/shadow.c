@@ -6,26 +6,11 @@
 #include "worker/search/stateless/thread.h"
 
 enum {
-    FIRST_COMMUTING_CLASS = USAGE_READ + 1,
+
     FUEL_PER_COMPARISON = 4,
     OWN_ENTRIES_SEARCHED = 8,
     MAX_JOINED_CELLS = 512
 };
-
-/* Not 0 for an update that commutes with all others of its class, and that nobody can observe. */
-uint8_t shadow_commuting_class(const instruction *step, uint32_t size)
-{
-    unsigned kind = program_commuting_kind(step);
-    if (kind == COMMUTING_KIND_COUNT)
-        return 0;
-    return (uint8_t)(FIRST_COMMUTING_CLASS + 4 * kind + (size == sizeof(int64_t) ? 2 : 0) +
-                     (step->scope == SCOPE_ALL_DEVICES));
-}
-
-opcode shadow_commuting_operation(uint8_t commuting_class)
-{
-    return program_commuting_operation((commuting_class - FIRST_COMMUTING_CLASS) / 4);
-}
 
 static bool same_range(const trace *a, const trace *b)
 {
@@ -163,17 +148,6 @@ static bool are_alike(const explore_setting *setting, const trace *a, const trac
            a->commuting_class == b->commuting_class;
 }
 
-static void note_usage(cell *place, const trace *access)
-{
-    uint8_t usage = access->kind == EVENT_READ ? USAGE_READ : USAGE_EXCLUSIVE;
-    /* Told apart so that groups that read a location in both ways meet, and it gets its phases. */
-    if (usage == USAGE_READ && access->order != ORDER_NONE)
-        usage = USAGE_ATOMIC_READ;
-    if (access->commuting_class && access->scope >= SCOPE_DEVICE)
-        usage = access->commuting_class;
-    place->usage = place->usage == USAGE_NONE || place->usage == usage ? usage : USAGE_EXCLUSIVE;
-}
-
 static void record_in_cell(run_state *run, const run_thread *self, memory_space *space, cell *place,
                            const trace *access)
 {
@@ -204,7 +178,9 @@ static void record_in_cell(run_state *run, const run_thread *self, memory_space 
         &place->lists[is_atomic ? LIST_ATOMICS : (writes ? LIST_PLAIN_WRITES : LIST_PLAIN_READS)],
         access);
     place->has_copy |= access->item >= FIRST_COPIER;
-    note_usage(place, access);
+    place->usage =
+        cell_usage_join(place->usage, cell_usage_of(access->step, access->kind != EVENT_READ,
+                                                    access->commuting_class, SCOPE_DEVICE));
     if (setting->facts[access->object].has_atomics)
         history_record(run, self, place, access);
 }

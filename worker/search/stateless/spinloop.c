@@ -1,8 +1,8 @@
 /* Loops that only wait.
  *
- * An item waits when it comes to a read in the very state that it had at an earlier one, having
- * changed nothing since. An execution keeps its outcome when that turn is left out, and a finding
- * needs at most one such turn, so a run has at most one from which an item goes on.
+ * ir/spinloop.h defines a wait. Here one shows when an item comes to a read in the state that it
+ * had at an earlier one, with no effect since. A finding needs at most one such turn, so a run has
+ * at most one from which an item goes on.
  *
  * A turn with a single read is undone, and the run goes on as the one in which that read was put
  * off. After any other turn the item stays where it is. That run is a deadlock if nothing that the

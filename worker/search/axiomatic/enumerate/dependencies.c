@@ -6,9 +6,9 @@
 
 static int operand_count(const formula *node)
 {
-    if (node->op >= OP_FUNCTION)
+    if (!opcode_has(node->op, OPCODE_IN_LITMUS))
         return 3;
-    return node->op <= OP_EITHER ? 2 : node->op == OP_MOVE;
+    return opcode_has(node->op, OPCODE_BINARY) ? 2 : node->op == OP_MOVE;
 }
 
 /* Relates each read that a formula mentions to the events in [from, to). It borrows the solver's

@@ -1,5 +1,6 @@
 #include "worker/search/axiomatic/enumerate/execution.h"
 
+#include "worker/ir/spinloop.h"
 #include "worker/search/axiomatic/enumerate/kernel_pre_execution.h"
 
 int execution_compare_keys(execution_key a, execution_key b)
@@ -82,12 +83,12 @@ static bool can_be_left_out(const pre_execution *shape, uint32_t thread, const p
 bool execution_lost_at_bound(const execution *found, const cat_model *model, uint32_t thread)
 {
     const thread_path *path = found->shape->paths[thread];
-    size_t waits = 0;
+    uint32_t waits = 0;
     for (size_t i = 0; i < path->waits.count; i++) {
         const possible_wait *wait = &path->waits.items[i];
         if (changed_nothing(found->shape, thread, wait) &&
             (model->only_forbids || can_be_left_out(found->shape, thread, wait)) &&
-            (wait->is_repeated || ++waits == 2))
+            spinloop_cut_is_harmless(&waits, wait->is_repeated))
             return false;
     }
     return path->end == PATH_REACHES_BOUND;

@@ -90,7 +90,7 @@ static void append_path(pre_execution *self, uint32_t thread)
         node.b += first_formula;
         node.c += first_formula;
         values->formulas[first_formula + i] = node;
-        values->is_direct &= node.known || node.op > OP_DIVIDE;
+        values->is_direct &= node.known || !opcode_has(node.op, OPCODE_ARITHMETIC);
     }
     for (size_t i = 0; i < path->events.count; i++) {
         const path_event *step = &path->events.items[i];

@@ -32,7 +32,7 @@ static int inputs_of(const value_solver *solver, uint32_t index, uint32_t inputs
         inputs[0] = node->a;
         inputs[1] = node->b;
         inputs[2] = node->c;
-        return node->op < OP_FUNCTION ? 2 : 3;
+        return opcode_has(node->op, OPCODE_IN_LITMUS) ? 2 : 3;
     }
     if (solver->sources[node->a] == NO_INDEX)
         return 0;

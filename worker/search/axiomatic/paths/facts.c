@@ -55,7 +55,8 @@ uint32_t tracer_choose(tracer *run, uint32_t options)
 static bool unwrap(const formula *formulas, constraint *fact)
 {
     const formula *outer = &formulas[fact->formula];
-    if (outer->op > OP_EITHER || formulas[outer->a].known == formulas[outer->b].known)
+    if (!opcode_has(outer->op, OPCODE_BINARY) ||
+        formulas[outer->a].known == formulas[outer->b].known)
         return false;
     uint32_t inner = formulas[outer->a].known ? outer->b : outer->a;
     int64_t constant = formulas[formulas[outer->a].known ? outer->a : outer->b].value;
@@ -102,7 +103,8 @@ static bool implied_value(const tracer *run, uint32_t index, int depth, int64_t 
         return true;
     int64_t a = 0;
     int64_t b = 0;
-    return depth > 0 && node->op <= OP_EITHER && implied_value(run, node->a, depth - 1, &a) &&
+    return depth > 0 && opcode_has(node->op, OPCODE_BINARY) &&
+           implied_value(run, node->a, depth - 1, &a) &&
            implied_value(run, node->b, depth - 1, &b) &&
            program_compute(node->op, node->type, a, b, value);
 }

@@ -1,6 +1,6 @@
 #include "worker/search/axiomatic/paths/formula.h"
 
-#include "worker/interp/scalar.h"
+#include "worker/ir/scalar.h"
 
 typedef struct {
     uint32_t size, to, from, count;

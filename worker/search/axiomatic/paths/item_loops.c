@@ -1,10 +1,9 @@
 /* Counts the turns of loops, and recognises a wait.
  *
- * A turn is a wait if it meets nobody, writes only by updates that put back what they read, and
- * leaves live registers and private memory as they were. An execution keeps its outcome when a wait
- * is taken out, and keeps each finding that the wait has no part in. A finding has at most one
+ * ir/spinloop.h defines a wait. A finding has at most one
  * access of an item, so one wait on a path is enough: the path may end after it, which is how a
  * deadlock shows, or go on, and is dropped if it waits again or makes the same accesses again. */
+#include "worker/ir/spinloop.h"
 #include "worker/search/axiomatic/paths/item.h"
 
 static const register_list *live_at(live_sets *sets, uint32_t block, const bool *none, arena *mem)
@@ -21,7 +20,7 @@ static const register_list *live_at(live_sets *sets, uint32_t block, const bool 
 static bool find_loops(item_flow *flow, const program_function *function, const kernel_chart *chart)
 {
     arena *mem = chart->mem;
-    live_sets sets = {function, &flow->graph, .result_counts = chart->asker->plan->result_counts};
+    live_sets sets = {function, &flow->graph};
     if (!flow_build(&flow->graph, function, mem) || !live_sets_solve(&sets, mem))
         return false;
     const bool *none = ARENA_NEW(mem, bool, function->register_count + 1);
@@ -80,7 +79,8 @@ static bool require_no_effect(item_run *run, const loop_turn *turn, item_value *
     const path_event *events = run->path.events.items;
     for (size_t e = turn->first_event; e < run->path.events.count; e++) {
         const event *what = &events[e].what;
-        if (what->kind == EVENT_BARRIER || (what->kind == EVENT_WRITE && !what->in_update))
+        if (what->kind == EVENT_BARRIER ||
+            (what->kind == EVENT_WRITE && spinloop_write_is_effect(what->in_update, true)))
             return false;
         if (what->kind == EVENT_WRITE &&
             !require_equal(run, same, (item_value){.formula = events[e - 1].value},

@@ -90,7 +90,7 @@ static bool unwrap(const item_run *run, uint32_t *index, int64_t *value)
     int64_t other = pins[pins[test->a].is_set ? test->a : test->b].value;
     bool are_equal = *value != 0;
     uint8_t inner = run->path.formulas.items[open].op;
-    if (!are_equal && !(inner >= OP_EQUAL && inner <= OP_EITHER && (other == 0 || other == 1)))
+    if (!are_equal && !(opcode_has(inner, OPCODE_BOOLEAN) && (other == 0 || other == 1)))
         return false;
     *index = open;
     *value = are_equal ? other : !other;

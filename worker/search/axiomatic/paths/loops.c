@@ -1,13 +1,10 @@
 /* Bounds loops, and records what it takes to tell whether a cut lost anything.
  *
- * An iteration is a wait if it passes no barrier, writes only by updates that put back the value
- * that they read, and leaves every live register as it was. An execution keeps its outcome when a
- * wait is taken out, and keeps its races unless the wait's own access is the racing one. So a cut
- * loses nothing if the loop had a wait whose accesses are made again later, or had two waits. */
+ * ir/spinloop.h defines a wait, and says when a cut loses nothing. Here values are still symbolic,
+ * so each iteration that may be a wait is recorded with the pairs of values that must be equal. */
 #include "worker/search/axiomatic/paths/tracer.h"
 
-#include "worker/ir/flow.h"
-#include "worker/ir/liveness.h"
+#include "worker/ir/spinloop.h"
 
 #include <string.h>
 
@@ -32,19 +29,12 @@ void tracer_leave_loop(tracer *run)
     run->changes.count = loop->first_change;
 }
 
-static bool is_observed(const tracer *run, uint32_t reg)
-{
-    for (size_t i = 0; i < run->owner->terms.count; i++)
-        if (run->rules->asked->terms[run->owner->terms.items[i]].index == reg)
-            return true;
-    return false;
-}
-
 /* For each register that the loop changed, whether it is live at the guard. NULL on failure. */
 static const bool *find_live(tracer *run, const call_frame *frame, const open_loop *loop,
                              uint32_t guard)
 {
     const program_function *function = frame->function;
+    uint32_t thread = frame->is_entry ? run->thread : NO_INDEX;
     bool *live = ARENA_NEW(run->scratch, bool, function->register_count);
     bool *asked = ARENA_NEW(run->scratch, bool, function->register_count);
     uint32_t *room = ARENA_NEW(run->scratch, uint32_t, 2 * (size_t)function->length);
@@ -58,7 +48,7 @@ static const bool *find_live(tracer *run, const call_frame *frame, const open_lo
             return NULL;
         asked[reg] = true;
         live[reg] =
-            liveness_matters(function, guard, reg, frame->is_entry && is_observed(run, reg), room);
+            spinloop_register_is_live(function, guard, reg, run->rules->asked, thread, room);
     }
     return live;
 }
@@ -78,12 +68,12 @@ static bool same_accesses(const path_event *events, const iteration *a, const it
 static bool is_repeated(const tracer *run, size_t index)
 {
     const iteration *turn = &run->iterations.items[index];
-    /* The test that ends the loop makes the guard's accesses again, unless it may skip some. */
-    bool body_is_silent = !flow_guard_may_skip(run->path.stop);
+    bool body_has_accesses = false;
     for (uint32_t e = turn->body_event; e < turn->end_event; e++)
-        body_is_silent &= !event_is_access(&run->path.events.items[e].what);
-    return body_is_silent || (index + 1 < run->iterations.count &&
-                              same_accesses(run->path.events.items, turn, turn + 1));
+        body_has_accesses |= event_is_access(&run->path.events.items[e].what);
+    return spinloop_exit_repeats(run->path.stop, body_has_accesses) ||
+           (index + 1 < run->iterations.count &&
+            same_accesses(run->path.events.items, turn, turn + 1));
 }
 
 static void record_if_wait(tracer *run, size_t index, const bool *live)
@@ -94,7 +84,8 @@ static void record_if_wait(tracer *run, size_t index, const bool *live)
     bool ok = true;
     for (uint32_t e = turn->first_event; e < turn->end_event; e++) {
         const event *what = &events[e].what;
-        if (what->kind == EVENT_BARRIER || (what->kind == EVENT_WRITE && !what->in_update))
+        if (what->kind == EVENT_BARRIER ||
+            (what->kind == EVENT_WRITE && spinloop_write_is_effect(what->in_update, true)))
             return;
         if (what->kind == EVENT_WRITE)
             ok &=
@@ -133,7 +124,7 @@ void tracer_repeat_loop(tracer *run, const call_frame *frame, const instruction 
     open_loop *loop = &run->loops.items[run->loops.count - 1];
     end_iteration(run, frame, loop);
     if (run->failed ||
-        run->iterations.count - loop->first_iteration < flow_loop_bound(repeat, run->rules->bound))
+        run->iterations.count - loop->first_iteration < spinloop_bound(repeat, run->rules->bound))
         return;
     run->path.end = PATH_REACHES_BOUND;
     run->path.stop = repeat;

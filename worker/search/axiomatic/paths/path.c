@@ -346,13 +346,9 @@ static bool take_next_choice(tracer *run)
 bool path_enumerate(thread_paths *out, const path_rules *rules, uint32_t thread, arena *mem,
                     arena *scratch, error_info *err)
 {
-    tracer run = {rules,
-                  out,
-                  thread,
-                  mem,
-                  scratch,
-                  .err = err,
-                  .ranks = thread < rules->ranked_threads ? rules->ranks[thread] : NULL};
+    tracer run = {
+        rules,   thread,     mem,
+        scratch, .err = err, .ranks = thread < rules->ranked_threads ? rules->ranks[thread] : NULL};
     do
         trace_one(&run, out);
     while (!run.failed && take_next_choice(&run));

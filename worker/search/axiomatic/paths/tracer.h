@@ -41,7 +41,6 @@ typedef struct {
 
 typedef struct {
     const path_rules *rules;
-    const thread_paths *owner;
     uint32_t thread;
     arena *mem, *scratch;
     LIST(choice) choices; /* in `mem`; all that follows is in `scratch` */

@@ -1,5 +1,5 @@
 /* The functions of OpenCL.std on integers and bits. */
-#include "worker/interp/scalar_parts.h"
+#include "worker/ir/scalar_parts.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 

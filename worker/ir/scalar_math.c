@@ -1,7 +1,7 @@
 /* The functions of OpenCL.std on floats. All are computed on doubles, and the half_ and native_
  * ones as exactly as the others. */
-#include "worker/interp/scalar.h"
-#include "worker/interp/scalar_parts.h"
+#include "worker/ir/scalar.h"
+#include "worker/ir/scalar_parts.h"
 
 #include <math.h>
 #include <spirv/unified1/OpenCL.std.h>

@@ -1,6 +1,6 @@
 /* The families of scalar functions. Each gives false for a function that is not its own. */
-#ifndef WORKER_INTERP_SCALAR_PARTS_H
-#define WORKER_INTERP_SCALAR_PARTS_H
+#ifndef WORKER_IR_SCALAR_PARTS_H
+#define WORKER_IR_SCALAR_PARTS_H
 
 #include "worker/ir/number.h"
 

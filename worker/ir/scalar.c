@@ -1,6 +1,6 @@
-#include "worker/interp/scalar.h"
+#include "worker/ir/scalar.h"
 
-#include "worker/interp/scalar_parts.h"
+#include "worker/ir/scalar_parts.h"
 
 static bool dispatch(int64_t function, scalar_call *call, uint64_t *result)
 {

@@ -1,6 +1,6 @@
 /* The pure functions of scalars that OP_FUNCTION applies. Both searches use these. */
-#ifndef WORKER_INTERP_SCALAR_H
-#define WORKER_INTERP_SCALAR_H
+#ifndef WORKER_IR_SCALAR_H
+#define WORKER_IR_SCALAR_H
 
 #include "worker/ir/program.h"
 

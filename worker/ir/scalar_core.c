@@ -1,6 +1,6 @@
 /* The opcodes of SPIR-V itself. */
-#include "worker/interp/scalar.h"
-#include "worker/interp/scalar_parts.h"
+#include "worker/ir/scalar.h"
+#include "worker/ir/scalar_parts.h"
 
 #include <math.h>
 #include <spirv/unified1/spirv.h>

@@ -1,0 +1,28 @@
+#include "worker/ir/cell_usage.h"
+
+static const opcode commuting[] = {OP_ADD, OP_AND, OP_OR,           OP_XOR,
+                                   OP_MIN, OP_MAX, OP_UNSIGNED_MIN, OP_UNSIGNED_MAX};
+
+/* Atomics race unless they name the same scope. No search lets items share a cell through a scope
+ * below the work-group without comparing scopes itself, so those count as the work-group's. */
+enum { OPERATIONS = sizeof commuting / sizeof *commuting, SIZES = 2, SCOPES = 3 };
+_Static_assert(USAGE_FIRST_COMMUTING + OPERATIONS * SCOPES * SIZES <= USAGE_EXCLUSIVE,
+               "classes fit");
+
+uint8_t cell_usage_commuting_class(const instruction *step)
+{
+    if (step->op != OP_UPDATE || !step->result_unused || step->order != ORDER_RELAXED ||
+        (step->type != TYPE_I32 && step->type != TYPE_I64))
+        return USAGE_NONE;
+    opcode operation = step->update == OP_SUBTRACT ? OP_ADD : step->update;
+    unsigned scope = step->scope > SCOPE_WORK_GROUP ? step->scope - SCOPE_WORK_GROUP : 0;
+    for (unsigned i = 0; i < OPERATIONS; i++)
+        if (commuting[i] == operation)
+            return USAGE_FIRST_COMMUTING + (i * SCOPES + scope) * SIZES + (step->type == TYPE_I64);
+    return USAGE_NONE;
+}
+
+opcode cell_usage_commuting_operation(uint8_t commuting_class)
+{
+    return commuting[(commuting_class - USAGE_FIRST_COMMUTING) / (SCOPES * SIZES)];
+}
