@@ -26,16 +26,20 @@ typedef struct {
 
     uint32_t slots; /* for threads, in each lane of a group */
     uint32_t teams, groups, rounds, instances;
-    cl_handle context, queue, program, kernel, buffers[BUFFER_COUNT];
+    cl_context context;
+    cl_command_queue queue;
+    cl_program program;
+    cl_kernel kernel;
+    cl_mem buffers[BUFFER_COUNT];
     int32_t *host[BUFFER_COUNT];
     size_t lengths[BUFFER_COUNT];
     uint32_t *group_order, *lane_order;
     int64_t *values;
 } launcher;
 
-static bool succeeded(const launcher *self, int32_t status, const char *doing)
+static bool succeeded(const launcher *self, cl_int status, const char *doing)
 {
-    return status == 0 ||
+    return status == CL_SUCCESS ||
            error_set(self->err, ERROR_SYSTEM, NO_POS, "%s could not %s: OpenCL's error %d",
                      self->request->device->name, doing, status);
 }
@@ -101,11 +105,11 @@ static bool open_launcher(launcher *self)
 {
     const opencl_api *api = self->request->api;
     const opencl_device *device = self->request->device;
-    int32_t status = 0;
+    cl_int status = CL_SUCCESS;
     self->context = api->CreateContext(NULL, 1, &device->id, NULL, NULL, &status);
-    if (status == 0)
+    if (status == CL_SUCCESS)
         self->queue = api->CreateCommandQueue(self->context, device->id, 0, &status);
-    if (status == 0)
+    if (status == CL_SUCCESS)
         self->program =
             api->CreateProgramWithSource(self->context, 1, &self->plan->source, NULL, &status);
     if (!succeeded(self, status, "be opened"))
@@ -113,20 +117,20 @@ static bool open_launcher(launcher *self)
     const char *flags =
         arena_format(self->mem, "-w -cl-std=%s",
                      self->plan->atomics == ATOMICS_EXPLICIT ? device->standard : "CL1.2");
-    if (api->BuildProgram(self->program, 1, &device->id, flags, NULL, NULL) != 0)
+    if (api->BuildProgram(self->program, 1, &device->id, flags, NULL, NULL) != CL_SUCCESS)
         return explain_failed_build(self);
     self->kernel = api->CreateKernel(self->program, "litmus", &status);
     self->group_order = ARENA_NEW(self->mem, uint32_t, self->groups);
     self->lane_order = ARENA_NEW(self->mem, uint32_t, self->plan->lanes);
     self->values = ARENA_NEW(self->mem, int64_t, self->asked->term_count + 1);
     bool has_memory = self->group_order && self->lane_order && self->values;
-    for (uint32_t i = 0; status == 0 && i < BUFFER_COUNT; i++) {
+    for (uint32_t i = 0; status == CL_SUCCESS && i < BUFFER_COUNT; i++) {
         self->host[i] = ARENA_NEW(self->mem, int32_t, self->lengths[i]);
         has_memory &= self->host[i] != NULL;
         self->buffers[i] = api->CreateBuffer(self->context, CL_MEM_READ_WRITE,
                                              self->lengths[i] * sizeof(int32_t), NULL, &status);
-        if (status == 0)
-            status = api->SetKernelArg(self->kernel, i, sizeof(cl_handle), &self->buffers[i]);
+        if (status == CL_SUCCESS)
+            status = api->SetKernelArg(self->kernel, i, sizeof(cl_mem), &self->buffers[i]);
     }
     return succeeded(self, status, "prepare the kernel") &&
            (has_memory || error_no_memory(self->err));
@@ -191,20 +195,20 @@ static bool launch_once(launcher *self, uint32_t stride)
     const uint32_t numbers[] = {self->instances / self->rounds, self->rounds, stride,
                                 random_below(self, 2) * random_below(self, MOST_STRESS + 1)};
     size_t bytes[BUFFER_COUNT], local = (size_t)self->slots * self->plan->lanes;
-    int32_t status = 0;
-    for (uint32_t i = 0; status == 0 && i < BUFFER_COUNT; i++) {
+    cl_int status = CL_SUCCESS;
+    for (uint32_t i = 0; status == CL_SUCCESS && i < BUFFER_COUNT; i++) {
         size_t length = self->lengths[i];
         bytes[i] = (i == MEMORY ? length / LARGEST_STRIDE * stride + 1 : length) * sizeof(int32_t);
-        status = api->EnqueueWriteBuffer(self->queue, self->buffers[i], true, 0, bytes[i],
+        status = api->EnqueueWriteBuffer(self->queue, self->buffers[i], CL_TRUE, 0, bytes[i],
                                          self->host[i], 0, NULL, NULL);
     }
-    for (uint32_t i = 0; status == 0 && i < sizeof numbers / sizeof *numbers; i++)
+    for (uint32_t i = 0; status == CL_SUCCESS && i < sizeof numbers / sizeof *numbers; i++)
         status = api->SetKernelArg(self->kernel, BUFFER_COUNT + i, sizeof *numbers, &numbers[i]);
-    if (status == 0)
+    if (status == CL_SUCCESS)
         status = api->EnqueueNDRangeKernel(self->queue, self->kernel, 1, NULL,
                                            &self->lengths[ROLES], &local, 0, NULL, NULL);
-    for (uint32_t i = MEMORY; status == 0 && i <= RECORDS; i += RECORDS - MEMORY)
-        status = api->EnqueueReadBuffer(self->queue, self->buffers[i], true, 0, bytes[i],
+    for (uint32_t i = MEMORY; status == CL_SUCCESS && i <= RECORDS; i += RECORDS - MEMORY)
+        status = api->EnqueueReadBuffer(self->queue, self->buffers[i], CL_TRUE, 0, bytes[i],
                                         self->host[i], 0, NULL, NULL);
     return succeeded(self, status, "run the kernel");
 }

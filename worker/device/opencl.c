@@ -7,28 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    CL_DEVICE_TYPE_CPU = 2,
-    CL_DEVICE_TYPE = 0x1000,
-    CL_DEVICE_VENDOR_ID = 0x1001,
-    CL_DEVICE_MAX_COMPUTE_UNITS = 0x1002,
-    CL_DEVICE_MAX_WORK_GROUP_SIZE = 0x1004,
-    CL_DEVICE_NAME = 0x102B,
-    CL_DEVICE_VERSION = 0x102F,
-    CL_DEVICE_OPENCL_C_VERSION = 0x103D,
-    CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES = 0x1063,
-    CL_DEVICE_ATOMIC_FENCE_CAPABILITIES = 0x1064,
-    NVIDIA_VENDOR = 0x10de,
-    MOST_LISTED = 64,
-    LONGEST_TEXT = 1024,
-};
+enum { NVIDIA_VENDOR = 0x10de, MOST_LISTED = 64, LONGEST_TEXT = 1024 };
 
-static opencl_device describe(const opencl_api *api, cl_handle id, arena *mem)
+static opencl_device query_device(const opencl_api *api, cl_device_id id, arena *mem)
 {
     opencl_device device = {id};
     char name[LONGEST_TEXT] = "", version[LONGEST_TEXT] = "", language[LONGEST_TEXT] = "";
-    uint64_t type = 0, fences = 0;
-    uint32_t vendor = 0;
+    cl_bitfield type = 0, fences = 0;
+    cl_uint vendor = 0;
 #define ASK(what, into) api->GetDeviceInfo(id, what, sizeof(into), &(into), NULL)
     ASK(CL_DEVICE_NAME, name);
     ASK(CL_DEVICE_VERSION, version);
@@ -59,41 +45,25 @@ bool opencl_load(opencl_library *library, arena *mem, error_info *err)
     opencl_api *api = &library->api;
     void *loader = dlopen("libOpenCL.so.1", RTLD_NOW);
     bool ok = loader != NULL;
-#define FIND(name) ok = ok && (api->name = dlsym(loader, "cl" #name))
-    FIND(GetPlatformIDs);
-    FIND(GetDeviceIDs);
-    FIND(GetDeviceInfo);
-    FIND(CreateContext);
-    FIND(CreateCommandQueue);
-    FIND(CreateProgramWithSource);
-    FIND(BuildProgram);
-    FIND(GetProgramBuildInfo);
-    FIND(CreateKernel);
-    FIND(CreateBuffer);
-    FIND(SetKernelArg);
-    FIND(EnqueueWriteBuffer);
-    FIND(EnqueueReadBuffer);
-    FIND(EnqueueNDRangeKernel);
-    FIND(ReleaseMemObject);
-    FIND(ReleaseKernel);
-    FIND(ReleaseProgram);
-    FIND(ReleaseCommandQueue);
-    FIND(ReleaseContext);
+#define FIND(name) ok = ok && (api->name = dlsym(loader, "cl" #name));
+    OPENCL_FUNCTIONS(FIND)
     if (!ok)
         return error_set(err, ERROR_SYSTEM, NO_POS,
                          "running a test needs OpenCL's loader (the package ocl-icd-libopencl1) "
                          "and a driver, such as pocl-opencl-icd: %s",
                          dlerror());
-    cl_handle platforms[MOST_LISTED], ids[MOST_LISTED];
-    uint32_t platform_count = 0;
-    if (api->GetPlatformIDs(MOST_LISTED, platforms, &platform_count) != 0)
+    cl_platform_id platforms[MOST_LISTED];
+    cl_device_id ids[MOST_LISTED];
+    cl_uint platform_count = 0;
+    if (api->GetPlatformIDs(MOST_LISTED, platforms, &platform_count) != CL_SUCCESS)
         return true;
     for (uint32_t p = 0; p < platform_count && p < MOST_LISTED; p++) {
-        uint32_t count = 0;
-        if (api->GetDeviceIDs(platforms[p], UINT32_MAX, MOST_LISTED, ids, &count) != 0)
+        cl_uint count = 0;
+        if (api->GetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_LISTED, ids, &count) !=
+            CL_SUCCESS)
             continue;
         for (uint32_t i = 0; i < count && i < MOST_LISTED; i++) {
-            opencl_device device = describe(api, ids[i], mem);
+            opencl_device device = query_device(api, ids[i], mem);
             if (!device.name || !LIST_ADD(mem, library->devices, device))
                 return error_no_memory(err);
         }

@@ -1,57 +1,36 @@
-/* The little of OpenCL's API that a run needs. The loader is opened at run time, and its types are
- * declared here, so that a machine with no OpenCL builds and runs everything else. */
+/* Finds OpenCL devices. The loader is opened at run time, so that every other command works on a
+ * machine without it. */
 #ifndef WORKER_DEVICE_OPENCL_H
 #define WORKER_DEVICE_OPENCL_H
 
 #include "common/base/arena.h"
 #include "common/base/error.h"
 
-typedef struct opencl_object *cl_handle;
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS /* a driver for 1.2 has only clCreateCommandQueue */
+#include <CL/cl.h>
+
+/* clang-format off */
+#define OPENCL_FUNCTIONS(X)                                                                        \
+    X(GetPlatformIDs) X(GetDeviceIDs) X(GetDeviceInfo) X(CreateContext) X(CreateCommandQueue)      \
+    X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo) X(CreateKernel)              \
+    X(CreateBuffer) X(SetKernelArg) X(EnqueueWriteBuffer) X(EnqueueReadBuffer)                     \
+    X(EnqueueNDRangeKernel) X(ReleaseMemObject) X(ReleaseKernel) X(ReleaseProgram)                 \
+    X(ReleaseCommandQueue) X(ReleaseContext)
+/* clang-format on */
 
 typedef struct {
-    int32_t (*GetPlatformIDs)(uint32_t, cl_handle *, uint32_t *);
-    int32_t (*GetDeviceIDs)(cl_handle, uint64_t, uint32_t, cl_handle *, uint32_t *);
-    int32_t (*GetDeviceInfo)(cl_handle, uint32_t, size_t, void *, size_t *);
-    cl_handle (*CreateContext)(const intptr_t *, uint32_t, const cl_handle *, void *, void *,
-                               int32_t *);
-    cl_handle (*CreateCommandQueue)(cl_handle, cl_handle, uint64_t, int32_t *);
-    cl_handle (*CreateProgramWithSource)(cl_handle, uint32_t, const char **, const size_t *,
-                                         int32_t *);
-    int32_t (*BuildProgram)(cl_handle, uint32_t, const cl_handle *, const char *, void *, void *);
-    int32_t (*GetProgramBuildInfo)(cl_handle, cl_handle, uint32_t, size_t, void *, size_t *);
-    cl_handle (*CreateKernel)(cl_handle, const char *, int32_t *);
-    cl_handle (*CreateBuffer)(cl_handle, uint64_t, size_t, void *, int32_t *);
-    int32_t (*SetKernelArg)(cl_handle, uint32_t, size_t, const void *);
-    int32_t (*EnqueueWriteBuffer)(cl_handle, cl_handle, uint32_t, size_t, size_t, const void *,
-                                  uint32_t, const void *, void *);
-    int32_t (*EnqueueReadBuffer)(cl_handle, cl_handle, uint32_t, size_t, size_t, void *, uint32_t,
-                                 const void *, void *);
-    int32_t (*EnqueueNDRangeKernel)(cl_handle, cl_handle, uint32_t, const size_t *, const size_t *,
-                                    const size_t *, uint32_t, const void *, void *);
-    int32_t (*ReleaseMemObject)(cl_handle);
-    int32_t (*ReleaseKernel)(cl_handle);
-    int32_t (*ReleaseProgram)(cl_handle);
-    int32_t (*ReleaseCommandQueue)(cl_handle);
-    int32_t (*ReleaseContext)(cl_handle);
+#define OPENCL_POINTER(name) __typeof__(cl##name) *(name);
+    OPENCL_FUNCTIONS(OPENCL_POINTER)
 } opencl_api;
 
-enum {
-    CL_MEM_READ_WRITE = 1,
-    CL_PROGRAM_BUILD_LOG = 0x1183,
-    CL_DEVICE_ATOMIC_ORDER_RELAXED = 1,
-    CL_DEVICE_ATOMIC_ORDER_ACQ_REL = 2,
-    CL_DEVICE_ATOMIC_ORDER_SEQ_CST = 4,
-    CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP = 16,
-    CL_DEVICE_ATOMIC_SCOPE_DEVICE = 32,
-};
-
 typedef struct {
-    cl_handle id;
+    cl_device_id id;
     const char *name;
     const char *standard; /* "CL2.0" or "CL3.0"; NULL if it has only OpenCL C 1.2 */
-    uint64_t atomics;     /* the CL_DEVICE_ATOMIC_ bits that both its atomics and fences have */
+    cl_bitfield atomics;  /* the CL_DEVICE_ATOMIC_ bits that both its atomics and fences have */
     bool is_cpu, is_nvidia;
-    uint32_t compute_units;
+    cl_uint compute_units;
     size_t largest_group;
 } opencl_device;
 
