@@ -1,6 +1,7 @@
 #include "common/base/hash.h"
 #include "common/testgen/generate_parts.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -21,6 +22,7 @@ unsigned draft_weighted(drafting *self, const uint8_t *weights, size_t count)
     unsigned total = 0;
     for (size_t i = 0; i < count; i++)
         total += weights[i];
+    assert(total > 0);
     unsigned index = 0;
     for (unsigned roll = draft_roll(self, total); index + 1 < count && roll >= weights[index];)
         roll -= weights[index++];
@@ -29,6 +31,7 @@ unsigned draft_weighted(drafting *self, const uint8_t *weights, size_t count)
 
 void draft_threads(drafting *self, unsigned count)
 {
+    assert(count <= SMALL_TEST_THREADS);
     self->test->thread_count = (uint8_t)count;
     bool is_one_group = draft_chance(self, self->scopes == SCOPES_WORK_GROUP ? 90 : 55);
     bool has_two_devices = !is_one_group && draft_chance(self, 6);

@@ -12,7 +12,7 @@ typedef enum { GENERATOR_MIXED, GENERATOR_RANDOM, GENERATOR_CYCLES, GENERATOR_CO
 typedef struct {
     generator kind;
     uint64_t seed, number;
-    uint32_t attempt; /* the earlier ones gave tests that the suite already had */
+    uint32_t attempt; /* earlier attempts gave tests that the suite already had */
 } test_recipe;
 
 /* What a suite leaves out. Zeroed, nothing. */
@@ -35,7 +35,7 @@ const char *generator_name(generator kind);
 /* Test number 0 of the suite that the options name. */
 test_recipe suite_start(const check_options *options);
 
-/* It may be asked for `count` tests. `budget` may be NULL. */
+/* suite_next may then be called at most `count` times. `budget` may be NULL. */
 bool suite_open(test_suite *suite, test_recipe first, uint64_t count, test_vocabulary words,
                 memory_budget *budget, error_info *err);
 test_recipe suite_next(test_suite *suite, small_test *test);

@@ -3,6 +3,8 @@
  * has it, so a model that allows it relaxes one of the edges. */
 #include "common/testgen/generate_parts.h"
 
+#include <assert.h>
+
 enum { MOST_NODES = 8 };
 
 typedef enum {
@@ -41,6 +43,7 @@ static void choose_nodes(cycle *self)
     for (unsigned thread = 0; thread < threads; thread++) {
         unsigned length = 1 + (threads == 2 ? DRAFT_PICK(draft, 1, 7, 2) : DRAFT_PICK(draft, 2, 5));
         for (unsigned i = 1; i <= length; i++) {
+            assert(self->count < MOST_NODES);
             node *next = &self->nodes[self->count++];
             *next = (node){.thread = thread, .edge = i == length ? EDGE_MEMORY : EDGE_ORDER};
             next->step.kind = DRAFT_PICK(draft, 5, 6, 1);
@@ -70,7 +73,8 @@ static bool choose_edges(cycle *self)
     return true;
 }
 
-/* The node after an edge that leaves a location or, if none does, after any but one of memory. */
+/* Where the first location starts: after an edge that changes location, or else after any edge that
+ * is not rf, fr or co. More than MOST_NODES if there is none. */
 static unsigned find_start(const cycle *self)
 {
     unsigned start = MOST_NODES + 1;

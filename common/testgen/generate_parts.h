@@ -1,5 +1,5 @@
-/* What the generators share. Each roll of the dice is a statement of its own, since C leaves the
- * order of operands open, and a suite must not depend on the compiler. */
+/* What the generators share. Each random draw is a statement of its own, since C leaves the order
+ * of operands open, and a suite must not depend on the compiler. */
 #ifndef COMMON_TESTGEN_GENERATE_PARTS_H
 #define COMMON_TESTGEN_GENERATE_PARTS_H
 
@@ -8,7 +8,7 @@
 typedef enum { ORDERS_ANY, ORDERS_SEQ_CST, ORDERS_RELEASE_ACQUIRE, ORDERS_RELAXED } order_style;
 typedef enum { SCOPES_DEVICE, SCOPES_WORK_GROUP, SCOPES_ANY } scope_style;
 
-/* A test in the making. Most of its steps keep to one style, or nearly all tests would race. */
+/* A test that is being generated. Most steps keep to one style, or nearly all tests would race. */
 typedef struct {
     uint64_t random;
     small_test *test;
@@ -39,7 +39,7 @@ small_test_step draft_access(drafting *self, step_kind kind, unsigned location, 
 /* Gives each location a region and a type that suit its accesses. */
 void draft_declare(drafting *self);
 
-/* Each is false if the draft came to nothing. A cycle's edges are named in `names`, if not NULL. */
+/* Each is false if its test is unusable. A cycle's edges are named in `names`, if not NULL. */
 bool draft_random(drafting *self);
 bool draft_cycle(drafting *self, byte_buffer *names);
 

@@ -94,7 +94,7 @@ static void build_phases(builder *self, bool has_rules)
     }
 }
 
-/* One side of a handover: an atomic that is strong enough, or a relaxed one beside a fence. */
+/* One side of message passing: an atomic that is strong enough, or a relaxed one and a fence. */
 static small_test_step add_signal(builder *self, small_test_thread *thread, unsigned flag,
                                   bool releases)
 {
@@ -115,7 +115,7 @@ static small_test_step add_signal(builder *self, small_test_thread *thread, unsi
     return signal;
 }
 
-static void build_handover(builder *self)
+static void build_message_passing(builder *self)
 {
     drafting *draft = self->draft;
     small_test *test = draft->test;
@@ -137,8 +137,8 @@ static void build_handover(builder *self)
     }
 }
 
-/* Asks for some outcome, which may well be impossible. */
-static void ask(drafting *draft)
+/* The condition asks for a random outcome, which may be impossible. */
+static void choose_condition(drafting *draft)
 {
     small_test *test = draft->test;
     unsigned writes[SMALL_TEST_NAMES] = {0};
@@ -156,22 +156,22 @@ static void ask(drafting *draft)
 
 bool draft_random(drafting *self)
 {
-    enum { FREE, PHASES, HANDOVER };
+    enum { FREE, PHASES, MESSAGES };
     small_test *test = self->test;
     builder build = {self};
     unsigned shape = DRAFT_PICK(self, 3, 4, 3);
     draft_threads(self,
-                  2 + (shape == HANDOVER ? DRAFT_PICK(self, 3, 1) : DRAFT_PICK(self, 6, 3, 1)));
+                  2 + (shape == MESSAGES ? DRAFT_PICK(self, 3, 1) : DRAFT_PICK(self, 6, 3, 1)));
     test->location_count =
-        (uint8_t)(shape == HANDOVER ? 2 + DRAFT_PICK(self, 3, 1) : 1 + DRAFT_PICK(self, 2, 6, 2));
-    if (shape == HANDOVER)
-        build_handover(&build);
+        (uint8_t)(shape == MESSAGES ? 2 + DRAFT_PICK(self, 3, 1) : 1 + DRAFT_PICK(self, 2, 6, 2));
+    if (shape == MESSAGES)
+        build_message_passing(&build);
     else
         build_phases(&build, shape == PHASES);
     if (build.has_overflowed)
         return false;
     small_test_tidy(test);
     draft_declare(self);
-    ask(self);
+    choose_condition(self);
     return test->thread_count > 1;
 }

@@ -1,5 +1,6 @@
 #include "common/testgen/small_test.h"
 
+#include <assert.h>
 #include <string.h>
 
 bool step_takes_order(step_kind kind, step_order order)
@@ -26,6 +27,7 @@ small_test_step *small_test_append(small_test_thread *thread, small_test_step st
 
 void small_test_remove(small_test_thread *thread, size_t index)
 {
+    assert(index < thread->length);
     thread->length--;
     memmove(&thread->steps[index], &thread->steps[index + 1],
             (thread->length - index) * sizeof *thread->steps);
@@ -99,13 +101,14 @@ bool small_test_is_sensible(const small_test *test)
     return true;
 }
 
-/* Gives numbers from 1, in the order in which it is asked. */
+/* Numbers things from 1, in the order in which they are first seen. */
 typedef struct {
     uint8_t numbers[16], count;
 } numbering;
 
 static uint8_t number_of(numbering *self, uint8_t old)
 {
+    assert(old < sizeof self->numbers);
     if (!self->numbers[old])
         self->numbers[old] = ++self->count;
     return self->numbers[old];
@@ -172,7 +175,7 @@ static void swap_regions(small_test *test)
                 step->regions ^= IN_BOTH;
 }
 
-/* No renaming changes it. Longer threads have a greater one. */
+/* A key for sorting threads, which no renaming changes. Longer threads have a greater one. */
 static uint64_t rank_of(const small_test_thread *thread)
 {
     uint32_t mix = 0;

@@ -113,8 +113,7 @@ void small_test_tidy(small_test *test);
  * swapping global and local memory. */
 small_test small_test_canonical(const small_test *test);
 
-/* As an OPENCL litmus test whose outcomes have every register and location. `comment` may be NULL.
- */
+/* As an OPENCL litmus test that observes every register and location. `comment` may be NULL. */
 void small_test_write(byte_buffer *out, const small_test *test, const char *title,
                       const char *comment);
 

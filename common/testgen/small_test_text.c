@@ -1,4 +1,4 @@
-/* A sketch as the text of a litmus test. The laws write millions, so nothing here uses printf. */
+/* Writes a small test as litmus text. The laws write millions, so nothing here uses printf. */
 #include "common/testgen/small_test.h"
 
 /* Adds each string, up to a NULL. */
@@ -141,7 +141,7 @@ static void add_terms(byte_buffer *out, const small_test *test)
     ADD(out, ";]\n");
 }
 
-/* Gives what the next part must start with. */
+/* Returns `joint` if it wrote nothing, and otherwise the " /\ " that a further term needs. */
 static const char *add_final_values(byte_buffer *out, const small_test *test, bool of_phases,
                                     const char *joint)
 {

@@ -3,6 +3,7 @@
 #include "common/base/deadline.h"
 #include "worker/device/launches.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 
 enum { USUAL_RUNS = 1000000 };
 
-/* Two tests at once would take from each other the cores on which their threads overlap. */
+/* One test runs at a time: its threads need the device's cores to themselves to overlap. */
 static pthread_mutex_t device_turn = PTHREAD_MUTEX_INITIALIZER;
 
 bool device_place(litmus_test *test, const check_options *options, error_info *err)
@@ -27,7 +28,7 @@ bool device_place(litmus_test *test, const check_options *options, error_info *e
     return true;
 }
 
-/* The wait for the device is not the test's own time. */
+/* Time spent waiting for the device does not count against the test's deadline. */
 static bool run_test(const verdict_task *task, result_observed *run, histogram *seen,
                      error_info *err)
 {
@@ -79,8 +80,7 @@ static int compare_rows(const void *left, const void *right, void *context)
     return 0;
 }
 
-/* A model allows anything of a test that has a fault, and an incomplete search may lack outcomes.
- */
+/* An outcome counts as forbidden only if the search was complete and the test has no fault. */
 static bool list_sightings(const verdict_task *task, const histogram *seen,
                            const check_result *result, result_observed *run)
 {
@@ -88,6 +88,7 @@ static bool list_sightings(const verdict_task *task, const histogram *seen,
         ARENA_NEW(task->report, result_sighting, result->outcome_count + seen->counts.count + 1);
     bool *is_allowed = ARENA_NEW(task->work, bool, seen->counts.count + 1);
     size_t width = result->term_count, count = 0;
+    assert(result->outcome_count == 0 || width == task->test->asked.shown_count);
     if (!rows || !is_allowed)
         return false;
     for (size_t i = 0; i < result->outcome_count; i++) {
@@ -136,7 +137,7 @@ static bool judge_device(const verdict_task *task, check_result *result)
                          "the time ran out before the last run; raise --timeout");
     else if (run->runs == run->unfinished + run->filtered)
         result_set_limit(result, LIMIT_BOUND, "no run finished with an outcome");
-    else if (result->limit && doubtful == 0) /* what it found explains all that was seen */
+    else if (result->limit && doubtful == 0) /* the cut search allowed all that was seen */
         result_set_limit(result, LIMIT_NONE, NULL);
     result->finding_count = 0;
     if (!forbidden)

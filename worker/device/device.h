@@ -1,4 +1,4 @@
-/* Holds what a real device does with a litmus test against what the models allow. */
+/* Runs a litmus test on an OpenCL device, and compares the outcomes with those the models allow. */
 #ifndef WORKER_DEVICE_DEVICE_H
 #define WORKER_DEVICE_DEVICE_H
 

@@ -1,13 +1,13 @@
 /* The kernel that runs many instances of a litmus test at once.
  *
  * A *team* is one work-group for each of the test's. It runs `lanes` instances side by side, and
- * that for several rounds. Nothing that the test's author wrote, other than numbers, is in it.
+ * that for several rounds. Only numbers are taken from the test, so that it cannot inject code.
  *
  *   litmus(memory, roles, records, scratch, per_round, rounds, stride, stress)
  *
  * An item's role is (the instance's number in a round) * threads + its thread, or -1 for one that
  * only makes traffic. Location L of instance I is memory[(L * instances + I) * stride]. An
- * instance's record has the slots below, and then one for each term of the question. */
+ * instance's record has the slots below, and then one for each term of the condition. */
 #ifndef WORKER_DEVICE_HARNESS_H
 #define WORKER_DEVICE_HARNESS_H
 
@@ -30,7 +30,7 @@ typedef struct {
     const char *source;
 } harness;
 
-/* Fills in all but `source`, or says by name what this device cannot run. */
+/* Fills in all but `source`. The error names what this device cannot run. */
 bool harness_plan(harness *made, const litmus_ast *ast, const opencl_device *device, arena *mem,
                   error_info *err);
 bool harness_write(harness *made, arena *mem, error_info *err);

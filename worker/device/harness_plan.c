@@ -59,7 +59,7 @@ static const litmus_ast_line *next_barrier(const litmus_ast_thread *own, size_t 
     return NULL;
 }
 
-/* Every item of a work-group must come to each barrier, whatever its role. */
+/* All items of a work-group must reach each barrier, so its threads need the same barriers. */
 static bool match_barriers(const planner *self, uint32_t thread)
 {
     uint32_t first = 0;

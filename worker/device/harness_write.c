@@ -3,7 +3,6 @@
 #include "worker/translate/writer.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 typedef struct {
     writer to;
@@ -11,11 +10,8 @@ typedef struct {
     const program *code;
 } kernel_writer;
 
-#define SAY(self, ...) fprintf((self)->to.out, __VA_ARGS__)
+#define SAY(self, ...) bytes_add_format(&(self)->to.out, __VA_ARGS__)
 #define TEXT(self, ...) writer_text(&(self)->to, __VA_ARGS__)
-
-static const char *const updates[OPCODE_COUNT] = {
-    [OP_ADD] = "add", [OP_SUBTRACT] = "sub", [OP_AND] = "and", [OP_OR] = "or", [OP_XOR] = "xor"};
 
 static const char *value(kernel_writer *self, row_value given)
 {
@@ -28,7 +24,7 @@ static bool is_local(const kernel_writer *self, litmus_ast_place place)
     return self->plan->owner_of[place.object] != NO_INDEX;
 }
 
-/* An index out of bounds gives up on the instance, and touches nothing of another's. */
+/* An index out of bounds abandons the instance, and is replaced so that no other is touched. */
 static const char *cell(kernel_writer *self, litmus_ast_place place)
 {
     const program_object *object = &self->code->objects.items[place.object];
@@ -68,21 +64,22 @@ static void write_explicit(kernel_writer *self, const litmus_ast_line *line)
             program_order_name(writer_order(&(instruction){OP_LOAD, .order = step->order})));
     else if (step->op == OP_LOAD)
         SAY(self, "old = atomic_load_explicit(%s, memory_order_%s", place, order);
-    else if (step->op == OP_STORE)
-        SAY(self, "atomic_store_explicit(%s, operand, memory_order_%s", place, order);
     else
-        SAY(self, "old = atomic_%s%s_explicit(%s, operand, memory_order_%s",
-            updates[step->update] ? "fetch_" : "exchange",
-            updates[step->update] ? updates[step->update] : "", place, order);
+        SAY(self, "%satomic_%s_explicit(%s, operand, memory_order_%s",
+            step->op == OP_STORE ? "" : "old = ", writer_atomic_name(&self->to, step), place,
+            order);
     SAY(self, ", %s);\n", scope_of(line, false));
 }
 
 static void write_legacy(kernel_writer *self, const litmus_ast_line *line)
 {
     opcode op = line->step.op;
-    const char *update = op == OP_UPDATE ? updates[line->step.update] : NULL;
-    const char *name = op == OP_LOAD ? "or" : op == OP_COMPARE_EXCHANGE ? "cmpxchg" : update;
-    SAY(self, "old = atomic_%s(&%s, %soperand);\n", name ? name : "xchg", cell(self, line->place),
+    bool computes = op == OP_UPDATE && line->step.update != OP_MOVE;
+    const char *name = computes                    ? writer_operation(line->step.update)
+                       : op == OP_LOAD             ? "or"
+                       : op == OP_COMPARE_EXCHANGE ? "cmpxchg"
+                                                   : "xchg";
+    SAY(self, "old = atomic_%s(&%s, %soperand);\n", name, cell(self, line->place),
         op == OP_COMPARE_EXCHANGE ? "expected, " : "");
 }
 
@@ -98,13 +95,12 @@ static void write_ptx(kernel_writer *self, const litmus_ast_line *line)
     const char *how = TEXT(self, "%s.%s.%s", program_order_name(order), scope,
                            is_local(self, line->place) ? "shared" : "global");
     bool adds = step->update == OP_ADD || step->update == OP_SUBTRACT;
-    const char *text = step->op == OP_LOAD    ? TEXT(self, "ld.%s.b32 %%0, [%%1];", how)
-                       : step->op == OP_STORE ? TEXT(self, "st.%s.b32 [%%1], %%2;", how)
-                       : step->op == OP_COMPARE_EXCHANGE
-                           ? TEXT(self, "atom.%s.cas.b32 %%0, [%%1], %%3, %%2;", how)
-                       : adds ? TEXT(self, "atom.%s.add.s32 %%0, [%%1], %%2;", how)
-                              : TEXT(self, "atom.%s.%s.b32 %%0, [%%1], %%2;", how,
-                                     updates[step->update] ? updates[step->update] : "exch");
+    const char *text =
+        step->op == OP_LOAD               ? TEXT(self, "ld.%s.b32 %%0, [%%1];", how)
+        : step->op == OP_STORE            ? TEXT(self, "st.%s.b32 [%%1], %%2;", how)
+        : step->op == OP_COMPARE_EXCHANGE ? TEXT(self, "atom.%s.cas.b32 %%0, [%%1], %%3, %%2;", how)
+        : adds                            ? TEXT(self, "atom.%s.add.s32 %%0, [%%1], %%2;", how)
+               : TEXT(self, "atom.%s.%s.b32 %%0, [%%1], %%2;", how, writer_operation(step->update));
     SAY(self,
         "__asm__ volatile(\"%s\" : \"=r\"(old) : \"l\"((ulong)&%s), \"r\"(%soperand), "
         "\"r\"(expected) : \"memory\");\n",
@@ -170,7 +166,7 @@ static void write_line(kernel_writer *self, const litmus_ast_line *line)
                                             : "}\n");
 }
 
-/* Gives the regions of the barrier that ends it. */
+/* Writes a thread's code between two barriers, and returns the regions of the second. */
 static unsigned write_phase(kernel_writer *self, uint32_t thread, uint32_t phase)
 {
     const litmus_ast_thread *own = &self->plan->ast->threads[thread];
@@ -188,7 +184,7 @@ static unsigned write_phase(kernel_writer *self, uint32_t thread, uint32_t phase
     return regions;
 }
 
-/* The first thread of a group carries its local locations in and out. */
+/* The first thread of a group copies its local locations from and to global memory. */
 static void write_local_copies(kernel_writer *self, const char *format)
 {
     SAY(self, "barrier(CLK_LOCAL_MEM_FENCE);\n");
@@ -270,17 +266,7 @@ static void write_kernel(kernel_writer *self)
 
 bool harness_write(harness *made, arena *mem, error_info *err)
 {
-    char *text = NULL;
-    size_t size = 0;
-    kernel_writer self = {{made->ast, .out = open_memstream(&text, &size), .mem = mem, .err = err},
-                          made,
-                          &made->ast->test->code};
-    if (!self.to.out)
-        return error_no_memory(err);
+    kernel_writer self = {{made->ast, .mem = mem, .err = err}, made, &made->ast->test->code};
     write_kernel(&self);
-    bool is_whole = !ferror(self.to.out) && !self.to.failed;
-    is_whole &= fclose(self.to.out) == 0;
-    made->source = is_whole ? arena_string(mem, text, size) : NULL;
-    free(text);
-    return made->source || error_no_memory(err);
+    return (made->source = writer_finish(&self.to)) != NULL;
 }

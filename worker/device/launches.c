@@ -2,6 +2,7 @@
 
 #include "common/base/deadline.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,6 +82,7 @@ static bool choose_sizes(launcher *self)
     self->groups = self->teams * plan->group_count + (device->is_cpu ? 0 : self->teams);
     self->rounds = (most - 1) / (self->teams * plan->lanes) + 1;
     self->instances = self->teams * plan->lanes * self->rounds;
+    assert(self->instances > 0 && self->slots >= plan->widest_group);
     self->lengths[MEMORY] =
         (size_t)self->instances * self->code->location_count * LARGEST_STRIDE + 1;
     self->lengths[ROLES] = (size_t)self->groups * self->slots * plan->lanes;
@@ -169,9 +171,12 @@ static void assign_roles(launcher *self)
             int32_t *roles = self->host[ROLES] + group * self->slots * plan->lanes;
             shuffle(self, self->lane_order, plan->lanes,
                     is_packed || self->request->device->is_cpu);
-            for (uint32_t lane = 0; lane < plan->lanes; lane++)
-                roles[is_packed ? lane * self->slots + slot : slot * plan->lanes + lane] =
+            for (uint32_t lane = 0; lane < plan->lanes; lane++) {
+                uint32_t item = is_packed ? lane * self->slots + slot : slot * plan->lanes + lane;
+                assert(roles[item] < 0);
+                roles[item] =
                     (int32_t)((team * plan->lanes + self->lane_order[lane]) * threads + t);
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-/* Launches a harness again and again, each time with other placement and stress. */
+/* Launches a harness repeatedly, with a new placement and stress each time. */
 #ifndef WORKER_DEVICE_LAUNCHES_H
 #define WORKER_DEVICE_LAUNCHES_H
 
@@ -13,7 +13,7 @@ typedef struct {
 } launch_request;
 
 typedef struct {
-    index_map states; /* the values of the question's shown terms, as int64_t */
+    index_map states; /* the values of the condition's shown terms, as int64_t */
     LIST(uint64_t) counts;
     uint64_t runs, unfinished, filtered;
 } histogram;

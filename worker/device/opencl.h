@@ -42,8 +42,7 @@ typedef struct {
 /* Having no device is no failure. The loader stays open for the rest of the process. */
 bool opencl_load(opencl_library *library, arena *mem, error_info *err);
 
-/* `wanted` is "any", a number from 0, or a part of a name. "any" prefers a device that is no CPU.
- */
+/* `wanted` is a number from 0, a part of a name, or "any", which takes a CPU last. */
 const opencl_device *opencl_choose(const opencl_library *library, const char *wanted,
                                    error_info *err);
 

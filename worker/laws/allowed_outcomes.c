@@ -1,5 +1,6 @@
 #include "worker/laws/allowed_outcomes.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,6 +24,7 @@ static void place_terms(parsed_test *parsed)
         unsigned long slot = term->is_register
                                  ? starts[term->name[0] - '0'] + strtoul(term->name + 3, NULL, 10)
                                  : starts[SMALL_TEST_THREADS] + strcspn(names, term->name);
+        assert(i < OUTCOME_TERMS && slot < OUTCOME_TERMS);
         parsed->shifts[i] = (uint8_t)(slot * TERM_BITS);
     }
 }
@@ -55,7 +57,7 @@ const parsed_test *allowed_outcomes_read(allowed_outcomes *self, const small_tes
 const parsed_test *allowed_outcomes_prepare(allowed_outcomes *self, const small_test *form)
 {
     self->text.size = 0;
-    small_test_write(&self->text, form, "probe", NULL);
+    small_test_write(&self->text, form, "generated", NULL);
     if (self->text.failed)
         error_no_memory(&self->failure);
     return allowed_outcomes_read(
@@ -65,8 +67,10 @@ const parsed_test *allowed_outcomes_prepare(allowed_outcomes *self, const small_
 packed_outcome parsed_test_pack(const parsed_test *parsed, const int64_t *values)
 {
     packed_outcome outcome = 0;
-    for (size_t i = 0; i < parsed->test.asked.shown_count; i++)
-        outcome |= (packed_outcome)(values[i] & TERM_MASK) << parsed->shifts[i];
+    for (size_t i = 0; i < parsed->test.asked.shown_count; i++) {
+        assert(values[i] >= 0 && values[i] <= TERM_MASK);
+        outcome |= (packed_outcome)values[i] << parsed->shifts[i];
+    }
     return outcome;
 }
 
@@ -97,8 +101,8 @@ typedef struct {
     behaviour seen;
 } observer;
 
-/* For each access that is made, its last event. A branch skips all up to the next barrier, so
- * between two barriers a thread's events are those of its first steps. */
+/* Returns the set of accesses that ran, and finds the last event of each. A branch skips all up to
+ * the next barrier, so between two barriers a thread's events are those of its first steps. */
 static unsigned match_accesses(const small_test *form, const candidate *graph, uint32_t *events)
 {
     unsigned made = 0;
@@ -111,6 +115,7 @@ static unsigned match_accesses(const small_test *form, const candidate *graph, u
             if (runs && step->kind <= STEP_BARRIER)
                 next += 1 + (step->kind == STEP_EXCHANGE);
             if (step_is_access(step)) {
+                assert(number < SMALL_TEST_ACCESSES);
                 made |= (unsigned)runs << number;
                 events[number++] = next - 1;
             }

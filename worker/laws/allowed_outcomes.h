@@ -1,5 +1,5 @@
-/* What a model allows a sketch. It goes through the sketch's text and the general search, as
- * `check` would, so that whatever is found here can be reproduced there. */
+/* What a model allows a small test. The test is written as text and given to the axiomatic search,
+ * as in `check`, so that `check` can reproduce whatever is found here. */
 #ifndef WORKER_LAWS_ALLOWED_OUTCOMES_H
 #define WORKER_LAWS_ALLOWED_OUTCOMES_H
 
@@ -7,7 +7,7 @@
 #include "worker/front/litmus/litmus.h"
 #include "worker/search/axiomatic/enumerate/search.h"
 
-/* It belongs to one thread. A failure sticks, and from then on the answers mean nothing. */
+/* Belongs to one thread. The first failure is kept, and all later answers are meaningless. */
 typedef struct {
     const check_options *options;
     search_limits limits;
@@ -27,7 +27,7 @@ typedef struct {
     uint8_t shifts[OUTCOME_TERMS]; /* for each of the test's terms, its place in an outcome */
 } parsed_test;
 
-/* The accesses of a sketch are numbered in the order of its text. */
+/* Sets of accesses, which are numbered in the order of the test's text. */
 typedef struct {
     uint16_t precedes[SMALL_TEST_ACCESSES];  /* in some execution, by hb or within a thread */
     uint16_t unordered[SMALL_TEST_ACCESSES]; /* in some execution that has both */
@@ -43,8 +43,8 @@ static inline bool allowed_outcomes_has_failed(const allowed_outcomes *self)
     return self->failure.code != ERROR_NONE;
 }
 
-/* What these give lasts until the probe's arena is reset. A specimen borrows its sketch, and is
- * NULL after a failure. `text` is that of the sketch, and `order` may be NULL. */
+/* Results last until `mem` is reset. A parsed test borrows `form`, and is NULL after a failure.
+ * `text` is the text of `form`, and `order` may be NULL. */
 const parsed_test *allowed_outcomes_read(allowed_outcomes *self, const small_test *form,
                                          const source_text *text);
 const parsed_test *allowed_outcomes_prepare(allowed_outcomes *self, const small_test *form);
@@ -54,11 +54,11 @@ behaviour allowed_outcomes_search(allowed_outcomes *self, const parsed_test *par
 /* Finds an outcome that only the first has. */
 bool behaviour_exceeds(const behaviour *self, const behaviour *other, packed_outcome *extra);
 
-/* Between an outcome and the values of a specimen's terms, which are in another order. */
+/* Convert between an outcome and the values of the test's terms, which are in another order. */
 packed_outcome parsed_test_pack(const parsed_test *parsed, const int64_t *values);
 void parsed_test_unpack(const parsed_test *parsed, packed_outcome outcome, int64_t *values);
 
-/* Makes the sketch's condition ask for this outcome. */
+/* Makes the test's condition ask for this outcome. */
 void small_test_ask_for(small_test *form, packed_outcome outcome);
 
 #endif

@@ -14,7 +14,7 @@ typedef struct {
     violation found;
 } reporter;
 
-/* Of a model, as much of its name as any file system and any litmus tool takes. */
+/* A model's name, reduced to characters that any file system and any litmus tool accepts. */
 static const char *short_name(explainer *out, const char *model)
 {
     char *name = (char *)EXPLAIN(out, "%.60s", basename(model));
@@ -121,7 +121,8 @@ static bool gather(reporter *self, law_id law, small_test form, result_finding *
 void counterexample_write(explainer *out, const counterexample_search_plan *plan, law_id law,
                           const small_test *form, check_result *result, result_law *summary)
 {
-    /* This is one small program, and what was found must be told even once a limit is spent. */
+    /* No limit applies: the program is small, and must be reported even after a limit is
+     * reached. */
     memory_budget unlimited = {.limit = SIZE_MAX};
     reporter self = {out, plan, {plan->options, {INFINITY, &unlimited, NULL}, arena_create(NULL)}};
     self.title = EXPLAIN(out, "%s.%s", short_name(out, result->model), law_name(law));

@@ -1,5 +1,4 @@
-/* Programs are tried a batch at a time, on all cores, and the verdicts are then counted in order.
- */
+/* Each batch of programs is tried on all cores, and its verdicts are then counted in order. */
 #include "worker/laws/counterexample_search.h"
 
 #include "common/base/deadline.h"
@@ -108,7 +107,7 @@ static bool has_more_to_do(counterexample_search *self)
     return self->open && !atomic_load(&self->has_failed);
 }
 
-/* Whether there is more to do. */
+/* Tries the programs that are waiting, and returns whether the search should go on. */
 static bool flush(counterexample_search *self)
 {
     thread_pool pool = {self->plan->limits.spare_cores};

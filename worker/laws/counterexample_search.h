@@ -1,5 +1,5 @@
-/* The search for counterexamples: every small program, and then random ones. What it finds does not
- * depend on the number of threads, nor on which other laws are tried beside a law. */
+/* The search for counterexamples: every small program, and then random ones. What it finds for a
+ * law depends neither on the number of threads nor on which other laws are tried. */
 #ifndef WORKER_LAWS_COUNTEREXAMPLE_SEARCH_H
 #define WORKER_LAWS_COUNTEREXAMPLE_SEARCH_H
 

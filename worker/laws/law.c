@@ -1,5 +1,7 @@
 #include "worker/laws/law.h"
 
+#include <assert.h>
+
 const behaviour *law_case_search(law_case *self, model_role role)
 {
     const cat_model *model = self->models->compiled[role];
@@ -52,7 +54,7 @@ static bool is_all_seq_cst(const small_test *form)
     return __builtin_popcount(scopes) <= 1;
 }
 
-/* Each location has just the kind of access that its type says. */
+/* Whether each location has only the kind of access that its type says. */
 static bool is_unmixed(const small_test *form)
 {
     uint8_t uses[SMALL_TEST_LOCATIONS];
@@ -75,7 +77,7 @@ static bool try_rewritten(void *context, const small_test *rewritten)
     transformation *self = context;
     allowed_outcomes *finder = self->original->finder;
     const behaviour *before = law_case_search(self->original, ROLE_TRIED);
-    /* A program with no execution is has-execution's concern, not a compiler's. */
+    /* A transformation cannot be blamed if the original races, or has no execution. */
     if (before->races || (!before->has_execution && self->law != LAW_MONOTONE))
         return false;
     behaviour after = allowed_outcomes_search(finder, allowed_outcomes_prepare(finder, rewritten),
@@ -86,6 +88,7 @@ static bool try_rewritten(void *context, const small_test *rewritten)
         return true;
     self->verdict =
         violate(self->found, after.races ? SHOWS_RACE : SHOWS_OUTCOME, ROLE_TRIED, ROLE_TRIED);
+    assert(self->found->related_count == 0);
     self->found->related[self->found->related_count++] = *rewritten;
     self->found->is_in_related = true;
     return false;

@@ -1,12 +1,11 @@
-/* The laws, and how each is tried on one program. docs/guide/phased-atomicity.md states them.
- */
+/* Tries a law on one program. docs/guide/phased-atomicity.md states the laws. */
 #ifndef WORKER_LAWS_LAW_H
 #define WORKER_LAWS_LAW_H
 
 #include "common/options/law_names.h"
 #include "worker/laws/allowed_outcomes.h"
 
-/* The model on trial, and those that it is held against. */
+/* The model that is tested, and those that it is compared with. */
 typedef enum { ROLE_TRIED, ROLE_SC, ROLE_OPENCL, ROLE_OTHER, ROLE_COUNT } model_role;
 
 typedef struct {
@@ -14,7 +13,7 @@ typedef struct {
     const char *names[ROLE_COUNT];
 } law_models;
 
-/* One program. Each model searches it once, for all laws. */
+/* One program, and what each model allows it. Each model searches it once, for all laws. */
 typedef struct {
     allowed_outcomes *finder;
     const law_models *models;
@@ -37,7 +36,7 @@ typedef struct {
     model_role has, lacks;
     small_test related[MOST_RELATED];
     size_t related_count;
-    bool is_in_related; /* in the first */
+    bool is_in_related; /* the first related program has it, and the original does not */
 } violation;
 
 const behaviour *law_case_search(law_case *self, model_role role);

@@ -1,4 +1,4 @@
-/* Tries laws on models, and writes up one result for each law and model. */
+/* Tries laws on models, and gives one result for each law and model. */
 #ifndef WORKER_LAWS_LAWS_H
 #define WORKER_LAWS_LAWS_H
 
@@ -6,7 +6,7 @@
 #include "worker/models/models.h"
 
 typedef struct {
-    law_set laws; /* Those of two models hold each further model against the first, and back. */
+    law_set laws; /* a law of two models compares each further one with the first, both ways */
     const chosen_model *models;
     size_t model_count;
     const check_options *options;

@@ -4,6 +4,8 @@
  * the executions in which its guess comes true. */
 #include "worker/laws/law.h"
 
+#include <assert.h>
+
 enum { MOST_PHASES = 8, MOST_REWRITINGS = 64 };
 
 typedef struct {
@@ -24,8 +26,8 @@ static bool conflict(const small_test_step *a, const small_test_step *b)
     return a->location == b->location && (step_writes(a) || step_writes(b));
 }
 
-/* The least phases, even for plain accesses and odd for atomic ones, in which a conflicting pair
- * that is not in one phase is always ordered as its phases are. */
+/* Gives each access the lowest phase, even if it is plain and odd if it is atomic, such that two
+ * conflicting accesses in different phases always happen in the order of their phases. */
 static bool number_phases(const splitting *self, const access_order *order, unsigned *phases)
 {
     for (unsigned a = 0; a < self->access_count; a++)
@@ -48,8 +50,8 @@ static bool number_phases(const splitting *self, const access_order *order, unsi
     return true;
 }
 
-/* Accesses that never run together could be put in either order, and in the wrong one a guess can
- * make itself come true. */
+/* Two accesses that never run together could have their phases in either order, and with the wrong
+ * order a guessed value can justify itself. So some execution must show each order. */
 static bool phases_are_witnessed(const splitting *self, const access_order *order,
                                  const unsigned *phases)
 {
@@ -112,6 +114,7 @@ static bool guess_values(splitting *self, size_t phase)
 {
     if (phase == self->split.location_count)
         return search_rewriting(self);
+    assert(self->split.locations[phase].phase > 0 && self->successors[phase] != phase);
     small_test_location *locations = self->split.locations;
     unsigned values = 1U << locations[phase].initial;
     for (unsigned a = 0; a < self->access_count; a++)

@@ -1,5 +1,4 @@
-/* The transformations. Each changes one step, or two that are adjacent, and keeps every register.
- */
+/* The transformations. Each changes one step or two adjacent ones, and keeps every register. */
 #include "worker/laws/law.h"
 
 /* A transformation may have several results at one step, which `choice` numbers. */
@@ -14,7 +13,7 @@ static bool make_atomic(small_test_step *step, unsigned choice)
     return true;
 }
 
-/* To an order just above. Any stronger one is reached by several such steps. */
+/* Goes to the next stronger order only, since repeating that reaches all the others. */
 static bool strengthen(small_test_step *step, unsigned choice)
 {
     step_order order = step->order;
@@ -41,7 +40,7 @@ static bool is_access_up_to(const small_test_step *step, step_order strongest)
     return step_is_access(step) && step->order <= strongest;
 }
 
-/* Of what does only the one: an update or fence that does both bounds no region. */
+/* These leave out an update or fence that does both, since nothing may move across that. */
 static bool acquires(const small_test_step *step)
 {
     return step->order == AS_ACQUIRE || (step->kind == STEP_LOAD && step->order == AS_SEQ_CST);

@@ -1,5 +1,5 @@
-/* Takes any simplification that keeps the law broken, until none does. Each makes the test shorter,
- * or moves something towards a default, so this ends. */
+/* Applies any simplification that keeps the law broken, until none does. This ends, since each one
+ * makes the test shorter or moves something towards a default. */
 #include "worker/laws/law.h"
 
 #include <string.h>
@@ -28,7 +28,7 @@ static bool offer(shrinking *self, small_test simpler)
     return true;
 }
 
-/* With the step go the branches on its register, and the dependencies. */
+/* Also removes the branches and dependencies on the step's register. */
 static void drop_step(small_test_thread *thread, size_t index)
 {
     uint8_t target = thread->steps[index].target;

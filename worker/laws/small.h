@@ -6,7 +6,7 @@
 
 typedef bool small_taker(void *context, const small_test *form);
 
-/* Those of just this size. It stops, and gives false, when `take` does or the deadline passes. */
+/* Calls `take` with each program of exactly this size. False if `take` is, or at the deadline. */
 bool small_programs(unsigned size, test_vocabulary words, double deadline, small_taker *take,
                     void *context);
 

@@ -3,6 +3,7 @@
 #include "common/base/deadline.h"
 #include "worker/refine/paired_launch.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,11 +57,12 @@ static stage_verdict stage_try(stage *self, const bisect_request *request, uint3
     return verdict.limit ? STAGE_UNKNOWN : STAGE_SOUND;
 }
 
-/* Code between two passes may not translate, and then the nearest that does stands in. False if
- * none between the two ends does. */
+/* Moves one end of the range to its middle. The code after some passes cannot be translated to
+ * SPIR-V, so the nearest stage that can is used. False if there is none between the ends. */
 static bool narrow(const bisect_request *request, stage *sound, stage *broken)
 {
     uint32_t width = broken->passes_run - sound->passes_run;
+    assert(sound->passes_run + 1 < broken->passes_run);
     double deadline = request->rules.cases[AFTER].limits.deadline;
     for (uint32_t i = 0; i < width && deadline_now() < deadline; i++) {
         uint32_t step = i % 2 ? width / 2 + (i + 1) / 2 : width / 2 - i / 2;
@@ -78,8 +80,8 @@ static bool narrow(const bisect_request *request, stage *sound, stage *broken)
     return false;
 }
 
-/* A hash of the instructions of a kind at one place, and of how many meetings come before each in
- * its function, so that it changes if one is dropped, repeated or moved across a barrier. */
+/* A hash of the instructions of one kind at one place, and of how many barriers, fences and atomics
+ * precede each. It changes if one is dropped, repeated or moved across a barrier. */
 static uint64_t signature(const program *code, const instruction *like, source_pos at)
 {
     uint64_t sum = 0;
@@ -98,8 +100,8 @@ static uint64_t signature(const program *code, const instruction *like, source_p
     return sum;
 }
 
-/* Accesses come before arithmetic, what the pass dropped before what it moved, and what is at or
- * just before the symptom before the rest. */
+/* The place that the pass most likely broke. It prefers accesses to arithmetic, then what the pass
+ * dropped to what it moved, then the nearest line at or before the symptom. */
 static source_pos find_affected(const program *sound, const program *broken, source_pos symptom)
 {
     enum { FAR = 1 << 24, COUNT_MASK = FAR - 1 };

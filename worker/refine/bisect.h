@@ -12,7 +12,7 @@ typedef struct {
 } compiled_version;
 
 typedef struct {
-    kernel_pair rules; /* one that the whole pipeline loses */
+    kernel_pair rules; /* the launch and inputs on which the whole pipeline adds behaviour */
     compiled_version compiled;
     source_pos symptom; /* where the new behaviour shows; its line is 0 if that is not known */
 } bisect_request;

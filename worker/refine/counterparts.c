@@ -2,6 +2,8 @@
  * and the second file's last one serves for any further ones of the first. */
 #include "worker/refine/counterparts.h"
 
+#include "worker/refine/pairing.h"
+
 #include <string.h>
 
 typedef struct {
@@ -10,11 +12,6 @@ typedef struct {
     configured_kernel_list firsts;
     configured_kernel_list written; /* the second file's, if it has directives */
 } matcher;
-
-static bool same_name(const char *a, const char *b)
-{
-    return a && b && strcmp(a, b) == 0;
-}
 
 static bool has_one_kernel(const compilation_unit *unit)
 {
@@ -34,7 +31,7 @@ static bool has_written_lines(const configuration *config)
     return config->lines.count > 0 && !config->lines.items[0].option;
 }
 
-/* A subject with no name stands for a whole file that does not compile. */
+/* An entry with no name stands for a whole file that does not compile. */
 static const configured_kernel *find_written(const matcher *self, size_t index)
 {
     const configured_kernel *first = &self->firsts.items[index];
@@ -117,7 +114,7 @@ static bool add_lone_launches(const matcher *self)
         counterparts lone = {.second = self->written.items[i]};
         const char *name = lone.second.name;
         size_t paired = count_paired(self, name);
-        /* A kernel with no launch of its own is found among the units. */
+        /* add_lone_kernels reports a kernel that has no launch of its own. */
         if (!name || paired > count_named(&self->written, i, name) ||
             lone.second.config->at.line == 0)
             continue;

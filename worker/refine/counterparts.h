@@ -1,4 +1,4 @@
-/* Which kernel and launch of the second file each one of the first is held against. */
+/* Pairs each kernel and launch of the first file with one of the second. */
 #ifndef WORKER_REFINE_COUNTERPARTS_H
 #define WORKER_REFINE_COUNTERPARTS_H
 
@@ -6,14 +6,14 @@
 
 typedef struct {
     configured_kernel first;  /* empty for what only the second file has */
-    configured_kernel second; /* if it has no kernel, either subject has a problem */
+    configured_kernel second; /* has no kernel if either side has a problem */
     bool has_own_directives;  /* or else the second is compiled as the first is */
 } counterparts;
 
 typedef LIST(counterparts) counterpart_list;
 
-/* One for each subject of the first file, and then one for each kernel or launch that only the
- * second has. The list lives in the report's arena. False if memory is out. */
+/* One pair for each configured kernel of the first file, and then one for each kernel or launch
+ * that only the second has. The list lives in the report's arena. False if memory is out. */
 bool counterparts_find(counterpart_list *found, compilation_unit_maker *first,
                        compilation_unit_maker *second, bool may_lack_kernels);
 

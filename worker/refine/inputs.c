@@ -254,9 +254,8 @@ static void fill_parameter(filler *self, const bound_parameter *parameter, launc
         fill_value(self, type, false, object->initial);
 }
 
-/* The searches report no undefined result that an open input causes, and a comparison must know of
- * it. Only an image and a sampler stay open, since their guessed formats need not suit their use.
- */
+/* The searches do not report an undefined result that an open input causes, but a comparison needs
+ * it. Only images and samplers stay open, since their guessed formats may not suit their use. */
 static void close_inputs(launch *whole, const binding *bound)
 {
     for (size_t i = 0; i < whole->code.objects.count; i++)

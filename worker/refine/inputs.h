@@ -30,7 +30,7 @@ typedef LIST(int64_t) constant_list;
 typedef struct {
     launch_sizes sizes;
     input_set set;
-    constant_list constants; /* at and around which the two versions may part */
+    constant_list constants; /* near which the two versions may behave differently */
     bool spares_floats;      /* from values so large or small that arithmetic on them overflows */
 } input_choice;
 

@@ -12,7 +12,7 @@
 
 #include <string.h>
 
-/* The general search is slow, so it gets only the inputs that most kernels suit. */
+/* The axiomatic search is slow, so it gets only the inputs that suit most kernels. */
 static const input_set LAST_SET = INPUTS_ZEROED;
 
 typedef struct {
@@ -58,20 +58,6 @@ static bool name_terms(launch *whole, arena *mem)
     return true;
 }
 
-static bool search_under(const kernel_case *job, const launch *whole, bool is_guess,
-                         check_result *result)
-{
-    step_budget steps = survey_steps_per_guess(job->bound);
-    arena *work = arena_create(job->limits.budget);
-    kernel_task task = {whole, job->model,  job->options,         job->limits,
-                        work,  job->report, &(launch_coverage){0}};
-    task.limits.steps = is_guess ? &steps : NULL;
-    result->file = whole->code.file;
-    bool ok = work && trial_search(job, &task, result);
-    arena_destroy(work);
-    return ok;
-}
-
 /* A guess with which the kernel has a fault, or does not end, is not one that a host would make. */
 static bool is_unfit(const check_result *result)
 {
@@ -97,10 +83,9 @@ static bool compare_memory(model_pair *self, const input_choice *choice, arena *
     }
     check_result *results = ARENA_NEW(report, check_result, 2);
     for (size_t i = 0; results && i < 2; i++) {
-        kernel_case job = self->cases[i];
-        step_budget steps = survey_steps_per_guess(job.bound);
-        job.limits.steps = self->is_guessed ? &steps : NULL;
-        if (!search_under(&job, &whole, self->is_guessed, &results[i]))
+        step_budget steps = survey_steps_per_guess(self->cases[i].bound);
+        if (!paired_launch_search(&self->cases[i], &whole, self->is_guessed ? &steps : NULL, NULL,
+                                  report, &results[i]))
             return false;
         if (self->is_guessed && is_unfit(&results[i]))
             return true;
@@ -111,7 +96,7 @@ static bool compare_memory(model_pair *self, const input_choice *choice, arena *
            (memory.same == ANSWER_YES || diff_adopt(self->diff, &memory, report));
 }
 
-/* Goes on for as long as the two are the same. */
+/* Stops at the first difference. */
 static bool compare_launches(model_pair *self, input_choice choice)
 {
     const kernel_case *job = &self->cases[0];

@@ -3,11 +3,13 @@
 #include "worker/check/survey.h"
 #include "worker/refine/kernel_pair_parts.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { GROWTH = 16, MOST_GROWTHS = 2 };
 
-/* Of the steps for a guess. Every later search gets a multiple of what the first version took. */
+/* Inputs with negative or huge values get a fraction of the steps for a guess. Every later search
+ * gets a multiple of the steps that the first version took. */
 enum { WILD_INPUTS_SHARE = 16, MOST_SLOWDOWN = 16, FEWEST_STEPS = 10000000 };
 
 bool pair_run_has_memory(pair_run *self, bool ok)
@@ -18,18 +20,12 @@ bool pair_run_has_memory(pair_run *self, bool ok)
     return !self->has_failed;
 }
 
-/* Takes what it uses out of `*steps`, unless that is NULL. */
-static bool search_covering(pair_run *self, const kernel_case *job, const launch *whole,
-                            step_budget *steps, launch_coverage *coverage, check_result *result)
+static bool search_within(pair_run *self, const kernel_case *job, const launch *whole,
+                          step_budget *steps, launch_coverage *coverage, check_result *result)
 {
-    arena *work = arena_create(job->limits.budget);
-    kernel_task task = {
-        whole, job->model, job->options, job->limits, work, self->verdict->out.mem, coverage};
-    task.limits.steps = steps;
-    *result = (check_result){.file = whole->code.file};
-    pair_run_has_memory(self, work && trial_search(job, &task, result));
-    arena_destroy(work);
-    return !self->has_failed;
+    arena *report = self->verdict->out.mem;
+    return pair_run_has_memory(self,
+                               paired_launch_search(job, whole, steps, coverage, report, result));
 }
 
 static bool has_no_error(pair_run *self, const check_result *result)
@@ -45,8 +41,7 @@ bool pair_run_try_search(pair_run *self, const kernel_case *job, const launch *w
                          check_result *result)
 {
     step_budget steps = self->steps;
-    return search_covering(self, job, whole, steps.left ? &steps : NULL, &(launch_coverage){0},
-                           result);
+    return search_within(self, job, whole, steps.left ? &steps : NULL, NULL, result);
 }
 
 bool pair_run_search(pair_run *self, const kernel_case *job, const launch *whole,
@@ -55,16 +50,15 @@ bool pair_run_search(pair_run *self, const kernel_case *job, const launch *whole
     return pair_run_try_search(self, job, whole, result) && has_no_error(self, result);
 }
 
-/* A guess may loop for ever, above all one with huge values. */
+/* The steps are limited because a guessed input, above all a huge one, may loop for ever. */
 static bool search_first_launch(pair_run *self)
 {
     const kernel_pair *rules = self->rules;
     step_budget steps = survey_steps_per_guess(self->bounds[BEFORE]);
     steps.left /= inputs_are_modest(rules->choice.set) ? 1 : WILD_INPUTS_SHARE;
     uint64_t allowed = steps.left;
-    bool ok = search_covering(self, &rules->cases[BEFORE], &self->launches[BEFORE],
-                              rules->is_guessed ? &steps : NULL, &(launch_coverage){0},
-                              &self->results[BEFORE]);
+    bool ok = search_within(self, &rules->cases[BEFORE], &self->launches[BEFORE],
+                            rules->is_guessed ? &steps : NULL, NULL, &self->results[BEFORE]);
     if (rules->is_guessed)
         self->steps.left = (allowed - steps.left) * MOST_SLOWDOWN + FEWEST_STEPS;
     return ok;
@@ -113,9 +107,7 @@ static bool launch_first_version(pair_run *self, const guessed_length *lengths)
     input_choice choice = self->rules->choice;
     binding bound = *self->bounds[BEFORE];
     choice.sizes = self->sizes[BEFORE];
-    bound.base.allowed.count = 0;
-    bound.base.wants_buffers = false;
-    bound.base.asked = paired_launch_no_final_condition();
+    assert(!bound.base.allowed.count && !bound.base.wants_buffers && !bound.base.asked.term_count);
     bound.parameters =
         arena_copy(self->mem, bound.parameters, bound.parameter_count, sizeof *bound.parameters);
     for (size_t i = 0; bound.parameters && i < bound.parameter_count; i++)
@@ -175,8 +167,8 @@ static bool search_second_version(pair_run *self)
     launch_coverage coverage = {coverage_create(&whole->code, self->mem)};
     step_budget steps = self->steps;
     if (!pair_run_has_memory(self, coverage.reached) ||
-        !search_covering(self, &self->rules->cases[AFTER], whole, steps.left ? &steps : NULL,
-                         &coverage, &self->results[AFTER]) ||
+        !search_within(self, &self->rules->cases[AFTER], whole, steps.left ? &steps : NULL,
+                       &coverage, &self->results[AFTER]) ||
         !has_no_error(self, &self->results[AFTER]))
         return false;
     const binding *unspecialized = self->rules->cases[AFTER].bound;
@@ -217,8 +209,8 @@ static void compare_outcomes(pair_run *self)
         pair_run_report_outcome(self, outcome);
 }
 
-/* Only a fault of a version that someone wrote, on inputs that a host would give, stands although
- * the first version overflows. False if no finding is left. */
+/* If the first version overflows, its results are undefined, and the differences are withdrawn. The
+ * exception is a new fault in handwritten code on modest inputs. False if they are withdrawn. */
 static bool discount_overflow(pair_run *self, size_t faults)
 {
     refinement_result *verdict = self->verdict;
@@ -243,7 +235,7 @@ static bool discount_overflow(pair_run *self, size_t faults)
     return false;
 }
 
-/* False if the difference that shows says nothing. */
+/* False if these inputs turn out to be unfit for a comparison. */
 static bool compare(pair_run *self)
 {
     refinement_result *verdict = self->verdict;

@@ -1,4 +1,4 @@
-/* Two versions of a kernel, held against each other on one launch. */
+/* Compares two versions of a kernel on one launch, with one set of inputs. */
 #ifndef WORKER_REFINE_KERNEL_PAIR_H
 #define WORKER_REFINE_KERNEL_PAIR_H
 
@@ -11,7 +11,7 @@
 typedef struct {
     uint64_t least_bytes;
     unsigned growths;
-    bool is_endless; /* since it has grown as often as it may */
+    bool is_endless; /* it has grown as often as it may, and is unbounded again */
 } guessed_length;
 
 typedef struct {
@@ -20,22 +20,22 @@ typedef struct {
     kernel_case cases[SIDE_COUNT];
     const cat_model *fast_model; /* opencl-phased */
     input_choice choice;
-    /* One for each parameter. INPUTS_COUNTING leaves in them what the other inputs start from. */
+    /* One for each parameter. INPUTS_COUNTING sets them, and other inputs start from a copy. */
     guessed_length *lengths;
     bool is_guessed, has_open_inputs;
-    bool is_faulty; /* the first version is, whatever the guess, so only faults are compared */
+    bool is_faulty; /* the first version has a fault on any guess, so only faults are compared */
     bool wants_witness;
     bool **reached; /* gets what the second version has run; or NULL */
 } kernel_pair;
 
 typedef enum {
-    KERNEL_PAIR_COMPARED, /* and the ruling has what it showed */
+    KERNEL_PAIR_COMPARED, /* the result has any difference */
     KERNEL_PAIR_UNFIT,    /* the first version is undefined with this guess, or does not end */
     KERNEL_PAIR_FAILED,   /* see the error */
 } kernel_pair_end;
 
-/* Adds the second version's executions to `*executions`. What the ruling gets lives in its own
- * arena, but for the names of files. */
+/* Adds the second version's executions to `*executions`. What is added to `verdict` lives in its
+ * arena, except the names of files. */
 kernel_pair_end kernel_pair_compare(const kernel_pair *rules, refinement_result *verdict,
                                     uint64_t *executions, error_info *err);
 

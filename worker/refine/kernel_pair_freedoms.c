@@ -59,15 +59,15 @@ static const result_event *racing_load(const result_finding *race)
     return NULL;
 }
 
-/* Only the fast search can follow what becomes of a load's value, so under another model it is
- * asked just that, and the outcomes stay the model's own. */
+/* Only the fast search can track where a racy load's value goes. Under another model it is used for
+ * that alone, and the outcomes remain those of the model. */
 bool pair_run_excuse_hoisted_loads(pair_run *self)
 {
     check_result *after = &self->results[AFTER];
     code_features features;
     if (!pair_run_has_memory(self, find_features(&self->launches[AFTER], &features, self->mem)))
         return false;
-    /* It has OpenCL's rules, and does not follow a value into printf. */
+    /* The tracking follows OpenCL's rules, and does not follow a value into printf. */
     if (self->launches[AFTER].code.family != FAMILY_OPENCL || features.has_print)
         return true;
     for (size_t i = 0; i < after->finding_count; i++)
@@ -81,7 +81,7 @@ bool pair_run_excuse_hoisted_loads(pair_run *self)
         return false;
     if (!result_is_complete(&excused) || excused.finding_count > 0)
         return true;
-    /* A race that only the other model sees is not one that the fast search has excused. */
+    /* The fast search can excuse only the races that it sees too. */
     if (self->rules->cases[AFTER].is_general) {
         check_result plain;
         if (!pair_run_search(self, &fast, &self->launches[AFTER], &plain))
@@ -112,6 +112,7 @@ bool pair_run_excuse_hoisted_loads(pair_run *self)
     return true;
 }
 
+/* Makes a mad, and if wanted an fma, round its product. */
 static void round_product(const void *context, instruction *step)
 {
     const bool *includes_fma = context;
@@ -119,14 +120,8 @@ static void round_product(const void *context, instruction *step)
         step->update = SCALAR_ROUNDS_PRODUCT;
 }
 
-/* Makes each mad, and if wanted each fma, round its product. */
-static bool unfuse(program *code, bool includes_fma, arena *mem)
-{
-    return program_rewrite(code, round_product, &includes_fma, mem);
-}
-
-/* The machine fuses every mad, which is what clang makes of `a * b + c`. So the two are run again
- * with rounded products: first with the first version's own fma kept, and then without. */
+/* The interpreter fuses every mad, which is what clang makes of `a * b + c`. So both versions run
+ * again with rounded products: first keeping the first version's own fma, and then not. */
 bool pair_run_differs_by_contraction(pair_run *self)
 {
     code_features before;
@@ -140,8 +135,9 @@ bool pair_run_differs_by_contraction(pair_run *self)
     bool is_explained = false;
     for (int i = 0; i < tries && !is_explained; i++) {
         for (size_t side = 0; side < SIDE_COUNT; side++)
-            if (pair_run_has_memory(&rounded, unfuse(&rounded.launches[side].code,
-                                                     side == AFTER || i > 0, self->mem)))
+            if (pair_run_has_memory(&rounded,
+                                    program_rewrite(&rounded.launches[side].code, round_product,
+                                                    &(bool){side == AFTER || i > 0}, self->mem)))
                 pair_run_search(&rounded, &self->rules->cases[side], &rounded.launches[side],
                                 &rounded.results[side]);
         is_explained = !rounded.has_failed && result_is_complete(&rounded.results[BEFORE]) &&
@@ -152,8 +148,7 @@ bool pair_run_differs_by_contraction(pair_run *self)
     return is_explained;
 }
 
-/* OpenCL lets its least exact functions, such as pow, be off by this many units in the last place.
- */
+/* The error that OpenCL allows its least exact functions, such as pow. */
 enum { MOST_ULPS = 16 };
 
 static bool are_close(const launch *first, const condition_term *term, int64_t before,
@@ -178,7 +173,8 @@ static bool may_be_in_union(const launch *first, const condition_term *term, int
     return data_holds_structs(object) && !data_unpadded_bytes(object, (int64_t)term->offset, 1);
 }
 
-/* With poisoned loads, the fast search reports every unwritten byte that reaches global memory. */
+/* While it tracks racy loads, the fast search reports each unwritten byte stored to global
+ * memory. */
 bool pair_run_differs_in_unwritten_bytes(pair_run *self)
 {
     launch strict = self->launches[BEFORE];

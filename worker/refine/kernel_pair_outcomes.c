@@ -3,11 +3,14 @@
 #include "worker/interp/machine.h"
 #include "worker/refine/kernel_pair_parts.h"
 
+#include <assert.h>
+
 enum { MOST_ELEMENTS_SHOWN = 4 };
 
 static void normalize(const pair_run *self, size_t side, size_t outcome, int64_t *values)
 {
     const check_result *result = &self->results[side];
+    assert(result->term_count == self->launches[BEFORE].asked.shown_count);
     for (size_t i = 0; i < result->term_count; i++)
         values[i] = paired_launch_value(&self->launches[side], self->bounds[side], i,
                                         result->outcomes[outcome].values[i]);
@@ -15,6 +18,8 @@ static void normalize(const pair_run *self, size_t side, size_t outcome, int64_t
 
 const result_outcome *pair_run_find_new_outcome(pair_run *self)
 {
+    /* An outcome is new only if the first version's list is whole. */
+    assert(result_is_complete(&self->results[BEFORE]));
     const check_result *after = &self->results[AFTER];
     size_t size = self->launches[BEFORE].asked.shown_count * sizeof(int64_t);
     int64_t *values = arena_alloc(self->mem, size + 1, 1);
@@ -85,7 +90,7 @@ bool pair_run_differs_only_by(const pair_run *self, term_tolerance *tolerates)
 static void add_witness(pair_run *self, const int64_t *values, size_t term, result_finding *finding)
 {
     const kernel_case *job = &self->rules->cases[AFTER];
-    /* The fast search has no shortcut to a witness, and the finding stands without one. */
+    /* The fast search may need long to find a witness, and the finding is valid without one. */
     pair_run limited = *self;
     if (!job->is_general && !limited.steps.left)
         limited.steps = survey_steps_per_guess(self->bounds[BEFORE]);

@@ -1,4 +1,4 @@
-/* What the parts of a contest share. */
+/* The state of one call of kernel_pair_compare. */
 #ifndef WORKER_REFINE_KERNEL_PAIR_PARTS_H
 #define WORKER_REFINE_KERNEL_PAIR_PARTS_H
 
@@ -19,16 +19,16 @@ typedef struct {
     bool has_failed;   /* and `err` says why */
 } pair_run;
 
-/* contest.c. Each is false once the bout has failed. */
+/* kernel_pair.c. Each is false once the run has failed. */
 bool pair_run_has_memory(pair_run *self, bool ok);
-/* Leaves an error of the search in the result. */
+/* Unlike pair_run_search, it leaves a search's error in `result` and does not fail the run. */
 bool pair_run_try_search(pair_run *self, const kernel_case *job, const launch *whole,
                          check_result *result);
 bool pair_run_search(pair_run *self, const kernel_case *job, const launch *whole,
                      check_result *result);
 
-/* contest_outcomes.c */
-/* The first of the second version's that the first lacks, or NULL. */
+/* kernel_pair_outcomes.c */
+/* The first outcome that only the second version has, or NULL. */
 const result_outcome *pair_run_find_new_outcome(pair_run *self);
 /* Whether the first version has each outcome of the second, but for differences of one kind. */
 typedef bool term_tolerance(const launch *first, const condition_term *term, int64_t before,
@@ -36,7 +36,7 @@ typedef bool term_tolerance(const launch *first, const condition_term *term, int
 bool pair_run_differs_only_by(const pair_run *self, term_tolerance *tolerates);
 void pair_run_report_outcome(pair_run *self, const result_outcome *outcome);
 
-/* contest_freedoms.c */
+/* kernel_pair_freedoms.c */
 /* Takes each race out of the second result, with a warning, if all are of loads that go unused. */
 bool pair_run_excuse_hoisted_loads(pair_run *self);
 bool pair_run_differs_by_contraction(pair_run *self);

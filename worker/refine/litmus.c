@@ -8,6 +8,7 @@
 #include "worker/refine/refinement_result.h"
 #include "worker/search/axiomatic/sample.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { MOST_OUTCOMES_SHOWN = 8 };
@@ -127,10 +128,13 @@ static void report_outcome(comparison *self, const result_outcome *outcome)
     verdict->out.failed |= out.failed;
 }
 
-/* Those that settle the condition are the ones that people ask about, and come first. */
+/* Outcomes that settle the condition are reported first, since they are what the test asks
+ * about. */
 static bool compare_outcomes(comparison *self)
 {
     const check_result *after = &self->sides[AFTER].result;
+    assert(result_is_complete(&self->sides[BEFORE].result));
+    assert(self->shared[BEFORE].count == self->shared[AFTER].count);
     size_t size = self->shared[BEFORE].count * sizeof(int64_t);
     int64_t *values = arena_alloc(self->work, size + 1, 1);
     index_map known = {0};

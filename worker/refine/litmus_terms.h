@@ -7,7 +7,7 @@
 /* Whether its outcome has a register or location that the program uses. */
 bool litmus_observes_something(const litmus_test *test);
 
-/* The test's question, with all of its terms shown, and then each location that they leave out.
+/* The test's condition, with all of its terms shown, and then each location that they leave out.
  * False if memory is out. */
 bool litmus_observe_memory(final_condition *wider, const litmus_test *test, arena *mem);
 

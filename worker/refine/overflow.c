@@ -99,6 +99,7 @@ static void add_trap(guard_writer *self)
 static bool guard_function(program_function *function, arena *mem)
 {
     guard_writer self = {.first_added = function->register_count, .mem = mem};
+    /* Where each instruction, with its test, starts in the new code. */
     uint32_t *starts = ARENA_NEW(mem, uint32_t, function->length + 1);
     for (uint32_t i = 0; starts && i < function->length; i++) {
         self.guarded = &function->code[i];
@@ -122,6 +123,7 @@ static bool guard_function(program_function *function, arena *mem)
 
 bool overflow_add_traps(program *code, arena *mem)
 {
+    code->functions.capacity = code->functions.count;
     code->functions.items =
         arena_copy(mem, code->functions.items, code->functions.count, sizeof(program_function));
     for (size_t i = 0; code->functions.items && i < code->functions.count; i++)

@@ -7,8 +7,8 @@
 
 #include "worker/ir/program.h"
 
-/* Gives `code` functions of its own, in which a test leads to an OP_UNREACHABLE at the place of
- * each such operation that fails it. False if memory is out. */
+/* Gives `code` a copy of its functions, in which each such operation first tests its operands and
+ * reaches an OP_UNREACHABLE if it would overflow. False if memory is out. */
 bool overflow_add_traps(program *code, arena *mem);
 
 #endif

@@ -47,7 +47,7 @@ static bool take_sizes(binding *second, const binding *stated, const binding *fi
                 err);
 }
 
-/* Refuses sizes as `check` would. Those that do not come from the lines are given as options. */
+/* Rejects the sizes that `check` would. Those that no directive gives are passed as options. */
 static bool check_sizes(const binding *second, const configuration *own, const binding *first,
                         error_info *err)
 {
@@ -103,7 +103,7 @@ static void take_local_buffers(binding *second, const binding *stated, const bin
     }
 }
 
-/* Lines that are all the first version's say nothing new, and may have its names for arguments. */
+/* Directives that only repeat the first version's are ignored: they may use its argument names. */
 static bool take_inputs(binding *second, const configuration *own, const binding *first,
                         error_info *err)
 {

@@ -4,6 +4,7 @@
 #include "worker/ir/data.h"
 #include "worker/ir/number.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -158,6 +159,7 @@ static bool copy_arguments(launch *copy, const launch *original, const uint32_t 
         arena_copy(mem, copy->arguments.items, copy->arguments.count, sizeof(launch_argument));
     if (!copy->arguments.items || copy->code.family == FAMILY_VULKAN)
         return copy->arguments.items != NULL;
+    assert(copy->kernel->parameters.count == original->kernel->parameters.count);
     for (size_t i = 0; i < copy->kernel->parameters.count; i++) {
         const kernel_parameter *from = &original->kernel->parameters.items[i];
         int kind = from->type->kind;
@@ -183,10 +185,30 @@ bool paired_launch(launch *copy, const launch *original, const binding *after,
     if (!places || !terms || !copy_objects(&copy->code, original, pairing, places, mem) ||
         !copy_arguments(copy, original, places, mem))
         return false;
-    for (size_t i = 0; i < original->asked.term_count; i++)
+    for (size_t i = 0; i < original->asked.term_count; i++) {
         terms[i].index = places[terms[i].index];
+        assert(terms[i].index < copy->code.objects.count);
+    }
     copy->asked.terms = terms;
     return true;
+}
+
+bool paired_launch_search(const kernel_case *job, const launch *whole, step_budget *steps,
+                          launch_coverage *coverage, arena *report, check_result *result)
+{
+    launch_coverage unused = {0};
+    kernel_task task = {whole,
+                        job->model,
+                        job->options,
+                        job->limits,
+                        arena_create(job->limits.budget),
+                        report,
+                        coverage ? coverage : &unused};
+    task.limits.steps = steps;
+    *result = (check_result){.file = whole->code.file};
+    bool ok = task.work && trial_search(job, &task, result);
+    arena_destroy(task.work);
+    return ok;
 }
 
 int64_t paired_launch_value(const launch *whole, const binding *own, size_t term, int64_t bits)

@@ -1,9 +1,10 @@
 /* Launches of two versions of a kernel that have the same inputs, and whose outcomes are the final
- * content of their global buffers, term for term. What is given an arena is false if that is out.
- */
+ * content of their global buffers, term for term. Each function that takes an arena is false if
+ * memory is out. */
 #ifndef WORKER_REFINE_PAIRED_LAUNCH_H
 #define WORKER_REFINE_PAIRED_LAUNCH_H
 
+#include "worker/check/trial.h"
 #include "worker/refine/pairing.h"
 
 /* Binds a kernel with no directive, so that it has only the sizes that it declares. */
@@ -15,7 +16,7 @@ bool paired_launch_bind(binding *bound, const kernel_module *module, const kerne
  * not suit the second. */
 bool paired_launch_sizes(launch_sizes sizes[2], const binding *const bounds[2], error_info *err);
 
-/* A question that observes nothing. */
+/* A final condition that observes nothing. */
 final_condition paired_launch_no_final_condition(void);
 
 /* Adds one term, with no name, for each number in global memory, and shows all terms. With a
@@ -25,6 +26,10 @@ bool paired_launch_observe(launch *whole, const object_pairing *pairing, arena *
 /* Launches `after` with the inputs and the terms of `original`, and with no sizes yet. */
 bool paired_launch(launch *copy, const launch *original, const binding *after,
                    const object_pairing *pairing, arena *mem);
+
+/* Takes its steps out of `steps`, and fills `coverage`. Either may be NULL. */
+bool paired_launch_search(const kernel_case *job, const launch *whole, step_budget *steps,
+                          launch_coverage *coverage, arena *report, check_result *result);
 
 /* A term's value in a form that does not depend on the version, nor on which NaN it is. */
 int64_t paired_launch_value(const launch *whole, const binding *own, size_t term, int64_t bits);

@@ -17,7 +17,7 @@ typedef struct {
     error_info *err;
 } pairer;
 
-static bool same_name(const char *a, const char *b)
+bool same_name(const char *a, const char *b)
 {
     return a && b && strcmp(a, b) == 0;
 }

@@ -19,4 +19,7 @@ typedef struct {
 bool pairing_find(object_pairing *found, const binding *before, const binding *after, arena *mem,
                   error_info *err);
 
+/* False if either is NULL. */
+bool same_name(const char *a, const char *b);
+
 #endif

@@ -131,7 +131,7 @@ static bool differ(const char *a, const char *b)
     return a && b && strcmp(a, b) != 0;
 }
 
-/* Lines move between versions, so a fault is known by what it does, and to which variable. */
+/* Lines move between versions, so faults are matched by kind, variable and operation. */
 static bool has_like(const check_result *before, const result_finding *fault)
 {
     for (size_t i = 0; i < before->finding_count; i++) {

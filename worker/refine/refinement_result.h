@@ -11,7 +11,7 @@ typedef struct {
     LIST(result_finding) findings;
     LIST(result_warning) warnings;
     LIST(const char *) assumes;
-    limit_kind limit; /* the first reason why finding nothing proves nothing */
+    limit_kind limit; /* the first reason why the comparison is incomplete */
     const char *limit_detail;
     bool has_new_behaviour;
     bool is_compiled; /* the second side is what passes have made of the first */
@@ -27,18 +27,18 @@ void refinement_doubt(refinement_result *self, limit_kind limit, const char *det
 /* Takes over a side's warnings and assumptions. */
 void refinement_take_notes(refinement_result *self, const check_result *side);
 
-/* Doubts if the search of a side is not conclusive. */
+/* Makes the comparison incomplete if the search of this side is. */
 void refinement_heed_limit(refinement_result *self, size_t side, const check_result *result);
 
-/* The first finding that leaves a program's behaviour undefined or unseen, or NULL. Every kind
- * does, but for a model's flag that only informs. */
+/* The first finding other than a model's informative flag, or NULL. */
 const result_finding *refinement_first_fault(const check_result *result);
 
-/* Doubts if the first side has a fault. False if the second's faults then mean nothing either,
- * because the first races or its model gives it no reading. */
+/* Makes the comparison incomplete if the first side has a fault. False if not even faults can be
+ * compared, because the first side races or mixes atomicity in a way that its model cannot
+ * express. */
 bool refinement_admits(refinement_result *self, const check_result *before);
 
-/* Adds each fault of `after` whose like `before` does not have. */
+/* Adds each fault of `after` that has no match in `before`. */
 void refinement_compare_faults(refinement_result *self, const check_result *before,
                                const check_result *after);
 

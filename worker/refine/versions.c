@@ -71,7 +71,7 @@ static bool allows_fast_math(const binding *bound)
     return bound->base.code.family == FAMILY_VULKAN;
 }
 
-/* Stops at the first contest that shows new behaviour. */
+/* Stops at the first set of inputs that shows new behaviour. */
 static bool compare_inputs(comparison *self, const launch_sizes *sizes)
 {
     kernel_pair *rules = &self->rules;
@@ -145,7 +145,7 @@ static void explain_failure(comparison *self)
         name_faulty_pass(self);
 }
 
-/* The shared accesses and barriers of the second version that no contest ran, or NULL. */
+/* The shared accesses and barriers of the second version that no comparison ran, or NULL. */
 static const char *missed_lines(comparison *self)
 {
     if (self->compared_count == 0 || self->verdict.is_compiled)
@@ -198,7 +198,7 @@ static bool decide(comparison *self)
     const check_result *before = &self->first.result;
     const char *missing = missing_directives(self);
     self->rules.is_guessed = missing != NULL;
-    /* What `check` assumes of its own guesses is not true of these. */
+    /* The assumptions of `check` describe its own guesses, and these are different. */
     check_result notes = *before;
     notes.assume_count = missing ? 0 : notes.assume_count;
     refinement_take_notes(verdict, &notes);
@@ -220,7 +220,7 @@ static bool decide(comparison *self)
         refinement_doubt(
             verdict, LIMIT_MODEL,
             "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`");
-    /* A compiler shrinks only what nothing else can see. */
+    /* A compiler resizes a variable only if the host cannot see it. */
     if (self->pair->pairing.resized && !verdict->is_compiled && !verdict->has_new_behaviour)
         refinement_doubt(
             verdict, LIMIT_TERMS,

@@ -1,5 +1,5 @@
-/* Holds two versions of a kernel against each other on every launch and input that is stated or
- * guessed. Only what was stated can give a pass. */
+/* Compares two versions of a kernel on every launch and input that is stated or guessed. Only what
+ * was stated can give a pass. */
 #ifndef WORKER_REFINE_VERSIONS_H
 #define WORKER_REFINE_VERSIONS_H
 
@@ -8,8 +8,8 @@
 
 typedef struct {
     const refine_request *request;
-    result_refinement *summary;    /* gets the pass that is to blame */
-    kernel_case cases[SIDE_COUNT]; /* as in a contest */
+    result_refinement *summary;    /* gets the pass that adds the behaviour */
+    kernel_case cases[SIDE_COUNT]; /* as in kernel_pair */
     object_pairing pairing;
     compiled_version compiled; /* if passes have made the second of the first */
 } version_pair;

@@ -1,6 +1,7 @@
 /* Recovers the statements of an OPENCL or C test from its bytecode, which nests as they do. */
 #include "worker/translate/litmus_ast.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@ static const row_value ZERO = {NO_INDEX};
 void litmus_ast_negate(litmus_ast_line *comparison)
 {
     opcode op = comparison->step.op;
+    assert(op == OP_EQUAL || op == OP_NOT_EQUAL || op == OP_LESS || op == OP_LESS_EQUAL);
     comparison->step.op = op == OP_EQUAL       ? OP_NOT_EQUAL
                           : op == OP_NOT_EQUAL ? OP_EQUAL
                           : op == OP_LESS      ? OP_LESS_EQUAL
@@ -118,6 +120,7 @@ static bool read_access(reader *self, const instruction *step)
 {
     litmus_ast_line line = line_for(self, LINE_ACCESS, step);
     line.place = self->known[step->a];
+    assert(line.place.object < self->code->objects.count);
     line.result = step->op == OP_STORE ? NO_INDEX : step->result;
     if (step->op == OP_COMPARE_EXCHANGE) {
         line.expected = self->known[step[-1].a];
@@ -160,6 +163,7 @@ static bool read_block(reader *self, uint32_t start, uint32_t end)
     for (uint32_t i = start; ok && i < end;) {
         const instruction *step = &self->steps[i++];
         if (i < end && step[1].op == OP_COMPARE_EXCHANGE) {
+            assert(i - 1 + EXCHANGE_LENGTH <= end);
             ok = read_access(self, step + 1);
             i += EXCHANGE_LENGTH - 1;
         } else if (step->op != OP_JUMP_IF_ZERO) {
@@ -181,7 +185,7 @@ static bool read_block(reader *self, uint32_t start, uint32_t end)
     return ok;
 }
 
-/* How many underscores must follow `t` in a prefix, so that it is not this name's. */
+/* The underscores that must follow `t` in the prefix, so that it cannot clash with this name. */
 static size_t underscores_past(const char *name, size_t so_far)
 {
     size_t count = name && name[0] == 't' ? strspn(name + 1, "_") : 0;

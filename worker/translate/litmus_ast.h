@@ -14,7 +14,7 @@ typedef enum {
     LINE_ELSE,
     LINE_END_IF,
     LINE_LOOP,
-    LINE_WHILE, /* compares likewise, and else leaves its loop, of which it is the only exit */
+    LINE_WHILE, /* leaves its loop unless such a comparison holds; the loop's only exit */
     LINE_REPEAT,
 } line_kind;
 
@@ -29,7 +29,7 @@ typedef struct {
     uint32_t result;  /* or NO_INDEX */
     row_value values[2];
     litmus_ast_place place;
-    /* Of C's compare-exchange, whose value is the second and whose result is whether it wrote. */
+    /* For C's compare-exchange, which writes `values[1]` and returns whether it did. */
     litmus_ast_place expected;
     source_pos at;
 } litmus_ast_line;
@@ -44,7 +44,7 @@ typedef struct {
     const litmus_test *test;
     const source_text *source;
     litmus_ast_thread *threads;
-    /* No name of the test is this and then a digit, so new ones can be. */
+    /* For new names: no name in the test starts with this prefix and a digit. */
     const char *free_prefix;
 } litmus_ast;
 

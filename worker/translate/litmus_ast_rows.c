@@ -55,7 +55,7 @@ static bool read_loop(reader *self, uint32_t head, uint32_t back)
            read_block(self, exit + 1, back) && add(self, LINE_REPEAT, last, false);
 }
 
-/* Gives the row after the branch, or 0. */
+/* Returns the row after the branch, or 0 on an error. */
 static uint32_t read_branch(reader *self, uint32_t at, uint32_t end)
 {
     const row_step *jump = &self->rows[at];

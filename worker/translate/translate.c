@@ -2,9 +2,9 @@
 
 #include "worker/translate/writer.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -35,6 +35,14 @@ void writer_refuse(writer *self, source_pos at, const char *what)
     self->failed = true;
 }
 
+const char *writer_finish(writer *self)
+{
+    byte_span span = bytes_span(&self->out);
+    char *text = self->out.failed ? NULL : arena_string(self->mem, span.data, span.size);
+    bytes_free(&self->out);
+    return !self->failed && (text || error_no_memory(self->err)) ? text : NULL;
+}
+
 void writer_start_thread(writer *self, uint32_t thread)
 {
     self->thread = thread;
@@ -55,6 +63,23 @@ const char *writer_value(writer *self, row_value value)
 {
     return value.reg == NO_INDEX ? writer_text(self, "%" PRId64, value.constant)
                                  : writer_register(self, value.reg);
+}
+
+const char *writer_operation(opcode op)
+{
+    static const char *const names[] = {
+        [OP_ADD] = "add", [OP_SUBTRACT] = "sub", [OP_MULTIPLY] = "mul", [OP_DIVIDE] = "div",
+        [OP_AND] = "and", [OP_OR] = "or",        [OP_XOR] = "xor",      [OP_MOVE] = "exch"};
+    assert(op < sizeof names / sizeof *names && names[op]);
+    return names[op];
+}
+
+const char *writer_atomic_name(writer *self, const instruction *step)
+{
+    if (step->op != OP_UPDATE)
+        return step->op == OP_LOAD ? "load" : "store";
+    return step->update == OP_MOVE ? "exchange"
+                                   : writer_text(self, "fetch_%s", writer_operation(step->update));
 }
 
 memory_ordering writer_order(const instruction *step)
@@ -127,31 +152,24 @@ static bool write_test(source_text *made, writer *self)
 {
     const litmus_test *test = self->ast->test;
     const source_text *source = self->ast->source;
-    char *text = NULL;
-    size_t size = 0;
-    self->places = place_threads(test, self->mem);
-    self->out = self->places ? open_memstream(&text, &size) : NULL;
-    if (!self->out)
+    if (!(self->places = place_threads(test, self->mem)))
         return error_no_memory(self->err);
     refuse_what_only_the_source_has(self);
-    fprintf(self->out, "%s %s\n", litmus_dialect_name(self->target), test->title);
+    bytes_add_format(&self->out, "%s %s\n", litmus_dialect_name(self->target), test->title);
     if (test->ranks.count > 0)
-        fputs("(* The source leaves some operands unsequenced. Here they run from left to right, "
-              "which may lose outcomes. *)\n",
-              self->out);
+        bytes_add_text(
+            &self->out,
+            "(* The source leaves some operands unsequenced. Here they run from left to right, "
+            "which may lose outcomes. *)\n");
     (litmus_has_rows(self->target) ? writer_write_rows : writer_write_functions)(self);
     for (size_t i = test->final_condition_start; i < source->size; i++)
         if (source->text[i] != '\r' || i + 1 == source->size || source->text[i + 1] != '\n')
-            fputc(source->text[i] == '\r' ? '\n' : source->text[i], self->out);
+            bytes_add(&self->out, source->text[i] == '\r' ? "\n" : &source->text[i], 1);
     if (test->final_condition_start < source->size &&
         !strchr("\r\n", source->text[source->size - 1]))
-        fputc('\n', self->out);
-    bool is_whole = !ferror(self->out);
-    is_whole &= fclose(self->out) == 0;
-    *made =
-        (source_text){source->name, is_whole ? arena_string(self->mem, text, size) : NULL, size};
-    free(text);
-    return !self->failed && (made->text || error_no_memory(self->err));
+        bytes_add_text(&self->out, "\n");
+    *made = (source_text){source->name, .size = self->out.size};
+    return (made->text = writer_finish(self)) != NULL;
 }
 
 bool translate_test(source_text *made, const source_text *source, litmus_dialect target,

@@ -1,4 +1,4 @@
-/* Writes an outline as an OPENCL or C test. */
+/* Writes a syntax tree as an OPENCL or C test. */
 #include "worker/translate/writer.h"
 
 #include <inttypes.h>
@@ -9,7 +9,7 @@ typedef struct {
 } body;
 
 #define SAY(self, format, ...)                                                                     \
-    fprintf((self)->to->out, "%*s" format "\n", 2 * (self)->depth, "", __VA_ARGS__)
+    bytes_add_format(&(self)->to->out, "%*s" format "\n", 2 * (self)->depth, "", __VA_ARGS__)
 
 static const char *expression(writer *to, const litmus_ast_line *line)
 {
@@ -62,9 +62,6 @@ static const char *own_expected(writer *to)
 
 static const char *atomic_call(writer *to, const litmus_ast_line *line)
 {
-    static const char *const updates[OPCODE_COUNT] = {
-        [OP_ADD] = "fetch_add", [OP_SUBTRACT] = "fetch_sub", [OP_AND] = "fetch_and",
-        [OP_OR] = "fetch_or",   [OP_XOR] = "fetch_xor",      [OP_MOVE] = "exchange"};
     const char *place = pointer(to, line->place, false);
     if (line->step.op == OP_LOAD)
         return writer_text(to, "atomic_load_explicit(%s, %s)", place, orders(to, line));
@@ -73,11 +70,11 @@ static const char *atomic_call(writer *to, const litmus_ast_line *line)
                            needs_own_expected(line) ? own_expected(to)
                                                     : pointer(to, line->expected, false),
                            writer_value(to, line->values[1]), orders(to, line));
-    const char *name = line->step.op == OP_STORE ? "store" : updates[line->step.update];
-    if (!name)
+    if (line->step.op == OP_UPDATE &&
+        (line->step.update == OP_MULTIPLY || line->step.update == OP_DIVIDE))
         writer_refuse(to, line->at, "an atomic multiplication or division");
-    return writer_text(to, "atomic_%s_explicit(%s, %s, %s)", name ? name : "", place,
-                       writer_value(to, line->values[0]), orders(to, line));
+    return writer_text(to, "atomic_%s_explicit(%s, %s, %s)", writer_atomic_name(to, &line->step),
+                       place, writer_value(to, line->values[0]), orders(to, line));
 }
 
 static void write_access(body *self, const litmus_ast_line *line)
@@ -118,7 +115,7 @@ static void write_barrier(body *self, const litmus_ast_line *line)
         write_fence(self, line);
 }
 
-/* Writes lines until one that ends their block, and gives that one. */
+/* Writes lines up to the one that ends their block, and returns that one. */
 static const litmus_ast_line *write_block(body *self, const litmus_ast_line *line,
                                           const litmus_ast_line *end, int indent);
 
@@ -128,8 +125,8 @@ static bool is_tested_at_once(const writer *to, const litmus_ast_line *line)
            line->result != NO_INDEX && !to->ast->threads[to->thread].names[line->result];
 }
 
-/* What a loop does before its test goes into the guard if it can, so that a wait stays one.
- * Otherwise it is written before the loop, and again at the end of its body. */
+/* A single load before a loop's test goes into the guard, so that a spinloop stays a spinloop. Any
+ * other code there is written before the loop, and again at the end of its body. */
 static const litmus_ast_line *write_loop(body *self, const litmus_ast_line *loop,
                                          const litmus_ast_line *end)
 {
@@ -208,46 +205,48 @@ static void write_head(writer *to, const uint8_t *all_uses, uint8_t *uses)
     const litmus_test *test = to->ast->test;
     const litmus_ast_thread *own = &to->ast->threads[to->thread];
     const char *space = to->target == DIALECT_OPENCL ? "global " : "", *comma = "";
-    fprintf(to->out, "\nP%u", to->thread);
+    bytes_add_format(&to->out, "\nP%u", to->thread);
     if (to->target == DIALECT_OPENCL)
-        fprintf(to->out, "@wg %d, dev %d", to->places[to->thread].work_group,
-                to->places[to->thread].device);
-    fputs(" (", to->out);
+        bytes_add_format(&to->out, "@wg %d, dev %d", to->places[to->thread].work_group,
+                         to->places[to->thread].device);
+    bytes_add_text(&to->out, " (");
     note_uses(own, uses);
     for (size_t i = 0; i < test->code.objects.count; uses[i++] = 0) {
         const program_object *object = &test->code.objects.items[i];
         bool is_plain = test->rows ? !(all_uses[i] & USED_ATOMICALLY) : object->declared_plain;
         if (!uses[i])
             continue;
-        fprintf(to->out, "%s%s%sint* %s", comma, space, is_plain ? "" : "atomic_", object->name);
+        bytes_add_format(&to->out, "%s%s%sint* %s", comma, space, is_plain ? "" : "atomic_",
+                         object->name);
         comma = ", ";
     }
     size_t exchange = 0;
     while (exchange < own->lines.count && !needs_own_expected(&own->lines.items[exchange]))
         exchange++;
     if (exchange < own->lines.count)
-        fprintf(to->out, "%s%sint* %s", comma, space, own_expected(to));
-    fputs(") {\n", to->out);
+        bytes_add_format(&to->out, "%s%sint* %s", comma, space, own_expected(to));
+    bytes_add_text(&to->out, ") {\n");
     for (uint32_t i = 0; i < own->register_count; i++)
         if (own->names[i])
-            fprintf(to->out, "  int %s = 0;\n", own->names[i]);
+            bytes_add_format(&to->out, "  int %s = 0;\n", own->names[i]);
 }
 
 static void write_initial_state(writer *to)
 {
     const program *code = &to->ast->test->code;
-    fputs("{\n", to->out);
+    bytes_add_text(&to->out, "{\n");
     for (size_t i = 0; i < code->objects.count; i++) {
         const program_object *object = &code->objects.items[i];
         if (object->is_array)
-            fprintf(to->out, "int %s[%u] = {", object->name, object->element_count);
+            bytes_add_format(&to->out, "int %s[%u] = {", object->name, object->element_count);
         else
-            fprintf(to->out, "[%s] = ", object->name);
+            bytes_add_format(&to->out, "[%s] = ", object->name);
         for (uint32_t e = 0; e < object->element_count; e++)
-            fprintf(to->out, "%s%" PRId64, e ? ", " : "", program_initial_value(object, e));
-        fputs(object->is_array ? "};\n" : ";\n", to->out);
+            bytes_add_format(&to->out, "%s%" PRId64, e ? ", " : "",
+                             program_initial_value(object, e));
+        bytes_add_text(&to->out, object->is_array ? "};\n" : ";\n");
     }
-    fputs("}\n", to->out);
+    bytes_add_text(&to->out, "}\n");
 }
 
 void writer_write_functions(writer *self)
@@ -267,7 +266,7 @@ void writer_write_functions(writer *self)
         write_head(self, uses, uses + code->objects.count);
         if (own->lines.count > 0)
             write_block(&(body){self}, own->lines.items, own->lines.items + own->lines.count, 1);
-        fputs("}\n", self->out);
+        bytes_add_text(&self->out, "}\n");
     }
-    fputc('\n', self->out);
+    bytes_add_text(&self->out, "\n");
 }

@@ -1,4 +1,4 @@
-/* Writes an outline as a PTX or Vulkan test. */
+/* Writes a syntax tree as a PTX or Vulkan test. */
 #include "worker/translate/writer.h"
 
 #include <inttypes.h>
@@ -11,10 +11,6 @@ typedef struct {
     uint32_t label_count;
     int width;
 } column;
-
-static const char *const operations[] = {
-    [OP_ADD] = "add", [OP_SUBTRACT] = "sub", [OP_MULTIPLY] = "mul", [OP_DIVIDE] = "div",
-    [OP_AND] = "and", [OP_OR] = "or",        [OP_XOR] = "xor",      [OP_MOVE] = "exch"};
 
 static void put(column *self, const char *cell)
 {
@@ -49,11 +45,11 @@ static void write_set(column *self, const litmus_ast_line *line)
         return;
     }
     if (!opcode_has(op, OPCODE_BOOLEAN)) {
-        PUT(self, "%s %s, %s, %s", operations[op], result, writer_value(to, line->values[0]),
+        PUT(self, "%s %s, %s, %s", writer_operation(op), result, writer_value(to, line->values[0]),
             writer_value(to, line->values[1]));
         return;
     }
-    /* Only a branch can compare. */
+    /* These dialects can compare only in a branch. */
     uint32_t done = self->label_count++;
     bool is_operand = line->result == line->values[0].reg || line->result == line->values[1].reg;
     const char *truth = is_operand ? writer_register(to, to->next_register++) : result;
@@ -106,8 +102,9 @@ static const char *access_mnemonic(column *self, const litmus_ast_line *line)
         return is_ptx ? writer_text(to, "%s.weak", name)
                       : writer_text(to, "%s.%s.dv.sc%d", name, op == OP_LOAD ? "vis" : "av", class);
     const char *update = op == OP_COMPARE_EXCHANGE ? ".cas"
-                         : op == OP_UPDATE ? writer_text(to, ".%s", operations[line->step.update])
-                                           : "";
+                         : op == OP_UPDATE
+                             ? writer_text(to, ".%s", writer_operation(line->step.update))
+                             : "";
     if (!is_ptx)
         return writer_text(to, "%s.atom%s.%s.sc%d%s%s", name, vulkan_order(to, line),
                            vulkan_scope(line->step.scope), class, vulkan_semantics(to, line),
@@ -241,21 +238,22 @@ static void fill_column(column *self)
 static void write_initial_state(writer *to)
 {
     const program *code = &to->ast->test->code;
-    fputs("{\n", to->out);
+    bytes_add_text(&to->out, "{\n");
     for (size_t i = 0; i < code->objects.count; i++) {
         const program_object *object = &code->objects.items[i];
         if (object->is_array)
             writer_refuse(to, (source_pos){code->file, 1, 1},
                           writer_text(to, "that `%s` is an array", object->name));
-        fprintf(to->out, "%s=%" PRId64 ";\n", object->name, program_initial_value(object, 0));
+        bytes_add_format(&to->out, "%s=%" PRId64 ";\n", object->name,
+                         program_initial_value(object, 0));
     }
     for (size_t t = 0; t < code->threads.count; t++) {
         const litmus_ast_thread *own = &to->ast->threads[t];
         for (uint32_t i = 0; i < own->register_count; i++)
             if (own->names[i])
-                fprintf(to->out, "P%zu:%s=0;\n", t, own->names[i]);
+                bytes_add_format(&to->out, "P%zu:%s=0;\n", t, own->names[i]);
     }
-    fputs("}\n", to->out);
+    bytes_add_text(&to->out, "}\n");
 }
 
 void writer_write_rows(writer *self)
@@ -275,7 +273,7 @@ void writer_write_rows(writer *self)
     write_initial_state(self);
     for (size_t row = 0; !self->failed && row < height; row++)
         for (size_t t = 0; t < count; t++)
-            fprintf(self->out, " %-*s %s", columns[t].width,
-                    row < columns[t].cells.count ? columns[t].cells.items[row] : "",
-                    t + 1 < count ? "|" : ";\n");
+            bytes_add_format(&self->out, " %-*s %s", columns[t].width,
+                             row < columns[t].cells.count ? columns[t].cells.items[row] : "",
+                             t + 1 < count ? "|" : ";\n");
 }
