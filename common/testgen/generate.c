@@ -114,18 +114,12 @@ static void draft(small_test *test, const test_recipe *recipe, byte_buffer *comm
 
 static void drop_gpu_features(small_test *test)
 {
-    for (size_t i = 0; i < test->location_count; i++)
-        test->locations[i].is_local = false;
-    EACH_THREAD (test, thread) {
-        thread->group = thread->device = 0;
-        for (size_t i = thread->length; i-- > 0;) {
-            small_test_step *step = &thread->steps[i];
-            step->scope = FOR_DEVICE;
-            step->regions = step->regions ? IN_GLOBAL : 0;
-            if (step->kind == STEP_BARRIER)
+    for (small_test_aspect kind = ASPECT_GROUPS; kind <= ASPECT_REGIONS; kind++)
+        *test = small_test_with_default(*test, kind);
+    EACH_THREAD (test, thread)
+        for (size_t i = thread->length; i-- > 0;)
+            if (thread->steps[i].kind == STEP_BARRIER)
                 small_test_remove(thread, i);
-        }
-    }
     small_test_tidy(test);
 }
 

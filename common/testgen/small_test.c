@@ -74,6 +74,23 @@ void small_test_declare_by_use(small_test *test)
         test->locations[i].is_declared_plain = uses[i] & USED_PLAINLY;
 }
 
+small_test small_test_with_default(small_test form, small_test_aspect kind)
+{
+    if (kind == ASPECT_TYPES)
+        small_test_declare_by_use(&form);
+    for (size_t i = 0; kind == ASPECT_REGIONS && i < form.location_count; i++)
+        form.locations[i].is_local = false;
+    EACH_THREAD (&form, thread) {
+        if (kind == ASPECT_GROUPS)
+            thread->group = thread->device = 0;
+        EACH_STEP (thread, step) {
+            step->scope = kind == ASPECT_SCOPES ? FOR_DEVICE : step->scope;
+            step->regions = kind == ASPECT_REGIONS && step->regions ? IN_GLOBAL : step->regions;
+        }
+    }
+    return form;
+}
+
 bool small_test_is_sensible(const small_test *test)
 {
     unsigned values[SMALL_TEST_LOCATIONS] = {0};

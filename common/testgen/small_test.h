@@ -101,6 +101,10 @@ void small_test_find_uses(const small_test *test, uint8_t uses[SMALL_TEST_LOCATI
 /* Declares `int` just the locations that have a plain access. */
 void small_test_declare_by_use(small_test *test);
 
+/* With one work-group, device scope only, global memory only, or types by use. */
+typedef enum { ASPECT_GROUPS, ASPECT_SCOPES, ASPECT_REGIONS, ASPECT_TYPES } small_test_aspect;
+small_test small_test_with_default(small_test form, small_test_aspect kind);
+
 /* Whether each branch tests a register that is set, for 0 or a value that is written, and each
  * local location stays in one work-group. */
 bool small_test_is_sensible(const small_test *test);

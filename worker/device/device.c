@@ -2,6 +2,7 @@
 
 #include "common/base/deadline.h"
 #include "worker/device/launches.h"
+#include "worker/search/axiomatic/outcomes.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -72,12 +73,8 @@ static bool run_test(const verdict_task *task, result_observed *run, histogram *
 
 static int compare_rows(const void *left, const void *right, void *context)
 {
-    const int64_t *a = ((const result_sighting *)left)->outcome.values;
-    const int64_t *b = ((const result_sighting *)right)->outcome.values;
-    for (size_t i = 0; i < *(const size_t *)context; i++)
-        if (a[i] != b[i])
-            return a[i] < b[i] ? -1 : 1;
-    return 0;
+    return outcomes_compare(((const result_sighting *)left)->outcome.values,
+                            ((const result_sighting *)right)->outcome.values, *(size_t *)context);
 }
 
 /* An outcome counts as forbidden only if the search was complete and the test has no fault. */

@@ -138,20 +138,16 @@ static bool open_launcher(launcher *self)
            (has_memory || error_no_memory(self->err));
 }
 
+/* The loader answers a NULL handle with an error code, and does nothing. */
 static void close_launcher(const launcher *self)
 {
     const opencl_api *api = self->request->api;
     for (size_t i = 0; i < BUFFER_COUNT; i++)
-        if (self->buffers[i])
-            api->ReleaseMemObject(self->buffers[i]);
-    if (self->kernel)
-        api->ReleaseKernel(self->kernel);
-    if (self->program)
-        api->ReleaseProgram(self->program);
-    if (self->queue)
-        api->ReleaseCommandQueue(self->queue);
-    if (self->context)
-        api->ReleaseContext(self->context);
+        api->ReleaseMemObject(self->buffers[i]);
+    api->ReleaseKernel(self->kernel);
+    api->ReleaseProgram(self->program);
+    api->ReleaseCommandQueue(self->queue);
+    api->ReleaseContext(self->context);
 }
 
 static void assign_roles(launcher *self)

@@ -1,5 +1,5 @@
-#include "worker/laws/counterexample.h"
-
+/* Reports a program that breaks a law. */
+#include "worker/laws/counterexample_search.h"
 #include "worker/search/axiomatic/sample.h"
 
 #include <ctype.h>

@@ -3,7 +3,6 @@
 
 #include "common/base/deadline.h"
 #include "common/os/thread_pool.h"
-#include "worker/laws/small.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 #define WORKER_LAWS_COUNTEREXAMPLE_SEARCH_H
 
 #include "common/testgen/generate.h"
+#include "worker/findings/explain.h"
 #include "worker/laws/law.h"
 
 typedef struct {
@@ -27,5 +28,16 @@ typedef struct {
 /* `records` has one for each law. False if a limit cut the search; they then hold what it found. */
 bool counterexample_search_run(const counterexample_search_plan *plan, law_record *records,
                                error_info *err);
+
+/* small.c: calls `take` once with each program of exactly this size. False if `take` is, or at the
+ * deadline. */
+typedef bool small_taker(void *context, const small_test *form);
+bool small_programs(unsigned size, test_vocabulary words, double deadline, small_taker *take,
+                    void *context);
+
+/* counterexample.c: turns a program that breaks a law into litmus tests, a finding and a witness.
+ */
+void counterexample_write(explainer *out, const counterexample_search_plan *plan, law_id law,
+                          const small_test *form, check_result *result, result_law *summary);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "common/base/deadline.h"
 #include "common/base/time_share.h"
-#include "worker/laws/counterexample.h"
 #include "worker/laws/counterexample_search.h"
 #include "worker/search/axiomatic/verdict.h"
 

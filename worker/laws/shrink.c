@@ -79,25 +79,6 @@ static bool remove_something(shrinking *self)
     return false;
 }
 
-typedef enum { PLAIN_GROUPS, PLAIN_SCOPES, PLAIN_REGIONS, PLAIN_TYPES, PLAIN_COUNT } default_kind;
-
-static small_test with_default(small_test form, default_kind kind)
-{
-    if (kind == PLAIN_TYPES)
-        small_test_declare_by_use(&form);
-    for (size_t i = 0; kind == PLAIN_REGIONS && i < form.location_count; i++)
-        form.locations[i].is_local = false;
-    EACH_THREAD (&form, thread) {
-        if (kind == PLAIN_GROUPS)
-            thread->group = thread->device = 0;
-        EACH_STEP (thread, step) {
-            step->scope = kind == PLAIN_SCOPES ? FOR_DEVICE : step->scope;
-            step->regions = kind == PLAIN_REGIONS && step->regions ? IN_GLOBAL : step->regions;
-        }
-    }
-    return form;
-}
-
 enum { STEP_VARIANTS = 5 + AS_SEQ_CST };
 
 static bool simplify_step(small_test_thread *thread, size_t index, unsigned variant)
@@ -125,8 +106,8 @@ static bool simplify_step(small_test_thread *thread, size_t index, unsigned vari
 
 static bool simplify_something(shrinking *self)
 {
-    for (default_kind kind = 0; kind < PLAIN_COUNT; kind++)
-        if (offer(self, with_default(self->best, kind)))
+    for (small_test_aspect kind = 0; kind <= ASPECT_TYPES; kind++)
+        if (offer(self, small_test_with_default(self->best, kind)))
             return true;
     for (size_t t = 0; t < self->best.thread_count; t++) {
         for (size_t i = 0; i < self->best.threads[t].length; i++) {

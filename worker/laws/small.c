@@ -1,7 +1,6 @@
 /* Builds programs step by step, already tidy, and keeps those that are their own canonical form. */
-#include "worker/laws/small.h"
-
 #include "common/base/deadline.h"
+#include "worker/laws/counterexample_search.h"
 
 #include <string.h>
 

@@ -20,27 +20,21 @@ static bool applies(const instruction *step, uint32_t function)
     return step->op == OP_FUNCTION && step->immediate == SCALAR_OPENCL + function;
 }
 
-static void survey_function(const program *code, uint32_t function, bool *is_seen,
-                            code_features *found)
-{
-    const program_function *body = &code->functions.items[function];
-    is_seen[function] = true;
-    for (const instruction *step = body->code; step < body->code + body->length; step++) {
-        found->has_mad |= applies(step, OpenCLstd_Mad);
-        found->has_fma |= applies(step, OpenCLstd_Fma);
-        found->has_print |= step->op == OP_PRINT;
-        if (step->op == OP_CALL && !is_seen[step->immediate])
-            survey_function(code, (uint32_t)step->immediate, is_seen, found);
-    }
-}
-
 static bool find_features(const launch *whole, code_features *found, arena *mem)
 {
-    bool *is_seen = ARENA_NEW(mem, bool, whole->code.functions.count);
+    shared_accesses reached;
     *found = (code_features){0};
-    if (is_seen)
-        survey_function(&whole->code, whole->kernel->function, is_seen, found);
-    return is_seen != NULL;
+    if (!shared_access_find(&reached, whole, mem))
+        return false;
+    for (size_t f = 0; f < whole->code.functions.count; f++) {
+        const program_function *body = &whole->code.functions.items[f];
+        for (uint32_t i = 0; reached.is_shared[f] && i < body->length; i++) {
+            found->has_mad |= applies(&body->code[i], OpenCLstd_Mad);
+            found->has_fma |= applies(&body->code[i], OpenCLstd_Fma);
+            found->has_print |= body->code[i].op == OP_PRINT;
+        }
+    }
+    return true;
 }
 
 static kernel_case fast_case(const pair_run *self, size_t side)

@@ -175,10 +175,11 @@ static void compare_results(comparison *self)
                          "the outcomes do not fit in memory; raise --memory");
 }
 
-static bool can_take_filter(const final_condition *from, const final_condition *to)
+/* Whether each term of `wanted` is among the first `count` of `asked`. */
+static bool has_terms(const final_condition *asked, size_t count, const final_condition *wanted)
 {
-    for (size_t i = 0; i < from->term_count; i++)
-        if (litmus_term_named(to, from->terms[i].shown_as.name) == NO_INDEX)
+    for (size_t i = 0; i < wanted->term_count; i++)
+        if (litmus_term_named(asked, wanted->terms[i].shown_as.name) >= count)
             return false;
     return true;
 }
@@ -191,7 +192,7 @@ static bool compare_under_first_filter(comparison *self)
     final_condition *asked = &after->test.asked;
     if (!asked->filter)
         return true;
-    if (first->filter && !can_take_filter(first, asked)) {
+    if (first->filter && !has_terms(asked, asked->term_count, first)) {
         refinement_doubt(
             &self->verdict, LIMIT_TERMS,
             "the two filters cannot be compared; give both tests the same registers and "
@@ -271,14 +272,6 @@ static bool gather_terms(comparison *self, final_condition *wanted)
     return true;
 }
 
-static bool shows_all(const final_condition *asked, const final_condition *wanted)
-{
-    for (size_t i = 0; i < wanted->term_count; i++)
-        if (litmus_term_named(asked, wanted->terms[i].shown_as.name) >= asked->shown_count)
-            return false;
-    return true;
-}
-
 /* A test may be read twice, since only the other tells what else to observe in it. */
 static bool read_sides(comparison *self, const refine_request *request, error_info *err)
 {
@@ -292,7 +285,7 @@ static bool read_sides(comparison *self, const refine_request *request, error_in
     if (!gather_terms(self, &wanted))
         return error_no_memory(err);
     for (size_t i = 0; i < SIDE_COUNT; i++)
-        if (!shows_all(&sides[i].test.asked, &wanted) &&
+        if (!has_terms(&sides[i].test.asked, sides[i].test.asked.shown_count, &wanted) &&
             !read_side(&sides[i], request, &wanted, err))
             return false;
     return true;
