@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <grp.h>
 #include <sched.h>
 #include <signal.h>
@@ -109,6 +110,51 @@ uint64_t process_resident_bytes(pid_t pid)
     const char *second_field = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
     fclose(file);
     return second_field ? strtoull(second_field, NULL, 10) * (uint64_t)getpagesize() : 0;
+}
+
+/* Signals the session leaders in a thread's list of children, and sums the memory of all. */
+static uint64_t signal_listed(const char *path, int signal_number)
+{
+    FILE *list = fopen(path, "re");
+    if (!list)
+        return 0;
+    uint64_t resident = 0;
+    char *word = NULL;
+    for (size_t room = 0; getdelim(&word, &room, ' ', list) > 0;) {
+        pid_t pid = (pid_t)strtol(word, NULL, 10);
+        if (pid > 0 && getsid(pid) == pid)
+            kill(pid, signal_number);
+        resident += process_resident_bytes(pid);
+    }
+    free(word);
+    fclose(list);
+    return resident;
+}
+
+static uint64_t signal_children(pid_t parent, int signal_number)
+{
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "/proc/%d/task/*/children", parent);
+    glob_t lists = {0};
+    uint64_t resident = 0;
+    if (glob(pattern, GLOB_NOSORT, NULL, &lists) == 0)
+        for (size_t i = 0; i < lists.gl_pathc; i++)
+            resident += signal_listed(lists.gl_pathv[i], signal_number);
+    globfree(&lists);
+    return resident;
+}
+
+/* A stopped parent reaps no child, so it stops first and goes on last: no pid is then reused. */
+uint64_t process_suspend(pid_t child)
+{
+    kill(child, SIGSTOP);
+    return signal_children(child, SIGSTOP) + process_resident_bytes(child);
+}
+
+void process_resume(pid_t child)
+{
+    signal_children(child, SIGCONT);
+    kill(child, SIGCONT);
 }
 
 uint32_t process_core_count(void)

@@ -36,6 +36,13 @@ void process_describe_end(int status, char *text, size_t size);
 /* The memory that a process has resident; 0 if it is gone. */
 uint64_t process_resident_bytes(pid_t pid);
 
+/* Stops a child, and each of its own children that leads a session. Such a one must have asked for
+ * SIGKILL at its parent's death before that; any other runs on, since it could be left stopped for
+ * good. Returns the memory that they all have resident. A child that is started during the call
+ * may be missed, so it is to be repeated. */
+uint64_t process_suspend(pid_t child);
+void process_resume(pid_t child);
+
 /* The cores that this process may run on. */
 uint32_t process_core_count(void);
 

@@ -78,9 +78,10 @@ static _Noreturn void become_program(const sandbox_job *job, pid_t parent, int o
         job->lists_libraries ? "LD_TRACE_LOADED_OBJECTS=1" : "LLVM_DISABLE_SYMBOLIZATION=1", NULL};
     sigset_t none;
     sigemptyset(&none);
-    if (arrange_descriptors(output, messages) && setsid() >= 0 && chdir("/") == 0 &&
-        sigprocmask(SIG_SETMASK, &none, NULL) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
-        getppid() == parent &&
+    /* A worker suspends a program once it leads a session, so the orphan signal comes first. */
+    if (arrange_descriptors(output, messages) && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
+        getppid() == parent && setsid() >= 0 && chdir("/") == 0 &&
+        sigprocmask(SIG_SETMASK, &none, NULL) == 0 &&
         confine_process((const char *[]){job->arguments[0], job->libraries, NULL}) &&
         place_inputs(job) && limit_resources(job))
         execve(job->arguments[0], (char *const *)job->arguments, (char *const *)environment);

@@ -188,6 +188,8 @@ void wire_encode_sync(byte_buffer *out, const wire_sync *sync)
         return;
     put_string(out, sync->abilities);
     put_string(out, sync->devices);
+    if (sync->takes_turns)
+        bytes_add_u32(out, true);
 }
 
 void wire_encode_reply(byte_buffer *out, const wire_reply *reply)
@@ -424,6 +426,7 @@ bool wire_decode_sync(byte_span message, arena *mem, wire_sync *sync)
     if (in.ok && in.rest.size > 0) {
         sync->abilities = get_string(&in);
         sync->devices = get_string(&in);
+        sync->takes_turns = in.rest.size > 0 && require(&in, get_u32(&in) == true);
     }
     return close_message(&in);
 }

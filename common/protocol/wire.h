@@ -7,6 +7,9 @@
  * that there is new work. A SETUP, TASK or REPORT travels inside these, and alone to or from a
  * child.
  *
+ * The reply to a SYNC that wants no task may still bring some, for a token that is short of cores.
+ * The worker keeps those, and lets them take turns with the tasks that it runs.
+ *
  * The whole texts of abridged results and diffs follow a child's REPORT. A worker sends them ahead
  * of it as PARTs, among the reports of as many SYNCs as it takes, so that no message is large.
  *
@@ -119,6 +122,7 @@ typedef struct {
     const char *compilers; /* a line "ABILITY: VERSIONS" for each; NULL if it has none */
     /* Each has one name on a line. A worker that says nothing of these is offered every task. */
     const char *abilities, *devices;
+    bool takes_turns; /* some of its tasks wait for a turn on a core; sent only if true */
 } wire_sync;
 
 typedef struct {

@@ -7,12 +7,8 @@
 
 static const double surplus_seconds = 1;  /* that a task past its token's share may run */
 static const double patience_seconds = 2; /* of waiting, in which every worker has been heard */
-static const double starved_seconds = 3;  /* without a core, before a token may take any task's */
-static const double first_turn_seconds =
-    2; /* that such a task may run; each preemption doubles it */
-static const double soon_seconds = 20;
-static const double head_start = 2;   /* core seconds, of a token that arrives */
-static const double most_credit = 60; /* core seconds that a token can be owed */
+static const double head_start = 2;       /* core seconds, of a token that arrives */
+static const double most_credit = 60;     /* core seconds that a token can be owed */
 
 static const double lone_seconds = 0.25;   /* between two looks for a second token */
 static const double rest_per_measure = 10; /* so that measuring takes a tenth of the time at most */
@@ -115,6 +111,7 @@ static int compare_turns(const void *left, const void *right)
 static void note_leases(account *token, size_t count, uint32_t cores)
 {
     token->load.cores += cores;
+    token->load.leases += (uint32_t)count;
     if (token->load.has_slow_job)
         token->load.slow_leases += (uint32_t)count;
     if (cores > 0)
@@ -193,32 +190,6 @@ static bool choose_among_alike(const scheduler *self, const account *waiter,
     return true;
 }
 
-/* A task that is likely to end soon is cheaper to wait for than to run again. */
-static double turn_seconds(const running_task *task)
-{
-    return fmax(first_turn_seconds * exp2(task->preemptions),
-                fmin(2 * task->mean_seconds, soon_seconds));
-}
-
-static bool has_had_its_turn(const running_task *task, const account *holder, const account *waiter)
-{
-    return waiter->load.cores == 0 && process_clock() - waiter->served_at >= starved_seconds &&
-           waiter->spent <= holder->spent && task->seconds >= turn_seconds(task);
-}
-
-static bool choose_past_turn(const scheduler *self, const running_tasks *running,
-                             const account *waiter, arena *mem, running_tasks *victims,
-                             error_info *err)
-{
-    for (size_t i = 0; i < running->count; i++) {
-        const running_task *task = &running->items[i];
-        const account *holder = find_account(self, task->owner);
-        if (holder && holder != waiter && has_had_its_turn(task, holder, waiter))
-            return LIST_ADD(mem, *victims, *task) || error_no_memory(err);
-    }
-    return true;
-}
-
 /* The waiter's tasks are leased first, so that nothing is stopped for one that cannot run here. */
 static bool preempt_for(scheduler *self, account *waiter, const running_tasks *running,
                         const queue_access *queue, uint64_t *job, wire_reply *reply,
@@ -228,16 +199,13 @@ static bool preempt_for(scheduler *self, account *waiter, const running_tasks *r
     if (!choose_past_share(self, running, waiter, queue->mem, &victims, err) ||
         (victims.count == 0 && !choose_among_alike(self, waiter, queue, &victims, err)))
         return false;
-    bool ends_turn = victims.count == 0;
-    if (ends_turn && !choose_past_turn(self, running, waiter, queue->mem, &victims, err))
-        return false;
     if (victims.count == 0)
         return true;
     if (!queue_lease(queue, waiter->load.owner, (uint32_t)victims.count, job, &reply->tasks, err))
         return false;
     for (size_t i = 0; i < reply->tasks.count; i++) {
         bool is_preempted = false;
-        if (!shares_preempt(queue, victims.items[i].lease, ends_turn, &is_preempted, err))
+        if (!shares_preempt(queue, victims.items[i].lease, &is_preempted, err))
             return false;
         if (is_preempted && !LIST_ADD(queue->mem, reply->forget, victims.items[i].lease))
             return error_no_memory(err);
@@ -257,13 +225,39 @@ static bool preempt(scheduler *self, const queue_access *queue, uint64_t *job, w
     return ok;
 }
 
+static int compare_served(const void *left, const void *right)
+{
+    const account *a = left;
+    const account *b = right;
+    return (a->served_at > b->served_at) - (a->served_at < b->served_at);
+}
+
+/* Gives a full worker one task of the token that has gone longest without a core. A worker whose
+ * tasks take turns already leaves the others time to be heard first. */
+static bool oversubscribe(scheduler *self, const queue_access *queue, const wire_sync *sync,
+                          uint64_t *job, wire_messages *tasks, error_info *err)
+{
+    double patience = patience_seconds + (sync->takes_turns ? WIRE_HEARTBEAT_SECONDS : 0);
+    qsort(self->accounts, self->count, sizeof(account), compare_served);
+    for (size_t i = 0; i < self->count && tasks->count == 0; i++) {
+        account *token = &self->accounts[i];
+        if (!token->load.is_waiting || token->load.leases > 0 ||
+            process_clock() - fmax(token->served_at, token->waiting_since) < patience)
+            continue;
+        if (!queue_lease(queue, token->load.owner, 1, job, tasks, err))
+            return false;
+        note_leases(token, tasks->count, (uint32_t)tasks->count);
+    }
+    return true;
+}
+
 static bool lease_in_turn(scheduler *self, const queue_access *queue, const wire_sync *sync,
                           uint64_t *job, wire_messages *tasks, error_info *err)
 {
     double free_cores = fmax(0, (double)sync->threads - (double)sync->held.count);
     for (size_t i = 0; i < self->count && tasks->count == 0; i++) {
         account *token = &self->accounts[i];
-        if (!token->load.is_waiting)
+        if (!token->load.is_waiting || (sync->takes_turns && has_its_share(token)))
             continue;
         double room = fmax(1, floor(token->share - token->load.slow_leases));
         double wanted = token->load.has_slow_job ? fmin(room, sync->wanted) : sync->wanted;
@@ -277,6 +271,9 @@ static bool lease_in_turn(scheduler *self, const queue_access *queue, const wire
 bool scheduler_assign(scheduler *self, const queue_access *queue, const wire_sync *sync,
                       bool may_preempt, uint64_t *job, wire_reply *reply, error_info *err)
 {
+    /* Whether a token may go on with its turn depends on the task that it has just finished. */
+    if (sync->takes_turns && sync->wanted > 0)
+        self->stale_at = 0;
     if (!measure(self, queue, err))
         return false;
     size_t waiting = 0;
@@ -287,9 +284,14 @@ bool scheduler_assign(scheduler *self, const queue_access *queue, const wire_syn
         bool is_full = !sync->leaving && sync->threads > 0 && sync->held.count >= sync->threads;
         if (may_preempt && is_full && !preempt(self, queue, job, reply, err))
             return false;
+        if (may_preempt && is_full && sync->wanted == 0)
+            return oversubscribe(self, queue, sync, job, &reply->tasks, err);
     }
     if (sync->wanted == 0)
         return true;
+    /* A suspended task has a better claim to the core than a token that has its share. */
+    if (sync->takes_turns)
+        return lease_in_turn(self, queue, sync, job, &reply->tasks, err);
     if (waiting > 1 && !lease_in_turn(self, queue, sync, job, &reply->tasks, err))
         return false;
     /* This also covers what has come since the last measure, so that no core idles. */

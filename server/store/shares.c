@@ -15,7 +15,8 @@ static const char tokens_sql[] =
     " ORDER BY owner";
 
 /* A worker starts its tasks in the order of their leases, so the oldest are those that run. It
- * holds a tenth of a second of work for each core, so a task that takes as long fills one. */
+ * holds a tenth of a second of work for each core, so a task that takes as long fills one. Where
+ * tasks take turns on a core, the oldest is counted as having it. */
 #define LEASES_SQL                                                                                 \
     "WITH pool AS MATERIALIZED (SELECT id, threads, abilities, devices FROM workers"               \
     "   WHERE NOT $2 OR (abilities, devices) ="                                                    \
@@ -29,15 +30,15 @@ static const char tokens_sql[] =
     "   WHERE NOT $2 OR worker IN (SELECT id FROM pool))"
 
 static const char loads_sql[] =
-    LEASES_SQL " SELECT owner, bool_or(is_slow), count(*) FILTER (WHERE is_running),"
+    LEASES_SQL " SELECT owner, bool_or(is_slow), count(*) FILTER (WHERE is_running), count(*),"
                "   count(*) FILTER (WHERE is_slow OR leased_at < now() - interval '1 s'),"
                "   (SELECT sum(threads) FROM pool),"
                "   (SELECT count(DISTINCT (abilities, devices)) > 1 FROM pool)"
                " FROM leases GROUP BY owner";
 
 static const char running_sql[] = LEASES_SQL
-    " SELECT job, position, attempt, owner, rank, preemptions,"
-    "   (1000 * extract(epoch FROM now() - leased_at))::int8, (1000 * mean)::int8"
+    " SELECT job, position, attempt, owner, rank,"
+    "   (1000 * extract(epoch FROM now() - leased_at))::int8"
     " FROM (SELECT *, row_number() OVER (PARTITION BY owner ORDER BY leased_at, job, position)"
     "     AS rank FROM leases WHERE is_running) running"
     " WHERE worker = $1"
@@ -46,8 +47,7 @@ static const char running_sql[] = LEASES_SQL
 
 /* The new attempt number keeps the worker from renewing the lease, if it misses the reply. */
 static const char preempt_sql[] =
-    "UPDATE queue SET worker = NULL, expires = NULL, attempt = attempt + 1,"
-    "   preemptions = preemptions + $4"
+    "UPDATE queue SET worker = NULL, expires = NULL, attempt = attempt + 1"
     " WHERE ctid = (SELECT ctid FROM queue WHERE job = $1 AND position = $2 AND attempt = $3"
     "   FOR UPDATE SKIP LOCKED) RETURNING pg_notify('" CHANNEL_WORK "', '')";
 
@@ -63,7 +63,7 @@ static PGresult *query_leases(const queue_access *queue, const char *sql, worker
 static bool count_leases(const queue_access *queue, worker_scope scope, pool_load *load,
                          error_info *err)
 {
-    enum { OWNER, HAS_SLOW_JOB, CORES, SLOW_LEASES, ALL_CORES, IS_MIXED };
+    enum { OWNER, HAS_SLOW_JOB, CORES, LEASES, SLOW_LEASES, ALL_CORES, IS_MIXED };
     PGresult *rows = query_leases(queue, loads_sql, scope, err);
     for (int row = 0; row < PQntuples(rows); row++) {
         load->cores = (uint32_t)db_integer(rows, row, ALL_CORES);
@@ -74,6 +74,7 @@ static bool count_leases(const queue_access *queue, worker_scope scope, pool_loa
                 continue;
             each->has_slow_job = db_integer(rows, row, HAS_SLOW_JOB);
             each->cores = (uint32_t)db_integer(rows, row, CORES);
+            each->leases = (uint32_t)db_integer(rows, row, LEASES);
             each->slow_leases = (uint32_t)db_integer(rows, row, SLOW_LEASES);
         }
     }
@@ -101,7 +102,7 @@ bool shares_measure(const queue_access *queue, worker_scope scope, pool_load *lo
 bool shares_list_running(const queue_access *queue, worker_scope scope, running_tasks *tasks,
                          error_info *err)
 {
-    enum { JOB, POSITION, ATTEMPT, OWNER, RANK, PREEMPTIONS, MILLISECONDS, MEAN_MILLISECONDS };
+    enum { JOB, POSITION, ATTEMPT, OWNER, RANK, MILLISECONDS };
     PGresult *rows = query_leases(queue, running_sql, scope, err);
     bool ok = rows != NULL;
     for (int row = 0; ok && row < PQntuples(rows); row++) {
@@ -110,24 +111,20 @@ bool shares_list_running(const queue_access *queue, worker_scope scope, running_
                                        (uint32_t)db_integer(rows, row, ATTEMPT)},
                              .owner = (int32_t)db_integer(rows, row, OWNER),
                              .rank = (uint32_t)db_integer(rows, row, RANK),
-                             .preemptions = (uint32_t)db_integer(rows, row, PREEMPTIONS),
-                             .seconds = (double)db_integer(rows, row, MILLISECONDS) / 1000,
-                             .mean_seconds =
-                                 (double)db_integer(rows, row, MEAN_MILLISECONDS) / 1000};
+                             .seconds = (double)db_integer(rows, row, MILLISECONDS) / 1000};
         ok = LIST_ADD(queue->mem, *tasks, each) || error_no_memory(err);
     }
     PQclear(rows);
     return ok;
 }
 
-bool shares_preempt(const queue_access *queue, wire_lease lease, bool counts, bool *is_preempted,
+bool shares_preempt(const queue_access *queue, wire_lease lease, bool *is_preempted,
                     error_info *err)
 {
     db_params params = {0};
     db_bind_integer(&params, (int64_t)lease.job);
     db_bind_integer(&params, lease.position);
     db_bind_integer(&params, lease.attempt);
-    db_bind_integer(&params, counts);
     int64_t changed = 0;
     bool ok = db_count(queue->db, preempt_sql, &params, &changed, err);
     *is_preempted = changed > 0;

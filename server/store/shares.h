@@ -7,10 +7,11 @@
 
 typedef struct {
     int32_t owner;
-    int priority;         /* the highest of its jobs that wait, or else of those that run */
-    bool is_waiting;      /* it has a task that is not leased */
-    bool has_slow_job;    /* among those with leases: its tasks are not known to be quick */
-    uint32_t cores;       /* its tasks that are running */
+    int priority;      /* the highest of its jobs that wait, or else of those that run */
+    bool is_waiting;   /* it has a task that is not leased */
+    bool has_slow_job; /* among those with leases: its tasks are not known to be quick */
+    uint32_t cores;    /* its tasks that are running */
+    uint32_t leases;
     uint32_t slow_leases; /* those of slow jobs, and those that have lasted */
 } token_load;
 
@@ -30,10 +31,8 @@ bool shares_measure(const queue_access *queue, worker_scope scope, pool_load *lo
 typedef struct {
     wire_lease lease;
     int32_t owner;
-    uint32_t rank; /* among its token's running tasks in the scope, from 1 for the oldest */
-    uint32_t preemptions;
-    double seconds;      /* since it was leased */
-    double mean_seconds; /* of its job's finished tasks, or 0 */
+    uint32_t rank;  /* among its token's running tasks in the scope, from 1 for the oldest */
+    double seconds; /* since it was leased */
 } running_task;
 
 typedef LIST(running_task) running_tasks;
@@ -43,8 +42,8 @@ typedef LIST(running_task) running_tasks;
 bool shares_list_running(const queue_access *queue, worker_scope scope, running_tasks *tasks,
                          error_info *err);
 
-/* Queues a running task again, and ends its lease. `counts` adds this to its `preemptions`. */
-bool shares_preempt(const queue_access *queue, wire_lease lease, bool counts, bool *is_preempted,
+/* Queues a running task again, and ends its lease. */
+bool shares_preempt(const queue_access *queue, wire_lease lease, bool *is_preempted,
                     error_info *err);
 
 #endif

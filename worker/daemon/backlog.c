@@ -116,14 +116,23 @@ void backlog_accept(backlog *work, const wire_reply *reply)
         accept_task(work, reply->tasks.items[i], now);
 }
 
-held_task *backlog_take(backlog *work)
+static held_task *take(backlog *work, held_task *task)
 {
-    held_task *task = TAILQ_FIRST(&work->waiting);
     if (task) {
         TAILQ_REMOVE(&work->waiting, task, link);
         work->waiting_count--;
     }
     return task;
+}
+
+held_task *backlog_take(backlog *work)
+{
+    return take(work, TAILQ_FIRST(&work->waiting));
+}
+
+held_task *backlog_take_newest(backlog *work)
+{
+    return take(work, TAILQ_LAST(&work->waiting, held_task_list));
 }
 
 void backlog_put_back(backlog *work, held_task *task)

@@ -12,7 +12,7 @@ typedef struct held_job {
     size_t task_count;
 } held_job;
 
-/* A task is in `waiting`, in a slot, or in `finished`. */
+/* A task is in `waiting`, in a slot, in the rotation, or in `finished`. */
 typedef struct held_task {
     TAILQ_ENTRY(held_task) link;
     held_job *job;
@@ -44,6 +44,9 @@ held_task *backlog_take(backlog *work);
 void backlog_put_back(backlog *work, held_task *task);
 void backlog_finish(backlog *work, held_task *task, byte_buffer report); /* takes `report` */
 void backlog_drop(held_task *task);
+
+/* Like backlog_take, for the task that came last. */
+held_task *backlog_take_newest(backlog *work);
 
 /* Drops the waiting and finished tasks that are among `sorted`. */
 void backlog_forget(backlog *work, const wire_leases *sorted);

@@ -1,5 +1,6 @@
 #include "worker/daemon/child.h"
 
+#include "common/base/deadline.h"
 #include "common/os/confine.h"
 #include "common/os/log.h"
 #include "common/protocol/task.h"
@@ -104,7 +105,7 @@ static bool check_task(const child *self, const wire_task *task, byte_buffer *fr
         *err = self->setup->problem;
         return false;
     }
-    double start = process_clock();
+    double start = deadline_now();
     const wire_setup *job = &self->setup->fields;
     task_headers own = {{job->headers.items, job->headers.count}, task->archive};
     opened_task opened;
@@ -122,7 +123,7 @@ static bool check_task(const child *self, const wire_task *task, byte_buffer *fr
     file_report *report = task->problem.code == ERROR_NONE
                               ? checker_run_input(self->check, &input, self->spare_cores)
                               : checker_refuse(self->check, task->source.name, &task->problem);
-    ok = ok && report && answer_with_report(frame, task, process_clock() - start, report);
+    ok = ok && report && answer_with_report(frame, task, deadline_now() - start, report);
     file_report_destroy(report);
     task_close(&opened);
     if (!ok)
@@ -140,7 +141,7 @@ static bool run_task(const child *self, byte_span message)
     wire_task task;
     if (!self->setup || !wire_decode_task(message, &task))
         return false;
-    double start = process_clock();
+    double start = deadline_now();
     error_info failure = {0};
     byte_buffer frame = {0};
     bytes_add_u32(&frame, 0);
@@ -148,12 +149,12 @@ static bool run_task(const child *self, byte_span message)
     if (!ok) {
         bytes_free(&frame);
         bytes_add_u32(&frame, 0);
-        ok = answer_with_failure(&frame, &task, process_clock() - start, &self->setup->fields,
+        ok = answer_with_failure(&frame, &task, deadline_now() - start, &self->setup->fields,
                                  &failure);
     }
     ok = ok && send_frame(&frame);
     bytes_free(&frame);
-    if (process_clock() - start > long_task_seconds)
+    if (deadline_now() - start > long_task_seconds)
         malloc_trim(0); /* The next task's limit must not pay for this one. */
     return ok;
 }
@@ -170,7 +171,7 @@ static void volunteer_for_oom_kill(void)
 
 static bool confine(const char *device_folder)
 {
-    closefrom(CHILD_CORES_FD);
+    closefrom(CHILD_SHARED_FD);
     arena *mem = arena_create(NULL);
     const char *readable[1 + 2 * CHECKER_COMPILERS + 1] = {"/proc/self"};
     checker_compilers found = mem ? checker_find_compilers(mem) : (checker_compilers){0};
@@ -190,12 +191,14 @@ static bool confine(const char *device_folder)
 
 int child_main(const char *device_folder)
 {
-    child self = {.spare_cores = mmap(NULL, sizeof(atomic_int), PROT_READ | PROT_WRITE, MAP_SHARED,
-                                      CHILD_CORES_FD, 0)};
-    if (self.spare_cores == MAP_FAILED) {
+    child_shared *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, CHILD_SHARED_FD, 0);
+    if (shared == MAP_FAILED) {
         log_line(CHILD_FLAG " is for the worker's own use");
         return 2;
     }
+    child self = {.spare_cores = &shared->spare_cores};
+    deadline_leave_out(&shared->suspended_seconds);
     prctl(PR_SET_NAME, "phasecheck-task");
     volunteer_for_oom_kill();
     bool ok = confine(device_folder);

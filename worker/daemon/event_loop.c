@@ -41,6 +41,7 @@ typedef struct {
     uint64_t sequence;
     double sent_at, heard_at;
     double resend_at; /* 0 unless a reply is awaited */
+    bool was_full;    /* the last SYNC wanted no task */
     bool asked;       /* the last SYNC wanted tasks, and no WAKE has come since */
     bool starved;     /* and it got none */
     bool connected;
@@ -90,12 +91,8 @@ static bool describe(event_loop *self, double now, bool releases_all, wire_sync 
     if (sync->released.count > 0)
         self->run.mean_seconds = hoard_seconds;
     sync->wanted = sync->leaving ? 0 : (uint32_t)room(self);
-    for (size_t i = 0; i < self->run.slot_count; i++) {
-        const held_task *task = self->run.slots[i].task;
-        if (task && !LIST_ADD(self->scratch, sync->held, task->lease))
-            return false;
-    }
-    return backlog_describe(&self->work, self->scratch, sync);
+    return runner_list_leases(&self->run, self->scratch, &sync->held) &&
+           backlog_describe(&self->work, self->scratch, sync);
 }
 
 /* A task that was here while a compiler changed may have met either version, or half of one. So
@@ -123,7 +120,8 @@ static void send_sync(event_loop *self, double now, bool leaving)
                       .pid = (uint32_t)getpid(),
                       .threads = is_draining(self) ? 0 : (uint32_t)self->run.slot_count,
                       .finished = self->run.finished,
-                      .leaving = leaving};
+                      .leaving = leaving,
+                      .takes_turns = !TAILQ_EMPTY(&self->run.line.entries)};
     byte_buffer message = {.failed = !describe(self, now, leaving || has_new_tools, &sync)};
     wire_encode_sync(&message, &sync);
     bool sent = !message.failed &&
@@ -132,6 +130,7 @@ static void send_sync(event_loop *self, double now, bool leaving)
     self->resend_at = now + patience + (double)message.size / slowest_bytes_per_second;
     self->sent_at = now;
     self->asked = sync.wanted > 0;
+    self->was_full = sync.wanted == 0;
     bytes_free(&message);
     arena_reset(self->scratch);
 }
@@ -142,8 +141,11 @@ static void take_reply(event_loop *self, wire_reply *reply)
         qsort(reply->forget.items, reply->forget.count, sizeof(wire_lease), wire_compare_leases);
     backlog_forget(&self->work, &reply->forget);
     runner_forget(&self->run, &reply->forget);
+    size_t earlier = self->work.waiting_count;
     backlog_accept(&self->work, reply);
     if (reply->sequence == self->sequence) {
+        if (self->was_full)
+            runner_rotate_newest(&self->run, self->work.waiting_count - earlier);
         self->resend_at = 0;
         backlog_confirm(&self->work);
         self->starved = self->asked && reply->tasks.count == 0;
@@ -222,7 +224,7 @@ static void take_signal(event_loop *self, double now)
 
 static bool is_done(event_loop *self, double now)
 {
-    bool holds_work = self->run.busy_count + self->work.finished_count > 0;
+    bool holds_work = runner_has_tasks(&self->run) || self->work.finished_count > 0;
     if (is_draining(self))
         return !holds_work || now >= self->leave_at;
     if (holds_work || self->work.waiting_count > 0)
@@ -241,12 +243,18 @@ static bool is_abandoned(const event_loop *self, double now, error_info *err)
                       self->plan->endpoint);
 }
 
+static task_supply supply(const event_loop *self)
+{
+    if (is_draining(self))
+        return SUPPLY_SHUT;
+    return self->starved ? SUPPLY_EMPTY : SUPPLY_OPEN;
+}
+
 static bool serve(event_loop *self, error_info *err)
 {
     while (!is_done(self, process_clock())) {
         double now = process_clock();
-        if (is_abandoned(self, now, err) ||
-            (!is_draining(self) && !runner_dispatch(&self->run, err)))
+        if (is_abandoned(self, now, err) || !runner_dispatch(&self->run, supply(self), err))
             return false;
         note_silence(self, now);
         if (is_time_to_sync(self, now))
@@ -290,13 +298,15 @@ bool event_loop_run(const event_loop_plan *plan, error_info *err)
                        .heard_at = process_clock()};
     self.run = (runner){.work = &self.work,
                         .slots = calloc(threads, sizeof(slot)),
+                        .turn_ends = calloc(threads, sizeof(double)),
                         .slot_count = threads,
                         .mean_seconds = batch_seconds / FIRST_TASKS_PER_SLOT};
     backlog_init(&self.work);
+    rotation_init(&self.run.line, threads);
     gethostname(self.host, sizeof self.host - 1);
     source_make_printable(self.host);
 
-    bool ok = self.polled && self.scratch && self.run.slots;
+    bool ok = self.polled && self.scratch && self.run.slots && self.run.turn_ends;
     if (!ok)
         error_no_memory(err);
     ok = ok && catch_signals(&self, err);
@@ -316,6 +326,7 @@ bool event_loop_run(const event_loop_plan *plan, error_info *err)
         close(self.signals);
     backlog_clear(&self.work);
     arena_destroy(self.scratch);
+    free(self.run.turn_ends);
     free(self.run.slots);
     free(self.polled);
     return ok;

@@ -21,20 +21,108 @@ static void lend_idle_cores(runner *run)
     }
 }
 
-bool runner_dispatch(runner *run, error_info *err)
+static bool start(runner *run, slot *place, held_task *task, error_info *err)
 {
-    for (size_t i = 0; i < run->slot_count && run->work->waiting_count > 0; i++) {
-        if (run->slots[i].task)
-            continue;
-        held_task *task = backlog_take(run->work);
-        if (!slot_start(&run->slots[i], task, err)) {
-            backlog_put_back(run->work, task);
-            return false;
-        }
-        run->busy_count++;
+    if (!slot_start(place, task, err)) {
+        backlog_put_back(run->work, task);
+        return false;
     }
+    run->busy_count++;
+    return true;
+}
+
+static bool give_turn(runner *run, size_t core, rotation_entry *entry, double now, error_info *err)
+{
+    slot *place = &run->slots[core];
+    run->turn_ends[core] = now + ROTATION_TURN_SECONDS;
+    run->busy_count -= place->task != NULL;
+    held_task *unstarted = rotation_switch(&run->line, entry, place, now);
+    if (unstarted)
+        return start(run, place, unstarted, err);
+    run->busy_count++;
+    return true;
+}
+
+static bool fill_idle_core(runner *run, size_t core, task_supply supply, double now,
+                           error_info *err)
+{
+    rotation_entry *first = TAILQ_FIRST(&run->line.entries);
+    const held_task *next = supply == SUPPLY_SHUT ? NULL : TAILQ_FIRST(&run->work->waiting);
+    if (first && (now >= run->turn_ends[core] || (!next && supply != SUPPLY_OPEN)))
+        return give_turn(run, core, first, now, err);
+    if (!next)
+        return true;
+    /* A token starts nothing new while it has a task in the rotation, which so stays short. */
+    if (rotation_find(&run->line, next->job->setup->fields.owner))
+        return give_turn(run, core, first, now, err);
+    if (!first)
+        run->turn_ends[core] = now + ROTATION_TURN_SECONDS;
+    return start(run, &run->slots[core], backlog_take(run->work), err);
+}
+
+static bool end_turns(runner *run, double now, error_info *err)
+{
+    for (rotation_entry *first = NULL;
+         (first = TAILQ_FIRST(&run->line.entries)) && now >= first->due;) {
+        size_t core = 0;
+        for (size_t i = 1; i < run->slot_count; i++)
+            if (run->turn_ends[i] < run->turn_ends[core])
+                core = i;
+        if (now < run->turn_ends[core])
+            break;
+        if (!give_turn(run, core, first, now, err))
+            return false;
+    }
+    return true;
+}
+
+static void put_back_unstarted(runner *run)
+{
+    for (rotation_entry *entry = TAILQ_FIRST(&run->line.entries), *next = NULL; entry;
+         entry = next) {
+        next = TAILQ_NEXT(entry, link);
+        if (!entry->place.pid)
+            backlog_put_back(run->work, rotation_remove(&run->line, entry));
+    }
+}
+
+bool runner_dispatch(runner *run, task_supply supply, error_info *err)
+{
+    double now = process_clock();
+    if (supply == SUPPLY_SHUT)
+        put_back_unstarted(run);
+    for (size_t i = 0; i < run->slot_count; i++)
+        if (!run->slots[i].task && !fill_idle_core(run, i, supply, now, err))
+            return false;
+    if (!end_turns(run, now, err))
+        return false;
     lend_idle_cores(run);
     return true;
+}
+
+void runner_rotate_newest(runner *run, size_t count)
+{
+    for (; count > 0; count--) {
+        held_task *task = backlog_take_newest(run->work);
+        if (!rotation_add(&run->line, task))
+            backlog_put_back(run->work, task);
+    }
+}
+
+bool runner_has_tasks(const runner *run)
+{
+    return run->busy_count > 0 || !TAILQ_EMPTY(&run->line.entries);
+}
+
+bool runner_list_leases(const runner *run, arena *mem, wire_leases *leases)
+{
+    bool ok = true;
+    for (size_t i = 0; i < run->slot_count; i++)
+        ok = ok && (!run->slots[i].task || LIST_ADD(mem, *leases, run->slots[i].task->lease));
+    for (const rotation_entry *entry = TAILQ_FIRST(&run->line.entries); entry;
+         entry = TAILQ_NEXT(entry, link))
+        ok = ok && LIST_ADD(mem, *leases, entry->place.task->lease);
+    return ok;
 }
 
 static void finish(runner *run, held_task *task, byte_buffer report)
@@ -119,14 +207,24 @@ void runner_enforce_limits(runner *run, double now)
         if (run->slots[i].task && slot_is_overrun(&run->slots[i], now, &overrun))
             fail(run, interrupt(run, &run->slots[i], &status), seconds, &overrun);
     }
+    rotation_enforce_limits(&run->line, now);
 }
 
 void runner_forget(runner *run, const wire_leases *sorted)
 {
     int status = 0;
-    for (size_t i = 0; i < run->slot_count; i++)
-        if (run->slots[i].task && backlog_is_among(run->slots[i].task, sorted))
+    for (size_t i = 0; i < run->slot_count; i++) {
+        if (run->slots[i].task && backlog_is_among(run->slots[i].task, sorted)) {
             backlog_drop(interrupt(run, &run->slots[i], &status));
+            run->turn_ends[i] = 0;
+        }
+    }
+    for (rotation_entry *entry = TAILQ_FIRST(&run->line.entries), *next = NULL; entry;
+         entry = next) {
+        next = TAILQ_NEXT(entry, link);
+        if (backlog_is_among(entry->place.task, sorted))
+            backlog_drop(rotation_remove(&run->line, entry));
+    }
 }
 
 void runner_stop(runner *run)
@@ -137,4 +235,6 @@ void runner_stop(runner *run)
         if (task)
             backlog_put_back(run->work, task);
     }
+    while (!TAILQ_EMPTY(&run->line.entries))
+        backlog_put_back(run->work, rotation_remove(&run->line, TAILQ_FIRST(&run->line.entries)));
 }

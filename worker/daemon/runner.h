@@ -1,30 +1,51 @@
 /* Runs a backlog's waiting tasks in a fixed number of slots, and decides what becomes of a task
- * whose child crashes or overruns. */
+ * whose child crashes or overruns.
+ *
+ * While tasks are in the rotation, a core changes hands at the end of each turn. A turn is a
+ * token's and not a task's, so that many quick tasks can use one. */
 #ifndef WORKER_DAEMON_RUNNER_H
 #define WORKER_DAEMON_RUNNER_H
 
-#include "worker/daemon/slot.h"
+#include "worker/daemon/rotation.h"
 
 typedef struct {
     backlog *work;
     slot *slots;
+    double *turn_ends; /* for each slot */
     size_t slot_count, busy_count;
+    rotation line;
     uint64_t finished;
     double mean_seconds; /* of recent tasks */
 } runner;
 
-/* Starts waiting tasks in idle slots, and lends the cores of those still idle to the busy ones. */
-bool runner_dispatch(runner *run, error_info *err);
+typedef enum {
+    SUPPLY_OPEN,  /* the server may have more tasks */
+    SUPPLY_EMPTY, /* it has none, so a core that is idle need not be kept for them */
+    SUPPLY_SHUT,  /* the worker drains: tasks that have started go on, and no other starts */
+} task_supply;
+
+/* Gives idle slots, and those whose turn is over, to the tasks that wait. Lends the cores of those
+ * still idle to the busy ones. */
+bool runner_dispatch(runner *run, task_supply supply, error_info *err);
+
+/* Moves the newest `count` waiting tasks to the rotation. */
+void runner_rotate_newest(runner *run, size_t count);
+
+/* Whether any task runs or is in the rotation. */
+bool runner_has_tasks(const runner *run);
+
+/* Adds the leases of those tasks. */
+bool runner_list_leases(const runner *run, arena *mem, wire_leases *leases);
 
 /* To be called when a slot's socket is ready. */
 void runner_serve(runner *run, slot *place);
 
 void runner_enforce_limits(runner *run, double now);
 
-/* Kills the running tasks that are among `sorted`. */
+/* Drops those of its tasks that are among `sorted`. */
 void runner_forget(runner *run, const wire_leases *sorted);
 
-/* Ends every child, and puts the running tasks back among the waiting. */
+/* Ends every child, and puts its tasks back among the waiting. */
 void runner_stop(runner *run);
 
 #endif

@@ -1,11 +1,11 @@
 #include "worker/daemon/slot.h"
 
-#include "worker/daemon/child.h"
 #include "worker/daemon/driver_folder.h"
 #include "worker/daemon/environment.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,16 +20,17 @@ static const double spare_share = 1.25;
 static const double spare_seconds = 3;
 static const double spare_mib = 256;
 static const double measure_seconds = 0.1;
+static const double suspended_measure_seconds = 0.5;
 static const double exit_seconds = 5;
 
 enum { LENGTH_BYTES = sizeof(uint32_t), READ_BYTES = 64 << 10 };
 
-static atomic_int *map_counter(int memory)
+static child_shared *map_shared(int memory)
 {
-    if (memory < 0 || ftruncate(memory, sizeof(atomic_int)) != 0)
+    if (memory < 0 || ftruncate(memory, sizeof(child_shared)) != 0)
         return NULL;
-    void *counter = mmap(NULL, sizeof(atomic_int), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
-    return counter == MAP_FAILED ? NULL : counter;
+    void *shared = mmap(NULL, sizeof(child_shared), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    return shared == MAP_FAILED ? NULL : shared;
 }
 
 static bool start_child(slot *place, const char *device_folder, error_info *err)
@@ -37,8 +38,8 @@ static bool start_child(slot *place, const char *device_folder, error_info *err)
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
         return error_set(err, ERROR_SYSTEM, NO_POS, "cannot make a socket: %m");
-    int memory = memfd_create("spare-cores", MFD_CLOEXEC);
-    atomic_int *counter = map_counter(memory);
+    int memory = memfd_create("task-shared", MFD_CLOEXEC);
+    child_shared *shared = map_shared(memory);
     const char *environment[ENVIRONMENT_ROOM];
     environment_choose(environment);
     /* This path names the running build even after an upgrade has replaced its file. */
@@ -49,19 +50,19 @@ static bool start_child(slot *place, const char *device_folder, error_info *err)
                          .shared_fds = {sockets[1], memory},
                          .shared_count = 2,
                          .orphan_signal = SIGKILL};
-    if (!counter)
+    if (!shared)
         error_set(err, ERROR_SYSTEM, NO_POS, "cannot share memory: %m");
-    pid_t pid = counter ? process_start(&spec, err) : -1;
+    pid_t pid = shared ? process_start(&spec, err) : -1;
     close(sockets[1]);
     if (memory >= 0)
         close(memory);
     if (pid < 0) {
         close(sockets[0]);
-        if (counter)
-            munmap(counter, sizeof *counter);
+        if (shared)
+            munmap(shared, sizeof *shared);
         return false;
     }
-    *place = (slot){.pid = pid, .socket = sockets[0], .spare_cores = counter};
+    *place = (slot){.pid = pid, .socket = sockets[0], .shared = shared};
     return true;
 }
 
@@ -160,6 +161,11 @@ byte_buffer slot_take_report(slot *place)
     return report;
 }
 
+double slot_allowed_mib(const slot *place)
+{
+    return (double)place->task->job->setup->options.memory_mib * spare_share + spare_mib;
+}
+
 bool slot_is_overrun(slot *place, double now, error_info *err)
 {
     const check_options *options = &place->task->job->setup->options;
@@ -171,7 +177,7 @@ bool slot_is_overrun(slot *place, double now, error_info *err)
         return false;
     place->measured = now;
     double resident_mib = (double)(process_resident_bytes(place->pid) >> 20);
-    if (resident_mib > (double)options->memory_mib * spare_share + spare_mib)
+    if (resident_mib > slot_allowed_mib(place))
         return !error_set(err, ERROR_MEMORY, NO_POS,
                           "the check was killed after it overran its %" PRIu64
                           " MiB; raise --memory",
@@ -179,12 +185,41 @@ bool slot_is_overrun(slot *place, double now, error_info *err)
     return false;
 }
 
+static void stop_and_measure(slot *place, double now)
+{
+    place->suspended_mib = (double)(process_suspend(place->pid) >> 20);
+    place->measured = now;
+}
+
+void slot_suspend(slot *place, double now)
+{
+    place->shared->suspended_seconds = NAN;
+    place->suspended_at = process_clock();
+    stop_and_measure(place, now);
+}
+
+double slot_suspended_mib(slot *place, double now)
+{
+    if (now - place->measured >= suspended_measure_seconds)
+        stop_and_measure(place, now);
+    return place->suspended_mib;
+}
+
+void slot_resume(slot *place)
+{
+    double seconds = process_clock() - place->suspended_at;
+    place->started += seconds;
+    place->suspended_seconds += seconds;
+    place->shared->suspended_seconds = place->suspended_seconds;
+    process_resume(place->pid);
+}
+
 void slot_lend_cores(slot *place, int cores)
 {
     /* The search takes from this counter and gives back to it, so only the change is added. It is
      * negative while cores that were called in are still in use. */
     if (cores != place->lent_cores)
-        atomic_fetch_add(place->spare_cores, cores - place->lent_cores);
+        atomic_fetch_add(&place->shared->spare_cores, cores - place->lent_cores);
     place->lent_cores = cores;
 }
 
@@ -194,7 +229,7 @@ int slot_kill(slot *place)
         return 0;
     close(place->socket);
     int status = process_stop(place->pid, place->task ? SIGKILL : SIGCONT, exit_seconds);
-    munmap(place->spare_cores, sizeof *place->spare_cores);
+    munmap(place->shared, sizeof *place->shared);
     bytes_free(&place->outgoing);
     bytes_free(&place->incoming);
     driver_folder_remove(place->device_folder);

@@ -7,8 +7,16 @@ import pytest
 import zmq
 
 from support.cli_samples import PASSING, RACY, readers
+from support.paths import ROOT
 from support.scripted_worker import ScriptedWorker, read_reply, string, sync_message
-from support.service import HANG_SECONDS, children, eventually, task_children
+from support.service import (
+    HANG_SECONDS,
+    children,
+    eventually,
+    is_alive,
+    status_fields,
+    task_children,
+)
 
 ENDLESS = readers(40)
 QUICK = {"a.litmus": PASSING, "b.litmus": RACY}
@@ -17,7 +25,8 @@ QUICK = {"a.litmus": PASSING, "b.litmus": RACY}
 class Pool:
     """A server, its workers, and a token for each name."""
 
-    def __init__(self, server, database, admin, start):
+    def __init__(self, lab, server, database, admin, start):
+        self.lab = lab
         self.sql = lambda query: server.sql(query, database=database.rpartition("=")[2])
         self.admin = admin
         self.start = start
@@ -40,13 +49,20 @@ class Pool:
     def attempts(self):
         return self.sql("SELECT job, position, attempt FROM queue ORDER BY job, position")
 
+    def join(self, threads, *flags, **options):
+        """Starts a worker with a key."""
+        key = self.lab.folder / "nodes.key"
+        if not key.exists():
+            self.admin("key", "create", "others", "--out", key)
+        return self.lab.worker(self.service, threads, "--key", key, *flags, **options)
+
     def settle(self, **wanted):
         eventually(lambda: self.leases() == wanted)
 
 
 @pytest.fixture
-def pool(server, database, admin, start):
-    return Pool(server, database, admin, start).open
+def pool(lab, server, database, admin, start):
+    return Pool(lab, server, database, admin, start).open
 
 
 def hog(client, count, **options):
@@ -82,16 +98,6 @@ def test_a_token_has_one_share_however_many_jobs_it_has(pool):
     assert shared.attempts() == settled and shared.sql(oldest)[:2] == spared
     second.request("POST", f"/v1/jobs/{rival}/cancel").expect(200)
     shared.settle(first=4)
-
-
-def test_tokens_that_outnumber_the_cores_take_turns_and_all_finish(pool):
-    shared = pool("--threads", 1)
-    clients = [shared.token(name) for name in ("first", "second")]
-    jobs = [hog(client, 1, timeout=6) for client in clients]
-    eventually(lambda: shared.sql("SELECT min(preemptions) > 0 FROM queue") == [(True,)])
-    for client, job_id in zip(clients, jobs, strict=True):
-        [result] = client.results(client.wait(job_id))
-        assert result["limit"]["kind"] == "timeout" and "killed" not in result["limit"]["message"]
 
 
 def test_short_tasks_share_the_time_by_token_and_priority_goes_first(lab, pool, admin):
@@ -137,11 +143,12 @@ def test_a_token_within_its_share_cannot_hold_every_core_that_has_a_compiler(lab
     eventually(lambda: len(other.get("/v1/workers")["workers"]) == 2)
     hog(other, 1)
     shared.settle(greedy=2, other=1)
+    oldest = shared.attempts()[0]
     kernel = (
         "// @Launch: global=8 local=4\nkernel void k(global int *a) { a[get_global_id(0)] = 1; }"
     )
     assert other.run({"k.cl": kernel})["status"] == "pass"
-    assert shared.sql("SELECT sum(preemptions) FROM queue") == [(0,)]
+    assert shared.attempts()[0] == oldest
 
 
 class Holder:
@@ -195,3 +202,165 @@ def test_a_draining_worker_keeps_its_tasks(lab, pool, admin):
     waiting = modest.submit(QUICK)
     assert worker.process.wait(HANG_SECONDS) == 0
     assert (greedy.job(long_job)["done"], modest.job(waiting)["state"]) == (2, "queued")
+
+
+# More tokens than cores
+
+
+def suspended(pids):
+    return [pid for pid in pids if status_fields(pid)[:1] == ["T"]]
+
+
+def await_suspended(worker, count=1):
+    """The children that are suspended, once there are so many."""
+
+    def probe():
+        found = suspended(task_children(worker.pid))
+        return found if len(found) >= count else None
+
+    return eventually(probe)
+
+
+def hogs(shared, count, files=None, **options):
+    """Gives each of several new tokens one long task, and returns the clients with their jobs."""
+    clients = [shared.token(f"t{n}") for n in range(count)]
+    files = files or {"endless.litmus": ENDLESS}
+    return [(each, each.submit(files, **{"timeout": 3600} | options)) for each in clients]
+
+
+def cancel(client, job_id):
+    client.request("POST", f"/v1/jobs/{job_id}/cancel").expect(200)
+
+
+def assert_stopped_by_itself(client, job_id):
+    [result] = client.results(client.wait(job_id))
+    assert result["limit"]["kind"] == "timeout" and "killed" not in result["limit"]["message"]
+
+
+def test_tasks_take_turns_and_each_gets_its_whole_time(pool):
+    shared = pool("--workers", 0)
+    jobs = hogs(shared, 3, timeout=5)
+    started = time.monotonic()
+    worker = shared.join(1)
+    await_suspended(worker, 2)
+    for job in jobs:
+        assert_stopped_by_itself(*job)
+    # One runs at a time, so this holds on any machine unless suspension counts as their time.
+    assert time.monotonic() - started >= 3 * 5 - 1
+
+
+@pytest.mark.parametrize("priority", [0, 10])
+def test_a_task_is_not_restarted_for_a_newcomer(pool, priority):
+    shared = pool("--workers", 0)
+    greedy, modest = shared.token("greedy", "--max-priority", 10), shared.token("modest")
+    worker = shared.join(1)
+    hog(greedy, 2, priority=priority)
+    [child] = eventually(lambda: task_children(worker.pid))
+    first = shared.attempts()[0]
+    for number in range(2):
+        assert modest.run({f"{number}-{name}": text for name, text in QUICK.items()})["done"] == 2
+        eventually(lambda: task_children(worker.pid) == [child] and not suspended([child]))
+    assert shared.attempts()[0] == first
+
+
+def test_a_token_with_its_share_does_not_take_the_rest_of_anothers_turn(pool):
+    shared = pool("--workers", 0)
+    clients = [shared.token(name) for name in ("first", "second")]
+    for client in clients:
+        hog(client, 3)
+    for _ in clients:
+        shared.join(1)
+    shared.settle(first=1, second=1)
+    time.sleep(3)  # The workers give back the tasks that they took ahead.
+    shared.settle(first=1, second=1)
+    settled = shared.attempts()
+    assert shared.token("third").run(QUICK)["done"] == 2
+    time.sleep(1)
+    assert shared.attempts() == settled
+
+
+def test_a_suspended_task_keeps_its_lease_through_a_restart_and_can_be_cancelled(pool):
+    shared = pool("--workers", 0)
+    jobs = hogs(shared, 3)
+    worker = shared.join(1)
+    await_suspended(worker, 2)
+    shared.settle(t0=1, t1=1, t2=1)
+    processes, attempts = set(task_children(worker.pid)), shared.attempts()
+
+    shared.service.kill()
+    [resumed] = await_suspended(worker, 2)[:1]
+    eventually(lambda: not suspended([resumed]))
+    [(latest,)] = shared.sql("SELECT max(expires) FROM queue")
+    addresses = ("--listen", shared.service.address, "--broker", shared.service.broker)
+    shared.open("--workers", 0, *addresses)
+    eventually(lambda: shared.sql("SELECT min(expires) FROM queue")[0][0] > latest)
+    assert (set(task_children(worker.pid)), shared.attempts()) == (processes, attempts)
+
+    for job in jobs[1:]:
+        cancel(*job)
+    eventually(lambda: len(left := task_children(worker.pid)) == 1 and not suspended(left))
+    assert shared.attempts() == attempts[:1]
+
+
+def test_a_suspended_task_whose_lease_is_lost_is_ended(pool):
+    shared = pool("--workers", 0)
+    hogs(shared, 3)
+    worker = shared.join(1)
+    await_suspended(worker, 2)
+    processes = task_children(worker.pid)
+    shared.sql("UPDATE queue SET worker = NULL, expires = NULL, attempt = attempt + 1")
+    eventually(lambda: not any(map(is_alive, processes)))
+    eventually(lambda: task_children(worker.pid))
+
+
+def test_a_draining_worker_finishes_its_suspended_tasks(pool):
+    shared = pool("--workers", 0)
+    jobs = hogs(shared, 2, timeout=6)
+    worker = shared.join(1, "--drain", 600)
+    await_suspended(worker)
+    worker.process.terminate()
+    assert worker.process.wait(HANG_SECONDS) == 0
+    for job in jobs:
+        assert_stopped_by_itself(*job)
+
+
+@pytest.mark.parametrize("ending", ["kill", "stop"])
+def test_a_compiler_is_suspended_with_its_task_and_neither_outlives_the_worker(pool, ending):
+    doubling = "".join(f"#define A{n + 1} A{n} + A{n}\n" for n in range(40))
+    shared = pool("--workers", 0)
+    hogs(shared, 2, {"endless.cl": f"#define A0 1\n{doubling}#if A40\n#endif\n"})
+    worker = shared.join(1)
+    compilers = eventually(
+        lambda: suspended([pid for task in await_suspended(worker) for pid in children(task)])
+    )
+    processes = task_children(worker.pid) + compilers
+    getattr(worker, ending)()
+    eventually(lambda: not any(map(is_alive, processes)))
+    if ending == "stop":
+        shared.settle()
+        assert shared.sql("SELECT sum(lapses) FROM queue") == [(0,)]
+
+
+@pytest.mark.release_only
+def test_suspended_tasks_hold_no_more_memory_than_one_may(pool):
+    # Each holds about 190 MiB, so two are within the bound of 536 MiB and three are past it.
+    kernel = """// @Launch: global=1 local=1
+    kernel void k(global long *a) { for (long i = 0; i < 1L << 40; i++) a[i % 1000000] = i; }"""
+    shared = pool("--workers", 0)
+    jobs = hogs(shared, 4, {"large.cl": kernel}, memory=224)
+    worker = shared.join(1)
+    [line] = eventually(lambda: [x for x in worker.log().splitlines() if "no room" in x][:1])
+    assert not any(job_id in line for _, job_id in jobs[:2])
+    assert all(client.job(job_id)["state"] == "running" for client, job_id in jobs)
+
+
+@pytest.mark.release_only
+def test_tasks_on_a_device_take_turns(pool):
+    shared = pool("--workers", 0)
+    test = (ROOT / "tests/bench/store-buffering.litmus").read_text()
+    jobs = hogs(shared, 2, {"a.litmus": test}, device="any", runs=10**12, timeout=10)
+    worker = shared.join(1, env={"PHASECHECK_DEVICES": ""})
+    await_suspended(worker)
+    for client, job_id in jobs:
+        [result] = client.results(client.wait(job_id))
+        assert result["observed"]["runs"] > 0

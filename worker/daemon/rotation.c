@@ -1,0 +1,93 @@
+#include "worker/daemon/rotation.h"
+
+#include "common/os/log.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MAX_SUSPENDED_PER_CORE = 8 };
+
+void rotation_init(rotation *line, size_t core_count)
+{
+    TAILQ_INIT(&line->entries);
+    line->max_suspended = core_count * MAX_SUSPENDED_PER_CORE;
+}
+
+bool rotation_add(rotation *line, held_task *task)
+{
+    rotation_entry *entry = calloc(1, sizeof *entry);
+    if (!entry)
+        return false;
+    entry->place.task = task;
+    TAILQ_INSERT_TAIL(&line->entries, entry, link);
+    return true;
+}
+
+rotation_entry *rotation_find(const rotation *line, uint32_t owner)
+{
+    rotation_entry *entry = TAILQ_FIRST(&line->entries);
+    while (entry && entry->place.task->job->setup->fields.owner != owner)
+        entry = TAILQ_NEXT(entry, link);
+    return entry;
+}
+
+held_task *rotation_switch(rotation *line, rotation_entry *entry, slot *core, double now)
+{
+    slot next = entry->place;
+    TAILQ_REMOVE(&line->entries, entry, link);
+    if (core->task) {
+        slot_suspend(core, now);
+        *entry = (rotation_entry){.place = *core, .due = now + ROTATION_TURN_SECONDS};
+        *core = (slot){0};
+        TAILQ_INSERT_TAIL(&line->entries, entry, link);
+        rotation_enforce_limits(line, now);
+    } else {
+        free(entry);
+    }
+    if (!next.pid)
+        return next.task;
+    slot_kill(core);
+    *core = next;
+    slot_resume(core);
+    return NULL;
+}
+
+held_task *rotation_remove(rotation *line, rotation_entry *entry)
+{
+    held_task *task = entry->place.task;
+    slot_kill(&entry->place);
+    TAILQ_REMOVE(&line->entries, entry, link);
+    free(entry);
+    return task;
+}
+
+/* The suspended task of the newest job, if there are too many or they hold too much. */
+static slot *find_excess(const rotation *line, double now)
+{
+    slot *newest = NULL;
+    size_t count = 0;
+    double held_mib = 0;
+    double allowed_mib = 0;
+    for (rotation_entry *entry = TAILQ_FIRST(&line->entries); entry;
+         entry = TAILQ_NEXT(entry, link)) {
+        slot *place = &entry->place;
+        if (!place->pid)
+            continue;
+        count++;
+        held_mib += slot_suspended_mib(place, now);
+        allowed_mib = fmax(allowed_mib, slot_allowed_mib(place));
+        if (!newest || wire_compare_leases(&place->task->lease, &newest->task->lease) > 0)
+            newest = place;
+    }
+    return count > line->max_suspended || (count > 1 && held_mib > allowed_mib) ? newest : NULL;
+}
+
+void rotation_enforce_limits(rotation *line, double now)
+{
+    for (slot *place = NULL; (place = find_excess(line, now));) {
+        held_task *task = place->task;
+        log_job(task->job->setup->fields.id, "no room to keep a task suspended; it will restart");
+        slot_kill(place);
+        place->task = task;
+    }
+}
