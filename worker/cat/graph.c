@@ -41,9 +41,11 @@ static uint32_t append(cat_graph *graph, cat_node node, uint32_t depth)
 
 static uint32_t share(cat_graph *graph, cat_node node, uint32_t depth)
 {
+    /* A `try` goes on after a failure, so no key may be added that gets no node. */
     uint32_t key[] = {node.op, node.a, node.b};
-    uint32_t index = index_map_add(&graph->known, graph->mem, key, sizeof key);
-    if (!allocated(graph, index != NO_INDEX) || graph->failed)
+    uint32_t index =
+        graph->failed ? NO_INDEX : index_map_add(&graph->known, graph->mem, key, sizeof key);
+    if (!allocated(graph, index != NO_INDEX))
         return empty_like(node.is_set);
     if (index < graph->known_nodes.count)
         return graph->known_nodes.items[index];

@@ -46,6 +46,8 @@ EQUAL = [
     ("let twice f x = f(f(x)) in twice (fun r -> r; po) rf", "rf; po; po"),
     ("let po = rf and rf = po in po; rf", "rf; po"),
     ("try missing with begin rf end", "rf"),
+    # A term that is begun after the failure must leave the later ones alone.
+    ("let x = try (po | missing)^-1 with 0 in let y = co; co in (po^-1)^-1", "po"),
     ('if "variant" then po else rf', "rf"),
     ("let rec r = r in r", "0"),
     ("let rec r = po | rf | r; r in r", "(po | rf)+"),
