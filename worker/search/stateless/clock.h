@@ -23,7 +23,7 @@ typedef struct {
 
 static inline uint64_t clock_key(clock_owner owner, uint32_t group, uint32_t index)
 {
-    return (uint64_t)owner << 60 | (uint64_t)group << 32 | index;
+    return (uint64_t)group << 33 | (uint64_t)owner << 31 | index; /* both are below 2^31 */
 }
 
 /* 0 if it has no such entry. */

@@ -69,6 +69,8 @@ static void add_page(shard *part, run_state *run, const page *touched)
 
 void inter_group_shadow_add(inter_group_shadow *self, run_state *run)
 {
+    if (run->unit.first_group >= USAGE_SEVERAL_GROUPS) /* its number does not fit in a cell */
+        run_stop(run, RUN_NEEDS_OTHERS);
     for (size_t i = 0; i < run->now.global.pages.count; i++) {
         const page *touched = run->now.global.pages.items[i];
         /* Neighbouring pages go to one shard, which keeps a group's work in one place. */
