@@ -131,5 +131,8 @@ void model_check_graph(run_state *run)
     consistency_begin(run->verdicts, &made.graph, INFINITY);
     if (!consistency_allows(run->verdicts))
         run_stop(run, RUN_INCONSISTENT);
-    run->fuel_used += FUEL_PER_EVENT * matrix_size(made.graph.shape);
+    /* A replay skips this check, so its cost must not move the point at which a group starts. */
+    uint64_t cost = FUEL_PER_EVENT * matrix_size(made.graph.shape);
+    run->fuel_used += cost;
+    run->now.fuel_at_last_group += cost;
 }

@@ -27,6 +27,7 @@ bool racy_load_excuses(run_state *run, const trace *earlier, const trace *later)
         return false;
     load_key key = key_of(load);
     run->now.has_new_racy_load = true;
+    run->unit.racy_load = load->step;
     run_allocated(run, index_map_add(&run->racy_loads, run->racy_load_mem, &key, sizeof key) !=
                            NO_INDEX);
     return true;

@@ -79,7 +79,13 @@ uint32_t run_choose(run_state *run, uint32_t options, uint32_t *choice)
         !run_allocated(run, LIST_ADD(run->unit_mem, run->unit.choices, first)))
         return 0;
     *choice = (uint32_t)run->now.choices_made++;
-    return run->unit.choices.items[*choice].taken;
+    if (run->unit.choices.items[*choice].options == options)
+        return run->unit.choices.items[*choice].taken;
+    /* A replay meets the same choices, unless tracking a racy load has changed a spinloop's state.
+     */
+    assert(run->unit.racy_load || run->now.status != RUN_GOING);
+    run_leave_gap(run, GAP_RACE, run->unit.racy_load);
+    return 0;
 }
 
 trace run_trace(const run_state *run, const run_thread *self, event_kind kind)

@@ -81,6 +81,7 @@ struct run_state {
         double log_size; /* a guess at the binary logarithm of the number of executions */
         search_gap gap;
         const instruction *gap_at;
+        const instruction *racy_load; /* the last that was tracked, or NULL */
     } unit;
 
     /* For one execution, in `mem`. */

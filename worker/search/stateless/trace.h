@@ -2,6 +2,7 @@
 #ifndef WORKER_SEARCH_STATELESS_TRACE_H
 #define WORKER_SEARCH_STATELESS_TRACE_H
 
+#include "common/base/invariant.h"
 #include "worker/search/stateless/setting.h"
 
 typedef struct run_state run_state;
