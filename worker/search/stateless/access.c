@@ -1,10 +1,11 @@
-/* Sends each shared access the cheapest way that is sound for it: straight to the initial bytes,
- * through the shadow alone, or into the graph. */
+/* Serves each shared access in the cheapest way that is sound for it. A buffer that nobody writes
+ * gives its initial bytes. A plain access that does not race has one possible source, and passes
+ * only through the shadow. Atomics, and locations that were found to race, go into the graph. */
 #include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
-/* False, and the run is over, if the access shows that a guess about its object was wrong. */
+/* Stops the run and returns false if the access disproves a guess about its object. */
 static bool facts_hold(run_state *run, const machine_request *request)
 {
     object_facts facts = run->setting->facts[request->object];
@@ -56,6 +57,7 @@ static void write_past_graph(run_state *run, memory_space *space, const trace *a
 static machine_value pass_through_shadow(run_state *run, run_thread *self, trace access,
                                          machine_value value)
 {
+    assert(access.order == ORDER_NONE || access.commuting_class);
     memory_space *space = memory_space_of(run, self, access.object);
     if (access.kind == EVENT_READ || access.commuting_class) {
         machine_value old = memory_read(run, space, access.object, access.offset, access.size);
@@ -77,7 +79,8 @@ static machine_value pass_through_shadow(run_state *run, run_thread *self, trace
     return value;
 }
 
-/* The first cell of an access that is in a racy range, or NULL. It counts the bytes before it. */
+/* The access's first cell that is in a racy range, or NULL. `*free_bytes` gets the bytes before
+ * it. */
 static const cell *find_joined(run_state *run, const run_thread *self, const trace *access,
                                uint32_t *free_bytes)
 {
@@ -96,6 +99,8 @@ static const cell *find_joined(run_state *run, const run_thread *self, const tra
 static bool serve_in_graph(run_state *run, run_thread *self, const trace *part, const cell *joined,
                            machine_value *value)
 {
+    assert(joined->joined_lead + part->size <= joined->joined_size);
+    assert(part->kind == EVENT_READ || part->size == joined->joined_size);
     trace whole = *part;
     whole.offset -= joined->joined_lead;
     whole.size = joined->joined_size;
@@ -172,6 +177,8 @@ static bool serve_atomic(run_state *run, run_thread *self, trace access, bool *w
             shadow_record(run, self, &self->last_event->what);
         return goes_on;
     }
+    assert(self->request->stop == WANTS_UPDATE && access.step->result_unused);
+    assert(access.order == ORDER_RELAXED); /* so nothing observes the order of these updates */
     bool follows_others = self->barriers > 0 || self->last_acquire;
     run->now.merged_after_fence |=
         self->knows.fenced || (follows_others && run->now.has_seq_cst_fence);
@@ -186,6 +193,7 @@ static bool serve(run_state *run, run_thread *self, const machine_request *reque
     if (!facts_hold(run, request))
         return false;
     if (!run->setting->facts[request->object].is_written) {
+        assert(request->stop == WANTS_LOAD);
         self->gathered =
             memory_initial(run->setting, request->object, request->offset, request->size);
         return true;

@@ -82,6 +82,7 @@ static bool repeat_loop(run_state *run, run_thread *self, loop_count *loop)
 
 bool bound_at_loop_mark(run_state *run, run_thread *self)
 {
+    assert(!run->setting->kernel && (self->loop || self->request->step->op == OP_LOOP_ENTER));
     switch (self->request->step->op) {
     case OP_LOOP_ENTER:
         return enter_loop(run, self);

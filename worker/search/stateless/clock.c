@@ -1,5 +1,7 @@
 #include "worker/search/stateless/clock.h"
 
+#include "common/base/invariant.h"
+
 uint32_t clock_time(const vector_clock *clock, uint64_t key)
 {
     size_t low = 0;
@@ -17,7 +19,7 @@ uint32_t clock_time(const vector_clock *clock, uint64_t key)
 
 typedef struct {
     size_t count;
-    bool a_leads, b_leads; /* somewhere */
+    bool a_leads, b_leads; /* whether that clock is ahead of the other in some entry */
 } merge_summary;
 
 /* With a NULL `out` it only compares. */
@@ -33,6 +35,7 @@ static merge_summary merge(const clock_entry *a, size_t a_count, const clock_ent
         uint32_t b_time = from_b ? b[j++].time : 0;
         summary.a_leads |= a_time > b_time;
         summary.b_leads |= b_time > a_time;
+        assert(!COSTLY_CHECKS || !out || summary.count == 0 || out[summary.count - 1].key < key);
         if (out)
             out[summary.count] = (clock_entry){key, a_time > b_time ? a_time : b_time};
     }

@@ -1,5 +1,5 @@
-/* Asynchronous copies. Each is made at once, by an item of its own that follows the group's last
- * barrier and that nothing but waiting for its event comes after. */
+/* Asynchronous copies. Each is made at once, by an extra item. Its accesses happen after the
+ * group's last barrier, and happen before only what follows a wait for its event. */
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
@@ -106,7 +106,7 @@ void copies_start(run_state *run, group_state *group, uint32_t first, uint32_t c
         machine_answer(group->machines[i], (machine_value){.bits = copy.event}, false);
 }
 
-/* What the items have waited for also precedes the group's next copy. */
+/* A copy that has been awaited also happens before the group's later copies. */
 void copies_wait(run_state *run, group_state *group, uint32_t first, uint32_t count)
 {
     for (size_t i = 0; i < group->copies.count; i++) {

@@ -1,5 +1,5 @@
-/* The choices of `rf` and `co`. Only options that keep coherence and atomicity are offered, so the
- * model itself need be asked only about seq_cst, and only when an event looks back in `co`. */
+/* Chooses `rf` and `co`. Only options that keep coherence and atomicity are offered. So the `.cat`
+ * model is needed only for seq_cst, and only when an event passes over a later write in `co`. */
 #include "worker/search/stateless/graph.h"
 
 #include "worker/ir/spinloop.h"
@@ -10,6 +10,7 @@
 
 graph_event *graph_add_event(run_state *run, run_thread *self, const trace *what)
 {
+    assert(self->item < FIRST_COPIER && what->item == self->item);
     graph_event *added = ARENA_NEW(run->mem, graph_event, 1);
     if (!run_allocated(run, added && LIST_ADD(run->mem, run->now.events, added)))
         return NULL;
@@ -37,8 +38,8 @@ static void wake_readers(run_state *run, graph_location *location)
         run_make_ready(run, oldest_first);
 }
 
-/* A read that was put off is unordered with whatever replaces the location's history. It is made at
- * once, so that the shadow sees the two. */
+/* A plain write has replaced the location's history. Postponed reads are unordered with that write,
+ * so they are woken, and the shadow then sees the race. */
 void graph_drop(run_state *run, graph_location *location)
 {
     location->is_dropped = true;
@@ -92,7 +93,8 @@ static bool is_own(const graph_event *each, const run_thread *self)
            each->what.group == self->group->id;
 }
 
-/* The position in `co` of the last write that the item has seen, and so cannot go back behind. */
+/* The position in `co` of the last write that the item has seen. Coherence rules out earlier
+ * ones. */
 static size_t last_seen(run_state *run, const graph_location *location, const run_thread *self)
 {
     for (size_t position = location->writes.count - 1; position > 0; position--) {
@@ -109,12 +111,14 @@ static size_t last_seen(run_state *run, const graph_location *location, const ru
     return 0;
 }
 
-/* Each read that this attempt to write does not follow could have waited for it. */
+/* The item is about to write. Each read that does not happen before that could have taken the write
+ * instead, so a later run must try postponing it. */
 static void rival_reads(run_state *run, graph_location *location, const run_thread *self)
 {
     size_t kept = 0;
     for (size_t i = 0; i < location->unrivalled.count; i++) {
         graph_event *read = location->unrivalled.items[i];
+        assert(read->choice < run->now.choices_made);
         if (is_own(read, self) || happens_before_precedes(&read->what, self))
             location->unrivalled.items[kept++] = read;
         else
@@ -133,9 +137,8 @@ typedef struct {
     const run_thread *self;
     const graph_location *location;
     const machine_request *request;
-    bool in_region; /* if not, no coherence holds but the thread's own, and the judge does the rest
-                     */
-    size_t floor;
+    bool in_region; /* if false, model_check_graph decides coherence between threads */
+    size_t floor;   /* the earliest position in `co` that coherence allows */
 } read_menu;
 
 static bool is_allowed(const read_menu *menu, size_t position)
@@ -179,7 +182,7 @@ void graph_park(run_state *run, run_thread *self, graph_location *location)
     location->parked = self;
 }
 
-/* False if the read is put off. */
+/* False if the read is postponed. */
 static bool choose_source(run_state *run, run_thread *self, graph_location *location,
                           bool in_region, read_option *option, uint32_t *choice)
 {
@@ -189,20 +192,23 @@ static bool choose_source(run_state *run, run_thread *self, graph_location *loca
     /* In a chain of updates only the last write is free, whatever the item has seen. */
     if (self->request->stop != WANTS_UPDATE || location->open_count > 1 || !in_region)
         menu.floor = last_seen(run, location, self);
+    assert(!location->writes.items[location->writes.count - 1]->is_taken);
     uint32_t count = list_options(&menu, NO_INDEX - 1, option);
     uint32_t taken = count > 0 ? run_choose(run, count, choice) : 0;
     if (taken == count) {
         graph_park(run, self, location);
         return false;
     }
-    /* Only the last write is sure to be consistent; without it, waiting must stay possible. */
+    /* Only the last write is sure to be consistent. If the read may not take it, every option may
+     * fail, so postponing must be tried too. */
     if (*choice != NO_INDEX && !is_allowed(&menu, location->writes.count - 1))
         run->unit.choices.items[*choice].may_postpone = true;
     list_options(&menu, taken, option);
+    assert(taken < count && (!in_region || option->position >= menu.floor));
     return true;
 }
 
-/* Where a write goes that no update's read has placed: after this position. */
+/* The position in `co` after which a write goes, unless its update's read has decided that. */
 static size_t choose_position(run_state *run, const run_thread *self,
                               const graph_location *location)
 {
@@ -218,15 +224,18 @@ static size_t choose_position(run_state *run, const run_thread *self,
     return position;
 }
 
-/* Returns whether it went anywhere but last. `read` is that of the same update, or NULL. */
+/* Returns whether the write is not last in `co`. `read` is that of the same update, or NULL. */
 static bool add_write(run_state *run, run_thread *self, graph_location *location, trace access,
                       machine_value value, const graph_event *read, size_t position)
 {
-    if (read && access.regions)
-        read->source->is_taken = true;
-    else
+    bool follows_source = read && access.regions;
+    if (!follows_source)
         position = choose_position(run, self, location);
-    location->open_count += !(read && access.regions);
+    graph_event *before = location->writes.items[position];
+    assert(!before->is_taken); /* atomicity: nothing comes between an update and its source */
+    assert(!follows_source || before == read->source);
+    before->is_taken = follows_source;
+    location->open_count += !follows_source;
     access.kind = EVENT_WRITE;
     access.value = value.bits = sign_extend(value.bits, access.size);
     access.has_value = !value.unwritten;
@@ -254,6 +263,8 @@ static graph_event *add_read(run_state *run, run_thread *self, graph_location *l
                              trace access, read_option option, uint32_t choice)
 {
     graph_event *source = location->writes.items[option.position];
+    assert(source->location == location && source->what.kind == EVENT_WRITE);
+    assert(source->index + 1 >= self->first_allowed); /* or an earlier run had this execution */
     access.kind = EVENT_READ;
     access.value = source->value.bits;
     access.has_value = !source->value.unwritten;
@@ -274,7 +285,6 @@ static graph_event *add_read(run_state *run, run_thread *self, graph_location *l
     return read;
 }
 
-/* What an update writes. */
 machine_value graph_updated(const instruction *step, machine_value old, machine_value operand)
 {
     if (step->update == OP_MOVE)
@@ -284,17 +294,6 @@ machine_value graph_updated(const instruction *step, machine_value old, machine_
     result.is_open = old.is_open || operand.is_open;
     program_compute(step->update, step->type, old.bits, operand.bits, &result.bits);
     return result;
-}
-
-static void refuse_overflow(run_state *run, const instruction *step, int64_t old, int64_t operand)
-{
-    int64_t result = 0;
-    if (step->type != TYPE_INTEGER || step->update == OP_MOVE ||
-        program_compute(step->update, step->type, old, operand, &result))
-        return;
-    error_set(&run->err, ERROR_UNSUPPORTED, program_position(run->setting->code, step),
-              "an integer that does not fit in 64 bits is not supported");
-    run_stop(run, RUN_FAILED);
 }
 
 /* Reads, and writes too if it is an update. `*looks_back` says that it passed over a write. */
@@ -318,15 +317,18 @@ static bool read_or_update(run_state *run, run_thread *self, graph_location *loc
         return true;
     machine_value written = request->operands[1];
     if (request->stop == WANTS_UPDATE) {
-        refuse_overflow(run, request->step, value->bits, request->operands[0].bits);
-        written = graph_updated(request->step, *value, request->operands[0]);
+        const instruction *step = request->step;
+        if (step->type == TYPE_INTEGER && step->update != OP_MOVE &&
+            !program_compute(step->update, step->type, value->bits, request->operands[0].bits,
+                             &written.bits))
+            run_refuse(run, step, "an integer that does not fit in 64 bits is not supported");
+        written = graph_updated(step, *value, request->operands[0]);
     }
     *looks_back |= add_write(run, self, location, access, written, read, option.position);
     return true;
 }
 
-/* `*value` is what a store writes, and becomes what was read. False if the item cannot go on yet.
- */
+/* `*value` is what a store writes, and becomes what was read. False if the item must wait. */
 bool graph_access(run_state *run, run_thread *self, trace access, machine_value *value, bool *wrote)
 {
     machine_stop wants = self->request->stop;

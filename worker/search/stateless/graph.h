@@ -19,15 +19,15 @@ struct graph_event {
     bool is_taken; /* by an update, which follows it in `co` */
     /* A read. */
     struct graph_event *source, *next_reader;
-    uint32_t choice;     /* that chose its source, or NO_INDEX */
+    uint32_t choice;     /* the index of the choice that picked its source, or NO_INDEX */
     bool is_spurious;    /* a weak compare-exchange that failed for no reason */
-    uint32_t rendezvous; /* a barrier's: the same for all that pass it together */
+    uint32_t rendezvous; /* of a barrier: equal for all items that pass it together */
 };
 
 struct graph_location {
     LIST(graph_event *) writes;     /* in `co` */
-    LIST(graph_event *) unrivalled; /* reads for which no later write has been seen */
-    run_thread *parked;             /* whose reads wait for a write here */
+    LIST(graph_event *) unrivalled; /* reads that no later write could have served, so far */
+    run_thread *parked;             /* the items whose reads are postponed until a write here */
     int64_t offset;
     uint32_t size, number;
     uint32_t open_count; /* writes that no update has taken */
@@ -44,7 +44,7 @@ machine_value graph_updated(const instruction *step, machine_value old, machine_
 /* model_check.c: stops the run unless the model allows the graph so far */
 void model_check_graph(run_state *run);
 
-/* load_buffering.c: leaves a gap if a cycle that the run hints at may be allowed */
+/* load_buffering.c: leaves a gap if the model may allow a cycle of `sb` and `rf` here */
 void load_buffering_check(run_state *run);
 
 #endif

@@ -1,4 +1,4 @@
-/* Starts work-groups as they are needed, and reuses the machines and local memory of those done. */
+/* Starts work-groups as they are needed, and reuses the machines and memory of finished ones. */
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
@@ -50,6 +50,7 @@ static group_state *take_group(run_state *run)
 
 void groups_start_next(run_state *run)
 {
+    assert(run->now.groups_started < run->unit.group_count);
     group_state *group = take_group(run);
     if (!run_allocated(run, group && LIST_ADD(run->mem, run->now.groups, group)))
         return;
@@ -58,6 +59,7 @@ void groups_start_next(run_state *run)
     memset((char *)group + kept, 0, sizeof *group - kept);
     uint32_t number = (run->now.groups_started++ + run->now.group_shift) % run->unit.group_count;
     group->id = run->unit.first_group + number;
+    assert(group->id < run->setting->group_count);
     group->size = group->unfinished = size_of(run->setting, group->id);
     group->slot = (uint32_t)run->now.groups.count - 1;
     group->local.mem = group->mem;
@@ -78,6 +80,7 @@ void groups_start_next(run_state *run)
 
 void groups_retire(run_state *run, group_state *group)
 {
+    assert(group->unfinished == 0 && run->now.groups.items[group->slot] == group);
     group_state *last = run->now.groups.items[--run->now.groups.count];
     run->now.groups.items[group->slot] = last;
     last->slot = group->slot;

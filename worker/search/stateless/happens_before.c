@@ -27,6 +27,7 @@ static bool precedes_in(const trace *earlier, const run_thread *self, int region
 /* Whether an access happens before whatever the item does next in the same regions. */
 bool happens_before_precedes(const trace *earlier, const run_thread *self)
 {
+    assert(!COSTLY_CHECKS || earlier->tick > 0); /* or every clock would cover it */
     return (earlier->regions & REGION_GLOBAL && precedes_in(earlier, self, 0)) ||
            (earlier->regions & REGION_LOCAL && precedes_in(earlier, self, 1)) ||
            (earlier->regions & REGION_IMAGE && precedes_in(earlier, self, 2));
@@ -69,7 +70,7 @@ static const message *with_message(run_state *run, const message *list, message 
     return prepend(run, rest, &added);
 }
 
-/* Adds those of `more` that get through a location in `regions`. */
+/* Adds the messages of `more` that can pass through a location in `regions`. */
 static const message *with_messages(run_state *run, const message *list, const message *more,
                                     uint8_t regions)
 {
@@ -82,7 +83,8 @@ static const message *with_messages(run_state *run, const message *list, const m
     return list;
 }
 
-/* `relayed` gets what reaches the event in a region that it is not in itself; it may be NULL. */
+/* `relayed`, which may be NULL, gets the clocks that arrive for regions that `end` does not
+ * name. */
 static void acquire(run_state *run, run_thread *self, const trace *end, const message *list,
                     const vector_clock **relayed)
 {
@@ -158,6 +160,7 @@ void happens_before_write(run_state *run, run_thread *self, graph_event *write,
                           const graph_event *read)
 {
     const trace *what = &write->what;
+    assert(!read || write->previous == read);
     const message *inherited = read ? read->source->messages : NULL;
     if (run->setting->is_c11) {
         write->sequence_head = release(run, self, what, own_sequence_head(write), NULL);

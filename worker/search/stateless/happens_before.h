@@ -6,12 +6,13 @@
 #include "worker/search/stateless/clock.h"
 #include "worker/search/stateless/trace.h"
 
-/* What a release hands to an acquire. Lists of them never change, and have one entry per kind. */
+/* What a release passes to an acquire. A list of messages is immutable, and has at most one entry
+ * for each combination of the fields other than `clocks`. */
 typedef struct message {
     const struct message *next;
     uint64_t reach;
     uint8_t regions; /* of the release */
-    uint8_t via;     /* the regions in which it has got this far */
+    uint8_t via;     /* the regions of all the locations that it has passed through */
     bool is_seq_cst;
     const vector_clock *clocks[FENCED_REGION_COUNT];
 } message;

@@ -2,7 +2,7 @@
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
-/* One history for each variable is shown, so there is no need to keep those of a whole launch. */
+/* A result shows one history for each variable, so a large launch need not keep them all. */
 enum { MAX_STEPS_PER_CELL = 32, MAX_STEPS_PER_RUN = 65536 };
 
 static phase_sighting *sighting_for(run_state *run, const trace *access)

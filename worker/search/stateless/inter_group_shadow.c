@@ -4,7 +4,7 @@
 
 enum { SHARDS = 16 };
 
-/* For each cell: 0, or its group above its usage. */
+/* For each cell, 0 if it is unused, or else the group in the high bits and the usage in the low. */
 typedef struct {
     uint32_t cells[PAGE_CELLS];
 } page_taint;

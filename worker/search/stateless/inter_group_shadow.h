@@ -11,7 +11,7 @@ inter_group_shadow *inter_group_shadow_create(memory_budget *budget); /* NULL if
 void inter_group_shadow_destroy(inter_group_shadow *self);
 
 /* Adds what a run of one group has touched. If another group has used any of it, other than by both
- * reading or by both making the same merged update, it stops the run with RUN_NEEDS_OTHERS. */
+ * reading or both making the same commuting update, this stops the run with RUN_NEEDS_OTHERS. */
 void inter_group_shadow_add(inter_group_shadow *self, run_state *run);
 
 #endif

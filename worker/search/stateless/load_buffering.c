@@ -7,7 +7,7 @@
 #include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
 
-/* Each costs a pass over the graph. A launch with more has too many executions anyway. */
+/* Each such read costs a pass over the graph. A launch with more has too many executions anyway. */
 enum { MOST_CONTENDED_READS = 256 };
 
 /* The events that a read leads to by a path whose first step the model may reorder. */
@@ -61,11 +61,13 @@ static bool leads_to_own_location(run_state *run, read_successors *found)
     run->fuel_used += run->now.events.count - read->index;
     for (size_t i = read->index + 1; i < run->now.events.count; i++) {
         const graph_event *each = run->now.events.items[i];
+        assert(each->index == i &&
+               each->what.group - run->unit.first_group < run->unit.group_count);
         const graph_event **first = &found->first_reached[each->what.group - run->unit.first_group];
         found->is_reached[i] = follows(found, each, *first);
         if (!found->is_reached[i])
             continue;
-        /* A compare-exchange that failed here may succeed there. */
+        /* A compare-exchange that failed in this execution may write in the one with the cycle. */
         if (each->location == read->location && each->what.step->op != OP_LOAD)
             return true;
         if (!*first)

@@ -53,6 +53,7 @@ static void fill_cell(const run_state *run, cell *place, uint32_t object, int64_
         if (index < run->unit.joined_in_force) {
             place->joined_size = (uint8_t)run->unit.joined.items[index].size;
             place->joined_lead = (uint8_t)(offset - run->unit.joined.items[index].offset);
+            assert(place->joined_lead + granule <= place->joined_size);
         }
     }
 }
@@ -69,13 +70,14 @@ static page *find_page(run_state *run, memory_space *space, page_key key)
         return NULL;
     fresh->key = key;
     int64_t granule = run->setting->facts[key.object].granule;
+    assert(granule == 1 || granule == 2 || granule == 4 || granule == 8);
     for (int64_t i = 0; i < PAGE_CELLS; i++)
         fill_cell(run, &fresh->cells[i], (uint32_t)key.object,
                   (key.number * PAGE_CELLS + i) * granule);
     return fresh;
 }
 
-/* The shifts round down, as a negative offset into a buffer of no stated length needs. */
+/* A buffer of no stated length can have negative offsets, so this rounds down by shifting. */
 static page_key locate(const run_state *run, uint32_t object, int64_t offset, size_t *index)
 {
     int64_t number = offset >> __builtin_ctz(run->setting->facts[object].granule);
@@ -125,6 +127,7 @@ machine_value memory_read(run_state *run, memory_space *space, uint32_t object, 
 void memory_write(run_state *run, memory_space *space, uint32_t object, int64_t offset,
                   uint32_t size, machine_value value)
 {
+    assert(run->setting->facts[object].is_written); /* or reads would take the initial bytes */
     uint32_t granule = run->setting->facts[object].granule;
     if (value.unwritten && space == &run->now.global)
         run->now.has_unknown_global = true;
@@ -154,7 +157,7 @@ bool memory_ends_unknown(const run_state *run, const condition_term *term, uint3
     return false;
 }
 
-/* Any bytes of global memory as the run has left them. `unwritten` marks those that it did not. */
+/* The final bytes of global memory. `unwritten` has a bit for each that the run did not write. */
 machine_value memory_final(const run_state *run, uint32_t object, int64_t offset, uint32_t size)
 {
     machine_value value = memory_initial(run->setting, object, offset, size);

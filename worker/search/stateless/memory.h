@@ -16,7 +16,7 @@ typedef struct shadow_entry {
 typedef struct phase_step {
     trace what;
     const struct phase_step *previous;
-    const instruction *acquire; /* its item's last */
+    const instruction *acquire; /* its item's last acquire */
     uint32_t length, phase_count;
 } phase_step;
 
@@ -29,11 +29,11 @@ typedef struct {
     const phase_step *history;
     uint32_t epoch, origin;
     uint8_t unwritten, usage;
-    uint8_t joined_size, joined_lead; /* the racy range that it is in, and its own place there */
+    uint8_t joined_size, joined_lead; /* the size of its racy range, and its offset in that */
     uint8_t kinds;                    /* of access seen: bit 0 plain, bit 1 atomic */
     bool is_open, is_written;
     bool has_copy;      /* by an asynchronous copy, which barriers do not order */
-    bool mixed_atomics; /* not all of its atomics are alike in reach, range and merging */
+    bool mixed_atomics; /* its atomics differ in scope instance, range or commuting class */
 } cell;
 
 enum { PAGE_CELLS = 16 };
@@ -81,7 +81,7 @@ void memory_write(run_state *run, memory_space *space, uint32_t object, int64_t 
 bool memory_ends_unknown(const run_state *run, const condition_term *term, uint32_t *origin);
 machine_value memory_final(const run_state *run, uint32_t object, int64_t offset, uint32_t size);
 
-/* access.c: false if the item cannot go on yet */
+/* access.c: false if the item must wait */
 bool access_serve(run_state *run, run_thread *self);
 machine_value access_for_copier(run_state *run, run_thread *copier, const machine_request *request);
 

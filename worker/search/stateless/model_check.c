@@ -1,5 +1,4 @@
-/* Puts the graph before the model's own `.cat` file, for what the search does not keep by itself.
- */
+/* Checks the graph against the `.cat` model, for the axioms that the search does not build in. */
 #include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
 
@@ -72,6 +71,7 @@ static void add_events(layout *made, const run_state *run)
                     .in_update = what->in_update};
     }
     made->starts[made->graph.thread_count] = next;
+    assert(next == made->graph.shape.events);
 }
 
 static uint32_t number_of(const layout *made, const graph_event *each)
@@ -131,6 +131,7 @@ void model_check_graph(run_state *run)
     consistency_begin(run->verdicts, &made.graph, INFINITY);
     if (!consistency_allows(run->verdicts))
         run_stop(run, RUN_INCONSISTENT);
+    assert(!consistency_expired(run->verdicts)); /* which would read as inconsistent */
     /* A replay skips this check, so its cost must not move the point at which a group starts. */
     uint64_t cost = FUEL_PER_EVENT * matrix_size(made.graph.shape);
     run->fuel_used += cost;

@@ -55,7 +55,7 @@ static effect final_value(const run_state *run, const condition_term *term)
     return (effect){sign_extend(value.bits, size), ~value.unwritten & ((1U << size) - 1), 0};
 }
 
-/* Other groups may make the same merged update, so this group's part must be told apart. */
+/* Other groups may make the same commuting update, so the effect is this group's contribution. */
 static effect effect_on(run_state *run, const condition_term *term)
 {
     effect made = final_value(run, term);
@@ -64,6 +64,7 @@ static effect effect_on(run_state *run, const condition_term *term)
         if (!place || !cell_usage_commutes(place->usage))
             continue;
         const trace *update = &place->lists[LIST_ATOMICS]->what;
+        assert(update->commuting_class == place->usage);
         if (update->offset != (int64_t)term->offset || update->size != size_of(run->setting, term))
             run_stop(run, RUN_NEEDS_OTHERS);
         made.commuting_class = place->usage;
@@ -165,6 +166,7 @@ void product_note_open_terms(run_state *run)
 void product_note_outcome(run_state *run)
 {
     const final_condition *asked = run->setting->asked;
+    assert(run->now.groups.count == 0 && run->now.groups_started == run->unit.group_count);
     effect *effects = ARENA_NEW(run->mem, effect, asked->shown_count);
     if (!run_allocated(run, effects != NULL))
         return;
@@ -193,7 +195,8 @@ static uint64_t *count_of(outcome_set *set, const int64_t *values, size_t width)
     return &set->counts.items[index];
 }
 
-/* One unit's outcomes were paid for as they were found, and must survive a spent budget. */
+/* If the launch is one unit, product_note_outcome has charged the budget for its outcomes. They
+ * must be reported even if the budget is then spent. */
 static bool create_set(outcome_set *set, const explore_setting *setting)
 {
     *set = (outcome_set){.mem = arena_create(setting->together ? NULL : setting->budget)};

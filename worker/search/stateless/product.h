@@ -1,7 +1,7 @@
 /* The outcomes of a launch, as the product of those of its groups.
  *
  * Groups that share nothing act on the final state independently: each writes some bytes of a term,
- * or adds its part to a merged update, and these effects commute. */
+ * or contributes to a commuting update, so the order of these effects does not matter. */
 #ifndef WORKER_SEARCH_STATELESS_PRODUCT_H
 #define WORKER_SEARCH_STATELESS_PRODUCT_H
 
@@ -12,6 +12,7 @@
 
 static inline uint64_t product_sum(uint64_t count, uint64_t more)
 {
+    assert(count <= MOST_EXECUTIONS);
     return more > MOST_EXECUTIONS - count ? MOST_EXECUTIONS : count + more;
 }
 
@@ -35,9 +36,9 @@ bool product_passes_filter(run_state *run);
 /* Makes a sighting of a finished run that has the launch's exhibited outcome. */
 void product_sight_exhibit(run_state *run);
 
-/* Counts a finished run among its unit's outcomes. */
+/* Makes a sighting of each term that a finished run leaves unwritten or undefined. */
 void product_sight_unknown_terms(run_state *run);
-void product_note_outcome(run_state *run);
+void product_note_outcome(run_state *run);    /* counts a finished run among its unit's outcomes */
 void product_note_open_terms(run_state *run); /* of a kernel */
 
 #endif

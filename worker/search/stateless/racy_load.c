@@ -1,7 +1,8 @@
-/* Tells a racing load whose value is used from one that a compiler has only hoisted.
+/* Distinguishes a racing load whose value is used from one that a compiler has only hoisted.
  *
- * That a load races may show long after it ran. So the execution runs again with the same choices,
- * and this time the load gives an unwritten value, any use of which the machine reports. */
+ * A load's race may be found long after the load ran. So the execution is run again with the same
+ * choices, and this time the load gives an unwritten value, any use of which the machine
+ * reports. */
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
@@ -40,8 +41,8 @@ bool racy_load_is_tracked(const run_state *run, const trace *access)
            index_map_find(&run->racy_loads, &key, sizeof key) != NO_INDEX;
 }
 
-/* A copy to global memory is no use of bytes that could be padding. But a racing load's value must
- * not get there in any way. */
+/* The machine lets a copy store unwritten bytes to global memory, since they may be padding. A
+ * racing load's value must be reported even then. */
 void racy_load_check_store(run_state *run, run_thread *self, const machine_request *request)
 {
     machine_value value = request->operands[0];

@@ -3,7 +3,7 @@
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
-/* A graph with more events than the judge takes need not list its barriers. */
+/* A graph this large is never checked against the model, so it need not list its barriers. */
 enum { MAX_LISTED_EVENTS = 4096 };
 
 typedef struct {
@@ -22,7 +22,7 @@ static party party_of(const run_state *run, const run_thread *self)
                    &group->sub_groups[self->sub_group]};
 }
 
-/* The items make one copy, or wait for one, so they must all name the same. */
+/* The items together make one copy, or wait for one, so they must pass the same arguments. */
 static bool have_same_arguments(const machine_request *a, const machine_request *b)
 {
     size_t count = a->stop == WANTS_ASYNC_COPY ? sizeof a->operands / sizeof *a->operands
@@ -43,6 +43,7 @@ bool rendezvous_at_same_point(const run_thread *a, const run_thread *b)
 
 void rendezvous_resume(run_state *run, run_thread *self)
 {
+    assert(self->state == THREAD_AT_RENDEZVOUS);
     run->now.shuffling -= shuffles_holds(self);
     self->request = NULL;
     self->effects++;
@@ -57,7 +58,7 @@ static void list_barrier(run_state *run, run_thread *self, const trace *barrier)
         each->rendezvous = run->now.rendezvous_count;
 }
 
-/* A barrier is also a fence. Within the items that meet, that adds nothing. */
+/* A barrier is also a fence, which matters only if its scope is wider than the items that meet. */
 static bool acts_as_fence(const run_state *run, const instruction *step)
 {
     return !run->setting->kernel || step->scope > step->group;
@@ -77,7 +78,7 @@ static void before_barrier(run_state *run, run_thread *self, const vector_clock 
             continue;
         if (self->knows.clocks[region])
             run_allocated(run, clock_join(&shared[region], self->knows.clocks[region], run->mem));
-        /* Some of a litmus test's threads may take no part, so epochs do not serve there. */
+        /* Some of a litmus test's threads may skip a barrier, so it uses clocks and not epochs. */
         if (!run->setting->kernel)
             run_allocated(run, clock_raise(&shared[region], &own, 1, run->mem));
     }
@@ -162,6 +163,7 @@ static void arrive_at_label(run_state *run, const run_thread *self)
 
 void rendezvous_arrive(run_state *run, run_thread *self)
 {
+    assert(self->request->stop >= WANTS_BARRIER && self->request->stop <= WANTS_ASYNC_WAIT);
     self->state = THREAD_AT_RENDEZVOUS;
     if (!run->setting->kernel) {
         arrive_at_label(run, self);
@@ -171,6 +173,7 @@ void rendezvous_arrive(run_state *run, run_thread *self)
     party all = party_of(run, self);
     if (shuffles_holds(self))
         shuffles_arrive(run, self);
+    assert(self->item - all.first < all.count && all.place->arrived < all.count);
     if (++all.place->arrived < all.count)
         return;
     for (uint32_t i = all.first; i < all.first + all.count; i++)
@@ -198,7 +201,7 @@ static bool has_diverged(const run_state *run, const run_thread *self, const run
     return self->item - theirs.first < theirs.count && !rendezvous_at_same_point(self, other);
 }
 
-/* With nobody left to run, reports each meeting that can never be complete. */
+/* Once no item can run, reports each rendezvous that can never be complete. */
 bool rendezvous_find_divergence(run_state *run, const group_state *group)
 {
     bool found = false;

@@ -24,6 +24,7 @@ typedef struct {
 
 static bool take_next_choice(run_state *run)
 {
+    assert(run->now.choices_made >= run->unit.replayed || run->unit.racy_load);
     run->unit.choices.count = run->now.choices_made;
     for (; run->unit.choices.count > 0; run->unit.choices.count--) {
         run_choice *last = &run->unit.choices.items[run->unit.choices.count - 1];
@@ -46,7 +47,8 @@ static void estimate_size(run_state *run)
     run->unit.log_size = log_size;
 }
 
-/* A litmus test counts executions for each finding, so its prefixes are left out. */
+/* Adds a run's findings and outcome to the totals. A litmus test's findings count executions, so
+ * its dead ends are left out. */
 static void take_in(round_state *round, run_state *run)
 {
     const explore_setting *setting = run->setting;
@@ -106,8 +108,10 @@ static bool explore_unit(round_state *round, run_state *run)
         take_in(round, run);
         if (run->now.status > RUN_NEEDS_ORDER || run->now.status == RUN_OUT_OF_STEPS)
             return false;
-        if (!prepare_next_run(run))
+        if (!prepare_next_run(run)) {
+            assert(!run->is_sampling && run->unit.joined_in_force == run->unit.joined.count);
             return true;
+        }
     }
 }
 
@@ -130,8 +134,8 @@ static void work_on(round_state *round, run_state *run, uint32_t unit)
     run->unit.group_count = setting->together ? setting->group_count : 1;
     run->unit.unmerged = ARENA_NEW(run->unit_mem, bool, setting->code->objects.count);
     run->random = unit;
-    /* Each unit has an equal part of the steps, and looks at them at the same points whichever
-     * thread has it, so the number of threads does not change where it stops. */
+    /* Each unit gets an equal share of the steps, and checks them at the same points on any thread.
+     * So the number of threads does not change where it stops. */
     run->unit.fuel_at_start = run->next_look_at_clock = run->fuel_used;
     run->unit.most_fuel = steps_left(setting->steps) / round->unit_count;
     if (run_allocated(run, run->unit.unmerged != NULL))
@@ -216,6 +220,7 @@ static run_status attempt(const explore_setting *setting, object_facts *learnt,
                          .pool.spare_cores = rules.spare_cores};
     work(&round, true);
     thread_pool_join(&round.pool);
+    assert(round.verdict != RUN_GOING || atomic_load(&round.next_unit) >= round.unit_count);
     *err = round.err;
     return round.verdict;
 }
@@ -234,6 +239,8 @@ bool round_run(explore_setting *setting, object_facts *facts, run_accumulator *b
             return (run_accumulator_end_round(book, setting) || error_no_memory(err)) &&
                    verdict == RUN_GOING && (!book->is_out_of_steps || steps_run_out(err));
         }
+        assert(verdict == RUN_WRONG_FACTS ? memcmp(facts, learnt, object_count * sizeof *facts) != 0
+                                          : verdict == RUN_NEEDS_OTHERS && !setting->together);
         if (verdict == RUN_WRONG_FACTS)
             memcpy(facts, learnt, object_count * sizeof *facts);
         else

@@ -1,4 +1,5 @@
-/* One round of the fast search: every unit of work, a group or the whole launch, on all cores. */
+/* One round of the stateless search: it explores every unit, on all cores. A unit is one
+ * work-group, or the whole launch where groups share memory. */
 #ifndef WORKER_SEARCH_STATELESS_ROUND_H
 #define WORKER_SEARCH_STATELESS_ROUND_H
 
@@ -14,9 +15,9 @@ typedef struct {
     bool is_first_group_only;
 } round_rules;
 
-/* Starts over by itself whenever a guess in `setting` fails, and corrects it there and in `facts`,
- * which `setting` points to and which has room for twice the objects. False if it was cut short;
- * the ledger has what it found until then. */
+/* Starts again whenever a guess in `setting` fails, and corrects it there and in `facts`. `setting`
+ * points to `facts`, which has room for twice the objects. False if the round was cut short; the
+ * accumulator then has what was found so far. */
 bool round_run(explore_setting *setting, object_facts *facts, run_accumulator *book,
                round_rules rules, error_info *err);
 

@@ -14,7 +14,7 @@ enum {
     FUEL_PER_LOOK_AT_CLOCK = 1 << 16,
     /* A group that runs this long alone may be polling for another. */
     FUEL_ALONE = 400000000,
-    /* Groups that get nowhere may be polling for one that has not started. */
+    /* Groups that make no progress may be polling for one that has not started. */
     YIELDS_PER_NEW_GROUP = 16,
     FUEL_PER_NEW_GROUP = 20000000,
     SAMPLED_ITEMS_AT_ONCE = 2048,
@@ -51,6 +51,7 @@ void run_leave_gap(run_state *run, search_gap gap, const instruction *at)
 
 void run_make_ready(run_state *run, run_thread *self)
 {
+    assert(self->state != THREAD_FINISHED && self->state != THREAD_STOPPED);
     self->state = THREAD_READY;
     if (run->now.ready.count == run->now.ready.capacity &&
         run->now.next_ready > run->now.ready.count / 2) {
@@ -63,15 +64,15 @@ void run_make_ready(run_state *run, run_thread *self)
 }
 
 /* SplitMix64, seeded from the group and the round, so that sampling repeats exactly. */
-uint32_t run_random(run_state *run, uint32_t below)
+static uint32_t run_random(run_state *run, uint32_t below)
 {
     return (uint32_t)(hash_next_random(&run->random) % below);
 }
 
-/* `*choice` gets its place in the unit's list, or stays NO_INDEX where none is kept. */
+/* `*choice` gets the choice's index in the unit's list. Sampling keeps no list, and leaves it. */
 uint32_t run_choose(run_state *run, uint32_t options, uint32_t *choice)
 {
-    /* Old values are tried less often, or a large launch would seldom get anywhere. */
+    /* Option 0 is the newest write. Without a bias to it, a large launch would seldom finish. */
     if (run->is_sampling)
         return run_random(run, 4) == 0 ? run_random(run, options) : 0;
     run_choice first = {.options = options, .postponed_by = NO_INDEX};
@@ -124,7 +125,7 @@ static void set_position(uint32_t position[3], const trace *at)
                3 * sizeof *position);
 }
 
-/* Findings wait for the end of the run, since a filter may discard it. */
+/* Sightings become findings only when the run ends, since a filter may discard the run. */
 static void add_sighting(run_state *run, const sighting *seen)
 {
     uint32_t index =
@@ -185,15 +186,16 @@ static void pass_fence(run_state *run, run_thread *self)
     happens_before_release_fence(run, self, &fence, relayed);
 }
 
-static void refuse(run_state *run, const run_thread *self, const char *reason)
+void run_refuse(run_state *run, const instruction *step, const char *reason)
 {
-    error_set(&run->err, ERROR_UNSUPPORTED,
-              program_position(run->setting->code, self->request->step), "%s", reason);
+    error_set(&run->err, ERROR_UNSUPPORTED, program_position(run->setting->code, step), "%s",
+              reason);
     run_stop(run, RUN_FAILED);
 }
 
 static void finish(run_state *run, run_thread *self)
 {
+    assert(self->group->unfinished > 0);
     self->state = THREAD_FINISHED;
     groups_note_open_inputs(run, self);
     if (--self->group->unfinished > 0)
@@ -233,10 +235,12 @@ static bool serve(run_state *run, run_thread *self)
             self->state = THREAD_STOPPED;
         return run->setting->kernel != NULL;
     case FAULT_OVERFLOW:
-        refuse(run, self, "an integer that does not fit in 64 bits is not supported");
+        run_refuse(run, self->request->step,
+                   "an integer that does not fit in 64 bits is not supported");
         return false;
     case FAULT_UNREACHABLE:
-        refuse(run, self, "a work-item reaches code that is marked as unreachable");
+        run_refuse(run, self->request->step,
+                   "a work-item reaches code that is marked as unreachable");
         return false;
     case OUT_OF_FUEL:
         give_way(run, self);
@@ -260,6 +264,7 @@ static void note_reached(run_state *run, const machine_request *request)
 
 static void advance(run_state *run, run_thread *self)
 {
+    assert(self->state == THREAD_READY);
     int64_t fuel = FUEL_PER_SLICE;
     for (;;) {
         if (!self->request) {
@@ -295,7 +300,7 @@ static bool wants_another_group(run_state *run, size_t ready)
            run->now.group_shift % 2 == 0;
 }
 
-/* NULL once nobody can run. */
+/* NULL once no item can run. */
 static run_thread *next_thread(run_state *run)
 {
     if (run->now.ready.count == run->now.next_ready)
@@ -337,19 +342,24 @@ static void report_deadlock(run_state *run)
 
 static run_status come_to_rest(run_state *run)
 {
+    assert(run->now.groups_started == run->unit.group_count);
+    assert(run->now.next_ready == run->now.ready.count && run->now.shuffling == 0);
     bool is_prefix = false;
     bool diverges = false;
     for (size_t g = 0; g < run->now.groups.count; g++) {
         const group_state *group = run->now.groups.items[g];
         for (const run_thread *self = group->run_threads; self < group->run_threads + group->size;
-             self++)
+             self++) {
+            assert(self->state != THREAD_READY || run->now.status != RUN_GOING);
             if (self->state == THREAD_PARKED || self->state == THREAD_WAITING)
                 is_prefix |= !spinloop_is_deadlocked(self);
+        }
         diverges |= run->setting->kernel && rendezvous_find_divergence(run, group);
     }
     if (is_prefix)
         return RUN_DEAD_END;
-    /* A loop that polls a racy plain location is not woken until that has joined the graph. */
+    /* A loop that polls a racy plain location is woken only once that location is in the graph.
+     * Until then it looks like a deadlock. */
     if (!diverges && !run->now.has_loose_race)
         report_deadlock(run);
     if (run->now.cut_loop)

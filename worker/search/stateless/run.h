@@ -1,10 +1,14 @@
-/* One execution in the making, and the state that its parts share.
+/* The stateless search, and the state of one thread that runs it.
  *
- * The search is stateless: each execution is run from the start, following a list of choices. Items
- * run in a fixed order. A read takes one of the writes made so far, or is put off until a later one
- * comes, which is tried only once some run has shown such a write. That gives each execution with
- * no cycle of `sb` and `rf` exactly once. Only atomics, and locations found racy, are in the graph
- * and branch. Other accesses have one possible source, and only pass through the shadow. */
+ * It is stateless model checking over execution graphs: each execution is run from the start,
+ * following a list of choices. Items run in a fixed order. A read takes one of the writes made so
+ * far, or is postponed until a later one comes, which is tried only once some run has shown such a
+ * write. That gives each execution with no cycle of `sb` and `rf` exactly once.
+ *
+ * The nearest published method is that of Abdulla, Atig, Jonsson and Ngo, "Optimal Stateless Model
+ * Checking under the Release-Acquire Semantics" (OOPSLA 2018). Unlike it, this search also
+ * enumerates `co`, and is not optimal: some runs are dead ends. The shortcuts for kernels are this
+ * project's own. docs/internals/stateless.md has the soundness argument. */
 #ifndef WORKER_SEARCH_STATELESS_RUN_H
 #define WORKER_SEARCH_STATELESS_RUN_H
 
@@ -12,22 +16,22 @@
 #include "worker/search/stateless/sighting.h"
 
 typedef struct {
-    uint32_t taken, options; /* taking option `options` puts a read off */
+    uint32_t taken, options; /* taking option `options` postpones the read */
     bool may_postpone;       /* some run has shown a later write that the read could take */
-    uint32_t postponed_by; /* the option whose failed turn of a loop stands for that, or NO_INDEX */
+    uint32_t postponed_by;   /* the option whose failed spin stands for postponing, or NO_INDEX */
 } run_choice;
 
 typedef enum {
     RUN_GOING,
-    /* It came to rest. */
+    /* No item can move. */
     RUN_FINISHED,
     RUN_STUCK,    /* some item never ends */
     RUN_DEAD_END, /* only the prefix of other executions */
-    /* It was broken off. */
+    /* The run was stopped early. run_stop keeps the status that is listed later. */
     RUN_INCONSISTENT,
-    RUN_OUT_OF_STEPS, /* the unit has had its part of the setting's */
+    RUN_OUT_OF_STEPS, /* the unit has used its share of the step budget */
     RUN_ENDLESS,
-    RUN_NEEDS_ORDER,  /* updates were merged that must not be */
+    RUN_NEEDS_ORDER,  /* updates were taken to commute, but their order matters */
     RUN_WRONG_FACTS,  /* see `learnt` */
     RUN_NEEDS_OTHERS, /* the group must not be explored alone */
     RUN_FAILED,       /* see `err` */
@@ -46,7 +50,7 @@ typedef enum {
 } search_gap;
 
 struct run_state {
-    /* For as long as the thread works. */
+    /* For the life of the thread, in `lasting`. */
     const explore_setting *setting;
     const atomic_bool *cancelled;
     arena *lasting, *unit_mem, *mem;
@@ -61,7 +65,7 @@ struct run_state {
     bool saw_wait, has_open_term;
     bool is_sampling; /* choices and the order of items are random */
     error_info err;
-    /* The loads that earlier tries of this execution have shown to race; see racy_load.c. */
+    /* The loads that earlier runs of this execution have shown to race; see racy_load.c. */
     index_map racy_loads;
     arena *racy_load_mem;
 
@@ -73,12 +77,12 @@ struct run_state {
         size_t replayed; /* choices that an earlier run has followed */
         index_map joined_cells;
         LIST(joined_range) joined;
-        size_t joined_in_force; /* the later ones wait for the search to start again */
-        bool *unmerged;         /* for each object */
+        size_t joined_in_force; /* later ones apply once the unit starts again */
+        bool *unmerged;         /* for each object: its updates are not taken to commute */
         index_map outcomes;     /* keyed by an effect on each term; see product.h */
         LIST(uint64_t) outcome_counts;
         uint64_t runs, stuck_runs;
-        double log_size; /* a guess at the binary logarithm of the number of executions */
+        double log_size; /* an estimate of log2 of the number of executions */
         search_gap gap;
         const instruction *gap_at;
         const instruction *racy_load; /* the last that was tracked, or NULL */
@@ -103,20 +107,20 @@ struct run_state {
         size_t next_ready;
         LIST(run_thread *) waiting;
         LIST(graph_event *) events;
-        LIST(trace) other_accesses; /* kept only for an exhibit */
+        LIST(trace) other_accesses; /* kept only if the launch has `exhibited` */
         memory_space global;
         index_map sighting_numbers;
         LIST(sighting) sightings;
-        phase_sighting *phases; /* for each subject, or NULL for none */
+        phase_sighting *phases; /* for each trace_subject, or NULL for none */
     } now;
 };
 
 void run_execute(run_state *run);
 void run_stop(run_state *run, run_status status);
+void run_refuse(run_state *run, const instruction *step, const char *reason); /* as unsupported */
 bool run_in_time(run_state *run); /* false once the run is over, for any reason */
 void run_leave_gap(run_state *run, search_gap gap, const instruction *at);
 void run_make_ready(run_state *run, run_thread *self);
-uint32_t run_random(run_state *run, uint32_t below);
 uint32_t run_choose(run_state *run, uint32_t options, uint32_t *choice);
 trace run_trace(const run_state *run, const run_thread *self, event_kind kind);
 

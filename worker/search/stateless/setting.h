@@ -1,4 +1,4 @@
-/* What every thread of one pass of the fast search works from. It does not change during a pass. */
+/* The inputs of the stateless search. Its threads share them, and they are fixed during a round. */
 #ifndef WORKER_SEARCH_STATELESS_SETTING_H
 #define WORKER_SEARCH_STATELESS_SETTING_H
 
@@ -6,7 +6,7 @@
 #include "worker/cat/model.h"
 #include "worker/interp/machine.h"
 
-/* Guesses that spare the search work. A run that proves one wrong starts the pass again. */
+/* Guesses that save work. A run that disproves one starts the round again. */
 typedef struct {
     uint8_t granule; /* bytes that no access splits, and so share a cell of the shadow */
     bool is_written; /* or read atomically; if not, it needs no shadow */
@@ -23,11 +23,11 @@ typedef struct {
     uint32_t bound; /* for a litmus test's loops */
     uint32_t group_count;
     uint64_t item_count;
-    bool has_fences;        /* any that a relaxed update could serve */
+    bool has_fences;        /* any that can synchronise through a relaxed atomic */
     bool needs_consistency; /* it has seq_cst events, or locations in no region */
 
     const object_facts *facts;
-    bool together; /* or else each group is explored alone, on the guess that they share nothing */
+    bool together; /* if false, each group is explored alone until two are seen to share memory */
     bool joins;    /* racy locations join the graph, so that every source of a read is tried */
     double deadline;
     step_budget *steps; /* or NULL; used between rounds, by the first thread */

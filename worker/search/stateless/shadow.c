@@ -17,7 +17,7 @@ static bool same_range(const trace *a, const trace *b)
     return a->offset == b->offset && a->size == b->size;
 }
 
-/* From the next start of the search on, the racing bytes are one location of the graph. */
+/* Makes the racing bytes one location of the graph, from when the unit next starts again. */
 static void join(run_state *run, const trace *a, const trace *b)
 {
     const trace *atomic = a->order != ORDER_NONE ? a : b;
@@ -47,8 +47,9 @@ static void unmerge(run_state *run, uint32_t object)
     run_stop(run, RUN_NEEDS_ORDER);
 }
 
-/* A real update may pass what one fence released to another, and a merged one passes nothing. So
- * where one followed a fence, neither a race nor the graph's choices can be trusted. */
+/* An update in the graph can carry a release from one fence to another, and a commuting update
+ * carries nothing. So if one came after a fence, a race or a stale read may be spurious, and the
+ * unit starts again with every update in the graph. */
 void shadow_unmerge_all(run_state *run)
 {
     for (uint32_t object = 0; object < run->setting->code->objects.count; object++)
@@ -71,6 +72,9 @@ static void report_race(run_state *run, const cell *place, const trace *earlier,
 static bool compare(run_state *run, const run_thread *self, const cell *place, const trace *earlier,
                     const trace *access)
 {
+    assert(!COSTLY_CHECKS ||
+           (earlier->object == access->object && earlier->offset < access->offset + access->size &&
+            access->offset < earlier->offset + earlier->size));
     if ((earlier->kind != EVENT_WRITE && access->kind != EVENT_WRITE) ||
         trace_same_item(earlier, access))
         return false;
@@ -105,8 +109,21 @@ static void scan(run_state *run, const run_thread *self, const cell *place, int 
     }
 }
 
-static void forget(memory_space *space, cell *place)
+static bool all_happen_before(const cell *place, const run_thread *self)
 {
+    for (int list = 0; list < LIST_COUNT; list++)
+        for (const shadow_entry *entry = place->lists[list]; entry; entry = entry->next)
+            if (!happens_before_precedes(&entry->what, self))
+                return false;
+    return true;
+}
+
+/* The shadow may drop only accesses that precede the item's next, unless a race is already known.
+ */
+static void forget(const run_state *run, const run_thread *self, memory_space *space, cell *place)
+{
+    assert(!COSTLY_CHECKS || all_happen_before(place, self) || run->now.has_loose_race ||
+           run->now.has_new_racy_load || run->now.status != RUN_GOING);
     for (int list = 0; list < LIST_COUNT; list++) {
         while (place->lists[list]) {
             shadow_entry *entry = place->lists[list];
@@ -118,7 +135,8 @@ static void forget(memory_space *space, cell *place)
     place->has_copy = place->mixed_atomics = false;
 }
 
-/* An item's access stands for its earlier ones from the same instruction. */
+/* Replaces the item's earlier access by the same instruction: whatever races with that one and has
+ * not run yet also races with this one. */
 static void remember(run_state *run, memory_space *space, shadow_entry **list, const trace *access)
 {
     shadow_entry *entry = *list;
@@ -152,12 +170,12 @@ static void record_in_cell(run_state *run, const run_thread *self, memory_space 
                            const trace *access)
 {
     const explore_setting *setting = run->setting;
-    /* Where only one group comes, a barrier orders all that the cell remembers. */
+    /* If only this group can use the cell, a barrier orders all that the cell remembers. */
     uint32_t epoch = self->group->whole.epochs[trace_region(access)];
     if (place->epoch != epoch && !place->has_copy &&
         !setting->code->objects.items[access->object].is_incoherent &&
         (run->unit.group_count == 1 || space != &run->now.global))
-        forget(space, place);
+        forget(run, self, space, place);
     place->epoch = epoch;
 
     bool is_atomic = access->order != ORDER_NONE;
@@ -170,9 +188,10 @@ static void record_in_cell(run_state *run, const run_thread *self, memory_space 
         scan(run, self, place, LIST_PLAIN_READS, access);
     if (!is_atomic || place->mixed_atomics)
         scan(run, self, place, LIST_ATOMICS, access);
-    /* What races with an access that a plain write is ordered after also races with the write. */
+    /* A later access that races with one of those before this plain write also races with the
+     * write. */
     if (writes && !is_atomic && !place->joined_size)
-        forget(space, place);
+        forget(run, self, space, place);
     remember(
         run, space,
         &place->lists[is_atomic ? LIST_ATOMICS : (writes ? LIST_PLAIN_WRITES : LIST_PLAIN_READS)],
@@ -198,6 +217,9 @@ bool shadow_has_unfenced_write(run_state *run, const run_thread *self, const tra
 
 void shadow_record(run_state *run, const run_thread *self, const trace *access)
 {
+    assert(run->setting->facts[access->object].is_written && access->size > 0);
+    assert(((access->offset | access->size) & (run->setting->facts[access->object].granule - 1)) ==
+           0);
     memory_space *space = memory_space_of(run, self, access->object);
     for (uint32_t at = 0; at < access->size; at += run->setting->facts[access->object].granule) {
         cell *place = memory_cell(run, space, access->object, access->offset + at);

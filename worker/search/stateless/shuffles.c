@@ -1,14 +1,12 @@
 /* Shuffles that not all items of a sub-group reach.
  *
  * Items are taken to reconverge as soon as they can, so a shuffle takes place among all that ever
- * come to it, through the same calls and in the same iterations. It is run once no other item can
- * still come. An item whose read is put off may need a write that follows the shuffle, so as a last
- * resort the shuffle runs without it. That is only a guess, and the run is dropped if the item then
- * does come, or never moves again. */
+ * come to it, through the same calls and in the same iterations. It runs once no other item can
+ * still come. An item whose read is postponed may need a write that follows the shuffle, so as a
+ * last resort the shuffle runs without it. The run is dropped if that item then does come to the
+ * shuffle, or never moves again. */
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
-
-#include <assert.h>
 
 typedef struct {
     group_state *group;
@@ -75,6 +73,7 @@ static void perform(run_state *run, sub_group_shuffle shuffle)
     for (uint32_t i = 0; i < shuffle.count; i++) {
         if (!present[i])
             continue;
+        assert(shuffle.group->sub_groups[shuffle.lanes[i].sub_group].arrived > 0);
         shuffle.group->sub_groups[shuffle.lanes[i].sub_group].arrived--;
         rendezvous_resume(run, &shuffle.lanes[i]);
     }
@@ -104,7 +103,8 @@ void shuffles_run_complete(run_state *run)
     }
 }
 
-/* The guess may be right for one sub-group and wrong for another, so each is tried first. */
+/* Running early may be right for one sub-group and wrong for another, so which goes first is a
+ * choice. */
 void shuffles_run_incomplete(run_state *run)
 {
     uint32_t size = groups_sub_group_size(run->setting);

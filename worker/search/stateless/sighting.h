@@ -4,7 +4,7 @@
 
 #include "worker/search/stateless/memory.h"
 
-/* Findings fold into one where all of this is equal. */
+/* Sightings with equal identities are one finding. */
 typedef struct {
     uint32_t kind, object, steers;
     uint32_t positions[2][3]; /* file, line, column */
@@ -12,8 +12,8 @@ typedef struct {
 
 typedef struct {
     sighting_identity identity;
-    /* A race's in the order in which they ran. An item that ended short of a barrier has no step.
-     */
+    /* A race's accesses are in the order in which they ran. An item that finished without coming to
+     * a barrier has no `step`. */
     trace events[2];
     uint32_t event_count;
     bool has_fault;

@@ -1,21 +1,21 @@
-/* Loops that only wait.
+/* Spinloops: loops that only wait for another item.
  *
  * ir/spinloop.h defines a wait. Here one shows when an item comes to a read in the state that it
  * had at an earlier one, with no effect since. A finding needs at most one such turn, so a run has
  * at most one from which an item goes on.
  *
- * A turn with a single read is undone, and the run goes on as the one in which that read was put
- * off. After any other turn the item stays where it is. That run is a deadlock if nothing that the
- * turn read ever changes; if something does, the turn is stale, and is the run's one. */
+ * A wait with a single read is undone, and the run continues as the one in which that read was
+ * postponed. After any other wait the item stops. If nothing that the turn read ever changes, that
+ * is a deadlock. Otherwise the turn is stale, and is the one wait that the run may continue
+ * from. */
 #include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
-/* A loop that polls and also counts is no wait. It gives way to the others now and then. */
+/* A loop that polls and also counts is not a wait. It yields to the other items now and then. */
 enum { READS_PER_SLICE = 64, MAX_IDLE_READS = 20000 };
 
-/* Whether leaving the loop is sure to make the turn's accesses again, and so to meet their races.
- */
+/* Whether the turn that leaves the loop repeats this turn's accesses, and so has its races too. */
 static bool is_repeated_on_leaving(const run_thread *self)
 {
     const graph_event *first = NULL;
@@ -51,14 +51,17 @@ static bool was_overtaken(const graph_event *read)
 
 static void stay_waiting(run_state *run, run_thread *self, graph_event *cycle)
 {
+    assert(self->effects == self->effects_at_visits);
     self->state = THREAD_WAITING;
     self->cycle = cycle;
     bool is_stale = false;
     for (const graph_event *each = self->last_event; each != cycle; each = each->previous) {
+        assert(each->what.kind == EVENT_WRITE ? each->what.in_update
+                                              : each->what.kind != EVENT_BARRIER);
         if (!each->source)
             continue;
         is_stale |= was_overtaken(each);
-        /* The run may be broken off before it meets the write that would have shown this. */
+        /* The run may stop before it comes to the write that would have set this. */
         if (each->choice != NO_INDEX)
             run->unit.choices.items[each->choice].may_postpone = true;
     }
@@ -85,6 +88,8 @@ static graph_event *only_read(const run_state *run, const run_thread *self,
 static void undo_turn(run_state *run, run_thread *self, graph_event *read)
 {
     graph_location *location = read->location;
+    assert(read->source->readers == read && !read->what.in_update);
+    assert(self->effects == self->effects_at_visits);
     read->source->readers = read->next_reader;
     if (location->unrivalled.count > 0 &&
         location->unrivalled.items[location->unrivalled.count - 1] == read)
@@ -108,7 +113,8 @@ static void end_single_turn(run_state *run, run_thread *self, graph_event *read)
     if (choice && choice->postponed_by != choice->taken) {
         self->state = THREAD_WAITING;
         self->cycle = read->previous;
-        /* The read itself can race only with a rival write, and the put-off run shows that. */
+        /* The read can race only with a later write, and the run that postpones it shows that
+         * race. */
         if (!is_repeated_on_leaving(self))
             grow_stale(run, self);
         else
@@ -214,7 +220,7 @@ bool spinloop_after_slice(run_state *run, run_thread *self)
     return true;
 }
 
-/* With nobody left to run: whether the item waits on the last value of all that it reads. */
+/* Once no item can run: whether the item waits on the last value of everything that it reads. */
 bool spinloop_is_deadlocked(const run_thread *self)
 {
     if (self->state == THREAD_WAITING)

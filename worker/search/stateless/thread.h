@@ -8,7 +8,7 @@
 
 typedef enum {
     THREAD_READY,
-    THREAD_PARKED,  /* its read is put off */
+    THREAD_PARKED,  /* its read is postponed */
     THREAD_WAITING, /* in a loop that changes nothing, for the rest of this run */
     THREAD_AT_RENDEZVOUS,
     THREAD_STOPPED, /* by a litmus test's bound or array, or at unreachable code */
@@ -25,14 +25,14 @@ typedef struct {
 /* A litmus test's loop. */
 typedef struct loop_count {
     struct loop_count *outer;
-    /* As the turn began. */
+    /* The state at the start of the current turn. */
     int64_t *registers;
     const graph_event *last_event;
     uint32_t effects;
 
     uint32_t guard, turns, waits, body_tick;
     uint32_t *scratch;
-    uint64_t accesses_of_last_wait; /* or 0 if the last turn was none */
+    uint64_t accesses_of_last_wait; /* or 0 if the last turn was not a wait */
     bool has_harmless_wait;
 } loop_count;
 
@@ -57,16 +57,16 @@ struct run_thread {
 
     uint32_t bytes_done; /* of a plain access that spans several locations */
     machine_value gathered;
-    uint32_t first_allowed; /* a read that was put off takes no write of a lower index */
+    uint32_t first_allowed; /* a postponed read takes only events from this index minus 1 on */
     const graph_location *parked_on;
     run_thread *next_parked;
     graph_event *failed_on; /* a write that was `co`-last when it did not end the item's loop */
     bool is_examined, is_stale;
 
-    uint32_t effects; /* writes that changed something, and meetings */
+    uint32_t effects; /* counts its writes that changed something, and its rendezvous */
     uint32_t effects_at_visits, visit_count, idle_reads, slices;
     uint64_t slice_state_hash;
-    view knew;          /* before its last read */
+    view knew;          /* `knows` before its last read, to undo that read */
     graph_event *cycle; /* when waiting: its last event before the turn that failed */
     loop_visit *visits; /* its states at recent reads */
     loop_count *loop;
@@ -88,7 +88,7 @@ typedef struct {
 
 struct group_state {
     run_thread *run_threads;
-    machine **machines; /* of the actors */
+    machine **machines; /* of `threads` */
     machine **present;  /* room for those that take part in a shuffle */
     rendezvous_place *sub_groups;
     arena *mem; /* for its local memory */
@@ -108,13 +108,12 @@ void groups_note_open_inputs(run_state *run, const run_thread *self);
 uint32_t groups_sub_group_size(const explore_setting *setting);
 
 /* spinloop.c */
-bool spinloop_before_read(run_state *run,
-                          run_thread *self); /* false if it is a wait, and is dealt with */
+bool spinloop_before_read(run_state *run, run_thread *self); /* false if the item must wait */
 void spinloop_after_write(run_state *run, const graph_event *write);
 bool spinloop_after_slice(run_state *run, run_thread *self);
 bool spinloop_is_deadlocked(const run_thread *self);
 
-/* bound.c: false if the thread stops there */
+/* bound.c: false if the bound stops the thread */
 bool bound_at_loop_mark(run_state *run, run_thread *self);
 
 /* rendezvous.c */
@@ -124,10 +123,10 @@ void rendezvous_resume(run_state *run, run_thread *self);
 bool rendezvous_find_divergence(run_state *run, const group_state *group);
 
 /* shuffles.c */
-bool shuffles_holds(const run_thread *self); /* whether it waits at one */
+bool shuffles_holds(const run_thread *self); /* whether the item waits at a shuffle */
 void shuffles_arrive(run_state *run, const run_thread *self);
-void shuffles_run_complete(run_state *run);   /* each to which nobody else can come */
-void shuffles_run_incomplete(run_state *run); /* one, when nothing else can happen */
+void shuffles_run_complete(run_state *run);   /* runs each that no other item can still reach */
+void shuffles_run_incomplete(run_state *run); /* runs one early, when no item can move */
 void shuffles_end_run(run_state *run);
 
 /* copies.c */

@@ -56,7 +56,8 @@ static inline program_thread trace_place(const explore_setting *setting, const t
     return (program_thread){.work_group = (int32_t)at->group, .sub_group = (int32_t)at->sub_group};
 }
 
-/* Two events are inclusive exactly if this is equal and not 0. */
+/* Identifies the sub-group, work-group or device that an event's scope names. Two events are
+ * inclusive exactly if this is equal and not 0. */
 static inline uint64_t trace_scope_instance(const explore_setting *setting, const trace *at)
 {
     if (setting->is_c11)
