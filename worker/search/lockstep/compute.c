@@ -2,8 +2,8 @@
 #include "worker/ir/scalar.h"
 #include "worker/search/lockstep/parts.h"
 
-/* The loops are compiled twice, and the processor picks. Sanitizers cannot follow that, so their
- * builds are also what tests the portable code. */
+/* The loops are compiled twice, and the loader picks one by processor. That does not work under
+ * sanitizers, so their builds are the ones that test the portable code. */
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__) &&      \
     !defined(__clang__)
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
@@ -11,7 +11,7 @@
 #define VECTORISED
 #endif
 
-void lockstep_mark(lockstep_machine *self, uint32_t reg, uint8_t taint)
+static void lockstep_mark(lockstep_machine *self, uint32_t reg, uint8_t taint)
 {
     if (!taint && !self->is_marked[reg])
         return;
@@ -20,12 +20,13 @@ void lockstep_mark(lockstep_machine *self, uint32_t reg, uint8_t taint)
     self->is_marked[reg] = taint || self->active.count < self->size;
 }
 
-VECTORISED uint8_t lockstep_any_taint(const lockstep_machine *self, uint32_t reg)
+VECTORISED static uint8_t lockstep_any_taint(const lockstep_machine *self, uint32_t reg)
 {
     const uint8_t *taint = lockstep_taint(self, reg);
     uint8_t any = 0;
-    if (self->is_marked[reg])
+    if (self->is_marked[reg] || COSTLY_CHECKS)
         EACH_LANE(self, any |= taint[lane]);
+    assert(self->is_marked[reg] || !any);
     return any;
 }
 
@@ -47,7 +48,7 @@ HOT void join_taint(lockstep_machine *self, uint32_t result, uint32_t a, uint32_
 bool lockstep_use(lockstep_machine *self, uint32_t reg, const instruction *step,
                   lockstep_sighting *open)
 {
-    uint8_t taint = self->is_marked[reg] ? lockstep_any_taint(self, reg) : 0;
+    uint8_t taint = self->is_marked[reg] || COSTLY_CHECKS ? lockstep_any_taint(self, reg) : 0;
     if (taint & LANE_OPEN && !open->step)
         *open = (lockstep_sighting){step, self->group};
     return !(taint & LANE_UNWRITTEN);
@@ -172,7 +173,7 @@ HOT bool check_indices(lockstep_machine *self, const operation *op)
 {
     const int64_t *indices = lockstep_values(self, op->b);
     const int64_t *counts = lockstep_values(self, op->c);
-    int64_t outside = 0; /* in its sign, since no count is negative */
+    int64_t outside = 0; /* negative if an index is out of range; counts are not negative */
     EACH_LANE(self, outside |= indices[lane] |
                                (int64_t)((uint64_t)counts[lane] - 1 - (uint64_t)indices[lane]));
     return outside >= 0 && lockstep_use(self, op->b, op->step, &self->open_address);
@@ -191,7 +192,7 @@ HOT bool select_lanes(lockstep_machine *self, const operation *op)
                 taint[lane] & LANE_OPEN && sides[test[lane] == 0][lane] & LANE_UNWRITTEN;
             out[lane] = taint[lane] | sides[test[lane] != 0][lane];
         });
-        /* A lane's mark may overstate what is unwritten, so only the search proper can tell. */
+        /* A lane's taint may overstate what is unwritten, so the stateless search must decide. */
         if (hides_unwritten)
             return false;
         self->is_marked[op->result] = true;

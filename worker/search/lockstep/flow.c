@@ -1,15 +1,15 @@
-/* Branches, loops and calls. Of the lanes in one call, those at the lowest operation run, so lanes
- * that have parted come together again where their ways join. */
+/* Branches, loops and calls. Within a call, the lanes at the lowest operation run first, so lanes
+ * that have diverged reconverge where their paths join. */
 #include "common/base/deadline.h"
 #include "worker/search/lockstep/parts.h"
 
-/* A loop that goes on for this long may be waiting, which only the search proper can tell. */
+/* A loop that runs this long may be a spinloop, which only the stateless search recognises. */
 enum { MOST_TURNS = 1 << 20, TURNS_PER_LOOK_AT_CLOCK = 1 << 8 };
 
 typedef struct {
     const operation *at; /* NULL once every lane has returned */
     size_t first_waiting;
-    lane_party parked; /* at a meeting, for those that may still come to it */
+    lane_party parked; /* the lanes at a rendezvous, which wait for any that may still come */
 } call_state;
 
 static size_t words_in_use(const lockstep_machine *self)
@@ -31,6 +31,7 @@ void lockstep_activate(lockstep_machine *self, const lane_mask *mask)
             last = 64 * w + 63 - (size_t)__builtin_clzll(bits);
         count += (uint32_t)__builtin_popcountll(bits);
     }
+    assert(count > 0 && last < self->size);
     active->count = count;
     active->is_range = last - first + 1 == count;
     active->list = active->is_range ? self->every_lane + first : self->some_lanes;
@@ -42,8 +43,10 @@ void lockstep_activate(lockstep_machine *self, const lane_mask *mask)
 
 static void add_lanes(const lockstep_machine *self, lane_mask *mask, const lane_mask *more)
 {
-    for (size_t w = 0; w < words_in_use(self); w++)
+    for (size_t w = 0; w < words_in_use(self); w++) {
+        assert(!(mask->words[w] & more->words[w])); /* a lane is in one place at a time */
         mask->words[w] |= more->words[w];
+    }
 }
 
 static void make_wait(lockstep_machine *self, const call_state *call, const operation *at,
@@ -56,6 +59,7 @@ static void make_wait(lockstep_machine *self, const call_state *call, const oper
         add_lanes(self, &self->waiting[place - 1].mask, mask);
         return;
     }
+    assert(self->waiting_count < self->size);
     memmove(self->waiting + place + 1, self->waiting + place,
             (self->waiting_count++ - place) * sizeof *self->waiting);
     self->waiting[place] = (lane_party){at, *mask};
@@ -124,7 +128,7 @@ static bool enter(lockstep_machine *self, const operation *op)
     return true;
 }
 
-/* The lanes at a meeting go on once no other lane of their call can come to it. */
+/* The lanes at a rendezvous go on once no other lane of their call can come to it. */
 static bool come_to_rendezvous(lockstep_machine *self, call_state *call, const operation *op)
 {
     if (call->parked.at && call->parked.at != op)
@@ -159,7 +163,7 @@ static bool perform(lockstep_machine *self, call_state *call, const operation *o
     case DO_GROUP:
         return op->step->op == OP_COLLECTIVE && come_to_rendezvous(self, call, op);
     case DO_STOP:
-        /* A fence only adds order, and a run that is clean without it has no use for that. */
+        /* A fence only adds ordering, so a run that is clean without it is clean with it. */
         if (op->immediate == WANTS_FENCE)
             lockstep_note_site(self, op->step);
         return op->immediate == WANTS_FENCE ||
@@ -188,6 +192,7 @@ bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const o
             return false;
         }
     }
+    assert(self->waiting_count == state.first_waiting && !state.parked.at);
     /* A call counts as a turn, since calls alone can multiply the work without end. */
     return may_go_round(self);
 }

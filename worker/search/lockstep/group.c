@@ -82,12 +82,13 @@ static void take_shape(lockstep_machine *self)
 {
     const uint32_t *size = self->place.size;
     self->size = size[0] * size[1] * size[2];
+    assert(self->size > 0 && self->size <= self->stride && self->size <= MAX_LANES);
     for (uint32_t lane = 0; lane < self->size; lane++) {
         self->local_ids[0][lane] = lane % size[0];
         self->local_ids[1][lane] = lane / size[0] % size[1];
         self->local_ids[2][lane] = lane / size[0] / size[1];
     }
-    /* `is_marked` spoke only of the lanes that the last shape had. */
+    /* `is_marked` covered only the lanes of the previous group's shape. */
     size_t registers = self->first_spare + SPARE_REGISTERS;
     memset(self->taint, 0, registers * self->stride);
     memset(self->is_marked, 0, registers);
@@ -130,6 +131,7 @@ bool lockstep_run_group(lockstep_machine *self, uint32_t group)
     start(self, entry);
     if (!lockstep_run_routine(self, entry, NULL))
         return false;
+    assert(self->waiting_count == 0); /* every lane has run to its end */
     uint64_t rank = (uint64_t)self->distinct_sites << 32 | ~group;
     for (lockstep_mixing *each = self->mixings; each < self->mixings + plan->object_count; each++) {
         if (each->is_mixed && rank > each->rank)

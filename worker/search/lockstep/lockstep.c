@@ -6,10 +6,10 @@
 
 #include <sys/mman.h>
 
-/* Threads take groups in stretches, so that they seldom write to one line of the cache. */
+/* Threads take groups in stretches, so that two seldom write to the same cache line. */
 enum { ITEMS_PER_STRETCH = 4096, WORK_BEFORE_HELP = 500000, WORK_PER_LOOK_AT_CLOCK = 1 << 20 };
 
-/* An instruction runs in about this many lanes in the time of one step of the search proper. */
+/* One step of the stateless search takes about as long as an instruction in this many lanes. */
 enum { WORK_PER_STEP = 4 };
 
 typedef struct {
@@ -138,6 +138,7 @@ static bool attempt(lockstep_launch *whole)
     atomic_store(&whole->cancelled, false);
     work(whole, true);
     thread_pool_join(&whole->pool);
+    assert(atomic_load(&whole->cancelled) || atomic_load(&whole->next_group) >= whole->group_count);
     return !atomic_load(&whole->cancelled);
 }
 
@@ -157,7 +158,7 @@ static int64_t final_value(const lockstep_launch *whole, const condition_term *t
     return number_wrap(bits, term->type);
 }
 
-/* The marks that any byte of a term ends with. A shadow holds how they differ from the first. */
+/* The union of the final taints of a term's bytes. */
 static uint32_t final_taint(const lockstep_launch *whole, const condition_term *term)
 {
     if (term->index == NO_INDEX)
@@ -241,6 +242,7 @@ static bool prepare(lockstep_launch *whole, arena *mem)
 
 bool lockstep_run(const lockstep_task *task, lockstep_verdict *verdict, arena *mem)
 {
+    assert(!task->plan->kernel->asked.filter); /* it might discard the one execution */
     const launch_sizes *sizes = &task->plan->kernel->sizes;
     uint64_t group_count = launch_group_count(sizes);
     uint32_t lanes = launch_group_size(sizes, 0);

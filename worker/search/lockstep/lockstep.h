@@ -1,10 +1,14 @@
-/* Runs a launch once, with each group's items side by side in arrays, and checks that this one run
- * stands for them all.
+/* The lock-step search: runs a launch once, one instruction at a time for all items of a group, and
+ * checks that this run stands for every execution.
  *
- * It does if, between two barriers, no two items use one cell other than by both reading it or by
- * both making the same merged update, and if no two groups ever do. Then no order of the items can
- * change what anyone reads, and nothing races. The run explains nothing: at the first doubt, fault
- * or instruction that it does not know, it gives up, and the search proper takes over. */
+ * It does if, between two barriers, no two items use one cell other than by both reading it or both
+ * making the same commuting update, and if no two groups ever do. Then no order of the items
+ * changes what any of them reads, and nothing races. The search reports no findings: at the first
+ * conflict, fault or unsupported instruction it gives up, and the stateless search takes over.
+ *
+ * That one race-free schedule stands for all is also the basis of Leung et al., "Verifying GPU
+ * Kernels by Test Amplification" (PLDI 2012). Their extension to other inputs is not used, and the
+ * commuting updates are this project's own. docs/internals/lockstep.md has the argument. */
 #ifndef WORKER_SEARCH_LOCKSTEP_LOCKSTEP_H
 #define WORKER_SEARCH_LOCKSTEP_LOCKSTEP_H
 
@@ -16,14 +20,14 @@ typedef struct {
     double deadline;
     memory_budget *budget;
     atomic_int *spare_cores;
-    launch_coverage *coverage; /* may be NULL; it is added to only if the launch is clean */
-    step_budget *steps;        /* likewise, may be NULL and is drawn on only then */
+    launch_coverage *coverage; /* may be NULL; updated only if the launch is clean */
+    step_budget *steps;        /* may be NULL; charged only if the launch is clean */
 } lockstep_task;
 
 typedef struct {
-    int64_t *terms; /* the final value of each of the question's shown terms */
-    /* For each object, a group in which a cell of it has both plain and atomic accesses, or
-     * NO_INDEX. It is the first of those that ran the most distinct accesses. */
+    int64_t *terms; /* the final value of each shown term of the final condition */
+    /* For each object, a group in which one of its cells has both plain and atomic accesses, or
+     * NO_INDEX. It is the first of the groups that ran the most distinct shared accesses. */
     uint32_t *mixing_groups;
     uint32_t suspect; /* the group at which it gave up, or 0 */
 } lockstep_verdict;

@@ -19,7 +19,7 @@ typedef struct {
     uint32_t item_visit, group_visit;
     uint8_t *bytes;
     void *shadow;
-    uint32_t seen; /* the marks of all results, and SHADOW_MIXED if some cell is */
+    uint32_t seen; /* the taints of all results, and SHADOW_MIXED if some cell is mixed */
 } access;
 
 HOT uint64_t read_bytes(const uint8_t *from, size_t size)
@@ -59,7 +59,7 @@ HOT uint32_t taint_after(const access *what, access_kind kind, uint32_t before, 
     return what->operand_taint[lane] | (keeps ? before : 0);
 }
 
-/* Updates a cell's word, and adds the marks that its value had. */
+/* Updates a cell's word, and adds its value's previous taint to `*taint`. */
 HOT bool visit_cell(access *what, access_kind kind, uint32_t *word, size_t lane, uint32_t initial,
                     uint32_t *taint)
 {
@@ -175,8 +175,8 @@ HOT void serve_private(const lockstep_machine *self, access *what, access_kind k
 
 typedef enum { IN_INITIAL_BYTES, IN_PRIVATE, IN_LOCAL, IN_GLOBAL } storage;
 
-/* Serves lanes until one points elsewhere, is out of line with the cells, or has a conflict.
- * Returns the first that it did not serve. */
+/* Serves lanes until one points outside the object, is not aligned to its cells, or has a conflict.
+ * Returns the first lane that it did not serve. */
 HOT const uint16_t *serve_lanes(const lockstep_machine *self, access *shared, access_kind kind,
                                 storage where, const uint16_t *next, size_t size, size_t granule)
 {
@@ -207,7 +207,7 @@ HOT const uint16_t *serve_lanes(const lockstep_machine *self, access *shared, ac
     return next;
 }
 
-/* These three compile the loop anew for each case that is worth it. */
+/* This and the next two functions specialise the loop for the common cases. */
 HOT const uint16_t *serve_sized(const lockstep_machine *self, access *what, access_kind kind,
                                 storage where, const uint16_t *next, size_t size, size_t granule)
 {
@@ -234,6 +234,9 @@ static const uint16_t *serve(const lockstep_machine *self, access *what, access_
                              storage where, const uint16_t *next, size_t size)
 {
     size_t granule = self->setting->facts[what->index].granule;
+    assert(where != IN_INITIAL_BYTES || kind == LOADS);
+    assert(where < IN_LOCAL || (what->shadow && (size & (granule - 1)) == 0));
+    assert(where < IN_LOCAL || what->item_visit >> SHADOW_EPOCH_SHIFT != 0); /* 0 is unused */
     switch (where) {
     case IN_INITIAL_BYTES:
         return serve_sized(self, what, LOADS, IN_INITIAL_BYTES, next, size, size);
@@ -258,7 +261,7 @@ static bool facts_hold(lockstep_machine *self, const access *what, uint64_t alig
     return false;
 }
 
-/* Turns to the object that a pointer is in. */
+/* Sets `what` up for the object that a pointer is in. */
 static bool aim(lockstep_machine *self, access *what, access_kind kind, int64_t pointer,
                 size_t size, storage *where)
 {
@@ -299,7 +302,7 @@ static bool aim(lockstep_machine *self, access *what, access_kind kind, int64_t 
            facts_hold(self, what, (uint64_t)pointer | size);
 }
 
-/* A buffer whose length was not stated repeats. */
+/* A buffer of no stated length repeats its initial bytes. */
 static bool read_past_end(const lockstep_machine *self, const operation *op, access *what,
                           size_t lane)
 {

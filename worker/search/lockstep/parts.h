@@ -1,16 +1,18 @@
-/* What the files of worker/batch share. A lane is one item of the group that is running.
- *
- * Wherever a function gives false, the run is to be given up. */
+/* Private to the lock-step search. A lane is one item of the group that is running. A function that
+ * returns false makes the search give up. */
 #ifndef WORKER_SEARCH_LOCKSTEP_PARTS_H
 #define WORKER_SEARCH_LOCKSTEP_PARTS_H
 
+#include "common/base/invariant.h"
 #include "worker/interp/evaluate.h"
 #include "worker/search/lockstep/lockstep.h"
 #include "worker/search/lockstep/shadow.h"
 
 enum { MAX_LANES = 1024, LANE_WORDS = MAX_LANES / 64 };
+static_assert(MAX_LANES <= SHADOW_LANE >> SHADOW_LANE_SHIFT, "no lane's number means several");
 
-/* A value is unwritten here if any of its bytes may be, so this errs towards giving up. */
+/* A lane's taint. A value counts as unwritten if any of its bytes is, which errs towards giving
+ * up. */
 enum { LANE_UNWRITTEN = 1, LANE_OPEN = 2 };
 
 typedef struct {
@@ -71,13 +73,13 @@ typedef struct {
     uint64_t most_work; /* for one group */
 } lockstep_setting;
 
-/* One thread's. */
+/* The state of one thread. */
 typedef struct {
     const lockstep_setting *setting;
     size_t stride; /* lanes in a register */
     int64_t *values;
     uint8_t *taint;
-    bool *is_marked; /* for each register: false promises that no lane has a mark */
+    bool *is_marked;                     /* for each register; if false, no lane of it is tainted */
     uint32_t first_counter, first_spare; /* registers past the program's own */
     uint8_t *private_bytes, *private_taint;
     lockstep_local *locals;
@@ -95,7 +97,7 @@ typedef struct {
     uint32_t turns, distinct_sites;
 
     /* What it has seen. */
-    uint32_t *site_groups; /* for each instruction, the last group that shared through it, plus 1 */
+    uint32_t *site_groups; /* for each instruction, 1 plus the last group that ran it */
     lockstep_mixing *mixings;
     lockstep_sighting open_branch, open_address;
     uint64_t work, work_before_group;
@@ -153,11 +155,9 @@ bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const o
 bool lockstep_compute(lockstep_machine *self, const operation *op);
 void lockstep_set(lockstep_machine *self, uint32_t reg, int64_t value, uint8_t taint);
 void lockstep_move(lockstep_machine *self, uint32_t to, uint32_t from);
-void lockstep_mark(lockstep_machine *self, uint32_t reg, uint8_t taint);
-uint8_t lockstep_any_taint(const lockstep_machine *self, uint32_t reg);
 bool lockstep_is_uniform(const lockstep_machine *self, uint32_t reg);
 uint32_t lockstep_count_true(const lockstep_machine *self, uint32_t reg);
-/* For a value that decides a branch or an address. */
+/* For a value that decides a branch or an address. False if it is unwritten in some lane. */
 bool lockstep_use(lockstep_machine *self, uint32_t reg, const instruction *step,
                   lockstep_sighting *open);
 
@@ -165,7 +165,7 @@ bool lockstep_use(lockstep_machine *self, uint32_t reg, const instruction *step,
 bool lockstep_access(lockstep_machine *self, const operation *op);
 bool lockstep_copy(lockstep_machine *self, const operation *op);
 
-/* meeting.c: every lane that can come has come. */
+/* rendezvous.c: every lane that can come to `op` has come. */
 bool lockstep_in_step(const lockstep_machine *self, const operation *op);
 bool lockstep_meet(lockstep_machine *self, const operation *op);
 

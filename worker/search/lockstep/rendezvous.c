@@ -1,4 +1,4 @@
-/* Barriers and collectives, with all lanes at them that can come. */
+/* Barriers and collectives, once every lane that can come to one has come. */
 #include "worker/search/lockstep/parts.h"
 
 bool lockstep_in_step(const lockstep_machine *self, const operation *op)
@@ -33,6 +33,7 @@ static void shuffle(lockstep_machine *self, const operation *op, uint32_t first,
 
 static void combine(lockstep_machine *self, const operation *op, uint32_t first, uint32_t count)
 {
+    assert(self->active.count == self->size);
     const instruction *step = op->step;
     const int64_t *values = lockstep_values(self, self->first_spare) + first;
     const uint8_t *taint = lockstep_taint(self, self->first_spare) + first;
@@ -82,6 +83,7 @@ bool lockstep_meet(lockstep_machine *self, const operation *op)
                       op->step->group == SCOPE_SUB_GROUP;
     if (self->active.count != self->size && !is_shuffle)
         return false;
+    assert(is_shuffle || self->waiting_count == 0);
     lockstep_note_site(self, op->step);
     if (op->kind == DO_GROUP) {
         run_collective(self, op);

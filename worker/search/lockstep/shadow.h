@@ -1,4 +1,4 @@
-/* Who has used a cell, and how, in one word. A zeroed word is a cell that nobody has used.
+/* Records who has used a cell, and how, in one word. A zeroed word is an unused cell.
  *
  * Local memory has the 32 bits that concern the items of one group. Global memory has 32 more above
  * them, which cell_usage_add_group keeps. */
@@ -8,7 +8,7 @@
 #include "worker/ir/cell_usage.h"
 
 enum {
-    SHADOW_TAINT = 3, /* how the marks of its value differ from those that it started with */
+    SHADOW_TAINT = 3, /* its value's taint XOR its initial taint */
     SHADOW_PLAIN = 4,
     SHADOW_ATOMIC = 8,
     SHADOW_MIXED = SHADOW_PLAIN | SHADOW_ATOMIC,

@@ -1,29 +1,30 @@
-/* What the files that merge states share. Wherever a function gives false, NULL or NO_INDEX, the
- * attempt is to be given up. */
+/* Private to the stateful search. A function that returns false, NULL or NO_INDEX makes the search
+ * give up. */
 #ifndef WORKER_SEARCH_STATEFUL_PARTS_H
 #define WORKER_SEARCH_STATEFUL_PARTS_H
 
 #include "common/base/deadline.h"
 #include "worker/search/stateful/stateful.h"
 
-/* One item, stopped with a request. Equal ones are made once. */
+/* The state of one item, stopped with a request. Equal points are stored once. */
 typedef struct {
     machine *vm;
     const machine_request *request;
     uint32_t item;
     uint32_t location; /* that it accesses; NO_INDEX for none, or for a buffer that nobody writes */
     bool is_atomic;    /* in the launch's one scope; other atomics are checked as if plain */
-    bool was_passed;   /* and not only come to by trying a value */
-    uint32_t last_step, last_next; /* its last answer, and 1 plus where that led; or 0 */
+    bool was_passed;   /* an item went on from here; other points come only from trial reads */
+    uint32_t last_step, last_next; /* caches its last answer, and 1 plus the next point */
 } item_point;
 
-/* A fact is something that an item may know to have happened. It stands for its latest instance. */
+/* A fact is an event that may or may not happen before an item's next step; if it does, the item
+ * knows it. A fact stands for the latest event of its kind. */
 typedef enum {
     FACT_PLAIN_WRITE,
     FACT_PLAIN_READ,   /* by the item `subject` */
     FACT_ATOMIC_WRITE, /* likewise */
     FACT_ATOMIC_READ,  /* at the point `subject`, which led to the point `successor` */
-    /* The value `subject` has been replaced, so that whoever knows it cannot read that value. */
+    /* The value `subject` has been replaced, so an item that knows this cannot read that value. */
     FACT_UPDATED,
     FACT_OVERWRITTEN,
     FACT_KIND_COUNT
@@ -46,10 +47,11 @@ typedef struct {
 /* Values are numbered, and this is the number of one that was never written. */
 enum { VALUE_UNWRITTEN = 0 };
 
-/* Each item holds knowledge, and so do its fences. A fence in both regions carries either through a
- * location in the other, but only to such a fence, so those are kept apart. After the items'
- * holders comes one that never learns, and then those of the atomic locations, for what their last
- * writes release. */
+/* A holder is a set of known facts: a view. Each item has its own, one for what its reads have
+ * received, and one for what its fences will release. A fence on both regions synchronises either
+ * region through a location in the other, but only with another such fence, so those views are kept
+ * apart. After the items' holders comes one that knows nothing, and then one for each atomic
+ * location, with what its last write releases. */
 enum {
     HOLDER_OWN,
     HOLDER_HEARD,
@@ -59,12 +61,12 @@ enum {
     ITEM_HOLDERS
 };
 
-/* The room in a state. An attempt that needs more starts again. */
+/* The capacity of a state. An attempt that needs more starts again. */
 typedef struct {
     uint32_t locations, messages, fact_words;
 } state_room;
 
-/* Set in an item's entry of `points` once it has been chosen, where symmetry has a use for that. */
+/* Set in an item's entry of `points` once it has made an update, if symmetry is in use. */
 #define POINT_HAS_MOVED (UINT32_C(1) << 31)
 
 typedef struct {
@@ -87,7 +89,7 @@ typedef struct {
     word *facts_in[REGION_GLOBAL + REGION_LOCAL + 1]; /* for each set of regions */
     uint32_t message_count;
     bool saw_wait;
-    launch_coverage coverage; /* only what is open */
+    launch_coverage coverage; /* only the fields about open inputs */
 
     /* The state that is being changed. `points` and `memory` are adjacent, and identify it. */
     struct {
@@ -118,14 +120,14 @@ static inline bool states_may_go_on(const state_search *self)
     return self->work < self->most_work && deadline_now() < self->setting->deadline;
 }
 
-/* states_points.c */
+/* points.c */
 uint32_t states_first_point(state_search *self, uint32_t item);
 uint32_t states_next_point(state_search *self, uint32_t point, uint32_t answer, bool wrote);
 uint32_t states_value(state_search *self, machine_value value, uint32_t size);
 /* NO_INDEX if no access has touched the byte. */
 uint32_t states_location_at(const state_search *self, uint32_t object, int64_t offset);
 
-/* states_knowledge.c */
+/* views.c */
 bool states_knows(const state_search *self, uint32_t item, uint32_t fact_number);
 bool states_knows_all(const state_search *self, uint32_t item, uint32_t location, fact_kind kind);
 void states_learn_all(state_search *self, uint32_t item, uint32_t location, fact_kind kind);
@@ -136,7 +138,7 @@ void states_release(state_search *self, uint32_t item, uint32_t location, const 
 void states_fence(state_search *self, uint32_t item, const instruction *step);
 void states_barrier(state_search *self, uint32_t group, unsigned regions);
 
-/* states_steps.c */
+/* steps.c */
 typedef enum { MOVE_REFUSED, MOVE_BLOCKED, MOVE_POSSIBLE } move_status;
 move_status states_can_update(state_search *self, uint32_t item);
 bool states_update(state_search *self, uint32_t item);

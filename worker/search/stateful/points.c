@@ -1,11 +1,12 @@
 /* Numbers the values, the locations and each item's states, and remembers the items' steps. */
 #include "worker/search/stateful/parts.h"
 
-/* n items that each wait through n values make more steps than are worth their memory. */
+/* The cache of steps is bounded, since n items that each spin on n values make n^2 of them. */
 enum { FUEL_PER_STEP = 1 << 22, MOST_REMEMBERED_STEPS = 1 << 16 };
 
 uint32_t states_value(state_search *self, machine_value value, uint32_t size)
 {
+    assert(size > 0 && size <= sizeof value.bits);
     if (value.unwritten & ((1U << size) - 1))
         return VALUE_UNWRITTEN;
     value = (machine_value){sign_extend(value.bits, size), .is_open = value.is_open};
@@ -22,7 +23,7 @@ typedef struct {
     uint32_t object, group; /* 0 in global memory */
 } byte_key;
 
-/* Each location has its bytes entered in a row, in 8 places whatever its size. */
+/* A location takes 8 consecutive indices of `byte_numbers`, whatever its size. */
 enum { PLACES_PER_LOCATION = 8 };
 
 uint32_t states_location_at(const state_search *self, uint32_t object, int64_t offset)
@@ -49,6 +50,7 @@ static bool claim_bytes(state_search *self, byte_key first, uint32_t size)
 static uint32_t find_location(state_search *self, const machine_request *request, uint32_t item)
 {
     bool is_local = self->setting->code->objects.items[request->object].space == SPACE_LOCAL;
+    assert(request->size <= PLACES_PER_LOCATION);
     byte_key first = {request->offset, request->object, is_local ? self->groups[item] : 0};
     uint32_t place = index_map_find(&self->byte_numbers, &first, sizeof first);
     if (place != NO_INDEX) {
@@ -126,13 +128,14 @@ static uint32_t take_step(state_search *self, uint32_t point, uint32_t answer, b
 {
     const item_point *from = &self->points.items[point];
     machine_stop stop = from->request->stop;
+    assert(stop != FINISHED && answer < self->values.count);
     machine_assign(self->scratch, from->vm);
     if (stop <= WANTS_COMPARE_EXCHANGE && stop != WANTS_STORE)
         machine_answer(self->scratch, self->values.items[answer], wrote);
     return run_to_point(self, from->item);
 }
 
-/* `answer` is a value, which is not looked at unless the request reads. */
+/* `answer` is a value's number, which is ignored unless the request reads. */
 uint32_t states_next_point(state_search *self, uint32_t point, uint32_t answer, bool wrote)
 {
     item_point *from = &self->points.items[point];

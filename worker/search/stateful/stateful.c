@@ -1,12 +1,12 @@
-/* The search over states. It goes layer by layer, by the number of updates made, so that all ways
- * to a state are merged before it is expanded, and only two layers are kept. */
+/* Searches breadth first, in layers by the number of updates made. So all paths to a state within a
+ * layer are joined before it is expanded, and only two layers are kept. */
 #include "worker/search/stateful/parts.h"
 
 #include <string.h>
 
 enum {
     MOST_ITEMS = 16384,
-    MOST_CHOICES = 22, /* n of them lead to 2^n states at best */
+    MOST_CHOICES = 22, /* n choices lead to at least 2^n states */
     MOST_LAYERS = 1 << 16,
     MOST_BYTES = 512 << 20,
     STATES_PER_LOOK_AT_CLOCK = 64,
@@ -109,8 +109,8 @@ static bool has_moved(const state_search *search, uint32_t first, uint32_t end)
     return false;
 }
 
-/* Items and groups that cannot tell themselves apart may as well be numbered in the order of their
- * first updates. */
+/* Items or groups that never ask for their ids are symmetric. So it is enough to explore the orders
+ * in which they make their first updates by rising id. */
 static bool is_in_turn(const layered_search *self, uint32_t item)
 {
     const state_search *search = &self->search;
@@ -148,7 +148,7 @@ static bool advance(layered_search *self, uint32_t item)
     return states_update(&self->search, item) && states_come_to_rest(&self->search);
 }
 
-/* A state that is alone in its layer and has one way on need not be stored. */
+/* A state that is alone in its layer and has one successor need not be stored. */
 static bool follow_chain(layered_search *self, uint64_t ways, uint32_t choices[MOST_CHOICES])
 {
     uint32_t count = 1;
@@ -164,6 +164,7 @@ static bool expand(layered_search *self, const layer *from, size_t index)
 {
     uint64_t ways = from->entries.items[index].ways;
     uint32_t choices[MOST_CHOICES];
+    assert(from != self->next && ways > 0);
     load_state(self, from, index);
     uint32_t count = list_choices(self, keeps_turns(self), choices);
     if (count == 0 && keeps_turns(self))
@@ -201,6 +202,7 @@ static bool walk_layers(layered_search *self)
                 !expand(self, from, i))
                 return false;
     }
+    assert(self->outcomes.counts.count > 0 || search->setting->asked->filter); /* not vacuous */
     return true;
 }
 
@@ -259,7 +261,8 @@ static bool prepare(layered_search *self)
     return ok;
 }
 
-/* The first round must have told the phases of each variable that has any. */
+/* This search keeps no history, so the first round must have traced each variable that has
+ * phases. */
 static bool has_all_phases(const state_search *search, const run_accumulator *book)
 {
     for (size_t i = 0; i < search->locations.count; i++) {
@@ -294,7 +297,8 @@ static void hand_over(layered_search *self, run_accumulator *book)
     }
 }
 
-/* `start` has all that does not depend on the room, and gets what more of it is wanted. */
+/* `start` has the fields that do not depend on `room`, and gets the room that the attempt
+ * wanted. */
 static bool attempt(state_search *start, run_accumulator *book)
 {
     const memory_budget *whole = start->setting->budget;
@@ -317,6 +321,7 @@ static bool attempt(state_search *start, run_accumulator *book)
 
 bool states_settle(const explore_setting *setting, run_accumulator *book)
 {
+    assert(setting->kernel && !setting->is_c11); /* the views are those of opencl-phased */
     memory_scope scope = machine_plan_widest_scope(setting->plan);
     if (book->findings.count > 0 || book->gap != GAP_NONE || setting->item_count > MOST_ITEMS ||
         scope < (setting->group_count > 1 ? SCOPE_DEVICE : SCOPE_WORK_GROUP) ||

@@ -3,7 +3,7 @@
 #include "worker/search/stateful/parts.h"
 #include "worker/search/stateless/graph.h"
 
-/* More than this with no choice is taken for a loop that never ends. */
+/* This many steps with no choice are taken to be a loop that never ends. */
 enum { MOST_STEPS_AT_ONCE = 1 << 22, STEPS_PER_LOOK_AT_CLOCK = 1 << 12, STEPS_PER_MOVE = 16 };
 
 /* What an access does if it finds a certain value. */
@@ -58,8 +58,9 @@ static const fact *fact_at(const state_search *self, uint32_t number)
     return self->facts.keys.items[number].bytes;
 }
 
-/* Each older value that the item could still read must only make it wait. Or else it would update
- * one that another update took, and going before that one is a choice that was tried. */
+/* Each older value that the item could still read must only make it wait, or make it update a write
+ * that another update has taken. The second is the order in which it goes first, which is
+ * explored. */
 static bool has_no_older_source(state_search *self, uint32_t item, uint32_t location)
 {
     bool always_writes = states_point_of(self, item)->request->stop == WANTS_UPDATE;
@@ -83,7 +84,7 @@ static memory_ordering order_of_read(const instruction *step)
 }
 
 /* Each earlier read that could take this write instead must then only wait, or go on as it did and
- * acquire no less, which a store would not ensure. */
+ * acquire at least as much. An update ensures the last, but a store ends the release sequence. */
 static bool changes_no_read(state_search *self, uint32_t item, uint32_t location, uint32_t value,
                             bool is_store)
 {
@@ -129,6 +130,7 @@ static bool read_atomically(state_search *self, const item_point *at, const reac
 static bool write_atomically(state_search *self, const item_point *at, uint32_t value)
 {
     bool is_store = at->request->stop == WANTS_STORE;
+    assert(at->is_atomic && value < self->values.count);
     fact replaced = {at->location, is_store ? FACT_OVERWRITTEN : FACT_UPDATED,
                      value_at(self, at->location)};
     /* A store that has not seen the last write could go before it in `co`. */
@@ -144,6 +146,8 @@ static bool write_atomically(state_search *self, const item_point *at, uint32_t 
 
 static bool move_to(state_search *self, uint32_t item, uint32_t point)
 {
+    assert(point == NO_INDEX ||
+           (point < POINT_HAS_MOVED && self->points.items[point].item == item));
     self->points.items[point_number(self, item)].was_passed = true;
     self->now.points[item] = point | (self->now.points[item] & POINT_HAS_MOVED);
     return point != NO_INDEX;
@@ -153,6 +157,7 @@ static bool access_location(state_search *self, uint32_t item, const reaction *d
 {
     item_point at = *states_point_of(self, item);
     bool writes = does->written != NO_INDEX;
+    assert(at.location < self->room.locations && !does->is_wait);
     if (!is_free_of_races(self, &at, writes))
         return false;
     fact plain = {at.location, writes ? FACT_PLAIN_WRITE : FACT_PLAIN_READ, writes ? 0 : item};
@@ -202,6 +207,7 @@ move_status states_can_update(state_search *self, uint32_t item)
 bool states_update(state_search *self, uint32_t item)
 {
     reaction does;
+    assert(is_choice(states_point_of(self, item)));
     return look_ahead(self, item, &does) == MOVE_POSSIBLE && access_location(self, item, &does);
 }
 
@@ -210,7 +216,7 @@ static bool pass(state_search *self, uint32_t item, uint32_t answer)
     return move_to(self, item, states_next_point(self, point_number(self, item), answer, false));
 }
 
-/* The group's first item speaks for all. */
+/* Only the group's first item tries the barrier, and it moves them all. */
 static move_status try_barrier(state_search *self, uint32_t item)
 {
     uint32_t group = self->groups[item];
@@ -225,6 +231,7 @@ static move_status try_barrier(state_search *self, uint32_t item)
             machine_iterations(at->vm) != machine_iterations(first->vm))
             return MOVE_BLOCKED;
     }
+    assert(first->request->stop == WANTS_BARRIER && first->request->step->group != SCOPE_SUB_GROUP);
     states_barrier(self, group, first->request->step->regions);
     for (uint32_t other = item; other < end; other++)
         if (!pass(self, other, VALUE_UNWRITTEN))
@@ -245,6 +252,7 @@ static move_status try_step(state_search *self, uint32_t item)
         states_fence(self, item, request->step);
         ok = pass(self, item, VALUE_UNWRITTEN);
     } else if (at->location == NO_INDEX) {
+        assert(request->stop == WANTS_LOAD && !self->setting->facts[request->object].is_written);
         uint32_t value = states_value(
             self, memory_initial(self->setting, request->object, request->offset, request->size),
             request->size);

@@ -1,7 +1,7 @@
-/* Happens-before, as the facts that each holder may not know. Anything that is left out here, such
- * as what seq_cst adds, only makes the search give up sooner.
+/* Happens-before, as the facts that each holder may not know. Leaving out an edge, such as those
+ * that seq_cst adds, can only make the search give up sooner.
  *
- * A fact that has not yet happened is known to all, so a zeroed state knows everything. */
+ * A fact that has not yet happened counts as known, so a zeroed state knows everything. */
 #include "worker/search/stateful/parts.h"
 
 #include <string.h>
@@ -20,6 +20,7 @@ static word *unknown_to_item(const state_search *self, uint32_t item, uint32_t w
 
 static void tell(const state_search *self, word *hearer, const word *teller, unsigned regions)
 {
+    assert(!COSTLY_CHECKS || hearer != unknown_to(self, states_ignorant_holder(self)));
     const word *told = self->facts_in[regions];
     for (size_t w = 0; w < self->room.fact_words; w++)
         hearer[w] &= teller[w] | ~told[w];
@@ -27,6 +28,7 @@ static void tell(const state_search *self, word *hearer, const word *teller, uns
 
 bool states_knows(const state_search *self, uint32_t item, uint32_t fact_number)
 {
+    assert(!COSTLY_CHECKS || fact_number < self->room.fact_words * WORD_BITS);
     return !set_has(unknown_to_item(self, item, HOLDER_OWN), fact_number);
 }
 
@@ -89,6 +91,8 @@ bool states_may_acquire(const state_search *self, memory_ordering order)
 void states_acquire(state_search *self, uint32_t item, uint32_t location, memory_ordering order)
 {
     const state_location *place = &self->locations.items[location];
+    assert(place->message > states_ignorant_holder(self) &&
+           place->message < states_holder_count(self));
     const word *released = unknown_to(self, place->message);
     if (acquires(order))
         tell(self, unknown_to_item(self, item, HOLDER_OWN), released, place->region);
@@ -101,6 +105,7 @@ void states_acquire(state_search *self, uint32_t item, uint32_t location, memory
 void states_release(state_search *self, uint32_t item, uint32_t location, const instruction *step)
 {
     const state_location *place = &self->locations.items[location];
+    assert(step->scope == self->scope && place->message < states_holder_count(self));
     word *released = unknown_to(self, place->message);
     /* Only an update carries on a release sequence. */
     if (step->op == OP_STORE)
@@ -118,6 +123,7 @@ void states_fence(state_search *self, uint32_t item, const instruction *step)
 {
     if (step->scope != self->scope)
         return;
+    assert(self->item_holders == ITEM_HOLDERS); /* or it would write to the next item's views */
     word *own = unknown_to_item(self, item, HOLDER_OWN);
     unsigned regions = step->regions & BOTH_REGIONS;
     unsigned bridged = regions == BOTH_REGIONS ? BOTH_REGIONS : 0;
