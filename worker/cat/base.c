@@ -23,6 +23,7 @@ static uint32_t bit_if(bool member, unsigned base)
 
 static uint64_t sets_of(const event *e)
 {
+    static_assert(BASE_FIRST_TAG <= 32 && BASE_SET_COUNT <= 64, "each set has a bit here");
     bool is_access = event_is_access(e);
     unsigned scope = e->scope ? e->scope : event_tags(e) / TAG_DOMAIN;
     uint64_t tags = event_tags(e) & ((1U << TAGS_FOR_MODELS) - 1);
@@ -124,6 +125,7 @@ static void fill_row(const candidate *graph, base_id base, uint32_t e, word *row
 
 void base_fill_relation(const candidate *graph, base_id base, word *out)
 {
+    assert(base >= BASE_SET_COUNT && base < BASE_RF);
     size_t bytes = matrix_size(graph->shape) * sizeof *out;
     if (base >= BASE_DATA) {
         memcpy(out, graph->dependencies[base - BASE_DATA], bytes);

@@ -1,11 +1,12 @@
-/* A candidate execution: all that passes from whoever makes candidates to the judge.
+/* A candidate execution: all that a search passes to the consistency checker.
  *
- * The events are the initial writes, where event i writes location i, and then each thread's in
- * the order of its text. `rf` and `co` may be partly chosen: each is a pair of bounds. */
+ * The events are the initial writes, where event i writes location i, and then each thread's in the
+ * order of its text. `rf` and `co` may be partly chosen: each is a pair of bounds. */
 #ifndef WORKER_CAT_CANDIDATE_H
 #define WORKER_CAT_CANDIDATE_H
 
 #include "common/base/index_map.h"
+#include "common/base/invariant.h"
 #include "common/base/matrix.h"
 #include "common/result/names.h"
 #include "worker/ir/program.h"
@@ -22,7 +23,7 @@ typedef struct {
     bool declared_plain; /* its location's type */
     bool in_update;      /* one of a read and the write right after it, which `rmw` joins */
     uint8_t name;        /* of a barrier that has one */
-    bool is_late;        /* it passes a barrier whose quorum others have made */
+    bool is_late;        /* it passes a barrier after others have made its quorum */
     uint32_t rank;       /* if it is below an earlier event's of its thread, they are unsequenced */
 } event;
 
@@ -60,7 +61,7 @@ typedef enum { BOUND_MUST, BOUND_MAY } bound_side;
 
 typedef struct {
     word *bounds[2];  /* the pairs in every completion of the candidate, and those in any */
-    uint64_t version; /* the maker changes it whenever it changes the bounds */
+    uint64_t version; /* the search must change it whenever it changes the bounds */
 } chosen_relation;
 
 typedef enum {

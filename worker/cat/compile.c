@@ -1,7 +1,6 @@
 /* Runs the statements of a model and of the files that it includes. */
 #include "worker/cat/evaluate.h"
 
-#include <assert.h>
 #include <ctype.h>
 #include <sodium.h>
 
@@ -24,18 +23,11 @@ typedef struct {
 
 static const cat_scope *run_statements(cat_compiler *c, const cat_scope *scope, const syntax *list);
 
-static bool allocated(cat_compiler *c, bool ok)
-{
-    if (!ok)
-        evaluate_fail(&c->eval, ERROR_MEMORY, NO_POS, "out of memory");
-    return ok;
-}
-
 /* A copy with each run of white space as one blank. NULL if memory is out. */
 static char *tidy_text(cat_compiler *c, const char *text, size_t length)
 {
     char *tidy = arena_alloc(c->mem, length + 1, 1);
-    if (!allocated(c, tidy != NULL))
+    if (!graph_allocated(&c->eval.graph, tidy != NULL))
         return NULL;
     size_t used = 0;
     for (size_t i = 0; i < length; i++) {
@@ -76,7 +68,8 @@ static void gather_assumptions(cat_compiler *c, const source_text *source)
         const char *start = at + strlen(mark);
         at = memmem(start, (size_t)(end - start), "*)", 2);
         const char *text = at ? tidy_text(c, start, (size_t)(at - start)) : NULL;
-        if (!text || !allocated(c, LIST_ADD(c->mem, c->model->assumptions, text)))
+        if (!text ||
+            !graph_allocated(&c->eval.graph, LIST_ADD(c->mem, c->model->assumptions, text)))
             return;
         hash_piece(c, text, strlen(text));
     }
@@ -89,7 +82,8 @@ static const cat_scope *run_file(cat_compiler *c, const cat_scope *scope, includ
     source_text source = *file.source;
     source.name = arena_string(c->mem, source.name, strlen(source.name));
     file.is_open = true;
-    if (c->eval.graph.failed || !allocated(c, source.name && LIST_ADD(c->mem, c->files, file)))
+    if (c->eval.graph.failed ||
+        !graph_allocated(&c->eval.graph, source.name && LIST_ADD(c->mem, c->files, file)))
         return scope;
     syntax_file parsed;
     if (!syntax_parse(&parsed, &source, c->sources->max_nesting, c->mem, c->eval.graph.err)) {
@@ -144,7 +138,7 @@ static included_file resolve(cat_compiler *c, const char *name)
     const char *slash = name[0] == '/' ? NULL : strrchr(from.source->name, '/');
     int folder = slash ? (int)(slash + 1 - from.source->name) : 0;
     char *path = arena_format(c->mem, "%.*s%s", folder, from.source->name, name);
-    if (!allocated(c, path != NULL))
+    if (!graph_allocated(&c->eval.graph, path != NULL))
         return library;
     source_normalize_path(path);
     included_file beside = {find_in(c->sources->user, path), false, false};
@@ -203,9 +197,9 @@ static void run_check(cat_compiler *c, const cat_scope *scope, const syntax *cod
         .is_undefined = code->role == CHECK_UNDEFINED_UNLESS,
     };
     if (code->role == CHECK_AXIOM)
-        allocated(c, check.name && LIST_ADD(c->mem, c->model->axioms, check));
+        graph_allocated(&c->eval.graph, check.name && LIST_ADD(c->mem, c->model->axioms, check));
     else
-        allocated(c, check.name && LIST_ADD(c->mem, c->model->flags, check));
+        graph_allocated(&c->eval.graph, check.name && LIST_ADD(c->mem, c->model->flags, check));
 }
 
 static void run_call(cat_compiler *c, const cat_scope *scope, const syntax *call)

@@ -18,7 +18,7 @@
 
 typedef struct {
     word *bits;       /* not to be read while `empty` */
-    uint64_t version; /* unique within the judge; 0 until it is computed */
+    uint64_t version; /* unique within the checker; 0 until it is computed */
     uint64_t round;   /* the last in which it was brought up to date */
     uint64_t sources[2];
     bool empty;
@@ -36,7 +36,7 @@ struct consistency {
     node_state *states;
     word *storage, *scratch, *base_sets;
     const cat_check **open_axioms;
-    size_t open_count;
+    size_t open_count, max_events;
 
     const candidate *graph;
     size_t relation_size;
@@ -45,7 +45,7 @@ struct consistency {
     bool exact;                      /* the two bounds are one, so only BOUND_MUST is used */
     double deadline;
     step_budget *steps;
-    bool is_slow; /* enough for one verdict to need an eye on the clock */
+    bool is_slow; /* one verdict may take so long that it must check the deadline */
     bool expired;
 };
 
@@ -68,6 +68,7 @@ consistency *consistency_create(const cat_model *model, size_t max_events, arena
     *self = (consistency){
         .model = model,
         .nodes = model->nodes.items,
+        .max_events = max_events,
         .states = ARENA_NEW(mem, node_state, model->nodes.count),
         .storage = ARENA_NEW(mem, word, storage),
         .scratch = ARENA_NEW(mem, word, matrix_size(shape) + 1),
@@ -243,12 +244,23 @@ static const bound *refresh(consistency *self, uint32_t index, bound_side side)
     return &state->sides[side];
 }
 
+static bool has_valid_bounds(const consistency *self, const chosen_relation *chosen, bool exact)
+{
+    const word *must = chosen->bounds[BOUND_MUST], *may = chosen->bounds[BOUND_MAY];
+    word wrong = 0;
+    for (size_t w = 0; w < self->relation_size; w++)
+        wrong |= exact ? must[w] ^ may[w] : must[w] & ~may[w];
+    return !wrong;
+}
+
 static void start_round(consistency *self, bool exact)
 {
     const candidate *graph = self->graph;
     if (self->exact == exact && self->rf_version == graph->rf.version &&
         self->co_version == graph->co.version)
         return;
+    assert(!COSTLY_CHECKS || (has_valid_bounds(self, &graph->rf, exact) &&
+                              has_valid_bounds(self, &graph->co, exact)));
     self->round++;
     self->exact = exact;
     self->rf_version = graph->rf.version;
@@ -291,12 +303,14 @@ static void reset_states(consistency *self)
 void consistency_begin(consistency *self, const candidate *graph, double deadline)
 {
     const cat_model *model = self->model;
+    assert(graph->shape.events <= self->max_events);
+    assert(graph->thread_starts[graph->thread_count] == graph->shape.events);
     self->deadline = deadline;
     self->is_slow = graph->shape.words > 2 || model->nodes.count > 2000;
     self->expired = false;
     self->graph = graph;
     self->relation_size = matrix_size(graph->shape);
-    self->exact = true; /* so that a round starts */
+    self->exact = true; /* so that start_round sees a change */
     start_round(self, false);
     base_fill_sets(graph, self->base_sets);
     reset_states(self);
@@ -315,7 +329,7 @@ void consistency_begin(consistency *self, const candidate *graph, double deadlin
             state->frozen = true;
         }
     }
-    /* So that what rests on the newly frozen nodes is looked at again, and freezes too. */
+    /* Nodes that depend on the newly frozen ones are evaluated again, and can then freeze too. */
     self->round++;
 }
 
@@ -386,7 +400,8 @@ bool consistency_allows(consistency *self)
 
 bool consistency_accepts(consistency *self)
 {
-    /* What a caller will ask next is settled now, so that it cannot expire half way. */
+    /* Computes the flags and `hb` now, so that the checker cannot expire while a caller reads
+     * them. */
     if (self->is_slow) {
         for (size_t i = 0; i < self->model->flags.count; i++)
             consistency_objects(self, &self->model->flags.items[i]);

@@ -1,6 +1,5 @@
-/* Judges candidate executions under a model. It knows nothing of how they are made.
- *
- * A judge belongs to one thread, and allocates only when it is created. */
+/* Checks candidate executions against a model, however they were made. A checker belongs to one
+ * thread, and allocates only when it is created. */
 #ifndef WORKER_CAT_CONSISTENCY_H
 #define WORKER_CAT_CONSISTENCY_H
 
@@ -12,12 +11,12 @@ typedef struct consistency consistency;
 /* It lives in `mem`. NULL if memory is out. */
 consistency *consistency_create(const cat_model *model, size_t max_events, arena *mem);
 
-/* Turns to a new set of events. Until the next call the maker may change only `rf` and `co`, and
+/* Starts on a new set of events. Until the next call the caller may change only `rf` and `co`, and
  * only within the bounds that they have now. */
 void consistency_begin(consistency *self, const candidate *graph, double deadline);
 
-/* Until consistency_widen, the maker stays within the bounds that `rf` and `co` have now. What
- * those already decide is then not looked at again. These do not nest. */
+/* Until consistency_widen, the caller stays within the bounds that `rf` and `co` have now, and the
+ * nodes that those bounds decide are not computed again. These calls do not nest. */
 void consistency_narrow(consistency *self);
 void consistency_widen(consistency *self);
 
@@ -28,8 +27,7 @@ void consistency_limit_steps(consistency *self, step_budget *steps);
  * and its other answers mean nothing. */
 bool consistency_expired(const consistency *self);
 
-/* Takes the deadline away. A judge that had expired must begin again before it is asked anything.
- */
+/* Removes both limits. If the checker had expired, call consistency_begin before any query. */
 void consistency_lift_deadline(consistency *self);
 
 /* False if no completion of the candidate is consistent. True promises nothing. */
@@ -41,14 +39,14 @@ bool consistency_must_allow(consistency *self);
 /* The rest need `rf` and `co` chosen in full. */
 bool consistency_allows(consistency *self);
 
-/* Stands for consistency_allows where the candidate is known to be consistent. */
+/* Replaces consistency_allows where the candidate is known to be consistent. */
 bool consistency_accepts(consistency *self);
 
 /* Whether an axiom is broken, or a flag raised. */
 bool consistency_objects(consistency *self, const cat_check *check);
 
 /* The set or relation of a node, or NULL if it is empty or `node` is NO_INDEX. It is valid until
- * the judge is asked about another candidate. */
+ * the checker is asked about another candidate. */
 const word *consistency_value(consistency *self, uint32_t node);
 
 #endif

@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <strings.h>
 
-/* A call or an operator costs many steps and a look at a name one, in line with their time. */
+/* A call or an operator costs many steps, and comparing a name costs one, in line with their
+ * times. */
 enum { MAX_DEPTH = 4096, MAX_STEPS = 100000000, STEPS_TO_ENTER = 200 };
 
 static const cat_value NOTHING = {.kind = VALUE_NOTHING};
@@ -50,10 +51,8 @@ const cat_scope *evaluate_bind(cat_evaluator *eval, const cat_scope *scope, toke
                                cat_value value)
 {
     cat_scope *inner = ARENA_NEW(eval->graph.mem, cat_scope, 1);
-    if (!inner) {
-        evaluate_fail(eval, ERROR_MEMORY, NO_POS, "out of memory");
+    if (!graph_allocated(&eval->graph, inner != NULL))
         return scope;
-    }
     *inner = (cat_scope){scope, name, value};
     return inner;
 }
@@ -250,10 +249,8 @@ static const cat_scope *evaluate_let_rec(cat_evaluator *eval, const cat_scope *s
     uint32_t count = list_length(let->a);
     cat_value *types = ARENA_NEW(graph->mem, cat_value, count);
     uint32_t *definitions = ARENA_NEW(graph->mem, uint32_t, count);
-    if (!types || !definitions) {
-        evaluate_fail(eval, ERROR_MEMORY, NO_POS, "out of memory");
+    if (!graph_allocated(graph, types && definitions))
         return scope;
-    }
     infer_types(eval, scope, let, types);
     uint32_t first = (uint32_t)graph->model->nodes.count;
     uint32_t i = 0;

@@ -1,6 +1,6 @@
 #include "worker/cat/graph.h"
 
-/* The judge recurses along operands, so the depth bounds its stack. */
+/* The consistency checker recurses along operands, so MAX_DEPTH bounds its stack. */
 enum { MAX_NODES = 50000, MAX_DEPTH = 4096 };
 
 static cat_node node_at(const cat_graph *graph, uint32_t node)
@@ -18,7 +18,7 @@ static bool is_empty(uint32_t node)
     return node <= GRAPH_EMPTY_RELATION;
 }
 
-static bool allocated(cat_graph *graph, bool ok)
+bool graph_allocated(cat_graph *graph, bool ok)
 {
     if (!ok && !graph->failed)
         graph->failed = !error_no_memory(graph->err);
@@ -33,8 +33,8 @@ static uint32_t append(cat_graph *graph, cat_node node, uint32_t depth)
                                    "the model is too large: it expands to more than %d operations, "
                                    "or to more than %d in a chain",
                                    MAX_NODES, MAX_DEPTH);
-    if (graph->failed || !allocated(graph, LIST_ADD(graph->mem, graph->depths, depth) &&
-                                               LIST_ADD(graph->mem, model->nodes, node)))
+    if (graph->failed || !graph_allocated(graph, LIST_ADD(graph->mem, graph->depths, depth) &&
+                                                     LIST_ADD(graph->mem, model->nodes, node)))
         return empty_like(node.is_set);
     return (uint32_t)model->nodes.count - 1;
 }
@@ -45,12 +45,13 @@ static uint32_t share(cat_graph *graph, cat_node node, uint32_t depth)
     uint32_t key[] = {node.op, node.a, node.b};
     uint32_t index =
         graph->failed ? NO_INDEX : index_map_add(&graph->known, graph->mem, key, sizeof key);
-    if (!allocated(graph, index != NO_INDEX))
+    if (!graph_allocated(graph, index != NO_INDEX))
         return empty_like(node.is_set);
+    assert(index <= graph->known_nodes.count);
     if (index < graph->known_nodes.count)
         return graph->known_nodes.items[index];
     uint32_t added = append(graph, node, depth);
-    allocated(graph, LIST_ADD(graph->mem, graph->known_nodes, added));
+    graph_allocated(graph, LIST_ADD(graph->mem, graph->known_nodes, added));
     return added;
 }
 
@@ -151,6 +152,10 @@ uint32_t graph_apply(cat_graph *graph, matrix_op op, uint32_t a, uint32_t b)
 {
     if (matrix_is_unary(op))
         b = a;
+    assert(op <= MATRIX_DIFFERENCE
+               ? graph_is_set(graph, a) == graph_is_set(graph, b)
+               : graph_is_set(graph, a) ==
+                     (op == MATRIX_FROM || op == MATRIX_PRODUCT || op == MATRIX_IDENTITY));
     bool is_set = op <= MATRIX_DIFFERENCE ? graph_is_set(graph, a)
                                           : op == MATRIX_LOOPS || op >= MATRIX_DOMAIN;
     if (is_empty(b) && (op == MATRIX_UNION || op == MATRIX_DIFFERENCE))
@@ -215,7 +220,7 @@ void graph_close_recursive(cat_graph *graph, uint32_t first, const uint32_t *def
 {
     uint32_t end = (uint32_t)graph->model->nodes.count;
     uint8_t *traits = ARENA_NEW(graph->mem, uint8_t, end);
-    if (!allocated(graph, traits != NULL) || graph->failed)
+    if (!graph_allocated(graph, traits != NULL) || graph->failed)
         return;
     cat_node *nodes = graph->model->nodes.items;
     uint32_t depth = 0;
@@ -240,7 +245,8 @@ void graph_close_recursive(cat_graph *graph, uint32_t first, const uint32_t *def
         graph->failed = !error_set(graph->err, ERROR_SYNTAX, graph->at,
                                    "this `let rec` has no least solution: one of its names is "
                                    "used under `~` or on the right of `\\`");
-    /* The names are solved together, so all that depends on one depends on what any rests on. */
+    /* The names are solved together, so a node that depends on one depends on what any of them
+     * does. */
     for (uint32_t i = first; i < end; i++) {
         uint8_t trait = traits[i] | (traits[i] & (GROWS | SHRINKS) ? shared : 0);
         nodes[i].varies |= (trait & VARIES) != 0;
@@ -273,6 +279,9 @@ static void renumber_node(cat_model *model, cat_node node, const uint32_t *numbe
     } else if (node.op != NODE_EMPTY) {
         node.a = numbers[node.a];
         node.b = numbers[node.b];
+        assert(node.op == NODE_RECURSIVE || (node.a < to && node.b < to));
+        assert(node.op == NODE_RECURSIVE || node.varies ||
+               !(model->nodes.items[node.a].varies || model->nodes.items[node.b].varies));
         node.group.first = numbers[node.group.first];
         node.group.end = numbers[node.group.end];
     }
@@ -308,7 +317,7 @@ bool graph_finish(cat_graph *graph)
     uint32_t **roots = ARENA_NEW(graph->mem, uint32_t *, check_count + 2);
     bool *seen = ARENA_NEW(graph->mem, bool, count);
     if (!needed || !numbers || !roots || !seen)
-        return allocated(graph, false);
+        return graph_allocated(graph, false);
     model->only_forbids = only_forbids(model, seen);
     size_t root_count = 0;
     roots[root_count++] = &model->hb;

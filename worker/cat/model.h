@@ -31,9 +31,8 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t node;
-    bool
-        wants_empty; /* an axiom is kept, and a flag is not raised, if the node's emptiness is so */
-    bool is_race;    /* a flag that defines data races */
+    bool wants_empty;  /* if true, a node that is not empty breaks the axiom or raises the flag */
+    bool is_race;      /* a flag that defines data races */
     bool is_undefined; /* a flag from `undefined_unless` */
 } cat_check;
 
@@ -45,7 +44,7 @@ typedef struct {
     LIST(const char *) assumptions; /* from `@assume` in its comments */
     uint32_t hb, sw;                /* the relations of these names, or NO_INDEX */
     bool uses[BASE_COUNT];
-    /* No axiom asks for `rf` or `co` to relate something, as Visibility asks of happens-before. */
+    /* No axiom requires `rf` or `co` to relate some pair. Visibility is an axiom that does. */
     bool only_forbids;
 } cat_model;
 
@@ -59,7 +58,7 @@ typedef struct {
 const cat_model *cat_compile(const source_text *source, const cat_sources *sources, arena *mem,
                              error_info *err);
 
-/* That of the programs which have what it speaks of. A model of OpenCL's suits any program. */
+/* The family of programs whose tags the model uses. A model that uses none suits any program. */
 static inline program_family cat_family(const cat_model *model)
 {
     for (base_id base = BASE_FIRST_TAG; base < BASE_SET_COUNT; base++)

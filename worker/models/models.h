@@ -11,11 +11,11 @@ typedef struct {
     const char *name;
     const cat_model *compiled; /* NULL if it has a mistake */
     error_info mistake;
-    bool suits_explore; /* it says what the built-in opencl-phased says */
-    bool is_vulkan;     /* likewise */
+    bool suits_explore; /* its hash is that of the built-in opencl-phased */
+    bool is_vulkan;     /* its hash is that of the built-in vulkan */
 } chosen_model;
 
-/* False if the model speaks of what programs of this family do not have. */
+/* False if the model uses tags that programs of this family do not have. */
 bool models_suit(const chosen_model *model, program_family family, const char *file,
                  error_info *err);
 
