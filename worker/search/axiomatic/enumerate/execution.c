@@ -17,6 +17,12 @@ void execution_observe(const execution *found, int64_t *values)
     const final_condition *asked = shape->space->asked;
     for (size_t i = 0; i < asked->term_count; i++) {
         const condition_term *term = &asked->terms[i];
+        assert(!COSTLY_CHECKS || term->index == NO_INDEX || shape->space->kernel ||
+               term->thread != NO_INDEX ||
+               set_next(shape->graph.shape,
+                        shape->graph.co.bounds[BOUND_MUST] +
+                            matrix_row(shape->graph.shape, shape->last_writes[term->index]),
+                        0) == shape->graph.shape.events);
         if (term->index == NO_INDEX)
             values[i] = 0;
         else if (shape->space->kernel)
@@ -50,9 +56,9 @@ static bool may_release(const pre_execution *shape, uint32_t write)
     return releases;
 }
 
-/* Whether a later read of the same location acquires all that this one does: every later write
- * carries on the release sequences that its source is in, or this read only repeats an earlier one.
- */
+/* Whether this read acquires nothing that another would not. It may repeat an earlier read. Or
+ * every later write continues its source's release sequences, so that a later read acquires as
+ * much. */
 static bool acquires_nothing_of_its_own(const pre_execution *shape, uint32_t read)
 {
     const event *events = shape->events;
@@ -79,7 +85,7 @@ static bool can_be_left_out(const pre_execution *shape, uint32_t thread, const p
     return true;
 }
 
-/* loops.c gives the reasoning. */
+/* paths/loops.c gives the reasoning. */
 bool execution_lost_at_bound(const execution *found, const cat_model *model, uint32_t thread)
 {
     const thread_path *path = found->shape->paths[thread];

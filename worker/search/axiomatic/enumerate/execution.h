@@ -16,7 +16,7 @@ typedef struct {
     pre_execution *shape;
     consistency *verdicts;
     execution_key key;
-    uint64_t stretch; /* keys rise among the visits that have the same number here */
+    uint64_t stretch; /* keys rise among visits with the same number here */
 } execution;
 
 int execution_compare_keys(execution_key a, execution_key b);
@@ -26,10 +26,11 @@ static inline int64_t execution_value(const execution *found, uint32_t access)
     return values_get(&found->shape->values, found->shape->values.of_event[access]);
 }
 
-/* Fills the value of each of the question's terms. Every thread must have finished. */
+/* Fills the value of each term of the final condition, in which the threads' registers count only
+ * if they have finished. */
 void execution_observe(const execution *found, int64_t *values);
 
-/* Whether the loop bound stopped a thread in more than a mere wait. */
+/* Whether the loop bound stopped a thread in a loop that did more than wait. */
 bool execution_lost_at_bound(const execution *found, const cat_model *model, uint32_t thread);
 
 typedef struct {
@@ -39,9 +40,9 @@ typedef struct {
     /* May be NULL. Told of each new set of events, as consistency_begin must be. */
     void (*begin)(void *state, const candidate *graph);
     bool (*visit)(void *state, const execution *found, error_info *err);
-    const cat_model *second_model; /* that the visitor judges by as well, or NULL */
-    /* May be NULL. Told when a consistent candidate has a cycle of values that a guess does not
-     * solve, since one that is never tried might. */
+    const cat_model *second_model; /* that the visitor also checks executions against, or NULL */
+    /* May be NULL. Called when a value tried on a cycle of a consistent candidate is no solution.
+     * Some value that is never tried might be one. */
     void (*reject_guess)(void *state);
 } execution_visitor;
 

@@ -2,7 +2,6 @@
 
 #include "worker/search/axiomatic/paths/formula.h"
 
-#include <assert.h>
 #include <string.h>
 
 static formula initial_value(const program *code, const kernel_location *location)
@@ -209,7 +208,7 @@ bool kernel_ends_unknown(const pre_execution *self, const uint32_t *taint,
     return false;
 }
 
-/* Operands come first within a thread, so each pass carries marks one step between threads. */
+/* Within a thread operands come first, so each pass carries taint one step between threads. */
 void kernel_find_taint(pre_execution *self, uint32_t *taint)
 {
     memset(taint, 0, self->values.formula_count * sizeof *taint);

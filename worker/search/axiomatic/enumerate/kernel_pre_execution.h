@@ -1,4 +1,4 @@
-/* What a skeleton does only for a kernel. */
+/* The parts of a pre-execution that only kernels need. */
 #ifndef WORKER_SEARCH_AXIOMATIC_ENUMERATE_KERNEL_PRE_EXECUTION_H
 #define WORKER_SEARCH_AXIOMATIC_ENUMERATE_KERNEL_PRE_EXECUTION_H
 
@@ -21,10 +21,10 @@ static inline const path_event *kernel_path_event(const pre_execution *self, uin
     return &self->paths[thread]->events.items[index - self->thread_starts[thread]];
 }
 
-/* The rest need a whole execution. This is up to 8 bytes of global memory as it ends. */
+/* The rest need a whole execution. This gives the final value of up to 8 bytes of global memory. */
 int64_t kernel_final_value(pre_execution *self, uint32_t object, int64_t offset, uint32_t size);
 
-/* Fills the marks of each formula. */
+/* Fills the taint of each formula. */
 void kernel_find_taint(pre_execution *self, uint32_t *taint);
 
 /* machine_guess_defines, for the formula that `step` has made. */

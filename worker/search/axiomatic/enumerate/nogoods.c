@@ -140,6 +140,7 @@ static void learn_source(nogoods *self, const pre_execution *shape, word read, w
 
 bool nogoods_learn(nogoods *self, const pre_execution *shape, double deadline)
 {
+    assert(shape->graph.shape.words == 1 && !shape->has_unsequenced_writes);
     find_widest_bounds(self, shape);
     bounds *tried = &self->tried;
     *tried = self->widest;
@@ -148,6 +149,7 @@ bool nogoods_learn(nogoods *self, const pre_execution *shape, double deadline)
     self->graph.co = (chosen_relation){{tried->co[BOUND_MUST], tried->co[BOUND_MAY]}};
     consistency_begin(self->verdicts, &self->graph, deadline);
     EACH_BIT (read, self->reads) {
+        assert(!shape->events[read].in_update || is_update(shape, read));
         self->sources[read] = 0;
         EACH_BIT (source, shape->possible_sources[read])
             learn_source(self, shape, read, source);

@@ -1,8 +1,8 @@
-/* What a long walk over one skeleton learns about its model, so as to ask the judge less often.
+/* Nogoods: small sets of choices that the model forbids, learnt in a long walk of a pre-execution.
  *
- * It puts small partial candidates to a judge of its own: a read with one source, and one or two
- * pairs of `co`. What is refuted there is refuted in every candidate that holds those pairs. That
- * finds a model's coherence and atomicity, if it has them, without assuming either. */
+ * A second checker is given small partial candidates: a read with one source, and one or two pairs
+ * of `co`. What is refuted there is refuted in every candidate that holds those pairs. That finds a
+ * model's coherence and atomicity, if it has them, without assuming either. */
 #ifndef WORKER_SEARCH_AXIOMATIC_ENUMERATE_NOGOODS_H
 #define WORKER_SEARCH_AXIOMATIC_ENUMERATE_NOGOODS_H
 
@@ -11,7 +11,7 @@
 
 typedef struct nogoods nogoods;
 
-/* About how many verdicts it takes to learn a skeleton, or SIZE_MAX if it has too many events. */
+/* About how many verdicts learning takes, or SIZE_MAX if nogoods do not apply. */
 size_t nogoods_cost(const pre_execution *shape);
 
 /* It lives in `mem`. NULL if memory is out. */

@@ -137,6 +137,10 @@ static void index_accesses(pre_execution *self)
         const event *access = &self->events[e];
         if (!event_is_access(access))
             continue;
+        assert(!COSTLY_CHECKS || access->location < locations);
+        assert(!COSTLY_CHECKS || !access->in_update || access->kind == EVENT_READ ||
+               (access[-1].in_update && access[-1].kind == EVENT_READ &&
+                access[-1].location == access->location));
         uint32_t last = self->last_writes[access->location];
         self->own_writes[e] = self->events[last].thread == access->thread
                                   ? last_write_of_strand(self, access, last)
@@ -151,7 +155,8 @@ static void index_accesses(pre_execution *self)
     }
 }
 
-/* The order extends program order in each strand. Returns whether that settles it. */
+/* Sets the bounds of a total order that extends program order in each strand. Returns whether that
+ * leaves no choice. */
 static bool bound_order(pre_execution *self, const word *members)
 {
     word *must = self->graph.co.bounds[BOUND_MUST];
@@ -303,6 +308,9 @@ pre_execution_status pre_execution_load(pre_execution *self, double deadline)
     if (self->space->kernel)
         kernel_link_collectives(self);
     self->values.formula_count = self->formula_starts[threads];
+    assert(self->thread_starts[threads] <= self->space->max_events);
+    assert(self->values.formula_count <= self->space->max_formulas);
+    assert(self->values.constraint_count <= self->space->max_constraints);
     self->graph.shape = matrix_shape_for(self->thread_starts[threads]);
     clear_matrices(self);
     index_accesses(self);
@@ -320,6 +328,7 @@ pre_execution_status pre_execution_load(pre_execution *self, double deadline)
                 return status;
         }
     }
+    assert(self->decision_count <= 2 * self->space->max_events);
     if (!values_admit(&self->values, 0, self->values.constraint_count))
         return PRE_EXECUTION_IMPOSSIBLE;
     if (self->wants_dependencies)
@@ -334,7 +343,8 @@ static bool write_alike(const pre_execution *self, uint32_t one, uint32_t other)
     return a->known && b->known && a->value == b->value;
 }
 
-/* Whether it is the latest of the writes of its value that are their threads' last. */
+/* Whether to try this write last in `co`. It must be its thread's last, and of such writes with
+ * equal values only the latest is tried. */
 static bool may_come_last(const pre_execution *self, const word *writes, uint32_t write)
 {
     EACH_IN (self->graph.shape, other, writes) {
@@ -349,7 +359,8 @@ static bool may_come_last(const pre_execution *self, const word *writes, uint32_
     return true;
 }
 
-/* The writes go in their own order, but for one that may be kept for the end. */
+/* With `merges_stores` only the last write matters. So the writes go in the order of their events,
+ * but for one that may be kept for the end. */
 static uint32_t next_merged_write(const pre_execution *self, uint32_t location, uint32_t from)
 {
     matrix_shape shape = self->graph.shape;
@@ -456,6 +467,8 @@ void pre_execution_place_write(pre_execution *self, uint32_t write)
 {
     uint32_t location = self->events[write].location;
     word *unplaced = row_of(self, self->unplaced, location);
+    assert(!COSTLY_CHECKS ||
+           (set_has(unplaced, write) && !set_has(unplaced, self->own_writes[write])));
     set_flip(unplaced, write);
     toggle_placement(self, write, unplaced);
     self->last_writes[location] = write;
@@ -464,6 +477,7 @@ void pre_execution_place_write(pre_execution *self, uint32_t write)
 void pre_execution_unplace_write(pre_execution *self, uint32_t write)
 {
     word *unplaced = row_of(self, self->unplaced, self->events[write].location);
+    assert(!COSTLY_CHECKS || !set_has(unplaced, write));
     toggle_placement(self, write, unplaced);
     set_flip(unplaced, write);
 }
@@ -479,6 +493,8 @@ static void toggle_source(pre_execution *self, uint32_t read, uint32_t write)
 
 void pre_execution_set_source(pre_execution *self, uint32_t read, uint32_t write)
 {
+    assert(!COSTLY_CHECKS || (self->values.sources[read] == NO_INDEX &&
+                              set_has(row_of(self, self->possible_sources, read), write)));
     toggle_source(self, read, write);
     self->values.sources[read] = write;
 }

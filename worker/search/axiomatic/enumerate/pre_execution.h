@@ -1,6 +1,5 @@
-/* The events of one choice of paths, and the choices of `rf` and `co` that are open over them.
- *
- * A skeleton belongs to one thread. It is sized once, for the largest choice of paths. */
+/* A pre-execution: the events of one choice of paths, and the choices of `rf` and `co` that are
+ * open over them. It belongs to one thread, and is sized once, for the largest choice of paths. */
 #ifndef WORKER_SEARCH_AXIOMATIC_ENUMERATE_PRE_EXECUTION_H
 #define WORKER_SEARCH_AXIOMATIC_ENUMERATE_PRE_EXECUTION_H
 
@@ -11,8 +10,9 @@ typedef enum {
     DECIDE_NEXT_WRITE, /* in the `co` of location `subject` */
     DECIDE_SOURCE,     /* of read `subject` */
     DECIDE_NEXT_FENCE, /* in the order of the seq_cst fences */
-    /* Of the read of the update just put in `co`, if it is one. Deciding it there and then lets
-     * atomicity and the values cut off an order of writes after its first wrong step. */
+    /* The source of the update that was just put in `co`, if that write is an update. Deciding it
+     * at once lets atomicity and the values cut off an order of writes after its first wrong
+     * step. */
     DECIDE_UPDATE_SOURCE,
 } decision_kind;
 
@@ -26,10 +26,10 @@ typedef struct {
     const thread_path **paths; /* the caller fills these before pre_execution_load */
     candidate graph;
     value_solver values;
-    bool shuffles_early; /* from an item whose path stops short, and may yet come to the shuffle */
+    bool shuffles_early; /* a shuffle reads from an item whose path stops before it */
     bool finishes;       /* every thread does */
     uint32_t *formula_starts, *constraint_starts; /* for each thread, and one past the last */
-    uint32_t *term_formulas;                      /* for the question's registers */
+    uint32_t *term_formulas;                      /* for the registers in the final condition */
     word *accesses;         /* row l: those of location l, without its initial write */
     word *possible_sources; /* row r: the writes that read r may take */
     word *unplaced;         /* row l: the writes of location l that are not yet in `co` */
@@ -40,11 +40,11 @@ typedef struct {
 
     event *events;
     uint32_t *thread_starts;
-    uint32_t
-        *own_writes; /* for each access, its strand's last earlier write there, or the initial */
-    uint64_t loads;  /* so far */
+    uint32_t *own_writes; /* for each access, its strand's last earlier write, or the initial one */
+    uint64_t loads;       /* so far */
     bool wants_dependencies;
-    /* To one location, by one thread. An access may then follow several last writes of its own. */
+    /* Some thread has two unsequenced writes to one location, so an access may have several last
+     * writes of its own thread before it. */
     bool has_unsequenced_writes;
     bool orders_fences;    /* the caller sets this */
     word *unplaced_fences; /* like a row of `unplaced` */
@@ -70,8 +70,7 @@ uint32_t pre_execution_next_source(const pre_execution *self, uint32_t read, uin
 
 /* Likewise for the order of fences, which the candidate's `co` holds too. */
 uint32_t pre_execution_next_fence(const pre_execution *self, uint32_t from);
-void pre_execution_toggle_fence(pre_execution *self,
-                                uint32_t fence); /* places it, or takes it back */
+void pre_execution_toggle_fence(pre_execution *self, uint32_t fence); /* places or unplaces */
 
 /* Choices are taken back in the reverse of the order in which they were made. */
 void pre_execution_place_write(pre_execution *self, uint32_t write);

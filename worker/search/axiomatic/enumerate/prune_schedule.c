@@ -4,9 +4,9 @@
 
 enum {
     VERDICTS_BEFORE_NOGOODS = 512,
-    /* After this many verdicts in a row that cut nothing, only leaves are judged. */
+    /* After this many verdicts in a row that cut nothing, only leaves are checked. */
     CALM_VERDICTS = 256,
-    /* A look at a whole subtree pays if it spares this many leaves their verdicts. */
+    /* Testing a whole subtree pays if it saves the verdicts of this many leaves. */
     LEAVES_WORTH_A_LOOK = 4,
     LONGEST_REST = 1024,
 };
@@ -17,8 +17,8 @@ void prune_begin(prune_schedule *self, double deadline)
     consistency_begin(self->verdicts, &self->shape->graph, deadline);
 }
 
-/* Learning waits until the walk has spent as much on this skeleton as learning would. Without the
- * memory for it, the walk is only slower. */
+/* Learning waits until the walk has spent as much on this pre-execution as learning would. Without
+ * the memory for it, the walk is only slower. */
 static void consider_learning(prune_schedule *self)
 {
     size_t cost = nogoods_cost(self->shape);
@@ -75,11 +75,14 @@ bool prune_admits_subtree(prune_schedule *self, uint32_t depth, bool was_forced)
 bool prune_admits_leaf(prune_schedule *self)
 {
     if (self->now.assured_depth) {
+        assert(!COSTLY_CHECKS || self->now.assured_leaves == LEAVES_WORTH_A_LOOK ||
+               consistency_allows(self->verdicts) || consistency_expired(self->verdicts));
         self->now.assured_leaves += self->now.assured_leaves < LEAVES_WORTH_A_LOOK;
         return consistency_accepts(self->verdicts);
     }
     bool allows = count_verdict(self, consistency_allows(self->verdicts));
-    /* Enough to reach the next leaf, but not to get lost in a subtree that has none. */
+    /* Skips enough checks to reach the next leaf, and few enough to leave a subtree that has
+     * none. */
     self->now.skips = self->now.calm == CALM_VERDICTS ? self->shape->decision_count : 0;
     return allows;
 }

@@ -1,11 +1,11 @@
-/* Decides when a walk asks the judge. No answer of its own differs from what the judge would say
- * of a leaf, so it changes only how long the walk takes. */
+/* Decides when a walk asks the consistency checker. Every leaf gets the answer that the checker
+ * would give, so this changes only how long the walk takes. */
 #ifndef WORKER_SEARCH_AXIOMATIC_ENUMERATE_PRUNE_SCHEDULE_H
 #define WORKER_SEARCH_AXIOMATIC_ENUMERATE_PRUNE_SCHEDULE_H
 
 #include "worker/search/axiomatic/enumerate/nogoods.h"
 
-/* When to look again whether the model allows a whole subtree at one depth. */
+/* When to test again whether the model allows a whole subtree at one depth. */
 typedef struct {
     uint32_t rest, left;
 } look_timing;
@@ -16,7 +16,7 @@ typedef struct {
     consistency *verdicts;
     arena *mem;
     size_t max_depth;
-    nogoods *ahead;     /* NULL until some skeleton has been worth it */
+    nogoods *ahead;     /* NULL until some pre-execution has been worth it */
     look_timing *looks; /* likewise; for each depth */
 
     struct prune_round {
@@ -29,11 +29,11 @@ typedef struct {
     } now;
 } prune_schedule;
 
-/* Turns to the skeleton's new events. */
+/* Starts on the pre-execution's new events. */
 void prune_begin(prune_schedule *self, double deadline);
 
-/* False if no leaf below the choice at `depth`, from 1, is consistent. A choice that was forced
- * gives the judge little new to look at. */
+/* False if no leaf below the choice at `depth`, from 1, is consistent. A forced choice seldom
+ * changes the answer, so it is not checked. */
 bool prune_admits_subtree(prune_schedule *self, uint32_t depth, bool was_forced);
 bool prune_admits_leaf(prune_schedule *self);
 

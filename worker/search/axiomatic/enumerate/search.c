@@ -86,6 +86,7 @@ static void share_work(search *self, walker *giver)
         self->idle->has_share = true;
         self->idle = self->idle->next_idle;
         self->busy_count++;
+        assert(self->busy_count <= self->searcher_count);
         pthread_cond_broadcast(&self->changed);
     }
     atomic_store(&self->someone_idle, self->idle != NULL);
@@ -184,6 +185,7 @@ bool search_run(search *self, error_info *err)
         pthread_join(helper->thread, NULL);
         atomic_fetch_add(self->limits->spare_cores, 1);
     }
+    assert(self->busy_count == 0); /* every share that was handed out has been walked */
     if (!atomic_load(&self->stopped))
         return true;
     *err = self->failure;

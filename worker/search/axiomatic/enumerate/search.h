@@ -1,7 +1,12 @@
-/* The general search: visits every consistent execution of a program once, under any model.
+/* The axiomatic search: visits every consistent execution of a program once, under any model.
  *
- * It starts on the calling thread. If it runs for long it takes up spare cores, and threads that
- * run out of work are handed part of another's. */
+ * It enumerates candidate executions and filters them by a `.cat` model, as herd does: Alglave,
+ * Maranget and Tautschnig, "Herding Cats: Modelling, Simulation, Testing, and Data Mining for Weak
+ * Memory" (TOPLAS 2014). This project adds pruning of partial candidates by lower and upper bounds,
+ * learnt nogoods, and paths through kernels. docs/internals/axiomatic.md has the argument.
+ *
+ * It starts on the calling thread. A long search takes up spare cores, and a thread that runs out
+ * of work gets part of another's. */
 #ifndef WORKER_SEARCH_AXIOMATIC_ENUMERATE_SEARCH_H
 #define WORKER_SEARCH_AXIOMATIC_ENUMERATE_SEARCH_H
 

@@ -2,7 +2,7 @@
 
 #include "worker/search/axiomatic/paths/formula.h"
 
-/* In rising order of what spreads from an operand to its user. */
+/* A formula's state is the highest of its operands'. */
 enum { KNOWN, OVERFLOWED, OPEN, VISITING };
 
 bool values_create(value_solver *solver, const search_space *space, arena *mem)
@@ -66,7 +66,7 @@ static void settle(value_solver *solver, uint32_t index, const uint32_t *inputs,
     }
 }
 
-/* With a stack of its own, because a chain of formulas can be as long as the program. */
+/* Uses an explicit stack, because a chain of formulas can be as long as the program. */
 static const formula_memo *evaluate(value_solver *solver, uint32_t root)
 {
     formula_memo *memos = solver->memos;
@@ -74,6 +74,7 @@ static const formula_memo *evaluate(value_solver *solver, uint32_t root)
     if (memos[root].stamp != solver->stamp)
         solver->stack[depth++] = root;
     while (depth > 0) {
+        assert(!COSTLY_CHECKS || depth <= solver->space->max_formulas);
         uint32_t index = solver->stack[depth - 1];
         memos[index].stamp = solver->stamp;
         memos[index].state = VISITING;
@@ -204,8 +205,10 @@ values_answer values_attempt(value_solver *solver, uint32_t attempt)
         solver->guessed[solver->guessed_count++] = open_read;
         solver->memos[open_read].guess = 1;
     }
-    for (uint32_t i = 0; i < solver->formula_count; i++)
+    for (uint32_t i = 0; i < solver->formula_count; i++) {
         if (!solver->formulas[i].known && evaluate(solver, i)->state == OVERFLOWED)
             return VALUES_OVERFLOW;
+        assert(!COSTLY_CHECKS || solver->formulas[i].known || solver->memos[i].state == KNOWN);
+    }
     return VALUES_SOLVED;
 }

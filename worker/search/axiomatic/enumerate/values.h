@@ -5,7 +5,7 @@
 #include "worker/search/axiomatic/paths/space.h"
 
 typedef struct {
-    uint64_t stamp; /* it is stale unless this is the solver's */
+    uint64_t stamp; /* the memo is valid only if this equals the solver's */
     int64_t value;
     uint32_t guess; /* for a read: 0, or 1 plus the index of its value in `thin_air` */
     uint8_t state;
@@ -13,8 +13,8 @@ typedef struct {
 
 typedef struct {
     const search_space *space;
-    /* Filled by the skeleton. All threads' formulas are in one array, and so are the constraints.
-     */
+    /* Filled by the pre-execution. One array has all threads' formulas, and one their
+     * constraints. */
     formula *formulas;
     constraint *constraints;
     uint32_t formula_count, constraint_count;

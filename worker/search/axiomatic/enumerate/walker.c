@@ -4,7 +4,6 @@
 #include "worker/search/axiomatic/enumerate/kernel_pre_execution.h"
 #include "worker/search/axiomatic/enumerate/prune_schedule.h"
 
-#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -31,8 +30,9 @@ struct walker {
     level *levels;
     uint32_t *choices; /* the option taken at each level, and then the attempt at values */
     uint32_t depth;    /* the open levels */
-    bool is_loaded;    /* the skeleton and the judge are those of the paths in `choices` */
-    /* Below the choice at this depth, or 0, a read is not offered the sources in its row. */
+    bool is_loaded;    /* the pre-execution and the checker have the paths in `choices` */
+    /* Below the choice at this depth, a read is not offered the sources in its row of `refuted`. 0
+     * if there is no such choice. */
     uint32_t sifted_depth;
     word *refuted;
     double deadline;
@@ -109,8 +109,8 @@ static uint32_t source_from(const walker *self, uint32_t read, uint32_t from)
     return write;
 }
 
-/* Once the atomics are chosen, so is most of a model. With too many events for foresight, each
- * source of a plain read is put to the judge once here, and not in every branch below. */
+/* Once the atomics are chosen, most of a model is decided. With too many events for nogoods, each
+ * source of a plain read is checked once here, and not in every branch below. */
 static void sift_sources(walker *self)
 {
     pre_execution *shape = &self->shape;
@@ -118,6 +118,7 @@ static void sift_sources(walker *self)
     if (self->depth != self->threads + shape->atomic_decisions || rows.words == 1 ||
         shape->decision_count < shape->atomic_decisions + DECISIONS_WORTH_SIFTING)
         return;
+    assert(self->sifted_depth == 0);
     consistency_narrow(self->current.verdicts);
     self->sifted_depth = self->depth;
     memset(self->refuted, 0, matrix_size(rows) * sizeof(word));
@@ -159,6 +160,8 @@ static uint32_t option_from(const walker *self, const level *top, uint32_t from)
 static level *open_level(walker *self)
 {
     uint32_t depth = self->depth++;
+    assert(!COSTLY_CHECKS || depth < self->threads ||
+           (self->is_loaded && depth - self->threads < self->shape.decision_count));
     decision what = depth < self->threads ? (decision){DECIDE_PATH, depth}
                                           : self->shape.decisions[depth - self->threads];
     if (what.kind == DECIDE_UPDATE_SOURCE) {
@@ -290,7 +293,7 @@ static bool examine(walker *self, const level *top)
     return true;
 }
 
-/* Leaves `count` levels open, each with its choice made and no other to come. */
+/* Opens `count` levels with the given choices, and with no other option at any of them. */
 static bool follow(walker *self, const uint32_t *choices, uint32_t count, bool walks_on)
 {
     values_forget(&self->shape.values);
@@ -314,8 +317,10 @@ bool walker_walk(walker *self, const walk_share *share, error_info *err)
     self->deadline = self->plan->deadline;
     consistency_limit_steps(self->current.verdicts, self->plan->steps);
     self->current.stretch++;
-    if (!follow(self, share->choices, share->count > 0 ? share->count - 1 : 0, true))
-        return !self->failed;
+    if (!follow(self, share->choices, share->count > 0 ? share->count - 1 : 0, true)) {
+        assert(self->failed); /* the walker that gave the share has passed these choices */
+        return false;
+    }
     level *first = open_level(self);
     if (share->count > 0) {
         first->next = share->choices[share->count - 1];
@@ -335,6 +340,7 @@ bool walker_walk(walker *self, const walk_share *share, error_info *err)
         if (examine(self, top))
             open_level(self);
     }
+    assert(self->depth == 0 || self->failed);
     fail_if_expired(self, consistency_expired(self->current.verdicts));
     return !self->failed;
 }

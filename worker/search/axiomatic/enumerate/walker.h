@@ -1,6 +1,6 @@
 /* One thread's depth-first walk of the tree of choices: a path for each thread, and then `co` and
- * `rf`, location by location. It allocates when it is created, and once more if it gains foresight.
- */
+ * `rf`, location by location. It allocates when it is created, and once more if it learns
+ * nogoods. */
 #ifndef WORKER_SEARCH_AXIOMATIC_ENUMERATE_WALKER_H
 #define WORKER_SEARCH_AXIOMATIC_ENUMERATE_WALKER_H
 

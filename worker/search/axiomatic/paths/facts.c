@@ -45,10 +45,9 @@ uint32_t tracer_compute(tracer *run, const instruction *origin, opcode op, value
 
 uint32_t tracer_choose(tracer *run, uint32_t options)
 {
-    if (run->choices_made == run->choices.count &&
-        !tracer_allocated(run, LIST_ADD(run->mem, run->choices, (choice){0, options})))
-        return 0;
-    return run->choices.items[run->choices_made++].taken;
+    const path_choice *made = path_choose(&run->choices, options, run->mem);
+    assert(!made || made->options == options || run->failed);
+    return tracer_allocated(run, made != NULL) ? made->taken : 0;
 }
 
 /* Turns `x OP constant == value` into a statement about x, or returns false. */

@@ -8,6 +8,8 @@ typedef struct {
 
 formula formula_splice(uint32_t size, uint32_t to, uint32_t from, uint32_t count)
 {
+    assert(count > 0 && to + count <= size && size <= sizeof(int64_t) &&
+           from + count <= sizeof(int64_t));
     return (formula){FORMULA_SPLICE, formula_type_for(size),
                      .value = size << 24 | to << 16 | from << 8 | count};
 }
@@ -25,7 +27,7 @@ static uint64_t splice_bits(splice how, uint32_t width, uint64_t a, uint64_t b)
     return (a & ~mask) | ((b >> (how.from * width)) << (how.to * width) & mask);
 }
 
-/* However far it goes, it stays with its object. */
+/* The offset saturates, so that the pointer keeps its object. */
 static int64_t offset_pointer(int64_t pointer, int64_t index, int64_t stride)
 {
     const int64_t limit = (1LL << (POINTER_OFFSET_BITS - 1)) - 1;

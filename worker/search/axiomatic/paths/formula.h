@@ -8,8 +8,8 @@
 
 enum {
     FORMULA_SPLICE = 0xf0, /* a, with some of its bytes taken from b; `value` says which */
-    /* What another item gives to a collective. `value` has the meeting in its high half and the
-     * thread in its low half; a is filled in once that thread's path is chosen. */
+    /* What another item contributes to a collective. `value` has the rendezvous in its high half
+     * and the thread in its low half; a is filled in once that thread's path is chosen. */
     FORMULA_PEER,
     FORMULA_OFFSET, /* pointer a, plus b times `value` bytes */
 };

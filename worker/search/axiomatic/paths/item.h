@@ -1,8 +1,7 @@
-/* The state of one symbolic run through a work-item. Private to kernel_space.c and item_*.c.
+/* The state of one symbolic run through a work-item.
  *
- * As in tracer.h, each run starts afresh and follows a list of choices. It gives several paths: its
- * own, and each prefix at which the item may stop. A failure or an impossible choice sets
- * `stopped`, after which further steps do no harm. */
+ * A run gives several paths: its own, and each prefix at which the item may stop. A failure or an
+ * impossible choice sets `stopped`, after which further steps do no harm. */
 #ifndef WORKER_SEARCH_AXIOMATIC_PATHS_ITEM_H
 #define WORKER_SEARCH_AXIOMATIC_PATHS_ITEM_H
 
@@ -36,7 +35,7 @@ typedef struct {
     item_byte *memory;
 } loop_turn;
 
-/* Nothing is recursive, so each function has one. */
+/* Kernels have no recursion, so one frame for each function is enough. */
 typedef struct item_frame {
     uint32_t function;
     const item_flow *flow;
@@ -61,7 +60,7 @@ typedef struct {
     uint32_t function, context, group, ordinal;
     uint64_t operands[COPY_OPERANDS];
     uint64_t awaited;                     /* a bit for each earlier copy */
-    copy_barrier barriers[COPY_BARRIERS]; /* that it follows; the last is the copy's own meeting */
+    copy_barrier barriers[COPY_BARRIERS]; /* that it follows; the last is its own rendezvous */
 } copy_order;
 
 typedef struct {
@@ -83,10 +82,6 @@ typedef struct {
 } formula_pin;
 
 typedef struct {
-    uint32_t taken, options;
-} item_choice;
-
-typedef struct {
     thread_path path; /* its lists have only their counts */
     item_trail trail;
 } item_ending;
@@ -97,7 +92,7 @@ typedef struct {
     uint32_t thread;
     error_info *err;
     bool failed;
-    LIST(item_choice) choices; /* in `mem`; all that follows is in `scratch` */
+    path_choices choices; /* in `mem`; all that follows is in `scratch` */
 
     thread_path path;
     item_trail trail;
@@ -107,7 +102,7 @@ typedef struct {
     LIST(item_ending) endings;
     index_map formula_indices, note_indices;
     LIST(formula_pin) pins; /* for each formula, what the constraints so far make it */
-    size_t choices_made, choices_replayed;
+    size_t choices_replayed;
     uint64_t history; /* a hash of every choice so far, concrete ones too */
     uint64_t steps;
     bool stopped;
@@ -135,8 +130,8 @@ void item_may_end(item_run *run, path_end end, item_trail trail); /* and the run
 void item_end(item_run *run, path_end end);
 void item_refuse(item_run *run, const char *obstacle);
 uint32_t item_choose(item_run *run, uint32_t options);
-/* Takes a value that executions have given a formula here. They give it one of `range`, or any if
- * that is 0. */
+/* Chooses one of the values that executions have given the formula here. Its possible values are
+ * those below `range`, or any if that is 0. */
 int64_t item_fork(item_run *run, uint32_t chosen, uint32_t range);
 
 /* item_values.c */
@@ -183,11 +178,11 @@ void item_start_turn(item_run *run, uint32_t loop, bool is_repeat);
 bool item_repeats_wait(const item_run *run);
 uint64_t item_iterations(const item_run *run);
 
-/* item_meetings.c */
+/* item_rendezvous.c */
 uint32_t item_first_of(const item_run *run, rendezvous_width width); /* the threads of its group */
 uint32_t item_end_of(const item_run *run, rendezvous_width width);
 void item_fence(item_run *run);
-/* Gives the meeting. Items are at the same one only if their `arguments`, a hash, are equal. */
+/* Returns the rendezvous. Items are at the same one only if `arguments`, a hash, is equal. */
 uint32_t item_meet(item_run *run, uint64_t arguments);
 void item_collective(item_run *run);
 

@@ -1,6 +1,6 @@
-/* Asynchronous copies. The nth of a work-group has a thread of its own, with a path for each copy
- * that the group's first item may order there. It follows the group's last barriers and the copies
- * that were waited for, and ends by releasing a flag, which a wait acquires. */
+/* Asynchronous copies. A work-group's nth copy is a thread of its own, with a path for each copy
+ * that the group's first item may request there. It follows the group's last barriers and the
+ * copies that were awaited, and ends by releasing a flag, which a wait for its event acquires. */
 #include "worker/search/axiomatic/paths/item.h"
 
 static void order_copy(item_run *run, copy_order order)
@@ -56,7 +56,7 @@ void item_start_copy(item_run *run)
     item_meet(run, arguments);
     if (run->stopped)
         return;
-    /* An item that is alone makes the copy itself, after all that it has done. */
+    /* In a group of one item, the copy follows all that the item has done. */
     if (leads && item_end_of(run, MEETS_GROUP) == run->thread + 1)
         run->path.events.items[run->path.events.count - 1].what.regions =
             REGION_GLOBAL | REGION_LOCAL;

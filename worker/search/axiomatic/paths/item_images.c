@@ -1,5 +1,4 @@
-/* Image reads and writes, as plain accesses of pixels. Coordinates and colours are made concrete.
- */
+/* Image reads and writes, as plain accesses of pixels, with concrete coordinates and colours. */
 #include "worker/search/axiomatic/paths/item.h"
 
 #include <math.h>
@@ -16,7 +15,7 @@ static uint32_t dimensions_of(const program_object *object)
     return object->image.depth > 1 ? 3 : 2;
 }
 
-/* Returns the pixel's marks. */
+/* Returns the pixel's taint. */
 static uint32_t read_pixel(item_run *run, uint32_t object, int64_t offset, double colour[4])
 {
     const image_layout *image = &run->code->objects.items[object].image;
@@ -66,7 +65,7 @@ static void read_image(item_run *run, uint32_t object, const int64_t place[3])
     }
 }
 
-/* Returns the pixel's marks. */
+/* Returns the pixel's taint. */
 static uint32_t encode_colour(item_run *run, const image_layout *image, uint8_t *pixel)
 {
     const instruction *step = run->frame->step;
@@ -78,7 +77,7 @@ static uint32_t encode_colour(item_run *run, const image_layout *image, uint8_t 
         item_value *component = &run->frame->registers[step->c + i];
         if (!image_has_component(image, i))
             continue;
-        /* Making a formula concrete loses its marks, so that counts as a branch on it. */
+        /* Making a formula concrete loses its taint, so that counts as a branch on it. */
         item_use(run, component, component->formula ? FAULT_USE_IN_BRANCH : FAULT_USE_IN_STORE,
                  program_type_size(step->type));
         taint = taint_join(taint, component->taint);
@@ -108,7 +107,7 @@ static void write_image(item_run *run, uint32_t object, const int64_t place[3])
         item_add_note(run,
                       (path_note){.fault = {FAULT_OUTSIDE_OBJECT, NO_INDEX, object,
                                             image->pixel_size, (int64_t)offset, .is_write = true}});
-    /* The image's size is a guess, and it has decided that this write goes nowhere. */
+    /* The write is dropped only because of the image's guessed size. */
     if (!is_inside && whole->is_unbounded)
         item_use(run, &(item_value){.taint = MARK_OPEN}, FAULT_USE_IN_ADDRESS, 0);
     uint8_t pixel[IMAGE_MAX_PIXEL_SIZE] = {0};

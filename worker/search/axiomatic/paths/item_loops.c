@@ -110,7 +110,8 @@ static bool changed_nothing(item_run *run, const loop_turn *turn, const register
 
 static void take_wait(item_run *run, const loop_turn *turn)
 {
-    /* A wait within this turn may have no other way to happen. */
+    /* A second wait drops the path. A wait nested in this turn does not count, since the turn may
+     * be impossible without it. */
     if (run->waited_at && run->waited_at <= turn->start_step) {
         run->stopped = true;
         return;
@@ -125,8 +126,8 @@ static void take_wait(item_run *run, const loop_turn *turn)
         item_may_end(run, PATH_WAITS, trail);
 }
 
-/* What races with a wait's access, and needs the item to go on, also races with the same access in
- * the next turn, unless it needs a write that comes before that. */
+/* Whether the path has just repeated the accesses of its wait. It then adds no race: an access that
+ * races with the wait races with the repeat too, unless it follows a write of the repeat. */
 bool item_repeats_wait(const item_run *run)
 {
     const path_event *events = run->path.events.items;
@@ -143,8 +144,8 @@ bool item_repeats_wait(const item_run *run)
     return true;
 }
 
-/* Private memory can be large, so a loop whose registers count is spared the copy. If it then does
- * begin to wait, that shows one turn later. */
+/* Private memory can be large, so it is not copied while a loop's registers keep changing. If the
+ * loop then does begin to wait, that shows one turn later. */
 static void keep_state(item_run *run, loop_turn *turn, const register_list *live, bool with_memory)
 {
     size_t size = run->plan->chart->asker->plan->private_size;

@@ -13,8 +13,7 @@ typedef struct {
     memory_scope scope;
     uint8_t regions;
     uint32_t offset; /* a formula that the address depends on */
-    /* In shared memory: each byte's index in the layout, and the runs of bytes that are locations.
-     */
+    /* In shared memory: each byte's index in the layout, and the pieces that are locations. */
     uint32_t indices[MAX_ACCESS];
     struct {
         uint32_t first, size, location;
@@ -106,6 +105,7 @@ static void split(item_run *run, memory_access *access, bool is_write)
         if (access->indices[i] == NO_INDEX)
             continue;
         const tracked_byte *byte = &layout->bytes.items[access->indices[i]];
+        assert(layout->has_changed || byte->location < run->plan->space->locations.count);
         if (has_ended || byte->starts)
             access->pieces[access->piece_count++] =
                 (__typeof__(*access->pieces)){i, 0, byte->location};
@@ -212,7 +212,7 @@ int64_t item_address(item_run *run, uint32_t reg)
     return item_settle(run, *pointer);
 }
 
-/* The note is then a fault only if no open input decides the value. */
+/* Makes the note a fault only if no open input decides the value. */
 static void make_conditional(item_run *run, path_note *note, item_value value)
 {
     note->kind = NOTE_FAULT_IF_FIXED;
@@ -321,7 +321,8 @@ static item_value update(item_run *run, memory_access *access, item_value operan
 
 typedef enum { EXCHANGES, DIFFERS, FAILS_WEAKLY } comparison;
 
-/* Its events depend on the outcome, so that is chosen first, and then waits for an execution. */
+/* The events depend on the outcome, so that is chosen first. The path goes on only once some
+ * execution has had that outcome. */
 static item_value compare_exchange(item_run *run, memory_access *access, item_value *wrote)
 {
     const instruction *step = run->frame->step;

@@ -26,7 +26,7 @@ void item_add_note(item_run *run, path_note note)
     if (note.kind == NOTE_FAULT)
         fault_note_overrun(run->plan->chart->kernel, &note.fault);
     path_note key = note;
-    /* Findings fold, so one access out of bounds stands for a loop of them. */
+    /* Equal findings are reported once, so one access out of bounds stands for a loop of them. */
     key.fault.offset = key.fault.index = 0;
     uint32_t index = index_map_add(&run->note_indices, run->plan->scratch, &key, sizeof key);
     if (item_allocated(run, index != NO_INDEX) && index == run->notes.count)
@@ -35,8 +35,8 @@ void item_add_note(item_run *run, path_note note)
 
 void item_may_end(item_run *run, path_end end, item_trail trail)
 {
-    /* The run before has given the paths that end within the choices that it shares. */
-    if (run->stopped || run->choices_made < run->choices_replayed)
+    /* An earlier run has already given the paths that end within the replayed choices. */
+    if (run->stopped || run->choices.made < run->choices_replayed)
         return;
     item_ending ending = {run->path, trail};
     ending.path.end = end;
@@ -62,11 +62,13 @@ void item_refuse(item_run *run, const char *obstacle)
 
 uint32_t item_choose(item_run *run, uint32_t options)
 {
-    if (run->stopped ||
-        (run->choices_made == run->choices.count &&
-         !item_allocated(run, LIST_ADD(run->plan->mem, run->choices, (item_choice){0, options}))))
+    const path_choice *made =
+        run->stopped ? NULL : path_choose(&run->choices, options, run->plan->mem);
+    if (run->stopped || !item_allocated(run, made != NULL))
         return 0;
-    return run->choices.items[run->choices_made++].taken;
+    /* A change of layout can make a replay differ, but then every item is traced again. */
+    assert(made->options == options || run->plan->chart->layout.has_changed);
+    return made->taken < options ? made->taken : 0;
 }
 
 static fork_options options_at(const item_run *run, uint64_t fork)
@@ -82,6 +84,8 @@ int64_t item_fork(item_run *run, uint32_t chosen, uint32_t range)
     trail.fork = hash_mix(run->history, range);
     trail.chosen = chosen;
     fork_options options = options_at(run, trail.fork);
+    assert(range == 0 || options.count == 0 ||
+           (options.items[0] >= 0 && options.items[options.count - 1] < range));
     if (range == 0 || options.count < range)
         item_may_end(run, PATH_UNEXPLORED, trail);
     if (options.count > 0)
@@ -121,6 +125,8 @@ static bool keep_paths(item_run *run, thread_paths *out)
     for (size_t i = 0; i < run->endings.count; i++) {
         item_ending *ending = &run->endings.items[i];
         thread_path path = ending->path;
+        assert(path.events.count <= whole->events.count &&
+               path.formulas.count <= whole->formulas.count);
         path.events.items = whole->events.items;
         path.formulas.items = whole->formulas.items;
         path.constraints.items = whole->constraints.items;
@@ -141,7 +147,7 @@ static void trace_one(item_run *run)
     arena_reset(run->plan->scratch);
     size_t kept = offsetof(item_run, path);
     memset((char *)run + kept, 0, sizeof *run - kept);
-    run->choices_replayed = run->choices.count;
+    run->choices_replayed = run->choices.list.count;
     run->history = hash_mix(0, run->thread);
     item_add_formula(run, (formula){OP_CONSTANT, .known = true});
     if (run->failed)
@@ -154,16 +160,6 @@ static void trace_one(item_run *run)
         item_allocated(run, keep_paths(run, &run->plan->space->base.threads[run->thread]));
 }
 
-static bool take_next_choice(item_run *run)
-{
-    for (; run->choices.count > 0; run->choices.count--) {
-        item_choice *last = &run->choices.items[run->choices.count - 1];
-        if (++last->taken < last->options)
-            return true;
-    }
-    return false;
-}
-
 bool item_enumerate(item_plan *plan, uint32_t thread, error_info *err)
 {
     item_run run = {plan, &plan->space->code, thread, .err = err};
@@ -171,6 +167,8 @@ bool item_enumerate(item_plan *plan, uint32_t thread, error_info *err)
         if (!deadline_check(plan->rules->deadline, err))
             return false;
         trace_one(&run);
-    } while (!run.failed && take_next_choice(&run));
+    } while (!run.failed && path_next_choices(&run.choices));
+    assert(run.failed || plan->space->base.threads[thread].paths.count > 0 ||
+           plan->chart->layout.has_changed); /* or the kernel would pass with no execution */
     return !run.failed;
 }

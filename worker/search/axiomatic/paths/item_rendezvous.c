@@ -20,16 +20,8 @@ uint32_t item_end_of(const item_run *run, rendezvous_width width)
 static void add_fence(item_run *run, event_kind kind, uint32_t rendezvous)
 {
     const instruction *step = run->frame->step;
-    item_add_event(run, (path_event){.what = {step,
-                                              run->thread,
-                                              rendezvous,
-                                              {0},
-                                              kind,
-                                              step->order,
-                                              step->scope,
-                                              step->regions,
-                                              false,
-                                              false}});
+    item_add_event(run, (path_event){{step, run->thread, rendezvous, .kind = kind, step->order,
+                                      step->scope, step->regions}});
     if ((step->regions | step->narrowed) & REGION_IMAGE)
         run->image_fence = (uint32_t)run->path.events.count;
 }
@@ -60,8 +52,8 @@ static uint32_t identify_rendezvous(item_run *run, uint64_t arguments)
     return number(run, key, sizeof key);
 }
 
-/* A shuffle waits for nobody here. Those that come to the same one are found once every item's
- * path has been chosen. */
+/* A shuffle does not block. The items that come to the same one are matched once every item's path
+ * has been chosen. */
 static uint32_t join_shuffle(item_run *run)
 {
     uint32_t rendezvous = identify_rendezvous(run, 0);
@@ -125,6 +117,7 @@ void item_collective(item_run *run)
     run->plan->space->has_taint |= !is_uniform;
     item_allocated(run, LIST_ADD(run->plan->scratch, run->offers, offer));
     run->plan->space->has_collectives = true;
+    assert(offer.rendezvous != 0 || run->failed);
     uint32_t first = item_first_of(run, rendezvous_width_of(step));
     uint32_t end = item_end_of(run, rendezvous_width_of(step));
     if (step->immediate == COLLECTIVE_INCLUSIVE_SCAN ||

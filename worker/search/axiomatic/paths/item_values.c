@@ -1,8 +1,6 @@
-/* An item's values: concrete wherever they can be, and otherwise formulas. Equal formulas are one,
- * so that an item does not fork on what it has already decided. */
+/* An item's values: concrete wherever they can be, and otherwise formulas. Equal formulas are
+ * shared, so that an item does not fork on what it has already decided. */
 #include "worker/search/axiomatic/paths/item.h"
-
-#include <assert.h>
 
 enum { MAX_UNWRAPPING = 16 };
 
@@ -41,7 +39,7 @@ static cell cell_of(item_value value)
     return (cell){value.bits, value.taint};
 }
 
-/* What the path has decided stays a formula, for its dependencies and its marks. */
+/* A value that the path has decided is still a formula, to keep its dependencies and its taint. */
 item_value item_apply(item_run *run, formula node, item_value a, item_value b, item_value c)
 {
     if (!(a.formula | b.formula | c.formula)) {
@@ -102,6 +100,7 @@ void item_assume(item_run *run, uint32_t index, int64_t value)
     if (run->stopped || !item_allocated(run, LIST_ADD(run->plan->scratch, run->path.constraints,
                                                       (constraint){index, true, value})))
         return;
+    assert(!run->pins.items[index].is_set);
     int depth = 0;
     do
         run->pins.items[index] = (formula_pin){true, value};

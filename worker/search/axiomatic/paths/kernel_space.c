@@ -44,7 +44,7 @@ static bool add_copy_flags(kernel_chart *chart)
                             .space = SPACE_LOCAL,
                             .size = MAX_COPIES,
                             .type = &byte};
-    /* With no room to spare, the list moves and leaves the launch's own as it is. */
+    /* A full list is copied when it grows, so the launch's own stays as it is. */
     chart->code.objects.capacity = chart->code.objects.count;
     chart->copy_flags = (uint32_t)chart->code.objects.count;
     return flags.initial && LIST_ADD(chart->mem, chart->code.objects, flags);
@@ -124,11 +124,10 @@ static bool start_pass(kernel_space *space, kernel_chart *chart, arena *mem)
     return space->base.threads != NULL;
 }
 
-static bool within_limit(const kernel_space *space, uint32_t max_events, error_info *err)
+static bool within_limit(const kernel_space *space, const path_rules *rules, error_info *err)
 {
-    return space->base.max_events <= max_events ||
-           error_set(err, ERROR_LIMIT, NO_POS,
-                     "an execution has more than the limit of %u events (max-events)", max_events);
+    return space->base.max_events <= rules->max_events ||
+           path_has_too_many_events(rules, NO_POS, err);
 }
 
 static bool trace_all(item_plan *plan, error_info *err)
@@ -137,7 +136,7 @@ static bool trace_all(item_plan *plan, error_info *err)
     if (!start_pass(space, plan->chart, plan->mem))
         return error_no_memory(err);
     plan->meetings = plan->orders = (index_map){0};
-    bool ok = within_limit(space, plan->rules->max_events, err);
+    bool ok = within_limit(space, plan->rules, err);
     for (uint32_t t = 0; ok && t < space->code.threads.count; t++) {
         ok = item_enumerate(plan, t, err);
         space_add_sizes(&space->base, &space->base.threads[t]);
@@ -162,6 +161,7 @@ static void each_access(kernel_space *space, access_action *act)
 
 static void note_kind_of_access(kernel_space *space, path_event *access)
 {
+    assert(access->what.location < space->locations.count && access->piece < access->pieces);
     kernel_location *location = &space->locations.items[access->what.location];
     bool is_atomic = access->what.order != ORDER_NONE;
     const program_object *object = &space->code.objects.items[location->start.object];
@@ -188,8 +188,9 @@ bool kernel_space_build(kernel_space *space, kernel_chart *chart, const path_rul
         ok = ok && trace_all(&plan, err);
     while (ok && chart->layout.has_changed);
     arena_destroy(plan.scratch);
-    if (!ok || !within_limit(space, rules->max_events, err))
+    if (!ok || !within_limit(space, rules, err))
         return false;
+    assert(space->code.threads.count == chart->code.threads.count); /* every copier was traced */
     each_access(space, note_kind_of_access);
     each_access(space, declare_access);
     return true;

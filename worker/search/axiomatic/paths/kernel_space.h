@@ -1,9 +1,9 @@
 /* The search space of a kernel: a thread for each work-item, and the paths traced through it.
  *
- * A value from shared memory can send an item too many ways to trace them all: any address, any
- * number of turns. So a path goes only where an earlier search saw a consistent execution go, and
- * otherwise ends as PATH_UNEXPLORED. The caller searches, adds the choices made at such ends to the
- * chart and builds again, until no execution reaches one. */
+ * A value from shared memory can lead to too many paths to trace: any address, any number of turns.
+ * So a path goes only where an earlier search saw a consistent execution go, and otherwise ends as
+ * PATH_UNEXPLORED. The caller searches, adds the choices made at such ends to the chart and builds
+ * again, until no execution reaches one. */
 #ifndef WORKER_SEARCH_AXIOMATIC_PATHS_KERNEL_SPACE_H
 #define WORKER_SEARCH_AXIOMATIC_PATHS_KERNEL_SPACE_H
 
@@ -32,8 +32,8 @@ typedef struct {
     uint32_t rendezvous, formula;
 } collective_offer;
 
-/* Meetings are barriers and collectives. Each passage of one has a number, which also stands for
- * all the meetings before it; 0 is none. */
+/* A rendezvous is a barrier or a collective. Each passage of one has a number, which also
+ * identifies the sequence of those before it; 0 is none. */
 typedef enum { MEETS_GROUP, MEETS_SUB_GROUP } rendezvous_width;
 
 typedef struct item_trail {
@@ -41,11 +41,11 @@ typedef struct item_trail {
     const collective_offer *offers;
     const uint32_t *orders; /* of a group's first item: a number for each asynchronous copy */
     size_t note_count, offer_count, order_count;
-    uint32_t order;   /* of a copier: the one that it makes, or 0 for none */
-    uint32_t met[2];  /* the last meeting of the work-group, and the last of either width */
+    uint32_t order;   /* of a copier: the copy that it makes, or 0 for none */
+    uint32_t met[2];  /* the work-group's last rendezvous, and the last of either width */
     uint32_t context; /* of the path's `stop` */
 
-    uint32_t awaited;     /* PATH_BLOCKS: the meeting */
+    uint32_t awaited;     /* PATH_BLOCKS: the rendezvous */
     uint32_t turn_start;  /* PATH_WAITS: the first event of the turn */
     uint32_t chosen;      /* PATH_UNEXPLORED: the formula that makes the choice, */
     uint64_t fork;        /* and which choice it is */
@@ -119,8 +119,8 @@ uint32_t kernel_space_locate(const kernel_space *space, memory_place place);
 /* Whether two threads are in one work-group, or in one sub-group. */
 bool kernel_threads_meet(const program *code, rendezvous_width width, uint32_t a, uint32_t b);
 
-/* Whether the last of `count` chosen paths agrees with the earlier ones: items that meet have
- * passed the same meetings, and are not all blocked at the next. */
+/* Whether the last of `count` chosen paths agrees with the earlier ones: the items of a group have
+ * passed the same rendezvous, and are not all blocked at the next. */
 bool kernel_meetings_agree(const kernel_space *space, const thread_path *const *paths,
                            uint32_t count);
 

@@ -27,6 +27,7 @@ static void learn_writer(memory_layout *self, tracked_byte *byte, uint32_t write
 bool layout_touch(memory_layout *self, memory_place start, uint32_t size, uint32_t writer,
                   bool is_atomic, uint32_t *indices)
 {
+    assert(size <= sizeof(int64_t));
     for (uint32_t i = 0; i < size; i++, start.offset++) {
         indices[i] = index_map_find(&self->places, &start, sizeof start);
         if (indices[i] == NO_INDEX && writer == NO_INDEX && !is_atomic)
@@ -71,11 +72,13 @@ bool layout_number(memory_layout *self, location_list *locations, arena *mem)
     for (size_t i = 0; i < count; i++) {
         tracked_byte *byte =
             &self->bytes.items[index_map_find(&self->places, &places[i], sizeof *places)];
+        assert(has_ended || places[i].offset == places[i - 1].offset + 1);
         if ((has_ended || byte->starts) &&
             !LIST_ADD(mem, *locations, (kernel_location){.start = places[i]}))
             return false;
         byte->location = (uint32_t)locations->count - 1;
         locations->items[byte->location].size++;
+        assert(locations->items[byte->location].size <= sizeof(int64_t));
         has_ended = byte->ends;
     }
     self->has_changed = false;

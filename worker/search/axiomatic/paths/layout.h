@@ -1,8 +1,8 @@
 /* Which bytes of a kernel's shared memory are locations, learnt from the accesses of its paths.
  *
  * A byte is tracked once some path writes it, or reads it atomically; any other is a constant.
- * Tracked bytes are split into locations wherever an access starts or ends. Each thing learnt can
- * change how items run, so they are traced again until nothing is. */
+ * Tracked bytes are split into locations wherever an access starts or ends. A change to the layout
+ * can change how items run, so they are traced again until it is stable. */
 #ifndef WORKER_SEARCH_AXIOMATIC_PATHS_LAYOUT_H
 #define WORKER_SEARCH_AXIOMATIC_PATHS_LAYOUT_H
 
@@ -19,7 +19,7 @@ enum { MANY_WRITERS = NO_INDEX - 1 };
 typedef struct {
     uint32_t writer;   /* a thread, MANY_WRITERS, or NO_INDEX for none */
     uint32_t location; /* as of the last layout_number */
-    bool starts, ends; /* some access does, here */
+    bool starts, ends; /* some access starts, or ends, at this byte */
 } tracked_byte;
 
 /* Zeroed but for `mem`, it is empty. */

@@ -24,6 +24,7 @@ void tracer_enter_loop(tracer *run, const call_frame *frame)
 
 void tracer_leave_loop(tracer *run)
 {
+    assert(run->loops.count > 0);
     const open_loop *loop = &run->loops.items[--run->loops.count];
     run->iterations.count = loop->first_iteration;
     run->changes.count = loop->first_change;
@@ -87,6 +88,7 @@ static void record_if_wait(tracer *run, size_t index, const bool *live)
         if (what->kind == EVENT_BARRIER ||
             (what->kind == EVENT_WRITE && spinloop_write_is_effect(what->in_update, true)))
             return;
+        assert(what->kind != EVENT_WRITE || events[e - 1].what.kind == EVENT_READ);
         if (what->kind == EVENT_WRITE)
             ok &=
                 LIST_ADD(run->scratch, pairs, (formula_pair){events[e - 1].value, events[e].value});

@@ -1,4 +1,4 @@
-#include "worker/search/axiomatic/paths/named_barriers.h"
+#include "worker/search/axiomatic/paths/space.h"
 
 /* The path's arrival at the same passage of the same label, or NULL. */
 static const event *arrival_like(const thread_path *path, const event *barrier)

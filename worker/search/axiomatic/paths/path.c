@@ -12,6 +12,13 @@ static void refuse(tracer *run, error_code code, const instruction *step, const 
     run->failed = run->stopped = true;
 }
 
+bool path_has_too_many_events(const path_rules *rules, source_pos at, error_info *err)
+{
+    return error_set(err, ERROR_LIMIT, at,
+                     "an execution has more than the limit of %u events (max-events)",
+                     rules->max_events);
+}
+
 static void stop(tracer *run, path_end end, const instruction *step)
 {
     run->path.end = end;
@@ -37,12 +44,9 @@ static void add_event(tracer *run, path_event added)
 {
     if (run->ranks)
         added.what.rank = run->rank_base + run->ranks[added.what.origin - entry_of(run)->code];
-    if (!run->failed && run->path.events.count >= run->rules->max_events) {
-        error_set(run->err, ERROR_LIMIT, program_position(run->rules->code, added.what.origin),
-                  "an execution has more than the limit of %u events (max-events)",
-                  run->rules->max_events);
-        run->failed = run->stopped = true;
-    }
+    if (!run->failed && run->path.events.count >= run->rules->max_events)
+        run->failed = run->stopped = !path_has_too_many_events(
+            run->rules, program_position(run->rules->code, added.what.origin), run->err);
     tracer_allocated(run, LIST_ADD(run->scratch, run->path.events, added));
 }
 
@@ -329,14 +333,23 @@ static void trace_one(tracer *run, thread_paths *out)
     if (!tracer_allocated(run, entry.registers && run->path.passes) || run->failed)
         return;
     run_function(run, &entry);
+    assert(run->failed || run->choices.made == run->choices.list.count);
     if (!run->failed && !run->impossible)
         keep_path(run, entry.registers, out);
 }
 
-static bool take_next_choice(tracer *run)
+const path_choice *path_choose(path_choices *choices, uint32_t options, arena *mem)
 {
-    for (; run->choices.count > 0; run->choices.count--) {
-        choice *last = &run->choices.items[run->choices.count - 1];
+    if (choices->made == choices->list.count &&
+        !LIST_ADD(mem, choices->list, (path_choice){0, options}))
+        return NULL;
+    return &choices->list.items[choices->made++];
+}
+
+bool path_next_choices(path_choices *choices)
+{
+    for (choices->made = 0; choices->list.count > 0; choices->list.count--) {
+        path_choice *last = &choices->list.items[choices->list.count - 1];
         if (++last->taken < last->options)
             return true;
     }
@@ -351,6 +364,7 @@ bool path_enumerate(thread_paths *out, const path_rules *rules, uint32_t thread,
         scratch, .err = err, .ranks = thread < rules->ranked_threads ? rules->ranks[thread] : NULL};
     do
         trace_one(&run, out);
-    while (!run.failed && take_next_choice(&run));
+    while (!run.failed && path_next_choices(&run.choices));
+    assert(run.failed || out->paths.count > 0); /* or the test would pass with no execution */
     return !run.failed;
 }

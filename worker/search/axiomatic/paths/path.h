@@ -1,4 +1,4 @@
-/* The ways through one thread, with the value of each read left open.
+/* The paths through one thread, with the value of each read left open.
  *
  * Values stay symbolic because the published OpenCL models let a read take a write that depends on
  * it, so no order of running the threads would find every execution. */
@@ -74,7 +74,7 @@ typedef struct {
     LIST(path_branch) branches;
     LIST(possible_wait) waits;
     uint32_t *passes;   /* for each barrier label */
-    uint32_t *observed; /* for each of the thread's terms in the question, its formula */
+    uint32_t *observed; /* the formula of each of the thread's `terms` */
     path_end end;
     /* Unless it finishes: the barrier, access or loop at which it stops. */
     const instruction *stop;
@@ -85,7 +85,7 @@ typedef struct {
 
 typedef struct {
     LIST(thread_path) paths;
-    LIST(uint32_t) terms; /* those of the question that are its registers */
+    LIST(uint32_t) terms; /* the terms of the final condition that are its registers */
 } thread_paths;
 
 typedef struct {
@@ -98,6 +98,23 @@ typedef struct {
     size_t ranked_threads;
     step_budget *steps; /* for a kernel's items; may be NULL */
 } path_rules;
+
+/* A thread is run from its start once for each list of choices, so no state is ever copied. */
+typedef struct {
+    uint32_t taken, options;
+} path_choice;
+
+typedef struct {
+    LIST(path_choice) list;
+    size_t made; /* by the current run */
+} path_choices;
+
+/* The run's next choice: that of the list, or else a new one. NULL if memory is out. */
+const path_choice *path_choose(path_choices *choices, uint32_t options, arena *mem);
+bool path_next_choices(path_choices *choices); /* false after the last list */
+
+/* Sets an ERROR_LIMIT about max-events, and returns false. */
+bool path_has_too_many_events(const path_rules *rules, source_pos at, error_info *err);
 
 /* Adds the thread's paths to `out`, whose `terms` must be filled. They live in `mem`; `scratch` is
  * reset along the way. */

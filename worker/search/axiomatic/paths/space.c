@@ -1,7 +1,5 @@
 #include "worker/search/axiomatic/paths/space.h"
 
-#include "worker/search/axiomatic/paths/named_barriers.h"
-
 #include <stdlib.h>
 
 static int compare_integers(const void *left, const void *right)
@@ -105,9 +103,7 @@ bool space_build(search_space *space, const path_rules *rules, const int64_t *li
         space_add_sizes(space, &space->threads[t]);
         const program_function *entry = &code->functions.items[code->threads.items[t].function];
         if (ok && space->max_events > rules->max_events)
-            ok = error_set(err, ERROR_LIMIT, program_position(code, entry->code),
-                           "an execution has more than the limit of %u events (max-events)",
-                           rules->max_events);
+            ok = path_has_too_many_events(rules, program_position(code, entry->code), err);
         if (ok && space->max_formulas >= NO_INDEX)
             ok = error_no_memory(err);
     }

@@ -23,12 +23,18 @@ bool space_build(search_space *space, const path_rules *rules, const int64_t *li
 /* Makes the largest sizes allow for one more thread. */
 void space_add_sizes(search_space *space, const thread_paths *thread);
 
-/* The choices of a path for each thread, leaving out those that block, which pair up at once. */
+/* The number of ways to pick a path for each thread. Paths that block are not counted, since
+ * barriers rule out most of their combinations at once. */
 double space_combinations(const search_space *space);
 
-/* Whether the last of `count` chosen paths agrees with the earlier ones on every barrier: all that
- * have its label pass it equally often, and some one of them does not come to it again. */
+/* Whether the last of `count` chosen paths agrees with the earlier ones on every barrier: all
+ * threads that have its label pass it equally often, and they do not all block at it. */
 bool space_barriers_agree(const search_space *space, const thread_path *const *paths,
+                          uint32_t count);
+
+/* Likewise for PTX and Vulkan tests, whose barriers may have a name and a quorum, or not wait at
+ * all. It decides for a work-group once its last thread has a path. */
+bool named_barriers_agree(const search_space *space, const thread_path *const *paths,
                           uint32_t count);
 
 #endif

@@ -1,8 +1,5 @@
-/* The state of one symbolic run through a thread. Private to path.c, facts.c and loops.c.
- *
- * A path is found by running the thread from its start and following a list of choices; the next
- * run takes the next option at the last choice that has one. So no state is ever copied. A failure,
- * or a choice that proves impossible, ends the run, and later steps do no harm. */
+/* The state of one symbolic run through a thread of a litmus test. A failure, or a choice that
+ * proves impossible, sets `stopped`, after which further steps do no harm. */
 #ifndef WORKER_SEARCH_AXIOMATIC_PATHS_TRACER_H
 #define WORKER_SEARCH_AXIOMATIC_PATHS_TRACER_H
 
@@ -18,10 +15,6 @@ typedef struct {
     symbolic *registers;
     bool is_entry;
 } call_frame;
-
-typedef struct {
-    uint32_t taken, options;
-} choice;
 
 typedef struct {
     uint32_t reg;
@@ -43,16 +36,15 @@ typedef struct {
     const path_rules *rules;
     uint32_t thread;
     arena *mem, *scratch;
-    LIST(choice) choices; /* in `mem`; all that follows is in `scratch` */
+    path_choices choices; /* in `mem`; all that follows is in `scratch` */
     uint64_t steps;
     error_info *err;
     bool failed;
     const uint32_t *ranks; /* or NULL */
 
     thread_path path;
-    size_t choices_made;
     uint32_t call_depth;
-    uint32_t rank_base; /* which puts each turn of a loop above all before it */
+    uint32_t rank_base; /* added to ranks, so that each turn of a loop follows the last */
     bool stopped, impossible;
     LIST(open_loop) loops;
     LIST(iteration) iterations; /* of the open loops, outermost first */
