@@ -46,8 +46,6 @@ EQUAL = [
     ("let twice f x = f(f(x)) in twice (fun r -> r; po) rf", "rf; po; po"),
     ("let po = rf and rf = po in po; rf", "rf; po"),
     ("try missing with begin rf end", "rf"),
-    # A term that is begun after the failure must leave the later ones alone.
-    ("let x = try (po | missing)^-1 with 0 in let y = co; co in (po^-1)^-1", "po"),
     ('if "variant" then po else rf', "rf"),
     ("let rec r = r in r", "0"),
     ("let rec r = po | rf | r; r in r", "(po | rf)+"),
@@ -115,6 +113,12 @@ def test_equal_expressions_are_equal_in_every_candidate(desk: Desk, test: str) -
     result = desk.check(test, model=model)
     assert result["executions"] > 50
     assert flags_raised(result) == {f"pair{len(EQUAL)}"}
+
+
+def test_a_term_in_a_failed_try_does_not_change_later_terms(desk: Desk) -> None:
+    model = "let unused = try (po | missing)^-1 with 0\nlet other = rmw; po\n"
+    model += "flag ~empty po^-1 & po as both\nflag ~empty po^-1 as inverse"
+    assert flags_raised(desk.check(MIXTURE, model=model)) == {"inverse"}
 
 
 @pytest.mark.parametrize(
