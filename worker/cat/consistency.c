@@ -273,7 +273,7 @@ static bool surely_objects(consistency *self, const cat_check *check)
     return value_of(self, check->node, in_favour)->empty != check->wants_empty;
 }
 
-static bool surely_content(consistency *self, const cat_check *check)
+static bool surely_holds(consistency *self, const cat_check *check)
 {
     bound_side against = check->wants_empty ? BOUND_MAY : BOUND_MUST;
     return value_of(self, check->node, against)->empty == check->wants_empty;
@@ -317,10 +317,10 @@ void consistency_begin(consistency *self, const candidate *graph, double deadlin
 
     self->open_count = 0;
     for (size_t i = 0; i < model->axioms.count; i++)
-        if (!surely_content(self, &model->axioms.items[i]))
+        if (!surely_holds(self, &model->axioms.items[i]))
             self->open_axioms[self->open_count++] = &model->axioms.items[i];
     for (size_t i = 0; i < model->flags.count; i++)
-        surely_content(self, &model->flags.items[i]);
+        surely_holds(self, &model->flags.items[i]);
     for (size_t i = 0; i < model->nodes.count; i++) {
         node_state *state = &self->states[i];
         const bound *may = &state->sides[BOUND_MAY];
@@ -388,7 +388,7 @@ bool consistency_must_allow(consistency *self)
 {
     start_round(self, false);
     for (size_t i = 0; i < self->open_count; i++)
-        if (!surely_content(self, self->open_axioms[i]))
+        if (!surely_holds(self, self->open_axioms[i]))
             return false;
     return !self->expired;
 }

@@ -211,7 +211,7 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
         run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND, spare_cores, suspect});
     bool merges =
         options->caches_states == WHEN_AUTO ? is_open : options->caches_states == WHEN_ALWAYS;
-    if (merges && !self->is_cut && states_settle(setting, &self->book)) {
+    if (merges && !self->is_cut && stateful_settle(setting, &self->book)) {
         self->shortcut = SHORTCUT_CACHED_STATES;
         return false;
     }

@@ -11,29 +11,29 @@
 #define VECTORISED
 #endif
 
-static void lockstep_mark(lockstep_machine *self, uint32_t reg, uint8_t taint)
+static void set_taint(lockstep_machine *self, uint32_t reg, uint8_t taint)
 {
-    if (!taint && !self->is_marked[reg])
+    if (!taint && !self->is_tainted[reg])
         return;
     uint8_t *out = lockstep_taint(self, reg);
     EACH_LANE(self, out[lane] = taint);
-    self->is_marked[reg] = taint || self->active.count < self->size;
+    self->is_tainted[reg] = taint || self->active.count < self->size;
 }
 
-VECTORISED static uint8_t lockstep_any_taint(const lockstep_machine *self, uint32_t reg)
+VECTORISED static uint8_t any_taint(const lockstep_machine *self, uint32_t reg)
 {
     const uint8_t *taint = lockstep_taint(self, reg);
     uint8_t any = 0;
-    if (self->is_marked[reg] || COSTLY_CHECKS)
+    if (self->is_tainted[reg] || COSTLY_CHECKS)
         EACH_LANE(self, any |= taint[lane]);
-    assert(self->is_marked[reg] || !any);
+    assert(self->is_tainted[reg] || !any);
     return any;
 }
 
 HOT void join_taint(lockstep_machine *self, uint32_t result, uint32_t a, uint32_t b, uint32_t c)
 {
-    if (!(self->is_marked[a] | self->is_marked[b] | self->is_marked[c])) {
-        lockstep_mark(self, result, 0);
+    if (!(self->is_tainted[a] | self->is_tainted[b] | self->is_tainted[c])) {
+        set_taint(self, result, 0);
         return;
     }
     uint8_t *out = lockstep_taint(self, result);
@@ -42,13 +42,13 @@ HOT void join_taint(lockstep_machine *self, uint32_t result, uint32_t a, uint32_
     const uint8_t *third = lockstep_taint(self, c);
     uint8_t any = 0;
     EACH_LANE(self, any |= out[lane] = first[lane] | second[lane] | third[lane]);
-    self->is_marked[result] = any || (self->is_marked[result] && self->active.count < self->size);
+    self->is_tainted[result] = any || (self->is_tainted[result] && self->active.count < self->size);
 }
 
 bool lockstep_use(lockstep_machine *self, uint32_t reg, const instruction *step,
                   lockstep_sighting *open)
 {
-    uint8_t taint = self->is_marked[reg] || COSTLY_CHECKS ? lockstep_any_taint(self, reg) : 0;
+    uint8_t taint = self->is_tainted[reg] || COSTLY_CHECKS ? any_taint(self, reg) : 0;
     if (taint & LANE_OPEN && !open->step)
         *open = (lockstep_sighting){step, self->group};
     return !(taint & LANE_UNWRITTEN);
@@ -58,7 +58,7 @@ VECTORISED void lockstep_set(lockstep_machine *self, uint32_t reg, int64_t value
 {
     int64_t *out = lockstep_values(self, reg);
     EACH_LANE(self, out[lane] = value);
-    lockstep_mark(self, reg, taint);
+    set_taint(self, reg, taint);
 }
 
 VECTORISED void lockstep_move(lockstep_machine *self, uint32_t to, uint32_t from)
@@ -147,8 +147,7 @@ HOT void define_lanes(lockstep_machine *self, const operation *op)
 {
     const program *code = self->setting->plan->code;
     if (lockstep_count_true(self, op->b) == self->active.count) {
-        if (lockstep_any_taint(self, op->b) & LANE_OPEN &&
-            fault_depends_on_guess(code, op->step, true))
+        if (any_taint(self, op->b) & LANE_OPEN && fault_depends_on_guess(code, op->step, true))
             note_open_branch(self, op);
         join_taint(self, op->result, op->a, op->b, op->a);
     } else {
@@ -162,7 +161,7 @@ HOT void define_lanes(lockstep_machine *self, const operation *op)
             out[lane] = taint[lane] | test_taint[lane] |
                         (test[lane] || test_taint[lane] ? 0 : LANE_UNWRITTEN);
         });
-        self->is_marked[op->result] = true;
+        self->is_tainted[op->result] = true;
     }
     int64_t *out = lockstep_values(self, op->result);
     const int64_t *values = lockstep_values(self, op->a);
@@ -182,7 +181,7 @@ HOT bool check_indices(lockstep_machine *self, const operation *op)
 HOT bool select_lanes(lockstep_machine *self, const operation *op)
 {
     const int64_t *test = lockstep_values(self, op->a);
-    if (self->is_marked[op->a] | self->is_marked[op->b] | self->is_marked[op->c]) {
+    if (self->is_tainted[op->a] | self->is_tainted[op->b] | self->is_tainted[op->c]) {
         uint8_t *out = lockstep_taint(self, op->result);
         const uint8_t *taint = lockstep_taint(self, op->a);
         const uint8_t *sides[] = {lockstep_taint(self, op->c), lockstep_taint(self, op->b)};
@@ -195,9 +194,9 @@ HOT bool select_lanes(lockstep_machine *self, const operation *op)
         /* A lane's taint may overstate what is unwritten, so the stateless search must decide. */
         if (hides_unwritten)
             return false;
-        self->is_marked[op->result] = true;
+        self->is_tainted[op->result] = true;
     } else {
-        lockstep_mark(self, op->result, 0);
+        set_taint(self, op->result, 0);
     }
     int64_t *out = lockstep_values(self, op->result);
     const int64_t *yes = lockstep_values(self, op->b);
@@ -242,7 +241,7 @@ static void query_one_by_one(lockstep_machine *self, const operation *op, machin
         out[lane] = answer.bits;
         out_taint[lane] = (answer.taint & MARK_UNWRITTEN ? LANE_UNWRITTEN : 0) |
                           (answer.taint & MARK_OPEN ? LANE_OPEN : 0);
-        self->is_marked[op->result] |= out_taint[lane] != 0;
+        self->is_tainted[op->result] |= out_taint[lane] != 0;
     });
 }
 
@@ -251,8 +250,7 @@ HOT void query(lockstep_machine *self, const operation *op)
     work_item_query which = (work_item_query)op->immediate;
     machine probe = {.plan = self->setting->plan, .place = self->place};
     int64_t dimension = lockstep_values(self, op->a)[self->active.list[0]];
-    if (which >= QUERY_DIMENSIONS || lockstep_any_taint(self, op->a) ||
-        !lockstep_is_uniform(self, op->a)) {
+    if (which >= QUERY_DIMENSIONS || any_taint(self, op->a) || !lockstep_is_uniform(self, op->a)) {
         query_one_by_one(self, op, &probe);
         return;
     }
@@ -264,7 +262,7 @@ HOT void query(lockstep_machine *self, const operation *op)
     int64_t *out = lockstep_values(self, op->result);
     const int64_t *ids = self->local_ids[dimension];
     EACH_LANE(self, out[lane] = of_first_item + ids[lane]);
-    lockstep_mark(self, op->result, 0);
+    set_taint(self, op->result, 0);
 }
 
 #define EVALUATE(kind)                                                                             \

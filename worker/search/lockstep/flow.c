@@ -9,7 +9,7 @@ enum { MOST_TURNS = 1 << 20, TURNS_PER_LOOK_AT_CLOCK = 1 << 8 };
 typedef struct {
     const operation *at; /* NULL once every lane has returned */
     size_t first_waiting;
-    lane_party parked; /* the lanes at a rendezvous, which wait for any that may still come */
+    waiting_lanes parked; /* the lanes at a rendezvous, which wait for any that may still come */
 } call_state;
 
 static size_t words_in_use(const lockstep_machine *self)
@@ -62,20 +62,20 @@ static void make_wait(lockstep_machine *self, const call_state *call, const oper
     assert(self->waiting_count < self->size);
     memmove(self->waiting + place + 1, self->waiting + place,
             (self->waiting_count++ - place) * sizeof *self->waiting);
-    self->waiting[place] = (lane_party){at, *mask};
+    self->waiting[place] = (waiting_lanes){at, *mask};
 }
 
 static void take_next(lockstep_machine *self, call_state *call)
 {
     bool any_waits = self->waiting_count > call->first_waiting;
-    lane_party *next = any_waits ? &self->waiting[--self->waiting_count] : &call->parked;
+    waiting_lanes *next = any_waits ? &self->waiting[--self->waiting_count] : &call->parked;
     call->at = next->at;
     if (next->at)
         lockstep_activate(self, &next->mask);
     next->at = NULL;
 }
 
-static bool may_go_round(lockstep_machine *self)
+static bool may_iterate(lockstep_machine *self)
 {
     const lockstep_setting *setting = self->setting;
     return ++self->turns % TURNS_PER_LOOK_AT_CLOCK != 0 ||
@@ -109,7 +109,7 @@ static bool jump(lockstep_machine *self, call_state *call, const operation *op)
     call->at = going_on > 0 ? op + 1 : op->target;
     if (going_on > 0 && going_on < self->active.count)
         split(self, call, op);
-    return op->target > op || may_go_round(self);
+    return op->target > op || may_iterate(self);
 }
 
 static bool enter(lockstep_machine *self, const operation *op)
@@ -135,14 +135,14 @@ static bool come_to_rendezvous(lockstep_machine *self, call_state *call, const o
         return false;
     if (call->parked.at || self->waiting_count > call->first_waiting) {
         if (!call->parked.at)
-            call->parked = (lane_party){.at = op};
+            call->parked = (waiting_lanes){.at = op};
         add_lanes(self, &call->parked.mask, &self->active.mask);
         take_next(self, call);
         return true;
     }
     call->at = op + 1;
     return lockstep_in_step(self, op) &&
-           (op->kind == DO_CALL ? enter(self, op) : lockstep_meet(self, op));
+           (op->kind == DO_CALL ? enter(self, op) : lockstep_rendezvous(self, op));
 }
 
 static bool perform(lockstep_machine *self, call_state *call, const operation *op)
@@ -194,5 +194,5 @@ bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const o
     }
     assert(self->waiting_count == state.first_waiting && !state.parked.at);
     /* A call counts as a turn, since calls alone can multiply the work without end. */
-    return may_go_round(self);
+    return may_iterate(self);
 }

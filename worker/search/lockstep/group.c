@@ -38,7 +38,7 @@ lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena
         .stride = stride,
         .values = ARENA_NEW(mem, int64_t, registers * stride),
         .taint = ARENA_NEW(mem, uint8_t, registers * stride),
-        .is_marked = ARENA_NEW(mem, bool, registers),
+        .is_tainted = ARENA_NEW(mem, bool, registers),
         .first_counter = (uint32_t)plan->register_count + 1,
         .first_spare = (uint32_t)first_spare,
         .private_bytes = arena_alloc(mem, lanes, plan->private_size),
@@ -48,12 +48,12 @@ lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena
         .some_lanes = ARENA_NEW(mem, uint16_t, lanes),
         .local_ids = {ARENA_NEW(mem, int64_t, lanes), ARENA_NEW(mem, int64_t, lanes),
                       ARENA_NEW(mem, int64_t, lanes)},
-        .waiting = ARENA_NEW(mem, lane_party, lanes),
+        .waiting = ARENA_NEW(mem, waiting_lanes, lanes),
         .site_groups = ARENA_NEW(mem, uint32_t, setting->site_count),
         .mixings = ARENA_NEW(mem, lockstep_mixing, plan->object_count),
         .corrected_object = NO_INDEX,
     };
-    if (!made.values || !made.taint || !made.is_marked || !made.private_bytes ||
+    if (!made.values || !made.taint || !made.is_tainted || !made.private_bytes ||
         !made.private_taint || !made.locals || !made.every_lane || !made.some_lanes ||
         !made.local_ids[0] || !made.local_ids[1] || !made.local_ids[2] || !made.waiting ||
         !made.site_groups || !made.mixings || !create_locals(&made, mem))
@@ -88,10 +88,10 @@ static void take_shape(lockstep_machine *self)
         self->local_ids[1][lane] = lane / size[0] % size[1];
         self->local_ids[2][lane] = lane / size[0] / size[1];
     }
-    /* `is_marked` covered only the lanes of the previous group's shape. */
+    /* `is_tainted` covered only the lanes of the previous group's shape. */
     size_t registers = self->first_spare + SPARE_REGISTERS;
     memset(self->taint, 0, registers * self->stride);
-    memset(self->is_marked, 0, registers);
+    memset(self->is_tainted, 0, registers);
 }
 
 static void start(lockstep_machine *self, const routine *entry)

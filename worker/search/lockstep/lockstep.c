@@ -39,7 +39,7 @@ static void keep_first(lockstep_sighting *known, lockstep_sighting other)
         *known = other;
 }
 
-static void take_in(lockstep_launch *whole, const lockstep_machine *done)
+static void collect(lockstep_launch *whole, const lockstep_machine *done)
 {
     pthread_mutex_lock(&whole->lock);
     for (size_t i = 0; i < whole->setting.site_count; i++)
@@ -81,7 +81,7 @@ static void work(lockstep_launch *whole, bool is_first)
     arena *mem = arena_create(whole->task->budget);
     lockstep_machine *self = mem ? lockstep_machine_create(&whole->setting, mem) : NULL;
     if (self && run_groups(whole, self, is_first)) {
-        take_in(whole, self);
+        collect(whole, self);
     } else if ((self || is_first) && !atomic_exchange(&whole->cancelled, true) && self) {
         whole->suspect = self->group;
         whole->corrected_object = self->corrected_object;

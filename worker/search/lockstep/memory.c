@@ -262,8 +262,8 @@ static bool facts_hold(lockstep_machine *self, const access *what, uint64_t alig
 }
 
 /* Sets `what` up for the object that a pointer is in. */
-static bool aim(lockstep_machine *self, access *what, access_kind kind, int64_t pointer,
-                size_t size, storage *where)
+static bool select_object(lockstep_machine *self, access *what, access_kind kind, int64_t pointer,
+                          size_t size, storage *where)
 {
     const lockstep_setting *setting = self->setting;
     what->index = pointer_object(pointer);
@@ -336,11 +336,11 @@ static bool run_access(lockstep_machine *self, const operation *op, access_kind 
                    lockstep_taint(self, operand),
                    lockstep_values(self, result),
                    lockstep_taint(self, result)};
-    bool is_marked = self->is_marked[result] && self->active.count < self->size;
+    bool is_tainted = self->is_tainted[result] && self->active.count < self->size;
     const uint16_t *end = self->active.list + self->active.count;
     for (const uint16_t *next = self->active.list; next < end;) {
         storage where = IN_INITIAL_BYTES;
-        if (!aim(self, &what, kind, what.pointers[*next], op->size, &where))
+        if (!select_object(self, &what, kind, what.pointers[*next], op->size, &where))
             return false;
         const uint16_t *first = next;
         what.seen = 0;
@@ -348,11 +348,11 @@ static bool run_access(lockstep_machine *self, const operation *op, access_kind 
         if (next == first &&
             !(where == IN_INITIAL_BYTES && read_past_end(self, op, &what, *next++)))
             return false;
-        is_marked |= (what.seen & SHADOW_TAINT) != 0;
+        is_tainted |= (what.seen & SHADOW_TAINT) != 0;
         self->mixings[what.index].is_mixed |= (what.seen & SHADOW_MIXED) != 0;
     }
     if (kind != STORES)
-        self->is_marked[result] = is_marked;
+        self->is_tainted[result] = is_tainted;
     return true;
 }
 

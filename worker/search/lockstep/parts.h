@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     const operation *at;
     lane_mask mask;
-} lane_party;
+} waiting_lanes;
 
 /* A guess about an object, which an access may correct. The run then starts again. */
 typedef struct {
@@ -79,7 +79,7 @@ typedef struct {
     size_t stride; /* lanes in a register */
     int64_t *values;
     uint8_t *taint;
-    bool *is_marked;                     /* for each register; if false, no lane of it is tainted */
+    bool *is_tainted;                    /* for each register; if false, no lane of it is tainted */
     uint32_t first_counter, first_spare; /* registers past the program's own */
     uint8_t *private_bytes, *private_taint;
     lockstep_local *locals;
@@ -92,7 +92,7 @@ typedef struct {
     uint32_t epochs[2]; /* of global and of local memory */
     lane_set active;
     const routine *running;
-    lane_party *waiting; /* for each call in turn, with the lowest operation last */
+    waiting_lanes *waiting; /* for each call in turn, with the lowest operation last */
     size_t waiting_count;
     uint32_t turns, distinct_sites;
 
@@ -167,6 +167,6 @@ bool lockstep_copy(lockstep_machine *self, const operation *op);
 
 /* rendezvous.c: every lane that can come to `op` has come. */
 bool lockstep_in_step(const lockstep_machine *self, const operation *op);
-bool lockstep_meet(lockstep_machine *self, const operation *op);
+bool lockstep_rendezvous(lockstep_machine *self, const operation *op);
 
 #endif

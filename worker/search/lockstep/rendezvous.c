@@ -73,11 +73,11 @@ static void run_collective(lockstep_machine *self, const operation *op)
         else
             combine(self, op, first, count);
     }
-    self->is_marked[op->result] = true;
+    self->is_tainted[op->result] = true;
 }
 
 /* A sub-group's barrier is given no effect, so a kernel that needs one is not found clean. */
-bool lockstep_meet(lockstep_machine *self, const operation *op)
+bool lockstep_rendezvous(lockstep_machine *self, const operation *op)
 {
     bool is_shuffle = op->kind == DO_GROUP && op->immediate == COLLECTIVE_SHUFFLE &&
                       op->step->group == SCOPE_SUB_GROUP;

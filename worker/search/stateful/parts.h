@@ -99,50 +99,51 @@ typedef struct {
     } now;
 } state_search;
 
-static inline const item_point *states_point_of(const state_search *self, uint32_t item)
+static inline const item_point *stateful_point_of(const state_search *self, uint32_t item)
 {
     return &self->points.items[self->now.points[item] & ~POINT_HAS_MOVED];
 }
 
-static inline uint32_t states_ignorant_holder(const state_search *self)
+static inline uint32_t stateful_empty_holder(const state_search *self)
 {
     return self->item_count * self->item_holders;
 }
 
-static inline uint32_t states_holder_count(const state_search *self)
+static inline uint32_t stateful_holder_count(const state_search *self)
 {
-    return states_ignorant_holder(self) + 1 + self->room.messages;
+    return stateful_empty_holder(self) + 1 + self->room.messages;
 }
 
 /* Whether the steps and the time allow it to go on. */
-static inline bool states_may_go_on(const state_search *self)
+static inline bool stateful_may_go_on(const state_search *self)
 {
     return self->work < self->most_work && deadline_now() < self->setting->deadline;
 }
 
 /* points.c */
-uint32_t states_first_point(state_search *self, uint32_t item);
-uint32_t states_next_point(state_search *self, uint32_t point, uint32_t answer, bool wrote);
-uint32_t states_value(state_search *self, machine_value value, uint32_t size);
+uint32_t stateful_first_point(state_search *self, uint32_t item);
+uint32_t stateful_next_point(state_search *self, uint32_t point, uint32_t answer, bool wrote);
+uint32_t stateful_value(state_search *self, machine_value value, uint32_t size);
 /* NO_INDEX if no access has touched the byte. */
-uint32_t states_location_at(const state_search *self, uint32_t object, int64_t offset);
+uint32_t stateful_location_at(const state_search *self, uint32_t object, int64_t offset);
 
 /* views.c */
-bool states_knows(const state_search *self, uint32_t item, uint32_t fact_number);
-bool states_knows_all(const state_search *self, uint32_t item, uint32_t location, fact_kind kind);
-void states_learn_all(state_search *self, uint32_t item, uint32_t location, fact_kind kind);
-bool states_renew(state_search *self, uint32_t item, fact what);
-bool states_may_acquire(const state_search *self, memory_ordering order);
-void states_acquire(state_search *self, uint32_t item, uint32_t location, memory_ordering order);
-void states_release(state_search *self, uint32_t item, uint32_t location, const instruction *step);
-void states_fence(state_search *self, uint32_t item, const instruction *step);
-void states_barrier(state_search *self, uint32_t group, unsigned regions);
+bool stateful_knows(const state_search *self, uint32_t item, uint32_t fact_number);
+bool stateful_knows_all(const state_search *self, uint32_t item, uint32_t location, fact_kind kind);
+void stateful_learn_all(state_search *self, uint32_t item, uint32_t location, fact_kind kind);
+bool stateful_renew(state_search *self, uint32_t item, fact what);
+bool stateful_may_acquire(const state_search *self, memory_ordering order);
+void stateful_acquire(state_search *self, uint32_t item, uint32_t location, memory_ordering order);
+void stateful_release(state_search *self, uint32_t item, uint32_t location,
+                      const instruction *step);
+void stateful_fence(state_search *self, uint32_t item, const instruction *step);
+void stateful_barrier(state_search *self, uint32_t group, unsigned regions);
 
 /* steps.c */
 typedef enum { MOVE_REFUSED, MOVE_BLOCKED, MOVE_POSSIBLE } move_status;
-move_status states_can_update(state_search *self, uint32_t item);
-bool states_update(state_search *self, uint32_t item);
+move_status stateful_can_update(state_search *self, uint32_t item);
+bool stateful_update(state_search *self, uint32_t item);
 /* Makes every step that needs no choice. */
-bool states_come_to_rest(state_search *self);
+bool stateful_come_to_rest(state_search *self);
 
 #endif

@@ -4,7 +4,7 @@
 /* The cache of steps is bounded, since n items that each spin on n values make n^2 of them. */
 enum { FUEL_PER_STEP = 1 << 22, MOST_REMEMBERED_STEPS = 1 << 16 };
 
-uint32_t states_value(state_search *self, machine_value value, uint32_t size)
+uint32_t stateful_value(state_search *self, machine_value value, uint32_t size)
 {
     assert(size > 0 && size <= sizeof value.bits);
     if (value.unwritten & ((1U << size) - 1))
@@ -26,7 +26,7 @@ typedef struct {
 /* A location takes 8 consecutive indices of `byte_numbers`, whatever its size. */
 enum { PLACES_PER_LOCATION = 8 };
 
-uint32_t states_location_at(const state_search *self, uint32_t object, int64_t offset)
+uint32_t stateful_location_at(const state_search *self, uint32_t object, int64_t offset)
 {
     uint32_t place =
         index_map_find(&self->byte_numbers, &(byte_key){offset, object, 0}, sizeof(byte_key));
@@ -62,7 +62,7 @@ static uint32_t find_location(state_search *self, const machine_request *request
     machine_value initial =
         memory_initial(self->setting, request->object, request->offset, request->size);
     state_location fresh = {request->object, request->size,
-                            request->offset, states_value(self, initial, request->size),
+                            request->offset, stateful_value(self, initial, request->size),
                             NO_INDEX,        is_local ? REGION_LOCAL : REGION_GLOBAL};
     if (fresh.initial == NO_INDEX || !claim_bytes(self, first, request->size) ||
         !LIST_ADD(self->mem, self->locations, fresh))
@@ -86,7 +86,7 @@ static bool describe_access(state_search *self, item_point *point)
     location->kinds |= has_order ? 2 : 1;
     point->is_atomic = has_order && step->scope == self->scope;
     if (point->is_atomic && location->message == NO_INDEX)
-        location->message = states_ignorant_holder(self) + 1 + self->message_count++;
+        location->message = stateful_empty_holder(self) + 1 + self->message_count++;
     return true;
 }
 
@@ -117,7 +117,7 @@ static uint32_t run_to_point(state_search *self, uint32_t item)
     return ok && LIST_ADD(self->mem, self->points, point) ? index : NO_INDEX;
 }
 
-uint32_t states_first_point(state_search *self, uint32_t item)
+uint32_t stateful_first_point(state_search *self, uint32_t item)
 {
     uint32_t group = self->groups[item];
     machine_start(self->scratch, group, item - self->group_starts[group]);
@@ -136,7 +136,7 @@ static uint32_t take_step(state_search *self, uint32_t point, uint32_t answer, b
 }
 
 /* `answer` is a value's number, which is ignored unless the request reads. */
-uint32_t states_next_point(state_search *self, uint32_t point, uint32_t answer, bool wrote)
+uint32_t stateful_next_point(state_search *self, uint32_t point, uint32_t answer, bool wrote)
 {
     item_point *from = &self->points.items[point];
     uint32_t step = answer << 1 | wrote;

@@ -65,7 +65,7 @@ static void load_state(layered_search *self, const layer *from, size_t index)
 
 static machine_value final_byte(const state_search *search, uint32_t object, int64_t offset)
 {
-    uint32_t index = states_location_at(search, object, offset);
+    uint32_t index = stateful_location_at(search, object, offset);
     if (index >= search->room.locations)
         return memory_initial(search->setting, object, offset, 1);
     const state_location *location = &search->locations.items[index];
@@ -80,7 +80,7 @@ static bool note_outcome(layered_search *self, uint64_t ways)
     state_search *search = &self->search;
     const final_condition *asked = search->setting->asked;
     for (uint32_t item = 0; item < search->item_count; item++)
-        if (states_point_of(search, item)->request->stop != FINISHED)
+        if (stateful_point_of(search, item)->request->stop != FINISHED)
             return false;
     for (size_t i = 0; i < asked->term_count; i++) {
         const condition_term *term = &asked->terms[i];
@@ -111,7 +111,7 @@ static bool has_moved(const state_search *search, uint32_t first, uint32_t end)
 
 /* Items or groups that never ask for their ids are symmetric. So it is enough to explore the orders
  * in which they make their first updates by rising id. */
-static bool is_in_turn(const layered_search *self, uint32_t item)
+static bool is_next_by_symmetry(const layered_search *self, uint32_t item)
 {
     const state_search *search = &self->search;
     const uint32_t *starts = search->group_starts + search->groups[item];
@@ -121,13 +121,13 @@ static bool is_in_turn(const layered_search *self, uint32_t item)
 }
 
 /* Lists the items that can update next. NO_INDEX to give up. */
-static uint32_t list_choices(layered_search *self, bool in_turn, uint32_t choices[MOST_CHOICES])
+static uint32_t list_choices(layered_search *self, bool by_symmetry, uint32_t choices[MOST_CHOICES])
 {
     uint32_t count = 0;
     for (uint32_t item = 0; item < self->search.item_count; item++) {
-        move_status status = in_turn && !is_in_turn(self, item)
+        move_status status = by_symmetry && !is_next_by_symmetry(self, item)
                                  ? MOVE_BLOCKED
-                                 : states_can_update(&self->search, item);
+                                 : stateful_can_update(&self->search, item);
         if (status == MOVE_REFUSED || (status == MOVE_POSSIBLE && count == MOST_CHOICES))
             return NO_INDEX;
         if (status == MOVE_POSSIBLE)
@@ -136,7 +136,7 @@ static uint32_t list_choices(layered_search *self, bool in_turn, uint32_t choice
     return count;
 }
 
-static bool keeps_turns(const layered_search *self)
+static bool uses_symmetry(const layered_search *self)
 {
     return self->are_groups_alike || self->are_items_alike;
 }
@@ -144,8 +144,8 @@ static bool keeps_turns(const layered_search *self)
 static bool advance(layered_search *self, uint32_t item)
 {
     self->search.work += (uint64_t)STEPS_PER_ITEM * self->search.item_count + self->unknown_words;
-    self->search.now.points[item] |= keeps_turns(self) ? POINT_HAS_MOVED : 0;
-    return states_update(&self->search, item) && states_come_to_rest(&self->search);
+    self->search.now.points[item] |= uses_symmetry(self) ? POINT_HAS_MOVED : 0;
+    return stateful_update(&self->search, item) && stateful_come_to_rest(&self->search);
 }
 
 /* A state that is alone in its layer and has one successor need not be stored. */
@@ -153,9 +153,9 @@ static bool follow_chain(layered_search *self, uint64_t ways, uint32_t choices[M
 {
     uint32_t count = 1;
     for (uint32_t steps = 0; count == 1; steps++) {
-        if (steps > MOST_LAYERS || !states_may_go_on(&self->search) || !advance(self, choices[0]))
+        if (steps > MOST_LAYERS || !stateful_may_go_on(&self->search) || !advance(self, choices[0]))
             return false;
-        count = list_choices(self, keeps_turns(self), choices);
+        count = list_choices(self, uses_symmetry(self), choices);
     }
     return count != NO_INDEX && keep_state(self, ways);
 }
@@ -166,8 +166,8 @@ static bool expand(layered_search *self, const layer *from, size_t index)
     uint32_t choices[MOST_CHOICES];
     assert(from != self->next && ways > 0);
     load_state(self, from, index);
-    uint32_t count = list_choices(self, keeps_turns(self), choices);
-    if (count == 0 && keeps_turns(self))
+    uint32_t count = list_choices(self, uses_symmetry(self), choices);
+    if (count == 0 && uses_symmetry(self))
         count = list_choices(self, false, choices);
     if (count == 0 || count == NO_INDEX)
         return count == 0 && note_outcome(self, ways);
@@ -187,9 +187,9 @@ static bool walk_layers(layered_search *self)
     state_search *search = &self->search;
     self->next = &self->layers[0];
     for (uint32_t item = 0; item < search->item_count; item++)
-        if ((search->now.points[item] = states_first_point(search, item)) == NO_INDEX)
+        if ((search->now.points[item] = stateful_first_point(search, item)) == NO_INDEX)
             return false;
-    if (!states_come_to_rest(search) || !keep_state(self, 1))
+    if (!stateful_come_to_rest(search) || !keep_state(self, 1))
         return false;
     for (uint32_t depth = 1; self->next->entries.count > 0; depth++) {
         const layer *from = self->next;
@@ -198,7 +198,7 @@ static bool walk_layers(layered_search *self)
         *self->next = (layer){self->next->mem};
         for (size_t i = 0; i < from->entries.count; i++)
             if ((i % STATES_PER_LOOK_AT_CLOCK == 0 &&
-                 (depth > MOST_LAYERS || !states_may_go_on(search))) ||
+                 (depth > MOST_LAYERS || !stateful_may_go_on(search))) ||
                 !expand(self, from, i))
                 return false;
     }
@@ -244,7 +244,7 @@ static bool prepare(layered_search *self)
     arena *mem = search->mem;
     size_t key_count = (size_t)search->item_count + search->room.locations;
     self->key_size = key_count * sizeof(uint32_t);
-    self->unknown_words = (size_t)states_holder_count(search) * search->room.fact_words;
+    self->unknown_words = (size_t)stateful_holder_count(search) * search->room.fact_words;
     self->terms = ARENA_NEW(mem, int64_t, search->setting->asked->term_count);
     search->scratch = machine_create(search->setting->plan, mem);
     search->now.points = ARENA_NEW(mem, uint32_t, key_count);
@@ -263,26 +263,26 @@ static bool prepare(layered_search *self)
 
 /* This search keeps no history, so the first round must have traced each variable that has
  * phases. */
-static bool has_all_phases(const state_search *search, const run_accumulator *book)
+static bool has_all_phases(const state_search *search, const run_accumulator *totals)
 {
     for (size_t i = 0; i < search->locations.count; i++) {
         const state_location *location = &search->locations.items[i];
-        if (location->kinds == 3 && !(book->phases && book->phases[location->object].is_mixed))
+        if (location->kinds == 3 && !(totals->phases && totals->phases[location->object].is_mixed))
             return false;
     }
     return true;
 }
 
-static void hand_over(layered_search *self, run_accumulator *book)
+static void publish(layered_search *self, run_accumulator *totals)
 {
     const state_search *search = &self->search;
     const program *code = search->setting->code;
-    product_destroy(&book->known);
-    book->known = self->outcomes;
+    product_destroy(&totals->known);
+    totals->known = self->outcomes;
     self->outcomes = (outcome_set){0};
-    book->groups_exhausted = search->setting->group_count;
-    book->saw_wait |= search->saw_wait;
-    launch_coverage *coverage = book->coverage;
+    totals->groups_exhausted = search->setting->group_count;
+    totals->saw_wait |= search->saw_wait;
+    launch_coverage *coverage = totals->coverage;
     if (coverage)
         coverage->has_open_term |= search->coverage.has_open_term;
     if (coverage && !coverage->open_branch)
@@ -299,7 +299,7 @@ static void hand_over(layered_search *self, run_accumulator *book)
 
 /* `start` has the fields that do not depend on `room`, and gets the room that the attempt
  * wanted. */
-static bool attempt(state_search *start, run_accumulator *book)
+static bool attempt(state_search *start, run_accumulator *totals)
 {
     const memory_budget *whole = start->setting->budget;
     size_t left = whole->limit - atomic_load(&whole->used);
@@ -307,9 +307,9 @@ static bool attempt(state_search *start, run_accumulator *book)
     layered_search self = {*start, .layers = {{arena_create(&budget)}, {arena_create(&budget)}}};
     self.search.mem = arena_create(&budget);
     bool is_clean = self.search.mem && self.layers[0].mem && self.layers[1].mem && prepare(&self) &&
-                    walk_layers(&self) && has_all_phases(&self.search, book);
+                    walk_layers(&self) && has_all_phases(&self.search, totals);
     if (is_clean)
-        hand_over(&self, book);
+        publish(&self, totals);
     start->wanted = self.search.wanted;
     start->work = self.search.work;
     product_destroy(&self.outcomes);
@@ -319,13 +319,13 @@ static bool attempt(state_search *start, run_accumulator *book)
     return is_clean;
 }
 
-bool states_settle(const explore_setting *setting, run_accumulator *book)
+bool stateful_settle(const explore_setting *setting, run_accumulator *totals)
 {
     assert(setting->kernel && !setting->is_c11); /* the views are those of opencl-phased */
     memory_scope scope = machine_plan_widest_scope(setting->plan);
-    if (book->findings.count > 0 || book->gap != GAP_NONE || setting->item_count > MOST_ITEMS ||
+    if (totals->findings.count > 0 || totals->gap != GAP_NONE || setting->item_count > MOST_ITEMS ||
         scope < (setting->group_count > 1 ? SCOPE_DEVICE : SCOPE_WORK_GROUP) ||
-        (setting->kernel->wants_buffers && !book->has_buffers))
+        (setting->kernel->wants_buffers && !totals->has_buffers))
         return false;
     /* Half of the steps stay with the search that can find faults. */
     uint64_t half = steps_left(setting->steps) / 2;
@@ -338,7 +338,7 @@ bool states_settle(const explore_setting *setting, run_accumulator *book)
     bool is_clean = false;
     do {
         start.room = start.wanted;
-        is_clean = attempt(&start, book);
+        is_clean = attempt(&start, totals);
     } while (!is_clean && memcmp(&start.room, &start.wanted, sizeof start.room) != 0);
     steps_take(setting->steps, start.work);
     return is_clean;

@@ -16,8 +16,8 @@
 
 #include "worker/search/stateless/accumulator.h"
 
-/* `book` holds a first round of the stateless search, whose phases are kept. True if it now holds
+/* `totals` holds a first round of the stateless search, whose phases are kept. True if it now holds
  * the complete answer; otherwise it is unchanged. */
-bool states_settle(const explore_setting *setting, run_accumulator *book);
+bool stateful_settle(const explore_setting *setting, run_accumulator *totals);
 
 #endif

@@ -1,4 +1,4 @@
-/* One item's steps, each with the checks that no execution of the weak model would differ there. */
+/* An item's steps. Each checks that the weak model allows nothing there that interleavings miss. */
 #include "worker/ir/spinloop.h"
 #include "worker/search/stateful/parts.h"
 #include "worker/search/stateless/graph.h"
@@ -38,8 +38,8 @@ static bool react(state_search *self, uint32_t point, uint32_t found, reaction *
     bool writes = stop == WANTS_COMPARE_EXCHANGE
                       ? old.bits == sign_extend(request->operands[0].bits, request->size)
                       : stop != WANTS_LOAD;
-    does->written = writes ? states_value(self, value, request->size) : NO_INDEX;
-    does->next = states_next_point(self, point, found, writes);
+    does->written = writes ? stateful_value(self, value, request->size) : NO_INDEX;
+    does->next = stateful_next_point(self, point, found, writes);
     does->is_wait =
         does->next == point &&
         !(writes && spinloop_write_is_effect(stop != WANTS_STORE, does->written == found));
@@ -47,7 +47,7 @@ static bool react(state_search *self, uint32_t point, uint32_t found, reaction *
     /* A weak compare-exchange that fails for no reason must only wait. */
     if (writes && stop == WANTS_COMPARE_EXCHANGE && request->step->may_fail) {
         self->saw_wait = true;
-        if (states_next_point(self, point, found, false) != point)
+        if (stateful_next_point(self, point, found, false) != point)
             return false;
     }
     return does->next != NO_INDEX && (!writes || does->written != NO_INDEX);
@@ -63,13 +63,13 @@ static const fact *fact_at(const state_search *self, uint32_t number)
  * explored. */
 static bool has_no_older_source(state_search *self, uint32_t item, uint32_t location)
 {
-    bool always_writes = states_point_of(self, item)->request->stop == WANTS_UPDATE;
+    bool always_writes = stateful_point_of(self, item)->request->stop == WANTS_UPDATE;
     for (fact_kind kind = always_writes ? FACT_OVERWRITTEN : FACT_UPDATED; kind <= FACT_OVERWRITTEN;
          kind++) {
         for (size_t i = 0; i < self->locations.items[location].facts[kind].count; i++) {
             uint32_t number = self->locations.items[location].facts[kind].items[i];
             reaction does;
-            if (!states_knows(self, item, number) &&
+            if (!stateful_knows(self, item, number) &&
                 !(react(self, point_number(self, item), fact_at(self, number)->subject, &does) &&
                   (does.is_wait || (kind == FACT_UPDATED && does.written != NO_INDEX))))
                 return false;
@@ -90,12 +90,12 @@ static bool changes_no_read(state_search *self, uint32_t item, uint32_t location
 {
     for (size_t i = 0; i < self->locations.items[location].facts[FACT_ATOMIC_READ].count; i++) {
         uint32_t number = self->locations.items[location].facts[FACT_ATOMIC_READ].items[i];
-        if (states_knows(self, item, number))
+        if (stateful_knows(self, item, number))
             continue;
         const fact *read = fact_at(self, number);
         const instruction *step = self->points.items[read->subject].request->step;
         reaction does;
-        if ((is_store && states_may_acquire(self, order_of_read(step))) ||
+        if ((is_store && stateful_may_acquire(self, order_of_read(step))) ||
             !react(self, read->subject, value, &does) ||
             !(does.is_wait || (does.next == read->successor && does.written == NO_INDEX)))
             return false;
@@ -106,11 +106,11 @@ static bool changes_no_read(state_search *self, uint32_t item, uint32_t location
 static bool is_free_of_races(const state_search *self, const item_point *at, bool writes)
 {
     uint32_t item = at->item;
-    return states_knows_all(self, item, at->location, FACT_PLAIN_WRITE) &&
-           (!writes || states_knows_all(self, item, at->location, FACT_PLAIN_READ)) &&
+    return stateful_knows_all(self, item, at->location, FACT_PLAIN_WRITE) &&
+           (!writes || stateful_knows_all(self, item, at->location, FACT_PLAIN_READ)) &&
            (at->is_atomic ||
-            (states_knows_all(self, item, at->location, FACT_ATOMIC_WRITE) &&
-             (!writes || states_knows_all(self, item, at->location, FACT_ATOMIC_READ))));
+            (stateful_knows_all(self, item, at->location, FACT_ATOMIC_WRITE) &&
+             (!writes || stateful_knows_all(self, item, at->location, FACT_ATOMIC_READ))));
 }
 
 static bool read_atomically(state_search *self, const item_point *at, const reaction *does)
@@ -119,12 +119,12 @@ static bool read_atomically(state_search *self, const item_point *at, const reac
     bool writes = does->written != NO_INDEX;
     if (!has_no_older_source(self, at->item, at->location))
         return false;
-    states_learn_all(self, at->item, at->location, FACT_UPDATED);
-    states_learn_all(self, at->item, at->location, FACT_OVERWRITTEN);
-    states_acquire(self, at->item, at->location, writes ? step->order : order_of_read(step));
-    return writes || states_renew(self, at->item,
-                                  (fact){at->location, FACT_ATOMIC_READ,
-                                         point_number(self, at->item), does->next});
+    stateful_learn_all(self, at->item, at->location, FACT_UPDATED);
+    stateful_learn_all(self, at->item, at->location, FACT_OVERWRITTEN);
+    stateful_acquire(self, at->item, at->location, writes ? step->order : order_of_read(step));
+    return writes || stateful_renew(self, at->item,
+                                    (fact){at->location, FACT_ATOMIC_READ,
+                                           point_number(self, at->item), does->next});
 }
 
 static bool write_atomically(state_search *self, const item_point *at, uint32_t value)
@@ -134,13 +134,13 @@ static bool write_atomically(state_search *self, const item_point *at, uint32_t 
     fact replaced = {at->location, is_store ? FACT_OVERWRITTEN : FACT_UPDATED,
                      value_at(self, at->location)};
     /* A store that has not seen the last write could go before it in `co`. */
-    if (!states_knows_all(self, at->item, at->location, FACT_UPDATED) ||
-        !states_knows_all(self, at->item, at->location, FACT_OVERWRITTEN) ||
+    if (!stateful_knows_all(self, at->item, at->location, FACT_UPDATED) ||
+        !stateful_knows_all(self, at->item, at->location, FACT_OVERWRITTEN) ||
         !changes_no_read(self, at->item, at->location, value, is_store) ||
-        !states_renew(self, at->item, replaced) ||
-        !states_renew(self, at->item, (fact){at->location, FACT_ATOMIC_WRITE, at->item}))
+        !stateful_renew(self, at->item, replaced) ||
+        !stateful_renew(self, at->item, (fact){at->location, FACT_ATOMIC_WRITE, at->item}))
         return false;
-    states_release(self, at->item, at->location, at->request->step);
+    stateful_release(self, at->item, at->location, at->request->step);
     return true;
 }
 
@@ -155,13 +155,13 @@ static bool move_to(state_search *self, uint32_t item, uint32_t point)
 
 static bool access_location(state_search *self, uint32_t item, const reaction *does)
 {
-    item_point at = *states_point_of(self, item);
+    item_point at = *stateful_point_of(self, item);
     bool writes = does->written != NO_INDEX;
     assert(at.location < self->room.locations && !does->is_wait);
     if (!is_free_of_races(self, &at, writes))
         return false;
     fact plain = {at.location, writes ? FACT_PLAIN_WRITE : FACT_PLAIN_READ, writes ? 0 : item};
-    if (!at.is_atomic ? !states_renew(self, item, plain)
+    if (!at.is_atomic ? !stateful_renew(self, item, plain)
                       : (at.request->stop != WANTS_STORE && !read_atomically(self, &at, does)) ||
                             (writes && !write_atomically(self, &at, does->written)))
         return false;
@@ -175,7 +175,7 @@ static bool has_room_for(state_search *self, const item_point *at)
     if (at->location >= self->room.locations)
         self->wanted.locations = 2 * at->location;
     else if (at->is_atomic &&
-             self->locations.items[at->location].message >= states_holder_count(self))
+             self->locations.items[at->location].message >= stateful_holder_count(self))
         self->wanted.messages = 2 * self->message_count;
     else
         return true;
@@ -184,7 +184,7 @@ static bool has_room_for(state_search *self, const item_point *at)
 
 static move_status look_ahead(state_search *self, uint32_t item, reaction *does)
 {
-    item_point at = *states_point_of(self, item);
+    item_point at = *stateful_point_of(self, item);
     if (!has_room_for(self, &at) ||
         !react(self, point_number(self, item), value_at(self, at.location), does))
         return MOVE_REFUSED;
@@ -198,22 +198,22 @@ static bool is_choice(const item_point *at)
     return at->is_atomic && at->request->stop >= WANTS_UPDATE;
 }
 
-move_status states_can_update(state_search *self, uint32_t item)
+move_status stateful_can_update(state_search *self, uint32_t item)
 {
     reaction does;
-    return is_choice(states_point_of(self, item)) ? look_ahead(self, item, &does) : MOVE_BLOCKED;
+    return is_choice(stateful_point_of(self, item)) ? look_ahead(self, item, &does) : MOVE_BLOCKED;
 }
 
-bool states_update(state_search *self, uint32_t item)
+bool stateful_update(state_search *self, uint32_t item)
 {
     reaction does;
-    assert(is_choice(states_point_of(self, item)));
+    assert(is_choice(stateful_point_of(self, item)));
     return look_ahead(self, item, &does) == MOVE_POSSIBLE && access_location(self, item, &does);
 }
 
 static bool pass(state_search *self, uint32_t item, uint32_t answer)
 {
-    return move_to(self, item, states_next_point(self, point_number(self, item), answer, false));
+    return move_to(self, item, stateful_next_point(self, point_number(self, item), answer, false));
 }
 
 /* Only the group's first item tries the barrier, and it moves them all. */
@@ -223,16 +223,16 @@ static move_status try_barrier(state_search *self, uint32_t item)
     uint32_t end = self->group_starts[group + 1];
     if (item != self->group_starts[group])
         return MOVE_BLOCKED;
-    const item_point *first = states_point_of(self, item);
+    const item_point *first = stateful_point_of(self, item);
     for (uint32_t other = item + 1; other < end; other++) {
-        const item_point *at = states_point_of(self, other);
+        const item_point *at = stateful_point_of(self, other);
         if (at->request->step != first->request->step ||
             machine_context(at->vm) != machine_context(first->vm) ||
             machine_iterations(at->vm) != machine_iterations(first->vm))
             return MOVE_BLOCKED;
     }
     assert(first->request->stop == WANTS_BARRIER && first->request->step->group != SCOPE_SUB_GROUP);
-    states_barrier(self, group, first->request->step->regions);
+    stateful_barrier(self, group, first->request->step->regions);
     for (uint32_t other = item; other < end; other++)
         if (!pass(self, other, VALUE_UNWRITTEN))
             return MOVE_REFUSED;
@@ -241,7 +241,7 @@ static move_status try_barrier(state_search *self, uint32_t item)
 
 static move_status try_step(state_search *self, uint32_t item)
 {
-    const item_point *at = states_point_of(self, item);
+    const item_point *at = stateful_point_of(self, item);
     const machine_request *request = at->request;
     if (request->stop == FINISHED || is_choice(at))
         return MOVE_BLOCKED;
@@ -249,11 +249,11 @@ static move_status try_step(state_search *self, uint32_t item)
         return try_barrier(self, item);
     bool ok = false;
     if (request->stop == WANTS_FENCE) {
-        states_fence(self, item, request->step);
+        stateful_fence(self, item, request->step);
         ok = pass(self, item, VALUE_UNWRITTEN);
     } else if (at->location == NO_INDEX) {
         assert(request->stop == WANTS_LOAD && !self->setting->facts[request->object].is_written);
-        uint32_t value = states_value(
+        uint32_t value = stateful_value(
             self, memory_initial(self->setting, request->object, request->offset, request->size),
             request->size);
         ok = value != NO_INDEX && pass(self, item, value);
@@ -267,7 +267,7 @@ static move_status try_step(state_search *self, uint32_t item)
     return ok ? MOVE_POSSIBLE : MOVE_REFUSED;
 }
 
-bool states_come_to_rest(state_search *self)
+bool stateful_come_to_rest(state_search *self)
 {
     uint32_t steps = 0;
     for (uint32_t item = 0, idle = 0; idle < self->item_count;) {
@@ -280,9 +280,10 @@ bool states_come_to_rest(state_search *self)
             continue;
         }
         idle = 0;
-        self->work += STEPS_PER_MOVE + (uint64_t)states_holder_count(self) * self->room.fact_words;
+        self->work +=
+            STEPS_PER_MOVE + (uint64_t)stateful_holder_count(self) * self->room.fact_words;
         if (++steps % STEPS_PER_LOOK_AT_CLOCK == 0 &&
-            (steps >= MOST_STEPS_AT_ONCE || !states_may_go_on(self)))
+            (steps >= MOST_STEPS_AT_ONCE || !stateful_may_go_on(self)))
             return false;
     }
     return true;

@@ -18,25 +18,25 @@ static word *unknown_to_item(const state_search *self, uint32_t item, uint32_t w
     return unknown_to(self, item * self->item_holders + which);
 }
 
-static void tell(const state_search *self, word *hearer, const word *teller, unsigned regions)
+static void join_view(const state_search *self, word *into, const word *from, unsigned regions)
 {
-    assert(!COSTLY_CHECKS || hearer != unknown_to(self, states_ignorant_holder(self)));
-    const word *told = self->facts_in[regions];
+    assert(!COSTLY_CHECKS || into != unknown_to(self, stateful_empty_holder(self)));
+    const word *passed = self->facts_in[regions];
     for (size_t w = 0; w < self->room.fact_words; w++)
-        hearer[w] &= teller[w] | ~told[w];
+        into[w] &= from[w] | ~passed[w];
 }
 
-bool states_knows(const state_search *self, uint32_t item, uint32_t fact_number)
+bool stateful_knows(const state_search *self, uint32_t item, uint32_t fact_number)
 {
     assert(!COSTLY_CHECKS || fact_number < self->room.fact_words * WORD_BITS);
     return !set_has(unknown_to_item(self, item, HOLDER_OWN), fact_number);
 }
 
-bool states_knows_all(const state_search *self, uint32_t item, uint32_t location, fact_kind kind)
+bool stateful_knows_all(const state_search *self, uint32_t item, uint32_t location, fact_kind kind)
 {
     const state_location *place = &self->locations.items[location];
     for (size_t i = 0; i < place->facts[kind].count; i++)
-        if (!states_knows(self, item, place->facts[kind].items[i]))
+        if (!stateful_knows(self, item, place->facts[kind].items[i]))
             return false;
     return true;
 }
@@ -46,7 +46,7 @@ static void learn(word *unknown, uint32_t fact_number)
     unknown[fact_number / WORD_BITS] &= ~((word)1 << fact_number % WORD_BITS);
 }
 
-void states_learn_all(state_search *self, uint32_t item, uint32_t location, fact_kind kind)
+void stateful_learn_all(state_search *self, uint32_t item, uint32_t location, fact_kind kind)
 {
     const state_location *place = &self->locations.items[location];
     word *unknown = unknown_to_item(self, item, HOLDER_OWN);
@@ -55,7 +55,7 @@ void states_learn_all(state_search *self, uint32_t item, uint32_t location, fact
 }
 
 /* The item makes the fact happen, and so is the only one that knows it. */
-bool states_renew(state_search *self, uint32_t item, fact what)
+bool stateful_renew(state_search *self, uint32_t item, fact what)
 {
     size_t known_count = self->facts.keys.count;
     uint32_t number = index_map_add(&self->facts, self->mem, &what, sizeof what);
@@ -72,7 +72,7 @@ bool states_renew(state_search *self, uint32_t item, fact what)
         set_add(self->facts_in[place->region], number);
         set_add(self->facts_in[BOTH_REGIONS], number);
     }
-    for (uint32_t holder = 0, count = states_holder_count(self); holder < count; holder++)
+    for (uint32_t holder = 0, count = stateful_holder_count(self); holder < count; holder++)
         set_add(unknown_to(self, holder), number);
     learn(unknown_to_item(self, item, HOLDER_OWN), number);
     return true;
@@ -83,43 +83,43 @@ static bool acquires(memory_ordering order)
     return order == ORDER_ACQUIRE || order >= ORDER_ACQ_REL;
 }
 
-bool states_may_acquire(const state_search *self, memory_ordering order)
+bool stateful_may_acquire(const state_search *self, memory_ordering order)
 {
     return acquires(order) || self->item_holders > 1;
 }
 
-void states_acquire(state_search *self, uint32_t item, uint32_t location, memory_ordering order)
+void stateful_acquire(state_search *self, uint32_t item, uint32_t location, memory_ordering order)
 {
     const state_location *place = &self->locations.items[location];
-    assert(place->message > states_ignorant_holder(self) &&
-           place->message < states_holder_count(self));
+    assert(place->message > stateful_empty_holder(self) &&
+           place->message < stateful_holder_count(self));
     const word *released = unknown_to(self, place->message);
     if (acquires(order))
-        tell(self, unknown_to_item(self, item, HOLDER_OWN), released, place->region);
+        join_view(self, unknown_to_item(self, item, HOLDER_OWN), released, place->region);
     if (self->item_holders > 1) {
-        tell(self, unknown_to_item(self, item, HOLDER_HEARD), released, place->region);
-        tell(self, unknown_to_item(self, item, HOLDER_HEARD_BOTH), released, BOTH_REGIONS);
+        join_view(self, unknown_to_item(self, item, HOLDER_HEARD), released, place->region);
+        join_view(self, unknown_to_item(self, item, HOLDER_HEARD_BOTH), released, BOTH_REGIONS);
     }
 }
 
-void states_release(state_search *self, uint32_t item, uint32_t location, const instruction *step)
+void stateful_release(state_search *self, uint32_t item, uint32_t location, const instruction *step)
 {
     const state_location *place = &self->locations.items[location];
-    assert(step->scope == self->scope && place->message < states_holder_count(self));
+    assert(step->scope == self->scope && place->message < stateful_holder_count(self));
     word *released = unknown_to(self, place->message);
     /* Only an update carries on a release sequence. */
     if (step->op == OP_STORE)
-        memcpy(released, unknown_to(self, states_ignorant_holder(self)),
+        memcpy(released, unknown_to(self, stateful_empty_holder(self)),
                self->room.fact_words * sizeof *released);
     if (step->order >= ORDER_RELEASE)
-        tell(self, released, unknown_to_item(self, item, HOLDER_OWN), place->region);
+        join_view(self, released, unknown_to_item(self, item, HOLDER_OWN), place->region);
     if (self->item_holders > 1) {
-        tell(self, released, unknown_to_item(self, item, HOLDER_FENCED), place->region);
-        tell(self, released, unknown_to_item(self, item, HOLDER_FENCED_BOTH), BOTH_REGIONS);
+        join_view(self, released, unknown_to_item(self, item, HOLDER_FENCED), place->region);
+        join_view(self, released, unknown_to_item(self, item, HOLDER_FENCED_BOTH), BOTH_REGIONS);
     }
 }
 
-void states_fence(state_search *self, uint32_t item, const instruction *step)
+void stateful_fence(state_search *self, uint32_t item, const instruction *step)
 {
     if (step->scope != self->scope)
         return;
@@ -128,21 +128,21 @@ void states_fence(state_search *self, uint32_t item, const instruction *step)
     unsigned regions = step->regions & BOTH_REGIONS;
     unsigned bridged = regions == BOTH_REGIONS ? BOTH_REGIONS : 0;
     if (acquires(step->order)) {
-        tell(self, own, unknown_to_item(self, item, HOLDER_HEARD), regions);
-        tell(self, own, unknown_to_item(self, item, HOLDER_HEARD_BOTH), bridged);
+        join_view(self, own, unknown_to_item(self, item, HOLDER_HEARD), regions);
+        join_view(self, own, unknown_to_item(self, item, HOLDER_HEARD_BOTH), bridged);
     }
     if (step->order >= ORDER_RELEASE) {
-        tell(self, unknown_to_item(self, item, HOLDER_FENCED), own, regions);
-        tell(self, unknown_to_item(self, item, HOLDER_FENCED_BOTH), own, bridged);
+        join_view(self, unknown_to_item(self, item, HOLDER_FENCED), own, regions);
+        join_view(self, unknown_to_item(self, item, HOLDER_FENCED_BOTH), own, bridged);
     }
 }
 
-void states_barrier(state_search *self, uint32_t group, unsigned regions)
+void stateful_barrier(state_search *self, uint32_t group, unsigned regions)
 {
     uint32_t first = self->group_starts[group];
     word *gathered = unknown_to_item(self, first, HOLDER_OWN);
     for (uint32_t item = first + 1; item < self->group_starts[group + 1]; item++)
-        tell(self, gathered, unknown_to_item(self, item, HOLDER_OWN), regions & BOTH_REGIONS);
+        join_view(self, gathered, unknown_to_item(self, item, HOLDER_OWN), regions & BOTH_REGIONS);
     for (uint32_t item = first + 1; item < self->group_starts[group + 1]; item++)
-        tell(self, unknown_to_item(self, item, HOLDER_OWN), gathered, regions & BOTH_REGIONS);
+        join_view(self, unknown_to_item(self, item, HOLDER_OWN), gathered, regions & BOTH_REGIONS);
 }

@@ -168,7 +168,7 @@ static bool serve_atomic(run_state *run, run_thread *self, trace access, bool *w
 {
     uint32_t free_bytes = 0;
     self->gathered = self->request->operands[0];
-    if (run->setting->kernel && !run->unit.unmerged[access.object] &&
+    if (run->setting->kernel && !run->unit.needs_order[access.object] &&
         !find_joined(run, self, &access, &free_bytes))
         access.commuting_class = cell_usage_commuting_class(access.step);
     if (!access.commuting_class) {
@@ -180,7 +180,7 @@ static bool serve_atomic(run_state *run, run_thread *self, trace access, bool *w
     assert(self->request->stop == WANTS_UPDATE && access.step->result_unused);
     assert(access.order == ORDER_RELAXED); /* so nothing observes the order of these updates */
     bool follows_others = self->barriers > 0 || self->last_acquire;
-    run->now.merged_after_fence |=
+    run->now.commuted_after_fence |=
         self->knows.fenced || (follows_others && run->now.has_seq_cst_fence);
     access.in_update = true;
     pass_through_shadow(run, self, access, self->gathered);

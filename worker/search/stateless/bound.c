@@ -1,17 +1,16 @@
 /* A litmus test's loops are bounded. ir/spinloop.h says when that loses nothing. */
+#include "common/base/hash.h"
+#include "worker/ir/spinloop.h"
 #include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
-
-#include "common/base/hash.h"
-#include "worker/ir/spinloop.h"
 
 static const program_function *function_of(const run_state *run, const run_thread *self)
 {
     return &run->setting->code->functions.items[self->request->function];
 }
 
-/* Takes down the registers as a turn begins. Returns whether one that is live there has changed. */
+/* Records the registers as a turn begins. Returns whether the last turn was more than a wait. */
 static bool begin_turn(run_state *run, const run_thread *self, loop_count *loop)
 {
     const program_function *body = function_of(run, self);

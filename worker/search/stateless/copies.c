@@ -79,7 +79,7 @@ static void copy_elements(run_state *run, run_thread *copier, const run_thread *
 
 void copies_start(run_state *run, group_state *group, uint32_t first, uint32_t count)
 {
-    const run_thread *leader = &group->run_threads[first];
+    const run_thread *leader = &group->threads[first];
     const machine_value *operands = leader->request->operands;
     pending_copy copy = {operands[EVENT].bits, FIRST_COPIER + (uint32_t)group->copies.count};
     item_fault unawaited =
@@ -112,13 +112,13 @@ void copies_wait(run_state *run, group_state *group, uint32_t first, uint32_t co
     for (size_t i = 0; i < group->copies.count; i++) {
         pending_copy *copy = &group->copies.items[i];
         clock_entry done = {clock_key(CLOCK_ITEM, group->id, copy->copier), UINT32_MAX};
-        if (copy->event != group->run_threads[first].request->operands[0].bits || copy->is_awaited)
+        if (copy->event != group->threads[first].request->operands[0].bits || copy->is_awaited)
             continue;
         copy->is_awaited = true;
         for (int region = 0; region < REGION_COUNT; region++) {
             run_allocated(run, clock_raise(&group->shared[region], &done, 1, run->mem));
-            for (run_thread *self = group->run_threads + first;
-                 self < group->run_threads + first + count; self++)
+            for (run_thread *self = group->threads + first; self < group->threads + first + count;
+                 self++)
                 run_allocated(run, clock_raise(&self->knows.clocks[region], &done, 1, run->mem));
         }
     }

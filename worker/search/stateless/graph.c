@@ -113,19 +113,19 @@ static size_t last_seen(run_state *run, const graph_location *location, const ru
 
 /* The item is about to write. Each read that does not happen before that could have taken the write
  * instead, so a later run must try postponing it. */
-static void rival_reads(run_state *run, graph_location *location, const run_thread *self)
+static void allow_postponing(run_state *run, graph_location *location, const run_thread *self)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < location->unrivalled.count; i++) {
-        graph_event *read = location->unrivalled.items[i];
+    for (size_t i = 0; i < location->unpostponed.count; i++) {
+        graph_event *read = location->unpostponed.items[i];
         assert(read->choice < run->now.choices_made);
         if (is_own(read, self) || happens_before_precedes(&read->what, self))
-            location->unrivalled.items[kept++] = read;
+            location->unpostponed.items[kept++] = read;
         else
             run->unit.choices.items[read->choice].may_postpone = true;
     }
     run->fuel_used += kept;
-    location->unrivalled.count = kept;
+    location->unpostponed.count = kept;
 }
 
 typedef struct {
@@ -139,32 +139,32 @@ typedef struct {
     const machine_request *request;
     bool in_region; /* if false, model_check_graph decides coherence between threads */
     size_t floor;   /* the earliest position in `co` that coherence allows */
-} read_menu;
+} source_filter;
 
-static bool is_allowed(const read_menu *menu, size_t position)
+static bool is_allowed(const source_filter *filter, size_t position)
 {
-    const graph_event *write = menu->location->writes.items[position];
-    if (menu->self->first_allowed > 0 &&
-        (write->index == NO_INDEX || write->index + 1 < menu->self->first_allowed))
+    const graph_event *write = filter->location->writes.items[position];
+    if (filter->self->first_allowed > 0 &&
+        (write->index == NO_INDEX || write->index + 1 < filter->self->first_allowed))
         return false;
-    return menu->in_region || position == menu->floor ||
-           (position > 0 && !is_own(write, menu->self));
+    return filter->in_region || position == filter->floor ||
+           (position > 0 && !is_own(write, filter->self));
 }
 
 /* Counts the options, newest write first, and gives number `wanted` if there is one. */
-static uint32_t list_options(const read_menu *menu, uint32_t wanted, read_option *option)
+static uint32_t list_options(const source_filter *filter, uint32_t wanted, read_option *option)
 {
-    const machine_request *request = menu->request;
+    const machine_request *request = filter->request;
     uint32_t count = 0;
-    for (size_t position = menu->location->writes.count;
-         position-- > (menu->in_region ? menu->floor : 0) && count <= wanted;) {
-        const graph_event *write = menu->location->writes.items[position];
-        if (!is_allowed(menu, position))
+    for (size_t position = filter->location->writes.count;
+         position-- > (filter->in_region ? filter->floor : 0) && count <= wanted;) {
+        const graph_event *write = filter->location->writes.items[position];
+        if (!is_allowed(filter, position))
             continue;
         bool compares = request->stop == WANTS_COMPARE_EXCHANGE;
         bool writes = request->stop == WANTS_UPDATE ||
                       (compares && write->value.bits == sign_extend(request->operands[0].bits,
-                                                                    menu->location->size));
+                                                                    filter->location->size));
         if (!(writes && write->is_taken) && count++ == wanted)
             *option = (read_option){position, writes, false};
         if (writes && compares && request->step->may_fail && count++ == wanted)
@@ -188,12 +188,12 @@ static bool choose_source(run_state *run, run_thread *self, graph_location *loca
 {
     if (self->parked_on != location)
         self->first_allowed = 0;
-    read_menu menu = {self, location, self->request, in_region, location->writes.count - 1};
+    source_filter filter = {self, location, self->request, in_region, location->writes.count - 1};
     /* In a chain of updates only the last write is free, whatever the item has seen. */
     if (self->request->stop != WANTS_UPDATE || location->open_count > 1 || !in_region)
-        menu.floor = last_seen(run, location, self);
+        filter.floor = last_seen(run, location, self);
     assert(!location->writes.items[location->writes.count - 1]->is_taken);
-    uint32_t count = list_options(&menu, NO_INDEX - 1, option);
+    uint32_t count = list_options(&filter, NO_INDEX - 1, option);
     uint32_t taken = count > 0 ? run_choose(run, count, choice) : 0;
     if (taken == count) {
         graph_park(run, self, location);
@@ -201,10 +201,10 @@ static bool choose_source(run_state *run, run_thread *self, graph_location *loca
     }
     /* Only the last write is sure to be consistent. If the read may not take it, every option may
      * fail, so postponing must be tried too. */
-    if (*choice != NO_INDEX && !is_allowed(&menu, location->writes.count - 1))
+    if (*choice != NO_INDEX && !is_allowed(&filter, location->writes.count - 1))
         run->unit.choices.items[*choice].may_postpone = true;
-    list_options(&menu, taken, option);
-    assert(taken < count && (!in_region || option->position >= menu.floor));
+    list_options(&filter, taken, option);
+    assert(taken < count && (!in_region || option->position >= filter.floor));
     return true;
 }
 
@@ -269,8 +269,8 @@ static graph_event *add_read(run_state *run, run_thread *self, graph_location *l
     access.value = source->value.bits;
     access.has_value = !source->value.unwritten;
     graph_event *read = graph_add_event(run, self, &access);
-    if (!read ||
-        (choice != NO_INDEX && !run_allocated(run, LIST_ADD(run->mem, location->unrivalled, read))))
+    if (!read || (choice != NO_INDEX &&
+                  !run_allocated(run, LIST_ADD(run->mem, location->unpostponed, read))))
         return NULL;
     read->location = location;
     read->source = source;
@@ -338,7 +338,7 @@ bool graph_access(run_state *run, run_thread *self, trace access, machine_value 
     if (!location)
         return false;
     if (wants != WANTS_LOAD)
-        rival_reads(run, location, self);
+        allow_postponing(run, location, self);
     bool looks_back = false;
     if (wants == WANTS_STORE)
         looks_back = add_write(run, self, location, access, *value, NULL, 0);

@@ -25,9 +25,9 @@ struct graph_event {
 };
 
 struct graph_location {
-    LIST(graph_event *) writes;     /* in `co` */
-    LIST(graph_event *) unrivalled; /* reads that no later write could have served, so far */
-    run_thread *parked;             /* the items whose reads are postponed until a write here */
+    LIST(graph_event *) writes;      /* in `co` */
+    LIST(graph_event *) unpostponed; /* reads that no later write could have served, so far */
+    run_thread *parked;              /* the items whose reads are postponed until a write here */
     int64_t offset;
     uint32_t size, number;
     uint32_t open_count; /* writes that no update has taken */

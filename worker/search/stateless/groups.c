@@ -23,12 +23,12 @@ static group_state *create_group(run_state *run)
     if (!group || !LIST_ADD(run->lasting, run->all_groups, group))
         return NULL;
     group->mem = arena_create(run->setting->budget);
-    group->run_threads = ARENA_NEW(run->lasting, run_thread, size);
+    group->threads = ARENA_NEW(run->lasting, run_thread, size);
     group->machines = ARENA_NEW(run->lasting, machine *, size);
     group->sub_groups = ARENA_NEW(run->lasting, rendezvous_place, size);
     group->present = ARENA_NEW(run->lasting, machine *, size);
     bool ok =
-        group->mem && group->run_threads && group->machines && group->sub_groups && group->present;
+        group->mem && group->threads && group->machines && group->sub_groups && group->present;
     for (uint32_t i = 0; ok && i < size; i++) {
         group->machines[i] = machine_create(run->setting->plan, run->lasting);
         ok = group->machines[i] != NULL;
@@ -65,11 +65,11 @@ void groups_start_next(run_state *run)
     group->local.mem = group->mem;
     uint32_t sub_group_size = groups_sub_group_size(run->setting);
     for (uint32_t i = 0, sub_group = 0, lane = 0; i < group->size; i++) {
-        group->run_threads[i] =
+        group->threads[i] =
             (run_thread){group->machines[i], group, .item = i, .sub_group = sub_group};
         group->sub_groups[sub_group] = (rendezvous_place){0};
         machine_start(group->machines[i], group->id, i);
-        run_make_ready(run, &group->run_threads[i]);
+        run_make_ready(run, &group->threads[i]);
         if (++lane == sub_group_size) {
             lane = 0;
             sub_group++;

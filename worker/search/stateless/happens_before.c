@@ -35,7 +35,7 @@ bool happens_before_precedes(const trace *earlier, const run_thread *self)
 
 static bool is_alike(const message *a, const message *b)
 {
-    return a->reach == b->reach && a->regions == b->regions && a->via == b->via &&
+    return a->scope_instance == b->scope_instance && a->regions == b->regions && a->via == b->via &&
            a->is_seq_cst == b->is_seq_cst;
 }
 
@@ -90,10 +90,10 @@ static void acquire(run_state *run, run_thread *self, const trace *end, const me
 {
     if (end->order != ORDER_ACQUIRE && end->order < ORDER_ACQ_REL)
         return;
-    uint64_t reach = trace_scope_instance(run->setting, end);
+    uint64_t scope_instance = trace_scope_instance(run->setting, end);
     for (; list; list = list->next) {
         uint8_t via = list->via & end->regions;
-        if (!reach || list->reach != reach || !via)
+        if (!scope_instance || list->scope_instance != scope_instance || !via)
             continue;
         if ((list->is_seq_cst && end->order == ORDER_SEQ_CST) ||
             (list->regions == BOTH_REGIONS && (end->regions & BOTH_REGIONS) == BOTH_REGIONS))
@@ -112,11 +112,11 @@ static void acquire(run_state *run, run_thread *self, const trace *end, const me
 static const message *release(run_state *run, const run_thread *self, const trace *end,
                               const message *list, const vector_clock *const *relayed)
 {
-    message sent = {.reach = trace_scope_instance(run->setting, end),
+    message sent = {.scope_instance = trace_scope_instance(run->setting, end),
                     .regions = end->regions & BOTH_REGIONS,
                     .via = end->regions & BOTH_REGIONS,
                     .is_seq_cst = end->order == ORDER_SEQ_CST};
-    if (end->order < ORDER_RELEASE || !sent.reach || !sent.via)
+    if (end->order < ORDER_RELEASE || !sent.scope_instance || !sent.via)
         return list;
     for (int region = 0; region < FENCED_REGION_COUNT; region++) {
         if (!(end->regions >> region & 1)) {

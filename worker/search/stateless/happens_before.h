@@ -10,7 +10,7 @@
  * for each combination of the fields other than `clocks`. */
 typedef struct message {
     const struct message *next;
-    uint64_t reach;
+    uint64_t scope_instance;
     uint8_t regions; /* of the release */
     uint8_t via;     /* the regions of all the locations that it has passed through */
     bool is_seq_cst;

@@ -7,13 +7,13 @@ enum { SHARDS = 16 };
 /* For each cell, 0 if it is unused, or else the group in the high bits and the usage in the low. */
 typedef struct {
     uint32_t cells[PAGE_CELLS];
-} page_taint;
+} page_usage;
 
 typedef struct {
     pthread_mutex_t lock;
     arena *mem;
     index_map numbers;
-    LIST(page_taint) pages;
+    LIST(page_usage) pages;
 } shard;
 
 struct inter_group_shadow {
@@ -58,7 +58,7 @@ static void add_page(shard *part, run_state *run, const page *touched)
     uint32_t index = index_map_add(&part->numbers, part->mem, &touched->key, sizeof touched->key);
     if (!run_allocated(run, index < part->pages.count ||
                                 (index == part->pages.count &&
-                                 LIST_ADD(part->mem, part->pages, (page_taint){{0}}))))
+                                 LIST_ADD(part->mem, part->pages, (page_usage){{0}}))))
         return;
     for (size_t i = 0; i < PAGE_CELLS; i++)
         if (touched->cells[i].usage != USAGE_NONE &&
@@ -69,6 +69,7 @@ static void add_page(shard *part, run_state *run, const page *touched)
 
 void inter_group_shadow_add(inter_group_shadow *self, run_state *run)
 {
+    assert(!run->setting->together && run->unit.group_count == 1);
     if (run->unit.first_group >= USAGE_SEVERAL_GROUPS) /* its number does not fit in a cell */
         run_stop(run, RUN_NEEDS_OTHERS);
     for (size_t i = 0; i < run->now.global.pages.count; i++) {

@@ -88,7 +88,7 @@ machine_value access_for_copier(run_state *run, run_thread *copier, const machin
 /* shadow.c */
 void shadow_record(run_state *run, const run_thread *self, const trace *access);
 bool shadow_has_unfenced_write(run_state *run, const run_thread *self, const trace *read);
-void shadow_unmerge_all(run_state *run);
+void shadow_order_all_updates(run_state *run);
 
 /* racy_load.c */
 void racy_load_execute(run_state *run);

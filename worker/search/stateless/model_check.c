@@ -97,16 +97,16 @@ static void add_relations(layout *made, const graph_event *each)
                        number_of(made, location->writes.items[b]));
 }
 
-static bool has_consistency(run_state *run, size_t events)
+static bool reserve_checker(run_state *run, size_t events)
 {
     if (events <= run->consistency_capacity)
         return true;
     size_t capacity = WORD_BITS;
     while (capacity < events)
         capacity *= 2;
-    run->verdicts = consistency_create(run->setting->model, capacity, run->lasting);
-    run->consistency_capacity = run->verdicts ? capacity : 0;
-    return run->verdicts != NULL;
+    run->checker = consistency_create(run->setting->model, capacity, run->lasting);
+    run->consistency_capacity = run->checker ? capacity : 0;
+    return run->checker != NULL;
 }
 
 void model_check_graph(run_state *run)
@@ -122,16 +122,16 @@ void model_check_graph(run_state *run)
     }
     layout made;
     arena_reset(run->consistency_mem);
-    if (!run_allocated(run, has_consistency(run, events) &&
+    if (!run_allocated(run, reserve_checker(run, events) &&
                                 create_layout(&made, run, run->consistency_mem)))
         return;
     add_events(&made, run);
     for (size_t i = 0; i < run->now.events.count; i++)
         add_relations(&made, run->now.events.items[i]);
-    consistency_begin(run->verdicts, &made.graph, INFINITY);
-    if (!consistency_allows(run->verdicts))
+    consistency_begin(run->checker, &made.graph, INFINITY);
+    if (!consistency_allows(run->checker))
         run_stop(run, RUN_INCONSISTENT);
-    assert(!consistency_expired(run->verdicts)); /* which would read as inconsistent */
+    assert(!consistency_expired(run->checker)); /* which would read as inconsistent */
     /* A replay skips this check, so its cost must not move the point at which a group starts. */
     uint64_t cost = FUEL_PER_EVENT * matrix_size(made.graph.shape);
     run->fuel_used += cost;

@@ -9,17 +9,17 @@ enum { MAX_LISTED_EVENTS = 4096 };
 typedef struct {
     uint32_t first, count;
     rendezvous_place *place;
-} party;
+} participants;
 
-static party party_of(const run_state *run, const run_thread *self)
+static participants participants_of(const run_state *run, const run_thread *self)
 {
     group_state *group = self->group;
     if (self->request->step->group != SCOPE_SUB_GROUP)
-        return (party){0, group->size, &group->whole};
+        return (participants){0, group->size, &group->whole};
     uint32_t size = groups_sub_group_size(run->setting);
     uint32_t first = self->sub_group * size;
-    return (party){first, group->size - first < size ? group->size - first : size,
-                   &group->sub_groups[self->sub_group]};
+    return (participants){first, group->size - first < size ? group->size - first : size,
+                          &group->sub_groups[self->sub_group]};
 }
 
 /* The items together make one copy, or wait for one, so they must pass the same arguments. */
@@ -104,12 +104,12 @@ static void after_barrier(run_state *run, run_thread *self, const vector_clock *
     self->last_barrier = step;
 }
 
-static void pass_barrier(run_state *run, group_state *group, party all)
+static void pass_barrier(run_state *run, group_state *group, participants all)
 {
-    const instruction *step = group->run_threads[all.first].request->step;
+    const instruction *step = group->threads[all.first].request->step;
     const vector_clock *shared[REGION_COUNT] = {NULL};
     for (uint32_t i = all.first; i < all.first + all.count; i++)
-        before_barrier(run, &group->run_threads[i], shared);
+        before_barrier(run, &group->threads[i], shared);
     for (int region = 0; region < REGION_COUNT; region++) {
         all.place->epochs[region] += step->regions >> region & 1;
         if (step->regions >> region & 1 && all.count == group->size)
@@ -118,7 +118,7 @@ static void pass_barrier(run_state *run, group_state *group, party all)
     run->now.rendezvous_count++;
     all.place->barriers_passed++;
     for (uint32_t i = all.first; i < all.first + all.count; i++)
-        after_barrier(run, &group->run_threads[i], shared);
+        after_barrier(run, &group->threads[i], shared);
 }
 
 static bool mentions_label(const explore_setting *setting, uint32_t thread, int64_t label)
@@ -139,23 +139,23 @@ static bool is_at_label(const run_thread *self, int64_t label)
 /* In a litmus test a barrier waits for the threads of the work-group that mention its label. */
 static void arrive_at_label(run_state *run, const run_thread *self)
 {
-    const program_thread *threads = run->setting->code->threads.items;
+    const program_thread *places = run->setting->code->threads.items;
     int64_t label = self->request->step->immediate;
-    run_thread *run_threads = self->group->run_threads;
+    run_thread *threads = self->group->threads;
     const vector_clock *shared[REGION_COUNT] = {NULL};
     run->now.rendezvous_count++;
     for (int stage = 0; stage < 3; stage++) {
         for (uint32_t t = 0; t < self->group->size; t++) {
-            if (!same_work_group(&threads[t], &threads[self->item]))
+            if (!same_work_group(&places[t], &places[self->item]))
                 continue;
-            if (stage == 0 && !is_at_label(&run_threads[t], label) &&
+            if (stage == 0 && !is_at_label(&threads[t], label) &&
                 mentions_label(run->setting, t, label))
                 return;
-            if (stage == 1 && is_at_label(&run_threads[t], label))
-                before_barrier(run, &run_threads[t], shared);
-            if (stage == 2 && is_at_label(&run_threads[t], label)) {
-                after_barrier(run, &run_threads[t], shared);
-                rendezvous_resume(run, &run_threads[t]);
+            if (stage == 1 && is_at_label(&threads[t], label))
+                before_barrier(run, &threads[t], shared);
+            if (stage == 2 && is_at_label(&threads[t], label)) {
+                after_barrier(run, &threads[t], shared);
+                rendezvous_resume(run, &threads[t]);
             }
         }
     }
@@ -170,14 +170,14 @@ void rendezvous_arrive(run_state *run, run_thread *self)
         return;
     }
     group_state *group = self->group;
-    party all = party_of(run, self);
+    participants all = participants_of(run, self);
     if (shuffles_holds(self))
         shuffles_arrive(run, self);
     assert(self->item - all.first < all.count && all.place->arrived < all.count);
     if (++all.place->arrived < all.count)
         return;
     for (uint32_t i = all.first; i < all.first + all.count; i++)
-        if (!rendezvous_at_same_point(self, &group->run_threads[i]))
+        if (!rendezvous_at_same_point(self, &group->threads[i]))
             return;
     all.place->arrived = 0;
     if (self->request->stop == WANTS_BARRIER)
@@ -189,7 +189,7 @@ void rendezvous_arrive(run_state *run, run_thread *self)
     else
         copies_wait(run, group, all.first, all.count);
     for (uint32_t i = all.first; i < all.first + all.count; i++)
-        rendezvous_resume(run, &group->run_threads[i]);
+        rendezvous_resume(run, &group->threads[i]);
 }
 
 /* Whether `other`, one of those that `self` waits for, is sure never to come. */
@@ -197,7 +197,7 @@ static bool has_diverged(const run_state *run, const run_thread *self, const run
 {
     if (other->state != THREAD_AT_RENDEZVOUS)
         return other->state == THREAD_FINISHED;
-    party theirs = party_of(run, other);
+    participants theirs = participants_of(run, other);
     return self->item - theirs.first < theirs.count && !rendezvous_at_same_point(self, other);
 }
 
@@ -206,17 +206,16 @@ bool rendezvous_find_divergence(run_state *run, const group_state *group)
 {
     bool found = false;
     const run_thread *checked = NULL;
-    for (const run_thread *self = group->run_threads; self < group->run_threads + group->size;
-         self++) {
+    for (const run_thread *self = group->threads; self < group->threads + group->size; self++) {
         if (self->state != THREAD_AT_RENDEZVOUS)
             continue;
-        party all = party_of(run, self);
-        if (checked && party_of(run, checked).place == all.place &&
+        participants all = participants_of(run, self);
+        if (checked && participants_of(run, checked).place == all.place &&
             rendezvous_at_same_point(self, checked))
             continue;
         checked = self;
         for (uint32_t i = all.first; i < all.first + all.count; i++) {
-            const run_thread *other = &group->run_threads[i];
+            const run_thread *other = &group->threads[i];
             if (!has_diverged(run, self, other))
                 continue;
             trace here = run_trace(run, self, EVENT_BARRIER);

@@ -10,7 +10,7 @@ enum { FUEL_PER_RUN = 256, FUEL_BEFORE_HELP = 200000, MOST_SAMPLES = 200 };
 
 typedef struct {
     const explore_setting *setting;
-    run_accumulator *book;
+    run_accumulator *totals;
     round_rules rules;
     uint32_t unit_count;
     atomic_uint next_unit;
@@ -49,7 +49,7 @@ static void estimate_size(run_state *run)
 
 /* Adds a run's findings and outcome to the totals. A litmus test's findings count executions, so
  * its dead ends are left out. */
-static void take_in(round_state *round, run_state *run)
+static void record_run(round_state *round, run_state *run)
 {
     const explore_setting *setting = run->setting;
     run_status status = run->now.status;
@@ -58,7 +58,7 @@ static void take_in(round_state *round, run_state *run)
     if (status > RUN_ENDLESS && status != RUN_FAILED)
         return;
     if (!setting->together && status != RUN_FAILED)
-        inter_group_shadow_add(round->book->shared, run);
+        inter_group_shadow_add(round->totals->shared, run);
     bool has_ended = status == RUN_FINISHED || status == RUN_STUCK;
     bool is_filtered = status == RUN_FINISHED || (status == RUN_STUCK && setting->kernel);
     if (has_ended && setting->kernel && setting->kernel->watches_terms)
@@ -70,7 +70,7 @@ static void take_in(round_state *round, run_state *run)
         product_sight_exhibit(run);
     if (status == RUN_FINISHED)
         product_sight_unknown_terms(run);
-    run_accumulator_add_run(round->book, run);
+    run_accumulator_add_run(round->totals, run);
     run->unit.runs += has_ended;
     run->unit.stuck_runs += status == RUN_STUCK;
     if (status == RUN_FINISHED)
@@ -105,7 +105,7 @@ static bool explore_unit(round_state *round, run_state *run)
         else
             run_execute(run);
         run->fuel_used += FUEL_PER_RUN;
-        take_in(round, run);
+        record_run(round, run);
         if (run->now.status > RUN_NEEDS_ORDER || run->now.status == RUN_OUT_OF_STEPS)
             return false;
         if (!prepare_next_run(run)) {
@@ -132,19 +132,19 @@ static void work_on(round_state *round, run_state *run, uint32_t unit)
     memset(&run->unit, 0, sizeof run->unit);
     run->unit.first_group = unit;
     run->unit.group_count = setting->together ? setting->group_count : 1;
-    run->unit.unmerged = ARENA_NEW(run->unit_mem, bool, setting->code->objects.count);
+    run->unit.needs_order = ARENA_NEW(run->unit_mem, bool, setting->code->objects.count);
     run->random = unit;
     /* Each unit gets an equal share of the steps, and checks them at the same points on any thread.
      * So the number of threads does not change where it stops. */
     run->unit.fuel_at_start = run->next_look_at_clock = run->fuel_used;
     run->unit.most_fuel = steps_left(setting->steps) / round->unit_count;
-    if (run_allocated(run, run->unit.unmerged != NULL))
-        run_accumulator_add_unit(round->book, run, explore_unit(round, run));
+    if (run_allocated(run, run->unit.needs_order != NULL))
+        run_accumulator_add_unit(round->totals, run, explore_unit(round, run));
     if (run->now.status > RUN_NEEDS_ORDER)
         cancel(round, run);
 }
 
-static bool equip(run_state *run, const round_state *round)
+static bool create_run(run_state *run, const round_state *round)
 {
     const program *code = round->setting->code;
     memory_budget *budget = round->setting->budget;
@@ -162,7 +162,7 @@ static bool equip(run_state *run, const round_state *round)
         return false;
     run->learnt =
         arena_copy(run->lasting, round->setting->facts, code->objects.count, sizeof *run->learnt);
-    if (!round->book->coverage || !round->book->coverage->reached)
+    if (!round->totals->coverage || !round->totals->coverage->reached)
         return run->learnt != NULL;
     bool **reached = ARENA_NEW(run->lasting, bool *, code->functions.count);
     for (size_t f = 0; reached && f < code->functions.count; f++)
@@ -177,7 +177,7 @@ static void *help(void *round);
 static void work(round_state *round, bool is_first)
 {
     run_state run;
-    if (!run_allocated(&run, equip(&run, round)))
+    if (!run_allocated(&run, create_run(&run, round)))
         cancel(round, &run);
     while (!atomic_load(&round->cancelled)) {
         uint32_t unit = atomic_fetch_add(&round->next_unit, 1);
@@ -191,7 +191,7 @@ static void work(round_state *round, bool is_first)
             atomic_load(&round->next_unit) < round->unit_count)
             thread_pool_grow(&round->pool, help, round);
     }
-    run_accumulator_add_coverage(round->book, &run);
+    run_accumulator_add_coverage(round->totals, &run);
     for (size_t i = 0; i < run.all_groups.count; i++)
         arena_destroy(run.all_groups.items[i]->mem);
     arena_destroy(run.lasting);
@@ -209,11 +209,11 @@ static void *help(void *round)
 
 /* RUN_GOING if nothing cut it short. */
 static run_status attempt(const explore_setting *setting, object_facts *learnt,
-                          run_accumulator *book, round_rules rules, error_info *err)
+                          run_accumulator *totals, round_rules rules, error_info *err)
 {
     bool has_one_unit = setting->together || rules.is_first_group_only;
     round_state round = {setting,
-                         book,
+                         totals,
                          rules,
                          has_one_unit ? 1 : setting->group_count,
                          .learnt = learnt,
@@ -225,19 +225,19 @@ static run_status attempt(const explore_setting *setting, object_facts *learnt,
     return round.verdict;
 }
 
-bool round_run(explore_setting *setting, object_facts *facts, run_accumulator *book,
+bool round_run(explore_setting *setting, object_facts *facts, run_accumulator *totals,
                round_rules rules, error_info *err)
 {
     size_t object_count = setting->code->objects.count;
     object_facts *learnt = facts + object_count;
     for (;;) {
-        if (!run_accumulator_start_round(book, setting))
+        if (!run_accumulator_start_round(totals, setting))
             return error_no_memory(err);
-        run_status verdict = attempt(setting, learnt, book, rules, err);
+        run_status verdict = attempt(setting, learnt, totals, rules, err);
         if (verdict == RUN_GOING || verdict == RUN_FAILED) {
-            steps_take(setting->steps, book->fuel_used);
-            return (run_accumulator_end_round(book, setting) || error_no_memory(err)) &&
-                   verdict == RUN_GOING && (!book->is_out_of_steps || steps_run_out(err));
+            steps_take(setting->steps, totals->fuel_used);
+            return (run_accumulator_end_round(totals, setting) || error_no_memory(err)) &&
+                   verdict == RUN_GOING && (!totals->is_out_of_steps || steps_run_out(err));
         }
         assert(verdict == RUN_WRONG_FACTS ? memcmp(facts, learnt, object_count * sizeof *facts) != 0
                                           : verdict == RUN_NEEDS_OTHERS && !setting->together);
@@ -245,6 +245,6 @@ bool round_run(explore_setting *setting, object_facts *facts, run_accumulator *b
             memcpy(facts, learnt, object_count * sizeof *facts);
         else
             setting->together = true;
-        run_accumulator_clear(book);
+        run_accumulator_clear(totals);
     }
 }

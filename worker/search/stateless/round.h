@@ -18,7 +18,7 @@ typedef struct {
 /* Starts again whenever a guess in `setting` fails, and corrects it there and in `facts`. `setting`
  * points to `facts`, which has room for twice the objects. False if the round was cut short; the
  * accumulator then has what was found so far. */
-bool round_run(explore_setting *setting, object_facts *facts, run_accumulator *book,
+bool round_run(explore_setting *setting, object_facts *facts, run_accumulator *totals,
                round_rules rules, error_info *err);
 
 #endif

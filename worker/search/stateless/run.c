@@ -204,7 +204,7 @@ static void finish(run_state *run, run_thread *self)
     groups_retire(run, self->group);
 }
 
-static void give_way(run_state *run, run_thread *self)
+static void yield(run_state *run, run_thread *self)
 {
     if (run->setting->kernel && !spinloop_after_slice(run, self))
         return;
@@ -243,7 +243,7 @@ static bool serve(run_state *run, run_thread *self)
                    "a work-item reaches code that is marked as unreachable");
         return false;
     case OUT_OF_FUEL:
-        give_way(run, self);
+        yield(run, self);
         return false;
     case FINISHED:
         finish(run, self);
@@ -324,8 +324,7 @@ static void report_deadlock(run_state *run)
 {
     for (size_t g = 0; g < run->now.groups.count; g++) {
         const group_state *group = run->now.groups.items[g];
-        for (const run_thread *self = group->run_threads; self < group->run_threads + group->size;
-             self++) {
+        for (const run_thread *self = group->threads; self < group->threads + group->size; self++) {
             if (!spinloop_is_deadlocked(self))
                 continue;
             const machine_request *request = self->request;
@@ -340,7 +339,7 @@ static void report_deadlock(run_state *run)
     }
 }
 
-static run_status come_to_rest(run_state *run)
+static run_status final_status(run_state *run)
 {
     assert(run->now.groups_started == run->unit.group_count);
     assert(run->now.next_ready == run->now.ready.count && run->now.shuffling == 0);
@@ -348,8 +347,7 @@ static run_status come_to_rest(run_state *run)
     bool diverges = false;
     for (size_t g = 0; g < run->now.groups.count; g++) {
         const group_state *group = run->now.groups.items[g];
-        for (const run_thread *self = group->run_threads; self < group->run_threads + group->size;
-             self++) {
+        for (const run_thread *self = group->threads; self < group->threads + group->size; self++) {
             assert(self->state != THREAD_READY || run->now.status != RUN_GOING);
             if (self->state == THREAD_PARKED || self->state == THREAD_WAITING)
                 is_prefix |= !spinloop_is_deadlocked(self);
@@ -378,15 +376,15 @@ void run_execute(run_state *run)
     for (run_thread *self = NULL; run_in_time(run) && (self = next_thread(run));)
         if (run->now.status == RUN_GOING)
             advance(run, self);
-    if (run->now.merged_after_fence && run->now.location_count > 0)
-        shadow_unmerge_all(run);
+    if (run->now.commuted_after_fence && run->now.location_count > 0)
+        shadow_order_all_updates(run);
     const launch *kernel = run->setting->kernel;
     if (run->now.status == RUN_GOING && kernel && kernel->may_buffer_loads)
         load_buffering_check(run);
     if (run->now.status == RUN_GOING)
-        run_stop(run, come_to_rest(run));
+        run_stop(run, final_status(run));
     shuffles_end_run(run);
     for (size_t g = 0; run->now.status != RUN_FAILED && g < run->now.groups.count; g++)
         for (uint32_t i = 0; i < run->now.groups.items[g]->size; i++)
-            groups_note_open_inputs(run, &run->now.groups.items[g]->run_threads[i]);
+            groups_note_open_inputs(run, &run->now.groups.items[g]->threads[i]);
 }

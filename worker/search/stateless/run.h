@@ -58,7 +58,7 @@ struct run_state {
     bool **reached;
     const instruction *open_branch, *open_address;
     object_facts *learnt;
-    consistency *verdicts;
+    consistency *checker;
     size_t consistency_capacity;
     arena *consistency_mem;
     uint64_t fuel_used, next_look_at_clock, random;
@@ -78,7 +78,7 @@ struct run_state {
         index_map joined_cells;
         LIST(joined_range) joined;
         size_t joined_in_force; /* later ones apply once the unit starts again */
-        bool *unmerged;         /* for each object: its updates are not taken to commute */
+        bool *needs_order;      /* for each object: its updates are not taken to commute */
         index_map outcomes;     /* keyed by an effect on each term; see product.h */
         LIST(uint64_t) outcome_counts;
         uint64_t runs, stuck_runs;
@@ -95,7 +95,7 @@ struct run_state {
         uint64_t fuel_at_start, fuel_at_last_group;
         uint32_t groups_started, groups_taken, group_shift, yields, stale_count;
         uint32_t location_count, rendezvous_count, seq_cst_count, phase_steps;
-        bool merged_after_fence, has_seq_cst_fence, has_loose_race, lacks_barriers;
+        bool commuted_after_fence, has_seq_cst_fence, has_loose_race, lacks_barriers;
         bool has_new_racy_load, has_guessed_shuffle;
         uint32_t shuffling; /* items that wait at a shuffle */
         size_t sightings_before_guess;

@@ -41,26 +41,26 @@ static void join(run_state *run, const trace *a, const trace *b)
     }
 }
 
-static void unmerge(run_state *run, uint32_t object)
+static void order_updates(run_state *run, uint32_t object)
 {
-    run->unit.unmerged[object] = true;
+    run->unit.needs_order[object] = true;
     run_stop(run, RUN_NEEDS_ORDER);
 }
 
 /* An update in the graph can carry a release from one fence to another, and a commuting update
  * carries nothing. So if one came after a fence, a race or a stale read may be spurious, and the
  * unit starts again with every update in the graph. */
-void shadow_unmerge_all(run_state *run)
+void shadow_order_all_updates(run_state *run)
 {
     for (uint32_t object = 0; object < run->setting->code->objects.count; object++)
-        unmerge(run, object);
+        order_updates(run, object);
 }
 
 static void report_race(run_state *run, const cell *place, const trace *earlier,
                         const trace *access)
 {
-    if (run->now.merged_after_fence) {
-        shadow_unmerge_all(run);
+    if (run->now.commuted_after_fence) {
+        shadow_order_all_updates(run);
         return;
     }
     run_sight(run, FINDING_DATA_RACE, access->object, earlier, access);
@@ -83,8 +83,8 @@ static bool compare(run_state *run, const run_thread *self, const cell *place, c
         return false;
     if ((earlier->order == ORDER_NONE) != (access->order == ORDER_NONE))
         history_break(run, earlier, access);
-    uint64_t reach = trace_scope_instance(run->setting, access);
-    if (!reach || reach != trace_scope_instance(run->setting, earlier)) {
+    uint64_t scope_instance = trace_scope_instance(run->setting, access);
+    if (!scope_instance || scope_instance != trace_scope_instance(run->setting, earlier)) {
         if (racy_load_excuses(run, earlier, access))
             return false;
         report_race(run, place, earlier, access);
@@ -92,7 +92,7 @@ static bool compare(run_state *run, const run_thread *self, const cell *place, c
     }
     if (earlier->commuting_class != access->commuting_class ||
         (access->commuting_class && !same_range(earlier, access)))
-        unmerge(run, access->object);
+        order_updates(run, access->object);
     else if (!same_range(earlier, access))
         run_leave_gap(run, GAP_MIXED_SIZES, access->step);
     return false;
@@ -161,9 +161,9 @@ static void remember(run_state *run, memory_space *space, shadow_entry **list, c
 
 static bool are_alike(const explore_setting *setting, const trace *a, const trace *b)
 {
-    uint64_t reach = trace_scope_instance(setting, a);
-    return reach && reach == trace_scope_instance(setting, b) && same_range(a, b) &&
-           a->commuting_class == b->commuting_class;
+    uint64_t scope_instance = trace_scope_instance(setting, a);
+    return scope_instance && scope_instance == trace_scope_instance(setting, b) &&
+           same_range(a, b) && a->commuting_class == b->commuting_class;
 }
 
 static void record_in_cell(run_state *run, const run_thread *self, memory_space *space, cell *place,

@@ -32,7 +32,7 @@ static bool may_come(const run_thread *self, const run_thread *shuffling)
 static sub_group_shuffle examine(const run_state *run, group_state *group, uint32_t first)
 {
     uint32_t size = groups_sub_group_size(run->setting);
-    sub_group_shuffle found = {group, group->run_threads + first,
+    sub_group_shuffle found = {group, group->threads + first,
                                group->size - first < size ? group->size - first : size};
     for (const run_thread *self = found.lanes; self < found.lanes + found.count; self++)
         if (shuffles_holds(self) &&

@@ -91,9 +91,9 @@ static void undo_turn(run_state *run, run_thread *self, graph_event *read)
     assert(read->source->readers == read && !read->what.in_update);
     assert(self->effects == self->effects_at_visits);
     read->source->readers = read->next_reader;
-    if (location->unrivalled.count > 0 &&
-        location->unrivalled.items[location->unrivalled.count - 1] == read)
-        location->unrivalled.count--;
+    if (location->unpostponed.count > 0 &&
+        location->unpostponed.items[location->unpostponed.count - 1] == read)
+        location->unpostponed.count--;
     run->now.events.count = read->index;
     self->last_event = read->previous;
     self->knows = self->knew;
@@ -139,7 +139,7 @@ static void forget_if_changed(run_thread *self)
     self->failed_on = NULL;
 }
 
-static bool keeps_its_turn(run_state *run, run_thread *self)
+static bool keeps_running(run_state *run, run_thread *self)
 {
     const graph_event *last = self->last_event;
     bool polls =
@@ -181,7 +181,7 @@ bool spinloop_before_read(run_state *run, run_thread *self)
     if (!run_allocated(run, self->visits != NULL))
         return false;
     self->visits[self->visit_count++ % VISITS_KEPT] = (loop_visit){state_hash, self->last_event};
-    return keeps_its_turn(run, self);
+    return keeps_running(run, self);
 }
 
 void spinloop_after_write(run_state *run, const graph_event *write)

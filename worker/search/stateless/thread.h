@@ -87,7 +87,7 @@ typedef struct {
 } pending_copy;
 
 struct group_state {
-    run_thread *run_threads;
+    run_thread *threads;
     machine **machines; /* of `threads` */
     machine **present;  /* room for those that take part in a shuffle */
     rendezvous_place *sub_groups;

@@ -29,7 +29,7 @@ typedef struct {
     uint32_t object, function, context;
     uint8_t kind; /* event_kind; an update is one write */
     uint8_t order, scope, regions, size;
-    uint8_t commuting_class; /* not 0 for an update that was merged with others; see cell_usage.h */
+    uint8_t commuting_class; /* not 0 for an update that runs in one order; see cell_usage.h */
     bool in_update, has_value;
 } trace;
 

@@ -151,7 +151,7 @@ static uint32_t taint_of_write(const pre_execution *self, uint32_t write, const 
     uint32_t written = taint[self->values.of_event[write]];
     if (!(written & MARK_UNWRITTEN) || !store_is_use(&self->events[write]))
         return written;
-    return machine_taint_after_use(self->space->kernel->chart->asker->plan, FAULT_USE_IN_STORE,
+    return machine_taint_after_use(self->space->kernel->chart->query_vm->plan, FAULT_USE_IN_STORE,
                                    written);
 }
 

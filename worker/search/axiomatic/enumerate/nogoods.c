@@ -86,7 +86,7 @@ static void find_widest_bounds(nogoods *self, const pre_execution *shape)
     }
 }
 
-static consistency *consistency_of_tried(nogoods *self)
+static consistency *checker_for_tried(nogoods *self)
 {
     self->graph.rf.version++;
     self->graph.co.version++;
@@ -106,7 +106,7 @@ static bool refutes_order(nogoods *self, const word *writes, size_t count)
             co[BOUND_MAY][writes[j]] &= ~only(writes[i]);
         }
     }
-    return !consistency_may_allow(consistency_of_tried(self));
+    return !consistency_may_allow(checker_for_tried(self));
 }
 
 static bool is_update(const pre_execution *shape, word read)
@@ -187,5 +187,5 @@ bool nogoods_allows_all(nogoods *self, const pre_execution *shape)
             EACH_BIT (refuted,
                       shape->possible_sources[read] & ~nogoods_sources(self, shape, (uint32_t)read))
                 self->tried.rf[BOUND_MAY][refuted] &= ~only(read);
-    return consistency_must_allow(consistency_of_tried(self));
+    return consistency_must_allow(checker_for_tried(self));
 }

@@ -5,7 +5,7 @@
 enum {
     VERDICTS_BEFORE_NOGOODS = 512,
     /* After this many verdicts in a row that cut nothing, only leaves are checked. */
-    CALM_VERDICTS = 256,
+    USELESS_VERDICTS = 256,
     /* Testing a whole subtree pays if it saves the verdicts of this many leaves. */
     LEAVES_WORTH_A_LOOK = 4,
     LONGEST_REST = 1024,
@@ -28,17 +28,17 @@ static void consider_learning(prune_schedule *self)
     }
     if (!self->looks)
         self->looks = ARENA_NEW(self->mem, look_timing, self->max_depth);
-    if (self->looks && !self->ahead)
-        self->ahead = nogoods_create(self->model, self->mem);
-    if (!self->looks || !self->ahead)
+    if (self->looks && !self->learnt)
+        self->learnt = nogoods_create(self->model, self->mem);
+    if (!self->looks || !self->learnt)
         return;
     memset(self->looks, 0, self->max_depth * sizeof *self->looks);
-    self->now.has_learnt = nogoods_learn(self->ahead, self->shape, self->now.deadline);
+    self->now.has_learnt = nogoods_learn(self->learnt, self->shape, self->now.deadline);
 }
 
 static bool count_verdict(prune_schedule *self, bool allows)
 {
-    self->now.calm = allows ? self->now.calm + (self->now.calm < CALM_VERDICTS) : 0;
+    self->now.useless = allows ? self->now.useless + (self->now.useless < USELESS_VERDICTS) : 0;
     if (++self->now.verdicts == self->now.verdicts_to_learn)
         consider_learning(self);
     return allows;
@@ -58,7 +58,7 @@ bool prune_admits_subtree(prune_schedule *self, uint32_t depth, bool was_forced)
     if (self->now.assured_depth)
         return true;
     if (self->now.has_learnt && self->looks[depth].left-- == 0) {
-        if (nogoods_allows_all(self->ahead, self->shape)) {
+        if (nogoods_allows_all(self->learnt, self->shape)) {
             self->now.assured_depth = depth;
             return true;
         }
@@ -83,7 +83,7 @@ bool prune_admits_leaf(prune_schedule *self)
     bool allows = count_verdict(self, consistency_allows(self->verdicts));
     /* Skips enough checks to reach the next leaf, and few enough to leave a subtree that has
      * none. */
-    self->now.skips = self->now.calm == CALM_VERDICTS ? self->shape->decision_count : 0;
+    self->now.skips = self->now.useless == USELESS_VERDICTS ? self->shape->decision_count : 0;
     return allows;
 }
 

@@ -16,14 +16,14 @@ typedef struct {
     consistency *verdicts;
     arena *mem;
     size_t max_depth;
-    nogoods *ahead;     /* NULL until some pre-execution has been worth it */
+    nogoods *learnt;    /* NULL until some pre-execution has been worth it */
     look_timing *looks; /* likewise; for each depth */
 
     struct prune_round {
         double deadline;
         size_t verdicts, verdicts_to_learn;
         bool has_learnt;
-        uint32_t calm, skips;
+        uint32_t useless, skips;
         uint32_t assured_depth; /* every leaf below the choice at this depth is consistent; or 0 */
         uint32_t assured_leaves;
     } now;

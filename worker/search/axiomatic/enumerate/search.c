@@ -93,7 +93,7 @@ static void share_work(search *self, walker *giver)
     pthread_mutex_unlock(&self->lock);
 }
 
-static bool equip(searcher *me, search *owner, arena *mem)
+static bool create_searcher(searcher *me, search *owner, arena *mem)
 {
     *me =
         (searcher){owner, mem, walker_create(&owner->plan, mem),
@@ -106,7 +106,7 @@ static bool start_helper(search *self)
 {
     arena *mem = arena_create(self->limits->budget);
     searcher *helper = mem ? ARENA_NEW(mem, searcher, 1) : NULL;
-    if (!helper || !equip(helper, self, mem) ||
+    if (!helper || !create_searcher(helper, self, mem) ||
         pthread_create(&helper->thread, NULL, help, helper) != 0) {
         arena_destroy(mem);
         return false;
@@ -117,7 +117,7 @@ static bool start_helper(search *self)
     return true;
 }
 
-static void recruit(search *self)
+static void take_spare_core(search *self)
 {
     atomic_int *spare_cores = self->limits->spare_cores;
     int spare = atomic_load(spare_cores);
@@ -140,7 +140,7 @@ static bool pause_walk(void *context, walker *walk, error_info *err)
         share_work(self, walk);
     else if (spare_cores && atomic_load_explicit(spare_cores, memory_order_relaxed) > 0 &&
              atomic_fetch_add(&self->pauses, 1) >= PAUSES_BEFORE_HELP)
-        recruit(self);
+        take_spare_core(self);
     return true;
 }
 
@@ -155,7 +155,7 @@ search *search_create(const search_space *space, const cat_model *model,
         self->limits = limits;
         self->searcher_count = self->busy_count = 1;
     }
-    if (!self || !equip(&self->first, self, mem)) {
+    if (!self || !create_searcher(&self->first, self, mem)) {
         arena_destroy(mem);
         return NULL;
     }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* A step costs more with more events; a pause comes after about 500 steps of a small test. */
-enum { FUEL_PER_PAUSE = 16384, FUEL_PER_STEP = 16, DECISIONS_WORTH_SIFTING = 10 };
+enum { FUEL_PER_PAUSE = 16384, FUEL_PER_STEP = 16, DECISIONS_WORTH_REFUTING = 10 };
 enum { STEPS_PER_PAUSE = 4 * FUEL_PER_PAUSE };
 
 typedef struct {
@@ -33,7 +33,7 @@ struct walker {
     bool is_loaded;    /* the pre-execution and the checker have the paths in `choices` */
     /* Below the choice at this depth, a read is not offered the sources in its row of `refuted`. 0
      * if there is no such choice. */
-    uint32_t sifted_depth;
+    uint32_t refuted_depth;
     word *refuted;
     double deadline;
     int64_t fuel, step_cost;
@@ -103,7 +103,7 @@ static bool spend(walker *self)
 static uint32_t source_from(const walker *self, uint32_t read, uint32_t from)
 {
     uint32_t write = pre_execution_next_source(&self->shape, read, from);
-    while (self->sifted_depth && write != NO_INDEX &&
+    while (self->refuted_depth && write != NO_INDEX &&
            matrix_has(self->shape.graph.shape, self->refuted, read, write))
         write = pre_execution_next_source(&self->shape, read, write + 1);
     return write;
@@ -111,16 +111,16 @@ static uint32_t source_from(const walker *self, uint32_t read, uint32_t from)
 
 /* Once the atomics are chosen, most of a model is decided. With too many events for nogoods, each
  * source of a plain read is checked once here, and not in every branch below. */
-static void sift_sources(walker *self)
+static void refute_sources(walker *self)
 {
     pre_execution *shape = &self->shape;
     matrix_shape rows = shape->graph.shape;
     if (self->depth != self->threads + shape->atomic_decisions || rows.words == 1 ||
-        shape->decision_count < shape->atomic_decisions + DECISIONS_WORTH_SIFTING)
+        shape->decision_count < shape->atomic_decisions + DECISIONS_WORTH_REFUTING)
         return;
-    assert(self->sifted_depth == 0);
+    assert(self->refuted_depth == 0);
     consistency_narrow(self->current.verdicts);
-    self->sifted_depth = self->depth;
+    self->refuted_depth = self->depth;
     memset(self->refuted, 0, matrix_size(rows) * sizeof(word));
     for (uint32_t i = shape->atomic_decisions; i < shape->decision_count; i++) {
         uint32_t read = shape->decisions[i].subject;
@@ -173,7 +173,7 @@ static level *open_level(walker *self)
     *top = (level){what, .forced = true};
     if (self->rules.now.has_learnt && what.kind == DECIDE_SOURCE && what.subject != NO_INDEX) {
         top->is_narrowed = true;
-        top->sources = nogoods_sources(self->rules.ahead, &self->shape, what.subject);
+        top->sources = nogoods_sources(self->rules.learnt, &self->shape, what.subject);
     }
     top->next = option_from(self, top, 0);
     return top;
@@ -182,9 +182,9 @@ static level *open_level(walker *self)
 static void take_back(walker *self, level *top)
 {
     prune_leave(&self->rules, self->depth);
-    if (self->depth == self->sifted_depth) {
+    if (self->depth == self->refuted_depth) {
         consistency_widen(self->current.verdicts);
-        self->sifted_depth = 0;
+        self->refuted_depth = 0;
     }
     if (top->applied && top->what.kind == DECIDE_NEXT_WRITE)
         pre_execution_unplace_write(&self->shape, self->choices[self->depth - 1]);
@@ -271,7 +271,7 @@ static bool examine(walker *self, const level *top)
 {
     const search_space *space = self->plan->space;
     if (top->what.kind == DECIDE_PATH) {
-        if (space->kernel ? !kernel_meetings_agree(space->kernel, self->shape.paths, self->depth)
+        if (space->kernel ? !kernel_rendezvous_agree(space->kernel, self->shape.paths, self->depth)
                           : !space_barriers_agree(space, self->shape.paths, self->depth))
             return false;
         if (self->depth < self->threads)
@@ -289,7 +289,7 @@ static bool examine(walker *self, const level *top)
         return false;
     if (!prune_admits_subtree(&self->rules, self->depth, top->forced))
         return false;
-    sift_sources(self);
+    refute_sources(self);
     return true;
 }
 
@@ -306,7 +306,7 @@ static bool follow(walker *self, const uint32_t *choices, uint32_t count, bool w
         if (self->depth == self->threads && !load_paths(self))
             return false;
         if (walks_on && self->depth >= self->threads)
-            sift_sources(self);
+            refute_sources(self);
     }
     return true;
 }

@@ -73,7 +73,7 @@ typedef struct {
     kernel_chart *chart;
     const path_rules *rules;
     arena *mem, *scratch;
-    index_map meetings, orders; /* in `mem` */
+    index_map rendezvous, orders; /* in `mem` */
 } item_plan;
 
 typedef struct {
@@ -183,7 +183,7 @@ uint32_t item_first_of(const item_run *run, rendezvous_width width); /* the thre
 uint32_t item_end_of(const item_run *run, rendezvous_width width);
 void item_fence(item_run *run);
 /* Returns the rendezvous. Items are at the same one only if `arguments`, a hash, is equal. */
-uint32_t item_meet(item_run *run, uint64_t arguments);
+uint32_t item_rendezvous(item_run *run, uint64_t arguments);
 void item_collective(item_run *run);
 
 /* item_run.c */

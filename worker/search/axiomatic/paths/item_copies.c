@@ -53,7 +53,7 @@ void item_start_copy(item_run *run)
     int64_t to = (int64_t)order.operands[COPY_TO];
     item_check_address(run, step->a, to, true);
     item_check_address(run, step->b, (int64_t)order.operands[COPY_FROM], false);
-    item_meet(run, arguments);
+    item_rendezvous(run, arguments);
     if (run->stopped)
         return;
     /* In a group of one item, the copy follows all that the item has done. */
@@ -74,7 +74,7 @@ void item_start_copy(item_run *run)
 void item_await_copies(item_run *run)
 {
     int64_t name = item_address(run, run->frame->step->a);
-    item_meet(run, (uint64_t)name);
+    item_rendezvous(run, (uint64_t)name);
     for (uint32_t i = 0; i < run->copies.count; i++) {
         if (run->copies.items[i].event != name || run->awaited_copies >> i & 1)
             continue;

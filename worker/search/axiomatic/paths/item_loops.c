@@ -1,8 +1,8 @@
-/* Counts the turns of loops, and recognises a wait.
+/* Counts the turns of loops, and recognises a wait as ir/spinloop.h defines it.
  *
- * ir/spinloop.h defines a wait. A finding has at most one
- * access of an item, so one wait on a path is enough: the path may end after it, which is how a
- * deadlock shows, or go on, and is dropped if it waits again or makes the same accesses again. */
+ * A finding has at most one access of an item, so one wait on a path is enough. The path may end
+ * after it, which is how a deadlock shows. Or it goes on, and is dropped if it waits again or makes
+ * the same accesses again. */
 #include "worker/ir/spinloop.h"
 #include "worker/search/axiomatic/paths/item.h"
 
@@ -94,7 +94,7 @@ static bool changed_nothing(item_run *run, const loop_turn *turn, const register
 {
     item_value same = {.bits = 1};
     bool may_hold = require_no_effect(run, turn, &same);
-    for (size_t i = 0; may_hold && i < run->plan->chart->asker->plan->private_size; i++) {
+    for (size_t i = 0; may_hold && i < run->plan->chart->query_vm->plan->private_size; i++) {
         const item_byte *before = &turn->memory[i];
         const item_byte *after = &run->memory[i];
         if (before->formula != after->formula || before->part != after->part ||
@@ -148,7 +148,7 @@ bool item_repeats_wait(const item_run *run)
  * loop then does begin to wait, that shows one turn later. */
 static void keep_state(item_run *run, loop_turn *turn, const register_list *live, bool with_memory)
 {
-    size_t size = run->plan->chart->asker->plan->private_size;
+    size_t size = run->plan->chart->query_vm->plan->private_size;
     if (!turn->registers) {
         turn->registers = ARENA_NEW(run->plan->scratch, item_value, live->count);
         turn->memory = ARENA_NEW(run->plan->scratch, item_byte, size);

@@ -23,7 +23,8 @@ typedef struct {
 
 static item_byte *private_bytes(const item_run *run, memory_place place)
 {
-    return run->memory + run->plan->chart->asker->plan->objects[place.object].start + place.offset;
+    return run->memory + run->plan->chart->query_vm->plan->objects[place.object].start +
+           place.offset;
 }
 
 static item_byte initial_byte(const item_run *run, uint32_t object, int64_t offset)
@@ -46,7 +47,7 @@ static bool is_shared(const memory_access *access)
 
 static bool is_inside(const item_run *run, uint32_t index, int64_t offset, uint32_t size)
 {
-    const plan_object *object = &run->plan->chart->asker->plan->objects[index];
+    const plan_object *object = &run->plan->chart->query_vm->plan->objects[index];
     return object->is_unbounded || (offset >= 0 && (uint64_t)offset + size <= object->size);
 }
 
@@ -59,7 +60,7 @@ static item_fault stray_access(const item_run *run, int64_t pointer, uint32_t si
 static item_value stray_value(const item_run *run, int64_t pointer, uint32_t size)
 {
     item_fault fault = stray_access(run, pointer, size, false);
-    cell value = cell_import(machine_stray_value(run->plan->chart->asker->plan, &fault));
+    cell value = cell_import(machine_stray_value(run->plan->chart->query_vm->plan, &fault));
     return (item_value){.taint = cell_narrow(value, size).taint};
 }
 

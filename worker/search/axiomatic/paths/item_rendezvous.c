@@ -34,7 +34,7 @@ void item_fence(item_run *run)
 
 static uint32_t number(item_run *run, const uint64_t *key, size_t size)
 {
-    uint32_t index = index_map_add(&run->plan->meetings, run->plan->mem, key, size);
+    uint32_t index = index_map_add(&run->plan->rendezvous, run->plan->mem, key, size);
     return item_allocated(run, index != NO_INDEX) ? index + 1 : 0;
 }
 
@@ -63,7 +63,7 @@ static uint32_t join_shuffle(item_run *run)
 }
 
 /* Whether the others arrive is not known here, so the item may block before it, or pass. */
-uint32_t item_meet(item_run *run, uint64_t arguments)
+uint32_t item_rendezvous(item_run *run, uint64_t arguments)
 {
     rendezvous_width width = rendezvous_width_of(run->frame->step);
     uint32_t *met = run->trail.met;
@@ -113,7 +113,7 @@ void item_collective(item_run *run)
     item_value *registers = run->frame->registers;
     collective_offer offer = {.formula = item_formula_of(run, registers[step->a])};
     bool is_uniform = step->immediate != COLLECTIVE_SHUFFLE || step->group != SCOPE_SUB_GROUP;
-    offer.rendezvous = is_uniform ? item_meet(run, 0) : join_shuffle(run);
+    offer.rendezvous = is_uniform ? item_rendezvous(run, 0) : join_shuffle(run);
     run->plan->space->has_taint |= !is_uniform;
     item_allocated(run, LIST_ADD(run->plan->scratch, run->offers, offer));
     run->plan->space->has_collectives = true;

@@ -55,7 +55,7 @@ static item_frame *open_frame(item_run *run, uint32_t index)
 /* What a function leaves in its variables must not look like a change to a loop that calls it. */
 static void reset_privates(item_run *run, uint32_t owner)
 {
-    const machine_plan *plan = run->plan->chart->asker->plan;
+    const machine_plan *plan = run->plan->chart->query_vm->plan;
     for (size_t i = 0; i < plan->privates.count; i++)
         if (owner == NO_INDEX || plan->objects[plan->privates.items[i]].owner == owner)
             item_reset_private(run, plan->privates.items[i]);
@@ -89,7 +89,7 @@ static item_value query(item_run *run, const instruction *step)
 {
     bool has_operand = step->immediate < QUERY_DIMENSIONS || step->immediate >= QUERY_IMAGE_WIDTH;
     item_value operand = has_operand ? run->frame->registers[step->a] : (item_value){0};
-    cell answer = machine_query(run->plan->chart->asker, (work_item_query)step->immediate,
+    cell answer = machine_query(run->plan->chart->query_vm, (work_item_query)step->immediate,
                                 (cell){item_settle(run, operand), operand.taint});
     return (item_value){answer.bits, answer.taint, 0};
 }
@@ -176,7 +176,7 @@ static bool execute(item_run *run, item_value *registers, const instruction *ste
         item_fence(run);
         break;
     case OP_BARRIER:
-        item_meet(run, 0);
+        item_rendezvous(run, 0);
         break;
     case OP_COLLECTIVE:
         item_collective(run);
@@ -227,7 +227,7 @@ static void run_function(item_run *run)
 
 bool item_begin(item_run *run, uint32_t function)
 {
-    size_t private_size = run->plan->chart->asker->plan->private_size;
+    size_t private_size = run->plan->chart->query_vm->plan->private_size;
     run->frames = ARENA_NEW(run->plan->scratch, item_frame, run->code->functions.count);
     run->memory = ARENA_NEW(run->plan->scratch, item_byte, private_size);
     if (!item_allocated(run, run->frames && run->memory))
@@ -246,7 +246,7 @@ void item_run_kernel(item_run *run)
     for (size_t i = 0; i < kernel->arguments.count; i++)
         run->frame->registers[i] = (item_value){
             kernel->arguments.items[i].bits, kernel->arguments.items[i].is_open ? MARK_OPEN : 0, 0};
-    machine_start(chart->asker, (uint32_t)run->code->threads.items[run->thread].work_group,
+    machine_start(chart->query_vm, (uint32_t)run->code->threads.items[run->thread].work_group,
                   run->thread - item_first_of(run, MEETS_GROUP));
     run_function(run);
     if (!run->stopped)

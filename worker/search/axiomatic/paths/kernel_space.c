@@ -62,13 +62,13 @@ bool kernel_chart_create(kernel_chart *chart, const launch *kernel, arena *mem, 
     *chart = (kernel_chart){kernel,
                             mem,
                             kernel->code,
-                            .asker = plan ? machine_create(plan, mem) : NULL,
+                            .query_vm = plan ? machine_create(plan, mem) : NULL,
                             .flows = ARENA_NEW(mem, item_flow, kernel->code.functions.count),
                             .layout.mem = mem,
                             .fuel = FIRST_FUEL / items};
     chart->code.threads = (__typeof__(chart->code.threads)){0};
     chart->code.has_placement = true;
-    return (chart->asker && chart->flows && add_copy_flags(chart) && add_threads(chart)) ||
+    return (chart->query_vm && chart->flows && add_copy_flags(chart) && add_threads(chart)) ||
            error_no_memory(err);
 }
 
@@ -135,7 +135,7 @@ static bool trace_all(item_plan *plan, error_info *err)
     kernel_space *space = plan->space;
     if (!start_pass(space, plan->chart, plan->mem))
         return error_no_memory(err);
-    plan->meetings = plan->orders = (index_map){0};
+    plan->rendezvous = plan->orders = (index_map){0};
     bool ok = within_limit(space, plan->rules, err);
     for (uint32_t t = 0; ok && t < space->code.threads.count; t++) {
         ok = item_enumerate(plan, t, err);
@@ -251,8 +251,8 @@ static bool follows_order(const program_thread *threads, const thread_path *cons
            (ordinal < asked->order_count ? asked->orders[ordinal] : 0);
 }
 
-bool kernel_meetings_agree(const kernel_space *space, const thread_path *const *paths,
-                           uint32_t count)
+bool kernel_rendezvous_agree(const kernel_space *space, const thread_path *const *paths,
+                             uint32_t count)
 {
     if (is_copier(&space->code.threads.items[count - 1]))
         return follows_order(space->code.threads.items, paths, count - 1);

@@ -83,7 +83,7 @@ typedef struct {
     program code;            /* the launch's, with threads and with one more object: */
     uint32_t copy_flags;     /* a byte for each asynchronous copy, which is set when it is done */
     LIST(result_item) items; /* for each thread; a copier has its group's first */
-    machine *asker;          /* answers queries, and has the plan of private memory */
+    machine *query_vm;       /* answers queries, and has the plan of private memory */
     struct item_flow *flows; /* for each function */
     memory_layout layout;
     index_map forks;
@@ -121,7 +121,7 @@ bool kernel_threads_meet(const program *code, rendezvous_width width, uint32_t a
 
 /* Whether the last of `count` chosen paths agrees with the earlier ones: the items of a group have
  * passed the same rendezvous, and are not all blocked at the next. */
-bool kernel_meetings_agree(const kernel_space *space, const thread_path *const *paths,
-                           uint32_t count);
+bool kernel_rendezvous_agree(const kernel_space *space, const thread_path *const *paths,
+                             uint32_t count);
 
 #endif
