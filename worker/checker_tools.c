@@ -7,13 +7,14 @@
 
 bool checker_has_dialect(const char *name)
 {
-    return translate_dialect_named(name) != DIALECT_UNKNOWN;
+    return litmus_dialect_named(name, strlen(name)) != DIALECT_UNKNOWN;
 }
 
 bool checker_translate(source_text *made, const source_text *source, const char *dialect,
                        const check_options *options, arena *mem, error_info *err)
 {
-    return translate_test(made, source, translate_dialect_named(dialect), options, mem, err);
+    return translate_test(made, source, litmus_dialect_named(dialect, strlen(dialect)), options,
+                          mem, err);
 }
 
 checker_compilers checker_find_compilers(arena *mem)

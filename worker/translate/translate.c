@@ -6,15 +6,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
-#include <strings.h>
-
-litmus_dialect translate_dialect_named(const char *name)
-{
-    for (int dialect = DIALECT_UNKNOWN + 1; dialect < DIALECT_COUNT; dialect++)
-        if (strcasecmp(name, litmus_dialect_name(dialect)) == 0)
-            return dialect;
-    return DIALECT_UNKNOWN;
-}
 
 const char *writer_text(writer *self, const char *format, ...)
 {

@@ -4,9 +4,6 @@
 
 #include "worker/front/litmus/litmus.h"
 
-/* DIALECT_UNKNOWN if no dialect has this name, in any case. */
-litmus_dialect translate_dialect_named(const char *name);
-
 /* `made` lives in `mem`, and has the name of `source`. */
 bool translate_test(source_text *made, const source_text *source, litmus_dialect target,
                     const check_options *options, arena *mem, error_info *err);

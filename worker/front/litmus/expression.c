@@ -3,6 +3,8 @@
  * the left one first, and skip the right one if that settles the value. */
 #include "worker/front/litmus/parser.h"
 
+#include <assert.h>
+
 typedef struct {
     const char *sign;
     int precedence;
@@ -191,9 +193,11 @@ static uint32_t emit_test(litmus_parser *p, source_pos at, opcode op, uint32_t r
     return result;
 }
 
-/* Takes the instructions from `start` to `end` out. Those after them have no jump. */
+/* Removes the instructions from `start` to `end`. Those after them move, so none may be a jump. */
 static void remove_code(litmus_parser *p, uint32_t start, uint32_t end)
 {
+    for (size_t i = end; i < p->code.count; i++)
+        assert(p->code.items[i].op != OP_JUMP && p->code.items[i].op != OP_JUMP_IF_ZERO);
     memmove(p->code.items + start, p->code.items + end,
             (p->code.count - end) * sizeof *p->code.items);
     p->code.count -= end - start;

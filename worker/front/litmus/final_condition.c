@@ -1,6 +1,7 @@
 /* What follows the threads: `locations`, `filter` and the final condition. */
 #include "worker/front/litmus/parser.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -18,7 +19,7 @@ typedef struct {
     index_map names;
     LIST(pending_term *) terms;
     bool showing; /* false inside the filter */
-} final_condition_parser;
+} condition_parser;
 
 /* A proposition with what it takes to print it. */
 typedef struct {
@@ -27,8 +28,7 @@ typedef struct {
     bool is_implication;
 } parsed_proposition;
 
-static pending_term *intern_term(final_condition_parser *q, condition_term term,
-                                 const char *sort_name)
+static pending_term *intern_term(condition_parser *q, condition_term term, const char *sort_name)
 {
     arena *mem = q->p->mem;
     const char *name = term.shown_as.name;
@@ -37,16 +37,14 @@ static pending_term *intern_term(final_condition_parser *q, condition_term term,
         return NULL;
     if (index >= q->terms.count) {
         pending_term *fresh = arena_copy(mem, &(pending_term){term, sort_name}, 1, sizeof *fresh);
-        if (!fresh || !LIST_ADD(mem, q->terms, fresh)) {
-            scanner_fail_for_memory(q->scan);
+        if (!scanner_allocated(q->scan, fresh && LIST_ADD(mem, q->terms, fresh)))
             return NULL;
-        }
     }
     q->terms.items[index]->shown |= q->showing;
     return q->terms.items[index];
 }
 
-static void warn_unused(final_condition_parser *q, const char *name, const char *consequence,
+static void warn_unused(condition_parser *q, const char *name, const char *consequence,
                         source_pos at)
 {
     result_warning warning = {
@@ -56,8 +54,8 @@ static void warn_unused(final_condition_parser *q, const char *name, const char 
                       warning.message && LIST_ADD(q->p->mem, q->p->test->warnings, warning));
 }
 
-/* Such a term is 0 by the dialect's defaults, but it is more often a slip of the pen. */
-static pending_term *intern_unused(final_condition_parser *q, condition_term term, source_pos at)
+/* Such a term is 0 by the dialect's defaults, but it is more often a typing mistake. */
+static pending_term *intern_unused(condition_parser *q, condition_term term, source_pos at)
 {
     size_t known = q->terms.count;
     pending_term *unused = intern_term(q, term, term.shown_as.name);
@@ -66,8 +64,7 @@ static pending_term *intern_unused(final_condition_parser *q, condition_term ter
     return unused;
 }
 
-static pending_term *intern_register(final_condition_parser *q, condition_term term,
-                                     const binding *known)
+static pending_term *intern_register(condition_parser *q, condition_term term, const binding *known)
 {
     term.index = known->reg;
     if (known->object != NO_INDEX)
@@ -76,7 +73,7 @@ static pending_term *intern_register(final_condition_parser *q, condition_term t
 }
 
 /* register = thread : name */
-static pending_term *parse_register(final_condition_parser *q)
+static pending_term *parse_register(condition_parser *q)
 {
     litmus_parser *p = q->p;
     source_pos at = q->scan->next.at;
@@ -93,7 +90,7 @@ static pending_term *parse_register(final_condition_parser *q)
     return known ? intern_register(q, term, known) : intern_unused(q, term, at);
 }
 
-static pending_term *intern_element(final_condition_parser *q, const program_object *object,
+static pending_term *intern_element(condition_parser *q, const program_object *object,
                                     uint32_t element)
 {
     uint32_t location = object->first_location + element;
@@ -103,7 +100,7 @@ static pending_term *intern_element(final_condition_parser *q, const program_obj
 }
 
 /* location = name ([ index ])? | [ location ]. In a list, an array stands for its elements. */
-static pending_term *parse_location(final_condition_parser *q, bool in_list)
+static pending_term *parse_location(condition_parser *q, bool in_list)
 {
     litmus_parser *p = q->p;
     bool bracketed = scanner_accept(q->scan, "[");
@@ -133,17 +130,22 @@ static pending_term *parse_location(final_condition_parser *q, bool in_list)
     return intern_element(q, object, (uint32_t)element);
 }
 
-static bool sees_register(const final_condition_parser *q)
+static bool sees_register(const condition_parser *q)
 {
     return token_is(scanner_peek(q->scan), ":");
 }
 
-static pending_term *parse_term(final_condition_parser *q, bool in_list)
+static bool sees_integer(const condition_parser *q)
+{
+    return !sees_register(q) && (q->scan->next.kind == TOKEN_NUMBER || scanner_sees(q->scan, "-"));
+}
+
+static pending_term *parse_term(condition_parser *q, bool in_list)
 {
     return sees_register(q) ? parse_register(q) : parse_location(q, in_list);
 }
 
-static const char *term_text(final_condition_parser *q, const pending_term *term)
+static const char *term_text(condition_parser *q, const pending_term *term)
 {
     const result_term *shown = &term->term.shown_as;
     if (shown->is_register || strchr(shown->name, '['))
@@ -151,7 +153,7 @@ static const char *term_text(final_condition_parser *q, const pending_term *term
     return arena_format(q->p->mem, "[%s]", shown->name);
 }
 
-static parsed_proposition *new_proposition(final_condition_parser *q, proposition_kind kind,
+static parsed_proposition *new_proposition(condition_parser *q, proposition_kind kind,
                                            parsed_proposition *first)
 {
     parsed_proposition *fresh = ARENA_NEW(q->p->mem, parsed_proposition, 1);
@@ -163,13 +165,13 @@ static parsed_proposition *new_proposition(final_condition_parser *q, propositio
 
 /* Reads what `left` is compared with into `atom`, and returns its text. A pointer equals only the
  * name of its own location. */
-static const char *parse_right_side(final_condition_parser *q, const pending_term *left,
+static const char *parse_right_side(condition_parser *q, const pending_term *left,
                                     proposition *atom)
 {
     const char *address = left->term.shown_as.address_of;
     if (address)
         atom->kind = PROP_FALSE;
-    if (!sees_register(q) && (q->scan->next.kind == TOKEN_NUMBER || scanner_sees(q->scan, "-"))) {
+    if (sees_integer(q)) {
         atom->sides[1].value = litmus_value(q->p);
         return arena_format(q->p->mem, "%" PRId64, atom->sides[1].value);
     }
@@ -192,13 +194,8 @@ static const char *parse_right_side(final_condition_parser *q, const pending_ter
     return term_text(q, right);
 }
 
-static bool sees_integer(const final_condition_parser *q)
-{
-    return !sees_register(q) && (q->scan->next.kind == TOKEN_NUMBER || scanner_sees(q->scan, "-"));
-}
-
 /* atom = (term | integer) (= | == | != | < | <= | > | >=) (integer | term) */
-static parsed_proposition *parse_atom(final_condition_parser *q)
+static parsed_proposition *parse_atom(condition_parser *q)
 {
     static const struct {
         const char *sign, *shown;
@@ -231,10 +228,10 @@ static parsed_proposition *parse_atom(final_condition_parser *q)
     return NULL;
 }
 
-static parsed_proposition *parse_chain(final_condition_parser *q, proposition_kind kind);
+static parsed_proposition *parse_chain(condition_parser *q, proposition_kind kind);
 
 /* simple = (~ | not | !) simple | ( or ) | true | false | atom */
-static parsed_proposition *parse_simple(final_condition_parser *q)
+static parsed_proposition *parse_simple(condition_parser *q)
 {
     scanner *scan = q->scan;
     if (!scanner_enter(scan))
@@ -257,7 +254,7 @@ static parsed_proposition *parse_simple(final_condition_parser *q)
 }
 
 /* implication = simple (=> implication)?, which binds tighter than `/\`, as in herd7 */
-static parsed_proposition *parse_implication(final_condition_parser *q)
+static parsed_proposition *parse_implication(condition_parser *q)
 {
     parsed_proposition *premise = parse_simple(q);
     if (!scanner_accept(q->scan, "=>") || !scanner_enter(q->scan))
@@ -274,7 +271,7 @@ static parsed_proposition *parse_implication(final_condition_parser *q)
 }
 
 /* or = and (\/ and)*;  and = implication (/\ implication)* */
-static parsed_proposition *parse_chain(final_condition_parser *q, proposition_kind kind)
+static parsed_proposition *parse_chain(condition_parser *q, proposition_kind kind)
 {
     bool is_or = kind == PROP_OR;
     parsed_proposition *first = NULL;
@@ -333,7 +330,7 @@ static int compare_terms(const void *left, const void *right)
     return by_name ? by_name : (a->term.index > b->term.index) - (a->term.index < b->term.index);
 }
 
-static void finish(final_condition_parser *q, final_condition *asked)
+static void finish(condition_parser *q, final_condition *asked)
 {
     char *text = arena_alloc(q->p->mem, print_proposition(NULL, 0, asked->claim, 0) + 1, 1);
     condition_term *terms = ARENA_NEW(q->p->mem, condition_term, q->terms.count);
@@ -345,6 +342,7 @@ static void finish(final_condition_parser *q, final_condition *asked)
     for (uint32_t i = 0; i < q->terms.count; i++) {
         q->terms.items[i]->position = i;
         terms[i] = q->terms.items[i]->term;
+        assert(!q->terms.items[i]->shown || i == asked->shown_count); /* shown terms come first */
         asked->shown_count += q->terms.items[i]->shown;
     }
     asked->text = text;
@@ -353,7 +351,7 @@ static void finish(final_condition_parser *q, final_condition *asked)
 }
 
 /* locations = locations [ (term ;)* ] */
-static void parse_locations(final_condition_parser *q)
+static void parse_locations(condition_parser *q)
 {
     if (!scanner_accept(q->scan, "locations"))
         return;
@@ -375,7 +373,7 @@ static result_quantifier parse_quantifier(scanner *scan)
     return negated ? QUANTIFIER_NOT_EXISTS : QUANTIFIER_EXISTS;
 }
 
-static void observe_if_present(final_condition_parser *q, const condition_term *foreign)
+static void observe_if_present(condition_parser *q, const condition_term *foreign)
 {
     const litmus_parser *p = q->p;
     const char *name = foreign->shown_as.name;
@@ -396,10 +394,10 @@ static void observe_if_present(final_condition_parser *q, const condition_term *
         intern_element(q, &p->test->code.objects.items[index], (uint32_t)element);
 }
 
-/* question = locations? (filter or)? (quantifier or)? */
+/* ending = locations? (filter or)? (quantifier or)? */
 void litmus_final_condition(litmus_parser *p, const final_condition *other)
 {
-    final_condition_parser q = {.p = p, .scan = &p->scan, .showing = true};
+    condition_parser q = {.p = p, .scan = &p->scan, .showing = true};
     final_condition *asked = &p->test->asked;
     parse_locations(&q);
     if (scanner_accept(q.scan, "filter")) {

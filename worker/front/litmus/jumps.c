@@ -3,10 +3,12 @@
  * on its way, so that the marks nest however the jumps cross. */
 #include "worker/front/litmus/parser.h"
 
+#include <assert.h>
+
 typedef struct {
     uint32_t loop_end; /* if it heads a loop, that loop's last row; else 0 */
-    uint32_t loop;     /* the head of the innermost that it is in, or NO_INDEX */
-    uint32_t outer;    /* of a head: that of the loop around its own */
+    uint32_t loop;     /* the head of the innermost loop around it, or NO_INDEX */
+    uint32_t outer;    /* for a head, the head of the next loop outwards */
     uint32_t address;
 } row_place;
 
@@ -56,8 +58,10 @@ static void emit_jump(lowerer *self, uint32_t from)
     uint32_t shared = places[from].loop;
     for (; shared != NO_INDEX && !holds(self, shared, to); shared = places[shared].outer)
         litmus_emit(p, at, (instruction){.op = OP_LOOP_EXIT});
-    for (uint32_t head = places[to].loop; head != shared; head = places[head].outer)
+    for (uint32_t head = places[to].loop; head != shared; head = places[head].outer) {
+        assert(head != NO_INDEX); /* loops nest, so `shared` is around the target's loop */
         litmus_emit(p, at, (instruction){.op = OP_LOOP_ENTER});
+    }
     uint32_t jump =
         litmus_emit(p, at, (instruction){to < from ? OP_LOOP_REPEAT : OP_JUMP, .immediate = to});
     scanner_allocated(&p->scan, LIST_ADD(p->mem, self->jumps, jump));
@@ -110,7 +114,7 @@ void litmus_emit_rows(litmus_parser *p, const row_thread *rows)
     if (!scanner_allocated(&p->scan, self.places != NULL))
         return;
     find_loops(&self, count);
-    /* A loop's guard is what each turn runs before it can go one way or another. */
+    /* A loop's guard is the rows from its head up to the first label or jump. */
     bool is_in_guard = false;
     for (uint32_t i = 0; !p->scan.failed && i < count; i++) {
         const row_step *row = &self.rows[i];

@@ -1,12 +1,12 @@
-/* The outline of a litmus test: its header, initial state and thread declarations. */
+/* The top level of a litmus test: its header, initial state and thread declarations. */
 #include "worker/front/litmus/parser.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <strings.h>
 
 static const char SIGN_PAIRS[] = "==!=<=>=&&||/\\\\/=>++--+=-=*=&=|=^=<<>>";
-static const scanner_syntax OUTLINE = {SIGN_PAIRS, .ml_comments = true, .hash_comments = true};
+static const scanner_syntax TOP_LEVEL = {SIGN_PAIRS, .ml_comments = true, .hash_comments = true};
 /* In a body `(*` starts `(*x)`. */
 static const scanner_syntax BODY = {SIGN_PAIRS, .ml_comments = false};
 
@@ -60,7 +60,7 @@ uint32_t litmus_thread_number(litmus_parser *p)
     return number;
 }
 
-bool litmus_sees_thread(const litmus_parser *p)
+static bool sees_thread(const litmus_parser *p)
 {
     return p->scan.next.kind == TOKEN_WORD && thread_number_of(p->scan.next) != NO_INDEX;
 }
@@ -121,17 +121,10 @@ litmus_type litmus_parse_type(litmus_parser *p)
     return type;
 }
 
-static bool is_any_case(token word, const char *text)
-{
-    return (size_t)word.length == strlen(text) && strncasecmp(word.text, text, strlen(text)) == 0;
-}
-
 static void parse_dialect(litmus_parser *p)
 {
     token word = p->scan.next;
-    for (int dialect = DIALECT_UNKNOWN + 1; dialect < DIALECT_COUNT; dialect++)
-        if (is_any_case(word, litmus_dialect_name(dialect)))
-            p->test->dialect = dialect;
+    p->test->dialect = litmus_dialect_named(word.text, (size_t)word.length);
     if (p->test->dialect != DIALECT_UNKNOWN)
         return;
     if (word.kind == TOKEN_WORD)
@@ -164,7 +157,7 @@ static void parse_header(litmus_parser *p)
 
     /* Published tests with rows have notes here whose quotes do not pair up. */
     bool takes_notes = litmus_has_rows(p->test->dialect);
-    while (scan->next.kind != TOKEN_END && !scanner_sees(scan, "{") && !litmus_sees_thread(p)) {
+    while (scan->next.kind != TOKEN_END && !scanner_sees(scan, "{") && !sees_thread(p)) {
         if (scan->next.kind == TOKEN_STRING || (takes_notes && scan->next.at.line > title.at.line))
             scanner_take(scan);
         else if (scan->next.at.line == title.at.line ||
@@ -199,6 +192,7 @@ static program_object *add_object(litmus_parser *p, token name, int64_t element_
         index_map_add(&p->object_names, p->mem, name.text, (size_t)name.length) != NO_INDEX;
     if (!scanner_allocated(&p->scan, added))
         return NULL;
+    assert(p->object_names.keys.count == code->objects.count); /* they share their indices */
     code->location_count += object.element_count;
     return &code->objects.items[code->objects.count - 1];
 }
@@ -355,7 +349,7 @@ static void parse_initial_state(litmus_parser *p)
               compare_initial_registers);
 }
 
-int32_t litmus_place_number(litmus_parser *p, const char *keyword)
+static int32_t parse_place(litmus_parser *p, const char *keyword)
 {
     scanner_expect(&p->scan, keyword);
     source_pos at = p->scan.next.at;
@@ -365,10 +359,17 @@ int32_t litmus_place_number(litmus_parser *p, const char *keyword)
     return (int32_t)number;
 }
 
-/* placement = @ wg number , dev number */
+/* placement = @ (wg n , dev n | cta n , gpu n | sg n , wg n , qf n), by the dialect */
 static void parse_placement(litmus_parser *p, program_thread *thread)
 {
+    static const struct {
+        const char *group, *device, *example;
+    } forms[DIALECT_COUNT] = {
+        [DIALECT_OPENCL] = {"wg", "dev", "the thread's placement, such as `@wg 0, dev 0`"},
+        [DIALECT_PTX] = {"cta", "gpu", "the thread's placement, such as `@cta 0, gpu 0`"},
+        [DIALECT_VULKAN] = {"wg", "qf", "the thread's placement, such as `@sg 0, wg 0, qf 0`"}};
     scanner *scan = &p->scan;
+    litmus_dialect dialect = p->test->dialect;
     if (!p->test->code.has_placement) {
         if (scanner_sees(scan, "@"))
             scanner_fail(scan, ERROR_SYNTAX, scan->next.at,
@@ -377,10 +378,32 @@ static void parse_placement(litmus_parser *p, program_thread *thread)
         return;
     }
     if (!scanner_accept(scan, "@"))
-        scanner_fail_expected(scan, "the thread's placement, such as `@wg 0, dev 0`");
-    thread->work_group = litmus_place_number(p, "wg");
+        scanner_fail_expected(scan, forms[dialect].example);
+    if (dialect == DIALECT_VULKAN) {
+        thread->sub_group = parse_place(p, "sg");
+        scanner_expect(scan, ",");
+    }
+    thread->work_group = parse_place(p, forms[dialect].group);
     scanner_expect(scan, ",");
-    thread->device = litmus_place_number(p, "dev");
+    thread->device = parse_place(p, forms[dialect].device);
+}
+
+/* head = Pn placement? */
+program_thread litmus_thread_head(litmus_parser *p, uint32_t number)
+{
+    token name = p->scan.next;
+    if (litmus_thread_number(p) != number)
+        scanner_fail(&p->scan, ERROR_SYNTAX, name.at, "expected P%u here: threads count up from P0",
+                     number);
+    if (number >= p->max_events)
+        scanner_fail(&p->scan, ERROR_LIMIT, name.at,
+                     "the test has more threads than the limit of %u events (max-events)", number);
+    program_thread thread = {name.kind == TOKEN_WORD
+                                 ? arena_string(p->mem, name.text, (size_t)name.length)
+                                 : arena_format(p->mem, "P%u", number),
+                             number, .sub_group = (int32_t)number};
+    parse_placement(p, &thread);
+    return thread;
 }
 
 /* parameter = type * name */
@@ -397,18 +420,17 @@ static void parse_parameter(litmus_parser *p)
         scanner_fail(scan, ERROR_SYNTAX, name.at, "the thread already has a parameter `%.*s`",
                      TOKEN_TEXT(name));
     program *code = &p->test->code;
-    uint32_t index = index_map_find(&p->object_names, name.text, (size_t)name.length);
-    program_object *object =
-        index == NO_INDEX ? add_object(p, name, 1) : &code->objects.items[index];
-    if (!object)
+    uint32_t index = litmus_use_location(p, name).object;
+    if (scan->failed)
         return;
-    object->regions |= type.regions;
-    object->declared_plain |= !type.is_atomic;
-    litmus_bind(p, name, (binding){(uint32_t)(object - code->objects.items), NO_INDEX});
+    code->objects.items[index].regions |= type.regions;
+    code->objects.items[index].declared_plain |= !type.is_atomic;
+    litmus_bind(p, name, (binding){index, NO_INDEX});
 }
 
-void litmus_start_registers(litmus_parser *p, uint32_t thread)
+void litmus_start_code(litmus_parser *p, uint32_t thread)
 {
+    p->code.count = p->temporaries.count = p->temporaries_in_use = 0;
     for (const initial_register *start = NULL;
          (start = next_initial_register(p)) && start->thread == thread; p->registers_started++)
         litmus_emit(p, start->name.at,
@@ -431,35 +453,24 @@ void litmus_finish_thread(litmus_parser *p, program_thread thread)
 static void parse_body(litmus_parser *p, uint32_t thread)
 {
     scanner *scan = &p->scan;
-    litmus_start_registers(p, thread);
+    litmus_start_code(p, thread);
     scan->syntax = &BODY;
     scanner_expect(scan, "{");
     while (!scan->failed && !scanner_sees(scan, "}"))
         litmus_statement(p);
     litmus_emit(p, scan->next.at, (instruction){OP_RETURN, .a = litmus_temporary(p)});
-    scan->syntax = &OUTLINE;
+    scan->syntax = &TOP_LEVEL;
     scanner_expect(scan, "}");
 }
 
-/* thread = Pn placement? ( parameter,* ) { statement* } */
+/* thread = head ( parameter,* ) { statement* } */
 static void parse_thread(litmus_parser *p)
 {
     scanner *scan = &p->scan;
-    program *code = &p->test->code;
-    token name = scan->next;
-    uint32_t number = (uint32_t)code->threads.count;
-    if (litmus_thread_number(p) != number)
-        scanner_fail(scan, ERROR_SYNTAX, name.at, "expected P%u here: threads count up from P0",
-                     number);
-    if (number >= p->max_events)
-        scanner_fail(scan, ERROR_LIMIT, name.at,
-                     "the test has more threads than the limit of %u events (max-events)", number);
-    program_thread thread = {arena_string(p->mem, name.text, (size_t)name.length), number, 0, 0,
-                             (int32_t)number};
-    parse_placement(p, &thread);
-
+    uint32_t number = (uint32_t)p->test->code.threads.count;
+    program_thread thread = litmus_thread_head(p, number);
     p->scope = (thread_scope){0};
-    p->code.count = p->temporaries.count = p->temporaries_in_use = p->register_count = 0;
+    p->register_count = 0;
     scanner_expect(scan, "(");
     if (!scanner_accept(scan, "void") && !scanner_sees(scan, ")")) {
         do
@@ -484,14 +495,14 @@ bool litmus_parse_observing(litmus_test *test, const source_text *source,
 {
     *test = (litmus_test){.code.file = source->name};
     litmus_parser p = {.mem = mem, .test = test, .max_events = options->max_events};
-    scanner_start(&p.scan, source, &OUTLINE, options->max_nesting, err);
+    scanner_start(&p.scan, source, &TOP_LEVEL, options->max_nesting, err);
     parse_header(&p);
     parse_initial_state(&p);
     if (litmus_has_rows(test->dialect))
         litmus_parse_rows(&p);
-    else if (!litmus_sees_thread(&p))
+    else if (!sees_thread(&p))
         scanner_fail_expected(&p.scan, "the first thread, P0");
-    while (!litmus_has_rows(test->dialect) && litmus_sees_thread(&p))
+    while (!litmus_has_rows(test->dialect) && sees_thread(&p))
         parse_thread(&p);
     const initial_register *stray = next_initial_register(&p);
     if (stray)

@@ -1,4 +1,4 @@
-/* Litmus tests in each dialect, lowered to a program and a question. */
+/* Litmus tests in each dialect, lowered to a program and a final condition. */
 #ifndef WORKER_FRONT_LITMUS_LITMUS_H
 #define WORKER_FRONT_LITMUS_LITMUS_H
 
@@ -24,12 +24,12 @@ typedef struct {
     LIST(int64_t) literals; /* every integer that it mentions as a value, with repeats */
     LIST(result_warning) warnings;
     /* Empty unless some accesses are unsequenced. Otherwise, for each thread up to the last that
-     * has such, NULL or the ranks of its instructions; see litmus_sequencing.c. */
+     * has such, NULL or the ranks of its instructions; see sequencing.c. */
     LIST(const uint32_t *) ranks;
 
     /* For translating it. */
     const struct thread_scope *scopes;
-    const struct row_thread *rows; /* in a dialect of rows; see litmus_rows.h */
+    const struct row_thread *rows; /* in a dialect of rows; see rows.h */
     size_t final_condition_start;  /* in the source */
     const char *first_alias;       /* or NULL */
 } litmus_test;
@@ -39,12 +39,13 @@ typedef struct {
 bool litmus_parse(litmus_test *test, const source_text *source, const check_options *options,
                   arena *mem, error_info *err);
 
-/* Likewise, with the outcome widened by those of another test's terms that this one has. */
+/* Likewise, but outcomes also show each term of `other` that names a register or location here. */
 bool litmus_parse_observing(litmus_test *test, const source_text *source,
                             const final_condition *other, const check_options *options, arena *mem,
                             error_info *err);
 
 const char *litmus_dialect_name(litmus_dialect dialect);
+litmus_dialect litmus_dialect_named(const char *text, size_t length); /* in any letter case */
 
 /* An instruction of the PTX or Vulkan dialect. */
 typedef struct {

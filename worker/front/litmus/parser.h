@@ -1,7 +1,7 @@
-/* The state that the parts of the litmus parser share. Private to worker/front.
+/* The state that the parts of the litmus parser share. Private to this folder.
  *
- * It is one pass of recursive descent that emits bytecode as it goes. A failure sticks in the
- * scanner; the parser then runs on to the end, and what it emits is thrown away. */
+ * It is one pass of recursive descent that emits bytecode as it goes. The scanner records
+ * the first failure; the parser then runs on to the end, and what it emits is thrown away. */
 #ifndef WORKER_FRONT_LITMUS_PARSER_H
 #define WORKER_FRONT_LITMUS_PARSER_H
 
@@ -53,7 +53,7 @@ typedef struct {
     size_t temporaries_in_use;
     uint32_t register_count;
     LIST(operand_pair) unsequenced;
-    size_t short_circuits; /* so far, that may skip an access */
+    size_t short_circuits; /* how many `&&` and `||` so far may skip an access */
 } litmus_parser;
 
 /* The index of the next instruction. */
@@ -72,12 +72,11 @@ typedef struct {
 int64_t litmus_integer(litmus_parser *p, bool negative); /* takes a number token */
 int64_t litmus_value(litmus_parser *p);                  /* -? number, kept among the literals */
 uint32_t litmus_thread_number(litmus_parser *p);         /* takes `0` or `P0` */
-int32_t litmus_place_number(litmus_parser *p, const char *keyword);
-bool litmus_sees_thread(const litmus_parser *p);
+program_thread litmus_thread_head(litmus_parser *p, uint32_t number);
 /* The object of a location or an alias, or NO_INDEX. */
 location_alias litmus_find_location(const litmus_parser *p, token name);
 location_alias litmus_use_location(litmus_parser *p, token name); /* declares it if it is new */
-void litmus_start_registers(litmus_parser *p, uint32_t thread);
+void litmus_start_code(litmus_parser *p, uint32_t thread);        /* with its initial registers */
 /* Keeps the code and the scope that have been read, as the next thread's. */
 void litmus_finish_thread(litmus_parser *p, program_thread thread);
 bool litmus_sees_type(const litmus_parser *p);
@@ -87,7 +86,7 @@ typedef struct {
 } litmus_type;
 litmus_type litmus_parse_type(litmus_parser *p);
 
-/* litmus_statement.c */
+/* statement.c */
 void litmus_statement(litmus_parser *p);
 uint32_t litmus_emit(litmus_parser *p, source_pos at, instruction step); /* returns its index */
 uint32_t litmus_temporary(litmus_parser *p);
@@ -96,34 +95,33 @@ const binding *litmus_lookup(const thread_scope *scope, token name);
 void litmus_bind(litmus_parser *p, token name, binding meaning);
 uint32_t litmus_register(litmus_parser *p, token name); /* declares it if it is new */
 
-/* litmus_rows.c: all the threads of a PTX or Vulkan test. */
+/* rows.c: all the threads of a PTX or Vulkan test. */
 void litmus_parse_rows(litmus_parser *p);
 
-/* litmus_mnemonics.c: an instruction other than a label or a jump. */
+/* mnemonics.c: an instruction other than a label or a jump. */
 void litmus_parse_instruction(litmus_parser *p, token name, row_step *row);
 row_value litmus_row_value(litmus_parser *p);
 
-/* litmus_jumps.c: emits a thread's rows, with the marks of the loops that its jumps make. */
+/* jumps.c: emits a thread's rows, with the marks of the loops that its jumps make. */
 void litmus_emit_rows(litmus_parser *p, const row_thread *rows);
 
-/* litmus_expression.c */
+/* expression.c */
 operand litmus_expression(litmus_parser *p);
 uint32_t litmus_integer_operand(litmus_parser *p, operand value); /* reads a place */
 uint32_t litmus_pointer_operand(litmus_parser *p, operand value);
 operand litmus_constant(litmus_parser *p, source_pos at, int64_t value);
 
-/* litmus_sequencing.c */
+/* sequencing.c */
 bool litmus_has_access(const litmus_parser *p, uint32_t start, uint32_t end);
 /* For the operand from `start` to `middle`, and the one from there to the last instruction. */
 void litmus_leave_unsequenced(litmus_parser *p, uint32_t start, uint32_t middle);
 void litmus_keep_ranks(litmus_parser *p); /* before the thread is finished */
 
-/* litmus_call.c: the arguments of the function `name`, from the `(`. `label` may be empty. */
+/* call.c: the arguments of the function `name`, from the `(`. `label` may be empty. */
 operand litmus_call(litmus_parser *p, token name, token label);
 uint32_t litmus_barrier_label(litmus_parser *p, token label);
 
-/* litmus_question.c: everything after the threads */
-void litmus_final_condition(litmus_parser *p,
-                            const final_condition *other); /* `other` may be NULL */
+/* final_condition.c: everything after the threads. `other` is as in litmus_parse_observing. */
+void litmus_final_condition(litmus_parser *p, const final_condition *other);
 
 #endif

@@ -60,34 +60,6 @@ static void apply_system_orders(table *self)
     }
 }
 
-/* head = Pn @ (cta number , gpu number | sg number , wg number , qf number) */
-static void parse_head(table *self)
-{
-    litmus_parser *p = self->p;
-    scanner *scan = &p->scan;
-    source_pos at = scan->next.at;
-    uint32_t number = (uint32_t)self->columns.count;
-    bool is_ptx = p->test->dialect == DIALECT_PTX;
-    if (litmus_thread_number(p) != number)
-        scanner_fail(scan, ERROR_SYNTAX, at, "expected P%u here: threads count up from P0", number);
-    if (number >= p->max_events)
-        scanner_fail(scan, ERROR_LIMIT, at,
-                     "the test has more threads than the limit of %u events (max-events)", number);
-    program_thread thread = {arena_format(p->mem, "P%u", number), number,
-                             .sub_group = (int32_t)number};
-    if (!scanner_accept(scan, "@"))
-        scanner_fail_expected(scan, is_ptx ? "the thread's placement, such as `@cta 0, gpu 0`"
-                                           : "the thread's placement, such as `@sg 0, wg 0, qf 0`");
-    if (!is_ptx) {
-        thread.sub_group = litmus_place_number(p, "sg");
-        scanner_expect(scan, ",");
-    }
-    thread.work_group = litmus_place_number(p, is_ptx ? "cta" : "wg");
-    scanner_expect(scan, ",");
-    thread.device = litmus_place_number(p, is_ptx ? "gpu" : "qf");
-    scanner_allocated(scan, LIST_ADD(p->mem, self->columns, (column){thread}));
-}
-
 static uint32_t number_label(litmus_parser *p, column *own, token name)
 {
     uint32_t number = index_map_add(&own->label_names, p->mem, name.text, (size_t)name.length);
@@ -174,8 +146,7 @@ static void finish_column(table *self, uint32_t thread)
     }
     p->scope = own->scope;
     p->register_count = own->register_count;
-    p->code.count = p->temporaries.count = p->temporaries_in_use = 0;
-    litmus_start_registers(p, thread);
+    litmus_start_code(p, thread);
     rows->initial_count = (uint32_t)p->code.count;
     if (!p->scan.failed)
         litmus_emit_rows(p, rows);
@@ -189,9 +160,10 @@ void litmus_parse_rows(litmus_parser *p)
     scanner *scan = &p->scan;
     table self = {p};
     parse_system_orders(&self);
-    do
-        parse_head(&self);
-    while (scanner_accept(scan, "|"));
+    do {
+        column next = {litmus_thread_head(p, (uint32_t)self.columns.count)};
+        scanner_allocated(scan, LIST_ADD(p->mem, self.columns, next));
+    } while (scanner_accept(scan, "|"));
     scanner_expect(scan, ";");
     apply_system_orders(&self);
     size_t count = self.columns.count;

@@ -6,6 +6,8 @@
  * exactly if it comes first in both orders. */
 #include "worker/front/litmus/parser.h"
 
+#include <assert.h>
+
 bool litmus_has_access(const litmus_parser *p, uint32_t start, uint32_t end)
 {
     for (uint32_t i = end; i-- > start;)
@@ -29,6 +31,7 @@ static const uint32_t *rank_instructions(const litmus_parser *p)
     uint32_t *ranks = ARENA_NEW(p->mem, uint32_t, p->code.count + 1);
     for (size_t i = 0; ranks && i < p->unsequenced.count; i++) {
         operand_pair pair = p->unsequenced.items[i];
+        assert(pair.start < pair.middle && pair.middle < pair.end && pair.end <= p->code.count);
         ranks[pair.start] += pair.end - pair.middle;
         ranks[pair.middle] -= pair.end - pair.start;
         ranks[pair.end] += pair.middle - pair.start;

@@ -14,6 +14,8 @@ uint32_t litmus_emit(litmus_parser *p, source_pos at, instruction step)
 
 void litmus_land_jump(litmus_parser *p, uint32_t jump)
 {
+    assert(p->scan.failed || p->code.items[jump].op == OP_JUMP ||
+           p->code.items[jump].op == OP_JUMP_IF_ZERO);
     if (!p->scan.failed)
         p->code.items[jump].immediate = (int64_t)p->code.count;
 }
@@ -33,7 +35,7 @@ const binding *litmus_lookup(const thread_scope *scope, token name)
     uint32_t index = index_map_find(&scope->names, name.text, (size_t)name.length);
     if (index == NO_INDEX)
         return NULL;
-    assert(scope->bindings.items);
+    assert(index < scope->bindings.count && scope->bindings.items);
     return &scope->bindings.items[index];
 }
 
@@ -44,6 +46,7 @@ void litmus_bind(litmus_parser *p, token name, binding meaning)
         scanner_allocated(&p->scan, LIST_ADD(p->mem, scope->bindings, meaning) &&
                                         index_map_add(&scope->names, p->mem, name.text,
                                                       (size_t)name.length) != NO_INDEX);
+    assert(p->scan.failed || scope->names.keys.count == scope->bindings.count);
 }
 
 /* A register belongs to its whole thread, since the condition may name one from an inner block. */

@@ -2,10 +2,22 @@
  * list them without linking it. */
 #include "worker/front/litmus/litmus.h"
 
+#include <strings.h>
+
 const char *litmus_dialect_name(litmus_dialect dialect)
 {
     static const char *const names[DIALECT_COUNT] = {NULL, "OPENCL", "C", "PTX", "Vulkan"};
     return names[dialect];
+}
+
+litmus_dialect litmus_dialect_named(const char *text, size_t length)
+{
+    for (int dialect = DIALECT_UNKNOWN + 1; dialect < DIALECT_COUNT; dialect++) {
+        const char *name = litmus_dialect_name(dialect);
+        if (strlen(name) == length && strncasecmp(text, name, length) == 0)
+            return dialect;
+    }
+    return DIALECT_UNKNOWN;
 }
 
 #define SCOPED " relaxed cta gpu sys "
