@@ -161,14 +161,13 @@ static bool another_kernel_has(const binder *self, const char *name)
     return false;
 }
 
-/* Its value has gone into the module already. */
+/* Whether the input is a specialisation constant, whose value the module already has. */
 static bool is_specialized(const binder *self, const char *name)
 {
     const kernel_module *module = self->request->module;
-    for (size_t i = 0; self->in.line->kind == DIRECTIVE_INPUT && i < module->constant_names.count;
-         i++)
+    for (size_t i = 0; i < module->constant_names.count; i++)
         if (strcmp(module->constant_names.items[i], name) == 0)
-            return true;
+            return self->in.line->kind == DIRECTIVE_INPUT;
     return false;
 }
 

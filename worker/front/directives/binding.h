@@ -10,7 +10,8 @@ typedef struct {
     const kernel_parameter *declared;
     const char *name; /* never NULL */
     bool is_stated;
-    /* That holds its buffer, image or struct; NO_INDEX for a value, and for a null pointer. */
+    /* The object that holds its buffer, image or struct; NO_INDEX for a value, and for a null
+     * pointer. */
     uint32_t object;
     uint64_t offset;       /* at which an alias points into its object */
     uint32_t alias_of;     /* the parameter that owns that object, or NO_INDEX */
@@ -44,7 +45,7 @@ typedef struct {
 } binding_request;
 
 typedef struct {
-    /* It lacks its sizes, and the content of what is not stated. */
+    /* The launch, without its sizes and without content for the inputs that are not stated. */
     launch base;
     option_sizes global, local;
     uint32_t sub_group; /* or 0 */
@@ -55,8 +56,8 @@ typedef struct {
     LIST(bound_allowance) allowances;
     LIST(result_warning) warnings;
     LIST(const char *) assumes;
-    bool allows_any_input;   /* as a published shader does where it states none */
-    binding_request request; /* that made it */
+    bool allows_any_input;   /* a published shader test accepts any value where it states none */
+    binding_request request; /* from which it was made */
 } binding;
 
 bool directives_bind(binding *bound, const binding_request *request, error_info *err);
@@ -112,7 +113,7 @@ typedef struct {
         NAMES_PARAMETER,
         NAMES_VARIABLE,
         NAMES_ANOTHER_KERNELS, /* in a line that every kernel of the file shares */
-        NAMES_NOTHING,         /* which has been reported */
+        NAMES_NOTHING,         /* an error or a warning has been given */
     } kind;
     uint32_t index; /* of the parameter or the object */
     const char *name, *at;
@@ -131,7 +132,6 @@ bool binder_is_for_assembly(const binder *self);
 void binder_read_sizes(binder *self);
 void binder_read_config(binder *self);
 bool binder_settle_sizes(binder *self, error_info *err);
-bool binder_settle_dispatch(binder *self, error_info *err);
 void binder_read_inputs(binder *self);
 bool binder_settle_aliases(binder *self, error_info *err);
 bool binder_settle_views(binder *self, error_info *err);

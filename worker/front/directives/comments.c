@@ -1,5 +1,5 @@
-/* Finds the directives among a file's comments. To pass over one would be to pass a kernel
- * unchecked, so a comment that reads like a directive and is not one is an error. */
+/* Finds the directives among a file's comments. A directive that was ignored could let a
+ * kernel pass unchecked, so a comment that resembles one but is malformed is an error. */
 #include "common/base/bytes.h"
 #include "worker/front/directives/forms.h"
 
@@ -21,7 +21,6 @@ static const char *const OTHER_TAGS[] = {
 static const char COMMENT_SIGNS[] = "/;! \t\xc2\xa0";
 
 typedef struct {
-    const char *end;
     bool is_c;
     bool is_header; /* so that only what is surely a directive counts */
     directive_list *lines;
@@ -30,7 +29,7 @@ typedef struct {
     bool has_kernel_line;
     bool follows_directive; /* with nothing but empty comments between */
     bool in_block, in_string;
-    error_info unmarked; /* for a directive with no `@`, which is prose in a file that has none */
+    error_info unmarked; /* a directive with no `@`; an error only if the file has real ones */
 } finder;
 
 /* The part of a comment that lies on one line. */
@@ -110,8 +109,8 @@ static directive_kind exact_kind(const tag *found)
                : DIRECTIVE_KIND_COUNT;
 }
 
-/* The kind of directive that the text after the tag shows it to be meant for. Any word could be a
- * kernel's name, so that kind must be spelt right. */
+/* The kind of directive that was evidently meant, judging by the text after the tag. Any word could
+ * be a kernel's name, so @Kernel counts only if it is spelt exactly. */
 static directive_kind evident_kind(const tag *found)
 {
     directive_kind kind = kind_near(found, 1);
@@ -235,15 +234,10 @@ static bool read_comment(finder *find, const comment *each)
     return is_documentation(&found) || read_tagged(find, each, &found, remark);
 }
 
-static bool may_matter(const finder *find, const char *from, size_t size)
-{
-    return find->follows_directive || memchr(from, '@', size) || memchr(from, ':', size);
-}
-
 static bool take_comment(finder *find, const char *from, const char *to, source_pos at)
 {
     size_t size = (size_t)(to - from);
-    if (!may_matter(find, from, size))
+    if (!find->follows_directive && !memchr(from, '@', size) && !memchr(from, ':', size))
         return true;
     comment each = {arena_string(find->mem, from, size), at, find->in_block};
     if (!each.text)
@@ -306,12 +300,12 @@ static bool read_line(finder *find, const char *at, const char *end, source_pos 
 static bool read_lines(finder *find, const source_text *source)
 {
     const char *at = source_without_bom(source).text;
-    find->end = source->text + source->size;
-    for (uint32_t number = 1; at < find->end; number++) {
-        const char *end = source_line_end(at, find->end);
+    const char *file_end = source->text + source->size;
+    for (uint32_t number = 1; at < file_end; number++) {
+        const char *end = source_line_end(at, file_end);
         if (!read_line(find, at, end, (source_pos){source->name, number, 1}))
             return false;
-        at = source_next_line(end, find->end);
+        at = source_next_line(end, file_end);
     }
     return true;
 }

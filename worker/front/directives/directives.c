@@ -60,7 +60,7 @@ static bool add_configuration(const finder *find, configuration_list *found, con
     return (ok && LIST_ADD(find->mem, *found, config)) || error_no_memory(find->err);
 }
 
-/* Those of the kernel `wanted`, or with NULL all of them. */
+/* Adds the configurations of the kernel `wanted`, or of every kernel if that is NULL. */
 static bool add_configurations(const finder *find, configuration_list *found, const char *wanted,
                                const check_options *options)
 {

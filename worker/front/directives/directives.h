@@ -46,8 +46,8 @@ static inline bool directives_are_peers(const directive *a, const directive *b)
 bool directives_in_comments(directive_list *lines, const source_text *source, arena *mem,
                             error_info *err);
 
-/* The header itself, or if it has a directive, a text in `mem` that is an error to include. NULL if
- * memory is out. */
+/* Gives the header itself if it has no directive, and otherwise an `#error` line in `mem` to
+ * include in its place. NULL if memory is out. */
 const source_text *directives_guard_header(const source_text *header, arena *mem);
 
 /* One way to run a kernel. */
@@ -66,7 +66,7 @@ typedef LIST(configuration) configuration_list;
 bool directives_find(configuration_list *found, const source_text *source,
                      const check_options *options, arena *mem, error_info *err);
 
-/* The same as the file alone has them, whatever the options choose or replace. */
+/* Likewise from the file alone, without the options that choose kernels or replace lines. */
 bool directives_find_written(configuration_list *found, const source_text *source, arena *mem,
                              error_info *err);
 

@@ -10,14 +10,14 @@
 enum { MOST_OPEN_BYTES = 1 << 28 };
 
 typedef struct {
-    binder *names;
+    binder *binder;
     line_reader *in;
     LIST(condition_term) terms;
     LIST(uint32_t *) slots; /* where each term's index is kept */
     /* The arguments that the line names, and the first of them that this kernel lacks. */
     word_list arguments;
     named_thing foreign;
-} asker;
+} condition_reader;
 
 /* One side of a comparison. */
 typedef struct {
@@ -95,34 +95,34 @@ static void read_selectors(line_reader *in, place *at)
 }
 
 /* One of a shader's blocks may be longer than the buffer that another with its binding states. */
-static uint32_t holder_of(asker *ask, uint32_t object, const place *at)
+static uint32_t holder_of(condition_reader *self, uint32_t object, const place *at)
 {
-    const binding *bound = ask->names->bound;
+    const binding *bound = self->binder->bound;
     uint32_t holder = program_holder(&bound->base.code, object);
     for (size_t i = 0; holder != object && i < bound->parameter_count; i++)
         if (bound->parameters[i].object == holder && bound->parameters[i].is_stated &&
             at->offset + at->type->size > bound->base.code.objects.items[holder].size)
-            reader_fail(ask->in, ask->in->at, "`%s` lies past the end of `%s`", at->name,
+            reader_fail(self->in, self->in->at, "`%s` lies past the end of `%s`", at->name,
                         bound->parameters[i].name);
     return holder;
 }
 
-static const uint32_t *add_term(asker *ask, uint32_t object, const place *at)
+static const uint32_t *add_term(condition_reader *self, uint32_t object, const place *at)
 {
-    object = holder_of(ask, object, at);
-    for (size_t i = 0; i < ask->terms.count; i++)
-        if (strcmp(ask->terms.items[i].shown_as.name, at->name) == 0)
-            return ask->slots.items[i];
+    object = holder_of(self, object, at);
+    for (size_t i = 0; i < self->terms.count; i++)
+        if (strcmp(self->terms.items[i].shown_as.name, at->name) == 0)
+            return self->slots.items[i];
     condition_term term = {{.name = at->name, .format = data_format(at->type)},
                            NO_INDEX,
                            object,
                            at->offset,
                            at->type->scalar};
-    uint32_t *slot = ARENA_NEW(ask->in->mem, uint32_t, 1);
-    if (!reader_allocated(ask->in, slot && LIST_ADD(ask->in->mem, ask->slots, slot) &&
-                                       LIST_ADD(ask->in->mem, ask->terms, term)))
+    uint32_t *slot = ARENA_NEW(self->in->mem, uint32_t, 1);
+    if (!reader_allocated(self->in, slot && LIST_ADD(self->in->mem, self->slots, slot) &&
+                                        LIST_ADD(self->in->mem, self->terms, term)))
         return NULL;
-    *slot = (uint32_t)ask->terms.count - 1;
+    *slot = (uint32_t)self->terms.count - 1;
     return slot;
 }
 
@@ -136,7 +136,8 @@ static void read_element(line_reader *in, place *at, uint64_t size)
         reader_fail(in, in->at, "`%s` has no elements", at->name);
 }
 
-static bool is_single(line_reader *in, const named_thing *thing, place *at)
+/* Reads the selectors, which must lead to one scalar. */
+static bool read_scalar(line_reader *in, const named_thing *thing, place *at)
 {
     read_selectors(in, at);
     if (at->type->kind != DATA_SCALAR)
@@ -146,10 +147,10 @@ static bool is_single(line_reader *in, const named_thing *thing, place *at)
     return !in->failed;
 }
 
-static operand read_location(asker *ask, const named_thing *thing, uint32_t index,
+static operand read_location(condition_reader *self, const named_thing *thing, uint32_t index,
                              bound_parameter *parameter)
 {
-    binding *bound = ask->names->bound;
+    binding *bound = self->binder->bound;
     const program_object *object = &bound->base.code.objects.items[index];
     bound_parameter *owner = parameter && parameter->alias_of != NO_INDEX
                                  ? &bound->parameters[parameter->alias_of]
@@ -157,67 +158,68 @@ static operand read_location(asker *ask, const named_thing *thing, uint32_t inde
     place at = {parameter ? data_pointee(parameter->declared->type) : object->type,
                 parameter ? parameter->offset : 0, thing->name};
     if (object->space == SPACE_LOCAL || !at.type) {
-        reader_fail(ask->in, thing->at, "`%s` is not in global memory, so it has no final value",
+        reader_fail(self->in, thing->at, "`%s` is not in global memory, so it has no final value",
                     thing->name);
         return (operand){0};
     }
     const char *wrapper = parameter ? parameter->declared->wrapped_as : NULL;
-    if (wrapper && thing->name[0] == '%' && reader_accept(ask->in, "["))
-        read_index(ask->in, &at, 1);
-    else if (wrapper && *wrapper && reader_accept(ask->in, "."))
-        reader_expect(ask->in, wrapper);
+    if (wrapper && thing->name[0] == '%' && reader_accept(self->in, "["))
+        read_index(self->in, &at, 1);
+    else if (wrapper && *wrapper && reader_accept(self->in, "."))
+        reader_expect(self->in, wrapper);
     /* Published tests write a variable that is no array as its element 0. */
-    if (object->is_array || (!data_has_parts(at.type) && *ask->in->at == '['))
-        read_element(ask->in, &at, !owner || owner->is_stated ? object->size : MOST_OPEN_BYTES);
-    if (!is_single(ask->in, thing, &at))
+    if (object->is_array || (!data_has_parts(at.type) && *self->in->at == '['))
+        read_element(self->in, &at, !owner || owner->is_stated ? object->size : MOST_OPEN_BYTES);
+    if (!read_scalar(self->in, thing, &at))
         return (operand){0};
     if (owner && owner->asked_length < at.offset + at.type->size)
         owner->asked_length = at.offset + at.type->size;
-    return (operand){.type = at.type, .term = add_term(ask, index, &at)};
+    return (operand){.type = at.type, .term = add_term(self, index, &at)};
 }
 
-static operand read_argument(asker *ask, const named_thing *thing)
+static operand read_argument(condition_reader *self, const named_thing *thing)
 {
-    bound_parameter *parameter = &ask->names->bound->parameters[thing->index];
+    bound_parameter *parameter = &self->binder->bound->parameters[thing->index];
     place at = {parameter->declared->type, 0, thing->name};
     if (at.type->kind == DATA_POINTER)
-        return read_location(ask, thing, parameter->object, parameter);
+        return read_location(self, thing, parameter->object, parameter);
     if (parameter->declared->variable && !parameter->declared->is_part)
-        return read_location(ask, thing, parameter->object, NULL);
+        return read_location(self, thing, parameter->object, NULL);
     if (parameter->declared->is_part) {
         at.offset = parameter->declared->offset;
-        return is_single(ask->in, thing, &at)
-                   ? (operand){.type = at.type, .term = add_term(ask, parameter->object, &at)}
+        return read_scalar(self->in, thing, &at)
+                   ? (operand){.type = at.type, .term = add_term(self, parameter->object, &at)}
                    : (operand){0};
     }
     if (at.type->kind == DATA_IMAGE || at.type->kind == DATA_SAMPLER)
-        reader_fail(ask->in, thing->at, "a condition cannot read the image or sampler `%s`",
+        reader_fail(self->in, thing->at, "a condition cannot read the image or sampler `%s`",
                     thing->name);
     else if (!parameter->value)
-        reader_fail(ask->in, thing->at, "`%s` has no value; give it one in an @Input", thing->name);
-    else if (is_single(ask->in, thing, &at))
+        reader_fail(self->in, thing->at, "`%s` has no value; give it one in an @Input",
+                    thing->name);
+    else if (read_scalar(self->in, thing, &at))
         return (operand){.type = at.type, .bits = data_load(at.type, parameter->value + at.offset)};
     return (operand){0};
 }
 
-static operand read_operand(asker *ask)
+static operand read_operand(condition_reader *self)
 {
-    line_reader *in = ask->in;
+    line_reader *in = self->in;
     error_info ignored;
     line_reader ahead = *in;
     ahead.err = &ignored;
     reader_number(&ahead);
     if (!reader_sees_name(in) || (!ahead.failed && *ahead.at != '['))
         return (operand){.literal = reader_number(in).value};
-    named_thing thing = binder_read_name(ask->names);
+    named_thing thing = binder_read_name(self->binder);
     if (thing.kind == NAMES_PARAMETER || thing.kind == NAMES_ANOTHER_KERNELS)
-        reader_allocated(in, LIST_ADD(in->mem, ask->arguments, thing.name));
+        reader_allocated(in, LIST_ADD(in->mem, self->arguments, thing.name));
     if (thing.kind == NAMES_PARAMETER)
-        return read_argument(ask, &thing);
+        return read_argument(self, &thing);
     if (thing.kind == NAMES_VARIABLE)
-        return read_location(ask, &thing, thing.index, NULL);
-    if (thing.kind == NAMES_ANOTHER_KERNELS && !ask->foreign.name)
-        ask->foreign = thing;
+        return read_location(self, &thing, thing.index, NULL);
+    if (thing.kind == NAMES_ANOTHER_KERNELS && !self->foreign.name)
+        self->foreign = thing;
     reader_skip_selectors(in);
     return (operand){0};
 }
@@ -251,7 +253,7 @@ static proposition *new_proposition(line_reader *in, proposition_kind kind,
     return prop;
 }
 
-static proposition *read_comparison(asker *ask)
+static proposition *read_comparison(condition_reader *self)
 {
     static const struct {
         const char *sign;
@@ -261,42 +263,42 @@ static proposition *read_comparison(asker *ask)
                  {"<=", OP_LESS_EQUAL, false, false}, {">=", OP_LESS_EQUAL, true, false},
                  {"<", OP_LESS, false, false},        {">", OP_LESS, true, false},
                  {"=", OP_EQUAL, false, false}};
-    operand left = read_operand(ask);
+    operand left = read_operand(self);
     for (size_t i = 0; i < sizeof signs / sizeof *signs; i++) {
-        if (!reader_accept(ask->in, signs[i].sign))
+        if (!reader_accept(self->in, signs[i].sign))
             continue;
-        operand right = read_operand(ask);
-        proposition *prop = new_proposition(ask->in, PROP_COMPARE, NULL);
+        operand right = read_operand(self);
+        proposition *prop = new_proposition(self->in, PROP_COMPARE, NULL);
         if (!prop)
             return NULL;
         prop->comparison = signs[i].op;
         set_side(prop, signs[i].is_swapped, &left, &right);
         set_side(prop, !signs[i].is_swapped, &right, &left);
-        return signs[i].is_negated ? new_proposition(ask->in, PROP_NOT, prop) : prop;
+        return signs[i].is_negated ? new_proposition(self->in, PROP_NOT, prop) : prop;
     }
-    reader_fail_expected(ask->in, "a comparison, such as `==`");
+    reader_fail_expected(self->in, "a comparison, such as `==`");
     return NULL;
 }
 
-static proposition *read_chain(asker *ask, proposition_kind kind);
+static proposition *read_chain(condition_reader *self, proposition_kind kind);
 
-static proposition *read_factor(asker *ask)
+static proposition *read_factor(condition_reader *self)
 {
-    line_reader *in = ask->in;
+    line_reader *in = self->in;
     if (!reader_enter(in))
         return NULL;
     proposition *prop = NULL;
     if (reader_accept(in, "not") || reader_accept(in, "!") || reader_accept(in, "~")) {
-        prop = new_proposition(in, PROP_NOT, read_factor(ask));
+        prop = new_proposition(in, PROP_NOT, read_factor(self));
     } else if (reader_accept(in, "(")) {
-        prop = read_chain(ask, PROP_OR);
+        prop = read_chain(self, PROP_OR);
         reader_expect(in, ")");
     } else if (reader_accept(in, "true")) {
         prop = new_proposition(in, PROP_TRUE, NULL);
     } else if (reader_accept(in, "false")) {
         prop = new_proposition(in, PROP_FALSE, NULL);
     } else {
-        prop = read_comparison(ask);
+        prop = read_comparison(self);
     }
     reader_leave(in);
     return prop;
@@ -315,15 +317,15 @@ static void join(proposition *chain, proposition *part)
     chain->first = part;
 }
 
-static proposition *read_chain(asker *ask, proposition_kind kind)
+static proposition *read_chain(condition_reader *self, proposition_kind kind)
 {
-    proposition *chain = new_proposition(ask->in, kind, NULL);
+    proposition *chain = new_proposition(self->in, kind, NULL);
     do {
-        proposition *part = kind == PROP_OR ? read_chain(ask, PROP_AND) : read_factor(ask);
+        proposition *part = kind == PROP_OR ? read_chain(self, PROP_AND) : read_factor(self);
         if (!chain || !part)
             return NULL;
         join(chain, part);
-    } while (accept_joiner(ask->in, kind));
+    } while (accept_joiner(self->in, kind));
     return chain;
 }
 
@@ -376,42 +378,43 @@ static bool has_arguments(const kernel_entry *kernel, const word_list *names)
     return true;
 }
 
-/* This kernel leaves the line alone, so another must take it. */
-static void check_taken_elsewhere(const asker *ask)
+/* This kernel lacks an argument of the condition, and skips it. Some other kernel must check it. */
+static void check_taken_elsewhere(const condition_reader *self)
 {
-    const binding_request *request = ask->names->request;
+    const binding_request *request = self->binder->request;
     for (size_t i = 0; i < request->module->kernels.count; i++) {
         const kernel_entry *other = &request->module->kernels.items[i];
-        if (binder_may_be_for(ask->names, other) && has_arguments(other, &ask->arguments))
+        if (binder_may_be_for(self->binder, other) && has_arguments(other, &self->arguments))
             return;
     }
-    reader_fail(ask->in, ask->foreign.at,
+    reader_fail(self->in, self->foreign.at,
                 "no kernel has all the arguments that this condition names (`%s` lacks `%s`), so "
                 "none would check it; write a condition for each kernel",
-                request->kernel->name, ask->foreign.name);
+                request->kernel->name, self->foreign.name);
 }
 
-static bool read_clauses(asker *ask, directive_kind kind, clause_list *clauses, error_info *err)
+static bool read_clauses(condition_reader *self, directive_kind kind, clause_list *clauses,
+                         error_info *err)
 {
-    const binding_request *request = ask->names->request;
-    line_reader *in = ask->in;
+    const binding_request *request = self->binder->request;
+    line_reader *in = self->in;
     for (size_t i = 0; i < request->config->lines.count; i++) {
         if (request->config->lines.items[i].kind != kind)
             continue;
         *in = reader_start(&request->config->lines.items[i], request->options->max_nesting,
                            request->mem, err);
-        size_t term_count = ask->terms.count;
+        size_t term_count = self->terms.count;
         const char *start = in->at;
         clause read = {.at = reader_position(in, start)};
         read.quantifier = kind == DIRECTIVE_OUTPUT ? read_quantifier(in) : QUANTIFIER_FORALL;
         read.text = bare_text(in, in->at);
-        ask->arguments.count = 0;
-        ask->foreign.name = NULL;
-        read.prop = read_chain(ask, PROP_OR);
+        self->arguments.count = 0;
+        self->foreign.name = NULL;
+        read.prop = read_chain(self, PROP_OR);
         reader_expect_end(in);
-        if (ask->foreign.name) {
-            ask->terms.count = ask->slots.count = term_count;
-            check_taken_elsewhere(ask);
+        if (self->foreign.name) {
+            self->terms.count = self->slots.count = term_count;
+            check_taken_elsewhere(self);
         } else if (clauses->count && (read.quantifier == QUANTIFIER_EXISTS) !=
                                          (clauses->items[0].quantifier == QUANTIFIER_EXISTS))
             reader_fail(in, start,
@@ -454,21 +457,21 @@ static bool combine(const clause_list *clauses, clause *all, arena *mem)
 
 bool binder_read_final_condition(binder *self, error_info *err)
 {
-    asker ask = {.names = self, .in = &self->in};
+    condition_reader reading = {.binder = self, .in = &self->in};
     clause_list outputs = {0};
     clause_list filters = {0};
-    if (!read_clauses(&ask, DIRECTIVE_OUTPUT, &outputs, err))
+    if (!read_clauses(&reading, DIRECTIVE_OUTPUT, &outputs, err))
         return false;
-    size_t shown_count = ask.terms.count;
-    if (!read_clauses(&ask, DIRECTIVE_FILTER, &filters, err))
+    size_t shown_count = reading.terms.count;
+    if (!read_clauses(&reading, DIRECTIVE_FILTER, &filters, err))
         return false;
     clause claim;
     clause filter;
     if (!combine(&outputs, &claim, self->request->mem) ||
         !combine(&filters, &filter, self->request->mem))
         return error_no_memory(err);
-    self->bound->base.asked = (final_condition){ask.terms.items,
-                                                ask.terms.count,
+    self->bound->base.asked = (final_condition){reading.terms.items,
+                                                reading.terms.count,
                                                 shown_count,
                                                 claim.prop,
                                                 filters.count ? filter.prop : NULL,

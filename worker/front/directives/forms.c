@@ -5,17 +5,9 @@
 #include <ctype.h>
 #include <string.h>
 
-/* A reader that only looks: it allocates nothing, and its errors are dropped. */
-typedef struct {
-    directive line;
-    error_info ignored;
-} scratch;
-
-static line_reader look_at(scratch *room, const char *text)
-{
-    room->line = (directive){.text = text};
-    return reader_start(&room->line, 0, NULL, &room->ignored);
-}
+/* A reader that only looks ahead: it allocates nothing, and its errors are dropped. It lasts until
+ * the end of the block. */
+#define LOOK_AT(words) reader_start(&(directive){.text = (words)}, 0, NULL, &(error_info){0})
 
 static bool accept_any(line_reader *in, const char *const *texts)
 {
@@ -158,14 +150,12 @@ static bool fills(directive_kind kind, line_reader in)
 
 bool directive_form_starts(directive_kind kind, const char *text)
 {
-    scratch room;
-    return sees_form(kind, look_at(&room, text));
+    return sees_form(kind, LOOK_AT(text));
 }
 
 bool directive_form_fills(directive_kind kind, const char *text)
 {
-    scratch room;
-    return fills(kind, look_at(&room, text));
+    return fills(kind, LOOK_AT(text));
 }
 
 static bool accept_location(line_reader *in, const kernel_module *module)
@@ -201,7 +191,7 @@ static bool continues_condition(line_reader in)
     return sees_quantified(in) || fills(DIRECTIVE_FILTER, in);
 }
 
-/* Such a line is an error whatever follows, but the likely reason is worth naming. */
+/* An unclosed bracket is an error anyway. This lets the message blame the wrapping. */
 static bool is_unfinished(const directive *line)
 {
     long open = 0;
@@ -212,8 +202,7 @@ static bool is_unfinished(const directive *line)
 
 static bool is_continued(const directive *line, const kernel_module *module)
 {
-    scratch room;
-    line_reader in = look_at(&room, line->next_comment);
+    line_reader in = LOOK_AT(line->next_comment);
     if (is_unfinished(line))
         return strpbrk(in.at, ")}]=,") != NULL;
     switch (line->kind) {

@@ -285,10 +285,10 @@ static void read_resource(binder *self, bound_parameter *parameter, const named_
     parameter->is_stated = true;
     if (declared->is_part) {
         uint8_t *bytes = zeroed(in, declared->type->size);
-        if (bytes)
-            read_value(in, declared->type, bytes);
-        if (bytes)
-            reader_allocated(in, binding_set_part(object, declared, bytes, in->mem));
+        if (!bytes)
+            return;
+        read_value(in, declared->type, bytes);
+        reader_allocated(in, binding_set_part(object, declared, bytes, in->mem));
     } else if (declared->type->kind == DATA_POINTER) {
         bool is_wrapped = declared->wrapped_as && thing->name[0] == '%' && reader_accept(in, "{");
         read_buffer(in, object);
@@ -302,7 +302,7 @@ static void read_resource(binder *self, bound_parameter *parameter, const named_
     }
 }
 
-/* A compiler puts the value of a constant into the code that reads it, so another would be lost. */
+/* A compiler folds a constant's value into the code that reads it, so an input would be ignored. */
 static void check_settable(binder *self, const named_thing *thing)
 {
     const program_object *variable = &self->bound->base.code.objects.items[thing->index];
@@ -361,7 +361,7 @@ void binder_read_inputs(binder *self)
     } while (reader_accept(in, ",") && *in->at);
 }
 
-/* A struct that is packed shows it by a member's offset, or by its size. */
+/* A packed struct has alignment 1. It is recognised by a misaligned member or size. */
 static uint64_t alignment_of(const data_type *type)
 {
     if (type->kind == DATA_ARRAY)

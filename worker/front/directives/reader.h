@@ -1,5 +1,5 @@
-/* Reads the text of one directive. As with a scanner, the first failure sticks: it fills `err`, and
- * from then on the text is at its end. */
+/* Reads the text of one directive. As with a scanner, only the first failure fills `err`, and
+ * from then on the reader is at the end of the text. */
 #ifndef WORKER_FRONT_DIRECTIVES_READER_H
 #define WORKER_FRONT_DIRECTIVES_READER_H
 

@@ -1,8 +1,11 @@
-/* @Launch and @Config. */
+/* @Launch and @Config, and what OpenCL and Vulkan require of a launch's sizes. */
 #include "worker/front/directives/binding.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
+
+enum { LARGEST_VULKAN_SUB_GROUP = 128 };
 
 static option_sizes one_dimension(uint32_t size)
 {
@@ -111,32 +114,67 @@ option_sizes directives_local_size(const configuration *config, const check_opti
     return options->local.dimensions ? options->local : bound.local;
 }
 
-static bool apply_required(binding *bound, const kernel_entry *kernel, error_info *err)
+static bool settle_sub_group(const binder *self, error_info *err)
 {
-    if (kernel->required_sub_group && bound->sub_group &&
-        bound->sub_group != kernel->required_sub_group)
+    binding *bound = self->bound;
+    const kernel_entry *kernel = self->request->kernel;
+    uint32_t size = bound->sub_group ? bound->sub_group : kernel->required_sub_group;
+    bound->sub_group = size;
+    if (kernel->required_sub_group && size != kernel->required_sub_group)
         return error_set(err, ERROR_USAGE, bound->sizes_at,
                          "the kernel `%s` requires sub-groups of %" PRIu32, kernel->name,
                          kernel->required_sub_group);
-    if (!bound->sub_group)
-        bound->sub_group = kernel->required_sub_group;
-    const uint32_t *required = kernel->required_local;
-    if (!required[0] || bound->base.code.family == FAMILY_VULKAN)
+    /* Published tests have sub-groups of any size. */
+    if (bound->base.code.family == FAMILY_VULKAN && !binder_is_for_assembly(self) &&
+        (size > LARGEST_VULKAN_SUB_GROUP || size & (size - 1)))
+        return error_set(err, ERROR_USAGE, bound->sizes_at,
+                         "in Vulkan, the size of a sub-group is a power of two up to %d",
+                         LARGEST_VULKAN_SUB_GROUP);
+    return true;
+}
+
+/* Applies the local size that the kernel requires. A shader may leave a dimension open, and then no
+ * size is implied, unless the global size is 1 in that dimension. */
+static bool settle_local(binding *bound, const kernel_entry *kernel, error_info *err)
+{
+    if (!kernel->required_local[0])
         return true;
-    option_sizes local = one_dimension(required[0]);
-    for (uint32_t i = 1; i < 3; i++) {
-        if (required[i] > 1) {
-            local.sizes[i] = required[i];
+    bool is_stated = bound->local.dimensions > 0;
+    option_sizes local = one_dimension(1);
+    for (uint32_t i = 0; i < 3; i++) {
+        bool is_open = kernel->open_local[i] && !is_stated;
+        if (is_open && !(bound->global.dimensions && bound->global.sizes[i] == 1))
+            return true;
+        if (!is_open && kernel->required_local[i] > 1) {
+            local.sizes[i] = kernel->required_local[i];
             local.dimensions = i + 1;
         }
     }
-    if (!bound->local.dimensions)
+    if (!is_stated)
         bound->local = local;
+    bool is_shader = bound->base.code.family == FAMILY_VULKAN;
     return memcmp(bound->local.sizes, local.sizes, sizeof local.sizes) == 0 ||
            error_set(err, ERROR_USAGE, bound->sizes_at,
-                     "the kernel `%s` requires local=%" PRIu32 ",%" PRIu32 ",%" PRIu32
-                     " (reqd_work_group_size)",
-                     kernel->name, local.sizes[0], local.sizes[1], local.sizes[2]);
+                     "the %s `%s` requires local=%" PRIu32 ",%" PRIu32 ",%" PRIu32 " (%s)",
+                     is_shader ? "shader" : "kernel", kernel->name, local.sizes[0], local.sizes[1],
+                     local.sizes[2], is_shader ? "its local_size" : "reqd_work_group_size");
+}
+
+static bool check_whole_groups(const binding *bound, const kernel_entry *kernel, error_info *err)
+{
+    for (uint32_t i = 0; bound->global.dimensions && i < 3; i++) {
+        uint32_t global = bound->global.sizes[i];
+        uint32_t local = bound->local.dimensions ? bound->local.sizes[i]
+                         : kernel->open_local[i] ? 0
+                                                 : kernel->required_local[i];
+        if (local && global % local != 0)
+            return error_set(err, ERROR_USAGE, bound->sizes_at,
+                             "Vulkan dispatches whole work-groups, and the global size %" PRIu32
+                             " in %c is no multiple of the local size %" PRIu32
+                             "; the next that is, is %" PRIu64,
+                             global, "xyz"[i], local, ((uint64_t)global / local + 1) * local);
+    }
+    return true;
 }
 
 static bool is_within_limit(const binding *bound, const option_sizes *list, uint64_t most,
@@ -161,8 +199,7 @@ static bool has_more_dimensions(const option_sizes *list, const option_sizes *ot
 /* clEnqueueNDRangeKernel takes one number of dimensions for both sizes. */
 static bool check_local_dimensions(const binding *bound, error_info *err)
 {
-    return bound->base.code.family == FAMILY_VULKAN ||
-           !has_more_dimensions(&bound->global, &bound->local) ||
+    return !has_more_dimensions(&bound->global, &bound->local) ||
            error_set(err, ERROR_USAGE, bound->sizes_at,
                      "the local size has fewer dimensions than the global size; give it a size "
                      "for each, as in local=%" PRIu32 ",1",
@@ -192,11 +229,12 @@ bool binder_settle_sizes(binder *self, error_info *err)
         bound->local = options->local;
     if (options->sub_group)
         bound->sub_group = options->sub_group;
-    if (!check_local_dimensions(bound, err) || !apply_required(bound, self->request->kernel, err))
+    const kernel_entry *kernel = self->request->kernel;
+    bool is_shader = bound->base.code.family == FAMILY_VULKAN;
+    if ((!is_shader && !check_local_dimensions(bound, err)) || !settle_sub_group(self, err) ||
+        !settle_local(bound, kernel, err) || (is_shader && !check_whole_groups(bound, kernel, err)))
         return false;
-    if (bound->base.code.family == FAMILY_VULKAN && !binder_settle_dispatch(self, err))
-        return false;
-    bound->allows_any_input = self->uses_ids && bound->base.code.family == FAMILY_VULKAN;
+    bound->allows_any_input = self->uses_ids && is_shader;
     if (self->uses_ids && !bound->global.dimensions && !bound->local.dimensions) {
         bound->global = bound->local = one_dimension(1);
         if (!LIST_ADD(self->request->mem, bound->assumes,
@@ -206,6 +244,9 @@ bool binder_settle_sizes(binder *self, error_info *err)
     if (has_more_dimensions(&bound->local, &bound->global))
         return error_set(err, ERROR_USAGE, bound->sizes_at,
                          "the local size has more dimensions than the global size");
+    for (uint32_t i = 0; i < 3; i++)
+        assert((!bound->global.dimensions || bound->global.sizes[i]) &&
+               (!bound->local.dimensions || bound->local.sizes[i]));
     return check_uniform(bound, self->request->module->uniform_groups_reason, err) &&
            is_within_limit(bound, &bound->global, options->max_work_items, err) &&
            is_within_limit(bound, &bound->local, options->max_work_items, err);

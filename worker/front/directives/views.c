@@ -120,7 +120,7 @@ static bool is_covered(const binding *bound, const bound_parameter *parameter)
     return false;
 }
 
-/* A view is never filled by itself, and an open holder is guessed long enough for it. */
+/* A view gets no content of its own. If its holder's length is open, the guess must cover it. */
 static void tie_to_holder(binding *bound, bound_parameter *view)
 {
     const program_object *object = &bound->base.code.objects.items[view->object];
@@ -180,7 +180,8 @@ bool binding_merge_views(const binding *bound, program *code, arena *mem)
     for (size_t i = 0; i < bound->spans.count; i++) {
         const stated_span *span = &bound->spans.items[i];
         program_object *holder = &code->objects.items[span->object];
-        /* Its bytes are none of the binding's, which `apply_length` has dropped. */
+        /* apply_length has dropped the binding's own bytes, so writing here changes only the copy.
+         */
         if (!holder->initial && !(holder->initial = ARENA_NEW(mem, uint8_t, holder->size + 1)))
             return false;
         for (uint64_t at = span->offset; at < span->offset + span->size && at < holder->size; at++)
