@@ -5,7 +5,7 @@
 #include "common/os/sandbox.h"
 #include "worker/front/spirv/spirv.h"
 
-/* For a compile that is compared with another. Floating point then gets none of its freedoms. */
+/* For a compilation that is compared with another. Floating point is then strict. */
 typedef struct {
     const char *pipeline; /* as opt's -passes takes it; NULL for the source as written */
     unsigned level;       /* that clang prepares the IR for, from 1 */

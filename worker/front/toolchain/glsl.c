@@ -8,7 +8,7 @@ static bool report(compilation *job, const sandbox_result *run)
 {
     const char *error = strstr(run->output.text, "ERROR: ");
     if (!error)
-        return compiler_tool_failed(job, &job->glslang, run);
+        return compiler_tool_failed(job, &job->tools.glslang, run);
     error += strlen("ERROR: ");
     source_pos at = whole_input(job);
     if (starts_with(error, SANDBOX_FIRST_INPUT_PATH ":")) {
@@ -46,7 +46,7 @@ bool compiler_compile_glsl(compilation *job, spirv_binary *binary)
             job->err, ERROR_UNSUPPORTED, whole_input(job),
             "#include is not supported in GLSL; compile the shader, and check its .spv");
     size_t count = 0;
-    arguments[count++] = job->glslang.path;
+    arguments[count++] = job->tools.glslang.path;
     for (size_t i = 0; i < request->option_count; i++)
         if ((starts_with(request->options[i], "-D") || starts_with(request->options[i], "-U")) &&
             request->options[i][2])
@@ -59,6 +59,7 @@ bool compiler_compile_glsl(compilation *job, spirv_binary *binary)
     memcpy(arguments + count, fixed, sizeof fixed);
     sandbox_result run;
     binary->has_one_file = binary->is_in_source_order = true;
-    return compiler_run(job, &run, &job->glslang, arguments, &source, 1) &&
+    return compiler_run(job, &run, &job->tools.glslang,
+                        (sandbox_job){arguments, .inputs = &source, .input_count = 1}) &&
            (run.status == 0 ? compiler_read_binary(job, binary, &run.output) : report(job, &run));
 }

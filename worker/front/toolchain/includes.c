@@ -7,7 +7,6 @@
 
 #include <jansson.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistr.h>
 
@@ -171,7 +170,7 @@ static const char *input_path(compilation *job, size_t input)
 
 static bool list_roots(compilation *job, json_t *roots)
 {
-    bool ok = list_file(roots, BUILTIN_FOLDER "/opencl-c-base.h", job->builtin_header) &&
+    bool ok = list_file(roots, BUILTIN_FOLDER "/opencl-c-base.h", job->tools.builtin_header) &&
               list_file(roots, PRELUDE_PATH, input_path(job, PRELUDE_INPUT));
     for (size_t i = 0; ok && i < job->files.count; i++)
         ok = list_file(roots, job->files.items[i].path, input_path(job, FIRST_FILE_INPUT + i));
@@ -207,5 +206,6 @@ bool compiler_run_clang(compilation *job, sandbox_result *result, const char *co
     inputs[PRELUDE_INPUT] = (source_text){"", compiler_prelude, strlen(compiler_prelude)};
     for (size_t i = 0; i < job->files.count; i++)
         inputs[FIRST_FILE_INPUT + i] = job->files.items[i].source;
-    return compiler_run(job, result, &job->clang, arguments, inputs, count);
+    return compiler_run(job, result, &job->tools.clang,
+                        (sandbox_job){arguments, .inputs = inputs, .input_count = count});
 }

@@ -1,5 +1,5 @@
 /* Bodies for the intrinsics that the translator lacks, or in the case of umul.with.overflow gets
- * wrong. In them `T` stands for the operands' type, and `B` for that of a test on them. */
+ * wrong. In them `T` stands for the operands' type, and `B` for that of their comparison. */
 #include "worker/front/toolchain/private.h"
 
 #include <stdlib.h>

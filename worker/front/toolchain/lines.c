@@ -2,7 +2,6 @@
  * can name its lines. The instructions that LLVM prints are those of the user's text, in order. */
 #include "worker/front/toolchain/private.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* Numbers of metadata nodes, far above a module's own. */
@@ -12,7 +11,7 @@ typedef enum { LINE_OTHER, LINE_DEFINE, LINE_INSTRUCTION } line_kind;
 
 typedef struct {
     const char *next;
-    const char *start, *end;       /* of the line in hand, less its comment and the space around */
+    const char *start, *end; /* of the current line, without its comment and the space around */
     uint32_t number, first_number; /* a switch is one instruction, from line `first_number` */
     bool in_function, in_switch;
     line_kind kind;

@@ -6,7 +6,7 @@ static bool report(compilation *job, const sandbox_result *run)
 {
     diagnostic first;
     if (!compiler_first_error(job, &first, run->messages))
-        return compiler_tool_failed(job, &job->clang, run);
+        return compiler_tool_failed(job, &job->tools.clang, run);
     return error_set(job->err, ERROR_SYNTAX, first.at, "%s (%s)", first.message, VERSION_ADVICE);
 }
 
@@ -14,7 +14,7 @@ static bool report(compilation *job, const sandbox_result *run)
 static bool convert(compilation *job, sandbox_result *run, const char *target, const char *action)
 {
     static const char overlay[] = SANDBOX_FIRST_INPUT_PATH;
-    const char *arguments[] = {job->clang.path,
+    const char *arguments[] = {job->tools.clang.path,
                                "-cc1",
                                "-triple",
                                target,
@@ -50,7 +50,7 @@ static bool print_module(compilation *job, sandbox_result *run, const char **tar
                      "the module's target is not spir64 or spir; %s", VERSION_ADVICE);
 }
 
-/* Clang marks what it compiles at -O0, and passes would leave all of that alone. */
+/* At -O0 clang marks each function `optnone`, and no pass would then change it. */
 static bool lift_optnone(compilation *job, source_text *text)
 {
     static const char *const marks[] = {" noinline", " optnone"};

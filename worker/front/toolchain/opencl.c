@@ -40,7 +40,8 @@ static const char *const fixed_arguments[] = {
     ("-fdebug-compilation-dir=" JOB_FOLDER), ("-fmacro-prefix-map=" JOB_FOLDER "/="),
     ("-fmacro-prefix-map=" JOB_ROOT "="), NULL};
 
-/* With what stands for each where results are compared, which such a freedom would change. */
+/* Each option, and what replaces it when two compilations are compared. Relaxed floating point
+ * would make their results differ, so only its macro is kept. */
 static const char *const passed_options[][2] = {
     {"-cl-single-precision-constant", "-cl-single-precision-constant"},
     {"-cl-fast-relaxed-math", "-D__FAST_RELAXED_MATH__=1"},
@@ -54,7 +55,7 @@ static const char *const ignored_options[] = {"-cl-mad-enable",
                                               "-cl-fp32-correctly-rounded-divide-sqrt",
                                               "-cl-opt-disable",
                                               "-cl-strict-aliasing",
-                                              "-cl-uniform-work-group-size",
+                                              UNIFORM_GROUPS_OPTION,
                                               "-cl-no-subgroup-ifp",
                                               "-cl-kernel-arg-info",
                                               "-w",
@@ -115,7 +116,7 @@ static bool run_clang(compilation *job, sandbox_result *run, const clang_options
                       const language *version)
 {
     word_list line = {0};
-    bool ok = add_word(job, &line, job->clang.path);
+    bool ok = add_word(job, &line, job->tools.clang.path);
     for (const char *const *word = fixed_arguments; ok && *word; word++)
         ok = add_word(job, &line, *word);
     /* -Wno-everything would also let through what clang refuses by default. */
@@ -161,7 +162,7 @@ static bool report(compilation *job, const sandbox_result *run)
     diagnostic first;
     if (!compiler_first_error(job, &first, run->messages) ||
         starts_with(first.message, "unknown argument"))
-        return compiler_tool_failed(job, &job->clang, run);
+        return compiler_tool_failed(job, &job->tools.clang, run);
     return error_set(job->err, ERROR_SYNTAX, first.at, "%s%s", first.message,
                      missing_name_length(first.message)
                          ? "; a header must be one of the job's files, and be named relative to "
@@ -169,7 +170,8 @@ static bool report(compilation *job, const sandbox_result *run)
                          : "");
 }
 
-/* 2.0 takes nearly all older code, but has more reserved words and other pointer types. */
+/* OpenCL C 2.0 accepts most older code. Its keywords and pointer types break some, so 1.2 is next.
+ */
 static bool compile(compilation *job, spirv_binary *binary, sandbox_result *run,
                     clang_options *options)
 {
@@ -199,7 +201,7 @@ static bool build(compilation *job, spirv_binary *binary, clang_options *options
            compiler_translate(job, binary, &run.output) && compiler_restore_positions(job, binary);
 }
 
-/* Macros in place of built-ins could upset a source, so they are for one that needs them. */
+/* Replacing built-ins with macros could break a source, so it is tried only after a failure. */
 static bool build_with_open_fences(compilation *job, spirv_binary *binary, clang_options *options)
 {
     if (job->err->code != ERROR_UNSUPPORTED)
@@ -208,7 +210,7 @@ static bool build_with_open_fences(compilation *job, spirv_binary *binary, clang
     return add_word(job, &options->words, "-D" OPEN_FENCES_MACRO) && build(job, binary, options);
 }
 
-/* It takes a second run of clang, so it is for the few modules that may need it. */
+/* This takes a second run of clang, so it is done only for a module that may hide a subscript. */
 static bool find_folded_subscripts(compilation *job, spirv_binary *binary, clang_options *options)
 {
     if (runs_passes(job))

@@ -11,17 +11,12 @@ static bool take_pass_names(compilation *job, sandbox_result *run)
     pass_list *names = job->request->passes_run;
     *names = (pass_list){0};
     char *others = run->messages;
-    for (char *line = run->messages, *rest = NULL; *line; line = rest) {
-        rest = line + strcspn(line, "\n");
-        bool is_ended = *rest;
-        *rest = '\0';
-        rest += is_ended;
+    for (char *rest = run->messages, *line; (line = strsep(&rest, "\n"));) {
         const char *name = strstr(line, ") ");
         if (!starts_with(line, "BISECT: ")) {
             size_t length = strlen(line);
-            memmove(others, line, length);
-            others += length;
-            if (is_ended)
+            others = (char *)memmove(others, line, length) + length;
+            if (rest)
                 *others++ = '\n';
         } else if (starts_with(line, "BISECT: running") && name) {
             const char *end = strstr(name, " on ");
@@ -39,7 +34,7 @@ static bool report(compilation *job, const sandbox_result *run)
     const char *complaint = strstr(run->messages, ": ");
     bool is_pipeline = strstr(run->messages, " pass ") || strstr(run->messages, "pipeline");
     if (!complaint || !is_pipeline || strstr(run->messages, "PLEASE submit"))
-        return compiler_tool_failed(job, &job->optimizer, run);
+        return compiler_tool_failed(job, &job->tools.optimizer, run);
     return error_set(job->err, ERROR_USAGE, whole_input(job),
                      "opt cannot run these passes%.*s; write them as for its -passes option, as in "
                      "'mem2reg,gvn'",
@@ -49,10 +44,11 @@ static bool report(compilation *job, const sandbox_result *run)
 static bool run_optimizer(compilation *job, const char *const *arguments, source_text *module,
                           bool is_logged)
 {
-    sandbox_job task = compiler_task(job, &job->optimizer, arguments, module, 1);
-    task.message_bytes = is_logged ? MOST_LOG_BYTES : 0;
+    sandbox_job task = {arguments, .inputs = module, .input_count = 1,
+                        .message_bytes = is_logged ? MOST_LOG_BYTES : 0};
     sandbox_result run;
-    if (!compiler_run_task(job, &run, &task) || (is_logged && !take_pass_names(job, &run)))
+    if (!compiler_run(job, &run, &job->tools.optimizer, task) ||
+        (is_logged && !take_pass_names(job, &run)))
         return false;
     *module = run.output;
     return run.status == 0 || report(job, &run);
@@ -65,9 +61,11 @@ bool compiler_run_passes(compilation *job, source_text *module)
     const char *limit = arena_format(job->scratch, "-opt-bisect-limit=%d", passes->limit);
     if (!pipeline || !limit)
         return error_no_memory(job->err);
-    const char *optimize[] = {job->optimizer.path, pipeline, limit, "-S", input, "-o", "-", NULL};
+    const char *optimize[] = {
+        job->tools.optimizer.path, pipeline, limit, "-S", input, "-o", "-", NULL};
     /* The translator aborts at a switch on fewer than eight bits. */
-    const char *assemble[] = {job->optimizer.path, "-passes=lowerswitch", input, "-o", "-", NULL};
+    const char *assemble[] = {
+        job->tools.optimizer.path, "-passes=lowerswitch", input, "-o", "-", NULL};
     return run_optimizer(job, optimize, module, true) && compiler_rewrite_llvm(job, module) &&
            run_optimizer(job, assemble, module, false);
 }

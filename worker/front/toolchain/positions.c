@@ -78,13 +78,6 @@ source_pos compiler_read_place(compilation *job, char *place)
     return (source_pos){name, line, character_column(job, file, line, column)};
 }
 
-static void remove_all(char *text, const char *part)
-{
-    size_t length = strlen(part);
-    for (char *at = text; (at = strstr(at, part));)
-        memmove(at, at + length, strlen(at + length) + 1);
-}
-
 bool compiler_first_error(compilation *job, diagnostic *found, const char *messages)
 {
     char *rest = arena_format(job->scratch, "%s", messages);
@@ -173,7 +166,7 @@ bool compiler_restore_positions(compilation *job, spirv_binary *binary)
         if (count == 0 || count > binary->word_count - at)
             return error_set(job->err, ERROR_UNSUPPORTED, whole_input(job),
                              "%s wrote malformed SPIR-V for this file",
-                             basename(job->translator.path));
+                             basename(job->tools.translator.path));
         if (!restore_instruction(&state, binary->words + at, count))
             return error_no_memory(job->err);
         at += count;

@@ -1,4 +1,4 @@
-/* What the parts of the compiler chain share. */
+/* What the parts of the toolchain share. */
 #ifndef WORKER_FRONT_TOOLCHAIN_PRIVATE_H
 #define WORKER_FRONT_TOOLCHAIN_PRIVATE_H
 
@@ -27,9 +27,8 @@ typedef struct {
     arena *mem; /* for the result and for errors */
     arena *scratch;
     error_info *err;
-    sandbox_program clang, translator, optimizer, glslang;
-    unsigned clang_version;     /* the major one */
-    const char *builtin_header; /* clang's opencl-c-base.h */
+    compiler_tools tools;
+    unsigned clang_version; /* the major one */
     const char *versions;
     LIST(job_file) files; /* the input comes first */
     word_list folders;    /* from -I */
@@ -45,6 +44,14 @@ static inline bool starts_with(const char *text, const char *start)
 static inline bool has_magic(const source_text *file, const char *magic)
 {
     return file->size && bytes_start_with(file->text, file->text + file->size, magic);
+}
+
+static inline char *remove_all(char *text, const char *part)
+{
+    size_t length = strlen(part);
+    for (char *at = text; (at = strstr(at, part));)
+        memmove(at, at + length, strlen(at + length) + 1);
+    return text;
 }
 
 static inline source_pos whole_input(const compilation *job)
@@ -66,43 +73,40 @@ bool compiler_read_binary(compilation *job, spirv_binary *binary, const source_t
 /* A copy with no byte order mark, with `\n` for a lone `\r`, and with a NUL after it. */
 bool compiler_plain_text(compilation *job, source_text *plain, const source_text *saved);
 
-/* compiler_assembly.c, compiler_opencl.c, compiler_glsl.c, compiler_llvm.c */
+/* assembly.c, opencl.c, glsl.c, llvm.c */
 bool compiler_assemble(compilation *job, spirv_binary *binary);
 bool compiler_compile_opencl(compilation *job, spirv_binary *binary);
 bool compiler_compile_glsl(compilation *job, spirv_binary *binary);
 bool compiler_compile_llvm(compilation *job, spirv_binary *binary);
 
-/* compiler_passes.c: runs the request's passes on IR of either form, and leaves bitcode. */
+/* passes.c: runs the request's passes on IR of either form, and leaves bitcode. */
 bool compiler_run_passes(compilation *job, source_text *module);
 
-/* compiler_rewrite.c: replaces what the translator lacks, in IR as LLVM prints it. */
+/* rewrite.c: replaces what the translator lacks, in IR as LLVM prints it. */
 bool compiler_rewrite_llvm(compilation *job, source_text *text);
 
-/* compiler_intrinsics.c: renames such an intrinsic in a line of IR. If the line declares it, it
+/* intrinsics.c: renames such an intrinsic in a line of IR. If the line declares it, it
  * also writes a definition, and gives true. */
 bool compiler_replace_intrinsic(FILE *out, char *line);
 
-/* compiler_lines.c: `printed` is what LLVM makes of the user's text, `written`. */
+/* lines.c: `printed` is what LLVM makes of the user's text, `written`. */
 bool compiler_add_llvm_lines(compilation *job, source_text *printed, const source_text *written);
 
-/* compiler_prelude.c: with this macro, barriers and fences take operands that are not constant. */
+/* prelude.c: with this macro, barriers and fences take operands that are not constant. */
 #define OPEN_FENCES_MACRO "__PHASECHECK_OPEN_FENCES"
 extern const char compiler_prelude[];
 
-/* compiler_tools.c */
+/* tools.c */
 bool compiler_find_tools(compilation *job);
 bool compiler_find_glslang(compilation *job);
-sandbox_job compiler_task(const compilation *job, const sandbox_program *tool,
-                          const char *const *arguments, const source_text *inputs,
-                          size_t input_count);
-bool compiler_run_task(compilation *job, sandbox_result *result, const sandbox_job *task);
+/* Fails if the tool could not run or passed a limit. The caller tests its exit status. */
 bool compiler_run(compilation *job, sandbox_result *result, const sandbox_program *tool,
-                  const char *const *arguments, const source_text *inputs, size_t input_count);
+                  sandbox_job task);
 /* Sets the error for a run that failed and named no position. */
 bool compiler_tool_failed(compilation *job, const sandbox_program *tool, const sandbox_result *run);
 bool compiler_translate(compilation *job, spirv_binary *binary, const source_text *bitcode);
 
-/* compiler_includes.c. Clang sees the job's relative names under this folder, which is deep so that
+/* includes.c. Clang sees the job's relative names under this folder, which is deep so that
  * a name may start with `..` steps. */
 #define JOB_FOLDER "/job/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_"
 #define JOB_ROOT "/job/root"
@@ -118,13 +122,13 @@ bool compiler_gather_includes(compilation *job);
 /* `arguments` must name SANDBOX_FIRST_INPUT_PATH as the overlay, which is then all that it sees. */
 bool compiler_run_clang(compilation *job, sandbox_result *result, const char *const *arguments);
 
-/* compiler_subscripts.c. The module's positions have been restored, so its words are well formed.
+/* subscripts.c. The module's positions have been restored, so its words are well formed.
  */
 bool compiler_may_hide_subscripts(compilation *job, const spirv_binary *binary, bool *may_hide);
 /* Fills `folded_subscripts` from clang's warnings, which it overwrites. */
 bool compiler_read_subscripts(compilation *job, spirv_binary *binary, char *messages);
 
-/* compiler_positions.c */
+/* positions.c */
 typedef struct {
     source_pos at;
     const char *message;

@@ -1,15 +1,14 @@
 /* Replaces what optimised IR has and the translator lacks or gets wrong: `freeze`, reductions of a
- * vector, wide extensions of a test, and some intrinsics. */
+ * vector, wide sign extensions of an i1, and some intrinsics. */
 #include "worker/front/toolchain/private.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
     FILE *out;
     unsigned next_name;
-    const char *result,
-        *location; /* of the instruction in hand; the latter is `, !dbg !N` or empty */
+    const char *result; /* of the current instruction */
+    char location[32];  /* its `, !dbg !N`, or empty */
 } rewriter;
 
 #define REDUCE "@llvm.vector.reduce."
@@ -41,7 +40,7 @@ static unsigned lanes_of(const char *type)
     return type[0] == '<' ? (unsigned)strtoul(type + 1, NULL, 10) : 0;
 }
 
-/* A choice between a value and itself copies a value of any type. */
+/* A `select` between a value and itself copies a value of any type. */
 static void rewrite_freeze(const rewriter *state, char *operand)
 {
     cut(operand, ",");
@@ -59,7 +58,7 @@ static void rewrite_freeze(const rewriter *state, char *operand)
     fprintf(state->out, ", %s%s, %s%s%s\n", operand, defined, operand, defined, state->location);
 }
 
-/* The translator sets only the lowest 64 bits where it extends the sign of a test. */
+/* The translator sets only the lowest 64 bits where it extends the sign of an i1. */
 static bool extends_test_widely(const char *equals)
 {
     const char *to = starts_with(equals, "= sext ") ? strstr(equals, " to ") : NULL;
@@ -110,11 +109,7 @@ static unsigned combine(rewriter *state, const char *operation, const char *type
 
 static char *without_attribute(char *operand)
 {
-    static const char attribute[] = " noundef";
-    char *at = strstr(operand, attribute);
-    if (at)
-        memmove(at, at + strlen(attribute), strlen(at + strlen(attribute)) + 1);
-    return operand + strspn(operand, " ");
+    return operand + strspn(remove_all(operand, " noundef"), " ");
 }
 
 /* `call` is `TYPE @llvm.vector.reduce.OPERATION.SUFFIX([START, ]VECTOR)`, cut before the `@`. */
@@ -141,7 +136,7 @@ static void rewrite_reduction(rewriter *state, const char *type, char *operation
             state->result, type, total, type, total, state->location);
 }
 
-/* Tells a debugger how to compute a variable, in terms that the translator may not know. */
+/* A debug call with a location expression, which the translator may not know, is dropped. */
 static bool is_debugger_formula(const char *line)
 {
     return starts_with(line, "  call void @llvm.dbg.") &&
@@ -175,28 +170,28 @@ static void rewrite_line(rewriter *state, char *line)
         fprintf(state->out, "%s\n", line);
         return;
     }
-    char location[32] = "";
+    state->location[0] = '\0';
     const char *debug = strstr(equals, ", !dbg !");
     if (debug)
-        snprintf(location, sizeof location, ", %.*s", (int)strcspn(debug + 2, ","), debug + 2);
+        snprintf(state->location, sizeof state->location, ", %.*s", (int)strcspn(debug + 2, ","),
+                 debug + 2);
     equals[-1] = '\0';
-    rewriter step = {state->out, state->next_name, line, location};
+    state->result = line;
     if (is_freeze) {
-        rewrite_freeze(&step, equals + strlen("= freeze "));
+        rewrite_freeze(state, equals + strlen("= freeze "));
     } else if (is_extension) {
-        rewrite_extension(&step, equals + strlen("= sext "));
+        rewrite_extension(state, equals + strlen("= sext "));
     } else {
         *reduction = '\0';
         const char *type = strrchr(equals, ' ');
-        rewrite_reduction(&step, type ? type : "", reduction + strlen(" " REDUCE));
+        rewrite_reduction(state, type ? type : "", reduction + strlen(" " REDUCE));
     }
-    state->next_name = step.next_name;
 }
 
 bool compiler_rewrite_llvm(compilation *job, source_text *text)
 {
     char *rest = arena_string(job->scratch, text->text, text->size);
-    /* A fixed buffer bounds what a hostile module can make of itself. */
+    /* A fixed buffer bounds how far a hostile module can expand. */
     size_t room = 3 * text->size + (1 << 16);
     for (const char *at = text->text; (at = strstr(at, REDUCE)); at++)
         room += 1 << 14;

@@ -5,7 +5,6 @@
 
 #include <dirent.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -40,9 +39,10 @@ static bool find_tool(compilation *job, sandbox_program *tool, const char *setti
     if (!search_path(path, name)) {
         error_set(job->err, ERROR_SYSTEM, whole_input(job),
                   "cannot find %s, which %s, or set %s to its path", name,
-                  tool == &job->glslang ? "GLSL needs: install it with `apt install glslang-tools`"
-                                        : "OpenCL C and LLVM IR need: install it with `apt install "
-                                          "clang-15 llvm-spirv-15 llvm-15`",
+                  tool == &job->tools.glslang
+                      ? "GLSL needs: install it with `apt install glslang-tools`"
+                      : "OpenCL C and LLVM IR need: install it with `apt install "
+                        "clang-15 llvm-spirv-15 llvm-15`",
                   setting);
         return false;
     }
@@ -56,43 +56,43 @@ static bool find_tool(compilation *job, sandbox_program *tool, const char *setti
 static bool find_builtin_header(compilation *job)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/clang", job->clang.libraries);
+    snprintf(path, sizeof path, "%s/clang", job->tools.clang.libraries);
     DIR *versions = opendir(path);
     bool is_preferred = false;
     for (struct dirent *each; versions && !is_preferred && (each = readdir(versions));) {
-        snprintf(path, sizeof path, "%s/clang/%s/include/opencl-c-base.h", job->clang.libraries,
-                 each->d_name);
+        snprintf(path, sizeof path, "%s/clang/%s/include/opencl-c-base.h",
+                 job->tools.clang.libraries, each->d_name);
         if (access(path, R_OK) != 0)
             continue;
-        job->builtin_header = arena_format(job->scratch, "%s", path);
-        job->versions =
-            arena_format(job->mem, "clang %s, %s", each->d_name, basename(job->translator.path));
+        job->tools.builtin_header = arena_format(job->scratch, "%s", path);
+        job->versions = arena_format(job->mem, "clang %s, %s", each->d_name,
+                                     basename(job->tools.translator.path));
         job->clang_version = (unsigned)strtoul(each->d_name, NULL, 10);
         is_preferred = job->clang_version == 15;
     }
     if (versions)
         closedir(versions);
-    return job->builtin_header ||
+    return job->tools.builtin_header ||
            error_set(job->err, ERROR_SYSTEM, whole_input(job),
                      "%s has no opencl-c-base.h under %s/clang: set PHASECHECK_CLANG to clang-15 "
                      "itself, and not to a wrapper",
-                     job->clang.path, job->clang.libraries);
+                     job->tools.clang.path, job->tools.clang.libraries);
 }
 
 static bool find_optimizer(compilation *job)
 {
-    return find_tool(job, &job->optimizer, "PHASECHECK_OPT", "opt-15");
+    return find_tool(job, &job->tools.optimizer, "PHASECHECK_OPT", "opt-15");
 }
 
 bool compiler_find_glslang(compilation *job)
 {
-    return find_tool(job, &job->glslang, "PHASECHECK_GLSLANG", "glslangValidator");
+    return find_tool(job, &job->tools.glslang, "PHASECHECK_GLSLANG", "glslangValidator");
 }
 
 bool compiler_find_tools(compilation *job)
 {
-    return find_tool(job, &job->clang, "PHASECHECK_CLANG", "clang-15") &&
-           find_tool(job, &job->translator, "PHASECHECK_LLVM_SPIRV", "llvm-spirv-15") &&
+    return find_tool(job, &job->tools.clang, "PHASECHECK_CLANG", "clang-15") &&
+           find_tool(job, &job->tools.translator, "PHASECHECK_LLVM_SPIRV", "llvm-spirv-15") &&
            find_builtin_header(job) && (!runs_passes(job) || find_optimizer(job));
 }
 
@@ -105,35 +105,19 @@ compiler_tools compiler_installed(arena *mem)
     compiler_find_tools(&job);
     find_optimizer(&job);
     compiler_find_glslang(&job);
-    return (compiler_tools){job.clang, job.translator, job.optimizer, job.glslang,
-                            job.builtin_header};
-}
-
-sandbox_job compiler_task(const compilation *job, const sandbox_program *tool,
-                          const char *const *arguments, const source_text *inputs,
-                          size_t input_count)
-{
-    return (sandbox_job){.arguments = arguments,
-                         .libraries = tool->libraries,
-                         .inputs = inputs,
-                         .input_count = input_count,
-                         .deadline = job->request->deadline,
-                         .memory_mib = job->request->memory_mib};
-}
-
-bool compiler_run_task(compilation *job, sandbox_result *result, const sandbox_job *task)
-{
-    if (sandbox_run(result, task, job->scratch, job->err))
-        return true;
-    job->err->at = whole_input(job);
-    return false;
+    return job.tools;
 }
 
 bool compiler_run(compilation *job, sandbox_result *result, const sandbox_program *tool,
-                  const char *const *arguments, const source_text *inputs, size_t input_count)
+                  sandbox_job task)
 {
-    sandbox_job task = compiler_task(job, tool, arguments, inputs, input_count);
-    return compiler_run_task(job, result, &task);
+    task.libraries = tool->libraries;
+    task.deadline = job->request->deadline;
+    task.memory_mib = job->request->memory_mib;
+    if (sandbox_run(result, &task, job->scratch, job->err))
+        return true;
+    job->err->at = whole_input(job);
+    return false;
 }
 
 static bool has_chosen_tools(void)
@@ -165,16 +149,17 @@ bool compiler_tool_failed(compilation *job, const sandbox_program *tool, const s
 
 bool compiler_translate(compilation *job, spirv_binary *binary, const source_text *bitcode)
 {
-    /* What these extensions add is then refused, or not, by name and line. */
+    /* Allowing these lets the SPIR-V reader accept each instruction, or refuse it with its line. */
     static const char extensions[] =
         "--spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
         "+SPV_KHR_bit_instructions,+SPV_KHR_subgroup_rotate,+SPV_INTEL_subgroups,"
         "+SPV_INTEL_arbitrary_precision_integers,+SPV_INTEL_vector_compute";
     static const char input[] = SANDBOX_FIRST_INPUT_PATH;
-    const char *arguments[] = {job->translator.path, extensions, input, "-o", "-", NULL};
+    const char *arguments[] = {job->tools.translator.path, extensions, input, "-o", "-", NULL};
     sandbox_result run;
-    if (!compiler_run(job, &run, &job->translator, arguments, bitcode, 1))
+    if (!compiler_run(job, &run, &job->tools.translator,
+                      (sandbox_job){arguments, .inputs = bitcode, .input_count = 1}))
         return false;
     return run.status == 0 ? compiler_read_binary(job, binary, &run.output)
-                           : compiler_tool_failed(job, &job->translator, &run);
+                           : compiler_tool_failed(job, &job->tools.translator, &run);
 }
