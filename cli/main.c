@@ -19,20 +19,11 @@ static int run_command(const request *asked, arena *mem)
     }
     if (asked->action == COMMAND_JOBS || asked->action == COMMAND_CANCEL)
         return command_jobs(asked);
-    if (asked->action == COMMAND_GENERATE)
-        return command_generate(asked, mem);
-    if (asked->action == COMMAND_TRANSLATE)
-        return command_translate(asked, mem);
-    if (asked->action != COMMAND_MODELS)
-        return asked->server ? command_submit(asked, mem) : command_check(asked, mem);
-    model_files models = {.files = bundle_create(&asked->limits), .mem = mem};
-    if (!models.files) {
-        error_no_memory(&models.failure);
-        return console_fail(&models.failure, NULL);
-    }
-    int status = command_models(asked, &models);
-    bundle_destroy(models.files);
-    return status;
+    if (asked->action == COMMAND_GENERATE || asked->action == COMMAND_TRANSLATE)
+        return command_write_tests(asked, mem);
+    if (asked->action == COMMAND_MODELS)
+        return command_models(asked, mem);
+    return asked->server ? command_submit(asked, mem) : command_check(asked, mem);
 }
 
 static int run(int argc, char **argv, arena *mem)

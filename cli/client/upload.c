@@ -17,10 +17,8 @@ static bool add_models(workload *load, error_info *err)
         checker_hash_model(load->from->models.items[i], &finder, load->options.max_nesting,
                            models->mem, &mistake);
     }
-    if (models->failure.code != ERROR_NONE) {
-        *err = models->failure;
+    if (!model_files_check(models, err))
         return false;
-    }
     for (size_t i = 0; i < models->read.count; i++)
         if (!bundle_add_model(models->files, models->read.items[i], err))
             return false;
@@ -32,20 +30,12 @@ static bool add_field(setting_list *fields, arena *mem, const char *name, const 
     return value && LIST_ADD(mem, *fields, (option_setting){name, value});
 }
 
-static bool is_set(const section *from, const char *name)
-{
-    for (size_t i = 0; i < from->settings.count; i++)
-        if (strcmp(from->settings.items[i].name, name) == 0)
-            return true;
-    return false;
-}
-
 /* A server lowers these defaults to its caps, but would refuse them if it were asked for them. */
 static void leave_limits_to_server(json_t *options, const section *from)
 {
     static const char *const capped[] = {"timeout", "memory"};
     for (size_t i = 0; i < sizeof capped / sizeof *capped; i++)
-        if (!is_set(from, capped[i]))
+        if (!settings_have(&from->settings, capped[i]))
             json_object_del(options, capped[i]);
 }
 

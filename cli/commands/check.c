@@ -9,10 +9,7 @@ static bool check_workload(session *run, workload *load, int *write_error, error
     source_finder finder = model_files_finder(&load->models);
     const name_list *models = &load->from->models;
     checker *check = checker_create(models->items, models->count, &load->options, &finder, err);
-    bool ok = check && load->models.failure.code == ERROR_NONE;
-    if (load->models.failure.code != ERROR_NONE)
-        *err = load->models.failure;
-    ok = ok && session_open(run, err);
+    bool ok = model_files_check(&load->models, err) && check && session_open(run, err);
     if (ok)
         session_start_section(run, load->from);
     ok = ok && suite_run(check, load, run->asked, &run->out, write_error, err);

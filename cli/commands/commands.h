@@ -2,7 +2,6 @@
 #ifndef CLI_COMMANDS_COMMANDS_H
 #define CLI_COMMANDS_COMMANDS_H
 
-#include "cli/input/model_files.h"
 #include "cli/input/request.h"
 
 /* `check`, `diff`, `refine` and `laws`, on this machine. */
@@ -14,10 +13,9 @@ int command_submit(const request *asked, arena *mem);
 /* `jobs` and `cancel`. */
 int command_jobs(const request *asked);
 
-int command_generate(const request *asked, arena *mem);
+/* `generate` and `translate`. */
+int command_write_tests(const request *asked, arena *mem);
 
-int command_translate(const request *asked, arena *mem);
-
-int command_models(const request *asked, model_files *models);
+int command_models(const request *asked, arena *mem);
 
 #endif

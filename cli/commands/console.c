@@ -27,6 +27,14 @@ int console_fail(const error_info *err, const source_text *source)
     return EXIT_ERROR;
 }
 
+bool console_write_json(const json_t *value, error_info *err)
+{
+    if (json_dumpf(value, stdout, JSON_INDENT(2)) != 0 && !ferror(stdout))
+        return error_no_memory(err);
+    putchar('\n');
+    return true;
+}
+
 int console_flush(void)
 {
     if (fflush(stdout) == 0 && !ferror(stdout))

@@ -3,19 +3,18 @@
 #include "cli/client/client.h"
 #include "cli/commands/console.h"
 
-static const char *text_of(const json_t *job, const char *key)
+static const char *cell(const json_t *job, const char *key)
 {
-    const char *text = json_string_value(json_object_get(job, key));
-    return text ? text : "-";
+    return json_is_string(json_object_get(job, key)) ? member_text(job, key) : "-";
 }
 
 static void write_job(const json_t *job)
 {
     terminal_writer terminal = console_terminal(stdout);
-    terminal_text(&terminal, COLOUR_PLAIN, "%s  %.16s  %-9s  %-10s  %lld/%lld  %s",
-                  text_of(job, "id"), text_of(job, "created_at"), text_of(job, "state"),
-                  text_of(job, "status"), json_integer_value(json_object_get(job, "done")),
-                  json_integer_value(json_object_get(job, "tasks")), text_of(job, "first_file"));
+    terminal_text(&terminal, COLOUR_PLAIN, "%s  %.16s  %-9s  %-10s  %lld/%lld  %s", cell(job, "id"),
+                  cell(job, "created_at"), cell(job, "state"), cell(job, "status"),
+                  json_integer_value(json_object_get(job, "done")),
+                  json_integer_value(json_object_get(job, "tasks")), cell(job, "first_file"));
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (json_object_get(job, "labels"), key, value)
@@ -35,12 +34,9 @@ static bool list_jobs(client *link, const request *asked, error_info *err)
     const json_t *jobs = json_object_get(page, "jobs");
     for (size_t i = 0; asked->format == FORMAT_TEXT && i < json_array_size(jobs); i++)
         write_job(json_array_get(jobs, i));
-    if (asked->format == FORMAT_JSON) {
-        json_dumpf(page, stdout, JSON_INDENT(2));
-        putchar('\n');
-    }
+    bool ok = asked->format != FORMAT_JSON || console_write_json(page, err);
     json_decref(page);
-    return true;
+    return ok;
 }
 
 static bool cancel_jobs(client *link, const request *asked, error_info *err)

@@ -1,15 +1,10 @@
 #include "cli/commands/commands.h"
 
 #include "cli/commands/console.h"
+#include "cli/input/model_files.h"
 #include "worker/checker.h"
 
 #include <string.h>
-
-static const char *text_of(const json_t *model, const char *key)
-{
-    const char *text = json_string_value(json_object_get(model, key));
-    return text ? text : "";
-}
 
 static void write_joined(const terminal_writer *terminal, const json_t *words,
                          const char *separator)
@@ -25,8 +20,8 @@ static void write_listing(const json_t *models)
     for (size_t i = 0; i < json_array_size(models); i++) {
         const json_t *model = json_array_get(models, i);
         const json_t *dialects = json_object_get(model, "default_for");
-        terminal_text(&terminal, COLOUR_BOLD, "%-15s", text_of(model, "name"));
-        terminal_text(&terminal, COLOUR_PLAIN, "%s", text_of(model, "title"));
+        terminal_text(&terminal, COLOUR_BOLD, "%-15s", member_text(model, "name"));
+        terminal_text(&terminal, COLOUR_PLAIN, "%s", member_text(model, "title"));
         if (json_array_size(dialects)) {
             terminal_text(&terminal, COLOUR_PLAIN, " (the default for ");
             write_joined(&terminal, dialects, ", ");
@@ -54,8 +49,8 @@ static void write_description(const json_t *model)
 {
     static const char *const lists[] = {"axioms", "flags", "assumes"};
     terminal_writer terminal = console_terminal(stdout);
-    terminal_text(&terminal, COLOUR_BOLD, "%s: ", text_of(model, "name"));
-    terminal_line(&terminal, "%s", text_of(model, "title"));
+    terminal_text(&terminal, COLOUR_BOLD, "%s: ", member_text(model, "name"));
+    terminal_line(&terminal, "%s", member_text(model, "title"));
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
         const json_t *words = json_object_get(model, lists[i]);
         terminal_text(&terminal, COLOUR_PLAIN, "  %s: %s", lists[i],
@@ -63,16 +58,7 @@ static void write_description(const json_t *model)
         write_joined(&terminal, words, ", ");
         terminal_end(&terminal);
     }
-    terminal_line(&terminal, "  hash: %s", text_of(model, "hash"));
-}
-
-/* A failed write is left for the check on stdout at exit. */
-static bool write_json(const json_t *value, error_info *err)
-{
-    if (json_dumpf(value, stdout, JSON_INDENT(2)) != 0 && !ferror(stdout))
-        return error_no_memory(err);
-    putchar('\n');
-    return true;
+    terminal_line(&terminal, "  hash: %s", member_text(model, "hash"));
 }
 
 static bool list_models(report_format format, error_info *err)
@@ -82,7 +68,7 @@ static bool list_models(report_format format, error_info *err)
     json_t *models = json_object_get(document, "models");
     bool ok = models || error_no_memory(err);
     if (ok && format == FORMAT_JSON)
-        ok = write_json(document, err);
+        ok = console_write_json(document, err);
     if (ok && format != FORMAT_JSON) {
         write_listing(models);
         write_capabilities(json_object_get(document, "capabilities"));
@@ -98,7 +84,7 @@ static bool write_model(json_t *model, const source_text *builtin, report_format
         if (builtin &&
             json_object_set_new(model, "source", json_stringn(builtin->text, builtin->size)) != 0)
             return error_no_memory(err);
-        return write_json(model, err);
+        return console_write_json(model, err);
     }
     if (builtin)
         fwrite(builtin->text, 1, builtin->size, stdout);
@@ -111,18 +97,20 @@ static bool show_model(const char *name, report_format format, model_files *file
 {
     source_finder finder = model_files_finder(files);
     json_t *model = checker_describe_model(name, &finder, NULL, err);
-    bool was_read = files->failure.code == ERROR_NONE;
-    if (!was_read)
-        *err = files->failure;
-    bool ok = model && was_read && write_model(model, checker_built_in_model(name), format, err);
+    bool ok = model_files_check(files, err) && model &&
+              write_model(model, checker_built_in_model(name), format, err);
     json_decref(model);
     return ok;
 }
 
-int command_models(const request *asked, model_files *models)
+int command_models(const request *asked, arena *mem)
 {
     error_info err;
-    bool ok = asked->paths.count ? show_model(asked->paths.items[0], asked->format, models, &err)
-                                 : list_models(asked->format, &err);
-    return ok ? 0 : console_fail(&err, model_files_source(models, err.at));
+    model_files models = {bundle_create(&asked->limits), mem};
+    bool ok = !models.files        ? error_no_memory(&err)
+              : asked->paths.count ? show_model(asked->paths.items[0], asked->format, &models, &err)
+                                   : list_models(asked->format, &err);
+    int status = ok ? 0 : console_fail(&err, model_files_source(&models, err.at));
+    bundle_destroy(models.files);
+    return status;
 }

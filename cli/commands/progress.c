@@ -73,7 +73,7 @@ static void *tick(void *context)
     pthread_mutex_lock(&meter->lock);
     for (uint64_t ticks = 1; !meter->is_stopping; ticks++) {
         struct timespec deadline = next_tick();
-        pthread_cond_timedwait(&meter->stopping, &meter->lock, &deadline);
+        pthread_cond_clockwait(&meter->stopping, &meter->lock, CLOCK_MONOTONIC, &deadline);
         flush_output(meter);
         if (meter->has_bar && ticks > QUIET_TICKS)
             draw_bar(meter, (long)(ticks / TICKS_PER_SECOND));
@@ -83,33 +83,22 @@ static void *tick(void *context)
     return NULL;
 }
 
-static void destroy(progress *meter)
-{
-    pthread_cond_destroy(&meter->stopping);
-    pthread_mutex_destroy(&meter->lock);
-    free(meter);
-}
-
 progress *progress_start(size_t file_count, error_info *err)
 {
-    progress *meter = calloc(1, sizeof *meter);
+    progress *meter = malloc(sizeof *meter);
     if (!meter) {
         error_no_memory(err);
         return NULL;
     }
-    meter->file_count = file_count;
-    meter->has_bar = console_is_terminal(stderr);
-    pthread_mutex_init(&meter->lock, NULL);
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&meter->stopping, &attributes);
-    pthread_condattr_destroy(&attributes);
+    *meter = (progress){.file_count = file_count,
+                        .has_bar = console_is_terminal(stderr),
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .stopping = PTHREAD_COND_INITIALIZER};
     int failure = pthread_create(&meter->thread, NULL, tick, meter);
     if (!failure)
         return meter;
     error_set(err, ERROR_SYSTEM, NO_POS, "cannot start a thread: %s", strerror(failure));
-    destroy(meter);
+    free(meter);
     return NULL;
 }
 
@@ -121,7 +110,7 @@ int progress_stop(progress *meter)
     pthread_mutex_unlock(&meter->lock);
     pthread_join(meter->thread, NULL);
     int write_error = meter->write_error;
-    destroy(meter);
+    free(meter);
     return write_error;
 }
 

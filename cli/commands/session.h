@@ -1,4 +1,4 @@
-/* One run that ends in a report: its project, what it is held against, and its reporter. */
+/* One run that ends in a report: its project, its expectations and baseline, and its reporter. */
 #ifndef CLI_COMMANDS_SESSION_H
 #define CLI_COMMANDS_SESSION_H
 
@@ -23,7 +23,8 @@ typedef struct {
 /* Reads the project, unless the command is about existing jobs, and the gates. */
 bool session_prepare(session *run, const request *asked, arena *mem, error_info *err);
 
-/* Starts the report if it has not started. What can be refused should be refused before. */
+/* Starts the report if it has not started. Check the request first, so that bad usage prints no
+ * report. */
 bool session_open(session *run, error_info *err);
 
 /* Tells the open report which section's files come next. */

@@ -19,12 +19,6 @@ typedef struct {
     workload load;
 } remote;
 
-static const char *text_of(const json_t *job, const char *key)
-{
-    const char *text = json_string_value(json_object_get(job, key));
-    return text ? text : "";
-}
-
 static size_t count_of(const json_t *job, const char *key)
 {
     return (size_t)json_integer_value(json_object_get(job, key));
@@ -57,8 +51,8 @@ static bool add_job(remote *self, json_t *job, error_info *err)
 static bool submit_sections(remote *self, error_info *err)
 {
     const request *asked = self->run.asked;
-    /* A server that accepts connections and never answers is found out here, and not by an upload,
-     * which must be given much longer. */
+    /* A small request first, so that a server that never answers times out quickly. An upload has a
+     * much longer timeout. */
     json_t *greeting = client_get(self->link, "/v1/capabilities", err);
     bool ok = greeting != NULL;
     json_decref(greeting);
@@ -71,8 +65,8 @@ static bool submit_sections(remote *self, error_info *err)
     return ok;
 }
 
-/* A wait is told once it has lasted, since workers come and go all the time. `polls` counts, for
- * each need, the answers in a row that had it. */
+/* Says what the job's tasks are waiting for, but only after a few polls, since workers come and go.
+ * `polls` counts, for each need, the answers in a row that named it. */
 static bool tell_waits(const json_t *job, json_t **polls, progress *meter)
 {
     enum { POLLS_BEFORE_TELLING = 3 };
@@ -81,15 +75,15 @@ static bool tell_waits(const json_t *job, json_t **polls, progress *meter)
     bool ok = counts != NULL;
     for (size_t i = 0; ok && i < json_array_size(waits); i++) {
         const json_t *wait = json_array_get(waits, i);
-        size_t count = count_of(*polls, text_of(wait, "need")) + 1;
-        ok = json_object_set_new(counts, text_of(wait, "need"), json_integer((json_int_t)count)) ==
-             0;
+        size_t count = count_of(*polls, member_text(wait, "need")) + 1;
+        ok = json_object_set_new(counts, member_text(wait, "need"),
+                                 json_integer((json_int_t)count)) == 0;
         if (count != POLLS_BEFORE_TELLING)
             continue;
         char words[512];
-        snprintf(words, sizeof words, "%s%s%.19s%s", text_of(wait, "description"),
-                 *text_of(wait, "until") ? ", until " : "", text_of(wait, "until"),
-                 *text_of(wait, "until") ? "Z" : "");
+        snprintf(words, sizeof words, "%s%s%.19s%s", member_text(wait, "description"),
+                 *member_text(wait, "until") ? ", until " : "", member_text(wait, "until"),
+                 *member_text(wait, "until") ? "Z" : "");
         source_make_printable(words);
         size_t tasks = count_of(wait, "tasks");
         progress_pause(meter);
@@ -113,7 +107,7 @@ static bool await_jobs(remote *self, error_info *err)
         json_t *job = json_array_get(self->jobs, i);
         json_t *polls = NULL;
         while (ok && !has_ended(job)) {
-            job = get_job(self, text_of(job, "id"), "?wait=1", err);
+            job = get_job(self, member_text(job, "id"), "?wait=1", err);
             ok = job && json_array_set_new(self->jobs, i, job) == 0 &&
                  (tell_waits(job, &polls, meter) || error_no_memory(err));
             progress_set_count(meter, before + count_of(job, "done"));
@@ -162,13 +156,13 @@ static bool check_ended(const json_t *job, error_info *err)
 {
     return has_ended(job) || error_set(err, ERROR_USAGE, NO_POS,
                                        "the job %s has not ended; `phasecheck wait` waits for it",
-                                       text_of(job, "id"));
+                                       member_text(job, "id"));
 }
 
 /* Results that went missing on the way must not read as a clean run. */
 static bool read_job(remote *self, const json_t *job, bool quotes, error_info *err)
 {
-    self->id = text_of(job, "id");
+    self->id = member_text(job, "id");
     self->results = 0;
     json_decref(self->support);
     self->support = quotes ? get_page(self, "/support", err) : NULL;
@@ -217,15 +211,6 @@ static bool report_job(remote *self, const json_t *job, const section *from, err
     return ok;
 }
 
-static bool report_jobs(remote *self, bool has_submitted, error_info *err)
-{
-    for (size_t i = 0; i < json_array_size(self->jobs); i++)
-        if (!report_job(self, json_array_get(self->jobs, i),
-                        has_submitted ? &self->run.plan.sections.items[i] : NULL, err))
-            return false;
-    return true;
-}
-
 static bool carry_out(remote *self, bool submits, error_info *err)
 {
     const request *asked = self->run.asked;
@@ -234,11 +219,15 @@ static bool carry_out(remote *self, bool submits, error_info *err)
     for (size_t i = 0; ok && !submits && i < asked->paths.count; i++)
         ok = add_job(self, get_job(self, asked->paths.items[i], "", err), err);
     for (size_t i = 0; ok && submits && asked->detaches && i < json_array_size(self->jobs); i++)
-        terminal_line(&self->run.wanted.report, "%s", text_of(json_array_get(self->jobs, i), "id"));
+        terminal_line(&self->run.wanted.report, "%s",
+                      member_text(json_array_get(self->jobs, i), "id"));
     if (submits && asked->detaches)
         return ok;
-    return ok && (asked->action == COMMAND_FETCH || await_jobs(self, err)) &&
-           report_jobs(self, submits, err);
+    ok = ok && (asked->action == COMMAND_FETCH || await_jobs(self, err));
+    for (size_t i = 0; ok && i < json_array_size(self->jobs); i++)
+        ok = report_job(self, json_array_get(self->jobs, i),
+                        submits ? &self->run.plan.sections.items[i] : NULL, err);
+    return ok;
 }
 
 static void cancel_jobs(const remote *self)
@@ -247,9 +236,10 @@ static void cancel_jobs(const remote *self)
         error_info err;
         const json_t *job = json_array_get(self->jobs, i);
         json_t *answer =
-            has_ended(job) ? NULL : client_cancel(self->link, text_of(job, "id"), &err);
+            has_ended(job) ? NULL : client_cancel(self->link, member_text(job, "id"), &err);
         if (!has_ended(job))
-            fprintf(stderr, "phasecheck: the job %s %s\n", client_escape(text_of(job, "id")).text,
+            fprintf(stderr, "phasecheck: the job %s %s\n",
+                    client_escape(member_text(job, "id")).text,
                     answer ? "is cancelled" : "could not be cancelled");
         json_decref(answer);
     }
@@ -267,7 +257,7 @@ int command_submit(const request *asked, arena *mem)
         cancel_jobs(&self);
     for (size_t i = 0; !ok && !signal_number && submits && i < json_array_size(self.jobs); i++)
         fprintf(stderr, "phasecheck: the job %s is on the server\n",
-                client_escape(text_of(json_array_get(self.jobs, i), "id")).text);
+                client_escape(member_text(json_array_get(self.jobs, i), "id")).text);
     source_headers models = {0};
     source_finder finder = source_finder_among(&models);
     ok = ok && (job_reader_support(&models, self.support, "model", mem) || error_no_memory(&err));

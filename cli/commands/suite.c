@@ -3,20 +3,21 @@
  * Waiting pieces are bounded in number and size: a thread that would get further ahead sleeps.
  *
  * A thread that sleeps or has no file left adds its core to `spare_cores`, from which the checker
- * takes helpers for a long search, such as the one that everybody is waiting for. */
+ * starts more threads for a long search, such as the one that holds up the output. */
 #include "cli/commands/suite.h"
 
 #include "cli/commands/progress.h"
 #include "cli/input/header_files.h"
 #include "common/protocol/task.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* The stack is set because the default follows `ulimit -s`, and the checker's parsers recurse. */
 enum { MOST_WAITING = 4096, MOST_WAITING_BYTES = 16 << 20, STACK_BYTES = 16 << 20 };
-enum { REPORT_BYTES = 64 << 10 }; /* what one that is not rendered counts for */
+enum { REPORT_BYTES = 64 << 10 }; /* the assumed size of a report that waits unrendered */
 
 /* Where the format depends on earlier files, a piece is the report itself, not yet rendered. */
 typedef struct {
@@ -95,6 +96,7 @@ static void write_waiting_pieces(suite *run)
 
 static bool deliver(suite *run, size_t index, piece *next)
 {
+    assert(index - run->next_to_write < MOST_WAITING && !run->waiting[index % MOST_WAITING]);
     if (index == run->next_to_write) {
         write_piece(run, next);
         write_waiting_pieces(run);
@@ -232,6 +234,7 @@ bool suite_run(const checker *check, const workload *load, const request *asked,
     if (!run.meter)
         return false;
     bool ok = work_on_threads(&run, threads, thread_count, err);
+    assert(!ok || run.is_abandoned || run.next_to_write == file_count); /* no file is left out */
     *write_error = progress_stop(run.meter);
     for (size_t i = 0; i < MOST_WAITING; i++)
         free_piece(run.waiting[i]);

@@ -77,7 +77,7 @@ bool test_files_write_copy(const char *folder, const source_text *test, const ch
     return ok;
 }
 
-/* The title may come from a server, so only its harmless start names the file. */
+/* The title may come from a server, so the name takes only its leading safe characters. */
 static bool write_by_title(int folder, const json_t *text, error_info *err)
 {
     char title[NAME_MAX / 4 * 3];

@@ -18,7 +18,7 @@ static size_t member_key(const char *path, char key[PATH_MAX])
     return strlen(key);
 }
 
-/* It starts with a space, as no absolute path does. herd drops a title's `.litmus`. */
+/* The leading space keeps names apart from paths. herd drops a title's `.litmus`. */
 static size_t name_key(const char *name, char key[PATH_MAX])
 {
     snprintf(key, PATH_MAX, " %s", name);

@@ -56,7 +56,7 @@ bool expectations_add(expectations *all, expectation row);
 bool expectations_find(expectations *all, const check_result *result);
 bool expectations_match_name(const expectation *row, const char *name);
 
-/* expectations_judge.c */
+/* expectations_compare.c */
 report_gate expectations_gate(expectations *all);
 
 #endif

@@ -51,7 +51,7 @@ static const source_text *find(void *context, const char *name)
 {
     header_files *headers = context;
     uint32_t archive = headers->input->archive;
-    /* On disk, a fragment is still wrapped. */
+    /* The bundle has a fragment without its C++ wrapping, which the file on disk still has. */
     bool prefers_bundle = archive || headers->load->from->fragments.count > 0;
     const source_text *found = prefers_bundle ? NULL : read_from_disk(headers, name);
     if (!found)

@@ -30,6 +30,13 @@ source_finder model_files_finder(model_files *models)
     return (source_finder){find, models};
 }
 
+bool model_files_check(const model_files *models, error_info *err)
+{
+    if (models->failure.code != ERROR_NONE)
+        *err = models->failure;
+    return models->failure.code == ERROR_NONE;
+}
+
 const source_text *model_files_source(model_files *models, source_pos at)
 {
     if (!at.file)

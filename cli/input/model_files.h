@@ -10,12 +10,14 @@ typedef struct {
     bundle *files;
     arena *mem;
     LIST(const source_text *) read;
-    /* Set if a file is there but cannot be read. The caller must then give up, since a finder can
-     * only answer "none", and a built-in file of that name would silently take its place. */
     error_info failure;
 } model_files;
 
 source_finder model_files_finder(model_files *models);
+
+/* False if the finder met a file that it could not read. Test it after compiling: a finder can only
+ * answer "none", so a built-in file of that name would silently have taken its place. */
+bool model_files_check(const model_files *models, error_info *err);
 
 /* The file that a position lies in, or NULL. */
 const source_text *model_files_source(model_files *models, source_pos at);

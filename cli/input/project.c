@@ -123,7 +123,7 @@ static bool read_heading(reader *in, char *line)
     return (next.title && LIST_ADD(in->mem, in->plan->sections, next)) || error_no_memory(in->err);
 }
 
-/* It starts with `#` or `;` after a blank, outside double quotes. */
+/* A comment starts with `#` or `;` after a blank, outside double quotes. */
 static void cut_comment(char *line)
 {
     bool is_quoted = false;
@@ -179,12 +179,10 @@ static bool expand(section *each, arena *mem)
 static bool inherit(section *each, const section *shared, const request *asked, arena *mem)
 {
     setting_list all = {0};
-    const option_setting *lists[] = {shared->settings.items, each->settings.items,
-                                     asked->settings.items};
-    size_t counts[] = {shared->settings.count, each->settings.count, asked->settings.count};
+    const setting_list *lists[] = {&shared->settings, &each->settings, &asked->settings};
     for (size_t list = 0; list < 3; list++)
-        for (size_t i = 0; i < counts[list]; i++)
-            if (!LIST_ADD(mem, all, lists[list][i]))
+        for (size_t i = 0; i < lists[list]->count; i++)
+            if (!LIST_ADD(mem, all, lists[list]->items[i]))
                 return false;
     each->own_settings = each->settings;
     each->settings = all;

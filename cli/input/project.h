@@ -4,8 +4,6 @@
 
 #include "cli/input/request.h"
 
-typedef LIST(option_setting) setting_list;
-
 /* Files that are checked in one way. */
 typedef struct {
     const char *title;   /* NULL for the command line's */
@@ -18,8 +16,7 @@ typedef struct {
 
 typedef struct {
     LIST(section) sections;
-    setting_list
-        common_settings; /* the project's and the command line's, which every section has */
+    setting_list common_settings; /* the project's and the command line's */
     name_list expectations;
     const char *baseline; /* or NULL */
 } project;

@@ -23,46 +23,71 @@ static const struct {
 } aliases[] = {{"cl", "cl-std"}, {"ex", "expect"}, {"fi", "filter"},
                {"g", "global"},  {"la", "label"},  {"pa", "patience"}};
 
-/* They choose programs on this machine, so no job can carry them. */
-static const struct {
-    const char *name, *variable;
-} tool_options[] = {{"clang", "PHASECHECK_CLANG"},
-                    {"opt", "PHASECHECK_OPT"},
-                    {"llvm-spirv", "PHASECHECK_LLVM_SPIRV"}};
+/* An option of the command line alone. Those of a check are in options.c. */
+typedef struct {
+    option_help help;
+    enum {
+        TAKE_TEXT,
+        TAKE_NAME,
+        TAKE_SWITCH,
+        TAKE_TOOL,
+        TAKE_MODELS,
+        TAKE_FORMAT,
+        TAKE_THREADS,
+        TAKE_PATIENCE,
+        TAKE_COMMAND
+    } how;
+    size_t offset;        /* of the request's field, for the first three ways */
+    const char *variable; /* of the environment, which names a tool; no job can carry it */
+} own_option;
 
-static const option_help own_options[] = {
-    {"model", "A,B", NULL, "built-in models or .cat files (default: by the test's dialect)"},
-    {"format", "F", "text", REPORT_FORMAT_NAMES},
-    {"threads", "N", NULL, "threads to use (default: the cores available)"},
-    {"project", "FILE", NULL, "what to check, and how (default with no PATH: phasecheck.ini)"},
-    {"expect", "FILE", NULL, "expected verdicts, as a table or herd's kinds"},
-    {"baseline", "FILE", NULL, "an earlier JSON report, or with a server a job's id"},
-    {"out", "FOLDER", NULL, "where generate, translate and laws write their tests"},
-    {"to", "DIALECT", NULL, "what to translate to: ptx, vulkan, opencl or c"},
-    {"clang", "PROGRAM", NULL, "the compiler of OpenCL C (default: clang-15)"},
-    {"opt", "PROGRAM", NULL, "the optimiser for refine (default: opt-15)"},
-    {"llvm-spirv", "PROGRAM", NULL, "the translator to SPIR-V (default: llvm-spirv-15)"},
-    {"help", NULL, NULL, "show this text"},
-    {"version", NULL, NULL, "show the version"},
+#define FIELD(how, name) TAKE_##how, offsetof(request, name)
+#define TOOL(name) TAKE_TOOL, 0, "PHASECHECK_" name
+
+static const own_option own_options[] = {
+    {{"model", "A,B", NULL, "built-in models or .cat files (default: by the test's dialect)"},
+     TAKE_MODELS},
+    {{"format", "F", "text", REPORT_FORMAT_NAMES}, TAKE_FORMAT},
+    {{"threads", "N", NULL, "threads to use (default: the cores available)"}, TAKE_THREADS},
+    {{"project", "FILE", NULL, "what to check, and how (default with no PATH: phasecheck.ini)"},
+     FIELD(TEXT, project)},
+    {{"expect", "FILE", NULL, "expected verdicts, as a table or herd's kinds"},
+     FIELD(NAME, expectations)},
+    {{"baseline", "FILE", NULL, "an earlier JSON report, or with a server a job's id"},
+     FIELD(TEXT, baseline)},
+    {{"out", "FOLDER", NULL, "where generate, translate and laws write their tests"},
+     FIELD(TEXT, out)},
+    {{"to", "DIALECT", NULL, "what to translate to: ptx, vulkan, opencl or c"},
+     FIELD(TEXT, target)},
+    {{"clang", "PROGRAM", NULL, "the compiler of OpenCL C (default: clang-15)"}, TOOL("CLANG")},
+    {{"opt", "PROGRAM", NULL, "the optimiser for refine (default: opt-15)"}, TOOL("OPT")},
+    {{"llvm-spirv", "PROGRAM", NULL, "the translator to SPIR-V (default: llvm-spirv-15)"},
+     TOOL("LLVM_SPIRV")},
+    {{"help", NULL, NULL, "show this text"}, TAKE_COMMAND},
+    {{"version", NULL, NULL, "show the version"}, TAKE_COMMAND},
+    {{NULL}},
 };
 
-static const option_help server_options[] = {
-    {"server", "URL", NULL, "the server to use"},
-    {"label", "KEY=VALUE", NULL, "label the job; for `jobs`, list only those that have it"},
-    {"priority", "N", NULL, "from -100 to 100; higher goes first (default: 0)"},
-    {"no-cache", NULL, NULL, "reuse no earlier result"},
-    {"detach", NULL, NULL, "print the job's id, and do not wait for it"},
-    {"patience", "S", "30", "how long to keep trying a server that is away"},
+static const own_option server_options[] = {
+    {{"server", "URL", NULL, "the server to use"}, FIELD(TEXT, server)},
+    {{"label", "KEY=VALUE", NULL, "label the job; for `jobs`, list only those that have it"},
+     FIELD(NAME, labels)},
+    {{"priority", "N", NULL, "from -100 to 100; higher goes first (default: 0)"},
+     FIELD(TEXT, priority)},
+    {{"no-cache", NULL, NULL, "reuse no earlier result"}, FIELD(SWITCH, no_cache)},
+    {{"detach", NULL, NULL, "print the job's id, and do not wait for it"}, FIELD(SWITCH, detaches)},
+    {{"patience", "S", "30", "how long to keep trying a server that is away"}, TAKE_PATIENCE},
+    {{NULL}},
 };
 
 static const option_help *server_help(size_t index)
 {
-    return index < sizeof server_options / sizeof *server_options ? &server_options[index] : NULL;
+    return server_options[index].help.name ? &server_options[index].help : NULL;
 }
 
 static const option_help *own_help(size_t index)
 {
-    return index < sizeof own_options / sizeof *own_options ? &own_options[index] : NULL;
+    return own_options[index].help.name ? &own_options[index].help : NULL;
 }
 
 static const struct {
@@ -83,7 +108,7 @@ typedef struct {
     LIST(struct option) known;
     check_options trial;       /* on which each setting is tried */
     const char *server_option; /* one that was given, and needs a server */
-    const char *tool_option;   /* and one that cannot have any */
+    bool has_tool_option;
     bool has_command;
     bool is_answered; /* by --help or --version, whatever else is there */
     error_info *err;
@@ -136,43 +161,39 @@ bool request_split_models(name_list *models, const char *list, arena *mem, error
     }
 }
 
-static bool set_threads(parser *p, const char *value)
-{
-    uint64_t count = 0;
-    if (!options_parse_count("threads", value, 1, MOST_THREADS, &count, p->err))
-        return false;
-    p->asked->threads = (size_t)count;
-    return true;
-}
-
-static bool answer(parser *p, command action)
-{
-    p->asked->action = action;
-    p->is_answered = true;
-    return true;
-}
-
 static bool add_name(parser *p, name_list *list, const char *name)
 {
     return LIST_ADD(p->mem, *list, name) || error_no_memory(p->err);
 }
 
-static bool take_server_option(parser *p, const char *name, const char *value)
+static bool take_own_option(parser *p, const own_option *option, const char *value)
 {
     request *asked = p->asked;
-    /* A script may give both `check` and `submit` the same words. */
-    p->server_option = strcmp(name, "no-cache") == 0 ? p->server_option : name;
-    if (strcmp(name, "label") == 0)
-        return add_name(p, &asked->labels, value);
-    if (strcmp(name, "patience") == 0)
+    const char *name = option->help.name;
+    void *field = (char *)asked + option->offset;
+    switch (option->how) {
+    case TAKE_TEXT:
+        *(const char **)field = value;
+        return true;
+    case TAKE_NAME:
+        return add_name(p, field, value);
+    case TAKE_SWITCH:
+        return *(bool *)field = true;
+    case TAKE_TOOL:
+        p->has_tool_option = true;
+        return setenv(option->variable, value, 1) == 0 || error_no_memory(p->err);
+    case TAKE_MODELS:
+        return request_split_models(&asked->models, value, p->mem, p->err);
+    case TAKE_FORMAT:
+        return report_format_named(value, &asked->format, p->err);
+    case TAKE_THREADS:
+        return options_parse_count(name, value, 1, MOST_THREADS, &asked->threads, p->err);
+    case TAKE_PATIENCE:
         return options_parse_count(name, value, 0, MOST_PATIENCE, &asked->patience, p->err);
-    if (strcmp(name, "server") == 0)
-        asked->server = value;
-    else if (strcmp(name, "priority") == 0)
-        asked->priority = value;
-    else
-        *(strcmp(name, "detach") == 0 ? &asked->detaches : &asked->no_cache) = true;
-    return true;
+    default:
+        asked->action = (command)find_name(command_names, name);
+        return p->is_answered = true;
+    }
 }
 
 static bool add_setting(parser *p, const char *name, const char *value)
@@ -186,35 +207,16 @@ static bool take_option(parser *p, const char *name, const char *value)
 {
     for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++)
         name = strcmp(name, aliases[i].abbreviation) == 0 ? aliases[i].name : name;
-    for (size_t i = 0; i < sizeof tool_options / sizeof *tool_options; i++) {
-        if (strcmp(name, tool_options[i].name) == 0) {
-            p->tool_option = name;
-            return setenv(tool_options[i].variable, value, 1) == 0 || error_no_memory(p->err);
-        }
+    for (const own_option *each = own_options; each->help.name; each++)
+        if (strcmp(each->help.name, name) == 0)
+            return take_own_option(p, each, value);
+    for (const own_option *each = server_options; each->help.name; each++) {
+        if (strcmp(each->help.name, name) != 0)
+            continue;
+        /* --no-cache is harmless here, so a script may give it to `check` and `submit` alike. */
+        p->server_option = strcmp(name, "no-cache") == 0 ? p->server_option : name;
+        return take_own_option(p, each, value);
     }
-    if (strcmp(name, "out") == 0 || strcmp(name, "to") == 0) {
-        *(name[0] == 'o' ? &p->asked->out : &p->asked->target) = value;
-        return true;
-    }
-    if (strcmp(name, "help") == 0)
-        return answer(p, COMMAND_HELP);
-    if (strcmp(name, "version") == 0)
-        return answer(p, COMMAND_VERSION);
-    if (strcmp(name, "model") == 0)
-        return request_split_models(&p->asked->models, value, p->mem, p->err);
-    if (strcmp(name, "format") == 0)
-        return report_format_named(value, &p->asked->format, p->err);
-    if (strcmp(name, "threads") == 0)
-        return set_threads(p, value);
-    if (strcmp(name, "expect") == 0)
-        return add_name(p, &p->asked->expectations, value);
-    if (strcmp(name, "project") == 0 || strcmp(name, "baseline") == 0) {
-        *(name[0] == 'p' ? &p->asked->project : &p->asked->baseline) = value;
-        return true;
-    }
-    for (size_t i = 0; server_help(i); i++)
-        if (strcmp(server_help(i)->name, name) == 0)
-            return take_server_option(p, name, value);
     if (options_has(name))
         return add_setting(p, name, value);
     return bundle_set_limit(&p->asked->limits, name, value, p->err);
@@ -242,7 +244,7 @@ static bool take(parser *p, int code, const char *word)
     case OPERAND:
         return take_operand(p, optarg);
     case 'h':
-        return answer(p, COMMAND_HELP);
+        return take_option(p, "help", NULL);
     case 'D':
         return take_option(p, "define", optarg);
     case 'I':
@@ -294,9 +296,9 @@ static const char *find_research_fault(const parser *p)
     if (asked->out && action != COMMAND_GENERATE && action != COMMAND_TRANSLATE && !has_laws &&
         !p->trial.searches && action != COMMAND_WAIT && action != COMMAND_FETCH)
         return "--out is for generate, translate, laws and diff --search";
-    return p->tool_option && asked->server ? "--clang, --opt and --llvm-spirv are for this "
-                                             "machine; a server's workers use their own"
-                                           : NULL;
+    return p->has_tool_option && asked->server ? "--clang, --opt and --llvm-spirv are for this "
+                                                 "machine; a server's workers use their own"
+                                               : NULL;
 }
 
 static const char *find_fault(const parser *p)
@@ -323,12 +325,17 @@ static const char *find_fault(const parser *p)
     return find_research_fault(p);
 }
 
-static bool has_setting(const request *asked, const char *name)
+bool settings_have(const setting_list *settings, const char *name)
 {
-    for (size_t i = 0; i < asked->settings.count; i++)
-        if (strcmp(asked->settings.items[i].name, name) == 0)
+    for (size_t i = 0; i < settings->count; i++)
+        if (strcmp(settings->items[i].name, name) == 0)
             return true;
     return false;
+}
+
+static bool imply(parser *p, const char *name, const char *value)
+{
+    return settings_have(&p->asked->settings, name) || add_setting(p, name, value);
 }
 
 /* A command is a job with some options implied. */
@@ -336,11 +343,9 @@ static bool imply_settings(parser *p)
 {
     request *asked = p->asked;
     command action = asked->action;
-    if ((action == COMMAND_LAWS && !has_setting(asked, "law") && !add_setting(p, "law", "all")) ||
-        (action == COMMAND_GENERATE && !has_setting(asked, "generator") &&
-         !add_setting(p, "generator", "mixed")) ||
-        (action == COMMAND_RUN && !has_setting(asked, "device") &&
-         !add_setting(p, "device", "any")))
+    if ((action == COMMAND_LAWS && !imply(p, "law", "all")) ||
+        (action == COMMAND_GENERATE && !imply(p, "generator", "mixed")) ||
+        (action == COMMAND_RUN && !imply(p, "device", "any")))
         return false;
     asked->makes_tests = bundle_needs_no_input(&p->trial);
     run_mode mode = p->trial.mode;
@@ -348,13 +353,13 @@ static bool imply_settings(parser *p)
     asked->pairs_paths = action == COMMAND_REFINE && mode == MODE_CHECK;
     /* --size and --count say how long to search. */
     return (mode != MODE_LAWS && mode != MODE_SEARCH) || asked->server ||
-           has_setting(asked, "timeout") || add_setting(p, "timeout", "10000000");
+           imply(p, "timeout", "10000000");
 }
 
 static bool validate(parser *p)
 {
     const char *server = getenv("PHASECHECK_SERVER");
-    /* `check` stays on this machine unless it is told otherwise in so many words. */
+    /* The variable does not affect `check`, which uses a server only with --server. */
     if (!p->asked->server && p->asked->action >= COMMAND_SUBMIT && server && *server)
         p->asked->server = server;
     if (!imply_settings(p))
@@ -373,7 +378,8 @@ bool request_parse(request *asked, arena *mem, int argc, char **argv, error_info
     parser p = {.asked = asked, .mem = mem, .trial = options_default(), .err = err};
     if (!declare_options(&p))
         return false;
-    /* `-` hands over operands where they stand, and `:` leaves the complaining to us. */
+    /* `-` returns operands in their places among the options, and `:` silences getopt's messages.
+     */
     for (int code = 0, word = optind;
          (code = getopt_long(argc, argv, "-:hD:I:", p.known.items, NULL)) != -1; word = optind) {
         if (!take(&p, code, argv[word]))

@@ -29,13 +29,17 @@ typedef struct {
     const char *name, *value;
 } option_setting;
 
+typedef LIST(option_setting) setting_list;
+
+bool settings_have(const setting_list *settings, const char *name);
+
 typedef struct {
     command action;
     report_format format;
     name_list paths; /* for `models`, the model to print; for a server's jobs, their ids */
     name_list models;
-    size_t threads;
-    LIST(option_setting) settings; /* of check_options, all valid, which win over a project's */
+    uint64_t threads;
+    setting_list settings; /* of check_options, all valid, which win over a project's */
     bundle_limits limits;
     const char *project, *baseline; /* or NULL */
     name_list expectations;

@@ -22,7 +22,7 @@ static bool refuse_empty(const workload *load, error_info *err)
                      skipped, terminal_plural(skipped));
 }
 
-/* One path, under two models, is held against itself. */
+/* A single path is both sides, and is compared with itself under two models. */
 static bool add_sides(bundle *files, const name_list *paths, error_info *err)
 {
     if (!bundle_add_path(files, paths->items[0], err))
@@ -54,15 +54,13 @@ static bool is_directive(const char *name)
            strcasecmp(name, "filter") == 0 || strcasecmp(name, "allow") == 0;
 }
 
-/* A project's section with no kernel also inherits the directives that are meant for the others. */
+/* A project's section with no kernel ignores the directives that it inherits. */
 static bool apply_settings(workload *load, const request *asked, error_info *err)
 {
     const setting_list *settings = &load->from->settings;
     bool takes_directives = !load->from->title || bundle_may_have_kernel(load->models.files);
     const name_list *paths = &load->from->paths;
-    bool has_versions = asked->pairs_paths;
-    for (size_t i = 0; i < settings->count; i++)
-        has_versions |= strcmp(settings->items[i].name, "before") == 0;
+    bool has_versions = asked->pairs_paths || settings_have(settings, "before");
     for (size_t i = 0; i < settings->count; i++) {
         const char *name = settings->items[i].name;
         const char *value = settings->items[i].value;

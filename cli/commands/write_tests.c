@@ -1,3 +1,4 @@
+/* `generate` and `translate`, which write litmus tests and check nothing. */
 #include "cli/commands/commands.h"
 
 #include "cli/commands/console.h"
@@ -77,30 +78,55 @@ static bool translate_input(translation *self, const bundle_input *input)
     return ok;
 }
 
-int command_translate(const request *asked, arena *mem)
+static bool translate_all(const workload *load, const request *asked, size_t *count,
+                          size_t *refused, error_info *err)
+{
+    const bundle *files = load->models.files;
+    for (size_t i = 0; i < bundle_input_count(files); i++)
+        *count += !task_skip_reason(&bundle_input_at(files, i)->source);
+    if (*count == 0)
+        return error_set(err, ERROR_USAGE, NO_POS,
+                         "no input file was found: every file was skipped");
+    if (*count > 1 && !asked->out)
+        return error_set(err, ERROR_USAGE, NO_POS, "several tests need a folder: add --out FOLDER");
+    translation self = {asked, &load->options, .mem = load->models.mem};
+    for (size_t i = 0; i < bundle_input_count(files); i++)
+        *refused += !translate_input(&self, bundle_input_at(files, i));
+    *count -= *refused;
+    return true;
+}
+
+static void write_summary(const request *asked, size_t count, size_t refused)
+{
+    terminal_writer terminal = console_terminal(stdout);
+    bool is_json = asked->format == FORMAT_JSON;
+    if (is_json)
+        terminal_text(&terminal, COLOUR_PLAIN, "{\"tests\": %zu", count);
+    else
+        terminal_text(&terminal, COLOUR_PLAIN, "wrote %zu test%s to %s", count,
+                      terminal_plural(count), asked->out);
+    if (asked->action == COMMAND_TRANSLATE)
+        terminal_text(&terminal, COLOUR_PLAIN, is_json ? ", \"refused\": %zu" : ", and refused %zu",
+                      refused);
+    terminal_line(&terminal, "%s", is_json ? "}" : "");
+}
+
+int command_write_tests(const request *asked, arena *mem)
 {
     error_info err;
     project plan;
     workload load = {0};
+    size_t count = 0, refused = 0;
     bool ok = project_make(&plan, asked, NULL, mem, &err) &&
               workload_gather(&load, &plan.sections.items[0], asked, mem, &err);
-    size_t files = ok ? bundle_input_count(load.models.files) : 0, count = 0, refused = 0;
-    for (size_t i = 0; i < files; i++)
-        count += !task_skip_reason(&bundle_input_at(load.models.files, i)->source);
-    if (ok && count == 0)
-        ok =
-            error_set(&err, ERROR_USAGE, NO_POS, "no input file was found: every file was skipped");
-    if (count > 1 && !asked->out)
-        ok = error_set(&err, ERROR_USAGE, NO_POS, "several tests need a folder: add --out FOLDER");
-    translation self = {asked, &load.options, .mem = mem};
-    for (size_t i = 0; ok && i < files; i++)
-        refused += !translate_input(&self, bundle_input_at(load.models.files, i));
-    terminal_writer terminal = console_terminal(stdout);
-    if (ok && asked->out && asked->format == FORMAT_JSON)
-        terminal_line(&terminal, "{\"tests\": %zu, \"refused\": %zu}", count - refused, refused);
-    else if (ok && asked->out)
-        terminal_line(&terminal, "wrote %zu test%s to %s, and refused %zu", count - refused,
-                      terminal_plural(count - refused), asked->out, refused);
+    if (ok && asked->action == COMMAND_GENERATE) {
+        count = bundle_input_count(load.models.files);
+        ok = test_files_write_suite(asked->out, load.models.files, &err);
+    } else if (ok) {
+        ok = translate_all(&load, asked, &count, &refused, &err);
+    }
+    if (ok && asked->out)
+        write_summary(asked, count, refused);
     workload_release(&load);
     return !ok ? console_fail(&err, NULL) : refused ? EXIT_ERROR : 0;
 }
