@@ -3,6 +3,7 @@
 #include "worker/check/combine.h"
 #include "worker/check/coverage.h"
 #include "worker/check/sub_groups.h"
+#include "worker/findings/finding.h"
 
 #include <string.h>
 
@@ -68,23 +69,16 @@ static bool warn_of_missed(assessment *found, const kernel_case *job)
     check_result *result = &found->result;
     source_pos first = NO_POS;
     /* Items that are stuck reach nothing, which their own finding explains. */
-    unsigned stuck = 1U << FINDING_BARRIER_DIVERGENCE | 1U << FINDING_DEADLOCK;
-    if ((result->status == STATUS_FAIL && result_finding_kinds(result) & stuck) ||
+    if ((result->status == STATUS_FAIL && result_finding_kinds(result) & FINDINGS_STUCK) ||
         coverage_count_missed(code, job->reach, found->reached, &first) == 0)
         return true;
     explainer out = {.mem = job->report};
-    result_warning *warnings = explain_array(&out, result->warning_count + 1, sizeof *warnings);
-    if (!warnings)
-        return false;
-    for (size_t i = 0; i < result->warning_count; i++)
-        warnings[i] = result->warnings[i];
-    warnings[result->warning_count++] = (result_warning){
+    explain_add_warning(
+        &out, result, first,
         EXPLAIN(&out,
                 "with this launch and these inputs, no work-item reaches the shared access or "
                 "barrier at %s, so that code is not checked",
-                coverage_missed_lines(&out, code, job->reach, found->reached)),
-        first};
-    result->warnings = warnings;
+                coverage_missed_lines(&out, code, job->reach, found->reached)));
     return !out.failed;
 }
 

@@ -2,36 +2,14 @@
 
 #include "worker/ir/fault.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-const char *combine_text(combiner *self, const char *format, ...)
-{
-    char *text = NULL;
-    va_list args;
-    va_start(args, format);
-    int length = vasprintf(&text, format, args);
-    va_end(args);
-    const char *kept = length < 0 ? NULL : arena_string(self->mem, text, (size_t)length);
-    if (length >= 0)
-        free(text);
-    self->failed |= !kept;
-    return kept ? kept : "";
-}
-
-const char *combine_list(combiner *self, const char *list, const char *separator, const char *item)
-{
-    return list ? combine_text(self, "%s%s%s", list, separator, item) : item;
-}
 
 void combine_assume(combiner *self, const char *text)
 {
     for (size_t i = 0; i < self->assumes.count; i++)
         if (strcmp(self->assumes.items[i], text) == 0)
             return;
-    self->failed |= !LIST_ADD(self->mem, self->assumes, combine_text(self, "%s", text));
+    self->out.failed |= !LIST_ADD(self->out.mem, self->assumes, explain_text(&self->out, text));
 }
 
 void combine_warn(combiner *self, source_pos at, const char *text)
@@ -40,15 +18,8 @@ void combine_warn(combiner *self, source_pos at, const char *text)
         if (same_position(self->warnings.items[i].at, at) &&
             strcmp(self->warnings.items[i].message, text) == 0)
             return;
-    self->failed |=
-        !LIST_ADD(self->mem, self->warnings, (result_warning){combine_text(self, "%s", text), at});
-}
-
-const char *combine_shape_text(combiner *self, const launch_sizes *sizes)
-{
-    const char *text = shapes_spell(sizes, self->mem);
-    self->failed |= !text;
-    return text ? text : "";
+    self->out.failed |= !LIST_ADD(self->out.mem, self->warnings,
+                                  (result_warning){explain_text(&self->out, text), at});
 }
 
 static void state_overlaps(combiner *self)
@@ -119,10 +90,10 @@ static void warn_of_idle_allowances(combiner *self)
         const bound_allowance *each = &bound->allowances.items[i];
         if (!is_matched(self, each))
             combine_warn(self, each->at,
-                         combine_text(self, "this @Allow matches nothing: no %s was found%s%s",
-                                      result_finding_name(each->allows.kind),
-                                      each->location ? " on " : "",
-                                      each->location ? each->location : ""));
+                         EXPLAIN(&self->out, "this @Allow matches nothing: no %s was found%s%s",
+                                 result_finding_name(each->allows.kind),
+                                 each->location ? " on " : "",
+                                 each->location ? each->location : ""));
     }
 }
 
@@ -180,14 +151,14 @@ static void limit_by_allowances(combiner *self)
         result_condition *claim = &self->result->condition;
         if (claim->holds == ANSWER_YES && claim->quantifier != QUANTIFIER_EXISTS)
             claim->holds = ANSWER_UNKNOWN;
-        result_set_limit(
-            self->result, LIMIT_ALLOW,
-            combine_text(self, "the %s%s is allowed, but %s; mend it to have the rest checked",
-                         result_finding_name(each->kind),
-                         each->access_count
-                             ? combine_text(self, " on line %u", each->accesses[0].at.line)
-                             : "",
-                         untested_after(each)));
+        result_set_limit(self->result, LIMIT_ALLOW,
+                         EXPLAIN(&self->out,
+                                 "the %s%s is allowed, but %s; mend it to have the rest checked",
+                                 result_finding_name(each->kind),
+                                 each->access_count
+                                     ? EXPLAIN(&self->out, " on line %u", each->accesses[0].at.line)
+                                     : "",
+                                 untested_after(each)));
     }
 }
 
@@ -197,7 +168,8 @@ static void gather_trials(combiner *self)
     for (size_t i = 0; i < done->tried_count; i++)
         for (filling each = 0; !done->tried[i].is_dismissed && each < FILLING_COUNT; each++)
             if (done->tried[i].trials[each])
-                self->failed |= !LIST_ADD(self->mem, self->trials, done->tried[i].trials[each]);
+                self->out.failed |=
+                    !LIST_ADD(self->out.mem, self->trials, done->tried[i].trials[each]);
 }
 
 bool combine_trials(const survey *done, check_result *result)
@@ -208,9 +180,9 @@ bool combine_trials(const survey *done, check_result *result)
         *result = (check_result){.status = STATUS_ERROR, .error = result->error};
         return true;
     }
-    combiner self = {.done = done, .mem = done->job->report, .result = result};
+    combiner self = {.done = done, .out.mem = done->job->report, .result = result};
     gather_trials(&self);
-    if (self.failed)
+    if (self.out.failed)
         return false;
     gather_notes(&self);
     combine_findings(&self);
@@ -234,5 +206,5 @@ bool combine_trials(const survey *done, check_result *result)
     result->warning_count = self.warnings.count;
     result->is_kernel = true;
     result_settle(result, MODE_CHECK);
-    return !self.failed;
+    return !self.out.failed;
 }

@@ -3,6 +3,7 @@
 #define WORKER_CHECK_COMBINE_H
 
 #include "worker/check/survey.h"
+#include "worker/findings/explain.h"
 
 /* Fills all but the result's file, name, model and tools. False if memory is out. */
 bool combine_trials(const survey *done, check_result *result);
@@ -12,11 +13,11 @@ bool combine_trials(const survey *done, check_result *result);
  * each of those dimensions, and for any other finding it is 0. */
 unsigned combine_twin_dimensions(const kernel_case *job, const result_finding *finding);
 
-/* The rest is shared by the parts of the merge. Running out of memory only sets `failed`. */
+/* The rest is shared by the parts of the merge.  */
 
 typedef struct {
     const survey *done;
-    arena *mem;
+    explainer out;
     check_result *result;
     LIST(const trial *) trials; /* of the shapes that were not dismissed */
     LIST(result_finding) findings;
@@ -24,21 +25,11 @@ typedef struct {
     LIST(result_warning) warnings;
     bool has_doubts;    /* a finding shows only under some guesses */
     bool outcomes_vary; /* with the guesses */
-    bool failed;
 } combiner;
-
-/* Gives "" if memory is out. */
-const char *combine_text(combiner *self, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
-/* Adds an item to a list in words. `list` is NULL while it is empty. */
-const char *combine_list(combiner *self, const char *list, const char *separator, const char *item);
 
 /* Each copies its text, and drops a repeat. */
 void combine_assume(combiner *self, const char *text);
 void combine_warn(combiner *self, source_pos at, const char *text);
-
-const char *combine_shape_text(combiner *self, const launch_sizes *sizes);
 
 void combine_findings(combiner *self);
 void combine_outcomes(combiner *self);

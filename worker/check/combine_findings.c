@@ -7,7 +7,7 @@
 enum { MOST_DOUBTS = 8 };
 
 typedef struct {
-    combiner *out;
+    combiner *whole;
     LIST(const result_finding *) doubts;
     LIST(const trial *) probes;
     step_budget steps; /* for all probes */
@@ -28,9 +28,9 @@ static const trial *probe(folder *self, const guess *choice)
             return self->probes.items[i];
     if (self->steps.left == 0)
         return NULL;
-    const trial *run = trial_run(self->out->done->job, choice, self->steps.left, false);
+    const trial *run = trial_run(self->whole->done->job, choice, self->steps.left, false);
     steps_take(&self->steps, run ? run->steps : 0);
-    self->out->failed |= !run || !LIST_ADD(self->out->mem, self->probes, run);
+    self->whole->out.failed |= !run || !LIST_ADD(self->whole->out.mem, self->probes, run);
     return run;
 }
 
@@ -38,7 +38,7 @@ static const trial *probe(folder *self, const guess *choice)
 static const char *find_causes(folder *self, const shape_trials *shape, const trial *run,
                                const result_finding *finding)
 {
-    const binding *bound = self->out->done->job->bound;
+    const binding *bound = self->whole->done->job->bound;
     guess choice = run->choice;
     for (choice.excepted = 0; choice.excepted < FILLING_COUNT; choice.excepted++)
         if (shape->trials[choice.excepted] && !trial_shows(shape->trials[choice.excepted], finding))
@@ -48,60 +48,60 @@ static const char *find_causes(folder *self, const shape_trials *shape, const tr
         choice.exception = i;
         const trial *other = filling_is_open(&bound->parameters[i]) ? probe(self, &choice) : NULL;
         if (other && result_is_complete(&other->result) && !trial_shows(other, finding))
-            causes = combine_list(self->out, causes, " and ",
-                                  combine_text(self->out, "`%s`", bound->parameters[i].name));
+            causes = explain_list(&self->whole->out, causes, " and ",
+                                  EXPLAIN(&self->whole->out, "`%s`", bound->parameters[i].name));
     }
     return causes ? causes : "the open inputs";
 }
 
 static void doubt(folder *self, size_t shape, const trial *run, const result_finding *finding)
 {
-    combiner *out = self->out;
+    combiner *whole = self->whole;
     /* Addresses made from sizes that do not match the launch collide in most kernels. */
     if (finding->kind == FINDING_DATA_RACE && run->choice.inputs >= FILL_SMALL &&
         run->coverage.open_address)
         return;
-    out->has_doubts = true;
+    whole->has_doubts = true;
     for (size_t i = 0; i < self->doubts.count; i++)
         if (same_finding(self->doubts.items[i], finding))
             return;
     if (self->doubts.count == MOST_DOUBTS)
         return;
-    out->failed |= !LIST_ADD(out->mem, self->doubts, finding);
+    whole->out.failed |= !LIST_ADD(whole->out.mem, self->doubts, finding);
     const char *reason =
-        survey_blame(out->done, shape, finding) == BLAME_SIZES
-            ? combine_text(
-                  out,
+        survey_blame(whole->done, shape, finding) == BLAME_SIZES
+            ? EXPLAIN(
+                  &whole->out,
                   "it shows with the guess %s, which may not suit the kernel; state the @Launch",
-                  combine_shape_text(out, &run->choice.sizes))
-            : combine_text(out, "it shows with %s, and depends on %s; state that in an @Input",
-                           filling_describe(run->choice.inputs),
-                           find_causes(self, &out->done->tried[shape], run, finding));
+                  shapes_spell(&whole->out, &run->choice.sizes))
+            : EXPLAIN(&whole->out, "it shows with %s, and depends on %s; state that in an @Input",
+                      filling_describe(run->choice.inputs),
+                      find_causes(self, &whole->done->tried[shape], run, finding));
     source_pos at =
-        finding->access_count ? finding->accesses[0].at : out->done->job->bound->base.kernel->at;
-    combine_warn(out, at,
-                 combine_text(out, "possible %s: %s; %s", result_finding_name(finding->kind),
-                              finding->message, reason));
+        finding->access_count ? finding->accesses[0].at : whole->done->job->bound->base.kernel->at;
+    combine_warn(whole, at,
+                 EXPLAIN(&whole->out, "possible %s: %s; %s", result_finding_name(finding->kind),
+                         finding->message, reason));
 }
 
 static void keep_if_firm(folder *self, size_t shape, const trial *run,
                          const result_finding *finding)
 {
     (void)run;
-    combiner *out = self->out;
-    if (finding->allowed || survey_blame(out->done, shape, finding) == BLAME_KERNEL)
-        out->failed |= !LIST_ADD(out->mem, out->findings, *finding);
+    combiner *whole = self->whole;
+    if (finding->allowed || survey_blame(whole->done, shape, finding) == BLAME_KERNEL)
+        whole->out.failed |= !LIST_ADD(whole->out.mem, whole->findings, *finding);
 }
 
 static void for_each_new(folder *self,
                          void (*visit)(folder *, size_t, const trial *, const result_finding *))
 {
-    const survey *done = self->out->done;
+    const survey *done = self->whole->done;
     for (size_t shape = 0; shape < done->tried_count; shape++) {
         for (filling each = 0; !done->tried[shape].is_dismissed && each < FILLING_COUNT; each++) {
             const trial *run = done->tried[shape].trials[each];
             for (size_t i = 0; run && i < run->result.finding_count; i++)
-                if (!is_kept(self->out, &run->result.findings[i]))
+                if (!is_kept(self->whole, &run->result.findings[i]))
                     visit(self, shape, run, &run->result.findings[i]);
         }
     }
@@ -124,12 +124,11 @@ static void warn_of_twin_groups(combiner *self, const result_finding *finding)
     const kernel_case *job = self->done->job;
     unsigned differing = combine_twin_dimensions(job, finding);
     if (differing)
-        combine_warn(
-            self, job->bound->base.kernel->at,
-            combine_text(self,
-                         "the guessed launch has two work-groups in dimension %d, which the "
-                         "kernel does not tell apart; if it is made for one, state the @Launch",
-                         __builtin_ctz(differing)));
+        combine_warn(self, job->bound->base.kernel->at,
+                     EXPLAIN(&self->out,
+                             "the guessed launch has two work-groups in dimension %d, which the "
+                             "kernel does not tell apart; if it is made for one, state the @Launch",
+                             __builtin_ctz(differing)));
 }
 
 void combine_findings(combiner *self)
@@ -137,10 +136,10 @@ void combine_findings(combiner *self)
     const survey *done = self->done;
     if (!done->has_open_inputs && !done->has_open_sizes) {
         for (size_t i = 0; i < self->result->finding_count; i++)
-            self->failed |= !LIST_ADD(self->mem, self->findings, self->result->findings[i]);
+            self->out.failed |= !LIST_ADD(self->out.mem, self->findings, self->result->findings[i]);
         return;
     }
-    folder fold = {.out = self, .steps = {done->steps_per_trial / 2}};
+    folder fold = {.whole = self, .steps = {done->steps_per_trial / 2}};
     for_each_new(&fold, keep_if_firm);
     for_each_new(&fold, doubt);
     for (size_t i = 0; i < self->findings.count; i++)
@@ -176,7 +175,7 @@ void combine_phases(combiner *self)
             while (i < all.count && strcmp(all.items[i].location, next.location) != 0)
                 i++;
             if (i == all.count || t == 0)
-                self->failed |= !LIST_ADD(self->mem, all, next);
+                self->out.failed |= !LIST_ADD(self->out.mem, all, next);
             else if (weight(next.phased) > weight(all.items[i].phased))
                 all.items[i] = next;
         }

@@ -12,26 +12,23 @@ static void state_sizes(combiner *self)
     const survey *done = self->done;
     for (size_t i = 0; done->has_open_sizes && i < done->tried_count; i++) {
         const launch_sizes *sizes = &done->shapes.sizes[i];
-        const char *text = combine_shape_text(self, sizes);
+        const char *text = shapes_spell(&self->out, sizes);
         if (!done->tried[i].is_dismissed)
-            combine_assume(self, combine_text(self, "a guessed launch: %s subgroup=%" PRIu32, text,
-                                              sizes->sub_group));
+            combine_assume(self, EXPLAIN(&self->out, "a guessed launch: %s subgroup=%" PRIu32, text,
+                                         sizes->sub_group));
         else if (i < done->shapes.usual_count)
             combine_assume(
-                self,
-                combine_text(self,
-                             "the launch is not %s, which does not suit the kernel's local arrays",
-                             text));
+                self, EXPLAIN(&self->out,
+                              "the launch is not %s, which does not suit the kernel's local arrays",
+                              text));
     }
 }
 
 static const char *place_text(combiner *self, const char *what, const instruction *step)
 {
     const program *code = &self->done->job->bound->base.code;
-    explainer out = {.mem = self->mem};
-    const char *line = coverage_line_text(&out, code, program_position(code, step));
-    self->failed |= out.failed;
-    return combine_text(self, "%s at %s", what, line);
+    return EXPLAIN(&self->out, "%s at %s", what,
+                   coverage_line_text(&self->out, code, program_position(code, step)));
 }
 
 /* The first places at which an open input decided an address and a branch, or NULL. */
@@ -45,13 +42,13 @@ static const char *steering_text(combiner *self)
     }
     const char *places = address ? place_text(self, "an address", address) : NULL;
     if (branch)
-        places = combine_list(self, places, " and ", place_text(self, "a branch", branch));
+        places = explain_list(&self->out, places, " and ", place_text(self, "a branch", branch));
     const instruction *test = places || !self->done->has_open_inputs
                                   ? NULL
                                   : null_tests_find(self->done->job->bound, self->done->job->reach);
     if (test)
         places = place_text(self, "a test for NULL", test);
-    return places ? combine_text(self, "an open input reached %s", places) : NULL;
+    return places ? EXPLAIN(&self->out, "an open input reached %s", places) : NULL;
 }
 
 static bool has_open_term(const combiner *self)
@@ -72,23 +69,23 @@ void combine_state_guesses(combiner *self)
         const bound_parameter *each = &bound->parameters[i];
         int kind = each->declared->type->kind;
         if (filling_is_open(each))
-            open = combine_list(self, open, ", ", each->name);
+            open = explain_list(&self->out, open, ", ", each->name);
         if (!each->is_stated && (kind == DATA_POINTER || kind == DATA_IMAGE))
-            unbounded = combine_list(self, unbounded, ", ", each->name);
+            unbounded = explain_list(&self->out, unbounded, ", ", each->name);
     }
     if (unbounded)
-        combine_assume(
-            self, combine_text(self, "no length is stated, so there are no bounds to break, for %s",
-                               unbounded));
+        combine_assume(self, EXPLAIN(&self->out,
+                                     "no length is stated, so there are no bounds to break, for %s",
+                                     unbounded));
     if (!open)
         return;
     for (size_t i = 0; i < self->trials.count; i++)
-        combine_assume(self, combine_text(self, "a guess for the open inputs (%s): %s", open,
-                                          filling_describe(self->trials.items[i]->choice.inputs)));
+        combine_assume(self, EXPLAIN(&self->out, "a guess for the open inputs (%s): %s", open,
+                                     filling_describe(self->trials.items[i]->choice.inputs)));
     const char *steering = steering_text(self);
     if (steering)
         combine_assume(self,
-                       combine_text(self, "%s, so other inputs may behave otherwise", steering));
+                       EXPLAIN(&self->out, "%s, so other inputs may behave otherwise", steering));
     else if (!self->done->has_open_sizes && survey_ran_through(self->done) && !has_open_term(self))
         combine_assume(self, "no open input reached an address, a branch or the condition, so the "
                              "verdict holds for all inputs that meet the other assumptions");
@@ -97,15 +94,12 @@ void combine_state_guesses(combiner *self)
 static const char *missed_text(combiner *self)
 {
     const kernel_case *job = self->done->job;
-    bool **reached = coverage_create(&job->bound->base.code, self->mem);
-    explainer out = {.mem = self->mem, .failed = !reached};
-    const char *lines = NULL;
-    if (reached) {
-        survey_add_reached(self->done, reached);
-        lines = coverage_missed_lines(&out, &job->bound->base.code, job->reach, reached);
-    }
-    self->failed |= out.failed;
-    return lines;
+    bool **reached = coverage_create(&job->bound->base.code, self->out.mem);
+    self->out.failed |= !reached;
+    if (!reached)
+        return NULL;
+    survey_add_reached(self->done, reached);
+    return coverage_missed_lines(&self->out, &job->bound->base.code, job->reach, reached);
 }
 
 /* Its race is not reported, and that an input steered it already makes the result `incomplete`. */
@@ -133,10 +127,10 @@ static const char *cut_text(combiner *self, const trial *cut)
     const check_result *result = &cut->result;
     const char *cause =
         result->status == STATUS_ERROR ? result->error.message : result->limit_detail;
-    return combine_text(
-        self, "the search with %s%s%s was cut short (%s)",
-        combine_shape_text(self, &cut->choice.sizes), self->done->has_open_inputs ? " and " : "",
-        self->done->has_open_inputs ? filling_describe(cut->choice.inputs) : "", cause);
+    return EXPLAIN(&self->out, "the search with %s%s%s was cut short (%s)",
+                   shapes_spell(&self->out, &cut->choice.sizes),
+                   self->done->has_open_inputs ? " and " : "",
+                   self->done->has_open_inputs ? filling_describe(cut->choice.inputs) : "", cause);
 }
 
 static unsigned covered_by_all(const combiner *self)
@@ -160,20 +154,21 @@ void combine_settle_limit(combiner *self)
                                  : NULL;
     const char *reasons = cut_reason;
     if (done->has_open_sizes)
-        reasons = combine_list(self, reasons, "; ",
+        reasons = explain_list(&self->out, reasons, "; ",
                                "the launch was guessed, and others may behave otherwise");
     if (steering)
-        reasons = combine_list(self, reasons, "; ", steering);
+        reasons = explain_list(&self->out, reasons, "; ", steering);
     const char *missed = done->has_open_sizes ? missed_text(self) : NULL;
     if (missed)
-        reasons = combine_list(
-            self, reasons, "; ",
-            combine_text(self, "no guess reached the shared access or barrier at %s", missed));
+        reasons = explain_list(
+            &self->out, reasons, "; ",
+            EXPLAIN(&self->out, "no guess reached the shared access or barrier at %s", missed));
     if (self->has_doubts)
-        reasons = combine_list(self, reasons, "; ", "a finding shows under some guesses only");
-    if (self->outcomes_vary || has_open_term(self))
         reasons =
-            combine_list(self, reasons, "; ", "the condition's values depend on what was guessed");
+            explain_list(&self->out, reasons, "; ", "a finding shows under some guesses only");
+    if (self->outcomes_vary || has_open_term(self))
+        reasons = explain_list(&self->out, reasons, "; ",
+                               "the condition's values depend on what was guessed");
     bool names_cut =
         cut && cut->result.limit && (!done->has_open_sizes || result_ran_out(&cut->result));
     result_set_limit(self->result,

@@ -39,7 +39,7 @@ void combine_outcomes(combiner *self)
         }
         self->outcomes_vary |= !same_outcomes(likeliest, each);
         for (size_t i = 0; i < each->outcome_count; i++)
-            self->failed |= !LIST_ADD(self->mem, all, each->outcomes[i]);
+            self->out.failed |= !LIST_ADD(self->out.mem, all, each->outcomes[i]);
     }
     const result_condition *asked = &result->condition;
     if (self->done->job->bound->allows_any_input &&

@@ -80,7 +80,7 @@ const char *coverage_missed_lines(explainer *out, const program *code, const sha
                 return EXPLAIN(out, "%s and more", lines);
             listed[count++] = step;
             const char *line = coverage_line_text(out, code, program_position(code, step));
-            lines = lines ? EXPLAIN(out, "%s, %s", lines, line) : line;
+            lines = explain_list(out, lines, ", ", line);
         }
     }
     return lines;

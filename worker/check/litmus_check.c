@@ -67,20 +67,6 @@ static bool explore_under(const verdict_task *task, const chosen_model *model, c
     return verdict_abandon(task, &refusal, result);
 }
 
-static bool warn_of_other_engine(arena *mem, check_result *result)
-{
-    result_warning *warnings = ARENA_NEW(mem, result_warning, result->warning_count + 1);
-    if (!warnings)
-        return false;
-    for (size_t i = 0; i < result->warning_count; i++)
-        warnings[i] = result->warnings[i];
-    warnings[result->warning_count++] = (result_warning){
-        "the engine explore cannot leave operands unsequenced, so enumerate checked this test",
-        {result->file, 0, 0}};
-    result->warnings = warnings;
-    return true;
-}
-
 bool litmus_check_under(verdict_task task, const chosen_model *model, double deadline,
                         check_result *result)
 {
@@ -92,9 +78,12 @@ bool litmus_check_under(verdict_task task, const chosen_model *model, double dea
     bool explores = prefers_explore(&task, model);
     bool ok = explores ? explore_under(&task, model, result)
                        : verdict_reach(&task, model->compiled, result);
-    if (ok && !explores && task.options->engine == ENGINE_EXPLORE)
-        ok = warn_of_other_engine(task.report, result);
+    explainer out = {.mem = task.report, .failed = !ok};
+    if (!explores && task.options->engine == ENGINE_EXPLORE)
+        explain_add_warning(
+            &out, result, (source_pos){result->file},
+            "the engine explore cannot leave operands unsequenced, so enumerate checked this test");
     result->engine = explores ? ENGINE_EXPLORE : ENGINE_ENUMERATE;
     result->seconds = deadline_now() - start;
-    return ok;
+    return !out.failed;
 }

@@ -178,10 +178,8 @@ static void write_warnings(combiner *self, check_result *result)
 
 static const char *append(combiner *self, const char *text, const remark_list *list)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        const char *next = spell_remark(self, &list->items[i]);
-        text = text ? EXPLAIN(&self->out, "%s; %s", text, next) : next;
-    }
+    for (size_t i = 0; i < list->count; i++)
+        text = explain_list(&self->out, text, "; ", spell_remark(self, &list->items[i]));
     return text;
 }
 

@@ -1,11 +1,12 @@
-/* Turns parts of an execution into the plain data of a result.
+/* Builds the texts and events of a result in the report's arena.
  *
  * Running out of memory sticks in `failed`, so that callers test it once, at the end. */
 #ifndef WORKER_FINDINGS_EXPLAIN_H
 #define WORKER_FINDINGS_EXPLAIN_H
 
-#include "common/result/result.h"
-#include "worker/search/axiomatic/enumerate/execution.h"
+#include "common/result/status.h"
+#include "worker/cat/candidate.h"
+#include "worker/cat/model.h"
 
 typedef struct {
     const program *code;
@@ -14,25 +15,25 @@ typedef struct {
     bool failed;
 } explainer;
 
-/* An empty string if memory is out. */
+/* Each gives an empty string if memory is out. */
 const char *explain_text(explainer *out, const char *text);
 #define EXPLAIN(out, ...) explain_checked(out, arena_format((out)->mem, __VA_ARGS__))
 const char *explain_checked(explainer *out, const char *text);
 
+/* Adds an item to a list in words. `list` is NULL while it is empty. */
+const char *explain_list(explainer *out, const char *list, const char *separator, const char *item);
+
 /* NULL if memory is out. */
 void *explain_array(explainer *out, size_t count, size_t size);
 
-/* The `why` of a search in which no execution passes the question's filter. */
-const char *explain_strict_filter(explainer *out, const final_condition *asked);
+/* It copies the result's other warnings, so it is not for long lists. */
+void explain_add_warning(explainer *out, check_result *result, source_pos at, const char *message);
 
-const char *describe_location(explainer *out, uint32_t location);
-result_event describe_without_value(explainer *out, const event *what);
-result_event describe_event(explainer *out, const execution *found, uint32_t index);
+/* A litmus test's "y[1]", and a kernel's "tile[2].x". */
+const char *explain_location(explainer *out, uint32_t location);
+const char *explain_element(explainer *out, uint32_t object, int64_t offset, uint32_t size);
 
-/* The barrier, access or loop at which a thread stops. */
-result_event describe_stop(explainer *out, const execution *found, uint32_t thread);
-
-/* `race` is a pair of events to join, or NULL. */
-result_witness describe_witness(explainer *out, const execution *found, const uint32_t *race);
+/* An event without its location and value. `thread` is not read for an initial write. */
+result_event explain_event(explainer *out, const event *what, const program_thread *thread);
 
 #endif

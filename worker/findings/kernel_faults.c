@@ -1,7 +1,5 @@
 #include "worker/findings/kernel_faults.h"
 
-#include "worker/search/axiomatic/kernel_explain.h"
-
 #include <assert.h>
 #include <inttypes.h>
 #include <string.h>
@@ -64,7 +62,7 @@ static const struct {
 };
 
 /* Gives "a value from tile that was never written", or the like. */
-static const char *describe_origin(explainer *out, const item_fault *fault, result_finding *finding)
+static const char *word_origin(explainer *out, const item_fault *fault, result_finding *finding)
 {
     if (fault->origin == ORIGIN_ALLOWED) {
         finding->cause = CAUSE_ALLOWED_FAULT;
@@ -93,26 +91,26 @@ static const char *describe_origin(explainer *out, const item_fault *fault, resu
                    is_elsewhere ? there : "");
 }
 
-static void describe_use(explainer *out, const item_fault *fault, result_finding *finding)
+static void word_use(explainer *out, const item_fault *fault, result_finding *finding)
 {
     static const char *const uses[] = {[FAULT_USE_IN_BRANCH] = "branches on",
                                        [FAULT_USE_IN_ADDRESS] = "makes an address from",
                                        [FAULT_USE_IN_COMPARISON] = "compares and exchanges on",
                                        [FAULT_USE_IN_STORE] = "stores to global memory"};
-    const char *value = describe_origin(out, fault, finding);
+    const char *value = word_origin(out, fault, finding);
     if (fault->kind != FAULT_USE_IN_OUTCOME) {
         const result_event *use = &finding->accesses[0];
         finding->message = EXPLAIN(out, "on line %u, %s %s %s", use->at.line, use->thread,
                                    uses[fault->kind], value);
         return;
     }
-    finding->element = kernel_describe_element(out, fault->object, fault->offset, fault->size);
+    finding->element = explain_element(out, fault->object, fault->offset, fault->size);
     finding->message = EXPLAIN(out, "%s ends with %s", finding->element, value);
 }
 
 /* Gives what follows "item 3 reads a[4]". */
-static const char *describe_mistake(explainer *out, const instruction *step,
-                                    const item_fault *fault, result_finding *finding)
+static const char *word_mistake(explainer *out, const instruction *step, const item_fault *fault,
+                                result_finding *finding)
 {
     if (fault->kind == FAULT_SUBSCRIPT && fault->count == ANY_LENGTH)
         return EXPLAIN(out, "out of bounds: the index %" PRId64 " is negative", fault->index);
@@ -145,14 +143,14 @@ static const char *describe_mistake(explainer *out, const instruction *step,
                    fault->size, fault->offset, object->name, object->size);
 }
 
-static void describe_access(explainer *out, const instruction *step, const item_fault *fault,
-                            result_finding *finding)
+static void word_access(explainer *out, const instruction *step, const item_fault *fault,
+                        result_finding *finding)
 {
     result_event *access = &finding->accesses[0];
     if (fault->object == NO_INDEX) {
         finding->message = EXPLAIN(out, "%s %ss %s", access->thread, EVENT_NAMES[access->operation],
                                    fault->kind == FAULT_SUBSCRIPT
-                                       ? describe_mistake(out, step, fault, finding)
+                                       ? word_mistake(out, step, fault, finding)
                                        : "through a pointer that is null, or points at nothing");
         return;
     }
@@ -162,13 +160,12 @@ static void describe_access(explainer *out, const instruction *step, const item_
         fault->kind == FAULT_SUBSCRIPT && out->code->objects.items[fault->object].image.width > 0;
     finding->element = access->location =
         is_coordinate ? finding->location
-                      : kernel_describe_element(out, fault->object, fault->offset, fault->size);
+                      : explain_element(out, fault->object, fault->offset, fault->size);
     finding->message = EXPLAIN(out, "%s %ss %s, %s", access->thread, EVENT_NAMES[access->operation],
-                               finding->element, describe_mistake(out, step, fault, finding));
+                               finding->element, word_mistake(out, step, fault, finding));
 }
 
-static void describe_unawaited_copy(explainer *out, const item_fault *fault,
-                                    result_finding *finding)
+static void word_unawaited_copy(explainer *out, const item_fault *fault, result_finding *finding)
 {
     const result_event *copy = &finding->accesses[0];
     if (fault->object != NO_INDEX)
@@ -180,19 +177,19 @@ static void describe_unawaited_copy(explainer *out, const item_fault *fault,
     finding->fix = "pass the copy's event to wait_group_events before the kernel ends";
 }
 
-void kernel_fault_describe(explainer *out, const launch *kernel, const instruction *step,
-                           const item_fault *fault, result_finding *finding)
+void kernel_fault_word(explainer *out, const launch *kernel, const instruction *step,
+                       const item_fault *fault, result_finding *finding)
 {
     assert(finding->kind == fault_finding_kind(fault));
     assert(finding->access_count == (fault->kind != FAULT_USE_IN_OUTCOME));
     finding->allowed = fault_is_allowed(kernel, fault);
     finding->leaves_untested = fault_steers(fault);
     if (fault_is_use(fault)) {
-        describe_use(out, fault, finding);
+        word_use(out, fault, finding);
     } else if (fault->kind == FAULT_UNAWAITED_COPY) {
         finding->leaves_untested = kernel->asked.term_count > 0;
-        describe_unawaited_copy(out, fault, finding);
+        word_unawaited_copy(out, fault, finding);
     } else {
-        describe_access(out, step, fault, finding);
+        word_access(out, step, fault, finding);
     }
 }

@@ -1,4 +1,4 @@
-/* Words the faults of a single work-item, for both searches. */
+/* Words the faults of a single work-item, for finding.c. */
 #ifndef WORKER_FINDINGS_KERNEL_FAULTS_H
 #define WORKER_FINDINGS_KERNEL_FAULTS_H
 
@@ -7,7 +7,7 @@
 
 /* Fills in a finding that has its kind and, but for FAULT_USE_IN_OUTCOME, its one access. `step`
  * is the instruction of that access. */
-void kernel_fault_describe(explainer *out, const launch *kernel, const instruction *step,
-                           const item_fault *fault, result_finding *finding);
+void kernel_fault_word(explainer *out, const launch *kernel, const instruction *step,
+                       const item_fault *fault, result_finding *finding);
 
 #endif

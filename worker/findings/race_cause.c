@@ -2,7 +2,7 @@
  * model has already decided that they race; this only picks the words. */
 #include "worker/findings/race_cause.h"
 
-#include "worker/search/axiomatic/enumerate/kernel_pre_execution.h"
+#include <assert.h>
 
 typedef struct {
     explainer *out;
@@ -284,8 +284,7 @@ static void blame_in_vulkan(const inquiry *q, const event *a, const event *b, bo
 
 static bool blame_copy(const inquiry *q, const event *copy, const event *other, bool is_before)
 {
-    if (copy->origin->op != OP_ASYNC_COPY ||
-        !same_work_group(thread_of(q, copy), thread_of(q, other)))
+    if (!same_work_group(thread_of(q, copy), thread_of(q, other)))
         return false;
     /* Of two copies, only a wait for the first orders them. */
     if (is_before && other->origin->op == OP_ASYNC_COPY)
@@ -304,16 +303,6 @@ static bool blame_copy(const inquiry *q, const event *copy, const event *other, 
                             "follows; a barrier does not",
                             copy->origin->line),
                     fix);
-}
-
-static inquiry inquire(explainer *out, const candidate *graph, const uint32_t *sources,
-                       const uint32_t pair[2], const race_calls *calls, result_finding *finding)
-{
-    const event *a = &graph->events[pair[0]];
-    const event *b = &graph->events[pair[1]];
-    racing_pair race = {
-        out, {a, b}, {&graph->threads[a->thread], &graph->threads[b->thread]}, calls};
-    return (inquiry){out, graph, sources, graph->events, finding, race};
 }
 
 /* A copy's thread starts with the barriers that the group passed last. An access comes before the
@@ -336,52 +325,23 @@ static bool precedes_copy(const inquiry *q, size_t side)
     return last->kind != EVENT_BARRIER;
 }
 
-static void find_calls(explainer *out, const pre_execution *shape, uint32_t access, call_path *path)
+void race_cause_explain(explainer *out, const race_evidence *seen, result_finding *finding)
 {
-    const kernel_chart *chart = shape->space->kernel->chart;
-    out->failed |= !call_path_add_outer(path, shape->events[access].origin, out->mem);
-    for (size_t context = kernel_path_event(shape, access)->context; context;) {
-        const call_context *link = chart->contexts.keys.items[context - 1].bytes;
-        out->failed |= !call_path_add_outer(path, link->call, out->mem);
-        context = link->caller;
-    }
-}
-
-void race_cause_explain(explainer *out, const execution *found, uint32_t first, uint32_t second,
-                        result_finding *finding)
-{
-    const pre_execution *shape = found->shape;
-    const kernel_space *kernel = shape->space->kernel;
-    const uint32_t pair[] = {first, second};
-    race_calls calls = {kernel ? kernel->chart->kernel : NULL};
-    for (size_t side = 0; kernel && side < 2; side++)
-        find_calls(out, shape, pair[side], &calls.paths[side]);
-    if (out->failed)
-        return;
-    inquiry q =
-        inquire(out, &shape->graph, shape->values.sources, pair, kernel ? &calls : NULL, finding);
-    const event *const *both = q.race.accesses;
-    for (size_t side = 0; kernel && side < 2; side++)
+    const candidate *graph = seen->graph;
+    const event *both[] = {&graph->events[seen->pair[0]], &graph->events[seen->pair[1]]};
+    assert(both[0]->thread != both[1]->thread);
+    racing_pair race = {out,
+                        {both[0], both[1]},
+                        {&graph->threads[both[0]->thread], &graph->threads[both[1]->thread]},
+                        seen->calls.kernel ? &seen->calls : NULL};
+    inquiry q = {out, graph, seen->sources, graph->events, finding, race};
+    for (size_t side = 0; race.calls && side < 2; side++)
         if (both[side]->origin->op == OP_ASYNC_COPY &&
-            blame_copy(&q, both[side], both[!side], precedes_copy(&q, !side)))
+            blame_copy(&q, both[side], both[!side],
+                       seen->is_in_run_order ? side == 1 : precedes_copy(&q, !side)))
             return;
-    if (cat_family(out->model) != FAMILY_VULKAN) {
+    if (seen->is_vulkan)
+        blame_in_vulkan(&q, both[0], both[1], seen->is_ordered);
+    else
         blame_in_opencl(&q, both[0], both[1]);
-        return;
-    }
-    const word *hb = consistency_value(found->verdicts, out->model->hb);
-    blame_in_vulkan(&q, both[0], both[1],
-                    matrix_has(q.graph->shape, hb, first, second) ||
-                        matrix_has(q.graph->shape, hb, second, first));
-}
-
-void race_cause_explain_among(explainer *out, const candidate *graph, const uint32_t *sources,
-                              const uint32_t pair[2], const race_calls *calls,
-                              result_finding *finding)
-{
-    inquiry q = inquire(out, graph, sources, pair, calls, finding);
-    const event *early = q.race.accesses[0];
-    const event *late = q.race.accesses[1];
-    if (!blame_copy(&q, early, late, false) && !blame_copy(&q, late, early, true))
-        blame_in_opencl(&q, early, late);
 }

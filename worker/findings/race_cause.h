@@ -4,14 +4,18 @@
 
 #include "worker/findings/advice.h"
 
-/* Fills `cause`, `why` and `fix`. The accesses are of two different threads. */
-void race_cause_explain(explainer *out, const execution *found, uint32_t first, uint32_t second,
-                        result_finding *finding);
+/* The events around a race. A search that keeps no whole graph lists only the two threads. */
+typedef struct {
+    const candidate *graph;
+    const uint32_t *sources; /* for each read, the write that it takes */
+    uint32_t pair[2];        /* the accesses, which are of two threads */
+    race_calls calls;        /* its `kernel` is NULL in a litmus test */
+    bool is_in_run_order;    /* the first of the pair ran first */
+    bool is_vulkan;          /* the events were judged by Vulkan's rules, and not OpenCL's */
+    bool is_ordered;         /* by happens-before, which is not enough in Vulkan */
+} race_evidence;
 
-/* The same for any events, of which the first of `pair` ran first. `sources` gives each read's
- * write, and `calls` is NULL in a litmus test. */
-void race_cause_explain_among(explainer *out, const candidate *graph, const uint32_t *sources,
-                              const uint32_t pair[2], const race_calls *calls,
-                              result_finding *finding);
+/* Fills `cause`, `why` and `fix`. */
+void race_cause_explain(explainer *out, const race_evidence *seen, result_finding *finding);
 
 #endif

@@ -135,9 +135,8 @@ static void explain_failure(comparison *self)
     explainer *out = &verdict->out;
     const input_choice *choice = &self->rules.choice;
     if (shapes_are_open(&self->bounds[BEFORE]))
-        refinement_assume(verdict,
-                          EXPLAIN(out, "the new behaviour shows with %s",
-                                  explain_checked(out, shapes_spell(&choice->sizes, out->mem))));
+        refinement_assume(verdict, EXPLAIN(out, "the new behaviour shows with %s",
+                                           shapes_spell(out, &choice->sizes)));
     if (self->rules.has_open_inputs)
         refinement_assume(
             verdict, EXPLAIN(out, "the new behaviour shows with %s", inputs_describe(choice->set)));

@@ -220,18 +220,16 @@ size_t shapes_shrink(launch_sizes smaller[SMALLER_SHAPES], const launch_sizes *u
     return count;
 }
 
-static const char *spell_list(const uint32_t sides[3], uint32_t dimensions, arena *mem)
+static const char *spell_list(explainer *out, const uint32_t sides[3], uint32_t dimensions)
 {
-    char *text =
-        arena_format(mem, "%" PRIu32 ",%" PRIu32 ",%" PRIu32, sides[0], sides[1], sides[2]);
-    for (uint32_t i = dimensions; text && i < 3; i++)
-        *strrchr(text, ',') = '\0';
+    const char *text = NULL;
+    for (uint32_t i = 0; i < dimensions; i++)
+        text = explain_list(out, text, ",", EXPLAIN(out, "%" PRIu32, sides[i]));
     return text;
 }
 
-const char *shapes_spell(const launch_sizes *sizes, arena *mem)
+const char *shapes_spell(explainer *out, const launch_sizes *sizes)
 {
-    const char *global = spell_list(sizes->global, sizes->dimensions, mem);
-    const char *local = spell_list(sizes->local, sizes->dimensions, mem);
-    return global && local ? arena_format(mem, "global=%s local=%s", global, local) : NULL;
+    return EXPLAIN(out, "global=%s local=%s", spell_list(out, sizes->global, sizes->dimensions),
+                   spell_list(out, sizes->local, sizes->dimensions));
 }

@@ -2,6 +2,7 @@
 #ifndef WORKER_CHECK_GUESS_SHAPES_H
 #define WORKER_CHECK_GUESS_SHAPES_H
 
+#include "worker/findings/explain.h"
 #include "worker/front/directives/binding.h"
 #include "worker/ir/shared_access.h"
 
@@ -29,7 +30,7 @@ shape_list shapes_choose(const binding *bound, const shared_accesses *reach, boo
 size_t shapes_shrink(launch_sizes smaller[SMALLER_SHAPES], const launch_sizes *usual,
                      const binding *bound);
 
-/* "global=8,8 local=4,4". NULL if memory is out. */
-const char *shapes_spell(const launch_sizes *sizes, arena *mem);
+/* "global=8,8 local=4,4".  */
+const char *shapes_spell(explainer *out, const launch_sizes *sizes);
 
 #endif

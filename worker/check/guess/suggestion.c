@@ -107,8 +107,7 @@ uint64_t suggestion_bytes(const suggestion *self, const binding *bound)
 
 const char *suggestion_launch_text(explainer *out, const suggestion *self, const binding *bound)
 {
-    const char *sizes =
-        shapes_are_open(bound) ? explain_checked(out, shapes_spell(&self->sizes, out->mem)) : "";
+    const char *sizes = shapes_are_open(bound) ? shapes_spell(out, &self->sizes) : "";
     if (!self->sizes.sub_group)
         return sizes;
     return EXPLAIN(out, "%s%ssubgroup=%" PRIu32, sizes, *sizes ? " " : "", self->sizes.sub_group);

@@ -3,6 +3,7 @@
 #include "worker/search/axiomatic/diff.h"
 
 #include "worker/search/axiomatic/cycle.h"
+#include "worker/search/axiomatic/explain.h"
 #include "worker/search/axiomatic/outcomes.h"
 
 #include <math.h>
@@ -128,7 +129,7 @@ static bool draw_cycle(const verdict_task *task, search *done, const cat_model *
     if (graph->shape.events > MOST_DRAWN_EVENTS)
         return false;
     explainer out = {task->space->code, model, task->report};
-    cycle->witness = describe_witness(&out, found, NULL);
+    cycle->witness = axiomatic_explain_witness(&out, found, NULL);
     consistency_begin(first->verdicts, graph, INFINITY);
     return !out.failed &&
            cycle_explain(cycle, first->plan->other, first->verdicts, graph->shape, task->report);

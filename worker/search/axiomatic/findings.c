@@ -1,9 +1,9 @@
 #include "worker/search/axiomatic/findings.h"
 
-#include "worker/findings/race_cause.h"
-#include "worker/search/axiomatic/kernel_findings.h"
+#include "worker/findings/finding.h"
+#include "worker/search/axiomatic/explain.h"
 
-#include <inttypes.h>
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,13 +43,6 @@ static finding_accumulator *merge_findings(explainer *out, const search *done, s
     return all.items;
 }
 
-static const char *access_text(explainer *out, const result_event *access)
-{
-    const char *kind = !access->location ? "" : (access->atomic ? "atomic " : "plain ");
-    return EXPLAIN(out, "the %s%s by %s on line %u", kind, EVENT_NAMES[access->operation],
-                   access->thread, access->at.line);
-}
-
 /* Which flag a race came from is not part of its identity, so that two of them give one finding. */
 static const cat_check *raised_flag(const explainer *out, const execution *found,
                                     finding_identity identity)
@@ -61,83 +54,204 @@ static const cat_check *raised_flag(const explainer *out, const execution *found
     return flag;
 }
 
-static void describe_flag(explainer *out, const execution *found, const finding_accumulator *seen,
-                          result_finding *finding)
+static uint32_t object_of(const pre_execution *shape, uint32_t index)
 {
-    const cat_check *flag = raised_flag(out, found, seen->identity);
-    const uint32_t *events = seen->shown.events;
-    finding->name = flag->name;
-    finding->undefined = flag->is_undefined;
-    for (size_t i = 0; i < 2 && events[i] != NO_INDEX; i++)
-        finding->accesses[finding->access_count++] = describe_event(out, found, events[i]);
-    finding->location = finding->accesses[0].location;
-    if (!flag->is_race || finding->access_count < 2 || !finding->location) {
-        finding->message = EXPLAIN(out, "the model raises its flag `%s`", flag->name);
-        return;
-    }
-    finding->message =
-        EXPLAIN(out, "data race on %s between %s and %s", finding->location,
-                access_text(out, &finding->accesses[0]), access_text(out, &finding->accesses[1]));
-    const event *a = &found->shape->events[events[0]];
-    const event *b = &found->shape->events[events[1]];
-    if (a->origin && event_is_access(b) && a->thread != b->thread)
-        race_cause_explain(out, found, events[0], events[1], finding);
+    if (!shape->space->kernel || index == NO_INDEX || !event_is_access(&shape->events[index]))
+        return NO_INDEX;
+    return shape->space->kernel->locations.items[shape->events[index].location].start.object;
 }
 
-static void describe_out_of_bounds(explainer *out, const execution *found, uint32_t thread,
-                                   result_finding *finding)
+static void find_calls(explainer *out, const pre_execution *shape, uint32_t access, call_path *path)
+{
+    const kernel_chart *chart = shape->space->kernel->chart;
+    out->failed |= !call_path_add_outer(path, shape->events[access].origin, out->mem);
+    for (size_t context = kernel_path_event(shape, access)->context; context;) {
+        const call_context *link = chart->contexts.keys.items[context - 1].bytes;
+        out->failed |= !call_path_add_outer(path, link->call, out->mem);
+        context = link->caller;
+    }
+}
+
+static void record_race(explainer *out, const execution *found, const uint32_t pair[2],
+                        race_evidence *evidence, finding_record *record)
+{
+    const pre_execution *shape = found->shape;
+    const candidate *graph = &shape->graph;
+    const kernel_space *kernel = shape->space->kernel;
+    const event *a = &shape->events[pair[0]];
+    const event *b = &shape->events[pair[1]];
+    record->same_value = kernel && a->kind == EVENT_WRITE && b->kind == EVENT_WRITE &&
+                         execution_value(found, pair[0]) == execution_value(found, pair[1]);
+    record->same_sub_group = kernel && a->origin && b->origin &&
+                             same_sub_group(&graph->threads[a->thread], &graph->threads[b->thread]);
+    if (!a->origin || !event_is_access(a) || !event_is_access(b) || a->thread == b->thread)
+        return;
+    *evidence = (race_evidence){graph,
+                                shape->values.sources,
+                                {pair[0], pair[1]},
+                                {kernel ? kernel->chart->kernel : NULL},
+                                .is_vulkan = cat_family(out->model) == FAMILY_VULKAN};
+    for (size_t side = 0; kernel && side < 2; side++)
+        find_calls(out, shape, pair[side], &evidence->calls.paths[side]);
+    const word *hb =
+        evidence->is_vulkan ? consistency_value(found->verdicts, out->model->hb) : NULL;
+    evidence->is_ordered = matrix_has(graph->shape, hb, pair[0], pair[1]) ||
+                           matrix_has(graph->shape, hb, pair[1], pair[0]);
+    record->race = evidence;
+}
+
+static void record_index(explainer *out, const execution *found, uint32_t thread,
+                         finding_record *record)
 {
     const thread_path *path = found->shape->paths[thread];
-    int64_t bytes =
+    record->accesses[record->access_count++] = axiomatic_explain_stop(out, found, thread);
+    record->index =
         values_get(&found->shape->values, found->shape->formula_starts[thread] + path->stop_offset);
-    finding->accesses[finding->access_count++] = describe_stop(out, found, thread);
-    if (path->stop->op == OP_BARRIER) {
-        finding->message = EXPLAIN(
-            out, "%s names barrier %" PRId64 ", and there are only 0 to %d; the thread stops there",
-            finding->accesses[0].thread, bytes, BARRIER_NAMES - 1);
+    record->length = BARRIER_NAMES;
+    if (path->stop->op == OP_BARRIER)
         return;
-    }
     const program_object *object = &out->code->objects.items[path->stop_object];
-    finding->location = explain_text(out, object->name);
-    finding->message =
-        EXPLAIN(out, "%s accesses element %" PRId64 " of %s, which has %u; the thread stops there",
-                finding->accesses[0].thread, bytes / program_type_size(object->element_type),
-                object->name, object->element_count);
+    record->object = path->stop_object;
+    record->index /= program_type_size(object->element_type);
+    record->length = object->element_count;
 }
 
-static result_finding describe_no_execution(explainer *out, search *done, const accumulator *total,
-                                            bool is_kernel)
+static item_fault record_fault(explainer *out, const pre_execution *shape,
+                               const finding_accumulator *seen, finding_record *record)
 {
-    result_finding finding = {
-        .kind = FINDING_NO_EXECUTION,
-        .message = is_kernel ? "the model allows no execution in which every item finishes"
-                             : "the model allows this test no execution at all",
-        .why = "every candidate breaks an axiom, so a claim holds, and no race is found, only "
-               "vacuously"};
-    if (total->filtered > 0) {
-        finding.message = "no execution passes the filter";
-        finding.why = explain_strict_filter(
-            out, ((const accumulator *)search_visitor_state(done, 0))->plan->space->asked);
-    } else if (total->unfinished > 0 && !is_kernel) {
-        finding.message = "there is no execution in which every thread finishes";
-        finding.why = "a thread always stops at an access out of bounds";
-        const exhibit *stop = total->waiting.key.count > 0 ? &total->waiting : &total->blocked;
-        if (stop->key.count > 0) {
-            result_event at = describe_stop(out, search_replay(done, stop->key), stop->events[0]);
-            finding.why =
-                EXPLAIN(out, "in one of them, %s never gets past the %s on line %u", at.thread,
-                        stop == &total->waiting ? "loop" : "barrier", at.at.line);
+    const kernel_space *space = shape->space->kernel;
+    uint32_t thread = seen->shown.events[0];
+    if (thread == NO_INDEX) {
+        const condition_term *term = &space->chart->kernel->asked.terms[seen->shown.events[1]];
+        return (item_fault){FAULT_USE_IN_OUTCOME, seen->identity.object, term->index,
+                            program_type_size(term->type), (int64_t)term->offset};
+    }
+    const path_note *note = &shape->paths[thread]->trail->notes[seen->shown.events[1]];
+    item_fault fault = note->fault;
+    event what = {note->step, thread, .kind = fault.is_write ? EVENT_WRITE : EVENT_READ};
+    if (fault_is_use(&fault)) {
+        fault.origin = seen->identity.object;
+    } else {
+        what.order = note->step->order;
+        what.scope = note->step->scope;
+    }
+    record->steps[0] = note->step;
+    record->accesses[record->access_count++] =
+        axiomatic_explain_step(out, space, what, note->context);
+    return fault;
+}
+
+static void record_divergence(explainer *out, const execution *found, const uint32_t threads[2],
+                              finding_record *record)
+{
+    const thread_path *paths[] = {found->shape->paths[threads[0]], found->shape->paths[threads[1]]};
+    assert(paths[0]->end == PATH_BLOCKS);
+    for (size_t side = 0; side < 2 && paths[side]->end == PATH_BLOCKS; side++) {
+        record->steps[side] = paths[side]->stop;
+        record->accesses[record->access_count++] =
+            axiomatic_explain_stop(out, found, threads[side]);
+    }
+    record->absent = found->shape->graph.threads[threads[1]].name;
+    record->has_other_calls = paths[0]->trail->context != paths[1]->trail->context;
+}
+
+/* Its access is the first read of the loop's last turn, or the loop itself if it reads nothing. */
+static void record_deadlock(explainer *out, const execution *found, uint32_t thread,
+                            finding_record *record)
+{
+    const pre_execution *shape = found->shape;
+    const thread_path *path = shape->paths[thread];
+    record->access_count = 1;
+    for (uint32_t e = shape->thread_starts[thread] + path->trail->turn_start;
+         e < shape->thread_starts[thread + 1]; e++) {
+        if (shape->events[e].kind == EVENT_READ) {
+            record->accesses[0] = axiomatic_explain_event(out, found, e);
+            record->object = object_of(shape, e);
+            return;
         }
     }
+    record->accesses[0] = axiomatic_explain_step(out, shape->space->kernel,
+                                                 (event){path->stop, thread, .kind = EVENT_READ},
+                                                 path->trail->context);
+}
+
+static result_finding report_one(explainer *out, const execution *found,
+                                 const finding_accumulator *seen)
+{
+    const kernel_space *kernel = found->shape->space->kernel;
+    const uint32_t *shown = seen->shown.events;
+    finding_record record = {seen->identity.kind, NO_INDEX};
+    race_evidence evidence;
+    item_fault fault;
+    if (record.kind == FINDING_DATA_RACE || record.kind == FINDING_FLAG) {
+        record.flag = raised_flag(out, found, seen->identity);
+        record.object = object_of(found->shape, shown[0]);
+        for (size_t i = 0; i < 2 && shown[i] != NO_INDEX; i++)
+            record.accesses[record.access_count++] = axiomatic_explain_event(out, found, shown[i]);
+        if (record.kind == FINDING_DATA_RACE && record.access_count == 2)
+            record_race(out, found, shown, &evidence, &record);
+    } else if (!kernel) {
+        record_index(out, found, shown[0], &record);
+    } else if (record.kind == FINDING_DEADLOCK) {
+        record_deadlock(out, found, shown[0], &record);
+    } else if (record.kind == FINDING_BARRIER_DIVERGENCE) {
+        record_divergence(out, found, shown, &record);
+    } else {
+        fault = record_fault(out, found->shape, seen, &record);
+        record.fault = &fault;
+    }
+    result_finding finding = finding_word(out, kernel ? kernel->chart->kernel : NULL, &record);
+    finding.count = seen->count;
     return finding;
+}
+
+/* Under a model with atomicity per location, writes a finding for each variable that has both kinds
+ * of access, and returns how many. They come from the paths, since such a model may allow these
+ * accesses no execution. */
+static size_t report_mixing(explainer *out, const kernel_space *space, result_finding *findings)
+{
+    size_t count = 0;
+    uint32_t last_object = NO_INDEX;
+    for (size_t i = 0; out->model->uses[BASE_DECLARED_PLAIN] && i < space->locations.count; i++) {
+        const kernel_location *location = &space->locations.items[i];
+        if (!location->accesses[0] || !location->accesses[1] ||
+            location->start.object == last_object)
+            continue;
+        /* The locations are sorted by variable, so there is room for one finding each. */
+        assert(count < space->code.objects.count);
+        last_object = location->start.object;
+        finding_record record = {FINDING_MIXED_ATOMICITY, last_object, .access_count = 2};
+        for (size_t side = 0; side < 2; side++)
+            record.accesses[side] = axiomatic_explain_access(out, space, location->accesses[side]);
+        findings[count] = finding_word(out, space->chart->kernel, &record);
+        findings[count++].count = 1;
+    }
+    return count;
+}
+
+static result_finding report_no_execution(explainer *out, search *done, const accumulator *total,
+                                          const search_space *space)
+{
+    finding_record record = {FINDING_NO_EXECUTION, NO_INDEX, .dead_end = DEAD_END_AXIOMS};
+    const exhibit *stop = total->waiting.key.count > 0 ? &total->waiting : &total->blocked;
+    if (total->filtered > 0) {
+        record.dead_end = DEAD_END_FILTER;
+        record.stop.at = space->asked->filter_at;
+    } else if (!space->kernel && stop->key.count > 0) {
+        record.dead_end = stop == &total->waiting ? DEAD_END_LOOP : DEAD_END_BARRIER;
+        record.stop = axiomatic_explain_stop(out, search_replay(done, stop->key), stop->events[0]);
+    } else if (!space->kernel && total->unfinished > 0) {
+        record.dead_end = DEAD_END_BOUNDS;
+    }
+    return finding_word(out, space->kernel ? space->kernel->chart->kernel : NULL, &record);
 }
 
 void findings_report(explainer *out, search *done, const accumulator *total, check_result *result)
 {
     size_t count = 0;
     const finding_accumulator *merged = merge_findings(out, done, &count);
-    const kernel_space *kernel =
-        ((const accumulator *)search_visitor_state(done, 0))->plan->space->kernel;
+    const search_space *space = ((const accumulator *)search_visitor_state(done, 0))->plan->space;
+    const kernel_space *kernel = space->kernel;
     result_finding *findings =
         explain_array(out, count + 1 + (kernel ? kernel->code.objects.count : 0), sizeof *findings);
     if (!findings)
@@ -150,25 +264,18 @@ void findings_report(explainer *out, search *done, const accumulator *total, che
         if (!found || execution_compare_keys(seen->shown.key, merged[i - 1].shown.key) != 0)
             found = search_replay(done, seen->shown.key);
         result_finding *finding = &findings[i];
-        *finding = (result_finding){.kind = seen->identity.kind, .count = seen->count};
-        if (finding->kind == FINDING_DATA_RACE || finding->kind == FINDING_FLAG)
-            describe_flag(out, found, seen, finding);
-        else if (!kernel)
-            describe_out_of_bounds(out, found, seen->shown.events[0], finding);
-        if (kernel)
-            kernel_finding_describe(out, found, seen, finding);
+        *finding = report_one(out, found, seen);
         bool is_pair = finding->kind == FINDING_DATA_RACE && finding->access_count == 2;
         if (witness_events < MAX_WITNESS_EVENTS)
-            finding->witness = describe_witness(out, found, is_pair ? seen->shown.events : NULL);
+            finding->witness =
+                axiomatic_explain_witness(out, found, is_pair ? seen->shown.events : NULL);
         witness_events += finding->witness.event_count + finding->witness.edge_count / 4;
     }
     if (kernel)
-        count += kernel_findings_of_mixing(out, kernel, findings + count);
+        count += report_mixing(out, kernel, findings + count);
     result->findings = findings;
     result->finding_count = count;
-    /* These say already why nothing finishes. */
-    unsigned stuck = 1U << FINDING_DEADLOCK | 1U << FINDING_BARRIER_DIVERGENCE;
     if (result_is_complete(result) && total->finished == 0 &&
-        !(result_finding_kinds(result) & stuck))
-        findings[result->finding_count++] = describe_no_execution(out, done, total, kernel != NULL);
+        !(result_finding_kinds(result) & FINDINGS_STUCK))
+        findings[result->finding_count++] = report_no_execution(out, done, total, space);
 }

@@ -1,6 +1,7 @@
 #include "worker/search/axiomatic/phases.h"
 
 #include "worker/search/axiomatic/accumulator.h"
+#include "worker/search/axiomatic/explain.h"
 #include "worker/search/axiomatic/paths/kernel_space.h"
 
 typedef struct {
@@ -87,8 +88,8 @@ static void mark_link(const timeline *line, uint32_t a, uint32_t b, word *taint)
     set_add(taint, enters);
 }
 
-static void describe_separators(const timeline *line, const uint32_t *before, const uint32_t *start,
-                                const uint32_t *end, result_phase *phase)
+static void explain_separators(const timeline *line, const uint32_t *before, const uint32_t *start,
+                               const uint32_t *end, result_phase *phase)
 {
     matrix_shape shape = line->graph->shape;
     word *taint = explain_array(line->out, shape.words, sizeof *taint);
@@ -99,14 +100,14 @@ static void describe_separators(const timeline *line, const uint32_t *before, co
             mark_link(line, *a, *b, taint);
     LIST(result_event) separators = {0};
     EACH_IN (shape, e, taint)
-        line->out->failed |=
-            !LIST_ADD(line->out->mem, separators, describe_event(line->out, line->found, e));
+        line->out->failed |= !LIST_ADD(line->out->mem, separators,
+                                       axiomatic_explain_event(line->out, line->found, e));
     phase->separators = separators.items;
     phase->separator_count = separators.count;
 }
 
-static void describe_phases(explainer *out, const execution *found, uint32_t location,
-                            uint32_t count, result_phasing *phasing)
+static void explain_phases(explainer *out, const execution *found, uint32_t location,
+                           uint32_t count, result_phasing *phasing)
 {
     timeline line = {out, found, &found->shape->graph,
                      consistency_value(found->verdicts, out->model->hb)};
@@ -123,10 +124,10 @@ static void describe_phases(explainer *out, const execution *found, uint32_t loc
     for (uint32_t before = 0, start = 0, end = 0; start < count; before = start, start = end) {
         bool atomic = is_atomic(&line, accesses[start]);
         for (; end < count && is_atomic(&line, accesses[end]) == atomic; end++)
-            shown[end] = describe_event(out, found, accesses[end]);
+            shown[end] = axiomatic_explain_event(out, found, accesses[end]);
         result_phase *phase = &phases[phasing->phase_count++];
         *phase = (result_phase){atomic, shown + start, .access_count = end - start};
-        describe_separators(&line, accesses + before, accesses + start, accesses + end, phase);
+        explain_separators(&line, accesses + before, accesses + start, accesses + end, phase);
     }
 }
 
@@ -170,19 +171,19 @@ static bool tells_more(const phase_accumulator *a, const phase_accumulator *b)
     return !is_really_mixed(b) || a->unordered.key.count > 0 || a->access_count > b->access_count;
 }
 
-static void describe_phasing(explainer *out, search *done, uint32_t location,
-                             const phase_accumulator *merged, bool complete,
-                             result_phasing *phasing)
+static void explain_phasing(explainer *out, search *done, uint32_t location,
+                            const phase_accumulator *merged, bool complete, result_phasing *phasing)
 {
     if (merged->unordered.key.count > 0) {
         const execution *found = search_replay(done, merged->unordered.key);
         phasing->phased = ANSWER_NO;
         for (size_t side = 0; side < 2; side++)
-            phasing->unordered[side] = describe_event(out, found, merged->unordered.events[side]);
+            phasing->unordered[side] =
+                axiomatic_explain_event(out, found, merged->unordered.events[side]);
     } else if (complete && merged->fullest.key.count > 0) {
         phasing->phased = ANSWER_YES;
-        describe_phases(out, search_replay(done, merged->fullest.key), location,
-                        merged->access_count, phasing);
+        explain_phases(out, search_replay(done, merged->fullest.key), location,
+                       merged->access_count, phasing);
     }
 }
 
@@ -208,8 +209,8 @@ void phases_report(explainer *out, search *done, check_result *result)
         result_phasing *phasing = &phasings[result->phasing_count++];
         phasing->location = plan->space->kernel
                                 ? explain_text(out, out->code->objects.items[entry].name)
-                                : describe_location(out, entry);
-        describe_phasing(out, done, plan->mixed_locations.items[shown], &best,
-                         result_is_complete(result), phasing);
+                                : explain_location(out, entry);
+        explain_phasing(out, done, plan->mixed_locations.items[shown], &best,
+                        result_is_complete(result), phasing);
     }
 }

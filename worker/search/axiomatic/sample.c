@@ -1,5 +1,7 @@
 #include "worker/search/axiomatic/sample.h"
 
+#include "worker/search/axiomatic/explain.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -81,10 +83,10 @@ static bool visit(void *state, const execution *found, error_info *err)
     sample *kept = self->found;
     uint32_t pair[2];
     bool has_race = find_race(self, found, pair);
-    kept->witness = describe_witness(self->out, found, has_race ? pair : NULL);
+    kept->witness = axiomatic_explain_witness(self->out, found, has_race ? pair : NULL);
     for (; has_race && kept->access_count < 2; kept->access_count++)
         kept->accesses[kept->access_count] =
-            describe_event(self->out, found, pair[kept->access_count]);
+            axiomatic_explain_event(self->out, found, pair[kept->access_count]);
     if (found->shape->finishes)
         kept->outcome = arena_copy(self->out->mem, self->terms,
                                    self->request->space->asked->shown_count, sizeof(int64_t));

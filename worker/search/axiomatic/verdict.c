@@ -1,5 +1,6 @@
 #include "worker/search/axiomatic/verdict.h"
 
+#include "worker/search/axiomatic/explain.h"
 #include "worker/search/axiomatic/findings.h"
 #include "worker/search/axiomatic/outcomes.h"
 #include "worker/search/axiomatic/phases.h"
@@ -97,34 +98,32 @@ void verdict_report_assumptions(explainer *out, const search_space *space, const
 
 static result_event replay_stop(explainer *out, search *done, const exhibit *stop)
 {
-    return describe_stop(out, search_replay(done, stop->key), stop->events[0]);
+    return axiomatic_explain_stop(out, search_replay(done, stop->key), stop->events[0]);
 }
 
-result_warning *verdict_report_warnings(explainer *out, const litmus_test *test,
-                                        check_result *result)
+void verdict_report_warnings(explainer *out, const litmus_test *test, check_result *result)
 {
-    result_warning *warnings = explain_array(out, test->warnings.count + 1, sizeof *warnings);
+    result_warning *warnings = explain_array(out, test->warnings.count, sizeof *warnings);
     result->warnings = warnings;
     for (size_t i = 0; warnings && i < test->warnings.count; i++)
         warnings[result->warning_count++] = (result_warning){
             explain_text(out, test->warnings.items[i].message), test->warnings.items[i].at};
-    return warnings;
 }
 
 static void report_warnings(explainer *out, const litmus_test *test, search *done,
                             const accumulator *total, check_result *result)
 {
-    result_warning *warnings = verdict_report_warnings(out, test, result);
+    verdict_report_warnings(out, test, result);
     /* A thread that waits in a loop keeps others at their barriers, which is no news. */
-    if (warnings && total->blocked.key.count > 0 && total->waiting.key.count == 0 &&
+    if (total->blocked.key.count > 0 && total->waiting.key.count == 0 &&
         total->lost.key.count == 0) {
         result_event barrier = replay_stop(out, done, &total->blocked);
-        warnings[result->warning_count++] = (result_warning){
+        explain_add_warning(
+            out, result, barrier.at,
             EXPLAIN(out,
                     "%s can wait here for a thread that never arrives; such an execution counts "
                     "for races, and has no outcome",
-                    barrier.thread),
-            barrier.at};
+                    barrier.thread));
     }
 }
 

@@ -23,9 +23,8 @@ bool verdict_reach(const verdict_task *task, const cat_model *model, check_resul
  * `task->test` may be NULL. */
 bool verdict_abandon(const verdict_task *task, const error_info *cause, check_result *result);
 
-/* Those of the test's text. The array has room for one more; NULL if memory is out. */
-result_warning *verdict_report_warnings(explainer *out, const litmus_test *test,
-                                        check_result *result);
+/* Those of the test's text. */
+void verdict_report_warnings(explainer *out, const litmus_test *test, check_result *result);
 
 /* The parts that a kernel's verdict shares. `cause` is an error that stands for a limit. */
 void verdict_report_limit(explainer *out, const check_options *options, const error_info *cause,

@@ -29,24 +29,19 @@ static void write_findings(run_accumulator *book, const explore_setting *setting
     if (book->findings.count > 1)
         qsort(book->findings.items, book->findings.count, sizeof *book->findings.items,
               by_position);
-    size_t count = 0;
-    bool is_explained = false;
-    for (size_t i = 0; i < book->findings.count; i++) {
-        const result_finding *each = &book->findings.items[i].finding;
-        if (each->count > 0)
-            findings[count++] = *each;
-        is_explained |= each->kind == FINDING_DEADLOCK || each->kind == FINDING_BARRIER_DIVERGENCE;
-    }
-    if (result_is_complete(result) && result->outcome_count == 0 && !is_explained)
-        findings[count++] = (result_finding){
-            .kind = FINDING_NO_EXECUTION,
-            .message = setting->asked->filter
-                           ? "no execution passes the filter"
-                           : "there is no execution in which every thread finishes",
-            .why = setting->asked->filter ? explain_strict_filter(&book->out, setting->asked)
-                                          : "a claim then holds only vacuously"};
     result->findings = findings;
-    result->finding_count = count;
+    result->finding_count = 0;
+    for (size_t i = 0; i < book->findings.count; i++)
+        if (book->findings.items[i].finding.count > 0)
+            findings[result->finding_count++] = book->findings.items[i].finding;
+    unsigned kinds = result_finding_kinds(result);
+    if (!result_is_complete(result) || result->outcome_count > 0 || kinds & FINDINGS_STUCK)
+        return;
+    finding_record record = {FINDING_NO_EXECUTION, NO_INDEX, .stop.at = setting->asked->filter_at};
+    record.dead_end = setting->asked->filter               ? DEAD_END_FILTER
+                      : kinds >> FINDING_OUT_OF_BOUNDS & 1 ? DEAD_END_BOUNDS
+                                                           : DEAD_END_UNKNOWN;
+    findings[result->finding_count++] = finding_word(&book->out, setting->kernel, &record);
 }
 
 static void write_phases(run_accumulator *book, const explore_setting *setting,
@@ -60,7 +55,7 @@ static void write_phases(run_accumulator *book, const explore_setting *setting,
         if (!book->phases[i].is_mixed)
             continue;
         phasing.location = setting->kernel ? explain_text(&book->out, code->objects.items[i].name)
-                                           : describe_location(&book->out, i);
+                                           : explain_location(&book->out, i);
         if (phasing.phased != ANSWER_NO && result_is_complete(result))
             phasing.phased = ANSWER_YES;
         book->out.failed |= !LIST_ADD(book->out.mem, phasings, phasing);

@@ -84,7 +84,7 @@ static void add_finding(run_accumulator *self, run_state *run, const sighting *s
     known->in_round += run->now.status == RUN_FINISHED || run->now.status == RUN_STUCK;
     if (rank < known->rank) {
         known->rank = rank;
-        known->finding = narrate_finding(&self->out, run, seen);
+        known->finding = stateless_explain_finding(&self->out, run, seen);
         self->has_failure |= !known->finding.allowed;
         if (count == 0)
             run_allocated(run, memory_budget_charge(run->setting->budget, BYTES_PER_FINDING));
@@ -103,12 +103,12 @@ static void add_phases(run_accumulator *self, const run_state *run, const phase_
         known->phasing = (result_phasing){.phased = ANSWER_NO};
         for (size_t side = 0; side < 2; side++)
             known->phasing.unordered[side] =
-                narrate_event(&self->out, run->setting, &seen->unordered[side]);
+                stateless_explain_event(&self->out, run->setting, &seen->unordered[side]);
         known->rank = rank;
     } else if (!is_broken && seen->longest &&
                (seen->longest->length > known->length ||
                 (seen->longest->length == known->length && rank < known->rank))) {
-        narrate_phases(&self->out, run->setting, seen->longest, &known->phasing);
+        stateless_explain_phases(&self->out, run->setting, seen->longest, &known->phasing);
         known->length = seen->longest->length;
         known->rank = rank;
     }

@@ -3,8 +3,6 @@
 #include "worker/search/stateless/explain.h"
 #include "worker/search/stateless/graph.h"
 
-#include "worker/findings/race_cause.h"
-
 enum { MOST_EVENTS_PER_SIDE = 64, ROOM = 2 * MOST_EVENTS_PER_SIDE + 5 };
 
 typedef struct {
@@ -72,8 +70,8 @@ static void find_calls(explainer *out, const explore_setting *setting, const tra
         out->failed |= !call_path_add_outer(path, step, out->mem);
 }
 
-void narrate_race_cause(explainer *out, const run_state *run, const sighting *race,
-                        result_finding *finding)
+result_finding stateless_explain_race(explainer *out, const run_state *run, const sighting *race,
+                                      finding_record record)
 {
     const trace *early = &race->events[0];
     const trace *late = &race->events[1];
@@ -81,8 +79,6 @@ void narrate_race_cause(explainer *out, const run_state *run, const sighting *ra
     race_calls calls = {kernel};
     for (size_t side = 0; kernel && side < 2; side++)
         find_calls(out, run->setting, &race->events[side], &calls.paths[side]);
-    if (out->failed)
-        return;
     const instruction *barrier = late->barriers > early->barriers ? late->last_barrier : NULL;
     trace between = {
         .step = barrier, .kind = EVENT_BARRIER, .regions = barrier ? barrier->regions : 0};
@@ -100,10 +96,10 @@ void narrate_race_cause(explainer *out, const run_state *run, const sighting *ra
         if (made.told[i] && made.told[i]->source)
             made.sources[i] = told_source(&made, made.told[i], starts[1]);
 
-    program_thread threads[] = {trace_place(run->setting, early), trace_place(run->setting, late)};
-    threads[0].name = narrate_item(out, run->setting, early);
-    threads[1].name = narrate_item(out, run->setting, late);
+    program_thread threads[] = {stateless_explain_thread(out, run->setting, early),
+                                stateless_explain_thread(out, run->setting, late)};
     candidate graph = {matrix_shape_for(made.count), made.events, threads, starts, 2};
-    race_cause_explain_among(out, &graph, made.sources, (uint32_t[]){starts[0], starts[2] - 1},
-                             kernel ? &calls : NULL, finding);
+    record.race = &(race_evidence){
+        &graph, made.sources, {starts[0], starts[2] - 1}, calls, .is_in_run_order = true};
+    return finding_word(out, kernel, &record);
 }

@@ -2,21 +2,25 @@
 #ifndef WORKER_SEARCH_STATELESS_EXPLAIN_H
 #define WORKER_SEARCH_STATELESS_EXPLAIN_H
 
-#include "worker/findings/explain.h"
+#include "worker/findings/finding.h"
 #include "worker/search/stateless/run.h"
 
-/* narrate.c */
-const char *narrate_item(explainer *out, const explore_setting *setting, const trace *at);
-result_event narrate_event(explainer *out, const explore_setting *setting, const trace *at);
-result_finding narrate_finding(explainer *out, const run_state *run, const sighting *seen);
-void narrate_phases(explainer *out, const explore_setting *setting, const phase_step *last,
-                    result_phasing *phasing);
+/* explain.c */
+program_thread stateless_explain_thread(explainer *out, const explore_setting *setting,
+                                        const trace *at);
+result_event stateless_explain_event(explainer *out, const explore_setting *setting,
+                                     const trace *at);
+result_finding stateless_explain_finding(explainer *out, const run_state *run,
+                                         const sighting *seen);
+void stateless_explain_phases(explainer *out, const explore_setting *setting,
+                              const phase_step *last, result_phasing *phasing);
 
 /* witness.c */
-result_witness narrate_witness(explainer *out, const run_state *run, const sighting *seen);
+result_witness stateless_explain_witness(explainer *out, const run_state *run,
+                                         const sighting *seen);
 
-/* cause.c: fills `cause`, `why` and `fix` */
-void narrate_race_cause(explainer *out, const run_state *run, const sighting *race,
-                        result_finding *finding);
+/* cause.c: adds the events around the race to its record, and words it. */
+result_finding stateless_explain_race(explainer *out, const run_state *run, const sighting *race,
+                                      finding_record record);
 
 #endif

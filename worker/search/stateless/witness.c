@@ -125,7 +125,7 @@ static void add_edges_of(drawing *made, uint32_t index)
             add_edge(made, "bar", index, other);
 }
 
-result_witness narrate_witness(explainer *out, const run_state *run, const sighting *seen)
+result_witness stateless_explain_witness(explainer *out, const run_state *run, const sighting *seen)
 {
     drawing made = {.out = out};
     choose_events(&made, run, seen);
@@ -134,7 +134,7 @@ result_witness narrate_witness(explainer *out, const run_state *run, const sight
         return (result_witness){0};
     qsort(made.events.items, made.events.count, sizeof *made.events.items, in_program_order);
     for (uint32_t i = 0; i < made.events.count; i++) {
-        events[i] = narrate_event(out, run->setting, made.events.items[i].what);
+        events[i] = stateless_explain_event(out, run->setting, made.events.items[i].what);
         add_edges_of(&made, i);
     }
     if (seen->identity.kind == FINDING_DATA_RACE)
