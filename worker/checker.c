@@ -379,8 +379,8 @@ static file_report *check_or_skip(const checker *check, const checker_input *inp
                   : checker_refuse(check, input->source->name, &problem);
 }
 
-file_report *checker_run_input(const checker *check, const checker_input *input,
-                               atomic_int *spare_cores)
+static file_report *run_input(const checker *check, const checker_input *input,
+                              atomic_int *spare_cores)
 {
     if (input->skipped)
         return report_skipped(input->source->name, input->skipped);
@@ -434,5 +434,17 @@ bool checker_seek_headers(const check_options *options, const checker_input *inp
 
 file_report *checker_run(const checker *check, const source_text *source, atomic_int *spare_cores)
 {
-    return checker_run_input(check, &(checker_input){.source = source}, spare_cores);
+    return run_input(check, &(checker_input){.source = source}, spare_cores);
+}
+
+file_report *checker_run_task(const checker *check, const opened_task *task,
+                              const source_finder headers[2], bool may_lack_kernels,
+                              atomic_int *spare_cores)
+{
+    checker_input before = {&task->before.source, &headers[1], .others = task->before_others};
+    checker_input input = {&task->source,           &headers[0],
+                           may_lack_kernels,        before.source->name ? &before : NULL,
+                           .laws = task->laws,      .others = task->others,
+                           .skipped = task->skipped};
+    return run_input(check, &input, spare_cores);
 }

@@ -31,20 +31,23 @@ void checker_destroy(checker *check);
  * the machine's memory is out. */
 file_report *checker_run(const checker *check, const source_text *source, atomic_int *spare_cores);
 
+/* Like checker_run, for one of a job's inputs. `headers[0]` finds all that its kernels can include,
+ * and `headers[1]` does so for the version that it is compared with. With `may_lack_kernels`, a
+ * file that has none is skipped, and is no error. */
+file_report *checker_run_task(const checker *check, const opened_task *task,
+                              const source_finder headers[2], bool may_lack_kernels,
+                              atomic_int *spare_cores);
+
 typedef struct checker_input {
     const source_text *source;
-    const source_finder *headers; /* all that a kernel can include; may be NULL */
-    bool may_lack_kernels;        /* then it is skipped if it has none, and otherwise an error */
+    const source_finder *headers; /* may be NULL */
+    bool may_lack_kernels;
     /* If not NULL, the question is whether `source` adds behaviour to this one. */
     const struct checker_input *before;
-    law_set laws;        /* if there are any, they are tried, and `source` is not read */
-    other_inputs others; /* these two as in an opened_task */
+    law_set laws; /* these three as in an opened_task */
+    other_inputs others;
     skip_reason skipped;
 } checker_input;
-
-/* Like checker_run, for a file that is one of several. */
-file_report *checker_run_input(const checker *check, const checker_input *input,
-                               atomic_int *spare_cores);
 
 /* Asks `input->headers` for all that an OpenCL C file may include, with no compiler. `before` may
  * be the other version of either side. A mistake in the file is left for whoever checks it. False

@@ -138,16 +138,9 @@ static file_report *check_input(suite *run, const bundle_input *input, const ope
     header_files headers = {run->load, &run->asked->limits, input, NULL};
     header_files earlier = headers;
     earlier.input = &(bundle_input){task->before.source, NULL, task->before.archive};
-    source_finder finders[] = {header_files_finder(&earlier), header_files_finder(&headers)};
-    checker_input before = {&task->before.source, &finders[0], .others = task->before_others};
-    checker_input whole = {&task->source,
-                           &finders[1],
-                           input->may_lack_kernels,
-                           before.source->name ? &before : NULL,
-                           task->laws,
-                           task->others,
-                           task->skipped};
-    file_report *report = checker_run_input(run->check, &whole, &run->spare_cores);
+    source_finder finders[] = {header_files_finder(&headers), header_files_finder(&earlier)};
+    file_report *report =
+        checker_run_task(run->check, task, finders, input->may_lack_kernels, &run->spare_cores);
     header_files_release(&headers);
     header_files_release(&earlier);
     return report;

@@ -111,17 +111,10 @@ static bool check_task(const child *self, const wire_task *task, byte_buffer *fr
     opened_task opened;
     bool ok = task_open(&opened, &task->source);
     task_headers earlier = {own.headers, opened.before.archive};
-    checker_input before = {&opened.before.source, &(source_finder){find_header, &earlier},
-                            .others = opened.before_others};
-    checker_input input = {&opened.source,
-                           &(source_finder){find_header, &own},
-                           task->may_lack_kernels,
-                           before.source->name ? &before : NULL,
-                           opened.laws,
-                           opened.others,
-                           opened.skipped};
+    source_finder finders[] = {{find_header, &own}, {find_header, &earlier}};
     file_report *report = task->problem.code == ERROR_NONE
-                              ? checker_run_input(self->check, &input, self->spare_cores)
+                              ? checker_run_task(self->check, &opened, finders,
+                                                 task->may_lack_kernels, self->spare_cores)
                               : checker_refuse(self->check, task->source.name, &task->problem);
     ok = ok && report && answer_with_report(frame, task, deadline_now() - start, report);
     file_report_destroy(report);
