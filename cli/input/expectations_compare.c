@@ -1,4 +1,4 @@
-/* Holds results against the rows that apply to them. A row excuses what it states and nothing else,
+/* Compares results with the rows that apply to them. A row excuses what it states and nothing else,
  * so every finding and false claim of a result needs a row that expects it. */
 #include "cli/input/expectations.h"
 
@@ -19,10 +19,10 @@ typedef struct {
     const file_report *report;
     expected_result *expected;
     change_log *log;
-} file_judgement;
+} compared_file;
 
-/* A file that could not be read has no model, and so is held against every row about it. */
-static bool applies(const file_judgement *file, const expectation *row, size_t index)
+/* A file that could not be read has no model, so every row about it applies. */
+static bool applies(const compared_file *file, const expectation *row, size_t index)
 {
     const check_result *result = &file->report->results[index];
     if (!expectations_match_name(row, result->name) ||
@@ -43,7 +43,8 @@ static bool expects_status(const expectation *row, result_status status)
     return row->check == EXPECT_STATUS && row->value == status;
 }
 
-/* Something that was found stands even if the search was cut. That nothing was found does not. */
+/* Whether the row is confirmed even by an incomplete search. Finding something confirms a row, and
+ * finding nothing does not. */
 static bool is_settled(const expectation *row, const check_result *result)
 {
     const result_condition *condition = &result->condition;
@@ -93,9 +94,8 @@ static bool is_same_model(const check_result *a, const check_result *b)
 }
 
 /* A row that names no kernel is about the whole file, so its kinds of finding may be spread over
- * the file's kernels. The first result under each model answers for them. */
-static const char *lacking_findings(const file_judgement *file, const expectation *row,
-                                    size_t index)
+ * the file's kernels. They are compared once, at the first result under each model. */
+static const char *lacking_findings(const compared_file *file, const expectation *row, size_t index)
 {
     const check_result *results = file->report->results;
     unsigned found = result_finding_kinds(&results[index]);
@@ -111,7 +111,7 @@ static const char *lacking_findings(const file_judgement *file, const expectatio
     return found ? "other findings" : "no finding";
 }
 
-static const char *deviation_from(const file_judgement *file, const expectation *row, size_t index)
+static const char *deviation_from(const compared_file *file, const expectation *row, size_t index)
 {
     const check_result *result = &file->report->results[index];
     if (result->status == STATUS_ERROR)
@@ -140,7 +140,7 @@ static void note_row(expected_result *expected, const expectation *row)
         expects_status(row, STATUS_INCOMPLETE) || (row->check == EXPECT_COMPLETE && !row->value);
 }
 
-static void note_unexpected_failures(const file_judgement *file, size_t index)
+static void note_unexpected_failures(const compared_file *file, size_t index)
 {
     const check_result *result = &file->report->results[index];
     const expected_result *expected = &file->expected[index];
@@ -165,7 +165,7 @@ static void note_unexpected_failures(const file_judgement *file, size_t index)
 }
 
 /* A row is about a file. It cannot expect a missing compiler, a broken model or a cancelled job. */
-static bool is_expected_shortfall(const file_judgement *file, size_t index)
+static bool is_expected_shortfall(const compared_file *file, size_t index)
 {
     const check_result *result = &file->report->results[index];
     if (result->status == STATUS_ERROR)
@@ -174,7 +174,7 @@ static bool is_expected_shortfall(const file_judgement *file, size_t index)
     return file->expected[index].may_be_cut && result->limit != LIMIT_CANCELLED;
 }
 
-static void judge_result(expectations *all, const file_judgement *file, size_t index)
+static void compare_result(expectations *all, const compared_file *file, size_t index)
 {
     static const char *const subjects[] = {"condition: ", "race: ", "complete: ", "", "", ""};
     for (size_t i = 0; i < all->found.count; i++)
@@ -201,15 +201,16 @@ static void note_model(expectations *all, const char *identity, change_log *log)
                                              strlen(identity)) == NO_INDEX;
 }
 
-static void judge(void *context, const file_report *report, bool *is_excused, change_log *log)
+static void compare_file(void *context, const file_report *report, bool *is_excused,
+                         change_log *log)
 {
     expectations *all = context;
-    file_judgement file = {report, calloc(report->result_count, sizeof(expected_result)), log};
+    compared_file file = {report, calloc(report->result_count, sizeof(expected_result)), log};
     bool ok = file.expected && expectations_find(all, report->results);
     for (size_t i = 0; ok && i < report->result_count; i++) {
         note_model(all, report->results[i].model, log);
         note_model(all, report->results[i].model_hash, log);
-        judge_result(all, &file, i);
+        compare_result(all, &file, i);
         is_excused[i] = is_expected_shortfall(&file, i);
     }
     log->failed |= !ok;
@@ -223,8 +224,8 @@ static bool is_for_other_model(const expectations *all, const expectation *row)
            index_map_find(&all->models_run, model, strlen(model)) == NO_INDEX;
 }
 
-/* Rows for models that were not run are no concern of this run, unless that is all of them, or the
- * model's name may be misspelt. */
+/* Reports the rows that matched no result. One for a model that was not run is ignored, unless the
+ * model is unknown, and so perhaps misspelt, or every row would be ignored. */
 static void finish(void *context, change_log *log)
 {
     const expectations *all = context;
@@ -251,5 +252,5 @@ static void finish(void *context, change_log *log)
 
 report_gate expectations_gate(expectations *all)
 {
-    return (report_gate){all, judge, finish};
+    return (report_gate){all, compare_file, finish};
 }

@@ -54,7 +54,8 @@ static int find_word(const char *const *words, const char *term)
     return -1;
 }
 
-/* To ignore such a column would make a row for one kernel a row for its whole file. */
+/* Many spellings are accepted, since without the column a kernel's row would cover its whole file.
+ */
 static bool names_kernel(const char *heading)
 {
     static const char *const spellings[] = {"kernel",     "kernels",  "kernelname",
@@ -105,6 +106,9 @@ static bool read_verdict(expectation *row, const char *check, error_info *err)
     static const char *const checks[] = {"condition", "race", "complete", "status", "", NULL};
     static const char *const answers[] = {"no", "yes", "false", "true", "0", "1", NULL};
     static const char *const statuses[] = {"pass", "fail", "incomplete", "error", "clean", NULL};
+    _Static_assert(STATUS_PASS == 0 && STATUS_FAIL == 1 && STATUS_INCOMPLETE == 2 &&
+                       STATUS_ERROR == 3 && STATUS_COUNT == 4,
+                   "`statuses` is in this order, and `clean` wraps round to `pass`");
     int kind = find_word(checks, check);
     int status = find_word(statuses, row->words);
     int answer = find_word(answers, row->words);
