@@ -15,6 +15,6 @@ embed_files(${CMAKE_CURRENT_BINARY_DIR}/example_files.c example_files ${examples
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(phasecheck-server ${sources} migrations.c web_files.c example_files.c)
-target_link_libraries(phasecheck-server PRIVATE checker common build_id PkgConfig::ZMQ
+target_link_libraries(phasecheck-server PRIVATE catalogue common build_id PkgConfig::ZMQ
                                                 PkgConfig::MICROHTTPD PkgConfig::PQ m)
 add_dependencies(phasecheck-server phasecheck-worker)
