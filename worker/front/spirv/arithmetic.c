@@ -57,7 +57,7 @@ static void lower_native(lowering *self, const native_operation *native)
     for (uint32_t i = 0; i < result.count; i++) {
         step.a = spirv_at(self, a, i);
         step.b = spirv_at(self, b, i);
-        result.registers[i] = spirv_compute(self, step);
+        result.registers[i] = ir_compute(self->ir, step);
     }
 }
 
@@ -65,8 +65,8 @@ static void lower_with_constant(lowering *self, opcode op, int64_t left)
 {
     spirv_value a = spirv_operand(self, 3), result = spirv_result(self);
     for (uint32_t i = 0; i < result.count; i++)
-        result.registers[i] = spirv_native(self, op, spirv_integer_like(result.type->scalar),
-                                           spirv_constant(self, left), spirv_at(self, a, i));
+        result.registers[i] = ir_binary(self->ir, op, spirv_integer_like(result.type->scalar),
+                                        ir_constant(self->ir, left), spirv_at(self, a, i));
 }
 
 void spirv_map(lowering *self, int64_t function, uint32_t first, uint32_t count, spirv_value result)
@@ -85,7 +85,7 @@ void spirv_map(lowering *self, int64_t function, uint32_t first, uint32_t count,
         step.a = spirv_spread(self, a, i);
         step.b = spirv_spread(self, b, i);
         step.c = spirv_spread(self, c, i);
-        result.registers[i] = spirv_restrict_to_domain(self, &step, spirv_compute(self, step));
+        result.registers[i] = spirv_restrict_to_domain(self, &step, ir_compute(self->ir, step));
     }
 }
 
@@ -95,8 +95,9 @@ static void lower_select(lowering *self)
     spirv_value test = spirv_operand(self, 3), yes = spirv_operand_like(self, 4, type);
     spirv_value no = spirv_operand_like(self, 5, type), result = spirv_result(self);
     for (uint32_t i = 0; i < result.count; i++)
-        result.registers[i] = spirv_select(self, type->lanes[i].scalar, spirv_spread(self, test, i),
-                                           yes.registers[i], no.registers[i]);
+        result.registers[i] =
+            ir_select(self->ir, type->lanes[i].scalar, spirv_spread(self, test, i),
+                      yes.registers[i], no.registers[i]);
 }
 
 static void lower_vote(lowering *self, opcode op)
@@ -104,14 +105,8 @@ static void lower_vote(lowering *self, opcode op)
     spirv_value tests = spirv_operand(self, 3);
     uint32_t vote = spirv_at(self, tests, 0);
     for (uint32_t i = 1; i < tests.count; i++)
-        vote = spirv_native(self, op, TYPE_I8, vote, tests.registers[i]);
+        vote = ir_binary(self->ir, op, TYPE_I8, vote, tests.registers[i]);
     spirv_give(self, vote);
-}
-
-static uint32_t shifted(lowering *self, SpvOp how, value_type type, uint32_t value, uint32_t bytes)
-{
-    return bytes ? spirv_binary_function(self, how, type, value, spirv_constant(self, 8L * bytes))
-                 : value;
 }
 
 static uint32_t rebuilt_lane(lowering *self, spirv_value from, value_type to, uint32_t lane)
@@ -120,20 +115,20 @@ static uint32_t rebuilt_lane(lowering *self, spirv_value from, value_type to, ui
     uint32_t piece_size = program_type_size(piece), size = program_type_size(to);
     uint32_t first = lane * size / piece_size;
     if (size <= piece_size)
-        return spirv_convert(self, SpvOpUConvert, to, piece,
-                             shifted(self, SpvOpShiftRightLogical, piece,
-                                     spirv_at(self, from, first), lane * size % piece_size));
-    uint32_t whole = spirv_convert(self, SpvOpUConvert, to, piece, spirv_at(self, from, first));
+        return ir_convert(self->ir, SpvOpUConvert, to, piece,
+                          ir_shift(self->ir, SpvOpShiftRightLogical, piece,
+                                   spirv_at(self, from, first), 8 * (lane * size % piece_size)));
+    uint32_t whole = ir_convert(self->ir, SpvOpUConvert, to, piece, spirv_at(self, from, first));
     for (uint32_t i = 1; i < size / piece_size; i++) {
         uint32_t part = spirv_at(self, from, first + i);
         /* An optimiser packs values that it has only partly made. */
         if (part == self->body.undefined && !spirv_is_as_written(self))
             continue;
         if (part == self->body.undefined)
-            part = spirv_undefined_by(self, piece, UNDEFINED_EXPRESSION);
-        part = spirv_convert(self, SpvOpUConvert, to, piece, part);
-        whole = spirv_native(self, OP_OR, to, whole,
-                             shifted(self, SpvOpShiftLeftLogical, to, part, i * piece_size));
+            part = ir_undefined_by(self->ir, piece, UNDEFINED_EXPRESSION);
+        part = ir_convert(self->ir, SpvOpUConvert, to, piece, part);
+        whole = ir_binary(self->ir, OP_OR, to, whole,
+                          ir_shift(self->ir, SpvOpShiftLeftLogical, to, part, 8 * i * piece_size));
     }
     return whole;
 }
@@ -162,7 +157,7 @@ static bool lower_success_test(lowering *self)
     uint32_t wrote = spirv_local(self, exchange->result)->wrote;
     spirv_give(self, self->op->code == SpvOpIEqual
                          ? wrote
-                         : spirv_native(self, OP_XOR, TYPE_I8, wrote, spirv_constant(self, 1)));
+                         : ir_binary(self->ir, OP_XOR, TYPE_I8, wrote, ir_constant(self->ir, 1)));
     return true;
 }
 

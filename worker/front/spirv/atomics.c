@@ -90,25 +90,26 @@ static void emit_settled(lowering *self, instruction step, const setting *open);
 
 static void branch_on(lowering *self, instruction step, const setting *open)
 {
-    uint32_t operand = spirv_scalar(self, open->word), done = spirv_label(self);
+    uint32_t operand = spirv_scalar(self, open->word), done = ir_label(self->ir);
     if (!step.choice)
         step.choice = done % UINT16_MAX + 1;
     for (const meaning_row *row = open->rows;; row++) {
         ((uint8_t *)&step)[open->field] = row->meaning;
         if (!row->mask)
             break;
-        uint32_t next = spirv_label(self);
-        uint32_t masked =
-            spirv_native(self, OP_AND, TYPE_I32, operand, spirv_constant(self, (int32_t)row->mask));
-        spirv_jump_if_zero(
-            self, spirv_native(self, OP_EQUAL, TYPE_I32, masked, spirv_constant(self, row->bits)),
+        uint32_t next = ir_label(self->ir);
+        uint32_t masked = ir_binary(self->ir, OP_AND, TYPE_I32, operand,
+                                    ir_constant(self->ir, (int32_t)row->mask));
+        ir_jump_if_zero(
+            self->ir,
+            ir_binary(self->ir, OP_EQUAL, TYPE_I32, masked, ir_constant(self->ir, row->bits)),
             next);
         emit_settled(self, step, open + 1);
-        spirv_jump(self, done);
-        spirv_place_label(self, next);
+        ir_jump(self->ir, done);
+        ir_place_label(self->ir, next);
     }
     emit_settled(self, step, open + 1);
-    spirv_place_label(self, done);
+    ir_place_label(self->ir, done);
 }
 
 /* The first setting is the scope, and the second comes from the semantics. */
@@ -125,7 +126,7 @@ static void emit_ordered(lowering *self, instruction step, const setting *open)
 static void emit_barrier(lowering *self, instruction step)
 {
     if (step.scope >= step.group) {
-        spirv_emit(self, step);
+        ir_emit(self->ir, step);
         return;
     }
     instruction narrow = step;
@@ -133,10 +134,10 @@ static void emit_barrier(lowering *self, instruction step)
     step.scope = step.group;
     step.regions &= keeps_local ? REGION_LOCAL : 0;
     step.narrowed = narrow.regions &= ~step.regions;
-    spirv_emit(self, step);
+    ir_emit(self->ir, step);
     narrow.group = SCOPE_SUB_GROUP;
     if (narrow.scope == SCOPE_SUB_GROUP && narrow.regions)
-        spirv_emit(self, narrow);
+        ir_emit(self->ir, narrow);
 }
 
 static void emit_settled(lowering *self, instruction step, const setting *open)
@@ -152,7 +153,7 @@ static void emit_settled(lowering *self, instruction step, const setting *open)
     if (step.op == OP_BARRIER)
         emit_barrier(self, step);
     else if (step.op != OP_FENCE || step.order != ORDER_RELAXED)
-        spirv_emit(self, step);
+        ir_emit(self->ir, step);
 }
 
 static bool has_legacy_form(lowering *self, const spirv_op *op)
@@ -195,7 +196,7 @@ static value_type result_scalar(lowering *self)
 static uint32_t access(lowering *self, opcode op, opcode update, value_type type, uint32_t operand)
 {
     instruction step = {
-        .op = op, .update = update, .type = type, .result = spirv_register(self), .b = operand};
+        .op = op, .update = update, .type = type, .result = ir_register(self->ir), .b = operand};
     emit_atomic(self, step, 3);
     return step.result;
 }
@@ -239,7 +240,7 @@ static void lower_compare_exchange(lowering *self)
                             self->op->code == SpvOpAtomicCompareExchangeWeak && entry->is_tested};
     step.b = spirv_scalar(self, 8);
     step.c = spirv_scalar(self, 7);
-    step.result = spirv_neighbours(self, 2);
+    step.result = ir_neighbours(self->ir, 2);
     emit_atomic(self, step, 3);
     entry->wrote = step.result + 1;
     spirv_give(self, step.result);
@@ -247,8 +248,8 @@ static void lower_compare_exchange(lowering *self)
 
 static void lower_test_and_set(lowering *self)
 {
-    uint32_t old = access(self, OP_UPDATE, OP_MOVE, TYPE_I32, spirv_constant(self, 1));
-    spirv_give(self, spirv_native(self, OP_NOT_EQUAL, TYPE_I32, old, spirv_constant(self, 0)));
+    uint32_t old = access(self, OP_UPDATE, OP_MOVE, TYPE_I32, ir_constant(self->ir, 1));
+    spirv_give(self, ir_binary(self->ir, OP_NOT_EQUAL, TYPE_I32, old, ir_constant(self->ir, 0)));
 }
 
 static void lower_fence(lowering *self)
@@ -298,21 +299,21 @@ bool spirv_lower_atomic(lowering *self)
         lower_store(self, spirv_operand_type(self, 4)->scalar, spirv_scalar(self, 4));
         return true;
     case SpvOpAtomicFlagClear:
-        lower_store(self, TYPE_I32, spirv_constant(self, 0));
+        lower_store(self, TYPE_I32, ir_constant(self->ir, 0));
         return true;
     case SpvOpAtomicFlagTestAndSet:
         lower_test_and_set(self);
         return true;
     case SpvOpAtomicIIncrement:
-        lower_update(self, OP_ADD, spirv_constant(self, 1));
+        lower_update(self, OP_ADD, ir_constant(self->ir, 1));
         return true;
     case SpvOpAtomicIDecrement:
-        lower_update(self, OP_ADD, spirv_constant(self, -1));
+        lower_update(self, OP_ADD, ir_constant(self->ir, -1));
         return true;
     case SpvOpAtomicISub: /* as an addition, it is seen to commute with other additions */
         lower_update(self, OP_ADD,
-                     spirv_native(self, OP_SUBTRACT, spirv_integer_like(result_scalar(self)),
-                                  spirv_constant(self, 0), spirv_scalar(self, 6)));
+                     ir_binary(self->ir, OP_SUBTRACT, spirv_integer_like(result_scalar(self)),
+                               ir_constant(self->ir, 0), spirv_scalar(self, 6)));
         return true;
     case SpvOpAtomicCompareExchange:
     case SpvOpAtomicCompareExchangeWeak:

@@ -6,19 +6,6 @@
 
 /* spirv_undefined.c */
 
-/* The origin of a value that the current instruction leaves undefined. */
-uint32_t spirv_origin(lowering *self, undefined_cause cause);
-
-/* A register that has no defined value. */
-uint32_t spirv_undefined_by(lowering *self, value_type type, undefined_cause cause);
-
-/* A register with `value`, which is undefined unless `test` is true. */
-uint32_t spirv_defined_if(lowering *self, value_type type, uint32_t value, uint32_t test,
-                          undefined_cause cause);
-
-/* A register that tells whether a is below b, as unsigned numbers. */
-uint32_t spirv_is_below(lowering *self, uint32_t a, uint32_t b);
-
 /* Makes `result`, that of the OP_FUNCTION `step`, undefined outside the function's domain. */
 uint32_t spirv_restrict_to_domain(lowering *self, const instruction *step, uint32_t result);
 

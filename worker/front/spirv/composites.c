@@ -22,7 +22,7 @@ static void lower_extract(lowering *self)
     /* `.hi` and `.odd` of a 3-vector name a fourth component. */
     if (!self->is_shader && whole.type->kind == SpvOpTypeVector && whole.count == 3 &&
         spirv_word(self, self->op, 4) == 3) {
-        spirv_give(self, spirv_undefined_by(self, whole.type->scalar, UNDEFINED_EXPRESSION));
+        spirv_give(self, ir_undefined_by(self->ir, whole.type->scalar, UNDEFINED_EXPRESSION));
         return;
     }
     spirv_part part = part_at(self, whole.type, 4);
@@ -68,15 +68,15 @@ static void lower_shuffle(lowering *self)
 
 static uint32_t is_lane(lowering *self, uint32_t index, uint32_t lane)
 {
-    return spirv_native(self, OP_EQUAL, TYPE_I64, index, spirv_constant(self, lane));
+    return ir_binary(self->ir, OP_EQUAL, TYPE_I64, index, ir_constant(self->ir, lane));
 }
 
 uint32_t spirv_pick(lowering *self, spirv_value from, uint32_t index)
 {
     uint32_t picked = spirv_at(self, from, 0);
     for (uint32_t i = 1; i < from.count; i++)
-        picked = spirv_select(self, from.type->scalar, is_lane(self, index, i), from.registers[i],
-                              picked);
+        picked = ir_select(self->ir, from.type->scalar, is_lane(self, index, i), from.registers[i],
+                           picked);
     return picked;
 }
 
@@ -98,9 +98,9 @@ static void lower_dynamic_insert(lowering *self)
     spirv_value result = spirv_result(self);
     spirv_check_component(self, index, result.count, true);
     for (uint32_t i = 0; i < result.count; i++) {
-        result.registers[i] = spirv_select(self, result.type->scalar, is_lane(self, index, i),
-                                           component, spirv_at(self, old, i));
-        spirv_latest(self)->only_if_used = true;
+        result.registers[i] = ir_select(self->ir, result.type->scalar, is_lane(self, index, i),
+                                        component, spirv_at(self, old, i));
+        ir_latest(self->ir)->only_if_used = true;
     }
 }
 

@@ -238,7 +238,7 @@ static void write_constant(lowering *self, uint32_t id, const spirv_type *type, 
 
 uint8_t *spirv_constant_bytes(lowering *self, uint32_t id, const spirv_type *type)
 {
-    uint8_t *bytes = spirv_allocated(self, ARENA_NEW(self->mem, uint8_t, type->size + 1));
+    uint8_t *bytes = ir_allocated(self->ir, ARENA_NEW(self->mem, uint8_t, type->size + 1));
     write_constant(self, id, type, bytes);
     return bytes;
 }

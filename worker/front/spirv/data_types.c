@@ -7,7 +7,7 @@ enum { VARIABLE_TYPE = 1, COMPOSITE_SIZE = 7, FIRST_MEMBER = 9, MEMBER_OFFSET = 
 
 static data_type *keep(lowering *self, data_type type)
 {
-    return spirv_allocated(self, arena_copy(self->mem, &type, 1, sizeof type));
+    return ir_allocated(self->ir, arena_copy(self->mem, &type, 1, sizeof type));
 }
 
 static const data_type *plain_data(lowering *self, const spirv_type *type);
@@ -255,7 +255,7 @@ static const spirv_type *type_cast_to(lowering *self, const spirv_op *parameter,
             return spirv_pointee(self, type);
         uint32_t to = is_store ? op->words[1] : op->result;
         if (index_map_add(&copies, self->mem, &to, sizeof to) == NO_INDEX)
-            spirv_allocated(self, NULL);
+            ir_allocated(self->ir, NULL);
     }
     return bytes;
 }

@@ -126,8 +126,8 @@ void spirv_read_debug(lowering *self)
 const char *spirv_assembly_name(lowering *self, uint32_t id)
 {
     const char *const *names = self->binary->id_names;
-    return spirv_allocated(self, names && names[id] ? arena_format(self->mem, "%s", names[id])
-                                                    : arena_format(self->mem, "%%%u", id));
+    return ir_allocated(self->ir, names && names[id] ? arena_format(self->mem, "%s", names[id])
+                                                     : arena_format(self->mem, "%%%u", id));
 }
 
 /* clang calls a kernel's variable `kernel.name`, and the home of a parameter `name.addr`. */
@@ -137,7 +137,7 @@ static const char *undecorated(lowering *self, const spirv_op *variable, const c
     if (!dot || dot == name || !dot[1])
         return name;
     if (strcmp(dot, ".addr") == 0)
-        return spirv_allocated(self, arena_string(self->mem, name, (size_t)(dot - name)));
+        return ir_allocated(self->ir, arena_string(self->mem, name, (size_t)(dot - name)));
     return spirv_word(self, variable, 3) == SpvStorageClassFunction ? name : dot + 1;
 }
 
@@ -154,12 +154,12 @@ const char *spirv_source_name(lowering *self, uint32_t id)
     return op->code == SpvOpVariable ? undecorated(self, op, name) : name;
 }
 
-spirv_place spirv_function_place(lowering *self, const spirv_op *function)
+ir_place spirv_function_place(lowering *self, const spirv_op *function)
 {
     const spirv_op *debug = spirv_entry(self, function->result)->debug;
     const spirv_op *source = debug ? spirv_debug_link(self, debug, SOURCE_OPERAND) : NULL;
     if (!source || !known(self, spirv_debug_word(source, 0)))
         return function->place;
-    return (spirv_place){.line = spirv_debug_word(debug, LINE_OPERAND),
-                         .file = spirv_file(self, spirv_debug_word(source, 0))};
+    return (ir_place){.line = spirv_debug_word(debug, LINE_OPERAND),
+                      .file = spirv_file(self, spirv_debug_word(source, 0))};
 }

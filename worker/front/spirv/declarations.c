@@ -9,15 +9,15 @@ static char *name_declaration(lowering *self, const spirv_op *op)
     const char *name = NULL;
     if (op->code == SpvOpCapability && op->count > 1) {
         name = spirv_find_feature(spirv_capabilities, op->words[1])->name;
-        return spirv_allocated(self, name ? arena_format(self->mem, "spirv:%s", name)
-                                          : arena_format(self->mem, "spirv:%u", op->words[1]));
+        return ir_allocated(self->ir, name ? arena_format(self->mem, "spirv:%s", name)
+                                           : arena_format(self->mem, "spirv:%u", op->words[1]));
     }
     if (op->code == SpvOpExtension)
-        return spirv_allocated(
-            self, arena_format(self->mem, "extension:%.100s", spirv_text(self, op, 1)));
+        return ir_allocated(self->ir,
+                            arena_format(self->mem, "extension:%.100s", spirv_text(self, op, 1)));
     if (op->code == SpvOpDecorate && op->count > 3 && op->words[2] == SpvDecorationBuiltIn)
         name = spirv_find_feature(spirv_builtins, op->words[3])->name;
-    return name ? spirv_allocated(self, arena_format(self->mem, "builtin:%s", name)) : NULL;
+    return name ? ir_allocated(self->ir, arena_format(self->mem, "builtin:%s", name)) : NULL;
 }
 
 void spirv_note_declarations(lowering *self)

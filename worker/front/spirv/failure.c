@@ -1,5 +1,4 @@
 /* How lowering fails, and where it resumes. */
-#include "common/base/deadline.h"
 #include "worker/front/spirv/private.h"
 
 #include <stdarg.h>
@@ -8,12 +7,6 @@
 /* From SPIRV-Tools, whose header defines a variable, so that only one C file can include it. */
 const char *spvOpcodeString(uint32_t opcode);
 
-source_pos spirv_position(const lowering *self, spirv_place place)
-{
-    instruction at = {.file = place.file, .line = place.line, .column = place.column};
-    return program_position(&self->module->code, &at);
-}
-
 void spirv_fail(lowering *self, error_code code, const char *format, ...)
 {
     char message[sizeof self->err->message];
@@ -21,9 +14,9 @@ void spirv_fail(lowering *self, error_code code, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    spirv_place place = self->op ? self->op->place : (spirv_place){0};
-    error_set(self->err, code, spirv_position(self, place), "%s", message);
-    longjmp(*self->escape, 1);
+    ir_place place = self->op ? self->op->place : (ir_place){0};
+    error_set(self->err, code, ir_position(self->ir, place), "%s", message);
+    longjmp(*self->ir->escape, 1);
 }
 
 void spirv_malformed(lowering *self, const char *what)
@@ -40,24 +33,9 @@ void spirv_unsupported(lowering *self, const spirv_op *op)
                spvOpcodeString(op->code), (unsigned)op->code);
 }
 
-void *spirv_allocated(lowering *self, void *memory)
-{
-    if (memory)
-        return memory;
-    error_no_memory(self->err);
-    longjmp(*self->escape, 1);
-}
-
-void spirv_step(lowering *self)
-{
-    enum { STEPS_PER_LOOK = 1024 };
-    if (self->steps++ % STEPS_PER_LOOK == 0 && !deadline_check(self->deadline, self->err))
-        longjmp(*self->escape, 1);
-}
-
 void spirv_descend(lowering *self)
 {
-    spirv_step(self);
+    ir_step(self->ir);
     if (++self->depth > SPIRV_MAX_DEPTH)
         spirv_fail(self, ERROR_LIMIT,
                    "a type or constant contains itself, or is nested more than %d deep",
@@ -67,17 +45,17 @@ void spirv_descend(lowering *self)
 bool spirv_attempt(lowering *self, void (*task)(lowering *, const spirv_op *), const spirv_op *op)
 {
     jmp_buf here;
-    jmp_buf *const outer = self->escape;
+    jmp_buf *const outer = self->ir->escape;
     const uint32_t depth = self->depth;
-    self->escape = &here;
+    self->ir->escape = &here;
     self->op = op;
     if (setjmp(here)) {
-        self->escape = outer;
+        self->ir->escape = outer;
         self->depth = depth;
         return false;
     }
     task(self, op);
-    self->escape = outer;
+    self->ir->escape = outer;
     return true;
 }
 
@@ -86,6 +64,6 @@ bool spirv_try(lowering *self, void (*task)(lowering *, const spirv_op *), const
     if (spirv_attempt(self, task, op))
         return true;
     if (self->err->code == ERROR_MEMORY || self->err->code == ERROR_TIMEOUT)
-        longjmp(*self->escape, 1);
+        longjmp(*self->ir->escape, 1);
     return false;
 }

@@ -15,6 +15,12 @@ uint32_t spirv_function_index(lowering *self, const spirv_op *function)
     return entry->number - 1;
 }
 
+void spirv_enter(lowering *self, const spirv_op *op)
+{
+    self->op = op;
+    self->ir->place = op->place.line ? op->place : self->body.place;
+}
+
 static bool is_filler(lowering *self, const spirv_op *op)
 {
     return op->code == SpvOpLine || op->code == SpvOpNoLine || op->code == SpvOpNop ||
@@ -63,9 +69,9 @@ static void lower_call(lowering *self)
     instruction step = {.op = OP_CALL, .immediate = call.function};
     step.a = spirv_gather_operands(self, 4, &step.b);
     spirv_value result = spirv_result(self);
-    step.result = spirv_neighbours(self, result.count);
+    step.result = ir_neighbours(self->ir, result.count);
     step.c = result.count;
-    spirv_emit(self, step);
+    ir_emit(self->ir, step);
     for (uint32_t i = 0; i < result.count; i++)
         result.registers[i] = step.result + i;
 }
@@ -75,8 +81,8 @@ static void lower_return(lowering *self)
     const spirv_type *type = spirv_type_of(self, self->body.start->type);
     spirv_value value = self->op->code == SpvOpReturnValue ? spirv_operand_like(self, 1, type)
                                                            : spirv_blank(self, type);
-    uint32_t first = spirv_gather(self, value.registers, value.count);
-    spirv_emit(self, (instruction){.op = OP_RETURN, .a = first, .b = value.count});
+    uint32_t first = ir_gather(self->ir, value.registers, value.count);
+    ir_emit(self->ir, (instruction){.op = OP_RETURN, .a = first, .b = value.count});
 }
 
 static uint32_t block_at(lowering *self, uint32_t word)
@@ -124,23 +130,23 @@ static void take_edge(lowering *self, uint32_t block)
         for (uint32_t i = 0; i < to.count; i++) {
             instruction move = {
                 .op = OP_MOVE, .type = to.type->lanes[i].scalar, .result = to.registers[i]};
-            move.a = spirv_native(self, OP_MOVE, move.type, spirv_at(self, from, i), 0);
+            move.a = ir_binary(self->ir, OP_MOVE, move.type, spirv_at(self, from, i), 0);
             SPIRV_ADD(self, moves, move);
         }
     }
     for (size_t i = 0; i < moves.count; i++)
-        spirv_emit(self, moves.items[i]);
-    spirv_jump(self, block);
+        ir_emit(self->ir, moves.items[i]);
+    ir_jump(self->ir, block);
 }
 
 static void lower_conditional(lowering *self)
 {
     uint32_t test = spirv_scalar(self, 1), yes = block_at(self, 2), no = block_at(self, 3);
-    uint32_t otherwise = first_of(self, no)->code == SpvOpPhi ? spirv_label(self) : no;
-    spirv_jump_if_zero(self, test, otherwise);
+    uint32_t otherwise = first_of(self, no)->code == SpvOpPhi ? ir_label(self->ir) : no;
+    ir_jump_if_zero(self->ir, test, otherwise);
     take_edge(self, yes);
     if (otherwise != no) {
-        spirv_place_label(self, otherwise);
+        ir_place_label(self->ir, otherwise);
         take_edge(self, no);
     }
 }
@@ -149,13 +155,13 @@ static void lower_case(lowering *self, uint32_t selector, value_type type, int64
                        uint32_t block)
 {
     bool has_phis = first_of(self, block)->code == SpvOpPhi;
-    uint32_t test = spirv_native(self, has_phis ? OP_EQUAL : OP_NOT_EQUAL, type, selector,
-                                 spirv_constant(self, number));
-    uint32_t target = has_phis ? spirv_label(self) : block;
-    spirv_jump_if_zero(self, test, target);
+    uint32_t test = ir_binary(self->ir, has_phis ? OP_EQUAL : OP_NOT_EQUAL, type, selector,
+                              ir_constant(self->ir, number));
+    uint32_t target = has_phis ? ir_label(self->ir) : block;
+    ir_jump_if_zero(self->ir, test, target);
     if (has_phis) {
         take_edge(self, block);
-        spirv_place_label(self, target);
+        ir_place_label(self->ir, target);
     }
 }
 
@@ -190,7 +196,7 @@ static bool lower_terminator(lowering *self)
         lower_return(self);
         return true;
     case SpvOpUnreachable:
-        spirv_emit(self, (instruction){.op = OP_UNREACHABLE});
+        ir_emit(self->ir, (instruction){.op = OP_UNREACHABLE});
         return true;
     default:
         return false;
@@ -236,14 +242,15 @@ static void lower_blocks(lowering *self)
     spirv_body *body = &self->body;
     body->blocks.items[0].is_reached = true;
     while (body->first_waiting < body->blocks.count) {
-        spirv_step(self);
+        ir_step(self->ir);
         body->block = body->first_waiting++;
         spirv_block *block = &body->blocks.items[body->block];
         if (!block->is_reached || block->is_lowered)
             continue;
         block->is_lowered = true;
-        spirv_place_label(self, body->block);
-        for (self->op = block->label + 1; !lower_terminator(self); self->op++)
+        ir_place_label(self->ir, body->block);
+        for (spirv_enter(self, block->label + 1); !lower_terminator(self);
+             spirv_enter(self, self->op + 1))
             lower_instruction(self);
     }
 }
@@ -258,7 +265,7 @@ static void find_blocks(lowering *self)
         if (op->code != SpvOpLabel)
             continue;
         SPIRV_ADD(self, body->blocks, (spirv_block){.label = op});
-        spirv_entry(self, op->result)->number = ++body->label_count;
+        spirv_entry(self, op->result)->number = ir_label(self->ir) + 1;
     }
     body->end = op;
     if (!body->blocks.count)
@@ -271,11 +278,12 @@ static void take_parameters(lowering *self)
     const spirv_op *first = spirv_next(self, body->start), *op;
     for (op = first; op->code == SpvOpFunctionParameter; op = spirv_next(self, op))
         spirv_local(self, op->result)->value = spirv_fresh(self, spirv_type_of(self, op->type));
-    body->parameter_registers = (uint32_t)body->is_pinned.count;
-    body->undefined = spirv_undefined(self);
+    ir_end_parameters(self->ir);
+    spirv_enter(self, body->start);
+    body->undefined = ir_undefined(self->ir);
     for (op = first; op->code == SpvOpFunctionParameter; op = spirv_next(self, op)) {
         spirv_id *entry = spirv_local(self, op->result);
-        self->op = op;
+        spirv_enter(self, op);
         if (entry->decorated.is_by_value)
             entry->value.registers[0] = spirv_copy_argument(self, op, spirv_pointer(self, 2));
         if (entry->decorated.is_returned && spirv_is_as_written(self) &&
@@ -284,17 +292,33 @@ static void take_parameters(lowering *self)
     }
 }
 
+/* Only a query that is kept shapes the launch, and only a variable that may be read unwritten needs
+ * an object, to be named in a finding. */
+static void read_kept_drafts(lowering *self)
+{
+    spirv_function *function = &self->functions.items[self->body.function];
+    for (size_t i = 0; i < self->ir->body.code.count; i++) {
+        ir_draft *draft = &self->ir->body.code.items[i];
+        if (draft->dimensions > function->dimensions)
+            function->dimensions = draft->dimensions;
+        if (draft->declares)
+            draft->step.immediate = spirv_variable_object(self, draft->declares) + 1;
+    }
+}
+
 void spirv_lower_function(lowering *self, const spirv_op *function)
 {
     uint32_t index = spirv_function_index(self, function);
     self->body = (spirv_body){.function = index, .start = function};
     self->body.place = spirv_function_place(self, function);
+    ir_begin(self->ir);
     find_blocks(self);
     spirv_find_variables(self);
     take_parameters(self);
     spirv_prepare_subscripts(self);
     lower_blocks(self);
-    spirv_emit(self, (instruction){.op = OP_RETURN});
-    spirv_tidy(self);
-    spirv_allocate(self, &self->module->code.functions.items[index]);
+    ir_simplify(self->ir, self->has_shuffles);
+    read_kept_drafts(self);
+    self->module->code.functions.items[index].is_in_source_order = self->binary->is_in_source_order;
+    ir_finish(self->ir, &self->module->code.functions.items[index]);
 }

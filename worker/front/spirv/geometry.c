@@ -12,33 +12,32 @@ void spirv_lower_dot(lowering *self)
     value_type type = a.type->scalar;
     uint32_t sum = self->body.undefined;
     for (uint32_t i = 0; i < a.count; i++) {
-        uint32_t term =
-            spirv_binary_function(self, SpvOpFMul, type, a.registers[i], b.registers[i]);
-        sum = i ? spirv_binary_function(self, SpvOpFAdd, type, sum, term) : term;
+        uint32_t term = ir_function(self->ir, SpvOpFMul, type, a.registers[i], b.registers[i]);
+        sum = i ? ir_function(self->ir, SpvOpFAdd, type, sum, term) : term;
     }
     spirv_give(self, sum);
 }
 
 static uint32_t widened(lowering *self, spirv_value vector, uint32_t lane)
 {
-    return spirv_convert(self, SpvOpFConvert, TYPE_F64, vector.type->scalar,
-                         spirv_at(self, vector, lane));
+    return ir_convert(self->ir, SpvOpFConvert, TYPE_F64, vector.type->scalar,
+                      spirv_at(self, vector, lane));
 }
 
 /* As a double, and through hypot, since the squares must not overflow. */
 static uint32_t length_of(lowering *self, spirv_value vector)
 {
-    uint32_t length = spirv_constant(self, 0);
+    uint32_t length = ir_constant(self->ir, 0);
     for (uint32_t i = 0; i < vector.count; i++)
-        length = spirv_binary_function(self, SCALAR_OPENCL + OpenCLstd_Hypot, TYPE_F64, length,
-                                       widened(self, vector, i));
+        length = ir_function(self->ir, SCALAR_OPENCL + OpenCLstd_Hypot, TYPE_F64, length,
+                             widened(self, vector, i));
     return length;
 }
 
 static void lower_length(lowering *self, spirv_value vector)
 {
-    spirv_give(self, spirv_convert(self, SpvOpFConvert, vector.type->scalar, TYPE_F64,
-                                   length_of(self, vector)));
+    spirv_give(self, ir_convert(self->ir, SpvOpFConvert, vector.type->scalar, TYPE_F64,
+                                length_of(self, vector)));
 }
 
 static void lower_distance(lowering *self)
@@ -55,9 +54,9 @@ static void lower_normalize(lowering *self)
     uint32_t length = length_of(self, vector);
     for (uint32_t i = 0; i < result.count; i++) {
         uint32_t unit =
-            spirv_binary_function(self, SpvOpFDiv, TYPE_F64, widened(self, vector, i), length);
-        unit = spirv_convert(self, SpvOpFConvert, type, TYPE_F64, unit);
-        result.registers[i] = spirv_select(self, type, length, unit, vector.registers[i]);
+            ir_function(self->ir, SpvOpFDiv, TYPE_F64, widened(self, vector, i), length);
+        unit = ir_convert(self->ir, SpvOpFConvert, type, TYPE_F64, unit);
+        result.registers[i] = ir_select(self->ir, type, length, unit, vector.registers[i]);
     }
 }
 
@@ -68,12 +67,12 @@ static void lower_cross(lowering *self)
     value_type type = result.type->scalar;
     for (uint32_t i = 0; i < result.count; i++) {
         uint32_t next = (i + 1) % 3, last = (i + 2) % 3;
-        uint32_t plus = spirv_binary_function(self, SpvOpFMul, type, spirv_at(self, a, next),
-                                              spirv_at(self, b, last));
-        uint32_t minus = spirv_binary_function(self, SpvOpFMul, type, spirv_at(self, a, last),
-                                               spirv_at(self, b, next));
-        result.registers[i] = i < 3 ? spirv_binary_function(self, SpvOpFSub, type, plus, minus)
-                                    : spirv_constant(self, 0);
+        uint32_t plus = ir_function(self->ir, SpvOpFMul, type, spirv_at(self, a, next),
+                                    spirv_at(self, b, last));
+        uint32_t minus = ir_function(self->ir, SpvOpFMul, type, spirv_at(self, a, last),
+                                     spirv_at(self, b, next));
+        result.registers[i] =
+            i < 3 ? ir_function(self->ir, SpvOpFSub, type, plus, minus) : ir_constant(self->ir, 0);
     }
 }
 

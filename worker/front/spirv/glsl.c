@@ -68,20 +68,19 @@ static const uint8_t counterparts[GLSLstd450Count] = {
 
 static uint32_t on_integer(lowering *self, uint32_t function, value_type type, uint32_t value)
 {
-    uint32_t zero = spirv_constant(self, 0);
-    uint32_t is_negative = spirv_native(self, OP_LESS, type, value, zero);
+    uint32_t zero = ir_constant(self->ir, 0);
+    uint32_t is_negative = ir_binary(self->ir, OP_LESS, type, value, zero);
     if (function == GLSLstd450SSign)
-        return spirv_native(self, OP_SUBTRACT, type, spirv_native(self, OP_LESS, type, zero, value),
-                            is_negative);
-    uint32_t opposite = spirv_native(self, OP_SUBTRACT, type, zero,
-                                     function == GLSLstd450FindILsb ? value : is_negative);
+        return ir_binary(self->ir, OP_SUBTRACT, type,
+                         ir_binary(self->ir, OP_LESS, type, zero, value), is_negative);
+    uint32_t opposite = ir_binary(self->ir, OP_SUBTRACT, type, zero,
+                                  function == GLSLstd450FindILsb ? value : is_negative);
     if (function != GLSLstd450FindUMsb)
-        value = spirv_native(self, function == GLSLstd450FindILsb ? OP_AND : OP_XOR, type, value,
-                             opposite);
-    uint32_t leading =
-        spirv_binary_function(self, SCALAR_OPENCL + OpenCLstd_Clz, type, value, value);
-    return spirv_native(self, OP_SUBTRACT, type,
-                        spirv_constant(self, 8L * program_type_size(type) - 1), leading);
+        value = ir_binary(self->ir, function == GLSLstd450FindILsb ? OP_AND : OP_XOR, type, value,
+                          opposite);
+    uint32_t leading = ir_function(self->ir, SCALAR_OPENCL + OpenCLstd_Clz, type, value, value);
+    return ir_binary(self->ir, OP_SUBTRACT, type,
+                     ir_constant(self->ir, 8L * program_type_size(type) - 1), leading);
 }
 
 bool spirv_lower_glsl(lowering *self, uint32_t function)

@@ -8,14 +8,14 @@ static void collect(lowering *self, instruction step, uint32_t value_word)
     step.type = result.type->scalar;
     for (uint32_t i = 0; i < result.count; i++) {
         step.a = spirv_at(self, value, i);
-        result.registers[i] = spirv_compute(self, step);
+        result.registers[i] = ir_compute(self->ir, step);
     }
 }
 
 static void combine(lowering *self, opcode update, collective_kind kind, uint32_t value_word)
 {
     instruction step = {.update = update, .group = spirv_group_operand(self, 3), .immediate = kind};
-    step.b = spirv_constant(self, 0);
+    step.b = ir_constant(self->ir, 0);
     collect(self, step, value_word);
 }
 
@@ -55,24 +55,24 @@ static bool lower_reduction(lowering *self)
 
 static uint32_t local_size(lowering *self, uint32_t dimension)
 {
-    return spirv_query(self, QUERY_LOCAL_SIZE, TYPE_I64, spirv_constant(self, dimension));
+    return ir_query(self->ir, QUERY_LOCAL_SIZE, TYPE_I64, ir_constant(self->ir, dimension));
 }
 
 static uint32_t group_size(lowering *self, memory_scope group)
 {
     if (group == SCOPE_SUB_GROUP)
-        return spirv_query(self, QUERY_SUB_GROUP_SIZE, TYPE_I64, spirv_constant(self, 0));
+        return ir_query(self->ir, QUERY_SUB_GROUP_SIZE, TYPE_I64, ir_constant(self->ir, 0));
     uint32_t size = local_size(self, 0);
     for (uint32_t i = 1; i < 3; i++)
-        size = spirv_native(self, OP_MULTIPLY, TYPE_I64, size, local_size(self, i));
+        size = ir_binary(self->ir, OP_MULTIPLY, TYPE_I64, size, local_size(self, i));
     return size;
 }
 
 /* What is taken through an undefined id is undefined in the same way. */
 static uint32_t id_within(lowering *self, uint32_t id, uint32_t size)
 {
-    return spirv_defined_if(self, TYPE_I64, id, spirv_is_below(self, id, size),
-                            UNDEFINED_ID_OUTSIDE_GROUP);
+    return ir_defined_if(self->ir, TYPE_I64, id, ir_is_below(self->ir, id, size),
+                         UNDEFINED_ID_OUTSIDE_GROUP);
 }
 
 static void shuffle(lowering *self, memory_scope group, uint32_t value_word, uint32_t source)
@@ -81,7 +81,7 @@ static void shuffle(lowering *self, memory_scope group, uint32_t value_word, uin
             (instruction){.group = group,
                           .b = id_within(self, source, group_size(self, group)),
                           .immediate = COLLECTIVE_SHUFFLE,
-                          .origin = spirv_origin(self, UNDEFINED_INACTIVE_ITEM)},
+                          .origin = ir_origin(self->ir, UNDEFINED_INACTIVE_ITEM)},
             value_word);
 }
 
@@ -89,12 +89,12 @@ static uint32_t linear_id(lowering *self, memory_scope group, spirv_value id)
 {
     if (group == SCOPE_SUB_GROUP)
         return id_within(self, spirv_at(self, id, 0), group_size(self, group));
-    uint32_t linear = spirv_constant(self, 0);
+    uint32_t linear = ir_constant(self->ir, 0);
     for (uint32_t i = id.count; i-- > 0;) {
         uint32_t size = local_size(self, i);
-        linear = spirv_native(self, OP_ADD, TYPE_I64,
-                              spirv_native(self, OP_MULTIPLY, TYPE_I64, linear, size),
-                              id_within(self, id.registers[i], size));
+        linear = ir_binary(self->ir, OP_ADD, TYPE_I64,
+                           ir_binary(self->ir, OP_MULTIPLY, TYPE_I64, linear, size),
+                           id_within(self, id.registers[i], size));
     }
     return linear;
 }
@@ -104,27 +104,27 @@ static void lower_broadcast(lowering *self)
     memory_scope group = spirv_group_operand(self, 3);
     uint32_t source = linear_id(self, group, spirv_operand(self, 5));
     if (!spirv_is_constant(self, self->op->words[5])) {
-        uint32_t common = spirv_compute(self, (instruction){.op = OP_COLLECTIVE,
-                                                            .update = OP_COMMON,
-                                                            .type = TYPE_I64,
-                                                            .a = source,
-                                                            .b = source,
-                                                            .immediate = COLLECTIVE_REDUCE,
-                                                            .group = group});
-        source = spirv_defined_if(self, TYPE_I64, common,
-                                  spirv_native(self, OP_EQUAL, TYPE_I64, common, source),
-                                  UNDEFINED_UNEQUAL_IDS);
+        uint32_t common = ir_compute(self->ir, (instruction){.op = OP_COLLECTIVE,
+                                                             .update = OP_COMMON,
+                                                             .type = TYPE_I64,
+                                                             .a = source,
+                                                             .b = source,
+                                                             .immediate = COLLECTIVE_REDUCE,
+                                                             .group = group});
+        source = ir_defined_if(self->ir, TYPE_I64, common,
+                               ir_binary(self->ir, OP_EQUAL, TYPE_I64, common, source),
+                               UNDEFINED_UNEQUAL_IDS);
     }
     collect(self, (instruction){.group = group, .b = source, .immediate = COLLECTIVE_BROADCAST}, 4);
 }
 
 static uint32_t relative_id(lowering *self, opcode op, uint32_t word)
 {
-    uint32_t own = spirv_query(self, QUERY_SUB_GROUP_LOCAL_ID, TYPE_I64, spirv_constant(self, 0));
+    uint32_t own = ir_query(self->ir, QUERY_SUB_GROUP_LOCAL_ID, TYPE_I64, ir_constant(self->ir, 0));
     uint32_t distance =
-        spirv_convert(self, SpvOpUConvert, TYPE_I64, spirv_operand_type(self, word)->scalar,
-                      spirv_scalar(self, word));
-    return spirv_native(self, op, TYPE_I64, own, distance);
+        ir_convert(self->ir, SpvOpUConvert, TYPE_I64, spirv_operand_type(self, word)->scalar,
+                   spirv_scalar(self, word));
+    return ir_binary(self->ir, op, TYPE_I64, own, distance);
 }
 
 static void shuffle_relative(lowering *self, opcode op)
@@ -137,7 +137,7 @@ static void lower_async_copy(lowering *self)
     uint32_t extent[3];
     for (uint32_t i = 0; i < 3; i++)
         extent[i] = spirv_scalar(self, 6 + i);
-    extent[1] = spirv_defined_if(self, TYPE_I64, extent[1], extent[1], UNDEFINED_ZERO_STRIDE);
+    extent[1] = ir_defined_if(self->ir, TYPE_I64, extent[1], extent[1], UNDEFINED_ZERO_STRIDE);
     const spirv_type *element = spirv_pointee(self, spirv_operand_type(self, 4));
     instruction step = {.op = OP_ASYNC_COPY,
                         .type = element->scalar,
@@ -149,8 +149,8 @@ static void lower_async_copy(lowering *self)
         spirv_malformed(self, "it copies elements that have no size");
     step.a = spirv_pointer(self, 4);
     step.b = spirv_pointer(self, 5);
-    step.c = spirv_gather(self, extent, 3);
-    spirv_give(self, spirv_compute(self, step));
+    step.c = ir_gather(self->ir, extent, 3);
+    spirv_give(self, ir_compute(self->ir, step));
 }
 
 static void lower_wait(lowering *self)
@@ -160,14 +160,14 @@ static void lower_wait(lowering *self)
     uint32_t count = spirv_scalar(self, 2);
     /* The items must meet even if they wait for no event, and 0 names none. */
     if (!spirv_is_constant(self, self->op->words[2]) || spirv_constant_operand(self, 2) == 0) {
-        step.a = spirv_constant(self, 0);
-        spirv_emit(self, step);
+        step.a = ir_constant(self->ir, 0);
+        ir_emit(self->ir, step);
     }
-    spirv_loop loop = spirv_begin_loop(self, count);
-    uint32_t event = spirv_offset(self, events, loop.index, program_type_size(TYPE_I64));
+    ir_loop loop = ir_begin_loop(self->ir, count);
+    uint32_t event = ir_offset(self->ir, events, loop.index, program_type_size(TYPE_I64));
     step.a = spirv_load(self, TYPE_I64, event, 0);
-    spirv_emit(self, step);
-    spirv_end_loop(self, loop);
+    ir_emit(self->ir, step);
+    ir_end_loop(self->ir, loop);
 }
 
 bool spirv_lower_group(lowering *self)

@@ -26,7 +26,7 @@ static image_operand image_at(lowering *self, uint32_t index)
     SpvDim shape = type->op->words[3];
     return (image_operand){.pointer = value.registers[0],
                            .sampler = is_sampled ? value.registers[1]
-                                                 : spirv_constant(self, SAMPLER_FILTER_NEAREST),
+                                                 : ir_constant(self->ir, SAMPLER_FILTER_NEAREST),
                            .dimensions = shape == SpvDim3D   ? 3
                                          : shape == SpvDim2D ? 2
                                                              : 1,
@@ -35,7 +35,7 @@ static image_operand image_at(lowering *self, uint32_t index)
 
 static uint32_t as_float(lowering *self, value_type type, uint32_t number)
 {
-    return spirv_convert(self, SpvOpConvertSToF, type, TYPE_I32, number);
+    return ir_convert(self->ir, SpvOpConvertSToF, type, TYPE_I32, number);
 }
 
 /* An array is sampled as a volume, but its layer is rounded and clamped whatever the sampler. This
@@ -43,23 +43,23 @@ static uint32_t as_float(lowering *self, value_type type, uint32_t number)
 static uint32_t slice_coordinate(lowering *self, image_operand image, work_item_query extent,
                                  value_type type, uint32_t index)
 {
-    uint32_t count = spirv_query(self, extent, TYPE_I32, image.pointer);
-    uint32_t zero = spirv_constant(self, 0), one = spirv_constant(self, 1);
+    uint32_t count = ir_query(self->ir, extent, TYPE_I32, image.pointer);
+    uint32_t zero = ir_constant(self->ir, 0), one = ir_constant(self->ir, 1);
     if (type == TYPE_F32) {
-        index = spirv_binary_function(self, SCALAR_OPENCL + OpenCLstd_Rint, type, index, index);
-        index = spirv_convert(self, SpvOpConvertFToS, TYPE_I32, type, index);
+        index = ir_function(self->ir, SCALAR_OPENCL + OpenCLstd_Rint, type, index, index);
+        index = ir_convert(self->ir, SpvOpConvertFToS, TYPE_I32, type, index);
     }
-    index = spirv_binary_function(self, SCALAR_OPENCL + OpenCLstd_SMin, TYPE_I32, index,
-                                  spirv_native(self, OP_SUBTRACT, TYPE_I32, count, one));
-    index = spirv_binary_function(self, SCALAR_OPENCL + OpenCLstd_SMax, TYPE_I32, index, zero);
+    index = ir_function(self->ir, SCALAR_OPENCL + OpenCLstd_SMin, TYPE_I32, index,
+                        ir_binary(self->ir, OP_SUBTRACT, TYPE_I32, count, one));
+    index = ir_function(self->ir, SCALAR_OPENCL + OpenCLstd_SMax, TYPE_I32, index, zero);
     if (type != TYPE_F32)
         return index;
-    uint32_t is_normalized = spirv_native(self, OP_AND, TYPE_I32, image.sampler,
-                                          spirv_constant(self, SAMPLER_NORMALIZED_COORDS));
-    uint32_t scale = as_float(self, type, spirv_select(self, TYPE_I32, is_normalized, count, one));
-    uint32_t centre = spirv_binary_function(self, SpvOpFAdd, type, as_float(self, type, index),
-                                            spirv_constant(self, FLOAT_HALF_BITS));
-    return spirv_binary_function(self, SpvOpFDiv, type, centre, scale);
+    uint32_t is_normalized = ir_binary(self->ir, OP_AND, TYPE_I32, image.sampler,
+                                       ir_constant(self->ir, SAMPLER_NORMALIZED_COORDS));
+    uint32_t scale = as_float(self, type, ir_select(self->ir, TYPE_I32, is_normalized, count, one));
+    uint32_t centre = ir_function(self->ir, SpvOpFAdd, type, as_float(self, type, index),
+                                  ir_constant(self->ir, FLOAT_HALF_BITS));
+    return ir_function(self->ir, SpvOpFDiv, type, centre, scale);
 }
 
 static instruction access_at(lowering *self, image_operand image, uint32_t index)
@@ -67,7 +67,7 @@ static instruction access_at(lowering *self, image_operand image, uint32_t index
     spirv_value given = spirv_operand(self, index);
     uint32_t coordinates[3];
     for (uint32_t i = 0; i < 3; i++)
-        coordinates[i] = i < image.dimensions ? spirv_at(self, given, i) : spirv_constant(self, 0);
+        coordinates[i] = i < image.dimensions ? spirv_at(self, given, i) : ir_constant(self->ir, 0);
     if (image.is_array)
         coordinates[2] = spirv_at(self, given, image.dimensions);
     value_type type = given.type->scalar;
@@ -79,7 +79,7 @@ static instruction access_at(lowering *self, image_operand image, uint32_t index
     }
     return (instruction){.operand_type = given.type->scalar,
                          .a = image.pointer,
-                         .b = spirv_gather(self, coordinates, 3)};
+                         .b = ir_gather(self->ir, coordinates, 3)};
 }
 
 /* Whether the image's format is one for this kind of access, whose operands start at word `mask`.
@@ -91,17 +91,17 @@ static uint32_t format_suits(lowering *self, uint32_t image, value_type type, ui
         operands & SpvImageOperandsZeroExtendMask ? IMAGE_UNSIGNED_INT8 : IMAGE_SIGNED_INT8;
     int64_t end =
         operands & SpvImageOperandsSignExtendMask ? IMAGE_UNSIGNED_INT8 : IMAGE_HALF_FLOAT;
-    uint32_t format = spirv_query(self, QUERY_IMAGE_FORMAT, TYPE_I32, image);
-    uint32_t is_among = spirv_is_below(
-        self, spirv_native(self, OP_SUBTRACT, TYPE_I64, format, spirv_constant(self, first)),
-        spirv_constant(self, end - first));
-    return spirv_native(self, OP_XOR, TYPE_I8, is_among,
-                        spirv_constant(self, number_is_float(type)));
+    uint32_t format = ir_query(self->ir, QUERY_IMAGE_FORMAT, TYPE_I32, image);
+    uint32_t is_among = ir_is_below(
+        self->ir, ir_binary(self->ir, OP_SUBTRACT, TYPE_I64, format, ir_constant(self->ir, first)),
+        ir_constant(self->ir, end - first));
+    return ir_binary(self->ir, OP_XOR, TYPE_I8, is_among,
+                     ir_constant(self->ir, number_is_float(type)));
 }
 
 static uint32_t flags_of(lowering *self, uint32_t sampler, int64_t flags)
 {
-    return spirv_native(self, OP_AND, TYPE_I32, sampler, spirv_constant(self, flags));
+    return ir_binary(self->ir, OP_AND, TYPE_I32, sampler, ir_constant(self->ir, flags));
 }
 
 static uint32_t sampler_suits(lowering *self, const instruction *read)
@@ -109,13 +109,13 @@ static uint32_t sampler_suits(lowering *self, const instruction *read)
     bool is_exact = !number_is_float(read->operand_type);
     int64_t banned = is_exact ? SAMPLER_NORMALIZED_COORDS | SAMPLER_FILTER_LINEAR
                               : (number_is_float(read->type) ? 0 : SAMPLER_FILTER_LINEAR);
-    uint32_t never_repeats = spirv_is_below(self, flags_of(self, read->c, SAMPLER_ADDRESS_MASK),
-                                            spirv_constant(self, SAMPLER_ADDRESS_REPEAT));
-    uint32_t addresses = spirv_native(self, OP_OR, TYPE_I8, never_repeats,
-                                      flags_of(self, read->c, SAMPLER_NORMALIZED_COORDS));
-    uint32_t is_allowed = spirv_native(self, OP_EQUAL, TYPE_I32, flags_of(self, read->c, banned),
-                                       spirv_constant(self, 0));
-    return spirv_native(self, OP_AND, TYPE_I8, addresses, is_allowed);
+    uint32_t never_repeats = ir_is_below(self->ir, flags_of(self, read->c, SAMPLER_ADDRESS_MASK),
+                                         ir_constant(self->ir, SAMPLER_ADDRESS_REPEAT));
+    uint32_t addresses = ir_binary(self->ir, OP_OR, TYPE_I8, never_repeats,
+                                   flags_of(self, read->c, SAMPLER_NORMALIZED_COORDS));
+    uint32_t is_allowed = ir_binary(self->ir, OP_EQUAL, TYPE_I32, flags_of(self, read->c, banned),
+                                    ir_constant(self->ir, 0));
+    return ir_binary(self->ir, OP_AND, TYPE_I8, addresses, is_allowed);
 }
 
 /* It follows the access, whose own finding says more about an image of a stated size. */
@@ -135,18 +135,18 @@ static void lower_read(lowering *self)
     step.op = OP_IMAGE_READ;
     step.type = result.type->scalar;
     step.c = image.sampler;
-    step.result = spirv_neighbours(self, 4);
-    step.origin = spirv_origin(self, UNDEFINED_UNFENCED_PIXEL);
-    spirv_emit(self, step);
+    step.result = ir_neighbours(self->ir, 4);
+    step.origin = ir_origin(self->ir, UNDEFINED_UNFENCED_PIXEL);
+    ir_emit(self->ir, step);
     if (self->op->code == SpvOpImageRead)
         check_coordinates(self, image, &step);
     uint32_t format = format_suits(self, step.a, step.type, 5);
     uint32_t sampler =
-        self->op->code == SpvOpImageRead ? spirv_constant(self, 1) : sampler_suits(self, &step);
+        self->op->code == SpvOpImageRead ? ir_constant(self->ir, 1) : sampler_suits(self, &step);
     for (uint32_t i = 0; i < result.count; i++)
-        result.registers[i] = spirv_defined_if(
-            self, step.type,
-            spirv_defined_if(self, step.type, step.result + i, format, UNDEFINED_IMAGE_FORMAT),
+        result.registers[i] = ir_defined_if(
+            self->ir, step.type,
+            ir_defined_if(self->ir, step.type, step.result + i, format, UNDEFINED_IMAGE_FORMAT),
             sampler, UNDEFINED_SAMPLER);
 }
 
@@ -160,10 +160,10 @@ static void lower_write(lowering *self)
     step.type = pixel.type->scalar;
     uint32_t format = format_suits(self, step.a, step.type, 4);
     for (uint32_t i = 0; i < 4; i++)
-        components[i] = spirv_defined_if(self, step.type, spirv_spread(self, pixel, i), format,
-                                         UNDEFINED_IMAGE_FORMAT);
-    step.c = spirv_gather(self, components, 4);
-    spirv_emit(self, step);
+        components[i] = ir_defined_if(self->ir, step.type, spirv_spread(self, pixel, i), format,
+                                      UNDEFINED_IMAGE_FORMAT);
+    step.c = ir_gather(self->ir, components, 4);
+    ir_emit(self->ir, step);
     check_coordinates(self, image, &step);
 }
 
@@ -173,16 +173,16 @@ static void lower_size(lowering *self)
     spirv_value result = spirv_result(self);
     for (uint32_t i = 0; i < result.count; i++) {
         work_item_query query = i < image.dimensions ? QUERY_IMAGE_WIDTH + i : QUERY_IMAGE_DEPTH;
-        result.registers[i] = spirv_query(self, query, result.type->scalar, image.pointer);
+        result.registers[i] = ir_query(self->ir, query, result.type->scalar, image.pointer);
     }
 }
 
 /* SPIR-V counts orders and formats from 0, and OpenCL from `first`. */
 static void lower_channels(lowering *self, work_item_query query, int64_t first)
 {
-    uint32_t number = spirv_query(self, query, TYPE_I32, image_at(self, 3).pointer);
+    uint32_t number = ir_query(self->ir, query, TYPE_I32, image_at(self, 3).pointer);
     spirv_give(self,
-               spirv_native(self, OP_SUBTRACT, TYPE_I32, number, spirv_constant(self, first)));
+               ir_binary(self->ir, OP_SUBTRACT, TYPE_I32, number, ir_constant(self->ir, first)));
 }
 
 bool spirv_lower_image(lowering *self)

@@ -47,9 +47,9 @@ static bool is_hint(const char *name)
 static void lower_memset(lowering *self)
 {
     uint32_t start = spirv_pointer(self, FIRST), byte = spirv_scalar(self, FIRST + 1);
-    spirv_loop loop = spirv_begin_loop(self, spirv_scalar(self, FIRST + 2));
-    spirv_store(self, TYPE_I8, spirv_offset(self, start, loop.index, 1), 0, byte);
-    spirv_end_loop(self, loop);
+    ir_loop loop = ir_begin_loop(self->ir, spirv_scalar(self, FIRST + 2));
+    spirv_store(self, TYPE_I8, ir_offset(self->ir, start, loop.index, 1), 0, byte);
+    ir_end_loop(self->ir, loop);
 }
 
 static void lower_memcpy(lowering *self)
@@ -58,7 +58,7 @@ static void lower_memcpy(lowering *self)
     copy.a = spirv_pointer(self, FIRST);
     copy.b = spirv_pointer(self, FIRST + 1);
     copy.c = spirv_scalar(self, FIRST + 2);
-    spirv_emit(self, copy);
+    ir_emit(self->ir, copy);
 }
 
 void spirv_lower_import(lowering *self, const char *name)
@@ -77,7 +77,7 @@ void spirv_lower_import(lowering *self, const char *name)
     else if (is_intrinsic(name, "llvm.expect"))
         spirv_give_all(self, spirv_operand(self, FIRST));
     else if (is_intrinsic(name, "llvm.trap") || strcmp(name, "llvm_trap") == 0)
-        spirv_emit(self, (instruction){.op = OP_UNREACHABLE});
+        ir_emit(self->ir, (instruction){.op = OP_UNREACHABLE});
     else if (strcmp(name, "printf") == 0)
         spirv_print(self, FIRST + 1);
     else if (!is_hint(name))

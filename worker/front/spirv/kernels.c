@@ -3,7 +3,7 @@
 
 static const error_info *keep_error(lowering *self)
 {
-    return spirv_allocated(self, arena_copy(self->mem, self->err, 1, sizeof *self->err));
+    return ir_allocated(self->ir, arena_copy(self->mem, self->err, 1, sizeof *self->err));
 }
 
 /* llvm-spirv makes each entry point a wrapper, with no debug information, around the kernel. */
@@ -80,7 +80,7 @@ static void add_kernel(lowering *self, const spirv_op *entry_point)
     const spirv_op *function = self->is_shader ? entry_function : unwrapped(self, entry_function);
     kernel_entry kernel = {.name = spirv_text(self, entry_point, 3),
                            .function = spirv_function_index(self, function),
-                           .at = spirv_position(self, spirv_function_place(self, function))};
+                           .at = ir_position(self->ir, spirv_function_place(self, function))};
     const spirv_id *described = spirv_entry(self, function->result);
     if (!described->debug && !described->name)
         self->module->code.functions.items[kernel.function].name = kernel.name;
@@ -95,7 +95,7 @@ static void add_kernel(lowering *self, const spirv_op *entry_point)
 
 static const error_info *call_problem(lowering *self, spirv_call call, bool is_recursive)
 {
-    source_pos at = spirv_position(self, call.op->place);
+    source_pos at = ir_position(self->ir, call.op->place);
     if (is_recursive)
         error_set(self->err, ERROR_UNSUPPORTED, at,
                   "this call of %s is recursive, which OpenCL does not allow",
@@ -155,7 +155,7 @@ static void prepare_for_guesses(lowering *self, kernel_entry *kernel)
         if (kernel->open_local[i] ? kernel->open_local[i] <= i : kernel->required_local[i] > 1)
             kernel->dimensions = i + 1;
     self->module->binary =
-        spirv_allocated(self, arena_copy(self->mem, self->binary, 1, sizeof *self->binary));
+        ir_allocated(self->ir, arena_copy(self->mem, self->binary, 1, sizeof *self->binary));
 }
 
 static void lower_module(lowering *self, const spirv_op *none)
@@ -190,8 +190,8 @@ bool spirv_lower(kernel_module *module, const spirv_binary *binary, double deadl
     *module = (kernel_module){.code = {.file = binary->file, .has_placement = true}};
     module->uniform_groups_reason = binary->uniform_groups_reason;
     error_info failure = {0};
-    lowering self = {
-        .binary = binary, .module = module, .mem = mem, .err = &failure, .deadline = deadline};
+    ir_builder builder = {&module->code, mem, &failure, .deadline = deadline};
+    lowering self = {binary, module, mem, &failure, &builder};
     if (spirv_attempt(&self, lower_module, NULL))
         return true;
     *err = failure;

@@ -30,9 +30,9 @@ static void lower_select(lowering *self)
     for (uint32_t i = 0; i < result.count; i++) {
         uint32_t test = spirv_at(self, tests, i);
         if (result.count > 1)
-            test = spirv_native(self, OP_LESS, TYPE_I64, test, spirv_constant(self, 0));
-        result.registers[i] = spirv_select(self, result.type->scalar, test, spirv_at(self, yes, i),
-                                           spirv_at(self, no, i));
+            test = ir_binary(self->ir, OP_LESS, TYPE_I64, test, ir_constant(self->ir, 0));
+        result.registers[i] = ir_select(self->ir, result.type->scalar, test, spirv_at(self, yes, i),
+                                        spirv_at(self, no, i));
     }
 }
 
@@ -43,10 +43,10 @@ static void lower_bitselect(lowering *self)
     value_type type = spirv_integer_like(result.type->scalar);
     for (uint32_t i = 0; i < result.count; i++) {
         uint32_t bits = spirv_at(self, mask, i);
-        uint32_t others = spirv_native(self, OP_XOR, type, bits, spirv_constant(self, -1));
-        uint32_t kept = spirv_native(self, OP_AND, type, spirv_at(self, no, i), others);
-        uint32_t taken = spirv_native(self, OP_AND, type, spirv_at(self, yes, i), bits);
-        result.registers[i] = spirv_native(self, OP_OR, type, kept, taken);
+        uint32_t others = ir_binary(self->ir, OP_XOR, type, bits, ir_constant(self->ir, -1));
+        uint32_t kept = ir_binary(self->ir, OP_AND, type, spirv_at(self, no, i), others);
+        uint32_t taken = ir_binary(self->ir, OP_AND, type, spirv_at(self, yes, i), bits);
+        result.registers[i] = ir_binary(self->ir, OP_OR, type, kept, taken);
     }
 }
 
@@ -60,8 +60,8 @@ static void lower_shuffle(lowering *self, uint32_t sources)
     memcpy(all.registers, first.registers, first.count * sizeof *all.registers);
     memcpy(all.registers + first.count, last.registers, first.count * sizeof *all.registers);
     for (uint32_t i = 0; i < result.count; i++) {
-        uint32_t index = spirv_native(self, OP_AND, TYPE_I64, spirv_at(self, mask, i),
-                                      spirv_constant(self, (int64_t)all.count - 1));
+        uint32_t index = ir_binary(self->ir, OP_AND, TYPE_I64, spirv_at(self, mask, i),
+                                   ir_constant(self->ir, (int64_t)all.count - 1));
         result.registers[i] = spirv_pick(self, all, index);
     }
 }
@@ -69,8 +69,8 @@ static void lower_shuffle(lowering *self, uint32_t sources)
 void spirv_print(lowering *self, uint32_t first)
 {
     uint32_t count, start = spirv_gather_operands(self, first, &count);
-    spirv_emit(self, (instruction){.op = OP_PRINT, .a = start, .b = count});
-    spirv_give(self, spirv_constant(self, 0));
+    ir_emit(self->ir, (instruction){.op = OP_PRINT, .a = start, .b = count});
+    spirv_give(self, ir_constant(self->ir, 0));
 }
 
 static bool lower_special(lowering *self, uint32_t function)

@@ -18,7 +18,7 @@ void spirv_set_alignment(const lowering *self, instruction *step, uint64_t align
 
 void spirv_demand_alignment(lowering *self, uint64_t alignment, uint64_t offset)
 {
-    spirv_set_alignment(self, &spirv_latest(self)->step, alignment, offset);
+    spirv_set_alignment(self, &ir_latest(self->ir)->step, alignment, offset);
 }
 
 static bool is_in_packed_struct(lowering *self, const spirv_op *pointer)
@@ -48,26 +48,26 @@ static uint64_t alignment_of(lowering *self, uint32_t pointer, uint32_t mask,
 
 uint32_t spirv_load(lowering *self, value_type type, uint32_t pointer, uint64_t offset)
 {
-    uint32_t address = spirv_advance(self, pointer, (int64_t)offset);
-    return spirv_compute(
-        self, (instruction){.op = OP_LOAD, .type = type, .a = address, .tags = self->access_tags});
+    uint32_t address = ir_advance(self->ir, pointer, (int64_t)offset);
+    return ir_compute(
+        self->ir,
+        (instruction){.op = OP_LOAD, .type = type, .a = address, .tags = self->access_tags});
 }
 
 void spirv_store(lowering *self, value_type type, uint32_t pointer, uint64_t offset, uint32_t value)
 {
-    uint32_t address = spirv_advance(self, pointer, (int64_t)offset);
-    spirv_emit(
-        self,
-        (instruction){
-            .op = OP_STORE, .type = type, .a = address, .b = value, .tags = self->access_tags});
+    uint32_t address = ir_advance(self->ir, pointer, (int64_t)offset);
+    ir_emit(self->ir,
+            (instruction){
+                .op = OP_STORE, .type = type, .a = address, .b = value, .tags = self->access_tags});
 }
 
 void spirv_copy(lowering *self, uint32_t to, uint32_t from, uint64_t size, uint64_t alignment)
 {
     uint64_t both = size | alignment;
     value_type piece = both & 1 ? TYPE_I8 : both & 2 ? TYPE_I16 : both & 4 ? TYPE_I32 : TYPE_I64;
-    uint32_t bytes = spirv_constant(self, (int64_t)size);
-    spirv_emit(self, (instruction){.op = OP_COPY, .type = piece, .a = to, .b = from, .c = bytes});
+    uint32_t bytes = ir_constant(self->ir, (int64_t)size);
+    ir_emit(self->ir, (instruction){.op = OP_COPY, .type = piece, .a = to, .b = from, .c = bytes});
     spirv_demand_alignment(self, alignment, 0);
 }
 
@@ -78,7 +78,7 @@ static void load_from_registers(lowering *self, uint32_t pointer)
         spirv_lane lane = result.type->lanes[i];
         uint32_t home = spirv_register_at(self, pointer, lane);
         if (home != NO_INDEX)
-            result.registers[i] = spirv_native(self, OP_MOVE, lane.scalar, home, 0);
+            result.registers[i] = ir_binary(self->ir, OP_MOVE, lane.scalar, home, 0);
     }
 }
 
@@ -97,11 +97,11 @@ static void lower_load(lowering *self)
         spirv_lane lane = result.type->lanes[i];
         result.registers[i] = spirv_load(self, lane.scalar, pointer, lane.offset);
         spirv_demand_alignment(self, alignment, lane.offset);
-        spirv_latest(self)->only_if_used = may_be_partial;
+        ir_latest(self->ir)->only_if_used = may_be_partial;
     }
 }
 
-static bool same_place(spirv_place a, spirv_place b)
+static bool same_place(ir_place a, ir_place b)
 {
     return a.file == b.file && a.line == b.line && a.column == b.column;
 }
@@ -130,7 +130,7 @@ static void store_indexed_component(lowering *self, uint32_t pointer, const spir
 {
     const spirv_type *component = spirv_type_of(self, insert->type)->element;
     uint32_t index = spirv_at(self, spirv_value_of(self, insert->words[5]), 0);
-    spirv_store(self, component->scalar, spirv_offset(self, pointer, index, component->size), 0,
+    spirv_store(self, component->scalar, ir_offset(self->ir, pointer, index, component->size), 0,
                 spirv_at(self, spirv_value_of(self, insert->words[4]), 0));
     spirv_demand_alignment(self, component->size, 0);
 }
@@ -139,10 +139,10 @@ static void store_indexed_component(lowering *self, uint32_t pointer, const spir
  * something uses what is there. */
 static void store_undefined(lowering *self, uint32_t pointer, spirv_lane lane, bool is_fourth)
 {
-    uint32_t value = spirv_undefined_by(self, lane.scalar,
-                                        is_fourth ? UNDEFINED_FOURTH_COMPONENT : UNDEFINED_PART);
+    uint32_t value = ir_undefined_by(self->ir, lane.scalar,
+                                     is_fourth ? UNDEFINED_FOURTH_COMPONENT : UNDEFINED_PART);
     spirv_store(self, lane.scalar, pointer, lane.offset, value);
-    spirv_latest(self)->step.stores_padding = true;
+    ir_latest(self->ir)->step.stores_padding = true;
 }
 
 static void store_to_memory(lowering *self, spirv_value value)
@@ -186,11 +186,11 @@ static bool writes_back_expected(lowering *self)
 
 static void store_if_failed(lowering *self, spirv_value value)
 {
-    uint32_t wrote = spirv_local(self, self->op->words[2])->wrote, done = spirv_label(self);
-    spirv_jump_if_zero(self, spirv_native(self, OP_XOR, TYPE_I8, wrote, spirv_constant(self, 1)),
-                       done);
+    uint32_t wrote = spirv_local(self, self->op->words[2])->wrote, done = ir_label(self->ir);
+    ir_jump_if_zero(self->ir, ir_binary(self->ir, OP_XOR, TYPE_I8, wrote, ir_constant(self->ir, 1)),
+                    done);
     store_to_memory(self, value);
-    spirv_place_label(self, done);
+    ir_place_label(self->ir, done);
 }
 
 static void lower_store(lowering *self)
@@ -202,7 +202,7 @@ static void lower_store(lowering *self)
             spirv_lane lane = value.type->lanes[i];
             uint32_t home = spirv_register_at(self, pointer, lane);
             if (home != NO_INDEX)
-                spirv_move(self, lane.scalar, home, value.registers[i]);
+                ir_move(self->ir, lane.scalar, home, value.registers[i]);
         }
     } else if (writes_back_expected(self)) {
         store_if_failed(self, value);
@@ -225,7 +225,7 @@ bool spirv_may_be_padding(lowering *self, const spirv_type *structure, uint32_t 
 
 static bool has_padding(lowering *self, const spirv_type *type)
 {
-    spirv_step(self);
+    ir_step(self->ir);
     spirv_descend(self);
     uint64_t filled = type->element ? type->count * type->element->size : 0;
     bool found = type->element && has_padding(self, type->element);
@@ -248,7 +248,7 @@ static void note_copied_type(lowering *self)
     /* An optimiser may copy the padding alone, as an array of bytes. */
     bool is_known = self->op->code == SpvOpCopyMemory ||
                     (spirv_is_as_written(self) && !spirv_is_constant(self, source->result));
-    spirv_latest(self)->step.copies_padding = !is_known || has_padding(self, type);
+    ir_latest(self->ir)->step.copies_padding = !is_known || has_padding(self, type);
 }
 
 static void lower_sized_copy(lowering *self)
@@ -262,7 +262,7 @@ static void lower_sized_copy(lowering *self)
         return;
     }
     uint32_t size = spirv_scalar(self, 3);
-    spirv_emit(self, (instruction){.op = OP_COPY, .type = TYPE_I8, .a = to, .b = from, .c = size});
+    ir_emit(self->ir, (instruction){.op = OP_COPY, .type = TYPE_I8, .a = to, .b = from, .c = size});
 }
 
 static void lower_copy(lowering *self)

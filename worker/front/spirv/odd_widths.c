@@ -52,21 +52,15 @@ uint32_t spirv_low_bits(lowering *self, value_type type, uint32_t value, unsigne
 {
     if (count >= SPIRV_REGISTER_BITS)
         return value;
-    return spirv_native(self, OP_AND, type, value,
-                        spirv_constant(self, (int64_t)((UINT64_C(1) << count) - 1)));
-}
-
-static uint32_t shift(lowering *self, SpvOp how, value_type type, uint32_t value, unsigned count)
-{
-    return count ? spirv_binary_function(self, how, type, value, spirv_constant(self, count))
-                 : value;
+    return ir_binary(self->ir, OP_AND, type, value,
+                     ir_constant(self->ir, (int64_t)((UINT64_C(1) << count) - 1)));
 }
 
 uint32_t spirv_signed_bits(lowering *self, value_type type, uint32_t value, unsigned count)
 {
     unsigned spare = 8 * program_type_size(type) - count;
-    value = shift(self, SpvOpShiftLeftLogical, type, value, spare);
-    return shift(self, SpvOpShiftRightArithmetic, type, value, spare);
+    value = ir_shift(self->ir, SpvOpShiftLeftLogical, type, value, spare);
+    return ir_shift(self->ir, SpvOpShiftRightArithmetic, type, value, spare);
 }
 
 static uint32_t signed_operand(lowering *self, uint32_t index, uint32_t lane)
@@ -92,8 +86,8 @@ static uint32_t convert(lowering *self, value_type type, uint32_t lane)
     if (!is_conversion(code) || spirv_entry(self, self->op->result)->decorated.conversion)
         spirv_refuse_odd_operation(self);
     bool is_unsigned = code == SpvOpUConvert || code == SpvOpConvertUToF;
-    return spirv_convert(self, code, type, spirv_operand_type(self, 3)->scalar,
-                         (is_unsigned ? unsigned_operand : signed_operand)(self, 3, lane));
+    return ir_convert(self->ir, code, type, spirv_operand_type(self, 3)->scalar,
+                      (is_unsigned ? unsigned_operand : signed_operand)(self, 3, lane));
 }
 
 static unsigned spare_bits(const spirv_type *type)
@@ -103,7 +97,7 @@ static unsigned spare_bits(const spirv_type *type)
 
 static uint32_t unary(lowering *self, int64_t function, value_type type, uint32_t value)
 {
-    return spirv_binary_function(self, function, type, value, value);
+    return ir_function(self->ir, function, type, value, value);
 }
 
 /* What LLVM's intrinsics become. */
@@ -114,12 +108,12 @@ static uint32_t call_library(lowering *self, const spirv_type *type, uint32_t la
     value_type scalar = type->scalar;
     if (function == OpenCLstd_Clz) {
         value = unary(self, SCALAR_OPENCL + function, scalar, unsigned_operand(self, 5, lane));
-        return spirv_native(self, OP_SUBTRACT, scalar, value,
-                            spirv_constant(self, spare_bits(type)));
+        return ir_binary(self->ir, OP_SUBTRACT, scalar, value,
+                         ir_constant(self->ir, spare_bits(type)));
     }
     if (function == OpenCLstd_Ctz)
-        value = spirv_native(self, OP_OR, scalar, value,
-                             spirv_constant(self, (int64_t)(UINT64_MAX << type->odd_width)));
+        value = ir_binary(self->ir, OP_OR, scalar, value,
+                          ir_constant(self->ir, (int64_t)(UINT64_MAX << type->odd_width)));
     else if (function != OpenCLstd_SAbs)
         spirv_refuse_odd_operation(self);
     return unary(self, SCALAR_OPENCL + function, scalar, value);
@@ -135,28 +129,28 @@ static uint32_t compute(lowering *self, const spirv_type *result, uint32_t lane)
     case SpvOpISub:
     case SpvOpIMul:
         spirv_native_of(code, &native, &(bool){false});
-        return spirv_native(self, native, type, signed_operand(self, 3, lane),
-                            signed_operand(self, 4, lane));
+        return ir_binary(self->ir, native, type, signed_operand(self, 3, lane),
+                         signed_operand(self, 4, lane));
     case SpvOpSNegate:
-        return spirv_native(self, OP_SUBTRACT, type, spirv_constant(self, 0),
-                            signed_operand(self, 3, lane));
+        return ir_binary(self->ir, OP_SUBTRACT, type, ir_constant(self->ir, 0),
+                         signed_operand(self, 3, lane));
     case SpvOpUDiv:
     case SpvOpUMod:
     case SpvOpShiftRightLogical:
-        return spirv_binary_function(self, code, type, unsigned_operand(self, 3, lane),
-                                     unsigned_operand(self, 4, lane));
+        return ir_function(self->ir, code, type, unsigned_operand(self, 3, lane),
+                           unsigned_operand(self, 4, lane));
     case SpvOpSDiv:
     case SpvOpSRem:
     case SpvOpSMod:
     case SpvOpShiftRightArithmetic:
     case SpvOpShiftLeftLogical:
-        return spirv_binary_function(self, code, type, signed_operand(self, 3, lane),
-                                     signed_operand(self, 4, lane));
+        return ir_function(self->ir, code, type, signed_operand(self, 3, lane),
+                           signed_operand(self, 4, lane));
     case SpvOpBitCount:
         return unary(self, code, type, unsigned_operand(self, 3, lane));
     case SpvOpBitReverse:
-        return shift(self, SpvOpShiftRightLogical, type,
-                     unary(self, code, type, signed_operand(self, 3, lane)), spare_bits(result));
+        return ir_shift(self->ir, SpvOpShiftRightLogical, type,
+                        unary(self, code, type, signed_operand(self, 3, lane)), spare_bits(result));
     case SpvOpExtInst:
         return call_library(self, result, lane);
     default:
@@ -193,7 +187,7 @@ static unsigned lane_bits(const spirv_type *type, uint32_t lane)
 /* The `count` bits of a value from bit `first`, with the bits above them left as they come. */
 static uint32_t gather_bits(lowering *self, spirv_value from, uint64_t first, unsigned count)
 {
-    uint32_t whole = spirv_constant(self, 0);
+    uint32_t whole = ir_constant(self->ir, 0);
     uint64_t start = 0;
     for (uint32_t i = 0; start < first + count; i++) {
         uint32_t piece = spirv_at(self, from, i);
@@ -201,9 +195,9 @@ static uint32_t gather_bits(lowering *self, spirv_value from, uint64_t first, un
         if (start + length > first) {
             piece = spirv_low_bits(self, TYPE_I64, piece, length);
             piece = start < first
-                        ? shift(self, SpvOpShiftRightLogical, TYPE_I64, piece, first - start)
-                        : shift(self, SpvOpShiftLeftLogical, TYPE_I64, piece, start - first);
-            whole = spirv_native(self, OP_OR, TYPE_I64, whole, piece);
+                        ? ir_shift(self->ir, SpvOpShiftRightLogical, TYPE_I64, piece, first - start)
+                        : ir_shift(self->ir, SpvOpShiftLeftLogical, TYPE_I64, piece, start - first);
+            whole = ir_binary(self->ir, OP_OR, TYPE_I64, whole, piece);
         }
         start += length;
     }

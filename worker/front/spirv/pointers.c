@@ -25,22 +25,22 @@ static void lower_chain(lowering *self)
         if (spirv_is_defined_constant(self, op->words[i]))
             fixed += (uint64_t)spirv_constant_operand(self, i) * stride;
         else
-            pointer = spirv_offset(self, pointer, spirv_scalar(self, i), stride);
+            pointer = ir_offset(self->ir, pointer, spirv_scalar(self, i), stride);
     }
-    spirv_give(self, spirv_advance(self, pointer, (int64_t)fixed));
+    spirv_give(self, ir_advance(self->ir, pointer, (int64_t)fixed));
 }
 
 static uint32_t with_number(lowering *self, opcode op, uint32_t value, int64_t number)
 {
-    return spirv_native(self, op, TYPE_I64, value, spirv_constant(self, number));
+    return ir_binary(self->ir, op, TYPE_I64, value, ir_constant(self->ir, number));
 }
 
 static uint32_t move_object_bits(lowering *self, uint32_t address, int from, int to)
 {
-    uint32_t object = spirv_binary_function(self, SpvOpShiftRightLogical, TYPE_I64, address,
-                                            spirv_constant(self, from));
-    return spirv_native(self, OP_OR, TYPE_I64, with_number(self, OP_MULTIPLY, object, 1LL << to),
-                        with_number(self, OP_AND, address, (1LL << SHORT_OFFSET_BITS) - 1));
+    uint32_t object = ir_function(self->ir, SpvOpShiftRightLogical, TYPE_I64, address,
+                                  ir_constant(self->ir, from));
+    return ir_binary(self->ir, OP_OR, TYPE_I64, with_number(self, OP_MULTIPLY, object, 1LL << to),
+                     with_number(self, OP_AND, address, (1LL << SHORT_OFFSET_BITS) - 1));
 }
 
 static uint32_t widen_address(lowering *self, uint32_t address)
@@ -53,10 +53,10 @@ static uint32_t widen_address(lowering *self, uint32_t address)
 static uint32_t shorten_address(lowering *self, uint32_t pointer)
 {
     uint32_t address = move_object_bits(self, pointer, POINTER_OFFSET_BITS, SHORT_OFFSET_BITS);
-    uint32_t fits = spirv_label(self), back = widen_address(self, address);
-    spirv_jump_if_zero(self, spirv_native(self, OP_NOT_EQUAL, TYPE_I64, back, pointer), fits);
-    spirv_emit(self, (instruction){.op = OP_UNREACHABLE, .immediate = STOP_AT_LONG_ADDRESS});
-    spirv_place_label(self, fits);
+    uint32_t fits = ir_label(self->ir), back = widen_address(self, address);
+    ir_jump_if_zero(self->ir, ir_binary(self->ir, OP_NOT_EQUAL, TYPE_I64, back, pointer), fits);
+    ir_emit(self->ir, (instruction){.op = OP_UNREACHABLE, .immediate = STOP_AT_LONG_ADDRESS});
+    ir_place_label(self->ir, fits);
     return address;
 }
 
@@ -66,13 +66,13 @@ static void lower_to_integer(lowering *self)
     if (self->has_short_addresses)
         address = shorten_address(self, address);
     value_type type = spirv_type_of(self, self->op->type)->scalar;
-    spirv_give(self, spirv_convert(self, SpvOpUConvert, type, TYPE_I64, address));
+    spirv_give(self, ir_convert(self->ir, SpvOpUConvert, type, TYPE_I64, address));
 }
 
 static void lower_from_integer(lowering *self)
 {
-    uint32_t address = spirv_convert(self, SpvOpUConvert, TYPE_I64,
-                                     spirv_operand_type(self, 3)->scalar, spirv_scalar(self, 3));
+    uint32_t address = ir_convert(self->ir, SpvOpUConvert, TYPE_I64,
+                                  spirv_operand_type(self, 3)->scalar, spirv_scalar(self, 3));
     spirv_give(self, self->has_short_addresses ? widen_address(self, address) : address);
 }
 
@@ -110,40 +110,39 @@ static uint32_t space_of_operand(lowering *self)
 {
     const spirv_op *source = spirv_source_of(self, self->op, 3);
     if (source->code != SpvOpPtrCastToGeneric)
-        return spirv_query(self, QUERY_POINTER_SPACE, TYPE_I32, spirv_pointer(self, 3));
+        return ir_query(self->ir, QUERY_POINTER_SPACE, TYPE_I32, spirv_pointer(self, 3));
     const spirv_type *named = spirv_type_of_value(self, spirv_word(self, source, 3));
-    return spirv_constant(self, spirv_space(spirv_storage(self, named)));
+    return ir_constant(self->ir, spirv_space(spirv_storage(self, named)));
 }
 
 static void lower_checked_cast(lowering *self)
 {
     address_space wanted = spirv_space(spirv_word(self, self->op, 4));
     uint32_t matches = with_number(self, OP_EQUAL, space_of_operand(self), wanted);
-    spirv_give(self, spirv_select(self, TYPE_POINTER, matches, spirv_pointer(self, 3),
-                                  spirv_constant(self, 0)));
+    spirv_give(self, ir_select(self->ir, TYPE_POINTER, matches, spirv_pointer(self, 3),
+                               ir_constant(self->ir, 0)));
 }
 
 static void lower_fence_flags(lowering *self)
 {
     uint32_t is_local = with_number(self, OP_EQUAL, space_of_operand(self), SPACE_LOCAL);
-    spirv_give(self,
-               spirv_select(self, TYPE_I32, is_local,
-                            spirv_constant(self, SpvMemorySemanticsWorkgroupMemoryMask),
-                            spirv_constant(self, SpvMemorySemanticsCrossWorkgroupMemoryMask)));
+    spirv_give(self, ir_select(self->ir, TYPE_I32, is_local,
+                               ir_constant(self->ir, SpvMemorySemanticsWorkgroupMemoryMask),
+                               ir_constant(self->ir, SpvMemorySemanticsCrossWorkgroupMemoryMask)));
 }
 
 static uint32_t on_both(lowering *self, opcode op)
 {
-    return spirv_native(self, op, TYPE_I64, spirv_pointer(self, 3), spirv_pointer(self, 4));
+    return ir_binary(self->ir, op, TYPE_I64, spirv_pointer(self, 3), spirv_pointer(self, 4));
 }
 
 static void lower_difference(lowering *self)
 {
     int64_t stride = (int64_t)spirv_pointee(self, spirv_operand_type(self, 3))->size;
-    uint32_t count = spirv_binary_function(self, SpvOpSDiv, TYPE_I64, on_both(self, OP_SUBTRACT),
-                                           spirv_constant(self, stride));
+    uint32_t count = ir_function(self->ir, SpvOpSDiv, TYPE_I64, on_both(self, OP_SUBTRACT),
+                                 ir_constant(self->ir, stride));
     value_type type = spirv_type_of(self, self->op->type)->scalar;
-    spirv_give(self, spirv_convert(self, SpvOpSConvert, type, TYPE_I64, count));
+    spirv_give(self, ir_convert(self->ir, SpvOpSConvert, type, TYPE_I64, count));
 }
 
 bool spirv_lower_pointer(lowering *self)

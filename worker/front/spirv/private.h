@@ -7,25 +7,19 @@
 #ifndef WORKER_FRONT_SPIRV_PRIVATE_H
 #define WORKER_FRONT_SPIRV_PRIVATE_H
 
-#include "common/base/index_map.h"
 #include "worker/front/spirv/spirv.h"
+#include "worker/ir/builder/builder.h"
 
-#include <setjmp.h>
 #include <spirv/unified1/spirv.h>
 
 enum { SPIRV_MAX_DEPTH = 256, SPIRV_MAX_LANES = 4096, SPIRV_MAX_COMPONENTS = 16 };
-
-typedef struct {
-    uint32_t line, column;
-    uint16_t file; /* as in an instruction */
-} spirv_place;
 
 typedef struct {
     const uint32_t *words;
     uint32_t count;
     SpvOp code;
     uint32_t type, result; /* ids, or 0 */
-    spirv_place place;
+    ir_place place;
 } spirv_op;
 
 /* A lane is one of the scalars that a value is made of. */
@@ -114,17 +108,6 @@ typedef struct {
     uint32_t wrote;          /* the register that says whether a compare-exchange did */
 } spirv_id;
 
-/* An instruction whose registers are not yet allocated, and whose jump goes to a label. */
-typedef struct {
-    instruction step;
-    bool is_label; /* no instruction, but the place of label `step.immediate` */
-    bool is_dropped;
-    bool only_if_used;   /* it gets a component that the source may not have named */
-    uint32_t dimensions; /* that a launch needs for this query to tell something */
-    uint32_t result_count;
-    spirv_variable *declares; /* by an OP_UNDEFINED */
-} spirv_draft;
-
 typedef struct {
     const spirv_op *label;
     bool is_reached, is_lowered;
@@ -147,14 +130,9 @@ typedef struct {
 typedef struct {
     uint32_t function;
     const spirv_op *start, *end;
-    spirv_place place; /* of its head, for code that has none */
+    ir_place place; /* of its head, for code that has none */
     LIST(spirv_block) blocks;
-    uint32_t block, first_waiting, label_count;
-    LIST(spirv_draft) prologue, code;
-    LIST(bool) is_pinned; /* for each register: it must stay beside its neighbours */
-    uint32_t parameter_registers;
-    index_map constants;
-    LIST(uint32_t) constant_registers;
+    uint32_t block, first_waiting;
     uint32_t undefined; /* a register that is never written */
 } spirv_body;
 
@@ -163,10 +141,8 @@ typedef struct {
     kernel_module *module;
     arena *mem;
     error_info *err;
-    jmp_buf *escape;
+    ir_builder *ir;
     uint32_t depth;
-    double deadline;
-    uint32_t steps;
 
     LIST(spirv_op) ops;
     spirv_id **ids;
@@ -193,16 +169,11 @@ _Noreturn void spirv_unsupported(lowering *self, const spirv_op *op);
 bool spirv_attempt(lowering *self, void (*task)(lowering *, const spirv_op *), const spirv_op *op);
 /* Likewise, but running out of memory fails the caller too. */
 bool spirv_try(lowering *self, void (*task)(lowering *, const spirv_op *), const spirv_op *op);
-void *spirv_allocated(lowering *self, void *memory);
+/* Counts a level of nesting. The caller takes `depth` down again. */
 void spirv_descend(lowering *self);
-/* Counts a small piece of work, and fails once the deadline has passed. */
-void spirv_step(lowering *self); /* the caller takes `depth` down again */
-source_pos spirv_position(const lowering *self, spirv_place place);
 
-#define SPIRV_NEW(self, type, count)                                                               \
-    ((type *)spirv_allocated(self, ARENA_NEW((self)->mem, type, (count) + (size_t)1)))
-#define SPIRV_ADD(self, list, ...)                                                                 \
-    ((void)spirv_allocated(self, LIST_ADD((self)->mem, list, __VA_ARGS__) ? (self) : NULL))
+#define SPIRV_NEW(self, type, count) IR_NEW((self)->ir, type, count)
+#define SPIRV_ADD(self, list, ...) IR_ADD((self)->ir, list, __VA_ARGS__)
 
 /* spirv_read.c */
 void spirv_read(lowering *self);
@@ -240,43 +211,11 @@ void spirv_read_debug(lowering *self);
 uint32_t spirv_declared_variable(lowering *self, const spirv_op *op); /* or 0 */
 const char *spirv_source_name(lowering *self, uint32_t id);
 const char *spirv_assembly_name(lowering *self, uint32_t id);
-spirv_place spirv_function_place(lowering *self, const spirv_op *function);
+ir_place spirv_function_place(lowering *self, const spirv_op *function);
 
 /* spirv_data_types.c */
 const data_type *spirv_variable_data(lowering *self, uint32_t id, const spirv_type *type);
 const data_type *spirv_parameter_data(lowering *self, const spirv_op *parameter);
-
-/* spirv_emit.c */
-uint32_t spirv_register(lowering *self);
-uint32_t spirv_neighbours(lowering *self, uint32_t count);
-uint32_t spirv_gather(lowering *self, const uint32_t *registers, uint32_t count);
-spirv_draft *spirv_emit(lowering *self, instruction step);
-spirv_draft *spirv_latest(const lowering *self);
-uint32_t spirv_compute(lowering *self, instruction step); /* into a new register */
-uint32_t spirv_constant(lowering *self, int64_t bits);
-uint32_t spirv_address(lowering *self, int64_t pointer);
-uint32_t spirv_undefined(lowering *self);
-uint32_t spirv_native(lowering *self, opcode op, value_type type, uint32_t a, uint32_t b);
-uint32_t spirv_binary_function(lowering *self, int64_t function, value_type type, uint32_t a,
-                               uint32_t b);
-uint32_t spirv_convert(lowering *self, SpvOp how, value_type to, value_type from, uint32_t a);
-uint32_t spirv_select(lowering *self, value_type type, uint32_t test, uint32_t yes, uint32_t no);
-uint32_t spirv_offset(lowering *self, uint32_t pointer, uint32_t index, uint64_t stride);
-uint32_t spirv_advance(lowering *self, uint32_t pointer, int64_t bytes);
-uint32_t spirv_query(lowering *self, work_item_query query, value_type type, uint32_t a);
-void spirv_move(lowering *self, value_type type, uint32_t to, uint32_t from);
-uint32_t spirv_label(lowering *self);
-void spirv_place_label(lowering *self, uint32_t label);
-void spirv_jump(lowering *self, uint32_t label);
-void spirv_jump_if_zero(lowering *self, uint32_t test, uint32_t label);
-
-/* What is emitted between these two runs with each `index` below `count`. */
-typedef struct {
-    uint32_t index, again, done;
-} spirv_loop;
-
-spirv_loop spirv_begin_loop(lowering *self, uint32_t count);
-void spirv_end_loop(lowering *self, spirv_loop loop);
 
 /* spirv_values.c. An index counts the words of the current instruction. */
 spirv_id *spirv_local(lowering *self, uint32_t id);
@@ -406,22 +345,9 @@ void spirv_print(lowering *self, uint32_t first);
 
 /* spirv_flow.c */
 const spirv_op *spirv_next(lowering *self, const spirv_op *op); /* past debug information */
+/* Makes it the current instruction, whose place the emitted code gets. */
+void spirv_enter(lowering *self, const spirv_op *op);
 uint32_t spirv_function_index(lowering *self, const spirv_op *function);
 void spirv_lower_function(lowering *self, const spirv_op *function);
-
-/* spirv_tidy.c, spirv_if_conversion.c and spirv_allocate.c */
-typedef struct {
-    uint32_t *single[3]; /* the fields that name one register each */
-    uint32_t single_count;
-    uint32_t *first[2], length[2]; /* and those that name a row of neighbours */
-    uint32_t row_count;
-} spirv_reads;
-
-spirv_reads spirv_reads_of(spirv_draft *draft);
-bool spirv_is_jump(const spirv_draft *draft);
-void spirv_tidy(lowering *self);
-/* Whether it changed the code, which must be tidy. */
-bool spirv_convert_branches(lowering *self);
-void spirv_allocate(lowering *self, program_function *function);
 
 #endif

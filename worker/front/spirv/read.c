@@ -31,11 +31,11 @@ const char *spirv_text(lowering *self, const spirv_op *op, uint32_t index)
 
 spirv_id *spirv_entry(lowering *self, uint32_t id)
 {
-    spirv_step(self);
+    ir_step(self->ir);
     if (id == 0 || id >= self->bound)
         spirv_malformed(self, "an id is outside the module's bound");
     if (!self->ids[id])
-        self->ids[id] = spirv_allocated(self, ARENA_NEW(self->mem, spirv_id, 1));
+        self->ids[id] = ir_allocated(self->ir, ARENA_NEW(self->mem, spirv_id, 1));
     return self->ids[id];
 }
 
@@ -210,12 +210,12 @@ static void annotate(lowering *self, const spirv_op *op)
 
 /* Code that a compiler adds has no line of its own. Unless the assembly can supply one, it takes
  * that of the code before it. */
-static spirv_place follow_lines(lowering *self, const spirv_op *op, spirv_place current)
+static ir_place follow_lines(lowering *self, const spirv_op *op, ir_place current)
 {
     if (op->code == SpvOpLine && spirv_word(self, op, 2))
-        return (spirv_place){op->words[2], spirv_word(self, op, 3), spirv_file(self, op->words[1])};
+        return (ir_place){op->words[2], spirv_word(self, op, 3), spirv_file(self, op->words[1])};
     if (op->code == SpvOpFunctionEnd || (op->code == SpvOpNoLine && self->binary->lines))
-        return (spirv_place){0};
+        return (ir_place){0};
     return current;
 }
 
@@ -227,7 +227,7 @@ void spirv_read(lowering *self)
         spirv_fail(self, ERROR_LIMIT, "the module has more than %d ids", MAX_BOUND);
     self->ids = SPIRV_NEW(self, spirv_id *, self->bound);
     split(self, words);
-    spirv_place place = {0};
+    ir_place place = {0};
     bool in_function = false;
     for (size_t i = 0; i < self->ops.count; i++) {
         spirv_op *op = &self->ops.items[i];

@@ -74,7 +74,7 @@ static void note_private_access(lowering *self, pointer_origin origin, SpvStorag
     if (origin.base->code == SpvOpVariable && number)
         code->objects.items[program_holder(code, number - 1)].is_incoherent = true;
     else if (spirv_space(storage) != SPACE_PRIVATE)
-        for (size_t i = 0; i < code->objects.count; i++, spirv_step(self))
+        for (size_t i = 0; i < code->objects.count; i++, ir_step(self->ir))
             code->objects.items[i].is_incoherent |=
                 code->objects.items[i].space == spirv_space(storage);
 }
@@ -138,8 +138,8 @@ static void acquire_after(lowering *self, const instruction *barrier)
     /* It names the barrier's own classes too, so that one chain of happens-before can order both.
      */
     if (tags & ~own)
-        spirv_emit(self, (instruction){OP_FENCE, .order = ORDER_ACQUIRE, .scope = barrier->group,
-                                       .regions = regions_of(tags | own), .tags = tags | own});
+        ir_emit(self->ir, (instruction){OP_FENCE, .order = ORDER_ACQUIRE, .scope = barrier->group,
+                                        .regions = regions_of(tags | own), .tags = tags | own});
 }
 
 /* `scope` and `semantics` index the instruction's words. An atomic's pointer comes before them. */
@@ -159,14 +159,14 @@ void spirv_emit_in_shader(lowering *self, instruction step, uint32_t scope, uint
     else if (step.order != ORDER_RELAXED)
         step.regions = regions_of(step.tags);
     if (step.op != OP_FENCE || step.order != ORDER_RELAXED)
-        spirv_emit(self, step);
+        ir_emit(self->ir, step);
     if (step.op == OP_BARRIER && self->has_old_model)
         acquire_after(self, &step);
 }
 
 static uint32_t ask(lowering *self, work_item_query query, uint32_t dimension)
 {
-    return spirv_query(self, query, TYPE_I32, spirv_constant(self, dimension));
+    return ir_query(self->ir, query, TYPE_I32, ir_constant(self->ir, dimension));
 }
 
 /* These are computed at each use, where a constant is computed once. */
@@ -181,8 +181,8 @@ bool spirv_shader_value(lowering *self, uint32_t id, spirv_value *value)
     *value = spirv_blank(self, spirv_type_of_value(self, id));
     for (uint32_t i = 0; i < value->count; i++)
         value->registers[i] =
-            is_private ? spirv_compute(self, (instruction){OP_PRIVATE, .type = TYPE_POINTER,
-                                                           .immediate = entry->number - 1})
+            is_private ? ir_compute(self->ir, (instruction){OP_PRIVATE, .type = TYPE_POINTER,
+                                                            .immediate = entry->number - 1})
                        : ask(self, QUERY_ENQUEUED_LOCAL_SIZE, i);
     return true;
 }
@@ -206,7 +206,7 @@ static uint32_t launch_constant(lowering *self, uint64_t offset)
             return ask(self, QUERY_GLOBAL_SIZE, dimension);
         if (kind == NonSemanticClspvReflectionPushConstantNumWorkgroups)
             return ask(self, QUERY_GROUP_COUNT, dimension);
-        return spirv_constant(self, 0);
+        return ir_constant(self->ir, 0);
     }
     return NO_INDEX;
 }
@@ -242,15 +242,15 @@ static void lower_array_length(lowering *self)
         spirv_unsupported(self, self->op);
     spirv_part array = spirv_part_of(self, spirv_pointee(self, spirv_operand_type(self, 3)),
                                      spirv_word(self, self->op, 4));
-    uint32_t offset = spirv_constant(self, (int64_t)array.offset);
-    uint32_t size = spirv_query(self, QUERY_OBJECT_SIZE, TYPE_I64, spirv_pointer(self, 3));
+    uint32_t offset = ir_constant(self->ir, (int64_t)array.offset);
+    uint32_t size = ir_query(self->ir, QUERY_OBJECT_SIZE, TYPE_I64, spirv_pointer(self, 3));
     /* Another block with the same binding may have made the buffer shorter than this one's head. */
-    uint32_t bytes = spirv_select(
-        self, TYPE_I64, spirv_native(self, OP_LESS, TYPE_I64, offset, size),
-        spirv_native(self, OP_SUBTRACT, TYPE_I64, size, offset), spirv_constant(self, 0));
-    uint32_t count = spirv_binary_function(self, SpvOpUDiv, TYPE_I64, bytes,
-                                           spirv_constant(self, (int64_t)array.type->stride));
-    spirv_give(self, spirv_convert(self, SpvOpUConvert, TYPE_I32, TYPE_I64, count));
+    uint32_t bytes = ir_select(
+        self->ir, TYPE_I64, ir_binary(self->ir, OP_LESS, TYPE_I64, offset, size),
+        ir_binary(self->ir, OP_SUBTRACT, TYPE_I64, size, offset), ir_constant(self->ir, 0));
+    uint32_t count = ir_function(self->ir, SpvOpUDiv, TYPE_I64, bytes,
+                                 ir_constant(self->ir, (int64_t)array.type->stride));
+    spirv_give(self, ir_convert(self->ir, SpvOpUConvert, TYPE_I32, TYPE_I64, count));
 }
 
 /* Each side has its own storage class, so it is a load and a store. */

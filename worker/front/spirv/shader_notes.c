@@ -11,7 +11,7 @@ static spirv_member_notes *notes_of(lowering *self, const spirv_op *op)
     uint32_t index = spirv_word(self, op, 2);
     if (index >= MOST_MEMBERS)
         spirv_malformed(self, "an index names no member");
-    for (; target->members.count <= index; spirv_step(self))
+    for (; target->members.count <= index; ir_step(self->ir))
         SPIRV_ADD(self, target->members, (spirv_member_notes){0});
     return &target->members.items[index];
 }

@@ -41,7 +41,7 @@ static spec_constant *constant_of(lowering *self, spec_table *table, const spirv
 {
     uint64_t key = key_of(self, op);
     uint32_t index = index_map_add(&table->numbers, self->mem, &key, sizeof key);
-    spirv_allocated(self, index == NO_INDEX ? NULL : table);
+    ir_allocated(self->ir, index == NO_INDEX ? NULL : table);
     if (index == table->constants.count)
         SPIRV_ADD(self, table->constants, (spec_constant){op});
     return &table->constants.items[index];
@@ -76,7 +76,7 @@ static void apply_input(lowering *self, spec_constant *constant, const char *nam
     const spirv_decorations *notes = &spirv_entry(self, self->op->result)->decorated;
     const specialization *given = NULL;
     SPIRV_ADD(self, self->module->constant_names, name);
-    for (size_t i = 0; i < inputs->count; i++, spirv_step(self))
+    for (size_t i = 0; i < inputs->count; i++, ir_step(self->ir))
         given = is_for(&inputs->items[i], notes, name) ? &inputs->items[i] : given;
     if (!given)
         return;
@@ -130,7 +130,7 @@ static const spirv_op *size_declaration(lowering *self, uint32_t function)
 {
     const spirv_op *found = NULL, *end = self->ops.items + self->ops.count;
     for (const spirv_op *op = self->ops.items; op < end && op->code != SpvOpFunction; op++) {
-        spirv_step(self);
+        ir_step(self->ir);
         if (spirv_is_group_size(self, op) && op != self->launch_group_size)
             return op;
         if (op->code == SpvOpExecutionModeId && spirv_word(self, op, 1) == function &&

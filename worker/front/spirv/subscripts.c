@@ -92,7 +92,7 @@ static bool list_in_chain(lowering *self, const spirv_op *chain, subscript_list 
         if (length && found)
             SPIRV_ADD(self, *found,
                       (subscript){spirv_at(self, spirv_value_of(self, index), 0),
-                                  spirv_constant(self, length)});
+                                  ir_constant(self->ir, length)});
         has_any |= length != 0;
         spirv_part part =
             spirv_part_of(self, type, type->element ? 0 : spirv_constant_bits(self, index));
@@ -127,13 +127,14 @@ static void list_folded(lowering *self, const spirv_op *chain, subscript_list *f
 {
     for (size_t i = 0; i < self->binary->folded_subscripts.count; i++) {
         const folded_subscript *each = &self->binary->folded_subscripts.items[i];
-        source_pos here = spirv_position(self, self->op->place);
+        source_pos here = ir_position(self->ir, self->op->place);
         int64_t length = each->at.line == here.line && strcmp(each->at.file, here.file) == 0
                              ? length_for(self, chain, each)
                              : 0;
         if (length)
-            SPIRV_ADD(self, *found,
-                      (subscript){spirv_constant(self, each->index), spirv_constant(self, length)});
+            SPIRV_ADD(
+                self, *found,
+                (subscript){ir_constant(self->ir, each->index), ir_constant(self->ir, length)});
     }
 }
 
@@ -171,9 +172,9 @@ static bool list_subscripts(lowering *self, uint32_t pointer, subscript_list *fo
 static void carry(lowering *self, const spirv_variable *carrier, const subscript_list *found)
 {
     subscript last = found->count ? found->items[0]
-                                  : (subscript){spirv_constant(self, 0), spirv_constant(self, 1)};
-    spirv_move(self, TYPE_I64, carrier->subscript, last.index);
-    spirv_move(self, TYPE_I64, carrier->subscript + 1, last.count);
+                                  : (subscript){ir_constant(self->ir, 0), ir_constant(self->ir, 1)};
+    ir_move(self->ir, TYPE_I64, carrier->subscript, last.index);
+    ir_move(self->ir, TYPE_I64, carrier->subscript + 1, last.count);
 }
 
 /* After `p = &s.a[i]`, the variable p carries the subscript to the accesses through it. */
@@ -188,21 +189,22 @@ void spirv_prepare_subscripts(lowering *self)
         if (!carrier || carrier->subscript ||
             !list_subscripts(self, spirv_word(self, self->op, 2), NULL))
             continue;
-        carrier->subscript = spirv_neighbours(self, 2);
+        spirv_enter(self, self->op);
+        carrier->subscript = ir_neighbours(self->ir, 2);
         carry(self, carrier, &(subscript_list){0});
     }
-    self->op = self->body.start;
+    spirv_enter(self, self->body.start);
 }
 
 static void emit_check(lowering *self, uint32_t address, value_type type, subscript checked,
                        bool is_write)
 {
-    spirv_emit(self, (instruction){.op = OP_CHECK_INDEX,
-                                   .update = is_write,
-                                   .type = type,
-                                   .a = address,
-                                   .b = checked.index,
-                                   .c = checked.count});
+    ir_emit(self->ir, (instruction){.op = OP_CHECK_INDEX,
+                                    .update = is_write,
+                                    .type = type,
+                                    .a = address,
+                                    .b = checked.index,
+                                    .c = checked.count});
 }
 
 /* A variable in registers has an address only so that the finding can name it. */
@@ -212,8 +214,8 @@ static uint32_t address_to_show(lowering *self, uint32_t word)
     if (!spirv_is_in_registers(self, pointer))
         return spirv_pointer(self, word);
     const spirv_id *entry = spirv_local(self, pointer);
-    return spirv_constant(
-        self, pointer_make(spirv_variable_object(self, entry->variable), entry->offset));
+    return ir_constant(self->ir,
+                       pointer_make(spirv_variable_object(self, entry->variable), entry->offset));
 }
 
 static void check_access(lowering *self, uint32_t word, bool is_write)
@@ -268,13 +270,13 @@ void spirv_check_subscripts(lowering *self)
 
 void spirv_check_coordinate(lowering *self, uint32_t image, uint32_t coordinate, bool is_write)
 {
-    emit_check(self, image, TYPE_I8, (subscript){coordinate, spirv_constant(self, ANY_LENGTH)},
+    emit_check(self, image, TYPE_I8, (subscript){coordinate, ir_constant(self->ir, ANY_LENGTH)},
                is_write);
 }
 
 void spirv_check_component(lowering *self, uint32_t index, uint32_t count, bool is_write)
 {
     if (spirv_is_as_written(self))
-        emit_check(self, spirv_constant(self, 0), TYPE_I8,
-                   (subscript){index, spirv_constant(self, count)}, is_write);
+        emit_check(self, ir_constant(self->ir, 0), TYPE_I8,
+                   (subscript){index, ir_constant(self->ir, count)}, is_write);
 }

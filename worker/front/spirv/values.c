@@ -28,7 +28,7 @@ spirv_value spirv_fresh(lowering *self, const spirv_type *type)
 {
     spirv_value value = spirv_blank(self, type);
     for (uint32_t i = 0; i < value.count; i++)
-        value.registers[i] = spirv_register(self);
+        value.registers[i] = ir_register(self->ir);
     return value;
 }
 
@@ -52,8 +52,8 @@ static bool undefine_parts(lowering *self, const spirv_op *constant, const spirv
 {
     uint8_t undefined = spirv_entry(self, constant->result)->undefined;
     if (undefined)
-        registers[0] = spirv_defined_if(self, type->scalar, registers[0], spirv_constant(self, 0),
-                                        undefined - 1);
+        registers[0] = ir_defined_if(self->ir, type->scalar, registers[0], ir_constant(self->ir, 0),
+                                     undefined - 1);
     bool has_any = undefined;
     for (uint32_t i = 0; constant->code == SpvOpSpecConstantComposite && i < type->count; i++) {
         spirv_part part = spirv_part_of(self, type, i);
@@ -74,7 +74,7 @@ static spirv_value constant_value(lowering *self, uint32_t id)
         memcpy(&raw, bytes + lane.offset, program_type_size(lane.scalar));
         int64_t bits = spirv_sign_extend(raw, lane.scalar);
         value.registers[i] =
-            lane.scalar == TYPE_POINTER ? spirv_address(self, bits) : spirv_constant(self, bits);
+            lane.scalar == TYPE_POINTER ? ir_address(self->ir, bits) : ir_constant(self->ir, bits);
     }
     clear_undefined_parts(self, spirv_definition(self, id), value.type, value.registers);
     return value;
@@ -96,7 +96,7 @@ spirv_value spirv_value_of(lowering *self, uint32_t id)
         /* Unoptimised, a scalar is undefined only where clang has folded an expression. */
         if (computed.count == 1 && !self->is_shader && spirv_is_as_written(self))
             computed.registers[0] =
-                spirv_undefined_by(self, computed.type->scalar, UNDEFINED_EXPRESSION);
+                ir_undefined_by(self->ir, computed.type->scalar, UNDEFINED_EXPRESSION);
         return computed;
     }
     if (!spirv_is_constant(self, id) && (op->code != SpvOpVariable || !is_outside))
@@ -188,5 +188,5 @@ uint32_t spirv_gather_operands(lowering *self, uint32_t first, uint32_t *count)
             SPIRV_ADD(self, registers, value.registers[k]);
     }
     *count = (uint32_t)registers.count;
-    return spirv_gather(self, registers.items, *count);
+    return ir_gather(self->ir, registers.items, *count);
 }

@@ -202,10 +202,10 @@ uint32_t spirv_register_at(lowering *self, uint32_t pointer, spirv_lane lane)
 
 static uint32_t private_address(lowering *self, uint32_t object, bool is_declaration)
 {
-    return spirv_compute(self, (instruction){.op = OP_PRIVATE,
-                                             .type = TYPE_POINTER,
-                                             .update = is_declaration,
-                                             .immediate = object});
+    return ir_compute(self->ir, (instruction){.op = OP_PRIVATE,
+                                              .type = TYPE_POINTER,
+                                              .update = is_declaration,
+                                              .immediate = object});
 }
 
 static void clear_registers(lowering *self, spirv_variable *variable)
@@ -215,11 +215,11 @@ static void clear_registers(lowering *self, spirv_variable *variable)
     for (uint32_t i = 0; i < contents.count; i++) {
         value_type type = contents.type->lanes[i].scalar;
         if (op->count > INITIALIZER)
-            spirv_move(self, type, contents.registers[i],
-                       spirv_at(self, spirv_value_of(self, op->words[INITIALIZER]), i));
+            ir_move(self->ir, type, contents.registers[i],
+                    spirv_at(self, spirv_value_of(self, op->words[INITIALIZER]), i));
         else
-            spirv_emit(
-                self,
+            ir_emit(
+                self->ir,
                 (instruction){.op = OP_UNDEFINED, .type = type, .result = contents.registers[i]})
                 ->declares = variable;
     }

@@ -15,8 +15,8 @@ static uint32_t start_of(lowering *self, uint32_t offset_word, uint32_t count, v
                          vector_access how)
 {
     uint64_t stride = how.is_aligned && count == 3 ? 4 : count;
-    return spirv_offset(self, spirv_pointer(self, offset_word + 1), spirv_scalar(self, offset_word),
-                        stride * program_type_size(stored));
+    return ir_offset(self->ir, spirv_pointer(self, offset_word + 1),
+                     spirv_scalar(self, offset_word), stride * program_type_size(stored));
 }
 
 static void demand_alignment(lowering *self, uint32_t count, value_type stored, vector_access how,
@@ -36,7 +36,7 @@ static bool lower_load(lowering *self, vector_access how)
     for (uint64_t i = 0; i < result.count; i++) {
         uint32_t value = spirv_load(self, stored, start, i * program_type_size(stored));
         demand_alignment(self, result.count, stored, how, i);
-        result.registers[i] = spirv_convert(self, SpvOpFConvert, type, stored, value);
+        result.registers[i] = ir_convert(self->ir, SpvOpFConvert, type, stored, value);
     }
     return true;
 }
@@ -48,9 +48,9 @@ static bool lower_store(lowering *self, vector_access how)
     spirv_check_pointer(self, FIRST + 2, true);
     uint32_t start = start_of(self, FIRST + 1, data.count, stored, how);
     for (uint64_t i = 0; i < data.count; i++) {
-        uint32_t value = spirv_convert(self, SpvOpFConvert, stored, type, data.registers[i]);
+        uint32_t value = ir_convert(self->ir, SpvOpFConvert, stored, type, data.registers[i]);
         if (how.is_rounded && stored != type)
-            spirv_latest(self)->step.update =
+            ir_latest(self->ir)->step.update =
                 1 + (spirv_word(self, self->op, FIRST + 3) & SpvFPRoundingModeRTN);
         spirv_store(self, stored, start, i * program_type_size(stored), value);
         demand_alignment(self, data.count, stored, how, i);

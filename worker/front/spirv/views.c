@@ -18,7 +18,7 @@ static void note_user(lowering *self, const spirv_op *function, uint64_t user)
     const spirv_op *end = self->ops.items + self->ops.count;
     spirv_entry(self, function->result)->users |= user;
     for (const spirv_op *op = function + 1; op < end && op->code != SpvOpFunctionEnd; op++) {
-        spirv_step(self);
+        ir_step(self->ir);
         for (uint32_t i = 1; op->code != SpvOpLine && i < op->count; i++) {
             spirv_id *entry = op->words[i] < self->bound ? self->ids[op->words[i]] : NULL;
             if (!entry || !entry->op || entry->users & user)
@@ -51,7 +51,7 @@ static bool may_be_view(lowering *self, const spirv_id *variable)
 
 static bool overlap(lowering *self, const spirv_id *a, const spirv_id *b)
 {
-    spirv_step(self);
+    ir_step(self->ir);
     return a->users & b->users && object_of(self, a)->space == object_of(self, b)->space &&
            a->decorated.set == b->decorated.set && a->decorated.binding == b->decorated.binding;
 }

@@ -24,24 +24,24 @@ void spirv_wide_literal(lowering *self, const spirv_op *constant, uint8_t *bytes
 
 static uint32_t native(lowering *self, opcode op, uint32_t a, uint32_t b)
 {
-    return spirv_native(self, op, TYPE_I64, a, b);
+    return ir_binary(self->ir, op, TYPE_I64, a, b);
 }
 
 static uint32_t apply(lowering *self, int64_t function, uint32_t a, uint32_t b)
 {
-    return spirv_binary_function(self, function, TYPE_I64, a, b);
+    return ir_function(self->ir, function, TYPE_I64, a, b);
 }
 
 static uint32_t sign_of(lowering *self, uint32_t value)
 {
     return apply(self, SpvOpShiftRightArithmetic, value,
-                 spirv_constant(self, SPIRV_REGISTER_BITS - 1));
+                 ir_constant(self->ir, SPIRV_REGISTER_BITS - 1));
 }
 
 static wide choose(lowering *self, uint32_t test, wide yes, wide no)
 {
-    return (wide){spirv_select(self, TYPE_I64, test, yes.low, no.low),
-                  spirv_select(self, TYPE_I64, test, yes.high, no.high)};
+    return (wide){ir_select(self->ir, TYPE_I64, test, yes.low, no.low),
+                  ir_select(self->ir, TYPE_I64, test, yes.high, no.high)};
 }
 
 /* A component of an integer operand of any width, extended to 128 bits. */
@@ -59,7 +59,7 @@ static wide operand(lowering *self, uint32_t index, uint32_t component, bool is_
     if (is_signed)
         return (wide){low, sign_of(self, low)};
     width = width ? width : 8 * program_type_size(value.type->scalar);
-    return (wide){spirv_low_bits(self, TYPE_I64, low, width), spirv_constant(self, 0)};
+    return (wide){spirv_low_bits(self, TYPE_I64, low, width), ir_constant(self->ir, 0)};
 }
 
 static wide add(lowering *self, wide a, wide b)
@@ -88,15 +88,15 @@ static wide multiply(lowering *self, wide a, wide b)
  * its count modulo 64, so this one goes in two steps, and gives 0 for a count of 0. */
 static uint32_t carried(lowering *self, SpvOp back, uint32_t half, uint32_t count)
 {
-    uint32_t rest = native(self, OP_XOR, count, spirv_constant(self, SPIRV_REGISTER_BITS - 1));
-    return apply(self, back, apply(self, back, half, spirv_constant(self, 1)), rest);
+    uint32_t rest = native(self, OP_XOR, count, ir_constant(self->ir, SPIRV_REGISTER_BITS - 1));
+    return apply(self, back, apply(self, back, half, ir_constant(self->ir, 1)), rest);
 }
 
 static wide shift(lowering *self, SpvOp how, wide a, uint32_t count)
 {
-    uint32_t is_far = native(self, OP_AND, count, spirv_constant(self, SPIRV_REGISTER_BITS));
-    uint32_t zero = spirv_constant(self, 0);
-    count = native(self, OP_AND, count, spirv_constant(self, SPIRV_REGISTER_BITS - 1));
+    uint32_t is_far = native(self, OP_AND, count, ir_constant(self->ir, SPIRV_REGISTER_BITS));
+    uint32_t zero = ir_constant(self->ir, 0);
+    count = native(self, OP_AND, count, ir_constant(self->ir, SPIRV_REGISTER_BITS - 1));
     if (how == SpvOpShiftLeftLogical) {
         uint32_t low = apply(self, how, a.low, count);
         uint32_t high = apply(self, how, a.high, count);
@@ -156,7 +156,7 @@ static uint32_t compare(lowering *self, uint32_t component)
     wide a = operand(self, 3, component, true), b = operand(self, 4, component, true);
     uint32_t by_low = apply(self, code - is_signed, a.low, b.low);
     uint32_t by_high = apply(self, code, a.high, b.high);
-    return spirv_select(self, TYPE_I8, native(self, OP_EQUAL, a.high, b.high), by_low, by_high);
+    return ir_select(self->ir, TYPE_I8, native(self, OP_EQUAL, a.high, b.high), by_low, by_high);
 }
 
 static uint32_t narrowed(lowering *self, const spirv_type *to, uint32_t component)

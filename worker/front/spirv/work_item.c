@@ -31,28 +31,30 @@ static const spirv_op *builtin_under(lowering *self, const spirv_op *op, const s
 static uint32_t ask(lowering *self, work_item_query query, value_type type, uint32_t dimension,
                     uint32_t dimensions)
 {
-    uint32_t answer = spirv_query(self, query, type, dimension);
-    spirv_latest(self)->dimensions = dimensions;
+    uint32_t answer = ir_query(self->ir, query, type, dimension);
+    ir_latest(self->ir)->dimensions = dimensions;
     return answer;
 }
 
 static uint32_t ask_in(lowering *self, work_item_query query, value_type type, uint32_t dimension)
 {
-    return ask(self, query, type, spirv_constant(self, dimension),
+    return ask(self, query, type, ir_constant(self->ir, dimension),
                query < QUERY_DIMENSIONS && dimension < 3 ? dimension + 1 : 1);
 }
 
 static uint32_t enqueued_sub_groups(lowering *self, value_type type)
 {
-    uint32_t items = spirv_constant(self, 1);
+    uint32_t items = ir_constant(self->ir, 1);
     for (uint32_t i = 0; i < 3; i++) {
-        uint32_t size = spirv_query(self, QUERY_ENQUEUED_LOCAL_SIZE, type, spirv_constant(self, i));
-        items = spirv_native(self, OP_MULTIPLY, type, items, size);
+        uint32_t size =
+            ir_query(self->ir, QUERY_ENQUEUED_LOCAL_SIZE, type, ir_constant(self->ir, i));
+        items = ir_binary(self->ir, OP_MULTIPLY, type, items, size);
     }
-    uint32_t width = ask_in(self, QUERY_MAX_SUB_GROUP_SIZE, type, 0), one = spirv_constant(self, 1);
-    uint32_t last = spirv_native(self, OP_SUBTRACT, type, items, one);
-    return spirv_native(self, OP_ADD, type,
-                        spirv_binary_function(self, SpvOpUDiv, type, last, width), one);
+    uint32_t width = ask_in(self, QUERY_MAX_SUB_GROUP_SIZE, type, 0),
+             one = ir_constant(self->ir, 1);
+    uint32_t last = ir_binary(self->ir, OP_SUBTRACT, type, items, one);
+    return ir_binary(self->ir, OP_ADD, type, ir_function(self->ir, SpvOpUDiv, type, last, width),
+                     one);
 }
 
 static void load_builtin(lowering *self, const spirv_op *variable, const spirv_op *chain)
@@ -63,7 +65,7 @@ static void load_builtin(lowering *self, const spirv_op *variable, const spirv_o
         return;
     }
     if (spirv_entry(self, variable->result)->decorated.builtin == SpvBuiltInDeviceIndex) {
-        spirv_give(self, spirv_constant(self, 0));
+        spirv_give(self, ir_constant(self->ir, 0));
         return;
     }
     work_item_query query = query_of(self, variable);

@@ -2,7 +2,7 @@
  * that lives only between two labels shares its register with others of its kind: numbers with
  * numbers, and addresses with those that derive from the same pointer, so that an analysis can
  * tell from a register alone which memory it may reach. */
-#include "worker/front/spirv/private.h"
+#include "worker/ir/builder/passes.h"
 
 typedef LIST(uint32_t) register_pool;
 
@@ -16,7 +16,7 @@ typedef struct {
 } register_life;
 
 typedef struct {
-    lowering *owner;
+    ir_builder *owner;
     register_life *lives;
     uint32_t count;
     register_pool numbers;
@@ -39,20 +39,19 @@ static bool needs_own_register(const instruction *step)
 
 static void measure_lives(allocation *work)
 {
-    const spirv_body *body = &work->owner->body;
+    const ir_body *body = &work->owner->body;
     uint32_t stretch = 1;
     for (size_t i = 0; i < body->code.count; i++) {
-        spirv_draft *draft = &body->code.items[i];
-        spirv_reads reads = spirv_reads_of(draft);
+        ir_draft *draft = &body->code.items[i];
         stretch += draft->is_label;
-        for (uint32_t k = 0; k < reads.single_count; k++)
-            mention(work, *reads.single[k], stretch, i, true);
-        for (uint32_t row = 0; row < reads.row_count; row++)
-            for (uint32_t k = 0; k < reads.length[row]; k++)
-                mention(work, *reads.first[row] + k, stretch, i, true);
-        for (uint32_t k = 0; k < draft->result_count; k++)
+        for (int operand = 0; operand < OPERAND_COUNT; operand++) {
+            register_range read = instruction_reads(&draft->step, operand);
+            for (uint32_t k = 0; k < read.count; k++)
+                mention(work, read.first + k, stretch, i, true);
+        }
+        for (uint32_t k = 0; k < instruction_writes(&draft->step).count; k++)
             mention(work, draft->step.result + k, stretch, i, false);
-        if (draft->result_count && needs_own_register(&draft->step))
+        if (instruction_writes(&draft->step).count && needs_own_register(&draft->step))
             work->lives[draft->step.result].is_lasting = true;
     }
 }
@@ -60,7 +59,7 @@ static void measure_lives(allocation *work)
 /* In their order, which keeps parameters first and neighbours together. */
 static void place_lasting(allocation *work)
 {
-    const spirv_body *body = &work->owner->body;
+    const ir_body *body = &work->owner->body;
     for (size_t i = 0; i < body->is_pinned.count; i++) {
         register_life *life = &work->lives[i];
         life->is_lasting |= i < body->parameter_registers;
@@ -75,7 +74,7 @@ static void release(allocation *work, register_life *life, size_t at)
     if (life->is_lasting || !life->is_placed || life->last != at)
         return;
     life->is_placed = false;
-    SPIRV_ADD(work->owner, *life->pool, life->place);
+    IR_ADD(work->owner, *life->pool, life->place);
 }
 
 static register_pool *pool_for(allocation *work, const instruction *step)
@@ -86,66 +85,61 @@ static register_pool *pool_for(allocation *work, const instruction *step)
     return base->is_lasting ? &base->derived : base->pool;
 }
 
-static void place_registers(allocation *work, spirv_draft *draft, size_t at)
+static void place_registers(allocation *work, ir_draft *draft, size_t at)
 {
-    register_life *result = draft->result_count ? &work->lives[draft->step.result] : NULL;
+    register_life *result =
+        instruction_writes(&draft->step).count ? &work->lives[draft->step.result] : NULL;
     if (result && !result->is_placed) {
         register_pool *pool = result->pool = pool_for(work, &draft->step);
         result->place = pool->count ? pool->items[--pool->count] : work->count++;
         result->is_placed = true;
     }
     draft->step.result = result ? result->place : 0;
-    spirv_reads reads = spirv_reads_of(draft);
-    for (uint32_t k = 0; k < reads.row_count; k++)
-        *reads.first[k] = work->lives[*reads.first[k]].place;
-    for (uint32_t k = 0; k < reads.single_count; k++) {
-        register_life *life = &work->lives[*reads.single[k]];
-        *reads.single[k] = life->place;
+    for (int operand = 0; operand < OPERAND_COUNT; operand++) {
+        register_range read = instruction_reads(&draft->step, operand);
+        if (read.count == 0)
+            continue;
+        register_life *life = &work->lives[read.first];
+        *ir_operand(&draft->step, operand) = life->place;
         release(work, life, at);
     }
     if (result)
         release(work, result, at);
 }
 
-static void resolve_labels(lowering *self, program_function *function)
+static void resolve_labels(ir_builder *self, program_function *function)
 {
-    const spirv_body *body = &self->body;
-    uint32_t *targets = SPIRV_NEW(self, uint32_t, body->label_count), length = 0;
+    const ir_body *body = &self->body;
+    uint32_t *targets = IR_NEW(self, uint32_t, body->label_count), length = 0;
     for (size_t i = 0; i < body->code.count; i++) {
         if (body->code.items[i].is_label)
-            targets[body->code.items[i].step.immediate] = length;
+            targets[body->code.items[i].step.immediate] = length + 1;
         else
             length++;
     }
-    instruction *code = SPIRV_NEW(self, instruction, length);
+    instruction *code = IR_NEW(self, instruction, length);
     function->code = code;
     function->length = length;
     for (size_t i = 0; i < body->code.count; i++) {
-        const spirv_draft *draft = &body->code.items[i];
+        const ir_draft *draft = &body->code.items[i];
         if (draft->is_label)
             continue;
         *code = draft->step;
-        if (spirv_is_jump(draft))
-            code->immediate = targets[code->immediate];
-        if (draft->declares)
-            code->immediate = spirv_variable_object(self, draft->declares) + 1;
+        if (opcode_jumps(draft->step.op))
+            code->immediate =
+                (int64_t)targets[code->immediate] - 1; /* the verifier refuses an unplaced label */
         code++;
     }
 }
 
-void spirv_allocate(lowering *self, program_function *function)
+void ir_finish(ir_builder *self, program_function *function)
 {
-    spirv_body *body = &self->body;
-    allocation work = {self, SPIRV_NEW(self, register_life, body->is_pinned.count)};
-    uint32_t *dimensions = &self->functions.items[body->function].dimensions;
+    ir_body *body = &self->body;
+    allocation work = {self, IR_NEW(self, register_life, body->is_pinned.count)};
     measure_lives(&work);
     place_lasting(&work);
-    for (size_t i = 0; i < body->code.count; i++) {
+    for (size_t i = 0; i < body->code.count; i++)
         place_registers(&work, &body->code.items[i], i);
-        if (body->code.items[i].dimensions > *dimensions)
-            *dimensions = body->code.items[i].dimensions;
-    }
     function->register_count = work.count ? work.count : 1;
-    function->is_in_source_order = self->binary->is_in_source_order;
     resolve_labels(self, function);
 }

@@ -1,0 +1,21 @@
+/* What the builder's passes share. */
+#ifndef WORKER_IR_BUILDER_PASSES_H
+#define WORKER_IR_BUILDER_PASSES_H
+
+#include "worker/ir/builder/builder.h"
+
+static inline uint32_t *ir_operand(instruction *step, int operand)
+{
+    return operand == 0 ? &step->a : operand == 1 ? &step->b : &step->c;
+}
+
+/* Whether the operand is one register and no row, so that any other may stand in for it. */
+static inline bool ir_reads_one(const instruction *step, int operand)
+{
+    return opcode_table[step->op].reads[operand] == 1;
+}
+
+/* Whether it changed the code, which must be tidy. */
+bool ir_convert_branches(ir_builder *self);
+
+#endif
