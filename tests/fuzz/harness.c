@@ -3,9 +3,11 @@
 #include "common/report/herd.h"
 #include "common/report/text.h"
 #include "common/result/status.h"
+#include "worker/ir/verify.h"
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 check_options harness_options(void)
 {
@@ -33,6 +35,7 @@ void harness_check(const checker *check, const source_text *source)
     for (size_t i = 0; i < report->result_count; i++) {
         const check_result *result = &report->results[i];
         assert(result->status != STATUS_PASS || result_is_complete(result));
+        assert(result->status != STATUS_ERROR || !strstr(result->error.message, VERIFY_FAILURE));
         report_herd(out, result);
         require_json(result_to_json(result));
     }

@@ -55,30 +55,6 @@ static int free_sample(void **state)
     return 0;
 }
 
-static void assert_instruction_sound(const program *code, const program_function *function,
-                                     const instruction *step)
-{
-    for (int i = 0; i < OPERAND_COUNT; i++)
-        assert_true(instruction_reads(step, i).count <= function->register_count);
-    assert_true(step->result < function->register_count && step->file <= code->headers.count);
-    if (step->op == OP_JUMP || step->op == OP_JUMP_IF_ZERO)
-        assert_in_range(step->immediate, 0, function->length - 1);
-    if (step->op == OP_ADDRESS || step->op == OP_PRIVATE)
-        assert_true((uint64_t)step->immediate < code->objects.count);
-    if (step->op == OP_CALL)
-        assert_true((uint64_t)step->immediate < code->functions.count);
-}
-
-static void assert_sound(const program *code)
-{
-    for (size_t i = 0; i < code->functions.count; i++) {
-        const program_function *function = &code->functions.items[i];
-        assert_int_equal(function->code[function->length - 1].op, OP_RETURN);
-        for (uint32_t at = 0; at < function->length; at++)
-            assert_instruction_sound(code, function, &function->code[at]);
-    }
-}
-
 /* ERROR_NONE if the words give one kernel, and that is usable. */
 static error_code lower(const uint32_t *words, size_t count, size_t memory)
 {
@@ -90,13 +66,14 @@ static error_code lower(const uint32_t *words, size_t count, size_t memory)
     kernel_module module;
     error_info err = {0};
     if (spirv_lower(&module, &binary, INFINITY, mem, &err)) {
-        assert_sound(&module.code);
+
         if (module.kernels.count != 1)
             error_set(&err, ERROR_USAGE, NO_POS, "no kernel");
         else if (module.kernels.items[0].problem)
             err = *module.kernels.items[0].problem;
     } else {
         assert_int_not_equal(err.code, ERROR_NONE);
+        assert_int_not_equal(err.code, ERROR_SYSTEM); /* which would come from the verifier */
     }
     assert_true(err.code == ERROR_NONE || err.message[0]);
     arena_destroy(mem);

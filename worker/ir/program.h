@@ -117,6 +117,7 @@ typedef enum {
     QUERY_IMAGE_FORMAT,
     QUERY_POINTER_SPACE, /* the address_space that the pointer a reaches */
     QUERY_OBJECT_SIZE,   /* in bytes, of the object that a points into */
+    QUERY_COUNT
 } work_item_query;
 
 typedef enum {
@@ -128,6 +129,7 @@ typedef enum {
      * gives a value from `origin` for one that does not. */
     COLLECTIVE_SHUFFLE,
     COLLECTIVE_BROADCAST,
+    COLLECTIVE_COUNT
 } collective_kind;
 
 typedef struct {
@@ -190,7 +192,7 @@ typedef struct {
 
 typedef enum { SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_PRIVATE } address_space;
 
-typedef enum { STOP_AS_MARKED, STOP_AT_LONG_ADDRESS } stop_reason;
+typedef enum { STOP_AS_MARKED, STOP_AT_LONG_ADDRESS, STOP_REASON_COUNT } stop_reason;
 
 /* Why an item cannot pass an OP_UNREACHABLE. */
 const char *program_stop_message(const instruction *step);

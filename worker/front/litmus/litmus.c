@@ -1,5 +1,6 @@
 /* The top level of a litmus test: its header, initial state and thread declarations. */
 #include "worker/front/litmus/parser.h"
+#include "worker/ir/verify.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -512,5 +513,5 @@ bool litmus_parse_observing(litmus_test *test, const source_text *source,
     test->final_condition_start =
         p.scan.next.kind == TOKEN_END ? source->size : (size_t)(p.scan.next.text - source->text);
     litmus_final_condition(&p, other);
-    return !p.scan.failed;
+    return !p.scan.failed && verify_litmus(&test->code, mem, err);
 }

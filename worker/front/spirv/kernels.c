@@ -1,5 +1,6 @@
 /* Finds a module's kernels, and lowers all that they reach. */
 #include "worker/front/spirv/private.h"
+#include "worker/ir/verify.h"
 
 static const error_info *keep_error(lowering *self)
 {
@@ -193,7 +194,7 @@ bool spirv_lower(kernel_module *module, const spirv_binary *binary, double deadl
     ir_builder builder = {&module->code, mem, &failure, .deadline = deadline};
     lowering self = {binary, module, mem, &failure, &builder};
     if (spirv_attempt(&self, lower_module, NULL))
-        return true;
+        return verify_module(module, mem, err);
     *err = failure;
     return false;
 }
