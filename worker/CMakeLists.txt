@@ -21,3 +21,12 @@ find_library(SPIRV_TOOLS SPIRV-Tools REQUIRED)
 find_path(OPENCL_HEADERS CL/cl.h REQUIRED)
 target_include_directories(checker SYSTEM PUBLIC ${OPENCL_HEADERS})
 target_link_libraries(checker PUBLIC catalogue ${SPIRV_TOOLS} stdc++)
+target_link_libraries(checker PUBLIC common ${SPIRV_TOOLS} stdc++ m)
+
+# The names of OpenCL.std's functions, for the bytecode's printer. Khronos's header has only an enum.
+find_file(OPENCL_STD_HEADER spirv/unified1/OpenCL.std.h REQUIRED)
+file(STRINGS ${OPENCL_STD_HEADER} names REGEX "OpenCLstd_[A-Za-z0-9_]+ = [0-9]+")
+list(TRANSFORM names REPLACE ".*OpenCLstd_([A-Za-z0-9_]+) = ([0-9]+).*" "[\\2] = \"\\1\",")
+list(JOIN names "\n" names)
+file(CONFIGURE OUTPUT opencl_std_names.inc CONTENT "${names}\n")
+set_source_files_properties(ir/scalar.c PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

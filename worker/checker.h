@@ -54,6 +54,11 @@ typedef struct checker_input {
  * if memory is out. */
 bool checker_seek_headers(const check_options *options, const checker_input *input);
 
+/* The bytecode of a file's kernels, as text, which lives in `mem` as the error's file name does.
+ * False if the file or a kernel has a problem; `listing` then has the other kernels. */
+bool checker_dump_ir(source_text *listing, const checker_input *input, const check_options *options,
+                     arena *mem, error_info *err);
+
 /* The report of a file that could not be checked: `problem`, under every model. */
 file_report *checker_refuse(const checker *check, const char *file, const error_info *problem);
 

@@ -7,6 +7,9 @@
 /* `check`, `diff`, `refine` and `laws`, on this machine. */
 int command_check(const request *asked, arena *mem);
 
+/* `check --dump-ir`. */
+int command_dump_ir(const request *asked, arena *mem);
+
 /* Those that end in a report of a server's jobs: `submit`, `wait` and `fetch`. */
 int command_submit(const request *asked, arena *mem);
 

@@ -59,6 +59,8 @@ static const own_option own_options[] = {
      FIELD(TEXT, out)},
     {{"to", "DIALECT", NULL, "what to translate to: ptx, vulkan, opencl or c"},
      FIELD(TEXT, target)},
+    {{"dump-ir", NULL, NULL, "print the bytecode of each kernel, and check nothing"},
+     FIELD(SWITCH, dumps_ir)},
     {{"clang", "PROGRAM", NULL, "the compiler of OpenCL C (default: clang-15)"}, TOOL("CLANG")},
     {{"opt", "PROGRAM", NULL, "the optimiser for refine (default: opt-15)"}, TOOL("OPT")},
     {{"llvm-spirv", "PROGRAM", NULL, "the translator to SPIR-V (default: llvm-spirv-15)"},
@@ -322,6 +324,10 @@ static const char *find_fault(const parser *p)
         return "jobs takes no names, and one --label at most";
     if (action == COMMAND_DIFF && (asked->baseline || asked->expectations.count))
         return "--baseline and --expect are for check, not diff";
+    if (asked->dumps_ir &&
+        (action != COMMAND_CHECK || asked->server || asked->format != FORMAT_TEXT ||
+         asked->baseline || asked->expectations.count))
+        return "--dump-ir is for check on this machine, with no --format, --baseline or --expect";
     return find_research_fault(p);
 }
 

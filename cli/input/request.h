@@ -45,6 +45,7 @@ typedef struct {
     name_list expectations;
     const char *out;       /* the folder for generated tests or counterexamples, or NULL */
     const char *target;    /* the dialect to translate to */
+    bool dumps_ir;         /* and checks nothing */
     bool makes_tests;      /* so it needs no path */
     bool shows_only_diffs; /* `diff` on files */
     bool pairs_paths;      /* `refine BEFORE AFTER` */

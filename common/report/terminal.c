@@ -157,13 +157,29 @@ static int put_window(FILE *out, text_span line, uint32_t column)
     return caret;
 }
 
+static bool find_in_sources(const terminal_writer *terminal, source_pos at, text_span *line)
+{
+    bool has_line = find_line(terminal->source, at, line);
+    for (size_t i = 0; !has_line && i < terminal->header_count; i++)
+        has_line = find_line(&terminal->headers[i], at, line);
+    return has_line;
+}
+
+void terminal_end_with_source(const terminal_writer *terminal, source_pos at)
+{
+    text_span line;
+    if (find_in_sources(terminal, at, &line)) {
+        fputs(": ", terminal->out);
+        put_window(terminal->out, line, 1);
+    } else {
+        terminal_end(terminal);
+    }
+}
+
 void terminal_quote(const terminal_writer *terminal, source_pos at, const char *label)
 {
     text_span line;
-    bool has_line = find_line(terminal->source, at, &line);
-    for (size_t i = 0; !has_line && i < terminal->header_count; i++)
-        has_line = find_line(&terminal->headers[i], at, &line);
-    if (!has_line) {
+    if (!find_in_sources(terminal, at, &line)) {
         if (label)
             terminal_line(terminal, "    %s", label);
         return;

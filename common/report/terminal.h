@@ -46,6 +46,9 @@ void terminal_diagnostic(const terminal_writer *terminal, terminal_severity seve
 /* Quotes the line at `at`, if the pen has it, and a caret below. `label` may be NULL. */
 void terminal_quote(const terminal_writer *terminal, source_pos at, const char *label);
 
+/* Ends the line, after a colon and the source line at `at` if the writer has that. */
+void terminal_end_with_source(const terminal_writer *terminal, source_pos at);
+
 /* A whole diagnostic: position, message and quotation. */
 void terminal_message(const terminal_writer *terminal, terminal_severity severity, source_pos at,
                       const char *message);

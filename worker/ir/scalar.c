@@ -24,6 +24,15 @@ bool scalar_supports(int64_t function)
     return dispatch(function, &call, &result);
 }
 
+const char *scalar_name(int64_t function)
+{
+    static const char *const in_opencl[] = {
+#include "opencl_std_names.inc"
+    };
+    return function < SCALAR_OPENCL ? spvOpcodeString((uint32_t)function)
+                                    : in_opencl[function & (SCALAR_OPENCL - 1)];
+}
+
 int64_t scalar_apply(const instruction *step, int64_t a, int64_t b, int64_t c)
 {
     scalar_call call = {0, step->type, step->operand_type, step->update, a, b, c};

@@ -22,7 +22,11 @@ enum { SCALAR_ROUNDS_PRODUCT = 0x40 };
  * wraps all the same. */
 enum { SCALAR_MUST_NOT_WRAP = 0x40 };
 
+/* From SPIRV-Tools, whose header defines a variable, so that only one C file can include it. */
+const char *spvOpcodeString(uint32_t opcode);
+
 bool scalar_supports(int64_t function);
+const char *scalar_name(int64_t function); /* of one that is supported, as in its specification */
 
 /* Defined for every input: what OpenCL leaves open, such as a division by 0, gives some value. */
 int64_t scalar_apply(const instruction *step, int64_t a, int64_t b, int64_t c);

@@ -1,11 +1,9 @@
 /* How lowering fails, and where it resumes. */
 #include "worker/front/spirv/private.h"
+#include "worker/ir/scalar.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-
-/* From SPIRV-Tools, whose header defines a variable, so that only one C file can include it. */
-const char *spvOpcodeString(uint32_t opcode);
 
 void spirv_fail(lowering *self, error_code code, const char *format, ...)
 {
