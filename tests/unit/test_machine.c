@@ -88,7 +88,7 @@ static int set_up(void **state)
         {"table", .initial = table, .space = SPACE_CONSTANT, .size = 8},
         {"endless", .initial = table, .space = SPACE_CONSTANT, .size = 8, .is_open = true,
          .is_unbounded = true},
-        {"picture", .size = 16, .type = &plane, .image = {2, 2, 1, IMAGE_R, IMAGE_FLOAT, 4}},
+        {"picture", .size = 16, .type = &plane, .image = {2, 2, 1, CL_R, CL_FLOAT, 4}},
     };
     arena *mem = arena_create(NULL);
     rig *self = *state = ARENA_NEW(mem, rig, 1);

@@ -6,8 +6,6 @@
 #include "common/base/arena.h"
 #include "common/base/error.h"
 
-#define CL_TARGET_OPENCL_VERSION 300
-#define CL_USE_DEPRECATED_OPENCL_1_2_APIS /* a driver for 1.2 has only clCreateCommandQueue */
 #include <CL/cl.h>
 
 /* clang-format off */

@@ -3,22 +3,13 @@
 #include "worker/interp/evaluate.h"
 #include "worker/ir/scalar.h"
 
-/* An offset too large for a pointer must not carry it into another object. */
-static int64_t far_offset(int64_t pointer, int64_t index, int64_t stride)
-{
-    const int64_t limit = (1LL << (POINTER_OFFSET_BITS - 1)) - 1;
-    __int128 offset = pointer_offset(pointer) + (__int128)index * stride;
-    offset = offset > limit ? limit : offset < -limit ? -limit : offset;
-    return pointer_make(pointer_object(pointer), (int64_t)offset);
-}
-
 HOT int64_t offset_pointer(int64_t pointer, int64_t index, int64_t stride)
 {
     int64_t distance;
     bool overflows = __builtin_mul_overflow(index, stride, &distance);
     int64_t moved = (int64_t)((uint64_t)pointer + (uint64_t)distance);
     if (overflows || pointer_object(moved) != pointer_object(pointer))
-        return far_offset(pointer, index, stride);
+        return pointer_move(pointer, index, stride);
     return moved;
 }
 

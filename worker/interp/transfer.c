@@ -1,8 +1,6 @@
 /* Copies and image accesses: each is a series of plain accesses, any of which may stop. */
 #include "worker/interp/parts.h"
 
-#include <math.h>
-
 static bool finish(machine *self)
 {
     self->transfer.is_active = false;
@@ -81,57 +79,19 @@ typedef struct {
     uint32_t index; /* of the object */
     const program_object *object;
     uint32_t piece; /* bytes of a pixel in one access */
+    int64_t place[3];
 } image_access;
-
-static uint32_t dimensions_of(const program_object *object)
-{
-    if (object->type && object->type->kind == DATA_IMAGE)
-        return object->type->count;
-    return object->image.depth > 1 ? 3 : 2;
-}
-
-static uint32_t find_taps(const machine *self, const operation *op, const image_access *access,
-                          image_tap *taps)
-{
-    value_type type = op->step->operand_type;
-    double at[3];
-    for (uint32_t i = 0; i < 3; i++) {
-        int64_t bits = self->registers[op->b + i].bits;
-        at[i] = number_is_float(type) ? number_real(bits, type) : (double)bits;
-    }
-    return image_sample(&access->object->image, dimensions_of(access->object), at,
-                        !number_is_float(type), (uint32_t)self->registers[op->c].bits, taps);
-}
 
 /* Adds a piece to the pixel, and the pixel to the colour once it is whole. */
 static void gather(transfer_state *read, const image_access *access, const image_tap *taps,
                    cell piece)
 {
     const image_layout *image = &access->object->image;
-    const image_tap *tap = &taps[read->done / image->pixel_size];
     memcpy(read->pixel + read->done % image->pixel_size, &piece.bits, access->piece);
     read->held.taint = taint_join(read->held.taint, piece.taint);
     read->done += access->piece;
-    if (read->done % image->pixel_size != 0)
-        return;
-    double colour[4];
-    image_decode(image, tap->offset < 0 ? NULL : read->pixel, colour);
-    for (int i = 0; i < 4; i++)
-        read->colour[i] =
-            tap == taps ? tap->weight * colour[i] : read->colour[i] + tap->weight * colour[i];
-}
-
-static void give_colour(machine *self, const operation *op)
-{
-    value_type type = op->step->type;
-    for (uint32_t i = 0; i < 4; i++) {
-        double value = self->transfer.colour[i];
-        int64_t bits = number_is_float(type)
-                           ? number_bits(value, type)
-                           : number_wrap(fabs(value) < 0x1p62 ? (int64_t)value : 0, type);
-        self->registers[op->result + i] =
-            (cell){bits, taint_smear(self->transfer.held.taint, op->size)};
-    }
+    if (read->done % image->pixel_size == 0)
+        image_blend(image, taps, read->done / image->pixel_size - 1, read->pixel, read->colour);
 }
 
 static bool read_image(machine *self, const operation *op, const image_access *access)
@@ -139,7 +99,9 @@ static bool read_image(machine *self, const operation *op, const image_access *a
     transfer_state *read = &self->transfer;
     uint64_t pixel_size = access->object->image.pixel_size;
     image_tap taps[IMAGE_MAX_TAPS];
-    uint64_t length = find_taps(self, op, access, taps) * pixel_size;
+    uint64_t length = image_sample(access->object, access->place, op->step->operand_type,
+                                   (uint32_t)self->registers[op->c].bits, taps) *
+                      pixel_size;
     if (read->is_active)
         gather(read, access, taps, cell_narrow(self->answer, access->piece));
     else
@@ -157,15 +119,15 @@ static bool read_image(machine *self, const operation *op, const image_access *a
     /* The size and the format of a guessed image shape every colour, even that of its border. */
     if (access->object->is_open)
         read->held.taint |= MARK_OPEN;
-    give_colour(self, op);
+    for (uint32_t i = 0; i < 4; i++)
+        self->registers[op->result + i] =
+            (cell){image_component_bits(read->colour[i], op->step->type),
+                   taint_smear(read->held.taint, op->size)};
     return finish(self);
 }
 
 static bool encode_colour(machine *self, const operation *op, const image_layout *image)
 {
-    value_type type = op->step->type;
-    bool is_unsigned =
-        image->format >= IMAGE_UNSIGNED_INT8 && image->format <= IMAGE_UNSIGNED_INT32;
     double colour[4];
     uint32_t taint = 0;
     for (uint32_t i = 0; i < 4; i++) {
@@ -175,11 +137,7 @@ static bool encode_colour(machine *self, const operation *op, const image_layout
             return false;
         taint = taint_join(taint, image_has_component(image, i) ? component->taint
                                                                 : component->taint & MARK_OPEN);
-        if (number_is_float(type))
-            colour[i] = number_real(component->bits, type);
-        else
-            colour[i] = is_unsigned ? (double)number_unsigned(component->bits, type)
-                                    : (double)component->bits;
+        colour[i] = image_component_value(image, component->bits, op->step->type);
     }
     self->transfer =
         (transfer_state){.is_active = true, .held.taint = taint_smear(taint, sizeof(int64_t))};
@@ -197,15 +155,8 @@ static bool fault(machine *self, uint32_t object, int64_t offset, uint32_t size,
 static bool write_image(machine *self, const operation *op, const image_access *access)
 {
     const image_layout *image = &access->object->image;
-    const uint32_t lengths[3] = {image->width, image->height, image->depth};
     uint64_t offset = 0;
-    bool is_inside = true;
-    for (uint32_t i = 3; i-- > 0;) {
-        uint64_t at = (uint64_t)self->registers[op->b + i].bits;
-        is_inside &= at < lengths[i];
-        offset = offset * lengths[i] + at;
-    }
-    offset *= image->pixel_size;
+    bool is_inside = image_locate(image, access->place, &offset);
     if (!is_inside && !access->object->is_unbounded)
         return fault(self, access->index, (int64_t)offset, image->pixel_size, true);
     if (!is_inside) {
@@ -241,8 +192,10 @@ bool machine_image(machine *self, const operation *op)
             self->registers[op->result + i] = (cell){0};
         return fault(self, NO_INDEX, 0, op->size, is_write);
     }
-    uint32_t pixel_size = objects[index].image.pixel_size;
-    image_access access = {index, &objects[index],
-                           pixel_size < sizeof(int64_t) ? pixel_size : sizeof(int64_t)};
+    const cell *at = &self->registers[op->b];
+    image_access access = {index,
+                           &objects[index],
+                           image_piece_size(&objects[index].image),
+                           {at[0].bits, at[1].bits, at[2].bits}};
     return is_write ? write_image(self, op, &access) : read_image(self, op, &access);
 }

@@ -127,13 +127,8 @@ bool data_holds_structs(const program_object *object)
     return type && type->kind == DATA_STRUCT;
 }
 
-static uint32_t unpadded_members(const program_object *object, int64_t offset, uint32_t size)
-{
-    return data_holds_structs(object) ? data_unpadded_mask(object, offset, size) : 0;
-}
-
 uint32_t data_stored_members(const program_object *object, int64_t offset, uint32_t size)
 {
-    uint32_t members = unpadded_members(object, offset, size);
+    uint32_t members = data_holds_structs(object) ? data_unpadded_mask(object, offset, size) : 0;
     return members ? members : (1U << size) - 1;
 }

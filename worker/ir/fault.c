@@ -53,6 +53,12 @@ bool fault_spoils_outcome(const launch *kernel, uint32_t origin)
     return kernel->asked.text || kernel->asked.filter || origin_is_undefined(origin);
 }
 
+static const program_object *object_at(const program *code, int64_t pointer)
+{
+    uint32_t index = pointer_object(pointer);
+    return index < code->objects.count ? &code->objects.items[index] : NULL;
+}
+
 static uint64_t alignment_mask(const instruction *step)
 {
     assert((step->alignment & (step->alignment - 1)) == 0);
@@ -67,9 +73,9 @@ uint64_t fault_address_mask(const instruction *step)
 bool fault_in_address(const program *code, const instruction *step, int64_t pointer,
                       fault_kind *kind)
 {
-    if (pointer_object(pointer) >= code->objects.count)
+    const program_object *object = object_at(code, pointer);
+    if (!object)
         return false;
-    const program_object *object = &code->objects.items[pointer_object(pointer)];
     int64_t offset = pointer_offset(pointer);
     *kind = FAULT_MISALIGNED;
     if (((uint64_t)offset & alignment_mask(step)) != step->alignment_lead)
@@ -77,12 +83,6 @@ bool fault_in_address(const program *code, const instruction *step, int64_t poin
     *kind = FAULT_BELOW_BUFFER;
     return object->is_unbounded && object->space != SPACE_PRIVATE &&
            (offset < 0 || (offset / program_type_size(step->type)) >> INDEX_BITS);
-}
-
-static const program_object *object_at(const program *code, int64_t pointer)
-{
-    uint32_t index = pointer_object(pointer);
-    return index < code->objects.count ? &code->objects.items[index] : NULL;
 }
 
 /* A struct's declaration knows its padding best, whichever side has it. Where both sides are cast

@@ -21,18 +21,18 @@ static channel_order order_of(uint32_t order)
 {
     static const channel_order orders[] = {
         [0] = {1, {0}},
-        [IMAGE_A - IMAGE_R] = {1, {3}},
-        [IMAGE_RG - IMAGE_R] = {2, {0, 1}},
-        [IMAGE_RA - IMAGE_R] = {2, {0, 3}},
-        [IMAGE_RGBA - IMAGE_R] = {4, {0, 1, 2, 3}},
-        [IMAGE_BGRA - IMAGE_R] = {4, {2, 1, 0, 3}},
-        [IMAGE_ARGB - IMAGE_R] = {4, {3, 0, 1, 2}},
-        [IMAGE_INTENSITY - IMAGE_R] = {1, {0}},
-        [IMAGE_LUMINANCE - IMAGE_R] = {1, {0}},
-        [IMAGE_DEPTH - IMAGE_R] = {1, {0}},
-        [IMAGE_ABGR - IMAGE_R] = {4, {3, 2, 1, 0}},
+        [CL_A - CL_R] = {1, {3}},
+        [CL_RG - CL_R] = {2, {0, 1}},
+        [CL_RA - CL_R] = {2, {0, 3}},
+        [CL_RGBA - CL_R] = {4, {0, 1, 2, 3}},
+        [CL_BGRA - CL_R] = {4, {2, 1, 0, 3}},
+        [CL_ARGB - CL_R] = {4, {3, 0, 1, 2}},
+        [CL_INTENSITY - CL_R] = {1, {0}},
+        [CL_LUMINANCE - CL_R] = {1, {0}},
+        [CL_DEPTH - CL_R] = {1, {0}},
+        [CL_ABGR - CL_R] = {4, {3, 2, 1, 0}},
     };
-    uint32_t index = order - IMAGE_R;
+    uint32_t index = order - CL_R;
     return index < sizeof orders / sizeof *orders ? orders[index] : (channel_order){0};
 }
 
@@ -41,19 +41,19 @@ static const channel_format *format_of(uint32_t format)
 {
     static const channel_format formats[] = {
         [0] = {INT8_MIN, INT8_MAX, TYPE_I8, true},
-        [IMAGE_SNORM_INT16 - IMAGE_SNORM_INT8] = {INT16_MIN, INT16_MAX, TYPE_I16, true},
-        [IMAGE_UNORM_INT8 - IMAGE_SNORM_INT8] = {0, UINT8_MAX, TYPE_I8, true},
-        [IMAGE_UNORM_INT16 - IMAGE_SNORM_INT8] = {0, UINT16_MAX, TYPE_I16, true},
-        [IMAGE_SIGNED_INT8 - IMAGE_SNORM_INT8] = {INT8_MIN, INT8_MAX, TYPE_I8},
-        [IMAGE_SIGNED_INT16 - IMAGE_SNORM_INT8] = {INT16_MIN, INT16_MAX, TYPE_I16},
-        [IMAGE_SIGNED_INT32 - IMAGE_SNORM_INT8] = {INT32_MIN, INT32_MAX, TYPE_I32},
-        [IMAGE_UNSIGNED_INT8 - IMAGE_SNORM_INT8] = {0, UINT8_MAX, TYPE_I8},
-        [IMAGE_UNSIGNED_INT16 - IMAGE_SNORM_INT8] = {0, UINT16_MAX, TYPE_I16},
-        [IMAGE_UNSIGNED_INT32 - IMAGE_SNORM_INT8] = {0, UINT32_MAX, TYPE_I32},
-        [IMAGE_HALF_FLOAT - IMAGE_SNORM_INT8] = {-INFINITY, INFINITY, TYPE_F16},
-        [IMAGE_FLOAT - IMAGE_SNORM_INT8] = {-INFINITY, INFINITY, TYPE_F32},
+        [CL_SNORM_INT16 - CL_SNORM_INT8] = {INT16_MIN, INT16_MAX, TYPE_I16, true},
+        [CL_UNORM_INT8 - CL_SNORM_INT8] = {0, UINT8_MAX, TYPE_I8, true},
+        [CL_UNORM_INT16 - CL_SNORM_INT8] = {0, UINT16_MAX, TYPE_I16, true},
+        [CL_SIGNED_INT8 - CL_SNORM_INT8] = {INT8_MIN, INT8_MAX, TYPE_I8},
+        [CL_SIGNED_INT16 - CL_SNORM_INT8] = {INT16_MIN, INT16_MAX, TYPE_I16},
+        [CL_SIGNED_INT32 - CL_SNORM_INT8] = {INT32_MIN, INT32_MAX, TYPE_I32},
+        [CL_UNSIGNED_INT8 - CL_SNORM_INT8] = {0, UINT8_MAX, TYPE_I8},
+        [CL_UNSIGNED_INT16 - CL_SNORM_INT8] = {0, UINT16_MAX, TYPE_I16},
+        [CL_UNSIGNED_INT32 - CL_SNORM_INT8] = {0, UINT32_MAX, TYPE_I32},
+        [CL_HALF_FLOAT - CL_SNORM_INT8] = {-INFINITY, INFINITY, TYPE_F16},
+        [CL_FLOAT - CL_SNORM_INT8] = {-INFINITY, INFINITY, TYPE_F32},
     };
-    uint32_t index = format - IMAGE_SNORM_INT8;
+    uint32_t index = format - CL_SNORM_INT8;
     bool is_known = index < sizeof formats / sizeof *formats && formats[index].high > 0;
     return is_known ? &formats[index] : NULL;
 }
@@ -98,7 +98,29 @@ void image_encode(const image_layout *image, const double colour[4], uint8_t *pi
     }
 }
 
-void image_decode(const image_layout *image, const uint8_t *pixel, double colour[4])
+double image_component_value(const image_layout *image, int64_t bits, value_type type)
+{
+    if (number_is_float(type))
+        return number_real(bits, type);
+    bool is_unsigned = image->format >= CL_UNSIGNED_INT8 && image->format <= CL_UNSIGNED_INT32;
+    return is_unsigned ? (double)number_unsigned(bits, type) : (double)bits;
+}
+
+int64_t image_component_bits(double value, value_type type)
+{
+    return number_is_float(type) ? number_bits(value, type)
+                                 : number_wrap(fabs(value) < 0x1p62 ? (int64_t)value : 0, type);
+}
+
+bool image_locate(const image_layout *image, const int64_t place[3], uint64_t *offset)
+{
+    uint64_t x = place[0], y = place[1], z = place[2];
+    *offset = ((z * image->height + y) * image->width + x) * image->pixel_size;
+    return x < image->width && y < image->height && z < image->depth;
+}
+
+/* A NULL pixel decodes as the border. */
+static void decode(const image_layout *image, const uint8_t *pixel, double colour[4])
 {
     channel_order order = order_of(image->order);
     const channel_format *format = format_of(image->format);
@@ -111,10 +133,19 @@ void image_decode(const image_layout *image, const uint8_t *pixel, double colour
             memcpy(&bits, pixel + i * size, size);
         colour[order.components[i]] = decode_channel(format, bits);
     }
-    if (image->order == IMAGE_INTENSITY || image->order == IMAGE_LUMINANCE)
+    if (image->order == CL_INTENSITY || image->order == CL_LUMINANCE)
         colour[1] = colour[2] = colour[0];
-    if (image->order == IMAGE_INTENSITY)
+    if (image->order == CL_INTENSITY)
         colour[ALPHA] = colour[0];
+}
+
+void image_blend(const image_layout *image, const image_tap *taps, uint64_t tap,
+                 const uint8_t *pixel, double blend[4])
+{
+    double colour[4];
+    decode(image, taps[tap].offset < 0 ? NULL : pixel, colour);
+    for (int i = 0; i < 4; i++)
+        blend[i] = tap ? blend[i] + taps[tap].weight * colour[i] : taps[tap].weight * colour[i];
 }
 
 /* The one or two pixels along an axis. An index is negative for the border. */
@@ -170,10 +201,22 @@ static bool misses_image(const uint32_t lengths[3], uint32_t dimensions, const d
     return false;
 }
 
-uint32_t image_sample(const image_layout *image, uint32_t dimensions, const double at[3],
-                      bool is_exact, uint32_t sampler, image_tap taps[IMAGE_MAX_TAPS])
+static uint32_t dimensions_of(const program_object *object)
 {
-    if (is_exact)
+    if (object->type && object->type->kind == DATA_IMAGE)
+        return object->type->count;
+    return object->image.depth > 1 ? 3 : 2;
+}
+
+uint32_t image_sample(const program_object *object, const int64_t place[3], value_type type,
+                      uint32_t sampler, image_tap taps[IMAGE_MAX_TAPS])
+{
+    const image_layout *image = &object->image;
+    uint32_t dimensions = dimensions_of(object);
+    double at[3];
+    for (int i = 0; i < 3; i++)
+        at[i] = number_is_float(type) ? number_real(place[i], type) : (double)place[i];
+    if (!number_is_float(type))
         sampler &= SAMPLER_ADDRESS_MASK;
     uint32_t lengths[3] = {image->width, image->height, image->depth};
     axis_taps axes[3];

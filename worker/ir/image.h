@@ -4,38 +4,9 @@
 
 #include "worker/ir/program.h"
 
+#include <CL/cl.h>
+
 enum { IMAGE_MAX_PIXEL_SIZE = 16, IMAGE_MAX_TAPS = 8 };
-
-/* OpenCL's numbers: CL_R is IMAGE_R, and so on. */
-enum {
-    IMAGE_R = 0x10B0,
-    IMAGE_A,
-    IMAGE_RG,
-    IMAGE_RA,
-    IMAGE_RGB,
-    IMAGE_RGBA,
-    IMAGE_BGRA,
-    IMAGE_ARGB,
-    IMAGE_INTENSITY,
-    IMAGE_LUMINANCE,
-    IMAGE_DEPTH = 0x10BD,
-    IMAGE_ABGR = 0x10C3,
-};
-
-enum {
-    IMAGE_SNORM_INT8 = 0x10D0,
-    IMAGE_SNORM_INT16,
-    IMAGE_UNORM_INT8,
-    IMAGE_UNORM_INT16,
-    IMAGE_SIGNED_INT8 = 0x10D7,
-    IMAGE_SIGNED_INT16,
-    IMAGE_SIGNED_INT32,
-    IMAGE_UNSIGNED_INT8,
-    IMAGE_UNSIGNED_INT16,
-    IMAGE_UNSIGNED_INT32,
-    IMAGE_HALF_FLOAT,
-    IMAGE_FLOAT,
-};
 
 /* A sampler's CLK_ flags, as clang defines them. */
 enum {
@@ -53,9 +24,21 @@ enum {
 uint32_t image_pixel_size(uint32_t order, uint32_t format);
 
 /* A colour is red, green, blue and alpha, as read_image and write_image have them: whole numbers
- * in an integer format. Encoding rounds and saturates. A NULL pixel decodes as the border. */
+ * in an integer format. Encoding rounds and saturates. */
 void image_encode(const image_layout *image, const double colour[4], uint8_t *pixel);
-void image_decode(const image_layout *image, const uint8_t *pixel, double colour[4]);
+
+/* Between a component and a register of `type`. */
+double image_component_value(const image_layout *image, int64_t bits, value_type type);
+int64_t image_component_bits(double value, value_type type);
+
+/* The bytes of a pixel that one access moves. */
+static inline uint32_t image_piece_size(const image_layout *image)
+{
+    return image->pixel_size < sizeof(int64_t) ? image->pixel_size : sizeof(int64_t);
+}
+
+/* Gives the offset of the pixel that a write names, and tells whether that is within the image. */
+bool image_locate(const image_layout *image, const int64_t place[3], uint64_t *offset);
 
 /* Whether a pixel keeps this component of a colour. */
 bool image_has_component(const image_layout *image, uint32_t component);
@@ -66,9 +49,13 @@ typedef struct {
     double weight;
 } image_tap;
 
-/* Gives how many taps a read has. Only the first `dimensions` coordinates are sampled; one after
- * them picks an image of an array. `is_exact` is for integer coordinates. */
-uint32_t image_sample(const image_layout *image, uint32_t dimensions, const double at[3],
-                      bool is_exact, uint32_t sampler, image_tap taps[IMAGE_MAX_TAPS]);
+/* Gives how many taps a read has, at coordinates of `type`. A coordinate past the image's
+ * dimensions is not sampled, but picks an image of an array. */
+uint32_t image_sample(const program_object *object, const int64_t place[3], value_type type,
+                      uint32_t sampler, image_tap taps[IMAGE_MAX_TAPS]);
+
+/* Adds a tap's pixel to a colour, which the first tap sets. */
+void image_blend(const image_layout *image, const image_tap *taps, uint64_t tap,
+                 const uint8_t *pixel, double blend[4]);
 
 #endif

@@ -71,7 +71,7 @@ void live_sets_add_operands(live_sets *sets, const instruction *step)
     }
 }
 
-static bool block_changes(live_sets *sets, uint32_t index)
+void live_sets_seek_start(live_sets *sets, uint32_t index)
 {
     const flow_block *block = &sets->graph->blocks[index];
     live_sets_seek_end(sets, index);
@@ -79,6 +79,11 @@ static bool block_changes(live_sets *sets, uint32_t index)
         live_sets_drop_results(sets, &sets->function->code[at]);
         live_sets_add_operands(sets, &sets->function->code[at]);
     }
+}
+
+static bool block_changes(live_sets *sets, uint32_t index)
+{
+    live_sets_seek_start(sets, index);
     uint64_t *kept = &sets->at_entry[index * sets->block_words];
     bool changes = memcmp(kept, sets->current, sets->block_words * sizeof *kept) != 0;
     memcpy(kept, sets->current, sets->block_words * sizeof *kept);

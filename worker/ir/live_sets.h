@@ -33,6 +33,8 @@ void live_sets_seek_end(live_sets *sets, uint32_t block);
 void live_sets_drop_results(live_sets *sets, const instruction *step);
 void live_sets_add_operands(live_sets *sets, const instruction *step);
 
+void live_sets_seek_start(live_sets *sets, uint32_t index); /* passes that whole block */
+
 bool live_sets_at_start(const live_sets *sets, uint32_t reg);
 
 /* The current set, less the registers that `omitted` marks. NULL if memory is out. */

@@ -87,6 +87,14 @@ bool program_compute(opcode op, value_type type, int64_t a, int64_t b, int64_t *
     return true;
 }
 
+int64_t pointer_move(int64_t pointer, int64_t index, int64_t stride)
+{
+    const int64_t limit = (1LL << (POINTER_OFFSET_BITS - 1)) - 1;
+    __int128 offset = pointer_offset(pointer) + (__int128)index * stride;
+    offset = offset > limit ? limit : offset < -limit ? -limit : offset;
+    return pointer_make(pointer_object(pointer), (int64_t)offset);
+}
+
 const program_object *program_object_at(const program *code, uint32_t location)
 {
     size_t low = 0;

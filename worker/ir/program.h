@@ -335,6 +335,9 @@ static inline int64_t pointer_offset(int64_t pointer)
     return (int64_t)((uint64_t)pointer << (64 - POINTER_OFFSET_BITS)) >> (64 - POINTER_OFFSET_BITS);
 }
 
+/* OP_OFFSET. It saturates, since too large an offset must not carry it into another object. */
+int64_t pointer_move(int64_t pointer, int64_t index, int64_t stride);
+
 /* Of a kernel's object in shared memory. */
 static inline uint8_t program_region_of(const program_object *object)
 {

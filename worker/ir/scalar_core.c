@@ -5,12 +5,6 @@
 #include <math.h>
 #include <spirv/unified1/spirv.h>
 
-static bool give(uint64_t *result, uint64_t value)
-{
-    *result = value;
-    return true;
-}
-
 static uint64_t signed_quotient(int64_t a, int64_t b)
 {
     if (b == -1)

@@ -6,12 +6,6 @@
 typedef __int128 wide;
 typedef unsigned __int128 unsigned_wide;
 
-static bool give(uint64_t *result, uint64_t value)
-{
-    *result = value;
-    return true;
-}
-
 static wide least(wide a, wide b)
 {
     return a < b ? a : b;

@@ -6,12 +6,6 @@
 #include <math.h>
 #include <spirv/unified1/OpenCL.std.h>
 
-static bool give(uint64_t *result, uint64_t value)
-{
-    *result = value;
-    return true;
-}
-
 static double reciprocal(double x)
 {
     return 1 / x;

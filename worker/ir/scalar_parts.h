@@ -11,6 +11,12 @@ typedef struct {
     int64_t a, b, c;
 } scalar_call;
 
+static inline bool give(uint64_t *result, uint64_t value)
+{
+    *result = value;
+    return true;
+}
+
 /* The caller wraps the result to its type. */
 bool scalar_core(const scalar_call *call, uint64_t *result);
 bool scalar_integer(const scalar_call *call, uint64_t *result);

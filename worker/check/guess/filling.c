@@ -125,12 +125,9 @@ static bool fill_image(const filler *self, program_object *image, arena *mem)
 {
     uint32_t dimensions = image->type->count;
     uint32_t side = dimensions > 2 && self->width > WIDEST_IMAGE ? WIDEST_IMAGE : self->width;
-    image->image = (image_layout){side,
-                                  dimensions > 1 ? side : 1,
-                                  dimensions > 2 ? side : 1,
-                                  IMAGE_RGBA,
-                                  IMAGE_FLOAT,
-                                  image_pixel_size(IMAGE_RGBA, IMAGE_FLOAT)};
+    image->image = (image_layout){
+        side,     dimensions > 1 ? side : 1,          dimensions > 2 ? side : 1, CL_RGBA,
+        CL_FLOAT, image_pixel_size(CL_RGBA, CL_FLOAT)};
     /* A launch in one dimension may be far longer than any image is high. */
     if (dimensions > 1 && self->items < (uint64_t)side * side && side > WIDEST_IMAGE)
         image->image.height = WIDEST_IMAGE;

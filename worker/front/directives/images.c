@@ -14,48 +14,48 @@ typedef struct {
     uint32_t value;
 } named_constant;
 
-static const named_constant ORDERS[] = {{"R", IMAGE_R},
-                                        {"A", IMAGE_A},
-                                        {"RG", IMAGE_RG},
-                                        {"RA", IMAGE_RA},
-                                        {"RGBA", IMAGE_RGBA},
-                                        {"BGRA", IMAGE_BGRA},
-                                        {"ARGB", IMAGE_ARGB},
-                                        {"ABGR", IMAGE_ABGR},
-                                        {"INTENSITY", IMAGE_INTENSITY},
-                                        {"LUMINANCE", IMAGE_LUMINANCE},
-                                        {"DEPTH", IMAGE_DEPTH},
+static const named_constant ORDERS[] = {{"R", CL_R},
+                                        {"A", CL_A},
+                                        {"RG", CL_RG},
+                                        {"RA", CL_RA},
+                                        {"RGBA", CL_RGBA},
+                                        {"BGRA", CL_BGRA},
+                                        {"ARGB", CL_ARGB},
+                                        {"ABGR", CL_ABGR},
+                                        {"INTENSITY", CL_INTENSITY},
+                                        {"LUMINANCE", CL_LUMINANCE},
+                                        {"DEPTH", CL_DEPTH},
                                         {NULL, 0}};
 
 static const named_constant FORMATS[] = {
-    {"SNORM_INT8", IMAGE_SNORM_INT8},
-    {"SNORM_INT16", IMAGE_SNORM_INT16},
-    {"UNORM_INT8", IMAGE_UNORM_INT8},
-    {"UNORM_INT16", IMAGE_UNORM_INT16},
-    {"SIGNED_INT8", IMAGE_SIGNED_INT8},
-    {"SIGNED_INT16", IMAGE_SIGNED_INT16},
-    {"SIGNED_INT32", IMAGE_SIGNED_INT32},
-    {"UNSIGNED_INT8", IMAGE_UNSIGNED_INT8},
-    {"UNSIGNED_INT16", IMAGE_UNSIGNED_INT16},
-    {"UNSIGNED_INT32", IMAGE_UNSIGNED_INT32},
-    {"HALF_FLOAT", IMAGE_HALF_FLOAT},
-    {"FLOAT", IMAGE_FLOAT},
+    {"SNORM_INT8", CL_SNORM_INT8},
+    {"SNORM_INT16", CL_SNORM_INT16},
+    {"UNORM_INT8", CL_UNORM_INT8},
+    {"UNORM_INT16", CL_UNORM_INT16},
+    {"SIGNED_INT8", CL_SIGNED_INT8},
+    {"SIGNED_INT16", CL_SIGNED_INT16},
+    {"SIGNED_INT32", CL_SIGNED_INT32},
+    {"UNSIGNED_INT8", CL_UNSIGNED_INT8},
+    {"UNSIGNED_INT16", CL_UNSIGNED_INT16},
+    {"UNSIGNED_INT32", CL_UNSIGNED_INT32},
+    {"HALF_FLOAT", CL_HALF_FLOAT},
+    {"FLOAT", CL_FLOAT},
     /* As GLSL ends a format's name, and as OpenCL C calls a colour. */
-    {"8", IMAGE_UNORM_INT8},
-    {"16", IMAGE_UNORM_INT16},
-    {"8I", IMAGE_SIGNED_INT8},
-    {"16I", IMAGE_SIGNED_INT16},
-    {"32I", IMAGE_SIGNED_INT32},
-    {"8UI", IMAGE_UNSIGNED_INT8},
-    {"16UI", IMAGE_UNSIGNED_INT16},
-    {"32UI", IMAGE_UNSIGNED_INT32},
-    {"16F", IMAGE_HALF_FLOAT},
-    {"32F", IMAGE_FLOAT},
-    {"FLOAT4", IMAGE_FLOAT},
-    {"INT", IMAGE_SIGNED_INT32},
-    {"INT4", IMAGE_SIGNED_INT32},
-    {"UINT", IMAGE_UNSIGNED_INT32},
-    {"UINT4", IMAGE_UNSIGNED_INT32},
+    {"8", CL_UNORM_INT8},
+    {"16", CL_UNORM_INT16},
+    {"8I", CL_SIGNED_INT8},
+    {"16I", CL_SIGNED_INT16},
+    {"32I", CL_SIGNED_INT32},
+    {"8UI", CL_UNSIGNED_INT8},
+    {"16UI", CL_UNSIGNED_INT16},
+    {"32UI", CL_UNSIGNED_INT32},
+    {"16F", CL_HALF_FLOAT},
+    {"32F", CL_FLOAT},
+    {"FLOAT4", CL_FLOAT},
+    {"INT", CL_SIGNED_INT32},
+    {"INT4", CL_SIGNED_INT32},
+    {"UINT", CL_UNSIGNED_INT32},
+    {"UINT4", CL_UNSIGNED_INT32},
     {NULL, 0}};
 
 static const named_constant SAMPLER_FLAGS[] = {
@@ -101,8 +101,8 @@ static bool take_format_word(const char *word, image_layout *image)
 
 static void read_format(line_reader *in, image_layout *image)
 {
-    image->order = IMAGE_RGBA;
-    image->format = IMAGE_FLOAT;
+    image->order = CL_RGBA;
+    image->format = CL_FLOAT;
     do {
         const char *start = in->at;
         const char *word = reader_name(in, "an image format, such as CL_RGBA CL_FLOAT");

@@ -87,10 +87,8 @@ static instruction access_at(lowering *self, image_operand image, uint32_t index
 static uint32_t format_suits(lowering *self, uint32_t image, value_type type, uint32_t mask)
 {
     uint32_t operands = mask < self->op->count ? self->op->words[mask] : 0;
-    int64_t first =
-        operands & SpvImageOperandsZeroExtendMask ? IMAGE_UNSIGNED_INT8 : IMAGE_SIGNED_INT8;
-    int64_t end =
-        operands & SpvImageOperandsSignExtendMask ? IMAGE_UNSIGNED_INT8 : IMAGE_HALF_FLOAT;
+    int64_t first = operands & SpvImageOperandsZeroExtendMask ? CL_UNSIGNED_INT8 : CL_SIGNED_INT8;
+    int64_t end = operands & SpvImageOperandsSignExtendMask ? CL_UNSIGNED_INT8 : CL_HALF_FLOAT;
     uint32_t format = ir_query(self->ir, QUERY_IMAGE_FORMAT, TYPE_I32, image);
     uint32_t is_among = ir_is_below(
         self->ir, ir_binary(self->ir, OP_SUBTRACT, TYPE_I64, format, ir_constant(self->ir, first)),
@@ -203,10 +201,10 @@ bool spirv_lower_image(lowering *self)
         lower_size(self);
         return true;
     case SpvOpImageQueryOrder:
-        lower_channels(self, QUERY_IMAGE_ORDER, IMAGE_R);
+        lower_channels(self, QUERY_IMAGE_ORDER, CL_R);
         return true;
     case SpvOpImageQueryFormat:
-        lower_channels(self, QUERY_IMAGE_FORMAT, IMAGE_SNORM_INT8);
+        lower_channels(self, QUERY_IMAGE_FORMAT, CL_SNORM_INT8);
         return true;
     default:
         return false;

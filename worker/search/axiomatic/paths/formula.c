@@ -28,15 +28,6 @@ static uint64_t splice_bits(splice how, uint32_t width, uint64_t a, uint64_t b)
 }
 
 /* The offset saturates, so that the pointer keeps its object. */
-static int64_t offset_pointer(int64_t pointer, int64_t index, int64_t stride)
-{
-    const int64_t limit = (1LL << (POINTER_OFFSET_BITS - 1)) - 1;
-    __int128 offset = pointer_offset(pointer) + (__int128)index * stride;
-    if (offset > limit || offset < -limit)
-        offset = offset > 0 ? limit : -limit;
-    return pointer_make(pointer_object(pointer), (int64_t)offset);
-}
-
 int64_t formula_apply(const formula *node, int64_t a, int64_t b, int64_t c)
 {
     int64_t result = 0;
@@ -52,7 +43,7 @@ int64_t formula_apply(const formula *node, int64_t a, int64_t b, int64_t c)
         result = (int64_t)splice_bits(splice_of(node), 8, (uint64_t)a, (uint64_t)b);
         return cell_narrow((cell){result, 0}, splice_of(node).size).bits;
     case FORMULA_OFFSET:
-        return offset_pointer(a, b, node->value);
+        return pointer_move(a, b, node->value);
     default:
         program_compute(node->op, node->type, a, b, &result);
         return result;

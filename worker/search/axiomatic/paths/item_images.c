@@ -1,37 +1,22 @@
 /* Image reads and writes, as plain accesses of pixels, with concrete coordinates and colours. */
 #include "worker/search/axiomatic/paths/item.h"
 
-#include <math.h>
-
-static uint32_t piece_size(const image_layout *image)
-{
-    return image->pixel_size < sizeof(int64_t) ? image->pixel_size : sizeof(int64_t);
-}
-
-static uint32_t dimensions_of(const program_object *object)
-{
-    if (object->type && object->type->kind == DATA_IMAGE)
-        return object->type->count;
-    return object->image.depth > 1 ? 3 : 2;
-}
-
 /* Returns the pixel's taint. */
-static uint32_t read_pixel(item_run *run, uint32_t object, int64_t offset, double colour[4])
+static uint32_t read_pixel(item_run *run, uint32_t object, int64_t offset, uint8_t *pixel)
 {
     const image_layout *image = &run->code->objects.items[object].image;
-    uint8_t pixel[IMAGE_MAX_PIXEL_SIZE] = {0};
     uint32_t taint = 0;
-    for (uint32_t at = 0; offset >= 0 && at < image->pixel_size; at += piece_size(image)) {
-        item_value piece = item_load(run, pointer_make(object, offset + at), piece_size(image));
+    for (uint32_t at = 0; offset >= 0 && at < image->pixel_size; at += image_piece_size(image)) {
+        item_value piece =
+            item_load(run, pointer_make(object, offset + at), image_piece_size(image));
         if (piece.formula)
-            item_use(run, &piece, FAULT_USE_IN_BRANCH, piece_size(image));
+            item_use(run, &piece, FAULT_USE_IN_BRANCH, image_piece_size(image));
         int64_t bits = item_settle(run, piece);
-        memcpy(pixel + at, &bits, piece_size(image));
+        memcpy(pixel + at, &bits, image_piece_size(image));
         taint = taint_join(taint, piece.taint);
     }
     if (offset >= 0 && item_has_unfenced_write(run, pointer_make(object, offset)))
         taint = taint_join(taint, taint_from(run->frame->step->origin));
-    image_decode(image, offset < 0 ? NULL : pixel, colour);
     return taint;
 }
 
@@ -39,27 +24,19 @@ static void read_image(item_run *run, uint32_t object, const int64_t place[3])
 {
     const instruction *step = run->frame->step;
     const program_object *whole = &run->code->objects.items[object];
-    bool is_exact = !number_is_float(step->operand_type);
-    double at[3];
-    for (int i = 0; i < 3; i++)
-        at[i] = is_exact ? (double)place[i] : number_real(place[i], step->operand_type);
     image_tap taps[IMAGE_MAX_TAPS];
-    uint32_t count = image_sample(&whole->image, dimensions_of(whole), at, is_exact,
-                                  (uint32_t)item_address(run, step->c), taps);
+    uint32_t count =
+        image_sample(whole, place, step->operand_type, (uint32_t)item_address(run, step->c), taps);
     double blend[4] = {0};
     /* The size and the format of a guessed image shape every colour, even that of its border. */
     uint32_t taint = whole->is_open ? MARK_OPEN : 0;
     for (uint32_t tap = 0; tap < count; tap++) {
-        double colour[4];
-        taint = taint_join(taint, read_pixel(run, object, taps[tap].offset, colour));
-        for (int i = 0; i < 4; i++)
-            blend[i] = tap ? blend[i] + taps[tap].weight * colour[i] : taps[tap].weight * colour[i];
+        uint8_t pixel[IMAGE_MAX_PIXEL_SIZE] = {0};
+        taint = taint_join(taint, read_pixel(run, object, taps[tap].offset, pixel));
+        image_blend(&whole->image, taps, tap, pixel, blend);
     }
     for (uint32_t i = 0; i < 4; i++) {
-        int64_t whole_number = fabs(blend[i]) < 0x1p62 ? (int64_t)blend[i] : 0;
-        int64_t bits = number_is_float(step->type)
-                           ? number_bits(blend[i], step->type)
-                           : number_wrap((uint64_t)whole_number, step->type);
+        int64_t bits = image_component_bits(blend[i], step->type);
         run->frame->registers[step->result + i] =
             (item_value){bits, taint_smear(taint, program_type_size(step->type)), 0};
     }
@@ -69,8 +46,6 @@ static void read_image(item_run *run, uint32_t object, const int64_t place[3])
 static uint32_t encode_colour(item_run *run, const image_layout *image, uint8_t *pixel)
 {
     const instruction *step = run->frame->step;
-    bool is_unsigned =
-        image->format >= IMAGE_UNSIGNED_INT8 && image->format <= IMAGE_UNSIGNED_INT32;
     double colour[4] = {0};
     uint32_t taint = 0;
     for (uint32_t i = 0; i < 4; i++) {
@@ -81,11 +56,7 @@ static uint32_t encode_colour(item_run *run, const image_layout *image, uint8_t 
         item_use(run, component, component->formula ? FAULT_USE_IN_BRANCH : FAULT_USE_IN_STORE,
                  program_type_size(step->type));
         taint = taint_join(taint, component->taint);
-        int64_t bits = item_settle(run, *component);
-        if (number_is_float(step->type))
-            colour[i] = number_real(bits, step->type);
-        else
-            colour[i] = is_unsigned ? (double)number_unsigned(bits, step->type) : (double)bits;
+        colour[i] = image_component_value(image, item_settle(run, *component), step->type);
     }
     image_encode(image, colour, pixel);
     return taint;
@@ -95,14 +66,8 @@ static void write_image(item_run *run, uint32_t object, const int64_t place[3])
 {
     const program_object *whole = &run->code->objects.items[object];
     const image_layout *image = &whole->image;
-    const uint32_t lengths[3] = {image->width, image->height, image->depth};
     uint64_t offset = 0;
-    bool is_inside = true;
-    for (int i = 2; i >= 0; i--) {
-        is_inside &= (uint64_t)place[i] < lengths[i];
-        offset = offset * lengths[i] + (uint64_t)place[i];
-    }
-    offset *= image->pixel_size;
+    bool is_inside = image_locate(image, place, &offset);
     if (!is_inside && !whole->is_unbounded)
         item_add_note(run,
                       (path_note){.fault = {FAULT_OUTSIDE_OBJECT, NO_INDEX, object,
@@ -112,10 +77,11 @@ static void write_image(item_run *run, uint32_t object, const int64_t place[3])
         item_use(run, &(item_value){.taint = MARK_OPEN}, FAULT_USE_IN_ADDRESS, 0);
     uint8_t pixel[IMAGE_MAX_PIXEL_SIZE] = {0};
     uint32_t taint = is_inside ? encode_colour(run, image, pixel) : 0;
-    for (uint32_t at = 0; is_inside && at < image->pixel_size; at += piece_size(image)) {
-        item_value piece = {.taint = taint_smear(taint, piece_size(image))};
-        memcpy(&piece.bits, pixel + at, piece_size(image));
-        item_store(run, pointer_make(object, (int64_t)(offset + at)), piece_size(image), piece);
+    for (uint32_t at = 0; is_inside && at < image->pixel_size; at += image_piece_size(image)) {
+        item_value piece = {.taint = taint_smear(taint, image_piece_size(image))};
+        memcpy(&piece.bits, pixel + at, image_piece_size(image));
+        item_store(run, pointer_make(object, (int64_t)(offset + at)), image_piece_size(image),
+                   piece);
     }
 }
 

@@ -6,17 +6,6 @@
 #include "worker/ir/spinloop.h"
 #include "worker/search/axiomatic/paths/item.h"
 
-static const register_list *live_at(live_sets *sets, uint32_t block, const bool *none, arena *mem)
-{
-    const flow_block *header = &sets->graph->blocks[block];
-    live_sets_seek_end(sets, block);
-    for (uint32_t at = header->end; at-- > header->first;) {
-        live_sets_drop_results(sets, &sets->function->code[at]);
-        live_sets_add_operands(sets, &sets->function->code[at]);
-    }
-    return live_sets_list(sets, none, mem);
-}
-
 static bool find_loops(item_flow *flow, const program_function *function, const kernel_chart *chart)
 {
     arena *mem = chart->mem;
@@ -32,7 +21,8 @@ static bool find_loops(item_flow *flow, const program_function *function, const 
     for (uint32_t loop = 0; loop < flow->graph.loops.count; loop++) {
         uint32_t header = flow->graph.loops.items[loop].header;
         flow->loop_at[flow->graph.blocks[header].first] = loop;
-        flow->live[loop] = live_at(&sets, header, none, mem);
+        live_sets_seek_start(&sets, header);
+        flow->live[loop] = live_sets_list(&sets, none, mem);
         if (!flow->live[loop])
             return false;
     }
