@@ -1,14 +1,7 @@
 /* Arithmetic, comparisons and conversions, lane by lane. */
-#include "worker/front/spirv/checks.h"
-#include "worker/ir/scalar.h"
+#include "worker/front/spirv/private.h"
 
-typedef struct {
-    SpvOp code;
-    opcode op;
-    bool is_swapped;
-} native_operation;
-
-static const native_operation natives[] = {
+const spirv_native spirv_natives[] = {
     {SpvOpIAdd, OP_ADD},
     {SpvOpISub, OP_SUBTRACT},
     {SpvOpIMul, OP_MULTIPLY},
@@ -25,18 +18,14 @@ static const native_operation natives[] = {
     {SpvOpSLessThanEqual, OP_LESS_EQUAL},
     {SpvOpSGreaterThan, OP_LESS, true},
     {SpvOpSGreaterThanEqual, OP_LESS_EQUAL, true},
+    {SpvOpNop},
 };
 
-bool spirv_native_of(SpvOp code, opcode *op, bool *is_swapped)
+const spirv_native *spirv_find_native(const spirv_native *table, SpvOp code)
 {
-    for (size_t i = 0; i < sizeof natives / sizeof *natives; i++) {
-        if (natives[i].code == code) {
-            *op = natives[i].op;
-            *is_swapped = natives[i].is_swapped;
-            return true;
-        }
-    }
-    return false;
+    while (table->code != SpvOpNop && table->code != code)
+        table++;
+    return table->code == SpvOpNop ? NULL : table;
 }
 
 value_type spirv_integer_like(value_type type)
@@ -45,7 +34,7 @@ value_type spirv_integer_like(value_type type)
     return size == 1 ? TYPE_I8 : size == 2 ? TYPE_I16 : size == 4 ? TYPE_I32 : TYPE_I64;
 }
 
-static void lower_native(lowering *self, const native_operation *native)
+static void lower_native(lowering *self, const spirv_native *native)
 {
     spirv_value a = spirv_operand(self, native->is_swapped ? 4 : 3);
     spirv_value b = spirv_operand_like(self, native->is_swapped ? 3 : 4, a.type);
@@ -157,7 +146,7 @@ static bool lower_success_test(lowering *self)
     uint32_t wrote = spirv_local(self, exchange->result)->wrote;
     spirv_give(self, self->op->code == SpvOpIEqual
                          ? wrote
-                         : ir_binary(self->ir, OP_XOR, TYPE_I8, wrote, ir_constant(self->ir, 1)));
+                         : ir_binary_with(self->ir, OP_XOR, TYPE_I8, wrote, 1));
     return true;
 }
 
@@ -199,9 +188,9 @@ bool spirv_lower_arithmetic(lowering *self)
     const spirv_op *op = self->op;
     if (lower_special(self))
         return true;
-    native_operation native;
-    if (spirv_native_of(op->code, &native.op, &native.is_swapped)) {
-        lower_native(self, &native);
+    const spirv_native *native = spirv_find_native(spirv_natives, op->code);
+    if (native) {
+        lower_native(self, native);
         return true;
     }
     if (!op->type || !scalar_supports(op->code))

@@ -1,6 +1,6 @@
 /* Atomics, fences and barriers. The bytecode fixes their orders, scopes and regions, so one that
  * is only known at run time becomes a branch over all that it can be. */
-#include "worker/front/spirv/checks.h"
+#include "worker/front/spirv/private.h"
 
 #include <stddef.h>
 
@@ -98,12 +98,9 @@ static void branch_on(lowering *self, instruction step, const setting *open)
         if (!row->mask)
             break;
         uint32_t next = ir_label(self->ir);
-        uint32_t masked = ir_binary(self->ir, OP_AND, TYPE_I32, operand,
-                                    ir_constant(self->ir, (int32_t)row->mask));
-        ir_jump_if_zero(
-            self->ir,
-            ir_binary(self->ir, OP_EQUAL, TYPE_I32, masked, ir_constant(self->ir, row->bits)),
-            next);
+        uint32_t masked = ir_binary_with(self->ir, OP_AND, TYPE_I32, operand, (int32_t)row->mask);
+        ir_jump_if_zero(self->ir, ir_binary_with(self->ir, OP_EQUAL, TYPE_I32, masked, row->bits),
+                        next);
         emit_settled(self, step, open + 1);
         ir_jump(self->ir, done);
         ir_place_label(self->ir, next);
@@ -249,7 +246,7 @@ static void lower_compare_exchange(lowering *self)
 static void lower_test_and_set(lowering *self)
 {
     uint32_t old = access(self, OP_UPDATE, OP_MOVE, TYPE_I32, ir_constant(self->ir, 1));
-    spirv_give(self, ir_binary(self->ir, OP_NOT_EQUAL, TYPE_I32, old, ir_constant(self->ir, 0)));
+    spirv_give(self, ir_binary_with(self->ir, OP_NOT_EQUAL, TYPE_I32, old, 0));
 }
 
 static void lower_fence(lowering *self)
@@ -269,24 +266,25 @@ static void lower_barrier(lowering *self)
 
 static bool lower_plain_update(lowering *self)
 {
-    static const struct {
-        SpvOp code;
-        opcode update;
-    } updates[] = {
-        {SpvOpAtomicExchange, OP_MOVE},     {SpvOpAtomicIAdd, OP_ADD},
-        {SpvOpAtomicSMin, OP_MIN},          {SpvOpAtomicSMax, OP_MAX},
-        {SpvOpAtomicUMin, OP_UNSIGNED_MIN}, {SpvOpAtomicUMax, OP_UNSIGNED_MAX},
-        {SpvOpAtomicAnd, OP_AND},           {SpvOpAtomicOr, OP_OR},
-        {SpvOpAtomicXor, OP_XOR},           {SpvOpAtomicFAddEXT, OP_ADD},
-        {SpvOpAtomicFMinEXT, OP_MIN},       {SpvOpAtomicFMaxEXT, OP_MAX},
+    static const spirv_native updates[] = {
+        {SpvOpAtomicExchange, OP_MOVE},
+        {SpvOpAtomicIAdd, OP_ADD},
+        {SpvOpAtomicSMin, OP_MIN},
+        {SpvOpAtomicSMax, OP_MAX},
+        {SpvOpAtomicUMin, OP_UNSIGNED_MIN},
+        {SpvOpAtomicUMax, OP_UNSIGNED_MAX},
+        {SpvOpAtomicAnd, OP_AND},
+        {SpvOpAtomicOr, OP_OR},
+        {SpvOpAtomicXor, OP_XOR},
+        {SpvOpAtomicFAddEXT, OP_ADD},
+        {SpvOpAtomicFMinEXT, OP_MIN},
+        {SpvOpAtomicFMaxEXT, OP_MAX},
+        {SpvOpNop},
     };
-    for (size_t i = 0; i < sizeof updates / sizeof *updates; i++) {
-        if (updates[i].code == self->op->code) {
-            lower_update(self, updates[i].update, spirv_scalar(self, 6));
-            return true;
-        }
-    }
-    return false;
+    const spirv_native *found = spirv_find_native(updates, self->op->code);
+    if (found)
+        lower_update(self, found->op, spirv_scalar(self, 6));
+    return found != NULL;
 }
 
 bool spirv_lower_atomic(lowering *self)

@@ -1,5 +1,5 @@
 /* Taking vectors, structs and arrays apart and putting them together. */
-#include "worker/front/spirv/checks.h"
+#include "worker/front/spirv/private.h"
 
 #include <string.h>
 
@@ -66,17 +66,13 @@ static void lower_shuffle(lowering *self)
     }
 }
 
-static uint32_t is_lane(lowering *self, uint32_t index, uint32_t lane)
-{
-    return ir_binary(self->ir, OP_EQUAL, TYPE_I64, index, ir_constant(self->ir, lane));
-}
-
 uint32_t spirv_pick(lowering *self, spirv_value from, uint32_t index)
 {
     uint32_t picked = spirv_at(self, from, 0);
     for (uint32_t i = 1; i < from.count; i++)
-        picked = ir_select(self->ir, from.type->scalar, is_lane(self, index, i), from.registers[i],
-                           picked);
+        picked = ir_select(self->ir, from.type->scalar,
+                           ir_binary_with(self->ir, OP_EQUAL, TYPE_I64, index, i),
+                           from.registers[i], picked);
     return picked;
 }
 
@@ -98,7 +94,8 @@ static void lower_dynamic_insert(lowering *self)
     spirv_value result = spirv_result(self);
     spirv_check_component(self, index, result.count, true);
     for (uint32_t i = 0; i < result.count; i++) {
-        result.registers[i] = ir_select(self->ir, result.type->scalar, is_lane(self, index, i),
+        result.registers[i] = ir_select(self->ir, result.type->scalar,
+                                        ir_binary_with(self->ir, OP_EQUAL, TYPE_I64, index, i),
                                         component, spirv_at(self, old, i));
         ir_latest(self->ir)->only_if_used = true;
     }

@@ -1,22 +1,24 @@
 /* The values of constants. A specialisation constant has its default, unless it was given one. */
-#include "worker/front/spirv/checks.h"
+#include "worker/front/spirv/private.h"
 #include "worker/ir/image.h"
-#include "worker/ir/scalar.h"
 
 #include <string.h>
 
 enum { SPEC_OPERANDS = 4 };
 
-int64_t spirv_sign_extend(uint64_t bits, value_type type)
-{
-    unsigned spare = 64 - 8 * program_type_size(type);
-    return (int64_t)(bits << spare) >> spare;
-}
-
 bool spirv_is_chain(SpvOp code)
 {
-    return code == SpvOpAccessChain || code == SpvOpInBoundsAccessChain ||
-           code == SpvOpPtrAccessChain || code == SpvOpInBoundsPtrAccessChain;
+    return code == SpvOpAccessChain || code == SpvOpInBoundsAccessChain || spirv_chain_steps(code);
+}
+
+bool spirv_chain_steps(SpvOp code)
+{
+    return code == SpvOpPtrAccessChain || code == SpvOpInBoundsPtrAccessChain;
+}
+
+bool spirv_derives_pointer(SpvOp code)
+{
+    return spirv_is_chain(code) || spirv_is_pointer_cast(code);
 }
 
 bool spirv_is_pointer_cast(SpvOp code)
@@ -46,7 +48,7 @@ bool spirv_chain_offset(lowering *self, const spirv_op *op, uint32_t base, int64
     SpvOp code = op->words[0] & SpvOpCodeMask;
     if (code == SpvOpSpecConstantOp)
         code = op->words[base - 1];
-    bool steps_first = code == SpvOpPtrAccessChain || code == SpvOpInBoundsPtrAccessChain;
+    bool steps_first = spirv_chain_steps(code);
     uint64_t bytes = 0;
     for (uint32_t i = base + 1; i < op->count; i++) {
         if (!spirv_is_defined_constant(self, op->words[i]))
@@ -103,12 +105,10 @@ static int64_t spec_arithmetic(lowering *self, const spirv_op *op, SpvOp code, v
     if ((code == SpvOpLogicalAnd && !a) || (code == SpvOpLogicalOr && a))
         return a;
     int64_t b = op->count > SPEC_OPERANDS + 1 ? spec_operand(self, op, 1) : a;
-    opcode native = OP_MOVE;
-    bool is_swapped = false;
+    const spirv_native *native = spirv_find_native(spirv_natives, code);
     int64_t result = 0;
-    if (spirv_native_of(code, &native, &is_swapped) &&
-        program_compute(native, spirv_integer_like(type), is_swapped ? b : a, is_swapped ? a : b,
-                        &result))
+    if (native && program_compute(native->op, spirv_integer_like(type), native->is_swapped ? b : a,
+                                  native->is_swapped ? a : b, &result))
         return result;
     if (!scalar_supports(code))
         spirv_unsupported(self, &(spirv_op){.code = code});

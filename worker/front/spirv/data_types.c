@@ -5,7 +5,7 @@
 
 enum { VARIABLE_TYPE = 1, COMPOSITE_SIZE = 7, FIRST_MEMBER = 9, MEMBER_OFFSET = 6, ENUM_SIZE = 6 };
 
-static data_type *keep(lowering *self, data_type type)
+static data_type *copy_type(lowering *self, data_type type)
 {
     return ir_allocated(self->ir, arena_copy(self->mem, &type, 1, sizeof type));
 }
@@ -60,7 +60,7 @@ static const data_type *plain_data(lowering *self, const spirv_type *type)
         data.kind = DATA_SAMPLER;
     }
     self->depth--;
-    return entry->data = keep(self, data);
+    return entry->data = copy_type(self, data);
 }
 
 /* From here on, NULL means that the debug information does not tell. */
@@ -69,8 +69,8 @@ static const data_type *declared_data(lowering *self, const spirv_op *debug);
 /* -1 if the operand is no count. */
 static int64_t declared_number(lowering *self, const spirv_op *debug, uint32_t operand)
 {
-    uint32_t id = spirv_debug_word(debug, operand);
-    const spirv_op *op = id < self->bound && self->ids[id] ? self->ids[id]->op : NULL;
+    const spirv_id *entry = spirv_known(self, spirv_debug_word(debug, operand));
+    const spirv_op *op = entry ? entry->op : NULL;
     if (!op || op->code != SpvOpConstant || op->count < 4 || (op->count > 4 && op->words[4]))
         return -1;
     return op->words[3];
@@ -94,7 +94,7 @@ static const data_type *declared_number_type(lowering *self, int64_t bits, uint3
         data.scalar = is_float ? TYPE_F64 : TYPE_I64;
     else
         return NULL;
-    return keep(self, data);
+    return copy_type(self, data);
 }
 
 static const data_type *row_of(lowering *self, const data_type *element, int64_t count,
@@ -104,13 +104,13 @@ static const data_type *row_of(lowering *self, const data_type *element, int64_t
         (is_vector && (element->kind != DATA_SCALAR || !count || count > SPIRV_MAX_COMPONENTS)))
         return NULL;
     uint64_t room = is_vector && count == 3 ? 4 : (uint64_t)count;
-    return keep(self, (data_type){.kind = is_vector ? DATA_VECTOR : DATA_ARRAY,
-                                  .size = room * element->size,
-                                  .scalar = element->scalar,
-                                  .is_unsigned = element->is_unsigned,
-                                  .is_atomic = element->is_atomic,
-                                  .count = (uint32_t)count,
-                                  .element = element});
+    return copy_type(self, (data_type){.kind = is_vector ? DATA_VECTOR : DATA_ARRAY,
+                                       .size = room * element->size,
+                                       .scalar = element->scalar,
+                                       .is_unsigned = element->is_unsigned,
+                                       .is_atomic = element->is_atomic,
+                                       .count = (uint32_t)count,
+                                       .element = element});
 }
 
 /* The counts may be followed by as many lower bounds, which OpenCL C does not have. */
@@ -148,7 +148,7 @@ static const data_type *declared_struct(lowering *self, const spirv_op *debug)
         members[i] = (data_member){spirv_debug_name(self, member), (uint64_t)offset / 8, type};
     }
     data.members = members;
-    return keep(self, data);
+    return copy_type(self, data);
 }
 
 static const data_type *declared_qualified(lowering *self, const spirv_op *debug)
@@ -156,7 +156,7 @@ static const data_type *declared_qualified(lowering *self, const spirv_op *debug
     const data_type *base = declared_data(self, spirv_debug_link(self, debug, 0));
     if (!base || spirv_debug_word(debug, 1) != OpenCLDebugInfo100AtomicType)
         return base;
-    data_type *atomic = keep(self, *base);
+    data_type *atomic = copy_type(self, *base);
     atomic->is_atomic = true;
     return atomic;
 }
@@ -171,10 +171,11 @@ static const data_type *build_declared(lowering *self, const spirv_op *debug)
         return declared_number_type(self, declared_number(self, debug, ENUM_SIZE),
                                     OpenCLDebugInfo100Signed);
     case OpenCLDebugInfo100DebugTypePointer:
-        return keep(self, (data_type){.kind = DATA_POINTER,
-                                      .size = program_type_size(TYPE_POINTER),
-                                      .scalar = TYPE_POINTER,
-                                      .space = spirv_space(spirv_debug_word(debug, 1) & 0xff)});
+        return copy_type(self,
+                         (data_type){.kind = DATA_POINTER,
+                                     .size = program_type_size(TYPE_POINTER),
+                                     .scalar = TYPE_POINTER,
+                                     .space = spirv_space(spirv_debug_word(debug, 1) & 0xff)});
     case OpenCLDebugInfo100DebugTypeQualifier:
         return declared_qualified(self, debug);
     case OpenCLDebugInfo100DebugTypedef:
@@ -268,7 +269,7 @@ const data_type *spirv_parameter_data(lowering *self, const spirv_op *parameter)
     if (type->kind == SpvOpTypeStruct || type->kind == SpvOpTypeArray)
         spirv_fail(self, ERROR_UNSUPPORTED, "a kernel's struct parameter must be a ByVal pointer");
     if (type->kind != SpvOpTypePointer) {
-        data_type *data = keep(self, *best_data(self, debug, type));
+        data_type *data = copy_type(self, *best_data(self, debug, type));
         data->is_unsigned |= decorated.is_unsigned;
         return data;
     }
@@ -279,7 +280,7 @@ const data_type *spirv_parameter_data(lowering *self, const spirv_op *parameter)
     if (pointee->kind == SpvOpTypeInt && pointee->size == 1 && !self->binary->from_source &&
         !declared_data(self, debug))
         pointee = type_cast_to(self, parameter, pointee);
-    data_type *pointer = keep(self, *plain_data(self, type));
+    data_type *pointer = copy_type(self, *plain_data(self, type));
     pointer->element = pointee->size ? best_data(self, debug, pointee) : NULL;
     return pointer;
 }

@@ -13,15 +13,10 @@ enum {
     FUNCTION_OPERAND = 9,
 };
 
-static spirv_id *known(const lowering *self, uint32_t id)
-{
-    return id < self->bound && self->ids[id] && self->ids[id]->op ? self->ids[id] : NULL;
-}
-
 static const char *set_name(const lowering *self, const spirv_op *op)
 {
     bool is_extended = op->code == SpvOpExtInst && op->count >= DEBUG_OPERANDS;
-    const spirv_id *set = is_extended ? known(self, op->words[3]) : NULL;
+    const spirv_id *set = is_extended ? spirv_known(self, op->words[3]) : NULL;
     return set && set->op->code == SpvOpExtInstImport ? set->name : "";
 }
 
@@ -45,13 +40,13 @@ uint32_t spirv_debug_word(const spirv_op *op, uint32_t operand)
 
 const spirv_op *spirv_debug_link(lowering *self, const spirv_op *op, uint32_t operand)
 {
-    const spirv_id *entry = known(self, spirv_debug_word(op, operand));
+    const spirv_id *entry = spirv_known(self, spirv_debug_word(op, operand));
     return entry && is_readable(self, entry->op) ? entry->op : NULL;
 }
 
 const char *spirv_debug_name(lowering *self, const spirv_op *op)
 {
-    const spirv_id *entry = known(self, spirv_debug_word(op, NAME_OPERAND));
+    const spirv_id *entry = spirv_known(self, spirv_debug_word(op, NAME_OPERAND));
     return entry && entry->op->code == SpvOpString && entry->name[0] ? entry->name : NULL;
 }
 
@@ -61,7 +56,7 @@ uint32_t spirv_declared_variable(lowering *self, const spirv_op *op)
         return 0;
     /* A parameter is declared after it has been given its value. */
     const spirv_op *local = spirv_debug_link(self, op, 0);
-    const spirv_id *variable = known(self, spirv_debug_word(op, 1));
+    const spirv_id *variable = spirv_known(self, spirv_debug_word(op, 1));
     if (!local || spirv_debug_word(local, ARGUMENT_NUMBER_OPERAND) || !variable ||
         variable->op->code != SpvOpVariable)
         return 0;
@@ -70,7 +65,7 @@ uint32_t spirv_declared_variable(lowering *self, const spirv_op *op)
 
 static void describe(lowering *self, uint32_t id, const spirv_op *debug)
 {
-    spirv_id *entry = known(self, id);
+    spirv_id *entry = spirv_known(self, id);
     if (entry && !entry->debug)
         entry->debug = debug;
 }
@@ -81,7 +76,7 @@ static void describe_parameter(lowering *self, const spirv_op *local)
     const spirv_op *parent = spirv_debug_link(self, local, PARENT_OPERAND);
     if (!number || !parent || spirv_debug_kind(parent) != OpenCLDebugInfo100DebugFunction)
         return;
-    const spirv_id *function = known(self, spirv_debug_word(parent, FUNCTION_OPERAND));
+    const spirv_id *function = spirv_known(self, spirv_debug_word(parent, FUNCTION_OPERAND));
     if (!function || function->op->code != SpvOpFunction)
         return;
     const spirv_op *end = self->ops.items + self->ops.count;
@@ -158,7 +153,7 @@ ir_place spirv_function_place(lowering *self, const spirv_op *function)
 {
     const spirv_op *debug = spirv_entry(self, function->result)->debug;
     const spirv_op *source = debug ? spirv_debug_link(self, debug, SOURCE_OPERAND) : NULL;
-    if (!source || !known(self, spirv_debug_word(source, 0)))
+    if (!source || !spirv_known(self, spirv_debug_word(source, 0)))
         return function->place;
     return (ir_place){.line = spirv_debug_word(debug, LINE_OPERAND),
                       .file = spirv_file(self, spirv_debug_word(source, 0))};

@@ -1,6 +1,5 @@
 /* How lowering fails, and where it resumes. */
 #include "worker/front/spirv/private.h"
-#include "worker/ir/scalar.h"
 
 #include <stdarg.h>
 #include <stdio.h>

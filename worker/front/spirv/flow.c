@@ -1,5 +1,5 @@
 /* Lowers one function: its parameters, blocks, branches and calls. */
-#include "worker/front/spirv/checks.h"
+#include "worker/front/spirv/private.h"
 
 uint32_t spirv_function_index(lowering *self, const spirv_op *function)
 {
@@ -155,8 +155,8 @@ static void lower_case(lowering *self, uint32_t selector, value_type type, int64
                        uint32_t block)
 {
     bool has_phis = first_of(self, block)->code == SpvOpPhi;
-    uint32_t test = ir_binary(self->ir, has_phis ? OP_EQUAL : OP_NOT_EQUAL, type, selector,
-                              ir_constant(self->ir, number));
+    uint32_t test =
+        ir_binary_with(self->ir, has_phis ? OP_EQUAL : OP_NOT_EQUAL, type, selector, number);
     uint32_t target = has_phis ? ir_label(self->ir) : block;
     ir_jump_if_zero(self->ir, test, target);
     if (has_phis) {

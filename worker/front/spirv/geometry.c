@@ -1,6 +1,5 @@
 /* The geometric functions, spelt out in scalars. */
 #include "worker/front/spirv/private.h"
-#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 

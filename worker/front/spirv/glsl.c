@@ -1,6 +1,5 @@
 /* The instructions of GLSL.std.450, most of which OpenCL.std has under another number. */
 #include "worker/front/spirv/private.h"
-#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
 #include <spirv/unified1/OpenCL.std.h>
@@ -79,8 +78,8 @@ static uint32_t on_integer(lowering *self, uint32_t function, value_type type, u
         value = ir_binary(self->ir, function == GLSLstd450FindILsb ? OP_AND : OP_XOR, type, value,
                           opposite);
     uint32_t leading = ir_function(self->ir, SCALAR_OPENCL + OpenCLstd_Clz, type, value, value);
-    return ir_binary(self->ir, OP_SUBTRACT, type,
-                     ir_constant(self->ir, 8L * program_type_size(type) - 1), leading);
+    return ir_binary(self->ir, OP_SUBTRACT, type, ir_constant(self->ir, number_width(type) - 1),
+                     leading);
 }
 
 bool spirv_lower_glsl(lowering *self, uint32_t function)

@@ -1,5 +1,5 @@
 /* What a work-group or sub-group does together: collectives and asynchronous copies. */
-#include "worker/front/spirv/checks.h"
+#include "worker/front/spirv/private.h"
 
 static void collect(lowering *self, instruction step, uint32_t value_word)
 {
@@ -35,22 +35,21 @@ static collective_kind kind_of_operation(lowering *self)
 
 static bool lower_reduction(lowering *self)
 {
-    static const struct {
-        SpvOp code;
-        opcode update;
-    } reductions[] = {
-        {SpvOpGroupIAdd, OP_ADD},          {SpvOpGroupFAdd, OP_ADD},
-        {SpvOpGroupSMin, OP_MIN},          {SpvOpGroupSMax, OP_MAX},
-        {SpvOpGroupFMin, OP_MIN},          {SpvOpGroupFMax, OP_MAX},
-        {SpvOpGroupUMin, OP_UNSIGNED_MIN}, {SpvOpGroupUMax, OP_UNSIGNED_MAX},
+    static const spirv_native reductions[] = {
+        {SpvOpGroupIAdd, OP_ADD},
+        {SpvOpGroupFAdd, OP_ADD},
+        {SpvOpGroupSMin, OP_MIN},
+        {SpvOpGroupSMax, OP_MAX},
+        {SpvOpGroupFMin, OP_MIN},
+        {SpvOpGroupFMax, OP_MAX},
+        {SpvOpGroupUMin, OP_UNSIGNED_MIN},
+        {SpvOpGroupUMax, OP_UNSIGNED_MAX},
+        {SpvOpNop},
     };
-    for (size_t i = 0; i < sizeof reductions / sizeof *reductions; i++) {
-        if (reductions[i].code == self->op->code) {
-            combine(self, reductions[i].update, kind_of_operation(self), 5);
-            return true;
-        }
-    }
-    return false;
+    const spirv_native *found = spirv_find_native(reductions, self->op->code);
+    if (found)
+        combine(self, found->op, kind_of_operation(self), 5);
+    return found != NULL;
 }
 
 static uint32_t local_size(lowering *self, uint32_t dimension)

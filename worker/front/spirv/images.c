@@ -1,8 +1,6 @@
 /* Reads, writes and queries of images. An array's layer is always the third coordinate. */
-#include "worker/front/spirv/checks.h"
+#include "worker/front/spirv/private.h"
 #include "worker/ir/image.h"
-#include "worker/ir/number.h"
-#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 
@@ -54,8 +52,8 @@ static uint32_t slice_coordinate(lowering *self, image_operand image, work_item_
     index = ir_function(self->ir, SCALAR_OPENCL + OpenCLstd_SMax, TYPE_I32, index, zero);
     if (type != TYPE_F32)
         return index;
-    uint32_t is_normalized = ir_binary(self->ir, OP_AND, TYPE_I32, image.sampler,
-                                       ir_constant(self->ir, SAMPLER_NORMALIZED_COORDS));
+    uint32_t is_normalized =
+        ir_binary_with(self->ir, OP_AND, TYPE_I32, image.sampler, SAMPLER_NORMALIZED_COORDS);
     uint32_t scale = as_float(self, type, ir_select(self->ir, TYPE_I32, is_normalized, count, one));
     uint32_t centre = ir_function(self->ir, SpvOpFAdd, type, as_float(self, type, index),
                                   ir_constant(self->ir, FLOAT_HALF_BITS));
@@ -90,16 +88,15 @@ static uint32_t format_suits(lowering *self, uint32_t image, value_type type, ui
     int64_t first = operands & SpvImageOperandsZeroExtendMask ? CL_UNSIGNED_INT8 : CL_SIGNED_INT8;
     int64_t end = operands & SpvImageOperandsSignExtendMask ? CL_UNSIGNED_INT8 : CL_HALF_FLOAT;
     uint32_t format = ir_query(self->ir, QUERY_IMAGE_FORMAT, TYPE_I32, image);
-    uint32_t is_among = ir_is_below(
-        self->ir, ir_binary(self->ir, OP_SUBTRACT, TYPE_I64, format, ir_constant(self->ir, first)),
-        ir_constant(self->ir, end - first));
-    return ir_binary(self->ir, OP_XOR, TYPE_I8, is_among,
-                     ir_constant(self->ir, number_is_float(type)));
+    uint32_t is_among =
+        ir_is_below(self->ir, ir_binary_with(self->ir, OP_SUBTRACT, TYPE_I64, format, first),
+                    ir_constant(self->ir, end - first));
+    return ir_binary_with(self->ir, OP_XOR, TYPE_I8, is_among, number_is_float(type));
 }
 
 static uint32_t flags_of(lowering *self, uint32_t sampler, int64_t flags)
 {
-    return ir_binary(self->ir, OP_AND, TYPE_I32, sampler, ir_constant(self->ir, flags));
+    return ir_binary_with(self->ir, OP_AND, TYPE_I32, sampler, flags);
 }
 
 static uint32_t sampler_suits(lowering *self, const instruction *read)
@@ -111,8 +108,8 @@ static uint32_t sampler_suits(lowering *self, const instruction *read)
                                          ir_constant(self->ir, SAMPLER_ADDRESS_REPEAT));
     uint32_t addresses = ir_binary(self->ir, OP_OR, TYPE_I8, never_repeats,
                                    flags_of(self, read->c, SAMPLER_NORMALIZED_COORDS));
-    uint32_t is_allowed = ir_binary(self->ir, OP_EQUAL, TYPE_I32, flags_of(self, read->c, banned),
-                                    ir_constant(self->ir, 0));
+    uint32_t is_allowed =
+        ir_binary_with(self->ir, OP_EQUAL, TYPE_I32, flags_of(self, read->c, banned), 0);
     return ir_binary(self->ir, OP_AND, TYPE_I8, addresses, is_allowed);
 }
 
@@ -179,8 +176,7 @@ static void lower_size(lowering *self)
 static void lower_channels(lowering *self, work_item_query query, int64_t first)
 {
     uint32_t number = ir_query(self->ir, query, TYPE_I32, image_at(self, 3).pointer);
-    spirv_give(self,
-               ir_binary(self->ir, OP_SUBTRACT, TYPE_I32, number, ir_constant(self->ir, first)));
+    spirv_give(self, ir_binary_with(self->ir, OP_SUBTRACT, TYPE_I32, number, first));
 }
 
 bool spirv_lower_image(lowering *self)

@@ -1,6 +1,5 @@
 /* Calls of functions that the module does not define: LLVM's intrinsics, and printf. */
 #include "worker/front/spirv/private.h"
-#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 #include <string.h>

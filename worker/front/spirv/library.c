@@ -1,6 +1,5 @@
 /* The instructions of OpenCL.std. */
-#include "worker/front/spirv/checks.h"
-#include "worker/ir/scalar.h"
+#include "worker/front/spirv/private.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 #include <string.h>
@@ -30,7 +29,7 @@ static void lower_select(lowering *self)
     for (uint32_t i = 0; i < result.count; i++) {
         uint32_t test = spirv_at(self, tests, i);
         if (result.count > 1)
-            test = ir_binary(self->ir, OP_LESS, TYPE_I64, test, ir_constant(self->ir, 0));
+            test = ir_binary_with(self->ir, OP_LESS, TYPE_I64, test, 0);
         result.registers[i] = ir_select(self->ir, result.type->scalar, test, spirv_at(self, yes, i),
                                         spirv_at(self, no, i));
     }
@@ -43,7 +42,7 @@ static void lower_bitselect(lowering *self)
     value_type type = spirv_integer_like(result.type->scalar);
     for (uint32_t i = 0; i < result.count; i++) {
         uint32_t bits = spirv_at(self, mask, i);
-        uint32_t others = ir_binary(self->ir, OP_XOR, type, bits, ir_constant(self->ir, -1));
+        uint32_t others = ir_binary_with(self->ir, OP_XOR, type, bits, -1);
         uint32_t kept = ir_binary(self->ir, OP_AND, type, spirv_at(self, no, i), others);
         uint32_t taken = ir_binary(self->ir, OP_AND, type, spirv_at(self, yes, i), bits);
         result.registers[i] = ir_binary(self->ir, OP_OR, type, kept, taken);
@@ -60,8 +59,8 @@ static void lower_shuffle(lowering *self, uint32_t sources)
     memcpy(all.registers, first.registers, first.count * sizeof *all.registers);
     memcpy(all.registers + first.count, last.registers, first.count * sizeof *all.registers);
     for (uint32_t i = 0; i < result.count; i++) {
-        uint32_t index = ir_binary(self->ir, OP_AND, TYPE_I64, spirv_at(self, mask, i),
-                                   ir_constant(self->ir, (int64_t)all.count - 1));
+        uint32_t index = ir_binary_with(self->ir, OP_AND, TYPE_I64, spirv_at(self, mask, i),
+                                        (int64_t)all.count - 1);
         result.registers[i] = spirv_pick(self, all, index);
     }
 }

@@ -1,5 +1,5 @@
 /* Plain loads, stores and copies. */
-#include "worker/front/spirv/checks.h"
+#include "worker/front/spirv/private.h"
 
 #include <string.h>
 
@@ -187,8 +187,7 @@ static bool writes_back_expected(lowering *self)
 static void store_if_failed(lowering *self, spirv_value value)
 {
     uint32_t wrote = spirv_local(self, self->op->words[2])->wrote, done = ir_label(self->ir);
-    ir_jump_if_zero(self->ir, ir_binary(self->ir, OP_XOR, TYPE_I8, wrote, ir_constant(self->ir, 1)),
-                    done);
+    ir_jump_if_zero(self->ir, ir_binary_with(self->ir, OP_XOR, TYPE_I8, wrote, 1), done);
     store_to_memory(self, value);
     ir_place_label(self->ir, done);
 }
@@ -225,7 +224,6 @@ bool spirv_may_be_padding(lowering *self, const spirv_type *structure, uint32_t 
 
 static bool has_padding(lowering *self, const spirv_type *type)
 {
-    ir_step(self->ir);
     spirv_descend(self);
     uint64_t filled = type->element ? type->count * type->element->size : 0;
     bool found = type->element && has_padding(self, type->element);

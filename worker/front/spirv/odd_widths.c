@@ -3,9 +3,8 @@
  *
  * A register holds one of up to 64 bits sign-extended, so comparisons of either sign, logic and
  * choices need nothing more. Other operations work in the next usual width, and their result is cut
- * back. spirv_wide_integers.c has those that take two registers. */
+ * back. wide_integers.c has those that take two registers. */
 #include "worker/front/spirv/private.h"
-#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 
@@ -43,7 +42,7 @@ _Noreturn void spirv_refuse_odd_operation(lowering *self)
 int64_t spirv_literal(const spirv_type *type, uint64_t bits)
 {
     if (!type->odd_width)
-        return spirv_sign_extend(bits, type->scalar);
+        return number_wrap(bits, type->scalar);
     unsigned spare = (2 * SPIRV_REGISTER_BITS - type->odd_width) % SPIRV_REGISTER_BITS;
     return (int64_t)(bits << spare) >> spare;
 }
@@ -52,13 +51,12 @@ uint32_t spirv_low_bits(lowering *self, value_type type, uint32_t value, unsigne
 {
     if (count >= SPIRV_REGISTER_BITS)
         return value;
-    return ir_binary(self->ir, OP_AND, type, value,
-                     ir_constant(self->ir, (int64_t)((UINT64_C(1) << count) - 1)));
+    return ir_binary_with(self->ir, OP_AND, type, value, (int64_t)((UINT64_C(1) << count) - 1));
 }
 
 uint32_t spirv_signed_bits(lowering *self, value_type type, uint32_t value, unsigned count)
 {
-    unsigned spare = 8 * program_type_size(type) - count;
+    unsigned spare = number_width(type) - count;
     value = ir_shift(self->ir, SpvOpShiftLeftLogical, type, value, spare);
     return ir_shift(self->ir, SpvOpShiftRightArithmetic, type, value, spare);
 }
@@ -92,7 +90,7 @@ static uint32_t convert(lowering *self, value_type type, uint32_t lane)
 
 static unsigned spare_bits(const spirv_type *type)
 {
-    return 8 * program_type_size(type->scalar) - type->odd_width;
+    return number_width(type->scalar) - type->odd_width;
 }
 
 static uint32_t unary(lowering *self, int64_t function, value_type type, uint32_t value)
@@ -108,12 +106,11 @@ static uint32_t call_library(lowering *self, const spirv_type *type, uint32_t la
     value_type scalar = type->scalar;
     if (function == OpenCLstd_Clz) {
         value = unary(self, SCALAR_OPENCL + function, scalar, unsigned_operand(self, 5, lane));
-        return ir_binary(self->ir, OP_SUBTRACT, scalar, value,
-                         ir_constant(self->ir, spare_bits(type)));
+        return ir_binary_with(self->ir, OP_SUBTRACT, scalar, value, spare_bits(type));
     }
     if (function == OpenCLstd_Ctz)
-        value = ir_binary(self->ir, OP_OR, scalar, value,
-                          ir_constant(self->ir, (int64_t)(UINT64_MAX << type->odd_width)));
+        value = ir_binary_with(self->ir, OP_OR, scalar, value,
+                               (int64_t)(UINT64_MAX << type->odd_width));
     else if (function != OpenCLstd_SAbs)
         spirv_refuse_odd_operation(self);
     return unary(self, SCALAR_OPENCL + function, scalar, value);
@@ -123,14 +120,12 @@ static uint32_t compute(lowering *self, const spirv_type *result, uint32_t lane)
 {
     value_type type = result->scalar;
     SpvOp code = self->op->code;
-    opcode native = OP_MOVE;
     switch (code) {
     case SpvOpIAdd:
     case SpvOpISub:
     case SpvOpIMul:
-        spirv_native_of(code, &native, &(bool){false});
-        return ir_binary(self->ir, native, type, signed_operand(self, 3, lane),
-                         signed_operand(self, 4, lane));
+        return ir_binary(self->ir, spirv_find_native(spirv_natives, code)->op, type,
+                         signed_operand(self, 3, lane), signed_operand(self, 4, lane));
     case SpvOpSNegate:
         return ir_binary(self->ir, OP_SUBTRACT, type, ir_constant(self->ir, 0),
                          signed_operand(self, 3, lane));
@@ -181,7 +176,7 @@ static unsigned lane_bits(const spirv_type *type, uint32_t lane)
         return lane % 2 ? type->odd_width - SPIRV_REGISTER_BITS : SPIRV_REGISTER_BITS;
     if (holds_tests(type))
         return 1;
-    return type->odd_width ? type->odd_width : 8 * program_type_size(type->scalar);
+    return type->odd_width ? type->odd_width : number_width(type->scalar);
 }
 
 /* The `count` bits of a value from bit `first`, with the bits above them left as they come. */

@@ -9,7 +9,7 @@ static void lower_chain(lowering *self)
     const spirv_op *op = self->op;
     uint32_t pointer = spirv_pointer(self, 3);
     const spirv_type *type = spirv_pointee(self, spirv_operand_type(self, 3));
-    bool steps_first = op->code == SpvOpPtrAccessChain || op->code == SpvOpInBoundsPtrAccessChain;
+    bool steps_first = spirv_chain_steps(op->code);
     uint64_t fixed = 0;
     for (uint32_t i = 4; i < op->count; i++) {
         bool is_step = steps_first && i == 4;
@@ -30,23 +30,19 @@ static void lower_chain(lowering *self)
     spirv_give(self, ir_advance(self->ir, pointer, (int64_t)fixed));
 }
 
-static uint32_t with_number(lowering *self, opcode op, uint32_t value, int64_t number)
-{
-    return ir_binary(self->ir, op, TYPE_I64, value, ir_constant(self->ir, number));
-}
-
 static uint32_t move_object_bits(lowering *self, uint32_t address, int from, int to)
 {
-    uint32_t object = ir_function(self->ir, SpvOpShiftRightLogical, TYPE_I64, address,
-                                  ir_constant(self->ir, from));
-    return ir_binary(self->ir, OP_OR, TYPE_I64, with_number(self, OP_MULTIPLY, object, 1LL << to),
-                     with_number(self, OP_AND, address, (1LL << SHORT_OFFSET_BITS) - 1));
+    uint32_t object = ir_shift(self->ir, SpvOpShiftRightLogical, TYPE_I64, address, from);
+    return ir_binary(
+        self->ir, OP_OR, TYPE_I64,
+        ir_binary_with(self->ir, OP_MULTIPLY, TYPE_I64, object, 1LL << to),
+        ir_binary_with(self->ir, OP_AND, TYPE_I64, address, (1LL << SHORT_OFFSET_BITS) - 1));
 }
 
 static uint32_t widen_address(lowering *self, uint32_t address)
 {
-    return move_object_bits(self, with_number(self, OP_AND, address, UINT32_MAX), SHORT_OFFSET_BITS,
-                            POINTER_OFFSET_BITS);
+    return move_object_bits(self, ir_binary_with(self->ir, OP_AND, TYPE_I64, address, UINT32_MAX),
+                            SHORT_OFFSET_BITS, POINTER_OFFSET_BITS);
 }
 
 /* The item stops with an error if the pointer would not come back the same. */
@@ -118,14 +114,15 @@ static uint32_t space_of_operand(lowering *self)
 static void lower_checked_cast(lowering *self)
 {
     address_space wanted = spirv_space(spirv_word(self, self->op, 4));
-    uint32_t matches = with_number(self, OP_EQUAL, space_of_operand(self), wanted);
+    uint32_t matches = ir_binary_with(self->ir, OP_EQUAL, TYPE_I64, space_of_operand(self), wanted);
     spirv_give(self, ir_select(self->ir, TYPE_POINTER, matches, spirv_pointer(self, 3),
                                ir_constant(self->ir, 0)));
 }
 
 static void lower_fence_flags(lowering *self)
 {
-    uint32_t is_local = with_number(self, OP_EQUAL, space_of_operand(self), SPACE_LOCAL);
+    uint32_t is_local =
+        ir_binary_with(self->ir, OP_EQUAL, TYPE_I64, space_of_operand(self), SPACE_LOCAL);
     spirv_give(self, ir_select(self->ir, TYPE_I32, is_local,
                                ir_constant(self->ir, SpvMemorySemanticsWorkgroupMemoryMask),
                                ir_constant(self->ir, SpvMemorySemanticsCrossWorkgroupMemoryMask)));
@@ -148,7 +145,7 @@ static void lower_difference(lowering *self)
 bool spirv_lower_pointer(lowering *self)
 {
     SpvOp code = self->op->code;
-    if (spirv_is_chain(code) || spirv_is_pointer_cast(code)) {
+    if (spirv_derives_pointer(code)) {
         if (spirv_is_in_registers(self, self->op->result))
             return true;
         if (!spirv_is_chain(code))

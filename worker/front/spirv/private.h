@@ -9,6 +9,8 @@
 
 #include "worker/front/spirv/spirv.h"
 #include "worker/ir/builder/builder.h"
+#include "worker/ir/number.h"
+#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/spirv.h>
 
@@ -89,6 +91,7 @@ typedef struct {
     const spirv_op *op; /* that defines it */
     const char *name;   /* from OpName; or the text of an OpString or OpExtInstImport */
     spirv_decorations decorated;
+    LIST(const spirv_op *) decorations; /* which a group passes on to its members */
     const spirv_op *debug; /* the debug instruction that describes this variable or function */
     bool is_declared;      /* a debug instruction or lifetime mark says where its life starts */
     const spirv_type *type;
@@ -160,7 +163,7 @@ typedef struct {
     spirv_body body;
 } lowering;
 
-/* spirv_failure.c */
+/* failure.c */
 _Noreturn void spirv_fail(lowering *self, error_code code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 _Noreturn void spirv_malformed(lowering *self, const char *what);
@@ -175,16 +178,17 @@ void spirv_descend(lowering *self);
 #define SPIRV_NEW(self, type, count) IR_NEW((self)->ir, type, count)
 #define SPIRV_ADD(self, list, ...) IR_ADD((self)->ir, list, __VA_ARGS__)
 
-/* spirv_read.c */
+/* read.c */
 void spirv_read(lowering *self);
 uint32_t spirv_word(lowering *self, const spirv_op *op, uint32_t index);
 const char *spirv_text(lowering *self, const spirv_op *op, uint32_t index);
 spirv_id *spirv_entry(lowering *self, uint32_t id);
+spirv_id *spirv_known(const lowering *self, uint32_t id); /* NULL if nothing defines it */
 const spirv_op *spirv_definition(lowering *self, uint32_t id);
 const spirv_op *spirv_source_of(lowering *self, const spirv_op *op, uint32_t index);
 uint16_t spirv_file(lowering *self, uint32_t string);
 
-/* spirv_types.c */
+/* types.c */
 const spirv_type *spirv_type_of(lowering *self, uint32_t id);
 const spirv_type *spirv_type_of_value(lowering *self, uint32_t id);
 const spirv_type *spirv_pointee(lowering *self, const spirv_type *pointer);
@@ -194,18 +198,19 @@ address_space spirv_space(SpvStorageClass storage);
 spirv_part spirv_part_of(lowering *self, const spirv_type *whole, int64_t index);
 uint32_t spirv_lane_count(lowering *self, const spirv_type *type);
 
-/* spirv_constants.c */
+/* constants.c */
 bool spirv_is_constant(lowering *self, uint32_t id);
 bool spirv_is_defined_constant(lowering *self, uint32_t id); /* of a scalar */
 int64_t spirv_constant_bits(lowering *self, uint32_t id);
 uint8_t *spirv_constant_bytes(lowering *self, uint32_t id, const spirv_type *type);
-int64_t spirv_sign_extend(uint64_t bits, value_type type);
 /* The bytes that an access chain moves on, whose base is word `base`; false if they vary. */
 bool spirv_chain_offset(lowering *self, const spirv_op *op, uint32_t base, int64_t *offset);
 bool spirv_is_chain(SpvOp code);
+bool spirv_chain_steps(SpvOp code); /* its first index moves the pointer itself */
 bool spirv_is_pointer_cast(SpvOp code);
+bool spirv_derives_pointer(SpvOp code); /* a chain or a cast */
 
-/* spirv_debug.c */
+/* debug.c */
 bool spirv_is_debug(lowering *self, const spirv_op *op);
 void spirv_read_debug(lowering *self);
 uint32_t spirv_declared_variable(lowering *self, const spirv_op *op); /* or 0 */
@@ -213,11 +218,11 @@ const char *spirv_source_name(lowering *self, uint32_t id);
 const char *spirv_assembly_name(lowering *self, uint32_t id);
 ir_place spirv_function_place(lowering *self, const spirv_op *function);
 
-/* spirv_data_types.c */
+/* data_types.c */
 const data_type *spirv_variable_data(lowering *self, uint32_t id, const spirv_type *type);
 const data_type *spirv_parameter_data(lowering *self, const spirv_op *parameter);
 
-/* spirv_values.c. An index counts the words of the current instruction. */
+/* values.c. An index counts the words of the current instruction. */
 spirv_id *spirv_local(lowering *self, uint32_t id);
 spirv_value spirv_blank(lowering *self, const spirv_type *type); /* all lanes undefined */
 spirv_value spirv_fresh(lowering *self, const spirv_type *type); /* in new registers */
@@ -236,7 +241,7 @@ spirv_value spirv_result(lowering *self); /* the current instruction's, to be fi
 void spirv_give(lowering *self, uint32_t scalar);
 void spirv_give_all(lowering *self, spirv_value value);
 
-/* spirv_variables.c */
+/* variables.c */
 void spirv_create_globals(lowering *self);
 void spirv_find_variables(lowering *self);
 void spirv_lower_variable(lowering *self);
@@ -265,13 +270,23 @@ void spirv_lower_dot(lowering *self);
 void spirv_lower_library(lowering *self);
 void spirv_lower_import(lowering *self, const char *name);
 
-/* spirv_arithmetic.c: a scalar function of the `count` operands from word `first`, lane by lane. */
+/* arithmetic.c: a scalar function of the `count` operands from word `first`, lane by lane. */
 void spirv_map(lowering *self, int64_t function, uint32_t first, uint32_t count,
                spirv_value result);
-bool spirv_native_of(SpvOp code, opcode *op, bool *is_swapped);
+
+/* A row of a table from SPIR-V's opcodes to the bytecode's. The last row has SpvOpNop. */
+typedef struct {
+    SpvOp code;
+    opcode op;
+    bool is_swapped;
+} spirv_native;
+
+extern const spirv_native spirv_natives[]; /* the binary operations */
+const spirv_native *spirv_find_native(const spirv_native *table, SpvOp code); /* or NULL */
 value_type spirv_integer_like(value_type type);
 
-/* spirv_shader_notes.c */
+/* shader_notes.c */
+void spirv_decorate_in_shader(lowering *self, spirv_decorations *target, const spirv_op *op);
 void spirv_annotate_shader(lowering *self, const spirv_op *op);
 spirv_member_notes spirv_member(lowering *self, const spirv_op *structure, uint32_t index);
 void spirv_note_declarations(lowering *self);
@@ -279,29 +294,29 @@ void spirv_read_shader(lowering *self);
 /* The operands of clspv's reflection, which count from 0, are constants. */
 uint32_t spirv_reflected(lowering *self, const spirv_op *op, uint32_t operand);
 
-/* spirv_specialization.c */
+/* specialization.c */
 void spirv_specialize(lowering *self);
 bool spirv_is_group_size(lowering *self, const spirv_op *op); /* the WorkgroupSize constant */
 void spirv_read_group_size(lowering *self, const spirv_op *function, kernel_entry *kernel);
 
-/* spirv_views.c */
+/* views.c */
 void spirv_find_views(lowering *self);
 uint64_t spirv_user_bit(size_t entry_point); /* the last entry points share one */
 
-/* spirv_resources.c */
+/* resources.c */
 void spirv_add_resources(lowering *self, const spirv_op *entry_point);
 bool spirv_is_open_local(lowering *self, const spirv_op *variable);
 
-/* spirv_shader_memory.c */
+/* shader_memory.c */
 void spirv_tag_access(lowering *self, uint32_t pointer, uint32_t first_operand);
 void spirv_emit_in_shader(lowering *self, instruction step, uint32_t scope, uint32_t semantics);
 bool spirv_shader_value(lowering *self, uint32_t id, spirv_value *value);
 bool spirv_lower_in_shader(lowering *self);
 
-/* spirv_glsl.c: false if GLSL.std.450's function is not supported. */
+/* glsl.c: false if GLSL.std.450's function is not supported. */
 bool spirv_lower_glsl(lowering *self, uint32_t function);
 
-/* spirv_odd_widths.c */
+/* odd_widths.c */
 enum { SPIRV_REGISTER_BITS = 64 };
 uint8_t spirv_odd_width(lowering *self, const spirv_op *type);
 /* What LLVM's `with.overflow` intrinsics give: the only struct that may hold such an integer. */
@@ -313,7 +328,7 @@ int64_t spirv_literal(const spirv_type *type, uint64_t bits); /* as its last reg
 uint32_t spirv_low_bits(lowering *self, value_type type, uint32_t value, unsigned count);
 uint32_t spirv_signed_bits(lowering *self, value_type type, uint32_t value, unsigned count);
 
-/* spirv_wide_integers.c */
+/* wide_integers.c */
 static inline bool spirv_is_wide(const spirv_type *type)
 {
     return type->odd_width > SPIRV_REGISTER_BITS;
@@ -321,18 +336,23 @@ static inline bool spirv_is_wide(const spirv_type *type)
 void spirv_wide_literal(lowering *self, const spirv_op *constant, uint8_t *bytes);
 void spirv_lower_wide(lowering *self);
 
-/* spirv_composites.c */
+/* composites.c */
 uint32_t spirv_pick(lowering *self, spirv_value from, uint32_t index);
 
-/* spirv_memory.c */
+/* memory.c */
 /* Without debug information, whether a member may be padding or one of a union's. */
 bool spirv_may_be_padding(lowering *self, const spirv_type *structure, uint32_t member);
 uint32_t spirv_load(lowering *self, value_type type, uint32_t pointer, uint64_t offset);
 void spirv_store(lowering *self, value_type type, uint32_t pointer, uint64_t offset,
                  uint32_t value);
 void spirv_copy(lowering *self, uint32_t to, uint32_t from, uint64_t size, uint64_t alignment);
+/* Demands an alignment of the access that was just emitted, which lies `offset` bytes into the one
+ * that the source makes. */
+void spirv_demand_alignment(lowering *self, uint64_t alignment, uint64_t offset);
+void spirv_set_alignment(const lowering *self, instruction *step, uint64_t alignment,
+                         uint64_t offset);
 
-/* spirv_atomics.c */
+/* atomics.c */
 memory_scope spirv_scope_of(int64_t operand);
 memory_ordering spirv_order_of(int64_t semantics);
 memory_scope spirv_group_operand(lowering *self, uint32_t index);
@@ -340,14 +360,42 @@ bool spirv_is_compare_exchange(const spirv_op *op);
 /* The compare-exchange whose success this comparison asks for, or NULL. */
 const spirv_op *spirv_tested_exchange(lowering *self, const spirv_op *comparison);
 
-/* spirv_library.c */
+/* library.c */
 void spirv_print(lowering *self, uint32_t first);
 
-/* spirv_flow.c */
+/* flow.c */
 const spirv_op *spirv_next(lowering *self, const spirv_op *op); /* past debug information */
 /* Makes it the current instruction, whose place the emitted code gets. */
 void spirv_enter(lowering *self, const spirv_op *op);
 uint32_t spirv_function_index(lowering *self, const spirv_op *function);
 void spirv_lower_function(lowering *self, const spirv_op *function);
+
+/* undefined.c */
+/* Makes `result`, that of the OP_FUNCTION `step`, undefined outside the function's domain. */
+uint32_t spirv_restrict_to_domain(lowering *self, const instruction *step, uint32_t result);
+
+/* Whether an operation on constants is outside its domain, and why. */
+bool spirv_is_outside_domain(const lowering *self, const instruction *step, int64_t a, int64_t b,
+                             undefined_cause *cause);
+
+/* subscripts.c */
+/* Whether no optimiser has changed the current function. */
+bool spirv_is_as_written(lowering *self);
+
+/* As a function starts. */
+void spirv_prepare_subscripts(lowering *self);
+
+/* Before any instruction is lowered. If it is an access, this checks each subscript on the way to
+ * its address. */
+void spirv_check_subscripts(lowering *self);
+
+/* The same for the pointer at this word of a built-in function that accesses it. */
+void spirv_check_pointer(lowering *self, uint32_t word, bool is_write);
+
+/* A negative coordinate is outside an image even if its size is not stated. */
+void spirv_check_coordinate(lowering *self, uint32_t image, uint32_t coordinate, bool is_write);
+
+/* For a component of a vector in registers. */
+void spirv_check_component(lowering *self, uint32_t index, uint32_t count, bool is_write);
 
 #endif

@@ -1,7 +1,6 @@
 /* Splits a module into instructions, and indexes its ids with their names and decorations. */
 #define SPV_ENABLE_UTILITY_CODE
 #include "worker/front/spirv/private.h"
-#include "worker/ir/scalar.h"
 
 #include <string.h>
 
@@ -37,6 +36,11 @@ spirv_id *spirv_entry(lowering *self, uint32_t id)
     if (!self->ids[id])
         self->ids[id] = ir_allocated(self->ir, ARENA_NEW(self->mem, spirv_id, 1));
     return self->ids[id];
+}
+
+spirv_id *spirv_known(const lowering *self, uint32_t id)
+{
+    return id < self->bound && self->ids[id] && self->ids[id]->op ? self->ids[id] : NULL;
 }
 
 const spirv_op *spirv_definition(lowering *self, uint32_t id)
@@ -118,61 +122,39 @@ static void define(lowering *self, spirv_op *op)
         entry->name = spirv_text(self, op, 2);
 }
 
-static void decorate(lowering *self, const spirv_op *op)
+/* Applies an OpDecorate to an id, which is its own target or a member of the group that is. */
+static void decorate(lowering *self, uint32_t id, const spirv_op *op)
 {
-    spirv_decorations *target = &spirv_entry(self, spirv_word(self, op, 1))->decorated;
-    switch (spirv_word(self, op, 2)) {
-    case SpvDecorationBuiltIn:
-        target->is_builtin = true;
+    spirv_decorations *target = &spirv_entry(self, id)->decorated;
+    SpvDecoration kind = spirv_word(self, op, 2);
+    target->is_builtin |= kind == SpvDecorationBuiltIn;
+    target->is_packed |= kind == SpvDecorationCPacked;
+    target->is_constant |= kind == SpvDecorationConstant;
+    target->must_not_wrap |= kind == SpvDecorationNoSignedWrap;
+    target->conversion |= kind == SpvDecorationSaturatedConversion ? SCALAR_SATURATES : 0;
+    if (kind == SpvDecorationBuiltIn) {
         target->builtin = spirv_word(self, op, 3);
-        break;
-    case SpvDecorationCPacked:
-        target->is_packed = true;
-        break;
-    case SpvDecorationConstant:
-        target->is_constant = true;
-        break;
-    case SpvDecorationFuncParamAttr:
+    } else if (kind == SpvDecorationFuncParamAttr) {
         target->is_by_value |= spirv_word(self, op, 3) == SpvFunctionParameterAttributeByVal;
-        target->is_returned |= spirv_word(self, op, 3) == SpvFunctionParameterAttributeSret;
-        target->is_unsigned |= spirv_word(self, op, 3) == SpvFunctionParameterAttributeZext;
-        break;
-    case SpvDecorationNoSignedWrap:
-        target->must_not_wrap = true;
-        break;
-    case SpvDecorationSaturatedConversion:
-        target->conversion |= SCALAR_SATURATES;
-        break;
-    case SpvDecorationFPRoundingMode:
+        target->is_returned |= op->words[3] == SpvFunctionParameterAttributeSret;
+        target->is_unsigned |= op->words[3] == SpvFunctionParameterAttributeZext;
+    } else if (kind == SpvDecorationFPRoundingMode) {
         if (spirv_word(self, op, 3) > SpvFPRoundingModeRTN)
             spirv_malformed(self, "there is no such rounding mode");
         target->conversion = (target->conversion & SCALAR_SATURATES) | (op->words[3] + 1);
-        break;
-    case SpvDecorationLinkageAttributes:
+    } else if (kind == SpvDecorationLinkageAttributes) {
         target->linkage_name = spirv_text(self, op, 3);
-        break;
-    default:
-        break;
     }
+    if (self->is_shader)
+        spirv_decorate_in_shader(self, target, op);
 }
 
 static void decorate_as_group(lowering *self, const spirv_op *op)
 {
-    spirv_decorations group = spirv_entry(self, spirv_word(self, op, 1))->decorated;
-    for (uint32_t i = 2; i < op->count; i++) {
-        spirv_decorations *target = &spirv_entry(self, op->words[i])->decorated;
-        target->is_packed |= group.is_packed;
-        target->is_by_value |= group.is_by_value;
-        target->is_returned |= group.is_returned;
-        target->is_constant |= group.is_constant;
-        target->is_unsigned |= group.is_unsigned;
-        if (group.conversion & ~SCALAR_SATURATES)
-            target->conversion &= SCALAR_SATURATES;
-        target->conversion |= group.conversion;
-        target->is_builtin |= group.is_builtin;
-        if (group.is_builtin)
-            target->builtin = group.builtin;
-    }
+    const spirv_id *group = spirv_entry(self, spirv_word(self, op, 1));
+    for (uint32_t i = 2; i < op->count; i++)
+        for (size_t k = 0; k < group->decorations.count; k++)
+            decorate(self, op->words[i], group->decorations.items[k]);
 }
 
 static void read_memory_model(lowering *self, const spirv_op *op)
@@ -197,13 +179,15 @@ static void annotate(lowering *self, const spirv_op *op)
     if (op->code == SpvOpName)
         spirv_entry(self, spirv_word(self, op, 1))->name = spirv_text(self, op, 2);
     else if (op->code == SpvOpDecorate)
-        decorate(self, op);
+        decorate(self, spirv_word(self, op, 1), op);
     else if (op->code == SpvOpGroupDecorate)
         decorate_as_group(self, op);
     else if (op->code == SpvOpMemoryModel)
         read_memory_model(self, op);
     else if (op->code == SpvOpCapability)
         self->has_shuffles |= allows_shuffles(spirv_word(self, op, 1));
+    if (op->code == SpvOpDecorate)
+        SPIRV_ADD(self, spirv_entry(self, op->words[1])->decorations, op);
     if (self->is_shader)
         spirv_annotate_shader(self, op);
 }

@@ -18,9 +18,7 @@ typedef struct {
 static pointer_origin origin_of(lowering *self, uint32_t pointer)
 {
     pointer_origin found = {spirv_definition(self, pointer)};
-    for (int i = 0; i < MOST_STEPS &&
-                    (spirv_is_chain(found.base->code) || spirv_is_pointer_cast(found.base->code));
-         i++)
+    for (int i = 0; i < MOST_STEPS && spirv_derives_pointer(found.base->code); i++)
         found = (pointer_origin){spirv_source_of(self, found.base, 3),
                                  spirv_is_chain(found.base->code) ? found.base : found.chain};
     return found;

@@ -16,9 +16,8 @@ static spirv_member_notes *notes_of(lowering *self, const spirv_op *op)
     return &target->members.items[index];
 }
 
-static void decorate(lowering *self, const spirv_op *op)
+void spirv_decorate_in_shader(lowering *self, spirv_decorations *target, const spirv_op *op)
 {
-    spirv_decorations *target = &spirv_entry(self, op->words[1])->decorated;
     SpvDecoration kind = op->words[2];
     target->is_coherent |= kind == SpvDecorationCoherent || kind == SpvDecorationVolatile;
     target->is_specializable |= kind == SpvDecorationSpecId;
@@ -35,31 +34,9 @@ static void decorate(lowering *self, const spirv_op *op)
         target->binding = spirv_word(self, op, 3);
 }
 
-static void decorate_as_group(lowering *self, const spirv_op *op)
-{
-    const spirv_decorations *group = &spirv_entry(self, op->words[1])->decorated;
-    for (uint32_t i = 2; i < op->count; i++) {
-        spirv_decorations *target = &spirv_entry(self, op->words[i])->decorated;
-        target->is_coherent |= group->is_coherent;
-        target->is_read_only |= group->is_read_only;
-        target->is_block |= group->is_block;
-        target->is_specializable |= group->is_specializable;
-        target->has_binding |= group->has_binding;
-        /* A target has each decoration once, so at most one of each pair is not 0. */
-        target->stride |= group->stride;
-        target->specialization |= group->specialization;
-        target->set |= group->set;
-        target->binding |= group->binding;
-    }
-}
-
 void spirv_annotate_shader(lowering *self, const spirv_op *op)
 {
-    if (op->code == SpvOpDecorate) {
-        decorate(self, op);
-    } else if (op->code == SpvOpGroupDecorate) {
-        decorate_as_group(self, op);
-    } else if (op->code == SpvOpMemberName) {
+    if (op->code == SpvOpMemberName) {
         notes_of(self, op)->name = spirv_text(self, op, 3);
     } else if (op->code == SpvOpMemberDecorate) {
         spirv_member_notes *notes = notes_of(self, op);

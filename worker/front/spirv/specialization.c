@@ -3,7 +3,6 @@
  * The host sets a constant by its SpecId, so all declarations with one SpecId are one constant.
  * glslang declares `local_size_x_id` as a constant of its own, whose default of 1 says nothing. */
 #include "worker/front/spirv/private.h"
-#include "worker/ir/number.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

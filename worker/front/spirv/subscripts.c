@@ -3,7 +3,7 @@
  *
  * The check is made at the access, since forming the address one past the end is allowed. Pointer
  * arithmetic ends it: a pointer may walk through a whole nested array. */
-#include "worker/front/spirv/checks.h"
+#include "worker/front/spirv/private.h"
 
 #include <string.h>
 
@@ -23,14 +23,9 @@ bool spirv_is_as_written(lowering *self)
            spirv_word(self, self->body.start, 3) & SpvFunctionControlDontInlineMask;
 }
 
-static bool has_step(const spirv_op *chain)
-{
-    return chain->code == SpvOpPtrAccessChain || chain->code == SpvOpInBoundsPtrAccessChain;
-}
-
 static bool moves_pointer(lowering *self, const spirv_op *chain)
 {
-    if (!has_step(chain))
+    if (!spirv_chain_steps(chain->code))
         return false;
     uint32_t step = spirv_word(self, chain, FIRST_INDEX);
     return !spirv_is_constant(self, step) || spirv_constant_bits(self, step) != 0;
@@ -45,7 +40,7 @@ static bool may_end_struct(lowering *self, const spirv_op *array)
     const spirv_type *type =
         spirv_pointee(self, spirv_type_of_value(self, spirv_word(self, array, BASE)));
     bool is_last = false;
-    for (uint32_t i = FIRST_INDEX + has_step(array); i < array->count; i++) {
+    for (uint32_t i = FIRST_INDEX + spirv_chain_steps(array->code); i < array->count; i++) {
         int64_t member = type->element ? 0 : spirv_constant_bits(self, array->words[i]);
         is_last = !type->element && (uint64_t)member + 1 == type->count;
         type = spirv_part_of(self, type, member).type;
@@ -74,7 +69,7 @@ static bool list_in_chain(lowering *self, const spirv_op *chain, subscript_list 
     const spirv_op *base = spirv_source_of(self, chain, BASE);
     const spirv_type *pointer = spirv_type_of_value(self, base->result);
     const spirv_type *type = spirv_pointee(self, pointer);
-    uint32_t first = FIRST_INDEX + has_step(chain);
+    uint32_t first = FIRST_INDEX + spirv_chain_steps(chain->code);
     /* Unoptimised, clang gives each subscript a chain of its own. In a constant address it folds
      * them together with any casts and pointer arithmetic. */
     bool is_merged = !self->is_shader && chain->count > first + 1 &&
@@ -151,8 +146,7 @@ static bool list_subscripts(lowering *self, uint32_t pointer, subscript_list *fo
 {
     bool has_any = false;
     const spirv_op *op = spirv_definition(self, pointer);
-    for (int i = 0; i < MOST_STEPS && (spirv_is_chain(op->code) || spirv_is_pointer_cast(op->code));
-         i++) {
+    for (int i = 0; i < MOST_STEPS && spirv_derives_pointer(op->code); i++) {
         has_any |= spirv_is_chain(op->code) && list_in_chain(self, op, found);
         if (found)
             list_folded(self, op, found);

@@ -1,7 +1,5 @@
 /* Results that are undefined for some operands. Each becomes its usual value, and a test. */
-#include "worker/front/spirv/checks.h"
-#include "worker/ir/number.h"
-#include "worker/ir/scalar.h"
+#include "worker/front/spirv/private.h"
 
 #include <math.h>
 #include <spirv/unified1/OpenCL.std.h>

@@ -1,5 +1,5 @@
 /* Which registers hold each id's value, in the function that is being lowered. */
-#include "worker/front/spirv/checks.h"
+#include "worker/front/spirv/private.h"
 
 #include <string.h>
 
@@ -72,7 +72,7 @@ static spirv_value constant_value(lowering *self, uint32_t id)
         spirv_lane lane = value.type->lanes[i];
         uint64_t raw = 0;
         memcpy(&raw, bytes + lane.offset, program_type_size(lane.scalar));
-        int64_t bits = spirv_sign_extend(raw, lane.scalar);
+        int64_t bits = number_wrap(raw, lane.scalar);
         value.registers[i] =
             lane.scalar == TYPE_POINTER ? ir_address(self->ir, bits) : ir_constant(self->ir, bits);
     }

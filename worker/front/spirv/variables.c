@@ -172,7 +172,7 @@ void spirv_find_variables(lowering *self)
     for (self->op = self->body.start; self->op < self->body.end; self->op++) {
         if (self->op->code == SpvOpVariable)
             find_variable(self, self->op);
-        else if (spirv_is_chain(self->op->code) || spirv_is_pointer_cast(self->op->code))
+        else if (spirv_derives_pointer(self->op->code))
             follow_pointer(self, self->op);
     }
     for (self->op = self->body.start + 1; self->op < self->body.end; self->op++)

@@ -1,5 +1,5 @@
 /* vload, vstore and their forms for halves. */
-#include "worker/front/spirv/checks.h"
+#include "worker/front/spirv/private.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 

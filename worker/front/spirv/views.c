@@ -20,8 +20,8 @@ static void note_user(lowering *self, const spirv_op *function, uint64_t user)
     for (const spirv_op *op = function + 1; op < end && op->code != SpvOpFunctionEnd; op++) {
         ir_step(self->ir);
         for (uint32_t i = 1; op->code != SpvOpLine && i < op->count; i++) {
-            spirv_id *entry = op->words[i] < self->bound ? self->ids[op->words[i]] : NULL;
-            if (!entry || !entry->op || entry->users & user)
+            spirv_id *entry = spirv_known(self, op->words[i]);
+            if (!entry || entry->users & user)
                 continue;
             if (entry->op->code == SpvOpVariable)
                 entry->users |= user;

@@ -1,7 +1,6 @@
 /* Integers of 65 to 128 bits, in which LLVM computes the closed form of a sum of 64-bit values.
  * Each takes two registers: the low 64 bits, and then the rest, sign-extended. */
 #include "worker/front/spirv/private.h"
-#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 #include <string.h>
@@ -58,7 +57,7 @@ static wide operand(lowering *self, uint32_t index, uint32_t component, bool is_
     uint32_t low = spirv_at(self, value, component);
     if (is_signed)
         return (wide){low, sign_of(self, low)};
-    width = width ? width : 8 * program_type_size(value.type->scalar);
+    width = width ? width : number_width(value.type->scalar);
     return (wide){spirv_low_bits(self, TYPE_I64, low, width), ir_constant(self->ir, 0)};
 }
 
@@ -163,7 +162,7 @@ static uint32_t narrowed(lowering *self, const spirv_type *to, uint32_t componen
 {
     if (self->op->code >= SpvOpIEqual && self->op->code <= SpvOpSLessThanEqual)
         return compare(self, component);
-    unsigned width = to->odd_width ? to->odd_width : 8 * program_type_size(to->scalar);
+    unsigned width = to->odd_width ? to->odd_width : number_width(to->scalar);
     return spirv_signed_bits(self, TYPE_I64, compute(self, component).low, width);
 }
 

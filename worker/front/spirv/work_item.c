@@ -1,5 +1,5 @@
 /* The built-in variables, whose loads are queries about the work-item. */
-#include "worker/front/spirv/checks.h"
+#include "worker/front/spirv/private.h"
 #include "worker/front/spirv/supported.h"
 
 static work_item_query query_of(lowering *self, const spirv_op *variable)
@@ -115,7 +115,7 @@ bool spirv_lower_work_item(lowering *self)
     const spirv_op *op = self->op, *chain = NULL;
     if (op->code == SpvOpVectorExtractDynamic || op->code == SpvOpCompositeExtract)
         return lower_component(self);
-    if (spirv_is_chain(op->code) || spirv_is_pointer_cast(op->code))
+    if (spirv_derives_pointer(op->code))
         return builtin_under(self, op, &chain) != NULL;
     if (op->code != SpvOpLoad)
         return false;

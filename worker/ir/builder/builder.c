@@ -141,28 +141,26 @@ uint32_t ir_binary(ir_builder *self, opcode op, value_type type, uint32_t a, uin
     return ir_compute(self, (instruction){.op = op, .type = type, .a = a, .b = b});
 }
 
+uint32_t ir_binary_with(ir_builder *self, opcode op, value_type type, uint32_t a, int64_t number)
+{
+    return ir_binary(self, op, type, a, ir_constant(self, number));
+}
+
+uint32_t ir_apply(ir_builder *self, int64_t function, value_type to, value_type from, uint32_t a,
+                  uint32_t b)
+{
+    return ir_compute(self, (instruction){OP_FUNCTION, .type = to, .operand_type = from, .a = a,
+                                          .b = b, .c = a, .immediate = function});
+}
+
 uint32_t ir_function(ir_builder *self, int64_t function, value_type type, uint32_t a, uint32_t b)
 {
-    return ir_compute(self, (instruction){.op = OP_FUNCTION,
-                                          .type = type,
-                                          .operand_type = type,
-                                          .a = a,
-                                          .b = b,
-                                          .c = a,
-                                          .immediate = function});
+    return ir_apply(self, function, type, type, a, b);
 }
 
 uint32_t ir_convert(ir_builder *self, int64_t function, value_type to, value_type from, uint32_t a)
 {
-    if (to == from)
-        return a;
-    return ir_compute(self, (instruction){.op = OP_FUNCTION,
-                                          .type = to,
-                                          .operand_type = from,
-                                          .a = a,
-                                          .b = a,
-                                          .c = a,
-                                          .immediate = function});
+    return to == from ? a : ir_apply(self, function, to, from, a, a);
 }
 
 uint32_t ir_shift(ir_builder *self, int64_t function, value_type type, uint32_t a, unsigned bits)

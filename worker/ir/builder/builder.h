@@ -87,6 +87,9 @@ bool ir_is_constant(const ir_builder *self, uint32_t reg, int64_t *bits);
 /* These give the register that has the result. A `function` is one of scalar.h. */
 uint32_t ir_compute(ir_builder *self, instruction step);
 uint32_t ir_binary(ir_builder *self, opcode op, value_type type, uint32_t a, uint32_t b);
+uint32_t ir_binary_with(ir_builder *self, opcode op, value_type type, uint32_t a, int64_t number);
+uint32_t ir_apply(ir_builder *self, int64_t function, value_type to, value_type from, uint32_t a,
+                  uint32_t b);
 uint32_t ir_function(ir_builder *self, int64_t function, value_type type, uint32_t a, uint32_t b);
 uint32_t ir_convert(ir_builder *self, int64_t function, value_type to, value_type from, uint32_t a);
 uint32_t ir_shift(ir_builder *self, int64_t function, value_type type, uint32_t a, unsigned bits);

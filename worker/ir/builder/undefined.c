@@ -47,18 +47,12 @@ uint32_t ir_defined_if(ir_builder *self, value_type type, uint32_t value, uint32
 
 uint32_t ir_test(ir_builder *self, int64_t function, value_type type, uint32_t a, uint32_t b)
 {
-    instruction step = {.op = OP_FUNCTION,
-                        .type = TYPE_I8,
-                        .operand_type = type,
-                        .a = a,
-                        .b = b,
-                        .c = a,
-                        .immediate = function};
+    instruction step = {OP_FUNCTION, .type = TYPE_I8, .operand_type = type, .immediate = function};
     int64_t left = 0;
     int64_t right = 0;
     if (ir_is_constant(self, a, &left) && ir_is_constant(self, b, &right))
         return ir_constant(self, scalar_apply(&step, left, right, 0));
-    return ir_compute(self, step);
+    return ir_apply(self, function, TYPE_I8, type, a, b);
 }
 
 uint32_t ir_connect(ir_builder *self, opcode op, uint32_t a, uint32_t b)
