@@ -19,13 +19,13 @@ add_library(checker STATIC ${sources})
 find_library(SPIRV_TOOLS SPIRV-Tools REQUIRED)
 # Only the headers: the loader of OpenCL is opened at run time.
 find_path(OPENCL_HEADERS CL/cl.h REQUIRED)
-target_include_directories(checker SYSTEM PUBLIC ${OPENCL_HEADERS})
+target_include_directories(catalogue SYSTEM PUBLIC ${OPENCL_HEADERS})
 target_link_libraries(checker PUBLIC catalogue ${SPIRV_TOOLS} stdc++)
-target_link_libraries(checker PUBLIC common ${SPIRV_TOOLS} stdc++ m)
 # A driver for 1.2 has only the deprecated clCreateCommandQueue.
-target_compile_definitions(checker PUBLIC CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+target_compile_definitions(catalogue PUBLIC CL_TARGET_OPENCL_VERSION=300
+                                            CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 
-# The names of OpenCL.std's functions, for the bytecode's printer. Khronos's header has only an enum.
+# The names of OpenCL.std's functions, for --dump-ir. Khronos's header has only an enum.
 find_file(OPENCL_STD_HEADER spirv/unified1/OpenCL.std.h REQUIRED)
 file(STRINGS ${OPENCL_STD_HEADER} names REGEX "OpenCLstd_[A-Za-z0-9_]+ = [0-9]+")
 list(TRANSFORM names REPLACE ".*OpenCLstd_([A-Za-z0-9_]+) = ([0-9]+).*" "[\\2] = \"\\1\",")

@@ -118,7 +118,7 @@ static bool search_merging_stores(const kernel_task *task, check_result *result)
     launch *merging = arena_copy(task->work, task->kernel, 1, sizeof *merging);
     if (!merging)
         return false;
-    merging->merges_stores = true;
+    merging->prunes_store_orders = true;
     kernel_task simpler = *task;
     simpler.kernel = merging;
     result->shortcut = SHORTCUT_MERGED_STORES;

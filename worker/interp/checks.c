@@ -14,10 +14,10 @@ uint32_t machine_defined_taint(const instruction *step, cell value, cell test)
 bool machine_guess_defines(const program *code, const instruction *step, cell a, cell b, cell c)
 {
     if (step->op == OP_SELECT)
-        return a.taint & MARK_OPEN && (a.bits ? c : b).taint & MARK_UNWRITTEN;
+        return a.taint & TAINT_OPEN && (a.bits ? c : b).taint & TAINT_UNWRITTEN;
     if (step->op != OP_DEFINED_IF)
         return machine_guess_masks(step, a, b);
-    return b.taint & MARK_OPEN && fault_depends_on_guess(code, step, b.bits != 0);
+    return b.taint & TAINT_OPEN && fault_depends_on_guess(code, step, b.bits != 0);
 }
 
 bool machine_use_is_fault(fault_kind use, uint32_t taint, uint32_t bytes)
@@ -25,14 +25,14 @@ bool machine_use_is_fault(fault_kind use, uint32_t taint, uint32_t bytes)
     return taint & bytes && (use != FAULT_USE_IN_STORE || taint_origin(taint) != ORIGIN_ALLOWED);
 }
 
-/* A value that was stored with an @Allow's leave stays unknown, since what reads it later could
- * branch on it. Any other use has already decided the verdict. */
+/* A value whose store an @Allow excuses stays unwritten, since an item may load it and branch on
+ * it. After any other fault the verdict is settled, so the value counts as written from then on. */
 uint32_t machine_taint_after_use(const machine_plan *plan, fault_kind use, uint32_t taint)
 {
     item_fault fault = fault_of_use(use, taint_origin(taint));
     if (use != FAULT_USE_IN_STORE || !fault_is_allowed(plan->kernel, &fault))
-        return taint & MARK_OPEN;
-    return taint_with(taint_from(ORIGIN_ALLOWED) | (taint & MARK_OPEN), taint & MARK_UNWRITTEN);
+        return taint & TAINT_OPEN;
+    return taint_with(taint_from(ORIGIN_ALLOWED) | (taint & TAINT_OPEN), taint & TAINT_UNWRITTEN);
 }
 
 machine_value machine_stored_value(const machine_plan *plan, machine_value value)
@@ -58,7 +58,7 @@ bool machine_use(machine *self, fault_kind use, cell *value, uint32_t size)
 
 bool machine_use_address(machine *self, const operation *op, cell *value)
 {
-    if (value->taint & MARK_OPEN && !self->open_address)
+    if (value->taint & TAINT_OPEN && !self->open_address)
         self->open_address = op->step;
     return machine_use(self, FAULT_USE_IN_ADDRESS, value, sizeof value->bits);
 }
@@ -71,7 +71,7 @@ bool machine_check_addresses(machine *self, const operation *op, uint32_t count)
         cell pointer = self->registers[is_first ? op->a : op->b];
         fault_kind kind;
         if (fault_in_address(code, op->step, pointer.bits, &kind) &&
-            !(kind == FAULT_BELOW_BUFFER && pointer.taint & MARK_OPEN))
+            !(kind == FAULT_BELOW_BUFFER && pointer.taint & TAINT_OPEN))
             return machine_notice(self, fault_of_access(code, kind, pointer.bits, op->size,
                                                         is_first && op->kind != DO_LOAD));
     }
@@ -83,11 +83,11 @@ bool machine_check_index(machine *self, const operation *op)
 {
     cell *index = &self->registers[op->b];
     int64_t count = self->registers[op->c].bits;
-    if (index->taint & MARK_OPEN && !self->open_address)
+    if (index->taint & TAINT_OPEN && !self->open_address)
         self->open_address = op->step;
     /* The access itself reports an index that is unwritten. */
-    if ((uint64_t)index->bits < (uint64_t)count || index->taint & MARK_UNWRITTEN ||
-        (count == ANY_LENGTH && index->taint & MARK_OPEN))
+    if ((uint64_t)index->bits < (uint64_t)count || index->taint & TAINT_UNWRITTEN ||
+        (count == ANY_LENGTH && index->taint & TAINT_OPEN))
         return true;
     if (self->checks_made) {
         self->checks_made = 0;

@@ -67,6 +67,7 @@ void machine_collective(machine *const *items, uint32_t count)
     const instruction *step = items[0]->request.step;
     cell total = {machine_identity(step->update, step->type)};
     for (uint32_t i = 0; i < count; i++) {
+        assert(items[i] && items[i]->request.stop == WANTS_COLLECTIVE);
         cell before = total;
         total = i == 0 ? operand_of(items[0], 0) : combine(step, total, operand_of(items[i], 0));
         give(items[i], step->immediate == COLLECTIVE_EXCLUSIVE_SCAN ? before : total);

@@ -1,8 +1,9 @@
 /* Turns a function's instructions into operations. Constants leave the code, and each loop around
- * a meeting gets two operations before its header: one for entering, and one for going round. */
+ * a rendezvous gets two operations before its header: one for entering, and one for going round. */
 #include "worker/interp/parts.h"
 #include "worker/ir/scalar.h"
 
+#include <assert.h>
 #include <spirv/unified1/spirv.h>
 
 typedef struct {
@@ -29,7 +30,7 @@ static int64_t constant_of(const instruction *step)
     return step->op == OP_CONSTANT ? step->immediate : pointer_make((uint32_t)step->immediate, 0);
 }
 
-/* A litmus test's registers are all seen at its end, so its constants stay where they are. */
+/* The final condition may read any register of a litmus test, so its constants stay in the code. */
 static bool find_constants(decoder *run)
 {
     const program_function *source = run->self->source;
@@ -82,10 +83,10 @@ static bool list_live(decoder *run, uint32_t index)
         live_sets_drop_results(&run->sets, step);
         if (step->op != OP_CALL)
             live_sets_add_operands(&run->sets, step);
-        bool may_rest = step->order != ORDER_NONE || step->op == OP_BARRIER;
+        bool synchronises = step->order != ORDER_NONE || step->op == OP_BARRIER;
         bool may_stop =
             opcode_has(step->op, OPCODE_INTERACTS | OPCODE_LOOP_MARK) || jumps_back(step, at);
-        if (step->op == OP_CALL || may_rest || (may_loop && may_stop)) {
+        if (step->op == OP_CALL || synchronises || (may_loop && may_stop)) {
             run->live[at] = live_sets_list(&run->sets, run->is_constant, run->mem);
             if (!run->live[at])
                 return false;
@@ -95,10 +96,10 @@ static bool list_live(decoder *run, uint32_t index)
     return true;
 }
 
-static bool meets(const machine_plan *plan, const instruction *step)
+static bool is_rendezvous(const machine_plan *plan, const instruction *step)
 {
     if (step->op == OP_CALL)
-        return plan->routines[step->immediate].meets;
+        return plan->routines[step->immediate].has_rendezvous;
     return opcode_has(step->op, OPCODE_RENDEZVOUS);
 }
 
@@ -117,7 +118,7 @@ static bool assign_counters(decoder *run)
     if (!has_rendezvous || !run->counters)
         return false;
     for (uint32_t at = 0; at < run->self->source->length; at++)
-        if (meets(run->plan, &run->self->source->code[at]))
+        if (is_rendezvous(run->plan, &run->self->source->code[at]))
             for (uint32_t loop = graph->blocks[graph->block_of[at]].loop; loop != NO_INDEX;
                  loop = graph->loops.items[loop].parent)
                 has_rendezvous[loop] = true;
@@ -243,6 +244,7 @@ static operation_kind kind_of(const instruction *step)
     if (opcode_has(step->op, OPCODE_ARITHMETIC) &&
         (step->type == TYPE_INTEGER || number_is_float(step->type)))
         return DO_COMPUTE;
+    assert(step->op == OP_ADD || step->op == OP_FUNCTION || kinds[step->op] != DO_ADD);
     return step->op == OP_FUNCTION ? function_kind(step) : kinds[step->op];
 }
 
@@ -287,7 +289,7 @@ static bool emit_set(decoder *run, operation op)
 {
     const instruction *step = op.step;
     bool is_undefined = step->op == OP_UNDEFINED;
-    op.c = is_undefined ? MARK_UNWRITTEN | (uint32_t)step->immediate << MARK_ORIGIN_SHIFT : 0;
+    op.c = is_undefined ? TAINT_UNWRITTEN | (uint32_t)step->immediate << TAINT_ORIGIN_SHIFT : 0;
     if (step->op == OP_PRIVATE && step->update &&
         !emit_as(run, op, DO_DECLARE, run->plan->objects[step->immediate].slot))
         return false;

@@ -1,6 +1,8 @@
 /* Makes and starts a machine, and tells what it has seen. */
 #include "worker/interp/parts.h"
 
+#include <assert.h>
+
 /* An access to private memory moves a whole word, and keeps what it needs of it. */
 enum { PRIVATE_SLACK = sizeof(uint64_t) };
 
@@ -28,6 +30,7 @@ void machine_start(machine *self, uint32_t group, uint32_t item)
 {
     const machine_plan *plan = self->plan;
     const launch *kernel = plan->kernel;
+    assert(kernel || item < plan->code->threads.count);
     const routine *entry = &plan->routines[kernel ? kernel->kernel->function
                                                   : plan->code->threads.items[item].function];
     self->running = entry;
@@ -45,13 +48,15 @@ void machine_start(machine *self, uint32_t group, uint32_t item)
     launch_place(&kernel->sizes, group, item, &self->place);
     for (size_t i = 0; i < kernel->arguments.count; i++) {
         launch_argument argument = kernel->arguments.items[i];
-        self->registers[entry->frame + i] = (cell){argument.bits, argument.is_open ? MARK_OPEN : 0};
+        self->registers[entry->frame + i] =
+            (cell){argument.bits, argument.is_open ? TAINT_OPEN : 0};
     }
 }
 
 void machine_assign(machine *self, const machine *other)
 {
     const machine_plan *plan = self->plan;
+    assert(other->plan == plan && other != self);
     machine own = *self;
     *self = *other;
     self->registers = memcpy(own.registers, other->registers, plan->register_count * sizeof(cell));
@@ -66,6 +71,7 @@ void machine_assign(machine *self, const machine *other)
 
 void machine_answer(machine *self, machine_value value, bool wrote)
 {
+    assert(self->has_stopped);
     /* Whether a compare-exchange writes is a branch, even if the code never looks. */
     if (self->request.stop == WANTS_COMPARE_EXCHANGE && !self->open_branch &&
         (value.is_open || self->request.operands[0].is_open))
@@ -87,6 +93,7 @@ uint32_t machine_context(const machine *self)
 
 int64_t machine_register(const machine *self, uint32_t reg)
 {
+    assert(reg < self->running->source->register_count);
     return self->registers[self->running->frame + reg].bits;
 }
 

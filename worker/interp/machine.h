@@ -58,12 +58,12 @@ const machine_plan *machine_plan_create(const program *code, const launch *kerne
 /* Whether any code that the launch can reach asks this. */
 bool machine_plan_asks(const machine_plan *plan, work_item_query query);
 
-/* The widest that any atomic access names, or SCOPE_NONE. */
+/* The widest scope that any atomic access names, or SCOPE_NONE. */
 memory_scope machine_plan_widest_scope(const machine_plan *plan);
 
 typedef struct machine machine;
 
-/* One can be started any number of times. It allocates nothing after this. */
+/* A machine can be started any number of times, and allocates nothing after this call. */
 machine *machine_create(const machine_plan *plan, arena *mem);
 
 /* `group` and `item` are linear ids, the item's within its group. For a litmus test, `item` is the
@@ -87,7 +87,7 @@ void machine_answer(machine *self, machine_value value, bool wrote);
  * live registers and its private memory. It is 0, at once, where the item is in no loop. */
 uint64_t machine_state_hash(const machine *self);
 
-/* The same hash anywhere, with the turns of the loops around meetings. */
+/* The same hash anywhere, with the iteration counts of machine_iterations. */
 uint64_t machine_digest(const machine *self);
 
 /* A number for the chain of calls that the item is in: equal chains have equal numbers, in all
@@ -98,7 +98,7 @@ uint32_t machine_context(const machine *self);
  * the kernel itself, which is context 0. */
 const instruction *machine_caller(const machine_plan *plan, uint32_t *context, uint32_t *function);
 
-/* For each loop around a meeting, with those of its callers, how often the item has gone round
+/* For each loop around a rendezvous, with those of its callers, how often the item has gone round
  * since it entered, as a hash. Items are at the same barrier if step, context and this agree. */
 uint64_t machine_iterations(const machine *self);
 
@@ -109,8 +109,9 @@ int64_t machine_register(const machine *self, uint32_t reg);
 const instruction *machine_open_branch(const machine *self);
 const instruction *machine_open_address(const machine *self);
 
-/* What a read out of bounds gives. It is 0, since its uses would only repeat the finding. If the
- * finding is allowed, they are the only sign that the rest of the run rests on that 0. */
+/* What a read out of bounds gives: a plain 0, since reporting its uses would repeat the finding. If
+ * an @Allow excuses the read, the 0 is unwritten, so that a use shows that the run depends on it.
+ */
 machine_value machine_stray_value(const machine_plan *plan, const item_fault *fault);
 
 /* The value that goes to global memory in place of one whose store there was a fault. */
@@ -124,8 +125,8 @@ uint8_t machine_updated_unwritten(const instruction *step, machine_value old,
  * part in a shuffle is NULL. */
 void machine_collective(machine *const *items, uint32_t count);
 
-/* Orders the places at which two items have stopped, with their calls and iterations, so that the
- * first precedes the second whenever it could still come to where the second is. */
+/* Orders two stopped items by their calls, iterations and places in the code. It is true whenever
+ * the first item could still reach the place of the second. */
 bool machine_precedes(const machine *first, const machine *second);
 
 /* The groups of a launch, and the items of one, which has fewer at an edge that does not divide. */

@@ -54,7 +54,7 @@ static cell read_constant(const plan_object *object, int64_t offset, uint32_t si
     else if (object->initial && length > 0)
         for (uint32_t i = 0; i < size; i++)
             bits |= (uint64_t)object->initial[((offset + i) % length + length) % length] << 8 * i;
-    return (cell){(int64_t)bits, object->is_open ? MARK_OPEN : 0};
+    return (cell){(int64_t)bits, object->is_open ? TAINT_OPEN : 0};
 }
 
 /* Unwritten bytes are zeros, so that nothing depends on what the machine ran before. */
@@ -99,14 +99,14 @@ static cell read_private(machine *self, const plan_object *object, int64_t offse
     cell value = {(int64_t)word_at(self->bytes + position)};
     uint64_t known = word_at(self->byte_taint + position) & low_bytes(size);
     if (known & EACH_BYTE * BYTE_UNWRITTEN) {
-        uint32_t own = (uint32_t)(object - self->plan->objects + 1) << MARK_ORIGIN_SHIFT;
+        uint32_t own = (uint32_t)(object - self->plan->objects + 1) << TAINT_ORIGIN_SHIFT;
         value.taint =
             known & EACH_BYTE * BYTE_FOREIGN ? self->privates[object->slot].foreign_taint : own;
         for (uint32_t i = 0; i < size; i++)
             value.taint |= (known >> 8 * i & BYTE_UNWRITTEN) << i;
     }
     if (known & EACH_BYTE * BYTE_OPEN)
-        value.taint |= MARK_OPEN;
+        value.taint |= TAINT_OPEN;
     return value;
 }
 
@@ -114,9 +114,9 @@ static void write_private(machine *self, const plan_object *object, int64_t offs
                           cell value)
 {
     size_t position = private_position(self, object, offset);
-    uint64_t known = value.taint & MARK_OPEN ? EACH_BYTE * BYTE_OPEN : 0;
+    uint64_t known = value.taint & TAINT_OPEN ? EACH_BYTE * BYTE_OPEN : 0;
     if (value.taint & size_mask(size)) {
-        uint32_t origin = value.taint >> MARK_ORIGIN_SHIFT << MARK_ORIGIN_SHIFT;
+        uint32_t origin = value.taint >> TAINT_ORIGIN_SHIFT << TAINT_ORIGIN_SHIFT;
         uint64_t mark = origin ? BYTE_UNWRITTEN | BYTE_FOREIGN : BYTE_UNWRITTEN;
         if (origin)
             self->privates[object->slot].foreign_taint = origin;
@@ -175,7 +175,7 @@ static bool use_as_stored(machine *self, const operation *op, cell *value)
     uint32_t index = pointer_object(pointer);
     bool is_global =
         index < self->plan->object_count && self->plan->objects[index].space == SPACE_GLOBAL;
-    if (!(value->taint & MARK_UNWRITTEN) || !is_global || op->step->stores_padding)
+    if (!(value->taint & TAINT_UNWRITTEN) || !is_global || op->step->stores_padding)
         return true;
     const program_object *object = &self->plan->code->objects.items[index];
     return !(value->taint & data_stored_members(object, pointer_offset(pointer), op->size)) ||
@@ -188,7 +188,7 @@ bool machine_store(machine *self, const operation *op)
     cell *value = &self->registers[op->b];
     if (pointer->taint && !machine_use_address(self, op, pointer))
         return false;
-    if (value->taint & MARK_UNWRITTEN && !use_as_stored(self, op, value))
+    if (value->taint & TAINT_UNWRITTEN && !use_as_stored(self, op, value))
         return false;
     return check_address(self, op) && machine_write(self, pointer->bits, op->size, *value);
 }
@@ -225,7 +225,7 @@ bool machine_atomic(machine *self, const operation *op)
         return false;
     const plan_object *object = locate(self, registers[op->a].bits, op->size, true);
     if (!object) {
-        /* It seems to succeed, so that a loop around it ends. */
+        /* A compare-exchange out of bounds is made to succeed, so that a retry loop ends. */
         self->answer.bits = compares ? registers[op->b].bits : 0;
         self->wrote = true;
         return false;

@@ -7,20 +7,20 @@
 #include "worker/ir/live_sets.h"
 #include "worker/ir/number.h"
 
-/* A register. Its marks are 0 for an ordinary value, so that one test keeps the rest off the
- * common path. Above MARK_OPEN they have the origin plus 1, if any byte is unwritten. */
+/* A register. Its taint is 0 for an ordinary value, so one test keeps all other cases off the
+ * common path. If any byte is unwritten, the bits above TAINT_OPEN hold the origin plus 1. */
 typedef struct {
     int64_t bits;
     uint32_t taint;
-    /* Of the low 32 bits, those that are written though their byte is marked, so that a value may
-     * be put together bit by bit. Memory forgets them. */
-    uint32_t spared;
+    /* Of the low 32 bits, those that are written though their byte is tainted, so that a value may
+     * be put together bit by bit. A store loses this detail. */
+    uint32_t written_bits;
 } cell;
 
-enum { MARK_UNWRITTEN = 0xff, MARK_OPEN = 0x100, MARK_ORIGIN_SHIFT = 9 };
+enum { TAINT_UNWRITTEN = 0xff, TAINT_OPEN = 0x100, TAINT_ORIGIN_SHIFT = 9 };
 
 typedef enum {
-    /* Functions of a and b that are common enough to be spared scalar_apply. */
+    /* Functions of a and b that are common enough to bypass scalar_apply. */
     DO_ADD,
     DO_SUBTRACT,
     DO_MULTIPLY,
@@ -51,7 +51,7 @@ typedef enum {
     DO_OFFSET,
 
     DO_MOVE,
-    DO_SET, /* to `immediate`, with the marks `c` */
+    DO_SET, /* to `immediate`, with the taint `c` */
     DO_SELECT,
     DO_DEFINED_IF,
     DO_CHECK_INDEX,
@@ -102,7 +102,7 @@ typedef struct routine {
     uint32_t function, frame, parameter_count;
     uint32_t context_count; /* chains of calls that begin in it, with the empty one */
     uint32_t height;        /* the length of the longest */
-    bool meets;             /* other items, itself or through a call */
+    bool has_rendezvous;    /* itself, or through a call */
     LIST(uint32_t) zeroed;  /* registers that it may read before it writes them */
 } routine;
 
@@ -137,6 +137,8 @@ struct machine_plan {
     uint32_t queries; /* a bit for each work_item_query */
     memory_scope widest_scope;
 };
+
+_Static_assert(QUERY_COUNT <= 32, "a plan has a bit for each query");
 
 /* What is known of a byte of private memory. */
 enum { BYTE_UNWRITTEN = 1, BYTE_OPEN = 2, BYTE_FOREIGN = 4 /* it was unwritten elsewhere first */ };
@@ -191,38 +193,38 @@ static inline uint32_t size_mask(uint32_t size)
     return (1U << size) - 1;
 }
 
-/* The marks with other bytes unwritten. */
+/* The same taint, with another set of unwritten bytes. */
 static inline uint32_t taint_with(uint32_t taint, uint32_t unwritten)
 {
-    return unwritten ? (taint & ~MARK_UNWRITTEN) | unwritten : taint & MARK_OPEN;
+    return unwritten ? (taint & ~TAINT_UNWRITTEN) | unwritten : taint & TAINT_OPEN;
 }
 
-/* The union of two, with the first origin, unless an @Allow has already excused that. */
+/* The union of two taints, with the first origin, unless an @Allow has already excused that. */
 static inline uint32_t taint_join(uint32_t first, uint32_t second)
 {
-    if (!(first & MARK_UNWRITTEN))
+    if (!(first & TAINT_UNWRITTEN))
         return first | second;
-    if (second & MARK_UNWRITTEN && first >> MARK_ORIGIN_SHIFT == ORIGIN_ALLOWED + 1)
-        return second | (first & (MARK_UNWRITTEN | MARK_OPEN));
-    return first | (second & (MARK_UNWRITTEN | MARK_OPEN));
+    if (second & TAINT_UNWRITTEN && first >> TAINT_ORIGIN_SHIFT == ORIGIN_ALLOWED + 1)
+        return second | (first & (TAINT_UNWRITTEN | TAINT_OPEN));
+    return first | (second & (TAINT_UNWRITTEN | TAINT_OPEN));
 }
 
-/* For a result of `size` bytes, all of which depend on all that is marked. */
+/* For a result of `size` bytes, each of which depends on all bytes of the operands. */
 static inline uint32_t taint_smear(uint32_t taint, uint32_t size)
 {
-    return taint_with(taint, taint & MARK_UNWRITTEN ? size_mask(size) : 0);
+    return taint_with(taint, taint & TAINT_UNWRITTEN ? size_mask(size) : 0);
 }
 
 static inline machine_value cell_export(cell value, uint32_t size)
 {
     uint32_t taint = taint_with(value.taint, value.taint & size_mask(size));
-    return (machine_value){value.bits, (taint >> MARK_ORIGIN_SHIFT) - 1, (uint8_t)taint,
-                           taint & MARK_OPEN};
+    return (machine_value){value.bits, (taint >> TAINT_ORIGIN_SHIFT) - 1, (uint8_t)taint,
+                           taint & TAINT_OPEN};
 }
 
 static inline cell cell_import(machine_value value)
 {
-    uint32_t taint = (value.origin + 1) << MARK_ORIGIN_SHIFT | (value.is_open ? MARK_OPEN : 0);
+    uint32_t taint = (value.origin + 1) << TAINT_ORIGIN_SHIFT | (value.is_open ? TAINT_OPEN : 0);
     return (cell){value.bits, taint_with(taint, value.unwritten)};
 }
 
@@ -249,25 +251,25 @@ static inline bool machine_notice(machine *self, item_fault fault)
 
 static inline uint32_t taint_origin(uint32_t taint)
 {
-    return (taint >> MARK_ORIGIN_SHIFT) - 1;
+    return (taint >> TAINT_ORIGIN_SHIFT) - 1;
 }
 
 static inline uint32_t taint_from(uint32_t origin)
 {
-    return MARK_UNWRITTEN | (origin + 1) << MARK_ORIGIN_SHIFT;
+    return TAINT_UNWRITTEN | (origin + 1) << TAINT_ORIGIN_SHIFT;
 }
 
-/* Fills the routine's code. Those that it calls are decoded. False if memory is out. */
+/* Fills the routine's code. Its callees must be decoded already. False if memory is out. */
 bool machine_decode(machine_plan *plan, routine *target, arena *mem);
 
 /* A pure instruction's result, without its bits, where an operand has unwritten bytes. */
-cell machine_spread(const instruction *step, cell a, cell b, cell c);
+cell machine_propagate(const instruction *step, cell a, cell b, cell c);
 
 /* Whether one operand's value can decide how many of the other's unwritten bits reach the result.
  */
 bool machine_may_mask(const instruction *step);
 
-/* Whether an open operand has kept some from it, so that other inputs could let them through. */
+/* Whether a guessed operand has masked unwritten bits that other inputs could let through. */
 bool machine_guess_masks(const instruction *step, cell a, cell b);
 
 /* What a scan gives an item that has none before it. */
@@ -276,19 +278,19 @@ int64_t machine_identity(opcode op, value_type type);
 void launch_place(const launch_sizes *sizes, uint32_t group, uint32_t item, item_place *place);
 cell machine_query(const machine *self, work_item_query query, cell operand);
 
-/* The marks of an OP_DEFINED_IF's result. */
+/* The taint of an OP_DEFINED_IF's result. */
 uint32_t machine_defined_taint(const instruction *step, cell value, cell test);
 
 /* Whether other inputs could make the result of a pure instruction undefined. */
 bool machine_guess_defines(const program *code, const instruction *step, cell a, cell b, cell c);
 
-/* Whether it is a fault to use these bytes, a bit for each, of a value with these marks. */
+/* Whether it is a fault to use these bytes, a bit for each, of a value with this taint. */
 bool machine_use_is_fault(fault_kind use, uint32_t taint, uint32_t bytes);
 
-/* The marks that a value keeps once such a fault has been reported. */
+/* The taint that a value keeps once such a fault has been reported. */
 uint32_t machine_taint_after_use(const machine_plan *plan, fault_kind use, uint32_t taint);
 
-/* Stops at such a fault, and changes the marks so that the operation can start again. */
+/* Stops at such a fault, and changes the taint so that the operation can start again. */
 bool machine_use(machine *self, fault_kind use, cell *value, uint32_t size);
 bool machine_use_address(machine *self, const operation *op, cell *value);
 

@@ -1,6 +1,8 @@
 /* Finds what a launch can reach, and gives each function and private object its place. */
 #include "worker/interp/parts.h"
 
+#include <assert.h>
+
 /* A program past one of these counts as too large for memory. */
 enum { MAX_CALL_DEPTH = 1024, MAX_CONTEXTS = 1 << 26, MAX_REGISTERS = 1 << 28 };
 
@@ -27,18 +29,18 @@ static bool place_private(planner *run, uint32_t index, const routine *user)
     return object->size >> POINTER_OFFSET_BITS == 0 && LIST_ADD(run->mem, plan->privates, index);
 }
 
-static bool reach(planner *run, uint32_t function, uint32_t depth);
+static bool add_routine(planner *run, uint32_t function, uint32_t depth);
 
 static bool add_call(planner *run, routine *caller, const instruction *step, uint32_t depth)
 {
     routine *callee = &run->plan->routines[step->immediate];
-    if (!reach(run, (uint32_t)step->immediate, depth + 1))
+    if (!add_routine(run, (uint32_t)step->immediate, depth + 1))
         return false;
     if (step->b > callee->parameter_count)
         callee->parameter_count = step->b;
     if (callee->height >= caller->height)
         caller->height = callee->height + 1;
-    caller->meets |= callee->meets;
+    caller->has_rendezvous |= callee->has_rendezvous;
     caller->context_count += callee->context_count;
     return caller->context_count <= MAX_CONTEXTS;
 }
@@ -46,7 +48,7 @@ static bool add_call(planner *run, routine *caller, const instruction *step, uin
 static bool survey(planner *run, routine *self, const instruction *step, uint32_t depth)
 {
     machine_plan *plan = run->plan;
-    self->meets |= opcode_has(step->op, OPCODE_RENDEZVOUS);
+    self->has_rendezvous |= opcode_has(step->op, OPCODE_RENDEZVOUS);
     if (step->op == OP_QUERY)
         plan->queries |= 1U << step->immediate;
     if (opcode_has(step->op, OPCODE_ACCESS) && step->order != ORDER_NONE &&
@@ -58,8 +60,7 @@ static bool survey(planner *run, routine *self, const instruction *step, uint32_
     return step->op != OP_CALL || add_call(run, self, step, depth);
 }
 
-/* A routine gets its source last, so that recursion ends at the limit of depth. */
-static bool reach(planner *run, uint32_t function, uint32_t depth)
+static bool add_routine(planner *run, uint32_t function, uint32_t depth)
 {
     machine_plan *plan = run->plan;
     routine *self = &plan->routines[function];
@@ -81,7 +82,7 @@ static bool reach(planner *run, uint32_t function, uint32_t depth)
     return plan->register_count <= MAX_REGISTERS && LIST_ADD(run->mem, run->callees_first, self);
 }
 
-static plan_object describe_object(const program_object *object, bool is_litmus)
+static plan_object plan_object_for(const program_object *object, bool is_litmus)
 {
     if (is_litmus)
         return (plan_object){.size = (uint64_t)object->element_count *
@@ -95,16 +96,18 @@ static plan_object describe_object(const program_object *object, bool is_litmus)
                          .slot = NO_INDEX};
 }
 
-static bool reach_entries(planner *run)
+static bool add_entries(planner *run)
 {
     const launch *kernel = run->plan->kernel;
     if (kernel) {
+        assert(kernel->arguments.count <=
+               kernel->code.functions.items[kernel->kernel->function].register_count);
         run->plan->routines[kernel->kernel->function].parameter_count =
             (uint32_t)kernel->arguments.count;
-        return reach(run, kernel->kernel->function, 0);
+        return add_routine(run, kernel->kernel->function, 0);
     }
     for (size_t i = 0; i < run->plan->code->threads.count; i++)
-        if (!reach(run, run->plan->code->threads.items[i].function, 0))
+        if (!add_routine(run, run->plan->code->threads.items[i].function, 0))
             return false;
     return true;
 }
@@ -123,9 +126,9 @@ const machine_plan *machine_plan_create(const program *code, const launch *kerne
     if (!plan->routines || !plan->objects)
         return NULL;
     for (size_t i = 0; i < code->objects.count; i++)
-        plan->objects[i] = describe_object(&code->objects.items[i], !kernel);
+        plan->objects[i] = plan_object_for(&code->objects.items[i], !kernel);
     planner run = {plan, mem};
-    if (!reach_entries(&run))
+    if (!add_entries(&run))
         return NULL;
     for (size_t i = 0; i < run.callees_first.count; i++)
         if (!machine_decode(plan, run.callees_first.items[i], mem))
@@ -149,6 +152,7 @@ const instruction *machine_caller(const machine_plan *plan, uint32_t *context, u
     if (*context == 0)
         return NULL;
     const routine *caller = &plan->routines[plan->kernel->kernel->function];
+    assert(*context < caller->context_count);
     const instruction *step = caller->source->code;
     for (uint32_t own = 0, next = 1;;) {
         while (step->op != OP_CALL)

@@ -1,6 +1,8 @@
 /* Compares how far two work-items have come through a kernel. */
 #include "worker/interp/parts.h"
 
+#include <assert.h>
+
 /* The call that leads on from one frame of the item's stack, or where the item has stopped. */
 static const operation *operation_in(const machine *self, uint32_t depth)
 {
@@ -15,7 +17,7 @@ static bool is_counted_by(const machine_plan *plan, const operation *op, uint32_
     return at == counter;
 }
 
-/* By the outermost loop around both in which their iterations differ. */
+/* Compares two items by the outermost loop around both in which their iteration counts differ. */
 static int compare_iterations(const machine *first, const machine *second, uint32_t depth)
 {
     const machine_plan *plan = first->plan;
@@ -49,6 +51,7 @@ static bool comes_earlier(const routine *owner, const operation *first, const op
 
 bool machine_precedes(const machine *first, const machine *second)
 {
+    assert(first->plan == second->plan);
     for (uint32_t depth = 0;; depth++) {
         int order = compare_iterations(first, second, depth);
         if (order != 0)

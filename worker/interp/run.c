@@ -24,9 +24,9 @@ static void note_guess(machine *self, const operation *op, uint32_t third)
 HOT void put(machine *self, cell *registers, const operation *op, int64_t bits, uint32_t third)
 {
     cell result = {0, registers[op->a].taint | registers[op->b].taint | registers[third].taint};
-    if (__builtin_expect(result.taint & MARK_UNWRITTEN, 0)) {
+    if (__builtin_expect(result.taint & TAINT_UNWRITTEN, 0)) {
         note_guess(self, op, third);
-        result = machine_spread(op->step, registers[op->a], registers[op->b], registers[third]);
+        result = machine_propagate(op->step, registers[op->a], registers[op->b], registers[third]);
     }
     result.bits = bits;
     registers[op->result] = result;
@@ -60,15 +60,15 @@ HOT cell choose(machine *self, const cell *registers, const operation *op)
         note_guess(self, op, op->c);
     cell chosen = registers[test.bits ? op->b : op->c];
     chosen.taint = taint_join(chosen.taint, taint_smear(test.taint, sizeof chosen.bits));
-    if (test.taint & MARK_UNWRITTEN)
-        chosen.spared = 0;
+    if (test.taint & TAINT_UNWRITTEN)
+        chosen.written_bits = 0;
     return chosen;
 }
 
 static bool use_in_branch(machine *self, const operation *op)
 {
     cell *test = &self->registers[op->a];
-    if (test->taint & MARK_OPEN && !self->open_branch)
+    if (test->taint & TAINT_OPEN && !self->open_branch)
         self->open_branch = op->step;
     return machine_use(self, FAULT_USE_IN_BRANCH, test, sizeof test->bits);
 }
@@ -163,8 +163,8 @@ HOT bool perform(machine *self, const operation *op, cell *registers)
     case DO_CHECK_INDEX:
         return machine_check_index(self, op);
     case DO_USE_COMPARED:
-        /* The flag that says whether it wrote has the same marks, and is no second finding. */
-        registers[op->result + 1].taint &= MARK_OPEN;
+        /* The flag that says whether it wrote has the same taint, and must not be reported too. */
+        registers[op->result + 1].taint &= TAINT_OPEN;
         return machine_use(self, FAULT_USE_IN_COMPARISON, &registers[op->result], op->size);
     case DO_FUNCTION:
         put(self, registers, op,
@@ -211,7 +211,7 @@ static void complete_atomic(machine *self, const operation *op)
     cell *registers = self->registers;
     cell old = cell_narrow(self->answer, op->size);
     if (op->step->op == OP_COMPARE_EXCHANGE) {
-        uint32_t taint = taint_smear(taint_join(old.taint, registers[op->b].taint & MARK_OPEN), 1);
+        uint32_t taint = taint_smear(taint_join(old.taint, registers[op->b].taint & TAINT_OPEN), 1);
         registers[op->result + 1] = (cell){self->wrote, taint};
     } else if (op->step->result_unused) {
         return;

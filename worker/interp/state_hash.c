@@ -4,8 +4,8 @@
 
 static uint64_t mix_cell(uint64_t hash, cell value)
 {
-    uint64_t taint = value.taint & (MARK_UNWRITTEN | MARK_OPEN);
-    return hash_mix_strong(hash_mix_strong(hash, value.bits), taint << 32 | value.spared);
+    uint64_t taint = value.taint & (TAINT_UNWRITTEN | TAINT_OPEN);
+    return hash_mix_strong(hash_mix_strong(hash, value.bits), taint << 32 | value.written_bits);
 }
 
 static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size)
@@ -19,7 +19,7 @@ static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size)
     return hash;
 }
 
-/* A fault may stop an item where no list was made. All registers count there. */
+/* A fault may stop an item where no live registers were listed. Then all registers are hashed. */
 static uint64_t mix_frame(uint64_t hash, const machine *self, const routine *owner,
                           const operation *op)
 {

@@ -20,7 +20,8 @@ static int64_t advance(int64_t pointer, uint64_t bytes)
     return (int64_t)((uint64_t)pointer + bytes);
 }
 
-/* Where no other item can see the pieces, they are whole words. */
+/* A copy that touches no shared memory moves whole words, since no other item can see its pieces.
+ */
 static uint32_t piece_size(const machine *self, const operation *op, uint64_t rest)
 {
     bool is_seen = machine_is_shared(self->plan, self->registers[op->a].bits) ||
@@ -34,7 +35,7 @@ static uint32_t piece_size(const machine *self, const operation *op, uint64_t re
 static bool use_as_copied(machine *self, const operation *op, uint32_t size)
 {
     transfer_state *copy = &self->transfer;
-    if (!(copy->held.taint & MARK_UNWRITTEN))
+    if (!(copy->held.taint & TAINT_UNWRITTEN))
         return true;
     uint32_t used = fault_bytes_used_by_copy(
         self->plan->code, op->step, advance(self->registers[op->a].bits, copy->done),
@@ -118,7 +119,7 @@ static bool read_image(machine *self, const operation *op, const image_access *a
     }
     /* The size and the format of a guessed image shape every colour, even that of its border. */
     if (access->object->is_open)
-        read->held.taint |= MARK_OPEN;
+        read->held.taint |= TAINT_OPEN;
     for (uint32_t i = 0; i < 4; i++)
         self->registers[op->result + i] =
             (cell){image_component_bits(read->colour[i], op->step->type),
@@ -136,7 +137,7 @@ static bool encode_colour(machine *self, const operation *op, const image_layout
             !machine_use(self, FAULT_USE_IN_STORE, component, op->size))
             return false;
         taint = taint_join(taint, image_has_component(image, i) ? component->taint
-                                                                : component->taint & MARK_OPEN);
+                                                                : component->taint & TAINT_OPEN);
         colour[i] = image_component_value(image, component->bits, op->step->type);
     }
     self->transfer =

@@ -1,5 +1,7 @@
 #include "worker/ir/cell_usage.h"
 
+#include <assert.h>
+
 static const opcode commuting[] = {OP_ADD, OP_AND, OP_OR,           OP_XOR,
                                    OP_MIN, OP_MAX, OP_UNSIGNED_MIN, OP_UNSIGNED_MAX};
 
@@ -24,5 +26,6 @@ uint8_t cell_usage_commuting_class(const instruction *step)
 
 opcode cell_usage_commuting_operation(uint8_t commuting_class)
 {
+    assert(cell_usage_commutes(commuting_class));
     return commuting[(commuting_class - USAGE_FIRST_COMMUTING) / (SCOPES * SIZES)];
 }

@@ -2,6 +2,7 @@
 
 #include "worker/ir/number.h"
 
+#include <assert.h>
 #include <math.h>
 
 const data_type *data_pointee(const data_type *pointer)
@@ -19,6 +20,7 @@ bool data_has_parts(const data_type *type)
 const data_type *data_part(const data_type *type, uint32_t index, uint64_t *offset)
 {
     bool is_struct = type->kind == DATA_STRUCT;
+    assert(!is_struct || index < type->count);
     *offset = is_struct ? type->members[index].offset : index * data_stride(type);
     return is_struct ? type->members[index].type : type->element;
 }

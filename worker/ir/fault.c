@@ -4,7 +4,8 @@
 
 #include <assert.h>
 
-/* No buffer has this many elements, and a negative index that wraps in 32 bits gives as many. */
+/* An index of 2^31 or more is taken for a negative one that has wrapped in 32 bits, since no buffer
+ * has that many elements. */
 enum { INDEX_BITS = 31 };
 
 item_fault fault_of_access(const program *code, fault_kind kind, int64_t pointer, uint32_t size,
@@ -35,8 +36,6 @@ bool fault_is_allowed(const launch *kernel, const item_fault *fault)
            (kernel && launch_allows(kernel, fault_finding_kind(fault), fault_subject(fault)));
 }
 
-/* With no condition the terms are all of memory, where a copy may leave a union partly unwritten.
- */
 void fault_note_overrun(const launch *kernel, const item_fault *fault)
 {
     if (!kernel || !kernel->overruns || fault->kind != FAULT_OUTSIDE_OBJECT ||
@@ -48,6 +47,8 @@ void fault_note_overrun(const launch *kernel, const item_fault *fault)
     known->is_read |= !fault->is_write;
 }
 
+/* With no condition the terms are all of memory, where a copy may leave a union partly unwritten.
+ */
 bool fault_spoils_outcome(const launch *kernel, uint32_t origin)
 {
     return kernel->asked.text || kernel->asked.filter || origin_is_undefined(origin);
@@ -85,11 +86,12 @@ bool fault_in_address(const program *code, const instruction *step, int64_t poin
            (offset < 0 || (offset / program_type_size(step->type)) >> INDEX_BITS);
 }
 
-/* A struct's declaration knows its padding best, whichever side has it. Where both sides are cast
- * from other types, only the type that the copy names is left. */
+/* Padding is taken from the declaration of a struct on either side. If neither side is declared as
+ * a struct, it is taken from the type that the copy names. */
 uint32_t fault_bytes_used_by_copy(const program *code, const instruction *step, int64_t to,
                                   int64_t from, uint64_t done, uint32_t size)
 {
+    assert(size <= sizeof(int64_t));
     const program_object *target = object_at(code, to), *source = object_at(code, from);
     if (!target || target->space != SPACE_GLOBAL)
         return 0;

@@ -29,7 +29,7 @@ typedef enum {
     FAULT_USE_IN_ADDRESS,
     FAULT_USE_IN_COMPARISON, /* of a compare-exchange */
     FAULT_USE_IN_STORE,      /* to global memory */
-    FAULT_USE_IN_OUTCOME,    /* by a term of the question, once the kernel has ended */
+    FAULT_USE_IN_OUTCOME,    /* by a term of the final condition, once the kernel has ended */
 } fault_kind;
 
 /* It has no padding, so that it can be part of a key. */
@@ -58,23 +58,24 @@ item_fault fault_of_access(const program *code, fault_kind kind, int64_t pointer
 
 finding_kind fault_finding_kind(const item_fault *fault);
 
-/* What tells its findings at one place apart, and what an @Allow names: an object or an origin. */
+/* The object or origin that an @Allow names, and that tells two findings at one place apart. */
 static inline uint32_t fault_subject(const item_fault *fault)
 {
     return fault_is_use(fault) ? fault->origin : fault->object;
 }
 
-/* Whether another value in place of the one that the search took could lead elsewhere. */
+/* Whether the unknown value decides control flow or an address, so that the search, which tried
+ * one value for it, may have missed executions. */
 static inline bool fault_steers(const item_fault *fault)
 {
     return fault_is_use(fault) && fault->kind != FAULT_USE_IN_STORE;
 }
 
-/* For these two, `kernel` is NULL for a litmus test. The second adds to its `overruns`. */
+/* `kernel` is NULL for a litmus test. fault_note_overrun adds to the launch's `overruns`. */
 bool fault_is_allowed(const launch *kernel, const item_fault *fault);
 void fault_note_overrun(const launch *kernel, const item_fault *fault);
 
-/* Whether it is a fault to end with a value of this origin in a term of the launch's question. */
+/* Whether it is a fault to end with a value of this origin in a term of the final condition. */
 bool fault_spoils_outcome(const launch *kernel, uint32_t origin);
 
 /* The bits of a pointer that fault_in_address looks at. If they equal the instruction's

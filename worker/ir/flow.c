@@ -1,5 +1,7 @@
 #include "worker/ir/flow.h"
 
+#include <assert.h>
+
 static bool split_blocks(flow_graph *graph, const program_function *function, arena *mem)
 {
     uint32_t *block_of = graph->block_of = ARENA_NEW(mem, uint32_t, function->length + 1);
@@ -86,8 +88,8 @@ static bool is_entered_only_from(const walk *run, uint32_t block, uint32_t first
     return true;
 }
 
-/* The code before a `break` or `return` never leads back to the header, but the source has it in an
- * iteration, and so a barrier there has one. */
+/* Adds to a loop the code before a `break` or `return`. It never leads back to the header, but the
+ * source has it inside the loop, so a barrier there belongs to an iteration. */
 static void adopt_exits(walk *run, flow_loop loop, uint32_t index, uint32_t last)
 {
     flow_block *blocks = run->graph->blocks;
@@ -133,6 +135,7 @@ static bool find_loop(walk *run, uint32_t header, arena *mem)
 
 bool flow_build(flow_graph *graph, const program_function *function, arena *mem)
 {
+    assert(function->length > 0 && function->code[function->length - 1].op == OP_RETURN);
     *graph = (flow_graph){0};
     if (!split_blocks(graph, function, mem))
         return false;

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     uint32_t header;     /* a block */
     uint32_t parent;     /* a loop with a lower index, or NO_INDEX */
-    bool has_side_entry; /* so that its iterations have no one beginning */
+    bool has_side_entry; /* it is irreducible: a jump enters it past its header */
 } flow_loop;
 
 typedef struct {

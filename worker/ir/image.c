@@ -2,6 +2,7 @@
 
 #include "worker/ir/number.h"
 
+#include <assert.h>
 #include <math.h>
 
 enum { ALPHA = 3 };
@@ -91,6 +92,7 @@ void image_encode(const image_layout *image, const double colour[4], uint8_t *pi
 {
     channel_order order = order_of(image->order);
     const channel_format *format = format_of(image->format);
+    assert(format && order.count > 0);
     size_t size = program_type_size(format->type);
     for (uint32_t i = 0; i < order.count; i++) {
         int64_t bits = encode_channel(format, colour[order.components[i]]);
@@ -124,6 +126,7 @@ static void decode(const image_layout *image, const uint8_t *pixel, double colou
 {
     channel_order order = order_of(image->order);
     const channel_format *format = format_of(image->format);
+    assert(format && order.count > 0);
     size_t size = program_type_size(format->type);
     colour[0] = colour[1] = colour[2] = 0;
     colour[ALPHA] = 1;

@@ -39,9 +39,9 @@ typedef struct {
     /* In the fast search, a plain load that races is no finding, and gives an unwritten value. */
     bool tracks_racy_loads;
     bool defines_stray_reads; /* a read out of bounds gives a plain 0, even if it is allowed */
-    /* Nothing reads or orders its stores, so the general search tries one order of a location's
-     * stores for each value that can come last. */
-    bool merges_stores;
+    /* The kernel neither reads nor orders its stores, so the general search tries one order of a
+     * location's stores for each value that can come last. */
+    bool prunes_store_orders;
     /* The model allows load buffering, so the fast search is not complete where there may be any.
      */
     bool may_buffer_loads;
@@ -66,9 +66,9 @@ static inline bool launch_allows(const launch *kernel, finding_kind kind, uint32
 
 /* What a search saw, beyond its result. The caller zeroes it and provides the arrays. */
 typedef struct {
-    bool **reached; /* for each function and instruction: a shared access or a meeting that ran */
+    bool **reached; /* for each function and instruction: a shared access or rendezvous that ran */
     const instruction *open_branch, *open_address; /* one that an open input decided, or NULL */
-    bool has_open_term; /* with `watches_terms`: a term of the question ended with an open value */
+    bool has_open_term; /* with `watches_terms`: a term of the final condition ended open */
     /* With `wants_buffers`: for each object, NULL or room for its bytes as one execution ends. */
     uint8_t **buffers;
 } launch_coverage;

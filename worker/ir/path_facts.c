@@ -28,8 +28,8 @@ static void pass_on(analysis *self, size_t function, const instruction *step, ui
         add(self, &before[index + 1], facts);
 }
 
-path_facts **path_facts_find(const program *code, const shared_accesses *reach, path_step *follow,
-                             const void *context, arena *mem)
+path_facts **path_facts_find(const program *code, const shared_accesses *accesses,
+                             path_step *follow, const void *context, arena *mem)
 {
     size_t count = code->functions.count;
     const program_function *bodies = code->functions.items;
@@ -37,7 +37,8 @@ path_facts **path_facts_find(const program *code, const shared_accesses *reach, 
     if (!self.before || !self.at_return)
         return NULL;
     for (size_t f = 0; f < count; f++)
-        if (reach->is_shared[f] && !(self.before[f] = ARENA_NEW(mem, path_facts, bodies[f].length)))
+        if (accesses->is_shared[f] &&
+            !(self.before[f] = ARENA_NEW(mem, path_facts, bodies[f].length)))
             return NULL;
     while (self.has_changed) {
         self.has_changed = false;

@@ -11,7 +11,7 @@ typedef path_facts path_step(const void *context, const instruction *step, path_
 
 /* For each function, NULL if the kernel cannot call it; else the facts before each instruction.
  * The calls of one function are not told apart. NULL if memory is out. */
-path_facts **path_facts_find(const program *code, const shared_accesses *reach, path_step *follow,
-                             const void *context, arena *mem);
+path_facts **path_facts_find(const program *code, const shared_accesses *accesses,
+                             path_step *follow, const void *context, arena *mem);
 
 #endif

@@ -113,6 +113,7 @@ int64_t program_initial_value(const program_object *object, uint32_t element)
 {
     _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                    "memory is little-endian, as on GPUs");
+    assert(element < object->element_count);
     size_t size = program_type_size(object->element_type);
     int64_t value = 0;
     memcpy(&value, object->initial + element * size, size);

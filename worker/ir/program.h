@@ -48,7 +48,7 @@ typedef enum {
 /* Only kernels have images. Nothing but a barrier orders them between two work-items. */
 enum { REGION_GLOBAL = 1, REGION_LOCAL = 2, REGION_IMAGE = 4 };
 
-/* Whose vocabulary a program speaks. C's is a part of OpenCL's.
+/* The language whose scopes and orders a program uses. C's are a subset of OpenCL's.
  *
  * PTX's cta, gpu and sys are the last three scopes. Vulkan's queue family is a thread's `device`,
  * and its scope is SCOPE_DEVICE with a tag. */
@@ -60,8 +60,8 @@ enum {
     TAG_SURFACE = 1 << 1,
     TAG_CONSTANT = 1 << 2,
     TAG_ALIAS = 1 << 3,
-    TAG_CLASS_0 = 1 << 4,     /* an access's storage class, and three more */
-    TAG_SEMANTICS_0 = 1 << 8, /* likewise, those that it orders */
+    TAG_CLASS_0 = 1 << 4,     /* the first of four bits for an access's storage class */
+    TAG_SEMANTICS_0 = 1 << 8, /* likewise, for the classes that it orders */
     TAG_AVAILABLE = 1 << 12,
     TAG_VISIBLE = 1 << 13,
     TAG_MAKES_AVAILABLE = 1 << 14, /* in its semantics */
@@ -184,10 +184,10 @@ static inline bool register_range_has(register_range range, uint32_t reg)
 }
 
 typedef struct {
-    const instruction *code; /* ends in OP_RETURN */
+    const instruction *code; /* ends in OP_RETURN, which may be unreachable */
     uint32_t length, register_count;
     const char *name;        /* a kernel's functions have one */
-    bool is_in_source_order; /* so that what lies amid a loop's code was written in its body */
+    bool is_in_source_order; /* so code between a loop's blocks was written in its body */
 } program_function;
 
 typedef enum { SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_PRIVATE } address_space;
@@ -348,7 +348,7 @@ static inline uint8_t program_region_of(const program_object *object)
 
 uint32_t program_type_size(value_type type);
 
-/* Applies one of the two-operand opcodes, or any `update`, which alone may be on floats. False if a
+/* Applies an opcode that has the trait OPCODE_COMBINES. False if a
  * TYPE_INTEGER overflows. */
 bool program_compute(opcode op, value_type type, int64_t a, int64_t b, int64_t *result);
 
@@ -378,7 +378,7 @@ static inline source_pos program_position(const program *code, const instruction
 /* As OpenCL C spells them, without their prefixes; NULL for none. */
 const char *program_order_name(memory_ordering order);
 const char *program_scope_name(memory_scope scope);
-/* As the program's family does. */
+/* As the program's family spells the scope. `step` may be NULL. */
 const char *program_scope_name_in(const program *code, const instruction *step, memory_scope scope);
 const char *program_regions_name(unsigned regions);
 

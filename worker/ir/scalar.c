@@ -2,6 +2,8 @@
 
 #include "worker/ir/scalar_parts.h"
 
+#include <assert.h>
+
 static bool dispatch(int64_t function, scalar_call *call, uint64_t *result)
 {
     call->function = (uint32_t)(function & (SCALAR_OPENCL - 1));
@@ -37,6 +39,7 @@ int64_t scalar_apply(const instruction *step, int64_t a, int64_t b, int64_t c)
 {
     scalar_call call = {0, step->type, step->operand_type, step->update, a, b, c};
     uint64_t result = 0;
-    dispatch(step->immediate, &call, &result);
+    bool is_supported = dispatch(step->immediate, &call, &result);
+    assert(is_supported);
     return number_wrap(result, step->type);
 }

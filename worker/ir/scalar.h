@@ -1,4 +1,4 @@
-/* The pure functions of scalars that OP_FUNCTION applies. Both searches use these. */
+/* The pure functions of scalars that OP_FUNCTION applies. All interpreters use these. */
 #ifndef WORKER_IR_SCALAR_H
 #define WORKER_IR_SCALAR_H
 

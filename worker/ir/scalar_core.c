@@ -227,7 +227,7 @@ static number_rounding rounding(const scalar_call *call, number_rounding by_defa
     return mode ? (number_rounding)(mode - 1) : by_default;
 }
 
-/* Out of range the result is open unless it saturates, so it always does. */
+/* A conversion that does not saturate may give any result out of range, so all saturate here. */
 static uint64_t to_integer(const scalar_call *call, bool is_signed)
 {
     static double (*const whole[])(double) = {rint, trunc, ceil, floor};

@@ -31,7 +31,7 @@ static double atan_pi(double x)
     return atan(x) / M_PI;
 }
 
-/* The argument is reduced before it meets pi, which keeps the zeros exact. */
+/* The argument is reduced before it is multiplied by pi, which keeps the zeros exact. */
 static double sin_pi(double x)
 {
     double turn = remainder(x, 2);

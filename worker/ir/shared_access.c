@@ -6,7 +6,7 @@
 
 typedef struct {
     const program *code;
-    shared_accesses *reach;
+    shared_accesses *accesses;
     bool **may_point;  /* for each function that can be called, for each register */
     bool **points_now; /* likewise, at the instruction that is being followed */
     bool **is_target;  /* for each function and instruction, whether a jump or a call leads there */
@@ -34,10 +34,10 @@ static bool enter(analysis *self, uint32_t index)
     const program_function *function = &self->code->functions.items[index];
     self->has_changed = true;
     self->may_point[index] = ARENA_NEW(self->mem, bool, function->register_count + 1);
-    self->reach->is_shared[index] = ARENA_NEW(self->mem, bool, function->length);
+    self->accesses->is_shared[index] = ARENA_NEW(self->mem, bool, function->length);
     self->points_now[index] = ARENA_NEW(self->mem, bool, function->register_count + 1);
     bool *is_target = self->is_target[index] = ARENA_NEW(self->mem, bool, function->length);
-    if (!self->may_point[index] || !self->reach->is_shared[index] || !self->points_now[index] ||
+    if (!self->may_point[index] || !self->accesses->is_shared[index] || !self->points_now[index] ||
         !is_target)
         return false;
     is_target[0] = true;
@@ -65,7 +65,7 @@ static bool use_object(analysis *self, uint32_t object)
 {
     if (object >= self->code->objects.count)
         return false;
-    self->reach->is_used[object] = true;
+    self->accesses->is_used[object] = true;
     return is_shared_space(self->code->objects.items[object].space);
 }
 
@@ -106,7 +106,7 @@ static bool is_shared(const instruction *step, const bool *points)
            (points[step->a] || (step->op == OP_COPY && points[step->b]));
 }
 
-/* A bit for the dimension that a query asks about; all three if that is not plain. */
+/* A bit for the dimension that a query asks about; all three if that is no constant. */
 static unsigned dimensions_asked(const program_function *function, const instruction *query)
 {
     enum { ALL = 7 };
@@ -120,15 +120,15 @@ static unsigned dimensions_asked(const program_function *function, const instruc
     return ALL;
 }
 
-static void note_query(shared_accesses *reach, const program_function *function,
+static void note_query(shared_accesses *accesses, const program_function *function,
                        const instruction *step)
 {
     int64_t query = step->immediate;
     bool is_global = query == QUERY_GLOBAL_ID || query == QUERY_GLOBAL_LINEAR_ID;
     if (is_global || query == QUERY_GROUP_ID)
-        reach->asks_groups |= dimensions_asked(function, step);
+        accesses->asks_groups |= dimensions_asked(function, step);
     if (query != QUERY_GROUP_ID && query != QUERY_GROUP_COUNT && query < QUERY_IMAGE_WIDTH)
-        reach->asks_items |= dimensions_asked(function, step);
+        accesses->asks_items |= dimensions_asked(function, step);
 }
 
 static bool follow_step(analysis *self, uint32_t index, const instruction *step, bool *points)
@@ -136,7 +136,7 @@ static bool follow_step(analysis *self, uint32_t index, const instruction *step,
     if (step->op == OP_CALL)
         return follow_call(self, index, step, points);
     if (step->op == OP_QUERY)
-        note_query(self->reach, &self->code->functions.items[index], step);
+        note_query(self->accesses, &self->code->functions.items[index], step);
     if (step->op == OP_STORE)
         mark(self, &self->is_in_memory, points[step->b]);
     for (uint32_t i = 0; step->op == OP_RETURN && i < step->b; i++)
@@ -158,27 +158,27 @@ static bool visit(analysis *self, uint32_t index)
     for (uint32_t i = 0; i < function->length; i++) {
         if (self->is_target[index][i])
             memcpy(points, self->may_point[index], function->register_count);
-        self->reach->is_shared[index][i] = is_shared(&function->code[i], points);
+        self->accesses->is_shared[index][i] = is_shared(&function->code[i], points);
         if (!follow_step(self, index, &function->code[i], points))
             return false;
     }
     return true;
 }
 
-bool shared_access_find(shared_accesses *reach, const launch *kernel, arena *mem)
+bool shared_access_find(shared_accesses *accesses, const launch *kernel, arena *mem)
 {
     size_t count = kernel->code.functions.count;
-    *reach = (shared_accesses){ARENA_NEW(mem, bool *, count),
-                               ARENA_NEW(mem, bool, kernel->code.objects.count)};
+    *accesses = (shared_accesses){ARENA_NEW(mem, bool *, count),
+                                  ARENA_NEW(mem, bool, kernel->code.objects.count)};
     analysis self = {&kernel->code,
-                     reach,
+                     accesses,
                      ARENA_NEW(mem, bool *, count),
                      ARENA_NEW(mem, bool *, count),
                      ARENA_NEW(mem, bool *, count),
                      ARENA_NEW(mem, bool, count),
                      .mem = mem};
     uint32_t entry = kernel->kernel->function;
-    if (!reach->is_shared || !reach->is_used || !self.may_point || !self.points_now ||
+    if (!accesses->is_shared || !accesses->is_used || !self.may_point || !self.points_now ||
         !self.is_target || !self.returns || !enter(&self, entry))
         return false;
     for (size_t i = 0; i < kernel->kernel->parameters.count; i++) {

@@ -6,7 +6,7 @@
 
 typedef struct {
     /* For each function, NULL if the kernel cannot call it; else for each instruction, whether it
-     * is a meeting or may touch global or local memory. */
+     * is a rendezvous or may touch global or local memory. */
     bool **is_shared;
     bool *is_used; /* for each object, whether the code takes its address */
     /* A bit for each dimension in which it asks about the items of a group, or about groups. */
@@ -14,6 +14,6 @@ typedef struct {
 } shared_accesses;
 
 /* False if memory is out. */
-bool shared_access_find(shared_accesses *reach, const launch *kernel, arena *mem);
+bool shared_access_find(shared_accesses *accesses, const launch *kernel, arena *mem);
 
 #endif

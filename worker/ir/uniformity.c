@@ -10,19 +10,19 @@ enum { MOST_BLOCKS = 2048, MOST_WORDS = 1 << 18 };
 
 typedef struct {
     size_t register_words, block_words;
-    word *varying;        /* for each block, the registers that may differ as it starts */
-    word *now;            /* the same, at the instruction in hand */
-    word *postdominators; /* for each block */
-    bool *branch_parts;   /* for each block, whether its branch has been found to diverge */
+    word *varying;         /* for each block, the registers that may differ as it starts */
+    word *now;             /* the same, at the instruction in hand */
+    word *postdominators;  /* for each block */
+    bool *branch_diverges; /* for each block, whether its branch has been found to diverge */
     const instruction *call_parted_by;
 
     bool result_varies;
-} function_marks;
+} function_state;
 
 typedef struct {
     const program *code;
     function_uniformity *found;
-    function_marks *marks;
+    function_state *state;
     arena *mem;
     bool has_changed;
 } analysis;
@@ -53,26 +53,26 @@ static bool enter(analysis *self, uint32_t index)
 {
     const program_function *function = &self->code->functions.items[index];
     function_uniformity *found = &self->found[index];
-    function_marks *marks = &self->marks[index];
-    if (marks->varying)
+    function_state *state = &self->state[index];
+    if (state->varying)
         return true;
     if (!flow_build(&found->graph, function, self->mem))
         return false;
     size_t blocks = found->graph.block_count;
-    marks->register_words = matrix_shape_for(function->register_count).words;
-    marks->block_words = matrix_shape_for(blocks).words;
-    if (blocks > MOST_BLOCKS || blocks * marks->register_words > MOST_WORDS)
+    state->register_words = matrix_shape_for(function->register_count).words;
+    state->block_words = matrix_shape_for(blocks).words;
+    if (blocks > MOST_BLOCKS || blocks * state->register_words > MOST_WORDS)
         return false;
     found->parted_by = ARENA_NEW(self->mem, const instruction *, blocks);
     found->entry_parted_by = ARENA_NEW(self->mem, const instruction *, blocks);
-    marks->varying = ARENA_NEW(self->mem, word, blocks * marks->register_words);
-    marks->now = ARENA_NEW(self->mem, word, marks->register_words);
-    marks->postdominators = ARENA_NEW(self->mem, word, blocks * marks->block_words);
-    marks->branch_parts = ARENA_NEW(self->mem, bool, blocks);
-    if (!found->parted_by || !found->entry_parted_by || !marks->varying || !marks->now ||
-        !marks->postdominators || !marks->branch_parts)
+    state->varying = ARENA_NEW(self->mem, word, blocks * state->register_words);
+    state->now = ARENA_NEW(self->mem, word, state->register_words);
+    state->postdominators = ARENA_NEW(self->mem, word, blocks * state->block_words);
+    state->branch_diverges = ARENA_NEW(self->mem, bool, blocks);
+    if (!found->parted_by || !found->entry_parted_by || !state->varying || !state->now ||
+        !state->postdominators || !state->branch_diverges)
         return false;
-    find_postdominators(function, &found->graph, marks->postdominators, marks->block_words);
+    find_postdominators(function, &found->graph, state->postdominators, state->block_words);
     self->has_changed = true;
     return true;
 }
@@ -118,7 +118,7 @@ static void set_registers(word *now, register_range range, bool varies)
             set_flip(now, reg);
 }
 
-static bool part(analysis *self, const instruction **mark, const instruction *branch)
+static bool set_divergent(analysis *self, const instruction **mark, const instruction *branch)
 {
     bool is_new = branch && !*mark;
     if (is_new)
@@ -132,28 +132,28 @@ static bool follow_call(analysis *self, word *now, const instruction *step,
 {
     if (!enter(self, (uint32_t)step->immediate))
         return false;
-    function_marks *callee = &self->marks[step->immediate];
+    function_state *callee = &self->state[step->immediate];
     for (uint32_t i = 0; i < step->b; i++) {
         if (set_has(now, step->a + i) && !set_has(callee->varying, i)) {
             set_add(callee->varying, i);
             self->has_changed = true;
         }
     }
-    part(self, &callee->call_parted_by, parted_by);
+    set_divergent(self, &callee->call_parted_by, parted_by);
     set_registers(now, instruction_writes(step), callee->result_varies || parted_by);
     return true;
 }
 
-/* Marks what lies between a divergent branch and the blocks where all its ways meet again. */
-static bool part_at_branch(analysis *self, uint32_t index, uint32_t source,
-                           const instruction *branch)
+/* Marks what lies between a divergent branch and the blocks that postdominate it. */
+static bool diverge_at_branch(analysis *self, uint32_t index, uint32_t source,
+                              const instruction *branch)
 {
     function_uniformity *found = &self->found[index];
-    const function_marks *marks = &self->marks[index];
+    const function_state *state = &self->state[index];
     const flow_block *blocks = found->graph.blocks;
-    const word *meetings = marks->postdominators + source * marks->block_words;
+    const word *postdominators = state->postdominators + source * state->block_words;
     uint32_t *pending = ARENA_NEW(self->mem, uint32_t, found->graph.block_count + 1);
-    word *seen = ARENA_NEW(self->mem, word, marks->block_words);
+    word *seen = ARENA_NEW(self->mem, word, state->block_words);
     if (!pending || !seen)
         return false;
     pending[0] = source;
@@ -161,11 +161,11 @@ static bool part_at_branch(analysis *self, uint32_t index, uint32_t source,
         const flow_block *from = &blocks[pending[--count]];
         for (int side = 0; side < 2; side++) {
             uint32_t next = from->successors[side];
-            if (next == NO_INDEX || (next != source && set_has(meetings, next)))
+            if (next == NO_INDEX || (next != source && set_has(postdominators, next)))
                 continue;
-            part(self, &found->parted_by[next], branch);
+            set_divergent(self, &found->parted_by[next], branch);
             if (blocks[next].rank > from->rank)
-                part(self, &found->entry_parted_by[next], branch);
+                set_divergent(self, &found->entry_parted_by[next], branch);
             if (!set_has(seen, next)) {
                 set_add(seen, next);
                 pending[count++] = next;
@@ -175,15 +175,15 @@ static bool part_at_branch(analysis *self, uint32_t index, uint32_t source,
     return true;
 }
 
-static void pass_on(analysis *self, const function_marks *marks, const flow_block *block)
+static void pass_on(analysis *self, const function_state *state, const flow_block *block)
 {
     for (int side = 0; side < 2; side++) {
         if (block->successors[side] == NO_INDEX)
             continue;
-        word *next = marks->varying + block->successors[side] * marks->register_words;
-        for (size_t w = 0; w < marks->register_words; w++) {
-            self->has_changed |= (marks->now[w] & ~next[w]) != 0;
-            next[w] |= marks->now[w];
+        word *next = state->varying + block->successors[side] * state->register_words;
+        for (size_t w = 0; w < state->register_words; w++) {
+            self->has_changed |= (state->now[w] & ~next[w]) != 0;
+            next[w] |= state->now[w];
         }
     }
 }
@@ -191,37 +191,37 @@ static void pass_on(analysis *self, const function_marks *marks, const flow_bloc
 static bool follow_block(analysis *self, uint32_t index, uint32_t number)
 {
     function_uniformity *found = &self->found[index];
-    function_marks *marks = &self->marks[index];
+    function_state *state = &self->state[index];
     const flow_block *block = &found->graph.blocks[number];
     const instruction *code = self->code->functions.items[index].code;
-    part(self, &found->parted_by[number], marks->call_parted_by);
-    part(self, &found->entry_parted_by[number], marks->call_parted_by);
+    set_divergent(self, &found->parted_by[number], state->call_parted_by);
+    set_divergent(self, &found->entry_parted_by[number], state->call_parted_by);
     const instruction *parted_by = found->parted_by[number];
-    memcpy(marks->now, marks->varying + number * marks->register_words,
-           marks->register_words * sizeof(word));
+    memcpy(state->now, state->varying + number * state->register_words,
+           state->register_words * sizeof(word));
     for (const instruction *step = code + block->first; step < code + block->end; step++) {
         if (step->op != OP_CALL)
-            set_registers(marks->now, instruction_writes(step),
-                          parted_by || result_varies(marks->now, step));
-        else if (!follow_call(self, marks->now, step, parted_by))
+            set_registers(state->now, instruction_writes(step),
+                          parted_by || result_varies(state->now, step));
+        else if (!follow_call(self, state->now, step, parted_by))
             return false;
     }
-    pass_on(self, marks, block);
+    pass_on(self, state, block);
     const instruction *last = &code[block->end - 1];
-    bool varies = any_operand_varies(marks->now, last);
-    if (last->op == OP_RETURN && (varies || parted_by) && !marks->result_varies)
-        marks->result_varies = self->has_changed = true;
-    if (last->op != OP_JUMP_IF_ZERO || !varies || marks->branch_parts[number])
+    bool varies = any_operand_varies(state->now, last);
+    if (last->op == OP_RETURN && (varies || parted_by) && !state->result_varies)
+        state->result_varies = self->has_changed = true;
+    if (last->op != OP_JUMP_IF_ZERO || !varies || state->branch_diverges[number])
         return true;
-    marks->branch_parts[number] = true;
-    return part_at_branch(self, index, number, last);
+    state->branch_diverges[number] = true;
+    return diverge_at_branch(self, index, number, last);
 }
 
 const function_uniformity *uniformity_find(const program *code, uint32_t kernel, arena *mem)
 {
     analysis self = {code, ARENA_NEW(mem, function_uniformity, code->functions.count),
-                     ARENA_NEW(mem, function_marks, code->functions.count), mem};
-    if (!self.found || !self.marks || !enter(&self, kernel))
+                     ARENA_NEW(mem, function_state, code->functions.count), mem};
+    if (!self.found || !self.state || !enter(&self, kernel))
         return NULL;
     while (self.has_changed) {
         self.has_changed = false;

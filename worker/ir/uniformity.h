@@ -9,9 +9,11 @@
 
 typedef struct {
     flow_graph graph;
-    /* For each block, NULL if the items run it together. Otherwise, a branch that may part them. */
+    /* For each block, NULL if the items run it together. Otherwise, a branch at which they may
+     * diverge. */
     const instruction **parted_by;
-    /* The same for coming to a block from before it, which differs at the head of a loop. */
+    /* The same, counting only the forward edges into the block. It differs at the head of a loop.
+     */
     const instruction **entry_parted_by;
 } function_uniformity;
 

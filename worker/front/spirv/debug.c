@@ -1,4 +1,4 @@
-/* Names and places from debug information. It is optional, so what is odd in it is passed over. */
+/* Names and places from debug information. It is optional, so malformed parts of it are ignored. */
 #include "worker/front/spirv/debug.h"
 
 #include <string.h>
@@ -63,14 +63,14 @@ uint32_t spirv_declared_variable(lowering *self, const spirv_op *op)
     return variable->op->result;
 }
 
-static void describe(lowering *self, uint32_t id, const spirv_op *debug)
+static void attach(lowering *self, uint32_t id, const spirv_op *debug)
 {
     spirv_id *entry = spirv_known(self, id);
     if (entry && !entry->debug)
         entry->debug = debug;
 }
 
-static void describe_parameter(lowering *self, const spirv_op *local)
+static void attach_parameter(lowering *self, const spirv_op *local)
 {
     uint32_t number = spirv_debug_word(local, ARGUMENT_NUMBER_OPERAND);
     const spirv_op *parent = spirv_debug_link(self, local, PARENT_OPERAND);
@@ -82,7 +82,7 @@ static void describe_parameter(lowering *self, const spirv_op *local)
     const spirv_op *end = self->ops.items + self->ops.count;
     for (const spirv_op *op = function->op + 1; op < end && op->code != SpvOpLabel; op++) {
         if (op->code == SpvOpFunctionParameter && --number == 0) {
-            describe(self, op->result, local);
+            attach(self, op->result, local);
             return;
         }
     }
@@ -90,7 +90,7 @@ static void describe_parameter(lowering *self, const spirv_op *local)
 
 static void read_declaration(lowering *self, const spirv_op *op)
 {
-    describe(self, spirv_debug_word(op, 1), spirv_debug_link(self, op, 0));
+    attach(self, spirv_debug_word(op, 1), spirv_debug_link(self, op, 0));
     uint32_t variable = spirv_declared_variable(self, op);
     if (variable)
         spirv_entry(self, variable)->is_declared = true;
@@ -104,17 +104,18 @@ void spirv_read_debug(lowering *self)
             continue;
         uint32_t kind = spirv_debug_kind(op);
         if (kind == OpenCLDebugInfo100DebugGlobalVariable)
-            describe(self, spirv_debug_word(op, GLOBAL_VARIABLE_OPERAND), op);
+            attach(self, spirv_debug_word(op, GLOBAL_VARIABLE_OPERAND), op);
         else if (kind == OpenCLDebugInfo100DebugFunction)
-            describe(self, spirv_debug_word(op, FUNCTION_OPERAND), op);
+            attach(self, spirv_debug_word(op, FUNCTION_OPERAND), op);
         else if (kind == OpenCLDebugInfo100DebugDeclare)
             read_declaration(self, op);
     }
-    /* Last, because a hidden parameter for a result shifts the numbers. */
+    /* Parameters are matched by number only where nothing above has named them, because a hidden
+     * parameter for a result shifts the numbers. */
     for (size_t i = 0; i < self->ops.count; i++) {
         const spirv_op *op = &self->ops.items[i];
         if (is_readable(self, op) && spirv_debug_kind(op) == OpenCLDebugInfo100DebugLocalVariable)
-            describe_parameter(self, op);
+            attach_parameter(self, op);
     }
 }
 
@@ -125,7 +126,7 @@ const char *spirv_assembly_name(lowering *self, uint32_t id)
                                                      : arena_format(self->mem, "%%%u", id));
 }
 
-/* clang calls a kernel's variable `kernel.name`, and the home of a parameter `name.addr`. */
+/* clang calls a kernel's variable `kernel.name`, and the copy of a parameter `name.addr`. */
 static const char *undecorated(lowering *self, const spirv_op *variable, const char *name)
 {
     const char *dot = strchr(name, '.');

@@ -235,8 +235,8 @@ static void lower_instruction(lowering *self)
         spirv_unsupported(self, op);
 }
 
-/* In the module's order, except that a block waits for one that leads to it. So a value is defined
- * before it is used, and a block that nothing leads to is left out. */
+/* Lowers blocks in the module's order, but each only after one that leads to it. So a value is
+ * defined before it is used, and a block that nothing leads to is left out. */
 static void lower_blocks(lowering *self)
 {
     spirv_body *body = &self->body;

@@ -113,7 +113,7 @@ static uint32_t sampler_suits(lowering *self, const instruction *read)
     return ir_binary(self->ir, OP_AND, TYPE_I8, addresses, is_allowed);
 }
 
-/* It follows the access, whose own finding says more about an image of a stated size. */
+/* This check comes after the access, whose own finding is more precise if the size is stated. */
 static void check_coordinates(lowering *self, image_operand image, const instruction *access)
 {
     for (uint32_t i = 0; i < image.dimensions; i++)

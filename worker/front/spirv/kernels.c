@@ -107,7 +107,7 @@ static const error_info *call_problem(lowering *self, spirv_call call, bool is_r
     return keep_error(self);
 }
 
-/* A function has the problems, and asks about the dimensions, of all that it calls. */
+/* Passes the problems and the dimensions of each callee on to its caller, and finds recursion. */
 static void check_calls(lowering *self, spirv_function *function, uint32_t depth)
 {
     if (function->visit != CALLS_UNSEEN)
@@ -130,7 +130,7 @@ static void check_calls(lowering *self, spirv_function *function, uint32_t depth
     function->visit = CALLS_CHECKED;
 }
 
-/* No usable kernel reaches it, but the program must be well formed for those that are. */
+/* Replaces a function that has a problem. No usable kernel reaches it, but all must verify. */
 static void empty_function(program_function *function)
 {
     static const instruction code[] = {{.op = OP_UNREACHABLE}, {.op = OP_RETURN}};

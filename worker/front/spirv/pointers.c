@@ -72,7 +72,8 @@ static void lower_from_integer(lowering *self)
     spirv_give(self, self->has_short_addresses ? widen_address(self, address) : address);
 }
 
-/* Memory that holds pointers is laid out more widely than a 32-bit compiler reckoned. */
+/* A pointer takes 8 bytes here and 4 for a 32-bit compiler, so memory that holds pointers cannot be
+ * read as another type. */
 static void check_reinterpretation(lowering *self, const spirv_type *to, const spirv_type *from)
 {
     if (!self->has_short_addresses || !spirv_local(self, self->op->result)->is_used)

@@ -167,7 +167,8 @@ static uint32_t ask(lowering *self, work_item_query query, uint32_t dimension)
     return ir_query(self->ir, query, TYPE_I32, ir_constant(self->ir, dimension));
 }
 
-/* These are computed at each use, where a constant is computed once. */
+/* A private variable's address and the launch's group size are no constants of the bytecode, so
+ * they are computed at each use. */
 bool spirv_shader_value(lowering *self, uint32_t id, spirv_value *value)
 {
     const spirv_id *entry = spirv_entry(self, id);

@@ -1,7 +1,8 @@
 /* Gives a shader's specialisation constants their values, and finds the size of its groups.
  *
  * The host sets a constant by its SpecId, so all declarations with one SpecId are one constant.
- * glslang declares `local_size_x_id` as a constant of its own, whose default of 1 says nothing. */
+ * glslang declares `local_size_x_id` as a constant of its own, whose default of 1 is no real size.
+ */
 #include "worker/front/spirv/private.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* SPIR-V of the Kernel flavour, lowered to bytecode. Nothing in a module is trusted. */
+/* SPIR-V kernels and compute shaders, lowered to bytecode. Nothing in a module is trusted. */
 #ifndef WORKER_FRONT_SPIRV_SPIRV_H
 #define WORKER_FRONT_SPIRV_SPIRV_H
 
@@ -27,7 +27,7 @@ typedef struct spirv_binary {
     bool has_one_file;                   /* whatever its lines are said to belong to */
     const char *uniform_groups_reason;   /* as in a kernel_module */
     specialization_list specializations; /* those that name no constant are passed over */
-    /* The stated size of a shader's groups, or zeros; and whose it is, or NULL for each one's. */
+    /* The stated size of a shader's groups, or zeros; and its entry point, or NULL for all. */
     uint32_t local[3];
     const char *entry_point;
 } spirv_binary;

@@ -63,7 +63,7 @@ static int64_t checked_length(lowering *self, const spirv_op *base, const spirv_
     return is_inside ? 0 : length;
 }
 
-/* With no list, it only tells whether there are any. */
+/* Tells whether a chain has subscripts to check, and lists them unless `found` is NULL. */
 static bool list_in_chain(lowering *self, const spirv_op *chain, subscript_list *found)
 {
     const spirv_op *base = spirv_source_of(self, chain, BASE);
@@ -72,9 +72,9 @@ static bool list_in_chain(lowering *self, const spirv_op *chain, subscript_list 
     uint32_t first = FIRST_INDEX + spirv_chain_steps(chain->code);
     /* Unoptimised, clang gives each subscript a chain of its own. In a constant address it folds
      * them together with any casts and pointer arithmetic. */
-    bool is_merged = !self->is_shader && chain->count > first + 1 &&
+    bool is_folded = !self->is_shader && chain->count > first + 1 &&
                      (!self->binary->is_in_source_order || base->code == SpvOpVariable);
-    if (is_merged || spirv_storage(self, pointer) == SpvStorageClassInput)
+    if (is_folded || spirv_storage(self, pointer) == SpvStorageClassInput)
         return false;
     bool has_any = false;
     bool follows_members = base->code != SpvOpVariable;
@@ -141,7 +141,7 @@ static spirv_variable *pointer_variable(lowering *self, uint32_t address)
                                                                                       : NULL;
 }
 
-/* Those that lead to a pointer, the last one first. */
+/* Likewise for all the subscripts that lead to a pointer, the last one first. */
 static bool list_subscripts(lowering *self, uint32_t pointer, subscript_list *found)
 {
     bool has_any = false;

@@ -90,7 +90,7 @@ spirv_value spirv_value_of(lowering *self, uint32_t id)
     if (self->is_shader && spirv_shader_value(self, id, &computed))
         return computed;
     bool is_outside = op < self->body.start || op > self->body.end;
-    /* An undefined value is made anew at each use, which gives it its place. */
+    /* An undefined value is made anew at each use, so that a finding names the line of the use. */
     if (op->code == SpvOpUndef) {
         computed = spirv_blank(self, spirv_type_of(self, op->type));
         /* Unoptimised, a scalar is undefined only where clang has folded an expression. */

@@ -1,4 +1,4 @@
-/* Gives each variable a home. A small private one lives in registers if it is only ever loaded and
+/* Places each variable. A small private one lives in registers if it is only ever loaded and
  * stored, at fixed offsets and in the pieces that it is declared in. Any other is an object. */
 #include "worker/front/spirv/private.h"
 
@@ -31,7 +31,7 @@ static void initialize(lowering *self, const spirv_op *op, uint32_t object)
     self->module->code.objects.items[object].initial = bytes;
 }
 
-/* One that gets no object is an error only where it is used. */
+/* A variable that gets no object is an error only where it is used. */
 static void create_global(lowering *self, const spirv_op *op)
 {
     spirv_id *entry = spirv_entry(self, op->result);
@@ -132,7 +132,8 @@ static void note_use(lowering *self, uint32_t id, bool escapes)
         entry->variable->escapes = true;
 }
 
-/* A literal that is taken for an id only costs speed, so just the common ones are left out. */
+/* Taking a literal for an id can only keep a variable out of registers, which costs speed alone. So
+ * only the common kinds of literal are skipped. */
 static void note_operands(lowering *self, const spirv_op *op)
 {
     uint32_t first = op->type ? 3 : 1, end = op->count;
@@ -253,7 +254,8 @@ void spirv_lower_variable(lowering *self)
     }
 }
 
-/* The caller's room for a struct that is returned may still hold the last call's. */
+/* Makes the caller's memory for a returned struct unwritten, since it may hold an earlier result.
+ */
 void spirv_clear_returned(lowering *self, const spirv_op *parameter, uint32_t pointer)
 {
     const spirv_type *type = spirv_pointee(self, spirv_type_of(self, parameter->type));

@@ -11,7 +11,7 @@ uint64_t spirv_user_bit(size_t entry_point)
     return 1ULL << (entry_point < LAST_USER ? entry_point : LAST_USER);
 }
 
-/* A literal that is taken for an id can only add a user. */
+/* Marks the variables that a function uses. Taking a literal for an id can only mark too many. */
 static void note_user(lowering *self, const spirv_op *function, uint64_t user)
 {
     spirv_descend(self);
@@ -88,7 +88,8 @@ static variable_list list_candidates(lowering *self)
     return found;
 }
 
-/* Whoever uses a view needs its holder too, so overlapping variables all get the same users. */
+/* An entry point that uses a view needs its holder too, so overlapping variables share their users.
+ */
 static void share_users(lowering *self, const variable_list *variables)
 {
     for (bool has_changed = true; has_changed;) {

@@ -4,10 +4,12 @@
  * tell from a register alone which memory it may reach. */
 #include "worker/ir/builder/passes.h"
 
+#include <assert.h>
+
 typedef LIST(uint32_t) register_pool;
 
 typedef struct {
-    uint32_t stretch; /* of its first mention, counted from 1 */
+    uint32_t stretch; /* of its latest mention, counted from 1; see tidy.c */
     size_t last;      /* the instruction that mentions it last */
     bool is_lasting, is_placed;
     uint32_t place;
@@ -56,7 +58,7 @@ static void measure_lives(allocation *work)
     }
 }
 
-/* In their order, which keeps parameters first and neighbours together. */
+/* Registers that last keep their order, so parameters stay first and neighbours stay together. */
 static void place_lasting(allocation *work)
 {
     const ir_body *body = &work->owner->body;
@@ -94,12 +96,14 @@ static void place_registers(allocation *work, ir_draft *draft, size_t at)
         result->place = pool->count ? pool->items[--pool->count] : work->count++;
         result->is_placed = true;
     }
+    assert(instruction_writes(&draft->step).count <= 1 || result->is_lasting);
     draft->step.result = result ? result->place : 0;
     for (int operand = 0; operand < OPERAND_COUNT; operand++) {
         register_range read = instruction_reads(&draft->step, operand);
         if (read.count == 0)
             continue;
         register_life *life = &work->lives[read.first];
+        assert(read.count == 1 || work->owner->body.is_pinned.items[read.first + read.count - 1]);
         *ir_operand(&draft->step, operand) = life->place;
         release(work, life, at);
     }

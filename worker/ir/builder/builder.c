@@ -2,6 +2,8 @@
 
 #include "common/base/deadline.h"
 
+#include <assert.h>
+
 void *ir_allocated(ir_builder *self, void *memory)
 {
     if (memory)
@@ -30,6 +32,7 @@ void ir_begin(ir_builder *self)
 
 void ir_end_parameters(ir_builder *self)
 {
+    assert(self->body.prologue.count == 0 && self->body.code.count == 0);
     self->body.parameter_registers = (uint32_t)self->body.is_pinned.count;
 }
 
@@ -206,6 +209,7 @@ uint32_t ir_label(ir_builder *self)
 
 void ir_place_label(ir_builder *self, uint32_t label)
 {
+    assert(label < self->body.label_count);
     ir_emit(self, (instruction){.op = OP_UNREACHABLE, .immediate = label})->is_label = true;
 }
 

@@ -3,8 +3,7 @@
  * A reduction by shuffles often has `v = u > v ? u : v`, where `u` is undefined in lanes whose
  * result nobody uses. To branch on `u` would be a finding, while a selection only passes it on.
  * A front end asks for this only where a program may shuffle, since a model may tell a control
- * dependency from one of data.
- */
+ * dependency from one of data. */
 #include "worker/ir/builder/passes.h"
 
 #include <assert.h>
@@ -90,7 +89,8 @@ static void speculate(conversion *work, arm each, size_t side)
                 *reg = renamed->values[side];
         }
         uint32_t target = draft.step.result;
-        /* A variable is also written where it is declared, so this is a temporary otherwise. */
+        /* A register that is written once is a temporary of this arm, and needs no selection. A
+         * variable is also written where it is declared. */
         if (work->writes[target] > 1 || body->is_pinned.items[target]) {
             choice *written = find_choice(work, target);
             if (!written) {

@@ -1,4 +1,4 @@
-/* Removes the moves and unused values that lowering leaves. No access that the source makes is
+/* Removes the moves and unused values that a front end leaves. No access that the source makes is
  * removed or moved. A stretch is the code from one label to the next: it is entered only at its
  * top. */
 #include "worker/ir/builder/passes.h"
@@ -114,8 +114,8 @@ static void drop_overwritten(tidying *work)
     }
 }
 
-/* Reads a value from where it was copied from, while that still holds it. A register that is only
- * ever a copy of a parameter or constant is that everywhere. */
+/* Copy propagation within a stretch. A register whose only write copies a parameter or a constant
+ * is replaced in later stretches too. */
 static void read_originals(tidying *work)
 {
     survey(work);
@@ -162,7 +162,8 @@ static void write_directly(tidying *work)
     }
 }
 
-/* Once the moves are gone, it no longer shows which components the source reads. */
+/* Only the first round drops unnamed components: without the moves, the code no longer shows which
+ * components the source reads. */
 static void tidy(ir_builder *self, ir_draft *code, size_t length, bool has_all_moves)
 {
     ir_body *body = &self->body;

@@ -59,7 +59,7 @@ static bool is_unwritten(const pre_execution *shape, uint32_t access)
     uint32_t write =
         shape->events[access].kind == EVENT_READ ? shape->values.sources[access] : access;
     const formula *value = &shape->values.formulas[shape->values.of_event[write]];
-    return value->known && (value->taint & MARK_UNWRITTEN);
+    return value->known && (value->taint & TAINT_UNWRITTEN);
 }
 
 static result_event explain_in_kernel(explainer *out, const execution *found, uint32_t index)

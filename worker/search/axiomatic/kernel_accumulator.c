@@ -159,7 +159,7 @@ static bool is_fault(pre_execution *shape, const uint32_t *taint, uint32_t threa
     *fault = note->fault;
     if (note->kind != NOTE_USE)
         return note->kind == NOTE_FAULT ||
-               (note->kind == NOTE_FAULT_IF_FIXED && !(found & MARK_OPEN));
+               (note->kind == NOTE_FAULT_IF_FIXED && !(found & TAINT_OPEN));
     fault->origin = taint_origin(found);
     return machine_use_is_fault(fault->kind, found, note->bytes);
 }
@@ -170,7 +170,7 @@ static void note_open_inputs(kernel_accumulator *kernel, pre_execution *shape, u
     uint32_t index = shape->formula_starts[thread] + note->formula;
     if (note->kind == NOTE_GUESS && kernel_guess_defines(shape, kernel->taint, note->step, index))
         kernel_keep_earlier(&kernel->open_branch, note->step);
-    if (note->kind == NOTE_USE && kernel->taint[index] & MARK_OPEN && fault_steers(&note->fault))
+    if (note->kind == NOTE_USE && kernel->taint[index] & TAINT_OPEN && fault_steers(&note->fault))
         kernel_keep_earlier(note->fault.kind == FAULT_USE_IN_ADDRESS ? &kernel->open_address
                                                                      : &kernel->open_branch,
                             note->step);

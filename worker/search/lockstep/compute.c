@@ -235,12 +235,12 @@ static void query_one_by_one(lockstep_machine *self, const operation *op, machin
         probe->item = (uint32_t)lane;
         for (int i = 0; i < 3; i++)
             probe->place.local[i] = (uint32_t)self->local_ids[i][lane];
-        cell operand = {operands[lane], (taint[lane] & LANE_UNWRITTEN ? MARK_UNWRITTEN : 0) |
-                                            (taint[lane] & LANE_OPEN ? MARK_OPEN : 0)};
+        cell operand = {operands[lane], (taint[lane] & LANE_UNWRITTEN ? TAINT_UNWRITTEN : 0) |
+                                            (taint[lane] & LANE_OPEN ? TAINT_OPEN : 0)};
         cell answer = machine_query(probe, (work_item_query)op->immediate, operand);
         out[lane] = answer.bits;
-        out_taint[lane] = (answer.taint & MARK_UNWRITTEN ? LANE_UNWRITTEN : 0) |
-                          (answer.taint & MARK_OPEN ? LANE_OPEN : 0);
+        out_taint[lane] = (answer.taint & TAINT_UNWRITTEN ? LANE_UNWRITTEN : 0) |
+                          (answer.taint & TAINT_OPEN ? LANE_OPEN : 0);
         self->is_tainted[op->result] |= out_taint[lane] != 0;
     });
 }

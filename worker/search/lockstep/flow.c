@@ -153,7 +153,7 @@ static bool perform(lockstep_machine *self, call_state *call, const operation *o
     case DO_BRANCH:
         return jump(self, call, op);
     case DO_CALL:
-        return op->callee->meets ? come_to_rendezvous(self, call, op) : enter(self, op);
+        return op->callee->has_rendezvous ? come_to_rendezvous(self, call, op) : enter(self, op);
     case DO_LOAD:
     case DO_STORE:
     case DO_ATOMIC:

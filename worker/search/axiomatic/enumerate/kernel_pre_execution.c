@@ -149,7 +149,7 @@ static bool store_is_use(const event *write)
 static uint32_t taint_of_write(const pre_execution *self, uint32_t write, const uint32_t *taint)
 {
     uint32_t written = taint[self->values.of_event[write]];
-    if (!(written & MARK_UNWRITTEN) || !store_is_use(&self->events[write]))
+    if (!(written & TAINT_UNWRITTEN) || !store_is_use(&self->events[write]))
         return written;
     return machine_taint_after_use(self->space->kernel->chart->query_vm->plan, FAULT_USE_IN_STORE,
                                    written);
@@ -171,7 +171,7 @@ bool kernel_guess_defines(pre_execution *self, const uint32_t *taint, const inst
                           uint32_t index)
 {
     const formula *node = &self->values.formulas[index];
-    return (taint[node->a] | taint[node->b]) & MARK_OPEN &&
+    return (taint[node->a] | taint[node->b]) & TAINT_OPEN &&
            machine_guess_defines(self->space->code, step, cell_at(self, taint, node->a),
                                  cell_at(self, taint, node->b), cell_at(self, taint, node->c));
 }
@@ -184,7 +184,7 @@ bool kernel_ends_open(const pre_execution *self, const uint32_t *taint, const co
             kernel_space_locate(space, (memory_place){term->index, 0, (int64_t)term->offset + i});
         if (location == NO_INDEX
                 ? space->code.objects.items[term->index].is_open
-                : taint[self->values.of_event[self->last_writes[location]]] & MARK_OPEN)
+                : taint[self->values.of_event[self->last_writes[location]]] & TAINT_OPEN)
             return true;
     }
     return false;

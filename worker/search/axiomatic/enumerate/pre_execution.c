@@ -359,8 +359,8 @@ static bool may_come_last(const pre_execution *self, const word *writes, uint32_
     return true;
 }
 
-/* With `merges_stores` only the last write matters. So the writes go in the order of their events,
- * but for one that may be kept for the end. */
+/* With `prunes_store_orders` only the last write matters. So the writes go in the order of their
+ * events, but for one that may be kept for the end. */
 static uint32_t next_merged_write(const pre_execution *self, uint32_t location, uint32_t from)
 {
     matrix_shape shape = self->graph.shape;
@@ -391,7 +391,7 @@ uint32_t pre_execution_next_write(const pre_execution *self, uint32_t location, 
 {
     if (self->has_unsequenced_writes)
         return next_unsequenced_write(self, location, from);
-    if (self->space->kernel && self->space->kernel->chart->kernel->merges_stores)
+    if (self->space->kernel && self->space->kernel->chart->kernel->prunes_store_orders)
         return next_merged_write(self, location, from);
     matrix_shape shape = self->graph.shape;
     const word *unplaced = row_of(self, self->unplaced, location);

@@ -53,7 +53,7 @@ int64_t formula_apply(const formula *node, int64_t a, int64_t b, int64_t c)
 static uint32_t spliced_taint(splice how, uint32_t a, uint32_t b)
 {
     uint32_t kept = (uint32_t)splice_bits(how, 1, a & size_mask(how.size), 0);
-    uint32_t taken = (uint32_t)splice_bits(how, 1, 0, b & MARK_UNWRITTEN);
+    uint32_t taken = (uint32_t)splice_bits(how, 1, 0, b & TAINT_UNWRITTEN);
     return taint_join(taint_with(a, kept), taint_with(b, taken));
 }
 
@@ -71,12 +71,12 @@ uint32_t formula_taint(const formula *node, cell a, cell b, cell c)
     case FORMULA_OFFSET:
         return taint_smear(taint_join(a.taint, b.taint), sizeof a.bits);
     default:
-        if (!((a.taint | b.taint | c.taint) & MARK_UNWRITTEN))
+        if (!((a.taint | b.taint | c.taint) & TAINT_UNWRITTEN))
             return a.taint | b.taint | c.taint;
-        return machine_spread(node->op == OP_FUNCTION
-                                  ? node->origin
-                                  : &(instruction){.op = node->op, .type = node->type},
-                              a, b, c)
+        return machine_propagate(node->op == OP_FUNCTION
+                                     ? node->origin
+                                     : &(instruction){.op = node->op, .type = node->type},
+                                 a, b, c)
             .taint;
     }
 }

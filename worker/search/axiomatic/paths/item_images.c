@@ -29,7 +29,7 @@ static void read_image(item_run *run, uint32_t object, const int64_t place[3])
         image_sample(whole, place, step->operand_type, (uint32_t)item_address(run, step->c), taps);
     double blend[4] = {0};
     /* The size and the format of a guessed image shape every colour, even that of its border. */
-    uint32_t taint = whole->is_open ? MARK_OPEN : 0;
+    uint32_t taint = whole->is_open ? TAINT_OPEN : 0;
     for (uint32_t tap = 0; tap < count; tap++) {
         uint8_t pixel[IMAGE_MAX_PIXEL_SIZE] = {0};
         taint = taint_join(taint, read_pixel(run, object, taps[tap].offset, pixel));
@@ -74,7 +74,7 @@ static void write_image(item_run *run, uint32_t object, const int64_t place[3])
                                             image->pixel_size, (int64_t)offset, .is_write = true}});
     /* The write is dropped only because of the image's guessed size. */
     if (!is_inside && whole->is_unbounded)
-        item_use(run, &(item_value){.taint = MARK_OPEN}, FAULT_USE_IN_ADDRESS, 0);
+        item_use(run, &(item_value){.taint = TAINT_OPEN}, FAULT_USE_IN_ADDRESS, 0);
     uint8_t pixel[IMAGE_MAX_PIXEL_SIZE] = {0};
     uint32_t taint = is_inside ? encode_colour(run, image, pixel) : 0;
     for (uint32_t at = 0; is_inside && at < image->pixel_size; at += image_piece_size(image)) {

@@ -40,7 +40,7 @@ const item_flow *item_flow_of(item_run *run, uint32_t function)
 static bool surely_differ(const item_run *run, item_value a, item_value b)
 {
     return item_knows(run, a, &a.bits) && item_knows(run, b, &b.bits) &&
-           (a.bits != b.bits || ((a.taint ^ b.taint) & MARK_UNWRITTEN));
+           (a.bits != b.bits || ((a.taint ^ b.taint) & TAINT_UNWRITTEN));
 }
 
 static bool registers_may_agree(const item_run *run, const loop_turn *turn,

@@ -242,7 +242,7 @@ void item_check_index(item_run *run)
     item_use_bytes(run, &registers[step->b], FAULT_USE_IN_ADDRESS, 0);
     int64_t index = item_settle(run, registers[step->b]);
     int64_t count = item_settle(run, registers[step->c]);
-    if ((uint64_t)index < (uint64_t)count || registers[step->b].taint & MARK_UNWRITTEN)
+    if ((uint64_t)index < (uint64_t)count || registers[step->b].taint & TAINT_UNWRITTEN)
         return;
     item_fault fault = fault_of_access(&run->plan->chart->kernel->code, FAULT_SUBSCRIPT,
                                        item_settle(run, registers[step->a]),
@@ -346,7 +346,7 @@ static item_value compare_exchange(item_run *run, memory_access *access, item_va
     perform(run, access, true, outcome == EXCHANGES ? &registers[step->c] : NULL);
     run->history = hash_mix(run->history, outcome);
     item_use(run, &old, FAULT_USE_IN_COMPARISON, access->size);
-    equal.taint &= MARK_OPEN;
+    equal.taint &= TAINT_OPEN;
     if (is_open)
         item_fork(run, 0, 1);
     if (outcome == FAILS_WEAKLY)

@@ -131,8 +131,8 @@ static item_value evaluate(item_run *run, const item_value *registers, const ins
         return item_define(run, (formula){OP_DEFINED_IF, step->type, .origin = step},
                            registers[step->a], registers[step->b], (item_value){0});
     case OP_UNDEFINED:
-        return (item_value){.taint = MARK_UNWRITTEN | (uint32_t)step->immediate
-                                                          << MARK_ORIGIN_SHIFT};
+        return (item_value){.taint = TAINT_UNWRITTEN | (uint32_t)step->immediate
+                                                           << TAINT_ORIGIN_SHIFT};
     case OP_QUERY:
         return query(run, step);
     default:
@@ -244,8 +244,9 @@ void item_run_kernel(item_run *run)
     if (!item_begin(run, kernel->kernel->function))
         return;
     for (size_t i = 0; i < kernel->arguments.count; i++)
-        run->frame->registers[i] = (item_value){
-            kernel->arguments.items[i].bits, kernel->arguments.items[i].is_open ? MARK_OPEN : 0, 0};
+        run->frame->registers[i] =
+            (item_value){kernel->arguments.items[i].bits,
+                         kernel->arguments.items[i].is_open ? TAINT_OPEN : 0, 0};
     machine_start(chart->query_vm, (uint32_t)run->code->threads.items[run->thread].work_group,
                   run->thread - item_first_of(run, MEETS_GROUP));
     run_function(run);

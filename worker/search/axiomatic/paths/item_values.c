@@ -134,7 +134,7 @@ bool item_decide(item_run *run, item_value test)
 
 void item_use_bytes(item_run *run, item_value *value, fault_kind use, uint32_t bytes)
 {
-    bool steers = use != FAULT_USE_IN_STORE && value->taint & MARK_OPEN;
+    bool steers = use != FAULT_USE_IN_STORE && value->taint & TAINT_OPEN;
     bool is_fault = machine_use_is_fault(use, value->taint, bytes);
     if (!value->formula && !steers && !is_fault)
         return;
@@ -161,7 +161,7 @@ item_value item_define(item_run *run, formula node, item_value a, item_value b, 
         item_add_note(run, (path_note){.kind = NOTE_GUESS, .formula = result.formula});
     } else if (machine_guess_defines(run->code, run->frame->step, cell_of(a), cell_of(b),
                                      cell_of(c))) {
-        item_use(run, &(item_value){.taint = MARK_OPEN}, FAULT_USE_IN_BRANCH, 0);
+        item_use(run, &(item_value){.taint = TAINT_OPEN}, FAULT_USE_IN_BRANCH, 0);
     }
     return result;
 }

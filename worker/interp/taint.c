@@ -14,7 +14,7 @@ static partial partial_of(cell value, value_type type)
     uint64_t unknown = 0;
     for (uint32_t i = 0; i < sizeof unknown; i++)
         unknown |= (value.taint >> i & 1) * 0xffULL << 8 * i;
-    return (partial){value.bits, number_wrap(unknown & ~(uint64_t)value.spared, type)};
+    return (partial){value.bits, number_wrap(unknown & ~(uint64_t)value.written_bits, type)};
 }
 
 static uint64_t lowest(partial value)
@@ -118,7 +118,7 @@ static uint64_t unknown_bits(const instruction *step, partial a, partial b, part
     }
 }
 
-cell machine_spread(const instruction *step, cell a, cell b, cell c)
+cell machine_propagate(const instruction *step, cell a, cell b, cell c)
 {
     /* A test's `type` need not be that of what it compares. */
     bool is_test = opcode_has(step->op, OPCODE_BOOLEAN);
@@ -131,7 +131,7 @@ cell machine_spread(const instruction *step, cell a, cell b, cell c)
     for (uint32_t i = 0; i < program_type_size(step->type); i++)
         unwritten |= (uint32_t)((unknown >> 8 * i & 0xff) != 0) << i;
     uint32_t taint = taint_with(taint_join(taint_join(a.taint, b.taint), c.taint), unwritten);
-    return (cell){.taint = taint, .spared = unwritten ? ~(uint32_t)unknown : 0};
+    return (cell){.taint = taint, .written_bits = unwritten ? ~(uint32_t)unknown : 0};
 }
 
 bool machine_may_mask(const instruction *step)
@@ -154,7 +154,7 @@ bool machine_may_mask(const instruction *step)
 
 static bool masks(const instruction *step, cell mask, cell value)
 {
-    if (!(mask.taint & MARK_OPEN) || !(value.taint & MARK_UNWRITTEN))
+    if (!(mask.taint & TAINT_OPEN) || !(value.taint & TAINT_UNWRITTEN))
         return false;
     uint64_t unknown = partial_of(value, step->type).unknown;
     partial known = partial_of(mask, step->type);
@@ -167,15 +167,17 @@ bool machine_guess_masks(const instruction *step, cell a, cell b)
 {
     uint32_t whole = size_mask(program_type_size(step->type));
     return machine_may_mask(step) && (masks(step, a, b) || masks(step, b, a)) &&
-           (machine_spread(step, a, b, a).taint & whole) != whole;
+           (machine_propagate(step, a, b, a).taint & whole) != whole;
 }
 
-/* Only these two can clear a mark whatever the order of updates, and a guess must not. */
+/* Only OP_AND and OP_OR can make a byte known whatever the order of the updates. A guessed operand
+ * must not do so, since other inputs might leave the byte unwritten. */
 uint8_t machine_updated_unwritten(const instruction *step, machine_value old, machine_value operand)
 {
     if ((step->update != OP_AND && step->update != OP_OR) || old.is_open || operand.is_open)
         return UINT8_MAX;
     cell a = cell_import(old), b = cell_import(operand);
-    return (uint8_t)machine_spread(&(instruction){.op = step->update, .type = step->type}, a, b, a)
+    return (uint8_t)machine_propagate(&(instruction){.op = step->update, .type = step->type}, a, b,
+                                      a)
         .taint;
 }
