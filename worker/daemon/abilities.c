@@ -1,10 +1,9 @@
 #include "worker/daemon/abilities.h"
 
 #include "common/os/log.h"
-#include "common/os/process.h"
 #include "worker/checker.h"
 #include "worker/daemon/driver_folder.h"
-#include "worker/daemon/environment.h"
+#include "worker/daemon/spawn.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -39,17 +38,9 @@ static bool ask_drivers(const char *folder, char names[ABILITIES_TEXT_BYTES], er
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return error_set(err, ERROR_SYSTEM, NO_POS, "cannot make a pipe: %m");
-    const char *environment[ENVIRONMENT_ROOM];
-    environment_choose(environment);
-    pid_t pid =
-        process_start(&(process_spec){.path = "/proc/self/exe",
-                                      .arguments = (const char *[]){"phasecheck-devices",
-                                                                    ABILITIES_FLAG, folder, NULL},
-                                      .environment = environment,
-                                      .shared_fds = {ends[1]},
-                                      .shared_count = 1,
-                                      .orphan_signal = SIGKILL},
-                      err);
+    const char *arguments[] = {"phasecheck-devices", ABILITIES_FLAG, folder, NULL};
+    pid_t pid = spawn_self(
+        (process_spec){.arguments = arguments, .shared_fds = {ends[1]}, .shared_count = 1}, err);
     close(ends[1]);
     bool ok = pid >= 0 && read_answer(ends[0], names, err);
     close(ends[0]);

@@ -1,7 +1,7 @@
 #include "worker/daemon/slot.h"
 
 #include "worker/daemon/driver_folder.h"
-#include "worker/daemon/environment.h"
+#include "worker/daemon/spawn.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -40,19 +40,12 @@ static bool start_child(slot *place, const char *device_folder, error_info *err)
         return error_set(err, ERROR_SYSTEM, NO_POS, "cannot make a socket: %m");
     int memory = memfd_create("task-shared", MFD_CLOEXEC);
     child_shared *shared = map_shared(memory);
-    const char *environment[ENVIRONMENT_ROOM];
-    environment_choose(environment);
-    /* This path names the running build even after an upgrade has replaced its file. */
-    process_spec spec = {.path = "/proc/self/exe",
-                         .arguments =
-                             (const char *[]){"phasecheck-task", CHILD_FLAG, device_folder, NULL},
-                         .environment = environment,
-                         .shared_fds = {sockets[1], memory},
-                         .shared_count = 2,
-                         .orphan_signal = SIGKILL};
+    const char *arguments[] = {"phasecheck-task", CHILD_FLAG, device_folder, NULL};
+    process_spec spec = {
+        .arguments = arguments, .shared_fds = {sockets[1], memory}, .shared_count = 2};
     if (!shared)
         error_set(err, ERROR_SYSTEM, NO_POS, "cannot share memory: %m");
-    pid_t pid = shared ? process_start(&spec, err) : -1;
+    pid_t pid = shared ? spawn_self(spec, err) : -1;
     close(sockets[1]);
     if (memory >= 0)
         close(memory);

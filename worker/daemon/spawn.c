@@ -1,5 +1,6 @@
-#include "worker/daemon/environment.h"
+#include "worker/daemon/spawn.h"
 
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,14 +12,17 @@ static const char *const passed_variables[] = {
     "ROCR_VISIBLE_DEVICES=", "GPU_DEVICE_ORDINAL=", "ZE_AFFINITY_MASK=", "RUSTICL_ENABLE=",
     "POCL_DEVICES="};
 enum { PASSED_COUNT = sizeof passed_variables / sizeof *passed_variables };
-_Static_assert((int)PASSED_COUNT < (int)ENVIRONMENT_ROOM, "there is room for the NULL");
 
-void environment_choose(const char *chosen[ENVIRONMENT_ROOM])
+pid_t spawn_self(process_spec spec, error_info *err)
 {
+    const char *chosen[PASSED_COUNT + 1] = {0};
     size_t count = 0;
     for (char **variable = environ; *variable; variable++)
         for (size_t i = 0; i < PASSED_COUNT && count < PASSED_COUNT; i++)
             if (strncmp(*variable, passed_variables[i], strlen(passed_variables[i])) == 0)
                 chosen[count++] = *variable;
-    chosen[count] = NULL;
+    spec.environment = chosen;
+    spec.path = "/proc/self/exe"; /* the running build, even after an upgrade replaced its file */
+    spec.orphan_signal = SIGKILL;
+    return process_start(&spec, err);
 }
