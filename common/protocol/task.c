@@ -1,8 +1,8 @@
 /* After the mark comes a letter for the kind, and then:
  *   r  the generator, the seed, the number and the attempt, in four, eight, eight and four bytes
  *   l  the name of each law, with a NUL after it
- *   p  the archive and the size of the earlier version, in four bytes each; its name and a NUL; its
- *      content; and that of the later version
+ *   p  the archive of the earlier version in four bytes; that version as in a list; and the content
+ *      of the later version
  *   s  why the file is skipped, in one byte
  *   i  the two lists of an other_inputs, each after its size in four bytes; and the file's content.
  *      A list has for each file its size in four bytes, its name and a NUL, and its content. */
@@ -13,7 +13,7 @@
 static const char mark[] = "\0phasecheck task 1";
 
 enum { RECIPE = 'r', LAWS = 'l', PAIR = 'p', SKIPPED = 's', WITH_OTHERS = 'i' };
-enum { RECIPE_BYTES = 24, PAIR_BYTES = 8, SIZE_BYTES = 4 };
+enum { RECIPE_BYTES = 24, ARCHIVE_BYTES = 4, SIZE_BYTES = 4 };
 
 static void start(byte_buffer *out, char kind)
 {
@@ -42,9 +42,7 @@ void task_pack_pair(byte_buffer *out, const source_header *before, const source_
 {
     start(out, PAIR);
     bytes_add_u32(out, before->archive);
-    bytes_add_u32(out, (uint32_t)before->source.size);
-    bytes_add(out, before->source.name, strlen(before->source.name) + 1);
-    bytes_add(out, before->source.text, before->source.size);
+    task_add_file(out, &before->source);
     bytes_add(out, after->text, after->size);
 }
 
@@ -132,18 +130,14 @@ static void open_laws(opened_task *task, byte_span body)
 
 static void open_pair(opened_task *task, byte_span body)
 {
-    if (body.size <= PAIR_BYTES)
+    if (body.size < ARCHIVE_BYTES)
         return;
-    byte_span name = {body.data + PAIR_BYTES,
-                      strnlen(body.data + PAIR_BYTES, body.size - PAIR_BYTES)};
-    size_t size = bytes_read_u32(body.data + 4);
-    size_t end = PAIR_BYTES + name.size + 1 + size;
-    if (end > body.size || !bytes_are_text(name))
+    byte_span rest = {body.data + ARCHIVE_BYTES, body.size - ARCHIVE_BYTES};
+    if (!task_take_file(&rest, &task->before.source))
         return;
-    task->before =
-        (source_header){{name.data, body.data + end - size, size}, bytes_read_u32(body.data)};
-    task->source.text = body.data + end;
-    task->source.size = body.size - end;
+    task->before.archive = bytes_read_u32(body.data);
+    task->source.text = rest.data;
+    task->source.size = rest.size;
 }
 
 static bool take_list(byte_span *body, byte_span *list)

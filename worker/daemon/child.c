@@ -16,54 +16,36 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 /* A task that takes longer than this may leave much memory behind. */
 static const double long_task_seconds = 0.05;
 
 typedef struct {
+    FILE *from_worker, *to_worker;
     atomic_int *spare_cores;
     job_setup *setup;
     checker *check; /* NULL if the setup has a problem */
 } child;
 
-static bool receive_exactly(char *data, size_t size)
-{
-    while (size > 0) {
-        ssize_t got = recv(CHILD_SOCKET_FD, data, size, MSG_WAITALL);
-        if (got <= 0)
-            return false;
-        data += got;
-        size -= (size_t)got;
-    }
-    return true;
-}
-
-static bool receive_message(byte_buffer *message)
+static bool receive_message(const child *self, byte_buffer *message)
 {
     char length[sizeof(uint32_t)];
-    if (!receive_exactly(length, sizeof length))
+    if (fread(length, sizeof length, 1, self->from_worker) != 1)
         return false;
     size_t size = bytes_read_u32(length);
     if (!bytes_reserve(message, size))
         return false;
     message->size = size;
-    return receive_exactly(message->data, size);
+    return fread(message->data, 1, size, self->from_worker) == size;
 }
 
 /* `frame` starts with room for the length, so that one write wakes the worker once. */
-static bool send_frame(const byte_buffer *frame)
+static bool send_frame(const child *self, const byte_buffer *frame)
 {
     uint32_t length = htobe32((uint32_t)(frame->size - sizeof length));
     memcpy(frame->data, &length, sizeof length);
-    for (size_t sent = 0; sent < frame->size;) {
-        ssize_t step = send(CHILD_SOCKET_FD, frame->data + sent, frame->size - sent, MSG_NOSIGNAL);
-        if (step < 0)
-            return false;
-        sent += (size_t)step;
-    }
-    return true;
+    return fwrite(frame->data, frame->size, 1, self->to_worker) == 1;
 }
 
 static void drop_setup(child *self)
@@ -145,7 +127,7 @@ static bool run_task(const child *self, byte_span message)
         ok = answer_with_failure(&frame, &task, deadline_now() - start, &self->setup->fields,
                                  &failure);
     }
-    ok = ok && send_frame(&frame);
+    ok = ok && send_frame(self, &frame);
     bytes_free(&frame);
     if (deadline_now() - start > long_task_seconds)
         malloc_trim(0); /* The next task's limit must not pay for this one. */
@@ -186,17 +168,19 @@ int child_main(const char *device_folder)
 {
     child_shared *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, CHILD_SHARED_FD, 0);
-    if (shared == MAP_FAILED) {
+    child self = {fdopen(CHILD_SOCKET_FD, "r"), fdopen(CHILD_SOCKET_FD, "w")};
+    if (shared == MAP_FAILED || !self.from_worker || !self.to_worker) {
         log_line(CHILD_FLAG " is for the worker's own use");
         return 2;
     }
-    child self = {.spare_cores = &shared->spare_cores};
+    setvbuf(self.to_worker, NULL, _IONBF, 0);
+    self.spare_cores = &shared->spare_cores;
     deadline_leave_out(&shared->suspended_seconds);
     prctl(PR_SET_NAME, "phasecheck-task");
     volunteer_for_oom_kill();
     bool ok = confine(device_folder);
     byte_buffer message = {0};
-    while (ok && receive_message(&message)) {
+    while (ok && receive_message(&self, &message)) {
         byte_span span = bytes_span(&message);
         ok = wire_type_of(span) == WIRE_SETUP ? take_setup(&self, span) : run_task(&self, span);
         bytes_free(&message);
