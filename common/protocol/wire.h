@@ -38,6 +38,7 @@ enum {
     WIRE_MAX_MESSAGE_BYTES = 256 << 20,
     WIRE_MAX_BATCH_TASKS = 2048,
     WIRE_HEARTBEAT_SECONDS = 1,
+    WIRE_HANDSHAKE_SECONDS = 10,
 };
 
 typedef enum {

@@ -2,6 +2,7 @@
 
 #include "common/os/log.h"
 #include "common/os/process.h"
+#include "common/protocol/transport.h"
 #include "server/broker/entrance.h"
 #include "server/broker/exchange.h"
 #include "server/broker/peers.h"
@@ -15,7 +16,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zmq.h>
 
 static const double chore_seconds = 0.5;
 static const double record_seconds = 0.5;
@@ -24,7 +24,7 @@ static const double vet_seconds = 1; /* that a revoked key may go on working */
 /* After this server was away or stalled, live workers get this long to renew their leases. */
 static const double grace_seconds = 3;
 
-enum { TICK_MS = 100, MESSAGES_PER_TURN = 256, HANDSHAKE_MS = 10000 };
+enum { TICK_MS = 100, MESSAGES_PER_TURN = 256 };
 
 /* A broker that stalls within a transaction holds rows that other brokers need. PostgreSQL ends one
  * that is between statements, and those brokers end one that stalled within a statement. */
@@ -45,7 +45,7 @@ struct broker {
     bool started;
     atomic_bool stopping;
     broker_plan plan;
-    zap_auth door;
+    void *auth; /* the ZAP handler's socket */
     entrance way_in;
     PGconn *db; /* NULL while it is away */
     peer_list peers;
@@ -54,28 +54,19 @@ struct broker {
     bool outage_logged;
 };
 
-static bool set_option(void *socket, int option, int value)
-{
-    return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
-}
-
 static bool open_socket(broker *self, error_info *err)
 {
-    int64_t max_size = WIRE_MAX_MESSAGE_BYTES;
-    const broker_plan *plan = &self->plan;
     self->context = zmq_ctx_new();
     void *socket = self->socket = zmq_socket(self->context, ZMQ_ROUTER);
-    self->door = (zap_auth){.counts = plan->counts};
     self->way_in.router = socket;
-    return (socket && zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_size, sizeof max_size) == 0 &&
-            set_option(socket, ZMQ_LINGER, 0) && set_option(socket, ZMQ_ROUTER_HANDOVER, 1) &&
-            set_option(socket, ZMQ_SNDHWM, 16) && set_option(socket, ZMQ_RCVHWM, 2) &&
-            set_option(socket, ZMQ_TCP_KEEPALIVE, 1) &&
-            set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, 60) &&
-            set_option(socket, ZMQ_HANDSHAKE_IVL, HANDSHAKE_MS) &&
-            zap_auth_open(&self->door, self->context, socket)) ||
+    return (transport_set_limits(socket) && transport_set(socket, ZMQ_LINGER, 0) &&
+            transport_set(socket, ZMQ_ROUTER_HANDOVER, 1) &&
+            transport_set(socket, ZMQ_SNDHWM, 16) && transport_set(socket, ZMQ_RCVHWM, 2) &&
+            transport_set(socket, ZMQ_TCP_KEEPALIVE, 1) &&
+            transport_set(socket, ZMQ_TCP_KEEPALIVE_IDLE, 60) &&
+            zap_auth_open(&self->auth, self->context, socket)) ||
            error_set(err, ERROR_SYSTEM, NO_POS, "cannot listen for workers on %s: %s",
-                     plan->endpoint, zmq_strerror(errno));
+                     self->plan.endpoint, zmq_strerror(errno));
 }
 
 static void free_message(void *data, void *unused)
@@ -203,11 +194,6 @@ static void answer(broker *self, byte_span id, const char *key, byte_span messag
     arena_destroy(mem);
 }
 
-static byte_span span_of(zmq_msg_t *frame)
-{
-    return (byte_span){zmq_msg_data(frame), zmq_msg_size(frame)};
-}
-
 /* False if no message is waiting. Only a message's last frame counts. */
 static bool serve_one(broker *self)
 {
@@ -219,7 +205,7 @@ static bool serve_one(broker *self)
     for (bool more = received; more; more = received && zmq_msg_more(&body))
         received = zmq_msg_recv(&body, self->socket, ZMQ_DONTWAIT) >= 0;
     if (received)
-        answer(self, span_of(&id), zmq_msg_gets(&body, "User-Id"), span_of(&body));
+        answer(self, transport_span(&id), zmq_msg_gets(&body, "User-Id"), transport_span(&body));
     zmq_msg_close(&id);
     zmq_msg_close(&body);
     return received;
@@ -302,12 +288,12 @@ static void *run(void *context)
             {.fd = self->db ? self->way_in.listener : -1, .events = ZMQ_POLLIN},
             {.socket = self->socket, .events = ZMQ_POLLIN},
             {.fd = PQsocket(self->db), .events = ZMQ_POLLIN},
-            {.socket = self->door.socket, .events = ZMQ_POLLIN}};
+            {.socket = self->auth, .events = ZMQ_POLLIN}};
         zmq_poll(polled, sizeof polled / sizeof *polled, is_last_turn ? 0 : TICK_MS);
         error_info err;
         if (polled[0].revents && !entrance_accept(&self->way_in, self->db, &err))
             handle_failure(self, &err);
-        zap_auth_serve(&self->door, self->db);
+        zap_auth_serve(self->auth, self->db, self->plan.counts);
         for (int served = 0; served < MESSAGES_PER_TURN && serve_one(self); served++) {
             do_chores(self);
             relay_notifications(self);
@@ -353,12 +339,9 @@ void broker_destroy(broker *self)
     if (self->started)
         pthread_join(self->thread, NULL);
     entrance_close(&self->way_in);
-    if (self->socket)
-        zmq_close(self->socket);
-    if (self->door.socket)
-        zmq_close(self->door.socket);
-    if (self->context)
-        zmq_ctx_term(self->context);
+    zmq_close(self->socket); /* ZeroMQ refuses NULL with an error, here and below. */
+    zmq_close(self->auth);
+    zmq_ctx_term(self->context);
     PQfinish(self->db);
     peers_drop_silent(&self->peers, INFINITY);
     scheduler_free(&self->turns);

@@ -1,6 +1,7 @@
 #include "server/broker/entrance.h"
 
 #include "common/os/log.h"
+#include "common/protocol/transport.h"
 #include "server/runtime/peer_user.h"
 #include "server/store/keys.h"
 
@@ -8,7 +9,6 @@
 #include <sodium.h>
 #include <string.h>
 #include <unistd.h>
-#include <zmq.h>
 
 #define ABSTRACT_SCHEME "ipc://@"
 
@@ -47,10 +47,9 @@ static bool ask_for_keys(entrance *self, PGconn *db, error_info *err)
         return false;
     relays_close(&self->relays);
     void *router = self->router;
-    if (zmq_setsockopt(router, ZMQ_CURVE_SERVER, &(int){1}, sizeof(int)) != 0 ||
+    if (!transport_set(router, ZMQ_CURVE_SERVER, 1) ||
         zmq_setsockopt(router, ZMQ_CURVE_SECRETKEY, own.secret_key, CURVE_KEY_LENGTH + 1) != 0 ||
-        zmq_setsockopt(router, ZMQ_USE_FD, &self->listener, sizeof self->listener) != 0 ||
-        zmq_bind(router, self->endpoint) != 0)
+        !transport_set(router, ZMQ_USE_FD, self->listener) || zmq_bind(router, self->endpoint) != 0)
         return refuse_binding(self->endpoint, err);
     self->listener = -1;
     return true;

@@ -31,22 +31,15 @@ static bool knows_job(const wire_sync *sync, uint64_t job)
     return false;
 }
 
-static bool give_tasks(scheduler *turns, const queue_access *queue, const wire_sync *sync,
-                       bool may_preempt, wire_reply *reply, error_info *err)
-{
-    uint64_t job = 0;
-    if (!scheduler_assign(turns, queue, sync, may_preempt, &job, reply, err))
-        return false;
-    return reply->tasks.count == 0 || knows_job(sync, job) ||
-           queue_load_setup(queue, job, &reply->setup, err);
-}
-
 bool exchange_run(scheduler *turns, const queue_access *queue, const wire_sync *sync,
                   bool may_preempt, wire_reply *reply, error_info *err)
 {
     *reply = (wire_reply){.sequence = sync->sequence};
+    uint64_t job = 0;
     return queue_renew(queue, &sync->held, &reply->forget, err) &&
            take_reports(queue, sync, &reply->forget, err) &&
            queue_release(queue, &sync->released, err) &&
-           give_tasks(turns, queue, sync, may_preempt, reply, err);
+           scheduler_assign(turns, queue, sync, may_preempt, &job, reply, err) &&
+           (reply->tasks.count == 0 || knows_job(sync, job) ||
+            queue_load_setup(queue, job, &reply->setup, err));
 }

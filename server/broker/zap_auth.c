@@ -1,9 +1,9 @@
 #include "server/broker/zap_auth.h"
 
 #include "common/os/log.h"
+#include "common/protocol/transport.h"
 
 #include <string.h>
-#include <zmq.h>
 
 enum { VERSION, REQUEST_ID, DOMAIN, ADDRESS, ROUTING_ID, MECHANISM, CLIENT_KEY, FRAME_COUNT };
 enum { FRAME_BYTES = 64, RAW_KEY_BYTES = 32 };
@@ -16,12 +16,11 @@ typedef struct {
     int size;
 } frame;
 
-bool zap_auth_open(zap_auth *self, void *context, void *router)
+bool zap_auth_open(void **handler, void *context, void *router)
 {
-    int off = 0;
-    self->socket = zmq_socket(context, ZMQ_REP);
-    return self->socket && zmq_setsockopt(self->socket, ZMQ_LINGER, &off, sizeof off) == 0 &&
-           zmq_bind(self->socket, "inproc://zeromq.zap.01") == 0 &&
+    *handler = zmq_socket(context, ZMQ_REP);
+    return transport_set(*handler, ZMQ_LINGER, 0) &&
+           zmq_bind(*handler, "inproc://zeromq.zap.01") == 0 &&
            zmq_setsockopt(router, ZMQ_ZAP_DOMAIN, "workers", strlen("workers")) == 0;
 }
 
@@ -44,7 +43,7 @@ static bool receive(void *socket, frame frames[FRAME_COUNT])
 }
 
 /* After a 300 the worker tries again, and after a 400 it gives up. */
-static const char *judge(const zap_auth *self, PGconn *db, const frame *frames, char *key)
+static const char *choose_status(PGconn *db, metrics *counts, const frame *frames, char *key)
 {
     if (strcmp(frames[MECHANISM].bytes, "NULL") == 0) {
         memcpy(key, local_user, sizeof local_user);
@@ -59,18 +58,18 @@ static const char *judge(const zap_auth *self, PGconn *db, const frame *frames, 
     if (is_admitted)
         return "200";
     log_line("refused a worker at %s: its key is unknown or revoked", frames[ADDRESS].bytes);
-    self->counts->refused_workers++;
+    counts->refused_workers++;
     return "400";
 }
 
-void zap_auth_serve(const zap_auth *self, PGconn *db)
+void zap_auth_serve(void *handler, PGconn *db, metrics *counts)
 {
-    for (frame frames[FRAME_COUNT]; receive(self->socket, frames);) {
+    for (frame frames[FRAME_COUNT]; receive(handler, frames);) {
         char key[CURVE_KEY_LENGTH + 1] = "";
-        const char *status = judge(self, db, frames, key);
+        const char *status = choose_status(db, counts, frames, key);
         const char *reply[] = {"1.0", frames[REQUEST_ID].bytes, status, "", key, ""};
         size_t count = sizeof reply / sizeof *reply;
         for (size_t i = 0; i < count; i++)
-            zmq_send(self->socket, reply[i], strlen(reply[i]), i + 1 < count ? ZMQ_SNDMORE : 0);
+            zmq_send(handler, reply[i], strlen(reply[i]), i + 1 < count ? ZMQ_SNDMORE : 0);
     }
 }

@@ -6,16 +6,12 @@
 #include "server/runtime/metrics.h"
 #include "server/store/keys.h"
 
-typedef struct {
-    void *socket;
-    metrics *counts;
-} zap_auth;
-
-/* This must come before `router` is bound: with no handler in place, ZeroMQ admits any key. */
-bool zap_auth_open(zap_auth *self, void *context, void *router);
+/* Makes the handler's socket, which the caller closes even if this fails. It must come before
+ * `router` is bound: with no handler in place, ZeroMQ admits any key. */
+bool zap_auth_open(void **handler, void *context, void *router);
 
 /* Answers the handshakes that are waiting. `db` is NULL while it is away. */
-void zap_auth_serve(const zap_auth *self, PGconn *db);
+void zap_auth_serve(void *handler, PGconn *db, metrics *counts);
 
 /* Whether a key is good now. The property "User-Id" of a message has its sender's. */
 bool zap_auth_admits(PGconn *db, const char *key, bool *is_admitted, error_info *err);

@@ -3,6 +3,7 @@
 #include "common/os/log.h"
 #include "common/os/process.h"
 #include "common/protocol/build_id.h"
+#include "common/protocol/transport.h"
 #include "worker/daemon/abilities.h"
 #include "worker/daemon/link.h"
 #include "worker/daemon/runner.h"
@@ -14,7 +15,6 @@
 #include <stdlib.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
-#include <zmq.h>
 
 static const double batch_seconds = 0.1;   /* of work to hold for each slot */
 static const double report_seconds = 0.05; /* that a report may wait for company */
@@ -179,7 +179,7 @@ static bool receive(event_loop *self, error_info *err)
     zmq_msg_t frame;
     zmq_msg_init(&frame);
     bool ok = zmq_msg_recv(&frame, self->link.socket, ZMQ_DONTWAIT) < 0 ||
-              take_message(self, (byte_span){zmq_msg_data(&frame), zmq_msg_size(&frame)}, err);
+              take_message(self, transport_span(&frame), err);
     zmq_msg_close(&frame);
     return ok;
 }

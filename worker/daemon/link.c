@@ -1,18 +1,12 @@
 #include "worker/daemon/link.h"
 
-#include "common/protocol/wire.h"
+#include "common/protocol/transport.h"
 
 #include <errno.h>
 #include <sodium.h>
 #include <string.h>
-#include <zmq.h>
 
-enum { FAREWELL_MS = 500, HANDSHAKE_MS = 10000, CONNECT_MS = 3000 };
-
-static bool set_option(void *socket, int option, int value)
-{
-    return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
-}
+enum { FAREWELL_MS = 500, CONNECT_MS = 3000 };
 
 static bool set_key(void *socket, int option, const char *key)
 {
@@ -36,19 +30,17 @@ bool link_open(server_link *link, const char *endpoint, const worker_key *key, e
     randombytes_buf(random, sizeof random);
     *link = (server_link){.context = zmq_ctx_new(), .has_key = key != NULL};
     sodium_bin2hex(link->id, sizeof link->id, random, sizeof random);
-    int64_t max_size = WIRE_MAX_MESSAGE_BYTES;
     void *socket = link->socket = zmq_socket(link->context, ZMQ_DEALER);
     /* A SYNC is out of date within seconds, so none queues up for a server that is away. The
      * transport's heartbeat finds a connection that died without a word. */
-    bool ok = socket && zmq_setsockopt(socket, ZMQ_ROUTING_ID, link->id, LINK_ID_LENGTH) == 0 &&
-              zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_size, sizeof max_size) == 0 &&
-              set_option(socket, ZMQ_IMMEDIATE, 1) && set_option(socket, ZMQ_SNDHWM, 4) &&
-              set_option(socket, ZMQ_LINGER, FAREWELL_MS) &&
-              set_option(socket, ZMQ_IPV6, strchr(endpoint, '[') != NULL) &&
-              set_option(socket, ZMQ_CONNECT_TIMEOUT, CONNECT_MS) &&
-              set_option(socket, ZMQ_HANDSHAKE_IVL, HANDSHAKE_MS) &&
-              set_option(socket, ZMQ_HEARTBEAT_IVL, 5000) &&
-              set_option(socket, ZMQ_HEARTBEAT_TIMEOUT, 60000) &&
+    bool ok = transport_set_limits(socket) &&
+              zmq_setsockopt(socket, ZMQ_ROUTING_ID, link->id, LINK_ID_LENGTH) == 0 &&
+              transport_set(socket, ZMQ_IMMEDIATE, 1) && transport_set(socket, ZMQ_SNDHWM, 4) &&
+              transport_set(socket, ZMQ_LINGER, FAREWELL_MS) &&
+              transport_set(socket, ZMQ_IPV6, strchr(endpoint, '[') != NULL) &&
+              transport_set(socket, ZMQ_CONNECT_TIMEOUT, CONNECT_MS) &&
+              transport_set(socket, ZMQ_HEARTBEAT_IVL, 5000) &&
+              transport_set(socket, ZMQ_HEARTBEAT_TIMEOUT, 60000) &&
               (!key || (set_key(socket, ZMQ_CURVE_SERVERKEY, key->server_key) &&
                         set_key(socket, ZMQ_CURVE_PUBLICKEY, key->own.public_key) &&
                         set_key(socket, ZMQ_CURVE_SECRETKEY, key->own.secret_key))) &&
@@ -59,14 +51,10 @@ bool link_open(server_link *link, const char *endpoint, const worker_key *key, e
 
 void link_close(server_link *link)
 {
-    if (link->socket) {
-        zmq_socket_monitor(link->socket, NULL, 0);
-        zmq_close(link->socket);
-    }
-    if (link->monitor)
-        zmq_close(link->monitor);
-    if (link->context)
-        zmq_ctx_term(link->context);
+    zmq_socket_monitor(link->socket, NULL, 0); /* ZeroMQ refuses NULL with an error. */
+    zmq_close(link->socket);
+    zmq_close(link->monitor);
+    zmq_ctx_term(link->context);
 }
 
 bool link_check_handshake(const server_link *link, error_info *err)
