@@ -73,12 +73,10 @@ int abilities_main(const char *folder)
               (driver_folder_confine(folder) ||
                error_set(&err, ERROR_SYSTEM, NO_POS, "cannot confine the drivers: %m")) &&
               (names = checker_find_devices(mem, &err));
-    for (; ok && *names; names++) {
-        const char *name = *names;
-        if (length + strlen(name) + 1 < sizeof answer)
+    for (; ok && *names; names++)
+        if (length + strlen(*names) + 1 < sizeof answer)
             length += (size_t)snprintf(answer + length, sizeof answer - length, "%s%s",
-                                       length > 1 ? "\n" : "", name);
-    }
+                                       length > 1 ? "\n" : "", *names);
     if (!ok)
         snprintf(answer, sizeof answer, "%c%s", FAILED, err.message);
     /* A driver's own clean-up is slow, and of no use here. */

@@ -164,9 +164,7 @@ bool backlog_release(backlog *work, double time, arena *mem, wire_sync *sync)
             break;
         if (!LIST_ADD(mem, sync->released, task->lease))
             return false;
-        TAILQ_REMOVE(&work->waiting, task, link);
-        work->waiting_count--;
-        backlog_drop(task);
+        backlog_drop(take(work, task));
     }
     return true;
 }

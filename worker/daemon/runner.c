@@ -146,21 +146,22 @@ static void fail(runner *run, held_task *task, double seconds, const error_info 
     }
 }
 
-static held_task *interrupt(runner *run, slot *place, int *status)
+/* Ends the slot's child, and returns the task that it had, or NULL. */
+static held_task *interrupt(runner *run, slot *place)
 {
     held_task *task = place->task;
     run->busy_count -= task != NULL;
-    *status = slot_kill(place);
+    slot_kill(place);
     return task;
 }
 
 static void handle_crash(runner *run, slot *place)
 {
-    int status = 0;
     double seconds = process_clock() - place->started;
-    held_task *task = interrupt(run, place, &status);
+    held_task *task = place->task;
+    run->busy_count -= task != NULL;
     char ending[96];
-    process_describe_end(status, ending, sizeof ending);
+    process_describe_end(slot_kill(place), ending, sizeof ending);
     log_job(task ? task->job->setup->fields.id : NULL, "a child %s", ending);
     if (!task)
         return;
@@ -200,22 +201,20 @@ void runner_serve(runner *run, slot *place)
 
 void runner_enforce_limits(runner *run, double now)
 {
-    int status = 0;
     error_info overrun;
     for (size_t i = 0; i < run->slot_count; i++) {
         double seconds = now - run->slots[i].started;
         if (run->slots[i].task && slot_is_overrun(&run->slots[i], now, &overrun))
-            fail(run, interrupt(run, &run->slots[i], &status), seconds, &overrun);
+            fail(run, interrupt(run, &run->slots[i]), seconds, &overrun);
     }
     rotation_enforce_limits(&run->line, now);
 }
 
 void runner_forget(runner *run, const wire_leases *sorted)
 {
-    int status = 0;
     for (size_t i = 0; i < run->slot_count; i++) {
         if (run->slots[i].task && backlog_is_among(run->slots[i].task, sorted)) {
-            backlog_drop(interrupt(run, &run->slots[i], &status));
+            backlog_drop(interrupt(run, &run->slots[i]));
             run->turn_ends[i] = 0;
         }
     }
@@ -229,9 +228,8 @@ void runner_forget(runner *run, const wire_leases *sorted)
 
 void runner_stop(runner *run)
 {
-    int status = 0;
     for (size_t i = 0; i < run->slot_count; i++) {
-        held_task *task = interrupt(run, &run->slots[i], &status);
+        held_task *task = interrupt(run, &run->slots[i]);
         if (task)
             backlog_put_back(run->work, task);
     }
