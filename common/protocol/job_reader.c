@@ -46,7 +46,7 @@ static bool offer_headers(file_report *report, source_headers headers, uint32_t 
     return offered != NULL;
 }
 
-static bool stand_in(file_report *report, const json_t *job, const char *file, arena *mem)
+static bool report_cancelled(file_report *report, const json_t *job, const char *file, arena *mem)
 {
     const json_t *models = json_object_get(job, "models");
     size_t count = json_array_size(models) ? json_array_size(models) : 1;
@@ -74,7 +74,7 @@ static bool take_file(job_reader *reader, const json_t *entry, arena *mem, error
     const char *name = json_string_value(json_object_get(entry, "file"));
     bool ok = json_is_true(json_object_get(entry, "done"))
                   ? result_file_from_json(&report, entry, &reader->wholes, mem)
-                  : stand_in(&report, reader->job, name, mem);
+                  : report_cancelled(&report, reader->job, name, mem);
     if (ok && reader->headers)
         ok = read_source(&file, entry, mem) &&
              (!source_is_kernel(name) ||

@@ -3,7 +3,7 @@
 #include "common/os/log.h"
 #include "common/os/process.h"
 #include "common/protocol/transport.h"
-#include "server/broker/entrance.h"
+#include "server/broker/endpoints.h"
 #include "server/broker/exchange.h"
 #include "server/broker/peers.h"
 #include "server/broker/zap_auth.h"
@@ -17,14 +17,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double chore_seconds = 0.5;
+static const double upkeep_seconds = 0.5;
 static const double record_seconds = 0.5;
-static const double vet_seconds = 1; /* that a revoked key may go on working */
+static const double key_check_seconds = 1; /* that a revoked key may go on working */
 
 /* After this server was away or stalled, live workers get this long to renew their leases. */
 static const double grace_seconds = 3;
 
-enum { TICK_MS = 100, MESSAGES_PER_TURN = 256 };
+enum { TICK_MS = 100, MESSAGES_PER_ROUND = 256 };
 
 /* A broker that stalls within a transaction holds rows that other brokers need. PostgreSQL ends one
  * that is between statements, and those brokers end one that stalled within a statement. */
@@ -46,11 +46,11 @@ struct broker {
     atomic_bool stopping;
     broker_plan plan;
     void *auth; /* the ZAP handler's socket */
-    entrance way_in;
+    endpoints ports;
     PGconn *db; /* NULL while it is away */
     peer_list peers;
-    scheduler turns;
-    double chores_at, attentive_since;
+    scheduler shares;
+    double upkeep_at, serving_since;
     bool outage_logged;
 };
 
@@ -58,7 +58,7 @@ static bool open_socket(broker *self, error_info *err)
 {
     self->context = zmq_ctx_new();
     void *socket = self->socket = zmq_socket(self->context, ZMQ_ROUTER);
-    self->way_in.router = socket;
+    self->ports.router = socket;
     return (transport_set_limits(socket) && transport_set(socket, ZMQ_LINGER, 0) &&
             transport_set(socket, ZMQ_ROUTER_HANDOVER, 1) &&
             transport_set(socket, ZMQ_SNDHWM, 16) && transport_set(socket, ZMQ_RCVHWM, 2) &&
@@ -98,15 +98,15 @@ static void refuse(broker *self, byte_span id, const char *reason)
     send_to(self, id, &message);
 }
 
-static void wake_hungry(broker *self)
+static void wake_idle_workers(broker *self)
 {
     for (peer *worker = LIST_FIRST(&self->peers); worker; worker = LIST_NEXT(worker, link)) {
-        if (!worker->hungry)
+        if (!worker->wants_work)
             continue;
         byte_buffer message = {0};
         wire_encode_wake(&message);
         send_to(self, (byte_span){worker->id, strlen(worker->id)}, &message);
-        worker->hungry = false;
+        worker->wants_work = false;
     }
 }
 
@@ -127,7 +127,7 @@ static bool record(broker *self, peer *worker, const wire_sync *sync, const wire
                    error_info *err)
 {
     worker->heard_at = process_clock();
-    worker->hungry = sync->wanted > 0 && reply->tasks.count == 0;
+    worker->wants_work = sync->wanted > 0 && reply->tasks.count == 0;
     if (!sync->leaving && worker->heard_at - worker->recorded_at < record_seconds)
         return true;
     worker->recorded_at = worker->heard_at;
@@ -137,7 +137,8 @@ static bool record(broker *self, peer *worker, const wire_sync *sync, const wire
 /* The handshake admitted the key, but it may have been revoked since. */
 static bool has_good_key(broker *self, byte_span id, peer *worker, const char *key)
 {
-    if (key && strcmp(worker->key, key) == 0 && process_clock() - worker->vetted_at < vet_seconds)
+    if (key && strcmp(worker->key, key) == 0 &&
+        process_clock() - worker->key_checked_at < key_check_seconds)
         return true;
     error_info err;
     bool is_admitted = false;
@@ -147,7 +148,7 @@ static bool has_good_key(broker *self, byte_span id, peer *worker, const char *k
         refuse(self, id, "its key was revoked");
     } else {
         snprintf(worker->key, sizeof worker->key, "%s", key);
-        worker->vetted_at = process_clock();
+        worker->key_checked_at = process_clock();
     }
     return is_admitted;
 }
@@ -168,7 +169,7 @@ static void answer_sync(broker *self, byte_span id, const char *key, byte_span m
                           sync.abilities, sync.devices};
     /* Looking for tasks to preempt takes queries, which a busy worker's every SYNC is spared. */
     bool may_preempt = process_clock() - worker->recorded_at >= record_seconds;
-    if (exchange_run(&self->turns, &queue, &sync, may_preempt, &reply, &err) &&
+    if (exchange_run(&self->shares, &queue, &sync, may_preempt, &reply, &err) &&
         record(self, worker, &sync, &reply, &err)) {
         self->plan.counts->reports += sync.reports.count;
         byte_buffer answer = {0};
@@ -223,7 +224,7 @@ static void relay_notifications(broker *self)
     }
     for (PGnotify *note = NULL; (note = PQnotifies(self->db)); PQfreemem(note)) {
         if (strcmp(note->relname, CHANNEL_WORK) == 0) {
-            wake_hungry(self);
+            wake_idle_workers(self);
         } else {
             job_notify_announce(self->plan.board, note->extra);
             if (note->be_pid == PQbackendPID(self->db))
@@ -239,7 +240,7 @@ static bool connect_database(broker *self, error_info *err)
         PQfinish(self->db);
         self->db = NULL;
     }
-    self->attentive_since = process_clock();
+    self->serving_since = process_clock();
     if (self->db && self->outage_logged) {
         log_line("the database is back");
         self->outage_logged = false;
@@ -249,7 +250,7 @@ static bool connect_database(broker *self, error_info *err)
 
 static bool expire(broker *self, double now, error_info *err)
 {
-    if (now - self->attentive_since < grace_seconds)
+    if (now - self->serving_since < grace_seconds)
         return true;
     int64_t count = 0;
     peers_drop_silent(&self->peers, now - self->plan.terms.seconds);
@@ -265,16 +266,16 @@ static bool expire(broker *self, double now, error_info *err)
            needs_review(self->db, self->plan.terms.max_wait_seconds, err);
 }
 
-static void do_chores(broker *self)
+static void do_upkeep(broker *self)
 {
     double now = process_clock();
-    if (now - self->chores_at < chore_seconds)
+    if (now - self->upkeep_at < upkeep_seconds)
         return;
-    if (now - self->chores_at > grace_seconds)
-        self->attentive_since = now;
-    self->chores_at = now;
+    if (now - self->upkeep_at > grace_seconds)
+        self->serving_since = now;
+    self->upkeep_at = now;
     error_info err;
-    if (!(self->db ? entrance_review(&self->way_in, self->db, &err) && expire(self, now, &err)
+    if (!(self->db ? endpoints_review(&self->ports, self->db, &err) && expire(self, now, &err)
                    : connect_database(self, &err)))
         handle_failure(self, &err);
 }
@@ -282,23 +283,23 @@ static void do_chores(broker *self)
 static void *run(void *context)
 {
     broker *self = context;
-    for (bool is_last_turn = false; !is_last_turn;) {
-        is_last_turn = atomic_load(&self->stopping); /* It takes the local workers' last words. */
+    for (bool is_last_round = false; !is_last_round;) {
+        is_last_round = atomic_load(&self->stopping); /* It takes the local workers' last words. */
         zmq_pollitem_t polled[] = {
-            {.fd = self->db ? self->way_in.listener : -1, .events = ZMQ_POLLIN},
+            {.fd = self->db ? self->ports.listener : -1, .events = ZMQ_POLLIN},
             {.socket = self->socket, .events = ZMQ_POLLIN},
             {.fd = PQsocket(self->db), .events = ZMQ_POLLIN},
             {.socket = self->auth, .events = ZMQ_POLLIN}};
-        zmq_poll(polled, sizeof polled / sizeof *polled, is_last_turn ? 0 : TICK_MS);
+        zmq_poll(polled, sizeof polled / sizeof *polled, is_last_round ? 0 : TICK_MS);
         error_info err;
-        if (polled[0].revents && !entrance_accept(&self->way_in, self->db, &err))
+        if (polled[0].revents && !endpoints_accept(&self->ports, self->db, &err))
             handle_failure(self, &err);
         zap_auth_serve(self->auth, self->db, self->plan.counts);
-        for (int served = 0; served < MESSAGES_PER_TURN && serve_one(self); served++) {
-            do_chores(self);
+        for (int served = 0; served < MESSAGES_PER_ROUND && serve_one(self); served++) {
+            do_upkeep(self);
             relay_notifications(self);
         }
-        do_chores(self);
+        do_upkeep(self);
         relay_notifications(self);
     }
     return NULL;
@@ -312,11 +313,11 @@ broker *broker_start(const broker_plan *plan, int *listener, error_info *err)
         return NULL;
     }
     self->plan = *plan;
-    self->way_in =
-        (entrance){.endpoint = plan->endpoint, .listener = *listener, .counts = plan->counts};
+    self->ports =
+        (endpoints){.endpoint = plan->endpoint, .listener = *listener, .counts = plan->counts};
     *listener = -1;
     if (connect_database(self, err) && open_socket(self, err) &&
-        entrance_open(&self->way_in, err) && entrance_review(&self->way_in, self->db, err)) {
+        endpoints_open(&self->ports, err) && endpoints_review(&self->ports, self->db, err)) {
         self->started = pthread_create(&self->thread, NULL, run, self) == 0;
         if (self->started)
             return self;
@@ -328,7 +329,7 @@ broker *broker_start(const broker_plan *plan, int *listener, error_info *err)
 
 const char *broker_local_endpoint(const broker *self)
 {
-    return self->way_in.local_endpoint;
+    return self->ports.local_endpoint;
 }
 
 void broker_destroy(broker *self)
@@ -338,12 +339,12 @@ void broker_destroy(broker *self)
     atomic_store(&self->stopping, true);
     if (self->started)
         pthread_join(self->thread, NULL);
-    entrance_close(&self->way_in);
+    endpoints_close(&self->ports);
     zmq_close(self->socket); /* ZeroMQ refuses NULL with an error, here and below. */
     zmq_close(self->auth);
     zmq_ctx_term(self->context);
     PQfinish(self->db);
     peers_drop_silent(&self->peers, INFINITY);
-    scheduler_free(&self->turns);
+    scheduler_free(&self->shares);
     free(self);
 }

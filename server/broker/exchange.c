@@ -31,7 +31,7 @@ static bool knows_job(const wire_sync *sync, uint64_t job)
     return false;
 }
 
-bool exchange_run(scheduler *turns, const queue_access *queue, const wire_sync *sync,
+bool exchange_run(scheduler *shares, const queue_access *queue, const wire_sync *sync,
                   bool may_preempt, wire_reply *reply, error_info *err)
 {
     *reply = (wire_reply){.sequence = sync->sequence};
@@ -39,7 +39,7 @@ bool exchange_run(scheduler *turns, const queue_access *queue, const wire_sync *
     return queue_renew(queue, &sync->held, &reply->forget, err) &&
            take_reports(queue, sync, &reply->forget, err) &&
            queue_release(queue, &sync->released, err) &&
-           scheduler_assign(turns, queue, sync, may_preempt, &job, reply, err) &&
+           scheduler_assign(shares, queue, sync, may_preempt, &job, reply, err) &&
            (reply->tasks.count == 0 || knows_job(sync, job) ||
             queue_load_setup(queue, job, &reply->setup, err));
 }

@@ -5,7 +5,7 @@
 #include "server/broker/scheduler.h"
 
 /* A malformed report is an ERROR_SYNTAX. */
-bool exchange_run(scheduler *turns, const queue_access *queue, const wire_sync *sync,
+bool exchange_run(scheduler *shares, const queue_access *queue, const wire_sync *sync,
                   bool may_preempt, wire_reply *reply, error_info *err);
 
 #endif

@@ -12,9 +12,9 @@ enum { PEER_ID_BYTES = 64 };
 typedef struct peer {
     LIST_ENTRY(peer) link;
     char id[PEER_ID_BYTES + 1];
-    char key[CURVE_KEY_LENGTH + 1]; /* that was good at `vetted_at` */
-    double heard_at, recorded_at, vetted_at;
-    bool hungry; /* it asked for tasks, got none, and has not been woken since */
+    char key[CURVE_KEY_LENGTH + 1]; /* that was good at `key_checked_at` */
+    double heard_at, recorded_at, key_checked_at;
+    bool wants_work; /* it asked for tasks, got none, and has not been woken since */
 } peer;
 
 typedef LIST_HEAD(peer_list, peer) peer_list;

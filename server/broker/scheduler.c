@@ -10,7 +10,7 @@ static const double patience_seconds = 2; /* of waiting, in which every worker h
 static const double head_start = 2;       /* core seconds, of a token that arrives */
 static const double most_credit = 60;     /* core seconds that a token can be owed */
 
-static const double lone_seconds = 0.25;   /* between two looks for a second token */
+static const double one_token_seconds = 0.25; /* between two looks for a second token */
 static const double rest_per_measure = 10; /* so that measuring takes a tenth of the time at most */
 static const double longest_charge_seconds = 2; /* past which the last measure says nothing */
 
@@ -70,17 +70,18 @@ static bool measure(scheduler *self, const queue_access *queue, error_info *err)
     for (size_t i = 0; i < pool.tokens.count; i++) {
         const token_load *load = &pool.tokens.items[i];
         const account *old = find_account(self, load->owner);
-        bool goes_without = old && load->cores == 0 && pool.tokens.count > 1;
+        bool lacks_core = old && load->cores == 0 && pool.tokens.count > 1;
         accounts[i] =
             (account){.load = *load,
                       .spent = fmax(old ? old->spent : least - head_start, most - most_credit),
-                      .served_at = goes_without ? old->served_at : now,
+                      .served_at = lacks_core ? old->served_at : now,
                       .waiting_since = old && old->load.is_waiting ? old->waiting_since : now,
                       .share = share_of(&pool, load->priority)};
         busy_cores += load->cores;
     }
     free(self->accounts);
-    double rest = pool.tokens.count > 1 ? (process_clock() - now) * rest_per_measure : lone_seconds;
+    double rest =
+        pool.tokens.count > 1 ? (process_clock() - now) * rest_per_measure : one_token_seconds;
     *self = (scheduler){accounts,
                         pool.tokens.count,
                         now,
@@ -95,7 +96,7 @@ static bool has_its_share(const account *token)
     return token->load.slow_leases > 0 && token->load.slow_leases >= token->share;
 }
 
-static int compare_turns(const void *left, const void *right)
+static int compare_claims(const void *left, const void *right)
 {
     const account *a = left;
     const account *b = right;
@@ -251,8 +252,8 @@ static bool oversubscribe(scheduler *self, const queue_access *queue, const wire
     return true;
 }
 
-static bool lease_in_turn(scheduler *self, const queue_access *queue, const wire_sync *sync,
-                          uint64_t *job, wire_messages *tasks, error_info *err)
+static bool lease_by_claim(scheduler *self, const queue_access *queue, const wire_sync *sync,
+                           uint64_t *job, wire_messages *tasks, error_info *err)
 {
     double free_cores = fmax(0, (double)sync->threads - (double)sync->held.count);
     for (size_t i = 0; i < self->count && tasks->count == 0; i++) {
@@ -280,7 +281,7 @@ bool scheduler_assign(scheduler *self, const queue_access *queue, const wire_syn
     for (size_t i = 0; i < self->count; i++)
         waiting += self->accounts[i].load.is_waiting;
     if (self->count > 1 && waiting > 0) {
-        qsort(self->accounts, self->count, sizeof(account), compare_turns);
+        qsort(self->accounts, self->count, sizeof(account), compare_claims);
         bool is_full = !sync->leaving && sync->threads > 0 && sync->held.count >= sync->threads;
         if (may_preempt && is_full && !preempt(self, queue, job, reply, err))
             return false;
@@ -291,8 +292,8 @@ bool scheduler_assign(scheduler *self, const queue_access *queue, const wire_syn
         return true;
     /* A suspended task has a better claim to the core than a token that has its share. */
     if (sync->takes_turns)
-        return lease_in_turn(self, queue, sync, job, &reply->tasks, err);
-    if (waiting > 1 && !lease_in_turn(self, queue, sync, job, &reply->tasks, err))
+        return lease_by_claim(self, queue, sync, job, &reply->tasks, err);
+    if (waiting > 1 && !lease_by_claim(self, queue, sync, job, &reply->tasks, err))
         return false;
     /* This also covers what has come since the last measure, so that no core idles. */
     return reply->tasks.count > 0 ||

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PATIENCE_SECONDS = 20 };
+enum { DRIVER_SECONDS = 20 };
 
 /* The process answers with a letter, and then the names or else why there are none. */
 enum { FOUND = 'y', FAILED = 'n' };
@@ -21,9 +21,9 @@ enum { FOUND = 'y', FAILED = 'n' };
 static bool read_answer(int from, char names[ABILITIES_TEXT_BYTES], error_info *err)
 {
     char answer[ABILITIES_TEXT_BYTES] = "";
-    if (poll(&(struct pollfd){from, POLLIN}, 1, PATIENCE_SECONDS * 1000) <= 0)
+    if (poll(&(struct pollfd){from, POLLIN}, 1, DRIVER_SECONDS * 1000) <= 0)
         return error_set(err, ERROR_SYSTEM, NO_POS, "the drivers did not answer within %d s",
-                         PATIENCE_SECONDS);
+                         DRIVER_SECONDS);
     if (read(from, answer, sizeof answer - 1) <= 0)
         return error_set(err, ERROR_SYSTEM, NO_POS, "a driver crashed");
     if (answer[0] != FOUND)

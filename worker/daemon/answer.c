@@ -73,7 +73,7 @@ static const char *finding_kinds(arena *mem, const check_result *result)
     return kinds;
 }
 
-static const char *blamed_axioms(arena *mem, const check_diff *diff)
+static const char *forbidding_axioms(arena *mem, const check_diff *diff)
 {
     index_map seen = {0};
     const char *names = "";
@@ -112,7 +112,7 @@ static bool add_result(arena *mem, wire_report *message, whole_writer *wholes,
                          .findings = finding_kinds(mem, result),
                          .json = dump(mem, json),
                          .diff_json = {"", 0},
-                         .axioms = diff ? blamed_axioms(mem, diff) : "",
+                         .axioms = diff ? forbidding_axioms(mem, diff) : "",
                          .whole_size = is_long ? add_whole(wholes, result, NULL) : 0};
     if (diff) {
         entry.same = diff->same;
@@ -153,7 +153,7 @@ static bool encode(byte_buffer *out, wire_lease lease, double seconds, const fil
 
 /* A tool that is broken fails in any way but one: it does not point at a line of the source. That
  * says nothing of the other compiles in a task that came with other files. */
-static bool may_blame_tool(const wire_task *task, const file_report *report)
+static bool may_be_tool_fault(const wire_task *task, const file_report *report)
 {
     if (task->problem.code != ERROR_NONE || !task_has_name(&task->source, source_needs_compiler))
         return false;
@@ -168,7 +168,7 @@ bool answer_with_report(byte_buffer *out, const wire_task *task, double seconds,
                         const file_report *report)
 {
     return encode(out, task->lease, seconds, report,
-                  task->problem.code != ERROR_SYSTEM && !may_blame_tool(task, report));
+                  task->problem.code != ERROR_SYSTEM && !may_be_tool_fault(task, report));
 }
 
 static check_result failed_result(const char *file, const char *model, const error_info *failure)

@@ -216,7 +216,7 @@ void backlog_confirm(backlog *work)
         task->stored = task->offered;
 }
 
-bool backlog_describe(backlog *work, arena *mem, wire_sync *sync)
+bool backlog_fill_sync(backlog *work, arena *mem, wire_sync *sync)
 {
     bool ok = true;
     for (const held_job *job = TAILQ_FIRST(&work->jobs); job; job = TAILQ_NEXT(job, link))

@@ -62,7 +62,7 @@ void backlog_prune_jobs(backlog *work);
 bool backlog_release(backlog *work, double time, arena *mem, wire_sync *sync);
 
 /* Lists the known jobs, a batch of reports, and the other leases held. */
-bool backlog_describe(backlog *work, arena *mem, wire_sync *sync);
+bool backlog_fill_sync(backlog *work, arena *mem, wire_sync *sync);
 
 /* The server has answered the last SYNC, and so has its parts. */
 void backlog_confirm(backlog *work);

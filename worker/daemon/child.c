@@ -135,7 +135,7 @@ static bool run_task(const child *self, byte_span message)
 }
 
 /* When the machine runs short of memory, the kernel should take a child and spare the rest. */
-static void volunteer_for_oom_kill(void)
+static void raise_oom_score(void)
 {
     FILE *score = fopen("/proc/self/oom_score_adj", "we");
     if (score) {
@@ -177,7 +177,7 @@ int child_main(const char *device_folder)
     self.spare_cores = &shared->spare_cores;
     deadline_leave_out(&shared->suspended_seconds);
     prctl(PR_SET_NAME, "phasecheck-task");
-    volunteer_for_oom_kill();
+    raise_oom_score();
     bool ok = confine(device_folder);
     byte_buffer message = {0};
     while (ok && receive_message(&self, &message)) {

@@ -18,7 +18,7 @@
 
 static const double batch_seconds = 0.1;   /* of work to hold for each slot */
 static const double report_seconds = 0.05; /* that a report may wait for company */
-static const double hoard_seconds = 1;     /* that a task may wait here, when others could run it */
+static const double release_seconds = 1;   /* that a task may wait here, when others could run it */
 static const double resend_seconds = 2;
 static const double slowest_bytes_per_second = 4e6;
 static const double silence_seconds = 10;
@@ -43,7 +43,7 @@ typedef struct {
     double resend_at; /* 0 unless a reply is awaited */
     bool was_full;    /* the last SYNC wanted no task */
     bool asked;       /* the last SYNC wanted tasks, and no WAKE has come since */
-    bool starved;     /* and it got none */
+    bool got_no_task; /* and it got none */
     bool connected;
     bool silence_logged;
     double busy_at;  /* when it last held a task */
@@ -75,7 +75,7 @@ static bool is_time_to_sync(const event_loop *self, double now)
 {
     if (self->resend_at > 0)
         return now >= self->resend_at;
-    if (!self->starved && room(self) > 0 && self->work.waiting_count <= window(self) / 2)
+    if (!self->got_no_task && room(self) > 0 && self->work.waiting_count <= window(self) / 2)
         return true;
     if (self->work.finished_count > 0)
         return self->run.busy_count == 0 || self->work.has_unsent ||
@@ -83,16 +83,16 @@ static bool is_time_to_sync(const event_loop *self, double now)
     return now - self->sent_at >= WIRE_HEARTBEAT_SECONDS;
 }
 
-static bool describe(event_loop *self, double now, bool releases_all, wire_sync *sync)
+static bool fill_sync(event_loop *self, double now, bool releases_all, wire_sync *sync)
 {
-    double cutoff = releases_all || is_draining(self) ? INFINITY : now - hoard_seconds;
+    double cutoff = releases_all || is_draining(self) ? INFINITY : now - release_seconds;
     if (!backlog_release(&self->work, cutoff, self->scratch, sync))
         return false;
     if (sync->released.count > 0)
-        self->run.mean_seconds = hoard_seconds;
+        self->run.mean_seconds = release_seconds;
     sync->wanted = sync->leaving ? 0 : (uint32_t)room(self);
     return runner_list_leases(&self->run, self->scratch, &sync->held) &&
-           backlog_describe(&self->work, self->scratch, sync);
+           backlog_fill_sync(&self->work, self->scratch, sync);
 }
 
 /* A task that was here while a compiler changed may have met either version, or half of one. So
@@ -121,13 +121,13 @@ static void send_sync(event_loop *self, double now, bool leaving)
                       .threads = is_draining(self) ? 0 : (uint32_t)self->run.slot_count,
                       .finished = self->run.finished,
                       .leaving = leaving,
-                      .takes_turns = !TAILQ_EMPTY(&self->run.line.entries)};
-    byte_buffer message = {.failed = !describe(self, now, leaving || has_new_tools, &sync)};
+                      .takes_turns = !TAILQ_EMPTY(&self->run.turns.entries)};
+    byte_buffer message = {.failed = !fill_sync(self, now, leaving || has_new_tools, &sync)};
     wire_encode_sync(&message, &sync);
     bool sent = !message.failed &&
                 zmq_send(self->link.socket, message.data, message.size, ZMQ_DONTWAIT) >= 0;
-    double patience = sent ? resend_seconds : report_seconds;
-    self->resend_at = now + patience + (double)message.size / slowest_bytes_per_second;
+    double timeout = sent ? resend_seconds : report_seconds;
+    self->resend_at = now + timeout + (double)message.size / slowest_bytes_per_second;
     self->sent_at = now;
     self->asked = sync.wanted > 0;
     self->was_full = sync.wanted == 0;
@@ -148,7 +148,7 @@ static void take_reply(event_loop *self, wire_reply *reply)
             runner_rotate_newest(&self->run, self->work.waiting_count - earlier);
         self->resend_at = 0;
         backlog_confirm(&self->work);
-        self->starved = self->asked && reply->tasks.count == 0;
+        self->got_no_task = self->asked && reply->tasks.count == 0;
         backlog_prune_jobs(&self->work); /* No reply now in flight counts on one of them. */
     }
     if (!self->connected)
@@ -165,7 +165,7 @@ static bool take_message(event_loop *self, byte_span message, error_info *err)
     if (wire_decode_refusal(message, &reason))
         return error_set(err, ERROR_USAGE, NO_POS, "the server refused this worker: %s", reason);
     if (wire_type_of(message) == WIRE_WAKE)
-        self->asked = self->starved = false;
+        self->asked = self->got_no_task = false;
     else if (wire_decode_reply(message, self->scratch, &reply))
         take_reply(self, &reply);
     else
@@ -230,7 +230,7 @@ static bool is_done(event_loop *self, double now)
     if (holds_work || self->work.waiting_count > 0)
         self->busy_at = now;
     /* Only a server's word can show that the queue is empty. */
-    if (!self->starved || self->heard_at - self->busy_at < self->plan->idle_seconds)
+    if (!self->got_no_task || self->heard_at - self->busy_at < self->plan->idle_seconds)
         return false;
     log_line("the queue is empty");
     return true;
@@ -246,8 +246,8 @@ static bool is_abandoned(const event_loop *self, double now, error_info *err)
 static task_supply supply(const event_loop *self)
 {
     if (is_draining(self))
-        return SUPPLY_SHUT;
-    return self->starved ? SUPPLY_EMPTY : SUPPLY_OPEN;
+        return SUPPLY_CLOSED;
+    return self->got_no_task ? SUPPLY_EMPTY : SUPPLY_OPEN;
 }
 
 static bool serve(event_loop *self, error_info *err)
@@ -302,7 +302,7 @@ bool event_loop_run(const event_loop_plan *plan, error_info *err)
                         .slot_count = threads,
                         .mean_seconds = batch_seconds / FIRST_TASKS_PER_SLOT};
     backlog_init(&self.work);
-    rotation_init(&self.run.line, threads);
+    rotation_init(&self.run.turns, threads);
     gethostname(self.host, sizeof self.host - 1);
     source_make_printable(self.host);
 

@@ -6,7 +6,7 @@
 #include <sodium.h>
 #include <string.h>
 
-enum { FAREWELL_MS = 500, CONNECT_MS = 3000 };
+enum { LINGER_MS = 500, CONNECT_MS = 3000 };
 
 static bool set_key(void *socket, int option, const char *key)
 {
@@ -36,7 +36,7 @@ bool link_open(server_link *link, const char *endpoint, const worker_key *key, e
     bool ok = transport_set_limits(socket) &&
               zmq_setsockopt(socket, ZMQ_ROUTING_ID, link->id, LINK_ID_LENGTH) == 0 &&
               transport_set(socket, ZMQ_IMMEDIATE, 1) && transport_set(socket, ZMQ_SNDHWM, 4) &&
-              transport_set(socket, ZMQ_LINGER, FAREWELL_MS) &&
+              transport_set(socket, ZMQ_LINGER, LINGER_MS) &&
               transport_set(socket, ZMQ_IPV6, strchr(endpoint, '[') != NULL) &&
               transport_set(socket, ZMQ_CONNECT_TIMEOUT, CONNECT_MS) &&
               transport_set(socket, ZMQ_HEARTBEAT_IVL, 5000) &&

@@ -7,40 +7,40 @@
 
 enum { MAX_SUSPENDED_PER_CORE = 8 };
 
-void rotation_init(rotation *line, size_t core_count)
+void rotation_init(rotation *self, size_t core_count)
 {
-    TAILQ_INIT(&line->entries);
-    line->max_suspended = core_count * MAX_SUSPENDED_PER_CORE;
+    TAILQ_INIT(&self->entries);
+    self->max_suspended = core_count * MAX_SUSPENDED_PER_CORE;
 }
 
-bool rotation_add(rotation *line, held_task *task)
+bool rotation_add(rotation *self, held_task *task)
 {
     rotation_entry *entry = calloc(1, sizeof *entry);
     if (!entry)
         return false;
     entry->place.task = task;
-    TAILQ_INSERT_TAIL(&line->entries, entry, link);
+    TAILQ_INSERT_TAIL(&self->entries, entry, link);
     return true;
 }
 
-rotation_entry *rotation_find(const rotation *line, uint32_t owner)
+rotation_entry *rotation_find(const rotation *self, uint32_t owner)
 {
-    rotation_entry *entry = TAILQ_FIRST(&line->entries);
+    rotation_entry *entry = TAILQ_FIRST(&self->entries);
     while (entry && entry->place.task->job->setup->fields.owner != owner)
         entry = TAILQ_NEXT(entry, link);
     return entry;
 }
 
-held_task *rotation_switch(rotation *line, rotation_entry *entry, slot *core, double now)
+held_task *rotation_switch(rotation *self, rotation_entry *entry, slot *core, double now)
 {
     slot next = entry->place;
-    TAILQ_REMOVE(&line->entries, entry, link);
+    TAILQ_REMOVE(&self->entries, entry, link);
     if (core->task) {
         slot_suspend(core, now);
         *entry = (rotation_entry){.place = *core, .due = now + ROTATION_TURN_SECONDS};
         *core = (slot){0};
-        TAILQ_INSERT_TAIL(&line->entries, entry, link);
-        rotation_enforce_limits(line, now);
+        TAILQ_INSERT_TAIL(&self->entries, entry, link);
+        rotation_enforce_limits(self, now);
     } else {
         free(entry);
     }
@@ -52,23 +52,23 @@ held_task *rotation_switch(rotation *line, rotation_entry *entry, slot *core, do
     return NULL;
 }
 
-held_task *rotation_remove(rotation *line, rotation_entry *entry)
+held_task *rotation_remove(rotation *self, rotation_entry *entry)
 {
     held_task *task = entry->place.task;
     slot_kill(&entry->place);
-    TAILQ_REMOVE(&line->entries, entry, link);
+    TAILQ_REMOVE(&self->entries, entry, link);
     free(entry);
     return task;
 }
 
 /* The suspended task of the newest job, if there are too many or they hold too much. */
-static slot *find_excess(const rotation *line, double now)
+static slot *find_excess(const rotation *self, double now)
 {
     slot *newest = NULL;
     size_t count = 0;
     double held_mib = 0;
     double allowed_mib = 0;
-    for (rotation_entry *entry = TAILQ_FIRST(&line->entries); entry;
+    for (rotation_entry *entry = TAILQ_FIRST(&self->entries); entry;
          entry = TAILQ_NEXT(entry, link)) {
         slot *place = &entry->place;
         if (!place->pid)
@@ -79,12 +79,12 @@ static slot *find_excess(const rotation *line, double now)
         if (!newest || wire_compare_leases(&place->task->lease, &newest->task->lease) > 0)
             newest = place;
     }
-    return count > line->max_suspended || (count > 1 && held_mib > allowed_mib) ? newest : NULL;
+    return count > self->max_suspended || (count > 1 && held_mib > allowed_mib) ? newest : NULL;
 }
 
-void rotation_enforce_limits(rotation *line, double now)
+void rotation_enforce_limits(rotation *self, double now)
 {
-    for (slot *place = NULL; (place = find_excess(line, now));) {
+    for (slot *place = NULL; (place = find_excess(self, now));) {
         held_task *task = place->task;
         log_job(task->job->setup->fields.id, "no room to keep a task suspended; it will restart");
         slot_kill(place);

@@ -22,23 +22,23 @@ typedef struct {
     size_t max_suspended;
 } rotation;
 
-void rotation_init(rotation *line, size_t core_count);
+void rotation_init(rotation *self, size_t core_count);
 
 /* Adds a task that has not started. False if memory is out. */
-bool rotation_add(rotation *line, held_task *task);
+bool rotation_add(rotation *self, held_task *task);
 
 /* The first entry with a task of that owner, or NULL. */
-rotation_entry *rotation_find(const rotation *line, uint32_t owner);
+rotation_entry *rotation_find(const rotation *self, uint32_t owner);
 
 /* Gives `core` to the entry. A task that runs there is suspended, and goes to the end of the line.
  * If the entry's task is suspended it is resumed, and else it is returned for the caller to start.
  */
-held_task *rotation_switch(rotation *line, rotation_entry *entry, slot *core, double now);
+held_task *rotation_switch(rotation *self, rotation_entry *entry, slot *core, double now);
 
 /* Kills the entry's child, and returns its task. */
-held_task *rotation_remove(rotation *line, rotation_entry *entry);
+held_task *rotation_remove(rotation *self, rotation_entry *entry);
 
 /* Kills suspended children until the rest are within the bounds. */
-void rotation_enforce_limits(rotation *line, double now);
+void rotation_enforce_limits(rotation *self, double now);
 
 #endif

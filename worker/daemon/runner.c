@@ -36,7 +36,7 @@ static bool give_turn(runner *run, size_t core, rotation_entry *entry, double no
     slot *place = &run->slots[core];
     run->turn_ends[core] = now + ROTATION_TURN_SECONDS;
     run->busy_count -= place->task != NULL;
-    held_task *unstarted = rotation_switch(&run->line, entry, place, now);
+    held_task *unstarted = rotation_switch(&run->turns, entry, place, now);
     if (unstarted)
         return start(run, place, unstarted, err);
     run->busy_count++;
@@ -46,14 +46,14 @@ static bool give_turn(runner *run, size_t core, rotation_entry *entry, double no
 static bool fill_idle_core(runner *run, size_t core, task_supply supply, double now,
                            error_info *err)
 {
-    rotation_entry *first = TAILQ_FIRST(&run->line.entries);
-    const held_task *next = supply == SUPPLY_SHUT ? NULL : TAILQ_FIRST(&run->work->waiting);
+    rotation_entry *first = TAILQ_FIRST(&run->turns.entries);
+    const held_task *next = supply == SUPPLY_CLOSED ? NULL : TAILQ_FIRST(&run->work->waiting);
     if (first && (now >= run->turn_ends[core] || (!next && supply != SUPPLY_OPEN)))
         return give_turn(run, core, first, now, err);
     if (!next)
         return true;
     /* A token starts nothing new while it has a task in the rotation, which so stays short. */
-    if (rotation_find(&run->line, next->job->setup->fields.owner))
+    if (rotation_find(&run->turns, next->job->setup->fields.owner))
         return give_turn(run, core, first, now, err);
     if (!first)
         run->turn_ends[core] = now + ROTATION_TURN_SECONDS;
@@ -63,7 +63,7 @@ static bool fill_idle_core(runner *run, size_t core, task_supply supply, double 
 static bool end_turns(runner *run, double now, error_info *err)
 {
     for (rotation_entry *first = NULL;
-         (first = TAILQ_FIRST(&run->line.entries)) && now >= first->due;) {
+         (first = TAILQ_FIRST(&run->turns.entries)) && now >= first->due;) {
         size_t core = 0;
         for (size_t i = 1; i < run->slot_count; i++)
             if (run->turn_ends[i] < run->turn_ends[core])
@@ -78,18 +78,18 @@ static bool end_turns(runner *run, double now, error_info *err)
 
 static void put_back_unstarted(runner *run)
 {
-    for (rotation_entry *entry = TAILQ_FIRST(&run->line.entries), *next = NULL; entry;
+    for (rotation_entry *entry = TAILQ_FIRST(&run->turns.entries), *next = NULL; entry;
          entry = next) {
         next = TAILQ_NEXT(entry, link);
         if (!entry->place.pid)
-            backlog_put_back(run->work, rotation_remove(&run->line, entry));
+            backlog_put_back(run->work, rotation_remove(&run->turns, entry));
     }
 }
 
 bool runner_dispatch(runner *run, task_supply supply, error_info *err)
 {
     double now = process_clock();
-    if (supply == SUPPLY_SHUT)
+    if (supply == SUPPLY_CLOSED)
         put_back_unstarted(run);
     for (size_t i = 0; i < run->slot_count; i++)
         if (!run->slots[i].task && !fill_idle_core(run, i, supply, now, err))
@@ -104,14 +104,14 @@ void runner_rotate_newest(runner *run, size_t count)
 {
     for (; count > 0; count--) {
         held_task *task = backlog_take_newest(run->work);
-        if (!rotation_add(&run->line, task))
+        if (!rotation_add(&run->turns, task))
             backlog_put_back(run->work, task);
     }
 }
 
 bool runner_has_tasks(const runner *run)
 {
-    return run->busy_count > 0 || !TAILQ_EMPTY(&run->line.entries);
+    return run->busy_count > 0 || !TAILQ_EMPTY(&run->turns.entries);
 }
 
 bool runner_list_leases(const runner *run, arena *mem, wire_leases *leases)
@@ -119,7 +119,7 @@ bool runner_list_leases(const runner *run, arena *mem, wire_leases *leases)
     bool ok = true;
     for (size_t i = 0; i < run->slot_count; i++)
         ok = ok && (!run->slots[i].task || LIST_ADD(mem, *leases, run->slots[i].task->lease));
-    for (const rotation_entry *entry = TAILQ_FIRST(&run->line.entries); entry;
+    for (const rotation_entry *entry = TAILQ_FIRST(&run->turns.entries); entry;
          entry = TAILQ_NEXT(entry, link))
         ok = ok && LIST_ADD(mem, *leases, entry->place.task->lease);
     return ok;
@@ -207,7 +207,7 @@ void runner_enforce_limits(runner *run, double now)
         if (run->slots[i].task && slot_is_overrun(&run->slots[i], now, &overrun))
             fail(run, interrupt(run, &run->slots[i]), seconds, &overrun);
     }
-    rotation_enforce_limits(&run->line, now);
+    rotation_enforce_limits(&run->turns, now);
 }
 
 void runner_forget(runner *run, const wire_leases *sorted)
@@ -218,11 +218,11 @@ void runner_forget(runner *run, const wire_leases *sorted)
             run->turn_ends[i] = 0;
         }
     }
-    for (rotation_entry *entry = TAILQ_FIRST(&run->line.entries), *next = NULL; entry;
+    for (rotation_entry *entry = TAILQ_FIRST(&run->turns.entries), *next = NULL; entry;
          entry = next) {
         next = TAILQ_NEXT(entry, link);
         if (backlog_is_among(entry->place.task, sorted))
-            backlog_drop(rotation_remove(&run->line, entry));
+            backlog_drop(rotation_remove(&run->turns, entry));
     }
 }
 
@@ -233,6 +233,6 @@ void runner_stop(runner *run)
         if (task)
             backlog_put_back(run->work, task);
     }
-    while (!TAILQ_EMPTY(&run->line.entries))
-        backlog_put_back(run->work, rotation_remove(&run->line, TAILQ_FIRST(&run->line.entries)));
+    while (!TAILQ_EMPTY(&run->turns.entries))
+        backlog_put_back(run->work, rotation_remove(&run->turns, TAILQ_FIRST(&run->turns.entries)));
 }

@@ -13,15 +13,15 @@ typedef struct {
     slot *slots;
     double *turn_ends; /* for each slot */
     size_t slot_count, busy_count;
-    rotation line;
+    rotation turns;
     uint64_t finished;
     double mean_seconds; /* of recent tasks */
 } runner;
 
 typedef enum {
-    SUPPLY_OPEN,  /* the server may have more tasks */
-    SUPPLY_EMPTY, /* it has none, so a core that is idle need not be kept for them */
-    SUPPLY_SHUT,  /* the worker drains: tasks that have started go on, and no other starts */
+    SUPPLY_OPEN,   /* the server may have more tasks */
+    SUPPLY_EMPTY,  /* it has none, so a core that is idle need not be kept for them */
+    SUPPLY_CLOSED, /* the worker drains: tasks that have started go on, and no other starts */
 } task_supply;
 
 /* Gives idle slots, and those whose turn is over, to the tasks that wait. Lends the cores of those

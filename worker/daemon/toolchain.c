@@ -56,7 +56,7 @@ static bool is_same_stamp(file_stamp left, file_stamp right)
     return memcmp(left.bytes, right.bytes, sizeof left.bytes) == 0;
 }
 
-static void mix_file(crypto_generichash_state *state, const char *path, size_t most)
+static void hash_file(crypto_generichash_state *state, const char *path, size_t most)
 {
     uint8_t piece[LIBRARY_HEAD_BYTES];
     FILE *file = fopen(path, "re");
@@ -119,7 +119,7 @@ static path_list list_libraries(toolchain *tools, const sandbox_program *program
 
 /* Gives the first line that names a version. Lines with no number and LLVM's two about the machine
  * are left out, so that equal tools look the same on every worker. */
-static const char *mix_version(crypto_generichash_state *state, char *text)
+static const char *hash_version(crypto_generichash_state *state, char *text)
 {
     const char *first = NULL;
     for (char *line; (line = strsep(&text, "\n"));) {
@@ -151,13 +151,13 @@ static const char *identify(toolchain *tools, const checker_compilers *files, si
     }
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, DIGEST_BYTES);
-    mix_file(&state, program->path, SIZE_MAX);
+    hash_file(&state, program->path, SIZE_MAX);
     if (tool == CHECKER_CLANG && files->header)
-        mix_file(&state, files->header, SIZE_MAX);
+        hash_file(&state, files->header, SIZE_MAX);
     /* Libraries are too large to hash at each start, but their first page has the build ID. */
     for (size_t i = 0; i < libraries.count; i++)
-        mix_file(&state, libraries.items[i], LIBRARY_HEAD_BYTES);
-    const char *version = mix_version(&state, answer);
+        hash_file(&state, libraries.items[i], LIBRARY_HEAD_BYTES);
+    const char *version = hash_version(&state, answer);
     uint8_t digest[DIGEST_BYTES];
     char hex[2 * DIGEST_BYTES + 1];
     crypto_generichash_final(&state, digest, sizeof digest);
@@ -185,7 +185,8 @@ static const char *join(const char *first, const char *second, arena *mem)
 }
 
 /* Each stamp is taken before what it covers is read, so a change meanwhile shows the next time. */
-static void survey(toolchain *found, const checker_compilers *files, bool is_retry, arena *mem)
+static void identify_all(toolchain *found, const checker_compilers *files, bool is_retry,
+                         arena *mem)
 {
     found->folders = stamp_folders(files);
     path_list libraries[CHECKER_COMPILERS];
@@ -205,12 +206,12 @@ static void survey(toolchain *found, const checker_compilers *files, bool is_ret
 bool toolchain_refresh(toolchain *tools, arena *scratch)
 {
     checker_compilers files = checker_find_compilers(scratch);
-    bool is_quiet = is_same_stamp(stamp_files(&files, tools->libraries), tools->files) &&
-                    is_same_stamp(stamp_folders(&files), tools->folders);
-    if (is_quiet && (tools->retry_at == 0 || deadline_now() < tools->retry_at))
+    bool is_unchanged = is_same_stamp(stamp_files(&files, tools->libraries), tools->files) &&
+                        is_same_stamp(stamp_folders(&files), tools->folders);
+    if (is_unchanged && (tools->retry_at == 0 || deadline_now() < tools->retry_at))
         return false;
     toolchain found = {0};
-    survey(&found, &files, is_quiet, scratch);
+    identify_all(&found, &files, is_unchanged, scratch);
     /* A folder changes with most packages that are installed, and that alone disturbs no task. */
     bool is_same =
         is_same_stamp(found.files, tools->files) && strcmp(found.versions, tools->versions) == 0;

@@ -4,8 +4,8 @@
  * port asks for a CURVE key once the database has had a token or key. Until then its connections
  * are accepted here, and those of the server's user and of root are relayed to the local endpoint.
  */
-#ifndef SERVER_BROKER_ENTRANCE_H
-#define SERVER_BROKER_ENTRANCE_H
+#ifndef SERVER_BROKER_ENDPOINTS_H
+#define SERVER_BROKER_ENDPOINTS_H
 
 #include "server/broker/relay.h"
 #include "server/config/address.h"
@@ -19,18 +19,18 @@ typedef struct {
     metrics *counts;
     char local_endpoint[ADDRESS_URL_BYTES];
     relay_list relays;
-} entrance;
+} endpoints;
 
 /* Binds the local endpoint. The members before `local_endpoint` must be set. */
-bool entrance_open(entrance *self, error_info *err);
+bool endpoints_open(endpoints *self, error_info *err);
 
 /* Starts to ask for keys if the database has its first credential, and cuts off the workers that
  * came to the port without one. To be called often. */
-bool entrance_review(entrance *self, PGconn *db, error_info *err);
+bool endpoints_review(endpoints *self, PGconn *db, error_info *err);
 
 /* Reviews, and then admits or refuses one connection that waits at `listener`. */
-bool entrance_accept(entrance *self, PGconn *db, error_info *err);
+bool endpoints_accept(endpoints *self, PGconn *db, error_info *err);
 
-void entrance_close(entrance *self);
+void endpoints_close(endpoints *self);
 
 #endif

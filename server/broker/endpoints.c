@@ -1,4 +1,4 @@
-#include "server/broker/entrance.h"
+#include "server/broker/endpoints.h"
 
 #include "common/os/log.h"
 #include "common/protocol/transport.h"
@@ -26,7 +26,7 @@ static bool refuse_binding(const char *endpoint, error_info *err)
                      zmq_strerror(errno));
 }
 
-bool entrance_open(entrance *self, error_info *err)
+bool endpoints_open(endpoints *self, error_info *err)
 {
     uint8_t random[NAME_RANDOM_BYTES];
     char name[2 * NAME_RANDOM_BYTES + 1];
@@ -40,7 +40,7 @@ bool entrance_open(entrance *self, error_info *err)
 }
 
 /* An endpoint keeps the options that it was bound with, so the local one still asks for no key. */
-static bool ask_for_keys(entrance *self, PGconn *db, error_info *err)
+static bool ask_for_keys(endpoints *self, PGconn *db, error_info *err)
 {
     curve_pair own;
     if (!keys_of_broker(db, &own, err))
@@ -55,7 +55,7 @@ static bool ask_for_keys(entrance *self, PGconn *db, error_info *err)
     return true;
 }
 
-bool entrance_review(entrance *self, PGconn *db, error_info *err)
+bool endpoints_review(endpoints *self, PGconn *db, error_info *err)
 {
     if (self->listener < 0)
         return true;
@@ -65,9 +65,9 @@ bool entrance_review(entrance *self, PGconn *db, error_info *err)
            (!census.has_had_any || ask_for_keys(self, db, err));
 }
 
-bool entrance_accept(entrance *self, PGconn *db, error_info *err)
+bool endpoints_accept(endpoints *self, PGconn *db, error_info *err)
 {
-    if (!entrance_review(self, db, err))
+    if (!endpoints_review(self, db, err))
         return false;
     int connection = self->listener >= 0 ? accept4(self->listener, NULL, NULL, SOCK_CLOEXEC) : -1;
     if (connection < 0)
@@ -84,7 +84,7 @@ bool entrance_accept(entrance *self, PGconn *db, error_info *err)
     return true;
 }
 
-void entrance_close(entrance *self)
+void endpoints_close(endpoints *self)
 {
     relays_close(&self->relays);
     if (self->listener >= 0)
