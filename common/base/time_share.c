@@ -56,8 +56,8 @@ static int by_longest_turn(const void *left, const void *right)
     return a->index < b->index ? -1 : a->index > b->index;
 }
 
-/* The search that has had the least goes next. It divides the time left with each other one for
- * which that would be a longer turn than it has had. */
+/* The search whose longest turn was shortest goes next. It divides the time left equally with each
+ * other search for which that share would be longer than any turn that it has had. */
 static bool take_long_turn(scheduler *self)
 {
     qsort(self->waiting, self->waiting_count, sizeof *self->waiting, by_longest_turn);

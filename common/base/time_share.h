@@ -14,15 +14,14 @@ typedef struct {
      * before then must not depend on the clock. False only if the machine's memory is out. */
     bool (*run)(void *context, size_t index, double deadline, void *result);
     void *context;
-    /* `count` of them, zeroed. One that is always cut keeps that of its longest turn. */
+    /* `count` of them, zeroed. An unfinished search keeps the result of its longest turn. */
     void *results;
     size_t result_size;
     double deadline;
-    memory_budget *budget; /* which gets back what a turn left charged, when it is repeated */
+    memory_budget *budget; /* refunded what a cut turn was charged, when the search runs again */
 } time_share;
 
-/* Every search runs at least once, even if the time is gone. False if the machine's memory is out.
- */
+/* Every search runs at least once, even with no time left. False if the machine's memory is out. */
 bool time_share_run(const time_share *plan);
 
 #endif

@@ -21,7 +21,7 @@ static bool arrange_descriptors(const process_spec *spec)
     if (spec->output_fd > 0 &&
         (dup2(spec->output_fd, STDOUT_FILENO) < 0 || dup2(spec->output_fd, STDERR_FILENO) < 0))
         return false;
-    /* By way of higher numbers, since one descriptor may sit where another must go. */
+    /* They are first copied to higher numbers, since one may have the number that another needs. */
     int moved[PROCESS_MAX_SHARED_FDS];
     for (size_t i = 0; i < spec->shared_count; i++)
         moved[i] = fcntl(spec->shared_fds[i], F_DUPFD_CLOEXEC, FIRST_FREE_FD);

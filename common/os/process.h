@@ -1,4 +1,4 @@
-/* Child processes that cannot outlive their parent, and what the daemons ask of their own. */
+/* Child processes that cannot outlive their parent, and a process's cores, memory and clock. */
 #ifndef COMMON_OS_PROCESS_H
 #define COMMON_OS_PROCESS_H
 
@@ -36,10 +36,10 @@ void process_describe_end(int status, char *text, size_t size);
 /* The memory that a process has resident; 0 if it is gone. */
 uint64_t process_resident_bytes(pid_t pid);
 
-/* Stops a child, and each of its own children that leads a session. Such a one must have asked for
- * SIGKILL at its parent's death before that; any other runs on, since it could be left stopped for
- * good. Returns the memory that they all have resident. A child that is started during the call
- * may be missed, so it is to be repeated. */
+/* Stops a child, and those of its own children that lead a session. Each of those must have asked
+ * for SIGKILL at its parent's death before it made the session. Other children run on, since they
+ * could be left stopped for good. Returns the resident memory of them all. A grandchild that starts
+ * during the call may be missed, so the call should be repeated. */
 uint64_t process_suspend(pid_t child);
 void process_resume(pid_t child);
 

@@ -34,7 +34,8 @@ bool job_reader_support(source_headers *files, const json_t *support, const char
     return items != NULL;
 }
 
-/* The last of a name is the one that a kernel gets, but one in its own archive comes first. */
+/* Lists the headers in the order that a kernel finds them: those of its own archive first, and of
+ * two with one name the later. */
 static bool offer_headers(file_report *report, source_headers headers, uint32_t archive, arena *mem)
 {
     source_text *offered = ARENA_NEW(mem, source_text, headers.count + 1);
@@ -100,7 +101,7 @@ bool job_reader_run(job_reader *reader, error_info *err)
     json_t *page = NULL;
     for (const char *after = NULL; ok && (!page || after);
          after = json_string_value(json_object_get(page, "next"))) {
-        /* Fetching may wait, and then nothing of the last page is held. */
+        /* The last page is freed first, since fetching may wait for memory. */
         arena_reset(scratch);
         after = after ? arena_format(scratch, "%s", after) : NULL;
         bool has_cursor = after || !page || error_no_memory(err);

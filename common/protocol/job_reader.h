@@ -1,5 +1,5 @@
-/* Walks a job's files through the pages of GET /v1/jobs/ID/files, whoever fetches them. They
- * may be abridged. */
+/* Reads a job's files from the pages of GET /v1/jobs/ID/files, which the caller fetches. Their
+ * results may be abridged. */
 #ifndef COMMON_PROTOCOL_JOB_READER_H
 #define COMMON_PROTOCOL_JOB_READER_H
 
@@ -20,8 +20,8 @@ typedef struct {
 
 bool job_reader_run(job_reader *reader, error_info *err);
 
-/* The files of an answer of /support that have this role. They live in `mem`, and borrow from it.
- */
+/* The files with this role in an answer of /support. They live in `mem`, and borrow from
+ * `support`. */
 bool job_reader_support(source_headers *files, const json_t *support, const char *role, arena *mem);
 
 #endif

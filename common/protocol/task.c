@@ -106,7 +106,7 @@ static uint64_t read_u64(const char *data)
     return (uint64_t)bytes_read_u32(data) << 32 | bytes_read_u32(data + 4);
 }
 
-/* What is malformed is left as a file, which no front end will take. */
+/* A malformed body is left as a file, which every front end refuses. */
 static void open_recipe(opened_task *task, byte_span body)
 {
     if (body.size != RECIPE_BYTES || bytes_read_u32(body.data) >= GENERATOR_COUNT)
@@ -212,7 +212,7 @@ const char *task_device_need(const check_options *options, char room[TASK_NEED_B
     const char *device = options_last_text(options, TEXT_DEVICE);
     if (!*device || strcmp(device, "any") == 0)
         return "device";
-    /* No device has a name too long for the room, and any worker with one can say so. */
+    /* A name that does not fit matches no device, which any worker with a device can report. */
     int length = snprintf(room, TASK_NEED_BYTES, TASK_NAMED_DEVICE "%s", device);
     return length < TASK_NEED_BYTES ? room : "device";
 }

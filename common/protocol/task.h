@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     source_text source;   /* under the input's name; empty for laws */
-    source_header before; /* what `source` is held against, if it has a name */
+    source_header before; /* what `source` is compared with, if this has a name */
     law_set laws;
     byte_buffer generated;
     skip_reason skipped; /* if it was clear before any check; then `source` is empty */
@@ -33,12 +33,12 @@ void task_pack_skipped(byte_buffer *out, skip_reason reason);
 /* Such a task can be one side of a pair. */
 void task_pack_with_others(byte_buffer *out, other_inputs others, const source_text *file);
 
-/* A list of files. The second moves the first of them into `file`, which borrows from the list, and
- * is false if there is none. */
+/* Writes and reads a list of files. task_take_file moves the list's first file into `file`, which
+ * borrows from the list, and is false if there is none. */
 void task_add_file(byte_buffer *list, const source_text *file);
 bool task_take_file(byte_span *list, source_text *file);
 
-/* More than packing adds to the sizes of the files and their names. */
+/* An upper bound on what packing adds to the sizes of the files and their names. */
 enum { TASK_PACKING_BYTES = 64 };
 
 /* The input without what was packed with it about the other inputs. */
@@ -64,7 +64,7 @@ const char *task_device_need(const check_options *options, char room[TASK_NEED_B
  * languages TASK_BOTH_COMPILERS; NULL for nothing. */
 const char *task_compiler_need(const source_text *input, const check_options *options);
 
-/* Whether the name of the input, or of what it is held against, passes the test. */
+/* Whether the name of the input, or of the file that it is compared with, passes the test. */
 bool task_has_name(const source_text *input, bool (*test)(const char *name));
 
 #endif

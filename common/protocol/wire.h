@@ -1,6 +1,6 @@
 /* The messages between a server and its workers, and between a worker and its children.
  *
- * A worker sends a SYNC that says all there is to say: what it holds, what it has finished and how
+ * A worker sends a SYNC with its whole state: what it holds, what it has finished and how
  * much more it wants. The server answers with a REPLY once the database has it. Either may be lost
  * or repeated, since a worker keeps a report until a reply tells it to forget the lease; so a
  * server needs no memory of a worker, and either side may restart at any time. A WAKE only hints
@@ -113,7 +113,7 @@ typedef struct {
     uint64_t sequence;
     const char *host, *version, *build;
     uint32_t pid;
-    uint32_t threads;  /* that can start a task, so none while it drains */
+    uint32_t threads;  /* that can start a task; 0 while it drains */
     uint64_t finished; /* tasks, since the worker started */
     bool leaving;
     uint32_t wanted;

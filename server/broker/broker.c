@@ -26,8 +26,9 @@ static const double grace_seconds = 3;
 
 enum { TICK_MS = 100, MESSAGES_PER_ROUND = 256 };
 
-/* A broker that stalls within a transaction holds rows that other brokers need. PostgreSQL ends one
- * that is between statements, and those brokers end one that stalled within a statement. */
+/* A broker that stalls in a transaction keeps rows locked that other brokers need. PostgreSQL ends
+ * its session if it is between statements. If it is within one, the other brokers do, with
+ * end_stalled_sql. */
 #define SESSION_NAME "phasecheck-broker"
 static const char session_sql[] =
     "SET synchronous_commit = off; SET application_name = '" SESSION_NAME "';"
@@ -167,7 +168,7 @@ static void answer_sync(broker *self, byte_span id, const char *key, byte_span m
     wire_reply reply;
     queue_access queue = {self->db,       mem,         self->plan.terms, worker->id,
                           sync.abilities, sync.devices};
-    /* Looking for tasks to preempt takes queries, which a busy worker's every SYNC is spared. */
+    /* Looking for tasks to preempt takes queries, so it is not done for every SYNC. */
     bool may_preempt = process_clock() - worker->recorded_at >= record_seconds;
     if (exchange_run(&self->shares, &queue, &sync, may_preempt, &reply, &err) &&
         record(self, worker, &sync, &reply, &err)) {
@@ -284,7 +285,8 @@ static void *run(void *context)
 {
     broker *self = context;
     for (bool is_last_round = false; !is_last_round;) {
-        is_last_round = atomic_load(&self->stopping); /* It takes the local workers' last words. */
+        /* One more round follows the request to stop, for the local workers' final SYNCs. */
+        is_last_round = atomic_load(&self->stopping);
         zmq_pollitem_t polled[] = {
             {.fd = self->db ? self->ports.listener : -1, .events = ZMQ_POLLIN},
             {.socket = self->socket, .events = ZMQ_POLLIN},

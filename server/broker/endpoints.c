@@ -14,9 +14,8 @@
 
 enum { NAME_RANDOM_BYTES = 16, GREETING_BYTES = 64 };
 
-/* ZMTP 3.1's greeting from a CURVE server (RFC 37). A worker that reads it says that it needs a
- * key.
- */
+/* ZMTP 3.1's greeting from a CURVE server (RFC 37). It makes a worker report that it needs a
+ * key. */
 static const char curve_greeting[GREETING_BYTES] = "\xff\0\0\0\0\0\0\0\0\x7f\x03\x01"
                                                    "CURVE";
 

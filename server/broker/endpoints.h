@@ -1,9 +1,8 @@
-/* The two ways to the broker's socket, both on the broker's thread.
+/* The two endpoints of the broker's socket. Only the broker's thread uses them.
  *
- * The local endpoint is a Unix socket for the server's own user, and its workers use it. The TCP
- * port asks for a CURVE key once the database has had a token or key. Until then its connections
- * are accepted here, and those of the server's user and of root are relayed to the local endpoint.
- */
+ * The local endpoint is a Unix socket for the server's own user and its workers. The TCP port asks
+ * for a CURVE key once the database has had a token or key. Until then its connections are accepted
+ * here, and those of the server's user and of root are relayed to the local endpoint. */
 #ifndef SERVER_BROKER_ENDPOINTS_H
 #define SERVER_BROKER_ENDPOINTS_H
 

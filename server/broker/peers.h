@@ -1,4 +1,4 @@
-/* The workers that this server has heard from lately. Losing this list loses only some speed. */
+/* The workers that this server has heard from lately. It is only a cache. */
 #ifndef SERVER_BROKER_PEERS_H
 #define SERVER_BROKER_PEERS_H
 

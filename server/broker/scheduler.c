@@ -12,7 +12,7 @@ static const double most_credit = 60;     /* core seconds that a token can be ow
 
 static const double one_token_seconds = 0.25; /* between two looks for a second token */
 static const double rest_per_measure = 10; /* so that measuring takes a tenth of the time at most */
-static const double longest_charge_seconds = 2; /* past which the last measure says nothing */
+static const double longest_charge_seconds = 2; /* the most that one measure is charged for */
 
 typedef struct account {
     token_load load;
@@ -30,7 +30,7 @@ static account *find_account(const scheduler *self, int32_t owner)
     return NULL;
 }
 
-/* Gives the least and the most that a token has spent. */
+/* Charges each token for its cores since the last measure, and finds the least and most spent. */
 static void charge(scheduler *self, double now, double *least, double *most)
 {
     double seconds = fmin(now - self->measured_at, longest_charge_seconds);
@@ -119,7 +119,8 @@ static void note_leases(account *token, size_t count, uint32_t cores)
         token->served_at = process_clock();
 }
 
-/* Whether the task leaves its token with as many cores as the waiter, once `taken` have gone. */
+/* Whether the holder, after losing this task and `taken` others, still has as many cores as the
+ * waiter. */
 static bool is_surplus(const running_task *task, const token_load *holder, const token_load *waiter,
                        size_t taken)
 {
@@ -139,8 +140,9 @@ static bool has_waited(const account *waiter)
     return process_clock() - waiter->waiting_since >= patience_seconds;
 }
 
-/* At first a waiter leaves time for an idle core to take its task, or else for the worker which has
- * the youngest task to be heard, since that one loses the least. */
+/* Chooses tasks past their token's share. At first only a token's youngest task qualifies, since it
+ * loses the least work, and only if no core is idle. Once the waiter has waited long enough for
+ * every worker to be heard, any such task does. */
 static bool choose_past_share(const scheduler *self, const running_tasks *running,
                               const account *waiter, arena *mem, running_tasks *victims,
                               error_info *err)
@@ -166,9 +168,10 @@ static const token_load *find_load(const pool_load *pool, int32_t owner)
     return NULL;
 }
 
-/* A token that stays short of its share needs a compiler or a device that only some workers have.
- * A token within its own share can hold all of those, so they are divided by themselves. The waiter
- * never passes its share in this way, or the cores would be taken back from it. */
+/* A token may stay short of its share because it needs a compiler or a device that only some
+ * workers have, and another token holds all of those within its own share. So the cores of alike
+ * workers are shared out separately. The waiter gets no more than its share in this way, since the
+ * excess would be preempted again. */
 static bool choose_among_alike(const scheduler *self, const account *waiter,
                                const queue_access *queue, running_tasks *victims, error_info *err)
 {
@@ -233,8 +236,8 @@ static int compare_served(const void *left, const void *right)
     return (a->served_at > b->served_at) - (a->served_at < b->served_at);
 }
 
-/* Gives a full worker one task of the token that has gone longest without a core. A worker whose
- * tasks take turns already leaves the others time to be heard first. */
+/* Gives a full worker one task of the token that has gone longest without a core. If the worker's
+ * tasks already take turns, it waits one more heartbeat, so that other workers are chosen first. */
 static bool oversubscribe(scheduler *self, const queue_access *queue, const wire_sync *sync,
                           uint64_t *job, wire_messages *tasks, error_info *err)
 {

@@ -8,7 +8,7 @@
 enum { VERSION, REQUEST_ID, DOMAIN, ADDRESS, ROUTING_ID, MECHANISM, CLIENT_KEY, FRAME_COUNT };
 enum { FRAME_BYTES = 64, RAW_KEY_BYTES = 32 };
 
-/* It stands in for the key at the local endpoint, and is too short to be one. */
+/* The user id of a worker at the local endpoint. It is too short to be mistaken for a key. */
 static const char local_user[] = "local";
 
 typedef struct {
@@ -42,14 +42,14 @@ static bool receive(void *socket, frame frames[FRAME_COUNT])
     return true;
 }
 
-/* After a 300 the worker tries again, and after a 400 it gives up. */
+/* The ZAP status. After a 300 the worker tries again, and after a 400 it gives up. */
 static const char *choose_status(PGconn *db, metrics *counts, const frame *frames, char *key)
 {
     if (strcmp(frames[MECHANISM].bytes, "NULL") == 0) {
         memcpy(key, local_user, sizeof local_user);
         return "200";
     }
-    error_info outage; /* which the broker meets, and logs, at its next chore */
+    error_info outage; /* not logged here, since the broker's next query fails too */
     bool is_admitted = false;
     if (frames[CLIENT_KEY].size == RAW_KEY_BYTES &&
         zmq_z85_encode(key, (const uint8_t *)frames[CLIENT_KEY].bytes, RAW_KEY_BYTES) &&

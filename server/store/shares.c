@@ -14,9 +14,9 @@ static const char tokens_sql[] =
     "     WHERE " OPEN_JOBS_SQL " ORDER BY priority DESC LIMIT 1) waiting ON true"
     " ORDER BY owner";
 
-/* A worker starts its tasks in the order of their leases, so the oldest are those that run. It
- * holds a tenth of a second of work for each core, so a task that takes as long fills one. Where
- * tasks take turns on a core, the oldest is counted as having it. */
+/* A worker starts its tasks in the order of their leases, so its oldest leases are counted as
+ * running, even where tasks take turns. A job is slow if its mean task takes a tenth of a second,
+ * which is all the work that a worker holds for one core. */
 #define LEASES_SQL                                                                                 \
     "WITH pool AS MATERIALIZED (SELECT id, threads, abilities, devices FROM workers"               \
     "   WHERE NOT $2 OR (abilities, devices) ="                                                    \

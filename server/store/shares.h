@@ -1,5 +1,4 @@
-/* What each token waits for and holds, across all servers. A job's `owner` is its token's number.
- */
+/* What each token waits for and holds, across all servers. An `owner` is a token's number. */
 #ifndef SERVER_STORE_SHARES_H
 #define SERVER_STORE_SHARES_H
 
@@ -12,7 +11,7 @@ typedef struct {
     bool has_slow_job; /* among those with leases: its tasks are not known to be quick */
     uint32_t cores;    /* its tasks that are running */
     uint32_t leases;
-    uint32_t slow_leases; /* those of slow jobs, and those that have lasted */
+    uint32_t slow_leases; /* those of slow jobs, and those older than a second */
 } token_load;
 
 typedef struct {

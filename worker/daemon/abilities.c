@@ -15,7 +15,7 @@
 
 enum { DRIVER_SECONDS = 20 };
 
-/* The process answers with a letter, and then the names or else why there are none. */
+/* The child writes one of these letters, and then the names or the reason why there are none. */
 enum { FOUND = 'y', FAILED = 'n' };
 
 static bool read_answer(int from, char names[ABILITIES_TEXT_BYTES], error_info *err)
@@ -32,7 +32,7 @@ static bool read_answer(int from, char names[ABILITIES_TEXT_BYTES], error_info *
     return true;
 }
 
-/* The process has a task's environment, folder and confinement, and so finds what a task will. */
+/* The child has a task's environment, folder and confinement, so it finds the same devices. */
 static bool ask_drivers(const char *folder, char names[ABILITIES_TEXT_BYTES], error_info *err)
 {
     int ends[2];
@@ -79,7 +79,7 @@ int abilities_main(const char *folder)
                                        length > 1 ? "\n" : "", *names);
     if (!ok)
         snprintf(answer, sizeof answer, "%c%s", FAILED, err.message);
-    /* A driver's own clean-up is slow, and of no use here. */
+    /* This skips the drivers' exit handlers, which are slow. */
     _exit(write(PROCESS_FIRST_SHARED_FD, answer, strlen(answer)) < 0);
 }
 

@@ -12,9 +12,10 @@ enum { ABILITIES_TEXT_BYTES = 4096 };
  * are asked for in another process, so that no driver is loaded into the worker. If there are
  * none, the log says why. */
 void abilities_find_devices(char names[ABILITIES_TEXT_BYTES]);
-int abilities_main(const char *folder); /* of that process */
+int abilities_main(const char *folder); /* the entry point of that process */
 
-/* Likewise in lines, as common/protocol/task.h names needs. NULL if memory is out. */
+/* The worker's abilities, one on each line, named as in common/protocol/task.h. NULL if memory is
+ * out. */
 const char *abilities_find(const toolchain *tools, const char *devices, arena *mem);
 
 #endif

@@ -90,7 +90,8 @@ static const char *forbidding_axioms(arena *mem, const check_diff *diff)
     return names;
 }
 
-/* Time, memory and the machine's faults may all be different next time. */
+/* Whether a second run would give the same result. Time, memory, devices and system errors can all
+ * differ from run to run. */
 static bool would_repeat(const check_result *result)
 {
     if (result->depends_on_device)
@@ -106,7 +107,7 @@ static bool add_result(arena *mem, wire_report *message, whole_writer *wholes,
 {
     bool is_long = abridged_is_long_result(result);
     json_t *json = is_long ? abridged_result_to_json(result, mem) : result_to_json(result);
-    json_object_del(json, "cached"); /* Only the server knows, each time that it serves this. */
+    json_object_del(json, "cached"); /* The server adds it each time it serves the result. */
     wire_result entry = {.model = result->model,
                          .status = result->status,
                          .findings = finding_kinds(mem, result),
@@ -151,8 +152,8 @@ static bool encode(byte_buffer *out, wire_lease lease, double seconds, const fil
     return ok && !out->failed;
 }
 
-/* A tool that is broken fails in any way but one: it does not point at a line of the source. That
- * says nothing of the other compiles in a task that came with other files. */
+/* Whether an error may come from a broken compiler, and so must not be reused. An error at a line
+ * of the source cannot, unless the task also compiled other files that were packed with it. */
 static bool may_be_tool_fault(const wire_task *task, const file_report *report)
 {
     if (task->problem.code != ERROR_NONE || !task_has_name(&task->source, source_needs_compiler))

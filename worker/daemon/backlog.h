@@ -20,8 +20,7 @@ typedef struct held_task {
     byte_buffer message; /* the TASK, and in the end the REPORT */
     double arrived;
     uint32_t crashes;
-    uint32_t stored,
-        offered; /* bytes of the report's whole texts: for sure, and by the last SYNC */
+    uint32_t stored, offered; /* bytes of its whole texts: confirmed, and sent */
 } held_task;
 
 typedef TAILQ_HEAD(held_task_list, held_task) held_task_list;
@@ -39,7 +38,7 @@ void backlog_clear(backlog *work);
 /* Adds a reply's setup and tasks. One that cannot be taken is left to its lease's expiry. */
 void backlog_accept(backlog *work, const wire_reply *reply);
 
-/* The next waiting task, or NULL. The caller ends by passing it to one of the three below. */
+/* The next waiting task, or NULL. The caller later passes it to one of the next three functions. */
 held_task *backlog_take(backlog *work);
 void backlog_put_back(backlog *work, held_task *task);
 void backlog_finish(backlog *work, held_task *task, byte_buffer report); /* takes `report` */
@@ -52,7 +51,8 @@ held_task *backlog_take_newest(backlog *work);
 void backlog_forget(backlog *work, const wire_leases *sorted);
 bool backlog_is_among(const held_task *task, const wire_leases *sorted);
 
-/* Moves the finished tasks among the waiting. They cannot run again, and must be released. */
+/* Moves the finished tasks to `waiting`, only so that backlog_release gives them up. Their TASK
+ * messages are gone, so they cannot run again. */
 void backlog_discard_reports(backlog *work);
 
 /* Drops the setups that no task needs, except the newest. */
@@ -64,7 +64,7 @@ bool backlog_release(backlog *work, double time, arena *mem, wire_sync *sync);
 /* Lists the known jobs, a batch of reports, and the other leases held. */
 bool backlog_fill_sync(backlog *work, arena *mem, wire_sync *sync);
 
-/* The server has answered the last SYNC, and so has its parts. */
+/* To be called when the server answers the last SYNC, which shows that it has stored the parts. */
 void backlog_confirm(backlog *work);
 
 #endif

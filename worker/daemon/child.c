@@ -130,11 +130,11 @@ static bool run_task(const child *self, byte_span message)
     ok = ok && send_frame(self, &frame);
     bytes_free(&frame);
     if (deadline_now() - start > long_task_seconds)
-        malloc_trim(0); /* The next task's limit must not pay for this one. */
+        malloc_trim(0); /* Freed memory must not count against the next task. */
     return ok;
 }
 
-/* When the machine runs short of memory, the kernel should take a child and spare the rest. */
+/* When the machine runs short of memory, the kernel should kill a child rather than the worker. */
 static void raise_oom_score(void)
 {
     FILE *score = fopen("/proc/self/oom_score_adj", "we");
@@ -187,7 +187,7 @@ int child_main(const char *device_folder)
     }
     bytes_free(&message);
     drop_setup(&self);
-    if (device_folder) /* A driver frees little, which is no leak of ours. */
+    if (device_folder) /* Skips the leak check, which would report the driver's memory. */
         _exit(ok ? EXIT_SUCCESS : EXIT_FAILURE);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

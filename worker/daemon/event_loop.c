@@ -17,8 +17,8 @@
 #include <unistd.h>
 
 static const double batch_seconds = 0.1;   /* of work to hold for each slot */
-static const double report_seconds = 0.05; /* that a report may wait for company */
-static const double release_seconds = 1;   /* that a task may wait here, when others could run it */
+static const double report_seconds = 0.05; /* that a report may wait to be sent with others */
+static const double release_seconds = 1;   /* until an unstarted task is given back */
 static const double resend_seconds = 2;
 static const double slowest_bytes_per_second = 4e6;
 static const double silence_seconds = 10;
@@ -43,11 +43,11 @@ typedef struct {
     double resend_at; /* 0 unless a reply is awaited */
     bool was_full;    /* the last SYNC wanted no task */
     bool asked;       /* the last SYNC wanted tasks, and no WAKE has come since */
-    bool got_no_task; /* and it got none */
+    bool got_no_task; /* the last SYNC wanted tasks, and its reply had none */
     bool connected;
     bool silence_logged;
     double busy_at;  /* when it last held a task */
-    double leave_at; /* INFINITY until it is signalled */
+    double leave_at; /* the end of the drain; INFINITY until a signal comes */
 } event_loop;
 
 /* How many tasks to hold: many if they are quick, so that a round trip is spread over them, and
@@ -95,8 +95,9 @@ static bool fill_sync(event_loop *self, double now, bool releases_all, wire_sync
            backlog_fill_sync(&self->work, self->scratch, sync);
 }
 
-/* A task that was here while a compiler changed may have met either version, or half of one. So
- * nothing is reported on it, and new children are confined to the new files. */
+/* A task that was held while a compiler changed may have run either version, or a half-written
+ * file. So every task is given back with no report, and every child is ended, since its confinement
+ * names the old files. */
 static bool check_tools(event_loop *self)
 {
     if (!toolchain_refresh(&self->tools, self->scratch))
@@ -149,7 +150,8 @@ static void take_reply(event_loop *self, wire_reply *reply)
         self->resend_at = 0;
         backlog_confirm(&self->work);
         self->got_no_task = self->asked && reply->tasks.count == 0;
-        backlog_prune_jobs(&self->work); /* No reply now in flight counts on one of them. */
+        /* A reply omits the setups that its SYNC listed, so they are kept until it comes. */
+        backlog_prune_jobs(&self->work);
     }
     if (!self->connected)
         log_line("connected to %s", self->plan->endpoint);
@@ -229,7 +231,7 @@ static bool is_done(event_loop *self, double now)
         return !holds_work || now >= self->leave_at;
     if (holds_work || self->work.waiting_count > 0)
         self->busy_at = now;
-    /* Only a server's word can show that the queue is empty. */
+    /* The queue may have filled after the server's last reply, so no later time counts as idle. */
     if (!self->got_no_task || self->heard_at - self->busy_at < self->plan->idle_seconds)
         return false;
     log_line("the queue is empty");

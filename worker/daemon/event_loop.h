@@ -8,9 +8,8 @@ typedef struct {
     const char *endpoint;
     const worker_key *key; /* or NULL */
     uint64_t threads;
-    uint64_t
-        drain_seconds; /* that running tasks get after SIGTERM or SIGINT; a second one ends them */
-    double idle_seconds; /* with no work, after which it exits; may be INFINITY */
+    uint64_t drain_seconds; /* for running tasks after SIGTERM or SIGINT, unless another comes */
+    double idle_seconds;    /* with no work, after which it exits; may be INFINITY */
 } event_loop_plan;
 
 /* Runs until it is signalled or idle, and then hands its unfinished tasks back. */

@@ -31,8 +31,8 @@ bool link_open(server_link *link, const char *endpoint, const worker_key *key, e
     *link = (server_link){.context = zmq_ctx_new(), .has_key = key != NULL};
     sodium_bin2hex(link->id, sizeof link->id, random, sizeof random);
     void *socket = link->socket = zmq_socket(link->context, ZMQ_DEALER);
-    /* A SYNC is out of date within seconds, so none queues up for a server that is away. The
-     * transport's heartbeat finds a connection that died without a word. */
+    /* A SYNC is out of date within seconds, so none is queued while the server is away. ZeroMQ's
+     * heartbeat detects a connection that was lost without being closed. */
     bool ok = transport_set_limits(socket) &&
               zmq_setsockopt(socket, ZMQ_ROUTING_ID, link->id, LINK_ID_LENGTH) == 0 &&
               transport_set(socket, ZMQ_IMMEDIATE, 1) && transport_set(socket, ZMQ_SNDHWM, 4) &&

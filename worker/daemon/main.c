@@ -68,7 +68,7 @@ static bool take_flag(event_loop_plan *plan, worker_key *key, int flag, error_in
 
 static int work(const event_loop_plan *plan)
 {
-    /* Even with no Landlock, a task can then neither trace this process nor read its key. */
+    /* This stops a task from tracing the worker or reading its key, even without Landlock. */
     prctl(PR_SET_DUMPABLE, 0);
     if (!confine_covers_files())
         log_line("this kernel has no Landlock, so tasks can reach the files of this user");

@@ -30,9 +30,8 @@ bool rotation_add(rotation *self, held_task *task);
 /* The first entry with a task of that owner, or NULL. */
 rotation_entry *rotation_find(const rotation *self, uint32_t owner);
 
-/* Gives `core` to the entry. A task that runs there is suspended, and goes to the end of the line.
- * If the entry's task is suspended it is resumed, and else it is returned for the caller to start.
- */
+/* Gives `core` to the entry. A task that runs there is suspended, and becomes the last entry. The
+ * entry's task is resumed if it is suspended, and otherwise returned for the caller to start. */
 held_task *rotation_switch(rotation *self, rotation_entry *entry, slot *core, double now);
 
 /* Kills the entry's child, and returns its task. */

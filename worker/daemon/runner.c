@@ -52,7 +52,8 @@ static bool fill_idle_core(runner *run, size_t core, task_supply supply, double 
         return give_turn(run, core, first, now, err);
     if (!next)
         return true;
-    /* A token starts nothing new while it has a task in the rotation, which so stays short. */
+    /* A token starts no new task while it has one in the rotation. This keeps the rotation
+     * short. */
     if (rotation_find(&run->turns, next->job->setup->fields.owner))
         return give_turn(run, core, first, now, err);
     if (!first)
@@ -131,7 +132,8 @@ static void finish(runner *run, held_task *task, byte_buffer report)
     backlog_finish(run->work, task, report);
 }
 
-/* Where not even a report of the failure can be made, the lease lapses and the task runs again. */
+/* Finishes the task with a report of the failure. If memory is out for that too, the task is
+ * dropped, and runs again when its lease expires. */
 static void fail(runner *run, held_task *task, double seconds, const error_info *failure)
 {
     wire_task fields;

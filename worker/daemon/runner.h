@@ -1,8 +1,8 @@
 /* Runs a backlog's waiting tasks in a fixed number of slots, and decides what becomes of a task
  * whose child crashes or overruns.
  *
- * While tasks are in the rotation, a core changes hands at the end of each turn. A turn is a
- * token's and not a task's, so that many quick tasks can use one. */
+ * While tasks are in the rotation, a core goes to the next of them at the end of each turn. A turn
+ * outlasts a task that ends early, so that a token can run many quick tasks in one turn. */
 #ifndef WORKER_DAEMON_RUNNER_H
 #define WORKER_DAEMON_RUNNER_H
 

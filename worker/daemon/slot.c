@@ -14,8 +14,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* The checker keeps to the limits by itself, and then keeps what it found. The kill is for when it
- * does not, so it leaves room for the program and for writing the results. */
+/* The checker keeps to its limits by itself, and then reports what it found. A child is killed only
+ * if that fails, so these margins leave room for its code and for writing the results. */
 static const double spare_share = 1.25;
 static const double spare_seconds = 3;
 static const double spare_mib = 256;
@@ -83,7 +83,8 @@ static bool send_some(slot *place)
 
 bool slot_start(slot *place, held_task *task, error_info *err)
 {
-    /* Should one owner's input take over a child, it must not get to answer for another's. */
+    /* Each token gets a new child, so that an input which takes over a child cannot forge the
+     * results of another token. */
     uint32_t owner = task->job->setup->fields.owner;
     bool uses_device = task->job->setup->options.mode == MODE_DEVICE;
     if (place->owner != owner || uses_device != (place->device_folder != NULL))
@@ -110,7 +111,8 @@ bool slot_start(slot *place, held_task *task, error_info *err)
     return true;
 }
 
-/* The server would refuse the whole worker for a malformed report, and believe one on any lease. */
+/* A child is not trusted. The server would refuse the whole worker for a malformed report, and
+ * would accept a report on any lease. */
 static bool is_own_report(const slot *place)
 {
     byte_span message = {place->incoming.data + LENGTH_BYTES, place->incoming.size - LENGTH_BYTES};
@@ -209,8 +211,8 @@ void slot_resume(slot *place)
 
 void slot_lend_cores(slot *place, int cores)
 {
-    /* The search takes from this counter and gives back to it, so only the change is added. It is
-     * negative while cores that were called in are still in use. */
+    /* The search takes cores from this counter and returns them, so only the change is added. The
+     * counter is negative while the search still uses cores that the worker has taken back. */
     if (cores != place->lent_cores)
         atomic_fetch_add(&place->shared->spare_cores, cores - place->lent_cores);
     place->lent_cores = cores;

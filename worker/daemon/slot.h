@@ -35,7 +35,7 @@ typedef enum {
 /* On success the slot holds `task` until the caller takes it back by clearing that member. */
 bool slot_start(slot *place, held_task *task, error_info *err);
 
-/* Moves what can be moved to and from the child. */
+/* Sends to and receives from the child, as far as that can be done without blocking. */
 slot_state slot_pump(slot *place);
 
 /* The caller owns the buffer. */

@@ -133,8 +133,9 @@ static const char *hash_version(crypto_generichash_state *state, char *text)
     return first ? first : "no version";
 }
 
-/* A patched build keeps its version, and what a wrapper calls may change without it, so both the
- * files and the answer count. NULL if it is missing or cannot be started. */
+/* A tool's name, version and hash. The hash covers its files, since a patched build keeps its
+ * version, and its `--version` output, since a wrapper script can stay the same while what it calls
+ * changes. NULL if the tool is missing or cannot be started. */
 static const char *identify(toolchain *tools, const checker_compilers *files, size_t tool,
                             path_list libraries, bool is_retry, arena *mem)
 {
@@ -184,7 +185,7 @@ static const char *join(const char *first, const char *second, arena *mem)
     return first && second ? arena_format(mem, "%s, %s", first, second) : NULL;
 }
 
-/* Each stamp is taken before what it covers is read, so a change meanwhile shows the next time. */
+/* Each stamp is taken before its files are read, so the next call sees a change made meanwhile. */
 static void identify_all(toolchain *found, const checker_compilers *files, bool is_retry,
                          arena *mem)
 {
@@ -212,7 +213,8 @@ bool toolchain_refresh(toolchain *tools, arena *scratch)
         return false;
     toolchain found = {0};
     identify_all(&found, &files, is_unchanged, scratch);
-    /* A folder changes with most packages that are installed, and that alone disturbs no task. */
+    /* The folders are not compared: installing almost any package changes them, and no task is
+     * affected unless a tool changes too. */
     bool is_same =
         is_same_stamp(found.files, tools->files) && strcmp(found.versions, tools->versions) == 0;
     *tools = found;

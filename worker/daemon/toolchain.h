@@ -1,4 +1,4 @@
-/* The compilers that a worker has, and what tells them from any others in the key for reuse. */
+/* The compilers that a worker has, and their identities, which are part of the key for reuse. */
 #ifndef WORKER_DAEMON_TOOLCHAIN_H
 #define WORKER_DAEMON_TOOLCHAIN_H
 
@@ -23,8 +23,8 @@ typedef struct {
     double retry_at;    /* if one could not be started; or else 0 */
 } toolchain;
 
-/* Looks at the compilers' files, and runs them only if there is news. Gives whether a task could
- * now end otherwise than at the last call. */
+/* Checks the compilers' files, and runs the compilers only if one has changed or failed to start.
+ * Returns whether they differ from those of the last call. */
 bool toolchain_refresh(toolchain *tools, arena *scratch);
 
 #endif
