@@ -2,6 +2,7 @@
 
 #include "common/base/deadline.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,6 +44,7 @@ static bool take_turn(scheduler *self, unfinished next, double seconds)
         next.longest_turn = seconds;
     size_t used_now = atomic_load(&plan->budget->used);
     next.charged = used_now > used ? used_now - used : 0;
+    assert(self->waiting_count < plan->count);
     self->waiting[self->waiting_count++] = next;
     return true;
 }

@@ -1,5 +1,6 @@
 #include "common/os/process.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -56,6 +57,7 @@ static _Noreturn void become_program(const process_spec *spec, pid_t parent, int
 
 pid_t process_start(const process_spec *spec, error_info *err)
 {
+    assert(spec->shared_count <= PROCESS_MAX_SHARED_FDS);
     int failure_pipe[2];
     if (pipe2(failure_pipe, O_CLOEXEC) != 0) {
         error_set(err, ERROR_SYSTEM, NO_POS, "cannot run %s: %m", spec->path);
@@ -79,6 +81,7 @@ pid_t process_start(const process_spec *spec, error_info *err)
 
 int process_stop(pid_t child, int signal_number, double seconds)
 {
+    assert(child > 0);
     int status = 0;
     kill(child, signal_number);
     for (double deadline = process_clock() + seconds; process_clock() < deadline;) {
@@ -147,6 +150,7 @@ static uint64_t signal_children(pid_t parent, int signal_number)
 /* A stopped parent reaps no child, so it stops first and goes on last: no pid is then reused. */
 uint64_t process_suspend(pid_t child)
 {
+    assert(child > 0); /* Otherwise `kill` would signal a whole group. */
     kill(child, SIGSTOP);
     return signal_children(child, SIGSTOP) + process_resident_bytes(child);
 }

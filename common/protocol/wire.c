@@ -1,5 +1,6 @@
 #include "common/protocol/wire.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { MAGIC_BYTES = 3, HEADER_BYTES = 5 };
@@ -33,6 +34,7 @@ wire_part wire_part_at(const wire_report *report, uint32_t start)
         const wire_result *result = &report->results.items[i / 2];
         end += i % 2 ? result->diff_whole_size : result->whole_size;
     }
+    assert(start < end && end <= report->wholes.size);
     size_t size = end - start < WIRE_PART_BYTES ? end - start : WIRE_PART_BYTES;
     return (wire_part){report->lease, start, {report->wholes.data + start, size}};
 }

@@ -2,6 +2,7 @@
 
 #include "common/os/process.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -207,6 +208,7 @@ static bool preempt_for(scheduler *self, account *waiter, const running_tasks *r
         return true;
     if (!queue_lease(queue, waiter->load.owner, (uint32_t)victims.count, job, &reply->tasks, err))
         return false;
+    assert(reply->tasks.count <= victims.count);
     for (size_t i = 0; i < reply->tasks.count; i++) {
         bool is_preempted = false;
         if (!shares_preempt(queue, victims.items[i].lease, &is_preempted, err))

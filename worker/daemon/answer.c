@@ -138,11 +138,13 @@ static bool encode(byte_buffer *out, wire_lease lease, double seconds, const fil
                            .skipped = report->skipped.reason};
     whole_writer wholes = {0};
     bool ok = mem != NULL;
-    for (size_t i = 0, next = 0; ok && i < report->result_count; i++) {
+    size_t next = 0;
+    for (size_t i = 0; ok && i < report->result_count; i++) {
         const check_result *result = &report->results[i];
         bool has_diff = next < report->diff_count && report->diffs[next].sides[1].result == result;
         ok = add_result(mem, &message, &wholes, result, has_diff ? &report->diffs[next++] : NULL);
     }
+    assert(!ok || next == report->diff_count);
     message.wholes = bytes_span(&wholes.texts);
     ok = ok && !wholes.texts.failed;
     if (ok)

@@ -2,6 +2,7 @@
 
 #include "common/os/process.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 void backlog_init(backlog *work)
@@ -14,6 +15,7 @@ void backlog_init(backlog *work)
 
 void backlog_drop(held_task *task)
 {
+    assert(task->job->task_count > 0);
     task->job->task_count--;
     bytes_free(&task->message);
     free(task);
@@ -62,6 +64,7 @@ void backlog_clear(backlog *work)
 {
     backlog_forget(work, NULL);
     drop_idle_jobs(work, NULL);
+    assert(TAILQ_EMPTY(&work->jobs));
 }
 
 void backlog_prune_jobs(backlog *work)
@@ -118,6 +121,7 @@ void backlog_accept(backlog *work, const wire_reply *reply)
 
 static held_task *take(backlog *work, held_task *task)
 {
+    assert((task != NULL) == (work->waiting_count > 0));
     if (task) {
         TAILQ_REMOVE(&work->waiting, task, link);
         work->waiting_count--;
@@ -206,6 +210,7 @@ static bool offer(report_batch *batch, held_task *task)
     }
     if (!has_room(batch))
         return false;
+    assert(task->offered == report.wholes.size);
     add_message(batch, (byte_span){task->message.data, task->message.size - report.wholes.size});
     return true;
 }

@@ -4,12 +4,15 @@
 #include "common/os/process.h"
 #include "worker/daemon/answer.h"
 
+#include <assert.h>
+
 enum { MAX_CRASHES = 3 };
 
 static const double newest_task_weight = 0.125;
 
 static void lend_idle_cores(runner *run)
 {
+    assert(run->busy_count <= run->slot_count);
     size_t idle = run->slot_count - run->busy_count;
     size_t borrowers = run->busy_count;
     for (size_t i = 0; i < run->slot_count && borrowers > 0; i++) {
@@ -103,6 +106,7 @@ bool runner_dispatch(runner *run, task_supply supply, error_info *err)
 
 void runner_rotate_newest(runner *run, size_t count)
 {
+    assert(count <= run->work->waiting_count);
     for (; count > 0; count--) {
         held_task *task = backlog_take_newest(run->work);
         if (!rotation_add(&run->turns, task))
@@ -181,6 +185,7 @@ static void handle_crash(runner *run, slot *place)
 static void collect(runner *run, slot *place)
 {
     held_task *task = place->task;
+    assert(task && run->busy_count > 0);
     place->task = NULL;
     run->busy_count--;
     double seconds = process_clock() - place->started;

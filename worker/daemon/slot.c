@@ -3,6 +3,7 @@
 #include "worker/daemon/driver_folder.h"
 #include "worker/daemon/spawn.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -83,6 +84,7 @@ static bool send_some(slot *place)
 
 bool slot_start(slot *place, held_task *task, error_info *err)
 {
+    assert(!place->task);
     /* Each token gets a new child, so that an input which takes over a child cannot forge the
      * results of another token. */
     uint32_t owner = task->job->setup->fields.owner;
@@ -188,6 +190,7 @@ static void stop_and_measure(slot *place, double now)
 
 void slot_suspend(slot *place, double now)
 {
+    assert(place->pid > 0 && place->task);
     place->shared->suspended_seconds = NAN;
     place->suspended_at = process_clock();
     stop_and_measure(place, now);
@@ -202,6 +205,7 @@ double slot_suspended_mib(slot *place, double now)
 
 void slot_resume(slot *place)
 {
+    assert(place->pid > 0 && place->task);
     double seconds = process_clock() - place->suspended_at;
     place->started += seconds;
     place->suspended_seconds += seconds;
