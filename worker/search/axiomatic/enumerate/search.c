@@ -1,18 +1,16 @@
 #include "worker/search/axiomatic/enumerate/search.h"
 
+#include "common/os/thread_pool.h"
 #include "worker/search/axiomatic/enumerate/walker.h"
 
-#include <pthread.h>
-
 /* Most tests end before this many pauses, and so never pay for a thread. */
-enum { PAUSES_BEFORE_HELP = 4, MAX_SEARCHERS = 1024 };
+enum { PAUSES_BEFORE_HELP = 4 };
 
 typedef struct searcher {
     search *owner;
     arena *mem;
     walker *walk;
     walk_share share;
-    pthread_t thread;
     struct searcher *next;      /* in the list of all */
     struct searcher *next_idle; /* under the lock */
     bool has_share;             /* under the lock */
@@ -22,16 +20,16 @@ struct search {
     walk_plan plan;
     const search_limits *limits;
     searcher first;
+    thread_pool pool; /* only the first searcher uses this and `pauses` */
+    uint32_t pauses;
 
     /* Hints that are read without the lock, and checked again under it. */
     atomic_bool someone_idle, stopped;
-    atomic_uint pauses;
 
     pthread_mutex_t lock; /* guards all that follows */
     pthread_cond_t changed;
     searcher *idle;
-    size_t searcher_count, busy_count;
-    bool cannot_grow;
+    size_t busy_count;
     error_info failure; /* the first; set before `stopped` */
 };
 
@@ -71,14 +69,6 @@ static void work(searcher *me)
     } while (wait_for_share(me, true));
 }
 
-static void *help(void *argument)
-{
-    searcher *me = argument;
-    if (wait_for_share(me, false))
-        work(me);
-    return NULL;
-}
-
 static void share_work(search *self, walker *giver)
 {
     pthread_mutex_lock(&self->lock);
@@ -86,7 +76,6 @@ static void share_work(search *self, walker *giver)
         self->idle->has_share = true;
         self->idle = self->idle->next_idle;
         self->busy_count++;
-        assert(self->busy_count <= self->searcher_count);
         pthread_cond_broadcast(&self->changed);
     }
     atomic_store(&self->someone_idle, self->idle != NULL);
@@ -101,46 +90,35 @@ static bool create_searcher(searcher *me, search *owner, arena *mem)
     return me->walk && me->share.choices;
 }
 
-/* Called with the lock held. A helper that cannot be had only makes the search slower. */
-static bool start_helper(search *self)
+/* A helper that lacks memory only makes the search slower. */
+static void *help(void *argument)
 {
+    search *self = argument;
     arena *mem = arena_create(self->limits->budget);
-    searcher *helper = mem ? ARENA_NEW(mem, searcher, 1) : NULL;
-    if (!helper || !create_searcher(helper, self, mem) ||
-        pthread_create(&helper->thread, NULL, help, helper) != 0) {
-        arena_destroy(mem);
-        return false;
-    }
-    helper->next = self->first.next;
-    self->first.next = helper;
-    self->searcher_count++;
-    return true;
-}
-
-static void take_spare_core(search *self)
-{
-    atomic_int *spare_cores = self->limits->spare_cores;
-    int spare = atomic_load(spare_cores);
-    pthread_mutex_lock(&self->lock);
-    if (spare > 0 && !self->cannot_grow && self->searcher_count < MAX_SEARCHERS &&
-        atomic_compare_exchange_strong(spare_cores, &spare, spare - 1) && !start_helper(self)) {
-        atomic_fetch_add(spare_cores, 1);
-        self->cannot_grow = true;
+    searcher *me = mem ? ARENA_NEW(mem, searcher, 1) : NULL;
+    pthread_mutex_lock(&self->lock); /* which also keeps visitors from being created at once */
+    bool is_ready = me && create_searcher(me, self, mem);
+    if (is_ready) {
+        me->next = self->first.next;
+        self->first.next = me;
     }
     pthread_mutex_unlock(&self->lock);
+    if (!is_ready)
+        arena_destroy(mem);
+    else if (wait_for_share(me, false))
+        work(me);
+    return NULL;
 }
 
 static bool pause_walk(void *context, walker *walk, error_info *err)
 {
     search *self = context;
-    atomic_int *spare_cores = self->limits->steps ? NULL : self->limits->spare_cores;
     if (atomic_load_explicit(&self->stopped, memory_order_relaxed))
         return error_set(err, ERROR_SYSTEM, NO_POS, "another thread has stopped the search");
     if (atomic_load_explicit(&self->someone_idle, memory_order_relaxed))
         share_work(self, walk);
-    else if (spare_cores && atomic_load_explicit(spare_cores, memory_order_relaxed) > 0 &&
-             atomic_fetch_add(&self->pauses, 1) >= PAUSES_BEFORE_HELP)
-        take_spare_core(self);
+    else if (walk == self->first.walk && self->pauses++ >= PAUSES_BEFORE_HELP)
+        thread_pool_grow(&self->pool, help, self);
     return true;
 }
 
@@ -153,7 +131,8 @@ search *search_create(const search_space *space, const cat_model *model,
         self->plan =
             (walk_plan){space, model, visitor, limits->deadline, limits->steps, pause_walk, self};
         self->limits = limits;
-        self->searcher_count = self->busy_count = 1;
+        self->pool.spare_cores = limits->steps ? NULL : limits->spare_cores;
+        self->busy_count = 1;
     }
     if (!self || !create_searcher(&self->first, self, mem)) {
         arena_destroy(mem);
@@ -181,10 +160,7 @@ void search_destroy(search *self)
 bool search_run(search *self, error_info *err)
 {
     work(&self->first);
-    for (searcher *helper = self->first.next; helper; helper = helper->next) {
-        pthread_join(helper->thread, NULL);
-        atomic_fetch_add(self->limits->spare_cores, 1);
-    }
+    thread_pool_join(&self->pool);
     assert(self->busy_count == 0); /* every share that was handed out has been walked */
     if (!atomic_load(&self->stopped))
         return true;
