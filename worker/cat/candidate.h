@@ -97,6 +97,18 @@ static inline bool same_sub_group(const program_thread *a, const program_thread 
     return same_work_group(a, b) && a->sub_group == b->sub_group;
 }
 
+/* Whether a litmus thread's text has a barrier with this label that may have this name. */
+static inline bool thread_has_barrier(const program *code, uint32_t thread, int64_t label,
+                                      uint8_t name)
+{
+    const program_function *body = &code->functions.items[code->threads.items[thread].function];
+    for (const instruction *step = body->code; step < body->code + body->length; step++)
+        if (step->op == OP_BARRIER && step->immediate == label &&
+            (!(step->tags & TAG_NAME_IS_FIXED) || step->c == name))
+            return true;
+    return false;
+}
+
 /* Whether two events are the same passage of one barrier by different threads. */
 static inline bool candidate_barriers_meet(const candidate *graph, const event *a, const event *b)
 {

@@ -231,8 +231,7 @@ static inline cell cell_import(machine_value value)
 /* The low bytes, as a register holds them. */
 static inline cell cell_narrow(cell value, uint32_t size)
 {
-    uint32_t unused = (64 - 8 * size) % 64;
-    return (cell){(int64_t)((uint64_t)value.bits << unused) >> unused,
+    return (cell){sign_extend(value.bits, size),
                   taint_with(value.taint, value.taint & size_mask(size))};
 }
 

@@ -27,6 +27,12 @@ static inline int64_t number_wrap(uint64_t bits, value_type type)
     return (int64_t)(bits << unused) >> unused;
 }
 
+static inline int64_t sign_extend(int64_t bits, size_t bytes)
+{
+    size_t unused = (64 - 8 * bytes) % 64;
+    return (int64_t)((uint64_t)bits << unused) >> unused;
+}
+
 static inline uint64_t number_unsigned(int64_t bits, value_type type)
 {
     return (uint64_t)bits & (UINT64_MAX >> (64 - number_width(type)));

@@ -1,11 +1,6 @@
 /* A thread's machine, and the start and end of each group on it. */
 #include "worker/search/lockstep/parts.h"
 
-static bool has_shadow(const lockstep_setting *setting, uint32_t object)
-{
-    return setting->plan->objects[object].space == SPACE_LOCAL && setting->facts[object].is_written;
-}
-
 static size_t cell_count(const lockstep_setting *setting, uint32_t object)
 {
     return setting->plan->objects[object].size / setting->facts[object].granule + 1;
@@ -15,7 +10,7 @@ static bool create_locals(lockstep_machine *self, arena *mem)
 {
     const lockstep_setting *setting = self->setting;
     for (uint32_t i = 0; i < setting->plan->object_count; i++) {
-        if (!has_shadow(setting, i))
+        if (setting->plan->objects[i].space != SPACE_LOCAL)
             continue;
         self->locals[i] = (lockstep_local){ARENA_NEW(mem, uint8_t, setting->plan->objects[i].size),
                                            ARENA_NEW(mem, uint32_t, cell_count(setting, i))};
@@ -111,7 +106,7 @@ static void start(lockstep_machine *self, const routine *entry)
     self->turns = self->distinct_sites = 0;
     self->work_before_group = self->work;
     for (uint32_t i = 0; i < plan->object_count; i++)
-        if (has_shadow(setting, i))
+        if (self->locals[i].shadow)
             memset(self->locals[i].shadow, 0, cell_count(setting, i) * sizeof(uint32_t));
     for (size_t i = 0; i < plan->privates.count; i++)
         lockstep_declare(self, &plan->objects[plan->privates.items[i]]);

@@ -29,15 +29,9 @@ HOT uint64_t read_bytes(const uint8_t *from, size_t size)
     return bits;
 }
 
-HOT int64_t extend(uint64_t bits, size_t size)
-{
-    size_t unused = (64 - 8 * size) % 64;
-    return (int64_t)(bits << unused) >> unused;
-}
-
 HOT void give(access *to, size_t lane, uint64_t bits, uint32_t taint, size_t size)
 {
-    to->results[lane] = extend(bits, size);
+    to->results[lane] = sign_extend((int64_t)bits, size);
     to->result_taint[lane] = (uint8_t)taint;
     to->seen |= taint;
 }
@@ -47,7 +41,8 @@ HOT uint64_t updated(const access *what, uint64_t old, int64_t operand, size_t s
     int64_t bits = 0;
     if (what->step->update == OP_ADD && what->step->type <= TYPE_I64)
         return old + (uint64_t)operand;
-    program_compute(what->step->update, what->step->type, extend(old, size), operand, &bits);
+    program_compute(what->step->update, what->step->type, sign_extend((int64_t)old, size), operand,
+                    &bits);
     return (uint64_t)bits;
 }
 

@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-enum { BOTH_REGIONS = REGION_GLOBAL | REGION_LOCAL };
-
 static word *unknown_to(const state_search *self, uint32_t holder)
 {
     return self->now.unknown + (size_t)holder * self->room.fact_words;

@@ -4,8 +4,6 @@
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
-enum { BOTH_REGIONS = REGION_GLOBAL | REGION_LOCAL };
-
 static bool precedes_in(const trace *earlier, const run_thread *self, int region)
 {
     const group_state *group = self->group;

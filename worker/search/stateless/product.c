@@ -217,10 +217,7 @@ bool product_start(outcome_set *set, const explore_setting *setting)
         create_set(set, setting) ? ARENA_NEW(set->mem, int64_t, asked->shown_count) : NULL;
     for (size_t i = 0; values && i < asked->shown_count; i++)
         values[i] = initial_value(setting, &asked->terms[i]);
-    uint64_t *count = values ? count_of(set, values, asked->shown_count) : NULL;
-    if (count)
-        *count = 1;
-    return count != NULL;
+    return values && product_add(set, setting, values, 1);
 }
 
 bool product_add(outcome_set *set, const explore_setting *setting, const int64_t *values,
@@ -261,13 +258,10 @@ bool product_multiply(outcome_set *set, const run_state *unit_done)
             for (size_t i = 0; i < width; i++)
                 values[i] =
                     apply(effects[i], before[i], size_of(setting, &setting->asked->terms[i]));
-            uint64_t *count = count_of(&next, values, width);
             uint64_t more = 0;
             bool overflows = __builtin_mul_overflow(set->counts.items[a],
                                                     unit_done->unit.outcome_counts.items[b], &more);
-            ok = count != NULL;
-            if (ok)
-                *count = overflows ? MOST_EXECUTIONS : product_sum(*count, more);
+            ok = product_add(&next, setting, values, overflows ? MOST_EXECUTIONS : more);
         }
     }
     product_destroy(set);

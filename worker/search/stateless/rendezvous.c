@@ -121,16 +121,6 @@ static void pass_barrier(run_state *run, group_state *group, participants all)
         after_barrier(run, &group->threads[i], shared);
 }
 
-static bool mentions_label(const explore_setting *setting, uint32_t thread, int64_t label)
-{
-    const program *code = setting->code;
-    const program_function *body = &code->functions.items[code->threads.items[thread].function];
-    for (uint32_t i = 0; i < body->length; i++)
-        if (body->code[i].op == OP_BARRIER && body->code[i].immediate == label)
-            return true;
-    return false;
-}
-
 static bool is_at_label(const run_thread *self, int64_t label)
 {
     return self->state == THREAD_AT_RENDEZVOUS && self->request->step->immediate == label;
@@ -149,7 +139,7 @@ static void arrive_at_label(run_state *run, const run_thread *self)
             if (!same_work_group(&places[t], &places[self->item]))
                 continue;
             if (stage == 0 && !is_at_label(&threads[t], label) &&
-                mentions_label(run->setting, t, label))
+                thread_has_barrier(run->setting->code, t, label, 0))
                 return;
             if (stage == 1 && is_at_label(&threads[t], label))
                 before_barrier(run, &threads[t], shared);

@@ -3,6 +3,7 @@
 #define WORKER_SEARCH_STATELESS_TRACE_H
 
 #include "common/base/invariant.h"
+#include "worker/ir/number.h"
 #include "worker/search/stateless/setting.h"
 
 typedef struct run_state run_state;
@@ -12,7 +13,7 @@ typedef struct graph_event graph_event;
 typedef struct graph_location graph_location;
 
 /* Region n has the bit 1 << n. Atomics and fences pass on only what happens in the first two. */
-enum { REGION_COUNT = 3, FENCED_REGION_COUNT = 2 };
+enum { REGION_COUNT = 3, FENCED_REGION_COUNT = 2, BOTH_REGIONS = REGION_GLOBAL | REGION_LOCAL };
 
 /* An asynchronous copy acts as an item of its own, numbered from here. */
 #define FIRST_COPIER (UINT32_C(1) << 30)
@@ -32,11 +33,6 @@ typedef struct {
     uint8_t commuting_class; /* not 0 for an update that runs in one order; see cell_usage.h */
     bool in_update, has_value;
 } trace;
-
-static inline int64_t sign_extend(int64_t bits, uint32_t size)
-{
-    return (int64_t)((uint64_t)bits << (64 - 8 * size)) >> (64 - 8 * size);
-}
 
 /* The number of an access's region. In a litmus test it may have none. */
 static inline int trace_region(const trace *access)

@@ -1,5 +1,7 @@
-#include "worker/search/axiomatic/enumerate/dependencies.h"
-
+/* The relations `data`, `addr` and `ctrl`: from a read to each event whose value, address or
+ * presence mentions it. They are syntactic, so `r - r` still depends on r. And `casdep`: from a
+ * read to that of a compare-exchange whose expected value mentions it. */
+#include "worker/search/axiomatic/enumerate/pre_execution.h"
 #include "worker/search/axiomatic/paths/formula.h"
 
 #include <string.h>
@@ -60,7 +62,7 @@ static void drop_unsequenced_control(pre_execution *self)
     }
 }
 
-void dependencies_fill(pre_execution *self)
+void pre_execution_fill_dependencies(pre_execution *self)
 {
     for (int kind = 0; kind < DEPENDS_COUNT; kind++)
         memset(self->graph.dependencies[kind], 0, matrix_size(self->graph.shape) * sizeof(word));

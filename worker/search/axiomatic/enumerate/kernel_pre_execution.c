@@ -131,7 +131,7 @@ int64_t kernel_final_value(pre_execution *self, uint32_t object, int64_t offset,
     assert(size > 0);
     for (uint32_t i = 0; i < size; i++)
         bits |= (uint64_t)final_byte(self, (memory_place){object, 0, offset + i}) << (8 * i);
-    return cell_narrow((cell){(int64_t)bits, 0}, size).bits;
+    return sign_extend((int64_t)bits, size);
 }
 
 static cell cell_at(pre_execution *self, const uint32_t *taint, uint32_t index)

@@ -109,13 +109,6 @@ static bool refutes_order(nogoods *self, const word *writes, size_t count)
     return !consistency_may_allow(checker_for_tried(self));
 }
 
-static bool is_update(const pre_execution *shape, word read)
-{
-    const event *access = &shape->events[read];
-    return access->in_update && access[1].kind == EVENT_WRITE &&
-           access[1].location == access->location;
-}
-
 static void learn_source(nogoods *self, const pre_execution *shape, word read, word source)
 {
     memcpy(self->tried.rf, self->widest.rf, sizeof self->widest.rf);
@@ -132,7 +125,7 @@ static void learn_source(nogoods *self, const pre_execution *shape, word read, w
             found->earlier |= only(other);
         if (refutes_order(self, (word[]){source, other}, 2))
             found->later |= only(other);
-        else if (is_update(shape, read) && other != read + 1 &&
+        else if (shape->events[read].in_update && other != read + 1 &&
                  refutes_order(self, (word[]){source, other, read + 1}, 3))
             found->between |= only(other);
     }
@@ -149,7 +142,7 @@ bool nogoods_learn(nogoods *self, const pre_execution *shape, double deadline)
     self->graph.co = (chosen_relation){{tried->co[BOUND_MUST], tried->co[BOUND_MAY]}};
     consistency_begin(self->verdicts, &self->graph, deadline);
     EACH_BIT (read, self->reads) {
-        assert(!shape->events[read].in_update || is_update(shape, read));
+        assert(!shape->events[read].in_update || shape->events[read + 1].kind == EVENT_WRITE);
         self->sources[read] = 0;
         EACH_BIT (source, shape->possible_sources[read])
             learn_source(self, shape, read, source);

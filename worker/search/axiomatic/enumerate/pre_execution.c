@@ -1,7 +1,6 @@
 #include "worker/search/axiomatic/enumerate/pre_execution.h"
 
 #include "common/base/deadline.h"
-#include "worker/search/axiomatic/enumerate/dependencies.h"
 #include "worker/search/axiomatic/enumerate/kernel_pre_execution.h"
 
 #include <string.h>
@@ -332,7 +331,7 @@ pre_execution_status pre_execution_load(pre_execution *self, double deadline)
     if (!values_admit(&self->values, 0, self->values.constraint_count))
         return PRE_EXECUTION_IMPOSSIBLE;
     if (self->wants_dependencies)
-        dependencies_fill(self);
+        pre_execution_fill_dependencies(self);
     return PRE_EXECUTION_READY;
 }
 
@@ -415,21 +414,14 @@ static bool splits_update(const pre_execution *self, uint32_t source, uint32_t r
     return false;
 }
 
-static uint32_t next_atomic_source(const pre_execution *self, uint32_t read, uint32_t from)
-{
-    const word *sources = row_of(self, self->possible_sources, read);
-    EACH_IN (self->graph.shape, write, sources)
-        if (write >= from && !splits_update(self, write, read))
-            return write;
-    return NO_INDEX;
-}
-
 uint32_t pre_execution_next_source(const pre_execution *self, uint32_t read, uint32_t from)
 {
-    if (self->has_unsequenced_writes && self->events[read].in_update)
-        return next_atomic_source(self, read, from);
-    uint32_t write = set_next(self->graph.shape, row_of(self, self->possible_sources, read), from);
-    return write < self->graph.shape.events ? write : NO_INDEX;
+    const word *sources = row_of(self, self->possible_sources, read);
+    for (; (from = set_next(self->graph.shape, sources, from)) < self->graph.shape.events; from++)
+        if (!self->has_unsequenced_writes || !self->events[read].in_update ||
+            !splits_update(self, from, read))
+            return from;
+    return NO_INDEX;
 }
 
 /* Putting a write next turns each open pair with an unplaced write into one that starts at it. */

@@ -61,6 +61,7 @@ typedef enum {
 
 /* Lays out the events of `paths`, and makes the choices that have only one option. */
 pre_execution_status pre_execution_load(pre_execution *self, double deadline);
+void pre_execution_fill_dependencies(pre_execution *self); /* a part of that, in dependencies.c */
 
 /* The first write from `from` on that may come next in a location's `co`, or NO_INDEX. */
 uint32_t pre_execution_next_write(const pre_execution *self, uint32_t location, uint32_t from);

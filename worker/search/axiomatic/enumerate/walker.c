@@ -46,22 +46,20 @@ size_t walker_max_depth(const search_space *space)
     return space->code->threads.count + 2 * space->max_events + 1;
 }
 
-static bool uses_dependencies(const cat_model *model)
+static bool uses(const walk_plan *plan, base_id base)
 {
-    return model && (model->uses[BASE_DATA] || model->uses[BASE_ADDRESS] ||
-                     model->uses[BASE_CONTROL] || model->uses[BASE_COMPARISON]);
+    const cat_model *second = plan->visitor->second_model;
+    return plan->model->uses[base] || (second && second->uses[base]);
 }
 
 walker *walker_create(const walk_plan *plan, arena *mem)
 {
     walker *self = ARENA_NEW(mem, walker, 1);
-    bool wants_dependencies =
-        uses_dependencies(plan->model) || uses_dependencies(plan->visitor->second_model);
+    bool wants_dependencies = uses(plan, BASE_DATA) || uses(plan, BASE_ADDRESS) ||
+                              uses(plan, BASE_CONTROL) || uses(plan, BASE_COMPARISON);
     if (!self || !pre_execution_create(&self->shape, plan->space, wants_dependencies, mem))
         return NULL;
-    const cat_model *second = plan->visitor->second_model;
-    self->shape.orders_fences =
-        plan->model->uses[BASE_FENCE_ORDER] || (second && second->uses[BASE_FENCE_ORDER]);
+    self->shape.orders_fences = uses(plan, BASE_FENCE_ORDER);
     self->plan = plan;
     self->threads = (uint32_t)plan->space->code->threads.count;
     self->levels = ARENA_NEW(mem, level, walker_max_depth(plan->space));

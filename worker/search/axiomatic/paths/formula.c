@@ -41,7 +41,7 @@ int64_t formula_apply(const formula *node, int64_t a, int64_t b, int64_t c)
         return a;
     case FORMULA_SPLICE:
         result = (int64_t)splice_bits(splice_of(node), 8, (uint64_t)a, (uint64_t)b);
-        return cell_narrow((cell){result, 0}, splice_of(node).size).bits;
+        return sign_extend(result, splice_of(node).size);
     case FORMULA_OFFSET:
         return pointer_move(a, b, node->value);
     default:

@@ -110,17 +110,15 @@ static bool exclude_options(const item_run *run, const item_ending *ending, thre
     return true;
 }
 
-#define KEEP(run, list)                                                                            \
-    (((list).items =                                                                               \
-          arena_copy((run)->plan->mem, (list).items, (list).count, sizeof *(list).items)) != NULL)
-
 /* The paths of one run share its arrays. */
 static bool keep_paths(item_run *run, thread_paths *out)
 {
     thread_path *whole = &run->path;
-    if (!KEEP(run, whole->events) || !KEEP(run, whole->formulas) ||
-        !KEEP(run, whole->constraints) || !KEEP(run, whole->branches) || !KEEP(run, run->notes) ||
-        !KEEP(run, run->offers) || !KEEP(run, run->orders) || !KEEP(run, run->endings))
+    arena *mem = run->plan->mem;
+    if (!PATH_KEEP(mem, whole->events) || !PATH_KEEP(mem, whole->formulas) ||
+        !PATH_KEEP(mem, whole->constraints) || !PATH_KEEP(mem, whole->branches) ||
+        !PATH_KEEP(mem, run->notes) || !PATH_KEEP(mem, run->offers) ||
+        !PATH_KEEP(mem, run->orders) || !PATH_KEEP(mem, run->endings))
         return false;
     for (size_t i = 0; i < run->endings.count; i++) {
         item_ending *ending = &run->endings.items[i];

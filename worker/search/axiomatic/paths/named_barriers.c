@@ -17,16 +17,6 @@ static const event *arrival_like(const thread_path *path, const event *barrier)
     return &each->what;
 }
 
-static bool is_awaited(const program *code, uint32_t thread, const event *barrier)
-{
-    const program_function *body = &code->functions.items[code->threads.items[thread].function];
-    for (const instruction *step = body->code; step < body->code + body->length; step++)
-        if (step->op == OP_BARRIER && step->immediate == barrier->location &&
-            (!(step->tags & TAG_NAME_IS_FIXED) || step->c == barrier->name))
-            return true;
-    return false;
-}
-
 static bool is_justified(const search_space *space, const thread_path *const *paths, uint32_t count,
                          const path_event *arrival, bool passes)
 {
@@ -40,7 +30,7 @@ static bool is_justified(const search_space *space, const thread_path *const *pa
             !same_work_group(&threads[t], &threads[barrier->thread]))
             continue;
         const event *other = arrival_like(paths[t], barrier);
-        lacks_one |= !other && is_awaited(space->code, t, barrier);
+        lacks_one |= !other && thread_has_barrier(space->code, t, barrier->location, barrier->name);
         present += other && other->name == barrier->name;
         punctual += other && other->name == barrier->name && !other->is_late;
     }

@@ -302,10 +302,6 @@ static symbolic run_function(tracer *run, const call_frame *frame)
     return run->stopped ? (symbolic){0, 0} : frame->registers[step->a];
 }
 
-#define KEEP(run, list)                                                                            \
-    ((list).items = arena_copy((run)->mem, (list).items, (list).count, sizeof *(list).items),      \
-     (list).capacity = (list).count, (list).items != NULL)
-
 static void keep_path(tracer *run, const symbolic *registers, thread_paths *out)
 {
     thread_path path = run->path;
@@ -314,10 +310,11 @@ static void keep_path(tracer *run, const symbolic *registers, thread_paths *out)
     path.observed = ARENA_NEW(run->mem, uint32_t, out->terms.count);
     for (size_t i = 0; path.observed && i < out->terms.count; i++)
         path.observed[i] = registers[run->rules->asked->terms[out->terms.items[i]].index].formula;
-    tracer_allocated(run, path.passes && path.observed && KEEP(run, path.events) &&
-                              KEEP(run, path.formulas) && KEEP(run, path.constraints) &&
-                              KEEP(run, path.branches) && KEEP(run, path.waits) &&
-                              LIST_ADD(run->mem, out->paths, path));
+    tracer_allocated(
+        run, path.passes && path.observed && PATH_KEEP(run->mem, path.events) &&
+                 PATH_KEEP(run->mem, path.formulas) && PATH_KEEP(run->mem, path.constraints) &&
+                 PATH_KEEP(run->mem, path.branches) && PATH_KEEP(run->mem, path.waits) &&
+                 LIST_ADD(run->mem, out->paths, path));
 }
 
 static void trace_one(tracer *run, thread_paths *out)

@@ -113,6 +113,11 @@ typedef struct {
 const path_choice *path_choose(path_choices *choices, uint32_t options, arena *mem);
 bool path_next_choices(path_choices *choices); /* false after the last list */
 
+/* Moves a list out of a run's scratch memory. False if memory is out. */
+#define PATH_KEEP(mem, list)                                                                       \
+    ((list).items = arena_copy(mem, (list).items, (list).count, sizeof *(list).items),             \
+     (list).capacity = (list).count, (list).items != NULL)
+
 /* Sets an ERROR_LIMIT about max-events, and returns false. */
 bool path_has_too_many_events(const path_rules *rules, source_pos at, error_info *err);
 

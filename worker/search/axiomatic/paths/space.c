@@ -1,6 +1,7 @@
 #include "worker/search/axiomatic/paths/space.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 static int compare_integers(const void *left, const void *right)
 {
@@ -67,11 +68,6 @@ static bool prepare_threads(search_space *space, arena *mem)
     return true;
 }
 
-static size_t larger(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
-
 void space_add_sizes(search_space *space, const thread_paths *thread)
 {
     size_t events = 0;
@@ -79,9 +75,9 @@ void space_add_sizes(search_space *space, const thread_paths *thread)
     size_t constraints = 0;
     for (size_t i = 0; i < thread->paths.count; i++) {
         const thread_path *path = &thread->paths.items[i];
-        events = larger(events, path->events.count);
-        formulas = larger(formulas, path->formulas.count);
-        constraints = larger(constraints, path->constraints.count);
+        events = MAX(events, path->events.count);
+        formulas = MAX(formulas, path->formulas.count);
+        constraints = MAX(constraints, path->constraints.count);
     }
     space->max_events += events;
     space->max_formulas += formulas;
