@@ -183,3 +183,9 @@ size_t source_replace_no_break_spaces(char *text, size_t size)
     text[kept] = '\0';
     return kept;
 }
+
+bool source_same_position(source_pos a, source_pos b)
+{
+    return a.line == b.line && a.column == b.column &&
+           (a.file && b.file ? strcmp(a.file, b.file) == 0 : a.file == b.file);
+}

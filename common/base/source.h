@@ -89,4 +89,6 @@ char *source_relative_path(const char *from, const char *to, arena *mem);
 /* Whether `name` ends in `extension`, in any letter case. */
 bool source_has_extension(const char *name, const char *extension);
 
+bool source_same_position(source_pos a, source_pos b);
+
 #endif

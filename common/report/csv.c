@@ -91,9 +91,8 @@ static const char *message_of(const check_result *result)
 {
     if (result->status == STATUS_ERROR)
         return result->error.message;
-    for (size_t i = 0; i < result->finding_count; i++)
-        if (!result->findings[i].allowed)
-            return result->findings[i].message;
+    if (result_first_fault(result))
+        return result_first_fault(result)->message;
     return result->limit || !result->finding_count ? result->limit_detail
                                                    : result->findings[0].message;
 }

@@ -73,13 +73,10 @@ static void put_states(void *out, const check_result *slice)
 /* An access out of bounds ends its thread, so outcomes are missing: that must not read as `Ok`. */
 static bool is_undefined(const check_result *result)
 {
-    for (size_t i = 0; i < result->finding_count; i++) {
-        const result_finding *each = &result->findings[i];
-        if (result->is_kernel ? !each->allowed
-                              : each->undefined || each->kind == FINDING_OUT_OF_BOUNDS)
+    for (size_t i = 0; !result->is_kernel && i < result->finding_count; i++)
+        if (result->findings[i].undefined || result->findings[i].kind == FINDING_OUT_OF_BOUNDS)
             return true;
-    }
-    return false;
+    return result->is_kernel && result_first_fault(result);
 }
 
 /* Among the executions found, which under `Loop` may not be all. */
@@ -132,7 +129,7 @@ static void put_condition(FILE *out, const check_result *result)
 {
     const result_condition *condition = &result->condition;
     put(out, "Condition ");
-    put(out, terminal_quantifier_name(condition->quantifier));
+    put(out, QUANTIFIER_NAMES[condition->quantifier]);
     put(out, " (");
     put(out, condition->text ? condition->text : "true");
     put(out, ")\n");

@@ -1,6 +1,7 @@
 #include "common/report/formats.h"
 
 #include "common/report/text.h"
+#include "common/result/status.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -86,14 +87,9 @@ static const char *find_failure(const report_entry *entry, const char **type)
     const check_result *result = &entry->report->results[entry->index];
     if (entry->is_gated || result->status != STATUS_FAIL)
         return NULL;
-    for (size_t i = 0; i < result->finding_count; i++) {
-        if (!result->findings[i].allowed) {
-            *type = result_finding_name(result->findings[i].kind);
-            return result->findings[i].message;
-        }
-    }
-    *type = "condition";
-    return "the condition does not hold";
+    const result_finding *fault = result_first_fault(result);
+    *type = fault ? result_finding_name(fault->kind) : "condition";
+    return fault ? fault->message : "the condition does not hold";
 }
 
 bool junit_write_case(FILE *out, const report_entry *entry, junit_totals *totals)

@@ -134,11 +134,11 @@ static void write_false_claim(const terminal_writer *terminal, const result_cond
         terminal_text(terminal, COLOUR_BOLD, "no execution meets exists (%s)", condition->text);
     else if (against == 0)
         terminal_text(terminal, COLOUR_BOLD, "the claim %s (%s) is not guaranteed",
-                      terminal_quantifier_name(condition->quantifier), condition->text);
+                      QUANTIFIER_NAMES[condition->quantifier], condition->text);
     else
         terminal_text(terminal, COLOUR_BOLD,
                       "the claim %s (%s) is false in %" PRIu64 " execution%s",
-                      terminal_quantifier_name(condition->quantifier), condition->text, against,
+                      QUANTIFIER_NAMES[condition->quantifier], condition->text, against,
                       terminal_plural(against));
     terminal_end(terminal);
     terminal_quote(terminal, condition->at, NULL);
@@ -159,7 +159,7 @@ void report_condition(const terminal_writer *terminal, const check_result *resul
         return;
     }
     terminal_text(terminal, COLOUR_PLAIN, "  condition: %s (%s) ",
-                  terminal_quantifier_name(condition->quantifier), condition->text);
+                  QUANTIFIER_NAMES[condition->quantifier], condition->text);
     terminal_text(terminal, COLOUR_BOLD, "%s", answers[condition->holds]);
     uint64_t total = condition->positive + condition->negative;
     terminal_line(terminal, "; matched by %" PRIu64 " of %" PRIu64 " execution%s%s",
@@ -187,14 +187,6 @@ static void write_only_outcome(const terminal_writer *terminal, const diff_side 
     terminal_end(terminal);
 }
 
-static const result_finding *first_of_kind(const check_result *result, finding_kind kind)
-{
-    for (size_t i = 0; i < result->finding_count; i++)
-        if (result->findings[i].kind == kind)
-            return &result->findings[i];
-    return NULL;
-}
-
 static void write_side(const terminal_writer *terminal, const diff_side *side,
                        const check_result *other)
 {
@@ -207,8 +199,8 @@ static void write_side(const terminal_writer *terminal, const diff_side *side,
         terminal_line(terminal, "    ... and %zu more; --format json has them all",
                       side->only_count + side->omitted - shown);
     for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
-        const result_finding *finding = first_of_kind(side->result, kind);
-        if (finding && !first_of_kind(other, kind))
+        const result_finding *finding = result_find_kind(side->result, kind);
+        if (finding && !result_find_kind(other, kind))
             terminal_line(terminal, "  only %s finds: %s [%s]", model_of(side->result),
                           finding->message, result_finding_name(kind));
     }

@@ -254,7 +254,7 @@ void sarif_write_entry(sarif_writer *writer, const report_entry *entry)
         alert what = plain;
         what.finding = &result->findings[i];
         what.rule = what.finding->kind;
-        what.at = what.finding->access_count ? what.finding->accesses[0].at : NO_POS;
+        what.at = what.finding->accesses[0].at;
         what.finding_id = what.finding->finding_id;
         write_graded(writer, entry, what, what.finding->message);
     }

@@ -206,13 +206,3 @@ const char *terminal_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
 }
-
-const char *terminal_quantifier_name(result_quantifier quantifier)
-{
-    static const char *const names[] = {
-        [QUANTIFIER_EXISTS] = "exists",
-        [QUANTIFIER_NOT_EXISTS] = "~exists",
-        [QUANTIFIER_FORALL] = "forall",
-    };
-    return names[quantifier];
-}

@@ -56,7 +56,4 @@ void terminal_message(const terminal_writer *terminal, terminal_severity severit
 /* "" or "s". */
 const char *terminal_plural(uint64_t count);
 
-/* As a litmus test spells it. */
-const char *terminal_quantifier_name(result_quantifier quantifier);
-
 #endif

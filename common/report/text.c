@@ -182,7 +182,7 @@ void report_text(const terminal_writer *terminal, const file_report *report)
     }
 }
 
-static bool write_shortfalls(const terminal_writer *terminal, const file_report *report)
+bool report_text_shortfalls(const terminal_writer *terminal, const file_report *report)
 {
     bool has_written = false;
     for (size_t i = 0; i < report->result_count; i++) {
@@ -198,11 +198,6 @@ static bool write_shortfalls(const terminal_writer *terminal, const file_report 
     return has_written;
 }
 
-void report_text_shortfalls(const terminal_writer *terminal, const file_report *report)
-{
-    write_shortfalls(terminal, report);
-}
-
 void report_text_differences(const terminal_writer *terminal, const file_report *report)
 {
     bool has_written = false;
@@ -213,7 +208,7 @@ void report_text_differences(const terminal_writer *terminal, const file_report 
             has_written = true;
         }
     }
-    if (write_shortfalls(terminal, report) || has_written)
+    if (report_text_shortfalls(terminal, report) || has_written)
         terminal_end(terminal);
 }
 

@@ -25,8 +25,8 @@ void report_text(const terminal_writer *terminal, const file_report *report);
 /* Only the diffs that differ or could not be made, with the reason for the latter. */
 void report_text_differences(const terminal_writer *terminal, const file_report *report);
 
-/* Only the errors, and the limits that cut a search. */
-void report_text_shortfalls(const terminal_writer *terminal, const file_report *report);
+/* Only the errors, and the limits that cut a search. Returns whether there were any. */
+bool report_text_shortfalls(const terminal_writer *terminal, const file_report *report);
 
 void report_text_summary(const terminal_writer *terminal, const report_totals *totals);
 

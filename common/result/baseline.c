@@ -105,11 +105,6 @@ static result_answer answer_of(const check_result *result)
     return result->condition.text ? result->condition.holds : ANSWER_UNKNOWN;
 }
 
-static source_pos position_of(const result_finding *finding)
-{
-    return finding->access_count ? finding->accesses[0].at : NO_POS;
-}
-
 /* A result that was stored before there were fingerprints has only its message to go by. */
 static const char *finding_id_of(const result_finding *finding)
 {
@@ -148,7 +143,7 @@ bool baseline_add_with(baseline *base, const check_result *result, baseline_outc
         const result_finding *finding = &result->findings[i];
         known_finding kept = {arena_keep(base->mem, finding_id_of(finding), &base->failed),
                               arena_keep(base->mem, finding->message, &base->failed), finding->kind,
-                              position_of(finding)};
+                              finding->accesses[0].at};
         kept.at.file = arena_keep(base->mem, kept.at.file, &base->failed);
         base->failed |= !finding->allowed && !LIST_ADD(base->mem, known.findings, kept);
     }

@@ -45,7 +45,7 @@ change change_of_result(change_kind kind, bool is_deviation, const file_report *
 change change_of_finding(const file_report *report, size_t index, const result_finding *finding)
 {
     change entry = change_of_result(CHANGE_NEW, true, report, index);
-    entry.at = finding->access_count ? finding->accesses[0].at : NO_POS;
+    entry.at = finding->accesses[0].at;
     entry.finding = result_finding_name(finding->kind);
     entry.finding_id = finding->finding_id;
     return entry;

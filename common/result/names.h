@@ -3,6 +3,8 @@
 #ifndef COMMON_RESULT_NAMES_H
 #define COMMON_RESULT_NAMES_H
 
+#define NAMES_ENUM(constant, name) constant,
+
 /* The wire holds these numbers. */
 typedef enum {
     STATUS_PASS,
@@ -12,81 +14,79 @@ typedef enum {
     STATUS_COUNT
 } result_status;
 
-typedef enum {
-    FINDING_DATA_RACE,
-    FINDING_OUT_OF_BOUNDS,
-    FINDING_NO_EXECUTION,
-    FINDING_FLAG,
-    FINDING_BARRIER_DIVERGENCE,
-    FINDING_UNINITIALIZED_READ,
-    FINDING_DEADLOCK,
-    FINDING_MIXED_ATOMICITY,
-    FINDING_UNDEFINED_VALUE,
-    FINDING_MISALIGNED_ACCESS,
-    FINDING_UNAWAITED_COPY,
-    FINDING_NEW_BEHAVIOUR, /* from here, the findings of a comparison */
-    FINDING_BROKEN_LAW,
-    FINDING_FORBIDDEN_OUTCOME,
-    FINDING_KIND_COUNT
-} finding_kind;
+#define FINDING_KINDS(X)                                                                           \
+    X(FINDING_DATA_RACE, "data_race")                                                              \
+    X(FINDING_OUT_OF_BOUNDS, "out_of_bounds")                                                      \
+    X(FINDING_NO_EXECUTION, "no_execution")                                                        \
+    X(FINDING_FLAG, "flag")                                                                        \
+    X(FINDING_BARRIER_DIVERGENCE, "barrier_divergence")                                            \
+    X(FINDING_UNINITIALIZED_READ, "uninitialized_read")                                            \
+    X(FINDING_DEADLOCK, "deadlock")                                                                \
+    X(FINDING_MIXED_ATOMICITY, "mixed_atomicity")                                                  \
+    X(FINDING_UNDEFINED_VALUE, "undefined_value")                                                  \
+    X(FINDING_MISALIGNED_ACCESS, "misaligned_access")                                              \
+    X(FINDING_UNAWAITED_COPY, "unawaited_copy")                                                    \
+    X(FINDING_NEW_BEHAVIOUR, "new_behaviour") /* from here, the findings of a comparison */        \
+    X(FINDING_BROKEN_LAW, "broken_law")                                                            \
+    X(FINDING_FORBIDDEN_OUTCOME, "forbidden_outcome")
+typedef enum { FINDING_KINDS(NAMES_ENUM) FINDING_KIND_COUNT } finding_kind;
 
-typedef enum {
-    CAUSE_NONE,
-    CAUSE_NO_BARRIER, /* from here, of a race */
-    CAUSE_NO_SYNCHRONISATION,
-    CAUSE_DIFFERENT_WORK_GROUPS,
-    CAUSE_BARRIER_REGION,
-    CAUSE_OTHER_REGION,
-    CAUSE_IMAGE_REGION,
-    CAUSE_NO_REGION,
-    CAUSE_RELAXED_ORDER,
-    CAUSE_NARROW_SCOPE,
-    CAUSE_UNEQUAL_SCOPES,
-    CAUSE_PRIVATE_ACCESS,
-    CAUSE_DIFFERENT_REFERENCES,
-    CAUSE_NOT_AVAILABLE,
-    CAUSE_COPY_NOT_AWAITED,
-    CAUSE_ALLOWED_FAULT, /* from here, of an undefined value */
-    CAUSE_DIVISION_BY_ZERO,
-    CAUSE_DIVISION_OVERFLOW,
-    CAUSE_NEGATIVE_REMAINDER,
-    CAUSE_WIDE_SHIFT,
-    CAUSE_BIT_FIELD,
-    CAUSE_CLAMP_BOUNDS,
-    CAUSE_CONVERSION,
-    CAUSE_ID_OUTSIDE_GROUP,
-    CAUSE_UNEQUAL_IDS,
-    CAUSE_INACTIVE_ITEM,
-    CAUSE_FOURTH_COMPONENT,
-    CAUSE_UNDEFINED_PART,
-    CAUSE_UNDEFINED_EXPRESSION,
-    CAUSE_ZERO_STRIDE,
-    CAUSE_IMAGE_FORMAT,
-    CAUSE_SAMPLER,
-    CAUSE_UNFENCED_PIXEL,
-    CAUSE_OUTCOME,   /* from here, of new behaviour */
-    CAUSE_NEW_FAULT, /* plus the fault's finding_kind, whose name it takes */
-} finding_cause;
+/* A fault that a new version adds has the cause CAUSE_NEW_FAULT plus its kind, and that name. */
+#define FINDING_CAUSES(X)                                                                          \
+    X(CAUSE_NO_BARRIER, "no_barrier") /* from here, of a race */                                   \
+    X(CAUSE_NO_SYNCHRONISATION, "no_synchronisation")                                              \
+    X(CAUSE_DIFFERENT_WORK_GROUPS, "different_work_groups")                                        \
+    X(CAUSE_BARRIER_REGION, "barrier_region")                                                      \
+    X(CAUSE_OTHER_REGION, "other_region")                                                          \
+    X(CAUSE_IMAGE_REGION, "image_region")                                                          \
+    X(CAUSE_NO_REGION, "no_region")                                                                \
+    X(CAUSE_RELAXED_ORDER, "relaxed_order")                                                        \
+    X(CAUSE_NARROW_SCOPE, "narrow_scope")                                                          \
+    X(CAUSE_UNEQUAL_SCOPES, "unequal_scopes")                                                      \
+    X(CAUSE_PRIVATE_ACCESS, "private_access")                                                      \
+    X(CAUSE_DIFFERENT_REFERENCES, "different_references")                                          \
+    X(CAUSE_NOT_AVAILABLE, "not_available")                                                        \
+    X(CAUSE_COPY_NOT_AWAITED, "copy_not_awaited")                                                  \
+    X(CAUSE_ALLOWED_FAULT, "allowed_fault") /* from here, of an undefined value */                 \
+    X(CAUSE_DIVISION_BY_ZERO, "division_by_zero")                                                  \
+    X(CAUSE_DIVISION_OVERFLOW, "division_overflow")                                                \
+    X(CAUSE_NEGATIVE_REMAINDER, "negative_remainder")                                              \
+    X(CAUSE_WIDE_SHIFT, "wide_shift")                                                              \
+    X(CAUSE_BIT_FIELD, "bit_field")                                                                \
+    X(CAUSE_CLAMP_BOUNDS, "clamp_bounds")                                                          \
+    X(CAUSE_CONVERSION, "conversion")                                                              \
+    X(CAUSE_ID_OUTSIDE_GROUP, "id_outside_group")                                                  \
+    X(CAUSE_UNEQUAL_IDS, "unequal_ids")                                                            \
+    X(CAUSE_INACTIVE_ITEM, "inactive_item")                                                        \
+    X(CAUSE_FOURTH_COMPONENT, "fourth_component")                                                  \
+    X(CAUSE_UNDEFINED_PART, "undefined_part")                                                      \
+    X(CAUSE_UNDEFINED_EXPRESSION, "undefined_expression")                                          \
+    X(CAUSE_ZERO_STRIDE, "zero_stride")                                                            \
+    X(CAUSE_IMAGE_FORMAT, "image_format")                                                          \
+    X(CAUSE_SAMPLER, "sampler")                                                                    \
+    X(CAUSE_UNFENCED_PIXEL, "unfenced_pixel")                                                      \
+    X(CAUSE_OUTCOME, "outcome") /* from here, of new behaviour */
+typedef enum { CAUSE_NONE, FINDING_CAUSES(NAMES_ENUM) CAUSE_NEW_FAULT } finding_cause;
 
 /* Why finding nothing does not show that there is nothing. */
-typedef enum {
-    LIMIT_NONE,
-    LIMIT_TIMEOUT,
-    LIMIT_MEMORY,
-    LIMIT_BOUND,
-    LIMIT_GUESS, /* the launch or an input was guessed, or the steps for a guess ran out */
-    LIMIT_SIZE,
-    LIMIT_RACE,
-    LIMIT_LOOP,
-    LIMIT_LOAD_BUFFERING,
-    LIMIT_ALLOW,
-    LIMIT_MODEL,
-    LIMIT_UNDEFINED,
-    LIMIT_TERMS,
-    LIMIT_ERROR,
-    LIMIT_CANCELLED,
-    LIMIT_OTHER, /* read from a report of a later version */
-} limit_kind;
+#define LIMIT_KINDS(X)                                                                             \
+    X(LIMIT_TIMEOUT, "timeout")                                                                    \
+    X(LIMIT_MEMORY, "memory")                                                                      \
+    X(LIMIT_BOUND, "bound")                                                                        \
+    X(LIMIT_GUESS,                                                                                 \
+      "guess") /* the launch or an input was guessed, or the steps for a guess ran out */          \
+    X(LIMIT_SIZE, "size")                                                                          \
+    X(LIMIT_RACE, "race")                                                                          \
+    X(LIMIT_LOOP, "loop")                                                                          \
+    X(LIMIT_LOAD_BUFFERING, "load_buffering")                                                      \
+    X(LIMIT_ALLOW, "allow")                                                                        \
+    X(LIMIT_MODEL, "model")                                                                        \
+    X(LIMIT_UNDEFINED, "undefined")                                                                \
+    X(LIMIT_TERMS, "terms")                                                                        \
+    X(LIMIT_ERROR, "error")                                                                        \
+    X(LIMIT_CANCELLED, "cancelled")                                                                \
+    X(LIMIT_OTHER, "other") /* read from a report of a later version */
+typedef enum { LIMIT_NONE, LIMIT_KINDS(NAMES_ENUM) } limit_kind;
 
 typedef enum {
     SHORTCUT_NONE,
@@ -97,6 +97,9 @@ typedef enum {
 
 typedef enum { EVENT_READ, EVENT_WRITE, EVENT_FENCE, EVENT_BARRIER } event_kind;
 
+typedef enum { QUANTIFIER_EXISTS, QUANTIFIER_NOT_EXISTS, QUANTIFIER_FORALL } result_quantifier;
+
+extern const char *const QUANTIFIER_NAMES[QUANTIFIER_FORALL + 1];
 extern const char *const LIMIT_NAMES[LIMIT_OTHER + 1];
 extern const char *const SHORTCUT_NAMES[SHORTCUT_MERGED_STORES + 1];
 extern const char *const EVENT_NAMES[EVENT_BARRIER + 1];

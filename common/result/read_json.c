@@ -261,10 +261,8 @@ static void read_condition(reader *in, check_result *result, const json_t *objec
                                            count_of(object, "positive"),
                                            count_of(object, "negative")};
     result->condition.at.file = result->file;
-    const char *quantifier = text_of(in, GET(object, "quantifier"));
-    if (strcmp(quantifier, "forall") != 0)
-        result->condition.quantifier =
-            quantifier[0] == '~' ? QUANTIFIER_NOT_EXISTS : QUANTIFIER_EXISTS;
+    result->condition.quantifier =
+        NAMES_FIND(QUANTIFIER_NAMES, text_of(in, GET(object, "quantifier")), QUANTIFIER_EXISTS);
 }
 
 static void read_buffers(reader *in, check_result *result, json_t *object)

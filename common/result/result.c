@@ -16,6 +16,14 @@ unsigned result_finding_kinds(const check_result *result)
     return kinds;
 }
 
+const result_finding *result_find_kind(const check_result *result, finding_kind kind)
+{
+    for (size_t i = 0; i < result->finding_count; i++)
+        if (result->findings[i].kind == kind)
+            return &result->findings[i];
+    return NULL;
+}
+
 bool result_has_plain_terms(const check_result *result)
 {
     for (size_t i = 0; i < result->term_count; i++) {

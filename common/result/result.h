@@ -66,11 +66,11 @@ typedef struct {
     const char *element;  /* "tile[2].x", or NULL */
     const char *message;
     finding_cause cause;
-    const char *why;        /* a sentence on why it happens, or NULL */
-    const char *fix;        /* a sentence on what would prevent it, or NULL */
-    const char *finding_id; /* the same after an edit that only moves its lines */
-    uint64_t count;         /* the executions that have it */
-    result_event accesses[2];
+    const char *why;          /* a sentence on why it happens, or NULL */
+    const char *fix;          /* a sentence on what would prevent it, or NULL */
+    const char *finding_id;   /* the same after an edit that only moves its lines */
+    uint64_t count;           /* the executions that have it */
+    result_event accesses[2]; /* zeroed where there are fewer, so that `at` is NO_POS */
     size_t access_count;
     result_witness witness; /* empty for FINDING_NO_EXECUTION */
 } result_finding;
@@ -277,6 +277,9 @@ static inline bool result_is_settled_by(const check_result *result, const result
     return result->condition.text &&
            outcome->satisfies != (result->condition.quantifier == QUANTIFIER_FORALL);
 }
+
+/* The first finding of this kind, or NULL. */
+const result_finding *result_find_kind(const check_result *result, finding_kind kind);
 
 /* Whether its terms are signed integers whose names need no escapes, as a litmus test's are. */
 bool result_has_plain_terms(const check_result *result);

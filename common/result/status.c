@@ -23,12 +23,12 @@ void result_set_error(check_result *result, const error_info *error)
     result->error = *error;
 }
 
-bool result_has_fault(const check_result *result)
+const result_finding *result_first_fault(const check_result *result)
 {
     for (size_t i = 0; i < result->finding_count; i++)
         if (!result->findings[i].allowed)
-            return true;
-    return false;
+            return &result->findings[i];
+    return NULL;
 }
 
 bool result_has_false_claim(const check_result *result)
@@ -43,10 +43,10 @@ bool result_has_false_claim(const check_result *result)
 static bool has_failed(const check_result *result, run_mode mode)
 {
     if (mode == MODE_REFINE || mode == MODE_COMPILER)
-        return result_finding_kinds(result) >> FINDING_NEW_BEHAVIOUR & 1;
+        return result_find_kind(result, FINDING_NEW_BEHAVIOUR);
     if (mode == MODE_LAWS || mode == MODE_SEARCH)
         return result->law->holds == ANSWER_NO;
-    return result_has_fault(result) || result_has_false_claim(result);
+    return result_first_fault(result) || result_has_false_claim(result);
 }
 
 void result_settle(check_result *result, run_mode mode)

@@ -16,8 +16,8 @@ void result_set_error(check_result *result, const error_info *error);
 /* Gives the result its status, unless it is an error. */
 void result_settle(check_result *result, run_mode mode);
 
-/* Whether it has a finding that no @Allow excuses. */
-bool result_has_fault(const check_result *result);
+/* The first finding that no @Allow excuses, or NULL. */
+const result_finding *result_first_fault(const check_result *result);
 
 /* Whether the condition makes the result a `fail`. */
 bool result_has_false_claim(const check_result *result);

@@ -8,8 +8,6 @@
 
 #include <stddef.h>
 
-typedef enum { QUANTIFIER_EXISTS, QUANTIFIER_NOT_EXISTS, QUANTIFIER_FORALL } result_quantifier;
-
 typedef struct {
     const char *function;
     source_pos at;

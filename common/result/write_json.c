@@ -219,11 +219,10 @@ static json_t *outcomes_json(const check_result *result)
 
 static json_t *condition_json(const result_condition *condition)
 {
-    static const char *const quantifiers[] = {"exists", "~exists", "forall"};
     if (!condition->text)
         return json_null();
     json_t *object =
-        with(json_object(), "quantifier", json_string(quantifiers[condition->quantifier]));
+        with(json_object(), "quantifier", json_string(QUANTIFIER_NAMES[condition->quantifier]));
     object = with(object, "holds", answer_json(condition->holds));
     object = with(object, "observation", json_string(result_observation(condition)));
     object = with(object, "text", json_string(condition->text));

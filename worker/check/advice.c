@@ -143,12 +143,6 @@ static bool try_suggestion(adviser *self, suggestion next)
     return !result.is_too_large || result.clean_sub_group;
 }
 
-static uint32_t widest_side(const launch_sizes *sizes)
-{
-    uint32_t width = sizes->global[0] > sizes->global[1] ? sizes->global[0] : sizes->global[1];
-    return width > sizes->global[2] ? width : sizes->global[2];
-}
-
 static bool is_open_number(const bound_parameter *parameter)
 {
     int kind = parameter->declared->type->kind;
@@ -166,7 +160,7 @@ static bool has_open_number(const binding *bound)
 
 static void try_uniform_values(adviser *self, const launch_sizes *sizes)
 {
-    const uint32_t scalars[] = {widest_side(sizes), 2, 1, 0};
+    const uint32_t scalars[] = {shapes_widest_side(sizes), 2, 1, 0};
     size_t count = has_open_number(self->job->bound) ? sizeof scalars / sizeof *scalars : 1;
     for (size_t i = 0; i < count; i++)
         for (buffer_content content = CONTENT_IOTA; content <= CONTENT_ONES; content++)
@@ -180,7 +174,8 @@ static void try_exceptions(adviser *self, const launch_sizes *sizes)
     const binding *bound = self->job->bound;
     for (uint32_t i = 0; i < bound->parameter_count; i++)
         for (uint32_t value = 0; is_open_number(&bound->parameters[i]) && value < 2; value++)
-            try_suggestion(self, (suggestion){*sizes, widest_side(sizes), CONTENT_IOTA, i, value});
+            try_suggestion(self,
+                           (suggestion){*sizes, shapes_widest_side(sizes), CONTENT_IOTA, i, value});
 }
 
 /* A kernel that has failed gets one group wherever it does not tell groups apart. */

@@ -79,11 +79,8 @@ bool allowed_values_recheck(const kernel_case *job, const kernel_task *task, che
     launch defined = *task->kernel;
     defined.defines_stray_reads = true;
     if (!program_rewrite(&defined.code, define_result, &defined, task->work) ||
-        !define_variables(&defined, task->work)) {
-        error_info cause;
-        error_no_memory(&cause);
-        return trial_abandon(job->options, &cause, job->report, result);
-    }
+        !define_variables(&defined, task->work))
+        return trial_abandon(job->options, &(error_info){ERROR_MEMORY}, job->report, result);
     kernel_task again = *task;
     again.kernel = &defined;
     check_result second = {.file = result->file};

@@ -86,11 +86,9 @@ bool assess_kernel(assessment *found, const kernel_case *job)
 {
     *found = (assessment){.reached = coverage_create(&job->bound->base.code, job->work)};
     assessor self = {found};
-    if (!found->reached) {
-        error_info cause;
-        error_no_memory(&cause);
-        return trial_abandon(job->options, &cause, job->report, &found->result);
-    }
+    if (!found->reached)
+        return trial_abandon(job->options, &(error_info){ERROR_MEMORY}, job->report,
+                             &found->result);
     if (!survey_sub_groups(&self, job))
         return false;
     /* With a guessed launch, the limit names those lines. */

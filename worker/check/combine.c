@@ -4,24 +4,6 @@
 
 #include <string.h>
 
-void combine_assume(combiner *self, const char *text)
-{
-    for (size_t i = 0; i < self->assumes.count; i++)
-        if (strcmp(self->assumes.items[i], text) == 0)
-            return;
-    self->out.failed |= !LIST_ADD(self->out.mem, self->assumes, explain_text(&self->out, text));
-}
-
-void combine_warn(combiner *self, source_pos at, const char *text)
-{
-    for (size_t i = 0; i < self->warnings.count; i++)
-        if (same_position(self->warnings.items[i].at, at) &&
-            strcmp(self->warnings.items[i].message, text) == 0)
-            return;
-    self->out.failed |= !LIST_ADD(self->out.mem, self->warnings,
-                                  (result_warning){explain_text(&self->out, text), at});
-}
-
 static void state_overlaps(combiner *self)
 {
     const binding *bound = self->done->job->bound;
@@ -33,8 +15,8 @@ static void state_overlaps(combiner *self)
         has_alias |= bound->parameters[i].alias_of != NO_INDEX;
     }
     if (buffers > 1)
-        combine_assume(self, has_alias ? "buffers do not overlap, but where an alias says so"
-                                       : "buffers do not overlap");
+        explain_assume(&self->out, has_alias ? "buffers do not overlap, but where an alias says so"
+                                             : "buffers do not overlap");
 }
 
 /* The searches do not try the inputs that would make these operations undefined. */
@@ -45,7 +27,7 @@ static void state_operand_assumptions(combiner *self)
         const program_function *body = &code->functions.items[f];
         for (uint32_t i = 0; self->done->job->reach->is_shared[f] && i < body->length; i++)
             if (body->code[i].op == OP_DEFINED_IF && fault_assumption(code, &body->code[i]))
-                combine_assume(self, fault_assumption(code, &body->code[i]));
+                explain_assume(&self->out, fault_assumption(code, &body->code[i]));
     }
 }
 
@@ -53,22 +35,18 @@ static void gather_notes(combiner *self)
 {
     const kernel_case *job = self->done->job;
     for (size_t i = 0; i < job->model->assumptions.count; i++)
-        combine_assume(self, job->model->assumptions.items[i]);
+        explain_assume(&self->out, job->model->assumptions.items[i]);
     if (!cat_defines_races(job->model))
-        combine_assume(self, "the model defines no data race, so none is looked for");
+        explain_assume(&self->out, "the model defines no data race, so none is looked for");
     for (size_t i = 0; i < job->bound->warnings.count; i++)
-        combine_warn(self, job->bound->warnings.items[i].at, job->bound->warnings.items[i].message);
-    for (size_t t = 0; t < self->trials.count; t++) {
-        const check_result *each = &self->trials.items[t]->result;
-        for (size_t i = 0; i < each->assume_count; i++)
-            combine_assume(self, each->assumes[i]);
-        for (size_t i = 0; i < each->warning_count; i++)
-            combine_warn(self, each->warnings[i].at, each->warnings[i].message);
-    }
+        explain_warn(&self->out, job->bound->warnings.items[i].at,
+                     job->bound->warnings.items[i].message);
+    for (size_t t = 0; t < self->trials.count; t++)
+        explain_take_notes(&self->out, &self->trials.items[t]->result);
     state_overlaps(self);
     state_operand_assumptions(self);
     for (size_t i = 0; i < job->bound->assumes.count; i++)
-        combine_assume(self, job->bound->assumes.items[i]);
+        explain_assume(&self->out, job->bound->assumes.items[i]);
 }
 
 static bool is_matched(const combiner *self, const bound_allowance *allowance)
@@ -89,7 +67,7 @@ static void warn_of_idle_allowances(combiner *self)
     for (size_t i = 0; i < bound->allowances.count; i++) {
         const bound_allowance *each = &bound->allowances.items[i];
         if (!is_matched(self, each))
-            combine_warn(self, each->at,
+            explain_warn(&self->out, each->at,
                          EXPLAIN(&self->out, "this @Allow matches nothing: no %s was found%s%s",
                                  result_finding_name(each->allows.kind),
                                  each->location ? " on " : "",
@@ -125,7 +103,7 @@ static void doubt_claim(combiner *self)
         !uses_undefined_value(self))
         return;
     claim->holds = ANSWER_NO;
-    combine_warn(self, NO_POS,
+    explain_warn(&self->out, NO_POS,
                  "the condition is not guaranteed: an undefined value, which is shown as 0, may be "
                  "anything");
 }
@@ -200,10 +178,7 @@ bool combine_trials(const survey *done, check_result *result)
     result->findings = self.findings.items;
     result->finding_count = self.findings.count;
     doubt_claim(&self);
-    result->assumes = self.assumes.items;
-    result->assume_count = self.assumes.count;
-    result->warnings = self.warnings.items;
-    result->warning_count = self.warnings.count;
+    explain_give_notes(&self.out, result);
     result->is_kernel = true;
     result_settle(result, MODE_CHECK);
     return !self.out.failed;

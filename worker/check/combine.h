@@ -21,15 +21,9 @@ typedef struct {
     check_result *result;
     LIST(const trial *) trials; /* of the shapes that were not dismissed */
     LIST(result_finding) findings;
-    LIST(const char *) assumes;
-    LIST(result_warning) warnings;
     bool has_doubts;    /* a finding shows only under some guesses */
     bool outcomes_vary; /* with the guesses */
 } combiner;
-
-/* Each copies its text, and drops a repeat. */
-void combine_assume(combiner *self, const char *text);
-void combine_warn(combiner *self, source_pos at, const char *text);
 
 void combine_findings(combiner *self);
 void combine_outcomes(combiner *self);

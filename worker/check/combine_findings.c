@@ -16,7 +16,7 @@ typedef struct {
 static bool is_kept(const combiner *self, const result_finding *finding)
 {
     for (size_t i = 0; i < self->findings.count; i++)
-        if (same_finding(&self->findings.items[i], finding))
+        if (trial_same_finding(&self->findings.items[i], finding))
             return true;
     return false;
 }
@@ -63,7 +63,7 @@ static void doubt(folder *self, size_t shape, const trial *run, const result_fin
         return;
     whole->has_doubts = true;
     for (size_t i = 0; i < self->doubts.count; i++)
-        if (same_finding(self->doubts.items[i], finding))
+        if (trial_same_finding(self->doubts.items[i], finding))
             return;
     if (self->doubts.count == MOST_DOUBTS)
         return;
@@ -79,7 +79,7 @@ static void doubt(folder *self, size_t shape, const trial *run, const result_fin
                       find_causes(self, &whole->done->tried[shape], run, finding));
     source_pos at =
         finding->access_count ? finding->accesses[0].at : whole->done->job->bound->base.kernel->at;
-    combine_warn(whole, at,
+    explain_warn(&whole->out, at,
                  EXPLAIN(&whole->out, "possible %s: %s; %s", result_finding_name(finding->kind),
                          finding->message, reason));
 }
@@ -124,7 +124,7 @@ static void warn_of_twin_groups(combiner *self, const result_finding *finding)
     const kernel_case *job = self->done->job;
     unsigned differing = combine_twin_dimensions(job, finding);
     if (differing)
-        combine_warn(self, job->bound->base.kernel->at,
+        explain_warn(&self->out, job->bound->base.kernel->at,
                      EXPLAIN(&self->out,
                              "the guessed launch has two work-groups in dimension %d, which the "
                              "kernel does not tell apart; if it is made for one, state the @Launch",
@@ -150,7 +150,7 @@ static bool has_race_at(const combiner *self, source_pos at)
 {
     for (size_t i = 0; i < self->findings.count; i++)
         for (size_t a = 0; a < self->findings.items[i].access_count; a++)
-            if (same_position(self->findings.items[i].accesses[a].at, at))
+            if (source_same_position(self->findings.items[i].accesses[a].at, at))
                 return true;
     return false;
 }

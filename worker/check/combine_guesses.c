@@ -14,13 +14,14 @@ static void state_sizes(combiner *self)
         const launch_sizes *sizes = &done->shapes.sizes[i];
         const char *text = shapes_spell(&self->out, sizes);
         if (!done->tried[i].is_dismissed)
-            combine_assume(self, EXPLAIN(&self->out, "a guessed launch: %s subgroup=%" PRIu32, text,
-                                         sizes->sub_group));
+            explain_assume(&self->out, EXPLAIN(&self->out, "a guessed launch: %s subgroup=%" PRIu32,
+                                               text, sizes->sub_group));
         else if (i < done->shapes.usual_count)
-            combine_assume(
-                self, EXPLAIN(&self->out,
-                              "the launch is not %s, which does not suit the kernel's local arrays",
-                              text));
+            explain_assume(
+                &self->out,
+                EXPLAIN(&self->out,
+                        "the launch is not %s, which does not suit the kernel's local arrays",
+                        text));
     }
 }
 
@@ -74,21 +75,23 @@ void combine_state_guesses(combiner *self)
             unbounded = explain_list(&self->out, unbounded, ", ", each->name);
     }
     if (unbounded)
-        combine_assume(self, EXPLAIN(&self->out,
-                                     "no length is stated, so there are no bounds to break, for %s",
-                                     unbounded));
+        explain_assume(&self->out,
+                       EXPLAIN(&self->out,
+                               "no length is stated, so there are no bounds to break, for %s",
+                               unbounded));
     if (!open)
         return;
     for (size_t i = 0; i < self->trials.count; i++)
-        combine_assume(self, EXPLAIN(&self->out, "a guess for the open inputs (%s): %s", open,
-                                     filling_describe(self->trials.items[i]->choice.inputs)));
+        explain_assume(&self->out, EXPLAIN(&self->out, "a guess for the open inputs (%s): %s", open,
+                                           filling_describe(self->trials.items[i]->choice.inputs)));
     const char *steering = steering_text(self);
     if (steering)
-        combine_assume(self,
+        explain_assume(&self->out,
                        EXPLAIN(&self->out, "%s, so other inputs may behave otherwise", steering));
     else if (!self->done->has_open_sizes && survey_ran_through(self->done) && !has_open_term(self))
-        combine_assume(self, "no open input reached an address, a branch or the condition, so the "
-                             "verdict holds for all inputs that meet the other assumptions");
+        explain_assume(&self->out,
+                       "no open input reached an address, a branch or the condition, so the "
+                       "verdict holds for all inputs that meet the other assumptions");
 }
 
 static const char *missed_text(combiner *self)

@@ -29,7 +29,7 @@ static void add_remark(combiner *self, remark_list *list, remark next)
 {
     for (size_t i = 0; i < list->count; i++) {
         remark *each = &list->items[i];
-        if (same_position(each->text.at, next.text.at) &&
+        if (source_same_position(each->text.at, next.text.at) &&
             strcmp(each->text.message, next.text.message) == 0) {
             each->sizes |= next.sizes;
             return;
@@ -66,8 +66,9 @@ static size_set sizes_showing(const combiner *self, const result_finding *findin
     for (size_t i = 0; i < self->all->count; i++)
         for (size_t f = 0; f < self->all->results[i].finding_count; f++) {
             const result_finding *each = &self->all->results[i].findings[f];
-            sizes |= (size_set)(same_finding(each, finding) && each->allowed == finding->allowed)
-                     << i;
+            sizes |=
+                (size_set)(trial_same_finding(each, finding) && each->allowed == finding->allowed)
+                << i;
         }
     return sizes;
 }
@@ -99,8 +100,7 @@ static bool has_common_fault(const combiner *self)
 /* A fault of only some sizes fails the kernel just where no size is free of such faults. */
 static void weigh_finding(combiner *self, result_finding finding, size_set sizes, bool keeps_all)
 {
-    remark told = {{finding.message, finding.access_count ? finding.accesses[0].at : NO_POS},
-                   sizes};
+    remark told = {{finding.message, finding.accesses[0].at}, sizes};
     if (sizes == self->every || is_excused(&finding) || keeps_all) {
         finding.message = spell_remark(self, &told);
         self->out.failed |= !LIST_ADD(self->out.mem, self->findings, finding);

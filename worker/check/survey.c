@@ -40,8 +40,8 @@ static bool expects_collisions(const trial *run, const result_finding *finding)
         const result_event *pair = each->accesses;
         bool is_update = each->kind == FINDING_DATA_RACE && pair[0].at.line == pair[1].at.line &&
                          pair[0].operation != pair[1].operation;
-        if (is_update && (same_position(finding->accesses[0].at, pair[0].at) ||
-                          same_position(finding->accesses[0].at, pair[1].at)))
+        if (is_update && (source_same_position(finding->accesses[0].at, pair[0].at) ||
+                          source_same_position(finding->accesses[0].at, pair[1].at)))
             return true;
     }
     return finding->accesses[0].atomic || finding->accesses[1].atomic;

@@ -142,12 +142,7 @@ static bool same_text(const char *a, const char *b)
     return a == b || (a && b && strcmp(a, b) == 0);
 }
 
-bool same_position(source_pos a, source_pos b)
-{
-    return a.line == b.line && a.column == b.column && same_text(a.file, b.file);
-}
-
-bool same_finding(const result_finding *a, const result_finding *b)
+bool trial_same_finding(const result_finding *a, const result_finding *b)
 {
     if (a->kind != b->kind || !same_text(a->name, b->name) || !same_text(a->location, b->location))
         return false;
@@ -155,14 +150,16 @@ bool same_finding(const result_finding *a, const result_finding *b)
         return a->access_count == b->access_count;
     source_pos a_last = a->accesses[a->access_count - 1].at;
     source_pos b_last = b->accesses[b->access_count - 1].at;
-    return (same_position(a->accesses[0].at, b->accesses[0].at) && same_position(a_last, b_last)) ||
-           (same_position(a->accesses[0].at, b_last) && same_position(a_last, b->accesses[0].at));
+    return (source_same_position(a->accesses[0].at, b->accesses[0].at) &&
+            source_same_position(a_last, b_last)) ||
+           (source_same_position(a->accesses[0].at, b_last) &&
+            source_same_position(a_last, b->accesses[0].at));
 }
 
 const result_finding *trial_shows(const trial *run, const result_finding *finding)
 {
     for (size_t i = 0; i < run->result.finding_count; i++)
-        if (same_finding(&run->result.findings[i], finding))
+        if (trial_same_finding(&run->result.findings[i], finding))
             return &run->result.findings[i];
     return NULL;
 }
@@ -175,7 +172,7 @@ bool trial_reached(const kernel_case *job, const trial *run, source_pos at)
         const bool *is_shared = job->reach->is_shared[f];
         for (uint32_t i = 0; is_shared && i < function->length; i++)
             if (is_shared[i] && run->coverage.reached[f][i] &&
-                same_position(program_position(code, &function->code[i]), at))
+                source_same_position(program_position(code, &function->code[i]), at))
                 return true;
     }
     return false;

@@ -58,7 +58,7 @@ const result_finding *trial_shows(const trial *run, const result_finding *findin
 /* Whether a shared access or a meeting at this place ran. */
 bool trial_reached(const kernel_case *job, const trial *run, source_pos at);
 
-bool same_position(source_pos a, source_pos b);
-bool same_finding(const result_finding *a, const result_finding *b);
+/* Whether two findings are of one kind, and at the same places. */
+bool trial_same_finding(const result_finding *a, const result_finding *b);
 
 #endif

@@ -7,12 +7,6 @@
 /* The general search is quick on launches of these sizes. */
 enum { TINY_LAUNCH = 4, SMALL_LAUNCH = 16 };
 
-static uint64_t item_count(const kernel_task *task)
-{
-    const uint32_t *global = task->kernel->sizes.global;
-    return (uint64_t)global[0] * global[1] * global[2];
-}
-
 static bool has_race_in(const check_result *result, unsigned regions)
 {
     for (size_t i = 0; i < result->finding_count; i++) {
@@ -41,7 +35,7 @@ static bool has_racing_read(const check_result *result)
 /* Whether further executions could not turn the result into a pass. */
 static bool has_failed(const check_result *result)
 {
-    return result_has_fault(result) ||
+    return result_first_fault(result) ||
            (result->condition.quantifier != QUANTIFIER_EXISTS && result_has_false_claim(result));
 }
 
@@ -133,7 +127,7 @@ static bool search_fast_first(const kernel_task *task, const restated_shader *re
         return false;
     if (may_be_spurious(restated, task->kernel, &found))
         return confirm_in_general(task, &found, result);
-    bool is_small = item_count(task) <= SMALL_LAUNCH;
+    bool is_small = launch_item_count(&task->kernel->sizes) <= SMALL_LAUNCH;
     bool has_gaps = admit_gaps(&found);
     if (is_small ? has_gaps || has_race_in(&found, REGION_GLOBAL | REGION_LOCAL)
                  : has_gaps && !has_failed(&found)) {
@@ -157,7 +151,9 @@ bool trial_search(const kernel_case *job, const kernel_task *task, check_result 
     if (!shared_access_find(&reach, task->kernel, task->work) ||
         !vulkan_to_opencl(&restated, &task->kernel->code, &reach, task->work))
         return false;
-    uint64_t items = job->options->engine == ENGINE_EXPLORE ? UINT64_MAX : item_count(task);
+    uint64_t items = job->options->engine == ENGINE_EXPLORE
+                         ? UINT64_MAX
+                         : launch_item_count(&task->kernel->sizes);
     if (!restated.functions || (restated.atomic_regions && items <= TINY_LAUNCH))
         return search_in_general(task, result);
     if (restated.only_stores && items <= SMALL_LAUNCH)

@@ -27,6 +27,40 @@ void *explain_array(explainer *out, size_t count, size_t size)
     return items;
 }
 
+void explain_warn(explainer *out, source_pos at, const char *message)
+{
+    for (size_t i = 0; i < out->warnings.count; i++)
+        if (source_same_position(out->warnings.items[i].at, at) &&
+            strcmp(out->warnings.items[i].message, message) == 0)
+            return;
+    out->failed |=
+        !LIST_ADD(out->mem, out->warnings, (result_warning){explain_text(out, message), at});
+}
+
+void explain_assume(explainer *out, const char *text)
+{
+    for (size_t i = 0; i < out->assumes.count; i++)
+        if (strcmp(out->assumes.items[i], text) == 0)
+            return;
+    out->failed |= !LIST_ADD(out->mem, out->assumes, explain_text(out, text));
+}
+
+void explain_take_notes(explainer *out, const check_result *result)
+{
+    for (size_t i = 0; i < result->warning_count; i++)
+        explain_warn(out, result->warnings[i].at, result->warnings[i].message);
+    for (size_t i = 0; i < result->assume_count; i++)
+        explain_assume(out, result->assumes[i]);
+}
+
+void explain_give_notes(const explainer *out, check_result *result)
+{
+    result->warnings = out->warnings.items;
+    result->warning_count = out->warnings.count;
+    result->assumes = out->assumes.items;
+    result->assume_count = out->assumes.count;
+}
+
 void explain_add_warning(explainer *out, check_result *result, source_pos at, const char *message)
 {
     result_warning *warnings = explain_array(out, result->warning_count + 1, sizeof *warnings);

@@ -13,6 +13,8 @@ typedef struct {
     const cat_model *model;
     arena *mem; /* the report's */
     bool failed;
+    LIST(result_warning) warnings;
+    LIST(const char *) assumes;
 } explainer;
 
 /* Each gives an empty string if memory is out. */
@@ -26,7 +28,16 @@ const char *explain_list(explainer *out, const char *list, const char *separator
 /* NULL if memory is out. */
 void *explain_array(explainer *out, size_t count, size_t size);
 
-/* It copies the result's other warnings, so it is not for long lists. */
+/* Each copies its text into the explainer's list, and drops a repeat. */
+void explain_warn(explainer *out, source_pos at, const char *message);
+void explain_assume(explainer *out, const char *text);
+
+/* The first adds a result's warnings and assumptions to the lists, and the second replaces them by
+ * the lists. */
+void explain_take_notes(explainer *out, const check_result *result);
+void explain_give_notes(const explainer *out, check_result *result);
+
+/* Adds one warning to a result that is otherwise finished. */
 void explain_add_warning(explainer *out, check_result *result, source_pos at, const char *message);
 
 /* A litmus test's "y[1]", and a kernel's "tile[2].x". */

@@ -11,6 +11,11 @@ typedef struct {
     uint32_t sub_group;           /* items in one, in the order of their linear ids */
 } launch_sizes;
 
+static inline uint64_t launch_item_count(const launch_sizes *sizes)
+{
+    return (uint64_t)sizes->global[0] * sizes->global[1] * sizes->global[2];
+}
+
 typedef struct {
     int64_t bits;
     bool is_open; /* a guess */

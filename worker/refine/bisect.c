@@ -93,7 +93,7 @@ static uint64_t signature(const program *code, const instruction *like, source_p
             sync_count +=
                 step->op == OP_BARRIER || step->op == OP_FENCE || step->order != ORDER_NONE;
             if (step->op == like->op && step->line == at.line &&
-                same_position(program_position(code, step), at))
+                source_same_position(program_position(code, step), at))
                 sum += sync_count << 24 | 1;
         }
     }
@@ -140,10 +140,11 @@ void bisect_find(const bisect_request *request, refinement_result *verdict,
     while (goes_on && broken.passes_run - sound.passes_run > 1)
         goes_on = narrow(request, &sound, &broken);
     if (start == STAGE_BROKEN || broken.passes_run == 0) {
-        refinement_warn(verdict, kernel_at, "the new behaviour is there before any pass has run");
+        explain_warn(&verdict->out, kernel_at,
+                     "the new behaviour is there before any pass has run");
     } else if (!goes_on || !sound.module) {
-        refinement_warn(
-            verdict, kernel_at,
+        explain_warn(
+            &verdict->out, kernel_at,
             EXPLAIN(out,
                     "one of the passes %u to %u adds the behaviour, but the code between them "
                     "could not be checked, or not in time",

@@ -190,15 +190,14 @@ static void compare_outcomes(pair_run *self)
         return;
     bool is_first_difference = !verdict->has_new_behaviour;
     if (is_first_difference && pair_run_differs_by_contraction(self))
-        refinement_warn(
-            verdict, kernel_at,
+        explain_warn(
+            &verdict->out, kernel_at,
             "some results differ, but only because a product and a sum are contracted into "
             "one operation");
     else if (self->rules->has_open_inputs && !verdict->is_compiled &&
              pair_run_differs_by_rounding(self))
-        refinement_warn(
-            verdict, kernel_at,
-            "with some guessed inputs, floating-point results differ in their last bits");
+        explain_warn(&verdict->out, kernel_at,
+                     "with some guessed inputs, floating-point results differ in their last bits");
     else if (pair_run_differs_in_unwritten_bytes(self))
         refinement_doubt(verdict, LIMIT_UNDEFINED,
                          EXPLAIN(&verdict->out,
@@ -224,8 +223,8 @@ static bool discount_overflow(pair_run *self, size_t faults)
         at.line, verdict->names[BEFORE]);
     if (self->rules->has_open_inputs) {
         refinement_withdraw(verdict);
-        refinement_warn(verdict, at,
-                        EXPLAIN(&verdict->out, "some guessed inputs do not count: %s", reason));
+        explain_warn(&verdict->out, at,
+                     EXPLAIN(&verdict->out, "some guessed inputs do not count: %s", reason));
     } else {
         refinement_excuse(verdict);
         refinement_doubt(
@@ -240,9 +239,9 @@ static bool compare(pair_run *self)
 {
     refinement_result *verdict = self->verdict;
     const check_result *after = &self->results[AFTER];
-    if (finding_of_kind(after, FINDING_DATA_RACE) && !pair_run_excuse_hoisted_loads(self))
+    if (result_find_kind(after, FINDING_DATA_RACE) && !pair_run_excuse_hoisted_loads(self))
         return false;
-    refinement_take_notes(verdict, after);
+    explain_take_notes(&verdict->out, after);
     size_t known = verdict->findings.count;
     refinement_compare_faults(verdict, &self->results[BEFORE], after);
     size_t faults = verdict->findings.count - known;
@@ -253,10 +252,10 @@ static bool compare(pair_run *self)
     if (!self->rules->is_guessed || result_ran_out(after))
         refinement_heed_limit(verdict, AFTER, after);
     else if (after->limit && !verdict->has_new_behaviour)
-        refinement_warn(verdict, self->bounds[AFTER]->base.kernel->at,
-                        EXPLAIN(&verdict->out,
-                                "with some guess, the search of %s ends and that of %s does not",
-                                verdict->names[BEFORE], verdict->names[AFTER]));
+        explain_warn(&verdict->out, self->bounds[AFTER]->base.kernel->at,
+                     EXPLAIN(&verdict->out,
+                             "with some guess, the search of %s ends and that of %s does not",
+                             verdict->names[BEFORE], verdict->names[AFTER]));
     return true;
 }
 

@@ -92,12 +92,11 @@ bool pair_run_excuse_hoisted_loads(pair_run *self)
         if (others[i].kind != FINDING_DATA_RACE)
             others[count++] = others[i];
         else
-            refinement_warn(
-                self->verdict, racing_load(&others[i])->at,
-                EXPLAIN(&self->verdict->out,
-                        "a load of %s races in %s, but its value is then never used, as "
-                        "when a compiler has hoisted it",
-                        others[i].location, self->verdict->names[AFTER]));
+            explain_warn(&self->verdict->out, racing_load(&others[i])->at,
+                         EXPLAIN(&self->verdict->out,
+                                 "a load of %s races in %s, but its value is then never used, as "
+                                 "when a compiler has hoisted it",
+                                 others[i].location, self->verdict->names[AFTER]));
     }
     after->finding_count = count;
     self->launches[AFTER] = tracked;
@@ -179,7 +178,7 @@ bool pair_run_differs_in_unwritten_bytes(pair_run *self)
     kernel_case fast = fast_case(self, BEFORE);
     check_result result;
     return pair_run_search(self, &fast, &strict, &result) &&
-           finding_of_kind(&result, FINDING_UNINITIALIZED_READ);
+           result_find_kind(&result, FINDING_UNINITIALIZED_READ);
 }
 
 bool pair_run_overflows(pair_run *self, source_pos *at)

@@ -99,7 +99,7 @@ static void add_witness(pair_run *self, const int64_t *values, size_t term, resu
     shown.exhibited_term = term;
     check_result result;
     const result_finding *found = pair_run_search(&limited, job, &shown, &result)
-                                      ? finding_of_kind(&result, FINDING_NEW_BEHAVIOUR)
+                                      ? result_find_kind(&result, FINDING_NEW_BEHAVIOUR)
                                       : NULL;
     self->has_failed = limited.has_failed;
     if (!found)

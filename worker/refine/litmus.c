@@ -64,9 +64,9 @@ static void note_unmatched(comparison *self, size_t side, uint32_t term)
     if (self->compares_memory && keeps_initial_value(own, term))
         return;
     if (side == AFTER && !self->compares_memory)
-        refinement_warn(verdict, own->result.condition.at,
-                        EXPLAIN(&verdict->out, "%s has no %s, so that is not compared",
-                                verdict->names[BEFORE], name));
+        explain_warn(&verdict->out, own->result.condition.at,
+                     EXPLAIN(&verdict->out, "%s has no %s, so that is not compared",
+                             verdict->names[BEFORE], name));
     else
         refinement_doubt(verdict, LIMIT_TERMS,
                          EXPLAIN(&verdict->out,
@@ -155,9 +155,9 @@ static bool compare_outcomes(comparison *self)
         }
     }
     if (count > MOST_OUTCOMES_SHOWN)
-        refinement_warn(&self->verdict, (source_pos){after->file, 0, 0},
-                        EXPLAIN(&self->verdict.out, "%zu further outcomes are new",
-                                count - MOST_OUTCOMES_SHOWN));
+        explain_warn(&self->verdict.out, (source_pos){after->file, 0, 0},
+                     EXPLAIN(&self->verdict.out, "%zu further outcomes are new",
+                             count - MOST_OUTCOMES_SHOWN));
     return values != NULL;
 }
 
@@ -217,12 +217,13 @@ static void state_what_is_compared(comparison *self)
     if (!litmus_observe_memory(&all, test, verdict->out.mem))
         verdict->out.failed = true;
     else if (self->compares_memory)
-        refinement_assume(verdict, "neither test observes anything, so final memory is compared");
+        explain_assume(&verdict->out,
+                       "neither test observes anything, so final memory is compared");
     else if (all.term_count > test->asked.term_count)
-        refinement_assume(verdict, EXPLAIN(&verdict->out,
-                                           "the final value of a location that neither test "
-                                           "observes, such as %s, does not matter",
-                                           all.terms[test->asked.term_count].shown_as.name));
+        explain_assume(&verdict->out, EXPLAIN(&verdict->out,
+                                              "the final value of a location that neither test "
+                                              "observes, such as %s, does not matter",
+                                              all.terms[test->asked.term_count].shown_as.name));
 }
 
 static bool decide(comparison *self, check_result *result)
@@ -230,8 +231,8 @@ static bool decide(comparison *self, check_result *result)
     const check_result *before = &self->sides[BEFORE].result;
     const check_result *after = &self->sides[AFTER].result;
     refinement_result *verdict = &self->verdict;
-    refinement_take_notes(verdict, before);
-    refinement_take_notes(verdict, after);
+    explain_take_notes(&verdict->out, before);
+    explain_take_notes(&verdict->out, after);
     state_what_is_compared(self);
     if (refinement_admits(verdict, before)) {
         refinement_heed_limit(verdict, BEFORE, before);

@@ -26,23 +26,6 @@ void refinement_add(refinement_result *self, result_finding finding)
     self->has_new_behaviour |= finding.kind == FINDING_NEW_BEHAVIOUR;
 }
 
-void refinement_warn(refinement_result *self, source_pos at, const char *message)
-{
-    for (size_t i = 0; i < self->warnings.count; i++)
-        if (same_position(self->warnings.items[i].at, at) &&
-            strcmp(self->warnings.items[i].message, message) == 0)
-            return;
-    self->out.failed |= !LIST_ADD(self->out.mem, self->warnings, (result_warning){message, at});
-}
-
-void refinement_assume(refinement_result *self, const char *text)
-{
-    for (size_t i = 0; i < self->assumes.count; i++)
-        if (strcmp(self->assumes.items[i], text) == 0)
-            return;
-    self->out.failed |= !LIST_ADD(self->out.mem, self->assumes, text);
-}
-
 void refinement_doubt(refinement_result *self, limit_kind limit, const char *detail)
 {
     if (self->limit)
@@ -51,27 +34,11 @@ void refinement_doubt(refinement_result *self, limit_kind limit, const char *det
     self->limit_detail = detail;
 }
 
-void refinement_take_notes(refinement_result *self, const check_result *side)
-{
-    for (size_t i = 0; i < side->warning_count; i++)
-        refinement_warn(self, side->warnings[i].at, side->warnings[i].message);
-    for (size_t i = 0; i < side->assume_count; i++)
-        refinement_assume(self, side->assumes[i]);
-}
-
 void refinement_heed_limit(refinement_result *self, size_t side, const check_result *result)
 {
     if (result->limit)
         refinement_doubt(self, result->limit,
                          EXPLAIN(&self->out, "in %s, %s", self->names[side], result->limit_detail));
-}
-
-const result_finding *finding_of_kind(const check_result *result, finding_kind kind)
-{
-    for (size_t i = 0; i < result->finding_count; i++)
-        if (result->findings[i].kind == kind)
-            return &result->findings[i];
-    return NULL;
 }
 
 static const char *lacks_reading(refinement_result *self, size_t side, const result_finding *mixed)
@@ -94,9 +61,9 @@ static void doubt_faulty(refinement_result *self, const check_result *before,
                          const result_finding *fault)
 {
     for (size_t i = 0; i < before->finding_count; i++)
-        refinement_warn(self, before->findings[i].accesses[0].at,
-                        EXPLAIN(&self->out, "already in %s: %s", self->names[BEFORE],
-                                before->findings[i].message));
+        explain_warn(&self->out, before->findings[i].accesses[0].at,
+                     EXPLAIN(&self->out, "already in %s: %s", self->names[BEFORE],
+                             before->findings[i].message));
     refinement_doubt(
         self, LIMIT_UNDEFINED,
         EXPLAIN(&self->out,
@@ -107,14 +74,14 @@ static void doubt_faulty(refinement_result *self, const check_result *before,
 
 bool refinement_admits(refinement_result *self, const check_result *before)
 {
-    const result_finding *mixed = finding_of_kind(before, FINDING_MIXED_ATOMICITY);
-    const result_finding *race = finding_of_kind(before, FINDING_DATA_RACE);
+    const result_finding *mixed = result_find_kind(before, FINDING_MIXED_ATOMICITY);
+    const result_finding *race = result_find_kind(before, FINDING_DATA_RACE);
     if (mixed) {
         refinement_add(self, *mixed);
         refinement_doubt(self, LIMIT_MODEL,
                          lacks_reading(self, self->is_compiled ? AFTER : BEFORE, mixed));
     } else if (race) {
-        refinement_warn(self, race->accesses[0].at, race->message);
+        explain_warn(&self->out, race->accesses[0].at, race->message);
         refinement_doubt(self, LIMIT_RACE,
                          EXPLAIN(&self->out,
                                  "%s already has a data race, so it may do anything; `phasecheck "
@@ -172,8 +139,8 @@ void refinement_withdraw(refinement_result *self)
 void refinement_excuse(refinement_result *self)
 {
     for (size_t i = 0; i < self->findings.count; i++)
-        refinement_warn(self, self->findings.items[i].accesses[0].at,
-                        self->findings.items[i].message);
+        explain_warn(&self->out, self->findings.items[i].accesses[0].at,
+                     self->findings.items[i].message);
     refinement_withdraw(self);
 }
 
@@ -183,10 +150,7 @@ bool refinement_close(const refinement_result *self, check_result *result)
     result->condition = (result_condition){0}; /* it plays no part in the verdict */
     result->findings = self->findings.items;
     result->finding_count = self->findings.count;
-    result->warnings = self->warnings.items;
-    result->warning_count = self->warnings.count;
-    result->assumes = self->assumes.items;
-    result->assume_count = self->assumes.count;
+    explain_give_notes(&self->out, result);
     result_settle(result, MODE_REFINE);
     return !self->out.failed;
 }

@@ -9,8 +9,6 @@ typedef struct {
     explainer out;
     const char *names[SIDE_COUNT]; /* of the sides, for sentences */
     LIST(result_finding) findings;
-    LIST(result_warning) warnings;
-    LIST(const char *) assumes;
     limit_kind limit; /* the first reason why the comparison is incomplete */
     const char *limit_detail;
     bool has_new_behaviour;
@@ -20,12 +18,7 @@ typedef struct {
 void refinement_name_sides(refinement_result *self, const refine_request *request);
 
 void refinement_add(refinement_result *self, result_finding finding);
-void refinement_warn(refinement_result *self, source_pos at, const char *message);
-void refinement_assume(refinement_result *self, const char *text);
 void refinement_doubt(refinement_result *self, limit_kind limit, const char *detail);
-
-/* Takes over a side's warnings and assumptions. */
-void refinement_take_notes(refinement_result *self, const check_result *side);
 
 /* Makes the comparison incomplete if the search of this side is. */
 void refinement_heed_limit(refinement_result *self, size_t side, const check_result *result);
@@ -48,7 +41,5 @@ void refinement_excuse(refinement_result *self);
 
 /* Fills the status, limit, findings, warnings and assumptions. False if memory ran out. */
 bool refinement_close(const refinement_result *self, check_result *result);
-
-const result_finding *finding_of_kind(const check_result *result, finding_kind kind);
 
 #endif

@@ -120,8 +120,7 @@ static void name_faulty_pass(comparison *self)
     result_refinement *summary = self->pair->summary;
     result_finding *findings = verdict->findings.items;
     const result_finding *shown = &findings[verdict->findings.count - 1];
-    bisect_request request = {self->rules, self->pair->compiled,
-                              shown->access_count ? shown->accesses[0].at : NO_POS};
+    bisect_request request = {self->rules, self->pair->compiled, shown->accesses[0].at};
     if (!summary->pass)
         bisect_find(&request, verdict, summary);
     for (size_t i = 0; summary->pass && i < verdict->findings.count; i++)
@@ -135,11 +134,11 @@ static void explain_failure(comparison *self)
     explainer *out = &verdict->out;
     const input_choice *choice = &self->rules.choice;
     if (shapes_are_open(&self->bounds[BEFORE]))
-        refinement_assume(verdict, EXPLAIN(out, "the new behaviour shows with %s",
-                                           shapes_spell(out, &choice->sizes)));
+        explain_assume(&verdict->out, EXPLAIN(out, "the new behaviour shows with %s",
+                                              shapes_spell(out, &choice->sizes)));
     if (self->rules.has_open_inputs)
-        refinement_assume(
-            verdict, EXPLAIN(out, "the new behaviour shows with %s", inputs_describe(choice->set)));
+        explain_assume(&verdict->out, EXPLAIN(out, "the new behaviour shows with %s",
+                                              inputs_describe(choice->set)));
     if (verdict->is_compiled)
         name_faulty_pass(self);
 }
@@ -184,11 +183,11 @@ static void warn_of_missed(comparison *self)
     refinement_result *verdict = &self->verdict;
     const char *missed = missed_lines(self);
     if (missed)
-        refinement_warn(verdict, self->bounds[AFTER].base.kernel->at,
-                        EXPLAIN(&verdict->out,
-                                "with this launch and these inputs, no work-item of %s reaches the "
-                                "shared access or barrier at %s, so that code is not compared",
-                                verdict->names[AFTER], missed));
+        explain_warn(&verdict->out, self->bounds[AFTER].base.kernel->at,
+                     EXPLAIN(&verdict->out,
+                             "with this launch and these inputs, no work-item of %s reaches the "
+                             "shared access or barrier at %s, so that code is not compared",
+                             verdict->names[AFTER], missed));
 }
 
 static bool decide(comparison *self)
@@ -200,10 +199,10 @@ static bool decide(comparison *self)
     /* The assumptions of `check` describe its own guesses, and these are different. */
     check_result notes = *before;
     notes.assume_count = missing ? 0 : notes.assume_count;
-    refinement_take_notes(verdict, &notes);
+    explain_take_notes(&verdict->out, &notes);
     for (size_t i = 0; i < self->bounds[AFTER].warnings.count; i++) {
         result_warning each = self->bounds[AFTER].warnings.items[i];
-        refinement_warn(verdict, each.at, explain_text(&verdict->out, each.message));
+        explain_warn(&verdict->out, each.at, explain_text(&verdict->out, each.message));
     }
     if (refinement_admits(verdict, before) && (result_is_complete(before) || missing) &&
         !compare_launches(self))

@@ -1,5 +1,6 @@
 #include "worker/check/guess/filling.h"
 
+#include "worker/check/guess/shapes.h"
 #include "worker/ir/data.h"
 #include "worker/ir/image.h"
 #include "worker/ir/number.h"
@@ -189,11 +190,8 @@ bool filling_apply(launch *whole, const binding *bound, const guess *choice, are
     whole->arguments.items =
         arena_copy(mem, base->arguments.items, base->arguments.count, sizeof(launch_argument));
     whole->arguments.capacity = base->arguments.count;
-    filler self = {.width = 1, .items = 1};
-    for (int i = 0; i < 3; i++) {
-        self.width = choice->sizes.global[i] > self.width ? choice->sizes.global[i] : self.width;
-        self.items *= choice->sizes.global[i];
-    }
+    filler self = {.width = shapes_widest_side(&choice->sizes),
+                   .items = launch_item_count(&choice->sizes)};
     bool ok = whole->code.objects.items && whole->arguments.items;
     for (uint32_t i = 0; ok && i < bound->parameter_count; i++) {
         self.inputs = i == choice->exception ? choice->excepted : choice->inputs;

@@ -233,3 +233,9 @@ const char *shapes_spell(explainer *out, const launch_sizes *sizes)
     return EXPLAIN(out, "global=%s local=%s", spell_list(out, sizes->global, sizes->dimensions),
                    spell_list(out, sizes->local, sizes->dimensions));
 }
+
+uint32_t shapes_widest_side(const launch_sizes *sizes)
+{
+    uint32_t width = sizes->global[0] > sizes->global[1] ? sizes->global[0] : sizes->global[1];
+    return width > sizes->global[2] ? width : sizes->global[2];
+}

@@ -30,6 +30,8 @@ shape_list shapes_choose(const binding *bound, const shared_accesses *reach, boo
 size_t shapes_shrink(launch_sizes smaller[SMALLER_SHAPES], const launch_sizes *usual,
                      const binding *bound);
 
+uint32_t shapes_widest_side(const launch_sizes *sizes);
+
 /* "global=8,8 local=4,4".  */
 const char *shapes_spell(explainer *out, const launch_sizes *sizes);
 

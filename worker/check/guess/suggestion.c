@@ -38,11 +38,6 @@ static bool cover(uint64_t *length, element_layout layout, uint64_t end)
     return true;
 }
 
-static uint64_t item_count(const launch_sizes *sizes)
-{
-    return (uint64_t)sizes->global[0] * sizes->global[1] * sizes->global[2];
-}
-
 /* Such a kernel keeps within any length, and so never shows which one it is made for. */
 static bool asks_lengths(const program *code)
 {
@@ -60,7 +55,7 @@ bool suggestion_start(suggestion *self, const binding *bound, arena *mem)
 {
     self->lengths = ARENA_NEW(mem, uint64_t, bound->parameter_count);
     self->is_read = ARENA_NEW(mem, bool, bound->parameter_count);
-    uint64_t items = item_count(&self->sizes);
+    uint64_t items = launch_item_count(&self->sizes);
     bool is_measured = items <= LARGEST_MEASURED_LAUNCH && !asks_lengths(&bound->base.code);
     for (size_t i = 0; self->lengths && self->is_read && i < bound->parameter_count; i++) {
         const bound_parameter *each = &bound->parameters[i];
@@ -97,7 +92,7 @@ uint64_t suggestion_bytes(const suggestion *self, const binding *bound)
     uint64_t bytes = 0;
     for (size_t i = 0; i < bound->parameter_count; i++) {
         const bound_parameter *each = &bound->parameters[i];
-        uint64_t pixels = is_open_image(each) ? item_count(&self->sizes) : 0;
+        uint64_t pixels = is_open_image(each) ? launch_item_count(&self->sizes) : 0;
         for (uint32_t side = 0; pixels && side < each->declared->type->count; side++)
             pixels *= self->lengths[i];
         bytes += self->lengths[i] * layout_of(each).stride + pixels * PIXEL_SIZE;

@@ -321,6 +321,7 @@ accumulator accumulator_add_up(const search *done)
     accumulator total = {0};
     const accumulator *each = NULL;
     for (size_t i = 0; (each = search_visitor_state(done, i)); i++) {
+        total.plan = each->plan;
         total.finished += each->finished;
         total.unfinished += each->unfinished;
         total.filtered += each->filtered;

@@ -52,9 +52,7 @@ static bool keep_if_less(execution_key *kept, execution_key key, arena *mem)
 {
     if (kept->choices && execution_compare_keys(*kept, key) <= 0)
         return true;
-    uint32_t *copy = ARENA_NEW(mem, uint32_t, key.count + 1);
-    for (uint32_t i = 0; copy && i < key.count; i++)
-        copy[i] = key.choices[i];
+    uint32_t *copy = arena_copy(mem, key.choices, key.count, sizeof *copy);
     *kept = (execution_key){copy, key.count};
     return copy != NULL;
 }

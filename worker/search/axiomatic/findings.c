@@ -250,7 +250,7 @@ void findings_report(explainer *out, search *done, const accumulator *total, che
 {
     size_t count = 0;
     const finding_accumulator *merged = merge_findings(out, done, &count);
-    const search_space *space = ((const accumulator *)search_visitor_state(done, 0))->plan->space;
+    const search_space *space = total->plan->space;
     const kernel_space *kernel = space->kernel;
     result_finding *findings =
         explain_array(out, count + 1 + (kernel ? kernel->code.objects.count : 0), sizeof *findings);

@@ -241,8 +241,7 @@ bool kernel_accumulator_count(accumulator *self, const execution *found)
     if (shape->space->kernel->has_taint && shape->finishes)
         ok = ok && add_unknown_terms(self, found);
     if (shape->finishes)
-        if (shape->finishes || is_stuck(found))
-            note_open_terms(self->kernel, shape);
+        note_open_terms(self->kernel, shape);
     for (uint32_t t = 0; t < shape->graph.thread_count; t++)
         for (uint32_t i = 0; ok && i < shape->paths[t]->trail->note_count; i++)
             ok = add_note(self, found, t, i);

@@ -71,8 +71,7 @@ static void name_axioms(const sampler *self)
     const char **names = &self->found->broken_axioms;
     for (size_t i = 0; other && i < other->axioms.count; i++)
         if (consistency_objects(self->other, &other->axioms.items[i]))
-            *names = EXPLAIN(self->out, "%s%s%s", *names ? *names : "", *names ? " and " : "",
-                             other->axioms.items[i].name);
+            *names = explain_list(self->out, *names, " and ", other->axioms.items[i].name);
 }
 
 static bool visit(void *state, const execution *found, error_info *err)

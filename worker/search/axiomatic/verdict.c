@@ -37,63 +37,45 @@ bool verdict_abandon(const verdict_task *task, const error_info *cause, check_re
     return !out.failed;
 }
 
-static bool scopes_matter(const program *code)
-{
-    for (size_t f = 0; code->has_placement && f < code->functions.count; f++) {
-        const program_function *function = &code->functions.items[f];
-        for (uint32_t i = 0; i < function->length; i++)
-            if (function->code[i].scope != SCOPE_NONE)
-                return true;
-    }
-    return false;
-}
-
-static bool has_barriers(const program *code)
-{
-    for (size_t f = 0; f < code->functions.count; f++)
-        for (uint32_t i = 0; i < code->functions.items[f].length; i++)
-            if (code->functions.items[f].code[i].op == OP_BARRIER)
-                return true;
-    return false;
-}
-
 void verdict_report_assumptions(explainer *out, const search_space *space, const accumulator *total,
                                 check_result *result)
 {
-    enum { MOST_OF_OUR_OWN = 7 };
     const cat_model *model = out->model;
-    const char **assumes =
-        explain_array(out, model->assumptions.count + MOST_OF_OUR_OWN, sizeof *assumes);
-    if (!assumes)
-        return;
-    size_t count = 0;
-    for (; count < model->assumptions.count; count++)
-        assumes[count] = model->assumptions.items[count];
+    bool has_barriers = false, has_scopes = false;
+    for (size_t f = 0; f < out->code->functions.count; f++) {
+        const program_function *function = &out->code->functions.items[f];
+        for (uint32_t i = 0; i < function->length; i++) {
+            has_barriers |= function->code[i].op == OP_BARRIER;
+            has_scopes |= out->code->has_placement && function->code[i].scope != SCOPE_NONE;
+        }
+    }
+    for (size_t i = 0; i < model->assumptions.count; i++)
+        explain_assume(out, model->assumptions.items[i]);
     if (!cat_defines_races(model))
-        assumes[count++] = "the model defines no data race, so none is looked for";
+        explain_assume(out, "the model defines no data race, so none is looked for");
     if (model->axioms.count == 0)
-        assumes[count++] = "the model has no axiom, so it allows every candidate execution";
-    if (has_barriers(out->code) && !model->uses[BASE_SAME_BARRIER])
-        assumes[count++] = "the model does not mention `bar`, so a barrier is only a fence";
-    if (!model->uses[BASE_SAME_WORK_GROUP] && !model->uses[BASE_WORK_GROUP] &&
-        scopes_matter(out->code))
-        assumes[count++] = "the model ignores work-groups and scopes";
+        explain_assume(out, "the model has no axiom, so it allows every candidate execution");
+    if (has_barriers && !model->uses[BASE_SAME_BARRIER])
+        explain_assume(out, "the model does not mention `bar`, so a barrier is only a fence");
+    if (!model->uses[BASE_SAME_WORK_GROUP] && !model->uses[BASE_WORK_GROUP] && has_scopes)
+        explain_assume(out, "the model ignores work-groups and scopes");
     if (space->kernel)
-        assumes[count++] =
-            "no read takes a write whose value, address or presence depends on that read";
+        explain_assume(
+            out, "no read takes a write whose value, address or presence depends on that read");
     if (total->used_thin_air)
-        assumes[count++] = EXPLAIN(out,
-                                   "a value out of thin air is 0, one of the test's integers, or "
-                                   "%" PRId64 ", which stands for all others",
-                                   space->thin_air.items[space->thin_air.count - 1]);
+        explain_assume(out, EXPLAIN(out,
+                                    "a value out of thin air is 0, one of the test's integers, or "
+                                    "%" PRId64 ", which stands for all others",
+                                    space->thin_air.items[space->thin_air.count - 1]));
     if (total->waiting.key.count > 0 && space->kernel)
-        assumes[count++] =
-            "a loop that only waits goes on until it can end, and one failed turn stands for all";
+        explain_assume(
+            out,
+            "a loop that only waits goes on until it can end, and one failed turn stands for all");
     else if (total->waiting.key.count > 0)
-        assumes[count++] = "a loop that only waits goes on until it can end; waiting longer "
-                           "changes no outcome and hides no race";
-    result->assumes = assumes;
-    result->assume_count = count;
+        explain_assume(out, "a loop that only waits goes on until it can end; waiting longer "
+                            "changes no outcome and hides no race");
+    result->assumes = out->assumes.items;
+    result->assume_count = out->assumes.count;
 }
 
 static result_event replay_stop(explainer *out, search *done, const exhibit *stop)

@@ -75,9 +75,7 @@ static object_facts *prepare(explore_setting *setting, arena *mem)
     setting->facts = facts;
     survey_code(setting);
     setting->group_count = kernel ? (uint32_t)launch_group_count(&kernel->sizes) : 1;
-    const uint32_t *global = kernel ? kernel->sizes.global : NULL;
-    setting->item_count =
-        global ? (uint64_t)global[0] * global[1] * global[2] : code->threads.count;
+    setting->item_count = kernel ? launch_item_count(&kernel->sizes) : code->threads.count;
     setting->together = setting->group_count == 1 || setting->asked->filter ||
                         kernel->wants_buffers || kernel->exhibited ||
                         asks_about_open_buffer(kernel);
