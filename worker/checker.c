@@ -15,6 +15,7 @@
 #include "worker/refine/litmus_diff.h"
 #include "worker/refine/refine.h"
 
+#include <assert.h>
 #include <string.h>
 
 static const char KERNEL_MODEL[] = "opencl-phased";
@@ -396,6 +397,11 @@ static file_report *run_input(const checker *check, const checker_input *input,
     }
     sides[0].before = input->before ? &sides[1] : NULL;
     file_report *report = check_or_skip(check, &sides[0], spare_cores);
+    /* A zeroed status is a pass, so this also catches a result that nothing has settled. */
+    for (size_t i = 0; report && i < report->result_count; i++)
+        assert(report->results[i].status != STATUS_PASS ||
+               (result_is_conclusive(&report->results[i]) &&
+                !result_first_fault(&report->results[i])));
     if (!report || finding_id_assign(report, input->source))
         return report;
     file_report_destroy(report);

@@ -73,7 +73,7 @@ static bool compare_models(const file_check *self, const kernel_case *job,
     return true;
 }
 
-/* The index counts each subject under each model. */
+/* `index` numbers the pairs of a configured kernel and a model. */
 static bool check_configuration(void *context, size_t index, double deadline, void *found)
 {
     const file_check *self = context;
@@ -85,9 +85,9 @@ static bool check_configuration(void *context, size_t index, double deadline, vo
         models = self->request->shader_model;
     const chosen_model *model = &models[index % self->request->model_count];
     binding bound;
-    shared_accesses reach;
+    shared_accesses shared;
     kernel_case job = {&bound,
-                       &reach,
+                       &shared,
                        NULL,
                        self->request->options,
                        false,
@@ -95,13 +95,13 @@ static bool check_configuration(void *context, size_t index, double deadline, vo
                        arena_create(self->limits.budget),
                        self->maker.report};
     job.limits.deadline = deadline;
-    bool is_ready = configured_kernel_bind(checked, job.options, &bound, &reach, job.work);
+    bool is_ready = configured_kernel_bind(checked, job.options, &bound, &shared, job.work);
     bool ok = model->compiled && is_ready
                   ? check_under(self, job, model, result)
                   : abandon(self, model->compiled ? checked->problem : model->mistake, result);
     label(self, checked, model, result);
     ok = ok && (!is_ready || capabilities_note_kernel(result, &checked->unit->module,
-                                                      reach.is_shared, self->maker.report));
+                                                      shared.is_shared, self->maker.report));
     ok = ok && compare_models(self, is_ready ? &job : NULL, models, index);
     arena_destroy(job.work);
     return ok;

@@ -147,7 +147,7 @@ static file_report *check_input(suite *run, const bundle_input *input, const ope
 }
 
 /* False if memory is out. */
-static bool check_file(suite *run, report_desk *own, size_t index)
+static bool check_file(suite *run, report_buffers *own, size_t index)
 {
     const bundle_input *input = bundle_input_at(run->files, index);
     opened_task task;
@@ -171,12 +171,12 @@ static bool check_file(suite *run, report_desk *own, size_t index)
 static void *work(void *context)
 {
     suite *run = context;
-    report_desk own = {0};
+    report_buffers own = {0};
     bool ok = true;
     for (size_t index = 0; ok && take_file(run, &index);)
         ok = check_file(run, &own, index);
     atomic_fetch_add(&run->spare_cores, 1);
-    report_desk_release(&own);
+    report_buffers_release(&own);
     if (!ok) {
         pthread_mutex_lock(&run->lock);
         run->is_abandoned = run->lacks_memory = true;

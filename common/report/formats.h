@@ -21,7 +21,7 @@ typedef struct {
     double seconds;
 } junit_totals;
 
-/* Those that give a value give false if memory is out. */
+/* The functions that return a bool return false if memory is out. */
 bool junit_write_case(FILE *out, const report_entry *entry, junit_totals *totals);
 void junit_write_missing(FILE *out, const change *missing, junit_totals *totals);
 void junit_write_opening(FILE *out, const junit_totals *totals, const omissions *omitted);

@@ -79,7 +79,7 @@ static bool is_undefined(const check_result *result)
     return result->is_kernel && result_first_fault(result);
 }
 
-/* Among the executions found, which under `Loop` may not be all. */
+/* Whether the condition holds in the executions found, which under `Loop` may not be all. */
 static bool is_validated(const result_condition *condition)
 {
     if (condition->quantifier == QUANTIFIER_FORALL)

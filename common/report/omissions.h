@@ -1,5 +1,6 @@
 /* What a run left unchecked: the files that it skipped, and each --kernel and --exclude that
- * matched nothing. Only the whole run can tell the latter, so they are no result of any file. */
+ * matched nothing. A pattern is unmatched only if no file matches it, so it belongs to the run and
+ * to no result. */
 #ifndef COMMON_REPORT_OMISSIONS_H
 #define COMMON_REPORT_OMISSIONS_H
 
@@ -34,7 +35,7 @@ void omissions_end_section(omissions *self);
 void omissions_add_selector(omissions *self, option_text option, const char *text,
                             const char *section);
 
-/* Those among the options of a server's job, for the whole run. */
+/* Adds the --kernel and --exclude options of a server's job, as selectors for the whole run. */
 void omissions_add_job(omissions *self, const json_t *job);
 
 /* Files that are skipped must come in order. */

@@ -35,12 +35,12 @@ const char *report_media_type(report_format format)
     return formats[format].media_type;
 }
 
-void report_desk_release(report_desk *desk)
+void report_buffers_release(report_buffers *buffers)
 {
     for (size_t i = 0; i < CHANNEL_COUNT; i++) {
-        if (desk->streams[i])
-            fclose(desk->streams[i]);
-        free(desk->rendered.texts[i]);
+        if (buffers->streams[i])
+            fclose(buffers->streams[i]);
+        free(buffers->rendered.texts[i]);
     }
 }
 
@@ -104,19 +104,20 @@ static bool render(const report_plan *plan, FILE *const *streams, const file_rep
     return true;
 }
 
-bool reporter_render(const reporter *self, report_desk *desk, const file_report *report,
+bool reporter_render(const reporter *self, report_buffers *buffers, const file_report *report,
                      const source_text *source)
 {
     for (size_t i = 0; i < CHANNEL_COUNT; i++) {
-        if (!desk->streams[i])
-            desk->streams[i] = open_memstream(&desk->rendered.texts[i], &desk->rendered.sizes[i]);
-        if (!desk->streams[i] ||
-            (desk->rendered.sizes[i] && fseek(desk->streams[i], 0, SEEK_SET) != 0))
+        if (!buffers->streams[i])
+            buffers->streams[i] =
+                open_memstream(&buffers->rendered.texts[i], &buffers->rendered.sizes[i]);
+        if (!buffers->streams[i] ||
+            (buffers->rendered.sizes[i] && fseek(buffers->streams[i], 0, SEEK_SET) != 0))
             return false;
     }
-    bool ok = render(&self->plan, desk->streams, report, source);
+    bool ok = render(&self->plan, buffers->streams, report, source);
     for (size_t i = 0; i < CHANNEL_COUNT; i++)
-        ok = ok && fflush(desk->streams[i]) == 0 && !ferror(desk->streams[i]);
+        ok = ok && fflush(buffers->streams[i]) == 0 && !ferror(buffers->streams[i]);
     return ok;
 }
 

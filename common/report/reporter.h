@@ -39,9 +39,9 @@ typedef struct {
 typedef struct {
     FILE *streams[CHANNEL_COUNT];
     report_piece rendered;
-} report_desk;
+} report_buffers;
 
-void report_desk_release(report_desk *desk);
+void report_buffers_release(report_buffers *buffers);
 
 enum { REPORT_MOST_GATES = 2 };
 
@@ -86,7 +86,7 @@ bool reporter_add(reporter *self, const file_report *report, const source_text *
  * thread may render, in any order. The other two need a lock, and pieces are written in order.
  * False if memory is out. */
 bool reporter_is_piecewise(const reporter *self);
-bool reporter_render(const reporter *self, report_desk *desk, const file_report *report,
+bool reporter_render(const reporter *self, report_buffers *buffers, const file_report *report,
                      const source_text *source);
 bool reporter_count(reporter *self, const file_report *report);
 void reporter_write(reporter *self, const report_piece *piece);

@@ -178,7 +178,8 @@ static json_t *related_to(const sarif_writer *writer, const alert *what)
     return NULL;
 }
 
-/* It is not among `partialFingerprints`, which GitHub's uploader computes from the source. */
+/* The fingerprint goes in `fingerprints`, since GitHub's uploader computes `partialFingerprints`
+ * from the source itself. */
 static json_t *finding_id_of(const alert *what, const char *name, const char *model)
 {
     return json_sprintf("%s/%s%s/%s", model, name, launch_number_suffix(what->launch).text,

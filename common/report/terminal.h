@@ -43,7 +43,7 @@ void terminal_end(const terminal_writer *terminal);
 void terminal_diagnostic(const terminal_writer *terminal, terminal_severity severity,
                          source_pos at);
 
-/* Quotes the line at `at`, if the pen has it, and a caret below. `label` may be NULL. */
+/* Quotes the line at `at`, if the writer has its file, with a caret below. `label` may be NULL. */
 void terminal_quote(const terminal_writer *terminal, source_pos at, const char *label);
 
 /* Ends the line, after a colon and the source line at `at` if the writer has that. */

@@ -28,9 +28,9 @@ void report_totals_add(report_totals *totals, const file_report *report)
 
 bool report_is_model_error(const check_result *result)
 {
-    const char *culprit = result->error.at.file;
-    return result->status == STATUS_ERROR && result->model && !result->model_hash && culprit &&
-           strcmp(culprit, result->file) != 0;
+    const char *error_file = result->error.at.file;
+    return result->status == STATUS_ERROR && result->model && !result->model_hash && error_file &&
+           strcmp(error_file, result->file) != 0;
 }
 
 static bool same_message(const char *a, source_pos a_at, const char *b, source_pos b_at)
@@ -153,7 +153,7 @@ static void write_result(const terminal_writer *terminal, const file_report *rep
         terminal_line(terminal, "  assumes: %s", result->assumes[i]);
 }
 
-/* One that fails on an error says nothing that the error has not said. */
+/* A diff is not shown if either result is an error, since that error is already reported. */
 static bool is_between_results(const check_diff *diff)
 {
     return diff->sides[0].result->status != STATUS_ERROR &&

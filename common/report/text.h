@@ -1,5 +1,6 @@
-/* Reports as text for people, in the manner of a compiler's diagnostics. The pen's source should be
- * the file that was checked. These functions keep no state, so threads may each write their own. */
+/* Reports as text for people, in the manner of a compiler's diagnostics. The writer's source should
+ * be the file that was checked. These functions keep no state, so threads may each write their own.
+ */
 #ifndef COMMON_REPORT_TEXT_H
 #define COMMON_REPORT_TEXT_H
 

@@ -55,7 +55,7 @@ static json_t *with_omitted(json_t *object, json_t *omitted)
     return NULL;
 }
 
-/* It keeps every outcome that the device showed. */
+/* Keeps the first rows, and every outcome that the device showed. */
 static bool abridge_sightings(result_observed *run, arena *mem)
 {
     LIST(result_sighting) kept = {0};
@@ -89,7 +89,7 @@ json_t *abridged_result_to_json(const check_result *result, arena *mem)
                                   (json_int_t)run.omitted));
 }
 
-/* It keeps the first outcome that names each axiom. */
+/* Keeps the first rows, and the first outcome that names each axiom. */
 static bool abridge_side(diff_side *side, arena *mem)
 {
     LIST(diff_outcome) kept = {0};

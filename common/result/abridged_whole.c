@@ -59,7 +59,7 @@ static bool takes(row_text *row, const char *wanted)
     return true;
 }
 
-/* A report has a space after each of these, and a stored text has none. */
+/* Skips the space that a report has after a comma or colon, and that a stored text lacks. */
 static bool takes_separator(row_text *row, const char *wanted)
 {
     bool is_there = takes(row, wanted);
@@ -134,7 +134,7 @@ static bool read_any_row(outcome_reader *self, byte_span text)
     return true;
 }
 
-/* A row that is not plain pays nothing for the room that plain ones need. */
+/* The buffers are allocated only once a row may be plain, since each other row resets the arena. */
 static bool make_room(outcome_reader *self)
 {
     self->room = SLICE_VALUES / (self->slice.term_count + 1) + 1;

@@ -35,8 +35,8 @@ struct baseline {
     bool (*is_built_in)(const char *model);
     arena *mem;
     LIST(known_result) results;
-    index_map subjects;
-    LIST(chain) chains; /* for each subject */
+    index_map keys;
+    LIST(chain) chains; /* for each key */
     launch_counter counter;
     bool failed;
 };
@@ -49,8 +49,8 @@ baseline *baseline_create(bool (*is_built_in)(const char *model), arena *mem)
     return base;
 }
 
-/* `./a.cl` is `a.cl`. */
-static size_t subject_of(const check_result *result, char key[2 * PATH_MAX])
+/* The key of a result: its normalised path, so that `./a.cl` is `a.cl`, and its name. */
+static size_t key_of(const check_result *result, char key[2 * PATH_MAX])
 {
     snprintf(key, PATH_MAX, "%s", result->file);
     source_normalize_path(key);
@@ -74,9 +74,9 @@ static uint64_t hash_term(const result_term *term, int64_t bits)
     return hash_of(value, strlen(value), hash_of(term->name, strlen(term->name), 0));
 }
 
-/* By their spelling, which is the same whether they come from the checker or from JSON, and as
- * sums, since a tool may have sorted the JSON's members. An outcome shares most of its terms with
- * the one before. */
+/* Outcomes are hashed by their spelling, which is the same in the checker and in JSON. The hashes
+ * are added up, since a tool may have sorted the JSON's members. Only the terms that differ from
+ * the previous outcome are hashed again. */
 void baseline_add_outcomes(void *outcomes, const check_result *slice)
 {
     baseline_outcomes *all = outcomes;
@@ -149,15 +149,15 @@ bool baseline_add_with(baseline *base, const check_result *result, baseline_outc
     }
     char key[2 * PATH_MAX];
     uint32_t index = (uint32_t)base->results.count;
-    uint32_t subject = index_map_add(&base->subjects, base->mem, key, subject_of(result, key));
-    if (base->failed || subject == NO_INDEX || !LIST_ADD(base->mem, base->results, known))
+    uint32_t number = index_map_add(&base->keys, base->mem, key, key_of(result, key));
+    if (base->failed || number == NO_INDEX || !LIST_ADD(base->mem, base->results, known))
         return false;
     if (known.findings.count > 1)
         qsort(known.findings.items, known.findings.count, sizeof(known_finding), compare_findings);
-    if (subject == base->chains.count)
+    if (number == base->chains.count)
         return LIST_ADD(base->mem, base->chains, (chain){index, index});
-    base->results.items[base->chains.items[subject].last].next = index;
-    base->chains.items[subject].last = index;
+    base->results.items[base->chains.items[number].last].next = index;
+    base->chains.items[number].last = index;
     return true;
 }
 
@@ -177,25 +177,25 @@ static bool is_same_model(const baseline *base, const known_result *known,
            (!known->model_hash || !result->model_hash || base->is_built_in(result->model));
 }
 
-static uint32_t first_of_subject(const baseline *base, const check_result *result)
+static uint32_t first_with_key(const baseline *base, const check_result *result)
 {
     char key[2 * PATH_MAX];
-    uint32_t subject = index_map_find(&base->subjects, key, subject_of(result, key));
-    return subject == NO_INDEX ? NO_INDEX : base->chains.items[subject].first;
+    uint32_t number = index_map_find(&base->keys, key, key_of(result, key));
+    return number == NO_INDEX ? NO_INDEX : base->chains.items[number].first;
 }
 
-/* What stands in for a file that a cancelled job did not reach has no name, so it pairs with none
- * of the file's real results. It is not missing, since this run has the file. */
+/* A cancelled job has a nameless placeholder for each file that it did not check. That matches none
+ * of the file's real results, but it is not missing, since this run has the file. */
 static void dismiss_stand_ins(const baseline *base, const char *file)
 {
-    for (uint32_t at = first_of_subject(base, &(check_result){file}); at != NO_INDEX;
+    for (uint32_t at = first_with_key(base, &(check_result){file}); at != NO_INDEX;
          at = base->results.items[at].next)
         base->results.items[at].is_seen |= base->results.items[at].was_cancelled;
 }
 
 static known_result *find_unseen(const baseline *base, const check_result *result)
 {
-    for (uint32_t at = first_of_subject(base, result); at != NO_INDEX;
+    for (uint32_t at = first_with_key(base, result); at != NO_INDEX;
          at = base->results.items[at].next)
         if (!base->results.items[at].is_seen &&
             is_same_model(base, &base->results.items[at], result))

@@ -1,4 +1,5 @@
-/* A sweep's report would take gigabytes as one value of jansson's, and so can one result. */
+/* Reads a baseline as a stream, since a report, or even one result, can take gigabytes as a jansson
+ * value. */
 #include "common/result/baseline.h"
 
 #include "common/result/abridged.h"

@@ -42,7 +42,7 @@ bool changes_start_file(change_log *log, const file_report *report);
 void changes_add(change_log *log, change entry, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* One about the whole of a report's result. */
+/* A change that concerns a whole result. */
 change change_of_result(change_kind kind, bool is_deviation, const file_report *report,
                         size_t index);
 
@@ -55,7 +55,7 @@ const char *change_kind_name(change_kind kind);
 /* {"deviations", "new": [], "fixed": [], ...}. The caller owns it; NULL if memory is out. */
 json_t *changes_to_json(const change_log *log);
 
-/* What a run is held against. */
+/* A baseline or a table of expectations, with which a run is compared. */
 typedef struct {
     void *context;
     /* Gets the files that have results, in order. It sets `is_excused` for a result whose `error`

@@ -22,7 +22,7 @@ uint32_t launch_number_next(launch_counter *counter, arena *mem, const char *fil
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         crypto_generichash_update(&state, (const uint8_t *)parts[i], strlen(parts[i]) + 1);
     crypto_generichash_final(&state, key, sizeof key);
-    uint32_t index = index_map_add(&counter->subjects, mem, key, sizeof key);
+    uint32_t index = index_map_add(&counter->keys, mem, key, sizeof key);
     if (index > counter->counts.count ||
         (index == counter->counts.count && !LIST_ADD(mem, counter->counts, 0)))
         return 0;

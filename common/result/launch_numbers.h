@@ -7,7 +7,7 @@
 
 /* Zeroed, it has counted nothing. */
 typedef struct {
-    index_map subjects;
+    index_map keys;
     LIST(uint32_t) counts;
 } launch_counter;
 

@@ -118,7 +118,7 @@ typedef struct {
     size_t size;
 } result_buffer;
 
-/* What the search for a counterexample to one law came to. The result's name is the law's. */
+/* The outcome of the search for a counterexample to one law. The result's name is the law's. */
 typedef struct {
     const char *statement;
     const char *against; /* the other model, where two are compared; or NULL */
@@ -137,7 +137,7 @@ static inline bool result_law_is_untested(const result_law *law)
     return law && law->holds == ANSWER_YES && law->tested == 0;
 }
 
-/* What a refined file was held against. */
+/* The version with which a refined file was compared. */
 typedef struct {
     const char *before, *before_model;
     const char *pipeline; /* "-O2" or the user's passes, if a compiler made the file; or NULL */
@@ -292,8 +292,8 @@ json_t *result_to_json(const check_result *result);
 json_t *result_law_to_json(const check_result *result);
 json_t *result_diff_to_json(const check_diff *diff);
 
-/* The way back, for all but `seconds`. The result lives in `mem` and borrows the JSON's strings.
- * False if the JSON is no such object, or memory is out. */
+/* Reads a result from its JSON, but for `seconds`. The result lives in `mem` and borrows the JSON's
+ * strings. False if the JSON is no such object, or memory is out. */
 bool result_from_json(check_result *result, const json_t *object, arena *mem);
 
 /* Likewise for a list of outcomes alone. `is_kernel` must be set. */

@@ -65,7 +65,8 @@ static bool is_too_large(const check_result *result)
            (result->limit == LIMIT_SIZE || result->limit == LIMIT_GUESS);
 }
 
-/* One thread searches, so that the overruns need no lock. */
+/* Checks the kernel with the suggested lines. It uses one thread, so that the overruns need no
+ * lock. */
 static attempt try_in(adviser *self, suggestion *next, step_budget *steps, arena *mem)
 {
     const binding *bound = self->job->bound;
@@ -90,7 +91,7 @@ static attempt try_in(adviser *self, suggestion *next, step_budget *steps, arena
         return (attempt){false, has_grown, is_too_large(&found.result),
                          .clean_sub_group = found.clean_sub_group};
     return (attempt){
-        true, .missed = coverage_count_missed(&bound->base.code, job.reach, found.reached, NULL)};
+        true, .missed = coverage_count_missed(&bound->base.code, job.shared, found.reached, NULL)};
 }
 
 static attempt try_once(adviser *self, suggestion *next, step_budget *steps)
@@ -168,7 +169,8 @@ static void try_uniform_values(adviser *self, const launch_sizes *sizes)
                 break;
 }
 
-/* An offset, a stride or a flag among sizes. */
+/* Gives one scalar at a time the value 0 or 1, since it may be an offset, a stride or a flag among
+ * sizes. */
 static void try_exceptions(adviser *self, const launch_sizes *sizes)
 {
     const binding *bound = self->job->bound;
@@ -178,7 +180,8 @@ static void try_exceptions(adviser *self, const launch_sizes *sizes)
                            (suggestion){*sizes, shapes_widest_side(sizes), CONTENT_IOTA, i, value});
 }
 
-/* A kernel that has failed gets one group wherever it does not tell groups apart. */
+/* For a kernel that has failed, each dimension in which it never asks for its group gets one group.
+ */
 static void try_launches(adviser *self)
 {
     const assessment *found = self->found;
@@ -190,7 +193,7 @@ static void try_launches(adviser *self)
     for (size_t i = 0; i < count; i++) {
         launches[i].sub_group = found->clean_sub_group;
         for (unsigned d = 0; found->result.status == STATUS_FAIL && d < 3; d++)
-            if (!(self->job->reach->asks_groups >> d & 1))
+            if (!(self->job->shared->asks_groups >> d & 1))
                 launches[i].global[d] = launches[i].local[d];
         try_uniform_values(self, &launches[i]);
     }
@@ -206,7 +209,7 @@ static void find_passing_lines(adviser *self)
     self->steps.left = STEPS_FOR_ADVICE + items * STEPS_PER_ITEM;
     self->steps_per_suggestion = STEPS_PER_SUGGESTION + items * STEPS_PER_ITEM;
     self->missed_by_guesses =
-        coverage_count_missed(&bound->base.code, self->job->reach, self->found->reached, NULL);
+        coverage_count_missed(&bound->base.code, self->job->shared, self->found->reached, NULL);
     try_launches(self);
 }
 
@@ -245,7 +248,8 @@ static void blame_time(adviser *self, check_result *result)
     result->limit_detail = EXPLAIN(&self->out, "%s; %s", result->limit_detail, reasons);
 }
 
-/* Values that hide any other fault would be bad advice. */
+/* Whether every fault is a race between groups that the kernel does not tell apart. Only then may a
+ * failing kernel get values with which it passes, since otherwise they would hide its fault. */
 static bool may_be_made_for_one_group(const kernel_case *job, const check_result *result)
 {
     for (size_t i = 0; i < result->finding_count; i++)

@@ -32,8 +32,8 @@ static void define_result(const void *context, instruction *step)
         step->op = OP_CONSTANT;
         step->immediate = 0;
     } else if (step->origin && is_excused(kernel, step->origin)) {
-        /* What a shuffle or an image read leaves undefined keeps its mark, which yields to any
-         * other. */
+        /* A shuffle or an image read cannot become a constant. Its undefined result gets the origin
+         * ORIGIN_ALLOWED, which any other origin overrides. */
         step->op = step->op == OP_DEFINED_IF ? OP_MOVE : step->op;
         step->origin = ORIGIN_ALLOWED;
     }

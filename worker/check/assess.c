@@ -48,11 +48,11 @@ static bool survey_sub_groups(assessor *self, const kernel_case *job)
     const program *code = &job->bound->base.code;
     if (job->bound->sub_group)
         return survey_case(self, job, &found->result);
-    if (!sub_groups_are_used(code, job->reach, found->reached)) {
+    if (!sub_groups_are_used(code, job->shared, found->reached)) {
         if (!survey_case(self, job, &found->result))
             return false;
         /* Only now is it known which scopes the kernel chooses at run time. */
-        if (!sub_groups_are_used(code, job->reach, found->reached))
+        if (!sub_groups_are_used(code, job->shared, found->reached))
             return true;
     }
     sub_group_sweep sweep = {survey_case, self};
@@ -68,9 +68,9 @@ static bool warn_of_missed(assessment *found, const kernel_case *job)
     const program *code = &job->bound->base.code;
     check_result *result = &found->result;
     source_pos first = NO_POS;
-    /* Items that are stuck reach nothing, which their own finding explains. */
+    /* Divergence or a deadlock already explains why the code after it is not reached. */
     if ((result->status == STATUS_FAIL && result_finding_kinds(result) & FINDINGS_STUCK) ||
-        coverage_count_missed(code, job->reach, found->reached, &first) == 0)
+        coverage_count_missed(code, job->shared, found->reached, &first) == 0)
         return true;
     explainer out = {.mem = job->report};
     explain_add_warning(
@@ -78,7 +78,7 @@ static bool warn_of_missed(assessment *found, const kernel_case *job)
         EXPLAIN(&out,
                 "with this launch and these inputs, no work-item reaches the shared access or "
                 "barrier at %s, so that code is not checked",
-                coverage_missed_lines(&out, code, job->reach, found->reached)));
+                coverage_missed_lines(&out, code, job->shared, found->reached)));
     return !out.failed;
 }
 
@@ -91,6 +91,6 @@ bool assess_kernel(assessment *found, const kernel_case *job)
                              &found->result);
     if (!survey_sub_groups(&self, job))
         return false;
-    /* With a guessed launch, the limit names those lines. */
+    /* With a guessed launch, the limit's message already names the lines that were not reached. */
     return self.is_cut || shapes_are_open(job->bound) || warn_of_missed(found, job);
 }

@@ -2,6 +2,7 @@
 
 #include "worker/ir/fault.h"
 
+#include <assert.h>
 #include <string.h>
 
 static void state_overlaps(combiner *self)
@@ -25,7 +26,7 @@ static void state_operand_assumptions(combiner *self)
     const program *code = &self->done->job->bound->base.code;
     for (size_t f = 0; self->done->has_open_inputs && f < code->functions.count; f++) {
         const program_function *body = &code->functions.items[f];
-        for (uint32_t i = 0; self->done->job->reach->is_shared[f] && i < body->length; i++)
+        for (uint32_t i = 0; self->done->job->shared->is_shared[f] && i < body->length; i++)
             if (body->code[i].op == OP_DEFINED_IF && fault_assumption(code, &body->code[i]))
                 explain_assume(&self->out, fault_assumption(code, &body->code[i]));
     }
@@ -75,7 +76,8 @@ static void warn_of_idle_allowances(combiner *self)
     }
 }
 
-/* Shared memory is often copied out whole, with padding that no claim speaks of. */
+/* Unwritten shared memory does not count, since shaders often copy it out whole, with padding that
+ * no claim mentions. */
 static bool uses_undefined_value(const combiner *self)
 {
     const program *code = &self->done->job->bound->base.code;
@@ -162,6 +164,7 @@ bool combine_trials(const survey *done, check_result *result)
     gather_trials(&self);
     if (self.out.failed)
         return false;
+    assert(self.trials.count > 0);
     gather_notes(&self);
     combine_findings(&self);
     combine_outcomes(&self);
@@ -179,6 +182,7 @@ bool combine_trials(const survey *done, check_result *result)
     result->finding_count = self.findings.count;
     doubt_claim(&self);
     explain_give_notes(&self.out, result);
+    assert(!result_is_complete(result) || (!done->has_open_sizes && survey_ran_through(done)));
     result->is_kernel = true;
     result_settle(result, MODE_CHECK);
     return !self.out.failed;

@@ -8,12 +8,13 @@
 /* Fills all but the result's file, name, model and tools. False if memory is out. */
 bool combine_trials(const survey *done, check_result *result);
 
-/* Guessed groups that differ only where the kernel never asks do the same work, so their race is
- * either a forgotten id or a launch that the host never makes. For such a race this has a bit for
- * each of those dimensions, and for any other finding it is 0. */
+/* Two guessed groups that differ only in dimensions whose group id the kernel never reads do the
+ * same work. A race between them means either that the kernel forgot that id, or that the host
+ * never launches two such groups. For such a race this gives a bit for each of those dimensions,
+ * and for any other finding 0. */
 unsigned combine_twin_dimensions(const kernel_case *job, const result_finding *finding);
 
-/* The rest is shared by the parts of the merge.  */
+/* The rest is shared by the combine_*.c files. */
 
 typedef struct {
     const survey *done;

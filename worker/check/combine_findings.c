@@ -11,7 +11,7 @@ typedef struct {
     LIST(const result_finding *) doubts;
     LIST(const trial *) probes;
     step_budget steps; /* for all probes */
-} folder;
+} finding_filter;
 
 static bool is_kept(const combiner *self, const result_finding *finding)
 {
@@ -21,7 +21,7 @@ static bool is_kept(const combiner *self, const result_finding *finding)
     return false;
 }
 
-static const trial *probe(folder *self, const guess *choice)
+static const trial *probe(finding_filter *self, const guess *choice)
 {
     for (size_t i = 0; i < self->probes.count; i++)
         if (memcmp(&self->probes.items[i]->choice, choice, sizeof *choice) == 0)
@@ -34,8 +34,9 @@ static const trial *probe(folder *self, const guess *choice)
     return run;
 }
 
-/* The inputs that make the finding vanish when they alone are filled as in a trial without it. */
-static const char *find_causes(folder *self, const shape_trials *shape, const trial *run,
+/* Names the inputs on which the finding depends: each one that makes it vanish when that input
+ * alone is filled as in a trial that lacks the finding. */
+static const char *find_causes(finding_filter *self, const shape_trials *shape, const trial *run,
                                const result_finding *finding)
 {
     const binding *bound = self->whole->done->job->bound;
@@ -54,7 +55,8 @@ static const char *find_causes(folder *self, const shape_trials *shape, const tr
     return causes ? causes : "the open inputs";
 }
 
-static void doubt(folder *self, size_t shape, const trial *run, const result_finding *finding)
+static void doubt(finding_filter *self, size_t shape, const trial *run,
+                  const result_finding *finding)
 {
     combiner *whole = self->whole;
     /* Addresses made from sizes that do not match the launch collide in most kernels. */
@@ -75,7 +77,7 @@ static void doubt(folder *self, size_t shape, const trial *run, const result_fin
                   "it shows with the guess %s, which may not suit the kernel; state the @Launch",
                   shapes_spell(&whole->out, &run->choice.sizes))
             : EXPLAIN(&whole->out, "it shows with %s, and depends on %s; state that in an @Input",
-                      filling_describe(run->choice.inputs),
+                      filling_text(run->choice.inputs),
                       find_causes(self, &whole->done->tried[shape], run, finding));
     source_pos at =
         finding->access_count ? finding->accesses[0].at : whole->done->job->bound->base.kernel->at;
@@ -84,7 +86,7 @@ static void doubt(folder *self, size_t shape, const trial *run, const result_fin
                          finding->message, reason));
 }
 
-static void keep_if_firm(folder *self, size_t shape, const trial *run,
+static void keep_if_firm(finding_filter *self, size_t shape, const trial *run,
                          const result_finding *finding)
 {
     (void)run;
@@ -93,8 +95,8 @@ static void keep_if_firm(folder *self, size_t shape, const trial *run,
         whole->out.failed |= !LIST_ADD(whole->out.mem, whole->findings, *finding);
 }
 
-static void for_each_new(folder *self,
-                         void (*visit)(folder *, size_t, const trial *, const result_finding *))
+static void for_each_new(finding_filter *self, void (*visit)(finding_filter *, size_t,
+                                                             const trial *, const result_finding *))
 {
     const survey *done = self->whole->done;
     for (size_t shape = 0; shape < done->tried_count; shape++) {
@@ -116,7 +118,7 @@ unsigned combine_twin_dimensions(const kernel_case *job, const result_finding *f
     unsigned differing = 0;
     for (unsigned i = 0; i < 3; i++)
         differing |= (unsigned)(first->group_id[i] != second->group_id[i]) << i;
-    return differing & job->reach->asks_groups ? 0 : differing;
+    return differing & job->shared->asks_groups ? 0 : differing;
 }
 
 static void warn_of_twin_groups(combiner *self, const result_finding *finding)
@@ -139,9 +141,9 @@ void combine_findings(combiner *self)
             self->out.failed |= !LIST_ADD(self->out.mem, self->findings, self->result->findings[i]);
         return;
     }
-    folder fold = {.whole = self, .steps = {done->steps_per_trial / 2}};
-    for_each_new(&fold, keep_if_firm);
-    for_each_new(&fold, doubt);
+    finding_filter filter = {.whole = self, .steps = {done->steps_per_trial / 2}};
+    for_each_new(&filter, keep_if_firm);
+    for_each_new(&filter, doubt);
     for (size_t i = 0; i < self->findings.count; i++)
         warn_of_twin_groups(self, &self->findings.items[i]);
 }

@@ -44,9 +44,10 @@ static const char *steering_text(combiner *self)
     const char *places = address ? place_text(self, "an address", address) : NULL;
     if (branch)
         places = explain_list(&self->out, places, " and ", place_text(self, "a branch", branch));
-    const instruction *test = places || !self->done->has_open_inputs
-                                  ? NULL
-                                  : null_tests_find(self->done->job->bound, self->done->job->reach);
+    const instruction *test =
+        places || !self->done->has_open_inputs
+            ? NULL
+            : null_tests_find(self->done->job->bound, self->done->job->shared);
     if (test)
         places = place_text(self, "a test for NULL", test);
     return places ? EXPLAIN(&self->out, "an open input reached %s", places) : NULL;
@@ -83,7 +84,7 @@ void combine_state_guesses(combiner *self)
         return;
     for (size_t i = 0; i < self->trials.count; i++)
         explain_assume(&self->out, EXPLAIN(&self->out, "a guess for the open inputs (%s): %s", open,
-                                           filling_describe(self->trials.items[i]->choice.inputs)));
+                                           filling_text(self->trials.items[i]->choice.inputs)));
     const char *steering = steering_text(self);
     if (steering)
         explain_assume(&self->out,
@@ -102,10 +103,12 @@ static const char *missed_text(combiner *self)
     if (!reached)
         return NULL;
     survey_add_reached(self->done, reached);
-    return coverage_missed_lines(&self->out, &job->bound->base.code, job->reach, reached);
+    return coverage_missed_lines(&self->out, &job->bound->base.code, job->shared, reached);
 }
 
-/* Its race is not reported, and that an input steered it already makes the result `incomplete`. */
+/* Whether the trial stopped at a race that its unlikely inputs caused. That race is not reported,
+ * and the result is `incomplete` anyway since an input chose an address, so the limit need not name
+ * it. */
 static bool is_cut_by_own_race(const trial *run)
 {
     return run->choice.inputs >= FILL_SMALL && run->coverage.open_address &&
@@ -133,7 +136,7 @@ static const char *cut_text(combiner *self, const trial *cut)
     return EXPLAIN(&self->out, "the search with %s%s%s was cut short (%s)",
                    shapes_spell(&self->out, &cut->choice.sizes),
                    self->done->has_open_inputs ? " and " : "",
-                   self->done->has_open_inputs ? filling_describe(cut->choice.inputs) : "", cause);
+                   self->done->has_open_inputs ? filling_text(cut->choice.inputs) : "", cause);
 }
 
 static unsigned covered_by_all(const combiner *self)

@@ -16,7 +16,8 @@ bool compilation_unit_keep_position(const compilation_unit_maker *maker, source_
     return keep_text(maker->report, &at->file);
 }
 
-/* A header that cannot be copied is only not quoted. */
+/* Keeps a copy of each header for quoting. If memory is out, the check goes on without that copy.
+ */
 static const source_text *find_and_keep(void *context, const char *name)
 {
     compilation_unit_maker *maker = context;

@@ -117,8 +117,8 @@ static configuration *unlisted_configuration(const finder *self, const configura
     return config;
 }
 
-/* Whether a subject has this kernel in this unit, or in `plain`. A specialised unit is made anew
- * for each configuration, but from the same code. */
+/* Whether the list already has this kernel from this unit, or from `plain`. A specialised unit is
+ * made anew for each configuration, but from the same code. */
 static bool is_added(const finder *self, const char *kernel, const compilation_unit *unit,
                      const compilation_unit *plain)
 {
@@ -137,7 +137,7 @@ static bool is_added(const finder *self, const char *kernel, const compilation_u
 static bool add_unlisted(finder *self, const configuration *common)
 {
     const compilation_unit *plain = NULL;
-    const compilation_unit *telling =
+    const compilation_unit *to_blame =
         NULL; /* the unit that best says why there is no such kernel */
     size_t before = self->configured->count;
     for (size_t next = 0; next <= self->written.count; next++) {
@@ -147,7 +147,7 @@ static bool add_unlisted(finder *self, const configuration *common)
         if (!unit)
             return false;
         plain = next ? plain : unit;
-        telling = next < 2 || unit->module.kernels.count == 0 ? unit : telling;
+        to_blame = next < 2 || unit->module.kernels.count == 0 ? unit : to_blame;
         for (size_t i = 0; i < unit->module.kernels.count; i++) {
             const kernel_entry *each = &unit->module.kernels.items[i];
             bool is_wanted = config->kernel ? strcmp(config->kernel, each->name) == 0
@@ -158,7 +158,7 @@ static bool add_unlisted(finder *self, const configuration *common)
         }
     }
     return common->at.line > 0 || self->configured->count > before ||
-           add_failure(self, common, telling);
+           add_failure(self, common, to_blame);
 }
 
 static bool add_all(finder *self, const configuration_list *configs)
@@ -190,7 +190,7 @@ bool configurations_find(configured_kernel_list *found, compilation_unit_maker *
 }
 
 bool configured_kernel_bind(configured_kernel *checked, const check_options *options,
-                            binding *bound, shared_accesses *reach, arena *work)
+                            binding *bound, shared_accesses *shared, arena *work)
 {
     if (!checked->kernel)
         return false;
@@ -199,5 +199,5 @@ bool configured_kernel_bind(configured_kernel *checked, const check_options *opt
     binding_request request = {&checked->unit->module, checked->kernel, checked->config, options,
                                work};
     return directives_bind(bound, &request, &checked->problem) &&
-           (shared_access_find(reach, &bound->base, work) || error_no_memory(&checked->problem));
+           (shared_access_find(shared, &bound->base, work) || error_no_memory(&checked->problem));
 }

@@ -17,14 +17,14 @@ typedef struct {
 
 typedef LIST(configured_kernel) configured_kernel_list;
 
-/* Those that @Kernel lines list come first. With `may_lack_kernels`, a file gets no subject if it
- * compiles and has neither kernel nor directive, or only kernels that --kernel does not name.
- * The list lives in the report's arena. False if memory is out. */
+/* The kernels that @Kernel lines list come first. With `may_lack_kernels`, the list is empty if the
+ * file compiles and has neither kernel nor directive, or has only kernels that --kernel does not
+ * name. The list lives in the report's arena. False if memory is out. */
 bool configurations_find(configured_kernel_list *found, compilation_unit_maker *maker,
                          bool may_lack_kernels);
 
-/* False if the subject has a problem, or now gets one. `work` is NULL if memory was out. */
+/* False if the kernel has a problem, or now gets one. `work` is NULL if memory was out. */
 bool configured_kernel_bind(configured_kernel *checked, const check_options *options,
-                            binding *bound, shared_accesses *reach, arena *work);
+                            binding *bound, shared_accesses *shared, arena *work);
 
 #endif

@@ -35,14 +35,14 @@ static bool is_missed(const program_function *owner, const bool *is_shared, cons
     return true;
 }
 
-size_t coverage_count_missed(const program *code, const shared_accesses *reach,
+size_t coverage_count_missed(const program *code, const shared_accesses *shared,
                              bool *const *reached, source_pos *first)
 {
     size_t count = 0;
     for (size_t f = 0; f < code->functions.count; f++) {
         const program_function *function = &code->functions.items[f];
         for (uint32_t i = 0; i < function->length; i++)
-            if (is_missed(function, reach->is_shared[f], reached[f], i) && count++ == 0 && first)
+            if (is_missed(function, shared->is_shared[f], reached[f], i) && count++ == 0 && first)
                 *first = program_position(code, &function->code[i]);
     }
     return count;
@@ -63,8 +63,8 @@ static bool is_listed(const instruction *const *listed, size_t count, const inst
     return false;
 }
 
-const char *coverage_missed_lines(explainer *out, const program *code, const shared_accesses *reach,
-                                  bool *const *reached)
+const char *coverage_missed_lines(explainer *out, const program *code,
+                                  const shared_accesses *shared, bool *const *reached)
 {
     const instruction *listed[MOST_LISTED_LINES];
     size_t count = 0;
@@ -73,7 +73,7 @@ const char *coverage_missed_lines(explainer *out, const program *code, const sha
         const program_function *function = &code->functions.items[f];
         for (uint32_t i = 0; i < function->length; i++) {
             const instruction *step = &function->code[i];
-            if (!is_missed(function, reach->is_shared[f], reached[f], i) ||
+            if (!is_missed(function, shared->is_shared[f], reached[f], i) ||
                 is_listed(listed, count, step))
                 continue;
             if (count == MOST_LISTED_LINES)

@@ -12,12 +12,12 @@ bool **coverage_create(const program *code, arena *mem);
 void coverage_add(bool *const *reached, bool *const *more, const program *code);
 
 /* The shared accesses and barriers that were not reached. `first` may be NULL. */
-size_t coverage_count_missed(const program *code, const shared_accesses *reach,
+size_t coverage_count_missed(const program *code, const shared_accesses *shared,
                              bool *const *reached, source_pos *first);
 
 /* Their lines, as in "line 3, line 7", or NULL if there are none. */
-const char *coverage_missed_lines(explainer *out, const program *code, const shared_accesses *reach,
-                                  bool *const *reached);
+const char *coverage_missed_lines(explainer *out, const program *code,
+                                  const shared_accesses *shared, bool *const *reached);
 
 /* "line 3", or in another file than the program's own, "common.h:3". */
 const char *coverage_line_text(explainer *out, const program *code, source_pos at);

@@ -77,7 +77,7 @@ bool litmus_check_under(verdict_task task, const chosen_model *model, double dea
     task.limits.deadline = deadline;
     bool explores = prefers_explore(&task, model);
     bool ok = explores ? explore_under(&task, model, result)
-                       : verdict_reach(&task, model->compiled, result);
+                       : verdict_search(&task, model->compiled, result);
     explainer out = {.mem = task.report, .failed = !ok};
     if (!explores && task.options->engine == ENGINE_EXPLORE)
         explain_add_warning(

@@ -15,11 +15,11 @@ static bool concerns_sub_group(const instruction *step)
            step->tags / TAG_DOMAIN == SCOPE_SUB_GROUP;
 }
 
-bool sub_groups_are_used(const program *code, const shared_accesses *reach, bool *const *reached)
+bool sub_groups_are_used(const program *code, const shared_accesses *shared, bool *const *reached)
 {
     for (size_t f = 0; f < code->functions.count; f++) {
         const program_function *function = &code->functions.items[f];
-        for (uint32_t i = 0; reach->is_shared[f] && i < function->length; i++)
+        for (uint32_t i = 0; shared->is_shared[f] && i < function->length; i++)
             if (concerns_sub_group(&function->code[i]) &&
                 (!function->code[i].choice || !reached || reached[f][i]))
                 return true;
@@ -34,7 +34,8 @@ static uint64_t largest_group(const binding *bound)
                             : UINT64_MAX;
 }
 
-/* The last is the first that holds a whole group, since all larger ones divide it alike. */
+/* Powers of two, up to the first that holds a whole work-group, since all larger ones give the same
+ * single sub-group. */
 void sub_groups_choose_sizes(sized_results *all, const binding *bound)
 {
     all->count = 0;
@@ -64,7 +65,8 @@ static bool check_size(void *context, size_t index, double deadline, void *resul
     return self->sweep->check(self->sweep->context, &sized, result);
 }
 
-/* The largest up to the usual size, or else the smallest above it. */
+/* A size at which the kernel does not fail, if it fails at another: the largest up to the usual
+ * size, or else the smallest above it. Otherwise 0. */
 static uint32_t find_clean_size(const sized_results *all)
 {
     uint32_t clean = 0;

@@ -1,5 +1,5 @@
-/* Makes one result of a kernel's results at each size of sub-group. What holds at only some of them
- * is told with those sizes. */
+/* Makes one result of a kernel's results at each size of sub-group. A message that holds for only
+ * some sizes names them. */
 #include "worker/check/sub_groups.h"
 #include "worker/findings/explain.h"
 #include "worker/search/axiomatic/outcomes.h"
@@ -52,12 +52,12 @@ static const char *spell_sizes(combiner *self, size_set sizes)
     return text;
 }
 
-static const char *spell_remark(combiner *self, const remark *told)
+static const char *spell_remark(combiner *self, const remark *note)
 {
-    if (told->sizes == self->every)
-        return told->text.message;
-    return EXPLAIN(&self->out, "with sub-groups of %s: %s", spell_sizes(self, told->sizes),
-                   told->text.message);
+    if (note->sizes == self->every)
+        return note->text.message;
+    return EXPLAIN(&self->out, "with sub-groups of %s: %s", spell_sizes(self, note->sizes),
+                   note->text.message);
 }
 
 static size_set sizes_showing(const combiner *self, const result_finding *finding)
@@ -97,18 +97,19 @@ static bool has_common_fault(const combiner *self)
     return sizes_refuting_claim(self) == self->every;
 }
 
-/* A fault of only some sizes fails the kernel just where no size is free of such faults. */
+/* A fault that shows at only some sizes becomes a warning. It stays a finding if every size fails
+ * but no fault is common to all (`keeps_all`). */
 static void weigh_finding(combiner *self, result_finding finding, size_set sizes, bool keeps_all)
 {
-    remark told = {{finding.message, finding.accesses[0].at}, sizes};
+    remark note = {{finding.message, finding.accesses[0].at}, sizes};
     if (sizes == self->every || is_excused(&finding) || keeps_all) {
-        finding.message = spell_remark(self, &told);
+        finding.message = spell_remark(self, &note);
         self->out.failed |= !LIST_ADD(self->out.mem, self->findings, finding);
         return;
     }
-    told.text.message =
+    note.text.message =
         EXPLAIN(&self->out, "%s: %s", result_finding_name(finding.kind), finding.message);
-    add_remark(self, &self->faults, told);
+    add_remark(self, &self->faults, note);
 }
 
 /* The usual size comes first, so that it gives the example of a finding that it shows. */
@@ -159,8 +160,8 @@ static void write_assumptions(combiner *self, check_result *result)
     result->assume_count = self->assumes.count + 1;
 }
 
-/* A warning of some passing sizes alone is about something that the other sizes need, such as an
- * @Allow. */
+/* A warning that only some passing sizes give is dropped, since it is about something that the
+ * other sizes need, such as an @Allow. */
 static void write_warnings(combiner *self, check_result *result)
 {
     for (size_t i = 0; i < self->faults.count; i++)
@@ -247,6 +248,7 @@ static void write_phases(combiner *self, check_result *result)
 bool sub_groups_combine(const sized_results *all, run_mode mode, arena *mem, check_result *result)
 {
     combiner self = {all, {.mem = mem}, (1U << all->count) - 1};
+    assert(all->usual < all->count && all->count <= MOST_SUB_GROUP_SIZES);
     size_set erring = 0;
     for (size_t i = 0; i < all->count; i++) {
         result_status status = all->results[i].status;

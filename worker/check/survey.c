@@ -2,6 +2,7 @@
 
 #include "worker/check/coverage.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Guessed launches are small, and so need fewer steps. */
@@ -18,7 +19,8 @@ static bool is_about_order(finding_kind kind)
     return kind == FINDING_DATA_RACE || kind == FINDING_MIXED_ATOMICITY || kind == FINDING_FLAG;
 }
 
-/* A trial that never came to the finding's accesses says nothing about it. */
+/* Whether a trial is evidence that the finding depends on the inputs. It is not if it never ran the
+ * finding's accesses. */
 static bool speaks_against(const survey *self, const trial *run, const trial *likeliest,
                            const result_finding *finding)
 {
@@ -47,8 +49,9 @@ static bool expects_collisions(const trial *run, const result_finding *finding)
     return finding->accesses[0].atomic || finding->accesses[1].atomic;
 }
 
-/* A race between addresses that no input chose needs only the right branches, which some input
- * takes. Any other finding must show with the likeliest inputs, and not vanish with others. */
+/* Whether a finding is independent of the guessed inputs. A race between addresses that no input
+ * chose needs only the right branches, which some input takes. Any other finding must show with the
+ * likeliest inputs, and not vanish with others. */
 static bool is_firm(const survey *self, const shape_trials *shape, const result_finding *finding)
 {
     bool is_race = is_about_order(finding->kind);
@@ -84,8 +87,8 @@ static bool is_misfit(const survey *self, const shape_trials *shape)
         has[result->findings[i].kind] |= !result->findings[i].allowed &&
                                          !is_global_race(&result->findings[i]) &&
                                          is_firm(self, shape, &result->findings[i]);
-    /* Where the smallest group cannot fill a tile of unknown size, too large a one overlaps in it.
-     */
+    /* If the smallest group was a misfit and no array shows the tile's size, a race in local memory
+     * is taken to mean that this group is larger than the tile. */
     if (has[FINDING_DATA_RACE] && self->tried[0].is_misfit && self->shapes.fitted == MOST_SHAPES)
         return true;
     /* A missing barrier also leaves cells unwritten, whatever the size, and races on them. */
@@ -94,7 +97,8 @@ static bool is_misfit(const survey *self, const shape_trials *shape)
            (has[FINDING_UNINITIALIZED_READ] && !has[FINDING_DATA_RACE]);
 }
 
-/* The search of a kernel with a race seldom ends, but one whole execution shows what fits. */
+/* Whether the launch suits the kernel. The search of a racy kernel is seldom complete, so one
+ * finished execution is enough. */
 static bool suits(const shape_trials *shape)
 {
     const check_result *result = &shape->trials[FILL_MATCHING]->result;
@@ -146,7 +150,8 @@ static bool missed_any(const survey *self)
     bool **reached = coverage_create(&job->bound->base.code, job->work);
     if (reached)
         survey_add_reached(self, reached);
-    return !reached || coverage_count_missed(&job->bound->base.code, job->reach, reached, NULL) > 0;
+    return !reached ||
+           coverage_count_missed(&job->bound->base.code, job->shared, reached, NULL) > 0;
 }
 
 static bool try_filling(survey *self, size_t shape, filling inputs, uint64_t steps)
@@ -164,6 +169,7 @@ static bool try_filling(survey *self, size_t shape, filling inputs, uint64_t ste
 
 static bool try_shape(survey *self)
 {
+    assert(self->tried_count < self->shapes.count);
     size_t index = self->tried_count++;
     shape_trials *shape = &self->tried[index];
     bool is_stated = !self->has_open_inputs && !self->has_open_sizes;
@@ -171,7 +177,8 @@ static bool try_shape(survey *self)
                      is_stated ? UNLIMITED_STEPS : self->steps_per_trial))
         return false;
     const trial *first = shape->trials[FILL_MATCHING];
-    /* If no guess has steered it, the search is as long for every input, and can still pass. */
+    /* If no open input chose a branch or an address, the search is the same for all inputs and can
+     * still pass, so it runs again with no limit on its steps. */
     if (!is_stated && !self->has_open_sizes && first->result.limit == LIMIT_GUESS &&
         !trial_is_steered(first) && !try_filling(self, index, FILL_MATCHING, UNLIMITED_STEPS))
         return false;
@@ -207,7 +214,7 @@ bool survey_run(survey *self, const kernel_case *job)
 {
     const binding *bound = job->bound;
     *self = (survey){.job = job,
-                     .shapes = shapes_choose(bound, job->reach, job->is_general),
+                     .shapes = shapes_choose(bound, job->shared, job->is_general),
                      .has_open_inputs = filling_has_open(bound),
                      .has_open_sizes = shapes_are_open(bound),
                      .steps_per_trial = survey_steps_per_guess(bound).left};

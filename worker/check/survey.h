@@ -7,10 +7,10 @@
 
 typedef struct {
     const trial *trials[FILLING_COUNT]; /* NULL for one that was not run */
-    /* It surely takes the kernel out of its arrays or into cells that nobody wrote, as the wrong
-     * size of group does. */
+    /* With this launch the kernel leaves its arrays or reads unwritten cells whatever its inputs,
+     * which is what the wrong size of group does. */
     bool is_misfit;
-    bool is_dismissed; /* a misfit, where the size of the kernel's own arrays works */
+    bool is_dismissed; /* a misfit that is ignored, as a spare or since another launch fits */
 } shape_trials;
 
 typedef struct {

@@ -24,7 +24,7 @@ bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info 
         return false;
     restated_shader restated = {0};
     if (model->is_vulkan && engine != ENGINE_ENUMERATE &&
-        !vulkan_to_opencl(&restated, &job->bound->base.code, job->reach, job->work))
+        !vulkan_to_opencl(&restated, &job->bound->base.code, job->shared, job->work))
         return error_no_memory(err);
     job->restates = restated.functions != NULL;
     bool may_explore = model->suits_explore || job->restates;
@@ -77,8 +77,8 @@ static bool keep_step(const instruction **step, arena *mem)
     return !*step || (*step = arena_copy(mem, *step, 1, sizeof **step));
 }
 
-/* The survey knows only the case's own code, so coverage of a specialised shader is mapped to it.
- */
+/* A shader that is specialised for a guess has other instructions, so its coverage is mapped back
+ * to the code that all trials share. */
 static bool map_coverage(const kernel_case *job, trial *run, const program *variant)
 {
     bool **own = run->coverage.reached;
@@ -169,7 +169,7 @@ bool trial_reached(const kernel_case *job, const trial *run, source_pos at)
     const program *code = &job->bound->base.code;
     for (size_t f = 0; run->coverage.reached && f < code->functions.count; f++) {
         const program_function *function = &code->functions.items[f];
-        const bool *is_shared = job->reach->is_shared[f];
+        const bool *is_shared = job->shared->is_shared[f];
         for (uint32_t i = 0; is_shared && i < function->length; i++)
             if (is_shared[i] && run->coverage.reached[f][i] &&
                 source_same_position(program_position(code, &function->code[i]), at))

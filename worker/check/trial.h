@@ -13,13 +13,13 @@
 /* One configuration of a kernel under one model. */
 typedef struct {
     const binding *bound;
-    const shared_accesses *reach;
+    const shared_accesses *shared;
     const cat_model *model;
     const check_options *options;
     bool is_general; /* the search to use */
     search_limits limits;
     arena *work, *report;
-    bool restates; /* the model is vulkan, so the fast search runs a reduction of the code */
+    bool restates; /* the model is vulkan, and the fast search runs the shader in OpenCL's terms */
     launch_overrun *overruns; /* for each trial's launch, or NULL */
 } kernel_case;
 
@@ -55,7 +55,7 @@ static inline bool trial_is_steered(const trial *run)
 /* The trial's finding of the same kind at the same places, or NULL. */
 const result_finding *trial_shows(const trial *run, const result_finding *finding);
 
-/* Whether a shared access or a meeting at this place ran. */
+/* Whether a shared access, barrier or group function at this place ran. */
 bool trial_reached(const kernel_case *job, const trial *run, source_pos at);
 
 /* Whether two findings are of one kind, and at the same places. */

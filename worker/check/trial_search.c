@@ -1,7 +1,8 @@
-/* Decides which search runs a launch. Under `vulkan`, the fast search runs a reduction of the
- * shader, and the general search has the last word wherever that may have changed the answer. */
+/* Decides which search runs a launch. Under `vulkan`, the fast search runs the shader restated in
+ * OpenCL's terms, and the general search decides wherever that may have changed the answer. */
 #include "worker/check/trial.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* The general search is quick on launches of these sizes. */
@@ -39,9 +40,9 @@ static bool has_failed(const check_result *result)
            (result->condition.quantifier != QUANTIFIER_EXISTS && result_has_false_claim(result));
 }
 
-/* Whether the result may show something that only the reduction's loss of order allows. Without
- * a race, only atomics make executions differ; and if all that there are end alike, so do the real
- * ones among them. */
+/* Whether the result may show something that is only possible because restating lost some order.
+ * Without a race, only atomics make executions differ. If all executions of the restated shader end
+ * alike, so do the real ones, which are among them. */
 static bool may_be_spurious(const restated_shader *restated, const launch *kernel,
                             const check_result *found)
 {
@@ -72,9 +73,10 @@ static bool search_restated(const kernel_task *task, const restated_shader *rest
     launch *simpler = arena_copy(task->work, task->kernel, 1, sizeof *simpler);
     if (!simpler)
         return false;
+    assert(restated->functions);
     simpler->code.functions.items = restated->functions;
     simpler->may_buffer_loads = restated->may_buffer_loads;
-    /* Merged states know neither of load buffering nor of private accesses. */
+    /* The stateful search models neither load buffering nor private accesses. */
     check_options options = *task->options;
     if (restated->may_buffer_loads || restated->mixes_privacy)
         options.caches_states = WHEN_NEVER;
@@ -146,10 +148,10 @@ bool trial_search(const kernel_case *job, const kernel_task *task, check_result 
     if (!job->restates)
         return job->is_general ? enumerate_kernel(task, result) : explore_kernel(task, result);
     /* In a refinement, the task's code may be another version than the case's. */
-    shared_accesses reach;
+    shared_accesses shared;
     restated_shader restated;
-    if (!shared_access_find(&reach, task->kernel, task->work) ||
-        !vulkan_to_opencl(&restated, &task->kernel->code, &reach, task->work))
+    if (!shared_access_find(&shared, task->kernel, task->work) ||
+        !vulkan_to_opencl(&restated, &task->kernel->code, &shared, task->work))
         return false;
     uint64_t items = job->options->engine == ENGINE_EXPLORE
                          ? UINT64_MAX

@@ -48,17 +48,17 @@ static void note_access(shader_usage *usage, const instruction *step)
         own->narrowest_domain = domain;
 }
 
-static shader_usage survey(const program *code, const shared_accesses *reach)
+static shader_usage survey(const program *code, const shared_accesses *shared)
 {
     shader_usage usage = {{{SCOPE_DEVICE}, {SCOPE_DEVICE}}};
     for (size_t f = 0; f < code->functions.count; f++) {
         const program_function *body = &code->functions.items[f];
-        for (uint32_t i = 0; reach->is_shared[f] && i < body->length; i++) {
+        for (uint32_t i = 0; shared->is_shared[f] && i < body->length; i++) {
             const instruction *step = &body->code[i];
-            if (is_access(step) && reach->is_shared[f][i])
+            if (is_access(step) && shared->is_shared[f][i])
                 note_access(&usage, step);
             usage.store_types |=
-                !opcode_has(step->op, OPCODE_IN_LITMUS) && reach->is_shared[f][i] ? ~0U : 0;
+                !opcode_has(step->op, OPCODE_IN_LITMUS) && shared->is_shared[f][i] ? ~0U : 0;
             usage.has_barriers |= is_barrier_or_fence(step);
         }
     }
@@ -69,7 +69,7 @@ static shader_usage survey(const program *code, const shared_accesses *reach)
  * class, and towards the sub-group and the work-group; see `fact_for`. */
 enum {
     UNRELEASED = 1 << 0, /* a non-private access that no release has followed */
-    UNMATCHED = 1 << 4,  /* a release that no barrier of the reduced shader stands for */
+    UNMATCHED = 1 << 4,  /* a release that no barrier of the restated shader stands for */
     ANY_UNMATCHED = 15 * UNMATCHED,
     RELEASED_TO_DEVICE = 1 << 8, /* a release of buffers that reaches other groups */
     HAS_READ = 1 << 9,           /* an atomic read */
@@ -246,16 +246,16 @@ static instruction *editable(const program_function *body)
     return (instruction *)body->code;
 }
 
-/* The functions of `copy` are the reducer's own. */
-static bool restate_shader(restatement *self, const program *copy, const shared_accesses *reach,
+/* Edits the functions of `copy` in place. */
+static bool restate_shader(restatement *self, const program *copy, const shared_accesses *shared,
                            arena *mem)
 {
     const program_function *bodies = copy->functions.items;
-    path_facts **facts = path_facts_find(copy, reach, follow_releases, self->usage, mem);
+    path_facts **facts = path_facts_find(copy, shared, follow_releases, self->usage, mem);
     for (size_t f = 0; facts && f < copy->functions.count; f++)
         for (uint32_t i = 0; facts[f] && i < bodies[f].length; i++)
             choose_regions(self, &editable(&bodies[f])[i], facts[f][i]);
-    facts = facts ? path_facts_find(copy, reach, follow_barriers, self->usage, mem) : NULL;
+    facts = facts ? path_facts_find(copy, shared, follow_barriers, self->usage, mem) : NULL;
     for (size_t f = 0; facts && f < copy->functions.count; f++)
         for (uint32_t i = 0; i < bodies[f].length; i++)
             restate(self, &editable(&bodies[f])[i], i, facts[f] ? facts[f][i] : 0);
@@ -279,10 +279,10 @@ static program_function *copy_functions(const program *code, arena *mem)
     return bodies;
 }
 
-bool vulkan_to_opencl(restated_shader *made, const program *code, const shared_accesses *reach,
+bool vulkan_to_opencl(restated_shader *made, const program *code, const shared_accesses *shared,
                       arena *mem)
 {
-    shader_usage usage = survey(code, reach);
+    shader_usage usage = survey(code, shared);
     *made = (restated_shader){0};
     /* A release that nothing can acquire is as good as relaxed. Outputs have no region. */
     if (usage.has_acquires || ((usage.has_releases || usage.has_outputs) && usage.has_barriers))
@@ -297,5 +297,5 @@ bool vulkan_to_opencl(restated_shader *made, const program *code, const shared_a
     }
     program copy = *code;
     copy.functions.items = made->functions = copy_functions(code, mem);
-    return made->functions && restate_shader(&(restatement){&usage, made}, &copy, reach, mem);
+    return made->functions && restate_shader(&(restatement){&usage, made}, &copy, shared, mem);
 }

@@ -1,7 +1,7 @@
 /* Restates a shader that has only barriers, fences and relaxed atomics in the fast search's terms.
  *
  * Fences are dropped. A barrier keeps a region only if under `vulkan`, with the fences around it,
- * it orders every non-private access of that storage class. So the reduced shader is ordered no
+ * it orders every non-private access of that storage class. So the restated shader is ordered no
  * more than the real one: it has all of its races, and all of its executions but those with load
  * buffering. */
 #ifndef WORKER_CHECK_VULKAN_TO_OPENCL_H
@@ -20,7 +20,7 @@ typedef struct {
 } restated_shader;
 
 /* False if memory is out. */
-bool vulkan_to_opencl(restated_shader *made, const program *code, const shared_accesses *reach,
+bool vulkan_to_opencl(restated_shader *made, const program *code, const shared_accesses *shared,
                       arena *mem);
 
 #endif

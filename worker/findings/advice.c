@@ -51,7 +51,8 @@ static const vocabulary VULKAN_TEST = {
     {[ORDER_ACQUIRE] = "`.acq`", "`.rel`", "`.acq_rel`"},
     {[SCOPE_SUB_GROUP] = "`.sg`", "`.wg`", "`.dv`", "`.dv`"}};
 
-/* A module with debug information speaks of the source that it was compiled from. */
+/* The advice uses the language of the source, which for SPIR-V with debug information is the one
+ * that it was compiled from. */
 static const vocabulary *words_for(const racing_pair *race)
 {
     const program *code = race->out->code;

@@ -1,6 +1,6 @@
-/* A spot is the start of a line that all items reach together, and that lies on every way from one
- * access to the other which has no barrier yet. It is sought in the function where the calls that
- * lead to the accesses part. */
+/* A spot for a barrier is the start of a line that all items reach together, and that lies on every
+ * path between the two accesses that has no barrier yet. It is sought in the function where the
+ * call stacks of the two accesses first differ. */
 #include "worker/findings/barrier_place.h"
 
 #include "worker/ir/uniformity.h"
@@ -144,7 +144,8 @@ static bool starts_body(const finder *self, uint32_t at)
     return true;
 }
 
-/* In a statement of several lines, what is on the first line runs last. */
+/* The start of a statement that spans several lines. Its operands, on the later lines, are computed
+ * first, so the instruction with the first line comes later. */
 static const instruction *first_line_of(const finder *self, uint32_t at, uint32_t from)
 {
     const instruction *code = self->function->code;

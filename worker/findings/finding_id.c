@@ -16,7 +16,7 @@ typedef struct {
     line_starts *lines; /* of each header, and then of the source; empty until needed */
     arena *mem;
     bool failed;
-} printer;
+} id_maker;
 
 /* FNV-1a */
 static const uint64_t empty_hash = 0xcbf29ce484222325;
@@ -33,7 +33,7 @@ static uint64_t mix_text(uint64_t hash, const char *text)
     return mix_byte(hash, 0);
 }
 
-static void index_lines(printer *self, const source_text *file, line_starts *starts)
+static void index_lines(id_maker *self, const source_text *file, line_starts *starts)
 {
     const char *text = file->text;
     for (size_t i = 0; i < file->size; i++)
@@ -41,7 +41,7 @@ static void index_lines(printer *self, const source_text *file, line_starts *sta
             self->failed |= !LIST_ADD(self->mem, *starts, i);
 }
 
-static uint64_t mix_line(printer *self, uint64_t hash, source_pos at)
+static uint64_t mix_line(id_maker *self, uint64_t hash, source_pos at)
 {
     size_t index = 0;
     while (at.file && index < self->report->header_count &&
@@ -66,7 +66,7 @@ static uint64_t mix_line(printer *self, uint64_t hash, source_pos at)
     return hash;
 }
 
-static uint64_t hash_of(printer *self, const check_result *result, const result_finding *finding)
+static uint64_t hash_of(id_maker *self, const check_result *result, const result_finding *finding)
 {
     uint64_t hash =
         mix_text(mix_text(empty_hash, result->name), result_finding_name(finding->kind));
@@ -82,7 +82,7 @@ static uint64_t hash_of(printer *self, const check_result *result, const result_
     return sum;
 }
 
-static void print_result(printer *self, const check_result *result)
+static void assign_ids(id_maker *self, const check_result *result)
 {
     index_map hashes = {0};
     uint32_t *counts = ARENA_NEW(self->mem, uint32_t, result->finding_count);
@@ -100,7 +100,7 @@ static void print_result(printer *self, const check_result *result)
 
 bool finding_id_assign(file_report *report, const source_text *source)
 {
-    printer self = {report, source};
+    id_maker self = {report, source};
     for (size_t i = 0; !self.failed && i < report->result_count; i++) {
         if (report->results[i].finding_count == 0)
             continue;
@@ -111,7 +111,7 @@ bool finding_id_assign(file_report *report, const source_text *source)
         }
         self.failed = !self.lines;
         if (self.lines)
-            print_result(&self, &report->results[i]);
+            assign_ids(&self, &report->results[i]);
     }
     arena_destroy(self.mem);
     return !self.failed;

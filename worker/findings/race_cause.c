@@ -11,9 +11,9 @@ typedef struct {
     const event *events;
     result_finding *finding;
     racing_pair race;
-} inquiry;
+} race_context;
 
-static bool conclude(const inquiry *q, finding_cause cause, const char *why, const char *fix)
+static bool conclude(const race_context *q, finding_cause cause, const char *why, const char *fix)
 {
     q->finding->cause = cause;
     q->finding->why = why;
@@ -21,12 +21,12 @@ static bool conclude(const inquiry *q, finding_cause cause, const char *why, con
     return true;
 }
 
-static const program_thread *thread_of(const inquiry *q, const event *e)
+static const program_thread *thread_of(const race_context *q, const event *e)
 {
     return &q->graph->threads[e->thread];
 }
 
-static memory_scope scope_needed(const inquiry *q, const event *a, const event *b)
+static memory_scope scope_needed(const race_context *q, const event *a, const event *b)
 {
     if (a->scope == SCOPE_SUB_GROUP && b->scope == SCOPE_SUB_GROUP &&
         same_sub_group(thread_of(q, a), thread_of(q, b)))
@@ -43,7 +43,7 @@ static const char *noun(const event *e)
     return e->in_update ? "update" : (e->kind == EVENT_READ ? "load" : "store");
 }
 
-static bool blame_scopes(const inquiry *q, const event *a, const event *b)
+static bool blame_scopes(const race_context *q, const event *a, const event *b)
 {
     memory_scope needed = scope_needed(q, a, b);
     const event *narrow = a->scope <= b->scope ? a : b;
@@ -66,12 +66,12 @@ static bool blame_scopes(const inquiry *q, const event *a, const event *b)
                     fix);
 }
 
-static const event *thread_start(const inquiry *q, const event *e)
+static const event *thread_start(const race_context *q, const event *e)
 {
     return q->events + q->graph->thread_starts[e->thread];
 }
 
-static const event *thread_end(const inquiry *q, const event *e)
+static const event *thread_end(const race_context *q, const event *e)
 {
     return q->events + q->graph->thread_starts[e->thread + 1];
 }
@@ -82,7 +82,7 @@ static uint8_t region_of(const event *access)
     return access->regions & REGION_IMAGE ? REGION_IMAGE : access->regions;
 }
 
-static bool blame_sub_group_barrier(const inquiry *q, const event *early, const event *late)
+static bool blame_sub_group_barrier(const race_context *q, const event *early, const event *late)
 {
     for (const event *a = early + 1; a < thread_end(q, early); a++)
         for (const event *b = thread_start(q, late); a->kind == EVENT_BARRIER && b < late; b++)
@@ -99,7 +99,7 @@ static bool blame_sub_group_barrier(const inquiry *q, const event *early, const 
 }
 
 /* `a` and `b` are one barrier, as the two threads pass it. */
-static bool blame_one_barrier(const inquiry *q, const event *a, const event *b, uint8_t region)
+static bool blame_one_barrier(const race_context *q, const event *a, const event *b, uint8_t region)
 {
     const event *const *both = q->race.accesses;
     if (program_is_private(both[0]->origin) || program_is_private(both[1]->origin))
@@ -125,7 +125,7 @@ static bool blame_one_barrier(const inquiry *q, const event *a, const event *b, 
         advice_to_name_region(&q->race, lacking, b->regions & region ? lacking : b));
 }
 
-static bool blame_barrier(const inquiry *q, const event *early, const event *late)
+static bool blame_barrier(const race_context *q, const event *early, const event *late)
 {
     bool is_apart = !same_sub_group(thread_of(q, early), thread_of(q, late));
     for (const event *a = early + 1; a < thread_end(q, early); a++)
@@ -148,7 +148,7 @@ static const event *find_ordered(const event *from, const event *to, const event
     return NULL;
 }
 
-static bool blame_order(const inquiry *q, const event *write, const event *read, bool releases,
+static bool blame_order(const race_context *q, const event *write, const event *read, bool releases,
                         bool acquires)
 {
     const char *link = EXPLAIN(
@@ -161,7 +161,7 @@ static bool blame_order(const inquiry *q, const event *write, const event *read,
         advice_to_strengthen(&q->race, releases ? NULL : write, acquires ? NULL : read));
 }
 
-static bool blame_message(const inquiry *q, const event *early, const event *write,
+static bool blame_message(const race_context *q, const event *early, const event *write,
                           const event *read, const event *late)
 {
     const event *release = find_ordered(early + 1, write + 1, write, ORDER_RELEASE);
@@ -181,8 +181,9 @@ static bool blame_message(const inquiry *q, const event *early, const event *wri
                     advice_to_fence_region(&q->race, release, acquire));
 }
 
-/* The atomic write after `early` that `read` takes, directly or through updates. */
-static const event *find_signal(const inquiry *q, const event *early, const event *read)
+/* The atomic write that follows `early` in its thread, and from which `read` takes its value,
+ * directly or through updates. NULL if there is none. */
+static const event *find_signal(const race_context *q, const event *early, const event *read)
 {
     for (uint32_t steps = 0; steps < q->graph->shape.events; steps++) {
         const event *write = q->events + q->sources[read - q->events];
@@ -195,12 +196,13 @@ static const event *find_signal(const inquiry *q, const event *early, const even
     return NULL;
 }
 
-static bool blame_atomics(const inquiry *q, const event *early, const event *late)
+static bool blame_atomics(const race_context *q, const event *early, const event *late)
 {
     for (const event *read = late; read-- > thread_start(q, late);) {
         bool is_atomic_read = read->kind == EVENT_READ && read->order != ORDER_NONE;
         const event *write = is_atomic_read ? find_signal(q, early, read) : NULL;
-        /* A racing update may as well come first, so ordering its own halves is no remedy. */
+        /* If a racing access is an update, making its own read acquire or its own write release
+         * would not help, since it could run first. */
         bool is_own =
             (early->in_update && write == early + 1) || (late->in_update && read + 1 == late);
         if (write && !is_own && blame_message(q, early, write, read, late))
@@ -209,7 +211,7 @@ static bool blame_atomics(const inquiry *q, const event *early, const event *lat
     return false;
 }
 
-static void blame_absence(const inquiry *q, const event *a, const event *b)
+static void blame_absence(const race_context *q, const event *a, const event *b)
 {
     const char *fix = advice_to_order(&q->race);
     if (region_of(a) == REGION_IMAGE)
@@ -228,7 +230,7 @@ static void blame_absence(const inquiry *q, const event *a, const event *b)
                  fix);
 }
 
-static void blame_in_opencl(const inquiry *q, const event *a, const event *b)
+static void blame_in_opencl(const race_context *q, const event *a, const event *b)
 {
     if (a->order != ORDER_NONE && b->order != ORDER_NONE && blame_scopes(q, a, b))
         return;
@@ -242,7 +244,7 @@ static void blame_in_opencl(const inquiry *q, const event *a, const event *b)
 }
 
 /* The advice for a barrier that both threads pass between the accesses, or NULL. */
-static const char *mend_barrier(const inquiry *q, const event *early, const event *late)
+static const char *mend_barrier(const race_context *q, const event *early, const event *late)
 {
     for (const event *a = early + 1; a < thread_end(q, early); a++)
         for (const event *b = thread_start(q, late); a->kind == EVENT_BARRIER && b < late; b++)
@@ -251,14 +253,14 @@ static const char *mend_barrier(const inquiry *q, const event *early, const even
     return NULL;
 }
 
-static const char *order_in_vulkan(const inquiry *q, const event *a, const event *b)
+static const char *order_in_vulkan(const race_context *q, const event *a, const event *b)
 {
     const char *fix = mend_barrier(q, a, b);
     fix = fix ? fix : mend_barrier(q, b, a);
     return fix ? fix : advice_to_order(&q->race);
 }
 
-static void blame_in_vulkan(const inquiry *q, const event *a, const event *b, bool is_ordered)
+static void blame_in_vulkan(const race_context *q, const event *a, const event *b, bool is_ordered)
 {
     if (a->reference != b->reference)
         conclude(q, CAUSE_DIFFERENT_REFERENCES,
@@ -282,7 +284,7 @@ static void blame_in_vulkan(const inquiry *q, const event *a, const event *b, bo
                  order_in_vulkan(q, a, b));
 }
 
-static bool blame_copy(const inquiry *q, const event *copy, const event *other, bool is_before)
+static bool blame_copy(const race_context *q, const event *copy, const event *other, bool is_before)
 {
     if (!same_work_group(thread_of(q, copy), thread_of(q, other)))
         return false;
@@ -307,7 +309,7 @@ static bool blame_copy(const inquiry *q, const event *copy, const event *other, 
 
 /* A copy's thread starts with the barriers that the group passed last. An access comes before the
  * copy if it does so in the code, and its item has passed no later barrier. */
-static bool precedes_copy(const inquiry *q, size_t side)
+static bool precedes_copy(const race_context *q, size_t side)
 {
     const call_path *paths = q->race.calls->paths;
     size_t depth = call_paths_parting(paths);
@@ -334,7 +336,7 @@ void race_cause_explain(explainer *out, const race_evidence *seen, result_findin
                         {both[0], both[1]},
                         {&graph->threads[both[0]->thread], &graph->threads[both[1]->thread]},
                         seen->calls.kernel ? &seen->calls : NULL};
-    inquiry q = {out, graph, seen->sources, graph->events, finding, race};
+    race_context q = {out, graph, seen->sources, graph->events, finding, race};
     for (size_t side = 0; race.calls && side < 2; side++)
         if (both[side]->origin->op == OP_ASYNC_COPY &&
             blame_copy(&q, both[side], both[!side],

@@ -55,7 +55,7 @@ static const char *explain_violation(reporter *self, const parsed_test *parsed, 
         : found->kind == SHOWS_FLAG
             ? EXPLAIN(out, "the flag %s", shown->flag->name)
             : EXPLAIN(out, "the outcome %s",
-                      sample_describe_outcome(out, terms, shown->outcome, asked->shown_count));
+                      sample_explain_outcome(out, terms, shown->outcome, asked->shown_count));
     if (found->has == found->lacks)
         return EXPLAIN(out,
                        found->is_in_related

@@ -64,7 +64,7 @@ typedef struct {
 
 const char *inputs_describe(input_set set)
 {
-    return sets[set].words ? sets[set].words : filling_describe(sets[set].base);
+    return sets[set].words ? sets[set].words : filling_text(sets[set].base);
 }
 
 bool inputs_are_modest(input_set set)

@@ -102,7 +102,7 @@ static bool compare_launches(model_pair *self, input_choice choice)
     const kernel_case *job = &self->cases[0];
     const binding *bound = job->bound;
     sized_results sweep = {{bound->sub_group}, .count = 1};
-    if (!bound->sub_group && sub_groups_are_used(&bound->base.code, job->reach, NULL))
+    if (!bound->sub_group && sub_groups_are_used(&bound->base.code, job->shared, NULL))
         sub_groups_choose_sizes(&sweep, bound);
     input_set last = filling_has_open(bound) ? LAST_SET : 0;
     bool ok = true;
@@ -163,7 +163,7 @@ bool kernel_diff_compare(const kernel_case *job, const chosen_model *const model
             return true;
         self.is_guessed |= !result_is_complete(diff->sides[i].result);
     }
-    shape_list shapes = shapes_choose(job->bound, job->reach, true);
+    shape_list shapes = shapes_choose(job->bound, job->shared, true);
     input_choice choice = {shapes.sizes[shapes.fitted < shapes.count ? shapes.fitted : 0]};
     return compare_results(&self, &choice) && compare_launches(&self, choice) &&
            (diff->same != ANSWER_YES || !self.is_guessed || doubt_guesses(&self));

@@ -116,8 +116,8 @@ static void report_outcome(comparison *self, const result_outcome *outcome)
             &out, &(sample_request){&after->space, outcome->values, .limits = after->task.limits},
             &found))
         found.witness = (result_witness){0};
-    const char *state = sample_describe_outcome(&out, after->result.terms, outcome->values,
-                                                after->result.term_count);
+    const char *state = sample_explain_outcome(&out, after->result.terms, outcome->values,
+                                               after->result.term_count);
     refinement_add(
         verdict,
         (result_finding){FINDING_NEW_BEHAVIOUR,

@@ -24,7 +24,7 @@ typedef struct {
 static bool is_guess(const comparison *self, const bound_parameter *parameter)
 {
     if (parameter->is_stated || !parameter->declared->variable ||
-        self->rules.cases[BEFORE].reach->is_used[parameter->object])
+        self->rules.cases[BEFORE].shared->is_used[parameter->object])
         return !parameter->is_stated;
     return self->pair->pairing.places[parameter->object] != PAIRED_WITH_NONE;
 }
@@ -149,7 +149,7 @@ static const char *missed_lines(comparison *self)
     if (self->compared_count == 0 || self->verdict.is_compiled)
         return NULL;
     return coverage_missed_lines(&self->verdict.out, &self->bounds[AFTER].base.code,
-                                 self->rules.cases[AFTER].reach, self->rules.reached);
+                                 self->rules.cases[AFTER].shared, self->rules.reached);
 }
 
 static const char *count_comparisons(comparison *self)
@@ -292,7 +292,7 @@ bool versions_compare(const version_pair *pair, check_result *result)
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         shared.cases[side].bound = &bounds[side];
         sweeps |= !bounds[side].sub_group &&
-                  sub_groups_are_used(&bounds[side].base.code, pair->cases[side].reach, NULL);
+                  sub_groups_are_used(&bounds[side].base.code, pair->cases[side].shared, NULL);
     }
     /* The sizes to try go up to that of the larger group. */
     binding widest = bounds[BEFORE];

@@ -28,10 +28,9 @@ typedef struct {
     launch_coverage *coverage;
 } kernel_task;
 
-/* Each fills the result's `complete`, limit, counts, terms, outcomes, condition, findings (with
- * `allowed`), phases and own assumptions, or sets STATUS_ERROR with its error. The caller settles
- * any other status. Positions borrow the program's file names. False only if the machine's memory
- * is out. */
+/* Each fills the result's limit and coverage, counts, terms, outcomes, condition, findings, phases
+ * and own assumptions, or makes it an error. The caller settles any other status. Positions borrow
+ * the program's file names. False only if the machine's memory is out. */
 bool explore_kernel(const kernel_task *task, check_result *result); /* under opencl-phased */
 bool enumerate_kernel(const kernel_task *task, check_result *result);
 

@@ -35,7 +35,7 @@ bool filling_has_open(const binding *bound)
     return false;
 }
 
-const char *filling_describe(filling inputs)
+const char *filling_text(filling inputs)
 {
     static const char *const words[FILLING_COUNT] = {
         [FILL_MATCHING] = "scalars equal to the launch's width and buffers that count up",

@@ -31,6 +31,6 @@ bool filling_has_open(const binding *bound);
 bool filling_apply(launch *whole, const binding *bound, const guess *choice, arena *mem);
 
 /* "scalars equal to the launch's width and buffers of zeros". */
-const char *filling_describe(filling inputs);
+const char *filling_text(filling inputs);
 
 #endif

@@ -7,7 +7,7 @@ enum { MOST_HOPS = 8 };
 
 typedef struct {
     const binding *bound;
-    const shared_accesses *reach;
+    const shared_accesses *shared;
 } finder;
 
 /* The nearest instruction above `user` that writes the register, or NULL for an argument. */
@@ -40,7 +40,7 @@ static bool is_passed_open_pointer(const finder *self, uint32_t callee, uint32_t
     const program *code = &self->bound->base.code;
     for (uint32_t f = 0; f < code->functions.count; f++) {
         const program_function *caller = &code->functions.items[f];
-        for (uint32_t i = 0; self->reach->is_shared[f] && i < caller->length; i++) {
+        for (uint32_t i = 0; self->shared->is_shared[f] && i < caller->length; i++) {
             const instruction *call = &caller->code[i];
             if (call->op == OP_CALL && call->immediate == callee && reg < call->b &&
                 holds_open_pointer(self, f, call, call->a + reg, hops))
@@ -82,12 +82,12 @@ static bool tests_for_null(const finder *self, uint32_t index, const instruction
            (holds_open_pointer(self, index, step, step->b, 0) && is_null(function, step, step->a));
 }
 
-const instruction *null_tests_find(const binding *bound, const shared_accesses *reach)
+const instruction *null_tests_find(const binding *bound, const shared_accesses *shared)
 {
     const program *code = &bound->base.code;
-    finder self = {bound, reach};
+    finder self = {bound, shared};
     for (uint32_t f = 0; f < code->functions.count; f++)
-        for (uint32_t i = 0; reach->is_shared[f] && i < code->functions.items[f].length; i++)
+        for (uint32_t i = 0; shared->is_shared[f] && i < code->functions.items[f].length; i++)
             if (tests_for_null(&self, f, &code->functions.items[f].code[i]))
                 return &code->functions.items[f].code[i];
     return NULL;

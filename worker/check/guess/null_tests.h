@@ -8,6 +8,6 @@
 #include "worker/ir/shared_access.h"
 
 /* An instruction that compares an open pointer argument with NULL, or NULL if there is none. */
-const instruction *null_tests_find(const binding *bound, const shared_accesses *reach);
+const instruction *null_tests_find(const binding *bound, const shared_accesses *shared);
 
 #endif

@@ -103,13 +103,13 @@ static group_shape fit_array(const program_object *object, uint32_t dimensions)
 }
 
 /* The group that the kernel's largest local array seems made for; one item if there is none. */
-static group_shape fit_arrays(const chooser *self, const shared_accesses *reach)
+static group_shape fit_arrays(const chooser *self, const shared_accesses *shared)
 {
     const program *code = &self->bound->base.code;
     group_shape best = {{1, 1, 1}};
     for (size_t i = 0; i < code->objects.count; i++) {
         const program_object *object = &code->objects.items[i];
-        if (!reach->is_used[i] || object->space != SPACE_LOCAL || !object->type)
+        if (!shared->is_used[i] || object->space != SPACE_LOCAL || !object->type)
             continue;
         group_shape fit = fit_array(object, self->group_dimensions);
         if (volume(fit.sides) > volume(best.sides) && volume(fit.sides) <= LARGEST_GROUP)
@@ -141,7 +141,7 @@ static group_shape fit_stated(const chooser *self, group_shape best)
     return best;
 }
 
-static group_shape guess_groups(chooser *self, const shared_accesses *reach, bool is_general)
+static group_shape guess_groups(chooser *self, const shared_accesses *shared, bool is_general)
 {
     const binding *bound = self->bound;
     uint32_t side = self->group_dimensions == 1 && !is_general ? 4 : 2;
@@ -150,7 +150,7 @@ static group_shape guess_groups(chooser *self, const shared_accesses *reach, boo
     if (bound->global.dimensions && bound->global.sizes[0] <= side)
         small.sides[0] = (bound->global.sizes[0] + 1) / 2;
     add_shape(self, small, 2);
-    group_shape fit = fit_stated(self, fit_arrays(self, reach));
+    group_shape fit = fit_stated(self, fit_arrays(self, shared));
     if (volume(fit.sides) > 1)
         self->list.fitted = add_shape(self, fit, 2);
     uint32_t sub_group =
@@ -171,25 +171,26 @@ bool shapes_are_open(const binding *bound)
            (!bound->local.dimensions && volume(bound->global.sizes) > 1);
 }
 
-shape_list shapes_choose(const binding *bound, const shared_accesses *reach, bool is_general)
+shape_list shapes_choose(const binding *bound, const shared_accesses *shared, bool is_general)
 {
     chooser self = {bound, bound->global.dimensions, .list = {.fitted = MOST_SHAPES}};
     if (!self.dimensions) {
         uint32_t asked = bound->base.kernel->dimensions;
         self.dimensions = bound->local.dimensions > asked ? bound->local.dimensions : asked;
     }
-    /* Items that differ only where the kernel asks for nothing but the group would be twins. */
+    /* A group stays one item thick in a dimension where the kernel reads only the group id, since
+     * its items there would all do the same work and race. */
     self.group_dimensions = self.dimensions;
-    while (reach->asks_items && self.group_dimensions > 1 &&
-           reach->asks_items >> (self.group_dimensions - 1) == 0 &&
-           reach->asks_groups >> (self.group_dimensions - 1) & 1)
+    while (shared->asks_items && self.group_dimensions > 1 &&
+           shared->asks_items >> (self.group_dimensions - 1) == 0 &&
+           shared->asks_groups >> (self.group_dimensions - 1) & 1)
         self.group_dimensions--;
     group_shape likely;
     memcpy(likely.sides, bound->local.sizes, sizeof likely.sides);
     if (bound->local.dimensions)
         add_shape(&self, likely, 2);
     else
-        likely = guess_groups(&self, reach, is_general);
+        likely = guess_groups(&self, shared, is_general);
     self.list.usual_count = self.list.count;
     if (has_stated_buffer(bound))
         add_shape(&self, likely, 1);

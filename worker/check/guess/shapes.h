@@ -24,7 +24,7 @@ bool shapes_are_open(const binding *bound);
 void shapes_set_sub_group(launch_sizes *sizes, const binding *bound, uint32_t size);
 
 /* The general search gets a smaller first launch. */
-shape_list shapes_choose(const binding *bound, const shared_accesses *reach, bool is_general);
+shape_list shapes_choose(const binding *bound, const shared_accesses *shared, bool is_general);
 
 /* Launches with fewer items than `usual` that keep to what is stated, and their number. */
 size_t shapes_shrink(launch_sizes smaller[SMALLER_SHAPES], const launch_sizes *usual,

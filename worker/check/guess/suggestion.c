@@ -38,7 +38,8 @@ static bool cover(uint64_t *length, element_layout layout, uint64_t end)
     return true;
 }
 
-/* Such a kernel keeps within any length, and so never shows which one it is made for. */
+/* A kernel that asks for its buffers' lengths stays within any length, so its overruns cannot show
+ * which one it is made for. */
 static bool asks_lengths(const program *code)
 {
     for (size_t f = 0; f < code->functions.count; f++) {

@@ -2,6 +2,7 @@
 
 #include "worker/search/axiomatic/kernel_accumulator.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* What each will take in the report and as a JSON tree, which the budget must cover too. */
@@ -46,22 +47,23 @@ static void *create(void *context, arena *mem)
     return self->phases && self->terms ? self : NULL;
 }
 
-void exhibit_merge(exhibit *best, const exhibit *other)
+void example_merge(example *best, const example *other)
 {
     if (other->key.count > 0 &&
         (best->key.count == 0 || execution_compare_keys(other->key, best->key) < 0))
         *best = *other;
 }
 
-/* Whether this execution comes before the exhibit. That needs a look once in each stretch. */
-static bool improves(exhibit *best, const execution *found)
+/* Whether this execution has a lesser key than the example. Keys rise within a stretch, so only its
+ * first execution is compared. */
+static bool improves(example *best, const execution *found)
 {
     if (best->key.count == 0)
         return true;
     return best->stretch != found->stretch && execution_compare_keys(found->key, best->key) < 0;
 }
 
-static bool show(accumulator *self, exhibit *best, const execution *found, uint32_t first,
+static bool show(accumulator *self, example *best, const execution *found, uint32_t first,
                  uint32_t second)
 {
     if (!self->kept_key.choices)
@@ -69,11 +71,11 @@ static bool show(accumulator *self, exhibit *best, const execution *found, uint3
             arena_copy(self->mem, found->key.choices, found->key.count, sizeof(uint32_t)),
             found->key.count};
     if (self->kept_key.choices)
-        *best = (exhibit){self->kept_key, found->stretch, {first, second}};
+        *best = (example){self->kept_key, found->stretch, {first, second}};
     return self->kept_key.choices != NULL;
 }
 
-bool accumulator_offer(accumulator *self, exhibit *best, const execution *found, uint32_t first,
+bool accumulator_offer(accumulator *self, example *best, const execution *found, uint32_t first,
                        uint32_t second)
 {
     bool ok = !improves(best, found) || show(self, best, found, first, second);
@@ -95,6 +97,7 @@ bool accumulator_add_finding(accumulator *self, const execution *found, finding_
         if (index == NO_INDEX)
             return false;
     }
+    assert(index < self->findings.count);
     finding_accumulator *finding = &self->findings.items[index];
     if (self->last_races.flag == NULL && finding->last_visit != self->visits &&
         identity.kind == FINDING_DATA_RACE &&
@@ -149,8 +152,8 @@ static bool add_races(accumulator *self, const execution *found, const cat_check
     self->last_races.findings.count = 0;
     for (uint32_t a = 0; a < shape.events; a++) {
         EACH_IN (shape, b, pairs + matrix_row(shape, a)) {
-            bool is_mirror = b < a && matrix_has(shape, pairs, b, a);
-            if (!is_mirror && !add_race(self, found, a < b ? a : b, a < b ? b : a))
+            bool is_repeat = b < a && matrix_has(shape, pairs, b, a);
+            if (!is_repeat && !add_race(self, found, a < b ? a : b, a < b ? b : a))
                 return false;
         }
     }
@@ -326,9 +329,9 @@ accumulator accumulator_add_up(const search *done)
         total.unfinished += each->unfinished;
         total.filtered += each->filtered;
         total.used_thin_air |= each->used_thin_air;
-        exhibit_merge(&total.blocked, &each->blocked);
-        exhibit_merge(&total.waiting, &each->waiting);
-        exhibit_merge(&total.lost, &each->lost);
+        example_merge(&total.blocked, &each->blocked);
+        example_merge(&total.waiting, &each->waiting);
+        example_merge(&total.lost, &each->lost);
     }
     return total;
 }

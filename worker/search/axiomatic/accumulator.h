@@ -1,4 +1,4 @@
-/* The visitor that counts what a search finds. Each searching thread has its own tally.
+/* The visitor that counts what a search finds. Each searching thread has its own accumulator.
  *
  * Of an execution worth showing it keeps only the key, so that the search does no work on messages
  * and witnesses, and they do not depend on which thread came first. */
@@ -12,7 +12,7 @@ typedef struct {
     execution_key key; /* its count is 0 if there is none yet */
     uint64_t stretch;
     uint32_t events[2]; /* NO_INDEX where there are fewer */
-} exhibit;
+} example;
 
 /* Findings fold into one where all of this is equal. They are listed in its order. */
 typedef struct {
@@ -24,17 +24,17 @@ typedef struct {
 
 typedef struct {
     finding_identity identity;
-    /* Of what is no race or flag, events[0] is the thread. In a kernel, events[1] is then a note of
-     * its path, or a thread that does not come to its barrier. A fault of the outcome has no
-     * thread, and its term. */
-    exhibit shown;
+    /* For a race or flag, `events` has the accesses. Otherwise events[0] is the thread, and in a
+     * kernel events[1] is a note of its path, or a thread that does not come to its barrier. A
+     * fault in the outcome has NO_INDEX and the term. */
+    example shown;
     uint64_t count;
     uint64_t last_visit;
 } finding_accumulator;
 
 typedef struct {
-    exhibit unordered; /* a plain and an atomic access */
-    exhibit fullest;
+    example unordered; /* a plain and an atomic access */
+    example fullest;
     uint32_t access_count; /* in `fullest` */
     bool has_kind[2];      /* whether some execution has a plain access, and an atomic one */
 } phase_accumulator;
@@ -63,7 +63,7 @@ typedef struct {
     LIST(finding_accumulator) findings;
     phase_accumulator *phases; /* for each mixed location */
     /* For each way of stopping, a thread that does; events[0] is the thread. */
-    exhibit blocked, waiting, lost;
+    example blocked, waiting, lost;
     bool used_thin_air;
     struct kernel_accumulator *kernel; /* NULL for a litmus test */
 
@@ -75,8 +75,8 @@ bool accumulator_plan_create(accumulator_plan *plan, const cat_model *model,
                              const search_space *space, memory_budget *budget, arena *mem);
 execution_visitor accumulator_visitor(accumulator_plan *plan);
 
-/* For the tally of a kernel. Each is false if memory is out. */
-bool accumulator_offer(accumulator *self, exhibit *best, const execution *found, uint32_t first,
+/* For kernel_accumulator.c. Each is false if memory is out. */
+bool accumulator_offer(accumulator *self, example *best, const execution *found, uint32_t first,
                        uint32_t second);
 bool accumulator_add_finding(accumulator *self, const execution *found, finding_identity identity,
                              uint32_t first, uint32_t second);
@@ -85,6 +85,6 @@ bool accumulator_add_finding(accumulator *self, const execution *found, finding_
 accumulator accumulator_add_up(const search *done);
 
 /* Makes `best` the earlier of the two. */
-void exhibit_merge(exhibit *best, const exhibit *other);
+void example_merge(example *best, const example *other);
 
 #endif

@@ -101,7 +101,7 @@ static void trace_path(tracer *self, uint32_t node, uint32_t from, uint32_t to)
         trace_pair(self, node, stops[i], stops[i + 1]);
 }
 
-/* Where it can, it takes a step that stays put, which makes for a shorter story. */
+/* Prefers a middle event that is one of the ends, which gives fewer steps. */
 static void trace_sequence(tracer *self, cat_node term, uint32_t from, uint32_t to)
 {
     uint32_t best = NO_INDEX;
@@ -117,7 +117,8 @@ static void trace_sequence(tracer *self, cat_node term, uint32_t from, uint32_t 
         trace_pair(self, term.b, best, to);
 }
 
-/* How much a term says of the way from one event to another. Many only pick out pairs. */
+/* How much a term explains the path between two events. Many terms only filter pairs, and explain
+ * nothing. */
 static int interest(const tracer *self, uint32_t node)
 {
     cat_node term = node_at(self, node);

@@ -6,7 +6,7 @@
 #include "common/result/result.h"
 #include "worker/cat/consistency.h"
 
-/* `verdicts` is a judge of `model` that has begun on a whole candidate of this shape. Fills the
+/* `verdicts` checks `model`, and has begun on a whole candidate of this shape. Fills the
  * cycle's axiom and steps, in `mem`; there are no steps for an axiom that asks for something to be
  * there. False if no axiom is broken, or memory is out. */
 bool cycle_explain(diff_cycle *cycle, const cat_model *model, consistency *verdicts,

@@ -6,6 +6,7 @@
 #include "worker/search/axiomatic/explain.h"
 #include "worker/search/axiomatic/outcomes.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -166,9 +167,12 @@ static bool find_only(check_diff *diff, size_t side, arena *report)
 {
     const check_result *mine = diff->sides[side].result;
     const check_result *theirs = diff->sides[!side].result;
+    assert(mine->term_count == theirs->term_count);
     LIST(diff_outcome) only = {0};
     size_t next = 0;
     for (size_t i = 0; i < mine->outcome_count; i++) {
+        assert(i == 0 || outcomes_compare(mine->outcomes[i - 1].values, mine->outcomes[i].values,
+                                          mine->term_count) < 0);
         int order = 1;
         while (next < theirs->outcome_count &&
                (order = outcomes_compare(theirs->outcomes[next].values, mine->outcomes[i].values,

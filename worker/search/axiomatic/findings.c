@@ -35,7 +35,7 @@ static finding_accumulator *merge_findings(explainer *out, const search *done, s
     for (size_t i = 0; i < all.count; i++) {
         if (*count > 0 && compare_findings(&all.items[*count - 1], &all.items[i]) == 0) {
             all.items[*count - 1].count += all.items[i].count;
-            exhibit_merge(&all.items[*count - 1].shown, &all.items[i].shown);
+            example_merge(&all.items[*count - 1].shown, &all.items[i].shown);
         } else {
             all.items[(*count)++] = all.items[i];
         }
@@ -51,6 +51,7 @@ static const cat_check *raised_flag(const explainer *out, const execution *found
     while (identity.kind == FINDING_DATA_RACE &&
            !(flag->is_race && consistency_objects(found->verdicts, flag)))
         flag++;
+    assert(flag < out->model->flags.items + out->model->flags.count);
     return flag;
 }
 
@@ -233,7 +234,7 @@ static result_finding report_no_execution(explainer *out, search *done, const ac
                                           const search_space *space)
 {
     finding_record record = {FINDING_NO_EXECUTION, NO_INDEX, .dead_end = DEAD_END_AXIOMS};
-    const exhibit *stop = total->waiting.key.count > 0 ? &total->waiting : &total->blocked;
+    const example *stop = total->waiting.key.count > 0 ? &total->waiting : &total->blocked;
     if (total->filtered > 0) {
         record.dead_end = DEAD_END_FILTER;
         record.stop.at = space->asked->filter_at;

@@ -1,4 +1,4 @@
-/* Writes up the findings that the tallies of a search hold. */
+/* Makes a record of each finding that the accumulators of a search hold, and has it worded. */
 #ifndef WORKER_SEARCH_AXIOMATIC_FINDINGS_H
 #define WORKER_SEARCH_AXIOMATIC_FINDINGS_H
 
@@ -6,7 +6,7 @@
 #include "worker/search/axiomatic/accumulator.h"
 #include "worker/search/axiomatic/enumerate/search.h"
 
-/* `total` has the counts and stops of all threads. The result's `complete` must be set. */
+/* `total` has the counts and stops of all threads. The result's limit must be set. */
 void findings_report(explainer *out, search *done, const accumulator *total, check_result *result);
 
 #endif

@@ -102,8 +102,8 @@ bool kernel_accumulator_ends_as(accumulator *self, const execution *found,
     return final_condition_satisfied(filter, self->terms);
 }
 
-/* A thread that will never come to the meeting at which `thread` is blocked, or NO_INDEX. One that
- * is held up by its own sub-group may yet come to a meeting of the work-group. */
+/* A thread that will never come to the rendezvous at which `thread` is blocked, or NO_INDEX. A
+ * thread that waits for its own sub-group may still come to a rendezvous of the work-group. */
 static uint32_t find_absent(const pre_execution *shape, uint32_t thread)
 {
     const thread_path *mine = shape->paths[thread];

@@ -1,5 +1,5 @@
-/* What a tally counts only for a kernel. Each function that gives a bool is false if memory is
- * out, unless it says otherwise. */
+/* What an accumulator counts only for a kernel. Each function that gives a bool is false if memory
+ * is out, unless it says otherwise. */
 #ifndef WORKER_SEARCH_AXIOMATIC_KERNEL_ACCUMULATOR_H
 #define WORKER_SEARCH_AXIOMATIC_KERNEL_ACCUMULATOR_H
 
@@ -13,10 +13,10 @@ typedef struct {
 
 typedef struct kernel_accumulator {
     index_map choices;  /* of choice_made, where paths end unexplored */
-    exhibit unexplored; /* for these three, events[0] is the thread that stops so */
-    exhibit out_of_fuel;
-    exhibit failed;
-    exhibit finished;
+    example unexplored; /* for these three, events[0] is the thread that stops so */
+    example out_of_fuel;
+    example failed;
+    example finished;
     const instruction *open_branch, *open_address;
     bool has_open_term;
     uint32_t *taint;
@@ -24,7 +24,7 @@ typedef struct kernel_accumulator {
 
 kernel_accumulator *kernel_accumulator_create(const search_space *space, arena *mem);
 
-/* Notes what the next search must explore. The filter has no say in that. */
+/* Notes what the next search must explore, even if the filter drops this execution. */
 bool kernel_accumulator_steer(accumulator *self, const execution *found);
 
 /* Whether an unfinished execution can go no further, and passes the filter as it stands. */
@@ -38,7 +38,8 @@ bool kernel_accumulator_is_premature(const execution *found);
 /* Adds the findings that the model does not define. */
 bool kernel_accumulator_count(accumulator *self, const execution *found);
 
-/* For an execution that the filter drops, which it might not with other inputs. */
+/* Notes what open inputs decided in an execution that the filter drops, since other inputs might
+ * let it through. */
 void kernel_accumulator_note_dropped(accumulator *self, const execution *found);
 
 finding_identity kernel_race_identity(const execution *found, uint32_t first, uint32_t second);

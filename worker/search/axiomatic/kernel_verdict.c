@@ -29,9 +29,9 @@ typedef struct {
     /* The one before is kept, since a round that a limit cuts may have found less. */
     search_round rounds[2];
     search_round *latest, *previous;
-} survey;
+} kernel_search;
 
-static void survey_destroy(survey *self)
+static void destroy_rounds(kernel_search *self)
 {
     for (size_t i = 0; i < 2; i++) {
         search_destroy(self->rounds[i].run);
@@ -40,7 +40,7 @@ static void survey_destroy(survey *self)
     arena_destroy(self->mem);
 }
 
-static bool run_round(survey *self, error_info *err)
+static bool run_round(kernel_search *self, error_info *err)
 {
     const kernel_task *task = self->task;
     search_round *round = self->previous;
@@ -67,10 +67,10 @@ static kernel_accumulator add_up(const search *done)
     kernel_accumulator total = {0};
     const accumulator *each = NULL;
     for (size_t i = 0; (each = search_visitor_state(done, i)); i++) {
-        exhibit_merge(&total.unexplored, &each->kernel->unexplored);
-        exhibit_merge(&total.out_of_fuel, &each->kernel->out_of_fuel);
-        exhibit_merge(&total.failed, &each->kernel->failed);
-        exhibit_merge(&total.finished, &each->kernel->finished);
+        example_merge(&total.unexplored, &each->kernel->unexplored);
+        example_merge(&total.out_of_fuel, &each->kernel->out_of_fuel);
+        example_merge(&total.failed, &each->kernel->failed);
+        example_merge(&total.finished, &each->kernel->finished);
         total.has_open_term |= each->kernel->has_open_term;
         kernel_keep_earlier(&total.open_branch, each->kernel->open_branch);
         kernel_keep_earlier(&total.open_address, each->kernel->open_address);
@@ -78,7 +78,7 @@ static kernel_accumulator add_up(const search *done)
     return total;
 }
 
-static bool chart_choices(survey *self)
+static bool chart_choices(kernel_search *self)
 {
     const accumulator *each = NULL;
     for (size_t i = 0; (each = search_visitor_state(self->latest->run, i)); i++) {
@@ -91,7 +91,7 @@ static bool chart_choices(survey *self)
     return true;
 }
 
-static bool refuse(survey *self, const exhibit *failed, error_info *err)
+static bool refuse(kernel_search *self, const example *failed, error_info *err)
 {
     const thread_path *path =
         search_replay(self->latest->run, failed->key)->shape->paths[failed->events[0]];
@@ -99,17 +99,18 @@ static bool refuse(survey *self, const exhibit *failed, error_info *err)
                      path->trail->obstacle);
 }
 
-/* True once `latest` has searched every execution. The caller destroys the survey either way. */
-static bool survey_run(survey *self, const kernel_task *task, const cat_model *model,
+/* True once `latest` has searched every execution. The caller destroys `self` either way. */
+static bool run_rounds(kernel_search *self, const kernel_task *task, const cat_model *model,
                        error_info *err)
 {
     memory_budget *budget = task->limits.budget;
-    *self = (survey){task,
-                     model,
-                     arena_create(budget),
-                     .rounds = {{.mem = arena_create(budget)}, {.mem = arena_create(budget)}},
-                     .latest = &self->rounds[0],
-                     .previous = &self->rounds[1]};
+    *self =
+        (kernel_search){task,
+                        model,
+                        arena_create(budget),
+                        .rounds = {{.mem = arena_create(budget)}, {.mem = arena_create(budget)}},
+                        .latest = &self->rounds[0],
+                        .previous = &self->rounds[1]};
     if (!self->mem || !self->rounds[0].mem || !self->rounds[1].mem)
         return error_no_memory(err);
     if (!kernel_chart_create(&self->chart, task->kernel, self->mem, err))
@@ -137,8 +138,8 @@ static size_t count_findings(const search *done)
     return most;
 }
 
-/* After a limit. Its `run` is NULL if no search started. */
-static const search_round *most_telling(const survey *self)
+/* After a limit, the round that found more. Its `run` is NULL if no search started. */
+static const search_round *best_round(const kernel_search *self)
 {
     const search_round *latest = self->latest;
     const search_round *previous = self->previous;
@@ -224,17 +225,17 @@ static void exhibit_outcome(explainer *out, const kernel_task *task, const searc
 
 bool enumerate_kernel(const kernel_task *task, check_result *result)
 {
-    survey whole;
+    kernel_search whole;
     error_info cut;
     explainer out = {&whole.chart.code, task->model, task->report, false};
-    bool is_whole = survey_run(&whole, task, task->model, &cut);
+    bool is_whole = run_rounds(&whole, task, task->model, &cut);
     if (is_whole || result_limit_of(cut.code) || cut.code == ERROR_LIMIT) {
         if (is_whole)
             result_set_limit(result, LIMIT_NONE, NULL);
         else
             report_limit(&out, task, &cut, result);
         outcomes_report_final_condition(&out, &task->kernel->asked, result);
-        const search_round *round = is_whole ? whole.latest : most_telling(&whole);
+        const search_round *round = is_whole ? whole.latest : best_round(&whole);
         if (round && round->run) {
             write_up(&out, round, result);
             if (task->coverage)
@@ -245,22 +246,22 @@ bool enumerate_kernel(const kernel_task *task, check_result *result)
     } else {
         result_set_error(result, &cut);
     }
-    survey_destroy(&whole);
+    destroy_rounds(&whole);
     return !out.failed;
 }
 
 static bool blame_axioms(const kernel_task *task, const cat_model *model, const cat_model *other,
                          check_diff *diff, uint32_t side)
 {
-    survey whole;
+    kernel_search whole;
     error_info cut;
     bool ok = true;
-    if (survey_run(&whole, task, model, &cut)) {
+    if (run_rounds(&whole, task, model, &cut)) {
         verdict_task again = {
             NULL, &whole.latest->space.base, task->options, task->limits, whole.mem, task->report};
         ok = diff_blame_axioms(&again, model, other, diff, side);
     }
-    survey_destroy(&whole);
+    destroy_rounds(&whole);
     return ok;
 }
 

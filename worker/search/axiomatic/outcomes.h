@@ -9,7 +9,7 @@
 void outcomes_report_final_condition(explainer *out, const final_condition *asked,
                                      check_result *result);
 
-/* Fills the outcomes from a search with tallies, and settles the condition as far as they do.
+/* Fills the outcomes from the accumulators, and settles the condition as far as they do.
  * `has_all` says that no time or memory limit cut the search. */
 void outcomes_report(explainer *out, const search *done, bool has_all, check_result *result);
 

@@ -4,6 +4,8 @@
 #include "worker/search/axiomatic/explain.h"
 #include "worker/search/axiomatic/paths/kernel_space.h"
 
+#include <assert.h>
+
 typedef struct {
     explainer *out;
     const execution *found;
@@ -51,7 +53,7 @@ static void sort_accesses(const timeline *line, uint32_t *accesses, uint32_t cou
     }
 }
 
-static bool mark_barrier(const timeline *line, uint32_t a, uint32_t b, word *taint)
+static bool mark_barrier(const timeline *line, uint32_t a, uint32_t b, word *chosen)
 {
     const candidate *graph = line->graph;
     const event *events = graph->events;
@@ -60,8 +62,8 @@ static bool mark_barrier(const timeline *line, uint32_t a, uint32_t b, word *tai
             continue;
         for (uint32_t j = graph->thread_starts[events[b].thread]; j < b; j++) {
             if (candidate_barriers_meet(graph, &events[i], &events[j]) && precedes(line, a, j)) {
-                set_add(taint, i);
-                set_add(taint, j);
+                set_add(chosen, i);
+                set_add(chosen, j);
                 return true;
             }
         }
@@ -72,11 +74,11 @@ static bool mark_barrier(const timeline *line, uint32_t a, uint32_t b, word *tai
 /* A barrier is named before atomics that happen to synchronise as well. Otherwise happens-before
  * leaves a's thread at the last event there that precedes b, and enters b's thread at the first
  * that a precedes. */
-static void mark_link(const timeline *line, uint32_t a, uint32_t b, word *taint)
+static void mark_link(const timeline *line, uint32_t a, uint32_t b, word *chosen)
 {
     const candidate *graph = line->graph;
     if (graph->events[a].thread == graph->events[b].thread || !precedes(line, a, b) ||
-        mark_barrier(line, a, b, taint))
+        mark_barrier(line, a, b, chosen))
         return;
     uint32_t leaves = graph->thread_starts[graph->events[a].thread + 1] - 1;
     while (!precedes(line, leaves, b))
@@ -84,22 +86,22 @@ static void mark_link(const timeline *line, uint32_t a, uint32_t b, word *taint)
     uint32_t enters = graph->thread_starts[graph->events[b].thread];
     while (!precedes(line, a, enters))
         enters++;
-    set_add(taint, leaves);
-    set_add(taint, enters);
+    set_add(chosen, leaves);
+    set_add(chosen, enters);
 }
 
 static void explain_separators(const timeline *line, const uint32_t *before, const uint32_t *start,
                                const uint32_t *end, result_phase *phase)
 {
     matrix_shape shape = line->graph->shape;
-    word *taint = explain_array(line->out, shape.words, sizeof *taint);
-    if (!taint)
+    word *chosen = explain_array(line->out, shape.words, sizeof *chosen);
+    if (!chosen)
         return;
     for (const uint32_t *a = before; a < start; a++)
         for (const uint32_t *b = start; b < end; b++)
-            mark_link(line, *a, *b, taint);
+            mark_link(line, *a, *b, chosen);
     LIST(result_event) separators = {0};
-    EACH_IN (shape, e, taint)
+    EACH_IN (shape, e, chosen)
         line->out->failed |= !LIST_ADD(line->out->mem, separators,
                                        axiomatic_explain_event(line->out, line->found, e));
     phase->separators = separators.items;
@@ -119,6 +121,7 @@ static void explain_phases(explainer *out, const execution *found, uint32_t loca
     uint32_t *next = accesses;
     EACH_IN (line.graph->shape, e, found->shape->accesses + matrix_row(line.graph->shape, location))
         *next++ = e;
+    assert(next == accesses + count);
     sort_accesses(&line, accesses, count);
     phasing->phases = phases;
     for (uint32_t before = 0, start = 0, end = 0; start < count; before = start, start = end) {
@@ -137,14 +140,14 @@ static phase_accumulator merge_accumulators(const search *done, size_t index)
     const accumulator *each = NULL;
     for (size_t i = 0; (each = search_visitor_state(done, i)); i++) {
         const phase_accumulator *other = &each->phases[index];
-        exhibit_merge(&merged.unordered, &other->unordered);
+        example_merge(&merged.unordered, &other->unordered);
         merged.has_kind[0] |= other->has_kind[0];
         merged.has_kind[1] |= other->has_kind[1];
         if (other->access_count > merged.access_count && other->fullest.key.count > 0) {
             merged.access_count = other->access_count;
             merged.fullest = other->fullest;
         } else if (other->access_count == merged.access_count) {
-            exhibit_merge(&merged.fullest, &other->fullest);
+            example_merge(&merged.fullest, &other->fullest);
         }
     }
     return merged;
@@ -158,13 +161,14 @@ static uint32_t entry_of(const accumulator_plan *plan, size_t index)
     return kernel ? kernel->locations.items[location].start.object : location;
 }
 
-/* A path may go on where no execution does, so its accesses may never be made. */
+/* Whether executions make both kinds of access. A path can have accesses that no execution makes.
+ */
 static bool is_really_mixed(const phase_accumulator *seen)
 {
     return seen->unordered.key.count > 0 || (seen->has_kind[0] && seen->has_kind[1]);
 }
 
-static bool tells_more(const phase_accumulator *a, const phase_accumulator *b)
+static bool is_better_example(const phase_accumulator *a, const phase_accumulator *b)
 {
     if (!is_really_mixed(a) || b->unordered.key.count > 0)
         return false;
@@ -199,7 +203,7 @@ void phases_report(explainer *out, search *done, check_result *result)
         phase_accumulator best = merge_accumulators(done, i);
         for (i++; i < count && entry_of(plan, i) == entry; i++) {
             phase_accumulator other = merge_accumulators(done, i);
-            if (tells_more(&other, &best)) {
+            if (is_better_example(&other, &best)) {
                 best = other;
                 shown = i;
             }

@@ -109,8 +109,8 @@ bool sample_find(explainer *out, const sample_request *request, sample *found)
     return self.is_found && !out->failed;
 }
 
-const char *sample_describe_outcome(explainer *out, const result_term *terms, const int64_t *values,
-                                    size_t count)
+const char *sample_explain_outcome(explainer *out, const result_term *terms, const int64_t *values,
+                                   size_t count)
 {
     const char *text = count ? "" : "with nothing to observe";
     for (size_t i = 0; i < count; i++)

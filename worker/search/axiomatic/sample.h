@@ -22,11 +22,11 @@ typedef struct {
     const char *broken_axioms; /* "Coherence and SC", or NULL */
 } sample;
 
-/* Under the describer's model, and in its arena. False if time or memory ran out first. */
+/* Under the explainer's model, and in its arena. False if time or memory ran out first. */
 bool sample_find(explainer *out, const sample_request *request, sample *found);
 
 /* "1:r0 = 1, x = 2". */
-const char *sample_describe_outcome(explainer *out, const result_term *terms, const int64_t *values,
-                                    size_t count);
+const char *sample_explain_outcome(explainer *out, const result_term *terms, const int64_t *values,
+                                   size_t count);
 
 #endif

@@ -5,11 +5,13 @@
 #include "worker/search/axiomatic/outcomes.h"
 #include "worker/search/axiomatic/phases.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 void verdict_report_limit(explainer *out, const check_options *options, const error_info *cause,
                           check_result *result)
 {
+    assert(result_limit_of(cause->code));
     result_set_limit(result, result_limit_of(cause->code), NULL);
     if (cause->code == ERROR_STEPS) {
         result->limit_detail = "it did not end within the steps that a guess is given";
@@ -78,7 +80,7 @@ void verdict_report_assumptions(explainer *out, const search_space *space, const
     result->assume_count = out->assumes.count;
 }
 
-static result_event replay_stop(explainer *out, search *done, const exhibit *stop)
+static result_event replay_stop(explainer *out, search *done, const example *stop)
 {
     return axiomatic_explain_stop(out, search_replay(done, stop->key), stop->events[0]);
 }
@@ -96,7 +98,8 @@ static void report_warnings(explainer *out, const litmus_test *test, search *don
                             const accumulator *total, check_result *result)
 {
     verdict_report_warnings(out, test, result);
-    /* A thread that waits in a loop keeps others at their barriers, which is no news. */
+    /* No warning is given if some thread waits in a loop, since that alone keeps others at their
+     * barriers. */
     if (total->blocked.key.count > 0 && total->waiting.key.count == 0 &&
         total->lost.key.count == 0) {
         result_event barrier = replay_stop(out, done, &total->blocked);
@@ -138,7 +141,7 @@ static bool write_up(const verdict_task *task, const cat_model *model, search *d
     return !out.failed;
 }
 
-bool verdict_reach(const verdict_task *task, const cat_model *model, check_result *result)
+bool verdict_search(const verdict_task *task, const cat_model *model, check_result *result)
 {
     accumulator_plan plan;
     execution_visitor visitor = accumulator_visitor(&plan);

@@ -12,12 +12,12 @@ typedef struct {
     const check_options *options;
     search_limits limits;
     arena *work;   /* within the budget */
-    arena *report; /* outside it, so that what was found can still be told once it is spent */
+    arena *report; /* outside it, so that a search that exhausts it can still be reported */
 } verdict_task;
 
 /* These fill all but the result's file, name and model, and are false only if the machine's memory
  * is out. The result lives in `task->report`, and borrows from the model. */
-bool verdict_reach(const verdict_task *task, const cat_model *model, check_result *result);
+bool verdict_search(const verdict_task *task, const cat_model *model, check_result *result);
 
 /* For when `cause` kept the search from starting: `incomplete` for time or memory, else `error`.
  * `task->test` may be NULL. */

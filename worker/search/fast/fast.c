@@ -1,9 +1,9 @@
 /* The fast search from the top: which rounds to run, and what to say when they do not finish.
  *
- * Most kernels are settled by one run in vector batches, or end within a first short round. Next,
- * merging equal states may show that the kernel is clean. If not, it is tried under random
- * schedules, since a depth-first search varies only the end of a large launch; and then searched in
- * full, unless that is hopeless or it has already failed. */
+ * Most kernels are settled by one lock-step run, or end within a first short round of the stateless
+ * search. Next, the stateful search may show that the kernel is clean. If not, it is tried under
+ * random schedules, since a depth-first search varies only the end of a large launch; and then
+ * searched in full, unless that is hopeless or it has already failed. */
 #include "worker/search/fast/fast.h"
 
 #include "common/base/deadline.h"
@@ -14,6 +14,7 @@
 #include "worker/search/stateful/stateful.h"
 #include "worker/search/stateless/round.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -46,7 +47,8 @@ static void survey_code(explore_setting *setting)
     }
 }
 
-/* Such a term stays open unless some group writes it, which no group can tell alone. */
+/* A term in an open buffer depends on the input unless some group writes it, so the groups must
+ * then be searched together. */
 static bool asks_about_open_buffer(const launch *kernel)
 {
     for (size_t i = 0; kernel->watches_terms && i < kernel->asked.term_count; i++) {
@@ -62,6 +64,7 @@ static object_facts *prepare(explore_setting *setting, arena *mem)
 {
     const program *code = setting->code;
     const launch *kernel = setting->kernel;
+    assert(setting->model->flags.count == 1 && setting->model->flags.items[0].is_race);
     object_facts *facts = ARENA_NEW(mem, object_facts, 2 * code->objects.count);
     setting->plan = machine_plan_create(code, kernel, mem);
     if (!facts || !setting->plan)
@@ -83,9 +86,9 @@ static object_facts *prepare(explore_setting *setting, arena *mem)
     return facts;
 }
 
-static bool is_exhausted(const run_accumulator *book, const explore_setting *setting)
+static bool is_exhausted(const run_accumulator *gathered, const explore_setting *setting)
 {
-    return book->groups_exhausted == setting->group_count;
+    return gathered->groups_exhausted == setting->group_count;
 }
 
 /* Whether the search of a launch with these sizes ends within a fixed amount of work. */
@@ -102,14 +105,14 @@ static bool finishes(const explore_setting *whole, launch_sizes sizes)
                                .budget = whole->budget};
     arena *mem = arena_create(whole->budget);
     object_facts *facts = mem ? prepare(&setting, mem) : NULL;
-    run_accumulator book;
-    run_accumulator_create(&book, (explainer){0}, NULL);
+    run_accumulator gathered;
+    run_accumulator_create(&gathered, (explainer){0}, NULL);
     error_info ignored;
     bool ends = facts &&
-                round_run(&setting, facts, &book, (round_rules){.fuel = FUEL_FOR_SMALLER_LAUNCH},
-                          &ignored) &&
-                is_exhausted(&book, &setting) && book.gap == GAP_NONE;
-    run_accumulator_destroy(&book);
+                round_run(&setting, facts, &gathered,
+                          (round_rules){.fuel = FUEL_FOR_SMALLER_LAUNCH}, &ignored) &&
+                is_exhausted(&gathered, &setting) && gathered.gap == GAP_NONE;
+    run_accumulator_destroy(&gathered);
     arena_destroy(mem);
     return ends;
 }
@@ -141,7 +144,7 @@ static const char *suggest_smaller_launch(explainer *out, const explore_setting 
                    best.global[0], rest, best.local[0], rest);
 }
 
-static void explain_gap(explainer *out, const run_accumulator *book, check_result *result)
+static void explain_gap(explainer *out, const run_accumulator *gathered, check_result *result)
 {
     static const struct {
         limit_kind limit;
@@ -167,17 +170,18 @@ static void explain_gap(explainer *out, const run_accumulator *book, check_resul
                                 "to try that; add the memory barrier, or use a smaller launch"},
         [GAP_CONTENTION] = {LIMIT_SIZE, "too many atomics contend, as the one on line %u does"},
     };
-    const char *text = reasons[book->gap].text;
+    const char *text = reasons[gathered->gap].text;
     const char *mark = strstr(text, "%u");
-    result_set_limit(result, reasons[book->gap].limit,
+    assert(mark && reasons[gathered->gap].limit);
+    result_set_limit(result, reasons[gathered->gap].limit,
                      EXPLAIN(out, "%.*s%u%s", (int)(mark - text), text,
-                             book->gap_at ? book->gap_at->line : 0, mark + 2));
+                             gathered->gap_at ? gathered->gap_at->line : 0, mark + 2));
 }
 
 typedef struct {
     explore_setting setting;
     object_facts *facts;
-    run_accumulator book;
+    run_accumulator gathered;
     error_info cut;
     bool is_cut;
     result_shortcut shortcut;
@@ -187,9 +191,9 @@ typedef struct {
 
 static bool run_round(exploration *self, round_rules rules)
 {
-    self->is_cut = !round_run(&self->setting, self->facts, &self->book, rules, &self->cut);
-    *(rules.is_sampling ? &self->sampled : &self->searched) = self->book.runs;
-    return !self->is_cut && !is_exhausted(&self->book, &self->setting);
+    self->is_cut = !round_run(&self->setting, self->facts, &self->gathered, rules, &self->cut);
+    *(rules.is_sampling ? &self->sampled : &self->searched) = self->gathered.runs;
+    return !self->is_cut && !is_exhausted(&self->gathered, &self->setting);
 }
 
 /* Returns whether there is more to do. */
@@ -199,27 +203,27 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
     uint32_t suspect = 0;
     if (setting->kernel->exhibited) /* which the shortcuts cannot show */
         return run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND}) &&
-               !self->book.has_failure;
+               !self->gathered.has_failure;
     if (!options->without_lockstep &&
-        single_run_settle(setting, self->facts, &self->book, spare_cores, &suspect)) {
+        single_run_settle(setting, self->facts, &self->gathered, spare_cores, &suspect)) {
         self->shortcut = SHORTCUT_LOCKSTEP;
         return false;
     }
     bool is_open =
         run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND, spare_cores, suspect});
-    bool merges =
+    bool caches =
         options->caches_states == WHEN_AUTO ? is_open : options->caches_states == WHEN_ALWAYS;
-    if (merges && !self->is_cut && stateful_settle(setting, &self->book)) {
+    if (caches && !self->is_cut && stateful_settle(setting, &self->gathered)) {
         self->shortcut = SHORTCUT_CACHED_STATES;
         return false;
     }
     return is_open;
 }
 
-/* A guess that has failed will be held against others, so it gets little more fuel. */
+/* A guess that has failed is only compared with other guesses, so it gets little more fuel. */
 static uint64_t fuel_for(const exploration *self, uint64_t usual)
 {
-    bool is_spent = self->setting.steps && self->book.has_failure;
+    bool is_spent = self->setting.steps && self->gathered.has_failure;
     return is_spent ? usual / FAILED_GUESS_DIVISOR : usual;
 }
 
@@ -227,25 +231,26 @@ static void search_kernel(exploration *self, const check_options *options, atomi
 {
     explore_setting *setting = &self->setting;
     if (!try_quick_ways(self, options, spare_cores) ||
-        (setting->kernel->overruns && self->book.has_failure))
+        (setting->kernel->overruns && self->gathered.has_failure))
         return;
-    bool is_hopeless = self->book.log_size > HOPELESS_LOG_SIZE || self->book.gap == GAP_ENDLESS;
-    bool is_long = self->book.log_size > LONG_LOG_SIZE;
+    bool is_hopeless =
+        self->gathered.log_size > HOPELESS_LOG_SIZE || self->gathered.gap == GAP_ENDLESS;
+    bool is_long = self->gathered.log_size > LONG_LOG_SIZE;
     if (!run_round(self, (round_rules){true, fuel_for(self, FUEL_FOR_SAMPLES), spare_cores}))
         return;
     uint64_t fuel = UINT64_MAX;
     bool can_settle = setting->item_count <= TINY_LAUNCH && setting->asked->text && !is_hopeless;
-    if (self->book.has_failure || is_hopeless)
+    if (self->gathered.has_failure || is_hopeless)
         fuel = can_settle ? FUEL_TO_SETTLE_CONDITION : fuel_for(self, FUEL_AFTER_FAILURE);
     /* A long search may use up the time, so a launch that would finish is sought before it. */
     if (is_long && fuel == UINT64_MAX && !setting->steps)
-        self->smaller_launch = suggest_smaller_launch(&self->book.out, setting);
+        self->smaller_launch = suggest_smaller_launch(&self->gathered.out, setting);
     run_round(self, (round_rules){false, fuel, spare_cores});
 }
 
 static void explain_effort(exploration *self, check_result *result)
 {
-    explainer *out = &self->book.out;
+    explainer *out = &self->gathered.out;
     const char *advice = self->smaller_launch;
     if (!advice && !self->setting.steps)
         advice = suggest_smaller_launch(out, &self->setting);
@@ -259,22 +264,23 @@ static void explain_effort(exploration *self, check_result *result)
 
 static void explain_limit(exploration *self, const check_options *options, check_result *result)
 {
-    explainer *out = &self->book.out;
-    bool has_too_many = self->sampled > 0 && !is_exhausted(&self->book, &self->setting);
+    explainer *out = &self->gathered.out;
+    bool has_too_many = self->sampled > 0 && !is_exhausted(&self->gathered, &self->setting);
     if (self->is_cut) {
         verdict_report_limit(out, options, &self->cut, result);
-    } else if (self->book.gap != GAP_NONE) {
-        explain_gap(out, &self->book, result);
-    } else if (is_exhausted(&self->book, &self->setting)) {
+    } else if (self->gathered.gap != GAP_NONE) {
+        explain_gap(out, &self->gathered, result);
+    } else if (is_exhausted(&self->gathered, &self->setting)) {
         result_set_limit(result, LIMIT_NONE, NULL);
-    } else if (self->book.has_failure) {
+    } else if (self->gathered.has_failure) {
         result_set_limit(result, LIMIT_RACE,
                          "the kernel has already failed, so the search stopped early, and there "
                          "may be further findings");
     } else {
         result_set_limit(result, LIMIT_SIZE, "the launch has too many executions to finish");
     }
-    if (has_too_many && result->limit && !self->book.has_failure && self->book.gap != GAP_ENDLESS)
+    if (has_too_many && result->limit && !self->gathered.has_failure &&
+        self->gathered.gap != GAP_ENDLESS)
         explain_effort(self, result);
 }
 
@@ -286,11 +292,12 @@ static bool conclude(exploration *self, const check_options *options, check_resu
         result_set_error(result, &self->cut);
     } else {
         explain_limit(self, options, result);
-        bool has_all = result_is_complete(result) || (!self->is_cut && self->book.gap == GAP_BOUND);
-        summary_write(&self->book, &self->setting, has_all, result);
+        bool has_all =
+            result_is_complete(result) || (!self->is_cut && self->gathered.gap == GAP_BOUND);
+        summary_write(&self->gathered, &self->setting, has_all, result);
     }
-    bool ok = !self->book.out.failed;
-    run_accumulator_destroy(&self->book);
+    bool ok = !self->gathered.out.failed;
+    run_accumulator_destroy(&self->gathered);
     return ok;
 }
 
@@ -304,7 +311,7 @@ bool explore_kernel(const kernel_task *task, check_result *result)
     exploration self = {.setting = {&kernel->code, kernel, .asked = &kernel->asked,
                                     .model = task->model, .deadline = task->limits.deadline,
                                     .steps = task->limits.steps, .budget = task->limits.budget}};
-    run_accumulator_create(&self.book,
+    run_accumulator_create(&self.gathered,
                            (explainer){.code = &placed, .model = task->model, .mem = task->report},
                            task->coverage);
     self.facts = prepare(&self.setting, task->work);
@@ -313,7 +320,7 @@ bool explore_kernel(const kernel_task *task, check_result *result)
         search_kernel(&self, task->options, task->limits.spare_cores);
     result->shortcut = self.shortcut;
     result->assumes = fairness;
-    result->assume_count = self.book.saw_wait;
+    result->assume_count = self.gathered.saw_wait;
     return conclude(&self, task->options, result);
 }
 
@@ -325,7 +332,7 @@ bool explore_litmus(const verdict_task *task, const cat_model *model, bool is_c1
                                     .is_c11 = is_c11, .bound = task->options->bound,
                                     .deadline = task->limits.deadline,
                                     .budget = task->limits.budget}};
-    run_accumulator_create(&self.book,
+    run_accumulator_create(&self.gathered,
                            (explainer){.code = code, .model = model, .mem = task->report}, NULL);
     self.facts = prepare(&self.setting, task->work);
     self.is_cut = !self.facts && !error_no_memory(&self.cut);
@@ -333,7 +340,7 @@ bool explore_litmus(const verdict_task *task, const cat_model *model, bool is_c1
         run_round(&self, (round_rules){.fuel = UINT64_MAX});
     result->assumes = model->assumptions.items;
     result->assume_count = model->assumptions.count;
-    verdict_report_warnings(&self.book.out, task->test, result);
+    verdict_report_warnings(&self.gathered.out, task->test, result);
     bool ok = conclude(&self, task->options, result);
     result_settle(result, MODE_CHECK);
     return ok;

@@ -4,7 +4,7 @@
 
 #include "worker/search/axiomatic/verdict.h"
 
-/* Like verdict_reach. `model` must be opencl-phased, or with `is_c11`, rc11, and then the test has
+/* Like verdict_search. `model` must be opencl-phased, or with `is_c11`, rc11, and then the test has
  * no barriers. */
 bool explore_litmus(const verdict_task *task, const cat_model *model, bool is_c11,
                     check_result *result);

@@ -19,21 +19,21 @@ static int by_position(const void *left, const void *right)
     return (int)a->steers - (int)b->steers;
 }
 
-static void write_findings(run_accumulator *book, const explore_setting *setting,
+static void write_findings(run_accumulator *gathered, const explore_setting *setting,
                            check_result *result)
 {
     result_finding *findings =
-        explain_array(&book->out, book->findings.count + 1, sizeof *findings);
+        explain_array(&gathered->out, gathered->findings.count + 1, sizeof *findings);
     if (!findings)
         return;
-    if (book->findings.count > 1)
-        qsort(book->findings.items, book->findings.count, sizeof *book->findings.items,
+    if (gathered->findings.count > 1)
+        qsort(gathered->findings.items, gathered->findings.count, sizeof *gathered->findings.items,
               by_position);
     result->findings = findings;
     result->finding_count = 0;
-    for (size_t i = 0; i < book->findings.count; i++)
-        if (book->findings.items[i].finding.count > 0)
-            findings[result->finding_count++] = book->findings.items[i].finding;
+    for (size_t i = 0; i < gathered->findings.count; i++)
+        if (gathered->findings.items[i].finding.count > 0)
+            findings[result->finding_count++] = gathered->findings.items[i].finding;
     unsigned kinds = result_finding_kinds(result);
     if (!result_is_complete(result) || result->outcome_count > 0 || kinds & FINDINGS_STUCK)
         return;
@@ -41,49 +41,50 @@ static void write_findings(run_accumulator *book, const explore_setting *setting
     record.dead_end = setting->asked->filter               ? DEAD_END_FILTER
                       : kinds >> FINDING_OUT_OF_BOUNDS & 1 ? DEAD_END_BOUNDS
                                                            : DEAD_END_UNKNOWN;
-    findings[result->finding_count++] = finding_word(&book->out, setting->kernel, &record);
+    findings[result->finding_count++] = finding_word(&gathered->out, setting->kernel, &record);
 }
 
-static void write_phases(run_accumulator *book, const explore_setting *setting,
+static void write_phases(run_accumulator *gathered, const explore_setting *setting,
                          check_result *result)
 {
     const program *code = setting->code;
     LIST(result_phasing) phasings = {0};
-    size_t subjects = setting->kernel ? code->objects.count : code->location_count;
-    for (uint32_t i = 0; book->phases && i < subjects; i++) {
-        result_phasing phasing = book->phases[i].phasing;
-        if (!book->phases[i].is_mixed)
+    size_t phased_count = setting->kernel ? code->objects.count : code->location_count;
+    for (uint32_t i = 0; gathered->phases && i < phased_count; i++) {
+        result_phasing phasing = gathered->phases[i].phasing;
+        if (!gathered->phases[i].is_mixed)
             continue;
-        phasing.location = setting->kernel ? explain_text(&book->out, code->objects.items[i].name)
-                                           : explain_location(&book->out, i);
+        phasing.location = setting->kernel
+                               ? explain_text(&gathered->out, code->objects.items[i].name)
+                               : explain_location(&gathered->out, i);
         if (phasing.phased != ANSWER_NO && result_is_complete(result))
             phasing.phased = ANSWER_YES;
-        book->out.failed |= !LIST_ADD(book->out.mem, phasings, phasing);
+        gathered->out.failed |= !LIST_ADD(gathered->out.mem, phasings, phasing);
     }
     result->phasings = phasings.items;
     result->phasing_count = phasings.count;
 }
 
-static void write_outcomes(run_accumulator *book, const explore_setting *setting, bool has_all,
+static void write_outcomes(run_accumulator *gathered, const explore_setting *setting, bool has_all,
                            check_result *result)
 {
-    size_t count = book->known.counts.count;
-    result_outcome *outcomes = explain_array(&book->out, count, sizeof *outcomes);
+    size_t count = gathered->known.counts.count;
+    result_outcome *outcomes = explain_array(&gathered->out, count, sizeof *outcomes);
     if (!outcomes)
         return;
     for (size_t i = 0; i < count; i++)
-        outcomes[i] = (result_outcome){book->known.values.keys.items[i].bytes,
-                                       book->known.counts.items[i], false};
-    outcomes_report_final_condition(&book->out, setting->asked, result);
-    outcomes_settle(&book->out, setting->asked, outcomes, count, has_all, result);
+        outcomes[i] = (result_outcome){gathered->known.values.keys.items[i].bytes,
+                                       gathered->known.counts.items[i], false};
+    outcomes_report_final_condition(&gathered->out, setting->asked, result);
+    outcomes_settle(&gathered->out, setting->asked, outcomes, count, has_all, result);
     result->executions = result->condition.positive + result->condition.negative;
-    result->unfinished = book->stuck_runs;
+    result->unfinished = gathered->stuck_runs;
 }
 
-void summary_write(run_accumulator *book, const explore_setting *setting, bool has_all,
+void summary_write(run_accumulator *gathered, const explore_setting *setting, bool has_all,
                    check_result *result)
 {
-    write_outcomes(book, setting, has_all, result);
-    write_findings(book, setting, result);
-    write_phases(book, setting, result);
+    write_outcomes(gathered, setting, has_all, result);
+    write_findings(gathered, setting, result);
+    write_phases(gathered, setting, result);
 }

@@ -1,5 +1,6 @@
 #include "worker/search/stateless/accumulator.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* What a finding takes in the report and as a JSON tree, which the budget must cover too. */
@@ -44,7 +45,7 @@ bool run_accumulator_start_round(run_accumulator *self, const explore_setting *s
            product_start(&self->product, setting);
 }
 
-/* A group that waits for ever may only be waiting for one that has not been heard. */
+/* A group that seems to wait for ever may be waiting for a group that this round has not run. */
 static void withdraw_deadlocks(run_accumulator *self)
 {
     for (size_t i = 0; i < self->findings.count; i++) {
@@ -58,6 +59,7 @@ static void withdraw_deadlocks(run_accumulator *self)
 
 bool run_accumulator_end_round(run_accumulator *self, const explore_setting *setting)
 {
+    assert(self->groups_exhausted <= self->groups_heard);
     if (!setting->together && self->groups_heard < setting->group_count) {
         withdraw_deadlocks(self);
         return true;
@@ -132,16 +134,16 @@ void run_accumulator_add_run(run_accumulator *self, run_state *run)
                          self->coverage->buffers && run->now.status == RUN_FINISHED;
     if (!self->out.mem || (run->now.sightings.count == 0 && !run->now.phases && !gives_buffers))
         return;
-    size_t subjects =
+    size_t phased_count =
         setting->kernel ? setting->code->objects.count : setting->code->location_count;
     pthread_mutex_lock(&self->lock);
     uint64_t rank = (uint64_t)self->round << 32 | run->unit.first_group;
     for (size_t i = 0; i < run->now.sightings.count; i++)
         add_finding(self, run, &run->now.sightings.items[i], rank);
     if (run->now.phases && !self->phases)
-        self->phases = ARENA_NEW(self->mem, accumulated_phases, subjects);
+        self->phases = ARENA_NEW(self->mem, accumulated_phases, phased_count);
     if (run->now.phases && run_allocated(run, self->phases != NULL))
-        for (size_t i = 0; i < subjects; i++)
+        for (size_t i = 0; i < phased_count; i++)
             add_phases(self, run, &run->now.phases[i], &self->phases[i], rank);
     if (gives_buffers && !self->has_buffers)
         copy_buffers(self, run);

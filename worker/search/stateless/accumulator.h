@@ -1,5 +1,5 @@
-/* What all threads of the fast search have found. Of several showings of one finding it keeps the
- * first of the lowest group, so that a result does not depend on the number of threads. */
+/* What all threads of the fast search have found. Of the executions that show one finding it keeps
+ * the first of the lowest group, so that a result does not depend on the number of threads. */
 #ifndef WORKER_SEARCH_STATELESS_ACCUMULATOR_H
 #define WORKER_SEARCH_STATELESS_ACCUMULATOR_H
 
@@ -12,7 +12,7 @@
 typedef struct {
     sighting_identity identity;
     result_finding finding;
-    uint64_t rank;     /* of the showing that it holds */
+    uint64_t rank;     /* the round and group of the execution that it shows */
     uint64_t in_round; /* executions that have it */
     uint32_t counted_round;
 } accumulated_finding;
@@ -33,10 +33,10 @@ typedef struct {
 
     index_map finding_numbers;
     LIST(accumulated_finding) findings;
-    accumulated_phases *phases; /* for each subject, or NULL for none */
+    accumulated_phases *phases; /* for each variable or litmus location; NULL if there are none */
     bool has_failure;           /* a finding that is not allowed */
     bool has_buffers, saw_wait;
-    outcome_set known; /* from all rounds in which every group had its say */
+    outcome_set known; /* from the rounds in which every group was searched */
 
     /* Of the current round. */
     inter_group_shadow *shared;

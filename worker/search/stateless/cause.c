@@ -1,20 +1,25 @@
-/* Retells a race as two threads, for race_cause.c to explain: the first access and what follows it,
- * and the second with what precedes it. Beyond a barrier, a group's other items count as well. */
+/* Lists the events around a race as two threads, for race_cause.c to explain: the first access and
+ * what follows it, and the second with what precedes it. Beyond a barrier, a group's other items
+ * count as well. */
 #include "worker/search/stateless/explain.h"
 #include "worker/search/stateless/graph.h"
+
+#include <assert.h>
 
 enum { MOST_EVENTS_PER_SIDE = 64, ROOM = 2 * MOST_EVENTS_PER_SIDE + 5 };
 
 typedef struct {
-    event events[ROOM]; /* event 0 stands for every write that is not told of */
-    const graph_event *told[ROOM];
+    event events[ROOM]; /* event 0 stands for every write that is left out */
+    const graph_event *in_graph[ROOM];
     uint32_t sources[ROOM];
     uint32_t count;
-} story;
+} excerpt;
 
-static uint32_t tell(story *made, uint32_t thread, const trace *what, const graph_event *listed)
+static uint32_t add_event(excerpt *made, uint32_t thread, const trace *what,
+                          const graph_event *listed)
 {
-    made->told[made->count] = listed;
+    assert(made->count < ROOM);
+    made->in_graph[made->count] = listed;
     made->events[made->count] = (event){what->step,
                                         thread,
                                         .kind = what->kind,
@@ -33,7 +38,7 @@ static bool leads_to(const trace *early, const trace *late, uint8_t regions)
     return early->group == late->group && early->epochs[region] < late->epochs[region];
 }
 
-static void tell_side(story *made, const run_state *run, uint32_t thread, const trace *access)
+static void add_side(excerpt *made, const run_state *run, uint32_t thread, const trace *access)
 {
     uint32_t first = made->count;
     for (size_t i = 0; i < run->now.events.count && made->count - first < MOST_EVENTS_PER_SIDE;
@@ -42,17 +47,17 @@ static void tell_side(story *made, const run_state *run, uint32_t thread, const 
         bool belongs = thread == 0 ? leads_to(access, &each->what, access->regions)
                                    : leads_to(&each->what, access, access->regions);
         if (belongs && each->what.kind != EVENT_BARRIER)
-            tell(made, thread, &each->what, each);
+            add_event(made, thread, &each->what, each);
     }
 }
 
-/* The told write that a read takes, directly or through updates; else 0. */
-static uint32_t told_source(const story *made, const graph_event *read, uint32_t end)
+/* The write in the excerpt that a read takes, directly or through updates; else 0. */
+static uint32_t find_source(const excerpt *made, const graph_event *read, uint32_t end)
 {
     for (const graph_event *write = read->source; write->index != NO_INDEX;
          write = write->previous->source) {
         for (uint32_t i = 1; i < end; i++)
-            if (made->told[i] == write)
+            if (made->in_graph[i] == write)
                 return i;
         if (!write->what.in_update)
             break;
@@ -82,19 +87,19 @@ result_finding stateless_explain_race(explainer *out, const run_state *run, cons
     const instruction *barrier = late->barriers > early->barriers ? late->last_barrier : NULL;
     trace between = {
         .step = barrier, .kind = EVENT_BARRIER, .regions = barrier ? barrier->regions : 0};
-    story made = {.events = {{NULL, NO_INDEX, .kind = EVENT_WRITE}}, .count = 1};
-    uint32_t starts[3] = {tell(&made, 0, early, NULL)};
+    excerpt made = {.events = {{NULL, NO_INDEX, .kind = EVENT_WRITE}}, .count = 1};
+    uint32_t starts[3] = {add_event(&made, 0, early, NULL)};
     if (barrier)
-        tell(&made, 0, &between, NULL);
-    tell_side(&made, run, 0, early);
+        add_event(&made, 0, &between, NULL);
+    add_side(&made, run, 0, early);
     starts[1] = made.count;
-    tell_side(&made, run, 1, late);
+    add_side(&made, run, 1, late);
     if (barrier)
-        tell(&made, 1, &between, NULL);
-    starts[2] = tell(&made, 1, late, NULL) + 1;
+        add_event(&made, 1, &between, NULL);
+    starts[2] = add_event(&made, 1, late, NULL) + 1;
     for (uint32_t i = 0; i < made.count; i++)
-        if (made.told[i] && made.told[i]->source)
-            made.sources[i] = told_source(&made, made.told[i], starts[1]);
+        if (made.in_graph[i] && made.in_graph[i]->source)
+            made.sources[i] = find_source(&made, made.in_graph[i], starts[1]);
 
     program_thread threads[] = {stateless_explain_thread(out, run->setting, early),
                                 stateless_explain_thread(out, run->setting, late)};
