@@ -202,27 +202,28 @@ static void an_open_input_is_followed_through_private_memory(void **state)
 static void unwritten_bytes_spread_only_where_they_matter(void **state)
 {
     static const struct {
-        int64_t function, operand;
+        instruction step;
+        int64_t operand;
         uint8_t before, after;
     } cases[] = {
-        {SpvOpBitwiseAnd, 0, 0xf, 0},
-        {SpvOpBitwiseAnd, 0xff00, 0xf, 0x2},
-        {SpvOpBitwiseOr, 0xff, 0x3, 0x2},
-        {SpvOpShiftLeftLogical, 8, 0x9, 0x2},
-        {SpvOpShiftRightLogical, 4, 0x2, 0x3},
-        {SpvOpShiftRightArithmetic, 24, 0x8, 0xf},
-        {SpvOpIAdd, 0x100, 0x1, 0x1},
-        {SpvOpIAdd, 1, 0x1, 0x3},
-        {SpvOpIMul, 0, 0xf, 0},
-        {SpvOpIMul, 3, 0x2, 0xe},
-        {SpvOpUMod, 256, 0xe, 0},
-        {SpvOpIEqual, 1, 0xe, 0},
-        {SpvOpIEqual, 0, 0xe, 0x1},
-        {SpvOpSDiv, 3, 0x1, 0xf},
+        {BINARY(OP_AND, 4, 2, 3), 0, 0xf, 0},
+        {BINARY(OP_AND, 4, 2, 3), 0xff00, 0xf, 0x2},
+        {BINARY(OP_OR, 4, 2, 3), 0xff, 0x3, 0x2},
+        {APPLY(SpvOpShiftLeftLogical, 4, 2, 3), 8, 0x9, 0x2},
+        {APPLY(SpvOpShiftRightLogical, 4, 2, 3), 4, 0x2, 0x3},
+        {APPLY(SpvOpShiftRightArithmetic, 4, 2, 3), 24, 0x8, 0xf},
+        {BINARY(OP_ADD, 4, 2, 3), 0x100, 0x1, 0x1},
+        {BINARY(OP_ADD, 4, 2, 3), 1, 0x1, 0x3},
+        {BINARY(OP_MULTIPLY, 4, 2, 3), 0, 0xf, 0},
+        {BINARY(OP_MULTIPLY, 4, 2, 3), 3, 0x2, 0xe},
+        {APPLY(SpvOpUMod, 4, 2, 3), 256, 0xe, 0},
+        {APPLY(SpvOpIEqual, 4, 2, 3), 1, 0xe, 0},
+        {APPLY(SpvOpIEqual, 4, 2, 3), 0, 0xe, 0x1},
+        {APPLY(SpvOpSDiv, 4, 2, 3), 3, 0x1, 0xf},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         program_function code = CODE(ADDRESS(1, LOCAL), LOAD(2, 1), SET(3, cases[i].operand),
-                                     APPLY(cases[i].function, 4, 2, 3), STORE(1, 4), RETURN);
+                                     cases[i].step, STORE(1, 4), RETURN);
         machine *item = start(*state, &code, 1);
         expect(item, WANTS_LOAD);
         machine_answer(item, (machine_value){0, LOCAL, cases[i].before}, false);

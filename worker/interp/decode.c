@@ -158,12 +158,6 @@ static operation_kind function_kind(const instruction *step)
         uint16_t function;
         uint8_t kind;
     } common[] = {
-        {SpvOpIAdd, DO_ADD},
-        {SpvOpISub, DO_SUBTRACT},
-        {SpvOpIMul, DO_MULTIPLY},
-        {SpvOpBitwiseAnd, DO_AND},
-        {SpvOpBitwiseOr, DO_OR},
-        {SpvOpBitwiseXor, DO_XOR},
         {SpvOpIEqual, DO_EQUAL},
         {SpvOpINotEqual, DO_NOT_EQUAL},
         {SpvOpSLessThan, DO_LESS},

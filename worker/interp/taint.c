@@ -69,7 +69,7 @@ static bool is_comparison(int64_t function)
     return function >= SpvOpIEqual && function <= SpvOpFUnordGreaterThanEqual;
 }
 
-static uint64_t unknown_bits(const instruction *step, partial a, partial b, partial c)
+static uint64_t unknown_bits(const instruction *step, partial a, partial b)
 {
     uint64_t either = a.unknown | b.unknown;
     switch (function_of(step)) {
@@ -109,10 +109,6 @@ static uint64_t unknown_bits(const instruction *step, partial a, partial b, part
     case SCALAR_OPENCL + OpenCLstd_U_Upsample:
     case SCALAR_OPENCL + OpenCLstd_S_Upsample:
         return moved(step, a, b.unknown);
-    case SCALAR_OPENCL + OpenCLstd_Bitselect:
-        return (a.unknown & ~c.bits) | (b.unknown & c.bits) | c.unknown;
-    case SCALAR_OPENCL + OpenCLstd_Select:
-        return c.unknown ? UINT64_MAX : c.bits ? b.unknown : a.unknown;
     default:
         return is_comparison(function_of(step)) ? 1 : UINT64_MAX;
     }
@@ -125,8 +121,7 @@ cell machine_propagate(const instruction *step, cell a, cell b, cell c)
     value_type type = step->op == OP_FUNCTION ? step->operand_type
                       : is_test               ? TYPE_I64
                                               : step->type;
-    uint64_t unknown =
-        unknown_bits(step, partial_of(a, type), partial_of(b, type), partial_of(c, type));
+    uint64_t unknown = unknown_bits(step, partial_of(a, type), partial_of(b, type));
     uint32_t unwritten = 0;
     for (uint32_t i = 0; i < program_type_size(step->type); i++)
         unwritten |= (uint32_t)((unknown >> 8 * i & 0xff) != 0) << i;

@@ -20,6 +20,12 @@ static inline bool number_is_float(value_type type)
     return type >= TYPE_F16;
 }
 
+/* The narrowest integer type that has as many bytes. */
+static inline value_type number_integer_type(uint32_t size)
+{
+    return (value_type)(TYPE_I8 + (size > 1) + (size > 2) + (size > 4));
+}
+
 /* The low bits, sign-extended: how a register holds a value of `type`. */
 static inline int64_t number_wrap(uint64_t bits, value_type type)
 {

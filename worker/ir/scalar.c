@@ -1,15 +1,280 @@
+/* The opcodes of SPIR-V itself, and the choice between them and OpenCL.std's functions. */
 #include "worker/ir/scalar.h"
-
 #include "worker/ir/scalar_parts.h"
 
 #include <assert.h>
+#include <math.h>
+#include <spirv/unified1/spirv.h>
+
+static uint64_t signed_quotient(int64_t a, int64_t b)
+{
+    if (b == -1)
+        return -(uint64_t)a;
+    return b ? (uint64_t)(a / b) : 0;
+}
+
+static int64_t signed_remainder(int64_t a, int64_t b)
+{
+    return b == 0 || b == -1 ? 0 : a % b;
+}
+
+static int64_t signed_modulus(int64_t a, int64_t b)
+{
+    int64_t rest = signed_remainder(a, b);
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+static double real_modulus(double a, double b)
+{
+    double rest = fmod(a, b);
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+static uint64_t reverse_bits(uint64_t bits, unsigned width)
+{
+    uint64_t reversed = 0;
+    for (unsigned i = 0; i < width; i++)
+        reversed = reversed << 1 | (bits >> i & 1);
+    return reversed;
+}
+
+static uint64_t bit_field(uint64_t bits, uint64_t offset, uint64_t count, bool is_signed)
+{
+    if (count == 0 || count > 64 || offset > 64 - count)
+        return 0;
+    uint64_t high = bits << (64 - count - offset);
+    return is_signed ? (uint64_t)((int64_t)high >> (64 - count)) : high >> (64 - count);
+}
+
+static bool integer_arithmetic(const scalar_call *call, uint64_t *result)
+{
+    uint64_t a = number_unsigned(call->a, call->operand_type);
+    uint64_t b = number_unsigned(call->b, call->operand_type);
+    unsigned width = number_width(call->operand_type);
+    unsigned count = b & (width - 1);
+    switch (call->function) {
+    case SpvOpSNegate:
+        return give(result, -a);
+    case SpvOpUDiv:
+        return give(result, b ? a / b : 0);
+    case SpvOpUMod:
+        return give(result, b ? a % b : 0);
+    case SpvOpSDiv:
+        return give(result, signed_quotient(call->a, call->b));
+    case SpvOpSRem:
+        return give(result, signed_remainder(call->a, call->b));
+    case SpvOpSMod:
+        return give(result, signed_modulus(call->a, call->b));
+    case SpvOpShiftLeftLogical:
+        return give(result, a << count);
+    case SpvOpShiftRightLogical:
+        return give(result, a >> count);
+    case SpvOpShiftRightArithmetic:
+        return give(result, call->a >> count);
+    case SpvOpNot:
+        return give(result, ~a);
+    case SpvOpBitCount:
+        return give(result, __builtin_popcountll(a));
+    case SpvOpBitReverse:
+        return give(result, reverse_bits(a, width));
+    case SpvOpBitFieldSExtract:
+        return give(result, bit_field(a, call->b, call->c, true));
+    case SpvOpBitFieldUExtract:
+        return give(result, bit_field(a, call->b, call->c, false));
+    default:
+        return false;
+    }
+}
+
+static bool integer_test(const scalar_call *call, uint64_t *result)
+{
+    uint64_t a = number_unsigned(call->a, call->operand_type);
+    uint64_t b = number_unsigned(call->b, call->operand_type);
+    switch (call->function) {
+    case SpvOpIEqual:
+    case SpvOpPtrEqual:
+        return give(result, a == b);
+    case SpvOpINotEqual:
+    case SpvOpPtrNotEqual:
+        return give(result, a != b);
+    case SpvOpULessThan:
+        return give(result, a < b);
+    case SpvOpULessThanEqual:
+        return give(result, a <= b);
+    case SpvOpUGreaterThan:
+        return give(result, a > b);
+    case SpvOpUGreaterThanEqual:
+        return give(result, a >= b);
+    case SpvOpSLessThan:
+        return give(result, call->a < call->b);
+    case SpvOpSLessThanEqual:
+        return give(result, call->a <= call->b);
+    case SpvOpSGreaterThan:
+        return give(result, call->a > call->b);
+    case SpvOpSGreaterThanEqual:
+        return give(result, call->a >= call->b);
+    case SpvOpLogicalNot:
+        return give(result, !a);
+    default:
+        return false;
+    }
+}
+
+/* A double is wide enough that rounding its result again gives the right half or float. */
+static bool real_arithmetic(const scalar_call *call, uint64_t *result)
+{
+    double a = number_real(call->a, call->operand_type);
+    double b = number_real(call->b, call->operand_type);
+    switch (call->function) {
+    case SpvOpFAdd:
+        return give(result, number_bits(a + b, call->type));
+    case SpvOpFSub:
+        return give(result, number_bits(a - b, call->type));
+    case SpvOpFMul:
+        return give(result, number_bits(a * b, call->type));
+    case SpvOpFDiv:
+        return give(result, number_bits(a / b, call->type));
+    case SpvOpFRem:
+        return give(result, number_bits(fmod(a, b), call->type));
+    case SpvOpFMod:
+        return give(result, number_bits(real_modulus(a, b), call->type));
+    case SpvOpFNegate:
+        return give(result, (uint64_t)call->a ^ 1ULL << (number_width(call->type) - 1));
+    default:
+        return false;
+    }
+}
+
+static bool is_normal(double value, value_type type)
+{
+    double least = type == TYPE_F16 ? 0x1p-14 : type == TYPE_F32 ? 0x1p-126 : 0x1p-1022;
+    return isfinite(value) && fabs(value) >= least;
+}
+
+static bool real_test(const scalar_call *call, uint64_t *result)
+{
+    double a = number_real(call->a, call->operand_type);
+    double b = number_real(call->b, call->operand_type);
+    switch (call->function) {
+    case SpvOpFOrdEqual:
+        return give(result, a == b);
+    case SpvOpFUnordEqual:
+        return give(result, !islessgreater(a, b));
+    case SpvOpFOrdNotEqual:
+    case SpvOpLessOrGreater:
+        return give(result, islessgreater(a, b));
+    case SpvOpFUnordNotEqual:
+        return give(result, a != b);
+    case SpvOpFOrdLessThan:
+        return give(result, a < b);
+    case SpvOpFUnordLessThan:
+        return give(result, !(a >= b));
+    case SpvOpFOrdGreaterThan:
+        return give(result, a > b);
+    case SpvOpFUnordGreaterThan:
+        return give(result, !(a <= b));
+    case SpvOpFOrdLessThanEqual:
+        return give(result, a <= b);
+    case SpvOpFUnordLessThanEqual:
+        return give(result, !(a > b));
+    case SpvOpFOrdGreaterThanEqual:
+        return give(result, a >= b);
+    case SpvOpFUnordGreaterThanEqual:
+        return give(result, !(a < b));
+    case SpvOpOrdered:
+        return give(result, !isunordered(a, b));
+    case SpvOpUnordered:
+        return give(result, isunordered(a, b));
+    case SpvOpIsNan:
+        return give(result, isnan(a) != 0);
+    case SpvOpIsInf:
+        return give(result, isinf(a) != 0);
+    case SpvOpIsFinite:
+        return give(result, isfinite(a) != 0);
+    case SpvOpIsNormal:
+        return give(result, is_normal(a, call->operand_type));
+    case SpvOpSignBitSet:
+        return give(result, call->a < 0);
+    default:
+        return false;
+    }
+}
+
+static number_rounding rounding(const scalar_call *call, number_rounding by_default)
+{
+    unsigned mode = call->conversion & ~SCALAR_SATURATES;
+    return mode ? (number_rounding)(mode - 1) : by_default;
+}
+
+/* A conversion that does not saturate may give any result out of range, so all saturate here. */
+static uint64_t to_integer(const scalar_call *call, bool is_signed)
+{
+    static double (*const whole[])(double) = {rint, trunc, ceil, floor};
+    double value = number_real(call->a, call->operand_type);
+    if (isnan(value))
+        return 0;
+    value = whole[rounding(call, ROUND_TO_ZERO) & ROUND_DOWN](value);
+    if (fabs(value) < 0x1p62)
+        return scalar_saturate((int64_t)value, call->type, is_signed);
+    return scalar_saturate((__int128)fmax(-0x1p65, fmin(value, 0x1p65)), call->type, is_signed);
+}
+
+static uint64_t to_real(const scalar_call *call, long double value)
+{
+    return number_round(value, call->type, rounding(call, ROUND_TO_EVEN));
+}
+
+static uint64_t quantize(const scalar_call *call)
+{
+    double value = number_from_half(number_to_half(number_real(call->a, call->operand_type)));
+    return number_bits(fabs(value) < 0x1p-14 ? copysign(0, value) : value, call->type);
+}
+
+static bool conversion(const scalar_call *call, uint64_t *result)
+{
+    uint64_t a = number_unsigned(call->a, call->operand_type);
+    bool saturates = call->conversion & SCALAR_SATURATES;
+    switch (call->function) {
+    case SpvOpUConvert:
+        return give(result, saturates ? scalar_saturate(a, call->type, false) : a);
+    case SpvOpSConvert:
+        return give(result,
+                    saturates ? scalar_saturate(call->a, call->type, true) : (uint64_t)call->a);
+    case SpvOpSatConvertSToU:
+        return give(result, scalar_saturate(call->a, call->type, false));
+    case SpvOpSatConvertUToS:
+        return give(result, scalar_saturate(a, call->type, true));
+    case SpvOpBitcast:
+        return give(result, a);
+    case SpvOpConvertFToU:
+        return give(result, to_integer(call, false));
+    case SpvOpConvertFToS:
+        return give(result, to_integer(call, true));
+    case SpvOpConvertUToF:
+        return give(result, to_real(call, a));
+    case SpvOpConvertSToF:
+        return give(result, to_real(call, call->a));
+    case SpvOpFConvert:
+        return give(result, to_real(call, number_real(call->a, call->operand_type)));
+    case SpvOpQuantizeToF16:
+        return give(result, quantize(call));
+    default:
+        return false;
+    }
+}
+
+static bool core_function(const scalar_call *call, uint64_t *result)
+{
+    return conversion(call, result) || integer_arithmetic(call, result) ||
+           integer_test(call, result) || real_arithmetic(call, result) || real_test(call, result);
+}
 
 static bool dispatch(int64_t function, scalar_call *call, uint64_t *result)
 {
     call->function = (uint32_t)(function & (SCALAR_OPENCL - 1));
     switch (function - call->function) {
     case 0:
-        return scalar_core(call, result);
+        return core_function(call, result);
     case SCALAR_OPENCL:
         return scalar_integer(call, result) || scalar_math(call, result);
     case SCALAR_OPENCL + SCALAR_SECOND:

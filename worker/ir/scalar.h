@@ -9,7 +9,8 @@
  * the first operand's; a test gives 0 or 1. Operands that it does not have repeat the first. One
  * with a second result, which the source stores through a pointer (fract, frexp, modf, remquo,
  * sincos, lgamma_r), gives that with SCALAR_SECOND added. What works across a vector's components,
- * or on memory, is spelt out by the front end. */
+ * or on memory, is spelt out by the front end. Integer addition, subtraction, multiplication and
+ * logic, and selection, have opcodes of their own and are no functions. */
 enum { SCALAR_OPENCL = 0x10000, SCALAR_SECOND = 0x20000 };
 
 /* A conversion's `update`: 0 for the default rounding or 1 plus a SpvFPRoundingMode, and this. */

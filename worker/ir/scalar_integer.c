@@ -107,10 +107,6 @@ static bool unsigned_function(const scalar_call *call, uint64_t *result)
     case OpenCLstd_U_Upsample:
     case OpenCLstd_S_Upsample:
         return give(result, (unsigned_wide)a << width | b);
-    case OpenCLstd_Bitselect:
-        return give(result, (a & ~c) | (b & c));
-    case OpenCLstd_Select:
-        return give(result, call->c ? b : a);
     default:
         return false;
     }

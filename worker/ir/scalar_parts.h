@@ -18,7 +18,6 @@ static inline bool give(uint64_t *result, uint64_t value)
 }
 
 /* The caller wraps the result to its type. */
-bool scalar_core(const scalar_call *call, uint64_t *result);
 bool scalar_integer(const scalar_call *call, uint64_t *result);
 bool scalar_math(const scalar_call *call, uint64_t *result);
 bool scalar_math_second(const scalar_call *call, uint64_t *result);

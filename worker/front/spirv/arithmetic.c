@@ -30,8 +30,7 @@ const spirv_native *spirv_find_native(const spirv_native *table, SpvOp code)
 
 value_type spirv_integer_like(value_type type)
 {
-    uint32_t size = program_type_size(type);
-    return size == 1 ? TYPE_I8 : size == 2 ? TYPE_I16 : size == 4 ? TYPE_I32 : TYPE_I64;
+    return number_integer_type(program_type_size(type));
 }
 
 static void lower_native(lowering *self, const spirv_native *native)

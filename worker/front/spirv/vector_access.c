@@ -5,7 +5,8 @@
 
 enum { FIRST = 5 };
 
-typedef struct {
+typedef struct vector_access {
+    void (*lower)(lowering *self, struct vector_access how);
     bool of_halves;
     bool is_aligned; /* so that a 3-vector steps as a 4-vector */
     bool is_rounded;
@@ -27,7 +28,7 @@ static void demand_alignment(lowering *self, uint32_t count, value_type stored, 
                            lane * size);
 }
 
-static bool lower_load(lowering *self, vector_access how)
+static void lower_load(lowering *self, vector_access how)
 {
     spirv_value result = spirv_result(self);
     value_type type = result.type->scalar, stored = how.of_halves ? TYPE_F16 : type;
@@ -38,10 +39,9 @@ static bool lower_load(lowering *self, vector_access how)
         demand_alignment(self, result.count, stored, how, i);
         result.registers[i] = ir_convert(self->ir, SpvOpFConvert, type, stored, value);
     }
-    return true;
 }
 
-static bool lower_store(lowering *self, vector_access how)
+static void lower_store(lowering *self, vector_access how)
 {
     spirv_value data = spirv_operand(self, FIRST);
     value_type type = data.type->scalar, stored = how.of_halves ? TYPE_F16 : type;
@@ -55,33 +55,25 @@ static bool lower_store(lowering *self, vector_access how)
         spirv_store(self, stored, start, i * program_type_size(stored), value);
         demand_alignment(self, data.count, stored, how, i);
     }
-    return true;
 }
 
 bool spirv_lower_vector_access(lowering *self, uint32_t function)
 {
-    switch (function) {
-    case OpenCLstd_Vloadn:
-        return lower_load(self, (vector_access){0});
-    case OpenCLstd_Vload_half:
-    case OpenCLstd_Vload_halfn:
-        return lower_load(self, (vector_access){.of_halves = true});
-    case OpenCLstd_Vloada_halfn:
-        return lower_load(self, (vector_access){.of_halves = true, .is_aligned = true});
-    case OpenCLstd_Vstoren:
-        return lower_store(self, (vector_access){0});
-    case OpenCLstd_Vstore_half:
-    case OpenCLstd_Vstore_halfn:
-        return lower_store(self, (vector_access){.of_halves = true});
-    case OpenCLstd_Vstore_half_r:
-    case OpenCLstd_Vstore_halfn_r:
-        return lower_store(self, (vector_access){.of_halves = true, .is_rounded = true});
-    case OpenCLstd_Vstorea_halfn:
-        return lower_store(self, (vector_access){.of_halves = true, .is_aligned = true});
-    case OpenCLstd_Vstorea_halfn_r:
-        return lower_store(
-            self, (vector_access){.of_halves = true, .is_aligned = true, .is_rounded = true});
-    default:
+    static const vector_access forms[] = {
+        [OpenCLstd_Vloadn] = {lower_load},
+        [OpenCLstd_Vload_half] = {lower_load, .of_halves = true},
+        [OpenCLstd_Vload_halfn] = {lower_load, .of_halves = true},
+        [OpenCLstd_Vloada_halfn] = {lower_load, .of_halves = true, .is_aligned = true},
+        [OpenCLstd_Vstoren] = {lower_store},
+        [OpenCLstd_Vstore_half] = {lower_store, .of_halves = true},
+        [OpenCLstd_Vstore_halfn] = {lower_store, .of_halves = true},
+        [OpenCLstd_Vstore_half_r] = {lower_store, .of_halves = true, .is_rounded = true},
+        [OpenCLstd_Vstore_halfn_r] = {lower_store, .of_halves = true, .is_rounded = true},
+        [OpenCLstd_Vstorea_halfn] = {lower_store, .of_halves = true, .is_aligned = true},
+        [OpenCLstd_Vstorea_halfn_r] = {lower_store, true, .is_aligned = true, .is_rounded = true},
+    };
+    if (function >= sizeof forms / sizeof *forms || !forms[function].lower)
         return false;
-    }
+    forms[function].lower(self, forms[function]);
+    return true;
 }

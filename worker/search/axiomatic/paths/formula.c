@@ -10,7 +10,7 @@ formula formula_splice(uint32_t size, uint32_t to, uint32_t from, uint32_t count
 {
     assert(count > 0 && to + count <= size && size <= sizeof(int64_t) &&
            from + count <= sizeof(int64_t));
-    return (formula){FORMULA_SPLICE, formula_type_for(size),
+    return (formula){FORMULA_SPLICE, number_integer_type(size),
                      .value = size << 24 | to << 16 | from << 8 | count};
 }
 

@@ -14,12 +14,6 @@ enum {
     FORMULA_OFFSET, /* pointer a, plus b times `value` bytes */
 };
 
-/* The narrowest integer type that has as many bytes. */
-static inline value_type formula_type_for(uint32_t size)
-{
-    return (value_type)(TYPE_I8 + (size > 1) + (size > 2) + (size > 4));
-}
-
 /* `count` bytes from byte `from` of b go to byte `to` of a result of `size` bytes. */
 formula formula_splice(uint32_t size, uint32_t to, uint32_t from, uint32_t count);
 

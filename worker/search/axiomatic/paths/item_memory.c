@@ -130,7 +130,7 @@ static item_byte own_byte(const item_run *run, const memory_access *access, uint
 static uint32_t piece_read(item_run *run, const memory_access *access, uint32_t piece,
                            uint32_t stride)
 {
-    return item_add_formula(run, (formula){OP_LOAD, formula_type_for(access->pieces[piece].size),
+    return item_add_formula(run, (formula){OP_LOAD, number_integer_type(access->pieces[piece].size),
                                            .a = (uint32_t)run->path.events.count + piece * stride});
 }
 
@@ -195,10 +195,10 @@ static void perform(item_run *run, const memory_access *access, bool reads,
     for (uint32_t p = 0; p < access->piece_count; p++) {
         bool in_update = reads && written;
         if (reads)
-            add_piece(
-                run, access, p, (event){.kind = EVENT_READ, .in_update = in_update},
-                item_add_formula(run, (formula){OP_LOAD, formula_type_for(access->pieces[p].size),
-                                                .a = (uint32_t)run->path.events.count}));
+            add_piece(run, access, p, (event){.kind = EVENT_READ, .in_update = in_update},
+                      item_add_formula(run, (formula){OP_LOAD,
+                                                      number_integer_type(access->pieces[p].size),
+                                                      .a = (uint32_t)run->path.events.count}));
         if (written)
             add_piece(run, access, p, (event){.kind = EVENT_WRITE, .in_update = in_update},
                       item_formula_of(run, item_gather(run, bytes + access->pieces[p].first,
