@@ -25,8 +25,8 @@ static bool list_kernels(FILE *out, compilation_unit_maker *maker, bool may_lack
         return error_no_memory(err);
     bool is_binary = source_has_extension(maker->source.name, ".spv") ||
                      source_has_extension(maker->source.name, ".bc");
-    terminal_writer to = {out, false, is_binary ? NULL : &maker->source, maker->headers.items,
-                          maker->headers.count};
+    printer_target to = {out, is_binary ? NULL : &maker->source, maker->headers.items,
+                         maker->headers.count};
     const error_info *problem = NULL;
     for (size_t i = 0; i < kernels.count; i++) {
         const configured_kernel *each = &kernels.items[i];

@@ -1,5 +1,6 @@
 #include "worker/ir/printer.h"
 
+#include "common/report/terminal.h"
 #include "worker/ir/fault.h"
 #include "worker/ir/scalar.h"
 
@@ -146,9 +147,11 @@ static void put_code(printer *self, uint32_t index)
     }
 }
 
-bool printer_write_kernel(const terminal_writer *to, const program *code,
+bool printer_write_kernel(const printer_target *target, const program *code,
                           const kernel_entry *kernel, arena *scratch)
 {
+    const terminal_writer *to = &(terminal_writer){target->out, false, target->source,
+                                                   target->headers, target->header_count};
     printer self = {to, code, ARENA_NEW(scratch, bool, code->objects.count + 1),
                     ARENA_NEW(scratch, bool, code->functions.count),
                     ARENA_NEW(scratch, uint32_t, code->functions.count)};

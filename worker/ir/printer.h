@@ -2,12 +2,20 @@
 #ifndef WORKER_IR_PRINTER_H
 #define WORKER_IR_PRINTER_H
 
-#include "common/report/terminal.h"
+#include "common/base/source.h"
 #include "worker/ir/module.h"
 
-/* The kernel's parameters, the functions that it reaches and the objects that those name, with the
- * lines of the sources that `to` has. The program must be verified. False if memory is out. */
-bool printer_write_kernel(const terminal_writer *to, const program *code,
+#include <stdio.h>
+
+typedef struct {
+    FILE *out;
+    const source_text *source, *headers; /* whose lines are quoted; either may be NULL */
+    size_t header_count;
+} printer_target;
+
+/* The kernel's parameters, the functions that it reaches and the objects that those name, with
+ * their source lines. The program must be verified. False if memory is out. */
+bool printer_write_kernel(const printer_target *target, const program *code,
                           const kernel_entry *kernel, arena *scratch);
 
 #endif
