@@ -3,7 +3,6 @@
 #include "common/os/spool.h"
 #include "worker/checker.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Compiling a model reads its files. A mistake in it, or an unknown name, is the server's to tell.
@@ -44,9 +43,9 @@ static bool list_fields(setting_list *fields, const workload *load, const reques
     arena *mem = load->models.mem;
     json_t *options = options_to_json(&load->options);
     leave_limits_to_server(options, load->from);
-    char *dump = json_dumps(options, JSON_COMPACT);
-    bool ok = dump && add_field(fields, mem, "options", arena_format(mem, "%s", dump));
-    free(dump);
+    byte_buffer text = {0};
+    bytes_add_json(&text, options, JSON_COMPACT);
+    bool ok = add_field(fields, mem, "options", bytes_move_to_arena(&text, mem).data);
     json_decref(options);
     for (size_t i = 0; ok && i < load->from->models.count; i++)
         ok = add_field(fields, mem, "model", load->from->models.items[i]);

@@ -1,6 +1,7 @@
 #include "common/base/bytes.h"
 
 #include <endian.h>
+#include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,6 +53,18 @@ void bytes_add_format(byte_buffer *buffer, const char *format, ...)
     free(text);
 }
 
+static int add_piece(const char *text, size_t size, void *buffer)
+{
+    bytes_add(buffer, text, size);
+    return 0;
+}
+
+void bytes_add_json(byte_buffer *buffer, const json_t *value, size_t flags)
+{
+    if (!value || json_dump_callback(value, add_piece, buffer, flags) != 0)
+        buffer->failed = true;
+}
+
 void bytes_add_u32(byte_buffer *buffer, uint32_t value)
 {
     uint32_t big = htobe32(value);
@@ -80,6 +93,14 @@ void bytes_free(byte_buffer *buffer)
 {
     free(buffer->data);
     *buffer = (byte_buffer){0};
+}
+
+byte_span bytes_move_to_arena(byte_buffer *buffer, arena *mem)
+{
+    byte_span held = bytes_span(buffer);
+    held.data = buffer->failed ? NULL : arena_string(mem, held.data, held.size);
+    bytes_free(buffer);
+    return held;
 }
 
 bool bytes_are_text(byte_span span)

@@ -2,6 +2,8 @@
 #ifndef COMMON_BASE_BYTES_H
 #define COMMON_BASE_BYTES_H
 
+#include "common/base/arena.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -28,6 +30,10 @@ void bytes_add_text(byte_buffer *buffer, const char *text); /* without its NUL *
 void bytes_add_format(byte_buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Adds what jansson dumps with these flags. A NULL value counts as memory having run out. */
+struct json_t;
+void bytes_add_json(byte_buffer *buffer, const struct json_t *value, size_t flags);
+
 /* Integers are big-endian, as networks and PostgreSQL have them. */
 void bytes_add_u32(byte_buffer *buffer, uint32_t value);
 void bytes_add_u64(byte_buffer *buffer, uint64_t value);
@@ -44,6 +50,9 @@ static inline bool bytes_start_with(const char *at, const char *end, const char 
 {
     return (size_t)(end - at) >= strlen(text) && memcmp(at, text, strlen(text)) == 0;
 }
+
+/* Frees the buffer, and gives a copy with a NUL after it. Its `data` is NULL if memory ran out. */
+byte_span bytes_move_to_arena(byte_buffer *buffer, arena *mem);
 
 /* Whether PostgreSQL and JSON can take this as a string: valid UTF-8 with no NUL. */
 bool bytes_are_text(byte_span span);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { SLICE_RECORDS = 16384 };
@@ -13,18 +14,13 @@ static const char record_signature[] = "PK\1\2";
 static const char end_signature[] = "PK\5\6";
 static const char zip64_end_signature[] = "PK\6\6";
 
-static uint64_t least(uint64_t left, uint64_t right)
-{
-    return left < right ? left : right;
-}
-
 ssize_t bundle_read_origin(const archive_origin *origin, uint64_t offset, void *out, size_t room)
 {
     if (origin->descriptor >= 0)
         return pread(origin->descriptor, out, room, (off_t)offset);
     if (offset >= origin->size)
         return 0;
-    size_t size = least(room, origin->size - offset);
+    size_t size = MIN(room, origin->size - offset);
     memcpy(out, (const char *)origin->bytes + offset, size);
     return (ssize_t)size;
 }
@@ -98,10 +94,10 @@ static ssize_t read_with_slice(archive_input *self)
     uint64_t ending = self->directory + (self->slice_end - self->slice_start);
     if (at < self->directory)
         return bundle_read_origin(self->origin, at, self->block,
-                                  least(sizeof self->block, self->directory - at));
+                                  MIN(sizeof self->block, self->directory - at));
     if (at < ending)
         return bundle_read_origin(self->origin, self->slice_start + (at - self->directory),
-                                  self->block, least(sizeof self->block, ending - at));
+                                  self->block, MIN(sizeof self->block, ending - at));
     if (at >= ending + ZIP_SIGNATURE_BYTES)
         return bundle_read_origin(self->origin, at, self->block, sizeof self->block);
     size_t size = ending + ZIP_SIGNATURE_BYTES - at;
@@ -128,7 +124,8 @@ static la_int64_t skip(struct archive *reader, void *context, la_int64_t wanted)
 {
     (void)reader;
     archive_input *self = context;
-    uint64_t size = least((uint64_t)wanted, self->size - least(self->position, self->size));
+    uint64_t size =
+        self->position < self->size ? MIN((uint64_t)wanted, self->size - self->position) : 0;
     self->position += size;
     return (la_int64_t)size;
 }

@@ -77,8 +77,8 @@ static bool read_record(gzFile in, record *next)
            next->size <= INT32_MAX;
 }
 
-static bool keep(bundle *files, const record *next, const char *name, const char *content,
-                 error_info *err)
+static bool keep_record(bundle *files, const record *next, const char *name, const char *content,
+                        error_info *err)
 {
     error_info problem;
     if (next->role == PROBLEM) {
@@ -134,7 +134,7 @@ static bool read_all(bundle *files, gzFile in, const archive_origin *origin, byt
             (fits ? gzread(in, content, (unsigned)next.size) != (int)next.size
                   : gzseek(in, (z_off_t)next.size, SEEK_CUR) < 0))
             break;
-        if (!bundle_count_name(files, name, err) || !keep(files, &next, name, content, err))
+        if (!bundle_count_name(files, name, err) || !keep_record(files, &next, name, content, err))
             return false;
     }
     return refuse(origin, err);

@@ -9,8 +9,6 @@
 
 enum { MAX_MODELS = 64, MAX_LABELS = 64, MAX_LABEL_BYTES = 1024 };
 
-#define BAD(err, ...) error_set(err, ERROR_USAGE, NO_POS, __VA_ARGS__)
-
 static bool add_model(job_spec *order, const char *start, size_t length, error_info *err)
 {
     char *name = arena_string(order->mem, start, length);

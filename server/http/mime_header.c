@@ -56,14 +56,6 @@ static const char *read_value(const char *text, byte_buffer *value)
     return *text == '"' ? read_quoted(text, value) : read_unquoted(text, value);
 }
 
-/* Frees the buffer. */
-static bool keep(byte_buffer *text, arena *mem, const char **value, error_info *err)
-{
-    *value = text->failed ? NULL : arena_string(mem, bytes_span(text).data, text->size);
-    bytes_free(text);
-    return *value || error_no_memory(err);
-}
-
 bool mime_parameter(const char *header, const char *name, arena *mem, const char **value,
                     error_info *err)
 {
@@ -77,10 +69,10 @@ bool mime_parameter(const char *header, const char *name, arena *mem, const char
         if (!next || (*next && *next != ';'))
             ok = error_set(err, ERROR_SYNTAX, NO_POS, "the quotes in '%.200s' do not pair up",
                            header);
+        else if (equals(key, length, name) && *value)
+            ok = error_set(err, ERROR_SYNTAX, NO_POS, "'%.200s' has %s twice", header, name);
         else if (equals(key, length, name))
-            ok = *value
-                     ? error_set(err, ERROR_SYNTAX, NO_POS, "'%.200s' has %s twice", header, name)
-                     : keep(&text, mem, value, err);
+            ok = (*value = bytes_move_to_arena(&text, mem).data) || error_no_memory(err);
         bytes_free(&text);
     }
     return ok;
@@ -159,16 +151,17 @@ bool mime_text_parameter(const char *header, const char *name, arena *mem, const
         !mime_parameter(header, starred, mem, &extended, err))
         return false;
     byte_buffer text = {0};
-    if (extended && decode_extended(extended, &text))
-        return keep(&text, mem, value, err);
-    bytes_free(&text);
-    if (!*value)
+    bool is_decoded = extended && decode_extended(extended, &text);
+    if (!is_decoded)
+        bytes_free(&text);
+    if (!is_decoded && !*value)
         return !extended || error_set(err, ERROR_SYNTAX, NO_POS,
                                       "%s must be UTF-8'' and percent-encoded text, not '%.200s'",
                                       starred, extended);
-    if (!decode_word(*value, &text)) {
+    if (!is_decoded && !decode_word(*value, &text)) {
         bytes_free(&text);
         decode_plain(*value, &text);
     }
-    return keep(&text, mem, value, err);
+    *value = bytes_move_to_arena(&text, mem).data;
+    return *value || error_no_memory(err);
 }

@@ -77,17 +77,10 @@ void reply_spool(request *call)
         fclose(file);
 }
 
-static int append_json(const char *text, size_t size, void *buffer)
-{
-    bytes_add(buffer, text, size);
-    return 0;
-}
-
 bool reply_json(request *call, unsigned status, json_t *value)
 {
     byte_buffer body = {0};
-    if (!value || json_dump_callback(value, append_json, &body, JSON_REAL_PRECISION(15)) != 0)
-        body.failed = true;
+    bytes_add_json(&body, value, JSON_REAL_PRECISION(15));
     bytes_add_text(&body, "\n");
     json_decref(value);
     return reply_bytes(call, status, body);

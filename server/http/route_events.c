@@ -21,12 +21,9 @@ typedef struct {
 static void add_event(stream *self, json_t *job)
 {
     self->has_ended = jobs_has_ended(job);
-    char *data = json_dumps(job, JSON_COMPACT);
-    self->pending.failed |= !data;
-    if (data)
-        bytes_add_format(&self->pending, "event: %s\ndata: %s\n\n",
-                         self->has_ended ? "end" : "progress", data);
-    free(data);
+    bytes_add_format(&self->pending, "event: %s\ndata: ", self->has_ended ? "end" : "progress");
+    bytes_add_json(&self->pending, job, JSON_COMPACT);
+    bytes_add_text(&self->pending, "\n\n");
     json_decref(self->last);
     self->last = json_incref(job);
 }

@@ -7,7 +7,6 @@
 #include "server/store/submit.h"
 #include "worker/checker.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_KEY_BYTES = 255, FILE_OVERHEAD_BYTES = 16 };
@@ -122,12 +121,11 @@ static bool resolve_models(request *call, const job_spec *order, job_request *jo
 }
 
 /* With sorted keys, so that equal requests give equal hashes. */
-static bool dump_into(arena *mem, const json_t *value, const char **text)
+static const char *dump(arena *mem, const json_t *value)
 {
-    char *dump = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
-    *text = dump ? arena_string(mem, dump, strlen(dump)) : NULL;
-    free(dump);
-    return *text != NULL;
+    byte_buffer text = {0};
+    bytes_add_json(&text, value, JSON_COMPACT | JSON_SORT_KEYS);
+    return bytes_move_to_arena(&text, mem).data;
 }
 
 static bool prepare(request *call, const job_spec *order, job_request *job, error_info *err)
@@ -147,10 +145,10 @@ static bool prepare(request *call, const job_spec *order, job_request *job, erro
         !bundle_make_tasks(files, &order->options, true, err))
         return false;
     json_t *options = options_to_json(&order->options);
-    bool dumped = dump_into(order->mem, options, &job->setup.options) &&
-                  dump_into(order->mem, order->labels, &job->labels);
+    job->setup.options = dump(order->mem, options);
+    job->labels = dump(order->mem, order->labels);
     json_decref(options);
-    return (dumped || error_no_memory(err)) &&
+    return ((job->setup.options && job->labels) || error_no_memory(err)) &&
            read_idempotency_key(call, order->mem, &job->idempotency_key, err) &&
            resolve_models(call, order, job, err);
 }

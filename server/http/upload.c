@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* How many files and bytes an archive or a generator gives is known only once the body is read. So
  * the body is read under each of these limits in turn, with a claim on the memory that they need,
@@ -58,11 +59,6 @@ bool upload_feed(request *call, const char *data, size_t size)
                          "setting max-bodies-mib");
 }
 
-static uint64_t least(uint64_t left, uint64_t right)
-{
-    return left < right ? left : right;
-}
-
 bool upload_add_file(upload *body, const char *name, spool_buffer *content, error_info *err)
 {
     if (!content->file)
@@ -72,7 +68,7 @@ bool upload_add_file(upload *body, const char *name, spool_buffer *content, erro
     if (!file || bundle_names_archive(name))
         return file && bundle_add_archive(body->files, name, fileno(file), err);
     /* Only as much is read as shows that it is too large. */
-    size_t size = least(content->size, body->limits.file_bytes + 1);
+    size_t size = MIN(content->size, body->limits.file_bytes + 1);
     char *bytes = malloc(size);
     bool ok = (bytes || error_no_memory(err)) &&
               (fread(bytes, 1, size, file) == size || spool_fail(err)) &&
@@ -93,8 +89,8 @@ static bool read_body(request *call, size_t attempt)
 {
     upload *body = call->upload;
     body->limits = call->context->config->limits;
-    body->limits.files = least(body->limits.files, attempts[attempt].files);
-    body->limits.unpacked_bytes = least(body->limits.unpacked_bytes, attempts[attempt].bytes);
+    body->limits.files = MIN(body->limits.files, attempts[attempt].files);
+    body->limits.unpacked_bytes = MIN(body->limits.unpacked_bytes, attempts[attempt].bytes);
     body->is_large = attempts[attempt].memory == 0;
     /* A file is in memory as it is read, and three times over on its way to the database. */
     body->work_memory = body->is_large ? MEDIUM_CLAIM_BYTES + 4 * body->limits.file_bytes

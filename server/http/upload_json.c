@@ -10,8 +10,6 @@
 /* Far more than all options, models and labels can need, even with escapes. */
 enum { MOST_SETTINGS_BYTES = 512 << 10, MOST_NAME_BYTES = 64 << 10, BLOCK_BYTES = 16 << 10 };
 
-#define BAD(err, ...) error_set(err, ERROR_USAGE, NO_POS, __VA_ARGS__)
-
 typedef struct {
     upload *body;
     json_stream in;

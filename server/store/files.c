@@ -85,12 +85,6 @@ static const char brief_sql[] =
 
 enum { POSITION, FILE_NAME, IS_DONE, RESULTS, DIFFS, CONTENT, ARCHIVE, SKIPPED };
 
-static int append_text(const char *text, size_t size, void *out)
-{
-    bytes_add(out, text, size);
-    return 0;
-}
-
 /* JSON takes six bytes for most control characters. */
 static bool would_double(byte_span text)
 {
@@ -107,7 +101,7 @@ void files_write_content(byte_buffer *out, byte_span content)
     if (bytes_are_text(content) && !would_double(content)) {
         bytes_add_text(out, ",\"content\":");
         json_t *text = json_stringn_nocheck(content.data, content.size);
-        out->failed |= json_dump_callback(text, append_text, out, JSON_ENCODE_ANY) != 0;
+        bytes_add_json(out, text, JSON_ENCODE_ANY);
         json_decref(text);
         return;
     }

@@ -7,7 +7,6 @@
 
 #include <assert.h>
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The values of the option `kernel` that name no result. A litmus test's title is no kernel. */
@@ -230,19 +229,6 @@ bool jobs_plan(PGconn *db, job_filter *filter, size_t *bytes, error_info *err)
     return true;
 }
 
-/* As a tree of jansson's, a list of short options takes twenty times its text. */
-static bool write_job(const PGresult *rows, int row, byte_buffer *out, error_info *err)
-{
-    json_t *job = read_job(rows, row, err);
-    char *text = json_dumps(job, JSON_REAL_PRECISION(15));
-    bool ok = text != NULL;
-    if (ok)
-        bytes_add_format(out, "%s%s", row ? ", " : "", text);
-    free(text);
-    json_decref(job);
-    return ok;
-}
-
 bool jobs_list(PGconn *db, const job_filter *filter, byte_buffer *out, error_info *err)
 {
     PGresult *rows =
@@ -254,16 +240,20 @@ bool jobs_list(PGconn *db, const job_filter *filter, byte_buffer *out, error_inf
         return false;
     bool has_more = PQntuples(rows) > filter->limit;
     int count = PQntuples(rows) - has_more;
-    bool ok = true;
     bytes_add_text(out, "{\"jobs\": [");
-    for (int row = 0; ok && row < count; row++)
-        ok = write_job(rows, row, out, err);
+    /* One job is parsed at a time, since jansson's values take up to twenty times their text. */
+    for (int row = 0; !out->failed && row < count; row++) {
+        json_t *job = read_job(rows, row, err);
+        bytes_add_text(out, row ? ", " : "");
+        bytes_add_json(out, job, JSON_REAL_PRECISION(15));
+        json_decref(job);
+    }
     if (has_more)
         bytes_add_format(out, "], \"next\": \"%s\"}\n", db_text(rows, count - 1, COLUMN_NUMBER));
     else
         bytes_add_text(out, "], \"next\": null}\n");
     PQclear(rows);
-    return (ok && !out->failed) || error_no_memory(err);
+    return !out->failed || error_no_memory(err);
 }
 
 /* Locks the job, and then runs one statement with its id and one with its `rows_of`. They are

@@ -121,15 +121,6 @@ static source_text read_source(const PGresult *rows, int row, int name_column)
     return (source_text){db_text(rows, row, name_column), content.data, content.size};
 }
 
-/* Moves a buffer's bytes into the arena. */
-static bool keep(arena *mem, byte_buffer *buffer, byte_span *kept)
-{
-    kept->data = buffer->failed ? NULL : arena_copy(mem, buffer->data, buffer->size, 1);
-    kept->size = buffer->size;
-    bytes_free(buffer);
-    return kept->data != NULL;
-}
-
 static bool add_task(const queue_access *queue, const PGresult *rows, int row, wire_messages *tasks)
 {
     wire_task task = {.lease = read_lease(rows, row), .source = read_source(rows, row, FILE_NAME)};
@@ -147,9 +138,9 @@ static bool add_task(const queue_access *queue, const PGresult *rows, int row, w
                   "max-lapses raises this limit",
                   queue->terms.max_lapses);
     byte_buffer buffer = {0};
-    byte_span message;
     wire_encode_task(&buffer, &task);
-    return keep(queue->mem, &buffer, &message) && LIST_ADD(queue->mem, *tasks, message);
+    byte_span message = bytes_move_to_arena(&buffer, queue->mem);
+    return message.data && LIST_ADD(queue->mem, *tasks, message);
 }
 
 bool queue_lease(const queue_access *queue, int32_t owner, uint32_t wanted, uint64_t *job,
@@ -201,10 +192,12 @@ bool queue_load_setup(const queue_access *queue, uint64_t job, byte_span *messag
     }
     *message = (byte_span){0};
     byte_buffer buffer = {0};
-    if (ok && setup.options)
+    if (ok && setup.options) {
         wire_encode_setup(&buffer, &setup);
+        *message = bytes_move_to_arena(&buffer, queue->mem);
+    }
     PQclear(rows);
-    return (ok && (!setup.options || keep(queue->mem, &buffer, message))) || error_no_memory(err);
+    return (ok && (!setup.options || message->data)) || error_no_memory(err);
 }
 
 static PGresult *query_leases(const queue_access *queue, const char *sql, const wire_leases *leases,

@@ -10,22 +10,13 @@
 #include <math.h>
 #include <string.h>
 
-static int append_json(const char *text, size_t size, void *buffer)
-{
-    bytes_add(buffer, text, size);
-    return 0;
-}
-
 /* Takes the reference to `value`. The span's data is NULL if memory is out. */
 static byte_span dump(arena *mem, json_t *value)
 {
     byte_buffer text = {0};
-    byte_span copy = {0};
-    if (value && json_dump_callback(value, append_json, &text, JSON_COMPACT) == 0 && !text.failed)
-        copy = (byte_span){arena_copy(mem, text.data, text.size, 1), text.size};
-    bytes_free(&text);
+    bytes_add_json(&text, value, JSON_COMPACT);
     json_decref(value);
-    return copy;
+    return bytes_move_to_arena(&text, mem);
 }
 
 /* The whole texts of a report, in compact form. */
