@@ -51,20 +51,13 @@ static bool run_tool(const admin_session *session, const char **arguments, int a
     return error_set(err, ERROR_SYSTEM, NO_POS, "%s %s", name, ending);
 }
 
-static bool find_schema(PGconn *db, bool *has_schema, error_info *err)
-{
-    int64_t count = 0;
-    bool ok = db_count(db, "SELECT WHERE to_regclass('schema_migrations') IS NOT NULL", NULL,
-                       &count, err);
-    *has_schema = count > 0;
-    return ok;
-}
+static const char has_schema_sql[] = "SELECT WHERE to_regclass('schema_migrations') IS NOT NULL";
 
 /* An older backup of the same name stays until this one is whole. */
 bool admin_backup(const admin_session *session, error_info *err)
 {
     bool has_schema = false;
-    if (!find_schema(session->db, &has_schema, err))
+    if (!db_exists(session->db, has_schema_sql, NULL, &has_schema, err))
         return false;
     if (!has_schema)
         return error_set(err, ERROR_USAGE, NO_POS, "no server has used this database");
@@ -89,7 +82,7 @@ bool admin_backup(const admin_session *session, error_info *err)
 bool admin_restore(const admin_session *session, error_info *err)
 {
     bool has_schema = false;
-    if (!find_schema(session->db, &has_schema, err))
+    if (!db_exists(session->db, has_schema_sql, NULL, &has_schema, err))
         return false;
     if (has_schema)
         return error_set(err, ERROR_USAGE, NO_POS,

@@ -83,11 +83,10 @@ static bool list(PGconn *db, const char *sql, error_info *err)
 static bool revoke_one(const admin_session *session, const char *sql, error_info *err)
 {
     const char *name = session->config->operand;
-    db_params params = {0};
-    db_bind_text(&params, name);
-    int64_t count = 0;
-    return vet_name(name, "a name", err) && db_count(session->db, sql, &params, &count, err) &&
-           (count > 0 || error_set(err, ERROR_USAGE, NO_POS, "there is none called '%s'", name));
+    bool found = false;
+    return vet_name(name, "a name", err) &&
+           db_exists(session->db, sql, DB_TEXTS(name), &found, err) &&
+           (found || error_set(err, ERROR_USAGE, NO_POS, "there is none called '%s'", name));
 }
 
 static const char token_list_sql[] =

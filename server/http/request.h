@@ -104,6 +104,9 @@ bool request_claim(request *call, size_t bytes, error_info *err);
 bool request_claim_for_job(request *call, size_t bytes, error_info *err);
 void request_release(request *call);
 
+/* request_claim, after which the request has a connection again. */
+bool request_claim_with_db(request *call, size_t bytes, error_info *err);
+
 /* How many bytes a stored byte takes: on its way into an answer, and as a value of jansson's. */
 enum { COST_TO_SEND = 4, COST_TO_PARSE = 20 };
 

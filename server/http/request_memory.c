@@ -51,6 +51,11 @@ bool request_claim(request *call, size_t bytes, error_info *err)
     return take(call, &call->step_memory, err);
 }
 
+bool request_claim_with_db(request *call, size_t bytes, error_info *err)
+{
+    return request_claim(call, bytes, err) && request_db(call, err);
+}
+
 bool request_claim_for_job(request *call, size_t bytes, error_info *err)
 {
     enum { UNCOUNTED_BYTES = 32 << 10 };

@@ -31,49 +31,39 @@ static bool read_job_filter(const request *call, job_filter *filter, json_t *lab
            (!label || job_spec_add_label(labels, label, err));
 }
 
-static bool list_jobs(request *call, job_filter *filter)
+static bool list_jobs(request *call, job_filter *filter, byte_buffer *out, error_info *err)
 {
-    error_info err;
     size_t bytes = 0;
-    byte_buffer page = {0};
-    bool ok = jobs_plan(call->db, filter, &bytes, &err) &&
-              request_claim(call, bytes * COST_TO_SEND, &err) && request_db(call, &err) &&
-              jobs_list(call->db, filter, &page, &err);
-    return reply_part(call, ok, &page, &err);
+    return jobs_plan(call->db, filter, &bytes, err) &&
+           request_claim_with_db(call, bytes * COST_TO_SEND, err) &&
+           jobs_list(call->db, filter, out, err);
 }
 
-static bool count_jobs(request *call, job_filter *filter)
-{
-    error_info err;
-    json_t *counts = jobs_count(call->db, filter, &err);
-    return counts ? reply_json(call, MHD_HTTP_OK, counts) : reply_error(call, &err);
-}
-
-static bool serve_matching(request *call, bool (*answer)(request *, job_filter *))
+static bool serve_matching(request *call, bool counts)
 {
     error_info err;
     job_filter filter;
+    byte_buffer body = {0};
     json_t *labels = json_object();
     bool ok = read_job_filter(call, &filter, labels, &err) && request_db(call, &err);
     char *dump = ok ? json_dumps(labels, JSON_COMPACT) : NULL;
     filter.labels = dump;
-    if (ok && (dump || error_no_memory(&err)))
-        answer(call, &filter);
-    else
-        reply_error(call, &err);
+    ok = ok && (dump || error_no_memory(&err)) &&
+         (counts ? jobs_count(call->db, &filter, &body, &err)
+                 : list_jobs(call, &filter, &body, &err));
     free(dump);
     json_decref(labels);
-    return false;
+    return reply_part(call, ok, &body, &err);
 }
 
 bool route_list_jobs(request *call)
 {
-    return serve_matching(call, list_jobs);
+    return serve_matching(call, false);
 }
 
 bool route_count_jobs(request *call)
 {
-    return serve_matching(call, count_jobs);
+    return serve_matching(call, true);
 }
 
 static bool read_wait(const request *call, double *seconds)

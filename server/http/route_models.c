@@ -35,7 +35,7 @@ static bool fetch_stored(request *call, json_t **model, error_info *err)
     const char *team = call->caller.team;
     size_t bytes = 0;
     return request_db(call, err) && library_weigh(call->db, team, call->name, &bytes, err) &&
-           request_claim(call, bytes * COST_TO_SEND, err) && request_db(call, err) &&
+           request_claim_with_db(call, bytes * COST_TO_SEND, err) &&
            library_get(call->db, team, call->name, model, err);
 }
 

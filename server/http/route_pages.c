@@ -30,12 +30,6 @@ static bool asks_for_abridged(const request *call)
     return abridged && strcmp(abridged, "true") == 0;
 }
 
-/* It leaves the request with a connection. */
-static bool claim_to_send(request *call, size_t bytes, error_info *err)
-{
-    return request_claim(call, bytes * COST_TO_SEND, err) && request_db(call, err);
-}
-
 static bool serve_page(request *call, page_kind kind)
 {
     page_request page = {.kind = kind,
@@ -56,7 +50,7 @@ static bool serve_page(request *call, page_kind kind)
                request_db(call, &err) && pages_plan(call->db, &page, &plan, &err));
     if (ok && !plan.rows)
         return reply_no_job(call, call->name);
-    ok = ok && claim_to_send(call, plan.documents, &err) &&
+    ok = ok && request_claim_with_db(call, plan.documents * COST_TO_SEND, &err) &&
          pages_read(call->db, &page, &plan, &body, &err);
     PQclear(plan.rows);
     return reply_part(call, ok, &body, &err);
@@ -119,19 +113,13 @@ static bool read_files(request *call, const files_request *page, byte_buffer *ou
 {
     page_plan plan;
     bool ok = files_plan(call->db, page, &plan, err) &&
-              claim_to_send(call, plan.documents + plan.sources, err) &&
+              request_claim_with_db(call, (plan.documents + plan.sources) * COST_TO_SEND, err) &&
               files_read(call->db, page, &plan, out, err);
     PQclear(plan.rows);
     return ok;
 }
 
-static bool count_files(request *call, const files_request *page, byte_buffer *out, error_info *err)
-{
-    return files_count(call->db, page, out, err);
-}
-
-static bool serve_files(request *call, bool (*query)(request *, const files_request *,
-                                                     byte_buffer *, error_info *))
+static bool serve_files(request *call, bool counts)
 {
     json_t *job = request_job(call, call->name);
     if (!job)
@@ -142,18 +130,20 @@ static bool serve_files(request *call, bool (*query)(request *, const files_requ
     bool ok = read_files_request(call, &page, &err);
     page.takes_unchecked = ok && asks_for_unchecked(&page, job);
     json_decref(job);
-    ok = ok && request_db(call, &err) && query(call, &page, &body, &err);
+    ok =
+        ok && request_db(call, &err) &&
+        (counts ? files_count(call->db, &page, &body, &err) : read_files(call, &page, &body, &err));
     return reply_part(call, ok, &body, &err);
 }
 
 bool route_files(request *call)
 {
-    return serve_files(call, read_files);
+    return serve_files(call, false);
 }
 
 bool route_count_files(request *call)
 {
-    return serve_files(call, count_files);
+    return serve_files(call, true);
 }
 
 bool route_support(request *call)
@@ -164,8 +154,8 @@ bool route_support(request *call)
     support_weight weight;
     FILE *file = NULL;
     bool ok = request_db(call, &err) && support_weigh(call->db, call->name, &weight, &err) &&
-              claim_to_send(call, weight.batch, &err) && (file = spool_open_file(&err)) &&
-              support_write(call->db, call->name, file, &err);
+              request_claim_with_db(call, weight.batch * COST_TO_SEND, &err) &&
+              (file = spool_open_file(&err)) && support_write(call->db, call->name, file, &err);
     if (!ok)
         reply_error(call, &err);
     else if (has_job(call)) /* or else some files may be missing */

@@ -50,9 +50,8 @@ static json_t *fetch_page(void *context, const char *after, error_info *err)
     bool ok = (!request_client_left(self->call) ||
                error_set(err, ERROR_USAGE, NO_POS, "the client has left")) &&
               request_db(self->call, err) && files_plan(self->call->db, &self->page, &plan, err) &&
-              request_claim(self->call,
-                            plan.documents * COST_TO_PARSE + plan.sources * COST_TO_SEND, err) &&
-              request_db(self->call, err) &&
+              request_claim_with_db(
+                  self->call, plan.documents * COST_TO_PARSE + plan.sources * COST_TO_SEND, err) &&
               files_read(self->call->db, &self->page, &plan, &text, err);
     PQclear(plan.rows);
     request_return_db(self->call);
@@ -134,9 +133,9 @@ static bool load_support(walk *self, const json_t *job, support_set *set, error_
               request_claim_for_job(
                   call, weight.names + weight.content + count_results(job) * REPORTED_BYTES, err);
     self->support_bytes = weight.content;
-    return ok && (weight.names == 0 ||
-                  (request_claim(call, weight.batch * COST_TO_SEND, err) && request_db(call, err) &&
-                   support_load(call->db, call->name, set, err)));
+    return ok &&
+           (weight.names == 0 || (request_claim_with_db(call, weight.batch * COST_TO_SEND, err) &&
+                                  support_load(call->db, call->name, set, err)));
 }
 
 static bool write_report(request *call, const json_t *job, report_format format, FILE *file,

@@ -258,10 +258,11 @@ static bool create_database(cluster *self, error_info *err)
         process_sleep(0.02);
     }
     PGconn *db = db_connect(self->conninfo, err);
-    PGresult *rows =
-        db ? db_query(db, "SELECT FROM pg_database WHERE datname = 'phasecheck'", NULL, err) : NULL;
-    bool ok = rows && (PQntuples(rows) > 0 || db_script(db, "CREATE DATABASE phasecheck", err));
-    PQclear(rows);
+    bool exists = false;
+    bool ok =
+        db &&
+        db_exists(db, "SELECT FROM pg_database WHERE datname = 'phasecheck'", NULL, &exists, err) &&
+        (exists || db_script(db, "CREATE DATABASE phasecheck", err));
     PQfinish(db);
     set_conninfo(self, "phasecheck");
     return ok;

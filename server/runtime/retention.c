@@ -71,10 +71,11 @@ static bool do_a_little(retention *self, PGconn *db)
         self->sweep_at = process_clock() + sweep_seconds;
     if (!wholes_drop_abandoned(db, &err))
         return expired;
-    int64_t litter = 0;
+    bool has_litter = false;
     /* It fails while an upload holds the lock, and the next round tries again. */
-    bool freed = db_count(db, "SELECT FROM litter ORDER BY number LIMIT 1", NULL, &litter, &err) &&
-                 litter > 0 && db_script(db, free_sql, &err);
+    bool freed =
+        db_exists(db, "SELECT FROM litter ORDER BY number LIMIT 1", NULL, &has_litter, &err) &&
+        has_litter && db_script(db, free_sql, &err);
     return expired || freed;
 }
 

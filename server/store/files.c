@@ -233,9 +233,9 @@ static bool write_next(PGconn *db, const files_request *request, int64_t last, b
     db_params params = {0};
     db_bind_text(&params, request->job);
     db_bind_integer(&params, last);
-    int64_t has_more = 0;
-    if (!db_count(db, "SELECT FROM jobs WHERE id = $1 AND tasks - 1 > $2::int8", &params, &has_more,
-                  err))
+    bool has_more = false;
+    if (!db_exists(db, "SELECT FROM jobs WHERE id = $1 AND tasks - 1 > $2::int8", &params,
+                   &has_more, err))
         return false;
     if (has_more)
         bytes_add_format(out, "],\"next\":\"%" PRId64 "\"}\n", last);
@@ -276,15 +276,6 @@ static const char count_sql[] =
     "   'previous', (SELECT position::text FROM matching WHERE position <= $2::int4"
     "     ORDER BY matching.position DESC OFFSET $4 LIMIT 1))::text FROM matching";
 
-static bool write_value(PGresult *rows, byte_buffer *out, error_info *err)
-{
-    if (!rows)
-        return false;
-    bytes_add_format(out, "%s\n", db_text(rows, 0, 0));
-    PQclear(rows);
-    return !out->failed || error_no_memory(err);
-}
-
 bool files_count(PGconn *db, const files_request *request, byte_buffer *out, error_info *err)
 {
     db_params params = {0};
@@ -294,26 +285,17 @@ bool files_count(PGconn *db, const files_request *request, byte_buffer *out, err
     db_bind_integer(&params, request->limit);
     bind_filters(&params, request);
     db_bind_integer(&params, request->takes_unchecked);
-    return write_value(db_query(db, count_sql, &params, err), out, err);
+    return db_query_line(db, count_sql, &params, out, err);
 }
 
-static PGresult *query_job(PGconn *db, const char *sql, const char *job, error_info *err)
-{
-    db_params params = {0};
-    db_bind_text(&params, job);
-    return db_query(db, sql, &params, err);
-}
+static const char axioms_sql[] =
+    "SELECT json_build_object('axioms',"
+    "   coalesce(json_agg(a ORDER BY differences DESC, axiom), '[]'))::text"
+    " FROM (SELECT axiom, sum(n) AS differences FROM (SELECT axioms, count(*) AS n FROM task_diffs"
+    "   WHERE job = " JOB_SQL " AND NOT same GROUP BY axioms) sets,"
+    "   unnest(axioms) axiom GROUP BY axiom) a";
 
 bool files_count_axioms(PGconn *db, const char *job, byte_buffer *out, error_info *err)
 {
-    PGresult *rows =
-        query_job(db,
-                  "SELECT json_build_object('axioms', coalesce(json_agg(a ORDER BY differences "
-                  "DESC, axiom), '[]'))::text"
-                  " FROM (SELECT axiom, sum(n) AS differences FROM (SELECT axioms, count(*) AS n "
-                  "FROM task_diffs"
-                  "   WHERE job = " JOB_SQL
-                  " AND NOT same GROUP BY axioms) sets, unnest(axioms) axiom GROUP BY axiom) a",
-                  job, err);
-    return write_value(rows, out, err);
+    return db_query_line(db, axioms_sql, DB_TEXTS(job), out, err);
 }

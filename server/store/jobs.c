@@ -140,13 +140,10 @@ bool jobs_is_visible(PGconn *db, const token *viewer, const char *id, bool *is_v
     db_params params = {.is_routine = true};
     db_bind_text(&params, id);
     bind_viewer(&params, viewer);
-    int64_t count = 0;
-    bool ok = db_count(db,
-                       "SELECT FROM (SELECT team, owner FROM jobs WHERE id = $1 OFFSET 0) j"
-                       " WHERE " VISIBLE_SQL("$2", "$3"),
-                       &params, &count, err);
-    *is_visible = count > 0;
-    return ok;
+    return db_exists(db,
+                     "SELECT FROM (SELECT team, owner FROM jobs WHERE id = $1 OFFSET 0) j"
+                     " WHERE " VISIBLE_SQL("$2", "$3"),
+                     &params, is_visible, err);
 }
 
 bool jobs_get(PGconn *db, const char *id, json_t **job, error_info *err)
@@ -179,43 +176,35 @@ bool jobs_get(PGconn *db, const char *id, json_t **job, error_info *err)
     " AND ($2::text IS NULL OR state = $2) AND labels @> $3 AND ($5::text IS NULL OR " SEARCH_SQL  \
     ")"
 
-static PGresult *query_matching(PGconn *db, const char *sql, const job_filter *filter,
-                                error_info *err)
+static const db_params *bind_filter(db_params *params, const job_filter *filter)
 {
-    db_params params = {0};
-    db_bind_integer(&params, filter->after);
-    db_bind_text(&params, filter->state);
-    db_bind_text(&params, filter->labels);
-    db_bind_integer(&params, filter->limit);
-    db_bind_text(&params, filter->search);
-    bind_viewer(&params, filter->viewer);
-    return db_query(db, sql, &params, err);
+    db_bind_integer(params, filter->after);
+    db_bind_text(params, filter->state);
+    db_bind_text(params, filter->labels);
+    db_bind_integer(params, filter->limit);
+    db_bind_text(params, filter->search);
+    bind_viewer(params, filter->viewer);
+    return params;
 }
 
-json_t *jobs_count(PGconn *db, const job_filter *filter, error_info *err)
+static const char count_sql[] =
+    "WITH matching AS (SELECT number FROM jobs WHERE " FILTER_SQL ")"
+    " SELECT json_build_object('total', count(*), 'before', count(*) FILTER (WHERE number >= $1),"
+    "   'previous', (SELECT number::text FROM matching WHERE number >= $1"
+    "     ORDER BY matching.number OFFSET $4 LIMIT 1))::text FROM matching";
+
+bool jobs_count(PGconn *db, const job_filter *filter, byte_buffer *out, error_info *err)
 {
-    PGresult *rows =
-        query_matching(db,
-                       "WITH matching AS (SELECT number FROM jobs WHERE " FILTER_SQL ")"
-                       " SELECT json_build_object('total', count(*),"
-                       "   'before', count(*) FILTER (WHERE number >= $1),"
-                       "   'previous', (SELECT number::text FROM matching WHERE number >= $1"
-                       "     ORDER BY matching.number OFFSET $4 LIMIT 1))::text FROM matching",
-                       filter, err);
-    json_t *counts = rows ? json_loads(db_text(rows, 0, 0), 0, NULL) : NULL;
-    if (rows && !counts)
-        error_no_memory(err);
-    PQclear(rows);
-    return counts;
+    return db_query_line(db, count_sql, bind_filter(&(db_params){0}, filter), out, err);
 }
 
 bool jobs_plan(PGconn *db, job_filter *filter, size_t *bytes, error_info *err)
 {
     PGresult *rows =
-        query_matching(db,
-                       "SELECT 1500 + octet_length(concat(labels, options, models)) FROM jobs"
-                       " WHERE number < $1 AND " FILTER_SQL " ORDER BY number DESC LIMIT $4",
-                       filter, err);
+        db_query(db,
+                 "SELECT 1500 + octet_length(concat(labels, options, models)) FROM jobs"
+                 " WHERE number < $1 AND " FILTER_SQL " ORDER BY number DESC LIMIT $4",
+                 bind_filter(&(db_params){0}, filter), err);
     if (!rows)
         return false;
     page_plan plan = {0};
@@ -231,11 +220,10 @@ bool jobs_plan(PGconn *db, job_filter *filter, size_t *bytes, error_info *err)
 
 bool jobs_list(PGconn *db, const job_filter *filter, byte_buffer *out, error_info *err)
 {
-    PGresult *rows =
-        query_matching(db,
-                       "SELECT " JOB_COLUMNS " FROM jobs WHERE number < $1 AND " FILTER_SQL
-                       " ORDER BY jobs.number DESC LIMIT $4 + 1",
-                       filter, err);
+    PGresult *rows = db_query(db,
+                              "SELECT " JOB_COLUMNS " FROM jobs WHERE number < $1 AND " FILTER_SQL
+                              " ORDER BY jobs.number DESC LIMIT $4 + 1",
+                              bind_filter(&(db_params){0}, filter), err);
     if (!rows)
         return false;
     bool has_more = PQntuples(rows) > filter->limit;

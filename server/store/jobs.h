@@ -52,9 +52,9 @@ bool jobs_plan(PGconn *db, job_filter *filter, size_t *bytes, error_info *err);
 /* Appends {"jobs": [...], "next": cursor or null} to `out`, the newest first. */
 bool jobs_list(PGconn *db, const job_filter *filter, byte_buffer *out, error_info *err);
 
-/* Gives {"total", "before", "previous"}: how many jobs match, how many of them come before the
+/* Appends {"total", "before", "previous"}: how many jobs match, how many of them come before the
  * filter's page, and the cursor of the page before it, which is null for the first page. */
-json_t *jobs_count(PGconn *db, const job_filter *filter, error_info *err);
+bool jobs_count(PGconn *db, const job_filter *filter, byte_buffer *out, error_info *err);
 
 /* Does nothing to a job that has ended or does not exist. */
 bool jobs_cancel(PGconn *db, const char *id, error_info *err);

@@ -12,14 +12,11 @@ bool keys_of_broker(PGconn *db, curve_pair *pair, error_info *err)
 {
     if (!make_pair(pair, err))
         return false;
-    db_params params = {0};
-    db_bind_text(&params, pair->public_key);
-    db_bind_text(&params, pair->secret_key);
     PGresult *rows =
         db_query(db,
                  "INSERT INTO broker_key VALUES (true, $1, $2) ON CONFLICT (is_the_one)"
                  " DO UPDATE SET is_the_one = true RETURNING public_key, secret_key",
-                 &params, err);
+                 DB_TEXTS(pair->public_key, pair->secret_key), err);
     if (!rows)
         return false;
     snprintf(pair->public_key, sizeof pair->public_key, "%s", db_text(rows, 0, 0));
@@ -39,28 +36,20 @@ bool keys_make(PGconn *db, worker_key *key, error_info *err)
 
 bool keys_enrol(PGconn *db, const char *name, const worker_key *key, error_info *err)
 {
-    db_params params = {0};
-    db_bind_text(&params, name);
-    db_bind_text(&params, key->own.public_key);
-    int64_t created = 0;
-    return db_count(db,
-                    "INSERT INTO worker_keys VALUES ($1, $2) ON CONFLICT (name) DO UPDATE"
-                    " SET public_key = $2, created_at = now(), revoked_at = NULL"
-                    " WHERE worker_keys.revoked_at IS NOT NULL",
-                    &params, &created, err) &&
-           (created > 0 || error_set(err, ERROR_USAGE, NO_POS,
-                                     "there is a key '%s' already; revoke it first", name));
+    bool created = false;
+    return db_exists(db,
+                     "INSERT INTO worker_keys VALUES ($1, $2) ON CONFLICT (name) DO UPDATE"
+                     " SET public_key = $2, created_at = now(), revoked_at = NULL"
+                     " WHERE worker_keys.revoked_at IS NOT NULL",
+                     DB_TEXTS(name, key->own.public_key), &created, err) &&
+           (created || error_set(err, ERROR_USAGE, NO_POS,
+                                 "there is a key '%s' already; revoke it first", name));
 }
 
 bool keys_admits(PGconn *db, const char *public_key, bool *is_admitted, error_info *err)
 {
-    db_params params = {0};
-    db_bind_text(&params, public_key);
-    int64_t found = 0;
-    bool ok = db_count(db, "SELECT FROM worker_keys WHERE public_key = $1 AND revoked_at IS NULL",
-                       &params, &found, err);
-    *is_admitted = found > 0;
-    return ok;
+    return db_exists(db, "SELECT FROM worker_keys WHERE public_key = $1 AND revoked_at IS NULL",
+                     DB_TEXTS(public_key), is_admitted, err);
 }
 
 bool keys_take_census(PGconn *db, credential_census *census, error_info *err)

@@ -11,47 +11,34 @@ bool library_put(PGconn *db, const char *team, const source_text *model, const j
     db_bind_bytes(&params, model->size > 0 ? model->text : "", model->size);
     db_bind_text(&params, json);
     db_bind_text(&params, team);
-    PGresult *rows =
-        db_query(db,
-                 "INSERT INTO models (name, content, description, team)"
-                 " VALUES ($1, $2, $3, $4) ON CONFLICT (team, name)"
-                 " DO UPDATE SET content = $2, description = $3, updated_at = now()"
-                 " RETURNING NOT EXISTS (SELECT FROM models WHERE name = $1 AND team = $4)",
-                 &params, err);
+    int64_t is_new = 0;
+    bool ok =
+        db_query_integer(db,
+                         "INSERT INTO models (name, content, description, team)"
+                         " VALUES ($1, $2, $3, $4) ON CONFLICT (team, name)"
+                         " DO UPDATE SET content = $2, description = $3, updated_at = now()"
+                         " RETURNING NOT EXISTS (SELECT FROM models WHERE name = $1 AND team = $4)",
+                         &params, &is_new, err);
     free(json);
-    if (!rows)
-        return false;
-    *created = db_integer(rows, 0, 0);
-    PQclear(rows);
-    return true;
+    *created = is_new;
+    return ok;
 }
 
-static PGresult *query_by_name(PGconn *db, const char *sql, const char *team, const char *name,
-                               error_info *err)
-{
-    db_params params = {0};
-    db_bind_text(&params, team);
-    db_bind_text(&params, name);
-    return db_query(db, sql, &params, err);
-}
+#define NAMED_MODEL_SQL " FROM models WHERE team = $1 AND name = $2"
 
 bool library_weigh(PGconn *db, const char *team, const char *name, size_t *bytes, error_info *err)
 {
-    PGresult *rows = query_by_name(
-        db, "SELECT sum(octet_length(content)) FROM models WHERE team = $1 AND name = $2", team,
-        name, err);
-    if (!rows)
-        return false;
-    *bytes = (size_t)db_integer(rows, 0, 0);
-    PQclear(rows);
-    return true;
+    int64_t size = 0;
+    bool ok = db_query_integer(db, "SELECT sum(octet_length(content))" NAMED_MODEL_SQL,
+                               DB_TEXTS(team, name), &size, err);
+    *bytes = (size_t)size;
+    return ok;
 }
 
 bool library_get(PGconn *db, const char *team, const char *name, json_t **model, error_info *err)
 {
     PGresult *rows =
-        query_by_name(db, "SELECT description, content FROM models WHERE team = $1 AND name = $2",
-                      team, name, err);
+        db_query(db, "SELECT description, content" NAMED_MODEL_SQL, DB_TEXTS(team, name), err);
     bool ok = rows != NULL;
     *model = NULL;
     if (PQntuples(rows) > 0) {
@@ -68,10 +55,8 @@ bool library_get(PGconn *db, const char *team, const char *name, json_t **model,
 
 bool library_list(PGconn *db, const char *team, json_t *models, error_info *err)
 {
-    db_params params = {0};
-    db_bind_text(&params, team);
-    PGresult *rows =
-        db_query(db, "SELECT description FROM models WHERE team = $1 ORDER BY name", &params, err);
+    PGresult *rows = db_query(db, "SELECT description FROM models WHERE team = $1 ORDER BY name",
+                              DB_TEXTS(team), err);
     bool ok = rows != NULL;
     for (int row = 0; ok && row < PQntuples(rows); row++)
         ok = json_array_append_new(models, json_loads(db_text(rows, row, 0), 0, NULL)) == 0 ||
@@ -82,10 +67,5 @@ bool library_list(PGconn *db, const char *team, json_t *models, error_info *err)
 
 bool library_delete(PGconn *db, const char *team, const char *name, bool *found, error_info *err)
 {
-    PGresult *rows = query_by_name(
-        db, "DELETE FROM models WHERE team = $1 AND name = $2 RETURNING 1", team, name, err);
-    bool ok = rows != NULL;
-    *found = PQntuples(rows) > 0;
-    PQclear(rows);
-    return ok;
+    return db_exists(db, "DELETE" NAMED_MODEL_SQL, DB_TEXTS(team, name), found, err);
 }

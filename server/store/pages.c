@@ -121,10 +121,8 @@ static bool choose(PGconn *db, const page_request *request, const PGresult *job,
 bool pages_plan(PGconn *db, const page_request *request, page_plan *plan, error_info *err)
 {
     *plan = (page_plan){0};
-    db_params params = {0};
-    db_bind_text(&params, request->job);
     PGresult *job = db_query(db, "SELECT rows_of, rows_of <> number, tasks FROM jobs WHERE id = $1",
-                             &params, err);
+                             DB_TEXTS(request->job), err);
     bool ok = PQntuples(job) > 0 ? choose(db, request, job, plan, err) : job != NULL;
     PQclear(job);
     return ok;

@@ -14,12 +14,10 @@ enum { POSITION, NAME, QUOTED_NAME, ARCHIVE, CONTENT };
 
 bool support_weigh(PGconn *db, const char *job, support_weight *weight, error_info *err)
 {
-    db_params params = {0};
-    db_bind_text(&params, job);
     PGresult *rows = db_query(db,
                               "SELECT max(size), sum(row_bytes), sum(size) FROM (SELECT " SIZE_SQL
                               " AS size, " ROW_BYTES_SQL " AS row_bytes" OF_JOB " OFFSET 0) f",
-                              &params, err);
+                              DB_TEXTS(job), err);
     if (!rows)
         return false;
     *weight = (support_weight){BATCH_BYTES + (size_t)db_integer(rows, 0, 0),

@@ -56,11 +56,10 @@ bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYT
     db_bind_integer(&params, (int64_t)wanted->limits.priority);
     db_bind_integer(&params, wanted->is_reader);
     db_bind_text(&params, wanted->team[0] ? wanted->team : NULL);
-    int64_t created = 0;
-    return db_count(db, create_sql, &params, &created, err) &&
-           (created > 0 ||
-            error_set(err, ERROR_USAGE, NO_POS, "there is a token '%s' already; revoke it first",
-                      wanted->name));
+    bool created = false;
+    return db_exists(db, create_sql, &params, &created, err) &&
+           (created || error_set(err, ERROR_USAGE, NO_POS,
+                                 "there is a token '%s' already; revoke it first", wanted->name));
 }
 
 static const char identify_sql[] =

@@ -63,17 +63,6 @@ static bool store_one(PGconn *db, wire_lease lease, int64_t start, uint32_t size
     return json->data || error_no_memory(err);
 }
 
-static bool count_arrived(PGconn *db, const db_params *lease, int64_t *bytes, error_info *err)
-{
-    PGresult *rows =
-        db_query(db, "SELECT sum(length(body)) FROM arriving_parts" OF_LEASE, lease, err);
-    if (!rows)
-        return false;
-    *bytes = db_integer(rows, 0, 0);
-    PQclear(rows);
-    return true;
-}
-
 bool wholes_store(PGconn *db, wire_report *report, arena *mem, bool *is_whole, int64_t *bytes,
                   error_info *err)
 {
@@ -86,7 +75,8 @@ bool wholes_store(PGconn *db, wire_report *report, arena *mem, bool *is_whole, i
     db_params lease = {0};
     bind_lease(&lease, report->lease);
     int64_t arrived = 0;
-    bool ok = count_arrived(db, &lease, &arrived, err);
+    bool ok = db_query_integer(db, "SELECT sum(length(body)) FROM arriving_parts" OF_LEASE, &lease,
+                               &arrived, err);
     *is_whole = arrived == total;
     int64_t start = 0;
     for (size_t i = 0; ok && *is_whole && i < report->results.count; i++) {
@@ -118,16 +108,10 @@ bool wholes_find(PGconn *db, const char *job, const char *id, bool *found, error
     *found = false;
     if (strlen(id) != WHOLE_ID_LENGTH || strspn(id, "0123456789abcdef") != WHOLE_ID_LENGTH)
         return true;
-    db_params params = {0};
-    db_bind_text(&params, job);
-    db_bind_text(&params, id);
-    int64_t count = 0;
-    bool ok = db_count(db,
-                       "SELECT FROM documents WHERE whole = decode($2, 'hex')"
-                       " AND (" IN_JOB("task_results") " OR" IN_JOB("task_diffs") ")",
-                       &params, &count, err);
-    *found = count > 0;
-    return ok;
+    return db_exists(db,
+                     "SELECT FROM documents WHERE whole = decode($2, 'hex')"
+                     " AND (" IN_JOB("task_results") " OR" IN_JOB("task_diffs") ")",
+                     DB_TEXTS(job, id), found, err);
 }
 
 typedef struct {

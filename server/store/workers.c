@@ -33,19 +33,13 @@ bool workers_drop_silent(PGconn *db, uint32_t seconds, error_info *err)
                       &params, err);
 }
 
+static const char list_sql[] =
+    "SELECT json_build_object('workers',"
+    "  (SELECT coalesce(json_agg(w ORDER BY started_at, id), '[]') FROM workers w),"
+    "  'queued', (SELECT coalesce(sum(tasks - done), 0) FROM jobs"
+    "    WHERE state IN ('queued', 'running')))";
+
 bool workers_list(PGconn *db, byte_buffer *out, error_info *err)
 {
-    PGresult *rows =
-        db_query(db,
-                 "SELECT json_build_object('workers',"
-                 "  (SELECT coalesce(json_agg(w ORDER BY started_at, id), '[]') FROM workers w),"
-                 "  'queued', (SELECT coalesce(sum(tasks - done), 0) FROM jobs"
-                 "    WHERE state IN ('queued', 'running')))",
-                 NULL, err);
-    if (!rows)
-        return false;
-    bytes_add_text(out, db_text(rows, 0, 0));
-    bytes_add_text(out, "\n");
-    PQclear(rows);
-    return !out->failed || error_no_memory(err);
+    return db_query_line(db, list_sql, NULL, out, err);
 }

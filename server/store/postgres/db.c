@@ -244,6 +244,31 @@ bool db_count(PGconn *db, const char *sql, const db_params *params, int64_t *cou
     return discard(rows);
 }
 
+bool db_exists(PGconn *db, const char *sql, const db_params *params, bool *exists, error_info *err)
+{
+    int64_t count = 0;
+    bool ok = db_count(db, sql, params, &count, err);
+    *exists = count > 0;
+    return ok;
+}
+
+bool db_query_integer(PGconn *db, const char *sql, const db_params *params, int64_t *value,
+                      error_info *err)
+{
+    PGresult *rows = db_query(db, sql, params, err);
+    *value = rows ? db_integer(rows, 0, 0) : 0;
+    return discard(rows);
+}
+
+bool db_query_line(PGconn *db, const char *sql, const db_params *params, byte_buffer *out,
+                   error_info *err)
+{
+    PGresult *rows = db_query(db, sql, params, err);
+    if (rows)
+        bytes_add_format(out, "%s\n", db_text(rows, 0, 0));
+    return discard(rows) && (!out->failed || error_no_memory(err));
+}
+
 bool db_script(PGconn *db, const char *sql, error_info *err)
 {
     return discard(accept_rows(db, PQexec(db, sql), err));

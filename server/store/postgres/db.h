@@ -50,6 +50,10 @@ typedef struct {
     char numbers[DB_MAX_PARAMS][24];
 } db_params;
 
+/* The parameters of a statement that takes only texts. */
+#define DB_TEXTS(...)                                                                              \
+    (&(db_params){sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *), .values = {__VA_ARGS__}})
+
 void db_bind_text(db_params *params, const char *text); /* NULL is a null */
 void db_bind_integer(db_params *params, int64_t value); /* or a boolean */
 void db_bind_bytes(db_params *params, const void *data, size_t size);
@@ -63,6 +67,15 @@ bool db_execute(PGconn *db, const char *sql, const db_params *params, error_info
 /* Also counts the rows that the statement gave or changed. */
 bool db_count(PGconn *db, const char *sql, const db_params *params, int64_t *count,
               error_info *err);
+
+/* Also tells whether there was any such row. */
+bool db_exists(PGconn *db, const char *sql, const db_params *params, bool *exists, error_info *err);
+
+/* These are for a statement that always gives one value. The second appends its text as a line. */
+bool db_query_integer(PGconn *db, const char *sql, const db_params *params, int64_t *value,
+                      error_info *err);
+bool db_query_line(PGconn *db, const char *sql, const db_params *params, byte_buffer *out,
+                   error_info *err);
 
 /* Runs any number of statements that have no parameters. */
 bool db_script(PGconn *db, const char *sql, error_info *err);

@@ -28,11 +28,10 @@ static bool check_server(PGconn *db, error_info *err)
 
 static bool read_version(PGconn *db, size_t *version, error_info *err)
 {
-    PGresult *rows = db_query(db, "SELECT max(version) FROM schema_migrations", NULL, err);
-    if (!rows)
+    int64_t latest = 0;
+    if (!db_query_integer(db, "SELECT max(version) FROM schema_migrations", NULL, &latest, err))
         return false;
-    *version = (size_t)db_integer(rows, 0, 0);
-    PQclear(rows);
+    *version = (size_t)latest;
     return *version <= migrations_count ||
            error_set(err, ERROR_SYSTEM, NO_POS,
                      "the database has schema version %zu, which is newer than this server's %zu",
