@@ -147,7 +147,6 @@ static void stop(server *self)
     broker_destroy(self->workers);
     cluster_destroy(self->private_cluster);
     datadir_close(&self->data);
-    job_notify_destroy(&self->board);
 }
 
 static int exit_status_of(const error_info *err)
@@ -170,8 +169,8 @@ static int serve(const settings *config)
     server self = {.config = *config,
                    .data = {.folder = -1, .lock = -1},
                    .listener = -1,
-                   .broker_listener = -1};
-    job_notify_init(&self.board);
+                   .broker_listener = -1,
+                   .board = JOB_NOTIFY_INITIALIZER};
     error_info err = {0};
     bool ok = start(&self, &err);
     if (ok) {

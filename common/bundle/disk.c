@@ -58,12 +58,11 @@ bool bundle_read_disk(bundle *files, const char *path, const struct stat *status
 const source_text *bundle_read_file(bundle *files, const char *path, error_info *err)
 {
     source_text *source = ARENA_NEW(files->mem, source_text, 1);
-    char *name = arena_string(files->mem, path, strlen(path));
+    char *name = bundle_hold_name(files, path);
     if (!source || !name) {
         error_no_memory(err);
         return NULL;
     }
-    source_make_printable(name);
     struct stat status;
     if (stat(path, &status) != 0) {
         cannot_read(errno, err);

@@ -30,8 +30,7 @@ enum { ROW_COUNT = sizeof table / sizeof *table };
 
 static void store(bundle_limits *limits, const limit_row *row, uint64_t count)
 {
-    uint64_t value = count * row->unit;
-    memcpy((char *)limits + row->offset, &value, sizeof value);
+    *(uint64_t *)((char *)limits + row->offset) = count * row->unit;
 }
 
 bundle_limits bundle_default_limits(void)

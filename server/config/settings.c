@@ -212,13 +212,9 @@ static bool set(settings *config, const char *name, char *value, const setting_r
 
 static bool check_limits(const bundle_limits *limits, error_info *err)
 {
-    if (limits->file_bytes > WIRE_MAX_SOURCE_BYTES)
-        return error_set(err, ERROR_USAGE, NO_POS, "max-file-mib can be at most %d on a server",
-                         WIRE_MAX_SOURCE_BYTES >> 20);
-    if (limits->files > INT32_MAX)
-        return error_set(err, ERROR_USAGE, NO_POS, "max-files can be at most %d on a server",
-                         INT32_MAX);
-    return true;
+    return limits->file_bytes <= WIRE_MAX_SOURCE_BYTES ||
+           error_set(err, ERROR_USAGE, NO_POS, "max-file-mib can be at most %d on a server",
+                     WIRE_MAX_SOURCE_BYTES >> 20);
 }
 
 static bool is_base_path(const char *path)

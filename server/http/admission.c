@@ -1,12 +1,13 @@
 #include "server/http/admission.h"
 
+#include "common/os/process.h"
+#include "common/os/wait.h"
+
 #include <assert.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/queue.h>
-#include <time.h>
 
-enum { NAP_NANOSECONDS = 250000000, NANOSECONDS = 1000000000 };
+static const double recheck_seconds = 0.25;
 
 static const size_t twelfths[SHARE_COUNT] = {
     [SHARE_SMALL] = 2, [SHARE_MEDIUM] = 3, [SHARE_LARGE] = 5, [SHARE_WHOLE_JOB] = 2};
@@ -67,16 +68,6 @@ static void serve_waiters(share *from)
     }
 }
 
-static void nap(admission *self, waiter *me)
-{
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_nsec += NAP_NANOSECONDS;
-    until.tv_sec += until.tv_nsec / NANOSECONDS;
-    until.tv_nsec %= NANOSECONDS;
-    pthread_cond_clockwait(&me->served, &self->lock, CLOCK_MONOTONIC, &until);
-}
-
 bool admission_take(admission *self, memory_claim *claim, bool (*may_wait)(void *context),
                     void *context)
 {
@@ -91,7 +82,7 @@ bool admission_take(admission *self, memory_claim *claim, bool (*may_wait)(void 
         is_patient = may_wait(context);
         pthread_mutex_lock(&self->lock);
         if (is_patient && !me.is_served)
-            nap(self, &me);
+            wait_until(&me.served, &self->lock, process_clock() + recheck_seconds);
     }
     if (!me.is_served) {
         TAILQ_REMOVE(&from->waiters, &me, link);

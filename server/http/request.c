@@ -61,20 +61,26 @@ bool reply_file(request *call, const char *content_type, FILE *file)
     return answer_from_file(call, MHD_HTTP_OK, file);
 }
 
+/* Answers with a temporary file that has `text`, or else with the error. */
+static void answer_spooled(request *call, byte_span text, bool has_marks)
+{
+    error_info err;
+    FILE *file = NULL;
+    if (!spool_append(&file, text, &err) || (fflush(file) != 0 && !spool_fail(&err)))
+        reply_error(call, &err);
+    else if (has_marks)
+        reply_stream(call, file, false);
+    else
+        answer_from_file(call, call->status, file);
+    if (file)
+        fclose(file);
+}
+
 void reply_spool(request *call)
 {
     enum { MOST_HELD_BYTES = 32 << 10 };
-    if (call->body.size <= MOST_HELD_BYTES || call->body.failed)
-        return;
-    error_info err;
-    FILE *file = NULL;
-    if (spool_append(&file, bytes_span(&call->body), &err) &&
-        (fflush(file) == 0 || spool_fail(&err)))
-        answer_from_file(call, call->status, file);
-    else
-        reply_error(call, &err);
-    if (file)
-        fclose(file);
+    if (call->body.size > MOST_HELD_BYTES && !call->body.failed)
+        answer_spooled(call, bytes_span(&call->body), false);
 }
 
 bool reply_json(request *call, unsigned status, json_t *value)
@@ -128,15 +134,10 @@ bool reply_part(request *call, bool ok, byte_buffer *body, const error_info *err
 {
     if (ok && !memchr(bytes_span(body).data, WHOLE_MARK, body->size))
         return reply_bytes(call, MHD_HTTP_OK, *body);
-    error_info trouble;
-    FILE *file = NULL;
-    if (ok && spool_append(&file, bytes_span(body), &trouble) &&
-        (fflush(file) == 0 || spool_fail(&trouble)))
-        reply_stream(call, file, false);
+    if (ok)
+        answer_spooled(call, bytes_span(body), true);
     else
-        reply_error(call, ok ? &trouble : err);
-    if (file)
-        fclose(file);
+        reply_error(call, err);
     bytes_free(body);
     return false;
 }

@@ -192,13 +192,9 @@ bool route_report(request *call)
 
 static json_t *comparison_of(const change_log *changes, const json_t *job, const json_t *base)
 {
-    const json_t *summary = json_object_get(job, "summary");
-    uint64_t counts[STATUS_COUNT] = {
-        [STATUS_FAIL] = changes->deviations,
-        [STATUS_INCOMPLETE] = (uint64_t)json_integer_value(json_object_get(summary, "incomplete")) +
-                              jobs_was_cancelled(job),
-        [STATUS_ERROR] = (uint64_t)json_integer_value(json_object_get(summary, "error")) +
-                         jobs_has_own_error(job)};
+    uint64_t counts[STATUS_COUNT];
+    jobs_count_statuses(job, counts);
+    counts[STATUS_FAIL] = changes->deviations;
     json_t *answer = json_pack("{sO sO si}", "job", json_object_get(job, "id"), "base",
                                json_object_get(base, "id"), "exit_code", result_exit_code(counts));
     if (!changes->failed && json_object_update_new(answer, changes_to_json(changes)) == 0)

@@ -17,8 +17,10 @@ typedef struct {
     bool closed;
 } job_notify;
 
-void job_notify_init(job_notify *board);
-void job_notify_destroy(job_notify *board);
+#define JOB_NOTIFY_INITIALIZER                                                                     \
+    {                                                                                              \
+        PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER                                        \
+    }
 
 void job_notify_announce(job_notify *board, const char *job_id);
 

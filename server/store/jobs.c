@@ -1,6 +1,5 @@
 #include "server/store/jobs.h"
 
-#include "common/result/result.h"
 #include "common/result/status.h"
 #include "server/store/needs.h"
 #include "server/store/pages.h"
@@ -82,27 +81,27 @@ bool jobs_has_ended(const json_t *job)
     return is_in_state(job, "done") || jobs_was_cancelled(job);
 }
 
-bool jobs_has_own_error(const json_t *job)
+void jobs_count_statuses(const json_t *job, uint64_t counts[STATUS_COUNT])
 {
-    json_int_t results = 0;
-    for (result_status status = 0; status < STATUS_COUNT; status++)
-        results += json_integer_value(
-            json_object_get(json_object_get(job, "summary"), result_status_name(status)));
-    return (results == 0 && !jobs_was_cancelled(job)) ||
-           json_array_size(json_object_get(job, "unmatched_kernels")) > 0;
+    assert(jobs_has_ended(job));
+    const json_t *summary = json_object_get(job, "summary");
+    uint64_t results = 0;
+    for (result_status status = 0; status < STATUS_COUNT; status++) {
+        counts[status] =
+            (uint64_t)json_integer_value(json_object_get(summary, result_status_name(status)));
+        results += counts[status];
+    }
+    counts[STATUS_INCOMPLETE] += jobs_was_cancelled(job);
+    counts[STATUS_ERROR] += (results == 0 && !jobs_was_cancelled(job)) ||
+                            json_array_size(json_object_get(job, "unmatched_kernels")) > 0;
 }
 
 static bool add_verdict(json_t *job)
 {
     static const result_status status_of_exit[] = {STATUS_PASS, STATUS_FAIL, STATUS_ERROR,
                                                    STATUS_INCOMPLETE};
-    const json_t *summary = json_object_get(job, "summary");
     uint64_t counts[STATUS_COUNT];
-    for (result_status status = 0; status < STATUS_COUNT; status++)
-        counts[status] =
-            (uint64_t)json_integer_value(json_object_get(summary, result_status_name(status)));
-    counts[STATUS_INCOMPLETE] += jobs_was_cancelled(job);
-    counts[STATUS_ERROR] += jobs_has_own_error(job);
+    jobs_count_statuses(job, counts);
     int exit_code = result_exit_code(counts);
     const char *status = result_status_name(status_of_exit[exit_code]);
     return json_object_set_new(job, "status", json_string(status)) == 0 &&

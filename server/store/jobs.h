@@ -6,6 +6,7 @@
 #ifndef SERVER_STORE_JOBS_H
 #define SERVER_STORE_JOBS_H
 
+#include "common/result/result.h"
 #include "server/store/tokens.h"
 
 #include <jansson.h>
@@ -31,10 +32,11 @@ bool jobs_is_visible(PGconn *db, const token *viewer, const char *id, bool *is_v
 /* Gives the public JSON object, which the caller owns, or NULL in `*job` if there is none. */
 bool jobs_get(PGconn *db, const char *id, json_t **job, error_info *err);
 bool jobs_has_ended(const json_t *job);
-
-/* Whether a job that has ended skipped every file, or lacks a kernel that it was to check. */
-bool jobs_has_own_error(const json_t *job);
 bool jobs_was_cancelled(const json_t *job);
+
+/* The counts that decide an ended job's exit code. Being cancelled counts as one incomplete result.
+ * Skipping every file, or lacking a kernel that was asked for, counts as one error. */
+void jobs_count_statuses(const json_t *job, uint64_t counts[STATUS_COUNT]);
 
 typedef struct {
     const token *viewer; /* only the jobs that it may see match */

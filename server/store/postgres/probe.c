@@ -1,11 +1,11 @@
 #include "server/store/postgres/probe.h"
 
 #include "common/os/process.h"
+#include "common/os/wait.h"
 #include "server/store/postgres/db.h"
 
 #include <math.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 enum { ROUND_SECONDS = 1, READY_SECONDS = 3, STALLED_SECONDS = 10 };
@@ -21,20 +21,6 @@ struct db_probe {
     bool is_up;            /* by the last round that ended; or else `failure` says why not */
     error_info failure;
 };
-
-static struct timespec seconds_from_now(int seconds)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    time.tv_sec += seconds;
-    return time;
-}
-
-/* False once the time is up. */
-static bool wait_until(db_probe *self, pthread_cond_t *event, const struct timespec *time)
-{
-    return pthread_cond_clockwait(event, &self->lock, CLOCK_MONOTONIC, time) == 0;
-}
 
 /* The query names a table, so that a lock which holds up every job holds it up too. */
 static const char sql[] = "SELECT FROM jobs LIMIT 0";
@@ -86,8 +72,9 @@ static void *run(void *context)
         self->failure = err;
         self->ended++;
         pthread_cond_broadcast(&self->answered);
-        struct timespec next = seconds_from_now(ROUND_SECONDS);
-        while (!self->is_wanted && !self->is_stopping && wait_until(self, &self->wanted, &next))
+        double next = process_clock() + ROUND_SECONDS;
+        while (!self->is_wanted && !self->is_stopping &&
+               wait_until(&self->wanted, &self->lock, next))
             continue;
     }
     pthread_mutex_unlock(&self->lock);
@@ -135,13 +122,13 @@ static bool blame_silence(double seconds, error_info *err)
 
 bool probe_is_ready(db_probe *probe, error_info *err)
 {
-    struct timespec deadline = seconds_from_now(READY_SECONDS);
+    double deadline = process_clock() + READY_SECONDS;
     pthread_mutex_lock(&probe->lock);
     uint64_t round = probe->begun + 1;
     probe->is_wanted = true;
     pthread_cond_signal(&probe->wanted);
     while (probe->ended < round && silent_seconds(probe) < READY_SECONDS &&
-           wait_until(probe, &probe->answered, &deadline))
+           wait_until(&probe->answered, &probe->lock, deadline))
         continue;
     bool is_ready = probe->ended >= round && probe->is_up;
     if (probe->ended < round)
