@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define WORKER_MEETS_NEED_SQL MEETS_NEED_SQL("abilities", "devices")
+
 /* The first two recursions step through the index from one value to the next, so that the cost does
  * not grow with the queue. Tasks are counted again only when their job has moved.
  *
@@ -14,34 +16,25 @@ static const char review_sql[] =
     "   WHERE need IS NOT NULL),"
     " unmet (need, job) AS (SELECT need, (SELECT min(job) FROM queue WHERE need = needs.need)"
     "   FROM needs WHERE need IS NOT NULL"
-    "   AND NOT EXISTS (SELECT FROM workers WHERE " MEETS_NEED_SQL(
-        "abilities",
-        "devices") ")"
-                   "   UNION ALL SELECT need, (SELECT min(job) FROM queue"
-                   "     WHERE need = unmet.need AND job > unmet.job) FROM unmet WHERE job IS NOT "
-                   "NULL),"
-                   " turn AS MATERIALIZED (SELECT WHERE pg_try_advisory_xact_lock(" DB_NEEDS_LOCK
-                   ")),"
-                   " met AS (DELETE FROM unmet_needs WHERE EXISTS (TABLE turn)"
-                   "   AND (need, job) NOT IN (SELECT * FROM unmet WHERE job IS NOT NULL))"
-                   " INSERT INTO unmet_needs SELECT job, need, CASE WHEN known.job_done = done "
-                   "THEN known.tasks"
-                   "     ELSE (SELECT count(*) FROM queue WHERE need = unmet.need AND job = "
-                   "unmet.job) END,"
-                   "   done, wait.since, ending.until, verdict.is_overdue"
-                   " FROM unmet LEFT JOIN unmet_needs known USING (job, need),"
-                   "   LATERAL (SELECT done FROM jobs WHERE number = job OFFSET 0) j,"
-                   "   LATERAL (SELECT coalesce(known.since, now()) AS since) wait,"
-                   "   LATERAL (SELECT wait.since + make_interval(secs => $1::int4) AS until) "
-                   "ending,"
-                   "   LATERAL (SELECT ending.until <= now() AND EXISTS (SELECT FROM workers"
-                   "     WHERE started_at <= now() - make_interval(secs => least($1, 60))) AS "
-                   "is_overdue) verdict"
-                   " WHERE EXISTS (TABLE turn) AND (known.job_done, known.until, known.is_overdue)"
-                   "   IS DISTINCT FROM (done, ending.until, verdict.is_overdue)"
-                   " ON CONFLICT (job, need) DO UPDATE SET tasks = excluded.tasks, job_done = "
-                   "excluded.job_done,"
-                   "   until = excluded.until, is_overdue = excluded.is_overdue";
+    "   AND NOT EXISTS (SELECT FROM workers WHERE " WORKER_MEETS_NEED_SQL ")"
+    "   UNION ALL SELECT need, (SELECT min(job) FROM queue"
+    "     WHERE need = unmet.need AND job > unmet.job) FROM unmet WHERE job IS NOT NULL),"
+    " turn AS MATERIALIZED (SELECT WHERE pg_try_advisory_xact_lock(" DB_NEEDS_LOCK ")),"
+    " met AS (DELETE FROM unmet_needs WHERE EXISTS (TABLE turn)"
+    "   AND (need, job) NOT IN (SELECT * FROM unmet WHERE job IS NOT NULL))"
+    " INSERT INTO unmet_needs SELECT job, need, CASE WHEN known.job_done = done THEN known.tasks"
+    "     ELSE (SELECT count(*) FROM queue WHERE need = unmet.need AND job = unmet.job) END,"
+    "   done, wait.since, ending.until, verdict.is_overdue"
+    " FROM unmet LEFT JOIN unmet_needs known USING (job, need),"
+    "   LATERAL (SELECT done FROM jobs WHERE number = job OFFSET 0) j,"
+    "   LATERAL (SELECT coalesce(known.since, now()) AS since) wait,"
+    "   LATERAL (SELECT wait.since + make_interval(secs => $1::int4) AS until) ending,"
+    "   LATERAL (SELECT ending.until <= now() AND EXISTS (SELECT FROM workers"
+    "     WHERE started_at <= now() - make_interval(secs => least($1, 60))) AS is_overdue) verdict"
+    " WHERE EXISTS (TABLE turn) AND (known.job_done, known.until, known.is_overdue)"
+    "   IS DISTINCT FROM (done, ending.until, verdict.is_overdue)"
+    " ON CONFLICT (job, need) DO UPDATE SET tasks = excluded.tasks, job_done = excluded.job_done,"
+    "   until = excluded.until, is_overdue = excluded.is_overdue";
 
 bool needs_review(PGconn *db, uint32_t max_wait_seconds, error_info *err)
 {

@@ -29,15 +29,16 @@ static const db_type column_types[COLUMN_COUNT] = {DB_INT4,  DB_INT4,  DB_TEXT, 
                                                    DB_BYTEA, DB_BYTEA, DB_TEXT, DB_TEXT, DB_TEXT,
                                                    DB_BOOL,  DB_BYTEA, DB_TEXT};
 
+#define REPORTERS_TOOLS_SQL NEEDED_TOOLS_SQL("convert_from($5, 'UTF8')", "need")
+
 /* Gives the index of each report whose lease is good, and the key for reusing it. */
 static const char claim_sql[] =
     "WITH good AS (SELECT l.n, q.* FROM unnest($2::int4[], $3::int4[])"
     "   WITH ORDINALITY AS l (position, attempt, n), LATERAL ("
     "     SELECT ctid AS address, key, need FROM queue"
     "     WHERE job = $1 AND position = l.position AND attempt = l.attempt FOR UPDATE) q)"
-    " SELECT n - 1, sha256(key || $4 || coalesce(" NEEDED_TOOLS_SQL(
-        "convert_from($5, 'UTF8')", "need") ", '')),"
-                                            " address::text FROM good ORDER BY n";
+    " SELECT n - 1, sha256(key || $4 || coalesce(" REPORTERS_TOOLS_SQL ", '')),"
+    " address::text FROM good ORDER BY n";
 
 /* Documents go in by the order of their hashes, so that two servers cannot deadlock over them. The
  * tally counts them only so that they are in before it locks the job's row. */

@@ -165,54 +165,38 @@ static bool insert_support(const submission *job, int64_t number)
     return columns[0].count == 0 || run_batch(job, sql, params, columns, 3);
 }
 
+#define WORKER_TOOLS_SQL NEEDED_TOOLS_SQL("compilers", "need")
+#define OF_OLD_TASK_SQL " WHERE job = i.old_job AND position = i.old_position OFFSET 0"
+
 /* A task is either copied from an earlier one with its key, or queued. The key has the tools that
  * the task needs, so there is none while workers differ in those. `OFFSET 0` keeps each lookup
  * on its index, whatever the planner believes of the table. */
 static const char insert_tasks_sql[] =
     "WITH tools AS MATERIALIZED (SELECT need, (array_agg(found))[1] AS versions"
     "  FROM (SELECT DISTINCT unnest($14::text[])) needs (need), workers,"
-    "    LATERAL " NEEDED_TOOLS_SQL(
-        "compilers",
-        "need") " t (found)"
-                "  WHERE found IS NOT NULL GROUP BY need HAVING count(DISTINCT found) = 1),"
-                " input AS ("
-                "  SELECT i.*, hit.job AS old_job, hit.position AS old_position"
-                "  FROM unnest($4::int4[], $5::text[], $6::bytea[], $7::int4[], $8::bytea[], "
-                "$9::int4[],"
-                "              $10::text[], $11::int4[], $12::int4[], $13::int4[], $14::text[])"
-                "    AS i (position, file, source, size, key, code, message, archive, may_lack, "
-                "compiled, need)"
-                "  LEFT JOIN LATERAL (SELECT job, position FROM task_results"
-                "                     WHERE NOT $2 AND reuse_key = sha256(i.key || $3 ||"
-                "    CASE WHEN compiled = 0 OR need IS NULL THEN ''"
-                "    ELSE (SELECT versions FROM tools WHERE need = i.need) END) LIMIT 1) hit ON "
-                "true),"
-                " new_tasks AS ("
-                "  INSERT INTO tasks SELECT $1, position, file, source,"
-                "    CASE WHEN code <> 0 THEN jsonb_build_object('code', code, 'message', message) "
-                "END,"
-                "    archive, may_lack = 1"
-                "  FROM input),"
-                " queued AS ("
-                "  INSERT INTO queue (job, position, size, key, compiled, need)"
-                "  SELECT $1, position, size, key, compiled = 1, need FROM input WHERE old_job IS "
-                "NULL),"
-                " new_results AS ("
-                "  INSERT INTO task_results SELECT $1, i.position, r.ordinal, r.model, r.status, "
-                "r.findings,"
-                "    true, r.document, r.reuse_key"
-                "  FROM input i, LATERAL (SELECT * FROM task_results"
-                "                         WHERE job = i.old_job AND position = i.old_position "
-                "OFFSET 0) r"
-                "  RETURNING ordinal, status, cached),"
-                " new_diffs AS ("
-                "  INSERT INTO task_diffs SELECT $1, i.position, d.ordinal, d.models, d.statuses, "
-                "d.findings,"
-                "    d.same, d.document, d.axioms"
-                "  FROM input i, LATERAL (SELECT * FROM task_diffs"
-                "                         WHERE job = i.old_job AND position = i.old_position "
-                "OFFSET 0) d"
-                "  RETURNING same)" COUNT_FINISHED_TASKS_SQL("");
+    "    LATERAL " WORKER_TOOLS_SQL " t (found)"
+    "  WHERE found IS NOT NULL GROUP BY need HAVING count(DISTINCT found) = 1),"
+    " input AS (SELECT i.*, hit.job AS old_job, hit.position AS old_position"
+    "  FROM unnest($4::int4[], $5::text[], $6::bytea[], $7::int4[], $8::bytea[], $9::int4[],"
+    "              $10::text[], $11::int4[], $12::int4[], $13::int4[], $14::text[])"
+    "    AS i (position, file, source, size, key, code, message, archive, may_lack, compiled, need)"
+    "  LEFT JOIN LATERAL (SELECT job, position FROM task_results"
+    "    WHERE NOT $2 AND reuse_key = sha256(i.key || $3 ||"
+    "      CASE WHEN compiled = 0 OR need IS NULL THEN ''"
+    "      ELSE (SELECT versions FROM tools WHERE need = i.need) END) LIMIT 1) hit ON true),"
+    " new_tasks AS (INSERT INTO tasks SELECT $1, position, file, source,"
+    "    CASE WHEN code <> 0 THEN jsonb_build_object('code', code, 'message', message) END,"
+    "    archive, may_lack = 1 FROM input),"
+    " queued AS (INSERT INTO queue (job, position, size, key, compiled, need)"
+    "  SELECT $1, position, size, key, compiled = 1, need FROM input WHERE old_job IS NULL),"
+    " new_results AS (INSERT INTO task_results"
+    "  SELECT $1, i.position, r.ordinal, r.model, r.status, r.findings, true, r.document,"
+    "    r.reuse_key FROM input i, LATERAL (SELECT * FROM task_results" OF_OLD_TASK_SQL ") r"
+    "  RETURNING ordinal, status, cached),"
+    " new_diffs AS (INSERT INTO task_diffs"
+    "  SELECT $1, i.position, d.ordinal, d.models, d.statuses, d.findings, d.same, d.document,"
+    "    d.axioms FROM input i, LATERAL (SELECT * FROM task_diffs" OF_OLD_TASK_SQL ") d"
+    "  RETURNING same)" COUNT_FINISHED_TASKS_SQL("");
 
 static bool insert_tasks(const submission *job, int64_t number)
 {
