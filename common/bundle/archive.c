@@ -6,6 +6,7 @@
 #include "common/bundle/archive_input.h"
 
 #include <archive_entry.h>
+#include <assert.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <stdlib.h>
@@ -50,6 +51,7 @@ static bool is_tar(const unpacker *job)
 
 bool bundle_count_unpacked(bundle *files, uint64_t bytes, error_info *err)
 {
+    assert(files->unpacked_bytes <= files->limits.unpacked_bytes);
     if (bytes > files->limits.unpacked_bytes - files->unpacked_bytes)
         return error_set(err, ERROR_LIMIT, NO_POS,
                          "the archives unpack to more than %" PRIu64

@@ -1,5 +1,6 @@
 #include "common/bundle/archive_input.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
@@ -92,6 +93,7 @@ static ssize_t read_with_slice(archive_input *self)
 {
     uint64_t at = self->position;
     uint64_t ending = self->directory + (self->slice_end - self->slice_start);
+    assert(self->directory <= self->slice_start && self->slice_start <= self->slice_end);
     if (at < self->directory)
         return bundle_read_origin(self->origin, at, self->block,
                                   MIN(sizeof self->block, self->directory - at));

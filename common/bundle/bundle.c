@@ -3,6 +3,7 @@
 
 #include "common/base/path_pattern.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -275,6 +276,7 @@ size_t bundle_input_count(const bundle *files)
 
 const bundle_input *bundle_input_at(const bundle *files, size_t index)
 {
+    assert(index < files->inputs.count);
     bundle_note_read(files, files->inputs.items[index].source.size);
     return &files->inputs.items[index];
 }
@@ -286,6 +288,7 @@ size_t bundle_support_count(const bundle *files)
 
 const source_text *bundle_support_at(const bundle *files, size_t index)
 {
+    assert(index < files->supports.count);
     return &files->supports.items[index];
 }
 

@@ -3,6 +3,7 @@
 
 #include "common/base/index_map.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { BEFORE, AFTER, SIDE_COUNT };
@@ -32,6 +33,7 @@ static size_t length_below(const char *name, const char *root)
 /* An archive or a list has no root of its own, so the folder that holds all its files serves. */
 static size_t find_root(const side *self, const char *root)
 {
+    assert(self->count > 0);
     const char *first = self->inputs[0].source.name;
     size_t length = length_below(first, root);
     if (length == 0)

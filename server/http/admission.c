@@ -59,6 +59,7 @@ memory_share admission_share_for(size_t bytes)
 
 static void serve_waiters(share *from)
 {
+    assert(from->used <= from->size);
     for (waiter *first = NULL;
          (first = TAILQ_FIRST(&from->waiters)) && first->bytes <= from->size - from->used;) {
         TAILQ_REMOVE(&from->waiters, first, link);

@@ -2,6 +2,7 @@
 
 #include "common/os/process.h"
 
+#include <assert.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -41,6 +42,7 @@ void connection_limits_destroy(connection_limits *door)
 
 static void forget(connection_limits *door, visitor *guest)
 {
+    assert(door->count > 0);
     LIST_REMOVE(guest, link);
     door->counts->connections = (int)--door->count;
 }
@@ -129,6 +131,7 @@ bool connection_limits_begin_wait(connection_limits *door)
 void connection_limits_end_wait(connection_limits *door)
 {
     pthread_mutex_lock(&door->lock);
+    assert(door->waiting > 0);
     door->waiting--;
     pthread_mutex_unlock(&door->lock);
 }

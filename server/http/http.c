@@ -4,6 +4,7 @@
 #include "server/http/router.h"
 #include "server/http/upload.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <malloc.h>
 #include <stdlib.h>
@@ -86,6 +87,7 @@ static enum MHD_Result take_piece(exchange *state, const char *data, size_t size
 
 static enum MHD_Result answer(request *call, double start)
 {
+    assert(call->status != 0);
     metrics_count_response(call->context->counts, call->status,
                            process_clock() - start - call->waited);
     return reply_send(call);

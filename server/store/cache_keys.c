@@ -2,6 +2,7 @@
 
 #include "common/protocol/task.h"
 
+#include <assert.h>
 #include <endian.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 
 const source_text *cache_keys_file(const cache_keys *job, size_t index)
 {
+    assert(index < job->file_count);
     if (index < job->input_count)
         return &bundle_input_at(job->request->inputs, index)->source;
     const source_text *file = index < job->first_header

@@ -250,6 +250,7 @@ static bool end_job(PGconn *db, const char *id, const char *const *statements, b
 {
     if (!db_script(db, "BEGIN", err))
         return false;
+    assert(jobs_is_id(id));
     db_params by_id = {0};
     db_bind_text(&by_id, id);
     PGresult *rows = db_query(

@@ -2,6 +2,7 @@
 
 #include "server/store/wholes.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -70,6 +71,7 @@ bool pages_set_cursor(page_request *request, const char *text)
 static void write_page(const page_request *request, const page_plan *plan, const PGresult *bodies,
                        byte_buffer *out)
 {
+    assert(plan->count <= PQntuples(plan->rows) && plan->count == PQntuples(bodies));
     const PGresult *rows = plan->rows;
     bytes_add_text(out, request->kind == PAGE_RESULTS ? "{\"results\":[" : "{\"diffs\":[");
     for (int row = 0; row < plan->count; row++) {

@@ -4,6 +4,7 @@
 #include "server/store/needs.h"
 #include "server/store/wholes.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -112,6 +113,7 @@ static PGresult *claim(PGconn *db, const wire_report *reports, size_t count,
 {
     db_array columns[] = {{.type = DB_INT4}, {.type = DB_INT4}};
     for (size_t i = 0; i < count; i++) {
+        assert(reports[i].lease.job == reports->lease.job);
         db_array_add_integer(&columns[0], reports[i].lease.position);
         db_array_add_integer(&columns[1], reports[i].lease.attempt);
     }

@@ -110,6 +110,7 @@ void db_array_add_text(db_array *array, const char *text)
 
 void db_array_add_integer(db_array *array, int64_t value)
 {
+    assert(array->type == DB_INT8 || array->type == DB_INT4 || array->type == DB_BOOL);
     uint64_t big = htobe64((uint64_t)value);
     size_t size = array->type == DB_INT8 ? 8 : array->type == DB_INT4 ? 4 : 1;
     db_array_add(array, (const char *)&big + sizeof big - size, size);
@@ -146,6 +147,7 @@ void db_bind_bytes(db_params *params, const void *data, size_t size)
 void db_bind_arrays(db_params *params, db_array *arrays, size_t count)
 {
     for (db_array *array = arrays; array < arrays + count; array++) {
+        assert(array->count == arrays->count); /* `unnest` would pad a short column with nulls */
         start_array(array);
         params->failed |= array->bytes.failed;
         uint32_t big = htobe32(array->count);
@@ -286,12 +288,14 @@ bool db_end_transaction(PGconn *db, bool ok, error_info *err)
 
 byte_span db_bytes(const PGresult *rows, int row, int column)
 {
+    assert(row >= 0 && row < PQntuples(rows) && column < PQnfields(rows));
     return (byte_span){PQgetvalue(rows, row, column), (size_t)PQgetlength(rows, row, column)};
 }
 
 int64_t db_integer(const PGresult *rows, int row, int column)
 {
     byte_span big = db_bytes(rows, row, column);
+    assert(big.size <= sizeof(int64_t));
     uint64_t value = big.size > 0 && big.data[0] & 0x80 ? UINT64_MAX : 0;
     for (size_t i = 0; i < big.size; i++)
         value = value << 8 | (uint8_t)big.data[i];
@@ -300,5 +304,6 @@ int64_t db_integer(const PGresult *rows, int row, int column)
 
 const char *db_text(const PGresult *rows, int row, int column)
 {
+    assert(row >= 0 && row < PQntuples(rows) && column < PQnfields(rows));
     return PQgetisnull(rows, row, column) ? NULL : PQgetvalue(rows, row, column);
 }
