@@ -16,8 +16,8 @@
 static const double first_pause_seconds = 0.1;
 static const double longest_pause_seconds = 2;
 
-/* A server says nothing while it stores an upload, and a million files take minutes. A page
- * may wait for its turn behind such uploads. */
+/* A server sends nothing while it stores an upload, which for a million files takes minutes. A
+ * request for a page may wait for memory behind such uploads. */
 enum { CONNECT_SECONDS = 10, SILENT_SECONDS = 30, SILENT_LONG_SECONDS = 900 };
 
 /* Atomic, since the handler may run on any thread. */
@@ -96,7 +96,8 @@ static size_t take_bytes(char *data, size_t size, size_t count, void *body)
     return ((byte_buffer *)body)->failed ? 0 : size * count;
 }
 
-/* Once an upload is out there may be a job, whose id is needed to cancel it. */
+/* Once an upload has been sent, a signal no longer stops the request: the server may have made a
+ * job, and cancelling it needs the id in the answer. */
 static int should_stop(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
                        curl_off_t sent)
 {
@@ -201,8 +202,8 @@ static bool is_passing_failure(CURLcode code)
     }
 }
 
-/* A proxy that loses the server within an answer of no stated length may end it as if it were
- * whole. */
+/* If a proxy loses the server during an answer of no stated length, it may end the answer as if it
+ * were complete. */
 static bool is_cut_short(const client *link, long status, const json_t *answer)
 {
     const char *type = NULL;
@@ -235,7 +236,7 @@ static bool add_header(const client *link, call *what, const char *name, const c
     return longer != NULL;
 }
 
-/* A download that is whole gives an empty object. */
+/* For a complete download it gives an empty object. */
 static json_t *read_answer(const call *what, long status, const byte_buffer *body)
 {
     if (!what->download)

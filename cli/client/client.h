@@ -11,7 +11,7 @@ typedef struct client client;
 client *client_open(const request *asked, error_info *err);
 void client_close(client *link);
 
-/* The signal that has come, or 0. Once asked, requests work again. */
+/* Gives the signal that was caught, or 0, and clears it so that requests work again. */
 int client_take_signal(void);
 
 /* `path` starts with a slash. The caller owns the answer; NULL on failure. */

@@ -1,8 +1,8 @@
-/* Unpacking zip and tar archives into a bundle. No name in them is ever a path on disk, and no link
- * is followed.
+/* Unpacking zip and tar archives into a bundle. An entry's name is never used as a path on disk,
+ * and no link is followed.
  *
- * An archive is read to its end before any entry joins the bundle, so a damaged one is a single
- * error and never a shorter suite that passes. */
+ * An archive is read to its end before any entry joins the bundle, so a damaged archive gives one
+ * error, and never a shorter suite that passes. */
 #include "common/bundle/archive_input.h"
 
 #include <archive_entry.h>
@@ -29,7 +29,7 @@ typedef struct {
     struct archive *reader;
     LIST(member) members; /* on the heap */
     LIST(char) buffer;
-    error_info damage; /* its code is set when a step fails because of this archive alone */
+    error_info damage; /* set if the archive is at fault, and not a limit or memory */
     error_info *err;
 } unpacker;
 
@@ -66,7 +66,7 @@ static bool charge(unpacker *job, uint64_t bytes)
     return bundle_count_unpacked(job->files, bytes, job->err);
 }
 
-/* A tar entry's stated size is what skipping it unpacks; a zip entry is skipped by seeking. */
+/* A skipped entry counts by its stated size, since skipping it in a .tar.gz unpacks it. */
 static bool skip_content(unpacker *job, struct archive_entry *entry)
 {
     if (!charge(job, (uint64_t)archive_entry_size(entry)))
@@ -74,7 +74,8 @@ static bool skip_content(unpacker *job, struct archive_entry *entry)
     return archive_read_data_skip(job->reader) == ARCHIVE_OK || reader_failed(job);
 }
 
-/* Fills the buffer, and stops once it is past the limit on one file: a stated size may be a lie. */
+/* Fills the buffer, and stops once it is past the limit on one file: the stated size may be wrong.
+ */
 static bool read_content(unpacker *job)
 {
     job->buffer.count = 0;
@@ -120,7 +121,7 @@ static bool remember(unpacker *job, member found)
     return HEAP_LIST_ADD(job->members, found) || error_no_memory(job->err);
 }
 
-/* Only an input's problem is a result: a model matters only to a check that asks for it. */
+/* Only an input's problem becomes a result. A bad model file fails the check that asks for it. */
 static bool remember_problem(unpacker *job, member found, const error_info *problem)
 {
     if (found.kind == KIND_INPUT && !(found.problem = bundle_share_problem(job->files, problem)))
@@ -150,7 +151,7 @@ static bool read_member(unpacker *job, struct archive_entry *entry, char *name)
     source_text content = {name, job->buffer.items, job->buffer.count};
     if (found.kind == KIND_INPUT && !source_check_fetched(&content, &problem))
         return remember_problem(job, found, &problem);
-    /* Any other text may be a header. */
+    /* A file of any other kind is kept if it is text, since it may be a header. */
     if (!is_read_kind(found.kind) && !bundle_is_text(job->buffer.items, job->buffer.count))
         return remember(job, found);
     found.source.size = job->buffer.count;
@@ -158,7 +159,7 @@ static bool read_member(unpacker *job, struct archive_entry *entry, char *name)
     return found.source.text && remember(job, found);
 }
 
-/* The bytes of a tar stream that the last call for a header took. */
+/* How many bytes of the tar stream the last archive_read_next_header consumed. */
 static int64_t tar_header_bytes(const unpacker *job)
 {
     return archive_filter_bytes(job->reader, 0) - archive_read_header_position(job->reader);
@@ -169,7 +170,8 @@ static bool read_entry(unpacker *job, struct archive_entry *entry)
     const char *stored = archive_entry_pathname(entry);
     if (!stored)
         return damaged(job, "an entry's name cannot be decoded");
-    /* Names and extended headers compress as well as content does, so they are not free. */
+    /* Names and extended headers compress as well as content does, so they count as unpacked bytes.
+     */
     size_t length = strlen(stored);
     bool has_long_headers = is_tar(job) && tar_header_bytes(job) > USUAL_TAR_HEADERS;
     if (!charge(job, has_long_headers ? (uint64_t)tar_header_bytes(job) : length) ||
@@ -181,7 +183,7 @@ static bool read_entry(unpacker *job, struct archive_entry *entry)
     char *name = arena_string(job->files->mem, stored, length);
     if (!name)
         return error_no_memory(job->err);
-    /* libarchive does this for a zip from Windows only if the name is valid UTF-8. */
+    /* libarchive converts the backslashes of a zip from Windows only if the name is valid UTF-8. */
     for (char *at = name; !is_tar(job) && (at = strchr(at, '\\'));)
         *at = '/';
     return bundle_count_file(job->files, job->err) && read_member(job, entry, name);

@@ -1,4 +1,4 @@
-/* What a bundle holds. */
+/* Adding files to a bundle, within its limits, and reading them back. */
 #include "common/bundle/private.h"
 
 #include "common/base/path_pattern.h"
@@ -137,7 +137,7 @@ char *bundle_hold_name(bundle *files, const char *name)
     return copy;
 }
 
-/* One input may include another. */
+/* An OpenCL C input is also kept as a header, since another input may include it. */
 static bool keep_as_header(bundle *files, const source_text *input, error_info *err)
 {
     if (!bundle_flush(files, err))

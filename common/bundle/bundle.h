@@ -39,9 +39,9 @@ typedef struct bundle bundle;
 bundle *bundle_create(const bundle_limits *limits); /* NULL if memory is out */
 void bundle_destroy(bundle *files);
 
-/* From now on, content past the first MiB is kept in a temporary file. Whoever reads content says
- * so first, which lets the bundle free the memory that reading took; bundle_input_at does it
- * itself. Names stay in memory, and so get a limit of their own. */
+/* From now on, content past the first MiB is kept in a temporary file. Call bundle_note_read before
+ * reading content, so that the bundle can release the pages that earlier reads loaded;
+ * bundle_input_at calls it itself. Names stay in memory, and so get a limit of their own. */
 void bundle_use_spool(bundle *files);
 void bundle_note_read(const bundle *files, size_t size);
 
@@ -55,7 +55,8 @@ bool bundle_add_bytes(bundle *files, const char *name, const void *bytes, size_t
 bool bundle_names_archive(const char *name);
 bool bundle_add_archive(bundle *files, const char *name, int descriptor, error_info *err);
 
-/* Writes the whole bundle as one file, which counts as an archive if its name ends so. */
+/* Writes the whole bundle as one file, which is read as an archive if its name has this extension.
+ */
 #define BUNDLE_PACKED_EXTENSION ".pcbundle"
 bool bundle_pack(const bundle *files, int descriptor, error_info *err);
 
@@ -74,12 +75,13 @@ const source_text *bundle_read_file(bundle *files, const char *path, error_info 
  * skipped. Kernels may still include it. */
 bool bundle_exclude(bundle *files, const check_options *options, error_info *err);
 
-/* Then: finds the files that the kernels may include. A named one of them is no
- * longer an input with a problem. Headers in a folder on disk are left where they are. */
+/* After bundle_exclude: keeps only the headers that some kernel may include. A header that the user
+ * named is then no longer an error for its unknown kind. Headers in a folder on disk are left where
+ * they are. */
 bool bundle_settle_headers(bundle *files, error_info *err);
 
 /* Once the headers are settled and all added: gives each OpenCL C input's task the inputs that may
- * include it. The first says whether there can be any. */
+ * include it. bundle_may_include_inputs tells whether there can be any. */
 bool bundle_may_include_inputs(const bundle *files);
 bool bundle_find_includers(bundle *files, const check_options *options, error_info *err);
 
@@ -88,7 +90,7 @@ bool bundle_find_includers(bundle *files, const check_options *options, error_in
 bool bundle_make_tasks(bundle *files, const check_options *options, bool splits_laws,
                        error_info *err);
 
-/* An input that could not be read, or is excluded, may have been one. */
+/* An input that could not be read, or is excluded, counts as a possible kernel. */
 bool bundle_may_have_kernel(const bundle *files);
 
 /* Whether the options ask for tasks that need no file. */
@@ -97,7 +99,7 @@ bool bundle_needs_no_input(const check_options *options);
 /* The inputs that were added so far are the earlier versions. */
 void bundle_mark_before(bundle *files);
 
-/* Holds each other input against its counterpart among those. `roots` are the paths that named the
+/* Pairs each later input with its earlier version. `roots` are the paths that named the
  * two sides; either may be NULL. */
 bool bundle_pair(bundle *files, const char *const roots[2], error_info *err);
 

@@ -5,10 +5,10 @@
 
 #include <string.h>
 
-/* The last parts of the names that `#include` lines give. */
+/* The file names, without folders, that `#include` lines give. */
 typedef struct {
     index_map names;
-    bool has_computed; /* a macro gives one, so it could be any */
+    bool has_computed; /* some #include uses a macro, and so may name any file */
 } included_names;
 
 static bool is_utf16(const char *text, size_t size)

@@ -1,6 +1,7 @@
 /* Finds the inputs that may include each OpenCL C input, and packs them into its task. If the file
  * turns out not to compile alone, the checker compiles them to see whether one does include it.
- * Each task also learns which included files are inputs, whose directives are then not lost.
+ * Each task also lists the included files that are inputs with directives: those directives take
+ * effect in that file's own task, so they are not lost.
  *
  * A file counts as including every file whose name, without folders, stands in one of its
  * preprocessor lines. Counting too many is harmless, and counting too few gives an `error`. */
@@ -170,7 +171,7 @@ static void walk_up(include_graph *graph, uint32_t target, uint32_t walk, index_
     }
 }
 
-/* Those that nothing includes come first, since they are the likeliest to compile. */
+/* Includers that nothing includes come first, since they are the likeliest to compile. */
 static void pack_includers(byte_buffer *out, const include_graph *graph, const index_list *reached,
                            const bundle_input *inputs, size_t target, uint64_t room)
 {
@@ -210,8 +211,8 @@ static void list_directed(byte_buffer *out, const include_graph *graph, const bu
     }
 }
 
-/* A server holds a packed task to the limit on one file, so one that would not fit stays plain.
- * The packed contents go into `tasks`, since later inputs still need the plain ones. */
+/* A server applies the limit on one file to a packed task, so a file that would not fit stays
+ * plain. The packed contents go into `tasks`, since later inputs still need the plain ones. */
 static bool pack_all(bundle *files, include_graph *graph, byte_span *tasks, error_info *err)
 {
     const bundle_input *inputs = files->inputs.items;

@@ -1,7 +1,7 @@
 /* Paths as users give them, among which are herd's lists.
  *
  * To herd7 a list is a file whose own name starts with `@`. It holds one path a line, relative to
- * the list; empty lines and lines that start with `#` say nothing. Users of compilers also write
+ * the list; empty lines and lines that start with `#` are ignored. Users of compilers also write
  * `@PATH` for a list that is stored at PATH, so that is tried when no file has the name given. */
 #include "common/bundle/private.h"
 

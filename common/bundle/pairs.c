@@ -1,4 +1,4 @@
-/* Which earlier version each file is held against. */
+/* Pairs each file with the earlier version that `refine` compares it to. */
 #include "common/bundle/private.h"
 
 #include "common/base/index_map.h"
@@ -137,8 +137,8 @@ void bundle_mark_before(bundle *files)
         files->inputs.items[i].is_before = true;
 }
 
-/* The folder that holds all of a side's files may lie below the one that stands for the other's
- * root, so what is left is matched below such a folder on both sides. */
+/* If a side has no named root, its common folder may lie deeper than the other side's root. So
+ * files that are still unpaired are matched again, relative to each side's common folder. */
 static bool match_below_all(side *sides, const char *const roots[2], arena *mem)
 {
     bool has_roots = true;

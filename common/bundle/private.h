@@ -1,4 +1,4 @@
-/* What the parts of a bundle share. Nothing outside common/bundle*.c includes this.
+/* What the parts of a bundle share. Nothing outside common/bundle includes this.
  *
  * There are two kinds of failure. A `problem` belongs to one file and becomes its result. `err`,
  * with a return value of false, refuses the whole bundle. */
@@ -48,15 +48,15 @@ static inline bool is_read_kind(file_kind kind)
     return kind == KIND_INPUT || kind == KIND_SUPPORT;
 }
 
-/* bundle_kinds.c: what a file is when the user names it. */
+/* kinds.c: what a file is when the user names it. */
 file_kind bundle_named_kind(const char *name);
 
 /* What it is when a folder or archive holds it. */
 file_kind bundle_member_kind(const char *name);
 
-/* Accounts for a member of a folder or archive that is no input: as an error, as a file that
- * reports name, or in the count alone. `file->text` is NULL if it was not read, and it need be read
- * only if it is judged by its content. */
+/* Records a member of a folder or archive that is no input: as an error, as a skipped file that
+ * reports name, or only in the count of skipped files. `file->text` is NULL if it was not read, and
+ * it need be read only if bundle_needs_content says so. */
 bool bundle_pass_over(bundle *files, const source_text *file, bool is_broken_link, error_info *err);
 bool bundle_judges_by_content(const char *name, uint64_t size);
 
@@ -93,7 +93,7 @@ bool bundle_keep_skipped(bundle *files, const char *name, skip_reason reason, er
 bool bundle_problem_too_large(const bundle *files, error_info *problem);
 bool bundle_problem_of_kind(const char *name, error_info *problem);
 
-/* bundle_archive.c: the archive is the open file `descriptor`, or `bytes` if that is negative. */
+/* archive.c: the archive is the open file `descriptor`, or `bytes` if that is negative. */
 typedef struct {
     const char *name;
     int descriptor;
@@ -101,38 +101,38 @@ typedef struct {
     size_t size;
 } archive_origin;
 
-/* As pread. */
+/* archive_input.c: reads as pread does. */
 ssize_t bundle_read_origin(const archive_origin *origin, uint64_t offset, void *out, size_t room);
 
 bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err);
 
-/* bundle_packed.c */
+/* packed.c */
 bool bundle_read_packed(bundle *files, const archive_origin *origin, error_info *err);
 
-/* bundle_gzip.c: what is wrong with a gzip file, or NULL. It stops once `unpacked`, the number of
+/* gzip.c: what is wrong with a gzip file, or NULL. It stops once `unpacked`, the number of
  * bytes that came out, is past `limit`. */
 const char *bundle_gzip_damage(const archive_origin *origin, uint64_t limit, uint64_t *unpacked);
 
-/* bundle_disk.c: `status` is the path's, with links followed. */
+/* disk.c: `status` is the path's, with links followed. */
 bool bundle_read_disk(bundle *files, const char *path, const struct stat *status,
                       source_text *source, error_info *problem);
 bool bundle_add_disk(bundle *files, const char *path, const struct stat *status, error_info *err);
 bool bundle_add_unreadable(bundle *files, const char *path, int error_number, error_info *err);
 
-/* bundle_headers.c: `text` must last as long as the bundle. */
+/* headers.c: `text` must last as long as the bundle. */
 bool bundle_is_text(const char *text, size_t size);
 bool bundle_keep_header(bundle *files, const char *name, const char *text, size_t size,
                         error_info *err);
 
-/* bundle_tasks.c: these make what is in `packed` the content of `input`, and empty `packed`. The
+/* tasks.c: these make what is in `packed` the content of `input`, and empty `packed`. The
  * second also adds the input. */
 bool bundle_hold_task(bundle *files, bundle_input *input, byte_buffer *packed, error_info *err);
 bool bundle_keep_task(bundle *files, bundle_input input, byte_buffer *packed, error_info *err);
 
-/* bundle_pairs.c: one side is the file, folder or archive of this name. */
+/* pairs.c: one side is the file, folder or archive of this name. */
 bool bundle_pair_by_name(bundle *files, const char *before, error_info *err);
 
-/* bundle_folder.c */
+/* folder.c */
 bool bundle_add_folder(bundle *files, const char *path, error_info *err);
 
 #endif

@@ -21,7 +21,7 @@ bool bundle_keep_task(bundle *files, bundle_input input, byte_buffer *packed, er
            (HEAP_LIST_ADD(files->inputs, input) || error_no_memory(err));
 }
 
-/* A test may depend on all before it, since a suite has no repeats. So every range starts at 0. */
+/* A suite drops repeated tests, so a test depends on all before it, and generating starts at 0. */
 static bool add_recipes(bundle *files, const check_options *options, byte_buffer *packed,
                         error_info *err)
 {

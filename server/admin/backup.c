@@ -25,7 +25,7 @@ static bool export_connection(const admin_session *session, error_info *err)
            error_no_memory(err);
 }
 
-/* `arguments` starts with a free place and the program's name. */
+/* `arguments[0]` is overwritten, and `arguments[1]` is the program's name. */
 static bool run_tool(const admin_session *session, const char **arguments, int archive,
                      error_info *err)
 {

@@ -54,7 +54,7 @@ static bool create(const admin_session *session, error_info *err)
     if (!vet_name(session->config->operand, "a name", err) ||
         !keys_take_census(session->db, &before, err))
         return false;
-    /* Nobody holds a credential that could not be written out, so none is kept. */
+    /* If the credential cannot be written out, the transaction is rolled back. */
     bool ok = db_script(session->db, "BEGIN", err) &&
               (session->config->action == ACTION_TOKEN_CREATE ? create_token(session, err)
                                                               : create_key(session, err));

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* Any port will do, since a tunnel changes it. */
+/* The port is ignored, since a tunnel changes it. */
 static bool names_loopback(const char *host)
 {
     char text[ADDRESS_URL_BYTES];
@@ -22,7 +22,7 @@ static bool names_loopback(const char *host)
 
 /* With no tokens, a request is trusted for the user who sends it. A page on another site can make
  * that user's browser send one, even under that site's own name if it resolves to loopback, and a
- * proxy sends them for anyone. Gives the header that betrays this, or NULL. */
+ * proxy sends them for anyone. Gives the header that reveals either case, or NULL. */
 static const char *foreign_header(const request *call)
 {
     const char *host = request_header(call, MHD_HTTP_HEADER_HOST);

@@ -4,8 +4,8 @@
  * The memory is split into shares, each with its own queue, so that a small request never waits
  * behind a large one. A claim that is larger than its whole share is served alone.
  *
- * Nobody waits for memory while it holds a connection to the database, or a claim other than that
- * for a whole job; and nobody holds a claim while it waits for a client. So every wait ends. */
+ * To rule out deadlock, a request that waits for memory holds no database connection, and no claim
+ * but one on SHARE_WHOLE_JOB. A request that waits for its client holds no claim. */
 #ifndef SERVER_HTTP_ADMISSION_H
 #define SERVER_HTTP_ADMISSION_H
 
@@ -20,7 +20,7 @@ typedef enum {
     SHARE_COUNT
 } memory_share;
 
-/* The most that a claim on each of the first two shares has. */
+/* The largest claims that the first two shares take. */
 enum { SMALL_CLAIM_BYTES = 2 << 20, MEDIUM_CLAIM_BYTES = 16 << 20 };
 
 /* Zeroed, it holds nothing. */

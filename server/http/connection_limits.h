@@ -1,6 +1,6 @@
 /* Keeps slow and idle clients from using up the connections. Each connection has a deadline, which
- * only progress moves. It is closed when that passes, or sooner if it is the nearest one and a
- * newcomer needs its place. Any thread may call these. */
+ * only progress moves. A connection is closed when its deadline passes. When all places are taken,
+ * a new connection closes the one whose deadline is nearest. Any thread may call these. */
 #ifndef SERVER_HTTP_CONNECTION_LIMITS_H
 #define SERVER_HTTP_CONNECTION_LIMITS_H
 
@@ -13,17 +13,17 @@ connection_limits *connection_limits_create(size_t places, double patience,
                                             metrics *counts); /* NULL if memory is out */
 void connection_limits_destroy(connection_limits *door);
 
-/* NULL, with the socket shut down, if memory is out. The others take a NULL visitor. */
+/* NULL, with the socket shut down, if memory is out. The other functions accept that NULL. */
 visitor *connection_limits_enter(connection_limits *door, int socket);
 void connection_limits_leave(connection_limits *door, visitor *guest);
 
-/* It is the client's turn: to send a request, or to take an answer of so many bytes. */
+/* Sets the deadline for the client to send a request, or to read an answer of `bytes`. */
 void connection_limits_await(connection_limits *door, visitor *guest, uint64_t bytes);
 
-/* The client has sent so many bytes that are wanted, or is given so many more of its answer. */
+/* Extends the deadline, for `bytes` of a body that were accepted or of an answer that were sent. */
 void connection_limits_credit(connection_limits *door, visitor *guest, uint64_t bytes);
 
-/* It is the server's turn, for however long. */
+/* Lifts the deadline while the server works on the request. */
 void connection_limits_serve(connection_limits *door, visitor *guest);
 
 /* Requests that wait for a job may take three quarters of the places. False if they have. */

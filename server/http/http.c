@@ -12,7 +12,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* A connection that the doorman has cut still counts until its thread has ended. */
+/* libmicrohttpd counts a connection that has been cut until its thread has ended. */
 enum { CLOSING_CONNECTIONS = 256 };
 
 struct http_server {
@@ -264,7 +264,7 @@ static void drain(http_server *self)
     atomic_store(&self->is_draining, true);
     admission_close(self->routes.memory);
     int listener = MHD_quiesce_daemon(self->daemon);
-    /* Newcomers are refused at once, and so can turn to another server. */
+    /* New connections are refused at once, so that clients can try another server. */
     shutdown(listener, SHUT_RDWR);
     double deadline = process_clock() + (double)self->routes.config->drain_seconds;
     while (atomic_load(&self->in_progress) > 0 && process_clock() < deadline)

@@ -12,7 +12,7 @@ http_server *http_start(const http_context *context, int listener, error_info *e
 /* Closes overdue connections. To be called often. */
 void http_supervise(http_server *self);
 
-/* Lets the requests in progress finish, so close the board of endings first. */
+/* Lets the requests in progress finish, so call job_notify_close first to end their waits. */
 void http_stop(http_server *self);
 
 #endif

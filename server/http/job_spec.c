@@ -161,7 +161,7 @@ check_options job_spec_default_options(const settings *config)
     return options;
 }
 
-/* A worker holds every kind of task to its job's `timeout` and `memory`. */
+/* Workers apply a job's `timeout` and `memory` to every kind of task, so these two caps suffice. */
 static bool check_caps(const job_spec *order, const request *call, error_info *err)
 {
     const settings *config = call->context->config;

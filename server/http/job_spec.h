@@ -17,8 +17,8 @@ typedef struct {
 /* The options of a job that gives none: the usual defaults, lowered to the server's caps. */
 check_options job_spec_default_options(const settings *config);
 
-/* Reads the request's upload. An order past a cap is an
- * ERROR_LIMIT. Free the order even if this fails. */
+/* Reads the request's upload. A value past one of the server's caps is an ERROR_LIMIT. Free `spec`
+ * even if this fails. */
 bool job_spec_read(job_spec *order, const request *call, error_info *err);
 void job_spec_free(job_spec *order);
 

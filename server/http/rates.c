@@ -11,8 +11,8 @@ static const double minute = 60;
 struct rates {
     arena *mem;
     pthread_mutex_t lock;
-    LIST(double)
-    paid_until; /* by a token's number: when its requests so far will have been earned */
+    /* For each token's number, when its allowance will be full again if no more requests come. */
+    LIST(double) paid_until;
 };
 
 rates *rates_create(void)

@@ -1,4 +1,4 @@
-/* Sends an answer that has marks in it, with a whole text in place of each (see
+/* Sends an answer in which each WHOLE_MARK is replaced by the unabridged result that it names (see
  * common/result/abridged.h). The texts are read from the database as the client takes them. If that
  * fails, the connection is closed before the last chunk, which tells the client that the answer is
  * cut short. */

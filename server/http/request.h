@@ -38,7 +38,7 @@ typedef struct {
     unsigned status; /* 0 until it is answered */
     byte_buffer body;
     const char *content_type;      /* NULL for JSON */
-    struct MHD_Response *response; /* if not NULL, it stands for `body` */
+    struct MHD_Response *response; /* if not NULL, it is sent instead of `body` */
     uint64_t response_size;
     const char *header_name; /* one more response header, or NULL */
     char header_value[256];
@@ -68,11 +68,11 @@ bool reply_bytes(request *call, unsigned status, byte_buffer body);
 /* Sends all that has been written and flushed. The caller still closes the file. */
 bool reply_file(request *call, const char *content_type, FILE *file);
 
-/* The same for JSON that has marks, whose whole texts are sent as they are stored or else spaced.
+/* The same for JSON with WHOLE_MARKs. With `is_spaced`, their texts get blanks after `,` and `:`.
  */
 bool reply_stream(request *call, FILE *marked, bool is_spaced);
 
-/* Moves a large answer out of memory, since the client may take long over it. */
+/* Moves a large answer out of memory, since the client may read it slowly. */
 void reply_spool(request *call);
 
 /* An RFC 9457 problem document. */
@@ -98,8 +98,8 @@ enum MHD_Result reply_send(request *call);
 PGconn *request_db(request *call, error_info *err);
 void request_return_db(request *call);
 
-/* Waits until the request may hold so much memory, in place of what it claimed before. If it has to
- * wait, it returns its connection. The second is for what it keeps across several such steps. */
+/* Replaces the request's claim with one of `bytes`, and waits until that much is free. A request
+ * that has to wait returns its database connection. The claim for a job lasts across such steps. */
 bool request_claim(request *call, size_t bytes, error_info *err);
 bool request_claim_for_job(request *call, size_t bytes, error_info *err);
 void request_release(request *call);
@@ -107,7 +107,7 @@ void request_release(request *call);
 /* request_claim, after which the request has a connection again. */
 bool request_claim_with_db(request *call, size_t bytes, error_info *err);
 
-/* How many bytes a stored byte takes: on its way into an answer, and as a value of jansson's. */
+/* The memory that each stored byte takes while it is sent, and once jansson has parsed it. */
 enum { COST_TO_SEND = 4, COST_TO_PARSE = 20 };
 
 /* NULL if absent. A query parameter is known to be text. */
@@ -118,7 +118,8 @@ const char *request_header(const request *call, const char *name);
 bool request_limit(const request *call, int64_t *limit, error_info *err);
 bool request_refuse_cursor(error_info *err);
 
-/* These two have answered if they fail. The caller owns the job, and ends the wait at the doorman.
+/* On failure these two have answered. The caller owns the job, and calls
+ * connection_limits_end_wait.
  */
 json_t *request_job(request *call, const char *id);
 bool request_begin_wait(request *call);

@@ -5,12 +5,12 @@
 
 #include <malloc.h>
 
-/* `phasecheck submit` gives an upload or a page 900 s. */
+/* Less than the 900 s that `phasecheck submit` waits for an upload or a page. */
 static const double patience_seconds = 600;
 
 typedef struct {
     request *call;
-    double since; /* 0 until it has a place among those that wait */
+    double since; /* 0 until connection_limits lets it wait */
 } turn;
 
 static bool may_wait(void *context)

@@ -158,7 +158,7 @@ bool route_support(request *call)
               (file = spool_open_file(&err)) && support_write(call->db, call->name, file, &err);
     if (!ok)
         reply_error(call, &err);
-    else if (has_job(call)) /* or else some files may be missing */
+    else if (has_job(call)) /* a job deleted meanwhile may have lost some files */
         reply_file(call, NULL, file);
     if (file)
         fclose(file);

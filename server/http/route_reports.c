@@ -15,8 +15,7 @@
 
 enum { FILES_PER_PAGE = 200 };
 
-/* What a report keeps of each result until its end; and a comparison, with the change that it
- * makes.
+/* The memory that a report, and a comparison, keep for each result until they end.
  */
 enum { REPORTED_BYTES = 160, COMPARED_BYTES = 1000 };
 
@@ -25,7 +24,7 @@ typedef struct {
     files_request page;
     reporter *out; /* one of these two takes the files */
     baseline *base;
-    change_log *changes; /* if not NULL, they are held against `base`, and not added to it */
+    change_log *changes; /* if not NULL, files are compared with `base`, not added to it */
     bool *has_marks;
     const support_set *support; /* if the report quotes sources, or else NULL */
     size_t support_bytes;
@@ -112,7 +111,7 @@ static bool walk_job(walk self, const json_t *job, error_info *err)
     return ok;
 }
 
-/* If it returns NULL it has answered. */
+/* On failure it answers the request, and gives NULL. */
 static json_t *fetch_ended_job(request *call, const char *id)
 {
     json_t *job = request_job(call, id);
@@ -123,7 +122,7 @@ static json_t *fetch_ended_job(request *call, const char *id)
     return NULL;
 }
 
-/* It also makes the report's claim on memory. */
+/* Loads the job's headers and models if the report quotes them, and claims the report's memory. */
 static bool load_support(walk *self, const json_t *job, support_set *set, error_info *err)
 {
     request *call = self->call;
@@ -164,7 +163,8 @@ static bool write_report(request *call, const json_t *job, report_format format,
     return ok;
 }
 
-/* It is written out first, so that a failure cannot leave a client with half of a report and 200.
+/* The report is written to a file first, so that a failure cannot leave a client with half of a
+ * report and 200.
  */
 bool route_report(request *call)
 {

@@ -1,4 +1,4 @@
-/* The routes that tell how the service is. */
+/* The routes for the service's capabilities, health, workers and metrics. */
 #include "common/protocol/build_id.h"
 #include "server/http/job_spec.h"
 #include "server/http/routes.h"

@@ -72,7 +72,7 @@ static bool copy_support_files(arena *mem, job_request *job, error_info *err)
     return true;
 }
 
-/* `size` is that of the stored models, which are not yet in the setup. */
+/* `size` starts as the bytes of the stored models, which are not yet in the setup. */
 static bool check_setup_size(const upload *body, const job_request *job, size_t size,
                              error_info *err)
 {

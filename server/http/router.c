@@ -106,7 +106,7 @@ static enum MHD_Result vet_parameter(void *context, enum MHD_ValueKind kind, con
     return call->status ? MHD_NO : MHD_YES;
 }
 
-/* A proxy may pass the base path on or strip it, and a probe does not know of it. */
+/* A proxy may pass the base path on or strip it, and a health check does not know of it. */
 static const char *without_base(request *call, const char *path)
 {
     const char *base = call->context->config->base_path;

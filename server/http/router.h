@@ -14,8 +14,8 @@ typedef struct {
     const char *parameters[ROUTE_MAX_PARAMETERS];
 } route;
 
-/* Finds the route, admits the caller, vets the parameters, and checks that the caller may see each
- * job that the path names. If it returns NULL it has answered. */
+/* Finds the route, admits the caller, checks the parameters, and checks that the caller may see
+ * each job that the path names. If it returns NULL it has answered. */
 const route *router_find(request *call, const char *method, const char *path);
 
 #endif

@@ -51,7 +51,7 @@ bool upload_feed(request *call, const char *data, size_t size)
     uint64_t others = atomic_fetch_add(call->context->body_bytes, size) - raw->size;
     if (!spool_buffer_add(raw, (byte_span){data, size}, &err))
         return reply_error(call, &err);
-    /* A small body always passes, and so does one that is alone. */
+    /* The limit on all bodies does not apply to a small body, or to the only one under way. */
     return raw->size <= attempts[0].bytes || others == 0 ||
            others + raw->size <= call->context->config->max_bodies_mib << 20 ||
            reply_problem(call, PROBLEM_UNAVAILABLE,

@@ -1,6 +1,6 @@
-/* A request's body: a JSON object or a multipart form. It is put aside as it arrives, and read once
- * it is all there and the request has memory for it; so a slow client holds none.
- * A function here that takes the request and returns false has answered it. */
+/* A request's body: a JSON object or a multipart form. It is spooled as it arrives, and parsed once
+ * it is complete and the request has claimed memory. A slow client thus holds no claim. A function
+ * here that takes the request and returns false has answered it. */
 #ifndef SERVER_HTTP_UPLOAD_H
 #define SERVER_HTTP_UPLOAD_H
 

@@ -1,5 +1,5 @@
-/* Reads a JSON body. Each file goes into the bundle as it is read, so that only the small members
- * become values of jansson's. */
+/* Reads a JSON body. Each file goes into the bundle as it is read, so that jansson parses only the
+ * small members. */
 #include "server/http/upload.h"
 
 #include "common/base/json_stream.h"
@@ -17,7 +17,7 @@ typedef struct {
     spool_buffer content; /* of the current file */
 } body_reader;
 
-/* Takes its size from `room`. */
+/* Subtracts the value's size from `room`. */
 static json_t *read_small_value(body_reader *self, const char *key, size_t *room)
 {
     byte_span text = json_stream_look(&self->in, *room);
@@ -46,7 +46,7 @@ static bool add_content(void *context, byte_span piece)
     return spool_buffer_add(&self->content, piece, self->err);
 }
 
-/* It decodes whole groups of four, and the rest once the text has ended. */
+/* A block holds a multiple of four digits, so only the last one can end within a group. */
 static bool decode_base64(FILE *text, const char *name, spool_buffer *out, error_info *err)
 {
     char digits[BLOCK_BYTES];

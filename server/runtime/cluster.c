@@ -173,7 +173,8 @@ static bool run_initdb(const cluster *self, int folder, error_info *err)
            (status == 0 || fail_with_status(self, "initdb", status, err));
 }
 
-/* The cluster gets its name only when it is whole, so a server killed here leaves no trap. */
+/* The folder is renamed only after initdb, so a killed server leaves no half-made cluster in use.
+ */
 static bool initialize(const cluster *self, error_info *err)
 {
     int data = self->data->folder;
@@ -191,8 +192,9 @@ static bool initialize(const cluster *self, error_info *err)
                   fail_in_data(self, "name the cluster", err));
 }
 
-/* With the lock held, the pid in PostgreSQL's own lock files may be a zombie's or a stranger's,
- * which would stop it from starting. But someone may have started it there by hand. */
+/* With the lock held, the pid in PostgreSQL's own lock files may belong to a zombie or an unrelated
+ * process, which would stop it from starting. So the files are removed, unless someone has started
+ * PostgreSQL there by hand. */
 static bool clear_stale_locks(const cluster *self, error_info *err)
 {
     char path[64];
@@ -251,7 +253,7 @@ static void set_conninfo(cluster *self, const char *database)
 static bool create_database(cluster *self, error_info *err)
 {
     set_conninfo(self, "postgres");
-    /* Recovery after a crash takes as long as it takes. */
+    /* There is no time limit, since recovery after a crash can take long. */
     while (PQping(self->conninfo) != PQPING_OK) {
         if (!is_running(self, err))
             return false;
@@ -296,7 +298,7 @@ cluster *cluster_create(const datadir *data, const char *bin, error_info *err)
 
 cluster *cluster_attach(const char *data, const char *bin)
 {
-    error_info unused; /* Starting the cluster instead meets the same trouble, and reports it. */
+    error_info unused; /* The caller then starts the cluster, which reports the same failure. */
     datadir shared = {data, open(data, O_RDONLY | O_DIRECTORY | O_CLOEXEC), -1};
     cluster *self = malloc(sizeof *self);
     if (self) {

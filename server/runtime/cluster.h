@@ -2,9 +2,9 @@
  *
  * PostgreSQL is never told the folder's path. It inherits a descriptor and works in
  * /proc/self/fd/N, so the path may be long, hold any character, or lead through folders that the
- * `postgres` user cannot enter. The descriptor also carries a lock, which so lasts until the last
- * of PostgreSQL's processes has gone. If the server dies, PostgreSQL is signalled to shut down, and
- * the next server waits on the lock. */
+ * `postgres` user cannot enter. The descriptor also carries a lock, which therefore lasts until the
+ * last of PostgreSQL's processes has gone. If the server dies, PostgreSQL is signalled to shut
+ * down, and the next server waits on the lock. */
 #ifndef SERVER_RUNTIME_CLUSTER_H
 #define SERVER_RUNTIME_CLUSTER_H
 

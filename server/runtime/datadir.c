@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A server that was killed a moment ago may still be on its way out. */
+/* A server that was killed a moment ago may still hold the lock. */
 static const double handover_seconds = 2;
 
 static bool make_folders(const char *path)
@@ -20,7 +20,7 @@ static bool make_folders(const char *path)
         return false;
     for (char *slash = strchr(prefix + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        mkdir(prefix, 0755); /* If this matters, the last step fails. */
+        mkdir(prefix, 0755); /* A failure that matters shows in the last mkdir. */
         *slash = '/';
     }
     free(prefix);

@@ -1,5 +1,6 @@
-/* Lets requests sleep until a job may have ended. A wake-up is only a hint: the sleeper takes a
- * mark, reads the job, and sleeps on the mark, so that an ending between the two is not missed. */
+/* Lets requests sleep until a job may have ended. A wake-up is only a hint: a request takes a mark,
+ * reads the job, and then waits on the mark, so that it does not miss a job that ends in between.
+ */
 #ifndef SERVER_RUNTIME_JOB_NOTIFY_H
 #define SERVER_RUNTIME_JOB_NOTIFY_H
 
@@ -24,12 +25,12 @@ typedef struct {
 
 void job_notify_announce(job_notify *board, const char *job_id);
 
-/* Wakes every sleeper, now and from now on. */
+/* Ends every wait, now and later. */
 void job_notify_close(job_notify *board);
 
 uint64_t job_notify_mark(job_notify *board, const char *job_id);
 
-/* False if the board is closed. */
+/* False after job_notify_close. */
 bool job_notify_wait(job_notify *board, const char *job_id, uint64_t mark, double seconds);
 
 #endif

@@ -53,7 +53,7 @@ static bool find_program(local_workers *team, error_info *err)
     return true;
 }
 
-/* Workers have no business with the database. */
+/* The PG* variables may hold the database's password, and workers do not need them. */
 static bool choose_environment(local_workers *team, error_info *err)
 {
     size_t count = 0;

@@ -1,4 +1,4 @@
-/* The server's local workers. They end when the thread that created the crew does. */
+/* The server's local workers. They end when the thread that started them does. */
 #ifndef SERVER_RUNTIME_LOCAL_WORKERS_H
 #define SERVER_RUNTIME_LOCAL_WORKERS_H
 

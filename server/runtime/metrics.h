@@ -1,4 +1,4 @@
-/* What this process has counted. Zeroed, nothing. Any thread may add to it. */
+/* This process's counters, which start at zero. Any thread may add to them. */
 #ifndef SERVER_RUNTIME_METRICS_H
 #define SERVER_RUNTIME_METRICS_H
 

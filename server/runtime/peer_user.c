@@ -76,8 +76,8 @@ static bool find_user(int connection, uid_t *user)
                                        .nlmsg_type = SOCK_DIAG_BY_FAMILY,
                                        .nlmsg_flags = NLM_F_REQUEST}};
     diag_reply reply = {0};
-    /* The second look shows that the connection outlived the question, so that the answer is not
-     * about a later one between the same ports. */
+    /* Checking the connection again shows that it was still open after the query, so the answer is
+     * not about a later connection between the same ports. */
     if (!name_other_end(connection, &request.body) || !ask_kernel(&request, &reply) ||
         !name_other_end(connection, &request.body))
         return false;

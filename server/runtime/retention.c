@@ -29,8 +29,8 @@ struct retention {
 static const char sweep_sql[] =
     "INSERT INTO litter (hash) SELECT hash FROM sources WHERE" UNUSED_SOURCE;
 
-/* As one script, it needs nothing more from this process once it has the lock. Writers queue up
- * behind a wait for that lock, so the wait is short. */
+/* This is one script, so that it never holds the lock while waiting for this process. Writers queue
+ * behind a wait for the lock, so that wait is limited to 50 ms. */
 static const char free_sql[] =
     "SET LOCAL lock_timeout = 50; SELECT pg_advisory_xact_lock(" DB_CONTENT_LOCK ");"
     "WITH batch AS (DELETE FROM litter WHERE number = ANY"

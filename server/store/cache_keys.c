@@ -20,7 +20,7 @@ const source_text *cache_keys_file(const cache_keys *job, size_t index)
     return file;
 }
 
-/* With its NUL, so that no two sequences of fields give the same bytes. */
+/* The NUL is included, so that no two sequences of fields give the same bytes. */
 static void mix_text(crypto_generichash_state *state, const char *text)
 {
     crypto_generichash_update(state, (const uint8_t *)text, strlen(text) + 1);
@@ -92,7 +92,7 @@ static hash hash_request(const cache_keys *job)
     return finish_hash(&state);
 }
 
-/* The name is part of it, since a result quotes the name. */
+/* The file's name is part of the key, since a result quotes it. */
 hash cache_keys_task(const cache_keys *job, size_t index)
 {
     const bundle_input *input = bundle_input_at(job->request->inputs, index);

@@ -8,15 +8,16 @@
 #include <sodium.h>
 #include <stdlib.h>
 
-/* A page looks through at most so many tasks. Filters on two tables cost a lookup for each task,
- * and so reach less far. */
+/* The most tasks that one page scans. Filters on two tables cost a lookup for each task, and so get
+ * the lower limit. */
 enum { REACH = 50000, SHORT_REACH = 5000 };
 
 #define JOB_SQL "(SELECT rows_of FROM jobs WHERE id = $1)"
 #define WINDOW_SQL                                                                                 \
     " WHERE job = " JOB_SQL " AND position > $2::int4 AND position <= $2::int4 + $3::int8"
 
-/* Each filter gives positions in order from one index, and the planner is left no other way. */
+/* Each filter gives positions in order from one index, and `OFFSET 0` keeps the planner from any
+ * other plan. */
 #define RESULT_TEST                                                                                \
     " AND ($5::text IS NULL OR status = $5) AND ($6::text IS NULL OR model = $6)"                  \
     " AND ($7::text IS NULL OR $7 = ANY (findings))"

@@ -8,7 +8,7 @@
 #include <ctype.h>
 #include <string.h>
 
-/* The values of the option `kernel` that name no result. A litmus test's title is no kernel. */
+/* The values of the option `kernel` that match no result. Litmus tests' titles do not count. */
 #define UNMATCHED_KERNELS_SQL                                                                      \
     "ARRAY(SELECT name FROM jsonb_array_elements_text(options -> 'kernel') AS wanted (name)"       \
     " WHERE state = 'done' AND NOT EXISTS (SELECT FROM tasks t,"                                   \
@@ -17,12 +17,12 @@
     "   LATERAL (SELECT body FROM documents WHERE hash = document OFFSET 0) d"                     \
     "   WHERE t.job = rows_of AND file NOT ILIKE '%.litmus' AND body ->> 'name' = name OFFSET 0))"
 
-/* The results that stand in, in a report, for the files that a cancelled job did not reach. */
+/* How many `incomplete` results a report shows for the files that a cancelled job did not reach. */
 #define UNCHECKED_SQL                                                                              \
     "CASE state WHEN 'cancelled' THEN (tasks - done)::int8 * greatest(cardinality(models), 1)"     \
     " ELSE 0 END"
 
-/* A job has one task for each law, so this reads few documents. */
+/* The laws that passed but applied to no program. With one task a law, it reads few documents. */
 #define UNTESTED_SQL                                                                               \
     "CASE WHEN options ?| '{law,search}' THEN (SELECT count(*) FROM task_results,"                 \
     "   LATERAL (SELECT body FROM documents WHERE hash = document OFFSET 0) d"                     \
@@ -244,7 +244,7 @@ bool jobs_list(PGconn *db, const job_filter *filter, byte_buffer *out, error_inf
 }
 
 /* Locks the job, and then runs one statement with its id and one with its `rows_of`. They are
- * apart so that each sees all that was committed while the one before waited. */
+ * separate so that each sees what was committed while the one before waited for locks. */
 static bool end_job(PGconn *db, const char *id, const char *const *statements, bool *found,
                     error_info *err)
 {

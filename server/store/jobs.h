@@ -15,7 +15,7 @@
 #define CHANNEL_WORK "phasecheck_work"
 #define CHANNEL_ENDED "phasecheck_ended"
 
-/* So many jobs share the workers at a time, the oldest first. */
+/* How many jobs share the workers at a time; the oldest are chosen. */
 #define SHARING_JOBS "100"
 
 enum { JOB_ID_LENGTH = 36, JOB_MOST_PRIORITY = 100 };
@@ -47,8 +47,8 @@ typedef struct {
     const char *search; /* whole labels, and parts of its id, models, owner and so on; or NULL */
 } job_filter;
 
-/* Lowers the filter's limit to the jobs that fit in a page, and gives at most how many bytes it
- * has. */
+/* Lowers the filter's limit to the jobs that fit in a page, and gives a bound on the page's bytes.
+ */
 bool jobs_plan(PGconn *db, job_filter *filter, size_t *bytes, error_info *err);
 
 /* Appends {"jobs": [...], "next": cursor or null} to `out`, the newest first. */

@@ -8,7 +8,7 @@
 /* The servers' pair, which is made when it is first asked for. */
 bool keys_of_broker(PGconn *db, curve_pair *pair, error_info *err);
 
-/* A new key for a worker, which nothing admits yet. */
+/* A new key for a worker. The broker accepts it only after keys_enrol. */
 bool keys_make(PGconn *db, worker_key *key, error_info *err);
 
 /* A name can be used again once it is revoked. */

@@ -8,8 +8,8 @@
 /* The first two recursions step through the index from one value to the next, so that the cost does
  * not grow with the queue. Tasks are counted again only when their job has moved.
  *
- * A wait is over only once some worker has been there for a while, since a pool that starts after a
- * long pause does not connect all at once. */
+ * A task is overdue only once some worker has been connected for a while, since a pool that starts
+ * after a long pause does not connect all at once. */
 static const char review_sql[] =
     "WITH RECURSIVE needs (need) AS (SELECT min(need) FROM queue"
     "   UNION ALL SELECT (SELECT min(need) FROM queue WHERE need > needs.need) FROM needs"

@@ -18,7 +18,7 @@
     "tasks - done > (SELECT coalesce(sum(tasks), 0) FROM unmet_needs"                              \
     " WHERE job = number AND job_done = done AND NOT is_overdue AND NOT " OWN_NEED_SQL ")"
 
-/* The turn is that of the job which has had the least time, among those of the highest priority. A
+/* Leases tasks of the job that has had the least time, among those of the highest priority. A
  * lease counts as a millisecond, so that jobs take turns before any report has come.
  *
  * Rows are found by one index lookup each and then changed by their addresses, which no estimate of
@@ -71,7 +71,7 @@ enum {
 #define LEASES_SQL "unnest($1::int8[], $2::int4[], $3::int4[]) AS l (job, position, attempt)"
 #define SAME_LEASE_SQL "job = l.job AND position = l.position AND attempt = l.attempt"
 
-/* Most tasks finish within a second of their lease, and are spared the write. */
+/* Most tasks finish within a second of their lease, so a lease that recent is not written again. */
 static const char renew_sql[] =
     "WITH renewed AS (UPDATE queue SET worker = $4,"
     "     expires = clock_timestamp() + make_interval(secs => $5)"

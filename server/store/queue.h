@@ -10,7 +10,7 @@
 
 typedef struct {
     uint32_t seconds;          /* that a lease lasts unless it is renewed */
-    uint32_t max_lapses;       /* after so many, the task becomes an error */
+    uint32_t max_lapses;       /* expired leases after which the task becomes an error */
     uint32_t max_wait_seconds; /* for a worker that can run it; likewise */
 } lease_terms;
 

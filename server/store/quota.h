@@ -13,7 +13,7 @@ typedef struct {
 } quota_claim;
 
 /* False, with the reason in `err`, if the claim does not fit or the database failed. Within a
- * transaction, it holds the owner's other claims back until that ends. */
+ * transaction, the owner's other claims wait until that transaction ends. */
 bool quota_admit(PGconn *db, const quota_claim *claim, quota_verdict *verdict, error_info *err);
 
 #endif

@@ -42,7 +42,7 @@ static const char claim_sql[] =
     " address::text FROM good ORDER BY n";
 
 /* Documents go in by the order of their hashes, so that two servers cannot deadlock over them. The
- * tally counts them only so that they are in before it locks the job's row. */
+ * final UPDATE counts them only to force their insertion before it locks the job's row. */
 static const char store_sql[] =
     "WITH claimed AS (DELETE FROM queue WHERE ctid = ANY ($2::text[]::tid[])),"
     " input AS (SELECT *, sha256(body) AS hash, sha256(diff_body) AS diff_hash"

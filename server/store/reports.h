@@ -7,8 +7,9 @@
 #include "common/protocol/wire.h"
 #include "server/store/postgres/db.h"
 
-/* Sorts `reports`. `worker` is the checker that made them. On success each one is either on disk or
- * not wanted, or else has lost parts, so that its task runs again. `mem` is for scratch. */
+/* Sorts `reports`. `worker` gives the build and compilers that made them. On success each report is
+ * on disk, or was dropped because its lease is stale or parts of it were lost. In the last case its
+ * task runs again. `mem` is for scratch. */
 bool reports_store(PGconn *db, wire_report *reports, size_t count, const wire_sync *worker,
                    arena *mem, error_info *err);
 

@@ -53,7 +53,7 @@ static void read_receipt(const PGresult *rows, submit_outcome outcome, submit_re
     snprintf(receipt->id, sizeof receipt->id, "%s", db_text(rows, 0, 1));
 }
 
-/* The receipt gets no number if there is none. */
+/* Looks for a job with the same idempotency key. If there is none, the receipt gets no number. */
 static bool find_earlier(const submission *job, submit_receipt *receipt)
 {
     if (!job->request->idempotency_key)
@@ -90,8 +90,8 @@ static bool find_earlier(const submission *job, submit_receipt *receipt)
     "$14, $15, " values                                                                            \
     " ON CONFLICT (owner, idempotency_key) DO NOTHING RETURNING number, id::text"
 
-/* It starts level with its owner's job that has had the least, so that it neither waits for the
- * others nor makes them wait. */
+/* A new job's `spent` starts at the least among its owner's open jobs of that priority, so that it
+ * neither waits for them nor starves them. */
 static const char fresh_job_sql[] =
     NEW_JOB_SQL("rows_of, spent, spent_at_start",
                 "number, level, level FROM new, (SELECT coalesce(min(spent), 0) AS level FROM"
@@ -99,7 +99,7 @@ static const char fresh_job_sql[] =
                 "    AND priority = $12 ORDER BY number LIMIT " SHARING_JOBS
                 ") j) least_served") ", pg_notify('" CHANNEL_WORK "', '')";
 
-/* A job that repeats a finished one whole has no rows of its own. */
+/* A job that exactly repeats a finished one shares that job's rows of tasks and results. */
 static const char borrowing_job_sql[] = NEW_JOB_SQL(
     "rows_of, state, done, cached, skipped, pass, fail, incomplete, error, differences,"
     " started_at, finished_at",
@@ -109,8 +109,8 @@ static const char borrowing_job_sql[] = NEW_JOB_SQL(
 
 static const char *const job_sql[] = {fresh_job_sql, borrowing_job_sql};
 
-/* If a request with the same key is still in progress, this waits for it. The receipt has no number
- * if there was nothing to borrow. */
+/* If a request with the same key is still in progress, this waits for it. With `borrows`, the
+ * receipt gets no number if there is no finished job to repeat. */
 static bool insert_job(const submission *job, bool borrows, submit_receipt *receipt)
 {
     const job_request *request = job->request;
@@ -168,9 +168,9 @@ static bool insert_support(const submission *job, int64_t number)
 #define WORKER_TOOLS_SQL NEEDED_TOOLS_SQL("compilers", "need")
 #define OF_OLD_TASK_SQL " WHERE job = i.old_job AND position = i.old_position OFFSET 0"
 
-/* A task is either copied from an earlier one with its key, or queued. The key has the tools that
- * the task needs, so there is none while workers differ in those. `OFFSET 0` keeps each lookup
- * on its index, whatever the planner believes of the table. */
+/* A task is either copied from an earlier one with its key, or queued. The key includes the
+ * versions of the tools that the task needs, so nothing is reused while workers differ in those.
+ * `OFFSET 0` keeps each lookup on its index, whatever the planner believes of the table. */
 static const char insert_tasks_sql[] =
     "WITH tools AS MATERIALIZED (SELECT need, (array_agg(found))[1] AS versions"
     "  FROM (SELECT DISTINCT unnest($14::text[])) needs (need), workers,"
@@ -273,7 +273,7 @@ static bool store(const submission *job, submit_receipt *receipt)
               insert_all(job, true, receipt);
     if (ok && !receipt->number)
         ok = store_sources(job, 0, job->known.input_count) && insert_all(job, false, receipt);
-    error_info lost; /* only with the connection, and so with the lock */
+    error_info lost; /* it fails only if the connection is lost, which frees the lock */
     db_script(job->db, "SELECT pg_advisory_unlock_all()", &lost);
     return ok && (receipt->number || error_set(job->err, ERROR_SYSTEM, NO_POS,
                                                "the job with this key was just deleted"));

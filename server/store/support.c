@@ -94,7 +94,7 @@ static bool keep_file(void *context, const PGresult *rows, int row, error_info *
         return false;
     const char *name = db_text(rows, row, NAME);
     byte_span content = db_bytes(rows, row, CONTENT);
-    /* libpq ends each value with a NUL, which goes along. */
+    /* libpq ends each value with a NUL, which is copied too. */
     source_header file = {{arena_string(set->mem, name, strlen(name)),
                            spool_add(set->texts, content.data, content.size + 1, err),
                            content.size},

@@ -20,7 +20,7 @@ const char *tokens_role_name(token_role role)
     return role_names[role];
 }
 
-/* It is hashed here, so that not even the database's log of statements can show it. */
+/* The secret is hashed here, so that not even the database's log of statements can show it. */
 static void bind_hash(db_params *params, const char *secret, uint8_t hash[DB_HASH_BYTES])
 {
     crypto_hash_sha256(hash, (const uint8_t *)secret, strlen(secret));
@@ -44,7 +44,7 @@ bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYT
     uint8_t random[32];
     uint8_t hash[DB_HASH_BYTES];
     randombytes_buf(random, sizeof random);
-    /* The prefix lets a scanner for leaked secrets know one. */
+    /* The prefix lets a scanner for leaked secrets recognise a token. */
     sodium_bin2hex(stpcpy(secret, "pck_"), 2 * sizeof random + 1, random, sizeof random);
     db_params params = {0};
     db_bind_text(&params, wanted->name);

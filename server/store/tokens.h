@@ -29,8 +29,8 @@ typedef struct {
 token_role tokens_role_named(const char *name); /* ROLE_NONE if there is none */
 const char *tokens_role_name(token_role role);
 
-/* Fills `secret`. A name can be used again once it is revoked, and then has the jobs that it had in
- * that team. An empty team stands for the name's last one, or else the default. */
+/* Fills `secret`. A revoked name can be used again, and then owns its earlier jobs in that team. An
+ * empty team means the name's last team, or else the default team. */
 bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYTES],
                    error_info *err);
 

@@ -28,8 +28,8 @@ bool wholes_receive(PGconn *db, const wire_part *part, error_info *err)
                       &params, err);
 }
 
-/* A whole text is named by what the server received, so no worker can choose its name. The body's
- * hash covers that name, and so the two belong to each other. */
+/* A whole text's id is a hash of what the server received, so a worker cannot choose it. The
+ * abridged body contains that id, so the body's hash also identifies the whole text. */
 static const char store_sql[] =
     "WITH parts AS (SELECT * FROM arriving_parts" OF_LEASE
     "   AND start >= $4::int4 AND start < $4::int4 + $5::int4),"
@@ -119,7 +119,7 @@ typedef struct {
     char id[WHOLE_ID_LENGTH + 1];
     int64_t at, end; /* `end` is 0 until the first part is read */
     PGresult *part;
-    byte_span rest; /* of it */
+    byte_span rest; /* the unread bytes of `part` */
 } whole_reader;
 
 static bool fetch_part(whole_reader *self, error_info *err)

@@ -1,5 +1,5 @@
-/* Who is connected, to any server of this database. It tells which tasks nobody can run; no lease
- * that is held depends on it.
+/* The workers that are connected to any server of this database. The table shows which tasks no
+ * worker can run. Leases do not depend on it.
  */
 #ifndef SERVER_STORE_WORKERS_H
 #define SERVER_STORE_WORKERS_H

@@ -71,7 +71,7 @@ function signIn() {
   main.querySelector("input")?.focus();
 }
 
-/** Which jobs a list has depends on who asks, so the page names the token and its team. */
+/** The jobs that are listed depend on the token, so the page names the token and its team. */
 async function showCaller() {
   const asked = token.get();
   if (find("#sign-out").hidden === (asked === null) && find("#caller").hasChildNodes()) return;
@@ -114,7 +114,7 @@ async function open(path, query, isReturn) {
     const isCurrent = `#${path === "/" ? "/try" : path}`.startsWith(anchor.getAttribute("href") ?? "");
     anchor.ariaCurrent = isCurrent ? "page" : null;
   }
-  // A view that comes quickly replaces the last one with no flash between.
+  // "Loading" appears only after a delay, so that a view that loads quickly causes no flash.
   const timers = [
     setTimeout(() => signal.aborted || fill(main, loading()), main.querySelector("h1") ? 200 : 0),
     setTimeout(() => signal.aborted || fill(main, loading("The server has not answered yet…")), PATIENCE_MS),

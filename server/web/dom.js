@@ -95,12 +95,12 @@ export const loading = (text = "Loading…") => h("p", { class: "card notice fai
 /** @param {unknown} error */
 export const problem = (error) => h("p", { class: "problem", role: "alert" }, withCode(messageOf(error)));
 
-/** It leads to the place where its view was left.
+/** A link that restores the scroll position at which its view was left.
  * @param {string} href @param {string} text
  */
 export const backLink = (href, text) => h("a", { class: "back", href }, `← ${text}`);
 
-/** A region that may scroll, and so must take the keyboard.
+/** A region that may scroll, and so must be focusable.
  * @param {string} name @param {string} classes @param {Child} content
  */
 export const scroller = (name, classes, content) =>

@@ -1,5 +1,5 @@
-// Drafts, kept in the browser. Text goes to localStorage, which has it before the key is up, so that
-// even a reload at once loses nothing. Files that are not edited go to IndexedDB, which has more room.
+// Drafts, kept in the browser. Text goes to localStorage, which is written synchronously, so that
+// an immediate reload loses nothing. Files that are not edited go to IndexedDB, which has more room.
 
 import { browserStorage, tabStorage } from "./storage.js";
 
@@ -10,7 +10,7 @@ const MOST_UNTYPED_DRAFTS = 50;
 /** Servers under different base paths of one host share its storage. */
 const PREFIX = `draft ${location.pathname} `;
 
-/** What the browser had no room for.
+/** The files that IndexedDB had no room for.
  * @type {Map<string, Blob>}
  */
 const unsavedBlobs = new Map();
@@ -26,10 +26,10 @@ const draftsAt = (keys) => keys.flatMap((key) => (key.startsWith(PREFIX) && read
 /** The latest comes first. */
 export const listDrafts = () => draftsAt(browserStorage.keys()).sort((a, b) => b.savedAt - a.savedAt);
 
-/** The one that this tab had, or in a new tab the latest. */
+/** This tab's draft, or in a new tab the latest draft. */
 export const currentDraft = () => readDraft(tabStorage.get(PREFIX)) ?? listDrafts().at(0);
 
-/** A duplicate of a tab has the same id. It is told apart by the revisions that it has not seen. */
+/** A duplicate of a tab has the same id. saveDraft tells the two apart by the draft's revision. */
 const thisTab = tabStorage.get("tab") ?? newId();
 tabStorage.set("tab", thisTab);
 
@@ -81,7 +81,7 @@ const withBlobs = (mode, action) =>
     };
   });
 
-/** Gives its key.
+/** Stores the blob, and gives its key.
  * @param {Blob} blob
  */
 export async function saveBlob(blob) {
@@ -100,12 +100,12 @@ export function deleteDrafts(drafts) {
   const used = new Set(blobsOf(listDrafts()));
   for (const key of blobsOf(drafts).filter((each) => !used.has(each)))
     if (!unsavedBlobs.delete(key)) withBlobs("readwrite", (store) => store.delete(key));
-  // The room that is now free goes to what had none.
+  // Deleting has freed room, so retry the values that did not fit.
   for (const key of browserStorage.unsavedKeys()) browserStorage.set(key, browserStorage.get(key) ?? "");
 }
 
-/** Those in which nothing was typed, so that they are copies of files, jobs or examples. The last is missed least.
- * @param {Draft} current It stays, as does the one that Undo leads to.
+/** The drafts that may be deleted: nothing was typed in them. Examples come last, and are deleted first.
+ * @param {Draft} current It is left out, as is the draft that Undo leads to.
  */
 const spareDrafts = (current) =>
   listDrafts()

@@ -119,7 +119,7 @@ export function removeFile(draft, gone) {
 /** @param {DraftFile} file @param {DraftFile[]} files */
 const isIncluded = (file, files) => files.some((other) => other !== file && mentions(other.text, file.name));
 
-/** A drop loses a file's folder. Without it, a new version of lib/a.h would stand unread beside the old.
+/** A drop loses a file's folder. This takes it from the open tab, so that a dropped a.h replaces lib/a.h.
  * @param {Draft} draft @param {string} name
  */
 export function tabNameFor({ files }, name) {
@@ -128,7 +128,7 @@ export function tabNameFor({ files }, name) {
 }
 
 /**
- * The files that must go for these to come. A file displaces one of its name. A new input displaces the
+ * The draft's files that adding `files` would remove. A file displaces one of its name. A new input displaces the
  * inputs, unless a file includes it. Headers and models stay.
  * @param {Draft} draft @param {DraftFile[]} files
  */
@@ -160,7 +160,7 @@ export function addFiles(draft, files) {
       draft.models.push(file.name);
 }
 
-/** A link to an example's check brings the example's models, which the user has not chosen either.
+/** If a job has just the examples' models, they count as suggested, since the user did not choose them.
  * @param {Draft} draft @param {string[]} models
  */
 export function setJobModels(draft, models) {
@@ -175,7 +175,7 @@ export function addExample(draft, name, text) {
     [draft.models, draft.suggested] = [[...OPENCL_MODELS], [...OPENCL_MODELS]];
 }
 
-/** The server would refuse a header that nothing includes, which an earlier kernel may have left here.
+/** Headers that nothing includes, perhaps left by an earlier kernel. The server would refuse them.
  * @param {Draft} draft
  */
 export function unusedFiles({ files }) {

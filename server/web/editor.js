@@ -70,7 +70,7 @@ function diagnosticOf(doc, mark) {
 /** @param {string} text */
 function stateOf(text) {
   const keys = [
-    // The form takes this key.
+    // The form handles this key, so the editor must ignore it.
     { key: "Mod-Enter", run: () => true },
     ...[cm.defaultKeymap, cm.historyKeymap, cm.searchKeymap, cm.lintKeymap].flat(),
   ];
@@ -109,7 +109,7 @@ export function createEditor(onEdit, signal) {
     view.destroy();
   });
 
-  /** Leaves the page where it is, which CodeMirror's own scrolling would not.
+  /** Scrolls only the editor; CodeMirror's own scrolling would also move the page.
    * @param {number} pixels
    */
   function scrollTo(pixels) {

@@ -1,4 +1,4 @@
-// What several models say in the same words is shown once.
+// Groups the parts of results that are equal under several models, so that each is shown once.
 
 import { h } from "./dom.js";
 

@@ -1,4 +1,4 @@
-// An execution as the field draws it: a column for each thread, inside its work-group.
+// Draws an execution graph: a column for each thread, inside its work-group.
 
 import { counted, h, scroller, svg } from "./dom.js";
 
@@ -103,7 +103,7 @@ function courseOf(a, b, isStraight, lane) {
     { x: a.x + side * halfWidth, y: a.y + shift },
     { x: b.x - side * halfWidth, y: b.y + shift },
   ];
-  // One that skips columns along a row arches over the boxes between.
+  // An edge that skips columns along a row curves around the boxes between.
   const lift = a.y === b.y && Math.abs(b.x - a.x) > PITCH.x ? PITCH.y * 0.62 : 0;
   const reach = lift ? 10 : 46;
   return [start, { x: start.x + side * reach, y: start.y + lift }, { x: end.x - side * reach, y: end.y + lift }, end];

@@ -1,4 +1,4 @@
-// What several views say of a job.
+// Text and controls about a job that several views share.
 
 import { jobPath, send } from "./api.js";
 import { badge, counted, h, moment } from "./dom.js";
@@ -12,7 +12,7 @@ export const titleOf = (job) =>
     ? `${job.first_file} and ${counted(job.tasks - 1, isAboutLaws(job) ? "other law" : "other file")}`
     : job.first_file;
 
-/** Whether all that is left of it waits for a worker that is not there.
+/** Whether all of the job's remaining tasks wait for a worker that is not connected.
  * @param {Job} job
  */
 const isHeldUp = ({ waiting_for, tasks, done }) =>
@@ -76,7 +76,7 @@ export function cancelButton(job) {
   );
 }
 
-/** What a job's files each have a result for, and whether those are compared with the first.
+/** The names of a job's result columns, and whether the others are compared with the first.
  * @param {Job} job
  */
 export function columnsOf({ models, options }) {
@@ -115,7 +115,7 @@ export function launchNameOf(results, width, kernel) {
   return name && earlier ? `${name} #${earlier + 1}` : name;
 }
 
-/** Stands where an answer will be.
+/** The placeholder for a result that has not come yet.
  * @param {Job} job One that has not ended.
  */
 export const pendingOf = (job) =>

@@ -1,4 +1,4 @@
-// What the search for a counterexample to a law came to.
+// The result of searching for a counterexample to a law.
 
 import { badge, counted, h } from "./dom.js";
 import { graphOf } from "./graph.js";

@@ -1,4 +1,4 @@
-// Keeps a view up to date, says when it is not, and tells the user what must not be missed.
+// Polling for live views, and the alerts for stale data and failed actions.
 
 import { Refusal } from "./api.js";
 import { fill, find, h, messageOf, refresh, withCode } from "./dom.js";
@@ -31,7 +31,7 @@ function showStaleness(text) {
   refresh(find("#staleness"), text && h("p", { class: "problem", role: "alert" }, text));
 }
 
-/** A text field reports its change when the press takes the focus from it.
+/** Whether the event can occur while the button is down. A text field fires `change` when the press blurs it.
  * @param {Event} event
  */
 const isPartOfPress = (event) =>
@@ -45,7 +45,7 @@ addEventListener("pointerdown", () => {
   const ended = new AbortController();
   const { signal } = ended;
   click = new Promise((resolve) => signal.addEventListener("abort", () => setTimeout(resolve)));
-  // A menu or a scroll bar may keep the release to itself, so any later sign of it will do.
+  // A menu or a scroll bar may swallow `pointerup`, so any of these later events also ends the click.
   for (const kind of ["pointerup", "pointercancel", "pointermove", "change", "keydown", "contextmenu", "blur"])
     addEventListener(kind, (event) => isPartOfPress(event) || ended.abort(), { signal });
 });

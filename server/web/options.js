@@ -7,7 +7,7 @@ function wordsOf(text) {
   return (text.match(/(?:'[^']*'|"[^"]*"|[^\s'"])+/g) ?? []).map((word) => word.replace(quoted, "$1$2"));
 }
 
-/** The fields of a form, which the server judges.
+/** Turns options into the fields of a form. The server validates them.
  * @param {string} text
  */
 export function fieldsOf(text) {

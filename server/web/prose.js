@@ -1,5 +1,4 @@
-// The words of a result, which come as clauses with `code` in them, made into sentences to read and
-// lines to paste.
+// Turns a result's messages, which are clauses with `code` in them, into sentences and lines to paste.
 
 import { h, sentence, withCode } from "./dom.js";
 import { announce, showRefusal } from "./live.js";

@@ -34,7 +34,7 @@ function faultsOf({ error, condition, file, status }) {
   return isFalse ? [{ ...condition, file, text: "The condition does not hold." }] : [];
 }
 
-/** Every place that a result blames or warns of, in words that can stand alone.
+/** Every position of a result's errors, findings and warnings, each with a self-contained message.
  * @param {Result} result @returns {Mark[]}
  */
 export const marksOf = (result) => [
@@ -65,7 +65,7 @@ function quote(sources, marks) {
   );
 }
 
-/** One execution can settle a condition. That there is none takes a complete search.
+/** One execution can settle a condition, but showing that there is no such execution takes a complete search.
  * @param {NonNullable<Result["condition"]>} condition @param {boolean} isComplete
  */
 function truthOf({ quantifier, holds }, isComplete) {

@@ -1,4 +1,4 @@
-// The browser's storage, which may be full or turned off. What it does not take lasts as long as the page.
+// The browser's storage, which may be full or turned off. Values that it refuses stay in memory.
 
 /** @param {"localStorage" | "sessionStorage"} name */
 function storageOf(name) {
@@ -16,7 +16,7 @@ function storageOf(name) {
     keys: () => [...new Set([...Object.keys(real ?? {}), ...unsaved.keys()])],
     unsavedKeys: () => [...unsaved.keys()],
     get: (/** @type {string} */ key) => unsaved.get(key) ?? real?.getItem(key) ?? null,
-    /** Says whether it will outlast the page.
+    /** Gives whether the browser stored the value.
      * @param {string} key @param {string} value
      */
     set(key, value) {

@@ -1,4 +1,4 @@
-// The last check of a draft: its progress, its answer, and whether that still speaks of the draft.
+// The last check of a draft: its progress, its answer, and whether the draft has changed since.
 
 import { Refusal, get, jobPath } from "./api.js";
 import { badge, counted, h, notice, problem, refresh } from "./dom.js";
@@ -12,7 +12,7 @@ import { readFiles } from "./view-file.js";
 /** @typedef {{job: Job} & Partial<Awaited<ReturnType<typeof readFiles>>>} Progress */
 /** @typedef {Progress | {busy: string} | {error: unknown} | null} State */
 
-/** A job with more is a sweep. */
+/** A job with more files is shown as a sweep. */
 export const MOST_FILES = 12;
 
 /** @param {string} id @param {AbortSignal} signal @returns {Promise<Progress>} */
@@ -155,13 +155,13 @@ export function createAnswer(onSettled, leaving) {
       [isStale, unsent] = [hasChanged, unsentName];
       draw();
     },
-    /** The marks of every kernel, and last those that do not fail it. None if the draft has changed. */
+    /** The marks of every kernel, with warnings and allowed findings last. None if the draft has changed. */
     marks() {
       const files = isStale ? [] : (settled()?.files ?? []);
       const marks = files.flatMap(({ results }) => results.flatMap(marksOf)).filter(({ line }) => line > 0);
       return marks.sort((a, b) => Number(Boolean(a.severity)) - Number(Boolean(b.severity)));
     },
-    /** The job's own, which also counts the files that it never came to. */
+    /** The whole job's status, which also counts the files that were not checked. */
     verdict() {
       const job = settled()?.job;
       return job && !isStale && (unsent ? badge("skipped", "not checked") : stateOf(job));

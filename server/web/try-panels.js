@@ -64,7 +64,7 @@ function misplacedFiles({ files, options }) {
   });
 }
 
-/** What the user would otherwise learn only from a puzzling answer, or not at all.
+/** Warnings about files that are unused, misnamed or not saved.
  * @param {Draft} draft @param {(file: DraftFile, name: string) => void} rename
  */
 export function cautionsOf(draft, rename) {

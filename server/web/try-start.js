@@ -22,7 +22,7 @@ export const readExample = async (name, signal) =>
 /** @param {{name: string}[]} files */
 export const namesOf = (files) => files.map(({ name }) => name).join(", ");
 
-/** A copy to overwrite, from which Undo leads back.
+/** A copy of the draft that may be overwritten. Its Undo restores the original.
  * @param {Draft} draft @param {string} text What happens to it. @returns {Draft}
  */
 export const successorOf = (draft, text) => ({
@@ -41,7 +41,7 @@ export function withExample(draft, name, text) {
   return { ...next, isExample: true, job: undefined };
 }
 
-/** Null for a job whose files the editor cannot hold. The browser is then on its way to the job's own view.
+/** Null for a job whose files the editor cannot hold. The page then goes to the job's own view.
  * @param {Draft} draft @param {string} id @param {Option[]} known @param {AbortSignal} signal
  * @returns {Promise<Draft | null>}
  */

@@ -23,7 +23,7 @@ const sideOf = (role, job) =>
     labelsOf(job),
   );
 
-/** Nothing can be said of what a job did not check to the end.
+/** Warns that a change cannot be seen in results that have no verdict.
  * @param {string} side @param {import("./types.js").Job} job
  */
 function gapOf(side, { state, summary, unchecked }) {

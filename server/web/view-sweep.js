@@ -92,7 +92,7 @@ async function readCount(job, filters, after, signal) {
 function cellOf(job, result) {
   const classes = columnsOf(job).names.length > 1 ? "labelled" : "";
   if (isAboutLaws(job)) return h("td", classes, lawBadge(result.status, result.tested, Boolean(job.options.search)));
-  // What a cut search never or always saw may not be so.
+  // After an incomplete search, "never" and "always" may be wrong.
   const observation = result.complete || result.observation === "sometimes" ? result.observation : null;
   const limit = result.status === "incomplete" && result.limit;
   const words = [observation, ...result.findings, limit].filter(Boolean).join(", ");

@@ -67,7 +67,7 @@ export async function showTry(visit) {
     onchange: () => take([...(picker.files ?? [])]).then(() => (picker.value = "")),
   });
 
-  /** A list from which a choice is an action. It goes back to its prompt, so that it claims nothing.
+  /** A list in which choosing runs an action. It then shows its prompt again, since the choice is not a state.
    * @param {string[]} values @param {(value: string) => unknown} act
    */
   function menu(values, act) {
@@ -238,7 +238,7 @@ export async function showTry(visit) {
     const [sent, digest] = [draft, drafts.digestOf(draft)];
     const isSweep = draft.files.some((file) => isArchive(file.name));
     const inputs = namesOf(draft.files.filter((file) => isInput(file.name)));
-    // An earlier version of these files would hold a core for an answer that nobody waits for.
+    // A check of an earlier version of these files is cancelled, since nobody waits for its answer.
     const outdated = !isSweep && draft.job?.inputs === inputs && answer.runningJob();
     delete draft.job;
     answer.showBusy("Checking…");
@@ -316,7 +316,7 @@ export async function showTry(visit) {
   store.trimDrafts(draft);
   listOthers();
   showUrl();
-  // With the answer in, the page is as long as it was, and can be scrolled back to where it was left.
+  // Wait briefly for the answer, so that the page has its old height when the scroll position is restored.
   if (draft.job) await Promise.race([answer.follow(draft.job.id, false), new Promise((go) => setTimeout(go, 1500))]);
   visit.onShown = () => {
     showFirstMark(false);

@@ -11,7 +11,7 @@
 
 enum { ARRAY_COUNT_OFFSET = 12, MOST_ROUTINES = 32, LARGE_MESSAGE_BYTES = 2 << 20 };
 
-/* The statements that a connection has prepared, each under its index, and what db_has_grown says.
+/* The statements that a connection has prepared, each named by its index.
  */
 typedef struct {
     size_t count;
@@ -31,9 +31,9 @@ static int own_routines(PGEventId event, void *details, void *unused)
     return true;
 }
 
-/* The queue goes from empty to a million rows between two looks by the statistics collector, so
- * the planner is told what it cannot know: every statement here has an index made for it.
- * A server that stalls or is cut off must not keep its locks. */
+/* The queue goes from empty to a million rows before PostgreSQL updates its statistics, so scans
+ * are turned off: every statement here has an index made for it. The timeouts release the locks of
+ * a server that stalls or is cut off. */
 static const char session_settings[] =
     "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;"
     "SET max_parallel_workers_per_gather = 0; SET client_min_messages = warning;"
@@ -56,7 +56,7 @@ static void log_notice(void *context, const char *message)
     log_line("database: %.*s", (int)strcspn(message, "\n"), message);
 }
 
-/* libpq's own complaint would quote the text, with any password in it. */
+/* libpq's own message would quote the text, with any password in it. */
 static bool is_well_formed(const char *conninfo, error_info *err)
 {
     PQconninfoOption *options = PQconninfoParse(conninfo, NULL);

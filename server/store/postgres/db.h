@@ -10,9 +10,9 @@
 
 enum { DB_MAX_PARAMS = 20, DB_HASH_BYTES = 32 };
 
-/* Keys of advisory locks, apart from those of jobs, which are single numbers. Whoever is about to
- * refer to stored content shares the first, and content is freed only by its sole holder. The last
- * keeps two servers from reviewing the waits for workers at once. */
+/* Keys of advisory locks, apart from those of jobs, which are single numbers. The first is held
+ * shared to add a reference to stored content, and exclusively to free content. The last keeps two
+ * servers from reviewing the waits for workers at once. */
 #define DB_CONTENT_LOCK "1, 0"
 #define DB_QUOTA_LOCKS "2"
 #define DB_NEEDS_LOCK "3, 0"
@@ -20,7 +20,8 @@ enum { DB_MAX_PARAMS = 20, DB_HASH_BYTES = 32 };
 /* `conninfo` is a URL or a keyword string, as libpq takes them. Close it with PQfinish. */
 PGconn *db_connect(const char *conninfo, error_info *err);
 
-/* libpq's buffers grow to the largest statement and row, and shrink only when it is closed. */
+/* Whether the connection has carried a large statement or row. libpq's buffers never shrink, so
+ * such a connection is best closed. */
 bool db_has_grown(const PGconn *db);
 
 /* PostgreSQL's fixed numbers for its types. */
@@ -83,7 +84,7 @@ bool db_script(PGconn *db, const char *sql, error_info *err);
 /* Commits if `ok`, and otherwise rolls back. Returns whether it committed. */
 bool db_end_transaction(PGconn *db, bool ok, error_info *err);
 
-/* These lend from `rows`. A null reads as 0, NULL, or an empty span. */
+/* The results point into `rows`. A null reads as 0, NULL, or an empty span. */
 int64_t db_integer(const PGresult *rows, int row, int column); /* or a boolean */
 const char *db_text(const PGresult *rows, int row, int column);
 byte_span db_bytes(const PGresult *rows, int row, int column);

@@ -64,7 +64,7 @@ static void push(pool *connections, PGconn *db)
     pthread_mutex_unlock(&connections->lock);
 }
 
-/* The only thing that PostgreSQL says to an idle connection is goodbye. */
+/* PostgreSQL writes to an idle connection only to close it, so one that is readable is dead. */
 static bool is_usable(const PGconn *db)
 {
     struct pollfd socket = {.fd = PQsocket(db), .events = POLLIN};

@@ -22,7 +22,7 @@ struct db_probe {
     error_info failure;
 };
 
-/* The query names a table, so that a lock which holds up every job holds it up too. */
+/* The query names a table, so that a lock which blocks every job also blocks the probe. */
 static const char sql[] = "SELECT FROM jobs LIMIT 0";
 
 static bool answers_in_time(PGconn *db)
@@ -39,8 +39,8 @@ static bool answers_in_time(PGconn *db)
     return ok;
 }
 
-/* A connection that is lost or stalled says nothing of a new one, as behind a proxy after a
- * failover. The new one is waited for, so that a long lock does not collect sessions. */
+/* A new connection may work when the old one is lost or stalled, as behind a proxy after a
+ * failover. Its query has no time limit, so that sessions do not pile up behind a long lock. */
 static bool ask(const char *conninfo, PGconn **db, error_info *err)
 {
     if (*db && answers_in_time(*db))
@@ -65,7 +65,7 @@ static void *run(void *context)
         error_info err = {0};
         bool is_up = ask(self->conninfo, &db, &err);
         pthread_mutex_lock(&self->lock);
-        /* A connection that timed out is no answer. */
+        /* A quick refusal ends the silence, but a timeout does not. */
         if (is_up || process_clock() - begun_at < READY_SECONDS)
             self->silent_since = 0;
         self->is_up = is_up;
