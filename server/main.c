@@ -23,13 +23,13 @@ typedef struct {
     char url[ADDRESS_URL_BYTES], endpoint[ADDRESS_URL_BYTES];
     datadir data;
     int listener, broker_listener;
-    job_notify board;
+    job_notify notifier;
     metrics counts;
     cluster *private_cluster;
     broker *workers;
     local_workers *local_workers;
     pool *connections;
-    retention *cleaner;
+    retention *cleanup;
     http_server *http;
 } server;
 
@@ -48,15 +48,15 @@ static bool claim_resources(server *self, error_info *err)
 
 static bool check_credentials(const server *self, PGconn *db, error_info *err)
 {
-    credential_census census;
-    if (!keys_take_census(db, &census, err))
+    credential_summary credentials;
+    if (!keys_summarize(db, &credentials, err))
         return false;
-    if (settings_is_exposed(&self->config) && !census.has_live_token)
+    if (settings_is_exposed(&self->config) && !credentials.has_live_token)
         return error_set(
             err, ERROR_USAGE, NO_POS,
             "beyond loopback, or behind a proxy, the server needs a token: run "
             "`phasecheck-server token create NAME` with the same --data or --database");
-    if (!address_is_loopback(&self->config.broker) && !census.has_live_key)
+    if (!address_is_loopback(&self->config.broker) && !credentials.has_live_key)
         return error_set(err, ERROR_USAGE, NO_POS,
                          "beyond loopback, workers need a key: run `phasecheck-server key create "
                          "NAME --out FILE` with the same --data or --database");
@@ -86,7 +86,7 @@ static bool start_workers(server *self, const char *conninfo, error_info *err)
                         .conninfo = conninfo,
                         .terms = {(uint32_t)config->lease_seconds, (uint32_t)config->max_lapses,
                                   (uint32_t)config->max_worker_wait},
-                        .board = &self->board,
+                        .notifier = &self->notifier,
                         .counts = &self->counts};
     self->workers = broker_start(&plan, &self->broker_listener, err);
     if (self->workers)
@@ -103,10 +103,10 @@ static bool start(server *self, error_info *err)
     self->connections = pool_create(conninfo, POOL_SIZE);
     if (!self->connections)
         return error_no_memory(err);
-    self->cleaner = retention_start(self->connections, self->config.keep_days, err);
-    http_context routes = {&self->config, self->connections, &self->board, self->endpoint,
+    self->cleanup = retention_start(self->connections, self->config.keep_days, err);
+    http_context routes = {&self->config, self->connections, &self->notifier, self->endpoint,
                            &self->counts};
-    self->http = self->cleaner ? http_start(&routes, self->listener, err) : NULL;
+    self->http = self->cleanup ? http_start(&routes, self->listener, err) : NULL;
     if (self->http)
         self->listener = -1;
     return self->http != NULL;
@@ -135,13 +135,13 @@ static void supervise(server *self, const sigset_t *stops)
 
 static void stop(server *self)
 {
-    job_notify_close(&self->board);
+    job_notify_close(&self->notifier);
     http_stop(self->http);
     if (self->listener >= 0)
         close(self->listener);
     if (self->broker_listener >= 0)
         close(self->broker_listener);
-    retention_stop(self->cleaner);
+    retention_stop(self->cleanup);
     pool_destroy(self->connections);
     local_workers_destroy(self->local_workers);
     broker_destroy(self->workers);
@@ -170,7 +170,7 @@ static int serve(const settings *config)
                    .data = {.folder = -1, .lock = -1},
                    .listener = -1,
                    .broker_listener = -1,
-                   .board = JOB_NOTIFY_INITIALIZER};
+                   .notifier = JOB_NOTIFY_INITIALIZER};
     error_info err = {0};
     bool ok = start(&self, &err);
     if (ok) {

@@ -28,7 +28,7 @@ struct client {
     CURL *handle;
     const request *asked;
     const char *token; /* or NULL */
-    char complaint[CURL_ERROR_SIZE];
+    char curl_message[CURL_ERROR_SIZE];
 };
 
 typedef struct {
@@ -152,7 +152,7 @@ static CURLcode attempt(client *link, call *what, byte_buffer *body)
     curl->set(handle, CURLOPT_URL, url);
     curl->set(handle, CURLOPT_USERAGENT, "phasecheck/" PHASECHECK_VERSION);
     curl->set(handle, CURLOPT_HTTPHEADER, what->headers);
-    curl->set(handle, CURLOPT_ERRORBUFFER, link->complaint);
+    curl->set(handle, CURLOPT_ERRORBUFFER, link->curl_message);
     if (what->download)
         rewind(what->download);
     else
@@ -170,18 +170,18 @@ static CURLcode attempt(client *link, call *what, byte_buffer *body)
         curl->set(handle, CURLOPT_CAINFO, authorities);
     if (what->is_post && !what->packed)
         curl->set(handle, CURLOPT_POSTFIELDS, "");
-    link->complaint[0] = '\0';
+    link->curl_message[0] = '\0';
     return what->packed ? send_form(link, what) : curl->easy_perform(handle);
 }
 
 /* The statuses from 520 to 524 are Cloudflare's, for a server that it cannot reach. */
-static bool is_passing_status(long status)
+static bool is_transient_status(long status)
 {
     return status == 408 || status == 429 || (status >= 502 && status <= 504) ||
            (status >= 520 && status <= 524);
 }
 
-static bool is_passing_failure(CURLcode code)
+static bool is_transient_failure(CURLcode code)
 {
     switch (code) {
     case CURLE_COULDNT_RESOLVE_PROXY:
@@ -218,7 +218,7 @@ static void describe_failure(const client *link, CURLcode code, long status, con
     const char *detail = json_string_value(json_object_get(answer, "detail"));
     if (code != CURLE_OK)
         error_set(err, ERROR_SYSTEM, NO_POS, "cannot reach the server: %s",
-                  link->complaint[0] ? link->complaint : link->curl.easy_strerror(code));
+                  link->curl_message[0] ? link->curl_message : link->curl.easy_strerror(code));
     else if (status == 401 && !(link->token && *link->token))
         error_set(err, ERROR_USAGE, NO_POS, "the server needs a token; set PHASECHECK_TOKEN");
     else
@@ -247,7 +247,7 @@ static json_t *read_answer(const call *what, long status, const byte_buffer *bod
     return json_loadf(what->download, JSON_DISABLE_EOF_CHECK, NULL);
 }
 
-static json_t *insist(client *link, call *what, error_info *err)
+static json_t *perform_with_retries(client *link, call *what, error_info *err)
 {
     double give_up_at = INFINITY;
     double pause = first_pause_seconds;
@@ -264,13 +264,14 @@ static json_t *insist(client *link, call *what, error_info *err)
             return answer;
         if (code == CURLE_OK && is_cut_short(link, status, answer))
             code = CURLE_PARTIAL_FILE;
-        bool may_pass = code == CURLE_OK ? is_passing_status(status) : is_passing_failure(code);
+        bool is_transient =
+            code == CURLE_OK ? is_transient_status(status) : is_transient_failure(code);
         describe_failure(link, code, status, answer, err);
         json_decref(answer);
         double now = process_clock();
         bool is_first = !isfinite(give_up_at);
         give_up_at = fmin(give_up_at, now + (double)link->asked->patience);
-        if (!caught_signal && (!may_pass || now >= give_up_at))
+        if (!caught_signal && (!is_transient || now >= give_up_at))
             return NULL;
         if (is_first && !caught_signal)
             fprintf(stderr, "phasecheck: %s; trying again for %.0f s\n", err->message,
@@ -289,7 +290,7 @@ static json_t *perform(client *link, call what, error_info *err)
     json_t *answer = NULL;
     if (!link->token || !*link->token ||
         add_header(link, &what, "Authorization: Bearer ", link->token) || error_no_memory(err))
-        answer = insist(link, &what, err);
+        answer = perform_with_retries(link, &what, err);
     link->curl.slist_free_all(what.headers);
     return answer;
 }

@@ -246,7 +246,7 @@ static bool keep_member(bundle *files, const member *each, error_info *err)
         return bundle_keep_problem(files, source->name, each->problem, err);
     return (!source->text ||
             bundle_keep(files, each->kind, source->name, source->text, source->size, err)) &&
-           (each->kind == KIND_INPUT || bundle_pass_over(files, source, each->is_link, err));
+           (each->kind == KIND_INPUT || bundle_note_non_input(files, source, each->is_link, err));
 }
 
 static bool keep_members(unpacker *job)

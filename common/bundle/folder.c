@@ -37,12 +37,12 @@ static bool add_member(bundle *files, const FTSENT *entry, error_info *err)
     error_info problem;
     source_text source = {entry->fts_path};
     bool is_wanted = kind == KIND_SUPPORT ||
-                     bundle_judges_by_content(entry->fts_name, (uint64_t)entry->fts_statp->st_size);
+                     bundle_needs_content(entry->fts_name, (uint64_t)entry->fts_statp->st_size);
     if (is_wanted && !bundle_read_disk(files, entry->fts_path, entry->fts_statp, &source, &problem))
         source = (source_text){entry->fts_path};
     return (kind != KIND_SUPPORT || !source.text ||
             bundle_keep(files, kind, source.name, source.text, source.size, err)) &&
-           bundle_pass_over(files, &source, entry->fts_info == FTS_SLNONE, err);
+           bundle_note_non_input(files, &source, entry->fts_info == FTS_SLNONE, err);
 }
 
 static bool visit(bundle *files, const FTSENT *entry, error_info *err)

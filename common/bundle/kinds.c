@@ -88,7 +88,7 @@ static bool is_glsl(const char *name)
     return source_has_extension(name, ".glsl");
 }
 
-bool bundle_judges_by_content(const char *name, uint64_t size)
+bool bundle_needs_content(const char *name, uint64_t size)
 {
     enum { LARGEST_LFS_POINTER = 1024 };
     return is_glsl(name) || (bundle_names_archive(name) && size <= LARGEST_LFS_POINTER);
@@ -109,12 +109,13 @@ static bool may_be_compute_shader(const source_text *file)
     return false;
 }
 
-bool bundle_pass_over(bundle *files, const source_text *file, bool is_broken_link, error_info *err)
+bool bundle_note_non_input(bundle *files, const source_text *file, bool is_broken_link,
+                           error_info *err)
 {
     file_kind kind = bundle_member_kind(file->name);
     error_info problem;
     if ((kind == KIND_FOREIGN || kind == KIND_ARCHIVE) && file->text &&
-        bundle_judges_by_content(file->name, file->size) && !source_check_fetched(file, &problem))
+        bundle_needs_content(file->name, file->size) && !source_check_fetched(file, &problem))
         return bundle_keep_problem(files, file->name, &problem, err);
     if (kind == KIND_FOREIGN && (!is_glsl(file->name) || may_be_compute_shader(file))) {
         bundle_problem_of_kind(file->name, &problem);

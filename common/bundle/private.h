@@ -57,8 +57,9 @@ file_kind bundle_member_kind(const char *name);
 /* Records a member of a folder or archive that is no input: as an error, as a skipped file that
  * reports name, or only in the count of skipped files. `file->text` is NULL if it was not read, and
  * it need be read only if bundle_needs_content says so. */
-bool bundle_pass_over(bundle *files, const source_text *file, bool is_broken_link, error_info *err);
-bool bundle_judges_by_content(const char *name, uint64_t size);
+bool bundle_note_non_input(bundle *files, const source_text *file, bool is_broken_link,
+                           error_info *err);
+bool bundle_needs_content(const char *name, uint64_t size);
 
 /* Count towards "max-files". Folders and lists have a count of their own under the same limit,
  * which ends a walk through links or lists that multiply without ever naming a file. */

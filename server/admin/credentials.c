@@ -8,7 +8,7 @@
 
 #define STATE_SQL "coalesce('revoked ' || revoked_at::date, 'since ' || created_at::date)"
 
-static bool vet_name(const char *name, const char *what, error_info *err)
+static bool check_name(const char *name, const char *what, error_info *err)
 {
     size_t length =
         strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._@-");
@@ -21,7 +21,7 @@ static bool vet_name(const char *name, const char *what, error_info *err)
 static bool create_token(const admin_session *session, error_info *err)
 {
     const settings *config = session->config;
-    if (config->team && !vet_name(config->team, "a team's name", err))
+    if (config->team && !check_name(config->team, "a team's name", err))
         return false;
     token wanted = {.role = tokens_role_named(config->role), .limits = config->quota};
     wanted.is_reader = config->is_reader || wanted.role != ROLE_SUBMIT;
@@ -50,9 +50,9 @@ static bool create_key(const admin_session *session, error_info *err)
 
 static bool create(const admin_session *session, error_info *err)
 {
-    credential_census before;
-    if (!vet_name(session->config->operand, "a name", err) ||
-        !keys_take_census(session->db, &before, err))
+    credential_summary before;
+    if (!check_name(session->config->operand, "a name", err) ||
+        !keys_summarize(session->db, &before, err))
         return false;
     /* If the credential cannot be written out, the transaction is rolled back. */
     bool ok = db_script(session->db, "BEGIN", err) &&
@@ -84,7 +84,7 @@ static bool revoke_one(const admin_session *session, const char *sql, error_info
 {
     const char *name = session->config->operand;
     bool found = false;
-    return vet_name(name, "a name", err) &&
+    return check_name(name, "a name", err) &&
            db_exists(session->db, sql, DB_TEXTS(name), &found, err) &&
            (found || error_set(err, ERROR_USAGE, NO_POS, "there is none called '%s'", name));
 }

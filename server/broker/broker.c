@@ -227,7 +227,7 @@ static void relay_notifications(broker *self)
         if (strcmp(note->relname, CHANNEL_WORK) == 0) {
             wake_idle_workers(self);
         } else {
-            job_notify_announce(self->plan.board, note->extra);
+            job_notify_announce(self->plan.notifier, note->extra);
             if (note->be_pid == PQbackendPID(self->db))
                 log_job(note->extra, "done");
         }

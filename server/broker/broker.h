@@ -13,7 +13,7 @@ typedef struct broker broker;
 typedef struct {
     const char *endpoint, *conninfo;
     lease_terms terms;
-    job_notify *board;
+    job_notify *notifier;
     metrics *counts;
 } broker_plan;
 

@@ -59,9 +59,9 @@ bool endpoints_review(endpoints *self, PGconn *db, error_info *err)
     if (self->listener < 0)
         return true;
     relays_free_ended(&self->relays);
-    credential_census census;
-    return keys_take_census(db, &census, err) &&
-           (!census.has_had_any || ask_for_keys(self, db, err));
+    credential_summary credentials;
+    return keys_summarize(db, &credentials, err) &&
+           (!credentials.has_had_any || ask_for_keys(self, db, err));
 }
 
 bool endpoints_accept(endpoints *self, PGconn *db, error_info *err)

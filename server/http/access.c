@@ -50,7 +50,7 @@ static const char *bearer_of(const request *call)
     return header + strlen(scheme) + strspn(header + strlen(scheme), " ");
 }
 
-static bool refuse_stranger(request *call)
+static bool refuse_unauthorized(request *call)
 {
     reply_header(call, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer realm=\"phasecheck\"");
     return reply_problem(call, PROBLEM_UNAUTHORIZED, "%s",
@@ -59,12 +59,12 @@ static bool refuse_stranger(request *call)
                              : "send a token, as the header `Authorization: Bearer TOKEN`");
 }
 
-static bool admit_holder(request *call, token_role needed)
+static bool admit_token(request *call, token_role needed)
 {
     const token *caller = &call->caller;
     if (caller->number == 0)
-        return refuse_stranger(call);
-    double wait = rates_take(call->context->meter, caller);
+        return refuse_unauthorized(call);
+    double wait = rates_take(call->context->token_rates, caller);
     if (wait > 0) {
         reply_header(call, MHD_HTTP_HEADER_RETRY_AFTER, "%.0f", ceil(wait));
         return reply_problem(call, PROBLEM_TOO_MANY,
@@ -106,7 +106,7 @@ bool access_admit(request *call, token_role needed)
     if (needed == ROLE_NONE && (is_exposed || !foreign))
         return true;
     if (is_exposed && !bearer_of(call))
-        return refuse_stranger(call);
+        return refuse_unauthorized(call);
     error_info err;
     bool ok =
         request_db(call, &err) && tokens_identify(call->db, bearer_of(call), &call->caller, &err);
@@ -115,7 +115,7 @@ bool access_admit(request *call, token_role needed)
         return reply_error(call, &err);
     if (!is_exposed && call->caller.number == 0 && call->caller.role != ROLE_NONE)
         return admit_without_token(call, foreign);
-    return needed == ROLE_NONE || admit_holder(call, needed);
+    return needed == ROLE_NONE || admit_token(call, needed);
 }
 
 bool access_confirm(request *call)
@@ -124,7 +124,7 @@ bool access_confirm(request *call)
     token holder;
     bool ok = request_db(call, &err) && tokens_identify(call->db, bearer_of(call), &holder, &err);
     request_return_db(call);
-    return ok ? holder.role != ROLE_NONE || refuse_stranger(call) : reply_error(call, &err);
+    return ok ? holder.role != ROLE_NONE || refuse_unauthorized(call) : reply_error(call, &err);
 }
 
 bool access_find_job(request *call, const char *id)

@@ -11,8 +11,8 @@
 
 static const double slowest_bytes_per_second = 16 << 10;
 
-struct visitor {
-    LIST_ENTRY(visitor) link;
+struct tracked_client {
+    LIST_ENTRY(tracked_client) link;
     int socket;
     double deadline;
     bool is_cut; /* and so no longer in the list */
@@ -23,127 +23,129 @@ struct connection_limits {
     double patience;
     metrics *counts;
     pthread_mutex_t lock; /* over the visitors too */
-    LIST_HEAD(, visitor) visitors;
+    LIST_HEAD(, tracked_client) clients;
     size_t count, waiting;
 };
 
 connection_limits *connection_limits_create(size_t places, double patience, metrics *counts)
 {
-    connection_limits *door = malloc(sizeof *door);
-    if (door)
-        *door = (connection_limits){places, patience, counts, PTHREAD_MUTEX_INITIALIZER};
-    return door;
+    connection_limits *limiter = malloc(sizeof *limiter);
+    if (limiter)
+        *limiter = (connection_limits){places, patience, counts, PTHREAD_MUTEX_INITIALIZER};
+    return limiter;
 }
 
-void connection_limits_destroy(connection_limits *door)
+void connection_limits_destroy(connection_limits *limiter)
 {
-    free(door);
+    free(limiter);
 }
 
-static void forget(connection_limits *door, visitor *guest)
+static void forget(connection_limits *limiter, tracked_client *client)
 {
-    assert(door->count > 0);
-    LIST_REMOVE(guest, link);
-    door->counts->connections = (int)--door->count;
+    assert(limiter->count > 0);
+    LIST_REMOVE(client, link);
+    limiter->counts->connections = (int)--limiter->count;
 }
 
 /* The socket stays open until connection_limits_leave, so its number cannot be another
  * connection's. */
-static void cut(connection_limits *door, visitor *guest)
+static void cut(connection_limits *limiter, tracked_client *client)
 {
-    shutdown(guest->socket, SHUT_RDWR);
-    guest->is_cut = true;
-    forget(door, guest);
-    door->counts->cut_connections++;
+    shutdown(client->socket, SHUT_RDWR);
+    client->is_cut = true;
+    forget(limiter, client);
+    limiter->counts->cut_connections++;
 }
 
-static visitor *nearest_to_its_deadline(const connection_limits *door)
+static tracked_client *nearest_to_its_deadline(const connection_limits *limiter)
 {
-    visitor *nearest = LIST_FIRST(&door->visitors);
-    for (visitor *guest = nearest; guest; guest = LIST_NEXT(guest, link))
-        nearest = guest->deadline < nearest->deadline ? guest : nearest;
+    tracked_client *nearest = LIST_FIRST(&limiter->clients);
+    for (tracked_client *client = nearest; client; client = LIST_NEXT(client, link))
+        nearest = client->deadline < nearest->deadline ? client : nearest;
     return nearest;
 }
 
-visitor *connection_limits_enter(connection_limits *door, int socket)
+tracked_client *connection_limits_enter(connection_limits *limiter, int socket)
 {
-    visitor *guest = malloc(sizeof *guest);
-    if (!guest) {
+    tracked_client *client = malloc(sizeof *client);
+    if (!client) {
         shutdown(socket, SHUT_RDWR);
         return NULL;
     }
-    *guest = (visitor){.socket = socket, .deadline = process_clock() + door->patience};
-    pthread_mutex_lock(&door->lock);
-    visitor *yielding = door->count >= door->places ? nearest_to_its_deadline(door) : NULL;
-    LIST_INSERT_HEAD(&door->visitors, guest, link);
-    door->counts->connections = (int)++door->count;
-    if (yielding)
-        cut(door, isfinite(yielding->deadline) ? yielding : guest);
-    pthread_mutex_unlock(&door->lock);
-    return guest;
+    *client = (tracked_client){.socket = socket, .deadline = process_clock() + limiter->patience};
+    pthread_mutex_lock(&limiter->lock);
+    tracked_client *evicted =
+        limiter->count >= limiter->places ? nearest_to_its_deadline(limiter) : NULL;
+    LIST_INSERT_HEAD(&limiter->clients, client, link);
+    limiter->counts->connections = (int)++limiter->count;
+    if (evicted)
+        cut(limiter, isfinite(evicted->deadline) ? evicted : client);
+    pthread_mutex_unlock(&limiter->lock);
+    return client;
 }
 
-void connection_limits_leave(connection_limits *door, visitor *guest)
+void connection_limits_leave(connection_limits *limiter, tracked_client *client)
 {
-    pthread_mutex_lock(&door->lock);
-    if (guest && !guest->is_cut)
-        forget(door, guest);
-    pthread_mutex_unlock(&door->lock);
-    free(guest);
+    pthread_mutex_lock(&limiter->lock);
+    if (client && !client->is_cut)
+        forget(limiter, client);
+    pthread_mutex_unlock(&limiter->lock);
+    free(client);
 }
 
-static void set_deadline(connection_limits *door, visitor *guest, double deadline)
+static void set_deadline(connection_limits *limiter, tracked_client *client, double deadline)
 {
-    pthread_mutex_lock(&door->lock);
-    if (guest)
-        guest->deadline = deadline;
-    pthread_mutex_unlock(&door->lock);
+    pthread_mutex_lock(&limiter->lock);
+    if (client)
+        client->deadline = deadline;
+    pthread_mutex_unlock(&limiter->lock);
 }
 
-void connection_limits_await(connection_limits *door, visitor *guest, uint64_t bytes)
+void connection_limits_await(connection_limits *limiter, tracked_client *client, uint64_t bytes)
 {
-    set_deadline(door, guest,
-                 process_clock() + door->patience + (double)bytes / slowest_bytes_per_second);
+    set_deadline(limiter, client,
+                 process_clock() + limiter->patience + (double)bytes / slowest_bytes_per_second);
 }
 
-void connection_limits_credit(connection_limits *door, visitor *guest, uint64_t bytes)
+void connection_limits_credit(connection_limits *limiter, tracked_client *client, uint64_t bytes)
 {
-    pthread_mutex_lock(&door->lock);
-    if (guest)
-        guest->deadline += (double)bytes / slowest_bytes_per_second;
-    pthread_mutex_unlock(&door->lock);
+    pthread_mutex_lock(&limiter->lock);
+    if (client)
+        client->deadline += (double)bytes / slowest_bytes_per_second;
+    pthread_mutex_unlock(&limiter->lock);
 }
 
-void connection_limits_serve(connection_limits *door, visitor *guest)
+void connection_limits_serve(connection_limits *limiter, tracked_client *client)
 {
-    set_deadline(door, guest, INFINITY);
+    set_deadline(limiter, client, INFINITY);
 }
 
-bool connection_limits_begin_wait(connection_limits *door)
+bool connection_limits_begin_wait(connection_limits *limiter)
 {
-    pthread_mutex_lock(&door->lock);
-    bool has_room = door->waiting < door->places - door->places / 4;
-    door->waiting += has_room;
-    pthread_mutex_unlock(&door->lock);
+    pthread_mutex_lock(&limiter->lock);
+    bool has_room = limiter->waiting < limiter->places - limiter->places / 4;
+    limiter->waiting += has_room;
+    pthread_mutex_unlock(&limiter->lock);
     return has_room;
 }
 
-void connection_limits_end_wait(connection_limits *door)
+void connection_limits_end_wait(connection_limits *limiter)
 {
-    pthread_mutex_lock(&door->lock);
-    assert(door->waiting > 0);
-    door->waiting--;
-    pthread_mutex_unlock(&door->lock);
+    pthread_mutex_lock(&limiter->lock);
+    assert(limiter->waiting > 0);
+    limiter->waiting--;
+    pthread_mutex_unlock(&limiter->lock);
 }
 
-void connection_limits_patrol(connection_limits *door)
+void connection_limits_close_overdue(connection_limits *limiter)
 {
     double now = process_clock();
-    pthread_mutex_lock(&door->lock);
-    for (visitor *guest = LIST_FIRST(&door->visitors), *next = NULL; guest; guest = next) {
-        next = LIST_NEXT(guest, link);
-        if (guest->deadline < now)
-            cut(door, guest);
+    pthread_mutex_lock(&limiter->lock);
+    for (tracked_client *client = LIST_FIRST(&limiter->clients), *next = NULL; client;
+         client = next) {
+        next = LIST_NEXT(client, link);
+        if (client->deadline < now)
+            cut(limiter, client);
     }
-    pthread_mutex_unlock(&door->lock);
+    pthread_mutex_unlock(&limiter->lock);
 }

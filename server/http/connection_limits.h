@@ -7,30 +7,30 @@
 #include "server/runtime/metrics.h"
 
 typedef struct connection_limits connection_limits;
-typedef struct visitor visitor;
+typedef struct tracked_client tracked_client;
 
 connection_limits *connection_limits_create(size_t places, double patience,
                                             metrics *counts); /* NULL if memory is out */
-void connection_limits_destroy(connection_limits *door);
+void connection_limits_destroy(connection_limits *limiter);
 
 /* NULL, with the socket shut down, if memory is out. The other functions accept that NULL. */
-visitor *connection_limits_enter(connection_limits *door, int socket);
-void connection_limits_leave(connection_limits *door, visitor *guest);
+tracked_client *connection_limits_enter(connection_limits *limiter, int socket);
+void connection_limits_leave(connection_limits *limiter, tracked_client *client);
 
 /* Sets the deadline for the client to send a request, or to read an answer of `bytes`. */
-void connection_limits_await(connection_limits *door, visitor *guest, uint64_t bytes);
+void connection_limits_await(connection_limits *limiter, tracked_client *client, uint64_t bytes);
 
 /* Extends the deadline, for `bytes` of a body that were accepted or of an answer that were sent. */
-void connection_limits_credit(connection_limits *door, visitor *guest, uint64_t bytes);
+void connection_limits_credit(connection_limits *limiter, tracked_client *client, uint64_t bytes);
 
 /* Lifts the deadline while the server works on the request. */
-void connection_limits_serve(connection_limits *door, visitor *guest);
+void connection_limits_serve(connection_limits *limiter, tracked_client *client);
 
 /* Requests that wait for a job may take three quarters of the places. False if they have. */
-bool connection_limits_begin_wait(connection_limits *door);
-void connection_limits_end_wait(connection_limits *door);
+bool connection_limits_begin_wait(connection_limits *limiter);
+void connection_limits_end_wait(connection_limits *limiter);
 
 /* Closes the connections that are overdue. To be called often. */
-void connection_limits_patrol(connection_limits *door);
+void connection_limits_close_overdue(connection_limits *limiter);
 
 #endif

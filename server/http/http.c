@@ -66,7 +66,7 @@ static bool begin(exchange *state, const char *method, const char *path)
         refuse_size(call);
     else if (state->target && state->target->takes_body)
         upload_begin(call);
-    connection_limits_await(call->context->door, call->guest, 0);
+    connection_limits_await(call->context->limiter, call->client, 0);
     return is_too_large || (call->status && request_header(call, MHD_HTTP_HEADER_EXPECT));
 }
 
@@ -77,7 +77,7 @@ static enum MHD_Result take_piece(exchange *state, const char *data, size_t size
     if (!call->status && state->received > upload_limit(call))
         refuse_size(call);
     if (!call->status && call->upload) {
-        connection_limits_credit(call->context->door, call->guest, size);
+        connection_limits_credit(call->context->limiter, call->client, size);
         upload_feed(call, data, size);
     }
     if (call->status)
@@ -97,7 +97,7 @@ static enum MHD_Result finish(exchange *state)
 {
     request *call = &state->call;
     double start = process_clock();
-    connection_limits_serve(call->context->door, call->guest);
+    connection_limits_serve(call->context->limiter, call->client);
     if (!call->status && call->upload)
         upload_serve(call, state->target->handler);
     else if (!call->status)
@@ -139,8 +139,8 @@ static void *open_exchange(void *context, const char *url, struct MHD_Connection
         state->call = (request){
             .context = &state->server->routes,
             .connection = connection,
-            .guest = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
-                         ->socket_context};
+            .client = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+                          ->socket_context};
         state->has_nul = url && strstr(url, "%00");
     }
     return state;
@@ -156,7 +156,7 @@ static void close_exchange(void *context, struct MHD_Connection *connection, voi
     if (!state)
         return;
     state->server->in_progress -= state->has_begun;
-    connection_limits_await(state->call.context->door, state->call.guest, 0);
+    connection_limits_await(state->call.context->limiter, state->call.client, 0);
     upload_discard(&state->call);
     bytes_free(&state->call.body);
     free(state);
@@ -181,15 +181,15 @@ static void keep_heap_small(void)
     mallopt(M_ARENA_MAX, 4);
 }
 
-static void track_connection(void *context, struct MHD_Connection *connection, void **guest,
+static void track_connection(void *context, struct MHD_Connection *connection, void **client,
                              enum MHD_ConnectionNotificationCode event)
 {
     http_server *self = context;
     if (event == MHD_CONNECTION_NOTIFY_CLOSED)
-        connection_limits_leave(self->routes.door, *guest);
+        connection_limits_leave(self->routes.limiter, *client);
     else
-        *guest = connection_limits_enter(
-            self->routes.door,
+        *client = connection_limits_enter(
+            self->routes.limiter,
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
 }
 
@@ -238,13 +238,13 @@ http_server *http_start(const http_context *context, int listener, error_info *e
     http_server *self = calloc(1, sizeof *self);
     if (self) {
         self->routes = *context;
-        self->routes.door = connection_limits_create(
+        self->routes.limiter = connection_limits_create(
             config->max_connections, (double)config->client_seconds, context->counts);
-        self->routes.meter = rates_create();
+        self->routes.token_rates = rates_create();
         self->routes.body_bytes = &self->body_bytes;
         self->routes.memory = admission_create(config->request_memory_mib << 20);
     }
-    if (!self || !self->routes.door || !self->routes.meter || !self->routes.memory)
+    if (!self || !self->routes.limiter || !self->routes.token_rates || !self->routes.memory)
         error_no_memory(err);
     else if ((!config->tls_cert || (read_pem(config->tls_cert, &self->tls[0], err) &&
                                     read_pem(config->tls_key, &self->tls[1], err))) &&
@@ -256,7 +256,7 @@ http_server *http_start(const http_context *context, int listener, error_info *e
 
 void http_supervise(http_server *self)
 {
-    connection_limits_patrol(self->routes.door);
+    connection_limits_close_overdue(self->routes.limiter);
 }
 
 static void drain(http_server *self)
@@ -279,9 +279,9 @@ void http_stop(http_server *self)
         return;
     if (self->daemon)
         drain(self);
-    connection_limits_destroy(self->routes.door);
+    connection_limits_destroy(self->routes.limiter);
     admission_destroy(self->routes.memory);
-    rates_destroy(self->routes.meter);
+    rates_destroy(self->routes.token_rates);
     free(self->tls[0]);
     free(self->tls[1]);
     free(self);

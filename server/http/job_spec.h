@@ -19,8 +19,8 @@ check_options job_spec_default_options(const settings *config);
 
 /* Reads the request's upload. A value past one of the server's caps is an ERROR_LIMIT. Free `spec`
  * even if this fails. */
-bool job_spec_read(job_spec *order, const request *call, error_info *err);
-void job_spec_free(job_spec *order);
+bool job_spec_read(job_spec *spec, const request *call, error_info *err);
+void job_spec_free(job_spec *spec);
 
 /* Adds a label, written KEY=VALUE, to an object. */
 bool job_spec_add_label(json_t *labels, const char *text, error_info *err);

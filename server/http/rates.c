@@ -12,42 +12,42 @@ struct rates {
     arena *mem;
     pthread_mutex_t lock;
     /* For each token's number, when its allowance will be full again if no more requests come. */
-    LIST(double) paid_until;
+    LIST(double) refilled_at;
 };
 
 rates *rates_create(void)
 {
     arena *mem = arena_create(NULL);
-    rates *meter = mem ? ARENA_NEW(mem, rates, 1) : NULL;
-    if (meter)
-        *meter = (rates){mem, PTHREAD_MUTEX_INITIALIZER};
+    rates *token_rates = mem ? ARENA_NEW(mem, rates, 1) : NULL;
+    if (token_rates)
+        *token_rates = (rates){mem, PTHREAD_MUTEX_INITIALIZER};
     else
         arena_destroy(mem);
-    return meter;
+    return token_rates;
 }
 
-void rates_destroy(rates *meter)
+void rates_destroy(rates *token_rates)
 {
-    if (meter)
-        arena_destroy(meter->mem);
+    if (token_rates)
+        arena_destroy(token_rates->mem);
 }
 
-double rates_take(rates *meter, const token *holder)
+double rates_take(rates *token_rates, const token *holder)
 {
     size_t number = (size_t)holder->number;
     double now = process_clock();
     double wait = 1;
-    pthread_mutex_lock(&meter->lock);
+    pthread_mutex_lock(&token_rates->lock);
     bool ok = true;
-    while (ok && meter->paid_until.count <= number)
-        ok = LIST_ADD(meter->mem, meter->paid_until, 0);
+    while (ok && token_rates->refilled_at.count <= number)
+        ok = LIST_ADD(token_rates->mem, token_rates->refilled_at, 0);
     if (ok) {
-        double owed =
-            fmax(meter->paid_until.items[number] - now, 0) + minute / (double)holder->limits.rate;
+        double owed = fmax(token_rates->refilled_at.items[number] - now, 0) +
+                      minute / (double)holder->limits.rate;
         wait = fmax(owed - minute, 0);
         if (wait == 0)
-            meter->paid_until.items[number] = now + owed;
+            token_rates->refilled_at.items[number] = now + owed;
     }
-    pthread_mutex_unlock(&meter->lock);
+    pthread_mutex_unlock(&token_rates->lock);
     return wait;
 }

@@ -7,10 +7,10 @@
 typedef struct rates rates;
 
 rates *rates_create(void); /* NULL if memory is out */
-void rates_destroy(rates *meter);
+void rates_destroy(rates *token_rates);
 
 /* Counts a request and gives 0, or gives the seconds until one is allowed. Any thread may call it.
  */
-double rates_take(rates *meter, const token *holder);
+double rates_take(rates *token_rates, const token *holder);
 
 #endif

@@ -16,7 +16,7 @@ enum { CHUNK_BYTES = 16 << 10 };
 
 typedef struct {
     const http_context *context;
-    visitor *guest;
+    tracked_client *client;
     int marked; /* a file */
     off_t at;
     FILE *whole; /* that is being sent, or NULL */
@@ -67,7 +67,7 @@ static ssize_t read_answer(void *context, uint64_t position, char *out, size_t r
     ssize_t size = 0;
     while (size == 0)
         size = self->whole ? read_whole(self, out, room) : read_marked(self, out, room);
-    connection_limits_credit(self->context->door, self->guest, size > 0 ? (uint64_t)size : 0);
+    connection_limits_credit(self->context->limiter, self->client, size > 0 ? (uint64_t)size : 0);
     return size;
 }
 
@@ -87,7 +87,7 @@ bool reply_stream(request *call, FILE *marked, bool is_spaced)
     answer_stream *self = malloc(sizeof *self);
     if (!self)
         return reply_no_memory(call);
-    *self = (answer_stream){call->context, call->guest, fcntl(fileno(marked), F_DUPFD_CLOEXEC, 0),
+    *self = (answer_stream){call->context, call->client, fcntl(fileno(marked), F_DUPFD_CLOEXEC, 0),
                             .spacing.is_spaced = is_spaced};
     call->response = self->marked < 0
                          ? NULL

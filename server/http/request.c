@@ -166,7 +166,7 @@ static const char *content_type_of(const request *call)
 
 enum MHD_Result reply_send(request *call)
 {
-    connection_limits_await(call->context->door, call->guest,
+    connection_limits_await(call->context->limiter, call->client,
                             call->body.size + call->response_size);
     struct MHD_Response *response = call->response;
     if (!response && !call->body.failed)
@@ -240,7 +240,7 @@ json_t *request_job(request *call, const char *id)
 
 bool request_begin_wait(request *call)
 {
-    return connection_limits_begin_wait(call->context->door) ||
+    return connection_limits_begin_wait(call->context->limiter) ||
            reply_problem(call, PROBLEM_TOO_MANY,
                          "too many requests are waiting for jobs; the server's setting "
                          "max-connections raises this limit");

@@ -15,11 +15,11 @@
 typedef struct {
     const settings *config;
     pool *connections;
-    job_notify *board;
+    job_notify *notifier;
     const char *endpoint; /* the broker's */
     metrics *counts;
-    connection_limits *door; /* these four are the HTTP server's own */
-    rates *meter;
+    connection_limits *limiter; /* these four are the HTTP server's own */
+    rates *token_rates;
     admission *memory;
     atomic_uint_least64_t *body_bytes; /* of all requests */
 } http_context;
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     const http_context *context;
     struct MHD_Connection *connection;
-    visitor *guest;
+    tracked_client *client;
     token caller;
     double waited;         /* seconds, for a job to end or for memory */
     char name[128];        /* what the route's `*` matched */

@@ -17,7 +17,7 @@ static bool may_wait(void *context)
 {
     turn *self = context;
     request_return_db(self->call);
-    if (self->since == 0 && connection_limits_begin_wait(self->call->context->door))
+    if (self->since == 0 && connection_limits_begin_wait(self->call->context->limiter))
         self->since = process_clock();
     return self->since > 0 && process_clock() - self->since < patience_seconds &&
            !request_client_left(self->call);
@@ -28,7 +28,7 @@ static bool take(request *call, memory_claim *claim, error_info *err)
     turn self = {call};
     bool ok = admission_take(call->context->memory, claim, may_wait, &self);
     if (self.since > 0) {
-        connection_limits_end_wait(call->context->door);
+        connection_limits_end_wait(call->context->limiter);
         call->waited += process_clock() - self.since;
     }
     return ok || error_set(err, ERROR_MEMORY, NO_POS,

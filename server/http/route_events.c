@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double look_seconds = 0.25;
+static const double poll_seconds = 0.25;
 static const double comment_seconds = 0.9; /* less than any --client-timeout */
 
 typedef struct {
@@ -29,12 +29,12 @@ static void add_event(stream *self, json_t *job)
 }
 
 /* False if the job, the token or the server is gone. The stream then stops with no `end`. */
-static bool await_news(stream *self)
+static bool await_change(stream *self)
 {
     request *call = &self->call;
     for (double start = process_clock(); process_clock() - start < comment_seconds;) {
-        uint64_t mark = job_notify_mark(call->context->board, call->name);
-        if (!job_notify_wait(call->context->board, call->name, mark, look_seconds))
+        uint64_t mark = job_notify_mark(call->context->notifier, call->name);
+        if (!job_notify_wait(call->context->notifier, call->name, mark, poll_seconds))
             return false;
         json_t *job = request_job(call, call->name);
         if (!job)
@@ -55,8 +55,8 @@ static ssize_t read_stream(void *context, uint64_t offset, char *into, size_t ro
     stream *self = context;
     if (self->sent == self->pending.size) {
         self->sent = self->pending.size = 0;
-        connection_limits_serve(self->call.context->door, self->call.guest);
-        if (self->has_ended || !await_news(self))
+        connection_limits_serve(self->call.context->limiter, self->call.client);
+        if (self->has_ended || !await_change(self))
             return MHD_CONTENT_READER_END_OF_STREAM;
     }
     if (self->pending.failed)
@@ -64,14 +64,14 @@ static ssize_t read_stream(void *context, uint64_t offset, char *into, size_t ro
     size_t size = self->pending.size - self->sent < room ? self->pending.size - self->sent : room;
     memcpy(into, self->pending.data + self->sent, size);
     self->sent += size;
-    connection_limits_await(self->call.context->door, self->call.guest, size);
+    connection_limits_await(self->call.context->limiter, self->call.client, size);
     return (ssize_t)size;
 }
 
 static void close_stream(void *context)
 {
     stream *self = context;
-    connection_limits_end_wait(self->call.context->door);
+    connection_limits_end_wait(self->call.context->limiter);
     json_decref(self->last);
     bytes_free(&self->pending);
     bytes_free(&self->call.body);
@@ -89,7 +89,7 @@ bool route_events(request *call)
             call->response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BUFSIZ,
                                                                read_stream, self, close_stream);
         } else {
-            connection_limits_end_wait(call->context->door);
+            connection_limits_end_wait(call->context->limiter);
         }
         if (self && !call->response)
             close_stream(self);

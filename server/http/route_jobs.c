@@ -79,16 +79,16 @@ static bool read_wait(const request *call, double *seconds)
 
 static bool reply_when_ended(request *call, double seconds)
 {
-    job_notify *board = call->context->board;
+    job_notify *notifier = call->context->notifier;
     double start = process_clock();
     for (;;) {
-        uint64_t mark = job_notify_mark(board, call->name);
+        uint64_t mark = job_notify_mark(notifier, call->name);
         json_t *job = request_job(call, call->name);
         if (!job)
             return false;
         double left = start + seconds - process_clock();
         if (jobs_has_ended(job) || left <= 0 || request_client_left(call) ||
-            !job_notify_wait(board, call->name, mark, fmin(left, recheck_seconds))) {
+            !job_notify_wait(notifier, call->name, mark, fmin(left, recheck_seconds))) {
             if (call->waited == 0 || access_confirm(call))
                 return reply_json(call, MHD_HTTP_OK, job);
             json_decref(job);
@@ -109,7 +109,7 @@ bool route_get_job(request *call)
     if (!request_begin_wait(call))
         return false;
     reply_when_ended(call, seconds);
-    connection_limits_end_wait(call->context->door);
+    connection_limits_end_wait(call->context->limiter);
     return false;
 }
 

@@ -34,7 +34,7 @@ static bool fetch_stored(request *call, json_t **model, error_info *err)
 {
     const char *team = call->caller.team;
     size_t bytes = 0;
-    return request_db(call, err) && library_weigh(call->db, team, call->name, &bytes, err) &&
+    return request_db(call, err) && library_measure(call->db, team, call->name, &bytes, err) &&
            request_claim_with_db(call, bytes * COST_TO_SEND, err) &&
            library_get(call->db, team, call->name, model, err);
 }
@@ -87,7 +87,7 @@ static bool read_form_model(request *call, source_text *model)
     return true;
 }
 
-static bool vet_model(request *call, const source_text *model)
+static bool check_model(request *call, const source_text *model)
 {
     static const char characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                      "0123456789._-";
@@ -119,7 +119,7 @@ bool route_store_model(request *call)
 {
     source_text model = {"", "", 0};
     if (!(call->upload->object ? read_json_model(call, &model) : read_form_model(call, &model)) ||
-        !vet_model(call, &model))
+        !check_model(call, &model))
         return false;
     error_info err;
     /* A syntax tree takes fifty times its text. The other half is for copies of that text. */

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-static bool vet_filters(const request *call, error_info *err)
+static bool check_filters(const request *call, error_info *err)
 {
     const char *status = request_parameter(call, "status");
     const char *same = request_parameter(call, "same");
@@ -46,7 +46,7 @@ static bool serve_page(request *call, page_kind kind)
     page_plan plan = {0};
     bool ok = !jobs_is_id(call->name) ||
               ((!after || pages_set_cursor(&page, after) || request_refuse_cursor(&err)) &&
-               vet_filters(call, &err) && request_limit(call, &page.limit, &err) &&
+               check_filters(call, &err) && request_limit(call, &page.limit, &err) &&
                request_db(call, &err) && pages_plan(call->db, &page, &plan, &err));
     if (ok && !plan.rows)
         return reply_no_job(call, call->name);
@@ -95,7 +95,7 @@ static bool read_files_request(const request *call, files_request *page, error_i
     if (after && !options_parse_count("after", after, 0, INT32_MAX, &position, err))
         return request_refuse_cursor(err);
     page->after = after ? (int64_t)position : -1;
-    return vet_filters(call, err) && request_limit(call, &page->limit, err);
+    return check_filters(call, err) && request_limit(call, &page->limit, err);
 }
 
 /* A report has the files that a cancelled job did not reach as `incomplete` under each model. */
@@ -151,10 +151,10 @@ bool route_support(request *call)
     if (!has_job(call))
         return false;
     error_info err;
-    support_weight weight;
+    support_sizes sizes;
     FILE *file = NULL;
-    bool ok = request_db(call, &err) && support_weigh(call->db, call->name, &weight, &err) &&
-              request_claim_with_db(call, weight.batch * COST_TO_SEND, &err) &&
+    bool ok = request_db(call, &err) && support_measure(call->db, call->name, &sizes, &err) &&
+              request_claim_with_db(call, sizes.batch * COST_TO_SEND, &err) &&
               (file = spool_open_file(&err)) && support_write(call->db, call->name, file, &err);
     if (!ok)
         reply_error(call, &err);

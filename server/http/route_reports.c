@@ -126,15 +126,15 @@ static json_t *fetch_ended_job(request *call, const char *id)
 static bool load_support(walk *self, const json_t *job, support_set *set, error_info *err)
 {
     request *call = self->call;
-    support_weight weight = {0};
+    support_sizes sizes = {0};
     bool ok = (!self->support ||
-               (request_db(call, err) && support_weigh(call->db, call->name, &weight, err))) &&
+               (request_db(call, err) && support_measure(call->db, call->name, &sizes, err))) &&
               request_claim_for_job(
-                  call, weight.names + weight.content + count_results(job) * REPORTED_BYTES, err);
-    self->support_bytes = weight.content;
+                  call, sizes.names + sizes.content + count_results(job) * REPORTED_BYTES, err);
+    self->support_bytes = sizes.content;
     return ok &&
-           (weight.names == 0 || (request_claim_with_db(call, weight.batch * COST_TO_SEND, err) &&
-                                  support_load(call->db, call->name, set, err)));
+           (sizes.names == 0 || (request_claim_with_db(call, sizes.batch * COST_TO_SEND, err) &&
+                                 support_load(call->db, call->name, set, err)));
 }
 
 static bool write_report(request *call, const json_t *job, report_format format, FILE *file,

@@ -91,32 +91,32 @@ static bool check_setup_size(const upload *body, const job_request *job, size_t 
 }
 
 /* A name means a built-in model, or else an uploaded file, or else a stored model. */
-static bool resolve_models(request *call, const job_spec *order, job_request *job, error_info *err)
+static bool resolve_models(request *call, const job_spec *spec, job_request *job, error_info *err)
 {
     LIST(const char *) stored = {0};
     bool any_uploaded = false;
-    for (size_t i = 0; i < order->models.count; i++) {
-        const char *name = order->models.items[i];
-        const char *path = normalized(order->mem, name);
-        if (!path || !LIST_ADD(order->mem, job->setup.models, name))
+    for (size_t i = 0; i < spec->models.count; i++) {
+        const char *name = spec->models.items[i];
+        const char *path = normalized(spec->mem, name);
+        if (!path || !LIST_ADD(spec->mem, job->setup.models, name))
             return error_no_memory(err);
         if (checker_has_model(name))
             continue;
         if (bundle_find_support(job->inputs, path))
             any_uploaded = true;
-        else if (!LIST_ADD(order->mem, stored, name))
+        else if (!LIST_ADD(spec->mem, stored, name))
             return error_no_memory(err);
     }
-    bool ok = !any_uploaded || copy_support_files(order->mem, job, err);
+    bool ok = !any_uploaded || copy_support_files(spec->mem, job, err);
     size_t stored_bytes = 0;
     for (size_t i = 0, bytes = 0; ok && i < stored.count; i++) {
         ok = request_db(call, err) &&
-             library_weigh(call->db, call->caller.team, stored.items[i], &bytes, err);
+             library_measure(call->db, call->caller.team, stored.items[i], &bytes, err);
         stored_bytes += bytes + strlen(stored.items[i]) + FILE_OVERHEAD_BYTES;
     }
     ok = ok && check_setup_size(call->upload, job, stored_bytes, err);
     for (size_t i = 0; ok && i < stored.count; i++)
-        ok = copy_stored_model(call, order->mem, stored.items[i], job, err);
+        ok = copy_stored_model(call, spec->mem, stored.items[i], job, err);
     return ok;
 }
 
@@ -128,29 +128,29 @@ static const char *dump(arena *mem, const json_t *value)
     return bytes_move_to_arena(&text, mem).data;
 }
 
-static bool prepare(request *call, const job_spec *order, job_request *job, error_info *err)
+static bool prepare(request *call, const job_spec *spec, job_request *job, error_info *err)
 {
     *job = (job_request){.inputs = call->upload->files,
-                         .options = &order->options,
-                         .no_cache = order->no_cache,
-                         .priority = order->priority,
+                         .options = &spec->options,
+                         .no_cache = spec->no_cache,
+                         .priority = spec->priority,
                          .owner = &call->caller};
-    if (bundle_input_count(job->inputs) == 0 && !bundle_needs_no_input(&order->options))
+    if (bundle_input_count(job->inputs) == 0 && !bundle_needs_no_input(&spec->options))
         return error_set(
             err, ERROR_USAGE, NO_POS,
             "the job has no input file: send kernels or tests, or archives that hold some");
     bundle *files = call->upload->files;
-    if (!bundle_exclude(files, &order->options, err) || !bundle_settle_headers(files, err) ||
-        !bundle_find_includers(files, &order->options, err) ||
-        !bundle_make_tasks(files, &order->options, true, err))
+    if (!bundle_exclude(files, &spec->options, err) || !bundle_settle_headers(files, err) ||
+        !bundle_find_includers(files, &spec->options, err) ||
+        !bundle_make_tasks(files, &spec->options, true, err))
         return false;
-    json_t *options = options_to_json(&order->options);
-    job->setup.options = dump(order->mem, options);
-    job->labels = dump(order->mem, order->labels);
+    json_t *options = options_to_json(&spec->options);
+    job->setup.options = dump(spec->mem, options);
+    job->labels = dump(spec->mem, spec->labels);
     json_decref(options);
     return ((job->setup.options && job->labels) || error_no_memory(err)) &&
-           read_idempotency_key(call, order->mem, &job->idempotency_key, err) &&
-           resolve_models(call, order, job, err);
+           read_idempotency_key(call, spec->mem, &job->idempotency_key, err) &&
+           resolve_models(call, spec, job, err);
 }
 
 static bool answer(request *call, const submit_receipt *receipt)
@@ -176,12 +176,12 @@ static bool answer(request *call, const submit_receipt *receipt)
 bool route_submit(request *call)
 {
     error_info err;
-    job_spec order;
+    job_spec spec;
     job_request job;
     submit_receipt receipt = {0};
-    bool ok = job_spec_read(&order, call, &err) && prepare(call, &order, &job, &err) &&
+    bool ok = job_spec_read(&spec, call, &err) && prepare(call, &spec, &job, &err) &&
               request_db(call, &err) && submit_job(call->db, &job, build_id, &receipt, &err);
-    job_spec_free(&order);
+    job_spec_free(&spec);
     if (receipt.quota == QUOTA_MUST_WAIT)
         return reply_problem(call, PROBLEM_TOO_MANY, "%s", err.message);
     return ok ? answer(call, &receipt) : reply_error(call, &err);

@@ -84,15 +84,15 @@ static const route *find_route(request *call, const char *method, const char *pa
 typedef struct {
     request *call;
     const route *target;
-} vetting;
+} parameter_check;
 
 /* A misspelt or repeated filter that was ignored would give a wrong answer that looks right. */
-static enum MHD_Result vet_parameter(void *context, enum MHD_ValueKind kind, const char *key,
-                                     const char *value)
+static enum MHD_Result check_parameter(void *context, enum MHD_ValueKind kind, const char *key,
+                                       const char *value)
 {
     (void)kind;
-    request *call = ((vetting *)context)->call;
-    const char *const *known = ((vetting *)context)->target->parameters;
+    request *call = ((parameter_check *)context)->call;
+    const char *const *known = ((parameter_check *)context)->target->parameters;
     while (*known && strcmp(*known, key) != 0)
         known++;
     if (!key[0] && !value)
@@ -134,8 +134,8 @@ const route *router_find(request *call, const char *method, const char *path)
     path = without_base(call, path);
     const route *target = path ? find_route(call, method, path) : NULL;
     if (target && access_admit(call, target->needs))
-        MHD_get_connection_values(call->connection, MHD_GET_ARGUMENT_KIND, vet_parameter,
-                                  &(vetting){call, target});
+        MHD_get_connection_values(call->connection, MHD_GET_ARGUMENT_KIND, check_parameter,
+                                  &(parameter_check){call, target});
     if (target && !call->status)
         find_jobs(call, target);
     return call->status ? NULL : target;

@@ -9,12 +9,12 @@
 #include <stdint.h>
 
 /* Jobs share a bucket by the first two digits of their ids. */
-enum { ENDING_BUCKETS = 256 };
+enum { JOB_NOTIFY_BUCKETS = 256 };
 
 typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    uint64_t counts[ENDING_BUCKETS];
+    uint64_t counts[JOB_NOTIFY_BUCKETS];
     bool closed;
 } job_notify;
 
@@ -23,14 +23,14 @@ typedef struct {
         PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER                                        \
     }
 
-void job_notify_announce(job_notify *board, const char *job_id);
+void job_notify_announce(job_notify *notifier, const char *job_id);
 
 /* Ends every wait, now and later. */
-void job_notify_close(job_notify *board);
+void job_notify_close(job_notify *notifier);
 
-uint64_t job_notify_mark(job_notify *board, const char *job_id);
+uint64_t job_notify_mark(job_notify *notifier, const char *job_id);
 
 /* False after job_notify_close. */
-bool job_notify_wait(job_notify *board, const char *job_id, uint64_t mark, double seconds);
+bool job_notify_wait(job_notify *notifier, const char *job_id, uint64_t mark, double seconds);
 
 #endif

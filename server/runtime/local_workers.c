@@ -19,7 +19,7 @@ static const double stop_seconds = 10;
 typedef struct {
     pid_t pid; /* not above 0 while it is dead */
     double started;
-} member;
+} local_worker;
 
 struct local_workers {
     char program[PATH_MAX];
@@ -27,70 +27,70 @@ struct local_workers {
     double drain_seconds;
     const char **environment;
     size_t count;
-    member members[];
+    local_worker workers[];
 };
 
-static bool start(const local_workers *team, member *worker, error_info *err)
+static bool start(const local_workers *self, local_worker *worker, error_info *err)
 {
-    const char *arguments[] = {team->program, "--server", team->endpoint, "--threads",
-                               team->threads, "--drain",  team->drain,    "--log-format",
+    const char *arguments[] = {self->program, "--server", self->endpoint, "--threads",
+                               self->threads, "--drain",  self->drain,    "--log-format",
                                log_format(),  NULL};
-    process_spec spec = {.path = team->program,
+    process_spec spec = {.path = self->program,
                          .arguments = arguments,
-                         .environment = team->environment,
+                         .environment = self->environment,
                          .orphan_signal = SIGKILL};
-    *worker = (member){process_start(&spec, err), process_clock()};
+    *worker = (local_worker){process_start(&spec, err), process_clock()};
     return worker->pid > 0;
 }
 
-static bool find_program(local_workers *team, error_info *err)
+static bool find_program(local_workers *self, error_info *err)
 {
-    char *self = realpath("/proc/self/exe", NULL);
-    if (!self)
+    char *executable = realpath("/proc/self/exe", NULL);
+    if (!executable)
         return error_set(err, ERROR_SYSTEM, NO_POS, "cannot find this program's folder: %m");
-    snprintf(team->program, sizeof team->program, "%s/phasecheck-worker", dirname(self));
-    free(self);
+    snprintf(self->program, sizeof self->program, "%s/phasecheck-worker", dirname(executable));
+    free(executable);
     return true;
 }
 
 /* The PG* variables may hold the database's password, and workers do not need them. */
-static bool choose_environment(local_workers *team, error_info *err)
+static bool choose_environment(local_workers *self, error_info *err)
 {
     size_t count = 0;
     while (environ[count])
         count++;
-    team->environment = calloc(count + 1, sizeof *team->environment);
-    for (size_t i = 0, kept = 0; team->environment && i < count; i++)
+    self->environment = calloc(count + 1, sizeof *self->environment);
+    for (size_t i = 0, kept = 0; self->environment && i < count; i++)
         if (strncmp(environ[i], "PG", 2) != 0)
-            team->environment[kept++] = environ[i];
-    return team->environment || error_no_memory(err);
+            self->environment[kept++] = environ[i];
+    return self->environment || error_no_memory(err);
 }
 
 local_workers *local_workers_create(const settings *config, const char *endpoint, error_info *err)
 {
     size_t count = config->workers;
-    local_workers *team = calloc(1, sizeof *team + count * sizeof(member));
-    if (!team) {
+    local_workers *self = calloc(1, sizeof *self + count * sizeof(local_worker));
+    if (!self) {
         error_no_memory(err);
         return NULL;
     }
     uint64_t share = count ? (process_core_count() + count - 1) / count : 0;
-    snprintf(team->threads, sizeof team->threads, "%" PRIu64,
+    snprintf(self->threads, sizeof self->threads, "%" PRIu64,
              config->threads ? config->threads : share);
-    snprintf(team->drain, sizeof team->drain, "%" PRIu64, config->drain_seconds);
-    team->drain_seconds = (double)config->drain_seconds;
-    snprintf(team->endpoint, sizeof team->endpoint, "%s", endpoint);
-    team->count = count;
-    bool ok = find_program(team, err) && choose_environment(team, err);
+    snprintf(self->drain, sizeof self->drain, "%" PRIu64, config->drain_seconds);
+    self->drain_seconds = (double)config->drain_seconds;
+    snprintf(self->endpoint, sizeof self->endpoint, "%s", endpoint);
+    self->count = count;
+    bool ok = find_program(self, err) && choose_environment(self, err);
     for (size_t i = 0; ok && i < count; i++)
-        ok = start(team, &team->members[i], err);
+        ok = start(self, &self->workers[i], err);
     if (ok)
-        return team;
-    local_workers_destroy(team);
+        return self;
+    local_workers_destroy(self);
     return NULL;
 }
 
-static void bury(member *worker, int status)
+static void log_exit(local_worker *worker, int status)
 {
     char ending[96];
     process_describe_end(status, ending, sizeof ending);
@@ -98,33 +98,33 @@ static void bury(member *worker, int status)
     worker->pid = 0;
 }
 
-void local_workers_supervise(local_workers *team)
+void local_workers_supervise(local_workers *self)
 {
-    for (member *worker = team->members; worker < team->members + team->count; worker++) {
+    for (local_worker *worker = self->workers; worker < self->workers + self->count; worker++) {
         int status = 0;
         if (worker->pid > 0 && waitpid(worker->pid, &status, WNOHANG) == worker->pid)
-            bury(worker, status);
+            log_exit(worker, status);
         error_info err;
         if (worker->pid <= 0 && process_clock() - worker->started >= restart_seconds &&
-            !start(team, worker, &err))
+            !start(self, worker, &err))
             log_line("%s", err.message);
     }
 }
 
-void local_workers_destroy(local_workers *team)
+void local_workers_destroy(local_workers *self)
 {
-    if (!team)
+    if (!self)
         return;
-    for (size_t i = 0; i < team->count; i++)
-        if (team->members[i].pid > 0)
-            kill(team->members[i].pid, SIGTERM);
-    for (member *worker = team->members; worker < team->members + team->count; worker++) {
+    for (size_t i = 0; i < self->count; i++)
+        if (self->workers[i].pid > 0)
+            kill(self->workers[i].pid, SIGTERM);
+    for (local_worker *worker = self->workers; worker < self->workers + self->count; worker++) {
         int status = worker->pid > 0
-                         ? process_stop(worker->pid, SIGCONT, team->drain_seconds + stop_seconds)
+                         ? process_stop(worker->pid, SIGCONT, self->drain_seconds + stop_seconds)
                          : 0;
         if (status != 0)
-            bury(worker, status);
+            log_exit(worker, status);
     }
-    free(team->environment);
-    free(team);
+    free(self->environment);
+    free(self);
 }

@@ -10,9 +10,9 @@ typedef struct local_workers local_workers;
 local_workers *local_workers_create(const settings *config, const char *endpoint, error_info *err);
 
 /* Replaces the workers that have died. To be called often. */
-void local_workers_supervise(local_workers *team);
+void local_workers_supervise(local_workers *self);
 
 /* Lets them finish what they are running, and hand the rest back. */
-void local_workers_destroy(local_workers *team);
+void local_workers_destroy(local_workers *self);
 
 #endif

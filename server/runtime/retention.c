@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 static const double round_seconds = 1;
-static const double nap_seconds = 0.02;
+static const double poll_seconds = 0.02;
 static const double sweep_seconds = 24 * 3600;
 
 struct retention {
@@ -61,7 +61,7 @@ static bool expire_one(const retention *self, PGconn *db, bool *found, error_inf
 }
 
 /* Whether it did something, and so may have more to do. */
-static bool do_a_little(retention *self, PGconn *db)
+static bool clean_up_once(retention *self, PGconn *db)
 {
     error_info err;
     bool expired = false;
@@ -82,12 +82,12 @@ static bool do_a_little(retention *self, PGconn *db)
 static void *run(void *context)
 {
     retention *self = context;
-    for (double wake_at = 0; !atomic_load(&self->stopping); process_sleep(nap_seconds)) {
+    for (double wake_at = 0; !atomic_load(&self->stopping); process_sleep(poll_seconds)) {
         if (process_clock() < wake_at)
             continue;
         error_info outage; /* which the broker logs */
         PGconn *db = pool_take(self->connections, &outage);
-        wake_at = db && do_a_little(self, db) ? 0 : process_clock() + round_seconds;
+        wake_at = db && clean_up_once(self, db) ? 0 : process_clock() + round_seconds;
         pool_give(self->connections, db);
     }
     return NULL;

@@ -10,7 +10,7 @@
 
 /* The most tasks that one page scans. Filters on two tables cost a lookup for each task, and so get
  * the lower limit. */
-enum { REACH = 50000, SHORT_REACH = 5000 };
+enum { SCAN_TASKS = 50000, SHORT_SCAN_TASKS = 5000 };
 
 #define JOB_SQL "(SELECT rows_of FROM jobs WHERE id = $1)"
 #define WINDOW_SQL                                                                                 \
@@ -159,13 +159,13 @@ static bool tests_diffs(const files_request *request)
     return request->same || request->axiom;
 }
 
-static int64_t reach_of(const files_request *request)
+static int64_t scan_limit(const files_request *request)
 {
     return tests_results(request) + tests_diffs(request) +
                        (request->search || request->takes_unchecked) >
                    1
-               ? SHORT_REACH
-               : REACH;
+               ? SHORT_SCAN_TASKS
+               : SCAN_TASKS;
 }
 
 static void bind_filters(db_params *params, const files_request *request)
@@ -181,7 +181,7 @@ static PGresult *choose(PGconn *db, const files_request *request, error_info *er
     db_params params = {0};
     db_bind_text(&params, request->job);
     db_bind_integer(&params, request->after);
-    db_bind_integer(&params, reach_of(request));
+    db_bind_integer(&params, scan_limit(request));
     db_bind_integer(&params, request->limit + 1);
     bind_filters(&params, request);
     db_bind_text(&params, request->unlike);
@@ -255,7 +255,7 @@ bool files_read(PGconn *db, const files_request *request, const page_plan *plan,
         write_file(rows, row, request->detail, out);
     int64_t last = count > 0 && count < PQntuples(plan->rows)
                        ? db_integer(rows, count - 1, POSITION)
-                       : request->after + reach_of(request);
+                       : request->after + scan_limit(request);
     bool ok = rows && write_next(db, request, last, out, err);
     PQclear(rows);
     return ok;

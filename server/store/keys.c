@@ -52,7 +52,7 @@ bool keys_admits(PGconn *db, const char *public_key, bool *is_admitted, error_in
                      DB_TEXTS(public_key), is_admitted, err);
 }
 
-bool keys_take_census(PGconn *db, credential_census *census, error_info *err)
+bool keys_summarize(PGconn *db, credential_summary *credentials, error_info *err)
 {
     PGresult *rows = db_query(db,
                               "SELECT EXISTS (SELECT FROM tokens WHERE revoked_at IS NULL),"
@@ -62,8 +62,8 @@ bool keys_take_census(PGconn *db, credential_census *census, error_info *err)
                               NULL, err);
     if (!rows)
         return false;
-    *census = (credential_census){db_integer(rows, 0, 0), db_integer(rows, 0, 1),
-                                  db_integer(rows, 0, 2), db_integer(rows, 0, 3)};
+    *credentials = (credential_summary){db_integer(rows, 0, 0), db_integer(rows, 0, 1),
+                                        db_integer(rows, 0, 2), db_integer(rows, 0, 3)};
     PQclear(rows);
     return true;
 }

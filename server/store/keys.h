@@ -19,8 +19,8 @@ bool keys_admits(PGconn *db, const char *public_key, bool *is_admitted, error_in
 typedef struct {
     bool has_live_token, has_live_key;
     bool has_had_token, has_had_any;
-} credential_census;
+} credential_summary;
 
-bool keys_take_census(PGconn *db, credential_census *census, error_info *err);
+bool keys_summarize(PGconn *db, credential_summary *credentials, error_info *err);
 
 #endif

@@ -26,7 +26,7 @@ bool library_put(PGconn *db, const char *team, const source_text *model, const j
 
 #define NAMED_MODEL_SQL " FROM models WHERE team = $1 AND name = $2"
 
-bool library_weigh(PGconn *db, const char *team, const char *name, size_t *bytes, error_info *err)
+bool library_measure(PGconn *db, const char *team, const char *name, size_t *bytes, error_info *err)
 {
     int64_t size = 0;
     bool ok = db_query_integer(db, "SELECT sum(octet_length(content))" NAMED_MODEL_SQL,

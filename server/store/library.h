@@ -19,6 +19,7 @@ bool library_list(PGconn *db, const char *team, json_t *models, error_info *err)
 bool library_delete(PGconn *db, const char *team, const char *name, bool *found, error_info *err);
 
 /* The size of its text, or 0 if there is no such model. */
-bool library_weigh(PGconn *db, const char *team, const char *name, size_t *bytes, error_info *err);
+bool library_measure(PGconn *db, const char *team, const char *name, size_t *bytes,
+                     error_info *err);
 
 #endif

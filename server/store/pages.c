@@ -9,18 +9,18 @@
 
 /* The tasks that one page looks through, so that a filter which matches little takes no longer in a
  * larger job. */
-#define PAGE_REACH 50000
+#define SCAN_TASKS 50000
 #define AS_TEXT(number) #number
-#define REACH_SQL(tasks) " AND position <= $2::int4 + " AS_TEXT(tasks) "::int8"
+#define SCAN_SQL(tasks) " AND position <= $2::int4 + " AS_TEXT(tasks) "::int8"
 
 /* One row more than the limit tells whether there is a next page. */
 #define PAGE_SQL(table, cached, filter)                                                            \
     "SELECT position, ordinal, cached, document, size, coalesce(whole_size, size)"                 \
     " FROM (SELECT position, ordinal, document, " cached " AS cached FROM " table                  \
     "   WHERE job = $1 AND (position, ordinal) > ($2::int4, $3::int4) AND " filter                 \
-    REACH_SQL(PAGE_REACH) "   ORDER BY position, ordinal LIMIT $4 + 1) page,"                      \
-                          " LATERAL (SELECT * FROM documents WHERE hash = document OFFSET 0) d"    \
-                          " ORDER BY position, ordinal"
+    SCAN_SQL(SCAN_TASKS) "   ORDER BY position, ordinal LIMIT $4 + 1) page,"                       \
+                         " LATERAL (SELECT * FROM documents WHERE hash = document OFFSET 0) d"     \
+                         " ORDER BY position, ordinal"
 
 static const char results_sql[] = PAGE_SQL("task_results", "cached OR $8",
                                            "document IS NOT NULL AND ($5::text IS NULL OR status = "
@@ -88,8 +88,8 @@ static void write_page(const page_request *request, const page_plan *plan, const
         snprintf(next, sizeof next, "\"%" PRId64 ".%" PRId64 "\"",
                  db_integer(rows, plan->count - 1, POSITION),
                  db_integer(rows, plan->count - 1, ORDINAL));
-    else if (request->after_position + PAGE_REACH + 1 < plan->tasks)
-        snprintf(next, sizeof next, "\"%" PRId64 ".%d\"", request->after_position + PAGE_REACH,
+    else if (request->after_position + SCAN_TASKS + 1 < plan->tasks)
+        snprintf(next, sizeof next, "\"%" PRId64 ".%d\"", request->after_position + SCAN_TASKS,
                  INT32_MAX);
     bytes_add_format(out, "],\"next\":%s}\n", next);
 }

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-static quota_verdict weigh(const quota_claim *claim, uint64_t queued, uint64_t stored,
-                           error_info *err)
+static quota_verdict compare_with_limits(const quota_claim *claim, uint64_t queued, uint64_t stored,
+                                         error_info *err)
 {
     const token *owner = claim->owner;
     if (stored + claim->bytes > owner->limits.stored_mib << 20) {
@@ -40,8 +40,8 @@ bool quota_admit(PGconn *db, const quota_claim *claim, quota_verdict *verdict, e
                  &params, err);
     if (!rows)
         return false;
-    *verdict =
-        weigh(claim, (uint64_t)db_integer(rows, 0, 0), (uint64_t)db_integer(rows, 0, 1), err);
+    *verdict = compare_with_limits(claim, (uint64_t)db_integer(rows, 0, 0),
+                                   (uint64_t)db_integer(rows, 0, 1), err);
     PQclear(rows);
     return *verdict == QUOTA_FITS;
 }

@@ -12,7 +12,7 @@ enum { POSITION, NAME, QUOTED_NAME, ARCHIVE, CONTENT };
 #define SIZE_SQL "(SELECT length(content) FROM sources WHERE hash = source)"
 #define ROW_BYTES_SQL "128 + octet_length(name)"
 
-bool support_weigh(PGconn *db, const char *job, support_weight *weight, error_info *err)
+bool support_measure(PGconn *db, const char *job, support_sizes *sizes, error_info *err)
 {
     PGresult *rows = db_query(db,
                               "SELECT max(size), sum(row_bytes), sum(size) FROM (SELECT " SIZE_SQL
@@ -20,8 +20,8 @@ bool support_weigh(PGconn *db, const char *job, support_weight *weight, error_in
                               DB_TEXTS(job), err);
     if (!rows)
         return false;
-    *weight = (support_weight){BATCH_BYTES + (size_t)db_integer(rows, 0, 0),
-                               (size_t)db_integer(rows, 0, 1), (size_t)db_integer(rows, 0, 2)};
+    *sizes = (support_sizes){BATCH_BYTES + (size_t)db_integer(rows, 0, 0),
+                             (size_t)db_integer(rows, 0, 1), (size_t)db_integer(rows, 0, 2)};
     PQclear(rows);
     return true;
 }

@@ -13,9 +13,9 @@ typedef struct {
     size_t batch; /* the most bytes that reading brings into memory at once */
     size_t names; /* the bytes that a support_set keeps in memory */
     size_t content;
-} support_weight;
+} support_sizes;
 
-bool support_weigh(PGconn *db, const char *job, support_weight *weight, error_info *err);
+bool support_measure(PGconn *db, const char *job, support_sizes *sizes, error_info *err);
 
 /* Writes the answer of /support, and flushes it. */
 bool support_write(PGconn *db, const char *job, FILE *out, error_info *err);

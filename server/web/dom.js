@@ -21,7 +21,7 @@ export function fill(element, ...children) {
  * @param {E} element
  * @param {Attributes} attributes
  */
-function equip(element, attributes) {
+function decorate(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") setHandler(element, name, value);
     else if (value !== false && value !== undefined) element.setAttribute(name, value === true ? "" : String(value));
@@ -37,7 +37,7 @@ function equip(element, attributes) {
  */
 export function h(tag, attributes = {}, ...children) {
   const named = typeof attributes === "string" ? { class: attributes || undefined } : attributes;
-  return fill(equip(document.createElement(tag), named), ...children);
+  return fill(decorate(document.createElement(tag), named), ...children);
 }
 
 /**
@@ -46,7 +46,7 @@ export function h(tag, attributes = {}, ...children) {
  * @param {(Child | Child[])[]} children
  */
 export function svg(tag, attributes, ...children) {
-  return fill(equip(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), ...children);
+  return fill(decorate(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), ...children);
 }
 
 /** Changes only what differs. The children must be new nodes, and their handlers must find elements

@@ -53,7 +53,7 @@ function rowsOf(shown, events, edges) {
     place > 0 && events[shown[place - 1]].thread === events[index].thread ? [[shown[place - 1], index, 1]] : [],
   );
   /** @type {[number, number, number][]} */
-  const meetings = edges.flatMap(({ kind, from, to }) =>
+  const syncRules = edges.flatMap(({ kind, from, to }) =>
     kind === "bar"
       ? [
           [from, to, 0],
@@ -63,7 +63,7 @@ function rowsOf(shown, events, edges) {
         ? [[from, to, 0]]
         : [],
   );
-  for (const rules of [[...order, ...meetings], order]) {
+  for (const rules of [[...order, ...syncRules], order]) {
     const rows = events.map(() => 0);
     for (let round = 0; round <= shown.length; round++) {
       const broken = rules.filter(([from, to, gap]) => rows[to] < rows[from] + gap);

@@ -114,7 +114,7 @@ static double silent_seconds(const db_probe *self)
     return self->silent_since > 0 ? process_clock() - self->silent_since : 0;
 }
 
-static bool blame_silence(double seconds, error_info *err)
+static bool fail_for_silence(double seconds, error_info *err)
 {
     return error_set(err, ERROR_SYSTEM, NO_POS, "database: it has not answered for %.0f s",
                      seconds);
@@ -132,7 +132,7 @@ bool probe_is_ready(db_probe *probe, error_info *err)
         continue;
     bool is_ready = probe->ended >= round && probe->is_up;
     if (probe->ended < round)
-        blame_silence(fmax(silent_seconds(probe), READY_SECONDS), err);
+        fail_for_silence(fmax(silent_seconds(probe), READY_SECONDS), err);
     else
         *err = probe->failure;
     pthread_mutex_unlock(&probe->lock);
@@ -144,5 +144,5 @@ bool probe_is_responsive(db_probe *probe, error_info *err)
     pthread_mutex_lock(&probe->lock);
     double seconds = silent_seconds(probe);
     pthread_mutex_unlock(&probe->lock);
-    return seconds < STALLED_SECONDS || blame_silence(seconds, err);
+    return seconds < STALLED_SECONDS || fail_for_silence(seconds, err);
 }
