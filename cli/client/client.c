@@ -202,8 +202,7 @@ static bool is_transient_failure(CURLcode code)
     }
 }
 
-/* If a proxy loses the server during an answer of no stated length, it may end the answer as if it
- * were complete. */
+/* A proxy that loses the server may end an answer of no stated length as if it were complete. */
 static bool is_cut_short(const client *link, long status, const json_t *answer)
 {
     const char *type = NULL;

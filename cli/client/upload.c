@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-/* Compiling a model reads its files. The server reports any mistake in it, or an unknown name.
- */
+/* Compiling a model reads its files. The server reports any mistake in it, or an unknown name. */
 static bool add_models(workload *load, error_info *err)
 {
     model_files *models = &load->models;

@@ -74,8 +74,7 @@ static bool skip_content(unpacker *job, struct archive_entry *entry)
     return archive_read_data_skip(job->reader) == ARCHIVE_OK || reader_failed(job);
 }
 
-/* Fills the buffer, and stops once it is past the limit on one file: the stated size may be wrong.
- */
+/* Reads until the end, or past the limit on one file, since the stated size may be wrong. */
 static bool read_content(unpacker *job)
 {
     job->buffer.count = 0;
@@ -170,8 +169,7 @@ static bool read_entry(unpacker *job, struct archive_entry *entry)
     const char *stored = archive_entry_pathname(entry);
     if (!stored)
         return damaged(job, "an entry's name cannot be decoded");
-    /* Names and extended headers compress as well as content does, so they count as unpacked bytes.
-     */
+    /* Names and extended headers count as unpacked bytes, since they compress as content does. */
     size_t length = strlen(stored);
     bool has_long_headers = is_tar(job) && tar_header_bytes(job) > USUAL_TAR_HEADERS;
     if (!charge(job, has_long_headers ? (uint64_t)tar_header_bytes(job) : length) ||

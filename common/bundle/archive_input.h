@@ -3,8 +3,8 @@
  * libarchive keeps about 160 bytes for every record of a zip's directory before it gives the first
  * entry, and so before any limit on files can apply. Here each reader sees the file with only one
  * slice of the records at the start of the directory, followed by the directory's end signature.
- * One reader for each slice then gives all entries. Smaller zips and tar files are fed unchanged.
- */
+ * One reader for each slice then gives all entries. Smaller zips and tar files are fed
+ * unchanged. */
 #ifndef COMMON_BUNDLE_ARCHIVE_INPUT_H
 #define COMMON_BUNDLE_ARCHIVE_INPUT_H
 

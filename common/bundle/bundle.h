@@ -55,8 +55,7 @@ bool bundle_add_bytes(bundle *files, const char *name, const void *bytes, size_t
 bool bundle_names_archive(const char *name);
 bool bundle_add_archive(bundle *files, const char *name, int descriptor, error_info *err);
 
-/* Writes the whole bundle as one file, which is read as an archive if its name has this extension.
- */
+/* Writes the whole bundle as one file. Under a name with this extension it reads as an archive. */
 #define BUNDLE_PACKED_EXTENSION ".pcbundle"
 bool bundle_pack(const bundle *files, int descriptor, error_info *err);
 
@@ -99,8 +98,8 @@ bool bundle_needs_no_input(const check_options *options);
 /* The inputs that were added so far are the earlier versions. */
 void bundle_mark_before(bundle *files);
 
-/* Pairs each later input with its earlier version. `roots` are the paths that named the
- * two sides; either may be NULL. */
+/* Pairs each later input with its earlier version. `roots` are the paths that named the two sides;
+ * either may be NULL. */
 bool bundle_pair(bundle *files, const char *const roots[2], error_info *err);
 
 /* What these return lives until the bundle changes or is destroyed. */

@@ -110,8 +110,8 @@ bool bundle_unpack(bundle *files, const archive_origin *origin, error_info *err)
 /* packed.c */
 bool bundle_read_packed(bundle *files, const archive_origin *origin, error_info *err);
 
-/* gzip.c: what is wrong with a gzip file, or NULL. It stops once `unpacked`, the number of
- * bytes that came out, is past `limit`. */
+/* gzip.c: what is wrong with a gzip file, or NULL. It stops once `unpacked`, the number of bytes
+ * that came out, is past `limit`. */
 const char *bundle_gzip_damage(const archive_origin *origin, uint64_t limit, uint64_t *unpacked);
 
 /* disk.c: `status` is the path's, with links followed. */
@@ -125,8 +125,8 @@ bool bundle_is_text(const char *text, size_t size);
 bool bundle_keep_header(bundle *files, const char *name, const char *text, size_t size,
                         error_info *err);
 
-/* tasks.c: these make what is in `packed` the content of `input`, and empty `packed`. The
- * second also adds the input. */
+/* tasks.c: these make what is in `packed` the content of `input`, and empty `packed`. The second
+ * also adds the input. */
 bool bundle_hold_task(bundle *files, bundle_input *input, byte_buffer *packed, error_info *err);
 bool bundle_keep_task(bundle *files, bundle_input input, byte_buffer *packed, error_info *err);
 

@@ -9,8 +9,7 @@ typedef struct rates rates;
 rates *rates_create(void); /* NULL if memory is out */
 void rates_destroy(rates *token_rates);
 
-/* Counts a request and gives 0, or gives the seconds until one is allowed. Any thread may call it.
- */
+/* Counts a request and gives 0, or gives the seconds until one is allowed. It is thread-safe. */
 double rates_take(rates *token_rates, const token *holder);
 
 #endif

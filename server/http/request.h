@@ -68,8 +68,7 @@ bool reply_bytes(request *call, unsigned status, byte_buffer body);
 /* Sends all that has been written and flushed. The caller still closes the file. */
 bool reply_file(request *call, const char *content_type, FILE *file);
 
-/* The same for JSON with WHOLE_MARKs. With `is_spaced`, their texts get blanks after `,` and `:`.
- */
+/* The same for JSON with WHOLE_MARKs. `is_spaced` adds blanks after their texts' `,` and `:`. */
 bool reply_stream(request *call, FILE *marked, bool is_spaced);
 
 /* Moves a large answer out of memory, since the client may read it slowly. */
@@ -119,8 +118,7 @@ bool request_limit(const request *call, int64_t *limit, error_info *err);
 bool request_refuse_cursor(error_info *err);
 
 /* On failure these two have answered. The caller owns the job, and calls
- * connection_limits_end_wait.
- */
+ * connection_limits_end_wait. */
 json_t *request_job(request *call, const char *id);
 bool request_begin_wait(request *call);
 

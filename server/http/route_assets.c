@@ -1,5 +1,4 @@
-/* The files that are built into the server: the dashboard, its examples and the API's description.
- */
+/* Serves the built-in files: the dashboard, its examples and the API's description. */
 #include "server/http/routes.h"
 
 #include <string.h>

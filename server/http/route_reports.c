@@ -15,8 +15,7 @@
 
 enum { FILES_PER_PAGE = 200 };
 
-/* The memory that a report, and a comparison, keep for each result until they end.
- */
+/* The memory that a report, and a comparison, keep for each result until they end. */
 enum { REPORTED_BYTES = 160, COMPARED_BYTES = 1000 };
 
 typedef struct {
@@ -163,9 +162,7 @@ static bool write_report(request *call, const json_t *job, report_format format,
     return ok;
 }
 
-/* The report is written to a file first, so that a failure cannot leave a client with half of a
- * report and 200.
- */
+/* The report goes to a file first, so that a failure cannot give half a report with status 200. */
 bool route_report(request *call)
 {
     error_info err;

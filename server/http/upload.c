@@ -8,8 +8,8 @@
 
 /* How many files and bytes an archive or a generator gives is known only once the body is read. So
  * the body is read under each of these limits in turn, with a claim on the memory that they need,
- * until it fits. A small upload then never waits for a large one. The server's limits also apply.
- */
+ * until it fits. A small upload then never waits for a large one. The server's limits also
+ * apply. */
 static const struct {
     uint64_t bytes, files;
     size_t memory; /* 0 if it depends on the server's limits */

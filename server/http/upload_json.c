@@ -1,5 +1,4 @@
-/* Reads a JSON body. Each file goes into the bundle as it is read, so that jansson parses only the
- * small members. */
+/* Reads a JSON body. Files are streamed into the bundle, and jansson parses only the rest. */
 #include "server/http/upload.h"
 
 #include "common/base/json_stream.h"

@@ -173,8 +173,7 @@ static bool run_initdb(const cluster *self, int folder, error_info *err)
            (status == 0 || fail_with_status(self, "initdb", status, err));
 }
 
-/* The folder is renamed only after initdb, so a killed server leaves no half-made cluster in use.
- */
+/* The folder is renamed only after initdb, so that a half-made cluster is never used. */
 static bool initialize(const cluster *self, error_info *err)
 {
     int data = self->data->folder;

@@ -1,6 +1,6 @@
 /* Lets requests sleep until a job may have ended. A wake-up is only a hint: a request takes a mark,
- * reads the job, and then waits on the mark, so that it does not miss a job that ends in between.
- */
+ * reads the job, and then waits on the mark, so that it does not miss a job that ends in
+ * between. */
 #ifndef SERVER_RUNTIME_JOB_NOTIFY_H
 #define SERVER_RUNTIME_JOB_NOTIFY_H
 

@@ -16,8 +16,7 @@ enum { SCAN_TASKS = 50000, SHORT_SCAN_TASKS = 5000 };
 #define WINDOW_SQL                                                                                 \
     " WHERE job = " JOB_SQL " AND position > $2::int4 AND position <= $2::int4 + $3::int8"
 
-/* Each filter gives positions in order from one index, and `OFFSET 0` keeps the planner from any
- * other plan. */
+/* Each filter gives positions in order from one index; `OFFSET 0` rules out any other plan. */
 #define RESULT_TEST                                                                                \
     " AND ($5::text IS NULL OR status = $5) AND ($6::text IS NULL OR model = $6)"                  \
     " AND ($7::text IS NULL OR $7 = ANY (findings))"

@@ -47,8 +47,7 @@ typedef struct {
     const char *search; /* whole labels, and parts of its id, models, owner and so on; or NULL */
 } job_filter;
 
-/* Lowers the filter's limit to the jobs that fit in a page, and gives a bound on the page's bytes.
- */
+/* Lowers the filter's limit to the jobs that fit in a page, and gives a bound on their bytes. */
 bool jobs_plan(PGconn *db, job_filter *filter, size_t *bytes, error_info *err);
 
 /* Appends {"jobs": [...], "next": cursor or null} to `out`, the newest first. */

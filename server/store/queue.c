@@ -18,8 +18,8 @@
     "tasks - done > (SELECT coalesce(sum(tasks), 0) FROM unmet_needs"                              \
     " WHERE job = number AND job_done = done AND NOT is_overdue AND NOT " OWN_NEED_SQL ")"
 
-/* Leases tasks of the job that has had the least time, among those of the highest priority. A
- * lease counts as a millisecond, so that jobs take turns before any report has come.
+/* Leases tasks of the job that has had the least time, among those of the highest priority. A lease
+ * counts as a millisecond, so that jobs take turns before any report has come.
  *
  * Rows are found by one index lookup each and then changed by their addresses, which no estimate of
  * the planner's can turn into a scan of the whole queue. */

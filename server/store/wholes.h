@@ -1,6 +1,4 @@
-/* The whole texts of abridged results and diffs (see common/result/abridged.h), which are kept in
- * parts.
- */
+/* The whole texts of abridged results and diffs (common/result/abridged.h), stored in parts. */
 #ifndef SERVER_STORE_WHOLES_H
 #define SERVER_STORE_WHOLES_H
 

@@ -1,6 +1,5 @@
 /* The workers that are connected to any server of this database. The table shows which tasks no
- * worker can run. Leases do not depend on it.
- */
+ * worker can run. Leases do not depend on it. */
 #ifndef SERVER_STORE_WORKERS_H
 #define SERVER_STORE_WORKERS_H
 

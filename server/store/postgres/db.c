@@ -11,8 +11,7 @@
 
 enum { ARRAY_COUNT_OFFSET = 12, MOST_ROUTINES = 32, LARGE_MESSAGE_BYTES = 2 << 20 };
 
-/* The statements that a connection has prepared, each named by its index.
- */
+/* The statements that a connection has prepared, each named by its index. */
 typedef struct {
     size_t count;
     const char *sql[MOST_ROUTINES];

@@ -1,7 +1,6 @@
 /* Asks the database every second whether it answers, on a thread and a connection of its own. A
  * stalled database keeps its connections open, so a thread that is inside libpq would wait for
- * ever; others ask the probe first.
- */
+ * ever; others ask the probe first. */
 #ifndef SERVER_STORE_POSTGRES_PROBE_H
 #define SERVER_STORE_POSTGRES_PROBE_H
 
