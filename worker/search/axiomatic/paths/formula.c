@@ -27,7 +27,6 @@ static uint64_t splice_bits(splice how, uint32_t width, uint64_t a, uint64_t b)
     return (a & ~mask) | ((b >> (how.from * width)) << (how.to * width) & mask);
 }
 
-/* The offset saturates, so that the pointer keeps its object. */
 int64_t formula_apply(const formula *node, int64_t a, int64_t b, int64_t c)
 {
     int64_t result = 0;
