@@ -11,7 +11,7 @@ enum {
     MARK = OPCODE_IN_LITMUS | OPCODE_LOOP_MARK,
 };
 
-const opcode_info opcode_table[OPCODE_COUNT] = {
+const opcode_info opcode_table[UINT8_MAX + 1] = {
     [OP_ADD] = {"add", 1, {1, 1}, BINARY | OPCODE_ARITHMETIC, .sign = "+"},
     [OP_SUBTRACT] = {"subtract", 1, {1, 1}, BINARY | OPCODE_ARITHMETIC, .sign = "-"},
     [OP_MULTIPLY] = {"multiply", 1, {1, 1}, BINARY | OPCODE_ARITHMETIC, .sign = "*"},

@@ -138,12 +138,14 @@ typedef struct {
     const char *sign;  /* of a binary one, in C */
 } opcode_info;
 
-extern const opcode_info opcode_table[OPCODE_COUNT];
+/* It has a row for every byte, so that a look-up needs no test. Those past the opcodes are empty.
+ */
+extern const opcode_info opcode_table[UINT8_MAX + 1];
 
 /* Whether it has any of these traits. A number that is no opcode has none. */
-static inline bool opcode_has(unsigned op, unsigned traits)
+static inline bool opcode_has(uint8_t op, unsigned traits)
 {
-    return op < OPCODE_COUNT && opcode_table[op].traits & traits;
+    return opcode_table[op].traits & traits;
 }
 
 static inline bool opcode_jumps(opcode op)
