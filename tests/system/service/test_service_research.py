@@ -69,6 +69,7 @@ def test_the_cache_knows_the_earlier_version(server):
     ("files", "options", "words"),
     [
         ({"a.litmus": ""}, {"generator": "random"}, "take no input file"),
+        ({"a.litmus": ""}, {"device": "any", "optimize": 2}, "only a litmus test can be run"),
         ({"a.litmus": ""}, {"before": "b.litmus"}, "b.litmus"),
         ({}, {"law": "nonsense", "model": "sc"}, "no law 'nonsense'"),
         ({}, {"generator": "random", "count": 10**8}, "max-files"),
