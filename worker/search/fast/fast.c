@@ -171,8 +171,8 @@ static void explain_gap(explainer *out, const run_accumulator *gathered, check_r
         [GAP_CONTENTION] = {LIMIT_SIZE, "too many atomics contend, as the one on line %u does"},
     };
     const char *text = reasons[gathered->gap].text;
+    assert(text);
     const char *mark = strstr(text, "%u");
-    assert(mark && reasons[gathered->gap].limit);
     result_set_limit(result, reasons[gathered->gap].limit,
                      EXPLAIN(out, "%.*s%u%s", (int)(mark - text), text,
                              gathered->gap_at ? gathered->gap_at->line : 0, mark + 2));
