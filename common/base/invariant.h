@@ -5,7 +5,9 @@
 
 #include <assert.h>
 
-#ifndef COSTLY_CHECKS
+#ifdef __clang_analyzer__ /* which would take the disabled ones for constants */
+#define COSTLY_CHECKS 1
+#elif !defined(COSTLY_CHECKS)
 #define COSTLY_CHECKS 0
 #endif
 

@@ -18,13 +18,6 @@ static bool is_empty(uint32_t node)
     return node <= GRAPH_EMPTY_RELATION;
 }
 
-bool graph_allocated(cat_graph *graph, bool ok)
-{
-    if (!ok && !graph->failed)
-        graph->failed = !error_no_memory(graph->err);
-    return ok;
-}
-
 static uint32_t append(cat_graph *graph, cat_node node, uint32_t depth)
 {
     cat_model *model = graph->model;

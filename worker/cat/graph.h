@@ -20,7 +20,13 @@ typedef struct {
 enum { GRAPH_EMPTY_SET, GRAPH_EMPTY_RELATION };
 
 bool graph_start(cat_graph *graph, cat_model *model, arena *mem, error_info *err);
-bool graph_allocated(cat_graph *graph, bool ok); /* returns `ok`, and fails if it is false */
+
+static inline bool graph_allocated(cat_graph *graph, bool ok)
+{
+    if (!ok && !graph->failed)
+        graph->failed = !error_no_memory(graph->err);
+    return ok;
+}
 static inline bool graph_is_set(const cat_graph *graph, uint32_t node)
 {
     return graph->model->nodes.items[node].is_set;

@@ -34,7 +34,7 @@ static inline bool sighting_lists_first(const explore_setting *setting, const tr
 
 typedef struct {
     const phase_step *longest;
-    const trace *unordered; /* two */
+    const trace *unordered; /* NULL, or a plain and an atomic access that nothing orders */
     bool is_mixed;
 } phase_sighting;
 

@@ -11,7 +11,7 @@ typedef enum {
     THREAD_PARKED,  /* its read is postponed */
     THREAD_WAITING, /* in a loop that changes nothing, for the rest of this run */
     THREAD_AT_RENDEZVOUS,
-    THREAD_STOPPED, /* by a litmus test's bound or array, or at unreachable code */
+    THREAD_STOPPED, /* by a litmus test's loop bound, or an access out of its array */
     THREAD_FINISHED,
 } thread_state;
 
