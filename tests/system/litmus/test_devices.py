@@ -61,6 +61,21 @@ def test_barriers_local_memory_arrays_and_loops(run):
     assert (result["status"], result["observed"]["unfinished"]) == ("pass", 0)
 
 
+@pytest.mark.parametrize(("standard", "atomics"), [("CL3.0", "explicit"), ("CL1.2", "legacy")])
+def test_each_update_computes_what_the_model_does(run, standard, atomics):
+    steps = {"exchange": 6, "fetch_add": 9, "fetch_sub": 2, "fetch_xor": 7, "fetch_or": 3}
+    body = "".join(
+        f"int r{i} = atomic_{name}_explicit(x, {operand}, memory_order_relaxed);\n"
+        for i, (name, operand) in enumerate((steps | {"fetch_and": 14}).items())
+    )
+    terms = "locations [0:r1; 0:r2; 0:r3; 0:r4; 0:r5; x;]"
+    text = f"OPENCL t\nP0@wg 0, dev 0 (global atomic_int* x) {{\n{body}}}\n{terms}\n"
+    observed = run(text, "--cl-std", standard)["observed"]
+    [row] = observed["outcomes"]
+    assert (observed["atomics"], row["runs"]) == (atomics, 20000)
+    assert list(row["state"].values()) == [6, 15, 13, 10, 11, 10]
+
+
 def test_a_forbidden_outcome_fails(run):
     result = run(STORE_BUFFERING, "--model", "isolation.cat", "--placement", "same-group")
     [finding] = result["findings"]
