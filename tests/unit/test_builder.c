@@ -49,8 +49,9 @@ static void a_built_function_verifies_and_runs(void **state)
     kernel_module module = {0};
     error_info err;
     assert_true(build(&module, INFINITY, mem, &err) && verify_module(&module, mem, &err));
-    for (uint32_t at = 0; at < module.code.functions.items[0].length; at++)
-        assert_int_not_equal(module.code.functions.items[0].code[at].op, OP_XOR);
+    for (size_t f = 0; f < module.code.functions.count; f++)
+        for (uint32_t at = 0; at < module.code.functions.items[f].length; at++)
+            assert_int_not_equal(module.code.functions.items[f].code[at].op, OP_XOR);
 
     launch kernel = {module.code,
                      module.kernels.items,

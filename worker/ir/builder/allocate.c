@@ -89,15 +89,15 @@ static register_pool *pool_for(allocation *work, const instruction *step)
 
 static void place_registers(allocation *work, ir_draft *draft, size_t at)
 {
-    register_life *result =
-        instruction_writes(&draft->step).count ? &work->lives[draft->step.result] : NULL;
-    if (result && !result->is_placed) {
+    register_range written = instruction_writes(&draft->step);
+    register_life *result = &work->lives[written.first];
+    if (written.count && !result->is_placed) {
         register_pool *pool = result->pool = pool_for(work, &draft->step);
         result->place = pool->count ? pool->items[--pool->count] : work->count++;
         result->is_placed = true;
     }
-    assert(instruction_writes(&draft->step).count <= 1 || result->is_lasting);
-    draft->step.result = result ? result->place : 0;
+    assert(written.count <= 1 || result->is_lasting);
+    draft->step.result = written.count ? result->place : 0;
     for (int operand = 0; operand < OPERAND_COUNT; operand++) {
         register_range read = instruction_reads(&draft->step, operand);
         if (read.count == 0)
@@ -107,7 +107,7 @@ static void place_registers(allocation *work, ir_draft *draft, size_t at)
         *ir_operand(&draft->step, operand) = life->place;
         release(work, life, at);
     }
-    if (result)
+    if (written.count)
         release(work, result, at);
 }
 
