@@ -203,9 +203,7 @@ static bool offer(report_batch *batch, held_task *task)
         wire_part part = wire_part_at(&report, task->offered);
         byte_buffer message = {0};
         wire_encode_part(&message, &part);
-        char *copy = message.failed ? NULL : arena_copy(batch->mem, message.data, message.size, 1);
-        add_message(batch, (byte_span){copy, message.size});
-        bytes_free(&message);
+        add_message(batch, bytes_move_to_arena(&message, batch->mem));
         task->offered += (uint32_t)part.text.size;
     }
     if (!has_room(batch))
