@@ -235,6 +235,12 @@ const char *options_last_text(const check_options *options, option_text which)
     return last;
 }
 
+bool options_match_device(const char *wanted, const char *name, size_t index)
+{
+    bool is_number = !wanted[strspn(wanted, "0123456789")];
+    return is_number ? strtoul(wanted, NULL, 10) == index : strcasestr(name, wanted) != NULL;
+}
+
 const char *options_engine_name(check_engine engine)
 {
     return find_row("engine")->choices[engine];

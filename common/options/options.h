@@ -104,6 +104,9 @@ const char *options_next_text(const check_options *options, option_text which,
 /* The value that was given last, or NULL. */
 const char *options_last_text(const check_options *options, option_text which);
 
+/* Whether `wanted`, a number from 0 or a part of a name, means the device at this index. */
+bool options_match_device(const char *wanted, const char *name, size_t index);
+
 const char *options_engine_name(check_engine engine);
 
 /* As the option spells it, or "as-written". */

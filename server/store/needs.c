@@ -3,20 +3,31 @@
 #include <stdio.h>
 #include <string.h>
 
-#define WORKER_MEETS_NEED_SQL MEETS_NEED_SQL("abilities", "devices")
+/* This recursion and the one for `unmet` step through the index from one value to the next, so that
+ * the cost does not grow with the queue. */
+#define WITH_NEEDS_SQL                                                                             \
+    "WITH RECURSIVE needs (need) AS (SELECT min(need) FROM queue"                                  \
+    "   UNION ALL SELECT (SELECT min(need) FROM queue WHERE need > needs.need) FROM needs"         \
+    "   WHERE need IS NOT NULL)"
+#define IS_NAMED_SQL "starts_with(need, '" TASK_NAMED_DEVICE "')"
+#define PARTS_SQL NEED_PARTS_SQL("need")
 
-/* The first two recursions step through the index from one value to the next, so that the cost does
- * not grow with the queue. Tasks are counted again only when their job has moved.
+static const char devices_sql[] = WITH_NEEDS_SQL
+    " SELECT need, name, place - 1 FROM needs LEFT JOIN ((SELECT string_to_array($1, E'\\n')"
+    "     UNION SELECT devices FROM workers WHERE $1 IS NULL) w (names)"
+    "   CROSS JOIN unnest(names) WITH ORDINALITY d (name, place)) ON true WHERE " IS_NAMED_SQL;
+
+/* $2 and $3 come from needs_match_devices, and a named device that is in neither is left for the
+ * next review. Tasks are counted again only when their job has moved.
  *
  * A task is overdue only once some worker has been connected for a while, since a pool that starts
  * after a long pause does not connect all at once. */
-static const char review_sql[] =
-    "WITH RECURSIVE needs (need) AS (SELECT min(need) FROM queue"
-    "   UNION ALL SELECT (SELECT min(need) FROM queue WHERE need > needs.need) FROM needs"
-    "   WHERE need IS NOT NULL),"
+static const char review_sql[] = WITH_NEEDS_SQL
+    ","
     " unmet (need, job) AS (SELECT need, (SELECT min(job) FROM queue WHERE need = needs.need)"
-    "   FROM needs WHERE need IS NOT NULL"
-    "   AND NOT EXISTS (SELECT FROM workers WHERE " WORKER_MEETS_NEED_SQL ")"
+    "   FROM needs WHERE need IS NOT NULL AND CASE WHEN " IS_NAMED_SQL
+    "     THEN need <> ALL ($2::text[]) AND need = ANY ($3::text[])"
+    "     ELSE NOT EXISTS (SELECT FROM workers WHERE " PARTS_SQL " <@ abilities) END"
     "   UNION ALL SELECT need, (SELECT min(job) FROM queue"
     "     WHERE need = unmet.need AND job > unmet.job) FROM unmet WHERE job IS NOT NULL),"
     " turn AS MATERIALIZED (SELECT WHERE pg_try_advisory_xact_lock(" DB_NEEDS_LOCK ")),"
@@ -36,11 +47,37 @@ static const char review_sql[] =
     " ON CONFLICT (job, need) DO UPDATE SET tasks = excluded.tasks, job_done = excluded.job_done,"
     "   until = excluded.until, is_overdue = excluded.is_overdue";
 
+bool needs_match_devices(PGconn *db, const char *devices, db_array lists[NEEDS_LISTS],
+                         error_info *err)
+{
+    enum { NEED, NAME, INDEX };
+    db_params params = {.is_routine = true};
+    db_bind_text(&params, devices);
+    PGresult *rows = db_query(db, devices_sql, &params, err);
+    for (int row = 0; row < PQntuples(rows); row++) {
+        const char *need = db_text(rows, row, NEED);
+        const char *name = db_text(rows, row, NAME);
+        db_array_add_text(&lists[NEEDS_NAMED], need);
+        if (name && options_match_device(need + strlen(TASK_NAMED_DEVICE), name,
+                                         (size_t)db_integer(rows, row, INDEX)))
+            db_array_add_text(&lists[NEEDS_MET], need);
+    }
+    bool ok = rows != NULL;
+    PQclear(rows);
+    return ok;
+}
+
 bool needs_review(PGconn *db, uint32_t max_wait_seconds, error_info *err)
 {
+    db_array lists[NEEDS_LISTS] = {{DB_TEXT}, {DB_TEXT}};
+    bool ok = needs_match_devices(db, NULL, lists, err);
     db_params params = {.is_routine = true};
     db_bind_integer(&params, max_wait_seconds);
-    return db_execute(db, review_sql, &params, err);
+    db_bind_arrays(&params, &lists[NEEDS_MET], 1);
+    db_bind_arrays(&params, &lists[NEEDS_NAMED], 1);
+    ok = ok && db_execute(db, review_sql, &params, err);
+    db_arrays_clear(lists, NEEDS_LISTS);
+    return ok;
 }
 
 typedef struct {

@@ -7,16 +7,6 @@
 #include "server/store/postgres/db.h"
 
 #define NEED_PARTS_SQL(need) "string_to_array(" need ", '" TASK_NEED_SEPARATOR "')"
-#define NEEDED_DEVICE_SQL "substr(need, length('" TASK_NAMED_DEVICE "') + 1)"
-
-/* Whether a worker with these two arrays meets `need`. Devices go by the rules of opencl_choose. */
-#define MEETS_NEED_SQL(abilities, devices)                                                         \
-    "CASE WHEN NOT starts_with(need, '" TASK_NAMED_DEVICE "')"                                     \
-    "   THEN " NEED_PARTS_SQL("need") " <@ " abilities " WHEN " NEEDED_DEVICE_SQL " ~ '^[0-9]+$'"  \
-                                      "   THEN " NEEDED_DEVICE_SQL                                 \
-                                      "::numeric < cardinality(" devices ")"                       \
-                                      " ELSE strpos(lower(array_to_string(" devices                \
-                                      ", E'\\n')), lower(" NEEDED_DEVICE_SQL ")) > 0 END"
 
 /* The lines of a worker's `compilers` that a task with this need depends on, or NULL. */
 #define NEEDED_TOOLS_SQL(compilers, need)                                                          \
@@ -37,6 +27,14 @@ bool needs_describe_waits(json_t *waiting_for);
 
 /* The error of a task whose wait is over. */
 void needs_refuse(error_info *problem, source_pos at, const char *need, uint32_t max_wait_seconds);
+
+/* Two text arrays of the queue's needs for a named device: those that are met, and all. */
+enum { NEEDS_MET, NEEDS_NAMED, NEEDS_LISTS };
+
+/* Fills them for these devices, one on each line, or for those of all workers if that is NULL. The
+ * caller clears them even if this fails. */
+bool needs_match_devices(PGconn *db, const char *devices, db_array lists[NEEDS_LISTS],
+                         error_info *err);
 
 /* Brings the table `unmet_needs` up to date. */
 bool needs_review(PGconn *db, uint32_t max_wait_seconds, error_info *err);

@@ -4,9 +4,8 @@
 #include "server/store/needs.h"
 
 #define OWN_NEED_SQL                                                                               \
-    "(need IS NULL OR $6::text IS NULL OR " MEETS_NEED_SQL(                                        \
-        "(SELECT string_to_array($6, E'\\n'))",                                                    \
-        "(SELECT string_to_array(coalesce($7, ''), E'\\n'))") ")"
+    "(need IS NULL OR $6::text IS NULL OR need = ANY ($7::text[])"                                 \
+    " OR " NEED_PARTS_SQL("need") " <@ (SELECT string_to_array($6, E'\\n')))"
 
 /* A task that has waited too long for a worker that can run it goes to any, to be refused. */
 #define WAITING_SQL                                                                                \
@@ -146,6 +145,9 @@ static bool add_task(const queue_access *queue, const PGresult *rows, int row, w
 bool queue_lease(const queue_access *queue, int32_t owner, uint32_t wanted, uint64_t *job,
                  wire_messages *tasks, error_info *err)
 {
+    db_array devices[NEEDS_LISTS] = {{DB_TEXT}, {DB_TEXT}};
+    bool ok = !queue->devices || !*queue->devices ||
+              needs_match_devices(queue->db, queue->devices, devices, err);
     db_params params = {.is_routine = true};
     db_bind_text(&params, "0.001");
     db_bind_integer(&params, wanted);
@@ -153,10 +155,11 @@ bool queue_lease(const queue_access *queue, int32_t owner, uint32_t wanted, uint
     db_bind_integer(&params, queue->terms.seconds);
     db_bind_integer(&params, WIRE_BATCH_BYTES);
     db_bind_text(&params, queue->abilities);
-    db_bind_text(&params, queue->devices);
+    db_bind_arrays(&params, &devices[NEEDS_MET], 1);
     db_bind_integer(&params, owner);
-    PGresult *rows = db_query(queue->db, lease_sql, &params, err);
-    bool ok = rows != NULL;
+    PGresult *rows = ok ? db_query(queue->db, lease_sql, &params, err) : NULL;
+    db_arrays_clear(devices, NEEDS_LISTS);
+    ok = rows != NULL;
     for (int row = 0; ok && row < PQntuples(rows); row++) {
         *job = read_lease(rows, row).job;
         ok = add_task(queue, rows, row, tasks) || error_no_memory(err);

@@ -1,10 +1,10 @@
 #include "worker/device/opencl.h"
 
 #include "common/base/source.h"
+#include "common/options/options.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { NVIDIA_VENDOR = 0x10de, MOST_LISTED = 64, LONGEST_TEXT = 1024 };
@@ -76,12 +76,10 @@ const opencl_device *opencl_choose(const opencl_library *library, const char *wa
 {
     const opencl_device *devices = library->devices.items;
     size_t count = library->devices.count, length = 0;
-    bool takes_any = strcmp(wanted, "any") == 0, is_number = !wanted[strspn(wanted, "0123456789")];
+    bool takes_any = strcmp(wanted, "any") == 0;
     char names[LONGEST_TEXT] = "";
     for (size_t i = 0; i < count; i++) {
-        if (takes_any   ? !devices[i].is_cpu
-            : is_number ? strtoul(wanted, NULL, 10) == i
-                        : strcasestr(devices[i].name, wanted) != NULL)
+        if (takes_any ? !devices[i].is_cpu : options_match_device(wanted, devices[i].name, i))
             return &devices[i];
         if (length < sizeof names)
             length += (size_t)snprintf(names + length, sizeof names - length, "%s%zu: %s",
