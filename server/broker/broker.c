@@ -183,19 +183,6 @@ static void answer_sync(broker *self, byte_span id, const char *key, byte_span m
     }
 }
 
-static void answer(broker *self, byte_span id, const char *key, byte_span message)
-{
-    if (wire_type_of(message) == WIRE_OTHER_VERSION) {
-        refuse(self, id,
-               "it speaks another version of the protocol than phasecheck " PHASECHECK_VERSION);
-        return;
-    }
-    arena *mem = self->db ? arena_create(NULL) : NULL;
-    if (mem)
-        answer_sync(self, id, key, message, mem);
-    arena_destroy(mem);
-}
-
 /* False if no message is waiting. Only a message's last frame counts. */
 static bool serve_one(broker *self)
 {
@@ -206,8 +193,14 @@ static bool serve_one(broker *self)
     bool received = zmq_msg_recv(&id, self->socket, ZMQ_DONTWAIT) >= 0;
     for (bool more = received; more; more = received && zmq_msg_more(&body))
         received = zmq_msg_recv(&body, self->socket, ZMQ_DONTWAIT) >= 0;
-    if (received)
-        answer(self, transport_span(&id), zmq_msg_gets(&body, "User-Id"), transport_span(&body));
+    byte_span message = transport_span(&body);
+    arena *mem = received && self->db ? arena_create(NULL) : NULL;
+    if (received && wire_type_of(message) == WIRE_OTHER_VERSION)
+        refuse(self, transport_span(&id),
+               "it speaks another version of the protocol than phasecheck " PHASECHECK_VERSION);
+    else if (mem)
+        answer_sync(self, transport_span(&id), zmq_msg_gets(&body, "User-Id"), message, mem);
+    arena_destroy(mem);
     zmq_msg_close(&id);
     zmq_msg_close(&body);
     return received;

@@ -44,7 +44,7 @@ static bool ask_for_keys(endpoints *self, PGconn *db, error_info *err)
     curve_pair own;
     if (!keys_of_broker(db, &own, err))
         return false;
-    relays_close(&self->relays);
+    relays_close(&self->relays, RELAYS_ALL);
     void *router = self->router;
     if (!transport_set(router, ZMQ_CURVE_SERVER, 1) ||
         zmq_setsockopt(router, ZMQ_CURVE_SECRETKEY, own.secret_key, CURVE_KEY_LENGTH + 1) != 0 ||
@@ -58,7 +58,7 @@ bool endpoints_review(endpoints *self, PGconn *db, error_info *err)
 {
     if (self->listener < 0)
         return true;
-    relays_free_ended(&self->relays);
+    relays_close(&self->relays, RELAYS_ENDED);
     credential_summary credentials;
     return keys_summarize(db, &credentials, err) &&
            (!credentials.has_had_any || ask_for_keys(self, db, err));
@@ -85,7 +85,7 @@ bool endpoints_accept(endpoints *self, PGconn *db, error_info *err)
 
 void endpoints_close(endpoints *self)
 {
-    relays_close(&self->relays);
+    relays_close(&self->relays, RELAYS_ALL);
     if (self->listener >= 0)
         close(self->listener);
 }

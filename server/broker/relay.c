@@ -101,19 +101,11 @@ bool relays_add(relay_list *relays, int connection, const char *abstract_name, e
     return false;
 }
 
-void relays_free_ended(relay_list *relays)
+void relays_close(relay_list *relays, relay_choice which)
 {
     for (relay *each = LIST_FIRST(relays), *next = NULL; each; each = next) {
         next = LIST_NEXT(each, link);
-        if (each->ways[0].ended && each->ways[1].ended)
+        if (which == RELAYS_ALL || (each->ways[0].ended && each->ways[1].ended))
             destroy(each);
-    }
-}
-
-void relays_close(relay_list *relays)
-{
-    for (relay *each = LIST_FIRST(relays), *next = NULL; each; each = next) {
-        next = LIST_NEXT(each, link);
-        destroy(each);
     }
 }

@@ -13,7 +13,7 @@ typedef LIST_HEAD(relay_list, relay) relay_list;
 /* Takes `connection`, and copies bytes both ways until either side ends. */
 bool relays_add(relay_list *relays, int connection, const char *abstract_name, error_info *err);
 
-void relays_free_ended(relay_list *relays);
-void relays_close(relay_list *relays);
+typedef enum { RELAYS_ENDED, RELAYS_ALL } relay_choice;
+void relays_close(relay_list *relays, relay_choice which);
 
 #endif

@@ -161,14 +161,6 @@ static bool choose_past_share(const scheduler *self, const running_tasks *runnin
     return true;
 }
 
-static const token_load *find_load(const pool_load *pool, int32_t owner)
-{
-    for (size_t i = 0; i < pool->tokens.count; i++)
-        if (pool->tokens.items[i].owner == owner)
-            return &pool->tokens.items[i];
-    return NULL;
-}
-
 /* A token may stay short of its share because it needs a compiler or a device that only some
  * workers have, and another token holds all of those within its own share. So the cores of alike
  * workers are shared out separately. The waiter gets no more than its share in this way, since the
@@ -184,10 +176,10 @@ static bool choose_among_alike(const scheduler *self, const account *waiter,
     if (!shares_measure(queue, ALIKE_WORKERS, &alike, err) ||
         !shares_list_running(queue, ALIKE_WORKERS, &running, err))
         return false;
-    const token_load *own = find_load(&alike, waiter->load.owner);
+    const token_load *own = shares_find_token(&alike, waiter->load.owner);
     for (size_t i = 0; own && i < running.count && (double)victims->count < shortfall; i++) {
         const running_task *task = &running.items[i];
-        const token_load *holder = find_load(&alike, task->owner);
+        const token_load *holder = shares_find_token(&alike, task->owner);
         if (holder && is_surplus(task, holder, own, victims->count) &&
             is_youngest(task, holder, victims->count) && !LIST_ADD(queue->mem, *victims, *task))
             return error_no_memory(err);

@@ -60,6 +60,14 @@ static PGresult *query_leases(const queue_access *queue, const char *sql, worker
     return db_query(queue->db, sql, &params, err);
 }
 
+token_load *shares_find_token(const pool_load *pool, int32_t owner)
+{
+    for (size_t i = 0; i < pool->tokens.count; i++)
+        if (pool->tokens.items[i].owner == owner)
+            return &pool->tokens.items[i];
+    return NULL;
+}
+
 static bool count_leases(const queue_access *queue, worker_scope scope, pool_load *load,
                          error_info *err)
 {
@@ -68,10 +76,8 @@ static bool count_leases(const queue_access *queue, worker_scope scope, pool_loa
     for (int row = 0; row < PQntuples(rows); row++) {
         load->cores = (uint32_t)db_integer(rows, row, ALL_CORES);
         load->is_mixed = db_integer(rows, row, IS_MIXED);
-        for (size_t i = 0; i < load->tokens.count; i++) {
-            token_load *each = &load->tokens.items[i];
-            if (each->owner != db_integer(rows, row, OWNER))
-                continue;
+        token_load *each = shares_find_token(load, (int32_t)db_integer(rows, row, OWNER));
+        if (each) {
             each->has_slow_job = db_integer(rows, row, HAS_SLOW_JOB);
             each->cores = (uint32_t)db_integer(rows, row, CORES);
             each->leases = (uint32_t)db_integer(rows, row, LEASES);

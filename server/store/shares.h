@@ -20,6 +20,8 @@ typedef struct {
     bool is_mixed;           /* they differ in abilities or devices */
 } pool_load;
 
+token_load *shares_find_token(const pool_load *pool, int32_t owner); /* or NULL */
+
 /* The workers to count: all, or those with the same abilities and devices as the asking one. */
 typedef enum { ALL_WORKERS, ALIKE_WORKERS } worker_scope;
 

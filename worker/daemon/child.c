@@ -56,12 +56,22 @@ static void drop_setup(child *self)
     self->setup = NULL;
 }
 
+/* The last of a name wins, as in a bundle. */
+static const source_text *find_file(void *context, const char *name)
+{
+    const wire_setup *fields = context;
+    for (size_t i = fields->files.count; i-- > 0;)
+        if (strcmp(fields->files.items[i].name, name) == 0)
+            return &fields->files.items[i];
+    return NULL;
+}
+
 static bool take_setup(child *self, byte_span message)
 {
     drop_setup(self);
     job_setup *setup = self->setup = setup_create(message);
     if (setup && setup->problem.code == ERROR_NONE) {
-        source_finder finder = setup_finder(setup);
+        source_finder finder = {find_file, &setup->fields};
         self->check = checker_create(setup->fields.models.items, setup->fields.models.count,
                                      &setup->options, &finder, &setup->problem);
     }

@@ -1,7 +1,5 @@
 #include "worker/daemon/setup.h"
 
-#include <string.h>
-
 static void read_options(job_setup *setup)
 {
     setup->options = options_default();
@@ -32,19 +30,4 @@ void setup_destroy(job_setup *setup)
 {
     if (setup)
         arena_destroy(setup->mem);
-}
-
-/* The last of a name wins, as in a bundle. */
-static const source_text *find_file(void *context, const char *name)
-{
-    const wire_setup *fields = context;
-    for (size_t i = fields->files.count; i-- > 0;)
-        if (strcmp(fields->files.items[i].name, name) == 0)
-            return &fields->files.items[i];
-    return NULL;
-}
-
-source_finder setup_finder(job_setup *setup)
-{
-    return (source_finder){find_file, &setup->fields};
 }

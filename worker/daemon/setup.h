@@ -17,7 +17,4 @@ typedef struct {
 job_setup *setup_create(byte_span message);
 void setup_destroy(job_setup *setup);
 
-/* Finds the job's support files. */
-source_finder setup_finder(job_setup *setup);
-
 #endif

@@ -34,7 +34,7 @@ static child_shared *map_shared(int memory)
     return shared == MAP_FAILED ? NULL : shared;
 }
 
-static bool start_child(slot *place, const char *device_folder, error_info *err)
+static bool start_child(slot *place, char *device_folder, error_info *err)
 {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
@@ -56,7 +56,7 @@ static bool start_child(slot *place, const char *device_folder, error_info *err)
             munmap(shared, sizeof *shared);
         return false;
     }
-    *place = (slot){.pid = pid, .socket = sockets[0], .shared = shared};
+    *place = (slot){pid, sockets[0], shared, .device_folder = device_folder};
     return true;
 }
 
@@ -96,8 +96,6 @@ bool slot_start(slot *place, held_task *task, error_info *err)
         driver_folder_remove(folder);
         return false;
     }
-    if (folder)
-        place->device_folder = folder;
     place->owner = owner;
     if (place->job != task->lease.job)
         enqueue(place, task->job->setup->message);
