@@ -56,7 +56,8 @@ static bool start_child(slot *place, char *device_folder, error_info *err)
             munmap(shared, sizeof *shared);
         return false;
     }
-    *place = (slot){pid, sockets[0], shared, .device_folder = device_folder};
+    *place = (slot){.pid = pid, .socket = sockets[0], .shared = shared};
+    place->device_folder = device_folder;
     return true;
 }
 
