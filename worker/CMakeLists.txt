@@ -6,7 +6,7 @@ embed_files(${CMAKE_CURRENT_BINARY_DIR}/library_files.c library_files ${library_
 # The part of checker.h that the server uses. It has no reader of programs, so the server fails to
 # link if it comes to need one.
 file(GLOB_RECURSE catalogue_sources CONFIGURE_DEPENDS checker_catalogue.c cat/*.c models/*.c ir/*.c
-     front/capabilities.c front/litmus/supported.c front/spirv/supported.c)
+     front/litmus/supported.c front/spirv/supported.c)
 add_library(catalogue STATIC ${catalogue_sources} ${CMAKE_CURRENT_BINARY_DIR}/model_files.c
                              ${CMAKE_CURRENT_BINARY_DIR}/library_files.c)
 target_link_libraries(catalogue PUBLIC common)

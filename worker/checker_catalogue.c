@@ -2,6 +2,7 @@
 #include "worker/checker.h"
 
 #include "worker/front/capabilities.h"
+#include "worker/front/spirv/supported.h"
 #include "worker/models/models.h"
 
 #include <string.h>
@@ -78,7 +79,34 @@ json_t *checker_describe_models(void)
     return models;
 }
 
+static bool list(json_t *lists, const char *key, const char *name)
+{
+    return (json_object_get(lists, key) || json_object_set_new(lists, key, json_array()) == 0) &&
+           json_array_append_new(json_object_get(lists, key), json_string(name)) == 0;
+}
+
 json_t *checker_describe_capabilities(void)
 {
-    return capabilities_describe();
+    json_t *lists = json_object();
+    bool ok = true;
+    for (int dialect = DIALECT_UNKNOWN + 1; dialect < DIALECT_COUNT; dialect++)
+        ok &= list(lists, "dialects", litmus_dialect_name(dialect));
+    for (int order = ORDER_RELAXED; order < ORDER_COUNT; order++)
+        ok &= list(lists, "orders", program_order_name(order));
+    for (int scope = SCOPE_WORK_ITEM; scope < SCOPE_COUNT; scope++)
+        ok &= list(lists, "scopes", program_scope_name(scope));
+    ok &= list(lists, "scopes", CAPABILITY_QUEUE_FAMILY);
+    for (const spirv_feature *each = spirv_capabilities; each->name; each++)
+        ok &= list(lists, "spirv_capabilities", each->name);
+    for (size_t i = 0; spirv_extensions[i]; i++)
+        ok &= list(lists, "spirv_extensions", spirv_extensions[i]);
+    for (const spirv_feature *each = spirv_builtins; each->name; each++)
+        ok &= list(lists, "builtins", each->name);
+    for (const litmus_mnemonic *each = litmus_mnemonics; each->name; each++)
+        ok &= list(lists, each->dialect == DIALECT_PTX ? "ptx_instructions" : "vulkan_instructions",
+                   each->name);
+    if (ok)
+        return lists;
+    json_decref(lists);
+    return NULL;
 }

@@ -1,17 +1,17 @@
 #include "cli/commands/progress.h"
 
 #include "cli/commands/console.h"
+#include "common/os/process.h"
+#include "common/os/wait.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 /* A run that ends within QUIET_TICKS never shows the bar. */
-enum { TICKS_PER_SECOND = 10, QUIET_TICKS = 2, BAR_CELLS = 30, NANOSECONDS = 1000000000 };
+enum { TICKS_PER_SECOND = 10, QUIET_TICKS = 2, BAR_CELLS = 30 };
 
 struct progress {
     pthread_t thread;
@@ -57,23 +57,12 @@ static void flush_output(progress *meter)
         meter->write_error = console_flush();
 }
 
-static struct timespec next_tick(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    time.tv_nsec += NANOSECONDS / TICKS_PER_SECOND;
-    time.tv_sec += time.tv_nsec / NANOSECONDS;
-    time.tv_nsec %= NANOSECONDS;
-    return time;
-}
-
 static void *tick(void *context)
 {
     progress *meter = context;
     pthread_mutex_lock(&meter->lock);
     for (uint64_t ticks = 1; !meter->is_stopping; ticks++) {
-        struct timespec deadline = next_tick();
-        pthread_cond_clockwait(&meter->stopping, &meter->lock, CLOCK_MONOTONIC, &deadline);
+        wait_until(&meter->stopping, &meter->lock, process_clock() + 1.0 / TICKS_PER_SECOND);
         flush_output(meter);
         if (meter->has_bar && ticks > QUIET_TICKS)
             draw_bar(meter, (long)(ticks / TICKS_PER_SECOND));

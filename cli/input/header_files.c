@@ -1,7 +1,6 @@
 #include "cli/input/header_files.h"
 
 #include "common/base/index_map.h"
-#include "common/protocol/task.h"
 #include "worker/checker.h"
 
 #include <limits.h>
@@ -108,12 +107,6 @@ static void seek_headers(collector *seen, const workload *load, const request *a
     header_files_release(&headers);
 }
 
-static bool is_opencl_text(const bundle_input *input)
-{
-    return !input->problem && source_is_opencl(input->source.name) &&
-           !task_is_packed(&input->source);
-}
-
 /* A version may take its folders from the other one. Files are not paired yet, so each that could
  * be the other is tried. */
 static void seek_for_versions(collector *seen, const workload *load, const request *asked,
@@ -124,7 +117,7 @@ static void seek_for_versions(collector *seen, const workload *load, const reque
         const bundle_input *other = bundle_input_at(seen->files, i);
         bool has_same_name =
             strcmp(basename(other->source.name), basename(input->source.name)) == 0;
-        if (other != input && (count == 2 || has_same_name) && is_opencl_text(other))
+        if (other != input && (count == 2 || has_same_name) && bundle_is_opencl_text(other))
             seek_headers(seen, load, asked, input, &(checker_input){&other->source});
     }
 }
@@ -135,7 +128,7 @@ bool header_files_gather(workload *load, const request *asked, error_info *err)
     collector seen = {.files = files, .mem = load->models.mem};
     for (size_t i = 0; !seen.failed && i < bundle_input_count(files); i++) {
         const bundle_input *input = bundle_input_at(files, i);
-        if (!is_opencl_text(input))
+        if (!bundle_is_opencl_text(input))
             continue;
         seek_headers(&seen, load, asked, input, NULL);
         if (asked->server && (asked->pairs_paths || load->options.mode == MODE_REFINE))

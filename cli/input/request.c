@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_THREADS = 1024, DEFAULT_PATIENCE = 30, MOST_PATIENCE = 86400 };
+enum { MOST_THREADS = 1024, DEFAULT_PATIENCE = 30, MOST_PATIENCE = 86400, HELP_COLUMN = 27 };
 
 /* What getopt_long returns. It takes an abbreviation that fits several options with the same code
  * for the first of them, so each long option has its own: FIRST_LONG plus its index. */
@@ -399,16 +399,6 @@ bool request_parse(request *asked, arena *mem, int argc, char **argv, error_info
     return validate(&p);
 }
 
-static void write_option(FILE *out, const option_help *help)
-{
-    enum { PURPOSE_COLUMN = 27 };
-    int used = fprintf(out, "  --%s %s", help->name, help->placeholder ? help->placeholder : "");
-    fprintf(out, "%*s%s", PURPOSE_COLUMN - used, "", help->purpose);
-    if (help->initial)
-        fprintf(out, " (default: %s)", help->initial);
-    fputc('\n', out);
-}
-
 void request_write_help(FILE *out)
 {
     fputs("phasecheck finds every outcome and data race that a memory model allows a kernel or a\n"
@@ -437,7 +427,7 @@ void request_write_help(FILE *out)
     for (size_t group = 0; group < GROUP_COUNT; group++) {
         fprintf(out, "\n%s:\n", groups[group].heading);
         for (size_t i = 0; groups[group].row(i); i++)
-            write_option(out, groups[group].row(i));
+            options_write_help(out, groups[group].row(i), HELP_COLUMN);
     }
     fputs(
         "\nEnvironment:\n"

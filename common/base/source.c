@@ -106,6 +106,11 @@ bool source_is_opencl(const char *name)
     return source_has_extension(name, ".cl");
 }
 
+bool source_is_glsl(const char *name)
+{
+    return source_has_extension(name, ".comp");
+}
+
 bool source_is_compiled(const char *name)
 {
     return source_has_extension(name, ".cl") || source_has_extension(name, ".ll") ||
@@ -114,7 +119,7 @@ bool source_is_compiled(const char *name)
 
 bool source_needs_compiler(const char *name)
 {
-    return source_is_compiled(name) || source_has_extension(name, ".comp");
+    return source_is_compiled(name) || source_is_glsl(name);
 }
 
 bool source_is_kernel(const char *name)

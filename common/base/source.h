@@ -40,6 +40,7 @@ const source_text *source_find_header(source_headers headers, uint32_t archive, 
 source_finder source_finder_among(const source_headers *files);
 
 /* What a file's name says that it holds. */
+bool source_is_glsl(const char *name);
 bool source_is_opencl(const char *name);      /* OpenCL C */
 bool source_is_compiled(const char *name);    /* that, or LLVM IR */
 bool source_needs_compiler(const char *name); /* those, or GLSL */

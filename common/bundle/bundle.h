@@ -102,6 +102,9 @@ void bundle_mark_before(bundle *files);
  * either may be NULL. */
 bool bundle_pair(bundle *files, const char *const roots[2], error_info *err);
 
+/* Whether the input is OpenCL C that was read, and is not packed into a task. */
+bool bundle_is_opencl_text(const bundle_input *input);
+
 /* What these return lives until the bundle changes or is destroyed. */
 size_t bundle_input_count(const bundle *files);
 const bundle_input *bundle_input_at(const bundle *files, size_t index);

@@ -32,7 +32,7 @@ typedef struct {
     bool failed;
 } include_graph;
 
-static bool takes_part(const bundle_input *input)
+bool bundle_is_opencl_text(const bundle_input *input)
 {
     return !input->problem && source_is_opencl(input->source.name) &&
            !task_is_packed(&input->source);
@@ -110,7 +110,7 @@ static bool add_nodes(include_graph *graph, const bundle *files)
         return false;
     size_t count = 0;
     for (size_t i = 0; i < files->inputs.count; i++)
-        if (takes_part(bundle_input_at(files, i)))
+        if (bundle_is_opencl_text(bundle_input_at(files, i)))
             names[count++] = basename(files->inputs.items[i].source.name);
     for (size_t i = 0; i < files->headers.count; i++)
         names[count++] = basename(files->headers.items[i].source.name);
@@ -130,7 +130,7 @@ static void link_inputs(include_graph *graph, const bundle *files)
         graph->nodes[i].first_input = NO_INDEX;
     for (size_t i = files->inputs.count; i-- > 0;) {
         const bundle_input *input = bundle_input_at(files, i);
-        if (!takes_part(input))
+        if (!bundle_is_opencl_text(input))
             continue;
         name_node *node = &graph->nodes[node_of(graph, input->source.name)];
         graph->next_input[i] = node->first_input;
@@ -146,7 +146,7 @@ static void add_edges(include_graph *graph, const bundle *files, const check_opt
     }
     for (size_t i = 0; !graph->failed && i < files->inputs.count; i++) {
         const bundle_input *input = bundle_input_at(files, i);
-        if (!takes_part(input))
+        if (!bundle_is_opencl_text(input))
             continue;
         note_mentions(graph, &input->source);
         for (const char *text = NULL;
@@ -226,7 +226,7 @@ static bool pack_all(bundle *files, include_graph *graph, byte_span *tasks, erro
         const source_text *file = &inputs[i].source;
         bundle_note_read(files, file->size + includers.size);
         uint64_t used = file->size + directed.size + TASK_PACKING_BYTES;
-        if (!takes_part(&inputs[i]) || used > files->limits.file_bytes)
+        if (!bundle_is_opencl_text(&inputs[i]) || used > files->limits.file_bytes)
             continue;
         walk_up(graph, node_of(graph, file->name), (uint32_t)i + 1, &reached);
         includers.size = 0;
@@ -250,7 +250,7 @@ bool bundle_may_include_inputs(const bundle *files)
 {
     size_t count = 0;
     for (size_t i = 0; count < 2 && i < files->inputs.count; i++)
-        count += takes_part(bundle_input_at(files, i));
+        count += bundle_is_opencl_text(bundle_input_at(files, i));
     return count > 1;
 }
 

@@ -309,6 +309,15 @@ const option_help *options_help(size_t index)
     return index < ROW_COUNT ? &table[index].help : NULL;
 }
 
+void options_write_help(FILE *out, const option_help *help, int column)
+{
+    int used = fprintf(out, "  --%s %s", help->name, help->placeholder ? help->placeholder : "");
+    fprintf(out, "%*s%s", used < column ? column - used : 2, "", help->purpose);
+    if (help->initial)
+        fprintf(out, " (default: %s)", help->initial);
+    fputc('\n', out);
+}
+
 bool options_has(const char *name)
 {
     return find_row(name) != NULL;

@@ -95,6 +95,9 @@ check_options options_default(void);
 /* The table's rows in order, and NULL past the last. */
 const option_help *options_help(size_t index);
 
+/* One line of --help, with the purpose after `column` characters. */
+void options_write_help(FILE *out, const option_help *help, int column);
+
 bool options_has(const char *name);
 
 /* The next value of a text option after `previous`, or its first after NULL. NULL at the end. */

@@ -200,11 +200,6 @@ bool task_has_name(const source_text *input, bool (*test)(const char *name))
     return test(input->name) || (task.before.source.name && test(task.before.source.name));
 }
 
-static bool is_glsl(const char *name)
-{
-    return source_has_extension(name, ".comp");
-}
-
 const char *task_device_need(const check_options *options, char room[TASK_NEED_BYTES])
 {
     if (options->mode != MODE_DEVICE)
@@ -221,7 +216,7 @@ const char *task_compiler_need(const source_text *input, const check_options *op
 {
     if (!task_has_name(input, source_needs_compiler) || task_skip_reason(input))
         return NULL;
-    if (task_has_name(input, is_glsl))
+    if (task_has_name(input, source_is_glsl))
         return task_has_name(input, source_is_compiled) ? TASK_BOTH_COMPILERS : "glslang";
     return options->mode == MODE_COMPILER ? "opt" : "clang";
 }

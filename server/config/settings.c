@@ -309,18 +309,9 @@ bool settings_is_exposed(const settings *config)
     return !address_is_loopback(&config->listen) || config->base_path;
 }
 
-static void print_row(FILE *out, const option_help *help)
-{
-    char synopsis[MAX_NAME];
-    snprintf(synopsis, sizeof synopsis, "--%s %s", help->name, help->placeholder);
-    fprintf(out, "  %-24s  %s", synopsis, help->purpose);
-    if (help->initial)
-        fprintf(out, " (default: %s)", help->initial);
-    fputc('\n', out);
-}
-
 void settings_print_help(FILE *out)
 {
+    enum { HELP_COLUMN = 28 };
     fputs("phasecheck-server takes jobs over HTTP, hands their tasks to workers, and keeps the\n"
           "results in PostgreSQL.\n\nUsage:\n",
           out);
@@ -331,9 +322,9 @@ void settings_print_help(FILE *out)
     }
     fputs("\nOptions:\n", out);
     for (size_t i = 0; i < ROW_COUNT; i++)
-        print_row(out, &table[i].help);
+        options_write_help(out, &table[i].help, HELP_COLUMN);
     for (size_t i = 0; bundle_limit_help(i); i++)
-        print_row(out, bundle_limit_help(i));
+        options_write_help(out, bundle_limit_help(i), HELP_COLUMN);
     fputs("  --help                    show this text\n  --version                 show the "
           "version\n",
           out);

@@ -164,8 +164,7 @@ static bool add_unlisted(finder *self, const configuration *common)
 static bool add_all(finder *self, const configuration_list *configs)
 {
     /* GLSL has only the kernel `main`. */
-    bool may_have_unlisted =
-        has_kernel_lines(self) && !source_has_extension(self->maker->source.name, ".comp");
+    bool may_have_unlisted = has_kernel_lines(self) && !source_is_glsl(self->maker->source.name);
     for (size_t i = 0; i < configs->count; i++) {
         const configuration *config = &configs->items[i];
         if (!(may_have_unlisted && config->at.line == 0 ? add_unlisted(self, config)

@@ -1,42 +1,6 @@
 #include "worker/front/capabilities.h"
 
-#include "worker/front/spirv/supported.h"
-
 #include <string.h>
-
-static const char QUEUE_FAMILY[] = "queue_family";
-
-static bool list(json_t *lists, const char *key, const char *name)
-{
-    return (json_object_get(lists, key) || json_object_set_new(lists, key, json_array()) == 0) &&
-           json_array_append_new(json_object_get(lists, key), json_string(name)) == 0;
-}
-
-json_t *capabilities_describe(void)
-{
-    json_t *lists = json_object();
-    bool ok = true;
-    for (int dialect = DIALECT_UNKNOWN + 1; dialect < DIALECT_COUNT; dialect++)
-        ok &= list(lists, "dialects", litmus_dialect_name(dialect));
-    for (int order = ORDER_RELAXED; order < ORDER_COUNT; order++)
-        ok &= list(lists, "orders", program_order_name(order));
-    for (int scope = SCOPE_WORK_ITEM; scope < SCOPE_COUNT; scope++)
-        ok &= list(lists, "scopes", program_scope_name(scope));
-    ok &= list(lists, "scopes", QUEUE_FAMILY);
-    for (const spirv_feature *each = spirv_capabilities; each->name; each++)
-        ok &= list(lists, "spirv_capabilities", each->name);
-    for (size_t i = 0; spirv_extensions[i]; i++)
-        ok &= list(lists, "spirv_extensions", spirv_extensions[i]);
-    for (const spirv_feature *each = spirv_builtins; each->name; each++)
-        ok &= list(lists, "builtins", each->name);
-    for (const litmus_mnemonic *each = litmus_mnemonics; each->name; each++)
-        ok &= list(lists, each->dialect == DIALECT_PTX ? "ptx_instructions" : "vulkan_instructions",
-                   each->name);
-    if (ok)
-        return lists;
-    json_decref(lists);
-    return NULL;
-}
 
 typedef struct {
     LIST(const char *) names;
@@ -71,7 +35,8 @@ static bool finish(needs *self, check_result *result, const program *code, bool 
             need(self, "order:", program_order_name(order));
     for (int scope = SCOPE_WORK_ITEM; scope <= SCOPE_COUNT; scope++)
         if (scopes >> scope & 1 && (code->has_placement || is_reached))
-            need(self, "scope:", scope < SCOPE_COUNT ? program_scope_name(scope) : QUEUE_FAMILY);
+            need(self, "scope:",
+                 scope < SCOPE_COUNT ? program_scope_name(scope) : CAPABILITY_QUEUE_FAMILY);
     result->capabilities = self->names.items;
     result->capability_count = self->names.count;
     return !self->failed;

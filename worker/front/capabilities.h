@@ -1,12 +1,11 @@
-/* What the front ends accept, and what one program needs of that, under the same names. */
+/* What one program needs, under the names that checker_describe_capabilities lists. */
 #ifndef WORKER_FRONT_CAPABILITIES_H
 #define WORKER_FRONT_CAPABILITIES_H
 
 #include "worker/front/litmus/litmus.h"
 #include "worker/ir/module.h"
 
-/* An object of lists of names. The caller owns it; NULL if memory is out. */
-json_t *capabilities_describe(void);
+#define CAPABILITY_QUEUE_FAMILY "queue_family" /* a scope that has no enumerator */
 
 /* These set the result's `capabilities`, and are false if memory is out. `is_reached` has an entry
  * for each function, which is NULL if the kernel never calls it. */

@@ -313,8 +313,7 @@ static bool read_lines(finder *find, const source_text *source)
 bool directives_in_comments(directive_list *lines, const source_text *source, arena *mem,
                             error_info *err)
 {
-    finder find = {.is_c = source_is_opencl(source->name) ||
-                           source_has_extension(source->name, ".comp"),
+    finder find = {.is_c = source_is_opencl(source->name) || source_is_glsl(source->name),
                    .lines = lines,
                    .mem = mem,
                    .err = err};

@@ -65,7 +65,7 @@ static const char *folder_word(const char *file, const char *folder, arena *mem)
 
 static bool has_effect(const char *word, const char *file)
 {
-    if (source_has_extension(file, ".comp"))
+    if (source_is_glsl(file))
         return word[1] == 'D' || word[1] == 'U' || word[1] == 'I';
     return source_is_opencl(file) || strcmp(word, UNIFORM_GROUPS_OPTION) == 0;
 }

@@ -51,7 +51,7 @@ static bool convert(compilation *job, spirv_binary *binary)
                          "this file is in UTF-16; save it as UTF-8");
     if (source_has_extension(source->name, ".spvasm"))
         return compiler_assemble(job, binary);
-    if (source_has_extension(source->name, ".comp")) {
+    if (source_is_glsl(source->name)) {
         job->versions = "glslang";
         return compiler_find_glslang(job) && compiler_compile_glsl(job, binary);
     }
