@@ -37,8 +37,10 @@ static pending_term *intern_term(condition_parser *q, condition_term term, const
         return NULL;
     if (index >= q->terms.count) {
         pending_term *fresh = arena_copy(mem, &(pending_term){term, sort_name}, 1, sizeof *fresh);
-        if (!scanner_allocated(q->scan, fresh && LIST_ADD(mem, q->terms, fresh)))
+        if (!fresh || !LIST_ADD(mem, q->terms, fresh)) {
+            scanner_fail_for_memory(q->scan);
             return NULL;
+        }
     }
     q->terms.items[index]->shown |= q->showing;
     return q->terms.items[index];

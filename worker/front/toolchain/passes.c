@@ -11,11 +11,14 @@ static bool take_pass_names(compilation *job, sandbox_result *run)
     pass_list *names = job->request->passes_run;
     *names = (pass_list){0};
     char *others = run->messages;
-    for (char *rest = run->messages, *line; (line = strsep(&rest, "\n"));) {
+    char *rest = run->messages;
+    do {
+        char *line = strsep(&rest, "\n");
         const char *name = strstr(line, ") ");
         if (!starts_with(line, "BISECT: ")) {
             size_t length = strlen(line);
-            others = (char *)memmove(others, line, length) + length;
+            memmove(others, line, length);
+            others += length;
             if (rest)
                 *others++ = '\n';
         } else if (starts_with(line, "BISECT: running") && name) {
@@ -24,7 +27,7 @@ static bool take_pass_names(compilation *job, sandbox_result *run)
             if (!name || !LIST_ADD(job->mem, *names, name))
                 return error_no_memory(job->err);
         }
-    }
+    } while (rest);
     *others = '\0';
     return true;
 }
