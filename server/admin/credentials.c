@@ -73,11 +73,9 @@ static bool create(const admin_session *session, error_info *err)
 static bool list(PGconn *db, const char *sql, error_info *err)
 {
     PGresult *rows = db_query(db, sql, NULL, err);
-    bool ok = rows != NULL;
     for (int row = 0; row < PQntuples(rows); row++)
         puts(db_text(rows, row, 0));
-    PQclear(rows);
-    return ok;
+    return db_clear(rows);
 }
 
 static bool revoke_one(const admin_session *session, const char *sql, error_info *err)
@@ -85,7 +83,7 @@ static bool revoke_one(const admin_session *session, const char *sql, error_info
     const char *name = session->config->operand;
     bool found = false;
     return check_name(name, "a name", err) &&
-           db_exists(session->db, sql, DB_TEXTS(name), &found, err) &&
+           db_exists(session->db, sql, DB_PARAMS(name), &found, err) &&
            (found || error_set(err, ERROR_USAGE, NO_POS, "there is none called '%s'", name));
 }
 

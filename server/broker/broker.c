@@ -248,9 +248,7 @@ static bool expire(broker *self, double now, error_info *err)
         return true;
     int64_t count = 0;
     peers_drop_silent(&self->peers, now - self->plan.terms.seconds);
-    db_params params = {0};
-    db_bind_integer(&params, self->plan.terms.seconds);
-    if (!db_execute(self->db, end_stalled_sql, &params, err) ||
+    if (!db_execute(self->db, end_stalled_sql, DB_PARAMS(DB_INT(self->plan.terms.seconds)), err) ||
         !queue_expire(self->db, &count, err))
         return false;
     self->plan.counts->lapses += (uint64_t)count;

@@ -46,13 +46,11 @@ static const char free_sql[] =
 
 static bool expire_one(const retention *self, PGconn *db, bool *found, error_info *err)
 {
-    db_params params = {0};
-    db_bind_integer(&params, (int64_t)self->keep_days);
     PGresult *rows =
         db_query(db,
                  "SELECT id::text FROM jobs WHERE finished_at < now() - make_interval(days => $1)"
                  " ORDER BY finished_at LIMIT 1",
-                 &params, err);
+                 DB_PARAMS(DB_INT(self->keep_days)), err);
     bool ok = rows && (PQntuples(rows) == 0 || jobs_delete(db, db_text(rows, 0, 0), found, err));
     if (ok && *found)
         log_job(db_text(rows, 0, 0), "deleted, since it is older than keep-days");

@@ -126,14 +126,6 @@ static hash hash_source(const source_text *file, const char *team)
     return value;
 }
 
-static void hash_sources(cache_keys *job)
-{
-    for (size_t i = 0; i < job->file_count; i++) {
-        const source_text *file = cache_keys_file(job, i);
-        job->sources[i] = hash_source(file, job->request->owner->team);
-    }
-}
-
 bool cache_keys_compute(cache_keys *self, const job_request *request, error_info *err)
 {
     *self = (cache_keys){request, bundle_input_count(request->inputs),
@@ -143,7 +135,8 @@ bool cache_keys_compute(cache_keys *self, const job_request *request, error_info
     self->sources = calloc(self->file_count, sizeof(hash));
     if (!self->sources)
         return error_no_memory(err);
-    hash_sources(self);
+    for (size_t i = 0; i < self->file_count; i++)
+        self->sources[i] = hash_source(cache_keys_file(self, i), request->owner->team);
     self->setup = hash_setup(self);
     self->included = hash_headers(self);
     crypto_generichash_state tasks;

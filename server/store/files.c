@@ -160,39 +160,29 @@ static bool tests_diffs(const files_request *request)
 
 static int64_t scan_limit(const files_request *request)
 {
-    return tests_results(request) + tests_diffs(request) +
-                       (request->search || request->takes_unchecked) >
-                   1
-               ? SHORT_SCAN_TASKS
-               : SCAN_TASKS;
+    int tables = tests_results(request) + tests_diffs(request) +
+                 (request->search || request->takes_unchecked);
+    return tables > 1 ? SHORT_SCAN_TASKS : SCAN_TASKS;
 }
 
-static void bind_filters(db_params *params, const files_request *request)
-{
-    const char *filters[] = {request->status, request->model, request->finding,
-                             request->same,   request->axiom, request->search};
-    for (size_t i = 0; i < sizeof filters / sizeof *filters; i++)
-        db_bind_text(params, filters[i]);
-}
+/* The parameters $5 to $10. */
+#define FILTERS(request)                                                                           \
+    (request)->status, (request)->model, (request)->finding, (request)->same, (request)->axiom,    \
+        (request)->search
 
 static PGresult *choose(PGconn *db, const files_request *request, error_info *err)
 {
-    db_params params = {0};
-    db_bind_text(&params, request->job);
-    db_bind_integer(&params, request->after);
-    db_bind_integer(&params, scan_limit(request));
-    db_bind_integer(&params, request->limit + 1);
-    bind_filters(&params, request);
-    db_bind_text(&params, request->unlike);
-    db_bind_integer(&params, request->takes_unchecked);
-    db_bind_integer(&params, request->detail == DETAIL_SOURCES);
-    if (request->search || request->takes_unchecked ||
-        !(tests_results(request) || tests_diffs(request)))
-        return db_query(db, PLAN_SQL("tasks", NAME_TEST), &params, err);
-    return db_query(db,
-                    tests_diffs(request) ? PLAN_SQL("task_diffs", DIFF_TEST)
-                                         : PLAN_SQL("task_results", RESULT_TEST),
-                    &params, err);
+    const char *sql = PLAN_SQL("tasks", NAME_TEST);
+    bool scans_tasks = request->search || request->takes_unchecked;
+    if (!scans_tasks && tests_diffs(request))
+        sql = PLAN_SQL("task_diffs", DIFF_TEST);
+    else if (!scans_tasks && tests_results(request))
+        sql = PLAN_SQL("task_results", RESULT_TEST);
+    db_params *params =
+        DB_PARAMS(request->job, DB_INT(request->after), DB_INT(scan_limit(request)),
+                  DB_INT(request->limit + 1), FILTERS(request), request->unlike,
+                  DB_INT(request->takes_unchecked), DB_INT(request->detail == DETAIL_SOURCES));
+    return db_query(db, sql, params, err);
 }
 
 bool files_plan(PGconn *db, const files_request *request, page_plan *plan, error_info *err)
@@ -230,12 +220,9 @@ static PGresult *fetch(PGconn *db, const files_request *request, const page_plan
 static bool write_next(PGconn *db, const files_request *request, int64_t last, byte_buffer *out,
                        error_info *err)
 {
-    db_params params = {0};
-    db_bind_text(&params, request->job);
-    db_bind_integer(&params, last);
     bool has_more = false;
-    if (!db_exists(db, "SELECT FROM jobs WHERE id = $1 AND tasks - 1 > $2::int8", &params,
-                   &has_more, err))
+    if (!db_exists(db, "SELECT FROM jobs WHERE id = $1 AND tasks - 1 > $2::int8",
+                   DB_PARAMS(request->job, DB_INT(last)), &has_more, err))
         return false;
     if (has_more)
         bytes_add_format(out, "],\"next\":\"%" PRId64 "\"}\n", last);
@@ -278,14 +265,11 @@ static const char count_sql[] =
 
 bool files_count(PGconn *db, const files_request *request, byte_buffer *out, error_info *err)
 {
-    db_params params = {0};
-    db_bind_text(&params, request->job);
-    db_bind_integer(&params, request->after);
-    db_bind_integer(&params, 1 + tests_results(request) + tests_diffs(request));
-    db_bind_integer(&params, request->limit);
-    bind_filters(&params, request);
-    db_bind_integer(&params, request->takes_unchecked);
-    return db_query_line(db, count_sql, &params, out, err);
+    int tables = 1 + tests_results(request) + tests_diffs(request);
+    db_params *params =
+        DB_PARAMS(request->job, DB_INT(request->after), DB_INT(tables), DB_INT(request->limit),
+                  FILTERS(request), DB_INT(request->takes_unchecked));
+    return db_query_line(db, count_sql, params, out, err);
 }
 
 static const char axioms_sql[] =
@@ -297,5 +281,5 @@ static const char axioms_sql[] =
 
 bool files_count_axioms(PGconn *db, const char *job, byte_buffer *out, error_info *err)
 {
-    return db_query_line(db, axioms_sql, DB_TEXTS(job), out, err);
+    return db_query_line(db, axioms_sql, DB_PARAMS(job), out, err);
 }

@@ -123,7 +123,7 @@ static json_t *read_job(const PGresult *rows, int row, error_info *err)
 #define VISIBLE_SQL(team, owner)                                                                   \
     "team = " team " AND (" owner "::int4 IS NULL OR owner = " owner ")"
 
-static void bind_viewer(db_params *params, const token *viewer)
+static db_params *bind_viewer(db_params *params, const token *viewer)
 {
     assert(viewer->role != ROLE_NONE);
     db_bind_text(params, viewer->team);
@@ -131,30 +131,25 @@ static void bind_viewer(db_params *params, const token *viewer)
         db_bind_text(params, NULL);
     else
         db_bind_integer(params, viewer->number);
+    return params;
 }
 
 bool jobs_is_visible(PGconn *db, const token *viewer, const char *id, bool *is_visible,
                      error_info *err)
 {
-    db_params params = {.is_routine = true};
-    db_bind_text(&params, id);
-    bind_viewer(&params, viewer);
     return db_exists(db,
                      "SELECT FROM (SELECT team, owner FROM jobs WHERE id = $1 OFFSET 0) j"
                      " WHERE " VISIBLE_SQL("$2", "$3"),
-                     &params, is_visible, err);
+                     bind_viewer(DB_ROUTINE(id), viewer), is_visible, err);
 }
 
 bool jobs_get(PGconn *db, const char *id, json_t **job, error_info *err)
 {
-    db_params params = {.is_routine = true};
-    db_bind_text(&params, id);
-    PGresult *rows = db_query(db, "SELECT " JOB_COLUMNS " FROM jobs WHERE id = $1", &params, err);
+    PGresult *rows =
+        db_query(db, "SELECT " JOB_COLUMNS " FROM jobs WHERE id = $1", DB_ROUTINE(id), err);
     bool found = PQntuples(rows) > 0;
     *job = found ? read_job(rows, 0, err) : NULL;
-    bool ok = found ? *job != NULL : rows != NULL;
-    PQclear(rows);
-    return ok;
+    return db_clear(rows) && (!found || *job);
 }
 
 /* Every word of the search must be found. A word with `=` is a whole label, or part of the first
@@ -175,16 +170,10 @@ bool jobs_get(PGconn *db, const char *id, json_t **job, error_info *err)
     " AND ($2::text IS NULL OR state = $2) AND labels @> $3 AND ($5::text IS NULL OR " SEARCH_SQL  \
     ")"
 
-static const db_params *bind_filter(db_params *params, const job_filter *filter)
-{
-    db_bind_integer(params, filter->after);
-    db_bind_text(params, filter->state);
-    db_bind_text(params, filter->labels);
-    db_bind_integer(params, filter->limit);
-    db_bind_text(params, filter->search);
-    bind_viewer(params, filter->viewer);
-    return params;
-}
+#define FILTER_PARAMS(filter)                                                                      \
+    bind_viewer(DB_PARAMS(DB_INT((filter)->after), (filter)->state, (filter)->labels,              \
+                          DB_INT((filter)->limit), (filter)->search),                              \
+                (filter)->viewer)
 
 static const char count_sql[] =
     "WITH matching AS (SELECT number FROM jobs WHERE " FILTER_SQL ")"
@@ -194,7 +183,7 @@ static const char count_sql[] =
 
 bool jobs_count(PGconn *db, const job_filter *filter, byte_buffer *out, error_info *err)
 {
-    return db_query_line(db, count_sql, bind_filter(&(db_params){0}, filter), out, err);
+    return db_query_line(db, count_sql, FILTER_PARAMS(filter), out, err);
 }
 
 bool jobs_plan(PGconn *db, job_filter *filter, size_t *bytes, error_info *err)
@@ -203,7 +192,7 @@ bool jobs_plan(PGconn *db, job_filter *filter, size_t *bytes, error_info *err)
         db_query(db,
                  "SELECT 1500 + octet_length(concat(labels, options, models)) FROM jobs"
                  " WHERE number < $1 AND " FILTER_SQL " ORDER BY number DESC LIMIT $4",
-                 bind_filter(&(db_params){0}, filter), err);
+                 FILTER_PARAMS(filter), err);
     if (!rows)
         return false;
     page_plan plan = {0};
@@ -222,7 +211,7 @@ bool jobs_list(PGconn *db, const job_filter *filter, byte_buffer *out, error_inf
     PGresult *rows = db_query(db,
                               "SELECT " JOB_COLUMNS " FROM jobs WHERE number < $1 AND " FILTER_SQL
                               " ORDER BY jobs.number DESC LIMIT $4 + 1",
-                              bind_filter(&(db_params){0}, filter), err);
+                              FILTER_PARAMS(filter), err);
     if (!rows)
         return false;
     bool has_more = PQntuples(rows) > filter->limit;
@@ -251,20 +240,14 @@ static bool end_job(PGconn *db, const char *id, const char *const *statements, b
     if (!db_script(db, "BEGIN", err))
         return false;
     assert(jobs_is_id(id));
-    db_params by_id = {0};
-    db_bind_text(&by_id, id);
-    PGresult *rows = db_query(
-        db, "SELECT rows_of, pg_advisory_xact_lock(rows_of) FROM jobs WHERE id = $1", &by_id, err);
-    bool ok = rows != NULL;
+    PGresult *rows =
+        db_query(db, "SELECT rows_of, pg_advisory_xact_lock(rows_of) FROM jobs WHERE id = $1",
+                 DB_PARAMS(id), err);
     *found = PQntuples(rows) > 0;
-    if (*found) {
-        db_params by_number = {0};
-        db_bind_integer(&by_number, db_integer(rows, 0, 0));
-        ok = db_execute(db, statements[0], &by_id, err) &&
-             db_execute(db, statements[1], &by_number, err);
-    }
-    PQclear(rows);
-    return db_end_transaction(db, ok, err);
+    bool ok =
+        !*found || (db_execute(db, statements[0], DB_PARAMS(id), err) &&
+                    db_execute(db, statements[1], DB_PARAMS(DB_INT(db_integer(rows, 0, 0))), err));
+    return db_end_transaction(db, db_clear(rows) && ok, err);
 }
 
 bool jobs_cancel(PGconn *db, const char *id, error_info *err)

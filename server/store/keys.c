@@ -16,13 +16,12 @@ bool keys_of_broker(PGconn *db, curve_pair *pair, error_info *err)
         db_query(db,
                  "INSERT INTO broker_key VALUES (true, $1, $2) ON CONFLICT (is_the_one)"
                  " DO UPDATE SET is_the_one = true RETURNING public_key, secret_key",
-                 DB_TEXTS(pair->public_key, pair->secret_key), err);
+                 DB_PARAMS(pair->public_key, pair->secret_key), err);
     if (!rows)
         return false;
     snprintf(pair->public_key, sizeof pair->public_key, "%s", db_text(rows, 0, 0));
     snprintf(pair->secret_key, sizeof pair->secret_key, "%s", db_text(rows, 0, 1));
-    PQclear(rows);
-    return true;
+    return db_clear(rows);
 }
 
 bool keys_make(PGconn *db, worker_key *key, error_info *err)
@@ -41,7 +40,7 @@ bool keys_enrol(PGconn *db, const char *name, const worker_key *key, error_info 
                      "INSERT INTO worker_keys VALUES ($1, $2) ON CONFLICT (name) DO UPDATE"
                      " SET public_key = $2, created_at = now(), revoked_at = NULL"
                      " WHERE worker_keys.revoked_at IS NOT NULL",
-                     DB_TEXTS(name, key->own.public_key), &created, err) &&
+                     DB_PARAMS(name, key->own.public_key), &created, err) &&
            (created || error_set(err, ERROR_USAGE, NO_POS,
                                  "there is a key '%s' already; revoke it first", name));
 }
@@ -49,7 +48,7 @@ bool keys_enrol(PGconn *db, const char *name, const worker_key *key, error_info 
 bool keys_admits(PGconn *db, const char *public_key, bool *is_admitted, error_info *err)
 {
     return db_exists(db, "SELECT FROM worker_keys WHERE public_key = $1 AND revoked_at IS NULL",
-                     DB_TEXTS(public_key), is_admitted, err);
+                     DB_PARAMS(public_key), is_admitted, err);
 }
 
 bool keys_summarize(PGconn *db, credential_summary *credentials, error_info *err)
@@ -64,6 +63,5 @@ bool keys_summarize(PGconn *db, credential_summary *credentials, error_info *err
         return false;
     *credentials = (credential_summary){db_integer(rows, 0, 0), db_integer(rows, 0, 1),
                                         db_integer(rows, 0, 2), db_integer(rows, 0, 3)};
-    PQclear(rows);
-    return true;
+    return db_clear(rows);
 }

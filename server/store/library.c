@@ -30,7 +30,7 @@ bool library_measure(PGconn *db, const char *team, const char *name, size_t *byt
 {
     int64_t size = 0;
     bool ok = db_query_integer(db, "SELECT sum(octet_length(content))" NAMED_MODEL_SQL,
-                               DB_TEXTS(team, name), &size, err);
+                               DB_PARAMS(team, name), &size, err);
     *bytes = (size_t)size;
     return ok;
 }
@@ -38,25 +38,20 @@ bool library_measure(PGconn *db, const char *team, const char *name, size_t *byt
 bool library_get(PGconn *db, const char *team, const char *name, json_t **model, error_info *err)
 {
     PGresult *rows =
-        db_query(db, "SELECT description, content" NAMED_MODEL_SQL, DB_TEXTS(team, name), err);
-    bool ok = rows != NULL;
-    *model = NULL;
-    if (PQntuples(rows) > 0) {
-        *model = json_loads(db_text(rows, 0, 0), 0, NULL);
-        if (json_object_set_new(*model, "content", json_string(db_text(rows, 0, 1))) != 0) {
-            json_decref(*model);
-            *model = NULL;
-            ok = error_no_memory(err);
-        }
+        db_query(db, "SELECT description, content" NAMED_MODEL_SQL, DB_PARAMS(team, name), err);
+    bool found = PQntuples(rows) > 0;
+    *model = found ? json_loads(db_text(rows, 0, 0), 0, NULL) : NULL;
+    if (found && json_object_set_new(*model, "content", json_string(db_text(rows, 0, 1))) != 0) {
+        json_decref(*model);
+        *model = NULL;
     }
-    PQclear(rows);
-    return ok;
+    return db_clear(rows) && (!found || *model || error_no_memory(err));
 }
 
 bool library_list(PGconn *db, const char *team, json_t *models, error_info *err)
 {
     PGresult *rows = db_query(db, "SELECT description FROM models WHERE team = $1 ORDER BY name",
-                              DB_TEXTS(team), err);
+                              DB_PARAMS(team), err);
     bool ok = rows != NULL;
     for (int row = 0; ok && row < PQntuples(rows); row++)
         ok = json_array_append_new(models, json_loads(db_text(rows, row, 0), 0, NULL)) == 0 ||
@@ -67,5 +62,5 @@ bool library_list(PGconn *db, const char *team, json_t *models, error_info *err)
 
 bool library_delete(PGconn *db, const char *team, const char *name, bool *found, error_info *err)
 {
-    return db_exists(db, "DELETE" NAMED_MODEL_SQL, DB_TEXTS(team, name), found, err);
+    return db_exists(db, "DELETE" NAMED_MODEL_SQL, DB_PARAMS(team, name), found, err);
 }

@@ -51,9 +51,7 @@ bool needs_match_devices(PGconn *db, const char *devices, db_array lists[NEEDS_L
                          error_info *err)
 {
     enum { NEED, NAME, INDEX };
-    db_params params = {.is_routine = true};
-    db_bind_text(&params, devices);
-    PGresult *rows = db_query(db, devices_sql, &params, err);
+    PGresult *rows = db_query(db, devices_sql, DB_ROUTINE(devices), err);
     for (int row = 0; row < PQntuples(rows); row++) {
         const char *need = db_text(rows, row, NEED);
         const char *name = db_text(rows, row, NAME);
@@ -62,9 +60,7 @@ bool needs_match_devices(PGconn *db, const char *devices, db_array lists[NEEDS_L
                                          (size_t)db_integer(rows, row, INDEX)))
             db_array_add_text(&lists[NEEDS_MET], need);
     }
-    bool ok = rows != NULL;
-    PQclear(rows);
-    return ok;
+    return db_clear(rows);
 }
 
 bool needs_review(PGconn *db, uint32_t max_wait_seconds, error_info *err)

@@ -97,21 +97,13 @@ static void write_page(const page_request *request, const page_plan *plan, const
 static bool choose(PGconn *db, const page_request *request, const PGresult *job, page_plan *plan,
                    error_info *err)
 {
-    db_params params = {0};
-    db_bind_integer(&params, db_integer(job, 0, 0));
-    db_bind_integer(&params, request->after_position);
-    db_bind_integer(&params, request->after_ordinal);
-    db_bind_integer(&params, request->limit);
-    db_bind_text(&params, request->status);
-    db_bind_text(&params, request->model);
-    db_bind_text(&params, request->finding);
-    if (request->kind == PAGE_DIFFS)
-        db_bind_text(&params, request->same);
-    else
-        db_bind_integer(&params, db_integer(job, 0, 1));
+    bool is_diffs = request->kind == PAGE_DIFFS;
+    db_params *params = DB_PARAMS(DB_INT(db_integer(job, 0, 0)), DB_INT(request->after_position),
+                                  DB_INT(request->after_ordinal), DB_INT(request->limit),
+                                  request->status, request->model, request->finding,
+                                  is_diffs ? request->same : DB_INT(db_integer(job, 0, 1)));
     plan->tasks = db_integer(job, 0, 2);
-    plan->rows =
-        db_query(db, request->kind == PAGE_RESULTS ? results_sql : diffs_sql, &params, err);
+    plan->rows = db_query(db, is_diffs ? diffs_sql : results_sql, params, err);
     for (int row = 0; row < PQntuples(plan->rows) && row < request->limit; row++)
         if (!page_plan_add(plan, request->is_abridged,
                            (page_entry){(size_t)db_integer(plan->rows, row, SIZE),
@@ -124,7 +116,7 @@ bool pages_plan(PGconn *db, const page_request *request, page_plan *plan, error_
 {
     *plan = (page_plan){0};
     PGresult *job = db_query(db, "SELECT rows_of, rows_of <> number, tasks FROM jobs WHERE id = $1",
-                             DB_TEXTS(request->job), err);
+                             DB_PARAMS(request->job), err);
     bool ok = PQntuples(job) > 0 ? choose(db, request, job, plan, err) : job != NULL;
     PQclear(job);
     return ok;

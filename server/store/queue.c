@@ -148,16 +148,12 @@ bool queue_lease(const queue_access *queue, int32_t owner, uint32_t wanted, uint
     db_array devices[NEEDS_LISTS] = {{DB_TEXT}, {DB_TEXT}};
     bool ok = !queue->devices || !*queue->devices ||
               needs_match_devices(queue->db, queue->devices, devices, err);
-    db_params params = {.is_routine = true};
-    db_bind_text(&params, "0.001");
-    db_bind_integer(&params, wanted);
-    db_bind_text(&params, queue->worker);
-    db_bind_integer(&params, queue->terms.seconds);
-    db_bind_integer(&params, WIRE_BATCH_BYTES);
-    db_bind_text(&params, queue->abilities);
-    db_bind_arrays(&params, &devices[NEEDS_MET], 1);
-    db_bind_integer(&params, owner);
-    PGresult *rows = ok ? db_query(queue->db, lease_sql, &params, err) : NULL;
+    db_params *params =
+        DB_ROUTINE("0.001", DB_INT(wanted), queue->worker, DB_INT(queue->terms.seconds),
+                   DB_INT(WIRE_BATCH_BYTES), queue->abilities);
+    db_bind_arrays(params, &devices[NEEDS_MET], 1);
+    db_bind_integer(params, owner);
+    PGresult *rows = ok ? db_query(queue->db, lease_sql, params, err) : NULL;
     db_arrays_clear(devices, NEEDS_LISTS);
     ok = rows != NULL;
     for (int row = 0; ok && row < PQntuples(rows); row++) {
@@ -170,9 +166,7 @@ bool queue_lease(const queue_access *queue, int32_t owner, uint32_t wanted, uint
 
 bool queue_load_setup(const queue_access *queue, uint64_t job, byte_span *message, error_info *err)
 {
-    db_params params = {.is_routine = true};
-    db_bind_integer(&params, (int64_t)job);
-    PGresult *rows = db_query(queue->db, setup_sql, &params, err);
+    PGresult *rows = db_query(queue->db, setup_sql, DB_ROUTINE(DB_INT(job)), err);
     if (!rows)
         return false;
     wire_setup setup = {.job = job};
@@ -237,12 +231,7 @@ bool queue_renew(const queue_access *queue, const wire_leases *held, wire_leases
 
 bool queue_release(const queue_access *queue, const wire_leases *released, error_info *err)
 {
-    if (released->count == 0)
-        return true;
-    PGresult *rows = query_leases(queue, release_sql, released, false, err);
-    bool ok = rows != NULL;
-    PQclear(rows);
-    return ok;
+    return released->count == 0 || db_clear(query_leases(queue, release_sql, released, false, err));
 }
 
 bool queue_expire(PGconn *db, int64_t *count, error_info *err)

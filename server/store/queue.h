@@ -22,6 +22,9 @@ typedef struct {
     const char *abilities, *devices; /* as in its wire_sync */
 } queue_access;
 
+/* A lease as three parameters of a statement. */
+#define DB_LEASE(lease) DB_INT((lease).job), DB_INT((lease).position), DB_INT((lease).attempt)
+
 enum { QUEUE_ANY_OWNER = -1 };
 
 /* Leases up to `wanted` tasks of the job whose turn it is among those of `owner`, and adds their

@@ -28,16 +28,14 @@ bool quota_admit(PGconn *db, const quota_claim *claim, quota_verdict *verdict, e
     *verdict = QUOTA_FITS;
     if (claim->owner->number == 0)
         return true;
-    db_params params = {0};
-    db_bind_integer(&params, claim->owner->number);
-    if (!db_execute(db, "SELECT pg_advisory_xact_lock(" DB_QUOTA_LOCKS ", $1)", &params, err))
+    if (!db_execute(db, "SELECT pg_advisory_xact_lock(" DB_QUOTA_LOCKS ", $1)",
+                    DB_PARAMS(DB_INT(claim->owner->number)), err))
         return false;
-    db_bind_integer(&params, claim->job);
     PGresult *rows =
         db_query(db,
                  "SELECT sum(tasks - done) FILTER (WHERE finished_at IS NULL), sum(bytes)::int8"
                  " FROM jobs WHERE owner = $1 AND number <> $2",
-                 &params, err);
+                 DB_PARAMS(DB_INT(claim->owner->number), DB_INT(claim->job)), err);
     if (!rows)
         return false;
     *verdict = compare_with_limits(claim, (uint64_t)db_integer(rows, 0, 0),

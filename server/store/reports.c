@@ -26,10 +26,6 @@ enum {
     COLUMN_COUNT
 };
 
-static const db_type column_types[COLUMN_COUNT] = {DB_INT4,  DB_INT4,  DB_TEXT, DB_TEXT, DB_TEXT,
-                                                   DB_BYTEA, DB_BYTEA, DB_TEXT, DB_TEXT, DB_TEXT,
-                                                   DB_BOOL,  DB_BYTEA, DB_TEXT};
-
 #define REPORTERS_TOOLS_SQL NEEDED_TOOLS_SQL("convert_from($5, 'UTF8')", "need")
 
 /* Gives the index of each report whose lease is good, and the key for reusing it. */
@@ -126,22 +122,13 @@ static PGresult *claim(PGconn *db, const wire_report *reports, size_t count,
     return rows;
 }
 
-static bool count_wholes(PGconn *db, uint64_t job, int64_t bytes, error_info *err)
-{
-    db_params params = {0};
-    db_bind_integer(&params, (int64_t)job);
-    db_bind_integer(&params, bytes);
-    return bytes == 0 ||
-           db_execute(db, "UPDATE jobs SET bytes = bytes + $2 WHERE number = $1", &params, err);
-}
-
 static bool store_claimed(PGconn *db, wire_report *reports, const PGresult *claimed,
                           const wire_sync *worker, arena *mem, error_info *err)
 {
     db_array addresses = {.type = DB_TEXT};
-    db_array columns[COLUMN_COUNT];
-    for (size_t i = 0; i < COLUMN_COUNT; i++)
-        columns[i] = (db_array){.type = column_types[i]};
+    db_array columns[COLUMN_COUNT] = {{DB_INT4},  {DB_INT4},  {DB_TEXT}, {DB_TEXT}, {DB_TEXT},
+                                      {DB_BYTEA}, {DB_BYTEA}, {DB_TEXT}, {DB_TEXT}, {DB_TEXT},
+                                      {DB_BOOL},  {DB_BYTEA}, {DB_TEXT}};
     const wire_report *previous = NULL;
     int64_t microseconds = 0;
     bool are_reusable = true;
@@ -169,7 +156,9 @@ static bool store_claimed(PGconn *db, wire_report *reports, const PGresult *clai
     db_bind_integer(&params, are_reusable);
     bind_tools(&params, worker);
     ok = ok && (!previous || db_execute(db, store_sql, &params, err)) &&
-         count_wholes(db, reports->lease.job, whole_bytes, err);
+         (whole_bytes == 0 ||
+          db_execute(db, "UPDATE jobs SET bytes = bytes + $2 WHERE number = $1",
+                     DB_PARAMS(DB_INT(reports->lease.job), DB_INT(whole_bytes)), err));
     db_arrays_clear(&addresses, 1);
     db_arrays_clear(columns, COLUMN_COUNT);
     return ok;
@@ -181,13 +170,9 @@ static bool store_for_job(PGconn *db, wire_report *reports, size_t count, const 
     /* The broker's other writes can be lost without harm, and do not wait for the disk. */
     if (!db_script(db, "BEGIN; SET LOCAL synchronous_commit TO DEFAULT", err))
         return false;
-    db_params params = {.is_routine = true};
-    db_bind_integer(&params, (int64_t)reports->lease.job);
-    bool locked = db_execute(
-        db,
-        "SELECT pg_advisory_xact_lock_shared($1), pg_advisory_xact_lock_shared(" DB_CONTENT_LOCK
-        ")",
-        &params, err);
+    static const char lock_sql[] = "SELECT pg_advisory_xact_lock_shared($1),"
+                                   " pg_advisory_xact_lock_shared(" DB_CONTENT_LOCK ")";
+    bool locked = db_execute(db, lock_sql, DB_ROUTINE(DB_INT(reports->lease.job)), err);
     PGresult *claimed = locked ? claim(db, reports, count, worker, err) : NULL;
     bool ok = claimed && store_claimed(db, reports, claimed, worker, mem, err);
     PQclear(claimed);

@@ -51,15 +51,6 @@ static const char preempt_sql[] =
     " WHERE ctid = (SELECT ctid FROM queue WHERE job = $1 AND position = $2 AND attempt = $3"
     "   FOR UPDATE SKIP LOCKED) RETURNING pg_notify('" CHANNEL_WORK "', '')";
 
-static PGresult *query_leases(const queue_access *queue, const char *sql, worker_scope scope,
-                              error_info *err)
-{
-    db_params params = {.is_routine = true};
-    db_bind_text(&params, queue->worker);
-    db_bind_integer(&params, scope == ALIKE_WORKERS);
-    return db_query(queue->db, sql, &params, err);
-}
-
 token_load *shares_find_token(const pool_load *pool, int32_t owner)
 {
     for (size_t i = 0; i < pool->tokens.count; i++)
@@ -72,7 +63,8 @@ static bool count_leases(const queue_access *queue, worker_scope scope, pool_loa
                          error_info *err)
 {
     enum { OWNER, HAS_SLOW_JOB, CORES, LEASES, SLOW_LEASES, ALL_CORES, IS_MIXED };
-    PGresult *rows = query_leases(queue, loads_sql, scope, err);
+    PGresult *rows = db_query(queue->db, loads_sql,
+                              DB_ROUTINE(queue->worker, DB_INT(scope == ALIKE_WORKERS)), err);
     for (int row = 0; row < PQntuples(rows); row++) {
         load->cores = (uint32_t)db_integer(rows, row, ALL_CORES);
         load->is_mixed = db_integer(rows, row, IS_MIXED);
@@ -84,9 +76,7 @@ static bool count_leases(const queue_access *queue, worker_scope scope, pool_loa
             each->slow_leases = (uint32_t)db_integer(rows, row, SLOW_LEASES);
         }
     }
-    bool ok = rows != NULL;
-    PQclear(rows);
-    return ok;
+    return db_clear(rows);
 }
 
 bool shares_measure(const queue_access *queue, worker_scope scope, pool_load *load, error_info *err)
@@ -109,7 +99,8 @@ bool shares_list_running(const queue_access *queue, worker_scope scope, running_
                          error_info *err)
 {
     enum { JOB, POSITION, ATTEMPT, OWNER, RANK, MILLISECONDS };
-    PGresult *rows = query_leases(queue, running_sql, scope, err);
+    PGresult *rows = db_query(queue->db, running_sql,
+                              DB_ROUTINE(queue->worker, DB_INT(scope == ALIKE_WORKERS)), err);
     bool ok = rows != NULL;
     for (int row = 0; ok && row < PQntuples(rows); row++) {
         running_task each = {.lease = {(uint64_t)db_integer(rows, row, JOB),
@@ -127,12 +118,5 @@ bool shares_list_running(const queue_access *queue, worker_scope scope, running_
 bool shares_preempt(const queue_access *queue, wire_lease lease, bool *is_preempted,
                     error_info *err)
 {
-    db_params params = {0};
-    db_bind_integer(&params, (int64_t)lease.job);
-    db_bind_integer(&params, lease.position);
-    db_bind_integer(&params, lease.attempt);
-    int64_t changed = 0;
-    bool ok = db_count(queue->db, preempt_sql, &params, &changed, err);
-    *is_preempted = changed > 0;
-    return ok;
+    return db_exists(queue->db, preempt_sql, DB_PARAMS(DB_LEASE(lease)), is_preempted, err);
 }

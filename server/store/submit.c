@@ -66,11 +66,9 @@ static bool find_earlier(const submission *job, submit_receipt *receipt)
                               "SELECT number, id::text, request_hash = $2 FROM jobs WHERE owner = "
                               "$3 AND idempotency_key = $1",
                               &params, job->err);
-    bool ok = rows != NULL;
     if (PQntuples(rows) > 0)
         read_receipt(rows, db_integer(rows, 0, 2) ? SUBMIT_REPEATED : SUBMIT_KEY_TAKEN, receipt);
-    PQclear(rows);
-    return ok;
+    return db_clear(rows);
 }
 
 /* A whole job with compiled kernels is reused only while all workers have the same compilers. */
@@ -107,8 +105,6 @@ static const char borrowing_job_sql[] = NEW_JOB_SQL(
     " FROM new, LATERAL (SELECT * FROM jobs WHERE reuse_key = new.reuse_key AND state = 'done'"
     "   LIMIT 1 FOR KEY SHARE SKIP LOCKED) old WHERE NOT $3");
 
-static const char *const job_sql[] = {fresh_job_sql, borrowing_job_sql};
-
 /* If a request with the same key is still in progress, this waits for it. With `borrows`, the
  * receipt gets no number if there is no finished job to repeat. */
 static bool insert_job(const submission *job, bool borrows, submit_receipt *receipt)
@@ -133,15 +129,14 @@ static bool insert_job(const submission *job, bool borrows, submit_receipt *rece
     db_bind_integer(&params, request->owner->number);
     db_bind_integer(&params, (int64_t)job->claim.bytes);
     db_bind_text(&params, request->owner->team);
-    PGresult *rows = db_query(job->db, job_sql[borrows], &params, job->err);
+    PGresult *rows =
+        db_query(job->db, borrows ? borrowing_job_sql : fresh_job_sql, &params, job->err);
     db_arrays_clear(&models, 1);
     bool created = PQntuples(rows) > 0;
     *receipt = (submit_receipt){0};
     if (created)
         read_receipt(rows, SUBMIT_CREATED, receipt);
-    bool ok = created || (rows && (borrows || find_earlier(job, receipt)));
-    PQclear(rows);
-    return ok;
+    return db_clear(rows) && (created || borrows || find_earlier(job, receipt));
 }
 
 static bool insert_support(const submission *job, int64_t number)
@@ -151,18 +146,15 @@ static bool insert_support(const submission *job, int64_t number)
         " FROM unnest($2::text[], $3::bytea[], $4::int4[])"
         " WITH ORDINALITY AS f (name, source, archive, n)";
     db_array columns[] = {{.type = DB_TEXT}, {.type = DB_BYTEA}, {.type = DB_INT4}};
+    const source_header *headers = job->known.headers.items;
     for (size_t i = job->known.input_count; i < job->known.file_count; i++) {
         db_array_add_text(&columns[0], cache_keys_file(&job->known, i)->name);
         db_array_add(&columns[1], job->known.sources[i].bytes, DB_HASH_BYTES);
+        bool is_header = i >= job->known.first_header;
         db_array_add_integer(
-            &columns[2],
-            i < job->known.first_header
-                ? -1
-                : (int64_t)job->known.headers.items[i - job->known.first_header].archive);
+            &columns[2], is_header ? (int64_t)headers[i - job->known.first_header].archive : -1);
     }
-    db_params params = {0};
-    db_bind_integer(&params, number);
-    return columns[0].count == 0 || run_batch(job, sql, params, columns, 3);
+    return columns[0].count == 0 || run_batch(job, sql, *DB_PARAMS(DB_INT(number)), columns, 3);
 }
 
 #define WORKER_TOOLS_SQL NEEDED_TOOLS_SQL("compilers", "need")

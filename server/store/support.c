@@ -17,13 +17,12 @@ bool support_measure(PGconn *db, const char *job, support_sizes *sizes, error_in
     PGresult *rows = db_query(db,
                               "SELECT max(size), sum(row_bytes), sum(size) FROM (SELECT " SIZE_SQL
                               " AS size, " ROW_BYTES_SQL " AS row_bytes" OF_JOB " OFFSET 0) f",
-                              DB_TEXTS(job), err);
+                              DB_PARAMS(job), err);
     if (!rows)
         return false;
     *sizes = (support_sizes){BATCH_BYTES + (size_t)db_integer(rows, 0, 0),
                              (size_t)db_integer(rows, 0, 1), (size_t)db_integer(rows, 0, 2)};
-    PQclear(rows);
-    return true;
+    return db_clear(rows);
 }
 
 /* The files past a position, up to the one that fills a batch. */
@@ -43,11 +42,8 @@ static bool visit_files(PGconn *db, const char *job, file_visitor *visit, void *
     bool ok = true;
     int64_t after = -1;
     for (int count = 1; ok && count > 0;) {
-        db_params params = {0};
-        db_bind_text(&params, job);
-        db_bind_integer(&params, after);
-        db_bind_integer(&params, BATCH_BYTES);
-        PGresult *rows = db_query(db, batch_sql, &params, err);
+        PGresult *rows =
+            db_query(db, batch_sql, DB_PARAMS(job, DB_INT(after), DB_INT(BATCH_BYTES)), err);
         ok = rows != NULL;
         count = PQntuples(rows);
         for (int row = 0; ok && row < count; row++) {

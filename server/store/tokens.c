@@ -91,7 +91,5 @@ bool tokens_identify(PGconn *db, const char *secret, token *holder, error_info *
     *holder = (token){.role = ROLE_NONE};
     if (PQntuples(rows) > 0)
         read_token(rows, holder);
-    bool ok = rows != NULL;
-    PQclear(rows);
-    return ok;
+    return db_clear(rows);
 }

@@ -2,30 +2,22 @@
 
 #include "common/os/log.h"
 #include "common/result/abridged.h"
+#include "server/store/queue.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void bind_lease(db_params *params, wire_lease lease)
-{
-    db_bind_integer(params, (int64_t)lease.job);
-    db_bind_integer(params, lease.position);
-    db_bind_integer(params, lease.attempt);
-}
-
 #define OF_LEASE " WHERE job = $1 AND position = $2 AND attempt = $3"
 
 bool wholes_receive(PGconn *db, const wire_part *part, error_info *err)
 {
-    db_params params = {.is_routine = true};
-    bind_lease(&params, part->lease);
-    db_bind_integer(&params, part->start);
-    db_bind_bytes(&params, part->text.data, part->text.size);
+    db_params *params = DB_ROUTINE(DB_LEASE(part->lease), DB_INT(part->start));
+    db_bind_bytes(params, part->text.data, part->text.size);
     return db_execute(db,
                       "INSERT INTO arriving_parts SELECT job, position, attempt, $4, sha256($5), $5"
                       " FROM queue" OF_LEASE " ON CONFLICT DO NOTHING",
-                      &params, err);
+                      params, err);
 }
 
 /* A whole text's id is a hash of what the server received, so a worker cannot choose it. The
@@ -49,12 +41,9 @@ static bool store_one(PGconn *db, wire_lease lease, int64_t start, uint32_t size
 {
     if (size == 0)
         return true;
-    db_params params = {0};
-    bind_lease(&params, lease);
-    db_bind_integer(&params, start);
-    db_bind_integer(&params, size);
-    db_bind_bytes(&params, json->data, json->size - 1);
-    PGresult *rows = db_query(db, store_sql, &params, err);
+    db_params *params = DB_PARAMS(DB_LEASE(lease), DB_INT(start), DB_INT(size));
+    db_bind_bytes(params, json->data, json->size - 1);
+    PGresult *rows = db_query(db, store_sql, params, err);
     if (!rows)
         return false;
     byte_span body = db_bytes(rows, 0, 0);
@@ -72,10 +61,9 @@ bool wholes_store(PGconn *db, wire_report *report, arena *mem, bool *is_whole, i
     *is_whole = true;
     if (total == 0)
         return true;
-    db_params lease = {0};
-    bind_lease(&lease, report->lease);
+    const db_params *lease = DB_PARAMS(DB_LEASE(report->lease));
     int64_t arrived = 0;
-    bool ok = db_query_integer(db, "SELECT sum(length(body)) FROM arriving_parts" OF_LEASE, &lease,
+    bool ok = db_query_integer(db, "SELECT sum(length(body)) FROM arriving_parts" OF_LEASE, lease,
                                &arrived, err);
     *is_whole = arrived == total;
     int64_t start = 0;
@@ -87,7 +75,7 @@ bool wholes_store(PGconn *db, wire_report *report, arena *mem, bool *is_whole, i
         start += each->whole_size + each->diff_whole_size;
     }
     *bytes += start;
-    return ok && db_execute(db, "DELETE FROM arriving_parts" OF_LEASE, &lease, err);
+    return ok && db_execute(db, "DELETE FROM arriving_parts" OF_LEASE, lease, err);
 }
 
 bool wholes_drop_abandoned(PGconn *db, error_info *err)
@@ -111,7 +99,7 @@ bool wholes_find(PGconn *db, const char *job, const char *id, bool *found, error
     return db_exists(db,
                      "SELECT FROM documents WHERE whole = decode($2, 'hex')"
                      " AND (" IN_JOB("task_results") " OR" IN_JOB("task_diffs") ")",
-                     DB_TEXTS(job, id), found, err);
+                     DB_PARAMS(job, id), found, err);
 }
 
 typedef struct {
@@ -124,17 +112,12 @@ typedef struct {
 
 static bool fetch_part(whole_reader *self, error_info *err)
 {
+    static const char sql[] =
+        "SELECT body, (SELECT whole_size FROM documents WHERE whole = decode($1, 'hex'))"
+        " FROM document_parts WHERE whole = decode($1, 'hex') AND start = $2";
     PQclear(self->part);
-    db_params params = {.is_routine = true};
-    db_bind_text(&params, self->id);
-    db_bind_integer(&params, self->at);
     PGconn *db = pool_take(self->connections, err);
-    self->part = db ? db_query(db,
-                               "SELECT body, (SELECT whole_size FROM documents"
-                               "   WHERE whole = decode($1, 'hex')) FROM document_parts"
-                               " WHERE whole = decode($1, 'hex') AND start = $2",
-                               &params, err)
-                    : NULL;
+    self->part = db ? db_query(db, sql, DB_ROUTINE(self->id, DB_INT(self->at)), err) : NULL;
     pool_give(self->connections, db);
     if (PQntuples(self->part) == 0)
         return self->part && error_set(err, ERROR_SYSTEM, NO_POS, "its job was deleted meanwhile");

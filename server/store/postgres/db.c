@@ -129,11 +129,16 @@ void db_bind_text(db_params *params, const char *text)
     params->values[params->count++] = text;
 }
 
+const char *db_spell(char text[DB_NUMBER_BYTES], int64_t value)
+{
+    snprintf(text, DB_NUMBER_BYTES, "%" PRId64, value);
+    return text;
+}
+
 void db_bind_integer(db_params *params, int64_t value)
 {
-    char *number = params->numbers[params->count];
-    db_bind_text(params, number);
-    snprintf(number, sizeof *params->numbers, "%" PRId64, value);
+    assert(params->count < DB_MAX_PARAMS);
+    db_bind_text(params, db_spell(params->numbers[params->count], value));
 }
 
 void db_bind_bytes(db_params *params, const void *data, size_t size)
@@ -226,7 +231,7 @@ PGresult *db_query(PGconn *db, const char *sql, const db_params *params, error_i
     return accept_rows(db, rows, err);
 }
 
-static bool discard(PGresult *rows)
+bool db_clear(PGresult *rows)
 {
     bool ok = rows != NULL;
     PQclear(rows);
@@ -235,14 +240,14 @@ static bool discard(PGresult *rows)
 
 bool db_execute(PGconn *db, const char *sql, const db_params *params, error_info *err)
 {
-    return discard(db_query(db, sql, params, err));
+    return db_clear(db_query(db, sql, params, err));
 }
 
 bool db_count(PGconn *db, const char *sql, const db_params *params, int64_t *count, error_info *err)
 {
     PGresult *rows = db_query(db, sql, params, err);
     *count = rows ? strtoll(PQcmdTuples(rows), NULL, 10) : 0;
-    return discard(rows);
+    return db_clear(rows);
 }
 
 bool db_exists(PGconn *db, const char *sql, const db_params *params, bool *exists, error_info *err)
@@ -258,7 +263,7 @@ bool db_query_integer(PGconn *db, const char *sql, const db_params *params, int6
 {
     PGresult *rows = db_query(db, sql, params, err);
     *value = rows ? db_integer(rows, 0, 0) : 0;
-    return discard(rows);
+    return db_clear(rows);
 }
 
 bool db_query_line(PGconn *db, const char *sql, const db_params *params, byte_buffer *out,
@@ -267,12 +272,12 @@ bool db_query_line(PGconn *db, const char *sql, const db_params *params, byte_bu
     PGresult *rows = db_query(db, sql, params, err);
     if (rows)
         bytes_add_format(out, "%s\n", db_text(rows, 0, 0));
-    return discard(rows) && (!out->failed || error_no_memory(err));
+    return db_clear(rows) && (!out->failed || error_no_memory(err));
 }
 
 bool db_script(PGconn *db, const char *sql, error_info *err)
 {
-    return discard(accept_rows(db, PQexec(db, sql), err));
+    return db_clear(accept_rows(db, PQexec(db, sql), err));
 }
 
 bool db_end_transaction(PGconn *db, bool ok, error_info *err)

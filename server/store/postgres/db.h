@@ -8,7 +8,7 @@
 
 #include <libpq-fe.h>
 
-enum { DB_MAX_PARAMS = 20, DB_HASH_BYTES = 32 };
+enum { DB_MAX_PARAMS = 20, DB_NUMBER_BYTES = 24, DB_HASH_BYTES = 32 };
 
 /* Keys of advisory locks, apart from those of jobs, which are single numbers. The first is held
  * shared to add a reference to stored content, and exclusively to free content. The last keeps two
@@ -48,12 +48,18 @@ typedef struct {
     bool is_routine;
     const char *values[DB_MAX_PARAMS];
     int lengths[DB_MAX_PARAMS], formats[DB_MAX_PARAMS];
-    char numbers[DB_MAX_PARAMS][24];
+    char numbers[DB_MAX_PARAMS][DB_NUMBER_BYTES];
 } db_params;
 
-/* The parameters of a statement that takes only texts. */
-#define DB_TEXTS(...)                                                                              \
-    (&(db_params){sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *), .values = {__VA_ARGS__}})
+/* Parameters that are texts or DB_INTs, where NULL is a null. More may be bound after them. These
+ * and DB_INT last until the end of the enclosing block. */
+#define DB_PARAMS(...) DB_MAKE_PARAMS(false, __VA_ARGS__)
+#define DB_ROUTINE(...) DB_MAKE_PARAMS(true, __VA_ARGS__)
+#define DB_MAKE_PARAMS(routine, ...)                                                               \
+    (&(db_params){sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *), .is_routine = (routine), \
+                  .values = {__VA_ARGS__}})
+#define DB_INT(value) db_spell((char[DB_NUMBER_BYTES]){""}, (int64_t)(value)) /* or a boolean */
+const char *db_spell(char text[DB_NUMBER_BYTES], int64_t value);
 
 void db_bind_text(db_params *params, const char *text); /* NULL is a null */
 void db_bind_integer(db_params *params, int64_t value); /* or a boolean */
@@ -63,6 +69,8 @@ void db_bind_arrays(db_params *params, db_array *arrays, size_t count);
 /* Runs one statement; `params` may be NULL. The rows are in binary form, for the getters below, and
  * the caller frees them with PQclear. */
 PGresult *db_query(PGconn *db, const char *sql, const db_params *params, error_info *err);
+/* Frees the rows, and tells whether the statement that gave them succeeded. */
+bool db_clear(PGresult *rows);
 bool db_execute(PGconn *db, const char *sql, const db_params *params, error_info *err);
 
 /* Also counts the rows that the statement gave or changed. */

@@ -42,11 +42,9 @@ static bool apply(PGconn *db, size_t version, error_info *err)
 {
     const source_text *file = &migrations[version - 1];
     char *script = strndup(file->text, file->size);
-    db_params params = {0};
-    db_bind_integer(&params, (int64_t)version);
-    db_bind_text(&params, file->name);
     bool ok = (script ? db_script(db, script, err) : error_no_memory(err)) &&
-              db_execute(db, "INSERT INTO schema_migrations VALUES ($1, $2)", &params, err);
+              db_execute(db, "INSERT INTO schema_migrations VALUES ($1, $2)",
+                         DB_PARAMS(DB_INT(version), file->name), err);
     free(script);
     if (ok)
         log_line("applied the migration %s", file->name);
