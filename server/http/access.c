@@ -99,6 +99,15 @@ static bool admit_without_token(request *call, const char *foreign)
                          why_not.message);
 }
 
+/* On failure it has answered. */
+static bool identify(request *call, token *holder)
+{
+    error_info err;
+    bool ok = request_db(call, &err) && tokens_identify(call->db, bearer_of(call), holder, &err);
+    request_return_db(call);
+    return ok || reply_error(call, &err);
+}
+
 bool access_admit(request *call, token_role needed)
 {
     bool is_exposed = settings_is_exposed(call->context->config);
@@ -107,12 +116,8 @@ bool access_admit(request *call, token_role needed)
         return true;
     if (is_exposed && !bearer_of(call))
         return refuse_unauthorized(call);
-    error_info err;
-    bool ok =
-        request_db(call, &err) && tokens_identify(call->db, bearer_of(call), &call->caller, &err);
-    request_return_db(call);
-    if (!ok)
-        return reply_error(call, &err);
+    if (!identify(call, &call->caller))
+        return false;
     if (!is_exposed && call->caller.number == 0 && call->caller.role != ROLE_NONE)
         return admit_without_token(call, foreign);
     return needed == ROLE_NONE || admit_token(call, needed);
@@ -120,11 +125,8 @@ bool access_admit(request *call, token_role needed)
 
 bool access_confirm(request *call)
 {
-    error_info err;
     token holder;
-    bool ok = request_db(call, &err) && tokens_identify(call->db, bearer_of(call), &holder, &err);
-    request_return_db(call);
-    return ok ? holder.role != ROLE_NONE || refuse_unauthorized(call) : reply_error(call, &err);
+    return identify(call, &holder) && (holder.role != ROLE_NONE || refuse_unauthorized(call));
 }
 
 bool access_find_job(request *call, const char *id)

@@ -101,8 +101,7 @@ static enum MHD_Result finish(exchange *state)
     if (!call->status && call->upload)
         upload_serve(call, state->target->handler);
     else if (!call->status)
-        state->target->handler(call);
-    request_return_db(call);
+        request_handle(call, state->target->handler);
     upload_discard(call);
     reply_spool(call);
     request_release(call);

@@ -61,12 +61,13 @@ bool reply_file(request *call, const char *content_type, FILE *file)
     return answer_from_file(call, MHD_HTTP_OK, file);
 }
 
-/* Answers with a temporary file that has `text`, or else with the error. */
-static void answer_spooled(request *call, byte_span text, bool has_marks)
+/* Moves the body to a temporary file, or else answers with the error. */
+static void answer_spooled(request *call, bool has_marks)
 {
     error_info err;
     FILE *file = NULL;
-    if (!spool_append(&file, text, &err) || (fflush(file) != 0 && !spool_fail(&err)))
+    if (!spool_append(&file, bytes_span(&call->body), &err) ||
+        (fflush(file) != 0 && !spool_fail(&err)))
         reply_error(call, &err);
     else if (has_marks)
         reply_stream(call, file, false);
@@ -80,7 +81,7 @@ void reply_spool(request *call)
 {
     enum { MOST_HELD_BYTES = 32 << 10 };
     if (call->body.size > MOST_HELD_BYTES && !call->body.failed)
-        answer_spooled(call, bytes_span(&call->body), false);
+        answer_spooled(call, false);
 }
 
 bool reply_json(request *call, unsigned status, json_t *value)
@@ -130,15 +131,11 @@ bool reply_no_job(request *call, const char *id)
     return reply_problem(call, PROBLEM_NOT_FOUND, "there is no job '%s'", id);
 }
 
-bool reply_part(request *call, bool ok, byte_buffer *body, const error_info *err)
+bool reply_body(request *call)
 {
-    if (ok && !memchr(bytes_span(body).data, WHOLE_MARK, body->size))
-        return reply_bytes(call, MHD_HTTP_OK, *body);
-    if (ok)
-        answer_spooled(call, bytes_span(body), true);
-    else
-        reply_error(call, err);
-    bytes_free(body);
+    call->status = MHD_HTTP_OK;
+    if (memchr(bytes_span(&call->body).data, WHOLE_MARK, call->body.size))
+        answer_spooled(call, true);
     return false;
 }
 
@@ -188,6 +185,16 @@ enum MHD_Result reply_send(request *call)
     return queued;
 }
 
+void request_handle(request *call, request_handler *handler)
+{
+    error_info err;
+    error_no_memory(&err);
+    handler(call, &err);
+    request_return_db(call);
+    if (!call->status)
+        reply_error(call, &err);
+}
+
 PGconn *request_db(request *call, error_info *err)
 {
     if (!call->db)
@@ -226,13 +233,10 @@ bool request_refuse_cursor(error_info *err)
     return error_set(err, ERROR_USAGE, NO_POS, "after must be the `next` of an earlier page");
 }
 
-json_t *request_job(request *call, const char *id)
+json_t *request_job(request *call, const char *id, error_info *err)
 {
-    error_info err;
     json_t *job = NULL;
-    if (jobs_is_id(id) && (!request_db(call, &err) || !jobs_get(call->db, id, &job, &err)))
-        reply_error(call, &err);
-    else if (!job)
+    if (request_db(call, err) && jobs_get(call->db, id, &job, err) && !job)
         reply_no_job(call, id);
     request_return_db(call);
     return job;

@@ -1,5 +1,5 @@
-/* One HTTP request and its answer. A route answers by calling one of the reply_ functions; they
- * return false, so that a step which has to refuse can end in `return reply_problem(...)`. */
+/* One HTTP request and its answer. The reply_ functions return false, so that a step which has to
+ * refuse can end in `return reply_problem(...)`. */
 #ifndef SERVER_HTTP_REQUEST_H
 #define SERVER_HTTP_REQUEST_H
 
@@ -44,6 +44,13 @@ typedef struct {
     char header_value[256];
 } request;
 
+/* Either calls a reply_ function or sets `err`, and returns false. `err` starts as lack of memory.
+ */
+typedef bool request_handler(request *call, error_info *err);
+
+/* Calls the handler, and answers with its error if it has not answered. */
+void request_handle(request *call, request_handler *handler);
+
 typedef enum {
     PROBLEM_BAD_REQUEST,
     PROBLEM_UNAUTHORIZED,
@@ -81,9 +88,8 @@ bool reply_error(request *call, const error_info *err);
 bool reply_no_memory(request *call);
 bool reply_no_job(request *call, const char *id);
 
-/* 200 with the buffer if `ok`, and otherwise the error. Either way it takes the buffer, which holds
- * JSON that may have marks. */
-bool reply_part(request *call, bool ok, byte_buffer *body, const error_info *err);
+/* 200 with what has been added to the request's `body`, which may have marks. */
+bool reply_body(request *call);
 
 void reply_header(request *call, const char *name, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -117,9 +123,9 @@ const char *request_header(const request *call, const char *name);
 bool request_limit(const request *call, int64_t *limit, error_info *err);
 bool request_refuse_cursor(error_info *err);
 
-/* On failure these two have answered. The caller owns the job, and calls
- * connection_limits_end_wait. */
-json_t *request_job(request *call, const char *id);
+/* The caller owns the job. NULL if it has answered that there is none, or has set `err`. */
+json_t *request_job(request *call, const char *id, error_info *err);
+/* On failure it has answered. Otherwise the caller calls connection_limits_end_wait. */
 bool request_begin_wait(request *call);
 
 bool request_client_left(const request *call);

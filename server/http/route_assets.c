@@ -19,37 +19,33 @@ static const char *media_type_of(const char *name)
     return "text/plain; charset=utf-8";
 }
 
-static bool serve(request *call, const source_text *files, size_t count, const char *name)
+static bool serve(request *call, const source_text *files, size_t count, const char *name,
+                  error_info *err)
 {
     for (const source_text *file = files; file < files + count; file++) {
         if (strcmp(file->name, name) == 0) {
             byte_buffer body = {0};
             bytes_add(&body, file->text, file->size);
             call->content_type = media_type_of(name);
-            return reply_bytes(call, MHD_HTTP_OK, body);
+            return body.failed ? error_no_memory(err) : reply_bytes(call, MHD_HTTP_OK, body);
         }
     }
     return reply_problem(call, PROBLEM_NOT_FOUND, "there is no file '%s'", name);
 }
 
-bool route_dashboard(request *call)
+bool route_asset(request *call, error_info *err)
 {
-    return serve(call, web_files, web_files_count, "index.html");
+    return serve(call, web_files, web_files_count, call->name[0] ? call->name : "index.html", err);
 }
 
-bool route_asset(request *call)
+bool route_openapi(request *call, error_info *err)
 {
-    return serve(call, web_files, web_files_count, call->name);
+    return serve(call, web_files, web_files_count, "openapi.json", err);
 }
 
-bool route_openapi(request *call)
+bool route_example(request *call, error_info *err)
 {
-    return serve(call, web_files, web_files_count, "openapi.json");
-}
-
-bool route_example(request *call)
-{
-    return serve(call, example_files, example_files_count, call->name);
+    return serve(call, example_files, example_files_count, call->name, err);
 }
 
 json_t *route_example_names(void)

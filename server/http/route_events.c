@@ -36,7 +36,8 @@ static bool await_change(stream *self)
         uint64_t mark = job_notify_mark(call->context->notifier, call->name);
         if (!job_notify_wait(call->context->notifier, call->name, mark, poll_seconds))
             return false;
-        json_t *job = request_job(call, call->name);
+        error_info unused;
+        json_t *job = request_job(call, call->name, &unused);
         if (!job)
             return false;
         if (!json_equal(job, self->last))
@@ -78,25 +79,23 @@ static void close_stream(void *context)
     free(self);
 }
 
-bool route_events(request *call)
+bool route_events(request *call, error_info *err)
 {
-    json_t *job = request_job(call, call->name);
-    if (job && request_begin_wait(call)) {
-        stream *self = malloc(sizeof *self);
-        if (self) {
-            *self = (stream){*call};
-            add_event(self, job);
-            call->response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BUFSIZ,
-                                                               read_stream, self, close_stream);
-        } else {
-            connection_limits_end_wait(call->context->limiter);
-        }
-        if (self && !call->response)
-            close_stream(self);
-        call->content_type = "text/event-stream";
-        reply_header(call, "X-Accel-Buffering", "no"); /* for nginx */
-        reply_bytes(call, MHD_HTTP_OK, (byte_buffer){.failed = !call->response});
+    json_t *job = request_job(call, call->name, err);
+    stream *self = job ? malloc(sizeof *self) : NULL;
+    if (!self || !request_begin_wait(call)) {
+        free(self);
+        json_decref(job);
+        return false;
     }
+    *self = (stream){*call};
+    add_event(self, job);
     json_decref(job);
-    return false;
+    call->response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BUFSIZ, read_stream, self,
+                                                       close_stream);
+    if (!call->response)
+        close_stream(self);
+    call->content_type = "text/event-stream";
+    reply_header(call, "X-Accel-Buffering", "no"); /* for nginx */
+    return reply_bytes(call, MHD_HTTP_OK, (byte_buffer){.failed = !call->response});
 }

@@ -31,39 +31,36 @@ static bool read_job_filter(const request *call, job_filter *filter, json_t *lab
            (!label || job_spec_add_label(labels, label, err));
 }
 
-static bool list_jobs(request *call, job_filter *filter, byte_buffer *out, error_info *err)
+static bool list_jobs(request *call, job_filter *filter, error_info *err)
 {
     size_t bytes = 0;
     return jobs_plan(call->db, filter, &bytes, err) &&
            request_claim_with_db(call, bytes * COST_TO_SEND, err) &&
-           jobs_list(call->db, filter, out, err);
+           jobs_list(call->db, filter, &call->body, err);
 }
 
-static bool serve_matching(request *call, bool counts)
+static bool serve_matching(request *call, bool counts, error_info *err)
 {
-    error_info err;
     job_filter filter;
-    byte_buffer body = {0};
     json_t *labels = json_object();
-    bool ok = read_job_filter(call, &filter, labels, &err) && request_db(call, &err);
+    bool ok = read_job_filter(call, &filter, labels, err) && request_db(call, err);
     char *dump = ok ? json_dumps(labels, JSON_COMPACT) : NULL;
     filter.labels = dump;
-    ok = ok && (dump || error_no_memory(&err)) &&
-         (counts ? jobs_count(call->db, &filter, &body, &err)
-                 : list_jobs(call, &filter, &body, &err));
+    ok = ok && (dump || error_no_memory(err)) &&
+         (counts ? jobs_count(call->db, &filter, &call->body, err) : list_jobs(call, &filter, err));
     free(dump);
     json_decref(labels);
-    return reply_part(call, ok, &body, &err);
+    return ok && reply_body(call);
 }
 
-bool route_list_jobs(request *call)
+bool route_list_jobs(request *call, error_info *err)
 {
-    return serve_matching(call, false);
+    return serve_matching(call, false, err);
 }
 
-bool route_count_jobs(request *call)
+bool route_count_jobs(request *call, error_info *err)
 {
-    return serve_matching(call, true);
+    return serve_matching(call, true, err);
 }
 
 static bool read_wait(const request *call, double *seconds)
@@ -77,13 +74,13 @@ static bool read_wait(const request *call, double *seconds)
     return end != text && *end == '\0' && asked >= 0;
 }
 
-static bool reply_when_ended(request *call, double seconds)
+static bool reply_when_ended(request *call, double seconds, error_info *err)
 {
     job_notify *notifier = call->context->notifier;
     double start = process_clock();
     for (;;) {
         uint64_t mark = job_notify_mark(notifier, call->name);
-        json_t *job = request_job(call, call->name);
+        json_t *job = request_job(call, call->name, err);
         if (!job)
             return false;
         double left = start + seconds - process_clock();
@@ -99,47 +96,43 @@ static bool reply_when_ended(request *call, double seconds)
     }
 }
 
-bool route_get_job(request *call)
+bool route_get_job(request *call, error_info *err)
 {
     double seconds = 0;
     if (!read_wait(call, &seconds))
         return reply_problem(call, PROBLEM_BAD_REQUEST, "wait must be a number of seconds");
     if (seconds == 0)
-        return reply_when_ended(call, 0);
+        return reply_when_ended(call, 0, err);
     if (!request_begin_wait(call))
         return false;
-    reply_when_ended(call, seconds);
+    reply_when_ended(call, seconds, err);
     connection_limits_end_wait(call->context->limiter);
     return false;
 }
 
-static bool may_change_job(request *call)
+static bool may_change_job(request *call, error_info *err)
 {
-    json_t *job = request_job(call, call->name);
+    json_t *job = request_job(call, call->name, err);
     bool may = job && access_may_change(call, job);
     json_decref(job);
     return may;
 }
 
-bool route_cancel_job(request *call)
+bool route_cancel_job(request *call, error_info *err)
 {
-    error_info err;
-    if (!may_change_job(call))
+    if (!may_change_job(call, err) || !request_db(call, err) ||
+        !jobs_cancel(call->db, call->name, err))
         return false;
-    if (!request_db(call, &err) || !jobs_cancel(call->db, call->name, &err))
-        return reply_error(call, &err);
     log_job(call->name, "cancelled%s%s", call->caller.number ? " by " : "", call->caller.name);
-    return reply_when_ended(call, 0);
+    return reply_when_ended(call, 0, err);
 }
 
-bool route_delete_job(request *call)
+bool route_delete_job(request *call, error_info *err)
 {
-    error_info err;
     bool found = false;
-    if (!may_change_job(call))
+    if (!may_change_job(call, err) || !request_db(call, err) ||
+        !jobs_delete(call->db, call->name, &found, err))
         return false;
-    if (!request_db(call, &err) || !jobs_delete(call->db, call->name, &found, &err))
-        return reply_error(call, &err);
     log_job(call->name, "deleted%s%s", call->caller.number ? " by " : "", call->caller.name);
     return found ? reply_bytes(call, MHD_HTTP_NO_CONTENT, (byte_buffer){0})
                  : reply_no_job(call, call->name);

@@ -19,15 +19,14 @@ static bool reply_built_in(request *call, const char *name)
     return reply_problem(call, PROBLEM_CONFLICT, "'%s' is a built-in model", name);
 }
 
-bool route_list_models(request *call)
+bool route_list_models(request *call, error_info *err)
 {
-    error_info err;
     json_t *models = checker_describe_models();
-    if ((models || error_no_memory(&err)) && request_db(call, &err) &&
-        library_list(call->db, call->caller.team, models, &err))
+    if ((models || error_no_memory(err)) && request_db(call, err) &&
+        library_list(call->db, call->caller.team, models, err))
         return reply_json(call, MHD_HTTP_OK, json_pack("{so}", "models", models));
     json_decref(models);
-    return reply_error(call, &err);
+    return false;
 }
 
 static bool fetch_stored(request *call, json_t **model, error_info *err)
@@ -39,21 +38,18 @@ static bool fetch_stored(request *call, json_t **model, error_info *err)
            library_get(call->db, team, call->name, model, err);
 }
 
-bool route_get_model(request *call)
+bool route_get_model(request *call, error_info *err)
 {
-    error_info err;
     json_t *model = NULL;
     const source_text *built_in = checker_built_in_model(call->name);
-    if (built_in) {
-        model = checker_describe_model(call->name, NULL, NULL, &err);
-        if (json_object_set_new(model, "content", json_stringn(built_in->text, built_in->size))) {
-            json_decref(model);
-            return reply_no_memory(call);
-        }
-    } else if (!fetch_stored(call, &model, &err)) {
-        return reply_error(call, &err);
-    }
-    return model ? reply_json(call, MHD_HTTP_OK, model) : reply_no_model(call);
+    if (!built_in)
+        return fetch_stored(call, &model, err) &&
+               (model ? reply_json(call, MHD_HTTP_OK, model) : reply_no_model(call));
+    model = checker_describe_model(call->name, NULL, NULL, err);
+    if (json_object_set_new(model, "content", json_stringn(built_in->text, built_in->size)) == 0)
+        return reply_json(call, MHD_HTTP_OK, model);
+    json_decref(model);
+    return error_no_memory(err);
 }
 
 static bool read_json_model(request *call, source_text *model)
@@ -71,9 +67,10 @@ static bool read_json_model(request *call, source_text *model)
 static bool read_form_model(request *call, source_text *model)
 {
     const upload *body = call->upload;
-    if (bundle_input_count(body->files) > 0 && bundle_input_at(body->files, 0)->problem &&
-        bundle_input_at(body->files, 0)->problem->code == ERROR_LIMIT)
-        return reply_error(call, bundle_input_at(body->files, 0)->problem);
+    const error_info *problem =
+        bundle_input_count(body->files) > 0 ? bundle_input_at(body->files, 0)->problem : NULL;
+    if (problem && problem->code == ERROR_LIMIT)
+        return reply_error(call, problem);
     if (bundle_support_count(body->files) != 1 || bundle_input_count(body->files) > 0)
         return reply_problem(call, PROBLEM_BAD_REQUEST, "send exactly one .cat file");
     *model = *bundle_support_at(body->files, 0);
@@ -115,26 +112,25 @@ static const source_text *find_only(void *context, const char *name)
     return strcmp(name, model->name) == 0 ? model : NULL;
 }
 
-bool route_store_model(request *call)
+bool route_store_model(request *call, error_info *err)
 {
     source_text model = {"", "", 0};
     if (!(call->upload->object ? read_json_model(call, &model) : read_form_model(call, &model)) ||
         !check_model(call, &model))
         return false;
-    error_info err;
     /* A syntax tree takes fifty times its text. The other half is for copies of that text. */
     memory_budget budget = {call->upload->work_memory / 2};
     json_t *description =
-        checker_describe_model(model.name, &(source_finder){find_only, &model}, &budget, &err);
-    if (!description && err.code == ERROR_MEMORY)
+        checker_describe_model(model.name, &(source_finder){find_only, &model}, &budget, err);
+    if (!description && err->code == ERROR_MEMORY)
         return reply_problem(call, PROBLEM_TOO_LARGE,
                              "compiling the model takes more than %zu MiB; the setting "
                              "max-file-mib raises this limit",
                              budget.limit >> 20);
     if (!description)
         return reply_problem(call, PROBLEM_BAD_MODEL, "%s:%u:%u: %s",
-                             err.at.file ? err.at.file : model.name, err.at.line, err.at.column,
-                             err.message);
+                             err->at.file ? err->at.file : model.name, err->at.line, err->at.column,
+                             err->message);
     /* The list of models holds all their descriptions at once. */
     if (json_dumpb(description, NULL, 0, JSON_COMPACT) > MAX_DESCRIPTION_BYTES) {
         json_decref(description);
@@ -143,23 +139,22 @@ bool route_store_model(request *call)
                              MAX_DESCRIPTION_BYTES >> 10);
     }
     bool created = false;
-    if (!request_db(call, &err) ||
-        !library_put(call->db, call->caller.team, &model, description, &created, &err)) {
+    if (!request_db(call, err) ||
+        !library_put(call->db, call->caller.team, &model, description, &created, err)) {
         json_decref(description);
-        return reply_error(call, &err);
+        return false;
     }
     reply_location(call, "/v1/models/", model.name);
     return reply_json(call, created ? MHD_HTTP_CREATED : MHD_HTTP_OK, description);
 }
 
-bool route_delete_model(request *call)
+bool route_delete_model(request *call, error_info *err)
 {
-    error_info err;
     bool found = false;
     if (checker_has_model(call->name))
         return reply_built_in(call, call->name);
-    if (!request_db(call, &err) ||
-        !library_delete(call->db, call->caller.team, call->name, &found, &err))
-        return reply_error(call, &err);
+    if (!request_db(call, err) ||
+        !library_delete(call->db, call->caller.team, call->name, &found, err))
+        return false;
     return found ? reply_bytes(call, MHD_HTTP_NO_CONTENT, (byte_buffer){0}) : reply_no_model(call);
 }

@@ -1,5 +1,6 @@
 /* The routes that give parts of a job's results. */
 #include "common/result/abridged.h"
+#include "server/http/access.h"
 #include "server/http/routes.h"
 #include "server/store/files.h"
 #include "server/store/jobs.h"
@@ -30,7 +31,7 @@ static bool asks_for_abridged(const request *call)
     return abridged && strcmp(abridged, "true") == 0;
 }
 
-static bool serve_page(request *call, page_kind kind)
+static bool serve_page(request *call, page_kind kind, error_info *err)
 {
     page_request page = {.kind = kind,
                          .job = call->name,
@@ -41,37 +42,26 @@ static bool serve_page(request *call, page_kind kind)
                          .same = request_parameter(call, "same"),
                          .is_abridged = asks_for_abridged(call)};
     const char *after = request_parameter(call, "after");
-    error_info err;
-    byte_buffer body = {0};
     page_plan plan = {0};
-    bool ok = !jobs_is_id(call->name) ||
-              ((!after || pages_set_cursor(&page, after) || request_refuse_cursor(&err)) &&
-               check_filters(call, &err) && request_limit(call, &page.limit, &err) &&
-               request_db(call, &err) && pages_plan(call->db, &page, &plan, &err));
+    bool ok = (!after || pages_set_cursor(&page, after) || request_refuse_cursor(err)) &&
+              check_filters(call, err) && request_limit(call, &page.limit, err) &&
+              request_db(call, err) && pages_plan(call->db, &page, &plan, err);
     if (ok && !plan.rows)
         return reply_no_job(call, call->name);
-    ok = ok && request_claim_with_db(call, plan.documents * COST_TO_SEND, &err) &&
-         pages_read(call->db, &page, &plan, &body, &err);
+    ok = ok && request_claim_with_db(call, plan.documents * COST_TO_SEND, err) &&
+         pages_read(call->db, &page, &plan, &call->body, err);
     PQclear(plan.rows);
-    return reply_part(call, ok, &body, &err);
+    return ok && reply_body(call);
 }
 
-bool route_results(request *call)
+bool route_results(request *call, error_info *err)
 {
-    return serve_page(call, PAGE_RESULTS);
+    return serve_page(call, PAGE_RESULTS, err);
 }
 
-bool route_diffs(request *call)
+bool route_diffs(request *call, error_info *err)
 {
-    return serve_page(call, PAGE_DIFFS);
-}
-
-static bool has_job(request *call)
-{
-    json_t *job = request_job(call, call->name);
-    bool found = job != NULL;
-    json_decref(job);
-    return found;
+    return serve_page(call, PAGE_DIFFS, err);
 }
 
 static bool read_files_request(const request *call, files_request *page, error_info *err)
@@ -109,87 +99,72 @@ static bool asks_for_unchecked(const files_request *page, const json_t *job)
            result_status_named(page->status) == STATUS_INCOMPLETE;
 }
 
-static bool read_files(request *call, const files_request *page, byte_buffer *out, error_info *err)
+static bool read_files(request *call, const files_request *page, error_info *err)
 {
     page_plan plan;
     bool ok = files_plan(call->db, page, &plan, err) &&
               request_claim_with_db(call, (plan.documents + plan.sources) * COST_TO_SEND, err) &&
-              files_read(call->db, page, &plan, out, err);
+              files_read(call->db, page, &plan, &call->body, err);
     PQclear(plan.rows);
     return ok;
 }
 
-static bool serve_files(request *call, bool counts)
+static bool serve_files(request *call, bool counts, error_info *err)
 {
-    json_t *job = request_job(call, call->name);
+    json_t *job = request_job(call, call->name, err);
     if (!job)
         return false;
-    error_info err;
     files_request page;
-    byte_buffer body = {0};
-    bool ok = read_files_request(call, &page, &err);
+    bool ok = read_files_request(call, &page, err);
     page.takes_unchecked = ok && asks_for_unchecked(&page, job);
     json_decref(job);
-    ok =
-        ok && request_db(call, &err) &&
-        (counts ? files_count(call->db, &page, &body, &err) : read_files(call, &page, &body, &err));
-    return reply_part(call, ok, &body, &err);
+    ok = ok && request_db(call, err) &&
+         (counts ? files_count(call->db, &page, &call->body, err) : read_files(call, &page, err));
+    return ok && reply_body(call);
 }
 
-bool route_files(request *call)
+bool route_files(request *call, error_info *err)
 {
-    return serve_files(call, false);
+    return serve_files(call, false, err);
 }
 
-bool route_count_files(request *call)
+bool route_count_files(request *call, error_info *err)
 {
-    return serve_files(call, true);
+    return serve_files(call, true, err);
 }
 
-bool route_support(request *call)
+bool route_support(request *call, error_info *err)
 {
-    if (!has_job(call))
-        return false;
-    error_info err;
     support_sizes sizes;
     FILE *file = NULL;
-    bool ok = request_db(call, &err) && support_measure(call->db, call->name, &sizes, &err) &&
-              request_claim_with_db(call, sizes.batch * COST_TO_SEND, &err) &&
-              (file = spool_open_file(&err)) && support_write(call->db, call->name, file, &err);
-    if (!ok)
-        reply_error(call, &err);
-    else if (has_job(call)) /* a job deleted meanwhile may have lost some files */
+    /* The job is looked up last, since one that was deleted meanwhile may have lost some files. */
+    if (request_db(call, err) && support_measure(call->db, call->name, &sizes, err) &&
+        request_claim_with_db(call, sizes.batch * COST_TO_SEND, err) &&
+        (file = spool_open_file(err)) && support_write(call->db, call->name, file, err) &&
+        access_find_job(call, call->name))
         reply_file(call, NULL, file);
     if (file)
         fclose(file);
     return false;
 }
 
-bool route_whole(request *call)
+bool route_whole(request *call, error_info *err)
 {
     const char *id = request_parameter(call, "id");
     if (!id)
         return reply_problem(call, PROBLEM_BAD_REQUEST,
                              "give the `whole.id` of an abridged result or diff as id");
-    if (!has_job(call))
-        return false;
-    error_info err;
     bool found = false;
-    if (!request_db(call, &err) || !wholes_find(call->db, call->name, id, &found, &err))
-        return reply_error(call, &err);
+    if (!request_db(call, err) || !wholes_find(call->db, call->name, id, &found, err))
+        return false;
     if (!found)
         return reply_problem(call, PROBLEM_NOT_FOUND, "the job has no whole text '%.80s'", id);
-    byte_buffer body = {0};
-    bytes_add_format(&body, "%c%s}", WHOLE_MARK, id);
-    return reply_part(call, !body.failed || error_no_memory(&err), &body, &err);
+    bytes_add_format(&call->body, "%c%s}", WHOLE_MARK, id);
+    return call->body.failed ? error_no_memory(err) : reply_body(call);
 }
 
-bool route_axioms(request *call)
+bool route_axioms(request *call, error_info *err)
 {
-    error_info err;
-    byte_buffer body = {0};
-    return has_job(call) && reply_part(call,
-                                       request_db(call, &err) &&
-                                           files_count_axioms(call->db, call->name, &body, &err),
-                                       &body, &err);
+    return request_db(call, err) && files_count_axioms(call->db, call->name, &call->body, err) &&
+           access_find_job(call, call->name) && reply_body(call);
 }

@@ -23,20 +23,11 @@ typedef struct {
     files_request page;
     reporter *out; /* one of these two takes the files */
     baseline *base;
-    change_log *changes; /* if not NULL, files are compared with `base`, not added to it */
-    bool *has_marks;
+    change_log *changes;        /* if not NULL, files are compared with `base`, not added to it */
+    bool has_marks;             /* the report has some, once the walk is over */
     const support_set *support; /* if the report quotes sources, or else NULL */
     size_t support_bytes;
 } walk;
-
-static json_t *parse(byte_buffer *text, bool ok, error_info *err)
-{
-    json_t *value = ok ? json_loadb(text->data, text->size, JSON_ALLOW_NUL, NULL) : NULL;
-    if (ok && !value)
-        error_no_memory(err);
-    bytes_free(text);
-    return value;
-}
 
 /* Other requests get the connection between pages. */
 static json_t *fetch_page(void *context, const char *after, error_info *err)
@@ -53,7 +44,11 @@ static json_t *fetch_page(void *context, const char *after, error_info *err)
               files_read(self->call->db, &self->page, &plan, &text, err);
     PQclear(plan.rows);
     request_return_db(self->call);
-    return parse(&text, ok, err);
+    json_t *page = ok ? json_loadb(text.data, text.size, JSON_ALLOW_NUL, NULL) : NULL;
+    if (ok && !page)
+        error_no_memory(err);
+    bytes_free(&text);
+    return page;
 }
 
 static FILE *open_whole(void *connections, const result_whole *whole, error_info *err)
@@ -86,34 +81,33 @@ static bool take_file(void *context, const file_report *report, const source_tex
     return true;
 }
 
-static bool walk_job(walk self, const json_t *job, error_info *err)
+static bool walk_job(walk *self, const json_t *job, error_info *err)
 {
     source_headers headers = {0};
-    if (self.support)
-        headers = (source_headers){self.support->headers.items, self.support->headers.count};
-    self.page.job = json_string_value(json_object_get(job, "id"));
-    self.page.limit = FILES_PER_PAGE;
-    self.page.detail = self.support ? DETAIL_SOURCES : DETAIL_RESULTS;
+    if (self->support)
+        headers = (source_headers){self->support->headers.items, self->support->headers.count};
+    self->page.job = json_string_value(json_object_get(job, "id"));
+    self->page.limit = FILES_PER_PAGE;
+    self->page.detail = self->support ? DETAIL_SOURCES : DETAIL_RESULTS;
     json_t *still = NULL;
-    self.page.is_abridged = true;
+    self->page.is_abridged = true;
     job_reader reader = {
-        job,       self.support ? &headers : NULL,
-        &self,     fetch_page,
-        take_file, {self.call->context->connections, open_whole, .writes_marks = true}};
-    bool ok = job_reader_run(&reader, err) && request_db(self.call, err) &&
-              jobs_get(self.call->db, self.page.job, &still, err) &&
+        job,       self->support ? &headers : NULL,
+        self,      fetch_page,
+        take_file, {self->call->context->connections, open_whole, .writes_marks = true}};
+    bool ok = job_reader_run(&reader, err) && request_db(self->call, err) &&
+              jobs_get(self->call->db, self->page.job, &still, err) &&
               (still || error_set(err, ERROR_USAGE, NO_POS, "the job was deleted meanwhile"));
     json_decref(still);
-    if (self.has_marks)
-        *self.has_marks = reader.wholes.has_written_mark;
-    request_return_db(self.call);
+    self->has_marks = reader.wholes.has_written_mark;
+    request_return_db(self->call);
     return ok;
 }
 
-/* On failure it answers the request, and gives NULL. */
-static json_t *fetch_ended_job(request *call, const char *id)
+/* It fails as request_job does. */
+static json_t *fetch_ended_job(request *call, const char *id, error_info *err)
 {
-    json_t *job = request_job(call, id);
+    json_t *job = request_job(call, id, err);
     if (!job || jobs_has_ended(job))
         return job;
     reply_problem(call, PROBLEM_CONFLICT, "the job %s has not ended; GET it with ?wait= first", id);
@@ -126,63 +120,54 @@ static bool load_support(walk *self, const json_t *job, support_set *set, error_
 {
     request *call = self->call;
     support_sizes sizes = {0};
-    bool ok = (!self->support ||
-               (request_db(call, err) && support_measure(call->db, call->name, &sizes, err))) &&
-              request_claim_for_job(
-                  call, sizes.names + sizes.content + count_results(job) * REPORTED_BYTES, err);
+    if (self->support &&
+        (!request_db(call, err) || !support_measure(call->db, call->name, &sizes, err)))
+        return false;
     self->support_bytes = sizes.content;
-    return ok &&
+    size_t bytes = sizes.names + sizes.content + count_results(job) * REPORTED_BYTES;
+    return request_claim_for_job(call, bytes, err) &&
            (sizes.names == 0 || (request_claim_with_db(call, sizes.batch * COST_TO_SEND, err) &&
                                  support_load(call->db, call->name, set, err)));
 }
 
-static bool write_report(request *call, const json_t *job, report_format format, FILE *file,
-                         bool *has_marks, error_info *err)
+static bool write_report(walk *self, const json_t *job, const support_set *support,
+                         const report_plan *plan, error_info *err)
 {
-    support_set support = {0};
-    reporter out;
-    bool quotes = format == FORMAT_TEXT || format == FORMAT_JUNIT;
-    walk self = {call, .out = &out, .support = quotes ? &support : NULL};
-    self.has_marks = has_marks;
-    if (!load_support(&self, job, &support, err)) {
-        support_release(&support);
-        return false;
-    }
-    source_headers models = {support.models.items, support.models.count};
+    source_headers models = {support->models.items, support->models.count};
     source_finder finder = source_finder_among(&models);
-    bool ok = reporter_open(&out, &(report_plan){format, .report.out = file}, err);
+    bool ok = reporter_open(self->out, plan, err);
     if (ok)
-        omissions_add_job(&out.omitted, job);
+        omissions_add_job(&self->out->omitted, job);
     ok = ok && walk_job(self, job, err);
-    out.totals.skipped = (uint64_t)json_integer_value(json_object_get(job, "skipped"));
-    ok = ok && reporter_close(&out, &finder, err) &&
-         ((fflush(file) == 0 && !ferror(file)) || spool_fail(err));
-    reporter_release(&out);
-    support_release(&support);
+    self->out->totals.skipped = (uint64_t)json_integer_value(json_object_get(job, "skipped"));
+    ok = ok && reporter_close(self->out, &finder, err) &&
+         ((fflush(plan->report.out) == 0 && !ferror(plan->report.out)) || spool_fail(err));
+    reporter_release(self->out);
     return ok;
 }
 
 /* The report goes to a file first, so that a failure cannot give half a report with status 200. */
-bool route_report(request *call)
+bool route_report(request *call, error_info *err)
 {
-    error_info err;
     report_format format = FORMAT_JSON;
     const char *name = request_parameter(call, "format");
-    if (name && !report_format_named(name, &format, &err))
-        return reply_error(call, &err);
-    json_t *job = fetch_ended_job(call, call->name);
-    if (!job)
+    if (name && !report_format_named(name, &format, err))
         return false;
-    FILE *file = spool_open_file(&err);
-    bool has_marks = false;
-    if (!file || !write_report(call, job, format, file, &has_marks, &err))
-        reply_error(call, &err);
-    else if (has_marks)
+    json_t *job = fetch_ended_job(call, call->name, err);
+    FILE *file = job ? spool_open_file(err) : NULL;
+    support_set support = {0};
+    reporter out;
+    bool quotes = format == FORMAT_TEXT || format == FORMAT_JUNIT;
+    walk self = {call, .out = &out, .support = quotes ? &support : NULL};
+    bool ok = file && load_support(&self, job, &support, err) &&
+              write_report(&self, job, &support, &(report_plan){format, .report.out = file}, err);
+    if (ok && self.has_marks)
         reply_stream(call, file, true);
-    else
+    else if (ok)
         reply_file(call, report_media_type(format), file);
     if (file)
         fclose(file);
+    support_release(&support);
     json_decref(job);
     return false;
 }
@@ -200,33 +185,22 @@ static json_t *comparison_of(const change_log *changes, const json_t *job, const
     return NULL;
 }
 
-static bool compare(request *call, const json_t *job, const json_t *base)
+bool route_compare(request *call, error_info *err)
 {
-    error_info err;
+    json_t *job = fetch_ended_job(call, call->name, err);
+    json_t *base = job ? fetch_ended_job(call, call->second_name, err) : NULL;
     change_log changes = {arena_create(NULL)};
     baseline *known = changes.mem ? baseline_create(checker_has_model, changes.mem) : NULL;
     /* Files whose results are the same in both need not be read. */
-    bool ok =
-        (known || error_no_memory(&err)) &&
-        request_claim_for_job(call, (count_results(job) + count_results(base)) * COMPARED_BYTES,
-                              &err) &&
-        walk_job((walk){call, {.unlike = call->name}, .base = known}, base, &err) &&
-        walk_job((walk){call, {.unlike = call->second_name}, .base = known, .changes = &changes},
-                 job, &err);
-    if (ok) {
+    walk earlier = {call, {.unlike = call->name}, .base = known};
+    walk later = {call, {.unlike = call->second_name}, .base = known, .changes = &changes};
+    size_t bytes = (count_results(job) + count_results(base)) * COMPARED_BYTES;
+    if (base && (known || error_no_memory(err)) && request_claim_for_job(call, bytes, err) &&
+        walk_job(&earlier, base, err) && walk_job(&later, job, err)) {
         baseline_gate(known).finish(known, &changes);
         reply_json(call, MHD_HTTP_OK, comparison_of(&changes, job, base));
     }
     arena_destroy(changes.mem);
-    return !ok && reply_error(call, &err);
-}
-
-bool route_compare(request *call)
-{
-    json_t *job = fetch_ended_job(call, call->name);
-    json_t *base = job ? fetch_ended_job(call, call->second_name) : NULL;
-    if (base)
-        compare(call, job, base);
     json_decref(job);
     json_decref(base);
     return false;

@@ -52,7 +52,7 @@ static json_t *describe_caller(const token *caller)
                      caller->is_reader);
 }
 
-bool route_capabilities(request *call)
+bool route_capabilities(request *call, error_info *err)
 {
     const settings *config = call->context->config;
     json_t *answer = json_pack(
@@ -62,39 +62,31 @@ bool route_capabilities(request *call)
         ".comp", "formats", "text", "json", "herd", "junit", "sarif", "csv", "dot", "options",
         describe_options(config), "limits", describe_limits(config, &call->caller), "examples",
         route_example_names());
-    if (json_object_update_new(answer, checker_describe_capabilities()) != 0) {
-        json_decref(answer);
-        answer = NULL;
-    }
-    return reply_json(call, MHD_HTTP_OK, answer);
+    if (json_object_update_new(answer, checker_describe_capabilities()) == 0)
+        return reply_json(call, MHD_HTTP_OK, answer);
+    json_decref(answer);
+    return error_no_memory(err);
 }
 
-bool route_health(request *call)
+bool route_health(request *call, error_info *err)
 {
+    (void)err;
     return reply_json(call, MHD_HTTP_OK, json_pack("{ss}", "status", "ok"));
 }
 
-bool route_ready(request *call)
+bool route_ready(request *call, error_info *err)
 {
-    error_info err;
-    if (!pool_is_ready(call->context->connections, &err))
-        return reply_error(call, &err);
-    return route_health(call);
+    return pool_is_ready(call->context->connections, err) && route_health(call, err);
 }
 
-bool route_workers(request *call)
+bool route_workers(request *call, error_info *err)
 {
-    error_info err;
-    byte_buffer body = {0};
-    bool ok = request_db(call, &err) && workers_list(call->db, &body, &err);
-    return reply_part(call, ok, &body, &err);
+    return request_db(call, err) && workers_list(call->db, &call->body, err) && reply_body(call);
 }
 
-bool route_metrics(request *call)
+bool route_metrics(request *call, error_info *err)
 {
-    error_info err;
-    byte_buffer body = {0};
     call->content_type = "text/plain; version=0.0.4; charset=utf-8";
-    bool ok = request_db(call, &err) && metrics_write(call->context->counts, call->db, &body, &err);
-    return reply_part(call, ok, &body, &err);
+    return request_db(call, err) &&
+           metrics_write(call->context->counts, call->db, &call->body, err) && reply_body(call);
 }

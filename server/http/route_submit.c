@@ -26,14 +26,6 @@ static bool read_idempotency_key(const request *call, arena *mem, const char **k
     return *key || error_no_memory(err);
 }
 
-static const char *normalized(arena *mem, const char *name)
-{
-    char *copy = arena_string(mem, name, strlen(name));
-    if (copy)
-        source_normalize_path(copy);
-    return copy;
-}
-
 static bool refuse_model(const bundle *files, const char *name, error_info *err)
 {
     if (bundle_support_count(files) > 0)
@@ -97,11 +89,12 @@ static bool resolve_models(request *call, const job_spec *spec, job_request *job
     bool any_uploaded = false;
     for (size_t i = 0; i < spec->models.count; i++) {
         const char *name = spec->models.items[i];
-        const char *path = normalized(spec->mem, name);
+        char *path = arena_string(spec->mem, name, strlen(name));
         if (!path || !LIST_ADD(spec->mem, job->setup.models, name))
             return error_no_memory(err);
         if (checker_has_model(name))
             continue;
+        source_normalize_path(path);
         if (bundle_find_support(job->inputs, path))
             any_uploaded = true;
         else if (!LIST_ADD(spec->mem, stored, name))
@@ -153,7 +146,7 @@ static bool prepare(request *call, const job_spec *spec, job_request *job, error
            resolve_models(call, spec, job, err);
 }
 
-static bool answer(request *call, const submit_receipt *receipt)
+static bool answer(request *call, const submit_receipt *receipt, error_info *err)
 {
     if (receipt->outcome == SUBMIT_KEY_TAKEN)
         return reply_problem(call, PROBLEM_KEY_REUSED,
@@ -163,26 +156,24 @@ static bool answer(request *call, const submit_receipt *receipt)
         log_job(receipt->id, "accepted, with %zu tasks%s%s",
                 bundle_input_count(call->upload->files), call->caller.number ? ", from " : "",
                 call->caller.name);
-    error_info err;
     json_t *job = NULL;
-    if (!jobs_get(call->db, receipt->id, &job, &err))
-        return reply_error(call, &err);
+    if (!jobs_get(call->db, receipt->id, &job, err))
+        return false;
     if (!job)
         return reply_problem(call, PROBLEM_NOT_FOUND, "the job was deleted at once");
     reply_location(call, "/v1/jobs/", receipt->id);
     return reply_json(call, MHD_HTTP_ACCEPTED, job);
 }
 
-bool route_submit(request *call)
+bool route_submit(request *call, error_info *err)
 {
-    error_info err;
     job_spec spec;
     job_request job;
     submit_receipt receipt = {0};
-    bool ok = job_spec_read(&spec, call, &err) && prepare(call, &spec, &job, &err) &&
-              request_db(call, &err) && submit_job(call->db, &job, build_id, &receipt, &err);
+    bool ok = job_spec_read(&spec, call, err) && prepare(call, &spec, &job, err) &&
+              request_db(call, err) && submit_job(call->db, &job, build_id, &receipt, err);
     job_spec_free(&spec);
     if (receipt.quota == QUOTA_MUST_WAIT)
-        return reply_problem(call, PROBLEM_TOO_MANY, "%s", err.message);
-    return ok ? answer(call, &receipt) : reply_error(call, &err);
+        return reply_problem(call, PROBLEM_TOO_MANY, "%s", err->message);
+    return ok && answer(call, &receipt, err);
 }

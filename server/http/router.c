@@ -6,7 +6,7 @@
 #include <string.h>
 
 static const route routes[] = {
-    {"GET", "/", ROLE_NONE, .handler = route_dashboard},
+    {"GET", "/", ROLE_NONE, .handler = route_asset},
     {"GET", "/assets/*", ROLE_NONE, .handler = route_asset},
     {"GET", "/examples/*", ROLE_NONE, .handler = route_example},
     {"GET", "/v1/openapi.json", ROLE_NONE, .handler = route_openapi},

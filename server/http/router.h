@@ -9,7 +9,7 @@ enum { ROUTE_MAX_PARAMETERS = 11 };
 typedef struct {
     const char *method, *path; /* `*` stands for one step of the path */
     token_role needs;
-    bool (*handler)(request *call);
+    request_handler *handler;
     bool takes_body;
     const char *parameters[ROUTE_MAX_PARAMETERS];
 } route;

@@ -1,52 +1,51 @@
-/* The routes, which router.c lists with their paths. Each answers its request before it returns,
- * and so returns false (see request.h). */
+/* The routes, which router.c lists with their paths. Before one is called, the router
+ * has found each job that the path names. */
 #ifndef SERVER_HTTP_ROUTES_H
 #define SERVER_HTTP_ROUTES_H
 
 #include "server/http/request.h"
 
 /* route_submit.c */
-bool route_submit(request *call);
+request_handler route_submit;
 
 /* route_jobs.c */
-bool route_list_jobs(request *call);
-bool route_count_jobs(request *call);
-bool route_get_job(request *call);
-bool route_cancel_job(request *call);
-bool route_delete_job(request *call);
+request_handler route_list_jobs;
+request_handler route_count_jobs;
+request_handler route_get_job;
+request_handler route_cancel_job;
+request_handler route_delete_job;
 
 /* route_pages.c */
-bool route_results(request *call);
-bool route_diffs(request *call);
-bool route_files(request *call);
-bool route_count_files(request *call);
-bool route_support(request *call);
-bool route_whole(request *call);
-bool route_axioms(request *call);
+request_handler route_results;
+request_handler route_diffs;
+request_handler route_files;
+request_handler route_count_files;
+request_handler route_support;
+request_handler route_whole;
+request_handler route_axioms;
 
 /* route_reports.c and route_events.c */
-bool route_report(request *call);
-bool route_compare(request *call);
-bool route_events(request *call);
+request_handler route_report;
+request_handler route_compare;
+request_handler route_events;
 
 /* route_assets.c */
-bool route_dashboard(request *call);
-bool route_asset(request *call);
-bool route_example(request *call);
-bool route_openapi(request *call);
+request_handler route_asset;
+request_handler route_example;
+request_handler route_openapi;
 json_t *route_example_names(void); /* NULL if memory is out */
 
 /* route_models.c */
-bool route_list_models(request *call);
-bool route_get_model(request *call);
-bool route_store_model(request *call);
-bool route_delete_model(request *call);
+request_handler route_list_models;
+request_handler route_get_model;
+request_handler route_store_model;
+request_handler route_delete_model;
 
 /* route_status.c */
-bool route_capabilities(request *call);
-bool route_health(request *call);
-bool route_ready(request *call);
-bool route_workers(request *call);
-bool route_metrics(request *call);
+request_handler route_capabilities;
+request_handler route_health;
+request_handler route_ready;
+request_handler route_workers;
+request_handler route_metrics;
 
 #endif

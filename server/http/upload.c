@@ -110,7 +110,7 @@ static bool read_body(request *call, size_t attempt)
     return body->is_form ? upload_read_form(call, text) : upload_read_json(call, text);
 }
 
-void upload_serve(request *call, bool (*handler)(request *call))
+void upload_serve(request *call, request_handler *handler)
 {
     upload *body = call->upload;
     size_t attempt = 0;
@@ -119,8 +119,7 @@ void upload_serve(request *call, bool (*handler)(request *call))
     do {
         reply_bytes(call, 0, (byte_buffer){0});
         if (read_body(call, attempt))
-            handler(call);
-        request_return_db(call);
+            request_handle(call, handler);
         forget_attempt(body);
     } while (call->status == MHD_HTTP_CONTENT_TOO_LARGE && ++attempt < ATTEMPT_COUNT);
 }

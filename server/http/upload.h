@@ -25,7 +25,7 @@ bool upload_begin(request *call);
 bool upload_feed(request *call, const char *data, size_t size);
 
 /* Reads the body and calls the route. It may do both again if the route answers 413. */
-void upload_serve(request *call, bool (*handler)(request *call));
+void upload_serve(request *call, request_handler *handler);
 void upload_discard(request *call);
 
 /* A JSON value's string, or NULL if it is no string or holds a NUL. */
