@@ -4,7 +4,6 @@
 #include "common/os/wait.h"
 
 #include <assert.h>
-#include <stdlib.h>
 #include <sys/queue.h>
 
 static const double recheck_seconds = 0.25;
@@ -30,9 +29,9 @@ struct admission {
     bool is_closed;
 };
 
-admission *admission_create(size_t bytes)
+admission *admission_create(arena *mem, size_t bytes)
 {
-    admission *self = calloc(1, sizeof *self);
+    admission *self = ARENA_NEW(mem, admission, 1);
     if (!self)
         return NULL;
     pthread_mutex_init(&self->lock, NULL);
@@ -41,13 +40,6 @@ admission *admission_create(size_t bytes)
         TAILQ_INIT(&self->shares[i].waiters);
     }
     return self;
-}
-
-void admission_destroy(admission *self)
-{
-    if (self)
-        pthread_mutex_destroy(&self->lock);
-    free(self);
 }
 
 memory_share admission_share_for(size_t bytes)

@@ -9,8 +9,7 @@
 #ifndef SERVER_HTTP_ADMISSION_H
 #define SERVER_HTTP_ADMISSION_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "common/base/arena.h"
 
 typedef enum {
     SHARE_SMALL,
@@ -31,8 +30,7 @@ typedef struct {
 
 typedef struct admission admission;
 
-admission *admission_create(size_t bytes); /* NULL if memory is out */
-void admission_destroy(admission *self);
+admission *admission_create(arena *mem, size_t bytes); /* NULL if memory is out */
 
 memory_share admission_share_for(size_t bytes);
 

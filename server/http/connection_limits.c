@@ -27,17 +27,13 @@ struct connection_limits {
     size_t count, waiting;
 };
 
-connection_limits *connection_limits_create(size_t places, double patience, metrics *counts)
+connection_limits *connection_limits_create(arena *mem, size_t places, double patience,
+                                            metrics *counts)
 {
-    connection_limits *limiter = malloc(sizeof *limiter);
+    connection_limits *limiter = ARENA_NEW(mem, connection_limits, 1);
     if (limiter)
         *limiter = (connection_limits){places, patience, counts, PTHREAD_MUTEX_INITIALIZER};
     return limiter;
-}
-
-void connection_limits_destroy(connection_limits *limiter)
-{
-    free(limiter);
 }
 
 static void forget(connection_limits *limiter, tracked_client *client)

@@ -9,9 +9,8 @@
 typedef struct connection_limits connection_limits;
 typedef struct tracked_client tracked_client;
 
-connection_limits *connection_limits_create(size_t places, double patience,
+connection_limits *connection_limits_create(arena *mem, size_t places, double patience,
                                             metrics *counts); /* NULL if memory is out */
-void connection_limits_destroy(connection_limits *limiter);
 
 /* NULL, with the socket shut down, if memory is out. The other functions accept that NULL. */
 tracked_client *connection_limits_enter(connection_limits *limiter, int socket);

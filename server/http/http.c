@@ -16,6 +16,7 @@
 enum { CLOSING_CONNECTIONS = 256 };
 
 struct http_server {
+    arena *mem;
     http_context routes;
     struct MHD_Daemon *daemon;
     char *tls[2]; /* the certificate and the key */
@@ -234,16 +235,20 @@ http_server *http_start(const http_context *context, int listener, error_info *e
     allow_many_descriptors();
     keep_heap_small();
     const settings *config = context->config;
-    http_server *self = calloc(1, sizeof *self);
-    if (self) {
-        self->routes = *context;
-        self->routes.limiter = connection_limits_create(
-            config->max_connections, (double)config->client_seconds, context->counts);
-        self->routes.token_rates = rates_create();
-        self->routes.body_bytes = &self->body_bytes;
-        self->routes.memory = admission_create(config->request_memory_mib << 20);
+    arena *mem = arena_create(NULL);
+    http_server *self = mem ? ARENA_NEW(mem, http_server, 1) : NULL;
+    if (!self) {
+        arena_destroy(mem);
+        error_no_memory(err);
+        return NULL;
     }
-    if (!self || !self->routes.limiter || !self->routes.token_rates || !self->routes.memory)
+    *self = (http_server){mem, *context};
+    self->routes.limiter = connection_limits_create(
+        mem, config->max_connections, (double)config->client_seconds, context->counts);
+    self->routes.token_rates = rates_create(mem);
+    self->routes.body_bytes = &self->body_bytes;
+    self->routes.memory = admission_create(mem, config->request_memory_mib << 20);
+    if (!self->routes.limiter || !self->routes.token_rates || !self->routes.memory)
         error_no_memory(err);
     else if ((!config->tls_cert || (read_pem(config->tls_cert, &self->tls[0], err) &&
                                     read_pem(config->tls_key, &self->tls[1], err))) &&
@@ -278,10 +283,7 @@ void http_stop(http_server *self)
         return;
     if (self->daemon)
         drain(self);
-    connection_limits_destroy(self->routes.limiter);
-    admission_destroy(self->routes.memory);
-    rates_destroy(self->routes.token_rates);
     free(self->tls[0]);
     free(self->tls[1]);
-    free(self);
+    arena_destroy(self->mem);
 }

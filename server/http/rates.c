@@ -1,6 +1,5 @@
 #include "server/http/rates.h"
 
-#include "common/base/arena.h"
 #include "common/os/process.h"
 
 #include <math.h>
@@ -15,21 +14,12 @@ struct rates {
     LIST(double) refilled_at;
 };
 
-rates *rates_create(void)
+rates *rates_create(arena *mem)
 {
-    arena *mem = arena_create(NULL);
-    rates *token_rates = mem ? ARENA_NEW(mem, rates, 1) : NULL;
+    rates *token_rates = ARENA_NEW(mem, rates, 1);
     if (token_rates)
         *token_rates = (rates){mem, PTHREAD_MUTEX_INITIALIZER};
-    else
-        arena_destroy(mem);
     return token_rates;
-}
-
-void rates_destroy(rates *token_rates)
-{
-    if (token_rates)
-        arena_destroy(token_rates->mem);
 }
 
 double rates_take(rates *token_rates, const token *holder)

@@ -6,8 +6,8 @@
 
 typedef struct rates rates;
 
-rates *rates_create(void); /* NULL if memory is out */
-void rates_destroy(rates *token_rates);
+/* NULL if memory is out. It goes on allocating from `mem`, which nothing else may then do. */
+rates *rates_create(arena *mem);
 
 /* Counts a request and gives 0, or gives the seconds until one is allowed. It is thread-safe. */
 double rates_take(rates *token_rates, const token *holder);

@@ -1,5 +1,6 @@
 #include "server/http/transfer_encoding.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <limits.h>
 #include <string.h>
@@ -63,10 +64,7 @@ static bool decode_quoted_printable(transfer_decoder *decoder, char next, byte_b
 
 bool transfer_decode(transfer_decoder *decoder, byte_span text, byte_buffer *out)
 {
-    if (decoder->encoding == TRANSFER_IDENTITY) {
-        bytes_add(out, text.data, text.size);
-        return true;
-    }
+    assert(decoder->encoding != TRANSFER_IDENTITY);
     bool ok = true;
     for (size_t i = 0; ok && i < text.size; i++)
         ok = decoder->encoding == TRANSFER_BASE64
