@@ -25,19 +25,16 @@ typedef struct {
 } setting_row;
 
 #define FIELD(kind, member) .type = TYPE_##kind, .offset = offsetof(settings, member)
+#define COUNT(member, from, to) FIELD(COUNT, member), .least = (from), .most = (to)
 
 static const setting_row table[] = {
     {{"data", "DIR", "phasecheck-data", "where the private PostgreSQL cluster lives"},
      FIELD(TEXT, data)},
     {{"listen", "HOST:PORT", "127.0.0.1:8080", "for HTTP; port 0 is any free one"},
      FIELD(ADDRESS, listen)},
-    {{"workers", "N", "1", "local workers to start and keep running"},
-     FIELD(COUNT, workers),
-     .most = 256},
+    {{"workers", "N", "1", "local workers to start and keep running"}, COUNT(workers, 0, 256)},
     {{"threads", "N", NULL, "of each local worker (default: its share of the cores)"},
-     FIELD(COUNT, threads),
-     .least = 1,
-     .most = 1024},
+     COUNT(threads, 1, 1024)},
     {{"database", "URL", NULL, "a database to use instead (default: $PHASECHECK_DATABASE)"},
      FIELD(SECRET, database)},
     {{"broker", "tcp://HOST:PORT", "tcp://127.0.0.1:0", "for workers"}, FIELD(ENDPOINT, broker)},
@@ -45,54 +42,32 @@ static const setting_row table[] = {
       "holds initdb and postgres (default: under /usr/lib/postgresql)"},
      FIELD(TEXT, postgres_bin)},
     {{"lease", "S", "6", "silence after which a worker's tasks go to others"},
-     FIELD(COUNT, lease_seconds),
-     .least = 3,
-     .most = 3600},
+     COUNT(lease_seconds, 3, 3600)},
     {{"max-worker-wait", "S", "86400", "that a task waits for a worker which can run it"},
-     FIELD(COUNT, max_worker_wait),
-     .most = INT32_MAX},
+     COUNT(max_worker_wait, 0, INT32_MAX)},
     {{"max-lapses", "N", "25", "leases of a task that may run out before it is an error"},
-     FIELD(COUNT, max_lapses),
-     .least = 1,
-     .most = 1000000},
+     COUNT(max_lapses, 1, 1000000)},
     {{"max-connections", "N", "900", "HTTP connections at once"},
-     FIELD(COUNT, max_connections),
-     .least = 1,
-     .most = 100000},
-    {{"max-upload-mib", "MIB", "256", "size of one request"},
-     FIELD(COUNT, max_upload_mib),
-     .least = 1,
-     .most = 1 << 20},
+     COUNT(max_connections, 1, 100000)},
+    {{"max-upload-mib", "MIB", "256", "size of one request"}, COUNT(max_upload_mib, 1, 1 << 20)},
     {{"max-timeout", "S", "3600", "the longest timeout that a job may ask for"},
-     FIELD(COUNT, max_timeout),
-     .least = 1,
-     .most = 10000000},
+     COUNT(max_timeout, 1, 10000000)},
     {{"max-memory-mib", "MIB", "16384", "the most memory that a job may ask for"},
-     FIELD(COUNT, max_memory_mib),
-     .least = 1,
-     .most = 1 << 24},
+     COUNT(max_memory_mib, 1, 1 << 24)},
     {{"request-memory-mib", "MIB", "192", "that requests hold together; others wait their turn"},
-     FIELD(COUNT, request_memory_mib),
-     .least = 1,
-     .most = 1 << 20},
+     COUNT(request_memory_mib, 1, 1 << 20)},
     {{"max-bodies-mib", "MIB", "16384", "of request bodies in temporary files at once"},
-     FIELD(COUNT, max_bodies_mib),
-     .least = 1,
-     .most = 1 << 30},
+     COUNT(max_bodies_mib, 1, 1 << 30)},
     {{"tls-cert", "FILE", NULL, "serve HTTPS with this PEM certificate chain"},
      FIELD(TEXT, tls_cert)},
     {{"tls-key", "FILE", NULL, "and this PEM key"}, FIELD(TEXT, tls_key)},
     {{"base-path", "/PATH", NULL, "under which a proxy shows the service"}, FIELD(TEXT, base_path)},
     {{"client-timeout", "S", "30", "that a client may be idle or take over its headers"},
-     FIELD(COUNT, client_seconds),
-     .least = 1,
-     .most = 3600},
+     COUNT(client_seconds, 1, 3600)},
     {{"drain", "S", "10", "that requests, and then tasks, get to finish after SIGTERM"},
-     FIELD(COUNT, drain_seconds),
-     .most = 86400},
+     COUNT(drain_seconds, 0, 86400)},
     {{"keep-days", "N", "0", "after which an ended job is deleted; 0 is never"},
-     FIELD(COUNT, keep_days),
-     .most = 100000},
+     COUNT(keep_days, 0, 100000)},
     {{"log-format", "F", "text", "text or json"}, FIELD(TEXT, log_format)},
     {{"role", "ROLE", "submit", "of a new token: read, submit or admin"},
      FIELD(TEXT, role),
@@ -105,23 +80,16 @@ static const setting_row table[] = {
      FIELD(SWITCH, is_reader),
      .only_for = ACTION_TOKEN_CREATE},
     {{"max-priority", "N", "0", "the highest priority that a new token may ask for"},
-     FIELD(COUNT, quota.priority),
-     .most = JOB_MOST_PRIORITY,
+     COUNT(quota.priority, 0, JOB_MOST_PRIORITY),
      .only_for = ACTION_TOKEN_CREATE},
     {{"rate", "N", "6000", "a new token's requests a minute"},
-     FIELD(COUNT, quota.rate),
-     .least = 1,
-     .most = INT32_MAX,
+     COUNT(quota.rate, 1, INT32_MAX),
      .only_for = ACTION_TOKEN_CREATE},
     {{"max-queued", "N", "1000000", "a new token's unfinished tasks"},
-     FIELD(COUNT, quota.queued),
-     .least = 1,
-     .most = INT32_MAX,
+     COUNT(quota.queued, 1, INT32_MAX),
      .only_for = ACTION_TOKEN_CREATE},
     {{"max-stored-mib", "MIB", "65536", "a new token's uploads and results"},
-     FIELD(COUNT, quota.stored_mib),
-     .least = 1,
-     .most = INT32_MAX,
+     COUNT(quota.stored_mib, 1, INT32_MAX),
      .only_for = ACTION_TOKEN_CREATE},
     {{"out", "FILE", NULL, "where a new key is written"},
      FIELD(TEXT, key_file),
@@ -210,13 +178,6 @@ static bool set(settings *config, const char *name, char *value, const setting_r
     return ok;
 }
 
-static bool check_limits(const bundle_limits *limits, error_info *err)
-{
-    return limits->file_bytes <= WIRE_MAX_SOURCE_BYTES ||
-           error_set(err, ERROR_USAGE, NO_POS, "max-file-mib can be at most %d on a server",
-                     WIRE_MAX_SOURCE_BYTES >> 20);
-}
-
 static bool is_base_path(const char *path)
 {
     static const char characters[] =
@@ -232,6 +193,9 @@ static bool check(const settings *config, const setting_row *needs, error_info *
     if (needs && needs->only_for != config->action)
         return error_set(err, ERROR_USAGE, NO_POS, "--%s is for `%s`", needs->help.name,
                          commands[needs->only_for].words);
+    if (config->limits.file_bytes > WIRE_MAX_SOURCE_BYTES)
+        return error_set(err, ERROR_USAGE, NO_POS, "max-file-mib can be at most %d on a server",
+                         WIRE_MAX_SOURCE_BYTES >> 20);
     if (!config->tls_cert != !config->tls_key)
         complaint = "--tls-cert and --tls-key go together";
     else if (config->base_path && !is_base_path(config->base_path))
@@ -240,9 +204,8 @@ static bool check(const settings *config, const setting_row *needs, error_info *
         complaint = "--role must be read, submit or admin";
     else if (config->action == ACTION_KEY_CREATE && !config->key_file)
         complaint = "`key create` needs --out FILE";
-    return complaint
-               ? error_set(err, ERROR_USAGE, NO_POS, "%s", complaint)
-               : check_limits(&config->limits, err) && log_set_format(config->log_format, err);
+    return complaint ? error_set(err, ERROR_USAGE, NO_POS, "%s", complaint)
+                     : log_set_format(config->log_format, err);
 }
 
 static bool choose_command(settings *config, const char *const *words, size_t count,
