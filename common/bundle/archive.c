@@ -242,8 +242,7 @@ static bool keep_member(bundle *files, const member *each, error_info *err)
     bundle_note_read(files, source->size);
     if (each->problem)
         return bundle_keep_problem(files, source->name, each->problem, err);
-    return (!source->text ||
-            bundle_keep(files, each->kind, source->name, source->text, source->size, err)) &&
+    return (!source->text || bundle_keep(files, each->kind, source, err)) &&
            (each->kind == KIND_INPUT || bundle_note_non_input(files, source, each->is_link, err));
 }
 

@@ -144,21 +144,19 @@ static bool keep_as_header(bundle *files, const source_text *input, error_info *
         return false;
     bundle_note_read(files, input->size);
     source_text file = task_file(input);
-    return task_is_packed(&file) || bundle_keep_header(files, file.name, file.text, file.size, err);
+    return task_is_packed(&file) || bundle_add_header(files, &file, err);
 }
 
-bool bundle_keep(bundle *files, file_kind kind, const char *name, const char *text, size_t size,
-                 error_info *err)
+bool bundle_keep(bundle *files, file_kind kind, const source_text *file, error_info *err)
 {
     if (!is_read_kind(kind))
-        return bundle_keep_header(files, name, text, size, err);
-    if (source_is_opencl(name) && text &&
-        !keep_as_header(files, &(source_text){name, text, size}, err))
+        return bundle_add_header(files, file, err);
+    if (source_is_opencl(file->name) && !keep_as_header(files, file, err))
         return false;
-    char *copy = bundle_hold_name(files, name);
-    if (!copy || !text)
+    char *copy = bundle_hold_name(files, file->name);
+    if (!copy)
         return error_no_memory(err);
-    source_text source = {copy, text, size};
+    source_text source = {copy, file->text, file->size};
     if (kind == KIND_INPUT)
         return HEAP_LIST_ADD(files->inputs,
                              (bundle_input){source, NULL, files->archive,
@@ -227,7 +225,7 @@ static bool add_file(bundle *files, const char *name, const void *bytes, size_t 
     bool fits = size <= files->limits.file_bytes;
     if (fits && (is_read_kind(kind) || bundle_is_text(bytes, size))) {
         const char *text = bundle_hold(files, bytes, size, err);
-        if (!text || !bundle_keep(files, kind, name, text, size, err))
+        if (!text || !bundle_keep(files, kind, &(source_text){name, text, size}, err))
             return false;
     }
     if (!is_read_kind(kind))
@@ -259,14 +257,9 @@ bool bundle_add_archive(bundle *files, const char *name, int descriptor, error_i
            bundle_flush(files, err);
 }
 
-bool bundle_add_header(bundle *files, const source_text *file, error_info *err)
-{
-    return bundle_keep_header(files, file->name, file->text, file->size, err);
-}
-
 bool bundle_add_model(bundle *files, const source_text *file, error_info *err)
 {
-    return bundle_keep(files, KIND_SUPPORT, file->name, file->text, file->size, err);
+    return bundle_keep(files, KIND_SUPPORT, file, err);
 }
 
 size_t bundle_input_count(const bundle *files)

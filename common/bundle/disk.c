@@ -105,7 +105,7 @@ bool bundle_add_disk(bundle *files, const char *path, const struct stat *status,
     source_text source = {0};
     bool is_read = bundle_read_disk(files, path, status, &source, &problem) &&
                    (kind != KIND_INPUT || source_check_fetched(&source, &problem));
-    if (is_read && !bundle_keep(files, kind, path, source.text, source.size, err))
+    if (is_read && !bundle_keep(files, kind, &source, err))
         return false;
     if (!is_read_kind(kind))
         bundle_problem_of_kind(path, &problem);

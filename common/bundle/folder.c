@@ -40,8 +40,7 @@ static bool add_member(bundle *files, const FTSENT *entry, error_info *err)
                      bundle_needs_content(entry->fts_name, (uint64_t)entry->fts_statp->st_size);
     if (is_wanted && !bundle_read_disk(files, entry->fts_path, entry->fts_statp, &source, &problem))
         source = (source_text){entry->fts_path};
-    return (kind != KIND_SUPPORT || !source.text ||
-            bundle_keep(files, kind, source.name, source.text, source.size, err)) &&
+    return (kind != KIND_SUPPORT || !source.text || bundle_keep(files, kind, &source, err)) &&
            bundle_note_non_input(files, &source, entry->fts_info == FTS_SLNONE, err);
 }
 

@@ -21,15 +21,14 @@ bool bundle_is_text(const char *text, size_t size)
     return size == 0 || !memchr(text, '\0', size) || is_utf16(text, size);
 }
 
-bool bundle_keep_header(bundle *files, const char *name, const char *text, size_t size,
-                        error_info *err)
+bool bundle_add_header(bundle *files, const source_text *file, error_info *err)
 {
-    char *copy = bundle_hold_name(files, name);
-    if (!copy || !text)
+    char *copy = bundle_hold_name(files, file->name);
+    if (!copy)
         return error_no_memory(err);
     source_normalize_path(copy);
-    return HEAP_LIST_ADD(files->headers, (source_header){{copy, text, size}, files->archive}) ||
-           error_no_memory(err);
+    source_header header = {{copy, file->text, file->size}, files->archive};
+    return HEAP_LIST_ADD(files->headers, header) || error_no_memory(err);
 }
 
 static bool note_include(included_names *found, const char *at, const char *end, bool is_directive,

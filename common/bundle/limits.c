@@ -12,18 +12,18 @@ typedef struct {
 
 static const limit_row table[] = {
     /* Positions in a source are 32 bits wide. */
-    {.help = {"max-file-mib", "MIB", "16", "size of one file"},
-     .offset = offsetof(bundle_limits, file_bytes),
-     .unit = 1 << 20,
-     .most = 1024},
-    {.help = {"max-unpacked-mib", "MIB", "1024", "size of all archives once unpacked"},
-     .offset = offsetof(bundle_limits, unpacked_bytes),
-     .unit = 1 << 20,
-     .most = 1 << 24},
-    {.help = {"max-files", "N", "1000000", "number of files, skipped ones included"},
-     .offset = offsetof(bundle_limits, files),
-     .unit = 1,
-     .most = 1000000000},
+    {{"max-file-mib", "MIB", "16", "size of one file"},
+     offsetof(bundle_limits, file_bytes),
+     1 << 20,
+     1024},
+    {{"max-unpacked-mib", "MIB", "1024", "size of all archives once unpacked"},
+     offsetof(bundle_limits, unpacked_bytes),
+     1 << 20,
+     1 << 24},
+    {{"max-files", "N", "1000000", "number of files, skipped ones included"},
+     offsetof(bundle_limits, files),
+     1,
+     1000000000},
 };
 
 enum { ROW_COUNT = sizeof table / sizeof *table };

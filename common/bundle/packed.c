@@ -94,11 +94,8 @@ static bool keep_record(bundle *files, const record *next, const char *name, con
     }
     const char *text = bundle_hold(files, content, next->size, err);
     files->archive = (uint32_t)next->number;
-    bool ok = text && bundle_keep(files,
-                                  is_input              ? KIND_INPUT
-                                  : next->role == MODEL ? KIND_SUPPORT
-                                                        : KIND_OTHER,
-                                  name, text, next->size, err);
+    file_kind kind = is_input ? KIND_INPUT : next->role == MODEL ? KIND_SUPPORT : KIND_OTHER;
+    bool ok = text && bundle_keep(files, kind, &(source_text){name, text, next->size}, err);
     files->archive = 0;
     if (ok && is_input)
         files->inputs.items[files->inputs.count - 1].may_lack_kernels =

@@ -83,9 +83,8 @@ const error_info *bundle_share_problem(bundle *files, const error_info *problem)
 /* Makes what was held readable. */
 bool bundle_flush(bundle *files, error_info *err);
 
-/* These copy the name. `text` must last as long as the bundle. */
-bool bundle_keep(bundle *files, file_kind kind, const char *name, const char *text, size_t size,
-                 error_info *err);
+/* These copy the name. The text must last as long as the bundle. */
+bool bundle_keep(bundle *files, file_kind kind, const source_text *file, error_info *err);
 bool bundle_keep_problem(bundle *files, const char *name, const error_info *problem,
                          error_info *err);
 bool bundle_keep_skipped(bundle *files, const char *name, skip_reason reason, error_info *err);
@@ -120,10 +119,8 @@ bool bundle_read_disk(bundle *files, const char *path, const struct stat *status
 bool bundle_add_disk(bundle *files, const char *path, const struct stat *status, error_info *err);
 bool bundle_add_unreadable(bundle *files, const char *path, int error_number, error_info *err);
 
-/* headers.c: `text` must last as long as the bundle. */
+/* headers.c */
 bool bundle_is_text(const char *text, size_t size);
-bool bundle_keep_header(bundle *files, const char *name, const char *text, size_t size,
-                        error_info *err);
 
 /* tasks.c: these make what is in `packed` the content of `input`, and empty `packed`. The second
  * also adds the input. */

@@ -150,8 +150,3 @@ bool cache_keys_compute(cache_keys *self, const job_request *request, error_info
         self->whole_request = hash_request(self);
     return true;
 }
-
-void cache_keys_free(cache_keys *self)
-{
-    free(self->sources);
-}

@@ -19,8 +19,8 @@ typedef struct {
     bool has_compiled;
 } cache_keys;
 
+/* The caller frees `sources`, even if this fails. */
 bool cache_keys_compute(cache_keys *self, const job_request *request, error_info *err);
-void cache_keys_free(cache_keys *self);
 
 /* Of an input and all that it is checked with. It is not stored, to save memory in large jobs. */
 hash cache_keys_task(const cache_keys *job, size_t index);

@@ -52,12 +52,11 @@ bool library_list(PGconn *db, const char *team, json_t *models, error_info *err)
 {
     PGresult *rows = db_query(db, "SELECT description FROM models WHERE team = $1 ORDER BY name",
                               DB_PARAMS(team), err);
-    bool ok = rows != NULL;
+    bool ok = true;
     for (int row = 0; ok && row < PQntuples(rows); row++)
         ok = json_array_append_new(models, json_loads(db_text(rows, row, 0), 0, NULL)) == 0 ||
              error_no_memory(err);
-    PQclear(rows);
-    return ok;
+    return db_clear(rows) && ok;
 }
 
 bool library_delete(PGconn *db, const char *team, const char *name, bool *found, error_info *err)

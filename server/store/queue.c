@@ -155,13 +155,11 @@ bool queue_lease(const queue_access *queue, int32_t owner, uint32_t wanted, uint
     db_bind_integer(params, owner);
     PGresult *rows = ok ? db_query(queue->db, lease_sql, params, err) : NULL;
     db_arrays_clear(devices, NEEDS_LISTS);
-    ok = rows != NULL;
     for (int row = 0; ok && row < PQntuples(rows); row++) {
         *job = read_lease(rows, row).job;
         ok = add_task(queue, rows, row, tasks) || error_no_memory(err);
     }
-    PQclear(rows);
-    return ok;
+    return db_clear(rows) && ok;
 }
 
 bool queue_load_setup(const queue_access *queue, uint64_t job, byte_span *message, error_info *err)
@@ -222,11 +220,10 @@ bool queue_renew(const queue_access *queue, const wire_leases *held, wire_leases
     if (held->count == 0)
         return true;
     PGresult *rows = query_leases(queue, renew_sql, held, true, err);
-    bool ok = rows != NULL;
+    bool ok = true;
     for (int row = 0; ok && row < PQntuples(rows); row++)
         ok = LIST_ADD(queue->mem, *lost, read_lease(rows, row)) || error_no_memory(err);
-    PQclear(rows);
-    return ok;
+    return db_clear(rows) && ok;
 }
 
 bool queue_release(const queue_access *queue, const wire_leases *released, error_info *err)

@@ -101,7 +101,7 @@ bool shares_list_running(const queue_access *queue, worker_scope scope, running_
     enum { JOB, POSITION, ATTEMPT, OWNER, RANK, MILLISECONDS };
     PGresult *rows = db_query(queue->db, running_sql,
                               DB_ROUTINE(queue->worker, DB_INT(scope == ALIKE_WORKERS)), err);
-    bool ok = rows != NULL;
+    bool ok = true;
     for (int row = 0; ok && row < PQntuples(rows); row++) {
         running_task each = {.lease = {(uint64_t)db_integer(rows, row, JOB),
                                        (uint32_t)db_integer(rows, row, POSITION),
@@ -111,8 +111,7 @@ bool shares_list_running(const queue_access *queue, worker_scope scope, running_
                              .seconds = (double)db_integer(rows, row, MILLISECONDS) / 1000};
         ok = LIST_ADD(queue->mem, *tasks, each) || error_no_memory(err);
     }
-    PQclear(rows);
-    return ok;
+    return db_clear(rows) && ok;
 }
 
 bool shares_preempt(const queue_access *queue, wire_lease lease, bool *is_preempted,

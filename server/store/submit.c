@@ -5,6 +5,7 @@
 #include "server/store/finished_tasks.h"
 #include "server/store/needs.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { BATCH_ROWS = 5000, BATCH_BYTES = 1 << 20 };
@@ -293,6 +294,6 @@ bool submit_job(PGconn *db, const job_request *request, const char *build, submi
         job.claim = claim_of(&job);
         ok = quota_admit(db, &job.claim, &receipt->quota, err) && store(&job, receipt);
     }
-    cache_keys_free(&job.known);
+    free(job.known.sources);
     return ok;
 }

@@ -99,8 +99,6 @@ db_probe *probe_start(const char *conninfo)
 
 void probe_stop(db_probe *probe)
 {
-    if (!probe)
-        return;
     pthread_mutex_lock(&probe->lock);
     probe->is_stopping = true;
     pthread_cond_signal(&probe->wanted);
