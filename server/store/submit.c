@@ -59,14 +59,12 @@ static bool find_earlier(const submission *job, submit_receipt *receipt)
 {
     if (!job->request->idempotency_key)
         return true;
-    db_params params = {0};
-    db_bind_text(&params, job->request->idempotency_key);
-    db_bind_bytes(&params, job->known.whole_request.bytes, DB_HASH_BYTES);
-    db_bind_integer(&params, job->request->owner->number);
-    PGresult *rows = db_query(job->db,
-                              "SELECT number, id::text, request_hash = $2 FROM jobs WHERE owner = "
-                              "$3 AND idempotency_key = $1",
-                              &params, job->err);
+    static const char sql[] = "SELECT number, id::text, request_hash = $3 FROM jobs WHERE owner = "
+                              "$1 AND idempotency_key = $2";
+    db_params *params =
+        DB_PARAMS(DB_INT(job->request->owner->number), job->request->idempotency_key);
+    db_bind_bytes(params, job->known.whole_request.bytes, DB_HASH_BYTES);
+    PGresult *rows = db_query(job->db, sql, params, job->err);
     if (PQntuples(rows) > 0)
         read_receipt(rows, db_integer(rows, 0, 2) ? SUBMIT_REPEATED : SUBMIT_KEY_TAKEN, receipt);
     return db_clear(rows);
@@ -79,14 +77,14 @@ static bool find_earlier(const submission *job, submit_receipt *receipt)
 
 #define NEW_JOB_SQL(columns, values)                                                               \
     TOOLS_SQL                                                                                      \
-    " new AS MATERIALIZED (SELECT nextval('job_numbers') AS number, sha256($9::bytea || $11 "      \
+    " new AS MATERIALIZED (SELECT nextval('job_numbers') AS number, sha256($14::bytea || $15 "     \
     "||"                                                                                           \
-    "   CASE WHEN $10 THEN (SELECT compilers FROM tools) ELSE '' END) AS reuse_key)"               \
+    "   CASE WHEN $7 THEN (SELECT compilers FROM tools) ELSE '' END) AS reuse_key)"                \
     " INSERT INTO jobs (number, reuse_key, models, options, no_cache, labels, "                    \
     "idempotency_key,"                                                                             \
     "   request_hash, unread, tasks, key, compiled, priority, owner, bytes, team, " columns ")"    \
-    " SELECT new.number, new.reuse_key, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $12, $13, "       \
-    "$14, $15, " values                                                                            \
+    " SELECT new.number, new.reuse_key, $12, $1, $2, $3, $4, $13, $5, $6, $14, $7, $8, $9, "       \
+    "$10, $11, " values                                                                            \
     " ON CONFLICT (owner, idempotency_key) DO NOTHING RETURNING number, id::text"
 
 /* A new job's `spent` starts at the least among its owner's open jobs of that priority, so that it
@@ -94,8 +92,8 @@ static bool find_earlier(const submission *job, submit_receipt *receipt)
 static const char fresh_job_sql[] =
     NEW_JOB_SQL("rows_of, spent, spent_at_start",
                 "number, level, level FROM new, (SELECT coalesce(min(spent), 0) AS level FROM"
-                "   (SELECT spent FROM jobs WHERE state IN ('queued', 'running') AND owner = $13"
-                "    AND priority = $12 ORDER BY number LIMIT " SHARING_JOBS
+                "   (SELECT spent FROM jobs WHERE state IN ('queued', 'running') AND owner = $9"
+                "    AND priority = $8 ORDER BY number LIMIT " SHARING_JOBS
                 ") j) least_served") ", pg_notify('" CHANNEL_WORK "', '')";
 
 /* A job that exactly repeats a finished one shares that job's rows of tasks and results. */
@@ -104,7 +102,7 @@ static const char borrowing_job_sql[] = NEW_JOB_SQL(
     " started_at, finished_at",
     "rows_of, state, done, done, skipped, pass, fail, incomplete, error, differences, now(), now()"
     " FROM new, LATERAL (SELECT * FROM jobs WHERE reuse_key = new.reuse_key AND state = 'done'"
-    "   LIMIT 1 FOR KEY SHARE SKIP LOCKED) old WHERE NOT $3");
+    "   LIMIT 1 FOR KEY SHARE SKIP LOCKED) old WHERE NOT $2");
 
 /* If a request with the same key is still in progress, this waits for it. With `borrows`, the
  * receipt gets no number if there is no finished job to repeat. */
@@ -114,24 +112,17 @@ static bool insert_job(const submission *job, bool borrows, submit_receipt *rece
     db_array models = {.type = DB_TEXT};
     for (size_t i = 0; i < request->setup.models.count; i++)
         db_array_add_text(&models, request->setup.models.items[i]);
-    db_params params = {.is_routine = true};
-    db_bind_arrays(&params, &models, 1);
-    db_bind_text(&params, request->setup.options);
-    db_bind_integer(&params, request->no_cache);
-    db_bind_text(&params, request->labels);
-    db_bind_text(&params, request->idempotency_key);
-    db_bind_bytes(&params, job->known.whole_request.bytes, DB_HASH_BYTES);
-    db_bind_integer(&params, (int64_t)bundle_skipped_count(request->inputs));
-    db_bind_integer(&params, (int64_t)job->known.input_count);
-    db_bind_bytes(&params, job->known.all_tasks.bytes, DB_HASH_BYTES);
-    db_bind_integer(&params, job->known.has_compiled);
-    db_bind_bytes(&params, job->build, strlen(job->build));
-    db_bind_integer(&params, request->priority);
-    db_bind_integer(&params, request->owner->number);
-    db_bind_integer(&params, (int64_t)job->claim.bytes);
-    db_bind_text(&params, request->owner->team);
+    db_params *params = DB_ROUTINE(
+        request->setup.options, DB_INT(request->no_cache), request->labels,
+        request->idempotency_key, DB_INT(bundle_skipped_count(request->inputs)),
+        DB_INT(job->known.input_count), DB_INT(job->known.has_compiled), DB_INT(request->priority),
+        DB_INT(request->owner->number), DB_INT(job->claim.bytes), request->owner->team);
+    db_bind_arrays(params, &models, 1);
+    db_bind_bytes(params, job->known.whole_request.bytes, DB_HASH_BYTES);
+    db_bind_bytes(params, job->known.all_tasks.bytes, DB_HASH_BYTES);
+    db_bind_bytes(params, job->build, strlen(job->build));
     PGresult *rows =
-        db_query(job->db, borrows ? borrowing_job_sql : fresh_job_sql, &params, job->err);
+        db_query(job->db, borrows ? borrowing_job_sql : fresh_job_sql, params, job->err);
     db_arrays_clear(&models, 1);
     bool created = PQntuples(rows) > 0;
     *receipt = (submit_receipt){0};

@@ -30,12 +30,12 @@ static void bind_hash(db_params *params, const char *secret, uint8_t hash[DB_HAS
 static const char create_sql[] =
     "INSERT INTO tokens"
     "   (name, hash, role, rate, max_queued, max_stored_mib, max_priority, is_reader, team)"
-    " SELECT $1, $2, $3, $4, $5, $6, $7, $8, coalesce($9,"
+    " SELECT $1, $9, $2, $3, $4, $5, $6, $7, coalesce($8,"
     "   (SELECT team FROM tokens WHERE name = $1 ORDER BY created_at DESC LIMIT 1),"
     "   '" DEFAULT_TEAM "')"
     " WHERE NOT EXISTS (SELECT FROM tokens WHERE name = $1 AND revoked_at IS NULL)"
-    " ON CONFLICT (name, team) DO UPDATE SET hash = $2, role = $3, rate = $4, max_queued = $5,"
-    "   max_stored_mib = $6, max_priority = $7, is_reader = $8, created_at = now(),"
+    " ON CONFLICT (name, team) DO UPDATE SET hash = $9, role = $2, rate = $3, max_queued = $4,"
+    "   max_stored_mib = $5, max_priority = $6, is_reader = $7, created_at = now(),"
     "   revoked_at = NULL WHERE tokens.revoked_at IS NOT NULL";
 
 bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYTES],
@@ -46,18 +46,14 @@ bool tokens_create(PGconn *db, const token *wanted, char secret[TOKEN_SECRET_BYT
     randombytes_buf(random, sizeof random);
     /* The prefix lets a scanner for leaked secrets recognise a token. */
     sodium_bin2hex(stpcpy(secret, "pck_"), 2 * sizeof random + 1, random, sizeof random);
-    db_params params = {0};
-    db_bind_text(&params, wanted->name);
-    bind_hash(&params, secret, hash);
-    db_bind_text(&params, role_names[wanted->role]);
-    db_bind_integer(&params, (int64_t)wanted->limits.rate);
-    db_bind_integer(&params, (int64_t)wanted->limits.queued);
-    db_bind_integer(&params, (int64_t)wanted->limits.stored_mib);
-    db_bind_integer(&params, (int64_t)wanted->limits.priority);
-    db_bind_integer(&params, wanted->is_reader);
-    db_bind_text(&params, wanted->team[0] ? wanted->team : NULL);
+    const token_limits *limits = &wanted->limits;
+    db_params *params =
+        DB_PARAMS(wanted->name, role_names[wanted->role], DB_INT(limits->rate),
+                  DB_INT(limits->queued), DB_INT(limits->stored_mib), DB_INT(limits->priority),
+                  DB_INT(wanted->is_reader), wanted->team[0] ? wanted->team : NULL);
+    bind_hash(params, secret, hash);
     bool created = false;
-    return db_exists(db, create_sql, &params, &created, err) &&
+    return db_exists(db, create_sql, params, &created, err) &&
            (created || error_set(err, ERROR_USAGE, NO_POS,
                                  "there is a token '%s' already; revoke it first", wanted->name));
 }
