@@ -44,7 +44,7 @@ bool reply_bytes(request *call, unsigned status, byte_buffer body)
     return false;
 }
 
-static bool answer_from_file(request *call, unsigned status, FILE *file)
+bool reply_file(request *call, unsigned status, FILE *file)
 {
     int descriptor = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
     call->response_size = (uint64_t)ftello(file);
@@ -53,12 +53,6 @@ static bool answer_from_file(request *call, unsigned status, FILE *file)
     if (!call->response && descriptor >= 0)
         close(descriptor);
     return reply_bytes(call, status, (byte_buffer){.failed = !call->response});
-}
-
-bool reply_file(request *call, const char *content_type, FILE *file)
-{
-    call->content_type = content_type;
-    return answer_from_file(call, MHD_HTTP_OK, file);
 }
 
 /* Moves the body to a temporary file, or else answers with the error. */
@@ -72,7 +66,7 @@ static void answer_spooled(request *call, bool has_marks)
     else if (has_marks)
         reply_stream(call, file, false);
     else
-        answer_from_file(call, call->status, file);
+        reply_file(call, call->status, file);
     if (file)
         fclose(file);
 }

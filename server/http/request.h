@@ -73,7 +73,7 @@ bool reply_json(request *call, unsigned status, json_t *value);
 bool reply_bytes(request *call, unsigned status, byte_buffer body);
 
 /* Sends all that has been written and flushed. The caller still closes the file. */
-bool reply_file(request *call, const char *content_type, FILE *file);
+bool reply_file(request *call, unsigned status, FILE *file);
 
 /* The same for JSON with WHOLE_MARKs. `is_spaced` adds blanks after their texts' `,` and `:`. */
 bool reply_stream(request *call, FILE *marked, bool is_spaced);

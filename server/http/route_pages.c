@@ -142,7 +142,7 @@ bool route_support(request *call, error_info *err)
         request_claim_with_db(call, sizes.batch * COST_TO_SEND, err) &&
         (file = spool_open_file(err)) && support_write(call->db, call->name, file, err) &&
         access_find_job(call, call->name))
-        reply_file(call, NULL, file);
+        reply_file(call, MHD_HTTP_OK, file);
     if (file)
         fclose(file);
     return false;

@@ -161,10 +161,11 @@ bool route_report(request *call, error_info *err)
     walk self = {call, .out = &out, .support = quotes ? &support : NULL};
     bool ok = file && load_support(&self, job, &support, err) &&
               write_report(&self, job, &support, &(report_plan){format, .report.out = file}, err);
+    call->content_type = report_media_type(format);
     if (ok && self.has_marks)
         reply_stream(call, file, true);
     else if (ok)
-        reply_file(call, report_media_type(format), file);
+        reply_file(call, MHD_HTTP_OK, file);
     if (file)
         fclose(file);
     support_release(&support);
