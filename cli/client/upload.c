@@ -3,8 +3,6 @@
 #include "common/os/spool.h"
 #include "worker/checker.h"
 
-#include <string.h>
-
 /* Compiling a model reads its files. The server reports any mistake in it, or an unknown name. */
 static bool add_models(workload *load, error_info *err)
 {

@@ -224,7 +224,7 @@ bool request_limit(const request *call, int64_t *limit, error_info *err)
 
 bool request_refuse_cursor(error_info *err)
 {
-    return error_set(err, ERROR_USAGE, NO_POS, "after must be the `next` of an earlier page");
+    return BAD(err, "after must be the `next` of an earlier page");
 }
 
 json_t *request_job(request *call, const char *id, error_info *err)

@@ -99,6 +99,9 @@ void reply_location(request *call, const char *collection, const char *name);
 
 enum MHD_Result reply_send(request *call);
 
+/* An error that is answered with 400. */
+#define BAD(err, ...) error_set(err, ERROR_USAGE, NO_POS, __VA_ARGS__)
+
 /* A connection that the request keeps until it is answered or calls request_return_db. */
 PGconn *request_db(request *call, error_info *err);
 void request_return_db(request *call);

@@ -25,8 +25,7 @@ static bool read_job_filter(const request *call, job_filter *filter, json_t *lab
                            .state = request_parameter(call, "state"),
                            .search = request_parameter(call, "search")};
     if (filter->state && !jobs_is_state(filter->state))
-        return error_set(err, ERROR_USAGE, NO_POS,
-                         "state must be queued, running, done or cancelled");
+        return BAD(err, "state must be queued, running, done or cancelled");
     return request_limit(call, &filter->limit, err) &&
            (!label || job_spec_add_label(labels, label, err));
 }

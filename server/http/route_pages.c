@@ -10,42 +10,34 @@
 
 #include <string.h>
 
-static bool check_filters(const request *call, error_info *err)
+static bool read_query(const request *call, page_query *query, error_info *err)
 {
-    const char *status = request_parameter(call, "status");
     const char *same = request_parameter(call, "same");
     const char *abridged = request_parameter(call, "abridged");
-    if (abridged && strcmp(abridged, "true") != 0 && strcmp(abridged, "false") != 0)
-        return error_set(err, ERROR_USAGE, NO_POS, "abridged must be true or false");
-    if (status && result_status_named(status) == STATUS_COUNT)
-        return error_set(err, ERROR_USAGE, NO_POS,
-                         "status must be pass, fail, incomplete or error");
-    return !same || strcmp(same, "true") == 0 || strcmp(same, "false") == 0 ||
-           strcmp(same, "null") == 0 ||
-           error_set(err, ERROR_USAGE, NO_POS, "same must be true, false or null");
+    *query = (page_query){call->name,
+                          .status = request_parameter(call, "status"),
+                          .model = request_parameter(call, "model"),
+                          .finding = request_parameter(call, "finding"),
+                          .same = same,
+                          .is_abridged = abridged && strcmp(abridged, "true") == 0};
+    if (abridged && !query->is_abridged && strcmp(abridged, "false") != 0)
+        return BAD(err, "abridged must be true or false");
+    if (query->status && result_status_named(query->status) == STATUS_COUNT)
+        return BAD(err, "status must be pass, fail, incomplete or error");
+    if (same && strcmp(same, "true") != 0 && strcmp(same, "false") != 0 &&
+        strcmp(same, "null") != 0)
+        return BAD(err, "same must be true, false or null");
+    return request_limit(call, &query->limit, err);
 }
 
-static bool asks_for_abridged(const request *call)
+static bool serve_page(request *call, bool has_diffs, error_info *err)
 {
-    const char *abridged = request_parameter(call, "abridged");
-    return abridged && strcmp(abridged, "true") == 0;
-}
-
-static bool serve_page(request *call, page_kind kind, error_info *err)
-{
-    page_request page = {.kind = kind,
-                         .job = call->name,
-                         .after_position = -1,
-                         .status = request_parameter(call, "status"),
-                         .model = request_parameter(call, "model"),
-                         .finding = request_parameter(call, "finding"),
-                         .same = request_parameter(call, "same"),
-                         .is_abridged = asks_for_abridged(call)};
+    page_request page = {.has_diffs = has_diffs, .after_position = -1};
     const char *after = request_parameter(call, "after");
     page_plan plan = {0};
     bool ok = (!after || pages_set_cursor(&page, after) || request_refuse_cursor(err)) &&
-              check_filters(call, err) && request_limit(call, &page.limit, err) &&
-              request_db(call, err) && pages_plan(call->db, &page, &plan, err);
+              read_query(call, &page.query, err) && request_db(call, err) &&
+              pages_plan(call->db, &page, &plan, err);
     if (ok && !plan.rows)
         return reply_no_job(call, call->name);
     ok = ok && request_claim_with_db(call, plan.documents * COST_TO_SEND, err) &&
@@ -56,40 +48,33 @@ static bool serve_page(request *call, page_kind kind, error_info *err)
 
 bool route_results(request *call, error_info *err)
 {
-    return serve_page(call, PAGE_RESULTS, err);
+    return serve_page(call, false, err);
 }
 
 bool route_diffs(request *call, error_info *err)
 {
-    return serve_page(call, PAGE_DIFFS, err);
+    return serve_page(call, true, err);
 }
 
 static bool read_files_request(const request *call, files_request *page, error_info *err)
 {
     static const char *const details[] = {"brief", "results", "sources"};
-    *page = (files_request){call->name,
-                            -1,
-                            .status = request_parameter(call, "status"),
-                            .model = request_parameter(call, "model"),
-                            .finding = request_parameter(call, "finding"),
-                            .same = request_parameter(call, "same"),
-                            .axiom = request_parameter(call, "axiom"),
-                            .search = request_parameter(call, "search"),
-                            .is_abridged = asks_for_abridged(call)};
+    *page = (files_request){.axiom = request_parameter(call, "axiom"),
+                            .search = request_parameter(call, "search")};
     const char *detail = request_parameter(call, "detail");
     while (detail && strcmp(details[page->detail], detail) != 0)
         if (++page->detail > DETAIL_SOURCES)
-            return error_set(err, ERROR_USAGE, NO_POS, "detail must be brief, results or sources");
+            return BAD(err, "detail must be brief, results or sources");
     const char *after = request_parameter(call, "after");
     uint64_t position = 0;
     if (after && !options_parse_count("after", after, 0, INT32_MAX, &position, err))
         return request_refuse_cursor(err);
     page->after = after ? (int64_t)position : -1;
-    return check_filters(call, err) && request_limit(call, &page->limit, err);
+    return read_query(call, &page->query, err);
 }
 
 /* A report has the files that a cancelled job did not reach as `incomplete` under each model. */
-static bool asks_for_unchecked(const files_request *page, const json_t *job)
+static bool asks_for_unchecked(const page_query *page, const json_t *job)
 {
     const json_t *models = json_object_get(job, "models");
     bool has_model = !page->model;
@@ -116,7 +101,7 @@ static bool serve_files(request *call, bool counts, error_info *err)
         return false;
     files_request page;
     bool ok = read_files_request(call, &page, err);
-    page.takes_unchecked = ok && asks_for_unchecked(&page, job);
+    page.takes_unchecked = ok && asks_for_unchecked(&page.query, job);
     json_decref(job);
     ok = ok && request_db(call, err) &&
          (counts ? files_count(call->db, &page, &call->body, err) : read_files(call, &page, err));

@@ -36,8 +36,7 @@ static json_t *fetch_page(void *context, const char *after, error_info *err)
     byte_buffer text = {0};
     page_plan plan = {0};
     self->page.after = after ? strtoll(after, NULL, 10) : -1;
-    bool ok = (!request_client_left(self->call) ||
-               error_set(err, ERROR_USAGE, NO_POS, "the client has left")) &&
+    bool ok = (!request_client_left(self->call) || BAD(err, "the client has left")) &&
               request_db(self->call, err) && files_plan(self->call->db, &self->page, &plan, err) &&
               request_claim_with_db(
                   self->call, plan.documents * COST_TO_PARSE + plan.sources * COST_TO_SEND, err) &&
@@ -86,18 +85,17 @@ static bool walk_job(walk *self, const json_t *job, error_info *err)
     source_headers headers = {0};
     if (self->support)
         headers = (source_headers){self->support->headers.items, self->support->headers.count};
-    self->page.job = json_string_value(json_object_get(job, "id"));
-    self->page.limit = FILES_PER_PAGE;
+    const char *id = json_string_value(json_object_get(job, "id"));
+    self->page.query = (page_query){id, FILES_PER_PAGE, .is_abridged = true};
     self->page.detail = self->support ? DETAIL_SOURCES : DETAIL_RESULTS;
     json_t *still = NULL;
-    self->page.is_abridged = true;
     job_reader reader = {
         job,       self->support ? &headers : NULL,
         self,      fetch_page,
         take_file, {self->call->context->connections, open_whole, .writes_marks = true}};
     bool ok = job_reader_run(&reader, err) && request_db(self->call, err) &&
-              jobs_get(self->call->db, self->page.job, &still, err) &&
-              (still || error_set(err, ERROR_USAGE, NO_POS, "the job was deleted meanwhile"));
+              jobs_get(self->call->db, id, &still, err) &&
+              (still || BAD(err, "the job was deleted meanwhile"));
     json_decref(still);
     self->has_marks = reader.wholes.has_written_mark;
     request_return_db(self->call);

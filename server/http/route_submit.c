@@ -20,8 +20,7 @@ static bool read_idempotency_key(const request *call, arena *mem, const char **k
     size_t quotes = length >= 2 && text[0] == '"' && text[length - 1] == '"';
     byte_span bare = {text + quotes, length - 2 * quotes};
     if (bare.size == 0 || bare.size > MAX_KEY_BYTES || !bytes_are_text(bare))
-        return error_set(err, ERROR_USAGE, NO_POS, "an Idempotency-Key is 1 to %d bytes of text",
-                         MAX_KEY_BYTES);
+        return BAD(err, "an Idempotency-Key is 1 to %d bytes of text", MAX_KEY_BYTES);
     *key = arena_string(mem, bare.data, bare.size);
     return *key || error_no_memory(err);
 }
@@ -29,14 +28,14 @@ static bool read_idempotency_key(const request *call, arena *mem, const char **k
 static bool refuse_model(const bundle *files, const char *name, error_info *err)
 {
     if (bundle_support_count(files) > 0)
-        return error_set(err, ERROR_USAGE, NO_POS,
-                         "there is no model '%.200s'; a .cat file goes by its path in the upload, "
-                         "such as '%.200s'",
-                         name, bundle_support_at(files, 0)->name);
-    return error_set(err, ERROR_USAGE, NO_POS,
-                     "there is no model '%.200s'; GET /v1/models lists them, and a .cat file must "
-                     "be among the job's files",
-                     name);
+        return BAD(err,
+                   "there is no model '%.200s'; a .cat file goes by its path in the upload, "
+                   "such as '%.200s'",
+                   name, bundle_support_at(files, 0)->name);
+    return BAD(err,
+               "there is no model '%.200s'; GET /v1/models lists them, and a .cat file must "
+               "be among the job's files",
+               name);
 }
 
 static bool copy_stored_model(request *call, arena *mem, const char *name, job_request *job,
@@ -129,9 +128,8 @@ static bool prepare(request *call, const job_spec *spec, job_request *job, error
                          .priority = spec->priority,
                          .owner = &call->caller};
     if (bundle_input_count(job->inputs) == 0 && !bundle_needs_no_input(&spec->options))
-        return error_set(
-            err, ERROR_USAGE, NO_POS,
-            "the job has no input file: send kernels or tests, or archives that hold some");
+        return BAD(err,
+                   "the job has no input file: send kernels or tests, or archives that hold some");
     bundle *files = call->upload->files;
     if (!bundle_exclude(files, &spec->options, err) || !bundle_settle_headers(files, err) ||
         !bundle_find_includers(files, &spec->options, err) ||

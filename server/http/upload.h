@@ -7,8 +7,6 @@
 #include "common/os/spool.h"
 #include "server/http/request.h"
 
-#define BAD(err, ...) error_set(err, ERROR_USAGE, NO_POS, __VA_ARGS__)
-
 typedef struct upload {
     bool is_form;
     spool_buffer raw;

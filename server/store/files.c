@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <sodium.h>
-#include <stdlib.h>
 
 /* The most tasks that one page scans. Filters on two tables cost a lookup for each task, and so get
  * the lower limit. */
@@ -150,12 +149,12 @@ static void write_file(const PGresult *rows, int row, files_detail detail, byte_
 
 static bool tests_results(const files_request *request)
 {
-    return request->status || request->model || request->finding;
+    return request->query.status || request->query.model || request->query.finding;
 }
 
 static bool tests_diffs(const files_request *request)
 {
-    return request->same || request->axiom;
+    return request->query.same || request->axiom;
 }
 
 static int64_t scan_limit(const files_request *request)
@@ -167,8 +166,8 @@ static int64_t scan_limit(const files_request *request)
 
 /* The parameters $5 to $10. */
 #define FILTERS(request)                                                                           \
-    (request)->status, (request)->model, (request)->finding, (request)->same, (request)->axiom,    \
-        (request)->search
+    (request)->query.status, (request)->query.model, (request)->query.finding,                     \
+        (request)->query.same, (request)->axiom, (request)->search
 
 static PGresult *choose(PGconn *db, const files_request *request, error_info *err)
 {
@@ -179,8 +178,8 @@ static PGresult *choose(PGconn *db, const files_request *request, error_info *er
     else if (!scans_tasks && tests_results(request))
         sql = PLAN_SQL("task_results", RESULT_TEST);
     db_params *params =
-        DB_PARAMS(request->job, DB_INT(request->after), DB_INT(scan_limit(request)),
-                  DB_INT(request->limit + 1), FILTERS(request), request->unlike,
+        DB_PARAMS(request->query.job, DB_INT(request->after), DB_INT(scan_limit(request)),
+                  DB_INT(request->query.limit + 1), FILTERS(request), request->unlike,
                   DB_INT(request->takes_unchecked), DB_INT(request->detail == DETAIL_SOURCES));
     return db_query(db, sql, params, err);
 }
@@ -188,14 +187,14 @@ static PGresult *choose(PGconn *db, const files_request *request, error_info *er
 bool files_plan(PGconn *db, const files_request *request, page_plan *plan, error_info *err)
 {
     *plan = (page_plan){choose(db, request, err)};
-    for (int row = 0; row < PQntuples(plan->rows) && row < request->limit; row++) {
+    for (int row = 0; row < PQntuples(plan->rows) && row < request->query.limit; row++) {
         page_entry entry = {(size_t)db_integer(plan->rows, row, 1),
                             (size_t)db_integer(plan->rows, row, 2),
                             (size_t)db_integer(plan->rows, row, 3)};
         /* A brief entry is a small part of its documents. */
         if (request->detail == DETAIL_BRIEF)
             entry.wholes = entry.documents /= 4;
-        if (!page_plan_add(plan, request->is_abridged, entry))
+        if (!page_plan_add(plan, request->query.is_abridged, entry))
             break;
     }
     return plan->rows != NULL;
@@ -208,10 +207,10 @@ static PGresult *fetch(PGconn *db, const files_request *request, const page_plan
     for (int row = 0; row < plan->count; row++)
         db_array_add_integer(&positions, db_integer(plan->rows, row, 0));
     db_params params = {0};
-    db_bind_text(&params, request->job);
+    db_bind_text(&params, request->query.job);
     db_bind_arrays(&params, &positions, 1);
     db_bind_integer(&params, request->detail == DETAIL_SOURCES);
-    const char *sql = request->is_abridged ? abridged_sql : whole_sql;
+    const char *sql = request->query.is_abridged ? abridged_sql : whole_sql;
     PGresult *rows = db_query(db, request->detail == DETAIL_BRIEF ? brief_sql : sql, &params, err);
     db_arrays_clear(&positions, 1);
     return rows;
@@ -222,7 +221,7 @@ static bool write_next(PGconn *db, const files_request *request, int64_t last, b
 {
     bool has_more = false;
     if (!db_exists(db, "SELECT FROM jobs WHERE id = $1 AND tasks - 1 > $2::int8",
-                   DB_PARAMS(request->job, DB_INT(last)), &has_more, err))
+                   DB_PARAMS(request->query.job, DB_INT(last)), &has_more, err))
         return false;
     if (has_more)
         bytes_add_format(out, "],\"next\":\"%" PRId64 "\"}\n", last);
@@ -267,8 +266,8 @@ bool files_count(PGconn *db, const files_request *request, byte_buffer *out, err
 {
     int tables = 1 + tests_results(request) + tests_diffs(request);
     db_params *params =
-        DB_PARAMS(request->job, DB_INT(request->after), DB_INT(tables), DB_INT(request->limit),
-                  FILTERS(request), DB_INT(request->takes_unchecked));
+        DB_PARAMS(request->query.job, DB_INT(request->after), DB_INT(tables),
+                  DB_INT(request->query.limit), FILTERS(request), DB_INT(request->takes_unchecked));
     return db_query_line(db, count_sql, params, out, err);
 }
 

@@ -12,16 +12,14 @@ typedef enum {
 } files_detail;
 
 typedef struct {
-    const char *job;
-    int64_t after; /* a position; -1 for the first page */
-    int64_t limit;
+    page_query query; /* a file matches if one of its results, or diffs, does */
+    int64_t after;    /* a position; -1 for the first page */
     files_detail detail;
-    /* Each is NULL for any. A file matches if one of its results, or diffs, does. */
-    const char *status, *model, *finding, *same, *axiom;
+    /* Each text is NULL for any. */
+    const char *axiom;
     const char *search;   /* a part of the file's name */
     const char *unlike;   /* a job; a file is left out if that job has exactly its results */
     bool takes_unchecked; /* a file with no results yet passes `status` and `model` */
-    bool is_abridged;
 } files_request;
 
 bool files_plan(PGconn *db, const files_request *request, page_plan *plan, error_info *err);

@@ -73,12 +73,12 @@ static void write_page(const page_request *request, const page_plan *plan, const
 {
     assert(plan->count <= PQntuples(plan->rows) && plan->count == PQntuples(bodies));
     const PGresult *rows = plan->rows;
-    bytes_add_text(out, request->kind == PAGE_RESULTS ? "{\"results\":[" : "{\"diffs\":[");
+    bytes_add_text(out, request->has_diffs ? "{\"diffs\":[" : "{\"results\":[");
     for (int row = 0; row < plan->count; row++) {
         byte_span body = db_bytes(bodies, row, 0);
         bytes_add_text(out, row > 0 ? ",\n" : "\n");
         bytes_add(out, body.data, body.size - 1); /* all but its closing brace */
-        if (request->kind == PAGE_RESULTS)
+        if (!request->has_diffs)
             bytes_add_text(out, db_integer(rows, row, CACHED) ? ",\"cached\":true"
                                                               : ",\"cached\":false");
         bytes_add_text(out, "}");
@@ -97,15 +97,15 @@ static void write_page(const page_request *request, const page_plan *plan, const
 static bool choose(PGconn *db, const page_request *request, const PGresult *job, page_plan *plan,
                    error_info *err)
 {
-    bool is_diffs = request->kind == PAGE_DIFFS;
-    db_params *params = DB_PARAMS(DB_INT(db_integer(job, 0, 0)), DB_INT(request->after_position),
-                                  DB_INT(request->after_ordinal), DB_INT(request->limit),
-                                  request->status, request->model, request->finding,
-                                  is_diffs ? request->same : DB_INT(db_integer(job, 0, 1)));
+    db_params *params =
+        DB_PARAMS(DB_INT(db_integer(job, 0, 0)), DB_INT(request->after_position),
+                  DB_INT(request->after_ordinal), DB_INT(request->query.limit),
+                  request->query.status, request->query.model, request->query.finding,
+                  request->has_diffs ? request->query.same : DB_INT(db_integer(job, 0, 1)));
     plan->tasks = db_integer(job, 0, 2);
-    plan->rows = db_query(db, is_diffs ? diffs_sql : results_sql, params, err);
-    for (int row = 0; row < PQntuples(plan->rows) && row < request->limit; row++)
-        if (!page_plan_add(plan, request->is_abridged,
+    plan->rows = db_query(db, request->has_diffs ? diffs_sql : results_sql, params, err);
+    for (int row = 0; row < PQntuples(plan->rows) && row < request->query.limit; row++)
+        if (!page_plan_add(plan, request->query.is_abridged,
                            (page_entry){(size_t)db_integer(plan->rows, row, SIZE),
                                         (size_t)db_integer(plan->rows, row, WHOLE_SIZE)}))
             break;
@@ -116,7 +116,7 @@ bool pages_plan(PGconn *db, const page_request *request, page_plan *plan, error_
 {
     *plan = (page_plan){0};
     PGresult *job = db_query(db, "SELECT rows_of, rows_of <> number, tasks FROM jobs WHERE id = $1",
-                             DB_PARAMS(request->job), err);
+                             DB_PARAMS(request->query.job), err);
     bool ok = PQntuples(job) > 0 ? choose(db, request, job, plan, err) : job != NULL;
     PQclear(job);
     return ok;
@@ -130,7 +130,7 @@ bool pages_read(PGconn *db, const page_request *request, const page_plan *plan, 
         db_array_add(&documents, db_bytes(plan->rows, row, DOCUMENT).data, DB_HASH_BYTES);
     db_params params = {.is_routine = true};
     db_bind_arrays(&params, &documents, 1);
-    db_bind_integer(&params, request->is_abridged);
+    db_bind_integer(&params, request->query.is_abridged);
     PGresult *bodies = db_query(db, bodies_sql, &params, err);
     db_arrays_clear(&documents, 1);
     bool ok = bodies && (PQntuples(bodies) == plan->count ||

@@ -21,17 +21,19 @@ typedef struct {
 /* False if the page is full. */
 bool page_plan_add(page_plan *plan, bool is_abridged, page_entry entry);
 
-typedef enum { PAGE_RESULTS, PAGE_DIFFS } page_kind;
-
+/* What is asked of any page. Each text is NULL for any. */
 typedef struct {
-    page_kind kind;
     const char *job;
-    int64_t after_position, after_ordinal; /* -1 for the first page */
     int64_t limit;
-    /* Each is NULL for any. A diff matches if either side does. */
     const char *status, *model, *finding;
     const char *same; /* of a diff: "true", "false" or "null" */
     bool is_abridged;
+} page_query;
+
+typedef struct {
+    page_query query;                      /* a diff matches if either side does */
+    bool has_diffs;                        /* and not results */
+    int64_t after_position, after_ordinal; /* -1 for the first page */
 } page_request;
 
 /* False if `text` is not a cursor that a page gave. */
