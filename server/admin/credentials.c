@@ -40,8 +40,8 @@ static bool create_key(const admin_session *session, error_info *err)
     if (file < 0)
         return error_set(err, ERROR_USAGE, NO_POS, "cannot create %s: %m", path);
     worker_key key;
-    bool ok = keys_make(session->db, &key, err) && worker_key_write(&key, file, err) &&
-              keys_enrol(session->db, session->config->operand, &key, err);
+    bool ok = keys_create(session->db, session->config->operand, &key, err) &&
+              worker_key_write(&key, file, err);
     close(file);
     if (!ok)
         unlink(path);

@@ -206,12 +206,11 @@ static PGresult *fetch(PGconn *db, const files_request *request, const page_plan
     db_array positions = {.type = DB_INT4};
     for (int row = 0; row < plan->count; row++)
         db_array_add_integer(&positions, db_integer(plan->rows, row, 0));
-    db_params params = {0};
-    db_bind_text(&params, request->query.job);
-    db_bind_arrays(&params, &positions, 1);
-    db_bind_integer(&params, request->detail == DETAIL_SOURCES);
+    db_params *params = DB_PARAMS(request->query.job);
+    db_bind_arrays(params, &positions, 1);
+    db_bind_integer(params, request->detail == DETAIL_SOURCES);
     const char *sql = request->query.is_abridged ? abridged_sql : whole_sql;
-    PGresult *rows = db_query(db, request->detail == DETAIL_BRIEF ? brief_sql : sql, &params, err);
+    PGresult *rows = db_query(db, request->detail == DETAIL_BRIEF ? brief_sql : sql, params, err);
     db_arrays_clear(&positions, 1);
     return rows;
 }

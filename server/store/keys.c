@@ -24,17 +24,12 @@ bool keys_of_broker(PGconn *db, curve_pair *pair, error_info *err)
     return db_clear(rows);
 }
 
-bool keys_make(PGconn *db, worker_key *key, error_info *err)
+bool keys_create(PGconn *db, const char *name, worker_key *key, error_info *err)
 {
     curve_pair broker;
-    if (!keys_of_broker(db, &broker, err))
+    if (!keys_of_broker(db, &broker, err) || !make_pair(&key->own, err))
         return false;
     snprintf(key->server_key, sizeof key->server_key, "%s", broker.public_key);
-    return make_pair(&key->own, err);
-}
-
-bool keys_enrol(PGconn *db, const char *name, const worker_key *key, error_info *err)
-{
     bool created = false;
     return db_exists(db,
                      "INSERT INTO worker_keys VALUES ($1, $2) ON CONFLICT (name) DO UPDATE"

@@ -8,11 +8,8 @@
 /* The servers' pair, which is made when it is first asked for. */
 bool keys_of_broker(PGconn *db, curve_pair *pair, error_info *err);
 
-/* A new key for a worker. The broker accepts it only after keys_enrol. */
-bool keys_make(PGconn *db, worker_key *key, error_info *err);
-
-/* A name can be used again once it is revoked. */
-bool keys_enrol(PGconn *db, const char *name, const worker_key *key, error_info *err);
+/* A new key for a worker. A name can be used again once it is revoked. */
+bool keys_create(PGconn *db, const char *name, worker_key *key, error_info *err);
 
 bool keys_admits(PGconn *db, const char *public_key, bool *is_admitted, error_info *err);
 

@@ -67,11 +67,10 @@ bool needs_review(PGconn *db, uint32_t max_wait_seconds, error_info *err)
 {
     db_array lists[NEEDS_LISTS] = {{DB_TEXT}, {DB_TEXT}};
     bool ok = needs_match_devices(db, NULL, lists, err);
-    db_params params = {.is_routine = true};
-    db_bind_integer(&params, max_wait_seconds);
-    db_bind_arrays(&params, &lists[NEEDS_MET], 1);
-    db_bind_arrays(&params, &lists[NEEDS_NAMED], 1);
-    ok = ok && db_execute(db, review_sql, &params, err);
+    db_params *params = DB_ROUTINE(DB_INT(max_wait_seconds));
+    db_bind_arrays(params, &lists[NEEDS_MET], 1);
+    db_bind_arrays(params, &lists[NEEDS_NAMED], 1);
+    ok = ok && db_execute(db, review_sql, params, err);
     db_arrays_clear(lists, NEEDS_LISTS);
     return ok;
 }

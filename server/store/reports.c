@@ -113,11 +113,10 @@ static PGresult *claim(PGconn *db, const wire_report *reports, size_t count,
         db_array_add_integer(&columns[0], reports[i].lease.position);
         db_array_add_integer(&columns[1], reports[i].lease.attempt);
     }
-    db_params params = {.is_routine = true};
-    db_bind_integer(&params, (int64_t)reports->lease.job);
-    db_bind_arrays(&params, columns, 2);
-    bind_tools(&params, worker);
-    PGresult *rows = db_query(db, claim_sql, &params, err);
+    db_params *params = DB_ROUTINE(DB_INT(reports->lease.job));
+    db_bind_arrays(params, columns, 2);
+    bind_tools(params, worker);
+    PGresult *rows = db_query(db, claim_sql, params, err);
     db_arrays_clear(columns, 2);
     return rows;
 }
@@ -148,14 +147,13 @@ static bool store_claimed(PGconn *db, wire_report *reports, const PGresult *clai
         microseconds += report->microseconds;
         are_reusable &= report->reusable;
     }
-    db_params params = {.is_routine = true};
-    db_bind_integer(&params, (int64_t)reports->lease.job);
-    db_bind_arrays(&params, &addresses, 1);
-    db_bind_arrays(&params, columns, COLUMN_COUNT);
-    db_bind_integer(&params, microseconds);
-    db_bind_integer(&params, are_reusable);
-    bind_tools(&params, worker);
-    ok = ok && (!previous || db_execute(db, store_sql, &params, err)) &&
+    db_params *params = DB_ROUTINE(DB_INT(reports->lease.job));
+    db_bind_arrays(params, &addresses, 1);
+    db_bind_arrays(params, columns, COLUMN_COUNT);
+    db_bind_integer(params, microseconds);
+    db_bind_integer(params, are_reusable);
+    bind_tools(params, worker);
+    ok = ok && (!previous || db_execute(db, store_sql, params, err)) &&
          (whole_bytes == 0 ||
           db_execute(db, "UPDATE jobs SET bytes = bytes + $2 WHERE number = $1",
                      DB_PARAMS(DB_INT(reports->lease.job), DB_INT(whole_bytes)), err));

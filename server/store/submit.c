@@ -202,10 +202,8 @@ static bool insert_tasks(const submission *job, int64_t number)
                           {.type = DB_INT4}, {.type = DB_BYTEA}, {.type = DB_INT4},
                           {.type = DB_TEXT}, {.type = DB_INT4},  {.type = DB_INT4},
                           {.type = DB_INT4}, {.type = DB_TEXT}};
-    db_params params = {.is_routine = true};
-    db_bind_integer(&params, number);
-    db_bind_integer(&params, job->request->no_cache);
-    db_bind_bytes(&params, job->build, strlen(job->build));
+    db_params *params = DB_ROUTINE(DB_INT(number), DB_INT(job->request->no_cache));
+    db_bind_bytes(params, job->build, strlen(job->build));
     char room[TASK_NEED_BYTES];
     const char *device = task_device_need(job->request->options, room);
     bool ok = true;
@@ -229,7 +227,7 @@ static bool insert_tasks(const submission *job, int64_t number)
         db_array_add_text(&columns[NEED], need);
         if (columns[NAME].count == BATCH_ROWS || columns[NAME].bytes.size > BATCH_BYTES ||
             i + 1 == job->known.input_count)
-            ok = run_batch(job, insert_tasks_sql, params, columns, COLUMN_COUNT);
+            ok = run_batch(job, insert_tasks_sql, *params, columns, COLUMN_COUNT);
     }
     return ok;
 }
