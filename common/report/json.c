@@ -5,15 +5,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* An outcome takes over ten times as much memory in jansson as in text, so a long list of them is
  * converted this many at a time. */
 enum { SLICE = 256 };
-
-void report_json_opening(FILE *out)
-{
-    fputs("{\"results\": [", out);
-}
 
 static int write_token(const char *text, size_t size, void *out)
 {
@@ -37,11 +33,6 @@ static bool write_key(FILE *out, const char *key, bool is_first)
     json_decref(name);
     fputs(": ", out);
     return ok;
-}
-
-static size_t slice_length(size_t start, size_t count)
-{
-    return count - start < SLICE ? count - start : SLICE;
 }
 
 static void add_integer(byte_buffer *text, int64_t value)
@@ -98,7 +89,7 @@ static bool write_outcomes(FILE *out, const void *subject)
     bool ok = !is_plain || write_plain_outcomes(out, result);
     for (size_t start = 0; ok && !is_plain && start < result->outcome_count; start += SLICE) {
         slice.outcomes = result->outcomes + start;
-        slice.outcome_count = slice_length(start, result->outcome_count);
+        slice.outcome_count = MIN(result->outcome_count - start, SLICE);
         json_t *object = result_to_json(&slice);
         fputs(start ? ", " : "", out);
         ok = write_value(out, json_object_get(object, "outcomes"), JSON_EMBED);
@@ -123,7 +114,7 @@ static bool write_side(FILE *out, const check_diff *diff, size_t index)
     fputs("[", out);
     for (size_t start = 0; ok && start < side->only_count; start += SLICE) {
         slice.sides[index].only = side->only + start;
-        slice.sides[index].only_count = slice_length(start, side->only_count);
+        slice.sides[index].only_count = MIN(side->only_count - start, SLICE);
         json_t *object = result_diff_to_json(&slice);
         const json_t *sides = json_object_get(object, "only");
         fputs(start ? ", " : "", out);
@@ -202,11 +193,6 @@ bool report_json_file(FILE *results, FILE *diffs, const file_report *report)
         ok = report_json_diff(diffs, &report->diffs[i]);
     }
     return ok;
-}
-
-void report_json_middle(FILE *out)
-{
-    fputs("\n], \"diffs\": [", out);
 }
 
 void report_json_closing(FILE *out, const report_totals *totals, const json_t *rest,

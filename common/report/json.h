@@ -5,14 +5,13 @@
 
 #include "common/report/text.h"
 
-void report_json_opening(FILE *out);
+#define REPORT_JSON_OPENING "{\"results\": ["
+#define REPORT_JSON_MIDDLE "\n], \"diffs\": ["
 
 /* False if memory is out. The first two write one object alone. */
 bool report_json_result(FILE *out, const check_result *result);
 bool report_json_diff(FILE *out, const check_diff *diff);
 bool report_json_file(FILE *results, FILE *diffs, const file_report *report);
-
-void report_json_middle(FILE *out);
 
 /* `rest` is an object whose members are added to the document. */
 void report_json_closing(FILE *out, const report_totals *totals, const json_t *rest,

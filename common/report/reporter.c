@@ -49,7 +49,7 @@ bool reporter_open(reporter *self, const report_plan *plan, error_info *err)
     *self = (reporter){*plan, .mem = arena_create(NULL), .sarif = {plan->report.out, plan->root}};
     self->changes.mem = self->omitted.mem = self->mem;
     if (plan->format == FORMAT_JSON)
-        report_json_opening(plan->report.out);
+        fputs(REPORT_JSON_OPENING, plan->report.out);
     else if (plan->format == FORMAT_SARIF)
         sarif_write_opening(&self->sarif);
     else if (plan->format == FORMAT_CSV)
@@ -299,7 +299,7 @@ static bool close_json(const reporter *self, error_info *err)
     json_t *rest = omissions_to_json(&self->omitted);
     bool ok = rest && (!self->plan.gate_count ||
                        json_object_set_new(rest, "changes", changes_to_json(&self->changes)) == 0);
-    report_json_middle(self->plan.report.out);
+    fputs(REPORT_JSON_MIDDLE, self->plan.report.out);
     ok = (ok || error_no_memory(err)) && copy_deferred(self, err);
     if (ok)
         report_json_closing(self->plan.report.out, &self->totals, rest, self->laws);
@@ -307,26 +307,21 @@ static bool close_json(const reporter *self, error_info *err)
     return ok;
 }
 
-static bool close_junit(const reporter *self, error_info *err)
-{
-    junit_write_opening(self->plan.report.out, &self->junit, &self->omitted);
-    if (!copy_deferred(self, err))
-        return false;
-    return junit_write_closing(self->plan.report.out, &self->omitted) || error_no_memory(err);
-}
-
 static bool close_format(reporter *self, error_info *err)
 {
+    FILE *out = self->plan.report.out;
     switch (self->plan.format) {
     case FORMAT_JSON:
         return close_json(self, err);
     case FORMAT_JUNIT:
-        return close_junit(self, err);
+        junit_write_opening(out, &self->junit, &self->omitted);
+        return copy_deferred(self, err) &&
+               (junit_write_closing(out, &self->omitted) || error_no_memory(err));
     case FORMAT_SARIF:
         sarif_write_closing(&self->sarif, &self->omitted, reporter_exit_code(self));
         return !self->sarif.failed || error_no_memory(err);
     case FORMAT_CSV:
-        csv_write_closing(self->plan.report.out, &self->omitted);
+        csv_write_closing(out, &self->omitted);
         return true;
     default:
         return true;
