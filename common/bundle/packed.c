@@ -77,6 +77,18 @@ static bool read_record(gzFile in, record *next)
            next->size <= INT32_MAX;
 }
 
+/* Equal problems are kept once, and only a packed bundle can have many that differ. Like names,
+ * they stay in memory, and so have a limit in a bundle that may spool. */
+static bool has_room_for_problems(const bundle *files, error_info *err)
+{
+    uint64_t most = files->limits.file_bytes / sizeof(error_info);
+    return !files->may_spool || files->problems.keys.count <= most ||
+           error_set(err, ERROR_LIMIT, NO_POS,
+                     "the bundle has more than %" PRIu64
+                     " different error messages; the setting max-file-mib raises this limit",
+                     most);
+}
+
 static bool keep_record(bundle *files, const record *next, const char *name, const char *content,
                         error_info *err)
 {
@@ -85,7 +97,7 @@ static bool keep_record(bundle *files, const record *next, const char *name, con
         bool is_code = next->number >= ERROR_SYNTAX && next->number <= ERROR_USAGE;
         error_set(&problem, is_code ? (error_code)next->number : ERROR_SYSTEM, NO_POS, "%.*s",
                   (int)next->size, content);
-        return bundle_keep_problem(files, name, &problem, err);
+        return bundle_keep_problem(files, name, &problem, err) && has_room_for_problems(files, err);
     }
     bool is_input = next->role == INPUT || next->role == OPTIONAL_INPUT;
     if (!content) {

@@ -16,7 +16,7 @@ typedef struct {
 /* False if the name is unknown. */
 bool transfer_decoder_start(transfer_decoder *decoder, const char *name);
 
-/* Appends to `out`. False if the text is not in the encoding. */
+/* Appends to `out`. False if the text is not in the encoding, which is not TRANSFER_IDENTITY. */
 bool transfer_decode(transfer_decoder *decoder, byte_span text, byte_buffer *out);
 
 /* Whether the text may end here. */

@@ -366,3 +366,15 @@ def test_the_names_of_an_upload_are_bounded(lab, database):
         assert server.upload(pack(named(250, 4095))).expect(202)["tasks"] == 250
         assert "more than 4095 bytes" in server.upload(pack(named(1, 4096))).problem(413)
         assert "max-file-mib" in server.upload(pack(named(300, 4095))).problem(413)
+
+
+def test_the_error_messages_of_a_bundle_are_bounded(lab, database):
+    server = lab.server("--database", database, "--workers", 0, "--max-file-mib", 1)
+
+    def upload(messages):
+        records = "".join(f"p 1 8 {len(text)}\na.litmus{text}" for text in messages)
+        packed = f"phasecheck bundle 1\n{records}e 0 0 0\n".encode()
+        return server.upload({"a.pcbundle": gzip.compress(packed)})
+
+    assert upload(["unreadable"] * 3000).expect(202)["tasks"] == 3000
+    assert "different error messages" in upload(map(str, range(3000))).problem(413)
