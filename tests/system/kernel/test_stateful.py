@@ -83,3 +83,46 @@ def test_a_large_launch_without_its_releases_fails(
     options = ("--global", 70, "--local", 1, "--merge-states", "always")
     [result] = phasecheck.report("check", *options, tmp_path / "weak.cl")["results"]
     assert "data_race" in finding_kinds(result)
+
+
+# Items 0 and 1 hold the fault. The others contend for a lock, so that the first round of the
+# stateless search never comes back to the choices of those two.
+BEHIND_A_LOCK = """
+// @Launch: global=12 local=1
+// @Input: flag = zeros(1), seen = zeros(1), lock = zeros(1), total = zeros(1)
+kernel void k(volatile global int *flag, global int *seen, global atomic_int *lock,
+              global int *total)
+{
+    if (get_global_id(0) == 0) {
+        FIRST
+    } else if (get_global_id(0) == 1) {
+        SECOND
+    } else {
+        while (atomic_exchange_explicit(lock, 1, memory_order_acquire, memory_scope_device))
+            ;
+        *total += 1;
+        atomic_store_explicit(lock, 0, memory_order_release, memory_scope_device);
+    }
+}
+"""
+LOAD_FLAG = "atomic_load_explicit((global atomic_int *)flag, memory_order_relaxed)"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kind"),
+    [
+        (f"while ({LOAD_FLAG} != 0);", "atomic_xchg(flag, 1);", "deadlock"),
+        (
+            "*seen = *flag; atomic_xchg(flag, 1);",
+            "while (!atomic_cmpxchg(flag, 0, 0));",
+            "data_race",
+        ),
+    ],
+    ids=["a-load-that-comes-late-waits-for-ever", "a-wait-writes-and-its-last-turn-does-not"],
+)
+def test_a_fault_of_a_wait_is_found(
+    phasecheck: Checker, tmp_path: Path, first: str, second: str, kind: str
+) -> None:
+    (tmp_path / "k.cl").write_text(BEHIND_A_LOCK.replace("FIRST", first).replace("SECOND", second))
+    [result] = phasecheck.report("check", tmp_path / "k.cl")["results"]
+    assert kind in finding_kinds(result)

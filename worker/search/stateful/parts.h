@@ -40,7 +40,8 @@ typedef struct {
     uint32_t initial; /* a value */
     uint32_t message; /* a holder, or NO_INDEX before its first atomic access */
     uint8_t region;
-    uint8_t kinds; /* of access seen: bit 0 plain, bit 1 atomic */
+    uint8_t kinds;         /* of access seen: bit 0 plain, bit 1 atomic */
+    bool has_writing_wait; /* a compare-exchange that may wait by writing what it read */
     LIST(uint32_t) facts[FACT_KIND_COUNT];
 } state_location;
 

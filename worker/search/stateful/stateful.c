@@ -261,13 +261,15 @@ static bool prepare(layered_search *self)
     return ok;
 }
 
-/* This search keeps no history, so the first round must have traced each variable that has
- * phases. */
-static bool has_all_phases(const state_search *search, const run_accumulator *totals)
+/* This search keeps no history, so the first round must have traced each variable that has phases.
+ * It takes no waits either, so it cannot tell whether one that writes races with a plain read. */
+static bool covers_all_locations(const state_search *search, const run_accumulator *totals)
 {
     for (size_t i = 0; i < search->locations.count; i++) {
         const state_location *location = &search->locations.items[i];
-        if (location->kinds == 3 && !(totals->phases && totals->phases[location->object].is_mixed))
+        if ((location->kinds == 3 &&
+             !(totals->phases && totals->phases[location->object].is_mixed)) ||
+            (location->has_writing_wait && location->facts[FACT_PLAIN_READ].count > 0))
             return false;
     }
     return true;
@@ -307,7 +309,7 @@ static bool attempt(state_search *start, run_accumulator *totals)
     layered_search self = {*start, .layers = {{arena_create(&budget)}, {arena_create(&budget)}}};
     self.search.mem = arena_create(&budget);
     bool is_clean = self.search.mem && self.layers[0].mem && self.layers[1].mem && prepare(&self) &&
-                    walk_layers(&self) && has_all_phases(&self.search, totals);
+                    walk_layers(&self) && covers_all_locations(&self.search, totals);
     if (is_clean)
         publish(&self, totals);
     start->wanted = self.search.wanted;

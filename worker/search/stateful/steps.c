@@ -44,6 +44,8 @@ static bool react(state_search *self, uint32_t point, uint32_t found, reaction *
         does->next == point &&
         !(writes && spinloop_write_is_effect(stop != WANTS_STORE, does->written == found));
     self->saw_wait |= does->is_wait;
+    if (does->is_wait && writes && stop == WANTS_COMPARE_EXCHANGE)
+        self->locations.items[self->points.items[point].location].has_writing_wait = true;
     /* A weak compare-exchange that fails for no reason must only wait. */
     if (writes && stop == WANTS_COMPARE_EXCHANGE && request->step->may_fail) {
         self->saw_wait = true;
@@ -83,8 +85,10 @@ static memory_ordering order_of_read(const instruction *step)
     return step->op == OP_COMPARE_EXCHANGE ? step->failure_order : step->order;
 }
 
-/* Each earlier read that could take this write instead must then only wait, or go on as it did and
- * acquire at least as much. An update ensures the last, but a store ends the release sequence. */
+/* Each earlier read that could take this write instead must then go on as it did, and acquire at
+ * least as much. An update ensures the last, but a store ends the release sequence. A
+ * compare-exchange may also wait, since the order in which it comes later is explored. A load may
+ * not: it would perhaps wait for ever, and no other order shows that. */
 static bool changes_no_read(state_search *self, uint32_t item, uint32_t location, uint32_t value,
                             bool is_store)
 {
@@ -97,7 +101,8 @@ static bool changes_no_read(state_search *self, uint32_t item, uint32_t location
         reaction does;
         if ((is_store && stateful_may_acquire(self, order_of_read(step))) ||
             !react(self, read->subject, value, &does) ||
-            !(does.is_wait || (does.next == read->successor && does.written == NO_INDEX)))
+            !(does.is_wait ? step->op == OP_COMPARE_EXCHANGE
+                           : does.next == read->successor && does.written == NO_INDEX))
             return false;
     }
     return true;
