@@ -139,6 +139,24 @@ def test_a_race_in_a_failed_turn_is_found(desk: Desk) -> None:
     assert finding_kinds(check(desk, "global=2 local=1", body)) == {"data_race"}
 
 
+def test_a_failed_turn_that_writes_races_with_what_follows_the_loop(desk: Desk) -> None:
+    body = f"""volatile global int *flag = d;
+        if (id == 0) {{ while (!atomic_cmpxchg(flag, 0, 0)) {{}}
+                        atomic_store_explicit(a, 1, {RELAXED}); }}
+        else if (id == 1) {{ atomic_xchg(flag, 1); atomic_store_explicit(a + 1, 1, {RELEASE}); }}
+        else if (atomic_load_explicit(a + 1, {ACQUIRE}) && atomic_load_explicit(a, {RELAXED}))
+            d[1] = *flag;"""
+    assert finding_kinds(check(desk, "global=3 local=1", body)) == {"data_race"}
+
+
+def test_a_filter_keeps_the_race_of_a_failed_turn(desk: Desk) -> None:
+    body = f"""if (id == 0) {{ *(volatile global int *)a = 0;
+                               atomic_store_explicit(a, 1, {RELEASE}); }}
+               else {{ while (!atomic_load_explicit(a, {ACQUIRE})) {{}} d[0] = 1; }}"""
+    launch = "global=2 local=1\n// @Filter: d[0] == 1"
+    assert finding_kinds(check(desk, launch, body)) == {"data_race"}
+
+
 def test_polling_a_plain_flag_is_a_race_and_no_deadlock(desk: Desk) -> None:
     body = "if (id == 1) d[0] = 1; else while (((volatile global int *)d)[0] == 0) {}"
     assert finding_kinds(check(desk, "global=2 local=1", body)) == {"data_race"}

@@ -15,23 +15,27 @@
 /* A loop that polls and also counts is not a wait. It yields to the other items now and then. */
 enum { READS_PER_SLICE = 64, MAX_IDLE_READS = 20000 };
 
-/* Whether the turn that leaves the loop repeats this turn's accesses, and so has its races too. */
-static bool is_repeated_on_leaving(const run_thread *self)
+/* Whether the turn that leaves the loop repeats this turn's accesses, so that the run need not go
+ * on from this one. A compare-exchange that wrote may only read on leaving. A filter counts only
+ * runs that end, and the last turn may acquire the very write that races with this one. */
+static bool is_repeated_on_leaving(const run_state *run, const run_thread *self)
 {
     const graph_event *first = NULL;
     for (const graph_event *each = self->last_event; each != self->cycle; each = each->previous) {
-        if (each->location && each->what.step != self->request->step)
+        if (each->location &&
+            (each->what.step != self->request->step ||
+             (each->what.in_update && self->request->stop == WANTS_COMPARE_EXCHANGE)))
             return false;
         first = each;
     }
-    return first && self->last_plain_tick < first->what.tick;
+    return first && self->last_plain_tick < first->what.tick && !run->setting->asked->filter;
 }
 
 static void grow_stale(run_state *run, run_thread *self)
 {
     if (!run->is_sampling && ++run->now.stale_count > 1) {
         run_stop(run, RUN_DEAD_END);
-    } else if (!run->is_sampling && is_repeated_on_leaving(self)) {
+    } else if (!run->is_sampling && is_repeated_on_leaving(run, self)) {
         self->is_stale = true;
     } else {
         self->visit_count = 0;
@@ -115,7 +119,7 @@ static void end_single_turn(run_state *run, run_thread *self, graph_event *read)
         self->cycle = read->previous;
         /* The read can race only with a later write, and the run that postpones it shows that
          * race. */
-        if (!is_repeated_on_leaving(self))
+        if (!is_repeated_on_leaving(run, self))
             grow_stale(run, self);
         else
             run_stop(run, RUN_DEAD_END);
