@@ -194,7 +194,7 @@ static bool choose_source(run_state *run, run_thread *self, graph_location *loca
         filter.floor = last_seen(run, location, self);
     assert(!location->writes.items[location->writes.count - 1]->is_taken);
     uint32_t count = list_options(&filter, NO_INDEX - 1, option);
-    uint32_t taken = count > 0 ? run_choose(run, count, choice) : 0;
+    uint32_t taken = count > 0 ? run_choose(run, self, count, choice) : 0;
     if (taken == count) {
         graph_park(run, self, location);
         return false;
@@ -219,7 +219,7 @@ static size_t choose_position(run_state *run, const run_thread *self,
     for (size_t i = last_seen(run, location, self); i <= position; i++)
         count += !location->writes.items[i]->is_taken;
     uint32_t choice = NO_INDEX;
-    for (uint32_t skipped = count > 1 ? run_choose(run, count, &choice) : 0; skipped > 0;)
+    for (uint32_t skipped = count > 1 ? run_choose(run, self, count, &choice) : 0; skipped > 0;)
         skipped -= !location->writes.items[--position]->is_taken;
     return position;
 }

@@ -24,7 +24,10 @@ typedef struct {
 
 static bool take_next_choice(run_state *run)
 {
-    assert(run->now.choices_made >= run->unit.replayed || run->unit.racy_load);
+    if (run->now.choices_made < run->unit.replayed) { /* see run_choose */
+        assert(run->unit.racy_load);
+        run_leave_gap(run, GAP_RACE, run->unit.racy_load);
+    }
     run->unit.choices.count = run->now.choices_made;
     for (; run->unit.choices.count > 0; run->unit.choices.count--) {
         run_choice *last = &run->unit.choices.items[run->unit.choices.count - 1];

@@ -70,20 +70,21 @@ static uint32_t run_random(run_state *run, uint32_t below)
 }
 
 /* `*choice` gets the choice's index in the unit's list. Sampling keeps no list, and leaves it. */
-uint32_t run_choose(run_state *run, uint32_t options, uint32_t *choice)
+uint32_t run_choose(run_state *run, const run_thread *self, uint32_t options, uint32_t *choice)
 {
     /* Option 0 is the newest write. Without a bias to it, a large launch would seldom finish. */
     if (run->is_sampling)
         return run_random(run, 4) == 0 ? run_random(run, options) : 0;
-    run_choice first = {.options = options, .postponed_by = NO_INDEX};
+    run_choice first = {0, options, false, NO_INDEX, self->group->id, self->item, self->tick};
     if (run->now.choices_made == run->unit.choices.count &&
         !run_allocated(run, LIST_ADD(run->unit_mem, run->unit.choices, first)))
         return 0;
     *choice = (uint32_t)run->now.choices_made++;
-    if (run->unit.choices.items[*choice].options == options)
-        return run->unit.choices.items[*choice].taken;
-    /* A replay meets the same choices, unless tracking a racy load has changed a spinloop's state.
-     */
+    const run_choice *known = &run->unit.choices.items[*choice];
+    if (known->options == options && known->group == first.group && known->item == first.item &&
+        known->tick == first.tick)
+        return known->taken;
+    /* A replay differs only where tracking a racy load has changed a spinloop's state. */
     assert(run->unit.racy_load || run->now.status != RUN_GOING);
     run_leave_gap(run, GAP_RACE, run->unit.racy_load);
     return 0;

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t taken, options; /* taking option `options` postpones the read */
     bool may_postpone;       /* some run has shown a later write that the read could take */
     uint32_t postponed_by;   /* the option whose failed spin stands for postponing, or NO_INDEX */
+    uint32_t group, item, tick; /* of the item that makes it, to check a replay */
 } run_choice;
 
 typedef enum {
@@ -121,7 +122,7 @@ void run_refuse(run_state *run, const instruction *step, const char *reason); /*
 bool run_in_time(run_state *run); /* false once the run is over, for any reason */
 void run_leave_gap(run_state *run, search_gap gap, const instruction *at);
 void run_make_ready(run_state *run, run_thread *self);
-uint32_t run_choose(run_state *run, uint32_t options, uint32_t *choice);
+uint32_t run_choose(run_state *run, const run_thread *self, uint32_t options, uint32_t *choice);
 trace run_trace(const run_state *run, const run_thread *self, event_kind kind);
 
 static inline bool run_allocated(run_state *run, bool ok)

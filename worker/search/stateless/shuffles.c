@@ -118,7 +118,9 @@ void shuffles_run_incomplete(run_state *run)
     }
     assert(open.count > 0);
     uint32_t choice = NO_INDEX;
-    perform(run, open.items[open.count > 1 ? run_choose(run, (uint32_t)open.count, &choice) : 0]);
+    const run_thread *first = open.items[0].earliest;
+    perform(run,
+            open.items[open.count > 1 ? run_choose(run, first, (uint32_t)open.count, &choice) : 0]);
 }
 
 void shuffles_end_run(run_state *run)
