@@ -112,7 +112,9 @@ class PoclJudge:
 def cases():
     paths = [*clean_kernels(), *sorted(DATA.glob("reported/*.cl"))]
     everything = [Case(path, each) for path in paths for each in mutants(path.read_text())]
-    return Random(12).sample(everything, min(COUNT, len(everything)))
+    sample = Random(12).sample(everything, min(COUNT, len(everything)))
+    controls = [case for case in sample + everything if case.mutant.slip == "drop a store"]
+    return sample if controls[0] in sample else [*sample, controls[0]]
 
 
 @pytest.mark.release_only
