@@ -1,6 +1,7 @@
 /* The builder serves a front end that has none of the SPIR-V reader's state. */
 #include "worker/interp/machine.h"
 #include "worker/ir/builder/builder.h"
+#include "worker/ir/builder/rewrite.h"
 #include "worker/ir/verify.h"
 
 #include <math.h>
@@ -42,6 +43,29 @@ static bool build(kernel_module *module, double deadline, arena *mem, error_info
     return true;
 }
 
+static void move_to_line(const void *line, instruction *step)
+{
+    step->line = *(const uint32_t *)line;
+}
+
+static void a_rewrite_leaves_the_original_as_it_was(void **state)
+{
+    (void)state;
+    arena *mem = arena_create(NULL);
+    kernel_module module = {0};
+    error_info err;
+    assert_true(build(&module, INFINITY, mem, &err));
+    program copy = module.code;
+    assert_true(rewrite_instructions(&copy, move_to_line, &(uint32_t){77}, mem));
+    for (size_t f = 0; f < module.code.functions.count; f++) {
+        for (uint32_t at = 0; at < module.code.functions.items[f].length; at++) {
+            assert_int_equal(copy.functions.items[f].code[at].line, 77);
+            assert_int_not_equal(module.code.functions.items[f].code[at].line, 77);
+        }
+    }
+    arena_destroy(mem);
+}
+
 static void a_built_function_verifies_and_runs(void **state)
 {
     (void)state;
@@ -80,6 +104,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_built_function_verifies_and_runs),
+        cmocka_unit_test(a_rewrite_leaves_the_original_as_it_was),
         cmocka_unit_test(a_passed_deadline_leaves_through_the_escape),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

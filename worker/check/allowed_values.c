@@ -1,5 +1,6 @@
 #include "worker/check/allowed_values.h"
 
+#include "worker/ir/builder/rewrite.h"
 #include "worker/ir/fault.h"
 
 static bool is_about_value(const result_finding *finding)
@@ -78,7 +79,7 @@ bool allowed_values_recheck(const kernel_case *job, const kernel_task *task, che
         return true;
     launch defined = *task->kernel;
     defined.defines_stray_reads = true;
-    if (!program_rewrite(&defined.code, define_result, &defined, task->work) ||
+    if (!rewrite_instructions(&defined.code, define_result, &defined, task->work) ||
         !define_variables(&defined, task->work))
         return trial_abandon(job->options, &(error_info){ERROR_MEMORY}, job->report, result);
     kernel_task again = *task;

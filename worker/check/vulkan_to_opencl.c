@@ -1,5 +1,6 @@
 #include "worker/check/vulkan_to_opencl.h"
 
+#include "worker/ir/builder/rewrite.h"
 #include "worker/ir/path_facts.h"
 
 /* Storage classes are numbered as their regions are. */
@@ -21,11 +22,6 @@ typedef struct {
 static bool is_access(const instruction *step)
 {
     return opcode_has(step->op, OPCODE_ACCESS);
-}
-
-static bool is_barrier_or_fence(const instruction *step)
-{
-    return step->op == OP_FENCE || step->op == OP_BARRIER;
 }
 
 static unsigned class_of(const instruction *access)
@@ -59,7 +55,7 @@ static shader_usage survey(const program *code, const shared_accesses *shared)
                 note_access(&usage, step);
             usage.store_types |=
                 !opcode_has(step->op, OPCODE_IN_LITMUS) && shared->is_shared[f][i] ? ~0U : 0;
-            usage.has_barriers |= is_barrier_or_fence(step);
+            usage.has_barriers |= opcode_has(step->op, OPCODE_FENCES);
         }
     }
     return usage;
@@ -162,7 +158,7 @@ static path_facts follow_releases(const void *context, const instruction *step, 
 {
     if (is_access(step))
         return after_access(step, facts);
-    return is_barrier_or_fence(step) ? after_release(context, step, facts) : facts;
+    return opcode_has(step->op, OPCODE_FENCES) ? after_release(context, step, facts) : facts;
 }
 
 /* A barrier's `regions` are by now those that it keeps. No barrier orders a buffer between groups,
@@ -182,6 +178,7 @@ static path_facts follow_barriers(const void *context, const instruction *step, 
 
 typedef struct {
     const shader_usage *usage;
+    const shared_accesses *shared;
     restated_shader *made;
     bool releases_through_atomic, acquires_through_atomic;
 } restatement;
@@ -206,7 +203,7 @@ static void note_losses(restatement *self, const instruction *step, path_facts f
         self->made->may_buffer_loads |= (facts & ANY_UNORDERED_READ) != 0;
         self->releases_through_atomic |= (facts & (ANY_UNMATCHED | RELEASED_TO_DEVICE)) != 0;
     }
-    if (!is_barrier_or_fence(step))
+    if (!opcode_has(step->op, OPCODE_FENCES))
         return;
     facts = after_release(self->usage, step, facts);
     for (unsigned storage = 0; storage < CLASSES; storage++) {
@@ -241,42 +238,25 @@ static void simplify_exchange(instruction *step)
     }
 }
 
-static instruction *editable(const program_function *body)
+static bool restate_shader(void *context, program *copy, arena *mem)
 {
-    return (instruction *)body->code;
-}
-
-/* Edits the functions of `copy` in place. */
-static bool restate_shader(restatement *self, const program *copy, const shared_accesses *shared,
-                           arena *mem)
-{
+    restatement *self = context;
     const program_function *bodies = copy->functions.items;
-    path_facts **facts = path_facts_find(copy, shared, follow_releases, self->usage, mem);
+    path_facts **facts = path_facts_find(copy, self->shared, follow_releases, self->usage, mem);
     for (size_t f = 0; facts && f < copy->functions.count; f++)
         for (uint32_t i = 0; facts[f] && i < bodies[f].length; i++)
-            choose_regions(self, &editable(&bodies[f])[i], facts[f][i]);
-    facts = facts ? path_facts_find(copy, shared, follow_barriers, self->usage, mem) : NULL;
+            choose_regions(self, (instruction *)&bodies[f].code[i], facts[f][i]);
+    facts = facts ? path_facts_find(copy, self->shared, follow_barriers, self->usage, mem) : NULL;
     for (size_t f = 0; facts && f < copy->functions.count; f++)
         for (uint32_t i = 0; i < bodies[f].length; i++)
-            restate(self, &editable(&bodies[f])[i], i, facts[f] ? facts[f][i] : 0);
+            restate(self, (instruction *)&bodies[f].code[i], i, facts[f] ? facts[f][i] : 0);
     for (size_t f = 0; self->made->may_buffer_loads && f < copy->functions.count; f++)
         for (uint32_t i = 0; i < bodies[f].length; i++)
-            simplify_exchange(&editable(&bodies[f])[i]);
+            simplify_exchange((instruction *)&bodies[f].code[i]);
     if (self->releases_through_atomic && self->acquires_through_atomic)
         self->made->lossy_regions = REGION_GLOBAL | REGION_LOCAL;
+    self->made->functions = copy->functions.items;
     return facts != NULL;
-}
-
-static program_function *copy_functions(const program *code, arena *mem)
-{
-    program_function *bodies =
-        arena_copy(mem, code->functions.items, code->functions.count, sizeof *bodies);
-    for (size_t f = 0; bodies && f < code->functions.count; f++) {
-        bodies[f].code = arena_copy(mem, bodies[f].code, bodies[f].length, sizeof(instruction));
-        if (!bodies[f].code)
-            return NULL;
-    }
-    return bodies;
 }
 
 bool vulkan_to_opencl(restated_shader *made, const program *code, const shared_accesses *shared,
@@ -296,6 +276,5 @@ bool vulkan_to_opencl(restated_shader *made, const program *code, const shared_a
         made->lossy_regions |= (scopes > 1) << storage;
     }
     program copy = *code;
-    copy.functions.items = made->functions = copy_functions(code, mem);
-    return made->functions && restate_shader(&(restatement){&usage, made}, &copy, shared, mem);
+    return rewrite_program(&copy, restate_shader, &(restatement){&usage, shared, made}, mem);
 }

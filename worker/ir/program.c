@@ -165,20 +165,3 @@ const char *program_stop_message(const instruction *step)
                  "16 MiB of one of 255 objects; compile for spir64"
                : "a work-item reaches code that is marked as unreachable";
 }
-
-bool program_rewrite(program *code, void (*edit)(const void *context, instruction *step),
-                     const void *context, arena *mem)
-{
-    code->functions.items =
-        arena_copy(mem, code->functions.items, code->functions.count, sizeof(program_function));
-    for (size_t f = 0; code->functions.items && f < code->functions.count; f++) {
-        program_function *function = &code->functions.items[f];
-        instruction *steps = arena_copy(mem, function->code, function->length, sizeof *steps);
-        if (!steps)
-            return false;
-        for (uint32_t i = 0; i < function->length; i++)
-            edit(context, &steps[i]);
-        function->code = steps;
-    }
-    return code->functions.items != NULL;
-}

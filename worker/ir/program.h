@@ -358,11 +358,6 @@ static inline bool program_is_private(const instruction *access)
     return access->tags & TAG_CLASSES && !(access->tags & TAG_NON_PRIVATE);
 }
 
-/* Gives `code` a copy of its functions in `mem`, with `edit` applied to each instruction, so that
- * other programs which share them are unchanged. False if memory is out. */
-bool program_rewrite(program *code, void (*edit)(const void *context, instruction *step),
-                     const void *context, arena *mem);
-
 const program_object *program_object_at(const program *code, uint32_t location);
 int64_t program_initial_value(const program_object *object, uint32_t element);
 

@@ -130,7 +130,8 @@ static const char *value_defect(const verifier *self, const instruction *step)
         return "its update combines no values";
     bool needs_origin = step->op == OP_DEFINED_IF || step->op == OP_IMAGE_READ ||
                         (step->op == OP_COLLECTIVE && step->immediate == COLLECTIVE_SHUFFLE);
-    if (needs_origin && !is_source(self->code, step->origin))
+    bool is_excused = step->origin == ORIGIN_ALLOWED && step->op != OP_DEFINED_IF;
+    if (needs_origin && !is_excused && !is_source(self->code, step->origin))
         return "its origin is no source of undefined values";
     return step->result_unused && step->op != OP_UPDATE ? "only an update can drop its result"
                                                         : NULL;
@@ -280,6 +281,11 @@ static bool verify_code(verifier *self, arena *scratch)
         if (!verify_function(self, index))
             return false;
     return verify_calls(self);
+}
+
+bool verify_kernel_code(const program *code, arena *scratch, error_info *err)
+{
+    return verify_code(&(verifier){code, true, err}, scratch);
 }
 
 bool verify_litmus(const program *code, arena *scratch, error_info *err)

@@ -13,4 +13,7 @@
 bool verify_litmus(const program *code, arena *scratch, error_info *err);
 bool verify_module(const kernel_module *module, arena *scratch, error_info *err);
 
+/* Only the functions, for code that was rewritten after its module was verified. */
+bool verify_kernel_code(const program *code, arena *scratch, error_info *err);
+
 #endif

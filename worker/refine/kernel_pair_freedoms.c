@@ -1,4 +1,5 @@
 /* Differences between two versions that the language allows. */
+#include "worker/ir/builder/rewrite.h"
 #include "worker/ir/data.h"
 #include "worker/ir/number.h"
 #include "worker/ir/scalar.h"
@@ -128,9 +129,9 @@ bool pair_run_differs_by_contraction(pair_run *self)
     bool is_explained = false;
     for (int i = 0; i < tries && !is_explained; i++) {
         for (size_t side = 0; side < SIDE_COUNT; side++)
-            if (pair_run_has_memory(&rounded,
-                                    program_rewrite(&rounded.launches[side].code, round_product,
-                                                    &(bool){side == AFTER || i > 0}, self->mem)))
+            if (pair_run_has_memory(
+                    &rounded, rewrite_instructions(&rounded.launches[side].code, round_product,
+                                                   &(bool){side == AFTER || i > 0}, self->mem)))
                 pair_run_search(&rounded, &self->rules->cases[side], &rounded.launches[side],
                                 &rounded.results[side]);
         is_explained = !rounded.has_failed && result_is_complete(&rounded.results[BEFORE]) &&

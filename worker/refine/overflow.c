@@ -1,5 +1,6 @@
 #include "worker/refine/overflow.h"
 
+#include "worker/ir/builder/rewrite.h"
 #include "worker/ir/number.h"
 #include "worker/ir/scalar.h"
 
@@ -121,13 +122,16 @@ static bool guard_function(program_function *function, arena *mem)
     return true;
 }
 
+static bool guard_functions(void *context, program *copy, arena *mem)
+{
+    (void)context;
+    for (size_t i = 0; i < copy->functions.count; i++)
+        if (!guard_function(&copy->functions.items[i], mem))
+            return false;
+    return true;
+}
+
 bool overflow_add_traps(program *code, arena *mem)
 {
-    code->functions.capacity = code->functions.count;
-    code->functions.items =
-        arena_copy(mem, code->functions.items, code->functions.count, sizeof(program_function));
-    for (size_t i = 0; code->functions.items && i < code->functions.count; i++)
-        if (!guard_function(&code->functions.items[i], mem))
-            return false;
-    return code->functions.items != NULL;
+    return rewrite_program(code, guard_functions, NULL, mem);
 }

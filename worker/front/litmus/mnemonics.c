@@ -219,7 +219,8 @@ static bool parse_computation(litmus_parser *p, token name, row_step *row)
 {
     uint8_t operation = find_qualifier(p->test->dialect, name)->operation;
     bool is_move = token_is(name, "ld") || token_is(name, "mov");
-    if (scanner_sees(&p->scan, ".") || !(is_move || (operation && operation <= 1 + OP_XOR)))
+    if (scanner_sees(&p->scan, ".") ||
+        !(is_move || (operation && opcode_has(operation - 1, OPCODE_BINARY))))
         return false;
     row->kind = ROW_COMPUTE;
     row->step.op = is_move ? OP_MOVE : operation - 1;
