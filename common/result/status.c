@@ -38,15 +38,21 @@ bool result_has_false_claim(const check_result *result)
            (condition->quantifier != QUANTIFIER_EXISTS || result->is_kernel);
 }
 
-/* A refinement also lists a finding that keeps it from comparing, and that is no failure. A law
- * stays broken even if no time was left to write up the counterexample as a finding. */
+bool result_is_failed_by(const result_finding *finding, run_mode mode)
+{
+    bool compares = mode == MODE_REFINE || mode == MODE_COMPILER;
+    return compares ? finding->kind == FINDING_NEW_BEHAVIOUR : !finding->allowed;
+}
+
+/* A law stays broken even if no time was left to write up the counterexample as a finding. */
 static bool has_failed(const check_result *result, run_mode mode)
 {
-    if (mode == MODE_REFINE || mode == MODE_COMPILER)
-        return result_find_kind(result, FINDING_NEW_BEHAVIOUR);
     if (mode == MODE_LAWS || mode == MODE_SEARCH)
         return result->law->holds == ANSWER_NO;
-    return result_first_fault(result) || result_has_false_claim(result);
+    for (size_t i = 0; i < result->finding_count; i++)
+        if (result_is_failed_by(&result->findings[i], mode))
+            return true;
+    return result_has_false_claim(result); /* a refinement has no condition */
 }
 
 void result_settle(check_result *result, run_mode mode)

@@ -19,6 +19,10 @@ void result_settle(check_result *result, run_mode mode);
 /* The first finding that no @Allow excuses, or NULL. */
 const result_finding *result_first_fault(const check_result *result);
 
+/* Whether the finding makes a result a `fail`. A refinement also lists a finding that keeps it from
+ * comparing, and that is no failure. */
+bool result_is_failed_by(const result_finding *finding, run_mode mode);
+
 /* Whether the condition makes the result a `fail`. */
 bool result_has_false_claim(const check_result *result);
 

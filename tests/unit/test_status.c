@@ -1,5 +1,6 @@
 /* The rule that settles a status, and the tables of names. */
 #include "common/result/status.h"
+#include "worker/check/sub_groups.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -40,6 +41,27 @@ static void what_fails_depends_on_the_mode(void **state)
     assert_int_equal(settled(result, MODE_REFINE), STATUS_FAIL);
 }
 
+static void a_refinement_fails_if_each_size_of_sub_group_has_its_own_failure(void **state)
+{
+    (void)state;
+    const result_finding mixed = {FINDING_MIXED_ATOMICITY, .message = "at every size"};
+    result_finding findings[2][2] = {
+        {mixed, {FINDING_NEW_BEHAVIOUR, .location = "a", .message = "on a"}},
+        {mixed, {FINDING_NEW_BEHAVIOUR, .location = "b", .message = "on b"}}};
+    sized_results all = {{4, 8}, .count = 2};
+    for (size_t i = 0; i < all.count; i++) {
+        all.results[i] = (check_result){.findings = findings[i], .finding_count = 2};
+        result_set_limit(&all.results[i], LIMIT_MODEL, "");
+        result_settle(&all.results[i], MODE_REFINE);
+    }
+    arena *mem = arena_create(NULL);
+    check_result result;
+    assert_true(sub_groups_combine(&all, &(sub_group_sweep){.mode = MODE_REFINE}, mem, &result));
+    assert_int_equal(result.status, STATUS_FAIL);
+    assert_int_equal(result.finding_count, 3);
+    arena_destroy(mem);
+}
+
 static void every_name_reads_back(void **state)
 {
     (void)state;
@@ -56,6 +78,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pass_needs_every_kind_covered),
         cmocka_unit_test(what_fails_depends_on_the_mode),
+        cmocka_unit_test(a_refinement_fails_if_each_size_of_sub_group_has_its_own_failure),
         cmocka_unit_test(every_name_reads_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,6 +21,7 @@ typedef struct {
     const sized_results *all;
     explainer out;
     size_set every, failing, passing;
+    run_mode mode;
     LIST(result_finding) findings;
     remark_list assumes, warnings, faults, limits;
 } combiner;
@@ -91,7 +92,7 @@ static bool has_common_fault(const combiner *self)
 {
     const check_result *first = &self->all->results[0];
     for (size_t f = 0; f < first->finding_count; f++)
-        if (!is_excused(&first->findings[f]) &&
+        if (result_is_failed_by(&first->findings[f], self->mode) &&
             sizes_showing(self, &first->findings[f]) == self->every)
             return true;
     return sizes_refuting_claim(self) == self->every;
@@ -247,7 +248,7 @@ static void write_phases(combiner *self, check_result *result)
 
 bool sub_groups_combine(const sized_results *all, run_mode mode, arena *mem, check_result *result)
 {
-    combiner self = {all, {.mem = mem}, (1U << all->count) - 1};
+    combiner self = {all, {.mem = mem}, (1U << all->count) - 1, .mode = mode};
     assert(all->usual < all->count && all->count <= MOST_SUB_GROUP_SIZES);
     size_set erring = 0;
     for (size_t i = 0; i < all->count; i++) {

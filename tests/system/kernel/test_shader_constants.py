@@ -146,3 +146,43 @@ def test_two_declarations_of_one_spec_id(check_shader):
 def test_a_module_may_not_write_what_is_read_only(check_shader):
     text = TWICE.replace("SUM", "4").replace("%void =", "OpDecorate %out NonWritable\n%void =")
     assert "read-only" in check_shader(text, name="s.spvasm")["error"]["message"]
+
+
+TWO_ENTRIES = """OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %large "large"
+OpEntryPoint GLCompute %empty "empty"
+OpDecorate %x SpecId 0
+OpDecorate %size BuiltIn WorkgroupSize
+%void = OpTypeVoid
+%fn = OpTypeFunction %void
+%uint = OpTypeInt 32 0
+%uint3 = OpTypeVector %uint 3
+%one = OpConstant %uint 1
+%many = OpConstant %uint 512
+%x = OpSpecConstant %uint 1
+%size = OpSpecConstantComposite %uint3 %x %one %one
+%length = OpSpecConstantOp %uint IMul %x %many
+%array = OpTypeArray %uint %length
+%zeros = OpConstantNull %array
+%large = OpFunction %void None %fn
+%l1 = OpLabel
+%copy = OpCopyObject %array %zeros
+%call = OpFunctionCall %void %helper
+OpReturn
+OpFunctionEnd
+%empty = OpFunction %void None %fn
+%l2 = OpLabel
+OpReturn
+OpFunctionEnd
+%helper = OpFunction %void None %fn
+%l3 = OpLabel
+OpReturn
+OpFunctionEnd
+"""
+
+
+def test_another_entry_point_may_be_lowered_with_only_some_sizes(check_shader):
+    """`large` reaches its call, and so adds a function, only if the group is small."""
+    result = check_shader(TWO_ENTRIES, "--kernel", "empty", name="s.spvasm")
+    assert (result["status"], result["limit"]["kind"]) == ("incomplete", "guess")

@@ -2,7 +2,6 @@
 
 #include "worker/front/spirv/spirv.h"
 
-#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -67,15 +66,22 @@ static bool is_alike(const instruction *a, const instruction *b)
     return a->op == b->op && a->file == b->file && a->line == b->line && a->column == b->column;
 }
 
+static void map_function(bool *to, const program_function *own, const bool *from,
+                         const program_function *other)
+{
+    for (uint32_t i = 0; i < other->length; i++)
+        for (uint32_t k = 0; from[i] && k < own->length; k++)
+            to[k] |= is_alike(&own->code[k], &other->code[i]);
+}
+
+/* Functions are matched by name. Their indices differ if another entry point of the module can be
+ * lowered with only one of the two sizes. */
 void open_groups_map_coverage(bool *const *to, const program *base, bool *const *from,
                               const program *variant)
 {
-    assert(base->functions.count == variant->functions.count);
-    for (size_t f = 0; f < base->functions.count; f++) {
-        const program_function *own = &base->functions.items[f];
-        const program_function *other = &variant->functions.items[f];
-        for (uint32_t i = 0; i < other->length; i++)
-            for (uint32_t k = 0; from[f][i] && k < own->length; k++)
-                to[f][k] |= is_alike(&own->code[k], &other->code[i]);
-    }
+    for (size_t f = 0; f < base->functions.count; f++)
+        for (size_t v = 0; v < variant->functions.count; v++)
+            if (strcmp(base->functions.items[f].name, variant->functions.items[v].name) == 0)
+                map_function(to[f], &base->functions.items[f], from[v],
+                             &variant->functions.items[v]);
 }

@@ -9,7 +9,7 @@
 void open_groups_fit(const kernel_entry *kernel, const uint32_t *global, uint32_t local[3]);
 
 /* The binding for groups of these sizes, which is `bound` itself unless the shader leaves them
- * open. It has the same parameters and functions, but other instructions. NULL on failure. */
+ * open. It has the same parameters, but other code. NULL on failure. */
 const binding *open_groups_specialize(const binding *bound, const launch_sizes *sizes,
                                       double deadline, arena *mem, error_info *err);
 
