@@ -73,6 +73,8 @@ static bool integer_arithmetic(const scalar_call *call, uint64_t *result)
         return give(result, call->a >> count);
     case SpvOpNot:
         return give(result, ~a);
+    case SpvOpLogicalNot:
+        return give(result, !a);
     case SpvOpBitCount:
         return give(result, __builtin_popcountll(a));
     case SpvOpBitReverse:
@@ -86,38 +88,54 @@ static bool integer_arithmetic(const scalar_call *call, uint64_t *result)
     }
 }
 
-static bool integer_test(const scalar_call *call, uint64_t *result)
+/* For each comparison, how it reads its operands, and the relations for which it holds. */
+enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8, SIGNED = 16, REAL = 32 };
+static const uint8_t comparisons[] = {
+    [SpvOpIEqual] = EQUAL,
+    [SpvOpINotEqual] = LESS | GREATER,
+    [SpvOpPtrEqual] = EQUAL,
+    [SpvOpPtrNotEqual] = LESS | GREATER,
+    [SpvOpULessThan] = LESS,
+    [SpvOpULessThanEqual] = LESS | EQUAL,
+    [SpvOpUGreaterThan] = GREATER,
+    [SpvOpUGreaterThanEqual] = GREATER | EQUAL,
+    [SpvOpSLessThan] = SIGNED | LESS,
+    [SpvOpSLessThanEqual] = SIGNED | LESS | EQUAL,
+    [SpvOpSGreaterThan] = SIGNED | GREATER,
+    [SpvOpSGreaterThanEqual] = SIGNED | GREATER | EQUAL,
+    [SpvOpFOrdEqual] = REAL | EQUAL,
+    [SpvOpFOrdNotEqual] = REAL | LESS | GREATER,
+    [SpvOpFOrdLessThan] = REAL | LESS,
+    [SpvOpFOrdLessThanEqual] = REAL | LESS | EQUAL,
+    [SpvOpFOrdGreaterThan] = REAL | GREATER,
+    [SpvOpFOrdGreaterThanEqual] = REAL | GREATER | EQUAL,
+    [SpvOpFUnordEqual] = REAL | UNORDERED | EQUAL,
+    [SpvOpFUnordNotEqual] = REAL | UNORDERED | LESS | GREATER,
+    [SpvOpFUnordLessThan] = REAL | UNORDERED | LESS,
+    [SpvOpFUnordLessThanEqual] = REAL | UNORDERED | LESS | EQUAL,
+    [SpvOpFUnordGreaterThan] = REAL | UNORDERED | GREATER,
+    [SpvOpFUnordGreaterThanEqual] = REAL | UNORDERED | GREATER | EQUAL,
+    [SpvOpLessOrGreater] = REAL | LESS | GREATER,
+    [SpvOpOrdered] = REAL | LESS | EQUAL | GREATER,
+    [SpvOpUnordered] = REAL | UNORDERED,
+};
+
+static bool compare(const scalar_call *call, unsigned how)
 {
+    if (how & REAL) {
+        double a = number_real(call->a, call->operand_type);
+        double b = number_real(call->b, call->operand_type);
+        return how & (a < b ? LESS : a == b ? EQUAL : a > b ? GREATER : UNORDERED);
+    }
     uint64_t a = number_unsigned(call->a, call->operand_type);
     uint64_t b = number_unsigned(call->b, call->operand_type);
-    switch (call->function) {
-    case SpvOpIEqual:
-    case SpvOpPtrEqual:
-        return give(result, a == b);
-    case SpvOpINotEqual:
-    case SpvOpPtrNotEqual:
-        return give(result, a != b);
-    case SpvOpULessThan:
-        return give(result, a < b);
-    case SpvOpULessThanEqual:
-        return give(result, a <= b);
-    case SpvOpUGreaterThan:
-        return give(result, a > b);
-    case SpvOpUGreaterThanEqual:
-        return give(result, a >= b);
-    case SpvOpSLessThan:
-        return give(result, call->a < call->b);
-    case SpvOpSLessThanEqual:
-        return give(result, call->a <= call->b);
-    case SpvOpSGreaterThan:
-        return give(result, call->a > call->b);
-    case SpvOpSGreaterThanEqual:
-        return give(result, call->a >= call->b);
-    case SpvOpLogicalNot:
-        return give(result, !a);
-    default:
-        return false;
-    }
+    return how & (a == b ? EQUAL : (how & SIGNED ? call->a < call->b : a < b) ? LESS : GREATER);
+}
+
+static bool is_normal(double value, value_type type)
+{
+    double least = type == TYPE_F16 ? 0x1p-14 : type == TYPE_F32 ? 0x1p-126 : 0x1p-1022;
+    return isfinite(value) && fabs(value) >= least;
 }
 
 /* A double is wide enough that rounding its result again gives the right half or float. */
@@ -140,51 +158,6 @@ static bool real_arithmetic(const scalar_call *call, uint64_t *result)
         return give(result, number_bits(real_modulus(a, b), call->type));
     case SpvOpFNegate:
         return give(result, (uint64_t)call->a ^ 1ULL << (number_width(call->type) - 1));
-    default:
-        return false;
-    }
-}
-
-static bool is_normal(double value, value_type type)
-{
-    double least = type == TYPE_F16 ? 0x1p-14 : type == TYPE_F32 ? 0x1p-126 : 0x1p-1022;
-    return isfinite(value) && fabs(value) >= least;
-}
-
-static bool real_test(const scalar_call *call, uint64_t *result)
-{
-    double a = number_real(call->a, call->operand_type);
-    double b = number_real(call->b, call->operand_type);
-    switch (call->function) {
-    case SpvOpFOrdEqual:
-        return give(result, a == b);
-    case SpvOpFUnordEqual:
-        return give(result, !islessgreater(a, b));
-    case SpvOpFOrdNotEqual:
-    case SpvOpLessOrGreater:
-        return give(result, islessgreater(a, b));
-    case SpvOpFUnordNotEqual:
-        return give(result, a != b);
-    case SpvOpFOrdLessThan:
-        return give(result, a < b);
-    case SpvOpFUnordLessThan:
-        return give(result, !(a >= b));
-    case SpvOpFOrdGreaterThan:
-        return give(result, a > b);
-    case SpvOpFUnordGreaterThan:
-        return give(result, !(a <= b));
-    case SpvOpFOrdLessThanEqual:
-        return give(result, a <= b);
-    case SpvOpFUnordLessThanEqual:
-        return give(result, !(a > b));
-    case SpvOpFOrdGreaterThanEqual:
-        return give(result, a >= b);
-    case SpvOpFUnordGreaterThanEqual:
-        return give(result, !(a < b));
-    case SpvOpOrdered:
-        return give(result, !isunordered(a, b));
-    case SpvOpUnordered:
-        return give(result, isunordered(a, b));
     case SpvOpIsNan:
         return give(result, isnan(a) != 0);
     case SpvOpIsInf:
@@ -263,18 +236,15 @@ static bool conversion(const scalar_call *call, uint64_t *result)
     }
 }
 
-static bool core_function(const scalar_call *call, uint64_t *result)
-{
-    return conversion(call, result) || integer_arithmetic(call, result) ||
-           integer_test(call, result) || real_arithmetic(call, result) || real_test(call, result);
-}
-
 static bool dispatch(int64_t function, scalar_call *call, uint64_t *result)
 {
     call->function = (uint32_t)(function & (SCALAR_OPENCL - 1));
     switch (function - call->function) {
     case 0:
-        return core_function(call, result);
+        if (call->function < sizeof comparisons && comparisons[call->function])
+            return give(result, compare(call, comparisons[call->function]));
+        return conversion(call, result) || integer_arithmetic(call, result) ||
+               real_arithmetic(call, result);
     case SCALAR_OPENCL:
         return scalar_integer(call, result) || scalar_math(call, result);
     case SCALAR_OPENCL + SCALAR_SECOND:

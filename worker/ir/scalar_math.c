@@ -6,31 +6,6 @@
 #include <math.h>
 #include <spirv/unified1/OpenCL.std.h>
 
-static double reciprocal(double x)
-{
-    return 1 / x;
-}
-
-static double reciprocal_root(double x)
-{
-    return 1 / sqrt(x);
-}
-
-static double acos_pi(double x)
-{
-    return acos(x) / M_PI;
-}
-
-static double asin_pi(double x)
-{
-    return asin(x) / M_PI;
-}
-
-static double atan_pi(double x)
-{
-    return atan(x) / M_PI;
-}
-
 /* The argument is reduced before it is multiplied by pi, which keeps the zeros exact. */
 static double sin_pi(double x)
 {
@@ -45,74 +20,11 @@ static double cos_pi(double x)
     return (double)sinl(M_PIl * (0.5L - fabs(remainder(x, 2))));
 }
 
-static double tan_pi(double x)
-{
-    return sin_pi(x) / cos_pi(x);
-}
-
-static double log_gamma(double x)
-{
-    int ignored;
-    return lgamma_r(x, &ignored);
-}
-
-static double fraction(double x)
-{
-    double whole;
-    return modf(x, &whole);
-}
-
-static double mantissa(double x)
-{
-    int exponent;
-    return frexp(x, &exponent);
-}
-
-static double degrees(double x)
-{
-    return x * (180 / M_PI);
-}
-
-static double radians(double x)
-{
-    return x * (M_PI / 180);
-}
-
-static double sign(double x)
-{
-    return isnan(x) ? 0 : x == 0 ? x : copysign(1, x);
-}
-
-static double atan2_pi(double x, double y)
-{
-    return atan2(x, y) / M_PI;
-}
-
-static double greater_magnitude(double x, double y)
-{
-    return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y);
-}
-
-static double lesser_magnitude(double x, double y)
-{
-    return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y);
-}
-
 static double real_power(double x, double y)
 {
     bool is_undefined =
         x < 0 || isunordered(x, y) || (y == 0 && (x == 0 || isinf(x))) || (x == 1 && isinf(y));
     return is_undefined ? NAN : pow(fabs(x), y);
-}
-
-static double divide(double x, double y)
-{
-    return x / y;
-}
-
-static double step(double edge, double x)
-{
-    return x < edge ? 0 : 1;
 }
 
 #define WITH_FAST_FORMS(Name, name, f)                                                             \
@@ -151,23 +63,9 @@ static double (*const UNARY[])(double) = {
     WITH_FAST_FORMS(Sin, sin, sin),
     WITH_FAST_FORMS(Sqrt, sqrt, sqrt),
     WITH_FAST_FORMS(Tan, tan, tan),
-    WITH_FAST_FORMS(Rsqrt, rsqrt, reciprocal_root),
-    [OpenCLstd_Half_recip] = reciprocal,
-    [OpenCLstd_Native_recip] = reciprocal,
-    [OpenCLstd_Acospi] = acos_pi,
-    [OpenCLstd_Asinpi] = asin_pi,
-    [OpenCLstd_Atanpi] = atan_pi,
     [OpenCLstd_Cospi] = cos_pi,
     [OpenCLstd_Sinpi] = sin_pi,
-    [OpenCLstd_Tanpi] = tan_pi,
-    [OpenCLstd_Lgamma] = log_gamma,
-    [OpenCLstd_Lgamma_r] = log_gamma,
     [OpenCLstd_Sincos] = sin,
-    [OpenCLstd_Modf] = fraction,
-    [OpenCLstd_Frexp] = mantissa,
-    [OpenCLstd_Degrees] = degrees,
-    [OpenCLstd_Radians] = radians,
-    [OpenCLstd_Sign] = sign,
 };
 
 static double (*const BINARY[])(double, double) = {
@@ -183,13 +81,7 @@ static double (*const BINARY[])(double, double) = {
     [OpenCLstd_FMax_common] = fmax,
     [OpenCLstd_Fmin] = fmin,
     [OpenCLstd_FMin_common] = fmin,
-    [OpenCLstd_Atan2pi] = atan2_pi,
-    [OpenCLstd_Maxmag] = greater_magnitude,
-    [OpenCLstd_Minmag] = lesser_magnitude,
     WITH_FAST_FORMS(Powr, powr, real_power),
-    [OpenCLstd_Half_divide] = divide,
-    [OpenCLstd_Native_divide] = divide,
-    [OpenCLstd_Step] = step,
 };
 
 static double root(double x, int32_t n)
@@ -206,14 +98,11 @@ static double smooth_step(double low, double high, double x)
     return t * t * (3 - 2 * t);
 }
 
-static double fused(double a, double b, double c, value_type type)
+static double multiply_add(const scalar_call *call, double a, double b, double c)
 {
-    return type == TYPE_F32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
-}
-
-static double rounded_product(double a, double b, value_type type)
-{
-    return number_real(number_bits(a * b, type), type);
+    if (call->conversion == SCALAR_ROUNDS_PRODUCT)
+        return number_real(number_bits(a * b, call->type), call->type) + c;
+    return call->type == TYPE_F32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
 }
 
 static uint64_t above_floor(double x, value_type type)
@@ -235,44 +124,70 @@ static uint64_t next_after(const scalar_call *call, double from, double to)
     return (from < to) == (from > 0) ? (uint64_t)call->a + 1 : (uint64_t)call->a - 1;
 }
 
-static int32_t exponent_of(double x)
+/* The functions that the C library lacks. It clears `is_known` for any other. */
+static double by_formula(const scalar_call *call, double a, double b, bool *is_known)
 {
-    return x == 0 ? INT32_MIN : isfinite(x) ? ilogb(x) : INT32_MAX;
-}
-
-static bool irregular(const scalar_call *call, uint64_t *result)
-{
-    double a = number_real(call->a, call->operand_type);
-    double b = number_real(call->b, call->operand_type);
     double c = number_real(call->c, call->operand_type);
     switch (call->function) {
     case OpenCLstd_Fma:
     case OpenCLstd_Mad:
-        if (call->conversion == SCALAR_ROUNDS_PRODUCT)
-            return give(result, number_bits(rounded_product(a, b, call->type) + c, call->type));
-        return give(result, number_bits(fused(a, b, c, call->type), call->type));
-    case OpenCLstd_FClamp:
-        return give(result, number_bits(fmin(fmax(a, b), c), call->type));
-    case OpenCLstd_Mix:
-        return give(result, number_bits(a + (b - a) * c, call->type));
+        return multiply_add(call, a, b, c);
+    case OpenCLstd_Half_recip:
+    case OpenCLstd_Native_recip:
+        return 1 / a;
+    case OpenCLstd_Half_divide:
+    case OpenCLstd_Native_divide:
+        return a / b;
+    case OpenCLstd_Rsqrt:
+    case OpenCLstd_Half_rsqrt:
+    case OpenCLstd_Native_rsqrt:
+        return 1 / sqrt(a);
+    case OpenCLstd_Acospi:
+        return acos(a) / M_PI;
+    case OpenCLstd_Asinpi:
+        return asin(a) / M_PI;
+    case OpenCLstd_Atanpi:
+        return atan(a) / M_PI;
+    case OpenCLstd_Atan2pi:
+        return atan2(a, b) / M_PI;
+    case OpenCLstd_Tanpi:
+        return sin_pi(a) / cos_pi(a);
+    case OpenCLstd_Degrees:
+        return a * (180 / M_PI);
+    case OpenCLstd_Radians:
+        return a * (M_PI / 180);
+    case OpenCLstd_Lgamma:
+    case OpenCLstd_Lgamma_r:
+        return lgamma_r(a, &(int){0});
+    case OpenCLstd_Modf:
+        return modf(a, &(double){0});
+    case OpenCLstd_Frexp:
+        return frexp(a, &(int){0});
+    case OpenCLstd_Sign:
+        return isnan(a) ? 0 : a == 0 ? a : copysign(1, a);
+    case OpenCLstd_Maxmag:
+        return fabs(a) > fabs(b) ? a : fabs(b) > fabs(a) ? b : fmax(a, b);
+    case OpenCLstd_Minmag:
+        return fabs(a) < fabs(b) ? a : fabs(b) < fabs(a) ? b : fmin(a, b);
+    case OpenCLstd_Step:
+        return b < a ? 0 : 1;
     case OpenCLstd_Smoothstep:
-        return give(result, number_bits(smooth_step(a, b, c), call->type));
+        return smooth_step(a, b, c);
+    case OpenCLstd_FClamp:
+        return fmin(fmax(a, b), c);
+    case OpenCLstd_Mix:
+        return a + (b - a) * c;
     case OpenCLstd_Ldexp:
-        return give(result, number_bits(ldexp(a, (int32_t)call->b), call->type));
+        return ldexp(a, (int32_t)call->b);
     case OpenCLstd_Pown:
-        return give(result, number_bits(pow(a, (int32_t)call->b), call->type));
+        return pow(a, (int32_t)call->b);
     case OpenCLstd_Rootn:
-        return give(result, number_bits(root(a, (int32_t)call->b), call->type));
+        return root(a, (int32_t)call->b);
     case OpenCLstd_Nan:
-        return give(result, number_bits(NAN, call->type));
-    case OpenCLstd_Fract:
-        return give(result, above_floor(a, call->type));
-    case OpenCLstd_Nextafter:
-        return give(result, next_after(call, a, b));
-    case OpenCLstd_Ilogb:
-        return give(result, exponent_of(a));
+        return NAN;
     default:
-        return false;
+        *is_known = false;
+        return 0;
     }
 }
 
@@ -284,7 +199,15 @@ bool scalar_math(const scalar_call *call, uint64_t *result)
         return give(result, number_bits(UNARY[call->function](a), call->type));
     if (call->function < sizeof BINARY / sizeof *BINARY && BINARY[call->function])
         return give(result, number_bits(BINARY[call->function](a, b), call->type));
-    return irregular(call, result);
+    if (call->function == OpenCLstd_Fract)
+        return give(result, above_floor(a, call->type));
+    if (call->function == OpenCLstd_Nextafter)
+        return give(result, next_after(call, a, b));
+    if (call->function == OpenCLstd_Ilogb)
+        return give(result, a == 0 ? INT32_MIN : isfinite(a) ? ilogb(a) : INT32_MAX);
+    bool is_known = true;
+    *result = number_bits(by_formula(call, a, b, &is_known), call->type);
+    return is_known;
 }
 
 static int gamma_sign(double x)
