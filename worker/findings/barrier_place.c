@@ -93,16 +93,12 @@ static bool on_one_line(const instruction *a, const instruction *b)
 }
 
 /* A function starts by setting its constants, each with the line of its first use. */
-static bool is_constant(const instruction *step)
-{
-    return step->op == OP_CONSTANT || step->op == OP_ADDRESS || step->op == OP_PRIVATE;
-}
-
 static bool starts_line(const finder *self, uint32_t at)
 {
     const instruction *code = self->function->code;
     for (uint32_t earlier = at; earlier-- > 0;)
-        if (on_one_line(&code[earlier], &code[at]) && !is_constant(&code[earlier]))
+        if (on_one_line(&code[earlier], &code[at]) &&
+            !opcode_has(code[earlier].op, OPCODE_CONSTANT))
             return false;
     return code[at].line != 0 && code[at].op != OP_JUMP;
 }
@@ -175,7 +171,7 @@ static bool opens_body(const finder *self, uint32_t at)
     const instruction *code = self->function->code;
     uint32_t first = block_at(self, at)->first;
     for (uint32_t earlier = first; earlier < at; earlier++)
-        if (code[earlier].line != 0 && !is_constant(&code[earlier]) &&
+        if (code[earlier].line != 0 && !opcode_has(code[earlier].op, OPCODE_CONSTANT) &&
             !on_one_line(&code[earlier], &code[at]))
             return false;
     for (uint32_t branch = 0; branch < self->function->length; branch++) {
@@ -281,10 +277,11 @@ static barrier_place place_at_depth(const finder *self, const call_path paths[2]
 
 /* If a function has a barrier between the accesses, they are in two turns of a loop that calls it.
  */
-static barrier_place search_outwards(const program *code, uint32_t kernel, const call_path paths[2],
-                                     uint8_t regions, arena *mem)
+barrier_place barrier_place_find(const program *code, uint32_t kernel, const call_path paths[2],
+                                 uint8_t regions)
 {
-    const function_uniformity *uniform = uniformity_find(code, kernel, mem);
+    arena *mem = arena_create(NULL);
+    const function_uniformity *uniform = mem ? uniformity_find(code, kernel, mem) : NULL;
     size_t depth = call_paths_parting(paths);
     barrier_place place = {PLACE_UNKNOWN};
     for (size_t left = depth + 1; uniform && place.kind == PLACE_UNKNOWN && left-- > 0;) {
@@ -297,15 +294,6 @@ static barrier_place search_outwards(const program *code, uint32_t kernel, const
                                              lists + room, lists + 2 * room},
                                    paths, left);
     }
-    return place;
-}
-
-barrier_place barrier_place_find(const program *code, uint32_t kernel, const call_path paths[2],
-                                 uint8_t regions)
-{
-    arena *mem = arena_create(NULL);
-    barrier_place place =
-        mem ? search_outwards(code, kernel, paths, regions, mem) : (barrier_place){PLACE_UNKNOWN};
     arena_destroy(mem);
     return place;
 }

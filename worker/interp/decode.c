@@ -20,11 +20,6 @@ typedef struct {
     LIST(operation) code;
 } decoder;
 
-static bool gives_constant(const instruction *step)
-{
-    return step->op == OP_CONSTANT || step->op == OP_ADDRESS || step->op == OP_PRIVATE;
-}
-
 static int64_t constant_of(const instruction *step)
 {
     return step->op == OP_CONSTANT ? step->immediate : pointer_make((uint32_t)step->immediate, 0);
@@ -37,14 +32,12 @@ static bool find_constants(decoder *run)
     uint32_t *writes = ARENA_NEW(run->mem, uint32_t, source->register_count + 1);
     if (!writes)
         return false;
-    for (uint32_t at = 0; at < source->length; at++) {
-        register_range results = live_sets_results(&source->code[at]);
-        for (uint32_t i = 0; i < results.count; i++)
-            writes[results.first + i]++;
-    }
+    for (uint32_t at = 0; at < source->length; at++)
+        EACH_REGISTER (reg, live_sets_results(&source->code[at]))
+            writes[reg]++;
     for (uint32_t at = 0; run->plan->kernel && at < source->length; at++) {
         const instruction *step = &source->code[at];
-        if (!gives_constant(step) || writes[step->result] > 1 ||
+        if (!opcode_has(step->op, OPCODE_CONSTANT) || writes[step->result] > 1 ||
             step->result < run->self->parameter_count ||
             live_sets_at_start(&run->sets, step->result))
             continue;

@@ -25,15 +25,11 @@ static void number_registers(live_sets *sets, uint32_t *written_in)
         sets->bit_of[reg] = written_in[reg] = NO_INDEX;
     for (uint32_t at = 0; at < function->length; at++) {
         uint32_t block = sets->graph->block_of[at];
-        for (int operand = 0; operand < OPERAND_COUNT; operand++) {
-            register_range read = instruction_reads(&function->code[at], operand);
-            for (uint32_t i = 0; i < read.count; i++)
-                if (written_in[read.first + i] != block)
-                    give_bit(sets, read.first + i, &count);
-        }
-        register_range results = live_sets_results(&function->code[at]);
-        for (uint32_t i = 0; i < results.count; i++)
-            written_in[results.first + i] = block;
+        EACH_READ (reg, &function->code[at])
+            if (written_in[reg] != block)
+                give_bit(sets, reg, &count);
+        EACH_REGISTER (reg, live_sets_results(&function->code[at]))
+            written_in[reg] = block;
     }
     sets->block_words = count / 64 + 1;
     for (uint32_t reg = 0; reg < function->register_count; reg++)
@@ -53,22 +49,14 @@ void live_sets_seek_end(live_sets *sets, uint32_t block)
 
 void live_sets_drop_results(live_sets *sets, const instruction *step)
 {
-    register_range results = live_sets_results(step);
-    for (uint32_t i = 0; i < results.count; i++) {
-        uint32_t bit = sets->bit_of[results.first + i];
-        sets->current[bit / 64] &= ~(1ULL << bit % 64);
-    }
+    EACH_REGISTER (reg, live_sets_results(step))
+        sets->current[sets->bit_of[reg] / 64] &= ~(1ULL << sets->bit_of[reg] % 64);
 }
 
 void live_sets_add_operands(live_sets *sets, const instruction *step)
 {
-    for (int operand = 0; operand < OPERAND_COUNT; operand++) {
-        register_range read = instruction_reads(step, operand);
-        for (uint32_t i = 0; i < read.count; i++) {
-            uint32_t bit = sets->bit_of[read.first + i];
-            sets->current[bit / 64] |= 1ULL << bit % 64;
-        }
-    }
+    EACH_READ (reg, step)
+        sets->current[sets->bit_of[reg] / 64] |= 1ULL << sets->bit_of[reg] % 64;
 }
 
 void live_sets_seek_start(live_sets *sets, uint32_t index)

@@ -105,6 +105,7 @@ enum {
     OPCODE_RENDEZVOUS = 1 << 13, /* the items of a group reach it together */
     OPCODE_LOOP_MARK = 1 << 14,
     OPCODE_NO_FALL_THROUGH = 1 << 15,
+    OPCODE_CONSTANT = 1 << 16, /* its result is the same each time that it runs */
 
     /* These are unions: an opcode that has any of their traits has them. */
     OPCODE_ORDERED = OPCODE_ACCESS | OPCODE_FENCES, /* its `order` and `scope` mean something */
@@ -133,7 +134,7 @@ typedef struct {
     const char *name;
     uint8_t writes;               /* how many registers, from `result` */
     uint8_t reads[OPERAND_COUNT]; /* how many, from each of a, b and c */
-    uint16_t traits;
+    uint32_t traits;
     uint8_t immediate; /* immediate_kind */
     const char *sign;  /* of a binary one, in C */
 } opcode_info;

@@ -95,6 +95,15 @@ int64_t pointer_move(int64_t pointer, int64_t index, int64_t stride)
     return pointer_make(pointer_object(pointer), (int64_t)offset);
 }
 
+const instruction *program_maker_of(const program_function *function, const instruction *user,
+                                    uint32_t reg)
+{
+    for (const instruction *step = user; step > function->code;)
+        if (register_range_has(instruction_writes(--step), reg))
+            return step;
+    return NULL;
+}
+
 const program_object *program_object_at(const program *code, uint32_t location)
 {
     size_t low = 0;

@@ -178,6 +178,13 @@ static inline register_range instruction_writes(const instruction *step)
     return (register_range){step->result, length == LENGTH_IN_C ? step->c : length};
 }
 
+/* Loops over the registers of a range, and over all that an instruction reads. */
+#define EACH_REGISTER(reg, range)                                                                  \
+    for (uint32_t reg = (range).first, left_ = (range).count; left_ > 0; left_--, (reg)++)
+#define EACH_READ(reg, step)                                                                       \
+    for (int operand_ = 0; operand_ < OPERAND_COUNT; operand_++)                                   \
+        EACH_REGISTER (reg, instruction_reads(step, operand_))
+
 static inline bool register_range_has(register_range range, uint32_t reg)
 {
     return reg - range.first < range.count;
@@ -189,6 +196,10 @@ typedef struct {
     const char *name;        /* a kernel's functions have one */
     bool is_in_source_order; /* so code between a loop's blocks was written in its body */
 } program_function;
+
+/* The nearest instruction above `user` that writes the register, or NULL. */
+const instruction *program_maker_of(const program_function *function, const instruction *user,
+                                    uint32_t reg);
 
 typedef enum { SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_PRIVATE } address_space;
 

@@ -109,15 +109,10 @@ static bool is_shared(const instruction *step, const bool *points)
 /* A bit for the dimension that a query asks about; all three if that is no constant. */
 static unsigned dimensions_asked(const program_function *function, const instruction *query)
 {
-    enum { ALL = 7 };
-    const instruction *step = query;
-    while (query->immediate < QUERY_DIMENSIONS && step > function->code) {
-        if (!register_range_has(instruction_writes(--step), query->a))
-            continue;
-        bool is_plain = step->op == OP_CONSTANT && (uint64_t)step->immediate < 3;
-        return is_plain ? 1U << step->immediate : ALL;
-    }
-    return ALL;
+    const instruction *maker =
+        query->immediate < QUERY_DIMENSIONS ? program_maker_of(function, query, query->a) : NULL;
+    bool is_plain = maker && maker->op == OP_CONSTANT && (uint64_t)maker->immediate < 3;
+    return is_plain ? 1U << maker->immediate : 7;
 }
 
 static void note_query(shared_accesses *accesses, const program_function *function,
@@ -142,8 +137,7 @@ static bool follow_step(analysis *self, uint32_t index, const instruction *step,
     for (uint32_t i = 0; step->op == OP_RETURN && i < step->b; i++)
         mark(self, &self->returns[index], points[step->a + i]);
     bool is_pointer = gives_pointer(self, step, points);
-    register_range results = instruction_writes(step);
-    for (uint32_t i = results.first; i < results.first + results.count; i++) {
+    EACH_REGISTER (i, instruction_writes(step)) {
         points[i] = is_pointer;
         mark(self, &self->may_point[index][i], is_pointer);
     }

@@ -10,14 +10,6 @@ static bool is_observed(const final_condition *asked, uint32_t thread, uint32_t 
     return false;
 }
 
-static bool reads(const instruction *step, uint32_t reg)
-{
-    for (int operand = 0; operand < OPERAND_COUNT; operand++)
-        if (register_range_has(instruction_reads(step, operand), reg))
-            return true;
-    return false;
-}
-
 bool spinloop_register_is_live(const program_function *function, uint32_t guard, uint32_t reg,
                                const final_condition *asked, uint32_t thread, uint32_t *scratch)
 {
@@ -29,7 +21,10 @@ bool spinloop_register_is_live(const program_function *function, uint32_t guard,
         for (uint32_t at = pending[--pending_count]; !seen[at]; at++) {
             const instruction *step = &function->code[at];
             seen[at] = true;
-            if (reads(step, reg) || (step->op == OP_RETURN && is_observed(asked, thread, reg)))
+            EACH_READ (read, step)
+                if (read == reg)
+                    return true;
+            if (step->op == OP_RETURN && is_observed(asked, thread, reg))
                 return true;
             if (register_range_has(instruction_writes(step), reg))
                 break;

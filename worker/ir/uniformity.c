@@ -79,12 +79,9 @@ static bool enter(analysis *self, uint32_t index)
 
 static bool any_operand_varies(const word *now, const instruction *step)
 {
-    for (int operand = 0; operand < OPERAND_COUNT; operand++) {
-        register_range read = instruction_reads(step, operand);
-        for (uint32_t i = 0; i < read.count; i++)
-            if (set_has(now, read.first + i))
-                return true;
-    }
+    EACH_READ (reg, step)
+        if (set_has(now, reg))
+            return true;
     return false;
 }
 
@@ -118,13 +115,10 @@ static void set_registers(word *now, register_range range, bool varies)
             set_flip(now, reg);
 }
 
-static bool set_divergent(analysis *self, const instruction **mark, const instruction *branch)
+static void set_divergent(analysis *self, const instruction **mark, const instruction *branch)
 {
-    bool is_new = branch && !*mark;
-    if (is_new)
-        *mark = branch;
-    self->has_changed |= is_new;
-    return is_new;
+    self->has_changed |= branch && !*mark;
+    *mark = *mark ? *mark : branch;
 }
 
 static bool follow_call(analysis *self, word *now, const instruction *step,

@@ -10,18 +10,6 @@ typedef struct {
     const shared_accesses *shared;
 } finder;
 
-/* The nearest instruction above `user` that writes the register, or NULL for an argument. */
-static const instruction *maker_of(const program_function *function, const instruction *user,
-                                   uint32_t reg)
-{
-    for (const instruction *step = user; step > function->code;) {
-        register_range results = instruction_writes(--step);
-        if (reg >= results.first && reg < results.first + results.count)
-            return step;
-    }
-    return NULL;
-}
-
 static bool is_open_argument(const binding *bound, uint32_t reg)
 {
     for (size_t i = 0; i < bound->parameter_count; i++) {
@@ -56,7 +44,7 @@ static bool holds_open_pointer(const finder *self, uint32_t index, const instruc
     const launch *base = &self->bound->base;
     if (hops == MOST_HOPS)
         return false;
-    const instruction *maker = maker_of(&base->code.functions.items[index], user, reg);
+    const instruction *maker = program_maker_of(&base->code.functions.items[index], user, reg);
     if (maker)
         return maker->op == OP_MOVE && holds_open_pointer(self, index, maker, maker->a, hops + 1);
     return index == base->kernel->function ? is_open_argument(self->bound, reg)
@@ -65,9 +53,9 @@ static bool holds_open_pointer(const finder *self, uint32_t index, const instruc
 
 static bool is_null(const program_function *function, const instruction *user, uint32_t reg)
 {
-    const instruction *maker = maker_of(function, user, reg);
+    const instruction *maker = program_maker_of(function, user, reg);
     while (maker && maker->op == OP_MOVE)
-        maker = maker_of(function, maker, maker->a);
+        maker = program_maker_of(function, maker, maker->a);
     return maker && maker->op == OP_CONSTANT && maker->immediate == 0;
 }
 

@@ -46,11 +46,8 @@ static void measure_lives(allocation *work)
     for (size_t i = 0; i < body->code.count; i++) {
         ir_draft *draft = &body->code.items[i];
         stretch += draft->is_label;
-        for (int operand = 0; operand < OPERAND_COUNT; operand++) {
-            register_range read = instruction_reads(&draft->step, operand);
-            for (uint32_t k = 0; k < read.count; k++)
-                mention(work, read.first + k, stretch, i, true);
-        }
+        EACH_READ (reg, &draft->step)
+            mention(work, reg, stretch, i, true);
         for (uint32_t k = 0; k < instruction_writes(&draft->step).count; k++)
             mention(work, draft->step.result + k, stretch, i, false);
         if (instruction_writes(&draft->step).count && needs_own_register(&draft->step))

@@ -103,32 +103,18 @@ static void speculate(conversion *work, arm each, size_t side)
     }
 }
 
-static void convert(conversion *work, const ir_draft *branch, const arm arms[2])
+static void convert(conversion *work, const instruction *branch, const arm arms[2])
 {
     ir_builder *self = work->owner;
-    instruction at = {.type = TYPE_I64,
-                      .file = branch->step.file,
-                      .line = branch->step.line,
-                      .column = branch->step.column};
+    self->place = (ir_place){branch->line, branch->column, branch->file};
     /* A selection may overwrite the register that is tested. */
-    ir_draft test = {.step = at};
-    test.step.op = OP_MOVE;
-    test.step.a = branch->step.a;
-    test.step.result = ir_register(self);
-    IR_ADD(self, self->body.code, test);
+    uint32_t test = ir_binary(self, OP_MOVE, TYPE_I64, branch->a, 0);
     work->choice_count = 0;
     speculate(work, arms[0], 0);
     speculate(work, arms[1], 1);
-    for (size_t i = 0; i < work->choice_count; i++) {
-        const choice *each = &work->choices[i];
-        ir_draft selection = {.step = at};
-        selection.step.op = OP_SELECT;
-        selection.step.result = each->target;
-        selection.step.a = test.step.result;
-        selection.step.b = each->values[0];
-        selection.step.c = each->values[1];
-        IR_ADD(self, self->body.code, selection);
-    }
+    for (const choice *each = work->choices; each < work->choices + work->choice_count; each++)
+        ir_emit(self, (instruction){OP_SELECT, .type = TYPE_I64, .result = each->target, .a = test,
+                                    .b = each->values[0], .c = each->values[1]});
 }
 
 bool ir_convert_branches(ir_builder *self)
@@ -151,7 +137,7 @@ bool ir_convert_branches(ir_builder *self)
         arm arms[2];
         const ir_draft *join = find_arms(&work, at, arms);
         if (join) {
-            convert(&work, at, arms);
+            convert(&work, &at->step, arms);
             has_changed = true;
             at = join;
         }

@@ -24,34 +24,22 @@ typedef struct {
     register_facts *facts;
 } tidying;
 
-static void compact(tidying *work)
+/* Closes the gaps that dropped drafts leave, and counts the uses of each register. */
+static void survey(tidying *work)
 {
+    const ir_body *body = &work->owner->body;
     size_t kept = 0;
     for (size_t i = 0; i < work->length; i++)
         if (!work->code[i].is_dropped)
             work->code[kept++] = work->code[i];
     work->length = kept;
-}
-
-static void count_reads(tidying *work, const ir_draft *draft, int change)
-{
-    for (int operand = 0; operand < OPERAND_COUNT; operand++) {
-        register_range read = instruction_reads(&draft->step, operand);
-        for (uint32_t k = 0; k < read.count; k++)
-            work->facts[read.first + k].reads += change;
-    }
-}
-
-static void survey(tidying *work)
-{
-    const ir_body *body = &work->owner->body;
-    compact(work);
     for (size_t i = 0; i < body->is_pinned.count; i++)
         work->facts[i] = (register_facts){.is_invariant = i < body->parameter_registers};
     for (size_t i = 0; i < body->prologue.count; i++)
         work->facts[body->prologue.items[i].step.result].is_invariant = true;
     for (size_t i = 0; i < work->length; i++) {
-        count_reads(work, &work->code[i], 1);
+        EACH_READ (reg, &work->code[i].step)
+            work->facts[reg].reads++;
         for (uint32_t k = 0; k < instruction_writes(&work->code[i].step).count; k++)
             work->facts[work->code[i].step.result + k].writes++;
     }
@@ -64,7 +52,8 @@ static void drop_unread(tidying *work, bool (*may_drop)(const ir_draft *))
         ir_draft *draft = &work->code[i];
         if (may_drop(draft) && !work->facts[draft->step.result].reads) {
             draft->is_dropped = true;
-            count_reads(work, draft, -1);
+            EACH_READ (reg, &draft->step)
+                work->facts[reg].reads--;
         }
     }
 }
@@ -106,11 +95,8 @@ static void drop_overwritten(tidying *work)
         }
         if (instruction_writes(&draft->step).count)
             work->facts[draft->step.result].dead_in = run;
-        for (int operand = 0; operand < OPERAND_COUNT; operand++) {
-            register_range read = instruction_reads(&draft->step, operand);
-            for (uint32_t k = 0; k < read.count; k++)
-                work->facts[read.first + k].dead_in = 0;
-        }
+        EACH_READ (reg, &draft->step)
+            work->facts[reg].dead_in = 0;
     }
 }
 
