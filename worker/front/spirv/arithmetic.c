@@ -49,8 +49,10 @@ static void lower_native(lowering *self, const spirv_native *native)
     }
 }
 
-static void lower_with_constant(lowering *self, opcode op, int64_t left)
+static void lower_negation(lowering *self)
 {
+    opcode op = self->op->code == SpvOpSNegate ? OP_SUBTRACT : OP_XOR;
+    int64_t left = op == OP_SUBTRACT ? 0 : self->op->code == SpvOpNot ? -1 : 1;
     spirv_value a = spirv_operand(self, 3), result = spirv_result(self);
     for (uint32_t i = 0; i < result.count; i++)
         result.registers[i] = ir_binary(self->ir, op, spirv_integer_like(result.type->scalar),
@@ -88,8 +90,9 @@ static void lower_select(lowering *self)
                       yes.registers[i], no.registers[i]);
 }
 
-static void lower_vote(lowering *self, opcode op)
+static void lower_vote(lowering *self)
 {
+    opcode op = self->op->code == SpvOpAny ? OP_OR : OP_AND;
     spirv_value tests = spirv_operand(self, 3);
     uint32_t vote = spirv_at(self, tests, 0);
     for (uint32_t i = 1; i < tests.count; i++)
@@ -149,43 +152,28 @@ static bool lower_success_test(lowering *self)
     return true;
 }
 
-static bool lower_special(lowering *self)
+static void lower_scaling(lowering *self)
 {
-    switch (self->op->code) {
-    case SpvOpSNegate:
-        lower_with_constant(self, OP_SUBTRACT, 0);
-        return true;
-    case SpvOpNot:
-        lower_with_constant(self, OP_XOR, -1);
-        return true;
-    case SpvOpLogicalNot:
-        lower_with_constant(self, OP_XOR, 1);
-        return true;
-    case SpvOpSelect:
-        lower_select(self);
-        return true;
-    case SpvOpAny:
-    case SpvOpAll:
-        lower_vote(self, self->op->code == SpvOpAny ? OP_OR : OP_AND);
-        return true;
-    case SpvOpBitcast:
-        lower_bitcast(self);
-        return true;
-    case SpvOpVectorTimesScalar:
-        spirv_map(self, SpvOpFMul, 3, 2, spirv_result(self));
-        return true;
-    case SpvOpDot:
-        spirv_lower_dot(self);
-        return true;
-    default:
-        return lower_success_test(self);
-    }
+    spirv_map(self, SpvOpFMul, 3, 2, spirv_result(self));
 }
+
+static const spirv_rule rules[] = {
+    {SpvOpSNegate, lower_negation},
+    {SpvOpNot, lower_negation},
+    {SpvOpLogicalNot, lower_negation},
+    {SpvOpSelect, lower_select},
+    {SpvOpAny, lower_vote},
+    {SpvOpAll, lower_vote},
+    {SpvOpBitcast, lower_bitcast},
+    {SpvOpVectorTimesScalar, lower_scaling},
+    {SpvOpDot, spirv_lower_dot},
+    {SpvOpNop},
+};
 
 bool spirv_lower_arithmetic(lowering *self)
 {
     const spirv_op *op = self->op;
-    if (lower_special(self))
+    if (spirv_lower_by(self, rules) || lower_success_test(self))
         return true;
     const spirv_native *native = spirv_find_native(spirv_natives, op->code);
     if (native) {

@@ -198,13 +198,28 @@ static uint32_t access(lowering *self, opcode op, opcode update, value_type type
     return step.result;
 }
 
-static void lower_update(lowering *self, opcode update, uint32_t operand)
+static void lower_load(lowering *self)
 {
-    spirv_give(self, access(self, OP_UPDATE, update, result_scalar(self), operand));
+    spirv_give(self, access(self, OP_LOAD, 0, result_scalar(self), 0));
 }
 
-static void lower_store(lowering *self, value_type type, uint32_t value)
+/* As an addition, a subtraction is seen to commute with other additions. */
+static void lower_as_addition(lowering *self)
 {
+    SpvOp code = self->op->code;
+    uint32_t operand =
+        ir_constant(self->ir, (code == SpvOpAtomicIIncrement) - (code == SpvOpAtomicIDecrement));
+    if (code == SpvOpAtomicISub)
+        operand = ir_binary(self->ir, OP_SUBTRACT, spirv_integer_like(result_scalar(self)), operand,
+                            spirv_scalar(self, 6));
+    spirv_give(self, access(self, OP_UPDATE, OP_ADD, result_scalar(self), operand));
+}
+
+static void lower_store(lowering *self)
+{
+    bool clears = self->op->code == SpvOpAtomicFlagClear;
+    value_type type = clears ? TYPE_I32 : spirv_operand_type(self, 4)->scalar;
+    uint32_t value = clears ? ir_constant(self->ir, 0) : spirv_scalar(self, 4);
     emit_atomic(self, (instruction){.op = OP_STORE, .type = type, .b = value}, 1);
 }
 
@@ -264,7 +279,22 @@ static void lower_barrier(lowering *self)
     emit_ordered(self, step, open);
 }
 
-static bool lower_plain_update(lowering *self)
+static const spirv_rule rules[] = {
+    {SpvOpAtomicLoad, lower_load},
+    {SpvOpAtomicStore, lower_store},
+    {SpvOpAtomicFlagClear, lower_store},
+    {SpvOpAtomicFlagTestAndSet, lower_test_and_set},
+    {SpvOpAtomicIIncrement, lower_as_addition},
+    {SpvOpAtomicIDecrement, lower_as_addition},
+    {SpvOpAtomicISub, lower_as_addition},
+    {SpvOpAtomicCompareExchange, lower_compare_exchange},
+    {SpvOpAtomicCompareExchangeWeak, lower_compare_exchange},
+    {SpvOpMemoryBarrier, lower_fence},
+    {SpvOpControlBarrier, lower_barrier},
+    {SpvOpNop},
+};
+
+bool spirv_lower_atomic(lowering *self)
 {
     static const spirv_native updates[] = {
         {SpvOpAtomicExchange, OP_MOVE},
@@ -283,47 +313,7 @@ static bool lower_plain_update(lowering *self)
     };
     const spirv_native *found = spirv_find_native(updates, self->op->code);
     if (found)
-        lower_update(self, found->op, spirv_scalar(self, 6));
-    return found != NULL;
-}
-
-bool spirv_lower_atomic(lowering *self)
-{
-    switch (self->op->code) {
-    case SpvOpAtomicLoad:
-        spirv_give(self, access(self, OP_LOAD, 0, result_scalar(self), 0));
-        return true;
-    case SpvOpAtomicStore:
-        lower_store(self, spirv_operand_type(self, 4)->scalar, spirv_scalar(self, 4));
-        return true;
-    case SpvOpAtomicFlagClear:
-        lower_store(self, TYPE_I32, ir_constant(self->ir, 0));
-        return true;
-    case SpvOpAtomicFlagTestAndSet:
-        lower_test_and_set(self);
-        return true;
-    case SpvOpAtomicIIncrement:
-        lower_update(self, OP_ADD, ir_constant(self->ir, 1));
-        return true;
-    case SpvOpAtomicIDecrement:
-        lower_update(self, OP_ADD, ir_constant(self->ir, -1));
-        return true;
-    case SpvOpAtomicISub: /* as an addition, it is seen to commute with other additions */
-        lower_update(self, OP_ADD,
-                     ir_binary(self->ir, OP_SUBTRACT, spirv_integer_like(result_scalar(self)),
-                               ir_constant(self->ir, 0), spirv_scalar(self, 6)));
-        return true;
-    case SpvOpAtomicCompareExchange:
-    case SpvOpAtomicCompareExchangeWeak:
-        lower_compare_exchange(self);
-        return true;
-    case SpvOpMemoryBarrier:
-        lower_fence(self);
-        return true;
-    case SpvOpControlBarrier:
-        lower_barrier(self);
-        return true;
-    default:
-        return lower_plain_update(self);
-    }
+        spirv_give(self,
+                   access(self, OP_UPDATE, found->op, result_scalar(self), spirv_scalar(self, 6)));
+    return found || spirv_lower_by(self, rules);
 }

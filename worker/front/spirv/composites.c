@@ -101,34 +101,21 @@ static void lower_dynamic_insert(lowering *self)
     }
 }
 
-bool spirv_lower_composite(lowering *self)
+static void lower_copy(lowering *self)
 {
-    switch (self->op->code) {
-    case SpvOpCopyObject:
-    case SpvOpCopyLogical:
-    case SpvOpExpectKHR:
-        spirv_give_all(self, spirv_operand(self, 3));
-        return true;
-    case SpvOpCompositeExtract:
-        lower_extract(self);
-        return true;
-    case SpvOpCompositeInsert:
-        lower_insert(self);
-        return true;
-    case SpvOpCompositeConstruct:
-    case SpvOpSampledImage:
-        lower_construct(self);
-        return true;
-    case SpvOpVectorShuffle:
-        lower_shuffle(self);
-        return true;
-    case SpvOpVectorExtractDynamic:
-        lower_dynamic_extract(self);
-        return true;
-    case SpvOpVectorInsertDynamic:
-        lower_dynamic_insert(self);
-        return true;
-    default:
-        return false;
-    }
+    spirv_give_all(self, spirv_operand(self, 3));
 }
+
+const spirv_rule spirv_composite_rules[] = {
+    {SpvOpCopyObject, lower_copy},
+    {SpvOpCopyLogical, lower_copy},
+    {SpvOpExpectKHR, lower_copy},
+    {SpvOpCompositeExtract, lower_extract},
+    {SpvOpCompositeInsert, lower_insert},
+    {SpvOpCompositeConstruct, lower_construct},
+    {SpvOpSampledImage, lower_construct},
+    {SpvOpVectorShuffle, lower_shuffle},
+    {SpvOpVectorExtractDynamic, lower_dynamic_extract},
+    {SpvOpVectorInsertDynamic, lower_dynamic_insert},
+    {SpvOpNop},
+};

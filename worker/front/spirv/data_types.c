@@ -84,17 +84,7 @@ static const data_type *declared_number_type(lowering *self, int64_t bits, uint3
                       .is_unsigned = encoding == OpenCLDebugInfo100Unsigned ||
                                      encoding == OpenCLDebugInfo100UnsignedChar ||
                                      encoding == OpenCLDebugInfo100Boolean};
-    if (bits == 8)
-        data.scalar = TYPE_I8;
-    else if (bits == 16)
-        data.scalar = is_float ? TYPE_F16 : TYPE_I16;
-    else if (bits == 32)
-        data.scalar = is_float ? TYPE_F32 : TYPE_I32;
-    else if (bits == 64)
-        data.scalar = is_float ? TYPE_F64 : TYPE_I64;
-    else
-        return NULL;
-    return copy_type(self, data);
+    return spirv_number_type(bits, is_float, &data.scalar) ? copy_type(self, data) : NULL;
 }
 
 static const data_type *row_of(lowering *self, const data_type *element, int64_t count,

@@ -179,28 +179,33 @@ static void lower_switch(lowering *self)
     take_edge(self, block_at(self, 2));
 }
 
-static bool lower_terminator(lowering *self)
+static void lower_branch(lowering *self)
 {
-    switch (self->op->code) {
-    case SpvOpBranch:
-        take_edge(self, block_at(self, 1));
-        return true;
-    case SpvOpBranchConditional:
-        lower_conditional(self);
-        return true;
-    case SpvOpSwitch:
-        lower_switch(self);
-        return true;
-    case SpvOpReturn:
-    case SpvOpReturnValue:
-        lower_return(self);
-        return true;
-    case SpvOpUnreachable:
-        ir_emit(self->ir, (instruction){.op = OP_UNREACHABLE});
-        return true;
-    default:
-        return false;
-    }
+    take_edge(self, block_at(self, 1));
+}
+
+static void lower_unreachable(lowering *self)
+{
+    ir_emit(self->ir, (instruction){.op = OP_UNREACHABLE});
+}
+
+static const spirv_rule terminators[] = {
+    {SpvOpBranch, lower_branch},
+    {SpvOpBranchConditional, lower_conditional},
+    {SpvOpSwitch, lower_switch},
+    {SpvOpReturn, lower_return},
+    {SpvOpReturnValue, lower_return},
+    {SpvOpUnreachable, lower_unreachable},
+    {SpvOpNop},
+};
+
+bool spirv_lower_by(lowering *self, const spirv_rule *rules)
+{
+    while (rules->lower && rules->code != self->op->code)
+        rules++;
+    if (rules->lower)
+        rules->lower(self);
+    return rules->lower != NULL;
 }
 
 static bool makes_no_code(lowering *self, const spirv_op *op)
@@ -228,10 +233,10 @@ static void lower_instruction(lowering *self)
         lower_call(self);
     else if (op->code == SpvOpExtInst)
         spirv_lower_library(self);
-    else if (!spirv_lower_work_item(self) && !spirv_lower_memory(self) &&
-             !spirv_lower_pointer(self) && !spirv_lower_composite(self) &&
+    else if (!spirv_lower_work_item(self) && !spirv_lower_by(self, spirv_memory_rules) &&
+             !spirv_lower_pointer(self) && !spirv_lower_by(self, spirv_composite_rules) &&
              !spirv_lower_arithmetic(self) && !spirv_lower_atomic(self) &&
-             !spirv_lower_group(self) && !spirv_lower_image(self))
+             !spirv_lower_group(self) && !spirv_lower_by(self, spirv_image_rules))
         spirv_unsupported(self, op);
 }
 
@@ -249,7 +254,7 @@ static void lower_blocks(lowering *self)
             continue;
         block->is_lowered = true;
         ir_place_label(self->ir, body->block);
-        for (spirv_enter(self, block->label + 1); !lower_terminator(self);
+        for (spirv_enter(self, block->label + 1); !spirv_lower_by(self, terminators);
              spirv_enter(self, self->op + 1))
             lower_instruction(self);
     }
@@ -285,10 +290,10 @@ static void take_parameters(lowering *self)
         spirv_id *entry = spirv_local(self, op->result);
         spirv_enter(self, op);
         if (entry->decorated.is_by_value)
-            entry->value.registers[0] = spirv_copy_argument(self, op, spirv_pointer(self, 2));
+            spirv_take_struct(self, op, false);
         if (entry->decorated.is_returned && spirv_is_as_written(self) &&
             spirv_storage(self, entry->value.type) == SpvStorageClassFunction)
-            spirv_clear_returned(self, op, spirv_pointer(self, 2));
+            spirv_take_struct(self, op, true);
     }
 }
 

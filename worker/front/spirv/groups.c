@@ -21,35 +21,13 @@ static void combine(lowering *self, opcode update, collective_kind kind, uint32_
 
 static collective_kind kind_of_operation(lowering *self)
 {
-    switch (spirv_word(self, self->op, 4)) {
-    case SpvGroupOperationReduce:
-        return COLLECTIVE_REDUCE;
-    case SpvGroupOperationInclusiveScan:
-        return COLLECTIVE_INCLUSIVE_SCAN;
-    case SpvGroupOperationExclusiveScan:
-        return COLLECTIVE_EXCLUSIVE_SCAN;
-    default:
+    static const collective_kind kinds[] = {
+        [SpvGroupOperationReduce] = COLLECTIVE_REDUCE,
+        [SpvGroupOperationInclusiveScan] = COLLECTIVE_INCLUSIVE_SCAN,
+        [SpvGroupOperationExclusiveScan] = COLLECTIVE_EXCLUSIVE_SCAN};
+    if (spirv_word(self, self->op, 4) >= sizeof kinds / sizeof *kinds)
         spirv_unsupported(self, self->op);
-    }
-}
-
-static bool lower_reduction(lowering *self)
-{
-    static const spirv_native reductions[] = {
-        {SpvOpGroupIAdd, OP_ADD},
-        {SpvOpGroupFAdd, OP_ADD},
-        {SpvOpGroupSMin, OP_MIN},
-        {SpvOpGroupSMax, OP_MAX},
-        {SpvOpGroupFMin, OP_MIN},
-        {SpvOpGroupFMax, OP_MAX},
-        {SpvOpGroupUMin, OP_UNSIGNED_MIN},
-        {SpvOpGroupUMax, OP_UNSIGNED_MAX},
-        {SpvOpNop},
-    };
-    const spirv_native *found = spirv_find_native(reductions, self->op->code);
-    if (found)
-        combine(self, found->op, kind_of_operation(self), 5);
-    return found != NULL;
+    return kinds[self->op->words[4]];
 }
 
 static uint32_t local_size(lowering *self, uint32_t dimension)
@@ -72,16 +50,6 @@ static uint32_t id_within(lowering *self, uint32_t id, uint32_t size)
 {
     return ir_defined_if(self->ir, TYPE_I64, id, ir_is_below(self->ir, id, size),
                          UNDEFINED_ID_OUTSIDE_GROUP);
-}
-
-static void shuffle(lowering *self, memory_scope group, uint32_t value_word, uint32_t source)
-{
-    collect(self,
-            (instruction){.group = group,
-                          .b = id_within(self, source, group_size(self, group)),
-                          .immediate = COLLECTIVE_SHUFFLE,
-                          .origin = ir_origin(self->ir, UNDEFINED_INACTIVE_ITEM)},
-            value_word);
 }
 
 static uint32_t linear_id(lowering *self, memory_scope group, spirv_value id)
@@ -117,8 +85,12 @@ static void lower_broadcast(lowering *self)
     collect(self, (instruction){.group = group, .b = source, .immediate = COLLECTIVE_BROADCAST}, 4);
 }
 
-static uint32_t relative_id(lowering *self, opcode op, uint32_t word)
+static uint32_t relative_id(lowering *self, uint32_t word)
 {
+    SpvOp code = self->op->code;
+    opcode op = code == SpvOpGroupNonUniformShuffleUp     ? OP_SUBTRACT
+                : code == SpvOpGroupNonUniformShuffleDown ? OP_ADD
+                                                          : OP_XOR;
     uint32_t own = ir_query(self->ir, QUERY_SUB_GROUP_LOCAL_ID, TYPE_I64, ir_constant(self->ir, 0));
     uint32_t distance =
         ir_convert(self->ir, SpvOpUConvert, TYPE_I64, spirv_operand_type(self, word)->scalar,
@@ -126,9 +98,20 @@ static uint32_t relative_id(lowering *self, opcode op, uint32_t word)
     return ir_binary(self->ir, op, TYPE_I64, own, distance);
 }
 
-static void shuffle_relative(lowering *self, opcode op)
+/* Intel's forms have no operand for the group. */
+static void lower_shuffle(lowering *self)
 {
-    shuffle(self, spirv_group_operand(self, 3), 4, relative_id(self, op, 5));
+    SpvOp code = self->op->code;
+    bool is_intel = code == SpvOpSubgroupShuffleINTEL || code == SpvOpSubgroupShuffleXorINTEL;
+    memory_scope group = is_intel ? SCOPE_SUB_GROUP : spirv_group_operand(self, 3);
+    uint32_t value_word = is_intel ? 3 : 4;
+    uint32_t source = code == SpvOpGroupNonUniformShuffle || code == SpvOpSubgroupShuffleINTEL
+                          ? spirv_scalar(self, value_word + 1)
+                          : relative_id(self, value_word + 1);
+    instruction step = {.group = group, .immediate = COLLECTIVE_SHUFFLE};
+    step.b = id_within(self, source, group_size(self, group));
+    step.origin = ir_origin(self->ir, UNDEFINED_INACTIVE_ITEM);
+    collect(self, step, value_word);
 }
 
 static void lower_async_copy(lowering *self)
@@ -169,41 +152,41 @@ static void lower_wait(lowering *self)
     ir_end_loop(self->ir, loop);
 }
 
+static void lower_vote(lowering *self)
+{
+    combine(self, self->op->code == SpvOpGroupAll ? OP_AND : OP_OR, COLLECTIVE_REDUCE, 4);
+}
+
+static const spirv_rule rules[] = {
+    {SpvOpGroupAll, lower_vote},
+    {SpvOpGroupAny, lower_vote},
+    {SpvOpGroupBroadcast, lower_broadcast},
+    {SpvOpGroupNonUniformShuffle, lower_shuffle},
+    {SpvOpGroupNonUniformShuffleXor, lower_shuffle},
+    {SpvOpGroupNonUniformShuffleUp, lower_shuffle},
+    {SpvOpGroupNonUniformShuffleDown, lower_shuffle},
+    {SpvOpSubgroupShuffleINTEL, lower_shuffle},
+    {SpvOpSubgroupShuffleXorINTEL, lower_shuffle},
+    {SpvOpGroupAsyncCopy, lower_async_copy},
+    {SpvOpGroupWaitEvents, lower_wait},
+    {SpvOpNop},
+};
+
 bool spirv_lower_group(lowering *self)
 {
-    switch (self->op->code) {
-    case SpvOpGroupAll:
-    case SpvOpGroupAny:
-        combine(self, self->op->code == SpvOpGroupAll ? OP_AND : OP_OR, COLLECTIVE_REDUCE, 4);
-        return true;
-    case SpvOpGroupBroadcast:
-        lower_broadcast(self);
-        return true;
-    case SpvOpGroupNonUniformShuffle:
-        shuffle(self, spirv_group_operand(self, 3), 4, spirv_scalar(self, 5));
-        return true;
-    case SpvOpGroupNonUniformShuffleXor:
-        shuffle_relative(self, OP_XOR);
-        return true;
-    case SpvOpGroupNonUniformShuffleUp:
-        shuffle_relative(self, OP_SUBTRACT);
-        return true;
-    case SpvOpGroupNonUniformShuffleDown:
-        shuffle_relative(self, OP_ADD);
-        return true;
-    case SpvOpSubgroupShuffleINTEL:
-        shuffle(self, SCOPE_SUB_GROUP, 3, spirv_scalar(self, 4));
-        return true;
-    case SpvOpSubgroupShuffleXorINTEL:
-        shuffle(self, SCOPE_SUB_GROUP, 3, relative_id(self, OP_XOR, 4));
-        return true;
-    case SpvOpGroupAsyncCopy:
-        lower_async_copy(self);
-        return true;
-    case SpvOpGroupWaitEvents:
-        lower_wait(self);
-        return true;
-    default:
-        return lower_reduction(self);
-    }
+    static const spirv_native reductions[] = {
+        {SpvOpGroupIAdd, OP_ADD},
+        {SpvOpGroupFAdd, OP_ADD},
+        {SpvOpGroupSMin, OP_MIN},
+        {SpvOpGroupSMax, OP_MAX},
+        {SpvOpGroupFMin, OP_MIN},
+        {SpvOpGroupFMax, OP_MAX},
+        {SpvOpGroupUMin, OP_UNSIGNED_MIN},
+        {SpvOpGroupUMax, OP_UNSIGNED_MAX},
+        {SpvOpNop},
+    };
+    const spirv_native *found = spirv_find_native(reductions, self->op->code);
+    if (found)
+        combine(self, found->op, kind_of_operation(self), 5);
+    return found || spirv_lower_by(self, rules);
 }

@@ -172,37 +172,29 @@ static void lower_size(lowering *self)
     }
 }
 
-/* SPIR-V counts orders and formats from 0, and OpenCL from `first`. */
-static void lower_channels(lowering *self, work_item_query query, int64_t first)
+/* SPIR-V counts orders and formats from 0, and OpenCL from CL_R and CL_SNORM_INT8. */
+static void lower_channels(lowering *self)
 {
-    uint32_t number = ir_query(self->ir, query, TYPE_I32, image_at(self, 3).pointer);
-    spirv_give(self, ir_binary_with(self->ir, OP_SUBTRACT, TYPE_I32, number, first));
+    bool is_order = self->op->code == SpvOpImageQueryOrder;
+    uint32_t number = ir_query(self->ir, is_order ? QUERY_IMAGE_ORDER : QUERY_IMAGE_FORMAT,
+                               TYPE_I32, image_at(self, 3).pointer);
+    spirv_give(self, ir_binary_with(self->ir, OP_SUBTRACT, TYPE_I32, number,
+                                    is_order ? CL_R : CL_SNORM_INT8));
 }
 
-bool spirv_lower_image(lowering *self)
+static void lower_image(lowering *self)
 {
-    switch (self->op->code) {
-    case SpvOpImage:
-        spirv_give(self, image_at(self, 3).pointer);
-        return true;
-    case SpvOpImageRead:
-    case SpvOpImageSampleExplicitLod:
-        lower_read(self);
-        return true;
-    case SpvOpImageWrite:
-        lower_write(self);
-        return true;
-    case SpvOpImageQuerySize:
-    case SpvOpImageQuerySizeLod:
-        lower_size(self);
-        return true;
-    case SpvOpImageQueryOrder:
-        lower_channels(self, QUERY_IMAGE_ORDER, CL_R);
-        return true;
-    case SpvOpImageQueryFormat:
-        lower_channels(self, QUERY_IMAGE_FORMAT, CL_SNORM_INT8);
-        return true;
-    default:
-        return false;
-    }
+    spirv_give(self, image_at(self, 3).pointer);
 }
+
+const spirv_rule spirv_image_rules[] = {
+    {SpvOpImage, lower_image},
+    {SpvOpImageRead, lower_read},
+    {SpvOpImageSampleExplicitLod, lower_read},
+    {SpvOpImageWrite, lower_write},
+    {SpvOpImageQuerySize, lower_size},
+    {SpvOpImageQuerySizeLod, lower_size},
+    {SpvOpImageQueryOrder, lower_channels},
+    {SpvOpImageQueryFormat, lower_channels},
+    {SpvOpNop},
+};

@@ -249,50 +249,35 @@ static void note_copied_type(lowering *self)
     ir_latest(self->ir)->step.copies_padding = !is_known || has_padding(self, type);
 }
 
-static void lower_sized_copy(lowering *self)
+static void lower_copy(lowering *self)
 {
     const spirv_op *op = self->op;
     uint32_t to = spirv_pointer(self, 1), from = spirv_pointer(self, 2);
-    if (spirv_is_constant(self, spirv_word(self, op, 3))) {
+    if (op->code == SpvOpCopyMemory) {
+        const spirv_type *type = spirv_pointee(self, spirv_operand_type(self, 1));
+        spirv_copy(self, to, from, type->size, type->alignment);
+    } else if (spirv_is_constant(self, spirv_word(self, op, 3))) {
         bool is_aligned = op->count > 5 && (op->words[4] & SpvMemoryAccessAlignedMask);
         spirv_copy(self, to, from, (uint64_t)spirv_constant_operand(self, 3),
                    is_aligned ? op->words[5] : 1);
-        return;
+    } else {
+        uint32_t size = spirv_scalar(self, 3);
+        ir_emit(self->ir, (instruction){OP_COPY, .type = TYPE_I8, .a = to, .b = from, .c = size});
     }
-    uint32_t size = spirv_scalar(self, 3);
-    ir_emit(self->ir, (instruction){.op = OP_COPY, .type = TYPE_I8, .a = to, .b = from, .c = size});
+    note_copied_type(self);
 }
 
-static void lower_copy(lowering *self)
+static void lower_lifetime_start(lowering *self)
 {
-    const spirv_type *type = spirv_pointee(self, spirv_operand_type(self, 1));
-    spirv_copy(self, spirv_pointer(self, 1), spirv_pointer(self, 2), type->size, type->alignment);
+    spirv_declare(self, spirv_word(self, self->op, 1));
 }
 
-bool spirv_lower_memory(lowering *self)
-{
-    switch (self->op->code) {
-    case SpvOpVariable:
-        spirv_lower_variable(self);
-        return true;
-    case SpvOpLifetimeStart:
-        spirv_declare(self, spirv_word(self, self->op, 1));
-        return true;
-    case SpvOpLoad:
-        lower_load(self);
-        return true;
-    case SpvOpStore:
-        lower_store(self);
-        return true;
-    case SpvOpCopyMemory:
-        lower_copy(self);
-        note_copied_type(self);
-        return true;
-    case SpvOpCopyMemorySized:
-        lower_sized_copy(self);
-        note_copied_type(self);
-        return true;
-    default:
-        return false;
-    }
-}
+const spirv_rule spirv_memory_rules[] = {
+    {SpvOpLoad, lower_load},
+    {SpvOpStore, lower_store},
+    {SpvOpVariable, spirv_lower_variable},
+    {SpvOpLifetimeStart, lower_lifetime_start},
+    {SpvOpCopyMemory, lower_copy},
+    {SpvOpCopyMemorySized, lower_copy},
+    {SpvOpNop},
+};

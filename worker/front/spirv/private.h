@@ -194,6 +194,7 @@ const spirv_type *spirv_type_of_value(lowering *self, uint32_t id);
 const spirv_type *spirv_pointee(lowering *self, const spirv_type *pointer);
 uint64_t spirv_pointer_stride(lowering *self, const spirv_type *pointer);
 SpvStorageClass spirv_storage(lowering *self, const spirv_type *pointer);
+bool spirv_number_type(int64_t width, bool is_float, value_type *type); /* false for none */
 address_space spirv_space(SpvStorageClass storage);
 spirv_part spirv_part_of(lowering *self, const spirv_type *whole, int64_t index);
 uint32_t spirv_lane_count(lowering *self, const spirv_type *type);
@@ -248,21 +249,26 @@ void spirv_lower_variable(lowering *self);
 /* For a variable in registers, it holds nothing, and only gives findings a name. */
 uint32_t spirv_variable_object(lowering *self, spirv_variable *variable);
 void spirv_declare(lowering *self, uint32_t pointer);
-void spirv_clear_returned(lowering *self, const spirv_op *parameter, uint32_t pointer);
-uint32_t spirv_copy_argument(lowering *self, const spirv_op *parameter, uint32_t pointer);
+void spirv_take_struct(lowering *self, const spirv_op *parameter, bool is_returned);
 bool spirv_is_in_registers(lowering *self, uint32_t pointer);
 /* The register that holds a lane at such a pointer, or NO_INDEX for padding. */
 uint32_t spirv_register_at(lowering *self, uint32_t pointer, spirv_lane lane);
 
+/* A row of a table from opcodes to the functions that lower them. The last row has no function. */
+typedef struct {
+    SpvOp code;
+    void (*lower)(lowering *self);
+} spirv_rule;
+
+extern const spirv_rule spirv_memory_rules[], spirv_composite_rules[], spirv_image_rules[];
+
 /* Each of these lowers the current instruction, or gives false if it is not of its kind. */
+bool spirv_lower_by(lowering *self, const spirv_rule *rules);
 bool spirv_lower_odd_width(lowering *self);
 bool spirv_lower_arithmetic(lowering *self);
-bool spirv_lower_composite(lowering *self);
 bool spirv_lower_pointer(lowering *self);
-bool spirv_lower_memory(lowering *self);
 bool spirv_lower_atomic(lowering *self);
 bool spirv_lower_group(lowering *self);
-bool spirv_lower_image(lowering *self);
 bool spirv_lower_work_item(lowering *self);
 bool spirv_lower_geometry(lowering *self, uint32_t function);
 bool spirv_lower_vector_access(lowering *self, uint32_t function);

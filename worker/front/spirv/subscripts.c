@@ -212,25 +212,20 @@ static uint32_t address_to_show(lowering *self, uint32_t word)
                        pointer_make(spirv_variable_object(self, entry->variable), entry->offset));
 }
 
-static void check_access(lowering *self, uint32_t word, bool is_write)
+void spirv_check_pointer(lowering *self, uint32_t word, bool is_write)
 {
     subscript_list found = {0};
-    list_subscripts(self, spirv_word(self, self->op, word), &found);
+    if (spirv_is_as_written(self))
+        list_subscripts(self, spirv_word(self, self->op, word), &found);
     for (size_t i = 0; i < found.count; i++)
         emit_check(self, address_to_show(self, word),
                    spirv_pointee(self, spirv_operand_type(self, word))->scalar, found.items[i],
                    is_write);
 }
 
-void spirv_check_pointer(lowering *self, uint32_t word, bool is_write)
-{
-    if (spirv_is_as_written(self))
-        check_access(self, word, is_write);
-}
-
 static void check_store(lowering *self)
 {
-    check_access(self, 1, true);
+    spirv_check_pointer(self, 1, true);
     const spirv_variable *carrier = pointer_variable(self, self->op->words[1]);
     if (!carrier || !carrier->subscript)
         return;
@@ -254,12 +249,12 @@ void spirv_check_subscripts(lowering *self)
     if (code == SpvOpStore)
         check_store(self);
     else if (code == SpvOpLoad || code == SpvOpAtomicLoad || is_update(code))
-        check_access(self, 3, is_update(code));
+        spirv_check_pointer(self, 3, is_update(code));
     else if (code == SpvOpAtomicStore || code == SpvOpAtomicFlagClear)
-        check_access(self, 1, true);
+        spirv_check_pointer(self, 1, true);
     else if (code == SpvOpCopyMemory || code == SpvOpCopyMemorySized)
         for (uint32_t word = 1; word <= 2; word++)
-            check_access(self, word, word == 1);
+            spirv_check_pointer(self, word, word == 1);
 }
 
 void spirv_check_coordinate(lowering *self, uint32_t image, uint32_t coordinate, bool is_write)

@@ -12,28 +12,24 @@ static void make_scalar(spirv_type *type, value_type scalar)
     type->holds_pointer = scalar == TYPE_POINTER;
 }
 
-static value_type number_type(lowering *self, const spirv_op *op)
+bool spirv_number_type(int64_t width, bool is_float, value_type *type)
 {
-    bool is_float = op->code == SpvOpTypeFloat;
-    uint32_t width = spirv_word(self, op, 2);
-    if (spirv_odd_width(self, op))
-        return width < 32 ? TYPE_I32 : TYPE_I64;
-    if (width == 8 && !is_float)
-        return TYPE_I8;
-    if (width == 16)
-        return is_float ? TYPE_F16 : TYPE_I16;
-    if (width == 32)
-        return is_float ? TYPE_F32 : TYPE_I32;
-    if (width == 64)
-        return is_float ? TYPE_F64 : TYPE_I64;
-    spirv_fail(self, ERROR_UNSUPPORTED, "%s of %u bits is not supported",
-               is_float ? "OpTypeFloat" : "OpTypeInt", width);
+    value_type integer = number_integer_type((uint32_t)(width / 8));
+    *type = is_float && integer != TYPE_I8 ? TYPE_F16 + (integer - TYPE_I16) : integer;
+    return number_width(*type) == width;
 }
 
 static void make_number(lowering *self, spirv_type *type)
 {
-    make_scalar(type, number_type(self, type->op));
+    bool is_float = type->kind == SpvOpTypeFloat;
+    uint32_t width = spirv_word(self, type->op, 2);
+    value_type scalar = width < 32 ? TYPE_I32 : TYPE_I64;
     type->odd_width = spirv_odd_width(self, type->op);
+    if (!type->odd_width &&
+        (!spirv_number_type(width, is_float, &scalar) || number_is_float(scalar) != is_float))
+        spirv_fail(self, ERROR_UNSUPPORTED, "%s of %u bits is not supported",
+                   is_float ? "OpTypeFloat" : "OpTypeInt", width);
+    make_scalar(type, scalar);
     if (spirv_is_wide(type)) {
         type->size *= 2;
         type->lane_count = 2;

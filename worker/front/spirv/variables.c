@@ -254,20 +254,16 @@ void spirv_lower_variable(lowering *self)
     }
 }
 
-/* Makes the caller's memory for a returned struct unwritten, since it may hold an earlier result.
- */
-void spirv_clear_returned(lowering *self, const spirv_op *parameter, uint32_t pointer)
+/* The callee gets its own copy of a struct that is passed by value. The caller's memory for a
+ * returned struct is made unwritten, since it may hold an earlier result. */
+void spirv_take_struct(lowering *self, const spirv_op *parameter, bool is_returned)
 {
+    uint32_t pointer = spirv_pointer(self, 2);
     const spirv_type *type = spirv_pointee(self, spirv_type_of(self, parameter->type));
-    uint32_t unwritten = add_object(self, parameter->result, type, SPACE_PRIVATE);
-    spirv_copy(self, pointer, private_address(self, unwritten, false), type->size, type->alignment);
-}
-
-uint32_t spirv_copy_argument(lowering *self, const spirv_op *parameter, uint32_t pointer)
-{
-    const spirv_type *type = spirv_pointee(self, spirv_type_of(self, parameter->type));
-    uint32_t object = add_object(self, parameter->result, type, SPACE_PRIVATE);
-    uint32_t copy = private_address(self, object, false);
-    spirv_copy(self, copy, pointer, type->size, type->alignment);
-    return copy;
+    uint32_t own =
+        private_address(self, add_object(self, parameter->result, type, SPACE_PRIVATE), false);
+    spirv_copy(self, is_returned ? pointer : own, is_returned ? own : pointer, type->size,
+               type->alignment);
+    if (!is_returned)
+        spirv_local(self, parameter->result)->value.registers[0] = own;
 }
