@@ -2,7 +2,7 @@
 
 #include "common/base/deadline.h"
 #include "common/base/time_share.h"
-#include "worker/check/advice.h"
+#include "worker/check/assess.h"
 #include "worker/check/configurations.h"
 #include "worker/front/capabilities.h"
 #include "worker/refine/kernel_diff.h"

@@ -1,4 +1,5 @@
-#include "worker/check/advice.h"
+/* Seeks the directives that would settle a result which rests on a guess. */
+#include "worker/check/assess.h"
 
 #include "common/base/deadline.h"
 #include "worker/check/combine.h"
@@ -151,18 +152,13 @@ static bool is_open_number(const bound_parameter *parameter)
            kind != DATA_SAMPLER;
 }
 
-static bool has_open_number(const binding *bound)
-{
-    for (size_t i = 0; i < bound->parameter_count; i++)
-        if (is_open_number(&bound->parameters[i]))
-            return true;
-    return false;
-}
-
 static void try_uniform_values(adviser *self, const launch_sizes *sizes)
 {
     const uint32_t scalars[] = {shapes_widest_side(sizes), 2, 1, 0};
-    size_t count = has_open_number(self->job->bound) ? sizeof scalars / sizeof *scalars : 1;
+    size_t count = 1;
+    for (size_t i = 0; i < self->job->bound->parameter_count; i++)
+        if (is_open_number(&self->job->bound->parameters[i]))
+            count = sizeof scalars / sizeof *scalars;
     for (size_t i = 0; i < count; i++)
         for (buffer_content content = CONTENT_IOTA; content <= CONTENT_ONES; content++)
             if (!try_suggestion(self, (suggestion){*sizes, scalars[i], content, NO_INDEX}))

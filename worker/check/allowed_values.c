@@ -1,5 +1,6 @@
-#include "worker/check/allowed_values.h"
-
+/* A value remembers only one of the faults that went into it, so one that an @Allow excuses could
+ * hide another. A second search rules that out, with zeros in place of the excused values. */
+#include "worker/check/trial.h"
 #include "worker/ir/builder/rewrite.h"
 #include "worker/ir/fault.h"
 

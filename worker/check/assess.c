@@ -7,11 +7,6 @@
 
 #include <string.h>
 
-typedef struct {
-    assessment *found;
-    bool is_cut; /* some search did not end, so that it may not have reached all it could */
-} assessor;
-
 static void note_suitable(assessment *found, const survey *done, size_t shape)
 {
     launch_sizes sizes = done->shapes.sizes[shape];
@@ -25,13 +20,12 @@ static void note_suitable(assessment *found, const survey *done, size_t shape)
 
 static bool survey_case(void *context, const kernel_case *job, check_result *result)
 {
-    assessor *self = context;
-    assessment *found = self->found;
+    assessment *found = context;
     survey done;
     if (!survey_run(&done, job) || !combine_trials(&done, result))
         return false;
     survey_add_reached(&done, found->reached);
-    self->is_cut |= !survey_ran_through(&done);
+    found->is_cut |= !survey_ran_through(&done);
     found->rests_on_guess |=
         result->limit && (done.has_open_sizes || result->limit == LIMIT_GUESS ||
                           trial_is_steered(done.tried[0].trials[FILL_MATCHING]));
@@ -42,20 +36,19 @@ static bool survey_case(void *context, const kernel_case *job, check_result *res
     return true;
 }
 
-static bool survey_sub_groups(assessor *self, const kernel_case *job)
+static bool survey_sub_groups(assessment *found, const kernel_case *job)
 {
-    assessment *found = self->found;
     const program *code = &job->bound->base.code;
     if (job->bound->sub_group)
-        return survey_case(self, job, &found->result);
+        return survey_case(found, job, &found->result);
     if (!sub_groups_are_used(code, job->shared, found->reached)) {
-        if (!survey_case(self, job, &found->result))
+        if (!survey_case(found, job, &found->result))
             return false;
         /* Only now is it known which scopes the kernel chooses at run time. */
         if (!sub_groups_are_used(code, job->shared, found->reached))
             return true;
     }
-    sub_group_sweep sweep = {survey_case, self};
+    sub_group_sweep sweep = {survey_case, found};
     if (!sub_groups_sweep(&sweep, job, &found->result))
         return false;
     found->clean_sub_group = sweep.clean_size;
@@ -85,12 +78,11 @@ static bool warn_of_missed(assessment *found, const kernel_case *job)
 bool assess_kernel(assessment *found, const kernel_case *job)
 {
     *found = (assessment){.reached = coverage_create(&job->bound->base.code, job->work)};
-    assessor self = {found};
     if (!found->reached)
         return trial_abandon(job->options, &(error_info){ERROR_MEMORY}, job->report,
                              &found->result);
-    if (!survey_sub_groups(&self, job))
+    if (!survey_sub_groups(found, job))
         return false;
     /* With a guessed launch, the limit's message already names the lines that were not reached. */
-    return self.is_cut || shapes_are_open(job->bound) || warn_of_missed(found, job);
+    return found->is_cut || shapes_are_open(job->bound) || warn_of_missed(found, job);
 }

@@ -9,6 +9,7 @@ typedef struct {
     bool **reached;      /* by any search; in the case's `work` */
     /* Whether stating more could settle the result. */
     bool rests_on_guess;
+    bool is_cut; /* some search did not end, so that it may not have reached all it could */
     /* The launches that were guessed and broke none of the kernel's arrays, the likeliest first. */
     launch_sizes suitable[MOST_SHAPES];
     size_t suitable_count;
@@ -17,5 +18,10 @@ typedef struct {
 
 /* False only if the machine's memory is out. */
 bool assess_kernel(assessment *found, const kernel_case *job);
+
+/* Adds to the result's limit the directives that would settle it, if it rests on a guess. It gives
+ * values only if the kernel has been checked with those very lines, and has passed. False only if
+ * the machine's memory is out. */
+bool advice_add(assessment *found, const kernel_case *job);
 
 #endif

@@ -86,26 +86,18 @@ static void doubt(finding_filter *self, size_t shape, const trial *run,
                          finding->message, reason));
 }
 
-static void keep_if_firm(finding_filter *self, size_t shape, const trial *run,
-                         const result_finding *finding)
+/* Keeps the findings that are firm. With `doubts`, it warns of those that were not kept. */
+static void filter_findings(finding_filter *self, size_t shape, const trial *run, bool doubts)
 {
-    (void)run;
     combiner *whole = self->whole;
-    if (finding->allowed || survey_blame(whole->done, shape, finding) == BLAME_KERNEL)
-        whole->out.failed |= !LIST_ADD(whole->out.mem, whole->findings, *finding);
-}
-
-static void for_each_new(finding_filter *self, void (*visit)(finding_filter *, size_t,
-                                                             const trial *, const result_finding *))
-{
-    const survey *done = self->whole->done;
-    for (size_t shape = 0; shape < done->tried_count; shape++) {
-        for (filling each = 0; !done->tried[shape].is_dismissed && each < FILLING_COUNT; each++) {
-            const trial *run = done->tried[shape].trials[each];
-            for (size_t i = 0; run && i < run->result.finding_count; i++)
-                if (!is_kept(self->whole, &run->result.findings[i]))
-                    visit(self, shape, run, &run->result.findings[i]);
-        }
+    for (size_t i = 0; run && i < run->result.finding_count; i++) {
+        const result_finding *finding = &run->result.findings[i];
+        if (is_kept(whole, finding))
+            continue;
+        if (doubts)
+            doubt(self, shape, run, finding);
+        else if (finding->allowed || survey_blame(whole->done, shape, finding) == BLAME_KERNEL)
+            whole->out.failed |= !LIST_ADD(whole->out.mem, whole->findings, *finding);
     }
 }
 
@@ -142,8 +134,10 @@ void combine_findings(combiner *self)
         return;
     }
     finding_filter filter = {.whole = self, .steps = {done->steps_per_trial / 2}};
-    for_each_new(&filter, keep_if_firm);
-    for_each_new(&filter, doubt);
+    for (int round = 0; round < 2; round++)
+        for (size_t i = 0; i < done->tried_count; i++)
+            for (filling each = 0; !done->tried[i].is_dismissed && each < FILLING_COUNT; each++)
+                filter_findings(&filter, i, done->tried[i].trials[each], round == 1);
     for (size_t i = 0; i < self->findings.count; i++)
         warn_of_twin_groups(self, &self->findings.items[i]);
 }

@@ -14,6 +14,7 @@
 
 typedef struct {
     const includers_request *request;
+    job_headers job;
     char name[PATH_MAX]; /* the file's, as a finder is asked for it */
     bool has_kernel;
     bool is_probing; /* then the finder gives an `#error` in the file's place */
@@ -68,10 +69,10 @@ static bool is_same_path(const char *a, const char *b)
     return tail && tail[-1] == '/' && strcmp(tail, relative) == 0;
 }
 
-static bool is_directed_input(const job_headers *job, const char *name)
+static bool is_directed_input(void *job, const char *name)
 {
     char path[PATH_MAX];
-    byte_span rest = job->others.directed;
+    byte_span rest = ((const job_headers *)job)->others.directed;
     for (source_text input; task_take_file(&rest, &input);) {
         snprintf(path, sizeof path, "%s", input.name);
         source_normalize_path(path);
@@ -81,14 +82,9 @@ static bool is_directed_input(const job_headers *job, const char *name)
     return false;
 }
 
-static bool is_input_of_job(void *job, const char *name)
-{
-    return is_directed_input(job, name);
-}
-
 static bool is_input_of_search(void *search, const char *name)
 {
-    return is_directed_input(&((const inclusion_search *)search)->request->job, name);
+    return is_directed_input(&((inclusion_search *)search)->job, name);
 }
 
 static const source_text *find_in_job(void *job, const char *name)
@@ -99,15 +95,14 @@ static const source_text *find_in_job(void *job, const char *name)
 
 source_finder includers_finder(job_headers *job)
 {
-    return (source_finder){find_in_job, job, is_input_of_job};
+    return (source_finder){find_in_job, job, is_directed_input};
 }
 
 static const source_text *find_or_probe(void *context, const char *name)
 {
     inclusion_search *self = context;
-    const source_finder *headers = self->request->job.headers;
     const source_text *file = self->request->source;
-    const source_text *found = headers ? headers->find(headers->context, name) : NULL;
+    const source_text *found = find_in_job(&self->job, name);
     if (!found || !self->is_probing || !is_same_path(name, self->name) ||
         found->size != file->size || memcmp(found->text, file->text, file->size) != 0)
         return found;
@@ -183,9 +178,12 @@ bool includers_cover(const includers_request *request, error_info *err)
     if (request->job.others.includers.size == 0)
         return false;
     memory_budget budget = {.limit = (size_t)request->options->memory_mib << 20};
-    inclusion_search self = {request, .has_kernel = declares_kernel(request->source),
+    inclusion_search self = {request,
+                             request->job,
+                             .has_kernel = declares_kernel(request->source),
                              .deadline = deadline_now() + request->options->timeout,
-                             .mem = arena_create(&budget), .err = err};
+                             .mem = arena_create(&budget),
+                             .err = err};
     if (!self.mem)
         return error_no_memory(err);
     snprintf(self.name, sizeof self.name, "%s", request->source->name);

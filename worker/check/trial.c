@@ -1,6 +1,5 @@
 #include "worker/check/trial.h"
 
-#include "worker/check/allowed_values.h"
 #include "worker/check/coverage.h"
 #include "worker/check/guess/open_groups.h"
 #include "worker/search/axiomatic/verdict.h"

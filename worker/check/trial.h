@@ -30,6 +30,9 @@ bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info 
 /* By the search that suits the case and the launch. */
 bool trial_search(const kernel_case *job, const kernel_task *task, check_result *result);
 
+/* Adds to the task's `result` the findings that allowed ones may hide. False if memory is out. */
+bool allowed_values_recheck(const kernel_case *job, const kernel_task *task, check_result *result);
+
 typedef struct {
     guess choice;
     check_result result; /* in the report's arena */

@@ -1,7 +1,5 @@
 #include "worker/findings/finding.h"
 
-#include "worker/findings/kernel_faults.h"
-
 #include <assert.h>
 #include <inttypes.h>
 #include <string.h>
@@ -153,7 +151,7 @@ result_finding finding_word(explainer *out, const launch *kernel, const finding_
                               .accesses = {record->accesses[0], record->accesses[1]},
                               .access_count = record->access_count};
     if (record->fault) {
-        kernel_fault_word(out, kernel, record->steps[0], record->fault, &finding);
+        kernel_fault_word(out, record, kernel, &finding);
         return finding;
     }
     locate(out, kernel, record, &finding);

@@ -46,4 +46,8 @@ typedef struct {
 /* Fills all but the count, the witness and the fingerprint. `kernel` is NULL for a litmus test. */
 result_finding finding_word(explainer *out, const launch *kernel, const finding_record *record);
 
+/* The part of that for a record with a `fault`. `finding` has its kind and its access already. */
+void kernel_fault_word(explainer *out, const finding_record *record, const launch *kernel,
+                       result_finding *finding);
+
 #endif

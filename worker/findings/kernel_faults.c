@@ -1,4 +1,5 @@
-#include "worker/findings/kernel_faults.h"
+/* Words the faults of a single work-item. */
+#include "worker/findings/finding.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -177,9 +178,10 @@ static void word_unawaited_copy(explainer *out, const item_fault *fault, result_
     finding->fix = "pass the copy's event to wait_group_events before the kernel ends";
 }
 
-void kernel_fault_word(explainer *out, const launch *kernel, const instruction *step,
-                       const item_fault *fault, result_finding *finding)
+void kernel_fault_word(explainer *out, const finding_record *record, const launch *kernel,
+                       result_finding *finding)
 {
+    const item_fault *fault = record->fault;
     assert(finding->kind == fault_finding_kind(fault));
     assert(finding->access_count == (fault->kind != FAULT_USE_IN_OUTCOME));
     finding->allowed = fault_is_allowed(kernel, fault);
@@ -190,6 +192,6 @@ void kernel_fault_word(explainer *out, const launch *kernel, const instruction *
         finding->leaves_untested = kernel->asked.term_count > 0;
         word_unawaited_copy(out, fault, finding);
     } else {
-        word_access(out, step, fault, finding);
+        word_access(out, record->steps[0], fault, finding);
     }
 }

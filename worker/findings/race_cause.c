@@ -243,21 +243,17 @@ static void blame_in_opencl(const race_context *q, const event *a, const event *
         blame_absence(q, a, b);
 }
 
-/* The advice for a barrier that both threads pass between the accesses, or NULL. */
-static const char *mend_barrier(const race_context *q, const event *early, const event *late)
+/* The advice mends a barrier that both threads pass between the accesses, if there is one. */
+static const char *order_in_vulkan(const race_context *q)
 {
-    for (const event *a = early + 1; a < thread_end(q, early); a++)
-        for (const event *b = thread_start(q, late); a->kind == EVENT_BARRIER && b < late; b++)
-            if (candidate_barriers_meet(q->graph, a, b))
-                return advice_to_name_region(&q->race, a, b);
-    return NULL;
-}
-
-static const char *order_in_vulkan(const race_context *q, const event *a, const event *b)
-{
-    const char *fix = mend_barrier(q, a, b);
-    fix = fix ? fix : mend_barrier(q, b, a);
-    return fix ? fix : advice_to_order(&q->race);
+    for (size_t side = 0; side < 2; side++) {
+        const event *early = q->race.accesses[side], *late = q->race.accesses[!side];
+        for (const event *a = early + 1; a < thread_end(q, early); a++)
+            for (const event *b = thread_start(q, late); a->kind == EVENT_BARRIER && b < late; b++)
+                if (candidate_barriers_meet(q->graph, a, b))
+                    return advice_to_name_region(&q->race, a, b);
+    }
+    return advice_to_order(&q->race);
 }
 
 static void blame_in_vulkan(const race_context *q, const event *a, const event *b, bool is_ordered)
@@ -269,7 +265,7 @@ static void blame_in_vulkan(const race_context *q, const event *a, const event *
     else if (!(event_tags(a) & event_tags(b) & TAG_NON_PRIVATE))
         conclude(q, CAUSE_PRIVATE_ACCESS,
                  "one of them is private, so nothing orders it with another invocation",
-                 is_ordered ? advice_to_publish(&q->race) : order_in_vulkan(q, a, b));
+                 is_ordered ? advice_to_publish(&q->race) : order_in_vulkan(q));
     else if (a->order != ORDER_NONE && b->order != ORDER_NONE)
         conclude(q, CAUSE_NARROW_SCOPE, "the scope of one does not include the other",
                  advice_to_widen(&q->race, a, b, scope_needed(q, a, b)));
@@ -281,7 +277,7 @@ static void blame_in_vulkan(const race_context *q, const event *a, const event *
     else
         conclude(q, CAUSE_NO_SYNCHRONISATION,
                  "no release and acquire on their storage class lead from one to the other",
-                 order_in_vulkan(q, a, b));
+                 order_in_vulkan(q));
 }
 
 static bool blame_copy(const race_context *q, const event *copy, const event *other, bool is_before)
