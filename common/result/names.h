@@ -67,6 +67,10 @@ typedef enum { FINDING_KINDS(NAMES_ENUM) FINDING_KIND_COUNT } finding_kind;
     X(CAUSE_UNFENCED_PIXEL, "unfenced_pixel")                                                      \
     X(CAUSE_OUTCOME, "outcome") /* from here, of new behaviour */
 typedef enum { CAUSE_NONE, FINDING_CAUSES(NAMES_ENUM) CAUSE_NEW_FAULT } finding_cause;
+enum {
+    CAUSE_FIRST_UNDEFINED = CAUSE_DIVISION_BY_ZERO,
+    CAUSE_LAST_UNDEFINED = CAUSE_UNFENCED_PIXEL
+};
 
 /* Why finding nothing does not show that there is nothing. */
 #define LIMIT_KINDS(X)                                                                             \

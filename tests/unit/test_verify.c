@@ -90,6 +90,7 @@ static void make_sample(sample *s)
         .locations = {{"x", TYPE_INTEGER, 2, 0, .initial = s->zeros},
                       {"y", TYPE_INTEGER, 1, 2, .initial = s->zeros}},
         .parameters = {{.type = &s->type, .first_register = 5}},
+        .sources = {{CAUSE_DIVISION_BY_ZERO}},
         .kernels = {{.parameters = LIST_OF(s->parameters)}},
         .module = {{"k.cl", .objects = LIST_OF(s->objects), .functions = LIST_OF(s->functions),
                     .undefined_sources = LIST_OF(s->sources)},
@@ -248,7 +249,7 @@ static void tables_are_consistent(void **state)
     BREAK(objects[1].space = SPACE_PRIVATE + 1, "object 1: there is no such address space");
     BREAK(objects[2].view_of = 4, "object 2: it is a view");
     BREAK(objects[2].view_of = 3, "object 2: it is a view");
-    BREAK(sources[0].cause = UNDEFINED_CAUSE_COUNT, "undefined source 0");
+    BREAK(sources[0].cause = CAUSE_NO_BARRIER, "undefined source 0");
     BREAK(sources[0].file = 1, "undefined source 0");
     BREAK(kernels[0].function = 3, "kernel 0: there is no such function");
     BREAK(parameters[0].type = NULL, "kernel 0: a parameter");

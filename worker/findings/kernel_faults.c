@@ -6,60 +6,46 @@
 #include <string.h>
 
 static const struct {
-    finding_cause cause;
     const char *what, *fix;
-} undefined_results[UNDEFINED_CAUSE_COUNT] = {
-    [UNDEFINED_DIVISION_BY_ZERO] = {CAUSE_DIVISION_BY_ZERO, "a division by zero",
-                                    "test the divisor first"},
-    [UNDEFINED_DIVISION_OVERFLOW] = {CAUSE_DIVISION_OVERFLOW,
-                                     "a division of the least integer by -1",
-                                     "divide in a wider type"},
-    [UNDEFINED_NEGATIVE_REMAINDER] = {CAUSE_NEGATIVE_REMAINDER,
-                                      "a remainder with a negative operand",
-                                      "make the operands unsigned, or write a - b * (a / b)"},
-    [UNDEFINED_SHIFT] = {CAUSE_WIDE_SHIFT,
-                         "a shift by a negative amount, or by the operand's width or more",
-                         "test or mask the amount"},
-    [UNDEFINED_BIT_FIELD] = {CAUSE_BIT_FIELD, "a bit field that does not lie within its operand",
-                             "keep the offset plus the count within the operand's width"},
-    [UNDEFINED_CLAMP] = {CAUSE_CLAMP_BOUNDS, "a clamp whose minimum is above its maximum",
-                         "order the bounds, or use min and max"},
-    [UNDEFINED_CONVERSION] = {CAUSE_CONVERSION,
-                              "a conversion of a float that the integer type cannot hold",
-                              "clamp the float first"},
-    [UNDEFINED_ID_OUTSIDE_GROUP] =
-        {CAUSE_ID_OUTSIDE_GROUP, "a shuffle or broadcast from an id outside the group",
-         "keep the id below the group's size wherever the result is used"},
-    [UNDEFINED_UNEQUAL_IDS] = {CAUSE_UNEQUAL_IDS,
-                               "a broadcast in which the items give different ids",
-                               "give every item the same id, or use a shuffle"},
-    [UNDEFINED_INACTIVE_ITEM] = {CAUSE_INACTIVE_ITEM,
-                                 "a shuffle from an item that does not take part in it",
-                                 "move the shuffle out of the branch or loop that the other item "
-                                 "leaves out"},
-    [UNDEFINED_FOURTH_COMPONENT] = {CAUSE_FOURTH_COMPONENT,
-                                    "the fourth component that the store of a 3-vector may write",
-                                    "use vstore3, which writes three components"},
-    [UNDEFINED_PART] = {CAUSE_UNDEFINED_PART, "the store of a value with an undefined part",
-                        "give every part a value before the store"},
-    [UNDEFINED_EXPRESSION] = {CAUSE_UNDEFINED_EXPRESSION,
-                              "an expression that has no value, such as a division of constants by "
-                              "zero or the fourth component of a 3-vector,",
-                              "change the expression so that every part of it has a value"},
-    [UNDEFINED_ZERO_STRIDE] = {CAUSE_ZERO_STRIDE, "a strided copy with a stride of 0",
-                               "use a stride of at least 1"},
-    [UNDEFINED_IMAGE_FORMAT] = {CAUSE_IMAGE_FORMAT,
-                                "an image function that does not suit the image's format",
-                                "use the function for floats on a float or normalised image, and "
-                                "those for integers on the others"},
-    [UNDEFINED_SAMPLER] = {CAUSE_SAMPLER, "an image read with a sampler that it cannot use",
-                           "with integer coordinates use an unnormalised, nearest sampler; repeat "
-                           "only normalised coordinates; and filter only floats"},
-    [UNDEFINED_UNFENCED_PIXEL] = {CAUSE_UNFENCED_PIXEL,
-                                  "a read of a pixel that the same item wrote with no image fence "
-                                  "since",
-                                  "put atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, "
-                                  "memory_order_acq_rel, memory_scope_work_item) between them"},
+} undefined_results[CAUSE_LAST_UNDEFINED + 1] = {
+    [CAUSE_DIVISION_BY_ZERO] = {"a division by zero", "test the divisor first"},
+    [CAUSE_DIVISION_OVERFLOW] = {"a division of the least integer by -1", "divide in a wider type"},
+    [CAUSE_NEGATIVE_REMAINDER] = {"a remainder with a negative operand",
+                                  "make the operands unsigned, or write a - b * (a / b)"},
+    [CAUSE_WIDE_SHIFT] = {"a shift by a negative amount, or by the operand's width or more",
+                          "test or mask the amount"},
+    [CAUSE_BIT_FIELD] = {"a bit field that does not lie within its operand",
+                         "keep the offset plus the count within the operand's width"},
+    [CAUSE_CLAMP_BOUNDS] = {"a clamp whose minimum is above its maximum",
+                            "order the bounds, or use min and max"},
+    [CAUSE_CONVERSION] = {"a conversion of a float that the integer type cannot hold",
+                          "clamp the float first"},
+    [CAUSE_ID_OUTSIDE_GROUP] = {"a shuffle or broadcast from an id outside the group",
+                                "keep the id below the group's size wherever the result is used"},
+    [CAUSE_UNEQUAL_IDS] = {"a broadcast in which the items give different ids",
+                           "give every item the same id, or use a shuffle"},
+    [CAUSE_INACTIVE_ITEM] = {"a shuffle from an item that does not take part in it",
+                             "move the shuffle out of the branch or loop that the other item "
+                             "leaves out"},
+    [CAUSE_FOURTH_COMPONENT] = {"the fourth component that the store of a 3-vector may write",
+                                "use vstore3, which writes three components"},
+    [CAUSE_UNDEFINED_PART] = {"the store of a value with an undefined part",
+                              "give every part a value before the store"},
+    [CAUSE_UNDEFINED_EXPRESSION] =
+        {"an expression that has no value, such as a division of constants by "
+         "zero or the fourth component of a 3-vector,",
+         "change the expression so that every part of it has a value"},
+    [CAUSE_ZERO_STRIDE] = {"a strided copy with a stride of 0", "use a stride of at least 1"},
+    [CAUSE_IMAGE_FORMAT] = {"an image function that does not suit the image's format",
+                            "use the function for floats on a float or normalised image, and "
+                            "those for integers on the others"},
+    [CAUSE_SAMPLER] = {"an image read with a sampler that it cannot use",
+                       "with integer coordinates use an unnormalised, nearest sampler; repeat "
+                       "only normalised coordinates; and filter only floats"},
+    [CAUSE_UNFENCED_PIXEL] = {"a read of a pixel that the same item wrote with no image fence "
+                              "since",
+                              "put atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, "
+                              "memory_order_acq_rel, memory_scope_work_item) between them"},
 };
 
 /* Gives "a value from tile that was never written", or the like. */
@@ -84,7 +70,7 @@ static const char *word_origin(explainer *out, const item_fault *fault, result_f
     const char *here = finding->access_count ? finding->accesses[0].at.file : out->code->file;
     const char *there = program_position(out->code, &(instruction){.file = source.file}).file;
     bool is_elsewhere = strcmp(there, here) != 0;
-    finding->cause = undefined_results[source.cause].cause;
+    finding->cause = source.cause;
     finding->why = "the language does not define this value, so devices differ in it";
     finding->fix = undefined_results[source.cause].fix;
     return EXPLAIN(out, "an undefined value, which comes from %s on line %u%s%s",

@@ -106,21 +106,21 @@ uint32_t fault_bytes_used_by_copy(const program *code, const instruction *step, 
     return done + size <= end ? used : done < end ? used & ((1U << (end - done)) - 1) : 0;
 }
 
-static undefined_cause cause_of(const program *code, const instruction *step)
+static finding_cause cause_of(const program *code, const instruction *step)
 {
     assert(step->op == OP_DEFINED_IF && step->origin >= ORIGIN_FIRST_SOURCE);
     return code->undefined_sources.items[step->origin - ORIGIN_FIRST_SOURCE].cause;
 }
 
-static bool is_about_images(undefined_cause cause)
+static bool is_about_images(finding_cause cause)
 {
-    return cause == UNDEFINED_IMAGE_FORMAT || cause == UNDEFINED_SAMPLER;
+    return cause == CAUSE_IMAGE_FORMAT || cause == CAUSE_SAMPLER;
 }
 
 const char *fault_assumption(const program *code, const instruction *step)
 {
-    undefined_cause cause = cause_of(code, step);
-    if (cause == UNDEFINED_DIVISION_BY_ZERO || cause == UNDEFINED_DIVISION_OVERFLOW)
+    finding_cause cause = cause_of(code, step);
+    if (cause == CAUSE_DIVISION_BY_ZERO || cause == CAUSE_DIVISION_OVERFLOW)
         return "a divisor that an open input decides is not 0, and its quotient does not overflow";
     return is_about_images(cause) ? "an open image or sampler suits the functions that use it"
                                   : NULL;

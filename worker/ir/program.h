@@ -10,6 +10,7 @@
 
 #include "common/base/arena.h"
 #include "common/base/error.h"
+#include "common/result/names.h"
 #include "worker/ir/opcode.h"
 
 typedef enum {
@@ -277,30 +278,9 @@ typedef struct {
     uint64_t precedes; /* a bit for each thread that the Vulkan API orders after it */
 } program_thread;
 
-/* Why a language leaves a result undefined. */
-typedef enum {
-    UNDEFINED_DIVISION_BY_ZERO,
-    UNDEFINED_DIVISION_OVERFLOW,
-    UNDEFINED_NEGATIVE_REMAINDER,
-    UNDEFINED_SHIFT,
-    UNDEFINED_BIT_FIELD,
-    UNDEFINED_CLAMP,
-    UNDEFINED_CONVERSION,
-    UNDEFINED_ID_OUTSIDE_GROUP,
-    UNDEFINED_UNEQUAL_IDS,
-    UNDEFINED_INACTIVE_ITEM,
-    UNDEFINED_FOURTH_COMPONENT,
-    UNDEFINED_PART,
-    UNDEFINED_EXPRESSION,
-    UNDEFINED_ZERO_STRIDE,
-    UNDEFINED_IMAGE_FORMAT,
-    UNDEFINED_SAMPLER,
-    UNDEFINED_UNFENCED_PIXEL,
-    UNDEFINED_CAUSE_COUNT
-} undefined_cause;
-
+/* An operation whose result the language leaves undefined for some operands. */
 typedef struct {
-    undefined_cause cause;
+    finding_cause cause;
     uint32_t line;
     uint16_t file; /* as in an instruction */
 } undefined_source;

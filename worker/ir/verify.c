@@ -345,8 +345,8 @@ bool verify_module(const kernel_module *module, arena *scratch, error_info *err)
             return reject_table(&self, "object", i, defect);
     for (size_t i = 0; i < code->undefined_sources.count; i++) {
         undefined_source source = code->undefined_sources.items[i];
-        if (source.cause >= UNDEFINED_CAUSE_COUNT || source.file > code->headers.count ||
-            ORIGIN_FIRST_SOURCE + i >= ORIGIN_END)
+        if ((int)source.cause < CAUSE_FIRST_UNDEFINED || (int)source.cause > CAUSE_LAST_UNDEFINED ||
+            source.file > code->headers.count || ORIGIN_FIRST_SOURCE + i >= ORIGIN_END)
             return reject_table(&self, "undefined source", i, "it is out of range");
     }
     for (size_t i = 0; i < module->kernels.count; i++)

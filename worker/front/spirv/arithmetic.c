@@ -116,7 +116,7 @@ static uint32_t rebuilt_lane(lowering *self, spirv_value from, value_type to, ui
         if (part == self->body.undefined && !spirv_is_as_written(self))
             continue;
         if (part == self->body.undefined)
-            part = ir_undefined_by(self->ir, piece, UNDEFINED_EXPRESSION);
+            part = ir_undefined_by(self->ir, piece, CAUSE_UNDEFINED_EXPRESSION);
         part = ir_convert(self->ir, SpvOpUConvert, to, piece, part);
         whole = ir_binary(self->ir, OP_OR, to, whole,
                           ir_shift(self->ir, SpvOpShiftLeftLogical, to, part, 8 * i * piece_size));

@@ -22,7 +22,7 @@ static void lower_extract(lowering *self)
     /* `.hi` and `.odd` of a 3-vector name a fourth component. */
     if (!self->is_shader && whole.type->kind == SpvOpTypeVector && whole.count == 3 &&
         spirv_word(self, self->op, 4) == 3) {
-        spirv_give(self, ir_undefined_by(self->ir, whole.type->scalar, UNDEFINED_EXPRESSION));
+        spirv_give(self, ir_undefined_by(self->ir, whole.type->scalar, CAUSE_UNDEFINED_EXPRESSION));
         return;
     }
     spirv_part part = part_at(self, whole.type, 4);

@@ -116,9 +116,9 @@ static int64_t spec_arithmetic(lowering *self, const spirv_op *op, SpvOp code, v
                         .type = type,
                         .operand_type = spirv_type_of_value(self, op->words[SPEC_OPERANDS])->scalar,
                         .immediate = code};
-    undefined_cause cause;
-    if (spirv_is_outside_domain(self, &step, a, b, &cause))
-        spirv_entry(self, op->result)->undefined = 1 + cause;
+    finding_cause cause = spirv_domain_fault(self, &step, a, b);
+    if (cause)
+        spirv_entry(self, op->result)->undefined = cause;
     return scalar_apply(&step, a, b, a);
 }
 

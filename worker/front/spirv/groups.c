@@ -49,7 +49,7 @@ static uint32_t group_size(lowering *self, memory_scope group)
 static uint32_t id_within(lowering *self, uint32_t id, uint32_t size)
 {
     return ir_defined_if(self->ir, TYPE_I64, id, ir_is_below(self->ir, id, size),
-                         UNDEFINED_ID_OUTSIDE_GROUP);
+                         CAUSE_ID_OUTSIDE_GROUP);
 }
 
 static uint32_t linear_id(lowering *self, memory_scope group, spirv_value id)
@@ -80,7 +80,7 @@ static void lower_broadcast(lowering *self)
                                                              .group = group});
         source = ir_defined_if(self->ir, TYPE_I64, common,
                                ir_binary(self->ir, OP_EQUAL, TYPE_I64, common, source),
-                               UNDEFINED_UNEQUAL_IDS);
+                               CAUSE_UNEQUAL_IDS);
     }
     collect(self, (instruction){.group = group, .b = source, .immediate = COLLECTIVE_BROADCAST}, 4);
 }
@@ -110,7 +110,7 @@ static void lower_shuffle(lowering *self)
                           : relative_id(self, value_word + 1);
     instruction step = {.group = group, .immediate = COLLECTIVE_SHUFFLE};
     step.b = id_within(self, source, group_size(self, group));
-    step.origin = ir_origin(self->ir, UNDEFINED_INACTIVE_ITEM);
+    step.origin = ir_origin(self->ir, CAUSE_INACTIVE_ITEM);
     collect(self, step, value_word);
 }
 
@@ -119,7 +119,7 @@ static void lower_async_copy(lowering *self)
     uint32_t extent[3];
     for (uint32_t i = 0; i < 3; i++)
         extent[i] = spirv_scalar(self, 6 + i);
-    extent[1] = ir_defined_if(self->ir, TYPE_I64, extent[1], extent[1], UNDEFINED_ZERO_STRIDE);
+    extent[1] = ir_defined_if(self->ir, TYPE_I64, extent[1], extent[1], CAUSE_ZERO_STRIDE);
     const spirv_type *element = spirv_pointee(self, spirv_operand_type(self, 4));
     instruction step = {.op = OP_ASYNC_COPY,
                         .type = element->scalar,

@@ -131,7 +131,7 @@ static void lower_read(lowering *self)
     step.type = result.type->scalar;
     step.c = image.sampler;
     step.result = ir_neighbours(self->ir, 4);
-    step.origin = ir_origin(self->ir, UNDEFINED_UNFENCED_PIXEL);
+    step.origin = ir_origin(self->ir, CAUSE_UNFENCED_PIXEL);
     ir_emit(self->ir, step);
     if (self->op->code == SpvOpImageRead)
         check_coordinates(self, image, &step);
@@ -141,8 +141,8 @@ static void lower_read(lowering *self)
     for (uint32_t i = 0; i < result.count; i++)
         result.registers[i] = ir_defined_if(
             self->ir, step.type,
-            ir_defined_if(self->ir, step.type, step.result + i, format, UNDEFINED_IMAGE_FORMAT),
-            sampler, UNDEFINED_SAMPLER);
+            ir_defined_if(self->ir, step.type, step.result + i, format, CAUSE_IMAGE_FORMAT),
+            sampler, CAUSE_SAMPLER);
 }
 
 static void lower_write(lowering *self)
@@ -156,7 +156,7 @@ static void lower_write(lowering *self)
     uint32_t format = format_suits(self, step.a, step.type, 4);
     for (uint32_t i = 0; i < 4; i++)
         components[i] = ir_defined_if(self->ir, step.type, spirv_spread(self, pixel, i), format,
-                                      UNDEFINED_IMAGE_FORMAT);
+                                      CAUSE_IMAGE_FORMAT);
     step.c = ir_gather(self->ir, components, 4);
     ir_emit(self->ir, step);
     check_coordinates(self, image, &step);

@@ -140,7 +140,7 @@ static void store_indexed_component(lowering *self, uint32_t pointer, const spir
 static void store_undefined(lowering *self, uint32_t pointer, spirv_lane lane, bool is_fourth)
 {
     uint32_t value = ir_undefined_by(self->ir, lane.scalar,
-                                     is_fourth ? UNDEFINED_FOURTH_COMPONENT : UNDEFINED_PART);
+                                     is_fourth ? CAUSE_FOURTH_COMPONENT : CAUSE_UNDEFINED_PART);
     spirv_store(self, lane.scalar, pointer, lane.offset, value);
     ir_latest(self->ir)->step.stores_padding = true;
 }

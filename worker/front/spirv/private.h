@@ -98,7 +98,7 @@ typedef struct {
     const data_type *data;
     bool has_bits;
     int64_t bits;      /* of a scalar constant */
-    uint8_t undefined; /* 1 plus the undefined_cause, if a specialisation leaves it so; or 0 */
+    uint8_t undefined; /* the finding_cause, if a specialisation leaves it so; or CAUSE_NONE */
     uint32_t number;   /* 1 plus its index as an object, function, block or header; or 0 */
     uint64_t users; /* of a shader's variable or function: its entry points, by `spirv_user_bit` */
 
@@ -380,9 +380,9 @@ void spirv_lower_function(lowering *self, const spirv_op *function);
 /* Makes `result`, that of the OP_FUNCTION `step`, undefined outside the function's domain. */
 uint32_t spirv_restrict_to_domain(lowering *self, const instruction *step, uint32_t result);
 
-/* Whether an operation on constants is outside its domain, and why. */
-bool spirv_is_outside_domain(const lowering *self, const instruction *step, int64_t a, int64_t b,
-                             undefined_cause *cause);
+/* Why an operation on constants is undefined, or CAUSE_NONE. */
+finding_cause spirv_domain_fault(const lowering *self, const instruction *step, int64_t a,
+                                 int64_t b);
 
 /* subscripts.c */
 /* Whether no optimiser has changed the current function. */

@@ -12,7 +12,7 @@ static uint32_t against(lowering *self, SpvOp function, uint32_t a, int64_t numb
 
 static uint32_t restrict_division(lowering *self, const instruction *step, uint32_t result)
 {
-    result = ir_defined_if(self->ir, step->type, result, step->b, UNDEFINED_DIVISION_BY_ZERO);
+    result = ir_defined_if(self->ir, step->type, result, step->b, CAUSE_DIVISION_BY_ZERO);
     if (step->immediate == SpvOpUDiv || step->immediate == SpvOpUMod)
         return result;
     if (step->immediate != SpvOpSDiv && self->is_shader)
@@ -20,12 +20,12 @@ static uint32_t restrict_division(lowering *self, const instruction *step, uint3
                              ir_connect(self->ir, OP_AND,
                                         against(self, SpvOpSGreaterThanEqual, step->a, 0),
                                         against(self, SpvOpSGreaterThanEqual, step->b, 0)),
-                             UNDEFINED_NEGATIVE_REMAINDER);
+                             CAUSE_NEGATIVE_REMAINDER);
     int64_t least = number_wrap(1ULL << (number_width(step->type) - 1), step->type);
     return ir_defined_if(self->ir, step->type, result,
                          ir_connect(self->ir, OP_OR, against(self, SpvOpINotEqual, step->a, least),
                                     against(self, SpvOpINotEqual, step->b, -1)),
-                         UNDEFINED_DIVISION_OVERFLOW);
+                         CAUSE_DIVISION_OVERFLOW);
 }
 
 /* llvm-spirv writes a funnel shift as two shifts, of which one may be by the whole width. */
@@ -43,7 +43,7 @@ static uint32_t restrict_shift(lowering *self, const instruction *step, uint32_t
     if (ir_is_masked_below(self->ir, step->b, width) || is_translator_helper(self))
         return result;
     return ir_defined_if(self->ir, step->type, result,
-                         against(self, SpvOpULessThan, step->b, width), UNDEFINED_SHIFT);
+                         against(self, SpvOpULessThan, step->b, width), CAUSE_WIDE_SHIFT);
 }
 
 static uint32_t restrict_bit_field(lowering *self, const instruction *step, uint32_t result)
@@ -56,7 +56,7 @@ static uint32_t restrict_bit_field(lowering *self, const instruction *step, uint
             : ir_binary(self->ir, OP_SUBTRACT, TYPE_I64, ir_constant(self->ir, width), step->c);
     uint32_t fits = ir_connect(self->ir, OP_AND, against(self, SpvOpULessThanEqual, step->c, width),
                                ir_test(self->ir, SpvOpULessThanEqual, TYPE_I64, step->b, room));
-    return ir_defined_if(self->ir, step->type, result, fits, UNDEFINED_BIT_FIELD);
+    return ir_defined_if(self->ir, step->type, result, fits, CAUSE_BIT_FIELD);
 }
 
 static uint32_t restrict_conversion(lowering *self, const instruction *step, uint32_t result)
@@ -70,7 +70,7 @@ static uint32_t restrict_conversion(lowering *self, const instruction *step, uin
     uint32_t high = ir_test(self->ir, SpvOpFOrdLessThan, from, step->a,
                             ir_constant(self->ir, number_bits(limit, from)));
     return ir_defined_if(self->ir, step->type, result, ir_connect(self->ir, OP_AND, low, high),
-                         UNDEFINED_CONVERSION);
+                         CAUSE_CONVERSION);
 }
 
 static uint32_t restrict_clamp(lowering *self, const instruction *step, SpvOp is_ordered,
@@ -78,30 +78,23 @@ static uint32_t restrict_clamp(lowering *self, const instruction *step, SpvOp is
 {
     return ir_defined_if(self->ir, step->type, result,
                          ir_test(self->ir, is_ordered, step->operand_type, step->b, step->c),
-                         UNDEFINED_CLAMP);
+                         CAUSE_CLAMP_BOUNDS);
 }
 
-bool spirv_is_outside_domain(const lowering *self, const instruction *step, int64_t a, int64_t b,
-                             undefined_cause *cause)
+finding_cause spirv_domain_fault(const lowering *self, const instruction *step, int64_t a,
+                                 int64_t b)
 {
     int64_t code = step->immediate;
     unsigned width = number_width(step->type);
-    if (code >= SpvOpShiftRightLogical && code <= SpvOpShiftLeftLogical) {
-        *cause = UNDEFINED_SHIFT;
-        return (uint64_t)b >= width;
-    }
-    bool is_unsigned = code == SpvOpUDiv || code == SpvOpUMod;
-    if (!is_unsigned && code != SpvOpSDiv && code != SpvOpSRem && code != SpvOpSMod)
-        return false;
-    *cause = UNDEFINED_DIVISION_BY_ZERO;
-    if (b == 0 || is_unsigned)
-        return b == 0;
-    if (code != SpvOpSDiv && self->is_shader) {
-        *cause = UNDEFINED_NEGATIVE_REMAINDER;
-        return a < 0 || b < 0;
-    }
-    *cause = UNDEFINED_DIVISION_OVERFLOW;
-    return a == number_wrap(1ULL << (width - 1), step->type) && b == -1;
+    if (code >= SpvOpShiftRightLogical && code <= SpvOpShiftLeftLogical)
+        return (uint64_t)b >= width ? CAUSE_WIDE_SHIFT : CAUSE_NONE;
+    bool is_signed = code == SpvOpSDiv || code == SpvOpSRem || code == SpvOpSMod;
+    if (b == 0 && (is_signed || code == SpvOpUDiv || code == SpvOpUMod))
+        return CAUSE_DIVISION_BY_ZERO;
+    if (is_signed && code != SpvOpSDiv && self->is_shader)
+        return a < 0 || b < 0 ? CAUSE_NEGATIVE_REMAINDER : CAUSE_NONE;
+    bool overflows = is_signed && a == number_wrap(1ULL << (width - 1), step->type) && b == -1;
+    return overflows ? CAUSE_DIVISION_OVERFLOW : CAUSE_NONE;
 }
 
 uint32_t spirv_restrict_to_domain(lowering *self, const instruction *step, uint32_t result)

@@ -53,7 +53,7 @@ static bool undefine_parts(lowering *self, const spirv_op *constant, const spirv
     uint8_t undefined = spirv_entry(self, constant->result)->undefined;
     if (undefined)
         registers[0] = ir_defined_if(self->ir, type->scalar, registers[0], ir_constant(self->ir, 0),
-                                     undefined - 1);
+                                     undefined);
     bool has_any = undefined;
     for (uint32_t i = 0; constant->code == SpvOpSpecConstantComposite && i < type->count; i++) {
         spirv_part part = spirv_part_of(self, type, i);
@@ -96,7 +96,7 @@ spirv_value spirv_value_of(lowering *self, uint32_t id)
         /* Unoptimised, a scalar is undefined only where clang has folded an expression. */
         if (computed.count == 1 && !self->is_shader && spirv_is_as_written(self))
             computed.registers[0] =
-                ir_undefined_by(self->ir, computed.type->scalar, UNDEFINED_EXPRESSION);
+                ir_undefined_by(self->ir, computed.type->scalar, CAUSE_UNDEFINED_EXPRESSION);
         return computed;
     }
     if (!spirv_is_constant(self, id) && (op->code != SpvOpVariable || !is_outside))

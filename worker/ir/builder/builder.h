@@ -112,10 +112,10 @@ ir_loop ir_begin_loop(ir_builder *self, uint32_t count);
 void ir_end_loop(ir_builder *self, ir_loop loop);
 
 /* undefined.c: values that the language leaves undefined at the current place. */
-uint32_t ir_origin(ir_builder *self, undefined_cause cause);
-uint32_t ir_undefined_by(ir_builder *self, value_type type, undefined_cause cause);
+uint32_t ir_origin(ir_builder *self, finding_cause cause);
+uint32_t ir_undefined_by(ir_builder *self, value_type type, finding_cause cause);
 uint32_t ir_defined_if(ir_builder *self, value_type type, uint32_t value, uint32_t test,
-                       undefined_cause cause);
+                       finding_cause cause);
 /* Tests for ir_defined_if, which cost nothing where the operands are constants. ir_connect joins
  * two by OP_AND or OP_OR, and ir_is_below compares unsigned numbers. */
 uint32_t ir_test(ir_builder *self, int64_t function, value_type type, uint32_t a, uint32_t b);

@@ -5,13 +5,14 @@
 
 #include <spirv/unified1/spirv.h>
 
-uint32_t ir_origin(ir_builder *self, undefined_cause cause)
+uint32_t ir_origin(ir_builder *self, finding_cause cause)
 {
     program *code = self->code;
     ir_place place = self->place;
     /* The lanes of a vector, and the operations of one line, share a source. */
     size_t index = code->undefined_sources.count;
-    for (size_t i = index; i-- > 0 && index - i <= UNDEFINED_CAUSE_COUNT;) {
+    for (size_t i = index;
+         i-- > 0 && index - i <= CAUSE_LAST_UNDEFINED - CAUSE_FIRST_UNDEFINED + 1;) {
         undefined_source known = code->undefined_sources.items[i];
         if (known.cause == cause && known.line == place.line && known.file == place.file)
             return ORIGIN_FIRST_SOURCE + (uint32_t)i;
@@ -25,7 +26,7 @@ uint32_t ir_origin(ir_builder *self, undefined_cause cause)
     return ORIGIN_FIRST_SOURCE + (uint32_t)index;
 }
 
-uint32_t ir_undefined_by(ir_builder *self, value_type type, undefined_cause cause)
+uint32_t ir_undefined_by(ir_builder *self, value_type type, finding_cause cause)
 {
     return ir_compute(
         self,
@@ -33,7 +34,7 @@ uint32_t ir_undefined_by(ir_builder *self, value_type type, undefined_cause caus
 }
 
 uint32_t ir_defined_if(ir_builder *self, value_type type, uint32_t value, uint32_t test,
-                       undefined_cause cause)
+                       finding_cause cause)
 {
     int64_t holds = 0;
     if (ir_is_constant(self, test, &holds) && holds)
