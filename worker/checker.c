@@ -105,8 +105,6 @@ void checker_destroy(checker *check)
 /* A report while it is being written. */
 typedef struct {
     file_report *report;
-    check_result *results;
-    check_diff *diffs;
     const char *file;
 } draft;
 
@@ -115,24 +113,14 @@ static const char *keep_text(arena *mem, const char *text)
     return arena_string(mem, text, strlen(text));
 }
 
-static bool start_draft(draft *out, const checker *check, const char *file)
+static bool start_draft(draft *out, size_t count, size_t models, const char *file)
 {
     arena *mem = arena_create(NULL);
-    if (!mem)
-        return false;
-    size_t count = check->model_count;
-    *out = (draft){ARENA_NEW(mem, file_report, 1), ARENA_NEW(mem, check_result, count),
-                   ARENA_NEW(mem, check_diff, count - 1), keep_text(mem, file)};
-    if (!out->report || !out->results || !out->diffs || !out->file) {
+    out->report = file_report_create(mem, count, models);
+    out->file = out->report ? keep_text(mem, file) : NULL;
+    if (!out->file)
         arena_destroy(mem);
-        return false;
-    }
-    *out->report = (file_report){mem, out->results, out->diffs, count, count - 1, NULL, 0};
-    for (size_t i = 1; i < count; i++) {
-        out->diffs[i - 1].sides[0].result = &out->results[0];
-        out->diffs[i - 1].sides[1].result = &out->results[i];
-    }
-    return true;
+    return out->file != NULL;
 }
 
 static file_report *finish_draft(const draft *out, bool ok)
@@ -147,7 +135,7 @@ static const chosen_model *name_result(const checker *check, const draft *out, s
                                        litmus_dialect dialect)
 {
     const chosen_model *model = &check->models[check->uses_defaults ? dialect : index];
-    check_result *result = &out->results[index];
+    check_result *result = &out->report->results[index];
     result->file = out->file;
     result->model = model->name;
     result->model_hash = model->compiled ? model->compiled->hash : NULL;
@@ -157,13 +145,13 @@ static const chosen_model *name_result(const checker *check, const draft *out, s
 file_report *checker_refuse(const checker *check, const char *file, const error_info *problem)
 {
     draft out;
-    if (!start_draft(&out, check, file))
+    if (!start_draft(&out, 1, check->model_count, file))
         return NULL;
     error_info kept = *problem;
     kept.at.file = problem->at.file ? keep_text(out.report->mem, problem->at.file) : out.file;
     for (size_t i = 0; i < check->model_count; i++) {
         name_result(check, &out, i, DIALECT_UNKNOWN);
-        result_set_error(&out.results[i], &kept);
+        result_set_error(&out.report->results[i], &kept);
     }
     return finish_draft(&out, kept.at.file != NULL);
 }
@@ -182,11 +170,11 @@ typedef struct {
 static bool compare_models(const litmus_job *job, size_t index, double deadline)
 {
     const chosen_model *models = job->check->models;
-    const check_result *results = job->out->results;
+    const check_result *results = job->out->report->results;
     verdict_task task = *job->task;
     task.limits.deadline = deadline;
     for (size_t i = 1; i < job->check->model_count; i++) {
-        check_diff *diff = &job->out->diffs[i - 1];
+        check_diff *diff = &job->out->report->diffs[i - 1];
         if ((index != 0 && index != i) || !results[0].file || !results[i].file)
             continue;
         *diff = (check_diff){.sides = {{.result = &results[0]}, {.result = &results[i]}}};
@@ -213,7 +201,7 @@ static file_report *check_litmus(const checker *check, const source_text *source
                                  atomic_int *spare_cores)
 {
     draft out;
-    if (!start_draft(&out, check, source->name))
+    if (!start_draft(&out, 1, check->model_count, source->name))
         return NULL;
     memory_budget budget = {.limit = (size_t)check->options.memory_mib << 20};
     verdict_task task = {.options = &check->options,
@@ -230,13 +218,13 @@ static file_report *check_litmus(const checker *check, const source_text *source
                     litmus_check_prepare(&task, &space, &obstacle);
     const char *title = test.title ? keep_text(task.report, test.title) : NULL;
     litmus_job job = {check, &out, &task, test.dialect, title, is_ready ? NULL : &obstacle};
-    bool ok =
-        (title || !test.title) &&
-        time_share_run(&(time_share){check->model_count, check_litmus_under, &job, out.results,
-                                     sizeof *out.results, task.limits.deadline, &budget});
-    ok = ok && (!runs || device_observe(&task, out.results, check->model_count));
+    bool ok = (title || !test.title) &&
+              time_share_run(&(time_share){check->model_count, check_litmus_under, &job,
+                                           out.report->results, sizeof *out.report->results,
+                                           task.limits.deadline, &budget});
+    ok = ok && (!runs || device_observe(&task, out.report->results, check->model_count));
     for (size_t i = 0; ok && is_ready && i < check->model_count; i++)
-        ok = capabilities_note_litmus(&out.results[i], &test, task.report);
+        ok = capabilities_note_litmus(&out.report->results[i], &test, task.report);
     arena_destroy(task.work);
     return finish_draft(&out, ok);
 }
@@ -312,14 +300,11 @@ static file_report *check_program(const checker *check, const checker_input *inp
 
 static file_report *report_skipped(const char *file, skip_reason reason)
 {
-    arena *mem = arena_create(NULL);
-    file_report *report = mem ? ARENA_NEW(mem, file_report, 1) : NULL;
-    if (report)
-        *report = (file_report){mem, .skipped = {keep_text(mem, file), reason}};
-    if (report && report->skipped.file)
-        return report;
-    arena_destroy(mem);
-    return NULL;
+    draft out;
+    if (!start_draft(&out, 0, 1, file))
+        return NULL;
+    out.report->skipped = (skipped_file){out.file, reason};
+    return out.report;
 }
 
 /* Why the file that gave this report may be skipped, if it may. `problem` is set if that could not

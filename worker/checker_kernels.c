@@ -14,8 +14,7 @@ typedef struct {
     compilation_unit_maker maker;
     search_limits limits;
     configured_kernel_list configured;
-    check_result *results;
-    check_diff *diffs;
+    file_report *report;
 } file_check;
 
 static bool abandon(const file_check *self, error_info cause, check_result *result)
@@ -60,8 +59,8 @@ static bool compare_models(const file_check *self, const kernel_case *job,
 {
     size_t count = self->request->model_count;
     size_t model = index % count;
-    const check_result *results = self->results + (index - model);
-    check_diff *diffs = self->diffs + index / count * (count - 1);
+    const check_result *results = self->report->results + (index - model);
+    check_diff *diffs = self->report->diffs + index / count * (count - 1);
     for (size_t i = 1; i < count; i++) {
         if ((model != 0 && model != i) || !results[0].file || !results[i].file)
             continue;
@@ -109,25 +108,15 @@ static bool check_configuration(void *context, size_t index, double deadline, vo
 
 static file_report *check_configurations(file_check *self)
 {
-    arena *mem = self->maker.report;
-    size_t models = self->request->model_count;
-    size_t count = self->configured.count;
-    file_report *report = ARENA_NEW(mem, file_report, 1);
-    check_result *results = ARENA_NEW(mem, check_result, count * models);
-    check_diff *diffs = ARENA_NEW(mem, check_diff, count * (models - 1));
-    if (!report || !results || !diffs)
+    file_report *report = self->report =
+        file_report_create(self->maker.report, self->configured.count, self->request->model_count);
+    if (!report)
         return NULL;
-    *report = (file_report){mem,
-                            results,
-                            diffs,
-                            count * models,
-                            count * (models - 1),
-                            self->maker.headers.items,
-                            self->maker.headers.count};
-    self->results = results;
-    self->diffs = diffs;
-    time_share turns = {count * models,        check_configuration, self, results, sizeof *results,
-                        self->limits.deadline, self->limits.budget};
+    report->headers = self->maker.headers.items;
+    report->header_count = self->maker.headers.count;
+    time_share turns = {report->result_count, check_configuration,     self,
+                        report->results,      sizeof *report->results, self->limits.deadline,
+                        self->limits.budget};
     return time_share_run(&turns) ? report : NULL;
 }
 

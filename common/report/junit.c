@@ -68,7 +68,8 @@ static char *text_of(const report_entry *entry)
     if (result->status == STATUS_ERROR)
         terminal_message(&terminal, SEVERITY_ERROR, result->error.at, result->error.message);
     else
-        report_text(&terminal, &(file_report){.results = result, .result_count = 1});
+        report_text(&terminal,
+                    &(file_report){.results = (check_result *)result, .result_count = 1});
     if (fclose(terminal.out) == 0)
         return text;
     free(text);

@@ -2,6 +2,22 @@
 
 #include <string.h>
 
+file_report *file_report_create(arena *mem, size_t count, size_t models)
+{
+    file_report *report = mem ? ARENA_NEW(mem, file_report, 1) : NULL;
+    if (!report)
+        return NULL;
+    *report = (file_report){mem, ARENA_NEW(mem, check_result, count * models),
+                            ARENA_NEW(mem, check_diff, count * (models - 1)), count * models};
+    if (!report->results || !report->diffs)
+        return NULL;
+    for (size_t i = 0; i < report->result_count; i++)
+        if (i % models)
+            report->diffs[report->diff_count++] =
+                (check_diff){.sides = {{&report->results[i - i % models]}, {&report->results[i]}}};
+    return report;
+}
+
 void file_report_destroy(file_report *report)
 {
     if (report)

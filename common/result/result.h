@@ -253,14 +253,17 @@ typedef struct {
 
 typedef struct {
     arena *mem;
-    const check_result *results; /* for each kernel, one per model; none if the file is skipped */
-    const check_diff *diffs;     /* likewise, one per model after the first */
+    check_result *results; /* for each kernel, one per model; none if the file is skipped */
+    check_diff *diffs;     /* likewise, one per model after the first */
     size_t result_count, diff_count;
     const source_text *headers; /* that the file includes, for quoting */
     size_t header_count;
     skipped_file skipped; /* if there are no results */
 } file_report;
 
+/* A report in `mem`, with zeroed results for `count` kernels or tests under `models` models, and
+ * diffs that name them. NULL if memory is out or `mem` is NULL. */
+file_report *file_report_create(arena *mem, size_t count, size_t models);
 void file_report_destroy(file_report *report);
 
 /* The kinds of finding in a result, as a set of bits. */

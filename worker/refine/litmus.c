@@ -353,14 +353,11 @@ file_report *refine_litmus(const refine_request *request)
         side->source.name = explain_text(&self.verdict.out, side->source.name);
     }
     refinement_name_sides(&self.verdict, request);
-    file_report *report = ARENA_NEW(mem, file_report, 1);
-    check_result *result = ARENA_NEW(mem, check_result, 1);
+    file_report *report = file_report_create(mem, 1, 1);
     result_refinement *summary = ARENA_NEW(mem, result_refinement, 1);
-    bool ok = report && result && summary && compare_tests(&self, request, result);
-    if (ok) {
-        label(&self, result, summary);
-        *report = (file_report){mem, result, .result_count = 1};
-    }
+    bool ok = report && summary && compare_tests(&self, request, report->results);
+    if (ok)
+        label(&self, report->results, summary);
     arena_destroy(self.work);
     if (ok && !self.verdict.out.failed)
         return report;
