@@ -142,14 +142,14 @@ static void limit_by_allowances(combiner *self)
     }
 }
 
-static void gather_trials(combiner *self)
+static void add_trial(combiner *self, const trial *run)
 {
-    const survey *done = self->done;
-    for (size_t i = 0; i < done->tried_count; i++)
-        for (filling each = 0; !done->tried[i].is_dismissed && each < FILLING_COUNT; each++)
-            if (done->tried[i].trials[each])
-                self->out.failed |=
-                    !LIST_ADD(self->out.mem, self->trials, done->tried[i].trials[each]);
+    launch_coverage *seen = &self->seen;
+    seen->open_address = seen->open_address ? seen->open_address : run->coverage.open_address;
+    seen->open_branch = seen->open_branch ? seen->open_branch : run->coverage.open_branch;
+    seen->has_open_term |= run->coverage.has_open_term;
+    self->covered &= run->result.covered;
+    self->out.failed |= !LIST_ADD(self->out.mem, self->trials, run);
 }
 
 bool combine_trials(const survey *done, check_result *result)
@@ -160,8 +160,12 @@ bool combine_trials(const survey *done, check_result *result)
         *result = (check_result){.status = STATUS_ERROR, .error = result->error};
         return true;
     }
-    combiner self = {.done = done, .out.mem = done->job->report, .result = result};
-    gather_trials(&self);
+    combiner self = {
+        .done = done, .out.mem = done->job->report, .result = result, .covered = COVERS_ALL};
+    for (size_t i = 0; i < done->tried_count; i++)
+        for (filling each = 0; !done->tried[i].is_dismissed && each < FILLING_COUNT; each++)
+            if (done->tried[i].trials[each])
+                add_trial(&self, done->tried[i].trials[each]);
     if (self.out.failed)
         return false;
     assert(self.trials.count > 0);

@@ -21,6 +21,8 @@ typedef struct {
     explainer out;
     check_result *result;
     LIST(const trial *) trials; /* of the shapes that were not dismissed */
+    launch_coverage seen;       /* what open inputs decided, in the first trial in which they did */
+    unsigned covered;           /* by every trial */
     LIST(result_finding) findings;
     bool has_doubts;    /* a finding shows only under some guesses */
     bool outcomes_vary; /* with the guesses */

@@ -2,7 +2,6 @@
 #include "worker/check/combine.h"
 
 #include "worker/check/coverage.h"
-#include "worker/check/guess/null_tests.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -35,12 +34,7 @@ static const char *place_text(combiner *self, const char *what, const instructio
 /* The first places at which an open input decided an address and a branch, or NULL. */
 static const char *steering_text(combiner *self)
 {
-    const instruction *address = NULL;
-    const instruction *branch = NULL;
-    for (size_t i = 0; i < self->trials.count; i++) {
-        address = address ? address : self->trials.items[i]->coverage.open_address;
-        branch = branch ? branch : self->trials.items[i]->coverage.open_branch;
-    }
+    const instruction *address = self->seen.open_address, *branch = self->seen.open_branch;
     const char *places = address ? place_text(self, "an address", address) : NULL;
     if (branch)
         places = explain_list(&self->out, places, " and ", place_text(self, "a branch", branch));
@@ -51,14 +45,6 @@ static const char *steering_text(combiner *self)
     if (test)
         places = place_text(self, "a test for NULL", test);
     return places ? EXPLAIN(&self->out, "an open input reached %s", places) : NULL;
-}
-
-static bool has_open_term(const combiner *self)
-{
-    for (size_t i = 0; i < self->trials.count; i++)
-        if (self->trials.items[i]->coverage.has_open_term)
-            return true;
-    return false;
 }
 
 void combine_state_guesses(combiner *self)
@@ -89,7 +75,8 @@ void combine_state_guesses(combiner *self)
     if (steering)
         explain_assume(&self->out,
                        EXPLAIN(&self->out, "%s, so other inputs may behave otherwise", steering));
-    else if (!self->done->has_open_sizes && survey_ran_through(self->done) && !has_open_term(self))
+    else if (!self->done->has_open_sizes && survey_ran_through(self->done) &&
+             !self->seen.has_open_term)
         explain_assume(&self->out,
                        "no open input reached an address, a branch or the condition, so the "
                        "verdict holds for all inputs that meet the other assumptions");
@@ -139,20 +126,12 @@ static const char *cut_text(combiner *self, const trial *cut)
                    self->done->has_open_inputs ? filling_text(cut->choice.inputs) : "", cause);
 }
 
-static unsigned covered_by_all(const combiner *self)
-{
-    unsigned covered = COVERS_ALL;
-    for (size_t i = 0; i < self->trials.count; i++)
-        covered &= self->trials.items[i]->result.covered;
-    return covered;
-}
-
 void combine_settle_limit(combiner *self)
 {
     const survey *done = self->done;
     const char *steering = steering_text(self);
     const trial *cut = first_cut(self);
-    if (!done->has_open_sizes && self->trials.count == 1 && !steering && !has_open_term(self))
+    if (!done->has_open_sizes && self->trials.count == 1 && !steering && !self->seen.has_open_term)
         return;
     const char *cut_reason = cut ? cut_text(self, cut)
                              : done->is_cut_short
@@ -172,7 +151,7 @@ void combine_settle_limit(combiner *self)
     if (self->has_doubts)
         reasons =
             explain_list(&self->out, reasons, "; ", "a finding shows under some guesses only");
-    if (self->outcomes_vary || has_open_term(self))
+    if (self->outcomes_vary || self->seen.has_open_term)
         reasons = explain_list(&self->out, reasons, "; ",
                                "the condition's values depend on what was guessed");
     bool names_cut =
@@ -184,6 +163,6 @@ void combine_settle_limit(combiner *self)
                      reasons);
     /* If only a cut search stands in the way, a kind that every trial has covered stays covered. */
     if (reasons == cut_reason && !done->is_cut_short)
-        self->result->covered = covered_by_all(self);
+        self->result->covered = self->covered;
     self->result->has_cut_guess = cut || done->is_cut_short;
 }

@@ -65,22 +65,6 @@ static bool check_size(void *context, size_t index, double deadline, void *resul
     return self->sweep->check(self->sweep->context, &sized, result);
 }
 
-/* A size at which the kernel does not fail, if it fails at another: the largest up to the usual
- * size, or else the smallest above it. Otherwise 0. */
-static uint32_t find_clean_size(const sized_results *all)
-{
-    uint32_t clean = 0;
-    bool has_failure = false;
-    for (size_t i = 0; i < all->count; i++) {
-        result_status status = all->results[i].status;
-        bool fails = status == STATUS_FAIL || status == STATUS_ERROR;
-        has_failure |= fails;
-        if (!fails && (i <= all->usual || !clean))
-            clean = all->sizes[i];
-    }
-    return has_failure ? clean : 0;
-}
-
 bool sub_groups_sweep(sub_group_sweep *sweep, const kernel_case *job, check_result *result)
 {
     assert(job->bound->sub_group == 0);
@@ -89,6 +73,5 @@ bool sub_groups_sweep(sub_group_sweep *sweep, const kernel_case *job, check_resu
     if (!time_share_run(&(time_share){self.all.count, check_size, &self, self.all.results,
                                       sizeof *result, job->limits.deadline, job->limits.budget}))
         return false;
-    sweep->clean_size = find_clean_size(&self.all);
-    return sub_groups_combine(&self.all, sweep->mode, job->report, result);
+    return sub_groups_combine(&self.all, sweep, job->report, result);
 }

@@ -17,7 +17,8 @@ typedef struct {
     bool (*check)(void *context, const kernel_case *sized, check_result *result);
     void *context;
     run_mode mode;
-    /* Set if only some sizes fail: one that does not, and otherwise 0. */
+    /* If only some sizes fail, one that does not: the largest up to the usual size, or else the
+     * smallest above it. Otherwise 0. */
     uint32_t clean_size;
 } sub_group_sweep;
 
@@ -35,6 +36,7 @@ typedef struct {
 } sized_results;
 
 void sub_groups_choose_sizes(sized_results *all, const binding *bound);
-bool sub_groups_combine(const sized_results *all, run_mode mode, arena *mem, check_result *result);
+bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, arena *mem,
+                        check_result *result);
 
 #endif

@@ -246,9 +246,10 @@ static void write_phases(combiner *self, check_result *result)
     result->phasings = phasings;
 }
 
-bool sub_groups_combine(const sized_results *all, run_mode mode, arena *mem, check_result *result)
+bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, arena *mem,
+                        check_result *result)
 {
-    combiner self = {all, {.mem = mem}, (1U << all->count) - 1, .mode = mode};
+    combiner self = {all, {.mem = mem}, (1U << all->count) - 1, .mode = sweep->mode};
     assert(all->usual < all->count && all->count <= MOST_SUB_GROUP_SIZES);
     size_set erring = 0;
     for (size_t i = 0; i < all->count; i++) {
@@ -257,6 +258,10 @@ bool sub_groups_combine(const sized_results *all, run_mode mode, arena *mem, che
         self.failing |= (size_set)(status == STATUS_FAIL || status == STATUS_ERROR) << i;
         self.passing |= (size_set)(status == STATUS_PASS) << i;
     }
+    sweep->clean_size = 0;
+    for (size_t i = 0; self.failing && i < all->count; i++)
+        if (!(self.failing >> i & 1) && (i <= all->usual || !sweep->clean_size))
+            sweep->clean_size = all->sizes[i];
     if (erring && self.failing == self.every) {
         *result = all->results[__builtin_ctz(erring)];
         return true;
@@ -272,7 +277,7 @@ bool sub_groups_combine(const sized_results *all, run_mode mode, arena *mem, che
     write_assumptions(&self, result);
     write_warnings(&self, result);
     write_limit(&self, result);
-    result_settle(result, mode);
+    result_settle(result, self.mode);
     assert(self.out.failed || (result->status == STATUS_FAIL) == (self.failing == self.every));
     assert(self.out.failed || (result->status == STATUS_PASS) == (self.passing == self.every));
     return !self.out.failed;

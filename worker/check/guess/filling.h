@@ -3,6 +3,7 @@
 #define WORKER_CHECK_GUESS_FILLING_H
 
 #include "worker/front/directives/binding.h"
+#include "worker/ir/shared_access.h"
 
 /* The first element of a buffer is 0 in all but the last, as a lock or a counter needs it. */
 typedef enum {
@@ -32,5 +33,8 @@ bool filling_apply(launch *whole, const binding *bound, const guess *choice, are
 
 /* "scalars equal to the launch's width and buffers of zeros". */
 const char *filling_text(filling inputs);
+
+/* An instruction that compares an open pointer argument with NULL, or NULL if there is none. */
+const instruction *null_tests_find(const binding *bound, const shared_accesses *shared);
 
 #endif

@@ -1,5 +1,6 @@
-#include "worker/check/guess/null_tests.h"
-
+/* A pointer that is not stated is given a buffer, but a host may pass NULL if the kernel tests for
+ * that. No search sees such a test as a branch on an open input, so it is looked for in the code.
+ */
 #include "worker/check/guess/filling.h"
 
 /* A value is followed back through this many copies and calls. */
