@@ -15,7 +15,7 @@ bool machine_is_shared(const machine_plan *plan, int64_t pointer)
     return index < plan->object_count && is_shared(&plan->objects[index]);
 }
 
-bool machine_stray(machine *self, int64_t pointer, uint32_t size, bool is_write)
+static bool stop_outside(machine *self, int64_t pointer, uint32_t size, bool is_write)
 {
     self->request.fault =
         fault_of_access(self->plan->code, FAULT_OUTSIDE_OBJECT, pointer, size, is_write);
@@ -41,7 +41,7 @@ static inline const plan_object *locate(machine *self, int64_t pointer, uint32_t
         if (is_inside && !(is_write && object->space == SPACE_CONSTANT))
             return object;
     }
-    machine_stray(self, pointer, size, is_write);
+    stop_outside(self, pointer, size, is_write);
     return NULL;
 }
 

@@ -299,9 +299,6 @@ bool machine_check_addresses(machine *self, const operation *op, uint32_t count)
 
 bool machine_check_index(machine *self, const operation *op);
 
-/* Stops at an access outside its object. */
-bool machine_stray(machine *self, int64_t pointer, uint32_t size, bool is_write);
-
 bool machine_is_shared(const machine_plan *plan, int64_t pointer);
 bool machine_read(machine *self, int64_t pointer, uint32_t size, cell *value);
 bool machine_write(machine *self, int64_t pointer, uint32_t size, cell value);

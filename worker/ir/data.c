@@ -103,21 +103,14 @@ static bool is_unpadded(const data_type *type, uint64_t offset)
     return false;
 }
 
-uint32_t data_unpadded_bytes(const program_object *object, int64_t offset, uint32_t size)
-{
-    const data_type *type = object->type;
-    uint32_t count = 0;
-    while (type && type->size && offset >= 0 && count < size &&
-           is_unpadded(type, ((uint64_t)offset + count) % type->size))
-        count++;
-    return count;
-}
-
 uint32_t data_unpadded_mask(const program_object *object, int64_t offset, uint32_t size)
 {
     uint32_t mask = 0;
-    for (uint32_t i = 0; i < size; i++)
-        mask |= data_unpadded_bytes(object, offset + i, 1) << i;
+    const data_type *type = object->type;
+    for (uint32_t i = 0; type && type->size && i < size; i++)
+        mask |=
+            (uint32_t)(offset + i >= 0 && is_unpadded(type, (uint64_t)(offset + i) % type->size))
+            << i;
     return mask;
 }
 

@@ -36,11 +36,8 @@ void data_fill(const data_type *type, long double value, uint8_t *bytes);
 /* The register for the scalar at `bytes`. */
 int64_t data_load(const data_type *scalar, const uint8_t *bytes);
 
-/* How many of these bytes of an object, from the first, are sure to be no padding. Any byte of a
- * union may be padding, and so may those of a struct that the module does not tell from a union. */
-uint32_t data_unpadded_bytes(const program_object *object, int64_t offset, uint32_t size);
-
-/* A bit for each of these bytes that is sure to be no padding. */
+/* A bit for each of these bytes of an object that is sure to be no padding. Any byte of a union may
+ * be padding, and so may those of a struct that the module does not tell from a union. */
 uint32_t data_unpadded_mask(const program_object *object, int64_t offset, uint32_t size);
 
 /* A bit for each byte of a store that counts as used. An optimiser turns a short copy of a struct

@@ -164,7 +164,7 @@ static bool may_be_in_union(const launch *first, const condition_term *term, int
 {
     (void)before, (void)after;
     const program_object *object = &first->code.objects.items[term->index];
-    return data_holds_structs(object) && !data_unpadded_bytes(object, (int64_t)term->offset, 1);
+    return data_holds_structs(object) && !data_unpadded_mask(object, (int64_t)term->offset, 1);
 }
 
 /* While it tracks racy loads, the fast search reports each unwritten byte stored to global

@@ -2,17 +2,14 @@
 #include "worker/front/spirv/private.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 void spirv_fail(lowering *self, error_code code, const char *format, ...)
 {
-    char message[sizeof self->err->message];
+    source_pos at = ir_position(self->ir, self->op ? self->op->place : (ir_place){0});
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    error_vset(self->err, code, at, format, arguments);
     va_end(arguments);
-    ir_place place = self->op ? self->op->place : (ir_place){0};
-    error_set(self->err, code, ir_position(self->ir, place), "%s", message);
     longjmp(*self->ir->escape, 1);
 }
 
