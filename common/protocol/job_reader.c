@@ -82,7 +82,8 @@ static bool take_file(job_reader *reader, const json_t *entry, arena *mem, error
               offer_headers(&report, *reader->headers, file.archive, mem));
     if (ok && report.result_count == 0) {
         report.skipped = (skipped_file){
-            name, skip_reason_named(json_string_value(json_object_get(entry, "skipped")))};
+            name, NAMES_FIND(SKIP_NAMES, json_string_value(json_object_get(entry, "skipped")),
+                             SKIP_NONE)};
         ok = name && report.skipped.reason;
     }
     if (!ok)

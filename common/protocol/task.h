@@ -7,7 +7,7 @@
 #include "common/base/source.h"
 #include "common/options/law_names.h"
 #include "common/options/options.h"
-#include "common/result/skip_reason.h"
+#include "common/result/names.h"
 #include "common/testgen/generate.h"
 
 /* What an OpenCL C file needs to know of the other inputs, as two lists for task_take_file. */

@@ -143,10 +143,9 @@ void csv_write_closing(FILE *out, const omissions *omitted)
 {
     for (size_t i = 0; i < omitted->skipped.count; i++) {
         const skipped_file *each = &omitted->skipped.items[i];
-        put_row(
-            out,
-            (const char *[COLUMN_COUNT]){
-                each->file, [STATUS] = "skipped", [MESSAGE] = skip_reason_message(each->reason)});
+        put_row(out,
+                (const char *[COLUMN_COUNT]){
+                    each->file, [STATUS] = "skipped", [MESSAGE] = SKIP_MESSAGES[each->reason]});
     }
     for (size_t i = 0; i < omitted->notices.count; i++)
         if (omitted->notices.items[i].severity == SEVERITY_ERROR)

@@ -157,7 +157,7 @@ static bool write_skipped(FILE *out, const omissions *omitted)
             return false;
         open_case(out, each->file, "skipped", number, NULL, 0);
         fputs("<skipped", out);
-        put_attribute(out, "message", skip_reason_message(each->reason));
+        put_attribute(out, "message", SKIP_MESSAGES[each->reason]);
         fputs("/></testcase>\n", out);
     }
     return true;

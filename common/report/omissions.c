@@ -112,9 +112,9 @@ json_t *omissions_to_json(const omissions *self)
     bool ok = true;
     for (size_t i = 0; ok && i < self->skipped.count; i++) {
         const skipped_file *each = &self->skipped.items[i];
-        ok = append_to(
-            object, "skipped_files",
-            json_pack("{ss ss}", "file", each->file, "reason", skip_reason_name(each->reason)));
+        ok =
+            append_to(object, "skipped_files",
+                      json_pack("{ss ss}", "file", each->file, "reason", SKIP_NAMES[each->reason]));
     }
     for (size_t i = 0; ok && i < self->notices.count; i++) {
         const run_notice *each = &self->notices.items[i];
@@ -135,7 +135,7 @@ void omissions_write_skipped(const terminal_writer *terminal, const omissions *s
         if (each->reason == SKIP_EXCLUDED && ++excluded > MOST_EXCLUDED_SHOWN)
             continue;
         terminal_diagnostic(terminal, SEVERITY_NOTE, (source_pos){each->file});
-        terminal_line(terminal, "skipped: %s", skip_reason_message(each->reason));
+        terminal_line(terminal, "skipped: %s", SKIP_MESSAGES[each->reason]);
     }
     if (excluded > MOST_EXCLUDED_SHOWN)
         terminal_line(terminal,

@@ -316,8 +316,7 @@ static json_t *notifications_of(sarif_writer *writer, const omissions *omitted)
     }
     for (size_t i = 0; i < omitted->skipped.count; i++) {
         const skipped_file *each = &omitted->skipped.items[i];
-        snprintf(text, sizeof text, "%s was skipped: %s.", each->file,
-                 skip_reason_message(each->reason));
+        snprintf(text, sizeof text, "%s was skipped: %s.", each->file, SKIP_MESSAGES[each->reason]);
         notify(writer, list, "note", text,
                json_pack("[o]", location_of(writer, NO_POS, each->file)));
     }

@@ -12,6 +12,17 @@ const char *const SHORTCUT_NAMES[] = {NULL, "batches", "merged_states", "merged_
 const char *const QUANTIFIER_NAMES[] = {"exists", "~exists", "forall"};
 const char *const EVENT_NAMES[] = {"read", "write", "fence", "barrier"};
 
+const char *const SKIP_NAMES[] = {NULL,       "no_kernel", "included", "other_kernels",
+                                  "excluded", "archive",   "link"};
+const char *const SKIP_MESSAGES[] = {
+    [SKIP_NO_KERNEL] = "it has no kernel",
+    [SKIP_INCLUDED] = "it is checked as part of an input that includes it",
+    [SKIP_OTHER_KERNELS] = "it has no kernel that --kernel names",
+    [SKIP_EXCLUDED] = "--exclude leaves it out",
+    [SKIP_ARCHIVE] = "an archive is opened only if it is named itself",
+    [SKIP_LINK] = "it is a link that cannot be followed",
+};
+
 unsigned names_find(const char *const *table, unsigned count, const char *name, unsigned otherwise)
 {
     for (unsigned i = 0; name && i < count; i++)

@@ -99,6 +99,24 @@ typedef enum {
     SHORTCUT_MERGED_STORES
 } result_shortcut;
 
+/* Why a file that may hold kernels or tests has no result. Reports name each such file. Stored
+ * tasks hold these numbers, so a new one goes last. */
+typedef enum {
+    SKIP_NONE,
+    SKIP_NO_KERNEL,
+    SKIP_INCLUDED,
+    SKIP_OTHER_KERNELS,
+    SKIP_EXCLUDED,
+    SKIP_ARCHIVE,
+    SKIP_LINK,
+    SKIP_REASON_COUNT
+} skip_reason;
+
+typedef struct {
+    const char *file;
+    skip_reason reason;
+} skipped_file;
+
 typedef enum { EVENT_READ, EVENT_WRITE, EVENT_FENCE, EVENT_BARRIER } event_kind;
 
 typedef enum { QUANTIFIER_EXISTS, QUANTIFIER_NOT_EXISTS, QUANTIFIER_FORALL } result_quantifier;
@@ -107,6 +125,7 @@ extern const char *const QUANTIFIER_NAMES[QUANTIFIER_FORALL + 1];
 extern const char *const LIMIT_NAMES[LIMIT_OTHER + 1];
 extern const char *const SHORTCUT_NAMES[SHORTCUT_MERGED_STORES + 1];
 extern const char *const EVENT_NAMES[EVENT_BARRIER + 1];
+extern const char *const SKIP_NAMES[SKIP_REASON_COUNT], *const SKIP_MESSAGES[SKIP_REASON_COUNT];
 
 /* The index of `name` in a table, or `otherwise` if it is not there or is NULL. */
 #define NAMES_FIND(table, name, otherwise)                                                         \

@@ -12,7 +12,6 @@
 #include "common/base/source.h"
 #include "common/options/options.h"
 #include "common/result/names.h"
-#include "common/result/skip_reason.h"
 #include "common/result/vocabulary.h"
 
 #include <jansson.h>

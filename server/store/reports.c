@@ -70,8 +70,7 @@ static const char store_sql[] =
 static void add_rows(db_array *columns, const wire_report *report, byte_span reuse_key)
 {
     /* The one row of a skipped file has the reason where a result has its kinds of finding. */
-    const wire_result skipped = {.findings =
-                                     report->skipped ? skip_reason_name(report->skipped) : ""};
+    const wire_result skipped = {.findings = report->skipped ? SKIP_NAMES[report->skipped] : ""};
     const wire_result *first = &skipped;
     for (size_t i = 0; i == 0 || i < report->results.count; i++) {
         const wire_result *result = report->results.count ? &report->results.items[i] : &skipped;
