@@ -341,11 +341,8 @@ const char *advice_to_name_region(const racing_pair *race, const event *a, const
 
 const char *advice_to_join_group(const racing_pair *race, const event *barrier)
 {
-    const instruction *branch =
-        race->calls ? barrier_place_parted_by(
-                          race->out->code, race->calls->kernel->kernel->function, barrier->origin)
-                    : NULL;
-    if (branch)
+    if (race->calls && barrier_place_parted_by(
+                           race->out->code, race->calls->kernel->kernel->function, barrier->origin))
         return advice_to_order(race);
     return with_sharing(race, EXPLAIN(race->out, "replace the barrier on %s with %s",
                                       line_of(race, barrier->origin), barrier_for(race)));

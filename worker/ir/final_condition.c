@@ -1,21 +1,18 @@
 #include "worker/ir/final_condition.h"
 
-static bool compare_numbers(opcode comparison, long double a, long double b)
-{
-    return comparison == OP_EQUAL ? a == b : comparison == OP_LESS ? a < b : a <= b;
-}
-
+/* A long double holds every value of every format exactly. */
 static bool compare(const proposition *prop, const int64_t *values)
 {
-    int64_t sides[2];
-    for (int i = 0; i < 2; i++)
-        sides[i] = prop->sides[i].term ? values[*prop->sides[i].term] : prop->sides[i].value;
-    if (prop->sides[0].format != NUMERAL_SIGNED || prop->sides[1].format != NUMERAL_SIGNED)
-        return compare_numbers(prop->comparison, numeral_value(prop->sides[0].format, sides[0]),
-                               numeral_value(prop->sides[1].format, sides[1]));
-    int64_t holds = 0;
-    program_compute(prop->comparison, TYPE_INTEGER, sides[0], sides[1], &holds);
-    return holds;
+    long double sides[2];
+    for (int i = 0; i < 2; i++) {
+        int64_t bits = prop->sides[i].term ? values[*prop->sides[i].term] : prop->sides[i].value;
+        numeral_format format = prop->sides[i].format;
+        sides[i] = format == NUMERAL_SIGNED ? (long double)bits : numeral_value(format, bits);
+    }
+    opcode op = prop->comparison;
+    return op == OP_EQUAL  ? sides[0] == sides[1]
+           : op == OP_LESS ? sides[0] < sides[1]
+                           : sides[0] <= sides[1];
 }
 
 bool final_condition_satisfied(const proposition *prop, const int64_t *values)

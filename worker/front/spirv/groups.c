@@ -30,18 +30,14 @@ static collective_kind kind_of_operation(lowering *self)
     return kinds[self->op->words[4]];
 }
 
-static uint32_t local_size(lowering *self, uint32_t dimension)
-{
-    return ir_query(self->ir, QUERY_LOCAL_SIZE, TYPE_I64, ir_constant(self->ir, dimension));
-}
-
 static uint32_t group_size(lowering *self, memory_scope group)
 {
     if (group == SCOPE_SUB_GROUP)
-        return ir_query(self->ir, QUERY_SUB_GROUP_SIZE, TYPE_I64, ir_constant(self->ir, 0));
-    uint32_t size = local_size(self, 0);
+        return ir_query_in(self->ir, QUERY_SUB_GROUP_SIZE, TYPE_I64, 0);
+    uint32_t size = ir_query_in(self->ir, QUERY_LOCAL_SIZE, TYPE_I64, 0);
     for (uint32_t i = 1; i < 3; i++)
-        size = ir_binary(self->ir, OP_MULTIPLY, TYPE_I64, size, local_size(self, i));
+        size = ir_binary(self->ir, OP_MULTIPLY, TYPE_I64, size,
+                         ir_query_in(self->ir, QUERY_LOCAL_SIZE, TYPE_I64, i));
     return size;
 }
 
@@ -58,7 +54,7 @@ static uint32_t linear_id(lowering *self, memory_scope group, spirv_value id)
         return id_within(self, spirv_at(self, id, 0), group_size(self, group));
     uint32_t linear = ir_constant(self->ir, 0);
     for (uint32_t i = id.count; i-- > 0;) {
-        uint32_t size = local_size(self, i);
+        uint32_t size = ir_query_in(self->ir, QUERY_LOCAL_SIZE, TYPE_I64, i);
         linear = ir_binary(self->ir, OP_ADD, TYPE_I64,
                            ir_binary(self->ir, OP_MULTIPLY, TYPE_I64, linear, size),
                            id_within(self, id.registers[i], size));
@@ -91,7 +87,7 @@ static uint32_t relative_id(lowering *self, uint32_t word)
     opcode op = code == SpvOpGroupNonUniformShuffleUp     ? OP_SUBTRACT
                 : code == SpvOpGroupNonUniformShuffleDown ? OP_ADD
                                                           : OP_XOR;
-    uint32_t own = ir_query(self->ir, QUERY_SUB_GROUP_LOCAL_ID, TYPE_I64, ir_constant(self->ir, 0));
+    uint32_t own = ir_query_in(self->ir, QUERY_SUB_GROUP_LOCAL_ID, TYPE_I64, 0);
     uint32_t distance =
         ir_convert(self->ir, SpvOpUConvert, TYPE_I64, spirv_operand_type(self, word)->scalar,
                    spirv_scalar(self, word));

@@ -162,11 +162,6 @@ void spirv_emit_in_shader(lowering *self, instruction step, uint32_t scope, uint
         acquire_after(self, &step);
 }
 
-static uint32_t ask(lowering *self, work_item_query query, uint32_t dimension)
-{
-    return ir_query(self->ir, query, TYPE_I32, ir_constant(self->ir, dimension));
-}
-
 /* A private variable's address and the launch's group size are no constants of the bytecode, so
  * they are computed at each use. */
 bool spirv_shader_value(lowering *self, uint32_t id, spirv_value *value)
@@ -182,7 +177,7 @@ bool spirv_shader_value(lowering *self, uint32_t id, spirv_value *value)
         value->registers[i] =
             is_private ? ir_compute(self->ir, (instruction){OP_PRIVATE, .type = TYPE_POINTER,
                                                             .immediate = entry->number - 1})
-                       : ask(self, QUERY_ENQUEUED_LOCAL_SIZE, i);
+                       : ir_query_in(self->ir, QUERY_ENQUEUED_LOCAL_SIZE, TYPE_I32, i);
     return true;
 }
 
@@ -200,11 +195,11 @@ static uint32_t launch_constant(lowering *self, uint64_t offset)
         if (within >= spirv_reflected(self, field, 1))
             continue;
         if (kind == NonSemanticClspvReflectionPushConstantEnqueuedLocalSize)
-            return ask(self, QUERY_ENQUEUED_LOCAL_SIZE, dimension);
+            return ir_query_in(self->ir, QUERY_ENQUEUED_LOCAL_SIZE, TYPE_I32, dimension);
         if (kind == NonSemanticClspvReflectionPushConstantGlobalSize)
-            return ask(self, QUERY_GLOBAL_SIZE, dimension);
+            return ir_query_in(self->ir, QUERY_GLOBAL_SIZE, TYPE_I32, dimension);
         if (kind == NonSemanticClspvReflectionPushConstantNumWorkgroups)
-            return ask(self, QUERY_GROUP_COUNT, dimension);
+            return ir_query_in(self->ir, QUERY_GROUP_COUNT, TYPE_I32, dimension);
         return ir_constant(self->ir, 0);
     }
     return NO_INDEX;

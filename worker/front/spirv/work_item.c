@@ -28,26 +28,28 @@ static const spirv_op *builtin_under(lowering *self, const spirv_op *op, const s
     return NULL;
 }
 
-static uint32_t ask(lowering *self, work_item_query query, value_type type, uint32_t dimension,
-                    uint32_t dimensions)
+static uint32_t ask_in(lowering *self, work_item_query query, value_type type, uint32_t dimension)
 {
-    uint32_t answer = ir_query(self->ir, query, type, dimension);
-    ir_latest(self->ir)->dimensions = dimensions;
+    uint32_t answer = ir_query_in(self->ir, query, type, dimension);
+    ir_latest(self->ir)->dimensions = query < QUERY_DIMENSIONS && dimension < 3 ? dimension + 1 : 1;
     return answer;
 }
 
-static uint32_t ask_in(lowering *self, work_item_query query, value_type type, uint32_t dimension)
+/* The same, in the dimension that an id holds. */
+static uint32_t ask_at(lowering *self, work_item_query query, value_type type, uint32_t id)
 {
-    return ask(self, query, type, ir_constant(self->ir, dimension),
-               query < QUERY_DIMENSIONS && dimension < 3 ? dimension + 1 : 1);
+    if (spirv_is_constant(self, id))
+        return ask_in(self, query, type, (uint32_t)spirv_constant_bits(self, id));
+    uint32_t answer = ir_query(self->ir, query, type, spirv_at(self, spirv_value_of(self, id), 0));
+    ir_latest(self->ir)->dimensions = 3;
+    return answer;
 }
 
 static uint32_t enqueued_sub_groups(lowering *self, value_type type)
 {
     uint32_t items = ir_constant(self->ir, 1);
     for (uint32_t i = 0; i < 3; i++) {
-        uint32_t size =
-            ir_query(self->ir, QUERY_ENQUEUED_LOCAL_SIZE, type, ir_constant(self->ir, i));
+        uint32_t size = ir_query_in(self->ir, QUERY_ENQUEUED_LOCAL_SIZE, type, i);
         items = ir_binary(self->ir, OP_MULTIPLY, type, items, size);
     }
     uint32_t width = ask_in(self, QUERY_MAX_SUB_GROUP_SIZE, type, 0),
@@ -82,10 +84,7 @@ static void load_builtin(lowering *self, const spirv_op *variable, const spirv_o
     if (self->is_shader &&
         (!spirv_is_constant(self, index) || (uint64_t)spirv_constant_bits(self, index) >= 3))
         spirv_check_component(self, spirv_at(self, spirv_value_of(self, index), 0), 3, false);
-    if (spirv_is_constant(self, index))
-        spirv_give(self, ask_in(self, query, type, (uint32_t)spirv_constant_bits(self, index)));
-    else
-        spirv_give(self, ask(self, query, type, spirv_at(self, spirv_value_of(self, index), 0), 3));
+    spirv_give(self, ask_at(self, query, type, index));
 }
 
 /* llvm-spirv turns get_global_id(d) into a component of a vector of three, though OpenCL C also
@@ -101,12 +100,8 @@ static bool lower_component(lowering *self)
     work_item_query query = query_of(self, variable);
     value_type type = spirv_type_of(self, self->op->type)->scalar;
     uint32_t index = spirv_word(self, self->op, 4);
-    if (self->op->code == SpvOpCompositeExtract)
-        spirv_give(self, ask_in(self, query, type, index));
-    else if (spirv_is_constant(self, index))
-        spirv_give(self, ask_in(self, query, type, (uint32_t)spirv_constant_bits(self, index)));
-    else
-        spirv_give(self, ask(self, query, type, spirv_scalar(self, 4), 3));
+    spirv_give(self, (self->op->code == SpvOpCompositeExtract ? ask_in : ask_at)(self, query, type,
+                                                                                 index));
     return true;
 }
 

@@ -197,6 +197,11 @@ uint32_t ir_query(ir_builder *self, work_item_query query, value_type type, uint
                       (instruction){.op = OP_QUERY, .type = type, .a = a, .immediate = query});
 }
 
+uint32_t ir_query_in(ir_builder *self, work_item_query query, value_type type, uint32_t dimension)
+{
+    return ir_query(self, query, type, ir_constant(self, dimension));
+}
+
 void ir_move(ir_builder *self, value_type type, uint32_t to, uint32_t from)
 {
     ir_emit(self, (instruction){.op = OP_MOVE, .type = type, .result = to, .a = from});

@@ -97,6 +97,7 @@ uint32_t ir_select(ir_builder *self, value_type type, uint32_t test, uint32_t ye
 uint32_t ir_offset(ir_builder *self, uint32_t pointer, uint32_t index, uint64_t stride);
 uint32_t ir_advance(ir_builder *self, uint32_t pointer, int64_t bytes);
 uint32_t ir_query(ir_builder *self, work_item_query query, value_type type, uint32_t a);
+uint32_t ir_query_in(ir_builder *self, work_item_query query, value_type type, uint32_t dimension);
 
 uint32_t ir_label(ir_builder *self); /* they count from 0 */
 void ir_place_label(ir_builder *self, uint32_t label);
