@@ -125,7 +125,7 @@ bool access_admit(request *call, token_role needed)
 
 bool access_confirm(request *call)
 {
-    token holder;
+    token holder = {.role = ROLE_NONE};
     return identify(call, &holder) && (holder.role != ROLE_NONE || refuse_unauthorized(call));
 }
 
