@@ -115,3 +115,22 @@ result_event explain_event(explainer *out, const event *what, const program_thre
     }
     return shown;
 }
+
+const result_item *explain_item(explainer *out, const launch *kernel, result_item ids,
+                                call_path calls)
+{
+    result_item *item = explain_array(out, 1, sizeof *item);
+    result_frame *stack = explain_array(out, calls.count, sizeof *stack);
+    if (!item || !stack)
+        return NULL;
+    for (size_t i = 0; i < calls.count; i++) {
+        int64_t function = i > 0 ? calls.items[i - 1]->immediate : kernel->kernel->function;
+        const char *name = out->code->functions.items[function].name;
+        stack[calls.count - 1 - i] = (result_frame){explain_text(out, name ? name : "?"),
+                                                    program_position(out->code, calls.items[i])};
+    }
+    *item = ids;
+    item->stack = stack;
+    item->depth = calls.count;
+    return item;
+}

@@ -7,6 +7,8 @@
 #include "common/result/status.h"
 #include "worker/cat/candidate.h"
 #include "worker/cat/model.h"
+#include "worker/findings/barrier_place.h"
+#include "worker/ir/launch.h"
 
 typedef struct {
     const program *code;
@@ -46,5 +48,9 @@ const char *explain_element(explainer *out, uint32_t object, int64_t offset, uin
 
 /* An event without its location and value. `thread` is not read for an initial write. */
 result_event explain_event(explainer *out, const event *what, const program_thread *thread);
+
+/* The item `ids`, with the stack of calls that led it to a step. NULL if memory is out. */
+const result_item *explain_item(explainer *out, const launch *kernel, result_item ids,
+                                call_path calls);
 
 #endif

@@ -135,6 +135,8 @@ uint32_t launch_group_size(const launch_sizes *sizes, uint32_t group);
 
 /* Fills the ids, `dimensions` and `sub_group`. */
 void launch_locate(const launch_sizes *sizes, uint32_t group, uint32_t item, result_item *ids);
+/* "item 3" or "item (1,2)". NULL if memory is out. */
+const char *launch_item_name(const result_item *ids, arena *mem);
 
 /* "tile[2][1].x": the smallest part of an object that holds these bytes. NULL if memory is out. */
 const char *launch_element_name(const program_object *object, int64_t offset, uint32_t size,

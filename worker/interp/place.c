@@ -151,3 +151,13 @@ cell machine_query(const machine *self, work_item_query query, cell operand)
     answer.taint |= taint_smear(operand.taint, sizeof answer.bits);
     return answer;
 }
+
+const char *launch_item_name(const result_item *ids, arena *mem)
+{
+    const uint32_t *id = ids->global_id;
+    if (ids->dimensions <= 1)
+        return arena_format(mem, "item %u", id[0]);
+    if (ids->dimensions == 2)
+        return arena_format(mem, "item (%u,%u)", id[0], id[1]);
+    return arena_format(mem, "item (%u,%u,%u)", id[0], id[1], id[2]);
+}

@@ -5,31 +5,17 @@ static result_event explain_bare(explainer *out, const event *what)
     return explain_event(out, what, what->origin ? &out->code->threads.items[what->thread] : NULL);
 }
 
-static const result_item *explain_item(explainer *out, const kernel_chart *chart, uint32_t thread,
-                                       const instruction *step, uint32_t context)
+call_path axiomatic_explain_calls(explainer *out, const kernel_chart *chart,
+                                  const instruction *step, size_t context)
 {
-    LIST(result_frame) stack = {0};
-    for (bool is_outermost = false; !is_outermost;) {
-        is_outermost = context == 0;
-        const call_context *link =
-            is_outermost ? NULL : chart->contexts.keys.items[context - 1].bytes;
-        size_t function = link ? (size_t)link->call->immediate : chart->kernel->kernel->function;
-        const char *name = out->code->functions.items[function].name;
-        result_frame frame = {explain_text(out, name ? name : ""),
-                              program_position(out->code, step)};
-        out->failed |= !LIST_ADD(out->mem, stack, frame);
-        if (link) {
-            step = link->call;
-            context = (uint32_t)link->caller;
-        }
+    call_path path = {0};
+    out->failed |= !call_path_add_outer(&path, step, out->mem);
+    while (context) {
+        const call_context *link = chart->contexts.keys.items[context - 1].bytes;
+        out->failed |= !call_path_add_outer(&path, link->call, out->mem);
+        context = link->caller;
     }
-    result_item *item = explain_array(out, 1, sizeof *item);
-    if (item) {
-        *item = chart->items.items[thread];
-        item->stack = stack.items;
-        item->depth = stack.count;
-    }
-    return item;
+    return path;
 }
 
 result_event axiomatic_explain_step(explainer *out, const kernel_space *space, event what,
@@ -39,7 +25,8 @@ result_event axiomatic_explain_step(explainer *out, const kernel_space *space, e
     result_event shown = explain_bare(out, &what);
     shown.lacks_value = true;
     if (what.origin)
-        shown.item = explain_item(out, space->chart, what.thread, what.origin, context);
+        shown.item = explain_item(out, space->chart->kernel, space->chart->items.items[what.thread],
+                                  axiomatic_explain_calls(out, space->chart, what.origin, context));
     return shown;
 }
 
@@ -62,30 +49,22 @@ static bool is_unwritten(const pre_execution *shape, uint32_t access)
     return value->known && (value->taint & TAINT_UNWRITTEN);
 }
 
-static result_event explain_in_kernel(explainer *out, const execution *found, uint32_t index)
-{
-    const pre_execution *shape = found->shape;
-    path_event step = {.what = shape->events[index]};
-    if (step.what.origin)
-        step = *kernel_path_event(shape, index);
-    result_event shown = axiomatic_explain_access(out, shape->space->kernel, &step);
-    if (event_is_access(&step.what)) {
-        shown.value = execution_value(found, index);
-        shown.lacks_value = is_unwritten(shape, index);
-    }
-    return shown;
-}
-
 result_event axiomatic_explain_event(explainer *out, const execution *found, uint32_t index)
 {
-    if (found->shape->space->kernel)
-        return explain_in_kernel(out, found, index);
-    const event *what = &found->shape->events[index];
-    result_event shown = explain_bare(out, what);
-    if (event_is_access(what)) {
-        shown.location = explain_location(out, what->location);
-        shown.value = execution_value(found, index);
-    }
+    const pre_execution *shape = found->shape;
+    const kernel_space *kernel = shape->space->kernel;
+    path_event step = {.what = shape->events[index]};
+    if (kernel && step.what.origin)
+        step = *kernel_path_event(shape, index);
+    result_event shown =
+        kernel ? axiomatic_explain_access(out, kernel, &step) : explain_bare(out, &step.what);
+    if (!event_is_access(&step.what))
+        return shown;
+    shown.value = execution_value(found, index);
+    if (kernel)
+        shown.lacks_value = is_unwritten(shape, index);
+    else
+        shown.location = explain_location(out, step.what.location);
     return shown;
 }
 

@@ -62,17 +62,6 @@ static uint32_t object_of(const pre_execution *shape, uint32_t index)
     return shape->space->kernel->locations.items[shape->events[index].location].start.object;
 }
 
-static void find_calls(explainer *out, const pre_execution *shape, uint32_t access, call_path *path)
-{
-    const kernel_chart *chart = shape->space->kernel->chart;
-    out->failed |= !call_path_add_outer(path, shape->events[access].origin, out->mem);
-    for (size_t context = kernel_path_event(shape, access)->context; context;) {
-        const call_context *link = chart->contexts.keys.items[context - 1].bytes;
-        out->failed |= !call_path_add_outer(path, link->call, out->mem);
-        context = link->caller;
-    }
-}
-
 static void record_race(explainer *out, const execution *found, const uint32_t pair[2],
                         race_evidence *evidence, finding_record *record)
 {
@@ -93,7 +82,9 @@ static void record_race(explainer *out, const execution *found, const uint32_t p
                                 {kernel ? kernel->chart->kernel : NULL},
                                 .is_vulkan = cat_family(out->model) == FAMILY_VULKAN};
     for (size_t side = 0; kernel && side < 2; side++)
-        find_calls(out, shape, pair[side], &evidence->calls.paths[side]);
+        evidence->calls.paths[side] =
+            axiomatic_explain_calls(out, kernel->chart, shape->events[pair[side]].origin,
+                                    kernel_path_event(shape, pair[side])->context);
     const word *hb =
         evidence->is_vulkan ? consistency_value(found->verdicts, out->model->hb) : NULL;
     evidence->is_ordered = matrix_has(graph->shape, hb, pair[0], pair[1]) ||

@@ -65,16 +65,6 @@ static uint32_t find_source(const excerpt *made, const graph_event *read, uint32
     return 0;
 }
 
-static void find_calls(explainer *out, const explore_setting *setting, const trace *access,
-                       call_path *path)
-{
-    uint32_t context = access->context;
-    uint32_t function = access->function;
-    for (const instruction *step = access->step; step;
-         step = machine_caller(setting->plan, &context, &function))
-        out->failed |= !call_path_add_outer(path, step, out->mem);
-}
-
 result_finding stateless_explain_race(explainer *out, const run_state *run, const sighting *race,
                                       finding_record record)
 {
@@ -83,7 +73,7 @@ result_finding stateless_explain_race(explainer *out, const run_state *run, cons
     const launch *kernel = run->setting->kernel;
     race_calls calls = {kernel};
     for (size_t side = 0; kernel && side < 2; side++)
-        find_calls(out, run->setting, &race->events[side], &calls.paths[side]);
+        calls.paths[side] = stateless_explain_calls(out, run->setting, &race->events[side]);
     const instruction *barrier = late->barriers > early->barriers ? late->last_barrier : NULL;
     trace between = {
         .step = barrier, .kind = EVENT_BARRIER, .regions = barrier ? barrier->regions : 0};

@@ -3,54 +3,37 @@
 #include <assert.h>
 #include <inttypes.h>
 
-static uint32_t acting_item(const trace *at)
+static result_item locate_item(const launch *kernel, const trace *at)
 {
-    return at->item < FIRST_COPIER ? at->item : 0;
-}
-
-static const char *name_item(explainer *out, const explore_setting *setting, const trace *at)
-{
-    if (!setting->kernel)
-        return explain_text(out, setting->code->threads.items[at->item].name);
-    if (at->item >= FIRST_COPIER)
-        return EXPLAIN(out, "group %u's asynchronous copy", at->group);
-    result_item ids;
-    launch_locate(&setting->kernel->sizes, at->group, at->item, &ids);
-    if (ids.dimensions == 1)
-        return EXPLAIN(out, "item %u", ids.global_id[0]);
-    if (ids.dimensions == 2)
-        return EXPLAIN(out, "item (%u,%u)", ids.global_id[0], ids.global_id[1]);
-    return EXPLAIN(out, "item (%u,%u,%u)", ids.global_id[0], ids.global_id[1], ids.global_id[2]);
+    result_item ids = {0};
+    launch_locate(&kernel->sizes, at->group, at->item < FIRST_COPIER ? at->item : 0, &ids);
+    return ids;
 }
 
 program_thread stateless_explain_thread(explainer *out, const explore_setting *setting,
                                         const trace *at)
 {
     program_thread thread = trace_place(setting, at);
-    thread.name = name_item(out, setting, at);
+    if (!setting->kernel) {
+        thread.name = explain_text(out, thread.name);
+    } else if (at->item >= FIRST_COPIER) {
+        thread.name = EXPLAIN(out, "group %u's asynchronous copy", at->group);
+    } else {
+        result_item ids = locate_item(setting->kernel, at);
+        thread.name = explain_checked(out, launch_item_name(&ids, out->mem));
+    }
     return thread;
 }
 
-static const result_item *explain_stack(explainer *out, const explore_setting *setting,
-                                        const trace *at)
+call_path stateless_explain_calls(explainer *out, const explore_setting *setting, const trace *at)
 {
-    result_item *item = explain_array(out, 1, sizeof *item);
-    if (!item)
-        return NULL;
-    launch_locate(&setting->kernel->sizes, at->group, acting_item(at), item);
-    LIST(result_frame) frames = {0};
+    call_path path = {0};
     uint32_t context = at->context;
     uint32_t function = at->function;
     for (const instruction *step = at->step; step;
-         step = machine_caller(setting->plan, &context, &function)) {
-        const char *name = setting->code->functions.items[function].name;
-        result_frame frame = {explain_text(out, name ? name : "?"),
-                              program_position(setting->code, step)};
-        out->failed |= !LIST_ADD(out->mem, frames, frame);
-    }
-    item->stack = frames.items;
-    item->depth = frames.count;
-    return item;
+         step = machine_caller(setting->plan, &context, &function))
+        out->failed |= !call_path_add_outer(&path, step, out->mem);
+    return path;
 }
 
 static const char *name_element(explainer *out, const explore_setting *setting, const trace *at)
@@ -81,7 +64,8 @@ result_event stateless_explain_event(explainer *out, const explore_setting *sett
         shown.regions = program_regions_name(at->regions);
     }
     if (setting->kernel && at->step)
-        shown.item = explain_stack(out, setting, at);
+        shown.item = explain_item(out, setting->kernel, locate_item(setting->kernel, at),
+                                  stateless_explain_calls(out, setting, at));
     return shown;
 }
 
@@ -125,7 +109,7 @@ result_finding stateless_explain_finding(explainer *out, const run_state *run, c
         record.index = events[0].offset / events[0].size;
         record.length = setting->code->objects.items[events[0].object].element_count;
     } else if (record.kind == FINDING_BARRIER_DIVERGENCE) {
-        record.absent = name_item(out, setting, &events[1]);
+        record.absent = stateless_explain_thread(out, setting, &events[1]).name;
         record.has_other_calls = events[0].context != events[1].context;
     }
     result_finding finding = record.kind == FINDING_DATA_RACE

@@ -8,6 +8,7 @@
 /* explain.c */
 program_thread stateless_explain_thread(explainer *out, const explore_setting *setting,
                                         const trace *at);
+call_path stateless_explain_calls(explainer *out, const explore_setting *setting, const trace *at);
 result_event stateless_explain_event(explainer *out, const explore_setting *setting,
                                      const trace *at);
 result_finding stateless_explain_finding(explainer *out, const run_state *run,

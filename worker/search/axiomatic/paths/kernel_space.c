@@ -8,16 +8,6 @@
 /* For all items together. A path that needs more gets it once an execution reaches its end. */
 enum { FIRST_FUEL = 1 << 25 };
 
-static const char *name_item(const result_item *ids, arena *mem)
-{
-    const uint32_t *id = ids->global_id;
-    if (ids->dimensions <= 1)
-        return arena_format(mem, "item %u", id[0]);
-    if (ids->dimensions == 2)
-        return arena_format(mem, "item (%u,%u)", id[0], id[1]);
-    return arena_format(mem, "item (%u,%u,%u)", id[0], id[1], id[2]);
-}
-
 static bool add_threads(kernel_chart *chart)
 {
     const launch_sizes *sizes = &chart->kernel->sizes;
@@ -25,8 +15,9 @@ static bool add_threads(kernel_chart *chart)
         for (uint32_t item = 0; item < launch_group_size(sizes, group); item++) {
             result_item ids = {0};
             launch_locate(sizes, group, item, &ids);
-            program_thread thread = {name_item(&ids, chart->mem), chart->kernel->kernel->function,
-                                     0, (int32_t)group, (int32_t)ids.sub_group};
+            program_thread thread = {launch_item_name(&ids, chart->mem),
+                                     chart->kernel->kernel->function, 0, (int32_t)group,
+                                     (int32_t)ids.sub_group};
             if (!thread.name || !LIST_ADD(chart->mem, chart->items, ids) ||
                 !LIST_ADD(chart->mem, chart->code.threads, thread))
                 return false;
