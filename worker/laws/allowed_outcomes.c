@@ -179,7 +179,7 @@ behaviour allowed_outcomes_search(allowed_outcomes *self, const parsed_test *par
     observer observed = {parsed, model, order, self->mem};
     if (allowed_outcomes_has_failed(self))
         return observed.seen;
-    execution_visitor visitor = {&observed, create, NULL, visit};
+    execution_visitor visitor = {&observed, create, visit};
     search *run = search_create(&parsed->space, model, &visitor, &self->limits);
     if (run)
         search_run(run, &self->failure);

@@ -67,9 +67,7 @@ static bool show(accumulator *self, example *best, const execution *found, uint3
                  uint32_t second)
 {
     if (!self->kept_key.choices)
-        self->kept_key = (execution_key){
-            arena_copy(self->mem, found->key.choices, found->key.count, sizeof(uint32_t)),
-            found->key.count};
+        self->kept_key = execution_copy_key(found, self->mem);
     if (self->kept_key.choices)
         *best = (example){self->kept_key, found->stretch, {first, second}};
     return self->kept_key.choices != NULL;
@@ -316,7 +314,7 @@ static void note_rejected_guess(void *state)
 
 execution_visitor accumulator_visitor(accumulator_plan *plan)
 {
-    return (execution_visitor){plan, create, NULL, visit, NULL, note_rejected_guess};
+    return (execution_visitor){plan, create, visit, NULL, note_rejected_guess};
 }
 
 accumulator accumulator_add_up(const search *done)

@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     const blame_plan *plan;
-    consistency *verdicts;
+
     int64_t *terms;
     bool *broken;        /* for each outcome, for each axiom */
     execution_key *keys; /* the least of each outcome that is drawn */
@@ -36,26 +36,11 @@ static void *create(void *context, arena *mem)
     if (!self)
         return NULL;
     *self = (blame){plan,
-                    consistency_create(plan->other, plan->space->max_events, mem),
+
                     ARENA_NEW(mem, int64_t, plan->space->asked->term_count),
                     arena_alloc(mem, plan->outcomes.keys.count, plan->other->axioms.count),
-                    ARENA_NEW(mem, execution_key, plan->drawn_count + 1),
-                    mem};
-    return self->verdicts && self->terms && self->broken && self->keys ? self : NULL;
-}
-
-static void begin(void *state, const candidate *graph)
-{
-    consistency_begin(((blame *)state)->verdicts, graph, INFINITY);
-}
-
-static bool keep_if_less(execution_key *kept, execution_key key, arena *mem)
-{
-    if (kept->choices && execution_compare_keys(*kept, key) <= 0)
-        return true;
-    uint32_t *copy = arena_copy(mem, key.choices, key.count, sizeof *copy);
-    *kept = (execution_key){copy, key.count};
-    return copy != NULL;
+                    ARENA_NEW(mem, execution_key, plan->drawn_count + 1), mem};
+    return self->terms && self->broken && self->keys ? self : NULL;
 }
 
 static bool visit(void *state, const execution *found, error_info *err)
@@ -73,10 +58,14 @@ static bool visit(void *state, const execution *found, error_info *err)
     const cat_model *other = self->plan->other;
     bool *broken = self->broken + index * other->axioms.count;
     for (size_t i = 0; i < other->axioms.count; i++)
-        broken[i] = broken[i] || consistency_objects(self->verdicts, &other->axioms.items[i]);
+        broken[i] =
+            broken[i] || consistency_objects(found->second_verdicts, &other->axioms.items[i]);
     uint32_t drawn = self->plan->drawn[index];
-    return !drawn || keep_if_less(&self->keys[drawn], found->key, self->mem) ||
-           error_no_memory(err);
+    execution_key *kept = &self->keys[drawn];
+    if (!drawn || (kept->choices && execution_compare_keys(*kept, found->key) <= 0))
+        return true;
+    *kept = execution_copy_key(found, self->mem);
+    return kept->choices || error_no_memory(err);
 }
 
 static bool name_axioms(const search *done, const cat_model *other, size_t index,
@@ -120,18 +109,18 @@ static execution_key least_key(const search *done, uint32_t drawn)
 }
 
 static bool draw_cycle(const verdict_task *task, search *done, const cat_model *model,
-                       execution_key key, diff_cycle *cycle)
+                       const cat_model *other, execution_key key, diff_cycle *cycle)
 {
-    const blame *first = search_visitor_state(done, 0);
+
     const execution *found = search_replay(done, key);
     const candidate *graph = &found->shape->graph;
     if (graph->shape.events > MOST_DRAWN_EVENTS)
         return false;
     explainer out = {task->space->code, model, task->report};
     cycle->witness = axiomatic_explain_witness(&out, found, NULL);
-    consistency_begin(first->verdicts, graph, INFINITY);
+
     return !out.failed &&
-           cycle_explain(cycle, first->plan->other, first->verdicts, graph->shape, task->report);
+           cycle_explain(cycle, other, found->second_verdicts, graph->shape, task->report);
 }
 
 bool diff_blame_axioms(const verdict_task *task, const cat_model *model, const cat_model *other,
@@ -146,7 +135,7 @@ bool diff_blame_axioms(const verdict_task *task, const cat_model *model, const c
             index_map_add(&plan.outcomes, task->work, only[i].outcome->values, size) == NO_INDEX)
             return true;
     choose_drawn(&plan, &diff->sides[side], task->options->cycles);
-    execution_visitor visitor = {&plan, create, begin, visit, other};
+    execution_visitor visitor = {&plan, create, visit, other};
     search *run = search_create(task->space, model, &visitor, &task->limits);
     error_info cut;
     bool is_whole = run && search_run(run, &cut);
@@ -156,7 +145,7 @@ bool diff_blame_axioms(const verdict_task *task, const cat_model *model, const c
         execution_key key =
             is_whole && plan.drawn[i] ? least_key(run, plan.drawn[i]) : (execution_key){0};
         diff_cycle cycle = {side, i};
-        if (ok && key.choices && draw_cycle(task, run, model, key, &cycle))
+        if (ok && key.choices && draw_cycle(task, run, model, other, key, &cycle))
             ok = LIST_ADD(task->report, diff->cycles, cycle);
     }
     search_destroy(run);

@@ -250,27 +250,22 @@ bool enumerate_kernel(const kernel_task *task, check_result *result)
     return !out.failed;
 }
 
-static bool blame_axioms(const kernel_task *task, const cat_model *model, const cat_model *other,
-                         check_diff *diff, uint32_t side)
-{
-    kernel_search whole;
-    error_info cut;
-    bool ok = true;
-    if (run_rounds(&whole, task, model, &cut)) {
-        verdict_task again = {
-            NULL, &whole.latest->space.base, task->options, task->limits, whole.mem, task->report};
-        ok = diff_blame_axioms(&again, model, other, diff, side);
-    }
-    destroy_rounds(&whole);
-    return ok;
-}
-
 bool enumerate_kernel_diff(const kernel_task *task, const cat_model *const models[2],
                            check_diff *diff)
 {
     bool ok = diff_find(diff, task->report);
-    for (size_t side = 0; ok && side < 2; side++)
-        if (diff->sides[side].only_count > 0)
-            ok = blame_axioms(task, models[side], models[!side], diff, side);
+    for (uint32_t side = 0; ok && side < 2; side++) {
+        if (diff->sides[side].only_count == 0)
+            continue;
+        kernel_search whole;
+        error_info cut;
+        if (run_rounds(&whole, task, models[side], &cut)) {
+            verdict_task again = {NULL,          &whole.latest->space.base,
+                                  task->options, task->limits,
+                                  whole.mem,     task->report};
+            ok = diff_blame_axioms(&again, models[side], models[!side], diff, side);
+        }
+        destroy_rounds(&whole);
+    }
     return ok;
 }

@@ -10,25 +10,15 @@ typedef struct {
     const sample_request *request;
     sample *found;
     bool is_found;
-    consistency *other;
+
     int64_t *terms;
 } sampler;
 
 static void *create(void *context, arena *mem)
 {
     sampler *self = context;
-    const sample_request *request = self->request;
-    self->terms = ARENA_NEW(mem, int64_t, request->space->asked->term_count);
-    if (request->other)
-        self->other = consistency_create(request->other, request->space->max_events, mem);
-    return self->terms && (self->other || !request->other) ? self : NULL;
-}
-
-static void begin(void *state, const candidate *graph)
-{
-    const sampler *self = state;
-    if (self->other)
-        consistency_begin(self->other, graph, INFINITY);
+    self->terms = ARENA_NEW(mem, int64_t, self->request->space->asked->term_count);
+    return self->terms ? self : NULL;
 }
 
 static bool is_wanted(sampler *self, const execution *found)
@@ -65,15 +55,6 @@ static bool find_race(const sampler *self, const execution *found, uint32_t *pai
     return false;
 }
 
-static void name_axioms(const sampler *self)
-{
-    const cat_model *other = self->request->other;
-    const char **names = &self->found->broken_axioms;
-    for (size_t i = 0; other && i < other->axioms.count; i++)
-        if (consistency_objects(self->other, &other->axioms.items[i]))
-            *names = explain_list(self->out, *names, " and ", other->axioms.items[i].name);
-}
-
 static bool visit(void *state, const execution *found, error_info *err)
 {
     sampler *self = state;
@@ -89,7 +70,11 @@ static bool visit(void *state, const execution *found, error_info *err)
     if (found->shape->finishes)
         kept->outcome = arena_copy(self->out->mem, self->terms,
                                    self->request->space->asked->shown_count, sizeof(int64_t));
-    name_axioms(self);
+    const cat_model *other = self->request->other;
+    for (size_t i = 0; other && i < other->axioms.count; i++)
+        if (consistency_objects(found->second_verdicts, &other->axioms.items[i]))
+            kept->broken_axioms =
+                explain_list(self->out, kept->broken_axioms, " and ", other->axioms.items[i].name);
     self->is_found = true;
     return error_set(err, ERROR_SYSTEM, NO_POS, "one execution is enough");
 }
@@ -99,7 +84,7 @@ bool sample_find(explainer *out, const sample_request *request, sample *found)
 {
     *found = (sample){0};
     sampler self = {out, request, found};
-    execution_visitor visitor = {&self, create, begin, visit, request->other};
+    execution_visitor visitor = {&self, create, visit, request->other};
     search_limits alone = {request->limits.deadline, request->limits.budget, NULL};
     search *run = search_create(request->space, out->model, &visitor, &alone);
     error_info stopped;

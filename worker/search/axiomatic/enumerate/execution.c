@@ -11,6 +11,12 @@ int execution_compare_keys(execution_key a, execution_key b)
     return 0;
 }
 
+execution_key execution_copy_key(const execution *found, arena *mem)
+{
+    execution_key key = found->key;
+    return (execution_key){arena_copy(mem, key.choices, key.count, sizeof *key.choices), key.count};
+}
+
 void execution_observe(const execution *found, int64_t *values)
 {
     pre_execution *shape = found->shape;

@@ -15,11 +15,14 @@ typedef struct {
 typedef struct {
     pre_execution *shape;
     consistency *verdicts;
+    consistency *second_verdicts; /* under the visitor's `second_model`, or NULL */
     execution_key key;
     uint64_t stretch; /* keys rise among visits with the same number here */
 } execution;
 
 int execution_compare_keys(execution_key a, execution_key b);
+execution_key execution_copy_key(const execution *found,
+                                 arena *mem); /* no choices if memory is out */
 
 static inline int64_t execution_value(const execution *found, uint32_t access)
 {
@@ -37,8 +40,7 @@ typedef struct {
     void *context;
     /* Makes one searching thread's state in `mem`; NULL if memory is out. */
     void *(*create)(void *context, arena *mem);
-    /* May be NULL. Told of each new set of events, as consistency_begin must be. */
-    void (*begin)(void *state, const candidate *graph);
+
     bool (*visit)(void *state, const execution *found, error_info *err);
     const cat_model *second_model; /* that the visitor also checks executions against, or NULL */
     /* May be NULL. Called when a value tried on a cycle of a consistent candidate is no solution.

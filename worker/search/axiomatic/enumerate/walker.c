@@ -68,6 +68,10 @@ walker *walker_create(const walk_plan *plan, arena *mem)
     self->current =
         (execution){&self->shape, consistency_create(plan->model, plan->space->max_events, mem),
                     .key.choices = self->choices};
+    const cat_model *second = plan->visitor->second_model;
+    if (second &&
+        !(self->current.second_verdicts = consistency_create(second, plan->space->max_events, mem)))
+        return NULL;
     self->rules = (prune_schedule){plan->model, &self->shape, self->current.verdicts, mem,
                                    walker_max_depth(plan->space)};
     self->visitor_state = plan->visitor->create(plan->visitor->context, mem);
@@ -230,8 +234,8 @@ static bool load_paths(walker *self)
     self->is_loaded = status == PRE_EXECUTION_READY;
     if (self->is_loaded) {
         prune_begin(&self->rules, self->deadline);
-        if (self->plan->visitor->begin)
-            self->plan->visitor->begin(self->visitor_state, &self->shape.graph);
+        if (self->current.second_verdicts)
+            consistency_begin(self->current.second_verdicts, &self->shape.graph, INFINITY);
     }
     return self->is_loaded;
 }
