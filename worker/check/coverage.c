@@ -14,13 +14,6 @@ bool **coverage_create(const program *code, arena *mem)
     return reached;
 }
 
-void coverage_add(bool *const *reached, bool *const *more, const program *code)
-{
-    for (size_t f = 0; more && f < code->functions.count; f++)
-        for (uint32_t i = 0; i < code->functions.items[f].length; i++)
-            reached[f][i] |= more[f][i];
-}
-
 /* An operation whose order or scope is chosen at run time is reached if any of its forms is. */
 static bool is_missed(const program_function *owner, const bool *is_shared, const bool *reached,
                       uint32_t index)

@@ -4,12 +4,10 @@
 
 #include "worker/findings/explain.h"
 #include "worker/ir/shared_access.h"
+#include "worker/search/coverage.h"
 
 /* A flag for each instruction of each function, as in launch_coverage. NULL if memory is out. */
 bool **coverage_create(const program *code, arena *mem);
-
-/* `more` may be NULL. */
-void coverage_add(bool *const *reached, bool *const *more, const program *code);
 
 /* The shared accesses and barriers that were not reached. `first` may be NULL. */
 size_t coverage_count_missed(const program *code, const shared_accesses *shared,

@@ -125,12 +125,12 @@ finding_blame survey_blame(const survey *self, size_t shape, const result_findin
     return shape == likeliest && !is_excused ? BLAME_KERNEL : BLAME_SIZES;
 }
 
-void survey_add_reached(const survey *self, bool *const *reached)
+void survey_add_reached(const survey *self, bool **reached)
 {
     for (size_t i = 0; i < self->tried_count; i++)
         for (filling each = 0; !self->tried[i].is_dismissed && each < FILLING_COUNT; each++)
             if (self->tried[i].trials[each])
-                coverage_add(reached, self->tried[i].trials[each]->coverage.reached,
+                coverage_add(&(launch_coverage){reached}, &self->tried[i].trials[each]->coverage,
                              &self->job->bound->base.code);
 }
 

@@ -35,7 +35,7 @@ typedef enum { BLAME_KERNEL, BLAME_INPUTS, BLAME_SIZES } finding_blame;
 finding_blame survey_blame(const survey *self, size_t shape, const result_finding *finding);
 
 /* These leave out the shapes that were dismissed. */
-void survey_add_reached(const survey *self, bool *const *reached);
+void survey_add_reached(const survey *self, bool **reached);
 bool survey_ran_through(const survey *self);
 
 #endif

@@ -174,7 +174,7 @@ static bool search_second_version(pair_run *self)
     const binding *unspecialized = self->rules->cases[AFTER].bound;
     bool **reached = self->rules->reached;
     if (reached && unspecialized == self->bounds[AFTER])
-        coverage_add(reached, coverage.reached, &whole->code);
+        coverage_add(&(launch_coverage){reached}, &coverage, &whole->code);
     else if (reached)
         open_groups_map_coverage(reached, &unspecialized->base.code, coverage.reached,
                                  &whole->code);

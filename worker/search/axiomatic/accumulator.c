@@ -42,9 +42,8 @@ static void *create(void *context, arena *mem)
     self->mem = mem;
     self->phases = ARENA_NEW(mem, phase_accumulator, plan->mixed_locations.count);
     self->terms = ARENA_NEW(mem, int64_t, plan->space->asked->term_count);
-    if (plan->space->kernel && !(self->kernel = kernel_accumulator_create(plan->space, mem)))
-        return NULL;
-    return self->phases && self->terms ? self : NULL;
+    self->taint = ARENA_NEW(mem, uint32_t, plan->space->kernel ? plan->space->max_formulas : 0);
+    return self->phases && self->terms && self->taint ? self : NULL;
 }
 
 void example_merge(example *best, const example *other)
@@ -109,7 +108,7 @@ bool accumulator_add_finding(accumulator *self, const execution *found, finding_
 static bool add_race(accumulator *self, const execution *found, uint32_t first, uint32_t second)
 {
     const event *events[] = {&found->shape->events[first], &found->shape->events[second]};
-    if (self->kernel)
+    if (found->shape->space->kernel)
         return accumulator_add_finding(self, found, kernel_race_identity(found, first, second),
                                        first, second);
     finding_identity identity = {.kind = FINDING_DATA_RACE};
@@ -264,31 +263,22 @@ static bool count_execution(accumulator *self, const execution *found)
     const accumulator_plan *plan = self->plan;
     const pre_execution *shape = found->shape;
     const proposition *filter = plan->space->asked->filter;
-    bool ok = !self->kernel || kernel_accumulator_steer(self, found);
-    if (shape->finishes) {
+    bool is_kernel = plan->space->kernel != NULL;
+    bool ok = !is_kernel || kernel_accumulator_steer(self, found);
+    if (shape->finishes)
         execution_observe(found, self->terms);
-        if (filter && !final_condition_satisfied(filter, self->terms)) {
-            self->filtered++;
-            if (self->kernel)
-                kernel_accumulator_note_dropped(self, found);
-            return ok;
-        }
+    bool is_filtered = shape->finishes && filter && !final_condition_satisfied(filter, self->terms);
+    self->filtered += is_filtered;
+    self->unfinished += !shape->finishes;
+    if (is_kernel ? !kernel_accumulator_admits(self, found) : is_filtered)
+        return ok;
+    if (shape->finishes)
         ok = ok && add_outcome(self);
-    } else if (self->kernel) {
-        self->unfinished++;
-        if (kernel_accumulator_is_premature(found))
-            return ok;
-        if (filter && !kernel_accumulator_ends_as(self, found, filter)) {
-            kernel_accumulator_note_dropped(self, found);
-            return ok;
-        }
-    } else {
-        self->unfinished++;
+    if (is_kernel)
+        ok = ok && kernel_accumulator_count(self, found);
+    else if (!shape->finishes)
         for (uint32_t thread = 0; ok && thread < shape->graph.thread_count; thread++)
             ok = add_stop(self, found, thread);
-    }
-    if (self->kernel)
-        ok = ok && kernel_accumulator_count(self, found);
     self->used_thin_air |= shape->values.guessed_count > 0;
     for (size_t i = 0; ok && i < plan->model->flags.count; i++)
         if (consistency_objects(found->verdicts, &plan->model->flags.items[i]))
@@ -330,6 +320,13 @@ accumulator accumulator_add_up(const search *done)
         example_merge(&total.blocked, &each->blocked);
         example_merge(&total.waiting, &each->waiting);
         example_merge(&total.lost, &each->lost);
+        example_merge(&total.failed, &each->failed);
+        example_merge(&total.first_finished, &each->first_finished);
+        total.has_unexplored |= each->has_unexplored;
+        total.is_out_of_fuel |= each->is_out_of_fuel;
+        if (each->findings.count > total.most_findings)
+            total.most_findings = each->findings.count;
+        coverage_add(&total.covered, &each->covered, each->plan->space->code);
     }
     return total;
 }

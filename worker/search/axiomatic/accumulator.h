@@ -6,6 +6,7 @@
 #define WORKER_SEARCH_AXIOMATIC_ACCUMULATOR_H
 
 #include "worker/search/axiomatic/enumerate/search.h"
+#include "worker/search/coverage.h"
 
 /* The execution with the least key that shows something, and the events in it that do. */
 typedef struct {
@@ -50,7 +51,8 @@ typedef struct {
     const accumulator_plan *plan;
     arena *mem;
     uint64_t visits, finished, unfinished, filtered;
-    index_map outcomes; /* keyed by the values of the shown terms */
+    size_t most_findings; /* in a total: those of the thread that has most */
+    index_map outcomes;   /* keyed by the values of the shown terms */
     LIST(uint64_t) outcome_counts;
     index_map finding_indices;
     /* The last relation of races that was counted, and the findings that it made. */
@@ -65,7 +67,13 @@ typedef struct {
     /* For each way of stopping, a thread that does; events[0] is the thread. */
     example blocked, waiting, lost;
     bool used_thin_air;
-    struct kernel_accumulator *kernel; /* NULL for a litmus test */
+    /* Only for a kernel. */
+    index_map choices; /* of choice_made, where paths end unexplored */
+    bool has_unexplored, is_out_of_fuel;
+    example failed; /* events[0] is the thread that stops so */
+    example first_finished;
+    launch_coverage covered;
+    uint32_t *taint;
 
     int64_t *terms;
     execution_key kept_key; /* a copy of the current visit's, once one is needed */

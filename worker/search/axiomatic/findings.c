@@ -1,4 +1,5 @@
-#include "worker/search/axiomatic/findings.h"
+/* Makes a record of each finding that the accumulators of a search hold, and has it worded. */
+#include "worker/search/axiomatic/verdict.h"
 
 #include "worker/findings/finding.h"
 #include "worker/search/axiomatic/explain.h"

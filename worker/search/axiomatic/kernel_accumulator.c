@@ -1,26 +1,5 @@
 #include "worker/search/axiomatic/kernel_accumulator.h"
 
-kernel_accumulator *kernel_accumulator_create(const search_space *space, arena *mem)
-{
-    kernel_accumulator *self = ARENA_NEW(mem, kernel_accumulator, 1);
-    if (self)
-        self->taint = ARENA_NEW(mem, uint32_t, space->max_formulas);
-    return self && self->taint ? self : NULL;
-}
-
-static bool comes_before(const instruction *a, const instruction *b)
-{
-    if (a->file != b->file)
-        return a->file < b->file;
-    return a->line != b->line ? a->line < b->line : a->column < b->column;
-}
-
-void kernel_keep_earlier(const instruction **best, const instruction *other)
-{
-    if (other && (!*best || comes_before(other, *best)))
-        *best = other;
-}
-
 static finding_identity identity_at(finding_kind kind, const instruction *step, uint32_t object)
 {
     return (finding_identity){kind, 0, {step->line, step->column}, object, {step->file}};
@@ -32,7 +11,7 @@ finding_identity kernel_race_identity(const execution *found, uint32_t first, ui
     const event *events = found->shape->events;
     const instruction *a = events[first].origin ? events[first].origin : &nowhere;
     const instruction *b = events[second].origin ? events[second].origin : &nowhere;
-    const instruction *early = comes_before(b, a) ? b : a;
+    const instruction *early = coverage_is_earlier(b, a) ? b : a;
     const instruction *late = early == a ? b : a;
     const kernel_location *locations = found->shape->space->kernel->locations.items;
     return (finding_identity){
@@ -43,30 +22,23 @@ finding_identity kernel_race_identity(const execution *found, uint32_t first, ui
         {early->file, late->file}};
 }
 
-static bool steer_thread(accumulator *self, const execution *found, uint32_t thread)
-{
-    pre_execution *shape = found->shape;
-    const thread_path *path = shape->paths[thread];
-    kernel_accumulator *kernel = self->kernel;
-    if (path->end == PATH_OUT_OF_FUEL)
-        return accumulator_offer(self, &kernel->out_of_fuel, found, thread, NO_INDEX);
-    if (path->end == PATH_FAILS)
-        return accumulator_offer(self, &kernel->failed, found, thread, NO_INDEX);
-    if (path->end != PATH_UNEXPLORED)
-        return true;
-    choice_made made = {
-        path->trail->fork,
-        values_get(&shape->values, shape->formula_starts[thread] + path->trail->chosen)};
-    return index_map_add(&kernel->choices, self->mem, &made, sizeof made) != NO_INDEX &&
-           accumulator_offer(self, &kernel->unexplored, found, thread, NO_INDEX);
-}
-
 bool kernel_accumulator_steer(accumulator *self, const execution *found)
 {
-    bool ok = true;
-    for (uint32_t t = 0; ok && t < found->shape->graph.thread_count; t++)
-        ok = steer_thread(self, found, t);
-    return ok;
+    pre_execution *shape = found->shape;
+    for (uint32_t t = 0; t < shape->graph.thread_count; t++) {
+        const thread_path *path = shape->paths[t];
+        self->is_out_of_fuel |= path->end == PATH_OUT_OF_FUEL;
+        if (path->end == PATH_FAILS && !accumulator_offer(self, &self->failed, found, t, NO_INDEX))
+            return false;
+        if (path->end != PATH_UNEXPLORED)
+            continue;
+        self->has_unexplored = true;
+        choice_made made = {path->trail->fork, values_get(&shape->values, shape->formula_starts[t] +
+                                                                              path->trail->chosen)};
+        if (index_map_add(&self->choices, self->mem, &made, sizeof made) == NO_INDEX)
+            return false;
+    }
+    return true;
 }
 
 /* Whether another turn would read the same values, however long the thread waited. */
@@ -91,15 +63,6 @@ static bool is_stuck(const execution *found)
             return false;
     }
     return true;
-}
-
-bool kernel_accumulator_ends_as(accumulator *self, const execution *found,
-                                const proposition *filter)
-{
-    if (!is_stuck(found))
-        return false;
-    execution_observe(found, self->terms);
-    return final_condition_satisfied(filter, self->terms);
 }
 
 /* A thread that will never come to the rendezvous at which `thread` is blocked, or NO_INDEX. A
@@ -164,24 +127,24 @@ static bool is_fault(pre_execution *shape, const uint32_t *taint, uint32_t threa
     return machine_use_is_fault(fault->kind, found, note->bytes);
 }
 
-static void note_open_inputs(kernel_accumulator *kernel, pre_execution *shape, uint32_t thread,
+static void note_open_inputs(accumulator *self, pre_execution *shape, uint32_t thread,
                              const path_note *note)
 {
     uint32_t index = shape->formula_starts[thread] + note->formula;
-    if (note->kind == NOTE_GUESS && kernel_guess_defines(shape, kernel->taint, note->step, index))
-        kernel_keep_earlier(&kernel->open_branch, note->step);
-    if (note->kind == NOTE_USE && kernel->taint[index] & TAINT_OPEN && fault_steers(&note->fault))
-        kernel_keep_earlier(note->fault.kind == FAULT_USE_IN_ADDRESS ? &kernel->open_address
-                                                                     : &kernel->open_branch,
-                            note->step);
+    if (note->kind == NOTE_GUESS && kernel_guess_defines(shape, self->taint, note->step, index))
+        coverage_keep_earlier(&self->covered.open_branch, note->step);
+    if (note->kind == NOTE_USE && self->taint[index] & TAINT_OPEN && fault_steers(&note->fault))
+        coverage_keep_earlier(note->fault.kind == FAULT_USE_IN_ADDRESS ? &self->covered.open_address
+                                                                       : &self->covered.open_branch,
+                              note->step);
 }
 
 static bool add_note(accumulator *self, const execution *found, uint32_t thread, uint32_t index)
 {
     const path_note *note = &found->shape->paths[thread]->trail->notes[index];
-    note_open_inputs(self->kernel, found->shape, thread, note);
+    note_open_inputs(self, found->shape, thread, note);
     item_fault fault;
-    if (!is_fault(found->shape, self->kernel->taint, thread, note, &fault))
+    if (!is_fault(found->shape, self->taint, thread, note, &fault))
         return true;
     finding_identity identity =
         identity_at(fault_finding_kind(&fault), note->step, fault_subject(&fault));
@@ -194,10 +157,9 @@ static bool add_unknown_terms(accumulator *self, const execution *found)
     const launch *kernel = found->shape->space->kernel->chart->kernel;
     bool ok = true;
     for (uint32_t i = 0; ok && i < kernel->asked.term_count; i++) {
-        item_fault fault = fault_of_use(FAULT_USE_IN_OUTCOME, NO_INDEX);
-        if (kernel_ends_unknown(found->shape, self->kernel->taint, &kernel->asked.terms[i],
-                                &fault.origin) &&
-            fault_spoils_outcome(kernel, fault.origin))
+        uint32_t taint = kernel_final_taint(found->shape, self->taint, &kernel->asked.terms[i]);
+        item_fault fault = fault_of_use(FAULT_USE_IN_OUTCOME, taint_origin(taint));
+        if (taint & TAINT_UNWRITTEN && fault_spoils_outcome(kernel, fault.origin))
             ok = accumulator_add_finding(
                 self, found, (finding_identity){fault_finding_kind(&fault), .object = fault.origin},
                 NO_INDEX, i);
@@ -205,43 +167,52 @@ static bool add_unknown_terms(accumulator *self, const execution *found)
     return ok;
 }
 
-static void note_open_terms(kernel_accumulator *kernel, const pre_execution *shape)
+static void note_open_terms(accumulator *self, const pre_execution *shape)
 {
     const launch *whole = shape->space->kernel->chart->kernel;
     for (size_t i = 0; whole->watches_terms && i < whole->asked.term_count; i++)
-        kernel->has_open_term |= kernel_ends_open(shape, kernel->taint, &whole->asked.terms[i]);
+        self->covered.has_open_term |=
+            (kernel_final_taint(shape, self->taint, &whole->asked.terms[i]) & TAINT_OPEN) != 0;
 }
 
-void kernel_accumulator_note_dropped(accumulator *self, const execution *found)
+bool kernel_accumulator_admits(accumulator *self, const execution *found)
 {
     pre_execution *shape = found->shape;
+    const proposition *filter = shape->space->asked->filter;
+    /* A shuffle has run without an item that may still come to it. */
+    if (shape->shuffles_early && !is_stuck(found))
+        return false;
+    if (!filter)
+        return true;
+    /* An execution that can go no further is filtered as it stands. */
+    bool has_ended = is_stuck(found);
+    if (has_ended && !shape->finishes)
+        execution_observe(found, self->terms);
+    if (has_ended && final_condition_satisfied(filter, self->terms))
+        return true;
     if (!shape->space->kernel->chart->kernel->watches_terms)
-        return;
-    kernel_find_taint(shape, self->kernel->taint);
-    if (shape->finishes || is_stuck(found))
-        note_open_terms(self->kernel, shape);
+        return false;
+    kernel_find_taint(shape, self->taint);
+    if (has_ended)
+        note_open_terms(self, shape);
     for (uint32_t t = 0; t < shape->graph.thread_count; t++)
         for (uint32_t i = 0; i < shape->paths[t]->trail->note_count; i++)
-            note_open_inputs(self->kernel, shape, t, &shape->paths[t]->trail->notes[i]);
-}
-
-bool kernel_accumulator_is_premature(const execution *found)
-{
-    return found->shape->shuffles_early && !is_stuck(found);
+            note_open_inputs(self, shape, t, &shape->paths[t]->trail->notes[i]);
+    return false;
 }
 
 bool kernel_accumulator_count(accumulator *self, const execution *found)
 {
     pre_execution *shape = found->shape;
     bool ok = shape->finishes
-                  ? accumulator_offer(self, &self->kernel->finished, found, NO_INDEX, NO_INDEX)
+                  ? accumulator_offer(self, &self->first_finished, found, NO_INDEX, NO_INDEX)
                   : add_stops(self, found);
     if (shape->space->kernel->has_taint)
-        kernel_find_taint(shape, self->kernel->taint);
+        kernel_find_taint(shape, self->taint);
     if (shape->space->kernel->has_taint && shape->finishes)
         ok = ok && add_unknown_terms(self, found);
     if (shape->finishes)
-        note_open_terms(self->kernel, shape);
+        note_open_terms(self, shape);
     for (uint32_t t = 0; t < shape->graph.thread_count; t++)
         for (uint32_t i = 0; ok && i < shape->paths[t]->trail->note_count; i++)
             ok = add_note(self, found, t, i);

@@ -2,10 +2,8 @@
  * last search. kernel_space.h has the reasoning. */
 #include "common/base/deadline.h"
 #include "worker/search/axiomatic/diff.h"
-#include "worker/search/axiomatic/findings.h"
 #include "worker/search/axiomatic/kernel_accumulator.h"
 #include "worker/search/axiomatic/outcomes.h"
-#include "worker/search/axiomatic/phases.h"
 #include "worker/search/axiomatic/sample.h"
 #include "worker/search/search.h"
 
@@ -62,28 +60,12 @@ static bool run_round(kernel_search *self, error_info *err)
     return round->run ? search_run(round->run, err) : error_no_memory(err);
 }
 
-static kernel_accumulator add_up(const search *done)
-{
-    kernel_accumulator total = {0};
-    const accumulator *each = NULL;
-    for (size_t i = 0; (each = search_visitor_state(done, i)); i++) {
-        example_merge(&total.unexplored, &each->kernel->unexplored);
-        example_merge(&total.out_of_fuel, &each->kernel->out_of_fuel);
-        example_merge(&total.failed, &each->kernel->failed);
-        example_merge(&total.finished, &each->kernel->finished);
-        total.has_open_term |= each->kernel->has_open_term;
-        kernel_keep_earlier(&total.open_branch, each->kernel->open_branch);
-        kernel_keep_earlier(&total.open_address, each->kernel->open_address);
-    }
-    return total;
-}
-
 static bool chart_choices(kernel_search *self)
 {
     const accumulator *each = NULL;
     for (size_t i = 0; (each = search_visitor_state(self->latest->run, i)); i++) {
-        for (size_t c = 0; c < each->kernel->choices.keys.count; c++) {
-            const choice_made *made = each->kernel->choices.keys.items[c].bytes;
+        for (size_t c = 0; c < each->choices.keys.count; c++) {
+            const choice_made *made = each->choices.keys.items[c].bytes;
             if (!kernel_chart_add_option(&self->chart, made->fork, made->value))
                 return false;
         }
@@ -116,26 +98,17 @@ static bool run_rounds(kernel_search *self, const kernel_task *task, const cat_m
     if (!kernel_chart_create(&self->chart, task->kernel, self->mem, err))
         return false;
     while (run_round(self, err)) {
-        kernel_accumulator total = add_up(self->latest->run);
+        accumulator total = accumulator_add_up(self->latest->run);
         if (total.failed.key.count > 0)
             return refuse(self, &total.failed, err);
-        if (total.unexplored.key.count == 0 && total.out_of_fuel.key.count == 0)
+        if (!total.has_unexplored && !total.is_out_of_fuel)
             return true;
-        if (total.out_of_fuel.key.count > 0)
+        if (total.is_out_of_fuel)
             self->chart.fuel *= FUEL_GROWTH;
         if (!chart_choices(self))
             return error_no_memory(err);
     }
     return false;
-}
-
-static size_t count_findings(const search *done)
-{
-    size_t most = 0;
-    const accumulator *each = NULL;
-    for (size_t i = 0; (each = search_visitor_state(done, i)); i++)
-        most = each->findings.count > most ? each->findings.count : most;
-    return most;
 }
 
 /* After a limit, the round that found more. Its `run` is NULL if no search started. */
@@ -145,53 +118,24 @@ static const search_round *best_round(const kernel_search *self)
     const search_round *previous = self->previous;
     if (!latest->run || !previous->run)
         return latest->run ? latest : previous;
-    return count_findings(latest->run) > count_findings(previous->run) ? latest : previous;
-}
-
-static void report_limit(explainer *out, const kernel_task *task, const error_info *cut,
-                         check_result *result)
-{
-    if (result_limit_of(cut->code)) {
-        verdict_report_limit(out, task->options, cut, result);
-        return;
-    }
-    result_set_limit(
-        result, LIMIT_SIZE,
-        EXPLAIN(out,
-                "the launch is too large for the general search: %s; use a smaller one, or the "
-                "model opencl-phased with the fast search",
-                cut->message));
+    size_t found = accumulator_add_up(latest->run).most_findings;
+    return found > accumulator_add_up(previous->run).most_findings ? latest : previous;
 }
 
 static void report_coverage(const kernel_task *task, const search_round *round)
 {
     const program *code = &task->kernel->code;
     launch_coverage *coverage = task->coverage;
-    kernel_accumulator total = add_up(round->run);
-    coverage->has_open_term |= total.has_open_term;
-    kernel_keep_earlier(&coverage->open_branch, total.open_branch);
-    kernel_keep_earlier(&coverage->open_address, total.open_address);
-    for (size_t f = 0; coverage->reached && f < code->functions.count; f++)
-        for (uint32_t i = 0; round->space.reached[f] && i < code->functions.items[f].length; i++)
-            coverage->reached[f][i] |= round->space.reached[f][i];
-    if (!task->kernel->wants_buffers || total.finished.key.count == 0)
+    accumulator total = accumulator_add_up(round->run);
+    total.covered.reached = round->space.reached;
+    coverage_add(coverage, &total.covered, code);
+    if (!task->kernel->wants_buffers || total.first_finished.key.count == 0)
         return;
-    pre_execution *shape = search_replay(round->run, total.finished.key)->shape;
+    pre_execution *shape = search_replay(round->run, total.first_finished.key)->shape;
     for (uint32_t object = 0; object < code->objects.count; object++)
         for (uint64_t i = 0; coverage->buffers[object] && i < code->objects.items[object].size; i++)
             coverage->buffers[object][i] =
                 (uint8_t)kernel_final_value(shape, object, (int64_t)i, 1);
-}
-
-static void write_up(explainer *out, const search_round *round, check_result *result)
-{
-    accumulator total = accumulator_add_up(round->run);
-    result->executions = total.finished;
-    result->unfinished = total.unfinished;
-    outcomes_report(out, round->run, result_is_complete(result), result);
-    findings_report(out, round->run, &total, result);
-    phases_report(out, round->run, result);
-    verdict_report_assumptions(out, &round->space.base, &total, result);
 }
 
 static void exhibit_outcome(explainer *out, const kernel_task *task, const search_round *round,
@@ -232,12 +176,18 @@ bool enumerate_kernel(const kernel_task *task, check_result *result)
     if (is_whole || result_limit_of(cut.code) || cut.code == ERROR_LIMIT) {
         if (is_whole)
             result_set_limit(result, LIMIT_NONE, NULL);
+        else if (result_limit_of(cut.code))
+            verdict_report_limit(&out, task->options, &cut, result);
         else
-            report_limit(&out, task, &cut, result);
+            result_set_limit(result, LIMIT_SIZE,
+                             EXPLAIN(&out,
+                                     "the launch is too large for the general search: %s; use a "
+                                     "smaller one, or the model opencl-phased with the fast search",
+                                     cut.message));
         outcomes_report_final_condition(&out, &task->kernel->asked, result);
         const search_round *round = is_whole ? whole.latest : best_round(&whole);
         if (round && round->run) {
-            write_up(&out, round, result);
+            verdict_report_search(&out, round->run, is_whole, result);
             if (task->coverage)
                 report_coverage(task, round);
             if (task->kernel->exhibited)

@@ -1,4 +1,5 @@
-#include "worker/search/axiomatic/phases.h"
+/* Says whether happens-before orders a location's plain and atomic accesses into phases. */
+#include "worker/search/axiomatic/verdict.h"
 
 #include "worker/search/axiomatic/accumulator.h"
 #include "worker/search/axiomatic/explain.h"

@@ -1,9 +1,7 @@
 #include "worker/search/axiomatic/verdict.h"
 
 #include "worker/search/axiomatic/explain.h"
-#include "worker/search/axiomatic/findings.h"
 #include "worker/search/axiomatic/outcomes.h"
-#include "worker/search/axiomatic/phases.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -39,9 +37,9 @@ bool verdict_abandon(const verdict_task *task, const error_info *cause, check_re
     return !out.failed;
 }
 
-void verdict_report_assumptions(explainer *out, const search_space *space, const accumulator *total,
-                                check_result *result)
+static void report_assumptions(explainer *out, const accumulator *total, check_result *result)
 {
+    const search_space *space = total->plan->space;
     const cat_model *model = out->model;
     bool has_barriers = false, has_scopes = false;
     for (size_t f = 0; f < out->code->functions.count; f++) {
@@ -80,6 +78,17 @@ void verdict_report_assumptions(explainer *out, const search_space *space, const
     result->assume_count = out->assumes.count;
 }
 
+void verdict_report_search(explainer *out, search *done, bool has_all, check_result *result)
+{
+    accumulator total = accumulator_add_up(done);
+    result->executions = total.finished;
+    result->unfinished = total.unfinished;
+    outcomes_report(out, done, has_all, result);
+    findings_report(out, done, &total, result);
+    phases_report(out, done, result);
+    report_assumptions(out, &total, result);
+}
+
 static result_event replay_stop(explainer *out, search *done, const example *stop)
 {
     return axiomatic_explain_stop(out, search_replay(done, stop->key), stop->events[0]);
@@ -94,10 +103,9 @@ void verdict_report_warnings(explainer *out, const litmus_test *test, check_resu
             explain_text(out, test->warnings.items[i].message), test->warnings.items[i].at};
 }
 
-static void report_warnings(explainer *out, const litmus_test *test, search *done,
-                            const accumulator *total, check_result *result)
+static void warn_of_blocking(explainer *out, search *done, const accumulator *total,
+                             check_result *result)
 {
-    verdict_report_warnings(out, test, result);
     /* No warning is given if some thread waits in a loop, since that alone keeps others at their
      * barriers. */
     if (total->blocked.key.count > 0 && total->waiting.key.count == 0 &&
@@ -129,14 +137,10 @@ static bool write_up(const verdict_task *task, const cat_model *model, search *d
     } else {
         result_set_limit(result, LIMIT_NONE, NULL);
     }
-    result->executions = total.finished;
-    result->unfinished = total.unfinished;
     outcomes_report_final_condition(&out, &task->test->asked, result);
-    outcomes_report(&out, done, !cut, result);
-    findings_report(&out, done, &total, result);
-    phases_report(&out, done, result);
-    verdict_report_assumptions(&out, task->space, &total, result);
-    report_warnings(&out, task->test, done, &total, result);
+    verdict_report_search(&out, done, !cut, result);
+    verdict_report_warnings(&out, task->test, result);
+    warn_of_blocking(&out, done, &total, result);
     result_settle(result, MODE_CHECK);
     return !out.failed;
 }

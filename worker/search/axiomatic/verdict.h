@@ -29,7 +29,11 @@ void verdict_report_warnings(explainer *out, const litmus_test *test, check_resu
 /* The parts that a kernel's verdict shares. `cause` is an error that stands for a limit. */
 void verdict_report_limit(explainer *out, const check_options *options, const error_info *cause,
                           check_result *result);
-void verdict_report_assumptions(explainer *out, const search_space *space, const accumulator *total,
-                                check_result *result);
+/* The result's limit must be set. `has_all` says that no time or memory limit cut the search. */
+void verdict_report_search(explainer *out, search *done, bool has_all, check_result *result);
+
+/* Its parts, in findings.c and phases.c. `total` has the counts and stops of all threads. */
+void findings_report(explainer *out, search *done, const accumulator *total, check_result *result);
+void phases_report(explainer *out, search *done, check_result *result);
 
 #endif

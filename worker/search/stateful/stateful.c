@@ -285,12 +285,7 @@ static void publish(layered_search *self, run_accumulator *totals)
     totals->groups_exhausted = search->setting->group_count;
     totals->saw_wait |= search->saw_wait;
     launch_coverage *coverage = totals->coverage;
-    if (coverage)
-        coverage->has_open_term |= search->coverage.has_open_term;
-    if (coverage && !coverage->open_branch)
-        coverage->open_branch = search->coverage.open_branch;
-    if (coverage && !coverage->open_address)
-        coverage->open_address = search->coverage.open_address;
+    coverage_add(coverage, &search->coverage, code);
     for (size_t i = 0; coverage && coverage->reached && i < search->points.count; i++) {
         const machine_request *request = search->points.items[i].request;
         bool *reached = coverage->reached[request->function];

@@ -173,24 +173,10 @@ void run_accumulator_add_unit(run_accumulator *self, run_state *run, bool is_exh
     pthread_mutex_unlock(&self->lock);
 }
 
-static void keep_earlier(const instruction **known, const instruction *other)
-{
-    if (other && (!*known || other->line < (*known)->line))
-        *known = other;
-}
-
 void run_accumulator_add_coverage(run_accumulator *self, const run_state *run)
 {
-    const program *code = run->setting->code;
     pthread_mutex_lock(&self->lock);
     self->saw_wait |= run->saw_wait;
-    if (self->coverage) {
-        self->coverage->has_open_term |= run->has_open_term;
-        keep_earlier(&self->coverage->open_branch, run->open_branch);
-        keep_earlier(&self->coverage->open_address, run->open_address);
-    }
-    for (size_t f = 0; run->reached && self->coverage && f < code->functions.count; f++)
-        for (uint32_t i = 0; self->coverage->reached[f] && i < code->functions.items[f].length; i++)
-            self->coverage->reached[f][i] |= run->reached[f][i];
+    coverage_add(self->coverage, &run->covered, run->setting->code);
     pthread_mutex_unlock(&self->lock);
 }

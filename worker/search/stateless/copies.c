@@ -97,9 +97,9 @@ void copies_start(run_state *run, group_state *group, uint32_t first, uint32_t c
     clock_entry alone = {clock_key(CLOCK_ITEM, group->id, leader->item), leader->tick};
     for (int region = 0; group->size == 1 && region < REGION_COUNT; region++)
         run_allocated(run, clock_raise(&copier.knows.clocks[region], &alone, 1, run->mem));
-    for (int i = TO; i < EVENT && !run->open_address; i++)
+    for (int i = TO; i < EVENT && !run->covered.open_address; i++)
         if (operands[i].is_open)
-            run->open_address = leader->request->step;
+            run->covered.open_address = leader->request->step;
     copy_elements(run, &copier, leader);
     run_allocated(run, LIST_ADD(group->mem, group->copies, copy));
     for (uint32_t i = first; i < first + count; i++)

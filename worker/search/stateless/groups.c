@@ -90,8 +90,8 @@ void groups_retire(run_state *run, group_state *group)
 
 void groups_note_open_inputs(run_state *run, const run_thread *self)
 {
-    if (!run->open_branch)
-        run->open_branch = machine_open_branch(self->vm);
-    if (!run->open_address)
-        run->open_address = machine_open_address(self->vm);
+    if (!run->covered.open_branch)
+        run->covered.open_branch = machine_open_branch(self->vm);
+    if (!run->covered.open_address)
+        run->covered.open_address = machine_open_address(self->vm);
 }

@@ -157,7 +157,7 @@ void product_note_open_terms(run_state *run)
 {
     const final_condition *asked = run->setting->asked;
     for (const condition_term *term = asked->terms; term < asked->terms + asked->term_count; term++)
-        run->has_open_term |=
+        run->covered.has_open_term |=
             is_in_memory(term) &&
             memory_final(run, term->index, (int64_t)term->offset, size_of(run->setting, term))
                 .is_open;

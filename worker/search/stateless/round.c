@@ -171,7 +171,7 @@ static bool create_run(run_state *run, const round_state *round)
     for (size_t f = 0; reached && f < code->functions.count; f++)
         if (!(reached[f] = ARENA_NEW(run->lasting, bool, code->functions.items[f].length)))
             return false;
-    run->reached = reached;
+    run->covered.reached = reached;
     return run->learnt && reached;
 }
 

@@ -257,9 +257,9 @@ static bool serve(run_state *run, run_thread *self)
 
 static void note_reached(run_state *run, const machine_request *request)
 {
-    if (run->reached && request->step && request->stop < FAULT_NOTICED) {
+    if (run->covered.reached && request->step && request->stop < FAULT_NOTICED) {
         const instruction *code = run->setting->code->functions.items[request->function].code;
-        run->reached[request->function][request->step - code] = true;
+        run->covered.reached[request->function][request->step - code] = true;
     }
 }
 

@@ -56,14 +56,13 @@ struct run_state {
     const atomic_bool *cancelled;
     arena *lasting, *unit_mem, *mem;
     LIST(group_state *) all_groups;
-    bool **reached;
-    const instruction *open_branch, *open_address;
+    launch_coverage covered;
     object_facts *learnt;
     consistency *checker;
     size_t consistency_capacity;
     arena *consistency_mem;
     uint64_t fuel_used, next_look_at_clock, random;
-    bool saw_wait, has_open_term;
+    bool saw_wait;
     bool is_sampling; /* choices and the order of items are random */
     error_info err;
     /* The loads that earlier runs of this execution have shown to race; see racy_load.c. */

@@ -5,6 +5,7 @@
 #include "common/base/steps.h"
 #include "worker/cat/model.h"
 #include "worker/interp/machine.h"
+#include "worker/search/coverage.h"
 
 /* Guesses that save work. A run that disproves one starts the round again. */
 typedef struct {

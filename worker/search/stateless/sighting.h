@@ -24,12 +24,7 @@ typedef struct {
 static inline bool sighting_lists_first(const explore_setting *setting, const trace *a,
                                         const trace *b)
 {
-    if (!setting->kernel)
-        return a->item < b->item;
-    if (a->step->file != b->step->file)
-        return a->step->file < b->step->file;
-    return a->step->line != b->step->line ? a->step->line < b->step->line
-                                          : a->step->column < b->step->column;
+    return setting->kernel ? coverage_is_earlier(a->step, b->step) : a->item < b->item;
 }
 
 typedef struct {

@@ -176,36 +176,24 @@ bool kernel_guess_defines(pre_execution *self, const uint32_t *taint, const inst
                                  cell_at(self, taint, node->b), cell_at(self, taint, node->c));
 }
 
-bool kernel_ends_open(const pre_execution *self, const uint32_t *taint, const condition_term *term)
+uint32_t kernel_final_taint(const pre_execution *self, const uint32_t *taint,
+                            const condition_term *term)
 {
     const kernel_space *space = self->space->kernel;
-    for (uint32_t i = 0; term->index != NO_INDEX && i < program_type_size(term->type); i++) {
-        uint32_t location =
-            kernel_space_locate(space, (memory_place){term->index, 0, (int64_t)term->offset + i});
-        if (location == NO_INDEX
-                ? space->code.objects.items[term->index].is_open
-                : taint[self->values.of_event[self->last_writes[location]]] & TAINT_OPEN)
-            return true;
-    }
-    return false;
-}
-
-bool kernel_ends_unknown(const pre_execution *self, const uint32_t *taint,
-                         const condition_term *term, uint32_t *origin)
-{
-    const kernel_space *space = self->space->kernel;
+    uint32_t found = 0;
     for (uint32_t i = 0; term->index != NO_INDEX && i < program_type_size(term->type); i++) {
         memory_place place = {term->index, 0, (int64_t)term->offset + i};
         uint32_t location = kernel_space_locate(space, place);
-        if (location == NO_INDEX)
+        if (location == NO_INDEX) {
+            found |= space->code.objects.items[term->index].is_open ? TAINT_OPEN : 0;
             continue;
-        uint32_t last = taint_of_write(self, self->last_writes[location], taint);
-        if (last >> (place.offset - space->locations.items[location].start.offset) & 1) {
-            *origin = taint_origin(last);
-            return true;
         }
+        uint32_t last = taint_of_write(self, self->last_writes[location], taint);
+        bool is_unwritten =
+            last >> (place.offset - space->locations.items[location].start.offset) & 1;
+        found |= is_unwritten && !(found & TAINT_UNWRITTEN) ? last : last & TAINT_OPEN;
     }
-    return false;
+    return found;
 }
 
 /* Within a thread operands come first, so each pass carries taint one step between threads. */

@@ -31,11 +31,8 @@ void kernel_find_taint(pre_execution *self, uint32_t *taint);
 bool kernel_guess_defines(pre_execution *self, const uint32_t *taint, const instruction *step,
                           uint32_t index);
 
-/* Whether a term ends with a byte that depends on a guess. */
-bool kernel_ends_open(const pre_execution *self, const uint32_t *taint, const condition_term *term);
-
-/* Whether a term ends with an unwritten or undefined byte. */
-bool kernel_ends_unknown(const pre_execution *self, const uint32_t *taint,
-                         const condition_term *term, uint32_t *origin);
+/* Whether a term ends open, and the taint of its first byte that is unwritten or undefined. */
+uint32_t kernel_final_taint(const pre_execution *self, const uint32_t *taint,
+                            const condition_term *term);
 
 #endif
