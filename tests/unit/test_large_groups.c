@@ -27,10 +27,10 @@ static void clock_keys_rise_with_group_owner_and_index(void **state)
 static run_status status_alone(uint32_t group)
 {
     run_state run = {.setting = &(explore_setting){0}, .unit = {group, 1}};
-    inter_group_shadow *shadow = inter_group_shadow_create(NULL);
-    assert_non_null(shadow);
-    inter_group_shadow_add(shadow, &run);
-    inter_group_shadow_destroy(shadow);
+    inter_group_shadow shadow;
+    inter_group_shadow_create(&shadow);
+    inter_group_shadow_add(&shadow, &run);
+    inter_group_shadow_destroy(&shadow);
     return run.now.status;
 }
 

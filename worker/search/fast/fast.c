@@ -8,8 +8,7 @@
 
 #include "common/base/deadline.h"
 #include "worker/ir/data.h"
-#include "worker/search/fast/single_run.h"
-#include "worker/search/fast/summary.h"
+#include "worker/search/fast/parts.h"
 #include "worker/search/search.h"
 #include "worker/search/stateful/stateful.h"
 #include "worker/search/stateless/round.h"
@@ -78,6 +77,8 @@ static object_facts *prepare(explore_setting *setting, arena *mem)
     setting->facts = facts;
     survey_code(setting);
     setting->group_count = kernel ? (uint32_t)launch_group_count(&kernel->sizes) : 1;
+    setting->sub_group_size = kernel ? kernel->sizes.sub_group : 1;
+    setting->subject_count = kernel ? code->objects.count : code->location_count;
     setting->item_count = kernel ? launch_item_count(&kernel->sizes) : code->threads.count;
     setting->together = setting->group_count == 1 || setting->asked->filter ||
                         kernel->wants_buffers || kernel->exhibited ||

@@ -1,4 +1,5 @@
-#include "worker/search/fast/single_run.h"
+/* Lets one lock-step run stand for the whole search, where the schedule cannot matter. */
+#include "worker/search/fast/parts.h"
 
 #include "worker/search/lockstep/lockstep.h"
 #include "worker/search/stateless/round.h"

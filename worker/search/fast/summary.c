@@ -1,4 +1,5 @@
-#include "worker/search/fast/summary.h"
+/* Turns the fast search's accumulator into a result. */
+#include "worker/search/fast/parts.h"
 
 #include "worker/search/axiomatic/outcomes.h"
 
@@ -49,8 +50,8 @@ static void write_phases(run_accumulator *gathered, const explore_setting *setti
 {
     const program *code = setting->code;
     LIST(result_phasing) phasings = {0};
-    size_t phased_count = setting->kernel ? code->objects.count : code->location_count;
-    for (uint32_t i = 0; gathered->phases && i < phased_count; i++) {
+
+    for (uint32_t i = 0; gathered->phases && i < setting->subject_count; i++) {
         result_phasing phasing = gathered->phases[i].phasing;
         if (!gathered->phases[i].is_mixed)
             continue;
@@ -65,8 +66,8 @@ static void write_phases(run_accumulator *gathered, const explore_setting *setti
     result->phasing_count = phasings.count;
 }
 
-static void write_outcomes(run_accumulator *gathered, const explore_setting *setting, bool has_all,
-                           check_result *result)
+void summary_write(run_accumulator *gathered, const explore_setting *setting, bool has_all,
+                   check_result *result)
 {
     size_t count = gathered->known.counts.count;
     result_outcome *outcomes = explain_array(&gathered->out, count, sizeof *outcomes);
@@ -79,12 +80,6 @@ static void write_outcomes(run_accumulator *gathered, const explore_setting *set
     outcomes_settle(&gathered->out, setting->asked, outcomes, count, has_all, result);
     result->executions = result->condition.positive + result->condition.negative;
     result->unfinished = gathered->stuck_runs;
-}
-
-void summary_write(run_accumulator *gathered, const explore_setting *setting, bool has_all,
-                   check_result *result)
-{
-    write_outcomes(gathered, setting, has_all, result);
     write_findings(gathered, setting, result);
     write_phases(gathered, setting, result);
 }

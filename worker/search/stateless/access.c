@@ -219,14 +219,7 @@ bool access_serve(run_state *run, run_thread *self)
     bool wrote = false;
     if (!serve(run, self, self->request, &wrote))
         return false;
-    if (self->request->stop != WANTS_STORE)
+    if (self->request->stop != WANTS_STORE && self->item < FIRST_COPIER)
         machine_answer(self->vm, self->gathered, wrote);
     return true;
-}
-
-machine_value access_for_copier(run_state *run, run_thread *copier, const machine_request *request)
-{
-    bool wrote = false;
-    serve(run, copier, request, &wrote);
-    return copier->gathered;
 }

@@ -10,6 +10,7 @@ void run_accumulator_create(run_accumulator *self, explainer out, launch_coverag
 {
     *self = (run_accumulator){.out = out, .coverage = coverage};
     pthread_mutex_init(&self->lock, NULL);
+    inter_group_shadow_create(&self->shared);
 }
 
 void run_accumulator_clear(run_accumulator *self)
@@ -28,21 +29,20 @@ void run_accumulator_destroy(run_accumulator *self)
 {
     run_accumulator_clear(self);
     product_destroy(&self->product);
-    inter_group_shadow_destroy(self->shared);
+    inter_group_shadow_destroy(&self->shared);
     pthread_mutex_destroy(&self->lock);
 }
 
 bool run_accumulator_start_round(run_accumulator *self, const explore_setting *setting)
 {
-    inter_group_shadow_destroy(self->shared);
+    inter_group_shadow_destroy(&self->shared);
     size_t kept = offsetof(run_accumulator, runs);
     memset((char *)self + kept, 0, sizeof *self - kept);
     self->round++;
-    self->shared = setting->together ? NULL : inter_group_shadow_create(setting->budget);
+    inter_group_shadow_create(&self->shared);
     if (!self->mem)
         self->mem = arena_create(NULL);
-    return self->mem && (setting->together || self->shared) &&
-           product_start(&self->product, setting);
+    return self->mem && product_start(&self->product, setting);
 }
 
 /* A group that seems to wait for ever may be waiting for a group that this round has not run. */
@@ -134,16 +134,15 @@ void run_accumulator_add_run(run_accumulator *self, run_state *run)
                          self->coverage->buffers && run->now.status == RUN_FINISHED;
     if (!self->out.mem || (run->now.sightings.count == 0 && !run->now.phases && !gives_buffers))
         return;
-    size_t phased_count =
-        setting->kernel ? setting->code->objects.count : setting->code->location_count;
+
     pthread_mutex_lock(&self->lock);
     uint64_t rank = (uint64_t)self->round << 32 | run->unit.first_group;
     for (size_t i = 0; i < run->now.sightings.count; i++)
         add_finding(self, run, &run->now.sightings.items[i], rank);
     if (run->now.phases && !self->phases)
-        self->phases = ARENA_NEW(self->mem, accumulated_phases, phased_count);
+        self->phases = ARENA_NEW(self->mem, accumulated_phases, setting->subject_count);
     if (run->now.phases && run_allocated(run, self->phases != NULL))
-        for (size_t i = 0; i < phased_count; i++)
+        for (size_t i = 0; i < setting->subject_count; i++)
             add_phases(self, run, &run->now.phases[i], &self->phases[i], rank);
     if (gives_buffers && !self->has_buffers)
         copy_buffers(self, run);
@@ -153,7 +152,7 @@ void run_accumulator_add_run(run_accumulator *self, run_state *run)
 void run_accumulator_add_unit(run_accumulator *self, run_state *run, bool is_exhausted)
 {
     pthread_mutex_lock(&self->lock);
-    bool is_heard = run->unit.outcome_counts.count > 0 || run->unit.stuck_runs > 0 || is_exhausted;
+    bool is_heard = run->unit.outcomes.counts.count > 0 || run->unit.stuck_runs > 0 || is_exhausted;
     if (run_allocated(run, product_multiply(&self->product, run))) {
         self->groups_heard += is_heard ? run->unit.group_count : 0;
         self->groups_exhausted += is_exhausted ? run->unit.group_count : 0;

@@ -39,7 +39,7 @@ typedef struct {
     outcome_set known; /* from the rounds in which every group was searched */
 
     /* Of the current round. */
-    inter_group_shadow *shared;
+    inter_group_shadow shared;
     outcome_set product;
     uint64_t runs, stuck_runs;
     uint64_t fuel_used;

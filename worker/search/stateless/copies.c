@@ -38,7 +38,8 @@ static machine_value access_bytes(run_state *run, run_thread *copier, const run_
          (request.offset >= 0 && (uint64_t)request.offset + size <= object->size))) {
         if (written)
             request.operands[0] = use_as_stored(run, copier, *written, used);
-        value = access_for_copier(run, copier, &request);
+        access_serve(run, copier);
+        value = copier->gathered;
     } else {
         item_fault fault =
             fault_of_access(setting->code, FAULT_OUTSIDE_OBJECT, pointer, size, written != NULL);

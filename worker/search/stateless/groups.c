@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-uint32_t groups_sub_group_size(const explore_setting *setting)
-{
-    return setting->kernel ? setting->kernel->sizes.sub_group : 1;
-}
-
 static uint32_t size_of(const explore_setting *setting, uint32_t group)
 {
     return setting->kernel ? launch_group_size(&setting->kernel->sizes, group)
@@ -63,7 +58,7 @@ void groups_start_next(run_state *run)
     group->size = group->unfinished = size_of(run->setting, group->id);
     group->slot = (uint32_t)run->now.groups.count - 1;
     group->local.mem = group->mem;
-    uint32_t sub_group_size = groups_sub_group_size(run->setting);
+    uint32_t sub_group_size = run->setting->sub_group_size;
     for (uint32_t i = 0, sub_group = 0, lane = 0; i < group->size; i++) {
         group->threads[i] =
             (run_thread){group->machines[i], group, .item = i, .sub_group = sub_group};

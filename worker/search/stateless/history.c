@@ -9,9 +9,7 @@ static phase_sighting *sighting_for(run_state *run, const trace *access)
 {
     const explore_setting *setting = run->setting;
     if (!run->now.phases)
-        run->now.phases = ARENA_NEW(run->mem, phase_sighting,
-                                    setting->kernel ? setting->code->objects.count
-                                                    : setting->code->location_count);
+        run->now.phases = ARENA_NEW(run->mem, phase_sighting, setting->subject_count);
     if (!run_allocated(run, run->now.phases != NULL))
         return NULL;
     return &run->now.phases[trace_subject(setting, access)];

@@ -5,9 +5,27 @@
 
 #include "worker/search/stateless/run.h"
 
-typedef struct inter_group_shadow inter_group_shadow;
+#include <pthread.h>
 
-inter_group_shadow *inter_group_shadow_create(memory_budget *budget); /* NULL if memory is out */
+enum { SHADOW_SHARDS = 16 };
+
+/* For each cell, 0 if it is unused, or else the group in the high bits and the usage in the low. */
+typedef struct {
+    uint32_t cells[PAGE_CELLS];
+} page_usage;
+
+typedef struct {
+    pthread_mutex_t lock;
+    arena *mem; /* NULL until it has a page */
+    index_map numbers;
+    LIST(page_usage) pages;
+} shadow_shard;
+
+typedef struct {
+    shadow_shard shards[SHADOW_SHARDS];
+} inter_group_shadow;
+
+void inter_group_shadow_create(inter_group_shadow *self);
 void inter_group_shadow_destroy(inter_group_shadow *self);
 
 /* Adds what a run of one group has touched. If another group has used any of it, other than by both

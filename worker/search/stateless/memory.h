@@ -81,9 +81,8 @@ void memory_write(run_state *run, memory_space *space, uint32_t object, int64_t 
 bool memory_ends_unknown(const run_state *run, const condition_term *term, uint32_t *origin);
 machine_value memory_final(const run_state *run, uint32_t object, int64_t offset, uint32_t size);
 
-/* access.c: false if the item must wait */
+/* access.c: false if the item must wait. A copier finds what it read in `gathered`. */
 bool access_serve(run_state *run, run_thread *self);
-machine_value access_for_copier(run_state *run, run_thread *copier, const machine_request *request);
 
 /* shadow.c */
 void shadow_record(run_state *run, const run_thread *self, const trace *access);

@@ -163,6 +163,16 @@ void product_note_open_terms(run_state *run)
                 .is_open;
 }
 
+/* The outcome's count, which starts at 0. NULL if memory is out. */
+static uint64_t *count_of(outcome_set *set, const void *key, size_t size)
+{
+    uint32_t index = index_map_add(&set->values, set->mem, key, size);
+    if (index > set->counts.count ||
+        (index == set->counts.count && !LIST_ADD(set->mem, set->counts, 0)))
+        return NULL;
+    return &set->counts.items[index];
+}
+
 void product_note_outcome(run_state *run)
 {
     const final_condition *asked = run->setting->asked;
@@ -172,27 +182,14 @@ void product_note_outcome(run_state *run)
         return;
     for (size_t i = 0; i < asked->shown_count; i++)
         effects[i] = effect_on(run, &asked->terms[i]);
-    uint32_t index = index_map_add(&run->unit.outcomes, run->unit_mem, effects,
-                                   asked->shown_count * sizeof *effects);
-    bool is_new = index == run->unit.outcome_counts.count;
-    bool ok = index < run->unit.outcome_counts.count ||
-              (is_new && LIST_ADD(run->unit_mem, run->unit.outcome_counts, 0));
-    if (run_allocated(run, ok))
-        run->unit.outcome_counts.items[index]++;
-    if (is_new && run->setting->together)
+    size_t known = run->unit.outcomes.counts.count;
+    uint64_t *count = count_of(&run->unit.outcomes, effects, asked->shown_count * sizeof *effects);
+    if (run_allocated(run, count != NULL))
+        ++*count;
+    if (run->unit.outcomes.counts.count > known && run->setting->together)
         run_allocated(
             run, memory_budget_charge(run->setting->budget,
                                       BYTES_PER_OUTCOME + asked->shown_count * BYTES_PER_TERM));
-}
-
-/* The outcome's count, which starts at 0. NULL if memory is out. */
-static uint64_t *count_of(outcome_set *set, const int64_t *values, size_t width)
-{
-    uint32_t index = index_map_add(&set->values, set->mem, values, width * sizeof *values);
-    if (index > set->counts.count ||
-        (index == set->counts.count && !LIST_ADD(set->mem, set->counts, 0)))
-        return NULL;
-    return &set->counts.items[index];
 }
 
 /* If the launch is one unit, product_note_outcome has charged the budget for its outcomes. They
@@ -224,7 +221,7 @@ bool product_add(outcome_set *set, const explore_setting *setting, const int64_t
                  uint64_t count)
 {
     uint64_t *total = set->mem || create_set(set, setting)
-                          ? count_of(set, values, setting->asked->shown_count)
+                          ? count_of(set, values, setting->asked->shown_count * sizeof *values)
                           : NULL;
     if (total)
         *total = product_sum(*total, count);
@@ -233,9 +230,9 @@ bool product_add(outcome_set *set, const explore_setting *setting, const int64_t
 
 static bool changes_nothing(const run_state *unit_done)
 {
-    if (unit_done->unit.outcome_counts.count != 1 || unit_done->unit.outcome_counts.items[0] != 1)
+    if (unit_done->unit.outcomes.counts.count != 1 || unit_done->unit.outcomes.counts.items[0] != 1)
         return false;
-    const effect *effects = unit_done->unit.outcomes.keys.items[0].bytes;
+    const effect *effects = unit_done->unit.outcomes.values.keys.items[0].bytes;
     for (size_t i = 0; i < unit_done->setting->asked->shown_count; i++)
         if (effects[i].written)
             return false;
@@ -253,14 +250,14 @@ bool product_multiply(outcome_set *set, const run_state *unit_done)
     bool ok = values != NULL;
     for (size_t a = 0; ok && a < set->counts.count; a++) {
         const int64_t *before = set->values.keys.items[a].bytes;
-        for (size_t b = 0; ok && b < unit_done->unit.outcome_counts.count; b++) {
-            const effect *effects = unit_done->unit.outcomes.keys.items[b].bytes;
+        for (size_t b = 0; ok && b < unit_done->unit.outcomes.counts.count; b++) {
+            const effect *effects = unit_done->unit.outcomes.values.keys.items[b].bytes;
             for (size_t i = 0; i < width; i++)
                 values[i] =
                     apply(effects[i], before[i], size_of(setting, &setting->asked->terms[i]));
             uint64_t more = 0;
-            bool overflows = __builtin_mul_overflow(set->counts.items[a],
-                                                    unit_done->unit.outcome_counts.items[b], &more);
+            bool overflows = __builtin_mul_overflow(
+                set->counts.items[a], unit_done->unit.outcomes.counts.items[b], &more);
             ok = product_add(&next, setting, values, overflows ? MOST_EXECUTIONS : more);
         }
     }
@@ -275,8 +272,8 @@ bool product_unite(outcome_set *set, const outcome_set *other, const explore_set
     if (!set->mem && !create_set(set, setting))
         return false;
     for (size_t i = 0; i < other->counts.count; i++) {
-        uint64_t *count =
-            count_of(set, other->values.keys.items[i].bytes, setting->asked->shown_count);
+        index_key key = other->values.keys.items[i];
+        uint64_t *count = count_of(set, key.bytes, key.size);
         if (!count)
             return false;
         if (*count < other->counts.items[i])

@@ -16,12 +16,6 @@ static inline uint64_t product_sum(uint64_t count, uint64_t more)
     return more > MOST_EXECUTIONS - count ? MOST_EXECUTIONS : count + more;
 }
 
-typedef struct {
-    arena *mem;
-    index_map values; /* of the shown terms */
-    LIST(uint64_t) counts;
-} outcome_set;
-
 /* All of these are false if memory is out. A set is zeroed before it starts. */
 bool product_start(outcome_set *set, const explore_setting *setting);
 bool product_add(outcome_set *set, const explore_setting *setting, const int64_t *values,

@@ -16,7 +16,7 @@ static participants participants_of(const run_state *run, const run_thread *self
     group_state *group = self->group;
     if (self->request->step->group != SCOPE_SUB_GROUP)
         return (participants){0, group->size, &group->whole};
-    uint32_t size = groups_sub_group_size(run->setting);
+    uint32_t size = run->setting->sub_group_size;
     uint32_t first = self->sub_group * size;
     return (participants){first, group->size - first < size ? group->size - first : size,
                           &group->sub_groups[self->sub_group]};

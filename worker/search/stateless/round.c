@@ -16,7 +16,7 @@ typedef struct {
     atomic_uint next_unit;
     atomic_bool cancelled;
     /* Set by the thread that sets `cancelled`, and read after all have been joined. */
-    run_status verdict;
+    run_status verdict; /* RUN_GOING if nothing cut the round short */
     error_info err;
     object_facts *learnt;
     thread_pool pool; /* the first thread's */
@@ -61,7 +61,7 @@ static void record_run(round_state *round, run_state *run)
     if (status > RUN_ENDLESS && status != RUN_FAILED)
         return;
     if (!setting->together && status != RUN_FAILED)
-        inter_group_shadow_add(round->totals->shared, run);
+        inter_group_shadow_add(&round->totals->shared, run);
     bool has_ended = status == RUN_FINISHED || status == RUN_STUCK;
     bool is_filtered = status == RUN_FINISHED || (status == RUN_STUCK && setting->kernel);
     if (has_ended && setting->kernel && setting->kernel->watches_terms)
@@ -136,6 +136,7 @@ static void work_on(round_state *round, run_state *run, uint32_t unit)
     run->unit.first_group = unit;
     run->unit.group_count = setting->together ? setting->group_count : 1;
     run->unit.needs_order = ARENA_NEW(run->unit_mem, bool, setting->code->objects.count);
+    run->unit.outcomes.mem = run->unit_mem;
     run->random = unit;
     /* Each unit gets an equal share of the steps, and checks them at the same points on any thread.
      * So the number of threads does not change where it stops. */
@@ -210,24 +211,6 @@ static void *help(void *round)
     return NULL;
 }
 
-/* RUN_GOING if nothing cut it short. */
-static run_status attempt(const explore_setting *setting, object_facts *learnt,
-                          run_accumulator *totals, round_rules rules, error_info *err)
-{
-    bool has_one_unit = setting->together || rules.is_first_group_only;
-    round_state round = {setting,
-                         totals,
-                         rules,
-                         has_one_unit ? 1 : setting->group_count,
-                         .learnt = learnt,
-                         .pool.spare_cores = rules.spare_cores};
-    work(&round, true);
-    thread_pool_join(&round.pool);
-    assert(round.verdict != RUN_GOING || atomic_load(&round.next_unit) >= round.unit_count);
-    *err = round.err;
-    return round.verdict;
-}
-
 bool round_run(explore_setting *setting, object_facts *facts, run_accumulator *totals,
                round_rules rules, error_info *err)
 {
@@ -236,7 +219,18 @@ bool round_run(explore_setting *setting, object_facts *facts, run_accumulator *t
     for (;;) {
         if (!run_accumulator_start_round(totals, setting))
             return error_no_memory(err);
-        run_status verdict = attempt(setting, learnt, totals, rules, err);
+        bool has_one_unit = setting->together || rules.is_first_group_only;
+        round_state round = {setting,
+                             totals,
+                             rules,
+                             has_one_unit ? 1 : setting->group_count,
+                             .learnt = learnt,
+                             .pool.spare_cores = rules.spare_cores};
+        work(&round, true);
+        thread_pool_join(&round.pool);
+        run_status verdict = round.verdict;
+        assert(verdict != RUN_GOING || atomic_load(&round.next_unit) >= round.unit_count);
+        *err = round.err;
         if (verdict == RUN_GOING || verdict == RUN_FAILED) {
             steps_take(setting->steps, totals->fuel_used);
             return (run_accumulator_end_round(totals, setting) || error_no_memory(err)) &&

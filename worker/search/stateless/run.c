@@ -240,8 +240,7 @@ static bool serve(run_state *run, run_thread *self)
                    "an integer that does not fit in 64 bits is not supported");
         return false;
     case FAULT_UNREACHABLE:
-        run_refuse(run, self->request->step,
-                   "a work-item reaches code that is marked as unreachable");
+        run_refuse(run, self->request->step, program_stop_message(self->request->step));
         return false;
     case OUT_OF_FUEL:
         yield(run, self);

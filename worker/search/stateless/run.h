@@ -50,6 +50,12 @@ typedef enum {
     GAP_CONTENTION,
 } search_gap;
 
+typedef struct {
+    arena *mem;
+    index_map values; /* of the shown terms */
+    LIST(uint64_t) counts;
+} outcome_set;
+
 struct run_state {
     /* For the life of the thread, in `lasting`. */
     const explore_setting *setting;
@@ -79,8 +85,7 @@ struct run_state {
         LIST(joined_range) joined;
         size_t joined_in_force; /* later ones apply once the unit starts again */
         bool *needs_order;      /* for each object: its updates are not taken to commute */
-        index_map outcomes;     /* keyed by an effect on each term; see product.h */
-        LIST(uint64_t) outcome_counts;
+        outcome_set outcomes;   /* each an effect on every term; see product.h */
         uint64_t runs, stuck_runs;
         double log_size; /* an estimate of log2 of the number of executions */
         search_gap gap;

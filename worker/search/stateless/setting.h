@@ -22,7 +22,8 @@ typedef struct {
     const cat_model *model;
     bool is_c11;    /* rc11, and not opencl-phased */
     uint32_t bound; /* for a litmus test's loops */
-    uint32_t group_count;
+    uint32_t group_count, sub_group_size;
+    size_t subject_count; /* of trace_subject */
     uint64_t item_count;
     bool has_fences;        /* any that can synchronise through a relaxed atomic */
     bool needs_consistency; /* it has seq_cst events, or locations in no region */

@@ -31,7 +31,7 @@ static bool may_come(const run_thread *self, const run_thread *shuffling)
 
 static sub_group_shuffle examine(const run_state *run, group_state *group, uint32_t first)
 {
-    uint32_t size = groups_sub_group_size(run->setting);
+    uint32_t size = run->setting->sub_group_size;
     sub_group_shuffle found = {group, group->threads + first,
                                group->size - first < size ? group->size - first : size};
     for (const run_thread *self = found.lanes; self < found.lanes + found.count; self++)
@@ -91,7 +91,7 @@ void shuffles_arrive(run_state *run, const run_thread *self)
 
 void shuffles_run_complete(run_state *run)
 {
-    uint32_t size = groups_sub_group_size(run->setting);
+    uint32_t size = run->setting->sub_group_size;
     for (size_t g = 0; run->now.shuffling > 0 && g < run->now.groups.count; g++) {
         group_state *group = run->now.groups.items[g];
         for (uint32_t first = 0; first < group->size; first += size) {
@@ -107,7 +107,7 @@ void shuffles_run_complete(run_state *run)
  * choice. */
 void shuffles_run_incomplete(run_state *run)
 {
-    uint32_t size = groups_sub_group_size(run->setting);
+    uint32_t size = run->setting->sub_group_size;
     LIST(sub_group_shuffle) open = {0};
     for (size_t g = 0; g < run->now.groups.count; g++) {
         for (uint32_t first = 0; first < run->now.groups.items[g]->size; first += size) {

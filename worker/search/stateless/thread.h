@@ -105,7 +105,6 @@ struct group_state {
 void groups_start_next(run_state *run);
 void groups_retire(run_state *run, group_state *group);
 void groups_note_open_inputs(run_state *run, const run_thread *self);
-uint32_t groups_sub_group_size(const explore_setting *setting);
 
 /* spinloop.c */
 bool spinloop_before_read(run_state *run, run_thread *self); /* false if the item must wait */
