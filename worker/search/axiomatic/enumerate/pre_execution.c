@@ -5,21 +5,22 @@
 
 #include <string.h>
 
-static bool create_matrices(pre_execution *self, arena *mem)
+enum { SEARCH_MATRICES = 7 }; /* from `accesses` on, in one block; the dependencies may follow */
+
+/* Lays out the matrices for the present number of events, and empties all but the dependencies. */
+static void clear_matrices(pre_execution *self)
 {
     candidate *graph = &self->graph;
-    size_t size = matrix_size(matrix_shape_for(self->space->max_events));
+    size_t size = matrix_size(graph->shape);
     word **matrices[] = {&self->accesses,         &self->possible_sources, &self->unplaced,
                          &graph->rf.bounds[0],    &graph->rf.bounds[1],    &graph->co.bounds[0],
                          &graph->co.bounds[1],    &graph->dependencies[0], &graph->dependencies[1],
                          &graph->dependencies[2], &graph->dependencies[3]};
-    size_t count = sizeof matrices / sizeof *matrices;
-    for (size_t i = 0; i < count - (self->wants_dependencies ? 0 : DEPENDS_COUNT); i++) {
-        *matrices[i] = ARENA_NEW(mem, word, size);
-        if (!*matrices[i])
-            return false;
-    }
-    return true;
+    for (size_t i = 0; i < SEARCH_MATRICES + (self->wants_dependencies ? DEPENDS_COUNT : 0U); i++)
+        *matrices[i] = self->accesses + i * size;
+    memset(self->accesses, 0, SEARCH_MATRICES * size * sizeof(word));
+    graph->rf.version++;
+    graph->co.version++;
 }
 
 static void add_initial_writes(pre_execution *self)
@@ -46,6 +47,7 @@ bool pre_execution_create(pre_execution *self, const search_space *space, bool w
                           arena *mem)
 {
     size_t threads = space->code->threads.count;
+    size_t matrices = SEARCH_MATRICES + (wants_dependencies ? DEPENDS_COUNT : 0);
     *self = (pre_execution){
         .space = space,
         .paths = ARENA_NEW(mem, const thread_path *, threads),
@@ -58,6 +60,8 @@ bool pre_execution_create(pre_execution *self, const search_space *space, bool w
         .thread_starts = ARENA_NEW(mem, uint32_t, threads + 1),
         .own_writes = ARENA_NEW(mem, uint32_t, space->max_events),
         .wants_dependencies = wants_dependencies,
+        .accesses =
+            ARENA_NEW(mem, word, matrices * matrix_size(matrix_shape_for(space->max_events))),
         .unplaced_fences = ARENA_NEW(mem, word, matrix_shape_for(space->max_events).words),
     };
     self->graph = (candidate){.events = self->events,
@@ -66,7 +70,7 @@ bool pre_execution_create(pre_execution *self, const search_space *space, bool w
                               .thread_count = (uint32_t)threads};
     if (!self->paths || !self->formula_starts || !self->constraint_starts || !self->term_formulas ||
         !self->last_writes || !self->decisions || !self->events || !self->thread_starts ||
-        !self->own_writes || !self->unplaced_fences || !create_matrices(self, mem) ||
+        !self->own_writes || !self->unplaced_fences || !self->accesses ||
         !values_create(&self->values, space, mem))
         return false;
     if (space->kernel)
@@ -283,18 +287,6 @@ static bool has_atomics(const pre_execution *self, uint32_t location)
     return false;
 }
 
-static void clear_matrices(pre_execution *self)
-{
-    candidate *graph = &self->graph;
-    word *matrices[] = {self->accesses,      self->possible_sources, self->unplaced,
-                        graph->rf.bounds[0], graph->rf.bounds[1],    graph->co.bounds[0],
-                        graph->co.bounds[1]};
-    for (size_t i = 0; i < sizeof matrices / sizeof *matrices; i++)
-        memset(matrices[i], 0, matrix_size(graph->shape) * sizeof(word));
-    graph->rf.version++;
-    graph->co.version++;
-}
-
 pre_execution_status pre_execution_load(pre_execution *self, double deadline)
 {
     uint32_t threads = self->graph.thread_count;
@@ -360,7 +352,8 @@ static bool may_come_last(const pre_execution *self, const word *writes, uint32_
 
 /* With `prunes_store_orders` only the last write matters. So the writes go in the order of their
  * events, but for one that may be kept for the end. */
-static uint32_t next_merged_write(const pre_execution *self, uint32_t location, uint32_t from)
+static uint32_t next_write_by_last_value(const pre_execution *self, uint32_t location,
+                                         uint32_t from)
 {
     matrix_shape shape = self->graph.shape;
     const word *unplaced = row_of(self, self->unplaced, location);
@@ -391,7 +384,7 @@ uint32_t pre_execution_next_write(const pre_execution *self, uint32_t location, 
     if (self->has_unsequenced_writes)
         return next_unsequenced_write(self, location, from);
     if (self->space->kernel && self->space->kernel->chart->kernel->prunes_store_orders)
-        return next_merged_write(self, location, from);
+        return next_write_by_last_value(self, location, from);
     matrix_shape shape = self->graph.shape;
     const word *unplaced = row_of(self, self->unplaced, location);
     for (uint32_t write = from; (write = set_next(shape, unplaced, write)) < shape.events; write++)

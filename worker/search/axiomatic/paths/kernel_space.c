@@ -162,7 +162,7 @@ static void note_kind_of_access(kernel_space *space, path_event *access)
         return;
     location->accesses[is_atomic] = access;
     if (!is_atomic)
-        location->declared_plain = !layout_is_declared_atomic(object, location->start.offset);
+        location->declared_plain = !layout_is_declared_atomic(object->type, location->start.offset);
 }
 
 static void declare_access(kernel_space *space, path_event *access)

@@ -101,7 +101,7 @@ cell layout_initial_byte(const program *code, uint32_t object, int64_t offset)
     return cell_import(byte);
 }
 
-static bool holds_atomic(const data_type *type, int64_t offset)
+bool layout_is_declared_atomic(const data_type *type, int64_t offset)
 {
     if (!type || type->size == 0)
         return false;
@@ -109,17 +109,12 @@ static bool holds_atomic(const data_type *type, int64_t offset)
     if (type->is_atomic)
         return true;
     if (type->kind == DATA_ARRAY)
-        return holds_atomic(type->element, (int64_t)within);
+        return layout_is_declared_atomic(type->element, (int64_t)within);
     for (uint32_t i = 0; type->kind == DATA_STRUCT && i < type->count; i++) {
         const data_member *member = &type->members[i];
         if (within >= member->offset && within - member->offset < member->type->size &&
-            holds_atomic(member->type, (int64_t)(within - member->offset)))
+            layout_is_declared_atomic(member->type, (int64_t)(within - member->offset)))
             return true;
     }
     return false;
-}
-
-bool layout_is_declared_atomic(const program_object *object, int64_t offset)
-{
-    return holds_atomic(object->type, offset);
 }

@@ -55,6 +55,6 @@ bool layout_number(memory_layout *self, location_list *locations, arena *mem);
 cell layout_initial_byte(const program *code, uint32_t object, int64_t offset);
 
 /* Whether the type that holds a byte is declared atomic. */
-bool layout_is_declared_atomic(const program_object *object, int64_t offset);
+bool layout_is_declared_atomic(const data_type *type, int64_t offset);
 
 #endif
