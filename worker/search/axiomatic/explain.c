@@ -5,13 +5,13 @@ static result_event explain_bare(explainer *out, const event *what)
     return explain_event(out, what, what->origin ? &out->code->threads.items[what->thread] : NULL);
 }
 
-call_path axiomatic_explain_calls(explainer *out, const kernel_chart *chart,
+call_path axiomatic_explain_calls(explainer *out, const kernel_knowledge *known,
                                   const instruction *step, size_t context)
 {
     call_path path = {0};
     out->failed |= !call_path_add_outer(&path, step, out->mem);
     while (context) {
-        const call_context *link = chart->contexts.keys.items[context - 1].bytes;
+        const call_context *link = known->contexts.keys.items[context - 1].bytes;
         out->failed |= !call_path_add_outer(&path, link->call, out->mem);
         context = link->caller;
     }
@@ -25,8 +25,8 @@ result_event axiomatic_explain_step(explainer *out, const kernel_space *space, e
     result_event shown = explain_bare(out, &what);
     shown.lacks_value = true;
     if (what.origin)
-        shown.item = explain_item(out, space->chart->kernel, space->chart->items.items[what.thread],
-                                  axiomatic_explain_calls(out, space->chart, what.origin, context));
+        shown.item = explain_item(out, space->known->kernel, space->known->items.items[what.thread],
+                                  axiomatic_explain_calls(out, space->known, what.origin, context));
     return shown;
 }
 
@@ -80,7 +80,7 @@ result_event axiomatic_explain_stop(explainer *out, const execution *found, uint
         what.kind = EVENT_BARRIER;
         what.location = (uint32_t)stop->immediate;
     }
-    return kernel ? axiomatic_explain_step(out, kernel, what, path->trail->context)
+    return kernel ? axiomatic_explain_step(out, kernel, what, path->extra->context)
                   : explain_bare(out, &what);
 }
 

@@ -15,7 +15,7 @@ result_event axiomatic_explain_stop(explainer *out, const execution *found, uint
 result_witness axiomatic_explain_witness(explainer *out, const execution *found,
                                          const uint32_t *race);
 
-call_path axiomatic_explain_calls(explainer *out, const kernel_chart *chart,
+call_path axiomatic_explain_calls(explainer *out, const kernel_knowledge *known,
                                   const instruction *step, size_t context);
 /* A step of a kernel's item, with no location or value. */
 result_event axiomatic_explain_step(explainer *out, const kernel_space *space, event what,

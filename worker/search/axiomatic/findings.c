@@ -80,11 +80,11 @@ static void record_race(explainer *out, const execution *found, const uint32_t p
     *evidence = (race_evidence){graph,
                                 shape->values.sources,
                                 {pair[0], pair[1]},
-                                {kernel ? kernel->chart->kernel : NULL},
+                                {kernel ? kernel->known->kernel : NULL},
                                 .is_vulkan = cat_family(out->model) == FAMILY_VULKAN};
     for (size_t side = 0; kernel && side < 2; side++)
         evidence->calls.paths[side] =
-            axiomatic_explain_calls(out, kernel->chart, shape->events[pair[side]].origin,
+            axiomatic_explain_calls(out, kernel->known, shape->events[pair[side]].origin,
                                     kernel_path_event(shape, pair[side])->context);
     const word *hb =
         evidence->is_vulkan ? consistency_value(found->verdicts, out->model->hb) : NULL;
@@ -115,11 +115,11 @@ static item_fault record_fault(explainer *out, const pre_execution *shape,
     const kernel_space *space = shape->space->kernel;
     uint32_t thread = seen->shown.events[0];
     if (thread == NO_INDEX) {
-        const condition_term *term = &space->chart->kernel->asked.terms[seen->shown.events[1]];
+        const condition_term *term = &space->known->kernel->asked.terms[seen->shown.events[1]];
         return (item_fault){FAULT_USE_IN_OUTCOME, seen->identity.object, term->index,
                             program_type_size(term->type), (int64_t)term->offset};
     }
-    const path_note *note = &shape->paths[thread]->trail->notes[seen->shown.events[1]];
+    const path_note *note = &shape->paths[thread]->extra->notes[seen->shown.events[1]];
     item_fault fault = note->fault;
     event what = {note->step, thread, .kind = fault.is_write ? EVENT_WRITE : EVENT_READ};
     if (fault_is_use(&fault)) {
@@ -145,7 +145,7 @@ static void record_divergence(explainer *out, const execution *found, const uint
             axiomatic_explain_stop(out, found, threads[side]);
     }
     record->absent = found->shape->graph.threads[threads[1]].name;
-    record->has_other_calls = paths[0]->trail->context != paths[1]->trail->context;
+    record->has_other_calls = paths[0]->extra->context != paths[1]->extra->context;
 }
 
 /* Its access is the first read of the loop's last turn, or the loop itself if it reads nothing. */
@@ -155,7 +155,7 @@ static void record_deadlock(explainer *out, const execution *found, uint32_t thr
     const pre_execution *shape = found->shape;
     const thread_path *path = shape->paths[thread];
     record->access_count = 1;
-    for (uint32_t e = shape->thread_starts[thread] + path->trail->turn_start;
+    for (uint32_t e = shape->thread_starts[thread] + path->extra->turn_start;
          e < shape->thread_starts[thread + 1]; e++) {
         if (shape->events[e].kind == EVENT_READ) {
             record->accesses[0] = axiomatic_explain_event(out, found, e);
@@ -165,7 +165,7 @@ static void record_deadlock(explainer *out, const execution *found, uint32_t thr
     }
     record->accesses[0] = axiomatic_explain_step(out, shape->space->kernel,
                                                  (event){path->stop, thread, .kind = EVENT_READ},
-                                                 path->trail->context);
+                                                 path->extra->context);
 }
 
 static result_finding report_one(explainer *out, const execution *found,
@@ -193,7 +193,7 @@ static result_finding report_one(explainer *out, const execution *found,
         fault = record_fault(out, found->shape, seen, &record);
         record.fault = &fault;
     }
-    result_finding finding = finding_word(out, kernel ? kernel->chart->kernel : NULL, &record);
+    result_finding finding = finding_word(out, kernel ? kernel->known->kernel : NULL, &record);
     finding.count = seen->count;
     return finding;
 }
@@ -216,7 +216,7 @@ static size_t report_mixing(explainer *out, const kernel_space *space, result_fi
         finding_record record = {FINDING_MIXED_ATOMICITY, last_object, .access_count = 2};
         for (size_t side = 0; side < 2; side++)
             record.accesses[side] = axiomatic_explain_access(out, space, location->accesses[side]);
-        findings[count] = finding_word(out, space->chart->kernel, &record);
+        findings[count] = finding_word(out, space->known->kernel, &record);
         findings[count++].count = 1;
     }
     return count;
@@ -236,7 +236,7 @@ static result_finding report_no_execution(explainer *out, search *done, const ac
     } else if (!space->kernel && total->unfinished > 0) {
         record.dead_end = DEAD_END_BOUNDS;
     }
-    return finding_word(out, space->kernel ? space->kernel->chart->kernel : NULL, &record);
+    return finding_word(out, space->kernel ? space->kernel->known->kernel : NULL, &record);
 }
 
 void findings_report(explainer *out, search *done, const accumulator *total, check_result *result)

@@ -33,8 +33,8 @@ bool kernel_accumulator_steer(accumulator *self, const execution *found)
         if (path->end != PATH_UNEXPLORED)
             continue;
         self->has_unexplored = true;
-        choice_made made = {path->trail->fork, values_get(&shape->values, shape->formula_starts[t] +
-                                                                              path->trail->chosen)};
+        choice_made made = {path->extra->fork, values_get(&shape->values, shape->formula_starts[t] +
+                                                                              path->extra->chosen)};
         if (index_map_add(&self->choices, self->mem, &made, sizeof made) == NO_INDEX)
             return false;
     }
@@ -45,7 +45,7 @@ bool kernel_accumulator_steer(accumulator *self, const execution *found)
 static bool waits_for_ever(const execution *found, uint32_t thread)
 {
     const pre_execution *shape = found->shape;
-    for (uint32_t e = shape->thread_starts[thread] + shape->paths[thread]->trail->turn_start;
+    for (uint32_t e = shape->thread_starts[thread] + shape->paths[thread]->extra->turn_start;
          e < shape->thread_starts[thread + 1]; e++)
         if (shape->events[e].kind == EVENT_READ &&
             execution_value(found, e) !=
@@ -74,7 +74,7 @@ static uint32_t find_absent(const pre_execution *shape, uint32_t thread)
     for (uint32_t t = 0; t < shape->graph.thread_count; t++) {
         const thread_path *other = shape->paths[t];
         bool is_elsewhere = other->end == PATH_BLOCKS &&
-                            other->trail->awaited != mine->trail->awaited &&
+                            other->extra->awaited != mine->extra->awaited &&
                             rendezvous_width_of(other->stop) <= width;
         if ((other->end == PATH_FINISHES || is_elsewhere) &&
             kernel_threads_meet(shape->space->code, width, thread, t))
@@ -141,7 +141,7 @@ static void note_open_inputs(accumulator *self, pre_execution *shape, uint32_t t
 
 static bool add_note(accumulator *self, const execution *found, uint32_t thread, uint32_t index)
 {
-    const path_note *note = &found->shape->paths[thread]->trail->notes[index];
+    const path_note *note = &found->shape->paths[thread]->extra->notes[index];
     note_open_inputs(self, found->shape, thread, note);
     item_fault fault;
     if (!is_fault(found->shape, self->taint, thread, note, &fault))
@@ -154,7 +154,7 @@ static bool add_note(accumulator *self, const execution *found, uint32_t thread,
 
 static bool add_unknown_terms(accumulator *self, const execution *found)
 {
-    const launch *kernel = found->shape->space->kernel->chart->kernel;
+    const launch *kernel = found->shape->space->kernel->known->kernel;
     bool ok = true;
     for (uint32_t i = 0; ok && i < kernel->asked.term_count; i++) {
         uint32_t taint = kernel_final_taint(found->shape, self->taint, &kernel->asked.terms[i]);
@@ -169,7 +169,7 @@ static bool add_unknown_terms(accumulator *self, const execution *found)
 
 static void note_open_terms(accumulator *self, const pre_execution *shape)
 {
-    const launch *whole = shape->space->kernel->chart->kernel;
+    const launch *whole = shape->space->kernel->known->kernel;
     for (size_t i = 0; whole->watches_terms && i < whole->asked.term_count; i++)
         self->covered.has_open_term |=
             (kernel_final_taint(shape, self->taint, &whole->asked.terms[i]) & TAINT_OPEN) != 0;
@@ -190,14 +190,14 @@ bool kernel_accumulator_admits(accumulator *self, const execution *found)
         execution_observe(found, self->terms);
     if (has_ended && final_condition_satisfied(filter, self->terms))
         return true;
-    if (!shape->space->kernel->chart->kernel->watches_terms)
+    if (!shape->space->kernel->known->kernel->watches_terms)
         return false;
     kernel_find_taint(shape, self->taint);
     if (has_ended)
         note_open_terms(self, shape);
     for (uint32_t t = 0; t < shape->graph.thread_count; t++)
-        for (uint32_t i = 0; i < shape->paths[t]->trail->note_count; i++)
-            note_open_inputs(self, shape, t, &shape->paths[t]->trail->notes[i]);
+        for (uint32_t i = 0; i < shape->paths[t]->extra->note_count; i++)
+            note_open_inputs(self, shape, t, &shape->paths[t]->extra->notes[i]);
     return false;
 }
 
@@ -214,7 +214,7 @@ bool kernel_accumulator_count(accumulator *self, const execution *found)
     if (shape->finishes)
         note_open_terms(self, shape);
     for (uint32_t t = 0; t < shape->graph.thread_count; t++)
-        for (uint32_t i = 0; ok && i < shape->paths[t]->trail->note_count; i++)
+        for (uint32_t i = 0; ok && i < shape->paths[t]->extra->note_count; i++)
             ok = add_note(self, found, t, i);
     return ok;
 }

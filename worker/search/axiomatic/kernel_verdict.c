@@ -1,4 +1,4 @@
-/* The general search on a kernel: searches again and again as the chart grows, and writes up the
+/* The general search on a kernel: searches again and again as more is known, and writes up the
  * last search. kernel_space.h has the reasoning. */
 #include "common/base/deadline.h"
 #include "worker/search/axiomatic/diff.h"
@@ -23,7 +23,7 @@ typedef struct {
     const kernel_task *task;
     const cat_model *model;
     arena *mem;
-    kernel_chart chart;
+    kernel_knowledge known;
     /* The one before is kept, since a round that a limit cuts may have found less. */
     search_round rounds[2];
     search_round *latest, *previous;
@@ -50,7 +50,7 @@ static bool run_round(kernel_search *self, error_info *err)
                         .deadline = task->limits.deadline,
                         .steps = task->limits.steps};
     if (!deadline_check(rules.deadline, err) ||
-        !kernel_space_build(&round->space, &self->chart, &rules, round->mem, task->limits.budget,
+        !kernel_space_build(&round->space, &self->known, &rules, round->mem, task->limits.budget,
                             err))
         return false;
     round->visitor = accumulator_visitor(&round->plan);
@@ -60,13 +60,13 @@ static bool run_round(kernel_search *self, error_info *err)
     return round->run ? search_run(round->run, err) : error_no_memory(err);
 }
 
-static bool chart_choices(kernel_search *self)
+static bool learn_choices(kernel_search *self)
 {
     const accumulator *each = NULL;
     for (size_t i = 0; (each = search_visitor_state(self->latest->run, i)); i++) {
         for (size_t c = 0; c < each->choices.keys.count; c++) {
             const choice_made *made = each->choices.keys.items[c].bytes;
-            if (!kernel_chart_add_option(&self->chart, made->fork, made->value))
+            if (!kernel_knowledge_add_option(&self->known, made->fork, made->value))
                 return false;
         }
     }
@@ -77,8 +77,8 @@ static bool refuse(kernel_search *self, const example *failed, error_info *err)
 {
     const thread_path *path =
         search_replay(self->latest->run, failed->key)->shape->paths[failed->events[0]];
-    return error_set(err, ERROR_UNSUPPORTED, program_position(&self->chart.code, path->stop), "%s",
-                     path->trail->obstacle);
+    return error_set(err, ERROR_UNSUPPORTED, program_position(&self->known.code, path->stop), "%s",
+                     path->extra->obstacle);
 }
 
 /* True once `latest` has searched every execution. The caller destroys `self` either way. */
@@ -95,7 +95,7 @@ static bool run_rounds(kernel_search *self, const kernel_task *task, const cat_m
                         .previous = &self->rounds[1]};
     if (!self->mem || !self->rounds[0].mem || !self->rounds[1].mem)
         return error_no_memory(err);
-    if (!kernel_chart_create(&self->chart, task->kernel, self->mem, err))
+    if (!kernel_knowledge_create(&self->known, task->kernel, self->mem, err))
         return false;
     while (run_round(self, err)) {
         accumulator total = accumulator_add_up(self->latest->run);
@@ -104,8 +104,8 @@ static bool run_rounds(kernel_search *self, const kernel_task *task, const cat_m
         if (!total.has_unexplored && !total.is_out_of_fuel)
             return true;
         if (total.is_out_of_fuel)
-            self->chart.fuel *= FUEL_GROWTH;
-        if (!chart_choices(self))
+            self->known.fuel *= FUEL_GROWTH;
+        if (!learn_choices(self))
             return error_no_memory(err);
     }
     return false;
@@ -171,7 +171,7 @@ bool enumerate_kernel(const kernel_task *task, check_result *result)
 {
     kernel_search whole;
     error_info cut;
-    explainer out = {&whole.chart.code, task->model, task->report, false};
+    explainer out = {&whole.known.code, task->model, task->report, false};
     bool is_whole = run_rounds(&whole, task, task->model, &cut);
     if (is_whole || result_limit_of(cut.code) || cut.code == ERROR_LIMIT) {
         if (is_whole)

@@ -34,11 +34,11 @@ void kernel_add_initial_writes(pre_execution *self)
     }
 }
 
-static const collective_offer *find_offer(const item_trail *trail, uint32_t rendezvous)
+static const collective_offer *find_offer(const path_extra *extra, uint32_t rendezvous)
 {
-    for (size_t i = 0; i < trail->offer_count; i++)
-        if (trail->offers[i].rendezvous == rendezvous)
-            return &trail->offers[i];
+    for (size_t i = 0; i < extra->offer_count; i++)
+        if (extra->offers[i].rendezvous == rendezvous)
+            return &extra->offers[i];
     return NULL;
 }
 
@@ -52,7 +52,7 @@ void kernel_link_collectives(pre_execution *self)
         if (node->op != FORMULA_PEER)
             continue;
         const thread_path *peer = self->paths[(uint32_t)node->value];
-        const collective_offer *offer = find_offer(peer->trail, (uint32_t)(node->value >> 32));
+        const collective_offer *offer = find_offer(peer->extra, (uint32_t)(node->value >> 32));
         if (offer) {
             node->a = self->formula_starts[(uint32_t)node->value] + offer->formula;
             continue;
@@ -151,7 +151,7 @@ static uint32_t taint_of_write(const pre_execution *self, uint32_t write, const 
     uint32_t written = taint[self->values.of_event[write]];
     if (!(written & TAINT_UNWRITTEN) || !store_is_use(&self->events[write]))
         return written;
-    return machine_taint_after_use(self->space->kernel->chart->query_vm->plan, FAULT_USE_IN_STORE,
+    return machine_taint_after_use(self->space->kernel->known->query_vm->plan, FAULT_USE_IN_STORE,
                                    written);
 }
 

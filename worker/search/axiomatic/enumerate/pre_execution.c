@@ -383,7 +383,7 @@ uint32_t pre_execution_next_write(const pre_execution *self, uint32_t location, 
 {
     if (self->has_unsequenced_writes)
         return next_unsequenced_write(self, location, from);
-    if (self->space->kernel && self->space->kernel->chart->kernel->prunes_store_orders)
+    if (self->space->kernel && self->space->kernel->known->kernel->prunes_store_orders)
         return next_write_by_last_value(self, location, from);
     matrix_shape shape = self->graph.shape;
     const word *unplaced = row_of(self, self->unplaced, location);

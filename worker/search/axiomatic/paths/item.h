@@ -70,7 +70,7 @@ typedef struct {
 
 typedef struct {
     kernel_space *space;
-    kernel_chart *chart;
+    kernel_knowledge *known;
     const path_rules *rules;
     arena *mem, *scratch;
     index_map rendezvous, orders; /* in `mem` */
@@ -83,7 +83,7 @@ typedef struct {
 
 typedef struct {
     thread_path path; /* its lists have only their counts */
-    item_trail trail;
+    path_extra extra;
 } item_ending;
 
 typedef struct {
@@ -95,7 +95,7 @@ typedef struct {
     path_choices choices; /* in `mem`; all that follows is in `scratch` */
 
     thread_path path;
-    item_trail trail;
+    path_extra extra;
     LIST(path_note) notes;
     LIST(collective_offer) offers;
     LIST(uint32_t) orders;
@@ -126,7 +126,7 @@ bool item_enumerate(item_plan *plan, uint32_t thread, error_info *err);
 bool item_allocated(item_run *run, bool ok);
 void item_add_event(item_run *run, path_event added);
 void item_add_note(item_run *run, path_note note); /* at the current step, unless it has one */
-void item_may_end(item_run *run, path_end end, item_trail trail); /* and the run goes on */
+void item_may_end(item_run *run, path_end end, path_extra extra); /* and the run goes on */
 void item_end(item_run *run, path_end end);
 void item_refuse(item_run *run, const char *obstacle);
 uint32_t item_choose(item_run *run, uint32_t options);

@@ -13,7 +13,7 @@ static void order_copy(item_run *run, copy_order order)
     order.ordinal = (uint32_t)run->copies.count;
     uint32_t index = index_map_add(&plan->orders, plan->mem, &order, sizeof order);
     item_allocated(run, index != NO_INDEX && LIST_ADD(plan->scratch, run->orders, index + 1) &&
-                            kernel_chart_add_copier(plan->chart, run->thread, order.ordinal));
+                            kernel_knowledge_add_copier(plan->known, run->thread, order.ordinal));
 }
 
 /* The last barrier that names each region, in their order. */
@@ -142,7 +142,7 @@ void item_run_copier(item_run *run)
         return;
     if (!item_begin(run, order ? order->function : self->function))
         return;
-    run->trail.order = taken;
+    run->extra.order = taken;
     if (order)
         make_copy(run, order);
     item_end(run, PATH_FINISHES);

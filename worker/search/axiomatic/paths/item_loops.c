@@ -6,9 +6,10 @@
 #include "worker/ir/spinloop.h"
 #include "worker/search/axiomatic/paths/item.h"
 
-static bool find_loops(item_flow *flow, const program_function *function, const kernel_chart *chart)
+static bool find_loops(item_flow *flow, const program_function *function,
+                       const kernel_knowledge *known)
 {
-    arena *mem = chart->mem;
+    arena *mem = known->mem;
     live_sets sets = {function, &flow->graph};
     if (!flow_build(&flow->graph, function, mem) || !live_sets_solve(&sets, mem))
         return false;
@@ -31,9 +32,9 @@ static bool find_loops(item_flow *flow, const program_function *function, const 
 
 const item_flow *item_flow_of(item_run *run, uint32_t function)
 {
-    item_flow *flow = &run->plan->chart->flows[function];
+    item_flow *flow = &run->plan->known->flows[function];
     bool ok =
-        flow->loop_at || find_loops(flow, &run->code->functions.items[function], run->plan->chart);
+        flow->loop_at || find_loops(flow, &run->code->functions.items[function], run->plan->known);
     return item_allocated(run, ok) ? flow : NULL;
 }
 
@@ -84,7 +85,7 @@ static bool changed_nothing(item_run *run, const loop_turn *turn, const register
 {
     item_value same = {.bits = 1};
     bool may_hold = require_no_effect(run, turn, &same);
-    for (size_t i = 0; may_hold && i < run->plan->chart->query_vm->plan->private_size; i++) {
+    for (size_t i = 0; may_hold && i < run->plan->known->query_vm->plan->private_size; i++) {
         const item_byte *before = &turn->memory[i];
         const item_byte *after = &run->memory[i];
         if (before->formula != after->formula || before->part != after->part ||
@@ -109,11 +110,11 @@ static void take_wait(item_run *run, const loop_turn *turn)
     run->waited_at = run->steps;
     run->wait_start = turn->first_event;
     run->wait_end = (uint32_t)run->path.events.count;
-    item_trail trail = run->trail;
-    trail.turn_start = turn->first_event;
+    path_extra extra = run->extra;
+    extra.turn_start = turn->first_event;
     /* A weak compare-exchange does not fail for ever. */
     if (run->failed_weakly_at <= turn->start_step)
-        item_may_end(run, PATH_WAITS, trail);
+        item_may_end(run, PATH_WAITS, extra);
 }
 
 /* Whether the path has just repeated the accesses of its wait. It then adds no race: an access that
@@ -138,7 +139,7 @@ bool item_repeats_wait(const item_run *run)
  * loop then does begin to wait, that shows one turn later. */
 static void keep_state(item_run *run, loop_turn *turn, const register_list *live, bool with_memory)
 {
-    size_t size = run->plan->chart->query_vm->plan->private_size;
+    size_t size = run->plan->known->query_vm->plan->private_size;
     if (!turn->registers) {
         turn->registers = ARENA_NEW(run->plan->scratch, item_value, live->count);
         turn->memory = ARENA_NEW(run->plan->scratch, item_byte, size);

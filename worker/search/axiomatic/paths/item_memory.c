@@ -23,7 +23,7 @@ typedef struct {
 
 static item_byte *private_bytes(const item_run *run, memory_place place)
 {
-    return run->memory + run->plan->chart->query_vm->plan->objects[place.object].start +
+    return run->memory + run->plan->known->query_vm->plan->objects[place.object].start +
            place.offset;
 }
 
@@ -47,20 +47,20 @@ static bool is_shared(const memory_access *access)
 
 static bool is_inside(const item_run *run, uint32_t index, int64_t offset, uint32_t size)
 {
-    const plan_object *object = &run->plan->chart->query_vm->plan->objects[index];
+    const plan_object *object = &run->plan->known->query_vm->plan->objects[index];
     return object->is_unbounded || (offset >= 0 && (uint64_t)offset + size <= object->size);
 }
 
 static item_fault stray_access(const item_run *run, int64_t pointer, uint32_t size, bool is_write)
 {
-    return fault_of_access(&run->plan->chart->kernel->code, FAULT_OUTSIDE_OBJECT, pointer, size,
+    return fault_of_access(&run->plan->known->kernel->code, FAULT_OUTSIDE_OBJECT, pointer, size,
                            is_write);
 }
 
 static item_value stray_value(const item_run *run, int64_t pointer, uint32_t size)
 {
     item_fault fault = stray_access(run, pointer, size, false);
-    cell value = cell_import(machine_stray_value(run->plan->chart->query_vm->plan, &fault));
+    cell value = cell_import(machine_stray_value(run->plan->known->query_vm->plan, &fault));
     return (item_value){.taint = cell_narrow(value, size).taint};
 }
 
@@ -73,7 +73,7 @@ static bool locate(item_run *run, int64_t pointer, uint32_t size, bool is_write,
     uint32_t object = pointer_object(pointer);
     int64_t offset = pointer_offset(pointer);
     const instruction *step = run->frame->step;
-    bool exists = object < run->plan->chart->copy_flags;
+    bool exists = object < run->plan->known->copy_flags;
     address_space space = exists ? run->code->objects.items[object].space : SPACE_GLOBAL;
     if (!exists || !is_inside(run, object, offset, size) || (is_write && space == SPACE_CONSTANT)) {
         item_add_note(run, (path_note){.fault = stray_access(run, pointer, size, is_write)});
@@ -94,7 +94,7 @@ static bool locate(item_run *run, int64_t pointer, uint32_t size, bool is_write,
 
 static void split(item_run *run, memory_access *access, bool is_write)
 {
-    memory_layout *layout = &run->plan->chart->layout;
+    memory_layout *layout = &run->plan->known->layout;
     access->piece_count = 0;
     if (!is_shared(access) ||
         !item_allocated(run, layout_touch(layout, access->start, access->size,
@@ -137,7 +137,7 @@ static uint32_t piece_read(item_run *run, const memory_access *access, uint32_t 
 static bool others_write(const item_run *run, const memory_access *access, uint32_t piece)
 {
     uint32_t index = access->indices[access->pieces[piece].first];
-    uint32_t writer = run->plan->chart->layout.bytes.items[index].writer;
+    uint32_t writer = run->plan->known->layout.bytes.items[index].writer;
     return writer != NO_INDEX && writer != run->thread;
 }
 
@@ -222,7 +222,7 @@ static void make_conditional(item_run *run, path_note *note, item_value value)
 
 void item_check_address(item_run *run, uint32_t reg, int64_t pointer, bool is_write)
 {
-    const program *code = &run->plan->chart->kernel->code;
+    const program *code = &run->plan->known->kernel->code;
     const instruction *step = run->frame->step;
     fault_kind kind;
     if (run->stopped || !fault_in_address(code, step, pointer, &kind))
@@ -244,7 +244,7 @@ void item_check_index(item_run *run)
     int64_t count = item_settle(run, registers[step->c]);
     if ((uint64_t)index < (uint64_t)count || registers[step->b].taint & TAINT_UNWRITTEN)
         return;
-    item_fault fault = fault_of_access(&run->plan->chart->kernel->code, FAULT_SUBSCRIPT,
+    item_fault fault = fault_of_access(&run->plan->known->kernel->code, FAULT_SUBSCRIPT,
                                        item_settle(run, registers[step->a]),
                                        program_type_size(step->type), step->update);
     fault.index = index;
@@ -296,7 +296,7 @@ void item_signal(item_run *run, uint32_t copy, memory_ordering order)
 {
     uint32_t group = (uint32_t)run->code->threads.items[run->thread].work_group;
     memory_access flag = {
-        {run->plan->chart->copy_flags, group, copy}, 1, SPACE_LOCAL, order, SCOPE_WORK_GROUP,
+        {run->plan->known->copy_flags, group, copy}, 1, SPACE_LOCAL, order, SCOPE_WORK_GROUP,
         .regions = REGION_GLOBAL | REGION_LOCAL};
     bool is_write = order == ORDER_RELEASE;
     split(run, &flag, is_write);

@@ -24,7 +24,7 @@ void item_add_note(item_run *run, path_note note)
         note.context = run->context;
     }
     if (note.kind == NOTE_FAULT)
-        fault_note_overrun(run->plan->chart->kernel, &note.fault);
+        fault_note_overrun(run->plan->known->kernel, &note.fault);
     path_note key = note;
     /* Equal findings are reported once, so one access out of bounds stands for a loop of them. */
     key.fault.offset = key.fault.index = 0;
@@ -33,30 +33,30 @@ void item_add_note(item_run *run, path_note note)
         item_allocated(run, LIST_ADD(run->plan->scratch, run->notes, note));
 }
 
-void item_may_end(item_run *run, path_end end, item_trail trail)
+void item_may_end(item_run *run, path_end end, path_extra extra)
 {
     /* An earlier run has already given the paths that end within the replayed choices. */
     if (run->stopped || run->choices.made < run->choices_replayed)
         return;
-    item_ending ending = {run->path, trail};
+    item_ending ending = {run->path, extra};
     ending.path.end = end;
     ending.path.stop = run->frame->step;
-    ending.trail.context = run->context;
-    ending.trail.note_count = run->notes.count;
-    ending.trail.order_count = run->orders.count;
-    ending.trail.offer_count = run->offers.count;
+    ending.extra.context = run->context;
+    ending.extra.note_count = run->notes.count;
+    ending.extra.order_count = run->orders.count;
+    ending.extra.offer_count = run->offers.count;
     item_allocated(run, LIST_ADD(run->plan->scratch, run->endings, ending));
 }
 
 void item_end(item_run *run, path_end end)
 {
-    item_may_end(run, end, run->trail);
+    item_may_end(run, end, run->extra);
     run->stopped = true;
 }
 
 void item_refuse(item_run *run, const char *obstacle)
 {
-    run->trail.obstacle = obstacle;
+    run->extra.obstacle = obstacle;
     item_end(run, PATH_FAILS);
 }
 
@@ -67,27 +67,27 @@ uint32_t item_choose(item_run *run, uint32_t options)
     if (run->stopped || !item_allocated(run, made != NULL))
         return 0;
     /* A change of layout can make a replay differ, but then every item is traced again. */
-    assert(made->options == options || run->plan->chart->layout.has_changed);
+    assert(made->options == options || run->plan->known->layout.has_changed);
     return made->taken < options ? made->taken : 0;
 }
 
 static fork_options options_at(const item_run *run, uint64_t fork)
 {
-    const kernel_chart *chart = run->plan->chart;
-    uint32_t index = index_map_find(&chart->forks, &fork, sizeof fork);
-    return index == NO_INDEX ? (fork_options){0} : chart->options.items[index];
+    const kernel_knowledge *known = run->plan->known;
+    uint32_t index = index_map_find(&known->forks, &fork, sizeof fork);
+    return index == NO_INDEX ? (fork_options){0} : known->options.items[index];
 }
 
 int64_t item_fork(item_run *run, uint32_t chosen, uint32_t range)
 {
-    item_trail trail = run->trail;
-    trail.fork = hash_mix(run->history, range);
-    trail.chosen = chosen;
-    fork_options options = options_at(run, trail.fork);
+    path_extra extra = run->extra;
+    extra.fork = hash_mix(run->history, range);
+    extra.chosen = chosen;
+    fork_options options = options_at(run, extra.fork);
     assert(range == 0 || options.count == 0 ||
            (options.items[0] >= 0 && options.items[options.count - 1] < range));
     if (range == 0 || options.count < range)
-        item_may_end(run, PATH_UNEXPLORED, trail);
+        item_may_end(run, PATH_UNEXPLORED, extra);
     if (options.count > 0)
         return options.items[item_choose(run, (uint32_t)options.count)];
     run->stopped = true;
@@ -97,7 +97,7 @@ int64_t item_fork(item_run *run, uint32_t chosen, uint32_t range)
 /* An unexplored path has the constraints so far, and one against each option that is explored. */
 static bool exclude_options(const item_run *run, const item_ending *ending, thread_path *path)
 {
-    fork_options options = options_at(run, ending->trail.fork);
+    fork_options options = options_at(run, ending->extra.fork);
     size_t shared = path->constraints.count;
     constraint *all = ARENA_NEW(run->plan->mem, constraint, shared + options.count);
     if (!all)
@@ -105,7 +105,7 @@ static bool exclude_options(const item_run *run, const item_ending *ending, thre
     memcpy(all, path->constraints.items, shared * sizeof *all);
     for (size_t i = 0; i < options.count; i++)
         all[path->constraints.count++] =
-            (constraint){ending->trail.chosen, false, options.items[i]};
+            (constraint){ending->extra.chosen, false, options.items[i]};
     path->constraints.items = all;
     return true;
 }
@@ -129,10 +129,10 @@ static bool keep_paths(item_run *run, thread_paths *out)
         path.formulas.items = whole->formulas.items;
         path.constraints.items = whole->constraints.items;
         path.branches.items = whole->branches.items;
-        path.trail = &ending->trail;
-        ending->trail.notes = run->notes.items;
-        ending->trail.orders = run->orders.items;
-        ending->trail.offers = run->offers.items;
+        path.extra = &ending->extra;
+        ending->extra.notes = run->notes.items;
+        ending->extra.orders = run->orders.items;
+        ending->extra.offers = run->offers.items;
         if ((path.end == PATH_UNEXPLORED && !exclude_options(run, ending, &path)) ||
             !LIST_ADD(run->plan->mem, out->paths, path))
             return false;
@@ -167,6 +167,6 @@ bool item_enumerate(item_plan *plan, uint32_t thread, error_info *err)
         trace_one(&run);
     } while (!run.failed && path_next_choices(&run.choices));
     assert(run.failed || plan->space->base.threads[thread].paths.count > 0 ||
-           plan->chart->layout.has_changed); /* or the kernel would pass with no execution */
+           plan->known->layout.has_changed); /* or the kernel would pass with no execution */
     return !run.failed;
 }

@@ -47,7 +47,7 @@ static uint32_t identify_rendezvous(item_run *run, uint64_t arguments)
                       item_iterations(run),
                       (uint64_t)thread->work_group,
                       width == MEETS_GROUP ? 0 : (uint64_t)thread->sub_group,
-                      run->trail.met[width],
+                      run->extra.met[width],
                       arguments};
     return number(run, key, sizeof key);
 }
@@ -66,8 +66,8 @@ static uint32_t join_shuffle(item_run *run)
 uint32_t item_rendezvous(item_run *run, uint64_t arguments)
 {
     rendezvous_width width = rendezvous_width_of(run->frame->step);
-    uint32_t *met = run->trail.met;
-    item_trail blocked = run->trail;
+    uint32_t *met = run->extra.met;
+    path_extra blocked = run->extra;
     blocked.awaited = identify_rendezvous(run, arguments);
     item_mark_reached(run);
     item_may_end(run, PATH_BLOCKS, blocked);

@@ -13,7 +13,7 @@ bool item_goes_on(item_run *run)
     if (!run->failed && (!steps_spend(rules->steps, COST_OF_TRACING, run->err) ||
                          (looks && !deadline_check(rules->deadline, run->err))))
         run->failed = run->stopped = true;
-    if (run->steps > run->plan->chart->fuel || run->path.events.count > rules->max_events)
+    if (run->steps > run->plan->known->fuel || run->path.events.count > rules->max_events)
         item_end(run, PATH_OUT_OF_FUEL);
     return !run->stopped;
 }
@@ -55,7 +55,7 @@ static item_frame *open_frame(item_run *run, uint32_t index)
 /* What a function leaves in its variables must not look like a change to a loop that calls it. */
 static void reset_privates(item_run *run, uint32_t owner)
 {
-    const machine_plan *plan = run->plan->chart->query_vm->plan;
+    const machine_plan *plan = run->plan->known->query_vm->plan;
     for (size_t i = 0; i < plan->privates.count; i++)
         if (owner == NO_INDEX || plan->objects[plan->privates.items[i]].owner == owner)
             item_reset_private(run, plan->privates.items[i]);
@@ -65,10 +65,10 @@ static void run_function(item_run *run);
 
 static void call(item_run *run, const instruction *step)
 {
-    kernel_chart *chart = run->plan->chart;
+    kernel_knowledge *known = run->plan->known;
     item_frame *caller = run->frame;
     call_context link = {step, run->context};
-    uint32_t context = index_map_add(&chart->contexts, chart->mem, &link, sizeof link);
+    uint32_t context = index_map_add(&known->contexts, known->mem, &link, sizeof link);
     item_frame *callee = open_frame(run, (uint32_t)step->immediate);
     if (!callee || !item_allocated(run, context != NO_INDEX))
         return;
@@ -89,7 +89,7 @@ static item_value query(item_run *run, const instruction *step)
 {
     bool has_operand = step->immediate < QUERY_DIMENSIONS || step->immediate >= QUERY_IMAGE_WIDTH;
     item_value operand = has_operand ? run->frame->registers[step->a] : (item_value){0};
-    cell answer = machine_query(run->plan->chart->query_vm, (work_item_query)step->immediate,
+    cell answer = machine_query(run->plan->known->query_vm, (work_item_query)step->immediate,
                                 (cell){item_settle(run, operand), operand.taint});
     return (item_value){answer.bits, answer.taint, 0};
 }
@@ -227,7 +227,7 @@ static void run_function(item_run *run)
 
 bool item_begin(item_run *run, uint32_t function)
 {
-    size_t private_size = run->plan->chart->query_vm->plan->private_size;
+    size_t private_size = run->plan->known->query_vm->plan->private_size;
     run->frames = ARENA_NEW(run->plan->scratch, item_frame, run->code->functions.count);
     run->memory = ARENA_NEW(run->plan->scratch, item_byte, private_size);
     if (!item_allocated(run, run->frames && run->memory))
@@ -239,15 +239,15 @@ bool item_begin(item_run *run, uint32_t function)
 
 void item_run_kernel(item_run *run)
 {
-    const kernel_chart *chart = run->plan->chart;
-    const launch *kernel = chart->kernel;
+    const kernel_knowledge *known = run->plan->known;
+    const launch *kernel = known->kernel;
     if (!item_begin(run, kernel->kernel->function))
         return;
     for (size_t i = 0; i < kernel->arguments.count; i++)
         run->frame->registers[i] =
             (item_value){kernel->arguments.items[i].bits,
                          kernel->arguments.items[i].is_open ? TAINT_OPEN : 0, 0};
-    machine_start(chart->query_vm, (uint32_t)run->code->threads.items[run->thread].work_group,
+    machine_start(known->query_vm, (uint32_t)run->code->threads.items[run->thread].work_group,
                   run->thread - item_first_of(run, MEETS_GROUP));
     run_function(run);
     if (!run->stopped)

@@ -144,7 +144,7 @@ void item_use_bytes(item_run *run, item_value *value, fault_kind use, uint32_t b
                                    .formula = used,
                                    .bytes = bytes});
     if (is_fault)
-        value->taint = machine_taint_after_use(run->plan->chart->query_vm->plan, use, value->taint);
+        value->taint = machine_taint_after_use(run->plan->known->query_vm->plan, use, value->taint);
 }
 
 void item_use(item_run *run, item_value *value, fault_kind use, uint32_t size)

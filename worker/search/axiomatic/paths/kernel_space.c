@@ -8,40 +8,41 @@
 /* For all items together. A path that needs more gets it once an execution reaches its end. */
 enum { FIRST_FUEL = 1 << 25 };
 
-static bool add_threads(kernel_chart *chart)
+static bool add_threads(kernel_knowledge *known)
 {
-    const launch_sizes *sizes = &chart->kernel->sizes;
+    const launch_sizes *sizes = &known->kernel->sizes;
     for (uint32_t group = 0; group < launch_group_count(sizes); group++) {
         for (uint32_t item = 0; item < launch_group_size(sizes, group); item++) {
             result_item ids = {0};
             launch_locate(sizes, group, item, &ids);
-            program_thread thread = {launch_item_name(&ids, chart->mem),
-                                     chart->kernel->kernel->function, 0, (int32_t)group,
+            program_thread thread = {launch_item_name(&ids, known->mem),
+                                     known->kernel->kernel->function, 0, (int32_t)group,
                                      (int32_t)ids.sub_group};
-            if (!thread.name || !LIST_ADD(chart->mem, chart->items, ids) ||
-                !LIST_ADD(chart->mem, chart->code.threads, thread))
+            if (!thread.name || !LIST_ADD(known->mem, known->items, ids) ||
+                !LIST_ADD(known->mem, known->code.threads, thread))
                 return false;
         }
     }
     return true;
 }
 
-static bool add_copy_flags(kernel_chart *chart)
+static bool add_copy_flags(kernel_knowledge *known)
 {
     static const data_type byte = {DATA_SCALAR, 1, .scalar = TYPE_I8};
     program_object flags = {"copy_done",
                             .is_array = true,
-                            .initial = ARENA_NEW(chart->mem, uint8_t, MAX_COPIES),
+                            .initial = ARENA_NEW(known->mem, uint8_t, MAX_COPIES),
                             .space = SPACE_LOCAL,
                             .size = MAX_COPIES,
                             .type = &byte};
     /* A full list is copied when it grows, so the launch's own stays as it is. */
-    chart->code.objects.capacity = chart->code.objects.count;
-    chart->copy_flags = (uint32_t)chart->code.objects.count;
-    return flags.initial && LIST_ADD(chart->mem, chart->code.objects, flags);
+    known->code.objects.capacity = known->code.objects.count;
+    known->copy_flags = (uint32_t)known->code.objects.count;
+    return flags.initial && LIST_ADD(known->mem, known->code.objects, flags);
 }
 
-bool kernel_chart_create(kernel_chart *chart, const launch *kernel, arena *mem, error_info *err)
+bool kernel_knowledge_create(kernel_knowledge *known, const launch *kernel, arena *mem,
+                             error_info *err)
 {
     const uint32_t *global = kernel->sizes.global;
     uint64_t items = (uint64_t)global[0] * global[1] * global[2];
@@ -50,44 +51,44 @@ bool kernel_chart_create(kernel_chart *chart, const launch *kernel, arena *mem, 
                          "it has %" PRIu64 " work-items, and the most is %d", items,
                          KERNEL_MAX_ITEMS);
     const machine_plan *plan = machine_plan_create(&kernel->code, kernel, mem);
-    *chart = (kernel_chart){kernel,
-                            mem,
-                            kernel->code,
-                            .query_vm = plan ? machine_create(plan, mem) : NULL,
-                            .flows = ARENA_NEW(mem, item_flow, kernel->code.functions.count),
-                            .layout.mem = mem,
-                            .fuel = FIRST_FUEL / items};
-    chart->code.threads = (__typeof__(chart->code.threads)){0};
-    chart->code.has_placement = true;
-    return (chart->query_vm && chart->flows && add_copy_flags(chart) && add_threads(chart)) ||
+    *known = (kernel_knowledge){kernel,
+                                mem,
+                                kernel->code,
+                                .query_vm = plan ? machine_create(plan, mem) : NULL,
+                                .flows = ARENA_NEW(mem, item_flow, kernel->code.functions.count),
+                                .layout.mem = mem,
+                                .fuel = FIRST_FUEL / items};
+    known->code.threads = (__typeof__(known->code.threads)){0};
+    known->code.has_placement = true;
+    return (known->query_vm && known->flows && add_copy_flags(known) && add_threads(known)) ||
            error_no_memory(err);
 }
 
-bool kernel_chart_add_copier(kernel_chart *chart, uint32_t leader, uint32_t ordinal)
+bool kernel_knowledge_add_copier(kernel_knowledge *known, uint32_t leader, uint32_t ordinal)
 {
-    program_thread copier = chart->code.threads.items[leader];
+    program_thread copier = known->code.threads.items[leader];
     copier.sub_group = ~(int32_t)ordinal;
-    for (size_t t = 0; t < chart->code.threads.count; t++)
-        if (same_sub_group(&chart->code.threads.items[t], &copier))
+    for (size_t t = 0; t < known->code.threads.count; t++)
+        if (same_sub_group(&known->code.threads.items[t], &copier))
             return true;
-    copier.name = arena_format(chart->mem, "group %d's asynchronous copy", copier.work_group);
-    result_item ids = chart->items.items[leader];
-    chart->layout.has_changed = true;
-    return copier.name && LIST_ADD(chart->mem, chart->items, ids) &&
-           LIST_ADD(chart->mem, chart->code.threads, copier);
+    copier.name = arena_format(known->mem, "group %d's asynchronous copy", copier.work_group);
+    result_item ids = known->items.items[leader];
+    known->layout.has_changed = true;
+    return copier.name && LIST_ADD(known->mem, known->items, ids) &&
+           LIST_ADD(known->mem, known->code.threads, copier);
 }
 
-bool kernel_chart_add_option(kernel_chart *chart, uint64_t fork, int64_t value)
+bool kernel_knowledge_add_option(kernel_knowledge *known, uint64_t fork, int64_t value)
 {
-    uint32_t index = index_map_add(&chart->forks, chart->mem, &fork, sizeof fork);
+    uint32_t index = index_map_add(&known->forks, known->mem, &fork, sizeof fork);
     if (index == NO_INDEX ||
-        (index == chart->options.count && !LIST_ADD(chart->mem, chart->options, (fork_options){0})))
+        (index == known->options.count && !LIST_ADD(known->mem, known->options, (fork_options){0})))
         return false;
-    fork_options *options = &chart->options.items[index];
+    fork_options *options = &known->options.items[index];
     for (size_t i = 0; i < options->count; i++)
         if (options->items[i] == value)
             return true;
-    if (!LIST_ADD(chart->mem, *options, value))
+    if (!LIST_ADD(known->mem, *options, value))
         return false;
     for (size_t i = options->count - 1; i > 0 && options->items[i - 1] > value; i--) {
         options->items[i] = options->items[i - 1];
@@ -96,19 +97,19 @@ bool kernel_chart_add_option(kernel_chart *chart, uint64_t fork, int64_t value)
     return true;
 }
 
-static bool start_pass(kernel_space *space, kernel_chart *chart, arena *mem)
+static bool start_pass(kernel_space *space, kernel_knowledge *known, arena *mem)
 {
     arena_reset(mem);
-    *space = (kernel_space){.code = chart->code,
-                            .chart = chart,
-                            .reached = ARENA_NEW(mem, bool *, chart->code.functions.count)};
-    if (!space->reached || !layout_number(&chart->layout, &space->locations, mem))
+    *space = (kernel_space){.code = known->code,
+                            .known = known,
+                            .reached = ARENA_NEW(mem, bool *, known->code.functions.count)};
+    if (!space->reached || !layout_number(&known->layout, &space->locations, mem))
         return false;
     size_t locations = space->locations.count;
     space->code.location_count = (uint32_t)locations;
     space->base = (search_space){&space->code,
-                                 &chart->kernel->asked,
-                                 ARENA_NEW(mem, thread_paths, chart->code.threads.count),
+                                 &known->kernel->asked,
+                                 ARENA_NEW(mem, thread_paths, known->code.threads.count),
                                  .max_events = locations,
                                  .max_formulas = locations,
                                  .kernel = space};
@@ -124,7 +125,7 @@ static bool within_limit(const kernel_space *space, const path_rules *rules, err
 static bool trace_all(item_plan *plan, error_info *err)
 {
     kernel_space *space = plan->space;
-    if (!start_pass(space, plan->chart, plan->mem))
+    if (!start_pass(space, plan->known, plan->mem))
         return error_no_memory(err);
     plan->rendezvous = plan->orders = (index_map){0};
     bool ok = within_limit(space, plan->rules, err);
@@ -170,18 +171,18 @@ static void declare_access(kernel_space *space, path_event *access)
     access->what.declared_plain = space->locations.items[access->what.location].declared_plain;
 }
 
-bool kernel_space_build(kernel_space *space, kernel_chart *chart, const path_rules *rules,
+bool kernel_space_build(kernel_space *space, kernel_knowledge *known, const path_rules *rules,
                         arena *mem, memory_budget *budget, error_info *err)
 {
-    item_plan plan = {space, chart, rules, mem, .scratch = arena_create(budget)};
+    item_plan plan = {space, known, rules, mem, .scratch = arena_create(budget)};
     bool ok = plan.scratch || error_no_memory(err);
     do
         ok = ok && trace_all(&plan, err);
-    while (ok && chart->layout.has_changed);
+    while (ok && known->layout.has_changed);
     arena_destroy(plan.scratch);
     if (!ok || !within_limit(space, rules, err))
         return false;
-    assert(space->code.threads.count == chart->code.threads.count); /* every copier was traced */
+    assert(space->code.threads.count == known->code.threads.count); /* every copier was traced */
     each_access(space, note_kind_of_access);
     each_access(space, declare_access);
     return true;
@@ -218,14 +219,14 @@ bool kernel_threads_meet(const program *code, rendezvous_width width, uint32_t a
 static bool agree_within(const program *code, rendezvous_width width,
                          const thread_path *const *paths, uint32_t last)
 {
-    const item_trail *mine = paths[last]->trail;
+    const path_extra *mine = paths[last]->extra;
     bool is_last =
         last + 1 == code->threads.count || !kernel_threads_meet(code, width, last, last + 1);
     bool all_wait = is_last && mine->awaited && rendezvous_width_of(paths[last]->stop) == width;
     for (uint32_t t = last; t-- > 0 && kernel_threads_meet(code, width, t, last);) {
-        if (paths[t]->trail->met[width] != mine->met[width])
+        if (paths[t]->extra->met[width] != mine->met[width])
             return false;
-        all_wait &= paths[t]->trail->awaited == mine->awaited;
+        all_wait &= paths[t]->extra->awaited == mine->awaited;
     }
     return !all_wait;
 }
@@ -236,9 +237,9 @@ static bool follows_order(const program_thread *threads, const thread_path *cons
     uint32_t leader = 0;
     while (!same_work_group(&threads[leader], &threads[copier]))
         leader++;
-    const item_trail *asked = paths[leader]->trail;
+    const path_extra *asked = paths[leader]->extra;
     uint32_t ordinal = copier_ordinal(&threads[copier]);
-    return paths[copier]->trail->order ==
+    return paths[copier]->extra->order ==
            (ordinal < asked->order_count ? asked->orders[ordinal] : 0);
 }
 

@@ -2,8 +2,8 @@
  *
  * A value from shared memory can lead to too many paths to trace: any address, any number of turns.
  * So a path goes only where an earlier search saw a consistent execution go, and otherwise ends as
- * PATH_UNEXPLORED. The caller searches, adds the choices made at such ends to the chart and builds
- * again, until no execution reaches one. */
+ * PATH_UNEXPLORED. The caller searches, adds the choices made at such ends to what is known, and
+ * builds again, until no execution reaches one. */
 #ifndef WORKER_SEARCH_AXIOMATIC_PATHS_KERNEL_SPACE_H
 #define WORKER_SEARCH_AXIOMATIC_PATHS_KERNEL_SPACE_H
 
@@ -36,7 +36,7 @@ typedef struct {
  * identifies the sequence of those before it; 0 is none. */
 typedef enum { MEETS_GROUP, MEETS_SUB_GROUP } rendezvous_width;
 
-typedef struct item_trail {
+typedef struct path_extra {
     const path_note *notes;
     const collective_offer *offers;
     const uint32_t *orders; /* of a group's first item: a number for each asynchronous copy */
@@ -50,7 +50,7 @@ typedef struct item_trail {
     uint32_t chosen;      /* PATH_UNEXPLORED: the formula that makes the choice, */
     uint64_t fork;        /* and which choice it is */
     const char *obstacle; /* PATH_FAILS: why */
-} item_trail;
+} path_extra;
 
 static inline rendezvous_width rendezvous_width_of(const instruction *step)
 {
@@ -90,27 +90,28 @@ typedef struct {
     LIST(fork_options) options; /* for each fork, ascending */
     index_map contexts;         /* of call_context; a context is 1 plus its index, or 0 for none */
     uint64_t fuel;              /* the instructions that one path may run */
-} kernel_chart;
+} kernel_knowledge;
 
 typedef struct kernel_space {
     search_space base;
-    program code; /* the chart's, with the count of locations */
-    const kernel_chart *chart;
+    program code; /* the knowledge's, with the count of locations */
+    const kernel_knowledge *known;
     location_list locations;
     bool **reached; /* as in launch_coverage */
     bool has_split_atomics, has_collectives, has_taint;
 } kernel_space;
 
 /* It lives in `mem`. A launch with too many items is an ERROR_LIMIT. */
-bool kernel_chart_create(kernel_chart *chart, const launch *kernel, arena *mem, error_info *err);
+bool kernel_knowledge_create(kernel_knowledge *known, const launch *kernel, arena *mem,
+                             error_info *err);
 
 /* These are false if memory is out. `leader` is the first thread of the copier's group. */
-bool kernel_chart_add_copier(kernel_chart *chart, uint32_t leader, uint32_t ordinal);
-bool kernel_chart_add_option(kernel_chart *chart, uint64_t fork, int64_t value);
+bool kernel_knowledge_add_copier(kernel_knowledge *known, uint32_t leader, uint32_t ordinal);
+bool kernel_knowledge_add_option(kernel_knowledge *known, uint64_t fork, int64_t value);
 
 /* Traces every item; of `rules`, only the limits are used. The space lives in `mem`, which this
- * resets, and stays valid as the chart grows. Too many events are an ERROR_LIMIT. */
-bool kernel_space_build(kernel_space *space, kernel_chart *chart, const path_rules *rules,
+ * resets, and stays valid as more is known. Too many events are an ERROR_LIMIT. */
+bool kernel_space_build(kernel_space *space, kernel_knowledge *known, const path_rules *rules,
                         arena *mem, memory_budget *budget, error_info *err);
 
 /* The location that holds a byte, or NO_INDEX. */

@@ -80,7 +80,7 @@ typedef struct {
     const instruction *stop;
     uint32_t stop_object, stop_offset; /* of an access out of bounds; the offset is a formula */
     path_event arrival;                /* at the barrier where a litmus test's thread blocks */
-    const struct item_trail *trail;    /* what else a kernel's path has */
+    const struct path_extra *extra;    /* what else a kernel's path has */
 } thread_path;
 
 typedef struct {
