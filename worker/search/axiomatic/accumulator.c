@@ -1,7 +1,5 @@
 #include "worker/search/axiomatic/accumulator.h"
 
-#include "worker/search/axiomatic/kernel_accumulator.h"
-
 #include <assert.h>
 #include <string.h>
 

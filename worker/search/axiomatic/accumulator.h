@@ -41,6 +41,11 @@ typedef struct {
 } phase_accumulator;
 
 typedef struct {
+    uint64_t fork;
+    int64_t value;
+} choice_made;
+
+typedef struct {
     const cat_model *model;
     const search_space *space;
     memory_budget *budget;
@@ -94,5 +99,18 @@ accumulator accumulator_add_up(const search *done);
 
 /* Makes `best` the earlier of the two. */
 void example_merge(example *best, const example *other);
+
+/* kernel_accumulator.c. The first two are false if memory is out. */
+/* Notes what the next search must explore, even if the filter drops this execution. */
+bool kernel_accumulator_steer(accumulator *self, const execution *found);
+
+/* Adds the findings that the model does not define. */
+bool kernel_accumulator_count(accumulator *self, const execution *found);
+
+/* Whether an execution counts: it shows something, and passes the filter. Of one that the filter
+ * drops it notes what open inputs decided, since other inputs might let it through. */
+bool kernel_accumulator_admits(accumulator *self, const execution *found);
+
+finding_identity kernel_race_identity(const execution *found, uint32_t first, uint32_t second);
 
 #endif

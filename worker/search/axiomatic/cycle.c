@@ -1,4 +1,6 @@
-#include "worker/search/axiomatic/cycle.h"
+/* Why an execution breaks an axiom, as steps between its events. The axiom's term is taken apart,
+ * along the events that make it non-empty, down to `sb`, `rf`, `co` and the like. */
+#include "worker/search/axiomatic/diff.h"
 
 #include <string.h>
 
@@ -235,9 +237,7 @@ bool cycle_explain(diff_cycle *cycle, const cat_model *model, consistency *verdi
         trace_member(&self, node, set_next(shape, value, 0));
     else if (value)
         trace_relation(&self, node, value);
-    result_edge *steps = ARENA_NEW(mem, result_edge, self.steps.count + 1);
-    for (size_t i = 0; steps && i < self.steps.count; i++)
-        steps[i] = self.steps.items[i];
+    result_edge *steps = arena_copy(mem, self.steps.items, self.steps.count, sizeof *steps);
     cycle->axiom = axiom[index].name;
     cycle->steps = steps;
     cycle->step_count = self.steps.count;

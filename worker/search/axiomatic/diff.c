@@ -2,7 +2,6 @@
  * with that outcome is put before the other model. */
 #include "worker/search/axiomatic/diff.h"
 
-#include "worker/search/axiomatic/cycle.h"
 #include "worker/search/axiomatic/explain.h"
 #include "worker/search/axiomatic/outcomes.h"
 
@@ -25,7 +24,7 @@ typedef struct {
 
     int64_t *terms;
     bool *broken;        /* for each outcome, for each axiom */
-    execution_key *keys; /* the least of each outcome that is drawn */
+    execution_key *keys; /* by `drawn`, the least of each outcome; the first stays empty */
     arena *mem;
 } blame;
 
@@ -96,18 +95,6 @@ static void choose_drawn(blame_plan *plan, const diff_side *side, uint32_t most)
                 plan->drawn[i] = ++plan->drawn_count;
 }
 
-static execution_key least_key(const search *done, uint32_t drawn)
-{
-    execution_key least = {0};
-    const blame *each = NULL;
-    for (size_t thread = 0; (each = search_visitor_state(done, thread)); thread++) {
-        execution_key key = each->keys[drawn];
-        if (key.choices && (!least.choices || execution_compare_keys(key, least) < 0))
-            least = key;
-    }
-    return least;
-}
-
 static bool draw_cycle(const verdict_task *task, search *done, const cat_model *model,
                        const cat_model *other, execution_key key, diff_cycle *cycle)
 {
@@ -142,10 +129,12 @@ bool diff_blame_axioms(const verdict_task *task, const cat_model *model, const c
     bool ok = true;
     for (uint32_t i = 0; run && ok && i < count; i++) {
         ok = name_axioms(run, other, i, &only[i], task->report);
-        execution_key key =
-            is_whole && plan.drawn[i] ? least_key(run, plan.drawn[i]) : (execution_key){0};
+        example least = {0};
+        const blame *each = NULL;
+        for (size_t t = 0; is_whole && (each = search_visitor_state(run, t)); t++)
+            example_merge(&least, &(example){each->keys[plan.drawn[i]]});
         diff_cycle cycle = {side, i};
-        if (ok && key.choices && draw_cycle(task, run, model, other, key, &cycle))
+        if (ok && least.key.choices && draw_cycle(task, run, model, other, least.key, &cycle))
             ok = LIST_ADD(task->report, diff->cycles, cycle);
     }
     search_destroy(run);

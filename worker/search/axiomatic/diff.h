@@ -18,4 +18,10 @@ bool diff_blame_axioms(const verdict_task *task, const cat_model *model, const c
  * Their outcomes are cut down to the terms that vary. False if memory is out. */
 bool diff_adopt(check_diff *diff, const check_diff *wider, arena *report);
 
+/* cycle.c. `verdicts` checks `model`, and has begun on a whole candidate of this shape. Fills the
+ * cycle's axiom and steps, in `mem`; there are no steps for an axiom that asks for something to be
+ * there. False if no axiom is broken, or memory is out. */
+bool cycle_explain(diff_cycle *cycle, const cat_model *model, consistency *verdicts,
+                   matrix_shape shape, arena *mem);
+
 #endif

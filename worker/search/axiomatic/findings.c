@@ -14,12 +14,9 @@ enum { MAX_WITNESS_EVENTS = 100000 };
 
 static int compare_findings(const void *left, const void *right)
 {
-    enum { FIELDS = sizeof(finding_identity) / sizeof(uint32_t) };
-    uint32_t a[FIELDS];
-    uint32_t b[FIELDS];
-    memcpy(a, &((const finding_accumulator *)left)->identity, sizeof a);
-    memcpy(b, &((const finding_accumulator *)right)->identity, sizeof b);
-    return execution_compare_keys((execution_key){a, FIELDS}, (execution_key){b, FIELDS});
+    static_assert(offsetof(finding_accumulator, identity) == 0, "a finding starts with it");
+    uint32_t words = sizeof(finding_identity) / sizeof(uint32_t);
+    return execution_compare_keys((execution_key){left, words}, (execution_key){right, words});
 }
 
 /* The findings of all threads, sorted and folded. */

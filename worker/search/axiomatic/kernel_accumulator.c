@@ -1,4 +1,6 @@
-#include "worker/search/axiomatic/kernel_accumulator.h"
+/* What an accumulator counts only for a kernel. */
+#include "worker/search/axiomatic/accumulator.h"
+#include "worker/search/axiomatic/enumerate/kernel_pre_execution.h"
 
 static finding_identity identity_at(finding_kind kind, const instruction *step, uint32_t object)
 {

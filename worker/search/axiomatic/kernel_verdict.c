@@ -2,7 +2,7 @@
  * last search. kernel_space.h has the reasoning. */
 #include "common/base/deadline.h"
 #include "worker/search/axiomatic/diff.h"
-#include "worker/search/axiomatic/kernel_accumulator.h"
+#include "worker/search/axiomatic/enumerate/kernel_pre_execution.h"
 #include "worker/search/axiomatic/outcomes.h"
 #include "worker/search/axiomatic/sample.h"
 #include "worker/search/search.h"
@@ -73,14 +73,6 @@ static bool learn_choices(kernel_search *self)
     return true;
 }
 
-static bool refuse(kernel_search *self, const example *failed, error_info *err)
-{
-    const thread_path *path =
-        search_replay(self->latest->run, failed->key)->shape->paths[failed->events[0]];
-    return error_set(err, ERROR_UNSUPPORTED, program_position(&self->known.code, path->stop), "%s",
-                     path->extra->obstacle);
-}
-
 /* True once `latest` has searched every execution. The caller destroys `self` either way. */
 static bool run_rounds(kernel_search *self, const kernel_task *task, const cat_model *model,
                        error_info *err)
@@ -99,8 +91,13 @@ static bool run_rounds(kernel_search *self, const kernel_task *task, const cat_m
         return false;
     while (run_round(self, err)) {
         accumulator total = accumulator_add_up(self->latest->run);
-        if (total.failed.key.count > 0)
-            return refuse(self, &total.failed, err);
+        if (total.failed.key.count > 0) {
+            const execution *found = search_replay(self->latest->run, total.failed.key);
+            const thread_path *path = found->shape->paths[total.failed.events[0]];
+            return error_set(err, ERROR_UNSUPPORTED,
+                             program_position(&self->known.code, path->stop), "%s",
+                             path->extra->obstacle);
+        }
         if (!total.has_unexplored && !total.is_out_of_fuel)
             return true;
         if (total.is_out_of_fuel)

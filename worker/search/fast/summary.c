@@ -7,17 +7,9 @@
 
 static int by_position(const void *left, const void *right)
 {
-    const sighting_identity *a = &((const accumulated_finding *)left)->identity;
-    const sighting_identity *b = &((const accumulated_finding *)right)->identity;
-    if (a->kind != b->kind)
-        return a->kind < b->kind ? -1 : 1;
-    for (size_t side = 0; side < 2; side++)
-        for (size_t part = 0; part < 3; part++)
-            if (a->positions[side][part] != b->positions[side][part])
-                return a->positions[side][part] < b->positions[side][part] ? -1 : 1;
-    if (a->object != b->object)
-        return a->object < b->object ? -1 : 1;
-    return (int)a->steers - (int)b->steers;
+    static_assert(offsetof(accumulated_finding, identity) == 0, "a finding starts with it");
+    uint32_t words = sizeof(sighting_identity) / sizeof(uint32_t);
+    return execution_compare_keys((execution_key){left, words}, (execution_key){right, words});
 }
 
 static void write_findings(run_accumulator *gathered, const explore_setting *setting,

@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     state_search search;
-    bool are_groups_alike, are_items_alike;
+    bool are_groups_alike, are_items_alike, uses_symmetry;
     size_t key_size, unknown_words;
     layer layers[2];
     layer *next;
@@ -136,15 +136,10 @@ static uint32_t list_choices(layered_search *self, bool by_symmetry, uint32_t ch
     return count;
 }
 
-static bool uses_symmetry(const layered_search *self)
-{
-    return self->are_groups_alike || self->are_items_alike;
-}
-
 static bool advance(layered_search *self, uint32_t item)
 {
     self->search.work += (uint64_t)STEPS_PER_ITEM * self->search.item_count + self->unknown_words;
-    self->search.now.points[item] |= uses_symmetry(self) ? POINT_HAS_MOVED : 0;
+    self->search.now.points[item] |= self->uses_symmetry ? POINT_HAS_MOVED : 0;
     return stateful_update(&self->search, item) && stateful_come_to_rest(&self->search);
 }
 
@@ -155,7 +150,7 @@ static bool follow_chain(layered_search *self, uint64_t ways, uint32_t choices[M
     for (uint32_t steps = 0; count == 1; steps++) {
         if (steps > MOST_LAYERS || !stateful_may_go_on(&self->search) || !advance(self, choices[0]))
             return false;
-        count = list_choices(self, uses_symmetry(self), choices);
+        count = list_choices(self, self->uses_symmetry, choices);
     }
     return count != NO_INDEX && keep_state(self, ways);
 }
@@ -166,8 +161,8 @@ static bool expand(layered_search *self, const layer *from, size_t index)
     uint32_t choices[MOST_CHOICES];
     assert(from != self->next && ways > 0);
     load_state(self, from, index);
-    uint32_t count = list_choices(self, uses_symmetry(self), choices);
-    if (count == 0 && uses_symmetry(self))
+    uint32_t count = list_choices(self, self->uses_symmetry, choices);
+    if (count == 0 && self->uses_symmetry)
         count = list_choices(self, false, choices);
     if (count == 0 || count == NO_INDEX)
         return count == 0 && note_outcome(self, ways);
@@ -236,6 +231,7 @@ static void find_symmetry(layered_search *self)
                                           QUERY_SUB_GROUP_LOCAL_ID};
     for (size_t i = 0; i < sizeof own / sizeof *own; i++)
         self->are_items_alike &= !machine_plan_asks(plan, own[i]);
+    self->uses_symmetry = self->are_groups_alike || self->are_items_alike;
 }
 
 static bool prepare(layered_search *self)

@@ -83,8 +83,8 @@ static const message *with_messages(run_state *run, const message *list, const m
 
 /* `relayed`, which may be NULL, gets the clocks that arrive for regions that `end` does not
  * name. */
-static void acquire(run_state *run, run_thread *self, const trace *end, const message *list,
-                    const vector_clock **relayed)
+void happens_before_acquire(run_state *run, run_thread *self, const trace *end, const message *list,
+                            const vector_clock **relayed)
 {
     if (end->order != ORDER_ACQUIRE && end->order < ORDER_ACQ_REL)
         return;
@@ -107,8 +107,8 @@ static void acquire(run_state *run, run_thread *self, const trace *end, const me
     }
 }
 
-static const message *release(run_state *run, const run_thread *self, const trace *end,
-                              const message *list, const vector_clock *const *relayed)
+const message *happens_before_release(run_state *run, const run_thread *self, const trace *end,
+                                      const message *list, const vector_clock *const *relayed)
 {
     message sent = {.scope_instance = trace_scope_instance(run->setting, end),
                     .regions = end->regions & BOTH_REGIONS,
@@ -139,7 +139,7 @@ void happens_before_read(run_state *run, run_thread *self, const graph_event *re
 {
     if (read->what.order == ORDER_NONE)
         return;
-    acquire(run, self, &read->what, read->source->messages, NULL);
+    happens_before_acquire(run, self, &read->what, read->source->messages, NULL);
     if (run->setting->has_fences)
         self->knows.heard =
             with_messages(run, self->knows.heard, read->source->messages, read->what.regions);
@@ -161,23 +161,12 @@ void happens_before_write(run_state *run, run_thread *self, graph_event *write,
     assert(!read || write->previous == read);
     const message *inherited = read ? read->source->messages : NULL;
     if (run->setting->is_c11) {
-        write->sequence_head = release(run, self, what, own_sequence_head(write), NULL);
+        write->sequence_head =
+            happens_before_release(run, self, what, own_sequence_head(write), NULL);
         inherited = with_messages(run, inherited, write->sequence_head, what->regions);
     } else {
-        inherited = release(run, self, what, inherited, NULL);
+        inherited = happens_before_release(run, self, what, inherited, NULL);
     }
     if (what->order != ORDER_NONE)
         write->messages = with_messages(run, inherited, self->knows.fenced, what->regions);
-}
-
-void happens_before_acquire_fence(run_state *run, run_thread *self, const trace *fence,
-                                  const vector_clock **relayed)
-{
-    acquire(run, self, fence, self->knows.heard, relayed);
-}
-
-void happens_before_release_fence(run_state *run, run_thread *self, const trace *fence,
-                                  const vector_clock *const *relayed)
-{
-    self->knows.fenced = release(run, self, fence, self->knows.fenced, relayed);
 }

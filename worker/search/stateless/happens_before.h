@@ -27,9 +27,10 @@ bool happens_before_precedes(const trace *earlier, const run_thread *self);
 void happens_before_read(run_state *run, run_thread *self, const graph_event *read);
 void happens_before_write(run_state *run, run_thread *self, graph_event *write,
                           const graph_event *read);
-void happens_before_acquire_fence(run_state *run, run_thread *self, const trace *fence,
-                                  const vector_clock **relayed);
-void happens_before_release_fence(run_state *run, run_thread *self, const trace *fence,
-                                  const vector_clock *const *relayed);
+void happens_before_acquire(run_state *run, run_thread *self, const trace *end, const message *list,
+                            const vector_clock **relayed);
+/* Returns `list` with what `end` releases. */
+const message *happens_before_release(run_state *run, const run_thread *self, const trace *end,
+                                      const message *list, const vector_clock *const *relayed);
 
 #endif

@@ -143,20 +143,6 @@ void memory_write(run_state *run, memory_space *space, uint32_t object, int64_t 
     }
 }
 
-/* Whether the run has left an unwritten or undefined byte in a kernel's term. */
-bool memory_ends_unknown(const run_state *run, const condition_term *term, uint32_t *origin)
-{
-    for (uint32_t i = 0; i < program_type_size(term->type); i++) {
-        const cell *place = memory_touched_cell(run, term->index, (int64_t)term->offset + i);
-        uint64_t lead = (term->offset + i) % run->setting->facts[term->index].granule;
-        if (place && place->unwritten >> lead & 1) {
-            *origin = place->origin;
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The final bytes of global memory. `unwritten` has a bit for each that the run did not write. */
 machine_value memory_final(const run_state *run, uint32_t object, int64_t offset, uint32_t size)
 {

@@ -78,7 +78,7 @@ machine_value memory_read(run_state *run, memory_space *space, uint32_t object, 
                           uint32_t size);
 void memory_write(run_state *run, memory_space *space, uint32_t object, int64_t offset,
                   uint32_t size, machine_value value);
-bool memory_ends_unknown(const run_state *run, const condition_term *term, uint32_t *origin);
+
 machine_value memory_final(const run_state *run, uint32_t object, int64_t offset, uint32_t size);
 
 /* access.c: false if the item must wait. A copier finds what it read in `gathered`. */

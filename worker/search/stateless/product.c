@@ -141,15 +141,19 @@ void product_sight_exhibit(run_state *run)
 void product_sight_unknown_terms(run_state *run)
 {
     const final_condition *asked = run->setting->asked;
-    for (size_t i = 0; run->now.has_unknown_global && i < asked->term_count; i++) {
-        const condition_term *term = &asked->terms[i];
-        uint32_t origin = NO_INDEX;
-        if (is_in_memory(term) && memory_ends_unknown(run, term, &origin) &&
-            fault_spoils_outcome(run->setting->kernel, origin))
-            run_sight_fault(run,
-                            &(item_fault){FAULT_USE_IN_OUTCOME, origin, term->index,
-                                          program_type_size(term->type), (int64_t)term->offset},
-                            &(trace){.object = NO_INDEX});
+    for (size_t t = 0; run->now.has_unknown_global && t < asked->term_count; t++) {
+        const condition_term *term = &asked->terms[t];
+        uint32_t size = is_in_memory(term) ? program_type_size(term->type) : 0;
+        for (uint64_t at = term->offset; at < term->offset + size; at++) {
+            const cell *place = memory_touched_cell(run, term->index, (int64_t)at);
+            if (!place || !(place->unwritten >> at % run->setting->facts[term->index].granule & 1))
+                continue;
+            item_fault fault = {FAULT_USE_IN_OUTCOME, place->origin, term->index, size,
+                                (int64_t)term->offset};
+            if (fault_spoils_outcome(run->setting->kernel, fault.origin))
+                run_sight_fault(run, &fault, &(trace){.object = NO_INDEX});
+            break;
+        }
     }
 }
 

@@ -70,7 +70,7 @@ static void before_barrier(run_state *run, run_thread *self, const vector_clock 
     if (acts_as_fence(run, step)) {
         self->tick++;
         trace barrier = run_trace(run, self, EVENT_BARRIER);
-        happens_before_acquire_fence(run, self, &barrier, NULL);
+        happens_before_acquire(run, self, &barrier, self->knows.heard, NULL);
     }
     clock_entry own = {clock_key(CLOCK_ITEM, self->group->id, self->item), self->tick};
     for (int region = 0; region < REGION_COUNT; region++) {
@@ -96,7 +96,8 @@ static void after_barrier(run_state *run, run_thread *self, const vector_clock *
         trace barrier = run_trace(run, self, EVENT_BARRIER);
         list_barrier(run, self, &barrier);
         if (acts_as_fence(run, step))
-            happens_before_release_fence(run, self, &barrier, NULL);
+            self->knows.fenced =
+                happens_before_release(run, self, &barrier, self->knows.fenced, NULL);
     }
     if ((step->regions | step->narrowed) & REGION_IMAGE)
         self->image_fence_tick = self->tick;

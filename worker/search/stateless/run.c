@@ -139,7 +139,7 @@ static void add_sighting(run_state *run, const sighting *seen)
 void run_sight(run_state *run, finding_kind kind, uint32_t object, const trace *first,
                const trace *second)
 {
-    sighting seen = {{kind, object}, {*first, second ? *second : *first}, second ? 2 : 1};
+    sighting seen = {{kind, .object = object}, {*first, second ? *second : *first}, second ? 2 : 1};
     bool swaps = second && second->step && sighting_lists_first(run->setting, second, first);
     set_position(seen.identity.positions[0], swaps ? second : first);
     set_position(seen.identity.positions[1], swaps ? first : second);
@@ -149,11 +149,12 @@ void run_sight(run_state *run, finding_kind kind, uint32_t object, const trace *
 /* `at` has no step for a fault of the outcome. */
 void run_sight_fault(run_state *run, const item_fault *fault, const trace *at)
 {
-    sighting seen = {{fault_finding_kind(fault), fault_subject(fault), fault_steers(fault)},
-                     {*at, *at},
-                     at->step != NULL,
-                     true,
-                     *fault};
+    sighting seen = {
+        {fault_finding_kind(fault), .object = fault_subject(fault), fault_steers(fault)},
+        {*at, *at},
+        at->step != NULL,
+        true,
+        *fault};
     set_position(seen.identity.positions[0], at);
     add_sighting(run, &seen);
 }
@@ -183,8 +184,8 @@ static void pass_fence(run_state *run, run_thread *self)
     if (fence.regions & REGION_IMAGE)
         self->image_fence_tick = self->tick;
     run->now.has_seq_cst_fence |= fence.order == ORDER_SEQ_CST;
-    happens_before_acquire_fence(run, self, &fence, relayed);
-    happens_before_release_fence(run, self, &fence, relayed);
+    happens_before_acquire(run, self, &fence, self->knows.heard, relayed);
+    self->knows.fenced = happens_before_release(run, self, &fence, self->knows.fenced, relayed);
 }
 
 void run_refuse(run_state *run, const instruction *step, const char *reason)

@@ -4,10 +4,11 @@
 
 #include "worker/search/stateless/memory.h"
 
-/* Sightings with equal identities are one finding. */
+/* Sightings with equal identities are one finding. Findings are listed in its order. */
 typedef struct {
-    uint32_t kind, object, steers;
+    uint32_t kind;
     uint32_t positions[2][3]; /* file, line, column */
+    uint32_t object, steers;
 } sighting_identity;
 
 typedef struct {

@@ -166,14 +166,14 @@ void item_signal(item_run *run, uint32_t copy, memory_ordering order); /* releas
 /* item_copies.c */
 void item_start_copy(item_run *run);
 void item_await_copies(item_run *run);
-void item_note_unawaited_copies(item_run *run);
+
 void item_run_copier(item_run *run);
 
 /* item_images.c */
 void item_access_image(item_run *run);
 
 /* item_loops.c */
-const item_flow *item_flow_of(item_run *run, uint32_t function);
+bool item_find_loops(item_flow *flow, const program_function *function, arena *mem);
 void item_start_turn(item_run *run, uint32_t loop, bool is_repeat);
 bool item_repeats_wait(const item_run *run);
 uint64_t item_iterations(const item_run *run);
@@ -181,7 +181,7 @@ uint64_t item_iterations(const item_run *run);
 /* item_rendezvous.c */
 uint32_t item_first_of(const item_run *run, rendezvous_width width); /* the threads of its group */
 uint32_t item_end_of(const item_run *run, rendezvous_width width);
-void item_fence(item_run *run);
+void item_add_fence(item_run *run, event_kind kind, uint32_t rendezvous); /* or barrier */
 /* Returns the rendezvous. Items are at the same one only if `arguments`, a hash, is equal. */
 uint32_t item_rendezvous(item_run *run, uint64_t arguments);
 void item_collective(item_run *run);

@@ -83,13 +83,6 @@ void item_await_copies(item_run *run)
     }
 }
 
-void item_note_unawaited_copies(item_run *run)
-{
-    for (uint32_t i = 0; i < run->copies.count; i++)
-        if (!(run->awaited_copies >> i & 1))
-            item_add_note(run, run->copies.items[i].unawaited);
-}
-
 /* It ends at the first write out of bounds, since a wild count could take for ever. */
 static void copy_elements(item_run *run, const copy_order *order)
 {

@@ -6,10 +6,8 @@
 #include "worker/ir/spinloop.h"
 #include "worker/search/axiomatic/paths/item.h"
 
-static bool find_loops(item_flow *flow, const program_function *function,
-                       const kernel_knowledge *known)
+bool item_find_loops(item_flow *flow, const program_function *function, arena *mem)
 {
-    arena *mem = known->mem;
     live_sets sets = {function, &flow->graph};
     if (!flow_build(&flow->graph, function, mem) || !live_sets_solve(&sets, mem))
         return false;
@@ -28,14 +26,6 @@ static bool find_loops(item_flow *flow, const program_function *function,
             return false;
     }
     return true;
-}
-
-const item_flow *item_flow_of(item_run *run, uint32_t function)
-{
-    item_flow *flow = &run->plan->known->flows[function];
-    bool ok =
-        flow->loop_at || find_loops(flow, &run->code->functions.items[function], run->plan->known);
-    return item_allocated(run, ok) ? flow : NULL;
 }
 
 static bool surely_differ(const item_run *run, item_value a, item_value b)

@@ -17,19 +17,14 @@ uint32_t item_end_of(const item_run *run, rendezvous_width width)
     return end;
 }
 
-static void add_fence(item_run *run, event_kind kind, uint32_t rendezvous)
+void item_add_fence(item_run *run, event_kind kind, uint32_t rendezvous)
 {
+    item_mark_reached(run);
     const instruction *step = run->frame->step;
     item_add_event(run, (path_event){{step, run->thread, rendezvous, .kind = kind, step->order,
                                       step->scope, step->regions}});
     if ((step->regions | step->narrowed) & REGION_IMAGE)
         run->image_fence = (uint32_t)run->path.events.count;
-}
-
-void item_fence(item_run *run)
-{
-    item_mark_reached(run);
-    add_fence(run, EVENT_FENCE, NO_INDEX);
 }
 
 static uint32_t number(item_run *run, const uint64_t *key, size_t size)
@@ -52,16 +47,6 @@ static uint32_t identify_rendezvous(item_run *run, uint64_t arguments)
     return number(run, key, sizeof key);
 }
 
-/* A shuffle does not block. The items that come to the same one are matched once every item's path
- * has been chosen. */
-static uint32_t join_shuffle(item_run *run)
-{
-    uint32_t rendezvous = identify_rendezvous(run, 0);
-    item_mark_reached(run);
-    add_fence(run, EVENT_BARRIER, rendezvous);
-    return rendezvous;
-}
-
 /* Whether the others arrive is not known here, so the item may block before it, or pass. */
 uint32_t item_rendezvous(item_run *run, uint64_t arguments)
 {
@@ -69,13 +54,12 @@ uint32_t item_rendezvous(item_run *run, uint64_t arguments)
     uint32_t *met = run->extra.met;
     path_extra blocked = run->extra;
     blocked.awaited = identify_rendezvous(run, arguments);
-    item_mark_reached(run);
     item_may_end(run, PATH_BLOCKS, blocked);
     uint64_t sequence[] = {met[MEETS_SUB_GROUP], blocked.awaited};
     met[MEETS_SUB_GROUP] = number(run, sequence, sizeof sequence);
     if (width == MEETS_GROUP)
         met[MEETS_GROUP] = blocked.awaited;
-    add_fence(run, EVENT_BARRIER, blocked.awaited);
+    item_add_fence(run, EVENT_BARRIER, blocked.awaited);
     return blocked.awaited;
 }
 
@@ -113,7 +97,11 @@ void item_collective(item_run *run)
     item_value *registers = run->frame->registers;
     collective_offer offer = {.formula = item_formula_of(run, registers[step->a])};
     bool is_uniform = step->immediate != COLLECTIVE_SHUFFLE || step->group != SCOPE_SUB_GROUP;
-    offer.rendezvous = is_uniform ? item_rendezvous(run, 0) : join_shuffle(run);
+    /* A shuffle does not block. The items that come to the same one are matched once every item's
+     * path has been chosen. */
+    offer.rendezvous = is_uniform ? item_rendezvous(run, 0) : identify_rendezvous(run, 0);
+    if (!is_uniform)
+        item_add_fence(run, EVENT_BARRIER, offer.rendezvous);
     run->plan->space->has_taint |= !is_uniform;
     item_allocated(run, LIST_ADD(run->plan->scratch, run->offers, offer));
     run->plan->space->has_collectives = true;

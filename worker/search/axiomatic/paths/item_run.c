@@ -36,9 +36,11 @@ static item_frame *open_frame(item_run *run, uint32_t index)
     item_frame *frame = &run->frames[index];
     if (!frame->flow) {
         frame->function = index;
-        frame->flow = item_flow_of(run, index);
-        if (!frame->flow)
+        item_flow *flow = &run->plan->known->flows[index];
+        if (!item_allocated(run, flow->loop_at ||
+                                     item_find_loops(flow, function, run->plan->known->mem)))
             return NULL;
+        frame->flow = flow;
         frame->registers = ARENA_NEW(run->plan->scratch, item_value, function->register_count + 1);
         frame->loops = ARENA_NEW(run->plan->scratch, loop_turn, frame->flow->graph.loops.count);
         if (!item_allocated(run, frame->registers && frame->loops))
@@ -173,7 +175,7 @@ static bool execute(item_run *run, item_value *registers, const instruction *ste
         item_check_index(run);
         break;
     case OP_FENCE:
-        item_fence(run);
+        item_add_fence(run, EVENT_FENCE, NO_INDEX);
         break;
     case OP_BARRIER:
         item_rendezvous(run, 0);
@@ -250,7 +252,8 @@ void item_run_kernel(item_run *run)
     machine_start(known->query_vm, (uint32_t)run->code->threads.items[run->thread].work_group,
                   run->thread - item_first_of(run, MEETS_GROUP));
     run_function(run);
-    if (!run->stopped)
-        item_note_unawaited_copies(run);
+    for (uint32_t i = 0; !run->stopped && i < run->copies.count; i++)
+        if (!(run->awaited_copies >> i & 1))
+            item_add_note(run, run->copies.items[i].unawaited);
     item_end(run, PATH_FINISHES);
 }

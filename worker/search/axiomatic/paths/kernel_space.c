@@ -129,12 +129,9 @@ static bool trace_all(item_plan *plan, error_info *err)
         return error_no_memory(err);
     plan->rendezvous = plan->orders = (index_map){0};
     bool ok = within_limit(space, plan->rules, err);
-    for (uint32_t t = 0; ok && t < space->code.threads.count; t++) {
-        ok = item_enumerate(plan, t, err);
-        space_add_sizes(&space->base, &space->base.threads[t]);
-        if (ok && space->base.max_formulas >= NO_INDEX)
-            ok = error_no_memory(err);
-    }
+    for (uint32_t t = 0; ok && t < space->code.threads.count; t++)
+        ok = item_enumerate(plan, t, err) &&
+             space_add_sizes(&space->base, &space->base.threads[t], err);
     return ok;
 }
 

@@ -68,7 +68,7 @@ static bool prepare_threads(search_space *space, arena *mem)
     return true;
 }
 
-void space_add_sizes(search_space *space, const thread_paths *thread)
+bool space_add_sizes(search_space *space, const thread_paths *thread, error_info *err)
 {
     size_t events = 0;
     size_t formulas = 0;
@@ -82,6 +82,7 @@ void space_add_sizes(search_space *space, const thread_paths *thread)
     space->max_events += events;
     space->max_formulas += formulas;
     space->max_constraints += constraints;
+    return space->max_formulas < NO_INDEX || error_no_memory(err);
 }
 
 bool space_build(search_space *space, const path_rules *rules, const int64_t *literals,
@@ -95,13 +96,11 @@ bool space_build(search_space *space, const path_rules *rules, const int64_t *li
                list_thin_air(space, literals, literal_count, mem)) ||
               error_no_memory(err);
     for (uint32_t t = 0; ok && t < code->threads.count; t++) {
-        ok = path_enumerate(&space->threads[t], rules, t, mem, scratch, err);
-        space_add_sizes(space, &space->threads[t]);
+        ok = path_enumerate(&space->threads[t], rules, t, mem, scratch, err) &&
+             space_add_sizes(space, &space->threads[t], err);
         const program_function *entry = &code->functions.items[code->threads.items[t].function];
         if (ok && space->max_events > rules->max_events)
             ok = path_has_too_many_events(rules, program_position(code, entry->code), err);
-        if (ok && space->max_formulas >= NO_INDEX)
-            ok = error_no_memory(err);
     }
     arena_destroy(scratch);
     return ok;

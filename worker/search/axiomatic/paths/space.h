@@ -21,7 +21,7 @@ bool space_build(search_space *space, const path_rules *rules, const int64_t *li
                  size_t literal_count, arena *mem, memory_budget *budget, error_info *err);
 
 /* Makes the largest sizes allow for one more thread. */
-void space_add_sizes(search_space *space, const thread_paths *thread);
+bool space_add_sizes(search_space *space, const thread_paths *thread, error_info *err);
 
 /* The number of ways to pick a path for each thread. Paths that block are not counted, since
  * barriers rule out most of their combinations at once. */
