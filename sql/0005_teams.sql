@@ -22,7 +22,5 @@ ALTER TABLE models
     DROP CONSTRAINT models_pkey,
     ADD PRIMARY KEY (team, name);
 
-ALTER TABLE queue
-    ADD leased_at timestamptz,                   -- when its latest lease began
-    ADD preemptions integer NOT NULL DEFAULT 0;  -- how often it had to yield its turn
+ALTER TABLE queue ADD leased_at timestamptz;  -- when its latest lease began
 UPDATE queue SET leased_at = now() WHERE expires IS NOT NULL;
