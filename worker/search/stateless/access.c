@@ -57,7 +57,7 @@ static void write_past_graph(run_state *run, memory_space *space, const trace *a
 static machine_value pass_through_shadow(run_state *run, run_thread *self, trace access,
                                          machine_value value)
 {
-    assert(access.order == ORDER_NONE || access.commuting_class);
+    assert(!COSTLY_CHECKS || access.order == ORDER_NONE || access.commuting_class);
     memory_space *space = memory_space_of(run, self, access.object);
     if (access.kind == EVENT_READ || access.commuting_class) {
         machine_value old = memory_read(run, space, access.object, access.offset, access.size);

@@ -43,7 +43,7 @@ bool rendezvous_at_same_point(const run_thread *a, const run_thread *b)
 
 void rendezvous_resume(run_state *run, run_thread *self)
 {
-    assert(self->state == THREAD_AT_RENDEZVOUS);
+    assert(!COSTLY_CHECKS || self->state == THREAD_AT_RENDEZVOUS);
     run->now.shuffling -= shuffles_holds(self);
     self->request = NULL;
     self->effects++;
@@ -154,7 +154,8 @@ static void arrive_at_label(run_state *run, const run_thread *self)
 
 void rendezvous_arrive(run_state *run, run_thread *self)
 {
-    assert(self->request->stop >= WANTS_BARRIER && self->request->stop <= WANTS_ASYNC_WAIT);
+    assert(!COSTLY_CHECKS ||
+           (self->request->stop >= WANTS_BARRIER && self->request->stop <= WANTS_ASYNC_WAIT));
     self->state = THREAD_AT_RENDEZVOUS;
     if (!run->setting->kernel) {
         arrive_at_label(run, self);
@@ -164,7 +165,8 @@ void rendezvous_arrive(run_state *run, run_thread *self)
     participants all = participants_of(run, self);
     if (shuffles_holds(self))
         shuffles_arrive(run, self);
-    assert(self->item - all.first < all.count && all.place->arrived < all.count);
+    assert(!COSTLY_CHECKS ||
+           (self->item - all.first < all.count && all.place->arrived < all.count));
     if (++all.place->arrived < all.count)
         return;
     for (uint32_t i = all.first; i < all.first + all.count; i++)

@@ -51,7 +51,7 @@ void run_leave_gap(run_state *run, search_gap gap, const instruction *at)
 
 void run_make_ready(run_state *run, run_thread *self)
 {
-    assert(self->state != THREAD_FINISHED && self->state != THREAD_STOPPED);
+    assert(!COSTLY_CHECKS || (self->state != THREAD_FINISHED && self->state != THREAD_STOPPED));
     self->state = THREAD_READY;
     if (run->now.ready.count == run->now.ready.capacity &&
         run->now.next_ready > run->now.ready.count / 2) {
@@ -265,7 +265,7 @@ static void note_reached(run_state *run, const machine_request *request)
 
 static void advance(run_state *run, run_thread *self)
 {
-    assert(self->state == THREAD_READY);
+    assert(!COSTLY_CHECKS || self->state == THREAD_READY);
     int64_t fuel = FUEL_PER_SLICE;
     for (;;) {
         if (!self->request) {

@@ -217,9 +217,9 @@ bool shadow_has_unfenced_write(run_state *run, const run_thread *self, const tra
 
 void shadow_record(run_state *run, const run_thread *self, const trace *access)
 {
-    assert(run->setting->facts[access->object].is_written && access->size > 0);
-    assert(((access->offset | access->size) & (run->setting->facts[access->object].granule - 1)) ==
-           0);
+    assert(!COSTLY_CHECKS || (run->setting->facts[access->object].is_written && access->size > 0));
+    assert(!COSTLY_CHECKS || ((access->offset | access->size) &
+                              (run->setting->facts[access->object].granule - 1)) == 0);
     memory_space *space = memory_space_of(run, self, access->object);
     for (uint32_t at = 0; at < access->size; at += run->setting->facts[access->object].granule) {
         cell *place = memory_cell(run, space, access->object, access->offset + at);
