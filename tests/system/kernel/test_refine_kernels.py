@@ -86,6 +86,18 @@ def test_pairs_of_kernels(phasecheck, tmp_path, model):
     assert [(each["file"], each["value"]) for each in finding["accesses"]] == [("b.cl", 7)]
 
 
+@pytest.mark.parametrize("writer", [0, 1])
+def test_a_racing_load_that_changes_the_waits_is_not_excused(phasecheck, tmp_path, writer):
+    """Once `v` is tracked, the first failed turn is no wait, so replays make other choices."""
+    start = f"if (I == {writer}) {{ out[0] = 0; RAISE; return; }} int v = 0; while (!SEEN)"
+    end = "out[1] = atomic_load(FLAG + 1) == 7 ? 1 : v;"
+    turns = {"a.cl": ";", "b.cl": "v = ((volatile global int *)out)[0];"}
+    texts = {name: kernels({"k": f"{start} {turn} {end}"}, LAUNCH) for name, turn in turns.items()}
+    write_files(tmp_path, texts)
+    [result] = phasecheck.document("refine", "a.cl", "b.cl", cwd=tmp_path)["results"]
+    assert verdict_of(result) == "data_race"
+
+
 def test_without_directives_several_inputs_and_far_elements_count(phasecheck, tmp_path):
     pairs = {
         "same": ("out[I] = in[I] * 2;", "out[I] = in[I] << 1;"),
