@@ -149,12 +149,13 @@ def test_a_failed_turn_that_writes_races_with_what_follows_the_loop(desk: Desk) 
     assert finding_kinds(check(desk, "global=3 local=1", body)) == {"data_race"}
 
 
-def test_a_filter_keeps_the_race_of_a_failed_turn(desk: Desk) -> None:
+@pytest.mark.parametrize("engine", ["explore", "enumerate"])
+def test_a_filter_keeps_the_race_of_a_failed_turn(desk: Desk, engine: str) -> None:
     body = f"""if (id == 0) {{ *(volatile global int *)a = 0;
                                atomic_store_explicit(a, 1, {RELEASE}); }}
                else {{ while (!atomic_load_explicit(a, {ACQUIRE})) {{}} d[0] = 1; }}"""
     launch = "global=2 local=1\n// @Filter: d[0] == 1"
-    assert finding_kinds(check(desk, launch, body)) == {"data_race"}
+    assert finding_kinds(check(desk, launch, body, "--engine", engine)) == {"data_race"}
 
 
 def test_polling_a_plain_flag_is_a_race_and_no_deadlock(desk: Desk) -> None:

@@ -107,13 +107,15 @@ static void take_wait(item_run *run, const loop_turn *turn)
         item_may_end(run, PATH_WAITS, extra);
 }
 
-/* Whether the path has just repeated the accesses of its wait. It then adds no race: an access that
- * races with the wait races with the repeat too, unless it follows a write of the repeat. */
+/* Whether the path has just repeated the accesses of its wait. It then adds no race: one with the
+ * wait shows in the path that ends there, or with the repeat too, unless it follows a write of the
+ * repeat. Under a filter a path that ends at a wait may not count, so this one is kept. */
 bool item_repeats_wait(const item_run *run)
 {
     const path_event *events = run->path.events.items;
     uint32_t count = run->wait_end - run->wait_start;
-    if (count == 0 || run->path.events.count != run->wait_end + count)
+    if (count == 0 || run->path.events.count != run->wait_end + count ||
+        run->plan->known->kernel->asked.filter)
         return false;
     for (uint32_t i = 0; i < count; i++) {
         const event *before = &events[run->wait_start + i].what;
