@@ -33,6 +33,7 @@ SIMULATIONS = {
     "histogram": f"1048576 1 1\n256 1 1\n{IOTA}\n<size=256 uint fill=0>",
     "reduction": "1048576 1 1\n256 1 1\n<size=4194304 uint fill=3>\n<size=4 uint fill=0>",
     "transpose": f"1024 1024 1\n16 16 1\n{IOTA}\n<size=4194304 uint fill=0>\n<size=4 uint> 1024",
+    "take-slot": "65536 1 1\n256 1 1\n<size=262144 uint fill=0>\n<size=4 uint fill=0>",
 }
 
 DISTINCT_COUNTS = range(6, 23)
@@ -71,14 +72,46 @@ class KernelExperiments:
             ]:
                 label = f"{name}: {what} at ten times the items"
                 self.report.expect_at_most(label, growth, GROWTH_AT_TEN_TIMES, "times")
-            if self.oclgrind:
-                simulation = Path(scratch, "launch.sim")
-                simulation.write_text(f"{path}\n{name}\n{SIMULATIONS[name]}\n")
-                [theirs] = measure(self.oclgrind.check(simulation))
-                self.report.add_measurement(name, "Oclgrind", theirs, stated_items(path), "items")
-                ratio = theirs.wall_seconds / two.wall_seconds
-                label = f"{name}: against Oclgrind, by the clock on two cores"
-                self.report.expect_ratio(label, ratio, TIMES_OCLGRIND)
+        if theirs := self.simulate(path):
+            ratio = theirs.wall_seconds / two.wall_seconds
+            label = f"{name}: against Oclgrind, by the clock on two cores"
+            self.report.expect_ratio(label, ratio, TIMES_OCLGRIND)
+
+    def simulate(self, path: Path) -> Measurement | None:
+        if not self.oclgrind:
+            return None
+        name = path.stem
+        with tempfile.TemporaryDirectory() as scratch:
+            simulation = Path(scratch, "launch.sim")
+            simulation.write_text(f"{path}\n{name.replace('-', '_')}\n{SIMULATIONS[name]}\n")
+            [theirs] = measure(self.oclgrind.check(simulation))
+        self.report.add_measurement(name, "Oclgrind", theirs, stated_items(path), "items")
+        return theirs
+
+    def without_target(self, path: Path) -> None:
+        """For a kernel on which no shortcut works, and a peer is faster."""
+        [ours] = measure(self.phasecheck.check_kernel(path, 1))
+        [result] = json.loads(ours.output)["results"]
+        self.report.add_measurement(path.stem, "phasecheck", ours, stated_items(path), "items")
+        figure = f"{result['status']}, in {result['executions']:,} executions"
+        self.report.add_figure(f"{path.stem}: verdict", figure)
+
+    def take_slot(self, name: str) -> None:
+        self.without_target(FOLDER / f"{name}.cl")
+        self.simulate(FOLDER / f"{name}.cl")
+
+    def cas_retry(self, name: str) -> None:
+        path = FOLDER / f"{name}.cl"
+        self.without_target(path)
+        if not self.genmc:
+            return
+        with tempfile.TemporaryDirectory() as scratch:
+            twin = Path(scratch, "twin.c")
+            twin.write_text(of_contenders(name, stated_items(path), are_alike=False))
+            [theirs] = measure(self.genmc.check(twin, uses_symmetry=True))
+        counted = self.genmc.executions_in(theirs.output)
+        self.report.add_measurement(name, "GenMC", theirs, counted, "executions")
+        self.report.add_figure(f"{name}: GenMC's executions", f"{counted:,}")
 
     def on_one_and_two_threads(self, what: str, path: Path) -> list[Measurement]:
         runs = measure(*(self.phasecheck.check_kernel(path, threads) for threads in (1, 2)))

@@ -65,6 +65,8 @@ def workloads(report: Report) -> Workloads:
         **dict.fromkeys(["histogram", "reduction", "transpose"], kernels.large),
         **dict.fromkeys(["phased-histogram", "claim-then-publish"], kernels.small),
         **dict.fromkeys(["cas-lock", "ticket-lock", "grid-barrier"], kernels.contenders),
+        "cas-retry": kernels.cas_retry,
+        "take-slot": kernels.take_slot,
         "generate": research.generate,
         "laws": research.laws,
         "ptx-and-vulkan": stack.suites,

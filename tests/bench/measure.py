@@ -93,8 +93,8 @@ def run_once(command: Command, log: Path) -> Timing:
         _, status, usage = os.wait4(child.pid, 0)
         wall_seconds = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
-        # phasecheck exits with 1 when it finds a race, as it does in the sweep.
-        if child.returncode not in (0, 1):
+        # phasecheck exits with 1 for a race, as in the sweep, and with 3 for a search that is cut.
+        if child.returncode not in (0, 1, 3):
             errors.seek(0)
             words = " ".join(map(str, command))
             raise BenchmarkError(f"`{words}` exited with {child.returncode}\n{errors.read()}")

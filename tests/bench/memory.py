@@ -242,7 +242,7 @@ class MemoryExperiments(ServiceExperiments):
 
     def many_zips(self, name: str) -> None:
         """The model is unknown, so each job is refused after it is unpacked and its tasks made."""
-        for extension, counts in ("litmus", (4,)), ("cl", (1,)):
+        for extension, counts in ("litmus", (10,)), ("cl", (1,)):
             archive = form({"a.zip": zip_of(tiny_files(FILES, extension))}, {"model": "absent"})
             what = f"{name}: {FILES:,} .{extension} files in a zip"
             self.posts(what, archive, FORM_TYPE["Content-Type"], {400}, counts)

@@ -25,6 +25,13 @@ CONTENDERS = {
         total += SHARE;
         atomic_store_explicit(&serving, ticket + 1, memory_order_release);""",
     ),
+    "cas-retry": (
+        "atomic_int total;",
+        """int seen = atomic_load_explicit(&total, memory_order_relaxed);
+        while (!atomic_compare_exchange_strong_explicit(&total, &seen, seen + SHARE,
+                                                        memory_order_relaxed, memory_order_relaxed))
+            ;""",
+    ),
     "grid-barrier": (
         "atomic_int arrived; int slots[COUNT], seen[COUNT];",
         """slots[me] = 1;
