@@ -3,7 +3,6 @@
 #include "worker/check/survey.h"
 #include "worker/refine/kernel_pair_parts.h"
 
-#include <assert.h>
 #include <string.h>
 
 enum { GROWTH = 16, MOST_GROWTHS = 2 };
@@ -107,7 +106,10 @@ static bool launch_first_version(pair_run *self, const guessed_length *lengths)
     input_choice choice = self->rules->choice;
     binding bound = *self->bounds[BEFORE];
     choice.sizes = self->sizes[BEFORE];
-    assert(!bound.base.allowed.count && !bound.base.wants_buffers && !bound.base.asked.term_count);
+    /* A shader whose group size is open has been bound anew, with its directives and options. */
+    bound.base.allowed.count = 0;
+    bound.base.wants_buffers = false;
+    bound.base.asked = paired_launch_no_final_condition();
     bound.parameters =
         arena_copy(self->mem, bound.parameters, bound.parameter_count, sizeof *bound.parameters);
     for (size_t i = 0; bound.parameters && i < bound.parameter_count; i++)

@@ -96,6 +96,24 @@ def test_shaders(refine, before, after, status):
     assert refine(INPUTS + before, after, "comp")["status"] == status
 
 
+@pytest.mark.parametrize(
+    ("directive", "options"),
+    [
+        ("// @Output: forall (o[0] == 1)\n", ()),
+        ("// @Allow: data_race\n", ()),
+        ("", ("--buffers",)),
+    ],
+    ids=["condition", "allowance", "buffers"],
+)
+def test_an_open_group_is_compared_on_all_of_memory(phasecheck, tmp_path, directive, options):
+    before = INPUTS + directive + shader(COPY, OPEN_GROUP)
+    after = shader("o[i] = i == 7 ? 0 : a[i];", OPEN_GROUP)
+    write_files(tmp_path, {"a.comp": before, "b.comp": after})
+    [result] = phasecheck.report("refine", "a.comp", "b.comp", *options, cwd=tmp_path)["results"]
+    assert result["status"] == "fail"
+    assert "o[7] = 0" in result["findings"][0]["message"]
+
+
 def test_a_shaders_open_buffers_and_push_constants_get_their_own_values(refine):
     assert refine(DIFFERENCE, DIFFERENCE.replace("x - y", "y - x"), "comp")["status"] == "fail"
     assert refine(shader(COPY), shader(""), "comp")["status"] == "fail"
