@@ -239,14 +239,14 @@ def assert_stopped_by_itself(client, job_id):
 
 def test_tasks_take_turns_and_each_gets_its_whole_time(pool):
     shared = pool("--workers", 0)
-    jobs = hogs(shared, 3, timeout=5)
+    jobs = hogs(shared, 3, timeout=7)
     started = time.monotonic()
     worker = shared.join(1)
-    await_suspended(worker, 2)
+    await_suspended(worker)
     for job in jobs:
         assert_stopped_by_itself(*job)
     # One runs at a time, so this holds on any machine unless suspension counts as their time.
-    assert time.monotonic() - started >= 3 * 5 - 1
+    assert time.monotonic() - started >= 3 * 7 - 1
 
 
 @pytest.mark.parametrize("priority", [0, 10])
@@ -315,7 +315,7 @@ def test_a_suspended_task_whose_lease_is_lost_is_ended(pool):
 
 def test_a_draining_worker_finishes_its_suspended_tasks(pool):
     shared = pool("--workers", 0)
-    jobs = hogs(shared, 2, timeout=6)
+    jobs = hogs(shared, 2, timeout=7)
     worker = shared.join(1, "--drain", 600)
     await_suspended(worker)
     worker.process.terminate()
