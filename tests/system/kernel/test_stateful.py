@@ -73,6 +73,13 @@ def test_contenders_that_are_alike_take_one_order(phasecheck: Checker, name: str
     assert result["outcomes"][0]["state"]["total[0]"] == 100
 
 
+@pytest.mark.release_only
+def test_a_stated_launch_may_take_more_steps_than_a_guess(phasecheck: Checker) -> None:
+    options = ("--global", 4000, "--local", 1, "--timeout", 600)
+    [result] = phasecheck.report("check", *options, BENCH / "cas-lock.cl")["results"]
+    assert (result["status"], result["shortcut"]) == ("pass", "merged_states")
+
+
 @pytest.mark.parametrize("name", ["cas-lock", "ticket-lock", "grid-barrier"])
 def test_a_large_launch_without_its_releases_fails(
     phasecheck: Checker, tmp_path: Path, name: str

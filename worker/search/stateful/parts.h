@@ -74,6 +74,7 @@ typedef struct {
     const explore_setting *setting;
     arena *mem;
     uint64_t work, most_work; /* in steps, of all attempts */
+    double overtime_end;      /* until this time, the search may go past `most_work` */
     uint32_t item_count, item_holders;
     uint32_t *group_starts; /* each group's first item, and then the number of items */
     uint32_t *groups;       /* of each item */
@@ -118,7 +119,8 @@ static inline uint32_t stateful_holder_count(const state_search *self)
 /* Whether the steps and the time allow it to go on. */
 static inline bool stateful_may_go_on(const state_search *self)
 {
-    return self->work < self->most_work && deadline_now() < self->setting->deadline;
+    bool has_steps = self->work < self->most_work;
+    return deadline_now() < (has_steps ? self->setting->deadline : self->overtime_end);
 }
 
 /* points.c */

@@ -320,10 +320,13 @@ bool stateful_settle(const explore_setting *setting, run_accumulator *totals)
         scope < (setting->group_count > 1 ? SCOPE_DEVICE : SCOPE_WORK_GROUP) ||
         (setting->kernel->wants_buffers && !totals->has_buffers))
         return false;
-    /* Half of the steps stay with the search that can find faults. */
+    /* Half of the budget stays with the search that can find faults. A guess has a budget of steps,
+     * so that its verdict does not depend on the clock. A stated launch has one of time. */
     uint64_t half = steps_left(setting->steps) / 2;
+    double halfway = (deadline_now() + setting->deadline) / 2;
     state_search start = {.setting = setting,
                           .most_work = half < MOST_STEPS ? half : MOST_STEPS,
+                          .overtime_end = setting->steps ? 0 : halfway,
                           .item_count = (uint32_t)setting->item_count,
                           .item_holders = setting->has_fences ? ITEM_HOLDERS : 1,
                           .scope = scope,
