@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.measure import Command, Measurement, measure, seconds_within
+from bench.measure import ANSWERED, INCOMPLETE, Command, Measurement, measure, seconds_within
 from bench.programs import GenMC, Oclgrind, Phasecheck
 from bench.report import Report
 from bench.twins import of_contenders
@@ -90,7 +90,7 @@ class KernelExperiments:
 
     def without_target(self, path: Path) -> None:
         """For a kernel on which no shortcut works, and a peer is faster."""
-        [ours] = measure(self.phasecheck.check_kernel(path, 1))
+        [ours] = measure(self.phasecheck.check_kernel(path, 1), exits=(*ANSWERED, INCOMPLETE))
         [result] = json.loads(ours.output)["results"]
         self.report.add_measurement(path.stem, "phasecheck", ours, stated_items(path), "items")
         figure = f"{result['status']}, in {result['executions']:,} executions"

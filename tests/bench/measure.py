@@ -16,6 +16,8 @@ FEWEST_RUNS = 5
 FEWEST_SECONDS = 2.0
 LONG_RUN_SECONDS = 8.0  # one run of this length is steady enough
 PEER_MEMORY_BYTES = 12 << 30
+ANSWERED = (0, 1)  # phasecheck exits with 1 when it finds a race, as it does in the sweep.
+INCOMPLETE = 3
 
 
 class BenchmarkError(Exception):
@@ -43,13 +45,15 @@ class Measurement:
         return median(timing.wall_seconds for timing in self.timings)
 
 
-def measure(*commands: Command, keeps_output: bool = True) -> list[Measurement]:
+def measure(
+    *commands: Command, keeps_output: bool = True, exits: Sequence[int] = ANSWERED
+) -> list[Measurement]:
     """The commands take turns, so that a change in the machine's speed touches them alike."""
     with tempfile.TemporaryDirectory() as scratch:
         log, peak = Path(scratch, "log"), Path(scratch, "peak")
         measurements = []
         for command in commands:
-            timing = run_once([*peak_memory_wrapper(peak), *command], log)
+            timing = run_once([*peak_memory_wrapper(peak), *command], log, exits)
             peak_mib = int(peak.read_text().split()[-1]) / 1024
             measurements.append(
                 Measurement(log.read_text() if keeps_output else "", peak_mib, [timing])
@@ -63,7 +67,7 @@ def measure(*commands: Command, keeps_output: bool = True) -> list[Measurement]:
         enough = time.monotonic() + FEWEST_SECONDS
         while len(measurements[0].timings) < FEWEST_RUNS or time.monotonic() < enough:
             for command, measurement in zip(commands, measurements, strict=True):
-                measurement.timings.append(run_once(command, log))
+                measurement.timings.append(run_once(command, log, exits))
         return measurements
 
 
@@ -86,15 +90,14 @@ def peak_memory_wrapper(report: Path) -> Command:
     return [gnu_time, "--format=%M", f"--output={report}"]
 
 
-def run_once(command: Command, log: Path) -> Timing:
+def run_once(command: Command, log: Path, exits: Sequence[int] = ANSWERED) -> Timing:
     with log.open("w") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors)
         _, status, usage = os.wait4(child.pid, 0)
         wall_seconds = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
-        # phasecheck exits with 1 for a race, as in the sweep, and with 3 for a search that is cut.
-        if child.returncode not in (0, 1, 3):
+        if child.returncode not in exits:
             errors.seek(0)
             words = " ".join(map(str, command))
             raise BenchmarkError(f"`{words}` exited with {child.returncode}\n{errors.read()}")
