@@ -35,10 +35,7 @@ static void state_operand_assumptions(combiner *self)
 static void gather_notes(combiner *self)
 {
     const kernel_case *job = self->done->job;
-    for (size_t i = 0; i < job->model->assumptions.count; i++)
-        explain_assume(&self->out, job->model->assumptions.items[i]);
-    if (!cat_defines_races(job->model))
-        explain_assume(&self->out, "the model defines no data race, so none is looked for");
+    explain_model_assumptions(&self->out, job->model);
     for (size_t i = 0; i < job->bound->warnings.count; i++)
         explain_warn(&self->out, job->bound->warnings.items[i].at,
                      job->bound->warnings.items[i].message);
@@ -178,8 +175,7 @@ bool combine_trials(const survey *done, check_result *result)
     limit_by_allowances(&self);
     if (!result->limit && !cat_defines_races(done->job->model)) {
         result->limit = LIMIT_MODEL; /* the search is complete all the same */
-        result->limit_detail =
-            "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`";
+        result->limit_detail = EXPLAIN_NO_RACE_DEFINED;
     }
     warn_of_idle_allowances(&self);
     result->findings = self.findings.items;

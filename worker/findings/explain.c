@@ -45,6 +45,14 @@ void explain_assume(explainer *out, const char *text)
     out->failed |= !LIST_ADD(out->mem, out->assumes, explain_text(out, text));
 }
 
+void explain_model_assumptions(explainer *out, const cat_model *model)
+{
+    for (size_t i = 0; i < model->assumptions.count; i++)
+        explain_assume(out, model->assumptions.items[i]);
+    if (!cat_defines_races(model))
+        explain_assume(out, "the model defines no data race, so none is looked for");
+}
+
 void explain_take_notes(explainer *out, const check_result *result)
 {
     for (size_t i = 0; i < result->warning_count; i++)

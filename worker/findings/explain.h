@@ -34,6 +34,12 @@ void *explain_array(explainer *out, size_t count, size_t size);
 void explain_warn(explainer *out, source_pos at, const char *message);
 void explain_assume(explainer *out, const char *text);
 
+/* Adds what the model says that it assumes, and a line if it defines no data race. */
+void explain_model_assumptions(explainer *out, const cat_model *model);
+
+#define EXPLAIN_NO_RACE_DEFINED                                                                    \
+    "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`"
+
 /* The first adds a result's warnings and assumptions to the lists, and the second replaces them by
  * the lists. */
 void explain_take_notes(explainer *out, const check_result *result);

@@ -215,9 +215,7 @@ static bool decide(comparison *self)
     if (!missing || result_ran_out(before))
         refinement_heed_limit(verdict, BEFORE, before);
     if (!cat_defines_races(self->rules.cases[AFTER].model))
-        refinement_doubt(
-            verdict, LIMIT_MODEL,
-            "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`");
+        refinement_doubt(verdict, LIMIT_MODEL, EXPLAIN_NO_RACE_DEFINED);
     /* A compiler resizes a variable only if the host cannot see it. */
     if (self->pair->pairing.resized && !verdict->is_compiled && !verdict->has_new_behaviour)
         refinement_doubt(

@@ -49,10 +49,7 @@ static void report_assumptions(explainer *out, const accumulator *total, check_r
             has_scopes |= out->code->has_placement && function->code[i].scope != SCOPE_NONE;
         }
     }
-    for (size_t i = 0; i < model->assumptions.count; i++)
-        explain_assume(out, model->assumptions.items[i]);
-    if (!cat_defines_races(model))
-        explain_assume(out, "the model defines no data race, so none is looked for");
+    explain_model_assumptions(out, model);
     if (model->axioms.count == 0)
         explain_assume(out, "the model has no axiom, so it allows every candidate execution");
     if (has_barriers && !model->uses[BASE_SAME_BARRIER])
