@@ -79,6 +79,7 @@ enum {
     X(LIMIT_BOUND, "bound")                                                                        \
     X(LIMIT_GUESS,                                                                                 \
       "guess") /* the launch or an input was guessed, or the steps for a guess ran out */          \
+    X(LIMIT_CONTRACT, "contract") /* it is proved, but under a contract that was inferred */       \
     X(LIMIT_SIZE, "size")                                                                          \
     X(LIMIT_RACE, "race")                                                                          \
     X(LIMIT_LOOP, "loop")                                                                          \

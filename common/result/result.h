@@ -65,8 +65,11 @@ typedef struct {
     const char *element;  /* "tile[2].x", or NULL */
     const char *message;
     finding_cause cause;
-    const char *why;          /* a sentence on why it happens, or NULL */
-    const char *fix;          /* a sentence on what would prevent it, or NULL */
+    const char *why; /* a sentence on why it happens, or NULL */
+    const char *fix; /* a sentence on what would prevent it, or NULL */
+    /* If the launch or an input was open, the text after `@Launch:` and after `@Input:` with which
+     * the finding shows. Each is NULL if there is nothing to state. */
+    const char *launch, *input;
     const char *finding_id;   /* the same after an edit that only moves its lines */
     uint64_t count;           /* the executions that have it */
     result_event accesses[2]; /* zeroed where there are fewer, so that `at` is NO_POS */
@@ -162,6 +165,27 @@ typedef struct {
     size_t omitted; /* further ones, in an abridged result */
 } result_observed;
 
+/* A condition that the prover inferred, and that the host must keep. */
+typedef struct {
+    const char *text;    /* as @Requires takes it */
+    const char *without; /* a sentence on what goes wrong otherwise */
+    source_pos at;       /* where that happens */
+} result_requirement;
+
+/* The elements that suffice for a buffer whose length is not stated. */
+typedef struct {
+    const char *buffer, *elements;
+} result_length;
+
+/* What holds for every launch and input that meets what is stated, and these requirements. */
+typedef struct {
+    unsigned kinds; /* of finding that are absent, as a set of bits */
+    const result_requirement *requires;
+    const result_length *lengths;
+    size_t require_count, length_count;
+    source_pos kernel_at; /* where the kernel is declared */
+} result_proof;
+
 /* Where the whole text of an abridged result or diff is (see abridged.h). */
 typedef struct whole_source whole_source;
 typedef struct {
@@ -201,6 +225,7 @@ typedef struct {
     const char *compilers;        /* the versions of those that ran, or NULL */
     const result_buffer *buffers; /* as one execution ends, if they were asked for */
     size_t buffer_count;
+    const result_proof *proof;           /* NULL if the prover did not run */
     const result_law *law;               /* or NULL */
     const result_refinement *refinement; /* or NULL */
     const result_observed *observed;     /* or NULL */

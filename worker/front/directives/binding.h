@@ -4,6 +4,7 @@
 
 #include "common/result/result.h"
 #include "worker/front/directives/reader.h"
+#include "worker/ir/contract/contract.h"
 #include "worker/ir/launch.h"
 
 typedef struct {
@@ -54,6 +55,7 @@ typedef struct {
     size_t parameter_count;
     LIST(stated_span) spans; /* a later one wins */
     LIST(bound_allowance) allowances;
+    contract requires;
     LIST(result_warning) warnings;
     LIST(const char *) assumes;
     bool allows_any_input;   /* a published shader test accepts any value where it states none */

@@ -1,0 +1,169 @@
+/* What one arbitrary item of a kernel does, as terms: its accesses, the barrier intervals that they
+ * lie in, and the conditions under which it would commit a fault by itself.
+ *
+ * A loop is summarised by one arbitrary iteration, whose number is a counter. A guard is necessary
+ * for an item to get somewhere. It is also sufficient if each loop around the place `is_convex`. */
+#ifndef WORKER_SEARCH_PROVE_SUMMARY_SUMMARY_H
+#define WORKER_SEARCH_PROVE_SUMMARY_SUMMARY_H
+
+#include "worker/front/directives/binding.h"
+#include "worker/ir/contract/contract.h"
+#include "worker/search/prove/terms/term.h"
+
+typedef struct {
+    const binding *bound; /* whose own contract is taken into account */
+    const program *code;  /* the binding's, or that of a shader restated in OpenCL's terms */
+    /* Further clauses. Those that fix a size or an argument make it a number throughout. */
+    const contract_clause *clauses;
+    size_t clause_count;
+    uint32_t sub_group; /* the size of a sub-group, if the kernel uses any */
+    /* Unrolls every short loop whose trips are known, and not only those that need it. */
+    bool unrolls;
+    /* Items that load one address in one barrier interval get one value, unless they race. Where
+     * this is set for an object, or an @Allow excuses its races, that is not assumed. May be NULL.
+     */
+    const bool *may_race;
+    double deadline;
+} summary_request;
+
+typedef struct {
+    uint32_t parent; /* or NO_INDEX */
+    term counter;
+    term entry;   /* the guard before it */
+    term reached; /* the guard at its head, which includes the entry and bounds the counter */
+    term repeats; /* given that, whether the item goes round again */
+    /* Whether `reached` is also sufficient: an item that enters is then sure to get that far. */
+    bool is_convex;
+    const instruction *step; /* one at its head */
+} summary_loop;
+
+/* One way in which the barrier interval of an access may have begun. */
+typedef struct {
+    term condition;
+    term barrier; /* a ROLE_BARRIER at the iterations in which it was passed */
+} interval_start;
+
+typedef struct {
+    const interval_start *items;
+    uint32_t count;
+} interval_starts;
+
+/* An image's offset is x + y * IMAGE_SIDE + z * IMAGE_SIDE * IMAGE_SIDE, and each size is 1. */
+#define IMAGE_SIDE ((wide)1 << 33)
+
+/* An access to memory. Private variables that are followed like registers have none. */
+typedef struct {
+    const instruction *step;
+    uint32_t object; /* that holds the bytes */
+    uint32_t loop;   /* the innermost around it, or NO_INDEX */
+    term offset;     /* in bytes */
+    term size;       /* likewise; a number except in some copies */
+    term guard;
+    term assumed; /* what __builtin_assume and the ordinary assumptions say on the way there */
+    bool reads, writes;
+    /* A private variable's declaration, which neither reads nor writes but undoes earlier writes.
+     */
+    bool forgets;
+    term ticket, increment; /* of an atomic addition whose result is used; else NO_TERM */
+    /* Among the barriers that order its region for the work-group, and for the sub-group. */
+    interval_starts in_group, in_sub_group;
+} summary_access;
+
+/* A place that the items of a group or sub-group must reach together, or the repeat of a loop
+ * around one. */
+typedef struct {
+    const instruction *step;
+    term_level level;
+    term reached;   /* the guard at the head of the loop around it, or TERM_TRUE */
+    term condition; /* given that, whether the item comes here */
+    term assumed;
+    term arguments[5]; /* on which the items must agree; NO_TERM where there are fewer */
+} summary_rendezvous;
+
+/* A fault that an item commits by itself if `violation` holds. */
+typedef struct {
+    finding_kind kind;
+    const instruction *step;
+    uint32_t object; /* or NO_INDEX */
+    uint32_t access; /* or NO_INDEX */
+    term violation;  /* which includes the guard and what is assumed */
+    /* The prover does not follow what happens here, so that no kind is proved if it can be reached.
+     * This says what it is; else NULL. */
+    const char *unsupported;
+} summary_fault;
+
+/* The source of a value that may be unwritten or undefined. It is the `subject` of a ROLE_MARK. A
+ * load's mark is 1 where it reads a byte that was never written, and any other mark is always 1. */
+typedef struct {
+    finding_kind kind; /* FINDING_UNINITIALIZED_READ or FINDING_UNDEFINED_VALUE */
+    uint32_t access;   /* the load, or NO_INDEX */
+    uint32_t object;   /* or NO_INDEX */
+    const instruction *step;
+} undefined_mark;
+
+/* The use of such a value. */
+typedef struct {
+    const instruction *step;
+    term guard;     /* which includes what is assumed */
+    term undefined; /* a condition that can only become true as marks become 1 */
+    /* It is only stored to local or private memory, which is no fault. But a later load of those
+     * bytes is as undefined as the value. This is that store; else NO_INDEX. */
+    uint32_t copied_by;
+} summary_use;
+
+enum {
+    ASSUMES_UNUSED_DIMENSIONS = 1 << 0,
+    ASSUMES_WHOLE_GROUPS = 1 << 1,
+    ASSUMES_SMALL_INDICES = 1 << 2,
+    ASSUMES_DIVISORS = 1 << 3,
+    ASSUMES_IMAGES = 1 << 4,       /* an open image or sampler suits its use */
+    ASSUMES_OPEN_INDICES = 1 << 5, /* no negative input takes an index below its buffer */
+    ASSUMES_SOURCE = 1 << 6,       /* a __builtin_assume */
+    ASSUMES_LOOPS_END = 1 << 7,    /* those that wait for no other item */
+};
+
+typedef struct {
+    summary_request request;
+    term_store *terms;
+
+    /* Each is a number where it is known. An id is 0 in a dimension of one item or group. */
+    uint32_t dimensions;
+    term local_id[3], group_id[3], local_size[3], group_count[3], global_size[3];
+    term sub_group_id, lane; /* NO_TERM unless the kernel uses sub-groups */
+    /* A bit for each dimension in which the kernel asks for that id, or for any id or size. */
+    unsigned asks_local_id, asks_group_id, asks_global_id, asks_anything;
+
+    term item_facts;   /* the item's ids lie within the launch */
+    term launch_facts; /* what the clauses and the source say of sizes and arguments */
+
+    LIST(summary_loop) loops;
+    LIST(summary_access) accesses; /* in program order */
+    LIST(summary_rendezvous) rendezvous;
+    LIST(summary_fault) faults;
+    LIST(undefined_mark) marks;
+    LIST(summary_use) uses;
+
+    /* For each object. */
+    bool *is_written;
+    bool *is_trusted; /* the summary rests on its having no race; see `may_race` */
+    term *sizes;      /* in bytes; NO_TERM if neither its type, an input nor a clause gives one */
+
+    unsigned assumes;
+    struct summary_inputs *inputs;
+} summary;
+
+/* False with ERROR_UNSUPPORTED or ERROR_LIMIT, and a position, if the kernel cannot be summarised;
+ * or if time or memory is out. */
+bool summary_make(summary *made, const summary_request *request, arena *mem, error_info *err);
+
+/* A condition or a number of a contract, which says nothing of whole buffers. */
+term summary_contract_term(summary *self, const contract_node *node);
+
+/* A condition about one item, with the item's facts and those of the symbols in it. */
+term summary_close(summary *self, term condition);
+
+/* A closed condition about any number of items, with the launch's facts, and what the contract and
+ * these further clauses say of the sizes, the arguments and the contents that it reads. */
+term summary_premises(summary *self, term condition, const contract_clause *clauses, size_t count);
+
+#endif
