@@ -128,6 +128,13 @@ bool source_is_kernel(const char *name)
            source_has_extension(name, ".spvasm");
 }
 
+const char *source_comment_sign(const char *name)
+{
+    if (source_is_opencl(name) || source_is_glsl(name))
+        return "//";
+    return source_has_extension(name, ".spvasm") || source_has_extension(name, ".ll") ? ";" : NULL;
+}
+
 source_text source_without_bom(const source_text *source)
 {
     if (source->size < 3 || memcmp(source->text, "\xef\xbb\xbf", 3) != 0)

@@ -46,6 +46,9 @@ bool source_is_compiled(const char *name);    /* that, or LLVM IR */
 bool source_needs_compiler(const char *name); /* those, or GLSL */
 bool source_is_kernel(const char *name);      /* those, or SPIR-V */
 
+/* What starts a line comment in a kernel's file, or NULL for a binary module. */
+const char *source_comment_sign(const char *name);
+
 /* The text after its UTF-8 byte-order mark, or all of it if there is none. */
 source_text source_without_bom(const source_text *source);
 

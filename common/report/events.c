@@ -1,5 +1,7 @@
 #include "common/report/events.h"
 
+#include "common/report/proof.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
@@ -164,6 +166,7 @@ void report_finding(const terminal_writer *terminal, const check_result *result,
         write_callers(terminal, access->item);
     }
     write_explanation(terminal, finding);
+    report_reproduction(terminal, result, finding);
     /* A kernel's witness may be no more than the accesses that were just shown. */
     if (finding->witness.event_count <= (result->is_kernel ? finding->access_count : 0))
         return;

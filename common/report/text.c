@@ -3,6 +3,7 @@
 #include "common/report/events.h"
 #include "common/report/laws.h"
 #include "common/report/outcomes.h"
+#include "common/report/proof.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -80,8 +81,12 @@ static void write_error(const terminal_writer *terminal, const check_result *res
 static void write_limit(const terminal_writer *terminal, const check_result *result)
 {
     terminal_diagnostic(terminal, SEVERITY_WARNING, (source_pos){result->file, 0, 0});
-    terminal_text(terminal, COLOUR_BOLD, "the search under %s is incomplete: %s", result->model,
-                  result->limit_detail);
+    if (result->limit == LIMIT_CONTRACT)
+        terminal_text(terminal, COLOUR_BOLD, "%s: %s", result->name ? result->name : "the kernel",
+                      result->limit_detail);
+    else
+        terminal_text(terminal, COLOUR_BOLD, "the search under %s is incomplete: %s", result->model,
+                      result->limit_detail);
     terminal_line(terminal, " [%s]", LIMIT_NAMES[result->limit]);
 }
 
@@ -142,7 +147,10 @@ static void write_result(const terminal_writer *terminal, const file_report *rep
     write_diagnostics(terminal, report, result);
     if (result->refinement)
         write_refinement(terminal, result);
-    report_outcome_table(terminal, result);
+    if (result->proof)
+        report_proof(terminal, result);
+    if (!result->proof || result->executions || result->term_count)
+        report_outcome_table(terminal, result);
     if (result->unfinished)
         terminal_line(terminal, "  in %" PRIu64 " further execution%s a thread stops early",
                       result->unfinished, terminal_plural(result->unfinished));

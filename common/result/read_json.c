@@ -153,6 +153,8 @@ static result_finding read_finding(reader *in, const json_t *object)
                               .cause = result_cause_named(optional_text(object, "cause")),
                               .why = optional_text(object, "why"),
                               .fix = optional_text(object, "fix"),
+                              .launch = optional_text(object, "launch"),
+                              .input = optional_text(object, "input"),
                               .finding_id = optional_text(object, "fingerprint"),
                               .count = count_of(object, "count"),
                               .witness = read_witness(in, GET(object, "witness"))};
@@ -365,6 +367,44 @@ static void read_observed(reader *in, check_result *result, const json_t *object
     result->observed = run;
 }
 
+static result_length read_length(reader *in, const json_t *object)
+{
+    return (result_length){text_of(in, GET(object, "buffer")),
+                           text_of(in, GET(object, "elements"))};
+}
+
+static void read_requirements(reader *in, result_proof *proof, const json_t *object)
+{
+    proof->require_count = json_array_size(GET(object, "requires"));
+    result_requirement *all = allocate(in, &proof->require_count, sizeof *all);
+    for (size_t i = 0; i < proof->require_count; i++) {
+        const json_t *reason = json_array_get(GET(object, "without"), i);
+        all[i] = (result_requirement){text_of(in, json_array_get(GET(object, "requires"), i)),
+                                      text_of(in, GET(reason, "message")), position_of(reason)};
+    }
+    proof->requires = all;
+}
+
+static const result_proof *read_proof(reader *in, const json_t *object)
+{
+    result_proof *proof = json_is_object(object) ? allocate(in, &(size_t){0}, sizeof *proof) : NULL;
+    if (!proof)
+        return NULL;
+    const json_t *kinds = GET(object, "kinds");
+    for (size_t i = 0; i < json_array_size(kinds); i++) {
+        finding_kind kind = result_finding_named(text_of(in, json_array_get(kinds, i)));
+        proof->kinds |= kind < FINDING_KIND_COUNT ? 1U << kind : 0;
+    }
+    read_requirements(in, proof, object);
+    READ_ALL(in, proof->lengths, proof->length_count, GET(object, "lengths"), read_length);
+    proof->kernel_at = position_of(GET(object, "kernel"));
+    const json_t *insert = GET(object, "insert");
+    proof->insert.line = (uint32_t)count_of(insert, "line");
+    READ_ALL(in, proof->insert.heading, proof->insert.heading_count, GET(insert, "heading"),
+             text_of);
+    return proof;
+}
+
 static check_result read_result(reader *in, const json_t *object)
 {
     check_result result = {
@@ -380,6 +420,7 @@ static check_result read_result(reader *in, const json_t *object)
         .version = optional_text(GET(object, "tools"), "phasecheck"),
         .cached = json_is_true(GET(object, "cached"))};
     result.is_kernel = source_is_kernel(result.file);
+    result.proof = read_proof(in, GET(object, "proof"));
     result.law = read_law(in, GET(object, "law"));
     result.refinement = read_refinement(in, GET(object, "refinement"));
     read_status(in, &result, object);

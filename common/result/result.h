@@ -177,6 +177,13 @@ typedef struct {
     const char *buffer, *elements;
 } result_length;
 
+/* Where further directives for one configuration of a kernel go, so that no other changes. */
+typedef struct {
+    uint32_t line;              /* before which they go; 0 if the file cannot have comments */
+    const char *const *heading; /* the directives that must come first, such as "@Kernel: scan" */
+    size_t heading_count;
+} result_insertion;
+
 /* What holds for every launch and input that meets what is stated, and these requirements. */
 typedef struct {
     unsigned kinds; /* of finding that are absent, as a set of bits */
@@ -184,6 +191,7 @@ typedef struct {
     const result_length *lengths;
     size_t require_count, length_count;
     source_pos kernel_at; /* where the kernel is declared */
+    result_insertion insert;
 } result_proof;
 
 /* Where the whole text of an abridged result or diff is (see abridged.h). */

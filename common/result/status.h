@@ -47,11 +47,12 @@ static inline bool result_ran_out(const check_result *result)
     return result->limit == LIMIT_TIMEOUT || result->limit == LIMIT_MEMORY;
 }
 
-/* Whether it is complete but for the loop bound or a guess, which are the same on every run. */
+/* Whether it is complete but for the loop bound, a guess or an inferred contract, which are the
+ * same on every run. */
 static inline bool result_is_repeatable(const check_result *result)
 {
     return result_is_complete(result) || result->limit == LIMIT_BOUND ||
-           result->limit == LIMIT_GUESS;
+           result->limit == LIMIT_GUESS || result->limit == LIMIT_CONTRACT;
 }
 
 #endif

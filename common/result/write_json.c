@@ -154,6 +154,8 @@ static json_t *finding_json(const result_finding *finding, bool is_kernel)
     object = with_text_if_any(object, "cause", result_cause_name(finding->cause));
     object = with_text_if_any(object, "why", finding->why);
     object = with_text_if_any(object, "fix", finding->fix);
+    object = with_text_if_any(object, "launch", finding->launch);
+    object = with_text_if_any(object, "input", finding->input);
     object = with_text_if_any(object, "fingerprint", finding->finding_id);
     object = with(object, "count", count_json(finding->count));
     object = with(object, "accesses", events_json(finding->accesses, finding->access_count));
@@ -324,6 +326,39 @@ static json_t *observed_json(const check_result *result)
     return with(object, "outcomes", rows);
 }
 
+static json_t *kinds_json(unsigned kinds)
+{
+    json_t *array = json_array();
+    for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        if (kinds >> kind & 1)
+            array = append(array, json_string(result_finding_name(kind)));
+    return array;
+}
+
+static json_t *proof_json(const result_proof *proof)
+{
+    json_t *conditions = json_array();
+    json_t *reasons = json_array();
+    for (size_t i = 0; i < proof->require_count; i++) {
+        const result_requirement *each = &proof->requires[i];
+        conditions = append(conditions, json_string(each->text));
+        reasons = append(reasons, message_json(each->without, each->at));
+    }
+    json_t *lengths = json_array();
+    for (size_t i = 0; i < proof->length_count; i++)
+        lengths = append(lengths, json_pack("{ss ss}", "buffer", proof->lengths[i].buffer,
+                                            "elements", proof->lengths[i].elements));
+    json_t *insert = with(json_object(), "line", count_json(proof->insert.line));
+    insert =
+        with(insert, "heading", texts_json(proof->insert.heading, proof->insert.heading_count));
+    json_t *object = with(json_object(), "kinds", kinds_json(proof->kinds));
+    object = with(object, "requires", conditions);
+    object = with(object, "without", reasons);
+    object = with(object, "lengths", lengths);
+    object = with(object, "kernel", with_position(json_object(), proof->kernel_at));
+    return with(object, "insert", insert);
+}
+
 json_t *result_to_json(const check_result *result)
 {
     json_t *object = with(json_object(), "file", json_string(result->file));
@@ -339,6 +374,7 @@ json_t *result_to_json(const check_result *result)
                   result->limit ? limit_json(result->limit, result->limit_detail) : json_null());
     object = with(object, "executions", count_json(result->executions));
     object = with(object, "unfinished", count_json(result->unfinished));
+    object = with(object, "proof", result->proof ? proof_json(result->proof) : json_null());
     object = with_lists(object, result);
     object = with(object, "model_hash", text_or_null(result->model_hash));
     if (result->buffers)
@@ -373,15 +409,6 @@ static json_t *only_json(const diff_side *side)
     return array;
 }
 
-static json_t *kinds_json(const check_result *result)
-{
-    json_t *array = json_array();
-    for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
-        if (result_finding_kinds(result) >> kind & 1)
-            array = append(array, json_string(result_finding_name(kind)));
-    return array;
-}
-
 static json_t *cycles_json(const check_diff *diff)
 {
     json_t *array = json_array();
@@ -406,7 +433,7 @@ json_t *result_diff_to_json(const check_diff *diff)
         const check_result *result = diff->sides[i].result;
         models = append(models, json_string(result->model));
         only = with(only, result->model, only_json(&diff->sides[i]));
-        findings = with(findings, result->model, kinds_json(result));
+        findings = with(findings, result->model, kinds_json(result_finding_kinds(result)));
     }
     json_t *object = with(json_object(), "file", json_string(diff->sides[0].result->file));
     object = with(object, "name", text_or_null(diff->sides[0].result->name));
