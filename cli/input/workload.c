@@ -51,7 +51,8 @@ static bool settle_inputs(workload *load, const request *asked, error_info *err)
 static bool is_directive(const char *name)
 {
     return strcasecmp(name, "input") == 0 || strcasecmp(name, "output") == 0 ||
-           strcasecmp(name, "filter") == 0 || strcasecmp(name, "allow") == 0;
+           strcasecmp(name, "filter") == 0 || strcasecmp(name, "allow") == 0 ||
+           strcasecmp(name, "requires") == 0 || strcasecmp(name, "checks") == 0;
 }
 
 /* A project's section with no kernel ignores the directives that it inherits. */

@@ -27,9 +27,16 @@ bool error_no_memory(error_info *err)
 const char *error_code_name(error_code code)
 {
     static const char *const names[] = {
-        [ERROR_NONE] = "none",       [ERROR_SYNTAX] = "syntax", [ERROR_UNSUPPORTED] = "unsupported",
-        [ERROR_LIMIT] = "limit",     [ERROR_USAGE] = "usage",   [ERROR_MEMORY] = "memory",
-        [ERROR_TIMEOUT] = "timeout", [ERROR_SYSTEM] = "system", [ERROR_STEPS] = "guess",
+        [ERROR_NONE] = "none",
+        [ERROR_SYNTAX] = "syntax",
+        [ERROR_UNSUPPORTED] = "unsupported",
+        [ERROR_LIMIT] = "limit",
+        [ERROR_USAGE] = "usage",
+        [ERROR_MEMORY] = "memory",
+        [ERROR_TIMEOUT] = "timeout",
+        [ERROR_SYSTEM] = "system",
+        [ERROR_STEPS] = "guess",
+        [ERROR_CONTRACT] = "contract",
     };
     return names[code];
 }

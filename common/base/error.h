@@ -15,6 +15,7 @@ typedef struct {
 
 #define NO_POS ((source_pos){NULL, 0, 0})
 
+/* Stored tasks hold these numbers, so a new one goes last. */
 typedef enum {
     ERROR_NONE,
     ERROR_SYNTAX,      /* the input is malformed */
@@ -24,7 +25,8 @@ typedef enum {
     ERROR_MEMORY,      /* the memory budget, or the machine's memory, ran out */
     ERROR_TIMEOUT,     /* the time budget ran out */
     ERROR_SYSTEM,
-    ERROR_STEPS, /* a step_budget ran out; shown as "guess" */
+    ERROR_STEPS,    /* a step_budget ran out; shown as "guess" */
+    ERROR_CONTRACT, /* the launch or inputs break an @Requires or a kernel's assumption */
 } error_code;
 
 typedef struct {

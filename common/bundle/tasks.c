@@ -93,7 +93,8 @@ bool bundle_may_have_kernel(const bundle *files)
 static bool has_directives(const check_options *options)
 {
     return options_last_text(options, TEXT_INPUT) || options_last_text(options, TEXT_OUTPUT) ||
-           options_last_text(options, TEXT_FILTER) || options_last_text(options, TEXT_ALLOW);
+           options_last_text(options, TEXT_FILTER) || options_last_text(options, TEXT_ALLOW) ||
+           options_last_text(options, TEXT_REQUIRES) || options->checks;
 }
 
 static const char *find_fault(const bundle *files, const check_options *options)
@@ -103,7 +104,8 @@ static const char *find_fault(const bundle *files, const check_options *options)
     if (generates && files->inputs.count > 0)
         return "law, search and generator make their own tests, and take no input file";
     if (has_directives(options) && !bundle_may_have_kernel(files))
-        return "input, output, filter and allow are for kernels, and no file is one";
+        return "input, requires, output, filter, allow and checks are for kernels, and no file is "
+               "one";
     if (options->searches && options_last_text(options, TEXT_LAW))
         return "give either law or search";
     if (generates + has_before + options->optimize.is_given +

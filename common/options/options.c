@@ -16,6 +16,7 @@ typedef enum {
     TYPE_SECONDS,
     TYPE_SWITCH,
     TYPE_SIZES,
+    TYPE_KINDS, /* a set of kinds of finding */
 } option_type;
 
 enum { CHOICE_COUNT = 3 };
@@ -39,6 +40,8 @@ typedef struct {
 /* clang-format on */
 #define RANGE(name, least, most) FIELD(name), least, most
 
+static const char *const KIND_NAMES[] = {FINDING_KINDS(NAMES_ROW)};
+
 static const option_row table[] = {
     {{"bound", "K", "1", "how often a loop's guard may be tested"}, RANGE(bound, 1, 1000000)},
     {{"timeout", "S", "60", "seconds for one file under all its models"},
@@ -61,10 +64,15 @@ static const option_row table[] = {
     {{"subgroup", "N", NULL, "work-items in a sub-group"}, RANGE(sub_group, 1, INT32_MAX)},
     {{"input", "TEXT", NULL, "a kernel's arguments, as in 'n = 8, out = zeros(8)'"},
      .text = TEXT_INPUT},
+    {{"requires", "TEXT", NULL, "what a kernel's host promises, as in 'pitch >= cols'"},
+     .text = TEXT_REQUIRES},
     {{"output", "TEXT", NULL, "a kernel's condition, as in 'forall (out[0] == 1)'"},
      .text = TEXT_OUTPUT},
     {{"filter", "TEXT", NULL, "count only a kernel's executions that end so"}, .text = TEXT_FILTER},
     {{"allow", "TEXT", NULL, "an intended finding, as in 'data_race found'"}, .text = TEXT_ALLOW},
+    {{"checks", "KINDS", NULL, "check kernels only for these, as in 'data_race,out_of_bounds'"},
+     TYPE_KINDS,
+     offsetof(check_options, checks)},
     {{"define", "NAME[=VALUE]", NULL, "a macro for OpenCL C; also -D"}, .text = TEXT_DEFINE},
     {{"include", "FOLDER", NULL, "a folder of headers; also -I"}, .text = TEXT_INCLUDE},
     {{"cl-std", "VERSION", NULL, "the version of OpenCL C, as in CL2.0"}, .text = TEXT_CL_STD},
@@ -200,6 +208,38 @@ static bool parse_sizes(const option_row *row, const char *value, option_sizes *
                      row->help.name, UINT32_MAX, value);
 }
 
+/* The kinds from FINDING_NEW_BEHAVIOUR on are not faults of one kernel. */
+static finding_kind find_kind(const char *name, size_t length)
+{
+    finding_kind kind = 0;
+    while (kind < FINDING_NEW_BEHAVIOUR &&
+           (strlen(KIND_NAMES[kind]) != length || strncmp(KIND_NAMES[kind], name, length) != 0))
+        kind++;
+    return kind;
+}
+
+/* Adds to the set, so that the option may be repeated. */
+static bool parse_kinds(const option_row *row, const char *value, unsigned *kinds, error_info *err)
+{
+    unsigned named = 0;
+    const char *at = value;
+    do {
+        at += strspn(at, " ");
+        size_t length = strcspn(at, ", ");
+        finding_kind kind = find_kind(at, length);
+        at += length + strspn(at + length, " ");
+        if (kind == FINDING_NEW_BEHAVIOUR || (*at && *at != ','))
+            return error_set(err, ERROR_USAGE, NO_POS,
+                             "%s must be kinds of finding with commas between, as in "
+                             "data_race,barrier_divergence,out_of_bounds,uninitialized_read, not "
+                             "'%.80s'",
+                             row->help.name, value);
+        named |= 1U << kind;
+    } while (*at++);
+    *kinds |= named;
+    return true;
+}
+
 static bool add_text(check_options *options, const option_row *row, const char *value,
                      error_info *err)
 {
@@ -274,6 +314,8 @@ static bool set_row(check_options *options, const option_row *row, const char *v
         return add_text(options, row, value, err);
     if (row->type == TYPE_SIZES)
         return parse_sizes(row, value, field, err);
+    if (row->type == TYPE_KINDS)
+        return parse_kinds(row, value, field, err);
     if (row->type == TYPE_SWITCH)
         return parse_switch(row, value, field, err);
     if (row->type == TYPE_SECONDS)
@@ -349,7 +391,7 @@ static bool set_from_json(check_options *options, const char *name, const json_t
         return set_row(options, row, json_is_true(value) ? "true" : "false", err);
     if (row && row->type == TYPE_SIZES && json_is_array(value))
         return set_sizes_from_json(options, row, value, err);
-    if (row && row->type == TYPE_TEXT && json_is_array(value)) {
+    if (row && (row->type == TYPE_TEXT || row->type == TYPE_KINDS) && json_is_array(value)) {
         for (size_t i = 0; i < json_array_size(value); i++)
             if (!set_from_json(options, name, json_array_get(value, i), err))
                 return false;
@@ -399,12 +441,26 @@ static json_t *texts_to_json(const check_options *options, option_text which)
     return list;
 }
 
+static json_t *kinds_to_json(unsigned kinds)
+{
+    json_t *list = json_array();
+    for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
+        if (kinds >> kind & 1 && json_array_append_new(list, json_string(KIND_NAMES[kind]))) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return list;
+}
+
 static bool has_value(const check_options *options, const option_row *row)
 {
     const void *field = (const char *)options + row->offset;
     switch (row->type) {
     case TYPE_UINT32:
         return row->help.initial || *(const uint32_t *)field != 0;
+    case TYPE_KINDS:
+        return *(const unsigned *)field != 0;
     case TYPE_SWITCH:
         return *(const bool *)field;
     case TYPE_SIZES:
@@ -425,6 +481,8 @@ static json_t *row_to_json(const check_options *options, const option_row *row)
         return texts_to_json(options, row->text);
     if (row->type == TYPE_SIZES)
         return sizes_to_json(field);
+    if (row->type == TYPE_KINDS)
+        return kinds_to_json(*(const unsigned *)field);
     if (row->type == TYPE_SWITCH)
         return json_boolean(*(const bool *)field);
     if (row->type == TYPE_SECONDS)

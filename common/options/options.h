@@ -4,6 +4,7 @@
 #define COMMON_OPTIONS_OPTIONS_H
 
 #include "common/base/error.h"
+#include "common/options/finding_kinds.h"
 
 #include <jansson.h>
 #include <stddef.h>
@@ -37,6 +38,7 @@ typedef enum {
     TEXT_BEFORE,
     TEXT_DEVICE,
     TEXT_EXCLUDE,
+    TEXT_REQUIRES,
 } option_text;
 
 enum { OPTIONS_TEXT_BYTES = 64 << 10 };
@@ -69,6 +71,7 @@ typedef struct {
     uint64_t max_work_items;
     option_sizes global, local;
     uint32_t sub_group; /* or 0 */
+    unsigned checks;    /* a bit for each finding_kind that --checks names; 0 stands for all */
     bool wants_buffers;
     bool without_lockstep;     /* --no-batches */
     option_when caches_states; /* --merge-states */
@@ -81,6 +84,11 @@ typedef struct {
     uint32_t texts_size;
     char texts[OPTIONS_TEXT_BYTES];
 } check_options;
+
+static inline bool options_checks(const check_options *options, finding_kind kind)
+{
+    return !options->checks || options->checks >> kind & 1;
+}
 
 /* What a user is told about a setting. */
 typedef struct {

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define NAMES_ROW(constant, name) [constant] = (name),
-
 static const char *const STATUS_NAMES[STATUS_COUNT] = {"pass", "fail", "incomplete", "error"};
 static const char *const FINDING_NAMES[FINDING_KIND_COUNT] = {FINDING_KINDS(NAMES_ROW)};
 static const char *const CAUSE_NAMES[CAUSE_NEW_FAULT] = {FINDING_CAUSES(NAMES_ROW)};

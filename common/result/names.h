@@ -3,7 +3,7 @@
 #ifndef COMMON_RESULT_NAMES_H
 #define COMMON_RESULT_NAMES_H
 
-#define NAMES_ENUM(constant, name) constant,
+#include "common/options/finding_kinds.h"
 
 /* The wire holds these numbers. */
 typedef enum {
@@ -13,23 +13,6 @@ typedef enum {
     STATUS_ERROR,
     STATUS_COUNT
 } result_status;
-
-#define FINDING_KINDS(X)                                                                           \
-    X(FINDING_DATA_RACE, "data_race")                                                              \
-    X(FINDING_OUT_OF_BOUNDS, "out_of_bounds")                                                      \
-    X(FINDING_NO_EXECUTION, "no_execution")                                                        \
-    X(FINDING_FLAG, "flag")                                                                        \
-    X(FINDING_BARRIER_DIVERGENCE, "barrier_divergence")                                            \
-    X(FINDING_UNINITIALIZED_READ, "uninitialized_read")                                            \
-    X(FINDING_DEADLOCK, "deadlock")                                                                \
-    X(FINDING_MIXED_ATOMICITY, "mixed_atomicity")                                                  \
-    X(FINDING_UNDEFINED_VALUE, "undefined_value")                                                  \
-    X(FINDING_MISALIGNED_ACCESS, "misaligned_access")                                              \
-    X(FINDING_UNAWAITED_COPY, "unawaited_copy")                                                    \
-    X(FINDING_NEW_BEHAVIOUR, "new_behaviour") /* from here, the findings of a comparison */        \
-    X(FINDING_BROKEN_LAW, "broken_law")                                                            \
-    X(FINDING_FORBIDDEN_OUTCOME, "forbidden_outcome")
-typedef enum { FINDING_KINDS(NAMES_ENUM) FINDING_KIND_COUNT } finding_kind;
 
 /* A fault that a new version adds has the cause CAUSE_NEW_FAULT plus its kind, and that name. */
 #define FINDING_CAUSES(X)                                                                          \

@@ -304,10 +304,10 @@ static void read_status(reader *in, check_result *result, const json_t *object)
                   (result->status == STATUS_PASS && !result_is_complete(result));
     if (result->status == STATUS_ERROR) {
         const json_t *error = GET(object, "error");
-        error_code code = ERROR_SYNTAX;
-        while (code < ERROR_SYSTEM &&
-               strcmp(error_code_name(code), text_of(in, GET(error, "kind"))) != 0)
-            code++;
+        error_code code = ERROR_SYSTEM;
+        for (error_code each = ERROR_SYNTAX; each <= ERROR_CONTRACT; each++)
+            if (strcmp(error_code_name(each), text_of(in, GET(error, "kind"))) == 0)
+                code = each;
         error_set(&result->error, code, position_of(error), "%s",
                   text_of(in, GET(error, "message")));
     } else if (!result_is_complete(result) || result->status == STATUS_INCOMPLETE ||

@@ -21,7 +21,9 @@ from support.service import Lab, tar_gz
 
 HERE = Path(__file__).parent
 RESTRICT = EXAMPLES / "restrict-across-barrier.cl"
-FINDING_KINDS = re.findall(r'X\(FINDING_\w+, "(\w+)"', (ROOT / "common/result/names.h").read_text())
+FINDING_KINDS = re.findall(
+    r'X\(FINDING_\w+, "(\w+)"', (ROOT / "common/options/finding_kinds.h").read_text()
+)
 MARKUP = "<img src=x onerror=alert(1)>"
 
 KERNELS = """// @Kernel: clean

@@ -90,7 +90,8 @@ static bool would_repeat(const check_result *result)
     if (result->status != STATUS_ERROR)
         return result_is_repeatable(result);
     error_code code = result->error.code;
-    return code == ERROR_SYNTAX || code == ERROR_UNSUPPORTED || code == ERROR_LIMIT;
+    return code == ERROR_SYNTAX || code == ERROR_UNSUPPORTED || code == ERROR_LIMIT ||
+           code == ERROR_CONTRACT;
 }
 
 static bool add_result(arena *mem, wire_report *message, whole_writer *wholes,

@@ -34,7 +34,7 @@ typedef enum {
     /* With any other `fault`. The item goes on with the same operation, as if there were none. */
     FAULT_NOTICED,
     FAULT_OVERFLOW,    /* of a TYPE_INTEGER; the item cannot go on */
-    FAULT_UNREACHABLE, /* likewise */
+    FAULT_UNREACHABLE, /* likewise; also at an assumption that is false */
     OUT_OF_FUEL,
     FINISHED,
 } machine_stop;

@@ -55,6 +55,7 @@ typedef enum {
     DO_SELECT,
     DO_DEFINED_IF,
     DO_CHECK_INDEX,
+    DO_ASSUME,
     DO_USE_COMPARED, /* the old value of the compare-exchange before it */
     DO_FUNCTION,
     DO_COMPUTE,

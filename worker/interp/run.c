@@ -162,6 +162,9 @@ HOT bool perform(machine *self, const operation *op, cell *registers)
         return true;
     case DO_CHECK_INDEX:
         return machine_check_index(self, op);
+    case DO_ASSUME:
+        return registers[op->a].bits || registers[op->a].taint & TAINT_UNWRITTEN ||
+               machine_halt(self, FAULT_UNREACHABLE);
     case DO_USE_COMPARED:
         /* The flag that says whether it wrote has the same taint, and must not be reported too. */
         registers[op->result + 1].taint &= TAINT_OPEN;

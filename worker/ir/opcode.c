@@ -60,6 +60,7 @@ const opcode_info opcode_table[UINT8_MAX + 1] = {
     [OP_PRINT] = {"print", 0, {LENGTH_IN_B}, KERNEL},
     [OP_UNREACHABLE] =
         {"unreachable", 0, {0}, KERNEL | OPCODE_NO_FALL_THROUGH, IMMEDIATE_STOP_REASON},
+    [OP_ASSUME] = {"assume", 0, {1}, KERNEL},
     [OP_MIN] = {"min", .traits = OPCODE_COMBINES},
     [OP_MAX] = {"max", .traits = OPCODE_COMBINES},
     [OP_UNSIGNED_MIN] = {"unsigned_min", .traits = OPCODE_COMBINES},

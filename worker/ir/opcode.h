@@ -78,6 +78,9 @@ typedef enum {
     OP_IMAGE_WRITE, /* image a at the three coordinates at b = the four components at c */
     OP_PRINT,       /* uses the b registers at a, and prints nothing */
     OP_UNREACHABLE, /* `immediate` is a stop_reason */
+    /* The kernel's author promises that a is not 0. This is no use of a, and says nothing of an
+     * unwritten value. */
+    OP_ASSUME,
 
     /* Only as an `update`. */
     OP_MIN,

@@ -169,6 +169,8 @@ const char *program_regions_name(unsigned regions)
 
 const char *program_stop_message(const instruction *step)
 {
+    if (step->op == OP_ASSUME)
+        return "the stated launch or inputs break this assumption";
     return step->immediate == STOP_AT_LONG_ADDRESS
                ? "with 32-bit addresses, a pointer can be cast to an integer only within the first "
                  "16 MiB of one of 255 objects; compile for spir64"

@@ -206,8 +206,14 @@ typedef enum { SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_PRIVATE } addres
 
 typedef enum { STOP_AS_MARKED, STOP_AT_LONG_ADDRESS, STOP_REASON_COUNT } stop_reason;
 
-/* Why an item cannot pass an OP_UNREACHABLE. */
+/* Why an item cannot pass an OP_UNREACHABLE or an OP_ASSUME. */
 const char *program_stop_message(const instruction *step);
+
+/* The code of the error with which a search ends at an instruction that an item cannot pass. */
+static inline error_code program_stop_code(const instruction *step)
+{
+    return step->op == OP_ASSUME ? ERROR_CONTRACT : ERROR_UNSUPPORTED;
+}
 
 /* A type as the source declares it, for laying out inputs and for naming elements. */
 typedef struct data_type {

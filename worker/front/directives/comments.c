@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistr.h>
 
-static const char *const NAMES[DIRECTIVE_KIND_COUNT] = {"Kernel", "Options", "Launch", "Config",
-                                                        "Input",  "Output",  "Filter", "Allow"};
+static const char *const NAMES[DIRECTIVE_KIND_COUNT] = {
+    "Kernel", "Options", "Launch", "Config", "Input", "Output", "Filter", "Allow", "Requires"};
 
 /* Tags of documentation, which look like directives. */
 static const char *const OTHER_TAGS[] = {
@@ -143,7 +143,7 @@ static bool refuse_spelling(const tag *found, directive_kind meant, source_pos a
                          shown, found->mark, found->has_colon ? ":" : "", NAMES[meant]);
     return error_set(err, ERROR_SYNTAX, at,
                      "there is no directive `%.*s:`; the directives are @Kernel, @Options, "
-                     "@Launch, @Config, @Input, @Output, @Filter and @Allow",
+                     "@Launch, @Config, @Input, @Requires, @Output, @Filter and @Allow",
                      shown, found->mark);
 }
 

@@ -17,14 +17,17 @@ static const struct {
 } OPTION_LINES[] = {{DIRECTIVE_INPUT, TEXT_INPUT, "input"},
                     {DIRECTIVE_OUTPUT, TEXT_OUTPUT, "output"},
                     {DIRECTIVE_FILTER, TEXT_FILTER, "filter"},
-                    {DIRECTIVE_ALLOW, TEXT_ALLOW, "allow"}};
+                    {DIRECTIVE_ALLOW, TEXT_ALLOW, "allow"},
+                    {DIRECTIVE_REQUIRES, TEXT_REQUIRES, "requires"}};
 
 enum { OPTION_LINE_COUNT = sizeof OPTION_LINES / sizeof *OPTION_LINES };
 
-/* Inputs are replaced one by one, when they are read. */
+/* Inputs are replaced one by one, when they are read. One promise does not take back another. */
 static bool is_replaced(directive_kind kind, const check_options *options)
 {
-    for (size_t i = 0; kind != DIRECTIVE_INPUT && i < OPTION_LINE_COUNT; i++)
+    if (kind == DIRECTIVE_INPUT || kind == DIRECTIVE_REQUIRES)
+        return false;
+    for (size_t i = 0; i < OPTION_LINE_COUNT; i++)
         if (OPTION_LINES[i].kind == kind)
             return options_next_text(options, OPTION_LINES[i].text, NULL) != NULL;
     return false;

@@ -17,6 +17,7 @@ typedef enum {
     DIRECTIVE_OUTPUT,
     DIRECTIVE_FILTER,
     DIRECTIVE_ALLOW,
+    DIRECTIVE_REQUIRES,
     DIRECTIVE_KIND_COUNT
 } directive_kind;
 
@@ -55,7 +56,7 @@ typedef struct {
     const char *kernel; /* NULL for each kernel of the file */
     source_pos at;      /* of the name */
     /* Those before the first @Kernel, then its own, then the options'. Each of these three wins
-     * over those before it. */
+     * over those before it, except that every @Requires holds. */
     directive_list lines;
     const specialization_list *constants; /* if not NULL, in place of those that the lines give */
 } configuration;

@@ -100,6 +100,7 @@ static bool sees_form(directive_kind kind, line_reader in)
     case DIRECTIVE_OUTPUT:
         return sees_quantified(in);
     case DIRECTIVE_FILTER:
+    case DIRECTIVE_REQUIRES:
         return sees_proposition(in);
     default:
         return accept_finding_kind(&in);

@@ -213,7 +213,7 @@ static bool makes_no_code(lowering *self, const spirv_op *op)
     return is_filler(self, op) || op->code == SpvOpPhi || op->code == SpvOpUndef ||
            op->code == SpvOpConstant || op->code == SpvOpLoopMerge ||
            op->code == SpvOpSelectionMerge || op->code == SpvOpLoopControlINTEL ||
-           op->code == SpvOpLifetimeStop || op->code == SpvOpAssumeTrueKHR;
+           op->code == SpvOpLifetimeStop;
 }
 
 static void lower_instruction(lowering *self)
@@ -231,6 +231,8 @@ static void lower_instruction(lowering *self)
         return;
     if (op->code == SpvOpFunctionCall)
         lower_call(self);
+    else if (op->code == SpvOpAssumeTrueKHR)
+        ir_emit(self->ir, (instruction){.op = OP_ASSUME, .a = spirv_scalar(self, 1)});
     else if (op->code == SpvOpExtInst)
         spirv_lower_library(self);
     else if (!spirv_lower_work_item(self) && !spirv_lower_by(self, spirv_memory_rules) &&

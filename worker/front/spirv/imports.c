@@ -39,8 +39,8 @@ static bool is_intrinsic(const char *name, const char *stem)
 static bool is_hint(const char *name)
 {
     return is_intrinsic(name, "llvm.dbg") || is_intrinsic(name, "llvm.lifetime") ||
-           is_intrinsic(name, "llvm.assume") || is_intrinsic(name, "llvm.experimental.noalias") ||
-           is_intrinsic(name, "llvm.prefetch") || is_intrinsic(name, "llvm.donothing");
+           is_intrinsic(name, "llvm.experimental.noalias") || is_intrinsic(name, "llvm.prefetch") ||
+           is_intrinsic(name, "llvm.donothing");
 }
 
 static void lower_memset(lowering *self)
@@ -75,6 +75,8 @@ void spirv_lower_import(lowering *self, const char *name)
         lower_memcpy(self);
     else if (is_intrinsic(name, "llvm.expect"))
         spirv_give_all(self, spirv_operand(self, FIRST));
+    else if (is_intrinsic(name, "llvm.assume"))
+        ir_emit(self->ir, (instruction){.op = OP_ASSUME, .a = spirv_scalar(self, FIRST)});
     else if (is_intrinsic(name, "llvm.trap") || strcmp(name, "llvm_trap") == 0)
         ir_emit(self->ir, (instruction){.op = OP_UNREACHABLE});
     else if (strcmp(name, "printf") == 0)

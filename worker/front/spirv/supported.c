@@ -35,6 +35,7 @@ const spirv_feature spirv_capabilities[] = {
     {CAPABILITY(AtomicFloat64AddEXT)},
     {CAPABILITY(AtomicFloat32MinMaxEXT)},
     {CAPABILITY(AtomicFloat64MinMaxEXT)},
+    {CAPABILITY(ExpectAssumeKHR)},
     {NULL},
 };
 
@@ -59,6 +60,7 @@ const spirv_feature spirv_builtins[] = {
 };
 
 const char *const spirv_extensions[] = {"SPV_KHR_vulkan_memory_model",
+                                        "SPV_KHR_expect_assume",
                                         "SPV_KHR_storage_buffer_storage_class",
                                         "SPV_KHR_variable_pointers",
                                         "SPV_KHR_8bit_storage",

@@ -155,7 +155,13 @@ bool compiler_translate(compilation *job, spirv_binary *binary, const source_tex
         "+SPV_KHR_bit_instructions,+SPV_KHR_subgroup_rotate,+SPV_INTEL_subgroups,"
         "+SPV_INTEL_arbitrary_precision_integers,+SPV_INTEL_vector_compute";
     static const char input[] = SANDBOX_FIRST_INPUT_PATH;
-    const char *arguments[] = {job->tools.translator.path, extensions, input, "-o", "-", NULL};
+    /* Without this extension the translator drops assumptions. After passes they are no longer only
+     * the author's, since LLVM adds its own in place of code that it finds undefined. */
+    const char *allowed = arena_format(job->scratch, "%s%s", extensions,
+                                       runs_passes(job) ? "" : ",+SPV_KHR_expect_assume");
+    if (!allowed)
+        return error_no_memory(job->err);
+    const char *arguments[] = {job->tools.translator.path, allowed, input, "-o", "-", NULL};
     sandbox_result run;
     if (!compiler_run(job, &run, &job->tools.translator,
                       (sandbox_job){arguments, .inputs = bitcode, .input_count = 1}))

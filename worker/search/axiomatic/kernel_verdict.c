@@ -94,7 +94,7 @@ static bool run_rounds(kernel_search *self, const kernel_task *task, const cat_m
         if (total.failed.key.count > 0) {
             const execution *found = search_replay(self->latest->run, total.failed.key);
             const thread_path *path = found->shape->paths[total.failed.events[0]];
-            return error_set(err, ERROR_UNSUPPORTED,
+            return error_set(err, program_stop_code(path->stop),
                              program_position(&self->known.code, path->stop), "%s",
                              path->extra->obstacle);
         }

@@ -328,6 +328,8 @@ VECTORISED bool lockstep_compute(lockstep_machine *self, const operation *op)
         return true;
     case DO_CHECK_INDEX:
         return check_indices(self, op);
+    case DO_ASSUME:
+        return lockstep_count_true(self, op->a) == self->active.count;
     case DO_QUERY:
         query(self, op);
         return true;

@@ -190,7 +190,7 @@ static void pass_fence(run_state *run, run_thread *self)
 
 void run_refuse(run_state *run, const instruction *step, const char *reason)
 {
-    error_set(&run->err, ERROR_UNSUPPORTED, program_position(run->setting->code, step), "%s",
+    error_set(&run->err, program_stop_code(step), program_position(run->setting->code, step), "%s",
               reason);
     run_stop(run, RUN_FAILED);
 }

@@ -122,7 +122,7 @@ struct run_state {
 
 void run_execute(run_state *run);
 void run_stop(run_state *run, run_status status);
-void run_refuse(run_state *run, const instruction *step, const char *reason); /* as unsupported */
+void run_refuse(run_state *run, const instruction *step, const char *reason); /* as an error */
 bool run_in_time(run_state *run); /* false once the run is over, for any reason */
 void run_leave_gap(run_state *run, search_gap gap, const instruction *at);
 void run_make_ready(run_state *run, run_thread *self);

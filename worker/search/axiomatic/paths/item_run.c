@@ -199,6 +199,10 @@ static bool execute(item_run *run, item_value *registers, const instruction *ste
     case OP_UNREACHABLE:
         item_refuse(run, program_stop_message(run->frame->step));
         break;
+    case OP_ASSUME:
+        if (!(registers[step->a].taint & TAINT_UNWRITTEN) && !item_decide(run, registers[step->a]))
+            item_refuse(run, program_stop_message(step));
+        break;
     case OP_PRINT:
         break;
     default:
