@@ -113,6 +113,11 @@ typedef struct {
     uint8_t level; /* the finest of its symbols' */
 } term_node;
 
+struct term_summand {
+    wide coefficient;
+    term monomial;
+};
+
 /* Once memory is out or a number overflows, `failed` is set and constructors give arbitrary terms,
  * so nothing may be concluded from them. Nodes and symbols never move. */
 typedef struct {
@@ -123,6 +128,7 @@ typedef struct {
     size_t slot_count;
     index_map copies; /* of symbols, by original and copy */
     LIST(uint32_t) copy_symbols;
+    LIST(struct term_summand) summands; /* of the sums that are being made, as a stack */
     bool failed;
 } term_store;
 
@@ -132,6 +138,24 @@ bool term_store_start(term_store *store, arena *mem);
 static inline const term_node *term_at(const term_store *store, term made)
 {
     return store->nodes.items[made];
+}
+
+static inline term_range term_range_of(const term_store *store, term integer)
+{
+    return term_at(store, integer)->range;
+}
+
+static inline bool term_range_within(term_range inner, term_range outer)
+{
+    return inner.least >= outer.least && inner.most <= outer.most;
+}
+
+/* The values of a machine integer that a TERM_WRAP's `detail` describes. */
+static inline term_range term_range_of_width(unsigned detail)
+{
+    wide count = (wide)1 << (detail & WRAP_WIDTH);
+    return detail & WRAP_UNSIGNED ? (term_range){0, count - 1}
+                                  : (term_range){-count / 2, count / 2 - 1};
 }
 
 /* Of a TERM_APPLY. */
@@ -185,6 +209,9 @@ term term_wrap(term_store *store, term a, unsigned detail);
 term term_power(term_store *store, term exponent);
 term term_bits_and(term_store *store, term a, term b);
 term term_choice(term_store *store, term condition, term then, term otherwise);
+
+/* 1 if the condition holds, and else 0. */
+term term_flag(term_store *store, term condition);
 
 /* As C divides. */
 term term_truncated_quotient(term_store *store, term a, term b);
@@ -253,6 +280,16 @@ const char *term_spell(term_store *store, term made);
 static inline wide wide_floor_divide(wide a, wide positive)
 {
     return a / positive - (a % positive < 0);
+}
+
+static inline wide wide_min(wide a, wide b)
+{
+    return a < b ? a : b;
+}
+
+static inline wide wide_max(wide a, wide b)
+{
+    return a > b ? a : b;
 }
 
 wide wide_gcd(wide a, wide b);
