@@ -106,7 +106,7 @@ const compilation_unit *compilation_unit_make(compilation_unit_maker *maker,
             !maker->units.items[i]->is_specialized)
             return maker->units.items[i];
     bool is_built = build(maker, unit, config);
-    unit->is_specialized = unit->module.constant_names.count > 0;
+    unit->is_specialized = unit->module.constants.count > 0;
     if (!is_built)
         unit->module = (kernel_module){0};
     return keep_names(maker, &unit->module) && keep_text(maker->report, &unit->compilers) &&

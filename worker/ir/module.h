@@ -35,6 +35,15 @@ typedef struct {
 } specialization;
 typedef LIST(specialization) specialization_list;
 
+/* A specialisation constant, with the value that the module was lowered with. */
+typedef struct {
+    const char *name;
+    int64_t bits;
+    value_type type;
+    bool is_unsigned, has_id;
+    uint32_t id; /* its SpecId */
+} module_constant;
+
 typedef struct {
     const char *name;
     source_pos at;
@@ -45,7 +54,8 @@ typedef struct {
      * dimension that has the same constant; else 0. Its `required_local` is then only what it was
      * lowered with. */
     uint8_t open_local[3];
-    uint32_t dimensions; /* that it asks about, at least 1 */
+    uint32_t open_spec_ids[3]; /* of those constants */
+    uint32_t dimensions;       /* that it asks about, at least 1 */
     /* Set if it cannot be lowered, which leaves the module's other kernels usable. */
     const error_info *problem;
 } kernel_entry;
@@ -58,7 +68,7 @@ static inline bool kernel_has_open_local(const kernel_entry *kernel)
 typedef struct {
     program code;
     LIST(kernel_entry) kernels;
-    LIST(const char *) constant_names;   /* those of its specialisation constants, and their ids */
+    LIST(module_constant) constants;     /* each by its name, and again by its id in assembly */
     specialization_list given_constants; /* those that inputs have set, as a host would */
     LIST(const char *) declared;         /* what it needs, as a result's `capabilities` name it */
     /* If not NULL, why OpenCL launches its kernels only in whole work-groups. */

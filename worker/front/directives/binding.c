@@ -135,7 +135,8 @@ bool binder_has_parameter(const kernel_entry *kernel, const char *name)
     return false;
 }
 
-bool binder_may_be_for(const binder *self, const kernel_entry *other)
+/* Whether a line that does not fit this kernel may be meant for `other`. */
+static bool may_be_for(const binder *self, const kernel_entry *other)
 {
     const check_options *options = self->request->options;
     const char *chosen = options_next_text(options, TEXT_KERNEL, NULL);
@@ -155,27 +156,63 @@ static bool another_kernel_has(const binder *self, const char *name)
 {
     const kernel_module *module = self->request->module;
     for (size_t i = 0; i < module->kernels.count; i++)
-        if (binder_may_be_for(self, &module->kernels.items[i]) &&
+        if (may_be_for(self, &module->kernels.items[i]) &&
             binder_has_parameter(&module->kernels.items[i], name))
             return true;
     return false;
 }
 
+void binder_note_argument(binder *self, argument_names *names, const named_thing *thing)
+{
+    if (thing->kind == NAMES_PARAMETER || thing->kind == NAMES_ANOTHER_KERNELS)
+        reader_allocated(&self->in, LIST_ADD(self->in.mem, names->all, thing->name));
+    if (thing->kind == NAMES_ANOTHER_KERNELS && !names->foreign.name)
+        names->foreign = *thing;
+}
+
+static bool has_arguments(const kernel_entry *kernel, const word_list *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (!binder_has_parameter(kernel, names->items[i]))
+            return false;
+    return true;
+}
+
+void binder_check_taken_elsewhere(binder *self, const argument_names *names)
+{
+    const binding_request *request = self->request;
+    for (size_t i = 0; i < request->module->kernels.count; i++) {
+        const kernel_entry *other = &request->module->kernels.items[i];
+        if (may_be_for(self, other) && has_arguments(other, &names->all))
+            return;
+    }
+    reader_fail(&self->in, names->foreign.at,
+                "no kernel has all the arguments that this condition names (`%s` lacks `%s`), so "
+                "none would check it; write a condition for each kernel",
+                request->kernel->name, names->foreign.name);
+}
+
+const module_constant *binder_find_constant(const binder *self, const char *name)
+{
+    const kernel_module *module = self->request->module;
+    for (size_t i = 0; i < module->constants.count; i++)
+        if (strcmp(module->constants.items[i].name, name) == 0)
+            return &module->constants.items[i];
+    return NULL;
+}
+
 /* Whether the input is a specialisation constant, whose value the module already has. */
 static bool is_specialized(const binder *self, const char *name)
 {
-    const kernel_module *module = self->request->module;
-    for (size_t i = 0; i < module->constant_names.count; i++)
-        if (strcmp(module->constant_names.items[i], name) == 0)
-            return self->in.line->kind == DIRECTIVE_INPUT;
-    return false;
+    return self->in.line->kind == DIRECTIVE_INPUT && binder_find_constant(self, name);
 }
 
 static void report_unknown(binder *self, const named_thing *thing)
 {
     line_reader *in = &self->in;
     const char *kernel = self->request->kernel->name;
-    if (thing->name[0] != '%' || in->line->option || !binder_is_for_assembly(self)) {
+    if (thing->name[0] != '%' || in->line->option || !binder_is_for_assembly(self) ||
+        in->line->kind == DIRECTIVE_REQUIRES) {
         reader_fail(in, thing->at, "the kernel `%s` has no argument or variable `%s`", kernel,
                     thing->name);
         return;
@@ -300,11 +337,13 @@ bool directives_bind(binding *bound, const binding_request *request, error_info 
                                                 [DIRECTIVE_LAUNCH] = binder_read_sizes,
                                                 [DIRECTIVE_INPUT] = binder_read_inputs};
     static const line_readers allowance_readers = {[DIRECTIVE_ALLOW] = read_allowances};
+    static const line_readers contract_readers = {[DIRECTIVE_REQUIRES] = binder_read_requires};
     if (!start_binding(bound, request))
         return error_no_memory(err);
     binder self = {.bound = bound, .request = request};
     return check_unwrapped(request, err) && read_each(&self, launch_readers, err) &&
            binder_settle_aliases(&self, err) && binder_settle_views(&self, err) &&
            read_each(&self, allowance_readers, err) && binder_read_final_condition(&self, err) &&
-           binder_settle_sizes(&self, err);
+           binder_settle_sizes(&self, err) && read_each(&self, contract_readers, err) &&
+           binder_check_stated(&self, err);
 }

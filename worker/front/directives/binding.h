@@ -55,7 +55,7 @@ typedef struct {
     size_t parameter_count;
     LIST(stated_span) spans; /* a later one wins */
     LIST(bound_allowance) allowances;
-    contract requires;
+    contract requires; /* nothing that is stated breaks it */
     LIST(result_warning) warnings;
     LIST(const char *) assumes;
     bool allows_any_input;   /* a published shader test accepts any value where it states none */
@@ -63,6 +63,11 @@ typedef struct {
 } binding;
 
 bool directives_bind(binding *bound, const binding_request *request, error_info *err);
+
+/* Whether a launch with all its sizes and inputs meets the clauses. A buffer that `is_unbounded`
+ * meets any length. False with ERROR_CONTRACT at the first that it breaks, or if memory is out. */
+bool directives_check_launch(const launch *whole, const contract_clause *clauses, size_t count,
+                             arena *mem, error_info *err);
 
 /* Sets only the sizes, as the lines give them. */
 bool directives_read_sizes(binding *bound, const configuration *config, arena *mem,
@@ -121,12 +126,21 @@ typedef struct {
     const char *name, *at;
 } named_thing;
 
+/* The arguments that a condition names, and the first of them that this kernel lacks. */
+typedef struct {
+    word_list all;
+    named_thing foreign;
+} argument_names;
+
 named_thing binder_read_name(binder *self);
+const module_constant *binder_find_constant(const binder *self, const char *name); /* or NULL */
 bool binder_is_called(const char *wanted, const char *name, const char *id);
 bool binder_has_parameter(const kernel_entry *kernel, const char *name);
 
-/* Whether a line that does not fit this kernel may be meant for `other`. */
-bool binder_may_be_for(const binder *self, const kernel_entry *other);
+void binder_note_argument(binder *self, argument_names *names, const named_thing *thing);
+
+/* This kernel lacks an argument of the condition, and skips it. Fails unless another takes it. */
+void binder_check_taken_elsewhere(binder *self, const argument_names *names);
 
 /* Published SPIR-V tests set up what no host could, such as the content of local memory. */
 bool binder_is_for_assembly(const binder *self);
@@ -138,6 +152,8 @@ void binder_read_inputs(binder *self);
 bool binder_settle_aliases(binder *self, error_info *err);
 bool binder_settle_views(binder *self, error_info *err);
 bool binder_read_final_condition(binder *self, error_info *err);
+void binder_read_requires(binder *self);
+bool binder_check_stated(const binder *self, error_info *err);
 
 void binder_read_image(binder *self, program_object *image);
 int64_t binder_read_sampler(binder *self);

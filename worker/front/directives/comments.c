@@ -118,6 +118,9 @@ static directive_kind evident_kind(const tag *found)
         return DIRECTIVE_OUTPUT;
     if (kind == DIRECTIVE_KIND_COUNT || (kind == DIRECTIVE_KERNEL && exact_kind(found) != kind))
         return DIRECTIVE_KIND_COUNT;
+    /* Other tools have an annotation `@requires n > 0`. */
+    if (kind == DIRECTIVE_REQUIRES && !found->has_colon && !isupper((unsigned char)*found->word))
+        return DIRECTIVE_KIND_COUNT;
     return directive_form_starts(kind, found->rest) ||
                    (kind == DIRECTIVE_OUTPUT &&
                     directive_form_fills(DIRECTIVE_FILTER, found->rest) &&
@@ -159,11 +162,12 @@ static bool check_misspelt(const finder *find, const tag *found, source_pos at)
            refuse_spelling(found, meant, at, find->err);
 }
 
+/* `Requires: n > 0` is a usual remark, and to pass over a promise can make no kernel pass. */
 static bool check_unmarked(finder *find, const tag *found, source_pos at)
 {
     directive_kind kind = kind_near(found, 0);
-    if (kind == DIRECTIVE_KIND_COUNT || kind == DIRECTIVE_KERNEL || !found->has_colon ||
-        find->is_header || !directive_form_fills(kind, found->rest))
+    if (kind == DIRECTIVE_KIND_COUNT || kind == DIRECTIVE_KERNEL || kind == DIRECTIVE_REQUIRES ||
+        !found->has_colon || find->is_header || !directive_form_fills(kind, found->rest))
         return true;
     if (kind == DIRECTIVE_OUTPUT)
         return refuse_spelling(found, kind, at, find->err);

@@ -1,22 +1,18 @@
 /* @Output and @Filter. */
 #include "worker/front/directives/binding.h"
 
+#include "worker/front/directives/selectors.h"
 #include "worker/ir/data.h"
 #include "worker/ir/number.h"
 
 #include <ctype.h>
-#include <inttypes.h>
-
-enum { MOST_OPEN_BYTES = 1 << 28 };
 
 typedef struct {
     binder *binder;
     line_reader *in;
     LIST(condition_term) terms;
     LIST(uint32_t *) slots; /* where each term's index is kept */
-    /* The arguments that the line names, and the first of them that this kernel lacks. */
-    word_list arguments;
-    named_thing foreign;
+    argument_names names;
 } condition_reader;
 
 /* One side of a comparison. */
@@ -27,75 +23,8 @@ typedef struct {
     long double literal;
 } operand;
 
-/* What a name and the selectors after it have led to so far. */
-typedef struct {
-    const data_type *type;
-    uint64_t offset;
-    const char *name;
-} place;
-
-static void extend_name(line_reader *in, place *at, const char *longer)
-{
-    if (reader_allocated(in, longer != NULL))
-        at->name = longer;
-}
-
-static uint64_t read_index(line_reader *in, place *at, uint64_t count)
-{
-    const char *start = in->at;
-    uint64_t index = reader_count(in, 0, INT64_MAX, "an index");
-    if (index >= count)
-        reader_fail(in, start, "`%s` has %" PRIu64 " element%s, so there is no [%" PRIu64 "]",
-                    at->name, count, count == 1 ? "" : "s", index);
-    reader_expect(in, "]");
-    extend_name(in, at, arena_format(in->mem, "%s[%" PRIu64 "]", at->name, index));
-    return in->failed ? 0 : index;
-}
-
-static uint32_t part_called(const data_type *type, const char *name)
-{
-    static const char digits[] = "0123456789abcdef";
-    static const char *const letters[] = {"xyzw", "rgba"};
-    for (uint32_t i = 0; type->kind == DATA_STRUCT && i < type->count; i++)
-        if (type->members[i].name && strcmp(type->members[i].name, name) == 0)
-            return i;
-    for (uint32_t i = 0; type->kind == DATA_VECTOR && i < type->count && i < 16; i++) {
-        if (strlen(name) == 2 && tolower((unsigned char)name[0]) == 's' &&
-            tolower((unsigned char)name[1]) == digits[i])
-            return i;
-        if (strlen(name) == 1 && i < 4 && (name[0] == letters[0][i] || name[0] == letters[1][i]))
-            return i;
-    }
-    return NO_INDEX;
-}
-
-static void read_selectors(line_reader *in, place *at)
-{
-    while (*in->at == '[' || *in->at == '.') {
-        const char *start = in->at;
-        uint32_t index = NO_INDEX;
-        if (reader_accept(in, ".")) {
-            const char *member = reader_name(in, "the name of a member");
-            index = part_called(at->type, member);
-            if (index == NO_INDEX)
-                reader_fail(in, start + 1, "`%s` has no member `%s`", at->name, member);
-            extend_name(in, at, arena_format(in->mem, "%s.%s", at->name, member));
-        } else if (data_has_parts(at->type)) {
-            reader_expect(in, "[");
-            index = (uint32_t)read_index(in, at, at->type->count);
-        } else {
-            reader_fail(in, start, "`%s` is a single value, and has no elements", at->name);
-        }
-        if (in->failed)
-            return;
-        uint64_t offset = 0;
-        at->type = data_part(at->type, index, &offset);
-        at->offset += offset;
-    }
-}
-
 /* One of a shader's blocks may be longer than the buffer that another with its binding states. */
-static uint32_t holder_of(condition_reader *self, uint32_t object, const place *at)
+static uint32_t holder_of(condition_reader *self, uint32_t object, const selected_part *at)
 {
     const binding *bound = self->binder->bound;
     uint32_t holder = program_holder(&bound->base.code, object);
@@ -107,7 +36,7 @@ static uint32_t holder_of(condition_reader *self, uint32_t object, const place *
     return holder;
 }
 
-static const uint32_t *add_term(condition_reader *self, uint32_t object, const place *at)
+static const uint32_t *add_term(condition_reader *self, uint32_t object, const selected_part *at)
 {
     object = holder_of(self, object, at);
     for (size_t i = 0; i < self->terms.count; i++)
@@ -127,24 +56,13 @@ static const uint32_t *add_term(condition_reader *self, uint32_t object, const p
 }
 
 /* With no index, a buffer stands for its first element. */
-static void read_element(line_reader *in, place *at, uint64_t size)
+static void read_element(line_reader *in, selected_part *at, uint64_t size)
 {
     uint64_t count = size > at->offset && at->type->size ? (size - at->offset) / at->type->size : 0;
     if (reader_accept(in, "["))
-        at->offset += read_index(in, at, count) * at->type->size;
+        at->offset += selectors_read_index(in, at, count) * at->type->size;
     else if (count == 0)
         reader_fail(in, in->at, "`%s` has no elements", at->name);
-}
-
-/* Reads the selectors, which must lead to one scalar. */
-static bool read_scalar(line_reader *in, const named_thing *thing, place *at)
-{
-    read_selectors(in, at);
-    if (at->type->kind != DATA_SCALAR)
-        reader_fail(in, thing->at,
-                    "`%s` is not a single number; name an element, member or component of it",
-                    at->name);
-    return !in->failed;
 }
 
 static operand read_location(condition_reader *self, const named_thing *thing, uint32_t index,
@@ -155,8 +73,8 @@ static operand read_location(condition_reader *self, const named_thing *thing, u
     bound_parameter *owner = parameter && parameter->alias_of != NO_INDEX
                                  ? &bound->parameters[parameter->alias_of]
                                  : parameter;
-    place at = {parameter ? data_pointee(parameter->declared->type) : object->type,
-                parameter ? parameter->offset : 0, thing->name};
+    selected_part at = {parameter ? data_pointee(parameter->declared->type) : object->type,
+                        parameter ? parameter->offset : 0, thing->name};
     if (object->space == SPACE_LOCAL || !at.type) {
         reader_fail(self->in, thing->at, "`%s` is not in global memory, so it has no final value",
                     thing->name);
@@ -164,13 +82,14 @@ static operand read_location(condition_reader *self, const named_thing *thing, u
     }
     const char *wrapper = parameter ? parameter->declared->wrapped_as : NULL;
     if (wrapper && thing->name[0] == '%' && reader_accept(self->in, "["))
-        read_index(self->in, &at, 1);
+        selectors_read_index(self->in, &at, 1);
     else if (wrapper && *wrapper && reader_accept(self->in, "."))
         reader_expect(self->in, wrapper);
     /* Published tests write a variable that is no array as its element 0. */
     if (object->is_array || (!data_has_parts(at.type) && *self->in->at == '['))
-        read_element(self->in, &at, !owner || owner->is_stated ? object->size : MOST_OPEN_BYTES);
-    if (!read_scalar(self->in, thing, &at))
+        read_element(self->in, &at,
+                     !owner || owner->is_stated ? object->size : SELECTORS_MOST_OPEN_BYTES);
+    if (!selectors_read_scalar(self->in, thing->at, &at))
         return (operand){0};
     if (owner && owner->asked_length < at.offset + at.type->size)
         owner->asked_length = at.offset + at.type->size;
@@ -180,14 +99,14 @@ static operand read_location(condition_reader *self, const named_thing *thing, u
 static operand read_argument(condition_reader *self, const named_thing *thing)
 {
     bound_parameter *parameter = &self->binder->bound->parameters[thing->index];
-    place at = {parameter->declared->type, 0, thing->name};
+    selected_part at = {parameter->declared->type, 0, thing->name};
     if (at.type->kind == DATA_POINTER)
         return read_location(self, thing, parameter->object, parameter);
     if (parameter->declared->variable && !parameter->declared->is_part)
         return read_location(self, thing, parameter->object, NULL);
     if (parameter->declared->is_part) {
         at.offset = parameter->declared->offset;
-        return read_scalar(self->in, thing, &at)
+        return selectors_read_scalar(self->in, thing->at, &at)
                    ? (operand){.type = at.type, .term = add_term(self, parameter->object, &at)}
                    : (operand){0};
     }
@@ -197,7 +116,7 @@ static operand read_argument(condition_reader *self, const named_thing *thing)
     else if (!parameter->value)
         reader_fail(self->in, thing->at, "`%s` has no value; give it one in an @Input",
                     thing->name);
-    else if (read_scalar(self->in, thing, &at))
+    else if (selectors_read_scalar(self->in, thing->at, &at))
         return (operand){.type = at.type, .bits = data_load(at.type, parameter->value + at.offset)};
     return (operand){0};
 }
@@ -212,14 +131,11 @@ static operand read_operand(condition_reader *self)
     if (!reader_sees_name(in) || (!ahead.failed && *ahead.at != '['))
         return (operand){.literal = reader_number(in).value};
     named_thing thing = binder_read_name(self->binder);
-    if (thing.kind == NAMES_PARAMETER || thing.kind == NAMES_ANOTHER_KERNELS)
-        reader_allocated(in, LIST_ADD(in->mem, self->arguments, thing.name));
+    binder_note_argument(self->binder, &self->names, &thing);
     if (thing.kind == NAMES_PARAMETER)
         return read_argument(self, &thing);
     if (thing.kind == NAMES_VARIABLE)
         return read_location(self, &thing, thing.index, NULL);
-    if (thing.kind == NAMES_ANOTHER_KERNELS && !self->foreign.name)
-        self->foreign = thing;
     reader_skip_selectors(in);
     return (operand){0};
 }
@@ -370,29 +286,6 @@ static const char *bare_text(line_reader *in, const char *text)
     return bare;
 }
 
-static bool has_arguments(const kernel_entry *kernel, const word_list *names)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (!binder_has_parameter(kernel, names->items[i]))
-            return false;
-    return true;
-}
-
-/* This kernel lacks an argument of the condition, and skips it. Some other kernel must check it. */
-static void check_taken_elsewhere(const condition_reader *self)
-{
-    const binding_request *request = self->binder->request;
-    for (size_t i = 0; i < request->module->kernels.count; i++) {
-        const kernel_entry *other = &request->module->kernels.items[i];
-        if (binder_may_be_for(self->binder, other) && has_arguments(other, &self->arguments))
-            return;
-    }
-    reader_fail(self->in, self->foreign.at,
-                "no kernel has all the arguments that this condition names (`%s` lacks `%s`), so "
-                "none would check it; write a condition for each kernel",
-                request->kernel->name, self->foreign.name);
-}
-
 static bool read_clauses(condition_reader *self, directive_kind kind, clause_list *clauses,
                          error_info *err)
 {
@@ -408,13 +301,12 @@ static bool read_clauses(condition_reader *self, directive_kind kind, clause_lis
         clause read = {.at = reader_position(in, start)};
         read.quantifier = kind == DIRECTIVE_OUTPUT ? read_quantifier(in) : QUANTIFIER_FORALL;
         read.text = bare_text(in, in->at);
-        self->arguments.count = 0;
-        self->foreign.name = NULL;
+        self->names = (argument_names){0};
         read.prop = read_chain(self, PROP_OR);
         reader_expect_end(in);
-        if (self->foreign.name) {
+        if (self->names.foreign.name) {
             self->terms.count = self->slots.count = term_count;
-            check_taken_elsewhere(self);
+            binder_check_taken_elsewhere(self->binder, &self->names);
         } else if (clauses->count && (read.quantifier == QUANTIFIER_EXISTS) !=
                                          (clauses->items[0].quantifier == QUANTIFIER_EXISTS))
             reader_fail(in, start,

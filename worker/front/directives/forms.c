@@ -84,6 +84,42 @@ static bool accept_finding_kind(line_reader *in)
     return false;
 }
 
+static const char *const OPERATORS[] = {"and", "or", "&&", "||", "==", "!=", "<=", ">=", "<<", "<",
+                                        ">",   "=",  "+",  "-",  "*",  "/",  "%",  ",",  NULL};
+
+static bool accept_formula_operand(line_reader *in)
+{
+    while (accept_any(in, OPENERS))
+        continue;
+    if (isdigit((unsigned char)*in->at))
+        reader_move_to(in, in->at + strspn(in->at, "0123456789abcdefABCDEFxXuUlL"));
+    else if (!reader_skip_name(in))
+        return false;
+    reader_skip_selectors(in);
+    if (reader_accept(in, "(") && *in->at != ')')
+        reader_move_to(in, in->at + strcspn(in->at, ")"));
+    while (reader_accept(in, ")"))
+        continue;
+    return !in->failed;
+}
+
+/* Whether operands and operators take turns, which they do not in prose. */
+static bool is_formula(line_reader in)
+{
+    do {
+        if (!accept_formula_operand(&in))
+            return false;
+    } while (accept_any(&in, OPERATORS) && *in.at);
+    return !*in.at;
+}
+
+static bool has_condition(const char *text)
+{
+    return strpbrk(text, "<>") || strstr(text, "==") || strstr(text, "!=") ||
+           strstr(text, "distinct(") || strstr(text, "increasing(") ||
+           strstr(text, "power_of_two(");
+}
+
 static bool sees_form(directive_kind kind, line_reader in)
 {
     switch (kind) {
@@ -100,8 +136,9 @@ static bool sees_form(directive_kind kind, line_reader in)
     case DIRECTIVE_OUTPUT:
         return sees_quantified(in);
     case DIRECTIVE_FILTER:
-    case DIRECTIVE_REQUIRES:
         return sees_proposition(in);
+    case DIRECTIVE_REQUIRES:
+        return is_formula(in) && has_condition(in.at);
     default:
         return accept_finding_kind(&in);
     }
@@ -192,6 +229,17 @@ static bool continues_condition(line_reader in)
     return sees_quantified(in) || fills(DIRECTIVE_FILTER, in);
 }
 
+/* A `-` or `*` before a single word may also be a bullet, unless the word is an argument. */
+static bool continues_contract(line_reader in, const kernel_module *module)
+{
+    if (!accept_any(&in, OPERATORS))
+        return sees_form(DIRECTIVE_REQUIRES, in);
+    line_reader word = in;
+    if (reader_skip_name(&word) && !*word.at)
+        return accept_location(&in, module);
+    return is_formula(in);
+}
+
 /* An unclosed bracket is an error anyway. This lets the message blame the wrapping. */
 static bool is_unfinished(const directive *line)
 {
@@ -212,6 +260,8 @@ static bool is_continued(const directive *line, const kernel_module *module)
         return continues_condition(in);
     case DIRECTIVE_ALLOW:
         return is_allowance_list(in, module);
+    case DIRECTIVE_REQUIRES:
+        return continues_contract(in, module);
     case DIRECTIVE_KERNEL:
         return false;
     case DIRECTIVE_CONFIG:

@@ -11,7 +11,7 @@
 
 static const char NO_BREAK_SPACE[] = "\xc2\xa0";
 
-static void move_to(line_reader *in, const char *at)
+void reader_move_to(line_reader *in, const char *at)
 {
     for (at += strspn(at, " \t\r\n"); strncmp(at, NO_BREAK_SPACE, 2) == 0;)
         at += 2 + strspn(at + 2, " \t\r\n");
@@ -21,7 +21,7 @@ static void move_to(line_reader *in, const char *at)
 line_reader reader_start(const directive *line, uint32_t max_depth, arena *mem, error_info *err)
 {
     line_reader in = {.line = line, .depth_left = max_depth, .mem = mem, .err = err};
-    move_to(&in, line->text);
+    reader_move_to(&in, line->text);
     return in;
 }
 
@@ -95,7 +95,7 @@ bool reader_accept(line_reader *in, const char *text)
     if (strncmp(in->at, text, length) != 0 ||
         (is_name_byte(*text) && name_length(in->at) != length))
         return false;
-    move_to(in, in->at + length);
+    reader_move_to(in, in->at + length);
     return true;
 }
 
@@ -130,25 +130,25 @@ const char *reader_name(line_reader *in, const char *what)
     if (!reader_allocated(in, name != NULL))
         return "";
     source_make_printable(name);
-    move_to(in, in->at + length);
+    reader_move_to(in, in->at + length);
     return name;
 }
 
 size_t reader_skip_name(line_reader *in)
 {
     size_t length = reader_sees_name(in) ? name_length(in->at) : 0;
-    move_to(in, in->at + length);
+    reader_move_to(in, in->at + length);
     return length;
 }
 
 void reader_skip_selectors(line_reader *in)
 {
-    while (reader_accept(in, ".") || *in->at == '[') {
+    while (reader_accept(in, ".") || reader_accept(in, "->") || *in->at == '[') {
         if (!reader_accept(in, "[")) {
             reader_skip_name(in);
             continue;
         }
-        move_to(in, in->at + strcspn(in->at, "]"));
+        reader_move_to(in, in->at + strcspn(in->at, "]"));
         reader_expect(in, "]");
     }
 }
@@ -168,7 +168,7 @@ written_number reader_number(line_reader *in)
         reader_fail_expected(in, "a number");
         return (written_number){0, number.at};
     }
-    move_to(in, end);
+    reader_move_to(in, end);
     return number;
 }
 
@@ -188,12 +188,18 @@ void reader_skip_item(line_reader *in)
         open += (*in->at == '(' || *in->at == '{') - (*in->at == ')' || *in->at == '}');
 }
 
+void reader_fail_nesting(line_reader *in)
+{
+    if (in->failed)
+        return;
+    reader_fail(in, in->at, "nesting is deeper than the limit (max-nesting)");
+    in->err->code = ERROR_LIMIT;
+}
+
 bool reader_enter(line_reader *in)
 {
-    if (in->depth_left == 0 && !in->failed) {
-        reader_fail(in, in->at, "nesting is deeper than the limit (max-nesting)");
-        in->err->code = ERROR_LIMIT;
-    }
+    if (in->depth_left == 0)
+        reader_fail_nesting(in);
     in->depth_left -= !in->failed;
     return !in->failed;
 }

@@ -31,9 +31,13 @@ source_pos reader_position(const line_reader *in, const char *at);
 void reader_fail(line_reader *in, const char *at, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 void reader_fail_expected(line_reader *in, const char *what);
+void reader_fail_nesting(line_reader *in);
 
 /* Fails with ERROR_MEMORY unless `allocated`, which it returns. */
 bool reader_allocated(line_reader *in, bool allocated);
+
+/* Goes on at a later place in the text, past any blanks there. */
+void reader_move_to(line_reader *in, const char *at);
 
 /* Takes a sign, or a whole word. */
 bool reader_accept(line_reader *in, const char *text);

@@ -251,26 +251,37 @@ static const spirv_type *type_cast_to(lowering *self, const spirv_op *parameter,
     return bytes;
 }
 
-const data_type *spirv_parameter_data(lowering *self, const spirv_op *parameter)
+/* Marks an integer, or a vector of them, as unsigned. */
+static const data_type *with_sign(lowering *self, const data_type *type, bool is_unsigned)
+{
+    if (!is_unsigned || (type->kind != DATA_SCALAR && type->kind != DATA_VECTOR))
+        return type;
+    data_type *data = copy_type(self, *type);
+    data->is_unsigned = true;
+    data->element = type->element ? with_sign(self, type->element, true) : NULL;
+    return data;
+}
+
+const data_type *spirv_parameter_data(lowering *self, const spirv_op *parameter, bool is_unsigned)
 {
     const spirv_type *type = spirv_type_of(self, parameter->type);
     const spirv_op *debug = debug_type_of(self, parameter->result);
     spirv_decorations decorated = spirv_entry(self, parameter->result)->decorated;
     if (type->kind == SpvOpTypeStruct || type->kind == SpvOpTypeArray)
         spirv_fail(self, ERROR_UNSUPPORTED, "a kernel's struct parameter must be a ByVal pointer");
-    if (type->kind != SpvOpTypePointer) {
-        data_type *data = copy_type(self, *best_data(self, debug, type));
-        data->is_unsigned |= decorated.is_unsigned;
-        return data;
-    }
+    if (type->kind != SpvOpTypePointer)
+        return with_sign(self, best_data(self, debug, type), is_unsigned || decorated.is_unsigned);
     const spirv_type *pointee = spirv_pointee(self, type);
     if (decorated.is_by_value)
         return best_data(self, debug, pointee);
     debug = declared_pointee(self, debug);
+    const spirv_type *written = pointee;
     if (pointee->kind == SpvOpTypeInt && pointee->size == 1 && !self->binary->from_source &&
         !declared_data(self, debug))
         pointee = type_cast_to(self, parameter, pointee);
     data_type *pointer = copy_type(self, *plain_data(self, type));
-    pointer->element = pointee->size ? best_data(self, debug, pointee) : NULL;
+    pointer->element = pointee->size ? with_sign(self, best_data(self, debug, pointee),
+                                                 is_unsigned && pointee == written)
+                                     : NULL;
     return pointer;
 }

@@ -34,12 +34,47 @@ static kernel_entry *last_kernel(const lowering *self)
     return &self->module->kernels.items[self->module->kernels.count - 1];
 }
 
+/* llvm-spirv can list a kernel's types in a string, as in "kernel_arg_type.k.int,uint*,". This
+ * gives what follows the kernel's name, or "". */
+static const char *listed_types(const lowering *self, const char *kernel)
+{
+    static const char prefix[] = "kernel_arg_type.";
+    size_t length = strlen(kernel);
+    for (size_t i = 0; i < self->ops.count && !self->ops.items[i].type; i++) {
+        const spirv_op *op = &self->ops.items[i];
+        const char *text = op->code == SpvOpString ? spirv_known(self, op->result)->name : "";
+        if (strncmp(text, prefix, strlen(prefix)) != 0)
+            continue;
+        text += strlen(prefix);
+        if (strncmp(text, kernel, length) == 0 && text[length] == '.')
+            return text + length + 1;
+    }
+    return "";
+}
+
+/* Whether the next type of such a list is unsigned, or a vector of or pointer to such a type. */
+static bool take_listed_sign(const char **list)
+{
+    static const char *const names[] = {"uchar", "ushort", "uint", "ulong", "unsigned"};
+    const char *type = *list;
+    *list += strcspn(type, ",");
+    *list += **list == ',';
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (strncmp(type, names[i], strlen(names[i])) != 0)
+            continue;
+        type += strlen(names[i]);
+        return strchr(" *,", type[strspn(type, "0123456789")]) != NULL;
+    }
+    return false;
+}
+
 static void read_parameters(lowering *self, const spirv_op *entry_function)
 {
     kernel_entry *kernel = last_kernel(self);
     const spirv_op *outer = spirv_next(self, entry_function);
     const spirv_op *inner = spirv_next(self, self->functions.items[kernel->function].op);
     uint32_t first_register = 0;
+    const char *types = listed_types(self, kernel->name);
     for (; inner->code == SpvOpFunctionParameter; inner = spirv_next(self, inner)) {
         if (outer->code != SpvOpFunctionParameter)
             spirv_malformed(self, "its parameters do not match its type");
@@ -47,7 +82,7 @@ static void read_parameters(lowering *self, const spirv_op *entry_function)
         kernel_parameter parameter = {
             .name = spirv_source_name(self, (named->debug || named->name ? inner : outer)->result),
             .id = spirv_assembly_name(self, outer->result),
-            .type = spirv_parameter_data(self, inner),
+            .type = spirv_parameter_data(self, inner, take_listed_sign(&types)),
             .first_register = first_register};
         uint32_t count = spirv_lane_count(self, spirv_type_of(self, inner->type));
         if (!count)

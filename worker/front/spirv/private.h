@@ -221,7 +221,7 @@ ir_place spirv_function_place(lowering *self, const spirv_op *function);
 
 /* data_types.c */
 const data_type *spirv_variable_data(lowering *self, uint32_t id, const spirv_type *type);
-const data_type *spirv_parameter_data(lowering *self, const spirv_op *parameter);
+const data_type *spirv_parameter_data(lowering *self, const spirv_op *parameter, bool is_unsigned);
 
 /* values.c. An index counts the words of the current instruction. */
 spirv_id *spirv_local(lowering *self, uint32_t id);

@@ -75,7 +75,6 @@ static void apply_input(lowering *self, spec_constant *constant, const char *nam
     const specialization_list *inputs = &self->binary->specializations;
     const spirv_decorations *notes = &spirv_entry(self, self->op->result)->decorated;
     const specialization *given = NULL;
-    SPIRV_ADD(self, self->module->constant_names, name);
     for (size_t i = 0; i < inputs->count; i++, ir_step(self->ir))
         given = is_for(&inputs->items[i], notes, name) ? &inputs->items[i] : given;
     if (!given)
@@ -177,6 +176,17 @@ static void settle_group_size(lowering *self, spec_table *table, const spirv_op 
     }
 }
 
+static void list_constant(lowering *self, const spirv_op *op, const char *name)
+{
+    const spirv_type *type = spirv_type_of(self, op->type);
+    const spirv_id *entry = spirv_entry(self, op->result);
+    bool is_unsigned = type->kind == SpvOpTypeInt && spirv_word(self, type->op, 3) == 0;
+    SPIRV_ADD(self, self->module->constants,
+              (module_constant){name, entry->bits, type->scalar, is_unsigned,
+                                entry->decorated.is_specializable,
+                                entry->decorated.specialization});
+}
+
 static void give_value(lowering *self, spec_table *table, const spirv_op *op)
 {
     const spec_constant *constant = constant_of(self, table, op);
@@ -187,6 +197,8 @@ static void give_value(lowering *self, spec_table *table, const spirv_op *op)
     spirv_entry(self, op->result)->decorated.is_given = constant->given_as != NULL;
     spirv_entry(self, op->result)->bits =
         type->kind == SpvOpTypeBool ? bits != 0 : spirv_literal(type, (uint64_t)bits);
+    list_constant(self, op, spirv_assembly_name(self, op->result));
+    list_constant(self, op, spirv_source_name(self, op->result));
 }
 
 void spirv_specialize(lowering *self)
@@ -221,5 +233,6 @@ void spirv_read_group_size(lowering *self, const spirv_op *function, kernel_entr
         while (key_of(self, spirv_source_of(self, sizes, 3 + same)) != key_of(self, op))
             same++;
         kernel->open_local[i] = (uint8_t)(same + 1);
+        kernel->open_spec_ids[i] = spirv_entry(self, op->result)->decorated.specialization;
     }
 }

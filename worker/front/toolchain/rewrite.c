@@ -157,6 +157,22 @@ static bool name_barrier_scope(FILE *out, const char *line)
     return true;
 }
 
+/* The translator passes on the types of a kernel's arguments only as written, with typedefs. */
+static bool resolve_argument_types(FILE *out, const char *line)
+{
+    static const char written_mark[] = " !kernel_arg_type !",
+                      base_mark[] = " !kernel_arg_base_type !";
+    const char *written = starts_with(line, "define ") ? strstr(line, written_mark) : NULL;
+    const char *base = written ? strstr(line, base_mark) : NULL;
+    if (!base)
+        return false;
+    written += strlen(written_mark);
+    base += strlen(base_mark);
+    fprintf(out, "%.*s%.*s%s\n", (int)(written - line), line, (int)strcspn(base, " "), base,
+            written + strcspn(written, " "));
+    return true;
+}
+
 static void rewrite_line(rewriter *state, char *line)
 {
     char *equals = starts_with(line, "  %") ? find_outside(line, "=") : NULL;
@@ -164,7 +180,8 @@ static void rewrite_line(rewriter *state, char *line)
     bool is_extension = equals && extends_test_widely(equals);
     char *reduction = strstr(line, " " REDUCE);
     if ((reduction && starts_with(line, "declare ")) || is_debugger_formula(line) ||
-        compiler_replace_intrinsic(state->out, line) || name_barrier_scope(state->out, line))
+        compiler_replace_intrinsic(state->out, line) || name_barrier_scope(state->out, line) ||
+        resolve_argument_types(state->out, line))
         return;
     if (!is_freeze && !is_extension && !(equals && reduction > equals)) {
         fprintf(state->out, "%s\n", line);

@@ -161,7 +161,12 @@ bool compiler_translate(compilation *job, spirv_binary *binary, const source_tex
                                        runs_passes(job) ? "" : ",+SPV_KHR_expect_assume");
     if (!allowed)
         return error_no_memory(job->err);
-    const char *arguments[] = {job->tools.translator.path, allowed, input, "-o", "-", NULL};
+    /* LLVM IR may have no debug information, and then only this tells the signs of arguments. */
+    const char *keeps_types = source_is_opencl(job->request->source->name)
+                                  ? NULL
+                                  : "--preserve-ocl-kernel-arg-type-metadata-through-string";
+    const char *arguments[] = {
+        job->tools.translator.path, allowed, input, "-o", "-", keeps_types, NULL};
     sandbox_result run;
     if (!compiler_run(job, &run, &job->tools.translator,
                       (sandbox_job){arguments, .inputs = bitcode, .input_count = 1}))

@@ -15,7 +15,8 @@ typedef enum {
     /* Any element of the buffer `parameter`, whose elements are integers of `type`. The clause
      * holds for each of them. A clause has this for at most one buffer. */
     CONTRACT_EACH,
-    CONTRACT_LENGTH,     /* of the buffer `parameter`, in elements */
+    CONTRACT_LENGTH, /* of the buffer `parameter`, in elements; of a shader's block, in those of its
+                        last member */
     CONTRACT_LOCAL_SIZE, /* these three are in the dimension `number` */
     CONTRACT_GLOBAL_SIZE,
     CONTRACT_GROUP_COUNT,
@@ -24,7 +25,7 @@ typedef enum {
     CONTRACT_ADD, /* from here, of `left` and `right` */
     CONTRACT_SUBTRACT,
     CONTRACT_MULTIPLY,
-    CONTRACT_DIVIDE, /* a clause that divides by 0 does not hold */
+    CONTRACT_DIVIDE, /* a comparison or other test that divides by 0 is false */
     CONTRACT_REMAINDER,
     CONTRACT_MIN,
     CONTRACT_MAX,
@@ -51,7 +52,7 @@ typedef struct contract_node {
     uint32_t parameter; /* an index into the kernel's */
     uint64_t offset;
     const data_type *type; /* a scalar */
-    const char *name;      /* of the scalar or the buffer, as in "shape.width" */
+    const char *name; /* of the scalar or the buffer, as in "shape.width"; a number may have one */
 } contract_node;
 
 /* One of the conditions that `and` joins at the top of a line. */
@@ -62,7 +63,27 @@ typedef struct {
 
 typedef LIST(contract_clause) contract;
 
-/* The text that @Requires reads back as this condition. NULL if memory is out. */
+static inline bool contract_is_condition(const contract_node *node)
+{
+    return node->op >= CONTRACT_EQUAL;
+}
+
+/* A number that is not a shader's constant. */
+static inline bool contract_is_literal(const contract_node *node)
+{
+    return node->op == CONTRACT_NUMBER && !node->name;
+}
+
+/* Whether the two have the same operators and leaves in the same places. */
+bool contract_equal(const contract_node *a, const contract_node *b);
+
+/* The first node with this operator, or NULL. */
+const contract_node *contract_find(const contract_node *node, contract_operator op);
+
+/* As in "<=" or "distinct". NULL for a number or a scalar. */
+const char *contract_operator_name(contract_operator op);
+
+/* The text that @Requires reads back as this condition or number. NULL if memory is out. */
 const char *contract_spell(const contract_node *condition, arena *mem);
 
 #endif
