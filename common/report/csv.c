@@ -22,12 +22,15 @@ enum {
     CHANGE,
     MESSAGE,
     LAUNCH,
+    PROVED,
+    REQUIRES,
     COLUMN_COUNT
 };
 
 static const char *const headings[COLUMN_COUNT] = {
-    "file",        "name",     "model", "status", "complete", "executions", "outcomes", "holds",
-    "observation", "findings", "same",  "axioms", "change",   "message",    "launch"};
+    "file",     "name",    "model",       "status",   "complete", "executions",
+    "outcomes", "holds",   "observation", "findings", "same",     "axioms",
+    "change",   "message", "launch",      "proved",   "requires"};
 static const char *const answers[] = {
     [ANSWER_UNKNOWN] = "", [ANSWER_NO] = "false", [ANSWER_YES] = "true"};
 
@@ -97,6 +100,17 @@ static const char *message_of(const check_result *result)
                                                    : result->findings[0].message;
 }
 
+static void add_proof(byte_buffer *lists, const result_proof *proof)
+{
+    for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        if (proof->kinds >> kind & 1)
+            add_once(&lists[PROVED], result_finding_name(kind));
+    for (size_t i = 0; i < proof->require_count; i++)
+        bytes_add_format(&lists[REQUIRES], "%s %s", i ? ";" : "", proof->requires[i].text);
+    if (proof->require_count)
+        bytes_add(&lists[REQUIRES], "", 1);
+}
+
 bool csv_write_row(FILE *out, const report_entry *entry)
 {
     const check_result *result = &entry->report->results[entry->index];
@@ -111,17 +125,19 @@ bool csv_write_row(FILE *out, const report_entry *entry)
     for (size_t i = 0; i < entry->change_count; i++)
         if (entry->changes[i].result == entry->index)
             add_once(&lists[CHANGE], change_kind_name(entry->changes[i].kind));
+    if (result->proof)
+        add_proof(lists, result->proof);
     numeral_text executions = numeral_spell(NUMERAL_U64, (int64_t)result->executions);
     numeral_text outcomes = numeral_spell(NUMERAL_U64, (int64_t)result_count_outcomes(result));
     numeral_text launch = numeral_spell(NUMERAL_U64, entry->launch);
-    put_row(out,
-            (const char *[COLUMN_COUNT]){
-                result->file, result->name, result->model, result_status_name(result->status),
-                result_is_complete(result) ? "true" : "false", executions.text, outcomes.text,
-                result->condition.text ? answers[result->condition.holds] : "",
-                result->condition.text ? result_observation(&result->condition) : "",
-                text_of(&lists[FINDINGS]), diff ? answers[diff->same] : "", text_of(&lists[AXIOMS]),
-                text_of(&lists[CHANGE]), message_of(result), launch.text});
+    put_row(out, (const char *[COLUMN_COUNT]){
+                     result->file, result->name, result->model, result_status_name(result->status),
+                     result_is_complete(result) ? "true" : "false", executions.text, outcomes.text,
+                     result->condition.text ? answers[result->condition.holds] : "",
+                     result->condition.text ? result_observation(&result->condition) : "",
+                     text_of(&lists[FINDINGS]), diff ? answers[diff->same] : "",
+                     text_of(&lists[AXIOMS]), text_of(&lists[CHANGE]), message_of(result),
+                     launch.text, text_of(&lists[PROVED]), text_of(&lists[REQUIRES])});
     bool ok = true;
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
         ok &= !lists[i].failed;

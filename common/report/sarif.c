@@ -3,6 +3,7 @@
 
 #include "common/base/bytes.h"
 #include "common/report/events.h"
+#include "common/report/proof.h"
 #include "common/result/status.h"
 
 #include <ctype.h>
@@ -10,6 +11,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
 
 enum { MOST_RESULTS = 25000, MESSAGE_BYTES = 4096 };
 enum {
@@ -17,6 +19,7 @@ enum {
     RULE_INCOMPLETE,
     RULE_ERROR,
     RULE_DEVIATION,
+    RULE_CONTRACT,
     RULE_COUNT
 };
 
@@ -81,6 +84,10 @@ static const struct {
         {"deviation", "A verdict has moved",
          "A result differs from the baseline or from what is expected, or is missing.",
          "If this is intended, renew the baseline or the expectation."},
+    [RULE_CONTRACT] =
+        {"contract", "The proof needs a contract",
+         "The kernel is clean if the host keeps conditions that nothing states.",
+         "If the host keeps them, state them with @Requires, or with `phasecheck init`."},
 };
 
 static const char *rule_id(size_t rule)
@@ -165,7 +172,92 @@ typedef struct {
     const char *state;      /* against a baseline, or NULL */
     const result_finding *finding;
     uint32_t launch;
+    const report_entry *contract; /* whose result has a contract to offer, or NULL */
 } alert;
+
+static const check_result *result_of(const report_entry *entry)
+{
+    return &entry->report->results[entry->index];
+}
+
+static json_t *reasons_of(sarif_writer *writer, const check_result *result)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < result->proof->require_count; i++) {
+        const result_requirement *each = &result->proof->requires[i];
+        char text[MESSAGE_BYTES];
+        snprintf(text, sizeof text, "Without %s: %s.", each->text, each->without);
+        json_t *location = location_of(writer, each->at, result->file);
+        writer->failed |=
+            json_object_set_new(location, "id", json_integer((json_int_t)i + 1)) != 0 ||
+            json_object_set_new(location, "message", message_of(text)) != 0;
+        writer->failed |= json_array_append_new(list, location) != 0;
+    }
+    return list;
+}
+
+/* Adds the contract's lines to `text` with the source's own line ending, and gives their place. A
+ * last line that has no ending gets one. */
+static source_pos place_contract(byte_buffer *text, const check_result *result,
+                                 const source_text *source)
+{
+    const char *at = source_without_bom(source).text;
+    const char *end = source->text + source->size;
+    const char *first_end = source_line_end(at, end);
+    const char *newline = bytes_start_with(first_end, end, "\r\n") ? "\r\n" : "\n";
+    source_pos place = {result->file, 1, 1};
+    for (; place.line < result->proof->insert.line && source_line_end(at, end) < end; place.line++)
+        at = source_next_line(at, end);
+    if (place.line < result->proof->insert.line) {
+        place.column += (uint32_t)u8_mbsnlen((const uint8_t *)at, (size_t)(end - at));
+        bytes_add_text(text, newline);
+    }
+    report_contract_lines(text, result, newline);
+    return place;
+}
+
+static json_t *fixes_of(const sarif_writer *writer, const report_entry *entry)
+{
+    byte_buffer text = {0};
+    source_pos at = place_contract(&text, result_of(entry), entry->source);
+    json_int_t line = at.line;
+    json_int_t column = at.column;
+    json_t *replacement =
+        text.failed ? NULL
+                    : json_pack("{s{sI sI sI sI} s{ss%}}", "deletedRegion", "startLine", line,
+                                "startColumn", column, "endLine", line, "endColumn", column,
+                                "insertedContent", "text", bytes_span(&text).data, text.size);
+    bytes_free(&text);
+    return json_pack("[{so s[{s{so} s[o]}]}]", "description", message_of("State the contract."),
+                     "artifactChanges", "artifactLocation", "uri", uri_of(writer, at.file),
+                     "replacements", replacement);
+}
+
+static void offer_contract(sarif_writer *writer, json_t *object, const report_entry *entry)
+{
+    json_t *reasons = reasons_of(writer, result_of(entry));
+    writer->failed |= json_object_set_new(object, "relatedLocations", reasons) != 0;
+    if (entry->source && result_of(entry)->proof->insert.line)
+        writer->failed |= json_object_set_new(object, "fixes", fixes_of(writer, entry)) != 0;
+}
+
+/* Adds what follows an alert's first sentence. */
+static void add_details(byte_buffer *text, const alert *what)
+{
+    const result_finding *finding = what->finding;
+    if (finding && finding->why)
+        bytes_add_format(text, " Why: %s.", finding->why);
+    if (finding && finding->fix)
+        bytes_add_format(text, " Fix: %s.", finding->fix);
+    if (finding && finding->launch)
+        bytes_add_format(text, " It shows with `@Launch: %s`.", finding->launch);
+    if (finding && finding->input)
+        bytes_add_format(text, " It shows with `@Input: %s`.", finding->input);
+    const result_proof *proof = what->contract ? result_of(what->contract)->proof : NULL;
+    for (size_t i = 0; proof && i < proof->require_count; i++)
+        bytes_add_format(text, " Without `@Requires: %s`, %s.", proof->requires[i].text,
+                         proof->requires[i].without);
+}
 
 static json_t *related_to(const sarif_writer *writer, const alert *what)
 {
@@ -193,20 +285,23 @@ static void write_alert(sarif_writer *writer, const alert *what, const char *wor
     const char *name = what->name ? what->name : what->file;
     const char *model = what->model ? what->model : "the default model";
     const result_finding *finding = what->finding;
-    const char *why = finding ? finding->why : NULL;
-    const char *fix = finding ? finding->fix : NULL;
-    char text[MESSAGE_BYTES];
-    snprintf(text, sizeof text, "%s%s under %s: %s.%s%s%s%s%s%s", name,
-             launch_number_suffix(what->launch).text, model, words, why ? " Why: " : "",
-             why ? why : "", why ? "." : "", fix ? " Fix: " : "", fix ? fix : "", fix ? "." : "");
+    byte_buffer text = {0};
+    bytes_add_format(&text, "%s%s under %s: %s.", name, launch_number_suffix(what->launch).text,
+                     model, words);
+    add_details(&text, what);
+    bytes_add(&text, "", 1);
+    json_t *message = text.failed ? NULL : message_of(text.data);
+    bytes_free(&text);
     json_t *result =
         json_pack("{ss sI ss so s[o] s{so} ss*}", "ruleId", rule_id(what->rule), "ruleIndex",
-                  (json_int_t)what->rule, "level", what->level, "message", message_of(text),
-                  "locations", location_of(writer, what->at, what->file), "fingerprints",
-                  "phasecheck/v1", finding_id_of(what, name, model), "baselineState", what->state);
+                  (json_int_t)what->rule, "level", what->level, "message", message, "locations",
+                  location_of(writer, what->at, what->file), "fingerprints", "phasecheck/v1",
+                  finding_id_of(what, name, model), "baselineState", what->state);
     if (finding && finding->access_count > 1)
         writer->failed |=
             json_object_set_new(result, "relatedLocations", related_to(writer, what)) != 0;
+    if (what->contract)
+        offer_contract(writer, result, what->contract);
     write_value(writer, writer->count > 1 ? ",\n" : "\n", result);
 }
 
@@ -242,7 +337,7 @@ static void write_graded(sarif_writer *writer, const report_entry *entry, alert 
 
 void sarif_write_entry(sarif_writer *writer, const report_entry *entry)
 {
-    const check_result *result = &entry->report->results[entry->index];
+    const check_result *result = result_of(entry);
     const alert plain = {.level = "error",
                          .file = result->file,
                          .name = result->name,
@@ -271,6 +366,11 @@ void sarif_write_entry(sarif_writer *writer, const report_entry *entry)
                      : result->limit                                    ? "warning"
                                                                         : "error";
         what.at = result->error.at;
+        if (result_needs_contract(result)) {
+            what.rule = RULE_CONTRACT;
+            what.at = result->proof->kernel_at;
+            what.contract = entry;
+        }
         write_alert(writer, &what, result->limit ? result->limit_detail : result->error.message);
     }
     what = plain;

@@ -24,7 +24,10 @@ typedef struct known_result {
     result_answer holds;
     baseline_outcomes outcomes;
     LIST(known_finding) findings; /* but for allowed ones */
-    uint32_t next;                /* of the same file and name, or NO_INDEX */
+    bool has_proof, needs_contract;
+    unsigned proved;               /* kinds of finding */
+    LIST(const char *) conditions; /* that its proof requires */
+    uint32_t next;                 /* of the same file and name, or NO_INDEX */
 } known_result;
 
 typedef struct {
@@ -117,6 +120,17 @@ static int compare_findings(const void *left, const void *right)
                   ((const known_finding *)right)->finding_id);
 }
 
+static void keep_proof(baseline *base, known_result *known, const check_result *result)
+{
+    known->has_proof = true;
+    known->needs_contract = result_needs_contract(result);
+    known->proved = result->proof->kinds;
+    for (size_t i = 0; i < result->proof->require_count; i++) {
+        const char *text = arena_keep(base->mem, result->proof->requires[i].text, &base->failed);
+        base->failed |= !LIST_ADD(base->mem, known->conditions, text);
+    }
+}
+
 bool baseline_add(baseline *base, const check_result *result)
 {
     return baseline_add_with(base, result, outcomes_of(result));
@@ -139,6 +153,8 @@ bool baseline_add_with(baseline *base, const check_result *result, baseline_outc
     known.launch =
         launch_number_next(&base->counter, base->mem, result->file, result->name, result->model);
     base->failed |= known.launch == 0;
+    if (result->proof)
+        keep_proof(base, &known, result);
     for (size_t i = 0; i < result->finding_count; i++) {
         const result_finding *finding = &result->findings[i];
         known_finding kept = {arena_keep(base->mem, finding_id_of(finding), &base->failed),
@@ -262,6 +278,55 @@ static void note_outcomes(change entry, size_t count, size_t known_count, change
                     known_count);
 }
 
+static bool was_required(const known_result *known, const char *condition)
+{
+    for (size_t i = 0; i < known->conditions.count; i++)
+        if (strcmp(known->conditions.items[i], condition) == 0)
+            return true;
+    return false;
+}
+
+static bool is_required(const result_proof *proof, const char *condition)
+{
+    for (size_t i = 0; i < proof->require_count; i++)
+        if (strcmp(proof->requires[i].text, condition) == 0)
+            return true;
+    return false;
+}
+
+/* A contract asks more of the host than a `pass` did, and tells more than any other `incomplete`.
+ */
+static void note_contract(const known_result *known, const result_proof *proof, change entry,
+                          change_log *log)
+{
+    entry.is_deviation = known->status != STATUS_INCOMPLETE || known->needs_contract;
+    for (size_t i = 0; i < proof->require_count; i++) {
+        entry.at = proof->requires[i].at;
+        if (!known->needs_contract || !was_required(known, proof->requires[i].text))
+            changes_add(log, entry, "%s `%s`",
+                        known->needs_contract ? "its contract now also requires"
+                                              : "it is now proved only if the host keeps",
+                        proof->requires[i].text);
+    }
+    entry.kind = CHANGE_FIXED;
+    entry.is_deviation = false;
+    entry.at = proof->kernel_at;
+    for (size_t i = 0; known->needs_contract && i < known->conditions.count; i++)
+        if (!is_required(proof, known->conditions.items[i]))
+            changes_add(log, entry, "its contract no longer requires `%s`",
+                        known->conditions.items[i]);
+}
+
+/* A run with fewer `checks` may pass, and still show less than the baseline did. */
+static void note_lost_kinds(const known_result *known, const result_proof *proof, change entry,
+                            change_log *log)
+{
+    entry.at = proof->kernel_at;
+    for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        if ((known->proved & ~proof->kinds) >> kind & 1)
+            changes_add(log, entry, "it is no longer proved free of %s", result_finding_name(kind));
+}
+
 static void compare(known_result *known, const file_report *report, size_t index, change_log *log)
 {
     const check_result *result = &report->results[index];
@@ -274,8 +339,15 @@ static void compare(known_result *known, const file_report *report, size_t index
                     "it cannot be compared: both jobs were cancelled before it was checked");
         return;
     }
+    if (result->proof && result->status != STATUS_FAIL)
+        note_lost_kinds(known, result->proof, changed, log);
+    if (result_needs_contract(result) && result->status != STATUS_FAIL) {
+        note_contract(known, result->proof, changed, log);
+        return;
+    }
     if (!result_is_conclusive(result)) {
         if (known->is_conclusive || result->limit == LIMIT_CANCELLED ||
+            (known->needs_contract && result->status != STATUS_FAIL) ||
             (result_ran_out(result) && !known->ran_out) ||
             (result->status != known->status && result->status != STATUS_FAIL))
             note_shortfall(changed, result, "it is now", log);
@@ -285,7 +357,9 @@ static void compare(known_result *known, const file_report *report, size_t index
     note_fixes(known, report, index, log);
     /* A fix is meant to change the outcomes. */
     changed.is_deviation = log->list.count == before;
-    if (known->is_conclusive && outcomes_of(result).hash != known->outcomes.hash)
+    /* A proof needs no execution, so it may lack the one outcome of a kernel that has no terms. */
+    bool has_outcomes = result->term_count > 0 || !(result->proof || known->has_proof);
+    if (known->is_conclusive && has_outcomes && outcomes_of(result).hash != known->outcomes.hash)
         note_outcomes(changed, result_count_outcomes(result), known->outcomes.count, log);
     else if (known->is_conclusive && known->holds != answer_of(result))
         changes_add(log, changed, "the condition has another answer");

@@ -41,6 +41,12 @@ static inline bool result_is_conclusive(const check_result *result)
     return result_is_complete(result) && !result->limit;
 }
 
+/* Whether all that it lacks for a `pass` is that its proof's requirements be stated. */
+static inline bool result_needs_contract(const check_result *result)
+{
+    return result->limit == LIMIT_CONTRACT && result->proof;
+}
+
 /* Whether time or memory cut the search, so that it may end with a higher limit. */
 static inline bool result_ran_out(const check_result *result)
 {
