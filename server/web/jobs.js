@@ -6,6 +6,9 @@ import { showRefusal } from "./live.js";
 
 /** @typedef {import("./types.js").Job} Job */
 
+/** A job with more files is shown as a sweep, and not in the editor. */
+export const MOST_FILES = 12;
+
 /** @param {Job} job */
 export const titleOf = (job) =>
   job.tasks > 1

@@ -24,7 +24,7 @@ export function fieldsOf(text) {
 }
 
 /** @param {unknown} value */
-const quote = (value) => String(value).replace(/^.*[\s'"].*$/, (word) => `'${word.replaceAll("'", `'"'"'`)}'`);
+export const quote = (value) => String(value).replace(/^.*[\s'"].*$/, (word) => `'${word.replaceAll("'", `'"'"'`)}'`);
 
 /** Those of a job's options that are not at their defaults.
  * @param {Record<string, unknown>} options @param {import("./types.js").Option[]} known

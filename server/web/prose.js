@@ -2,19 +2,25 @@
 
 import { h, sentence, withCode } from "./dom.js";
 import { announce, showRefusal } from "./live.js";
+import { quote } from "./options.js";
 
 /** @typedef {import("./types.js").Result} Result */
 
 const DIRECTIVE = /`(@\w+: [^`]*)`/g;
 
 /** @param {string} directive */
-function asOptions(directive) {
+export function asOptions(directive) {
   const [, name, value] = directive.match(/^@(\w+): (.*)/) ?? [];
-  return name === "Launch" ? value.replace(/(\w+)=/g, "--$1 ") : `--${name.toLowerCase()} '${value}'`;
+  return name === "Launch" ? value.replace(/(\w+)=/g, "--$1 ") : `--${name.toLowerCase()} ${quote(value)}`;
 }
 
+/** Null for a binary module.
+ * @param {string} file
+ */
+export const commentSignOf = (file) => (/\.(spv|bc)$/i.test(file) ? null : /\.(spvasm|ll)$/i.test(file) ? ";" : "//");
+
 /** @param {string} text */
-function pasteable(text) {
+export function pasteable(text) {
   const copy = (/** @type {{currentTarget: HTMLElement}} */ { currentTarget: button }) =>
     navigator.clipboard.writeText(text).then(() => announce((button.textContent = "Copied")), showRefusal);
   // Browsers offer the clipboard only to localhost and over TLS. Elsewhere, one click selects it all.
@@ -31,15 +37,14 @@ function pasteable(text) {
  */
 export function adviceOf(message, file) {
   const directives = [...message.matchAll(DIRECTIVE)].map((match) => match[1]);
-  const isBinary = /\.(spv|bc)$/i.test(file);
+  const comment = commentSignOf(file);
   const words = message.replace(/`@\w+: [^`]*`((?: and | followed by )`@\w+: [^`]*`)*/g, "what follows");
   const [first, ...rest] = words
     .replace("in the form what follows", "in the form that follows")
     .split(/; (?=to settle it|for example|if |raise |lower |try )/);
   const reasons = h("p", "", withCode([first, ...rest].map(sentence).join(" ")));
   if (!directives.length) return [reasons];
-  const comment = /\.(spvasm|ll)$/i.test(file) ? ";" : "//";
-  const where = isBinary
+  const where = !comment
     ? "A binary module takes these as options."
     : directives[0].startsWith("@Kernel")
       ? "Paste these lines at the end of the file."
@@ -50,7 +55,7 @@ export function adviceOf(message, file) {
   return [
     reasons,
     pasteable(
-      isBinary ? directives.map(asOptions).join(" ") : directives.map((line) => `${comment} ${line}\n`).join(""),
+      comment ? directives.map((line) => `${comment} ${line}\n`).join("") : directives.map(asOptions).join(" "),
     ),
     h("p", "faint", `${where} ${values}`),
   ];

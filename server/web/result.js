@@ -8,6 +8,7 @@ import { lawBadge, lawOf } from "./laws.js";
 import { observedOf } from "./observed.js";
 import { cyclesOf, outcomesOf } from "./outcomes.js";
 import { phasesOf } from "./phases.js";
+import { proofOf, provedOf, reproductionOf, requirementMarksOf } from "./proof.js";
 import { adviceOf, caveatsOf } from "./prose.js";
 import { sourceOf } from "./source.js";
 
@@ -16,6 +17,7 @@ import { sourceOf } from "./source.js";
 /** @typedef {import("./types.js").Step} Step */
 /** @typedef {import("./types.js").Source} Source */
 /** @typedef {import("./source.js").Mark} Mark */
+/** @typedef {(result: Result) => import("./dom.js").Child} Offer What the user can do with a result's contract. */
 
 const MOST_FINDINGS = 20;
 const WORST_FIRST = ["error", "fail", "incomplete", "pass"];
@@ -34,7 +36,7 @@ function faultsOf({ error, condition, file, status }) {
   return isFalse ? [{ ...condition, file, text: "The condition does not hold." }] : [];
 }
 
-/** Every position of a result's errors, findings and warnings, each with a self-contained message.
+/** Every position of a result's errors, findings, requirements and warnings, each with a self-contained message.
  * @param {Result} result @returns {Mark[]}
  */
 export const marksOf = (result) => [
@@ -42,6 +44,7 @@ export const marksOf = (result) => [
   ...result.findings.flatMap(({ accesses, message, allowed }) =>
     accesses.map((step) => ({ ...step, text: message, severity: allowed ? /** @type {const} */ ("info") : undefined })),
   ),
+  ...requirementMarksOf(result),
   ...result.warnings.map((each) => ({ ...each, text: each.message, severity: /** @type {const} */ ("warning") })),
 ];
 
@@ -76,18 +79,21 @@ function truthOf({ quantifier, holds }, isComplete) {
 
 /** @param {Result} result */
 function verdictOf(result) {
-  const { condition, findings } = result;
+  const { condition, findings, proof } = result;
+  const proved = proof && provedOf(proof);
+  const explored = proved && !result.executions ? "by proof" : counted(result.executions, "execution");
   const kinds = [...new Set(findings.map(({ kind, allowed }) => (allowed ? `${kind} (allowed)` : kind)))];
   return h(
     "tr",
     "",
     h("th", { scope: "row", class: "mono whole" }, result.model ?? "default"),
     h("td", "brief", badge(result.status)),
-    h("td", "brief whole", result.error ? "" : counted(result.executions, "execution")),
+    h("td", "brief whole", result.error ? "" : explored),
     h(
       "td",
       "",
       kinds.length > 0 && h("div", "", `Found: ${kinds.join(", ")}.`),
+      proved && h("div", "", proved),
       condition &&
         !result.error && [
           h("code", "", `${condition.quantifier} (${condition.text})`),
@@ -98,18 +104,26 @@ function verdictOf(result) {
   );
 }
 
-/** @param {Result[]} results */
+/** @param {Result} result @param {string} kind */
+function limitTitleOf({ proof }, kind) {
+  if (proof && kind !== "timeout" && kind !== "memory") return "Not proved";
+  return kind === "guess" ? "This rests on guesses" : "The search is incomplete";
+}
+
+/** A contract has a card of its own.
+ * @param {Result[]} results
+ */
 const limitsOf = (results) =>
   folded(
     results,
-    (result) => (result.limit ? [{ file: result.file, ...result.limit }] : []),
+    (result) => (result.limit && result.limit.kind !== "contract" ? [{ result, ...result.limit }] : []),
     (limit) => limit.message,
   ).map(({ part, under }) =>
     h(
       "section",
       "card stack explanation",
-      h("div", "row", h("h2", "", part.kind === "guess" ? "This rests on guesses" : "The search is incomplete"), under),
-      adviceOf(part.message, part.file),
+      h("div", "row", h("h2", "", limitTitleOf(part.result, part.kind)), under),
+      adviceOf(part.message, part.result.file),
     ),
   );
 
@@ -121,7 +135,7 @@ const besideSource = (sources, marks, explanation, below = null) =>
     h(
       "div",
       marks.some((mark) => mark.line) ? "split" : "",
-      quote(sources, marks),
+      marks.some((mark) => mark.line) && quote(sources, marks),
       h("div", "stack explanation", explanation),
     ),
     below,
@@ -141,7 +155,7 @@ function findingsOf(results, sources) {
   );
   const all = folded(
     results,
-    (result) => result.findings,
+    (result) => result.findings.map((finding) => ({ ...finding, result })),
     (finding) =>
       JSON.stringify([finding.message, finding.why, finding.accesses.map((step) => [step.line, step.column])]),
   );
@@ -167,6 +181,7 @@ function findingsOf(results, sources) {
           "",
           facts.flatMap(([term, text]) => [h("dt", "", term), h("dd", "", withCode(text ?? ""))]),
         ),
+        ...reproductionOf(finding.result, finding),
       ],
       finding.witness.events.length > 0 &&
         h("details", { open: index < 3 }, h("summary", "", "An execution that shows it"), graphOf(finding.witness)),
@@ -179,6 +194,16 @@ function findingsOf(results, sources) {
       h("p", "faint", `The job's report has ${counted(all.length - MOST_FINDINGS, "further finding")}.`),
   ];
 }
+
+/** @param {Result[]} results @param {Source[]} sources @param {Offer} offer */
+const proofsOf = (results, sources, offer) =>
+  folded(
+    results,
+    (result) => (result.proof?.kinds.length ? [{ result, proof: result.proof }] : []),
+    ({ result, proof }) => JSON.stringify([result.status, proof]),
+  ).map(({ part: { result, proof }, under }) =>
+    besideSource(sources, requirementMarksOf(result), proofOf(result, proof, under, offer(result))),
+  );
 
 /** @param {Result} result @param {Checked} file @param {Source[]} sources */
 function refinementOf({ refinement: held, status }, file, sources) {
@@ -242,11 +267,16 @@ export const chooserOf = (name, choices, shown, choose) =>
     ),
   );
 
-/** @param {Checked} file @param {Source[]} sources @param {Result[]} results @param {import("./types.js").Diff[]} diffs */
-function kernelOf(file, sources, results, diffs) {
+/** @param {Checked} file @param {Source[]} sources @param {Result[]} results @param {import("./types.js").Diff[]} diffs
+ * @param {Offer} offer
+ */
+function kernelOf(file, sources, results, diffs, offer) {
   const caveats = caveatsOf(results);
   const isQuoted = results.some(
-    (result) => faultsOf(result).length || result.findings.some((each) => each.accesses.length || !result.refinement),
+    (result) =>
+      faultsOf(result).length ||
+      requirementMarksOf(result).some(({ line }) => line) ||
+      result.findings.some((each) => each.accesses.length || !result.refinement),
   );
   return [
     table(
@@ -256,6 +286,7 @@ function kernelOf(file, sources, results, diffs) {
     ),
     ...findingsOf(results, sources),
     ...limitsOf(results),
+    ...proofsOf(results, sources, offer),
     ...[...new Set(diffs.map((diff) => diff.limit?.message))].map(
       (message) =>
         message &&
@@ -280,8 +311,9 @@ function kernelOf(file, sources, results, diffs) {
  * @param {Source[]} support
  * @param {number | null} kernel Which of the file's to show. With none, it is the worst.
  * @param {(kernel: number) => void} choose
+ * @param {Offer} offer
  */
-export function answerOf(file, support, kernel, choose) {
+export function answerOf(file, support, kernel, choose, offer) {
   if (file.results.some((result) => result.law))
     return file.results.flatMap((result) =>
       result.law && !result.error ? [lawOf(result, result.law)] : findingsOf([result], support),
@@ -296,7 +328,7 @@ export function answerOf(file, support, kernel, choose) {
   const shown = kernel !== null && kernels[kernel] ? kernel : worstOf(kernels.map(({ results }) => results));
   const diffs = file.diffs.slice(shown * (width - 1), (shown + 1) * (width - 1));
   const sources = [file, ...support.filter((each) => each.archive === file.archive).reverse(), ...support];
-  const content = kernelOf(file, sources, kernels[shown].results, diffs);
+  const content = kernelOf(file, sources, kernels[shown].results, diffs, offer);
   return [
     chooserOf("Kernels", kernels, shown, choose),
     h("div", { class: "stack", "data-key": `${file.position} ${shown}` }, content),

@@ -57,11 +57,14 @@ export function sourceOf(source, marks) {
     const here = marks.filter((mark) => Math.min(mark.line, lines.length) === index + 1);
     const row = h(
       "div",
-      here.length ? "line marked" : "line",
+      here.length ? `line marked ${here[0].severity ?? ""}` : "line",
       h("span", "number", index + 1),
       h("span", "", underlined(line, here[0]?.column ?? 0)),
     );
-    return [row, ...here.map((mark) => h("div", "remark marked", h("p", "", withCode(mark.text))))];
+    return [
+      row,
+      ...here.map((mark) => h("div", `remark marked ${mark.severity ?? ""}`, h("p", "", withCode(mark.text)))),
+    ];
   });
   return h(
     "figure",

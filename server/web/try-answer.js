@@ -2,7 +2,7 @@
 
 import { Refusal, get, jobPath } from "./api.js";
 import { badge, counted, h, notice, problem, refresh } from "./dom.js";
-import { pendingOf, stateOf } from "./jobs.js";
+import { MOST_FILES, pendingOf, stateOf } from "./jobs.js";
 import { announce, poller } from "./live.js";
 import { answerOf, chooserOf, marksOf, summaryOf, worstOf } from "./result.js";
 import { revealMarks } from "./source.js";
@@ -11,9 +11,6 @@ import { readFiles } from "./view-file.js";
 /** @typedef {import("./types.js").Job} Job */
 /** @typedef {{job: Job} & Partial<Awaited<ReturnType<typeof readFiles>>>} Progress */
 /** @typedef {Progress | {busy: string} | {error: unknown} | null} State */
-
-/** A job with more files is shown as a sweep. */
-export const MOST_FILES = 12;
 
 /** @param {string} id @param {AbortSignal} signal @returns {Promise<Progress>} */
 async function readProgress(id, signal) {
@@ -24,9 +21,10 @@ async function readProgress(id, signal) {
 
 /**
  * @param {(isAwaited: boolean) => void} onSettled Called when an answer has come.
+ * @param {(result: import("./types.js").Result) => void} addContract
  * @param {AbortSignal} leaving
  */
-export function createAnswer(onSettled, leaving) {
+export function createAnswer(onSettled, addContract, leaving) {
   const element = h("div", { class: "stack", id: "answer" });
   /** @type {State} */
   let state = null;
@@ -47,6 +45,13 @@ export function createAnswer(onSettled, leaving) {
     revealMarks(element, false);
   }
 
+  /** The line at which a contract goes is right only for the text that was checked.
+   * @param {import("./types.js").Result} result
+   */
+  const offer = (result) =>
+    !isStale &&
+    h("button", { type: "button", class: "primary", onclick: () => addContract(result) }, "Add the contract");
+
   /** @param {Progress} progress */
   function contentOf({ job, files, support = [] }) {
     const anchor = h("a", { href: `#/jobs/${job.id}` }, "Open the job");
@@ -64,7 +69,7 @@ export function createAnswer(onSettled, leaving) {
       ...job.unmatched_kernels.map((name) => problem(`The option --kernel names ${name}, which matches no kernel.`)),
       chooserOf("Files", choices, index, (file) => choose({ file, kernel: null })),
       ...(done.length
-        ? answerOf(done[index], support, chosen.kernel, (kernel) => choose({ file: index, kernel }))
+        ? answerOf(done[index], support, chosen.kernel, (kernel) => choose({ file: index, kernel }), offer)
         : []),
       h("p", "", anchor),
     ];

@@ -4,10 +4,9 @@
 import { get, jobPath, send } from "./api.js";
 import * as drafts from "./draft.js";
 import * as store from "./draft-store.js";
-import { isAboutLaws } from "./jobs.js";
+import { MOST_FILES, isAboutLaws } from "./jobs.js";
 import { spell } from "./options.js";
 import { bytesOf } from "./source.js";
-import { MOST_FILES } from "./try-answer.js";
 import { readFiles } from "./view-file.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */

@@ -8,7 +8,7 @@
  * @typedef {{kind: string, from: number, to: number}} Edge
  * @typedef {{events: Step[], edges: Edge[]}} Witness
  * @typedef {{kind: string, message: string, allowed?: boolean, why?: string, fix?: string,
- *   count: number, accesses: Step[], witness: Witness}} Finding
+ *   launch?: string, input?: string, count: number, accesses: Step[], witness: Witness}} Finding
  * @typedef {Record<string, number | string>} State
  * @typedef {{location: string, phased: boolean | null, unordered?: Step[],
  *   phases?: {kind: string, accesses: Step[], after: Step[]}[]}} Phasing
@@ -17,7 +17,10 @@
  *   searched: {size: number, small: number, random: number, seed: number}}} Law
  * @typedef {Partial<Position> & {before: string, before_model: string | null, pipeline?: string,
  *   pass?: string, pass_number?: number}} Refinement
- * @typedef {{file: string, name: string | null, model: string | null, status: string,
+ * @typedef {{kinds: string[], requires: string[], without: (Position & {message: string})[],
+ *   lengths: {buffer: string, elements: string}[], kernel: Position,
+ *   insert: {line: number, heading: string[]}}} Proof
+ * @typedef {{file: string, name: string | null, model: string | null, status: string, proof?: Proof | null,
  *   complete: boolean, cached: boolean, executions: number, limit: {kind: string, message: string} | null,
  *   error?: Position & {message: string}, warnings: (Position & {message: string})[],
  *   assumes: string[], findings: Finding[], phases: Phasing[], law?: Law, refinement?: Refinement,

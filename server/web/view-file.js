@@ -2,7 +2,7 @@
 
 import { Refusal, get, jobPath } from "./api.js";
 import { backLink, h, link, notice, refresh } from "./dom.js";
-import { labelsOf, pendingOf, titleOf } from "./jobs.js";
+import { MOST_FILES, labelsOf, pendingOf, titleOf } from "./jobs.js";
 import { announce, poller } from "./live.js";
 import { lastUrlOf, replaceUrl } from "./place.js";
 import { answerOf, summaryOf } from "./result.js";
@@ -55,6 +55,8 @@ export async function showFile(visit) {
       replaceUrl(link(`#/jobs/${id}/files/${position}`, { ...sweepQuery, kernel }));
       draw(data);
     };
+    const offer = () =>
+      job.tasks <= MOST_FILES && h("a", { class: "button", href: link("#/try", { job: id }) }, "Open in the editor");
     const pending = job.status ? notice("Not checked", "The job was cancelled first.") : pendingOf(job);
     refresh(
       place,
@@ -66,7 +68,7 @@ export async function showFile(visit) {
         labelsOf(job),
       ),
       h("h1", "", file.file),
-      file.done ? answerOf(file, support, chosen, choose) : pending,
+      file.done ? answerOf(file, support, chosen, choose, offer) : pending,
     );
     const isSettled = file.done || job.status !== null;
     if (isSettled && place.isConnected) {

@@ -8,10 +8,12 @@ import * as drafts from "./draft.js";
 import * as store from "./draft-store.js";
 import { createEditor } from "./editor.js";
 import { isArchive, isInput, isModel } from "./file-kinds.js";
+import { MOST_FILES } from "./jobs.js";
 import { PATIENCE_MS, announce, clearRefusal, showRefusal } from "./live.js";
 import { replaceUrl } from "./place.js";
+import { contractOptionOf, withContract } from "./proof.js";
 import { revealMarks } from "./source.js";
-import { MOST_FILES, createAnswer } from "./try-answer.js";
+import { createAnswer } from "./try-answer.js";
 import { OWN_MODEL, button, cautionsOf, draftChoices, modelsOf, tabsOf } from "./try-panels.js";
 import { firstDraft, namesOf, readExample, successorOf, withExample } from "./try-start.js";
 
@@ -29,7 +31,7 @@ export async function showTry(visit) {
   let undone = "";
 
   const editor = createEditor((text, isAllNew) => edit(() => drafts.setText(draft, text, isAllNew)), signal);
-  const answer = createAnswer(showFirstMark, signal);
+  const answer = createAnswer(showFirstMark, addContract, signal);
   const [tabs, history, cautions, verdict] = [
     h("div", { class: "tabs", role: "group", "aria-label": "Files" }),
     h("div", "history row"),
@@ -196,6 +198,23 @@ export async function showTry(visit) {
     open(draft.files.find((each) => each.name === first?.file) ?? drafts.activeFile(draft));
   }
 
+  /** @param {import("./types.js").Result} result */
+  function addContract(result) {
+    const file = draft.files.find((each) => each.name === result.file);
+    const line = result.proof?.insert.line;
+    if (file && !file.blob && line) {
+      draft.active = file.key;
+      edit(() => drafts.setText(draft, withContract(file.text, result), false));
+      editor.showLine(line);
+      announce(`The contract was added at line ${line} of ${file.name}.`);
+    } else {
+      edit(() => (draft.options = `${draft.options} ${contractOptionOf(result)}`.trim()));
+      announce("The contract was added to the options.");
+    }
+    checkButton.focus({ preventScroll: true });
+    form.scrollIntoView({ block: "start" });
+  }
+
   /** @param {string} model @param {boolean} isChosen */
   async function chooseModel(model, isChosen) {
     const own = draft.files.find((file) => file.name === model);
@@ -275,6 +294,7 @@ export async function showTry(visit) {
     event.preventDefault();
     form.requestSubmit();
   };
+  const checkButton = h("button", { class: "primary", title: "Ctrl+Enter" }, "Check");
   const form = h(
     "form",
     { class: "split try", onsubmit, onkeydown },
@@ -285,13 +305,7 @@ export async function showTry(visit) {
       history,
       h("div", "", tabs, editor.element, unedited),
       cautions,
-      h(
-        "div",
-        "row fields",
-        h("button", { class: "primary", title: "Ctrl+Enter" }, "Check"),
-        field("Options", options),
-        verdict,
-      ),
+      h("div", "row fields", checkButton, field("Options", options), verdict),
     ),
     h(
       "div",

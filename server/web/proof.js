@@ -1,0 +1,118 @@
+// What was proved of a kernel, the contract that this rests on, and the lines that reproduce a finding.
+
+import { h, sentence, withCode } from "./dom.js";
+import { quote } from "./options.js";
+import { asOptions, commentSignOf, pasteable } from "./prose.js";
+
+/** @typedef {import("./types.js").Result} Result */
+/** @typedef {import("./types.js").Proof} Proof */
+
+/** @type {Record<string, string>} */
+const KINDS = {
+  data_race: "data race",
+  out_of_bounds: "access out of bounds",
+  barrier_divergence: "barrier divergence",
+  uninitialized_read: "uninitialized read",
+};
+
+/** @param {Proof} proof */
+export function provedOf({ kinds, requires }) {
+  const words = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(kinds.map((kind) => KINDS[kind] ?? kind));
+  return kinds.length > 0 && `No ${words}${requires.length ? ", if the host keeps a contract" : ""}.`;
+}
+
+/** Where each requirement is needed.
+ * @param {Result} result @returns {import("./source.js").Mark[]}
+ */
+export const requirementMarksOf = ({ proof }) =>
+  (proof?.without ?? []).map((each, index) => ({
+    ...each,
+    text: `This needs \`${proof?.requires[index]}\`.`,
+    severity: "warning",
+  }));
+
+/** @param {Result} result @param {string[]} directives */
+function linesOf({ file, proof }, directives) {
+  const all = [...(proof?.insert.heading ?? []), ...directives];
+  const sign = commentSignOf(file);
+  return sign ? all.map((line) => `${sign} ${line}\n`).join("") : all.map(asOptions).join(" ");
+}
+
+/** @param {Result} result */
+const contractLinesOf = (result) =>
+  linesOf(
+    result,
+    (result.proof?.requires ?? []).map((text) => `@Requires: ${text}`),
+  );
+
+/** The contract for a file that cannot be edited. Naming the kernel keeps it from the others.
+ * @param {Result} result
+ */
+export const contractOptionOf = ({ name, file, proof }) =>
+  `--requires ${quote(`${name?.replace(/\s/g, "?")} in ${file}: ${proof?.requires.join("; ")}`)}`;
+
+/** The file's text with the result's contract in it. A draft's lines all end in LF.
+ * @param {string} text @param {Result} result
+ */
+export function withContract(text, result) {
+  const mark = text.startsWith("\uFEFF") ? "\uFEFF" : "";
+  const lines = text.slice(mark.length).split(/(?<=\n)/);
+  const count = (result.proof?.insert.line ?? 1) - 1;
+  const before = lines.slice(0, count).join("");
+  const gap = before && !before.endsWith("\n") ? "\n" : "";
+  return mark + before + gap + contractLinesOf(result) + lines.slice(count).join("");
+}
+
+/** @param {Result} result */
+function placeOf({ file, proof }) {
+  if (!commentSignOf(file)) return "give these options";
+  return proof?.insert.line ? `add this at line ${proof.insert.line}` : "add this";
+}
+
+/** @param {Result} result @param {import("./types.js").Finding} finding */
+export function reproductionOf(result, { launch, input }) {
+  const directives = [...(launch ? [`@Launch: ${launch}`] : []), ...(input ? [`@Input: ${input}`] : [])];
+  return directives.length
+    ? [h("p", "faint", `To reproduce it, ${placeOf(result)}:`), pasteable(linesOf(result, directives))]
+    : [];
+}
+
+/** @param {Result} result @param {Proof} proof @param {import("./dom.js").Child} action */
+const contractOf = (result, proof, action) => [
+  h(
+    "dl",
+    "requirements",
+    proof.requires.flatMap((text, index) => [
+      h("dt", "", h("code", "", text)),
+      h("dd", "", "Without it: ", withCode(proof.without[index].message), "."),
+    ]),
+  ),
+  h("p", "", `If your host keeps this contract, ${placeOf(result)}:`),
+  pasteable(commentSignOf(result.file) ? contractLinesOf(result) : contractOptionOf(result)),
+  action && h("p", "", action),
+];
+
+/** @param {Result} result @param {Proof} proof @param {import("./dom.js").Child} under
+ * @param {import("./dom.js").Child} action What the user can do with the contract here.
+ */
+export function proofOf(result, proof, under, action) {
+  const hasContract = proof.requires.length > 0;
+  const isWhole = result.status === "pass" || result.limit?.kind === "contract";
+  const title = `${isWhole ? "Proved" : "Partly proved"}${hasContract ? " under a contract" : ""}`;
+  const reach = `This holds for every launch and input that meets what is stated${hasContract ? ", and these requirements" : ""}`;
+  return [
+    h("div", "row", h("h2", "", title), under),
+    h("p", "", provedOf({ ...proof, requires: [] }), " ", sentence(reach)),
+    ...(hasContract ? contractOf(result, proof, action) : []),
+    proof.lengths.length > 0 && h("h3", "", "Elements that its buffers need"),
+    proof.lengths.length > 0 &&
+      h(
+        "dl",
+        "lengths",
+        proof.lengths.flatMap(({ buffer, elements }) => [
+          h("dt", "", h("code", "", buffer)),
+          h("dd", "", h("code", "", elements)),
+        ]),
+      ),
+  ];
+}
