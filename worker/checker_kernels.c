@@ -4,6 +4,7 @@
 #include "common/base/time_share.h"
 #include "worker/check/assess.h"
 #include "worker/check/configurations.h"
+#include "worker/check/insertion.h"
 #include "worker/front/capabilities.h"
 #include "worker/refine/kernel_diff.h"
 
@@ -50,6 +51,20 @@ static void label(const file_check *self, const configured_kernel *checked,
     result->model_hash = model->compiled ? model->compiled->hash : NULL;
     result->compilers = checked->unit ? checked->unit->compilers : NULL;
     result->is_kernel = true;
+}
+
+/* Only a result that has lines to add gets a place for them. */
+static bool place_lines(const file_check *self, const configured_kernel *checked,
+                        check_result *result)
+{
+    bool has_lines = result->proof && result->proof->require_count;
+    for (size_t i = 0; result->proof && i < result->finding_count; i++)
+        has_lines |= result->findings[i].launch || result->findings[i].input;
+    if (!has_lines)
+        return true;
+    result_proof *proof = arena_copy(self->maker.report, result->proof, 1, sizeof *proof);
+    result->proof = proof;
+    return proof && insertion_find(&proof->insert, &self->configured, checked, &self->maker);
 }
 
 /* Two results are compared in the turn of the later one, so that a kernel which never ends cannot
@@ -99,6 +114,7 @@ static bool check_configuration(void *context, size_t index, double deadline, vo
                   ? check_under(self, job, model, result)
                   : abandon(self, model->compiled ? checked->problem : model->mistake, result);
     label(self, checked, model, result);
+    ok = ok && place_lines(self, checked, result);
     ok = ok && (!is_ready || capabilities_note_kernel(result, &checked->unit->module,
                                                       shared.is_shared, self->maker.report));
     ok = ok && compare_models(self, is_ready ? &job : NULL, models, index);

@@ -7,6 +7,8 @@
 /* `check`, `diff`, `refine` and `laws`, on this machine. */
 int command_check(const request *asked, arena *mem);
 
+int command_init(const request *asked, arena *mem);
+
 /* `check --dump-ir`. */
 int command_dump_ir(const request *asked, arena *mem);
 

@@ -1,6 +1,7 @@
 #include "cli/commands/session.h"
 
 #include "cli/commands/console.h"
+#include "cli/commands/suite.h"
 #include "cli/commands/test_files.h"
 #include "worker/checker.h"
 
@@ -8,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char default_project[] = "phasecheck.ini";
+static const char default_project[] = PROJECT_FILE;
 
 static bool read_project(session *run, error_info *err)
 {
@@ -19,7 +20,9 @@ static bool read_project(session *run, error_info *err)
                            : default_project;
     if (path == default_project && access(path, F_OK) != 0)
         return error_set(err, ERROR_USAGE, NO_POS,
-                         "name at least one file, folder, archive or @list, or write a %s", path);
+                         "name at least one file, folder, archive or @list, or write a %s, as "
+                         "`phasecheck init PATH...` does",
+                         path);
     const source_text *source = path ? bundle_read_file(run->own.files, path, err) : NULL;
     request without_paths = *asked;
     without_paths.paths.count = 0;
@@ -99,10 +102,7 @@ static void add_selectors(session *run, const setting_list *settings, const char
 {
     for (size_t i = 0; i < settings->count; i++) {
         const option_setting *each = &settings->items[i];
-        bool is_kernel = strcmp(each->name, "kernel") == 0;
-        if (is_kernel || strcmp(each->name, "exclude") == 0)
-            omissions_add_selector(&run->out.omitted, is_kernel ? TEXT_KERNEL : TEXT_EXCLUDE,
-                                   each->value, section_title);
+        omissions_add_option(&run->out.omitted, each->name, each->value, section_title);
     }
 }
 
@@ -111,6 +111,30 @@ void session_start_section(session *run, const section *next)
     omissions_end_section(&run->out.omitted);
     add_selectors(run, &run->plan.common_settings, NULL);
     add_selectors(run, &next->own_settings, next->title);
+}
+
+static bool check_workload(session *run, workload *load, int *write_error, error_info *err)
+{
+    source_finder finder = model_files_finder(&load->models);
+    const name_list *models = &load->from->models;
+    checker *check = checker_create(models->items, models->count, &load->options, &finder, err);
+    bool ok = model_files_check(&load->models, err) && check && session_open(run, err);
+    if (ok)
+        session_start_section(run, load->from);
+    ok = ok && suite_run(check, load, run->asked, &run->out, write_error, err);
+    checker_destroy(check);
+    return ok;
+}
+
+bool session_check(session *run, workload *load, int *write_error, error_info *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && !*write_error && i < run->plan.sections.count; i++) {
+        workload_release(load);
+        ok = workload_gather(load, &run->plan.sections.items[i], run->asked, run->mem, err) &&
+             check_workload(run, load, write_error, err);
+    }
+    return ok;
 }
 
 int session_end(session *run, bool ok, const source_finder *models, error_info *err)

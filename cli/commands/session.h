@@ -5,6 +5,7 @@
 #include "cli/input/expectations.h"
 #include "cli/input/model_files.h"
 #include "cli/input/project.h"
+#include "cli/input/workload.h"
 #include "common/result/baseline.h"
 
 typedef struct {
@@ -29,6 +30,10 @@ bool session_open(session *run, error_info *err);
 
 /* Tells the open report which section's files come next. */
 void session_start_section(session *run, const section *next);
+
+/* Checks every section on this machine. `load` is zeroed, and is left with the last section's files
+ * for the caller to release. `*write_error` gets an `errno` if stdout failed. */
+bool session_check(session *run, workload *load, int *write_error, error_info *err);
 
 /* Ends the report if `ok`, and otherwise shows the error if there is one. Either way it frees the
  * session, and gives the exit status. `models` finds what a mistake in a model quotes. */

@@ -1,7 +1,9 @@
-/* A project's file has lines `NAME = VALUE`, first for all and then under each `[PATH]`. */
+/* A project's file has lines `NAME = VALUE`, first for all and then under each `[PATH]`. A section
+ * may end in parts `[kernel: NAME in FILE]`, whose lines become a --requires for that kernel. */
 #include "cli/input/project.h"
 
 #include "cli/input/lines.h"
+#include "common/options/kernel_scope.h"
 
 #include <ctype.h>
 #include <glob.h>
@@ -11,7 +13,9 @@
 typedef struct {
     project *plan;
     const source_text *source;
-    section shared; /* what comes before the first section */
+    section shared;      /* what comes before the first section */
+    const char *scope;   /* of the kernel's part that is being read, with its colon; or NULL */
+    bool has_conditions; /* in that part, so that the section's last setting is its own */
     check_options trial;
     arena *mem;
     error_info *err;
@@ -78,51 +82,6 @@ static bool add_setting(reader *in, section *into, const char *name, const char 
             error_no_memory(in->err));
 }
 
-static bool read_setting(reader *in, char *line)
-{
-    char *equals = strchr(line, '=');
-    if (!equals)
-        return error_set(in->err, ERROR_SYNTAX, NO_POS,
-                         "expected NAME = VALUE, [PATH], or a comment that starts with #");
-    *equals = '\0';
-    char *name = lines_trim(line);
-    /* D and I are the only names that have capitals. */
-    for (char *at = name; *at && name[1]; at++)
-        *at = (char)tolower((unsigned char)*at);
-    char *value = lines_trim(equals + 1);
-    size_t length = strlen(value);
-    if (length >= 2 && strchr("\"'", value[0]) &&
-        strchr(value + 1, value[0]) == value + length - 1) {
-        value[length - 1] = '\0';
-        value++;
-    }
-    project *plan = in->plan;
-    bool is_shared = plan->sections.count == 0;
-    section *into = is_shared ? &in->shared : &plan->sections.items[plan->sections.count - 1];
-    bool is_gate = strcmp(name, "expect") == 0 || strcmp(name, "baseline") == 0;
-    if (is_shared ? strcmp(name, "fragment") == 0 : is_gate)
-        return error_set(in->err, ERROR_SYNTAX, NO_POS, "`%s` belongs %s", name,
-                         is_shared ? "in a section" : "before the first section");
-    if (strcmp(name, "baseline") == 0)
-        return (plan->baseline = lines_path(in->source->name, value, in->mem)) ||
-               error_no_memory(in->err);
-    if (is_gate || strcmp(name, "fragment") == 0)
-        return add_path(in, is_gate ? &plan->expectations : &into->fragments, value);
-    return strcmp(name, "model") == 0 ? add_models(in, into, value)
-                                      : add_setting(in, into, name, value);
-}
-
-static bool read_heading(reader *in, char *line)
-{
-    char *close = strrchr(line, ']');
-    if (!close || close[1] || close == line + 1)
-        return error_set(in->err, ERROR_SYNTAX, NO_POS,
-                         "a section starts with [PATH] on a line of its own");
-    *close = '\0';
-    section next = {lines_path(in->source->name, lines_trim(line + 1), in->mem)};
-    return (next.title && LIST_ADD(in->mem, in->plan->sections, next)) || error_no_memory(in->err);
-}
-
 /* A comment starts with `#` or `;` after a blank, outside double quotes. */
 static void cut_comment(char *line)
 {
@@ -134,6 +93,123 @@ static void cut_comment(char *line)
             return;
         }
     }
+}
+
+static char *unquote(char *value)
+{
+    size_t length = strlen(value);
+    if (length < 2 || !strchr("\"'", value[0]) || strchr(value + 1, value[0]) != value + length - 1)
+        return value;
+    value[length - 1] = '\0';
+    return value + 1;
+}
+
+char *project_read_value(char *text)
+{
+    cut_comment(text);
+    return unquote(lines_trim(text));
+}
+
+/* A kernel's conditions share one setting, since all of a section's must fit in its options. */
+static bool add_condition(reader *in, section *into, const char *name, const char *value)
+{
+    if (strcmp(name, "requires") != 0)
+        return error_set(in->err, ERROR_SYNTAX, NO_POS,
+                         "a kernel's part takes only `requires`; put `%.80s` above it, or in a "
+                         "section of its own with a `kernel` line",
+                         name);
+    if (!*value || strchr(value, ':'))
+        return error_set(in->err, ERROR_SYNTAX, NO_POS,
+                         "expected a condition, as in `requires = pitch >= cols`");
+    const char *joined =
+        in->has_conditions ? arena_format(in->mem, "%s; %s",
+                                          into->settings.items[--into->settings.count].value, value)
+                           : arena_format(in->mem, "%s %s", in->scope, value);
+    in->has_conditions = true;
+    return add_setting(in, into, name, joined);
+}
+
+static bool read_setting(reader *in, char *line)
+{
+    char *equals = strchr(line, '=');
+    if (!equals)
+        return error_set(in->err, ERROR_SYNTAX, NO_POS,
+                         "expected NAME = VALUE, [PATH], or a comment that starts with #");
+    *equals = '\0';
+    char *name = lines_trim(line);
+    /* D and I are the only names that have capitals. */
+    for (char *at = name; *at && name[1]; at++)
+        *at = (char)tolower((unsigned char)*at);
+    const char *value = unquote(lines_trim(equals + 1));
+    project *plan = in->plan;
+    bool is_shared = plan->sections.count == 0;
+    section *into = is_shared ? &in->shared : &plan->sections.items[plan->sections.count - 1];
+    bool is_gate = strcmp(name, "expect") == 0 || strcmp(name, "baseline") == 0;
+    bool is_path = strcmp(name, "path") == 0;
+    if (in->scope)
+        return add_condition(in, into, name, value);
+    if (is_shared ? is_path || strcmp(name, "fragment") == 0 : is_gate)
+        return error_set(in->err, ERROR_SYNTAX, NO_POS, "`%s` belongs %s", name,
+                         is_shared ? "in a section" : "before the first section");
+    if (strcmp(name, "baseline") == 0)
+        return (plan->baseline = lines_path(in->source->name, value, in->mem)) ||
+               error_no_memory(in->err);
+    if (is_path ? into->fragments.count > 0
+                : strcmp(name, "fragment") == 0 && into->paths.count > 0)
+        return error_set(in->err, ERROR_SYNTAX, NO_POS,
+                         "a section has either `path` or `fragment` lines, and not both");
+    if (is_path)
+        return add_path(in, &into->paths, value);
+    if (is_gate || strcmp(name, "fragment") == 0)
+        return add_path(in, is_gate ? &plan->expectations : &into->fragments, value);
+    return strcmp(name, "model") == 0 ? add_models(in, into, value)
+                                      : add_setting(in, into, name, value);
+}
+
+/* A name that leads to nothing on disk is one inside an archive. */
+static const char *file_from_here(const reader *in, byte_span file)
+{
+    const char *name = arena_string(in->mem, file.data, file.size);
+    const char *path = name ? lines_path(in->source->name, name, in->mem) : NULL;
+    glob_t found = {0};
+    bool is_on_disk = path && (access(path, F_OK) == 0 || glob(path, 0, NULL, &found) == 0);
+    globfree(&found);
+    return is_on_disk || !path ? path : name;
+}
+
+static bool read_kernel_heading(reader *in, char *words)
+{
+    const char *text = arena_format(in->mem, "%s:", lines_trim(words));
+    kernel_scope scope;
+    if (!text)
+        return error_no_memory(in->err);
+    if (in->plan->sections.count == 0 || !kernel_scope_read(&scope, text))
+        return error_set(in->err, ERROR_SYNTAX, NO_POS,
+                         "a kernel's part follows a section, and starts with [kernel: NAME] or "
+                         "[kernel: NAME in FILE]");
+    in->has_conditions = false;
+    in->scope = text;
+    if (scope.file.size == 0)
+        return true;
+    const char *file = file_from_here(in, scope.file);
+    in->scope =
+        file ? arena_format(in->mem, "%.*s%s:", (int)(scope.file.data - text), text, file) : NULL;
+    return in->scope || error_no_memory(in->err);
+}
+
+static bool read_heading(reader *in, char *line)
+{
+    char *close = strrchr(line, ']');
+    if (!close || close[1] || close == line + 1)
+        return error_set(in->err, ERROR_SYNTAX, NO_POS,
+                         "a section starts with [PATH] on a line of its own");
+    *close = '\0';
+    char *title = lines_trim(line + 1);
+    if (strncmp(title, PROJECT_KERNEL_MARK, strlen(PROJECT_KERNEL_MARK)) == 0)
+        return read_kernel_heading(in, title + strlen(PROJECT_KERNEL_MARK));
+    in->scope = NULL;
+    section next = {lines_path(in->source->name, title, in->mem)};
+    return (next.title && LIST_ADD(in->mem, in->plan->sections, next)) || error_no_memory(in->err);
 }
 
 static bool read_lines(reader *in)
@@ -157,6 +233,20 @@ static bool read_lines(reader *in)
 }
 
 /* A pattern that matches nothing stays, and so becomes an `error` result. */
+static bool add_matches(name_list *paths, const char *pattern, arena *mem)
+{
+    if (access(pattern, F_OK) == 0)
+        return LIST_ADD(mem, *paths, pattern);
+    glob_t found = {0};
+    bool ok = glob(pattern, GLOB_NOCHECK, NULL, &found) == 0;
+    for (size_t i = 0; ok && i < found.gl_pathc; i++) {
+        const char *path = arena_format(mem, "%s", found.gl_pathv[i]);
+        ok = path && LIST_ADD(mem, *paths, path);
+    }
+    globfree(&found);
+    return ok;
+}
+
 static bool expand(section *each, arena *mem)
 {
     if (each->fragments.count > 0) {
@@ -164,15 +254,11 @@ static bool expand(section *each, arena *mem)
             each->title = arena_format(mem, "%s.cl", each->title);
         return each->title != NULL;
     }
-    if (access(each->title, F_OK) == 0)
-        return LIST_ADD(mem, each->paths, each->title);
-    glob_t found = {0};
-    bool ok = glob(each->title, GLOB_NOCHECK, NULL, &found) == 0;
-    for (size_t i = 0; ok && i < found.gl_pathc; i++) {
-        const char *path = arena_format(mem, "%s", found.gl_pathv[i]);
-        ok = path && LIST_ADD(mem, each->paths, path);
-    }
-    globfree(&found);
+    name_list further = each->paths;
+    each->paths = (name_list){0};
+    bool ok = add_matches(&each->paths, each->title, mem);
+    for (size_t i = 0; ok && i < further.count; i++)
+        ok = add_matches(&each->paths, further.items[i], mem);
     return ok;
 }
 
@@ -191,12 +277,19 @@ static bool inherit(section *each, const section *shared, const request *asked, 
     return true;
 }
 
+static bool starts_with_steps(const char *whole, const char *path)
+{
+    size_t length = strlen(path) - (path[strlen(path) - 1] == '/');
+    return strncmp(whole, path, length) == 0 && (!whole[length] || whole[length] == '/');
+}
+
 static bool lies_at_or_below(const section *each, const char *name, arena *mem)
 {
     const char *path = lines_path("", name, mem);
-    size_t length = path ? strlen(path) - (path[strlen(path) - 1] == '/') : 0;
-    return path && strncmp(each->title, path, length) == 0 &&
-           (!each->title[length] || each->title[length] == '/');
+    for (size_t i = 0; path && i < each->paths.count; i++)
+        if (starts_with_steps(each->paths.items[i], path))
+            return true;
+    return path && starts_with_steps(each->title, path);
 }
 
 static bool is_chosen(const section *each, const request *asked, arena *mem)

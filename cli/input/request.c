@@ -14,8 +14,8 @@ enum { MOST_THREADS = 1024, DEFAULT_PATIENCE = 30, MOST_PATIENCE = 86400, HELP_C
 enum { OPERAND = 1, FIRST_LONG = 256 };
 
 static const char *const command_names[] = {
-    "check",  "diff", "refine", "laws",  "generate", "translate", "run",     "models",
-    "submit", "jobs", "wait",   "fetch", "cancel",   "help",      "version", NULL};
+    "check",  "init", "diff", "refine", "laws",   "generate", "translate", "run", "models",
+    "submit", "jobs", "wait", "fetch",  "cancel", "help",     "version",   NULL};
 
 /* Abbreviations that scripts may use, and that would otherwise fit two options. */
 static const struct {
@@ -232,7 +232,7 @@ static bool take_operand(parser *p, const char *word)
     if (action < 0)
         return error_set(
             p->err, ERROR_USAGE, NO_POS,
-            "there is no command '%.200s'; the commands are check, diff, refine, "
+            "there is no command '%.200s'; the commands are check, init, diff, refine, "
             "laws, generate, translate, run, models, submit, jobs, wait, fetch and cancel",
             word);
     p->asked->action = (command)action;
@@ -309,6 +309,13 @@ static const char *find_fault(const parser *p)
     command action = asked->action;
     if (!p->has_command)
         return "name a command, such as check, diff, models or submit";
+    if (action == COMMAND_INIT && asked->paths.count == 0)
+        return "name the kernels to start from, as in: phasecheck init src";
+    if (action == COMMAND_INIT &&
+        (asked->server || asked->project || asked->format != FORMAT_TEXT || asked->baseline ||
+         asked->expectations.count))
+        return "init writes phasecheck.ini in the working folder, and takes no --server, "
+               "--project, --format, --baseline or --expect";
     if (action == COMMAND_MODELS && (asked->paths.count > 1 || asked->models.count))
         return "models takes one name at most, as in: phasecheck models rc11";
     if ((action == COMMAND_MODELS || action == COMMAND_JOBS) && asked->format > FORMAT_JSON)
@@ -406,6 +413,7 @@ void request_write_help(FILE *out)
           "\n"
           "Usage:\n"
           "  phasecheck check PATH...              check kernels and tests\n"
+          "  phasecheck init PATH...               write a phasecheck.ini with inferred contracts\n"
           "  phasecheck diff --model A,B PATH...   check them, and show only what differs\n"
           "  phasecheck diff --model A,B --search  find the smallest tests that differ\n"
           "  phasecheck refine BEFORE AFTER        find behaviour that AFTER adds\n"

@@ -7,6 +7,7 @@
 
 typedef enum {
     COMMAND_CHECK,
+    COMMAND_INIT,
     COMMAND_DIFF,
     COMMAND_REFINE,
     COMMAND_LAWS,

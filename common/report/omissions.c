@@ -1,6 +1,7 @@
 #include "common/report/omissions.h"
 
 #include "common/base/path_pattern.h"
+#include "common/options/kernel_scope.h"
 
 #include <string.h>
 
@@ -12,8 +13,7 @@ void omissions_end_section(omissions *self)
         self->selectors.items[i].is_open &= !self->selectors.items[i].section;
 }
 
-void omissions_add_selector(omissions *self, option_text option, const char *text,
-                            const char *section)
+static void add_selector(omissions *self, option_text option, const char *text, const char *section)
 {
     for (size_t i = 0; !section && i < self->selectors.count; i++) {
         const selector *each = &self->selectors.items[i];
@@ -25,22 +25,48 @@ void omissions_add_selector(omissions *self, option_text option, const char *tex
     self->failed = self->failed || !LIST_ADD(self->mem, self->selectors, added);
 }
 
-static void add_selectors(omissions *self, option_text option, const json_t *texts)
+void omissions_add_option(omissions *self, const char *name, const char *value, const char *section)
 {
-    for (size_t i = 0; i < json_array_size(texts); i++)
-        if (json_is_string(json_array_get(texts, i)))
-            omissions_add_selector(self, option, json_string_value(json_array_get(texts, i)), NULL);
+    if (strcmp(name, "kernel") == 0)
+        add_selector(self, TEXT_KERNEL, value, section);
+    else if (strcmp(name, "exclude") == 0)
+        add_selector(self, TEXT_EXCLUDE, value, section);
+    else if (strcmp(name, "requires") == 0 && kernel_scope_read(&(kernel_scope){0}, value))
+        add_selector(self, TEXT_REQUIRES, value, section);
 }
 
 void omissions_add_job(omissions *self, const json_t *job)
 {
-    const json_t *options = json_object_get(job, "options");
-    add_selectors(self, TEXT_KERNEL, json_object_get(options, "kernel"));
-    add_selectors(self, TEXT_EXCLUDE, json_object_get(options, "exclude"));
+    static const char *const names[] = {"kernel", "exclude", "requires"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const json_t *texts = json_object_get(json_object_get(job, "options"), names[i]);
+        for (size_t k = 0; k < json_array_size(texts); k++)
+            if (json_is_string(json_array_get(texts, k)))
+                omissions_add_option(self, names[i], json_string_value(json_array_get(texts, k)),
+                                     NULL);
+    }
+}
+
+static bool is_in_scope(const char *text, const file_report *report)
+{
+    kernel_scope scope;
+    kernel_scope_read(&scope, text);
+    uint32_t launches = 0;
+    for (size_t i = 0; i < report->result_count; i++) {
+        const check_result *result = &report->results[i];
+        launches += result->is_kernel && result->name &&
+                    kernel_scope_names(&scope, result->file, result->name);
+    }
+    /* Each launch has a result for each model, and a diff for each but the first. */
+    return launches > 0 &&
+           launches * (report->result_count - report->diff_count) / report->result_count >=
+               scope.launch;
 }
 
 static bool matches(const selector *wanted, const file_report *report)
 {
+    if (wanted->option == TEXT_REQUIRES)
+        return is_in_scope(wanted->text, report);
     if (wanted->option == TEXT_EXCLUDE)
         return report->skipped.reason == SKIP_EXCLUDED &&
                path_pattern_matches(wanted->text, report->skipped.file);
@@ -76,8 +102,25 @@ static void add_notice(omissions *self, terminal_severity severity, char *messag
     self->error_count += severity == SEVERITY_ERROR;
 }
 
+/* Where --kernel chooses some kernels, the contracts of the others are unused on purpose. */
+static void note_unused_contract(omissions *self, const selector *unused)
+{
+    for (size_t i = 0; i < self->selectors.count; i++)
+        if (self->selectors.items[i].option == TEXT_KERNEL)
+            return;
+    add_notice(self, SEVERITY_WARNING,
+               arena_format(self->mem, "the contract for '%.*s' matches no kernel%s%s",
+                            (int)(strrchr(unused->text, ':') - unused->text), unused->text,
+                            unused->section ? " in the section " : "",
+                            unused->section ? unused->section : ""));
+}
+
 static void note_unmatched(omissions *self, const selector *unmatched)
 {
+    if (unmatched->option == TEXT_REQUIRES) {
+        note_unused_contract(self, unmatched);
+        return;
+    }
     bool is_kernel = unmatched->option == TEXT_KERNEL;
     add_notice(self, is_kernel ? SEVERITY_ERROR : SEVERITY_WARNING,
                arena_format(self->mem, "%s '%s' matches no %s%s%s",

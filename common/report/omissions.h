@@ -1,6 +1,6 @@
-/* What a run left unchecked: the files that it skipped, and each --kernel and --exclude that
- * matched nothing. A pattern is unmatched only if no file matches it, so it belongs to the run and
- * to no result. */
+/* What a run left unchecked: the files that it skipped, and each --kernel, --exclude and
+ * kernel's --requires that matched nothing. A pattern is unmatched only if no file matches it, so
+ * it belongs to the run and to no result. */
 #ifndef COMMON_REPORT_OMISSIONS_H
 #define COMMON_REPORT_OMISSIONS_H
 
@@ -8,7 +8,7 @@
 #include "common/report/terminal.h"
 
 typedef struct {
-    option_text option; /* TEXT_KERNEL or TEXT_EXCLUDE */
+    option_text option; /* TEXT_KERNEL, TEXT_EXCLUDE or TEXT_REQUIRES */
     const char *text;
     const char *section; /* the one in which it must match, or NULL for the whole run */
     bool is_open, has_matched;
@@ -32,10 +32,11 @@ typedef struct {
 /* Ends the section whose selectors were added last. */
 void omissions_end_section(omissions *self);
 
-void omissions_add_selector(omissions *self, option_text option, const char *text,
-                            const char *section);
+/* Takes any option of a check by its name, and keeps it if it is a selector. */
+void omissions_add_option(omissions *self, const char *name, const char *value,
+                          const char *section);
 
-/* Adds the --kernel and --exclude options of a server's job, as selectors for the whole run. */
+/* Adds the options of a server's job, as selectors for the whole run. */
 void omissions_add_job(omissions *self, const json_t *job);
 
 /* Files that are skipped must come in order. */

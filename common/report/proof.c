@@ -10,12 +10,11 @@ typedef struct {
     const char *newline;
 } statement;
 
-static void add_shell_word(byte_buffer *text, const char *word)
+/* Adds text that is to stand between a shell's single quotes. */
+static void add_quoted(byte_buffer *text, const char *word)
 {
-    bytes_add_text(text, "'");
     for (; *word; word++)
         bytes_add(text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    bytes_add_text(text, "'");
 }
 
 /* `global=8 local=4` becomes `--global 8 --local 4`. */
@@ -36,9 +35,10 @@ static void add_line(const statement *out, const char *name, size_t length, cons
     } else if (strncmp(name, "Launch", length) == 0) {
         add_launch_options(out->text, value);
     } else {
-        bytes_add_format(out->text, "--%c%.*s ", tolower((unsigned char)*name), (int)length - 1,
+        bytes_add_format(out->text, "--%c%.*s '", tolower((unsigned char)*name), (int)length - 1,
                          name + 1);
-        add_shell_word(out->text, value);
+        add_quoted(out->text, value);
+        bytes_add_text(out->text, "'");
     }
     bytes_add_text(out->text, out->newline);
 }
@@ -61,11 +61,28 @@ static statement start_statement(byte_buffer *text, const check_result *result, 
     return out;
 }
 
+static void add_scoped_options(byte_buffer *text, const check_result *result, const char *newline)
+{
+    for (size_t i = 0; i < result->proof->require_count; i++) {
+        bytes_add_text(text, "--requires '");
+        add_quoted(text, result->name);
+        bytes_add_text(text, ": ");
+        add_quoted(text, result->proof->requires[i].text);
+        bytes_add_format(text, "'%s", newline);
+    }
+}
+
 void report_contract_lines(byte_buffer *text, const check_result *result, const char *newline)
 {
+    const result_proof *proof = result->proof;
+    /* --kernel would leave the module's other kernels unchecked, so the option names this one. */
+    if (!source_comment_sign(result->file) && proof->insert.heading_count && result->name) {
+        add_scoped_options(text, result, newline);
+        return;
+    }
     statement out = start_statement(text, result, newline);
-    for (size_t i = 0; i < result->proof->require_count; i++)
-        add_directive(&out, "Requires", result->proof->requires[i].text);
+    for (size_t i = 0; i < proof->require_count; i++)
+        add_directive(&out, "Requires", proof->requires[i].text);
 }
 
 void report_reproducing_lines(byte_buffer *text, const check_result *result,

@@ -27,6 +27,11 @@ void report_totals_add(report_totals *totals, const file_report *report)
         totals->diffs[report->diffs[i].same]++;
 }
 
+void report_text_status(const terminal_writer *terminal, result_status status)
+{
+    terminal_text(terminal, status_colours[status], "%s", result_status_name(status));
+}
+
 bool report_is_model_error(const check_result *result)
 {
     const char *error_file = result->error.at.file;
@@ -141,8 +146,7 @@ static void write_result(const terminal_writer *terminal, const file_report *rep
     terminal_text(terminal, COLOUR_BOLD, "%s: ", result->file);
     terminal_text(terminal, COLOUR_PLAIN, "%s under %s: ", result->name ? result->name : "the test",
                   result->model);
-    terminal_text(terminal, status_colours[result->status], "%s",
-                  result_status_name(result->status));
+    report_text_status(terminal, result->status);
     terminal_end(terminal);
     write_diagnostics(terminal, report, result);
     if (result->refinement)

@@ -20,6 +20,9 @@ void report_totals_add(report_totals *totals, const file_report *report);
  * functions below leave it out, and the caller shows it once. */
 bool report_is_model_error(const check_result *result);
 
+/* The status's name, in its colour. */
+void report_text_status(const terminal_writer *terminal, result_status status);
+
 /* Every result of a file, and then every diff. */
 void report_text(const terminal_writer *terminal, const file_report *report);
 

@@ -179,7 +179,7 @@ typedef struct {
 
 /* Where further directives for one configuration of a kernel go, so that no other changes. */
 typedef struct {
-    uint32_t line;              /* before which they go; 0 if the file cannot have comments */
+    uint32_t line; /* before which they go; 0 if there are none, or the file is binary */
     const char *const *heading; /* the directives that must come first, such as "@Kernel: scan" */
     size_t heading_count;
 } result_insertion;

@@ -2,6 +2,7 @@
 #include "cli/input/expectations.h"
 #include "cli/input/project.h"
 #include "common/base/path_pattern.h"
+#include "common/options/kernel_scope.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -12,6 +13,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *line = arena_string(mem, size ? (const char *)data : "", size);
     path_pattern_matches(line, "src/old/A.CU");
     path_pattern_matches("**/old/**/*.c[lu]", line);
+    kernel_scope scope;
+    if (kernel_scope_read(&scope, line))
+        kernel_scope_names(&scope, "src/a.cl", "scan");
     /* An absolute pattern could walk the whole disk. */
     for (size_t i = 0; i < size; i++)
         size = data[i] == '*' || data[i] == '?' ? i : size;

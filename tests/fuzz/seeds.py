@@ -26,6 +26,8 @@ DIRECTIVES = [
 ]
 
 HAND_WRITTEN = [
+    "scan#2 in src/a.cl: n > 0; pitch >= n",
+    "[src]\npath = b.cl\n[kernel: scan#2 in src/a.cl]\nrequires = n > 0\nrequires = pitch >= n\n",
     "model = a.cat, sc\nexpect = e\n; c\n[k]\nfragment = f\ninput = 'n = 1'\ninclude = ..\\i",
     'Title\nfile;model;name;check;expected\n"a";sc;k;race;yes\nb;;;;data_race, flag\nc;;;;clean',
     "exclude = ../a\n[k]\nexclude = .\\old\nkernel = k",

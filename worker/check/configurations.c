@@ -1,5 +1,7 @@
 #include "worker/check/configurations.h"
 
+#include "common/options/kernel_scope.h"
+
 #include <string.h>
 
 typedef struct {
@@ -45,12 +47,63 @@ static bool is_listed(const finder *self, const char *kernel)
     return false;
 }
 
+static bool is_in_scope(const finder *self, const kernel_scope *scope, const char *kernel)
+{
+    if (!kernel_scope_names(scope, self->maker->source.name, kernel))
+        return false;
+    uint32_t number = 1;
+    for (size_t i = 0; i < self->configured->count; i++)
+        number +=
+            self->configured->items[i].name && strcmp(self->configured->items[i].name, kernel) == 0;
+    return scope->launch == 0 || scope->launch == number;
+}
+
+static bool add_conditions(directive_list *lines, directive line, const char *at, arena *mem)
+{
+    line.is_shared = false;
+    do {
+        at += strspn(at, " \t");
+        size_t length = strcspn(at, ";");
+        line.text = arena_string(mem, at, length);
+        if (!line.text || !LIST_ADD(mem, *lines, line))
+            return false;
+        at += length;
+    } while (*at++);
+    return true;
+}
+
+/* Of the --requires options that name a kernel, this keeps the conditions of those that name this
+ * one. NULL if memory is out. */
+static const configuration *narrowed(const finder *self, const configuration *config,
+                                     const char *kernel)
+{
+    if (!options_next_text(self->maker->options, TEXT_REQUIRES, NULL))
+        return config;
+    arena *mem = self->maker->work;
+    configuration own = *config;
+    own.lines = (directive_list){0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < config->lines.count; i++) {
+        directive line = config->lines.items[i];
+        kernel_scope scope;
+        if (line.kind != DIRECTIVE_REQUIRES || !line.option ||
+            !kernel_scope_read(&scope, line.text))
+            ok = LIST_ADD(mem, own.lines, line);
+        else if (is_in_scope(self, &scope, kernel))
+            ok = add_conditions(&own.lines, line, scope.conditions, mem);
+    }
+    return ok ? arena_copy(mem, &own, 1, sizeof own) : NULL;
+}
+
 static bool add_kernel(finder *self, const configuration *config, const compilation_unit *unit,
                        const kernel_entry *kernel)
 {
-    return add_configured_kernel(
-        self, (configured_kernel){config, unit, kernel->problem ? NULL : kernel, kernel->name,
-                                  kernel->problem ? *kernel->problem : unit->problem});
+    config = narrowed(self, config, kernel->name);
+    return config && add_configured_kernel(
+                         self, (configured_kernel){
+                                   config, unit, kernel->problem ? NULL : kernel, kernel->name,
+                                   kernel->problem ? *kernel->problem : unit->problem,
+                                   has_kernel_lines(self)});
 }
 
 /* The configuration found no kernel in the unit. */

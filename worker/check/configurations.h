@@ -13,6 +13,7 @@ typedef struct {
     const kernel_entry *kernel;   /* NULL if there is a problem */
     const char *name;
     error_info problem;
+    bool has_listed_peers; /* whether the file has any @Kernel line */
 } configured_kernel;
 
 typedef LIST(configured_kernel) configured_kernel_list;

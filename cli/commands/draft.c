@@ -1,0 +1,219 @@
+#include "cli/commands/draft.h"
+
+#include "cli/input/project.h"
+#include "cli/input/project_text.h"
+#include "common/result/status.h"
+
+#include <inttypes.h>
+
+static const char *kept(draft *self, char *text)
+{
+    self->failed |= !text;
+    return text ? text : "";
+}
+
+static const char *at_place(draft *self, source_pos at, const char *message)
+{
+    return kept(self, at.file && at.line
+                          ? arena_format(self->mem, "%s:%" PRIu32 ": %s", at.file, at.line, message)
+                          : arena_format(self->mem, "%s", message));
+}
+
+/* The number of the launch that the result is of, or 0 if its kernel has only one. */
+static uint32_t launch_of(const file_report *report, size_t index)
+{
+    const char *name = report->results[index].name;
+    size_t models = report->result_count / (report->result_count - report->diff_count);
+    uint32_t count = 0;
+    uint32_t number = 0;
+    for (size_t i = 0; name && i < report->result_count; i += models) {
+        if (report->results[i].name && strcmp(report->results[i].name, name) == 0) {
+            count++;
+            number += i <= index;
+        }
+    }
+    return count > 1 ? number : 0;
+}
+
+static void add_condition(draft *self, draft_contract *into, const result_requirement *wanted)
+{
+    for (size_t i = 0; i < into->conditions.count; i++)
+        if (strcmp(into->conditions.items[i].text, wanted->text) == 0)
+            return;
+    draft_condition added = {kept(self, arena_format(self->mem, "%s", wanted->text)),
+                             kept(self, arena_format(self->mem, "Without it: %s",
+                                                     at_place(self, wanted->at, wanted->without)))};
+    self->failed |= !LIST_ADD(self->mem, into->conditions, added);
+    self->has_grown = true;
+}
+
+/* Gives the index of the result's contract, if it has one by now. */
+static uint32_t settle_contract(draft *self, const check_result *result, uint32_t launch)
+{
+    const char *key = kept(self, arena_format(self->mem, "%s\n%s\n%" PRIu32, result->file,
+                                              result->name ? result->name : "", launch));
+    if (!self->may_grow || !result->name || result->status != STATUS_INCOMPLETE ||
+        !result_needs_contract(result))
+        return index_map_find(&self->keys, key, strlen(key));
+    uint32_t index = index_map_add(&self->keys, self->mem, key, strlen(key));
+    if (index == self->contracts.count) {
+        draft_contract added = {arena_keep(self->mem, result->file, &self->failed),
+                                arena_keep(self->mem, result->name, &self->failed), launch};
+        self->failed |= !LIST_ADD(self->mem, self->contracts, added);
+    }
+    self->failed |= index >= self->contracts.count;
+    for (size_t i = 0; !self->failed && i < result->proof->require_count; i++)
+        add_condition(self, &self->contracts.items[index], &result->proof->requires[i]);
+    return index;
+}
+
+static const char *detail_of(draft *self, const check_result *result)
+{
+    const result_finding *fault = result_first_fault(result);
+    if (result->status == STATUS_ERROR)
+        return at_place(self, result->error.at, result->error.message);
+    if (fault)
+        return at_place(self, fault->accesses[0].at, fault->message);
+    if (result->status == STATUS_FAIL)
+        return at_place(self, result->condition.at, "the condition does not hold");
+    if (result->status == STATUS_INCOMPLETE)
+        return at_place(self, NO_POS, result->limit_detail);
+    return result->proof && result->proof->kinds ? "proved" : NULL;
+}
+
+static const char *subject_of(draft *self, const file_report *report, size_t index, uint32_t launch)
+{
+    const check_result *result = &report->results[index];
+    bool names_model = report->diff_count > 0 && result->model;
+    return kept(self, arena_format(self->mem, "%s%s%s%s%s%s", result->file,
+                                   result->name ? ": " : "", result->name ? result->name : "",
+                                   launch_number_suffix(launch ? launch : 1).text,
+                                   names_model ? " under " : "", names_model ? result->model : ""));
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): it is a report_gate's
+static void take_file(void *context, const file_report *report, bool *is_excused, change_log *log)
+{
+    (void)is_excused;
+    (void)log;
+    draft *self = context;
+    for (size_t i = 0; !self->failed && i < report->result_count; i++) {
+        const check_result *result = &report->results[i];
+        uint32_t launch = launch_of(report, i);
+        draft_verdict verdict = {result->status, subject_of(self, report, i, launch),
+                                 detail_of(self, result), settle_contract(self, result, launch)};
+        self->failed |= !LIST_ADD(self->mem, self->verdicts, verdict);
+        self->counts[result->status]++;
+    }
+}
+
+report_gate draft_start_round(draft *self)
+{
+    self->verdicts.count = 0;
+    self->omitted = (omissions){0};
+    memset(self->counts, 0, sizeof self->counts);
+    self->has_grown = false;
+    return (report_gate){self, take_file};
+}
+
+bool draft_end_round(draft *self, const omissions *omitted)
+{
+    self->omitted.error_count = omitted->error_count;
+    for (size_t i = 0; i < omitted->skipped.count; i++) {
+        skipped_file each = omitted->skipped.items[i];
+        each.file = arena_keep(self->mem, each.file, &self->failed);
+        self->failed |= !LIST_ADD(self->mem, self->omitted.skipped, each);
+    }
+    for (size_t i = 0; i < omitted->notices.count; i++) {
+        run_notice each = omitted->notices.items[i];
+        each.message = arena_keep(self->mem, each.message, &self->failed);
+        self->failed |= !LIST_ADD(self->mem, self->omitted.notices, each);
+    }
+    return !self->failed && !omitted->failed;
+}
+
+bool draft_has_verdict(const draft *self)
+{
+    return self->verdicts.count > self->counts[STATUS_ERROR];
+}
+
+int draft_exit_code(const draft *self)
+{
+    uint64_t counts[STATUS_COUNT];
+    memcpy(counts, self->counts, sizeof counts);
+    counts[STATUS_ERROR] += self->omitted.error_count;
+    return result_exit_code(counts);
+}
+
+static void add_shortfalls(byte_buffer *text, const draft *self)
+{
+    if (draft_exit_code(self) != 0)
+        bytes_add_text(text, "\n# These did not pass when this file was written, and are still "
+                             "checked:\n");
+    for (size_t i = 0; i < self->verdicts.count; i++) {
+        const draft_verdict *each = &self->verdicts.items[i];
+        if (each->status == STATUS_PASS)
+            continue;
+        const char *line = arena_format(self->mem, "%s: %s: %s", each->subject,
+                                        result_status_name(each->status), each->detail);
+        text->failed |= !line;
+        project_text_add_comment(text, line ? line : "");
+    }
+    for (size_t i = 0; i < self->omitted.notices.count; i++)
+        if (self->omitted.notices.items[i].severity == SEVERITY_ERROR)
+            project_text_add_comment(text, self->omitted.notices.items[i].message);
+}
+
+byte_span draft_spell(const draft *self, error_info *err)
+{
+    byte_buffer text = {0};
+    bytes_add_text(&text, "# What `phasecheck check` checks when it is given no path.\n");
+    if (self->contracts.count)
+        bytes_add_text(&text, "# Each `requires` line was inferred by `phasecheck init`, and is "
+                              "taken on trust.\n# Keep it only if your host code keeps it.\n");
+    bytes_add_text(&text, "\n");
+    bool ok = project_text_add_request(&text, self->asked, err);
+    for (size_t i = 0; ok && i < self->contracts.count; i++) {
+        const draft_contract *each = &self->contracts.items[i];
+        project_text_add_kernel(&text, each->kernel, each->launch, each->file);
+        for (size_t k = 0; ok && k < each->conditions.count; k++) {
+            project_text_add_comment(&text, each->conditions.items[k].reason);
+            ok = project_text_add_setting(&text, "requires", each->conditions.items[k].text, err);
+        }
+    }
+    add_shortfalls(&text, self);
+    byte_span whole = bytes_move_to_arena(&text, self->mem);
+    return ok && (whole.data || error_no_memory(err)) ? whole : (byte_span){0};
+}
+
+void draft_write_verdicts(const draft *self, const terminal_writer *terminal)
+{
+    for (size_t i = 0; i < self->verdicts.count; i++) {
+        const draft_verdict *each = &self->verdicts.items[i];
+        const draft_contract *contract =
+            each->contract == NO_INDEX ? NULL : &self->contracts.items[each->contract];
+        terminal_text(terminal, COLOUR_BOLD, "%s: ", each->subject);
+        report_text_status(terminal, each->status);
+        if (each->detail)
+            terminal_text(terminal, COLOUR_PLAIN, ": %s", each->detail);
+        terminal_end(terminal);
+        for (size_t k = 0; contract && k < contract->conditions.count; k++)
+            terminal_line(terminal, "  requires %s", contract->conditions.items[k].text);
+    }
+    omissions_write_skipped(terminal, &self->omitted);
+    omissions_write_notices(terminal, &self->omitted);
+}
+
+void draft_write_summary(const draft *self, const terminal_writer *terminal)
+{
+    size_t count = self->contracts.count;
+    terminal_end(terminal);
+    terminal_text(terminal, COLOUR_BOLD, "Wrote " PROJECT_FILE);
+    terminal_line(terminal, " with %zu contract%s.%s", count, terminal_plural(count),
+                  count ? " Review each: a pass holds only if the host keeps it." : "");
+    terminal_text(terminal, COLOUR_PLAIN, "`phasecheck check`, with no path, now gives");
+    for (result_status status = 0; status < STATUS_COUNT; status++)
+        terminal_text(terminal, COLOUR_PLAIN, "%s %" PRIu64 " %s", status ? "," : "",
+                      self->counts[status], result_status_name(status));
+    terminal_line(terminal, ".");
+}
