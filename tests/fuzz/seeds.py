@@ -22,6 +22,9 @@ DIRECTIVES = [
     "@Input: picture = image(4, 2, CL_RGBA CL_UNORM_INT8, {1, 0, 0, 1}), out = fill(3, 7)",
     "@Input: picture = image(2, 2, r32f, iota), sampler = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR",
     "@Input: in = zeros(2)\n@Output: forall (out[0] <= 6 and not (in[0][1].x == 2.5 or n > 1))",
+    "@Requires: 0 <= each(out) < n % 4 << 1 and not (n == 1 or -in[1][2][0] / 2 > min(n, 0xfu))",
+    "@Requires: distinct(out) && increasing(out) && power_of_two(length(tile) * local_size(0))",
+    "@Input: out = {1, 0, 1}, n = 3\n@Requires: out[2] - n != num_groups(1) || sub_group_size > 1",
     "@Input: %out = {0, 1}, in = NULL\n@Config: 2, 1, 1\n@Output: not exists (%out[1] == 1)",
 ]
 

@@ -76,6 +76,25 @@ static void json_takes_numbers_and_strings_and_survives_a_round_trip(void **stat
     json_decref(written);
 }
 
+static void kinds_add_up_and_survive_a_round_trip(void **state)
+{
+    (void)state;
+    check_options first = options_default(), second = options_default();
+    error_info err;
+    assert_true(options_checks(&first, FINDING_DEADLOCK));
+    assert_true(options_set(&first, "checks", "out_of_bounds , data_race", &err));
+    assert_true(options_set(&first, "checks", "uninitialized_read", &err));
+    static const char *const wrong[] = {"", "data", "deadlock,", "deadlock flag", "new_behaviour"};
+    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
+        assert_false(options_set(&first, "checks", wrong[i], &err));
+    json_t *written = options_to_json(&first);
+    assert_true(options_from_json(&second, written, &err));
+    assert_int_equal(second.checks, 1U << FINDING_DATA_RACE | 1U << FINDING_OUT_OF_BOUNDS |
+                                        1U << FINDING_UNINITIALIZED_READ);
+    assert_false(options_checks(&second, FINDING_DEADLOCK));
+    json_decref(written);
+}
+
 static void json_of_the_wrong_shape_is_refused(void **state)
 {
     (void)state;
@@ -112,6 +131,7 @@ int main(void)
         cmocka_unit_test(defaults_are_the_documented_ones),
         cmocka_unit_test(bad_values_are_refused_by_name_and_change_nothing),
         cmocka_unit_test(json_takes_numbers_and_strings_and_survives_a_round_trip),
+        cmocka_unit_test(kinds_add_up_and_survive_a_round_trip),
         cmocka_unit_test(json_of_the_wrong_shape_is_refused),
         cmocka_unit_test(limits_are_set_in_their_units),
     };

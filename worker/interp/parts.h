@@ -174,7 +174,8 @@ struct machine {
     const routine *running;
     uint32_t depth, context;
     bool has_stopped, has_answer, wrote;
-    uint8_t checks_made; /* by the operation that is starting again after a fault */
+    bool skips_assumption; /* the next, on the way to which it has tested an unwritten value */
+    uint8_t checks_made;   /* by the operation that is starting again after a fault */
     cell answer;
     machine_request request;
 

@@ -68,9 +68,20 @@ HOT cell choose(machine *self, const cell *registers, const operation *op)
 static bool use_in_branch(machine *self, const operation *op)
 {
     cell *test = &self->registers[op->a];
+    if (op->step->is_in_assumption) {
+        self->skips_assumption |= (test->taint & TAINT_UNWRITTEN) != 0;
+        return true;
+    }
     if (test->taint & TAINT_OPEN && !self->open_branch)
         self->open_branch = op->step;
     return machine_use(self, FAULT_USE_IN_BRANCH, test, sizeof test->bits);
+}
+
+static bool assume(machine *self, cell test)
+{
+    bool is_unknown = self->skips_assumption || test.taint & TAINT_UNWRITTEN;
+    self->skips_assumption = false;
+    return test.bits || is_unknown || machine_halt(self, FAULT_UNREACHABLE);
 }
 
 HOT bool jump(machine *self, const operation **at, int64_t fuel)
@@ -163,8 +174,7 @@ HOT bool perform(machine *self, const operation *op, cell *registers)
     case DO_CHECK_INDEX:
         return machine_check_index(self, op);
     case DO_ASSUME:
-        return registers[op->a].bits || registers[op->a].taint & TAINT_UNWRITTEN ||
-               machine_halt(self, FAULT_UNREACHABLE);
+        return assume(self, registers[op->a]);
     case DO_USE_COMPARED:
         /* The flag that says whether it wrote has the same taint, and must not be reported too. */
         registers[op->result + 1].taint &= TAINT_OPEN;

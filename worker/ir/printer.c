@@ -103,6 +103,7 @@ static void put_qualifiers(const printer *self, const instruction *step)
     put_name(self, "group=", program_scope_name(step->group));
     put_name(self, "regions=", program_regions_name(step->regions));
     put_name(self, "", step->may_fail ? "weak" : step->result_unused ? "unused" : NULL);
+    put_name(self, "", step->is_in_assumption ? "in_assumption" : NULL);
     if (step->alignment)
         PUT(self, step->alignment_lead ? " align=%u+%u" : " align=%u", step->alignment,
             step->alignment_lead);

@@ -157,6 +157,8 @@ typedef struct {
     uint8_t alignment, alignment_lead;
     bool stores_padding; /* so that it is no use of the undefined value that it stores */
     bool copies_padding; /* the type that a copy moves has gaps or unions, or is a 3-vector */
+    /* A branch that decides only the operand of the next OP_ASSUME, and so is no use either. */
+    bool is_in_assumption;
 } instruction;
 
 typedef struct {

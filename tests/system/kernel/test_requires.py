@@ -257,7 +257,7 @@ ASSUMING = """
 // @Launch: global=4 local=2
 kernel void k(global int *out, int n) {
   int unwritten;
-  __builtin_assume(unwritten > 0);
+  __builtin_assume(unwritten > 0); __builtin_assume(unwritten > 0 && n > 100);
   __builtin_assume(n != 1 && get_local_size(0) == 2);
   __builtin_assume(implies(n == 2, get_global_id(0) < 3));
   __builtin_assume(n > 2 ? n != 3 : n >= 0);
@@ -275,6 +275,24 @@ def test_a_false_assumption_ends_each_search(desk, search):
     for result, line in zip(found, BROKEN_LINES.values(), strict=True):
         assert result["status"] == ("error" if line else "pass")
         assert not line or (result["error"]["kind"], result["error"]["line"]) == ("contract", line)
+
+
+@pytest.mark.parametrize("search", [[], ["--no-batches"], ["--engine", "enumerate"]])
+def test_an_assumption_lets_no_open_input_steer(desk, search):
+    """The check of a final condition rests on a concrete run, which must stand for all inputs."""
+    text = """
+    // @Launch: global=2 local=2
+    // @Input: out = zeros(2)
+    // @Output: forall (out[0] == 1)
+    kernel void quiet(global int *out, int n, int m) {
+      __builtin_assume(n > -9 && (m > -9 || (n > 0 ? m < n : get_local_size(0) == 2)));
+      out[get_global_id(0)] = 1;
+    }
+    kernel void steered(global int *out, int n, int m) {
+      int u = 1; if (n == 12345) u = 2; __builtin_assume(u > 0); out[get_global_id(0)] = u;
+    }
+    """
+    assert [each["status"] == "pass" for each in results(desk, text, *search)] == [True, False]
 
 
 LLVM = """

@@ -57,6 +57,22 @@ def test_a_result_is_reused_only_with_the_same_headers(server):
     assert [run(1), run(2), run(1)] == [("02", False), ("04", False), ("02", True)]
 
 
+def test_a_contract_and_the_checks_reach_the_worker_and_the_cache_key(server):
+    def run(**options):
+        body = {
+            "files": [{"name": "k.cl", "content": "kernel void k(int n) {}"}],
+            "options": {"global": [1], "local": [1], "input": "n = 4", **options},
+        }
+        job = server.wait(server.request("POST", "/v1/jobs", body).expect(202)["id"])
+        [result] = server.results(job)
+        return result["status"] == "error" and result["error"]["kind"], result["cached"]
+
+    assert run(requires="n > 0") == (False, False)
+    assert run(requires=["n > 0", "n > 4"]) == ("contract", False)
+    assert run(requires="n > 0", checks=["data_race", "deadlock"]) == (False, False)
+    assert run(requires="n > 0", checks="deadlock,data_race") == (False, True)
+
+
 def test_a_kernel_sees_only_its_upload(server, tmp_path):
     (tmp_path / "value.h").write_text("#define VALUE 1\n")
     text = '#include "value.h"\nkernel void k(global int *x) { x[0] = VALUE; }\n'

@@ -18,4 +18,7 @@ static inline bool ir_reads_one(const instruction *step, int operand)
 /* Whether it changed the code, which must be tidy. */
 bool ir_convert_branches(ir_builder *self);
 
+/* Sets `is_in_assumption`, once the code has its last form. */
+void ir_mark_assumptions(ir_builder *self);
+
 #endif

@@ -185,4 +185,5 @@ void ir_simplify(ir_builder *self, bool converts_branches)
     /* Each round converts the innermost branches. The limit on an arm's length ends the rounds. */
     while (converts_branches && ir_convert_branches(self))
         tidy(self, body->code.items, body->code.count, false);
+    ir_mark_assumptions(self);
 }

@@ -102,7 +102,9 @@ static bool jump(lockstep_machine *self, call_state *call, const operation *op)
 {
     uint32_t going_on = 0;
     if (op->kind == DO_BRANCH) {
-        if (!lockstep_use(self, op->a, op->step, &self->open_branch))
+        lockstep_sighting ignored = {0};
+        if (!lockstep_use(self, op->a, op->step,
+                          op->step->is_in_assumption ? &ignored : &self->open_branch))
             return false;
         going_on = lockstep_count_true(self, op->a);
     }

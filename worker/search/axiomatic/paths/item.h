@@ -106,6 +106,7 @@ typedef struct {
     uint64_t history; /* a hash of every choice so far, concrete ones too */
     uint64_t steps;
     bool stopped;
+    bool skips_assumption; /* as in a machine */
 
     item_frame *frames, *frame;
     uint32_t context;

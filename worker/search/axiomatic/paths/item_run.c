@@ -147,11 +147,22 @@ static item_value evaluate(item_run *run, const item_value *registers, const ins
 
 static bool is_zero(item_run *run, item_value *test)
 {
+    if (run->frame->step->is_in_assumption) {
+        run->skips_assumption |= (test->taint & TAINT_UNWRITTEN) != 0;
+        return !item_decide(run, *test);
+    }
     item_use(run, test, FAULT_USE_IN_BRANCH, sizeof test->bits);
     path_branch branch = {test->formula, (uint32_t)run->path.events.count};
     if (test->formula)
         item_allocated(run, LIST_ADD(run->plan->scratch, run->path.branches, branch));
     return !item_decide(run, *test);
+}
+
+static void assume(item_run *run, item_value test)
+{
+    if (!run->skips_assumption && !(test.taint & TAINT_UNWRITTEN) && !item_decide(run, test))
+        item_refuse(run, program_stop_message(run->frame->step));
+    run->skips_assumption = false;
 }
 
 /* Returns whether the instruction jumps. */
@@ -200,8 +211,7 @@ static bool execute(item_run *run, item_value *registers, const instruction *ste
         item_refuse(run, program_stop_message(run->frame->step));
         break;
     case OP_ASSUME:
-        if (!(registers[step->a].taint & TAINT_UNWRITTEN) && !item_decide(run, registers[step->a]))
-            item_refuse(run, program_stop_message(step));
+        assume(run, registers[step->a]);
         break;
     case OP_PRINT:
         break;
