@@ -1,0 +1,169 @@
+#include "worker/search/prove/attempts.h"
+
+#include "worker/search/prove/clauses.h"
+#include "worker/search/prove/gaps.h"
+
+enum { WORK_OF_OPEN_SIZE = 1500 * WORK_MILLISECOND, WORK_OF_ALL_ATTEMPTS = 5 * WORK_SECOND };
+
+typedef struct {
+    prover *owner;
+    unsigned kinds;
+    analysis *base;
+    attempt *best;
+    /* Of the latest attempt, whose analysis may be closed. */
+    struct {
+        proof_gap gap;
+        goal_rank rank;
+        bool has_model, is_refuted, is_in_group;
+    } last;
+    requirement_list units; /* the sides of 1 that the open size needed */
+} attempter;
+
+bool attempt_advance(attempt *self, unsigned sought)
+{
+    failure found = selection_advance(&self->chosen, sought);
+    self->is_finished = !found.failed;
+    if (found.failed) {
+        PROVER_ADD(self->chosen.on->owner, self->failures, found);
+        self->hoped = analysis_kinds_left(self->hoped, found.failed->kinds);
+    }
+    return found.failed;
+}
+
+/* One that stopped at a later goal has a launch that suits more of the kernel. */
+static int score(const attempt *each)
+{
+    int kinds = __builtin_popcount(each->hoped);
+    if (each->is_finished)
+        return 4 * RANK_COUNT + kinds;
+    const failure *last = &each->failures.items[each->failures.count - 1];
+    return 4 * (int)last->failed->rank + (last->given.model ? 0 : 2) + (each->fixed.count > 0);
+}
+
+static bool is_done(const attempter *self)
+{
+    return (self->best && self->best->failures.count == 0) || !prover_may_work(self->owner);
+}
+
+/* It goes past a goal that merely has no answer, unless races or divergence rest on that. */
+static void run(attempter *self, attempt *made)
+{
+    analysis *on = made->chosen.on;
+    while (attempt_advance(made, made->hoped)) {
+        failure found = made->failures.items[made->failures.count - 1];
+        self->last.gap = gap_of_goal(on, found.failed, found.given);
+        self->last.rank = found.failed->rank;
+        self->last.has_model = found.given.model;
+        self->last.is_refuted = analysis_is_refuted(on, found.failed, found.given);
+        self->last.is_in_group = found.failed->asked.shared != LEVEL_LAUNCH;
+        if (found.given.model || found.failed->kinds & (RACES | DIVERGENCE))
+            return;
+    }
+}
+
+static void note_units(attempter *self, const selection *chosen)
+{
+    self->units.count = 0;
+    for (size_t i = 0; i < chosen->choice_count; i++) {
+        const choice *each = &chosen->choices[i];
+        const contract_node *condition = each->taken.condition;
+        if (each->taken.tier == TIER_UNIT && condition->left->op == CONTRACT_LOCAL_SIZE &&
+            each->without.model)
+            PROVER_ADD(
+                self->owner, self->units,
+                (proof_requirement){
+                    {condition}, .without = gap_of_goal(chosen->on, each->blamed, each->without)});
+    }
+}
+
+/* False if the analysis has no summary, or an unreasonable one. */
+static bool try_setting(attempter *self, group_size size, requirement_list fixed, bool unrolls)
+{
+    prover *owner = self->owner;
+    analysis_setting setting = self->base->setting;
+    setting.unrolls = unrolls;
+    for (size_t i = 0; i < fixed.count; i++)
+        PROVER_ADD(owner, setting.clauses, fixed.items[i].clause);
+    analysis *on = analysis_open(owner, setting);
+    attempt *made = ARENA_NEW(owner->mem, attempt, 1);
+    if (!prover_check(owner, made) || !on || on->refusal.code ||
+        !selection_start(&made->chosen, on, self->base)) {
+        analysis_close(on);
+        return false;
+    }
+    made->size = size;
+    made->fixed = fixed;
+    made->hoped = self->kinds;
+    run(self, made);
+    if (on == self->base)
+        note_units(self, &made->chosen);
+    attempt *worse = made;
+    if (!self->best || score(made) > score(self->best)) {
+        worse = self->best;
+        self->best = made;
+    }
+    analysis_close(worse ? worse->chosen.on : NULL);
+    return true;
+}
+
+static bool try_size(attempter *self, group_size size, proof_gap without)
+{
+    prover *owner = self->owner;
+    requirement_list fixed = {0};
+    for (uint32_t d = 0; d < 3; d++) {
+        const contract_node *side = d == 0 && size.is_sub_group
+                                        ? clause_size(owner, CONTRACT_SUB_GROUP_SIZE, 0)
+                                        : clause_number(owner, size.sides[d]);
+        const contract_node *condition =
+            clause_binary(owner, clause_size(owner, CONTRACT_LOCAL_SIZE, d), CONTRACT_EQUAL, side);
+        if (size.sides[d] && condition)
+            PROVER_ADD(owner, fixed, (proof_requirement){{condition}, .without = without});
+    }
+    for (size_t i = 0; i < self->units.count; i++)
+        PROVER_ADD(owner, fixed, self->units.items[i]);
+    bool has_run = fixed.count > 0 && try_setting(self, size, fixed, false);
+    if (!is_done(self) && (fixed.count == 0 || has_run) && !self->last.is_refuted &&
+        self->base->kernel.loops.count > 0)
+        has_run |= try_setting(self, size, fixed, true);
+    return has_run;
+}
+
+/* A smaller group would only hide a read that meets another item's write. A failure between groups
+ * that two sizes share has another cause. */
+static bool blames_size(const attempter *self, size_t tried)
+{
+    if (self->last.rank == RANK_WRITE_AND_READ || self->last.rank == RANK_OTHER)
+        return false;
+    return self->last.is_in_group && self->last.has_model ? true : tried < 2;
+}
+
+static void try_sub_group(attempter *self)
+{
+    prover *owner = self->owner;
+    uint64_t limit = owner->work_limit;
+    group_size_list sizes = group_sizes_find(self->base);
+    if (sizes.is_implied && prover_work(owner) + WORK_OF_OPEN_SIZE < limit)
+        prover_allow(owner, WORK_OF_OPEN_SIZE);
+    bool has_run = try_setting(self, (group_size){0}, (requirement_list){0}, false);
+    owner->work_limit = limit;
+    if (!has_run || (self->last.is_refuted && !sizes.is_implied && self->last.rank != RANK_VALUES))
+        return;
+    proof_gap without = self->last.gap;
+    for (size_t i = 0, tried = 0; i < sizes.count && !is_done(self); i++)
+        if (try_size(self, sizes.items[i], without) && !blames_size(self, ++tried))
+            return;
+}
+
+attempt *attempts_find_best(prover *owner, unsigned kinds)
+{
+    attempter self = {owner, kinds};
+    prover_allow(owner, WORK_OF_ALL_ATTEMPTS);
+    for (size_t i = 0; i < owner->sub_groups.count && !is_done(&self); i++) {
+        analysis_trust trust = owner->kinds & RACES ? TRUSTS_ALL : TRUSTS_LOCAL;
+        self.base = analysis_open(
+            owner, (analysis_setting){.sub_group = owner->sub_groups.items[i], .trust = trust});
+        if (self.base && !self.base->refusal.code)
+            try_sub_group(&self);
+    }
+    return self.best;
+}

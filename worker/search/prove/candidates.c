@@ -1,0 +1,496 @@
+#include "worker/search/prove/candidates.h"
+
+#include "worker/search/prove/bounds.h"
+#include "worker/search/prove/clauses.h"
+#include "worker/search/prove/nesting.h"
+
+enum { MOST_CANDIDATES = 96 };
+
+enum {
+    INPUT_ROLES = ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH),
+    ID_ROLES = ROLE_BIT(ROLE_LOCAL_ID) | ROLE_BIT(ROLE_GROUP_ID),
+};
+
+typedef struct {
+    analysis *on;
+    prover *owner;
+    term_store *terms;
+    const goal *failed;
+    const summary_access *first, *second; /* or NULL */
+    term violation;                       /* a plain one */
+    candidate_list made;
+} proposer;
+
+static void propose_if(proposer *self, candidate_tier tier, const contract_node *condition,
+                       term helps)
+{
+    if (!condition || self->made.count == MOST_CANDIDATES)
+        return;
+    candidate made = {condition, tier, .helps = TERM_TRUE};
+    if (!clause_is_about_whole_buffer(condition)) {
+        made.meaning = summary_contract_term(&self->on->kernel, condition);
+        made.helps = helps ? helps : term_not(self->terms, made.meaning);
+    }
+    if (made.meaning == TERM_TRUE || made.meaning == TERM_FALSE)
+        return;
+    for (size_t i = 0; i < self->made.count; i++) {
+        const candidate *other = &self->made.items[i];
+        if (other->tier == tier && (made.meaning ? other->meaning == made.meaning
+                                                 : contract_equal(other->condition, condition)))
+            return;
+    }
+    prover_check(self->owner, LIST_ADD(self->on->mem, self->made, made));
+}
+
+static void propose(proposer *self, candidate_tier tier, const contract_node *condition)
+{
+    propose_if(self, tier, condition, NO_TERM);
+}
+
+static void propose_at_most(proposer *self, candidate_tier tier, term lesser, term greater)
+{
+    if (lesser && greater)
+        propose(self, tier,
+                clause_at_least_zero(self->on, term_subtract(self->terms, greater, lesser)));
+}
+
+static void propose_multiple(proposer *self, candidate_tier tier, term dividend, term divisor)
+{
+    if (!term_is_number(self->terms, dividend, NULL) && divisor != TERM_ONE)
+        propose(self, tier,
+                clause_is_multiple(self->owner, clause_of_term(self->on, dividend),
+                                   clause_of_term(self->on, divisor)));
+}
+
+static uint32_t roles_of(const proposer *self, term made)
+{
+    return term_at(self->terms, made)->roles;
+}
+
+static term_list parts_of(proposer *self, term made, term_kind kind)
+{
+    term_list found = {0};
+    bounds_collect(self->terms, made, kind, &(term_map){0}, &found);
+    return found;
+}
+
+uint64_t candidates_parameters(analysis *on, term made, uint32_t roles)
+{
+    term_list found = {0};
+    term_collect(on->terms, made, roles, &(term_map){0}, &found);
+    uint64_t parameters = 0;
+    for (size_t i = 0; i < found.count; i++) {
+        const term_symbol *symbol = term_symbol_of(on->terms, found.items[i]);
+        uint32_t index = symbol->role == ROLE_ARGUMENT
+                             ? symbol->subject
+                             : clause_parameter_of(on->owner->task->bound, symbol->subject);
+        parameters |= index == NO_INDEX ? 0 : 1ULL << index % 64;
+    }
+    return parameters;
+}
+
+static bool is_index(const term_symbol *symbol)
+{
+    if (symbol->role == ROLE_CONTENT)
+        return symbol->size >= 4 && !symbol->table;
+    return symbol->role == ROLE_UNKNOWN && symbol->step && symbol->step->op == OP_LOAD &&
+           (symbol->step->type == TYPE_I32 || symbol->step->type == TYPE_I64);
+}
+
+static void find_indices(term_store *terms, term made, term_map *seen, term_list *found)
+{
+    const term_node *node = term_at(terms, made);
+    if (term_map_get(seen, made) || bounds_is_fixed(terms, made))
+        return;
+    term_map_set(terms, seen, made, made);
+    if (node->kind == TERM_APPLY && is_index(term_symbol_of(terms, made)))
+        terms->failed |= !LIST_ADD(terms->mem, *found, made);
+    if (node->kind == TERM_SUM || node->kind == TERM_PRODUCT || node->kind == TERM_CHOICE)
+        for (uint32_t i = 0; i < node->count; i++)
+            find_indices(terms, node->operands[i], seen, found);
+}
+
+void candidates_find_indices(analysis *on, term offset, term_list *found)
+{
+    find_indices(on->terms, bounds_plain(on->terms, offset), &(term_map){0}, found);
+}
+
+static void propose_signs(proposer *self)
+{
+    term_list found = {0};
+    term_collect(self->terms, self->failed->asked.violation, INPUT_ROLES, &(term_map){0}, &found);
+    for (size_t i = 0; i < found.count; i++) {
+        term each = found.items[i];
+        const contract_node *name =
+            bounds_is_fixed(self->terms, each) ? clause_of_term(self->on, each) : NULL;
+        if (!name || clause_is_about_whole_buffer(name))
+            continue;
+        propose(self, TIER_SIGN, clause_compare(self->owner, name, CONTRACT_GREATER_EQUAL, 0));
+        propose(self, TIER_POSITIVE, clause_compare(self->owner, name, CONTRACT_GREATER, 0));
+    }
+}
+
+/* The items of a sub-group are told apart by their lanes, as if they asked for the first id. */
+bool candidates_allow_one_item(const summary *kernel, uint32_t dimension)
+{
+    unsigned asked = kernel->asks_local_id | (kernel->lane ? 1 : 0);
+    return !(asked >> dimension & 1) && (!(kernel->asks_global_id >> dimension & 1) || asked);
+}
+
+bool candidates_allow_one_group(const summary *kernel, uint32_t dimension)
+{
+    return !((kernel->asks_group_id | kernel->asks_global_id) >> dimension & 1);
+}
+
+static void propose_unit(proposer *self, contract_operator size, uint32_t dimension, term id)
+{
+    term_level shared = self->failed->asked.shared;
+    term other = shared == LEVEL_ITEM
+                     ? TERM_ZERO
+                     : term_for_copy(self->terms, id, shared, SECOND_ITEM, &(term_map){0});
+    const contract_node *is_one =
+        clause_compare(self->owner, clause_size(self->owner, size, dimension), CONTRACT_EQUAL, 1);
+    if (shared != LEVEL_ITEM)
+        propose_if(self, TIER_UNIT, is_one,
+                   term_not(self->terms, term_equal(self->terms, id, other)));
+    propose(self, TIER_OTHER_UNIT, is_one);
+}
+
+static void propose_units(proposer *self)
+{
+    const summary *kernel = &self->on->kernel;
+    for (uint32_t d = 0; d < 3; d++) {
+        if (candidates_allow_one_item(kernel, d))
+            propose_unit(self, CONTRACT_LOCAL_SIZE, d, kernel->local_id[d]);
+        if (candidates_allow_one_group(kernel, d))
+            propose_unit(self, CONTRACT_GROUP_COUNT, d, kernel->group_id[d]);
+    }
+}
+
+static bool tells_sub_groups_apart(proposer *self)
+{
+    const summary *kernel = &self->on->kernel;
+    if (term_is_number(self->terms, kernel->sub_group_id, NULL))
+        return false;
+    for (size_t i = 0; i < kernel->accesses.count; i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        if (term_contains(self->terms, each->offset, kernel->sub_group_id) ||
+            term_contains(self->terms, each->guard, kernel->sub_group_id))
+            return true;
+    }
+    return false;
+}
+
+static void propose_sub_groups(proposer *self)
+{
+    summary *kernel = &self->on->kernel;
+    if (!kernel->lane)
+        return;
+    const contract_node *size = clause_size(self->owner, CONTRACT_SUB_GROUP_SIZE, 0);
+    const contract_node *width = clause_size(self->owner, CONTRACT_LOCAL_SIZE, 0);
+    if (kernel->asks_local_id <= 1 && !tells_sub_groups_apart(self))
+        propose(self, TIER_SUB_GROUP, clause_most_sub_groups(self->on, 1));
+    if (kernel->asks_local_id > 1 && !(kernel->asks_local_id & 1))
+        propose(self, TIER_SUB_GROUP, clause_binary(self->owner, width, CONTRACT_EQUAL, size));
+    propose(self, TIER_DIVISION, clause_is_multiple(self->owner, width, size));
+}
+
+static void propose_nesting(proposer *self)
+{
+    nesting found = nesting_of(self->on, self->first, self->second);
+    /* A launch so small that no item reads what another writes would hide a missing barrier. */
+    bool needs_input = self->failed->rank == RANK_WRITE_AND_READ;
+    for (size_t i = 0; i < found.margins.count; i++)
+        if (!needs_input || roles_of(self, found.margins.items[i]) & INPUT_ROLES)
+            propose_at_most(self, TIER_LAYOUT, TERM_ZERO, found.margins.items[i]);
+    if (!found.distance)
+        return;
+    term opposite = term_scale(self->terms, found.distance, -1);
+    propose(self, TIER_LAYOUT,
+            clause_binary(self->owner,
+                          clause_at_least_zero(
+                              self->on, term_subtract(self->terms, found.distance, found.extent)),
+                          CONTRACT_OR,
+                          clause_at_least_zero(
+                              self->on, term_subtract(self->terms, opposite, found.extent))));
+}
+
+/* An index that goes round at an argument, or that is computed in 32 bits, should not get there. */
+static void propose_no_wrapping(proposer *self, const summary_access *access)
+{
+    term_store *terms = self->terms;
+    bounds_context within = {&self->on->kernel, bounds_plain(terms, access->guard)};
+    term_list found = parts_of(self, bounds_plain(terms, access->offset), TERM_REMAINDER);
+    for (size_t i = 0; i < found.count; i++) {
+        const term *operands = term_at(terms, found.items[i])->operands;
+        if (bounds_is_fixed(terms, operands[1]) && roles_of(self, operands[1]) & INPUT_ROLES &&
+            roles_of(self, operands[0]) & ID_ROLES && self->failed->rank == RANK_TWO_WRITES &&
+            !term_contains(terms, bounds_plain(terms, access->offset),
+                           term_quotient(terms, operands[0], operands[1])))
+            propose_at_most(self, TIER_COVER, bounds_most(within, operands[0]),
+                            term_shift(terms, operands[1], -1));
+    }
+    found = parts_of(self, access->offset, TERM_WRAP);
+    for (size_t i = 0; i < found.count; i++) {
+        const term_node *node = term_at(terms, found.items[i]);
+        term most = bounds_most(within, bounds_plain(terms, node->operands[0]));
+        if ((node->detail & (WRAP_WIDTH | WRAP_NEAR)) == 32 && most &&
+            roles_of(self, most) & INPUT_ROLES)
+            propose_at_most(self, TIER_COVER, most, term_number(terms, node->range.most));
+    }
+}
+
+static void propose_contents(proposer *self, const summary_access *access)
+{
+    term_list found = {0};
+    candidates_find_indices(self->on, access->offset, &found);
+    for (size_t i = 0; i < found.count; i++) {
+        const term_symbol *symbol = term_symbol_of(self->terms, found.items[i]);
+        if (symbol->role != ROLE_CONTENT)
+            continue;
+        bool starts_loop = roles_of(self, access->offset) & ROLE_BIT(ROLE_COUNTER) &&
+                           term_contains(self->terms, access->guard, found.items[i]);
+        propose(self, TIER_CONTENTS,
+                clause_about_buffer(self->owner,
+                                    starts_loop ? CONTRACT_INCREASING : CONTRACT_DISTINCT,
+                                    symbol->subject));
+        if (symbol->range.least < 0)
+            propose(self, TIER_COVER,
+                    clause_compare(self->owner,
+                                   clause_about_buffer(self->owner, CONTRACT_EACH, symbol->subject),
+                                   CONTRACT_GREATER_EQUAL, 0));
+    }
+}
+
+static void propose_zero_counters(proposer *self)
+{
+    term_list found = {0};
+    term_collect(self->terms, self->violation, ROLE_BIT(ROLE_TICKET), &(term_map){0}, &found);
+    for (size_t i = 0; i < found.count; i++) {
+        uint32_t access = term_symbol_of(self->terms, found.items[i])->subject;
+        const contract_node *each = clause_about_buffer(
+            self->owner, CONTRACT_EACH, self->on->kernel.accesses.items[access].object);
+        propose(self, TIER_CONTENTS, clause_compare(self->owner, each, CONTRACT_EQUAL, 0));
+    }
+}
+
+static void propose_alignment(proposer *self, const summary_access *access)
+{
+    term_store *terms = self->terms;
+    wide alignment = self->failed->asked.steps[0]->alignment;
+    term_polynomial parts = term_as_polynomial(terms, bounds_plain(terms, access->offset));
+    term_map is_aligned = {0};
+    /* A product is aligned through its first input, unless another already serves. */
+    for (uint32_t degree = 1; alignment > 1 && degree <= 4; degree++)
+        for (uint32_t i = 0; i < parts.count; i++) {
+            term fixed = bounds_factors(terms, parts.monomials[i], true), first = NO_TERM;
+            term_span factors = term_factors(terms, fixed == TERM_ONE ? parts.monomials[i] : fixed);
+            wide lacking = alignment / wide_gcd(alignment, parts.coefficients[i]);
+            for (uint32_t k = 0; k < factors.count; k++) {
+                lacking = term_map_get(&is_aligned, factors.items[k]) ? 1 : lacking;
+                if (!first || (roles_of(self, factors.items[k]) & INPUT_ROLES &&
+                               !(roles_of(self, first) & INPUT_ROLES)))
+                    first = factors.items[k];
+            }
+            if (lacking == 1 || factors.count != degree)
+                continue;
+            term_map_set(terms, &is_aligned, first, first);
+            if (fixed != TERM_ONE || (term_at(terms, first)->kind == TERM_APPLY &&
+                                      is_index(term_symbol_of(terms, first))))
+                propose_multiple(self, TIER_LAYOUT, first, term_number(terms, lacking));
+        }
+}
+
+/* That `margin`, which may differ from item to item, is never negative under a guard. */
+static void propose_margin(proposer *self, term margin, term guard)
+{
+    bounds_context within = {&self->on->kernel, guard, .keeps_elements = true};
+    term least = bounds_least(within, margin);
+    propose_at_most(self, TIER_LAYOUT, TERM_ZERO, least);
+    /* Where the guard is too lax, a local array may still imply the size of a group. */
+    within.guard = TERM_TRUE;
+    least = bounds_least(within, margin);
+    if (least && roles_of(self, least) == ROLE_BIT(ROLE_LOCAL_SIZE))
+        propose_at_most(self, TIER_COVER, TERM_ZERO, least);
+}
+
+/* The guard of the fault's own place, which lacks the conjuncts that make it a fault. */
+static term guard_of_place(proposer *self)
+{
+    const summary *kernel = &self->on->kernel;
+    const instruction *step = self->failed->asked.steps[0];
+    const summary_access *access = self->first;
+    for (size_t i = 0; !access && i < kernel->accesses.count; i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        if (each->step->line == step->line && each->step->file == step->file &&
+            term_and(self->terms, each->guard, self->failed->asked.violation) ==
+                self->failed->asked.violation)
+            access = each;
+    }
+    return access ? bounds_plain(self->terms, access->guard) : TERM_TRUE;
+}
+
+/* Each comparison that the fault adds to its guard is to be made false. */
+static void propose_limits(proposer *self)
+{
+    term_store *terms = self->terms;
+    term guard = guard_of_place(self);
+    term facts = summary_close(&self->on->kernel,
+                               self->first ? term_and(terms, guard, self->first->assumed) : guard);
+    facts = bounds_plain(terms, facts);
+    term_span conjuncts = term_conjuncts(terms, self->violation);
+    for (uint32_t i = 0; i < conjuncts.count; i++) {
+        if (term_and(terms, facts, conjuncts.items[i]) == facts)
+            continue;
+        term_span wanted = term_conjuncts(terms, term_not(terms, conjuncts.items[i]));
+        for (uint32_t k = 0; k < wanted.count; k++) {
+            const term_node *node = term_at(terms, wanted.items[k]);
+            if (node->kind == TERM_AT_LEAST_ZERO)
+                propose_margin(self, node->operands[0], guard);
+        }
+    }
+}
+
+static void propose_bounds(proposer *self)
+{
+    const summary_access *access = self->first;
+    term size = access ? self->on->kernel.sizes[access->object] : NO_TERM;
+    if (access) {
+        term offset = bounds_plain(self->terms, access->offset);
+        term guard = bounds_plain(self->terms, access->guard);
+        propose_margin(self, offset, guard);
+        if (size)
+            propose_margin(
+                self, term_subtract(self->terms, size, term_add(self->terms, offset, access->size)),
+                guard);
+    }
+    if (!access || self->failed->asked.steps[0] != access->step)
+        propose_limits(self);
+}
+
+static void propose_power(proposer *self, term made)
+{
+    term_list found = {0};
+    term_collect(self->terms, made, ROLE_BIT(ROLE_LOCAL_SIZE) | ROLE_BIT(ROLE_ARGUMENT),
+                 &(term_map){0}, &found);
+    for (size_t i = 0; i < found.count; i++)
+        propose(self, TIER_DIVISION,
+                clause_unary(self->owner, CONTRACT_POWER_OF_TWO,
+                             clause_of_term(self->on, found.items[i])));
+}
+
+/* What a loop halves or doubles up to, and what a mask is made from, is a power of two. What is
+ * divided leaves no remainder. */
+static void propose_divisions(proposer *self)
+{
+    term_store *terms = self->terms;
+    term_list found = parts_of(self, self->violation, TERM_QUOTIENT);
+    for (size_t i = 0; i < found.count; i++) {
+        const term *operands = term_at(terms, found.items[i])->operands;
+        if (!bounds_is_fixed(terms, operands[0]))
+            continue;
+        if (roles_of(self, operands[1]) & ROLE_BIT(ROLE_COUNTER))
+            propose_power(self, operands[0]);
+        else if (bounds_is_fixed(terms, operands[1]) &&
+                 term_at(terms, operands[0])->kind != TERM_SUM)
+            propose_multiple(self, TIER_DIVISION, operands[0], operands[1]);
+    }
+    found = parts_of(self, self->violation, TERM_BITS_AND);
+    for (size_t i = 0; i < 2 * found.count; i++) {
+        term operand = term_at(terms, found.items[i / 2])->operands[i % 2];
+        if (bounds_is_fixed(terms, operand))
+            propose_power(self, operand);
+    }
+    for (uint32_t d = 0; parts_of(self, self->violation, TERM_POWER).count && d < 3; d++)
+        if (self->on->kernel.asks_local_id >> d & 1)
+            propose_power(self, self->on->kernel.local_size[d]);
+}
+
+/* For a comparison of an item's id with a limit, that all items of a group come out alike. */
+static void propose_whole_groups(proposer *self, term margin, uint32_t dimension)
+{
+    term_store *terms = self->terms;
+    const summary *kernel = &self->on->kernel;
+    term id = kernel->local_id[dimension], step, rest, stride, others;
+    wide factor;
+    if (term_is_number(terms, id, NULL))
+        return;
+    term_split(terms, margin, id, &step, &rest);
+    if (!term_is_number(terms, step, &factor) || factor == 0)
+        return;
+    rest = factor < 0 ? term_shift(terms, rest, 1) : term_scale(terms, rest, -1);
+    term limit = bounds_fixed_part(terms, rest);
+    term span = term_scale(terms, kernel->local_size[dimension], factor < 0 ? -factor : factor);
+    if (limit == rest) {
+        if (self->failed->rank == RANK_DIVERGENCE || roles_of(self, limit) & INPUT_ROLES)
+            propose_at_most(self, TIER_COVER, span, limit);
+        if (self->failed->rank == RANK_VALUES && roles_of(self, limit) & INPUT_ROLES)
+            propose_at_most(self, TIER_COVER, limit, span);
+        return;
+    }
+    if (!term_is_number(terms, kernel->group_id[dimension], NULL)) {
+        term_split(terms, rest, kernel->group_id[dimension], &stride, &others);
+        span = stride != TERM_ZERO && bounds_is_fixed(terms, stride) ? term_scale(terms, stride, -1)
+                                                                     : span;
+    }
+    if (roles_of(self, limit) & INPUT_ROLES)
+        propose_multiple(self, TIER_DIVISION, limit, span);
+}
+
+static void propose_from_guards(proposer *self, term guards)
+{
+    term_list found = parts_of(self, guards, TERM_AT_LEAST_ZERO);
+    for (size_t i = 0; i < found.count; i++)
+        for (uint32_t d = 0; d < 3; d++)
+            propose_whole_groups(self, term_at(self->terms, found.items[i])->operands[0], d);
+}
+
+static void propose_from_writers(proposer *self)
+{
+    const summary *kernel = &self->on->kernel;
+    for (size_t i = 0; i < kernel->accesses.count; i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        if (each->writes && each->object == self->failed->asked.object)
+            propose_from_guards(self, bounds_plain(self->terms, each->guard));
+    }
+}
+
+static void propose_for_race(proposer *self)
+{
+    propose_nesting(self);
+    for (int i = 0; i < 2; i++) {
+        propose_contents(self, i ? self->second : self->first);
+        propose_no_wrapping(self, i ? self->second : self->first);
+    }
+}
+
+candidate_list candidates_for(analysis *on, const goal *failed)
+{
+    proposer self = {on,
+                     on->owner,
+                     on->terms,
+                     failed,
+                     analysis_access(on, failed, 0),
+                     analysis_access(on, failed, 1),
+                     bounds_plain(on->terms, failed->asked.violation)};
+    if (failed->asked.kind == FINDING_MISALIGNED_ACCESS && self.first) {
+        propose_alignment(&self, self.first);
+        return self.made;
+    }
+    propose_signs(&self);
+    if (failed->asked.unsupported)
+        return self.made;
+    propose_units(&self);
+    propose_sub_groups(&self);
+    if (failed->asked.kind == FINDING_DATA_RACE && self.first && self.second)
+        propose_for_race(&self);
+    if (failed->rank == RANK_BOUNDS)
+        propose_bounds(&self);
+    if (failed->rank == RANK_DIVERGENCE || failed->rank == RANK_VALUES)
+        propose_from_guards(&self, self.violation);
+    if (failed->rank == RANK_VALUES)
+        propose_from_writers(&self);
+    propose_zero_counters(&self);
+    propose_divisions(&self);
+    return self.made;
+}

@@ -1,0 +1,256 @@
+#include "worker/search/prove/examples.h"
+
+#include "worker/search/prove/bounds.h"
+#include "worker/search/prove/clauses.h"
+#include "worker/search/prove/nesting.h"
+
+enum { USUAL_GROUP = 4 };
+
+enum {
+    INPUT_ROLES = ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH),
+    VARYING_ROLES = ROLE_BIT(ROLE_LOCAL_ID) | ROLE_BIT(ROLE_GROUP_ID) |
+                    ROLE_BIT(ROLE_SUB_GROUP_ID) | ROLE_BIT(ROLE_LANE) | ROLE_BIT(ROLE_COUNTER) |
+                    ROLE_BIT(ROLE_UNKNOWN),
+};
+
+/* The arguments in a term, and the elements at fixed indices. */
+static term_list fixed_inputs(analysis *on, term made)
+{
+    term_list found = {0};
+    term_collect(on->terms, made, ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT), &(term_map){0},
+                 &found);
+    size_t kept = 0;
+    for (size_t i = 0; i < found.count; i++)
+        if (bounds_is_fixed(on->terms, found.items[i]) &&
+            !term_symbol_of(on->terms, found.items[i])->table)
+            found.items[kept++] = found.items[i];
+    found.count = kept;
+    return found;
+}
+
+static term for_second(analysis *on, const goal *failed, term made)
+{
+    return term_for_copy(on->terms, made, failed->asked.shared, SECOND_ITEM, &(term_map){0});
+}
+
+/* That both items agree on what goes into an atom which an input decides. */
+static term agree_on_inner_parts(analysis *on, const goal *failed, term offset, term_list indices)
+{
+    term_store *terms = on->terms;
+    term_polynomial parts = term_as_polynomial(terms, offset);
+    term_list inner = {0};
+    term_map seen = {0};
+    for (uint32_t i = 0; i < parts.count; i++) {
+        term_span factors = term_factors(terms, parts.monomials[i]);
+        for (uint32_t k = 0; k < factors.count; k++)
+            if (fixed_inputs(on, factors.items[k]).count > 0)
+                term_collect(terms, factors.items[k], VARYING_ROLES, &seen, &inner);
+    }
+    for (size_t i = 0; i < indices.count; i++)
+        term_collect(terms, indices.items[i], VARYING_ROLES, &seen, &inner);
+    term all = TERM_TRUE;
+    for (size_t i = 0; i < inner.count; i++)
+        all = term_and(terms, all,
+                       term_equal(terms, inner.items[i], for_second(on, failed, inner.items[i])));
+    return all;
+}
+
+/* That a polynomial does not depend on the inputs which multiply its monomials. */
+static term inputs_cancel(analysis *on, term difference, term_list indices)
+{
+    term_store *terms = on->terms;
+    term_polynomial parts = term_as_polynomial(terms, difference);
+    term_map cofactors = {0};
+    term_list keys = {0};
+    for (uint32_t i = 0; i < parts.count; i++) {
+        term_span factors = term_factors(terms, parts.monomials[i]);
+        term key = TERM_ONE;
+        for (uint32_t k = 0; k < factors.count; k++) {
+            bool is_input = bounds_is_fixed(terms, factors.items[k]) &&
+                            term_at(terms, factors.items[k])->roles & INPUT_ROLES;
+            for (size_t n = 0; n < indices.count; n++)
+                is_input |= factors.items[k] == indices.items[n];
+            key = is_input ? term_multiply(terms, key, factors.items[k]) : key;
+        }
+        term sum = term_map_get(&cofactors, key);
+        if (!sum && key != TERM_ONE)
+            terms->failed |= !LIST_ADD(terms->mem, keys, key);
+        term part =
+            term_scale(terms, bounds_divide(terms, parts.monomials[i], key), parts.coefficients[i]);
+        term_map_set(terms, &cofactors, key, sum ? term_add(terms, sum, part) : part);
+    }
+    term all = TERM_TRUE;
+    for (size_t i = 0; i < keys.count; i++)
+        all = term_and(terms, all, term_is_zero(terms, term_map_get(&cofactors, keys.items[i])));
+    return all;
+}
+
+static term own_race(analysis *on, const goal *failed)
+{
+    term_store *terms = on->terms;
+    const summary_access *first = analysis_access(on, failed, 0),
+                         *second = analysis_access(on, failed, 1);
+    /* An atomic access shows that the author expects items to meet there. */
+    if (!first || !second || first->step->order != ORDER_NONE || second->step->order != ORDER_NONE)
+        return TERM_TRUE;
+    term a = bounds_plain(terms, first->offset), b = bounds_plain(terms, second->offset);
+    term difference = term_subtract(terms, a, for_second(on, failed, b));
+    term_list indices = {0};
+    candidates_find_indices(on, difference, &indices);
+    size_t input_count = fixed_inputs(on, difference).count;
+    if (indices.count == 0 && (input_count <= 1 || nesting_of(on, first, second).overlaps))
+        return TERM_TRUE;
+    term_list own = {0};
+    candidates_find_indices(on, a, &own);
+    candidates_find_indices(on, b, &own);
+    term agree = term_and(terms, agree_on_inner_parts(on, failed, a, own),
+                          agree_on_inner_parts(on, failed, b, own));
+    /* The same index at both accesses cancels once the items agree on it. */
+    for (size_t i = 0; i < own.count; i++)
+        difference =
+            term_substitute(terms, difference, for_second(on, failed, own.items[i]), own.items[i]);
+    return term_and(terms, agree, inputs_cancel(on, difference, own));
+}
+
+/* Whether a fault shows for most plain choices of the inputs, and so needs no coincidence. */
+static bool is_common(selection *chosen, const goal *failed, term_list inputs)
+{
+    static const wide usual[] = {1, 64, 1024};
+    analysis *on = chosen->on;
+    choice_set of_launch = 0;
+    for (size_t i = 0; i < chosen->choice_count; i++)
+        of_launch |= chosen->choices[i].parameters ? 0 : chosen->active & (choice_set)1 << i;
+    size_t shown = 0;
+    for (size_t k = 0; k < sizeof usual / sizeof *usual && shown < 2; k++) {
+        term all = failed->asked.violation;
+        for (size_t i = 0; i < inputs.count; i++)
+            all =
+                term_and(on->terms, all,
+                         term_equal(on->terms, inputs.items[i], term_number(on->terms, usual[k])));
+        shown += analysis_ask(on, all, selection_contract(chosen, of_launch), false).model != NULL;
+    }
+    return shown >= 2;
+}
+
+static bool is_own_fault(selection *chosen, const goal *failed)
+{
+    analysis *on = chosen->on;
+    const summary_access *access = analysis_access(on, failed, 0);
+    finding_kind kind = failed->asked.kind;
+    if (access && (kind == FINDING_OUT_OF_BOUNDS || kind == FINDING_MISALIGNED_ACCESS)) {
+        term_list indices = {0};
+        candidates_find_indices(on, access->offset, &indices);
+        term size = on->kernel.sizes[access->object];
+        if (indices.count > 0)
+            return false;
+        if (fixed_inputs(on, access->offset).count <= 1 ||
+            (size && !term_is_number(on->terms, size, NULL)))
+            return true;
+    }
+    term_list inputs = fixed_inputs(on, failed->asked.violation);
+    return inputs.count <= 1 || is_common(chosen, failed, inputs);
+}
+
+term examples_own_fault(selection *chosen, const goal *failed)
+{
+    term violation = failed->asked.violation;
+    if (failed->asked.unsupported)
+        return violation;
+    if (failed->asked.kind == FINDING_DATA_RACE)
+        return term_and(chosen->on->terms, violation, own_race(chosen->on, failed));
+    return is_own_fault(chosen, failed) ? violation : TERM_FALSE;
+}
+
+static bool add_value(analysis *on, proof_example *to, const term_model *model, term applied)
+{
+    const proof_task *task = on->owner->task;
+    const term_symbol *symbol = term_symbol_of(on->terms, applied);
+    wide value = term_evaluate(on->terms, model, applied), offset = symbol->offset;
+    uint32_t parameter = symbol->role == ROLE_ARGUMENT
+                             ? symbol->subject
+                             : clause_parameter_of(task->bound, symbol->subject);
+    if (symbol->role == ROLE_CONTENT)
+        offset = term_evaluate(on->terms, model, term_at(on->terms, applied)->operands[0]);
+    if (parameter == NO_INDEX || symbol->table || offset < 0 || offset > INT32_MAX)
+        return true;
+    if (symbol->role != ROLE_LENGTH)
+        return LIST_ADD(task->mem, to->values,
+                        (example_value){parameter, symbol->size, (uint64_t)offset, (int64_t)value});
+    if (task->bound->parameters[parameter].declared->type->kind != DATA_IMAGE)
+        to->lengths[parameter] = (uint64_t)value;
+    return true;
+}
+
+static const proof_example *make_example(analysis *on, term condition, contract strongest,
+                                         const term_model *model)
+{
+    const proof_task *task = on->owner->task;
+    proof_example *made = ARENA_NEW(task->mem, proof_example, 1);
+    uint64_t *lengths = ARENA_NEW(task->mem, uint64_t, task->bound->parameter_count + 1);
+    if (!prover_check(on->owner, made && lengths))
+        return NULL;
+    *made = (proof_example){{on->kernel.dimensions, .sub_group = on->setting.sub_group},
+                            .lengths = lengths};
+    for (int d = 0; d < 3; d++) {
+        wide global = term_evaluate(on->terms, model, on->kernel.global_size[d]);
+        if (global > UINT32_MAX)
+            return NULL;
+        made->sizes.global[d] = (uint32_t)global;
+        made->sizes.local[d] = (uint32_t)term_evaluate(on->terms, model, on->kernel.local_size[d]);
+    }
+    term_list found = {0};
+    term_collect(on->terms,
+                 summary_premises(&on->kernel, condition, strongest.items, strongest.count),
+                 INPUT_ROLES, &(term_map){0}, &found);
+    bool ok = true;
+    for (size_t i = 0; ok && i < found.count; i++)
+        ok = add_value(on, made, model, found.items[i]);
+    contract all = clauses_join(on->owner, task->bound->requires, strongest);
+    for (size_t i = 0; ok && i < all.count; i++)
+        if (clause_is_about_whole_buffer(all.items[i].condition))
+            ok = LIST_ADD(task->mem, made->contents, all.items[i]);
+    return prover_check(on->owner, ok) ? made : NULL;
+}
+
+const proof_example *examples_find(selection *chosen, const goal *failed, term condition)
+{
+    analysis *on = chosen->on;
+    if (condition == TERM_FALSE)
+        return NULL;
+    /* An argument of 0 often turns the rest of the kernel into a special case. */
+    contract strongest = selection_contract(chosen, chosen->active);
+    term_list inputs = fixed_inputs(
+        on, summary_premises(&on->kernel, condition, strongest.items, strongest.count));
+    term preferred = condition;
+    for (size_t i = 0; i < inputs.count; i++)
+        preferred =
+            term_and(on->terms, preferred, term_less(on->terms, TERM_ZERO, inputs.items[i]));
+    answer given = selection_find_model(chosen, failed, preferred, &strongest);
+    if (!given.model && preferred != condition)
+        given = selection_find_model(chosen, failed, condition, &strongest);
+    return given.model ? make_example(on, condition, strongest, given.model) : NULL;
+}
+
+const proof_example *examples_find_usual(selection *chosen, const goal *failed)
+{
+    analysis *on = chosen->on;
+    term_store *terms = on->terms;
+    const summary_access *access = analysis_access(on, failed, 0);
+    term wishes[4] = {
+        chosen->limits.parallel,
+        access ? term_and(terms, access->guard, access->assumed) : TERM_TRUE,
+        term_at_most(terms, term_number(terms, USUAL_GROUP), on->kernel.local_size[0]), TERM_TRUE};
+    /* The access is to happen in a later group, and in a later iteration. */
+    term_list later = {0};
+    term_collect(terms, wishes[1], ROLE_BIT(ROLE_COUNTER) | ROLE_BIT(ROLE_GROUP_ID), &(term_map){0},
+                 &later);
+    for (size_t i = 0; i < later.count; i++)
+        wishes[3] = term_and(terms, wishes[3], term_less(terms, TERM_ZERO, later.items[i]));
+    if (candidates_allow_one_item(&on->kernel, 0) || wishes[2] == TERM_FALSE)
+        wishes[2] = TERM_TRUE;
+    const proof_example *found = NULL;
+    for (size_t count = 4; !found && count > 0; count--)
+        found = examples_find(chosen, failed,
+                              summary_close(&on->kernel, term_all(terms, wishes, count)));
+    return found;
+}

@@ -1,0 +1,87 @@
+#include "worker/search/prove/gaps.h"
+
+static bool has_loaded_value(analysis *on, term made)
+{
+    term_list found = {0};
+    term_collect(on->terms, made, ROLE_BIT(ROLE_UNKNOWN), &(term_map){0}, &found);
+    for (size_t i = 0; i < found.count; i++) {
+        const instruction *step = term_symbol_of(on->terms, found.items[i])->step;
+        if (step && step->op >= OP_LOAD && step->op <= OP_COMPARE_EXCHANGE)
+            return true;
+    }
+    return false;
+}
+
+static const char *reason_of_index(analysis *on, term offset)
+{
+    uint32_t roles = term_at(on->terms, offset)->roles;
+    if (has_loaded_value(on, offset))
+        return "the index depends on memory that the kernel writes";
+    if (roles & (ROLE_BIT(ROLE_UNKNOWN) | ROLE_BIT(ROLE_TRIPS)))
+        return "the index depends on a value that has no closed form";
+    if (roles & ROLE_BIT(ROLE_TICKET))
+        return "the index depends on the result of an atomic operation";
+    if (roles & ROLE_BIT(ROLE_CONTENT))
+        return "the index depends on the contents of a buffer";
+    return NULL;
+}
+
+static const char *reason_of(analysis *on, const goal *failed, answer given)
+{
+    term violation = failed->asked.violation;
+    uint32_t roles = term_at(on->terms, violation)->roles;
+    if (failed->asked.unsupported)
+        return failed->asked.unsupported;
+    if (!given.model)
+        return prover_may_work(on->owner) ? "the solver gave no answer"
+                                          : "the prover reached its limit of work";
+    for (int i = 0; i < 2; i++) {
+        const summary_access *access = analysis_access(on, failed, i);
+        const char *reason = access ? reason_of_index(on, access->offset) : NULL;
+        if (reason)
+            return reason;
+    }
+    if (has_loaded_value(on, violation))
+        return "a condition depends on memory that the kernel writes";
+    if (roles & (ROLE_BIT(ROLE_UNKNOWN) | ROLE_BIT(ROLE_TRIPS)))
+        return "a condition depends on a value that has no closed form";
+    if (roles & (ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH)))
+        return "it is not ruled out for some launches and inputs";
+    return "it is not ruled out for some launches";
+}
+
+static const char *keep(prover *owner, const char *text)
+{
+    const char *copy = arena_string(owner->task->mem, text, strlen(text));
+    return prover_check(owner, copy) ? copy : "";
+}
+
+proof_gap gap_of_goal(analysis *on, const goal *failed, answer given)
+{
+    const obligation *asked = &failed->asked;
+    return (proof_gap){asked->kind,
+                       asked->object,
+                       {asked->steps[0], asked->steps[1]},
+                       keep(on->owner, reason_of(on, failed, given))};
+}
+
+static const instruction *step_at(const program *code, source_pos at)
+{
+    for (size_t f = 0; at.line && f < code->functions.count; f++) {
+        const program_function *function = &code->functions.items[f];
+        for (const instruction *step = function->code; step < function->code + function->length;
+             step++)
+            if (step->line == at.line && step->column == at.column &&
+                program_position(code, step).file == at.file)
+                return step;
+    }
+    return NULL;
+}
+
+proof_gap gap_of_refusal(analysis *on)
+{
+    return (proof_gap){FINDING_DATA_RACE,
+                       NO_INDEX,
+                       {step_at(on->owner->task->code, on->refusal.at)},
+                       keep(on->owner, on->refusal.message)};
+}

@@ -1,0 +1,153 @@
+#include "worker/search/prove/group_sizes.h"
+
+#include "worker/search/prove/bounds.h"
+#include "worker/search/prove/nesting.h"
+
+enum { MOST_SIDES = 5, MOST_NESTED = 24, USUAL_ROW = 256, USUAL_SIDE = 16, USUAL_CUBE = 4 };
+
+/* What the kernel says of one dimension; 0 where it says nothing. */
+typedef struct {
+    wide limit;     /* above which an array overflows, or groups overlap */
+    wide step;      /* of a loop that starts at the id */
+    wide threshold; /* the greatest number that the id is compared with */
+    uint32_t sides[MOST_SIDES];
+    size_t count;
+} clues;
+
+static void note_margin(analysis *on, clues found[3], term margin)
+{
+    term_store *terms = on->terms;
+    if (!margin || term_at(terms, margin)->roles != ROLE_BIT(ROLE_LOCAL_SIZE))
+        return;
+    wide fits = 0, overflows = LARGEST_GROUP + 1;
+    while (fits + 1 < overflows) {
+        wide side = (fits + overflows) / 2;
+        term_model square = {0};
+        for (int d = 0; d < 3; d++)
+            term_map_set(terms, &square, on->kernel.local_size[d],
+                         on->kernel.asks_local_id >> d & 1 || d == 0 ? term_number(terms, side)
+                                                                     : TERM_ONE);
+        *(term_evaluate(terms, &square, margin) >= 0 ? &fits : &overflows) = side;
+    }
+    for (int d = 0; fits >= 2 && d < 3; d++)
+        if (term_contains(terms, margin, on->kernel.local_size[d]) &&
+            (!found[d].limit || fits < found[d].limit))
+            found[d].limit = fits;
+}
+
+static void note_comparison(term_store *terms, clues *found, term id, const term_node *comparison)
+{
+    term scale, rest;
+    wide factor;
+    term_split(terms, comparison->operands[0], id, &scale, &rest);
+    if (!term_is_number(terms, scale, &factor) || (factor != 1 && factor != -1))
+        return;
+    term_polynomial parts = term_as_polynomial(terms, term_scale(terms, rest, -factor));
+    wide edge = parts.constant + (factor < 0 || comparison->kind == TERM_IS_ZERO);
+    if (parts.count == 0 && edge > found->threshold && edge <= LARGEST_GROUP)
+        found->threshold = edge;
+    for (uint32_t i = 0; i < parts.count; i++) {
+        const term_node *node = term_at(terms, parts.monomials[i]);
+        wide step = -parts.coefficients[i];
+        if (node->kind == TERM_APPLY && node->roles == ROLE_BIT(ROLE_COUNTER) && step >= 2 &&
+            step <= LARGEST_GROUP && !found->step)
+            found->step = step;
+    }
+}
+
+static void note_guard(analysis *on, clues found[3], term guard, term_map seen[2])
+{
+    term_list tests = {0};
+    guard = bounds_plain(on->terms, guard);
+    bounds_collect(on->terms, guard, TERM_AT_LEAST_ZERO, &seen[0], &tests);
+    bounds_collect(on->terms, guard, TERM_IS_ZERO, &seen[1], &tests);
+    for (size_t i = 0; i < tests.count; i++)
+        for (int d = 0; d < 3; d++)
+            if (!term_is_number(on->terms, on->kernel.local_id[d], NULL))
+                note_comparison(on->terms, &found[d], on->kernel.local_id[d],
+                                term_at(on->terms, tests.items[i]));
+}
+
+static void gather_clues(analysis *on, clues found[3])
+{
+    term_store *terms = on->terms;
+    term_map seen[2] = {0}, guards = {0}, offsets = {0};
+    size_t nested = 0;
+    for (size_t i = 0; i < on->kernel.accesses.count; i++) {
+        const summary_access *each = &on->kernel.accesses.items[i];
+        if (!term_map_get(&guards, each->guard))
+            note_guard(on, found, each->guard, seen);
+        term_map_set(terms, &guards, each->guard, each->guard);
+        if (!(term_at(terms, each->offset)->roles & ROLE_BIT(ROLE_LOCAL_ID)))
+            continue;
+        term offset = bounds_plain(terms, each->offset), size = on->kernel.sizes[each->object];
+        bounds_context within = {&on->kernel, bounds_plain(terms, each->guard)};
+        if (size)
+            note_margin(on, found,
+                        bounds_least(within, term_subtract(terms, size,
+                                                           term_add(terms, offset, each->size))));
+        term varying = term_subtract(terms, offset, bounds_fixed_part(terms, offset));
+        if (!each->writes || term_map_get(&offsets, varying) || nested++ >= MOST_NESTED)
+            continue;
+        term_map_set(terms, &offsets, varying, varying);
+        term_list margins = nesting_of(on, each, each).margins;
+        for (size_t k = 0; k < margins.count; k++)
+            note_margin(on, found, margins.items[k]);
+    }
+}
+
+static void add_side(clues *to, wide side)
+{
+    for (size_t i = 0; i < to->count; i++)
+        side = to->sides[i] == side ? 0 : side;
+    if (side >= 2 && side <= (to->limit ? to->limit : LARGEST_GROUP) && to->count < MOST_SIDES)
+        to->sides[to->count++] = (uint32_t)side;
+}
+
+static void list_sides(clues *of)
+{
+    wide power = 1;
+    while (2 * power <= of->limit)
+        power *= 2;
+    add_side(of, of->step);
+    add_side(of, of->limit);
+    add_side(of, power);
+    if (of->threshold >= 2) {
+        add_side(of, of->threshold);
+        add_side(of, 2 * of->threshold);
+    }
+    if (of->limit >= 8)
+        add_side(of, of->limit % 2 ? 0 : of->limit / 2);
+}
+
+group_size_list group_sizes_find(analysis *on)
+{
+    const summary *kernel = &on->kernel;
+    clues found[3] = {0};
+    gather_clues(on, found);
+    group_size first = {0};
+    group_size_list list = {.count = 1};
+    unsigned asked = kernel->asks_local_id | (kernel->lane ? 1 : 0);
+    static const wide usual[] = {0, USUAL_ROW, USUAL_SIDE, USUAL_CUBE};
+    for (int d = 0; d < 3; d++) {
+        if (!(asked >> d & 1) || term_is_number(on->terms, kernel->local_size[d], NULL))
+            continue;
+        if (d == 0 && kernel->lane && (!(kernel->asks_local_id & 1) || !found[d].limit))
+            add_side(&found[d], on->setting.sub_group);
+        list_sides(&found[d]);
+        list.is_implied |= found[d].count > 0;
+        if (found[d].count == 0)
+            add_side(&found[d], usual[__builtin_popcount(asked)]);
+        first.sides[d] = found[d].sides[0];
+    }
+    list.items[0] = first;
+    for (size_t i = 1; i < MOST_SIDES; i++)
+        for (int d = 0; d < 3 && list.count < MOST_GROUP_SIZES; d++)
+            if (i < found[d].count) {
+                list.items[list.count] = first;
+                list.items[list.count++].sides[d] = found[d].sides[i];
+            }
+    for (size_t i = 0; kernel->lane && i < list.count; i++)
+        list.items[i].is_sub_group = list.items[i].sides[0] == on->setting.sub_group;
+    return list;
+}

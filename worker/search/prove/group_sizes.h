@@ -1,0 +1,22 @@
+/* The sizes of work-group that a kernel's arrays, multipliers and loops imply. */
+#ifndef WORKER_SEARCH_PROVE_GROUP_SIZES_H
+#define WORKER_SEARCH_PROVE_GROUP_SIZES_H
+
+#include "worker/search/prove/analysis.h"
+
+enum { MOST_GROUP_SIZES = 6, LARGEST_GROUP = 1024 };
+
+typedef struct {
+    uint32_t sides[3]; /* 0 in a dimension that it leaves open */
+    bool is_sub_group; /* the first side is the size of one */
+} group_size;
+
+typedef struct {
+    group_size items[MOST_GROUP_SIZES]; /* the likeliest first */
+    size_t count;
+    bool is_implied; /* else they are merely usual */
+} group_size_list;
+
+group_size_list group_sizes_find(analysis *on);
+
+#endif

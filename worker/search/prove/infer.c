@@ -1,0 +1,238 @@
+#include "worker/search/prove/infer.h"
+
+#include "worker/search/prove/attempts.h"
+#include "worker/search/prove/clauses.h"
+#include "worker/search/prove/examples.h"
+#include "worker/search/prove/gaps.h"
+
+enum {
+    WORK_OF_OTHER_GOALS = 1500 * WORK_MILLISECOND,
+    WORK_OF_EXAMPLE = 500 * WORK_MILLISECOND,
+    WORK_OF_WEAKENING = 1500 * WORK_MILLISECOND,
+    WORK_OF_MORE_SIZES = 700 * WORK_MILLISECOND,
+    WORK_OF_VERIFYING = 15 * WORK_SECOND,
+    WORK_OF_LESSER_KINDS = 2 * WORK_SECOND,
+    MOST_FAILURES_OF_KIND = 6,
+    MOST_EXAMPLES = 4,
+    CORE_KINDS = RACES | LOCAL_RACES | DIVERGENCE,
+};
+
+contract infer_clauses(prover *owner, const proof *made)
+{
+    contract clauses = {0};
+    for (size_t i = 0; i < made->requires.count; i++)
+        PROVER_ADD(owner, clauses, made->requires.items[i].clause);
+    return clauses;
+}
+
+static void require(prover *owner, proof *made, const contract_node *condition, proof_gap without)
+{
+    if (condition)
+        prover_check(owner, LIST_ADD(owner->task->mem, made->requires,
+                                     (proof_requirement){{condition}, .without = without}));
+}
+
+/* The first failure of a kind may be one that cannot be replayed, so the search goes on until it
+ * has a sure one. */
+static unsigned kinds_to_seek(attempt *best, unsigned sought)
+{
+    const failure *last = &best->failures.items[best->failures.count - 1];
+    size_t count = 0;
+    for (size_t i = 0; i < best->failures.count; i++)
+        count += best->failures.items[i].failed->asked.kind == last->failed->asked.kind;
+    bool is_sure = analysis_is_refuted(best->chosen.on, last->failed, last->given) &&
+                   examples_own_fault(&best->chosen, last->failed) == last->failed->asked.violation;
+    if (last->failed->asked.unsupported)
+        return sought & ~(unsigned)VALUES;
+    if (is_sure || count >= MOST_FAILURES_OF_KIND || !prover_may_work(best->chosen.on->owner))
+        sought &= ~(last->failed->kinds & RACES ? RACES | LOCAL_RACES : last->failed->kinds);
+    return sought & (best->hoped | ~(unsigned)VALUES);
+}
+
+static void finish(prover *owner, attempt *best, unsigned sought)
+{
+    prover_allow(owner, WORK_OF_OTHER_GOALS);
+    for (bool goes_on = !best->is_finished; goes_on;) {
+        sought = kinds_to_seek(best, sought);
+        /* The goals that it now skips are not proved. */
+        best->hoped = analysis_kinds_left(best->hoped, best->hoped & ~sought & CORE_KINDS);
+        goes_on = attempt_advance(best, sought);
+    }
+}
+
+static bool repeats_gap(const proof *made, const proof_gap *gap)
+{
+    for (size_t i = 0; i < made->gaps.count; i++) {
+        const proof_gap *other = &made->gaps.items[i];
+        if (other->kind == gap->kind && other->object == gap->object &&
+            (other->example || !gap->example))
+            return true;
+    }
+    return false;
+}
+
+/* A replay would show every fault of its inputs. So if one gap may be the inputs' fault, only the
+ * examples that are sure to show their own are given. */
+static void add_gaps(prover *owner, attempt *best, proof *made)
+{
+    selection *chosen = &best->chosen;
+    size_t count = best->failures.count, with_example = 0;
+    const proof_example **examples = ARENA_NEW(owner->mem, const proof_example *, count + 1);
+    const goal *unanswered = NULL;
+    bool blames_inputs = false;
+    for (size_t i = 0; prover_check(owner, examples) && i < count; i++) {
+        const failure *each = &best->failures.items[i];
+        prover_allow(owner, WORK_OF_EXAMPLE);
+        term own = examples_own_fault(chosen, each->failed);
+        if (with_example < MOST_EXAMPLES && (each->given.model || !unanswered))
+            examples[i] = examples_find(chosen, each->failed, own);
+        with_example += examples[i] != NULL;
+        blames_inputs |=
+            !examples[i] && with_example < MOST_EXAMPLES && own != each->failed->asked.violation;
+        unanswered = unanswered || each->given.model ? unanswered : each->failed;
+    }
+    for (size_t i = 0; examples && i < count; i++) {
+        const failure *each = &best->failures.items[i];
+        proof_gap gap = gap_of_goal(chosen->on, each->failed, each->given);
+        if (!blames_inputs || analysis_is_refuted(chosen->on, each->failed, each->given))
+            gap.example = examples[i];
+        if (!repeats_gap(made, &gap))
+            prover_check(owner, LIST_ADD(owner->task->mem, made->gaps, gap));
+    }
+    if (count == 0 || blames_inputs)
+        return;
+    prover_allow(owner, WORK_OF_EXAMPLE);
+    const proof_example *usual = examples_find_usual(chosen, best->failures.items[0].failed);
+    if (usual)
+        prover_check(owner, LIST_ADD(owner->task->mem, made->examples, *usual));
+}
+
+static void add_requirements(prover *owner, attempt *best, unsigned kinds, proof *made)
+{
+    selection *chosen = &best->chosen;
+    prover_allow(owner, WORK_OF_WEAKENING);
+    selection_weaken(chosen, kinds);
+    prover_allow(owner, WORK_OF_WEAKENING);
+    if (chosen->active &&
+        !reasonable_keeps_accesses(&chosen->limits, selection_contract(chosen, chosen->active)))
+        return;
+    for (size_t i = 0; i < best->fixed.count; i++)
+        require(owner, made, best->fixed.items[i].clause.condition, best->fixed.items[i].without);
+    /* Those about the launch alone come first. */
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < chosen->choice_count; i++) {
+            const choice *each = &chosen->choices[i];
+            if (chosen->active >> i & 1 && (each->parameters != 0) == pass)
+                require(owner, made, each->taken.condition,
+                        gap_of_goal(chosen->on, each->blamed, each->without));
+        }
+}
+
+static bool holds_at_width(prover *owner, verify_request request, uint32_t sub_group, wide width)
+{
+    request.clauses.items[0].condition = clause_local_size(owner, 0, CONTRACT_EQUAL, width);
+    return prover_may_work(owner) && request.clauses.items[0].condition &&
+           verify_sub_group(owner, request, sub_group).kinds == request.kinds;
+}
+
+/* A kernel that works with one power of two often works with others. */
+static void add_more_sizes(prover *owner, const attempt *best, unsigned kinds, proof *made)
+{
+    const uint32_t *sides = best->size.sides, sub_group = best->chosen.on->setting.sub_group;
+    if (sides[0] == 0 || sides[0] & (sides[0] - 1) || sides[1] || sides[2] ||
+        made->requires.count == 0)
+        return;
+    verify_request request = {infer_clauses(owner, made), kinds, .needs_all = true};
+    wide least = sides[0], most = sides[0];
+    prover_allow(owner, WORK_OF_MORE_SIZES);
+    while (!prover_has_failed(owner) && most < LARGEST_GROUP &&
+           holds_at_width(owner, request, sub_group, 2 * most))
+        most *= 2;
+    while (!prover_has_failed(owner) && least > 1 &&
+           holds_at_width(owner, request, sub_group, least / 2))
+        least /= 2;
+    if (least == most)
+        return;
+    proof_requirement *first = &made->requires.items[0];
+    proof_gap without = first->without;
+    first->clause.condition =
+        clause_unary(owner, CONTRACT_POWER_OF_TWO, clause_size(owner, CONTRACT_LOCAL_SIZE, 0));
+    if (least > 1)
+        require(owner, made, clause_local_size(owner, 0, CONTRACT_GREATER_EQUAL, least), without);
+    require(owner, made, clause_local_size(owner, 0, CONTRACT_LESS_EQUAL, most), without);
+}
+
+/* Requires one of the sizes of sub-group for which the other requirements suffice. */
+static void limit_sub_groups(prover *owner, verify_request request, proof_gap without, proof *made)
+{
+    const contract_node *size = clause_size(owner, CONTRACT_SUB_GROUP_SIZE, 0), *any = NULL;
+    uint32_t least = UINT32_MAX, most = 0, least_failing = UINT32_MAX, most_failing = 0;
+    for (size_t i = 0; i < owner->sub_groups.count; i++) {
+        uint32_t each = owner->sub_groups.items[i];
+        bool works = verify_sub_group(owner, request, each).kinds == request.kinds;
+        uint32_t *low = works ? &least : &least_failing, *high = works ? &most : &most_failing;
+        *low = each < *low ? each : *low;
+        *high = each > *high ? each : *high;
+        const contract_node *is_this =
+            works ? clause_compare(owner, size, CONTRACT_EQUAL, each) : NULL;
+        any = any && is_this ? clause_binary(owner, any, CONTRACT_OR, is_this)
+              : any          ? any
+                             : is_this;
+    }
+    if (least < most && least_failing > most)
+        any = clause_compare(owner, size, CONTRACT_LESS_EQUAL, most);
+    else if (least < most && most_failing < least)
+        any = clause_compare(owner, size, CONTRACT_GREATER_EQUAL, least);
+    if (most_failing > 0)
+        require(owner, made, any, without);
+}
+
+/* The contract was chosen with one size of sub-group, and with summaries that knew less of it. */
+static verification confirm(prover *owner, unsigned kinds, proof *made)
+{
+    prover_allow(owner, WORK_OF_VERIFYING);
+    verify_request request = {infer_clauses(owner, made), kinds, .needs_all = true};
+    verification found = verify_contract(owner, request);
+    if (found.kinds == kinds || owner->sub_groups.count == 1 || !found.first_gap.reason)
+        return found;
+    size_t before = made->requires.count;
+    limit_sub_groups(owner, request, found.first_gap, made);
+    request.clauses = infer_clauses(owner, made);
+    return made->requires.count > before ? verify_contract(owner, request) : found;
+}
+
+/* Gives nothing proved, and leaves no requirement, unless they prove all of these kinds. */
+static verification prove_by_contract(prover *owner, attempt *best, unsigned kinds, proof *made)
+{
+    add_requirements(owner, best, kinds, made);
+    add_more_sizes(owner, best, kinds, made);
+    verification found = confirm(owner, kinds, made);
+    if (found.kinds != kinds)
+    made->requires.count = 0;
+    return found;
+}
+
+verification infer_contract(prover *owner, unsigned given, proof *made)
+{
+    unsigned hoped = owner->kinds, sought = owner->kinds & ~given;
+    attempt *best = attempts_find_best(owner, sought);
+    verification found = {0};
+    if (best) {
+        finish(owner, best, sought);
+        add_gaps(owner, best, made);
+        hoped = best->hoped | given;
+        /* Where a gap stays, a contract is worth its keeping only to rule out races. */
+        if (hoped == owner->kinds)
+            found = prove_by_contract(owner, best, hoped, made);
+        else if (hoped & sought & RACES)
+            found = prove_by_contract(owner, best, hoped & CORE_KINDS, made);
+        analysis_close(best->chosen.on);
+    }
+    if (found.kinds == hoped)
+        return found;
+    prover_allow(owner, WORK_OF_LESSER_KINDS);
+    verification rest = verify_contract(owner, (verify_request){infer_clauses(owner, made), hoped});
+    rest.kinds |= found.kinds;
+    rest.assumes |= found.assumes;
+    return rest;
+}

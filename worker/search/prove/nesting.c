@@ -1,0 +1,409 @@
+#include "worker/search/prove/nesting.h"
+
+#include "worker/search/prove/bounds.h"
+
+enum { MOST_PLACES = 12, MOST_MEMBERS = 64, MOST_ENDS = 3, USUAL_SIZE = 6 };
+
+enum { HOST_ROLES = ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH) };
+
+/* An access whose offset differs by a fixed amount from that of one of the two. */
+typedef struct {
+    term offset, guard;
+    wide size;
+    term digits[MOST_PLACES];
+} member;
+
+typedef struct {
+    analysis *on;
+    term_store *terms;
+    nesting made;
+    /* Each stride has no number and no size of the launch as a factor. The first is 1. */
+    term strides[MOST_PLACES];
+    size_t stride_count;
+    member members[MOST_MEMBERS];
+    size_t member_count;
+    bool is_too_complex;
+} nester;
+
+/* A sum of varying monomials, each with a fixed factor. */
+typedef struct {
+    term varying[MOST_PLACES * 2], factors[MOST_PLACES * 2];
+    size_t count;
+} linear_form;
+
+static linear_form linear_form_of(nester *self, term sum)
+{
+    term_store *terms = self->terms;
+    term_polynomial parts = term_as_polynomial(terms, sum);
+    linear_form form = {0};
+    for (uint32_t i = 0; i < parts.count; i++) {
+        term varying = bounds_factors(terms, parts.monomials[i], false);
+        size_t at = 0;
+        while (at < form.count && form.varying[at] != varying)
+            at++;
+        self->is_too_complex |= at == MOST_PLACES * 2;
+        if (varying == TERM_ONE || self->is_too_complex)
+            continue;
+        term factor = term_scale(terms, bounds_factors(terms, parts.monomials[i], true),
+                                 parts.coefficients[i]);
+        form.factors[at] = at < form.count ? term_add(terms, form.factors[at], factor) : factor;
+        form.varying[at] = varying;
+        form.count += at == form.count;
+    }
+    return form;
+}
+
+/* Writes a fixed term as `*scale * stride`, where the scale does not depend on the inputs. */
+static term stride_of(term_store *terms, term factor, term *scale)
+{
+    *scale = factor;
+    if (!(term_at(terms, factor)->roles & HOST_ROLES))
+        return TERM_ONE;
+    term_polynomial parts = term_as_polynomial(terms, factor);
+    wide content = wide_gcd(term_content(terms, factor), parts.constant);
+    content = parts.coefficients[parts.count - 1] < 0 ? -content : content;
+    *scale = term_number(terms, content);
+    factor = term_quotient(terms, factor, *scale);
+    term_span atoms = term_factors(terms, parts.monomials[0]);
+    for (uint32_t i = 0; i < atoms.count; i++) {
+        term cofactor, rest;
+        term_split(terms, factor, atoms.items[i], &cofactor, &rest);
+        if (rest != TERM_ZERO || term_at(terms, atoms.items[i])->roles & HOST_ROLES)
+            continue;
+        *scale = term_multiply(terms, *scale, atoms.items[i]);
+        factor = cofactor;
+    }
+    return factor;
+}
+
+static size_t find_stride(const nester *self, term stride)
+{
+    size_t at = 0;
+    while (at < self->stride_count && self->strides[at] != stride)
+        at++;
+    return at;
+}
+
+static void add_digit(nester *self, member *to, term stride, term digit)
+{
+    size_t at = find_stride(self, stride);
+    self->is_too_complex |= at == MOST_PLACES;
+    if (self->is_too_complex)
+        return;
+    self->strides[at] = stride;
+    self->stride_count += at == self->stride_count;
+    to->digits[at] = term_add(self->terms, to->digits[at], digit);
+}
+
+/* Takes the multiples of known strides out of a fixed term, and gives the rest. */
+static term take_known_strides(nester *self, member *to, term fixed, term varying)
+{
+    term_store *terms = self->terms;
+    for (size_t at = self->stride_count; at-- > 1;) {
+        term_polynomial stride = term_as_polynomial(terms, self->strides[at]);
+        term_polynomial parts = term_as_polynomial(terms, fixed);
+        for (uint32_t i = 0; i < parts.count; i++) {
+            term times =
+                bounds_divide(terms, parts.monomials[i], stride.monomials[stride.count - 1]);
+            wide leading = stride.coefficients[stride.count - 1];
+            if (!times || term_at(terms, times)->roles & HOST_ROLES ||
+                parts.coefficients[i] % leading)
+                continue;
+            times = term_scale(terms, times, parts.coefficients[i] / leading);
+            add_digit(self, to, self->strides[at], term_multiply(terms, times, varying));
+            fixed = term_subtract(terms, fixed, term_multiply(terms, times, self->strides[at]));
+        }
+    }
+    return fixed;
+}
+
+static bool has_both_signs(term_polynomial parts)
+{
+    for (uint32_t i = 1; i < parts.count; i++)
+        if ((parts.coefficients[i] > 0) != (parts.coefficients[0] > 0))
+            return true;
+    return false;
+}
+
+static void add_product(nester *self, member *to, term factor, term varying)
+{
+    term scale, stride = stride_of(self->terms, factor, &scale);
+    add_digit(self, to, stride, term_multiply(self->terms, scale, varying));
+}
+
+/* Strides that are products come first. A sum is a stride of its own, as in `row * (width + 2)`,
+ * unless it is made of those, as on a diagonal. */
+static void read_varying_digits(nester *self, member *to, bool of_sums)
+{
+    linear_form form = linear_form_of(self, to->offset);
+    for (size_t i = 0; i < form.count; i++) {
+        term scale, stride = stride_of(self->terms, form.factors[i], &scale);
+        bool is_sum = stride != TERM_ONE && term_at(self->terms, stride)->kind == TERM_SUM;
+        term factor = form.factors[i];
+        if (is_sum != of_sums)
+            continue;
+        if (is_sum && find_stride(self, stride) == self->stride_count)
+            factor = take_known_strides(self, to, factor, form.varying[i]);
+        add_product(self, to, factor, form.varying[i]);
+    }
+}
+
+static void read_fixed_digits(nester *self, member *to, term base)
+{
+    term_store *terms = self->terms;
+    term rest = term_subtract(terms, bounds_fixed_part(terms, to->offset), base);
+    rest = take_known_strides(self, to, rest, TERM_ONE);
+    term_polynomial parts = term_as_polynomial(terms, rest);
+    term of_host = TERM_ZERO;
+    for (uint32_t i = 0; i < parts.count; i++)
+        if (term_at(terms, parts.monomials[i])->roles & HOST_ROLES)
+            of_host = term_add(terms, of_host,
+                               term_scale(terms, parts.monomials[i], parts.coefficients[i]));
+    add_digit(self, to, TERM_ONE, term_subtract(terms, rest, of_host));
+    if (of_host != TERM_ZERO)
+        add_product(self, to, of_host, TERM_ONE);
+}
+
+/* Each group has its own local memory, so what differs only between groups is left out. */
+static term offset_of(nester *self, const summary_access *access)
+{
+    term offset = bounds_plain(self->terms, access->offset);
+    for (int d = 0; analysis_space(self->on, access->object) == SPACE_LOCAL && d < 3; d++)
+        if (!term_is_number(self->terms, self->on->kernel.group_id[d], NULL))
+            offset = term_substitute(self->terms, offset, self->on->kernel.group_id[d], TERM_ZERO);
+    return offset;
+}
+
+static void add_member(nester *self, const summary_access *access)
+{
+    member made = {offset_of(self, access), .size = 1};
+    bool is_related = self->member_count < 2;
+    for (size_t i = 0; !is_related && i < 2; i++)
+        is_related = bounds_is_fixed(
+            self->terms, term_subtract(self->terms, made.offset, self->members[i].offset));
+    if (!is_related)
+        return;
+    made.guard = bounds_plain(self->terms, access->guard);
+    term_is_number(self->terms, access->size, &made.size);
+    for (size_t at = 0; at < MOST_PLACES; at++)
+        made.digits[at] = TERM_ZERO;
+    /* The last place is for the latest, which in an unrolled loop reaches furthest. */
+    self->member_count -= self->member_count == MOST_MEMBERS;
+    self->members[self->member_count++] = made;
+}
+
+static void add_margin(nester *self, term margin)
+{
+    term_store *terms = self->terms;
+    term_polynomial parts = term_as_polynomial(terms, margin);
+    term_span atoms = parts.count ? term_factors(terms, parts.monomials[0]) : (term_span){0};
+    for (uint32_t i = 0; parts.count > 1 && i < atoms.count; i++) {
+        term cofactor, rest;
+        term_split(terms, margin, atoms.items[i], &cofactor, &rest);
+        margin = rest == TERM_ZERO ? cofactor : margin;
+    }
+    terms->failed |= !LIST_ADD(terms->mem, self->made.margins, margin);
+}
+
+/* Ends that differ by more than a number are all kept. */
+typedef struct {
+    term items[MOST_ENDS];
+    size_t count;
+} end_list;
+
+static void add_end(term_store *terms, end_list *list, term end)
+{
+    for (size_t i = 0; end && i < list->count; i++) {
+        term greater = bounds_greater(terms, list->items[i], end);
+        list->items[i] = greater ? greater : list->items[i];
+        end = greater ? NO_TERM : end;
+    }
+    if (end && list->count < MOST_ENDS)
+        list->items[list->count++] = end;
+}
+
+static wide content_of_place(const nester *self, size_t at)
+{
+    wide content = 0;
+    for (size_t i = 0; i < self->member_count; i++) {
+        term digit = self->members[i].digits[at];
+        content = wide_gcd(content, wide_gcd(term_content(self->terms, digit),
+                                             term_as_polynomial(self->terms, digit).constant));
+    }
+    return content;
+}
+
+/* The bytes that a place's digits span. */
+static end_list extents_of_place(nester *self, size_t at)
+{
+    term_store *terms = self->terms;
+    wide content = at == 0 ? 1 : content_of_place(self, at);
+    end_list highs = {0}, lows = {0}, extents = {0};
+    for (size_t i = 0; i < self->member_count; i++) {
+        const member *each = &self->members[i];
+        bounds_context within = {&self->on->kernel, each->guard};
+        term digit = term_quotient(terms, each->digits[at], term_number(terms, content));
+        add_end(terms, &highs,
+                bounds_most(within, term_shift(terms, digit, at == 0 ? each->size : 1)));
+        add_end(terms, &lows, bounds_most(within, term_scale(terms, digit, -1)));
+    }
+    term unit = term_scale(terms, self->strides[at], content);
+    for (size_t i = 0; i < highs.count * lows.count; i++)
+        add_end(terms, &extents,
+                term_multiply(
+                    terms, unit,
+                    term_add(terms, highs.items[i / lows.count], lows.items[i % lows.count])));
+    return extents;
+}
+
+/* The last parameter in a stride, or minus the first. A stride's factors thus never follow it. */
+static int64_t order_of(nester *self, term stride, bool descends)
+{
+    term_list found = {0};
+    term_collect(self->terms, stride, HOST_ROLES, &(term_map){0}, &found);
+    int64_t order = INT32_MIN;
+    for (size_t i = 0; i < found.count; i++) {
+        const term_symbol *symbol = term_symbol_of(self->terms, found.items[i]);
+        int64_t place = ((int64_t)symbol->subject << 10) + (int64_t)(symbol->offset % 1024);
+        place = descends ? -place : place;
+        order = place > order ? place : order;
+    }
+    term_polynomial parts = term_as_polynomial(self->terms, stride);
+    if (has_both_signs(parts))
+        order = INT32_MAX;
+    return order * MOST_PLACES + term_factors(self->terms, parts.monomials[parts.count - 1]).count;
+}
+
+static void sort_places(nester *self, size_t *places, bool descends)
+{
+    int64_t orders[MOST_PLACES];
+    places[0] = 0;
+    for (size_t at = 1; at < self->stride_count; at++) {
+        orders[at] = order_of(self, self->strides[at], descends);
+        size_t to = at;
+        for (; to > 1 && orders[places[to - 1]] > orders[at]; to--)
+            places[to] = places[to - 1];
+        places[to] = at;
+    }
+}
+
+/* Strides grow with the order of the parameters, unless neighbouring items step by the last. */
+static void order_places(nester *self, size_t *places)
+{
+    sort_places(self, places, false);
+    const member *first = &self->members[0];
+    term id = self->on->kernel.local_id[0];
+    if (!term_is_number(self->terms, id, NULL) && bounds_is_fixed(self->terms, first->digits[0]) &&
+        term_contains(self->terms, first->digits[places[self->stride_count - 1]], id))
+        sort_places(self, places, true);
+}
+
+static void nest_places(nester *self)
+{
+    term_store *terms = self->terms;
+    size_t places[MOST_PLACES];
+    order_places(self, places);
+    end_list below = extents_of_place(self, 0);
+    for (size_t i = 1; i < self->stride_count; i++) {
+        wide content = content_of_place(self, places[i]);
+        if (content == 0)
+            continue;
+        term stride = term_scale(terms, self->strides[places[i]], content);
+        if (below.count > 0 && has_both_signs(term_as_polynomial(terms, stride))) {
+            self->made.distance = stride;
+            self->made.extent = below.items[0];
+            return;
+        }
+        for (size_t k = 0; k < below.count; k++) {
+            term margin = term_subtract(terms, stride, below.items[k]);
+            self->made.overlaps |= term_at_least_zero(terms, margin) == TERM_FALSE;
+            add_margin(self, margin);
+        }
+        below = extents_of_place(self, places[i]);
+    }
+}
+
+static wide usual_magnitude(nester *self, term factor)
+{
+    term_store *terms = self->terms;
+    term_model usual = {0};
+    for (int d = 0; d < 3; d++) {
+        term_map_set(terms, &usual, self->on->kernel.local_size[d], term_number(terms, USUAL_SIZE));
+        term_map_set(terms, &usual, self->on->kernel.group_count[d], term_number(terms, INT16_MAX));
+    }
+    wide value = term_evaluate(terms, &usual, factor);
+    return value < 0 ? -value : value;
+}
+
+/* The same within one digit, whose own strides are numbers and sizes, as in `256 * group + item`.
+ * The other access lies `apart` from this one. */
+static void nest_within(nester *self, const member *of, size_t at, term apart)
+{
+    term_store *terms = self->terms;
+    linear_form form = linear_form_of(self, of->digits[at]);
+    if (apart != TERM_ZERO && form.count < MOST_PLACES * 2) {
+        form.varying[form.count] = TERM_ZERO;
+        form.factors[form.count++] = apart;
+    }
+    wide sizes[MOST_PLACES * 2], unit = at == 0 ? of->size : 1;
+    for (size_t i = 0; i < form.count; i++)
+        sizes[i] = usual_magnitude(self, form.factors[i]);
+    bounds_context within = {&self->on->kernel, of->guard};
+    term below = TERM_ZERO, extra = term_number(terms, unit), last = TERM_ZERO;
+    for (size_t round = 0; round < form.count; round++) {
+        size_t next = 0;
+        for (size_t i = 1; i < form.count; i++)
+            next = sizes[i] < sizes[next] ? i : next;
+        sizes[next] = TERM_UNBOUNDED;
+        term_polynomial parts = term_as_polynomial(terms, form.factors[next]);
+        bool is_negative = (parts.count ? parts.coefficients[0] : parts.constant) < 0;
+        term stride = term_scale(terms, form.factors[next], is_negative ? -1 : 1);
+        term high = bounds_most(within, below), low = bounds_least(within, below);
+        /* Equal strides are kept apart only by a digit with one value. */
+        if (round > 0 && high && low && stride != last)
+            add_margin(self, term_subtract(terms, term_add(terms, stride, low),
+                                           term_add(terms, high, extra)));
+        if (form.varying[next] == TERM_ZERO)
+            extra = term_add(terms, extra, stride);
+        below =
+            term_add(terms, below, term_multiply(terms, form.factors[next], form.varying[next]));
+        last = stride;
+    }
+}
+
+static void nest_digits(nester *self)
+{
+    const member *first = &self->members[0], *second = &self->members[1];
+    for (size_t at = 0; at < self->stride_count; at++) {
+        term apart = term_subtract(self->terms, second->digits[at], first->digits[at]);
+        term fixed = bounds_fixed_part(self->terms, apart);
+        nest_within(self, first, at, TERM_ZERO);
+        if (fixed != TERM_ZERO)
+            nest_within(self, first, at, fixed);
+        if (fixed != apart)
+            nest_within(self, second, at, fixed);
+    }
+}
+
+nesting nesting_of(analysis *on, const summary_access *first, const summary_access *second)
+{
+    nester self = {on, on->terms, .strides = {TERM_ONE}, .stride_count = 1};
+    add_member(&self, first);
+    add_member(&self, second);
+    for (size_t i = 0; i < on->kernel.accesses.count; i++) {
+        const summary_access *each = &on->kernel.accesses.items[i];
+        if (each->object == first->object && each->writes && each != first && each != second)
+            add_member(&self, each);
+    }
+    for (int of_sums = 0; of_sums < 2; of_sums++)
+        for (size_t i = 0; i < self.member_count; i++)
+            read_varying_digits(&self, &self.members[i], of_sums);
+    term base = bounds_fixed_part(on->terms, self.members[0].offset);
+    for (size_t i = 0; i < self.member_count; i++)
+        read_fixed_digits(&self, &self.members[i], base);
+    if (!self.is_too_complex && !on->terms->failed) {
+        nest_places(&self);
+        nest_digits(&self);
+    }
+    return self.made;
+}

@@ -1,0 +1,123 @@
+#include "worker/search/prove/reasonable.h"
+
+#include "worker/search/prove/bounds.h"
+#include "worker/search/prove/candidates.h"
+
+static decision can_hold(reasonable *self, term condition, contract clauses)
+{
+    analysis *on = self->on;
+    condition = summary_close(&on->kernel, condition);
+    term whole = summary_premises(&on->kernel, condition, clauses.items, clauses.count);
+    /* A model that has no value for an element could give it two, at indices that look unlike. */
+    bool has_contents = term_at(on->terms, whole)->roles & ROLE_BIT(ROLE_CONTENT);
+    for (size_t i = self->models.count; !has_contents && i-- > 0;)
+        if (term_evaluate(on->terms, self->models.items[i], whole))
+            return DECISION_POSSIBLE;
+    answer given = analysis_ask(on, condition, clauses, false);
+    if (given.model)
+        prover_check(on->owner, LIST_ADD(on->mem, self->models, given.model));
+    return given.verdict;
+}
+
+static bool has_atomics(const summary *kernel)
+{
+    for (size_t i = 0; i < kernel->accesses.count; i++)
+        if (kernel->accesses.items[i].step->order != ORDER_NONE)
+            return true;
+    return false;
+}
+
+/* The sizes that should be able to be 2 or more; the others are 2. */
+enum { PLURAL_SIZES = 8 };
+static void list_plural_sizes(summary *kernel, term sizes[PLURAL_SIZES])
+{
+    term_store *terms = kernel->terms;
+    term two = term_number(terms, 2), all = TERM_ONE;
+    for (uint32_t d = 0; d < 3; d++) {
+        sizes[d] = candidates_allow_one_item(kernel, d) ? two : kernel->local_size[d];
+        sizes[3 + d] = candidates_allow_one_group(kernel, d) ? two : kernel->group_count[d];
+        all = term_multiply(terms, all, kernel->global_size[d]);
+    }
+    sizes[6] =
+        kernel->rendezvous.count > 0 && !kernel->asks_local_id ? bounds_group_size(kernel) : two;
+    sizes[7] = has_atomics(kernel) && !kernel->asks_anything ? all : two;
+}
+
+reasonable reasonable_start(analysis *on, analysis *base)
+{
+    reasonable self = {on, base}, stated = {base, base};
+    term own[PLURAL_SIZES], others[PLURAL_SIZES], wanted = TERM_TRUE, possible = TERM_TRUE;
+    list_plural_sizes(&on->kernel, own);
+    list_plural_sizes(&base->kernel, others);
+    bool is_free = base->kernel.launch_facts == TERM_TRUE;
+    for (size_t i = 0; i < PLURAL_SIZES; i++) {
+        term more = term_and(base->terms, possible, term_less(base->terms, TERM_ONE, others[i]));
+        if (more == TERM_FALSE || (more != possible && !is_free &&
+                                   can_hold(&stated, more, (contract){0}) == DECISION_IMPOSSIBLE))
+            continue;
+        possible = more;
+        wanted = term_and(on->terms, wanted, term_less(on->terms, TERM_ONE, own[i]));
+    }
+    self.parallel = wanted == TERM_FALSE ? NO_TERM : wanted;
+    return self;
+}
+
+static term reached(analysis *on, const summary_access *access)
+{
+    return term_and(on->terms, access->guard, access->assumed);
+}
+
+bool reasonable_for_goal(reasonable *self, contract clauses, const goal *failed)
+{
+    if (can_hold(self, self->parallel, clauses) != DECISION_POSSIBLE)
+        return false;
+    for (int i = 0; i < 2; i++) {
+        const summary_access *access = analysis_access(self->on, failed, i);
+        if (access && can_hold(self, reached(self->on, access), clauses) == DECISION_IMPOSSIBLE)
+            return false;
+    }
+    return true;
+}
+
+static bool can_reach(reasonable *self, const instruction *step, contract clauses, bool if_unknown)
+{
+    const summary *kernel = &self->on->kernel;
+    for (size_t i = 0; i < kernel->accesses.count; i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        if (each->step != step)
+            continue;
+        decision given = can_hold(self, reached(self->on, each), clauses);
+        if (given == DECISION_POSSIBLE || (given == DECISION_UNKNOWN && if_unknown))
+            return true;
+    }
+    return false;
+}
+
+/* A kernel that tests the size of its group has code for sizes that a host need not use. */
+static bool tests_group_size(analysis *on, term guard)
+{
+    term_span conjuncts = term_conjuncts(on->terms, guard);
+    for (uint32_t i = 0; i < conjuncts.count; i++)
+        if (term_at(on->terms, conjuncts.items[i])->roles == ROLE_BIT(ROLE_LOCAL_SIZE))
+            return true;
+    return false;
+}
+
+bool reasonable_keeps_accesses(reasonable *self, contract clauses)
+{
+    analysis *base = self->base;
+    reasonable stated = {base, base};
+    term_map seen = {0};
+    for (size_t i = base->kernel.accesses.count; i-- > 0;) {
+        const summary_access *each = &base->kernel.accesses.items[i];
+        if (analysis_space(base, each->object) == SPACE_PRIVATE ||
+            !base->kernel.is_written[each->object] || term_map_get(&seen, each->guard) ||
+            tests_group_size(base, each->guard))
+            continue;
+        term_map_set(base->terms, &seen, each->guard, each->guard);
+        if (!can_reach(self, each->step, clauses, true) &&
+            can_reach(&stated, each->step, (contract){0}, false))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,280 @@
+#include "worker/search/prove/selection.h"
+
+#include "worker/search/prove/clauses.h"
+
+enum { MOST_ROUNDS = 24 };
+
+enum { INPUT_ROLES = ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH) };
+
+#define CHOICE_BIT(index) ((choice_set)1 << (index))
+
+bool selection_start(selection *self, analysis *on, analysis *base)
+{
+    *self = (selection){on, reasonable_start(on, base)};
+    return self->limits.parallel && (on->setting.clauses.count == 0 ||
+                                     reasonable_keeps_accesses(&self->limits, (contract){0}));
+}
+
+contract selection_contract(const selection *self, choice_set which)
+{
+    contract made = {0};
+    for (size_t i = 0; i < self->choice_count; i++)
+        if (which & CHOICE_BIT(i))
+            clauses_add(self->on->owner, &made, self->choices[i].taken.condition);
+    return made;
+}
+
+/* Those among `which` that speak of the launch alone, or of inputs that bear on the condition. */
+static choice_set relevant(selection *self, choice_set which, term condition)
+{
+    const contract *stated = &self->on->owner->task->bound->requires;
+    uint64_t parameters = which ? candidates_parameters(self->on, condition, INPUT_ROLES) : 0;
+    choice_set found = 0;
+    for (uint64_t before = ~parameters; before != parameters;) {
+        before = parameters;
+        for (size_t i = 0; i < stated->count; i++)
+            if (clause_parameters(stated->items[i].condition) & parameters)
+                parameters |= clause_parameters(stated->items[i].condition);
+        for (size_t i = 0; i < self->choice_count; i++) {
+            uint64_t own = self->choices[i].parameters;
+            if (which & CHOICE_BIT(i) && (own == 0 || own & parameters)) {
+                found |= CHOICE_BIT(i);
+                parameters |= own;
+            }
+        }
+    }
+    return found;
+}
+
+static bool is_alignment(const choice *each)
+{
+    const contract_node *left = each->taken.condition->left;
+    return each->taken.tier == TIER_LAYOUT && left && left->op == CONTRACT_REMAINDER;
+}
+
+/* Alignment seldom bears on other goals, and nothing else on it. */
+static choice_set needed_for(selection *self, choice_set which, const goal *asked)
+{
+    for (size_t i = 0; asked->asked.kind == FINDING_MISALIGNED_ACCESS && i < self->choice_count;
+         i++)
+        if (!is_alignment(&self->choices[i]) && self->choices[i].taken.tier != TIER_DIVISION &&
+            self->choices[i].parameters)
+            which &= ~CHOICE_BIT(i);
+    return relevant(self, which, asked->asked.violation);
+}
+
+typedef struct {
+    selection *self;
+    const goal *failed;
+    answer given;
+    candidate_list pool;
+    bool *is_spent;
+} search;
+
+static bool is_active(const selection *self, const candidate *each)
+{
+    for (size_t i = 0; i < self->choice_count; i++)
+        if (self->active & CHOICE_BIT(i) &&
+            contract_equal(self->choices[i].taken.condition, each->condition))
+            return true;
+    return false;
+}
+
+static void forget_from(selection *self, size_t count)
+{
+    while (self->choice_count > count)
+        self->active &= ~CHOICE_BIT(--self->choice_count);
+}
+
+/* Adds all of these candidates, or none if they are unreasonable together. */
+static bool take_together(search *in, const size_t *indices, size_t count)
+{
+    selection *self = in->self;
+    size_t before = self->choice_count;
+    if (before + count > MOST_CHOICES)
+        return false;
+    bool is_harmless = true;
+    for (size_t i = 0; i < count; i++) {
+        candidate each = in->pool.items[indices[i]];
+        choice *made = &self->choices[self->choice_count];
+        *made = (choice){each, clause_parameters(each.condition), in->failed, in->given};
+        self->active |= CHOICE_BIT(self->choice_count++);
+        is_harmless &= is_alignment(made);
+    }
+    if (is_harmless ||
+        reasonable_for_goal(&self->limits, selection_contract(self, self->active), in->failed))
+        return true;
+    forget_from(self, before);
+    return false;
+}
+
+static bool take_tier(search *in, candidate_tier tier, bool takes_all)
+{
+    term_store *terms = in->self->on->terms;
+    size_t indices[MOST_CHOICES], count = 0;
+    for (size_t i = 0; i < in->pool.count && count < MOST_CHOICES; i++) {
+        const candidate *each = &in->pool.items[i];
+        if (each->tier == tier && !in->is_spent[i] && !is_active(in->self, each) &&
+            (!in->given.model || term_evaluate(terms, in->given.model, each->helps)))
+            indices[count++] = i;
+    }
+    if (count > 1 && takes_all && take_together(in, indices, count))
+        return true;
+    bool has_taken = false;
+    for (size_t i = 0; i < count && (takes_all || !has_taken); i++) {
+        in->is_spent[indices[i]] = true;
+        has_taken |= take_together(in, &indices[i], 1);
+    }
+    return has_taken;
+}
+
+/* With no model to go by, it takes all the usual candidates, and then all the others. */
+static bool take_more(search *in)
+{
+    bool has_taken = false;
+    for (candidate_tier tier = 0; tier < TIER_COUNT; tier++) {
+        if (has_taken && (in->given.model || tier == TIER_DIVISION))
+            break;
+        if (in->given.model || tier != TIER_COVER)
+            has_taken |= take_tier(in, tier, tier <= TIER_UNIT || !in->given.model);
+    }
+    return has_taken;
+}
+
+/* Leaves the candidates that it has taken among the choices. `*under` are those of the answer. */
+static answer exclude(selection *self, const goal *failed, term condition, bool is_example,
+                      choice_set *under)
+{
+    prover *owner = self->on->owner;
+    search in = {self, failed};
+    for (int round = 0;; round++) {
+        *under = is_example ? self->active : needed_for(self, self->active, failed);
+        in.given = analysis_ask(self->on, condition, selection_contract(self, *under), is_example);
+        if (in.given.verdict == DECISION_IMPOSSIBLE || (is_example && !in.given.model))
+            return in.given;
+        if (round == 0) {
+            in.pool = candidates_for(self->on, failed);
+            in.is_spent = ARENA_NEW(self->on->mem, bool, in.pool.count + 1);
+        }
+        if (!prover_check(owner, in.is_spent) || round == MOST_ROUNDS)
+            return (answer){DECISION_UNKNOWN};
+        if (!take_more(&in))
+            return prover_may_work(owner) ? in.given : (answer){DECISION_UNKNOWN};
+    }
+}
+
+failure selection_advance(selection *self, unsigned kinds)
+{
+    const goal *each;
+    while ((each = analysis_goal(self->on, self->next_goal, kinds))) {
+        self->next_goal++;
+        if (!(each->kinds & kinds))
+            continue;
+        size_t before = self->choice_count;
+        choice_set under = 0;
+        answer given = exclude(self, each, each->asked.violation, false, &under);
+        if (given.verdict != DECISION_IMPOSSIBLE) {
+            forget_from(self, before);
+            return (failure){each, given};
+        }
+        if (under)
+            prover_check(self->on->owner,
+                         LIST_ADD(self->on->mem, self->successes, (success){each, under}));
+    }
+    return (failure){0};
+}
+
+answer selection_find_model(selection *self, const goal *failed, term condition,
+                            contract *strongest)
+{
+    size_t before = self->choice_count;
+    choice_set under;
+    answer given = exclude(self, failed, condition, true, &under);
+    *strongest = selection_contract(self, under);
+    forget_from(self, before);
+    return given;
+}
+
+/* Another active choice that implies this one at a glance, as a set. */
+static choice_set stronger_than(const selection *self, size_t index)
+{
+    term own = self->choices[index].taken.meaning;
+    for (size_t i = 0; own && i < self->choice_count; i++) {
+        term other = self->choices[i].taken.meaning;
+        if (i != index && self->active & CHOICE_BIT(i) && other &&
+            term_and(self->on->terms, own, other) == other)
+            return CHOICE_BIT(i);
+    }
+    return 0;
+}
+
+static bool holds_without(selection *self, success *each, choice_set dropped, failure *found)
+{
+    if (!(each->under & dropped))
+        return true;
+    choice_set under = needed_for(self, self->active & ~dropped, each->proved);
+    answer given = analysis_ask(self->on, each->proved->asked.violation,
+                                selection_contract(self, under), false);
+    if (given.verdict == DECISION_IMPOSSIBLE)
+        each->under = under;
+    else
+        *found = (failure){each->proved, given};
+    return given.verdict == DECISION_IMPOSSIBLE;
+}
+
+/* The goals that the choices were taken for come first, since they are the likeliest to fail. */
+static failure try_dropping(selection *self, choice_set dropped, const goal *blamed)
+{
+    failure found = {0};
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < self->successes.count; i++) {
+            success *each = &self->successes.items[i];
+            if ((pass || each->proved == blamed) && !holds_without(self, each, dropped, &found))
+                return found;
+        }
+    self->active &= ~dropped;
+    return found;
+}
+
+static void drop_implied(selection *self)
+{
+    for (size_t i = 0; i < self->choice_count; i++) {
+        choice_set stronger = self->active & CHOICE_BIT(i) ? stronger_than(self, i) : 0;
+        for (size_t k = 0; stronger && k < self->successes.count; k++) {
+            choice_set *under = &self->successes.items[k].under;
+            *under = *under & CHOICE_BIT(i) ? (*under & ~CHOICE_BIT(i)) | stronger : *under;
+        }
+        self->active &= stronger ? ~CHOICE_BIT(i) : self->active;
+    }
+}
+
+static void drop_tier(selection *self, candidate_tier tier)
+{
+    for (size_t i = self->choice_count; i-- > 0;) {
+        choice *each = &self->choices[i];
+        if (!(self->active & CHOICE_BIT(i)) || each->taken.tier != tier ||
+            !prover_may_work(self->on->owner))
+            continue;
+        failure found = try_dropping(self, CHOICE_BIT(i), each->blamed);
+        if (found.failed && (found.given.model || !each->without.model)) {
+            each->blamed = found.failed;
+            each->without = found.given;
+        }
+    }
+}
+
+void selection_weaken(selection *self, unsigned kinds)
+{
+    size_t kept = 0;
+    choice_set used = 0;
+    for (size_t i = 0; i < self->successes.count; i++)
+        if (self->successes.items[i].proved->kinds & kinds) {
+            used |= self->successes.items[i].under;
+            self->successes.items[kept++] = self->successes.items[i];
+        }
+    self->successes.count = kept;
+    self->active &= used;
+    drop_implied(self);
+    for (candidate_tier tier = TIER_COUNT; tier-- > 0;)
+        drop_tier(self, tier);
+}

@@ -1,0 +1,210 @@
+#include "worker/search/prove/verify.h"
+
+#include "worker/search/prove/clauses.h"
+#include "worker/search/prove/gaps.h"
+
+#include <assert.h>
+
+enum { MOST_CASES = 12 };
+
+typedef struct {
+    prover *owner;
+    verify_request request;
+    verification made;
+    /* The kinds that a finer summary may yet prove. */
+    unsigned undecided;
+    bool has_loops;
+} verifier;
+
+static void note_gap(verification *made, unsigned lost, proof_gap gap)
+{
+    if (!made->first_gap.reason)
+        made->first_gap = gap;
+    for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
+        if (!(lost & KIND_BIT(kind)) || made->gaps[kind].reason)
+            continue;
+        made->gaps[kind] = gap;
+        made->gaps[kind].kind = kind;
+    }
+}
+
+static void note_failure(verifier *self, analysis *on, const goal *failed, answer given,
+                         unsigned lost)
+{
+    proof_gap gap = gap_of_goal(on, failed, given);
+    note_gap(&self->made, lost & failed->kinds, gap);
+    gap.reason = failed->asked.kind == FINDING_BARRIER_DIVERGENCE
+                     ? "it rests on the absence of barrier divergence, which is not proved"
+                     : "it rests on the absence of races in local memory, which is not proved";
+    note_gap(&self->made, lost, gap);
+    if (analysis_is_refuted(on, failed, given))
+        self->undecided &= self->request.needs_all ? 0 : ~lost;
+}
+
+static unsigned settle_goals(verifier *self, analysis *on, unsigned hoped)
+{
+    if (on->refusal.code) {
+        note_gap(&self->made, hoped, gap_of_refusal(on));
+        return 0;
+    }
+    self->has_loops |= on->kernel.loops.count > 0;
+    const goal *each;
+    for (size_t i = 0; hoped && (each = analysis_goal(on, i, hoped)); i++) {
+        if (!(each->kinds & hoped))
+            continue;
+        answer given = analysis_ask(on, each->asked.violation, (contract){0}, false);
+        if (given.verdict == DECISION_IMPOSSIBLE)
+            continue;
+        unsigned left = analysis_kinds_left(hoped, each->kinds);
+        note_failure(self, on, each, given, hoped & ~left);
+        hoped = self->request.needs_all ? 0 : left;
+    }
+    self->made.assumes |= hoped ? on->kernel.assumes : 0;
+    return prover_has_failed(self->owner) ? 0 : hoped;
+}
+
+/* A summary may rest on the absence of races. If that is not proved, another must do without. */
+static unsigned settle_trust(verifier *self, analysis_setting setting)
+{
+    unsigned hoped = self->request.kinds;
+    setting.trust = hoped & RACES ? TRUSTS_ALL : TRUSTS_LOCAL;
+    for (;;) {
+        analysis *on = analysis_open(self->owner, setting);
+        hoped = on ? settle_goals(self, on, hoped) : 0;
+        analysis_trust left = hoped ? analysis_trust_left(on, hoped) : setting.trust;
+        analysis_close(on);
+        if (left == setting.trust)
+            return hoped;
+        setting.trust = left;
+    }
+}
+
+static unsigned settle_loops(verifier *self, analysis_setting setting)
+{
+    unsigned proved = settle_trust(self, setting);
+    setting.unrolls = true;
+    if (self->has_loops && self->undecided & ~proved && prover_may_work(self->owner))
+        proved |= settle_trust(self, setting);
+    return proved;
+}
+
+/* The sizes of group that the contract allows in the dimensions of `open`, and their number; or 0
+ * if they are many. */
+static size_t list_cases(analysis *on, unsigned open, wide cases[MOST_CASES][3])
+{
+    term others = summary_close(&on->kernel, TERM_TRUE);
+    for (size_t count = 0;; count++) {
+        answer given = analysis_ask(on, others, (contract){0}, false);
+        if (!given.model || count == MOST_CASES)
+            return given.verdict == DECISION_IMPOSSIBLE ? count : 0;
+        term same = TERM_TRUE;
+        for (int d = 0; d < 3; d++) {
+            term size = on->kernel.local_size[d];
+            cases[count][d] = term_evaluate(on->terms, given.model, size);
+            if (open >> d & 1)
+                same =
+                    term_and(on->terms, same,
+                             term_equal(on->terms, size, term_number(on->terms, cases[count][d])));
+        }
+        others = term_and(on->terms, others, term_not(on->terms, same));
+    }
+}
+
+static unsigned open_dimensions(const analysis *on)
+{
+    unsigned open = 0, asked = on->kernel.asks_local_id | (on->kernel.lane ? 1 : 0);
+    for (int d = 0; d < 3; d++)
+        if (asked >> d & 1 && !term_is_number(on->terms, on->kernel.local_size[d], NULL))
+            open |= 1U << d;
+    return open;
+}
+
+/* With a number for the size, terms fold and loops unroll. */
+static unsigned settle_cases(verifier *self, analysis_setting setting)
+{
+    prover *owner = self->owner;
+    wide cases[MOST_CASES][3];
+    analysis *on = analysis_open(owner, setting);
+    unsigned open = on && !on->refusal.code ? open_dimensions(on) : 0;
+    bool is_limited = open && on->kernel.launch_facts != TERM_TRUE;
+    size_t count = is_limited ? list_cases(on, open, cases) : 0;
+    analysis_close(on);
+    unsigned proved = count ? self->request.kinds : 0;
+    for (size_t i = 0; proved && i < count; i++) {
+        analysis_setting one = setting;
+        one.clauses = clauses_join(owner, setting.clauses, (contract){0});
+        for (uint32_t d = 0; d < 3; d++)
+            if (open >> d & 1)
+                clauses_add(owner, &one.clauses,
+                            clause_local_size(owner, d, CONTRACT_EQUAL, cases[i][d]));
+        proved &= settle_loops(self, one);
+    }
+    return proved;
+}
+
+verification verify_sub_group(prover *owner, verify_request request, uint32_t sub_group)
+{
+    assert(!(request.kinds & (RACES | VALUES)) || request.kinds & LOCAL_RACES);
+    assert(!(request.kinds & LOCAL_RACES) || request.kinds & DIVERGENCE);
+    verifier self = {owner, request, .undecided = request.kinds};
+    analysis_setting setting = {request.clauses, sub_group};
+    unsigned proved = settle_loops(&self, setting);
+    bool has_contract = request.clauses.count > 0 || owner->task->bound->requires.count > 0;
+    if (has_contract && self.undecided & ~proved)
+        proved |= settle_cases(&self, setting);
+    self.made.kinds = prover_has_failed(owner) ? 0 : proved;
+    return self.made;
+}
+
+decision verify_is_met(analysis *on)
+{
+    term_store *terms = on->terms;
+    term asked = summary_close(&on->kernel, TERM_TRUE);
+    /* A clause about each element applies only to those that a condition reads, so this reads one.
+     */
+    for (uint32_t i = 0, count = (uint32_t)terms->symbols.count; i < count; i++) {
+        const term_symbol *symbol = terms->symbols.items[i];
+        if (symbol->role != ROLE_CONTENT || symbol->table || symbol->copy)
+            continue;
+        uint32_t any = term_declare(terms, (term_symbol){ROLE_UNKNOWN, .range = symbol->range});
+        asked = term_and(terms, asked,
+                         term_equal(terms, term_apply(terms, i, &(term){TERM_ZERO}, 1),
+                                    term_apply(terms, any, NULL, 0)));
+    }
+    answer given = analysis_ask(on, asked, (contract){0}, false);
+    if (given.verdict == DECISION_UNKNOWN)
+        given = analysis_ask(on, asked, (contract){0}, true);
+    return given.verdict;
+}
+
+static decision allows_sub_group(prover *owner, contract clauses, uint32_t sub_group)
+{
+    if (clauses.count == 0)
+        return DECISION_POSSIBLE;
+    analysis *on = analysis_open(owner, (analysis_setting){clauses, sub_group});
+    decision is_met = on && !on->refusal.code ? verify_is_met(on) : DECISION_UNKNOWN;
+    analysis_close(on);
+    return is_met;
+}
+
+verification verify_contract(prover *owner, verify_request request)
+{
+    verification all = {.kinds = request.kinds};
+    bool is_met = false;
+    for (size_t i = 0; all.kinds && i < owner->sub_groups.count; i++) {
+        decision allows = allows_sub_group(owner, request.clauses, owner->sub_groups.items[i]);
+        is_met |= allows == DECISION_POSSIBLE;
+        if (allows == DECISION_IMPOSSIBLE)
+            continue;
+        verification one = verify_sub_group(owner, request, owner->sub_groups.items[i]);
+        if (one.kinds != request.kinds && !all.first_gap.reason)
+            all.first_gap = one.first_gap;
+        for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+            if (all.kinds & ~one.kinds & KIND_BIT(kind))
+                all.gaps[kind] = one.gaps[kind];
+        all.kinds &= one.kinds;
+        all.assumes |= one.assumes;
+    }
+    all.kinds = is_met ? all.kinds : 0;
+    return all;
+}
