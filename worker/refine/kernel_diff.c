@@ -81,6 +81,9 @@ static bool compare_memory(model_pair *self, const input_choice *choice, arena *
                    "final memory is too large to compare; raise --memory");
         return true;
     }
+    error_info unfit;
+    if (!paired_launch_meets(&whole, self->cases[0].bound, mem, &unfit))
+        return unfit.code == ERROR_CONTRACT;
     check_result *results = ARENA_NEW(report, check_result, 2);
     for (size_t i = 0; results && i < 2; i++) {
         step_budget steps = survey_steps_per_guess(self->cases[i].bound);

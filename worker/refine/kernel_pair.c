@@ -36,6 +36,12 @@ static bool has_no_error(pair_run *self, const check_result *result)
     return !self->has_failed;
 }
 
+/* A guess that breaks a contract or an assumption is only unfit. */
+static bool blames_guess(const pair_run *self, const error_info *cause)
+{
+    return cause->code == ERROR_CONTRACT && self->rules->is_guessed;
+}
+
 bool pair_run_try_search(pair_run *self, const kernel_case *job, const launch *whole,
                          check_result *result)
 {
@@ -100,6 +106,14 @@ static bool fit_lengths(pair_run *self, guessed_length *lengths)
     return has_changed;
 }
 
+static bool meets_contract(pair_run *self, const launch *whole)
+{
+    if (paired_launch_meets(whole, self->bounds[BEFORE], self->mem, self->err))
+        return true;
+    self->has_failed = !blames_guess(self, self->err);
+    return false;
+}
+
 static bool launch_first_version(pair_run *self, const guessed_length *lengths)
 {
     launch *whole = &self->launches[BEFORE];
@@ -115,13 +129,14 @@ static bool launch_first_version(pair_run *self, const guessed_length *lengths)
     for (size_t i = 0; bound.parameters && i < bound.parameter_count; i++)
         if (lengths[i].least_bytes > bound.parameters[i].asked_length)
             bound.parameters[i].asked_length = lengths[i].least_bytes;
-    if (!bound.parameters || !inputs_apply(whole, &bound, &choice, self->mem))
+    bool is_made = bound.parameters && inputs_apply(whole, &bound, &choice, self->mem);
+    if (!pair_run_has_memory(self, is_made) || !meets_contract(self, whole))
         return false;
     for (size_t i = 0; i < bound.parameter_count; i++)
         if (has_guessed_length(&bound.parameters[i]))
             whole->code.objects.items[bound.parameters[i].object].is_unbounded =
                 lengths[i].is_endless;
-    return paired_launch_observe(whole, &self->pairing, self->mem);
+    return pair_run_has_memory(self, paired_launch_observe(whole, &self->pairing, self->mem));
 }
 
 /* An index that is made of negative or huge values may lie outside a buffer of any length. So such
@@ -138,7 +153,7 @@ static bool search_first_version(pair_run *self)
                                   ? rules->lengths
                                   : arena_copy(self->mem, rules->lengths, count, sizeof *lengths);
     do {
-        if (!pair_run_has_memory(self, lengths && launch_first_version(self, lengths)) ||
+        if (!pair_run_has_memory(self, lengths != NULL) || !launch_first_version(self, lengths) ||
             !search_first_launch(self))
             return false;
     } while (is_modest && fit_lengths(self, lengths));
@@ -150,7 +165,8 @@ static bool first_version_is_fit(pair_run *self)
     const kernel_pair *rules = self->rules;
     const check_result *before = &self->results[BEFORE];
     bool is_undefined = before->status == STATUS_ERROR || refinement_first_fault(before);
-    if (rules->is_guessed && !rules->is_faulty && is_undefined)
+    if ((rules->is_guessed && !rules->is_faulty && is_undefined) ||
+        blames_guess(self, &before->error))
         return false;
     if (!has_no_error(self, before) || !refinement_admits(self->verdict, before))
         return false;
@@ -171,6 +187,7 @@ static bool search_second_version(pair_run *self)
     if (!pair_run_has_memory(self, coverage.reached) ||
         !search_within(self, &self->rules->cases[AFTER], whole, steps.left ? &steps : NULL,
                        &coverage, &self->results[AFTER]) ||
+        blames_guess(self, &self->results[AFTER].error) ||
         !has_no_error(self, &self->results[AFTER]))
         return false;
     const binding *unspecialized = self->rules->cases[AFTER].bound;
@@ -271,6 +288,8 @@ static bool prepare(pair_run *self)
         ok = (self->bounds[side] =
                   open_groups_specialize(bounds[side], &self->sizes[side],
                                          cases[side].limits.deadline, self->mem, self->err));
+    if (!ok && blames_guess(self, self->err))
+        return false;
     self->has_failed = !ok || !pairing_find(&self->pairing, self->bounds[BEFORE],
                                             self->bounds[AFTER], self->mem, self->err);
     return !self->has_failed;

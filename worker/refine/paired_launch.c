@@ -56,6 +56,13 @@ bool paired_launch_sizes(launch_sizes sizes[2], const binding *const bounds[2], 
     return true;
 }
 
+bool paired_launch_meets(const launch *whole, const binding *bound, arena *mem, error_info *err)
+{
+    launch chosen = *whole;
+    chosen.sizes.sub_group = bound->sub_group;
+    return directives_check_launch(&chosen, bound->requires.items, bound->requires.count, mem, err);
+}
+
 final_condition paired_launch_no_final_condition(void)
 {
     static const proposition always = {PROP_TRUE};

@@ -34,4 +34,8 @@ bool paired_launch_search(const kernel_case *job, const launch *whole, step_budg
 /* A term's value in a form that does not depend on the version, nor on which NaN it is. */
 int64_t paired_launch_value(const launch *whole, const binding *own, size_t term, int64_t bits);
 
+/* As directives_check_launch, with the binding's contract. A size of sub-group that the binding
+ * lacks is no choice of the guess, and breaks nothing. */
+bool paired_launch_meets(const launch *whole, const binding *bound, arena *mem, error_info *err);
+
 #endif

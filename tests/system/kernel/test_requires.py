@@ -295,6 +295,22 @@ def test_an_assumption_lets_no_open_input_steer(desk, search):
     assert [each["status"] == "pass" for each in results(desk, text, *search)] == [True, False]
 
 
+def test_refine_compares_no_guess_that_breaks_a_promise(desk):
+    """The two versions differ only for a negative number."""
+    promises = {"free": "", "required": "", "assumed": "__builtin_assume(n >= 0);"}
+    lines = "// @Launch: global=2 local=2\n// @Kernel: required\n// @Requires: n >= 0\n"
+    for name, value in (("old.cl", "n"), ("new.cl", "max(n, 0)")):
+        code = "".join(
+            f"kernel void {kernel}(global int *out, int n) {{\n"
+            f"  {promise} out[get_global_id(0)] = {value};\n}}\n"
+            for kernel, promise in promises.items()
+        )
+        desk.save(name, lines + code)
+    found = desk.checker.report("refine", "old.cl", "new.cl", cwd=desk.folder)["results"]
+    statuses = {each["name"]: each["status"] for each in found}
+    assert statuses == {"free": "fail", "required": "incomplete", "assumed": "incomplete"}
+
+
 LLVM = """
 target triple = "spir64"
 declare void @llvm.assume(i1)

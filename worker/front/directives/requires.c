@@ -69,9 +69,9 @@ static expression *make(parser *self, contract_node node, const char *at)
 {
     line_reader *in = self->in;
     expression *made = in->failed ? NULL : ARENA_NEW(in->mem, expression, 1);
-    if (!reader_allocated(in, made != NULL))
-        return NULL;
-    *made = (expression){node, at, 0};
+    reader_allocated(in, made != NULL);
+    if (made)
+        *made = (expression){node, at, 0};
     return made;
 }
 
