@@ -6,13 +6,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,6 +27,38 @@ enum {
     LIBRARY_MIB = 256,
     LONGEST_SECONDS = 1000000,
 };
+
+static bool resolve_program(char *resolved, const char *path)
+{
+    return access(path, X_OK) == 0 && realpath(path, resolved);
+}
+
+static bool search_path(char *resolved, const char *name)
+{
+    if (strchr(name, '/'))
+        return resolve_program(resolved, name);
+    const char *folders = getenv("PATH");
+    for (const char *at = folders ? folders : "/usr/bin"; *at;) {
+        int length = (int)strcspn(at, ":");
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s/%s", length, at, name);
+        if (length && resolve_program(resolved, path))
+            return true;
+        at += length + (at[length] == ':');
+    }
+    return false;
+}
+
+bool sandbox_find(sandbox_program *found, const char *name, arena *mem)
+{
+    char path[PATH_MAX];
+    *found = (sandbox_program){0};
+    if (!search_path(path, name))
+        return true;
+    found->path = arena_format(mem, "%s", path);
+    found->libraries = arena_format(mem, "%.*s../lib", (int)(basename(path) - path), path);
+    return found->path && found->libraries;
+}
 
 /* Everything down to become_program runs between fork and exec, where another thread may have held
  * any lock: system calls only. */
@@ -51,35 +87,43 @@ static bool place_inputs(const sandbox_job *job)
     return true;
 }
 
-static double seconds_left(const sandbox_job *job)
+static double seconds_left(double deadline)
 {
-    return fmin(fmax(job->deadline - deadline_now(), 0), LONGEST_SECONDS);
+    return fmin(fmax(deadline - deadline_now(), 0), LONGEST_SECONDS);
 }
 
 static bool limit_resources(const sandbox_job *job)
 {
     return set_limit(RLIMIT_CORE, 0) && set_limit(RLIMIT_FSIZE, (rlim_t)SANDBOX_OUTPUT_MIB << 20) &&
-           set_limit(RLIMIT_CPU, (rlim_t)seconds_left(job) + 2) &&
+           set_limit(RLIMIT_CPU, (rlim_t)seconds_left(job->deadline) + 2) &&
            set_limit(RLIMIT_AS, (job->memory_mib + LIBRARY_MIB) << 20);
 }
 
-static bool arrange_descriptors(int output, int messages)
+typedef struct {
+    int input; /* or -1 for none */
+    int output, messages;
+} standard_files;
+
+static bool arrange_descriptors(standard_files files)
 {
-    if (dup2(output, STDOUT_FILENO) < 0 || dup2(messages, STDERR_FILENO) < 0)
+    if (dup2(files.output, STDOUT_FILENO) < 0 || dup2(files.messages, STDERR_FILENO) < 0 ||
+        (files.input >= 0 && dup2(files.input, STDIN_FILENO) < 0))
         return false;
     closefrom(SANDBOX_FIRST_INPUT);
+    if (files.input >= 0)
+        return true;
     close(STDIN_FILENO);
     return open("/dev/null", O_RDONLY) == STDIN_FILENO;
 }
 
-static _Noreturn void become_program(const sandbox_job *job, pid_t parent, int output, int messages)
+static _Noreturn void become_program(const sandbox_job *job, pid_t parent, standard_files files)
 {
     const char *const environment[] = {
         job->lists_libraries ? "LD_TRACE_LOADED_OBJECTS=1" : "LLVM_DISABLE_SYMBOLIZATION=1", NULL};
     sigset_t none;
     sigemptyset(&none);
     /* A worker suspends a program once it leads a session, so the orphan signal comes first. */
-    if (arrange_descriptors(output, messages) && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
+    if (arrange_descriptors(files) && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
         getppid() == parent && setsid() >= 0 && chdir("/") == 0 &&
         sigprocmask(SIG_SETMASK, &none, NULL) == 0 &&
         confine_process((const char *[]){job->arguments[0], job->libraries, NULL}) &&
@@ -108,9 +152,9 @@ static size_t message_room(const sandbox_job *job)
 static bool collect_messages(char *messages, int from, const sandbox_job *job)
 {
     char excess[4096];
-    for (size_t used = 0; seconds_left(job) > 0;) {
+    for (size_t used = 0; seconds_left(job->deadline) > 0;) {
         struct pollfd wanted = {from, POLLIN};
-        if (poll(&wanted, 1, (int)(seconds_left(job) * 1000) + 1) <= 0)
+        if (poll(&wanted, 1, (int)(seconds_left(job->deadline) * 1000) + 1) <= 0)
             continue;
         bool has_room = used < message_room(job);
         ssize_t got = has_room ? read(from, messages + used, message_room(job) - used)
@@ -131,7 +175,7 @@ static bool supervise(sandbox_result *result, const sandbox_job *job, int output
     pid_t parent = getpid();
     pid_t child = fork();
     if (child == 0)
-        become_program(job, parent, output, messages[1]);
+        become_program(job, parent, (standard_files){-1, output, messages[1]});
     bool ok = child > 0 || cannot_run(job, err);
     close(messages[1]);
     if (ok && !collect_messages(result->messages, messages[0], job)) {
@@ -190,4 +234,60 @@ bool sandbox_run(sandbox_result *result, const sandbox_job *job, arena *mem, err
               read_output(result, job, output, mem, err);
     close(output);
     return ok;
+}
+
+/* A socket serves in place of pipes, since writing to one need not raise SIGPIPE. */
+bool sandbox_open(sandbox_session *session, const sandbox_job *job, error_info *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return cannot_run(job, err);
+    pid_t parent = getpid();
+    pid_t child = fork();
+    if (child == 0)
+        become_program(job, parent, (standard_files){ends[1], ends[1], ends[1]});
+    bool ok = child > 0 || cannot_run(job, err);
+    close(ends[1]);
+    if (ok)
+        *session = (sandbox_session){child, ends[0], job->deadline};
+    else
+        close(ends[0]);
+    return ok;
+}
+
+bool sandbox_exchange(sandbox_session *session, byte_span *unsent, byte_buffer *received,
+                      error_info *err)
+{
+    struct pollfd wanted = {session->socket, (short)(POLLIN | (unsent->size ? POLLOUT : 0))};
+    do {
+        if (!deadline_check(session->deadline, err))
+            return false;
+    } while (poll(&wanted, 1, (int)(seconds_left(session->deadline) * 1000) + 1) <= 0);
+    ssize_t moved;
+    if (wanted.revents & POLLIN || !unsent->size) {
+        char *room = bytes_reserve(received, MESSAGE_BYTES);
+        if (!room)
+            return error_no_memory(err);
+        moved = recv(session->socket, room, MESSAGE_BYTES, MSG_DONTWAIT);
+        received->size += moved > 0 ? (size_t)moved : 0;
+    } else {
+        moved = send(session->socket, unsent->data, unsent->size, MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (moved > 0)
+            *unsent = (byte_span){unsent->data + moved, unsent->size - (size_t)moved};
+    }
+    return moved > 0 || (moved < 0 && (errno == EAGAIN || errno == EINTR)) ||
+           error_set(err, ERROR_SYSTEM, NO_POS, "the program has ended");
+}
+
+int sandbox_close(sandbox_session *session)
+{
+    int status = 0;
+    if (session->child <= 0)
+        return status;
+    kill(session->child, SIGKILL); /* it may not have its own group yet */
+    kill(-session->child, SIGKILL);
+    close(session->socket);
+    TEMP_FAILURE_RETRY(waitpid(session->child, &status, 0));
+    *session = (sandbox_session){0};
+    return status;
 }

@@ -5,8 +5,11 @@
 #define COMMON_OS_SANDBOX_H
 
 #include "common/base/arena.h"
+#include "common/base/bytes.h"
 #include "common/base/error.h"
 #include "common/base/source.h"
+
+#include <sys/types.h>
 
 /* The program finds input `i` at SANDBOX_INPUT_FOLDER followed by SANDBOX_FIRST_INPUT + i. */
 #define SANDBOX_INPUT_FOLDER "/proc/self/fd/"
@@ -17,6 +20,9 @@ typedef struct {
     const char *path;      /* absolute; NULL if the program is not installed */
     const char *libraries; /* the folder of its own libraries */
 } sandbox_program;
+
+/* Looks on PATH for a name with no slash. False only if memory is out. */
+bool sandbox_find(sandbox_program *found, const char *name, arena *mem);
 
 typedef struct {
     const char *const *arguments; /* from the program's absolute path, ending in NULL */
@@ -37,5 +43,23 @@ typedef struct {
 
 /* Fails if the program could not be started or went past a limit, and not for its exit status. */
 bool sandbox_run(sandbox_result *result, const sandbox_job *job, arena *mem, error_info *err);
+
+/* A program that stays, and answers on its standard output what it is asked on its standard input.
+ * It dies with the thread that opened it. Zeroed, it is closed. */
+typedef struct {
+    pid_t child;
+    int socket;
+    double deadline;
+} sandbox_session;
+
+bool sandbox_open(sandbox_session *session, const sandbox_job *job, error_info *err);
+
+/* Waits until the program takes some of `unsent`, which is then advanced, or adds to `received`.
+ * Fails with ERROR_TIMEOUT at the job's deadline, and with ERROR_SYSTEM if the program is gone. */
+bool sandbox_exchange(sandbox_session *session, byte_span *unsent, byte_buffer *received,
+                      error_info *err);
+
+/* Kills the program if it is still there, and gives its wait status. */
+int sandbox_close(sandbox_session *session);
 
 #endif

@@ -9,34 +9,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static bool resolve_program(char *resolved, const char *path)
-{
-    return access(path, X_OK) == 0 && realpath(path, resolved);
-}
-
-static bool search_path(char *resolved, const char *name)
-{
-    if (strchr(name, '/'))
-        return resolve_program(resolved, name);
-    const char *folders = getenv("PATH");
-    for (const char *at = folders ? folders : "/usr/bin"; *at;) {
-        int length = (int)strcspn(at, ":");
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%.*s/%s", length, at, name);
-        if (length && resolve_program(resolved, path))
-            return true;
-        at += length + (at[length] == ':');
-    }
-    return false;
-}
-
 static bool find_tool(compilation *job, sandbox_program *tool, const char *setting,
                       const char *usual)
 {
     const char *chosen = getenv(setting);
     const char *name = chosen && *chosen ? chosen : usual;
-    char path[PATH_MAX];
-    if (!search_path(path, name)) {
+    if (!sandbox_find(tool, name, job->scratch))
+        return error_no_memory(job->err);
+    if (!tool->path) {
         error_set(job->err, ERROR_SYSTEM, whole_input(job),
                   "cannot find %s, which %s, or set %s to its path", name,
                   tool == &job->tools.glslang
@@ -46,9 +26,7 @@ static bool find_tool(compilation *job, sandbox_program *tool, const char *setti
                   setting);
         return false;
     }
-    tool->path = arena_format(job->scratch, "%s", path);
-    tool->libraries = arena_format(job->scratch, "%.*s../lib", (int)(basename(path) - path), path);
-    return (tool->path && tool->libraries) || error_no_memory(job->err);
+    return true;
 }
 
 /* Asking clang for its version and its headers would take as long as the compile. Both are in the

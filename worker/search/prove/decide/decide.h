@@ -4,6 +4,7 @@
 #define WORKER_SEARCH_PROVE_DECIDE_DECIDE_H
 
 #include "common/base/steps.h"
+#include "common/os/sandbox.h"
 #include "worker/search/prove/terms/term.h"
 
 typedef enum {
@@ -13,6 +14,9 @@ typedef enum {
 } decision;
 
 typedef struct decider decider;
+
+/* As PHASECHECK_Z3 or PATH names it. False only if memory is out. */
+bool decider_find_solver(sandbox_program *found, arena *mem);
 
 /* One serves many stores. The solver starts when it is first needed. NULL, with ERROR_UNSUPPORTED
  * and a message that says what to install, if there is none. */

@@ -1,0 +1,216 @@
+/* Solves a conjunction's equations for variables, and splits them into their digits. */
+#include "worker/search/prove/decide/query.h"
+
+/* A polynomial with no constant, and the values that the conjuncts at `places` leave to it. */
+typedef struct {
+    term polynomial;
+    term_range range;
+    uint32_t places[2];
+} window;
+
+typedef LIST(window) window_list;
+
+static term without_constant(term_store *store, term polynomial, wide *constant)
+{
+    *constant = term_as_polynomial(store, polynomial).constant;
+    return term_shift(store, polynomial, -*constant);
+}
+
+static window_list find_windows(query *self, term_span conjuncts)
+{
+    term_store *store = self->store;
+    window_list found = {0};
+    term_map lower_bounds = {0};
+    for (uint32_t i = 0; i < conjuncts.count; i++) {
+        const term_node *node = term_at(store, conjuncts.items[i]);
+        if (!is_comparison(node))
+            continue;
+        wide constant, most;
+        term polynomial = without_constant(store, node->operands[0], &constant);
+        if (node->kind == TERM_IS_ZERO) {
+            QUERY_ADD(self, found, (window){polynomial, {-constant, -constant}, {i, i}});
+            continue;
+        }
+        term_map_set(store, &lower_bounds, polynomial, i + 1);
+        term opposite = term_map_get(&lower_bounds, term_scale(store, polynomial, -1));
+        if (!opposite)
+            continue;
+        without_constant(store, term_at(store, conjuncts.items[opposite - 1])->operands[0], &most);
+        QUERY_ADD(self, found, (window){polynomial, {-constant, most}, {i, opposite - 1}});
+    }
+    return found;
+}
+
+static bool is_factor(const flat_term *formula, term variable)
+{
+    for (size_t i = 0; i < formula->nodes.count; i++) {
+        const term_node *node = formula->nodes.items[i].node;
+        for (uint32_t j = 0; node->kind == TERM_PRODUCT && j < node->count; j++)
+            if (node->operands[j] == variable)
+                return true;
+    }
+    return false;
+}
+
+/* What the variable equals, if its coefficient is 1 or -1; else NO_TERM. */
+static term solved_for(term_store *store, term polynomial, term variable)
+{
+    term cofactor, rest;
+    wide coefficient;
+    term_split(store, polynomial, variable, &cofactor, &rest);
+    if (!term_is_number(store, cofactor, &coefficient) || wide_magnitude(coefficient) != 1 ||
+        term_contains(store, rest, variable))
+        return NO_TERM;
+    return term_scale(store, rest, -coefficient);
+}
+
+/* A value that cannot be negative keeps an exponent simple, so k' = k + 1 is solved for k'. */
+static int merit(const term_store *store, term variable, term value)
+{
+    term_range own = term_range_of(store, variable), other = term_range_of(store, value);
+    return 8 * (int)strides_rank(store, variable) + 4 * (other.least >= own.least) +
+           2 * (other.most <= own.most) + (term_at(store, variable)->level == LEVEL_ITEM);
+}
+
+term equations_choose(query *self, const flat_term *formula, term polynomial, term avoided)
+{
+    term_store *store = self->store;
+    term_polynomial parts = term_as_polynomial(store, polynomial);
+    term best = NO_TERM;
+    int best_merit = 0;
+    for (uint32_t i = 0; i < parts.count; i++) {
+        term variable = parts.monomials[i];
+        if (!is_variable(term_at(store, variable)) || wide_magnitude(parts.coefficients[i]) != 1 ||
+            term_contains(store, avoided, variable) ||
+            (parts.count > 2 && strides_rank(store, variable) < RANK_INDEX &&
+             is_factor(formula, variable)))
+            continue;
+        term value = solved_for(store, polynomial, variable);
+        if (value && merit(store, variable, value) >= best_merit) {
+            best = variable;
+            best_merit = merit(store, variable, value);
+        }
+    }
+    return best;
+}
+
+static bool has_product(const term_store *store, term_polynomial parts)
+{
+    for (uint32_t i = 0; i < parts.count; i++)
+        if (term_at(store, parts.monomials[i])->kind == TERM_PRODUCT)
+            return true;
+    return false;
+}
+
+/* A long equation between indices is left to the solver, whose lemmas read it as it is. */
+term equations_solve(query *self, term formula, bool only_short)
+{
+    term_store *store = self->store;
+    window_list windows = find_windows(self, term_conjuncts(store, formula));
+    flat_term flat = {store};
+    for (size_t i = 0; i < windows.count; i++) {
+        window each = windows.items[i];
+        term_polynomial parts = term_as_polynomial(store, each.polynomial);
+        if (each.range.least > each.range.most)
+            return TERM_FALSE;
+        if (each.range.least < each.range.most ||
+            (parts.count > 2 && (only_short || (has_product(store, parts) &&
+                                                term_at(store, each.polynomial)->level > 0))))
+            continue;
+        if (parts.count > 2 && flat.nodes.count == 0)
+            flat = flat_make(self, store, formula);
+        term polynomial = term_shift(store, each.polynomial, -each.range.least);
+        term variable = equations_choose(self, &flat, polynomial, TERM_ZERO);
+        term value = variable ? solved_for(store, polynomial, variable) : NO_TERM;
+        if (value)
+            return query_eliminate(self, formula, variable, value);
+    }
+    return formula;
+}
+
+/* If stride * digit + rest lies in the window, and the rest cannot make up for a whole stride, then
+ * the digit is 0. This gives what the window says in that case, or else NO_TERM. */
+static term digit_is_zero(facts *known, window own, term stride, term digit)
+{
+    term_store *store = known->owner->store;
+    term rest = term_subtract(store, own.polynomial, term_multiply(store, stride, digit));
+    if (digit == TERM_ZERO ||
+        !facts_imply(known, term_shift(store, term_add(store, stride, rest), -1 - own.range.most)) ||
+        !facts_imply(known,
+                     term_shift(store, term_subtract(store, stride, rest), own.range.least - 1)))
+        return NO_TERM;
+    return term_and(store, term_is_zero(store, digit), query_within(known->owner, rest, own.range));
+}
+
+static term split_at_number(facts *known, window own, wide stride)
+{
+    term_store *store = known->owner->store;
+    term digit, rest;
+    term_divide_out(store, own.polynomial, stride, &digit, &rest);
+    if (digit == TERM_ZERO)
+        return NO_TERM;
+    term_range low = term_range_of(store, rest);
+    wide value = wide_floor_divide(own.range.least + stride / 2, stride);
+    if (low.least > -TERM_UNBOUNDED && low.most < TERM_UNBOUNDED) {
+        wide least = wide_ceiling_divide(own.range.least - low.most, stride);
+        wide most = wide_floor_divide(own.range.most - low.least, stride);
+        if (least > most)
+            return TERM_FALSE;
+        value = least == most ? least : value;
+    }
+    return digit_is_zero(known, own, term_number(store, stride), term_shift(store, digit, -value));
+}
+
+static term split_at_stride(facts *known, window own, term stride)
+{
+    term_store *store = known->owner->store;
+    term digit, rest, coarse;
+    strides_divide(store, own.polynomial, stride, &digit, &rest);
+    term split = digit_is_zero(known, own, stride, digit);
+    wide content = term_content(store, digit);
+    if (split || content <= 1)
+        return split;
+    term_divide_out(store, digit, content, &coarse, &rest);
+    return digit_is_zero(known, own, term_scale(store, stride, content), coarse);
+}
+
+static term split_window(facts *known, window own)
+{
+    term_store *store = known->owner->store;
+    term_polynomial parts = term_as_polynomial(store, own.polynomial);
+    term strides[MOST_STRIDES], split = NO_TERM;
+    size_t count = strides_of(store, own.polynomial, strides);
+    for (size_t i = 0; i < count && !split; i++)
+        split = split_at_stride(known, own, strides[i]);
+    for (uint32_t i = 0; i < parts.count && !split; i++) {
+        wide stride = wide_magnitude(parts.coefficients[i]);
+        bool is_new = stride > 1 && stride > own.range.most - own.range.least;
+        for (uint32_t j = 0; j < i; j++)
+            is_new &= wide_magnitude(parts.coefficients[j]) != stride;
+        split = is_new ? split_at_number(known, own, stride) : NO_TERM;
+    }
+    return split;
+}
+
+term equations_split_digits(query *self, term formula)
+{
+    enum { WIDEST = 1 << 16 };
+    term_store *store = self->store;
+    term_span conjuncts = term_conjuncts(store, formula);
+    window_list windows = find_windows(self, conjuncts);
+    if (windows.count == 0)
+        return formula;
+    facts known = facts_of(self, formula);
+    term *kept = query_alloc(self, conjuncts.count, sizeof *kept);
+    for (size_t i = 0; kept && i < windows.count && query_spend(self, 1); i++) {
+        window each = windows.items[i];
+        term split = each.range.most - each.range.least < WIDEST ? split_window(&known, each)
+                                                                 : NO_TERM;
+        if (!split)
+            continue;
+        memcpy(kept, conjuncts.items, conjuncts.count * sizeof *kept);
+        kept[each.places[0]] = kept[each.places[1]] = split;
+        return term_all(store, kept, conjuncts.count);
+    }
+    return formula;
+}

@@ -1,0 +1,296 @@
+/* The order in which the ways to an answer are tried, from the cheapest. */
+#include "worker/search/prove/decide/query.h"
+
+enum {
+    MOST_STEPS = 200,
+    MOST_NARROWINGS = 10,
+    MOST_REWRITINGS = 12,
+    MOST_EARLY_CASES = 6,
+    MOST_VALUES = 66,
+    DEEPEST_SPLIT = 8,
+    GLANCE_WORK = 40,
+    SEARCH_WORK = 150,
+    SMALL_SPACE_WORK = 500,
+    BITS_WORK = 20000,
+    LAST_RESORT_WORK = 300000,
+};
+
+/* Once a formula is pure, it has more variables, and is no longer split or enumerated. */
+typedef struct {
+    unsigned splits;
+    bool is_pure;
+} stage;
+
+static decision solve(query *self, term formula, stage at);
+
+static term simplify(query *self, term formula)
+{
+    unsigned narrowings = 0, rewritings = 0;
+    for (int step = 0; step < MOST_STEPS && formula != TERM_TRUE && formula != TERM_FALSE &&
+                       query_spend(self, term_conjuncts(self->store, formula).count);
+         step++) {
+        term next = equations_solve(self, formula, true);
+        if (next == formula) {
+            next = bounds_narrow(self, formula, narrowings >= MOST_NARROWINGS);
+            narrowings += next != formula;
+        }
+        next = next == formula ? equations_split_digits(self, formula) : next;
+        next = next == formula ? rewrite_cases(self, formula) : next;
+        next = next == formula ? purify_applications(self, formula) : next;
+        next = next == formula ? powers_recognize(self, formula) : next;
+        if (next == formula && rewritings++ < MOST_REWRITINGS)
+            next = rewrite_under_facts(self, formula);
+        next = next == formula ? powers_separate_exponents(self, formula) : next;
+        next = next == formula ? equations_solve(self, formula, false) : next;
+        if (next == formula)
+            break;
+        formula = next;
+    }
+    return formula;
+}
+
+static uint32_t representative(uint32_t *links, uint32_t position)
+{
+    while (links[position] != position)
+        position = links[position] = links[links[position]];
+    return position;
+}
+
+/* The formula as a conjunction of parts that share no symbol. */
+static term_list independent_parts(query *self, term formula)
+{
+    term_store *store = self->store;
+    term_list parts = {0};
+    term_map first_uses = {0};
+    term_span conjuncts = term_conjuncts(store, formula);
+    flat_term flat = flat_make(self, store, formula);
+    uint32_t *links = query_alloc(self, flat.nodes.count, sizeof *links);
+    term_list *members = query_alloc(self, flat.nodes.count, sizeof *members);
+    if (!links || !members || store->failed)
+        return parts;
+    for (uint32_t i = 0; i < flat.nodes.count - (conjuncts.count > 1); i++) {
+        const flat_node *each = &flat.nodes.items[i];
+        links[i] = i;
+        for (uint32_t j = 0; j < each->node->count; j++)
+            if (flat.nodes.items[each->operands[j]].node->roles)
+                links[representative(links, each->operands[j])] = i;
+        if (each->node->kind != TERM_APPLY)
+            continue;
+        term first = term_map_get(&first_uses, each->node->detail + 1);
+        if (first)
+            links[representative(links, first - 1)] = i;
+        term_map_set(store, &first_uses, each->node->detail + 1, i + 1);
+    }
+    for (uint32_t i = 0; i < conjuncts.count; i++) {
+        uint32_t own = representative(links, term_map_get(&flat.positions, conjuncts.items[i]) - 1);
+        QUERY_ADD(self, members[own], conjuncts.items[i]);
+    }
+    for (uint32_t i = 0; i < flat.nodes.count; i++) {
+        term part = members[i].count == conjuncts.count ? formula
+                    : members[i].count ? term_all(store, members[i].items, members[i].count)
+                                       : TERM_TRUE;
+        if (part != TERM_TRUE)
+            QUERY_ADD(self, parts, part);
+    }
+    return parts;
+}
+
+/* The cases together cover the formula. */
+static decision solve_cases(query *self, term formula, term_list cases, stage at)
+{
+    decision answer = DECISION_IMPOSSIBLE;
+    at.splits++;
+    for (size_t i = 0; i < cases.count; i++) {
+        decision each = solve(self, term_and(self->store, formula, cases.items[i]), at);
+        if (each == DECISION_POSSIBLE)
+            return each;
+        answer = each == DECISION_UNKNOWN ? each : answer;
+    }
+    return answer;
+}
+
+static bool equates_counters(const term_store *store, term condition)
+{
+    term_span conjuncts = term_conjuncts(store, condition);
+    for (uint32_t i = 0; i < conjuncts.count; i++) {
+        const term_node *node = term_at(store, conjuncts.items[i]);
+        if (node->kind == TERM_IS_ZERO && node->roles == ROLE_BIT(ROLE_COUNTER))
+            return true;
+    }
+    return false;
+}
+
+/* The cases of the shortest disjunction. With `of_counters`, some case must equate counters, as
+ * those of a barrier interval do: the two items' terms then become the same. */
+static term_list disjuncts(query *self, term formula, bool of_counters)
+{
+    term_store *store = self->store;
+    term_span conjuncts = term_conjuncts(store, formula);
+    term_list best = {0};
+    for (uint32_t i = 0; i < conjuncts.count; i++) {
+        const term_node *node = term_at(store, conjuncts.items[i]);
+        term_span denials =
+            node->kind == TERM_NOT ? term_conjuncts(store, node->operands[0]) : (term_span){0};
+        if (denials.count < 2 || denials.count > MOST_EARLY_CASES ||
+            (best.count > 0 && denials.count >= best.count))
+            continue;
+        term_list cases = {0};
+        bool suits = !of_counters;
+        for (uint32_t j = 0; j < denials.count; j++) {
+            term each = term_not(store, denials.items[j]);
+            suits |= equates_counters(store, each);
+            QUERY_ADD(self, cases, each);
+        }
+        best = suits ? cases : best;
+    }
+    return best;
+}
+
+static void offer_variables(const term_store *store, term integer, term *best)
+{
+    term_polynomial parts = term_as_polynomial(store, integer);
+    for (uint32_t i = 0; i < parts.count; i++) {
+        const term_node *node = term_at(store, parts.monomials[i]);
+        term_range other = *best ? term_range_of(store, *best) : (term_range){0, MOST_VALUES};
+        if (is_variable(node) && node->range.most - node->range.least < other.most - other.least)
+            *best = node->self;
+    }
+}
+
+/* The values of the exponent, or else the factor or divisor, that has the fewest. */
+static term_list value_cases(query *self, const flat_term *flat)
+{
+    term_store *store = self->store;
+    term exponent = NO_TERM, factor = NO_TERM;
+    for (size_t i = 0; i < flat->nodes.count; i++) {
+        const term_node *node = flat->nodes.items[i].node;
+        if (node->kind == TERM_POWER)
+            offer_variables(store, node->operands[0], &exponent);
+        else if (is_division(node))
+            offer_variables(store, node->operands[1], &factor);
+        else if (node->kind == TERM_PRODUCT || node->kind == TERM_BITS_AND)
+            for (uint32_t j = 0; j < node->count; j++)
+                offer_variables(store, node->operands[j], &factor);
+    }
+    term chosen = exponent ? exponent : factor;
+    term_range range = chosen ? term_range_of(store, chosen) : (term_range){1, 0};
+    term_list cases = {0};
+    for (wide value = range.least; value <= range.most; value++) {
+        term each = term_equal(store, chosen, term_number(store, value));
+        QUERY_ADD(self, cases, each);
+    }
+    return cases;
+}
+
+/* Whether the variables have at most 2 to the `bits` combinations of values. */
+static bool has_few_points(const flat_term *flat, int bits)
+{
+    for (size_t i = 0; i < flat->nodes.count; i++) {
+        const term_node *node = flat->nodes.items[i].node;
+        const term_symbol *symbol =
+            node->kind == TERM_APPLY ? term_symbol_of(flat->store, node->self) : NULL;
+        if (symbol && !symbol->table && symbol->role != ROLE_FUNCTION)
+            bits -= wide_bits(node->range.most - node->range.least);
+    }
+    return bits >= 0;
+}
+
+static decision solve_purified(query *self, term formula, flat_term *flat, stage at)
+{
+    size_t mark = self->definitions.count;
+    term pure = at.is_pure ? formula : purify_divisions(self, purify_tables(self, formula));
+    if (pure == formula)
+        return linearize_and_solve(self, flat);
+    decision answer = solve(self, pure, (stage){at.splits, true});
+    if (answer == DECISION_POSSIBLE)
+        flat_apply_definitions(self, mark);
+    self->definitions.count = mark;
+    return answer;
+}
+
+static decision solve_hard(query *self, term formula, flat_term *flat, stage at)
+{
+    facts known = facts_of(self, formula);
+    if (facts_contradict(&known))
+        return DECISION_IMPOSSIBLE;
+    bool is_linear = flat_is_linear(flat), may_split = !at.is_pure && at.splits < DEEPEST_SPLIT;
+    term_list cases = may_split && !is_linear ? disjuncts(self, formula, true) : (term_list){0};
+    if (cases.count > 0)
+        return solve_cases(self, formula, cases, at);
+    decision answer = DECISION_UNKNOWN;
+    if (!at.is_pure && has_few_points(flat, is_linear ? 12 : 18))
+        answer = enumerate_values(self, flat, UINT32_MAX, is_linear ? SMALL_SPACE_WORK : BITS_WORK);
+    else if (!at.is_pure && !is_linear)
+        answer = enumerate_values(self, flat, 8, SEARCH_WORK);
+    answer = answer == DECISION_UNKNOWN ? solve_purified(self, formula, flat, at) : answer;
+    if (answer != DECISION_UNKNOWN || !may_split)
+        return answer;
+    if (has_few_points(flat, 28))
+        answer = enumerate_values(self, flat, UINT32_MAX, LAST_RESORT_WORK);
+    if (answer != DECISION_UNKNOWN || is_linear)
+        return answer;
+    cases = value_cases(self, flat);
+    cases = cases.count > 0 ? cases : disjuncts(self, formula, false);
+    return cases.count > 0 ? solve_cases(self, formula, cases, at) : answer;
+}
+
+static decision solve_remembering(query *self, term formula, flat_term *flat, stage at)
+{
+    decision answer;
+    answer_key key = answers_key(self, flat, NULL);
+    if (self->store->failed)
+        return DECISION_UNKNOWN;
+    if (answers_find(self->owner, key, flat, &answer)) {
+        bool is_spoilt = answer == DECISION_POSSIBLE && !flat_adopt(self, flat, false);
+        return is_spoilt ? DECISION_UNKNOWN : answer;
+    }
+    answer = solve_hard(self, formula, flat, at);
+    if (answer == DECISION_POSSIBLE && !flat_evaluate(self, flat))
+        answer = DECISION_UNKNOWN;
+    if (answer != DECISION_UNKNOWN || query_spend(self, 0))
+        answers_keep(self, key, flat, answer);
+    return answer;
+}
+
+/* A glance settles most parts, and comes first since any impossible part settles the whole. */
+static decision solve_parts(query *self, term_list parts, stage at)
+{
+    flat_term *flats = query_alloc(self, parts.count, sizeof *flats);
+    if (!flats || self->store->failed)
+        return DECISION_UNKNOWN;
+    for (size_t i = 0; i < parts.count; i++) {
+        flats[i] = flat_make(self, self->store, parts.items[i]);
+        decision glance = enumerate_values(self, &flats[i], 3, GLANCE_WORK);
+        if (glance == DECISION_IMPOSSIBLE)
+            return glance;
+        parts.items[i] = glance == DECISION_POSSIBLE ? TERM_TRUE : parts.items[i];
+    }
+    decision answer = DECISION_POSSIBLE;
+    for (size_t i = 0; i < parts.count && answer != DECISION_IMPOSSIBLE; i++) {
+        decision each = parts.items[i] == TERM_TRUE
+                            ? DECISION_POSSIBLE
+                            : solve_remembering(self, parts.items[i], &flats[i], at);
+        answer = each == DECISION_POSSIBLE ? answer : each;
+    }
+    return answer;
+}
+
+static decision solve(query *self, term formula, stage at)
+{
+    size_t mark = self->definitions.count;
+    formula = simplify(self, formula);
+    decision answer = formula == TERM_FALSE  ? DECISION_IMPOSSIBLE
+                      : formula == TERM_TRUE ? DECISION_POSSIBLE
+                      : query_spend(self, 0)
+                          ? solve_parts(self, independent_parts(self, formula), at)
+                          : DECISION_UNKNOWN;
+    if (answer == DECISION_POSSIBLE)
+        flat_apply_definitions(self, mark);
+    self->definitions.count = mark;
+    return self->store->failed ? DECISION_UNKNOWN : answer;
+}
+
+decision strategy_solve(query *self, term formula)
+{
+    return solve(self, formula, (stage){0});
+}
