@@ -68,8 +68,8 @@ static term_polynomial expansion(atom_lemmas *self, term operand, int count)
     query *owner = self->formula->owner;
     term_store *store = owner->store;
     wide above = (wide)1 << count;
-    term key = term_make(store, TERM_REMAINDER, (term[]){operand, term_number(store, above)}, 2,
-                         NULL);
+    term key =
+        term_make(store, TERM_REMAINDER, (term[]){operand, term_number(store, above)}, 2, NULL);
     term bits = term_map_get(&self->expansions, key);
     if (!bits) {
         bits = TERM_ZERO;
@@ -78,9 +78,9 @@ static term_polynomial expansion(atom_lemmas *self, term operand, int count)
             bits = term_add(store, bits, term_scale(store, bit, (wide)1 << i));
         }
         term_map_set(store, &self->expansions, key, bits);
-        encode_assert(self->formula,
-                      term_equal(store, bits,
-                                 term_remainder(store, operand, term_number(store, above))));
+        encode_assert(
+            self->formula,
+            term_equal(store, bits, term_remainder(store, operand, term_number(store, above))));
     }
     return term_as_polynomial(store, bits);
 }
@@ -117,7 +117,8 @@ static bool assert_and_bounds(atom_lemmas *self, const term_node *node)
         const term premises[] = {term_at_least_zero(store, a), term_at_least_zero(store, b),
                                  term_less(store, a, power), term_less(store, b, power)};
         if (term_at(store, power)->kind == TERM_POWER)
-            is_new |= assert_if(self, term_all(store, premises, 4), term_less(store, either, power));
+            is_new |=
+                assert_if(self, term_all(store, premises, 4), term_less(store, either, power));
     }
     return is_new;
 }
@@ -137,8 +138,8 @@ static bool refine_and(atom_lemmas *self, const term_node *node, bool is_thoroug
         term_range range = term_range_of(store, node->operands[i]);
         count = range.least >= 0 ? (int)wide_min(count, bits_of(range)) : count;
     }
-    return assert_and_bounds(self, node) ||
-           (count <= (is_thorough ? WIDEST_BITS : NARROW_BITS) && assert_bitwise(self, node, count));
+    return assert_and_bounds(self, node) || (count <= (is_thorough ? WIDEST_BITS : NARROW_BITS) &&
+                                             assert_bitwise(self, node, count));
 }
 
 bool atom_lemmas_of_bits(atom_lemmas *self, bool is_thorough)

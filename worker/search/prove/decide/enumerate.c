@@ -246,13 +246,14 @@ static level_set descend(enumeration *self, uint32_t depth)
 
 decision enumerate_values(query *self, flat_term *flat, uint32_t width, uint64_t work)
 {
-    enumeration search = {self,
-                          flat,
-                          query_alloc(self, flat->nodes.count, sizeof(node_use)),
-                          query_alloc(self, wide_min(flat->nodes.count, MOST_LEVELS), sizeof(level)),
-                          .width = width,
-                          .most_steps = work * STEPS_PER_WORK,
-                          .is_complete = true};
+    enumeration search = {
+        self,
+        flat,
+        query_alloc(self, flat->nodes.count, sizeof(node_use)),
+        query_alloc(self, wide_min(flat->nodes.count, MOST_LEVELS), sizeof(level)),
+        .width = width,
+        .most_steps = work * STEPS_PER_WORK,
+        .is_complete = true};
     if (!search.uses || !search.levels || flat->nodes.count == 0 || !query_spend(self, 1))
         return DECISION_UNKNOWN;
     mark_conjuncts(&search);

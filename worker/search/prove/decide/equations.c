@@ -135,7 +135,8 @@ static term digit_is_zero(facts *known, window own, term stride, term digit)
     term_store *store = known->owner->store;
     term rest = term_subtract(store, own.polynomial, term_multiply(store, stride, digit));
     if (digit == TERM_ZERO ||
-        !facts_imply(known, term_shift(store, term_add(store, stride, rest), -1 - own.range.most)) ||
+        !facts_imply(known,
+                     term_shift(store, term_add(store, stride, rest), -1 - own.range.most)) ||
         !facts_imply(known,
                      term_shift(store, term_subtract(store, stride, rest), own.range.least - 1)))
         return NO_TERM;
@@ -204,8 +205,8 @@ term equations_split_digits(query *self, term formula)
     term *kept = query_alloc(self, conjuncts.count, sizeof *kept);
     for (size_t i = 0; kept && i < windows.count && query_spend(self, 1); i++) {
         window each = windows.items[i];
-        term split = each.range.most - each.range.least < WIDEST ? split_window(&known, each)
-                                                                 : NO_TERM;
+        term split =
+            each.range.most - each.range.least < WIDEST ? split_window(&known, each) : NO_TERM;
         if (!split)
             continue;
         memcpy(kept, conjuncts.items, conjuncts.count * sizeof *kept);

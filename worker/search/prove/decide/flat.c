@@ -174,8 +174,8 @@ void flat_apply_definitions(query *self, size_t count)
         if (atom.nodes.count == 0)
             return;
         flat_evaluate(self, &atom);
-        wide number = range_nearest(term_range_of(self->store, each.atom),
-                                    flat_evaluate(self, &value));
+        wide number =
+            range_nearest(term_range_of(self->store, each.atom), flat_evaluate(self, &value));
         term_map_set(self->store, &self->points,
                      point_of(self, &atom, &atom.nodes.items[atom.nodes.count - 1]),
                      term_number(self->store, number));

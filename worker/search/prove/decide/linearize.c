@@ -38,8 +38,8 @@ static bool next_region(refinement *self)
     static const wide distances[] = {3, 16, 256, 65536};
     const size_t count = sizeof distances / sizeof *distances;
     size_t index = self->regions_tried++;
-    self->region = index < count ? product_lemmas_small_strides(&self->products, distances[index])
-                                 : TERM_TRUE;
+    self->region =
+        index < count ? product_lemmas_small_strides(&self->products, distances[index]) : TERM_TRUE;
     self->pinned = TERM_TRUE;
     self->value_rounds = 0;
     return index <= count;

@@ -247,7 +247,8 @@ static bool assert_signs(product_lemmas *self, factoring each, factoring_values 
         wide sign = i % 2 ? -1 : 1;
         assert_sign(self, stride, side(store, each.digit, sign * (i / 2), sign));
     }
-    term_range strides = term_range_of(store, each.stride), digits = term_range_of(store, each.digit);
+    term_range strides = term_range_of(store, each.stride),
+               digits = term_range_of(store, each.digit);
     const wide across[] = {0, strides.least, strides.most};
     const wide along[] = {0, 1, -1, digits.least, digits.most};
     for (size_t i = 0; i < 3 && !is_broken; i++)
@@ -297,11 +298,11 @@ static bool assert_value(product_lemmas *self, factoring each, wide value)
     term_store *store = store_of(self);
     return encode_assert(
         self->formula,
-        term_implies(store, term_equal(store, each.stride, term_number(store, value)),
-                     query_within(self->formula->owner,
-                                  term_subtract(store, each.product,
-                                                term_scale(store, each.digit, value)),
-                                  (term_range){0, 0})));
+        term_implies(
+            store, term_equal(store, each.stride, term_number(store, value)),
+            query_within(self->formula->owner,
+                         term_subtract(store, each.product, term_scale(store, each.digit, value)),
+                         (term_range){0, 0})));
 }
 
 /* Where the pivot has few values, the product becomes exact at once. */
@@ -337,8 +338,8 @@ bool product_lemmas_of_values(product_lemmas *self, term *pinned)
         QUERY_ADD(self->formula->owner, pins, pin);
         is_new |= assert_values(self, each, value);
         if (is_wrong(self, each, &at))
-            is_new |= assert_plane(self, each, at, at.stride, range_nearest(
-                                       term_range_of(store, each.digit), 0)) ||
+            is_new |= assert_plane(self, each, at, at.stride,
+                                   range_nearest(term_range_of(store, each.digit), 0)) ||
                       assert_plane(self, each, at, 0, at.digit);
     }
     for (size_t i = 0, added = 0; i < self->factorings.count && added < MOST_PER_ROUND / 4; i++) {

@@ -54,12 +54,12 @@ term purify_applications(query *self, term formula)
 term purify_division_bounds(term_store *store, term b, term quotient, term remainder)
 {
     term negated = term_scale(store, b, -1), is_natural = term_at_least_zero(store, remainder);
-    const term cases[] = {term_implies(store, term_less(store, TERM_ZERO, b),
-                                       term_and(store, is_natural, term_less(store, remainder, b))),
-                          term_implies(store, term_less(store, TERM_ZERO, negated),
-                                       term_and(store, is_natural,
-                                                term_less(store, remainder, negated))),
-                          term_implies(store, term_is_zero(store, b), term_is_zero(store, quotient))};
+    const term cases[] = {
+        term_implies(store, term_less(store, TERM_ZERO, b),
+                     term_and(store, is_natural, term_less(store, remainder, b))),
+        term_implies(store, term_less(store, TERM_ZERO, negated),
+                     term_and(store, is_natural, term_less(store, remainder, negated))),
+        term_implies(store, term_is_zero(store, b), term_is_zero(store, quotient))};
     return term_all(store, cases, 3);
 }
 

@@ -199,7 +199,8 @@ term powers_rewrite(term_store *store, term atom);
 /* Whether an atom is `*then` where `*condition` holds, and else `*otherwise`. */
 bool rewrite_as_cases(term_store *store, term atom, term *condition, term *then, term *otherwise);
 
-/* What makes these the Euclidean quotient and remainder, given that a = b * quotient + remainder. */
+/* What makes these the Euclidean quotient and remainder, given that a = b * quotient + remainder.
+ */
 term purify_division_bounds(term_store *store, term b, term quotient, term remainder);
 
 /* The ways to an answer. Each leaves a model in the query if the answer is possible. */

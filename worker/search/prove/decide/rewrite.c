@@ -175,8 +175,8 @@ static term without_cases(term_store *store, const term_node *comparison)
         if (!rewrite_as_cases(store, atom, &condition, &then, &otherwise))
             continue;
         wide factor = parts.coefficients[i];
-        term first =
-            term_add(store, polynomial, term_scale(store, term_subtract(store, then, atom), factor));
+        term first = term_add(store, polynomial,
+                              term_scale(store, term_subtract(store, then, atom), factor));
         term gain = term_scale(store, term_subtract(store, otherwise, then), factor);
         term if_then = term_rebuild(store, comparison->self, &first);
         term if_not = term_rebuild(store, comparison->self, &(term){term_add(store, first, gain)});

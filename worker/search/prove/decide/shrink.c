@@ -1,4 +1,5 @@
-/* Makes a model small, by asking again with ever tighter limits. Each limit that can be met stays. */
+/* Makes a model small, by asking again with ever tighter limits. Each limit that can be met stays.
+ */
 #include "worker/search/prove/decide/query.h"
 
 enum { ATTEMPT_WORK = 100000, SHRINKING_WORK = 600000, WIDEST_BITS = 64 };
