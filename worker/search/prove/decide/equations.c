@@ -175,6 +175,45 @@ static term split_at_stride(facts *known, window own, term stride)
     return digit_is_zero(known, own, term_scale(store, stride, content), coarse);
 }
 
+/* The number that gives 1 when it is multiplied by `a`, modulo a coprime `modulus`. */
+static wide inverse(wide a, wide modulus)
+{
+    wide rests[] = {modulus, a % modulus}, factors[] = {0, 1};
+    for (int i = 0; rests[!i] != 0; i = !i) {
+        wide times = rests[i] / rests[!i];
+        rests[i] -= times * rests[!i];
+        factors[i] -= times * factors[!i];
+    }
+    return rests[0] != 0 ? factors[0] : factors[1];
+}
+
+/* The solutions of a * x + m * y = c, for coprime numbers a and m, lie on a line with one integer
+ * parameter. This inverts a multiplicative hash, which branching on x and y would never do. */
+static term parametrize(query *self, window own)
+{
+    term_store *store = self->store;
+    term_polynomial parts = term_as_polynomial(store, own.polynomial);
+    wide m = 0, c = own.range.least;
+    for (uint32_t i = 0; i < parts.count; i++)
+        m = wide_max(m, wide_magnitude(parts.coefficients[i]));
+    if (own.range.least != own.range.most || m < 2 || m > (wide)1 << 64)
+        return NO_TERM;
+    term x, y, rest;
+    term_divide_out(store, own.polynomial, m, &y, &rest);
+    wide a = term_content(store, rest), start, product;
+    if (a < 2 || wide_gcd(a, m) != 1)
+        return NO_TERM;
+    term_divide_out(store, rest, a, &x, &rest);
+    if (__builtin_mul_overflow(inverse(a, m), c % m, &start) ||
+        __builtin_mul_overflow(a, start %= m, &product) || wide_magnitude(product) >> 126)
+        return NO_TERM;
+    term steps = term_quotient(store, term_shift(store, x, -start), term_number(store, m));
+    term t = query_variable(self, ROLE_UNKNOWN, LEVEL_ITEM, term_range_of(store, steps));
+    return term_and(
+        store, term_equal(store, x, term_shift(store, term_scale(store, t, m), start)),
+        term_equal(store, y, term_shift(store, term_scale(store, t, -a), (c - product) / m)));
+}
+
 static term split_window(facts *known, window own)
 {
     term_store *store = known->owner->store;
@@ -190,7 +229,7 @@ static term split_window(facts *known, window own)
             is_new &= wide_magnitude(parts.coefficients[j]) != stride;
         split = is_new ? split_at_number(known, own, stride) : NO_TERM;
     }
-    return split;
+    return split ? split : parametrize(known->owner, own);
 }
 
 term equations_split_digits(query *self, term formula)

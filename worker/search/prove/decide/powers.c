@@ -183,6 +183,44 @@ static term minuend(const term_store *store, term exponent)
     return parts.constant < 0 || (parts.constant == 0 && parts.count > 1) ? found : NO_TERM;
 }
 
+/* Makes a variable of a difference that is known not to be negative, in place of its minuend. */
+static term name_difference(query *self, term formula, term difference, term variable)
+{
+    term_store *store = self->store;
+    const term_node *node = term_at(store, difference);
+    bool counts = node->roles & ROLE_BIT(ROLE_COUNTER);
+    term fresh = query_variable(self, counts ? ROLE_COUNTER : term_symbol_of(store, variable)->role,
+                                node->level, (term_range){0, wide_max(node->range.most, 0)});
+    return query_eliminate(self, formula, variable,
+                           term_add(store, fresh, term_subtract(store, variable, difference)));
+}
+
+static bool is_plain_power(const term_store *store, const term_node *node)
+{
+    return node->kind == TERM_POWER && is_variable(term_at(store, node->operands[0])) &&
+           term_range_of(store, node->operands[0]).least >= 0;
+}
+
+/* A power that is known to be at most another divides it. Ranges alone do not count, since they
+ * would also order the factors that this makes. */
+static term factor_powers(facts *known, const flat_term *flat, term formula)
+{
+    term_store *store = known->owner->store;
+    for (size_t i = 0; i < flat->nodes.count; i++) {
+        const term_node *high = flat->nodes.items[i].node;
+        for (size_t j = 0; is_plain_power(store, high) && j < flat->nodes.count; j++) {
+            const term_node *low = flat->nodes.items[j].node;
+            if (i == j || !is_plain_power(store, low) || low->range.most <= high->range.least)
+                continue;
+            term difference = term_subtract(store, high->operands[0], low->operands[0]);
+            if (facts_imply(known, term_subtract(store, high->self, low->self)) ||
+                facts_imply(known, difference))
+                return name_difference(known->owner, formula, difference, high->operands[0]);
+        }
+    }
+    return formula;
+}
+
 term powers_separate_exponents(query *self, term formula)
 {
     term_store *store = self->store;
@@ -193,15 +231,9 @@ term powers_separate_exponents(query *self, term formula)
     for (size_t i = 0; i < flat.nodes.count; i++) {
         const term_node *node = flat.nodes.items[i].node;
         term variable = node->kind == TERM_POWER ? minuend(store, node->operands[0]) : NO_TERM;
-        if (!variable || !facts_imply(&known, node->operands[0]))
-            continue;
-        const term_node *exponent = term_at(store, node->operands[0]);
-        bool counts = exponent->roles & ROLE_BIT(ROLE_COUNTER);
-        term fresh =
-            query_variable(self, counts ? ROLE_COUNTER : term_symbol_of(store, variable)->role,
-                           exponent->level, (term_range){0, wide_max(exponent->range.most, 0)});
-        term value = term_add(store, fresh, term_subtract(store, variable, exponent->self));
-        return query_eliminate(self, formula, variable, value);
+        if (variable && facts_imply(&known, node->operands[0]))
+            return name_difference(self, formula, node->operands[0], variable);
     }
-    return formula;
+    bool divides = flat_has_kind(&flat, TERM_QUOTIENT) || flat_has_kind(&flat, TERM_REMAINDER);
+    return divides ? factor_powers(&known, &flat, formula) : formula;
 }

@@ -92,8 +92,30 @@ static term purify_division(query *self, const flat_term *flat, term formula, co
                            term_scale(store, rest, cofactor == TERM_ONE ? -1 : 1));
 }
 
+/* A wrap that can go round more than once is a remainder. */
+static term without_far_wraps(query *self, term formula)
+{
+    term_store *store = self->store;
+    flat_term flat = flat_make(self, store, formula);
+    term_map replacements = {0};
+    for (size_t i = 0; i < flat.nodes.count; i++) {
+        const term_node *node = flat.nodes.items[i].node;
+        term condition, then, otherwise;
+        if (node->kind != TERM_WRAP ||
+            rewrite_as_cases(store, node->self, &condition, &then, &otherwise))
+            continue;
+        term_range whole = term_range_of_width(node->detail);
+        term a = term_replace(store, node->operands[0], &replacements, UINT32_MAX);
+        term remainder = term_remainder(store, term_shift(store, a, -whole.least),
+                                        term_number(store, whole.most - whole.least + 1));
+        term_map_set(store, &replacements, node->self, term_shift(store, remainder, whole.least));
+    }
+    return replacements.count ? term_replace(store, formula, &replacements, UINT32_MAX) : formula;
+}
+
 term purify_divisions(query *self, term formula)
 {
+    formula = without_far_wraps(self, formula);
     for (unsigned done = 0; done < MOST_DIVISIONS && query_spend(self, 0); done++) {
         flat_term flat = flat_make(self, self->store, formula);
         const term_node *innermost = NULL;

@@ -4,7 +4,8 @@
 enum {
     MOST_STEPS = 200,
     MOST_NARROWINGS = 10,
-    MOST_REWRITINGS = 12,
+    MOST_REWRITINGS = 20,
+    MOST_SEPARATIONS = 6,
     MOST_EARLY_CASES = 6,
     MOST_VALUES = 66,
     DEEPEST_SPLIT = 8,
@@ -25,7 +26,7 @@ static decision solve(query *self, term formula, stage at);
 
 static term simplify(query *self, term formula)
 {
-    unsigned narrowings = 0, rewritings = 0;
+    unsigned narrowings = 0, rewritings = 0, separations = 0;
     for (int step = 0; step < MOST_STEPS && formula != TERM_TRUE && formula != TERM_FALSE &&
                        query_spend(self, term_conjuncts(self->store, formula).count);
          step++) {
@@ -40,7 +41,10 @@ static term simplify(query *self, term formula)
         next = next == formula ? powers_recognize(self, formula) : next;
         if (next == formula && rewritings++ < MOST_REWRITINGS)
             next = rewrite_under_facts(self, formula);
-        next = next == formula ? powers_separate_exponents(self, formula) : next;
+        if (next == formula && separations < MOST_SEPARATIONS) {
+            next = powers_separate_exponents(self, formula);
+            separations += next != formula;
+        }
         next = next == formula ? equations_solve(self, formula, false) : next;
         if (next == formula)
             break;
@@ -225,8 +229,8 @@ static decision solve_hard(query *self, term formula, flat_term *flat, stage at)
     answer = answer == DECISION_UNKNOWN ? solve_purified(self, formula, flat, at) : answer;
     if (answer != DECISION_UNKNOWN || !may_split)
         return answer;
-    if (has_few_points(flat, 28))
-        answer = enumerate_values(self, flat, UINT32_MAX, LAST_RESORT_WORK);
+    answer = has_few_points(flat, 28) ? enumerate_values(self, flat, UINT32_MAX, LAST_RESORT_WORK)
+                                      : enumerate_values(self, flat, 4096, BITS_WORK);
     if (answer != DECISION_UNKNOWN || is_linear)
         return answer;
     cases = value_cases(self, flat);
