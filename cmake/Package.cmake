@@ -21,7 +21,7 @@ install_program(phasecheck 1)
 install(FILES deploy/completion/_phasecheck DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
 install(FILES README.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libcurl4)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4, z3")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-15, llvm-15, llvm-spirv-15, glslang-tools")
 
 if(PHASECHECK_SERVICE)

@@ -96,7 +96,14 @@ bool checker_translate(source_text *made, const source_text *source, const char 
 
 /* What this machine has installed. All names and paths live in `mem`. */
 
-enum { CHECKER_CLANG, CHECKER_LLVM_SPIRV, CHECKER_OPT, CHECKER_GLSLANG, CHECKER_COMPILERS };
+enum {
+    CHECKER_CLANG,
+    CHECKER_LLVM_SPIRV,
+    CHECKER_OPT,
+    CHECKER_GLSLANG,
+    CHECKER_Z3,
+    CHECKER_COMPILERS
+};
 
 typedef struct {
     sandbox_program programs[CHECKER_COMPILERS];

@@ -1,8 +1,9 @@
-/* Translation, and the compilers and devices of this machine. */
+/* Translation, and the compilers, solver and devices of this machine. */
 #include "worker/checker.h"
 
 #include "worker/device/opencl.h"
 #include "worker/front/toolchain/compiler.h"
+#include "worker/search/prove/decide/decide.h"
 #include "worker/translate/translate.h"
 
 bool checker_has_dialect(const char *name)
@@ -20,8 +21,11 @@ bool checker_translate(source_text *made, const source_text *source, const char 
 checker_compilers checker_find_compilers(arena *mem)
 {
     compiler_tools found = compiler_installed(mem);
-    return (checker_compilers){{found.clang, found.translator, found.optimizer, found.glslang},
-                               found.builtin_header};
+    sandbox_program solver;
+    decider_find_solver(&solver, mem);
+    return (checker_compilers){
+        {found.clang, found.translator, found.optimizer, found.glslang, solver},
+        found.builtin_header};
 }
 
 const char **checker_find_devices(arena *mem, error_info *err)

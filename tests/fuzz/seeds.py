@@ -107,6 +107,7 @@ def main(folder: Path) -> None:
         "results": list(reports(folder.parent / "bin/phasecheck")),
         "json": [text.encode() for text in JSON_TEXTS],
         "project": [text.encode() for text in HAND_WRITTEN],
+        "solver": [b"unsat\n(:rlimit 120)\n", b"((t7 12)\n (t9 (- 3)))\n", b'(error "line 1")'],
         "wire": list(messages()),
         "bundle": list(archives()),
         "multipart": [

@@ -300,12 +300,13 @@ static error_code failure_with(const char *script, double seconds)
     decider *solver = decider_create(deadline_now() + seconds, 1024, mem, &err);
     unsetenv("PHASECHECK_Z3");
     assert_true(solver && term_store_start(&store, mem));
-    term_symbol wide_open = {ROLE_UNKNOWN, LEVEL_ITEM, {0, UINT32_MAX}};
+    term_symbol wide_open = {ROLE_UNKNOWN, LEVEL_ITEM, {0, INT32_MAX}};
     term x = term_apply(&store, term_declare(&store, wide_open), NULL, 0);
-    term hash = term_wrap(&store, term_scale(&store, x, 2654435761), 32);
+    term hash = term_wrap(&store, term_scale(&store, term_shift(&store, x, 1), 2654435761),
+                          32 | WRAP_UNSIGNED);
     for (int i = 0; i < 3; i++)
         assert_int_equal(
-            decide(solver, &store, term_equal(&store, hash, term_number(&store, 7 + i)), NULL),
+            decide(solver, &store, term_less(&store, hash, term_number(&store, 7 + i)), NULL),
             DECISION_UNKNOWN);
     error_code code = decider_failure(solver) ? decider_failure(solver)->code : ERROR_NONE;
     decider_destroy(solver);

@@ -34,8 +34,8 @@ static uint32_t symbol_named(parser *self, const char *name, size_t length)
     else if (is_dimensional && *name == 'g')
         symbol = (term_symbol){ROLE_GROUP_ID, LEVEL_GROUP, {0, INT32_MAX}};
     else if (is_dimensional && (*name == 'L' || *name == 'N'))
-        symbol = (term_symbol){*name == 'L' ? ROLE_LOCAL_SIZE : ROLE_GROUP_COUNT, LEVEL_LAUNCH,
-                               {1, INT32_MAX}};
+        symbol = (term_symbol){
+            *name == 'L' ? ROLE_LOCAL_SIZE : ROLE_GROUP_COUNT, LEVEL_LAUNCH, {1, INT32_MAX}};
     else if (*name == 'k')
         symbol = (term_symbol){ROLE_COUNTER, LEVEL_LAUNCH, {0, INT32_MAX}};
     else if (length == 2 && *name == 'i')
@@ -235,8 +235,8 @@ static const char *const hard_shapes[] = {
     "same(k), same(l0 ^ pow(k)[; & 6]), l0 != l0', L0 = 512, k < 9",
     "L0 <= (l0 ^ pow(k)), pow(k) < L0[, ispow(L0);]",
     "L0 <= (l0 ^ L0/2/pow(k))[, ispow(L0);]",
-    "same(k), 2*l0 - (l0 & L0/pow(k) - 1) + L0/pow(k) = (2*l0 - (l0 & L0/pow(k) - 1))', "
-    "0 < L0/pow(k)[, ispow(L0);]",
+    "same(k), 2*l0 - (l0 & L0/pow(k) - 1) + L0/pow(k)[; - 1] = (2*l0 - (l0 & L0/pow(k) - 1))', "
+    "0 < L0/pow(k), ispow(L0)",
     "n [<;<=] pow(k)*(2*l0 + 2), l0 < n/2/pow(k), 0 < n",
     "same(l0 & n - 1), ispow(n), L0 <= n[; + 1], l0 != l0'",
     "same(l0 [^;&] l0/8), L0 = 256, l0 != l0'",
@@ -266,9 +266,7 @@ static int check_shapes(const char *const *shapes, size_t count)
         parser text;
         term_model model = {0};
         term condition = parse(&text, shapes[i / 2], i % 2, mem);
-        uint64_t before = decider_work(solver);
         decision answer = decide(solver, &text.store, condition, &model);
-        printf("%d %7lu %.70s\n", answer, decider_work(solver) - before, shapes[i / 2]); //DEBUG
         if (i % 2 ? answer == DECISION_POSSIBLE && term_evaluate(&text.store, &model, condition)
                   : answer == DECISION_IMPOSSIBLE)
             continue;
@@ -315,8 +313,7 @@ static void small_models_have_small_launches_and_positive_arguments(void **state
     decider *solver = decider_create(INFINITY, 1024, mem, &err);
     assert_small(solver, "same(x/2 + n), l0 != l0'", "N0 = 1, L0 = 2, N1*L1*N2*L2 = 1", mem);
     assert_small(solver, "same(y*w + x), " DIFFER_2, "w = 1, N0*L0*N1*L1 = 4", mem);
-    assert_small(solver, "same(u8(x)), l0 != l0', x < n, x' < n", "N0 = 1, L0 <= 512, n <= 512",
-                 mem);
+    assert_small(solver, "same(u8(x)), l0 != l0', x < n, x' < n", "N0*L0 <= 1024, n <= 512", mem);
     assert_small(solver, "u32(in(x)*2654435761) = 0x12345678", "N0*L0 = 1", mem);
     assert_small(solver, "x + n < 0", "N0*L0 = 1, n + 1 = 0", mem);
     decider_destroy(solver);

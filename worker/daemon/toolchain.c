@@ -199,9 +199,15 @@ static void identify_all(toolchain *found, const checker_compilers *files, bool 
         names[i] = identify(found, files, i, libraries[i], is_retry, mem);
     const char *clang =
         files->header ? join(names[CHECKER_CLANG], names[CHECKER_LLVM_SPIRV], mem) : NULL;
+    const char *glslang = names[CHECKER_GLSLANG];
+    /* No task waits for the solver, but a kernel's answer may depend on it. */
+    if (names[CHECKER_Z3]) {
+        clang = join(clang, names[CHECKER_Z3], mem);
+        glslang = join(glslang, names[CHECKER_Z3], mem);
+    }
     add_ability(found, "clang", clang);
     add_ability(found, "opt", join(clang, names[CHECKER_OPT], mem));
-    add_ability(found, "glslang", names[CHECKER_GLSLANG]);
+    add_ability(found, "glslang", glslang);
 }
 
 bool toolchain_refresh(toolchain *tools, arena *scratch)

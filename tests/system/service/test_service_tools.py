@@ -148,6 +148,15 @@ def test_an_error_from_a_broken_tool_is_never_reused(lab, service, tmp_path, too
         assert (job["status"], job["cached"]) == ("error", 0)
 
 
+def test_a_kernel_is_not_reused_under_another_solver(lab, service, tmp_path):
+    install(tmp_path / "tool", calling("z3"))
+    join(lab, service, {"PHASECHECK_Z3": str(tmp_path / "tool")})
+    assert [service.run({"k.cl": KERNEL})["cached"] for _ in range(2)] == [0, 1]
+    install(tmp_path / "tool", f'[ "$1" = --version ] && echo 99.0 && exit\n{calling("z3")}')
+    eventually(lambda: "99.0" in workers(service)[0]["compilers"])
+    assert service.run({"k.cl": KERNEL})["cached"] == 0
+
+
 def test_a_mistake_in_the_source_is_reused(server):
     files = {"k.cl": KERNEL.replace("= 1", "= oops"), "s.comp": SHADER.replace("{}", "{ oops; }")}
     jobs = [server.run(files) for _ in range(2)]

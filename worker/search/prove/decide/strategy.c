@@ -12,7 +12,8 @@ enum {
     GLANCE_WORK = 40,
     SEARCH_WORK = 150,
     SMALL_SPACE_WORK = 500,
-    BITS_WORK = 20000,
+    BITS_WORK = 80000,
+    WIDE_SEARCH_WORK = 10000,
     LAST_RESORT_WORK = 300000,
 };
 
@@ -230,7 +231,7 @@ static decision solve_hard(query *self, term formula, flat_term *flat, stage at)
     if (answer != DECISION_UNKNOWN || !may_split)
         return answer;
     answer = has_few_points(flat, 28) ? enumerate_values(self, flat, UINT32_MAX, LAST_RESORT_WORK)
-                                      : enumerate_values(self, flat, 4096, BITS_WORK);
+                                      : enumerate_values(self, flat, 4096, WIDE_SEARCH_WORK);
     if (answer != DECISION_UNKNOWN || is_linear)
         return answer;
     cases = value_cases(self, flat);

@@ -287,7 +287,11 @@ static term apply_mask(term_store *store, term a, term mask)
     while (above <= range.most)
         above *= 2;
     term_divide_out(store, a, above, &high, &low);
-    return high == TERM_ZERO ? NO_TERM : term_bits_and(store, low, mask);
+    /* The constant stays, or else n - 1 would no longer be known for a mask. */
+    if (term_is_number(store, high, NULL))
+        return NO_TERM;
+    wide moved = term_as_polynomial(store, high).constant * above;
+    return term_bits_and(store, term_shift(store, low, moved), mask);
 }
 
 term term_bits_and(term_store *store, term a, term b)

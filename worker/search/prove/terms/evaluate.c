@@ -123,8 +123,8 @@ static wide evaluate(evaluation *self, term made)
     if (node->depth < DEEP)
         return of_node(self, node);
     size_t count = sizeof self->known / sizeof *self->known;
-    for (size_t i = 0; !self->has_known && i < count; i++)
-        self->known[i].key = NO_TERM;
+    if (!self->has_known)
+        memset(self->known, 0, sizeof self->known);
     self->has_known = true;
     if (self->known[made % count].key != made) {
         wide value = of_node(self, node);
