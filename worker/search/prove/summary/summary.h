@@ -64,7 +64,8 @@ typedef struct {
     /* A private variable's declaration, which neither reads nor writes but undoes earlier writes.
      */
     bool forgets;
-    term ticket, increment; /* of an atomic addition whose result is used; else NO_TERM */
+    /* Of an atomic addition, its result if that is used, and what it adds; else NO_TERM. */
+    term ticket, increment;
     /* Among the barriers that order its region for the work-group, and for the sub-group. */
     interval_starts in_group, in_sub_group;
 } summary_access;
@@ -158,6 +159,9 @@ bool summary_make(summary *made, const summary_request *request, arena *mem, err
 
 /* A condition or a number of a contract, which says nothing of whole buffers. */
 term summary_contract_term(summary *self, const contract_node *node);
+
+/* The facts of the symbols in any term. */
+term summary_facts(summary *self, term made);
 
 /* A condition about one item, with the item's facts and those of the symbols in it. */
 term summary_close(summary *self, term condition);

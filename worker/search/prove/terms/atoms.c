@@ -238,8 +238,13 @@ term term_power(term_store *store, term exponent)
 /* A mask's runs of ones are fields, which division and remainder take out. */
 static term masked(term_store *store, term a, wide mask)
 {
-    if (mask < 0)
-        return term_subtract(store, a, masked(store, a, ~mask));
+    if (mask < 0) {
+        wide top = 1;
+        while (-top > mask)
+            top *= 2;
+        return term_add(store, term_scale(store, quotient_by_number(store, a, top), top),
+                        masked(store, a, mask + top));
+    }
     unsigned fields = 0;
     for (wide starts = mask & ~(mask << 1); starts; starts &= starts - 1)
         fields++;

@@ -66,7 +66,7 @@ typedef enum {
      * it. */
     ROLE_ARGUMENT,
     ROLE_LENGTH, /* of the object `subject`, in elements; of an image, its side `offset` */
-    /* The integer of `size` bytes in the object `subject`, which no item writes, at the offset in
+    /* The integer of `size` bytes in the object `subject` as the kernel starts, at the offset in
      * bytes that is its operand. */
     ROLE_CONTENT,
     ROLE_FUNCTION, /* the pure function that `step` applies to its three operands */

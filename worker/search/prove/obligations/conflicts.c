@@ -1,0 +1,387 @@
+/* Races, as conditions on two items that each make one access. */
+#include "worker/search/prove/obligations/obligations.h"
+
+enum { MOST_PAIRS = 1000000, MOST_TICKETS = 8 };
+
+/* Accesses that are alike for this purpose. */
+typedef struct {
+    uint32_t index; /* of the first */
+    summary_access access;
+} access_class;
+
+typedef LIST(access_class) class_list;
+
+typedef struct {
+    obligation_list *list;
+    summary *kernel;
+    term_store *terms;
+    term_map copies[LEVEL_ITEM]; /* for each level that two items share */
+    term_map closed;     /* each condition once it is closed, and the facts of each offset */
+    term_map listed;     /* the violations that the list has */
+    bool has_sub_groups; /* something orders accesses only within a sub-group */
+    size_t pairs;
+} pairing;
+
+static term second(pairing *self, term made, term_level shared)
+{
+    return term_for_copy(self->terms, made, shared, SECOND_ITEM, &self->copies[shared]);
+}
+
+static memory_scope scope_of(const summary_access *access)
+{
+    return access->step->order && opcode_has(access->step->op, OPCODE_ACCESS) ? access->step->scope
+                                                                              : SCOPE_NONE;
+}
+
+static bool is_atomic(const summary_access *access)
+{
+    return access->step->order != ORDER_NONE && opcode_has(access->step->op, OPCODE_ACCESS);
+}
+
+/* Whether they are made under the same conditions, and in the same way. */
+static bool are_alike(const summary_access *a, const summary_access *b)
+{
+    return a->guard == b->guard && a->loop == b->loop && a->in_group.items == b->in_group.items &&
+           a->in_sub_group.items == b->in_sub_group.items && is_atomic(a) == is_atomic(b) &&
+           scope_of(a) == scope_of(b) && program_is_private(a->step) == program_is_private(b->step);
+}
+
+/* The lanes of a vector become one access. */
+static bool extends(term_store *terms, summary_access *known, const summary_access *next)
+{
+    if (known->writes != next->writes || known->step->line != next->step->line ||
+        known->step->column != next->step->column || !are_alike(known, next) ||
+        known->assumed != next->assumed || next->step->op == OP_IMAGE_WRITE ||
+        next->step->op == OP_IMAGE_READ ||
+        term_add(terms, known->offset, known->size) != next->offset)
+        return false;
+    known->size = term_add(terms, known->size, next->size);
+    return true;
+}
+
+/* Whether each race of `b` is one of `a` too. */
+static bool covers(const summary_access *a, const summary_access *b)
+{
+    return a->offset == b->offset && a->size == b->size && a->writes >= b->writes &&
+           are_alike(a, b);
+}
+
+static class_list classes_of(pairing *self, uint32_t object)
+{
+    const summary *kernel = self->kernel;
+    class_list all = {0}, kept = {0};
+    for (uint32_t i = 0; i < kernel->accesses.count; i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        if (each->object == object &&
+            (all.count == 0 || !extends(self->terms, &all.items[all.count - 1].access, each)))
+            self->terms->failed |= !LIST_ADD(self->terms->mem, all, (access_class){i, *each});
+    }
+    for (size_t i = 0; i < all.count; i++) {
+        const summary_access *each = &all.items[i].access;
+        bool is_covered = false;
+        for (size_t j = 0; !is_covered && j < all.count && all.count * all.count < MOST_PAIRS; j++)
+            is_covered = j != i && covers(&all.items[j].access, each) &&
+                         (j < i || all.items[j].access.writes > each->writes);
+        if (!is_covered)
+            self->terms->failed |= !LIST_ADD(self->terms->mem, kept, all.items[i]);
+    }
+    return kept;
+}
+
+static term overlap(pairing *self, const summary_access *a, const summary_access *b,
+                    term_level shared)
+{
+    term_store *terms = self->terms;
+    term distance = term_subtract(terms, a->offset, second(self, b->offset, shared));
+    term before = term_less(terms, distance, second(self, b->size, shared));
+    term after = term_less(terms, term_scale(terms, a->size, -1), distance);
+    const term_node *low = term_at(terms, before), *high = term_at(terms, after);
+    if (low->kind == TERM_AT_LEAST_ZERO && high->kind == TERM_AT_LEAST_ZERO &&
+        term_add(terms, low->operands[0], high->operands[0]) == TERM_ZERO)
+        return term_is_zero(terms, low->operands[0]);
+    return term_and(terms, before, after);
+}
+
+static term differ_in(pairing *self, const term *ids, size_t count, term_level shared)
+{
+    term differ = TERM_FALSE;
+    for (size_t i = 0; i < count; i++)
+        differ = term_or(
+            self->terms, differ,
+            term_not(self->terms, term_equal(self->terms, ids[i], second(self, ids[i], shared))));
+    return differ;
+}
+
+static term are_distinct(pairing *self, term_level shared)
+{
+    const summary *kernel = self->kernel;
+    if (shared == LEVEL_LAUNCH)
+        return differ_in(self, kernel->group_id, 3, shared);
+    if (shared == LEVEL_SUB_GROUP)
+        return differ_in(self, &kernel->lane, 1, shared);
+    return self->has_sub_groups ? differ_in(self, &kernel->sub_group_id, 1, shared)
+                                : differ_in(self, kernel->local_id, 3, shared);
+}
+
+/* When an item makes the access in this interval, with the facts of all that it depends on. */
+static term side_of(pairing *self, const summary_access *access, const interval_start *start)
+{
+    term_store *terms = self->terms;
+    term made = term_all(
+        terms, (term[]){access->guard, access->assumed, start ? start->condition : TERM_TRUE}, 3);
+    term closed = term_map_get(&self->closed, made);
+    if (!closed)
+        term_map_set(terms, &self->closed, made, closed = summary_close(self->kernel, made));
+    const term parts[] = {access->offset, access->size, start ? start->barrier : TERM_ZERO};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        term facts = term_map_get(&self->closed, parts[i]);
+        if (!facts)
+            term_map_set(terms, &self->closed, parts[i],
+                         facts = summary_facts(self->kernel, parts[i]));
+        closed = term_and(terms, closed, facts);
+    }
+    return closed;
+}
+
+static bool is_within(const summary *kernel, uint32_t loop, uint32_t outer)
+{
+    while (loop != NO_INDEX && loop != outer)
+        loop = kernel->loops.items[loop].parent;
+    return loop == outer;
+}
+
+static uint32_t outermost(const summary *kernel, uint32_t loop)
+{
+    while (loop != NO_INDEX && kernel->loops.items[loop].parent != NO_INDEX)
+        loop = kernel->loops.items[loop].parent;
+    return loop;
+}
+
+static bool share_loop(const summary *kernel, const summary_access *a, const summary_access *b)
+{
+    return a->loop != NO_INDEX && is_within(kernel, b->loop, outermost(kernel, a->loop));
+}
+
+static bool may_touch(pairing *self, const summary_access *a, const summary_access *b)
+{
+    return a->object == b->object && overlap(self, a, b, LEVEL_LAUNCH) != TERM_FALSE;
+}
+
+/* Whether a counter only moves one way between two of its tickets, given that it has no race. A
+ * plain store is then before or after both, unless it lies between them in the code or in a loop
+ * with one. `*needs_interval` says that they must share a barrier interval for that. */
+static bool only_counts(pairing *self, uint32_t first, uint32_t last, wide sign,
+                        bool *needs_interval)
+{
+    const summary *kernel = self->kernel;
+    const summary_access *a = &kernel->accesses.items[first], *b = &kernel->accesses.items[last];
+    for (uint32_t i = 0; i < kernel->accesses.count; i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        if (!each->writes || !may_touch(self, each, a))
+            continue;
+        if (each->increment && each->size == a->size &&
+            term_range_of(self->terms, term_scale(self->terms, each->increment, sign)).least >= 0)
+            continue;
+        if (is_atomic(each))
+            return false;
+        *needs_interval |=
+            (i > first && i < last) || share_loop(kernel, each, a) || share_loop(kernel, each, b);
+    }
+    return true;
+}
+
+/* A term of the ticket's access, in the iteration that took the ticket. */
+static term at_ticket(pairing *self, term ticket, term made)
+{
+    term_store *terms = self->terms;
+    const summary_access *access =
+        &self->kernel->accesses.items[term_symbol_of(terms, ticket)->subject];
+    term_map counters = {0};
+    for (uint32_t i = 0; i < term_at(terms, ticket)->count; i++)
+        term_map_set(terms, &counters, term_at(terms, access->ticket)->operands[i],
+                     term_at(terms, ticket)->operands[i]);
+    return term_replace(terms, made, &counters, ROLE_BIT(ROLE_COUNTER));
+}
+
+/* Two additions to one counter take ranges that do not overlap. */
+static term tickets_differ(pairing *self, term own, term other, term_level shared)
+{
+    term_store *terms = self->terms;
+    uint32_t first = term_symbol_of(terms, own)->subject,
+             last = term_symbol_of(terms, other)->subject;
+    const summary_access *a = &self->kernel->accesses.items[first];
+    const summary_access *b = &self->kernel->accesses.items[last];
+    bool is_local = self->kernel->request.code->objects.items[a->object].space == SPACE_LOCAL;
+    wide sign = term_range_of(terms, a->increment).most > 0 ? 1 : -1;
+    bool needs_interval = false;
+    if (a->object != b->object || a->size != b->size || (is_local && shared == LEVEL_LAUNCH) ||
+        !only_counts(self, first < last ? first : last, first < last ? last : first, sign,
+                     &needs_interval))
+        return TERM_TRUE;
+    term together = term_equal(terms, at_ticket(self, own, a->offset),
+                               second(self, at_ticket(self, other, b->offset), shared));
+    if (needs_interval) {
+        if (shared == LEVEL_LAUNCH || a->in_group.count != 1 || b->in_group.count != 1)
+            return TERM_TRUE;
+        term here = at_ticket(self, own, a->in_group.items[0].barrier);
+        term there = second(self, at_ticket(self, other, b->in_group.items[0].barrier), shared);
+        if (term_at(terms, here)->detail != term_at(terms, there)->detail)
+            return TERM_TRUE;
+        for (uint32_t i = 0; i < term_at(terms, here)->count; i++)
+            together = term_and(terms, together,
+                                term_equal(terms, term_at(terms, here)->operands[i],
+                                           term_at(terms, there)->operands[i]));
+    }
+    term taken = term_all(terms,
+                          (term[]){together, at_ticket(self, own, a->guard),
+                                   second(self, at_ticket(self, other, b->guard), shared)},
+                          3);
+    term gap = term_scale(terms, term_subtract(terms, second(self, other, shared), own), sign);
+    term own_step = term_scale(terms, at_ticket(self, own, a->increment), sign);
+    term other_step =
+        term_scale(terms, second(self, at_ticket(self, other, b->increment), shared), sign);
+    return term_implies(terms, taken,
+                        term_or(terms, term_at_most(terms, own_step, gap),
+                                term_at_most(terms, other_step, term_scale(terms, gap, -1))));
+}
+
+static term_list tickets_in(pairing *self, term side, term offset)
+{
+    term_list found = {0};
+    term_map seen = {0};
+    term_collect(self->terms, offset, ROLE_BIT(ROLE_TICKET), &seen, &found);
+    term_collect(self->terms, side, ROLE_BIT(ROLE_TICKET), &seen, &found);
+    found.count = found.count < MOST_TICKETS ? found.count : MOST_TICKETS;
+    return found;
+}
+
+typedef struct {
+    finding_kind kind;
+    const access_class *a, *b;
+    term_level shared;
+    term collide; /* the two items are apart, and their accesses overlap */
+} conflict;
+
+static void add_violation(pairing *self, const conflict *pair, const interval_start *own,
+                          const interval_start *other)
+{
+    term_store *terms = self->terms;
+    const summary_access *a = &pair->a->access, *b = &pair->b->access;
+    term together = pair->collide;
+    for (uint32_t i = 0; own && i < term_at(terms, own->barrier)->count; i++)
+        together = term_and(
+            terms, together,
+            term_equal(terms, term_at(terms, own->barrier)->operands[i],
+                       second(self, term_at(terms, other->barrier)->operands[i], pair->shared)));
+    if (together == TERM_FALSE)
+        return;
+    term left = side_of(self, a, own), right = side_of(self, b, other);
+    term violation =
+        term_all(terms, (term[]){together, left, second(self, right, pair->shared)}, 3);
+    term_list ours = tickets_in(self, left, a->offset), theirs = tickets_in(self, right, b->offset);
+    for (size_t i = 0; pair->kind == FINDING_DATA_RACE && i < ours.count * theirs.count; i++)
+        violation = term_and(terms, violation,
+                             tickets_differ(self, ours.items[i % ours.count],
+                                            theirs.items[i / ours.count], pair->shared));
+    if (violation == TERM_FALSE || term_map_get(&self->listed, violation) == a->object + 1)
+        return;
+    term_map_set(terms, &self->listed, violation, a->object + 1);
+    obligation made = {pair->kind,         a->object,
+                       {a->step, b->step}, {pair->a->index, pair->b->index},
+                       pair->shared,       violation};
+    terms->failed |= !LIST_ADD(terms->mem, *self->list, made);
+}
+
+static void add_race(pairing *self, const access_class *first, const access_class *last,
+                     term_level shared)
+{
+    static const memory_scope needed[] = {SCOPE_DEVICE, SCOPE_WORK_GROUP, SCOPE_SUB_GROUP};
+    const summary_access *a = &first->access, *b = &last->access;
+    if (scope_of(a) >= needed[shared] && scope_of(a) == scope_of(b))
+        return;
+    conflict pair = {FINDING_DATA_RACE, first, last, shared, are_distinct(self, shared)};
+    if (pair.collide != TERM_FALSE)
+        pair.collide = term_and(self->terms, pair.collide, overlap(self, a, b, shared));
+    if (pair.collide == TERM_FALSE)
+        return;
+    if (shared == LEVEL_LAUNCH || program_is_private(a->step) || program_is_private(b->step)) {
+        add_violation(self, &pair, NULL, NULL);
+        return;
+    }
+    interval_starts ours = shared == LEVEL_GROUP ? a->in_group : a->in_sub_group;
+    interval_starts theirs = shared == LEVEL_GROUP ? b->in_group : b->in_sub_group;
+    for (uint32_t i = 0; i < ours.count; i++)
+        for (uint32_t j = 0; j < theirs.count; j++)
+            if (term_at(self->terms, ours.items[i].barrier)->detail ==
+                term_at(self->terms, theirs.items[j].barrier)->detail)
+                add_violation(self, &pair, &ours.items[i], &theirs.items[j]);
+}
+
+static bool may_share_interval(const pairing *self, const summary_access *a,
+                               const summary_access *b)
+{
+    for (uint32_t i = 0; i < a->in_group.count * b->in_group.count; i++)
+        if (term_at(self->terms, a->in_group.items[i % a->in_group.count].barrier)->detail ==
+            term_at(self->terms, b->in_group.items[i / a->in_group.count].barrier)->detail)
+            return true;
+    return program_is_private(a->step) || program_is_private(b->step);
+}
+
+static void add_pair(pairing *self, const access_class *a, const access_class *b, unsigned kinds)
+{
+    const summary_request *request = &self->kernel->request;
+    uint32_t object = a->access.object;
+    bool is_local = request->code->objects.items[object].space == SPACE_LOCAL;
+    if (kinds >> FINDING_MIXED_ATOMICITY & 1 && is_atomic(&a->access) != is_atomic(&b->access) &&
+        !launch_allows(&request->bound->base, FINDING_MIXED_ATOMICITY, object)) {
+        term_level shared = is_local ? LEVEL_GROUP : LEVEL_LAUNCH;
+        conflict pair = {FINDING_MIXED_ATOMICITY, a, b, shared,
+                         overlap(self, &a->access, &b->access, shared)};
+        add_violation(self, &pair, NULL, NULL);
+    }
+    if (!(kinds >> FINDING_DATA_RACE & 1) || (!a->access.writes && !b->access.writes) ||
+        launch_allows(&request->bound->base, FINDING_DATA_RACE, object))
+        return;
+    if (may_share_interval(self, &a->access, &b->access)) {
+        self->pairs++;
+        add_race(self, a, b, LEVEL_GROUP);
+        if (self->has_sub_groups)
+            add_race(self, a, b, LEVEL_SUB_GROUP);
+    }
+    self->pairs += !is_local;
+    if (!is_local)
+        add_race(self, a, b, LEVEL_LAUNCH);
+}
+
+static bool has_sub_group_order(const summary *kernel)
+{
+    for (size_t i = 0; kernel->lane && i < kernel->accesses.count; i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        if (each->in_group.items != each->in_sub_group.items || scope_of(each) == SCOPE_SUB_GROUP)
+            return true;
+    }
+    return false;
+}
+
+bool obligations_of_conflicts(obligation_list *list, summary *kernel, unsigned kinds)
+{
+    pairing self = {list, kernel, kernel->terms, .has_sub_groups = has_sub_group_order(kernel)};
+    const program *code = kernel->request.code;
+    for (uint32_t object = 0; object < code->objects.count; object++) {
+        if (code->objects.items[object].space == SPACE_PRIVATE ||
+            (!kernel->is_written[object] && !(kinds >> FINDING_MIXED_ATOMICITY & 1)))
+            continue;
+        class_list classes = classes_of(&self, object);
+        for (size_t j = 0; j < classes.count && !self.terms->failed; j++) {
+            if (self.pairs > MOST_PAIRS / 10) {
+                obligation rest = {FINDING_DATA_RACE,    object,     {classes.items[j].access.step},
+                                   {NO_INDEX, NO_INDEX}, LEVEL_ITEM, kernel->item_facts,
+                                   "so many accesses"};
+                return LIST_ADD(self.terms->mem, *list, rest);
+            }
+            for (size_t i = 0; i <= j; i++)
+                add_pair(&self, &classes.items[i], &classes.items[j], kinds);
+        }
+    }
+    return !self.terms->failed;
+}

@@ -1,0 +1,247 @@
+/* What an item asks about its launch, and what it does together with its group. */
+#include "worker/search/prove/summary/executor.h"
+
+#include "worker/ir/number.h"
+
+enum { WIDEST = 64, WIDEST_SUB_GROUP = 128 };
+
+static term global_id(const summary *made, uint32_t d)
+{
+    return term_add(made->terms, term_multiply(made->terms, made->group_id[d], made->local_size[d]),
+                    made->local_id[d]);
+}
+
+/* The last group is smaller where stated sizes do not divide. */
+static term own_size(const summary *made, uint32_t d)
+{
+    term_store *terms = made->terms;
+    wide local = 0, global = 0;
+    if (!term_is_number(terms, made->local_size[d], &local) ||
+        !term_is_number(terms, made->global_size[d], &global) || global % local == 0)
+        return made->local_size[d];
+    return term_choice(terms,
+                       term_less(terms, made->group_id[d], term_number(terms, global / local)),
+                       made->local_size[d], term_number(terms, global % local));
+}
+
+static term in_dimension(summary *made, work_item_query query, uint32_t d)
+{
+    made->asks_anything |= 1U << d;
+    made->asks_global_id |= (query == QUERY_GLOBAL_ID) << d;
+    made->asks_local_id |= (query == QUERY_LOCAL_ID) << d;
+    made->asks_group_id |= (query == QUERY_GROUP_ID) << d;
+    const term answers[] = {[QUERY_GLOBAL_ID] = global_id(made, d),
+                            [QUERY_LOCAL_ID] = made->local_id[d],
+                            [QUERY_GROUP_ID] = made->group_id[d],
+                            [QUERY_GLOBAL_SIZE] = made->global_size[d],
+                            [QUERY_LOCAL_SIZE] = own_size(made, d),
+                            [QUERY_ENQUEUED_LOCAL_SIZE] = made->local_size[d],
+                            [QUERY_GROUP_COUNT] = made->group_count[d],
+                            [QUERY_GLOBAL_OFFSET] = TERM_ZERO};
+    return answers[query];
+}
+
+static term ask_dimension(executor *self, work_item_query query, symbolic dimension)
+{
+    term_store *terms = self->terms;
+    term asked = value_signed(self, dimension, WIDEST);
+    term answer = query >= QUERY_GLOBAL_SIZE && query <= QUERY_GROUP_COUNT ? TERM_ONE : TERM_ZERO;
+    for (uint32_t d = 0; d < 3; d++) {
+        term is_asked = term_equal(terms, asked, term_number(terms, d));
+        if (is_asked != TERM_FALSE)
+            answer = term_choice(terms, is_asked, in_dimension(self->made, query, d), answer);
+    }
+    return answer;
+}
+
+static term linear_id(summary *made, bool is_global)
+{
+    term id = TERM_ZERO;
+    for (uint32_t d = 3; d-- > 0;)
+        id = term_add(
+            made->terms,
+            term_multiply(made->terms, id, is_global ? made->global_size[d] : own_size(made, d)),
+            is_global ? global_id(made, d) : made->local_id[d]);
+    return id;
+}
+
+/* An id over all dimensions tells the items apart in each that is used. */
+static void note_linear_id(summary *made, unsigned *asks)
+{
+    made->asks_anything |= 1;
+    *asks |= made->inputs->dimensions;
+}
+
+static term group_volume(const summary *made)
+{
+    return term_multiply(made->terms, own_size(made, 0),
+                         term_multiply(made->terms, own_size(made, 1), own_size(made, 2)));
+}
+
+/* The sub-group's id is a symbol of its own, so that what follows from it is seen to be uniform. */
+static term start_sub_groups(executor *self)
+{
+    summary *made = self->made;
+    term_store *terms = self->terms;
+    uint32_t stated =
+        made->request.sub_group ? made->request.sub_group : made->request.bound->sub_group;
+    if (!stated) {
+        record_unsupported(self, TERM_TRUE, "a sub-group of unknown size");
+        stated = WIDEST_SUB_GROUP;
+    }
+    term size = term_number(terms, stated);
+    if (made->lane)
+        return size;
+    term linear = linear_id(made, false);
+    wide most = wide_min(term_range_of(terms, linear).most, INDEX_LIMIT - 1);
+    term_symbol id = {ROLE_SUB_GROUP_ID, LEVEL_SUB_GROUP, {0, most / stated}, "sg"};
+    term_symbol lane = {ROLE_LANE, LEVEL_ITEM, {0, wide_min(stated - 1, most)}, "lane"};
+    made->sub_group_id = term_apply(terms, term_declare(terms, id), NULL, 0);
+    made->lane = term_apply(terms, term_declare(terms, lane), NULL, 0);
+    term same = term_add(terms, term_scale(terms, made->sub_group_id, stated), made->lane);
+    made->item_facts = term_and(terms, made->item_facts, term_equal(terms, linear, same));
+    return size;
+}
+
+static term least(term_store *terms, term a, term b)
+{
+    return term_choice(terms, term_less(terms, b, a), b, a);
+}
+
+static term ask_sub_group(executor *self, work_item_query query)
+{
+    summary *made = self->made;
+    term_store *terms = self->terms;
+    term size = start_sub_groups(self), volume = group_volume(made);
+    switch (query) {
+    case QUERY_SUB_GROUP_SIZE:
+        return least(terms, size,
+                     term_subtract(terms, volume, term_multiply(terms, made->sub_group_id, size)));
+    case QUERY_MAX_SUB_GROUP_SIZE:
+        volume = term_multiply(terms, made->local_size[0],
+                               term_multiply(terms, made->local_size[1], made->local_size[2]));
+        return self->code->family == FAMILY_VULKAN ? size : least(terms, size, volume);
+    case QUERY_SUB_GROUP_COUNT:
+        return term_shift(terms, term_quotient(terms, term_shift(terms, volume, -1), size), 1);
+    default:
+        note_linear_id(made, &made->asks_local_id);
+        return query == QUERY_SUB_GROUP_ID ? made->sub_group_id : made->lane;
+    }
+}
+
+static symbolic ask_object(executor *self, work_item_query query, uint32_t object)
+{
+    const program_object *memory = &self->code->objects.items[object];
+    if (query == QUERY_POINTER_SPACE)
+        return value_of(term_number(self->terms, memory->space), WIDEST);
+    symbolic answer = value_of(TERM_ZERO, WIDEST);
+    answer.is_open = inputs_are_open(self->made, object);
+    if (query == QUERY_OBJECT_SIZE) {
+        self->has_learnt |= !self->made->sizes[object] && !self->made->inputs->has_length[object];
+        answer.bits = inputs_size(self->made, object);
+        self->made->inputs->has_length[object] = true;
+    } else if (query <= QUERY_IMAGE_DEPTH) {
+        answer.bits = inputs_image_side(self->made, object, query - QUERY_IMAGE_WIDTH);
+    } else {
+        uint32_t stated = query == QUERY_IMAGE_ORDER ? memory->image.order : memory->image.format;
+        answer.bits = answer.is_open
+                          ? executor_unknown(self, LEVEL_LAUNCH, (term_range){0, UINT16_MAX})
+                          : term_number(self->terms, stated);
+    }
+    return answer;
+}
+
+static symbolic ask_pointer(executor *self, const state *at, work_item_query query)
+{
+    symbolic pointer = value_as_pointer(self, at->registers[self->step->a]);
+    symbolic answer = value_of(TERM_ZERO, WIDEST);
+    pointer_target targets[MOST_TARGETS];
+    size_t count = memory_targets(self, at, pointer, targets);
+    for (size_t i = 0; i < count; i++)
+        answer = value_choice(self, i ? targets[i].condition : TERM_TRUE,
+                              ask_object(self, query, targets[i].object), answer);
+    return answer;
+}
+
+symbolic group_query(executor *self, const state *at)
+{
+    summary *made = self->made;
+    work_item_query query = (work_item_query)self->step->immediate;
+    if (query >= QUERY_IMAGE_WIDTH)
+        return ask_pointer(self, at, query);
+    symbolic answer = value_of(TERM_ZERO, WIDEST);
+    if (query < QUERY_DIMENSIONS) {
+        answer.bits = ask_dimension(self, query, at->registers[self->step->a]);
+        value_inherit(self, &answer, at->registers[self->step->a]);
+    } else if (query == QUERY_DIMENSIONS) {
+        uint32_t stated = made->request.bound->global.dimensions;
+        answer.bits = executor_unknown(self, LEVEL_LAUNCH,
+                                       stated ? (term_range){stated, stated} : (term_range){1, 3});
+    } else if (query <= QUERY_LOCAL_LINEAR_ID) {
+        bool is_global = query == QUERY_GLOBAL_LINEAR_ID;
+        note_linear_id(made, is_global ? &made->asks_global_id : &made->asks_local_id);
+        answer.bits = linear_id(made, is_global);
+    } else {
+        answer.bits = ask_sub_group(self, query);
+    }
+    return answer;
+}
+
+static term_level level_of(executor *self, const instruction *step)
+{
+    if (step->group != SCOPE_SUB_GROUP)
+        return LEVEL_GROUP;
+    start_sub_groups(self);
+    return LEVEL_SUB_GROUP;
+}
+
+void group_barrier(executor *self, state *at)
+{
+    const instruction *step = self->step;
+    term_level level = level_of(self, step);
+    term passed = record_barrier(self);
+    record_rendezvous(self, at->way, level, NULL, 0);
+    for (int region = 0; region < REGION_COUNT; region++) {
+        if (!((step->regions & ~step->narrowed) >> region & 1))
+            continue;
+        at->barriers[REGION_COUNT + region] = passed;
+        if (level == LEVEL_GROUP)
+            at->barriers[region] = passed;
+    }
+}
+
+/* Other items' operands are not followed, so each is required to be defined, and a shuffle to be
+ * reached by the whole sub-group. */
+symbolic group_collective(executor *self, const state *at)
+{
+    const instruction *step = self->step;
+    term_level level = level_of(self, step);
+    symbolic operand = at->registers[step->a];
+    bool takes = step->immediate >= COLLECTIVE_SHUFFLE;
+    symbolic source = takes ? at->registers[step->b] : value_of(TERM_ZERO, WIDEST);
+    record_rendezvous(self, at->way, level, NULL, 0);
+    record_use(self, at->way->guard, term_or(self->terms, operand.undefined, source.undefined),
+               NO_INDEX);
+    if (takes && value_level(self, operand) <= level)
+        return operand;
+    if (takes)
+        level = (term_level)wide_max(level, value_level(self, source));
+    else if (step->immediate != COLLECTIVE_REDUCE)
+        level = LEVEL_ITEM;
+    /* An item whose source lies outside the group keeps its own value. */
+    if (takes && source.bits != TERM_ZERO)
+        level = LEVEL_ITEM;
+    symbolic result = value_opaque(self, level);
+    unsigned width = number_width(step->type);
+    if (!(result.is_float = number_is_float(step->type))) {
+        term_range range = term_range_of(self->terms, value_signed(self, operand, width));
+        bool keeps_range = takes || (step->immediate != COLLECTIVE_EXCLUSIVE_SCAN &&
+                                     (step->update == OP_MIN || step->update == OP_MAX ||
+                                      (range.least == 0 && range.most == 1 &&
+                                       (step->update == OP_AND || step->update == OP_OR))));
+        result = value_of(
+            executor_unknown(self, level, keeps_range ? range : term_range_of_width(width)), width);
+    }
+    result.is_open = operand.is_open;
+    return result;
+}

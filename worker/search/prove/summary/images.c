@@ -1,0 +1,93 @@
+/* Reads and writes of images. */
+#include "worker/search/prove/summary/executor.h"
+
+#include "worker/ir/image.h"
+#include "worker/ir/number.h"
+
+/* The pixel at the instruction's coordinates. With `*outside`, when that is not in the image. */
+static term locate(executor *self, const state *at, uint32_t object, summary_access *access,
+                   term *outside)
+{
+    term_store *terms = self->terms;
+    term offset = TERM_ZERO;
+    *outside = TERM_FALSE;
+    for (uint32_t i = 3; i-- > 0;) {
+        plain_index index =
+            overflow_strip(self, value_signed(self, at->registers[self->step->b + i],
+                                              number_width(self->step->operand_type)));
+        term side = inputs_are_open(self->made, object) ? term_number(terms, INDEX_LIMIT)
+                                                        : inputs_image_side(self->made, object, i);
+        access->assumed = term_and(terms, access->assumed, index.assumed);
+        *outside = term_any(terms,
+                            (term[]){*outside, term_less(terms, index.offset, TERM_ZERO),
+                                     term_at_most(terms, side, index.offset)},
+                            3);
+        offset = term_add(terms, term_scale(terms, offset, IMAGE_SIDE), index.offset);
+    }
+    return offset;
+}
+
+static void access_image(executor *self, const state *at, pointer_target target)
+{
+    term_store *terms = self->terms;
+    const instruction *step = self->step;
+    bool writes = step->op == OP_IMAGE_WRITE;
+    summary_access access = {.object = target.object,
+                             .size = TERM_ONE,
+                             .guard = term_and(terms, at->way->guard, target.condition),
+                             .assumed = TERM_TRUE,
+                             .reads = !writes,
+                             .writes = writes};
+    wide sampler = 0;
+    bool is_exact =
+        writes || (!number_is_float(step->operand_type) && at->registers[step->c].bits &&
+                   term_is_number(terms, at->registers[step->c].bits, &sampler) &&
+                   !(sampler & SAMPLER_ADDRESS_MASK));
+    term outside = TERM_FALSE;
+    access.offset = is_exact
+                        ? locate(self, at, target.object, &access, &outside)
+                        : executor_unknown(self, LEVEL_ITEM,
+                                           (term_range){0, IMAGE_SIDE * IMAGE_SIDE * IMAGE_SIDE});
+    term guard = term_and(terms, access.guard, access.assumed);
+    if (writes && !inputs_are_open(self->made, target.object))
+        record_fault(self, guard, FINDING_OUT_OF_BOUNDS, target.object, outside);
+    /* A write outside the image goes nowhere, and the coordinates of others are digits. */
+    if (writes)
+        access.guard = term_and(terms, access.guard, term_not(terms, outside));
+    record_access(self, at, access);
+    if (writes)
+        memory_note_store(self, target.object);
+}
+
+void image_access(executor *self, state *at)
+{
+    term_store *terms = self->terms;
+    const instruction *step = self->step;
+    pointer_target targets[MOST_TARGETS];
+    size_t count =
+        memory_targets(self, at, value_as_pointer(self, at->registers[step->a]), targets);
+    term used = TERM_FALSE, unfenced = TERM_FALSE;
+    term_level level = LEVEL_LAUNCH;
+    EACH_READ (reg, step) {
+        used = term_or(terms, used, at->registers[reg].undefined);
+        level = (term_level)wide_max(level, value_level(self, at->registers[reg]));
+    }
+    record_use(self, at->way->guard, used, NO_INDEX);
+    for (size_t i = 0; i < count; i++) {
+        object_notes *notes = &self->objects[targets[i].object];
+        if (step->op == OP_IMAGE_READ && notes->was_stored)
+            unfenced = record_mark(self, FINDING_UNDEFINED_VALUE, NO_INDEX, targets[i].object);
+        notes->was_loaded |= step->op == OP_IMAGE_READ;
+        level = self->made->is_written[targets[i].object] ? LEVEL_ITEM : level;
+        access_image(self, at, targets[i]);
+    }
+    EACH_REGISTER (reg, instruction_writes(step)) {
+        symbolic component = value_opaque(self, level);
+        if (!(component.is_float = number_is_float(step->type)))
+            component = value_of(value_bits(self, component, number_width(step->type)),
+                                 number_width(step->type));
+        component.undefined = unfenced;
+        component.is_open = true;
+        at->registers[reg] = component;
+    }
+}

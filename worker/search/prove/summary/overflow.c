@@ -1,0 +1,295 @@
+/* Decides where the assumption that ids, sizes and indices stay below 2^31 applies.
+ *
+ * It must not hide a wrap that a launch of ordinary size meets, such as a hash's. So it applies
+ * only to a term that would still fit if each open size had a generous nominal value. An input
+ * counts as a size only if it reaches an address or bounds a loop, and a buffer's content only
+ * within an index. */
+#include "worker/search/prove/summary/executor.h"
+
+enum {
+    NOMINAL_SIZE = 1 << 18,
+    NOMINAL_COUNT = 1 << 10, /* of groups, and of a loop's iterations */
+    NOMINAL_LEAST = 1 << 4,  /* of any size within an index, or beside large factors */
+    WIDE_HEADROOM = 19,      /* the further bits that a nominal value may have in 64 bits */
+    DEEPEST = 8,
+    LARGEST_MULTIPLE = 4,
+};
+
+typedef struct {
+    executor *run;
+    bool is_index;
+    unsigned width;
+    bool commits; /* notes the arguments that are taken for sizes */
+} estimator;
+
+/* A magnitude. An open one comes from a size and may really be larger. */
+typedef struct {
+    wide most;
+    bool is_open;
+} estimate;
+
+static wide magnitude(term_range range)
+{
+    return wide_max(-range.least, range.most);
+}
+
+static wide times(wide a, wide b)
+{
+    wide product;
+    return __builtin_mul_overflow(a, b, &product) ? TERM_UNBOUNDED
+                                                  : wide_min(product, TERM_UNBOUNDED);
+}
+
+/* The nominal value of a symbol that is an open size; else 0. */
+static wide nominal_symbol(const estimator *self, term atom)
+{
+    const summary *kernel = self->run->made;
+    const term_symbol *symbol = term_symbol_of(kernel->terms, atom);
+    bool is_large = magnitude(symbol->range) >= INDEX_LIMIT / 2;
+    bool fits = term_range_within(symbol->range, term_range_of_width(self->width + 1));
+    summary_input *input = inputs_find(kernel, atom);
+    switch (symbol->role) {
+    case ROLE_LOCAL_ID:
+        return term_is_number(kernel->terms, kernel->local_size[symbol->subject], NULL)
+                   ? 0
+                   : NOMINAL_SIZE;
+    case ROLE_GROUP_ID:
+        return term_is_number(kernel->terms, kernel->group_count[symbol->subject], NULL)
+                   ? 0
+                   : NOMINAL_COUNT;
+    case ROLE_GROUP_COUNT:
+        return NOMINAL_COUNT;
+    case ROLE_SUB_GROUP_ID:
+        return magnitude(symbol->range) > NOMINAL_SIZE ? NOMINAL_COUNT : 0;
+    case ROLE_COUNTER:
+    case ROLE_TRIPS:
+        return is_large ? NOMINAL_COUNT : 0;
+    case ROLE_LOCAL_SIZE:
+    case ROLE_LENGTH:
+    case ROLE_CARRIED:
+        return NOMINAL_SIZE;
+    case ROLE_ARGUMENT:
+        if (!input || (input->is_exact && !self->is_index))
+            return 0;
+        input->was_taken_for_size |= self->commits;
+        return NOMINAL_SIZE;
+    default:
+        if (term_map_get(&self->run->sums, symbol->original + 1))
+            return is_large ? NOMINAL_SIZE : 0;
+        return self->is_index && is_large && fits ? NOMINAL_SIZE : 0;
+    }
+}
+
+static estimate of_sum(const estimator *self, term sum, int depth);
+
+static estimate of_atom(const estimator *self, term atom, int depth)
+{
+    const term_store *terms = self->run->terms;
+    const term_node *node = term_at(terms, atom);
+    estimate real = {magnitude(node->range), false}, a = real, b = {0};
+    const uint32_t chosen = ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) |
+                            ROLE_BIT(ROLE_UNKNOWN) | ROLE_BIT(ROLE_TICKET);
+    const uint32_t counted = ROLE_BIT(ROLE_COUNTER) | ROLE_BIT(ROLE_TRIPS);
+    if (node->kind == TERM_APPLY) {
+        wide nominal = nominal_symbol(self, atom);
+        a = nominal ? (estimate){nominal, true} : real;
+    } else if (depth > DEEPEST) {
+        return real;
+    } else if (node->kind == TERM_QUOTIENT) {
+        a = of_sum(self, node->operands[0], depth + 1);
+        a.most = a.most / wide_max(term_range_of(terms, node->operands[1]).least, 1) + 1;
+    } else if (node->kind == TERM_REMAINDER) {
+        a = of_sum(self, node->operands[1], depth + 1);
+    } else if (node->kind == TERM_CHOICE) {
+        a = of_sum(self, node->operands[1], depth + 1);
+        b = of_sum(self, node->operands[2], depth + 1);
+        a = (estimate){wide_max(a.most, b.most), a.is_open || b.is_open};
+    }
+    if (self->is_index && a.most >= INDEX_LIMIT / NOMINAL_LEAST &&
+        node->roles & (chosen | (node->kind == TERM_POWER ? counted : 0)) &&
+        (node->kind == TERM_POWER || real.most >> self->width == 0))
+        a = (estimate){NOMINAL_LEAST, true};
+    if (self->is_index && a.is_open)
+        a.most = wide_min(a.most, node->kind == TERM_APPLY ? NOMINAL_LEAST : a.most);
+    return a.most < real.most ? a : (estimate){real.most, a.is_open};
+}
+
+/* A product of sizes is a size itself, so it has the nominal value of just one. */
+static estimate of_monomial(const estimator *self, term monomial, int depth)
+{
+    term_span factors = term_factors(self->run->terms, monomial);
+    wide closed = 1, open = 0;
+    for (uint32_t i = 0; i < factors.count; i++) {
+        estimate each = of_atom(self, factors.items[i], depth);
+        bool is_square = i > 0 && factors.items[i] == factors.items[i - 1] &&
+                         term_at(self->run->terms, factors.items[i])->level > LEVEL_LAUNCH;
+        if (each.is_open && !is_square)
+            open = wide_max(open, each.most);
+        else
+            closed = times(closed, each.most);
+    }
+    if (open == 0)
+        return (estimate){closed, false};
+    return (estimate){wide_max(open, times(closed, wide_min(open, NOMINAL_LEAST))), true};
+}
+
+static estimate of_sum(const estimator *self, term sum, int depth)
+{
+    term_polynomial parts = term_as_polynomial(self->run->terms, sum);
+    estimate total = {wide_max(parts.constant, -parts.constant), false};
+    for (uint32_t i = 0; i < parts.count; i++) {
+        estimate each = of_monomial(self, parts.monomials[i], depth);
+        wide factor = wide_max(parts.coefficients[i], -parts.coefficients[i]);
+        total.most = wide_min(total.most + times(each.most, factor), TERM_UNBOUNDED);
+        total.is_open |= each.is_open;
+    }
+    return total;
+}
+
+static bool is_modest(estimator how, term bits)
+{
+    wide limit = how.width > 32 ? INDEX_LIMIT << WIDE_HEADROOM : INDEX_LIMIT;
+    if (how.width < 32 || of_sum(&how, bits, 0).most >= limit)
+        return false;
+    how.commits = true;
+    if (of_sum(&how, bits, 0).is_open)
+        how.run->made->assumes |= ASSUMES_SMALL_INDICES;
+    return true;
+}
+
+static bool is_size(estimator how, term bits)
+{
+    executor *self = how.run;
+    if (is_modest(how, bits))
+        return true;
+    for (size_t i = self->inductions.count; how.width >= 32 && i-- > 0;) {
+        for (wide multiple = -1; multiple <= LARGEST_MULTIPLE; multiple++) {
+            term rest = term_subtract(self->terms, bits,
+                                      term_scale(self->terms, self->inductions.items[i], multiple));
+            if (multiple != 0 && is_modest(how, rest) &&
+                term_as_polynomial(self->terms, rest).count <
+                    term_as_polynomial(self->terms, bits).count) {
+                self->made->assumes |= ASSUMES_SMALL_INDICES;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool overflow_is_assumed_away(executor *self, term bits, unsigned width)
+{
+    /* An argument by itself may be a flag or a sentinel, such as all ones. */
+    bool is_argument = term_at(self->terms, bits)->kind == TERM_APPLY &&
+                       term_symbol_of(self->terms, bits)->role == ROLE_ARGUMENT;
+    return !is_argument && is_size((estimator){self, false, width}, bits);
+}
+
+term overflow_as_size(executor *self, term view)
+{
+    const term_node *node = term_at(self->terms, view);
+    if (node->kind != TERM_WRAP || !(node->detail & WRAP_NEAR) || node->level != LEVEL_LAUNCH ||
+        node->roles & (ROLE_BIT(ROLE_COUNTER) | ROLE_BIT(ROLE_CARRIED)))
+        return view;
+    term_polynomial parts = term_as_polynomial(self->terms, node->operands[0]);
+    bool is_positive = parts.constant >= 0;
+    for (uint32_t i = 0; i < parts.count; i++) {
+        term_span factors = term_factors(self->terms, parts.monomials[i]);
+        is_positive &= parts.coefficients[i] > 0;
+        for (uint32_t j = 0; j < factors.count; j++)
+            is_positive &= term_at(self->terms, factors.items[j])->kind == TERM_APPLY;
+    }
+    return is_positive && is_modest((estimator){self, false, 32}, node->operands[0])
+               ? node->operands[0]
+               : view;
+}
+
+/* Only what a value is computed from counts, and not what decides between values. */
+static void note_sizes(executor *self, term made, term_map *seen)
+{
+    const term_node *node = term_at(self->terms, made);
+    if (!(node->roles & ROLE_BIT(ROLE_ARGUMENT)) || term_map_get(seen, made) || self->terms->failed)
+        return;
+    if (node->depth > 2)
+        term_map_set(self->terms, seen, made, made);
+    summary_input *input = inputs_find(self->made, made);
+    if (input)
+        input->is_size = true;
+    for (uint32_t i = node->kind == TERM_CHOICE; i < node->count; i++)
+        note_sizes(self, node->operands[i], seen);
+}
+
+void overflow_note_sizes(executor *self, term made)
+{
+    note_sizes(self, made, &(term_map){0});
+}
+
+static term strip(executor *self, plain_index *index, term sum, term when, int depth);
+
+static term strip_atom(executor *self, plain_index *index, term atom, term when, int depth)
+{
+    term_store *terms = self->terms;
+    const term_node *node = term_at(terms, atom);
+    if (node->kind == TERM_CHOICE && depth < DEEPEST) {
+        term test = node->operands[0];
+        term then = strip(self, index, node->operands[1], term_and(terms, when, test), depth + 1);
+        term otherwise = strip(self, index, node->operands[2],
+                               term_and(terms, when, term_not(terms, test)), depth + 1);
+        return term_choice(terms, test, then, otherwise);
+    }
+    unsigned width = node->detail & WRAP_WIDTH;
+    if (node->kind != TERM_WRAP || width < 32 || depth >= DEEPEST)
+        return atom;
+    plain_index inner = *index;
+    term operand = strip(self, &inner, node->operands[0], when, depth + 1);
+    if (!(node->detail & WRAP_NEAR) && !is_size((estimator){self, true, width}, operand)) {
+        index->may_be_huge |= node->detail & WRAP_UNSIGNED || width > 32;
+        return atom;
+    }
+    *index = inner;
+    term is_negative =
+        node->detail & WRAP_UNSIGNED ? term_less(terms, operand, TERM_ZERO) : TERM_FALSE;
+    /* In 64 bits, adding an index that has wrapped below 0 moves the pointer back. */
+    if (width == 32)
+        index->underrun = term_or(terms, index->underrun, term_and(terms, when, is_negative));
+    if (!(node->detail & WRAP_NEAR))
+        index->assumed =
+            term_and(terms, index->assumed,
+                     term_implies(terms, when,
+                                  term_or(terms, is_negative, term_equal(terms, atom, operand))));
+    return operand;
+}
+
+static term strip(executor *self, plain_index *index, term sum, term when, int depth)
+{
+    term_store *terms = self->terms;
+    term_polynomial parts = term_as_polynomial(terms, sum);
+    term total = sum;
+    for (uint32_t i = 0; i < parts.count; i++) {
+        term_span factors = term_factors(terms, parts.monomials[i]);
+        term product = TERM_ONE;
+        bool may_change = false;
+        for (uint32_t j = 0; j < factors.count; j++)
+            may_change |= term_at(terms, factors.items[j])->kind == TERM_WRAP ||
+                          term_at(terms, factors.items[j])->kind == TERM_CHOICE;
+        for (uint32_t j = 0; may_change && j < factors.count; j++)
+            product = term_multiply(terms, product,
+                                    strip_atom(self, index, factors.items[j], when, depth));
+        if (may_change)
+            total = term_add(terms, total,
+                             term_scale(terms, term_subtract(terms, product, parts.monomials[i]),
+                                        parts.coefficients[i]));
+    }
+    return total;
+}
+
+plain_index overflow_strip(executor *self, term offset)
+{
+    plain_index index = {.assumed = TERM_TRUE, .underrun = TERM_FALSE};
+    index.offset = strip(self, &index, offset, TERM_TRUE, 0);
+    overflow_note_sizes(self, index.offset);
+    estimate size = of_sum(&(estimator){self, true, 64}, index.offset, 0);
+    index.may_be_huge |= size.most >= INDEX_LIMIT;
+    self->made->assumes |= size.is_open ? ASSUMES_SMALL_INDICES : 0;
+    return index;
+}
