@@ -164,7 +164,10 @@ def test_a_race_that_needs_inputs_to_coincide_is_no_finding(desk: Desk) -> None:
             "(global int *v, global const int *in) { v[G] = in[2 * G + 1]; }",
             {"v": "global_size(0)", "in": "2 * global_size(0)"},
         ),
-        ("(global int *v, global const int *at) { v[G] = at[at[0] ^ G]; }", {"v": "global_size(0)"}),
+        (
+            "(global int *v, global const int *at) { v[G] = at[at[0] ^ G]; }",
+            {"v": "global_size(0)"},
+        ),
     ],
 )
 def test_needed_lengths(desk: Desk, rest: str, lengths: dict[str, str]) -> None:

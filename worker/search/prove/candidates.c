@@ -1,7 +1,7 @@
 #include "worker/search/prove/candidates.h"
 
-#include "worker/search/prove/bounds.h"
 #include "worker/search/prove/clauses.h"
+#include "worker/search/prove/estimates.h"
 #include "worker/search/prove/nesting.h"
 
 enum { MOST_CANDIDATES = 96 };
@@ -70,7 +70,7 @@ static uint32_t roles_of(const proposer *self, term made)
 static term_list parts_of(proposer *self, term made, term_kind kind)
 {
     term_list found = {0};
-    bounds_collect(self->terms, made, kind, &(term_map){0}, &found);
+    estimate_collect(self->terms, made, kind, &(term_map){0}, &found);
     return found;
 }
 
@@ -100,7 +100,7 @@ static bool is_index(const term_symbol *symbol)
 static void find_indices(term_store *terms, term made, term_map *seen, term_list *found)
 {
     const term_node *node = term_at(terms, made);
-    if (term_map_get(seen, made) || bounds_is_fixed(terms, made))
+    if (term_map_get(seen, made) || estimate_is_fixed(terms, made))
         return;
     term_map_set(terms, seen, made, made);
     if (node->kind == TERM_APPLY && is_index(term_symbol_of(terms, made)))
@@ -112,7 +112,7 @@ static void find_indices(term_store *terms, term made, term_map *seen, term_list
 
 void candidates_find_indices(analysis *on, term offset, term_list *found)
 {
-    find_indices(on->terms, bounds_plain(on->terms, offset), &(term_map){0}, found);
+    find_indices(on->terms, estimate_plain(on->terms, offset), &(term_map){0}, found);
 }
 
 static void propose_signs(proposer *self)
@@ -122,7 +122,7 @@ static void propose_signs(proposer *self)
     for (size_t i = 0; i < found.count; i++) {
         term each = found.items[i];
         const contract_node *name =
-            bounds_is_fixed(self->terms, each) ? clause_of_term(self->on, each) : NULL;
+            estimate_is_fixed(self->terms, each) ? clause_of_term(self->on, each) : NULL;
         if (!name || clause_is_about_whole_buffer(name))
             continue;
         propose(self, TIER_SIGN, clause_compare(self->owner, name, CONTRACT_GREATER_EQUAL, 0));
@@ -219,21 +219,21 @@ static void propose_nesting(proposer *self)
 static void propose_no_wrapping(proposer *self, const summary_access *access)
 {
     term_store *terms = self->terms;
-    bounds_context within = {&self->on->kernel, bounds_plain(terms, access->guard)};
-    term_list found = parts_of(self, bounds_plain(terms, access->offset), TERM_REMAINDER);
+    estimate_context within = {&self->on->kernel, estimate_plain(terms, access->guard)};
+    term_list found = parts_of(self, estimate_plain(terms, access->offset), TERM_REMAINDER);
     for (size_t i = 0; i < found.count; i++) {
         const term *operands = term_at(terms, found.items[i])->operands;
-        if (bounds_is_fixed(terms, operands[1]) && roles_of(self, operands[1]) & INPUT_ROLES &&
+        if (estimate_is_fixed(terms, operands[1]) && roles_of(self, operands[1]) & INPUT_ROLES &&
             roles_of(self, operands[0]) & ID_ROLES && self->failed->rank == RANK_TWO_WRITES &&
-            !term_contains(terms, bounds_plain(terms, access->offset),
+            !term_contains(terms, estimate_plain(terms, access->offset),
                            term_quotient(terms, operands[0], operands[1])))
-            propose_at_most(self, TIER_COVER, bounds_most(within, operands[0]),
+            propose_at_most(self, TIER_COVER, estimate_most(within, operands[0]),
                             term_shift(terms, operands[1], -1));
     }
     found = parts_of(self, access->offset, TERM_WRAP);
     for (size_t i = 0; i < found.count; i++) {
         const term_node *node = term_at(terms, found.items[i]);
-        term most = bounds_most(within, bounds_plain(terms, node->operands[0]));
+        term most = estimate_most(within, estimate_plain(terms, node->operands[0]));
         if ((node->detail & (WRAP_WIDTH | WRAP_NEAR)) == 32 && most &&
             roles_of(self, most) & INPUT_ROLES)
             propose_at_most(self, TIER_COVER, most, term_number(terms, node->range.most));
@@ -278,12 +278,12 @@ static void propose_alignment(proposer *self, const summary_access *access)
 {
     term_store *terms = self->terms;
     wide alignment = self->failed->asked.steps[0]->alignment;
-    term_polynomial parts = term_as_polynomial(terms, bounds_plain(terms, access->offset));
+    term_polynomial parts = term_as_polynomial(terms, estimate_plain(terms, access->offset));
     term_map is_aligned = {0};
     /* A product is aligned through its first input, unless another already serves. */
     for (uint32_t degree = 1; alignment > 1 && degree <= 4; degree++)
         for (uint32_t i = 0; i < parts.count; i++) {
-            term fixed = bounds_factors(terms, parts.monomials[i], true), first = NO_TERM;
+            term fixed = estimate_factors(terms, parts.monomials[i], true), first = NO_TERM;
             term_span factors = term_factors(terms, fixed == TERM_ONE ? parts.monomials[i] : fixed);
             wide lacking = alignment / wide_gcd(alignment, parts.coefficients[i]);
             for (uint32_t k = 0; k < factors.count; k++) {
@@ -304,12 +304,12 @@ static void propose_alignment(proposer *self, const summary_access *access)
 /* That `margin`, which may differ from item to item, is never negative under a guard. */
 static void propose_margin(proposer *self, term margin, term guard)
 {
-    bounds_context within = {&self->on->kernel, guard, .keeps_elements = true};
-    term least = bounds_least(within, margin);
+    estimate_context within = {&self->on->kernel, guard, .keeps_elements = true};
+    term least = estimate_least(within, margin);
     propose_at_most(self, TIER_LAYOUT, TERM_ZERO, least);
     /* Where the guard is too lax, a local array may still imply the size of a group. */
     within.guard = TERM_TRUE;
-    least = bounds_least(within, margin);
+    least = estimate_least(within, margin);
     if (least && roles_of(self, least) == ROLE_BIT(ROLE_LOCAL_SIZE))
         propose_at_most(self, TIER_COVER, TERM_ZERO, least);
 }
@@ -327,7 +327,7 @@ static term guard_of_place(proposer *self)
                 self->failed->asked.violation)
             access = each;
     }
-    return access ? bounds_plain(self->terms, access->guard) : TERM_TRUE;
+    return access ? estimate_plain(self->terms, access->guard) : TERM_TRUE;
 }
 
 /* Each comparison that the fault adds to its guard is to be made false. */
@@ -337,7 +337,7 @@ static void propose_limits(proposer *self)
     term guard = guard_of_place(self);
     term facts = summary_close(&self->on->kernel,
                                self->first ? term_and(terms, guard, self->first->assumed) : guard);
-    facts = bounds_plain(terms, facts);
+    facts = estimate_plain(terms, facts);
     term_span conjuncts = term_conjuncts(terms, self->violation);
     for (uint32_t i = 0; i < conjuncts.count; i++) {
         if (term_and(terms, facts, conjuncts.items[i]) == facts)
@@ -356,8 +356,8 @@ static void propose_bounds(proposer *self)
     const summary_access *access = self->first;
     term size = access ? self->on->kernel.sizes[access->object] : NO_TERM;
     if (access) {
-        term offset = bounds_plain(self->terms, access->offset);
-        term guard = bounds_plain(self->terms, access->guard);
+        term offset = estimate_plain(self->terms, access->offset);
+        term guard = estimate_plain(self->terms, access->guard);
         propose_margin(self, offset, guard);
         if (size)
             propose_margin(
@@ -387,18 +387,18 @@ static void propose_divisions(proposer *self)
     term_list found = parts_of(self, self->violation, TERM_QUOTIENT);
     for (size_t i = 0; i < found.count; i++) {
         const term *operands = term_at(terms, found.items[i])->operands;
-        if (!bounds_is_fixed(terms, operands[0]))
+        if (!estimate_is_fixed(terms, operands[0]))
             continue;
         if (roles_of(self, operands[1]) & ROLE_BIT(ROLE_COUNTER))
             propose_power(self, operands[0]);
-        else if (bounds_is_fixed(terms, operands[1]) &&
+        else if (estimate_is_fixed(terms, operands[1]) &&
                  term_at(terms, operands[0])->kind != TERM_SUM)
             propose_multiple(self, TIER_DIVISION, operands[0], operands[1]);
     }
     found = parts_of(self, self->violation, TERM_BITS_AND);
     for (size_t i = 0; i < 2 * found.count; i++) {
         term operand = term_at(terms, found.items[i / 2])->operands[i % 2];
-        if (bounds_is_fixed(terms, operand))
+        if (estimate_is_fixed(terms, operand))
             propose_power(self, operand);
     }
     for (uint32_t d = 0; parts_of(self, self->violation, TERM_POWER).count && d < 3; d++)
@@ -419,7 +419,7 @@ static void propose_whole_groups(proposer *self, term margin, uint32_t dimension
     if (!term_is_number(terms, step, &factor) || factor == 0)
         return;
     rest = factor < 0 ? term_shift(terms, rest, 1) : term_scale(terms, rest, -1);
-    term limit = bounds_fixed_part(terms, rest);
+    term limit = estimate_fixed_part(terms, rest);
     term span = term_scale(terms, kernel->local_size[dimension], factor < 0 ? -factor : factor);
     if (limit == rest) {
         if (self->failed->rank == RANK_DIVERGENCE || roles_of(self, limit) & INPUT_ROLES)
@@ -430,8 +430,9 @@ static void propose_whole_groups(proposer *self, term margin, uint32_t dimension
     }
     if (!term_is_number(terms, kernel->group_id[dimension], NULL)) {
         term_split(terms, rest, kernel->group_id[dimension], &stride, &others);
-        span = stride != TERM_ZERO && bounds_is_fixed(terms, stride) ? term_scale(terms, stride, -1)
-                                                                     : span;
+        span = stride != TERM_ZERO && estimate_is_fixed(terms, stride)
+                   ? term_scale(terms, stride, -1)
+                   : span;
     }
     if (roles_of(self, limit) & INPUT_ROLES)
         propose_multiple(self, TIER_DIVISION, limit, span);
@@ -451,7 +452,7 @@ static void propose_from_writers(proposer *self)
     for (size_t i = 0; i < kernel->accesses.count; i++) {
         const summary_access *each = &kernel->accesses.items[i];
         if (each->writes && each->object == self->failed->asked.object)
-            propose_from_guards(self, bounds_plain(self->terms, each->guard));
+            propose_from_guards(self, estimate_plain(self->terms, each->guard));
     }
 }
 
@@ -472,7 +473,7 @@ candidate_list candidates_for(analysis *on, const goal *failed)
                      failed,
                      analysis_access(on, failed, 0),
                      analysis_access(on, failed, 1),
-                     bounds_plain(on->terms, failed->asked.violation)};
+                     estimate_plain(on->terms, failed->asked.violation)};
     if (failed->asked.kind == FINDING_MISALIGNED_ACCESS && self.first) {
         propose_alignment(&self, self.first);
         return self.made;

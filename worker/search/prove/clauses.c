@@ -1,7 +1,7 @@
 #include "worker/search/prove/clauses.h"
 
 #include "worker/ir/data.h"
-#include "worker/search/prove/bounds.h"
+#include "worker/search/prove/estimates.h"
 
 #include <inttypes.h>
 
@@ -202,7 +202,7 @@ static const contract_node *of_monomial(analysis *on, term monomial, wide coeffi
             on->kernel.global_size[d] == on->kernel.group_count[d] ||
             on->kernel.global_size[d] == on->kernel.local_size[d])
             continue;
-        term rest = bounds_divide(terms, monomial, global.monomials[0]);
+        term rest = estimate_divide(terms, monomial, global.monomials[0]);
         if (!rest)
             continue;
         rest = term_scale(terms, rest, coefficient / global.coefficients[0]);
@@ -228,7 +228,7 @@ static term shared_factor(term_store *terms, term_polynomial parts)
         for (uint32_t f = 0; f < factors.count; f++) {
             uint32_t count = 0;
             for (uint32_t k = 0; k < parts.count; k++)
-                count += bounds_divide(terms, parts.monomials[k], factors.items[f]) != NO_TERM;
+                count += estimate_divide(terms, parts.monomials[k], factors.items[f]) != NO_TERM;
             if (count > most && term_at(terms, factors.items[f])->roles & ROLE_BIT(ROLE_ARGUMENT)) {
                 best = factors.items[f];
                 most = count;
@@ -280,7 +280,7 @@ const contract_node *clause_most_sub_groups(analysis *on, wide count)
 {
     prover *owner = on->owner;
     const contract_node *size = clause_size(owner, CONTRACT_SUB_GROUP_SIZE, 0);
-    return clause_binary(owner, clause_of_term(on, bounds_group_size(&on->kernel)),
+    return clause_binary(owner, clause_of_term(on, estimate_group_size(&on->kernel)),
                          CONTRACT_LESS_EQUAL,
                          count == 1 ? size : times(owner, clause_number(owner, count), size));
 }
@@ -296,7 +296,7 @@ static const contract_node *without_quotient(analysis *on, term_polynomial parts
         return NULL;
     term size = term_shift(terms, node->operands[0], 1);
     if (on->kernel.lane && divisor == on->setting.sub_group &&
-        size == bounds_group_size(&on->kernel) && !on->kernel.asks_local_id)
+        size == estimate_group_size(&on->kernel) && !on->kernel.asks_local_id)
         return clause_most_sub_groups(on, parts.constant + 1);
     return clause_at_least_zero(
         on, term_subtract(terms, term_number(terms, (parts.constant + 1) * divisor), size));

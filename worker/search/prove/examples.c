@@ -1,7 +1,7 @@
 #include "worker/search/prove/examples.h"
 
-#include "worker/search/prove/bounds.h"
 #include "worker/search/prove/clauses.h"
+#include "worker/search/prove/estimates.h"
 #include "worker/search/prove/nesting.h"
 
 enum { USUAL_GROUP = 4 };
@@ -21,7 +21,7 @@ static term_list fixed_inputs(analysis *on, term made)
                  &found);
     size_t kept = 0;
     for (size_t i = 0; i < found.count; i++)
-        if (bounds_is_fixed(on->terms, found.items[i]) &&
+        if (estimate_is_fixed(on->terms, found.items[i]) &&
             !term_symbol_of(on->terms, found.items[i])->table)
             found.items[kept++] = found.items[i];
     found.count = kept;
@@ -66,7 +66,7 @@ static term inputs_cancel(analysis *on, term difference, term_list indices)
         term_span factors = term_factors(terms, parts.monomials[i]);
         term key = TERM_ONE;
         for (uint32_t k = 0; k < factors.count; k++) {
-            bool is_input = bounds_is_fixed(terms, factors.items[k]) &&
+            bool is_input = estimate_is_fixed(terms, factors.items[k]) &&
                             term_at(terms, factors.items[k])->roles & INPUT_ROLES;
             for (size_t n = 0; n < indices.count; n++)
                 is_input |= factors.items[k] == indices.items[n];
@@ -75,8 +75,8 @@ static term inputs_cancel(analysis *on, term difference, term_list indices)
         term sum = term_map_get(&cofactors, key);
         if (!sum && key != TERM_ONE)
             terms->failed |= !LIST_ADD(terms->mem, keys, key);
-        term part =
-            term_scale(terms, bounds_divide(terms, parts.monomials[i], key), parts.coefficients[i]);
+        term part = term_scale(terms, estimate_divide(terms, parts.monomials[i], key),
+                               parts.coefficients[i]);
         term_map_set(terms, &cofactors, key, sum ? term_add(terms, sum, part) : part);
     }
     term all = TERM_TRUE;
@@ -93,7 +93,7 @@ static term own_race(analysis *on, const goal *failed)
     /* An atomic access shows that the author expects items to meet there. */
     if (!first || !second || first->step->order != ORDER_NONE || second->step->order != ORDER_NONE)
         return TERM_TRUE;
-    term a = bounds_plain(terms, first->offset), b = bounds_plain(terms, second->offset);
+    term a = estimate_plain(terms, first->offset), b = estimate_plain(terms, second->offset);
     term difference = term_subtract(terms, a, for_second(on, failed, b));
     term_list indices = {0};
     candidates_find_indices(on, difference, &indices);

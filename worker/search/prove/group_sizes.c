@@ -1,6 +1,6 @@
 #include "worker/search/prove/group_sizes.h"
 
-#include "worker/search/prove/bounds.h"
+#include "worker/search/prove/estimates.h"
 #include "worker/search/prove/nesting.h"
 
 enum { MOST_SIDES = 5, MOST_NESTED = 24, USUAL_ROW = 256, USUAL_SIDE = 16, USUAL_CUBE = 4 };
@@ -58,9 +58,9 @@ static void note_comparison(term_store *terms, clues *found, term id, const term
 static void note_guard(analysis *on, clues found[3], term guard, term_map seen[2])
 {
     term_list tests = {0};
-    guard = bounds_plain(on->terms, guard);
-    bounds_collect(on->terms, guard, TERM_AT_LEAST_ZERO, &seen[0], &tests);
-    bounds_collect(on->terms, guard, TERM_IS_ZERO, &seen[1], &tests);
+    guard = estimate_plain(on->terms, guard);
+    estimate_collect(on->terms, guard, TERM_AT_LEAST_ZERO, &seen[0], &tests);
+    estimate_collect(on->terms, guard, TERM_IS_ZERO, &seen[1], &tests);
     for (size_t i = 0; i < tests.count; i++)
         for (int d = 0; d < 3; d++)
             if (!term_is_number(on->terms, on->kernel.local_id[d], NULL))
@@ -80,13 +80,13 @@ static void gather_clues(analysis *on, clues found[3])
         term_map_set(terms, &guards, each->guard, each->guard);
         if (!(term_at(terms, each->offset)->roles & ROLE_BIT(ROLE_LOCAL_ID)))
             continue;
-        term offset = bounds_plain(terms, each->offset), size = on->kernel.sizes[each->object];
-        bounds_context within = {&on->kernel, bounds_plain(terms, each->guard)};
+        term offset = estimate_plain(terms, each->offset), size = on->kernel.sizes[each->object];
+        estimate_context within = {&on->kernel, estimate_plain(terms, each->guard)};
         if (size)
             note_margin(on, found,
-                        bounds_least(within, term_subtract(terms, size,
-                                                           term_add(terms, offset, each->size))));
-        term varying = term_subtract(terms, offset, bounds_fixed_part(terms, offset));
+                        estimate_least(within, term_subtract(terms, size,
+                                                             term_add(terms, offset, each->size))));
+        term varying = term_subtract(terms, offset, estimate_fixed_part(terms, offset));
         if (!each->writes || term_map_get(&offsets, varying) || nested++ >= MOST_NESTED)
             continue;
         term_map_set(terms, &offsets, varying, varying);

@@ -1,8 +1,8 @@
 #include "worker/search/prove/lengths.h"
 
 #include "worker/ir/data.h"
-#include "worker/search/prove/bounds.h"
 #include "worker/search/prove/clauses.h"
+#include "worker/search/prove/estimates.h"
 
 enum { MOST_ENDS = 2, MOST_MONOMIALS = 8 };
 
@@ -10,16 +10,16 @@ enum { MOST_ENDS = 2, MOST_MONOMIALS = 8 };
 static term end_of_access(analysis *on, const summary_access *access, wide size)
 {
     term_store *terms = on->terms;
-    bounds_context within = {&on->kernel, bounds_plain(terms, access->guard)};
+    estimate_context within = {&on->kernel, estimate_plain(terms, access->guard)};
     term end =
-        bounds_most(within, bounds_plain(terms, term_add(terms, access->offset, access->size)));
+        estimate_most(within, estimate_plain(terms, term_add(terms, access->offset, access->size)));
     if (!end || term_as_polynomial(terms, end).count > MOST_MONOMIALS)
         return NO_TERM;
     return term_quotient(terms, term_shift(terms, end, size - 1), term_number(terms, size));
 }
 
 /* NULL if the object has no accesses, or if they have no simple bound. */
-static const contract_node *estimate(analysis *on, uint32_t object, wide size)
+static const contract_node *guess_length(analysis *on, uint32_t object, wide size)
 {
     term ends[MOST_ENDS];
     size_t count = 0;
@@ -29,7 +29,7 @@ static const contract_node *estimate(analysis *on, uint32_t object, wide size)
             continue;
         term end = end_of_access(on, each, size), greater = NO_TERM;
         size_t at = 0;
-        while (at < count && !(greater = bounds_greater(on->terms, ends[at], end)))
+        while (at < count && !(greater = estimate_greater(on->terms, ends[at], end)))
             at++;
         if (!end || at == MOST_ENDS)
             return NULL;
@@ -82,7 +82,7 @@ void lengths_find(prover *owner, contract clauses, proof *made)
             wide size = on && !on->refusal.code ? open_element_size(on, i) : 0;
             uint32_t object = task->bound->parameters[i].object;
             if (s == 0 && size > 0 && prover_may_work(owner))
-                lengths[i] = estimate(on, object, size);
+                lengths[i] = guess_length(on, object, size);
             if (lengths[i] && (size == 0 || clause_is_about_whole_buffer(lengths[i]) ||
                                !suffices(on, object, size, lengths[i])))
                 lengths[i] = NULL;

@@ -1,6 +1,6 @@
 #include "worker/search/prove/nesting.h"
 
-#include "worker/search/prove/bounds.h"
+#include "worker/search/prove/estimates.h"
 
 enum { MOST_PLACES = 12, MOST_MEMBERS = 64, MOST_ENDS = 3, USUAL_SIZE = 6 };
 
@@ -37,14 +37,14 @@ static linear_form linear_form_of(nester *self, term sum)
     term_polynomial parts = term_as_polynomial(terms, sum);
     linear_form form = {0};
     for (uint32_t i = 0; i < parts.count; i++) {
-        term varying = bounds_factors(terms, parts.monomials[i], false);
+        term varying = estimate_factors(terms, parts.monomials[i], false);
         size_t at = 0;
         while (at < form.count && form.varying[at] != varying)
             at++;
         self->is_too_complex |= at == MOST_PLACES * 2;
         if (varying == TERM_ONE || self->is_too_complex)
             continue;
-        term factor = term_scale(terms, bounds_factors(terms, parts.monomials[i], true),
+        term factor = term_scale(terms, estimate_factors(terms, parts.monomials[i], true),
                                  parts.coefficients[i]);
         form.factors[at] = at < form.count ? term_add(terms, form.factors[at], factor) : factor;
         form.varying[at] = varying;
@@ -104,7 +104,7 @@ static term take_known_strides(nester *self, member *to, term fixed, term varyin
         term_polynomial parts = term_as_polynomial(terms, fixed);
         for (uint32_t i = 0; i < parts.count; i++) {
             term times =
-                bounds_divide(terms, parts.monomials[i], stride.monomials[stride.count - 1]);
+                estimate_divide(terms, parts.monomials[i], stride.monomials[stride.count - 1]);
             wide leading = stride.coefficients[stride.count - 1];
             if (!times || term_at(terms, times)->roles & HOST_ROLES ||
                 parts.coefficients[i] % leading)
@@ -151,7 +151,7 @@ static void read_varying_digits(nester *self, member *to, bool of_sums)
 static void read_fixed_digits(nester *self, member *to, term base)
 {
     term_store *terms = self->terms;
-    term rest = term_subtract(terms, bounds_fixed_part(terms, to->offset), base);
+    term rest = term_subtract(terms, estimate_fixed_part(terms, to->offset), base);
     rest = take_known_strides(self, to, rest, TERM_ONE);
     term_polynomial parts = term_as_polynomial(terms, rest);
     term of_host = TERM_ZERO;
@@ -167,7 +167,7 @@ static void read_fixed_digits(nester *self, member *to, term base)
 /* Each group has its own local memory, so what differs only between groups is left out. */
 static term offset_of(nester *self, const summary_access *access)
 {
-    term offset = bounds_plain(self->terms, access->offset);
+    term offset = estimate_plain(self->terms, access->offset);
     for (int d = 0; analysis_space(self->on, access->object) == SPACE_LOCAL && d < 3; d++)
         if (!term_is_number(self->terms, self->on->kernel.group_id[d], NULL))
             offset = term_substitute(self->terms, offset, self->on->kernel.group_id[d], TERM_ZERO);
@@ -179,11 +179,11 @@ static void add_member(nester *self, const summary_access *access)
     member made = {offset_of(self, access), .size = 1};
     bool is_related = self->member_count < 2;
     for (size_t i = 0; !is_related && i < 2; i++)
-        is_related = bounds_is_fixed(
+        is_related = estimate_is_fixed(
             self->terms, term_subtract(self->terms, made.offset, self->members[i].offset));
     if (!is_related)
         return;
-    made.guard = bounds_plain(self->terms, access->guard);
+    made.guard = estimate_plain(self->terms, access->guard);
     term_is_number(self->terms, access->size, &made.size);
     for (size_t at = 0; at < MOST_PLACES; at++)
         made.digits[at] = TERM_ZERO;
@@ -214,7 +214,7 @@ typedef struct {
 static void add_end(term_store *terms, end_list *list, term end)
 {
     for (size_t i = 0; end && i < list->count; i++) {
-        term greater = bounds_greater(terms, list->items[i], end);
+        term greater = estimate_greater(terms, list->items[i], end);
         list->items[i] = greater ? greater : list->items[i];
         end = greater ? NO_TERM : end;
     }
@@ -241,11 +241,11 @@ static end_list extents_of_place(nester *self, size_t at)
     end_list highs = {0}, lows = {0}, extents = {0};
     for (size_t i = 0; i < self->member_count; i++) {
         const member *each = &self->members[i];
-        bounds_context within = {&self->on->kernel, each->guard};
+        estimate_context within = {&self->on->kernel, each->guard};
         term digit = term_quotient(terms, each->digits[at], term_number(terms, content));
         add_end(terms, &highs,
-                bounds_most(within, term_shift(terms, digit, at == 0 ? each->size : 1)));
-        add_end(terms, &lows, bounds_most(within, term_scale(terms, digit, -1)));
+                estimate_most(within, term_shift(terms, digit, at == 0 ? each->size : 1)));
+        add_end(terms, &lows, estimate_most(within, term_scale(terms, digit, -1)));
     }
     term unit = term_scale(terms, self->strides[at], content);
     for (size_t i = 0; i < highs.count * lows.count; i++)
@@ -293,7 +293,8 @@ static void order_places(nester *self, size_t *places)
     sort_places(self, places, false);
     const member *first = &self->members[0];
     term id = self->on->kernel.local_id[0];
-    if (!term_is_number(self->terms, id, NULL) && bounds_is_fixed(self->terms, first->digits[0]) &&
+    if (!term_is_number(self->terms, id, NULL) &&
+        estimate_is_fixed(self->terms, first->digits[0]) &&
         term_contains(self->terms, first->digits[places[self->stride_count - 1]], id))
         sort_places(self, places, true);
 }
@@ -348,7 +349,7 @@ static void nest_within(nester *self, const member *of, size_t at, term apart)
     wide sizes[MOST_PLACES * 2], unit = at == 0 ? of->size : 1;
     for (size_t i = 0; i < form.count; i++)
         sizes[i] = usual_magnitude(self, form.factors[i]);
-    bounds_context within = {&self->on->kernel, of->guard};
+    estimate_context within = {&self->on->kernel, of->guard};
     term below = TERM_ZERO, extra = term_number(terms, unit), last = TERM_ZERO;
     for (size_t round = 0; round < form.count; round++) {
         size_t next = 0;
@@ -358,7 +359,7 @@ static void nest_within(nester *self, const member *of, size_t at, term apart)
         term_polynomial parts = term_as_polynomial(terms, form.factors[next]);
         bool is_negative = (parts.count ? parts.coefficients[0] : parts.constant) < 0;
         term stride = term_scale(terms, form.factors[next], is_negative ? -1 : 1);
-        term high = bounds_most(within, below), low = bounds_least(within, below);
+        term high = estimate_most(within, below), low = estimate_least(within, below);
         /* Equal strides are kept apart only by a digit with one value. */
         if (round > 0 && high && low && stride != last)
             add_margin(self, term_subtract(terms, term_add(terms, stride, low),
@@ -376,7 +377,7 @@ static void nest_digits(nester *self)
     const member *first = &self->members[0], *second = &self->members[1];
     for (size_t at = 0; at < self->stride_count; at++) {
         term apart = term_subtract(self->terms, second->digits[at], first->digits[at]);
-        term fixed = bounds_fixed_part(self->terms, apart);
+        term fixed = estimate_fixed_part(self->terms, apart);
         nest_within(self, first, at, TERM_ZERO);
         if (fixed != TERM_ZERO)
             nest_within(self, first, at, fixed);
@@ -398,7 +399,7 @@ nesting nesting_of(analysis *on, const summary_access *first, const summary_acce
     for (int of_sums = 0; of_sums < 2; of_sums++)
         for (size_t i = 0; i < self.member_count; i++)
             read_varying_digits(&self, &self.members[i], of_sums);
-    term base = bounds_fixed_part(on->terms, self.members[0].offset);
+    term base = estimate_fixed_part(on->terms, self.members[0].offset);
     for (size_t i = 0; i < self.member_count; i++)
         read_fixed_digits(&self, &self.members[i], base);
     if (!self.is_too_complex && !on->terms->failed) {

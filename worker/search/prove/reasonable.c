@@ -1,7 +1,7 @@
 #include "worker/search/prove/reasonable.h"
 
-#include "worker/search/prove/bounds.h"
 #include "worker/search/prove/candidates.h"
+#include "worker/search/prove/estimates.h"
 
 static decision can_hold(reasonable *self, term condition, contract clauses)
 {
@@ -39,7 +39,7 @@ static void list_plural_sizes(summary *kernel, term sizes[PLURAL_SIZES])
         all = term_multiply(terms, all, kernel->global_size[d]);
     }
     sizes[6] =
-        kernel->rendezvous.count > 0 && !kernel->asks_local_id ? bounds_group_size(kernel) : two;
+        kernel->rendezvous.count > 0 && !kernel->asks_local_id ? estimate_group_size(kernel) : two;
     sizes[7] = has_atomics(kernel) && !kernel->asks_anything ? all : two;
 }
 

@@ -1,4 +1,4 @@
-#include "worker/search/prove/bounds.h"
+#include "worker/search/prove/estimates.h"
 
 enum {
     MOST_DEPTH = 12,
@@ -9,7 +9,7 @@ enum {
                   ROLE_BIT(ROLE_LENGTH) | ROLE_BIT(ROLE_CONTENT),
 };
 
-bool bounds_is_fixed(const term_store *terms, term made)
+bool estimate_is_fixed(const term_store *terms, term made)
 {
     return !(term_at(terms, made)->roles & ~(uint32_t)FIXED_ROLES);
 }
@@ -52,12 +52,12 @@ static term plain(term_store *terms, term made, term_map *memo)
     return known;
 }
 
-term bounds_plain(term_store *terms, term made)
+term estimate_plain(term_store *terms, term made)
 {
     return plain(terms, made, &(term_map){0});
 }
 
-term bounds_greater(term_store *terms, term a, term b)
+term estimate_greater(term_store *terms, term a, term b)
 {
     wide difference;
     if (!a || !b || !term_is_number(terms, term_subtract(terms, a, b), &difference))
@@ -65,7 +65,7 @@ term bounds_greater(term_store *terms, term a, term b)
     return difference >= 0 ? a : b;
 }
 
-term bounds_divide(term_store *terms, term monomial, term divisor)
+term estimate_divide(term_store *terms, term monomial, term divisor)
 {
     if (divisor == TERM_ONE || monomial == TERM_ONE)
         return divisor == TERM_ONE ? monomial : NO_TERM;
@@ -80,40 +80,41 @@ term bounds_divide(term_store *terms, term monomial, term divisor)
     return next == taken.count ? rest : NO_TERM;
 }
 
-term bounds_factors(term_store *terms, term monomial, bool are_fixed)
+term estimate_factors(term_store *terms, term monomial, bool are_fixed)
 {
     term_span factors = term_factors(terms, monomial);
     term product = TERM_ONE;
     for (uint32_t i = 0; i < factors.count; i++)
-        if (bounds_is_fixed(terms, factors.items[i]) == are_fixed)
+        if (estimate_is_fixed(terms, factors.items[i]) == are_fixed)
             product = term_multiply(terms, product, factors.items[i]);
     return product;
 }
 
-term bounds_fixed_part(term_store *terms, term made)
+term estimate_fixed_part(term_store *terms, term made)
 {
     term_polynomial parts = term_as_polynomial(terms, made);
     term sum = term_number(terms, parts.constant);
     for (uint32_t i = 0; i < parts.count; i++)
-        if (bounds_is_fixed(terms, parts.monomials[i]))
+        if (estimate_is_fixed(terms, parts.monomials[i]))
             sum =
                 term_add(terms, sum, term_scale(terms, parts.monomials[i], parts.coefficients[i]));
     return sum;
 }
 
-void bounds_collect(term_store *terms, term made, term_kind kind, term_map *seen, term_list *found)
+void estimate_collect(term_store *terms, term made, term_kind kind, term_map *seen,
+                      term_list *found)
 {
     const term_node *node = term_at(terms, made);
     if (node->count == 0 || term_map_get(seen, made) || terms->failed)
         return;
     term_map_set(terms, seen, made, made);
     for (uint32_t i = 0; i < node->count; i++)
-        bounds_collect(terms, node->operands[i], kind, seen, found);
+        estimate_collect(terms, node->operands[i], kind, seen, found);
     if (node->kind == kind)
         terms->failed |= !LIST_ADD(terms->mem, *found, made);
 }
 
-term bounds_group_size(summary *kernel)
+term estimate_group_size(summary *kernel)
 {
     return term_multiply(
         kernel->terms, kernel->local_size[0],
@@ -121,14 +122,14 @@ term bounds_group_size(summary *kernel)
 }
 
 typedef struct {
-    bounds_context within;
+    estimate_context within;
     term_store *terms;
     int depth, steps;
-} bounder;
+} estimator;
 
-static term most(bounder *self, term made);
+static term most(estimator *self, term made);
 
-static term least(bounder *self, term made)
+static term least(estimator *self, term made)
 {
     term opposite = most(self, term_scale(self->terms, made, -1));
     return opposite ? term_scale(self->terms, opposite, -1) : NO_TERM;
@@ -148,9 +149,9 @@ static term multiple_in(term_store *terms, term sum, term varying)
     term_polynomial whole = term_as_polynomial(terms, sum),
                     part = term_as_polynomial(terms, varying);
     for (uint32_t i = 0; i < whole.count; i++) {
-        term factor = bounds_divide(terms, whole.monomials[i], part.monomials[0]);
+        term factor = estimate_divide(terms, whole.monomials[i], part.monomials[0]);
         wide times = whole.coefficients[i] / part.coefficients[0];
-        bool fits = factor && bounds_is_fixed(terms, factor) && times > 0;
+        bool fits = factor && estimate_is_fixed(terms, factor) && times > 0;
         for (uint32_t k = 0; fits && k < part.count; k++)
             fits = coefficient_in(whole, term_multiply(terms, factor, part.monomials[k])) ==
                    times * part.coefficients[k];
@@ -167,7 +168,7 @@ typedef struct {
 
 static ceiling ceiling_of(term_store *terms, term at_least_zero)
 {
-    term limit = bounds_fixed_part(terms, at_least_zero);
+    term limit = estimate_fixed_part(terms, at_least_zero);
     term varying = term_subtract(terms, limit, at_least_zero);
     wide content = term_content(terms, varying);
     if (content <= 1)
@@ -177,7 +178,7 @@ static ceiling ceiling_of(term_store *terms, term at_least_zero)
 }
 
 /* Replaces the largest part of the sum that the guard limits. NO_TERM if it limits none. */
-static term apply_guard(bounder *self, term sum)
+static term apply_guard(estimator *self, term sum)
 {
     term_store *terms = self->terms;
     term_span conjuncts = term_conjuncts(terms, self->within.guard);
@@ -185,7 +186,7 @@ static term apply_guard(bounder *self, term sum)
     int best_score = 0;
     for (uint32_t i = 0; i < conjuncts.count; i++) {
         const term_node *node = term_at(terms, conjuncts.items[i]);
-        if (node->kind != TERM_AT_LEAST_ZERO || bounds_is_fixed(terms, node->self))
+        if (node->kind != TERM_AT_LEAST_ZERO || estimate_is_fixed(terms, node->self))
             continue;
         ceiling each = ceiling_of(terms, node->operands[0]);
         term times = multiple_in(terms, sum, each.varying);
@@ -205,14 +206,14 @@ static term apply_guard(bounder *self, term sum)
     return best;
 }
 
-static term end_of_range(const bounder *self, term atom, bool is_most)
+static term end_of_range(const estimator *self, term atom, bool is_most)
 {
     term_range range = term_at(self->terms, atom)->range;
     wide end = is_most ? range.most : range.least;
     return end >= -SMALL_RANGE && end < SMALL_RANGE ? term_number(self->terms, end) : NO_TERM;
 }
 
-static term end_of_symbol(const bounder *self, term atom, bool is_most)
+static term end_of_symbol(const estimator *self, term atom, bool is_most)
 {
     term_store *terms = self->terms;
     summary *kernel = self->within.kernel;
@@ -225,12 +226,12 @@ static term end_of_symbol(const bounder *self, term atom, bool is_most)
     if (is_most && symbol->role == ROLE_GROUP_ID)
         return term_shift(terms, kernel->group_count[symbol->subject], -1);
     if (is_most && symbol->role == ROLE_SUB_GROUP_ID)
-        return term_quotient(terms, term_shift(terms, bounds_group_size(kernel), -1),
+        return term_quotient(terms, term_shift(terms, estimate_group_size(kernel), -1),
                              term_number(terms, kernel->request.sub_group));
     return end_of_range(self, atom, is_most);
 }
 
-static term end_of_choice(bounder *self, const term_node *node, bool is_most)
+static term end_of_choice(estimator *self, const term_node *node, bool is_most)
 {
     term_store *terms = self->terms;
     term guard = self->within.guard, ends[2];
@@ -240,17 +241,17 @@ static term end_of_choice(bounder *self, const term_node *node, bool is_most)
         ends[i] = most(self, term_scale(terms, node->operands[1 + i], is_most ? 1 : -1));
     }
     self->within.guard = guard;
-    term end = bounds_greater(terms, ends[0], ends[1]);
+    term end = estimate_greater(terms, ends[0], ends[1]);
     if (!end && ends[0] && ends[1])
         end = ends[term_is_number(terms, ends[0], NULL) == is_most];
     return end ? term_scale(terms, end, is_most ? 1 : -1) : NO_TERM;
 }
 
-static term end_of_atom(bounder *self, term atom, bool is_most)
+static term end_of_atom(estimator *self, term atom, bool is_most)
 {
     term_store *terms = self->terms;
     const term_node *node = term_at(terms, atom);
-    bool has_fixed_divisor = node->count == 2 && bounds_is_fixed(terms, node->operands[1]);
+    bool has_fixed_divisor = node->count == 2 && estimate_is_fixed(terms, node->operands[1]);
     term end = NO_TERM;
     if (node->kind == TERM_APPLY)
         return end_of_symbol(self, atom, is_most);
@@ -265,7 +266,7 @@ static term end_of_atom(bounder *self, term atom, bool is_most)
     return end ? end : end_of_range(self, atom, is_most);
 }
 
-static term most_by_monomials(bounder *self, term_polynomial parts)
+static term most_by_monomials(estimator *self, term_polynomial parts)
 {
     term_store *terms = self->terms;
     term sum = term_number(terms, parts.constant);
@@ -274,7 +275,7 @@ static term most_by_monomials(bounder *self, term_polynomial parts)
         term product = term_number(terms, parts.coefficients[i]);
         for (uint32_t k = 0; k < factors.count; k++) {
             term factor = factors.items[k];
-            if (!bounds_is_fixed(terms, factor))
+            if (!estimate_is_fixed(terms, factor))
                 factor = end_of_atom(self, factor, parts.coefficients[i] > 0);
             if (!factor)
                 return NO_TERM;
@@ -285,10 +286,10 @@ static term most_by_monomials(bounder *self, term_polynomial parts)
     return sum;
 }
 
-static term most(bounder *self, term made)
+static term most(estimator *self, term made)
 {
     term_polynomial parts = term_as_polynomial(self->terms, made);
-    if (bounds_is_fixed(self->terms, made))
+    if (estimate_is_fixed(self->terms, made))
         return made;
     if (self->depth == MOST_DEPTH || ++self->steps > MOST_STEPS || parts.count > MOST_MONOMIALS)
         return NO_TERM;
@@ -299,12 +300,12 @@ static term most(bounder *self, term made)
     return end;
 }
 
-term bounds_most(bounds_context within, term made)
+term estimate_most(estimate_context within, term made)
 {
-    return most(&(bounder){within, within.kernel->terms}, made);
+    return most(&(estimator){within, within.kernel->terms}, made);
 }
 
-term bounds_least(bounds_context within, term made)
+term estimate_least(estimate_context within, term made)
 {
-    return least(&(bounder){within, within.kernel->terms}, made);
+    return least(&(estimator){within, within.kernel->terms}, made);
 }
