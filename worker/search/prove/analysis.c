@@ -131,6 +131,7 @@ static void make_goals(analysis *self, bool are_values)
     size_t before = self->terms->nodes.count;
     unsigned kinds = owner->kinds & ~(unsigned)LOCAL_RACES;
     obligation_list list = {0};
+    decider_limit_questions(owner->solver, owner->question_work);
     bool ok = are_values ? obligations_of_values(&list, &self->kernel, kinds, owner->solver)
                          : obligations_of_items(&list, &self->kernel, kinds) &&
                                obligations_of_conflicts(&list, &self->kernel, kinds | RACES);
@@ -165,9 +166,13 @@ answer analysis_ask(analysis *self, term condition, contract clauses, bool wants
     term_model *model = ARENA_NEW(self->mem, term_model, 1);
     if (!prover_check(owner, model) || !prover_may_work(owner))
         return given;
+    decider_limit_questions(owner->solver, owner->question_work);
     given.verdict =
         (wants_small ? decide_small : decide)(owner->solver, self->terms, question[0], model);
     given.model = given.verdict == DECISION_POSSIBLE ? model : NULL;
+    /* A later stage may have more work for it. */
+    if (given.verdict == DECISION_UNKNOWN)
+        return given;
     bool ok = !self->terms->failed && LIST_ADD(self->mem, self->answers, given) &&
               index_map_add(&self->questions, self->mem, question, sizeof question) != NO_INDEX;
     return prover_check(owner, ok) ? given : (answer){DECISION_UNKNOWN};

@@ -214,21 +214,11 @@ static const proof_example *make_example(analysis *on, term condition, contract 
 
 const proof_example *examples_find(selection *chosen, const goal *failed, term condition)
 {
-    analysis *on = chosen->on;
     if (condition == TERM_FALSE)
         return NULL;
-    /* An argument of 0 often turns the rest of the kernel into a special case. */
-    contract strongest = selection_contract(chosen, chosen->active);
-    term_list inputs = fixed_inputs(
-        on, summary_premises(&on->kernel, condition, strongest.items, strongest.count));
-    term preferred = condition;
-    for (size_t i = 0; i < inputs.count; i++)
-        preferred =
-            term_and(on->terms, preferred, term_less(on->terms, TERM_ZERO, inputs.items[i]));
-    answer given = selection_find_model(chosen, failed, preferred, &strongest);
-    if (!given.model && preferred != condition)
-        given = selection_find_model(chosen, failed, condition, &strongest);
-    return given.model ? make_example(on, condition, strongest, given.model) : NULL;
+    contract strongest;
+    answer given = selection_find_model(chosen, failed, condition, &strongest);
+    return given.model ? make_example(chosen->on, condition, strongest, given.model) : NULL;
 }
 
 const proof_example *examples_find_usual(selection *chosen, const goal *failed)

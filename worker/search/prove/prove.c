@@ -29,7 +29,12 @@ static bool is_met_with(prover *owner, const binding *bound, size_t clause_count
     fewer.requires.count = clause_count;
     proof_task task = *owner->task;
     task.bound = &fewer;
-    prover other = {&task, owner->solver, owner->mem, .work_limit = UINT64_MAX};
+    prover other = {
+        &task,
+        owner->solver,
+        owner->mem,
+    };
+    prover_allow(&other, WORK_WITHOUT_CONTRACT);
     bool is_met = false;
     for (size_t i = 0; !is_met && i < (task.sub_group_count ? task.sub_group_count : 1); i++) {
         analysis *on = analysis_open(

@@ -18,12 +18,15 @@ enum {
 /* In the unit of decider_work. */
 enum { WORK_MILLISECOND = 1000, WORK_SECOND = 1000 * WORK_MILLISECOND };
 
+/* No one question may take more than this share of the work of a stage. */
+enum { QUESTIONS_OF_STAGE = 12 };
+
 typedef struct {
     const proof_task *task;
     decider *solver;
     arena *mem;
     error_info failure; /* set once time or memory is out, after which nothing may be concluded */
-    uint64_t own_work, work_limit;
+    uint64_t own_work, work_limit, question_work;
     unsigned kinds;               /* the task's, and those that they rest on */
     contract forced;              /* the size of group that a shader was lowered for */
     LIST(uint32_t) sub_groups;    /* that the stated contract allows, likeliest first; or just 0 */
@@ -52,6 +55,7 @@ static inline uint64_t prover_work(const prover *self)
 static inline void prover_allow(prover *self, uint64_t work)
 {
     self->work_limit = prover_work(self) + work;
+    self->question_work = work / QUESTIONS_OF_STAGE;
 }
 
 static inline bool prover_may_work(const prover *self)

@@ -31,6 +31,7 @@ decider *decider_create(double deadline, uint64_t memory_mib, arena *mem, error_
         return NULL;
     }
     self->mem = mem;
+    self->query_work = QUERY_WORK;
     self->solver.deadline = deadline;
     self->solver.memory_mib = memory_mib;
     self->scratch_budget.limit = (size_t)SCRATCH_MIB << 20;
@@ -60,6 +61,11 @@ const error_info *decider_failure(const decider *self)
 uint64_t decider_work(const decider *self)
 {
     return self->work;
+}
+
+void decider_limit_questions(decider *self, uint64_t work)
+{
+    self->query_work = work < QUERY_WORK ? work : QUERY_WORK;
 }
 
 static term copy_application(query *self, const flat_term *flat, const term_node *node,
@@ -166,11 +172,15 @@ decision decide_flat(decider *self, flat_term *flat, const term_range *limits, u
     key.bytes[0] ^= 1; /* A part that is unknown may have had less done for it than a whole. */
     if (!query_spend(&asked, 0))
         return DECISION_UNKNOWN;
-    if (answers_find(self, key, flat, &answer))
+    /* That there is no answer holds only for the same amount of work. */
+    answer_key unanswered = key;
+    for (size_t i = 0; i < sizeof work; i++)
+        unanswered.bytes[1 + i] ^= (uint8_t)(work >> 8 * i);
+    if (answers_find(self, key, flat, &answer) || answers_find(self, unanswered, flat, &answer))
         return answer;
     answer = decide_anew(&asked, flat, limits);
     query_spend(&asked, 0);
-    answers_keep(&asked, key, flat, answer);
+    answers_keep(&asked, answer == DECISION_UNKNOWN ? unanswered : key, flat, answer);
     return answer;
 }
 
@@ -195,7 +205,7 @@ static decision answer_for(decider *self, term_store *store, term condition, ter
     arena_reset(self->outer);
     query outer = {self, &(term_store){.mem = self->outer}};
     flat_term flat = flat_make(&outer, store, condition);
-    decision answer = decide_flat(self, &flat, NULL, QUERY_WORK);
+    decision answer = decide_flat(self, &flat, NULL, self->query_work);
     if (shrinks && answer != DECISION_IMPOSSIBLE)
         answer = shrink_model(self, &flat, answer);
     if (answer != DECISION_POSSIBLE || !model || fill_model(store, &flat, condition, model))

@@ -29,6 +29,9 @@ const error_info *decider_failure(const decider *self);
 /* The work so far, in a unit of about a microsecond that is the same on every run. */
 uint64_t decider_work(const decider *self);
 
+/* Makes each later question give up after this much work, if that is less than it would do. */
+void decider_limit_questions(decider *self, uint64_t work);
+
 /* Each symbol lies within its range, and has one value at equal operands. Its `fact` is not added.
  * `model` may be NULL, and is otherwise an empty one that is filled if the answer is possible. */
 decision decide(decider *self, term_store *store, term condition, term_model *model);

@@ -20,7 +20,7 @@ struct decider {
     arena *scratch; /* for one query */
     memory_budget scratch_budget;
     smt_solver solver; /* whose deadline and failure are the decider's */
-    uint64_t work;
+    uint64_t work, query_work;
     index_map keys; /* of the answers */
     LIST(remembered_answer) answers;
 };
