@@ -98,6 +98,7 @@ def test_terms_have_their_stated_values_and_declared_signs(desk):
         "distinct(out)": "`distinct(out)`: out[0] is 3, out[2] is 3",
         "increasing(out)": "`increasing(out)`: out[0] is 3, out[1] is -1",
         "p[2].tag == 0": "`p[2].tag == 0`: p[2].tag is past the end of its buffer",
+        "not n % 0 == 1": "`not n % 0 == 1`: n is -7",
         "n / (m - 1) != 1": "`n / (m - 1) != 1`: n is -7, m is 1",
         "!(-9 < n <= (m))": "`not -9 < n <= m`: n is -7, m is 1",
         "power_of_two(-get_num_groups(0))": "`power_of_two(-num_groups(0))`: num_groups(0) is 2",

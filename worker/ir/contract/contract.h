@@ -25,7 +25,7 @@ typedef enum {
     CONTRACT_ADD, /* from here, of `left` and `right` */
     CONTRACT_SUBTRACT,
     CONTRACT_MULTIPLY,
-    CONTRACT_DIVIDE, /* a comparison or other test that divides by 0 is false */
+    CONTRACT_DIVIDE, /* a test that divides by 0 does not hold, and nor does its negation */
     CONTRACT_REMAINDER,
     CONTRACT_MIN,
     CONTRACT_MAX,

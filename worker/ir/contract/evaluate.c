@@ -204,8 +204,11 @@ static value evaluate(const evaluation *self, const contract_node *node)
         return known(false);
     if (node->op == CONTRACT_OR && (is_true(a) || is_true(b)))
         return known(true);
+    bool joins = node->op == CONTRACT_AND || node->op == CONTRACT_OR;
+    if (joins && (a.state == VALUE_UNKNOWN || b.state == VALUE_UNKNOWN))
+        return UNKNOWN;
     if (a.state == VALUE_NONE || b.state == VALUE_NONE)
-        return contract_is_condition(node) ? known(false) : NO_VALUE;
+        return NO_VALUE;
     return a.state == VALUE_KNOWN && b.state == VALUE_KNOWN
                ? calculate(node->op, a.number, b.number)
                : UNKNOWN;
@@ -271,7 +274,8 @@ static bool holds_for_each(const contract_inputs *inputs, const contract_node *c
                          ? elements_to_try(extent_of(inputs->whole, each), each->type)
                          : 0;
     for (evaluation run = {inputs}; run.element < count; run.element++) {
-        if (is_false(evaluate(&run, condition))) {
+        value truth = evaluate(&run, condition);
+        if (is_false(truth) || truth.state == VALUE_NONE) {
             add_terms(out, &run, condition);
             return false;
         }
