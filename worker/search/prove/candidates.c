@@ -105,8 +105,8 @@ static void find_indices(term_store *terms, term made, term_map *seen, term_list
     term_map_set(terms, seen, made, made);
     if (node->kind == TERM_APPLY && is_index(term_symbol_of(terms, made)))
         terms->failed |= !LIST_ADD(terms->mem, *found, made);
-    if (node->kind == TERM_SUM || node->kind == TERM_PRODUCT || node->kind == TERM_CHOICE)
-        for (uint32_t i = 0; i < node->count; i++)
+    if (node->kind == TERM_SUM || node->kind == TERM_PRODUCT || node->kind >= TERM_CHOICE)
+        for (uint32_t i = node->kind == TERM_CHOICE; i < node->count; i++)
             find_indices(terms, node->operands[i], seen, found);
 }
 
@@ -314,58 +314,17 @@ static void propose_margin(proposer *self, term margin, term guard)
         propose_at_most(self, TIER_COVER, TERM_ZERO, least);
 }
 
-/* The guard of the fault's own place, which lacks the conjuncts that make it a fault. */
-static term guard_of_place(proposer *self)
-{
-    const summary *kernel = &self->on->kernel;
-    const instruction *step = self->failed->asked.steps[0];
-    const summary_access *access = self->first;
-    for (size_t i = 0; !access && i < kernel->accesses.count; i++) {
-        const summary_access *each = &kernel->accesses.items[i];
-        if (each->step->line == step->line && each->step->file == step->file &&
-            term_and(self->terms, each->guard, self->failed->asked.violation) ==
-                self->failed->asked.violation)
-            access = each;
-    }
-    return access ? estimate_plain(self->terms, access->guard) : TERM_TRUE;
-}
-
-/* Each comparison that the fault adds to its guard is to be made false. */
-static void propose_limits(proposer *self)
+static void propose_bounds(proposer *self, const summary_fault *fault)
 {
     term_store *terms = self->terms;
-    term guard = guard_of_place(self);
-    term facts = summary_close(&self->on->kernel,
-                               self->first ? term_and(terms, guard, self->first->assumed) : guard);
-    facts = estimate_plain(terms, facts);
-    term_span conjuncts = term_conjuncts(terms, self->violation);
-    for (uint32_t i = 0; i < conjuncts.count; i++) {
-        if (term_and(terms, facts, conjuncts.items[i]) == facts)
-            continue;
-        term_span wanted = term_conjuncts(terms, term_not(terms, conjuncts.items[i]));
-        for (uint32_t k = 0; k < wanted.count; k++) {
-            const term_node *node = term_at(terms, wanted.items[k]);
-            if (node->kind == TERM_AT_LEAST_ZERO)
-                propose_margin(self, node->operands[0], guard);
-        }
+    term guard = estimate_plain(terms, fault->guard);
+    term_span wanted =
+        term_conjuncts(terms, term_not(terms, estimate_plain(terms, fault->condition)));
+    for (uint32_t i = 0; i < wanted.count; i++) {
+        const term_node *node = term_at(terms, wanted.items[i]);
+        if (node->kind == TERM_AT_LEAST_ZERO)
+            propose_margin(self, node->operands[0], guard);
     }
-}
-
-static void propose_bounds(proposer *self)
-{
-    const summary_access *access = self->first;
-    term size = access ? self->on->kernel.sizes[access->object] : NO_TERM;
-    if (access) {
-        term offset = estimate_plain(self->terms, access->offset);
-        term guard = estimate_plain(self->terms, access->guard);
-        propose_margin(self, offset, guard);
-        if (size)
-            propose_margin(
-                self, term_subtract(self->terms, size, term_add(self->terms, offset, access->size)),
-                guard);
-    }
-    if (!access || self->failed->asked.steps[0] != access->step)
-        propose_limits(self);
 }
 
 static void propose_power(proposer *self, term made)
@@ -485,8 +444,8 @@ candidate_list candidates_for(analysis *on, const goal *failed)
     propose_sub_groups(&self);
     if (failed->asked.kind == FINDING_DATA_RACE && self.first && self.second)
         propose_for_race(&self);
-    if (failed->rank == RANK_BOUNDS)
-        propose_bounds(&self);
+    if (failed->asked.fault)
+        propose_bounds(&self, failed->asked.fault);
     if (failed->rank == RANK_DIVERGENCE || failed->rank == RANK_VALUES)
         propose_from_guards(&self, self.violation);
     if (failed->rank == RANK_VALUES)

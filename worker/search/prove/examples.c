@@ -135,16 +135,17 @@ static bool is_common(selection *chosen, const goal *failed, term_list inputs)
 static bool is_own_fault(selection *chosen, const goal *failed)
 {
     analysis *on = chosen->on;
-    const summary_access *access = analysis_access(on, failed, 0);
-    finding_kind kind = failed->asked.kind;
-    if (access && (kind == FINDING_OUT_OF_BOUNDS || kind == FINDING_MISALIGNED_ACCESS)) {
+    const summary_fault *fault = failed->asked.fault;
+    if (fault &&
+        (fault->kind == FINDING_OUT_OF_BOUNDS || fault->kind == FINDING_MISALIGNED_ACCESS)) {
+        const summary_access *access = analysis_access(on, failed, 0);
         term_list indices = {0};
-        candidates_find_indices(on, access->offset, &indices);
-        term size = on->kernel.sizes[access->object];
+        candidates_find_indices(on, access ? access->offset : fault->condition, &indices);
         if (indices.count > 0)
             return false;
-        if (fixed_inputs(on, access->offset).count <= 1 ||
-            (size && !term_is_number(on->terms, size, NULL)))
+        if (fixed_inputs(on, fault->condition).count <= 1 ||
+            (access && on->kernel.sizes[access->object] &&
+             !term_is_number(on->terms, on->kernel.sizes[access->object], NULL)))
             return true;
     }
     term_list inputs = fixed_inputs(on, failed->asked.violation);

@@ -49,7 +49,9 @@ reasonable reasonable_start(analysis *on, analysis *base)
     term own[PLURAL_SIZES], others[PLURAL_SIZES], wanted = TERM_TRUE, possible = TERM_TRUE;
     list_plural_sizes(&on->kernel, own);
     list_plural_sizes(&base->kernel, others);
-    bool is_free = base->kernel.launch_facts == TERM_TRUE;
+    const binding *bound = base->owner->task->bound;
+    bool is_free = bound->requires.count == 0 && bound->global.dimensions == 0 &&
+                   !(base->kernel.assumes & ASSUMES_SOURCE);
     for (size_t i = 0; i < PLURAL_SIZES; i++) {
         term more = term_and(base->terms, possible, term_less(base->terms, TERM_ONE, others[i]));
         if (more == TERM_FALSE || (more != possible && !is_free &&
@@ -71,6 +73,8 @@ bool reasonable_for_goal(reasonable *self, contract clauses, const goal *failed)
 {
     if (can_hold(self, self->parallel, clauses) != DECISION_POSSIBLE)
         return false;
+    if (failed->asked.fault)
+        return can_hold(self, failed->asked.fault->guard, clauses) != DECISION_IMPOSSIBLE;
     for (int i = 0; i < 2; i++) {
         const summary_access *access = analysis_access(self->on, failed, i);
         if (access && can_hold(self, reached(self->on, access), clauses) == DECISION_IMPOSSIBLE)

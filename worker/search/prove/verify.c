@@ -126,8 +126,7 @@ static unsigned settle_cases(verifier *self, analysis_setting setting)
     wide cases[MOST_CASES][3];
     analysis *on = analysis_open(owner, setting);
     unsigned open = on && !on->refusal.code ? open_dimensions(on) : 0;
-    bool is_limited = open && on->kernel.launch_facts != TERM_TRUE;
-    size_t count = is_limited ? list_cases(on, open, cases) : 0;
+    size_t count = open ? list_cases(on, open, cases) : 0;
     analysis_close(on);
     unsigned proved = count ? self->request.kinds : 0;
     for (size_t i = 0; proved && i < count; i++) {

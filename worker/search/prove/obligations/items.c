@@ -66,7 +66,8 @@ bool obligations_of_items(obligation_list *list, summary *kernel, unsigned kinds
                              {each->access, NO_INDEX},
                              LEVEL_ITEM,
                              summary_close(kernel, each->violation),
-                             each->unsupported});
+                             each->unsupported,
+                             each});
     }
     return !terms->failed;
 }

@@ -18,6 +18,7 @@ typedef struct {
     term_level shared;           /* by the two items; LEVEL_ITEM if it is about one */
     term violation;              /* closed; see summary_premises */
     const char *unsupported;     /* as in a summary_fault */
+    const summary_fault *fault;  /* that it comes from, or NULL */
 } obligation;
 
 typedef LIST(obligation) obligation_list;

@@ -8,6 +8,8 @@ static void add_fault(executor *self, summary_fault fault, term guard, term viol
     if (self->probing || violation == TERM_FALSE)
         return;
     fault.step = self->step;
+    fault.guard = guard;
+    fault.condition = violation;
     fault.violation = term_all(self->terms, (term[]){guard, self->assumed, violation}, 3);
     if (fault.violation != TERM_FALSE)
         EXECUTOR_ADD(self, self->made->faults, fault);

@@ -91,6 +91,7 @@ typedef struct {
     /* The prover does not follow what happens here, so that no kind is proved if it can be reached.
      * This says what it is; else NULL. */
     const char *unsupported;
+    term guard, condition; /* two of the parts of the violation */
 } summary_fault;
 
 /* The source of a value that may be unwritten or undefined. It is the `subject` of a ROLE_MARK. A
