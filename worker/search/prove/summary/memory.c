@@ -339,9 +339,12 @@ static symbolic load(executor *self, const state *at, const destination *from, u
 /* Storing a value to global memory uses it, and storing it elsewhere only copies it. */
 static void use_stored(executor *self, const destination *to, term undefined, uint32_t access)
 {
+    size_t index = self->made->uses.count;
     if (!self->step->stores_padding)
         record_use(self, to->guard, undefined,
                    to->memory->space >= SPACE_LOCAL ? access : NO_INDEX);
+    if (index < self->made->uses.count)
+        self->made->uses.items[index].is_stored = true;
 }
 
 static void store(executor *self, state *at, const destination *to, symbolic stored, uint32_t size)

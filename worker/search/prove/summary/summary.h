@@ -111,6 +111,7 @@ typedef struct {
     /* It is only stored to local or private memory, which is no fault. But a later load of those
      * bytes is as undefined as the value. This is that store; else NO_INDEX. */
     uint32_t copied_by;
+    bool is_stored; /* so it decides no branch or address */
 } summary_use;
 
 enum {
