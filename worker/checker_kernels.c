@@ -31,12 +31,8 @@ static bool check_under(const file_check *self, kernel_case job, const chosen_mo
     if (!trial_choose_model(&job, model, &cause))
         return abandon(self, cause, result);
     double start = deadline_now();
-    assessment found;
-    if (!assess_kernel(&found, &job) || !advice_add(&found, &job))
+    if (!assess_kernel(&job, result))
         return false;
-    *result = found.result;
-    if (!result->engine)
-        result->engine = job.is_general ? ENGINE_ENUMERATE : ENGINE_EXPLORE;
     result->seconds = deadline_now() - start;
     return result->status != STATUS_ERROR ||
            compilation_unit_keep_position(&self->maker, &result->error.at);
@@ -58,11 +54,13 @@ static bool place_lines(const file_check *self, const configured_kernel *checked
                         check_result *result)
 {
     bool has_lines = result->proof && result->proof->require_count;
-    for (size_t i = 0; result->proof && i < result->finding_count; i++)
+    for (size_t i = 0; i < result->finding_count; i++)
         has_lines |= result->findings[i].launch || result->findings[i].input;
     if (!has_lines)
         return true;
-    result_proof *proof = arena_copy(self->maker.report, result->proof, 1, sizeof *proof);
+    const result_proof empty = {.kernel_at = checked->kernel->at};
+    result_proof *proof =
+        arena_copy(self->maker.report, result->proof ? result->proof : &empty, 1, sizeof *proof);
     result->proof = proof;
     return proof && insertion_find(&proof->insert, &self->configured, checked, &self->maker);
 }

@@ -1,88 +1,157 @@
+/* Decides what runs, and in which order. A kernel that states everything is searched. Any other is
+ * put to the prover, whose examples are replayed, and is searched only if that leaves something to
+ * learn. */
 #include "worker/check/assess.h"
 
-#include "worker/check/combine.h"
-#include "worker/check/coverage.h"
-#include "worker/check/sub_groups.h"
-#include "worker/findings/finding.h"
+#include "common/base/deadline.h"
+#include "worker/check/assess_parts.h"
 
-#include <string.h>
+/* One search of a launch this small takes less time than a proof, and settles the kernel if no open
+ * input steers it. */
+enum { SMALL_LAUNCH = 4096, STEPS_FOR_QUICK_SEARCH = 10000000, PROVER_TIME_DIVISOR = 2 };
 
-static void note_suitable(assessment *found, const survey *done, size_t shape)
+static bool has_small_launch(const binding *bound)
 {
-    launch_sizes sizes = done->shapes.sizes[shape];
-    sizes.sub_group = 0;
-    for (size_t i = 0; i < found->suitable_count; i++)
-        if (memcmp(&found->suitable[i], &sizes, sizeof sizes) == 0)
-            return;
-    if (!done->tried[shape].is_misfit && found->suitable_count < MOST_SHAPES)
-        found->suitable[found->suitable_count++] = sizes;
+    const uint32_t *global = bound->global.sizes;
+    return !shapes_are_open(bound) && (uint64_t)global[0] * global[1] * global[2] <= SMALL_LAUNCH;
 }
 
-static bool survey_case(void *context, const kernel_case *job, check_result *result)
+static bool search(assessment *self, uint64_t steps)
 {
-    assessment *found = context;
-    survey done;
-    if (!survey_run(&done, job) || !combine_trials(&done, result))
-        return false;
-    survey_add_reached(&done, found->reached);
-    found->is_cut |= !survey_ran_through(&done);
-    found->rests_on_guess |=
-        result->limit && (done.has_open_sizes || result->limit == LIMIT_GUESS ||
-                          trial_is_steered(done.tried[0].trials[FILL_MATCHING]));
-    if (done.shapes.fitted < done.tried_count)
-        note_suitable(found, &done, done.shapes.fitted);
-    for (size_t shape = 0; shape < done.tried_count; shape++)
-        note_suitable(found, &done, shape);
-    return true;
-}
-
-static bool survey_sub_groups(assessment *found, const kernel_case *job)
-{
-    const program *code = &job->bound->base.code;
-    if (job->bound->sub_group)
-        return survey_case(found, job, &found->result);
-    if (!sub_groups_are_used(code, job->shared, found->reached)) {
-        if (!survey_case(found, job, &found->result))
-            return false;
-        /* Only now is it known which scopes the kernel chooses at run time. */
-        if (!sub_groups_are_used(code, job->shared, found->reached))
-            return true;
-    }
-    sub_group_sweep sweep = {survey_case, found};
-    if (!sub_groups_sweep(&sweep, job, &found->result))
-        return false;
-    found->clean_sub_group = sweep.clean_size;
-    found->rests_on_guess |= sweep.clean_size != 0;
-    return true;
-}
-
-static bool warn_of_missed(assessment *found, const kernel_case *job)
-{
-    const program *code = &job->bound->base.code;
-    check_result *result = &found->result;
-    source_pos first = NO_POS;
-    /* Divergence or a deadlock already explains why the code after it is not reached. */
-    if ((result->status == STATUS_FAIL && result_finding_kinds(result) & FINDINGS_STUCK) ||
-        coverage_count_missed(code, job->shared, found->reached, &first) == 0)
+    if (self->steps >= steps || (self->steps && !self->search.is_cut))
         return true;
-    explainer out = {.mem = job->report};
-    explain_add_warning(
-        &out, result, first,
-        EXPLAIN(&out,
-                "with this launch and these inputs, no work-item reaches the shared access or "
-                "barrier at %s, so that code is not checked",
-                coverage_missed_lines(&out, code, job->shared, found->reached)));
-    return !out.failed;
+    self->steps = steps;
+    return concrete_run(&self->search, self->job, steps);
 }
 
-bool assess_kernel(assessment *found, const kernel_case *job)
+/* The register of the kernel's argument that a pointer comes from, or after those, its variable.
+ * NO_INDEX if that is not plain to see. */
+static uint32_t origin_of(const launch *kernel, const program_function *body,
+                          const instruction *user, uint32_t reg)
 {
-    *found = (assessment){.reached = coverage_create(&job->bound->base.code, job->work)};
-    if (!found->reached)
-        return trial_abandon(job->options, &(error_info){ERROR_MEMORY}, job->report,
-                             &found->result);
-    if (!survey_sub_groups(found, job))
+    const instruction *maker = program_maker_of(body, user, reg);
+    if (!maker)
+        return body == &kernel->code.functions.items[kernel->kernel->function] ? reg : NO_INDEX;
+    if (maker->op == OP_MOVE || maker->op == OP_OFFSET)
+        return origin_of(kernel, body, maker, maker->a);
+    uint32_t first = (uint32_t)kernel->arguments.count;
+    if (maker->op == OP_CONSTANT)
+        return first + pointer_object(maker->immediate);
+    return maker->op == OP_ADDRESS ? first + (uint32_t)maker->immediate : NO_INDEX;
+}
+
+/* Whether a variable may have both plain and atomic accesses, whose phases only a search shows. */
+static bool may_have_phases(const kernel_case *job)
+{
+    const launch *kernel = &job->bound->base;
+    uint64_t origins[2] = {0}; /* of each kind of access, folded into bits */
+    for (size_t f = 0; f < kernel->code.functions.count; f++) {
+        const program_function *body = &kernel->code.functions.items[f];
+        for (uint32_t i = 0; job->shared->is_shared[f] && i < body->length; i++) {
+            const instruction *step = &body->code[i];
+            if (!job->shared->is_shared[f][i] || !opcode_has(step->op, OPCODE_ACCESS))
+                continue;
+            uint32_t origin = origin_of(kernel, body, step, step->a);
+            origins[step->order != ORDER_NONE] |= origin == NO_INDEX ? ~0ULL : 1ULL << origin % 64;
+        }
+    }
+    return (origins[0] & origins[1]) != 0;
+}
+
+/* The steps for a search of what no proof or replay shows, or 0. */
+static uint64_t steps_for_extras(const kernel_case *job)
+{
+    const binding *bound = job->bound;
+    if (bound->base.asked.term_count || bound->base.asked.text || bound->base.asked.filter ||
+        bound->base.wants_buffers || job->options->engine != ENGINE_AUTO)
+        return trial_steps_per_guess(bound).left;
+    return bound->allowances.count || may_have_phases(job) ? STEPS_FOR_QUICK_SEARCH : 0;
+}
+
+/* A search that nothing open steers is the same for all inputs, so it gets all the steps it needs.
+ * They come in stages, since an input may yet steer it into a loop with no end. */
+static bool search_for_verdict(assessment *self)
+{
+    uint64_t usual = trial_steps_per_guess(self->job->bound).left;
+    const uint64_t stages[] = {shapes_are_open(self->job->bound) ? usual : STEPS_FOR_QUICK_SEARCH,
+                               usual, UNLIMITED_STEPS};
+    for (size_t i = 0; i < sizeof stages / sizeof *stages; i++)
+        if ((i == 0 || self->search.needs_steps) && !search(self, stages[i]))
+            return false;
+    return true;
+}
+
+/* Where we chose the size of a shader's groups, an overrun suggests that it is the wrong one. */
+static bool prove_and_replay(assessment *self, double deadline)
+{
+    const proof *made = &self->attempt.made;
+    if (!proof_attempt_run(&self->attempt, self->job, deadline))
         return false;
-    /* With a guessed launch, the limit's message already names the lines that were not reached. */
-    return found->is_cut || shapes_are_open(job->bound) || warn_of_missed(found, job);
+    bool may_misfit = kernel_has_open_local(self->job->bound->base.kernel) &&
+                      (self->attempt.asked & ~made->kinds) >> FINDING_OUT_OF_BOUNDS & 1;
+    return made->gaps.count == 0 || may_misfit || replay_gaps(&self->replayed, self->job, made);
+}
+
+static bool is_refuted(const assessment *self)
+{
+    for (size_t i = 0; i < self->replayed.findings.count; i++)
+        if (!self->replayed.findings.items[i].allowed)
+            return true;
+    return false;
+}
+
+/* Whether a search could still give the verdict. With an open launch it cannot pass a kernel, and
+ * adds nothing to the prover's examples. */
+static bool needs_verdict(const assessment *self)
+{
+    const proof_attempt *attempt = &self->attempt;
+    const launch *kernel = &self->job->bound->base;
+    if (is_refuted(self))
+        return false;
+    if (shapes_are_open(self->job->bound))
+        return !proof_attempt_is_whole(attempt) &&
+               (self->replayed.tried == 0 || !proof_attempt_counts(attempt));
+    return !proof_attempt_is_whole(attempt) || attempt->made.requires.count || kernel->asked.text ||
+           kernel->asked.filter;
+}
+
+static bool assess_open(assessment *self, check_result *result)
+{
+    const kernel_case *job = self->job;
+    if (has_small_launch(job->bound) && job->bound->requires.count == 0) {
+        if (!search(self, STEPS_FOR_QUICK_SEARCH))
+            return false;
+        if (assess_is_settled_by_search(self) && !self->search.needs_steps)
+            return assess_answer_by_search(self, result);
+    }
+    double now = deadline_now();
+    if (!prove_and_replay(self, now + (job->limits.deadline - now) / PROVER_TIME_DIVISOR))
+        return false;
+    error_code problem = self->attempt.error.code;
+    if (problem == ERROR_USAGE || problem == ERROR_CONTRACT) {
+        result_set_error(result, &self->attempt.error);
+        return true;
+    }
+    if (!search(self, steps_for_extras(job)) || (needs_verdict(self) && !search_for_verdict(self)))
+        return false;
+    /* The search has had its share, so the prover gets what is left. */
+    if (problem == ERROR_TIMEOUT && !assess_is_settled_by_search(self) &&
+        !prove_and_replay(self, job->limits.deadline))
+        return false;
+    return assess_answer(self, result);
+}
+
+bool assess_kernel(const kernel_case *job, check_result *result)
+{
+    kernel_case asked = *job;
+    if (job->options->checks)
+        asked.unchecked = proof_attempt_kinds(job) & ~job->options->checks;
+    assessment self = {&asked};
+    *result = (check_result){0};
+    bool ok = concrete_is_stated(job->bound)
+                  ? search(&self, UNLIMITED_STEPS) && assess_answer_by_search(&self, result)
+                  : assess_open(&self, result);
+    if (!result->engine && (self.steps || self.replayed.tried))
+        result->engine = job->is_general ? ENGINE_ENUMERATE : ENGINE_EXPLORE;
+    return ok;
 }

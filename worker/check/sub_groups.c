@@ -1,6 +1,7 @@
 #include "worker/check/sub_groups.h"
 
 #include "common/base/time_share.h"
+#include "worker/check/clauses.h"
 
 #include <assert.h>
 
@@ -36,16 +37,25 @@ static uint64_t largest_group(const binding *bound)
 
 /* Powers of two, up to the first that holds a whole work-group, since all larger ones give the same
  * single sub-group. */
-void sub_groups_choose_sizes(sized_results *all, const binding *bound)
+static void list_sizes(sized_results *all, const binding *bound, bool heeds_contract)
 {
-    all->count = 0;
-    for (uint32_t size = SMALLEST_SIZE; all->count < MOST_SUB_GROUP_SIZES; size *= 2) {
+    all->count = all->usual = 0;
+    for (uint32_t size = SMALLEST_SIZE; size < SMALLEST_SIZE << MOST_SUB_GROUP_SIZES; size *= 2) {
+        if (heeds_contract && !clauses_allow(bound, (launch_sizes){.sub_group = size}))
+            continue;
         if (size <= USUAL_SUB_GROUP)
             all->usual = all->count;
         all->sizes[all->count++] = size;
         if (size >= largest_group(bound))
             break;
     }
+}
+
+void sub_groups_choose_sizes(sized_results *all, const binding *bound)
+{
+    list_sizes(all, bound, bound->requires.count > 0);
+    if (all->count == 0)
+        list_sizes(all, bound, false);
 }
 
 typedef struct {

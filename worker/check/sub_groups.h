@@ -26,7 +26,7 @@ typedef struct {
  * machine's memory is out. */
 bool sub_groups_sweep(sub_group_sweep *sweep, const kernel_case *job, check_result *result);
 
-/* The rest is shared with sub_groups_combine.c, and with the comparison of two models. */
+/* The rest is shared with sub_groups_combine.c, the prover, and the comparison of two models. */
 
 typedef struct {
     uint32_t sizes[MOST_SUB_GROUP_SIZES]; /* ascending */
@@ -35,7 +35,12 @@ typedef struct {
     size_t usual; /* the one whose result gives examples, such as buffers */
 } sized_results;
 
+/* It leaves out those that the contract rules out, unless that is all of them. */
 void sub_groups_choose_sizes(sized_results *all, const binding *bound);
+
+/* "4, 8 and 16", for those that have a bit in `sizes`. */
+const char *sub_groups_spell_sizes(explainer *out, const sized_results *all, unsigned sizes);
+
 bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, arena *mem,
                         check_result *result);
 

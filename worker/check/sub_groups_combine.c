@@ -39,18 +39,23 @@ static void add_remark(combiner *self, remark_list *list, remark next)
     self->out.failed |= !LIST_ADD(self->out.mem, *list, next);
 }
 
-/* "4, 8 and 16" */
-static const char *spell_sizes(combiner *self, size_set sizes)
+const char *sub_groups_spell_sizes(explainer *out, const sized_results *all, unsigned sizes)
 {
     const char *text = "";
-    for (size_t i = 0; i < self->all->count; i++)
+    sizes &= (1U << all->count) - 1;
+    for (size_t i = 0; i < all->count; i++)
         if (sizes >> i & 1)
-            text = EXPLAIN(&self->out, "%s%s%" PRIu32, text,
+            text = EXPLAIN(out, "%s%s%" PRIu32, text,
                            !*text             ? ""
                            : sizes >> (i + 1) ? ", "
                                               : " and ",
-                           self->all->sizes[i]);
+                           all->sizes[i]);
     return text;
+}
+
+static const char *spell_sizes(combiner *self, size_set sizes)
+{
+    return sub_groups_spell_sizes(&self->out, self->all, sizes);
 }
 
 static const char *spell_remark(combiner *self, const remark *note)
@@ -193,7 +198,6 @@ static void write_limit(combiner *self, check_result *result)
     for (const check_result *each = self->all->results;
          each < self->all->results + self->all->count; each++) {
         result->covered &= each->covered;
-        result->has_cut_guess |= each->has_cut_guess;
         if (each->limit && (!result->limit || result_ran_out(each)))
             result->limit = each->limit;
     }

@@ -1,10 +1,20 @@
 #include "worker/check/trial.h"
 
+#include "worker/check/allowances.h"
 #include "worker/check/coverage.h"
 #include "worker/check/guess/open_groups.h"
 #include "worker/search/axiomatic/verdict.h"
 
 #include <string.h>
+
+/* Guessed launches are small, and so need fewer steps. */
+enum { STEPS_FOR_GUESSED_LAUNCH = 50000000, STEPS_FOR_STATED_LAUNCH = 800000000 };
+
+step_budget trial_steps_per_guess(const binding *bound)
+{
+    return (step_budget){bound->global.dimensions ? STEPS_FOR_STATED_LAUNCH
+                                                  : STEPS_FOR_GUESSED_LAUNCH};
+}
 
 bool trial_abandon(const check_options *options, const error_info *cause, arena *report,
                    check_result *result)
@@ -33,6 +43,7 @@ bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info 
                          "vulkan for barriers and relaxed atomics, and cannot "
                          "check this kernel under %s; use --engine enumerate",
                          model->name);
+    job->chosen = model;
     job->model = model->compiled;
     job->is_general = engine == ENGINE_ENUMERATE || !may_explore;
     return true;
@@ -99,6 +110,7 @@ static bool search_once(const kernel_case *job, trial *run, arena *work, step_bu
                                                          job->limits.deadline, work, &cause)
                                 : NULL;
     if (!bound || !filling_apply(&whole, bound, &run->choice, work) ||
+        !allowances_add_unchecked(&whole, job, work) ||
         !(run->coverage.reached = coverage_create(&whole.code, job->work)) ||
         (keeps_buffers && !prepare_buffers(&run->coverage, &whole.code, work))) {
         run->coverage.reached = NULL;
@@ -110,8 +122,7 @@ static bool search_once(const kernel_case *job, trial *run, arena *work, step_bu
     kernel_task task = {&whole, job->model,  job->options,  job->limits,
                         work,   job->report, &run->coverage};
     task.limits.steps = steps;
-    return trial_search(job, &task, &run->result) &&
-           allowed_values_recheck(job, &task, &run->result) &&
+    return trial_search(job, &task, &run->result) && allowances_recheck(job, &task, &run->result) &&
            (bound == job->bound || map_coverage(job, run, &whole.code)) &&
            keep_step(&run->coverage.open_branch, job->report) &&
            keep_step(&run->coverage.open_address, job->report) &&
@@ -130,7 +141,7 @@ trial *trial_run(const kernel_case *job, const guess *choice, uint64_t steps, bo
     uint64_t most = steps < steps_left(job->limits.steps) ? steps : steps_left(job->limits.steps);
     step_budget own = {most};
     bool ok = search_once(job, run, work, most == UNLIMITED_STEPS ? NULL : &own, keeps_buffers);
-    run->steps = steps_take(job->limits.steps, most - own.left);
+    steps_take(job->limits.steps, most - own.left);
     arena_destroy(work);
     run->coverage.buffers = NULL;
     return ok ? run : NULL;
@@ -155,24 +166,11 @@ bool trial_same_finding(const result_finding *a, const result_finding *b)
             source_same_position(a_last, b->accesses[0].at));
 }
 
-const result_finding *trial_shows(const trial *run, const result_finding *finding)
+const result_finding *trial_find_like(const result_finding *findings, size_t count,
+                                      const result_finding *finding)
 {
-    for (size_t i = 0; i < run->result.finding_count; i++)
-        if (trial_same_finding(&run->result.findings[i], finding))
-            return &run->result.findings[i];
+    for (size_t i = 0; i < count; i++)
+        if (trial_same_finding(&findings[i], finding))
+            return &findings[i];
     return NULL;
-}
-
-bool trial_reached(const kernel_case *job, const trial *run, source_pos at)
-{
-    const program *code = &job->bound->base.code;
-    for (size_t f = 0; run->coverage.reached && f < code->functions.count; f++) {
-        const program_function *function = &code->functions.items[f];
-        const bool *is_shared = job->shared->is_shared[f];
-        for (uint32_t i = 0; is_shared && i < function->length; i++)
-            if (is_shared[i] && run->coverage.reached[f][i] &&
-                source_same_position(program_position(code, &function->code[i]), at))
-                return true;
-    }
-    return false;
 }

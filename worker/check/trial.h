@@ -21,6 +21,8 @@ typedef struct {
     arena *work, *report;
     bool restates; /* the model is vulkan, and the fast search runs the shader in OpenCL's terms */
     launch_overrun *overruns; /* for each trial's launch, or NULL */
+    const chosen_model *chosen;
+    unsigned unchecked; /* the kinds of finding that --checks leaves out, as a set of bits */
 } kernel_case;
 
 /* Sets the model and the search. False if the model has a mistake, or the options ask for a search
@@ -30,17 +32,16 @@ bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info 
 /* By the search that suits the case and the launch. */
 bool trial_search(const kernel_case *job, const kernel_task *task, check_result *result);
 
-/* Adds to the task's `result` the findings that allowed ones may hide. False if memory is out. */
-bool allowed_values_recheck(const kernel_case *job, const kernel_task *task, check_result *result);
-
 typedef struct {
     guess choice;
     check_result result; /* in the report's arena */
     launch_coverage coverage;
-    uint64_t steps; /* that it took, if they were limited */
 } trial;
 
 #define UNLIMITED_STEPS UINT64_MAX
+
+/* A guess may loop for ever, so its search gets this many steps. */
+step_budget trial_steps_per_guess(const binding *bound);
 
 /* The steps come out of the case's own, if it has any. With `keeps_buffers`, the result gets them
  * if the launch wants them. NULL only if the machine's memory is out. */
@@ -55,13 +56,11 @@ static inline bool trial_is_steered(const trial *run)
     return run->coverage.open_branch || run->coverage.open_address;
 }
 
-/* The trial's finding of the same kind at the same places, or NULL. */
-const result_finding *trial_shows(const trial *run, const result_finding *finding);
-
-/* Whether a shared access, barrier or group function at this place ran. */
-bool trial_reached(const kernel_case *job, const trial *run, source_pos at);
-
 /* Whether two findings are of one kind, and at the same places. */
 bool trial_same_finding(const result_finding *a, const result_finding *b);
+
+/* The first such finding in a list, or NULL. */
+const result_finding *trial_find_like(const result_finding *findings, size_t count,
+                                      const result_finding *finding);
 
 #endif

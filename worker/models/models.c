@@ -1,5 +1,7 @@
 #include "worker/models/models.h"
 
+#include "common/options/options.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -92,4 +94,19 @@ bool models_suit(const chosen_model *model, program_family family, const char *f
                      needed == FAMILY_PTX ? "proxies, which only PTX has"
                                           : "storage classes, which only Vulkan has",
                      needed == FAMILY_PTX ? "ptx" : "vulkan");
+}
+
+/* In each of these, a barrier orders what it does in opencl-phased, and two atomics that include
+ * each other there do not race. The prover relies on nothing else. rc11 has no barriers. */
+bool models_admit_proofs(const chosen_model *model, arena *mem)
+{
+    static const char *const alike[] = {"opencl", "opencl-paa", "ropencl", "sc"};
+    bool admits = model->suits_explore || model->is_vulkan;
+    for (size_t i = 0; !admits && i < sizeof alike / sizeof *alike; i++) {
+        error_info ignored;
+        const cat_model *built_in =
+            models_compile(alike[i], NULL, options_default().max_nesting, mem, &ignored);
+        admits = built_in && strcmp(built_in->hash, model->compiled->hash) == 0;
+    }
+    return admits;
 }

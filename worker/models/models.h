@@ -19,6 +19,11 @@ typedef struct {
 bool models_suit(const chosen_model *model, program_family family, const char *file,
                  error_info *err);
 
+/* Whether a kernel that the prover has cleared is clean under the model, whose content must be that
+ * of a built-in one. For `vulkan` that is so of a shader restated in OpenCL's terms. `mem` is for
+ * scratch. */
+bool models_admit_proofs(const chosen_model *model, arena *mem);
+
 /* A built-in model's name, or NULL past the last. */
 const char *models_name(size_t index);
 

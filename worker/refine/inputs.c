@@ -272,7 +272,7 @@ static void close_inputs(launch *whole, const binding *bound)
 bool inputs_apply(launch *whole, const binding *bound, const input_choice *choice, arena *mem)
 {
     filling base = sets[choice->set].base;
-    if (!filling_apply(whole, bound, &(guess){choice->sizes, base, NO_INDEX, base}, mem))
+    if (!filling_apply(whole, bound, &(guess){choice->sizes, base}, mem))
         return false;
     filler self = {choice};
     for (; sets[choice->set].words && self.parameter < bound->parameter_count; self.parameter++) {

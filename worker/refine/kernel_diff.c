@@ -4,7 +4,6 @@
 
 #include "worker/check/guess/open_groups.h"
 #include "worker/check/sub_groups.h"
-#include "worker/check/survey.h"
 #include "worker/interp/machine.h"
 #include "worker/refine/inputs.h"
 #include "worker/refine/paired_launch.h"
@@ -86,7 +85,7 @@ static bool compare_memory(model_pair *self, const input_choice *choice, arena *
         return unfit.code == ERROR_CONTRACT;
     check_result *results = ARENA_NEW(report, check_result, 2);
     for (size_t i = 0; results && i < 2; i++) {
-        step_budget steps = survey_steps_per_guess(self->cases[i].bound);
+        step_budget steps = trial_steps_per_guess(self->cases[i].bound);
         if (!paired_launch_search(&self->cases[i], &whole, self->is_guessed ? &steps : NULL, NULL,
                                   report, &results[i]))
             return false;
@@ -135,17 +134,19 @@ static bool doubt_guesses(const model_pair *self)
 
 static bool ran_through(const check_result *result)
 {
-    return result_is_complete(result) || (result->limit == LIMIT_GUESS && !result->has_cut_guess);
+    return result_is_complete(result) || result->limit == LIMIT_CONTRACT ||
+           (result->limit == LIMIT_GUESS && !result->has_cut_guess);
 }
 
-/* Results that rest on guesses may be of different launches, so only their findings compare. Axioms
- * are named on the first guess. */
+/* Results that rest on guesses may be of different launches, and a proof has no outcomes, so only
+ * their findings compare. Axioms are named on the first guess. */
 static bool compare_results(const model_pair *self, const input_choice *first)
 {
     check_diff *diff = self->diff;
     const check_result *results[] = {diff->sides[0].result, diff->sides[1].result};
     launch whole;
-    if (!result_is_complete(results[0]) || !result_is_complete(results[1]))
+    if (!result_is_complete(results[0]) || !result_is_complete(results[1]) ||
+        (self->is_guessed && results[0]->term_count == 0))
         diff->same = result_finding_kinds(results[0]) == result_finding_kinds(results[1])
                          ? ANSWER_YES
                          : ANSWER_NO;
@@ -167,7 +168,7 @@ bool kernel_diff_compare(const kernel_case *job, const chosen_model *const model
         self.is_guessed |= !result_is_complete(diff->sides[i].result);
     }
     shape_list shapes = shapes_choose(job->bound, job->shared, true);
-    input_choice choice = {shapes.sizes[shapes.fitted < shapes.count ? shapes.fitted : 0]};
+    input_choice choice = {shapes.sizes[shapes_likeliest(&shapes)]};
     return compare_results(&self, &choice) && compare_launches(&self, choice) &&
            (diff->same != ANSWER_YES || !self.is_guessed || doubt_guesses(&self));
 }

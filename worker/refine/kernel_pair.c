@@ -1,6 +1,5 @@
 #include "worker/check/coverage.h"
 #include "worker/check/guess/open_groups.h"
-#include "worker/check/survey.h"
 #include "worker/refine/kernel_pair_parts.h"
 
 #include <string.h>
@@ -59,7 +58,7 @@ bool pair_run_search(pair_run *self, const kernel_case *job, const launch *whole
 static bool search_first_launch(pair_run *self)
 {
     const kernel_pair *rules = self->rules;
-    step_budget steps = survey_steps_per_guess(self->bounds[BEFORE]);
+    step_budget steps = trial_steps_per_guess(self->bounds[BEFORE]);
     steps.left /= inputs_are_modest(rules->choice.set) ? 1 : WILD_INPUTS_SHARE;
     uint64_t allowed = steps.left;
     bool ok = search_within(self, &rules->cases[BEFORE], &self->launches[BEFORE],

@@ -81,10 +81,9 @@ bool pair_run_excuse_hoisted_loads(pair_run *self)
         check_result plain;
         if (!pair_run_search(self, &fast, &self->launches[AFTER], &plain))
             return false;
-        trial seen = {.result = plain};
         for (size_t i = 0; i < after->finding_count; i++)
             if (after->findings[i].kind == FINDING_DATA_RACE &&
-                !trial_shows(&seen, &after->findings[i]))
+                !trial_find_like(plain.findings, plain.finding_count, &after->findings[i]))
                 return true;
     }
     result_finding *others = (result_finding *)after->findings;

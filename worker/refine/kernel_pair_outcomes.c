@@ -1,5 +1,4 @@
 /* Finds an outcome that only the second version has, and words it. */
-#include "worker/check/survey.h"
 #include "worker/interp/machine.h"
 #include "worker/refine/kernel_pair_parts.h"
 
@@ -93,7 +92,7 @@ static void add_witness(pair_run *self, const int64_t *values, size_t term, resu
     /* The fast search may need long to find a witness, and the finding is valid without one. */
     pair_run limited = *self;
     if (!job->is_general && !limited.steps.left)
-        limited.steps = survey_steps_per_guess(self->bounds[BEFORE]);
+        limited.steps = trial_steps_per_guess(self->bounds[BEFORE]);
     launch shown = self->launches[AFTER];
     shown.exhibited = values;
     shown.exhibited_term = term;

@@ -1,9 +1,9 @@
 #include "worker/refine/versions.h"
 
-#include "worker/check/assess.h"
 #include "worker/check/coverage.h"
 #include "worker/check/guess/open_groups.h"
 #include "worker/check/sub_groups.h"
+#include "worker/refine/first_version.h"
 
 #include <assert.h>
 #include <string.h>
@@ -13,7 +13,7 @@ typedef struct {
     const version_pair *pair;
     binding bounds[SIDE_COUNT];
     kernel_pair rules;
-    assessment first;
+    first_version first;
     refinement_result verdict;
     uint64_t executions;
     size_t launch_count, compared_count, unfit_count;
@@ -42,8 +42,7 @@ static const char *missing_sizes(const comparison *self)
     return is_open ? "`@Launch: local=...`" : NULL;
 }
 
-/* The directives that would leave nothing to guess, or NULL. Unlike the advice of `check`, they
- * have no example values: those give buffers equal contents, which would hide later differences. */
+/* The directives that would leave nothing to guess, or NULL. */
 static const char *missing_directives(comparison *self)
 {
     explainer *out = &self->verdict.out;
@@ -98,7 +97,7 @@ static bool compare_inputs(comparison *self, const launch_sizes *sizes)
 static bool compare_launches(comparison *self)
 {
     kernel_pair *rules = &self->rules;
-    const assessment *first = &self->first;
+    const first_version *first = &self->first;
     const program *second = &self->bounds[AFTER].base.code;
     arena *work = rules->cases[BEFORE].work;
     rules->is_faulty = refinement_first_fault(&first->result) != NULL;
@@ -196,7 +195,7 @@ static bool decide(comparison *self)
     const check_result *before = &self->first.result;
     const char *missing = missing_directives(self);
     self->rules.is_guessed = missing != NULL;
-    /* The assumptions of `check` describe its own guesses, and these are different. */
+    /* Those assumptions describe one plain guess, and the comparison makes others. */
     check_result notes = *before;
     notes.assume_count = missing ? 0 : notes.assume_count;
     explain_take_notes(&verdict->out, &notes);
@@ -250,7 +249,7 @@ static bool compare_at_size(void *context, const kernel_case *sized, check_resul
         self.rules.cases[side].limits = sized->limits;
     }
     refinement_name_sides(&self.verdict, pair->request);
-    if (!assess_kernel(&self.first, &self.rules.cases[BEFORE]))
+    if (!first_version_search(&self.first, &self.rules.cases[BEFORE]))
         return false;
     if (self.first.result.status == STATUS_ERROR)
         return trial_abandon(sized->options, &self.first.result.error, sized->report, result);

@@ -1,4 +1,4 @@
-"""Small inputs that once got a wrong answer, and kernels with publicly reported faults."""
+"""Small inputs that once got a wrong answer or none, and kernels with publicly reported faults."""
 
 import json
 from pathlib import Path
@@ -11,13 +11,17 @@ from support.expected import expected_rows
 STATUSES = ("pass", "fail", "error", "incomplete")
 
 
-def test_soundness(phasecheck: Checker, corpus: Path) -> None:
-    folder = corpus / "verdicts" / "soundness"
+@pytest.mark.parametrize("table", ["soundness", "proof"])
+def test_verdicts(phasecheck: Checker, corpus: Path, table: str) -> None:
+    folder = corpus / "verdicts" / table
     wrong = []
     for row in expected_rows(folder):
         done = phasecheck.run(*row["arguments"].split(), "--format", "json", cwd=folder)
-        kinds = set().union(*map(finding_kinds, json.loads(done.stdout)["results"]))
+        results = json.loads(done.stdout)["results"]
+        kinds = set().union(*map(finding_kinds, results))
         status = STATUSES[done.returncode]
+        if row["expected"] == "contract" and status == "incomplete":
+            status = results[0]["limit"]["kind"] if results[0]["proof"]["requires"] else status
         wanted = set(filter(None, row["kinds"].split(",")))
         if status not in row["expected"].split("|") or not wanted <= kinds:
             wrong.append(f"{row['arguments']}: {status} with {sorted(kinds)}; {row['reason']}")

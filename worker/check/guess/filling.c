@@ -190,13 +190,11 @@ bool filling_apply(launch *whole, const binding *bound, const guess *choice, are
     whole->arguments.items =
         arena_copy(mem, base->arguments.items, base->arguments.count, sizeof(launch_argument));
     whole->arguments.capacity = base->arguments.count;
-    filler self = {.width = shapes_widest_side(&choice->sizes),
+    filler self = {choice->inputs, .width = shapes_widest_side(&choice->sizes),
                    .items = launch_item_count(&choice->sizes)};
     bool ok = whole->code.objects.items && whole->arguments.items;
-    for (uint32_t i = 0; ok && i < bound->parameter_count; i++) {
-        self.inputs = i == choice->exception ? choice->excepted : choice->inputs;
+    for (uint32_t i = 0; ok && i < bound->parameter_count; i++)
         ok = bound->parameters[i].is_stated ||
              fill_parameter(&self, &bound->parameters[i], whole, mem);
-    }
     return ok && binding_merge_views(bound, &whole->code, mem);
 }

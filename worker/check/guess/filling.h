@@ -11,7 +11,7 @@ typedef enum {
     FILL_ZEROED,   /* likewise, with buffers of zeros */
     FILL_SMALL,    /* scalars are 2, and buffers hold a few small values of either sign */
     FILL_SPREAD,   /* scalars differ from each other, and buffers count up in large steps */
-    FILL_ZEROS,    /* these two only serve to reach more code, and to vary a condition's terms */
+    FILL_ZEROS,    /* these two only serve to vary a condition's terms */
     FILL_ONES,
     FILLING_COUNT
 } filling;
@@ -19,9 +19,6 @@ typedef enum {
 typedef struct {
     launch_sizes sizes;
     filling inputs;
-    /* To learn what a finding depends on, one parameter may be filled in another way. */
-    uint32_t exception; /* or NO_INDEX */
-    filling excepted;
 } guess;
 
 /* Whether a parameter's content is guessed. That of local memory is not: it has none. */

@@ -200,28 +200,7 @@ shape_list shapes_choose(const binding *bound, const shared_accesses *shared, bo
     return self.list;
 }
 
-size_t shapes_shrink(launch_sizes smaller[SMALLER_SHAPES], const launch_sizes *usual,
-                     const binding *bound)
-{
-    static const struct {
-        uint32_t side, groups; /* a side of 0 keeps the usual group */
-    } steps[SMALLER_SHAPES] = {{0, 1}, {2, 2}, {1, 2}};
-    chooser self = {bound, usual->dimensions};
-    for (size_t i = 0; i < SMALLER_SHAPES; i++) {
-        group_shape group = {{usual->local[0], usual->local[1], usual->local[2]}};
-        for (size_t side = 0; steps[i].side && !bound->local.dimensions && side < 3; side++)
-            group.sides[side] = side == 0 ? steps[i].side : 1;
-        add_shape(&self, group, steps[i].groups);
-    }
-    size_t count = 0;
-    for (size_t i = 0; i < self.list.count; i++)
-        if (memcmp(self.list.sizes[i].global, usual->global, sizeof usual->global) != 0 ||
-            memcmp(self.list.sizes[i].local, usual->local, sizeof usual->local) != 0)
-            smaller[count++] = self.list.sizes[i];
-    return count;
-}
-
-static const char *spell_list(explainer *out, const uint32_t sides[3], uint32_t dimensions)
+const char *shapes_spell_list(explainer *out, const uint32_t sides[3], uint32_t dimensions)
 {
     const char *text = NULL;
     for (uint32_t i = 0; i < dimensions; i++)
@@ -231,8 +210,9 @@ static const char *spell_list(explainer *out, const uint32_t sides[3], uint32_t 
 
 const char *shapes_spell(explainer *out, const launch_sizes *sizes)
 {
-    return EXPLAIN(out, "global=%s local=%s", spell_list(out, sizes->global, sizes->dimensions),
-                   spell_list(out, sizes->local, sizes->dimensions));
+    return EXPLAIN(out, "global=%s local=%s",
+                   shapes_spell_list(out, sizes->global, sizes->dimensions),
+                   shapes_spell_list(out, sizes->local, sizes->dimensions));
 }
 
 uint32_t shapes_widest_side(const launch_sizes *sizes)

@@ -6,7 +6,7 @@
 #include "worker/front/directives/binding.h"
 #include "worker/ir/shared_access.h"
 
-enum { MOST_SHAPES = 16, SMALLER_SHAPES = 3, USUAL_SUB_GROUP = 32 };
+enum { MOST_SHAPES = 16, USUAL_SUB_GROUP = 32 };
 
 typedef struct {
     launch_sizes sizes[MOST_SHAPES];
@@ -26,13 +26,15 @@ void shapes_set_sub_group(launch_sizes *sizes, const binding *bound, uint32_t si
 /* The general search gets a smaller first launch. */
 shape_list shapes_choose(const binding *bound, const shared_accesses *shared, bool is_general);
 
-/* Launches with fewer items than `usual` that keep to what is stated, and their number. */
-size_t shapes_shrink(launch_sizes smaller[SMALLER_SHAPES], const launch_sizes *usual,
-                     const binding *bound);
+static inline size_t shapes_likeliest(const shape_list *shapes)
+{
+    return shapes->fitted < shapes->count ? shapes->fitted : 0;
+}
 
 uint32_t shapes_widest_side(const launch_sizes *sizes);
 
-/* "global=8,8 local=4,4".  */
+/* "8,8", and "global=8,8 local=4,4". */
+const char *shapes_spell_list(explainer *out, const uint32_t sides[3], uint32_t dimensions);
 const char *shapes_spell(explainer *out, const launch_sizes *sizes);
 
 #endif

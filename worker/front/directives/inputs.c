@@ -112,6 +112,24 @@ static void read_iota(line_reader *in, program_object *buffer)
         data_fill(buffer->type, i, buffer->initial + i * buffer->type->size);
 }
 
+/* exceptions = { (index : value ,)* } */
+static void read_exceptions(line_reader *in, program_object *buffer)
+{
+    uint64_t size = buffer->type->size;
+    reader_expect(in, "{");
+    if (!buffer->initial)
+        buffer->initial = zeroed(in, buffer->size);
+    while (!in->failed && *in->at != '}') {
+        uint64_t index = reader_count(in, 0, buffer->size / size - 1, "an index");
+        reader_expect(in, ":");
+        memset(buffer->initial + index * size, 0, size);
+        read_value(in, buffer->type, buffer->initial + index * size);
+        if (!reader_accept(in, ","))
+            break;
+    }
+    reader_expect(in, "}");
+}
+
 static void read_buffer(line_reader *in, program_object *buffer)
 {
     const char *start = in->at;
@@ -140,6 +158,8 @@ static void read_buffer(line_reader *in, program_object *buffer)
                          : "a buffer: {...}, zeros(N), iota(N), fill(N, VALUE) or alias(NAME, N)");
     }
     reader_expect(in, ")");
+    if (!is_local && buffer->size > 0 && reader_accept(in, "with"))
+        read_exceptions(in, buffer);
 }
 
 static void read_alias(binder *self, bound_parameter *parameter)

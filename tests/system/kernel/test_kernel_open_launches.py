@@ -35,22 +35,23 @@ def test_a_group_is_flat_where_the_kernel_asks_only_for_the_group(
     assert result["status"] == status
 
 
-def test_the_size_of_a_tile_is_found(phasecheck: Checker, tmp_path: Path) -> None:
+def test_a_tile_that_needs_one_size_of_group_is_no_fault(
+    phasecheck: Checker, tmp_path: Path
+) -> None:
     result = check(phasecheck, tmp_path, TILED.replace("BARRIER", "barrier(CLK_LOCAL_MEM_FENCE)"))
     assert finding_kinds(result) == set()
-    assert any("local=16 " in assumption for assumption in result["assumes"])
+    assert result["status"] == "incomplete"
 
 
 def test_no_size_excuses_a_missing_barrier(phasecheck: Checker, tmp_path: Path) -> None:
     assert "data_race" in finding_kinds(check(phasecheck, tmp_path, TILED.replace("BARRIER", "")))
 
 
-def test_a_race_between_groups_that_the_kernel_cannot_tell_apart_says_so(
+def test_a_kernel_that_cannot_tell_groups_apart_needs_one(
     phasecheck: Checker, tmp_path: Path
 ) -> None:
     result = check(phasecheck, tmp_path, "kernel void k(global int *a) { a[get_local_id(0)] = 1; }")
-    assert finding_kinds(result) == {"data_race"}
-    assert any("made for one" in warning["message"] for warning in result["warnings"])
+    assert (result["findings"], result["limit"]["kind"]) == ([], "contract")
 
 
 UNREACHED = """// @Launch: global=4 local=4
