@@ -67,7 +67,12 @@ static void make_sizes(summary *self, uint32_t d)
     bool is_used = self->inputs->dimensions >> d & 1;
     uint32_t global = bound->global.dimensions ? bound->global.sizes[d] : 0;
     uint32_t local = bound->local.dimensions ? bound->local.sizes[d] : kernel->required_local[d];
-    term_range range = global ? (term_range){1, global} : is_used ? SIZES : (term_range){1, 1};
+    /* These are no symbols, whose ranges would last into a pass that finds the dimension used. */
+    if (!global && !is_used) {
+        global = local = local ? local : 1;
+        self->assumes |= ASSUMES_UNUSED_DIMENSIONS;
+    }
+    term_range range = global ? (term_range){1, global} : SIZES;
     term size = local ? term_number(terms, local)
                       : variable(self, (term_symbol){ROLE_LOCAL_SIZE, .range = range,
                                                      .name = names[0][d], .subject = d});
@@ -86,7 +91,6 @@ static void make_sizes(summary *self, uint32_t d)
     require(self, &self->launch_facts,
             global ? term_equal(terms, whole, self->global_size[d])
                    : term_less(terms, whole, term_number(terms, INDEX_LIMIT)));
-    self->assumes |= !global && !is_used ? ASSUMES_UNUSED_DIMENSIONS : 0;
     if (size != TERM_ONE && bound->base.code.family != FAMILY_VULKAN &&
         !bound->request.module->uniform_groups_reason)
         self->assumes |= ASSUMES_WHOLE_GROUPS;
