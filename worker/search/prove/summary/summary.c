@@ -97,6 +97,10 @@ static bool correct_inputs(executor *self, bool is_first)
     used = (is_first ? 0 : inputs->dimensions) | (self->made->asks_anything ? used : used | 1);
     bool changes = used != inputs->dimensions && !self->made->request.bound->global.dimensions;
     inputs->dimensions = used;
+    if (changes) {
+        forget(self);
+        return true;
+    }
     for (size_t i = 0; i < inputs->all.count; i++) {
         summary_input *each = &inputs->all.items[i];
         changes |= each->was_taken_for_size && !each->is_size && !each->is_exact;
