@@ -1,7 +1,7 @@
 /* Races, as conditions on two items that each make one access. */
 #include "worker/search/prove/obligations/obligations.h"
 
-enum { MOST_PAIRS = 1000000, MOST_TICKETS = 8 };
+enum { MOST_PAIRS = 1000000, MOST_TICKETS = 8, LARGEST_STEP = 1 << 12 };
 
 /* Accesses that are alike for this purpose. */
 typedef struct {
@@ -179,8 +179,12 @@ static bool only_counts(pairing *self, uint32_t first, uint32_t last, wide sign,
         const summary_access *each = &kernel->accesses.items[i];
         if (!each->writes || !may_touch(self, each, a))
             continue;
-        if (each->increment && each->size == a->size &&
-            term_range_of(self->terms, term_scale(self->terms, each->increment, sign)).least >= 0)
+        /* A counter is assumed not to overflow, but large steps make it do so at once. */
+        wide least =
+            each->increment
+                ? term_range_of(self->terms, term_scale(self->terms, each->increment, sign)).least
+                : -1;
+        if (each->size == a->size && least >= 0 && least <= LARGEST_STEP)
             continue;
         if (is_atomic(each))
             return false;

@@ -91,7 +91,8 @@ static term is_null(executor *self, symbolic pointer)
         return TERM_FALSE;
     if (object == OBJECT_NULL)
         return term_is_zero(terms, pointer.bits);
-    return value_is_true(self, value_opaque(self, term_at(terms, pointer.object)->level));
+    return value_is_true(
+        self, value_opaque(self, object > 0 ? LEVEL_LAUNCH : value_level(self, pointer)));
 }
 
 static term equality(executor *self, symbolic a, symbolic b, unsigned width)
@@ -144,6 +145,14 @@ static symbolic ring_operation(executor *self, opcode op, symbolic a, symbolic b
     return of_bits(self, result, width);
 }
 
+/* `width`, or the value's own if it may need more. */
+static unsigned width_held(const executor *self, symbolic any, unsigned width)
+{
+    bool fits = !any.object && (!any.bits || term_range_within(term_range_of(self->terms, any.bits),
+                                                               term_range_of_width(width)));
+    return fits || any.width < width ? width : any.width;
+}
+
 static symbolic binary(executor *self, const instruction *step, symbolic a, symbolic b)
 {
     term_store *terms = self->terms;
@@ -154,9 +163,9 @@ static symbolic binary(executor *self, const instruction *step, symbolic a, symb
         return value_of(term_number(terms, result), width);
     if (number_is_float(step->type))
         return value_opaque(self, (term_level)wide_max(value_level(self, a), value_level(self, b)));
-    /* A test looks at whole registers, which hold more than `type` if they came from a wider one.
+    /* A test looks at whole registers, which may hold more than `type`.
      */
-    unsigned compared = (unsigned)wide_max(width, wide_min(a.width, b.width));
+    unsigned compared = width_held(self, b, width_held(self, a, width));
     switch (step->op) {
     case OP_EQUAL:
         return of_condition(self, equality(self, a, b, compared));

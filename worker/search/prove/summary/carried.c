@@ -263,9 +263,8 @@ symbolic carried_head(loop_analysis *loop, carried_value *each)
         head = value_opaque(self, each->level);
         head.is_float = each->first.is_float || each->next.is_float;
     }
-    if (each->form != FORM_ALTERNATES && (each->first.object || each->loses_object))
-        head.object =
-            each->loses_object ? term_number(self->terms, OBJECT_UNKNOWN) : each->first.object;
+    if (each->form != FORM_ALTERNATES && each->form != FORM_OPAQUE)
+        head.object = each->first.object;
     head.is_open = each->is_open;
     return head;
 }
@@ -319,9 +318,9 @@ bool carried_confirm(loop_analysis *loop, carried_value *each)
         each->range = term_range_of_width(each->width);
         each->is_bounded = false;
     }
-    if (each->form != FORM_ALTERNATES && !each->loses_object &&
+    if (each->form != FORM_ALTERNATES && each->form != FORM_OPAQUE &&
         each->next.object != each->first.object) {
-        each->loses_object = true;
+        each->form = FORM_OPAQUE;
         holds = false;
     }
     if (each->form >= FORM_SUMS && value_level(self, each->next) > each->level) {

@@ -34,8 +34,8 @@ typedef struct {
     term_level level;
     term unknown; /* the symbol of the forms that have one */
     bool is_open;
-    bool loses_object; /* a pointer that may move to another object */
-    bool is_bounded;   /* the loop ends once it has passed a bound */
+
+    bool is_bounded; /* the loop ends once it has passed a bound */
 
     /* A placeholder for when it is undefined at the head, or NO_TERM if it never is. */
     term undefined;

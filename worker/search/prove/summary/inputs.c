@@ -29,11 +29,9 @@ static uint32_t declare(summary *self, term_symbol symbol)
     return input->symbol;
 }
 
-/* One with a single value is not declared, since a later pass may find its dimension used. */
 static term variable(summary *self, term_symbol symbol)
 {
-    if (symbol.range.least == symbol.range.most)
-        return term_number(self->terms, symbol.range.least);
+
     return term_apply(self->terms, declare(self, symbol), NULL, 0);
 }
 

@@ -205,7 +205,9 @@ static void check_waits(loop_analysis *loop, bool polls)
                      ? TERM_FALSE
                      : term_and(terms, stands, term_is_zero(terms, change));
     }
-    term waits = reads ? (polls && !is_bounded ? TERM_TRUE : TERM_FALSE) : stands;
+    term waits = !reads                                                                ? stands
+                 : carried_is_invariant(loop, loop->repeats) || (polls && !is_bounded) ? TERM_TRUE
+                                                                                       : TERM_FALSE;
     record_fault(self, loop->entry->way->guard, FINDING_DEADLOCK, NO_INDEX,
                  term_and(terms, waits, loop->repeats));
     self->made->assumes |= loop->most_trips < INDEX_LIMIT ? 0 : ASSUMES_LOOPS_END;
@@ -343,6 +345,9 @@ static state *summarise(loop_analysis *loop, const record_counts *before, const 
     if (meets < LEVEL_ITEM)
         record_rendezvous(self, path_extend(self, loop->entry->way, loop->repeats), meets, NULL, 0);
     check_waits(loop, self->polls != polls);
+    /* It may end by an overflow that is assumed away, and then what follows it would be lost. */
+    if (!exits && loop->repeats != TERM_FALSE)
+        record_unsupported(self, loop->entry->way->guard, "a loop that seems never to end");
     exit_terms how = {.level = term_at(terms, loop->repeats)->level};
     if (loop->repeats != TERM_FALSE)
         carried_state_facts(loop);

@@ -130,6 +130,8 @@ symbolic value_as_pointer(executor *self, symbolic any)
     } else {
         bool is_null = object == NO_INDEX && term_is_number(terms, any.bits, NULL);
         any.object = term_number(terms, is_null ? OBJECT_NULL : OBJECT_UNKNOWN);
+        /* So that value_bits gives the same integer back. */
+        any.bits = term_shift(terms, any.bits, is_null ? 0 : (wide)1 << POINTER_OFFSET_BITS);
     }
     return any;
 }
@@ -149,12 +151,19 @@ symbolic value_bounded(executor *self, term bits, unsigned width)
                     width);
 }
 
+static bool is_never_written(const executor *self, symbolic any)
+{
+    const term_node *node = term_at(self->terms, any.undefined);
+    return !any.bits && node->kind == TERM_AT_LEAST_ZERO && node->roles == ROLE_BIT(ROLE_MARK) &&
+           !any.is_open;
+}
+
 static symbolic choose_pointer(executor *self, term condition, symbolic then, symbolic otherwise)
 {
     /* An unwritten pointer is a fault wherever it is used, so it may point where the other does. */
-    if (!then.bits && then.undefined != TERM_FALSE && !then.is_open)
+    if (is_never_written(self, then))
         then = otherwise;
-    if (!otherwise.bits && otherwise.undefined != TERM_FALSE && !otherwise.is_open)
+    if (is_never_written(self, otherwise))
         otherwise = then;
     then = value_as_pointer(self, then);
     otherwise = value_as_pointer(self, otherwise);
