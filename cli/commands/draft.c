@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-static const char *kept(draft *self, char *text)
+static const char *kept(draft *self, const char *text)
 {
     self->failed |= !text;
     return text ? text : "";

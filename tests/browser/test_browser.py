@@ -17,6 +17,7 @@ from oracle.generate import random_program
 from oracle.render import render
 from support.cli_samples import BROKEN, LOOPING, PASSING, RACY, message_passing, readers
 from support.paths import EXAMPLES, ROOT
+from support.proof_samples import SHADER, pitched, proved, racy
 from support.service import Lab, tar_gz
 
 HERE = Path(__file__).parent
@@ -179,6 +180,23 @@ def test_views(scenes):
 @pytest.mark.parametrize("kind", ["deployed", "local"])
 def test_faults(scenes, kind, script):
     drive(script, scenes(kind))
+
+
+def test_proofs(bin_dir, tmp_path):
+    (tmp_path / "a.comp").write_text(SHADER)
+    compile_it = "glslangValidator --quiet -V a.comp -o a.spv"
+    subprocess.run(compile_it.split(), cwd=tmp_path, check=True)
+    lab = Lab(bin_dir, tmp_path)
+    with lab.cleanup:
+        scene = describe(lab, lab.server("--threads", 1), {})
+        scene["samples"] = {
+            "three": proved() + pitched() + racy(),
+            "pitched": pitched(),
+            "shader": SHADER,
+            "shaderAssembly": subprocess.check_output(["spirv-dis", tmp_path / "a.spv"], text=True),
+            "shaderModule": base64.b64encode((tmp_path / "a.spv").read_bytes()).decode(),
+        }
+        drive("proofs", scene)
 
 
 def test_access(bin_dir, tmp_path):
