@@ -12,9 +12,10 @@ static const char *kept(draft *self, const char *text)
     return text ? text : "";
 }
 
+/* The message after its position, unless it names the file itself. */
 static const char *at_place(draft *self, source_pos at, const char *message)
 {
-    return kept(self, at.file && at.line
+    return kept(self, at.file && at.line && !strstr(message, at.file)
                           ? arena_format(self->mem, "%s:%" PRIu32 ": %s", at.file, at.line, message)
                           : arena_format(self->mem, "%s", message));
 }
@@ -57,8 +58,10 @@ static uint32_t settle_contract(draft *self, const check_result *result, uint32_
         return index_map_find(&self->keys, key, strlen(key));
     uint32_t index = index_map_add(&self->keys, self->mem, key, strlen(key));
     if (index == self->contracts.count) {
-        draft_contract added = {arena_keep(self->mem, result->file, &self->failed),
-                                arena_keep(self->mem, result->name, &self->failed), launch};
+        char *file = arena_keep(self->mem, result->file, &self->failed);
+        if (file)
+            source_normalize_path(file);
+        draft_contract added = {file, arena_keep(self->mem, result->name, &self->failed), launch};
         self->failed |= !LIST_ADD(self->mem, self->contracts, added);
     }
     self->failed |= index >= self->contracts.count;

@@ -205,8 +205,7 @@ static bool report_job(remote *self, const json_t *job, const section *from, err
         omissions_add_job(&out->omitted, job);
     /* The job's count also has the files that its pages do not name. */
     uint64_t skipped = out->totals.skipped + count_of(job, "skipped");
-    bool ok = read_job(
-        self, job, format != FORMAT_JSON && format != FORMAT_SARIF && format != FORMAT_CSV, err);
+    bool ok = read_job(self, job, format != FORMAT_JSON && format != FORMAT_CSV, err);
     out->totals.skipped = skipped;
     return ok;
 }

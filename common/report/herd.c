@@ -160,6 +160,13 @@ bool report_herd(FILE *out, const check_result *result)
     };
     if (result->status == STATUS_ERROR || !result_is_repeatable(result))
         return false;
+    /* A kernel that claims nothing reads as `forall (true)`, also if no search ran. */
+    check_result unclaimed;
+    if (result->proof && !result->condition.text) {
+        unclaimed = *result;
+        unclaimed.condition = (result_condition){QUANTIFIER_FORALL, .positive = result->executions};
+        result = &unclaimed;
+    }
     flockfile(out);
     put_heading(out, "Test ", result);
     put(out, kinds[result->condition.quantifier]);

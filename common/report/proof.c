@@ -100,6 +100,9 @@ void report_kinds_in_words(byte_buffer *text, unsigned kinds)
         [FINDING_OUT_OF_BOUNDS] = "access out of bounds",
         [FINDING_BARRIER_DIVERGENCE] = "barrier divergence",
         [FINDING_UNINITIALIZED_READ] = "uninitialized read",
+        [FINDING_UNDEFINED_VALUE] = "undefined value",
+        [FINDING_MISALIGNED_ACCESS] = "misaligned access",
+        [FINDING_UNAWAITED_COPY] = "unawaited copy",
     };
     for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
         if (!(kinds >> kind & 1))

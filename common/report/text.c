@@ -4,6 +4,7 @@
 #include "common/report/laws.h"
 #include "common/report/outcomes.h"
 #include "common/report/proof.h"
+#include "common/result/status.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -85,8 +86,10 @@ static void write_error(const terminal_writer *terminal, const check_result *res
 
 static void write_limit(const terminal_writer *terminal, const check_result *result)
 {
-    terminal_diagnostic(terminal, SEVERITY_WARNING, (source_pos){result->file, 0, 0});
-    if (result->limit == LIMIT_CONTRACT)
+    bool needs_contract = result_needs_contract(result);
+    terminal_diagnostic(terminal, SEVERITY_WARNING,
+                        or_whole_file(needs_contract ? result->proof->kernel_at : NO_POS, result));
+    if (needs_contract)
         terminal_text(terminal, COLOUR_BOLD, "%s: %s", result->name ? result->name : "the kernel",
                       result->limit_detail);
     else

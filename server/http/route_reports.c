@@ -155,7 +155,7 @@ bool route_report(request *call, error_info *err)
     FILE *file = job ? spool_open_file(err) : NULL;
     support_set support = {0};
     reporter out;
-    bool quotes = format == FORMAT_TEXT || format == FORMAT_JUNIT;
+    bool quotes = format == FORMAT_TEXT || format == FORMAT_JUNIT || format == FORMAT_SARIF;
     walk self = {call, .out = &out, .support = quotes ? &support : NULL};
     bool ok = file && load_support(&self, job, &support, err) &&
               write_report(&self, job, &support, &(report_plan){format, .report.out = file}, err);

@@ -7,17 +7,12 @@ import { asOptions, commentSignOf, pasteable } from "./prose.js";
 /** @typedef {import("./types.js").Result} Result */
 /** @typedef {import("./types.js").Proof} Proof */
 
-/** @type {Record<string, string>} */
-const KINDS = {
-  data_race: "data race",
-  out_of_bounds: "access out of bounds",
-  barrier_divergence: "barrier divergence",
-  uninitialized_read: "uninitialized read",
-};
+const inWords = (/** @type {string} */ kind) =>
+  kind === "out_of_bounds" ? "access out of bounds" : kind.replaceAll("_", " ");
 
 /** @param {Proof} proof */
 export function provedOf({ kinds, requires }) {
-  const words = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(kinds.map((kind) => KINDS[kind] ?? kind));
+  const words = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(kinds.map(inWords));
   return kinds.length > 0 && `No ${words}${requires.length ? ", if the host keeps a contract" : ""}.`;
 }
 

@@ -93,7 +93,7 @@ function verdictOf(result) {
       "td",
       "",
       kinds.length > 0 && h("div", "", `Found: ${kinds.join(", ")}.`),
-      proved && h("div", "", proved),
+      proved && !kinds.length && h("div", "", proved),
       condition &&
         !result.error && [
           h("code", "", `${condition.quantifier} (${condition.text})`),

@@ -32,7 +32,7 @@ test("a contract is added for its own kernel, and the others keep their answers"
   assert.match((await texts(".pasteable pre"))[0], /^\/\/ @Kernel: halves\n\/\/ @Launch: global=/);
   await inspect("refuted");
   await press("scale pass");
-  await see("No data race, access out of bounds, barrier divergence or uninitialized read.");
+  await see(/^No data race, access out of bounds, barrier divergence, uninitialized read/);
   assert.deepEqual(await texts(".lengths dt"), ["x"]);
   await inspect("proved");
   await press("rows incomplete");

@@ -36,7 +36,8 @@ def test_check_passes_afterwards_and_still_sees_what_is_added(init, phasecheck, 
     assert "src/a.cl: scale: pass: proved" in done.stdout
     text = (tmp_path / "phasecheck.ini").read_text()
     assert "define = TIMES=2\ninclude = include\ncl-std = CL2.0\n\n[src]\n" in text
-    assert "\n[kernel: mirror in src/a.cl]\n# Without it: src/a.cl:" in text
+    assert "\n[kernel: mirror in src/a.cl]\n# Without it: " in text
+    assert "src/a.cl:5" in text
     assert names_in(tmp_path) == ["include", "phasecheck.ini", "src"]
     assert phasecheck.run("check", cwd=tmp_path).returncode == 0
 

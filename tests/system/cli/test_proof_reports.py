@@ -13,7 +13,7 @@ import pytest
 from support.cli_samples import write_files
 from support.proof_samples import SHADER, pitched, proved, racy, tiled
 
-ALL = "no data race, access out of bounds, barrier divergence or uninitialized read"
+ALL = "no data race, access out of bounds, barrier divergence, uninitialized read"
 BORROWER = """// @Kernel: first
 // @Options: -DN=4
 // @Kernel: first
@@ -46,7 +46,7 @@ def pasted(source, output):
 def test_a_proved_kernel_says_what_is_proved_and_what_it_needs(check):
     done = check({"a.cl": proved()})
     assert done.returncode == 0
-    assert f"  proved: {ALL}, for any launch" in done.stdout
+    assert f"  proved: {ALL}" in done.stdout
     assert re.search(r"  needs: length\(x\) >= .*\bn\b", done.stdout)
     assert "0 executions" not in done.stdout
     assert "  proved: no data race, for any" in check({}, "a.cl", "--checks", "data_race").stdout
@@ -117,9 +117,12 @@ def test_a_server_gives_the_same_reports_and_reuses_a_contract(check, server):
     files = {"a.cl": proved() + pitched() + racy()}
     remote = ("--server", f"http://{server.address}")
     here = {name: check(files, "--format", name).stdout for name in ("text", "csv", "sarif")}
+    assert "\nOk\n" in check(files, "--format", "herd").stdout
     for name, report in here.items():
         assert check(files, "--format", name, *remote).stdout == report
     served = results(check(files, "--format", "json", *remote))
+    [run] = server.get(f"/v1/jobs/{server.run(files)['id']}/report", format="sarif")["runs"]
+    assert run["results"][0]["fixes"]
     assert all(each["cached"] for each in served)
     requires = served[1]["proof"]["requires"]
     rows = list(csv.DictReader(io.StringIO(here["csv"])))

@@ -10,6 +10,7 @@ import pytest
 from generators.large_inputs import buffering_pairs
 from support.cli_samples import BROKEN, LOOPING, PASSING, RACY, STORE_BUFFERING, readers
 from support.paths import ROOT
+from support.proof_samples import pitched, proved, racy
 from support.service import FORM_TYPE, form
 
 SUITE = {
@@ -105,6 +106,7 @@ def test_real_answers_fit_the_description(server):
     ask("GET", "/v1/jobs/{id}/files", id=job, query="?detail=sources")
     for files, options in [
         ({}, {"model": "opencl,sc", "search": "true", "size": 2, "count": 0}),
+        ({"open.cl": proved() + pitched() + racy()}, {}),
         ({"a.litmus": PASSING, "b.litmus": RACY}, {"before": "a.litmus"}),
         ({"k.cl": EXAMPLES["restrict-across-barrier.cl"]}, {"passes": "mem2reg,gvn"}),
     ]:
