@@ -27,6 +27,16 @@ static bool has_atomics(const summary *kernel)
     return false;
 }
 
+static bool has_barriers(const summary *kernel)
+{
+    for (size_t i = 0; i < kernel->terms->symbols.count; i++) {
+        const term_symbol *each = kernel->terms->symbols.items[i];
+        if (each->role == ROLE_BARRIER && each->step && each->step->op == OP_BARRIER)
+            return true;
+    }
+    return false;
+}
+
 /* The sizes that should be able to be 2 or more; the others are 2. */
 enum { PLURAL_SIZES = 8 };
 static void list_plural_sizes(summary *kernel, term sizes[PLURAL_SIZES])
@@ -38,8 +48,7 @@ static void list_plural_sizes(summary *kernel, term sizes[PLURAL_SIZES])
         sizes[3 + d] = candidates_allow_one_group(kernel, d) ? two : kernel->group_count[d];
         all = term_multiply(terms, all, kernel->global_size[d]);
     }
-    sizes[6] =
-        kernel->rendezvous.count > 0 && !kernel->asks_local_id ? estimate_group_size(kernel) : two;
+    sizes[6] = has_barriers(kernel) && !kernel->asks_local_id ? estimate_group_size(kernel) : two;
     sizes[7] = has_atomics(kernel) && !kernel->asks_anything ? all : two;
 }
 
