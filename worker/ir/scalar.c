@@ -46,6 +46,16 @@ static uint64_t bit_field(uint64_t bits, uint64_t offset, uint64_t count, bool i
     return is_signed ? (uint64_t)((int64_t)high >> (64 - count)) : high >> (64 - count);
 }
 
+/* Each operand holds four bytes. */
+static int64_t packed_dot(uint64_t a, uint64_t b, bool a_is_signed, bool b_is_signed)
+{
+    int64_t sum = 0;
+    for (unsigned at = 0; at < 32; at += 8)
+        sum +=
+            (int64_t)bit_field(a, at, 8, a_is_signed) * (int64_t)bit_field(b, at, 8, b_is_signed);
+    return sum;
+}
+
 static bool integer_arithmetic(const scalar_call *call, uint64_t *result)
 {
     uint64_t a = number_unsigned(call->a, call->operand_type);
@@ -83,6 +93,11 @@ static bool integer_arithmetic(const scalar_call *call, uint64_t *result)
         return give(result, bit_field(a, call->b, call->c, true));
     case SpvOpBitFieldUExtract:
         return give(result, bit_field(a, call->b, call->c, false));
+    case SpvOpSDot:
+    case SpvOpUDot:
+    case SpvOpSUDot:
+        return give(result,
+                    packed_dot(a, b, call->function != SpvOpUDot, call->function == SpvOpSDot));
     default:
         return false;
     }

@@ -173,7 +173,7 @@ static const spirv_rule rules[] = {
 bool spirv_lower_arithmetic(lowering *self)
 {
     const spirv_op *op = self->op;
-    if (spirv_lower_by(self, rules) || lower_success_test(self))
+    if (spirv_lower_by(self, rules) || lower_success_test(self) || spirv_lower_integer_dot(self))
         return true;
     const spirv_native *native = spirv_find_native(spirv_natives, op->code);
     if (native) {

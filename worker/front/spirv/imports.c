@@ -1,4 +1,5 @@
-/* Calls of functions that the module does not define: LLVM's intrinsics, and printf. */
+/* Calls of functions that the module does not define: LLVM's intrinsics, printf, and the packed dot
+ * products. */
 #include "worker/front/spirv/private.h"
 
 #include <spirv/unified1/OpenCL.std.h>
@@ -81,7 +82,7 @@ void spirv_lower_import(lowering *self, const char *name)
         ir_emit(self->ir, (instruction){.op = OP_UNREACHABLE});
     else if (strcmp(name, "printf") == 0)
         spirv_print(self, FIRST + 1);
-    else if (!is_hint(name))
+    else if (!is_hint(name) && !spirv_lower_packed_dot(self, name))
         spirv_fail(self, ERROR_UNSUPPORTED,
                    "the function %s is called, but is neither defined nor a supported built-in",
                    name);

@@ -266,6 +266,8 @@ extern const spirv_rule spirv_memory_rules[], spirv_composite_rules[], spirv_ima
 bool spirv_lower_by(lowering *self, const spirv_rule *rules);
 bool spirv_lower_odd_width(lowering *self);
 bool spirv_lower_arithmetic(lowering *self);
+bool spirv_lower_integer_dot(lowering *self);
+bool spirv_lower_packed_dot(lowering *self, const char *name); /* a call of an import */
 bool spirv_lower_pointer(lowering *self);
 bool spirv_lower_atomic(lowering *self);
 bool spirv_lower_group(lowering *self);

@@ -36,6 +36,10 @@ const spirv_feature spirv_capabilities[] = {
     {CAPABILITY(AtomicFloat32MinMaxEXT)},
     {CAPABILITY(AtomicFloat64MinMaxEXT)},
     {CAPABILITY(ExpectAssumeKHR)},
+    {CAPABILITY(DotProduct)},
+    {CAPABILITY(DotProductInputAll)},
+    {CAPABILITY(DotProductInput4x8Bit)},
+    {CAPABILITY(DotProductInput4x8BitPacked)},
     {NULL},
 };
 
@@ -61,6 +65,7 @@ const spirv_feature spirv_builtins[] = {
 
 const char *const spirv_extensions[] = {"SPV_KHR_vulkan_memory_model",
                                         "SPV_KHR_expect_assume",
+                                        "SPV_KHR_integer_dot_product",
                                         "SPV_KHR_storage_buffer_storage_class",
                                         "SPV_KHR_variable_pointers",
                                         "SPV_KHR_8bit_storage",

@@ -131,7 +131,8 @@ bool compiler_translate(compilation *job, spirv_binary *binary, const source_tex
     static const char extensions[] =
         "--spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
         "+SPV_KHR_bit_instructions,+SPV_KHR_subgroup_rotate,+SPV_INTEL_subgroups,"
-        "+SPV_INTEL_arbitrary_precision_integers,+SPV_INTEL_vector_compute";
+        "+SPV_INTEL_arbitrary_precision_integers,+SPV_INTEL_vector_compute,"
+        "+SPV_KHR_integer_dot_product";
     static const char input[] = SANDBOX_FIRST_INPUT_PATH;
     /* Without this extension the translator drops assumptions. After passes they are no longer only
      * the author's, since LLVM adds its own in place of code that it finds undefined. */
