@@ -5,6 +5,7 @@
 
 #include "common/base/deadline.h"
 #include "worker/check/assess_parts.h"
+#include "worker/check/atomic_use.h"
 
 /* One search of a launch this small takes less time than a proof, and settles the kernel if no open
  * input steers it. */
@@ -24,40 +25,6 @@ static bool search(assessment *self, uint64_t steps)
     return concrete_run(&self->search, self->job, steps);
 }
 
-/* The register of the kernel's argument that a pointer comes from, or after those, its variable.
- * NO_INDEX if that is not plain to see. */
-static uint32_t origin_of(const launch *kernel, const program_function *body,
-                          const instruction *user, uint32_t reg)
-{
-    const instruction *maker = program_maker_of(body, user, reg);
-    if (!maker)
-        return body == &kernel->code.functions.items[kernel->kernel->function] ? reg : NO_INDEX;
-    if (maker->op == OP_MOVE || maker->op == OP_OFFSET)
-        return origin_of(kernel, body, maker, maker->a);
-    uint32_t first = (uint32_t)kernel->arguments.count;
-    if (maker->op == OP_CONSTANT)
-        return first + pointer_object(maker->immediate);
-    return maker->op == OP_ADDRESS ? first + (uint32_t)maker->immediate : NO_INDEX;
-}
-
-/* Whether a variable may have both plain and atomic accesses, whose phases only a search shows. */
-static bool may_have_phases(const kernel_case *job)
-{
-    const launch *kernel = &job->bound->base;
-    uint64_t origins[2] = {0}; /* of each kind of access, folded into bits */
-    for (size_t f = 0; f < kernel->code.functions.count; f++) {
-        const program_function *body = &kernel->code.functions.items[f];
-        for (uint32_t i = 0; job->shared->is_shared[f] && i < body->length; i++) {
-            const instruction *step = &body->code[i];
-            if (!job->shared->is_shared[f][i] || !opcode_has(step->op, OPCODE_ACCESS))
-                continue;
-            uint32_t origin = origin_of(kernel, body, step, step->a);
-            origins[step->order != ORDER_NONE] |= origin == NO_INDEX ? ~0ULL : 1ULL << origin % 64;
-        }
-    }
-    return (origins[0] & origins[1]) != 0;
-}
-
 /* The steps for a search of what no proof or replay shows, or 0. */
 static uint64_t steps_for_extras(const kernel_case *job)
 {
@@ -65,7 +32,8 @@ static uint64_t steps_for_extras(const kernel_case *job)
     if (bound->base.asked.term_count || bound->base.asked.text || bound->base.asked.filter ||
         bound->base.wants_buffers || job->options->engine != ENGINE_AUTO)
         return trial_steps_per_guess(bound).left;
-    return bound->allowances.count || may_have_phases(job) ? STEPS_FOR_QUICK_SEARCH : 0;
+    bool has_phases = atomic_use_is_mixed(atomic_use_find(&bound->base, job->shared));
+    return bound->allowances.count || has_phases ? STEPS_FOR_QUICK_SEARCH : 0;
 }
 
 /* A search that nothing open steers is the same for all inputs, so it gets all the steps it needs.

@@ -1,6 +1,7 @@
 #include "worker/check/replay.h"
 
 #include "common/base/deadline.h"
+#include "worker/check/atomic_use.h"
 #include "worker/check/concrete.h"
 #include "worker/check/example.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     explainer out;
     step_budget steps;
     uint64_t steps_per_search;
+    atomic_use atomics;
     arena *scratch; /* for the results of one example */
 } replayer;
 
@@ -200,22 +202,29 @@ static bool steers(replayer *self, const example *lines, uint32_t parameter, boo
            (or_branch && found.has_open_branch);
 }
 
-/* Equal indices collide, and indices that count up overrun a table. So where our filling decides an
- * address, a finding must show with both kinds. */
+/* Equal indices collide, and those that count up overrun a table. So where our filling decides an
+ * address, a finding must show with each of the plain fillings there. */
 static void drop_caused_by_indices(replayer *self, const example *lines, finding_list *list)
 {
-    example other;
+    size_t count = lines->bound->parameter_count;
     if (list->count == 0 || !steers(self, lines, EVERY_PARAMETER, false))
         return;
-    bool ok = example_copy(&other, lines, self->scratch);
-    for (uint32_t i = 0; ok && i < lines->bound->parameter_count; i++)
-        if (example_chooses_content(lines, i) && steers(self, lines, i, false))
-            other.contents[i] = lines->contents[i] == CONTENT_IOTA ? CONTENT_ZEROS : CONTENT_IOTA;
-    concrete_search found;
-    if (ok && search_and_grow(self, &other, &found) != GROWTH_DONE)
-        keep_shown(list, &found.result);
-    else
-        list->count = 0;
+    bool *is_index = ARENA_NEW(self->scratch, bool, count);
+    for (uint32_t i = 0; is_index && i < count; i++)
+        is_index[i] = example_chooses_content(lines, i) && steers(self, lines, i, false);
+    for (example_content content = 0; list->count && content <= CONTENT_ONES; content++) {
+        example other;
+        concrete_search found;
+        bool ok = is_index && example_copy(&other, lines, self->scratch);
+        for (uint32_t i = 0; ok && i < count; i++)
+            other.contents[i] = is_index[i] ? content : lines->contents[i];
+        if (ok && memcmp(other.contents, lines->contents, count * sizeof *other.contents) == 0)
+            continue;
+        if (ok && search_and_grow(self, &other, &found) != GROWTH_DONE)
+            keep_shown(list, &found.result);
+        else
+            list->count = 0;
+    }
 }
 
 static void report(replayer *self, const example *lines, const finding_list *list)
@@ -293,8 +302,9 @@ static void try_fillings(replayer *self, const proof_example *given, const proof
     for (example_content content = 0; content < CONTENT_COUNT; content++) {
         if (!example_copy(&lines, &first, self->scratch))
             return;
-        for (size_t i = 0; i < bound->parameter_count; i++)
-            lines.contents[i] = content;
+        /* A lock or a counter starts at 0, whatever the other buffers hold. */
+        for (uint32_t i = 0; i < bound->parameter_count; i++)
+            lines.contents[i] = atomic_use_has(self->atomics, bound, i) ? CONTENT_ZEROS : content;
         if (!try_filling(self, &lines, content == CONTENT_IOTA))
             continue;
         bool is_first = !was_searched;
@@ -327,7 +337,8 @@ static replayer start(replay *done, const kernel_case *job, const proof *made)
                       done,
                       {.mem = job->report},
                       {STEPS_FOR_ALL + 4 * items * STEPS_PER_ITEM},
-                      STEPS_PER_SEARCH + items * STEPS_PER_ITEM};
+                      STEPS_PER_SEARCH + items * STEPS_PER_ITEM,
+                      atomic_use_find(&job->bound->base, job->shared)};
 }
 
 bool replay_gaps(replay *done, const kernel_case *job, const proof *made)

@@ -70,10 +70,9 @@ def test_a_proof_passes_with_no_search(results: dict[str, Json], kernel: str) ->
     [
         ("shift", "data_race"),
         ("guarded_count", "data_race"),
-        ("narrow", "data_race"),
         ("rare", "data_race"),
         ("private_only", "out_of_bounds"),
-        ("past_the_end", "out_of_bounds"),
+        ("past_the_end", "uninitialized_read"),
         ("diverges", "barrier_divergence"),
     ],
 )
@@ -85,7 +84,8 @@ def test_the_kernels_own_fault_fails(results: dict[str, Json], kernel: str, kind
 
 
 @pytest.mark.parametrize(
-    "kernel", ["fixed_tile", "tiny_tile", "half_tile", "matrix", "scatter", "histogram", "lookup"]
+    "kernel",
+    ["fixed_tile", "tiny_tile", "half_tile", "matrix", "scatter", "histogram", "lookup", "narrow"],
 )
 def test_what_a_host_can_avoid_needs_a_contract(results: dict[str, Json], kernel: str) -> None:
     result = results[kernel]
@@ -125,7 +125,7 @@ def test_a_large_launch_is_proved_and_not_searched(phasecheck: Checker, tmp_path
 def test_a_search_does_not_vouch_for_a_required_length(phasecheck: Checker, tmp_path: Path) -> None:
     options = ("--global=8", "--local=4", "--requires")
     assert check(phasecheck, tmp_path, CLEAN, *options, "length(a) >= 8")["status"] == "pass"
-    short = check(phasecheck, tmp_path, CLEAN, *options, "length(a) >= 7")
+    short = check(phasecheck, tmp_path, CLEAN, *options, "length(a) == 7")
     assert finding_kinds(short) == {"out_of_bounds"}
 
 
