@@ -229,28 +229,45 @@ static term split_window(facts *known, window own)
             is_new &= wide_magnitude(parts.coefficients[j]) != stride;
         split = is_new ? split_at_number(known, own, stride) : NO_TERM;
     }
-    return split ? split : parametrize(known->owner, own);
+    return split;
+}
+
+static term replace_window(query *self, term_span conjuncts, window own, term replacement)
+{
+    term *kept = query_alloc(self, conjuncts.count, sizeof *kept);
+    if (!kept)
+        return TERM_TRUE;
+    memcpy(kept, conjuncts.items, conjuncts.count * sizeof *kept);
+    kept[own.places[0]] = kept[own.places[1]] = replacement;
+    return term_all(self->store, kept, conjuncts.count);
 }
 
 term equations_split_digits(query *self, term formula)
 {
     enum { WIDEST = 1 << 16 };
-    term_store *store = self->store;
-    term_span conjuncts = term_conjuncts(store, formula);
+    term_span conjuncts = term_conjuncts(self->store, formula);
     window_list windows = find_windows(self, conjuncts);
     if (windows.count == 0)
         return formula;
     facts known = facts_of(self, formula);
-    term *kept = query_alloc(self, conjuncts.count, sizeof *kept);
-    for (size_t i = 0; kept && i < windows.count && query_spend(self, 1); i++) {
+    for (size_t i = 0; i < windows.count && query_spend(self, 1); i++) {
         window each = windows.items[i];
         term split =
             each.range.most - each.range.least < WIDEST ? split_window(&known, each) : NO_TERM;
-        if (!split)
-            continue;
-        memcpy(kept, conjuncts.items, conjuncts.count * sizeof *kept);
-        kept[each.places[0]] = kept[each.places[1]] = split;
-        return term_all(store, kept, conjuncts.count);
+        if (split)
+            return replace_window(self, conjuncts, each, split);
+    }
+    return formula;
+}
+
+term equations_parametrize(query *self, term formula)
+{
+    term_span conjuncts = term_conjuncts(self->store, formula);
+    window_list windows = find_windows(self, conjuncts);
+    for (size_t i = 0; i < windows.count; i++) {
+        term line = parametrize(self, windows.items[i]);
+        if (line)
+            return replace_window(self, conjuncts, windows.items[i], line);
     }
     return formula;
 }

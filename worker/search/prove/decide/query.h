@@ -181,6 +181,7 @@ void strides_divide(term_store *store, term polynomial, term stride, term *digit
 term bounds_narrow(query *self, term formula, bool only_stated);
 term equations_solve(query *self, term formula, bool only_short);
 term equations_split_digits(query *self, term formula);
+term equations_parametrize(query *self, term formula);
 term rewrite_under_facts(query *self, term formula);
 term rewrite_cases(query *self, term formula);
 term powers_recognize(query *self, term formula);

@@ -47,8 +47,9 @@ static term simplify(query *self, term formula)
             separations += next != formula;
         }
         next = next == formula ? equations_solve(self, formula, false) : next;
+        next = next == formula ? equations_parametrize(self, formula) : next;
         if (next == formula)
-            break;
+ break;
         formula = next;
     }
     return formula;
