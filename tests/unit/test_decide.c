@@ -211,7 +211,7 @@ static decision decide_by_step(query *asked, term formula, unsigned step)
 {
     static term (*const steps[])(query *, term) = {
         purify_divisions, equations_split_digits,    rewrite_under_facts, purify_tables,
-        rewrite_cases,    powers_separate_exponents, powers_recognize, equations_parametrize};
+        rewrite_cases,    powers_separate_exponents, powers_recognize,    equations_parametrize};
     if (step % 2) {
         formula = steps[step / 2 % (sizeof steps / sizeof *steps)](asked, formula);
         facts known = facts_of(asked, formula);

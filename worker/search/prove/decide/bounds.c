@@ -5,7 +5,7 @@
 enum { DEEPEST = 4 };
 
 typedef struct {
-    term variable;
+    term variable; /* or a quotient */
     term_range range;
     bool is_stated; /* by a comparison of it alone */
 } narrowed;
@@ -141,6 +141,7 @@ static void confine(narrowing *self, term integer, term_range range, int depth)
     } else if (node->kind == TERM_PRODUCT) {
         confine_product(self, node, range, depth + 1);
     } else if (node->kind == TERM_QUOTIENT) {
+        confine_variable(self, integer, range);
         confine_quotient(self, node, range, depth + 1);
     } else if (node->kind == TERM_POWER) {
         term_range exponent = {range.least > 1 ? wide_bits(range.least - 1) : -TERM_UNBOUNDED,
@@ -154,6 +155,19 @@ static bool is_worthwhile(term_range old, term_range new)
 {
     return (old.least < 0 && new.least >= 0) || (old.least < 1 && new.least >= 1) ||
            new.most - new.least <= (old.most - old.least) / 2;
+}
+
+/* A quotient by a positive divisor that has one value left gives way to bounds on its dividend. */
+static term pin_quotient(query *self, term formula, narrowed own)
+{
+    term_store *store = self->store;
+    const term_node *node = term_at(store, own.variable);
+    term a = node->operands[0], b = node->operands[1];
+    term left = term_subtract(store, a, term_scale(store, b, own.range.least));
+    const term parts[] = {
+        term_substitute(store, formula, own.variable, term_number(store, own.range.least)),
+        term_at_least_zero(store, left), term_less(store, left, b)};
+    return term_all(store, parts, 3);
 }
 
 term bounds_narrow(query *self, term formula, bool only_stated)
@@ -175,6 +189,13 @@ term bounds_narrow(query *self, term formula, bool only_stated)
     uint32_t roles = 0;
     for (size_t i = 0; i < found.variables.count; i++) {
         narrowed each = found.variables.items[i];
+        const term_node *node = term_at(store, each.variable);
+        if (node->kind == TERM_QUOTIENT) {
+            if (each.range.least == each.range.most &&
+                term_range_of(store, node->operands[1]).least > 0)
+                formula = pin_quotient(self, formula, each);
+            continue;
+        }
         const term_symbol *old = term_symbol_of(store, each.variable);
         if (!each.is_stated && (only_stated || !is_worthwhile(old->range, each.range)))
             continue;

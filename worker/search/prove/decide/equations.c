@@ -41,6 +41,16 @@ static window_list find_windows(query *self, term_span conjuncts)
     return found;
 }
 
+static term replace_window(query *self, term_span conjuncts, window own, term replacement)
+{
+    term *kept = query_alloc(self, conjuncts.count, sizeof *kept);
+    if (!kept)
+        return TERM_TRUE;
+    memcpy(kept, conjuncts.items, conjuncts.count * sizeof *kept);
+    kept[own.places[0]] = kept[own.places[1]] = replacement;
+    return term_all(self->store, kept, conjuncts.count);
+}
+
 static bool is_factor(const flat_term *formula, term variable)
 {
     for (size_t i = 0; i < formula->nodes.count; i++) {
@@ -102,7 +112,8 @@ static bool has_product(const term_store *store, term_polynomial parts)
     return false;
 }
 
-/* A long equation between indices is left to the solver, whose lemmas read it as it is. */
+/* A long equation between indices is left to the solver, since solving it would mix its digits into
+ * every guard. */
 term equations_solve(query *self, term formula, bool only_short)
 {
     term_store *store = self->store;
@@ -113,13 +124,17 @@ term equations_solve(query *self, term formula, bool only_short)
         term_polynomial parts = term_as_polynomial(store, each.polynomial);
         if (each.range.least > each.range.most)
             return TERM_FALSE;
+        term polynomial = term_shift(store, each.polynomial, -each.range.least);
+        if (each.range.least == each.range.most && each.places[0] != each.places[1])
+            return replace_window(self, term_conjuncts(store, formula), each,
+                                  term_is_zero(store, polynomial));
+        bool is_long = parts.count > 3 || has_product(store, parts);
+        bool is_uniform = strides_rank(store, each.polynomial) == RANK_UNIFORM;
         if (each.range.least < each.range.most ||
-            (parts.count > 2 && (only_short || (has_product(store, parts) &&
-                                                term_at(store, each.polynomial)->level > 0))))
+            (parts.count > 2 && (only_short || (is_long && !is_uniform))))
             continue;
         if (parts.count > 2 && flat.nodes.count == 0)
             flat = flat_make(self, store, formula);
-        term polynomial = term_shift(store, each.polynomial, -each.range.least);
         term variable = equations_choose(self, &flat, polynomial, TERM_ZERO);
         term value = variable ? solved_for(store, polynomial, variable) : NO_TERM;
         if (value)
@@ -230,16 +245,6 @@ static term split_window(facts *known, window own)
         split = is_new ? split_at_number(known, own, stride) : NO_TERM;
     }
     return split;
-}
-
-static term replace_window(query *self, term_span conjuncts, window own, term replacement)
-{
-    term *kept = query_alloc(self, conjuncts.count, sizeof *kept);
-    if (!kept)
-        return TERM_TRUE;
-    memcpy(kept, conjuncts.items, conjuncts.count * sizeof *kept);
-    kept[own.places[0]] = kept[own.places[1]] = replacement;
-    return term_all(self->store, kept, conjuncts.count);
 }
 
 term equations_split_digits(query *self, term formula)

@@ -7,9 +7,8 @@ enum {
     MOST_ROUNDS = 80,
     ROUNDS_PER_REGION = 5,
     FUNCTION_ROUNDS = 4,
-    LINEAR_WORK = 1000000,
-    CHECK_WORK = 150000,
-    REFINEMENT_WORK = 400000,
+    CHECK_WORK = 60000,
+    REFINEMENT_WORK = 250000,
 };
 
 typedef struct {
@@ -70,10 +69,10 @@ decision linearize_and_solve(query *self, flat_term *flat)
     state.products = product_lemmas_begin(&state.formula);
     state.atoms = (atom_lemmas){&state.formula};
     uint64_t limit = self->owner->work + REFINEMENT_WORK;
-    uint64_t work = flat_is_linear(flat) ? LINEAR_WORK : CHECK_WORK;
+
     for (int round = 0; round < MOST_ROUNDS && self->owner->work < limit; round++) {
         term assumed = state.pinned != TERM_TRUE ? state.pinned : state.region;
-        decision answer = encode_check(&state.formula, assumed, work);
+        decision answer = encode_check(&state.formula, assumed, CHECK_WORK);
         if (answer == DECISION_UNKNOWN || (answer == DECISION_IMPOSSIBLE && assumed == TERM_TRUE))
             return answer;
         if (answer == DECISION_IMPOSSIBLE) {

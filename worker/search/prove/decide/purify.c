@@ -1,7 +1,7 @@
 /* Replaces atoms by variables and arithmetic, which the other steps know more about. */
 #include "worker/search/prove/decide/query.h"
 
-enum { MOST_DIVISIONS = 40, MOST_LINEAR_DIVISIONS = 12, LONGEST_TABLE = 512 };
+enum { MOST_DIVISIONS = 48, LONGEST_TABLE = 512 };
 
 /* A variable of the same rank as the atom that it stands for. */
 static term stand_in(query *self, term atom, term_range range)
@@ -113,20 +113,27 @@ static term without_far_wraps(query *self, term formula)
     return replacements.count ? term_replace(store, formula, &replacements, UINT32_MAX) : formula;
 }
 
+/* A sum of indices that a number divides is best left as it is, since it keeps its variables and
+ * their ranges. */
+static bool is_worth_naming(const term_store *store, const term_node *node, bool is_linear)
+{
+    if (!is_division(node))
+        return false;
+    uint32_t count = term_as_polynomial(store, node->operands[0]).count;
+    return !is_linear || count == 1 || node->kind == TERM_REMAINDER;
+}
+
 term purify_divisions(query *self, term formula)
 {
     formula = without_far_wraps(self, formula);
     for (unsigned done = 0; done < MOST_DIVISIONS && query_spend(self, 0); done++) {
         flat_term flat = flat_make(self, self->store, formula);
         const term_node *innermost = NULL;
-        size_t count = 0;
-        for (size_t i = flat.nodes.count; i > 0; i--) {
-            if (is_division(flat.nodes.items[i - 1].node)) {
-                innermost = flat.nodes.items[i - 1].node;
-                count++;
-            }
-        }
-        if (!innermost || (count > MOST_LINEAR_DIVISIONS && flat_is_linear(&flat)))
+        bool is_linear = flat_is_linear(&flat);
+        for (size_t i = 0; i < flat.nodes.count && !innermost; i++)
+            if (is_worth_naming(self->store, flat.nodes.items[i].node, is_linear))
+                innermost = flat.nodes.items[i].node;
+        if (!innermost)
             break;
         formula = purify_division(self, &flat, formula, innermost);
     }

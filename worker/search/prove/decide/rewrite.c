@@ -52,6 +52,54 @@ static term simplify_wrap(rewriter *self, const term_node *node)
     return follows(self, term_shift(store, a, -whole.least), room) ? a : node->self;
 }
 
+/* A branch without the choices among its summands that `given` settles. */
+static term branch_given(term_store *store, term branch, term given)
+{
+    term_polynomial parts = term_as_polynomial(store, branch);
+    for (uint32_t i = 0; i < parts.count; i++) {
+        const term_node *node = term_at(store, parts.monomials[i]);
+        if (node->kind != TERM_CHOICE)
+            continue;
+        bool fails = term_and(store, given, node->operands[0]) == TERM_FALSE;
+        if (!fails && term_and(store, given, term_not(store, node->operands[0])) != TERM_FALSE)
+            continue;
+        term taken = branch_given(store, node->operands[fails ? 2 : 1], given);
+        branch = term_add(
+            store, branch,
+            term_scale(store, term_subtract(store, taken, node->self), parts.coefficients[i]));
+    }
+    return branch;
+}
+
+/* Turns each quotient -a / d among the summands into -((a + d - 1) / d). */
+static term with_positive_dividends(term_store *store, term polynomial)
+{
+    term_polynomial parts = term_as_polynomial(store, polynomial);
+    for (uint32_t i = 0; i < parts.count; i++) {
+        const term_node *node = term_at(store, parts.monomials[i]);
+        wide divisor;
+        if (node->kind != TERM_QUOTIENT || !term_is_number(store, node->operands[1], &divisor) ||
+            term_as_polynomial(store, node->operands[0]).coefficients[0] > 0)
+            continue;
+        term turned = term_shift(store, term_scale(store, node->operands[0], -1), divisor - 1);
+        term zero = term_add(store, node->self, term_quotient(store, turned, node->operands[1]));
+        polynomial =
+            term_subtract(store, polynomial, term_scale(store, zero, parts.coefficients[i]));
+    }
+    return polynomial;
+}
+
+/* C has no division that rounds down, so programs choose between two that are then the same. */
+static term simplify_choice(term_store *store, const term_node *node)
+{
+    term condition = node->operands[0];
+    term then = branch_given(store, node->operands[1], condition);
+    term otherwise = branch_given(store, node->operands[2], term_not(store, condition));
+    if (with_positive_dividends(store, term_subtract(store, then, otherwise)) == TERM_ZERO)
+        return with_positive_dividends(store, then);
+    return term_choice(store, condition, then, otherwise);
+}
+
 static term simplify_node(rewriter *self, term made)
 {
     term_store *store = self->owner->store;
@@ -60,6 +108,8 @@ static term simplify_node(rewriter *self, term made)
         return simplify_comparison(self, node);
     if (node->kind == TERM_WRAP)
         return simplify_wrap(self, node);
+    if (node->kind == TERM_CHOICE)
+        return simplify_choice(store, node);
     if (is_division(node) &&
         follows(self, node->operands[0], less_one(store, node->operands[1], node->operands[0])))
         return node->kind == TERM_QUOTIENT ? TERM_ZERO : node->operands[0];

@@ -13,7 +13,7 @@ enum {
     /* What z3's own count leaves out, in units of work. */
     WORK_PER_EXCHANGE = 100,
     BYTES_PER_WORK = 2,
-    RESOURCES_PER_WORK = 1,
+    RESOURCES_PER_WORK = 5,
 };
 
 /* An error may have cost a `pop`, so a child that said anything unexpected is never asked again. */
@@ -42,7 +42,9 @@ void solver_begin(smt_solver *self)
         bytes_add_text(&self->commands, "(pop 1)(push 1)\n");
         return;
     }
-    sandbox_job job = {.arguments = (const char *[]){self->program.path, "-in", "-smt2", NULL},
+    /* The newer arithmetic is slower here, and in z3 4.8 it can run far past the resource limit. */
+    const char *arguments[] = {self->program.path, "-in", "-smt2", "smt.arith.solver=2", NULL};
+    sandbox_job job = {.arguments = arguments,
                        .libraries = self->program.libraries,
                        .deadline = self->deadline,
                        .memory_mib = self->memory_mib};

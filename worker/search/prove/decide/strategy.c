@@ -49,7 +49,7 @@ static term simplify(query *self, term formula)
         next = next == formula ? equations_solve(self, formula, false) : next;
         next = next == formula ? equations_parametrize(self, formula) : next;
         if (next == formula)
- break;
+            break;
         formula = next;
     }
     return formula;
@@ -163,14 +163,17 @@ static void offer_variables(const term_store *store, term integer, term *best)
     }
 }
 
-/* The values of the exponent, or else the factor or divisor, that has the fewest. */
-static term_list value_cases(query *self, const flat_term *flat)
+/* The values of the exponent, or else the factor or divisor, that has the fewest. In a linear
+ * formula any variable will do, since the quotients and choices around it then become simpler. */
+static term_list value_cases(query *self, const flat_term *flat, bool is_linear)
 {
     term_store *store = self->store;
     term exponent = NO_TERM, factor = NO_TERM;
     for (size_t i = 0; i < flat->nodes.count; i++) {
         const term_node *node = flat->nodes.items[i].node;
-        if (node->kind == TERM_POWER)
+        if (is_linear && is_variable(node))
+            offer_variables(store, node->self, &factor);
+        else if (node->kind == TERM_POWER)
             offer_variables(store, node->operands[0], &exponent);
         else if (is_division(node))
             offer_variables(store, node->operands[1], &factor);
@@ -231,11 +234,11 @@ static decision solve_hard(query *self, term formula, flat_term *flat, stage at)
     answer = answer == DECISION_UNKNOWN ? solve_purified(self, formula, flat, at) : answer;
     if (answer != DECISION_UNKNOWN || !may_split)
         return answer;
-    answer = has_few_points(flat, 28) ? enumerate_values(self, flat, UINT32_MAX, LAST_RESORT_WORK)
+    answer = has_few_points(flat, 24) ? enumerate_values(self, flat, UINT32_MAX, LAST_RESORT_WORK)
                                       : enumerate_values(self, flat, 4096, WIDE_SEARCH_WORK);
-    if (answer != DECISION_UNKNOWN || is_linear)
+    if (answer != DECISION_UNKNOWN)
         return answer;
-    cases = value_cases(self, flat);
+    cases = value_cases(self, flat, is_linear);
     cases = cases.count > 0 ? cases : disjuncts(self, formula, false);
     return cases.count > 0 ? solve_cases(self, formula, cases, at) : answer;
 }
