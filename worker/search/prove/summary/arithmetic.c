@@ -85,25 +85,34 @@ static term either_bits(executor *self, opcode op, term a, term b)
 static term is_null(executor *self, symbolic pointer)
 {
     term_store *terms = self->terms;
-    wide object = 0;
-    if (term_is_number(terms, pointer.object, &object) && object >= 0 &&
-        !inputs_are_open(self->made, (uint32_t)object))
-        return TERM_FALSE;
-    if (object == OBJECT_NULL)
-        return term_is_zero(terms, pointer.bits);
-    return value_is_true(
-        self, value_opaque(self, object > 0 ? LEVEL_LAUNCH : value_level(self, pointer)));
+    term is_zero = term_is_zero(terms, pointer.bits);
+    term any = term_and(terms, term_equal(terms, pointer.object, term_number(terms, OBJECT_NULL)),
+                        is_zero);
+    for (uint32_t i = 0; i < self->code->objects.count; i++) {
+        term is_there = term_equal(terms, pointer.object, term_number(terms, i));
+        if (is_there != TERM_FALSE)
+            any = term_or(terms, any, term_and(terms, is_there, inputs_is_null(self->made, i)));
+    }
+    return any;
 }
 
-static term equality(executor *self, symbolic a, symbolic b, unsigned width)
+static bool is_known_pointer(const executor *self, symbolic any)
+{
+    return any.object && term_range_of(self->terms, any.object).least >= OBJECT_NULL;
+}
+
+term arithmetic_equality(executor *self, symbolic a, symbolic b, unsigned width)
 {
     term_store *terms = self->terms;
     for (int side = 0; side < 2; side++) {
         symbolic pointer = side ? b : a, other = side ? a : b;
-        if (pointer.object && other.bits == TERM_ZERO &&
+        if (is_known_pointer(self, pointer) && other.bits == TERM_ZERO &&
             value_as_pointer(self, other).object == term_number(terms, OBJECT_NULL))
             return is_null(self, pointer);
     }
+    if (is_known_pointer(self, a) && is_known_pointer(self, b))
+        return term_and(terms, term_equal(terms, a.object, b.object),
+                        term_equal(terms, a.bits, b.bits));
     symbolic left = value_of(value_bits(self, a, width), width);
     symbolic right = value_of(value_bits(self, b, width), width);
     term difference = term_subtract(terms, left.bits, right.bits);
@@ -116,6 +125,29 @@ static term equality(executor *self, symbolic a, symbolic b, unsigned width)
         return term_equal(terms, value_unsigned(self, left, width),
                           value_unsigned(self, right, width));
     return term_equal(terms, value_signed(self, left, width), value_signed(self, right, width));
+}
+
+/* `a - a / b * b` as the remainder, whose range is known. */
+static term as_remainder(term_store *terms, term difference)
+{
+    term_polynomial parts = term_as_polynomial(terms, difference);
+    for (uint32_t i = 0; i < parts.count; i++) {
+        term_span factors = term_factors(terms, parts.monomials[i]);
+        for (uint32_t j = 0; parts.coefficients[i] < 0 && j < factors.count; j++) {
+            term atom = factors.items[j], divisor, dividend;
+            const term_node *node = term_at(terms, atom);
+            if (node->kind != TERM_QUOTIENT && node->kind != TERM_CHOICE)
+                continue;
+            term_split(terms, difference, atom, &divisor, &dividend);
+            divisor = term_scale(terms, divisor, -1);
+            if (node->kind == TERM_QUOTIENT && term_quotient(terms, dividend, divisor) == atom)
+                return term_remainder(terms, dividend, divisor);
+            if (node->kind == TERM_CHOICE &&
+                term_truncated_quotient(terms, dividend, divisor) == atom)
+                return term_truncated_remainder(terms, dividend, divisor);
+        }
+    }
+    return difference;
 }
 
 static symbolic ring_operation(executor *self, opcode op, symbolic a, symbolic b, unsigned width)
@@ -134,7 +166,7 @@ static symbolic ring_operation(executor *self, opcode op, symbolic a, symbolic b
     }
     term left = value_bits(self, a, width), right = value_bits(self, b, width);
     term result = op == OP_ADD        ? term_add(terms, left, right)
-                  : op == OP_SUBTRACT ? term_subtract(terms, left, right)
+                  : op == OP_SUBTRACT ? as_remainder(terms, term_subtract(terms, left, right))
                   : op == OP_MULTIPLY ? product(self, left, right)
                   : op == OP_AND      ? term_bits_and(terms, left, right)
                                       : either_bits(self, op, left, right);
@@ -168,9 +200,9 @@ static symbolic binary(executor *self, const instruction *step, symbolic a, symb
     unsigned compared = width_held(self, b, width_held(self, a, width));
     switch (step->op) {
     case OP_EQUAL:
-        return of_condition(self, equality(self, a, b, compared));
+        return of_condition(self, arithmetic_equality(self, a, b, compared));
     case OP_NOT_EQUAL:
-        return of_condition(self, term_not(terms, equality(self, a, b, compared)));
+        return of_condition(self, term_not(terms, arithmetic_equality(self, a, b, compared)));
     case OP_LESS:
     case OP_LESS_EQUAL: {
         term low = value_signed(self, a, compared), high = value_signed(self, b, compared);
@@ -233,10 +265,11 @@ static term comparison(const application *call, int64_t function)
     switch (function) {
     case SpvOpIEqual:
     case SpvOpPtrEqual:
-        return equality(call->run, operands[0], operands[1], call->width);
+        return arithmetic_equality(call->run, operands[0], operands[1], call->width);
     case SpvOpINotEqual:
     case SpvOpPtrNotEqual:
-        return term_not(terms, equality(call->run, operands[0], operands[1], call->width));
+        return term_not(terms,
+                        arithmetic_equality(call->run, operands[0], operands[1], call->width));
     case SpvOpULessThan:
     case SpvOpSLessThan:
         return is_less(call, 0, function == SpvOpSLessThan);

@@ -223,6 +223,7 @@ plain_index overflow_strip(executor *self, term offset);
 
 /* arithmetic.c */
 
+term arithmetic_equality(executor *self, symbolic a, symbolic b, unsigned width);
 symbolic arithmetic_binary(executor *self, const instruction *step, symbolic a, symbolic b);
 symbolic arithmetic_function(executor *self, const instruction *step, const symbolic operands[3]);
 

@@ -249,6 +249,16 @@ bool inputs_are_open(const summary *self, uint32_t object)
     return false;
 }
 
+term inputs_is_null(summary *self, uint32_t object)
+{
+    const bound_parameter *owner = inputs_parameter_of(self, object);
+    if (!owner || owner->is_stated || owner->declared->type->kind != DATA_POINTER)
+        return TERM_FALSE;
+    return term_less(
+        self->terms, TERM_ZERO,
+        variable(self, (term_symbol){ROLE_UNKNOWN, .range = {0, 1}, .subject = object}));
+}
+
 /* The type of the scalars of this size in an object, if they are all alike; else NULL. */
 static const data_type *element_scalar(const data_type *type, uint32_t size)
 {

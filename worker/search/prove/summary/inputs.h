@@ -41,6 +41,9 @@ term inputs_argument(summary *self, uint32_t parameter, uint64_t offset, uint32_
 term inputs_content(summary *self, uint32_t object, term offset, uint32_t size, bool *is_open);
 bool inputs_are_open(const summary *self, uint32_t object);
 
+/* Whether the host has passed NULL for the object. */
+term inputs_is_null(summary *self, uint32_t object);
+
 /* In elements, and in bytes. */
 term inputs_length(summary *self, uint32_t parameter);
 term inputs_size(summary *self, uint32_t object);

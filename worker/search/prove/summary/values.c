@@ -107,6 +107,8 @@ term value_is_true(executor *self, symbolic any)
     if (!any.bits)
         return term_at_least_zero(
             terms, executor_unknown(self, value_level(self, any), (term_range){-1, 0}));
+    if (any.object)
+        return term_not(terms, arithmetic_equality(self, any, value_of(TERM_ZERO, WIDEST), WIDEST));
     term bits = value_bits(self, any, any.width);
     wide period = (wide)1 << any.width;
     if (!term_range_within(term_range_of(terms, bits), (term_range){1 - period, period - 1}))
