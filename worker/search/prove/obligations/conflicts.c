@@ -1,5 +1,5 @@
 /* Races, as conditions on two items that each make one access. */
-#include "worker/search/prove/obligations/obligations.h"
+#include "worker/search/prove/obligations/async_order.h"
 
 enum { MOST_PAIRS = 1000000, MOST_TICKETS = 8, LARGEST_STEP = 1 << 12 };
 
@@ -41,7 +41,9 @@ static bool is_atomic(const summary_access *access)
 /* Whether they are made under the same conditions, and in the same way. */
 static bool are_alike(const summary_access *a, const summary_access *b)
 {
-    return a->guard == b->guard && a->loop == b->loop && a->in_group.items == b->in_group.items &&
+    return a->asyncs_before == b->asyncs_before &&
+           async_order_is_copy(a) == async_order_is_copy(b) && a->guard == b->guard &&
+           a->loop == b->loop && a->in_group.items == b->in_group.items &&
            a->in_sub_group.items == b->in_sub_group.items && is_atomic(a) == is_atomic(b) &&
            scope_of(a) == scope_of(b) && program_is_private(a->step) == program_is_private(b->step);
 }
@@ -263,7 +265,8 @@ typedef struct {
     finding_kind kind;
     const access_class *a, *b;
     term_level shared;
-    term collide; /* the two items are apart, and their accesses overlap */
+    term collide;         /* the two items are apart, and their accesses overlap */
+    bool may_be_one_item; /* as with a copy, which is apart from every item */
 } conflict;
 
 static void add_violation(pairing *self, const conflict *pair, const interval_start *own,
@@ -283,7 +286,9 @@ static void add_violation(pairing *self, const conflict *pair, const interval_st
     term violation =
         term_all(terms, (term[]){together, left, second(self, right, pair->shared)}, 3);
     term_list ours = tickets_in(self, left, a->offset), theirs = tickets_in(self, right, b->offset);
-    for (size_t i = 0; pair->kind == FINDING_DATA_RACE && i < ours.count * theirs.count; i++)
+    for (size_t i = 0;
+         pair->kind == FINDING_DATA_RACE && !pair->may_be_one_item && i < ours.count * theirs.count;
+         i++)
         violation = term_and(terms, violation,
                              tickets_differ(self, ours.items[i % ours.count],
                                             theirs.items[i / ours.count], pair->shared));
@@ -294,6 +299,39 @@ static void add_violation(pairing *self, const conflict *pair, const interval_st
                        {a->step, b->step}, {pair->a->index, pair->b->index},
                        pair->shared,       violation};
     terms->failed |= !LIST_ADD(terms->mem, *self->list, made);
+}
+
+static void add_in_one_interval(pairing *self, const conflict *pair)
+{
+    const summary_access *a = &pair->a->access, *b = &pair->b->access;
+    interval_starts ours = pair->shared == LEVEL_GROUP ? a->in_group : a->in_sub_group;
+    interval_starts theirs = pair->shared == LEVEL_GROUP ? b->in_group : b->in_sub_group;
+    for (uint32_t i = 0; i < ours.count; i++)
+        for (uint32_t j = 0; j < theirs.count; j++)
+            if (term_at(self->terms, ours.items[i].barrier)->detail ==
+                term_at(self->terms, theirs.items[j].barrier)->detail)
+                add_violation(self, pair, &ours.items[i], &theirs.items[j]);
+}
+
+/* Within a group, the other access is made while the copy is under way, or else before it and
+ * with no barrier between them. */
+static void add_race_with_copy(pairing *self, const access_class *copy, const access_class *other)
+{
+    if (!async_order_is_copy(&copy->access))
+        return;
+    term overlaps = overlap(self, &copy->access, &other->access, LEVEL_GROUP);
+    if (overlaps == TERM_FALSE)
+        return;
+    self->pairs++;
+    conflict pair = {FINDING_DATA_RACE, copy, other, LEVEL_GROUP, .may_be_one_item = true};
+    pair.collide = term_and(self->terms, overlaps,
+                            async_order_pending(self->kernel, &copy->access, &other->access));
+    add_violation(self, &pair, NULL, NULL);
+    if (async_order_is_copy(&other->access))
+        return;
+    pair.collide = term_and(self->terms, overlaps,
+                            async_order_earlier(self->kernel, &copy->access, &other->access));
+    add_in_one_interval(self, &pair);
 }
 
 static void add_race(pairing *self, const access_class *first, const access_class *last,
@@ -312,13 +350,7 @@ static void add_race(pairing *self, const access_class *first, const access_clas
         add_violation(self, &pair, NULL, NULL);
         return;
     }
-    interval_starts ours = shared == LEVEL_GROUP ? a->in_group : a->in_sub_group;
-    interval_starts theirs = shared == LEVEL_GROUP ? b->in_group : b->in_sub_group;
-    for (uint32_t i = 0; i < ours.count; i++)
-        for (uint32_t j = 0; j < theirs.count; j++)
-            if (term_at(self->terms, ours.items[i].barrier)->detail ==
-                term_at(self->terms, theirs.items[j].barrier)->detail)
-                add_violation(self, &pair, &ours.items[i], &theirs.items[j]);
+    add_in_one_interval(self, &pair);
 }
 
 static bool may_share_interval(const pairing *self, const summary_access *a,
@@ -346,7 +378,11 @@ static void add_pair(pairing *self, const access_class *a, const access_class *b
     if (!(kinds >> FINDING_DATA_RACE & 1) || (!a->access.writes && !b->access.writes) ||
         launch_allows(&request->bound->base, FINDING_DATA_RACE, object))
         return;
-    if (may_share_interval(self, &a->access, &b->access)) {
+    if (async_order_is_copy(&a->access) || async_order_is_copy(&b->access)) {
+        add_race_with_copy(self, a, b);
+        if (a != b)
+            add_race_with_copy(self, b, a);
+    } else if (may_share_interval(self, &a->access, &b->access)) {
         self->pairs++;
         add_race(self, a, b, LEVEL_GROUP);
         if (self->has_sub_groups)

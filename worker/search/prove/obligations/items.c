@@ -1,5 +1,5 @@
 /* Divergence, and the faults that one item commits by itself. */
-#include "worker/search/prove/obligations/obligations.h"
+#include "worker/search/prove/obligations/async_order.h"
 
 /* Two items are at the head of the same iteration of each loop, and only one goes on to the place,
  * or both do with different arguments. */
@@ -51,6 +51,18 @@ bool obligations_of_items(obligation_list *list, summary *kernel, unsigned kinds
                          {NO_INDEX, NO_INDEX},
                          each->level,
                          diverges(kernel, each)});
+    }
+    for (uint32_t i = 0; kinds >> FINDING_UNAWAITED_COPY & 1 && i < kernel->asyncs.count; i++) {
+        const summary_async *each = &kernel->asyncs.items[i];
+        if (each->step->op == OP_ASYNC_COPY &&
+            !launch_allows(stated, FINDING_UNAWAITED_COPY, each->object))
+            add(list, terms, &listed,
+                (obligation){FINDING_UNAWAITED_COPY,
+                             each->object,
+                             {each->step},
+                             {NO_INDEX, NO_INDEX},
+                             LEVEL_ITEM,
+                             async_order_unawaited(kernel, i)});
     }
     for (size_t i = 0; i < kernel->faults.count; i++) {
         const summary_fault *each = &kernel->faults.items[i];

@@ -29,7 +29,8 @@ typedef LIST(obligation) obligation_list;
 /* Races, and with FINDING_MIXED_ATOMICITY the locations that have plain and atomic accesses. */
 bool obligations_of_conflicts(obligation_list *list, summary *kernel, unsigned kinds);
 
-/* Divergence, and the summary's faults. One that is unsupported is added whatever the kinds. */
+/* Divergence, unawaited copies, and the summary's faults. One that is unsupported is added whatever
+ * the kinds. */
 bool obligations_of_items(obligation_list *list, summary *kernel, unsigned kinds);
 
 /* Uses of unwritten and undefined values. They are right only for a kernel with no race in local

@@ -334,6 +334,23 @@ bool carried_confirm(loop_analysis *loop, carried_value *each)
     return holds;
 }
 
+/* A value that never changes once it is positive, as an event that copies share, stays what the
+ * first iteration makes it. */
+static term stays_once_set(loop_analysis *loop, term own, term first, term next)
+{
+    term_store *terms = loop->run->terms;
+    term set = carried_placeholder(loop, LEVEL_LAUNCH, (term_range){1, INDEX_LIMIT - 1});
+    if (term_at(terms, next)->kind != TERM_CHOICE || term_substitute(terms, next, own, set) != set)
+        return TERM_TRUE;
+    term second = carried_at(loop, term_substitute(terms, next, own, first), TERM_ZERO);
+    term is_set = term_all(terms,
+                           (term[]){term_less(terms, TERM_ZERO, loop->counter),
+                                    term_less(terms, TERM_ZERO, second),
+                                    term_less(terms, second, term_number(terms, INDEX_LIMIT))},
+                           3);
+    return term_implies(terms, is_set, term_equal(terms, own, second));
+}
+
 static term fact_of(loop_analysis *loop, const carried_value *each)
 {
     executor *self = loop->run;
@@ -349,6 +366,7 @@ static term fact_of(loop_analysis *loop, const carried_value *each)
                     ? term_wrap(terms, bits_of(self, each->first, each->width), each->width)
                     : own;
         next = term_wrap(terms, bits_of(self, each->next, each->width), each->width);
+        bounds = stays_once_set(loop, own, first, next);
     }
     term is_later = term_less(terms, TERM_ZERO, count);
     term follows =

@@ -231,9 +231,11 @@ static bool perform(executor *self, state *at, const instruction *step)
         assume(self, at, at->registers[step->a]);
         return true;
     case OP_ASYNC_COPY:
+        async_start(self, at);
+        return true;
     case OP_ASYNC_WAIT:
-        record_unsupported(self, at->way->guard, "an asynchronous copy");
-        return false;
+        async_wait(self, at);
+        return true;
     case OP_UNREACHABLE:
         record_unsupported(self, at->way->guard, "code that is marked as unreachable");
         return false;

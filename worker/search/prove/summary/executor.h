@@ -269,7 +269,7 @@ term record_barrier(executor *self);
 
 /* The lengths of the summary's lists, to undo or to amend what a loop's body adds. */
 typedef struct {
-    size_t loops, accesses, rendezvous, faults, marks, uses, assumptions;
+    size_t loops, accesses, rendezvous, faults, marks, uses, assumptions, asyncs;
     term assumed;
 } record_counts;
 
@@ -279,12 +279,19 @@ void records_undo(executor *self, const record_counts *since);
 void records_amend(executor *self, const record_counts *since, term condition, term_map *carried);
 void records_finish(executor *self);
 
-/* memory.c, cells.c, images.c and groups.c; each runs the executor's `step`. */
+/* memory.c, cells.c, images.c, groups.c and async.c; each runs the executor's `step`. */
 
 void memory_access(executor *self, state *at);
 void memory_copy(executor *self, state *at);
 void memory_declare(executor *self, state *at, uint32_t object);
 void memory_check_index(executor *self, const state *at);
+
+/* The parts of an asynchronous copy. The read gives when its bytes are undefined, and the check is
+ * that of an address which need not be accessed. */
+term memory_read_bytes(executor *self, const state *at, symbolic pointer, term size);
+void memory_write_bytes(executor *self, const state *at, symbolic pointer, term size,
+                        term undefined);
+void memory_check_address(executor *self, const state *at, symbolic pointer);
 
 enum { MOST_TARGETS = 16 };
 
@@ -313,5 +320,7 @@ void image_access(executor *self, state *at);
 symbolic group_query(executor *self, const state *at);
 void group_barrier(executor *self, state *at);
 symbolic group_collective(executor *self, const state *at);
+void async_start(executor *self, state *at);
+void async_wait(executor *self, const state *at);
 
 #endif

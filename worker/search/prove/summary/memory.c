@@ -136,6 +136,19 @@ static term leaves_open_buffer(executor *self, const plain_index *index, bool is
     return below;
 }
 
+static void check_alignment(executor *self, const destination *to, term guard)
+{
+    term_store *terms = self->terms;
+    const instruction *step = self->step;
+    if (step->alignment > 1) {
+        term rest =
+            term_remainder(terms, term_shift(terms, to->index.offset, -step->alignment_lead),
+                           term_number(terms, step->alignment));
+        record_fault(self, guard, FINDING_MISALIGNED_ACCESS, to->object,
+                     term_not(terms, term_is_zero(terms, rest)));
+    }
+}
+
 static void check_place(executor *self, const destination *to, term size, bool writes)
 {
     term_store *terms = self->terms;
@@ -152,12 +165,7 @@ static void check_place(executor *self, const destination *to, term size, bool w
     if (end)
         record_fault(self, guard, FINDING_OUT_OF_BOUNDS, to->object,
                      term_less(terms, end, term_add(terms, offset, size)));
-    if (step->alignment > 1) {
-        term rest = term_remainder(terms, term_shift(terms, offset, -step->alignment_lead),
-                                   term_number(terms, step->alignment));
-        record_fault(self, guard, FINDING_MISALIGNED_ACCESS, to->object,
-                     term_not(terms, term_is_zero(terms, rest)));
-    }
+    check_alignment(self, to, guard);
 }
 
 void memory_note_store(executor *self, uint32_t object)
@@ -526,6 +534,43 @@ void memory_copy(executor *self, state *at)
     term size = value_unsigned(self, at->registers[step->c], WIDEST);
     for (size_t i = 0; i < to_count * from_count; i++)
         copy_between(self, at, to[i / from_count], from[i % from_count], size);
+}
+
+term memory_read_bytes(executor *self, const state *at, symbolic pointer, term size)
+{
+    destination from[MOST_TARGETS];
+    size_t count = find_destinations(self, at, pointer, from);
+    term undefined = TERM_FALSE;
+    for (size_t i = 0; i < count; i++) {
+        term own = may_be_unwritten(self, &from[i], touch(self, at, &from[i], size, true, false));
+        undefined = term_or(self->terms, undefined, term_and(self->terms, from[i].condition, own));
+    }
+    return undefined;
+}
+
+void memory_write_bytes(executor *self, const state *at, symbolic pointer, term size,
+                        term undefined)
+{
+    destination to[MOST_TARGETS];
+    size_t count = find_destinations(self, at, pointer, to);
+    for (size_t i = 0; i < count; i++) {
+        use_stored(self, &to[i], undefined, touch(self, at, &to[i], size, false, true));
+        note_content(self, to[i].object, NULL, 0, true);
+    }
+}
+
+void memory_check_address(executor *self, const state *at, symbolic pointer)
+{
+    destination to[MOST_TARGETS];
+    size_t count = find_destinations(self, at, pointer, to);
+    for (size_t i = 0; i < count && !self->probing; i++) {
+        term guard = term_and(self->terms, to[i].guard, to[i].index.assumed);
+        check_alignment(self, &to[i], guard);
+        if (to[i].memory->is_unbounded)
+            record_fault(self, guard, FINDING_OUT_OF_BOUNDS, to[i].object,
+                         leaves_open_buffer(self, &to[i].index, to[i].is_open,
+                                            program_type_size(self->step->type)));
+    }
 }
 
 void memory_declare(executor *self, state *at, uint32_t object)

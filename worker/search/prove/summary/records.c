@@ -95,6 +95,7 @@ uint32_t record_access(executor *self, const state *at, summary_access access)
                      : __builtin_ctz(program_region_of(object));
     access.step = self->step;
     access.loop = self->loop;
+    access.asyncs_before = (uint32_t)self->made->asyncs.count;
     access.assumed = term_and(self->terms, self->assumed, access.assumed);
     EXECUTOR_ADD(self, self->made->accesses, access);
     EXECUTOR_ADD(self, self->barriers,
@@ -121,7 +122,7 @@ record_counts records_count(const executor *self)
     const summary *made = self->made;
     return (record_counts){made->loops.count,       made->accesses.count, made->rendezvous.count,
                            made->faults.count,      made->marks.count,    made->uses.count,
-                           self->assumptions.count, self->assumed};
+                           self->assumptions.count, made->asyncs.count,   self->assumed};
 }
 
 /* Marks stay, since a variable's initial cells may have been made with some. */
@@ -131,6 +132,7 @@ void records_undo(executor *self, const record_counts *since)
     made->loops.count = since->loops;
     made->accesses.count = self->barriers.count = since->accesses;
     made->rendezvous.count = since->rendezvous;
+    made->asyncs.count = since->asyncs;
     made->faults.count = since->faults;
     made->uses.count = since->uses;
     for (size_t i = since->marks; i < made->marks.count; i++)
@@ -158,6 +160,8 @@ void records_amend(executor *self, const record_counts *since, term condition, t
     for (size_t i = since->rendezvous; i < made->rendezvous.count; i++)
         made->rendezvous.items[i].reached =
             term_and(terms, made->rendezvous.items[i].reached, condition);
+    for (size_t i = since->asyncs; i < made->asyncs.count; i++)
+        made->asyncs.items[i].guard = term_and(terms, made->asyncs.items[i].guard, condition);
     for (size_t i = since->faults; i < made->faults.count; i++)
         made->faults.items[i].violation =
             term_and(terms, made->faults.items[i].violation, condition);

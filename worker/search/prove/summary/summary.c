@@ -38,6 +38,7 @@ static void start_pass(executor *self)
     summary *made = self->made;
     made->loops.count = made->accesses.count = made->rendezvous.count = made->faults.count = 0;
     made->marks.count = made->uses.count = self->barriers.count = self->assumptions.count = 0;
+    made->asyncs.count = 0;
     made->asks_local_id = made->asks_group_id = made->asks_global_id = made->asks_anything = 0;
     for (size_t i = 0; i < self->code->objects.count; i++)
         made->is_trusted[i] = self->objects[i].was_loaded = self->objects[i].was_stored = false;

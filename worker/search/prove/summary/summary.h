@@ -68,7 +68,19 @@ typedef struct {
     term ticket, increment;
     /* Among the barriers that order its region for the work-group, and for the sub-group. */
     interval_starts in_group, in_sub_group;
+    /* How many of `asyncs` come before it in the code. For a copy's access, that one is the last.
+     */
+    uint32_t asyncs_before;
 } summary_access;
+
+/* The start of an asynchronous copy, or a wait for one event. */
+typedef struct {
+    const instruction *step;
+    uint32_t loop;
+    uint32_t object; /* that a copy writes, or NO_INDEX */
+    term guard, assumed;
+    term event;
+} summary_async;
 
 /* A place that the items of a group or sub-group must reach together, or the repeat of a loop
  * around one. */
@@ -142,6 +154,7 @@ typedef struct {
     LIST(summary_loop) loops;
     LIST(summary_access) accesses; /* in program order */
     LIST(summary_rendezvous) rendezvous;
+    LIST(summary_async) asyncs; /* in program order */
     LIST(summary_fault) faults;
     LIST(undefined_mark) marks;
     LIST(summary_use) uses;
