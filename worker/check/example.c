@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 /* Beyond this many items, a search in which every access overruns takes too long. */
-enum { LARGEST_MEASURED_LAUNCH = 4096, PIXEL_SIZE = 16 };
+enum { LARGEST_MEASURED_LAUNCH = 4096, PIXEL_SIZE = 16, LARGEST_FACTOR = 32 };
 
 static const uint64_t WRAPPED_INDEX = 1ULL << 31;
 
@@ -127,7 +127,8 @@ example_growth example_grow(example *self, const launch_overrun *overruns)
     for (uint32_t i = 0; i < self->bound->parameter_count; i++) {
         const bound_parameter *each = &self->bound->parameters[i];
         uint64_t end = example_chooses_length(self, i) ? overruns[each->object].end : 0;
-        if (end >= WRAPPED_INDEX) {
+        if (end >= WRAPPED_INDEX ||
+            (end && is_image(self, i) && self->lengths[i] >= LARGEST_FACTOR)) {
             is_endless = true;
         } else if (end && (is_image(self, i) || cover(self, i, end))) {
             /* The search of a large launch stops long before it has seen the furthest access. */

@@ -35,7 +35,7 @@ bool example_chooses_content(const example *self, uint32_t parameter);
 typedef enum {
     GROWTH_NONE,
     GROWTH_DONE,
-    GROWTH_ENDLESS, /* only an index that has wrapped goes that far */
+    GROWTH_ENDLESS, /* no length will do, as for an index that has wrapped */
 } example_growth;
 
 /* Lengthens the buffers that a search with these lines overran. */

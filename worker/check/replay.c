@@ -29,8 +29,8 @@ typedef struct {
 typedef struct {
     launch_overrun *overruns; /* or NULL */
     uint32_t opened;          /* the parameter whose content is followed, or NO_INDEX */
-    bool is_unbounded;        /* the buffers whose length we chose have no end */
-    bool is_reported;         /* its result must outlive the example */
+    bool is_as_open;  /* every input is followed, and a buffer whose length we chose has no end */
+    bool is_reported; /* its result must outlive the example */
 } variation;
 
 static bool add_line(configuration *config, directive_kind kind, const char *text, arena *mem)
@@ -65,15 +65,20 @@ static void vary(binding *stated, const example *lines, variation how)
     program_object *objects = stated->base.code.objects.items;
     for (uint32_t i = 0; i < stated->parameter_count; i++) {
         const bound_parameter *each = &stated->parameters[i];
-        if (how.is_unbounded && example_chooses_length(lines, i))
+        if (how.is_as_open && example_chooses_length(lines, i))
             objects[each->object].is_unbounded = true;
-        if ((how.opened != i && how.opened != EVERY_PARAMETER) ||
-            !example_chooses_content(lines, i))
+        bool is_followed = how.is_as_open ? example_states(lines, i) &&
+                                                filling_is_open(&lines->bound->parameters[i])
+                                          : (how.opened == i || how.opened == EVERY_PARAMETER) &&
+                                                example_chooses_content(lines, i);
+        if (!is_followed)
             continue;
         if (each->object != NO_INDEX)
             objects[each->object].is_open = true;
-        else
+        else if (each->value)
             binding_set_value(stated->base.arguments.items, each->declared, each->value, true);
+        else
+            stated->base.arguments.items[each->declared->first_register].is_open = true;
     }
 }
 
@@ -179,19 +184,26 @@ static void keep_shown(finding_list *list, const check_result *other)
     list->count = kept;
 }
 
-/* Only an access below a buffer is out of bounds whatever length we choose. */
-static void drop_caused_by_lengths(replayer *self, const example *lines, finding_list *list)
+/* An access must be out of bounds whatever length we choose. And as with a stated launch, it is the
+ * host's business if an input takes an index below its buffer or makes a result undefined. */
+static void drop_caused_by_host(replayer *self, const example *lines, finding_list *list)
 {
-    bool has_overrun = false;
-    for (size_t i = 0; i < list->count; i++)
-        has_overrun |= list->items[i].kind == FINDING_OUT_OF_BOUNDS;
-    concrete_search found;
-    if (!has_overrun)
-        return;
-    if (search(self, lines, (variation){NULL, NO_INDEX, true}, &found))
-        keep_shown(list, &found.result);
-    else
-        list->count = 0;
+    const unsigned kinds = 1U << FINDING_OUT_OF_BOUNDS | 1U << FINDING_UNDEFINED_VALUE;
+    concrete_search found = {0};
+    bool was_searched = false;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const result_finding *each = &list->items[i];
+        bool is_suspect = kinds >> each->kind & 1;
+        if (is_suspect && !was_searched &&
+            !search(self, lines, (variation){NULL, NO_INDEX, .is_as_open = true}, &found))
+            found = (concrete_search){0};
+        was_searched |= is_suspect;
+        if (!is_suspect || shows(&found.result, each) ||
+            trial_find_like(found.doubts.items, found.doubts.count, each))
+            list->items[kept++] = *each;
+    }
+    list->count = kept;
 }
 
 /* Whether what we chose for the parameter decides an address, or with `or_branch` a branch. */
@@ -282,10 +294,10 @@ static bool try_filling(replayer *self, example *lines, bool is_likely)
         if (fills_any(self, each) &&
             !trial_find_like(done->findings.items, done->findings.count, each))
             self->out.failed |= !LIST_ADD(self->scratch, list, *each);
-        if (each->kind != FINDING_OUT_OF_BOUNDS && is_likely)
+        if (is_likely)
             add_doubt(self, lines, each);
     }
-    drop_caused_by_lengths(self, lines, &list);
+    drop_caused_by_host(self, lines, &list);
     drop_caused_by_indices(self, lines, &list);
     report(self, lines, &list);
     return true;

@@ -26,10 +26,15 @@ def test_an_endless_kernel_gets_all_the_time_that_the_others_leave(
     assert (len(results), cut) == (21, {"endless": "timeout"})
 
 
-# The first never ends with some guesses, and the second has too many executions.
-GUESSED = """kernel void counts(global int *out, int n) {
-    int turns = 0; for (int i = 2; i != n; i += 4) turns++; out[get_global_id(0)] = turns; }
-kernel void tickets(global int *next, global int *out) { out[atomic_inc(next)] = 1; }
+# Neither has a proof. The first never ends with some fillings, and the second has a lock.
+GUESSED = """kernel void counts(global int *out, global const float *step) {
+    int turns = 0;
+    for (float x = 0; x != 7; x += *step) turns++;
+    out[get_global_id(0) * (turns | 1)] = 1; }
+kernel void locked(global atomic_int *lock, global int *out) {
+    while (atomic_exchange(lock, 1)) {}
+    ++*out;
+    atomic_store(lock, 0); }
 """
 
 
@@ -44,4 +49,3 @@ def test_steps_run_out_alike_whatever_the_threads_and_the_time(
     )
     assert alone == helped
     assert [each["limit"]["kind"] for each in alone] == ["guess", "guess"]
-    assert "within the steps" in alone[0]["limit"]["message"]

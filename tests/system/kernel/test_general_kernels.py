@@ -206,7 +206,7 @@ kernel void k(read_write image2d_t picture, global int *out) {
 @pytest.mark.parametrize(
     ("statement", "status"),
     [
-        ("g[2 + id] = g[!id] + 1;", "pass"),
+        ("if (id) g[2] = g[0] + 1;", "pass"),
         ("if (g[!id] == 777) g[2] = 1;", "incomplete"),
         ("atomic_cmpxchg(g + 2, g[!id], 5);", "incomplete"),
     ],
@@ -217,6 +217,7 @@ def test_a_guess_is_followed_through_shared_memory(
     text = f"""\
 // @Launch: global=2 local=2
 // @Input: g = zeros(4)
+// @Output: forall (g[3] == 0)
 kernel void k(global int *g, int guessed) {{
   int id = get_global_id(0);
   g[id] = guessed;

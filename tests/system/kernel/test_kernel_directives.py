@@ -259,7 +259,7 @@ def test_a_finding_in_a_header_is_quoted_with_its_caller(desk: Desk) -> None:
     assert sorted(access["global_id"] for access in race["accesses"]) == [[0], [1]]
     frames = [(f["function"], f["file"], f["line"]) for f in race["accesses"][0]["stack"]]
     assert frames == [("set", "lib/set.h", 2), ("k", "k.cl", 3)]
-    text = desk.checker.run("check", "k.cl", cwd=desk.folder).stdout
+    text = desk.checker.run("check", "k.cl", "--global=2", "--local=2", cwd=desk.folder).stdout
     assert "    2 |   *x = 1;" in text and "k.cl:3:32: note: in set, called from here" in text
 
 

@@ -179,7 +179,8 @@ def test_spirv_needs_no_compiler(
     result = check(phasecheck, tmp_path, "k.spvasm")
     assert race_places(result) == {("k.spvasm", 16)}
     assert "%17" in result["findings"][0]["location"]
-    assert finding_kinds(check(phasecheck, tmp_path, "k.spv")) == {"data_race"}
+    result = check(phasecheck, tmp_path, "k.spv", "--global=2", "--local=2")
+    assert finding_kinds(result) == {"data_race"}
 
 
 def test_an_error_in_assembly_has_its_position(phasecheck: Checker, tmp_path: Path) -> None:

@@ -456,8 +456,8 @@ def test_orders_that_a_wrapper_is_never_given_are_not_missed(
         "kernel void wrapped(global int *flag)"
         "{ if (!ID) publish(flag, memory_order_release, memory_scope_device); }"
     )
-    limit = check(phasecheck, tmp_path / "open.cl", text)["wrapped"]["limit"]
-    assert limit["kind"] == "guess" and "reached" not in limit["message"]
+    result = check(phasecheck, tmp_path / "open.cl", text, "--global=2", "--local=2")["wrapped"]
+    assert (result["status"], result["warnings"]) == ("pass", [])
 
 
 def test_llvm_keeps_an_explicit_scope_on_a_global_pointer(
@@ -492,9 +492,9 @@ def test_floats_are_exchanged_and_added(phasecheck: Checker, tmp_path: Path) -> 
 def test_private_accesses_do_not_count_as_unreached(phasecheck: Checker, tmp_path: Path) -> None:
     text = """kernel void staged(global int *out) {
         int few[2] = {0}; size_t id = get_global_id(0);
-        out[id] = 1; few[id % 2] = 2; out[id] = few[1]; }"""
-    limit = check(phasecheck, tmp_path / "open.cl", text)["staged"]["limit"]
-    assert limit["kind"] == "guess" and "reached" not in limit["message"]
+        out[id] = 1; if (id > 9) few[id % 2] = 2; out[id] = few[1]; }"""
+    result = check(phasecheck, tmp_path / "open.cl", text, "--global=2", "--local=2")["staged"]
+    assert (result["status"], result["warnings"]) == ("pass", [])
 
 
 TRAPS = {

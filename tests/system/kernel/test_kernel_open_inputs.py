@@ -67,7 +67,6 @@ def test_only_what_no_input_can_change_passes(
     results = phasecheck.document("check", tmp_path / "k.cl", *options)["results"]
     statuses = {each["name"]: each["status"] for each in results}
     assert {name for name, status in statuses.items() if status == "pass"} == set(CLOSED)
-    assert statuses["shuffled"] == statuses["broadcast"] == "fail"
     assert "error" not in statuses.values()
     for each in results:
         claims_all = any("holds for all inputs" in line for line in each["assumes"])

@@ -27,7 +27,7 @@ def check(phasecheck: Checker, folder: Path, source: str) -> Json:
 @pytest.mark.parametrize(
     ("row", "status"), [("get_group_id(1)", "incomplete"), ("get_group_id(1) / 2", "fail")]
 )
-def test_a_group_is_flat_where_the_kernel_asks_only_for_the_group(
+def test_a_group_must_be_flat_where_the_kernel_asks_only_for_the_group(
     phasecheck: Checker, tmp_path: Path, row: str, status: str
 ) -> None:
     index = f"{row} * get_global_size(0) + get_global_id(0)"

@@ -61,12 +61,13 @@ def test_a_binary_module_is_specialised_too(check_shader, target):
     ],
     ids=["no-constant", "placeholder", "two-defaults"],
 )
-def test_a_size_that_nothing_sets_is_guessed(check_shader, text):
+def test_a_size_that_nothing_sets_becomes_a_requirement(check_shader, text):
     clean = check_shader(text, *LAUNCH)
-    assert (clean["status"], clean["limit"]["kind"]) == ("incomplete", "guess")
+    assert (clean["status"], clean["limit"]["kind"]) == ("incomplete", "contract")
     assert not clean["findings"] and not clean["warnings"]
-    assert "reached" not in clean["limit"]["message"]
-    assert sum("guessed launch" in line for line in clean["assumes"]) > 1
+    [size] = clean["proof"]["requires"]
+    assert size.startswith("local_size(0) == ") and not size.endswith(" 1")
+    assert check_shader(text, *LAUNCH, "--requires", size)["status"] == "pass"
     racy = check_shader(text.replace("barrier();", ""), *LAUNCH)
     assert racy["status"] == "fail" and "data_race" in finding_kinds(racy)
 
@@ -79,11 +80,14 @@ def test_a_size_that_nothing_sets_is_guessed(check_shader, text):
         ("local_size_x_id = 0, local_size_y_id = 0", lambda x, y: x == y),
     ],
 )
-def test_a_guess_keeps_what_the_shader_fixes(check_shader, layout, rule):
-    text = f"#version 450\nlayout({layout}) in;\nvoid main() {{}}\n"
-    assumes = check_shader(text, "--global", "12,6")["assumes"]
-    sizes = [line.split("local=")[1].split()[0] for line in assumes if "guessed launch" in line]
-    assert sizes and all(rule(*map(int, each.split(","))) for each in sizes)
+def test_a_chosen_size_keeps_what_the_shader_fixes(check_shader, layout, rule):
+    text = f"""#version 450
+layout({layout}) in;
+layout(binding = 0) buffer O {{ uint o; }};
+void main() {{ o = gl_GlobalInvocationID.x + gl_GlobalInvocationID.y; }}
+"""
+    [race] = check_shader(text, "--global", "12,6")["findings"]
+    assert rule(*map(int, race["launch"].split("local=")[1].split(",")))
 
 
 def test_a_flat_launch_settles_the_other_dimensions(check_shader):
@@ -184,5 +188,5 @@ OpFunctionEnd
 
 def test_another_entry_point_may_be_lowered_with_only_some_sizes(check_shader):
     """`large` reaches its call, and so adds a function, only if the group is small."""
-    result = check_shader(TWO_ENTRIES, "--kernel", "empty", name="s.spvasm")
-    assert (result["status"], result["limit"]["kind"]) == ("incomplete", "guess")
+    result = check_shader(TWO_ENTRIES, "--kernel", "empty", "--engine", "explore", name="s.spvasm")
+    assert (result["status"], result["limit"]["kind"]) == ("incomplete", "contract")

@@ -113,7 +113,7 @@ CASES = {
     "clamp_reversed": Case("out[ID] = clamp(ID, in[3], in[1]);", undefined("clamp_bounds")),
     "clamp_open_bound": Case("out[ID] = clamp(ID, 0, n);", status="incomplete", **OPEN_N),
     "open_choice_of_unwritten": Case(
-        "int u; out[ID] = select(1, u, n == 12345);", status="incomplete", **OPEN_N
+        "int u; out[ID] = select(1, u, n == 12345);", UNWRITTEN, **OPEN_N
     ),
     "exchange_on_unwritten": Case("local int t; atomic_cmpxchg(&t, 0, 1);", UNWRITTEN),
     "cleared_atomically": Case("local int t; atomic_and(&t, 0); out[ID] = atomic_or(&t, 1);"),
