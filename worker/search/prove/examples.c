@@ -3,6 +3,7 @@
 #include "worker/search/prove/clauses.h"
 #include "worker/search/prove/estimates.h"
 #include "worker/search/prove/nesting.h"
+#include "worker/search/prove/summary/inputs.h"
 
 enum { USUAL_GROUP = 4 };
 
@@ -182,6 +183,25 @@ static bool add_value(analysis *on, proof_example *to, const term_model *model, 
     return true;
 }
 
+/* A clause that has narrowed an argument's range is no longer in the premises, and one that has
+ * fixed it has left no trace in any term. */
+static bool add_narrowed_arguments(analysis *on, proof_example *to, const term_model *model)
+{
+    const struct summary_inputs *inputs = on->kernel.inputs;
+    for (size_t i = 0; i < inputs->all.count; i++) {
+        uint32_t index = inputs->all.items[i].symbol;
+        const term_symbol *symbol = index == NO_INDEX ? NULL : on->terms->symbols.items[index];
+        if (!symbol || symbol->role != ROLE_ARGUMENT ||
+            (symbol->range.most - symbol->range.least + 1) >> (8 * symbol->size))
+            continue;
+        wide value = term_evaluate(on->terms, model, term_apply(on->terms, index, NULL, 0));
+        example_value named = {symbol->subject, symbol->size, symbol->offset, (int64_t)value};
+        if (!LIST_ADD(on->owner->task->mem, to->values, named))
+            return false;
+    }
+    return true;
+}
+
 static const proof_example *make_example(analysis *on, term condition, contract strongest,
                                          const term_model *model)
 {
@@ -203,7 +223,7 @@ static const proof_example *make_example(analysis *on, term condition, contract 
     term_collect(on->terms,
                  summary_premises(&on->kernel, condition, strongest.items, strongest.count),
                  INPUT_ROLES, &(term_map){0}, &found);
-    bool ok = true;
+    bool ok = add_narrowed_arguments(on, made, model);
     for (size_t i = 0; ok && i < found.count; i++)
         ok = add_value(on, made, model, found.items[i]);
     contract all = clauses_join(on->owner, task->bound->requires, strongest);
