@@ -14,8 +14,9 @@ typedef struct {
     struct {
         proof_gap gap;
         goal_rank rank;
-        bool has_model, is_refuted, is_in_group;
+        bool has_model, is_refuted, is_in_group, is_inexact, involves_lanes;
     } last;
+    bool is_wide, has_fixed_size, must_unroll;
     requirement_list units; /* the sides of 1 that the open size needed */
 } attempter;
 
@@ -45,6 +46,19 @@ static bool is_done(const attempter *self)
     return (self->best && self->best->failures.count == 0) || !prover_may_work(self->owner);
 }
 
+static bool involves_lanes(const analysis *on, const goal *failed)
+{
+    const uint32_t lanes = ROLE_BIT(ROLE_LANE) | ROLE_BIT(ROLE_SUB_GROUP_ID);
+    const summary_fault *fault = failed->asked.fault;
+    const summary_access *access = analysis_access(on, failed, 0);
+    if (fault)
+        return term_at(on->terms, fault->condition)->roles & lanes;
+    if (failed->asked.kind != FINDING_DATA_RACE || !access)
+        return true;
+    return failed->asked.shared != LEVEL_LAUNCH ||
+           term_at(on->terms, access->offset)->roles & lanes;
+}
+
 /* It goes past a goal that merely has no answer, unless races or divergence rest on that. */
 static void run(attempter *self, attempt *made)
 {
@@ -55,6 +69,9 @@ static void run(attempter *self, attempt *made)
         self->last.rank = found.failed->rank;
         self->last.has_model = found.given.model;
         self->last.is_refuted = analysis_is_refuted(on, found.failed, found.given);
+        self->last.is_inexact =
+            found.given.model && !self->last.is_refuted && found.failed->rank != RANK_VALUES;
+        self->last.involves_lanes = involves_lanes(on, found.failed);
         self->last.is_in_group = found.failed->asked.shared != LEVEL_LAUNCH;
         if (found.given.model || found.failed->kinds & (RACES | DIVERGENCE))
             return;
@@ -91,11 +108,17 @@ static bool try_setting(attempter *self, group_size size, requirement_list fixed
         analysis_close(on);
         return false;
     }
+    if (self->is_wide && fixed.count == 0) {
+        term side = term_number(on->terms, SMALLEST_LIKELY_SIDE);
+        made->chosen.limits.parallel =
+            term_and(on->terms, made->chosen.limits.parallel,
+                     term_at_most(on->terms, side, on->kernel.local_size[0]));
+    }
     made->size = size;
     made->fixed = fixed;
     made->hoped = self->kinds;
     run(self, made);
-    if (on == self->base)
+    if (fixed.count == 0)
         note_units(self, &made->chosen);
     attempt *worse = made;
     if (!self->best || score(made) > score(self->best)) {
@@ -103,6 +126,20 @@ static bool try_setting(attempter *self, group_size size, requirement_list fixed
         self->best = made;
     }
     analysis_close(worse ? worse->chosen.on : NULL);
+    return true;
+}
+
+/* With an open size, a question with no answer is left to the fixed sizes. */
+static bool try_loops(attempter *self, group_size size, requirement_list fixed)
+{
+    if (!try_setting(self, size, fixed, self->must_unroll))
+        return false;
+    bool was_unsupported = self->last.rank == RANK_UNSUPPORTED;
+    bool may_help =
+        fixed.count > 0 || self->has_fixed_size ? !self->last.is_refuted : self->last.is_inexact;
+    if (!is_done(self) && !self->must_unroll && may_help && self->base->kernel.loops.count > 0 &&
+        try_setting(self, size, fixed, true))
+        self->must_unroll = was_unsupported;
     return true;
 }
 
@@ -121,11 +158,7 @@ static bool try_size(attempter *self, group_size size, proof_gap without)
     }
     for (size_t i = 0; i < self->units.count; i++)
         PROVER_ADD(owner, fixed, self->units.items[i]);
-    bool has_run = fixed.count > 0 && try_setting(self, size, fixed, false);
-    if (!is_done(self) && (fixed.count == 0 || has_run) && !self->last.is_refuted &&
-        self->base->kernel.loops.count > 0)
-        has_run |= try_setting(self, size, fixed, true);
-    return has_run;
+    return fixed.count > 0 && try_loops(self, size, fixed);
 }
 
 /* A smaller group would only hide a read that meets another item's write. A failure between groups
@@ -144,7 +177,10 @@ static void try_sub_group(attempter *self)
     group_size_list sizes = group_sizes_find(self->base);
     if (sizes.is_implied && prover_work(owner) + WORK_OF_OPEN_SIZE < limit)
         prover_allow(owner, WORK_OF_OPEN_SIZE);
-    bool has_run = try_setting(self, (group_size){0}, (requirement_list){0}, false);
+    const uint32_t *sides = sizes.items[0].sides;
+    self->is_wide = sizes.is_wide;
+    self->has_fixed_size = !sides[0] && !sides[1] && !sides[2];
+    bool has_run = try_loops(self, (group_size){0}, (requirement_list){0});
     owner->work_limit = limit;
     if (!has_run || (self->last.is_refuted && !sizes.is_implied && self->last.rank != RANK_VALUES))
         return;
@@ -164,6 +200,8 @@ attempt *attempts_find_best(prover *owner, unsigned kinds)
             owner, (analysis_setting){.sub_group = owner->sub_groups.items[i], .trust = trust});
         if (self.base && !self.base->refusal.code)
             try_sub_group(&self);
+        if (self.best && !self.last.involves_lanes)
+            break;
     }
     return self.best;
 }

@@ -115,6 +115,18 @@ void candidates_find_indices(analysis *on, term offset, term_list *found)
     find_indices(on->terms, estimate_plain(on->terms, offset), &(term_map){0}, found);
 }
 
+/* Between two accesses, an input of 0 matters only as a factor. Elsewhere it may skip a loop. */
+static bool may_need_positive(proposer *self, term input)
+{
+    if (self->failed->asked.kind != FINDING_DATA_RACE || !self->first)
+        return true;
+    term_list products = parts_of(self, self->violation, TERM_PRODUCT);
+    for (size_t i = 0; i < products.count; i++)
+        if (term_contains(self->terms, products.items[i], input))
+            return true;
+    return false;
+}
+
 static void propose_signs(proposer *self)
 {
     term_list found = {0};
@@ -126,7 +138,8 @@ static void propose_signs(proposer *self)
         if (!name || clause_is_about_whole_buffer(name))
             continue;
         propose(self, TIER_SIGN, clause_compare(self->owner, name, CONTRACT_GREATER_EQUAL, 0));
-        propose(self, TIER_POSITIVE, clause_compare(self->owner, name, CONTRACT_GREATER, 0));
+        if (may_need_positive(self, each))
+            propose(self, TIER_POSITIVE, clause_compare(self->owner, name, CONTRACT_GREATER, 0));
     }
 }
 
@@ -274,6 +287,47 @@ static void propose_zero_counters(proposer *self)
     }
 }
 
+/* The clause that an argument does not select the access, if one does so by its exact value. */
+static const contract_node *unless_selected(proposer *self)
+{
+    term_span conjuncts = term_conjuncts(self->terms, self->first->guard);
+    for (uint32_t i = 0; i < conjuncts.count; i++) {
+        const term_node *node = term_at(self->terms, conjuncts.items[i]);
+        bool is_denied = node->kind == TERM_NOT;
+        node = is_denied ? term_at(self->terms, node->operands[0]) : node;
+        if (node->kind != TERM_IS_ZERO || node->roles != ROLE_BIT(ROLE_ARGUMENT))
+            continue;
+        term_polynomial parts = term_as_polynomial(self->terms, node->operands[0]);
+        if (parts.count == 1 && term_at(self->terms, parts.monomials[0])->kind == TERM_APPLY)
+            return clause_compare(self->owner, clause_of_term(self->on, parts.monomials[0]),
+                                  is_denied ? CONTRACT_EQUAL : CONTRACT_NOT_EQUAL, -parts.constant);
+    }
+    return NULL;
+}
+
+static bool has_looser_access(proposer *self)
+{
+    const summary *kernel = &self->on->kernel;
+    bool has_looser = false;
+    for (size_t i = 0; i < kernel->accesses.count; i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        has_looser |= each->object == self->first->object &&
+                      each->step->alignment < self->first->step->alignment;
+    }
+    return has_looser;
+}
+
+/* An argument may choose the type of a buffer's elements, and so the alignment that it needs. */
+static void propose_aligned(proposer *self, term input, wide alignment)
+{
+    const contract_node *is_aligned = clause_is_multiple(
+        self->owner, clause_of_term(self->on, input), clause_number(self->owner, alignment));
+    const contract_node *otherwise = has_looser_access(self) ? unless_selected(self) : NULL;
+    propose(self, TIER_ALIGNMENT,
+            otherwise ? clause_binary(self->owner, otherwise, CONTRACT_OR, is_aligned)
+                      : is_aligned);
+}
+
 static void propose_alignment(proposer *self, const summary_access *access)
 {
     term_store *terms = self->terms;
@@ -297,7 +351,7 @@ static void propose_alignment(proposer *self, const summary_access *access)
             term_map_set(terms, &is_aligned, first, first);
             if (fixed != TERM_ONE || (term_at(terms, first)->kind == TERM_APPLY &&
                                       is_index(term_symbol_of(terms, first))))
-                propose_multiple(self, TIER_LAYOUT, first, term_number(terms, lacking));
+                propose_aligned(self, first, lacking);
         }
 }
 

@@ -7,7 +7,8 @@
 /* From the likeliest. Those of one tier up to TIER_UNIT are taken together. */
 typedef enum {
     TIER_SIGN,
-    TIER_LAYOUT, /* strides that nest, alignment, and indices that fit */
+    TIER_ALIGNMENT,
+    TIER_LAYOUT, /* strides that nest, and indices that fit */
     TIER_SUB_GROUP,
     TIER_UNIT, /* one item or group in a dimension in which the faulty items differ */
     TIER_POSITIVE,

@@ -166,12 +166,12 @@ typedef struct {
     term varying, limit;
 } ceiling;
 
-static ceiling ceiling_of(term_store *terms, term at_least_zero)
+static ceiling ceiling_of(term_store *terms, term at_least_zero, bool rounds)
 {
     term limit = estimate_fixed_part(terms, at_least_zero);
     term varying = term_subtract(terms, limit, at_least_zero);
     wide content = term_content(terms, varying);
-    if (content <= 1)
+    if (content <= 1 || !rounds)
         return (ceiling){varying, limit};
     term divisor = term_number(terms, content);
     return (ceiling){term_quotient(terms, varying, divisor), term_quotient(terms, limit, divisor)};
@@ -188,7 +188,9 @@ static term apply_guard(estimator *self, term sum)
         const term_node *node = term_at(terms, conjuncts.items[i]);
         if (node->kind != TERM_AT_LEAST_ZERO || estimate_is_fixed(terms, node->self))
             continue;
-        ceiling each = ceiling_of(terms, node->operands[0]);
+        ceiling each = ceiling_of(terms, node->operands[0], !self->within.avoids_rounding);
+        if (self->within.avoids_rounding && !multiple_in(terms, sum, each.varying))
+            each = ceiling_of(terms, node->operands[0], true);
         term times = multiple_in(terms, sum, each.varying);
         term_polynomial varying = term_as_polynomial(terms, each.varying);
         uint32_t limit_size = term_as_polynomial(terms, each.limit).count;

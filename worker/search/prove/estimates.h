@@ -15,8 +15,10 @@ term estimate_plain(term_store *terms, term made);
 
 typedef struct {
     summary *kernel;
-    term guard;          /* a plain one */
-    bool keeps_elements; /* an element of a buffer stands for itself, as in `each` */
+    term guard;           /* a plain one */
+    bool avoids_rounding; /* a limit on a multiple of an index is not divided, if it can do without
+                           */
+    bool keeps_elements;  /* an element of a buffer stands for itself, as in `each` */
 } estimate_context;
 
 /* Of a plain term. NO_TERM if none is found. A bound from the guard is preferred. */

@@ -7,9 +7,10 @@ enum { MOST_SIDES = 5, MOST_NESTED = 24, USUAL_ROW = 256, USUAL_SIDE = 16, USUAL
 
 /* What the kernel says of one dimension; 0 where it says nothing. */
 typedef struct {
-    wide limit;     /* above which an array overflows, or groups overlap */
-    wide step;      /* of a loop that starts at the id */
-    wide threshold; /* the greatest number that the id is compared with */
+    wide limit;      /* above which an array overflows, or groups overlap */
+    wide tiny_limit; /* one so low that it is likelier to be a poor estimate */
+    wide step;       /* of a loop that starts at the id */
+    wide threshold;  /* the greatest number that the id is compared with */
     uint32_t sides[MOST_SIDES];
     size_t count;
 } clues;
@@ -29,10 +30,11 @@ static void note_margin(analysis *on, clues found[3], term margin)
                                                                      : TERM_ONE);
         *(term_evaluate(terms, &square, margin) >= 0 ? &fits : &overflows) = side;
     }
-    for (int d = 0; fits >= 2 && d < 3; d++)
-        if (term_contains(terms, margin, on->kernel.local_size[d]) &&
-            (!found[d].limit || fits < found[d].limit))
-            found[d].limit = fits;
+    for (int d = 0; fits >= 2 && d < 3; d++) {
+        wide *limit = fits < SMALLEST_LIKELY_SIDE ? &found[d].tiny_limit : &found[d].limit;
+        if (term_contains(terms, margin, on->kernel.local_size[d]) && (!*limit || fits < *limit))
+            *limit = fits;
+    }
 }
 
 static void note_comparison(term_store *terms, clues *found, term id, const term_node *comparison)
@@ -106,6 +108,8 @@ static void add_side(clues *to, wide side)
 
 static void list_sides(clues *of)
 {
+    if (of->tiny_limit && of->limit < 2 * SMALLEST_LIKELY_SIDE)
+        of->limit = of->tiny_limit;
     wide power = 1;
     while (2 * power <= of->limit)
         power *= 2;
@@ -116,7 +120,8 @@ static void list_sides(clues *of)
         add_side(of, of->threshold);
         add_side(of, 2 * of->threshold);
     }
-    if (of->limit >= 8)
+    add_side(of, of->tiny_limit);
+    if (of->limit >= SMALLEST_LIKELY_SIDE)
         add_side(of, of->limit % 2 ? 0 : of->limit / 2);
 }
 
@@ -141,6 +146,7 @@ group_size_list group_sizes_find(analysis *on)
         first.sides[d] = found[d].sides[0];
     }
     list.items[0] = first;
+    list.is_wide = found[0].limit >= 2 * SMALLEST_LIKELY_SIDE && found[0].tiny_limit;
     for (size_t i = 1; i < MOST_SIDES; i++)
         for (int d = 0; d < 3 && list.count < MOST_GROUP_SIZES; d++)
             if (i < found[d].count) {

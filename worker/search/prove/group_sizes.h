@@ -4,7 +4,7 @@
 
 #include "worker/search/prove/analysis.h"
 
-enum { MOST_GROUP_SIZES = 6, LARGEST_GROUP = 1024 };
+enum { MOST_GROUP_SIZES = 6, SMALLEST_LIKELY_SIDE = 8, LARGEST_GROUP = 1024 };
 
 typedef struct {
     uint32_t sides[3]; /* 0 in a dimension that it leaves open */
@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     group_size items[MOST_GROUP_SIZES]; /* the likeliest first */
     size_t count;
+    bool is_wide;    /* a tiny limit on the first side is in doubt */
     bool is_implied; /* else they are merely usual */
 } group_size_list;
 

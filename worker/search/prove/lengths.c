@@ -7,10 +7,11 @@
 enum { MOST_ENDS = 2, MOST_MONOMIALS = 8 };
 
 /* In elements of `size` bytes, rounded up. */
-static term end_of_access(analysis *on, const summary_access *access, wide size)
+static term end_of_access(analysis *on, const summary_access *access, wide size,
+                          bool avoids_rounding)
 {
     term_store *terms = on->terms;
-    estimate_context within = {&on->kernel, estimate_plain(terms, access->guard)};
+    estimate_context within = {&on->kernel, estimate_plain(terms, access->guard), avoids_rounding};
     term end =
         estimate_most(within, estimate_plain(terms, term_add(terms, access->offset, access->size)));
     if (!end || term_as_polynomial(terms, end).count > MOST_MONOMIALS)
@@ -18,8 +19,16 @@ static term end_of_access(analysis *on, const summary_access *access, wide size)
     return term_quotient(terms, term_shift(terms, end, size - 1), term_number(terms, size));
 }
 
+/* The greater of two ends, if their ranges tell; else NO_TERM. */
+static term later_end(term_store *terms, term a, term b)
+{
+    term_range gap = term_at(terms, term_subtract(terms, a, b))->range;
+    return gap.least >= 0 ? a : gap.most <= 0 ? b : NO_TERM;
+}
+
 /* NULL if the object has no accesses, or if they have no simple bound. */
-static const contract_node *guess_length(analysis *on, uint32_t object, wide size)
+static const contract_node *guess_length(analysis *on, uint32_t object, wide size,
+                                         bool avoids_rounding)
 {
     term ends[MOST_ENDS];
     size_t count = 0;
@@ -27,9 +36,9 @@ static const contract_node *guess_length(analysis *on, uint32_t object, wide siz
         const summary_access *each = &on->kernel.accesses.items[i];
         if (each->object != object)
             continue;
-        term end = end_of_access(on, each, size), greater = NO_TERM;
+        term end = end_of_access(on, each, size, avoids_rounding), greater = NO_TERM;
         size_t at = 0;
-        while (at < count && !(greater = estimate_greater(on->terms, ends[at], end)))
+        while (end && at < count && !(greater = later_end(on->terms, ends[at], end)))
             at++;
         if (!end || at == MOST_ENDS)
             return NULL;
@@ -81,8 +90,9 @@ void lengths_find(prover *owner, contract clauses, proof *made)
         for (uint32_t i = 0; i < task->bound->parameter_count; i++) {
             wide size = on && !on->refusal.code ? open_element_size(on, i) : 0;
             uint32_t object = task->bound->parameters[i].object;
-            if (s == 0 && size > 0 && prover_may_work(owner))
-                lengths[i] = guess_length(on, object, size);
+            for (int way = 0; way < 2 && s == 0 && size > 0 && prover_may_work(owner); way++)
+                if (!lengths[i] || lengths[i]->op == CONTRACT_MAX)
+                    lengths[i] = guess_length(on, object, size, way);
             if (lengths[i] && (size == 0 || clause_is_about_whole_buffer(lengths[i]) ||
                                !suffices(on, object, size, lengths[i])))
                 lengths[i] = NULL;

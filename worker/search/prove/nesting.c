@@ -234,14 +234,14 @@ static wide content_of_place(const nester *self, size_t at)
 }
 
 /* The bytes that a place's digits span. */
-static end_list extents_of_place(nester *self, size_t at)
+static end_list measure_place(nester *self, size_t at, bool avoids_rounding)
 {
     term_store *terms = self->terms;
     wide content = at == 0 ? 1 : content_of_place(self, at);
     end_list highs = {0}, lows = {0}, extents = {0};
     for (size_t i = 0; i < self->member_count; i++) {
         const member *each = &self->members[i];
-        estimate_context within = {&self->on->kernel, each->guard};
+        estimate_context within = {&self->on->kernel, each->guard, avoids_rounding};
         term digit = term_quotient(terms, each->digits[at], term_number(terms, content));
         add_end(terms, &highs,
                 estimate_most(within, term_shift(terms, digit, at == 0 ? each->size : 1)));
@@ -254,6 +254,13 @@ static end_list extents_of_place(nester *self, size_t at)
                     terms, unit,
                     term_add(terms, highs.items[i / lows.count], lows.items[i % lows.count])));
     return extents;
+}
+
+/* Where each access of an unrolled loop has its own guard, their ends agree only unrounded. */
+static end_list extents_of_place(nester *self, size_t at)
+{
+    end_list rounded = measure_place(self, at, false);
+    return rounded.count > 1 ? measure_place(self, at, true) : rounded;
 }
 
 /* The last parameter in a stride, or minus the first. A stride's factors thus never follow it. */

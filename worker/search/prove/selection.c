@@ -48,8 +48,7 @@ static choice_set relevant(selection *self, choice_set which, term condition)
 
 static bool is_alignment(const choice *each)
 {
-    const contract_node *left = each->taken.condition->left;
-    return each->taken.tier == TIER_LAYOUT && left && left->op == CONTRACT_REMAINDER;
+    return each->taken.tier == TIER_ALIGNMENT;
 }
 
 /* Alignment seldom bears on other goals, and nothing else on it. */

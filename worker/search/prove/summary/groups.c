@@ -124,7 +124,7 @@ static term ask_sub_group(executor *self, work_item_query query)
     case QUERY_SUB_GROUP_COUNT:
         return term_shift(terms, term_quotient(terms, term_shift(terms, volume, -1), size), 1);
     default:
-        note_linear_id(made, &made->asks_local_id);
+        made->asks_anything |= 1;
         return query == QUERY_SUB_GROUP_ID ? made->sub_group_id : made->lane;
     }
 }
