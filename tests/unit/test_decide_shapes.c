@@ -201,7 +201,7 @@ static term parse(parser *self, const char *shape, bool is_possible, arena *mem)
 #define DIFFER_3 "(l0 != l0' | g0 != g0' | l1 != l1' | g1 != g1' | l2 != l2' | g2 != g2')"
 #define BYTES "(g2*nb3 + g1*nb2 + g0*nb1 + (l0 + k*L0)*nb0)"
 
-/* These need no solver. */
+/* The impossible forms of these need no solver. */
 static const char *const plain_shapes[] = {
     "same(x[;/2]), " DIFFER_1,
     "same(y*w + x), both(x [<;<=] w), " DIFFER_2,
@@ -255,14 +255,14 @@ static const char *const hard_shapes[] = {
     "same(y*w + x), 1000 < w, 300 < L0, both(x [<;<=] w), " DIFFER_2,
 };
 
-static int check_shapes(const char *const *shapes, size_t count)
+static int check_shapes(const char *const *shapes, size_t count, size_t step)
 {
     int wrong = 0;
     error_info err;
     arena *mem = arena_create(NULL);
     decider *solver = decider_create(INFINITY, 1024, mem, &err);
     assert_non_null(solver);
-    for (size_t i = 0; i < 2 * count; i++) {
+    for (size_t i = 0; i < 2 * count; i += step) {
         parser text;
         term_model model = {0};
         term condition = parse(&text, shapes[i / 2], i % 2, mem);
@@ -282,15 +282,16 @@ static void plain_shapes_need_no_solver(void **state)
 {
     (void)state;
     setenv("PHASECHECK_Z3", "/bin/false", 1);
-    int wrong = check_shapes(plain_shapes, sizeof plain_shapes / sizeof *plain_shapes);
+    int wrong = check_shapes(plain_shapes, sizeof plain_shapes / sizeof *plain_shapes, 2);
     unsetenv("PHASECHECK_Z3");
     assert_int_equal(wrong, 0);
 }
 
-static void hard_shapes_are_decided(void **state)
+static void shapes_and_their_variants_are_decided(void **state)
 {
     (void)state;
-    assert_int_equal(check_shapes(hard_shapes, sizeof hard_shapes / sizeof *hard_shapes), 0);
+    assert_int_equal(check_shapes(plain_shapes, sizeof plain_shapes / sizeof *plain_shapes, 1), 0);
+    assert_int_equal(check_shapes(hard_shapes, sizeof hard_shapes / sizeof *hard_shapes, 1), 0);
 }
 
 /* The condition has a model, and the small one meets `expected`. */
@@ -324,7 +325,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(plain_shapes_need_no_solver),
-        cmocka_unit_test(hard_shapes_are_decided),
+        cmocka_unit_test(shapes_and_their_variants_are_decided),
         cmocka_unit_test(small_models_have_small_launches_and_positive_arguments),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
