@@ -1,7 +1,7 @@
 """The prover follows asynchronous copies as the concrete search does.
 
 Each kernel is proved for any number of groups and any `n`, and passes at stated ones. Each of its
-twins, which differs in one place, has the same kind of finding both ways.
+twins, which differs in one place, fails both ways, and its kind of finding is not proved absent.
 """
 
 from pathlib import Path
@@ -98,6 +98,23 @@ PATTERNS = {
             ("WAIT(1, &e); out", "out", UNAWAITED),
         ],
     ),
+    "array_of_events": Pattern(
+        """int sum = 0;
+        event_t e[2];
+        if (n < 1) return;
+        e[0] = COPY(a, in, 4, 0);
+        for (int k = 0; k < n; k++) {
+            if (k + 1 < n) e[(k + 1) % 2] = COPY(a + 4 * ((k + 1) % 2), in + 4 * (k + 1), 4, 0);
+            WAIT(1, &e[k % 2]); sum += a[4 * (k % 2) + l]; SYNC
+        }
+        out[4 * g + l] = sum;""",
+        [("SYNC", "", RACE), ("&e[k % 2]", "&e[0]", UNAWAITED), ("k + 1 < n", "1", UNAWAITED)],
+    ),
+    "padded_vectors": Pattern(
+        """local int3 v[4]; v[l] = l; SYNC
+        event_t e = COPY((global int3 *)out + 4 * g, v, 4, 0); WAIT(1, &e);""",
+        [("v[l] = l", "v[l].xy = l", UNWRITTEN)],
+    ),
     "swapped_buffers": Pattern(
         """int sum = 0;
         local int *now = a, *next = b;
@@ -144,5 +161,5 @@ def test_pattern_and_its_twins(phasecheck: Checker, tmp_path: Path, name: str) -
     assert {RACE, DIVERGES, OUTSIDE, UNWRITTEN} <= set(opened[0]["proof"]["kinds"])
     for twin, proved, run in zip(twins, opened[1:], concrete[1:], strict=True):
         assert twin[2] in finding_kinds(run), twin
-        assert proved["status"] != "pass", twin
-        assert twin[2] in finding_kinds(proved) or proved["proof"]["requires"], twin
+        assert proved["status"] == "fail", twin
+        assert twin[2] not in proved["proof"]["kinds"], twin

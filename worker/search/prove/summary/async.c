@@ -2,6 +2,8 @@
  * accesses are recorded as if the one item made them all. obligations/async_order.c orders them. */
 #include "worker/search/prove/summary/executor.h"
 
+#include "worker/ir/data.h"
+
 enum { WIDEST = 64 };
 enum { TO, FROM, COUNT, STRIDE, EVENT, ARGUMENT_COUNT };
 
@@ -50,10 +52,18 @@ static term add_element_loop(executor *self, const path *way, term count)
     return counter;
 }
 
+/* Whether the fourth component of each 3-vector is sure to be padding, whose copy is no use. */
+static bool copies_padding(const executor *self, uint32_t target, uint32_t source)
+{
+    const program_object *objects = self->code->objects.items;
+    return self->step->copies_padding && target != NO_INDEX && source != NO_INDEX &&
+           !data_holds_structs(&objects[target]) && !data_holds_structs(&objects[source]);
+}
+
 /* Local memory is one range of bytes, which a later load is easily seen to lie in. Global memory
  * is accessed by element, which gives its indices the shapes that those of items have. */
 static void access_elements(executor *self, const state *at, const symbolic *operands, term count,
-                            bool gathers)
+                            bool gathers, bool has_padding)
 {
     term_store *terms = self->terms;
     wide element_size = self->step->immediate;
@@ -74,6 +84,12 @@ static void access_elements(executor *self, const state *at, const symbolic *ope
     element.bits = term_add(terms, element.bits, term_multiply(terms, index, stride));
     element.is_open |= operands[STRIDE].is_open;
     self->loop = inner;
+    if (!gathers && has_padding) {
+        symbolic vector = operands[FROM];
+        vector.bits = term_add(terms, vector.bits, term_scale(terms, index, element_size));
+        undefined = memory_read_bytes(
+            self, &each, vector, term_number(terms, (wide)3 * program_type_size(self->step->type)));
+    }
     if (gathers)
         memory_read_bytes(self, &each, element, term_number(terms, element_size));
     else
@@ -113,19 +129,27 @@ void async_start(executor *self, state *at)
     memory_check_address(self, at, operands[FROM]);
     term count = overflow_as_size(self, value_unsigned(self, operands[COUNT], WIDEST));
     overflow_note_sizes(self, count);
-    access_elements(self, at, operands, count, to == SPACE_LOCAL);
+    access_elements(self, at, operands, count, to == SPACE_LOCAL,
+                    copies_padding(self, target, source));
     at->registers[step->result] = value_of(event, WIDEST);
 }
 
-/* A private array in memory gives such values, as one of events does if its index varies. */
-static bool is_lost(executor *self, term event)
+/* Whether an instruction of this kind has made one of the unknown values in the term. */
+static bool comes_from(executor *self, term made, opcode op)
 {
     term_list unknowns = {0};
-    term_collect(self->terms, event, ROLE_BIT(ROLE_UNKNOWN), &(term_map){0}, &unknowns);
-    for (size_t i = 0; i < unknowns.count; i++)
-        if (term_symbol_of(self->terms, unknowns.items[i])->level == LEVEL_ITEM)
+    term_collect(self->terms, made, ROLE_BIT(ROLE_UNKNOWN), &(term_map){0}, &unknowns);
+    for (size_t i = 0; i < unknowns.count; i++) {
+        const instruction *step = term_symbol_of(self->terms, unknowns.items[i])->step;
+        if (step && step->op == op)
             return true;
+    }
     return false;
+}
+
+bool async_is_event(executor *self, symbolic any)
+{
+    return any.bits && !any.object && comes_from(self, any.bits, OP_ASYNC_COPY);
 }
 
 void async_wait(executor *self, const state *at)
@@ -134,8 +158,8 @@ void async_wait(executor *self, const state *at)
     term event = value_signed(self, operand, WIDEST);
     if (self->step->group == SCOPE_SUB_GROUP)
         record_unsupported(self, at->way->guard, "a sub-group's wait for an asynchronous copy");
-    if (operand.undefined == TERM_FALSE && is_lost(self, event))
-        record_unsupported(self, at->way->guard, "a wait for an event that the prover cannot tell");
+    if (term_at(self->terms, event)->kind == TERM_APPLY && comes_from(self, event, OP_LOAD))
+        record_unsupported(self, at->way->guard, "a wait for an event that has been in memory");
     record_use(self, at->way->guard, operand.undefined, NO_INDEX);
     record_rendezvous(self, at->way, LEVEL_GROUP, &event, 1);
     record_step(self, at, event, NO_INDEX);

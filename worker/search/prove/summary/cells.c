@@ -4,7 +4,7 @@
 #include "worker/ir/data.h"
 #include "worker/ir/number.h"
 
-enum { MOST_CELLS = 256, MOST_CHOSEN = 64, WIDEST = 64 };
+enum { MOST_CELLS = 256, MOST_CHOSEN = 64, MOST_STORED = 8, WIDEST = 64 };
 
 /* False if the scalars are too many, or overlap as in a union. */
 static bool add_cells(executor *self, private_variable *made, const data_type *type, uint64_t start)
@@ -169,12 +169,34 @@ bool cells_load(executor *self, const state *at, uint32_t variable, term offset,
     return true;
 }
 
+/* A store to whichever cell the offset chooses. False unless it fills exactly one. */
+static bool store_chosen(executor *self, state *at, uint32_t variable, term offset, uint32_t size,
+                         symbolic stored, term condition)
+{
+    term_store *terms = self->terms;
+    const private_variable *own = &self->variables.items[variable];
+    bool is_whole = own->cells.count <= MOST_STORED &&
+                    term_remainder(terms, offset, term_number(terms, size)) == TERM_ZERO;
+    for (uint32_t i = 0; i < own->cells.count; i++)
+        is_whole &= own->cells.items[i].size == size && own->cells.items[i].offset == i * size;
+    for (uint32_t i = 0; is_whole && i < own->cells.count; i++) {
+        term place = term_number(terms, own->cells.items[i].offset);
+        cells_store(self, at, variable, place, size, stored,
+                    term_and(terms, condition, term_equal(terms, offset, place)));
+    }
+    return is_whole;
+}
+
 bool cells_store(executor *self, state *at, uint32_t variable, term offset, uint32_t size,
                  symbolic stored, term condition)
 {
     const private_variable *own = &self->variables.items[variable];
     wide fixed = 0;
     if (!term_is_number(self->terms, offset, &fixed)) {
+        /* In memory, nothing would tell which copy an event belongs to. */
+        if (async_is_event(self, stored) &&
+            store_chosen(self, at, variable, offset, size, stored, condition))
+            return true;
         /* In a probe the offset may only seem to vary, so any cell may change. */
         for (uint32_t i = 0; self->probing && i < own->cells.count; i++)
             state_set(self, at, (slot){variable, i}, value_opaque(self, LEVEL_LAUNCH));

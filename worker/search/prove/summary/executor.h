@@ -322,5 +322,6 @@ void group_barrier(executor *self, state *at);
 symbolic group_collective(executor *self, const state *at);
 void async_start(executor *self, state *at);
 void async_wait(executor *self, const state *at);
+bool async_is_event(executor *self, symbolic any); /* whether a copy may have given it */
 
 #endif
