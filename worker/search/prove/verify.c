@@ -5,7 +5,13 @@
 
 #include <assert.h>
 
-enum { MOST_CASES = 12 };
+enum { MOST_CASES = 12, WORK_BEFORE_CASES = 200 * WORK_MILLISECOND };
+
+typedef struct {
+    unsigned open; /* the dimensions whose sides are listed */
+    wide sides[MOST_CASES][3];
+    size_t count;
+} case_list;
 
 typedef struct {
     prover *owner;
@@ -119,26 +125,52 @@ static unsigned open_dimensions(const analysis *on)
     return open;
 }
 
+static bool has_size_clause(contract clauses)
+{
+    for (size_t i = 0; i < clauses.count; i++)
+        if (contract_find(clauses.items[i].condition, CONTRACT_LOCAL_SIZE))
+            return true;
+    return false;
+}
+
 /* With a number for the size, terms fold and loops unroll. */
-static unsigned settle_cases(verifier *self, analysis_setting setting)
+static unsigned settle_cases(verifier *self, analysis_setting setting, const case_list *cases)
 {
     prover *owner = self->owner;
-    wide cases[MOST_CASES][3];
-    analysis *on = analysis_open(owner, setting);
-    unsigned open = on && !on->refusal.code ? open_dimensions(on) : 0;
-    size_t count = open ? list_cases(on, open, cases) : 0;
-    analysis_close(on);
-    unsigned proved = count ? self->request.kinds : 0;
-    for (size_t i = 0; proved && i < count; i++) {
+    unsigned proved = self->request.kinds;
+    for (size_t i = 0; proved && i < cases->count; i++) {
         analysis_setting one = setting;
         one.clauses = clauses_join(owner, setting.clauses, (contract){0});
         for (uint32_t d = 0; d < 3; d++)
-            if (open >> d & 1)
+            if (cases->open >> d & 1)
                 clauses_add(owner, &one.clauses,
-                            clause_local_size(owner, d, CONTRACT_EQUAL, cases[i][d]));
+                            clause_local_size(owner, d, CONTRACT_EQUAL, cases->sides[i][d]));
         proved &= settle_loops(self, one);
     }
     return proved;
+}
+
+/* Few sizes are tried one by one, after a short try of all at once. */
+static unsigned settle_sizes(verifier *self, analysis_setting setting)
+{
+    prover *owner = self->owner;
+    case_list cases = {0};
+    if (has_size_clause(setting.clauses) || has_size_clause(owner->task->bound->requires)) {
+        analysis *on = analysis_open(owner, setting);
+        cases.open = on && !on->refusal.code ? open_dimensions(on) : 0;
+        cases.count = cases.open ? list_cases(on, cases.open, cases.sides) : 0;
+        analysis_close(on);
+    }
+    if (cases.count == 0)
+        return settle_loops(self, setting);
+    uint64_t limit = owner->work_limit, question_work = owner->question_work;
+    prover_allow(owner, WORK_BEFORE_CASES);
+    verifier glance = *self;
+    unsigned proved = settle_trust(&glance, setting);
+    owner->work_limit = limit;
+    owner->question_work = question_work;
+    self->made.assumes |= glance.made.assumes;
+    return proved == self->request.kinds ? proved : proved | settle_cases(self, setting, &cases);
 }
 
 verification verify_sub_group(prover *owner, verify_request request, uint32_t sub_group)
@@ -147,10 +179,7 @@ verification verify_sub_group(prover *owner, verify_request request, uint32_t su
     assert(!(request.kinds & LOCAL_RACES) || request.kinds & DIVERGENCE);
     verifier self = {owner, request, .undecided = request.kinds};
     analysis_setting setting = {request.clauses, sub_group};
-    unsigned proved = settle_loops(&self, setting);
-    bool has_contract = request.clauses.count > 0 || owner->task->bound->requires.count > 0;
-    if (has_contract && self.undecided & ~proved)
-        proved |= settle_cases(&self, setting);
+    unsigned proved = settle_sizes(&self, setting);
     self.made.kinds = prover_has_failed(owner) ? 0 : proved;
     return self.made;
 }
