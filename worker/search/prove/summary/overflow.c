@@ -63,6 +63,8 @@ static wide nominal_symbol(const estimator *self, term atom)
         return magnitude(symbol->range) > NOMINAL_SIZE ? NOMINAL_COUNT : 0;
     case ROLE_COUNTER:
     case ROLE_TRIPS:
+        /* A loop over the blocks of an open size has fewer iterations than the size could have. */
+        is_large |= self->is_index && magnitude(symbol->range) >= INDEX_LIMIT / NOMINAL_COUNT;
         return is_large ? NOMINAL_COUNT : 0;
     case ROLE_LOCAL_SIZE:
     case ROLE_LENGTH:
