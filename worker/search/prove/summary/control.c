@@ -194,7 +194,7 @@ static symbolic compute(executor *self, state *at, const instruction *step)
     case OP_QUERY:
         return group_query(self, at);
     case OP_COLLECTIVE:
-        return group_collective(self, at);
+        return collective_result(self, at);
     default:
         assert(opcode_has(step->op, OPCODE_BINARY));
         return arithmetic_binary(self, step, registers[step->a], registers[step->b]);

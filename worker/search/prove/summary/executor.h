@@ -319,7 +319,9 @@ term cells_undefined(executor *self, const state *at, uint32_t variable, wide of
 void image_access(executor *self, state *at);
 symbolic group_query(executor *self, const state *at);
 void group_barrier(executor *self, state *at);
-symbolic group_collective(executor *self, const state *at);
+term_level group_level(executor *self, const instruction *step);
+term group_linear_id(summary *made, bool is_global);
+symbolic collective_result(executor *self, const state *at);
 void async_start(executor *self, state *at);
 void async_wait(executor *self, const state *at);
 bool async_is_event(executor *self, symbolic any); /* whether a copy may have given it */

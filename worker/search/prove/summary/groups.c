@@ -54,7 +54,7 @@ static term ask_dimension(executor *self, work_item_query query, symbolic dimens
     return answer;
 }
 
-static term linear_id(summary *made, bool is_global)
+term group_linear_id(summary *made, bool is_global)
 {
     term id = TERM_ZERO;
     for (uint32_t d = 3; d-- > 0;)
@@ -92,7 +92,7 @@ static term start_sub_groups(executor *self)
     term size = term_number(terms, stated);
     if (made->lane)
         return size;
-    term linear = linear_id(made, false);
+    term linear = group_linear_id(made, false);
     wide most = wide_min(term_range_of(terms, linear).most, INDEX_LIMIT - 1);
     term_symbol id = {ROLE_SUB_GROUP_ID, LEVEL_SUB_GROUP, {0, most / stated}, "sg"};
     term_symbol lane = {ROLE_LANE, LEVEL_ITEM, {0, wide_min(stated - 1, most)}, "lane"};
@@ -180,14 +180,14 @@ symbolic group_query(executor *self, const state *at)
     } else if (query <= QUERY_LOCAL_LINEAR_ID) {
         bool is_global = query == QUERY_GLOBAL_LINEAR_ID;
         note_linear_id(made, is_global ? &made->asks_global_id : &made->asks_local_id);
-        answer.bits = linear_id(made, is_global);
+        answer.bits = group_linear_id(made, is_global);
     } else {
         answer.bits = ask_sub_group(self, query);
     }
     return answer;
 }
 
-static term_level level_of(executor *self, const instruction *step)
+term_level group_level(executor *self, const instruction *step)
 {
     if (step->group != SCOPE_SUB_GROUP)
         return LEVEL_GROUP;
@@ -198,7 +198,7 @@ static term_level level_of(executor *self, const instruction *step)
 void group_barrier(executor *self, state *at)
 {
     const instruction *step = self->step;
-    term_level level = level_of(self, step);
+    term_level level = group_level(self, step);
     term passed = record_barrier(self);
     record_rendezvous(self, at->way, level, NULL, 0);
     for (int region = 0; region < REGION_COUNT; region++) {
@@ -208,40 +208,4 @@ void group_barrier(executor *self, state *at)
         if (level == LEVEL_GROUP)
             at->barriers[region] = passed;
     }
-}
-
-/* Other items' operands are not followed, so each is required to be defined, and a shuffle to be
- * reached by the whole sub-group. */
-symbolic group_collective(executor *self, const state *at)
-{
-    const instruction *step = self->step;
-    term_level level = level_of(self, step);
-    symbolic operand = at->registers[step->a];
-    bool takes = step->immediate >= COLLECTIVE_SHUFFLE;
-    symbolic source = takes ? at->registers[step->b] : value_of(TERM_ZERO, WIDEST);
-    record_rendezvous(self, at->way, level, NULL, 0);
-    record_use(self, at->way->guard, term_or(self->terms, operand.undefined, source.undefined),
-               NO_INDEX);
-    if (takes && value_level(self, operand) <= level)
-        return operand;
-    if (takes)
-        level = (term_level)wide_max(level, value_level(self, source));
-    else if (step->immediate != COLLECTIVE_REDUCE)
-        level = LEVEL_ITEM;
-    /* An item whose source lies outside the group keeps its own value. */
-    if (takes && source.bits != TERM_ZERO)
-        level = LEVEL_ITEM;
-    symbolic result = value_opaque(self, level);
-    unsigned width = number_width(step->type);
-    if (!(result.is_float = number_is_float(step->type))) {
-        term_range range = term_range_of(self->terms, value_signed(self, operand, width));
-        bool keeps_range = takes || (step->immediate != COLLECTIVE_EXCLUSIVE_SCAN &&
-                                     (step->update == OP_MIN || step->update == OP_MAX ||
-                                      (range.least == 0 && range.most == 1 &&
-                                       (step->update == OP_AND || step->update == OP_OR))));
-        result = value_of(
-            executor_unknown(self, level, keeps_range ? range : term_range_of_width(width)), width);
-    }
-    result.is_open = operand.is_open;
-    return result;
 }
