@@ -1,6 +1,12 @@
 #include "worker/search/prove/summary/carried.h"
 
-enum { WIDEST = 64, LARGEST_SHIFT = 8, SMALL_INCREMENT = 1 << 10, DEEPEST_FACT = 32 };
+enum {
+    WIDEST = 64,
+    LARGEST_SHIFT = 8,
+    SMALL_INCREMENT = 1 << 10,
+    DEEPEST_FACT = 32,
+    MOST_OPEN_TRIPS = 1 << 12
+};
 
 term carried_placeholder(loop_analysis *loop, term_level level, term_range range)
 {
@@ -171,7 +177,11 @@ static void find_bound(loop_analysis *loop, carried_value *each, term slack)
         wide room =
             term_range_of(terms, term_add(terms, rest, term_scale(terms, start, factor))).most;
         wide least_step = -wide_max(factor * step.least, factor * step.most);
-        loop->most_trips = wide_min(loop->most_trips, wide_max(room / least_step + 1, 1));
+        /* A bound that only the type of an open input gives would make the counter seem fixed. */
+        uint32_t roles = term_at(terms, rest)->roles | term_at(terms, start)->roles;
+        if (room / least_step < MOST_OPEN_TRIPS ||
+            !(roles & ~(ROLE_BIT(ROLE_LOCAL_ID) | ROLE_BIT(ROLE_COUNTER))))
+            loop->most_trips = wide_min(loop->most_trips, wide_max(room / least_step + 1, 1));
     }
 }
 

@@ -288,7 +288,7 @@ static void branch(executor *self, region *where, state *at, const flow_block *b
     term_store *terms = self->terms;
     symbolic tested = at->registers[self->step->a];
     record_use(self, at->way->guard, tested.undefined, NO_INDEX);
-    term test = value_is_true(self, tested);
+    term test = path_test(self, at->way, value_is_true(self, tested));
     bool may_stay = term_and(terms, at->way->guard, test) != TERM_FALSE;
     bool may_jump = term_and(terms, at->way->guard, term_not(terms, test)) != TERM_FALSE;
     state *other = may_stay && may_jump ? state_copy(self, where->call->code, at) : NULL;

@@ -139,6 +139,7 @@ typedef struct {
     LIST(private_variable) variables;
     index_map functions; /* that have a ROLE_FUNCTION symbol */
     LIST(uint32_t) function_symbols;
+    term_map plain_tests; /* from an inequality with choices in it, to an equal condition */
     uint32_t pass;
     bool has_learnt; /* in this pass, so that another must follow */
     uint64_t steps;
@@ -210,6 +211,8 @@ bool overflow_is_assumed_away(executor *self, term bits, unsigned width);
 term overflow_as_size(executor *self, term view);
 /* Notes that the arguments in a term are sizes. */
 void overflow_note_sizes(executor *self, term made);
+/* Likewise for those that bound an id or a counter, where this sum is compared with 0. */
+void overflow_note_bounds(executor *self, term sum);
 
 typedef struct {
     term offset;
@@ -232,6 +235,9 @@ symbolic arithmetic_function(executor *self, const instruction *step, const symb
 const path *path_extend(executor *self, const path *way, term condition);
 /* The branches that lead from `start` to `way`. */
 term path_since(executor *self, const path *way, const path *start);
+/* A sum without the choices that the guard decides, and a simpler form of a branch's test. */
+term path_settle_choices(executor *self, term guard, term sum);
+term path_test(executor *self, const path *way, term test);
 state *state_create(executor *self, routine *code);
 state *state_copy(executor *self, routine *code, state *original);
 void state_discard(routine *code, state *gone);

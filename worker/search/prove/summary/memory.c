@@ -93,6 +93,7 @@ static size_t find_destinations(executor *self, const state *at, symbolic pointe
     size_t count = memory_targets(self, at, pointer, targets);
     for (size_t i = 0; i < count; i++) {
         term offset = pointer.bits, condition = targets[i].condition;
+        term guard = term_and(terms, at->way->guard, condition);
         if (condition != TERM_TRUE) {
             term_map known = {0};
             term_map_set(terms, &known, condition, TERM_TRUE);
@@ -102,8 +103,8 @@ static size_t find_destinations(executor *self, const state *at, symbolic pointe
         found[i] = (destination){targets[i].object,
                                  &self->code->objects.items[targets[i].object],
                                  condition,
-                                 term_and(terms, at->way->guard, condition),
-                                 overflow_strip(self, offset),
+                                 guard,
+                                 overflow_strip(self, path_settle_choices(self, guard, offset)),
                                  pointer.is_open};
     }
     return count;

@@ -2,8 +2,8 @@
  *
  * It must not hide a wrap that a launch of ordinary size meets, such as a hash's. So it applies
  * only to a term that would still fit if each open size had a generous nominal value. An input
- * counts as a size only if it reaches an address or bounds a loop, and a buffer's content only
- * within an index. */
+ * counts as a size only if it reaches an address or bounds an id or a loop, and a buffer's content
+ * only within an index. */
 #include "worker/search/prove/summary/executor.h"
 
 enum {
@@ -224,6 +224,16 @@ static void note_sizes(executor *self, term made, term_map *seen)
 void overflow_note_sizes(executor *self, term made)
 {
     note_sizes(self, made, &(term_map){0});
+}
+
+void overflow_note_bounds(executor *self, term sum)
+{
+    const uint32_t ids = ROLE_BIT(ROLE_LOCAL_ID) | ROLE_BIT(ROLE_GROUP_ID) | ROLE_BIT(ROLE_LANE) |
+                         ROLE_BIT(ROLE_SUB_GROUP_ID) | ROLE_BIT(ROLE_COUNTER);
+    term_polynomial parts = term_as_polynomial(self->terms, sum);
+    for (uint32_t i = 0; term_at(self->terms, sum)->roles & ids && i < parts.count; i++)
+        if (!(term_at(self->terms, parts.monomials[i])->roles & ids))
+            overflow_note_sizes(self, parts.monomials[i]);
 }
 
 static term strip(executor *self, plain_index *index, term sum, term when, int depth);

@@ -20,6 +20,77 @@ term path_since(executor *self, const path *way, const path *start)
     return condition;
 }
 
+term path_settle_choices(executor *self, term guard, term sum)
+{
+    term_store *terms = self->terms;
+    term_polynomial parts = term_as_polynomial(terms, sum);
+    for (uint32_t i = 0; guard != TERM_TRUE && i < parts.count; i++) {
+        term_span factors = term_factors(terms, parts.monomials[i]);
+        for (uint32_t j = 0; j < factors.count && !terms->failed; j++) {
+            const term_node *node = term_at(terms, factors.items[j]);
+            if (node->kind != TERM_CHOICE)
+                continue;
+            term test = node->operands[0], cofactor, rest;
+            int side = term_and(terms, guard, term_not(terms, test)) == TERM_FALSE ? 1
+                       : term_and(terms, guard, test) == TERM_FALSE                ? 2
+                                                                                   : 0;
+            if (!side)
+                continue;
+            term_split(terms, sum, node->self, &cofactor, &rest);
+            return path_settle_choices(
+                self, guard,
+                term_add(terms, rest, term_multiply(terms, cofactor, node->operands[side])));
+        }
+    }
+    return sum;
+}
+
+static term inequality_given(executor *self, term guard, term sum)
+{
+    term test = term_at_least_zero(self->terms, path_settle_choices(self, guard, sum));
+    term known = term_map_get(&self->plain_tests, test);
+    return known ? known : test;
+}
+
+/* In `if (i < n) i += m; if (i < n)`, the second test can only hold if the first did. */
+static term plain_inequality(executor *self, term test)
+{
+    term_store *terms = self->terms;
+    term sum = term_at(terms, test)->operands[0], known = term_map_get(&self->plain_tests, test);
+    term_polynomial parts = term_as_polynomial(terms, sum);
+    for (uint32_t i = parts.count; !known && i-- > 0;) {
+        const term_node *node = term_at(terms, parts.monomials[i]);
+        if (node->kind != TERM_CHOICE)
+            continue;
+        term rest = term_subtract(terms, sum, term_scale(terms, node->self, parts.coefficients[i]));
+        term sides[2] = {node->operands[0], term_not(terms, node->operands[0])}, sums[2];
+        for (int side = 0; side < 2; side++)
+            sums[side] = term_add(
+                terms, rest, term_scale(terms, node->operands[1 + side], parts.coefficients[i]));
+        for (int side = 0; side < 2 && !known; side++)
+            if (term_and(terms, sides[side], inequality_given(self, TERM_TRUE, sums[side])) ==
+                TERM_FALSE)
+                known = term_and(terms, sides[!side],
+                                 inequality_given(self, sides[!side], sums[!side]));
+        if (known)
+            term_map_set(terms, &self->plain_tests, test, known);
+        break;
+    }
+    return known ? known : test;
+}
+
+term path_test(executor *self, const path *way, term test)
+{
+    const term_node *node = term_at(self->terms, test);
+    if (node->kind != TERM_AT_LEAST_ZERO)
+        return test;
+    overflow_note_bounds(self, node->operands[0]);
+    test =
+        term_at_least_zero(self->terms, path_settle_choices(self, way->guard, node->operands[0]));
+    return term_at(self->terms, test)->kind == TERM_AT_LEAST_ZERO ? plain_inequality(self, test)
+                                                                  : test;
+}
+
 static const path *common_start(const path *a, const path *b)
 {
     while (a != b) {
